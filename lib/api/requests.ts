@@ -1,0 +1,133 @@
+import { z } from 'zod';
+import { MAX_PAGE_SIZE, SORT_FIELDS } from '../fleet/query';
+import { STATUSES } from '../fleet/row';
+import { labelFault, SUBDOMAIN_LIMIT, subdomainFault } from '../kube/dns';
+import { isSystemKey, labelKeyFault, labelValueFault } from '../kube/labels';
+import { deletionPolicy, registrationSchema } from '../schemas/kplane';
+
+/* What the API takes. The forms validate with the same schemas. */
+
+function checked(faultOf: (value: string) => string | undefined): z.ZodString {
+  return z.string().superRefine((value, context) => {
+    const message = faultOf(value);
+    if (message) context.addIssue({ code: 'custom', message });
+  });
+}
+
+export const dnsLabel = checked(labelFault);
+export const objectName = checked(subdomainFault);
+const text = z.string().max(SUBDOMAIN_LIMIT);
+const flag = z.stringbool().optional();
+
+/** Stands for the namespace in the URL of a cluster-scoped object. No namespace can have this name. */
+export const NO_NAMESPACE = '_';
+
+export const namespaceParams = z.object({ namespace: dnsLabel });
+export const controlPlaneParams = z.object({
+  namespace: z
+    .string()
+    .transform((value) => (value === NO_NAMESPACE ? undefined : value))
+    .pipe(dnsLabel.optional()),
+  name: objectName,
+});
+export const registrationParams = controlPlaneParams.extend({ registration: objectName });
+
+function labelsOf<Value extends z.ZodType<string | null>>(value: Value): z.ZodRecord<z.ZodString, Value> {
+  return z.record(z.string(), value).superRefine((labels, context) => {
+    for (const [key, content] of Object.entries(labels)) {
+      const keyFault = isSystemKey(key) ? 'is reserved for Planedeck and kplane' : labelKeyFault(key);
+      const valueFault = content === null ? undefined : labelValueFault(content);
+      if (keyFault)
+        context.addIssue({ code: 'custom', message: `has the key ${JSON.stringify(key)}, which ${keyFault}` });
+      else if (valueFault) context.addIssue({ code: 'custom', message: `has a value for "${key}" that ${valueFault}` });
+    }
+  });
+}
+
+const STATUS_FILTERS = [...STATUSES, 'not-ready'] as const;
+
+export const fleetQuery = z
+  .object({
+    namespace: dnsLabel,
+    q: text,
+    status: z
+      .string()
+      .transform((value) => value.toLowerCase().replace('notready', 'not-ready'))
+      .pipe(z.enum(STATUS_FILTERS)),
+    class: text,
+    label: z.string().max(2048),
+    sort: z.enum([...SORT_FIELDS, ...SORT_FIELDS.map((field) => `-${field}` as const)]),
+    limit: z.coerce.number().int().min(1).max(MAX_PAGE_SIZE),
+    cursor: z.string().max(4096),
+  })
+  .partial();
+
+export const namespaceQuery = z.object({ q: text.optional(), verb: z.enum(['list', 'create']).default('list') });
+export const dryRunQuery = z.object({ dryRun: flag });
+export const kubeconfigQuery = z.object({ endpoint: z.enum(['external', 'internal']).default('external') });
+
+const createOptions = z
+  .object({
+    className: objectName,
+    deletionPolicy,
+    clusterPath: dnsLabel,
+    labels: labelsOf(z.string()),
+    reattach: z.boolean(),
+  })
+  .partial();
+
+export const createRequest = z.strictObject({ name: dnsLabel, ...createOptions.shape });
+
+/** Takes invalid names too, since saying what is wrong with them is the point. */
+export const previewRequest = createRequest.extend({
+  namespace: text.min(1),
+  name: text.min(1),
+  clusterPath: text.min(1).optional(),
+});
+
+/** With a resourceVersion, an edit is refused if the object has changed since. */
+const resourceVersion = text.min(1).optional();
+
+/** A merge patch: null clears a field, or removes a label. */
+export const editRequest = z.strictObject({
+  resourceVersion,
+  className: objectName.nullish(),
+  deletionPolicy: deletionPolicy.nullish(),
+  clusterPath: dnsLabel.optional(),
+  labels: labelsOf(z.string().nullable()).optional(),
+});
+
+/** Given what a confirmation showed, a delete is refused if the object or its policy is no longer that. */
+export const deleteQuery = z.object({ uid: text.optional(), policy: deletionPolicy.optional() });
+
+const { mode, services } = registrationSchema.shape.spec.shape;
+const endpointRef = z.strictObject({ name: objectName });
+const kubeconfigSecretRef = z.strictObject({ namespace: dnsLabel, name: objectName });
+
+export const registrationEdit = z.strictObject({
+  resourceVersion,
+  services,
+  mode: mode.nullable(),
+  endpointRef: endpointRef.nullish(),
+  kubeconfigSecretRef: kubeconfigSecretRef.nullish(),
+});
+
+export const registrationCreate = z.strictObject({
+  name: objectName,
+  services,
+  mode,
+  endpointRef: endpointRef.optional(),
+  kubeconfigSecretRef: kubeconfigSecretRef.optional(),
+});
+
+export const signInRequest = z.union(
+  [z.strictObject({ token: z.string() }), z.strictObject({ user: text }), z.strictObject({ code: text })],
+  'must hold exactly one of token, user and code',
+);
+
+export type CreateRequest = z.infer<typeof createRequest>;
+export type PreviewRequest = z.infer<typeof previewRequest>;
+export type EditRequest = z.infer<typeof editRequest>;
+export type RegistrationCreate = z.infer<typeof registrationCreate>;
+export type RegistrationEdit = z.infer<typeof registrationEdit>;
+export type SignInRequest = z.infer<typeof signInRequest>;

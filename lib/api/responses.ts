@@ -1,0 +1,120 @@
+import type { EffectivePolicy } from '../control-planes/control-plane';
+import type { PendingDeletion } from '../control-planes/deletion';
+import type { Names } from '../control-planes/names';
+import type { ResolvedUrl, UrlKind } from '../endpoints/urls';
+import type { FleetPage } from '../fleet/query';
+import type { FleetRow } from '../fleet/row';
+import type { Problem } from '../guards/problem';
+import type { Naming } from '../names/operator';
+import type { Condition, SecretReference } from '../schemas/common';
+import type { Scope } from '../schemas/crd';
+import type { DeletionPolicy } from '../schemas/enums';
+import type { Registration } from '../schemas/kplane';
+
+export interface List<Item> {
+  items: Item[];
+}
+
+export interface FleetResponse extends FleetPage {
+  /** The watch behind these rows is broken, so they may be out of date. */
+  stale: boolean;
+  /** The user may list control planes nowhere, which is not the same as there being none. */
+  forbidden: boolean;
+}
+
+export interface NamePreview extends Names {
+  problems: Problem[];
+  /** False where the caller may not create, and so is not told of collisions. */
+  collisionsChecked: boolean;
+  suggestedName?: string;
+  naming: Naming;
+  deletionPolicy: EffectivePolicy;
+  yaml: string;
+}
+
+/** For each action, why the user cannot take it, or null if they can. */
+export type Denials<Action extends string> = Record<Action, string | null>;
+
+export interface ControlPlaneDetail extends FleetRow {
+  uid: string;
+  resourceVersion: string;
+  conditions: Condition[];
+  names: Names;
+  holdsClaim: boolean;
+  /** Null where the user may not read Endpoints. */
+  endpoints: Partial<Record<UrlKind, ResolvedUrl>> | null;
+  endpointName?: string;
+  deletionPolicy: EffectivePolicy;
+  deletion?: PendingDeletion;
+  problems: Problem[];
+  deleteProblems: Problem[];
+  denied: Denials<'edit' | 'delete' | 'kubeconfig' | 'addRegistration' | 'editRegistration' | 'removeRegistration'>;
+  yaml: string;
+}
+
+export interface KubeconfigInfo {
+  context: string;
+  server: string;
+  expiresAt: string | null;
+}
+
+export interface RegistrationView extends Pick<
+  Registration['spec'],
+  'mode' | 'services' | 'endpointRef' | 'kubeconfigSecretRef'
+> {
+  name: string;
+  resourceVersion: string;
+  ready: boolean;
+  reason: string;
+  resolvedEndpoint?: string;
+  resolvedSecret?: SecretReference;
+  problems: Problem[];
+}
+
+/** A write's reply also holds the object as a manifest, which with `dryRun` is what would be written. */
+export type Written<View> = View & { yaml: string };
+
+export interface EventView {
+  id: string;
+  type: string;
+  reason: string;
+  message: string;
+  count: number;
+  lastSeenAt: string;
+}
+
+export interface ClassView {
+  name: string;
+  deletionPolicy: DeletionPolicy;
+  hostnameTemplate?: string;
+}
+
+export interface NamespaceList extends List<string> {
+  total: number;
+}
+
+export interface Session {
+  user: string;
+  platformAdmin: boolean;
+  cluster: string;
+  readOnly: boolean;
+  /** Null while kplane's CRDs are absent. */
+  scope: Scope | null;
+  stale: boolean;
+  /** Features that are off because an API or a permission is missing. Only platform admins are told. */
+  limitations: string[];
+  denied: Denials<'create'>;
+}
+
+export interface SignInOptions {
+  /** The sandbox's users. */
+  users: { name: string; description: string }[];
+}
+
+/** One server-sent notice. It says only what to fetch again. */
+export interface Notice {
+  /** `session` is the user's rights or the connection's state; `fleet` stands for more changes than are worth listing. */
+  topic: 'session' | 'fleet' | 'control-plane';
+  namespace?: string;
+  name?: string;
+}

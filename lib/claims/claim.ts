@@ -1,0 +1,58 @@
+import type { ConfigMap } from '../kube/core';
+import type { Ref } from '../kube/object';
+import { CONFIG_MAPS, typeMeta } from '../kube/resources';
+import { hasFormat, recordMeta, STATE_NAMESPACE, type RecordFormat } from '../state';
+
+export const CLAIM_FORMAT: RecordFormat = { record: 'claim', version: '1' };
+
+/** The namespace counts by UID, so that whoever next makes one of the same name does not inherit the data. */
+export interface Holder {
+  /** Both are empty for a cluster-scoped control plane. */
+  namespace: string;
+  namespaceUid: string;
+  name: string;
+}
+
+export interface Claim {
+  path: string;
+  /** Undefined when this release cannot read the record. The path then stays closed to everyone. */
+  holder: Holder | undefined;
+  /** Whether the control plane has ever been seen to exist, and so may have left data. */
+  seen: boolean;
+  claimedAt: string;
+}
+
+const NAME_PREFIX = 'claim-';
+
+export function claimRef(path: string): Ref {
+  return { namespace: STATE_NAMESPACE, name: NAME_PREFIX + path };
+}
+
+export function claimRecord({ path, holder, seen, claimedAt }: Claim & { holder: Holder }): ConfigMap {
+  return {
+    ...typeMeta(CONFIG_MAPS),
+    metadata: recordMeta(CLAIM_FORMAT, claimRef(path).name),
+    data: { ...holder, seen: String(seen), claimedAt },
+  };
+}
+
+export function readClaim({ metadata, data = {} }: ConfigMap): Claim {
+  const { namespace = '', namespaceUid = '', name, seen, claimedAt = '' } = data;
+  const holder = hasFormat(metadata, CLAIM_FORMAT) && name ? { namespace, namespaceUid, name } : undefined;
+  return { path: metadata.name.slice(NAME_PREFIX.length), holder, seen: !holder || seen !== 'false', claimedAt };
+}
+
+export function holderKey({ namespace, namespaceUid, name }: Holder): string {
+  return `${namespace}/${namespaceUid}/${name}`;
+}
+
+export function isHeldBy(claim: Claim | undefined, holder: Holder): boolean {
+  return claim?.holder !== undefined && holderKey(claim.holder) === holderKey(holder);
+}
+
+/** What the guards need to know of claims. */
+export interface Claims {
+  of(path: string): Claim | undefined;
+  heldBy(holder: Holder): Claim[];
+  holderFor(controlPlane: Ref): Holder;
+}

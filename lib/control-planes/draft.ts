@@ -1,0 +1,74 @@
+import { choosePath } from '../claims/choose-path';
+import type { Claims } from '../claims/claim';
+import { endpointName } from '../endpoints/managed';
+import type { Fleet } from '../fleet/fleet';
+import { guard } from '../guards/guard';
+import type { PathRights } from '../guards/path';
+import type { Problem } from '../guards/problem';
+import { LABEL_LIMIT } from '../kube/dns';
+import type { Labels } from '../kube/labels';
+import { isManagedByPlanedeck, type Ref } from '../kube/object';
+import { CONTROL_PLANES, typeMeta } from '../kube/resources';
+import { hash8 } from '../names/parts';
+import type { DeletionPolicy } from '../schemas/enums';
+import type { ControlPlane } from '../schemas/kplane';
+import { ENDPOINT_ANNOTATION, isOwnedBy } from './control-plane';
+
+export interface DraftInput extends PathRights {
+  namespace: string;
+  name: string;
+  className?: string;
+  deletionPolicy?: DeletionPolicy;
+  clusterPath?: string;
+  labels?: Labels;
+}
+
+export interface Draft {
+  object: ControlPlane;
+  problems: Problem[];
+}
+
+/** The object that a create would write, and what the guards say of it. */
+export function draftControlPlane(input: DraftInput, claims: Claims, fleet: Fleet): Draft {
+  const { namespace, name, className, deletionPolicy, labels, platformAdmin, reattach } = input;
+  const ref = { namespace, name };
+  const clusterPath = input.clusterPath ?? choosePath(ref, claims, fleet).value;
+  const object: ControlPlane = {
+    ...typeMeta(CONTROL_PLANES),
+    metadata: { name, namespace, labels, annotations: { [ENDPOINT_ANNOTATION]: 'managed' } },
+    spec: {
+      mode: 'Virtual',
+      classRef: className ? { name: className } : undefined,
+      deletionPolicy,
+      endpointRef: { name: freeEndpointName(ref, clusterPath, fleet) },
+      virtual: { clusterPath },
+    },
+  };
+  return { object, problems: guard({ action: 'create', object, platformAdmin, reattach }, claims, fleet) };
+}
+
+/** The kplane CLI leaves `<name>-endpoint` behind when its control plane goes, still naming the old path. */
+function freeEndpointName(ref: Ref, clusterPath: string, fleet: Fleet): string {
+  const usual = endpointName(ref.name);
+  const existing = fleet.endpoints.get({ ...ref, name: usual });
+  return !existing || (isManagedByPlanedeck(existing) && isOwnedBy(existing, ref))
+    ? usual
+    : `${usual}-${hash8(clusterPath)}`;
+}
+
+const MENDED_BY_RENAMING: readonly Problem['code'][] = ['AlreadyExists', 'ManagementNamespaceShared', 'HostnameShared'];
+const SUGGESTIONS_TRIED = 50;
+
+export function isNameCollision({ code }: Pick<Problem, 'code'>): boolean {
+  return MENDED_BY_RENAMING.includes(code);
+}
+
+/** The nearest name that raises no problem at all, if there is one. */
+export function suggestName(input: DraftInput, claims: Claims, fleet: Fleet): string | undefined {
+  for (let number = 2; number < SUGGESTIONS_TRIED; number++) {
+    const suffix = `-${number}`;
+    const name = input.name.slice(0, LABEL_LIMIT - suffix.length).replace(/-+$/, '') + suffix;
+    if (draftControlPlane({ ...input, name }, claims, fleet).problems.length === 0) return name;
+  }
+  return undefined;
+}

@@ -1,0 +1,35 @@
+import { describePath } from '../claims/choose-path';
+import type { Fleet } from '../fleet/fleet';
+import { managedHostname } from '../names/hostname';
+import { kubeconfigSecret, managementNamespace } from '../names/operator';
+import { generated, part, type GeneratedName } from '../names/parts';
+import type { ControlPlane } from '../schemas/kplane';
+import { pathOf, wantsManagedEndpoint } from './control-plane';
+
+export interface Names {
+  managementNamespace: GeneratedName;
+  clusterPath: GeneratedName;
+  kubeconfigSecret: GeneratedName;
+  hostname?: GeneratedName;
+}
+
+/** A control plane's names in their parts. Where the operator reports another name than predicted, that one. */
+export function namesOf(controlPlane: ControlPlane, fleet: Fleet): Names {
+  const { metadata, status } = controlPlane;
+  const clusterPath = describePath(metadata, pathOf(controlPlane));
+  const template = fleet.classOf(controlPlane)?.spec.gateway?.hostnameTemplate;
+  const hostname =
+    template !== undefined && wantsManagedEndpoint(controlPlane)
+      ? managedHostname(template, clusterPath)
+      : fleet.hostnameOf(controlPlane);
+  return {
+    managementNamespace: reported(managementNamespace(metadata, fleet.naming), status?.kubeconfigSecretRef?.namespace),
+    clusterPath,
+    kubeconfigSecret: reported(kubeconfigSecret(metadata.name), status?.kubeconfigSecretRef?.name),
+    hostname: hostname && 'value' in hostname ? hostname : undefined,
+  };
+}
+
+function reported(predicted: GeneratedName, actual: string | undefined): GeneratedName {
+  return actual === undefined || actual === predicted.value ? predicted : generated([part('literal', actual)]);
+}

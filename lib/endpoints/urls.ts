@@ -1,0 +1,82 @@
+import type { Endpoint } from '../schemas/kplane';
+
+export const URL_KINDS = ['internal', 'external', 'join'] as const;
+export type UrlKind = (typeof URL_KINDS)[number];
+
+export interface ResolvedUrl {
+  /** What the operator uses. Null where it cannot parse what was written. */
+  url: string | null;
+  written: string;
+  /** The Endpoint's field that supplied it, such as `spec.externalEndpoint`. */
+  field: string;
+}
+
+const FALLBACKS = {
+  internal: ['endpoint'],
+  external: ['externalEndpoint', 'endpoint'],
+  join: ['joinEndpoint', 'externalEndpoint', 'endpoint'],
+} as const;
+
+export function servedPath(clusterPath: string): string {
+  return `/clusters/${clusterPath}/control-plane`;
+}
+
+/** The first non-empty field of the chain, with status before spec at each step. */
+export function writtenUrl(endpoint: Endpoint, kind: UrlKind): Omit<ResolvedUrl, 'url'> | undefined {
+  for (const name of FALLBACKS[kind]) {
+    for (const section of ['status', 'spec'] as const) {
+      const written = endpoint[section]?.[name];
+      if (written) return { written, field: `${section}.${name}` };
+    }
+  }
+  return undefined;
+}
+
+/** A URL as kplane's operator works it out. Behind a gateway the route adds the path to the external one. */
+export function resolveUrl(
+  endpoint: Endpoint,
+  kind: UrlKind,
+  { clusterPath, hasGateway }: { clusterPath: string; hasGateway: boolean },
+): ResolvedUrl | undefined {
+  const source = writtenUrl(endpoint, kind);
+  if (!source) return undefined;
+  return {
+    ...source,
+    url: kind === 'external' && hasGateway ? source.written : withClusterPath(source.written, clusterPath),
+  };
+}
+
+/** Appends the cluster path as the operator does with Go's net/url, useless results included. */
+export function withClusterPath(url: string, clusterPath: string): string | null {
+  const [, scheme = '', authority = '', path = '', suffix = ''] =
+    /^([a-z][a-z0-9+.-]*:)?(\/\/[^/?#]*)?([^?#]*)(.*)$/is.exec(url) ?? [];
+  const unparsable =
+    /\p{Cc}|%(?![0-9a-f]{2})/iu.test(url) || (authority && !/^\/\/(\S*@)?(\[.+\]|[^\s:]*)(:\d*)?$/.test(authority));
+  if (unparsable || (!scheme && !authority && /^[^/]*:/.test(path))) return null;
+
+  const opaque = scheme !== '' && authority === '' && !path.startsWith('/');
+  if (url === '' || opaque || (path.includes('/clusters/') && path.includes('/control-plane'))) return url;
+  const base = path
+    .split('/')
+    .filter(Boolean)
+    .map((segment) => `/${segment}`);
+  return `${scheme}${authority}${base.join('')}${servedPath(clusterPath)}${suffix}`;
+}
+
+export function parseHttpUrl(url: string | null | undefined): URL | undefined {
+  return url && /^https?:\/\//i.test(url) && URL.canParse(url) ? new URL(url) : undefined;
+}
+
+/** Every cluster path that a URL names, as a server that decodes escapes and does not tidy `..` would see them. */
+export function pathsNamedBy(url: string): string[] {
+  const path = url
+    .replace(/[?#].*/s, '')
+    .replace(/%([0-7][0-9a-f])/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
+  return [...path.matchAll(/\/clusters\/+(?=([^/]*))/g)].map(([, name = '']) => name);
+}
+
+/** Whether a URL ends at this cluster path, and names it once and no other. */
+export function leadsTo(url: string, clusterPath: string): boolean {
+  const pathname = parseHttpUrl(url)?.pathname.replace(/\/$/, '');
+  return pathname !== undefined && pathname.endsWith(servedPath(clusterPath)) && pathsNamedBy(url).length === 1;
+}

@@ -1,0 +1,162 @@
+import { claimRef, holderKey, readClaim, type Claims } from '../claims/claim';
+import { pathOf, wantsManagedEndpoint } from '../control-planes/control-plane';
+import { endpointName } from '../endpoints/managed';
+import type { HttpRoute } from '../gateway/types';
+import { DEFAULT_PREFIX } from '../kplane';
+import type { ConfigMap } from '../kube/core';
+import { keyOf, type KubeObject, type Ref } from '../kube/object';
+import { Index, Store } from '../kube/store';
+import { customPath } from '../names/cluster-path';
+import { managedHostname, operatorHostname, type Hostname } from '../names/hostname';
+import { managementNamespace, NAMING_PROFILES, type Naming, type NamingProfile } from '../names/operator';
+import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from '../schemas/kplane';
+
+/**
+ * Every object that the guards look at, indexed so that a question about one control plane costs the same in a
+ * fleet of any size. It does no I/O: reflectors fill it in the server, and tests fill it by hand.
+ */
+export class Fleet {
+  readonly controlPlanes = new Store<ControlPlane>();
+  readonly endpoints = new Store<Endpoint>();
+  readonly registrations = new Store<Registration>();
+  readonly classes = new Store<ControlPlaneClass>();
+  readonly namespaces = new Store<KubeObject>();
+  readonly routes = new Store<HttpRoute>();
+  readonly claimRecords = new Store<ConfigMap>();
+
+  private current: Naming;
+  private readonly namingListeners = new Set<() => void>();
+
+  private readonly byPath = new Index(this.controlPlanes, pathOf);
+  private readonly byClass = new Index(this.controlPlanes, ({ spec }) => spec.classRef?.name);
+  private readonly byEndpoint = new Index(this.controlPlanes, ({ metadata, spec }) =>
+    spec.endpointRef ? keyOf({ ...metadata, name: spec.endpointRef.name }) : undefined,
+  );
+  private readonly byProfile = new Index(this.controlPlanes, (object) => this.profilesShownBy(object));
+  private readonly byManagementNamespace = new Index(this.controlPlanes, (object) => [
+    this.managementNamespaceOf(object),
+    managementNamespace(object.metadata, this.current).value,
+  ]);
+  private readonly byHostname = new Index(this.controlPlanes, (object) => {
+    const hostname = this.hostnameOf(object);
+    return hostname && 'value' in hostname ? hostname.value : undefined;
+  });
+  private readonly routesByHostname = new Index(this.routes, ({ spec }) => spec.hostnames);
+  private readonly registrationsByTarget = new Index(this.registrations, ({ metadata, spec }) =>
+    keyOf({ ...metadata, name: spec.controlPlaneRef.name ?? '' }),
+  );
+  private readonly claimsByHolder = new Index(this.claimRecords, (record) => {
+    const { holder } = readClaim(record);
+    return holder && holderKey(holder);
+  });
+
+  readonly claims: Claims = {
+    of: (path) => {
+      const record = this.claimRecords.get(claimRef(path));
+      return record && readClaim(record);
+    },
+    heldBy: (holder) => this.claimsByHolder.get(holderKey(holder)).map(readClaim),
+    holderFor: ({ namespace = '', name }) => ({
+      namespace,
+      namespaceUid: this.namespaces.get({ name: namespace })?.metadata.uid ?? '',
+      name,
+    }),
+  };
+
+  /** Without a fixed profile, the fleet follows the one that most of its control planes show. */
+  constructor(private readonly fixedProfile?: NamingProfile) {
+    this.current = { profile: fixedProfile ?? NAMING_PROFILES[0], prefix: DEFAULT_PREFIX };
+    this.controlPlanes.subscribe(() => this.followProfile());
+    this.classes.subscribe((next, previous) => {
+      if (next?.spec.gateway?.hostnameTemplate !== previous?.spec.gateway?.hostnameTemplate) this.byHostname.rebuild();
+    });
+  }
+
+  get naming(): Naming {
+    return this.current;
+  }
+
+  setPrefix(prefix: string): void {
+    if (prefix === this.current.prefix) return;
+    this.rename({ ...this.current, prefix });
+    this.byProfile.rebuild();
+    this.followProfile();
+  }
+
+  onNamingChange(listener: () => void): void {
+    this.namingListeners.add(listener);
+  }
+
+  classOf({ spec }: ControlPlane): ControlPlaneClass | undefined {
+    return spec.classRef?.name ? this.classes.get({ name: spec.classRef.name }) : undefined;
+  }
+
+  endpointOf({ metadata, spec }: ControlPlane | Registration): Endpoint | undefined {
+    return spec.endpointRef && this.endpoints.get({ namespace: metadata.namespace, name: spec.endpointRef.name });
+  }
+
+  /** What the operator reports wins over what Planedeck predicts. */
+  managementNamespaceOf({ metadata, status }: ControlPlane): string {
+    return status?.kubeconfigSecretRef?.namespace ?? managementNamespace(metadata, this.current).value;
+  }
+
+  /** The hostname that the class's gateway gives it; undefined without one, or with an Endpoint of its own. */
+  hostnameOf(controlPlane: ControlPlane): Hostname | undefined {
+    const template = this.classOf(controlPlane)?.spec.gateway?.hostnameTemplate;
+    if (template === undefined) return undefined;
+    if (wantsManagedEndpoint(controlPlane)) return managedHostname(template, customPath(pathOf(controlPlane)));
+    const { metadata, spec } = controlPlane;
+    const operatorMade = !spec.endpointRef || spec.endpointRef.name === endpointName(metadata.name);
+    return operatorMade ? operatorHostname(template, metadata.name) : undefined;
+  }
+
+  usersOfPath(path: string): ControlPlane[] {
+    return this.byPath.get(path);
+  }
+
+  usersOfClass(name: string): ControlPlane[] {
+    return this.byClass.get(name);
+  }
+
+  usersOfEndpoint(endpoint: Ref): ControlPlane[] {
+    return this.byEndpoint.get(keyOf(endpoint));
+  }
+
+  usersOfManagementNamespace(name: string): ControlPlane[] {
+    return this.byManagementNamespace.get(name);
+  }
+
+  usersOfHostname(hostname: string): ControlPlane[] {
+    return this.byHostname.get(hostname);
+  }
+
+  routesFor(hostname: string): HttpRoute[] {
+    return this.routesByHostname.get(hostname);
+  }
+
+  registrationsOf(controlPlane: Ref): Registration[] {
+    return this.registrationsByTarget.get(keyOf(controlPlane));
+  }
+
+  private profilesShownBy({ metadata, status }: ControlPlane): NamingProfile[] {
+    // A status without observedGeneration was restored by a migration, and shows the old operator's profile.
+    const shown = status?.observedGeneration === undefined ? undefined : status.kubeconfigSecretRef?.namespace;
+    if (!shown) return [];
+    return NAMING_PROFILES.filter(
+      (profile) => managementNamespace(metadata, { ...this.current, profile }).value === shown,
+    );
+  }
+
+  private followProfile(): void {
+    const profile =
+      this.fixedProfile ??
+      NAMING_PROFILES.reduce((best, next) => (this.byProfile.count(next) > this.byProfile.count(best) ? next : best));
+    if (profile !== this.current.profile) this.rename({ ...this.current, profile });
+  }
+
+  private rename(naming: Naming): void {
+    this.current = naming;
+    this.byManagementNamespace.rebuild();
+    for (const listener of this.namingListeners) listener();
+  }
+}

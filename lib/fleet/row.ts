@@ -1,0 +1,55 @@
+import { pathOf, readyCondition } from '../control-planes/control-plane';
+import type { Labels } from '../kube/labels';
+import type { ControlPlane } from '../schemas/kplane';
+import type { Fleet } from './fleet';
+
+/** Most in need of attention first, which is how they sort. */
+export const STATUSES = ['failing', 'deleting', 'pending', 'ready'] as const;
+export type Status = (typeof STATUSES)[number];
+
+export interface FleetRow {
+  /** Empty while the CRDs are cluster-scoped. */
+  namespace: string;
+  name: string;
+  ready: boolean;
+  clusterPath: string;
+  managementNamespace: string;
+  status: Status;
+  reason: string;
+  className?: string;
+  labels?: Labels;
+  createdAt: string;
+}
+
+/** Reasons that pass without anyone's help. */
+const PENDING_REASONS = [
+  'AwaitingOperator',
+  'Bootstrapping',
+  'EndpointPending',
+  'ClaimPending',
+  'ManagementNamespaceTerminating',
+];
+
+export function rowOf(controlPlane: ControlPlane, fleet: Fleet): FleetRow {
+  const { metadata, spec } = controlPlane;
+  const { status, reason } = statusOf(controlPlane);
+  return {
+    namespace: metadata.namespace ?? '',
+    name: metadata.name,
+    ready: status === 'ready',
+    clusterPath: pathOf(controlPlane),
+    managementNamespace: fleet.managementNamespaceOf(controlPlane),
+    status,
+    reason,
+    className: spec.classRef?.name || undefined,
+    labels: metadata.labels,
+    createdAt: metadata.creationTimestamp ?? '',
+  };
+}
+
+function statusOf(controlPlane: ControlPlane): Pick<FleetRow, 'status' | 'reason'> {
+  if (controlPlane.metadata.deletionTimestamp) return { status: 'deleting', reason: 'Deleting' };
+  const { status, reason = 'AwaitingOperator' } = readyCondition(controlPlane) ?? {};
+  if (status === 'True') return { status: 'ready', reason };
+  return { status: PENDING_REASONS.includes(reason) ? 'pending' : 'failing', reason };
+}

@@ -1,0 +1,68 @@
+import { hasOperatorFinalizer, isOwnedBy } from '../control-planes/control-plane';
+import type { Fleet } from '../fleet/fleet';
+import { NAME_LABEL } from '../kplane';
+import { hostnameFault, labelFault, subdomainFault } from '../kube/dns';
+import { kubeconfigSecret } from '../names/operator';
+import type { ControlPlane } from '../schemas/kplane';
+import { others, problem, type Problem } from './problem';
+
+function invalid(code: Problem['code'], field: string, subject: string, value: string, fault?: string): Problem[] {
+  return fault ? [problem(code, field, `The ${subject} ${JSON.stringify(value)} ${fault}.`)] : [];
+}
+
+export function nameProblems(controlPlane: ControlPlane, fleet: Fleet): Problem[] {
+  const { namespace, name } = controlPlane.metadata;
+  const management = fleet.managementNamespaceOf(controlPlane);
+  const secret = kubeconfigSecret(name).value;
+  return [
+    ...invalid('InvalidName', 'namespace', 'namespace', namespace ?? '', namespace && labelFault(namespace)),
+    // Kubernetes would take dots and 253 characters, but the operator puts the name in a namespace's name and a label.
+    ...invalid('InvalidName', 'name', 'name', name, labelFault(name)),
+    ...invalid('InvalidGeneratedName', 'name', 'management namespace', management, labelFault(management)),
+    ...invalid('InvalidGeneratedName', 'name', 'kubeconfig Secret', secret, subdomainFault(secret)),
+  ];
+}
+
+/** The operator adopts a namespace that is already there, and deletes it along with the control plane. */
+function isForeignNamespace(name: string, controlPlane: ControlPlane, fleet: Fleet, isNew: boolean): boolean {
+  const metadata = fleet.namespaces.get({ name })?.metadata;
+  if (!metadata || metadata.deletionTimestamp) return false;
+  return isNew || metadata.labels?.[NAME_LABEL] !== controlPlane.metadata.name;
+}
+
+export function managementNamespaceProblems(controlPlane: ControlPlane, fleet: Fleet, isNew: boolean): Problem[] {
+  const name = fleet.managementNamespaceOf(controlPlane);
+  const taken =
+    others(fleet.usersOfManagementNamespace(name), controlPlane).length > 0 ||
+    isForeignNamespace(name, controlPlane, fleet, isNew);
+  return taken
+    ? [problem('ManagementNamespaceShared', 'name', `The management namespace "${name}" is already in use.`)]
+    : [];
+}
+
+/** Whether the operator, finalizing this control plane, would delete a namespace that holds something of another's. */
+export function namespaceDeletionProblems(controlPlane: ControlPlane, fleet: Fleet): Problem[] {
+  if (!hasOperatorFinalizer(controlPlane)) return [];
+  const name = fleet.managementNamespaceOf(controlPlane);
+  const holdsAnothers = others(fleet.usersOfManagementNamespace(name), controlPlane).some(
+    ({ status }) => status?.kubeconfigSecretRef?.namespace === name,
+  );
+  if (!holdsAnothers && !isForeignNamespace(name, controlPlane, fleet, false)) return [];
+  const message = `Deleting it would also delete the namespace "${name}", which is not this control plane's alone. A platform admin has to separate them first.`;
+  return [problem('ManagementNamespaceShared', 'name', message)];
+}
+
+export function hostnameProblems(controlPlane: ControlPlane, fleet: Fleet): Problem[] {
+  const hostname = fleet.hostnameOf(controlPlane);
+  if (!hostname) return [];
+  if ('fault' in hostname) {
+    return [problem('HostnameTemplateUnusable', 'className', `The class's hostname template ${hostname.fault}.`)];
+  }
+  const { value } = hostname;
+  const fault = hostnameFault(value);
+  if (fault) return invalid('InvalidGeneratedName', 'className', 'hostname', value, fault);
+  const taken =
+    others(fleet.usersOfHostname(value), controlPlane).length > 0 ||
+    fleet.routesFor(value).some((route) => !isOwnedBy(route, controlPlane.metadata));
+  return taken ? [problem('HostnameShared', 'name', `The hostname "${value}" is already in use.`)] : [];
+}

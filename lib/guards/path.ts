@@ -1,0 +1,64 @@
+import { choosePath } from '../claims/choose-path';
+import { isHeldBy } from '../claims/claim';
+import { effectivePolicy, pathOf } from '../control-planes/control-plane';
+import { labelFault } from '../kube/dns';
+import { RESERVED_PATHS } from '../names/cluster-path';
+import type { ControlPlane } from '../schemas/kplane';
+import { others, problem, type Problem, type World } from './problem';
+
+export interface PathRights {
+  /** Only a platform admin may choose a path. */
+  platformAdmin?: boolean;
+  /** A platform admin's word that another holder's retained data is to go to this control plane. */
+  reattach?: boolean;
+}
+
+/** Why the data at its path is not this control plane's alone. */
+export function pathProblems(controlPlane: ControlPlane, { claims, fleet }: World): Problem[] {
+  const path = pathOf(controlPlane);
+  const refuse = (code: Problem['code'], reason: string): Problem[] => [
+    problem(code, 'clusterPath', `The cluster path ${JSON.stringify(path)} ${reason}.`),
+  ];
+  const fault = labelFault(path);
+  if (fault) return refuse('InvalidGeneratedName', fault);
+  if (RESERVED_PATHS.includes(path)) return refuse('ReservedClusterPath', 'is reserved for the shared API server');
+  if (others(fleet.usersOfPath(path), controlPlane).length > 0) {
+    return refuse('ClusterPathShared', 'is used by another control plane');
+  }
+  const claim = claims.of(path);
+  if (claim && !isHeldBy(claim, claims.holderFor(controlPlane.metadata))) {
+    return refuse('ClusterPathClaimed', 'is claimed by another control plane, whose data may still be there');
+  }
+  return [];
+}
+
+export function newPathProblems(controlPlane: ControlPlane, world: World, rights: PathRights): Problem[] {
+  const { claims, fleet } = world;
+  const path = pathOf(controlPlane);
+  const claim = claims.of(path);
+  const own = isHeldBy(claim, claims.holderFor(controlPlane.metadata));
+
+  // Checked first and alone, so that a tenant cannot use it to learn which paths exist.
+  if (!rights.platformAdmin && !own && path !== choosePath(controlPlane.metadata, claims, fleet).value) {
+    return [problem('CustomClusterPath', 'clusterPath', 'Only a platform admin may choose a cluster path.')];
+  }
+  const problems = pathProblems(controlPlane, world);
+  const given = rights.platformAdmin && rights.reattach && problems[0]?.code === 'ClusterPathClaimed' && claim?.holder;
+  if (!claim?.seen || (problems.length > 0 && !given)) return problems;
+
+  const message = `Data that an earlier control plane left at "${path}" will be there, and its credentials may still work.`;
+  return [{ ...problem('RetainedData', 'clusterPath', message), blocking: false }];
+}
+
+export function destroyProblems(controlPlane: ControlPlane, world: World): Problem[] {
+  if (effectivePolicy(controlPlane, world.fleet.classOf(controlPlane)).policy !== 'Destroy') return [];
+  return pathProblems(controlPlane, world)
+    .filter(({ code }) => code !== 'InvalidGeneratedName')
+    .map(({ message }) =>
+      problem(
+        'DestroyOnSharedPath',
+        'deletionPolicy',
+        `${message} Destroy would erase data that is not this control plane's alone. Set the deletion policy to Retain.`,
+      ),
+    );
+}

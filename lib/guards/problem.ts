@@ -1,0 +1,28 @@
+import type { Claims } from '../claims/claim';
+import type { ErrorCode } from '../errors';
+import type { Fleet } from '../fleet/fleet';
+import { isSameRef } from '../kube/object';
+import type { ControlPlane } from '../schemas/kplane';
+
+/** No message names another control plane or its namespace: whoever reads it may be a tenant. */
+export interface Problem {
+  code: ErrorCode;
+  message: string;
+  /** The request's field that can mend it. */
+  field?: string;
+  /** False for something to know, which refuses nothing. */
+  blocking: boolean;
+}
+
+export function problem(code: ErrorCode, field: string, message: string): Problem {
+  return { code, message, field, blocking: true };
+}
+
+export interface World {
+  claims: Claims;
+  fleet: Fleet;
+}
+
+export function others(users: ControlPlane[], { metadata }: ControlPlane): ControlPlane[] {
+  return users.filter((user) => !isSameRef(user.metadata, metadata));
+}

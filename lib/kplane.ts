@@ -1,0 +1,22 @@
+/* The fixed names of kplane's operator, and of what the kplane CLI installs. */
+
+export const KPLANE_NAMESPACE = 'kplane-system';
+export const OPERATOR_FINALIZER = 'controlplane.kplane.dev/finalizer';
+/** On a management namespace and its Secret: the name of the control plane that they were made for. */
+export const NAME_LABEL = 'controlplane.kplane.dev/name';
+
+export const OPERATOR_DEPLOYMENT = 'kplane-controlplane-controller-manager';
+export const OPERATOR_LABELS = {
+  'app.kubernetes.io/name': 'controlplane-operator',
+  'control-plane': 'controller-manager',
+};
+export const OPERATOR_LEASE = '4204839e.kplane.dev';
+export const OPERATOR_CONFIG = { name: 'operator-config', key: 'operatorconfig.yaml' };
+export const INGRESS_CONFIG = { name: 'kplane-management', key: 'ingressPort' };
+
+export const DEFAULT_PREFIX = 'kplane-cp-';
+export const DEFAULT_INGRESS_PORT = '8443';
+export const DEFAULT_SHARED_API_URL = `https://kplane-apiserver.${KPLANE_NAMESPACE}.svc.cluster.local:6443`;
+export const DEFAULT_BACKEND = { namespace: 'kplane-apiserver', name: 'kplane-apiserver', port: 443 };
+
+export const KUBECONFIG_KEYS = { internal: 'kubeconfig', external: 'kubeconfig-external' } as const;

@@ -1,0 +1,103 @@
+import { keyOf, type KubeObject, type Ref } from './object';
+
+/** `next` is undefined for a deletion, `previous` for an addition. */
+export type Listener<T> = (next: T | undefined, previous: T | undefined) => void;
+
+/** Objects of one kind by namespace and name. Listeners run synchronously, so what they derive never lags. */
+export class Store<T extends KubeObject> {
+  private readonly objects = new Map<string, T>();
+  private readonly listeners = new Set<Listener<T>>();
+
+  get size(): number {
+    return this.objects.size;
+  }
+
+  get(ref: Ref): T | undefined {
+    return this.objects.get(keyOf(ref));
+  }
+
+  values(): IterableIterator<T> {
+    return this.objects.values();
+  }
+
+  set(object: T): void {
+    const key = keyOf(object.metadata);
+    const previous = this.objects.get(key);
+    this.objects.set(key, object);
+    this.notify(object, previous);
+  }
+
+  delete(ref: Ref): void {
+    const previous = this.get(ref);
+    if (this.objects.delete(keyOf(ref))) this.notify(undefined, previous);
+  }
+
+  /** Makes the store equal to a fresh list, telling listeners only of what differs. */
+  replace(objects: T[]): void {
+    const kept = new Set(objects.map((object) => keyOf(object.metadata)));
+    for (const [key, object] of this.objects) if (!kept.has(key)) this.delete(object.metadata);
+    for (const object of objects) {
+      const known = this.get(object.metadata)?.metadata.resourceVersion;
+      if (known === undefined || known !== object.metadata.resourceVersion) this.set(object);
+    }
+  }
+
+  subscribe(listener: Listener<T>): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  private notify(next: T | undefined, previous: T | undefined): void {
+    for (const listener of this.listeners) listener(next, previous);
+  }
+}
+
+type IndexKeys = string | undefined | readonly (string | undefined)[];
+
+/** A store's objects grouped by derived keys. Call `rebuild` when anything else that `keysOf` reads changes. */
+export class Index<T extends KubeObject> {
+  private readonly groups = new Map<string, Set<T>>();
+
+  constructor(
+    private readonly store: Store<T>,
+    private readonly keysOf: (object: T) => IndexKeys,
+  ) {
+    store.subscribe((next, previous) => {
+      if (previous) this.remove(previous);
+      if (next) this.add(next);
+    });
+    this.rebuild();
+  }
+
+  get(key: string): T[] {
+    return [...(this.groups.get(key) ?? [])];
+  }
+
+  count(key: string): number {
+    return this.groups.get(key)?.size ?? 0;
+  }
+
+  keys(): IterableIterator<string> {
+    return this.groups.keys();
+  }
+
+  rebuild(): void {
+    this.groups.clear();
+    for (const object of this.store.values()) this.add(object);
+  }
+
+  private add(object: T): void {
+    for (const key of this.keysFor(object)) this.groups.set(key, (this.groups.get(key) ?? new Set<T>()).add(object));
+  }
+
+  private remove(object: T): void {
+    for (const key of this.keysFor(object)) {
+      const group = this.groups.get(key);
+      if (group?.delete(object) && group.size === 0) this.groups.delete(key);
+    }
+  }
+
+  private keysFor(object: T): string[] {
+    return [this.keysOf(object)].flat().filter((key) => key !== undefined);
+  }
+}

@@ -1,0 +1,86 @@
+import { INGRESS_CONFIG, OPERATOR_CONFIG } from '../kplane';
+import type { PolicyRule, Role, RoleBinding, Subject } from '../kube/core';
+import { MANAGED_BY } from '../kube/object';
+import {
+  CLUSTER_ROLE_BINDINGS,
+  CLUSTER_ROLES,
+  GATEWAY_GROUP,
+  KPLANE_GROUP,
+  RBAC_GROUP,
+  ROLE_BINDINGS,
+  typeMeta,
+} from '../kube/resources';
+import { PLATFORM_ADMIN } from './permissions';
+
+const READ = ['get', 'list', 'watch'];
+const WRITE = ['create', 'update', 'patch', 'delete'];
+
+const rule = (group: string, resources: string[], verbs: string[], resourceNames?: string[]): PolicyRule => ({
+  apiGroups: [group],
+  resources,
+  verbs,
+  ...(resourceNames && { resourceNames }),
+});
+
+const TENANT_KINDS = ['controlplanes', 'controlplaneregistrations'];
+const ROUTING_KINDS = ['httproutes', 'referencegrants'];
+
+const viewer = [
+  rule(KPLANE_GROUP, [...TENANT_KINDS, 'controlplaneendpoints'], READ),
+  rule(GATEWAY_GROUP, ['httproutes'], READ),
+  rule('', ['events'], READ),
+];
+
+// Never Endpoints, routes or status: each of them can point a control plane at another's data.
+const editor = [
+  ...viewer,
+  rule(KPLANE_GROUP, TENANT_KINDS, WRITE),
+  rule(KPLANE_GROUP, ['controlplanes/kubeconfig'], ['get']),
+];
+
+const owner = [...editor, rule(RBAC_GROUP, ['rolebindings'], READ), rule('', ['resourcequotas'], READ)];
+
+const admin = [
+  ...owner,
+  rule(PLATFORM_ADMIN.group, [PLATFORM_ADMIN.resource], [PLATFORM_ADMIN.verb]),
+  rule(KPLANE_GROUP, ['controlplaneclasses', 'controlplaneendpoints'], [...READ, ...WRITE]),
+  rule(GATEWAY_GROUP, ROUTING_KINDS, [...READ, ...WRITE]),
+  rule('', ['namespaces'], READ),
+];
+
+/** What `serve` itself needs across the cluster. */
+const service = [
+  rule(KPLANE_GROUP, [...TENANT_KINDS, 'controlplaneclasses'], READ),
+  rule(KPLANE_GROUP, ['controlplaneendpoints'], [...READ, ...WRITE]),
+  rule(GATEWAY_GROUP, ROUTING_KINDS, [...READ, ...WRITE]),
+  rule(RBAC_GROUP, ['roles', 'rolebindings', 'clusterroles', 'clusterrolebindings'], READ),
+  rule('', ['namespaces'], READ),
+  rule('', ['secrets'], ['get']),
+  rule('', ['configmaps'], READ, [OPERATOR_CONFIG.name, INGRESS_CONFIG.name]),
+];
+
+/** And in the state namespace alone. */
+const state = [
+  rule('', ['configmaps', 'secrets'], [...READ, ...WRITE]),
+  rule('coordination.k8s.io', ['leases'], [...READ, ...WRITE]),
+];
+
+const RULES = { admin, owner, editor, viewer, service, state };
+
+export type RoleName = `planedeck-${keyof typeof RULES}`;
+
+export const PLANEDECK_ROLES: Role[] = Object.entries(RULES).map(([name, rules]) => ({
+  ...typeMeta(CLUSTER_ROLES),
+  metadata: { name: `planedeck-${name}`, labels: { ...MANAGED_BY } },
+  rules,
+}));
+
+/** Binds a ClusterRole in one namespace, or without one across the cluster. */
+export function bindRole(role: RoleName | 'cluster-admin', subject: Subject, namespace?: string): RoleBinding {
+  return {
+    ...typeMeta(namespace ? ROLE_BINDINGS : CLUSTER_ROLE_BINDINGS),
+    metadata: { name: `${role}:${subject.name}`, namespace },
+    roleRef: { apiGroup: RBAC_GROUP, kind: 'ClusterRole', name: role },
+    subjects: [subject],
+  };
+}

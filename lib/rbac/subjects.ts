@@ -1,0 +1,18 @@
+import type { RoleBinding } from '../kube/core';
+
+export interface Identity {
+  username: string;
+  groups: string[];
+}
+
+/* A binding can apply to a user only if these two functions give a key in common. */
+
+export function subjectKeysOf({ metadata, subjects = [] }: RoleBinding): string[] {
+  return subjects.map(({ kind, name, namespace = metadata.namespace }) =>
+    kind === 'ServiceAccount' ? `User:system:serviceaccount:${namespace}:${name}` : `${kind}:${name}`,
+  );
+}
+
+export function identityKeysOf({ username, groups }: Identity): string[] {
+  return [`User:${username}`, ...groups.map((group) => `Group:${group}`)];
+}

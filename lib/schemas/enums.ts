@@ -1,0 +1,8 @@
+/* Kept apart from the schemas so that a page can list the choices without loading Zod. */
+
+export const DELETION_POLICIES = ['Retain', 'Destroy'] as const;
+export const MODES = ['Virtual', 'Dedicated'] as const;
+export const REGISTRATION_MODES = ['Shared', 'Dedicated'] as const;
+export const SERVICES = ['Controllers', 'Scheduler', 'Workloads'] as const;
+
+export type DeletionPolicy = (typeof DELETION_POLICIES)[number];
