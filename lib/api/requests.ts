@@ -121,9 +121,10 @@ export const registrationCreate = z.strictObject({
 });
 
 export const signInRequest = z.union(
-  [z.strictObject({ token: z.string() }), z.strictObject({ user: text }), z.strictObject({ code: text })],
-  'must hold exactly one of token, user and code',
+  [z.strictObject({ token: z.string() }), z.strictObject({ user: text })],
+  'must hold either token or user',
 );
+export const signInLinkQuery = z.object({ code: text });
 
 export type CreateRequest = z.infer<typeof createRequest>;
 export type PreviewRequest = z.infer<typeof previewRequest>;

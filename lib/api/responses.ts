@@ -72,7 +72,7 @@ export interface RegistrationView extends Pick<
 }
 
 /** A write's reply also holds the object as a manifest, which with `dryRun` is what would be written. */
-export type Written<View> = View & { yaml: string };
+export type Written<View> = View & { manifest: string };
 
 export interface EventView {
   id: string;

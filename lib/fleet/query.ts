@@ -35,3 +35,7 @@ export type Visibility = 'all' | ReadonlySet<string>;
 export function isVisible(visibility: Visibility, namespace = ''): boolean {
   return visibility === 'all' || visibility.has(namespace);
 }
+
+export function isEmpty(visibility: Visibility): boolean {
+  return visibility !== 'all' && visibility.size === 0;
+}

@@ -1,0 +1,1 @@
+export { listClasses as GET } from '@/server/control-planes/list';

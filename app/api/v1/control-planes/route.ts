@@ -1,0 +1,1 @@
+export { listControlPlanes as GET } from '@/server/control-planes/list';

@@ -1,0 +1,1 @@
+export { streamNotices as GET } from '@/server/notices/stream';

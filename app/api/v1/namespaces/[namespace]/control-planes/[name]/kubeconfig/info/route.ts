@@ -1,0 +1,1 @@
+export { describeKubeconfig as GET } from '@/server/control-planes/kubeconfig';

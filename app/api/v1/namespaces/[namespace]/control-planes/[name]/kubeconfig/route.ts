@@ -1,0 +1,1 @@
+export { downloadKubeconfig as GET } from '@/server/control-planes/kubeconfig';

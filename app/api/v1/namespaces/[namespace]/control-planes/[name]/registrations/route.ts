@@ -1,0 +1,1 @@
+export { createRegistration as POST, listRegistrations as GET } from '@/server/registrations/operations';

@@ -1,0 +1,1 @@
+export { listNamespaces as GET } from '@/server/control-planes/list';

@@ -1,0 +1,1 @@
+export { getSession as GET, signOut as DELETE } from '@/server/auth/operations';

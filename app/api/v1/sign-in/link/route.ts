@@ -1,0 +1,1 @@
+export { signInByLink as GET } from '@/server/auth/operations';

@@ -1,0 +1,1 @@
+export { getSignInOptions as GET, signIn as POST } from '@/server/auth/operations';

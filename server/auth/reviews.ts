@@ -1,0 +1,25 @@
+import type { Permission } from '@/lib/rbac/permissions';
+import type { Identity } from '@/lib/rbac/subjects';
+import type { KubeClient } from '../kube/client';
+
+/* Both reviews are made as the user, so they need no right of Planedeck's own, and neither stores anything. */
+
+export async function reviewAccess(client: KubeClient, resourceAttributes: Permission): Promise<boolean> {
+  const { status } = await client.request<{ status: { allowed: boolean } }>({
+    method: 'POST',
+    path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
+    body: { apiVersion: 'authorization.k8s.io/v1', kind: 'SelfSubjectAccessReview', spec: { resourceAttributes } },
+    repeatable: true,
+  });
+  return status.allowed;
+}
+
+export async function reviewIdentity(client: KubeClient): Promise<Identity> {
+  const { status } = await client.request<{ status: { userInfo: Partial<Identity> } }>({
+    method: 'POST',
+    path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',
+    body: { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' },
+    repeatable: true,
+  });
+  return { username: status.userInfo.username ?? '', groups: status.userInfo.groups ?? [] };
+}

@@ -1,0 +1,37 @@
+import { messageOf } from '@/lib/errors';
+import { recordMeta } from '@/lib/state';
+import type { Logins } from './auth/logins';
+import type { FleetWatch } from './cache/fleet-watch';
+import { sweepLocks } from './claims/locks';
+import { reconcileClaims } from './claims/reconciler';
+import { collectGrants } from './endpoints/grants';
+import { reconcileEndpoints } from './endpoints/reconciler';
+import type { KubeClient } from './kube/client';
+import { runAsLeader } from './kube/lease';
+import { log } from './log';
+import { sleep } from './timing';
+
+const LEADER_LEASE = recordMeta({ record: 'leader', version: '1' }, 'planedeck-leader');
+const SWEEP_EVERY_MS = 60_000;
+
+/** The loops that only one replica runs at a time. */
+export function runBackground(
+  client: KubeClient,
+  source: FleetWatch,
+  logins: Logins,
+  signal: AbortSignal,
+): Promise<void> {
+  return runAsLeader(client, LEADER_LEASE, signal, (term) => {
+    reconcileClaims(client, source, term);
+    reconcileEndpoints(client, source, term);
+    collectGrants(client, source, term);
+    void sweep(() => Promise.all([sweepLocks(client), logins.sweep()]), term);
+  });
+}
+
+async function sweep(once: () => Promise<unknown>, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted) {
+    await once().catch((error: unknown) => log.warn('cannot remove expired records', { cause: messageOf(error) }));
+    await sleep(SWEEP_EVERY_MS, signal);
+  }
+}

@@ -1,0 +1,65 @@
+import { parse } from 'yaml';
+import { z } from 'zod';
+import type { SharedUrls } from '@/lib/endpoints/managed';
+import {
+  DEFAULT_INGRESS_PORT,
+  DEFAULT_PREFIX,
+  DEFAULT_SHARED_API_URL,
+  INGRESS_CONFIG,
+  KPLANE_NAMESPACE,
+  OPERATOR_CONFIG,
+} from '@/lib/kplane';
+import type { ConfigMap } from '@/lib/kube/core';
+import { CONFIG_MAPS } from '@/lib/kube/resources';
+import { Store } from '@/lib/kube/store';
+import type { Config } from '../config';
+import type { Watches } from './watches';
+
+export type SettingFlags = Pick<Config, 'namespacePrefix' | 'sharedApiUrl' | 'externalApiUrl'>;
+
+/** How kplane is installed: what the flags say, else its own ConfigMaps, else what its CLI would have done. */
+export class InstallSettings {
+  private readonly listeners = new Set<() => void>();
+  private readonly operatorConfig: () => string | undefined;
+  private readonly ingressPort: () => string | undefined;
+
+  constructor(
+    watches: Watches,
+    private readonly flags: SettingFlags,
+  ) {
+    const follow = ({ name, key }: { name: string; key: string }, feature: string): (() => string | undefined) => {
+      const store = new Store<ConfigMap>();
+      store.subscribe(() => this.listeners.forEach((listener) => listener()));
+      watches.add(CONFIG_MAPS, store, { feature, namespace: KPLANE_NAMESPACE, fieldSelector: `metadata.name=${name}` });
+      return () => store.get({ namespace: KPLANE_NAMESPACE, name })?.data?.[key];
+    };
+    this.operatorConfig = follow(OPERATOR_CONFIG, "Reading the operator's namespace prefix");
+    this.ingressPort = follow(INGRESS_CONFIG, "Reading kplane's ingress port");
+  }
+
+  get prefix(): string {
+    return this.flags.namespacePrefix ?? (configuredPrefix(this.operatorConfig() ?? '') || DEFAULT_PREFIX);
+  }
+
+  get urls(): SharedUrls {
+    const port = /^\s*(\d{1,5})\s*$/.exec(this.ingressPort() ?? '')?.[1] ?? DEFAULT_INGRESS_PORT;
+    return {
+      internal: this.flags.sharedApiUrl ?? DEFAULT_SHARED_API_URL,
+      external: this.flags.externalApiUrl ?? `https://127.0.0.1:${port}`,
+    };
+  }
+
+  subscribe(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+}
+
+function configuredPrefix(operatorConfig: string): string | undefined {
+  try {
+    return z.object({ managementNamespacePrefix: z.string() }).parse(parse(operatorConfig, { logLevel: 'error' }))
+      .managementNamespacePrefix;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,73 @@
+import { AppError } from '@/lib/errors';
+import type { KubeObject } from '@/lib/kube/object';
+import { qualifiedName, type Resource } from '@/lib/kube/resources';
+import type { Store } from '@/lib/kube/store';
+import type { KubeClient, Selection } from '../kube/client';
+import { Reflector } from '../kube/reflector';
+
+export interface WatchOptions extends Selection {
+  /** What is off without this watch, as the subject of a sentence. */
+  feature: string;
+  /** The guards would be wrong without it, so nothing is written unless it is current. */
+  guards?: boolean;
+}
+
+/** Every watch that the process holds, however many users there are, and their health. */
+export class Watches {
+  private readonly entries: { reflector: Reflector; feature: string; guards: boolean }[] = [];
+  private readonly listeners = new Set<() => void>();
+
+  constructor(private readonly client: KubeClient) {}
+
+  add<T extends KubeObject>(
+    resource: Resource<T>,
+    store: Store<T>,
+    { feature, guards = false, ...selection }: WatchOptions,
+  ): Reflector<T> {
+    const reflector = new Reflector(this.client, resource, store, selection, () =>
+      this.listeners.forEach((listener) => listener()),
+    );
+    this.entries.push({ reflector: reflector as unknown as Reflector, feature, guards });
+    return reflector;
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    await Promise.all(this.entries.map(({ reflector }) => reflector.run(signal)));
+  }
+
+  onStateChange(listener: () => void): void {
+    this.listeners.add(listener);
+  }
+
+  /** Every watch has had its first answer. */
+  get hasStarted(): boolean {
+    return this.entries.every(({ reflector }) => reflector.state !== 'starting');
+  }
+
+  get isStale(): boolean {
+    return this.entries.some(({ reflector }) => reflector.state === 'stale' || reflector.state === 'starting');
+  }
+
+  get guardsAreCurrent(): boolean {
+    return this.entries.every(({ reflector, guards }) => !guards || reflector.isCurrent);
+  }
+
+  /** Why the guards cannot be trusted just now, if they cannot. */
+  guardsRefusal(): AppError | undefined {
+    const behind = this.entries.find(({ reflector, guards }) => guards && !reflector.isCurrent)?.reflector;
+    if (!behind) return undefined;
+    const cause =
+      behind.state === 'forbidden' ? `${missingPermission(behind)}.` : 'its data is stale. Try again in a moment.';
+    return new AppError('Unavailable', `Planedeck cannot check this safely: ${cause}`);
+  }
+
+  limitations(): string[] {
+    return this.entries
+      .filter(({ reflector }) => reflector.state === 'forbidden')
+      .map(({ reflector, feature }) => `${feature} is off: ${missingPermission(reflector)}.`);
+  }
+}
+
+function missingPermission({ resource, selection: { namespace } }: Reflector): string {
+  return `Planedeck's own identity may not list and watch ${qualifiedName(resource)}${namespace ? ` in ${namespace}` : ''}`;
+}

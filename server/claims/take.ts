@@ -1,0 +1,60 @@
+import { claimRecord, claimRef, isHeldBy, readClaim, type Claim, type Holder } from '@/lib/claims/claim';
+import { pathOf } from '@/lib/control-planes/control-plane';
+import type { ConfigMap } from '@/lib/kube/core';
+import { CONFIG_MAPS, CONTROL_PLANES } from '@/lib/kube/resources';
+import type { KubeClient } from '../kube/client';
+import { createWithNamespace } from '../kube/create';
+import { ignoring } from '../kube/errors';
+
+export interface TakenClaim {
+  /** Records that the control plane now exists. */
+  confirm(): Promise<void>;
+  /** Puts the claim back as it was, after a create that is known not to have happened. */
+  undo(): Promise<void>;
+}
+
+/**
+ * Takes a path for a control plane that is about to be created. The API server's create is the lock, so of any
+ * number of callers on any replicas one wins, and the rest get undefined. `reattach` takes over retained data.
+ */
+export async function takeClaim(
+  client: KubeClient,
+  path: string,
+  holder: Holder,
+  reattach = false,
+): Promise<TakenClaim | undefined> {
+  const before = await client.get(CONFIG_MAPS, claimRef(path));
+  const previous = before && readClaim(before);
+  if (previous && !isHeldBy(previous, holder)) {
+    const retained = reattach && previous.holder && previous.seen && !(await isInUse(client, previous));
+    if (!retained) return undefined;
+  }
+
+  // Rewritten even for the same holder, so that a release that is under way fails its precondition.
+  const wanted = claimRecord({ path, holder, seen: previous?.seen ?? false, claimedAt: new Date().toISOString() });
+  const written = before
+    ? client.update(CONFIG_MAPS, { ...before, data: wanted.data })
+    : createWithNamespace(client, CONFIG_MAPS, wanted);
+  const record = await written.catch(ignoring(409));
+  if (!record) return undefined;
+
+  return {
+    confirm: () => markSeen(client, record),
+    async undo() {
+      await (before
+        ? client.update(CONFIG_MAPS, { ...record, data: before.data })
+        : client.delete(CONFIG_MAPS, record.metadata));
+    },
+  };
+}
+
+export async function markSeen(client: KubeClient, record: ConfigMap): Promise<void> {
+  if (!readClaim(record).seen) await client.update(CONFIG_MAPS, { ...record, data: { ...record.data, seen: 'true' } });
+}
+
+/** Whether the holder's control plane is there, and on this path, right now. */
+export async function isInUse(client: KubeClient, { path, holder }: Claim): Promise<boolean> {
+  const controlPlane =
+    holder && (await client.get(CONTROL_PLANES, { namespace: holder.namespace || undefined, name: holder.name }));
+  return controlPlane !== undefined && pathOf(controlPlane) === path;
+}

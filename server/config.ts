@@ -1,0 +1,26 @@
+import type { NamingProfile } from '@/lib/names/operator';
+
+export interface SignInUser {
+  name: string;
+  description: string;
+  token: string;
+}
+
+/** Validated once, by the CLI. */
+export interface Config {
+  host: string;
+  port: number;
+  /** Origins under which browsers reach Planedeck, beyond localhost and IP addresses. */
+  publicUrls: string[];
+  readOnly: boolean;
+  naming?: NamingProfile;
+  namespacePrefix?: string;
+  sharedApiUrl?: string;
+  externalApiUrl?: string;
+  /** Offered on the sign-in page to anyone who can reach it. Only the sandbox sets this. */
+  signInUsers: SignInUser[];
+}
+
+export function isLoopback(host: string): boolean {
+  return host === 'localhost' || host === '::1' || /^127(\.\d+){3}$/.test(host);
+}

@@ -1,0 +1,32 @@
+import { controlPlaneParams } from '@/lib/api/requests';
+import type { EventView, List } from '@/lib/api/responses';
+import { compareText } from '@/lib/kube/object';
+import { CONTROL_PLANES, EVENTS } from '@/lib/kube/resources';
+import { permission } from '@/lib/rbac/permissions';
+import { operation } from '../http/operation';
+import { findControlPlane } from './find';
+
+/** Read as the user when asked for: a cluster's Events are too many to watch for the few that anyone looks at. */
+export const listEvents = operation({
+  params: controlPlaneParams,
+  async run({ runtime, caller, params }): Promise<List<EventView>> {
+    // Events about a cluster-scoped object are kept in `default`.
+    const { namespace = 'default' } = params;
+    const fleet = await runtime.cache.open(caller, permission('get', CONTROL_PLANES, params));
+    const { metadata } = await findControlPlane(runtime, fleet, params);
+    await caller.require(permission('list', EVENTS, { namespace }));
+    const { items } = await caller.client.list(EVENTS, {
+      namespace,
+      fieldSelector: `involvedObject.uid=${metadata.uid}`,
+    });
+    const views = items.map((event) => ({
+      id: event.metadata.name,
+      type: event.type ?? 'Normal',
+      reason: event.reason ?? '',
+      message: event.message ?? '',
+      count: event.count ?? 1,
+      lastSeenAt: event.lastTimestamp ?? event.eventTime ?? event.metadata.creationTimestamp ?? '',
+    }));
+    return { items: views.sort((a, b) => compareText(b.lastSeenAt, a.lastSeenAt) || compareText(b.id, a.id)) };
+  },
+});

@@ -1,0 +1,22 @@
+import { fleetQuery, namespaceParams, namespaceQuery } from '@/lib/api/requests';
+import { operation } from '../http/operation';
+
+export const listControlPlanes = operation({
+  query: fleetQuery,
+  run: ({ runtime, caller, query }) => runtime.cache.page(caller, query),
+});
+
+export const listControlPlanesIn = operation({
+  params: namespaceParams,
+  query: fleetQuery,
+  run: ({ runtime, caller, params, query }) => runtime.cache.page(caller, { ...query, ...params }),
+});
+
+export const listNamespaces = operation({
+  query: namespaceQuery,
+  run: ({ runtime, caller, query }) => runtime.cache.namespaces(caller, query.verb, query.q),
+});
+
+export const listClasses = operation({
+  run: async ({ runtime, caller }) => ({ items: await runtime.cache.classes(caller) }),
+});

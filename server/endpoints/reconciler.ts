@@ -1,0 +1,89 @@
+import { isHeldBy, readClaim } from '@/lib/claims/claim';
+import { isOwnedBy, ownerNameOf, pathOf, wantsManagedEndpoint } from '@/lib/control-planes/control-plane';
+import { buildEndpoint, buildRoute, grantsFor, routeName, type Exposure } from '@/lib/endpoints/managed';
+import { hostnameFault } from '@/lib/kube/dns';
+import { isManagedByPlanedeck, keyOf, refOf, type KubeObject, type Ref } from '@/lib/kube/object';
+import { ENDPOINTS, GRANTS, HTTP_ROUTES } from '@/lib/kube/resources';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import type { FleetWatch } from '../cache/fleet-watch';
+import type { KubeClient } from '../kube/client';
+import { converge } from '../kube/create';
+import { observe } from '../kube/observe';
+import { WorkQueue } from '../kube/queue';
+
+const STALE_RECHECK_MS = 500;
+/** For what waits on something that sends no event here: another's route going, or Gateway API being installed. */
+const BLOCKED_RECHECK_MS = 10_000;
+
+/**
+ * Gives an Endpoint, and with a gateway class a route and a grant, to each control plane that asks for one and holds
+ * its claim. The garbage collector removes the first two with their owner.
+ */
+export function reconcileEndpoints(client: KubeClient, source: FleetWatch, signal: AbortSignal): void {
+  const { fleet, grants, watches, settings } = source;
+
+  async function reconcile(key: string): Promise<number | void> {
+    const controlPlane = fleet.controlPlanes.get(refOf(key));
+    if (!controlPlane?.metadata.namespace || controlPlane.metadata.deletionTimestamp) return;
+    const { metadata, spec } = controlPlane;
+    if (!wantsManagedEndpoint(controlPlane) || !spec.endpointRef) return;
+    if (!watches.guardsAreCurrent || watches.isStale) return STALE_RECHECK_MS;
+
+    // The Endpoint lets the operator write data, so the claim must first be one that is never released by mistake.
+    const claim = fleet.claims.of(pathOf(controlPlane));
+    if (!claim?.seen || !isHeldBy(claim, fleet.claims.holderFor(metadata))) return;
+    const itsClass = fleet.classOf(controlPlane);
+    const endpoint = fleet.endpointOf(controlPlane);
+    if ((spec.classRef?.name && !itsClass) || !mayWrite(endpoint, metadata)) return;
+
+    const route = fleet.routes.get({ ...metadata, name: routeName(metadata.name) });
+    if (!itsClass?.spec.gateway) {
+      await converge(client, ENDPOINTS, buildEndpoint(controlPlane, settings.urls), endpoint);
+      if (route && mayWrite(route, metadata)) await client.delete(HTTP_ROUTES, route.metadata);
+      return;
+    }
+
+    const hostname = freeHostname(controlPlane);
+    if (!hostname) return BLOCKED_RECHECK_MS;
+    const exposure: Exposure = { gateway: itsClass.spec.gateway, hostname };
+    await converge(client, ENDPOINTS, buildEndpoint(controlPlane, exposure), endpoint);
+    if (!source.hasGatewayApi) return BLOCKED_RECHECK_MS;
+    if (!mayWrite(route, metadata)) return;
+    const wanted = buildRoute(controlPlane, exposure);
+    await converge(client, HTTP_ROUTES, wanted, route);
+    for (const grant of grantsFor(wanted)) await converge(client, GRANTS, grant, grants.get(grant.metadata));
+  }
+
+  function freeHostname(controlPlane: ControlPlane): string | undefined {
+    const hostname = fleet.hostnameOf(controlPlane);
+    if (!hostname || 'fault' in hostname || hostnameFault(hostname.value)) return undefined;
+    const routes = fleet.routesFor(hostname.value);
+    const free = routes.length === 0 || routes.some((route) => isOwnedBy(route, controlPlane.metadata));
+    return free ? hostname.value : undefined;
+  }
+
+  const queue = new WorkQueue('making an endpoint', reconcile, { signal, concurrency: 8 });
+  const enqueue = (controlPlanes: Iterable<ControlPlane>): void => {
+    for (const { metadata } of controlPlanes) queue.add(keyOf(metadata));
+  };
+  const enqueueOwner = (object: KubeObject): void => {
+    const name = ownerNameOf(object);
+    if (name) queue.add(keyOf({ ...object.metadata, name }));
+  };
+  observe(fleet.controlPlanes, signal, (controlPlane) => enqueue([controlPlane]));
+  observe(fleet.claimRecords, signal, (record) => enqueue(fleet.usersOfPath(readClaim(record).path)));
+  observe(fleet.classes, signal, ({ metadata }) => enqueue(fleet.usersOfClass(metadata.name)));
+  observe(fleet.endpoints, signal, ({ metadata }) => enqueue(fleet.usersOfEndpoint(metadata)));
+  observe(fleet.routes, signal, enqueueOwner);
+  observe(grants, signal, ({ metadata }) => source.routesNeeding(metadata).forEach(enqueueOwner));
+  signal.addEventListener(
+    'abort',
+    settings.subscribe(() => enqueue(fleet.controlPlanes.values())),
+    { once: true },
+  );
+}
+
+/** An object that someone else made is never overwritten, even when a tenant's endpointRef names it. */
+function mayWrite(existing: KubeObject | undefined, owner: Ref): boolean {
+  return !existing || (isManagedByPlanedeck(existing) && isOwnedBy(existing, owner));
+}

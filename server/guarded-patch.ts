@@ -1,0 +1,32 @@
+import type { Claims } from '@/lib/claims/claim';
+import type { Fleet } from '@/lib/fleet/fleet';
+import type { Guarded } from '@/lib/guards/guard';
+import type { Resource } from '@/lib/kube/resources';
+import type { Caller } from './auth/caller';
+import { retryOnConflict } from './kube/errors';
+import { enforce, requireVersion } from './writes';
+
+export interface GuardedPatch<T extends Guarded> {
+  resource: Resource<T>;
+  read(): Promise<T>;
+  claimsFor?(current: T): Promise<Claims>;
+  patch: { metadata?: object; spec: object };
+  /** The version that the user edited. Without one, the patch is applied to whatever is there. */
+  resourceVersion?: string;
+  dryRun?: boolean;
+}
+
+/** A dry run shows the guards the real result, and the write is pinned to the version that they judged. */
+export function patchGuarded<T extends Guarded>(caller: Caller, fleet: Fleet, edit: GuardedPatch<T>): Promise<T> {
+  return retryOnConflict(async () => {
+    const previous = await edit.read();
+    requireVersion(previous, edit.resourceVersion);
+    const patch = {
+      ...edit.patch,
+      metadata: { ...edit.patch.metadata, resourceVersion: previous.metadata.resourceVersion },
+    };
+    const object = await caller.client.patch(edit.resource, previous.metadata, patch, { dryRun: true });
+    enforce({ action: 'update', object, previous }, (await edit.claimsFor?.(previous)) ?? fleet.claims, fleet);
+    return edit.dryRun ? object : caller.client.patch(edit.resource, previous.metadata, patch);
+  });
+}

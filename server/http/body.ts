@@ -1,0 +1,25 @@
+import { AppError, messageOf } from '@/lib/errors';
+
+export const MEGABYTE = 1_000_000;
+
+/** Reads a JSON body, and stops at the limit whether or not the sender declared a length. */
+export async function readJson(request: Request, limit = MEGABYTE): Promise<unknown> {
+  const tooLarge = new AppError('TooLarge', `The request body is over the limit of ${limit / MEGABYTE} MB.`);
+  if (Number(request.headers.get('content-length')) > limit) throw tooLarge;
+
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  const reader = request.body?.getReader();
+  for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
+    size += next.value.length;
+    if (size > limit) throw tooLarge;
+    chunks.push(next.value);
+  }
+  try {
+    return JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)));
+  } catch (error) {
+    // The parser's own message may quote the body, which can hold a token.
+    const position = /at position \d+/.exec(messageOf(error))?.[0];
+    throw new AppError('MalformedRequest', `The request body is not valid JSON${position ? ` ${position}` : ''}.`);
+  }
+}

@@ -1,0 +1,34 @@
+import { AppError, ERROR_STATUS, isAppError, type ErrorBody } from '@/lib/errors';
+import { isKubeError, isOutage, type KubeError } from '../kube/errors';
+import { log } from '../log';
+
+/** The one place where a failure becomes a status and a body. */
+export function errorReply(error: unknown): { status: number; body: { error: ErrorBody } } {
+  const { code, message, details } = toAppError(error);
+  return { status: ERROR_STATUS[code], body: { error: { code, message, ...details } } };
+}
+
+function toAppError(error: unknown): AppError {
+  if (isAppError(error)) return error;
+  if (isKubeError(error)) return fromKubernetes(error);
+  log.error('unexpected failure', { cause: error instanceof Error ? error.stack : String(error) });
+  return new AppError('Internal', "Something went wrong in Planedeck. The server's log has the cause.");
+}
+
+function fromKubernetes(error: KubeError): AppError {
+  const { actor, status, reason, message, field } = error;
+  if (actor === 'service' && (status === 401 || status === 403)) {
+    log.warn('the service identity was refused', { cause: message });
+    return new AppError(
+      'Unavailable',
+      "Planedeck's own identity lacks a permission that this needs. The server's log names it.",
+    );
+  }
+  if (status === 401)
+    return new AppError('Unauthenticated', 'The API server no longer accepts your token. Sign in again.');
+  if (status === 403) return new AppError('Forbidden', message);
+  if (status === 404) return new AppError('NotFound', message);
+  if (status === 409) return new AppError(reason === 'AlreadyExists' ? 'AlreadyExists' : 'Conflict', message);
+  if (status === 413) return new AppError('TooLarge', message);
+  return isOutage(error) ? new AppError('Unavailable', message) : new AppError('Invalid', message, { field });
+}

@@ -1,0 +1,68 @@
+import type { z } from 'zod';
+import { validate } from '@/lib/api/validate';
+import type { Caller } from '../auth/caller';
+import type { Runtime } from '../runtime';
+import { sharedRuntime } from '../shared-runtime';
+import { readJson } from './body';
+import { errorReply } from './errors';
+
+interface AnonymousContext {
+  runtime: Runtime;
+  request: Request;
+}
+
+export interface Context extends AnonymousContext {
+  caller: Caller;
+}
+
+interface Definition<Base, Params, Query, Body> {
+  params?: z.ZodType<Params>;
+  query?: z.ZodType<Query>;
+  body?: z.ZodType<Body>;
+  /** In bytes. The default is 1 MB. */
+  bodyLimit?: number;
+  /** Of a successful reply. The default is 200. */
+  status?: number;
+  /** Resolves to a Response, or to a value to send as JSON. */
+  run(context: Base & { params: Params; query: Query; body: Body }): Promise<unknown>;
+}
+
+export type RouteHandler = (request: Request, route: { params: Promise<unknown> }) => Promise<Response>;
+
+/** A route handler that authenticates, then validates, then runs. */
+export function operation<Params, Query, Body>(definition: Definition<Context, Params, Query, Body>): RouteHandler {
+  return handler(definition, async (context) => ({
+    ...context,
+    caller: await context.runtime.auth.authenticate(context.request.headers),
+  }));
+}
+
+/** For signing in and out, and nothing else. */
+export function anonymousOperation<Params, Query, Body>(
+  definition: Definition<AnonymousContext, Params, Query, Body>,
+): RouteHandler {
+  return handler(definition, async (context) => context);
+}
+
+function handler<Base, Params, Query, Body>(
+  definition: Definition<Base, Params, Query, Body>,
+  admit: (context: AnonymousContext) => Promise<Base>,
+): RouteHandler {
+  return async (request, route) => {
+    try {
+      const context = await admit({ runtime: sharedRuntime(), request });
+      // An empty filter, as a form sends it, is no filter.
+      const given = [...new URL(request.url).searchParams].filter(([, value]) => value !== '');
+      const result = await definition.run({
+        ...context,
+        params: (definition.params && validate(definition.params, await route.params)) as Params,
+        query: (definition.query && validate(definition.query, Object.fromEntries(given))) as Query,
+        body: (definition.body && validate(definition.body, await readJson(request, definition.bodyLimit))) as Body,
+      });
+      return result instanceof Response ? result : Response.json(result, { status: definition.status });
+    } catch (error) {
+      const { status, body } = errorReply(error);
+      return Response.json(body, { status });
+    }
+  };
+}

@@ -1,0 +1,30 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { isIP } from 'node:net';
+import { parseHttpUrl } from '@/lib/endpoints/urls';
+import { AppError } from '@/lib/errors';
+
+/** Refuses a request that reached Planedeck under a name it does not go by, or that another site's page made. */
+export function checkOrigin(method: string, headers: IncomingHttpHeaders, publicUrls: string[]): void {
+  const { host = '', origin, 'sec-fetch-site': site } = headers;
+  const hostname = /^[\w.:[\]-]+$/.test(host) ? parseHttpUrl(`http://${host}`)?.hostname : undefined;
+  // DNS rebinding needs a name, so an address is always safe.
+  const known =
+    hostname !== undefined &&
+    (hostname === 'localhost' ||
+      isIP(hostname.replace(/^\[|\]$/g, '')) !== 0 ||
+      publicUrls.some((url) => new URL(url).hostname === hostname));
+  if (!known)
+    throw new AppError(
+      'CrossOrigin',
+      'Planedeck does not go by this host name. Start it with --public-url to add one.',
+    );
+
+  const foreign = origin
+    ? origin !== `http://${host}` && !publicUrls.includes(origin)
+    : !['GET', 'HEAD'].includes(method) && (site === 'cross-site' || site === 'same-site');
+  if (foreign)
+    throw new AppError(
+      'CrossOrigin',
+      'Requests from other sites are refused. Behind a proxy, start Planedeck with --public-url.',
+    );
+}

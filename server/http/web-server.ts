@@ -1,0 +1,55 @@
+import { createServer, type RequestListener } from 'node:http';
+import { isIPv6 } from 'node:net';
+import next from 'next';
+import type { Runtime } from '../runtime';
+import { shareRuntime } from '../shared-runtime';
+import { front } from './front';
+import { listen } from './listen';
+
+/** A token with hundreds of groups is larger than Node's default allows. */
+const MAX_HEADER_BYTES = 64 * 1024;
+const DRAIN_MS = 5_000;
+
+export interface WebServer {
+  url: string;
+  /** Loads the pages, which needs no cluster and so can overlap with starting one. */
+  prepare(packageRoot: string): Promise<void>;
+  serve(runtime: Runtime): void;
+  close(): Promise<void>;
+}
+
+/** Takes the port at once, so that a busy one is reported before anything slow starts. */
+export async function openWebServer(host: string, wantedPort: number): Promise<WebServer> {
+  const dev = process.env.NODE_ENV === 'development';
+  let app: ReturnType<typeof next> | undefined;
+  let listener: RequestListener = ({ url }, response) =>
+    response
+      .writeHead(url === '/healthz' ? 200 : 503, { 'Content-Type': 'text/plain', Refresh: '1' })
+      .end('Planedeck is starting.\n');
+
+  const server = createServer({ maxHeaderSize: MAX_HEADER_BYTES }, (request, response) => listener(request, response));
+  const port = await listen(server, host, wantedPort);
+  const shownHost = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : isIPv6(host) ? `[${host}]` : host;
+
+  return {
+    url: `http://${shownHost}:${port}`,
+    async prepare(packageRoot) {
+      app = next({ dev, dir: packageRoot, hostname: host, port, httpServer: server, quiet: !dev });
+      await app.prepare();
+    },
+    serve(runtime) {
+      if (!app) throw new Error('prepare() must finish before serve().');
+      shareRuntime(runtime);
+      listener = front(runtime, app.getRequestHandler(), dev);
+    },
+    async close() {
+      const closed = new Promise((resolve) => server.close(resolve));
+      const idle = setInterval(() => server.closeIdleConnections(), 50);
+      const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+      // The development server's hot-reload socket would never close by itself.
+      await (dev ? app?.close() : closed);
+      clearInterval(idle);
+      clearTimeout(deadline);
+    },
+  };
+}

@@ -1,0 +1,193 @@
+import { json } from 'node:stream/consumers';
+import type { KubeObject, ObjectMeta, Ref } from '@/lib/kube/object';
+import { groupVersionPath, resourcePath, typeMeta, type Resource } from '@/lib/kube/resources';
+import type { Scope } from '@/lib/schemas/crd';
+import type { Connection } from './connection';
+import { ignoring, KubeError, type Actor } from './errors';
+import { exchange, type Call } from './transport';
+
+export interface Selection {
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+  /** Leaves out everything but `metadata`. */
+  metadataOnly?: boolean;
+}
+
+export interface WriteOptions {
+  dryRun?: boolean;
+  subresource?: 'status';
+  signal?: AbortSignal;
+}
+
+export interface WatchEvent<T> {
+  type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
+  object: T;
+}
+
+const PAGE_SIZE = 2000;
+const LIST_TIMEOUT_MS = 60_000;
+const WATCH_SECONDS = 30;
+const WATCH_GRACE_MS = 10_000;
+
+const metadataAs = (kind: string): string => `application/json;as=${kind};g=meta.k8s.io;v=v1`;
+
+/** Raw JSON in and out: the client library's serializer silently drops the fields that it does not know. */
+export class KubeClient {
+  constructor(
+    private readonly connection: Connection,
+    private readonly actor: Actor,
+  ) {}
+
+  request<T>(call: Call): Promise<T> {
+    return exchange(this.connection, this.actor, call, json) as Promise<T>;
+  }
+
+  async isReady(): Promise<boolean> {
+    const call: Call = { method: 'GET', path: '/readyz', accept: '*/*' };
+    return exchange(this.connection, this.actor, call, async (response) => void response.resume()).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  /** The resource's scope, or undefined if the cluster does not serve it. */
+  async scopeOf(resource: Resource): Promise<Scope | undefined> {
+    const discovery = await this.request<{ resources?: { name: string; namespaced: boolean }[] }>({
+      method: 'GET',
+      path: groupVersionPath(resource),
+    }).catch(ignoring(404));
+    const served = discovery?.resources?.find(({ name }) => name === resource.plural);
+    return served && (served.namespaced ? 'Namespaced' : 'Cluster');
+  }
+
+  get<T extends KubeObject>(resource: Resource<T>, ref: Ref): Promise<T | undefined> {
+    return this.request<T>({ method: 'GET', path: resourcePath(resource, ref) }).catch(ignoring(404));
+  }
+
+  /** Every page. `each` sees an object as it arrives, so that a caller can trim a long list early. */
+  async list<T extends KubeObject>(
+    resource: Resource<T>,
+    { namespace, metadataOnly, ...selectors }: Selection = {},
+    { signal, each = (object) => object }: { signal?: AbortSignal; each?: (object: T) => T } = {},
+  ): Promise<{ items: T[]; resourceVersion: string }> {
+    const items: T[] = [];
+    let next: string | undefined;
+    for (;;) {
+      const page = await this.request<{ items: T[] | null; metadata: { resourceVersion: string; continue?: string } }>({
+        method: 'GET',
+        path: resourcePath(resource, { namespace }),
+        query: { ...selectors, limit: PAGE_SIZE, continue: next },
+        accept: metadataOnly ? metadataAs('PartialObjectMetadataList') : undefined,
+        timeoutMs: LIST_TIMEOUT_MS,
+        signal,
+      });
+      for (const item of page.items ?? []) items.push(each(item));
+      next = page.metadata.continue || undefined;
+      if (!next) return { items, resourceVersion: page.metadata.resourceVersion };
+    }
+  }
+
+  /** Resolves when the server ends the watch. One that hangs past that time is cut off here. */
+  watch<T extends KubeObject>(
+    resource: Resource<T>,
+    { namespace, metadataOnly, ...selectors }: Selection,
+    options: { resourceVersion: string; signal: AbortSignal; onOpen(): void; onEvent(event: WatchEvent<T>): void },
+  ): Promise<void> {
+    const timeoutSeconds = Math.round(WATCH_SECONDS * (1 + Math.random()));
+    const call: Call = {
+      method: 'GET',
+      path: resourcePath(resource, { namespace }),
+      query: {
+        ...selectors,
+        watch: true,
+        allowWatchBookmarks: true,
+        resourceVersion: options.resourceVersion,
+        timeoutSeconds,
+      },
+      accept: metadataOnly ? metadataAs('PartialObjectMetadata') : undefined,
+      timeoutMs: timeoutSeconds * 1000 + WATCH_GRACE_MS,
+      signal: options.signal,
+    };
+    return exchange(this.connection, this.actor, call, async (response) => {
+      options.onOpen();
+      let unfinished = '';
+      for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+        const lines = (unfinished + chunk).split('\n');
+        unfinished = lines.pop() ?? '';
+        for (const line of lines) {
+          const event = JSON.parse(line) as
+            WatchEvent<T> | { type: 'ERROR'; object: { code: number; message: string } };
+          if (event.type === 'ERROR') throw new KubeError(this.actor, event.object.code, event.object);
+          options.onEvent(event);
+        }
+      }
+    });
+  }
+
+  create<T extends KubeObject>(resource: Resource<T>, object: T, options: WriteOptions = {}): Promise<T> {
+    return this.write(
+      'POST',
+      resource,
+      { namespace: object.metadata.namespace },
+      { ...typeMeta(resource), ...object },
+      options,
+    );
+  }
+
+  /** Replaces the object, if it still has the resourceVersion that it carries. */
+  update<T extends KubeObject>(resource: Resource<T>, object: T, options: WriteOptions = {}): Promise<T> {
+    return this.write('PUT', resource, object.metadata, { ...typeMeta(resource), ...object }, options);
+  }
+
+  /** A JSON merge patch, which leaves unknown fields alone. With `metadata.resourceVersion` it is conditional. */
+  patch<T extends KubeObject>(resource: Resource<T>, ref: Ref, patch: object, options: WriteOptions = {}): Promise<T> {
+    return this.write('PATCH', resource, ref, patch, options, 'application/merge-patch+json');
+  }
+
+  /** Server-side apply, taking over whatever fields it names. */
+  apply<T extends KubeObject>(resource: Resource<T>, object: T): Promise<T> {
+    return this.request({
+      method: 'PATCH',
+      path: resourcePath(resource, object.metadata),
+      query: { fieldManager: 'planedeck', force: true },
+      contentType: 'application/apply-patch+yaml',
+      body: { ...typeMeta(resource), ...object },
+    });
+  }
+
+  /** The uid and resourceVersion, where given, are preconditions. An object that is already gone is no error. */
+  async delete(
+    resource: Resource,
+    { namespace, name, uid, resourceVersion }: ObjectMeta,
+    options: WriteOptions = {},
+  ): Promise<void> {
+    await this.request({
+      method: 'DELETE',
+      path: resourcePath(resource, { namespace, name }),
+      // With a body, the API server ignores options in the query.
+      body: { preconditions: { uid, resourceVersion }, dryRun: options.dryRun ? ['All'] : undefined },
+      signal: options.signal,
+    }).catch(ignoring(404));
+  }
+
+  private write<T>(
+    method: Call['method'],
+    resource: Resource,
+    at: Partial<Ref>,
+    body: object,
+    { dryRun, subresource, signal }: WriteOptions,
+    contentType?: string,
+  ): Promise<T> {
+    const query = { fieldManager: 'planedeck', dryRun: dryRun ? 'All' : undefined };
+    return this.request({
+      method,
+      path: resourcePath(resource, at, subresource),
+      query,
+      body,
+      contentType,
+      signal,
+      repeatable: dryRun,
+    });
+  }
+}

@@ -1,0 +1,34 @@
+import { contains, MANAGED_BY, type KubeObject } from '@/lib/kube/object';
+import { NAMESPACES, type Resource } from '@/lib/kube/resources';
+import type { KubeClient } from './client';
+import { ignoring, isKubeError } from './errors';
+
+/** Creates an object, and first its namespace if this is the first need of it. */
+export async function createWithNamespace<T extends KubeObject>(
+  client: KubeClient,
+  resource: Resource<T>,
+  object: T,
+): Promise<T> {
+  try {
+    return await client.create(resource, object);
+  } catch (error) {
+    const { namespace } = object.metadata;
+    if (!namespace || !isKubeError(error, 404)) throw error;
+    await client.create(NAMESPACES, { metadata: { name: namespace, labels: { ...MANAGED_BY } } }).catch(ignoring(409));
+    return client.create(resource, object);
+  }
+}
+
+/** Creates `wanted`, or patches `current` to match it. It writes nothing when they already agree. */
+export async function converge<T extends KubeObject>(
+  client: KubeClient,
+  resource: Resource<T>,
+  wanted: T,
+  current: T | undefined,
+): Promise<void> {
+  if (!current) await client.create(resource, wanted);
+  else if (!contains(current, { ...wanted, apiVersion: undefined, kind: undefined })) {
+    const metadata = { ...wanted.metadata, resourceVersion: current.metadata.resourceVersion };
+    await client.patch(resource, wanted.metadata, { ...wanted, metadata });
+  }
+}

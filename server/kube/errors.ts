@@ -1,0 +1,57 @@
+/** Whose rights a call used. A refusal of the service identity is Planedeck's fault, never the user's. */
+export type Actor = 'service' | 'user';
+
+interface Status {
+  reason?: string;
+  message?: string;
+  details?: { causes?: { field?: string }[] };
+}
+
+export class KubeError extends Error {
+  override readonly name = 'KubeError';
+  readonly reason: string;
+  readonly field: string | undefined;
+
+  constructor(
+    readonly actor: Actor,
+    /** 0 when no answer came, so a write may or may not have happened. */
+    readonly status: number,
+    body: Status,
+    readonly retryAfterMs?: number,
+  ) {
+    super(body.message ?? `The API server answered ${status}.`);
+    this.reason = body.reason ?? '';
+    this.field = body.details?.causes?.[0]?.field;
+  }
+}
+
+export function isKubeError(error: unknown, ...statuses: number[]): error is KubeError {
+  if (!(error instanceof Error) || error.name !== 'KubeError') return false;
+  return statuses.length === 0 || statuses.includes((error as KubeError).status);
+}
+
+/** No answer, or one that says only to try later. */
+export function isOutage(error: unknown): error is KubeError {
+  return isKubeError(error) && (error.status === 0 || error.status === 429 || error.status >= 500);
+}
+
+/** For `.catch`: turns the given statuses into undefined, and throws the rest. */
+export function ignoring(...statuses: number[]): (error: unknown) => undefined {
+  return (error) => {
+    if (isKubeError(error, ...statuses)) return undefined;
+    throw error;
+  };
+}
+
+const CONFLICT_ATTEMPTS = 5;
+
+/** Repeats a read-modify-write for as long as someone else writes first. */
+export async function retryOnConflict<T>(attempt: () => Promise<T>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!isKubeError(error, 409) || tries === CONFLICT_ATTEMPTS) throw error;
+    }
+  }
+}

@@ -1,0 +1,74 @@
+import { messageOf } from '@/lib/errors';
+import { log } from '../log';
+import { backoff } from '../timing';
+import { isKubeError } from './errors';
+
+/** Resolves to a number of milliseconds to be called again after, or to nothing. */
+export type Reconcile = (key: string) => Promise<number | void>;
+
+const MAX_BACKOFF_MS = 15_000;
+
+/** Runs `reconcile` for each key that is added, never twice at once for one key, and again if it throws. */
+export class WorkQueue {
+  private readonly waiting = new Set<string>();
+  private readonly running = new Set<string>();
+  private readonly addedWhileRunning = new Set<string>();
+  private readonly failures = new Map<string, number>();
+  private readonly timers = new Map<string, NodeJS.Timeout>();
+  private readonly options: { signal: AbortSignal; concurrency: number };
+
+  constructor(
+    private readonly name: string,
+    private readonly reconcile: Reconcile,
+    options: { signal: AbortSignal; concurrency: number },
+  ) {
+    this.options = options;
+    options.signal.addEventListener('abort', () => this.timers.forEach(clearTimeout), { once: true });
+  }
+
+  /** Whether no reconcile is under way. */
+  get isIdle(): boolean {
+    return this.running.size === 0;
+  }
+
+  add(key: string): void {
+    clearTimeout(this.timers.get(key));
+    this.timers.delete(key);
+    (this.running.has(key) ? this.addedWhileRunning : this.waiting).add(key);
+    // Later, so that every listener of the change has run before a reconcile reads the store.
+    queueMicrotask(() => this.drain());
+  }
+
+  private drain(): void {
+    for (const key of this.waiting) {
+      if (this.options.signal.aborted || this.running.size >= this.options.concurrency) return;
+      this.waiting.delete(key);
+      this.running.add(key);
+      void this.process(key);
+    }
+  }
+
+  private async process(key: string): Promise<void> {
+    let delay: number | void;
+    try {
+      delay = await this.reconcile(key);
+      this.failures.delete(key);
+    } catch (error) {
+      const failures = this.failures.get(key) ?? 0;
+      this.failures.set(key, failures + 1);
+      delay = backoff(failures, MAX_BACKOFF_MS);
+      // A conflict means only that the cache was behind.
+      const worthSaying = !this.options.signal.aborted && !isKubeError(error, 409) && failures % 10 === 1;
+      if (worthSaying) log.warn(`${this.name} failed, and will retry`, { key, cause: messageOf(error) });
+    }
+    this.running.delete(key);
+    if (this.addedWhileRunning.delete(key)) this.waiting.add(key);
+    else if (delay !== undefined && !this.options.signal.aborted) {
+      this.timers.set(
+        key,
+        setTimeout(() => this.add(key), delay),
+      );
+    }
+    this.drain();
+  }
+}

@@ -1,0 +1,107 @@
+import { messageOf } from '@/lib/errors';
+import type { KubeObject } from '@/lib/kube/object';
+import { qualifiedName, type Resource } from '@/lib/kube/resources';
+import type { Store } from '@/lib/kube/store';
+import type { Scope } from '@/lib/schemas/crd';
+import { log } from '../log';
+import { backoff, sleep } from '../timing';
+import type { KubeClient, Selection } from './client';
+import { isKubeError } from './errors';
+
+/** In `stale` and `forbidden` the store keeps what it last knew. In `absent` it is empty. */
+export type WatchState = 'starting' | 'live' | 'stale' | 'absent' | 'forbidden';
+
+const MAX_BACKOFF_MS = 5_000;
+const ABSENT_POLL_MS = 2_000;
+/** A watch that ends sooner than this counts as a failure, so that one that always does cannot spin. */
+const HEALTHY_WATCH_MS = 1_000;
+
+/** Keeps a store equal to the cluster, through restarts, expired watches and a CRD's removal or change of scope. */
+export class Reflector<T extends KubeObject = KubeObject> {
+  state: WatchState = 'starting';
+  scope: Scope | undefined;
+  private resourceVersion: string | undefined;
+  private failures = 0;
+
+  constructor(
+    private readonly client: KubeClient,
+    readonly resource: Resource<T>,
+    private readonly store: Store<T>,
+    readonly selection: Selection = {},
+    private readonly onStateChange: () => void = () => undefined,
+  ) {}
+
+  /** The store can be believed. */
+  get isCurrent(): boolean {
+    return this.state === 'live' || this.state === 'absent';
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted) {
+      const pause = await this.cycle(signal).catch((error: unknown) => (signal.aborted ? 0 : this.recover(error)));
+      if (pause > 0) await sleep(pause, signal);
+    }
+  }
+
+  private async cycle(signal: AbortSignal): Promise<number> {
+    // Asked before every watch: one resumed after a CRD was swapped would carry on without a sign.
+    const scope = await this.client.scopeOf(this.resource);
+    if (!scope) return this.vanish();
+    if (scope !== this.scope || !this.resourceVersion) await this.relist(scope, signal);
+
+    const started = Date.now();
+    await this.client.watch(this.resource, this.selection, {
+      resourceVersion: this.resourceVersion ?? '',
+      signal,
+      onOpen: () => this.enter('live'),
+      onEvent: ({ type, object }) => {
+        this.resourceVersion = object.metadata.resourceVersion;
+        // A deletion carries the object's last state, which may be news to listeners.
+        if (type !== 'BOOKMARK') this.store.set(trim(object));
+        if (type === 'DELETED') this.store.delete(object.metadata);
+      },
+    });
+    if (Date.now() - started < HEALTHY_WATCH_MS) return backoff(this.failures++, MAX_BACKOFF_MS);
+    this.failures = 0;
+    return 0;
+  }
+
+  private async relist(scope: Scope, signal: AbortSignal): Promise<void> {
+    if (this.state === 'live') this.enter('stale');
+    const { items, resourceVersion } = await this.client.list(this.resource, this.selection, { signal, each: trim });
+    this.scope = scope;
+    this.resourceVersion = resourceVersion;
+    this.store.replace(items);
+  }
+
+  private async vanish(): Promise<number> {
+    // An API server that is still starting denies CRDs that it has.
+    if (this.state !== 'absent' && !(await this.client.isReady())) throw new Error('The API server is not ready.');
+    this.scope = this.resourceVersion = undefined;
+    this.enter('absent');
+    this.store.replace([]);
+    return ABSENT_POLL_MS;
+  }
+
+  private recover(error: unknown): number {
+    // Only a broken connection leaves the resourceVersion good: after a restore it may even lie in the future.
+    if (!isKubeError(error, 0, 429)) this.resourceVersion = undefined;
+    const state = isKubeError(error, 403) ? 'forbidden' : 'stale';
+    if (this.state === 'live' && !isKubeError(error, 404, 410)) {
+      log.warn('watch interrupted', { resource: qualifiedName(this.resource), cause: messageOf(error) });
+    }
+    this.enter(state);
+    return (isKubeError(error) && error.retryAfterMs) || backoff(this.failures++, MAX_BACKOFF_MS);
+  }
+
+  private enter(state: WatchState): void {
+    if (state === this.state) return;
+    this.state = state;
+    this.onStateChange();
+  }
+}
+
+function trim<T extends KubeObject>(object: T): T {
+  object.metadata.managedFields = undefined;
+  return object;
+}

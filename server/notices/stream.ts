@@ -1,0 +1,84 @@
+import type { Notice } from '@/lib/api/responses';
+import { isAppError } from '@/lib/errors';
+import { isVisible, type Visibility } from '@/lib/fleet/query';
+import { operation, type Context } from '../http/operation';
+import { childOf, sleep } from '../timing';
+
+const BATCH_MS = 50;
+/** Past this many in one batch, a single `fleet` notice stands for them all. */
+const MAX_BATCH = 100;
+const REVIEW_EVERY_MS = 2_000;
+const HEARTBEAT_EVERY_MS = 15_000;
+/** A client that leaves this many batches unread has stalled, and is dropped. */
+const MAX_UNREAD = 200;
+
+export const streamNotices = operation({
+  async run(context) {
+    const visibility = await context.caller.visibility();
+    const life = childOf(context.runtime.signal);
+    const body = new ReadableStream<Uint8Array>(
+      { start: (controller) => void feed(context, visibility, controller, life), cancel: () => life.abort() },
+      { highWaterMark: MAX_UNREAD },
+    );
+    return new Response(body, { headers: { 'Content-Type': 'text/event-stream', 'X-Accel-Buffering': 'no' } });
+  },
+});
+
+async function feed(
+  { runtime, request }: Context,
+  initial: Visibility,
+  controller: ReadableStreamDefaultController<Uint8Array>,
+  life: AbortController,
+): Promise<void> {
+  let visibility = initial;
+  const batch = new Set<string>();
+
+  const send = (text: string): void => {
+    if (life.signal.aborted) return;
+    if ((controller.desiredSize ?? 0) > 0) controller.enqueue(Buffer.from(text));
+    else life.abort();
+  };
+  const queue = (notice: Notice): void => {
+    if (notice.topic === 'control-plane' && !isVisible(visibility, notice.namespace)) return;
+    if (batch.size === 0) {
+      setTimeout(() => {
+        send([...batch].map((data) => `data: ${data}\n\n`).join(''));
+        batch.clear();
+      }, BATCH_MS);
+    }
+    batch.add(
+      JSON.stringify(notice.topic === 'control-plane' && batch.size >= MAX_BATCH ? { topic: 'fleet' } : notice),
+    );
+  };
+
+  // Headers leave with the first chunk.
+  send('retry: 1000\n: connected\n\n');
+  const heartbeat = setInterval(() => send(': still here\n\n'), HEARTBEAT_EVERY_MS);
+  const unsubscribe = runtime.notices.subscribe(queue);
+
+  while (!life.signal.aborted && !request.signal.aborted) {
+    await sleep(REVIEW_EVERY_MS, life.signal);
+    let reviewed: Visibility = new Set();
+    try {
+      reviewed = await (await runtime.auth.authenticate(request.headers)).visibility();
+    } catch (error) {
+      if (isAppError(error, 'Unauthenticated')) break;
+    }
+    if (!isSame(reviewed, visibility)) queue({ topic: 'session' });
+    visibility = reviewed;
+  }
+
+  life.abort();
+  unsubscribe();
+  clearInterval(heartbeat);
+  try {
+    controller.close();
+  } catch {
+    // The client left first.
+  }
+}
+
+function isSame(a: Visibility, b: Visibility): boolean {
+  if (a === 'all' || b === 'all') return a === b;
+  return a.size === b.size && [...a].every((namespace) => b.has(namespace));
+}

@@ -1,0 +1,52 @@
+import { setMaxListeners } from 'node:events';
+import { Authenticator } from './auth/authenticator';
+import { Logins } from './auth/logins';
+import { RbacWatch } from './auth/rbac-watch';
+import { runBackground } from './background';
+import { Cache } from './cache/cache';
+import { FleetWatch } from './cache/fleet-watch';
+import type { Config } from './config';
+import type { ManagementCluster } from './kube/cluster';
+import { NoticeHub } from './notices/hub';
+
+/** What one running Planedeck shares between its requests. */
+export interface Runtime {
+  config: Config;
+  cluster: ManagementCluster;
+  cache: Cache;
+  auth: Authenticator;
+  notices: NoticeHub;
+  /** Aborts when the process begins to stop. */
+  signal: AbortSignal;
+  stop(): Promise<void>;
+}
+
+export function startRuntime(config: Config, cluster: ManagementCluster): Runtime {
+  const life = new AbortController();
+  const { signal } = life;
+  // Every watch and every open stream listens to it.
+  setMaxListeners(0, signal);
+
+  const source = new FleetWatch(cluster.service, config);
+  const logins = new Logins(cluster.service, config.readOnly);
+  const auth = new Authenticator(cluster, logins, new RbacWatch(source.watches));
+  const cache = new Cache(source);
+  const notices = new NoticeHub(source, signal);
+
+  const loops = [
+    source.watches.run(signal),
+    config.readOnly ? undefined : runBackground(cluster.service, source, logins, signal),
+  ];
+  return {
+    config,
+    cluster,
+    cache,
+    auth,
+    notices,
+    signal,
+    async stop() {
+      life.abort();
+      await Promise.all(loops);
+    },
+  };
+}

@@ -1,0 +1,32 @@
+import { setTimeout } from 'node:timers/promises';
+
+/** Resolves early, and quietly, when the signal aborts. */
+export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  await setTimeout(ms, undefined, { signal }).catch(() => undefined);
+}
+
+/** Exponential, with jitter so that replicas do not retry in step. */
+export function backoff(failures: number, maxMs: number): number {
+  return Math.min(maxMs, 200 * 2 ** failures) * (0.5 + Math.random() / 2);
+}
+
+export async function waitUntil(
+  what: string,
+  check: () => boolean | Promise<boolean>,
+  { timeoutMs = 60_000, signal }: { timeoutMs?: number; signal?: AbortSignal } = {},
+): Promise<void> {
+  const deadline = Date.now() + timeoutMs;
+  while (!(await check())) {
+    signal?.throwIfAborted();
+    if (Date.now() > deadline) throw new Error(`Gave up after ${timeoutMs / 1000} s waiting for ${what}.`);
+    await sleep(50, signal);
+  }
+}
+
+/** A controller that aborts with its parent. `AbortSignal.any` would do, but on Node 20 it leaks with a lasting parent. */
+export function childOf(parent: AbortSignal): AbortController {
+  const child = new AbortController();
+  if (parent.aborted) child.abort();
+  else parent.addEventListener('abort', () => child.abort(), { once: true, signal: child.signal });
+  return child;
+}
