@@ -11,7 +11,7 @@ import { runAsLeader } from './kube/lease';
 import { log } from './log';
 import { sleep } from './timing';
 
-const LEADER_LEASE = recordMeta({ record: 'leader', version: '1' }, 'planedeck-leader');
+export const LEADER_LEASE = recordMeta({ record: 'leader', version: '1' }, 'planedeck-leader');
 const SWEEP_EVERY_MS = 60_000;
 
 /** The loops that only one replica runs at a time. */

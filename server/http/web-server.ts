@@ -1,6 +1,6 @@
 import { createServer, type RequestListener } from 'node:http';
 import { isIPv6 } from 'node:net';
-import next from 'next';
+import type createNext from 'next';
 import type { Runtime } from '../runtime';
 import { shareRuntime } from '../shared-runtime';
 import { front } from './front';
@@ -21,7 +21,7 @@ export interface WebServer {
 /** Takes the port at once, so that a busy one is reported before anything slow starts. */
 export async function openWebServer(host: string, wantedPort: number): Promise<WebServer> {
   const dev = process.env.NODE_ENV === 'development';
-  let app: ReturnType<typeof next> | undefined;
+  let app: ReturnType<typeof createNext> | undefined;
   let listener: RequestListener = ({ url }, response) =>
     response
       .writeHead(url === '/healthz' ? 200 : 503, { 'Content-Type': 'text/plain', Refresh: '1' })
@@ -34,6 +34,8 @@ export async function openWebServer(host: string, wantedPort: number): Promise<W
   return {
     url: `http://${shownHost}:${port}`,
     async prepare(packageRoot) {
+      // Loaded here, so that commands without a dashboard start at once.
+      const { default: next } = await import('next');
       app = next({ dev, dir: packageRoot, hostname: host, port, httpServer: server, quiet: !dev });
       await app.prepare();
     },

@@ -74,7 +74,8 @@ function loadKubeconfigs(explicit: string | undefined): KubeConfig[] {
   if (files.length > 0) return files.map(loadFile);
 
   if (explicit || listed.length > 0 || !process.env.KUBERNETES_SERVICE_HOST) {
-    throw invalid(
+    throw new AppError(
+      'NotFound',
       `There is no kubeconfig at ${candidates.join(' or ')}. Pass --kubeconfig, or run "planedeck sandbox", which needs no cluster.`,
     );
   }

@@ -1,0 +1,14 @@
+import { fileURLToPath } from 'node:url';
+
+/** @type {import('next').NextConfig} */
+const config = {
+  poweredByHeader: false,
+  devIndicators: false,
+  // `npm test` type-checks; doing it again would double the time to a first start.
+  typescript: { ignoreBuildErrors: true },
+  images: { unoptimized: true },
+  turbopack: { root: fileURLToPath(new URL('.', import.meta.url)) },
+  redirects: async () => [{ source: '/', destination: '/control-planes', permanent: false }],
+};
+
+export default config;

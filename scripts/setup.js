@@ -1,0 +1,115 @@
+/* The scripts are JavaScript and import no package at the top, because they run before anything is installed. */
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const ROOT = fileURLToPath(new URL('..', import.meta.url));
+
+const SOURCES = [
+  'app',
+  'components',
+  'lib',
+  'server',
+  'scripts/setup.js',
+  'next.config.js',
+  'package.json',
+  'package-lock.json',
+];
+
+process.env.NEXT_TELEMETRY_DISABLED = '1';
+
+/**
+ * Runs a program in the project's folder, and tells whether it succeeded.
+ * @param {string} program
+ * @param {string[]} args
+ * @returns {boolean}
+ */
+export function attempt(program, args) {
+  const local = join(ROOT, 'node_modules', '.bin', program);
+  return spawnSync(existsSync(local) ? local : program, args, { cwd: ROOT, stdio: 'inherit' }).status === 0;
+}
+
+/**
+ * The same, but a failure ends the script.
+ * @param {string} program
+ * @param {string[]} args
+ * @returns {void}
+ */
+export function run(program, args) {
+  if (attempt(program, args)) return;
+  console.error(`Failed: ${[program, ...args].join(' ')}`);
+  process.exit(1);
+}
+
+/**
+ * Does the work unless `stamp` shows that it was done for these same inputs.
+ * @param {string} stamp
+ * @param {string[]} inputs files and folders
+ * @param {() => unknown} work
+ * @returns {Promise<void>}
+ */
+async function unlessDone(stamp, inputs, work) {
+  const hash = createHash('sha256');
+  for (const input of inputs.map((name) => join(ROOT, name))) {
+    const names = statSync(input).isDirectory()
+      ? readdirSync(input, { recursive: true, encoding: 'utf8' }).sort()
+      : [''];
+    for (const name of names.filter((each) => !each.endsWith('.test.ts'))) {
+      if (statSync(join(input, name)).isFile()) hash.update(name).update(readFileSync(join(input, name)));
+    }
+  }
+  const digest = hash.digest('hex');
+  const file = join(ROOT, stamp);
+  if (existsSync(file) && readFileSync(file, 'utf8') === digest) return;
+  await work();
+  writeFileSync(file, digest);
+}
+
+/** @returns {Promise<void>} */
+export function ensureDependencies() {
+  return unlessDone('node_modules/.planedeck-installed', ['package-lock.json'], () => {
+    console.log('Installing dependencies.');
+    run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund']);
+  });
+}
+
+/**
+ * How esbuild makes the CLI: one file, with only Next.js left outside.
+ * @param {'production' | 'development'} mode
+ * @param {string} outfile
+ * @returns {import('esbuild').BuildOptions}
+ */
+export function cliBundle(mode, outfile) {
+  const banner = [
+    '#!/usr/bin/env node',
+    "import { createRequire as createBundleRequire } from 'node:module';",
+    'const require = createBundleRequire(import.meta.url);',
+    `process.env.NODE_ENV = '${mode}';`,
+    "process.env.NEXT_TELEMETRY_DISABLED = '1';",
+  ];
+  return {
+    absWorkingDir: ROOT,
+    entryPoints: ['server/cli/main.ts'],
+    outfile,
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    format: 'esm',
+    external: ['next'],
+    banner: { js: banner.join('\n') },
+    logLevel: 'warning',
+  };
+}
+
+/** @returns {Promise<void>} */
+export async function ensureBuild() {
+  await ensureDependencies();
+  await unlessDone('.next/planedeck-built', SOURCES, () => {
+    console.log('Building Planedeck.');
+    run('next', ['build']);
+  });
+  const { build } = await import('esbuild');
+  await build(cliBundle('production', 'dist/planedeck.js'));
+}

@@ -1,0 +1,37 @@
+import { dirname } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { Config } from '../config';
+import { openWebServer } from '../http/web-server';
+import type { ManagementCluster } from '../kube/cluster';
+import { startRuntime, type Runtime } from '../runtime';
+import { waitUntil } from '../timing';
+import type { Lifetime } from './lifetime';
+
+/** This code runs bundled, from `<root>/dist`. */
+const PACKAGE_ROOT = dirname(dirname(fileURLToPath(import.meta.url)));
+
+export interface Dashboard {
+  url: string;
+  /** Resolves once the cache is full. */
+  start(config: Config, cluster: ManagementCluster): Promise<Runtime>;
+}
+
+/** Takes the port and begins loading the pages, while the caller gets a cluster ready. */
+export async function openDashboard(host: string, port: number, { defer, signal }: Lifetime): Promise<Dashboard> {
+  const web = await openWebServer(host, port);
+  const prepared = web.prepare(PACKAGE_ROOT);
+  // It is awaited in `start`, which a failure elsewhere may never reach.
+  prepared.catch(() => undefined);
+  return {
+    url: web.url,
+    async start(config, cluster) {
+      const runtime = startRuntime(config, cluster);
+      // Together: the open streams that would hold the server end with the runtime.
+      defer(() => Promise.all([web.close(), runtime.stop()]));
+      await prepared;
+      web.serve(runtime);
+      await waitUntil('the fleet to load', () => runtime.cache.watches.hasStarted, { timeoutMs: Infinity, signal });
+      return runtime;
+    },
+  };
+}

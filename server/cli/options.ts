@@ -1,0 +1,57 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { parseHttpUrl } from '@/lib/endpoints/urls';
+import { labelFault } from '@/lib/kube/dns';
+
+const OFF = /^(|0|false|no|off)$/i;
+
+/** A flag that can also be given as `PLANEDECK_<FLAG>`. */
+export function flag(syntax: string, description: string): Option {
+  const option = new Option(syntax, description);
+  const variable = `PLANEDECK_${option.name().replaceAll('-', '_').toUpperCase()}`;
+  // Commander takes any value at all, "false" included, as turning a switch on.
+  const value = process.env[variable];
+  if (value === '' || (option.isBoolean() && OFF.test(value ?? 'unset'))) delete process.env[variable];
+  return option.env(variable);
+}
+
+export function withClusterFlags(command: Command): Command {
+  return command
+    .addOption(
+      flag(
+        '--kubeconfig <file>',
+        "the kubeconfig (default: $KUBECONFIG, ~/.kube/config, then the pod's service account)",
+      ),
+    )
+    .addOption(flag('--context <name>', "the management cluster's context (default: the current one)"))
+    .addOption(flag('--allow-tenant-context', 'accept a server URL that ends in /clusters/…/control-plane'));
+}
+
+export const portFlag = (): Option =>
+  flag('--port <number>', "the dashboard's port; 0 picks a free one").argParser(parsePort).default(4480);
+
+function parsePort(value: string): number {
+  if (!/^\d+$/.test(value) || Number(value) > 65535)
+    throw new InvalidArgumentError('It must be a number from 0 to 65535.');
+  return Number(value);
+}
+
+export function parseBaseUrl(value: string): string {
+  const url = parseHttpUrl(value);
+  if (!url || url.search || url.hash || url.username || url.pathname.includes('/clusters/')) {
+    throw new InvalidArgumentError(
+      'It must be an http(s) URL such as https://api.example.com:6443, with no /clusters/ path, query or user.',
+    );
+  }
+  return value.replace(/\/+$/, '');
+}
+
+/** For a flag that can be repeated. Its variable takes a comma-separated list. */
+export function collectOrigins(value: string, previous: string[]): string[] {
+  return [...previous, ...value.split(',').map((url) => new URL(parseBaseUrl(url.trim())).origin)];
+}
+
+export function parsePrefix(value: string): string {
+  const fault = labelFault(`${value}a`);
+  if (fault) throw new InvalidArgumentError(`A namespace that begins with it ${fault}.`);
+  return value;
+}

@@ -1,0 +1,88 @@
+import { Command } from 'commander';
+import { AppError } from '@/lib/errors';
+import { CLASSES, CONTROL_PLANES, ENDPOINTS, qualifiedName, REGISTRATIONS } from '@/lib/kube/resources';
+import { NAMING_PROFILES } from '@/lib/names/operator';
+import { permission } from '@/lib/rbac/permissions';
+import { reviewAccess } from '../auth/reviews';
+import { isLoopback, type Config } from '../config';
+import type { KubeClient } from '../kube/client';
+import type { ClusterOptions } from '../kube/cluster';
+import { connectTo } from './connect';
+import { openDashboard } from './dashboard';
+import { withLifetime } from './lifetime';
+import { collectOrigins, flag, parseBaseUrl, parsePrefix, portFlag, withClusterFlags } from './options';
+import { say } from './output';
+
+type Options = ClusterOptions &
+  Omit<Config, 'publicUrls' | 'signInUsers' | 'readOnly'> & { publicUrl: string[]; readOnly?: boolean };
+
+export function serveCommand(): Command {
+  return withClusterFlags(new Command('serve').description('run the dashboard against a management cluster'))
+    .addOption(flag('--host <address>', 'the address to listen on').default('127.0.0.1'))
+    .addOption(portFlag())
+    .addOption(
+      flag('--public-url <url>', 'a URL under which browsers reach the dashboard; repeatable')
+        .argParser(collectOrigins)
+        .default([], 'none'),
+    )
+    .addOption(flag('--read-only', 'write nothing at all to the cluster'))
+    .addOption(
+      flag(
+        '--naming <profile>',
+        'how the operator names management namespaces (default: what the fleet shows)',
+      ).choices(NAMING_PROFILES),
+    )
+    .addOption(
+      flag(
+        '--namespace-prefix <prefix>',
+        "the prefix of management namespaces (default: the operator's setting)",
+      ).argParser(parsePrefix),
+    )
+    .addOption(flag('--shared-api-url <url>', 'the shared API server, from inside the cluster').argParser(parseBaseUrl))
+    .addOption(flag('--external-api-url <url>', 'the shared API server, from outside').argParser(parseBaseUrl))
+    .action(serve);
+}
+
+function serve(options: Options): Promise<void> {
+  return withLifetime(async (lifetime) => {
+    const config: Config = {
+      ...options,
+      publicUrls: options.publicUrl,
+      readOnly: options.readOnly ?? false,
+      signInUsers: [],
+    };
+    const dashboard = await openDashboard(config.host, config.port, lifetime);
+    const cluster = await connectTo(options, say);
+    await checkCluster(cluster.service);
+    const { cache, auth } = await dashboard.start(config, cluster);
+
+    for (const limitation of cache.watches.limitations()) say(limitation);
+    say(`Planedeck is ready at ${dashboard.url}${config.readOnly ? ' (read-only)' : ''}`);
+    if (isLoopback(config.host))
+      say(`Sign in once as the kubeconfig's user: ${dashboard.url}/api/v1/sign-in/link?code=${auth.issueLinkCode()}`);
+    await lifetime.interrupted;
+  });
+}
+
+/** Stops for what would leave nothing to show. Anything less turns off one feature, and is reported as it runs. */
+async function checkCluster(client: KubeClient): Promise<void> {
+  const kinds = [CONTROL_PLANES, ENDPOINTS, REGISTRATIONS, CLASSES];
+  const scopes = await Promise.all(kinds.map((kind) => client.scopeOf(kind)));
+  if (!scopes[0]) {
+    const absent = kinds.filter((_, index) => !scopes[index]).map(qualifiedName);
+    throw new AppError(
+      'Unavailable',
+      `This cluster lacks kplane's CRDs (${absent.join(', ')}). Check --context, or add them with "planedeck install".`,
+    );
+  }
+  const allowed = await Promise.all(
+    ['list', 'watch'].map((verb) => reviewAccess(client, permission(verb, CONTROL_PLANES))),
+  );
+  if (allowed.includes(false)) {
+    throw new AppError(
+      'Forbidden',
+      `The kubeconfig's user may not list and watch ${qualifiedName(CONTROL_PLANES)} in all namespaces. ` +
+        'Have an admin run "planedeck install" and bind the ClusterRole planedeck-service to it.',
+    );
+  }
+}

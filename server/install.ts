@@ -1,0 +1,31 @@
+import type { CustomResourceDefinition } from '@/lib/kube/core';
+import { CLUSTER_ROLES, CONTROL_PLANES, CRDS, qualifiedName } from '@/lib/kube/resources';
+import { PLANEDECK_ROLES } from '@/lib/rbac/roles';
+import { kplaneCrds } from '@/lib/schemas/crd';
+import type { KubeClient } from './kube/client';
+import { ignoring } from './kube/errors';
+import { waitUntil } from './timing';
+
+/** The CRDs that the cluster lacks, in the scope of its ControlPlane CRD if it has that. */
+export async function missingCrds(client: KubeClient): Promise<CustomResourceDefinition[]> {
+  const scope = (await client.get(CRDS, { name: qualifiedName(CONTROL_PLANES) }))?.spec.scope ?? 'Namespaced';
+  const wanted = kplaneCrds(scope);
+  const present = await Promise.all(wanted.map(({ metadata }) => client.get(CRDS, metadata)));
+  return wanted.filter((_, index) => !present[index]);
+}
+
+/** Only ever creates, so an existing CRD cannot be altered. Resolves once discovery lists them all. */
+export async function createCrds(client: KubeClient, crds: CustomResourceDefinition[]): Promise<void> {
+  await Promise.all(
+    crds.map(async (crd) => {
+      const { group, names, versions } = crd.spec;
+      await client.create(CRDS, crd).catch(ignoring(409));
+      const served = { group, ...names, version: versions.find((version) => version.served)?.name ?? '' };
+      await waitUntil(`${crd.metadata.name} to be served`, async () => (await client.scopeOf(served)) !== undefined);
+    }),
+  );
+}
+
+export async function applyRoles(client: KubeClient): Promise<void> {
+  await Promise.all(PLANEDECK_ROLES.map((role) => client.apply(CLUSTER_ROLES, role)));
+}

@@ -1,0 +1,99 @@
+import { execFile } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { chmod, mkdir, open, rm } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { promisify } from 'node:util';
+import { messageOf } from '@/lib/errors';
+
+const VERSION = 'v1.34.1';
+
+/** From controller-tools' envtest-releases.yaml. */
+const ARCHIVE_SHA512: Record<string, string> = {
+  'linux-amd64':
+    'c5e7c237ae18a8c65d0df1214b864ecd19aa9ff4f1383dbd477c202546d778c0f74efe15750ec38f57d8de26ba17cd62f404446cdd3c975399a5d4589de35cdd',
+  'linux-arm64':
+    'bf13d2456183e66d084e28e1c9eed6a408fb77a06d8d1fd0461a7d9bc0c90b63d29ea67870b28f80d1f992acb026007d6f43987753c859c81d6a78bc1ca2c903',
+  'darwin-amd64':
+    'd9e0464dc1708c36ab41147b5e364c8b8e201eafc14c299dcbe58ebeaa82c651b8e834647167a951ded8c6d08c616aadbae1673a54743f9c8fa15a278c78c0c0',
+  'darwin-arm64':
+    '43d7c10b74100d20044df7c73be03e26f8243a9cb7c1d3035e581ee7bb0c7ffcaf759b9e182186b5bb2f47d1608835414ca443181a02d9ecb6c9cf04b43e3809',
+};
+
+export interface Release {
+  /** An envtest archive, which holds etcd, kube-apiserver and kubectl. */
+  archive: { url: string; sha512: string };
+  /** Published for Linux alone, with its checksum at `<url>.sha256`. */
+  controllerManagerUrl?: string;
+}
+
+export function officialRelease(os: string = process.platform, cpu: string = process.arch): Release {
+  const arch = cpu === 'x64' ? 'amd64' : cpu;
+  const sha512 = ARCHIVE_SHA512[`${os}-${arch}`];
+  if (!sha512) throw new Error(`the sandbox has no Kubernetes binaries for ${os} on ${cpu} (on Windows, use WSL)`);
+  const base = 'https://github.com/kubernetes-sigs/controller-tools/releases/download';
+  return {
+    archive: { url: `${base}/envtest-${VERSION}/envtest-${VERSION}-${os}-${arch}.tar.gz`, sha512 },
+    controllerManagerUrl:
+      os === 'linux' ? `https://dl.k8s.io/release/${VERSION}/bin/linux/${arch}/kube-controller-manager` : undefined,
+  };
+}
+
+interface Reporting {
+  say(line: string): void;
+  signal?: AbortSignal;
+}
+
+/** Installs into `<prefix>/bin`. Nothing is unpacked or made executable before its checksum has matched. */
+export async function installFromRelease(
+  { archive, controllerManagerUrl }: Release,
+  prefix: string,
+  reporting: Reporting,
+): Promise<void> {
+  const bin = join(prefix, 'bin');
+  await mkdir(bin, { recursive: true });
+  const tarball = join(prefix, 'envtest.tar.gz');
+  await download(archive.url, tarball, 'sha512', archive.sha512, reporting);
+  await promisify(execFile)('tar', ['-xzf', tarball, '-C', bin, '--strip-components=2']);
+  await rm(tarball);
+
+  if (!controllerManagerUrl) return;
+  const published = await (await get(`${controllerManagerUrl}.sha256`, reporting.signal)).text();
+  const file = join(bin, 'kube-controller-manager');
+  await download(controllerManagerUrl, file, 'sha256', published.trim().split(/\s/)[0] ?? '', reporting);
+  await chmod(file, 0o755);
+}
+
+async function get(url: string, signal?: AbortSignal): Promise<Response> {
+  const response = await fetch(url, { signal }).catch((error: Error) => {
+    throw new Error(`cannot reach ${url}: ${messageOf(error.cause ?? error)}`);
+  });
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  return response;
+}
+
+async function download(
+  url: string,
+  file: string,
+  algorithm: string,
+  expected: string,
+  { say, signal }: Reporting,
+): Promise<void> {
+  const response = await get(url, signal);
+  const total = Number(response.headers.get('content-length'));
+  const hash = createHash(algorithm);
+  const output = await open(file, 'w', 0o600);
+  let received = 0;
+  let shown = 0;
+  try {
+    for await (const chunk of response.body as unknown as AsyncIterable<Uint8Array>) {
+      hash.update(chunk);
+      await output.appendFile(chunk);
+      received += chunk.length;
+      const percent = total > 0 ? Math.floor((received / total) * 5) * 20 : 0;
+      if (percent > shown) say(`  ${basename(url)}: ${(shown = percent)}%`);
+    }
+  } finally {
+    await output.close();
+  }
+  if (hash.digest('hex') !== expected) throw new Error(`${url} does not match its ${algorithm} checksum`);
+}

@@ -1,0 +1,20 @@
+import type { CustomResourceDefinition } from '@/lib/kube/core';
+import { GATEWAY_GROUP, GATEWAYS, GRANTS, HTTP_ROUTES, resource, type Resource } from '@/lib/kube/resources';
+import { buildCrd, type Scope } from '@/lib/schemas/crd';
+
+export const GATEWAY_CLASSES = resource(`${GATEWAY_GROUP}/v1`, 'GatewayClass', 'gatewayclasses');
+
+function unvalidated(kind: Resource, scope: Scope): CustomResourceDefinition {
+  const crd = buildCrd(kind, scope, { type: 'object', 'x-kubernetes-preserve-unknown-fields': true });
+  // A CRD in a k8s.io group is refused without this annotation.
+  return {
+    ...crd,
+    metadata: { ...crd.metadata, annotations: { 'api-approved.kubernetes.io': 'unapproved, sandbox only' } },
+  };
+}
+
+/** Gateway API's kinds without their schemas: enough to hold real routes and grants. No gateway serves them. */
+export const SANDBOX_GATEWAY_CRDS = [
+  unvalidated(GATEWAY_CLASSES, 'Cluster'),
+  ...[GATEWAYS, HTTP_ROUTES, GRANTS].map((kind) => unvalidated(kind, 'Namespaced')),
+];

@@ -1,0 +1,42 @@
+import { isOwnedBy } from '@/lib/control-planes/control-plane';
+import { buildEndpoint, buildRoute, grantsFor } from '@/lib/endpoints/managed';
+import { hostnameFault } from '@/lib/kube/dns';
+import type { KubeObject } from '@/lib/kube/object';
+import { CONTROL_PLANES, ENDPOINTS, GRANTS, HTTP_ROUTES } from '@/lib/kube/resources';
+import { operatorHostname } from '@/lib/names/hostname';
+import type { ClassGateway, ControlPlane } from '@/lib/schemas/kplane';
+import { ignoring } from '../../kube/errors';
+import type { OperatorContext } from './context';
+import { notReady, type Verdict } from './status';
+
+/** For a gateway class and no endpointRef: makes an Endpoint and a route, once, and sets endpointRef. */
+export async function expose(
+  { client, source }: OperatorContext,
+  controlPlane: ControlPlane,
+  gateway: ClassGateway,
+): Promise<Verdict | undefined> {
+  const { metadata } = controlPlane;
+  const hostname = operatorHostname(gateway.hostnameTemplate, metadata.name);
+  if ('fault' in hostname) return notReady('HostnameUnavailable', `The hostname template ${hostname.fault}.`);
+  const taken = source.fleet.routesFor(hostname.value).some((route) => !isOwnedBy(route, metadata));
+  const fault = hostnameFault(hostname.value) ?? (taken ? 'is in use' : undefined);
+  if (fault) return notReady('HostnameUnavailable', `The hostname "${hostname.value}" ${fault}.`);
+  if (!source.hasGatewayApi) return notReady('HostnameUnavailable', 'Gateway API is not installed.');
+
+  const unlabelled = <T extends KubeObject>(object: T): T => ({
+    ...object,
+    metadata: { ...object.metadata, labels: undefined },
+  });
+  const exposure = { gateway, hostname: hostname.value };
+  const endpoint = unlabelled(buildEndpoint(controlPlane, exposure));
+  const route = unlabelled(buildRoute(controlPlane, exposure));
+  await client.create(ENDPOINTS, endpoint).catch(ignoring(409));
+  await client.create(HTTP_ROUTES, route).catch(ignoring(409));
+  for (const grant of grantsFor(route)) await client.create(GRANTS, grant).catch(ignoring(409));
+  const patch = {
+    metadata: { resourceVersion: metadata.resourceVersion },
+    spec: { endpointRef: { name: endpoint.metadata.name } },
+  };
+  await client.patch(CONTROL_PLANES, metadata, patch);
+  return undefined;
+}

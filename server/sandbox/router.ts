@@ -1,0 +1,64 @@
+import { readFileSync } from 'node:fs';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { Agent, createServer, request as send } from 'node:https';
+import { pipeline } from 'node:stream';
+import { messageOf } from '@/lib/errors';
+import { labelFault } from '@/lib/kube/dns';
+import { listen } from '../http/listen';
+import type { Pki } from './pki';
+import { LOOPBACK } from './ports';
+import type { VirtualClusters } from './virtual-clusters';
+
+export interface Router {
+  url: string;
+  close(): void;
+}
+
+const ROUTE = /^\/clusters\/([^/]+)\/control-plane(?:\/|(?=\?)|$)(.*)$/s;
+
+/** Serves `/clusters/<path>/control-plane`. It holds no credentials: each virtual cluster judges the caller's own. */
+export async function startRouter(clusters: VirtualClusters, pki: Pki, port: number): Promise<Router> {
+  const agent = new Agent({ ca: readFileSync(pki.caFile), keepAlive: true, timeout: 30_000 });
+
+  async function route(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const [, path = '', rest = ''] = ROUTE.exec(request.url ?? '') ?? [];
+    const loan = labelFault(path) ? undefined : await clusters.borrow(path);
+    if (!loan) return refuse(response, 404, 'No control plane is served at this path.');
+    if (request.socket.destroyed) return loan.release();
+
+    const { method, headers } = request;
+    const upstream = send(
+      { host: LOOPBACK, port: loan.server.port, servername: 'localhost', path: `/${rest}`, method, headers, agent },
+      (answer) => {
+        // A watch sends nothing at first, and its client waits for the headers.
+        response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
+        pipeline(answer, response, () => undefined);
+      },
+    );
+    upstream.on('error', (error) => refuse(response, 503, error.message));
+    response.once('close', () => {
+      if (!response.writableFinished) upstream.destroy();
+      loan.release();
+    });
+    request.pipe(upstream);
+  }
+
+  const tls = { cert: readFileSync(pki.serving.certFile), key: readFileSync(pki.serving.keyFile) };
+  const server = createServer({ ...tls, keepAliveTimeout: 120_000 }, (request, response) => {
+    route(request, response).catch((error: unknown) => refuse(response, 503, messageOf(error)));
+  });
+  return {
+    url: `https://${LOOPBACK}:${await listen(server, LOOPBACK, port)}`,
+    close() {
+      server.close().closeAllConnections();
+      agent.destroy();
+    },
+  };
+}
+
+function refuse(response: ServerResponse, code: 404 | 503, message: string): void {
+  if (response.headersSent) return void response.destroy();
+  const reason = code === 404 ? 'NotFound' : 'ServiceUnavailable';
+  const status = { apiVersion: 'v1', kind: 'Status', status: 'Failure', code, reason, message };
+  response.writeHead(code, { 'Content-Type': 'application/json' }).end(JSON.stringify(status));
+}

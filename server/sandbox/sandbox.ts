@@ -1,0 +1,168 @@
+import { randomBytes } from 'node:crypto';
+import { readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { AppError } from '@/lib/errors';
+import { LEASES } from '@/lib/kube/resources';
+import { LEADER_LEASE } from '../background';
+import type { Config } from '../config';
+import { applyRoles } from '../install';
+import { managementCluster, type ManagementCluster } from '../kube/cluster';
+import { childOf } from '../timing';
+import { resolveBinaries } from './binaries/resolve';
+import { loadState, lockDirectory, saveState, writePrivateJson, type SavedState } from './data-directory';
+import { startKubernetes, type Kubernetes } from './kubernetes';
+import { finalizeNamespaces } from './namespace-finalizer';
+import { OPERATOR_LEASE_REF, OPERATOR_PROFILE, runOperator } from './operator/operator';
+import { freePort } from './ports';
+import { startRouter } from './router';
+import { SCENARIOS, type ScenarioName } from './scenarios';
+import { ADMIN_USER, seed, SERVICE_USER } from './seed';
+import { VirtualClusters } from './virtual-clusters';
+
+export interface SandboxOptions {
+  directory: string;
+  /** Unset means what the folder holds, and for a new one `demo`. */
+  scenario?: ScenarioName;
+  say(line: string): void;
+  /** Registers something to do on the way out. The last registered runs first. */
+  defer(cleanUp: () => unknown): void;
+  signal: AbortSignal;
+}
+
+export interface Sandbox {
+  cluster: ManagementCluster;
+  /** Ordinary settings: the dashboard does not know that it is in a sandbox. */
+  config: Pick<Config, 'naming' | 'sharedApiUrl' | 'externalApiUrl' | 'signInUsers'>;
+  kubeconfig: string;
+  crashed: Promise<AppError>;
+  /** Writes sandbox.json, which tells scripts that everything is ready. */
+  announce(url: string): Promise<void>;
+}
+
+export async function startSandbox({
+  directory,
+  scenario: wanted,
+  say,
+  defer,
+  signal,
+}: SandboxOptions): Promise<Sandbox> {
+  defer(await lockDirectory(directory));
+  const announcement = join(directory, 'sandbox.json');
+  await rm(announcement, { force: true });
+  defer(() => rm(announcement, { force: true }));
+
+  const state = await prepareState(directory, wanted, say);
+  const scenario = SCENARIOS[state.scenario as ScenarioName];
+  const tokenOf = (user: string): string => state.tokens[user] ?? '';
+  const binaries = await resolveBinaries({ say, signal });
+
+  say('Starting etcd and kube-apiserver.');
+  const kubernetes = await startKubernetes({
+    directory,
+    binaries,
+    port: state.ports.apiServer,
+    tokens: state.tokens,
+    signal,
+  });
+  defer(() => kubernetes.stop());
+  const { pki, apiServer } = kubernetes;
+  const client = apiServer.admin;
+  const clusters = new VirtualClusters(kubernetes);
+  const router = await startRouter(clusters, pki, state.ports.router);
+  defer(() => router.close());
+
+  await applyRoles(client);
+  if (!state.seeded) {
+    await seed(scenario, { client, clusters, routerUrl: router.url });
+    await saveState(directory, { ...state, seeded: true });
+  }
+  await releaseLeaderLeases(kubernetes);
+
+  const controllers = await kubernetes.startControllers();
+  if (!controllers) {
+    say(
+      'kube-controller-manager was not found, so garbage collection and resource quotas are off. Namespaces are still finalized.',
+    );
+  }
+  const life = childOf(signal);
+  const loops = [
+    runOperator(
+      { client, clusters, router: { url: router.url, caBase64: await readFile(pki.caFile, 'base64') } },
+      life.signal,
+    ),
+    controllers ? undefined : finalizeNamespaces(client, life.signal),
+  ];
+  defer(() => {
+    life.abort();
+    return Promise.all(loops);
+  });
+
+  const signInUsers = Object.entries(usersOf(state.scenario)).map(([name, description]) => ({
+    name,
+    description,
+    token: tokenOf(name),
+  }));
+  const kubeconfig = await kubernetes.saveKubeconfig('admin.kubeconfig', ADMIN_USER, { token: tokenOf(ADMIN_USER) });
+  return {
+    cluster: managementCluster(
+      'sandbox',
+      { server: apiServer.url, caFile: pki.caFile },
+      { token: tokenOf(SERVICE_USER) },
+    ),
+    config: { naming: OPERATOR_PROFILE, sharedApiUrl: router.url, externalApiUrl: router.url, signInUsers },
+    kubeconfig,
+    crashed: Promise.race(
+      [kubernetes.etcd.process, apiServer.process, controllers].flatMap((child) => child?.crashed ?? []),
+    ),
+    announce: (url) =>
+      writePrivateJson(announcement, {
+        url,
+        kubeconfig,
+        tokens: Object.fromEntries(signInUsers.map(({ name, token }) => [name, token])),
+      }),
+  };
+}
+
+function usersOf(scenario: string): Record<string, string> {
+  if (!Object.hasOwn(SCENARIOS, scenario))
+    throw new AppError('Invalid', `This Planedeck has no scenario "${scenario}". Upgrade, or pass another --data-dir.`);
+  return { [ADMIN_USER]: 'Sees and runs the whole platform', ...SCENARIOS[scenario as ScenarioName].users };
+}
+
+async function prepareState(
+  directory: string,
+  wanted: ScenarioName | undefined,
+  say: (line: string) => void,
+): Promise<SavedState> {
+  const saved = await loadState(directory);
+  const scenario = saved?.scenario ?? wanted ?? 'demo';
+  if (wanted && wanted !== scenario) {
+    throw new AppError(
+      'Conflict',
+      `${directory} holds the "${scenario}" scenario. Pass another --data-dir, or delete that folder to start afresh.`,
+    );
+  }
+  const ports = { apiServer: await freePort(saved?.ports.apiServer), router: await freePort(saved?.ports.router) };
+  if (saved && ports.router !== saved.ports.router) {
+    say(
+      `Port ${saved.ports.router} is in use, so control planes have moved to ${ports.router}. Download their kubeconfigs again.`,
+    );
+  }
+  const fresh = [SERVICE_USER, ...Object.keys(usersOf(scenario))].map(
+    (user) => [user, randomBytes(24).toString('hex')] as const,
+  );
+  const state: SavedState = {
+    version: 1,
+    scenario,
+    seeded: saved?.seeded ?? false,
+    ports,
+    tokens: { ...Object.fromEntries(fresh), ...saved?.tokens },
+  };
+  await saveState(directory, state);
+  return state;
+}
+
+/** Whoever held them ended with the last run. If that was killed, they would otherwise be waited out. */
+async function releaseLeaderLeases({ apiServer }: Kubernetes): Promise<void> {
+  await Promise.all([LEADER_LEASE, OPERATOR_LEASE_REF].map((lease) => apiServer.admin.delete(LEASES, lease)));
+}

@@ -1,0 +1,59 @@
+import { draftControlPlane, type DraftInput } from '@/lib/control-planes/draft';
+import { Fleet } from '@/lib/fleet/fleet';
+import { CLASSES, CONTROL_PLANES, NAMESPACES, REGISTRATIONS, ROLE_BINDINGS } from '@/lib/kube/resources';
+import { bindRole, type RoleName } from '@/lib/rbac/roles';
+import { kplaneCrds } from '@/lib/schemas/crd';
+import { SANDBOX_GATEWAY_CRDS } from '../gateway-crds';
+import { GATEWAY_CLASS_NAME, seedGateway } from './gateway';
+import type { Scenario } from './scenario';
+
+const ACME = ['acme', 'acme-payments', 'acme-search'];
+const GLOBEX = ['globex', 'globex-research'];
+
+const MEMBERS: { name: string; description: string; role: RoleName; namespaces: string[] }[] = [
+  { name: 'acme-owner', description: 'Owns acme and its two projects', role: 'planedeck-owner', namespaces: ACME },
+  {
+    name: 'payments-editor',
+    description: 'Creates and edits in acme-payments',
+    role: 'planedeck-editor',
+    namespaces: ['acme-payments'],
+  },
+  {
+    name: 'payments-viewer',
+    description: 'Reads acme-payments, without kubeconfigs',
+    role: 'planedeck-viewer',
+    namespaces: ['acme-payments'],
+  },
+  { name: 'globex-owner', description: 'Owns globex and its project', role: 'planedeck-owner', namespaces: GLOBEX },
+];
+
+const DRAFTS: DraftInput[] = [
+  { namespace: 'acme-payments', name: 'dev', className: 'starter', labels: { env: 'dev' } },
+  { namespace: 'globex-research', name: 'dev', className: 'ephemeral', labels: { env: 'dev' } },
+  { namespace: 'acme-payments', name: 'checkout', className: GATEWAY_CLASS_NAME, labels: { env: 'prod' } },
+  { namespace: 'acme-search', name: 'indexer', className: 'starter', labels: { env: 'staging' } },
+  { namespace: 'globex', name: 'shared-services', className: GATEWAY_CLASS_NAME, labels: { env: 'prod' } },
+  { namespace: 'globex-research', name: 'protein-folding-simulation-europe-west-gpu-batch', className: 'starter' },
+];
+
+export const demo: Scenario = {
+  crds: [...kplaneCrds('Namespaced'), ...SANDBOX_GATEWAY_CRDS],
+  users: Object.fromEntries(MEMBERS.map(({ name, description }) => [name, description])),
+  async seed(seeding) {
+    const { add } = seeding;
+    await seedGateway(seeding);
+    await add(CLASSES, { metadata: { name: 'ephemeral' }, spec: { deletionPolicy: 'Destroy' } });
+    for (const name of [...ACME, ...GLOBEX]) await add(NAMESPACES, { metadata: { name } });
+    for (const { name, role, namespaces } of MEMBERS) {
+      for (const namespace of namespaces) await add(ROLE_BINDINGS, bindRole(role, { kind: 'User', name }, namespace));
+    }
+
+    // Applied as a GitOps tool would, so the claims and endpoints come from the reconcilers.
+    const nothing = new Fleet();
+    for (const draft of DRAFTS) await add(CONTROL_PLANES, draftControlPlane(draft, nothing.claims, nothing).object);
+    await add(REGISTRATIONS, {
+      metadata: { namespace: 'acme-payments', name: 'checkout-services' },
+      spec: { controlPlaneRef: { name: 'checkout' }, mode: 'Shared', services: ['Controllers', 'Scheduler'] },
+    });
+  },
+};

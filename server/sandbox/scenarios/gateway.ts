@@ -1,0 +1,38 @@
+import { DEFAULT_BACKEND } from '@/lib/kplane';
+import { CLASSES, GATEWAYS, NAMESPACES, resource } from '@/lib/kube/resources';
+import { GATEWAY_CLASSES } from '../gateway-crds';
+import type { Seeding } from './scenario';
+
+export const GATEWAY_CLASS_NAME = 'production';
+
+const GATEWAY = { namespace: 'gateway-system', name: 'kplane' };
+const DOMAIN = 'clusters.example.com';
+
+/** A Gateway, the shared API server's Service behind it, and a class that uses them. */
+export async function seedGateway({ add }: Seeding): Promise<void> {
+  for (const name of [GATEWAY.namespace, DEFAULT_BACKEND.namespace]) await add(NAMESPACES, { metadata: { name } });
+
+  const gatewayClass = { metadata: { name: 'sandbox' }, spec: { controllerName: 'planedeck.dev/sandbox' } };
+  await add(GATEWAY_CLASSES, gatewayClass);
+  const listener = {
+    name: 'https',
+    protocol: 'HTTPS',
+    port: 443,
+    hostname: `*.${DOMAIN}`,
+    allowedRoutes: { namespaces: { from: 'All' } },
+  };
+  await add(GATEWAYS, {
+    metadata: GATEWAY,
+    spec: { gatewayClassName: gatewayClass.metadata.name, listeners: [listener] },
+  });
+
+  const { namespace, name, port } = DEFAULT_BACKEND;
+  const service = { metadata: { namespace, name }, spec: { ports: [{ name: 'https', port }] } };
+  await add(resource('v1', 'Service', 'services'), service);
+
+  const gateway = { parentRef: GATEWAY, hostnameTemplate: `{{.Name}}.${DOMAIN}` };
+  await add(CLASSES, {
+    metadata: { name: GATEWAY_CLASS_NAME },
+    spec: { deletionPolicy: 'Retain', modesAllowed: ['Virtual'], gateway },
+  });
+}

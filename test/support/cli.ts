@@ -1,0 +1,55 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const CLI = fileURLToPath(new URL('../../dist/planedeck.js', import.meta.url));
+
+export const scratchDirectory = () => mkdtempSync(join(tmpdir(), 'planedeck-test-'));
+export const removeDirectory = (directory: string) =>
+  rmSync(directory, { recursive: true, force: true, maxRetries: 5 });
+
+/** Starts the built CLI. It never sees the developer's own kubeconfig. */
+export function spawnCli(args: string[], env = {}) {
+  const child = spawn(process.execPath, [CLI, ...args], {
+    env: { ...process.env, KUBECONFIG: '/nonexistent/kubeconfig', ...env },
+  });
+  const cli = {
+    child,
+    stdout: '',
+    stderr: '',
+    exited: once(child, 'close').then(([code]) => code),
+    /** Resolves to the first match of `pattern` in standard output, and fails if the process ends first. */
+    printed: (pattern: RegExp) =>
+      new Promise<RegExpExecArray>((resolve, reject) => {
+        const check = () => {
+          const match = pattern.exec(cli.stdout);
+          if (match) resolve(match);
+        };
+        check();
+        child.stdout.on('data', check);
+        cli.exited.then((code) => reject(new Error(`planedeck exited with ${code}:\n${cli.stdout}${cli.stderr}`)));
+      }),
+    stop(signal: NodeJS.Signals = 'SIGTERM') {
+      child.kill(signal);
+      return cli.exited;
+    },
+  };
+  child.stdout.on('data', (chunk) => (cli.stdout += chunk));
+  child.stderr.on('data', (chunk) => (cli.stderr += chunk));
+  return cli;
+}
+
+export async function runCli(args: string[], env = {}) {
+  const cli = spawnCli(args, env);
+  return { code: await cli.exited, stdout: cli.stdout, stderr: cli.stderr };
+}
+
+/** Starts `serve` or `sandbox` on a free port, and waits until it is ready. */
+export async function startDashboard(args: string[], env = {}) {
+  const cli = spawnCli([...args, '--port', '0'], env);
+  const [, url] = await cli.printed(/ready at (http:\S+)/);
+  return Object.assign(cli, { url });
+}
