@@ -4,6 +4,7 @@ import { STATUSES } from '../fleet/row';
 import { labelFault, SUBDOMAIN_LIMIT, subdomainFault } from '../kube/dns';
 import { isSystemKey, labelKeyFault, labelValueFault } from '../kube/labels';
 import { deletionPolicy, registrationSchema } from '../schemas/kplane';
+import { NO_NAMESPACE } from './paths';
 
 /* What the API takes. The forms validate with the same schemas. */
 
@@ -18,9 +19,6 @@ export const dnsLabel = checked(labelFault);
 export const objectName = checked(subdomainFault);
 const text = z.string().max(SUBDOMAIN_LIMIT);
 const flag = z.stringbool().optional();
-
-/** Stands for the namespace in the URL of a cluster-scoped object. No namespace can have this name. */
-export const NO_NAMESPACE = '_';
 
 export const namespaceParams = z.object({ namespace: dnsLabel });
 export const controlPlaneParams = z.object({

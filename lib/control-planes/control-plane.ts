@@ -49,3 +49,7 @@ export function ownerNameOf({ metadata }: KubeObject): string | undefined {
 export function isOwnedBy(object: KubeObject, owner: Ref): boolean {
   return ownerNameOf(object) === owner.name && (!owner.namespace || owner.namespace === object.metadata.namespace);
 }
+
+export function kubeconfigFileName({ namespace, name }: Ref): string {
+  return `${namespace ? `${namespace}_` : ''}${name}.kubeconfig`;
+}

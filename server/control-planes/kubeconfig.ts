@@ -1,7 +1,7 @@
 import { controlPlaneParams, kubeconfigQuery } from '@/lib/api/requests';
 import type { KubeconfigInfo } from '@/lib/api/responses';
 import { isHeldBy } from '@/lib/claims/claim';
-import { pathOf } from '@/lib/control-planes/control-plane';
+import { kubeconfigFileName, pathOf } from '@/lib/control-planes/control-plane';
 import { readKubeconfig, tokenExpiry, writeKubeconfig, type Connection } from '@/lib/control-planes/kubeconfig';
 import { leadsTo, pathsNamedBy } from '@/lib/endpoints/urls';
 import { AppError } from '@/lib/errors';
@@ -19,9 +19,8 @@ const input = { params: controlPlaneParams, query: kubeconfigQuery };
 export const downloadKubeconfig = operation({
   ...input,
   async run(context) {
-    const { namespace, name } = context.params;
     const { connection, contextName } = await release(context, context.params, context.query.endpoint);
-    const file = `${namespace ? `${namespace}_` : ''}${name}.kubeconfig`;
+    const file = kubeconfigFileName(context.params);
     return new Response(writeKubeconfig(connection, contextName, `admin@${contextName}`), {
       headers: { 'Content-Type': 'application/yaml', 'Content-Disposition': `attachment; filename="${file}"` },
     });

@@ -112,7 +112,9 @@ export class VirtualClusters {
   /** One step at a time for each path, so that a request cannot start a server again in the middle of a Destroy. */
   private inTurn<T>(path: string, step: () => Promise<T>): Promise<T> {
     const result = (this.turns.get(path) ?? Promise.resolve()).then(step);
-    const turn: Promise<unknown> = result.catch(() => undefined).then(() => this.turns.get(path) === turn && this.turns.delete(path));
+    const turn: Promise<unknown> = result
+      .catch(() => undefined)
+      .then(() => this.turns.get(path) === turn && this.turns.delete(path));
     this.turns.set(path, turn);
     return result;
   }

@@ -1,0 +1,1 @@
+export { Registrations as default } from '@/components/registrations/registrations';

@@ -1,0 +1,1 @@
+export { YamlTab as default } from '@/components/control-plane/yaml-tab';

@@ -1,0 +1,3 @@
+export { SignInPage as default } from '@/components/sign-in/sign-in-page';
+
+export const metadata = { title: 'Sign in' };

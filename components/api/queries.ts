@@ -1,0 +1,16 @@
+import { useQuery, type UseQueryResult } from '@tanstack/react-query';
+import type { ClassView, List, Session } from '@/lib/api/responses';
+import { api } from './client';
+
+export function useSession(): UseQueryResult<Session> {
+  return useQuery({
+    queryKey: ['session'],
+    queryFn: ({ signal }) => api<Session>('/session', { signal }),
+    staleTime: 60_000,
+  });
+}
+
+export function useClasses(): ClassView[] | undefined {
+  return useQuery({ queryKey: ['classes'], queryFn: ({ signal }) => api<List<ClassView>>('/classes', { signal }) }).data
+    ?.items;
+}

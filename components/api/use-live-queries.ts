@@ -1,0 +1,49 @@
+import { useQueryClient, type Query, type QueryClient } from '@tanstack/react-query';
+import { useEffect } from 'react';
+import type { Notice } from '@/lib/api/responses';
+import { listenForNotices } from './notice-stream';
+
+const PAUSE_MS = 100;
+
+/** Queries keyed `['control-plane', namespace, name, …]` follow that one. The rest, but for these, follow any change. */
+const UNAFFECTED_BY_CONTROL_PLANES: unknown[] = ['session', 'classes', 'namespaces'];
+
+function concerns(notice: Notice, { queryKey: [topic, namespace, name] }: Query): boolean {
+  if (notice.topic !== 'control-plane') return notice.topic === 'session' || topic !== 'session';
+  if (topic === 'control-plane') return namespace === (notice.namespace ?? '') && name === notice.name;
+  return !UNAFFECTED_BY_CONTROL_PLANES.includes(topic);
+}
+
+/** Fetches again whatever a notice concerns: one round at a time however fast they come, and none in a hidden tab. */
+function follow(client: QueryClient, signal: AbortSignal): void {
+  let outdated = new Set<Query>();
+  let busy = false;
+
+  async function refresh(): Promise<void> {
+    if (busy) return;
+    busy = true;
+    while (outdated.size > 0 && !document.hidden && !signal.aborted) {
+      const round = outdated;
+      // A request that is under way may have been answered before the change, so it needs another round.
+      outdated = new Set([...round].filter(({ state }) => state.fetchStatus === 'fetching'));
+      await client.invalidateQueries({ predicate: (query) => round.has(query) }, { cancelRefetch: false });
+      await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+    }
+    busy = false;
+  }
+
+  document.addEventListener('visibilitychange', () => void refresh(), { signal });
+  listenForNotices((notice) => {
+    for (const query of client.getQueryCache().getAll()) if (concerns(notice, query)) outdated.add(query);
+    void refresh();
+  }, signal);
+}
+
+export function useLiveQueries(): void {
+  const client = useQueryClient();
+  useEffect(() => {
+    const mounted = new AbortController();
+    follow(client, mounted.signal);
+    return () => mounted.abort();
+  }, [client]);
+}

@@ -1,0 +1,65 @@
+import { useState, type ReactNode } from 'react';
+import { controlPlaneApi } from '@/lib/api/paths';
+import type { ControlPlaneDetail } from '@/lib/api/responses';
+import { api } from '../api/client';
+import { Problems } from '../names/problems';
+import { Facts } from '../ui/card';
+import { ConfirmDialog } from '../ui/confirm-dialog';
+import { PolicySummary } from './policy-summary';
+
+export function DeleteDialog({
+  controlPlane,
+  onClose,
+}: {
+  controlPlane: ControlPlaneDetail;
+  onClose(): void;
+}): ReactNode {
+  // What is confirmed is what was shown on opening. The server refuses if the object or its policy is no longer that.
+  const [shown] = useState(controlPlane);
+  const { name, uid, clusterPath, managementNamespace, deletionPolicy, holdsClaim } = shown;
+  const destroys = deletionPolicy.policy === 'Destroy';
+  const data = (
+    <>
+      object stored at <code>{clusterPath}</code>
+    </>
+  );
+
+  return (
+    <ConfirmDialog
+      title={`Delete ${name}`}
+      name={name}
+      verb={destroys ? 'Delete and destroy its data' : 'Delete'}
+      blocked={controlPlane.deleteProblems.length > 0}
+      act={() => api(controlPlaneApi(shown), { method: 'DELETE', query: { uid, policy: deletionPolicy.policy } })}
+      onClose={onClose}
+    >
+      <Problems problems={controlPlane.deleteProblems} />
+      <Facts
+        facts={{
+          Policy: <PolicySummary controlPlane={shown} />,
+          Destroyed: (
+            <div className="grid gap-1">
+              {destroys && <p className="font-medium text-bad">Every {data}. This cannot be undone.</p>}
+              <p>
+                The namespace <code>{managementNamespace}</code> with its kubeconfig Secret, and the Endpoint and route
+                made for it.
+              </p>
+            </div>
+          ),
+          Kept: (
+            <div className="grid gap-1">
+              {!destroys && (
+                <p>
+                  Every {data}.
+                  {holdsClaim &&
+                    ' Creating this name here again brings them back. Kubeconfigs already handed out work until they expire.'}
+                </p>
+              )}
+              <p>Its Registrations, which stop resolving.</p>
+            </div>
+          ),
+        }}
+      />
+    </ConfirmDialog>
+  );
+}

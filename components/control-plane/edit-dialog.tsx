@@ -1,0 +1,71 @@
+import { useState, type ReactNode } from 'react';
+import { controlPlaneApi } from '@/lib/api/paths';
+import { editRequest } from '@/lib/api/requests';
+import type { ControlPlaneDetail } from '@/lib/api/responses';
+import { validate } from '@/lib/api/validate';
+import { labelChanges, labelsFromText, labelsToText } from '@/lib/kube/label-text';
+import { Callout } from '../ui/callout';
+import { check, fieldError } from '../ui/form';
+import { ChangeDialog } from '../ui/change-dialog';
+import { SettingsFields, type Settings } from './settings-fields';
+
+function startFrom(base: ControlPlaneDetail): { base: ControlPlaneDetail; settings: Settings } {
+  const { className = '', deletionPolicy, labels } = base;
+  return {
+    base,
+    settings: {
+      className,
+      deletionPolicy: deletionPolicy.source === 'own' ? deletionPolicy.policy : '',
+      labels: labelsToText(labels),
+    },
+  };
+}
+
+export function EditDialog({
+  controlPlane,
+  onClose,
+}: {
+  controlPlane: ControlPlaneDetail;
+  onClose(): void;
+}): ReactNode {
+  // `base` stays as it was when the form opened, so that someone else's edit is a conflict and not overwritten.
+  const [{ base, settings }, setForm] = useState(startFrom(controlPlane));
+  const request = check(() =>
+    validate(editRequest, {
+      resourceVersion: base.resourceVersion,
+      className: settings.className || null,
+      deletionPolicy: settings.deletionPolicy || null,
+      labels: labelChanges(labelsFromText(labelsToText(base.labels)), labelsFromText(settings.labels)),
+    }),
+  );
+
+  return (
+    <ChangeDialog<ControlPlaneDetail>
+      title={`Edit ${base.name}`}
+      method="PATCH"
+      path={controlPlaneApi(base)}
+      request={request}
+      fileName={`${base.name}.yaml`}
+      onReload={() => setForm(startFrom(controlPlane))}
+      onClose={onClose}
+    >
+      {(result) => (
+        <>
+          <SettingsFields
+            settings={settings}
+            onChange={(changes) => setForm({ base, settings: { ...settings, ...changes } })}
+            errorFor={(field) => fieldError(request.error, field)}
+          />
+          {result?.deletionPolicy.policy === 'Destroy' && base.deletionPolicy.policy !== 'Destroy' && (
+            <Callout tone="warn">With this change, deleting the control plane will erase its data.</Callout>
+          )}
+          {result && result.names.hostname?.value !== base.names.hostname?.value && (
+            <Callout tone="warn">
+              Its external URL will change, so kubeconfigs that were already downloaded may stop working.
+            </Callout>
+          )}
+        </>
+      )}
+    </ChangeDialog>
+  );
+}

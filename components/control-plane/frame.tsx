@@ -1,0 +1,81 @@
+'use client';
+
+import { Pencil, Trash2 } from 'lucide-react';
+import Link from 'next/link';
+import { useState, type ReactNode } from 'react';
+import { controlPlanePage } from '@/lib/api/paths';
+import type { ControlPlaneDetail } from '@/lib/api/responses';
+import { isAppError } from '@/lib/errors';
+import { isPassing, withQuery } from '../api/client';
+import { Page } from '../shell/page';
+import { Button } from '../ui/button';
+import { EmptyState, Loaded } from '../ui/states';
+import { StatusBadge } from '../ui/status';
+import { Tabs } from '../ui/tabs';
+import { DeleteDialog } from './delete-dialog';
+import { EditDialog } from './edit-dialog';
+import { ControlPlaneContext, useControlPlaneQuery, useRouteRef } from './queries';
+
+const TABS = [
+  { name: 'Overview', path: '' },
+  { name: 'Registrations', path: '/registrations' },
+  { name: 'Events', path: '/events' },
+  { name: 'YAML', path: '/yaml' },
+];
+
+export function ControlPlaneFrame({ children }: { children: ReactNode }): ReactNode {
+  const ref = useRouteRef();
+  const query = useControlPlaneQuery<ControlPlaneDetail>('');
+  const shown = !query.error || isPassing(query.error) ? query.data : undefined;
+  const wasDeleted = query.data !== undefined && isAppError(query.error, 'NotFound');
+  const trail = [{ name: 'Control planes', href: '/control-planes' }];
+  if (ref.namespace)
+    trail.push({ name: ref.namespace, href: withQuery('/control-planes', { namespace: ref.namespace }) });
+
+  return (
+    <Page
+      trail={trail}
+      title={ref.name}
+      beside={shown && <StatusBadge status={shown.status} />}
+      actions={shown && <Actions controlPlane={shown} />}
+    >
+      {wasDeleted ? (
+        <EmptyState icon={Trash2} title="This control plane has been deleted">
+          <Link href="/control-planes" className="link">
+            Back to the fleet
+          </Link>
+        </EmptyState>
+      ) : (
+        <Loaded query={query}>
+          {(controlPlane) => (
+            <ControlPlaneContext value={controlPlane}>
+              <Tabs
+                label="Control plane"
+                tabs={TABS.map(({ name, path }) => ({ name, href: controlPlanePage(ref) + path }))}
+              />
+              {children}
+            </ControlPlaneContext>
+          )}
+        </Loaded>
+      )}
+    </Page>
+  );
+}
+
+function Actions({ controlPlane }: { controlPlane: ControlPlaneDetail }): ReactNode {
+  const [open, setOpen] = useState<'edit' | 'delete'>();
+  const close = (): void => setOpen(undefined);
+  const { denied, deletion } = controlPlane;
+  return (
+    <>
+      <Button denied={denied.edit} onClick={() => setOpen('edit')}>
+        <Pencil /> Edit
+      </Button>
+      <Button denied={deletion ? 'It is already being deleted.' : denied.delete} onClick={() => setOpen('delete')}>
+        <Trash2 /> Delete
+      </Button>
+      {open === 'edit' && <EditDialog controlPlane={controlPlane} onClose={close} />}
+      {open === 'delete' && <DeleteDialog controlPlane={controlPlane} onClose={close} />}
+    </>
+  );
+}

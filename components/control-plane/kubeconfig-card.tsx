@@ -1,0 +1,82 @@
+import { useMutation } from '@tanstack/react-query';
+import { Download } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { controlPlaneApi } from '@/lib/api/paths';
+import type { KubeconfigInfo } from '@/lib/api/responses';
+import { kubeconfigFileName } from '@/lib/control-planes/control-plane';
+import { send } from '../api/client';
+import { Button } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { Card, Facts } from '../ui/card';
+import { download } from '../ui/download';
+import { CopyButton, Identifier } from '../ui/identifier';
+import { RelativeTime, useNow } from '../ui/time';
+import { useControlPlane, useControlPlaneQuery } from './queries';
+
+/** A renewal changes only the Secret, which sends no notice. */
+const RECHECK_MS = 60_000;
+
+export function KubeconfigCard(): ReactNode {
+  const controlPlane = useControlPlane();
+  const { denied, ready } = controlPlane;
+  const fileName = kubeconfigFileName(controlPlane);
+  const info = useControlPlaneQuery<KubeconfigInfo>('/kubeconfig/info', {
+    enabled: ready && !denied.kubeconfig,
+    refetchInterval: RECHECK_MS,
+  });
+  const save = useMutation({
+    mutationFn: async (endpoint: 'external' | 'internal') => {
+      const response = await send(`${controlPlaneApi(controlPlane)}/kubeconfig`, { query: { endpoint } });
+      download(fileName, await response.text(), 'application/octet-stream');
+    },
+  });
+  const reason =
+    denied.kubeconfig ?? (ready ? info.error?.message : 'Its kubeconfig can be downloaded while it is Ready.');
+  const command = `kubectl --kubeconfig ${fileName} get namespaces`;
+
+  return (
+    <Card title="Kubeconfig">
+      {reason && <p className="wrap-anywhere text-muted">{reason}</p>}
+      {!reason && info.data && (
+        <>
+          <Facts
+            facts={{
+              Context: <Identifier value={info.data.context} />,
+              Server: <Identifier value={info.data.server} />,
+              Expires: <Expiry at={info.data.expiresAt} />,
+            }}
+          />
+          <div className="flex items-center justify-between gap-2 rounded-md bg-raised py-1.5 pr-1.5 pl-3">
+            <code className="text-xs break-all">{command}</code>
+            <CopyButton value={command} label="the command" />
+          </div>
+        </>
+      )}
+      {save.error && <Callout tone="bad">{save.error.message}</Callout>}
+      <div className="flex flex-wrap justify-end gap-2">
+        <Button
+          tone="quiet"
+          denied={reason}
+          onClick={() => save.mutate('internal')}
+          title="For pods in the management cluster"
+        >
+          With the internal URL
+        </Button>
+        <Button tone="primary" denied={reason} onClick={() => save.mutate('external')}>
+          <Download /> Download kubeconfig
+        </Button>
+      </div>
+    </Card>
+  );
+}
+
+function Expiry({ at }: { at: string | null }): ReactNode {
+  const now = useNow();
+  if (!at) return 'Its credential states no expiry.';
+  return (
+    <>
+      <RelativeTime at={at} /> <span className="text-muted">({new Date(at).toLocaleString()})</span>
+      {Date.parse(at) < now && <p className="text-bad">It has expired, and the operator has not renewed it.</p>}
+    </>
+  );
+}

@@ -1,0 +1,106 @@
+'use client';
+
+import type { ReactNode } from 'react';
+import type { ControlPlaneDetail } from '@/lib/api/responses';
+import type { ResolvedUrl } from '@/lib/endpoints/urls';
+import { NameSet } from '../names/anatomy';
+import { Problems } from '../names/problems';
+import { Card, Facts } from '../ui/card';
+import { Identifier } from '../ui/identifier';
+import { Tag } from '../ui/status';
+import { RelativeTime } from '../ui/time';
+import { Explained } from './explained';
+import { KubeconfigCard } from './kubeconfig-card';
+import { PendingDeletionNote } from './pending-deletion';
+import { PolicySummary } from './policy-summary';
+import { useControlPlane } from './queries';
+
+export function Overview(): ReactNode {
+  const controlPlane = useControlPlane();
+  const { className, labels = {}, createdAt, holdsClaim, deletion, problems, names } = controlPlane;
+  const tags = Object.entries(labels).map(([key, value]) => <Tag key={key}>{`${key}=${value}`}</Tag>);
+  return (
+    <>
+      {deletion && <PendingDeletionNote deletion={deletion} />}
+      <Problems problems={problems} />
+      <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2">
+        <div className="grid grid-cols-1 gap-4">
+          <Conditions controlPlane={controlPlane} />
+          <KubeconfigCard />
+          <Endpoints controlPlane={controlPlane} />
+        </div>
+        <div className="grid grid-cols-1 gap-4">
+          <Card title="Settings">
+            <Facts
+              facts={{
+                Class: className,
+                'On deletion': <PolicySummary controlPlane={controlPlane} />,
+                Claim: holdsClaim
+                  ? 'It holds the claim on its cluster path.'
+                  : 'It does not hold the claim on its cluster path.',
+                Labels: tags.length > 0 ? <span className="flex flex-wrap gap-1">{tags}</span> : undefined,
+                Created: <RelativeTime at={createdAt} />,
+              }}
+            />
+          </Card>
+          <Card title="Names">
+            <NameSet names={names} />
+          </Card>
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Conditions({ controlPlane: { conditions, reason } }: { controlPlane: ControlPlaneDetail }): ReactNode {
+  return (
+    <Card title="Conditions">
+      {conditions.length === 0 && <Explained reason={reason} />}
+      {conditions.map((condition) => (
+        <div key={condition.type} className="grid gap-1 wrap-anywhere">
+          <div className="flex flex-wrap items-baseline gap-2">
+            <span className="font-medium">
+              {condition.type}: {condition.status}
+            </span>
+            <Tag>{condition.reason}</Tag>
+            <span className="ml-auto text-xs text-muted">
+              <RelativeTime at={condition.lastTransitionTime} />
+            </span>
+          </div>
+          {condition.type === 'Ready' && <Explained reason={condition.reason} />}
+          {condition.message && <p className="text-xs text-muted">The operator says: {condition.message}</p>}
+        </div>
+      ))}
+    </Card>
+  );
+}
+
+function Endpoints({ controlPlane: { endpoints, endpointName } }: { controlPlane: ControlPlaneDetail }): ReactNode {
+  const show = (resolved: ResolvedUrl | undefined): ReactNode =>
+    resolved && (
+      <>
+        <Identifier value={resolved.url ?? resolved.written}>
+          <span className="font-mono break-all">{resolved.url ?? resolved.written}</span>
+        </Identifier>
+        <p className="text-xs text-muted">
+          {resolved.url === null ? `${resolved.field} is not a URL` : `from ${resolved.field}`}
+        </p>
+      </>
+    );
+  return (
+    <Card title="Endpoints">
+      {endpoints ? (
+        <Facts
+          facts={{
+            Endpoint: endpointName && <Identifier value={endpointName} />,
+            External: show(endpoints.external),
+            Internal: show(endpoints.internal),
+            Join: show(endpoints.join),
+          }}
+        />
+      ) : (
+        <p className="text-muted">You need the permission &quot;get&quot; on controlplaneendpoints to see its URLs.</p>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,146 @@
+'use client';
+
+import { useMutation } from '@tanstack/react-query';
+import { TextCursorInput } from 'lucide-react';
+import { useRouter } from 'next/navigation';
+import type { ReactNode } from 'react';
+import { controlPlanePage, controlPlanesApi } from '@/lib/api/paths';
+import type { PreviewRequest } from '@/lib/api/requests';
+import type { FleetRow } from '@/lib/fleet/row';
+import { CONTROL_PLANES } from '@/lib/kube/resources';
+import { describeDenial, permission } from '@/lib/rbac/permissions';
+import { api } from '../api/client';
+import { useSession } from '../api/queries';
+import { SettingsFields } from '../control-plane/settings-fields';
+import { NameSet } from '../names/anatomy';
+import { Problems } from '../names/problems';
+import { useNamePreview } from '../names/use-name-preview';
+import { NamespacePicker } from '../pickers/namespace-picker';
+import { Page } from '../shell/page';
+import { Button } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { Card } from '../ui/card';
+import { Checkbox, Field, Input } from '../ui/field';
+import { fieldError } from '../ui/form';
+import { EmptyState, Loaded } from '../ui/states';
+import { Yaml } from '../ui/yaml';
+import { useCreateForm, type CreateForm } from './use-create-form';
+
+export function CreatePage(): ReactNode {
+  const router = useRouter();
+  const session = useSession().data;
+  const { form, change, request } = useCreateForm();
+  const preview = useNamePreview(request?.value);
+  const create = useMutation({
+    mutationFn: ({ namespace, ...body }: PreviewRequest) =>
+      api<FleetRow>(controlPlanesApi(namespace), { method: 'POST', body }),
+    onSuccess: (row) => router.push(controlPlanePage(row)),
+  });
+
+  // From the moment of creating, the preview would report a collision with the new control plane itself.
+  const underWay = create.isPending || create.isSuccess;
+  const result = request?.value && !underWay ? preview.data : undefined;
+  const problems = result?.problems ?? [];
+  const mayNotCreateHere =
+    result?.collisionsChecked === false &&
+    describeDenial(permission('create', CONTROL_PLANES, { namespace: form.namespace }));
+  const canSubmit = result !== undefined && !mayNotCreateHere && !problems.some(({ blocking }) => blocking);
+  const errorFor = (field: string): string | undefined => fieldError(request?.error, field);
+  const edit = (changes: Partial<CreateForm>): void => {
+    if (create.isError) create.reset();
+    change(changes);
+  };
+
+  return (
+    <Page trail={[{ name: 'Control planes', href: '/control-planes' }]} title="New control plane">
+      <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[22rem_minmax(0,1fr)] xl:grid-cols-[26rem_minmax(0,1fr)]">
+        <form
+          noValidate
+          onSubmit={(event) => {
+            event.preventDefault();
+            if (canSubmit && request?.value) create.mutate(request.value);
+          }}
+        >
+          <Card>
+            <Field
+              label="Namespace"
+              hint="Whoever has rights there has them on the control plane."
+              error={errorFor('namespace') ?? (mayNotCreateHere || undefined)}
+            >
+              {(control) => (
+                <NamespacePicker
+                  {...control}
+                  verb="create"
+                  value={form.namespace}
+                  onChange={(namespace) => edit({ namespace })}
+                />
+              )}
+            </Field>
+            <Field
+              label="Name"
+              hint="Lowercase letters, digits and dashes, up to 63. It cannot be changed."
+              error={errorFor('name')}
+            >
+              {(control) => (
+                <Input
+                  {...control}
+                  autoFocus
+                  placeholder="staging"
+                  value={form.name}
+                  onChange={({ target }) => edit({ name: target.value })}
+                />
+              )}
+            </Field>
+            <SettingsFields settings={form} onChange={edit} errorFor={errorFor} />
+            {session?.platformAdmin && (
+              <Field
+                label="Cluster path"
+                hint="For platform admins. Leave it empty, and Planedeck picks a unique one."
+                error={errorFor('clusterPath')}
+              >
+                {(control) => (
+                  <Input
+                    {...control}
+                    value={form.clusterPath}
+                    onChange={({ target }) => edit({ clusterPath: target.value, reattach: '' })}
+                  />
+                )}
+              </Field>
+            )}
+            {(form.reattach || problems.some(({ code }) => code === 'ClusterPathClaimed')) && (
+              <Checkbox
+                checked={form.reattach !== ''}
+                onChange={({ target }) => edit({ reattach: target.checked ? 'yes' : '' })}
+              >
+                Give the data retained at this path to this control plane
+              </Checkbox>
+            )}
+            <Problems problems={problems} suggestedName={result?.suggestedName} onTake={(name) => edit({ name })} />
+            {create.error && <Callout tone="bad">{create.error.message}</Callout>}
+            <div className="flex justify-end">
+              <Button type="submit" tone="primary" disabled={!canSubmit} denied={session?.denied.create}>
+                {underWay ? 'Creating…' : 'Create control plane'}
+              </Button>
+            </div>
+          </Card>
+        </form>
+
+        <div className="grid grid-cols-1 gap-4">
+          <Card title="Its names">
+            {request?.value ? (
+              <Loaded query={preview}>{(names) => <NameSet names={names} />}</Loaded>
+            ) : (
+              <EmptyState
+                icon={TextCursorInput}
+                title={request ? 'Mend the form to see its names' : 'Its names take shape as you type'}
+              >
+                The management namespace, cluster path, Secret and hostname all come from the namespace and the name.
+              </EmptyState>
+            )}
+          </Card>
+          {result && <Yaml text={result.yaml} fileName={`${form.name.trim()}.yaml`} />}
+        </div>
+      </div>
+    </Page>
+  );
+}

@@ -1,0 +1,64 @@
+import { previewRequest, type PreviewRequest } from '@/lib/api/requests';
+import { validate } from '@/lib/api/validate';
+import { labelsFromText } from '@/lib/kube/label-text';
+import { useClasses } from '../api/queries';
+import type { Settings } from '../control-plane/settings-fields';
+import { useNamespaces } from '../pickers/namespace-picker';
+import { check, type Checked } from '../ui/form';
+import { useUrlState } from '../ui/use-url-state';
+
+export interface CreateForm extends Settings {
+  namespace: string;
+  name: string;
+  clusterPath: string;
+  reattach: string;
+}
+
+/** In the URL, which drops empty values, this marks a field that was emptied on purpose and so takes no default. */
+const EMPTIED = '.';
+
+/** The form lives in the URL, so a reload or a new sign-in keeps it. `request` is undefined until it names something. */
+export function useCreateForm(): {
+  form: CreateForm;
+  change(changes: Partial<CreateForm>): void;
+  request?: Checked<PreviewRequest>;
+} {
+  const [saved, save] = useUrlState<keyof CreateForm>();
+  const classes = useClasses()?.map(({ name }) => name);
+  const namespaces = useNamespaces('create').data;
+  const orDefault = (value: string | undefined, fallback = ''): string =>
+    value === EMPTIED ? '' : (value ?? fallback);
+
+  const form: CreateForm = {
+    name: '',
+    deletionPolicy: '',
+    labels: '',
+    clusterPath: '',
+    reattach: '',
+    ...saved,
+    namespace: orDefault(saved.namespace, namespaces?.total === 1 ? namespaces.items[0] : ''),
+    className: orDefault(saved.className, classes?.includes('starter') ? 'starter' : classes?.[0]),
+  };
+
+  function change(changes: Partial<CreateForm>): void {
+    const emptied = (['namespace', 'className'] as const)
+      .filter((key) => changes[key] === '')
+      .map((key) => [key, EMPTIED] as const);
+    save({ ...changes, ...Object.fromEntries(emptied) });
+  }
+
+  const isNamed = form.namespace.trim() !== '' && form.name.trim() !== '' && classes !== undefined;
+  return { form, change, request: isNamed ? check(() => requestFrom(form)) : undefined };
+}
+
+function requestFrom(form: CreateForm): PreviewRequest {
+  return validate(previewRequest, {
+    namespace: form.namespace.trim(),
+    name: form.name.trim(),
+    className: form.className || undefined,
+    deletionPolicy: form.deletionPolicy || undefined,
+    labels: form.labels.trim() ? labelsFromText(form.labels) : undefined,
+    clusterPath: form.clusterPath.trim() || undefined,
+    reattach: form.clusterPath.trim() && form.reattach ? true : undefined,
+  });
+}

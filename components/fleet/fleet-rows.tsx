@@ -1,0 +1,128 @@
+import clsx from 'clsx';
+import { ArrowDown, ArrowUp } from 'lucide-react';
+import Link from 'next/link';
+import { useState, type ReactNode } from 'react';
+import { controlPlanePage } from '@/lib/api/paths';
+import { explainReason } from '@/lib/control-planes/explain';
+import type { SortField } from '@/lib/fleet/query';
+import type { FleetRow } from '@/lib/fleet/row';
+import { keyOf } from '@/lib/kube/object';
+import { Identifier, Shortened } from '../ui/identifier';
+import { StatusBadge } from '../ui/status';
+import { RelativeTime } from '../ui/time';
+
+const CELL = 'px-2 first:pl-4 last:pr-4';
+
+const COLUMNS: { title: string; sort?: SortField; className: string; cell(row: FleetRow): ReactNode }[] = [
+  { title: 'Name', sort: 'name', className: '', cell: (row) => <NameCell row={row} /> },
+  {
+    title: 'Namespace',
+    sort: 'namespace',
+    className: 'w-[17%] max-sm:hidden',
+    cell: (row) => row.namespace && <Identifier value={row.namespace} />,
+  },
+  { title: 'Status', sort: 'status', className: 'w-32 sm:w-40 xl:w-56', cell: (row) => <StatusCell row={row} /> },
+  { title: 'Class', sort: 'class', className: 'w-28 truncate max-lg:hidden', cell: (row) => row.className },
+  {
+    title: 'Cluster path',
+    className: 'w-[24%] text-muted max-xl:hidden',
+    cell: (row) => <Identifier value={row.clusterPath} />,
+  },
+  {
+    title: 'Created',
+    sort: 'age',
+    className: 'w-24 text-muted max-sm:hidden',
+    cell: (row) => <RelativeTime at={row.createdAt} />,
+  },
+];
+
+interface Props {
+  rows: FleetRow[];
+  /** Changes when the user asks for another list, which is then shown at once. */
+  listKey: string;
+  sort: string | undefined;
+  onSort(sort: string): void;
+}
+
+export function FleetRows({ rows, listKey, sort = 'namespace', onSort }: Props): ReactNode {
+  // Under the pointer, rows keep their places and only their contents change.
+  const [held, setHeld] = useState<{ listKey: string; rows: FleetRow[] }>();
+  const current = new Map(rows.map((row) => [keyOf(row), row]));
+  const places = held?.listKey === listKey ? held.rows : rows;
+  const placed = new Set(places.map(keyOf));
+  const shown = [...places, ...rows.filter((row) => !placed.has(keyOf(row)))];
+
+  return (
+    <table className="w-full table-fixed">
+      <thead>
+        <tr className="h-9 text-left text-xs text-muted">
+          {COLUMNS.map(({ title, sort: field, className }) => {
+            const direction = sort === field ? 'ascending' : sort === `-${field}` ? 'descending' : undefined;
+            const Arrow = direction === 'ascending' ? ArrowUp : ArrowDown;
+            return (
+              <th key={title} scope="col" aria-sort={direction} className={clsx(CELL, 'font-medium', className)}>
+                {field ? (
+                  <button
+                    type="button"
+                    onClick={() => onSort(sort === field ? `-${field}` : field)}
+                    className="flex h-6 items-center gap-1 rounded hover:text-ink"
+                  >
+                    {title} {direction && <Arrow aria-hidden className="size-3" />}
+                  </button>
+                ) : (
+                  title
+                )}
+              </th>
+            );
+          })}
+        </tr>
+      </thead>
+      <tbody onPointerEnter={() => setHeld({ listKey, rows })} onPointerLeave={() => setHeld(undefined)}>
+        {shown.map((place) => {
+          const row = current.get(keyOf(place));
+          return (
+            <tr
+              key={keyOf(place)}
+              inert={!row}
+              className={clsx('h-10 border-t hover:bg-raised/60', !row && 'opacity-40')}
+            >
+              {COLUMNS.map(({ title, className, cell }) => (
+                <td key={title} className={clsx(CELL, className)}>
+                  {cell(row ?? place)}
+                </td>
+              ))}
+            </tr>
+          );
+        })}
+      </tbody>
+    </table>
+  );
+}
+
+function NameCell({ row }: { row: FleetRow }): ReactNode {
+  return (
+    <div className="max-sm:py-2">
+      <Identifier value={row.name}>
+        <Link
+          href={controlPlanePage(row)}
+          prefetch={false}
+          className="flex min-w-0 rounded font-medium hover:text-accent"
+        >
+          <Shortened value={row.name} />
+        </Link>
+      </Identifier>
+      <p className="truncate font-mono text-xs text-muted sm:hidden">{row.namespace}</p>
+    </div>
+  );
+}
+
+function StatusCell({ row: { status, reason } }: { row: FleetRow }): ReactNode {
+  return (
+    <div className="flex items-baseline gap-x-2 max-xl:flex-col" title={explainReason(reason)?.meaning}>
+      <StatusBadge status={status} />
+      {(status === 'pending' || status === 'failing') && (
+        <span className="max-w-full truncate text-xs text-muted">{reason}</span>
+      )}
+    </div>
+  );
+}

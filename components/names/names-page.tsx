@@ -1,0 +1,105 @@
+'use client';
+
+import type { ReactNode } from 'react';
+import type { NamePreview } from '@/lib/api/responses';
+import { labelFault } from '@/lib/kube/dns';
+import type { Ref } from '@/lib/kube/object';
+import { managementNamespace, type NamingProfile } from '@/lib/names/operator';
+import { ClassSelect } from '../pickers/class-select';
+import { NamespacePicker } from '../pickers/namespace-picker';
+import { Page } from '../shell/page';
+import { Callout } from '../ui/callout';
+import { Card } from '../ui/card';
+import { Field, Input } from '../ui/field';
+import { EmptyState, Loaded } from '../ui/states';
+import { useUrlState } from '../ui/use-url-state';
+import { Anatomy, NameSet } from './anatomy';
+import { Problems } from './problems';
+import { useNamePreview } from './use-name-preview';
+
+const PROFILES: Record<NamingProfile, string> = {
+  cluster: 'The cluster-scoped operator. Equal names collide across namespaces.',
+  namespaced: 'The first namespaced operator. A long result loses its namespace.',
+  qualified: 'Keeps the namespace in front, even when the result is cut.',
+};
+
+export function NamesPage(): ReactNode {
+  const [{ namespace = '', name = '', className }, setForm] = useUrlState<'namespace' | 'name' | 'className'>();
+  const ref = namespace.trim() && name.trim() ? { namespace: namespace.trim(), name: name.trim() } : undefined;
+  const preview = useNamePreview(ref && { ...ref, className });
+
+  return (
+    <Page
+      title="Name preview"
+      description="What any namespace and name would turn into. Nothing is created, and the namespace need not exist."
+    >
+      <Card>
+        <div className="grid gap-4 md:grid-cols-3">
+          <Field label="Namespace">
+            {(control) => (
+              <NamespacePicker
+                {...control}
+                verb="list"
+                value={namespace}
+                onChange={(text) => setForm({ namespace: text })}
+              />
+            )}
+          </Field>
+          <Field label="Name">
+            {(control) => (
+              <Input {...control} value={name} onChange={({ target }) => setForm({ name: target.value })} />
+            )}
+          </Field>
+          <Field label="Class">
+            {(control) => (
+              <ClassSelect {...control} value={className ?? ''} onChange={(text) => setForm({ className: text })} />
+            )}
+          </Field>
+        </div>
+      </Card>
+      {!ref ? (
+        <EmptyState title="Type a namespace and a name">Try a long pair, to see what gets cut.</EmptyState>
+      ) : (
+        <Loaded query={preview}>
+          {(result) => (
+            <>
+              <Problems {...result} onTake={(free) => setForm({ name: free })} />
+              {!result.collisionsChecked && (
+                <Callout tone="info">
+                  Collisions are shown only for namespaces where you may create control planes.
+                </Callout>
+              )}
+              <Profiles target={ref} naming={result.naming} />
+              <Card title="The same under every profile">
+                <NameSet names={{ ...result, managementNamespace: undefined }} />
+              </Card>
+            </>
+          )}
+        </Loaded>
+      )}
+    </Page>
+  );
+}
+
+function Profiles({ target, naming }: { target: Ref; naming: NamePreview['naming'] }): ReactNode {
+  return (
+    <div className="grid gap-4 xl:grid-cols-3">
+      {Object.entries(PROFILES).map(([profile, description]) => {
+        const name = managementNamespace(target, { ...naming, profile: profile as NamingProfile });
+        const fault = labelFault(name.value);
+        const inUse = profile === naming.profile && (
+          <span className="mr-2 rounded-full bg-accent/10 px-2 py-0.5 text-xs font-medium text-accent">
+            This cluster
+          </span>
+        );
+        return (
+          <Card key={profile} title={`Profile: ${profile}`} action={inUse}>
+            <p className="text-muted">{description}</p>
+            <Anatomy title="Management namespace" name={name} />
+            {fault && <p className="text-xs text-bad">Not a valid namespace: it {fault}.</p>}
+          </Card>
+        );
+      })}
+    </div>
+  );
+}

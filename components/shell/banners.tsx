@@ -1,0 +1,35 @@
+import type { ReactNode } from 'react';
+import { isPassing } from '../api/client';
+import { useSession } from '../api/queries';
+import { Callout } from '../ui/callout';
+
+/** What holds for every page. */
+export function Banners(): ReactNode {
+  const { data: session, error } = useSession();
+  const unreachable = isPassing(error);
+  return (
+    <>
+      {(unreachable || session?.stale) && (
+        <Callout tone="warn" title="What you see may be stale">
+          {unreachable ? error?.message : 'Planedeck has lost its watch on the API server.'} This page catches up by
+          itself.
+        </Callout>
+      )}
+      {session?.scope === null && !session.stale && (
+        <Callout tone="warn" title="kplane's CRDs are not installed">
+          A platform admin can add them with <code>planedeck install</code>.
+        </Callout>
+      )}
+      {session?.scope === 'Cluster' && (
+        <Callout tone="info" title="This fleet is read-only">
+          kplane&apos;s CRDs are still cluster-scoped here. Control planes can be changed once they live in namespaces.
+        </Callout>
+      )}
+      {session?.limitations.map((limitation) => (
+        <Callout key={limitation} tone="warn">
+          {limitation}
+        </Callout>
+      ))}
+    </>
+  );
+}

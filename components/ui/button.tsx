@@ -1,0 +1,49 @@
+import clsx from 'clsx';
+import { useId, type ComponentProps, type ReactNode } from 'react';
+
+const TONES = {
+  plain: 'border border-edge bg-surface hover:bg-raised',
+  primary: 'bg-accent text-on-accent hover:bg-accent/90',
+  danger: 'bg-bad text-on-accent hover:bg-bad/90',
+  quiet: 'text-muted hover:bg-raised hover:text-ink',
+};
+
+export function buttonClass(tone: keyof typeof TONES = 'plain'): string {
+  return clsx(
+    'inline-flex h-8 shrink-0 items-center justify-center gap-1.5 rounded-md px-2.5 font-medium whitespace-nowrap transition-colors [&>svg]:size-3.5',
+    'disabled:cursor-not-allowed disabled:opacity-50 aria-disabled:cursor-not-allowed aria-disabled:opacity-50',
+    TONES[tone],
+  );
+}
+
+interface Props extends ComponentProps<'button'> {
+  tone?: keyof typeof TONES;
+  /** Why the user cannot do this. The button stays focusable, so that the reason can be reached by keyboard. */
+  denied?: string | null;
+}
+
+export function Button({ tone, denied, className, ...props }: Props): ReactNode {
+  const reasonId = useId();
+  const style = clsx(buttonClass(tone), className);
+  if (!denied) return <button type="button" className={style} {...props} />;
+  return (
+    <span className="group relative inline-flex">
+      <button
+        {...props}
+        type="button"
+        className={style}
+        onClick={undefined}
+        disabled={false}
+        aria-disabled
+        aria-describedby={reasonId}
+      />
+      <span
+        id={reasonId}
+        role="tooltip"
+        className="z-30 hidden rounded-md border bg-surface p-2 text-left text-xs font-normal wrap-anywhere whitespace-normal text-ink shadow-lg group-focus-within:block group-hover:block max-md:fixed max-md:inset-x-4 max-md:bottom-4 md:absolute md:top-full md:right-0 md:mt-1.5 md:w-72"
+      >
+        {denied}
+      </span>
+    </span>
+  );
+}

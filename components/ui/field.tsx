@@ -1,0 +1,55 @@
+import clsx from 'clsx';
+import { useId, type ComponentProps, type ReactNode } from 'react';
+
+const CONTROL =
+  'min-w-0 rounded-md border border-edge bg-surface px-2.5 placeholder:font-sans placeholder:text-muted aria-invalid:border-bad';
+const VERBATIM = { autoComplete: 'off', autoCapitalize: 'none', spellCheck: false };
+
+export function Input({ className, ...props }: ComponentProps<'input'>): ReactNode {
+  return <input {...VERBATIM} className={clsx(CONTROL, 'h-8 w-full font-mono', className)} {...props} />;
+}
+
+export function Textarea({ className, ...props }: ComponentProps<'textarea'>): ReactNode {
+  return <textarea {...VERBATIM} className={clsx(CONTROL, 'w-full py-1.5 font-mono', className)} {...props} />;
+}
+
+export function Select({ className, ...props }: ComponentProps<'select'>): ReactNode {
+  return <select className={clsx(CONTROL, 'h-8 w-full', className)} {...props} />;
+}
+
+export function Checkbox({ children, ...props }: ComponentProps<'input'>): ReactNode {
+  return (
+    <label className="flex items-start gap-2">
+      <input type="checkbox" className="mt-0.5 size-4 shrink-0 accent-accent" {...props} />
+      <span>{children}</span>
+    </label>
+  );
+}
+
+export interface ControlProps {
+  id: string;
+  'aria-describedby': string;
+  'aria-invalid': boolean;
+}
+
+interface FieldProps {
+  label: ReactNode;
+  hint?: ReactNode;
+  error?: string;
+  children(control: ControlProps): ReactNode;
+}
+
+export function Field({ label, hint, error, children }: FieldProps): ReactNode {
+  const id = useId();
+  return (
+    <div className="grid grid-cols-1 content-start gap-1">
+      <label htmlFor={id} className="font-medium wrap-anywhere">
+        {label}
+      </label>
+      {children({ id, 'aria-describedby': `${id}-note`, 'aria-invalid': Boolean(error) })}
+      <p id={`${id}-note`} className={clsx('text-xs wrap-anywhere empty:hidden', error ? 'text-bad' : 'text-muted')}>
+        {error ?? hint}
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,18 @@
+import { isAppError, type AppError } from '@/lib/errors';
+
+export type Checked<Value> = { value: Value; error?: undefined } | { value?: undefined; error: AppError };
+
+/** Builds a request from a form's fields, or says what is wrong with them. */
+export function check<Value>(build: () => Value): Checked<Value> {
+  try {
+    return { value: build() };
+  } catch (error) {
+    if (isAppError(error)) return { error };
+    throw error;
+  }
+}
+
+/** An error's message, if it is about this field or something inside it. */
+export function fieldError(error: unknown, field: string): string | undefined {
+  return isAppError(error) && error.details.field?.split('.')[0] === field ? error.message : undefined;
+}

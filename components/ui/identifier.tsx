@@ -1,0 +1,68 @@
+import clsx from 'clsx';
+import { Check, Copy } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+
+/** A dash and an eight-digit hash. */
+const TAIL_LENGTH = 9;
+
+/** Text that gives way in the middle when room runs out, so that its hash stays in view. */
+export function Shortened({ value }: { value: string }): ReactNode {
+  const split = Math.max(0, value.length - TAIL_LENGTH);
+  return (
+    <span title={value} className="inline-flex max-w-full min-w-0 font-mono">
+      <span className="sr-only select-none">{value}</span>
+      <span aria-hidden className="truncate">
+        {value.slice(0, split)}
+      </span>
+      <span aria-hidden className="shrink-0 whitespace-pre">
+        {value.slice(split)}
+      </span>
+    </span>
+  );
+}
+
+export function CopyButton({
+  value,
+  label = value,
+  className,
+}: {
+  value: string;
+  label?: string;
+  className?: string;
+}): ReactNode {
+  const [copied, setCopied] = useState(false);
+
+  async function copy(): Promise<void> {
+    // The clipboard is closed to a page served over plain http.
+    if (!('clipboard' in navigator)) return void prompt('Copy this:', value);
+    await navigator.clipboard.writeText(value);
+    setCopied(true);
+    setTimeout(() => setCopied(false), 1500);
+  }
+
+  return (
+    <button
+      type="button"
+      aria-label={copied ? 'Copied' : `Copy ${label}`}
+      onClick={() => void copy()}
+      className={clsx(
+        '-my-0.5 grid size-6 shrink-0 place-items-center self-center rounded text-muted hover:bg-raised hover:text-ink',
+        className,
+      )}
+    >
+      {copied ? <Check className="size-3.5 text-good" /> : <Copy className="size-3.5" />}
+    </button>
+  );
+}
+
+export function Identifier({ value, children }: { value: string; children?: ReactNode }): ReactNode {
+  return (
+    <span className="group/identifier relative inline-flex max-w-full items-baseline gap-0.5">
+      {children ?? <Shortened value={value} />}
+      <CopyButton
+        value={value}
+        className="group-hover/identifier:opacity-100 focus-visible:opacity-100 pointer-fine:opacity-0"
+      />
+    </span>
+  );
+}

@@ -1,0 +1,65 @@
+import type { UseQueryResult } from '@tanstack/react-query';
+import { CircleAlert, Inbox, Lock, type LucideIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { isAppError, messageOf } from '@/lib/errors';
+import { isPassing } from '../api/client';
+import { Button } from './button';
+
+export function EmptyState({
+  icon: Icon = Inbox,
+  title,
+  children,
+}: {
+  icon?: LucideIcon;
+  title: string;
+  children?: ReactNode;
+}): ReactNode {
+  return (
+    <div className="grid justify-items-center gap-2 px-6 py-14 text-center">
+      <Icon aria-hidden className="size-6 text-muted" strokeWidth={1.5} />
+      <p className="font-medium">{title}</p>
+      <div className="grid max-w-md justify-items-center gap-3 wrap-anywhere text-muted">{children}</div>
+    </div>
+  );
+}
+
+export function ErrorState({ error, retry }: { error: unknown; retry(): void }): ReactNode {
+  if (isAppError(error, 'Forbidden')) {
+    return (
+      <EmptyState icon={Lock} title="You do not have access">
+        {error.message}
+      </EmptyState>
+    );
+  }
+  if (isAppError(error, 'NotFound')) return <EmptyState title="Not found">{error.message}</EmptyState>;
+  return (
+    <EmptyState icon={CircleAlert} title="This could not be loaded">
+      <p role="alert">{messageOf(error)}</p>
+      <Button onClick={retry}>Try again</Button>
+    </EmptyState>
+  );
+}
+
+export function Loading(): ReactNode {
+  return (
+    <div role="status" aria-label="Loading" className="grid gap-3 p-4">
+      {['w-3/4', 'w-full', 'w-5/6', 'w-2/3'].map((width) => (
+        <div key={width} className={`h-5 rounded bg-raised motion-safe:animate-pulse ${width}`} />
+      ))}
+    </div>
+  );
+}
+
+/** Shows a query's data. An outage leaves the last data up, under the shell's banner; a refusal takes it down. */
+export function Loaded<Data>({
+  query,
+  children,
+}: {
+  query: UseQueryResult<Data>;
+  children(data: Data): ReactNode;
+}): ReactNode {
+  const { data, error, refetch } = query;
+  if (error && (data === undefined || !isPassing(error)))
+    return <ErrorState error={error} retry={() => void refetch()} />;
+  return data === undefined ? <Loading /> : children(data);
+}

@@ -1,0 +1,32 @@
+import { useSyncExternalStore, type ReactNode } from 'react';
+
+const TICK_MS = 5_000;
+const UNITS = [
+  ['d', 86_400],
+  ['h', 3_600],
+  ['m', 60],
+] as const;
+
+function subscribe(listener: () => void): () => void {
+  const timer = setInterval(() => document.hidden || listener(), TICK_MS);
+  return () => clearInterval(timer);
+}
+
+const tick = (): number => Math.floor(Date.now() / TICK_MS) * TICK_MS;
+
+export function useNow(): number {
+  return useSyncExternalStore(subscribe, tick, tick);
+}
+
+/** "3h ago" or "in 23h", with the full time on hover. */
+export function RelativeTime({ at }: { at: string }): ReactNode {
+  const seconds = (Date.parse(at) - useNow()) / 1000;
+  if (Number.isNaN(seconds)) return <span className="text-muted">unknown</span>;
+  const [unit, size] = UNITS.find(([, length]) => Math.abs(seconds) >= length) ?? [];
+  const amount = size && `${Math.floor(Math.abs(seconds) / size)}${unit}`;
+  return (
+    <time dateTime={at} title={new Date(at).toLocaleString()} className="whitespace-nowrap tabular-nums">
+      {!amount ? 'just now' : seconds > 0 ? `in ${amount}` : `${amount} ago`}
+    </time>
+  );
+}

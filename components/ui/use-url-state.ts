@@ -1,0 +1,32 @@
+import { useSearchParams } from 'next/navigation';
+import { useSyncExternalStore } from 'react';
+
+export type UrlState<Key extends string> = Partial<Record<Key, string>>;
+
+const listeners = new Set<() => void>();
+
+function subscribe(listener: () => void): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+function update(changes: UrlState<string>): void {
+  const url = new URL(location.href);
+  for (const [key, value] of Object.entries(changes)) {
+    if (value) url.searchParams.set(key, value);
+    else url.searchParams.delete(key);
+  }
+  history.replaceState(null, '', url);
+  listeners.forEach((listener) => listener());
+}
+
+/** State in the query string. It is read from `location`, since the router's copy lags and an input would lose keys. */
+export function useUrlState<Key extends string>(): [UrlState<Key>, (changes: UrlState<Key>) => void] {
+  const routed = useSearchParams();
+  const search = useSyncExternalStore(
+    subscribe,
+    () => location.search,
+    () => routed.toString(),
+  );
+  return [Object.fromEntries(new URLSearchParams(search)) as UrlState<Key>, update];
+}

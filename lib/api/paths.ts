@@ -1,0 +1,26 @@
+import type { Ref } from '../kube/object';
+
+/** Stands for the namespace in the URL of a cluster-scoped object. No namespace can have this name. */
+export const NO_NAMESPACE = '_';
+
+const segment = (text: string | undefined): string => encodeURIComponent(text || NO_NAMESPACE);
+
+export function controlPlanesApi(namespace: string | undefined): string {
+  return `/namespaces/${segment(namespace)}/control-planes`;
+}
+
+export function controlPlaneApi({ namespace, name }: Ref): string {
+  return `${controlPlanesApi(namespace)}/${segment(name)}`;
+}
+
+export function controlPlanePage({ namespace, name }: Ref): string {
+  return `/control-planes/${segment(namespace)}/${segment(name)}`;
+}
+
+/** Where to go after signing in: `next` if it stays on this site, however a browser would read it. */
+export function safeReturnPath(next: string | null): string {
+  const base = 'http://planedeck.invalid';
+  const url = next?.startsWith('/') && URL.canParse(next, base) ? new URL(next, base) : undefined;
+  const isLocal = url?.origin === base && !url.pathname.startsWith('//') && !url.pathname.startsWith('/api/');
+  return isLocal ? url.pathname + url.search : '/control-planes';
+}
