@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 
 /** Resolves early, and quietly, when the signal aborts. */
@@ -26,6 +27,7 @@ export async function waitUntil(
 /** A controller that aborts with its parent. `AbortSignal.any` would do, but on Node 20 it leaks with a lasting parent. */
 export function childOf(parent: AbortSignal): AbortController {
   const child = new AbortController();
+  setMaxListeners(0, child.signal);
   if (parent.aborted) child.abort();
   else parent.addEventListener('abort', () => child.abort(), { once: true, signal: child.signal });
   return child;

@@ -47,7 +47,7 @@ export function KubeconfigCard(): ReactNode {
             }}
           />
           <div className="flex items-center justify-between gap-2 rounded-md bg-raised py-1.5 pr-1.5 pl-3">
-            <code className="text-xs break-all">{command}</code>
+            <code className="text-xs wrap-anywhere">{command}</code>
             <CopyButton value={command} label="the command" />
           </div>
         </>

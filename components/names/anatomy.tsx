@@ -51,7 +51,11 @@ export function Anatomy({ title, name: { value, parts }, dotted }: Props): React
               {text}
             </del>
           ) : (
-            <span key={index} title={ROLES[role].word} className={clsx('rounded-xs py-0.5', ROLES[role].text)}>
+            <span
+              key={index}
+              title={ROLES[role].word}
+              className={clsx('rounded-xs py-0.5', ROLES[role].text, role === 'hash' && 'whitespace-nowrap')}
+            >
               {text}
             </span>
           ),

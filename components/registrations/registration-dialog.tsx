@@ -61,7 +61,7 @@ export function RegistrationDialog({
 }): ReactNode {
   const controlPlane = useControlPlane();
   const blank: Form = {
-    name: `${controlPlane.name}-services`,
+    name: '',
     services: ['Controllers'],
     mode: 'Shared',
     endpoint: '',
@@ -69,7 +69,7 @@ export function RegistrationDialog({
   };
   const [form, setForm] = useState(registration ? formFor(registration) : blank);
   const change = (changes: Partial<Form>): void => setForm({ ...form, ...changes });
-  const request = check(() => requestFrom(form, controlPlane.namespace));
+  const request = form.name ? check(() => requestFrom(form, controlPlane.namespace)) : undefined;
 
   return (
     <ChangeDialog
@@ -84,7 +84,7 @@ export function RegistrationDialog({
       {() => (
         <>
           {!registration && (
-            <Field label="Name" error={fieldError(request.error, 'name')}>
+            <Field label="Name" error={fieldError(request?.error, 'name')}>
               {(control) => (
                 <Input {...control} value={form.name} onChange={({ target }) => change({ name: target.value })} />
               )}
@@ -122,7 +122,7 @@ export function RegistrationDialog({
             <Field
               label="Endpoint"
               hint="Empty means the control plane's."
-              error={fieldError(request.error, 'endpointRef')}
+              error={fieldError(request?.error, 'endpointRef')}
             >
               {(control) => (
                 <Input
@@ -135,7 +135,7 @@ export function RegistrationDialog({
             <Field
               label="Kubeconfig Secret"
               hint="A name, or namespace/name. Empty means the control plane's."
-              error={fieldError(request.error, 'kubeconfigSecretRef')}
+              error={fieldError(request?.error, 'kubeconfigSecretRef')}
             >
               {(control) => (
                 <Input {...control} value={form.secret} onChange={({ target }) => change({ secret: target.value })} />

@@ -57,7 +57,7 @@ export function CopyButton({
 
 export function Identifier({ value, children }: { value: string; children?: ReactNode }): ReactNode {
   return (
-    <span className="group/identifier relative inline-flex max-w-full items-baseline gap-0.5">
+    <span className="group/identifier relative inline-flex max-w-full items-baseline gap-0.5 align-top">
       {children ?? <Shortened value={value} />}
       <CopyButton
         value={value}

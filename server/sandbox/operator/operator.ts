@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import { readClaim } from '@/lib/claims/claim';
 import { KPLANE_NAMESPACE, NAME_LABEL, OPERATOR_DEPLOYMENT, OPERATOR_LABELS, OPERATOR_LEASE } from '@/lib/kplane';
 import type { Deployment, Secret } from '@/lib/kube/core';
@@ -60,7 +59,6 @@ export async function runOperator(parts: Parts, signal: AbortSignal): Promise<vo
 }
 
 function reconcile(parts: Parts, signal: AbortSignal): void {
-  setMaxListeners(0, signal);
   const source = new FleetWatch(parts.client, { naming: OPERATOR_PROFILE });
   const { fleet, watches } = source;
   const secrets = new Store<Secret>();

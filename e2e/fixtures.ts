@@ -1,0 +1,65 @@
+import AxeBuilder from '@axe-core/playwright';
+import { test as base, expect } from '@playwright/test';
+import { startSandbox } from '../test/support/sandbox';
+
+export { expect };
+
+export const test = base.extend({
+  /** One demo sandbox for every file. A test that changes it makes objects of its own to change. */
+  demo: [
+    async ({}, provide) => {
+      const sandbox = await startSandbox('demo');
+      await provide(sandbox);
+      await sandbox.stop();
+    },
+    { scope: 'worker', timeout: 180_000 },
+  ],
+
+  /** Fails a test whose pages throw or log an error. A refused request is logged by the browser, and is no fault. */
+  cleanConsole: [
+    async ({ context }, provide) => {
+      const errors = [];
+      context.on('weberror', (error) => errors.push(error.error().message));
+      context.on('console', (message) => {
+        if (message.type() === 'error' && !message.text().startsWith('Failed to load resource'))
+          errors.push(message.text());
+      });
+      await provide(undefined);
+      expect(errors).toEqual([]);
+    },
+    { auto: true },
+  ],
+});
+
+/** Opens a path in a sandbox, picking the user on the sign-in page on the way. */
+export async function signIn(page, { url }, user: string, path = '/control-planes') {
+  await page.goto(url + path);
+  await page.getByRole('button', { name: user }).click();
+  await expect(page.getByRole('banner')).toContainText(user);
+}
+
+/** No serious axe violation in either theme, and no sideways scrolling on a phone. */
+export async function expectUsable(page) {
+  const size = page.viewportSize();
+  for (const [colorScheme, width] of [
+    ['dark', 390],
+    ['light', size.width],
+  ]) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ ...size, width });
+    await page.evaluate(() =>
+      Promise.allSettled(
+        document
+          .getAnimations()
+          .filter((each) => each instanceof CSSTransition)
+          .map((each) => each.finished),
+      ),
+    );
+    const { violations } = await new AxeBuilder({ page }).analyze();
+    const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
+    expect(
+      serious.flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`)),
+    ).toEqual([]);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width);
+  }
+}
