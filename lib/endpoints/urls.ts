@@ -72,7 +72,7 @@ export function pathsNamedBy(url: string): string[] {
   const path = url
     .replace(/[?#].*/s, '')
     .replace(/%([0-7][0-9a-f])/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
-  return [...path.matchAll(/\/clusters\/+(?=([^/]*))/g)].map(([, name = '']) => name);
+  return [...path.matchAll(/\/clusters(?=\/+([^/]*))/g)].map(([, name = '']) => name);
 }
 
 /** Whether a URL ends at this cluster path, and names it once and no other. */

@@ -25,6 +25,9 @@ export function classProblems(controlPlane: ControlPlane, fleet: Fleet): Problem
 
 /** The operator uses an Endpoint's URLs as written, and issues admin credentials wherever they lead. */
 function urlProblems(endpoint: Endpoint, clusterPath: string): Problem[] {
+  if (!writtenUrl(endpoint, 'external')) {
+    return [problem('InvalidEndpointUrl', 'endpointRef', `The Endpoint "${endpoint.metadata.name}" holds no URL.`)];
+  }
   const sources = URL_KINDS.flatMap((kind) => writtenUrl(endpoint, kind) ?? []);
   return [...new Map(sources.map(({ field, written }) => [field, written]))].flatMap(([field, written]) => {
     const subject = `${field} of the Endpoint "${endpoint.metadata.name}"`;

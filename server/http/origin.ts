@@ -8,19 +8,16 @@ export function checkOrigin(method: string, headers: IncomingHttpHeaders, public
   const { host = '', origin, 'sec-fetch-site': site } = headers;
   const hostname = /^[\w.:[\]-]+$/.test(host) ? parseHttpUrl(`http://${host}`)?.hostname : undefined;
   // DNS rebinding needs a name, so an address is always safe.
-  const known =
-    hostname !== undefined &&
-    (hostname === 'localhost' ||
-      isIP(hostname.replace(/^\[|\]$/g, '')) !== 0 ||
-      publicUrls.some((url) => new URL(url).hostname === hostname));
-  if (!known)
+  const direct = hostname === 'localhost' || isIP(hostname?.replace(/^\[|\]$/g, '') ?? '') !== 0;
+  const named = publicUrls.some((url) => new URL(url).hostname === hostname);
+  if (!direct && !named)
     throw new AppError(
       'CrossOrigin',
       'Planedeck does not go by this host name. Start it with --public-url to add one.',
     );
 
   const foreign = origin
-    ? origin !== `http://${host}` && !publicUrls.includes(origin)
+    ? !(direct && origin === `http://${host}`) && !publicUrls.includes(origin)
     : !['GET', 'HEAD'].includes(method) && (site === 'cross-site' || site === 'same-site');
   if (foreign)
     throw new AppError(

@@ -1,0 +1,214 @@
+import { readFileSync } from 'node:fs';
+import { CONTROL_PLANES, ROLE_BINDINGS } from '../lib/kube/resources';
+import { cp } from '../test/support/api';
+import { addTenant, kubectl } from '../test/support/kube';
+import { expect, expectUsable, signIn, test } from './fixtures';
+
+const LONG_NAME = 'checkout-europe-west-primary-blue-green-canary-replica-set-numb';
+
+test('a tenant creates a control plane, sees it turn Ready, and uses it with kubectl', async ({ page, demo }) => {
+  await signIn(page, demo, 'payments-editor');
+  await page.getByRole('link', { name: 'New control plane' }).click();
+  await expect(page.getByLabel('Namespace', { exact: true })).toHaveValue('acme-payments');
+  await page.evaluate(() => (window['neverReloaded'] = true));
+
+  const name = page.getByLabel('Name', { exact: true });
+  const namespace = page.getByRole('figure', { name: 'Management namespace' });
+  await name.pressSequentially('dev');
+  await expect(namespace).toContainText('kplane-cp-acme-payments-dev');
+  await expect(page.getByRole('button', { name: 'Create control plane' })).toBeDisabled();
+  await page.getByRole('button', { name: 'Use dev-2' }).click();
+  await expect(name).toHaveValue('dev-2');
+
+  await name.fill(LONG_NAME);
+  await expect(namespace).toContainText('59 / 63');
+  await expect(namespace.getByRole('deletion')).toHaveText('ry-blue-green-canary-replica-set-numb');
+  await expect(page.getByRole('group', { name: 'YAML' })).toContainText(
+    'clusterPath: acme-payments-checkout-europe-west-primary-blue-green-de61c775',
+  );
+  await expectUsable(page);
+  await page.getByRole('button', { name: 'Create control plane' }).click();
+
+  await expect(page.getByText('Ready: True')).toBeVisible();
+  expect(await page.evaluate(() => window['neverReloaded'])).toBe(true);
+  await expect(page.getByRole('region', { name: 'Kubeconfig', exact: true })).toContainText(/in (23h|1d)/);
+  await expectUsable(page);
+
+  const download = page.waitForEvent('download');
+  await page.getByRole('button', { name: 'Download kubeconfig' }).click();
+  expect((await download).suggestedFilename()).toBe(`acme-payments_${LONG_NAME}.kubeconfig`);
+  const kubeconfig = readFileSync(await (await download).path(), 'utf8');
+  expect(await kubectl(kubeconfig, ['create', 'configmap', 'hello'])).toEqual({
+    ok: true,
+    output: 'configmap/hello created\n',
+  });
+
+  await page.getByRole('link', { name: 'Events' }).click();
+  await expect(page.getByText('Reconciled')).toBeVisible();
+
+  await page.getByRole('button', { name: 'Delete' }).click();
+  const dialog = page.getByRole('dialog');
+  await expect(dialog).toContainText('Retain, from the class starter');
+  await expect(dialog.getByRole('button', { name: 'Delete' })).toBeDisabled();
+  await expectUsable(page);
+  await dialog.getByRole('textbox').fill(LONG_NAME);
+  await page.keyboard.press('Enter');
+  await expect(page.getByText('This control plane has been deleted')).toBeVisible();
+
+  await page.goto(`${demo.url}/control-planes/new?name=${LONG_NAME}`);
+  await expect(page.getByText('Data that an earlier control plane left')).toBeVisible();
+});
+
+test('the fleet is searched, filtered, sorted and paged through its URL', async ({ page, demo }) => {
+  const names = page.locator('tbody tr td:first-child a span[title]');
+  const shown = () => names.evaluateAll((spans) => spans.map((span) => span.getAttribute('title')));
+  await signIn(page, demo, 'acme-owner', '/control-planes?label=env&limit=2');
+  await expect.poll(shown).toEqual(['checkout', 'dev']);
+  await expect(page.locator('body')).not.toContainText('globex');
+  await expectUsable(page);
+
+  await page.getByRole('button', { name: 'Next' }).click();
+  await expect.poll(shown).toEqual(['indexer']);
+  await page.getByRole('button', { name: 'Name', exact: true }).click();
+  await page.getByRole('button', { name: 'Name', exact: true }).click();
+  await expect.poll(shown).toEqual(['indexer', 'dev']);
+
+  await page.getByRole('combobox', { name: 'Namespace' }).fill('pay');
+  await page.getByRole('option', { name: 'acme-payments' }).click();
+  await page.getByRole('searchbox').pressSequentially('CHECK');
+  await expect.poll(shown).toEqual(['checkout']);
+  await page.reload();
+  await expect(page.getByRole('searchbox')).toHaveValue('CHECK');
+  await expect.poll(shown).toEqual(['checkout']);
+
+  await page.getByRole('combobox', { name: 'Class' }).selectOption('ephemeral');
+  await expect(page.getByText('No control plane matches')).toBeVisible();
+  await page.goto(`${demo.url}/control-planes?namespace=globex`);
+  await expect(page.getByText('You need the permission "list"')).toBeVisible();
+});
+
+test('an edit shows its YAML, and does not overwrite a change made meanwhile', async ({ page, demo }) => {
+  const ref = { namespace: 'globex', name: 'edited' };
+  // Dedicated never becomes Ready, so the operator writes its status once and then leaves it alone.
+  await demo.admin.create(CONTROL_PLANES, {
+    metadata: { ...ref, finalizers: ['example.com/backup'] },
+    spec: { mode: 'Dedicated' },
+  });
+  await signIn(page, demo, 'globex-owner', '/control-planes/globex/edited');
+  await expect(page.getByText('kplane runs only Virtual control planes.')).toBeVisible();
+
+  await page.getByRole('button', { name: 'Edit' }).click();
+  const dialog = page.getByRole('dialog');
+  await dialog.getByLabel('Labels').fill('<b>team</b>=a');
+  await expect(dialog.getByText('has the key "<b>team</b>"')).toBeVisible();
+  await dialog.getByLabel('Labels').fill('team=mine');
+  await dialog.getByLabel('Deletion policy').selectOption('Destroy');
+  await expect(dialog.getByRole('group', { name: 'YAML' })).toContainText('deletionPolicy: Destroy');
+  await expect(dialog.getByText('will erase its data')).toBeVisible();
+  await expectUsable(page);
+
+  await demo.admin.patch(CONTROL_PLANES, ref, { metadata: { labels: { team: 'theirs' } } });
+  await expect(page.getByText('team=theirs')).toBeAttached();
+  await dialog.getByRole('button', { name: 'Save' }).click();
+  await dialog.getByRole('button', { name: 'Load the latest' }).click();
+  await expect(dialog.getByLabel('Labels')).toHaveValue('team=theirs');
+  await dialog.getByLabel('Labels').fill('tier=gold');
+  await expect(dialog.getByRole('group', { name: 'YAML' })).toContainText('tier: gold');
+  await dialog.getByRole('button', { name: 'Save' }).click();
+  await expect(dialog).toBeHidden();
+  expect((await demo.admin.get(CONTROL_PLANES, ref)).metadata.labels).toEqual({ tier: 'gold' });
+
+  await demo.as('globex-owner').delete(cp('globex', 'edited'));
+  await expect(page.getByRole('listitem').filter({ hasText: 'example.com/backup' })).toContainText(
+    'It belongs to another controller',
+  );
+  await expect(page.getByText('controlplane.kplane.dev/finalizer')).toBeHidden();
+  await demo.admin.patch(CONTROL_PLANES, ref, { metadata: { finalizers: null } });
+  await expect(page.getByText('This control plane has been deleted')).toBeVisible();
+});
+
+test('Registrations are added, edited and removed', async ({ page, demo }) => {
+  await signIn(page, demo, 'payments-editor', '/control-planes/acme-payments/dev/registrations');
+  await page.getByRole('button', { name: 'Add a Registration' }).click();
+  const dialog = page.getByRole('dialog');
+  await dialog.getByLabel('Name', { exact: true }).fill('workers');
+  await dialog.getByLabel('Kubeconfig Secret').fill('kplane-cp-globex-research-dev/controlplane-dev-kubeconfig');
+  await expect(dialog.getByRole('alert')).toContainText('is outside this namespace');
+  await dialog.getByLabel('Kubeconfig Secret').clear();
+  await dialog.getByRole('button', { name: 'Add' }).click();
+
+  const row = page.getByRole('listitem').filter({ hasText: 'workers' });
+  await expect(row).toContainText('kplane-cp-acme-payments-dev/controlplane-dev-kubeconfig');
+  await expectUsable(page);
+  await page.getByRole('button', { name: 'Edit workers' }).click();
+  await dialog.getByLabel('Workloads').check();
+  await dialog.getByRole('button', { name: 'Save' }).click();
+  await expect(row).toContainText('Controllers, Workloads');
+
+  await page.getByRole('button', { name: 'Remove workers' }).click();
+  await dialog.getByRole('textbox').fill('workers');
+  await dialog.getByRole('button', { name: 'Remove' }).click();
+  await expect(page.getByText('No Registrations')).toBeVisible();
+});
+
+test('a viewer is told which permission is missing, and keeps no token in the browser', async ({
+  page,
+  demo,
+  context,
+}) => {
+  await page.goto(demo.url);
+  await expect(page.getByRole('button', { name: 'globex-owner' })).toBeVisible();
+  await expectUsable(page);
+  await page.goto(`${demo.url}/control-planes/acme-payments/dev`);
+  await page.getByLabel('Kubernetes token').fill(demo.tokens['payments-viewer']);
+  await page.keyboard.press('Enter');
+
+  const download = page.getByRole('button', { name: 'Download kubeconfig' });
+  await expect(download).toBeDisabled();
+  await expect(download).toHaveAccessibleDescription(
+    /"get" on controlplanes\.controlplane\.kplane\.dev\/kubeconfig in acme-payments/,
+  );
+  await expect(page.getByRole('button', { name: 'Delete' })).toHaveAccessibleDescription(/"delete"/);
+  expect(JSON.stringify(await context.storageState())).not.toContain(demo.tokens['payments-viewer']);
+
+  await page.getByRole('button', { name: 'Sign out' }).click();
+  await expect(page.getByRole('heading', { name: 'Sign in' })).toBeVisible();
+  expect((await page.request.get(`${demo.url}/api/v1/session`)).status()).toBe(401);
+});
+
+test('the name preview draws the three profiles side by side', async ({ page, demo }) => {
+  await signIn(page, demo, 'platform-admin', '/names');
+  await page.getByLabel('Namespace', { exact: true }).fill('acme-payments-platform-production');
+  await page.getByLabel('Name', { exact: true }).fill('checkout-europe-west-primary');
+  const profile = (name) => page.getByRole('region', { name: `Profile: ${name}` });
+  await expect(profile('cluster').getByLabel('Copy kplane-cp-checkout-europe-west-primary')).toBeVisible();
+  await expect(profile('namespaced').getByLabel('Copy kplane-cp-checkout-europe-west-primary-c3d14b77')).toBeVisible();
+  await expect(
+    profile('qualified').getByLabel('Copy kplane-cp-acme-payments-platform-production-checko-c3d14b77'),
+  ).toBeVisible();
+  await expect(profile('qualified')).toContainText('This cluster');
+  await expectUsable(page);
+});
+
+test('eight tabs stay live over HTTP/1.1, and lose a namespace when its binding goes', async ({
+  page,
+  demo,
+  context,
+}) => {
+  await addTenant(demo.admin, 'tabs', { 'payments-viewer': 'viewer' });
+  await signIn(page, demo, 'payments-viewer', '/control-planes?q=tabs');
+  const tabs = [];
+  while (tabs.length < 8) {
+    tabs.push(await context.newPage());
+    await tabs.at(-1).goto(`${demo.url}/control-planes?q=tabs`);
+    await expect(tabs.at(-1).getByText('No control plane matches')).toBeVisible();
+  }
+  // The first tab holds the stream, so another has to take it over.
+  await page.close();
+
+  await demo.admin.create(CONTROL_PLANES, { metadata: { namespace: 'tabs', name: 'shared' }, spec: {} });
+  for (const tab of tabs) await expect(tab.getByRole('link', { name: 'shared' })).toBeVisible();
+  await demo.admin.delete(ROLE_BINDINGS, { namespace: 'tabs', name: 'planedeck-viewer:payments-viewer' });
+  for (const tab of tabs) await expect(tab.getByRole('link', { name: 'shared' })).toBeHidden();
+  await demo.admin.delete(CONTROL_PLANES, { namespace: 'tabs', name: 'shared' });
+});

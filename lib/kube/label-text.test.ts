@@ -1,0 +1,24 @@
+import { expect, it } from 'vitest';
+import { labelChanges, labelsFromText, labelsToText } from './label-text';
+
+it.each(['a=1\nb=2', ' a = 1 \r\n\r\nb=2\r\n', 'a=1, b=2', 'a: "1"\nb: 2', '\uFEFFa=1\rb=2'])('reads %j', (text) => {
+  expect(labelsFromText(text)).toEqual({ a: '1', b: '2' });
+});
+
+it.each([
+  ['a', '"a" is not key=value.'],
+  ['a=1\na=2', '"a" is given twice.'],
+])('refuses %j', (text, message) => {
+  expect(() => labelsFromText(text)).toThrow(message);
+});
+
+it("patches only what changed, and leaves the controllers' labels alone", () => {
+  const before = labelsFromText(
+    labelsToText({ same: '', gone: '1', changed: '1', 'controlplane.kplane.dev/name': 'x' }),
+  );
+  expect(labelChanges(before, { same: '', changed: '2', added: '3' })).toEqual({
+    gone: null,
+    changed: '2',
+    added: '3',
+  });
+});

@@ -1,0 +1,43 @@
+import { claimRecord } from '@/lib/claims/claim';
+import { Fleet } from '@/lib/fleet/fleet';
+import { refOf } from '@/lib/kube/object';
+
+export const SEEDED = { seed: 20261225, numRuns: 200 };
+
+/** A ControlPlane from `namespace/name`. `path` is short for its clusterPath. */
+export function plane(key: string, { path = undefined, metadata = {}, status = undefined, ...spec } = {}) {
+  return {
+    metadata: { ...refOf(key), ...metadata },
+    spec: { ...spec, ...(path && { virtual: { clusterPath: path } }) },
+    status,
+  };
+}
+
+/** A Fleet filled by hand. `claims` maps a path to its holder's `namespace/name`. */
+export function fleetOf({
+  planes = [],
+  claims = {},
+  classes = {},
+  namespaces = [],
+  endpoints = [],
+  routes = [],
+  profile = 'qualified',
+} = {}) {
+  const fleet = new Fleet(profile ?? undefined);
+  const holders = Object.values(claims).map(refOf);
+  for (const { namespace } of [...planes.map(({ metadata }) => metadata), ...holders]) {
+    if (namespace) fleet.namespaces.set({ metadata: { name: namespace, uid: `uid-${namespace}` } });
+  }
+  for (const metadata of namespaces) fleet.namespaces.set({ metadata });
+  for (const [name, spec] of Object.entries(classes)) fleet.classes.set({ metadata: { name }, spec });
+  for (const [path, key] of Object.entries(claims)) {
+    const { namespace, name } = refOf(key);
+    fleet.claimRecords.set(
+      claimRecord({ path, holder: { namespace, namespaceUid: `uid-${namespace}`, name }, seen: true, claimedAt: '' }),
+    );
+  }
+  fleet.controlPlanes.replace(planes);
+  fleet.endpoints.replace(endpoints);
+  fleet.routes.replace(routes);
+  return fleet;
+}
