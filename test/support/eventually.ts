@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { waitUntil } from '@/server/timing';
 import { cp } from './api';
 
 /** Waits until a control plane's Ready condition has this reason, as Planedeck reports it. */
@@ -12,5 +13,5 @@ export async function disappears(api, namespace: string, name: string) {
 
 /** Waits until the API server's authorizer and Planedeck's cache both know of a user's binding. */
 export async function gainsAccess(api, namespace: string) {
-  await expect.poll(async () => (await api.get('/namespaces')).body.items).toContain(namespace);
+  await waitUntil(`access to ${namespace}`, async () => (await api.get('/namespaces')).body.items?.includes(namespace));
 }
