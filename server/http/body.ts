@@ -12,7 +12,12 @@ export async function readJson(request: Request, limit = MEGABYTE): Promise<unkn
   const reader = request.body?.getReader();
   for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
     size += next.value.length;
-    if (size > limit) throw tooLarge;
+    if (size > limit) {
+      // The rest is read and thrown away, or the connection would be stuck for the sender's next request.
+      reader?.releaseLock();
+      request.body?.pipeTo(new WritableStream()).catch(() => undefined);
+      throw tooLarge;
+    }
     chunks.push(next.value);
   }
   try {
