@@ -24,21 +24,23 @@ process.env.NEXT_TELEMETRY_DISABLED = '1';
  * Runs a program in the project's folder, and tells whether it succeeded.
  * @param {string} program
  * @param {string[]} args
+ * @param {1 | 2} [output] where its standard output goes: set-up uses 2, to stay out of what a command pipes on
  * @returns {boolean}
  */
-export function attempt(program, args) {
+export function attempt(program, args, output = 1) {
   const local = join(ROOT, 'node_modules', '.bin', program);
-  return spawnSync(existsSync(local) ? local : program, args, { cwd: ROOT, stdio: 'inherit' }).status === 0;
+  return spawnSync(existsSync(local) ? local : program, args, { cwd: ROOT, stdio: [0, output, 2] }).status === 0;
 }
 
 /**
  * The same, but a failure ends the script.
  * @param {string} program
  * @param {string[]} args
+ * @param {1 | 2} [output]
  * @returns {void}
  */
-export function run(program, args) {
-  if (attempt(program, args)) return;
+export function run(program, args, output) {
+  if (attempt(program, args, output)) return;
   console.error(`Failed: ${[program, ...args].join(' ')}`);
   process.exit(1);
 }
@@ -70,8 +72,8 @@ async function unlessDone(stamp, inputs, work) {
 /** @returns {Promise<void>} */
 export function ensureDependencies() {
   return unlessDone('node_modules/.planedeck-installed', ['package-lock.json'], () => {
-    console.log('Installing dependencies.');
-    run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund']);
+    console.error('Installing dependencies.');
+    run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'], 2);
   });
 }
 
@@ -107,8 +109,8 @@ export function cliBundle(mode, outfile) {
 export async function ensureBuild() {
   await ensureDependencies();
   await unlessDone('.next/planedeck-built', SOURCES, () => {
-    console.log('Building Planedeck.');
-    run('next', ['build']);
+    console.error('Building Planedeck.');
+    run('next', ['build'], 2);
   });
   const { build } = await import('esbuild');
   await build(cliBundle('production', 'dist/planedeck.js'));

@@ -222,6 +222,11 @@ describe('serve, beside what the kplane CLI made', () => {
     expect((await alice.post(cp('team-a'), { name: 'web', className: 'routed' })).body.error.message).toContain(
       'Gateway API is not installed',
     );
+    expect(refusal(await alice.patch(cp('team-a', 'dev'), { className: 'routed' }))).toEqual([
+      422,
+      'Invalid',
+      'className',
+    ]);
     expect((await admin.get(cp('default', 'dev'))).body).toMatchObject({
       problems: [],
       endpoints: { join: { url: cliUrl('127.0.0.1:9443') } },

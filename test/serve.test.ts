@@ -227,6 +227,22 @@ describe('claims', () => {
   });
 });
 
+it('recreates a name on the path that it last used, after a stray edit was undone', async () => {
+  const ref = { namespace: 'secret-team', name: 'wanderer' };
+  const { clusterPath } = (await admin.post(cp(ref.namespace), { name: ref.name })).body;
+  const point = (path) => cluster.admin.patch(CONTROL_PLANES, ref, { spec: { virtual: { clusterPath: path } } });
+  await point('stray');
+  await expect.poll(() => claim('stray')).toBeDefined();
+  await point(clusterPath);
+  await expect
+    .poll(async () => (await claim(clusterPath)).data.claimedAt > (await claim('stray')).data.claimedAt)
+    .toBe(true);
+  await admin.delete(cp(ref.namespace, ref.name));
+  await expect
+    .poll(async () => (await admin.post('/name-previews', ref)).body)
+    .toMatchObject({ clusterPath: { value: clusterPath }, problems: [{ code: 'RetainedData' }] });
+});
+
 describe('the endpoint reconciler', () => {
   const ref = (name) => ({ namespace: 'team-a', name });
   const grant = { namespace: 'kplane-apiserver', name: 'planedeck.team-a.kplane-apiserver' };
@@ -342,6 +358,7 @@ describe('edits', () => {
     ]);
     expect(refusal(await alice.patch(url, { className: 'gold' }))).toEqual([422, 'ClassNotFound', 'className']);
     expect(refusal(await alice.delete(`${url}?policy=Destroy`))).toEqual([409, 'Conflict', 'policy']);
+    expect(refusal(await alice.delete(`${url}?dryRun=true`))).toEqual([422, 'Invalid', 'dryRun']);
     expect(refusal(await alice.delete(`${url}?uid=another`))).toEqual([409, 'Conflict', 'uid']);
     expect(await cluster.admin.get(CONTROL_PLANES, ref)).toEqual(before);
   });

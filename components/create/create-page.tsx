@@ -43,8 +43,14 @@ export function CreatePage(): ReactNode {
   const problems = result?.problems ?? [];
   const mayNotCreateHere =
     result?.collisionsChecked === false &&
+    !problems.some(({ field }) => field === 'namespace') &&
     describeDenial(permission('create', CONTROL_PLANES, { namespace: form.namespace }));
-  const canSubmit = result !== undefined && !mayNotCreateHere && !problems.some(({ blocking }) => blocking);
+  // Placeholder data is the verdict on what was typed before.
+  const canSubmit =
+    result !== undefined &&
+    !preview.isPlaceholderData &&
+    !mayNotCreateHere &&
+    !problems.some(({ blocking }) => blocking);
   const errorFor = (field: string): string | undefined => fieldError(request?.error, field);
   const edit = (changes: Partial<CreateForm>): void => {
     if (create.isError) create.reset();

@@ -46,7 +46,7 @@ export function ChangeDialog<View>({
   const result = body && !dryRun.error ? dryRun.data : undefined;
   const saveError = JSON.stringify(save.variables) === JSON.stringify(body) ? save.error : null;
   const error = body && (dryRun.error ?? saveError);
-  const canSave = result !== undefined && !save.isPending;
+  const canSave = result !== undefined && !dryRun.isPlaceholderData && !save.isPending;
 
   return (
     <Dialog

@@ -29,6 +29,20 @@ describe('a create of team-a/dev', () => {
     ['when its path is claimed', {}, { claims: { [PATH]: 'rival/x' } }, SECOND_PATH, []],
     ['when its path is used, unclaimed', {}, { planes: [plane('rival/x', { path: PATH })] }, SECOND_PATH, []],
     ['over its own retained data', {}, { claims: { [PATH]: 'team-a/dev' } }, PATH, ['RetainedData']],
+    [
+      'over its own data, with another object there',
+      {},
+      { claims: { [PATH]: 'team-a/dev' }, planes: [plane('rival/x', { path: PATH })] },
+      PATH,
+      ['RetainedData'],
+    ],
+    [
+      "with a tenant's path behind another's hostname",
+      { clusterPath: 'x', className: 'routed' },
+      { classes: routed('{{.Name}}.x'), planes: [plane('rival/x', { classRef: { name: 'routed' } })] },
+      'x',
+      ['CustomClusterPath'],
+    ],
     ['over its own data at another path', {}, { claims: { dev: 'team-a/dev' } }, 'dev', ['RetainedData']],
     [
       'in a namespace made anew',

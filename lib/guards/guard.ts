@@ -48,10 +48,13 @@ function createProblems(controlPlane: ControlPlane, world: World, rights: PathRi
       ),
     ];
   }
+  const ofPath = newPathProblems(controlPlane, world, rights);
+  // The hostname comes from the path, so a collision there would tell a tenant which paths exist.
+  if (ofPath.some(({ code }) => code === 'CustomClusterPath')) return ofPath;
   return [
     ...nameProblems(controlPlane, fleet),
     ...classProblems(controlPlane, fleet),
-    ...newPathProblems(controlPlane, world, rights),
+    ...ofPath,
     ...managementNamespaceProblems(controlPlane, fleet, true),
     ...hostnameProblems(controlPlane, fleet),
     ...endpointProblems(controlPlane, fleet, true),

@@ -42,7 +42,8 @@ export function newPathProblems(controlPlane: ControlPlane, world: World, rights
   if (!rights.platformAdmin && !own && path !== choosePath(controlPlane.metadata, claims, fleet).value) {
     return [problem('CustomClusterPath', 'clusterPath', 'Only a platform admin may choose a cluster path.')];
   }
-  const problems = pathProblems(controlPlane, world);
+  // Another object on the path cannot keep the claim's holder from its own data.
+  const problems = pathProblems(controlPlane, world).filter(({ code }) => !(own && code === 'ClusterPathShared'));
   const given = rights.platformAdmin && rights.reattach && problems[0]?.code === 'ClusterPathClaimed' && claim?.holder;
   if (!claim?.seen || (problems.length > 0 && !given)) return problems;
 

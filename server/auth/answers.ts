@@ -4,10 +4,18 @@ import { isOutage } from '../kube/errors';
 /** No answer about a user outlives this, whatever happens. */
 const MAX_AGE_MS = 60_000;
 
-interface Entry<T> {
+interface Asked<T> {
   askedAt: number;
-  value: Promise<T>;
+  value: T;
 }
+
+interface Entry<T> {
+  answered?: Asked<T>;
+  pending?: Asked<Promise<T>>;
+}
+
+const isUsable = <T>(asked: Asked<T> | undefined): asked is Asked<T> =>
+  asked !== undefined && performance.now() - asked.askedAt < MAX_AGE_MS;
 
 /** The API server's recent answers. Callers who ask the same thing at once share one request. */
 export class Answers<T> {
@@ -18,22 +26,29 @@ export class Answers<T> {
   }
 
   /** While the API server is away, an answer under a minute old stands in for the one that `isFresh` wants. */
-  get(key: string, isFresh: (askedAt: number) => boolean, ask: () => Promise<T>): Promise<T> {
-    const isUsable = (entry: Entry<T> | undefined): entry is Entry<T> =>
-      entry !== undefined && performance.now() - entry.askedAt < MAX_AGE_MS;
-    const known = this.entries.get(key);
-    if (isUsable(known) && isFresh(known.askedAt)) return known.value;
-
-    const entry: Entry<T> = {
-      askedAt: performance.now(),
-      value: ask().catch((error: unknown) => {
-        const fallback = isOutage(error) && isUsable(known) ? known : undefined;
-        if (this.entries.peek(key) === entry) this.entries.set(key, fallback);
-        if (fallback) return fallback.value;
-        throw error;
-      }),
-    };
+  async get(key: string, isFresh: (askedAt: number) => boolean, ask: () => Promise<T>): Promise<T> {
+    const entry = this.entries.get(key) ?? {};
     this.entries.set(key, entry);
-    return entry.value;
+    for (const asked of [entry.answered, entry.pending]) {
+      if (isUsable<T | Promise<T>>(asked) && isFresh(asked.askedAt)) return asked.value;
+    }
+
+    const askedAt = performance.now();
+    entry.pending = {
+      askedAt,
+      value: ask()
+        .then((value) => {
+          if (askedAt >= (entry.answered?.askedAt ?? 0)) entry.answered = { askedAt, value };
+          return value;
+        })
+        .catch((error: unknown) => {
+          if (isOutage(error) && isUsable(entry.answered)) return entry.answered.value;
+          throw error;
+        })
+        .finally(() => {
+          if (entry.pending?.askedAt === askedAt) entry.pending = undefined;
+        }),
+    };
+    return entry.pending.value;
   }
 }

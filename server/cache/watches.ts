@@ -39,13 +39,19 @@ export class Watches {
     this.listeners.add(listener);
   }
 
-  /** Every watch has had its first answer. */
+  /** The fleet has loaded once, and every other watch has at least been tried. */
   get hasStarted(): boolean {
-    return this.entries.every(({ reflector }) => reflector.state !== 'starting');
+    return this.entries.every(({ reflector, guards }) =>
+      guards ? reflector.hasAnswered : reflector.state !== 'starting',
+    );
   }
 
   get isStale(): boolean {
-    return this.entries.some(({ reflector }) => reflector.state === 'stale' || reflector.state === 'starting');
+    // A watch that was never allowed has nothing to be out of date.
+    return this.entries.some(
+      ({ reflector: { state, scope } }) =>
+        state === 'stale' || state === 'starting' || (state === 'forbidden' && scope !== undefined),
+    );
   }
 
   get guardsAreCurrent(): boolean {

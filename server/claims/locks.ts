@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { AppError } from '@/lib/errors';
 import type { Lease } from '@/lib/kube/core';
 import { keyOf, refOf, type Ref } from '@/lib/kube/object';
 import { CONTROL_PLANES, LEASES } from '@/lib/kube/resources';
@@ -34,6 +35,13 @@ export async function takeLock(client: KubeClient, subject: string, holder: Ref)
     const existing = await client.get(LEASES, metadata);
     if (!existing) return client.create(LEASES, { metadata, spec });
     const finished = existing.metadata.annotations?.[SETTLED_ANNOTATION] || ageOf(existing) > LOCK_SECONDS * 1000;
+    if (!finished && existing.spec?.holderIdentity === spec.holderIdentity) {
+      throw new AppError(
+        'Conflict',
+        `Another create of "${holder.name}" is under way. If that failed, try again in ${LOCK_SECONDS} s.`,
+        { field: 'name' },
+      );
+    }
     if (!finished || (await client.get(CONTROL_PLANES, refOf(existing.spec?.holderIdentity ?? '')))) return undefined;
     return client.update(LEASES, {
       metadata: { ...metadata, resourceVersion: existing.metadata.resourceVersion },

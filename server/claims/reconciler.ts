@@ -31,7 +31,7 @@ export function reconcileClaims(client: KubeClient, source: FleetWatch, signal: 
     if (!record) return adopt(path);
 
     const claim = readClaim(record);
-    if (fleet.usersOfPath(path).some((user) => holds(user, claim))) return markSeen(client, record);
+    if (fleet.usersOfPath(path).some((user) => holds(user, claim))) return keepCurrent(record, claim);
     if (claim.seen) return releaseIfDestroyed(record, claim);
 
     const graceLeft = Date.parse(claim.claimedAt) + CREATE_GRACE_MS - Date.now();
@@ -41,6 +41,15 @@ export function reconcileClaims(client: KubeClient, source: FleetWatch, signal: 
 
   function holds({ metadata }: ControlPlane, claim: Claim | undefined): claim is Claim {
     return isHeldBy(claim, fleet.claims.holderFor(metadata));
+  }
+
+  /** A holder that comes back to a path makes that its latest claim, which is where recreating the name will go. */
+  async function keepCurrent(record: ConfigMap, { holder, claimedAt }: Claim): Promise<void> {
+    const dates = holder ? fleet.claims.heldBy(holder).map((other) => Date.parse(other.claimedAt)) : [];
+    const latest = Math.max(...dates);
+    if (!(latest > Date.parse(claimedAt))) return markSeen(client, record);
+    const data = { ...record.data, seen: 'true', claimedAt: new Date(Math.max(Date.now(), latest + 1)).toISOString() };
+    await client.update(CONFIG_MAPS, { ...record, data });
   }
 
   async function adopt(path: string): Promise<number | void> {
@@ -81,6 +90,8 @@ export function reconcileClaims(client: KubeClient, source: FleetWatch, signal: 
       (next && hasOperatorFinalizer(next))
     )
       return;
+    // A relist shows that an object has gone, but not what its policy was at the end.
+    if (!watches.guardsAreCurrent || !source.scope) return;
     const claim = fleet.claims.of(pathOf(previous));
     const managementNamespace = previous.status?.kubeconfigSecretRef?.namespace;
     if (

@@ -13,6 +13,7 @@ import { takeClaim, type TakenClaim } from '../claims/take';
 import { operation, type Context } from '../http/operation';
 import { isKubeError, isOutage } from '../kube/errors';
 import { enforce, openForWrite, refuseOn } from '../writes';
+import { gatewayApiProblems } from './gateway-api';
 
 export const createControlPlane = operation({
   params: namespaceParams,
@@ -30,11 +31,7 @@ export const createControlPlane = operation({
 export async function create(context: Context, fleet: Fleet, input: DraftInput): Promise<ControlPlane> {
   try {
     const { object, problems } = draftControlPlane(input, fleet.claims, fleet);
-    refuseOn(problems);
-    if (fleet.hostnameOf(object) && !context.runtime.cache.hasGatewayApi) {
-      const message = `The class "${input.className}" uses a gateway, but Gateway API is not installed, or Planedeck may not use it.`;
-      throw new AppError('Invalid', message, { field: 'className' });
-    }
+    refuseOn([...problems, ...gatewayApiProblems(context.runtime, fleet, input.className)]);
     // Whatever the API server would refuse, such as a missing namespace or a full quota, is refused before any write.
     await context.caller.client.create(CONTROL_PLANES, object, { dryRun: true });
     return await claimAndWrite(context, fleet, object, input);

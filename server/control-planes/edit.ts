@@ -7,8 +7,9 @@ import { permission } from '@/lib/rbac/permissions';
 import { liveClaims } from '../claims/live';
 import { patchGuarded } from '../guarded-patch';
 import { operation } from '../http/operation';
-import { openForWrite } from '../writes';
+import { openForWrite, refuseOn } from '../writes';
 import { readControlPlane } from './find';
+import { gatewayApiProblems } from './gateway-api';
 import { detailOf } from './get';
 
 export const editControlPlane = operation({
@@ -19,6 +20,8 @@ export const editControlPlane = operation({
     const { runtime, caller, params, query, body } = context;
     const { className, deletionPolicy, clusterPath, labels, resourceVersion } = body;
     const fleet = await openForWrite(context, permission('patch', CONTROL_PLANES, params));
+    if (className !== fleet.controlPlanes.get(params)?.spec.classRef?.name)
+      refuseOn(gatewayApiProblems(runtime, fleet, className));
     const edited = await patchGuarded(caller, fleet, {
       resource: CONTROL_PLANES,
       read: () => readControlPlane(runtime, params),

@@ -8,10 +8,12 @@ import { manifestYaml } from '@/lib/kube/manifest';
 import { CONTROL_PLANES } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
 import { operation } from '../http/operation';
+import { gatewayApiProblems } from './gateway-api';
 
 export const previewNames = operation({
   body: previewRequest,
-  async run({ runtime: { cache }, caller, body }): Promise<NamePreview> {
+  async run({ runtime, caller, body }): Promise<NamePreview> {
+    const { cache } = runtime;
     const create = permission('create', CONTROL_PLANES, { namespace: body.namespace });
     const [collisionsChecked, platformAdmin] = await Promise.all([
       !labelFault(body.namespace) && caller.can(create),
@@ -23,7 +25,7 @@ export const previewNames = operation({
     const { object, problems } = draftControlPlane(input, fleet.claims, fleet);
     return {
       ...namesOf(object, fleet),
-      problems,
+      problems: [...problems, ...gatewayApiProblems(runtime, fleet, body.className)],
       collisionsChecked,
       suggestedName: problems.some(isNameCollision) ? suggestName(input, fleet.claims, fleet) : undefined,
       naming: fleet.naming,

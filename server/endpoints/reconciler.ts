@@ -44,10 +44,9 @@ export function reconcileEndpoints(client: KubeClient, source: FleetWatch, signa
     }
 
     const hostname = freeHostname(controlPlane);
-    if (!hostname) return BLOCKED_RECHECK_MS;
+    if (!hostname || !source.hasGatewayApi) return BLOCKED_RECHECK_MS;
     const exposure: Exposure = { gateway: itsClass.spec.gateway, hostname };
     await converge(client, ENDPOINTS, buildEndpoint(controlPlane, exposure), endpoint);
-    if (!source.hasGatewayApi) return BLOCKED_RECHECK_MS;
     if (!mayWrite(route, metadata)) return;
     const wanted = buildRoute(controlPlane, exposure);
     await converge(client, HTTP_ROUTES, wanted, route);

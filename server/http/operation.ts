@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { validate } from '@/lib/api/validate';
+import { AppError } from '@/lib/errors';
 import type { Caller } from '../auth/caller';
 import type { Runtime } from '../runtime';
 import { sharedRuntime } from '../shared-runtime';
@@ -53,10 +54,12 @@ function handler<Base, Params, Query, Body>(
       const context = await admit({ runtime: sharedRuntime(), request });
       // An empty filter, as a form sends it, is no filter.
       const given = [...new URL(request.url).searchParams].filter(([, value]) => value !== '');
+      const query = definition.query && validate(definition.query, Object.fromEntries(given));
+      if (request.method !== 'GET') refuseUnknown(given, query ?? {});
       const result = await definition.run({
         ...context,
         params: (definition.params && validate(definition.params, await route.params)) as Params,
-        query: (definition.query && validate(definition.query, Object.fromEntries(given))) as Query,
+        query: query as Query,
         body: (definition.body && validate(definition.body, await readJson(request, definition.bodyLimit))) as Body,
       });
       return result instanceof Response ? result : Response.json(result, { status: definition.status });
@@ -65,4 +68,11 @@ function handler<Base, Params, Query, Body>(
       return Response.json(body, { status });
     }
   };
+}
+
+/** A write that ignored `dryRun`, or a mistyped precondition, would do what its caller was trying to avoid. */
+function refuseUnknown(given: [string, string][], known: object): void {
+  const field = given.find(([key]) => !Object.hasOwn(known, key))?.[0].slice(0, 100);
+  if (field !== undefined)
+    throw new AppError('Invalid', `${field} is not a parameter of this call. Nothing was changed.`, { field });
 }

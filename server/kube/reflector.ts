@@ -20,6 +20,8 @@ const HEALTHY_WATCH_MS = 1_000;
 export class Reflector<T extends KubeObject = KubeObject> {
   state: WatchState = 'starting';
   scope: Scope | undefined;
+  /** It has been anything but `starting` and `stale`, so its store is not empty merely for want of an answer. */
+  hasAnswered = false;
   private resourceVersion: string | undefined;
   private failures = 0;
 
@@ -97,6 +99,7 @@ export class Reflector<T extends KubeObject = KubeObject> {
   private enter(state: WatchState): void {
     if (state === this.state) return;
     this.state = state;
+    this.hasAnswered ||= state !== 'stale';
     this.onStateChange();
   }
 }
