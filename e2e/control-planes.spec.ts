@@ -97,7 +97,7 @@ test('an edit shows its YAML, and does not overwrite a change made meanwhile', a
   await signIn(page, demo, 'globex-owner', '/control-planes/globex/edited');
   await expect(page.getByText('kplane runs only Virtual control planes.')).toBeVisible();
 
-  await page.getByRole('button', { name: 'Edit' }).click();
+  await page.getByRole('button', { name: 'Edit', exact: true }).click();
   const dialog = page.getByRole('dialog');
   await dialog.getByLabel('Labels').fill('<b>team</b>=a');
   await expect(dialog.getByText('has the key "<b>team</b>"')).toBeVisible();
