@@ -1,51 +1,20 @@
-import type { LabelRequirement, Labels } from '../kube/labels';
+import type { z } from 'zod';
 import type { KubeObject } from '../kube/object';
+import type * as schemas from './schemas';
 
-export interface ParentRef {
-  group?: string;
-  kind?: string;
-  namespace?: string;
-  name: string;
-  sectionName?: string;
-  port?: number;
+export type ParentRef = z.infer<typeof schemas.parentRef>;
+export type BackendRef = z.infer<typeof schemas.backendRef>;
+export type RouteMatch = z.infer<typeof schemas.routeMatch>;
+export type RouteRule = z.infer<typeof schemas.routeRule>;
+export type Listener = z.infer<typeof schemas.listener>;
+
+export interface GatewayObject<Spec = unknown> extends KubeObject {
+  spec: Spec;
+  /** Written by a controller, and read only through `status.ts`. */
+  status?: unknown;
 }
 
-export interface BackendRef {
-  group?: string;
-  kind?: string;
-  namespace?: string;
-  name: string;
-  port?: number;
-  weight?: number;
-}
-
-export interface RouteRule {
-  matches?: { path?: { type?: string; value?: string } }[];
-  filters?: { type: string; urlRewrite?: { path?: { type: string; replacePrefixMatch?: string } } }[];
-  backendRefs?: BackendRef[];
-}
-
-export interface HttpRoute extends KubeObject {
-  spec: { parentRefs?: ParentRef[]; hostnames?: string[]; rules?: RouteRule[] };
-}
-
-export interface ReferenceGrant extends KubeObject {
-  spec: {
-    from: { group: string; kind: string; namespace: string }[];
-    to: { group: string; kind: string; name?: string }[];
-  };
-}
-
-export interface Listener {
-  name: string;
-  protocol: string;
-  port: number;
-  hostname?: string;
-  allowedRoutes?: {
-    namespaces?: { from?: string; selector?: { matchLabels?: Labels; matchExpressions?: LabelRequirement[] } };
-  };
-}
-
-export interface Gateway extends KubeObject {
-  spec: { gatewayClassName: string; listeners: Listener[] };
-}
+export type HttpRoute = GatewayObject<z.infer<typeof schemas.routeSpec>>;
+export type Gateway = GatewayObject<z.infer<typeof schemas.gatewaySpec>>;
+export type ReferenceGrant = GatewayObject<z.infer<typeof schemas.grantSpec>>;
+export type BackendTlsPolicy = GatewayObject<z.infer<typeof schemas.tlsPolicySpec>>;

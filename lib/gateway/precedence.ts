@@ -1,0 +1,82 @@
+import { compareAge } from '../kube/object';
+import { covers, hostnamesOf, specificity } from './hostnames';
+import { hasPrefix, pathMatchOf, trimSlash, type PathMatch } from './paths';
+import type { HttpRoute, RouteMatch, RouteRule } from './types';
+
+/** One match of one rule, which is the unit that competes for a request. */
+export interface Contender {
+  route: HttpRoute;
+  /** The route's most specific hostname that matches the request. */
+  hostname: string;
+  rule: RouteRule;
+  ruleIndex: number;
+  match: RouteMatch;
+  path: PathMatch;
+}
+
+/** Every match of these routes that applies to a host, in the order that a gateway tries them. */
+export function rank(routes: HttpRoute[], host: string): Contender[] {
+  return routes.flatMap((route) => contendersOf(route, host)).sort(comparePrecedence);
+}
+
+/** A rule's matches, with the API's default for a rule that has none. */
+export function matchesOf({ matches }: RouteRule): RouteMatch[] {
+  return matches?.length ? matches : [{}];
+}
+
+export function rulesOf({ spec }: HttpRoute): RouteRule[] {
+  return spec.rules?.length ? spec.rules : [{}];
+}
+
+function contendersOf(route: HttpRoute, host: string): Contender[] {
+  const [hostname] = hostnamesOf(route)
+    .filter((pattern) => covers(pattern, host))
+    .sort((a, b) => specificity(b) - specificity(a));
+  if (hostname === undefined) return [];
+  return rulesOf(route).flatMap((rule, ruleIndex) =>
+    matchesOf(rule).map((match) => ({ route, hostname, rule, ruleIndex, match, path: pathMatchOf(match) })),
+  );
+}
+
+/** Where a regular expression ranks is left to the controller, so it is put ahead of every prefix that it could beat. */
+function pathRank({ type }: PathMatch): number {
+  return type === 'Exact' ? 2 : type === 'PathPrefix' ? 0 : 1;
+}
+
+function comparePrecedence(a: Contender, b: Contender): number {
+  return (
+    specificity(b.hostname) - specificity(a.hostname) ||
+    pathRank(b.path) - pathRank(a.path) ||
+    trimSlash(b.path.value).length - trimSlash(a.path.value).length ||
+    Number(b.match.method !== undefined) - Number(a.match.method !== undefined) ||
+    (b.match.headers?.length ?? 0) - (a.match.headers?.length ?? 0) ||
+    (b.match.queryParams?.length ?? 0) - (a.match.queryParams?.length ?? 0) ||
+    compareAge(a.route, b.route) ||
+    a.ruleIndex - b.ruleIndex
+  );
+}
+
+/** A tenant's regular expression is never run: its dialect is the controller's, and it could take for ever. */
+export function isDecidable({ type }: PathMatch): boolean {
+  return type === 'Exact' || type === 'PathPrefix';
+}
+
+export function matchesPath({ type, value }: PathMatch, path: string): boolean {
+  return type === 'Exact' ? path === value : type === 'PathPrefix' && hasPrefix(path, value);
+}
+
+/** Whether it is certain to match a GET that has no headers of note. */
+export function matchesRequest({ match, path }: Contender, { pathname, searchParams }: URL): boolean {
+  const { method = 'GET', headers = [], queryParams = [] } = match;
+  return (
+    matchesPath(path, pathname) &&
+    method === 'GET' &&
+    headers.length === 0 &&
+    queryParams.every(({ type = 'Exact', name, value }) => type === 'Exact' && searchParams.get(name) === value)
+  );
+}
+
+/** Whether it could match some request at or below `base`. */
+export function overlaps(path: PathMatch, base: string): boolean {
+  return !isDecidable(path) || hasPrefix(path.value, base) || matchesPath(path, base);
+}

@@ -1,0 +1,71 @@
+import type { z } from 'zod';
+import { isSameRef, type Ref } from '../kube/object';
+import { gatewayRefOf } from './attachment';
+import { controllerStatus } from './schemas';
+import type { BackendTlsPolicy, Gateway, GatewayObject, HttpRoute } from './types';
+
+/** A condition as the gateway controller wrote it. Its message is left out, since it may name anyone's objects. */
+export interface Reported {
+  type: string;
+  status: string;
+  reason?: string;
+  /** It describes an earlier generation of the object. */
+  outdated: boolean;
+}
+
+type Status = z.infer<typeof controllerStatus>;
+
+const parsed = new WeakMap<GatewayObject, Status>();
+
+function statusOf(object: GatewayObject): Status {
+  const status = parsed.get(object) ?? controllerStatus.safeParse(object.status).data ?? {};
+  parsed.set(object, status);
+  return status;
+}
+
+/** Where the type occurs more than once, one that is True wins, as one accepting parent is enough. */
+function report(
+  { metadata }: GatewayObject,
+  type: string,
+  conditions: Status['conditions'] = [],
+): Reported | undefined {
+  const found = conditions.filter((condition) => condition.type === type);
+  const condition = found.find(({ status }) => status === 'True') ?? found[0];
+  if (!condition) return undefined;
+  const { status, reason, observedGeneration = Infinity } = condition;
+  return { type, status, reason, outdated: observedGeneration < (metadata.generation ?? 0) };
+}
+
+export function reportedOnGateway(gateway: Gateway): Reported | undefined {
+  return report(gateway, 'Programmed', statusOf(gateway).conditions);
+}
+
+export function reportedOnListener(gateway: Gateway, listener: string): Reported | undefined {
+  return report(gateway, 'Programmed', statusOf(gateway).listeners?.find(({ name }) => name === listener)?.conditions);
+}
+
+export function reportedOnRoute(
+  route: HttpRoute,
+  gateway: Ref,
+  type: 'Accepted' | 'ResolvedRefs',
+): Reported | undefined {
+  const parents = (statusOf(route).parents ?? []).filter(({ parentRef }) => {
+    const ref = gatewayRefOf(route, parentRef);
+    return ref && isSameRef(ref, gateway);
+  });
+  const conditions = parents.flatMap((parent) => parent.conditions ?? []);
+  return report(route, type, conditions);
+}
+
+export function reportedOnPolicy(policy: BackendTlsPolicy): Reported | undefined {
+  const conditions = statusOf(policy).ancestors?.flatMap((ancestor) => ancestor.conditions ?? []);
+  return report(policy, 'Accepted', conditions);
+}
+
+export function saysNo(reported: Reported | undefined): boolean {
+  return reported?.status === 'False' && !reported.outdated;
+}
+
+export function contradicts(reported: Reported | undefined, expected: boolean): boolean {
+  return reported !== undefined && !reported.outdated && reported.status === (expected ? 'False' : 'True');
+}

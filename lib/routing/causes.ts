@@ -1,0 +1,77 @@
+import { reportedOnGateway, saysNo } from '../gateway/status';
+import { KPLANE_NAMESPACE, OPERATOR_LEASE } from '../kplane';
+import type { Lease } from '../kube/core';
+import { keyOf, type Ref } from '../kube/object';
+import { LEASES } from '../kube/resources';
+import { ENDPOINT_SLICES } from './kinds';
+import type { Network } from './network';
+
+/** One fault that many control planes suffer from. It is shown once, and hops point to it. */
+export interface Cause {
+  id: string;
+  message: string;
+  fix: string;
+}
+
+export const OPERATOR_CAUSE = 'operator';
+export const serverCause = (service: Ref): string => `server:${keyOf(service)}`;
+export const gatewayCause = (gateway: Ref): string => `gateway:${keyOf(gateway)}`;
+
+const DEFAULT_LEASE_SECONDS = 15;
+/** Allows for a handover between replicas, and for clocks that differ. */
+const LEASE_GRACE_SECONDS = 30;
+
+/** Names only what a class or the configuration names, which is the platform's and no tenant's. */
+export function sharedCauses(network: Network, now: number): Cause[] {
+  return [...serverCauses(network), ...gatewayCauses(network), ...operatorCauses(network, now)];
+}
+
+function serverCauses(network: Network): Cause[] {
+  if (network.availabilityOf(ENDPOINT_SLICES) !== 'available') return [];
+  return network.sharedServices().flatMap((service) => {
+    const found = network.services.get(service);
+    if (!found || found.spec?.type === 'ExternalName' || network.readyEndpoints(service) > 0) return [];
+    return {
+      id: serverCause(service),
+      message: `The shared API server is down: the Service ${keyOf(service)} has no ready endpoint.`,
+      fix: `Look at its pods: kubectl -n ${service.namespace} get pods`,
+    };
+  });
+}
+
+function gatewayCauses({ fleet, gateways }: Network): Cause[] {
+  const named = [...fleet.classes.values()].flatMap(
+    ({ spec }) => (spec.gateway && gateways.get(spec.gateway.parentRef)) ?? [],
+  );
+  return [...new Set(named)].flatMap((gateway) => {
+    const { metadata } = gateway;
+    const reported = reportedOnGateway(gateway);
+    if (!saysNo(reported)) return [];
+    return {
+      id: gatewayCause(metadata),
+      message: `The Gateway ${keyOf(metadata)} is not programmed (${reported?.reason ?? 'no reason given'}), so none of its routes carry traffic.`,
+      fix: `Read its conditions: kubectl -n ${metadata.namespace} describe gateway ${metadata.name}`,
+    };
+  });
+}
+
+export function operatorCauses(network: Network, now: number): Cause[] {
+  if (network.availabilityOf(LEASES) !== 'available') return [];
+  // Anyone can make a Lease of this name in a namespace of their own, so the one where kplane installs it comes first.
+  const installed = network.operatorLeases.get({ namespace: KPLANE_NAMESPACE, name: OPERATOR_LEASE });
+  const leases = installed ? [installed] : [...network.operatorLeases.values()];
+  if (leases.some((lease) => isHeld(lease, now))) return [];
+  const evidence = leases.length === 0 ? 'does not exist' : 'is not being renewed';
+  return [
+    {
+      id: OPERATOR_CAUSE,
+      message: `kplane's operator is not running: its Lease ${OPERATOR_LEASE} ${evidence}. No control plane is set up or deleted, and no kubeconfig is renewed.`,
+      fix: `Start the operator, with leader election on: kubectl -n ${KPLANE_NAMESPACE} get deployments`,
+    },
+  ];
+}
+
+function isHeld({ spec = {} }: Lease, now: number): boolean {
+  const { holderIdentity, renewTime = '', leaseDurationSeconds = DEFAULT_LEASE_SECONDS } = spec;
+  return Boolean(holderIdentity) && Date.parse(renewTime) + (leaseDurationSeconds + LEASE_GRACE_SECONDS) * 1000 > now;
+}

@@ -1,0 +1,84 @@
+import { hasFilter, ruleFault } from '../../gateway/paths';
+import { isDecidable } from '../../gateway/precedence';
+import { contradicts, reportedOnRoute } from '../../gateway/status';
+import { keyOf } from '../../kube/object';
+import type { Course } from '../course';
+import { hop, objectRef, type Hop, type HopKind, type Sight } from '../hop';
+import type { Carrier, GatewayPassage, IngressPassage } from '../passage';
+
+/* The route or Ingress that takes a request, and what it does to the path. */
+
+const hopKindOf = ({ kind }: Carrier): HopKind => (kind === 'Ingress' ? 'ingress' : 'route');
+
+function identify(carrier: Carrier, sight: Sight): Pick<Hop, 'value' | 'object'> {
+  const { metadata } = carrier.object;
+  return sight(metadata.namespace)
+    ? { value: keyOf(metadata), object: objectRef(carrier, carrier.object) }
+    : { value: '' };
+}
+
+export function intruderHop(intruder: Carrier, isWinner: boolean, sight: Sight): Hop {
+  const noun = intruder.kind === 'Ingress' ? 'Ingress' : 'route';
+  const share = isWinner ? "this URL's traffic" : "some of this URL's requests";
+  return {
+    kind: hopKindOf(intruder),
+    verdict: 'broken',
+    ...identify(intruder, sight),
+    reason: `Another ${noun} has precedence and takes ${share}, credentials included. No status shows this: a route that loses stays Accepted.`,
+    fix: 'A platform admin has to give one of the two another hostname.',
+  };
+}
+
+export function unmatchedHop({ ahead }: GatewayPassage | IngressPassage, { url }: Course['request']): Hop {
+  return ahead.some(({ path }) => !isDecidable(path))
+    ? hop(
+        'route',
+        'unknown',
+        'No certain match',
+        'Only a regular expression could match, and controllers differ on those.',
+      )
+    : hop('route', 'broken', 'No route', `No rule matches ${url.pathname}, so the gateway answers 404.`, {
+        fix: 'Attach a route for this hostname with a PathPrefix that covers the path.',
+      });
+}
+
+export function carrierHop(winner: Carrier, passage: GatewayPassage | IngressPassage, sight: Sight): Hop {
+  const reported =
+    winner.kind === 'HTTPRoute' && passage.via === 'gateway'
+      ? reportedOnRoute(winner.object, passage.gateway.metadata, 'Accepted')
+      : undefined;
+  const common = { kind: hopKindOf(winner), ...identify(winner, sight), reported };
+  const rule = winner.kind === 'HTTPRoute' ? `Rule ${winner.ruleIndex + 1}` : 'Its rule';
+
+  const fault = winner.kind === 'HTTPRoute' ? deliveryFault(winner) : undefined;
+  if (fault) return { ...common, verdict: 'broken', reason: `${rule} ${fault}.`, fix: 'Correct the rule.' };
+
+  const matched = `${rule} matches ${winner.path.type} ${winner.path.value}.`;
+  const disagrees = contradicts(reported, true);
+  const doubt = doubtAbout(winner, passage);
+  return { ...common, disagrees, verdict: doubt ? 'unknown' : 'ok', reason: doubt ? `${matched} ${doubt}` : matched };
+}
+
+function deliveryFault({ rule, services }: Carrier & { kind: 'HTTPRoute' }): string | undefined {
+  if (hasFilter(rule, 'RequestRedirect')) return ruleFault(rule) ?? 'answers with a redirect, and forwards nothing';
+  return ruleFault(rule) ?? (services.length === 0 ? 'has no backend, so the gateway answers 500' : undefined);
+}
+
+function doubtAbout(winner: Carrier, { ahead }: GatewayPassage | IngressPassage): string | undefined {
+  if (ahead.some(({ path }) => !isDecidable(path))) return 'A regular expression may come first; controllers differ.';
+  if (winner.kind === 'HTTPRoute' && hasFilter(winner.rule, 'RequestMirror')) return 'It also mirrors every request.';
+  return undefined;
+}
+
+/** Undefined where the path goes through unchanged. */
+export function rewriteHop({ request: { url }, arrives }: Course): Hop | undefined {
+  if (arrives === undefined) {
+    return hop(
+      'rewrite',
+      'unknown',
+      url.pathname,
+      "A filter or annotation of the controller's own may change the path.",
+    );
+  }
+  return arrives === url.pathname ? undefined : hop('rewrite', 'ok', arrives, `${url.pathname} is rewritten to this.`);
+}

@@ -1,0 +1,177 @@
+import { ownerNameOf } from '../control-planes/control-plane';
+import { backendOf, type SharedUrls } from '../endpoints/managed';
+import { parseHttpUrl } from '../endpoints/urls';
+import type { Fleet } from '../fleet/fleet';
+import { gatewayRefOf } from '../gateway/attachment';
+import { backendsOf, permits, serviceRefOf, type ServiceRef } from '../gateway/backends';
+import { ANY_HOST, patternsFor } from '../gateway/hostnames';
+import { gatewayFault, grantFault, routeFault, tlsPolicyFault } from '../gateway/schemas';
+import type { BackendTlsPolicy, Gateway, HttpRoute, ReferenceGrant } from '../gateway/types';
+import { DEFAULT_BACKEND, DEFAULT_SHARED_API_URL } from '../kplane';
+import type { Deployment, Lease } from '../kube/core';
+import { keyOf, refOf, type KubeObject, type Ref } from '../kube/object';
+import type { Resource } from '../kube/resources';
+import { Index, Store } from '../kube/store';
+import { SERVICE_NAME_LABEL, type EndpointSlice, type Ingress, type Service } from './kinds';
+import { keysOfLane, keysOverlapping, lanesOfIngress, lanesOfRoute, type Lane } from './lanes';
+import { serviceNamedBy } from './service-host';
+
+/** What Planedeck's own configuration says. Unlike the objects, no tenant can write it. */
+export interface Settings {
+  sharedUrls: SharedUrls;
+  allowedOrigins: string[];
+}
+
+/** An API that is `absent` has no objects. Of one that is `unreadable` nothing is known. */
+export type Availability = 'available' | 'absent' | 'unreadable';
+
+/** The objects that carry a fleet's traffic, indexed like the fleet itself, and as free of I/O. */
+export class Network {
+  readonly gateways = new Store<Gateway>();
+  readonly grants = new Store<ReferenceGrant>();
+  readonly tlsPolicies = new Store<BackendTlsPolicy>();
+  readonly ingresses = new Store<Ingress>();
+  readonly services = new Store<Service>();
+  readonly endpointSlices = new Store<EndpointSlice>();
+  readonly serverDeployments = new Store<Deployment>();
+  readonly operatorLeases = new Store<Lease>();
+
+  private readonly gatewaysByHostname = new Index(this.gateways, (gateway) =>
+    gatewayFault(gateway) ? [] : gateway.spec.listeners.map(({ hostname = ANY_HOST }) => hostname),
+  );
+  private readonly grantsByPair = new Index(this.grants, (grant) =>
+    grantFault(grant) ? [] : grant.spec.from.map(({ namespace }) => `${namespace}/${grant.metadata.namespace}`),
+  );
+  private readonly policiesByNamespace = new Index(this.tlsPolicies, (policy) =>
+    tlsPolicyFault(policy) ? undefined : policy.metadata.namespace,
+  );
+  private readonly ingressesByLane = new Index(this.ingresses, (object) => lanesOfIngress(object).flatMap(keysOfLane));
+  private readonly slicesByService = new Index(this.endpointSlices, ({ metadata }) =>
+    keyOf({ ...metadata, name: metadata.labels?.[SERVICE_NAME_LABEL] ?? '' }),
+  );
+  private readonly routesByLane: Index<HttpRoute>;
+  private readonly routesByOwner: Index<HttpRoute>;
+  private readonly routesByNamespace: Index<HttpRoute>;
+  private readonly routesByGateway: Index<HttpRoute>;
+  private readonly routesByService: Index<HttpRoute>;
+
+  private readonly gaps = new Map<string, Availability>();
+  private configured: string[] = [];
+  private shared: Set<string> | undefined;
+  private current!: Settings;
+
+  constructor(
+    readonly fleet: Fleet,
+    settings: Settings,
+  ) {
+    const wellFormed = (keysOf: (route: HttpRoute) => (Ref | undefined)[]): Index<HttpRoute> =>
+      new Index(fleet.routes, (route) => (routeFault(route) ? [] : keysOf(route).map((ref) => ref && keyOf(ref))));
+    this.routesByLane = new Index(fleet.routes, (route) => lanesOfRoute(route).flatMap(keysOfLane));
+    this.routesByNamespace = new Index(fleet.routes, ({ metadata }) => metadata.namespace);
+    // A cluster-scoped control plane's route may be in any namespace, so it is filed under the bare name as well.
+    this.routesByOwner = new Index(fleet.routes, (route) => {
+      const name = ownerNameOf(route);
+      return name === undefined ? [] : [name, keyOf({ ...route.metadata, name })];
+    });
+    this.routesByGateway = wellFormed((route) => route.spec.parentRefs?.map((ref) => gatewayRefOf(route, ref)) ?? []);
+    this.routesByService = wellFormed((route) => backendsOf(route).map((ref) => serviceRefOf(route, ref)));
+    fleet.classes.subscribe(() => (this.shared = undefined));
+    this.configure(settings);
+  }
+
+  get settings(): Settings {
+    return this.current;
+  }
+
+  configure(settings: Settings): void {
+    this.current = settings;
+    this.configured = Object.values(settings.sharedUrls).flatMap((url: string) => parseHttpUrl(url)?.origin ?? []);
+    this.shared = undefined;
+  }
+
+  availabilityOf({ kind }: Resource): Availability {
+    return this.gaps.get(kind) ?? 'available';
+  }
+
+  setAvailability({ kind }: Resource, availability: Availability): void {
+    this.gaps.set(kind, availability);
+  }
+
+  /** Whether the configuration gives this origin as the shared API server's. */
+  isConfigured({ origin }: URL): boolean {
+    return this.configured.includes(origin);
+  }
+
+  /** The Services that kplane's defaults, the configuration or a class name as the shared API server. */
+  sharedServices(): Ref[] {
+    return [...this.sharedKeys()].map(refOf);
+  }
+
+  isSharedService(service: Ref): boolean {
+    return this.sharedKeys().has(keyOf(service));
+  }
+
+  gatewaysFor(host: string): Gateway[] {
+    return [...new Set(patternsFor(host).flatMap((pattern) => this.gatewaysByHostname.get(pattern)))];
+  }
+
+  routesOn(lane: Lane): HttpRoute[] {
+    return onLane(this.routesByLane, lane);
+  }
+
+  ingressesOn(lane: Lane): Ingress[] {
+    return onLane(this.ingressesByLane, lane);
+  }
+
+  routesOwnedBy(controlPlane: Ref): HttpRoute[] {
+    return this.routesByOwner.get(keyOf(controlPlane));
+  }
+
+  routesIn(namespace: string): HttpRoute[] {
+    return this.routesByNamespace.get(namespace);
+  }
+
+  routesUnder(gateway: Ref): HttpRoute[] {
+    return this.routesByGateway.get(keyOf(gateway));
+  }
+
+  routesTo(service: Ref): HttpRoute[] {
+    return this.routesByService.get(keyOf(service));
+  }
+
+  grantFor(routeNamespace: string, service: ServiceRef): ReferenceGrant | undefined {
+    const grants = this.grantsByPair.get(`${routeNamespace}/${service.namespace}`);
+    return grants.find((grant) => permits(grant, routeNamespace, service));
+  }
+
+  policiesIn(namespace: string): BackendTlsPolicy[] {
+    return this.policiesByNamespace.get(namespace);
+  }
+
+  /** An endpoint that does not say is ready, as the EndpointSlice API has it. */
+  readyEndpoints(service: Ref, portName?: string): number {
+    const addresses = this.slicesByService
+      .get(keyOf(service))
+      .filter(({ ports }) => portName === undefined || ports?.some(({ name = '' }) => name === portName))
+      .flatMap(({ endpoints }) => endpoints ?? [])
+      .filter(({ conditions }) => conditions?.ready !== false)
+      .map(({ addresses }) => addresses[0]);
+    return new Set(addresses).size;
+  }
+
+  private sharedKeys(): Set<string> {
+    if (this.shared) return this.shared;
+    const ofUrls = [DEFAULT_SHARED_API_URL, this.current.sharedUrls.internal].flatMap(
+      (url) => serviceNamedBy(parseHttpUrl(url)) ?? [],
+    );
+    const ofClasses = [...this.fleet.classes.values()].flatMap(({ spec }) =>
+      spec.gateway ? backendOf(spec.gateway) : [],
+    );
+    return (this.shared = new Set([DEFAULT_BACKEND, ...ofUrls, ...ofClasses].map(keyOf)));
+  }
+}
+
+function onLane<T extends KubeObject>(index: Index<T>, { hostname, clusterPath }: Lane): T[] {
+  const keys = patternsFor(hostname).flatMap((pattern) => keysOverlapping({ hostname: pattern, clusterPath }));
+  return [...new Set(keys.flatMap((key) => index.get(key)))];
+}
