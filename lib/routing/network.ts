@@ -3,7 +3,7 @@ import { backendOf, type SharedUrls } from '../endpoints/managed';
 import { parseHttpUrl } from '../endpoints/urls';
 import type { Fleet } from '../fleet/fleet';
 import { gatewayRefOf } from '../gateway/attachment';
-import { backendsOf, permits, serviceRefOf, type ServiceRef } from '../gateway/backends';
+import { permits, type ServiceRef } from '../gateway/backends';
 import { ANY_HOST, patternsFor } from '../gateway/hostnames';
 import { gatewayFault, grantFault, routeFault, tlsPolicyFault } from '../gateway/schemas';
 import type { BackendTlsPolicy, Gateway, HttpRoute, ReferenceGrant } from '../gateway/types';
@@ -53,7 +53,6 @@ export class Network {
   private readonly routesByOwner: Index<HttpRoute>;
   private readonly routesByNamespace: Index<HttpRoute>;
   private readonly routesByGateway: Index<HttpRoute>;
-  private readonly routesByService: Index<HttpRoute>;
 
   private readonly gaps = new Map<string, Availability>();
   private configured: string[] = [];
@@ -64,8 +63,6 @@ export class Network {
     readonly fleet: Fleet,
     settings: Settings,
   ) {
-    const wellFormed = (keysOf: (route: HttpRoute) => (Ref | undefined)[]): Index<HttpRoute> =>
-      new Index(fleet.routes, (route) => (routeFault(route) ? [] : keysOf(route).map((ref) => ref && keyOf(ref))));
     this.routesByLane = new Index(fleet.routes, (route) => lanesOfRoute(route).flatMap(keysOfLane));
     this.routesByNamespace = new Index(fleet.routes, ({ metadata }) => metadata.namespace);
     // A cluster-scoped control plane's route may be in any namespace, so it is filed under the bare name as well.
@@ -73,8 +70,10 @@ export class Network {
       const name = ownerNameOf(route);
       return name === undefined ? [] : [name, keyOf({ ...route.metadata, name })];
     });
-    this.routesByGateway = wellFormed((route) => route.spec.parentRefs?.map((ref) => gatewayRefOf(route, ref)) ?? []);
-    this.routesByService = wellFormed((route) => backendsOf(route).map((ref) => serviceRefOf(route, ref)));
+    this.routesByGateway = new Index(fleet.routes, (route) => {
+      const parents = routeFault(route) ? [] : (route.spec.parentRefs ?? []);
+      return parents.flatMap((parent) => gatewayRefOf(route, parent) ?? []).map(keyOf);
+    });
     fleet.classes.subscribe(() => (this.shared = undefined));
     this.configure(settings);
   }
@@ -133,10 +132,6 @@ export class Network {
 
   routesUnder(gateway: Ref): HttpRoute[] {
     return this.routesByGateway.get(keyOf(gateway));
-  }
-
-  routesTo(service: Ref): HttpRoute[] {
-    return this.routesByService.get(keyOf(service));
   }
 
   grantFor(routeNamespace: string, service: ServiceRef): ReferenceGrant | undefined {

@@ -1,0 +1,235 @@
+import { readClaim } from '../claims/claim';
+import { ownerNameOf, pathOf } from '../control-planes/control-plane';
+import { ANY_HOST } from '../gateway/hostnames';
+import { gatewayFault, grantFault } from '../gateway/schemas';
+import { reportedOnGateway, reportedOnListener, saysNo } from '../gateway/status';
+import type { Gateway, HttpRoute } from '../gateway/types';
+import { keyOf, type KubeObject, type Ref } from '../kube/object';
+import { Index, type Store } from '../kube/store';
+import { managementNamespace } from '../names/operator';
+import { SERVICE_NAME_LABEL } from '../routing/kinds';
+import { lanesOfIngress, lanesOfRoute, type Lane } from '../routing/lanes';
+import type { ControlPlane, Registration } from '../schemas/kplane';
+import type { Evidence } from './examine';
+import { LaneUsers } from './lane-users';
+
+/** What findings are about: a control plane by its key, a namespace by its name, or a claim by its path. */
+export type Topic = `${'plane' | 'namespace' | 'claim'}:${string}`;
+
+export const planeTopic = (ref: Ref): Topic => `plane:${keyOf(ref)}`;
+
+/**
+ * Turns each change to an object into the topics that it could affect. A rule that starts to read something new needs
+ * a line here, and the property test that compares a running audit with a fresh one fails until it has it.
+ */
+export class Backlog {
+  readonly lanes = new LaneUsers();
+  private readonly topics = new Set<Topic>();
+  /** Lookups that may be large are put off and made once, however many changes ask for them. */
+  private readonly lookups = new Map<string, () => void>();
+  private readonly planesByNamespace: Index<ControlPlane>;
+
+  constructor(
+    private readonly evidence: Evidence,
+    private readonly onWork: () => void,
+  ) {
+    const { fleet } = evidence.network;
+    this.planesByNamespace = new Index(fleet.controlPlanes, ({ metadata }) => metadata.namespace);
+    this.followFleet();
+    this.followNetwork();
+  }
+
+  get isEmpty(): boolean {
+    return this.topics.size === 0 && this.lookups.size === 0;
+  }
+
+  add(topic: Topic): void {
+    this.topics.add(topic);
+  }
+
+  /** Yields topics until there are none. One that is not asked for stays in the backlog. */
+  *drain(): Generator<Topic> {
+    for (const [key, lookUp] of this.lookups) {
+      this.lookups.delete(key);
+      lookUp();
+    }
+    for (const topic of this.topics) {
+      this.topics.delete(topic);
+      yield topic;
+    }
+  }
+
+  addEverything(): void {
+    const { fleet } = this.evidence.network;
+    this.later('everything', () => {
+      this.addPlanes(fleet.controlPlanes.values());
+      for (const registration of fleet.registrations.values()) this.addTarget(registration);
+      for (const { metadata } of fleet.namespaces.values()) this.add(`namespace:${metadata.name}`);
+      for (const record of fleet.claimRecords.values()) this.add(`claim:${readClaim(record).path}`);
+    });
+  }
+
+  private followFleet(): void {
+    const { network, kubeconfigs } = this.evidence;
+    const { fleet } = network;
+    const byEndpoint = new Index(fleet.registrations, ({ metadata, spec }) =>
+      spec.endpointRef ? keyOf({ ...metadata, name: spec.endpointRef.name }) : undefined,
+    );
+    fleet.onNamingChange(() => this.addEverything());
+    this.follow(fleet.controlPlanes, ({ metadata }) => this.add(planeTopic(metadata)));
+    this.follow(
+      fleet.controlPlanes,
+      (plane) => this.addNeighbours(plane),
+      (plane) => this.footprintOf(plane),
+    );
+    this.follow(fleet.registrations, (registration) => this.addTarget(registration));
+    this.follow(fleet.endpoints, ({ metadata }) => {
+      this.addPlanes(fleet.usersOfEndpoint(metadata));
+      for (const registration of byEndpoint.get(keyOf(metadata))) this.addTarget(registration);
+    });
+    this.follow(
+      fleet.classes,
+      ({ metadata, spec }) => (spec.gateway ? this.addEverything() : this.addPlanes(fleet.usersOfClass(metadata.name))),
+      ({ spec }) => spec,
+    );
+    this.follow(
+      fleet.namespaces,
+      ({ metadata: { name } }) => {
+        this.addManagementNamespace(name);
+        this.addPlanes(this.planesByNamespace.get(name));
+        this.addRoutesIn(name);
+      },
+      ({ metadata }) => [metadata.uid, metadata.labels, metadata.deletionTimestamp],
+    );
+    this.follow(fleet.claimRecords, (record) => this.addPath(readClaim(record).path));
+    this.follow(kubeconfigs, ({ metadata }) => this.addManagementNamespace(metadata.namespace ?? ''));
+  }
+
+  private followNetwork(): void {
+    const { network } = this.evidence;
+    this.follow(network.fleet.routes, (route) => this.addRoute(route));
+    this.follow(network.ingresses, (ingress) => this.addLanes(lanesOfIngress(ingress)));
+    this.follow(network.gateways, (gateway) => this.addGateway(gateway), gatewayOutline);
+    this.follow(network.grants, (grant) => {
+      if (!grantFault(grant)) for (const { namespace } of grant.spec.from) this.addRoutesIn(namespace);
+    });
+    this.follow(
+      network.tlsPolicies,
+      ({ metadata }) =>
+        network.sharedServices().some((at) => at.namespace === metadata.namespace) && this.addEverything(),
+      ({ spec }) => spec,
+    );
+    this.follow(
+      network.services,
+      ({ metadata }) => network.isSharedService(metadata) && this.addEverything(),
+      ({ spec }) => spec,
+    );
+    // Pods come and go all the time. Only a port's gaining its first ready endpoint, or losing its last, matters.
+    this.follow(
+      network.endpointSlices,
+      ({ metadata }) =>
+        network.isSharedService({ ...metadata, name: metadata.labels?.[SERVICE_NAME_LABEL] ?? '' }) &&
+        this.addEverything(),
+      ({ metadata, ports, endpoints }) => [
+        metadata.labels?.[SERVICE_NAME_LABEL],
+        ports,
+        endpoints?.some(({ conditions }) => conditions?.ready !== false),
+      ],
+    );
+  }
+
+  /** Calls `add` with an object's old and new state. With `outline`, a change that leaves the outline alone is ignored. */
+  private follow<T extends KubeObject>(
+    store: Store<T>,
+    add: (object: T) => unknown,
+    outline?: (object: T) => unknown,
+  ): void {
+    store.subscribe((next, previous) => {
+      if (outline && next && previous && JSON.stringify(outline(next)) === JSON.stringify(outline(previous))) return;
+      if (previous) add(previous);
+      if (next) add(next);
+      this.onWork();
+    });
+  }
+
+  private later(key: string, lookUp: () => void): void {
+    this.lookups.set(key, lookUp);
+    this.onWork();
+  }
+
+  private addPlanes(planes: Iterable<ControlPlane>): void {
+    for (const { metadata } of planes) this.add(planeTopic(metadata));
+  }
+
+  private addTarget({ metadata, spec }: Registration): void {
+    this.add(planeTopic({ ...metadata, name: spec.controlPlaneRef.name ?? '' }));
+  }
+
+  /** The names over which a control plane can collide with another. */
+  private footprintOf(plane: ControlPlane): { path: string; namespaces: string[]; hostname?: string } {
+    const { fleet } = this.evidence.network;
+    const hostname = fleet.hostnameOf(plane);
+    return {
+      path: pathOf(plane),
+      namespaces: [fleet.managementNamespaceOf(plane), managementNamespace(plane.metadata, fleet.naming).value],
+      hostname: hostname && 'value' in hostname ? hostname.value : undefined,
+    };
+  }
+
+  private addNeighbours(plane: ControlPlane): void {
+    const { path, namespaces, hostname } = this.footprintOf(plane);
+    this.addPath(path);
+    for (const name of namespaces) this.addManagementNamespace(name);
+    if (hostname) this.addHostname(hostname);
+  }
+
+  private addPath(path: string): void {
+    this.add(`claim:${path}`);
+    this.later(`path:${path}`, () => this.addPlanes(this.evidence.network.fleet.usersOfPath(path)));
+  }
+
+  private addManagementNamespace(name: string): void {
+    this.add(`namespace:${name}`);
+    this.later(`namespace:${name}`, () => this.addPlanes(this.evidence.network.fleet.usersOfManagementNamespace(name)));
+  }
+
+  private addHostname(hostname: string): void {
+    this.later(`hostname:${hostname}`, () => this.addPlanes(this.evidence.network.fleet.usersOfHostname(hostname)));
+  }
+
+  private addLanes(lanes: Lane[]): void {
+    for (const lane of lanes) {
+      this.later(`lane:${lane.hostname}/${lane.clusterPath}`, () => {
+        for (const topic of this.lanes.overlapping(lane)) this.add(topic as Topic);
+      });
+    }
+  }
+
+  private addRoute(route: HttpRoute): void {
+    // The second is whose name a recreated route would take.
+    for (const name of [ownerNameOf(route), /^(.+)-route$/.exec(route.metadata.name)?.[1]]) {
+      if (name) for (const ref of [{ ...route.metadata, name }, { name }]) this.add(planeTopic(ref));
+    }
+    for (const hostname of [route.spec.hostnames ?? []].flat()) this.addHostname(hostname);
+    this.addLanes(lanesOfRoute(route));
+  }
+
+  private addRoutesIn(namespace: string): void {
+    this.later(`routes:${namespace}`, () => {
+      for (const route of this.evidence.network.routesIn(namespace)) this.addRoute(route);
+    });
+  }
+
+  private addGateway(gateway: Gateway): void {
+    for (const route of this.evidence.network.routesUnder(gateway.metadata)) this.addRoute(route);
+    if (gatewayFault(gateway)) return;
+    this.addLanes(gateway.spec.listeners.map(({ hostname = ANY_HOST }) => ({ hostname, clusterPath: '' })));
+  }
+}
+
+/** A Gateway's status counts its routes, so it changes with every new control plane. That must not touch the others. */
+function gatewayOutline(gateway: Gateway): unknown {
+  const listeners = gatewayFault(gateway) ? [] : gateway.spec.listeners;
+  const reports = [reportedOnGateway(gateway), ...listeners.map(({ name }) => reportedOnListener(gateway, name))];
+  return [gateway.spec, reports.map(saysNo)];
+}

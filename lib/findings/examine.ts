@@ -1,0 +1,84 @@
+import { URL_KINDS } from '../endpoints/urls';
+import { compareText, type Ref } from '../kube/object';
+import type { Store } from '../kube/store';
+import { courseOf, requestTo, urlOf } from '../routing/course';
+import type { Network } from '../routing/network';
+import type { ControlPlane, Registration } from '../schemas/kplane';
+import { FINDING_CODES, findingOf, type Finding, type Observation } from './finding';
+import { FIX_FOR, planRepair, type Situation } from './fixes';
+import { guardObservations } from './rules/guarded';
+import {
+  deletionObservations,
+  kubeconfigObservations,
+  namingObservations,
+  type KubeconfigRecord,
+} from './rules/lifecycle';
+import { trafficObservations, type Courses } from './rules/traffic';
+
+export interface Evidence {
+  network: Network;
+  kubeconfigs: Store<KubeconfigRecord>;
+}
+
+export interface Examination extends Situation {
+  /** When a finding will appear even if no object changes. */
+  dueAt: number;
+}
+
+/** Everything that is wrong with one control plane, with one finding for each code. */
+export function examine(controlPlane: ControlPlane, { network, kubeconfigs }: Evidence, now: number): Examination {
+  const { fleet } = network;
+  const { namespace = '', name } = controlPlane.metadata;
+  const courses = coursesOf(controlPlane, network);
+  const observations = [
+    ...guardObservations(controlPlane, fleet),
+    ...registrationsOf(controlPlane.metadata, network).flatMap((each) => registrationObservations(each, network)),
+    ...trafficObservations(controlPlane, courses, network),
+    ...deletionObservations(controlPlane),
+    ...kubeconfigObservations(controlPlane, kubeconfigs),
+    ...namingObservations(controlPlane, fleet),
+  ];
+  const isPending = ({ from }: Observation): boolean => from !== undefined && from > now;
+  const due = observations.filter((observation) => !isPending(observation));
+  const findings = firstOfEachCode(due).map((each) => findingOf({ kind: 'ControlPlane', namespace, name }, each));
+
+  const situation = { controlPlane, courses, findings };
+  const withFix = (finding: Finding): Finding => {
+    const fix = FIX_FOR[finding.code];
+    return fix && planRepair(fix, situation, network) ? { ...finding, fix } : finding;
+  };
+  const dueAt = Math.min(...observations.filter(isPending).map(({ from = Infinity }) => from));
+  return { ...situation, findings: findings.map(withFix), dueAt };
+}
+
+/** Registrations that name a control plane which does not exist answer for themselves. */
+export function examineStrays(target: Ref, network: Network): Finding[] {
+  return registrationsOf(target, network).flatMap((registration) => {
+    const { namespace = '', name } = registration.metadata;
+    const observations = firstOfEachCode(registrationObservations(registration, network));
+    return observations.map((each) => findingOf({ kind: 'ControlPlaneRegistration', namespace, name }, each));
+  });
+}
+
+function coursesOf(controlPlane: ControlPlane, network: Network): Courses {
+  const courses: Courses = {};
+  for (const kind of URL_KINDS) {
+    const request = requestTo(urlOf(controlPlane, kind, network)?.url);
+    if (request) courses[kind] = courseOf(request, network, controlPlane);
+  }
+  return courses;
+}
+
+/** Sorted, so that every replica words a finding the same way. */
+function registrationsOf(target: Ref, { fleet }: Network): Registration[] {
+  return fleet.registrationsOf(target).sort((a, b) => compareText(a.metadata.name, b.metadata.name));
+}
+
+function registrationObservations(registration: Registration, { fleet }: Network): Observation[] {
+  return guardObservations(registration, fleet, `Registration "${registration.metadata.name}": `);
+}
+
+function firstOfEachCode(observations: Observation[]): Observation[] {
+  if (observations.length === 0) return [];
+  return FINDING_CODES.flatMap((code) => observations.find((observation) => observation.code === code) ?? []);
+}

@@ -1,0 +1,63 @@
+import { isHeldBy } from '../claims/claim';
+import { pathOf } from '../control-planes/control-plane';
+import { backendOf, buildGrant, buildRoute, grantsFor } from '../endpoints/managed';
+import type { HttpRoute, ReferenceGrant } from '../gateway/types';
+import { labelFault } from '../kube/dns';
+import { isSameRef } from '../kube/object';
+import type { Network } from '../routing/network';
+import type { ControlPlane } from '../schemas/kplane';
+import type { Finding, FindingCode, Fix } from './finding';
+import { ungranted, type Courses } from './rules/traffic';
+
+export const FIX_FOR: Partial<Record<FindingCode, Fix>> = {
+  ClusterPathImplicit: 'pin-path',
+  ReferenceGrantMissing: 'add-grant',
+  RouteNotAttached: 'recreate-route',
+};
+
+/** What a fix writes: the path into the control plane's spec, or new objects. It never alters or removes another. */
+export interface Repair {
+  clusterPath?: string;
+  grants: ReferenceGrant[];
+  route?: HttpRoute;
+}
+
+export interface Situation {
+  controlPlane: ControlPlane;
+  courses: Courses;
+  findings: Finding[];
+}
+
+/** Undefined where the fix does not apply, or is not safe: opening a way to a disputed path would take a side. */
+export function planRepair(
+  fix: Fix,
+  { controlPlane, courses, findings }: Situation,
+  network: Network,
+): Repair | undefined {
+  const { fleet } = network;
+  const path = pathOf(controlPlane);
+  const applies = findings.some(({ code }) => FIX_FOR[code] === fix);
+  const isDisputed = findings.some(({ severity }) => severity === 'critical');
+  if (!applies || isDisputed || controlPlane.metadata.deletionTimestamp || labelFault(path)) return undefined;
+  if (fix === 'pin-path') return { clusterPath: path, grants: [] };
+
+  const gateway = fleet.classOf(controlPlane)?.spec.gateway;
+  if (!gateway || !isHeldBy(fleet.claims.of(path), fleet.claims.holderFor(controlPlane.metadata))) return undefined;
+  const all = Object.values(courses);
+
+  if (fix === 'add-grant') {
+    // Only what creating the control plane through Planedeck would have granted: its namespace, to its class's backend.
+    const backend = backendOf(gateway);
+    const needed = all
+      .flatMap((course) => ungranted(course, network))
+      .find(({ from, service }) => from === controlPlane.metadata.namespace && isSameRef(service, backend));
+    const grant = needed && buildGrant(needed.from, backend);
+    return grant && !network.grants.get(grant.metadata) ? { grants: [grant] } : undefined;
+  }
+
+  const hostname = all.find(({ obstacle }) => obstacle?.problem === 'RouteMissing')?.request.url.hostname;
+  const route = hostname === undefined ? undefined : buildRoute(controlPlane, { gateway, hostname });
+  if (!route || fleet.routes.get(route.metadata)) return undefined;
+  const isGranted = network.grantFor(route.metadata.namespace ?? '', backendOf(gateway)) !== undefined;
+  return { route, grants: isGranted ? [] : grantsFor(route) };
+}

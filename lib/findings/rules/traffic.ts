@@ -1,0 +1,101 @@
+import { pathOf, wantsManagedEndpoint } from '../../control-planes/control-plane';
+import { parseHttpUrl, pathsNamedBy, type UrlKind } from '../../endpoints/urls';
+import type { ServiceRef } from '../../gateway/backends';
+import { ANY_HOST, covers } from '../../gateway/hostnames';
+import { keyOf } from '../../kube/object';
+import { GRANTS } from '../../kube/resources';
+import type { Course } from '../../routing/course';
+import type { Network } from '../../routing/network';
+import { describeObstacle } from '../../routing/obstacles';
+import { namesHost, reachesSharedServer } from '../../routing/passage';
+import type { ControlPlane } from '../../schemas/kplane';
+import type { Observation } from '../finding';
+
+/** How long a new control plane may lack what is being made for it. */
+export const SETTLING_MS = 30_000;
+
+export type Courses = Partial<Record<UrlKind, Course>>;
+
+export function trafficObservations(controlPlane: ControlPlane, courses: Courses, network: Network): Observation[] {
+  const all = Object.entries(courses) as [UrlKind, Course][];
+  const hazards = all.flatMap(([kind, course]) => hazardsOf(controlPlane, kind, course, network));
+  if (controlPlane.metadata.deletionTimestamp) return hazards;
+
+  const { metadata, spec } = controlPlane;
+  const operatorMakesIt = !spec.endpointRef && network.fleet.hostnameOf(controlPlane) !== undefined;
+  const isMadeForIt = wantsManagedEndpoint(controlPlane) || operatorMakesIt;
+  const from = isMadeForIt ? Date.parse(metadata.creationTimestamp ?? '') + SETTLING_MS : undefined;
+  const gaps = [...endpointGaps(controlPlane, network), ...all.flatMap(([, course]) => routeGaps(course, network))];
+  return [...hazards, ...gaps.map((gap) => ({ ...gap, from }))];
+}
+
+function hazardsOf(controlPlane: ControlPlane, kind: UrlKind, course: Course, network: Network): Observation[] {
+  const { request, passage, intruders, arrives, obstacle } = course;
+  const { hostname } = request.url;
+  if (intruders.length > 0) {
+    return [{ code: 'HostnameShared', message: `Another route takes traffic meant for it at "${hostname}".` }];
+  }
+  const hazards: Observation[] = [];
+  const winner = 'carriers' in passage ? passage.winner : undefined;
+  if (winner && arrives !== undefined && reachesSharedServer(winner, network)) {
+    const named = pathsNamedBy(arrives);
+    if (named.length === 0 || named.some((path) => path !== pathOf(controlPlane))) {
+      const message = `Its ${kind} URL is routed to a cluster path other than "${pathOf(controlPlane)}".`;
+      hazards.push({ code: 'EndpointPathMismatch', message });
+    }
+  }
+  if (!obstacle && !isKnownHost(controlPlane, kind, course, network)) {
+    const message = `Its ${kind} URL names "${hostname}", which is not known to be the shared API server.`;
+    hazards.push({ code: 'EndpointHostUnknown', message });
+  }
+  return hazards;
+}
+
+function isKnownHost(
+  controlPlane: ControlPlane,
+  kind: UrlKind,
+  { request, passage }: Course,
+  network: Network,
+): boolean {
+  if (passage.via === 'service') return network.isSharedService(passage.service);
+  const host = request.url.hostname;
+  const { sharedUrls, allowedOrigins } = network.settings;
+  const configured = [sharedUrls.internal, sharedUrls.external, ...allowedOrigins];
+  if (configured.some((url) => covers(parseHttpUrl(url)?.hostname ?? '', host))) return true;
+
+  const given = network.fleet.hostnameOf(controlPlane);
+  if (given && 'value' in given && given.value === host) return true;
+  if (!('carriers' in passage)) return false;
+  // A route can name any host at all, so for the URL that gets the operator's credentials only a listener vouches.
+  if (kind === 'internal') return passage.via === 'gateway' && (passage.listener.hostname ?? ANY_HOST) !== ANY_HOST;
+  return namesHost(passage);
+}
+
+function endpointGaps(controlPlane: ControlPlane, { fleet }: Network): Observation[] {
+  const endpoint = fleet.endpointOf(controlPlane);
+  if (endpoint?.spec.endpoint || endpoint?.status?.endpoint) return [];
+  const name = controlPlane.spec.endpointRef?.name;
+  const lack = endpoint ? 'has no internal URL' : 'does not exist';
+  return [{ code: 'EndpointMissing', message: name ? `Its Endpoint "${name}" ${lack}.` : 'It names no Endpoint.' }];
+}
+
+function routeGaps(course: Course, network: Network): Observation[] {
+  if (course.obstacle) {
+    const { reason, fix } = describeObstacle(course.obstacle);
+    return [{ code: 'RouteNotAttached', message: reason, remedy: fix }];
+  }
+  return ungranted(course, network).map(({ service }) => ({
+    code: 'ReferenceGrantMissing',
+    message: `No ReferenceGrant lets its route reach the Service ${keyOf(service)}.`,
+  }));
+}
+
+/** The backends that the route which carries a request may not use, each with the namespace that needs the grant. */
+export function ungranted({ passage, intruders }: Course, network: Network): { from: string; service: ServiceRef }[] {
+  const winner = passage.via === 'gateway' ? passage.winner : undefined;
+  if (!winner || intruders.includes(winner) || network.availabilityOf(GRANTS) === 'unreadable') return [];
+  const { namespace: from = '' } = winner.object.metadata;
+  return winner.services.flatMap((service) =>
+    service && service.namespace !== from && !network.grantFor(from, service) ? { from, service } : [],
+  );
+}
