@@ -6,6 +6,7 @@ export const ERROR_STATUS = {
   ReadOnly: 403,
   CrossOrigin: 403,
   CustomClusterPath: 403,
+  OriginNotAllowed: 403,
   NotFound: 404,
   AlreadyExists: 409,
   Conflict: 409,

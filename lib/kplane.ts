@@ -5,6 +5,7 @@ export const OPERATOR_FINALIZER = 'controlplane.kplane.dev/finalizer';
 /** On a management namespace and its Secret: the name of the control plane that they were made for. */
 export const NAME_LABEL = 'controlplane.kplane.dev/name';
 
+export const SERVER_DEPLOYMENT = 'kplane-apiserver';
 export const OPERATOR_DEPLOYMENT = 'kplane-controlplane-controller-manager';
 export const OPERATOR_LABELS = {
   'app.kubernetes.io/name': 'controlplane-operator',

@@ -17,6 +17,10 @@ export interface Config {
   namespacePrefix?: string;
   sharedApiUrl?: string;
   externalApiUrl?: string;
+  /** Further origins that a live check may connect to. */
+  allowOrigins?: string[];
+  /** PEM certificates that a live check trusts, beside the system's. */
+  tenantCa?: string;
   /** Offered on the sign-in page to anyone who can reach it. Only the sandbox sets this. */
   signInUsers: SignInUser[];
 }

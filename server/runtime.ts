@@ -6,6 +6,8 @@ import { runBackground } from './background';
 import { Cache } from './cache/cache';
 import { FleetWatch } from './cache/fleet-watch';
 import type { Config } from './config';
+import { Auditor } from './findings/auditor';
+import { FindingsCache } from './findings/cache';
 import type { ManagementCluster } from './kube/cluster';
 import { NoticeHub } from './notices/hub';
 
@@ -14,6 +16,7 @@ export interface Runtime {
   config: Config;
   cluster: ManagementCluster;
   cache: Cache;
+  findings: FindingsCache;
   auth: Authenticator;
   notices: NoticeHub;
   /** Aborts when the process begins to stop. */
@@ -32,8 +35,10 @@ export function startRuntime(config: Config, cluster: ManagementCluster): Runtim
   const auth = new Authenticator(cluster, logins, new RbacWatch(source.watches));
   const cache = new Cache(source);
   const notices = new NoticeHub(source, signal);
+  const auditor = new Auditor(source, config, (ref) => notices.publish({ topic: 'control-plane', ...ref }));
 
   const loops = [
+    auditor.run(signal),
     source.watches.run(signal),
     config.readOnly ? undefined : runBackground(cluster.service, source, logins, signal),
   ];
@@ -41,6 +46,7 @@ export function startRuntime(config: Config, cluster: ManagementCluster): Runtim
     config,
     cluster,
     cache,
+    findings: new FindingsCache(auditor, cache),
     auth,
     notices,
     signal,

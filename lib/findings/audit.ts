@@ -15,13 +15,6 @@ interface Entry {
   placement?: Placement;
 }
 
-export interface AuditListener {
-  /** There is something for `work` to do. */
-  onWork?(): void;
-  /** What is known of a control plane, or without one of the fleet's leftovers, has changed. */
-  onChange?(controlPlane: Ref | undefined): void;
-}
-
 /** A fleet's findings and routing, kept current by looking again only at what each change could affect. */
 export class Audit {
   readonly placements = new Shelves(comparePlacements);
@@ -33,14 +26,11 @@ export class Audit {
 
   constructor(
     readonly evidence: Evidence,
-    private readonly listener: AuditListener = {},
+    /** Told when what is known of a control plane, or without one of the fleet's leftovers, has changed. */
+    private readonly onChange?: (controlPlane: Ref | undefined) => void,
   ) {
-    this.backlog = new Backlog(evidence, () => listener.onWork?.());
+    this.backlog = new Backlog(evidence);
     this.backlog.addEverything();
-  }
-
-  get isCurrent(): boolean {
-    return this.backlog.isEmpty;
   }
 
   /** For a change that no store announces, such as one to the settings. */
@@ -110,8 +100,7 @@ export class Audit {
 
     if (next.placement || next.findings.length > 0) this.entries.set(topic, next);
     else this.entries.delete(topic);
-    const subject = next.placement ?? previous.placement ?? next.findings[0] ?? previous.findings[0];
-    this.listener.onChange?.(subject?.namespace ? { namespace: subject.namespace, name: subject.name } : undefined);
+    this.onChange?.(topic.startsWith('plane:') ? refOf(keyIn(topic)) : undefined);
   }
 }
 

@@ -29,18 +29,11 @@ export class Backlog {
   private readonly lookups = new Map<string, () => void>();
   private readonly planesByNamespace: Index<ControlPlane>;
 
-  constructor(
-    private readonly evidence: Evidence,
-    private readonly onWork: () => void,
-  ) {
+  constructor(private readonly evidence: Evidence) {
     const { fleet } = evidence.network;
     this.planesByNamespace = new Index(fleet.controlPlanes, ({ metadata }) => metadata.namespace);
     this.followFleet();
     this.followNetwork();
-  }
-
-  get isEmpty(): boolean {
-    return this.topics.size === 0 && this.lookups.size === 0;
   }
 
   add(topic: Topic): void {
@@ -148,13 +141,11 @@ export class Backlog {
       if (outline && next && previous && JSON.stringify(outline(next)) === JSON.stringify(outline(previous))) return;
       if (previous) add(previous);
       if (next) add(next);
-      this.onWork();
     });
   }
 
   private later(key: string, lookUp: () => void): void {
     this.lookups.set(key, lookUp);
-    this.onWork();
   }
 
   private addPlanes(planes: Iterable<ControlPlane>): void {

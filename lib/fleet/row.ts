@@ -1,4 +1,5 @@
 import { pathOf, readyCondition } from '../control-planes/control-plane';
+import type { FindingsBadge } from '../findings/api';
 import type { Labels } from '../kube/labels';
 import type { ControlPlane } from '../schemas/kplane';
 import type { Fleet } from './fleet';
@@ -19,6 +20,7 @@ export interface FleetRow {
   className?: string;
   labels?: Labels;
   createdAt: string;
+  findings?: FindingsBadge;
 }
 
 /** Reasons that pass without anyone's help. */

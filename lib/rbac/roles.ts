@@ -1,4 +1,4 @@
-import { INGRESS_CONFIG, OPERATOR_CONFIG } from '../kplane';
+import { INGRESS_CONFIG, OPERATOR_CONFIG, OPERATOR_LEASE, SERVER_DEPLOYMENT } from '../kplane';
 import type { PolicyRule, Role, RoleBinding, Subject } from '../kube/core';
 import { MANAGED_BY } from '../kube/object';
 import {
@@ -55,7 +55,12 @@ const service = [
   rule(GATEWAY_GROUP, ROUTING_KINDS, [...READ, ...WRITE]),
   rule(RBAC_GROUP, ['roles', 'rolebindings', 'clusterroles', 'clusterrolebindings'], READ),
   rule('', ['namespaces'], READ),
-  rule('', ['secrets'], ['get']),
+  rule(GATEWAY_GROUP, ['gateways', 'backendtlspolicies'], READ),
+  rule('networking.k8s.io', ['ingresses'], READ),
+  rule('discovery.k8s.io', ['endpointslices'], READ),
+  rule('', ['services', 'secrets'], READ),
+  rule('apps', ['deployments'], READ, [SERVER_DEPLOYMENT]),
+  rule('coordination.k8s.io', ['leases'], READ, [OPERATOR_LEASE]),
   rule('', ['configmaps'], READ, [OPERATOR_CONFIG.name, INGRESS_CONFIG.name]),
 ];
 

@@ -40,9 +40,12 @@ export interface Journey {
 /** Whether the reader may be told of the objects in a namespace. */
 export type Sight = (namespace: string | undefined) => boolean;
 
+export function worstOf(parts: { verdict: Verdict }[]): Verdict {
+  return VERDICTS.find((worst) => parts.some(({ verdict }) => verdict === worst)) ?? 'unknown';
+}
+
 export function journeyOf(url: string | null, hops: Hop[]): Journey {
-  const verdict = VERDICTS.find((worst) => hops.some((hop) => hop.verdict === worst)) ?? 'unknown';
-  return { url, verdict, probed: false, hops };
+  return { url, verdict: worstOf(hops), probed: false, hops };
 }
 
 export function hop(kind: HopKind, verdict: Verdict, value: string, reason: string, more?: Partial<Hop>): Hop {

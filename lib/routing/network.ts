@@ -28,7 +28,6 @@ export type Availability = 'available' | 'absent' | 'unreadable';
 /** The objects that carry a fleet's traffic, indexed like the fleet itself, and as free of I/O. */
 export class Network {
   readonly gateways = new Store<Gateway>();
-  readonly grants = new Store<ReferenceGrant>();
   readonly tlsPolicies = new Store<BackendTlsPolicy>();
   readonly ingresses = new Store<Ingress>();
   readonly services = new Store<Service>();
@@ -39,9 +38,6 @@ export class Network {
   private readonly gatewaysByHostname = new Index(this.gateways, (gateway) =>
     gatewayFault(gateway) ? [] : gateway.spec.listeners.map(({ hostname = ANY_HOST }) => hostname),
   );
-  private readonly grantsByPair = new Index(this.grants, (grant) =>
-    grantFault(grant) ? [] : grant.spec.from.map(({ namespace }) => `${namespace}/${grant.metadata.namespace}`),
-  );
   private readonly policiesByNamespace = new Index(this.tlsPolicies, (policy) =>
     tlsPolicyFault(policy) ? undefined : policy.metadata.namespace,
   );
@@ -49,6 +45,7 @@ export class Network {
   private readonly slicesByService = new Index(this.endpointSlices, ({ metadata }) =>
     keyOf({ ...metadata, name: metadata.labels?.[SERVICE_NAME_LABEL] ?? '' }),
   );
+  private readonly grantsByPair: Index<ReferenceGrant>;
   private readonly routesByLane: Index<HttpRoute>;
   private readonly routesByOwner: Index<HttpRoute>;
   private readonly routesByNamespace: Index<HttpRoute>;
@@ -62,7 +59,11 @@ export class Network {
   constructor(
     readonly fleet: Fleet,
     settings: Settings,
+    readonly grants = new Store<ReferenceGrant>(),
   ) {
+    this.grantsByPair = new Index(grants, (grant) =>
+      grantFault(grant) ? [] : grant.spec.from.map(({ namespace }) => `${namespace}/${grant.metadata.namespace}`),
+    );
     this.routesByLane = new Index(fleet.routes, (route) => lanesOfRoute(route).flatMap(keysOfLane));
     this.routesByNamespace = new Index(fleet.routes, ({ metadata }) => metadata.namespace);
     // A cluster-scoped control plane's route may be in any namespace, so it is filed under the bare name as well.

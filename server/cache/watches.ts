@@ -3,13 +3,15 @@ import type { KubeObject } from '@/lib/kube/object';
 import { qualifiedName, type Resource } from '@/lib/kube/resources';
 import type { Store } from '@/lib/kube/store';
 import type { KubeClient, Selection } from '../kube/client';
-import { Reflector } from '../kube/reflector';
+import { Reflector, type WatchState } from '../kube/reflector';
 
-export interface WatchOptions extends Selection {
+export interface WatchOptions<T> extends Selection {
   /** What is off without this watch, as the subject of a sentence. */
   feature: string;
   /** The guards would be wrong without it, so nothing is written unless it is current. */
   guards?: boolean;
+  /** Reduces each object to what is to be kept of it. */
+  keep?: (object: T) => T;
 }
 
 /** Every watch that the process holds, however many users there are, and their health. */
@@ -22,10 +24,15 @@ export class Watches {
   add<T extends KubeObject>(
     resource: Resource<T>,
     store: Store<T>,
-    { feature, guards = false, ...selection }: WatchOptions,
+    { feature, guards = false, keep, ...selection }: WatchOptions<T>,
   ): Reflector<T> {
-    const reflector = new Reflector(this.client, resource, store, selection, () =>
-      this.listeners.forEach((listener) => listener()),
+    const reflector = new Reflector(
+      this.client,
+      resource,
+      store,
+      selection,
+      () => this.listeners.forEach((listener) => listener()),
+      keep,
     );
     this.entries.push({ reflector: reflector as unknown as Reflector, feature, guards });
     return reflector;
@@ -37,6 +44,10 @@ export class Watches {
 
   onStateChange(listener: () => void): void {
     this.listeners.add(listener);
+  }
+
+  stateOf(resource: Resource): WatchState | undefined {
+    return this.entries.find(({ reflector }) => reflector.resource === resource)?.reflector.state;
   }
 
   /** The fleet has loaded once, and every other watch has at least been tried. */

@@ -3,13 +3,14 @@ import { operation } from '../http/operation';
 
 export const listControlPlanes = operation({
   query: fleetQuery,
-  run: ({ runtime, caller, query }) => runtime.cache.page(caller, query),
+  run: async ({ runtime, caller, query }) => runtime.findings.withBadges(await runtime.cache.page(caller, query)),
 });
 
 export const listControlPlanesIn = operation({
   params: namespaceParams,
   query: fleetQuery,
-  run: ({ runtime, caller, params, query }) => runtime.cache.page(caller, { ...query, ...params }),
+  run: async ({ runtime, caller, params, query }) =>
+    runtime.findings.withBadges(await runtime.cache.page(caller, { ...query, ...params })),
 });
 
 export const listNamespaces = operation({

@@ -31,6 +31,7 @@ export class Reflector<T extends KubeObject = KubeObject> {
     private readonly store: Store<T>,
     readonly selection: Selection = {},
     private readonly onStateChange: () => void = () => undefined,
+    private readonly keep: (object: T) => T = trim,
   ) {}
 
   /** The store can be believed. */
@@ -59,7 +60,7 @@ export class Reflector<T extends KubeObject = KubeObject> {
       onEvent: ({ type, object }) => {
         this.resourceVersion = object.metadata.resourceVersion;
         // A deletion carries the object's last state, which may be news to listeners.
-        if (type !== 'BOOKMARK') this.store.set(trim(object));
+        if (type !== 'BOOKMARK') this.store.set(this.keep(object));
         if (type === 'DELETED') this.store.delete(object.metadata);
       },
     });
@@ -70,7 +71,10 @@ export class Reflector<T extends KubeObject = KubeObject> {
 
   private async relist(scope: Scope, signal: AbortSignal): Promise<void> {
     if (this.state === 'live') this.enter('stale');
-    const { items, resourceVersion } = await this.client.list(this.resource, this.selection, { signal, each: trim });
+    const { items, resourceVersion } = await this.client.list(this.resource, this.selection, {
+      signal,
+      each: this.keep,
+    });
     this.scope = scope;
     this.resourceVersion = resourceVersion;
     this.store.replace(items);

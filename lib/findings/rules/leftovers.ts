@@ -1,7 +1,7 @@
-import type { Claim } from '../../claims/claim';
 import type { Fleet } from '../../fleet/fleet';
 import { NAME_LABEL } from '../../kplane';
 import { findingOf, type Finding } from '../finding';
+import { retainedClaim } from '../retained';
 
 /* What control planes leave behind. */
 
@@ -11,11 +11,6 @@ export function orphanFindings(name: string, fleet: Fleet): Finding[] {
   if (!madeFor || metadata.deletionTimestamp || fleet.usersOfManagementNamespace(name).length > 0) return [];
   const message = `It was made for a control plane named "${madeFor}", and no control plane uses it now.`;
   return [findingOf({ kind: 'Namespace', namespace: '', name }, { code: 'OrphanedManagementNamespace', message })];
-}
-
-export function retainedClaim(path: string, fleet: Fleet): Claim | undefined {
-  const claim = fleet.claims.of(path);
-  return claim?.seen && fleet.usersOfPath(path).length === 0 ? claim : undefined;
 }
 
 export function retainedFindings(clusterPath: string, fleet: Fleet): Finding[] {

@@ -1,10 +1,8 @@
-import { KPLANE_NAMESPACE, OPERATOR_LEASE } from '../../kplane';
+import { KPLANE_NAMESPACE, OPERATOR_LEASE, SERVER_DEPLOYMENT } from '../../kplane';
 import type { Deployment } from '../../kube/core';
 import { operatorCauses } from '../../routing/causes';
 import type { Network } from '../../routing/network';
 import { findingOf, type Finding } from '../finding';
-
-export const SERVER_DEPLOYMENT = 'kplane-apiserver';
 
 /** Faults of kplane's installation. Each is reported once, however many control planes it affects. */
 export function platformFindings(network: Network, now: number): Finding[] {

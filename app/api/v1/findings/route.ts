@@ -1,0 +1,1 @@
+export { listFindings as GET } from '@/server/findings/list';

@@ -1,0 +1,1 @@
+export { applyFix as POST } from '@/server/findings/fix';

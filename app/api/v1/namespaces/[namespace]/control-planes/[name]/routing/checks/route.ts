@@ -1,0 +1,1 @@
+export { createCheck as POST } from '@/server/routing/check';

@@ -1,0 +1,1 @@
+export { getRouting as GET } from '@/server/routing/explain';

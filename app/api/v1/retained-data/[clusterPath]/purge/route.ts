@@ -1,0 +1,1 @@
+export { purgeRetained as POST } from '@/server/findings/retained';

@@ -1,0 +1,1 @@
+export { listRetained as GET } from '@/server/findings/retained';

@@ -1,0 +1,1 @@
+export { listPlacements as GET } from '@/server/routing/fleet';

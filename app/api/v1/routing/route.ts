@@ -1,0 +1,1 @@
+export { getRoutingOverview as GET } from '@/server/routing/fleet';

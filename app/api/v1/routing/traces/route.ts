@@ -1,0 +1,1 @@
+export { createTrace as POST } from '@/server/routing/fleet';

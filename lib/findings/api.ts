@@ -1,0 +1,51 @@
+import type { Cause } from '../routing/causes';
+import type { Finding, FindingCode, Severity } from './finding';
+
+/* What the findings calls reply. */
+
+export interface FindingView extends Finding {
+  risk: string;
+  remedy: string;
+  /** A few of the control planes that it collides with. Only for a reader who may list them all. */
+  others?: string[];
+}
+
+export interface FindingsPage {
+  items: FindingView[];
+  total: number;
+  /** Both count what matches every filter but the severity and the code. */
+  counts: Record<Severity, number>;
+  codes: Partial<Record<FindingCode, number>>;
+}
+
+export interface FindingsResponse extends FindingsPage {
+  causes: Cause[];
+  stale: boolean;
+  forbidden: boolean;
+}
+
+/** On a row of the fleet: its worst severity, and how many findings it has. */
+export interface FindingsBadge {
+  severity: Severity;
+  count: number;
+}
+
+export interface FixResult {
+  /** What was written, or with `dryRun` would be. */
+  manifest: string;
+}
+
+export interface RetainedPath {
+  clusterPath: string;
+  /** The control plane that left it. */
+  namespace: string;
+  name: string;
+  claimedAt: string;
+  /** A purge has begun. Asking for it again finishes one that was interrupted. */
+  purging: boolean;
+}
+
+export interface RetainedPage {
+  items: RetainedPath[];
+  total: number;
+}

@@ -1,0 +1,85 @@
+import { isHeldBy } from '../claims/claim';
+import { pathOf } from '../control-planes/control-plane';
+import type { Fleet } from '../fleet/fleet';
+import { isVisible, type Visibility } from '../fleet/query';
+import { isSameRef, keyOf } from '../kube/object';
+import type { ControlPlane } from '../schemas/kplane';
+import type { FindingsBadge, FindingsPage, FindingView } from './api';
+import type { Audit } from './audit';
+import { CODES, FINDING_CODES, type Finding } from './finding';
+import type { FindingsQuery } from './requests';
+
+export interface Rights {
+  visibility: Visibility;
+  platformAdmin: boolean;
+}
+
+export const FULL_RIGHTS: Rights = { visibility: 'all', platformAdmin: true };
+
+const OTHERS_SHOWN = 5;
+
+/** The worst first. Without a limit it returns them all. */
+export function queryFindings(audit: Audit, query: FindingsQuery, rights: Rights, now: number): FindingsPage {
+  const { fleet } = audit.evidence.network;
+  const { namespace, name, offset = 0, limit = Infinity } = query;
+  const needle = query.q?.trim().toLowerCase();
+  const isSelected = (finding: Finding): boolean =>
+    (!namespace || finding.namespace === namespace) &&
+    (!name || finding.name === name) &&
+    mayRead(finding, rights, fleet) &&
+    (!needle || `${finding.namespace}/${finding.name} ${finding.message}`.toLowerCase().includes(needle));
+
+  const counts = { critical: 0, warning: 0, info: 0 };
+  const codes: FindingsPage['codes'] = {};
+  const matching = FINDING_CODES.flatMap((code) => {
+    const { severity } = CODES[code];
+    const findings = audit.findingsWith(code, now).filter(isSelected);
+    counts[severity] += findings.length;
+    if (findings.length > 0) codes[code] = findings.length;
+    return (query.code ?? code) === code && (query.severity ?? severity) === severity ? findings : [];
+  });
+  const items = matching.slice(offset, offset + limit).map((finding) => viewOf(finding, rights, fleet));
+  return { items, total: matching.length, counts, codes };
+}
+
+function mayRead(finding: Finding, { visibility, platformAdmin }: Rights, fleet: Fleet): boolean {
+  switch (finding.kind) {
+    case 'ControlPlane':
+    case 'ControlPlaneRegistration':
+      return isVisible(visibility, finding.namespace);
+    case 'Claim':
+      // A namespace of the same name that was made later is another tenant.
+      return (
+        platformAdmin ||
+        (isVisible(visibility, finding.namespace) &&
+          isHeldBy(fleet.claims.of(finding.clusterPath ?? ''), fleet.claims.holderFor(finding)))
+      );
+    default:
+      return platformAdmin;
+  }
+}
+
+function viewOf(finding: Finding, { visibility }: Rights, fleet: Fleet): FindingView {
+  const { risk, remedy } = CODES[finding.code];
+  const controlPlane = visibility === 'all' && finding.kind === 'ControlPlane' && fleet.controlPlanes.get(finding);
+  const others = (controlPlane ? rivalsOf(controlPlane, finding, fleet) : [])
+    .slice(0, OTHERS_SHOWN + 1)
+    .filter(({ metadata }) => !isSameRef(metadata, finding))
+    .slice(0, OTHERS_SHOWN)
+    .map(({ metadata }) => keyOf(metadata));
+  return { ...finding, risk, remedy: finding.remedy ?? remedy, others: others.length > 0 ? others : undefined };
+}
+
+function rivalsOf(controlPlane: ControlPlane, { code }: Finding, fleet: Fleet): ControlPlane[] {
+  if (code === 'ClusterPathShared') return fleet.usersOfPath(pathOf(controlPlane));
+  if (code === 'ManagementNamespaceShared') {
+    return fleet.usersOfManagementNamespace(fleet.managementNamespaceOf(controlPlane));
+  }
+  const hostname = code === 'HostnameShared' ? fleet.hostnameOf(controlPlane) : undefined;
+  return hostname && 'value' in hostname ? fleet.usersOfHostname(hostname.value) : [];
+}
+
+/** A control plane's findings are kept worst first. */
+export function badgeOf(findings: Finding[]): FindingsBadge | undefined {
+  return findings[0] && { severity: findings[0].severity, count: findings.length };
+}

@@ -1,0 +1,32 @@
+import type { Claim } from '../claims/claim';
+import { pathOf } from '../control-planes/control-plane';
+import type { Fleet } from '../fleet/fleet';
+import { isSameRef, type Ref } from '../kube/object';
+import { hash8 } from '../names/parts';
+import { STATE_NAMESPACE } from '../state';
+import type { RetainedPath } from './api';
+
+/** The control plane through which a path is purged. It is in Planedeck's namespace, where no tenant can use it. */
+export function purgerOf(clusterPath: string): Required<Ref> {
+  return { namespace: STATE_NAMESPACE, name: `purge-${hash8(clusterPath)}` };
+}
+
+export function isPurging(clusterPath: string, fleet: Fleet): boolean {
+  const purger = fleet.controlPlanes.get(purgerOf(clusterPath));
+  return purger !== undefined && pathOf(purger) === clusterPath;
+}
+
+/** The claim on a path that may hold data and that no control plane uses, other than one that is purging it. */
+export function retainedClaim(clusterPath: string, fleet: Fleet): Claim | undefined {
+  const claim = fleet.claims.of(clusterPath);
+  if (!claim?.seen) return undefined;
+  const isUnused = fleet.usersOfPath(clusterPath).every(({ metadata }) => isSameRef(metadata, purgerOf(clusterPath)));
+  return isUnused ? claim : undefined;
+}
+
+export function describeRetained(clusterPath: string, fleet: Fleet): RetainedPath | undefined {
+  const claim = retainedClaim(clusterPath, fleet);
+  if (!claim) return undefined;
+  const { namespace = '', name = '' } = claim.holder ?? {};
+  return { clusterPath, namespace, name, claimedAt: claim.claimedAt, purging: isPurging(clusterPath, fleet) };
+}

@@ -1,0 +1,49 @@
+import { AppError } from '@/lib/errors';
+import type { FindingsBadge } from '@/lib/findings/api';
+import type { Audit } from '@/lib/findings/audit';
+import type { Evidence } from '@/lib/findings/examine';
+import { badgeOf, type Rights } from '@/lib/findings/query';
+import { isVisible } from '@/lib/fleet/query';
+import type { FleetRow } from '@/lib/fleet/row';
+import { CONTROL_PLANES } from '@/lib/kube/resources';
+import { describeDenial, permission, type Permission } from '@/lib/rbac/permissions';
+import type { Caller } from '../auth/caller';
+import type { Cache } from '../cache/cache';
+import type { Auditor } from './auditor';
+
+/** What requests read of routing and findings. As with the Cache, every way in demands a user. */
+export class FindingsCache {
+  constructor(
+    private readonly auditor: Auditor,
+    private readonly cache: Cache,
+  ) {}
+
+  /** The objects, for working out one control plane's affairs afresh. Reply only with what the permission covers. */
+  async evidence(caller: Caller, wanted: Permission): Promise<Evidence> {
+    await this.cache.open(caller, wanted);
+    return this.auditor.audit.evidence;
+  }
+
+  /** The audit, brought up to date, and the rights by which to filter it. */
+  async open(caller: Caller, namespace?: string): Promise<{ audit: Audit; rights: Rights }> {
+    const [visibility, platformAdmin] = await Promise.all([
+      caller.visibility('list', namespace),
+      caller.isPlatformAdmin(),
+    ]);
+    if (namespace && !isVisible(visibility, namespace)) {
+      const denial = describeDenial(permission('list', CONTROL_PLANES, { namespace }));
+      throw new AppError('Forbidden', denial, { field: 'namespace' });
+    }
+    if (!this.cache.watches.hasStarted) {
+      throw new AppError('Unavailable', 'Planedeck is still loading the fleet. Try again in a moment.');
+    }
+    await this.auditor.catchUp();
+    return { audit: this.auditor.audit, rights: { visibility, platformAdmin } };
+  }
+
+  /** For rows that the user has already been allowed. It does not wait: a notice follows if a badge changes. */
+  withBadges<Page extends { items: FleetRow[] }>(page: Page): Page {
+    const badge = (row: FleetRow): FindingsBadge | undefined => badgeOf(this.auditor.audit.findingsOf(row));
+    return { ...page, items: page.items.map((row) => ({ ...row, findings: badge(row) })) };
+  }
+}

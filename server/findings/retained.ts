@@ -1,0 +1,97 @@
+import { hasOperatorFinalizer, pathOf, readyCondition } from '@/lib/control-planes/control-plane';
+import { AppError } from '@/lib/errors';
+import type { RetainedPage } from '@/lib/findings/api';
+import { queryFindings } from '@/lib/findings/query';
+import { pageQuery, retainedParams } from '@/lib/findings/requests';
+import { describeRetained, purgerOf, retainedClaim } from '@/lib/findings/retained';
+import type { Fleet } from '@/lib/fleet/fleet';
+import { keyOf } from '@/lib/kube/object';
+import { CONTROL_PLANES } from '@/lib/kube/resources';
+import { permission, PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import { liveClaims } from '../claims/live';
+import { create } from '../control-planes/create';
+import { readControlPlane } from '../control-planes/find';
+import { operation, type Context } from '../http/operation';
+import { retryOnConflict } from '../kube/errors';
+import { waitUntil } from '../timing';
+import { enforce, openForWrite } from '../writes';
+
+const OPERATOR_WAIT_MS = 45_000;
+
+export const listRetained = operation({
+  query: pageQuery,
+  async run({ runtime, caller, query }): Promise<RetainedPage> {
+    const { audit, rights } = await runtime.findings.open(caller);
+    const { items, total } = queryFindings(audit, { ...query, code: 'RetainedData' }, rights, Date.now());
+    const { fleet } = audit.evidence.network;
+    return { items: items.flatMap(({ clusterPath = '' }) => describeRetained(clusterPath, fleet) ?? []), total };
+  },
+});
+
+/**
+ * Planedeck never touches etcd. It gives the data to a control plane whose policy is Destroy and deletes that, so the
+ * operator erases it. The control plane is named after the path, so a purge that was cut short can be asked for again.
+ */
+export const purgeRetained = operation({
+  params: retainedParams,
+  status: 202,
+  async run(context) {
+    const { runtime, caller, params } = context;
+    const { clusterPath } = params;
+    const ref = purgerOf(clusterPath);
+    const fleet = await openForWrite(context, PLATFORM_ADMIN);
+    for (const verb of ['create', 'delete']) await caller.require(permission(verb, CONTROL_PLANES, ref));
+    if (!retainedClaim(clusterPath, fleet)) {
+      throw new AppError(
+        'NotFound',
+        `No retained data is known at "${clusterPath}", or a control plane uses that path.`,
+      );
+    }
+
+    const purger =
+      (await runtime.cluster.service.get(CONTROL_PLANES, ref)) ??
+      (await create(context, fleet, {
+        ...ref,
+        clusterPath,
+        deletionPolicy: 'Destroy',
+        platformAdmin: true,
+        reattach: true,
+      }));
+    if (!purger.metadata.deletionTimestamp) await destroy(context, fleet, purger, clusterPath);
+    return { ...ref, clusterPath };
+  },
+});
+
+async function destroy(
+  { runtime, caller }: Context,
+  fleet: Fleet,
+  { metadata }: ControlPlane,
+  path: string,
+): Promise<void> {
+  // Deleted before the operator has put its finalizer on it, it would simply vanish and leave the data.
+  const isTakenUp = (): boolean => {
+    const current = fleet.controlPlanes.get(metadata);
+    return current !== undefined && hasOperatorFinalizer(current) && readyCondition(current)?.status === 'True';
+  };
+  await waitUntil('the operator', isTakenUp, { timeoutMs: OPERATOR_WAIT_MS, signal: runtime.signal }).catch(() => {
+    const message = `Nothing has been erased: the operator has not made ${keyOf(metadata)} Ready. Purge again once it has.`;
+    throw new AppError('Unavailable', message);
+  });
+
+  await retryOnConflict(async () => {
+    const object = await readControlPlane(runtime, metadata);
+    if (pathOf(object) !== path || object.spec.deletionPolicy !== 'Destroy') {
+      throw new AppError(
+        'Conflict',
+        `Nothing has been erased: ${keyOf(metadata)} is no longer set to destroy "${path}".`,
+      );
+    }
+    enforce(
+      { action: 'delete', object },
+      await liveClaims(runtime.cluster.service, fleet.claims, metadata, path),
+      fleet,
+    );
+    await caller.client.delete(CONTROL_PLANES, object.metadata);
+  });
+}

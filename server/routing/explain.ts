@@ -1,0 +1,54 @@
+import { controlPlaneParams } from '@/lib/api/requests';
+import { pathOf } from '@/lib/control-planes/control-plane';
+import type { UrlKind } from '@/lib/endpoints/urls';
+import { isVisible } from '@/lib/fleet/query';
+import { compareText } from '@/lib/kube/object';
+import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/kube/resources';
+import { permission } from '@/lib/rbac/permissions';
+import type { RoutingResponse } from '@/lib/routing/api';
+import { sharedCauses } from '@/lib/routing/causes';
+import { hop, type Journey } from '@/lib/routing/hop';
+import { explainUrl } from '@/lib/routing/journey';
+import { checkRefusal } from '@/lib/routing/origins';
+import { resolveRegistration } from '@/lib/routing/registrations';
+import { findControlPlane } from '../control-planes/find';
+import { operation } from '../http/operation';
+import { checkableOrigins } from './check';
+import { withManifests } from './manifests';
+
+export const getRouting = operation({
+  params: controlPlaneParams,
+  async run({ runtime, caller, params }): Promise<RoutingResponse> {
+    const { network } = await runtime.findings.evidence(caller, permission('get', CONTROL_PLANES, params));
+    const { fleet } = network;
+    const controlPlane = await findControlPlane(runtime, fleet, params);
+    const { namespace } = controlPlane.metadata;
+    const [visibility, endpointDenial, mayListRegistrations] = await Promise.all([
+      caller.visibility(),
+      caller.denial(permission('get', ENDPOINTS, { namespace, name: controlPlane.spec.endpointRef?.name })),
+      caller.can(permission('list', REGISTRATIONS, { namespace })),
+    ]);
+
+    const explain = async (kind: UrlKind): Promise<Journey> => {
+      const journey = explainUrl(controlPlane, kind, network, (at) => at === namespace || isVisible(visibility, at));
+      if (!endpointDenial) return withManifests(journey, network, caller);
+      return { ...journey, url: null, hops: [hop('field', journey.verdict, '', endpointDenial)] };
+    };
+    const [internal, external, join] = await Promise.all([explain('internal'), explain('external'), explain('join')]);
+    const refusal = ({ url }: Journey): string | null =>
+      endpointDenial ?? checkRefusal(url, pathOf(controlPlane), checkableOrigins(runtime.config));
+    const registrations = fleet
+      .registrationsOf(controlPlane.metadata)
+      .map((registration) => resolveRegistration(registration, controlPlane, fleet))
+      .sort((a, b) => compareText(a.name, b.name));
+    return {
+      internal,
+      external,
+      join,
+      registrations: mayListRegistrations ? registrations : null,
+      causes: sharedCauses(network, Date.now()),
+      checkRefusals: { internal: refusal(internal), external: refusal(external), join: refusal(join) },
+      stale: runtime.cache.watches.isStale,
+    };
+  },
+});
