@@ -1,0 +1,329 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import {
+  gateway,
+  gatewayClass,
+  grant,
+  ingress,
+  listener,
+  meta,
+  prefix,
+  rewrite,
+  route,
+  rule,
+  serverDeployment,
+} from '@/test/routing/objects';
+import { ago, NOW, URLS, World } from '@/test/routing/world';
+import { NAME_LABEL, OPERATOR_FINALIZER } from '../kplane';
+import { examine } from './examine';
+import { FINDING_CODES } from './finding';
+import { planRepair } from './fixes';
+
+const at = (clusterPath) => ({ virtual: { clusterPath } });
+const deleting = (seconds) => ({ metadata: { deletionTimestamp: ago(seconds), finalizers: [OPERATOR_FINALIZER] } });
+const register = (world, namespace, target = 'dev') =>
+  world.fleet.registrations.set({
+    metadata: meta('a/reg'),
+    spec: { controlPlaneRef: { name: target }, kubeconfigSecretRef: { namespace, name: 'kubeconfig' } },
+  });
+const expiring = (world, expiresAt) => {
+  const kubeconfigSecretRef = { namespace: 'kplane-cp-a-dev', name: 'kubeconfig' };
+  world.apply('a/dev', {}, {}, { status: { kubeconfigSecretRef } });
+  world.kubeconfigs.set({ metadata: kubeconfigSecretRef, expiresAt });
+};
+const tenant = (...namespaces) => ({ visibility: new Set(namespaces), platformAdmin: false });
+const LONG = 'n'.repeat(60);
+
+/** Each sets a world up to raise the code when `bad`, and otherwise to only just avoid it. Then, whom it is about. */
+const CASES = [
+  [
+    'ClusterPathShared',
+    'two default to one path',
+    (w, bad) => [w.apply('a/dev'), w.apply('b/dev', bad ? {} : at('dev-2'))],
+    ['a/dev', 'b/dev'],
+  ],
+  [
+    'ClusterPathShared',
+    "it sits on another's retained data",
+    (w, bad) => [w.fleet.controlPlanes.delete(w.apply('a/dev').metadata), w.apply(bad ? 'b/dev' : 'a/dev')],
+    ['b/dev'],
+  ],
+  ['ReservedClusterPath', 'root', (w, bad) => w.apply('a/dev', at(bad ? 'root' : 'roots')), ['a/dev']],
+  [
+    'EndpointPathMismatch',
+    'in the URL',
+    (w, bad) =>
+      w.apply('a/dev', {}, { joinEndpoint: `${URLS.external}/clusters/${bad ? 'devs' : 'dev'}/control-plane` }),
+    ['a/dev'],
+  ],
+  [
+    'EndpointPathMismatch',
+    'in the rewrite',
+    (w, bad) => [
+      w.applyBehindGateway('a/dev'),
+      w.editRoute('a/dev-route', {
+        rules: [rule({ filters: [rewrite(`/clusters/${bad ? 'devs' : 'dev'}/control-plane`)] })],
+      }),
+    ],
+    ['a/dev'],
+  ],
+  [
+    'ManagementNamespaceShared',
+    'two names run together',
+    (w, bad) => [w.apply('a-b/c'), w.apply(bad ? 'a/b-c' : 'a/bc')],
+    ['a/b-c', 'a-b/c'],
+  ],
+  [
+    'ManagementNamespaceShared',
+    'an unrelated namespace',
+    (w, bad) => [w.apply('a/dev'), w.namespace('kplane-cp-a-dev', bad ? {} : { [NAME_LABEL]: 'dev' })],
+    ['a/dev'],
+  ],
+  [
+    'HostnameShared',
+    'two of one name',
+    (w, bad) => [w.applyBehindGateway('a/dev'), w.applyBehindGateway(bad ? 'b/dev' : 'b/devs', at('b'))],
+    ['a/dev', 'b/dev'],
+  ],
+  [
+    'HostnameShared',
+    'a route without hostnames, on a more specific listener',
+    (w, bad) => {
+      w.applyBehindGateway('a/dev');
+      w.network.gateways.set(
+        gateway([listener(), listener({ name: 'one', hostname: bad ? 'dev.cp.test' : 'devs.cp.test' })]),
+      );
+      w.editRoute('a/dev-route', { parentRefs: [{ ...meta('edge/public'), sectionName: 'https' }] });
+      w.route(route('b/all'));
+    },
+    ['a/dev'],
+  ],
+  [
+    'HostnameShared',
+    'an Ingress with a longer path',
+    (w, bad) => [
+      w.apply('a/dev'),
+      w.network.ingresses.set(ingress()),
+      w.network.ingresses.set(
+        ingress('b/i', { path: `/clusters/${bad ? 'dev' : 'devs'}/control-plane/apis`, to: 'x' }),
+      ),
+    ],
+    ['a/dev'],
+  ],
+  [
+    'SharedServerUnprotected',
+    'AlwaysAllow',
+    (w, bad) =>
+      w.network.serverDeployments.set(
+        serverDeployment(['--authorization-mode', bad ? 'RBAC,AlwaysAllow' : 'Node,RBAC']),
+      ),
+    ['kplane-system/kplane-apiserver'],
+  ],
+  [
+    'SharedServerUnprotected',
+    'no mode',
+    (w, bad) => w.network.serverDeployments.set(serverDeployment(bad ? [] : ['--authorization-config=/a'])),
+    ['kplane-system/kplane-apiserver'],
+  ],
+  [
+    'SharedServerUnprotected',
+    "not a tenant's namesake",
+    (w, bad) => w.network.serverDeployments.set(serverDeployment([], bad ? 'kplane-system' : 'a')),
+    ['kplane-system/kplane-apiserver'],
+  ],
+  [
+    'EndpointHostUnknown',
+    'a lookalike of the Service',
+    (w, bad) => w.apply('a/dev', {}, { endpoint: `https://kplane-apiserver.${bad ? 'a' : 'kplane-system'}.svc:6443` }),
+    ['a/dev'],
+  ],
+  [
+    'EndpointHostUnknown',
+    'a host that is not allowed',
+    (w, bad) => [
+      w.network.configure({ sharedUrls: URLS, allowedOrigins: bad ? [] : ['https://*.example.org'] }),
+      w.apply('a/dev', {}, { externalEndpoint: 'https://k.example.org' }),
+    ],
+    ['a/dev'],
+  ],
+  [
+    'CrossNamespaceSecretRef',
+    "another's management namespace",
+    (w, bad) => [w.apply('a/dev'), register(w, bad ? 'kplane-cp-b-dev' : 'kplane-cp-a-dev')],
+    ['a/dev'],
+  ],
+  ['CrossNamespaceSecretRef', 'without a control plane', (w, bad) => register(w, bad ? 'b' : 'a', 'gone'), ['a/reg']],
+  ['InvalidGeneratedName', 'a dot', (w, bad) => w.apply(bad ? 'a/v1.2' : 'a/v1-2'), ['a/v1.2']],
+  [
+    'InvalidGeneratedName',
+    'a template',
+    (w, bad) => [
+      w.fleet.classes.set(gatewayClass('edge', { hostnameTemplate: bad ? '{{.Namespace}}.test' : '{{ .Name }}.test' })),
+      w.apply('a/dev', { classRef: { name: 'edge' } }),
+    ],
+    ['a/dev'],
+  ],
+  [
+    'ClassNotFound',
+    'a typo',
+    (w, bad) => w.apply('a/dev', { classRef: { name: bad ? 'starters' : 'starter' } }),
+    ['a/dev'],
+  ],
+  ['EndpointMissing', 'never made', (w, bad) => w.apply('a/dev', {}, bad ? null : {}), ['a/dev']],
+  [
+    'EndpointMissing',
+    'not made in time',
+    (w, bad) =>
+      w.apply('a/dev', {}, null, {
+        metadata: { creationTimestamp: ago(bad ? 31 : 29), annotations: { 'planedeck.dev/endpoint': 'managed' } },
+      }),
+    ['a/dev'],
+  ],
+  [
+    'RouteNotAttached',
+    'a selector',
+    (w, bad) => {
+      w.network.gateways.set(
+        gateway([
+          listener({ allowedRoutes: { namespaces: { from: 'Selector', selector: { matchLabels: { edge: 'yes' } } } } }),
+        ]),
+      );
+      w.namespace('a', { edge: bad ? 'no' : 'yes' });
+      w.create('a/dev');
+    },
+    ['a/dev'],
+  ],
+  [
+    'RouteNotAttached',
+    'a deleted route',
+    (w, bad) => [w.applyBehindGateway('a/dev'), w.fleet.routes.delete(meta(bad ? 'a/dev-route' : 'b/dev-route'))],
+    ['a/dev'],
+  ],
+  [
+    'ReferenceGrantMissing',
+    "another namespace's grant",
+    (w, bad) => [w.applyBehindGateway('a/dev'), w.network.grants.set(grant(bad ? 'b' : 'a'))],
+    ['a/dev'],
+  ],
+  ['StuckDeleting', 'five minutes', (w, bad) => w.apply('a/dev', {}, {}, deleting(bad ? 301 : 299)), ['a/dev']],
+  ['KubeconfigExpired', 'a second ago', (w, bad) => expiring(w, NOW + (bad ? -1000 : 1000)), ['a/dev']],
+  [
+    'OperatorNotRunning',
+    'a stale Lease',
+    (w, bad) => [w.apply('a/dev'), w.apply('b/web'), w.renewLease(bad ? 46 : 44), w.renewLease(0, 'a')],
+    ['kplane-system/4204839e.kplane.dev'],
+  ],
+  ['ClusterPathImplicit', 'no path', (w, bad) => w.apply('a/dev', bad ? {} : at('dev')), ['a/dev']],
+  ['NamespaceDroppedFromName', 'a long name', (w, bad) => w.apply(`${bad ? 'a' : 'default'}/${LONG}`), [`a/${LONG}`]],
+  [
+    'OrphanedManagementNamespace',
+    'left behind',
+    (w, bad) => [w.apply(bad ? 'b/dev' : 'a/dev'), w.namespace('kplane-cp-a-dev', { [NAME_LABEL]: 'dev' })],
+    ['/kplane-cp-a-dev'],
+  ],
+  [
+    'RetainedData',
+    'deleted under Retain',
+    (w, bad) => [w.fleet.controlPlanes.delete(w.create('a/dev').metadata), bad || w.create('a/dev')],
+    ['a/dev'],
+  ],
+];
+
+test('every code has a case', () => {
+  expect([...new Set(CASES.map(([code]) => code))]).toEqual(FINDING_CODES);
+});
+
+test.each(CASES)('%s: %s', (code, _, arrange, subjects) => {
+  const raised = (bad) => {
+    const world = new World();
+    arrange(world, bad);
+    return world
+      .findings()
+      .filter((finding) => finding.code === code)
+      .map(({ namespace, name }) => `${namespace}/${name}`);
+  };
+  expect(raised(true)).toEqual(subjects);
+  expect(raised(false)).toEqual([]);
+});
+
+test('a fleet made through Planedeck raises nothing above info', () => {
+  const word = fc.constantFrom('a', 'b', 'a-b', 'b-a', 'default', 'root', 'x'.repeat(63), `${'x'.repeat(50)}-a`);
+  fc.assert(
+    fc.property(
+      fc.array(fc.tuple(word, word, fc.constantFrom('edge', 'starter')), { minLength: 1, maxLength: 25 }),
+      (wanted) => {
+        const world = new World();
+        for (const [namespace, name, className] of wanted) world.create(`${namespace}/${name}`, className);
+        expect(world.fleet.controlPlanes.size).toBeGreaterThan(0);
+        expect(world.findings().filter(({ severity }) => severity !== 'info')).toEqual([]);
+      },
+    ),
+    { seed: 4, numRuns: 100 },
+  );
+});
+
+describe('who is told what', () => {
+  test('a tenant learns that they collide, and an admin with whom', () => {
+    const world = new World();
+    world.applyBehindGateway('rival/dev', { deletionPolicy: 'Destroy' });
+    world.applyBehindGateway('team/dev');
+    world.network.serverDeployments.set(serverDeployment([]));
+    world.namespace('kplane-cp-rival-old', { [NAME_LABEL]: 'old' });
+    const told = world.findings(tenant('team'));
+    expect(told.filter(({ severity }) => severity === 'critical').map(({ code }) => code)).toEqual([
+      'ClusterPathShared',
+      'HostnameShared',
+    ]);
+    expect(JSON.stringify(told)).not.toMatch(/rival|Its deletion policy is Destroy/);
+    expect(world.findings()[0]).toMatchObject({
+      namespace: 'rival',
+      others: ['team/dev'],
+      message: expect.stringContaining('Destroy'),
+    });
+  });
+
+  test('retained data is not shown to whoever next has the namespace', () => {
+    const world = new World();
+    world.fleet.controlPlanes.delete(world.create('team/dev').metadata);
+    expect(world.findings(tenant('team'))).toHaveLength(1);
+    world.fleet.namespaces.set({ metadata: { name: 'team', uid: 'another' } });
+    expect([world.findings(tenant('team')).length, world.findings().length]).toEqual([0, 1]);
+  });
+});
+
+describe('fixes', () => {
+  const fixesIn = (world) => world.findings().flatMap(({ namespace, fix }) => (fix ? `${namespace} ${fix}` : []));
+
+  test('each one removes its finding', () => {
+    const world = new World();
+    const plane = world.applyBehindGateway('a/dev');
+    const repair = (fix) => planRepair(fix, examine(plane, world, NOW), world.network);
+    expect(fixesIn(world)).toEqual(['a add-grant', 'a pin-path']);
+    expect(repair('recreate-route')).toBeUndefined();
+    world.network.grants.set(repair('add-grant').grants[0]);
+    world.fleet.routes.replace([]);
+    expect(repair('recreate-route').grants).toEqual([]);
+    world.route(repair('recreate-route').route);
+    world.fleet.controlPlanes.set({ ...plane, spec: { ...plane.spec, ...at(repair('pin-path').clusterPath) } });
+    expect(world.findings()).toEqual([]);
+    expect(world.explain(plane, 'join').verdict).toBe('ok');
+  });
+
+  test.each([
+    ['a disputed path', (w) => w.apply('b/other', at('dev'))],
+    ['a path whose claim it does not hold yet', (w) => w.fleet.claimRecords.replace([])],
+    [
+      "a backend other than its class's",
+      (w) =>
+        w.editRoute('a/dev-route', {
+          rules: [rule({ matches: [prefix('/')], backendRefs: [{ namespace: 'b', name: 'db', port: 1 }] })],
+        }),
+    ],
+  ])('no grant is offered for %s', (_, change) => {
+    const world = new World();
+    world.applyBehindGateway('a/dev', at('dev'));
+    change(world);
+    expect(world.findings().map(({ code }) => code)).toContain('ReferenceGrantMissing');
+    expect(fixesIn(world)).toEqual([]);
+  });
+});
