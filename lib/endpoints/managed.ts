@@ -1,4 +1,6 @@
 import { ownerReferenceTo, pathOf } from '../control-planes/control-plane';
+import { backendsOf } from '../gateway/backends';
+import { routeFault } from '../gateway/schemas';
 import type { HttpRoute, ReferenceGrant } from '../gateway/types';
 import { DEFAULT_BACKEND } from '../kplane';
 import { MANAGED_BY, type ObjectMeta } from '../kube/object';
@@ -87,8 +89,9 @@ export function buildGrant(namespace: string, backend: { namespace: string; name
 }
 
 /** The grants that a route needs: one for each backend outside its namespace. */
-export function grantsFor({ metadata: { namespace = '' }, spec }: HttpRoute): ReferenceGrant[] {
-  const backends = (spec.rules ?? []).flatMap((rule) => rule.backendRefs ?? []);
+export function grantsFor(route: HttpRoute): ReferenceGrant[] {
+  const { namespace = '' } = route.metadata;
+  const backends = routeFault(route) ? [] : backendsOf(route);
   const grants = backends.flatMap(({ namespace: target, name }) =>
     target && target !== namespace ? [buildGrant(namespace, { namespace: target, name })] : [],
   );

@@ -201,8 +201,9 @@ export class Backlog {
     for (const name of [ownerNameOf(route), /^(.+)-route$/.exec(route.metadata.name)?.[1]]) {
       if (name) for (const ref of [{ ...route.metadata, name }, { name }]) this.add(planeTopic(ref));
     }
-    for (const hostname of [route.spec.hostnames ?? []].flat()) this.addHostname(hostname);
-    this.addLanes(lanesOfRoute(route));
+    const lanes = lanesOfRoute(route);
+    for (const { hostname } of lanes) this.addHostname(hostname);
+    this.addLanes(lanes);
   }
 
   private addRoutesIn(namespace: string): void {

@@ -1,6 +1,7 @@
 import { claimRef, holderKey, readClaim, type Claims } from '../claims/claim';
 import { pathOf, wantsManagedEndpoint } from '../control-planes/control-plane';
 import { endpointName } from '../endpoints/managed';
+import { routeFault } from '../gateway/schemas';
 import type { HttpRoute } from '../gateway/types';
 import { DEFAULT_PREFIX } from '../kplane';
 import type { ConfigMap } from '../kube/core';
@@ -41,7 +42,9 @@ export class Fleet {
     const hostname = this.hostnameOf(object);
     return hostname && 'value' in hostname ? hostname.value : undefined;
   });
-  private readonly routesByHostname = new Index(this.routes, ({ spec }) => spec.hostnames);
+  private readonly routesByHostname = new Index(this.routes, (route) =>
+    routeFault(route) ? [] : route.spec.hostnames,
+  );
   private readonly registrationsByTarget = new Index(this.registrations, ({ metadata, spec }) =>
     keyOf({ ...metadata, name: spec.controlPlaneRef.name ?? '' }),
   );
