@@ -18,7 +18,7 @@ export interface Config {
   sharedApiUrl?: string;
   externalApiUrl?: string;
   /** Further origins that a live check may connect to. */
-  allowOrigins?: string[];
+  allowOrigin?: string[];
   /** PEM certificates that a live check trusts, beside the system's. */
   tenantCa?: string;
   /** Offered on the sign-in page to anyone who can reach it. Only the sandbox sets this. */

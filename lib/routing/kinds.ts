@@ -14,6 +14,7 @@ export interface Service extends KubeObject {
 }
 
 export interface EndpointSlice extends KubeObject {
+  addressType: string;
   endpoints?: { addresses: string[]; conditions?: { ready?: boolean } }[] | null;
   ports?: { name?: string }[] | null;
 }

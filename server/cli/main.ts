@@ -2,13 +2,14 @@ import { Command } from 'commander';
 import { isAppError } from '@/lib/errors';
 import { description, version } from '@/package.json';
 import { isKubeError } from '../kube/errors';
+import { auditCommand } from './audit';
 import { installCommand } from './install';
 import { note } from './output';
 import { sandboxCommand } from './sandbox';
 import { serveCommand } from './serve';
 
 const program = new Command('planedeck').description(description).version(version);
-for (const command of [sandboxCommand(), serveCommand(), installCommand()]) {
+for (const command of [sandboxCommand(), serveCommand(), installCommand(), auditCommand()]) {
   program.addCommand(command.showHelpAfterError('Add --help to see the flags.'));
 }
 

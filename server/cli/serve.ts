@@ -1,7 +1,6 @@
 import { Command } from 'commander';
 import { AppError } from '@/lib/errors';
 import { CLASSES, CONTROL_PLANES, ENDPOINTS, qualifiedName, REGISTRATIONS } from '@/lib/kube/resources';
-import { NAMING_PROFILES } from '@/lib/names/operator';
 import { permission } from '@/lib/rbac/permissions';
 import { reviewAccess } from '../auth/reviews';
 import { isLoopback, type Config } from '../config';
@@ -9,15 +8,18 @@ import type { KubeClient } from '../kube/client';
 import type { ClusterOptions } from '../kube/cluster';
 import { connectTo } from './connect';
 import { openDashboard } from './dashboard';
+import { withKplaneFlags } from './kplane-flags';
 import { withLifetime } from './lifetime';
-import { collectOrigins, flag, parseBaseUrl, parsePrefix, portFlag, withClusterFlags } from './options';
+import { collectOrigins, flag, portFlag, withClusterFlags } from './options';
 import { say } from './output';
+import { tenantCaFlag } from './tenant-ca';
 
 type Options = ClusterOptions &
   Omit<Config, 'publicUrls' | 'signInUsers' | 'readOnly'> & { publicUrl: string[]; readOnly?: boolean };
 
 export function serveCommand(): Command {
-  return withClusterFlags(new Command('serve').description('run the dashboard against a management cluster'))
+  const command = new Command('serve').description('run the dashboard against a management cluster');
+  return withKplaneFlags(withClusterFlags(command))
     .addOption(flag('--host <address>', 'the address to listen on').default('127.0.0.1'))
     .addOption(portFlag())
     .addOption(
@@ -26,20 +28,7 @@ export function serveCommand(): Command {
         .default([], 'none'),
     )
     .addOption(flag('--read-only', 'write nothing at all to the cluster'))
-    .addOption(
-      flag(
-        '--naming <profile>',
-        'how the operator names management namespaces (default: what the fleet shows)',
-      ).choices(NAMING_PROFILES),
-    )
-    .addOption(
-      flag(
-        '--namespace-prefix <prefix>',
-        "the prefix of management namespaces (default: the operator's setting)",
-      ).argParser(parsePrefix),
-    )
-    .addOption(flag('--shared-api-url <url>', 'the shared API server, from inside the cluster').argParser(parseBaseUrl))
-    .addOption(flag('--external-api-url <url>', 'the shared API server, from outside').argParser(parseBaseUrl))
+    .addOption(tenantCaFlag())
     .action(serve);
 }
 

@@ -19,10 +19,10 @@ export class Auditor {
 
   constructor(
     private readonly source: FleetWatch,
-    config: Pick<Config, 'allowOrigins'>,
+    config: Pick<Config, 'allowOrigin'>,
     onChange?: (controlPlane: Ref | undefined) => void,
   ) {
-    const network = watchNetwork(source, config.allowOrigins ?? [], () => this.audit.invalidate());
+    const network = watchNetwork(source, config.allowOrigin ?? [], () => this.audit.invalidate());
     this.audit = new Audit({ network, kubeconfigs: watchKubeconfigs(source.watches) }, onChange);
   }
 

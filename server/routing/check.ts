@@ -17,8 +17,8 @@ const CHECKS_AT_ONCE = 8;
 const limit = pLimit(CHECKS_AT_ONCE);
 
 /** Only what was passed to Planedeck. Its defaults are left out, since one of them takes its port from a ConfigMap. */
-export function checkableOrigins({ sharedApiUrl, externalApiUrl, allowOrigins = [] }: Config): string[] {
-  return [sharedApiUrl, externalApiUrl, ...allowOrigins].filter((origin) => origin !== undefined);
+export function checkableOrigins({ sharedApiUrl, externalApiUrl, allowOrigin = [] }: Config): string[] {
+  return [sharedApiUrl, externalApiUrl, ...allowOrigin].filter((origin) => origin !== undefined);
 }
 
 export const createCheck = operation({

@@ -1,5 +1,6 @@
 import type { CustomResourceDefinition } from '@/lib/kube/core';
 import { GATEWAY_GROUP, GATEWAYS, GRANTS, HTTP_ROUTES, resource, type Resource } from '@/lib/kube/resources';
+import { TLS_POLICIES } from '@/lib/routing/kinds';
 import { buildCrd, type Scope } from '@/lib/schemas/crd';
 
 export const GATEWAY_CLASSES = resource(`${GATEWAY_GROUP}/v1`, 'GatewayClass', 'gatewayclasses');
@@ -16,5 +17,5 @@ function unvalidated(kind: Resource, scope: Scope): CustomResourceDefinition {
 /** Gateway API's kinds without their schemas: enough to hold real routes and grants. No gateway serves them. */
 export const SANDBOX_GATEWAY_CRDS = [
   unvalidated(GATEWAY_CLASSES, 'Cluster'),
-  ...[GATEWAYS, HTTP_ROUTES, GRANTS].map((kind) => unvalidated(kind, 'Namespaced')),
+  ...[GATEWAYS, HTTP_ROUTES, GRANTS, TLS_POLICIES].map((kind) => unvalidated(kind, 'Namespaced')),
 ];

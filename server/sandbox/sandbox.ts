@@ -32,7 +32,7 @@ export interface SandboxOptions {
 export interface Sandbox {
   cluster: ManagementCluster;
   /** Ordinary settings: the dashboard does not know that it is in a sandbox. */
-  config: Pick<Config, 'naming' | 'sharedApiUrl' | 'externalApiUrl' | 'signInUsers'>;
+  config: Pick<Config, 'naming' | 'sharedApiUrl' | 'externalApiUrl' | 'tenantCa' | 'signInUsers'>;
   kubeconfig: string;
   crashed: Promise<AppError>;
   /** Writes sandbox.json, which tells scripts that everything is ready. */
@@ -109,7 +109,13 @@ export async function startSandbox({
       { server: apiServer.url, caFile: pki.caFile },
       { token: tokenOf(SERVICE_USER) },
     ),
-    config: { naming: OPERATOR_PROFILE, sharedApiUrl: router.url, externalApiUrl: router.url, signInUsers },
+    config: {
+      naming: OPERATOR_PROFILE,
+      sharedApiUrl: router.url,
+      externalApiUrl: router.url,
+      tenantCa: await readFile(pki.caFile, 'utf8'),
+      signInUsers,
+    },
     kubeconfig,
     crashed: Promise.race(
       [kubernetes.etcd.process, apiServer.process, controllers].flatMap((child) => child?.crashed ?? []),

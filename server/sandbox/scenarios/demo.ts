@@ -4,6 +4,7 @@ import { CLASSES, CONTROL_PLANES, NAMESPACES, REGISTRATIONS, ROLE_BINDINGS } fro
 import { bindRole, type RoleName } from '@/lib/rbac/roles';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { SANDBOX_GATEWAY_CRDS } from '../gateway-crds';
+import { seedFaults } from './faults';
 import { GATEWAY_CLASS_NAME, seedGateway } from './gateway';
 import type { Scenario } from './scenario';
 
@@ -55,5 +56,6 @@ export const demo: Scenario = {
       metadata: { namespace: 'acme-payments', name: 'checkout-services' },
       spec: { controlPlaneRef: { name: 'checkout' }, mode: 'Shared', services: ['Controllers', 'Scheduler'] },
     });
+    await seedFaults(seeding);
   },
 };

@@ -1,5 +1,6 @@
 import { DEFAULT_BACKEND } from '@/lib/kplane';
-import { CLASSES, GATEWAYS, NAMESPACES, resource } from '@/lib/kube/resources';
+import { CLASSES, GATEWAYS, NAMESPACES } from '@/lib/kube/resources';
+import { CORE_SERVICES, ENDPOINT_SLICES, SERVICE_NAME_LABEL, TLS_POLICIES } from '@/lib/routing/kinds';
 import { GATEWAY_CLASSES } from '../gateway-crds';
 import type { Seeding } from './scenario';
 
@@ -28,7 +29,19 @@ export async function seedGateway({ add }: Seeding): Promise<void> {
 
   const { namespace, name, port } = DEFAULT_BACKEND;
   const service = { metadata: { namespace, name }, spec: { ports: [{ name: 'https', port }] } };
-  await add(resource('v1', 'Service', 'services'), service);
+  await add(CORE_SERVICES, service);
+  // No pod runs here and a slice may not hold a loopback address, so this one is from a range kept for examples.
+  await add(ENDPOINT_SLICES, {
+    metadata: { namespace, name, labels: { [SERVICE_NAME_LABEL]: name } },
+    addressType: 'IPv4',
+    ports: service.spec.ports,
+    endpoints: [{ addresses: ['192.0.2.10'] }],
+  });
+  const validation = { hostname: `${name}.${namespace}.svc`, wellKnownCACertificates: 'System' };
+  await add(TLS_POLICIES, {
+    metadata: { namespace, name },
+    spec: { targetRefs: [{ group: '', kind: 'Service', name }], validation },
+  });
 
   const gateway = { parentRef: GATEWAY, hostnameTemplate: `{{.Name}}.${DOMAIN}` };
   await add(CLASSES, {

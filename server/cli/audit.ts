@@ -1,0 +1,55 @@
+import { setMaxListeners } from 'node:events';
+import { Command } from 'commander';
+import { AppError } from '@/lib/errors';
+import type { FindingsPage } from '@/lib/findings/api';
+import { FULL_RIGHTS, queryFindings } from '@/lib/findings/query';
+import { formatReport } from '@/lib/findings/report';
+import { FleetWatch } from '../cache/fleet-watch';
+import { Auditor } from '../findings/auditor';
+import type { KubeClient } from '../kube/client';
+import type { ClusterOptions } from '../kube/cluster';
+import { waitUntil } from '../timing';
+import { connectTo } from './connect';
+import { withKplaneFlags, type KplaneOptions } from './kplane-flags';
+import { flag, withClusterFlags } from './options';
+import { note, say } from './output';
+
+type Options = ClusterOptions & KplaneOptions & { json?: boolean };
+
+const LOAD_TIMEOUT_MS = 10 * 60_000;
+
+export function auditCommand(): Command {
+  const description = 'list what could make tenants collide, writing nothing; exits 1 on a critical finding';
+  return withKplaneFlags(withClusterFlags(new Command('audit').description(description)))
+    .addOption(flag('--json', 'print the findings as JSON'))
+    .action(audit);
+}
+
+async function audit(options: Options): Promise<void> {
+  const { service } = await connectTo(options, options.json ? note : say);
+  const report = await auditOnce(service, options);
+  for (const limitation of report.limitations) note(limitation);
+  say(options.json ? JSON.stringify(report, null, 2) : formatReport(report));
+  if (report.counts.critical > 0) process.exitCode = 1;
+}
+
+async function auditOnce(client: KubeClient, options: Options): Promise<FindingsPage & { limitations: string[] }> {
+  const life = new AbortController();
+  setMaxListeners(0, life.signal);
+  const source = new FleetWatch(client, options);
+  const auditor = new Auditor(source, options);
+  const { watches } = source;
+  const watching = watches.run(life.signal);
+  try {
+    await waitUntil('the fleet to load', () => !watches.isStale, { timeoutMs: LOAD_TIMEOUT_MS });
+    // A fleet that could not be read has no findings either, and must not pass for a clean one.
+    const refusal = watches.guardsRefusal();
+    if (refusal) throw refusal;
+    if (!source.scope) throw new AppError('Unavailable', "This cluster lacks kplane's CRDs. Check --context.");
+    await auditor.catchUp();
+    return { ...queryFindings(auditor.audit, {}, FULL_RIGHTS, Date.now()), limitations: watches.limitations() };
+  } finally {
+    life.abort();
+    await watching;
+  }
+}

@@ -1,0 +1,47 @@
+import { claimRecord } from '@/lib/claims/claim';
+import { buildEndpoint, buildGrant, buildRoute, endpointName } from '@/lib/endpoints/managed';
+import { DEFAULT_BACKEND, DEFAULT_PREFIX, NAME_LABEL } from '@/lib/kplane';
+import type { KubeObject } from '@/lib/kube/object';
+import { CLASSES, CONFIG_MAPS, CONTROL_PLANES, ENDPOINTS, GRANTS, HTTP_ROUTES, NAMESPACES } from '@/lib/kube/resources';
+import { operatorHostname } from '@/lib/names/hostname';
+import { GATEWAY_CLASS_NAME } from './gateway';
+import type { Seeding } from './scenario';
+
+/** What goes wrong when teams use kubectl and kplane's own operator, in namespaces that nothing else here uses. */
+export async function seedFaults(seeding: Seeding): Promise<void> {
+  const { add, client } = seeding;
+
+  // One name in two namespaces is one cluster path and one hostname.
+  for (const namespace of ['hooli', 'initech']) {
+    await addAsOperatorWould(seeding, namespace, 'reports');
+    await add(GRANTS, unmanaged(buildGrant(namespace, DEFAULT_BACKEND)));
+  }
+  // Nobody has added the grant that the operator leaves out.
+  await addAsOperatorWould(seeding, 'umbrella', 'billing');
+
+  // What is left of a control plane whose finalizer was removed by hand.
+  const leftover = { name: `${DEFAULT_PREFIX}umbrella-archive`, labels: { [NAME_LABEL]: 'archive' } };
+  await add(NAMESPACES, { metadata: leftover });
+  const namespaceUid = (await client.get(NAMESPACES, { name: 'umbrella' }))?.metadata.uid ?? '';
+  const holder = { namespace: 'umbrella', namespaceUid, name: 'archive' };
+  await add(CONFIG_MAPS, claimRecord({ path: 'archive', holder, seen: true, claimedAt: new Date().toISOString() }));
+}
+
+async function addAsOperatorWould({ add, client }: Seeding, namespace: string, name: string): Promise<void> {
+  const spec = { classRef: { name: GATEWAY_CLASS_NAME }, endpointRef: { name: endpointName(name) } };
+  await add(CONTROL_PLANES, { metadata: { namespace, name }, spec });
+
+  const controlPlane = await client.get(CONTROL_PLANES, { namespace, name });
+  const gateway = (await client.get(CLASSES, spec.classRef))?.spec.gateway;
+  const hostname = gateway && operatorHostname(gateway.hostnameTemplate, name);
+  if (!controlPlane || !hostname || 'fault' in hostname) throw new Error(`${namespace}/${name} has no hostname.`);
+
+  const exposure = { gateway, hostname: hostname.value };
+  const route = unmanaged(buildRoute(controlPlane, exposure));
+  await add(ENDPOINTS, unmanaged(buildEndpoint(controlPlane, exposure)));
+  await add(HTTP_ROUTES, { ...route, spec: { ...route.spec, rules: route.spec.rules?.slice(0, 1) } });
+}
+
+function unmanaged<T extends KubeObject>(object: T): T {
+  return { ...object, metadata: { ...object.metadata, labels: undefined } };
+}

@@ -1,0 +1,210 @@
+import { once } from 'node:events';
+import { get } from 'node:http';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { reportedOnRoute } from '@/lib/gateway/status';
+import { GATEWAYS, GRANTS, HTTP_ROUTES, NAMESPACES } from '@/lib/kube/resources';
+import { acceptanceOf, resolutionOf } from '@/lib/routing/conditions';
+import { CORE_SERVICES, ENDPOINT_SLICES } from '@/lib/routing/kinds';
+import { findPassage } from '@/lib/routing/passage';
+import { FleetWatch } from '@/server/cache/fleet-watch';
+import { createCrds } from '@/server/install';
+import { watchNetwork } from '@/server/routing/network-watch';
+import { findProgram, pathDirectories } from '@/server/sandbox/binaries/find';
+import { GATEWAY_CLASSES } from '@/server/sandbox/gateway-crds';
+import { freePort, LOOPBACK } from '@/server/sandbox/ports';
+import { Supervisor } from '@/server/sandbox/processes';
+import { waitUntil } from '@/server/timing';
+import {
+  BACKEND,
+  EDGE,
+  exact,
+  gateway,
+  grant,
+  listener,
+  meta,
+  prefix,
+  rewrite,
+  route,
+  rule,
+  service,
+  slice,
+} from './routing/objects';
+import { startCluster } from './support/cluster';
+import { REFERENCE, referenceCrds } from './support/kube';
+
+const TRAEFIK = findProgram('traefik', pathDirectories(process.env));
+
+const on = (sectionName, more = {}) => ({ parentRefs: [{ ...EDGE, sectionName, ...more }] });
+const to = (...backendRefs) => ({ ...on('all'), rules: [rule({ backendRefs })] });
+const local = { name: 'local', port: 6443 };
+
+/** Namespace, spec, and the reasons that the specification gives for Accepted and ResolvedRefs. */
+const ROUTES = {
+  'any-listener': ['granted', { hostnames: ['a.all.test'] }, 'Accepted', 'ResolvedRefs'],
+  'by-section': ['granted', on('all'), 'Accepted', 'ResolvedRefs'],
+  'with-rewrite': [
+    'granted',
+    { ...on('all'), rules: [rule({ filters: [rewrite('/clusters/a/control-plane')] })] },
+    'Accepted',
+    'ResolvedRefs',
+  ],
+  'no-such-section': ['granted', on('none'), 'NoMatchingParent', 'ResolvedRefs'],
+  'no-such-port': ['granted', on('all', { port: 1 }), 'NoMatchingParent', 'ResolvedRefs'],
+  'deep-hostname': ['granted', { ...on('all'), hostnames: ['a.b.all.test'] }, 'Accepted', 'ResolvedRefs'],
+  'wider-wildcard': ['granted', { ...on('exact'), hostnames: ['*.exact.test'] }, 'Accepted', 'ResolvedRefs'],
+  'narrower-wildcard': ['granted', { ...on('all'), hostnames: ['*.b.all.test'] }, 'Accepted', 'ResolvedRefs'],
+  'one-of-two-hostnames': [
+    'granted',
+    { ...on('all'), hostnames: ['x.other.test', 'x.all.test'] },
+    'Accepted',
+    'ResolvedRefs',
+  ],
+  'bare-domain': ['granted', { ...on('all'), hostnames: ['all.test'] }, 'NoMatchingListenerHostname', 'ResolvedRefs'],
+  'other-hostname': [
+    'granted',
+    { ...on('exact'), hostnames: ['two.exact.test'] },
+    'NoMatchingListenerHostname',
+    'ResolvedRefs',
+  ],
+  'same-from-outside': ['granted', on('same'), 'NotAllowedByListeners', 'ResolvedRefs'],
+  'same-from-inside': ['edge', on('same'), 'Accepted', 'ResolvedRefs'],
+  selected: ['granted', on('selector'), 'Accepted', 'ResolvedRefs'],
+  'not-selected': ['edge', on('selector'), 'NotAllowedByListeners', 'ResolvedRefs'],
+  'other-kind': ['granted', on('grpc'), 'NotAllowedByListeners', 'ResolvedRefs'],
+  'local-backend': ['ungranted', to(local), 'Accepted', 'ResolvedRefs'],
+  'no-grant': ['ungranted', to(BACKEND), 'Accepted', 'RefNotPermitted'],
+  'one-of-two-backends': ['ungranted', to(local, BACKEND), 'Accepted', 'RefNotPermitted'],
+  'grant-for-any-service': ['any-name', to(BACKEND), 'Accepted', 'ResolvedRefs'],
+  'grant-from-other-kind': ['from-kind', to(BACKEND), 'Accepted', 'RefNotPermitted'],
+  'grant-from-other-group': ['from-group', to(BACKEND), 'Accepted', 'RefNotPermitted'],
+  'grant-to-other-kind': ['to-kind', to(BACKEND), 'Accepted', 'RefNotPermitted'],
+  'grant-to-other-name': ['to-name', to(BACKEND), 'Accepted', 'RefNotPermitted'],
+  'grant-beside-route': ['misplaced', to(BACKEND), 'Accepted', 'RefNotPermitted'],
+  'grant-in-halves': ['halves', to(BACKEND), 'Accepted', 'RefNotPermitted'],
+  'no-such-service': ['ungranted', to({ name: 'none', port: 1 }), 'Accepted', 'BackendNotFound'],
+  'no-such-service-port': ['ungranted', to({ ...local, port: 1 }), 'Accepted', 'BackendNotFound'],
+  'unknown-backend-kind': [
+    'ungranted',
+    to({ group: 'example.com', kind: 'Bucket', name: 'b' }),
+    'Accepted',
+    'InvalidKind',
+  ],
+};
+
+const GRANT_OBJECTS = [
+  grant('granted'),
+  grant('edge'),
+  grant('any-name', { to: { name: undefined } }),
+  grant('from-kind', { from: { kind: 'GRPCRoute' } }),
+  grant('from-group', { from: { group: 'example.com' } }),
+  grant('to-kind', { to: { kind: 'Secret' } }),
+  grant('to-name', { to: { name: 'other' } }),
+  grant('misplaced', { key: 'misplaced/grant' }),
+  grant('halves', { to: { name: 'other' } }),
+];
+
+/** Each redirects to its own name, which shows who won without any backend. */
+const RIVALS = {
+  'a-first': [['dev.race.test'], prefix('/')],
+  'b-second': [['dev.race.test'], prefix('/')],
+  'c-longer': [['dev.race.test'], prefix('/apis/apps')],
+  'd-exact': [['dev.race.test'], exact('/apis/apps')],
+  'e-query': [['dev.race.test'], prefix('/', { queryParams: [{ name: 'watch', value: '1' }] })],
+  'f-wildcard': [['*.race.test'], prefix('/')],
+};
+
+describe.skipIf(!TRAEFIK || !REFERENCE)("Planedeck's rules beside a real Traefik, on the reference CRDs", () => {
+  const life = new AbortController();
+  let cluster, supervisor, network, port;
+
+  beforeAll(async () => {
+    cluster = await startCluster();
+    const { admin } = cluster;
+    port = await freePort();
+    await createCrds(admin, referenceCrds('gateway-crds'));
+    const namespaces = new Set([BACKEND.namespace, ...Object.values(ROUTES).map(([namespace]) => namespace)]);
+    for (const name of namespaces) await admin.create(NAMESPACES, { metadata: { name, labels: { tier: name } } });
+    for (const key of [undefined, 'ungranted/local']) {
+      await admin.create(CORE_SERVICES, service(key));
+      await admin.create(ENDPOINT_SLICES, { ...slice(true, key), endpoints: [] });
+    }
+    const http = (name, more = {}) => listener({ name, protocol: 'HTTP', port, hostname: `*.${name}.test`, ...more });
+    await admin.create(GATEWAY_CLASSES, {
+      metadata: meta('edge'),
+      spec: { controllerName: 'traefik.io/gateway-controller' },
+    });
+    await admin.create(
+      GATEWAYS,
+      gateway([
+        http('all'),
+        http('race'),
+        http('exact', { hostname: 'one.exact.test' }),
+        http('same', { allowedRoutes: undefined }),
+        http('selector', {
+          allowedRoutes: { namespaces: { from: 'Selector', selector: { matchLabels: { tier: 'granted' } } } },
+        }),
+        http('grpc', { allowedRoutes: { namespaces: { from: 'All' }, kinds: [{ kind: 'GRPCRoute' }] } }),
+      ]),
+    );
+    for (const object of GRANT_OBJECTS) await admin.create(GRANTS, object);
+    for (const [name, [namespace, spec]] of Object.entries(ROUTES))
+      await admin.create(HTTP_ROUTES, route(`${namespace}/${name}`, spec));
+    for (const [name, [hostnames, match]] of Object.entries(RIVALS)) {
+      const filters = [{ type: 'RequestRedirect', requestRedirect: { hostname: `${name}.test` } }];
+      await admin.create(
+        HTTP_ROUTES,
+        route(`granted/${name}`, { ...on('race'), hostnames, rules: [{ matches: [match], filters }] }),
+      );
+    }
+
+    supervisor = new Supervisor(cluster.directory);
+    supervisor.start('traefik', '/usr/bin/env', [
+      `KUBECONFIG=${cluster.kubeconfigs.admin}`,
+      TRAEFIK,
+      '--providers.kubernetesgateway',
+      `--entrypoints.web.address=${LOOPBACK}:${port}`,
+      '--global.checknewversion=false',
+      '--global.sendanonymoususage=false',
+    ]);
+    const source = new FleetWatch(admin, {});
+    network = watchNetwork(source, [], () => undefined);
+    void source.watches.run(life.signal);
+    const reported = () => [...source.fleet.routes.values()].filter((each) => reportedOnRoute(each, EDGE, 'Accepted'));
+    const total = Object.keys({ ...ROUTES, ...RIVALS }).length;
+    await waitUntil("Traefik's verdicts", () => !source.watches.isStale && reported().length === total);
+  });
+
+  afterAll(async () => {
+    life.abort();
+    await supervisor?.close();
+    await cluster?.stop();
+  });
+
+  test.each(Object.entries(ROUTES))('%s', (name, [namespace, , accepted, resolved]) => {
+    const subject = network.fleet.routes.get({ namespace, name });
+    expect([acceptanceOf(subject, network)[0].reason, resolutionOf(subject, network)]).toEqual([accepted, resolved]);
+    expect(reportedOnRoute(subject, EDGE, 'Accepted').reason).toBe(accepted);
+    expect(reportedOnRoute(subject, EDGE, 'ResolvedRefs')?.reason).toBe(resolved);
+  });
+
+  test.each([
+    ['dev.race.test', '/api', 'a-first'],
+    ['dev.race.test', '/apis/apps/v1', 'c-longer'],
+    ['dev.race.test', '/apis/appsx', 'a-first'],
+    ['dev.race.test', '/apis/apps', 'd-exact'],
+    ['dev.race.test', '/api?watch=1', 'e-query'],
+    ['web.race.test', '/apis/apps', 'f-wildcard'],
+  ])('a request to %s%s is taken by %s', async (host, path, winner) => {
+    const url = new URL(`http://${host}:${port}${path}`);
+    expect(findPassage({ url, base: url.pathname }, network).winner.object.metadata.name).toBe(winner);
+    const answeredBy = async () => {
+      const [response] = await once(get({ host: LOOPBACK, port, path, headers: { host }, agent: false }), 'response');
+      return response.resume().headers.location;
+    };
+    await expect.poll(answeredBy, { timeout: 10_000 }).toContain(`//${winner}.test`);
+  });
+
+  test('the route that loses every request still reports Accepted', () => {
+    expect(reportedOnRoute(network.fleet.routes.get(meta('granted/b-second')), EDGE, 'Accepted').status).toBe('True');
+  });
+});
