@@ -69,7 +69,7 @@ export function courseOf(request: Request, network: Network, controlPlane?: Cont
     // A route written by hand has no owner. It is the control plane's if it is beside it and there is no other.
     (own.length === 0 && !ownerNameOf(object) && object.metadata.namespace === controlPlane.metadata.namespace);
   const isHarmless = (carrier: Carrier): boolean =>
-    isOwn(carrier) || deliversTo(pathOf(controlPlane), carrier, request, network);
+    isOwn(carrier) || (!ownerNameOf(carrier.object) && deliversTo(pathOf(controlPlane), carrier, request, network));
   const intruders = [...ahead, ...(winner ? [winner] : [])].filter((carrier) => !isHarmless(carrier));
 
   const isCarried = carriers.some(isOwn) || (winner !== undefined && isHarmless(winner));

@@ -12,10 +12,12 @@ import { watchKubeconfigs } from './kubeconfig-watch';
 /** Few enough that a request waits only milliseconds behind a fleet-wide pass. */
 const SLICE = 100;
 const IDLE_MS = 100;
+const PATIENCE_MS = 1_000;
 
 /** Keeps an audit of the watched fleet current. It is unfiltered: requests go through the FindingsCache. */
 export class Auditor {
   readonly audit: Audit;
+  private hasCaughtUp = false;
 
   constructor(
     private readonly source: FleetWatch,
@@ -35,8 +37,20 @@ export class Auditor {
     }
   }
 
-  /** Resolves once the audit reflects everything in the cache. */
-  async catchUp(signal?: AbortSignal): Promise<void> {
-    while (!signal?.aborted && this.audit.work(Date.now(), SLICE) === SLICE) await setImmediate();
+  /** Resolves to true once the audit reflects everything in the cache, or to false if the signal aborts first. */
+  async catchUp(signal?: AbortSignal): Promise<boolean> {
+    while (this.audit.work(Date.now(), SLICE) === SLICE) {
+      if (signal?.aborted) return false;
+      await setImmediate();
+    }
+    return (this.hasCaughtUp = true);
+  }
+
+  /**
+   * The same for a request. A change that touches a large fleet all over takes a while, and last second's findings
+   * will do meanwhile. The first pass is always waited for, since half of it would look like a healthier fleet.
+   */
+  catchUpBriefly(): Promise<boolean> {
+    return this.catchUp(this.hasCaughtUp ? AbortSignal.timeout(PATIENCE_MS) : undefined);
   }
 }

@@ -25,7 +25,7 @@ export class FindingsCache {
   }
 
   /** The audit, brought up to date, and the rights by which to filter it. */
-  async open(caller: Caller, namespace?: string): Promise<{ audit: Audit; rights: Rights }> {
+  async open(caller: Caller, namespace?: string): Promise<{ audit: Audit; rights: Rights; stale: boolean }> {
     const [visibility, platformAdmin] = await Promise.all([
       caller.visibility('list', namespace),
       caller.isPlatformAdmin(),
@@ -37,8 +37,8 @@ export class FindingsCache {
     if (!this.cache.watches.hasStarted) {
       throw new AppError('Unavailable', 'Planedeck is still loading the fleet. Try again in a moment.');
     }
-    await this.auditor.catchUp();
-    return { audit: this.auditor.audit, rights: { visibility, platformAdmin } };
+    const stale = !(await this.auditor.catchUpBriefly()) || this.cache.watches.isStale;
+    return { audit: this.auditor.audit, rights: { visibility, platformAdmin }, stale };
   }
 
   /** For rows that the user has already been allowed. It does not wait: a notice follows if a badge changes. */

@@ -8,13 +8,13 @@ import { operation } from '../http/operation';
 export const listFindings = operation({
   query: findingsQuery,
   async run({ runtime, caller, query }): Promise<FindingsResponse> {
-    const { audit, rights } = await runtime.findings.open(caller, query.namespace);
+    const { audit, rights, stale } = await runtime.findings.open(caller, query.namespace);
     const now = Date.now();
     const forbidden = isEmpty(rights.visibility) && !rights.platformAdmin;
     return {
       ...queryFindings(audit, query, rights, now),
       causes: forbidden ? [] : sharedCauses(audit.evidence.network, now),
-      stale: runtime.cache.watches.isStale,
+      stale,
       forbidden,
     };
   },

@@ -10,12 +10,12 @@ import { withManifests } from './manifests';
 export const getRoutingOverview = operation({
   query: searchQuery,
   async run({ runtime, caller, query }): Promise<RoutingOverview> {
-    const { audit, rights } = await runtime.findings.open(caller);
+    const { audit, rights, stale } = await runtime.findings.open(caller);
     const forbidden = isEmpty(rights.visibility);
     return {
       ...summarize(audit.placements, rights.visibility, query.q),
       causes: forbidden ? [] : sharedCauses(audit.evidence.network, Date.now()),
-      stale: runtime.cache.watches.isStale,
+      stale,
       forbidden,
     };
   },
