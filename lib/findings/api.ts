@@ -8,6 +8,8 @@ export interface FindingView extends Finding {
   remedy: string;
   /** A few of the control planes that it collides with. Only for a reader who may list them all. */
   others?: string[];
+  /** Why the user cannot apply its fix. */
+  fixDenied?: string;
 }
 
 export interface FindingsPage {
@@ -48,4 +50,7 @@ export interface RetainedPath {
 export interface RetainedPage {
   items: RetainedPath[];
   total: number;
+  /** Why the user can neither reattach nor purge, or null if they can. */
+  denied: string | null;
+  forbidden: boolean;
 }

@@ -1,7 +1,7 @@
 import { isHeldBy } from '../claims/claim';
 import { pathOf } from '../control-planes/control-plane';
 import type { Fleet } from '../fleet/fleet';
-import { isVisible, type Visibility } from '../fleet/query';
+import { isEmpty, isVisible, type Visibility } from '../fleet/query';
 import { isSameRef, keyOf } from '../kube/object';
 import type { ControlPlane } from '../schemas/kplane';
 import type { FindingsBadge, FindingsPage, FindingView } from './api';
@@ -15,6 +15,10 @@ export interface Rights {
 }
 
 export const FULL_RIGHTS: Rights = { visibility: 'all', platformAdmin: true };
+
+export function hasNoRights({ visibility, platformAdmin }: Rights): boolean {
+  return isEmpty(visibility) && !platformAdmin;
+}
 
 const OTHERS_SHOWN = 5;
 

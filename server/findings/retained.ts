@@ -1,7 +1,7 @@
 import { hasOperatorFinalizer, pathOf, readyCondition } from '@/lib/control-planes/control-plane';
 import { AppError } from '@/lib/errors';
 import type { RetainedPage } from '@/lib/findings/api';
-import { queryFindings } from '@/lib/findings/query';
+import { hasNoRights, queryFindings } from '@/lib/findings/query';
 import { pageQuery, retainedParams } from '@/lib/findings/requests';
 import { describeRetained, purgerOf, retainedClaim } from '@/lib/findings/retained';
 import type { Fleet } from '@/lib/fleet/fleet';
@@ -15,7 +15,7 @@ import { readControlPlane } from '../control-planes/find';
 import { operation, type Context } from '../http/operation';
 import { retryOnConflict } from '../kube/errors';
 import { waitUntil } from '../timing';
-import { enforce, openForWrite } from '../writes';
+import { enforce, openForWrite, writeRefusal } from '../writes';
 
 const OPERATOR_WAIT_MS = 45_000;
 
@@ -25,7 +25,12 @@ export const listRetained = operation({
     const { audit, rights } = await runtime.findings.open(caller);
     const { items, total } = queryFindings(audit, { ...query, code: 'RetainedData' }, rights, Date.now());
     const { fleet } = audit.evidence.network;
-    return { items: items.flatMap(({ clusterPath = '' }) => describeRetained(clusterPath, fleet) ?? []), total };
+    return {
+      items: items.flatMap(({ clusterPath = '' }) => describeRetained(clusterPath, fleet) ?? []),
+      total,
+      denied: writeRefusal(runtime)?.message ?? (await caller.denial(PLATFORM_ADMIN)),
+      forbidden: hasNoRights(rights),
+    };
   },
 });
 

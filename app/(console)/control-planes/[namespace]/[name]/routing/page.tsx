@@ -1,0 +1,1 @@
+export { RoutingTab as default } from '@/components/routing/routing-tab';

@@ -1,0 +1,3 @@
+export { FindingsPage as default } from '@/components/findings/findings-page';
+
+export const metadata = { title: 'Findings' };

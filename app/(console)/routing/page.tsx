@@ -1,0 +1,3 @@
+export { RoutingPage as default } from '@/components/routing/routing-page';
+
+export const metadata = { title: 'Routing' };

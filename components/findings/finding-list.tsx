@@ -1,0 +1,89 @@
+import { Wrench } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { controlPlaneApi } from '@/lib/api/paths';
+import type { FindingView } from '@/lib/findings/api';
+import type { Fix } from '@/lib/findings/finding';
+import { keyOf } from '@/lib/kube/object';
+import { RoutingLink } from '../routing/routing-link';
+import { Button } from '../ui/button';
+import { Facts } from '../ui/card';
+import { ChangeDialog } from '../ui/change-dialog';
+import { Identifier } from '../ui/identifier';
+import { SeverityBadge } from './severity';
+
+const FIX_TEXTS: Record<Fix, { action: string; effect: string }> = {
+  'pin-path': {
+    action: 'Pin the path',
+    effect: 'This writes down the cluster path that it already has. Its URL and its data stay as they are.',
+  },
+  'add-grant': {
+    action: 'Add the grant',
+    effect: "This lets routes in its namespace reach the shared API server's Service, and nothing else.",
+  },
+  'recreate-route': {
+    action: 'Recreate the route',
+    effect: 'This sends its hostname to its own cluster path again, with a rule that lets the join URL work.',
+  },
+};
+
+export function FindingList({ findings, hideSubject }: { findings: FindingView[]; hideSubject?: boolean }): ReactNode {
+  // Held here and not in the row, which goes as soon as the fix has worked.
+  const [fixing, setFixing] = useState<FindingView>();
+  return (
+    <>
+      <ul className="divide-y">
+        {findings.map((finding) => (
+          <FindingRow
+            key={[finding.code, finding.kind, keyOf(finding), finding.clusterPath].join(' ')}
+            finding={finding}
+            hideSubject={hideSubject}
+            onFix={() => setFixing(finding)}
+          />
+        ))}
+      </ul>
+      {fixing?.fix && (
+        <ChangeDialog
+          title={`${FIX_TEXTS[fixing.fix].action} of ${fixing.name}`}
+          method="POST"
+          verb="Apply"
+          path={`${controlPlaneApi(fixing)}/fixes/${fixing.fix}`}
+          request={{ value: {} }}
+          fileName={`${fixing.name}-${fixing.fix}.yaml`}
+          onClose={() => setFixing(undefined)}
+        >
+          {() => fixing.fix && <p>{FIX_TEXTS[fixing.fix].effect}</p>}
+        </ChangeDialog>
+      )}
+    </>
+  );
+}
+
+function FindingRow({ finding, hideSubject, onFix }: { finding: FindingView; hideSubject?: boolean; onFix(): void }): ReactNode {
+  const { severity, code, kind, message, risk, remedy, others, fix, fixDenied } = finding;
+  return (
+    <li className="grid grid-cols-1 gap-2 px-4 py-3">
+      <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
+        <span className="flex w-24">
+          <SeverityBadge severity={severity} />
+        </span>
+        <span className="font-mono font-semibold">{code}</span>
+        {!hideSubject && (kind === 'ControlPlane' ? <RoutingLink to={finding} /> : <Identifier value={keyOf(finding)} />)}
+        {fix && (
+          <span className="ml-auto">
+            <Button denied={fixDenied} onClick={onFix}>
+              <Wrench /> {FIX_TEXTS[fix].action}
+            </Button>
+          </span>
+        )}
+      </div>
+      <Facts
+        facts={{
+          Found: message,
+          ...(others && { With: <span className="font-mono">{others.join(', ')}</span> }),
+          Risk: risk,
+          Fix: remedy,
+        }}
+      />
+    </li>
+  );
+}

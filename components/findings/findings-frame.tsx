@@ -1,0 +1,17 @@
+import type { ReactNode } from 'react';
+import { Page } from '../shell/page';
+import { Tabs } from '../ui/tabs';
+
+const TABS = [
+  { name: 'Findings', href: '/findings' },
+  { name: 'Retained data', href: '/findings/retained' },
+];
+
+export function FindingsFrame({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <Page title="Findings" description="What could make control planes collide or stop working, however they were made.">
+      <Tabs label="Findings" tabs={TABS} />
+      {children}
+    </Page>
+  );
+}

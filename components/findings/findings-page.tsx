@@ -1,0 +1,101 @@
+'use client';
+
+import { SearchX, ShieldCheck, X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { FindingsResponse } from '@/lib/findings/api';
+import { FINDING_CODES, SEVERITIES } from '@/lib/findings/finding';
+import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
+import { Causes } from '../routing/causes';
+import { Button } from '../ui/button';
+import { Card } from '../ui/card';
+import { Select } from '../ui/field';
+import { Shortened } from '../ui/identifier';
+import { EmptyState, Loaded } from '../ui/states';
+import { useUrlState, type UrlState } from '../ui/use-url-state';
+import { FindingList } from './finding-list';
+import { FindingsFrame } from './findings-frame';
+import { CatchingUp, NoAccess, SearchBox } from './list-parts';
+import { OffsetPager } from './offset-pager';
+import { useFindings } from './queries';
+import { SeverityBadge } from './severity';
+
+type Key = 'q' | 'severity' | 'code' | 'namespace' | 'name' | 'offset';
+
+export function FindingsPage(): ReactNode {
+  const [view, setView] = useUrlState<Key>();
+  const findings = useFindings({ ...view, limit: DEFAULT_PAGE_SIZE });
+  const { data } = findings;
+  // An admin has the operator among the findings, and one fault is shown once.
+  const causes = data?.causes.filter(({ id }) => id !== 'operator' || !data.codes.OperatorNotRunning);
+  return (
+    <FindingsFrame>
+      <CatchingUp stale={data?.stale} />
+      <Causes causes={causes} />
+      <Filters view={view} data={data} onChange={(changes) => setView({ offset: undefined, ...changes })} />
+      <Card flush>
+        <Loaded query={findings}>
+          {({ items, total, forbidden }) => (
+            <>
+              {forbidden ? <NoAccess /> : total === 0 && <Nothing isFiltered={Object.keys(view).length > 0} />}
+              <FindingList findings={items} />
+              <OffsetPager offset={Number(view.offset ?? 0)} total={total} onMove={(offset) => setView({ offset: offset ? String(offset) : undefined })} />
+            </>
+          )}
+        </Loaded>
+      </Card>
+    </FindingsFrame>
+  );
+}
+
+function Nothing({ isFiltered }: { isFiltered: boolean }): ReactNode {
+  return isFiltered ? (
+    <EmptyState icon={SearchX} title="No finding matches" />
+  ) : (
+    <EmptyState icon={ShieldCheck} title="No findings">
+      None of the control planes that you can see is on a collision course.
+    </EmptyState>
+  );
+}
+
+interface FiltersProps {
+  view: UrlState<Key>;
+  data: FindingsResponse | undefined;
+  onChange(changes: UrlState<Key>): void;
+}
+
+function Filters({ view, data, onChange }: FiltersProps): ReactNode {
+  const subject = [view.namespace, view.name].filter(Boolean).join('/');
+  return (
+    <div role="search" className="flex flex-wrap gap-2">
+      {SEVERITIES.map((severity) => (
+        <Button
+          key={severity}
+          aria-pressed={view.severity === severity}
+          onClick={() => onChange({ severity: view.severity === severity ? undefined : severity, code: undefined })}
+          className="aria-pressed:border-accent aria-pressed:bg-accent/6"
+        >
+          <SeverityBadge severity={severity} />
+          <span className="font-normal text-muted tabular-nums">{data?.counts[severity].toLocaleString('en') ?? '–'}</span>
+        </Button>
+      ))}
+      {subject && (
+        <Button className="max-w-full" title="Show every control plane" onClick={() => onChange({ namespace: undefined, name: undefined })}>
+          <Shortened value={subject} /> <X className="shrink-0" />
+        </Button>
+      )}
+      <div className="flex-1 basis-56">
+        <SearchBox placeholder="Search names and messages" value={view.q} onChange={(q) => onChange({ q })} />
+      </div>
+      <div className="basis-64 max-sm:flex-1">
+        <Select aria-label="Code" value={view.code ?? ''} onChange={({ target }) => onChange({ code: target.value, severity: undefined })}>
+          <option value="">All codes</option>
+          {FINDING_CODES.filter((code) => data?.codes[code] || code === view.code).map((code) => (
+            <option key={code} value={code}>
+              {code} ({data?.codes[code] ?? 0})
+            </option>
+          ))}
+        </Select>
+      </div>
+    </div>
+  );
+}

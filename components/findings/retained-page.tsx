@@ -1,0 +1,94 @@
+'use client';
+
+import { Link2, Trash2 } from 'lucide-react';
+import { useRouter } from 'next/navigation';
+import { useState, type ReactNode } from 'react';
+import type { RetainedPage as Retained, RetainedPath } from '@/lib/findings/api';
+import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
+import { keyOf } from '@/lib/kube/object';
+import { api, withQuery } from '../api/client';
+import { Button } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { Card } from '../ui/card';
+import { ConfirmDialog } from '../ui/confirm-dialog';
+import { Identifier } from '../ui/identifier';
+import { EmptyState, Loaded } from '../ui/states';
+import { RelativeTime } from '../ui/time';
+import { useUrlState } from '../ui/use-url-state';
+import { FindingsFrame } from './findings-frame';
+import { NoAccess, SearchBox } from './list-parts';
+import { OffsetPager } from './offset-pager';
+import { usePolled } from './queries';
+
+export function RetainedPage(): ReactNode {
+  const [{ q, offset = '0' }, setView] = useUrlState<'q' | 'offset'>();
+  const retained = usePolled<Retained>('/retained-data', { q, offset, limit: DEFAULT_PAGE_SIZE });
+  const [purging, setPurging] = useState<string>();
+  return (
+    <FindingsFrame>
+      <SearchBox placeholder="Search cluster paths and former owners" value={q} onChange={(text) => setView({ q: text, offset: undefined })} />
+      <Card flush>
+        <Loaded query={retained}>
+          {({ items, total, denied, forbidden }) => (
+            <>
+              {forbidden && <NoAccess />}
+              {!forbidden && total === 0 && (
+                <EmptyState title={q ? 'No retained data matches' : 'No retained data'}>
+                  A control plane that is deleted under Retain leaves its data at its cluster path.
+                </EmptyState>
+              )}
+              <ul className="divide-y">
+                {items.map((item) => (
+                  <RetainedRow key={item.clusterPath} item={item} denied={denied} onPurge={() => setPurging(item.clusterPath)} />
+                ))}
+              </ul>
+              <OffsetPager offset={Number(offset)} total={total} onMove={(next) => setView({ offset: String(next) })} />
+            </>
+          )}
+        </Loaded>
+      </Card>
+      {purging && (
+        <ConfirmDialog
+          title="Purge retained data"
+          name={purging}
+          verb="Purge"
+          act={() => api(`/retained-data/${purging}/purge`, { method: 'POST' })}
+          onClose={() => setPurging(undefined)}
+        >
+          <Callout tone="bad" title="This cannot be undone">
+            Every object at the cluster path <code>{purging}</code> is erased, and the path is free for anyone.
+          </Callout>
+          <p>
+            Planedeck gives the path to a temporary control plane under Destroy and deletes it, so that the operator
+            erases the data. That takes some seconds.
+          </p>
+        </ConfirmDialog>
+      )}
+    </FindingsFrame>
+  );
+}
+
+function RetainedRow({ item, denied, onPurge }: { item: RetainedPath; denied: string | null; onPurge(): void }): ReactNode {
+  const router = useRouter();
+  const { clusterPath, namespace, name, claimedAt, purging } = item;
+  const form = withQuery('/control-planes/new', { clusterPath, reattach: 'yes', namespace, name });
+  return (
+    <li className="flex flex-wrap items-center gap-2 px-4 py-2.5">
+      <div className="min-w-0 flex-1 basis-64">
+        <p className="font-medium">
+          <Identifier value={clusterPath} />
+        </p>
+        <p className="text-xs wrap-anywhere text-muted">
+          {purging ? 'Being purged through' : 'Left by'} <span className="font-mono">{keyOf(item) || 'an unknown holder'}</span>,
+          claimed <RelativeTime at={claimedAt} />
+        </p>
+      </div>
+      <Button denied={denied ?? (purging ? 'It is being purged.' : null)} onClick={() => router.push(form)}>
+        <Link2 /> Reattach
+      </Button>
+      <Button denied={denied} onClick={onPurge}>
+        <Trash2 /> {purging ? 'Finish purging' : 'Purge'}
+      </Button>
+    </li>
+  );
+}

@@ -1,0 +1,46 @@
+import { useMutation } from '@tanstack/react-query';
+import { Activity } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { controlPlaneApi } from '@/lib/api/paths';
+import type { UrlKind } from '@/lib/endpoints/urls';
+import type { LiveCheck } from '@/lib/routing/api';
+import type { Journey } from '@/lib/routing/hop';
+import { api } from '../api/client';
+import { useRouteRef } from '../control-plane/queries';
+import { Button } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { Card } from '../ui/card';
+import { HopDiagram } from './hop-diagram';
+import { LiveResult } from './live-result';
+import { UrlText } from './url-text';
+import { NotProbed, VerdictBadge } from './verdict';
+
+const TITLES = { internal: 'Internal URL', external: 'External URL', join: 'Join URL' };
+
+interface Props {
+  kind: UrlKind;
+  journey: Journey;
+  checkRefusal: string | null;
+}
+
+export function JourneyCard({ kind, journey, checkRefusal }: Props): ReactNode {
+  const path = `${controlPlaneApi(useRouteRef())}/routing/checks`;
+  const check = useMutation({ mutationFn: () => api<LiveCheck>(path, { method: 'POST', body: { url: kind } }) });
+  const action = (
+    <div className="flex items-center gap-2">
+      <VerdictBadge verdict={journey.verdict} />
+      <NotProbed />
+      <Button denied={checkRefusal} disabled={check.isPending} onClick={() => check.mutate()}>
+        <Activity /> {check.isPending ? 'Checking…' : 'Check live'}
+      </Button>
+    </div>
+  );
+  return (
+    <Card title={TITLES[kind]} action={action}>
+      {journey.url && <UrlText url={journey.url} />}
+      <HopDiagram hops={journey.hops} />
+      {check.error && <Callout tone="bad">{check.error.message}</Callout>}
+      {check.data && <LiveResult check={check.data} at={check.submittedAt} />}
+    </Card>
+  );
+}

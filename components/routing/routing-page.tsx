@@ -1,0 +1,55 @@
+'use client';
+
+import type { ReactNode } from 'react';
+import type { RoutingOverview } from '@/lib/routing/api';
+import { CatchingUp, NoAccess, SearchBox } from '../findings/list-parts';
+import { usePolled } from '../findings/queries';
+import { Page } from '../shell/page';
+import { Card } from '../ui/card';
+import { EmptyState, Loaded } from '../ui/states';
+import { useUrlState } from '../ui/use-url-state';
+import { Causes } from './causes';
+import { TraceCard } from './trace-card';
+import { NotProbed, VerdictCounts } from './verdict';
+import { WayRow } from './way-row';
+
+export function RoutingPage(): ReactNode {
+  const [{ q }, setView] = useUrlState<'q'>();
+  const overview = usePolled<RoutingOverview>('/routing', { q });
+  const counts = overview.data && (
+    <div className="flex items-baseline gap-3 pr-2.5">
+      <VerdictCounts counts={overview.data.counts} />
+      <NotProbed />
+    </div>
+  );
+  return (
+    <Page title="Routing" description="How requests from outside reach each control plane.">
+      <CatchingUp stale={overview.data?.stale} />
+      <Causes causes={overview.data?.causes} />
+      <TraceCard />
+      <SearchBox placeholder="Search names, namespaces and URLs" value={q} onChange={(text) => setView({ q: text })} />
+      <Card title="Ways in" action={counts} flush>
+        <Loaded query={overview}>{(data) => <Ways overview={data} q={q} />}</Loaded>
+      </Card>
+    </Page>
+  );
+}
+
+function Ways({ overview: { ways, totalWays, forbidden }, q }: { overview: RoutingOverview; q?: string }): ReactNode {
+  if (forbidden) return <NoAccess />;
+  if (ways.length === 0) return <EmptyState title={q ? 'No control plane matches' : 'No control planes yet'} />;
+  return (
+    <>
+      <ul className="divide-y">
+        {ways.map((way) => (
+          <WayRow key={way.id} way={way} q={q} />
+        ))}
+      </ul>
+      {totalWays > ways.length && (
+        <p className="border-t px-4 py-2 text-xs text-muted">
+          These are {ways.length} of {totalWays.toLocaleString('en')} groups. Search to find the others.
+        </p>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,52 @@
+import { useMutation } from '@tanstack/react-query';
+import { useState, type ReactNode } from 'react';
+import type { Trace } from '@/lib/routing/trace';
+import { api } from '../api/client';
+import { Button } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { Card } from '../ui/card';
+import { Input } from '../ui/field';
+import { HopDiagram } from './hop-diagram';
+import { RoutingLink } from './routing-link';
+import { NotProbed, VerdictBadge } from './verdict';
+
+export function TraceCard(): ReactNode {
+  // Kept out of the page's own URL, since what is pasted here may hold a token.
+  const [url, setUrl] = useState('');
+  const trace = useMutation({ mutationFn: () => api<Trace>('/routing/traces', { method: 'POST', body: { url } }) });
+  return (
+    <Card title="Trace a URL">
+      <form
+        className="flex gap-2"
+        onSubmit={(event) => {
+          event.preventDefault();
+          trace.mutate();
+        }}
+      >
+        <Input
+          aria-label="URL to trace"
+          placeholder="Paste a URL. It is followed through the objects, and no request is sent."
+          value={url}
+          onChange={({ target }) => setUrl(target.value)}
+        />
+        <Button type="submit" tone="primary" disabled={url.trim() === ''}>
+          Trace
+        </Button>
+      </form>
+      {trace.error && <Callout tone="bad">{trace.error.message}</Callout>}
+      {trace.data && (
+        <>
+          <div role="status" className="flex flex-wrap items-baseline gap-x-3 gap-y-1">
+            <VerdictBadge verdict={trace.data.verdict} />
+            <NotProbed />
+            {trace.data.controlPlanes.length > 0 && <span>It leads to</span>}
+            {trace.data.controlPlanes.map((ref) => (
+              <RoutingLink key={`${ref.namespace}/${ref.name}`} to={ref} />
+            ))}
+          </div>
+          <HopDiagram hops={trace.data.hops} />
+        </>
+      )}
+    </Card>
+  );
+}

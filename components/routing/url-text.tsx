@@ -1,0 +1,19 @@
+import type { ReactNode } from 'react';
+import { parseHttpUrl } from '@/lib/endpoints/urls';
+import { Identifier } from '../ui/identifier';
+
+/** Whoever wrote an object chose this text, so it is a link only if it is an http(s) URL. */
+export function UrlText({ url }: { url: string }): ReactNode {
+  const href = parseHttpUrl(url)?.href;
+  return (
+    <Identifier value={url}>
+      {href ? (
+        <a href={href} target="_blank" rel="noreferrer" className="link font-mono wrap-anywhere">
+          {url}
+        </a>
+      ) : (
+        <span className="font-mono wrap-anywhere">{url}</span>
+      )}
+    </Identifier>
+  );
+}

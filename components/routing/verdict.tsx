@@ -1,0 +1,39 @@
+import clsx from 'clsx';
+import { CircleCheck, CircleHelp, CircleX } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Verdict } from '@/lib/routing/hop';
+
+const LOOKS = {
+  ok: { Icon: CircleCheck, word: 'OK', colour: 'text-good' },
+  broken: { Icon: CircleX, word: 'Broken', colour: 'text-bad' },
+  unknown: { Icon: CircleHelp, word: 'Unknown', colour: 'text-warn' },
+};
+
+export function VerdictBadge({ verdict, count }: { verdict: Verdict; count?: number }): ReactNode {
+  const { Icon, word, colour } = LOOKS[verdict];
+  return (
+    <span className="inline-flex items-baseline gap-1.5 font-medium whitespace-nowrap tabular-nums">
+      <Icon aria-hidden className={clsx('size-3.5 shrink-0 self-center', colour)} />
+      {count === undefined ? word : `${count.toLocaleString('en')} ${word}`}
+    </span>
+  );
+}
+
+/** Leaves out the verdicts that nothing has. */
+export function VerdictCounts({ counts }: { counts: Record<Verdict, number> }): ReactNode {
+  return (
+    <span className="flex flex-wrap gap-x-3">
+      {(Object.keys(counts) as Verdict[]).map(
+        (verdict) => counts[verdict] > 0 && <VerdictBadge key={verdict} verdict={verdict} count={counts[verdict]} />,
+      )}
+    </span>
+  );
+}
+
+export function NotProbed(): ReactNode {
+  return (
+    <span title="Worked out from the objects. No request was sent." className="text-xs whitespace-nowrap text-muted">
+      not probed
+    </span>
+  );
+}
