@@ -18,6 +18,7 @@ import { ControlPlaneContext, useControlPlaneQuery, useRouteRef } from './querie
 
 const TABS = [
   { name: 'Overview', path: '' },
+  { name: 'Routing', path: '/routing' },
   { name: 'Registrations', path: '/registrations' },
   { name: 'Events', path: '/events' },
   { name: 'YAML', path: '/yaml' },

@@ -58,7 +58,15 @@ export function FindingList({ findings, hideSubject }: { findings: FindingView[]
   );
 }
 
-function FindingRow({ finding, hideSubject, onFix }: { finding: FindingView; hideSubject?: boolean; onFix(): void }): ReactNode {
+function FindingRow({
+  finding,
+  hideSubject,
+  onFix,
+}: {
+  finding: FindingView;
+  hideSubject?: boolean;
+  onFix(): void;
+}): ReactNode {
   const { severity, code, kind, message, risk, remedy, others, fix, fixDenied } = finding;
   return (
     <li className="grid grid-cols-1 gap-2 px-4 py-3">
@@ -67,7 +75,8 @@ function FindingRow({ finding, hideSubject, onFix }: { finding: FindingView; hid
           <SeverityBadge severity={severity} />
         </span>
         <span className="font-mono font-semibold">{code}</span>
-        {!hideSubject && (kind === 'ControlPlane' ? <RoutingLink to={finding} /> : <Identifier value={keyOf(finding)} />)}
+        {!hideSubject &&
+          (kind === 'ControlPlane' ? <RoutingLink to={finding} /> : <Identifier value={keyOf(finding)} />)}
         {fix && (
           <span className="ml-auto">
             <Button denied={fixDenied} onClick={onFix}>

@@ -9,7 +9,10 @@ const TABS = [
 
 export function FindingsFrame({ children }: { children: ReactNode }): ReactNode {
   return (
-    <Page title="Findings" description="What could make control planes collide or stop working, however they were made.">
+    <Page
+      title="Findings"
+      description="What could make control planes collide or stop working, however they were made."
+    >
       <Tabs label="Findings" tabs={TABS} />
       {children}
     </Page>

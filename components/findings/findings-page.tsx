@@ -38,7 +38,11 @@ export function FindingsPage(): ReactNode {
             <>
               {forbidden ? <NoAccess /> : total === 0 && <Nothing isFiltered={Object.keys(view).length > 0} />}
               <FindingList findings={items} />
-              <OffsetPager offset={Number(view.offset ?? 0)} total={total} onMove={(offset) => setView({ offset: offset ? String(offset) : undefined })} />
+              <OffsetPager
+                offset={Number(view.offset ?? 0)}
+                total={total}
+                onMove={(offset) => setView({ offset: offset ? String(offset) : undefined })}
+              />
             </>
           )}
         </Loaded>
@@ -75,11 +79,17 @@ function Filters({ view, data, onChange }: FiltersProps): ReactNode {
           className="aria-pressed:border-accent aria-pressed:bg-accent/6"
         >
           <SeverityBadge severity={severity} />
-          <span className="font-normal text-muted tabular-nums">{data?.counts[severity].toLocaleString('en') ?? '–'}</span>
+          <span className="font-normal text-muted tabular-nums">
+            {data?.counts[severity].toLocaleString('en') ?? '–'}
+          </span>
         </Button>
       ))}
       {subject && (
-        <Button className="max-w-full" title="Show every control plane" onClick={() => onChange({ namespace: undefined, name: undefined })}>
+        <Button
+          className="max-w-full"
+          title="Show every control plane"
+          onClick={() => onChange({ namespace: undefined, name: undefined })}
+        >
           <Shortened value={subject} /> <X className="shrink-0" />
         </Button>
       )}
@@ -87,7 +97,11 @@ function Filters({ view, data, onChange }: FiltersProps): ReactNode {
         <SearchBox placeholder="Search names and messages" value={view.q} onChange={(q) => onChange({ q })} />
       </div>
       <div className="basis-64 max-sm:flex-1">
-        <Select aria-label="Code" value={view.code ?? ''} onChange={({ target }) => onChange({ code: target.value, severity: undefined })}>
+        <Select
+          aria-label="Code"
+          value={view.code ?? ''}
+          onChange={({ target }) => onChange({ code: target.value, severity: undefined })}
+        >
           <option value="">All codes</option>
           {FINDING_CODES.filter((code) => data?.codes[code] || code === view.code).map((code) => (
             <option key={code} value={code}>

@@ -37,5 +37,7 @@ export function NoAccess(): ReactNode {
 export function CatchingUp({ stale }: { stale?: boolean }): ReactNode {
   const session = useSession().data;
   if (!stale || session?.stale) return null;
-  return <Callout tone="info">A change has touched many control planes, and some have not been looked at again yet.</Callout>;
+  return (
+    <Callout tone="info">A change has touched many control planes, and some have not been looked at again yet.</Callout>
+  );
 }

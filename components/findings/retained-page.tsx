@@ -26,7 +26,11 @@ export function RetainedPage(): ReactNode {
   const [purging, setPurging] = useState<string>();
   return (
     <FindingsFrame>
-      <SearchBox placeholder="Search cluster paths and former owners" value={q} onChange={(text) => setView({ q: text, offset: undefined })} />
+      <SearchBox
+        placeholder="Search cluster paths and former owners"
+        value={q}
+        onChange={(text) => setView({ q: text, offset: undefined })}
+      />
       <Card flush>
         <Loaded query={retained}>
           {({ items, total, denied, forbidden }) => (
@@ -39,7 +43,12 @@ export function RetainedPage(): ReactNode {
               )}
               <ul className="divide-y">
                 {items.map((item) => (
-                  <RetainedRow key={item.clusterPath} item={item} denied={denied} onPurge={() => setPurging(item.clusterPath)} />
+                  <RetainedRow
+                    key={item.clusterPath}
+                    item={item}
+                    denied={denied}
+                    onPurge={() => setPurging(item.clusterPath)}
+                  />
                 ))}
               </ul>
               <OffsetPager offset={Number(offset)} total={total} onMove={(next) => setView({ offset: String(next) })} />
@@ -68,7 +77,15 @@ export function RetainedPage(): ReactNode {
   );
 }
 
-function RetainedRow({ item, denied, onPurge }: { item: RetainedPath; denied: string | null; onPurge(): void }): ReactNode {
+function RetainedRow({
+  item,
+  denied,
+  onPurge,
+}: {
+  item: RetainedPath;
+  denied: string | null;
+  onPurge(): void;
+}): ReactNode {
   const router = useRouter();
   const { clusterPath, namespace, name, claimedAt, purging } = item;
   const form = withQuery('/control-planes/new', { clusterPath, reattach: 'yes', namespace, name });
@@ -79,8 +96,9 @@ function RetainedRow({ item, denied, onPurge }: { item: RetainedPath; denied: st
           <Identifier value={clusterPath} />
         </p>
         <p className="text-xs wrap-anywhere text-muted">
-          {purging ? 'Being purged through' : 'Left by'} <span className="font-mono">{keyOf(item) || 'an unknown holder'}</span>,
-          claimed <RelativeTime at={claimedAt} />
+          {purging ? 'Being purged through' : 'Left by'}{' '}
+          <span className="font-mono">{keyOf(item) || 'an unknown holder'}</span>, claimed{' '}
+          <RelativeTime at={claimedAt} />
         </p>
       </div>
       <Button denied={denied ?? (purging ? 'It is being purged.' : null)} onClick={() => router.push(form)}>

@@ -7,6 +7,7 @@ import { explainReason } from '@/lib/control-planes/explain';
 import type { SortField } from '@/lib/fleet/query';
 import type { FleetRow } from '@/lib/fleet/row';
 import { keyOf } from '@/lib/kube/object';
+import { FindingsLink } from '../findings/severity';
 import { Identifier, Shortened } from '../ui/identifier';
 import { StatusBadge } from '../ui/status';
 import { RelativeTime } from '../ui/time';
@@ -101,7 +102,7 @@ export function FleetRows({ rows, listKey, sort = 'namespace', onSort }: Props):
 
 function NameCell({ row }: { row: FleetRow }): ReactNode {
   return (
-    <div className="max-sm:py-2">
+    <div className="flex items-start gap-x-1 *:max-w-full *:min-w-0 max-sm:flex-col max-sm:py-2 sm:items-center">
       <Identifier value={row.name}>
         <Link
           href={controlPlanePage(row)}
@@ -112,6 +113,7 @@ function NameCell({ row }: { row: FleetRow }): ReactNode {
         </Link>
       </Identifier>
       <p className="truncate font-mono text-xs text-muted sm:hidden">{row.namespace}</p>
+      <FindingsLink row={row} />
     </div>
   );
 }

@@ -23,7 +23,8 @@ export const HOP_TITLES: Record<HopKind, string> = {
 
 export function HopDetail({ hop }: { hop: Hop }): ReactNode {
   const { kind, verdict, value, reason, object, yaml } = hop;
-  const fix = hop.fix ?? (hop.cause && 'Many control planes share this fault. It is described once, at the top of the page.');
+  const fix =
+    hop.fix ?? (hop.cause && 'Many control planes share this fault. It is described once, at the top of the page.');
   return (
     <div role="group" aria-label={HOP_TITLES[kind]} className="grid grid-cols-1 gap-2 border-t pt-3">
       <div className="flex flex-wrap items-baseline gap-x-3">
@@ -31,10 +32,14 @@ export function HopDetail({ hop }: { hop: Hop }): ReactNode {
         <span className="font-medium">{HOP_TITLES[kind]}</span>
         {value && <Identifier value={value} />}
       </div>
-      <Facts facts={{ Why: reason, ...(fix && { Fix: fix }), ...(hop.reported && { Controller: <Reported hop={hop} /> }) }} />
+      <Facts
+        facts={{ Why: reason, ...(fix && { Fix: fix }), ...(hop.reported && { Controller: <Reported hop={hop} /> }) }}
+      />
       {object && yaml && (
         <details>
-          <summary className="w-fit cursor-pointer rounded py-0.5 text-muted hover:text-ink">{object.kind} YAML</summary>
+          <summary className="w-fit cursor-pointer rounded py-0.5 text-muted hover:text-ink">
+            {object.kind} YAML
+          </summary>
           <Yaml text={yaml} fileName={`${object.name}.yaml`} />
         </details>
       )}

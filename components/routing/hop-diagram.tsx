@@ -6,12 +6,17 @@ import { Shortened } from '../ui/identifier';
 import { HOP_TITLES, HopDetail } from './hop-detail';
 import { VerdictBadge } from './verdict';
 
-const BORDERS = { ok: 'bg-surface', broken: 'border-bad/60 bg-bad/6', unknown: 'border-dashed border-warn/70 bg-warn/6' };
+const BORDERS = {
+  ok: 'bg-surface',
+  broken: 'border-bad/60 bg-bad/6',
+  unknown: 'border-dashed border-warn/70 bg-warn/6',
+};
 
 /** A request's way from left to right. What needs attention is spelled out below it, and any hop on request. */
 export function HopDiagram({ hops }: { hops: Hop[] }): ReactNode {
   const [chosen, setChosen] = useState<number>();
-  const isShown = (hop: Hop, index: number): boolean => index === chosen || hop.verdict !== 'ok' || Boolean(hop.disagrees);
+  const isShown = (hop: Hop, index: number): boolean =>
+    index === chosen || hop.verdict !== 'ok' || Boolean(hop.disagrees);
   return (
     <>
       <ol aria-label="Hops" className="grid grid-cols-[repeat(auto-fill,minmax(13rem,1fr))] gap-y-2 max-sm:gap-y-0">

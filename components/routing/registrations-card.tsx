@@ -8,7 +8,9 @@ import { UrlText } from './url-text';
 export function RegistrationsCard({ registrations }: { registrations: RegistrationRouting[] | null }): ReactNode {
   return (
     <Card title="Registrations">
-      {registrations === null && <p className="text-muted">You need the permission &quot;list&quot; on Registrations.</p>}
+      {registrations === null && (
+        <p className="text-muted">You need the permission &quot;list&quot; on Registrations.</p>
+      )}
       {registrations?.length === 0 && <p className="text-muted">Nothing is registered with this control plane.</p>}
       {registrations?.map(({ name, source, resolved, current, stale }) => (
         <div key={name} className="grid grid-cols-1 gap-2">

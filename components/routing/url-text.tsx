@@ -8,7 +8,7 @@ export function UrlText({ url }: { url: string }): ReactNode {
   return (
     <Identifier value={url}>
       {href ? (
-        <a href={href} target="_blank" rel="noreferrer" className="link font-mono wrap-anywhere">
+        <a href={href} target="_blank" rel="noreferrer" className="font-mono wrap-anywhere link">
           {url}
         </a>
       ) : (

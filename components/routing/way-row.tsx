@@ -10,7 +10,12 @@ import { Loaded } from '../ui/states';
 import { RoutingLink } from './routing-link';
 import { VerdictBadge, VerdictCounts } from './verdict';
 
-const NO_ENTRY = { Gateway: 'Not shown to you', Ingress: 'Not shown to you', Direct: 'No gateway', Unrouted: 'Nothing known' };
+const NO_ENTRY = {
+  Gateway: 'Not shown to you',
+  Ingress: 'Not shown to you',
+  Direct: 'No gateway',
+  Unrouted: 'Nothing known',
+};
 
 export function WayRow({ way, q }: { way: WaySummary; q?: string }): ReactNode {
   const [open, setOpen] = useState(false);

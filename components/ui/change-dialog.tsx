@@ -12,6 +12,8 @@ import { Yaml } from './yaml';
 interface Props<View> {
   title: string;
   method: 'POST' | 'PATCH';
+  /** On the button. The default suits the method. */
+  verb?: string;
   path: string;
   /** Undefined while the form is too empty to judge. */
   request: Checked<object> | undefined;
@@ -27,6 +29,7 @@ interface Props<View> {
 export function ChangeDialog<View>({
   title,
   method,
+  verb = method === 'POST' ? 'Add' : 'Save',
   path,
   request,
   fileName,
@@ -55,7 +58,7 @@ export function ChangeDialog<View>({
       onSubmit={() => canSave && body && save.mutate(body)}
       actions={
         <Button type="submit" tone="primary" disabled={!canSave}>
-          {method === 'POST' ? 'Add' : 'Save'}
+          {verb}
         </Button>
       }
     >
