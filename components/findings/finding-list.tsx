@@ -43,7 +43,7 @@ export function FindingList({ findings, hideSubject }: { findings: FindingView[]
       </ul>
       {fixing?.fix && (
         <ChangeDialog
-          title={`${FIX_TEXTS[fixing.fix].action} of ${fixing.name}`}
+          title={`${FIX_TEXTS[fixing.fix].action} for ${fixing.name}`}
           method="POST"
           verb="Apply"
           path={`${controlPlaneApi(fixing)}/fixes/${fixing.fix}`}

@@ -96,7 +96,7 @@ function Filters({ view, data, onChange }: FiltersProps): ReactNode {
       <div className="flex-1 basis-56">
         <SearchBox placeholder="Search names and messages" value={view.q} onChange={(q) => onChange({ q })} />
       </div>
-      <div className="basis-64 max-sm:flex-1">
+      <div className="w-full sm:w-64">
         <Select
           aria-label="Code"
           value={view.code ?? ''}

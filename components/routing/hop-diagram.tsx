@@ -2,7 +2,6 @@ import clsx from 'clsx';
 import { ArrowRight } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Hop } from '@/lib/routing/hop';
-import { Shortened } from '../ui/identifier';
 import { HOP_TITLES, HopDetail } from './hop-detail';
 import { VerdictBadge } from './verdict';
 
@@ -27,7 +26,7 @@ export function HopDiagram({ hops }: { hops: Hop[] }): ReactNode {
               aria-expanded={isShown(hop, index)}
               onClick={() => setChosen(index === chosen ? undefined : index)}
               className={clsx(
-                'grid w-full min-w-0 grid-cols-1 gap-0.5 rounded-md border px-2.5 py-1.5 text-left text-xs hover:border-accent',
+                'grid w-full min-w-0 grid-cols-1 content-start gap-0.5 self-stretch rounded-md border px-2.5 py-1.5 text-left text-xs hover:border-accent',
                 BORDERS[hop.verdict],
                 index === chosen && 'ring-2 ring-accent',
               )}
@@ -36,7 +35,19 @@ export function HopDiagram({ hops }: { hops: Hop[] }): ReactNode {
                 <span className="truncate text-muted">{HOP_TITLES[hop.kind]}</span>
                 <VerdictBadge verdict={hop.verdict} />
               </span>
-              {hop.value ? <Shortened value={hop.value} /> : <span className="text-muted">Not shown to you</span>}
+              {hop.value ? (
+                <span title={hop.value} className="line-clamp-3 font-mono wrap-anywhere">
+                  {hop.value}
+                </span>
+              ) : (
+                <span className="text-muted">Not shown to you</span>
+              )}
+              {hop.part && <span className="truncate text-muted">{hop.part}</span>}
+              {hop.reported && (
+                <span className={clsx('truncate', hop.disagrees ? 'font-medium text-warn' : 'text-muted')}>
+                  {hop.disagrees ? 'Disputed' : 'Reports'}: {hop.reported.type}={hop.reported.status}
+                </span>
+              )}
             </button>
             <ArrowRight
               aria-hidden

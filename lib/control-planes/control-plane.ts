@@ -53,3 +53,8 @@ export function isOwnedBy(object: KubeObject, owner: Ref): boolean {
 export function kubeconfigFileName({ namespace, name }: Ref): string {
   return `${namespace ? `${namespace}_` : ''}${name}.kubeconfig`;
 }
+
+/** Whether an object is in a control plane's namespace and no control plane owns it, as with one written by hand. */
+export function isWrittenBeside(object: KubeObject, { namespace }: Ref): boolean {
+  return ownerNameOf(object) === undefined && object.metadata.namespace === namespace;
+}

@@ -200,6 +200,25 @@ const CASES = [
     ['a/dev'],
   ],
   [
+    'RouteNotAttached',
+    'written by hand',
+    (w, bad) => [
+      w.apply('a/dev', {}, { externalEndpoint: 'https://own.test' }),
+      w.network.gateways.set(gateway([listener({ hostname: undefined })])),
+      w.route(route('a/own', { hostnames: ['own.test'], parentRefs: [meta(bad ? 'edge/private' : 'edge/public')] })),
+    ],
+    ['a/dev'],
+  ],
+  [
+    'RouteNotAttached',
+    'never written',
+    (w, bad) => [
+      w.apply('a/dev', {}, { externalEndpoint: 'https://own.cp.test' }),
+      w.route(route('kplane-system/all', { hostnames: [bad ? 'api.cp.test' : 'own.cp.test'] })),
+    ],
+    ['a/dev'],
+  ],
+  [
     'ReferenceGrantMissing',
     "another namespace's grant",
     (w, bad) => [w.applyBehindGateway('a/dev'), w.network.grants.set(grant(bad ? 'b' : 'a'))],

@@ -1,4 +1,4 @@
-import { isOwnedBy, ownerNameOf, pathOf } from '../control-planes/control-plane';
+import { isOwnedBy, isWrittenBeside, ownerNameOf, pathOf } from '../control-planes/control-plane';
 import { parseHttpUrl, resolveUrl, servedPath, type ResolvedUrl, type UrlKind } from '../endpoints/urls';
 import { covers, hostnamesOf } from '../gateway/hostnames';
 import { hasPrefix, trimSlash } from '../gateway/paths';
@@ -9,6 +9,7 @@ import { compareAge, type Ref } from '../kube/object';
 import { GATEWAYS, HTTP_ROUTES } from '../kube/resources';
 import type { ControlPlane } from '../schemas/kplane';
 import { acceptanceOf, type Acceptance } from './conditions';
+import { laneOf } from './lanes';
 import type { Network } from './network';
 import { findPassage, reachesSharedServer, type Carrier, type Passage, type Request } from './passage';
 import { serviceNamedBy } from './service-host';
@@ -54,10 +55,7 @@ export function courseOf(request: Request, network: Network, controlPlane?: Cont
   if (!controlPlane || serviceNamedBy(request.url)) return follow(request, findPassage(request, network));
 
   const host = request.url.hostname;
-  const own = network
-    .routesOwnedBy(controlPlane.metadata)
-    .filter((route) => routeFault(route) || hostnamesOf(route).some((pattern) => covers(pattern, host)))
-    .sort(compareAge);
+  const own = ownRoutes(controlPlane, request, network).sort(compareAge);
   const parents = own.flatMap((route) => (routeFault(route) ? [] : acceptanceOf(route, network)));
   const ofClass = classGatewayFor(controlPlane, host, network);
   const expected = own.length > 0 ? parents.map(({ gateway }) => gateway) : ofClass ? [ofClass] : [];
@@ -66,8 +64,8 @@ export function courseOf(request: Request, network: Network, controlPlane?: Cont
   const { winner, ahead = [], carriers = [] } = 'carriers' in passage ? passage : {};
   const isOwn = ({ object }: Carrier): boolean =>
     isOwnedBy(object, controlPlane.metadata) ||
-    // A route written by hand has no owner. It is the control plane's if it is beside it and there is no other.
-    (own.length === 0 && !ownerNameOf(object) && object.metadata.namespace === controlPlane.metadata.namespace);
+    own.some((route) => route === object) ||
+    (own.length === 0 && isWrittenBeside(object, controlPlane.metadata));
   const isHarmless = (carrier: Carrier): boolean =>
     isOwn(carrier) || (!ownerNameOf(carrier.object) && deliversTo(pathOf(controlPlane), carrier, request, network));
   const intruders = [...ahead, ...(winner ? [winner] : [])].filter((carrier) => !isHarmless(carrier));
@@ -75,6 +73,17 @@ export function courseOf(request: Request, network: Network, controlPlane?: Cont
   const isCarried = carriers.some(isOwn) || (winner !== undefined && isHarmless(winner));
   const obstacle = isCarried ? undefined : obstacleTo(own[0], ofClass, passage, network);
   return { ...follow(request, passage), intruders, obstacle };
+}
+
+/** Its own routes for this host: those that it owns, or failing that those written by hand for it. */
+function ownRoutes({ metadata }: ControlPlane, { url: { hostname }, base }: Request, network: Network): HttpRoute[] {
+  const owned = network
+    .routesOwnedBy(metadata)
+    .filter((route) => routeFault(route) || hostnamesOf(route).some((pattern) => covers(pattern, hostname)));
+  if (owned.length > 0) return owned;
+  return network
+    .routesOn(laneOf(hostname, base))
+    .filter((route) => isWrittenBeside(route, metadata) && hostnamesOf(route).includes(hostname));
 }
 
 function follow(request: Request, passage: Passage): Course {

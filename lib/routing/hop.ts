@@ -16,6 +16,8 @@ export interface Hop {
   verdict: Verdict;
   /** What the hop is: a field, a host, an object's name or a path. Empty where the reader may not be told. */
   value: string;
+  /** Which listener or rule of the object. */
+  part?: string;
   reason: string;
   fix?: string;
   object?: ObjectRef;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { grant } from '@/test/routing/objects';
+import { grant, ingress } from '@/test/routing/objects';
 import { everywhere, NOW, only, URLS, World } from '@/test/routing/world';
 import { checkRefusal } from './origins';
 import { placementsOn, summarize } from './overview';
@@ -42,12 +42,25 @@ describe('tracing', () => {
 
   test.each([
     'https://shop.cp.test',
+    'https://shop.test/clusters/cli/control-plane',
     `${URLS.external}/clusters/hidden/control-plane`,
     'https://web.cp.test/clusters/hidden/control-plane',
   ])("a tenant cannot tell from %s whether another's control plane exists", (url) => {
     const world = fleet();
+    world.network.ingresses.set(
+      ingress('rival/shop', {
+        host: 'shop.test',
+        path: '/',
+        annotations: { 'nginx.ingress.kubernetes.io/rewrite-target': '/' },
+      }),
+    );
     const before = traceUrl(url, world.network, tenant);
-    for (const store of [world.fleet.controlPlanes, world.fleet.routes, world.fleet.claimRecords]) {
+    for (const store of [
+      world.fleet.controlPlanes,
+      world.fleet.routes,
+      world.fleet.claimRecords,
+      world.network.ingresses,
+    ]) {
       store.replace([...store.values()].filter((object) => !/rival/.test(JSON.stringify(object))));
     }
     expect(traceUrl(url, world.network, tenant)).toEqual(before);

@@ -33,7 +33,9 @@ export function traceUrl(text: string, network: Network, { sight, seesAll }: Rea
   const request = { url, base: trimSlash(url.pathname) };
   const course = courseOf(request, network);
   const clusterPath = clusterPathAt(course.arrives);
-  const answering = clusterPath === undefined ? [] : fleet.usersOfPath(clusterPath).filter(isVisible);
+  // That nothing serves a host would tell a tenant which of other tenants' hostnames exist.
+  const isTold = seesAll || course.passage.via !== 'nothing';
+  const answering = clusterPath === undefined || !isTold ? [] : fleet.usersOfPath(clusterPath).filter(isVisible);
   const winner = 'carriers' in course.passage ? course.passage.winner : undefined;
 
   if (answering.length === 0 && !(winner && sight(winner.object.metadata.namespace))) {

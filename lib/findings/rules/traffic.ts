@@ -1,9 +1,10 @@
 import { pathOf, wantsManagedEndpoint } from '../../control-planes/control-plane';
-import { parseHttpUrl, pathsNamedBy, type UrlKind } from '../../endpoints/urls';
+import { parseHttpUrl, pathsNamedBy, writtenUrl, type UrlKind } from '../../endpoints/urls';
 import type { ServiceRef } from '../../gateway/backends';
 import { ANY_HOST, covers } from '../../gateway/hostnames';
+import { isDecidable } from '../../gateway/precedence';
 import { keyOf } from '../../kube/object';
-import { GRANTS } from '../../kube/resources';
+import { GRANTS, HTTP_ROUTES } from '../../kube/resources';
 import type { Course } from '../../routing/course';
 import type { Network } from '../../routing/network';
 import { describeObstacle } from '../../routing/obstacles';
@@ -73,7 +74,7 @@ function isKnownHost(
 
 function endpointGaps(controlPlane: ControlPlane, { fleet }: Network): Observation[] {
   const endpoint = fleet.endpointOf(controlPlane);
-  if (endpoint?.spec.endpoint || endpoint?.status?.endpoint) return [];
+  if (endpoint && writtenUrl(endpoint, 'internal')) return [];
   const name = controlPlane.spec.endpointRef?.name;
   const lack = endpoint ? 'has no internal URL' : 'does not exist';
   return [{ code: 'EndpointMissing', message: name ? `Its Endpoint "${name}" ${lack}.` : 'It names no Endpoint.' }];
@@ -83,6 +84,11 @@ function routeGaps(course: Course, network: Network): Observation[] {
   if (course.obstacle) {
     const { reason, fix } = describeObstacle(course.obstacle);
     return [{ code: 'RouteNotAttached', message: reason, remedy: fix }];
+  }
+  const { passage, request } = course;
+  if (network.availabilityOf(HTTP_ROUTES) === 'unreadable') return [];
+  if (passage.via === 'gateway' && !passage.winner && passage.ahead.every(({ path }) => isDecidable(path))) {
+    return [{ code: 'RouteNotAttached', message: `No route takes its requests at "${request.url.hostname}".` }];
   }
   return ungranted(course, network).map(({ service }) => ({
     code: 'ReferenceGrantMissing',

@@ -2,8 +2,10 @@ import { hasFilter, ruleFault } from '../../gateway/paths';
 import { isDecidable } from '../../gateway/precedence';
 import { contradicts, reportedOnRoute } from '../../gateway/status';
 import { keyOf } from '../../kube/object';
+import { HTTP_ROUTES } from '../../kube/resources';
 import type { Course } from '../course';
 import { hop, objectRef, type Hop, type HopKind, type Sight } from '../hop';
+import type { Network } from '../network';
 import type { Carrier, GatewayPassage, IngressPassage } from '../passage';
 
 /* The route or Ingress that takes a request, and what it does to the path. */
@@ -29,7 +31,14 @@ export function intruderHop(intruder: Carrier, isWinner: boolean, sight: Sight):
   };
 }
 
-export function unmatchedHop({ ahead }: GatewayPassage | IngressPassage, { url }: Course['request']): Hop {
+export function unmatchedHop(
+  { ahead }: GatewayPassage | IngressPassage,
+  { url }: Course['request'],
+  network: Network,
+): Hop {
+  if (network.availabilityOf(HTTP_ROUTES) === 'unreadable') {
+    return hop('route', 'unknown', 'Not readable', 'Planedeck cannot read HTTPRoutes.');
+  }
   return ahead.some(({ path }) => !isDecidable(path))
     ? hop(
         'route',
@@ -47,7 +56,8 @@ export function carrierHop(winner: Carrier, passage: GatewayPassage | IngressPas
     winner.kind === 'HTTPRoute' && passage.via === 'gateway'
       ? reportedOnRoute(winner.object, passage.gateway.metadata, 'Accepted')
       : undefined;
-  const common = { kind: hopKindOf(winner), ...identify(winner, sight), reported };
+  const part = winner.kind === 'HTTPRoute' ? `rule ${winner.ruleIndex + 1}` : undefined;
+  const common = { kind: hopKindOf(winner), ...identify(winner, sight), part, reported };
   const rule = winner.kind === 'HTTPRoute' ? `Rule ${winner.ruleIndex + 1}` : 'Its rule';
 
   const fault = winner.kind === 'HTTPRoute' ? deliveryFault(winner) : undefined;

@@ -37,22 +37,22 @@ export function hostnameHop({ request: { url }, passage, obstacle }: Course, net
 
 export function gatewayHop({ gateway, listener }: GatewayPassage, url: URL, isVisible: boolean): Hop {
   const value = isVisible ? keyOf(gateway.metadata) : '';
-  const object = isVisible ? objectRef(GATEWAYS, gateway) : undefined;
+  const named = isVisible ? { object: objectRef(GATEWAYS, gateway), part: `listener ${listener.name}` } : {};
   const subject = isVisible ? `The listener "${listener.name}"` : 'Its listener';
   const reported = reportedOnGateway(gateway);
   if (saysNo(reported)) {
     const cause = isVisible ? gatewayCause(gateway.metadata) : undefined;
-    return hop('gateway', 'broken', value, 'The Gateway is not programmed.', { object, reported, cause });
+    return hop('gateway', 'broken', value, 'The Gateway is not programmed.', { ...named, reported, cause });
   }
   const ofListener = reportedOnListener(gateway, listener.name);
   if (saysNo(ofListener)) {
     const fix = "Read the listener's conditions in the Gateway's status. A missing certificate is the usual cause.";
-    return hop('gateway', 'broken', value, `${subject} is not programmed.`, { object, reported: ofListener, fix });
+    return hop('gateway', 'broken', value, `${subject} is not programmed.`, { ...named, reported: ofListener, fix });
   }
   const takes = `${subject} takes ${listener.protocol} on port ${listener.port}`;
-  if (fitOf(listener, url) === 2) return hop('gateway', 'ok', value, `${takes}.`, { object, reported });
+  if (fitOf(listener, url) === 2) return hop('gateway', 'ok', value, `${takes}.`, { ...named, reported });
   return hop('gateway', 'unknown', value, `${takes}, which is not what the URL asks for.`, {
-    object,
+    ...named,
     reported,
     fix: 'Unless a load balancer in front maps one to the other, add a listener that matches the URL.',
   });

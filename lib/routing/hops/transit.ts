@@ -35,7 +35,7 @@ export function transitOf(course: Course, network: Network, sight: Sight): Trans
 
   if (passage.via === 'service') return { hops: [...hops, serviceHop(passage.service, network)], complete: true };
   if (!('carriers' in passage)) return { hops, complete: true };
-  if (!winner) return stop(unmatchedHop(passage, request));
+  if (!winner) return stop(unmatchedHop(passage, request, network));
 
   // Beside the shared API server a route may still be named after a tenant, so only an Ingress there is shown by name.
   const carried = carrierHop(winner, passage, (at) => sight(at) || (winner.kind === 'Ingress' && isPlatform(at)));
