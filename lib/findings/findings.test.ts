@@ -100,6 +100,15 @@ const CASES = [
   ],
   [
     'HostnameShared',
+    'a route without an owner',
+    (w, bad) => [
+      w.apply('a/dev', { classRef: { name: 'edge' } }),
+      w.route(route(bad ? 'b/r' : 'a/r', { hostnames: ['dev.cp.test'] })),
+    ],
+    ['a/dev'],
+  ],
+  [
+    'HostnameShared',
     'an Ingress with a longer path',
     (w, bad) => [
       w.apply('a/dev'),

@@ -1,7 +1,13 @@
-import { hasOperatorFinalizer, isOwnedBy } from '../control-planes/control-plane';
+import {
+  hasOperatorFinalizer,
+  isOwnedBy,
+  isWrittenBeside,
+  wantsManagedEndpoint,
+} from '../control-planes/control-plane';
 import type { Fleet } from '../fleet/fleet';
 import { NAME_LABEL } from '../kplane';
 import { hostnameFault, labelFault, subdomainFault } from '../kube/dns';
+import type { KubeObject } from '../kube/object';
 import { kubeconfigSecret } from '../names/operator';
 import type { ControlPlane } from '../schemas/kplane';
 import { others, problem, type Problem } from './problem';
@@ -62,7 +68,14 @@ export function hostnameProblems(controlPlane: ControlPlane, fleet: Fleet): Prob
   const fault = hostnameFault(value);
   if (fault) return invalid('InvalidGeneratedName', 'className', 'hostname', value, fault);
   const taken =
-    others(fleet.usersOfHostname(value), controlPlane).length > 0 ||
-    fleet.routesFor(value).some((route) => !isOwnedBy(route, controlPlane.metadata));
+    others(fleet.usersOfHostname(value), controlPlane).length > 0 || !areOwn(fleet.routesFor(value), controlPlane);
   return taken ? [problem('HostnameShared', 'name', `The hostname "${value}" is already in use.`)] : [];
+}
+
+/** Where nothing is going to make a route for it, those that were written by hand beside it are its own. */
+function areOwn(routes: KubeObject[], controlPlane: ControlPlane): boolean {
+  const { metadata, spec } = controlPlane;
+  if (routes.every((route) => isOwnedBy(route, metadata))) return true;
+  const bringsItsOwn = spec.endpointRef !== undefined && !wantsManagedEndpoint(controlPlane);
+  return bringsItsOwn && routes.every((route) => isWrittenBeside(route, metadata));
 }
