@@ -132,6 +132,19 @@ test('after any changes, a running audit equals a fresh one', () => {
     }),
     { seed: 4, numRuns: 300 },
   );
+}, 120_000);
+
+test("a label that admits another namespace's route is followed to the control plane that it robs", () => {
+  const world = new World();
+  const allowedRoutes = { namespaces: { from: 'Selector', selector: { matchLabels: { edge: 'yes' } } } };
+  world.network.gateways.set(gateway([listener({ allowedRoutes })]));
+  world.apply('a/dev', {}, { externalEndpoint: 'https://api.cp.test' });
+  world.route(route('b/r', { hostnames: ['api.cp.test'], rules: [rule({ backendRefs: [{ name: 'x', port: 1 }] })] }));
+  const audit = world.audit();
+  const worst = () => world.findings(FULL_RIGHTS, audit)[0].code;
+  expect(worst()).toBe('RouteNotAttached');
+  world.namespace('b', { edge: 'yes' });
+  expect(worst()).toBe('HostnameShared');
 });
 
 test.each([

@@ -20,7 +20,7 @@ export const planeTopic = (ref: Ref): Topic => `plane:${keyOf(ref)}`;
 
 /**
  * Turns each change to an object into the topics that it could affect. A rule that starts to read something new needs
- * a line here, and the property test that compares a running audit with a fresh one fails until it has it.
+ * a line here, and a change in the property test that compares a running audit with a fresh one.
  */
 export class Backlog {
   readonly lanes = new LaneUsers();

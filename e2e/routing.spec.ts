@@ -1,0 +1,106 @@
+import { CONTROL_PLANES, ENDPOINTS, HTTP_ROUTES } from '../lib/kube/resources';
+import { cp } from '../test/support/api';
+import { addTenant } from '../test/support/kube';
+import { expect, expectUsable, signIn, test } from './fixtures';
+
+const card = (page, name: string) => page.getByRole('region', { name });
+
+test('a broken URL says where it breaks, and a previewed fix mends it', async ({ page, demo }) => {
+  await signIn(page, demo, 'platform-admin', '/control-planes/umbrella/billing/routing');
+  const external = card(page, 'External URL');
+  await expect(external.getByRole('group', { name: 'ReferenceGrant' })).toContainText('the gateway answers 500');
+  await expect(external).toContainText('not probed');
+  await expect(card(page, 'Join URL')).toContainText('The cluster path is there twice');
+  await external.getByRole('button', { name: /^Route/ }).click();
+  await external.getByText('HTTPRoute YAML').click();
+  await expect(external).toContainText('replacePrefixMatch: /clusters/billing/control-plane');
+  await expectUsable(page);
+
+  await page.getByRole('button', { name: 'Add the grant' }).click();
+  await expect(page.getByRole('dialog')).toContainText('kind: ReferenceGrant');
+  await page.getByRole('button', { name: 'Apply' }).click();
+  await expect(external).not.toContainText('Broken');
+
+  const conditions = [{ type: 'Accepted', status: 'False', reason: 'UnsupportedValue' }];
+  const status = { parents: [{ parentRef: { namespace: 'gateway-system', name: 'kplane' }, conditions }] };
+  await demo.admin.patch(
+    HTTP_ROUTES,
+    { namespace: 'umbrella', name: 'billing-route' },
+    { status },
+    { subresource: 'status' },
+  );
+  await expect(external).toContainText('It disagrees with the objects');
+});
+
+test('a live check is offered only for an allowed origin', async ({ page, demo }) => {
+  await expect
+    .poll(async () => (await demo.as('payments-viewer').get(cp('acme-payments', 'dev'))).body.ready)
+    .toBe(true);
+  await signIn(page, demo, 'payments-viewer', '/control-planes/acme-payments/dev/routing');
+  await card(page, 'External URL').getByRole('button', { name: 'Check live' }).click();
+  await expect(page.getByRole('status', { name: 'Live check' })).toContainText('The certificate is trusted');
+
+  await page.goto(`${demo.url}/control-planes/acme-payments/checkout/routing`);
+  const check = card(page, 'External URL').getByRole('button', { name: 'Check live' });
+  await expect(check).toBeDisabled();
+  await expect(check).toHaveAccessibleDescription(/--allow-origin/);
+  await expect(card(page, 'Registrations')).toContainText('checkout-services');
+});
+
+test('what an object holds is shown as text, and only an http(s) URL is a link', async ({ page, demo }) => {
+  const metadata = { namespace: 'odd-urls', name: 'odd' };
+  const spec = { externalEndpoint: 'javascript:alert(1)', joinEndpoint: '<img src=x onerror=alert(1)>' };
+  await addTenant(demo.admin, metadata.namespace);
+  await demo.admin.create(ENDPOINTS, { metadata, spec });
+  await demo.admin.create(CONTROL_PLANES, { metadata, spec: { endpointRef: { name: 'odd' } } });
+
+  await signIn(page, demo, 'platform-admin', '/control-planes/odd-urls/odd/routing');
+  await expect(card(page, 'External URL')).toContainText(spec.externalEndpoint);
+  await expect(card(page, 'Join URL')).toContainText(spec.joinEndpoint);
+  await expect(card(page, 'Internal URL')).toContainText('The Endpoint holds no URL');
+  await expect(card(page, 'URL').locator('a, img')).toHaveCount(0);
+});
+
+test("the fleet's routing is grouped, and a URL is traced for its own tenant alone", async ({ page, demo }) => {
+  const hostOf = async (namespace: string, name: string) =>
+    (await demo.as('platform-admin').get(cp(namespace, name))).body.names.hostname.value;
+  const trace = async (host: string) => {
+    await page.getByLabel('URL to trace').fill(`https://${host}/api/v1/pods`);
+    await page.getByRole('button', { name: 'Trace' }).click();
+  };
+  await signIn(page, demo, 'acme-owner', '/routing');
+  await page
+    .getByRole('button', { name: /gateway-system\/kplane/ })
+    .first()
+    .click();
+  await expect(page.getByRole('list', { name: 'Control planes' })).toContainText('acme-payments/checkout');
+  await trace(await hostOf('acme-payments', 'checkout'));
+  await expect(card(page, 'Trace a URL').getByRole('link')).toHaveAccessibleName('acme-payments/checkout');
+  await expect(page.getByRole('main')).not.toContainText('globex');
+  await expectUsable(page);
+
+  await trace(await hostOf('globex', 'shared-services'));
+  await expect(card(page, 'Trace a URL')).toContainText('no control plane that you can see');
+});
+
+test("a row's badge leads to its findings, and retained data can be reattached or purged", async ({ page, demo }) => {
+  await signIn(page, demo, 'platform-admin', '/control-planes?namespace=initech');
+  await page.getByRole('link', { name: /Critical/ }).click();
+  await expect(page.getByRole('listitem').filter({ hasText: 'ClusterPathShared' })).toContainText('hooli/reports');
+  await expectUsable(page);
+
+  await page.getByRole('link', { name: 'Retained data' }).click();
+  const row = page.getByRole('listitem').filter({ hasText: 'umbrella/archive' });
+  await expect(row).toBeVisible();
+  await expectUsable(page);
+  await row.getByRole('button', { name: 'Reattach' }).click();
+  await expect(page.getByLabel('Cluster path', { exact: true })).toHaveValue('archive');
+  await expect(page.getByRole('checkbox')).toBeChecked();
+
+  await page.goBack();
+  await row.getByRole('button', { name: 'Purge' }).click();
+  await page.getByLabel('to confirm').fill('archive');
+  await page.getByRole('dialog').getByRole('button', { name: 'Purge' }).click();
+  await expect(page.getByRole('dialog')).toBeHidden();
+  await expect(page.getByRole('main').getByText('archive', { exact: true })).toHaveCount(0);
+});
