@@ -44,9 +44,10 @@ function add(index: number): ControlPlane {
 
 function report(label: string, samples: number, step: (sample: number) => unknown): void {
   const times = Array.from({ length: samples }, (_, sample) => {
-    const started = performance.now();
+    const started = process.cpuUsage();
     step(sample);
-    return performance.now() - started;
+    const { user, system } = process.cpuUsage(started);
+    return (user + system) / 1000;
   });
   console.log(
     `${label.padEnd(48)}${times
@@ -60,7 +61,7 @@ const planes = Array.from({ length: SIZE }, (_, index) => add(index));
 const planeAt = (sample: number): ControlPlane => planes[(sample * 97) % SIZE] as ControlPlane;
 const audit = new Audit({ network, kubeconfigs: new Store() });
 
-console.log(`${SIZE} control planes; medians`);
+console.log(`${SIZE} control planes; processor time, medians`);
 report('Baseline: every finding from scratch', 1, () => audit.work(NOW));
 report('A status change', SAMPLES, (sample) => {
   fleet.controlPlanes.set({ ...planeAt(sample), status: { observedGeneration: sample } });

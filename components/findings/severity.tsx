@@ -1,10 +1,10 @@
-import clsx from 'clsx';
 import { Info, OctagonAlert, TriangleAlert } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
 import type { Severity } from '@/lib/findings/finding';
 import type { FleetRow } from '@/lib/fleet/row';
 import { withQuery } from '../api/client';
+import { Badge } from '../ui/status';
 
 const LOOKS = {
   critical: { Icon: OctagonAlert, word: 'Critical', colour: 'text-bad' },
@@ -13,13 +13,7 @@ const LOOKS = {
 };
 
 export function SeverityBadge({ severity }: { severity: Severity }): ReactNode {
-  const { Icon, word, colour } = LOOKS[severity];
-  return (
-    <span className="inline-flex items-center gap-1.5 font-medium whitespace-nowrap">
-      <Icon aria-hidden className={clsx('size-3.5 shrink-0', colour)} />
-      {word}
-    </span>
-  );
+  return <Badge {...LOOKS[severity]} />;
 }
 
 /** On a row of the fleet. It leads to that control plane's findings. */

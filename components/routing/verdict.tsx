@@ -1,7 +1,7 @@
-import clsx from 'clsx';
 import { CircleCheck, CircleHelp, CircleX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Verdict } from '@/lib/routing/hop';
+import { Badge } from '../ui/status';
 
 const LOOKS = {
   ok: { Icon: CircleCheck, word: 'OK', colour: 'text-good' },
@@ -10,13 +10,8 @@ const LOOKS = {
 };
 
 export function VerdictBadge({ verdict, count }: { verdict: Verdict; count?: number }): ReactNode {
-  const { Icon, word, colour } = LOOKS[verdict];
-  return (
-    <span className="inline-flex items-baseline gap-1.5 font-medium whitespace-nowrap tabular-nums">
-      <Icon aria-hidden className={clsx('size-3.5 shrink-0 self-center', colour)} />
-      {count === undefined ? word : `${count.toLocaleString('en')} ${word}`}
-    </span>
-  );
+  const { word, ...look } = LOOKS[verdict];
+  return <Badge {...look} word={count === undefined ? word : `${count.toLocaleString('en')} ${word}`} />;
 }
 
 /** Leaves out the verdicts that nothing has. */

@@ -1,5 +1,5 @@
 import clsx from 'clsx';
-import { CircleCheck, CircleDashed, CircleX, Trash2 } from 'lucide-react';
+import { CircleCheck, CircleDashed, CircleX, Trash2, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Status } from '@/lib/fleet/row';
 
@@ -11,7 +11,11 @@ const LOOKS = {
 };
 
 export function StatusBadge({ status }: { status: Status }): ReactNode {
-  const { Icon, word, colour } = LOOKS[status];
+  return <Badge {...LOOKS[status]} />;
+}
+
+/** An icon and a word, so that colour is never the only sign. */
+export function Badge({ Icon, word, colour }: { Icon: LucideIcon; word: string; colour: string }): ReactNode {
   return (
     <span className="inline-flex items-baseline gap-1.5 font-medium whitespace-nowrap">
       <Icon aria-hidden className={clsx('size-3.5 shrink-0 self-center', colour)} />

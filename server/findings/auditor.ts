@@ -10,7 +10,7 @@ import { sleep } from '../timing';
 import { watchKubeconfigs } from './kubeconfig-watch';
 
 /** Few enough that a request waits only milliseconds behind a fleet-wide pass. */
-const SLICE = 100;
+const SLICE = 10;
 const IDLE_MS = 100;
 const PATIENCE_MS = 1_000;
 
