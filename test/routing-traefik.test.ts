@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { get } from 'node:http';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { reportedOnRoute } from '@/lib/gateway/status';
@@ -115,6 +115,7 @@ const RIVALS = {
 
 describe.skipIf(!TRAEFIK || !REFERENCE)("Planedeck's rules beside a real Traefik, on the reference CRDs", () => {
   const life = new AbortController();
+  setMaxListeners(0, life.signal);
   let cluster, supervisor, network, port;
 
   beforeAll(async () => {
