@@ -10,6 +10,8 @@ export const ERROR_STATUS = {
   AlreadyExists: 409,
   Conflict: 409,
   MigrationRequired: 409,
+  MigrationBlocked: 409,
+  MigrationInProgress: 409,
   KubeconfigUnavailable: 409,
   ClusterPathShared: 409,
   ClusterPathClaimed: 409,

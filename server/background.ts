@@ -9,6 +9,7 @@ import { reconcileEndpoints } from './endpoints/reconciler';
 import type { KubeClient } from './kube/client';
 import { runAsLeader } from './kube/lease';
 import { log } from './log';
+import { followMigrations } from './migration/follow';
 import { sleep } from './timing';
 
 export const LEADER_LEASE = recordMeta({ record: 'leader', version: '1' }, 'planedeck-leader');
@@ -25,6 +26,7 @@ export function runBackground(
     reconcileClaims(client, source, term);
     reconcileEndpoints(client, source, term);
     collectGrants(client, source, term);
+    void followMigrations(client, source, term);
     void sweep(() => Promise.all([sweepLocks(client), logins.sweep()]), term);
   });
 }

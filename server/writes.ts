@@ -13,6 +13,9 @@ import type { Runtime } from './runtime';
 /** Why nobody can change anything just now, whatever their rights. */
 export function writeRefusal({ config, cache }: Runtime): AppError | undefined {
   if (config.readOnly) return new AppError('ReadOnly', 'Planedeck was started with --read-only.');
+  if (cache.migrations.isFreezing) {
+    return new AppError('MigrationInProgress', 'A migration is unfinished, so the fleet is read-only until it ends.');
+  }
   if (cache.scope === 'Cluster') {
     return new AppError(
       'MigrationRequired',

@@ -5,6 +5,7 @@ import type { ResolvedUrl, UrlKind } from '../endpoints/urls';
 import type { FleetPage } from '../fleet/query';
 import type { FleetRow } from '../fleet/row';
 import type { Problem } from '../guards/problem';
+import type { MigrationNotice } from '../migration/views';
 import type { Naming } from '../names/operator';
 import type { Condition, SecretReference } from '../schemas/common';
 import type { Scope } from '../schemas/crd';
@@ -104,6 +105,8 @@ export interface Session {
   /** Features that are off because an API or a permission is missing. Only platform admins are told. */
   limitations: string[];
   denied: Denials<'create'>;
+  /** The unfinished migration, if there is one. Only platform admins are told of a move. */
+  migration: MigrationNotice | null;
 }
 
 export interface SignInOptions {

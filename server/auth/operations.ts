@@ -59,6 +59,7 @@ export const getSession = operation({
       scope: cache.scope ?? null,
       stale: cache.watches.isStale,
       limitations: platformAdmin ? cache.watches.limitations() : [],
+      migration: cache.migrations.notice(platformAdmin),
       denied: { create: writeRefusal(runtime)?.message ?? createDenial },
     };
   },

@@ -11,6 +11,7 @@ import type { Scope } from '@/lib/schemas/crd';
 import type { ControlPlaneClass } from '@/lib/schemas/kplane';
 import { STATE_NAMESPACE } from '@/lib/state';
 import type { Caller } from '../auth/caller';
+import type { MigrationWatch } from '../migration/watch';
 import type { FleetWatch } from './fleet-watch';
 import type { Watches } from './watches';
 
@@ -30,6 +31,10 @@ export class Cache {
 
   get scope(): Scope | undefined {
     return this.source.scope;
+  }
+
+  get migrations(): MigrationWatch {
+    return this.source.migrations;
   }
 
   get hasGatewayApi(): boolean {

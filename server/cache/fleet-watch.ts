@@ -18,6 +18,7 @@ import type { NamingProfile } from '@/lib/names/operator';
 import type { Scope } from '@/lib/schemas/crd';
 import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
 import type { KubeClient } from '../kube/client';
+import { MigrationWatch } from '../migration/watch';
 import { InstallSettings, type SettingFlags } from './install-settings';
 import { Watches } from './watches';
 
@@ -27,6 +28,7 @@ export class FleetWatch {
   readonly grants = new Store<ReferenceGrant>();
   readonly watches: Watches;
   readonly settings: InstallSettings;
+  readonly migrations: MigrationWatch;
   private readonly controlPlaneWatch;
   private readonly gatewayWatches;
   private readonly routesByGrant: Index<HttpRoute>;
@@ -52,6 +54,7 @@ export class FleetWatch {
     ];
     this.routesByGrant = new Index(fleet.routes, (route) => grantsFor(route).map(({ metadata }) => keyOf(metadata)));
 
+    this.migrations = new MigrationWatch(watches);
     this.settings = new InstallSettings(watches, flags);
     this.settings.subscribe(() => fleet.setPrefix(this.settings.prefix));
     fleet.setPrefix(this.settings.prefix);

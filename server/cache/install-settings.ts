@@ -55,7 +55,7 @@ export class InstallSettings {
   }
 }
 
-function configuredPrefix(operatorConfig: string): string | undefined {
+export function configuredPrefix(operatorConfig: string): string | undefined {
   try {
     return z.object({ managementNamespacePrefix: z.string() }).parse(parse(operatorConfig, { logLevel: 'error' }))
       .managementNamespacePrefix;

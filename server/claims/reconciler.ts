@@ -26,7 +26,7 @@ export function reconcileClaims(client: KubeClient, source: FleetWatch, signal: 
 
   async function reconcile(path: string): Promise<number | void> {
     if (labelFault(path) || RESERVED_PATHS.includes(path)) return;
-    if (!watches.guardsAreCurrent || !source.scope) return RECHECK_MS;
+    if (!watches.guardsAreCurrent || !source.scope || source.migrations.isFreezing) return RECHECK_MS;
     const record = fleet.claimRecords.get(claimRef(path));
     if (!record) return adopt(path);
 

@@ -27,7 +27,7 @@ export function reconcileEndpoints(client: KubeClient, source: FleetWatch, signa
     if (!controlPlane?.metadata.namespace || controlPlane.metadata.deletionTimestamp) return;
     const { metadata, spec } = controlPlane;
     if (!wantsManagedEndpoint(controlPlane) || !spec.endpointRef) return;
-    if (!watches.guardsAreCurrent || watches.isStale) return STALE_RECHECK_MS;
+    if (!watches.guardsAreCurrent || watches.isStale || source.migrations.isFreezing) return STALE_RECHECK_MS;
 
     // The Endpoint lets the operator write data, so the claim must first be one that is never released by mistake.
     const claim = fleet.claims.of(pathOf(controlPlane));

@@ -8,7 +8,7 @@ import { observe } from '../kube/observe';
 export class NoticeHub {
   private readonly listeners = new Set<(notice: Notice) => void>();
 
-  constructor({ fleet, watches }: FleetWatch, signal: AbortSignal) {
+  constructor({ fleet, watches, migrations }: FleetWatch, signal: AbortSignal) {
     const touch = ({ namespace, name }: Ref): void => this.publish({ topic: 'control-plane', namespace, name });
     observe(fleet.controlPlanes, signal, ({ metadata }) => touch(metadata));
     observe(fleet.registrations, signal, ({ metadata, spec }) =>
@@ -21,6 +21,7 @@ export class NoticeHub {
       fleet.usersOfPath(readClaim(record).path).forEach((user) => touch(user.metadata)),
     );
     observe(fleet.classes, signal, () => this.publish({ topic: 'fleet' }));
+    migrations.onPhaseChange(() => this.publish({ topic: 'session' }));
     watches.onStateChange(() => this.publish({ topic: 'session' }));
   }
 

@@ -1,0 +1,1 @@
+export { resumeMigration as POST } from '@/server/migration/operations';

@@ -1,0 +1,1 @@
+export { rollBackMigration as POST } from '@/server/migration/operations';

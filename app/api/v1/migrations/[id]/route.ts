@@ -1,0 +1,1 @@
+export { getMigration as GET } from '@/server/migration/operations';

@@ -1,0 +1,1 @@
+export { getInventory as GET } from '@/server/migration/operations';

@@ -1,0 +1,1 @@
+export { renderManifests as POST } from '@/server/migration/operations';

@@ -1,0 +1,1 @@
+export { createMigration as POST, listMigrations as GET } from '@/server/migration/operations';

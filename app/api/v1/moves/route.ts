@@ -1,0 +1,1 @@
+export { moveControlPlanes as POST } from '@/server/migration/operations';

@@ -1,0 +1,1 @@
+export { moveControlPlane as POST } from '@/server/migration/operations';

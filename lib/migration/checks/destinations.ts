@@ -1,0 +1,75 @@
+import { NAME_LABEL } from '../../kplane';
+import { labelFault } from '../../kube/dns';
+import { keyOf, type KubeObject } from '../../kube/object';
+import { HTTP_ROUTES, qualifiedName } from '../../kube/resources';
+import { STATE_NAMESPACE } from '../../state';
+import { issue, type Verdict } from '../issue';
+import { TENANT_RESOURCES, without, type Transition } from '../layout';
+import type { Survey } from '../survey';
+
+/** What would refuse the creates only after the old objects have gone, or would later take the new ones with it. */
+export function destinationChecks(survey: Survey, { from, to }: Transition): Partial<Verdict> {
+  const arriving = [...without(to.objects, from.objects), ...without(to.routes, from.routes)];
+  const targets = new Set(arriving.flatMap(({ metadata }) => metadata.namespace ?? []));
+  const existing = survey.namespaces.map(({ metadata }) => metadata).filter(({ name }) => targets.has(name));
+  const managed = existing.filter(({ labels }) => labels?.[NAME_LABEL]).map(({ name }) => name);
+
+  return {
+    blockers: [
+      ...issue(
+        'InvalidNamespace',
+        [...targets].filter(labelFault),
+        'That is not a valid name for a namespace.',
+        'Use at most 63 lowercase letters, digits and "-".',
+      ),
+      ...issue(
+        'NamespaceTerminating',
+        existing.filter(({ deletionTimestamp }) => deletionTimestamp).map(({ name }) => name),
+        'A target namespace is being deleted.',
+        'Wait until it has gone, or choose another.',
+      ),
+      ...issue(
+        'ReservedNamespace',
+        targets.has(STATE_NAMESPACE) ? [STATE_NAMESPACE, ...managed] : managed,
+        "A target is Planedeck's own namespace, or a management namespace that is deleted with its control plane.",
+        'Choose another namespace.',
+      ),
+      ...issue(
+        'QuotaExceeded',
+        exceededQuotas(survey, arriving),
+        'A quota in a target namespace has no room.',
+        'Raise the quota, or send fewer control planes there.',
+      ),
+    ],
+  };
+}
+
+function exceededQuotas({ quotas, objects, routes }: Survey, arriving: KubeObject[]): string[] {
+  const tally = (counted: KubeObject[]): Map<string, number> => {
+    const counts = new Map<string, number>();
+    for (const { kind, metadata } of counted) {
+      const key = `${metadata.namespace}/${kind}`;
+      counts.set(key, (counts.get(key) ?? 0) + 1);
+    }
+    return counts;
+  };
+  const present = tally([...objects, ...routes]);
+  const added = tally(arriving);
+
+  return quotas.flatMap(({ metadata, spec }) =>
+    [...TENANT_RESOURCES, HTTP_ROUTES].flatMap((resource) => {
+      const limit = spec?.hard?.[`count/${qualifiedName(resource)}`];
+      const key = `${metadata.namespace}/${resource.kind}`;
+      const needed = (present.get(key) ?? 0) + (added.get(key) ?? 0);
+      if (limit === undefined || !added.has(key) || needed <= parseCount(limit)) return [];
+      return `${keyOf(metadata)} allows ${limit} ${resource.plural}, and ${needed} are needed`;
+    }),
+  );
+}
+
+const MULTIPLIERS: Record<string, number> = { m: 1e-3, k: 1e3, M: 1e6, G: 1e9, Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30 };
+
+/** The API server writes a quota of 1000 back as `1k`. */
+function parseCount(quantity: string): number {
+  return parseFloat(quantity) * (MULTIPLIERS[/[a-z]*$/i.exec(quantity)?.[0] ?? ''] ?? 1);
+}

@@ -1,0 +1,46 @@
+import { NAME_LABEL } from '../kplane';
+import type { KubeObject } from '../kube/object';
+import { managementNamespace, NAMING_PROFILES } from '../names/operator';
+import { isControlPlane, isRegistration, type Layout, type TenantObject } from './layout';
+
+export interface Leftover {
+  name: string;
+  /** Why it has to stay, if it does. */
+  keptBecause?: string;
+}
+
+/**
+ * The management namespaces that a migration left behind: those that the operator made for a control plane where it
+ * no longer is. One that anything still names, or that the operator could yet choose, is kept.
+ */
+export function leftovers(left: Layout, live: TenantObject[], namespaces: KubeObject[], prefix: string): Leftover[] {
+  const possibleFor = (object: TenantObject): string[] =>
+    isControlPlane(object)
+      ? [
+          object.status?.kubeconfigSecretRef?.namespace ?? '',
+          ...NAMING_PROFILES.filter((profile) => profile !== 'cluster').map(
+            (profile) => managementNamespace(object.metadata, { profile, prefix }).value,
+          ),
+        ]
+      : [];
+
+  const inUse = new Set(live.flatMap(possibleFor));
+  const madeFor = new Map(left.objects.flatMap((object) => possibleFor(object).map((name) => [name, object] as const)));
+  const reasons = new Map<string | undefined, string>();
+  for (const object of live) {
+    const { namespace, name } = object.metadata;
+    reasons.set(namespace, `It holds the ${object.kind} ${name}.`);
+    if (!isRegistration(object)) continue;
+    for (const secret of [object.spec.kubeconfigSecretRef, object.status?.resolvedKubeconfigSecretRef]) {
+      if (secret) reasons.set(secret.namespace, `The Registration ${name} names a Secret in it.`);
+    }
+  }
+
+  return namespaces
+    .map(({ metadata }) => metadata)
+    .filter(({ name, labels, deletionTimestamp }) => {
+      const owner = madeFor.get(name)?.metadata.name;
+      return owner !== undefined && labels?.[NAME_LABEL] === owner && !inUse.has(name) && !deletionTimestamp;
+    })
+    .map(({ name }) => ({ name, keptBecause: reasons.get(name) }));
+}

@@ -1,0 +1,68 @@
+import { sha256 } from '@noble/hashes/sha2.js';
+import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { compareText, type KubeObject } from '../kube/object';
+import { byId, idOf, portable, type Transition } from './layout';
+
+const isRecord = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
+
+/** The paths at which two JSON values differ. A field that is undefined is one that is absent. */
+export function differences(expected: unknown, actual: unknown, path = ''): string[] {
+  if (!isRecord(expected) || !isRecord(actual) || Array.isArray(expected) !== Array.isArray(actual)) {
+    return expected === actual ? [] : [path];
+  }
+  const own = (record: Record<string, unknown>, field: string): unknown =>
+    Object.hasOwn(record, field) ? record[field] : undefined;
+  return [...new Set([...Object.keys(expected), ...Object.keys(actual)])].flatMap((field) =>
+    differences(own(expected, field), own(actual, field), path ? `${path}.${field}` : field),
+  );
+}
+
+export function isSameData(a: unknown, b: unknown): boolean {
+  return differences(a, b).length === 0;
+}
+
+/** What an object's author wrote. Controllers keep changing the rest: its status and its finalizers. */
+export function authored(object: KubeObject): object {
+  const { labels = {}, annotations = {}, ownerReferences } = portable(object).metadata;
+  return { ...object, status: undefined, metadata: { labels, annotations, ownerReferences } };
+}
+
+export function digest(text: string): string {
+  return bytesToHex(sha256(utf8ToBytes(text)));
+}
+
+export function fingerprint(objects: KubeObject[]): string {
+  const entries = [...byId(objects)].sort(([a], [b]) => compareText(a, b));
+  const content = entries.map(([id, object]) => [id, object.metadata.uid, authored(object)]);
+  const sorted = (_: string, value: unknown): unknown =>
+    isRecord(value) && !Array.isArray(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => compareText(a, b)))
+      : value;
+  return digest(JSON.stringify(content, sorted));
+}
+
+export interface DriftRules {
+  /** Whether all of `to` has to be there. Halfway through, either side may be incomplete. */
+  complete: boolean;
+  /** A move that is under way has pinned the deletion policy. */
+  pinned?: boolean;
+}
+
+/** How live objects depart from both sides of a transition: what has been made, changed or deleted since. */
+export function drift(live: KubeObject[], { from, to }: Transition, { complete, pinned }: DriftRules): string[] {
+  const known = byId([...(complete ? [] : from.objects), ...to.objects]);
+  const present = byId(live);
+  const changes = [...present].flatMap(([id, object]) => {
+    const expected = known.get(id);
+    if (!expected) return `${id} was made`;
+    if (object.metadata.deletionTimestamp && complete) return `${id} is being deleted`;
+    const changed = edits(expected, object, pinned);
+    return changed.length > 0 ? `${id} was changed (${changed.join(', ')})` : [];
+  });
+  const missing = complete ? to.objects.map(idOf).filter((id) => !present.has(id)) : [];
+  return [...changes, ...missing.map((id) => `${id} was deleted`)];
+}
+
+export function edits(expected: KubeObject, actual: KubeObject, pinned = false): string[] {
+  return differences(authored(expected), authored(actual)).filter((path) => !pinned || path !== 'spec.deletionPolicy');
+}

@@ -1,0 +1,76 @@
+import type { Holder } from '../claims/claim';
+import type { HttpRoute, ReferenceGrant } from '../gateway/types';
+import type { CustomResourceDefinition } from '../kube/core';
+import { keyOf, type KubeObject, type OwnerReference, type Ref } from '../kube/object';
+import { CONTROL_PLANES, ENDPOINTS, KPLANE_GROUP, REGISTRATIONS, type Resource } from '../kube/resources';
+import type { ControlPlane, Endpoint, Registration } from '../schemas/kplane';
+
+export type TenantObject = ControlPlane | Endpoint | Registration;
+
+/** The kinds whose scope changed, each after those that it refers to. */
+export const TENANT_RESOURCES: Resource<TenantObject>[] = [ENDPOINTS, CONTROL_PLANES, REGISTRATIONS];
+
+/** An ownerReference that names its owner by place, since the UID changes when the owner is made again. */
+export interface Ownership {
+  resource: Resource;
+  dependent: Ref;
+  owner: Omit<OwnerReference, 'uid'> & Ref;
+}
+
+/**
+ * How things stand on one side of a migration. The engine only ever turns one layout into another, so a rollback is
+ * the same work with the two exchanged. Objects are in their `portable` form.
+ */
+export interface Layout {
+  crds: CustomResourceDefinition[];
+  objects: TenantObject[];
+  ownerships: Ownership[];
+  routes: HttpRoute[];
+  claims: { path: string; holder: Omit<Holder, 'namespaceUid'> }[];
+  /** Planedeck's own grants, as far as these routes need them. */
+  grants: ReferenceGrant[];
+  /** Only those that the migration has to create. */
+  namespaces: string[];
+}
+
+export interface Transition {
+  from: Layout;
+  to: Layout;
+}
+
+export const isControlPlane = (object: KubeObject): object is ControlPlane => object.kind === CONTROL_PLANES.kind;
+export const isEndpoint = (object: KubeObject): object is Endpoint => object.kind === ENDPOINTS.kind;
+export const isRegistration = (object: KubeObject): object is Registration => object.kind === REGISTRATIONS.kind;
+
+export function resourceOf({ kind }: KubeObject): Resource<TenantObject> {
+  const resource = TENANT_RESOURCES.find((candidate) => candidate.kind === kind);
+  if (!resource) throw new TypeError(`${kind} is not a kind that migrates.`);
+  return resource;
+}
+
+/** Unique among kinds, and fit to show: `ControlPlane team-a/dev`. */
+export function idOf({ kind, metadata }: KubeObject): string {
+  return `${kind} ${keyOf(metadata)}`;
+}
+
+export function byId<T extends KubeObject>(objects: T[]): Map<string, T> {
+  return new Map(objects.map((object) => [idOf(object), object]));
+}
+
+/** Those of `objects` whose place is not among `others`. */
+export function without<T extends KubeObject>(objects: T[], others: KubeObject[]): T[] {
+  const taken = byId(others);
+  return objects.filter((object) => !taken.has(idOf(object)));
+}
+
+export function isTenantOwner({ apiVersion, kind }: OwnerReference): boolean {
+  return apiVersion.startsWith(`${KPLANE_GROUP}/`) && TENANT_RESOURCES.some((resource) => resource.kind === kind);
+}
+
+/** An object as it can be created again: without what the API server assigns, and without owners that migrate. */
+export function portable<T extends KubeObject>(object: T, namespace = object.metadata.namespace): T {
+  const { name, labels, annotations, finalizers, ownerReferences = [] } = object.metadata;
+  const owners = ownerReferences.filter((owner) => !isTenantOwner(owner));
+  const metadata = { name, namespace, labels, annotations, finalizers };
+  return { ...object, metadata: { ...metadata, ownerReferences: owners.length > 0 ? owners : undefined } };
+}

@@ -1,0 +1,96 @@
+import { isAlias, isMap, isScalar, isSeq, LineCounter, parseAllDocuments, type Document, type YAMLMap } from 'yaml';
+import { AppError } from '../../errors';
+import { csvRows } from './csv';
+
+/** One assignment as it was written, not yet checked. */
+export interface Entry {
+  line: number;
+  name: string;
+  namespace: string;
+}
+
+export function lineError(line: number, fault: string): AppError {
+  return new AppError('Invalid', `Line ${line}: ${fault}.`);
+}
+
+const DELIMITERS = [',', ';', '\t', '|'];
+/** How far down a header may be. Above it there can be a title, a date and blank rows. */
+const HEADER_SEARCH_LINES = 100;
+
+/** The rows under the first line that has the two headings, or undefined if there is no such line. */
+export function tableEntries(text: string): Entry[] | undefined {
+  const lines = text.split('\n', HEADER_SEARCH_LINES);
+  for (const [index, line] of lines.entries()) {
+    for (const delimiter of DELIMITERS) {
+      const headings = line.split(delimiter).map((cell) => cell.replaceAll('"', '').trim().toLowerCase());
+      if (!headings.includes('name') || !headings.includes('namespace')) continue;
+      // Blanked rather than cut, so that lines keep their numbers and a stray quote in a title does no harm.
+      const body = '\n'.repeat(index) + text.slice(lines.slice(0, index).join('\n').length + Math.min(index, 1));
+      return entriesUnderHeader(body, delimiter);
+    }
+  }
+  return undefined;
+}
+
+function entriesUnderHeader(text: string, delimiter: string): Entry[] {
+  const entries: Entry[] = [];
+  let columns: number[] | undefined;
+  for (const { line, cells } of csvRows(text, delimiter)) {
+    if (!cells.some(Boolean)) continue;
+    if (columns) {
+      const [name = '', namespace = ''] = columns.map((column) => cells[column]);
+      if (!cells[0]?.startsWith('#')) entries.push({ line, name, namespace });
+      continue;
+    }
+    const headings = cells.map((cell) => cell.toLowerCase());
+    columns = ['name', 'namespace'].map((heading) => {
+      const column = headings.indexOf(heading);
+      if (column !== headings.lastIndexOf(heading)) throw lineError(line, `there are two columns named "${heading}"`);
+      return column;
+    });
+  }
+  return entries;
+}
+
+/**
+ * YAML or JSON: a map from name to namespace or a list of `{name, namespace}`, bare or under `assignments`.
+ * Undefined if the text is neither a map nor a list.
+ */
+export function documentEntries(text: string): Entry[] | undefined {
+  const lineCounter = new LineCounter();
+  // The failsafe schema keeps a name such as `007` or `no` as it was typed.
+  const options = { lineCounter, schema: 'failsafe', uniqueKeys: false, prettyErrors: false } as const;
+  const documents = parseAllDocuments(text, options).filter(({ contents }) => isMap(contents) || isSeq(contents));
+  if (documents.length === 0) return undefined;
+  return documents.flatMap((document) => {
+    const [error] = document.errors;
+    if (error)
+      throw lineError(lineCounter.linePos(error.pos[0]).line, `this is not valid YAML or JSON (${error.message})`);
+    return entriesOf(document, lineCounter);
+  });
+}
+
+function entriesOf(document: Document, lineCounter: LineCounter): Entry[] {
+  const lineOf = (node: unknown): number => lineCounter.linePos((node as { range?: number[] }).range?.[0] ?? 0).line;
+  const textOf = (node: unknown): string => {
+    const value = isAlias(node) ? node.resolve(document) : node;
+    if (!value) return '';
+    if (!isScalar(value)) throw lineError(lineOf(node), 'expected a name here, and found a list or a map');
+    return value.type === 'PLAIN' && /^(null|~)$/i.test(String(value.value)) ? '' : String(value.value).trim();
+  };
+  const field = (map: YAMLMap, name: string): unknown => {
+    const [first, second] = map.items.filter(({ key }) => textOf(key).toLowerCase() === name);
+    if (second) throw lineError(lineOf(second.key), `"${name}" is given twice`);
+    return first?.value;
+  };
+
+  const nested = isMap(document.contents) ? field(document.contents, 'assignments') : undefined;
+  const root = isMap(nested) || isSeq(nested) ? nested : document.contents;
+  if (isMap(root)) {
+    return root.items.map(({ key, value }) => ({ line: lineOf(key), name: textOf(key), namespace: textOf(value) }));
+  }
+  return (isSeq(root) ? root.items : []).map((item) => {
+    if (!isMap(item)) throw lineError(lineOf(item), 'expected an item with "name" and "namespace"');
+    return { line: lineOf(item), name: textOf(field(item, 'name')), namespace: textOf(field(item, 'namespace')) };
+  });
+}

@@ -1,0 +1,52 @@
+import { AppError } from '../../errors';
+import { labelFault } from '../../kube/dns';
+import { documentEntries, lineError, tableEntries } from './entries';
+
+const MAX_BYTES = 10_000_000;
+
+/** Call it with a file's size before reading the file. */
+export function checkMappingSize(bytes: number): void {
+  if (bytes > MAX_BYTES) throw new AppError('TooLarge', 'The mapping file is over 10 MB.');
+}
+
+function decode(bytes: Uint8Array): string {
+  const [first, second] = bytes;
+  if (first === 0x50 && second === 0x4b && bytes[2] === 3) {
+    throw new AppError('Invalid', 'The mapping file is a workbook or an archive. Save it as CSV.');
+  }
+  // Without a byte order mark, UTF-16 still shows in the zero half of its first character.
+  const encoding = first === 0xff || second === 0 ? 'utf-16le' : first === 0xfe || first === 0 ? 'utf-16be' : 'utf-8';
+  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
+}
+
+const quote = (text: string): string => JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
+
+/**
+ * Reads a CSV, YAML or JSON file that assigns namespaces to the `known` control planes. A row with no namespace
+ * assigns nothing, so an exported file can be filled in bit by bit.
+ */
+export function readMapping(bytes: Uint8Array, known: ReadonlySet<string>): Record<string, string> {
+  checkMappingSize(bytes.length);
+  const text = decode(bytes);
+  const entries = tableEntries(text) ?? documentEntries(text);
+  if (!entries) {
+    const expected = 'a header row with "name" and "namespace", or YAML or JSON that maps names to namespaces';
+    throw new AppError('Invalid', `The mapping file ${text.trim() ? `needs ${expected}` : 'is empty'}.`);
+  }
+
+  const lines = new Map<string, number>();
+  for (const { line, name, namespace } of entries) {
+    if (!name) throw lineError(line, 'the name is missing');
+    if (!known.has(name)) throw lineError(line, `there is no cluster-scoped control plane named ${quote(name)}`);
+    if (!namespace) continue;
+    const earlier = lines.get(name);
+    if (earlier) throw lineError(line, `${quote(name)} was already assigned on line ${earlier}`);
+    const fault = labelFault(namespace);
+    if (fault) throw lineError(line, `the namespace ${quote(namespace)} ${fault}`);
+    lines.set(name, line);
+  }
+  if (lines.size === 0) throw new AppError('Invalid', 'The mapping file assigns no namespace.');
+  return Object.fromEntries(
+    entries.filter(({ namespace }) => namespace).map(({ name, namespace }) => [name, namespace]),
+  );
+}

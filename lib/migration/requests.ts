@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import { dnsLabel, objectName } from '../api/requests';
+
+/* What the migration API takes. */
+
+export const migrationParams = z.object({ id: dnsLabel });
+
+const operatorImage = z
+  .string()
+  .max(512)
+  .refine(
+    (image) => /^[a-z0-9][\w.\-/:@]*$/i.test(image),
+    'is not an image reference, such as example.com/operator:v1',
+  );
+
+const options = {
+  acknowledge: z.array(z.string().max(64)).max(16).optional(),
+  dryRun: z.boolean().optional(),
+  /** From a dry run's reply. With it, the run is refused if the objects are no longer those that were reviewed. */
+  fingerprint: z.string().max(64).optional(),
+};
+
+export const scopeRequest = z.strictObject({
+  assignments: z.record(z.string(), dnsLabel).optional(),
+  defaultNamespace: dnsLabel.optional(),
+  operatorImage: operatorImage.optional(),
+  ...options,
+});
+
+export const moveOneRequest = z.strictObject({ namespace: dnsLabel, ...options });
+export const moveRequest = moveOneRequest.extend({
+  controlPlanes: z.array(z.strictObject({ namespace: dnsLabel, name: objectName })).min(1),
+});
+
+export const resumeRequest = scopeRequest.pick({ operatorImage: true, acknowledge: true });
+export const cleanupRequest = z.strictObject({ namespaces: z.array(dnsLabel) });
+
+export type ScopeBody = z.infer<typeof scopeRequest>;
+export type MoveBody = z.infer<typeof moveRequest>;
+export type ResumeBody = z.infer<typeof resumeRequest>;

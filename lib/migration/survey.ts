@@ -1,0 +1,43 @@
+import type { Gateway, HttpRoute, ReferenceGrant } from '../gateway/types';
+import type { ConfigMap, CustomResourceDefinition, Deployment, Lease, Role, RoleBinding } from '../kube/core';
+import type { KubeObject, ObjectMeta } from '../kube/object';
+import type { Resource } from '../kube/resources';
+import type { Naming } from '../names/operator';
+import type { ControlPlaneClass } from '../schemas/kplane';
+import type { TenantObject } from './layout';
+
+/** An object of any kind that a ControlPlane, an Endpoint or a Registration owns. */
+export interface Dependent {
+  resource: Resource;
+  metadata: ObjectMeta;
+}
+
+export interface ResourceQuota extends KubeObject {
+  spec?: { hard?: Record<string, string> };
+}
+
+/** Everything that a plan depends on, as read from the cluster at one time. */
+export interface Survey {
+  takenAt: number;
+  naming: Naming;
+  /** Those of the three tenant kinds' CRDs that are installed. */
+  crds: CustomResourceDefinition[];
+  objects: TenantObject[];
+  dependents: Dependent[];
+  /** APIs that could not be searched for dependents. */
+  unsearched: string[];
+  classes: ControlPlaneClass[];
+  namespaces: KubeObject[];
+  quotas: ResourceQuota[];
+  claims: ConfigMap[];
+  gateways: Gateway[];
+  routes: HttpRoute[];
+  grants: ReferenceGrant[];
+  /** Roles and bindings of both scopes. */
+  roles: Role[];
+  bindings: RoleBinding[];
+  operators: Deployment[];
+  operatorLeases: Lease[];
+  /** One sentence for each permission that the run needs and the admin lacks. */
+  denials: string[];
+}

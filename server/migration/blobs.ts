@@ -1,0 +1,45 @@
+import { createHash } from 'node:crypto';
+import { promisify } from 'node:util';
+import { gunzip, gzip } from 'node:zlib';
+import { AppError } from '@/lib/errors';
+import { SECRETS } from '@/lib/kube/resources';
+import type { BlobRef } from '@/lib/migration/journal';
+import { hasFormat, recordMeta, STATE_NAMESPACE, type RecordFormat } from '@/lib/state';
+import type { KubeClient } from '../kube/client';
+import { ignoring } from '../kube/errors';
+
+const FORMAT: RecordFormat = { record: 'migration-chunk', version: '1' };
+/** Well under the 1 MiB that an object may hold. */
+const CHUNK_BYTES = 512 * 1024;
+
+const sha256Of = (bytes: Buffer): string => createHash('sha256').update(bytes).digest('hex');
+
+/**
+ * Stores text of any size, in Secrets because a backup holds kubeconfigs. Their names come from the content, so a
+ * write that is cut short can never damage what a journal already points at.
+ */
+export async function writeBlob(client: KubeClient, purpose: string, text: string): Promise<BlobRef> {
+  const packed = await promisify(gzip)(text);
+  const sha256 = sha256Of(packed);
+  const ref = { name: `${purpose}-${sha256.slice(0, 10)}`, chunks: Math.ceil(packed.length / CHUNK_BYTES), sha256 };
+  for (let index = 0; index < ref.chunks; index++) {
+    const chunk = packed.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES).toString('base64');
+    const metadata = recordMeta(FORMAT, `${ref.name}-${index}`);
+    await client.create(SECRETS, { metadata, data: { chunk } }).catch(ignoring(409));
+  }
+  return ref;
+}
+
+export async function readBlob(client: KubeClient, { name, chunks, sha256 }: BlobRef): Promise<string> {
+  const damaged = (what: string): AppError =>
+    new AppError('Conflict', `${what} in ${STATE_NAMESPACE}. Restore from a downloaded backup.`);
+  const parts: Buffer[] = [];
+  for (let index = 0; index < chunks; index++) {
+    const secret = await client.get(SECRETS, { namespace: STATE_NAMESPACE, name: `${name}-${index}` });
+    if (!secret || !hasFormat(secret.metadata, FORMAT)) throw damaged(`The Secret ${name}-${index} is missing`);
+    parts.push(Buffer.from(secret.data?.chunk ?? '', 'base64'));
+  }
+  const packed = Buffer.concat(parts);
+  if (sha256Of(packed) !== sha256) throw damaged(`The Secrets ${name}-* were altered`);
+  return (await promisify(gunzip)(packed)).toString();
+}

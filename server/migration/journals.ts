@@ -1,0 +1,42 @@
+import { AppError } from '@/lib/errors';
+import { CONFIG_MAPS } from '@/lib/kube/resources';
+import { readBackup, type Backup } from '@/lib/migration/backup';
+import { JOURNAL_FORMAT, journalRecord, journalRef, newestFirst, readJournal } from '@/lib/migration/journal';
+import type { Journal } from '@/lib/migration/journal';
+import type { Report } from '@/lib/migration/verify';
+import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
+import type { KubeClient } from '../kube/client';
+import { readBlob } from './blobs';
+import { listAll } from './reads';
+
+/** Newest first. */
+export async function listJournals(client: KubeClient): Promise<Journal[]> {
+  const selection = { namespace: STATE_NAMESPACE, labelSelector: recordSelector(JOURNAL_FORMAT) };
+  return (await listAll(client, CONFIG_MAPS, selection)).map(readJournal).sort(newestFirst);
+}
+
+export async function loadJournal(client: KubeClient, id: string): Promise<Journal & { resourceVersion?: string }> {
+  const record = await client.get(CONFIG_MAPS, journalRef(id));
+  if (!record) throw new AppError('NotFound', `There is no migration ${id}.`);
+  return { ...readJournal(record), resourceVersion: record.metadata.resourceVersion };
+}
+
+/** Whoever does not hold the lock must give the resourceVersion that they read. */
+export async function saveJournal(client: KubeClient, journal: Journal, resourceVersion?: string): Promise<void> {
+  const { metadata, data } = journalRecord({ ...journal, ...{ resourceVersion: undefined } });
+  await client.update(CONFIG_MAPS, { metadata: { ...metadata, resourceVersion }, data });
+}
+
+export async function loadBackupText(client: KubeClient, { id, backup }: Journal): Promise<string> {
+  if (!backup) throw new AppError('NotFound', `The migration ${id} has no backup, as it has changed nothing.`);
+  return readBlob(client, backup);
+}
+
+export async function loadBackup(client: KubeClient, journal: Journal): Promise<Backup> {
+  return readBackup(await loadBackupText(client, journal));
+}
+
+export async function loadReport(client: KubeClient, { id, report }: Journal): Promise<Report> {
+  if (!report) throw new AppError('NotFound', `The migration ${id} has not been verified yet.`);
+  return JSON.parse(await readBlob(client, report)) as Report;
+}

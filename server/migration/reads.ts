@@ -1,0 +1,64 @@
+import { NAME_LABEL } from '@/lib/kplane';
+import type { CustomResourceDefinition, Secret } from '@/lib/kube/core';
+import { keyOf, type KubeObject, type Ref } from '@/lib/kube/object';
+import { CRDS, NAMESPACES, qualifiedName, SECRETS, typeMeta, type Resource } from '@/lib/kube/resources';
+import { TENANT_RESOURCES, type TenantObject } from '@/lib/migration/layout';
+import type { KubeClient, Selection } from '../kube/client';
+import { isKubeError } from '../kube/errors';
+import { notYet } from './errors';
+
+export async function requireReady(client: KubeClient): Promise<void> {
+  if (!(await client.isReady())) throw notYet('The API server is not ready.');
+}
+
+/** Every object of a kind, with the `kind` that a list leaves out. A kind that is not served has none. */
+export async function listAll<T extends KubeObject>(
+  client: KubeClient,
+  resource: Resource<T>,
+  selection?: Selection,
+): Promise<T[]> {
+  const each = (object: T): T => ({
+    ...object,
+    ...typeMeta(resource),
+    metadata: { ...object.metadata, managedFields: undefined },
+  });
+  try {
+    return (await client.list(resource, selection, { each })).items;
+  } catch (error) {
+    if (!isKubeError(error, 404)) throw error;
+    // An API server that is starting denies kinds that it has. Believing that would pass their objects over.
+    const crd = await readCrd(client, resource);
+    const served = crd?.spec.versions.some(({ name, served }) => name === resource.version && served);
+    if (served && !crd?.metadata.deletionTimestamp) throw notYet(`${qualifiedName(resource)} is not served yet.`);
+    return [];
+  }
+}
+
+export function readCrd(client: KubeClient, resource: Resource): Promise<CustomResourceDefinition | undefined> {
+  return client.get(CRDS, { name: qualifiedName(resource) });
+}
+
+export async function readCrds(client: KubeClient): Promise<CustomResourceDefinition[]> {
+  const crds = await Promise.all(TENANT_RESOURCES.map((resource) => readCrd(client, resource)));
+  return crds.filter((crd) => crd !== undefined);
+}
+
+export async function readTenantObjects(client: KubeClient): Promise<TenantObject[]> {
+  return (await Promise.all(TENANT_RESOURCES.map((resource) => listAll(client, resource)))).flat();
+}
+
+/** Those of the named kubeconfig Secrets that exist. */
+export async function readKubeconfigSecrets(client: KubeClient, refs: Ref[]): Promise<Secret[]> {
+  const labelled = await listAll(client, SECRETS, { labelSelector: NAME_LABEL });
+  const found = new Map(labelled.map((secret) => [keyOf(secret.metadata), secret]));
+  const secrets: Secret[] = [];
+  for (const [key, ref] of new Map(refs.map((ref) => [keyOf(ref), ref]))) {
+    const secret = found.get(key) ?? (await client.get(SECRETS, ref));
+    if (secret) secrets.push(secret);
+  }
+  return secrets;
+}
+
+export async function clusterIdentity(client: KubeClient): Promise<string> {
+  return (await client.get(NAMESPACES, { name: 'kube-system' }))?.metadata.uid ?? '';
+}

@@ -1,0 +1,23 @@
+import { planScopeChange, type Plan } from '@/lib/migration/plan';
+import { planMove } from '@/lib/migration/plan-move';
+import type { MoveBody, ScopeBody } from '@/lib/migration/requests';
+import type { Survey } from '@/lib/migration/survey';
+import type { Admin } from './run';
+import { takeSurvey } from './survey';
+
+export type MigrationRequest = ({ kind: 'scope' } & ScopeBody) | ({ kind: 'move' } & MoveBody);
+
+export interface Proposal {
+  survey: Survey;
+  plan: Plan;
+}
+
+/** Plans against the cluster as it is now, and writes nothing. */
+export async function propose({ client, naming }: Admin, request: MigrationRequest): Promise<Proposal> {
+  const survey = await takeSurvey(client, request.kind, naming);
+  return { survey, plan: planFor(survey, request) };
+}
+
+export function planFor(survey: Survey, request: MigrationRequest): Plan {
+  return request.kind === 'scope' ? planScopeChange(survey, request) : planMove(survey, request);
+}

@@ -1,0 +1,52 @@
+import { LRUCache } from 'lru-cache';
+import { keyOf, type Ref } from '@/lib/kube/object';
+import { CONTROL_PLANES } from '@/lib/kube/resources';
+import type { Journal } from '@/lib/migration/journal';
+import { stillAwaited, type Expectation } from '@/lib/migration/verify';
+import { migrationView, type MigrationView } from '@/lib/migration/views';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import type { KubeClient } from '../kube/client';
+import { ignoring } from '../kube/errors';
+import { loadJournal, loadReport, saveJournal } from './journals';
+import { isLocked } from './lock';
+
+export interface StatusOptions {
+  /** Writes a change of phase back to the journal. */
+  record: boolean;
+  /** A cache of the fleet, which spares a full list for as long as it shows that the wait is not over. */
+  cached?(ref: Ref): ControlPlane | undefined;
+}
+
+const expectedByReport = new LRUCache<string, Expectation[]>({ max: 8 });
+
+/** A migration as it stands now. Two changes of phase happen with nobody driving, and are noticed here. */
+export async function statusOf(client: KubeClient, id: string, options: StatusOptions): Promise<MigrationView> {
+  const journal = await loadJournal(client, id);
+  const awaited = journal.phase === 'AwaitingOperator' ? await awaitedBy(client, journal, options) : undefined;
+  if (awaited?.length === 0) {
+    journal.phase = 'Succeeded';
+  } else if (journal.phase === 'Running' && !(await isLocked(client))) {
+    // A run that has just ended gives up the lock too.
+    if ((await loadJournal(client, id)).resourceVersion !== journal.resourceVersion)
+      return statusOf(client, id, options);
+    journal.phase = 'Interrupted';
+    for (const step of journal.steps) if (step.state === 'running') step.state = 'failed';
+  } else {
+    return migrationView(journal, awaited);
+  }
+  if (options.record) await saveJournal(client, journal, journal.resourceVersion).catch(ignoring(409));
+  return migrationView(journal);
+}
+
+async function awaitedBy(client: KubeClient, journal: Journal, { cached }: StatusOptions): Promise<Expectation[]> {
+  const key = journal.report?.sha256 ?? '';
+  const expected = expectedByReport.get(key) ?? (await loadReport(client, journal)).expected;
+  expectedByReport.set(key, expected);
+
+  const awaited = cached ? stillAwaited(expected, cached) : [];
+  if (awaited.length > 0) return awaited;
+  // A cache that has not caught up with the swap lacks them all, which would pass for their having been deleted.
+  const { items } = await client.list(CONTROL_PLANES);
+  const live = new Map(items.map((controlPlane) => [keyOf(controlPlane.metadata), controlPlane]));
+  return stillAwaited(expected, (ref) => live.get(keyOf(ref)));
+}

@@ -1,0 +1,43 @@
+import { claimRecord, claimRef, isHeldBy, readClaim } from '@/lib/claims/claim';
+import { Fleet } from '@/lib/fleet/fleet';
+import { isSameRef } from '@/lib/kube/object';
+import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
+import type { KubeClient } from '../../kube/client';
+import { isKubeError } from '../../kube/errors';
+import { notYet, refusal } from '../errors';
+import { listAll } from '../reads';
+import type { Run } from '../run';
+import { readClaimRecords } from '../survey';
+
+/** A fleet that knows only claims, and the namespaces that they count by. */
+export async function readClaims(client: KubeClient): Promise<Pick<Fleet, 'claims' | 'claimRecords'>> {
+  const fleet = new Fleet();
+  fleet.namespaces.replace(await listAll(client, NAMESPACES, { metadataOnly: true }));
+  fleet.claimRecords.replace(await readClaimRecords(client));
+  return fleet;
+}
+
+/** Each claim changes hands in one write, so that its path is never free. */
+export async function transferClaims(run: Run): Promise<void> {
+  const { client } = run;
+  const { from, to } = run.transition;
+  const { claims, claimRecords } = await readClaims(client);
+  const sources = new Map(from.claims.map(({ path, holder }) => [path, holder]));
+
+  await run.each(to.claims, async ({ path, holder: target }) => {
+    const holder = claims.holderFor(target);
+    const record = claimRecords.get(claimRef(path));
+    const claim = record && readClaim(record);
+    if (claim?.seen && isHeldBy(claim, holder)) return;
+    const isOurs = [sources.get(path), target].some((side) => side && claim?.holder && isSameRef(claim.holder, side));
+    if (claim && !isOurs) throw refusal(`The cluster path "${path}" is claimed by another control plane.`);
+
+    const wanted = claimRecord({ path, holder, seen: true, claimedAt: new Date().toISOString() });
+    const write = record
+      ? client.update(CONFIG_MAPS, { ...record, data: wanted.data })
+      : client.create(CONFIG_MAPS, wanted);
+    await write.catch((error: unknown) => {
+      throw isKubeError(error, 409) ? notYet(`The claim on "${path}" changed under the migration.`) : error;
+    });
+  });
+}

@@ -1,0 +1,55 @@
+import { NAME_LABEL } from '@/lib/kplane';
+import { isManagedByPlanedeck, MANAGED_BY, type ObjectMeta } from '@/lib/kube/object';
+import { NAMESPACES } from '@/lib/kube/resources';
+import { listSome } from '@/lib/migration/issue';
+import type { Dependent } from '@/lib/migration/survey';
+import { ignoring } from '../../kube/errors';
+import { notYet } from '../errors';
+import { listAll } from '../reads';
+import type { Run } from '../run';
+import { scan } from '../scan';
+
+/** Creates the targets, and any management namespace whose Secret has to be brought back from the backup. */
+export async function createNamespaces(run: Run): Promise<void> {
+  const { to, secrets } = run.transition;
+  const wanted = new Map<string, ObjectMeta['labels']>();
+  for (const { metadata } of secrets) {
+    const owner = metadata.labels?.[NAME_LABEL];
+    wanted.set(metadata.namespace ?? '', owner ? { [NAME_LABEL]: owner } : undefined);
+  }
+  for (const { metadata } of [...to.objects, ...to.routes]) {
+    if (metadata.namespace) wanted.set(metadata.namespace, MANAGED_BY);
+  }
+
+  for (const { metadata } of await listAll(run.client, NAMESPACES, { metadataOnly: true })) {
+    if (wanted.delete(metadata.name) && metadata.deletionTimestamp) {
+      throw notYet(`The namespace ${metadata.name} is still being deleted.`);
+    }
+  }
+  await run.each([...wanted], ([name, labels]) =>
+    run.client.create(NAMESPACES, { metadata: { name, labels } }).catch(ignoring(409)),
+  );
+}
+
+/** Kubernetes puts these two in every namespace. */
+const isFurniture = ({ resource, metadata }: Dependent): boolean =>
+  ['ServiceAccount/default', 'ConfigMap/kube-root-ca.crt'].includes(`${resource.kind}/${metadata.name}`);
+
+/** On a rollback, removes the namespaces that the migration created, unless somebody has put anything in them. */
+export async function removeEmptyNamespaces(run: Run): Promise<void> {
+  const created = new Set(run.transition.from.namespaces);
+  if (created.size === 0) return;
+  const { found, unsearched } = await scan(
+    run.client,
+    (candidate) => created.has(candidate.metadata.namespace ?? '') && !isFurniture(candidate),
+  );
+  const occupied = new Set(unsearched.length > 0 ? created : found.map(({ metadata }) => metadata.namespace ?? ''));
+  if (occupied.size > 0) run.note(`These namespaces were kept, as they may be in use: ${listSome([...occupied])}.`);
+
+  const empty = (await listAll(run.client, NAMESPACES, { metadataOnly: true }))
+    .filter(isManagedByPlanedeck)
+    .filter(
+      ({ metadata: { name, deletionTimestamp } }) => created.has(name) && !occupied.has(name) && !deletionTimestamp,
+    );
+  await run.each(empty, ({ metadata: { name, uid } }) => run.client.delete(NAMESPACES, { name, uid }));
+}

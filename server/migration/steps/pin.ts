@@ -1,0 +1,18 @@
+import { CONTROL_PLANES } from '@/lib/kube/resources';
+import { isControlPlane } from '@/lib/migration/layout';
+import { ignoring } from '../../kube/errors';
+import type { Run } from '../run';
+
+/* For a while two control planes have one path. Should the operator finalize either, it must leave the data alone. */
+
+export async function pin(run: Run): Promise<void> {
+  await run.each(run.transition.from.objects.filter(isControlPlane), ({ metadata }) =>
+    run.client.patch(CONTROL_PLANES, metadata, { spec: { deletionPolicy: 'Retain' } }).catch(ignoring(404)),
+  );
+}
+
+export async function unpin(run: Run): Promise<void> {
+  await run.each(run.transition.to.objects.filter(isControlPlane), ({ metadata, spec }) =>
+    run.client.patch(CONTROL_PLANES, metadata, { spec: { deletionPolicy: spec.deletionPolicy ?? null } }),
+  );
+}

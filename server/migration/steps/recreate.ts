@@ -1,0 +1,68 @@
+import { messageOf } from '@/lib/errors';
+import { SECRETS } from '@/lib/kube/resources';
+import { edits, isSameData } from '@/lib/migration/compare';
+import { byId, idOf, isControlPlane, resourceOf, TENANT_RESOURCES, without } from '@/lib/migration/layout';
+import type { TenantObject } from '@/lib/migration/layout';
+import { wasReconciled } from '@/lib/migration/verify';
+import { ignoring, isKubeError, retryOnConflict } from '../../kube/errors';
+import { readConcerned } from '../drift';
+import { notYet, refusal } from '../errors';
+import { readKubeconfigSecrets } from '../reads';
+import type { Run } from '../run';
+
+/** Brings every object to its new place, with its finalizers and its status, and any kubeconfig that has gone. */
+export async function recreate(run: Run): Promise<void> {
+  const { client } = run;
+  const { from, to, secrets } = run.transition;
+  const present = await readKubeconfigSecrets(
+    client,
+    secrets.map(({ metadata }) => metadata),
+  );
+  await run.each(without(secrets, present), (secret) => client.create(SECRETS, secret).catch(ignoring(409)));
+
+  const live = byId(await readConcerned(run));
+  const staying = byId(from.objects);
+  const arriving = to.objects.filter((object) => !staying.has(idOf(object)) || !live.has(idOf(object)));
+  for (const { kind } of TENANT_RESOURCES) {
+    await run.each(
+      arriving.filter((object) => object.kind === kind),
+      async (object) => complete(run, object, live.get(idOf(object)) ?? (await create(run, object))),
+    );
+  }
+}
+
+async function create(run: Run, object: TenantObject): Promise<TenantObject> {
+  const pinned = !run.isFrozen && isControlPlane(object);
+  const wanted = pinned ? { ...object, spec: { ...object.spec, deletionPolicy: 'Retain' as const } } : object;
+  try {
+    return await run.client.create(resourceOf(object), wanted);
+  } catch (error) {
+    // Each API server, and the quota controller, learns of a new CRD in its own time. A conflict is looked at again.
+    const early = isKubeError(error, 404, 405, 409) || /status unknown for quota/.test(messageOf(error));
+    throw early ? notYet(`Cannot create ${idOf(object)} yet: ${messageOf(error)}`) : error;
+  }
+}
+
+async function complete(run: Run, wanted: TenantObject, found: TenantObject): Promise<void> {
+  const { client } = run;
+  const resource = resourceOf(wanted);
+  const changed = edits(wanted, found, !run.isFrozen);
+  if (changed.length > 0) throw refusal(`${idOf(found)} is not as the backup has it (${changed.join(', ')}).`);
+
+  let known: TenantObject | undefined = found;
+  await retryOnConflict(async () => {
+    let live = known ?? (await client.get(resource, wanted.metadata));
+    known = undefined;
+    if (!live) throw notYet(`${idOf(wanted)} was deleted as soon as it was created.`);
+
+    const { resourceVersion, finalizers: held = [] } = live.metadata;
+    const finalizers = [...new Set([...(wanted.metadata.finalizers ?? []), ...held])];
+    if (finalizers.length > held.length) {
+      live = await client.patch(resource, live.metadata, { metadata: { resourceVersion, finalizers } });
+    }
+    // A create drops the status. In a move the operator may get there first, and then its word stands.
+    const superseded = !run.isFrozen && wasReconciled(live);
+    if (superseded || isSameData(wanted.status ?? {}, live.status ?? {})) return;
+    await client.update(resource, { ...live, status: wanted.status } as TenantObject, { subresource: 'status' });
+  });
+}

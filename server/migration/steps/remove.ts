@@ -1,0 +1,62 @@
+import { edits } from '@/lib/migration/compare';
+import { byId, idOf, resourceOf, TENANT_RESOURCES, without, type TenantObject } from '@/lib/migration/layout';
+import type { KubeClient } from '../../kube/client';
+import { ignoring, isKubeError } from '../../kube/errors';
+import { readConcerned } from '../drift';
+import { notYet, refusal } from '../errors';
+import type { Run } from '../run';
+import { removeEmptyNamespaces } from './namespaces';
+
+/** The operator puts its finalizer back within milliseconds, so it can win this race several times in a row. */
+const RACE_ATTEMPTS = 50;
+
+async function readDeparting(run: Run): Promise<TenantObject[]> {
+  const { from, to } = run.transition;
+  const backedUp = byId(from.objects);
+  return without(await readConcerned(run), to.objects).filter((object) => backedUp.has(idOf(object)));
+}
+
+function withoutFinalizers(client: KubeClient, object: TenantObject): Promise<TenantObject> {
+  const { resourceVersion, finalizers = [] } = object.metadata;
+  if (finalizers.length === 0) return Promise.resolve(object);
+  return client.patch(resourceOf(object), object.metadata, { metadata: { resourceVersion, finalizers: null } });
+}
+
+/** With a finalizer, an object would outlast its CRD's deletion, and an operator would run its deletion policy. */
+export async function stripFinalizers(run: Run): Promise<void> {
+  const finalized = (await readDeparting(run)).filter(({ metadata }) => metadata.finalizers?.length);
+  await run.each(finalized, (object) => withoutFinalizers(run.client, object));
+}
+
+/** Deletes the departing objects that did not go with a CRD, each before those that it refers to. */
+export async function remove(run: Run): Promise<void> {
+  const departing = await readDeparting(run);
+  const backedUp = byId(run.transition.from.objects);
+  for (const { kind } of TENANT_RESOURCES.toReversed()) {
+    await run.each(
+      departing.filter((object) => object.kind === kind),
+      (object) => deleteUnfinalized(run, backedUp.get(idOf(object)) ?? object),
+    );
+  }
+  await removeEmptyNamespaces(run);
+}
+
+/** The delete holds only for the very write that removed the finalizers, so it never meets one that was put back. */
+async function deleteUnfinalized(run: Run, saved: TenantObject): Promise<void> {
+  const { client } = run;
+  const resource = resourceOf(saved);
+  for (let attempt = 0; attempt < RACE_ATTEMPTS; attempt++) {
+    await run.proceed();
+    const live = await client.get(resource, saved.metadata);
+    if (!live) return;
+    const changed = edits(saved, live, !run.isFrozen);
+    if (changed.length > 0) throw refusal(`${idOf(live)} was changed since the backup (${changed.join(', ')}).`);
+    try {
+      const bare = await withoutFinalizers(client, live).catch(ignoring(404));
+      return bare && (await client.delete(resource, bare.metadata));
+    } catch (error) {
+      if (!isKubeError(error, 409)) throw error;
+    }
+  }
+  throw notYet(`${idOf(saved)} keeps changing, so it could not be removed.`);
+}

@@ -1,0 +1,77 @@
+import { grantsFor } from '@/lib/endpoints/managed';
+import type { HttpRoute } from '@/lib/gateway/types';
+import { contains } from '@/lib/kube/object';
+import { GRANTS, HTTP_ROUTES } from '@/lib/kube/resources';
+import { listSome } from '@/lib/migration/issue';
+import { byId, idOf, without } from '@/lib/migration/layout';
+import { ignoring } from '../../kube/errors';
+import { sleep } from '../../timing';
+import { refusal } from '../errors';
+import { listAll } from '../reads';
+import type { Run } from '../run';
+
+const ACCEPTED_WITHIN_MS = 30_000;
+const POLL_MS = 500;
+
+interface RouteStatus {
+  status?: { parents?: { conditions?: { type: string; status: string }[] }[] };
+}
+
+/** Whether a gateway controller says that it is serving the route. */
+function isServing(route: (HttpRoute & RouteStatus) | undefined): boolean {
+  return (route?.status?.parents ?? []).some(({ conditions = [] }) =>
+    ['Accepted', 'ResolvedRefs'].every((wanted) =>
+      conditions.some(({ type, status }) => type === wanted && status === 'True'),
+    ),
+  );
+}
+
+/** The older of two routes for a hostname takes its traffic, so the new one can wait beside it until it works. */
+export async function moveRoutes(run: Run): Promise<void> {
+  const { client } = run;
+  const { from, to } = run.transition;
+  if (to.routes.length === 0) return;
+
+  const present = byId(await listAll(client, HTTP_ROUTES));
+  await run.each(to.routes, async (route) => {
+    const found = present.get(idOf(route));
+    if (!found) await client.create(HTTP_ROUTES, route).catch(ignoring(409));
+    else if (!contains(found.spec, route.spec)) throw refusal(`${idOf(route)} is not as the backup has it.`);
+  });
+  // After the routes, since Planedeck removes a grant that no route needs.
+  await run.each(to.grants, (grant) => client.create(GRANTS, grant).catch(ignoring(409)), { counted: false });
+
+  const { replaced, waiting } = await awaitReplacements(run);
+  await run.each(
+    replaced,
+    ({ metadata: { namespace, name, uid } }) => client.delete(HTTP_ROUTES, { namespace, name, uid }),
+    { counted: false },
+  );
+  if (waiting.length > 0) {
+    run.note(
+      `The gateway has not accepted the replacements of ${listSome(waiting.map(idOf))}. They were kept: delete them once it has.`,
+    );
+  }
+
+  const needed = (await listAll(client, HTTP_ROUTES)).flatMap(grantsFor);
+  await run.each(without(from.grants, needed), ({ metadata }) => client.delete(GRANTS, metadata), { counted: false });
+}
+
+async function awaitReplacements(run: Run): Promise<Record<'replaced' | 'waiting', HttpRoute[]>> {
+  const { from, to } = run.transition;
+  // Each route has one replacement, at the same index.
+  const pairs = from.routes.map((route, index) => [idOf(route), idOf(to.routes[index] ?? route)] as const);
+  const deadline = Date.now() + ACCEPTED_WITHIN_MS;
+  for (;;) {
+    const live = byId(await listAll(run.client, HTTP_ROUTES));
+    const sorted: Awaited<ReturnType<typeof awaitReplacements>> = { replaced: [], waiting: [] };
+    for (const [oldId, newId] of pairs) {
+      const [old, replacement] = [live.get(oldId), live.get(newId)];
+      if (!old || oldId === newId) continue;
+      sorted[replacement && (isServing(replacement) || !isServing(old)) ? 'replaced' : 'waiting'].push(old);
+    }
+    if (sorted.waiting.length === 0 || Date.now() > deadline) return sorted;
+    await run.proceed();
+    await sleep(POLL_MS);
+  }
+}

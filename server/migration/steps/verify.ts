@@ -1,0 +1,42 @@
+import { GRANTS, HTTP_ROUTES } from '@/lib/kube/resources';
+import { listSome } from '@/lib/migration/issue';
+import { journalRef } from '@/lib/migration/journal';
+import { idOf } from '@/lib/migration/layout';
+import { verify } from '@/lib/migration/verify';
+import { writeBlob } from '../blobs';
+import { readConcerned } from '../drift';
+import { refusal } from '../errors';
+import { listAll, readCrds, readKubeconfigSecrets } from '../reads';
+import type { Run } from '../run';
+import { scanDependents } from '../scan';
+import { readClaims } from './claims';
+
+/** A difference stops the run with the freeze still on, so that either a resume or a rollback can put it right. */
+export async function verifyResult(run: Run): Promise<void> {
+  const { client, journal, transition } = run;
+  const { secrets } = transition;
+  const objects = await Promise.all([
+    readCrds(client),
+    readConcerned(run),
+    listAll(client, HTTP_ROUTES),
+    listAll(client, GRANTS),
+    readKubeconfigSecrets(
+      client,
+      secrets.map(({ metadata }) => metadata),
+    ),
+  ]);
+  const report = verify(transition, secrets, {
+    objects: objects.flat(),
+    dependents: (await scanDependents(client)).found,
+    claims: (await readClaims(client)).claims,
+    frozen: run.isFrozen,
+  });
+  journal.report = await writeBlob(client, `${journalRef(journal.id).name}-report`, JSON.stringify(report));
+
+  const failures = report.comparisons.flatMap(({ kind, problems, ...metadata }) =>
+    problems.map((problem) => `${idOf({ kind, metadata })} ${problem}`),
+  );
+  if (failures.length > 0) throw refusal(`The result differs from the backup: ${listSome(failures)}.`);
+  journal.standing = journal.direction === 'forward' ? 'after' : 'before';
+  await run.save();
+}
