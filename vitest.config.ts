@@ -1,22 +1,23 @@
 import { defineConfig } from 'vitest/config';
 
+const withKubernetes = {
+  globalSetup: 'test/support/global-setup.ts',
+  // Each file runs its own Kubernetes, and two at once starve a small machine.
+  fileParallelism: false,
+  testTimeout: 180_000,
+  hookTimeout: 180_000,
+  expect: { poll: { timeout: 60_000, interval: 100 } },
+};
+
 export default defineConfig({
   resolve: { alias: { '@': import.meta.dirname } },
   test: {
     projects: [
       { extends: true, test: { name: 'unit', include: ['{lib,server,components}/**/*.test.ts'], testTimeout: 30_000 } },
+      { extends: true, test: { ...withKubernetes, name: 'integration', include: ['test/*.test.ts'] } },
       {
         extends: true,
-        test: {
-          name: 'integration',
-          include: ['test/**/*.test.ts'],
-          globalSetup: 'test/support/global-setup.ts',
-          // Each file runs its own Kubernetes, and two at once starve a small machine.
-          fileParallelism: false,
-          testTimeout: 180_000,
-          hookTimeout: 180_000,
-          expect: { poll: { timeout: 60_000, interval: 100 } },
-        },
+        test: { ...withKubernetes, name: 'crash', include: ['test/crash/*.test.ts'], testTimeout: 600_000 },
       },
     ],
   },

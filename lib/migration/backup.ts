@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { AppError } from '../errors';
 import type { Secret } from '../kube/core';
+import type { KubeObject } from '../kube/object';
 import { digest } from './compare';
 import type { Transition } from './layout';
 import type { Operator } from './operator';
@@ -19,6 +20,8 @@ export interface Backup extends Transition {
   operator?: Operator;
   /** The kubeconfig Secrets, which make a backup as sensitive as they are. */
   secrets: Secret[];
+  /** The namespaces that hold them, whose marks tell an operator that they are its own. */
+  managementNamespaces: KubeObject[];
 }
 
 export function writeBackup(backup: Backup): string {

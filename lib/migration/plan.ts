@@ -66,7 +66,8 @@ function portableCrd(crd: CustomResourceDefinition): CustomResourceDefinition {
 
 /** Built from the installed CRDs, which may have fields that Planedeck's own would prune. */
 function namespacedCrds(installed: CustomResourceDefinition[]): CustomResourceDefinition[] {
-  const candidates = [...installed, ...kplaneCrds('Namespaced')];
+  const candidates =
+    installed.length < TENANT_RESOURCES.length ? [...installed, ...kplaneCrds('Namespaced')] : installed;
   return TENANT_RESOURCES.flatMap(({ kind }) => candidates.find(({ spec }) => spec.names.kind === kind) ?? []).map(
     (crd) => ({ ...crd, spec: { ...crd.spec, scope: 'Namespaced' } }),
   );

@@ -3,12 +3,13 @@ import { isAppError } from '@/lib/errors';
 import { description, version } from '@/package.json';
 import { isKubeError } from '../kube/errors';
 import { installCommand } from './install';
+import { migrateCommand } from './migrate';
 import { note } from './output';
 import { sandboxCommand } from './sandbox';
 import { serveCommand } from './serve';
 
 const program = new Command('planedeck').description(description).version(version);
-for (const command of [sandboxCommand(), serveCommand(), installCommand()]) {
+for (const command of [sandboxCommand(), serveCommand(), installCommand(), migrateCommand()]) {
   program.addCommand(command.showHelpAfterError('Add --help to see the flags.'));
 }
 

@@ -1,4 +1,5 @@
 import { messageOf } from '@/lib/errors';
+import { NAMESPACES } from '@/lib/kube/resources';
 import { readBackup, writeBackup, type Backup } from '@/lib/migration/backup';
 import { describeIssue } from '@/lib/migration/issue';
 import { journalRef } from '@/lib/migration/journal';
@@ -9,7 +10,7 @@ import { ignoring, isKubeError } from '../../kube/errors';
 import { readBlob, writeBlob } from '../blobs';
 import { requireNoDrift } from '../drift';
 import { refusal } from '../errors';
-import { clusterIdentity, readKubeconfigSecrets } from '../reads';
+import { clusterIdentity, listAll, readKubeconfigSecrets } from '../reads';
 import { planFor, type MigrationRequest } from '../request';
 import type { Run } from '../run';
 import { takeSurvey } from '../survey';
@@ -74,15 +75,11 @@ async function backupOf({ client, journal }: Run, { from, to }: Plan): Promise<B
     return name && namespace ? { namespace, name } : [];
   });
   const secrets = (await readKubeconfigSecrets(client, refs)).map((secret) => portable(secret));
+  const homes = new Set(secrets.map(({ metadata }) => metadata.namespace));
+  const managementNamespaces = (await listAll(client, NAMESPACES, { metadataOnly: true }))
+    .filter(({ metadata }) => homes.has(metadata.name))
+    .map((namespace) => portable(namespace));
   const { id, kind, operator } = journal;
-  return {
-    id,
-    kind,
-    takenAt: new Date().toISOString(),
-    cluster: await clusterIdentity(client),
-    operator,
-    from,
-    to,
-    secrets,
-  };
+  const origin = { id, kind, takenAt: new Date().toISOString(), cluster: await clusterIdentity(client) };
+  return { ...origin, operator, from, to, secrets, managementNamespaces };
 }

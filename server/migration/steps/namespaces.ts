@@ -1,5 +1,4 @@
-import { NAME_LABEL } from '@/lib/kplane';
-import { isManagedByPlanedeck, MANAGED_BY, type ObjectMeta } from '@/lib/kube/object';
+import { isManagedByPlanedeck, MANAGED_BY } from '@/lib/kube/object';
 import { NAMESPACES } from '@/lib/kube/resources';
 import { listSome } from '@/lib/migration/issue';
 import type { Dependent } from '@/lib/migration/survey';
@@ -11,14 +10,12 @@ import { scan } from '../scan';
 
 /** Creates the targets, and any management namespace whose Secret has to be brought back from the backup. */
 export async function createNamespaces(run: Run): Promise<void> {
-  const { to, secrets } = run.transition;
-  const wanted = new Map<string, ObjectMeta['labels']>();
-  for (const { metadata } of secrets) {
-    const owner = metadata.labels?.[NAME_LABEL];
-    wanted.set(metadata.namespace ?? '', owner ? { [NAME_LABEL]: owner } : undefined);
-  }
-  for (const { metadata } of [...to.objects, ...to.routes]) {
-    if (metadata.namespace) wanted.set(metadata.namespace, MANAGED_BY);
+  const { to, managementNamespaces } = run.transition;
+  const wanted = new Map(managementNamespaces.map(({ metadata }) => [metadata.name, metadata]));
+  for (const {
+    metadata: { namespace: name },
+  } of [...to.objects, ...to.routes]) {
+    if (name) wanted.set(name, { name, labels: MANAGED_BY });
   }
 
   for (const { metadata } of await listAll(run.client, NAMESPACES, { metadataOnly: true })) {
@@ -26,9 +23,7 @@ export async function createNamespaces(run: Run): Promise<void> {
       throw notYet(`The namespace ${metadata.name} is still being deleted.`);
     }
   }
-  await run.each([...wanted], ([name, labels]) =>
-    run.client.create(NAMESPACES, { metadata: { name, labels } }).catch(ignoring(409)),
-  );
+  await run.each([...wanted.values()], (metadata) => run.client.create(NAMESPACES, { metadata }).catch(ignoring(409)));
 }
 
 /** Kubernetes puts these two in every namespace. */

@@ -1,9 +1,10 @@
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { demo } from './demo';
+import { legacy } from './legacy';
 import type { Scenario } from './scenario';
 
 const empty: Scenario = { crds: kplaneCrds('Namespaced'), users: {}, seed: async () => undefined };
 
-export const SCENARIOS = { demo, empty };
+export const SCENARIOS = { demo, legacy, empty };
 
 export type ScenarioName = keyof typeof SCENARIOS;

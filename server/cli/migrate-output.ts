@@ -1,0 +1,70 @@
+import { CONTROL_PLANES } from '@/lib/kube/resources';
+import { listSome, type Issue } from '@/lib/migration/issue';
+import type { Journal } from '@/lib/migration/journal';
+import { secondsLeft, STEP_TITLES } from '@/lib/migration/steps';
+import type { MigrationView, PlanView } from '@/lib/migration/views';
+import { say } from './output';
+
+const ROWS_SHOWN = 50;
+const SUBJECTS_SHOWN = 10;
+
+function printSection(title: string, lines: string[], limit = Infinity): void {
+  if (lines.length === 0) return;
+  say(`\n${title}`);
+  for (const line of lines.slice(0, limit)) say(`  ${line}`);
+  if (lines.length > limit) say(`  and ${lines.length - limit} more, which "plan --json" lists`);
+}
+
+function issueLines({ code, message, remedy, subjects, acknowledgeable }: Issue, blocks: boolean): string[] {
+  const rest = subjects.length - SUBJECTS_SHOWN;
+  return [
+    `${code}: ${message}`,
+    ...subjects.slice(0, SUBJECTS_SHOWN).map((subject) => `  - ${subject}`),
+    ...(rest > 0 ? [`  - and ${rest} more`] : []),
+    `  ${remedy}${blocks && acknowledgeable ? ` Pass --acknowledge ${code}.` : ''}`,
+  ];
+}
+
+export function printPlan({ changes, newNamespaces, access, warnings, blockers }: PlanView): void {
+  const moves = changes.map(({ kind, name, after }) => {
+    const names = kind === CONTROL_PLANES.kind ? ` (path ${after.clusterPath}, ${after.managementNamespace})` : '';
+    return `${kind} ${name} -> ${after.namespace}${names}`;
+  });
+  const gains = access.map(
+    ({ subjects, role, namespace }) => `${listSome(subjects)}: ${role} in ${namespace ?? 'every namespace'}`,
+  );
+  printSection('Objects', moves, ROWS_SHOWN);
+  printSection('New namespaces', newNamespaces, ROWS_SHOWN);
+  printSection('Who will have access', gains, ROWS_SHOWN);
+  printSection(
+    'Warnings',
+    warnings.flatMap((issue) => issueLines(issue, false)),
+  );
+  printSection(
+    'Blockers',
+    blockers.flatMap((issue) => issueLines(issue, true)),
+  );
+  say('');
+}
+
+/** Prints a line when a step begins and as its count moves, which reads as well in a log as on a terminal. */
+export function progressPrinter(): (journal: Journal) => void {
+  let last = '';
+  return ({ steps }) => {
+    const index = steps.findIndex(({ state }) => state === 'running');
+    const step = steps[index];
+    if (!step) return;
+    const count = step.done > 0 && step.done < step.total ? `: ${step.done} of ${step.total}` : '';
+    const line = `[${index + 1}/${steps.length}] ${STEP_TITLES[step.name]}${count}`;
+    if (line !== last) say(`${line} (about ${secondsLeft(steps, Date.now())} s left)`);
+    last = line;
+  };
+}
+
+export function printOutcome({ id, phase, notes, awaiting }: MigrationView): void {
+  say(`\nThe migration ${id} is ${phase}.`);
+  for (const text of notes) say(text);
+  if (!awaiting) return;
+  say(`The new operator has yet to reconcile ${awaiting.count} of the control planes that were Ready.`);
+  if (awaiting.earliestTokenExpiry) say(`Unless it does, the first token expires at ${awaiting.earliestTokenExpiry}.`);
+}

@@ -1,0 +1,36 @@
+import { expect, onTestFinished, test } from 'vitest';
+import * as kinds from '@/lib/kube/resources';
+import { kplaneCrds } from '@/lib/schemas/crd';
+import { addLegacyControlPlane, expectSuccess, startLegacyCluster } from '../support/legacy';
+
+test('with only the Endpoint CRD swapped by hand, and no operator, it migrates the rest and rolls back', async () => {
+  const namespaced = kplaneCrds('Namespaced').filter(({ spec }) => spec.names.kind === kinds.ENDPOINTS.kind);
+  const cluster = await startLegacyCluster({
+    crds: [...namespaced, ...kplaneCrds('Cluster').filter(({ spec }) => spec.names.kind !== kinds.ENDPOINTS.kind)],
+    gatewayCrds: [],
+    async fill(admin) {
+      const endpoint = {
+        metadata: { namespace: 'default', name: 'shared' },
+        spec: { endpoint: 'https://a.example.com' },
+      };
+      await admin.create(kinds.ENDPOINTS, endpoint);
+      await addLegacyControlPlane(admin, { name: 'dev' }, { endpointRef: { name: 'shared' } });
+    },
+  });
+  onTestFinished(() => cluster.stop());
+  const before = await cluster.state();
+  const endpointCrd = () => cluster.admin.get(kinds.CRDS, namespaced[0].metadata);
+  const { uid } = (await endpointCrd()).metadata;
+
+  const result = await cluster.migrate(['run', '--yes', '--default-namespace', 'team-a']);
+  expectSuccess(result);
+  expect(result.stdout).toMatch(/NoOperator[^]*AwaitingOperator/);
+  const after = await cluster.state();
+  expect(after['ControlPlane team-a/dev'].spec.virtual).toEqual({ clusterPath: 'dev' });
+  expect(after['ControlPlaneEndpoint team-a/shared']).toEqual(before['ControlPlaneEndpoint default/shared']);
+  expect(after['ControlPlaneEndpoint default/shared']).toEqual(before['ControlPlaneEndpoint default/shared']);
+
+  expectSuccess(await cluster.migrate(['rollback', '--yes']));
+  expect(await cluster.state()).toEqual(before);
+  expect((await endpointCrd()).metadata.uid).toBe(uid);
+});

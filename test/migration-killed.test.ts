@@ -1,0 +1,63 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import * as kinds from '@/lib/kube/resources';
+import { WEBHOOKS } from '@/server/migration/freeze';
+import { statusOf } from '@/server/migration/status';
+import { operatorDeployment } from '@/server/sandbox/operator/operator';
+import { spawnCli } from './support/cli';
+import { expectSuccess, list, migratedState, NEW_IMAGE, startLegacyCluster } from './support/legacy';
+import { startTripwire } from './support/tripwire';
+
+// A few of the kills, in order on one cluster. `npm run test:crash` has them all.
+let cluster, tripwire, before, run;
+
+beforeAll(async () => {
+  cluster = await startLegacyCluster();
+  tripwire = await startTripwire(cluster);
+  before = await cluster.state();
+  run = ['run', '--mapping', cluster.mapping, '--operator-image', NEW_IMAGE];
+});
+afterAll(() => (tripwire?.stop(), cluster?.stop()));
+
+test('killed with finalizers half removed, it shows as Interrupted within 30 s, and another admin rolls it back', async () => {
+  await tripwire.kill(['inside', 'strip-finalizers'], run);
+  const { id } = await cluster.journal();
+  const phase = async () => (await statusOf(cluster.admin, id, { record: false })).phase;
+  expect(await phase()).toBe('Running');
+  await expect.poll(phase, { timeout: 30_000, interval: 500 }).toBe('Interrupted');
+
+  expectSuccess(await cluster.migrate(['rollback', '--yes'], 'second'));
+  expect(await cluster.state()).toEqual(before);
+});
+
+test('a resume stops the operator and freezes again, and will not swap over what was made in between', async () => {
+  const { admin } = cluster;
+  await tripwire.kill(['before', 'swap'], run);
+  await tripwire.expireLock();
+  const intruder = { metadata: { name: 'intruder' }, spec: {} };
+  await admin.delete(WEBHOOKS, (await list(admin, WEBHOOKS))[0].metadata);
+  await admin.patch(kinds.DEPLOYMENTS, operatorDeployment.metadata, { spec: { replicas: 1 } });
+  await expect.poll(() => admin.create(kinds.CONTROL_PLANES, intruder)).toBeDefined();
+
+  expect(await cluster.migrate(['run', '--yes'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('intruder was made'),
+  });
+  expect((await admin.get(kinds.DEPLOYMENTS, operatorDeployment.metadata)).spec.replicas).toBe(0);
+  await expect(cluster.clientOf('second').delete(kinds.CONTROL_PLANES, intruder.metadata)).rejects.toThrow('frozen');
+  await cluster.clientOf('admin').delete(kinds.CONTROL_PLANES, intruder.metadata);
+});
+
+test('killed inside the swap and the recreation, then across an API server restart, it reaches the same end', async () => {
+  await tripwire.kill(['inside', 'swap'], run, 'second');
+  await tripwire.expireLock();
+  await tripwire.kill(['inside', 'recreate'], run);
+  await tripwire.expireLock();
+
+  const cli = spawnCli(['migrate', 'run', '--yes', '--kubeconfig', cluster.kubeconfigs.second]);
+  await cli.printed(/Recreate objects/);
+  await cluster.kubernetes.apiServer.process.stop();
+  await cluster.kubernetes.restartApiServer();
+  expect(await cli.exited, cli.stdout + cli.stderr).toBe(0);
+  expect(await cluster.state()).toEqual(migratedState(before, { image: NEW_IMAGE }));
+  expect(cluster.watch.finalizing).toEqual([]);
+});

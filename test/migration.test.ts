@@ -1,0 +1,259 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { claimRef, readClaim } from '@/lib/claims/claim';
+import { NAME_LABEL, OPERATOR_LEASE } from '@/lib/kplane';
+import * as kinds from '@/lib/kube/resources';
+import { STATE_NAMESPACE } from '@/lib/state';
+import { runAsLeader } from '@/server/kube/lease';
+import { readBlob, writeBlob } from '@/server/migration/blobs';
+import { operatorDeployment } from '@/server/sandbox/operator/operator';
+import { refusal } from './support/api';
+import { REFERENCE, referenceCrds } from './support/kube';
+import * as legacy from './support/legacy';
+
+const { ASSIGNMENTS, NEW_IMAGE, OLD_IMAGE, expectSuccess, list } = legacy;
+const operator = operatorDeployment.metadata;
+
+// The tests run in order, and follow one cluster through its migration and back.
+describe(`a legacy cluster on ${REFERENCE ? "kplane's own" : "Planedeck's"} CRDs, with an extra field`, () => {
+  let cluster, admin, api, dashboard, before, id, backupFile;
+  const run = (...args) => cluster.migrate(['run', '--yes', '--mapping', cluster.mapping, ...args]);
+  const records = async () => {
+    const all = await Promise.all(
+      [kinds.CONFIG_MAPS, kinds.SECRETS, kinds.LEASES].map((kind) => list(admin, kind, { namespace: STATE_NAMESPACE })),
+    );
+    return all.flat().map(({ metadata }) => metadata.name);
+  };
+
+  beforeAll(async () => {
+    cluster = await legacy.startLegacyCluster(
+      REFERENCE
+        ? {
+            crds: legacy.crdsWithExtraField(referenceCrds('kplane-crds/cluster')),
+            gatewayCrds: referenceCrds('gateway-crds').filter(({ spec }) =>
+              /^(gateway|httproute|referencegrant)/.test(spec.names.plural),
+            ),
+          }
+        : {},
+    );
+    admin = cluster.admin;
+    before = await cluster.state();
+  });
+  afterAll(() => cluster?.stop());
+
+  test('plan writes nothing, and nothing runs without a destination or a yes', async () => {
+    const plan = await cluster.migrate(['plan', '--json', '--mapping', cluster.mapping]);
+    expectSuccess(plan);
+    expect(JSON.parse(plan.stdout).warnings.map(({ code }) => code)).toEqual(
+      expect.arrayContaining([
+        'HiddenFromCli',
+        'Unreferenced',
+        'OperatorLeftStopped',
+        'SecretNoLongerRenewed',
+        'OwnerDropped',
+      ]),
+    );
+    expect(await cluster.migrate(['run', '--yes'])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('--mapping'),
+    });
+    expect(await cluster.migrate(['run', '--default-namespace', 'acme'])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('--yes'),
+    });
+    expect(await run('--operator-image', OLD_IMAGE)).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('OldOperatorImage'),
+    });
+
+    const file = join(cluster.directory, 'typo.csv');
+    writeFileSync(file, 'name,namespace\npayments,acme\nserch,acme\n');
+    expect((await cluster.migrate(['plan', '--mapping', file])).stderr).toMatch(/Line 3: .*"serch"/);
+    expect(await records()).toEqual([]);
+    expect(await cluster.state()).toEqual(before);
+  });
+
+  test('an operator that goes on renewing its Lease stops the run, and everything is put back', async () => {
+    const life = new AbortController();
+    const lease = { namespace: operator.namespace, name: OPERATOR_LEASE };
+    const leading = runAsLeader(admin, lease, life.signal, () => undefined);
+    const result = await run().finally(() => life.abort());
+    await leading;
+    expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining('still being renewed') });
+    expect((await cluster.journal()).phase).toBe('RolledBack');
+    expect(await cluster.state()).toEqual(before);
+  });
+
+  test('an object that the schema would now refuse stops the run before anything is deleted', async () => {
+    const crd = { name: kinds.qualifiedName(kinds.ENDPOINTS) };
+    const { versions } = (await admin.get(kinds.CRDS, crd)).spec;
+    const stricter = structuredClone(versions);
+    stricter[0].schema.openAPIV3Schema.properties.spec.properties.endpoint.pattern = '^https://(shared|kplane|probe)';
+    await admin.patch(kinds.CRDS, crd, { spec: { versions: stricter } });
+    const result = await run();
+    await admin.patch(kinds.CRDS, crd, { spec: { versions } });
+    expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining('retired could not be created again') });
+    expect(await cluster.state()).toEqual(before);
+  });
+
+  test('a document larger than an object is stored in chunks, and damage to one is noticed', async () => {
+    const text = Array.from({ length: 100_000 }, () => crypto.randomUUID()).join();
+    const ref = await writeBlob(admin, 'large', text);
+    expect(ref.chunks).toBeGreaterThan(2);
+    expect(await readBlob(admin, ref)).toBe(text);
+    await admin.patch(
+      kinds.SECRETS,
+      { namespace: STATE_NAMESPACE, name: `${ref.name}-1` },
+      { data: { chunk: 'AAAA' } },
+    );
+    await expect(readBlob(admin, ref)).rejects.toThrow('altered');
+  });
+
+  test('the API is for platform admins, and names what blocks a run', async () => {
+    dashboard = await cluster.serve();
+    api = dashboard.as('admin');
+    const body = { assignments: ASSIGNMENTS };
+    for (const path of ['/migrations', '/migrations/inventory', '/migrations/x', '/migrations/x/backup']) {
+      expect((await dashboard.as('alice').get(path)).status, path).toBe(403);
+    }
+    expect((await dashboard.as('alice').post('/migrations', { ...body, dryRun: true })).status).toBe(403);
+    expect(refusal(await api.post('/migrations', { defaultNamespace: 'Not_valid' }))).toEqual([
+      422,
+      'Invalid',
+      'defaultNamespace',
+    ]);
+    expect(refusal(await api.post('/migrations', { ...body, fingerprint: 'stale' }))).toEqual([
+      409,
+      'MigrationBlocked',
+      undefined,
+    ]);
+
+    await admin.patch(kinds.DEPLOYMENTS, operator, {
+      metadata: { annotations: { 'argocd.argoproj.io/tracking-id': 'x' } },
+    });
+    before = await cluster.state();
+    const blocked = await api.post('/migrations', { assignments: { payments: 'acme' } });
+    expect([blocked.status, blocked.body.phase]).toEqual([409, 'Planned']);
+    expect(blocked.body.blockers.map(({ code }) => code)).toEqual(['Unassigned', 'GitOpsManaged']);
+    expect(await cluster.state()).toEqual(before);
+  });
+
+  test('while it runs, others cannot write or start another, and everyone is told', async () => {
+    const started = await api.post('/migrations', { assignments: ASSIGNMENTS, acknowledge: ['GitOpsManaged'] });
+    expect(started.status, started.text).toBe(202);
+    id = started.body.id;
+    const step = async (name) =>
+      (await api.get(`/migrations/${id}`)).body.steps.find((each) => each.name === name).state;
+    await expect.poll(() => step('recreate')).toBe('done');
+
+    const intruder = { metadata: { namespace: 'acme', name: 'intruder' }, spec: {} };
+    await expect(cluster.clientOf('second').create(kinds.CONTROL_PLANES, intruder)).rejects.toThrow('frozen.migration');
+    expect((await api.post('/namespaces/acme/control-planes', { name: 'intruder' })).body.error.code).toBe(
+      'MigrationInProgress',
+    );
+    expect((await dashboard.as('alice').get('/session')).body.migration).toMatchObject({ id, phase: 'Running' });
+    expect((await api.post('/migrations', { defaultNamespace: 'acme' })).body.error.code).toBe('MigrationInProgress');
+  });
+
+  test('it ends with everything intact, and awaits an operator that does not come', async () => {
+    await expect
+      .poll(async () => (await api.get(`/migrations/${id}`)).body, { timeout: 120_000, interval: 500 })
+      .toMatchObject({
+        phase: 'AwaitingOperator',
+        awaiting: { count: 4, earliestTokenExpiry: legacy.TOKEN_EXPIRY },
+        history: [
+          { by: 'admin', action: 'started' },
+          { by: 'admin', action: 'acknowledged GitOpsManaged' },
+        ],
+        notes: [expect.stringContaining('left stopped')],
+      });
+    expect(await cluster.state()).toEqual(legacy.migratedState(before));
+    expect(readClaim(await admin.get(kinds.CONFIG_MAPS, claimRef('search-v2'))).holder).toMatchObject({
+      namespace: 'acme',
+      name: 'search',
+    });
+
+    const { comparisons } = (await api.get(`/migrations/${id}/report`)).body;
+    expect(comparisons.filter(({ kind }) => kind === 'ControlPlane')).toHaveLength(4);
+    expect(comparisons.flatMap(({ problems }) => problems)).toEqual([]);
+    expect((await api.get(`/migrations/${id}/cleanup`)).status).toBe(409);
+    const stored = JSON.stringify(await list(admin, kinds.CONFIG_MAPS, { namespace: STATE_NAMESPACE }));
+    expect(stored).not.toContain(cluster.tokens.admin);
+  });
+
+  test('the dashboard has followed the swap without a restart', async () => {
+    await expect
+      .poll(async () => (await api.get('/control-planes?namespace=acme')).body.items.map(({ name }) => name))
+      .toEqual(['payments', 'search']);
+    expect((await api.get('/namespaces/acme/control-planes/search/kubeconfig')).text).toContain('/clusters/search-v2/');
+  });
+
+  test('the operator can be started later, but never with the old image', async () => {
+    expect((await cluster.migrate(['run', '--yes', '--operator-image', OLD_IMAGE])).code).toBe(1);
+    expectSuccess(await cluster.migrate(['run', '--yes', '--operator-image', NEW_IMAGE], 'second'));
+    expect(await cluster.state()).toEqual(legacy.migratedState(before, { image: NEW_IMAGE }));
+  });
+
+  test('it succeeds only when an operator, with names of its own, has reconciled every control plane', async () => {
+    for (const controlPlane of await list(admin, kinds.CONTROL_PLANES)) {
+      expect((await api.get(`/migrations/${id}`)).body.phase).toBe('AwaitingOperator');
+      const { name } = controlPlane.metadata;
+      const secret = { namespace: `other-${name.slice(0, 20)}`, name: 'kubeconfig' };
+      await admin.create(kinds.NAMESPACES, { metadata: { name: secret.namespace, labels: { [NAME_LABEL]: name } } });
+      await admin.create(kinds.SECRETS, { metadata: secret });
+      const status = legacy.readyStatus({ kubeconfigSecretRef: secret });
+      await admin.update(kinds.CONTROL_PLANES, { ...controlPlane, status }, { subresource: 'status' });
+    }
+    await expect.poll(async () => (await cluster.journal()).phase).toBe('Succeeded');
+    await expect.poll(async () => (await api.get('/session')).body.migration).toBeNull();
+  });
+
+  test('clean-up removes only the old namespaces that nothing refers to', async () => {
+    const { items } = (await api.get(`/migrations/${id}/cleanup`)).body;
+    expect(items).toEqual([
+      { name: 'kplane-cp-payments' },
+      { name: expect.stringMatching(/^kplane-cp-research/) },
+      { name: 'kplane-cp-search', keptBecause: expect.stringContaining('search-services') },
+    ]);
+    for (const name of ['kplane-cp-search', 'other-payments', 'acme']) {
+      expect((await api.post(`/migrations/${id}/cleanup`, { namespaces: [name] })).status, name).toBe(409);
+    }
+    expect((await api.post(`/migrations/${id}/cleanup`, { namespaces: ['kplane-cp-payments'] })).status).toBe(200);
+    await expect.poll(() => admin.get(kinds.NAMESPACES, { name: 'kplane-cp-payments' })).toBeUndefined();
+  });
+
+  test('rollback refuses if an object has been made, changed or deleted', async () => {
+    const refused = async () => (await api.post(`/migrations/${id}/rollback`)).body.error?.message;
+    const extra = { metadata: { namespace: 'acme', name: 'extra' }, spec: {} };
+    await admin.create(kinds.ENDPOINTS, extra);
+    expect(await refused()).toContain('acme/extra was made');
+    await admin.delete(kinds.ENDPOINTS, extra.metadata);
+
+    const retired = await admin.get(kinds.ENDPOINTS, { namespace: 'default', name: 'retired' });
+    await admin.patch(kinds.ENDPOINTS, retired.metadata, { metadata: { labels: { a: 'b' } } });
+    expect(await refused()).toContain('default/retired was changed (metadata.labels.a)');
+    await admin.delete(kinds.ENDPOINTS, { namespace: 'default', name: 'retired' });
+    expect(await refused()).toContain('default/retired was deleted');
+    expect((await api.get(`/migrations/${id}`)).body.phase).toBe('Succeeded');
+  });
+
+  test('a downloaded backup brings back the start, even with all of the state in the cluster gone', async () => {
+    backupFile = join(cluster.directory, 'backup.json');
+    const { text } = await api.get(`/migrations/${id}/backup`);
+    await dashboard.stop();
+    for (const kind of [kinds.CONFIG_MAPS, kinds.SECRETS]) {
+      for (const { metadata } of await list(admin, kind, { namespace: STATE_NAMESPACE }))
+        await admin.delete(kind, metadata);
+    }
+    writeFileSync(backupFile, text.replace('search-v2', 'search-v3'));
+    expect((await cluster.migrate(['rollback', '--yes', '--backup', backupFile])).stderr).toContain('checksum');
+
+    writeFileSync(backupFile, text);
+    expectSuccess(await cluster.migrate(['rollback', '--yes', '--backup', backupFile], 'second'));
+    const ours = Object.entries(await cluster.state()).filter(([key]) => !/ other-/.test(key));
+    expect(Object.fromEntries(ours)).toEqual(before);
+    expect(cluster.watch.events).toBeGreaterThan(8);
+    expect(cluster.watch.finalizing).toEqual([]);
+  });
+});
