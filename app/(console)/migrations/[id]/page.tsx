@@ -1,0 +1,3 @@
+export { MigrationPage as default } from '@/components/migration/migration-page';
+
+export const metadata = { title: 'Migration' };

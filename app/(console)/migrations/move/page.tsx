@@ -1,0 +1,3 @@
+export { MovePage as default } from '@/components/migration/move-page';
+
+export const metadata = { title: 'Move control planes' };

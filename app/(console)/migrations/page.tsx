@@ -1,0 +1,3 @@
+export { MigrationsPage as default } from '@/components/migration/migrations-page';
+
+export const metadata = { title: 'Migrations' };

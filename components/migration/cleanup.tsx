@@ -1,0 +1,57 @@
+import { Trash2 } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import type { List } from '@/lib/api/responses';
+import type { Leftover } from '@/lib/migration/cleanup';
+import { listSome } from '@/lib/migration/issue';
+import type { MigrationView } from '@/lib/migration/views';
+import { api } from '../api/client';
+import { Button } from '../ui/button';
+import { Card } from '../ui/card';
+import { ConfirmDialog } from '../ui/confirm-dialog';
+import { Identifier } from '../ui/identifier';
+import { Loaded } from '../ui/states';
+import { PagedTable, plural, type Column } from './paged-table';
+import { migrationPath, useDocument, useWriteDenial } from './queries';
+
+const COLUMNS: Column<Leftover>[] = [
+  { title: 'Namespace', cell: ({ name }) => <Identifier value={name} /> },
+  {
+    title: 'State',
+    className: 'text-muted wrap-anywhere',
+    cell: ({ keptBecause }) => (keptBecause ? `Kept. ${keptBecause}` : 'Unused'),
+  },
+];
+
+export function Cleanup({ migration }: { migration: MigrationView }): ReactNode {
+  const query = useDocument<List<Leftover>>(migration, 'cleanup');
+  const [confirming, setConfirming] = useState(false);
+  const denied = useWriteDenial();
+  const namespaces = (query.data?.items ?? []).filter(({ keptBecause }) => !keptBecause).map(({ name }) => name);
+  const title = `Delete ${plural(namespaces.length, 'unused namespace')}`;
+
+  async function remove(): Promise<void> {
+    await api(`${migrationPath(migration.id)}/cleanup`, { method: 'POST', body: { namespaces } });
+    await query.refetch();
+  }
+
+  const button = namespaces.length > 0 && (
+    <Button denied={denied} onClick={() => setConfirming(true)}>
+      <Trash2 /> {title}
+    </Button>
+  );
+  return (
+    <Card title="Old management namespaces" action={button} flush>
+      <Loaded query={query}>
+        {({ items }) => <PagedTable rows={items} columns={COLUMNS} keyOf={({ name }) => name} empty="None is left" />}
+      </Loaded>
+      {confirming && (
+        <ConfirmDialog title={title} name="clean up" verb="Delete" act={remove} onClose={() => setConfirming(false)}>
+          <p className="wrap-anywhere">
+            <code>{listSome(namespaces)}</code> will be deleted, with the old kubeconfig Secrets and anything else in
+            them. No control plane&apos;s data is touched.
+          </p>
+        </ConfirmDialog>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,124 @@
+'use client';
+
+import { Download, Undo2 } from 'lucide-react';
+import { useParams } from 'next/navigation';
+import { useState, type ReactNode } from 'react';
+import { isUnderWay, isUnfinished } from '@/lib/migration/journal';
+import type { MigrationView } from '@/lib/migration/views';
+import { api } from '../api/client';
+import { Page } from '../shell/page';
+import { Button, buttonClass } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { Card } from '../ui/card';
+import { ConfirmDialog } from '../ui/confirm-dialog';
+import { Loaded } from '../ui/states';
+import { RelativeTime } from '../ui/time';
+import { Cleanup } from './cleanup';
+import { Outcome } from './outcome';
+import { plural } from './paged-table';
+import { PhaseBadge } from './phase-badge';
+import { migrationPath, useMigration, useWriteDenial } from './queries';
+import { Report } from './report';
+import { StepList } from './step-list';
+import { Stepper } from './stepper';
+import { MIGRATIONS_TRAIL } from './wizard-page';
+
+export function titleOf({ kind, controlPlanes }: MigrationView): string {
+  return `${kind === 'move' ? 'Move' : 'Migration'} of ${plural(controlPlanes, 'control plane')}`;
+}
+
+/** The wizard's last two screens. All that they show is in the cluster, so the tab can be closed at any time. */
+export function MigrationPage(): ReactNode {
+  const { id } = useParams<{ id: string }>();
+  const query = useMigration(id);
+  const { data } = query;
+  const refresh = (): unknown => query.refetch();
+  return (
+    <Page
+      trail={MIGRATIONS_TRAIL}
+      title={data ? titleOf(data) : id}
+      beside={data && <PhaseBadge phase={data.phase} />}
+      actions={data && <Actions migration={data} refresh={refresh} />}
+    >
+      <Loaded query={query}>
+        {(migration) => (
+          <>
+            {migration.kind === 'scope' && migration.direction === 'forward' && (
+              <Stepper current={isUnderWay(migration) ? 'Run' : 'Verify'} />
+            )}
+            <Outcome migration={migration} refresh={refresh} />
+            {migration.notes.map((note) => (
+              <Callout key={note} tone="warn">
+                {note}
+              </Callout>
+            ))}
+            <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-[minmax(0,1fr)_24rem]">
+              <div className="grid grid-cols-1 gap-4">
+                {isUnderWay(migration) && <StepList migration={migration} />}
+                {!isUnfinished(migration) && migration.hasBackup && <Cleanup migration={migration} />}
+                {migration.hasReport && migration.phase !== 'Running' && <Report migration={migration} />}
+              </div>
+              <div className="grid grid-cols-1 gap-4">
+                <History migration={migration} />
+                {!isUnderWay(migration) && <StepList migration={migration} />}
+              </div>
+            </div>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Actions({ migration, refresh }: { migration: MigrationView; refresh(): unknown }): ReactNode {
+  const { id, phase, hasBackup } = migration;
+  const [confirming, setConfirming] = useState(false);
+  const denied = useWriteDenial() ?? (phase === 'Running' ? 'It is still running.' : null);
+  const rollBack = (): Promise<unknown> => api(`${migrationPath(id)}/rollback`, { method: 'POST' }).then(refresh);
+  return (
+    <>
+      {hasBackup && (
+        <a
+          href={`/api/v1${migrationPath(id)}/backup`}
+          download
+          title="It holds admin kubeconfigs"
+          className={buttonClass()}
+        >
+          <Download /> Backup
+        </a>
+      )}
+      {phase !== 'RolledBack' && (
+        <Button denied={denied} onClick={() => setConfirming(true)}>
+          <Undo2 /> Roll back
+        </Button>
+      )}
+      {confirming && (
+        <ConfirmDialog title="Roll back" name={id} verb="Roll back" act={rollBack} onClose={() => setConfirming(false)}>
+          <p>
+            Every object goes back to where it was, and tenants lose the access that they gained. It is refused if an
+            object has been made, changed or deleted since.
+          </p>
+        </ConfirmDialog>
+      )}
+    </>
+  );
+}
+
+function History({ migration: { history } }: { migration: MigrationView }): ReactNode {
+  return (
+    <Card title="Journal">
+      <ol className="grid gap-2">
+        {history.map(({ at, by, action }, index) => (
+          <li key={index} className="flex justify-between gap-3">
+            <span className="wrap-anywhere">
+              <code>{by}</code> {action}
+            </span>
+            <span className="text-muted">
+              <RelativeTime at={at} />
+            </span>
+          </li>
+        ))}
+      </ol>
+    </Card>
+  );
+}

@@ -1,0 +1,117 @@
+'use client';
+
+import { useQuery } from '@tanstack/react-query';
+import { useState, type ReactNode } from 'react';
+import type { FleetResponse } from '@/lib/api/responses';
+import type { FleetRow } from '@/lib/fleet/row';
+import { labelFault } from '@/lib/kube/dns';
+import { api } from '../api/client';
+import { NamespacePicker } from '../pickers/namespace-picker';
+import { Page } from '../shell/page';
+import { Card } from '../ui/card';
+import { Field } from '../ui/field';
+import { Identifier } from '../ui/identifier';
+import { Loaded } from '../ui/states';
+import { StatusBadge } from '../ui/status';
+import { useUrlState } from '../ui/use-url-state';
+import { PagedTable, type Column } from './paged-table';
+import { PlanReview } from './plan-review';
+import { selectionColumn } from './selection';
+import { MIGRATIONS_TRAIL } from './wizard-page';
+
+export function MovePage(): ReactNode {
+  const [{ from = '', to = '', name }, setUrl] = useUrlState<'from' | 'to' | 'name'>();
+  return (
+    <Page
+      trail={MIGRATIONS_TRAIL}
+      title="Move control planes"
+      description="Each keeps its cluster path, its URL and its data."
+    >
+      <Card>
+        <div className="grid gap-4 sm:grid-cols-2">
+          <NamespaceField
+            label="From namespace"
+            value={from}
+            onCommit={(value) => value !== from && setUrl({ from: value, name: undefined })}
+          />
+          <NamespaceField
+            label="To namespace"
+            hint="It is created if it does not exist."
+            value={to}
+            onCommit={(value) => setUrl({ to: value })}
+          />
+        </div>
+      </Card>
+      {!labelFault(from) && <Movers key={from} from={from} to={to} preselected={name} />}
+    </Page>
+  );
+}
+
+function NamespaceField(props: {
+  label: string;
+  hint?: string;
+  value: string;
+  onCommit(value: string): void;
+}): ReactNode {
+  const { label, hint, value, onCommit } = props;
+  const [typed, setTyped] = useState(value);
+  const fault = value && labelFault(value);
+  return (
+    <Field label={label} hint={hint} error={fault ? `It ${fault}.` : undefined}>
+      {(control) => (
+        <NamespacePicker
+          {...control}
+          verb="list"
+          value={typed}
+          onChange={setTyped}
+          onCommit={(text) => onCommit(text.trim())}
+        />
+      )}
+    </Field>
+  );
+}
+
+async function everyRow(namespace: string, signal: AbortSignal): Promise<FleetRow[]> {
+  const rows: FleetRow[] = [];
+  let cursor: string | undefined;
+  do {
+    const page: FleetResponse = await api('/control-planes', { query: { namespace, cursor }, signal });
+    rows.push(...page.items);
+    cursor = page.nextCursor ?? undefined;
+  } while (cursor);
+  return rows;
+}
+
+function Movers({ from, to, preselected }: { from: string; to: string; preselected?: string }): ReactNode {
+  const [selected, setSelected] = useState<ReadonlySet<string>>(new Set(preselected ? [preselected] : []));
+  const query = useQuery({ queryKey: ['movers', from], queryFn: ({ signal }) => everyRow(from, signal) });
+  const columns: Column<FleetRow>[] = [
+    selectionColumn(query.data ?? [], selected, setSelected),
+    { title: 'Name', cell: ({ name }) => <Identifier value={name} /> },
+    { title: 'Status', className: 'w-28', cell: ({ status }) => <StatusBadge status={status} /> },
+  ];
+  const controlPlanes = [...selected].sort().map((name) => ({ namespace: from, name }));
+  return (
+    <>
+      <Card title="Control planes to move" flush>
+        <Loaded query={query}>
+          {(rows) => (
+            <PagedTable
+              rows={rows}
+              columns={columns}
+              keyOf={({ name }) => name}
+              empty="This namespace has no control planes"
+            />
+          )}
+        </Loaded>
+      </Card>
+      {controlPlanes.length > 0 && !labelFault(to) && (
+        <PlanReview
+          request={{ path: '/moves', body: { controlPlanes, namespace: to } }}
+          verb="move"
+          consequences={`The tenants of ${to} gain access, and those of ${from} lose it. Kubeconfigs that they have already downloaded keep working.`}
+        />
+      )}
+    </>
+  );
+}

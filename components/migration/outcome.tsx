@@ -1,0 +1,71 @@
+import { Play } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { listSome } from '@/lib/migration/issue';
+import type { MigrationView } from '@/lib/migration/views';
+import { Button } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { Input } from '../ui/field';
+import { RelativeTime } from '../ui/time';
+import { plural } from './paged-table';
+import { useResume, useWriteDenial } from './queries';
+
+/** What a migration that is not running is waiting for, with the way forward. */
+export function Outcome({ migration, refresh }: { migration: MigrationView; refresh(): unknown }): ReactNode {
+  const { id, phase, error, awaiting, operator, operatorImage } = migration;
+  const resume = useResume(id, refresh);
+  const denied = useWriteDenial();
+  const [image, setImage] = useState('');
+
+  const resumeButton = (
+    <Button tone="primary" denied={denied} disabled={resume.isPending} onClick={() => resume.mutate(undefined)}>
+      <Play /> Resume
+    </Button>
+  );
+  const imageForm = operator && !operatorImage && (
+    <form className="flex gap-2" onSubmit={(event) => (event.preventDefault(), resume.mutate(image.trim()))}>
+      <Input
+        aria-label="Operator image"
+        placeholder="Operator image"
+        value={image}
+        onChange={({ target }) => setImage(target.value)}
+      />
+      <Button type="submit" tone="primary" denied={denied} disabled={!image.trim() || resume.isPending}>
+        Start the operator
+      </Button>
+    </form>
+  );
+
+  return (
+    <>
+      {phase === 'Interrupted' ? (
+        <Callout tone="bad" title="It was interrupted" action={resumeButton}>
+          {error ?? 'The process that was running it has gone.'} Any platform admin can resume it or roll it back.
+        </Callout>
+      ) : (
+        error && (
+          <Callout tone="bad" title="The last run was withdrawn">
+            {error}
+          </Callout>
+        )
+      )}
+      {awaiting && (
+        <Callout
+          tone="warn"
+          title={`The operator has yet to reconcile ${plural(awaiting.count, 'control plane')}`}
+          action={imageForm}
+        >
+          <p className="font-mono text-xs">
+            {listSome(awaiting.examples.slice(0, 5))}
+            {awaiting.count > 5 && ', …'}
+          </p>
+          {awaiting.earliestTokenExpiry && (
+            <p className="mt-1">
+              Unless it does, the first of their tokens expires <RelativeTime at={awaiting.earliestTokenExpiry} />.
+            </p>
+          )}
+        </Callout>
+      )}
+      {resume.error && <Callout tone="bad">{resume.error.message}</Callout>}
+    </>
+  );
+}

@@ -1,0 +1,102 @@
+import { Download, Play, RefreshCw } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { CONTROL_PLANES } from '@/lib/kube/resources';
+import { listSome } from '@/lib/migration/issue';
+import type { PlanView } from '@/lib/migration/views';
+import { Button } from '../ui/button';
+import { Card, Facts } from '../ui/card';
+import { ConfirmDialog } from '../ui/confirm-dialog';
+import { download } from '../ui/download';
+import { Checkbox } from '../ui/field';
+import { Loaded } from '../ui/states';
+import { IssueNotice, type ActionFor } from './issue-notice';
+import { plural } from './paged-table';
+import { AccessTable, ChangesTable } from './plan-tables';
+import { usePlan, useStart, useWriteDenial, type PlanRequest } from './queries';
+
+interface Props {
+  request: PlanRequest;
+  verb: 'migrate' | 'move';
+  consequences: string;
+  downloads?: ReactNode;
+  actionFor?: ActionFor;
+}
+
+export function PlanReview(props: Props): ReactNode {
+  const query = usePlan(props.request);
+  const recheck = (
+    <Button disabled={query.isFetching} onClick={() => void query.refetch()}>
+      <RefreshCw /> Check again
+    </Button>
+  );
+  return <Loaded query={query}>{(plan) => <Plan {...props} plan={plan} recheck={recheck} />}</Loaded>;
+}
+
+function Plan(props: Props & { plan: PlanView; recheck: ReactNode }): ReactNode {
+  const { plan, request, verb, consequences, downloads, actionFor, recheck } = props;
+  const { blockers, warnings, changes, newNamespaces, routing } = plan;
+  const [acknowledged, setAcknowledged] = useState<string[]>([]);
+  const [confirming, setConfirming] = useState(false);
+  const start = useStart(request);
+  const standing = blockers.filter(({ code }) => !acknowledged.includes(code));
+  const denied =
+    useWriteDenial() ?? (standing.length > 0 ? `Resolve ${plural(standing.length, 'blocker')} first.` : null);
+  const subject = plural(changes.filter(({ kind }) => kind === CONTROL_PLANES.kind).length, 'control plane');
+  const title = `${verb === 'move' ? 'Move' : 'Migrate'} ${subject}`;
+  const toggle = (code: string): void =>
+    setAcknowledged(
+      acknowledged.includes(code) ? acknowledged.filter((other) => other !== code) : [...acknowledged, code],
+    );
+  const listed = (items: string[]): ReactNode => (items.length > 0 ? <code>{listSome(items, 12)}</code> : undefined);
+
+  const actions = (
+    <div className="flex flex-wrap gap-2">
+      {recheck}
+      <Button onClick={() => download('plan.json', JSON.stringify(plan, null, 2), 'application/json')}>
+        <Download /> Plan
+      </Button>
+      {downloads}
+      <Button tone="primary" denied={denied} onClick={() => setConfirming(true)}>
+        <Play /> {title}
+      </Button>
+    </div>
+  );
+  return (
+    <>
+      <Card title={`${plural(blockers.length, 'blocker')}, ${plural(warnings.length, 'warning')}`} action={actions}>
+        {blockers.map((issue) => (
+          <IssueNotice key={issue.code} issue={issue} tone="bad">
+            {issue.acknowledgeable && (
+              <Checkbox checked={acknowledged.includes(issue.code)} onChange={() => toggle(issue.code)}>
+                I acknowledge this, and the journal will record that I did.
+              </Checkbox>
+            )}
+          </IssueNotice>
+        ))}
+        {warnings.map((issue) => (
+          <IssueNotice key={issue.code} issue={issue} tone="warn" actionFor={actionFor} />
+        ))}
+        <Facts
+          facts={{
+            'New namespaces': listed(newNamespaces),
+            'Routing added': listed(routing.added),
+            'Routing removed': listed(routing.removed),
+          }}
+        />
+      </Card>
+      <ChangesTable changes={changes} />
+      <AccessTable access={plan.access} />
+      {confirming && (
+        <ConfirmDialog
+          title={title}
+          name={verb}
+          verb="Start"
+          act={() => start(plan.fingerprint, acknowledged)}
+          onClose={() => setConfirming(false)}
+        >
+          <p>{consequences}</p>
+        </ConfirmDialog>
+      )}
+    </>
+  );
+}

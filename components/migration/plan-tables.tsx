@@ -1,0 +1,108 @@
+import { useState, type ReactNode } from 'react';
+import type { AccessGain } from '@/lib/migration/access';
+import { listSome } from '@/lib/migration/issue';
+import type { ObjectChange, Standing } from '@/lib/migration/review';
+import { Card } from '../ui/card';
+import { Input } from '../ui/field';
+import { Shortened } from '../ui/identifier';
+import { PagedTable, type Column } from './paged-table';
+
+function BeforeAfter({ before, after }: { before?: string; after?: string }): ReactNode {
+  if (!after) return null;
+  return (
+    <div className="grid grid-cols-1 text-xs">
+      {before === after ? (
+        <span className="text-muted">unchanged</span>
+      ) : (
+        <span className="text-muted flex">
+          <span className="shrink-0 whitespace-pre">was </span>
+          {before ? <Shortened value={before} /> : 'cluster-scoped'}
+        </span>
+      )}
+      <Shortened value={after} />
+    </div>
+  );
+}
+
+const compared = (title: string, field: keyof Standing, className?: string): Column<ObjectChange> => ({
+  title,
+  className,
+  cell: ({ before, after }) => <BeforeAfter before={before[field]} after={after[field]} />,
+});
+
+const CHANGE_COLUMNS: Column<ObjectChange>[] = [
+  {
+    title: 'Object',
+    cell: ({ kind, name }) => (
+      <div className="grid grid-cols-1">
+        <span className="text-muted truncate text-xs">{kind}</span>
+        <Shortened value={name} />
+      </div>
+    ),
+  },
+  compared('Namespace', 'namespace', 'lg:w-40'),
+  compared('Management namespace', 'managementNamespace', 'max-md:hidden'),
+  compared('Cluster path', 'clusterPath', 'max-lg:hidden lg:w-40'),
+  compared('URL', 'url', 'max-lg:hidden'),
+];
+
+export function ChangesTable({ changes }: { changes: ObjectChange[] }): ReactNode {
+  const [search, setSearch] = useState('');
+  const rows = changes.filter(({ name, after }) => `${name} ${after.namespace}`.includes(search.trim()));
+  const filter = (
+    <div className="w-56">
+      <Input
+        type="search"
+        aria-label="Filter objects"
+        placeholder="Filter by name or namespace"
+        value={search}
+        onChange={({ target }) => setSearch(target.value)}
+      />
+    </div>
+  );
+  return (
+    <Card title="Before and after" action={filter} flush>
+      <PagedTable
+        rows={rows}
+        columns={CHANGE_COLUMNS}
+        keyOf={({ kind, name, before, after }) => `${kind} ${before.namespace} ${after.namespace} ${name}`}
+        empty="No object matches"
+      />
+    </Card>
+  );
+}
+
+const ACCESS_COLUMNS: Column<AccessGain>[] = [
+  { title: 'Who', className: 'wrap-anywhere', cell: ({ subjects }) => listSome(subjects) },
+  {
+    title: 'Where',
+    cell: ({ namespace }) =>
+      namespace ? <Shortened value={namespace} /> : <span className="text-warn font-medium">Every namespace</span>,
+  },
+  {
+    title: 'May',
+    className: 'wrap-anywhere',
+    cell: ({ verbs, kubeconfig, names }) => (
+      <>
+        {[...(verbs.includes('*') ? ['do anything'] : verbs), ...(kubeconfig ? ['download kubeconfigs'] : [])].join(
+          ', ',
+        )}
+        {names && <p className="text-muted text-xs">to any control plane there named {listSome(names)}</p>}
+      </>
+    ),
+  },
+  { title: 'Through', className: 'text-muted max-md:hidden', cell: ({ binding }) => <Shortened value={binding} /> },
+];
+
+export function AccessTable({ access }: { access: AccessGain[] }): ReactNode {
+  return (
+    <Card title="Who will have access" flush>
+      <PagedTable
+        rows={access}
+        columns={ACCESS_COLUMNS}
+        keyOf={({ namespace, binding }) => `${namespace}/${binding}`}
+        empty="No binding reaches these control planes"
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,59 @@
+import { CircleCheck, CircleX, Download } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { keyOf } from '@/lib/kube/object';
+import type { Comparison, Report as Verification } from '@/lib/migration/verify';
+import type { MigrationView } from '@/lib/migration/views';
+import { buttonClass } from '../ui/button';
+import { Card } from '../ui/card';
+import { Identifier } from '../ui/identifier';
+import { Loaded } from '../ui/states';
+import { count, PagedTable, plural, type Column } from './paged-table';
+import { migrationPath, useDocument } from './queries';
+
+const COLUMNS: Column<Comparison>[] = [
+  { title: 'Kind', className: 'w-52 truncate text-muted max-sm:hidden', cell: ({ kind }) => kind },
+  { title: 'Object', cell: (comparison) => <Identifier value={keyOf(comparison)} /> },
+  {
+    title: 'Result',
+    className: 'w-28 sm:w-1/5',
+    cell: ({ problems }) => (
+      <span className="flex items-center gap-1.5 wrap-anywhere">
+        {problems.length > 0 ? (
+          <CircleX aria-hidden className="text-bad size-3.5 shrink-0" />
+        ) : (
+          <CircleCheck aria-hidden className="text-good size-3.5 shrink-0" />
+        )}
+        {problems.join(', ') || 'Intact'}
+      </span>
+    ),
+  },
+];
+
+export function Report({ migration }: { migration: MigrationView }): ReactNode {
+  const query = useDocument<Verification>(migration, 'report');
+  const link = (
+    <a href={`/api/v1${migrationPath(migration.id)}/report`} download className={buttonClass()}>
+      <Download /> Report
+    </a>
+  );
+  return (
+    <Card title="Compared with the backup" action={link} flush>
+      <Loaded query={query}>
+        {({ comparisons }) => (
+          <>
+            <p className="border-b px-4 py-2.5">
+              {count(comparisons.filter(({ problems }) => problems.length === 0).length)} of{' '}
+              {plural(comparisons.length, 'object')} intact.
+            </p>
+            <PagedTable
+              rows={comparisons.toSorted((a, b) => b.problems.length - a.problems.length)}
+              columns={COLUMNS}
+              keyOf={(comparison) => `${comparison.kind} ${keyOf(comparison)} ${comparison.problems.join()}`}
+              empty="There was nothing to compare"
+            />
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}
