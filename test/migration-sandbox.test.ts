@@ -37,8 +37,6 @@ beforeAll(async () => {
   sandbox = await startSandbox('legacy');
   api = sandbox.as('platform-admin');
   watch = watchForFinalizing(sandbox.admin);
-  await expect.poll(async () => (await api.get('/control-planes?status=ready')).body.total).toBe(4);
-  tenant = keepReading((await api.get(`${cp('_', 'payments')}/kubeconfig`)).text);
 });
 afterAll(() => {
   watch?.stop();
@@ -47,6 +45,8 @@ afterAll(() => {
 });
 
 test('the legacy sandbox migrates under its operator, and its tenant is served throughout', async () => {
+  await expect.poll(async () => (await api.get('/control-planes?status=ready')).body.total).toBe(4);
+  tenant = keepReading((await api.get(`${cp('_', 'payments')}/kubeconfig`)).text);
   await succeeds(await api.post('/migrations', { assignments: ASSIGNMENTS, operatorImage: NEW_IMAGE }));
   for (const { metadata, status } of await list(sandbox.admin, kinds.CONTROL_PLANES)) {
     expect(metadata.namespace).toBe(ASSIGNMENTS[metadata.name]);

@@ -11,6 +11,7 @@ import { operatorDeployment } from '@/server/sandbox/operator/operator';
 import { refusal } from './support/api';
 import { REFERENCE, referenceCrds } from './support/kube';
 import * as legacy from './support/legacy';
+import { readyStatus, TOKEN_EXPIRY } from './support/legacy-fleet';
 
 const { ASSIGNMENTS, NEW_IMAGE, OLD_IMAGE, expectSuccess, list } = legacy;
 const operator = operatorDeployment.metadata;
@@ -161,7 +162,7 @@ describe(`a legacy cluster on ${REFERENCE ? "kplane's own" : "Planedeck's"} CRDs
       .poll(async () => (await api.get(`/migrations/${id}`)).body, { timeout: 120_000, interval: 500 })
       .toMatchObject({
         phase: 'AwaitingOperator',
-        awaiting: { count: 4, earliestTokenExpiry: legacy.TOKEN_EXPIRY },
+        awaiting: { count: 4, earliestTokenExpiry: TOKEN_EXPIRY },
         history: [
           { by: 'admin', action: 'started' },
           { by: 'admin', action: 'acknowledged GitOpsManaged' },
@@ -202,7 +203,7 @@ describe(`a legacy cluster on ${REFERENCE ? "kplane's own" : "Planedeck's"} CRDs
       const secret = { namespace: `other-${name.slice(0, 20)}`, name: 'kubeconfig' };
       await admin.create(kinds.NAMESPACES, { metadata: { name: secret.namespace, labels: { [NAME_LABEL]: name } } });
       await admin.create(kinds.SECRETS, { metadata: secret });
-      const status = legacy.readyStatus({ kubeconfigSecretRef: secret });
+      const status = readyStatus({ kubeconfigSecretRef: secret });
       await admin.update(kinds.CONTROL_PLANES, { ...controlPlane, status }, { subresource: 'status' });
     }
     await expect.poll(async () => (await cluster.journal()).phase).toBe('Succeeded');

@@ -7,6 +7,7 @@ import { controlPlanePage } from '@/lib/api/paths';
 import type { ControlPlaneDetail } from '@/lib/api/responses';
 import { isAppError } from '@/lib/errors';
 import { isPassing, withQuery } from '../api/client';
+import { MoveLink } from '../migration/move-link';
 import { Page } from '../shell/page';
 import { Button } from '../ui/button';
 import { EmptyState, Loaded } from '../ui/states';
@@ -71,6 +72,7 @@ function Actions({ controlPlane }: { controlPlane: ControlPlaneDetail }): ReactN
       <Button denied={denied.edit} onClick={() => setOpen('edit')}>
         <Pencil /> Edit
       </Button>
+      <MoveLink namespace={controlPlane.namespace} name={controlPlane.name} />
       <Button denied={deletion ? 'It is already being deleted.' : denied.delete} onClick={() => setOpen('delete')}>
         <Trash2 /> Delete
       </Button>

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { isPassing } from '../api/client';
 import { useSession } from '../api/queries';
+import { MigrationBanner } from '../migration/banner';
 import { Callout } from '../ui/callout';
 
 /** What holds for every page. */
@@ -15,16 +16,12 @@ export function Banners(): ReactNode {
           itself.
         </Callout>
       )}
-      {session?.scope === null && !session.stale && (
+      {session?.scope === null && !session.stale && !session.migration && (
         <Callout tone="warn" title="kplane's CRDs are not installed">
           A platform admin can add them with <code>planedeck install</code>.
         </Callout>
       )}
-      {session?.scope === 'Cluster' && (
-        <Callout tone="info" title="This fleet is read-only">
-          kplane&apos;s CRDs are still cluster-scoped here. Control planes can be changed once they live in namespaces.
-        </Callout>
-      )}
+      {session && <MigrationBanner session={session} />}
       {session?.limitations.map((limitation) => (
         <Callout key={limitation} tone="warn">
           {limitation}

@@ -1,4 +1,4 @@
-import { Boxes, TextCursorInput } from 'lucide-react';
+import { ArrowRightLeft, Boxes, TextCursorInput } from 'lucide-react';
 import Link from 'next/link';
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
@@ -6,6 +6,7 @@ import type { ReactNode } from 'react';
 const DESTINATIONS = [
   { href: '/control-planes', name: 'Control planes', Icon: Boxes },
   { href: '/names', name: 'Name preview', Icon: TextCursorInput },
+  { href: '/migrations', name: 'Migrations', Icon: ArrowRightLeft },
 ];
 
 export function Navigation(): ReactNode {

@@ -1,7 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest';
 import * as kinds from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
-import { addLegacyControlPlane, expectSuccess, startLegacyCluster } from '../support/legacy';
+import { expectSuccess, startLegacyCluster } from '../support/legacy';
+import { addLegacyControlPlane } from '../support/legacy-fleet';
 
 test('with only the Endpoint CRD swapped by hand, and no operator, it migrates the rest and rolls back', async () => {
   const namespaced = kplaneCrds('Namespaced').filter(({ spec }) => spec.names.kind === kinds.ENDPOINTS.kind);

@@ -1,14 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import pLimit from 'p-limit';
 import { expect } from 'vitest';
 import { ownerReferenceTo } from '@/lib/control-planes/control-plane';
-import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { buildEndpoint, buildRoute } from '@/lib/endpoints/managed';
-import { NAME_LABEL, OPERATOR_FINALIZER } from '@/lib/kplane';
+import { OPERATOR_FINALIZER } from '@/lib/kplane';
 import * as kinds from '@/lib/kube/resources';
 import { Store } from '@/lib/kube/store';
-import { kubeconfigSecret, managementNamespace } from '@/lib/names/operator';
+import { kubeconfigSecret } from '@/lib/names/operator';
 import { bindRole } from '@/lib/rbac/roles';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { STATE_NAMESPACE } from '@/lib/state';
@@ -23,62 +21,16 @@ import { operatorDeployment } from '@/server/sandbox/operator/operator';
 import { seedGateway } from '@/server/sandbox/scenarios/gateway';
 import { runCli } from './cli';
 import { startCluster } from './cluster';
+import { addLegacyControlPlane, readyStatus } from './legacy-fleet';
 
 export const LONG_NAME = 'research-protein-folding-simulation-europe-west-gpu-batch-01';
 export const ASSIGNMENTS = { payments: 'acme', search: 'acme', [LONG_NAME]: 'globex', storefront: 'default' };
 export const OLD_IMAGE = operatorDeployment.spec.template.spec.containers[0].image;
 export const NEW_IMAGE = 'example.com/operator:v0.0.15';
-export const TOKEN_EXPIRY = '2031-01-01T00:00:00.000Z';
 
 const TENANT_KINDS = [kinds.CONTROL_PLANES, kinds.ENDPOINTS, kinds.REGISTRATIONS];
 export const list = async (client, resource, selection = {}) =>
   (await client.list(resource, selection).catch(ignoring(404)))?.items ?? [];
-
-export function readyStatus(fields = {}) {
-  const ready = { type: 'Ready', status: 'True', reason: 'Reconciled', message: '', observedGeneration: 1 };
-  return { conditions: [{ ...ready, lastTransitionTime: '2026-01-01T00:00:00Z' }], observedGeneration: 1, ...fields };
-}
-
-/** A Ready control plane as kplane's cluster-scoped operator leaves it, with its finalizer and its owned Secret. */
-export async function addLegacyControlPlane(admin, metadata, spec) {
-  const { name } = metadata;
-  const finalizers = [OPERATOR_FINALIZER, ...(metadata.finalizers ?? [])];
-  const created = await admin.create(kinds.CONTROL_PLANES, { metadata: { ...metadata, finalizers }, spec });
-  const namespace = managementNamespace({ name }, { profile: 'cluster', prefix: 'kplane-cp-' }).value;
-  const secret = { namespace, name: kubeconfigSecret(name).value };
-  const endpoint = `https://shared.example.com/clusters/${spec.virtual?.clusterPath ?? name}/control-plane`;
-  const token = `e30.${btoa(JSON.stringify({ exp: Date.parse(TOKEN_EXPIRY) / 1000 }))}.${crypto.randomUUID()}`;
-  const file = btoa(writeKubeconfig({ cluster: { server: endpoint }, user: { token } }, 'controlplane', 'admin'));
-
-  const labels = { [NAME_LABEL]: name };
-  await admin.create(kinds.NAMESPACES, { metadata: { name: namespace, labels } });
-  await admin.create(kinds.SECRETS, {
-    metadata: { ...secret, labels, ownerReferences: [ownerReferenceTo(created)] },
-    data: { kubeconfig: file, 'kubeconfig-external': file },
-  });
-  const status = readyStatus({ endpoint, kubeconfigSecretRef: secret });
-  return admin.update(kinds.CONTROL_PLANES, { ...created, status }, { subresource: 'status' });
-}
-
-/** As many control planes as asked for, each with an Endpoint, a Registration and a Secret. */
-export async function addLegacyFleet(admin, count: number, metadataOf = () => ({})) {
-  const limit = pLimit(16);
-  const add = async (name) => {
-    const endpointRef = { name: `${name}-endpoint` };
-    await admin.create(kinds.ENDPOINTS, { metadata: endpointRef, spec: { endpoint: 'https://shared.example.com' } });
-    await addLegacyControlPlane(admin, { name, ...metadataOf() }, { endpointRef });
-    const registration = await admin.create(kinds.REGISTRATIONS, {
-      metadata: { name },
-      spec: { controlPlaneRef: { name } },
-    });
-    await admin.update(
-      kinds.REGISTRATIONS,
-      { ...registration, status: readyStatus({ ready: true }) },
-      { subresource: 'status' },
-    );
-  };
-  await Promise.all(Array.from({ length: count }, (_, index) => limit(() => add(`cp-${index}`))));
-}
 
 /** kplane's CRDs with a field that Planedeck does not know. */
 export function crdsWithExtraField(crds = kplaneCrds('Cluster')) {

@@ -3,10 +3,14 @@ import { NAMESPACES } from '@/lib/kube/resources';
 import { listSome } from '@/lib/migration/issue';
 import type { Dependent } from '@/lib/migration/survey';
 import { ignoring } from '../../kube/errors';
+import { sleep } from '../../timing';
 import { notYet } from '../errors';
 import { listAll } from '../reads';
 import type { Run } from '../run';
 import { scan } from '../scan';
+
+const DELETED_WITHIN_MS = 30_000;
+const POLL_MS = 250;
 
 /** Creates the targets, and any management namespace whose Secret has to be brought back from the backup. */
 export async function createNamespaces(run: Run): Promise<void> {
@@ -47,4 +51,10 @@ export async function removeEmptyNamespaces(run: Run): Promise<void> {
       ({ metadata: { name, deletionTimestamp } }) => created.has(name) && !occupied.has(name) && !deletionTimestamp,
     );
   await run.each(empty, ({ metadata: { name, uid } }) => run.client.delete(NAMESPACES, { name, uid }));
+
+  // One that is still terminating would block the next attempt.
+  const deadline = Date.now() + DELETED_WITHIN_MS;
+  for (const { metadata } of empty) {
+    while (Date.now() < deadline && (await run.client.get(NAMESPACES, metadata))) await sleep(POLL_MS);
+  }
 }

@@ -1,0 +1,154 @@
+import { readFileSync } from 'node:fs';
+import AxeBuilder from '@axe-core/playwright';
+import { expect, test } from '@playwright/test';
+import pLimit from 'p-limit';
+import { CONTROL_PLANES } from '@/lib/kube/resources';
+import { kplaneCrds } from '@/lib/schemas/crd';
+import { applyRoles, createCrds } from '@/server/install';
+import { startCluster } from '../test/support/cluster';
+import { startSandbox } from '../test/support/sandbox';
+
+const LONG_NAME = 'research-protein-folding-simulation-europe-west-gpu-batch-01';
+
+const button = (page, name) => page.getByRole('button', { name });
+const signIn = (page, url, token) =>
+  page.request.post(`${url}/api/v1/sign-in`, { data: { token }, headers: { Origin: url } });
+
+/** Checks a screen for accessibility faults and sideways scrolling, and keeps pictures of it. */
+async function inspect(page, name) {
+  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+  for (const [colorScheme, width] of [
+    ['dark', 390],
+    ['dark', 1440],
+    ['light', 1440],
+  ]) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height: 900 });
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width);
+    await page.screenshot({
+      path: test.info().outputPath(`${name}-${colorScheme}-${width}.png`),
+      fullPage: true,
+      animations: 'disabled',
+    });
+  }
+}
+
+async function downloaded(page, control) {
+  const [download] = await Promise.all([page.waitForEvent('download'), control.click()]);
+  return readFileSync(await download.path(), 'utf8');
+}
+
+async function confirm(page, word, verb) {
+  await page.getByRole('dialog').getByRole('textbox').fill(word);
+  await page.getByRole('dialog').getByRole('button', { name: verb }).click();
+}
+
+test('an admin walks the whole wizard, cleans up, and then moves a control plane', async ({ page, context }) => {
+  test.setTimeout(300_000);
+  const sandbox = await startSandbox('legacy');
+  try {
+    await expect
+      .poll(async () => (await sandbox.as('platform-admin').get('/control-planes?status=ready')).body.total)
+      .toBe(4);
+    await signIn(page, sandbox.url, sandbox.tokens['platform-admin']);
+    await page.goto(`${sandbox.url}/control-planes`);
+    await page.getByRole('link', { name: 'Open the migration wizard' }).click();
+    await expect(page.getByRole('region', { name: 'Operator' })).toContainText('sandbox-operator:1');
+    await expect(page.getByText('destroy the data of 1 control plane')).toBeVisible();
+    await inspect(page, 'inventory');
+
+    await button(page, 'Continue to assign').click();
+    await expect(button(page, 'Continue to review')).toBeDisabled();
+    await button(page, 'Label rule').click();
+    await page.getByLabel('Label key').fill('team');
+    const upload = (text) =>
+      page
+        .getByLabel('Import a file')
+        .setInputFiles({ name: 'm.csv', mimeType: 'text/csv', buffer: Buffer.from(text) });
+    await upload('Name;Namespace\r\n<b>shop</b>;retail');
+    await expect(page.getByText('Line 2: there is no cluster-scoped control plane named "<b>shop</b>"')).toBeVisible();
+    await upload('Name;Namespace\r\nstorefront;retail');
+    await expect(page.getByText('4 of 4 control planes assigned')).toBeVisible();
+    await page.reload();
+    await expect(page.getByLabel('Namespace for storefront')).toHaveValue('retail');
+    expect(await downloaded(page, button(page, 'Export CSV'))).toContain(`${LONG_NAME},globex,`);
+    await inspect(page, 'assign');
+
+    await button(page, 'Continue to review').click();
+    await button(page, 'Keep storefront in default').click();
+    await page.getByLabel('Operator image').fill('example.com/operator:v0.0.15');
+    await page.keyboard.press('Enter');
+    const access = page.getByRole('region', { name: 'Who will have access' });
+    await expect(access.getByRole('row', { name: /auditor/ })).toContainText('Every namespace');
+    await expect(access.getByRole('row', { name: /acme-owner/ })).toContainText('download kubeconfigs');
+    expect(await downloaded(page, button(page, 'Manifests'))).toContain('name: storefront\n  namespace: default');
+    expect(JSON.parse(await downloaded(page, button(page, 'Plan'))).newNamespaces).toEqual(['globex']);
+    await inspect(page, 'review');
+
+    await button(page, 'Migrate 4 control planes').click();
+    await confirm(page, 'migrate', 'Start');
+    await expect(page.getByText('You can close this tab')).toBeVisible();
+    const url = page.url();
+    await page.close();
+
+    const tab = await context.newPage();
+    await tab.goto(`${sandbox.url}/names`);
+    await expect(tab.getByText(/A migration is/)).toBeVisible();
+    await tab.goto(url);
+    await expect(tab.getByRole('region', { name: 'Steps' })).toBeVisible();
+    await inspect(tab, 'run');
+    await expect(tab.getByText('Succeeded')).toBeVisible({ timeout: 150_000 });
+    await expect(tab.getByText(/^(\d+) of \1 objects intact/)).toBeVisible();
+    await expect(tab.getByText(/A migration is/)).toBeHidden();
+    expect(
+      JSON.parse(await downloaded(tab, tab.getByRole('link', { name: 'Report' }))).comparisons.length,
+    ).toBeGreaterThan(10);
+    await inspect(tab, 'verify');
+    await button(tab, 'Delete 2 unused namespaces').click();
+    await confirm(tab, 'clean up', 'Delete');
+    await expect(tab.getByText('Unused', { exact: true })).toHaveCount(0);
+
+    await tab.goto(`${sandbox.url}/control-planes/acme/payments`);
+    await button(tab, 'Move').click();
+    await tab.getByLabel('To namespace').fill('globex');
+    await tab.keyboard.press('Enter');
+    await expect(tab.getByText('Credentials that were already handed out keep working')).toBeVisible();
+    await inspect(tab, 'move');
+    await button(tab, 'Move 1 control plane').click();
+    await confirm(tab, 'move', 'Start');
+    await expect(tab.getByText('Succeeded')).toBeVisible();
+  } finally {
+    await sandbox.stop();
+  }
+});
+
+test('5,000 control planes are assigned by rule and in bulk, and reviewed', async ({ page }) => {
+  const cluster = await startCluster();
+  try {
+    await applyRoles(cluster.admin);
+    await createCrds(cluster.admin, kplaneCrds('Cluster'));
+    const limit = pLimit(16);
+    const create = (name) => limit(() => cluster.admin.create(CONTROL_PLANES, { metadata: { name }, spec: {} }));
+    await Promise.all(Array.from({ length: 5000 }, (_, index) => create(`${index % 5 ? 'web' : 'db'}-${index}`)));
+    const { url } = await cluster.serve(['--read-only']);
+    await signIn(page, url, cluster.tokens.admin);
+    await page.goto(`${url}/migrations/new?screen=assign`);
+
+    await button(page, 'Prefix rule').click();
+    await page.getByLabel('Name prefix').pressSequentially('web-');
+    await page.getByLabel('Target namespace').pressSequentially('frontend');
+    await expect(page.getByText('4,000 of 5,000 control planes assigned')).toBeVisible();
+    await page.getByLabel('Only unassigned').check();
+    await page.getByLabel('Select all').check();
+    await page.getByLabel('Namespace for the selected').fill('data');
+    await button(page, 'Assign 1,000 selected').click();
+    await page.reload();
+    await expect(page.getByText('5,000 of 5,000 control planes assigned')).toBeVisible();
+    expect(await page.getByRole('row').count()).toBeLessThan(100);
+
+    await button(page, 'Continue to review').click();
+    await expect(button(page, 'Migrate 5,000 control planes')).toHaveAccessibleDescription(/--read-only/);
+  } finally {
+    await cluster.stop();
+  }
+});
