@@ -10,7 +10,7 @@ import { startSandbox } from '../test/support/sandbox';
 
 const LONG_NAME = 'research-protein-folding-simulation-europe-west-gpu-batch-01';
 
-const button = (page, name) => page.getByRole('button', { name });
+const button = (page, name) => page.getByRole('button', { name, exact: true });
 const signIn = (page, url, token) =>
   page.request.post(`${url}/api/v1/sign-in`, { data: { token }, headers: { Origin: url } });
 

@@ -55,6 +55,12 @@ export function planMove(survey: Survey, request: MoveRequest): Plan {
 
   const blockers = [
     ...issue(
+      'MigrationRequired',
+      survey.crds.filter(({ spec }) => spec.scope === 'Cluster').map(({ metadata }) => metadata.name),
+      'Only namespaced objects can move.',
+      'Migrate to namespaces first.',
+    ),
+    ...issue(
       'NotFound',
       [...wanted].filter((key) => !foundKeys.has(key)),
       'There is no such control plane.',

@@ -6,7 +6,6 @@ import { SECRETS } from '@/lib/kube/resources';
 import type { BlobRef } from '@/lib/migration/journal';
 import { hasFormat, recordMeta, STATE_NAMESPACE, type RecordFormat } from '@/lib/state';
 import type { KubeClient } from '../kube/client';
-import { ignoring } from '../kube/errors';
 
 const FORMAT: RecordFormat = { record: 'migration-chunk', version: '1' };
 /** Well under the 1 MiB that an object may hold. */
@@ -25,7 +24,7 @@ export async function writeBlob(client: KubeClient, purpose: string, text: strin
   for (let index = 0; index < ref.chunks; index++) {
     const chunk = packed.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES).toString('base64');
     const metadata = recordMeta(FORMAT, `${ref.name}-${index}`);
-    await client.create(SECRETS, { metadata, data: { chunk } }).catch(ignoring(409));
+    await client.apply(SECRETS, { metadata, data: { chunk } });
   }
   return ref;
 }

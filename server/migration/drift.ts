@@ -33,7 +33,8 @@ export async function requireNoDrift(run: Run, live?: TenantObject[]): Promise<v
     complete: settled && !restored,
     pinned: !run.isFrozen && !settled,
   });
-  if (changes.length > 0) throw refusal(`Going on would lose what was done since the backup: ${listSome(changes)}.`);
+  if (changes.length > 0)
+    throw refusal(`Going on would lose what was done since the backup: ${listSome(changes)}. Undo that first.`);
 
   if (!settled || run.isFrozen) return;
   // The place that a moved control plane left may since have been given to another.

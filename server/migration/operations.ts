@@ -48,7 +48,7 @@ async function planOrStart(context: Context, request: MigrationRequest): Promise
   // With another under way, that is the thing to say: halfway through, the cluster is full of blockers.
   if (!first || (await listJournals(admin.client)).some(isUnderWay))
     return accepted(await start(admin, request, proposal));
-  const code = first.code === 'NotFound' ? 'NotFound' : 'MigrationBlocked';
+  const code = first.code === 'NotFound' || first.code === 'MigrationRequired' ? first.code : 'MigrationBlocked';
   const error = { code, message: plan.blockers.map(describeIssue).join(' ') };
   return Response.json({ error, ...planView(request.kind, survey, plan) }, { status: ERROR_STATUS[code] });
 }

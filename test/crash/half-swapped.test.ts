@@ -15,6 +15,12 @@ test('with only the Endpoint CRD swapped by hand, and no operator, it migrates t
         spec: { endpoint: 'https://a.example.com' },
       };
       await admin.create(kinds.ENDPOINTS, endpoint);
+      await admin.create(kinds.NAMESPACES, { metadata: { name: 'team-a' } });
+      // The quota controller has to learn of the new scope too, before it lets a create through.
+      await admin.create(kinds.resource('v1', 'ResourceQuota', 'resourcequotas'), {
+        metadata: { namespace: 'team-a', name: 'roomy' },
+        spec: { hard: { [`count/${kinds.qualifiedName(kinds.CONTROL_PLANES)}`]: '5' } },
+      });
       await addLegacyControlPlane(admin, { name: 'dev' }, { endpointRef: { name: 'shared' } });
     },
   });
