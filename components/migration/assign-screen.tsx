@@ -51,8 +51,8 @@ export function AssignScreen(props: DraftProps): ReactNode {
     { title: 'Name', cell: ({ name }) => <Identifier value={name} /> },
     {
       title: 'Labels',
-      className: 'truncate font-mono text-xs text-muted max-lg:hidden',
-      cell: ({ labelText }) => labelText,
+      className: 'truncate text-xs text-muted max-lg:hidden',
+      cell: ({ labelText }) => <code>{labelText}</code>,
     },
     {
       title: 'Namespace',
@@ -69,9 +69,9 @@ export function AssignScreen(props: DraftProps): ReactNode {
     },
     {
       title: 'From',
-      className: 'w-24 text-xs wrap-anywhere sm:w-52',
+      className: 'w-52 text-xs wrap-anywhere max-sm:hidden',
       cell: ({ namespace, source, fault }) => (
-        <span className={fault ? 'text-bad' : namespace ? 'text-muted' : 'text-warn font-medium'}>
+        <span className={fault ? 'text-bad' : namespace ? 'text-muted' : 'font-medium text-warn'}>
           {SOURCES[source]}
           {fault ? `, but it ${fault}` : namespace && !existing.has(namespace) && ' · will be created'}
         </span>

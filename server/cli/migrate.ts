@@ -131,8 +131,8 @@ async function run(options: Options): Promise<void> {
   const last = chooseJournal(await listJournals(admin.client));
 
   if (last && (isUnderWay(last) || (last.phase === 'AwaitingOperator' && body.operatorImage))) {
-    const what = last.direction === 'back' ? 'the rollback of' : 'with its own assignments,';
-    await confirm(`Resume ${what} the migration ${last.id}?`, options.yes);
+    const what = last.direction === 'back' ? `the rollback of ${last.id}` : `${last.id}, as it was planned`;
+    await confirm(`Resume ${what}?`, options.yes);
     return follow(admin, await resume(admin, last.id, body));
   }
   const isLegacy = (await readCrds(admin.client)).some(({ spec }) => spec.scope === 'Cluster');

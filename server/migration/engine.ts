@@ -1,6 +1,7 @@
 import { isAppError, messageOf } from '@/lib/errors';
 import type { Journal } from '@/lib/migration/journal';
 import { CLOSING_STEPS, plannedSteps, SEQUENCES, type StepName, type StepRecord } from '@/lib/migration/steps';
+import { isKubeError } from '../kube/errors';
 import { backoff, sleep } from '../timing';
 import { isPassing } from './errors';
 import type { Run } from './run';
@@ -110,13 +111,17 @@ async function takeStep(run: Run, step: StepRecord): Promise<void> {
 
 async function persist(run: Run, attempt: () => Promise<void>): Promise<void> {
   let deadline: number | undefined;
+  let wasReady = false;
   for (let failures = 0; ; failures++) {
     try {
       return await attempt();
     } catch (error) {
       deadline ??= Date.now() + OUTAGE_TOLERATED_MS;
-      if (!isPassing(error) || Date.now() > deadline || run.admin.signal.aborted) throw error;
+      // An API server forbids everything until it has read its roles, so a refusal counts only if it was ready.
+      const isFinal = !isPassing(error) && (wasReady || !isKubeError(error));
+      if (isFinal || Date.now() > deadline || run.admin.signal.aborted) throw error;
       await sleep(backoff(failures, MAX_BACKOFF_MS), run.admin.signal);
+      wasReady = await run.client.isReady();
     }
   }
 }
