@@ -90,6 +90,7 @@ async function measure(client: KubeClient): Promise<void> {
   console.log(`migration, less the collector wait  ${work.toFixed(1)} s`);
   console.log(`as many raw creates, 16 at a time   ${baseline.toFixed(1)} s`);
   console.log(`ratio ${(work / baseline).toFixed(2)}, against a target of ${TARGET_RATIO}`);
+  console.log(`ratio ${(((work / baseline) * writes) / (writes + dryRuns)).toFixed(2)} if a dry run counts as a write`);
 }
 
 const directory = await mkdtemp(join(tmpdir(), 'planedeck-bench-'));

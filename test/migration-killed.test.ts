@@ -48,7 +48,7 @@ test('a resume stops the operator and freezes again, and will not swap over what
 });
 
 test('killed inside the swap and the recreation, then across an API server restart, it reaches the same end', async () => {
-  await tripwire.kill(['inside', 'swap'], run, 'second');
+  await tripwire.kill(['at the CRD in', 'swap'], run, 'second');
   await tripwire.expireLock();
   await tripwire.kill(['inside', 'recreate'], run);
   await tripwire.expireLock();

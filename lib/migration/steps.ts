@@ -36,8 +36,9 @@ export const SEQUENCES: Record<MigrationKind, StepName[]> = {
     'detach',
     'strip-finalizers',
     'swap',
-    'recreate',
+    // Ahead of the objects, to fill the seconds for which an API server holds back creates of a new kind.
     'claim',
+    'recreate',
     'route',
     'remove',
     'await-collector',
@@ -86,6 +87,7 @@ function workIn({ from, to }: Transition): Partial<Record<StepName, number>> {
     pin: leaving.filter(isControlPlane).length,
     detach: from.ownerships.length,
     'strip-finalizers': leaving.filter(({ metadata }) => metadata.finalizers?.length).length,
+    swap: leaving.length,
     recreate: to.objects.length,
     claim: to.claims.length,
     route: to.routes.length,
@@ -95,7 +97,7 @@ function workIn({ from, to }: Transition): Partial<Record<StepName, number>> {
 }
 
 /** The collector refreshes what it knows of the API every 30 s, and an operator's Lease lasts 15. */
-const WAIT_SECONDS: Partial<Record<StepName, number>> = { 'stop-operator': 15, swap: 5, 'await-collector': 30 };
+const WAIT_SECONDS: Partial<Record<StepName, number>> = { 'stop-operator': 15, 'await-collector': 30 };
 const ASSUMED_PER_SECOND = 100;
 const ENOUGH_TO_MEASURE = 50;
 

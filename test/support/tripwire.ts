@@ -8,13 +8,10 @@ import { LEASES } from '@/lib/kube/resources';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { spawnCli } from './cli';
 
-export type KillPoint = [where: 'before' | 'inside', step: string];
+export type KillPoint = [where: 'before' | 'inside' | 'at the CRD in', step: string];
 
 export const killPointsOf = (steps: string[]): KillPoint[] =>
-  steps.flatMap((step) => [
-    ['before', step],
-    ['inside', step],
-  ]);
+  steps.flatMap((step) => [['before', step], ['inside', step], ...(step === 'swap' ? [['at the CRD in', step]] : [])]);
 
 /** Tells, from the requests that a run makes, when it has reached a point. */
 function detector([where, step]: KillPoint) {
@@ -26,6 +23,7 @@ function detector([where, step]: KillPoint) {
       // A step with nothing to write is left by the next entry in the journal.
       return where === 'before' ? running === step : wasInside && running !== step;
     }
+    if (where === 'at the CRD in') return method === 'DELETE' && url.includes('/customresourcedefinitions/');
     const routine =
       /\/leases\/|dryRun=All/.test(url) || (url.includes('webhookconfigurations') && !/freeze$/.test(step));
     return running === step && method !== 'GET' && !routine && !url.includes('selfsubject');

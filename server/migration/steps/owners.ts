@@ -31,6 +31,7 @@ export async function detach(run: Run): Promise<void> {
 
 /** Points ownerReferences at the objects' new UIDs. */
 export async function reattach(run: Run): Promise<void> {
+  if (run.transition.to.ownerships.length === 0) return;
   const live = byId(await readConcerned(run));
   const byDependent = new Map<string, [Ownership, ...Ownership[]]>();
   for (const ownership of run.transition.to.ownerships) {

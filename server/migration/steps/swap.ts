@@ -9,10 +9,9 @@ import { readCrds } from '../reads';
 import type { Run } from '../run';
 import { sweepProbes } from './collector';
 
-/** The API server deletes a CRD's objects one by one. */
-const DELETED_WITHIN_MS = 30 * 60_000;
+const REPLACED_WITHIN_MS = 5 * 60_000;
 
-/** The step that cannot be taken back in place: deleting a CRD deletes its objects. */
+/** From here until they are recreated, the objects exist only in the backup. */
 export async function swapCrds(run: Run): Promise<void> {
   const { client, journal } = run;
   const wanted = run.transition.to.crds;
@@ -23,20 +22,24 @@ export async function swapCrds(run: Run): Promise<void> {
 
   if (outgoing.length > 0) {
     await sweepProbes(run);
-    await requireSafeToDelete(run, outgoing);
+    await empty(run, outgoing);
     journal.swappedAt = new Date().toISOString();
     await run.save();
     await run.each(outgoing, ({ metadata: { name, uid } }) => client.delete(CRDS, { name, uid }), { counted: false });
   }
-  await run.each(wanted, (crd) => install(run, crd));
+  await run.each(wanted, (crd) => install(run, crd), { counted: false });
 }
 
-async function requireSafeToDelete(run: Run, crds: CustomResourceDefinition[]): Promise<void> {
+/** The API server would delete the objects itself, but one at a time, and whatever had become of them. */
+async function empty(run: Run, crds: CustomResourceDefinition[]): Promise<void> {
   const live = await readConcerned(run);
   await requireNoDrift(run, live);
   const kinds = new Set(crds.map(({ spec }) => spec.names.kind));
-  const finalized = live.filter(({ kind = '', metadata }) => kinds.has(kind) && metadata.finalizers?.length);
+  const objects = live.filter(({ kind = '' }) => kinds.has(kind));
+  const finalized = objects.filter(({ metadata }) => metadata.finalizers?.length);
   if (finalized.length > 0) throw refusal(`Something put a finalizer back on ${listSome(finalized.map(idOf))}.`);
+  // The resourceVersion is a precondition, so what is deleted is what was just checked.
+  await run.each(objects, (object) => run.client.delete(resourceOf(object), object.metadata));
 }
 
 async function install(run: Run, crd: CustomResourceDefinition): Promise<void> {
@@ -55,5 +58,5 @@ async function install(run: Run, crd: CustomResourceDefinition): Promise<void> {
     const scope = await client.scopeOf(resourceOf({ kind: crd.spec.names.kind, metadata: crd.metadata }));
     return established === true && scope === crd.spec.scope;
   };
-  await waitUntil(`the CRD ${crd.metadata.name} to be replaced`, isServed, { timeoutMs: DELETED_WITHIN_MS });
+  await waitUntil(`the CRD ${crd.metadata.name} to be replaced`, isServed, { timeoutMs: REPLACED_WITHIN_MS });
 }

@@ -27,7 +27,7 @@ export async function verifyResult(run: Run): Promise<void> {
   ]);
   const report = verify(transition, secrets, {
     objects: objects.flat(),
-    dependents: (await scanDependents(client)).found,
+    dependents: transition.to.ownerships.length > 0 ? (await scanDependents(client)).found : [],
     claims: (await readClaims(client)).claims,
     frozen: run.isFrozen,
   });
