@@ -1,36 +1,24 @@
 import { readFileSync } from 'node:fs';
-import AxeBuilder from '@axe-core/playwright';
-import { expect, test } from '@playwright/test';
 import pLimit from 'p-limit';
-import { CONTROL_PLANES } from '@/lib/kube/resources';
+import { KPLANE_NAMESPACE, OPERATOR_LABELS } from '@/lib/kplane';
+import { CONTROL_PLANES, resource, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { applyRoles, createCrds } from '@/server/install';
 import { startCluster } from '../test/support/cluster';
 import { startSandbox } from '../test/support/sandbox';
+import { expect, expectUsable, signIn, test } from './fixtures';
 
 const LONG_NAME = 'research-protein-folding-simulation-europe-west-gpu-batch-01';
 
 const button = (page, name) => page.getByRole('button', { name, exact: true });
-const signIn = (page, url, token) =>
-  page.request.post(`${url}/api/v1/sign-in`, { data: { token }, headers: { Origin: url } });
+const PODS = resource('v1', 'Pod', 'pods');
 
-/** Checks a screen for accessibility faults and sideways scrolling, and keeps pictures of it. */
-async function inspect(page, name) {
-  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
-  for (const [colorScheme, width] of [
-    ['dark', 390],
-    ['dark', 1440],
-    ['light', 1440],
-  ]) {
-    await page.emulateMedia({ colorScheme });
-    await page.setViewportSize({ width, height: 900 });
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width);
-    await page.screenshot({
-      path: test.info().outputPath(`${name}-${colorScheme}-${width}.png`),
-      fullPage: true,
-      animations: 'disabled',
-    });
-  }
+/** No kubelet ever stops this pod, so a run waits at its first step until the test deletes it. */
+async function addOperatorPod(admin) {
+  await admin.create(SERVICE_ACCOUNTS, { metadata: { namespace: KPLANE_NAMESPACE, name: 'default' } });
+  const metadata = { namespace: KPLANE_NAMESPACE, name: 'operator', labels: OPERATOR_LABELS };
+  await admin.create(PODS, { metadata, spec: { containers: [{ name: 'manager', image: 'operator' }] } });
+  return metadata;
 }
 
 async function downloaded(page, control) {
@@ -43,19 +31,22 @@ async function confirm(page, word, verb) {
   await page.getByRole('dialog').getByRole('button', { name: verb }).click();
 }
 
-test('an admin walks the whole wizard, cleans up, and then moves a control plane', async ({ page, context }) => {
+test('an admin walks the whole wizard, cleans up, and moves a control plane there and back', async ({
+  page,
+  context,
+}) => {
   test.setTimeout(300_000);
   const sandbox = await startSandbox('legacy');
   try {
     await expect
       .poll(async () => (await sandbox.as('platform-admin').get('/control-planes?status=ready')).body.total)
       .toBe(4);
-    await signIn(page, sandbox.url, sandbox.tokens['platform-admin']);
-    await page.goto(`${sandbox.url}/control-planes`);
+    const pod = await addOperatorPod(sandbox.admin);
+    await signIn(page, sandbox, 'platform-admin');
     await page.getByRole('link', { name: 'Open the migration wizard' }).click();
     await expect(page.getByRole('region', { name: 'Operator' })).toContainText('sandbox-operator:1');
     await expect(page.getByText('destroy the data of 1 control plane')).toBeVisible();
-    await inspect(page, 'inventory');
+    await expectUsable(page);
 
     await button(page, 'Continue to assign').click();
     await expect(button(page, 'Continue to review')).toBeDisabled();
@@ -72,18 +63,24 @@ test('an admin walks the whole wizard, cleans up, and then moves a control plane
     await page.reload();
     await expect(page.getByLabel('Namespace for storefront')).toHaveValue('retail');
     expect(await downloaded(page, button(page, 'Export CSV'))).toContain(`${LONG_NAME},globex,`);
-    await inspect(page, 'assign');
+    await expectUsable(page);
 
     await button(page, 'Continue to review').click();
     await button(page, 'Keep storefront in default').click();
-    await page.getByLabel('Operator image').fill('example.com/operator:v0.0.15');
-    await page.keyboard.press('Enter');
+    for (const [image, verdict] of [
+      ['planedeck.invalid/sandbox-operator:1', /^1 blocker/],
+      ['', /^0 blockers/],
+    ]) {
+      await page.getByLabel('Operator image').fill(image);
+      await page.keyboard.press('Enter');
+      await expect(page.getByRole('heading', { name: verdict })).toBeVisible();
+    }
     const access = page.getByRole('region', { name: 'Who will have access' });
     await expect(access.getByRole('row', { name: /auditor/ })).toContainText('Every namespace');
     await expect(access.getByRole('row', { name: /acme-owner/ })).toContainText('download kubeconfigs');
     expect(await downloaded(page, button(page, 'Manifests'))).toContain('name: storefront\n  namespace: default');
     expect(JSON.parse(await downloaded(page, button(page, 'Plan'))).newNamespaces).toEqual(['globex']);
-    await inspect(page, 'review');
+    await expectUsable(page);
 
     await button(page, 'Migrate 4 control planes').click();
     await confirm(page, 'migrate', 'Start');
@@ -93,30 +90,44 @@ test('an admin walks the whole wizard, cleans up, and then moves a control plane
 
     const tab = await context.newPage();
     await tab.goto(`${sandbox.url}/names`);
-    await expect(tab.getByText(/A migration is/)).toBeVisible();
+    await expect(tab.getByText('A migration is running')).toBeVisible();
     await tab.goto(url);
     await expect(tab.getByRole('region', { name: 'Steps' })).toBeVisible();
-    await inspect(tab, 'run');
-    await expect(tab.getByText('Succeeded')).toBeVisible({ timeout: 150_000 });
+    await expectUsable(tab);
+    await tab.screenshot({ path: `/tmp/mig-shots/t${Date.now() % 1e6}.png` }); // SHOT
+    await sandbox.admin.delete(PODS, pod);
+    await expect(tab.getByText('the first of their tokens expires in 23h')).toBeVisible({ timeout: 150_000 });
+    await expectUsable(tab);
+    await tab.screenshot({ path: `/tmp/mig-shots/t${Date.now() % 1e6}.png` }); // SHOT
+    await tab.getByLabel('Operator image').fill('example.com/operator:v0.0.15');
+    await button(tab, 'Start the operator').click();
+    await expect(tab.getByText('Succeeded')).toBeVisible();
     await expect(tab.getByText(/^(\d+) of \1 objects intact/)).toBeVisible();
     await expect(tab.getByText(/A migration is/)).toBeHidden();
     expect(
       JSON.parse(await downloaded(tab, tab.getByRole('link', { name: 'Report' }))).comparisons.length,
     ).toBeGreaterThan(10);
-    await inspect(tab, 'verify');
+    await expectUsable(tab);
+    await tab.screenshot({ path: `/tmp/mig-shots/t${Date.now() % 1e6}.png` }); // SHOT
     await button(tab, 'Delete 2 unused namespaces').click();
     await confirm(tab, 'clean up', 'Delete');
     await expect(tab.getByText('Unused', { exact: true })).toHaveCount(0);
 
     await tab.goto(`${sandbox.url}/control-planes/acme/payments`);
     await button(tab, 'Move').click();
+    await expect(tab.getByLabel('From namespace')).toHaveValue('acme');
     await tab.getByLabel('To namespace').fill('globex');
     await tab.keyboard.press('Enter');
     await expect(tab.getByText('Credentials that were already handed out keep working')).toBeVisible();
-    await inspect(tab, 'move');
+    await expectUsable(tab);
+    await tab.screenshot({ path: `/tmp/mig-shots/t${Date.now() % 1e6}.png` }); // SHOT
     await button(tab, 'Move 1 control plane').click();
     await confirm(tab, 'move', 'Start');
     await expect(tab.getByText('Succeeded')).toBeVisible();
+    await button(tab, 'Roll back').click();
+    await confirm(tab, tab.url().split('/').at(-1), 'Roll back');
+    await expect(tab.getByText('Rolled back', { exact: true })).toBeVisible();
+    expect(await sandbox.admin.get(CONTROL_PLANES, { namespace: 'acme', name: 'payments' })).toBeDefined();
   } finally {
     await sandbox.stop();
   }
@@ -131,7 +142,10 @@ test('5,000 control planes are assigned by rule and in bulk, and reviewed', asyn
     const create = (name) => limit(() => cluster.admin.create(CONTROL_PLANES, { metadata: { name }, spec: {} }));
     await Promise.all(Array.from({ length: 5000 }, (_, index) => create(`${index % 5 ? 'web' : 'db'}-${index}`)));
     const { url } = await cluster.serve(['--read-only']);
-    await signIn(page, url, cluster.tokens.admin);
+    await page.request.post(`${url}/api/v1/sign-in`, {
+      data: { token: cluster.tokens.admin },
+      headers: { Origin: url },
+    });
     await page.goto(`${url}/migrations/new?screen=assign`);
 
     await button(page, 'Prefix rule').click();

@@ -4,14 +4,15 @@ import { WEBHOOKS } from '@/server/migration/freeze';
 import { statusOf } from '@/server/migration/status';
 import { operatorDeployment } from '@/server/sandbox/operator/operator';
 import { spawnCli } from './support/cli';
+import { kubernetesRelease } from './support/conda';
 import { expectSuccess, list, migratedState, NEW_IMAGE, startLegacyCluster } from './support/legacy';
 import { startTripwire } from './support/tripwire';
 
-// A few of the kills, in order on one cluster. `npm run test:crash` has them all.
+// A few of the kills, in order, on Kubernetes 1.29 wherever that can be had. `npm run test:crash` has them all.
 let cluster, tripwire, before, run;
 
 beforeAll(async () => {
-  cluster = await startLegacyCluster();
+  cluster = await startLegacyCluster({ programs: await kubernetesRelease('1.29') });
   tripwire = await startTripwire(cluster);
   before = await cluster.state();
   run = ['run', '--mapping', cluster.mapping, '--operator-image', NEW_IMAGE];

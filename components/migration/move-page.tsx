@@ -42,7 +42,7 @@ export function MovePage(): ReactNode {
           />
         </div>
       </Card>
-      {!labelFault(from) && <Movers key={from} from={from} to={to} preselected={name} />}
+      {!labelFault(from) && <Movers key={`${from}/${name}`} from={from} to={to} preselected={name} />}
     </Page>
   );
 }
@@ -54,18 +54,16 @@ function NamespaceField(props: {
   onCommit(value: string): void;
 }): ReactNode {
   const { label, hint, value, onCommit } = props;
-  const [typed, setTyped] = useState(value);
+  const [typed, setTyped] = useState<string>();
+  const commit = (text: string): void => {
+    onCommit(text.trim());
+    setTyped(undefined);
+  };
   const fault = value && labelFault(value);
   return (
     <Field label={label} hint={hint} error={fault ? `It ${fault}.` : undefined}>
       {(control) => (
-        <NamespacePicker
-          {...control}
-          verb="list"
-          value={typed}
-          onChange={setTyped}
-          onCommit={(text) => onCommit(text.trim())}
-        />
+        <NamespacePicker {...control} verb="list" value={typed ?? value} onChange={setTyped} onCommit={commit} />
       )}
     </Field>
   );

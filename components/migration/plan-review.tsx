@@ -78,9 +78,8 @@ function Plan(props: Props & { plan: PlanView; recheck: ReactNode }): ReactNode 
         ))}
         <Facts
           facts={{
-            'New namespaces': listed(newNamespaces),
-            'Routing added': listed(routing.added),
-            'Routing removed': listed(routing.removed),
+            'Also created': listed([...newNamespaces.map((name) => `Namespace ${name}`), ...routing.added]),
+            Removed: listed(routing.removed),
           }}
         />
       </Card>

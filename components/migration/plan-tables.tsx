@@ -14,7 +14,7 @@ function BeforeAfter({ before, after }: { before?: string; after?: string }): Re
       {before === after ? (
         <span className="text-muted">unchanged</span>
       ) : (
-        <span className="text-muted flex">
+        <span className="flex text-muted">
           <span className="shrink-0 whitespace-pre">was </span>
           {before ? <Shortened value={before} /> : 'cluster-scoped'}
         </span>
@@ -35,7 +35,7 @@ const CHANGE_COLUMNS: Column<ObjectChange>[] = [
     title: 'Object',
     cell: ({ kind, name }) => (
       <div className="grid grid-cols-1">
-        <span className="text-muted truncate text-xs">{kind}</span>
+        <span className="truncate text-xs text-muted">{kind}</span>
         <Shortened value={name} />
       </div>
     ),
@@ -43,7 +43,7 @@ const CHANGE_COLUMNS: Column<ObjectChange>[] = [
   compared('Namespace', 'namespace', 'lg:w-40'),
   compared('Management namespace', 'managementNamespace', 'max-md:hidden'),
   compared('Cluster path', 'clusterPath', 'max-lg:hidden lg:w-40'),
-  compared('URL', 'url', 'max-lg:hidden'),
+  compared('URL', 'url', 'w-[30%] max-lg:hidden'),
 ];
 
 export function ChangesTable({ changes }: { changes: ObjectChange[] }): ReactNode {
@@ -77,7 +77,7 @@ const ACCESS_COLUMNS: Column<AccessGain>[] = [
   {
     title: 'Where',
     cell: ({ namespace }) =>
-      namespace ? <Shortened value={namespace} /> : <span className="text-warn font-medium">Every namespace</span>,
+      namespace ? <Shortened value={namespace} /> : <span className="font-medium text-warn">Every namespace</span>,
   },
   {
     title: 'May',
@@ -87,7 +87,7 @@ const ACCESS_COLUMNS: Column<AccessGain>[] = [
         {[...(verbs.includes('*') ? ['do anything'] : verbs), ...(kubeconfig ? ['download kubeconfigs'] : [])].join(
           ', ',
         )}
-        {names && <p className="text-muted text-xs">to any control plane there named {listSome(names)}</p>}
+        {names && <p className="text-xs text-muted">to any control plane there named {listSome(names)}</p>}
       </>
     ),
   },

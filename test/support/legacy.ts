@@ -150,8 +150,9 @@ export async function startLegacyCluster({
   crds = crdsWithExtraField(),
   gatewayCrds = SANDBOX_GATEWAY_CRDS,
   fill = seed,
+  programs = undefined,
 } = {}) {
-  const cluster = await startCluster({ users: ['second', 'alice'] });
+  const cluster = await startCluster({ users: ['second', 'alice'], programs });
   const { admin, kubernetes, directory } = cluster;
   await applyRoles(admin);
   await admin.create(kinds.CLUSTER_ROLE_BINDINGS, bindRole('cluster-admin', { kind: 'User', name: 'second' }));
