@@ -6,7 +6,7 @@ import { clientFor } from './support/kube';
 import { ASSIGNMENTS, list, NEW_IMAGE, watchForFinalizing } from './support/legacy';
 import { startSandbox } from './support/sandbox';
 
-let sandbox, api, watch, tenant;
+let sandbox, api, watch, tenant, legacySpecs;
 
 /** Reads a tenant's data over and over, with a kubeconfig from before anything moved. */
 function keepReading(kubeconfig) {
@@ -24,13 +24,20 @@ function keepReading(kubeconfig) {
   return reader;
 }
 
-async function succeeds(reply) {
+const specs = async () =>
+  (await list(sandbox.admin, kinds.CONTROL_PLANES)).map(({ metadata, spec }) => [
+    metadata.namespace,
+    metadata.name,
+    spec,
+  ]);
+
+async function endsAs(phase, reply) {
   expect(reply.status, reply.text).toBe(202);
   const status = async () => (await api.get(`/migrations/${reply.body.id}`)).body;
   await expect
     .poll(status, { timeout: 150_000, interval: 500 })
     .toMatchObject({ phase: expect.stringMatching(/Succeeded|Interrupted|RolledBack/) });
-  expect(await status()).toMatchObject({ phase: 'Succeeded' });
+  expect(await status()).toMatchObject({ phase });
 }
 
 beforeAll(async () => {
@@ -46,8 +53,9 @@ afterAll(() => {
 
 test('the legacy sandbox migrates under its operator, and its tenant is served throughout', async () => {
   await expect.poll(async () => (await api.get('/control-planes?status=ready')).body.total).toBe(4);
+  legacySpecs = await specs();
   tenant = keepReading((await api.get(`${cp('_', 'payments')}/kubeconfig`)).text);
-  await succeeds(await api.post('/migrations', { assignments: ASSIGNMENTS, operatorImage: NEW_IMAGE }));
+  await endsAs('Succeeded', await api.post('/migrations', { assignments: ASSIGNMENTS, operatorImage: NEW_IMAGE }));
   for (const { metadata, status } of await list(sandbox.admin, kinds.CONTROL_PLANES)) {
     expect(metadata.namespace).toBe(ASSIGNMENTS[metadata.name]);
     expect(await sandbox.admin.get(kinds.SECRETS, status.kubeconfigSecretRef)).toBeDefined();
@@ -80,7 +88,7 @@ test('control planes move with the operator running, keeping path, URL, policy a
   const before = (await read(controlPlanes)).map(essence);
   const readsBefore = tenant.reads;
 
-  await succeeds(await api.post('/moves', { controlPlanes, namespace: 'initech' }));
+  await endsAs('Succeeded', await api.post('/moves', { controlPlanes, namespace: 'initech' }));
   expect((await read(controlPlanes.map(({ name }) => ({ namespace: 'initech', name })))).map(essence)).toEqual(before);
   expect(await read(controlPlanes)).toEqual([undefined, undefined]);
   const places = async (resource) =>
@@ -98,6 +106,16 @@ test('control planes move with the operator running, keeping path, URL, policy a
   expect((await fresh.get(kinds.CONFIG_MAPS, { namespace: 'default', name: 'ledger' })).data.owner).toBe('payments');
   expect((await sandbox.as('acme-owner').get(`${cp('initech', 'payments')}/kubeconfig`)).status).toBe(403);
   await expect.poll(() => tenant.reads).toBeGreaterThan(readsBefore);
+  expect(tenant.failures).toEqual([]);
+  expect(watch.finalizing).toEqual([]);
+});
+
+test('the move and then the migration roll back, and the old operator takes the fleet up again', async () => {
+  for (const { id } of (await api.get('/migrations')).body.items) {
+    await endsAs('RolledBack', await api.post(`/migrations/${id}/rollback`));
+  }
+  await expect.poll(async () => (await api.get('/control-planes?status=ready')).body.total).toBe(4);
+  expect(await specs()).toEqual(legacySpecs);
   expect(tenant.failures).toEqual([]);
   expect(watch.finalizing).toEqual([]);
 });

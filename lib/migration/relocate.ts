@@ -3,7 +3,7 @@ import { grantsFor } from '../endpoints/managed';
 import type { HttpRoute, ReferenceGrant } from '../gateway/types';
 import { keyOf, type KubeObject } from '../kube/object';
 import { HTTP_ROUTES } from '../kube/resources';
-import { byId, idOf, isControlPlane, portable, without } from './layout';
+import { byId, idOf, isControlPlane, portable } from './layout';
 import type { Layout, Ownership, TenantObject, Transition } from './layout';
 import type { Survey } from './survey';
 
