@@ -1,7 +1,7 @@
 import type { Gateway, HttpRoute, ReferenceGrant } from '../gateway/types';
 import type { ConfigMap, CustomResourceDefinition, Deployment, Lease, Role, RoleBinding } from '../kube/core';
 import type { KubeObject, ObjectMeta } from '../kube/object';
-import type { Resource } from '../kube/resources';
+import { qualifiedName, resource, type Resource } from '../kube/resources';
 import type { Naming } from '../names/operator';
 import type { ControlPlaneClass } from '../schemas/kplane';
 import type { TenantObject } from './layout';
@@ -14,7 +14,12 @@ export interface Dependent {
 
 export interface ResourceQuota extends KubeObject {
   spec?: { hard?: Record<string, string> };
+  status?: { used?: Record<string, string> };
 }
+
+export const QUOTAS = resource<ResourceQuota>('v1', 'ResourceQuota', 'resourcequotas');
+
+export const quotaKey = (counted: Resource): string => `count/${qualifiedName(counted)}`;
 
 /** Everything that a plan depends on, as read from the cluster at one time. */
 export interface Survey {

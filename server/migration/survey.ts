@@ -5,7 +5,7 @@ import * as kinds from '@/lib/kube/resources';
 import { TENANT_RESOURCES } from '@/lib/migration/layout';
 import { isOperator } from '@/lib/migration/operator';
 import type { MigrationKind } from '@/lib/migration/steps';
-import type { ResourceQuota, Survey } from '@/lib/migration/survey';
+import { QUOTAS, type Survey } from '@/lib/migration/survey';
 import { NAMING_PROFILES, type Naming } from '@/lib/names/operator';
 import { describeDenial, permission, type Permission } from '@/lib/rbac/permissions';
 import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
@@ -15,8 +15,6 @@ import type { KubeClient } from '../kube/client';
 import { WEBHOOKS } from './freeze';
 import { listAll, readCrds, readTenantObjects } from './reads';
 import { scanDependents } from './scan';
-
-const QUOTAS = kinds.resource<ResourceQuota>('v1', 'ResourceQuota', 'resourcequotas');
 
 /** Reads all that a plan needs, with the admin's rights and never from a cache. It writes nothing. */
 export async function takeSurvey(client: KubeClient, kind: MigrationKind, naming: Partial<Naming>): Promise<Survey> {

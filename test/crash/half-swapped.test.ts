@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import * as kinds from '@/lib/kube/resources';
+import { QUOTAS } from '@/lib/migration/survey';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { expectSuccess, startLegacyCluster } from '../support/legacy';
 import { addLegacyControlPlane } from '../support/legacy-fleet';
@@ -16,8 +17,8 @@ test('with only the Endpoint CRD swapped by hand, and no operator, it migrates t
       };
       await admin.create(kinds.ENDPOINTS, endpoint);
       await admin.create(kinds.NAMESPACES, { metadata: { name: 'team-a' } });
-      // The quota controller has to learn of the new scope too, before it lets a create through.
-      await admin.create(kinds.resource('v1', 'ResourceQuota', 'resourcequotas'), {
+      // It has room, but refuses a kind whose usage nobody has counted.
+      await admin.create(QUOTAS, {
         metadata: { namespace: 'team-a', name: 'roomy' },
         spec: { hard: { [`count/${kinds.qualifiedName(kinds.CONTROL_PLANES)}`]: '5' } },
       });

@@ -1,11 +1,11 @@
 import { NAME_LABEL } from '../../kplane';
 import { labelFault } from '../../kube/dns';
 import { keyOf, type KubeObject } from '../../kube/object';
-import { HTTP_ROUTES, qualifiedName } from '../../kube/resources';
+import { HTTP_ROUTES } from '../../kube/resources';
 import { STATE_NAMESPACE } from '../../state';
 import { issue, type Verdict } from '../issue';
 import { TENANT_RESOURCES, without, type Transition } from '../layout';
-import type { Survey } from '../survey';
+import { quotaKey, type Survey } from '../survey';
 
 /** What would refuse the creates only after the old objects have gone, or would later take the new ones with it. */
 export function destinationChecks(survey: Survey, { from, to }: Transition): Partial<Verdict> {
@@ -58,7 +58,7 @@ function exceededQuotas({ quotas, objects, routes }: Survey, arriving: KubeObjec
 
   return quotas.flatMap(({ metadata, spec }) =>
     [...TENANT_RESOURCES, HTTP_ROUTES].flatMap((resource) => {
-      const limit = spec?.hard?.[`count/${qualifiedName(resource)}`];
+      const limit = spec?.hard?.[quotaKey(resource)];
       const key = `${metadata.namespace}/${resource.kind}`;
       const needed = (present.get(key) ?? 0) + (added.get(key) ?? 0);
       if (limit === undefined || !added.has(key) || needed <= parseCount(limit)) return [];

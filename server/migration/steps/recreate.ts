@@ -3,11 +3,12 @@ import { SECRETS } from '@/lib/kube/resources';
 import { edits, isSameData } from '@/lib/migration/compare';
 import { byId, idOf, isControlPlane, resourceOf, TENANT_RESOURCES, without } from '@/lib/migration/layout';
 import type { TenantObject } from '@/lib/migration/layout';
+import { quotaKey, QUOTAS } from '@/lib/migration/survey';
 import { wasReconciled } from '@/lib/migration/verify';
 import { ignoring, isKubeError, retryOnConflict } from '../../kube/errors';
 import { readConcerned } from '../drift';
 import { notYet, refusal } from '../errors';
-import { readKubeconfigSecrets } from '../reads';
+import { listAll, readKubeconfigSecrets } from '../reads';
 import type { Run } from '../run';
 
 /** Brings every object to its new place, with its finalizers and its status, and any kubeconfig that has gone. */
@@ -23,11 +24,33 @@ export async function recreate(run: Run): Promise<void> {
   const live = byId(await readConcerned(run));
   const staying = byId(from.objects);
   const arriving = to.objects.filter((object) => !staying.has(idOf(object)) || !live.has(idOf(object)));
+  await openQuotas(run, arriving, [...live.values()]);
   for (const { kind } of TENANT_RESOURCES) {
     await run.each(
       arriving.filter((object) => object.kind === kind),
       async (object) => complete(run, object, live.get(idOf(object)) ?? (await create(run, object))),
     );
+  }
+}
+
+/**
+ * A quota refuses a kind until its usage has been counted, and the controller takes minutes to count one that has
+ * only just become namespaced. So the first count is written here. The limit holds as before.
+ */
+async function openQuotas({ client }: Run, arriving: TenantObject[], live: TenantObject[]): Promise<void> {
+  const targets = new Set(arriving.map(({ metadata }) => metadata.namespace));
+  for (const { metadata, spec, status } of await listAll(client, QUOTAS)) {
+    if (!targets.has(metadata.namespace)) continue;
+    const present = live.filter((object) => object.metadata.namespace === metadata.namespace);
+    const counts = TENANT_RESOURCES.filter(
+      (resource) => spec?.hard?.[quotaKey(resource)] && !status?.used?.[quotaKey(resource)],
+    ).map((resource) => [quotaKey(resource), String(present.filter(({ kind }) => kind === resource.kind).length)]);
+    if (counts.length === 0) continue;
+    const patch = {
+      metadata: { resourceVersion: metadata.resourceVersion },
+      status: { used: Object.fromEntries(counts) },
+    };
+    await client.patch(QUOTAS, metadata, patch, { subresource: 'status' }).catch(ignoring(403, 409));
   }
 }
 
