@@ -48,7 +48,8 @@ export async function startTripwire(cluster) {
     if (victim) armed = undefined;
     const upstream = request(apiServer.url + url, { method, headers, ca }, (response) => {
       if (victim) return void (response.resume(), victim.kill('SIGKILL'));
-      response.pipe(outgoing.writeHead(response.statusCode, response.headers));
+      outgoing.writeHead(response.statusCode, response.headers).flushHeaders();
+      response.pipe(outgoing);
     });
     upstream.on('error', () => outgoing.destroy()).end(body);
     outgoing.on('close', () => url.includes('watch=true') && upstream.destroy());
