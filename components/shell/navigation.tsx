@@ -1,4 +1,4 @@
-import { Boxes, Route, ShieldAlert, TextCursorInput } from 'lucide-react';
+import { ArrowRightLeft, Boxes, Route, ShieldAlert, TextCursorInput } from 'lucide-react';
 import Link from 'next/link';
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
@@ -8,6 +8,7 @@ const DESTINATIONS = [
   { href: '/routing', name: 'Routing', Icon: Route },
   { href: '/findings', name: 'Findings', Icon: ShieldAlert },
   { href: '/names', name: 'Name preview', Icon: TextCursorInput },
+  { href: '/migrations', name: 'Migrations', Icon: ArrowRightLeft },
 ];
 
 export function Navigation(): ReactNode {

@@ -4,12 +4,13 @@ import { description, version } from '@/package.json';
 import { isKubeError } from '../kube/errors';
 import { auditCommand } from './audit';
 import { installCommand } from './install';
+import { migrateCommand } from './migrate';
 import { note } from './output';
 import { sandboxCommand } from './sandbox';
 import { serveCommand } from './serve';
 
 const program = new Command('planedeck').description(description).version(version);
-for (const command of [sandboxCommand(), serveCommand(), installCommand(), auditCommand()]) {
+for (const command of [sandboxCommand(), serveCommand(), installCommand(), migrateCommand(), auditCommand()]) {
   program.addCommand(command.showHelpAfterError('Add --help to see the flags.'));
 }
 
