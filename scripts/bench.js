@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { cliBundle, ensureDependencies, ROOT, run } from './setup.js';
 
-const [name] = process.argv.slice(2);
+const [name, ...args] = process.argv.slice(2);
 const entry = `bench/${name}.ts`;
 if (!existsSync(join(ROOT, entry))) {
   const names = readdirSync(join(ROOT, 'bench')).map((file) => file.replace(/\.ts$/, ''));
@@ -13,4 +13,4 @@ if (!existsSync(join(ROOT, entry))) {
 await ensureDependencies();
 const { build } = await import('esbuild');
 await build({ ...cliBundle('production', 'dist/bench.js'), entryPoints: [entry] });
-run(process.execPath, ['dist/bench.js']);
+run(process.execPath, ['dist/bench.js', ...args]);

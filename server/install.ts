@@ -1,9 +1,11 @@
+import { AppError } from '@/lib/errors';
 import type { CustomResourceDefinition } from '@/lib/kube/core';
 import { CLUSTER_ROLES, CONTROL_PLANES, CRDS, qualifiedName } from '@/lib/kube/resources';
 import { PLANEDECK_ROLES } from '@/lib/rbac/roles';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import type { KubeClient } from './kube/client';
 import { ignoring } from './kube/errors';
+import { findUnderWay } from './migration/journals';
 import { waitUntil } from './timing';
 
 /** The CRDs that the cluster lacks, in the scope of its ControlPlane CRD if it has that. */
@@ -11,7 +13,16 @@ export async function missingCrds(client: KubeClient): Promise<CustomResourceDef
   const scope = (await client.get(CRDS, { name: qualifiedName(CONTROL_PLANES) }))?.spec.scope ?? 'Namespaced';
   const wanted = kplaneCrds(scope);
   const present = await Promise.all(wanted.map(({ metadata }) => client.get(CRDS, metadata)));
-  return wanted.filter((_, index) => !present[index]);
+  const missing = wanted.filter((_, index) => !present[index]);
+  // The migration builds them from the ones that were installed. Planedeck's own would prune any field that it lacks.
+  const migration = missing.length > 0 && (await findUnderWay(client));
+  if (migration) {
+    throw new AppError(
+      'MigrationInProgress',
+      `The migration ${migration.id} is replacing the CRDs. Finish it with "planedeck migrate run", or roll it back.`,
+    );
+  }
+  return missing;
 }
 
 /** Only ever creates, so an existing CRD cannot be altered. Resolves once discovery lists them all. */

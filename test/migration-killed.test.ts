@@ -3,7 +3,7 @@ import * as kinds from '@/lib/kube/resources';
 import { WEBHOOKS } from '@/server/migration/freeze';
 import { statusOf } from '@/server/migration/status';
 import { operatorDeployment } from '@/server/sandbox/operator/operator';
-import { spawnCli } from './support/cli';
+import { runCli, spawnCli } from './support/cli';
 import { kubernetesRelease } from './support/conda';
 import { expectSuccess, list, migratedState, NEW_IMAGE, startLegacyCluster } from './support/legacy';
 import { startTripwire } from './support/tripwire';
@@ -50,6 +50,19 @@ test('a resume stops the operator and freezes again, and will not swap over what
 
 test('killed inside the swap and the recreation, then across an API server restart, it reaches the same end', async () => {
   await tripwire.kill(['at the CRD in', 'swap'], run, 'second');
+  const crd = { name: kinds.qualifiedName(kinds.CONTROL_PLANES) };
+  await cluster.clientOf('second').delete(kinds.CRDS, crd);
+  await expect.poll(() => cluster.admin.get(kinds.CRDS, crd)).toBeUndefined();
+  // With no CRD to be seen, a dashboard still starts, and install does not put its own in.
+  const dashboard = await cluster.serve([], { kubeconfig: cluster.kubeconfigs.admin });
+  expect((await dashboard.as('admin').get('/session')).body).toMatchObject({
+    scope: null,
+    migration: { kind: 'scope' },
+  });
+  await dashboard.stop();
+  const install = await runCli(['install', '--kubeconfig', cluster.kubeconfigs.admin]);
+  expect(install).toMatchObject({ code: 1, stderr: expect.stringContaining('is replacing the CRDs') });
+
   await tripwire.expireLock();
   await tripwire.kill(['inside', 'recreate'], run);
   await tripwire.expireLock();

@@ -22,7 +22,7 @@ const COLUMNS: Column<Candidate>[] = [
     title: 'On deletion',
     className: 'w-28 max-sm:hidden',
     cell: ({ deletionPolicy }) => (
-      <span className={deletionPolicy === 'Destroy' ? 'text-bad font-medium' : ''}>{deletionPolicy}</span>
+      <span className={deletionPolicy === 'Destroy' ? 'font-medium text-bad' : ''}>{deletionPolicy}</span>
     ),
   },
 ];
@@ -38,9 +38,9 @@ export function InventoryScreen({ inventory }: { inventory: Inventory }): ReactN
             {kinds.map(({ kind, scope, count: total }) => (
               <div key={kind} className="flex flex-wrap items-baseline justify-between gap-x-3">
                 <dt className="font-mono">{kind}</dt>
-                <dd className="text-muted flex gap-3">
+                <dd className="flex gap-3 text-muted">
                   {scope ? SCOPES[scope] : 'Not installed'}
-                  <span className="text-ink min-w-10 text-right font-medium tabular-nums">{count(total)}</span>
+                  <span className="min-w-10 text-right font-medium text-ink tabular-nums">{count(total)}</span>
                 </dd>
               </div>
             ))}

@@ -38,7 +38,7 @@ export function MappingFile({ inventory: { candidates }, draft, edit }: DraftPro
         CSV with the columns <code>name</code> and <code>namespace</code>, or YAML or JSON that maps one to the other.
       </p>
       <div className="flex flex-wrap gap-2">
-        <label className={clsx(buttonClass(), 'outline-accent cursor-pointer has-focus-visible:outline-2')}>
+        <label className={clsx(buttonClass(), 'cursor-pointer outline-accent has-focus-visible:outline-2')}>
           <Upload /> Import a file
           <input
             type="file"

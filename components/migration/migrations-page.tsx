@@ -19,7 +19,7 @@ const COLUMNS: Column<MigrationView>[] = [
   {
     title: 'What',
     cell: (migration) => (
-      <Link href={migrationPath(migration.id)} prefetch={false} className="hover:text-accent font-medium">
+      <Link href={migrationPath(migration.id)} prefetch={false} className="font-medium hover:text-accent">
         {titleOf(migration)}
       </Link>
     ),

@@ -38,7 +38,7 @@ export function PagedTable<Row>({ rows, columns, keyOf, empty }: Props<Row>): Re
     <>
       <table className="w-full table-fixed">
         <thead>
-          <tr className="text-muted h-9 text-left text-xs">
+          <tr className="h-9 text-left text-xs text-muted">
             {columns.map(({ title, heading, className }) => (
               <th key={title} scope="col" className={clsx(cell, 'font-medium', className)}>
                 {heading ?? title}
@@ -60,7 +60,7 @@ export function PagedTable<Row>({ rows, columns, keyOf, empty }: Props<Row>): Re
       </table>
       {lastPage > 0 && (
         <div className="flex items-center gap-1 border-t py-1.5 pr-1.5 pl-4">
-          <p role="status" className="text-muted mr-auto text-xs tabular-nums">
+          <p role="status" className="mr-auto text-xs text-muted tabular-nums">
             {count(offset + 1)}–{count(offset + shown.length)} of {count(rows.length)}
           </p>
           <Button tone="quiet" disabled={page === 0} onClick={() => setPage(page - 1)}>

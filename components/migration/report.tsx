@@ -19,9 +19,9 @@ const COLUMNS: Column<Comparison>[] = [
     cell: ({ problems }) => (
       <span className="flex items-center gap-1.5 wrap-anywhere">
         {problems.length > 0 ? (
-          <CircleX aria-hidden className="text-bad size-3.5 shrink-0" />
+          <CircleX aria-hidden className="size-3.5 shrink-0 text-bad" />
         ) : (
-          <CircleCheck aria-hidden className="text-good size-3.5 shrink-0" />
+          <CircleCheck aria-hidden className="size-3.5 shrink-0 text-good" />
         )}
         {problems.join(', ') || 'Intact'}
       </span>

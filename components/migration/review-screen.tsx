@@ -31,7 +31,7 @@ export function ReviewScreen({ inventory, draft, edit }: DraftProps): ReactNode 
     code === 'HiddenFromCli' && (
       <button
         type="button"
-        className="link font-sans"
+        className="font-sans link"
         aria-label={`Keep ${label} in default`}
         onClick={() => keepInDefault(names)}
       >

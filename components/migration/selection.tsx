@@ -18,7 +18,7 @@ export function selectionColumn<Row extends { name: string }>(
       <input
         type="checkbox"
         aria-label={label}
-        className="accent-accent block size-4"
+        className="block size-4 accent-accent"
         checked={checked}
         onChange={toggle}
       />

@@ -17,7 +17,7 @@ const duration = (seconds: number): string =>
 
 export function StepList({ migration: { steps, direction, secondsLeft } }: { migration: MigrationView }): ReactNode {
   const timeLeft = secondsLeft !== undefined && (
-    <p className="text-muted pr-2.5 tabular-nums">About {duration(secondsLeft)} left. You can close this tab.</p>
+    <p className="pr-2.5 text-muted tabular-nums">About {duration(secondsLeft)} left. You can close this tab.</p>
   );
   return (
     <Card title={direction === 'back' ? 'Steps of the rollback' : 'Steps'} action={timeLeft}>
@@ -37,14 +37,14 @@ export function StepList({ migration: { steps, direction, secondsLeft } }: { mig
                 {title}
               </span>
               {state === 'running' && total > 0 && (
-                <span aria-hidden className="bg-raised h-1.5 w-1/3 overflow-hidden rounded-full">
+                <span aria-hidden className="h-1.5 w-1/3 overflow-hidden rounded-full bg-raised">
                   <span
-                    className="bg-accent block h-full transition-[width]"
+                    className="block h-full bg-accent transition-[width]"
                     style={{ width: `${(100 * done) / total}%` }}
                   />
                 </span>
               )}
-              <span className="text-muted text-xs tabular-nums">
+              <span className="text-xs text-muted tabular-nums">
                 {total > 0 && (state === 'done' ? count(total) : `${count(done)} of ${count(total)}`)}
               </span>
             </li>

@@ -13,7 +13,7 @@ export function Stepper({ current }: { current: Screen }): ReactNode {
         <li
           key={screen}
           aria-current={index === position ? 'step' : undefined}
-          className="text-muted not-last:after:bg-edge aria-[current]:text-ink flex items-center gap-2 font-medium not-last:flex-1 not-last:after:h-px not-last:after:flex-1"
+          className="flex items-center gap-2 font-medium text-muted not-last:flex-1 not-last:after:h-px not-last:after:flex-1 not-last:after:bg-edge aria-[current]:text-ink"
         >
           <span
             className={clsx(
@@ -21,7 +21,7 @@ export function Stepper({ current }: { current: Screen }): ReactNode {
               index === position ? 'border-accent bg-accent text-on-accent' : 'border-edge bg-surface',
             )}
           >
-            {index < position ? <Check aria-label="Done" className="text-good size-3.5" /> : index + 1}
+            {index < position ? <Check aria-label="Done" className="size-3.5 text-good" /> : index + 1}
           </span>
           <span className={clsx(index !== position && 'max-sm:sr-only')}>{screen}</span>
         </li>

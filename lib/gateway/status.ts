@@ -57,6 +57,13 @@ export function reportedOnRoute(
   return report(route, type, conditions);
 }
 
+/** Whether the controller of any parent says that it is serving the route. */
+export function isReportedServing(route: HttpRoute): boolean {
+  return (statusOf(route).parents ?? []).some(({ conditions }) =>
+    ['Accepted', 'ResolvedRefs'].every((type) => report(route, type, conditions)?.status === 'True'),
+  );
+}
+
 export function reportedOnPolicy(policy: BackendTlsPolicy): Reported | undefined {
   const conditions = statusOf(policy).ancestors?.flatMap((ancestor) => ancestor.conditions ?? []);
   return report(policy, 'Accepted', conditions);

@@ -6,6 +6,7 @@ import { reviewAccess } from '../auth/reviews';
 import { isLoopback, type Config } from '../config';
 import type { KubeClient } from '../kube/client';
 import type { ClusterOptions } from '../kube/cluster';
+import { findUnderWay } from '../migration/journals';
 import { connectTo } from './connect';
 import { openDashboard } from './dashboard';
 import { withKplaneFlags } from './kplane-flags';
@@ -57,7 +58,7 @@ function serve(options: Options): Promise<void> {
 async function checkCluster(client: KubeClient): Promise<void> {
   const kinds = [CONTROL_PLANES, ENDPOINTS, REGISTRATIONS, CLASSES];
   const scopes = await Promise.all(kinds.map((kind) => client.scopeOf(kind)));
-  if (!scopes[0]) {
+  if (!scopes[0] && !(await findUnderWay(client))) {
     const absent = kinds.filter((_, index) => !scopes[index]).map(qualifiedName);
     throw new AppError(
       'Unavailable',

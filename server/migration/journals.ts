@@ -1,11 +1,19 @@
 import { AppError } from '@/lib/errors';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { readBackup, type Backup } from '@/lib/migration/backup';
-import { JOURNAL_FORMAT, journalRecord, journalRef, newestFirst, readJournal } from '@/lib/migration/journal';
+import {
+  isUnderWay,
+  JOURNAL_FORMAT,
+  journalRecord,
+  journalRef,
+  newestFirst,
+  readJournal,
+} from '@/lib/migration/journal';
 import type { Journal } from '@/lib/migration/journal';
 import type { Report } from '@/lib/migration/verify';
 import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
 import type { KubeClient } from '../kube/client';
+import { ignoring } from '../kube/errors';
 import { readBlob } from './blobs';
 import { listAll } from './reads';
 
@@ -39,4 +47,9 @@ export async function loadBackup(client: KubeClient, journal: Journal): Promise<
 export async function loadReport(client: KubeClient, { id, report }: Journal): Promise<Report> {
   if (!report) throw new AppError('NotFound', `The migration ${id} has not been verified yet.`);
   return JSON.parse(await readBlob(client, report)) as Report;
+}
+
+/** Halfway through, the cluster may lack the CRDs. Whoever may not read the journals is told that there is none. */
+export async function findUnderWay(client: KubeClient): Promise<Journal | undefined> {
+  return (await listJournals(client).catch(ignoring(403)))?.find(isUnderWay);
 }

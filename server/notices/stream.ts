@@ -1,5 +1,5 @@
 import type { Notice } from '@/lib/api/responses';
-import { isAppError } from '@/lib/errors';
+import { AppError, isAppError } from '@/lib/errors';
 import { isVisible, type Visibility } from '@/lib/fleet/query';
 import { operation, type Context } from '../http/operation';
 import { childOf, sleep } from '../timing';
@@ -16,6 +16,7 @@ export const streamNotices = operation({
   async run(context) {
     const visibility = await context.caller.visibility();
     const life = childOf(context.runtime.signal);
+    if (life.signal.aborted) throw new AppError('Unavailable', 'Planedeck is stopping.');
     const body = new ReadableStream<Uint8Array>(
       { start: (controller) => void feed(context, visibility, controller, life), cancel: () => life.abort() },
       { highWaterMark: MAX_UNREAD },

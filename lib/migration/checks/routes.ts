@@ -1,6 +1,6 @@
-import type { HttpRoute, Listener } from '../../gateway/types';
-import { matchesLabels, type Labels } from '../../kube/labels';
-import { contains, keyOf } from '../../kube/object';
+import { attach } from '../../gateway/attachment';
+import type { HttpRoute } from '../../gateway/types';
+import { keyOf } from '../../kube/object';
 import { issue, type Verdict } from '../issue';
 import { byId, idOf, without, type Transition } from '../layout';
 import type { Survey } from '../survey';
@@ -16,10 +16,10 @@ export function routeChecks(survey: Survey, { from, to }: Transition): Partial<V
     const itsLabels = labels.get(namespace) ?? { 'kubernetes.io/metadata.name': namespace };
     return (route.spec.parentRefs ?? []).flatMap((parent) => {
       const gateway = survey.gateways.find(({ metadata }) => keyOf(metadata) === keyOf(parent));
-      const admitted = gateway?.spec.listeners
-        .filter(({ name, port }) => (parent.sectionName ?? name) === name && (parent.port ?? port) === port)
-        .some((listener) => admits(listener, namespace === parent.namespace, itsLabels));
-      return admitted === false ? `Gateway ${keyOf(parent)} does not admit ${namespace}` : [];
+      const reason = gateway && attach(route, parent, gateway, itsLabels).reason;
+      return reason === 'NotAllowedByListeners' || reason === 'NoMatchingParent'
+        ? `Gateway ${keyOf(parent)} does not admit ${namespace}`
+        : [];
     });
   };
 
@@ -45,12 +45,6 @@ export function routeChecks(survey: Survey, { from, to }: Transition): Partial<V
       ),
     ],
   };
-}
-
-function admits({ allowedRoutes }: Listener, sameNamespace: boolean, labels: Labels): boolean {
-  const { from = 'Same', selector = {} } = allowedRoutes?.namespaces ?? {};
-  if (from !== 'Selector') return from === 'All' || (from === 'Same' && sameNamespace);
-  return contains(labels, selector.matchLabels) && matchesLabels(selector.matchExpressions ?? [], labels);
 }
 
 function hasLocalFilter({ spec }: HttpRoute): boolean {

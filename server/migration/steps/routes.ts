@@ -1,4 +1,5 @@
 import { grantsFor } from '@/lib/endpoints/managed';
+import { isReportedServing } from '@/lib/gateway/status';
 import type { HttpRoute } from '@/lib/gateway/types';
 import { contains } from '@/lib/kube/object';
 import { GRANTS, HTTP_ROUTES } from '@/lib/kube/resources';
@@ -12,19 +13,6 @@ import type { Run } from '../run';
 
 const ACCEPTED_WITHIN_MS = 30_000;
 const POLL_MS = 500;
-
-interface RouteStatus {
-  status?: { parents?: { conditions?: { type: string; status: string }[] }[] };
-}
-
-/** Whether a gateway controller says that it is serving the route. */
-function isServing(route: (HttpRoute & RouteStatus) | undefined): boolean {
-  return (route?.status?.parents ?? []).some(({ conditions = [] }) =>
-    ['Accepted', 'ResolvedRefs'].every((wanted) =>
-      conditions.some(({ type, status }) => type === wanted && status === 'True'),
-    ),
-  );
-}
 
 /** The older of two routes for a hostname takes its traffic, so the new one can wait beside it until it works. */
 export async function moveRoutes(run: Run): Promise<void> {
@@ -68,7 +56,9 @@ async function awaitReplacements(run: Run): Promise<Record<'replaced' | 'waiting
     for (const [oldId, newId] of pairs) {
       const [old, replacement] = [live.get(oldId), live.get(newId)];
       if (!old || oldId === newId) continue;
-      sorted[replacement && (isServing(replacement) || !isServing(old)) ? 'replaced' : 'waiting'].push(old);
+      sorted[replacement && (isReportedServing(replacement) || !isReportedServing(old)) ? 'replaced' : 'waiting'].push(
+        old,
+      );
     }
     if (sorted.waiting.length === 0 || Date.now() > deadline) return sorted;
     await run.proceed();
