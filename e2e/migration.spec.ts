@@ -94,11 +94,9 @@ test('an admin walks the whole wizard, cleans up, and moves a control plane ther
     await tab.goto(url);
     await expect(tab.getByRole('region', { name: 'Steps' })).toBeVisible();
     await expectUsable(tab);
-    await tab.screenshot({ path: `/tmp/mig-shots/t${Date.now() % 1e6}.png` }); // SHOT
     await sandbox.admin.delete(PODS, pod);
     await expect(tab.getByText('the first of their tokens expires in 23h')).toBeVisible({ timeout: 150_000 });
     await expectUsable(tab);
-    await tab.screenshot({ path: `/tmp/mig-shots/t${Date.now() % 1e6}.png` }); // SHOT
     await tab.getByLabel('Operator image').fill('example.com/operator:v0.0.15');
     await button(tab, 'Start the operator').click();
     await expect(tab.getByText('Succeeded')).toBeVisible();
@@ -108,7 +106,6 @@ test('an admin walks the whole wizard, cleans up, and moves a control plane ther
       JSON.parse(await downloaded(tab, tab.getByRole('link', { name: 'Report' }))).comparisons.length,
     ).toBeGreaterThan(10);
     await expectUsable(tab);
-    await tab.screenshot({ path: `/tmp/mig-shots/t${Date.now() % 1e6}.png` }); // SHOT
     await button(tab, 'Delete 2 unused namespaces').click();
     await confirm(tab, 'clean up', 'Delete');
     await expect(tab.getByText('Unused', { exact: true })).toHaveCount(0);
@@ -120,7 +117,6 @@ test('an admin walks the whole wizard, cleans up, and moves a control plane ther
     await tab.keyboard.press('Enter');
     await expect(tab.getByText('Credentials that were already handed out keep working')).toBeVisible();
     await expectUsable(tab);
-    await tab.screenshot({ path: `/tmp/mig-shots/t${Date.now() % 1e6}.png` }); // SHOT
     await button(tab, 'Move 1 control plane').click();
     await confirm(tab, 'move', 'Start');
     await expect(tab.getByText('Succeeded')).toBeVisible();
