@@ -129,7 +129,7 @@ test('an admin walks the whole wizard, cleans up, and moves a control plane ther
   }
 });
 
-test('5,000 control planes are assigned by rule and in bulk, and reviewed', async ({ page }) => {
+test('5,000 control planes are assigned by rule and in bulk, and reviewed', { tag: '@slow' }, async ({ page }) => {
   const cluster = await startCluster();
   try {
     await applyRoles(cluster.admin);

@@ -9,4 +9,4 @@ run('eslint', ['--max-warnings=0', '.']);
 run('tsc', []);
 run('vitest', ['run', '--project=unit']);
 run('vitest', ['run', '--project=integration']);
-run('playwright', ['test']);
+run('playwright', ['test', '--grep-invert=@slow']);

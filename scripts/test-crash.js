@@ -1,0 +1,8 @@
+import { ensureBrowser } from './browser.js';
+import { ensureBuild, run } from './setup.js';
+
+await ensureBuild();
+process.env.PLANEDECK_BROWSER = await ensureBrowser();
+
+run('vitest', ['run', '--project=crash']);
+run('playwright', ['test', '--grep=@slow']);
