@@ -76,7 +76,7 @@ const devRoute = route(
 );
 const gateway = (namespaces) => ({
   metadata: { namespace: 'backend', name: 'gw' },
-  spec: { listeners: [{ name: 'https', allowedRoutes: { namespaces } }] },
+  spec: { listeners: [{ name: 'https', protocol: 'HTTPS', port: 443, allowedRoutes: { namespaces } }] },
 });
 const quota = (limit) => ({
   metadata: { namespace: 'team-a', name: 'q' },
