@@ -33,7 +33,7 @@ describe(`a legacy cluster on ${REFERENCE ? "kplane's own" : "Planedeck's"} CRDs
         ? {
             crds: legacy.crdsWithExtraField(referenceCrds('kplane-crds/cluster')),
             gatewayCrds: referenceCrds('gateway-crds').filter(({ spec }) =>
-              /^(gateway|httproute|referencegrant)/.test(spec.names.plural),
+              /^(gateway|httproute|referencegrant|backendtlspolic)/.test(spec.names.plural),
             ),
           }
         : {},
