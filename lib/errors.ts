@@ -8,6 +8,8 @@ export const ERROR_STATUS = {
   CustomClusterPath: 403,
   OriginNotAllowed: 403,
   NotFound: 404,
+  UnknownType: 404,
+  AmbiguousType: 409,
   AlreadyExists: 409,
   Conflict: 409,
   MigrationRequired: 409,
@@ -42,6 +44,8 @@ export interface ErrorDetails {
   field?: string;
   /** A name that is free, where the one asked for is not. */
   suggestedName?: string;
+  /** The types that an ambiguous or unknown name may have meant. */
+  candidates?: string[];
 }
 
 export interface ErrorBody extends ErrorDetails {

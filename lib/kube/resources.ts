@@ -69,7 +69,7 @@ export function qualifiedName({ plural, group }: Pick<Resource, 'plural' | 'grou
   return group ? `${plural}.${group}` : plural;
 }
 
-export function groupVersionPath({ group, version }: Resource): string {
+export function groupVersionPath({ group, version }: Pick<Resource, 'group' | 'version'>): string {
   return group ? `/apis/${group}/${version}` : `/api/${version}`;
 }
 

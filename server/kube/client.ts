@@ -1,10 +1,11 @@
-import { json } from 'node:stream/consumers';
 import type { KubeObject, ObjectMeta, Ref } from '@/lib/kube/object';
-import { groupVersionPath, resourcePath, typeMeta, type Resource } from '@/lib/kube/resources';
+import { resourcePath, typeMeta, type Resource } from '@/lib/kube/resources';
+import type { Mapper } from '@/lib/mapper/mapper';
 import type { Scope } from '@/lib/schemas/crd';
 import type { Connection } from './connection';
+import { Discovery } from './discovery';
 import { ignoring, KubeError, type Actor } from './errors';
-import { exchange, type Call } from './transport';
+import { exchange, readText, type Call } from './transport';
 
 export interface Selection {
   namespace?: string;
@@ -34,13 +35,31 @@ const metadataAs = (kind: string): string => `application/json;as=${kind};g=meta
 
 /** Raw JSON in and out: the client library's serializer silently drops the fields that it does not know. */
 export class KubeClient {
+  private readonly discovery = new Discovery(this);
+
   constructor(
     private readonly connection: Connection,
-    private readonly actor: Actor,
+    readonly actor: Actor,
+    /** For every request that sets none of its own. */
+    private readonly limits: Pick<Call, 'maxBytes' | 'signal'> = {},
   ) {}
 
-  request<T>(call: Call): Promise<T> {
-    return exchange(this.connection, this.actor, call, json) as Promise<T>;
+  async request<T>(call: Call): Promise<T> {
+    return (await this.revalidate(call))?.body as T;
+  }
+
+  /** The answer with its ETag, or undefined if the call's `etag` still holds. */
+  revalidate(given: Call): Promise<{ body: unknown; etag?: string } | undefined> {
+    const call = { ...this.limits, ...given, signal: given.signal ?? this.limits.signal };
+    return exchange(this.connection, this.actor, call, async (response) => {
+      const text = await readText(response, this.actor, call);
+      return response.statusCode === 304 ? undefined : { body: JSON.parse(text), etag: response.headers.etag };
+    });
+  }
+
+  /** The cluster's types as they are now. Asking again costs two 304s. */
+  mapper(): Promise<Mapper> {
+    return this.discovery.mapper();
   }
 
   async isReady(): Promise<boolean> {
@@ -53,12 +72,7 @@ export class KubeClient {
 
   /** The resource's scope, or undefined if the cluster does not serve it. */
   async scopeOf(resource: Resource): Promise<Scope | undefined> {
-    const discovery = await this.request<{ resources?: { name: string; namespaced: boolean }[] }>({
-      method: 'GET',
-      path: groupVersionPath(resource),
-    }).catch(ignoring(404));
-    const served = discovery?.resources?.find(({ name }) => name === resource.plural);
-    return served && (served.namespaced ? 'Namespaced' : 'Cluster');
+    return (await this.discovery.typeOf(resource))?.scope;
   }
 
   get<T extends KubeObject>(resource: Resource<T>, ref: Ref): Promise<T | undefined> {

@@ -1,6 +1,5 @@
 import type { ClientRequest, IncomingMessage } from 'node:http';
 import { request } from 'node:https';
-import { text } from 'node:stream/consumers';
 import { messageOf } from '@/lib/errors';
 import type { Connection } from './connection';
 import { isKubeError, KubeError, type Actor } from './errors';
@@ -15,6 +14,10 @@ export interface Call {
   signal?: AbortSignal;
   /** For the whole exchange, the body included. */
   timeoutMs?: number;
+  /** An answer past this size fails with 413. */
+  maxBytes?: number;
+  /** Sent as If-None-Match, which makes a 304 a success. */
+  etag?: string;
   /** Safe to send twice. GETs always are. */
   repeatable?: boolean;
 }
@@ -50,6 +53,7 @@ export async function exchange<T>(
             ...headers,
             Accept: call.accept ?? 'application/json',
             'User-Agent': 'planedeck',
+            ...(call.etag && { 'If-None-Match': call.etag }),
             ...(body && {
               'Content-Type': call.contentType ?? 'application/json',
               'Content-Length': Buffer.byteLength(body),
@@ -74,10 +78,10 @@ export async function exchange<T>(
     });
 
     const status = response.statusCode ?? 0;
-    if (status >= 200 && status < 300) return await consume(response);
+    if ((status >= 200 && status < 300) || (status === 304 && call.etag)) return await consume(response);
     if (status === 401) connection.forget();
     const retryAfterMs = Number(response.headers['retry-after']) * 1000 || undefined;
-    throw new KubeError(actor, status, statusOf(await text(response)), retryAfterMs);
+    throw new KubeError(actor, status, statusOf(await readText(response, actor, call)), retryAfterMs);
   } catch (error) {
     if (isKubeError(error)) throw error;
     outgoing?.destroy();
@@ -86,6 +90,21 @@ export async function exchange<T>(
   } finally {
     clearTimeout(timer);
   }
+}
+
+export async function readText(
+  response: IncomingMessage,
+  actor: Actor,
+  { maxBytes = Infinity }: Call,
+): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of response as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > maxBytes) throw new KubeError(actor, 413, { message: `The answer is over ${maxBytes / 2 ** 20} MiB.` });
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
 }
 
 function urlOf({ server }: Connection, { path, query = {} }: Call): URL {

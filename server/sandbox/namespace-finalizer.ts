@@ -7,11 +7,6 @@ import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
 import { Reflector } from '../kube/reflector';
 
-interface Discovery {
-  groups?: { preferredVersion: { groupVersion: string } }[];
-  resources?: { name: string; namespaced: boolean; verbs: string[] }[];
-}
-
 const RECHECK_MS = 1_000;
 
 /** Without kube-controller-manager a deleted namespace would stay Terminating for ever. This empties and removes it. */
@@ -19,14 +14,12 @@ export function finalizeNamespaces(client: KubeClient, signal: AbortSignal): Pro
   const namespaces = new Store<KubeObject>();
 
   async function collectionsIn(namespace: string): Promise<string[]> {
-    const { groups = [] } = await client.request<Discovery>({ method: 'GET', path: '/apis' });
-    const bases = ['/api/v1', ...groups.map(({ preferredVersion }) => `/apis/${preferredVersion.groupVersion}`)];
-    const collections = bases.map(async (base) => {
-      const { resources = [] } = await client.request<Discovery>({ method: 'GET', path: base });
-      const deletable = resources.filter(({ namespaced, verbs }) => namespaced && verbs.includes('deletecollection'));
-      return deletable.map(({ name }) => `${base}/namespaces/${namespace}/${name}`);
-    });
-    return (await Promise.all(collections)).flat();
+    const mapper = await client.mapper();
+    if (mapper.unavailable.length > 0) throw new Error(`${mapper.unavailable.join(', ')} cannot be emptied.`);
+    return mapper
+      .preferred()
+      .filter(({ scope, verbs }) => scope === 'Namespaced' && verbs.includes('deletecollection'))
+      .map((type) => resourcePath(type, { namespace }));
   }
 
   async function reconcile(name: string): Promise<number | void> {
