@@ -1,5 +1,6 @@
 import { messageOf } from '@/lib/errors';
 import { recordMeta } from '@/lib/state';
+import type { Activity } from './activity/activity';
 import type { Logins } from './auth/logins';
 import type { FleetWatch } from './cache/fleet-watch';
 import { sweepLocks } from './claims/locks';
@@ -21,13 +22,15 @@ export function runBackground(
   source: FleetWatch,
   logins: Logins,
   signal: AbortSignal,
+  tenancy: { lead(term: AbortSignal): void; activity: Activity },
 ): Promise<void> {
   return runAsLeader(client, LEADER_LEASE, signal, (term) => {
     reconcileClaims(client, source, term);
     reconcileEndpoints(client, source, term);
     collectGrants(client, source, term);
+    tenancy.lead(term);
     void followMigrations(client, source, term);
-    void sweep(() => Promise.all([sweepLocks(client), logins.sweep()]), term);
+    void sweep(() => Promise.all([sweepLocks(client), logins.sweep(), tenancy.activity.sweep()]), term);
   });
 }
 

@@ -1,4 +1,5 @@
 import type { NamingProfile } from '@/lib/names/operator';
+import type { InheritanceOptions } from '@/lib/tenants/forest';
 
 export interface SignInUser {
   name: string;
@@ -7,7 +8,7 @@ export interface SignInUser {
 }
 
 /** Validated once, by the CLI. */
-export interface Config {
+export interface Config extends InheritanceOptions {
   host: string;
   port: number;
   /** Origins under which browsers reach Planedeck, beyond localhost and IP addresses. */

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { Activity } from './activity/activity';
 import { Authenticator } from './auth/authenticator';
 import { Logins } from './auth/logins';
 import { RbacWatch } from './auth/rbac-watch';
@@ -10,6 +11,8 @@ import { Auditor } from './findings/auditor';
 import { FindingsCache } from './findings/cache';
 import type { ManagementCluster } from './kube/cluster';
 import { NoticeHub } from './notices/hub';
+import { startTenants } from './tenants/start';
+import type { Tenants } from './tenants/tenants';
 
 /** What one running Planedeck shares between its requests. */
 export interface Runtime {
@@ -17,6 +20,8 @@ export interface Runtime {
   cluster: ManagementCluster;
   cache: Cache;
   findings: FindingsCache;
+  tenants: Tenants;
+  activity: Activity;
   auth: Authenticator;
   notices: NoticeHub;
   /** Aborts when the process begins to stop. */
@@ -36,17 +41,21 @@ export function startRuntime(config: Config, cluster: ManagementCluster): Runtim
   const cache = new Cache(source);
   const notices = new NoticeHub(source, signal);
   const auditor = new Auditor(source, config, (ref) => notices.publish({ topic: 'control-plane', ...ref }));
+  const { tenants, lead } = startTenants(cluster.service, source, config, notices, signal);
+  const activity = new Activity(cluster.service, source, config.readOnly);
 
   const loops = [
     auditor.run(signal),
     source.watches.run(signal),
-    config.readOnly ? undefined : runBackground(cluster.service, source, logins, signal),
+    config.readOnly ? undefined : runBackground(cluster.service, source, logins, signal, { lead, activity }),
   ];
   return {
     config,
     cluster,
     cache,
     findings: new FindingsCache(auditor, cache),
+    tenants,
+    activity,
     auth,
     notices,
     signal,

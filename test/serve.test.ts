@@ -152,7 +152,7 @@ describe('simultaneous creates through two processes', () => {
       name: winner.name,
       seen: 'true',
     });
-    expect(await names(CONFIG_MAPS, STATE_NAMESPACE)).toEqual(['claim-contested']);
+    expect(await names(CONFIG_MAPS, STATE_NAMESPACE)).toEqual([expect.stringMatching(/^activity-/), 'claim-contested']);
   });
 
   it('give one name to exactly one of twenty, who keeps the claim', async () => {

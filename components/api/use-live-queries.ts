@@ -9,6 +9,7 @@ const PAUSE_MS = 100;
 const UNAFFECTED_BY_CONTROL_PLANES: unknown[] = ['session', 'classes', 'namespaces', 'dry-run'];
 
 function concerns(notice: Notice, { queryKey: [topic, namespace, name] }: Query): boolean {
+  if (notice.topic === 'tenant') return topic === 'tenants' || topic === 'activity';
   if (notice.topic !== 'control-plane') return notice.topic === 'session' || topic !== 'session';
   if (topic === 'control-plane') return namespace === (notice.namespace ?? '') && name === notice.name;
   return !UNAFFECTED_BY_CONTROL_PLANES.includes(topic);

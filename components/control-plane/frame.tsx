@@ -22,6 +22,7 @@ const TABS = [
   { name: 'Routing', path: '/routing' },
   { name: 'Registrations', path: '/registrations' },
   { name: 'Events', path: '/events' },
+  { name: 'Activity', path: '/activity' },
   { name: 'YAML', path: '/yaml' },
 ];
 

@@ -1,10 +1,11 @@
-import { ArrowRightLeft, Boxes, Route, ShieldAlert, TextCursorInput } from 'lucide-react';
+import { ArrowRightLeft, Boxes, Network, Route, ShieldAlert, TextCursorInput } from 'lucide-react';
 import Link from 'next/link';
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
 
 const DESTINATIONS = [
   { href: '/control-planes', name: 'Control planes', Icon: Boxes },
+  { href: '/tenants', name: 'Tenants', Icon: Network },
   { href: '/routing', name: 'Routing', Icon: Route },
   { href: '/findings', name: 'Findings', Icon: ShieldAlert },
   { href: '/names', name: 'Name preview', Icon: TextCursorInput },

@@ -20,6 +20,8 @@ interface Props<View> {
   fileName: string;
   /** Starts the form again from the object as it is now. */
   onReload?(): void;
+  /** Called before `onClose`, with the reply. */
+  onSaved?(result: View): void;
   onClose(): void;
   /** The form's fields, given what a dry run of the change gave. */
   children(result: View | undefined): ReactNode;
@@ -34,11 +36,18 @@ export function ChangeDialog<View>({
   request,
   fileName,
   onReload,
+  onSaved,
   onClose,
   children,
 }: Props<View>): ReactNode {
   const body = request?.value;
-  const save = useMutation({ mutationFn: (change: object) => api(path, { method, body: change }), onSuccess: onClose });
+  const save = useMutation({
+    mutationFn: (change: object) => api<View>(path, { method, body: change }),
+    onSuccess(saved) {
+      onSaved?.(saved);
+      onClose();
+    },
+  });
   const dryRun = useQuery({
     queryKey: ['dry-run', path, body],
     queryFn: ({ signal }) => api<Written<View>>(path, { method, body, query: { dryRun: true }, signal }),

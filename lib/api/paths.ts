@@ -24,3 +24,8 @@ export function safeReturnPath(next: string | null): string {
   const isLocal = url?.origin === base && !url.pathname.startsWith('//') && !url.pathname.startsWith('/api/');
   return isLocal ? url.pathname + url.search : '/control-planes';
 }
+
+/** The page, and under `/api/v1` the resource. */
+export function tenantPath(name: string): string {
+  return `/tenants/${segment(name)}`;
+}

@@ -117,7 +117,7 @@ export interface SignInOptions {
 /** One server-sent notice. It says only what to fetch again. */
 export interface Notice {
   /** `session` is the user's rights or the connection's state; `fleet` stands for more changes than are worth listing. */
-  topic: 'session' | 'fleet' | 'control-plane';
+  topic: 'session' | 'fleet' | 'control-plane' | 'tenant';
   namespace?: string;
   name?: string;
 }

@@ -49,7 +49,7 @@ export function rowOf(controlPlane: ControlPlane, fleet: Fleet): FleetRow {
   };
 }
 
-function statusOf(controlPlane: ControlPlane): Pick<FleetRow, 'status' | 'reason'> {
+export function statusOf(controlPlane: ControlPlane): Pick<FleetRow, 'status' | 'reason'> {
   if (controlPlane.metadata.deletionTimestamp) return { status: 'deleting', reason: 'Deleting' };
   const { status, reason = 'AwaitingOperator' } = readyCondition(controlPlane) ?? {};
   if (status === 'True') return { status: 'ready', reason };

@@ -10,6 +10,7 @@ import {
   ROLE_BINDINGS,
   typeMeta,
 } from '../kube/resources';
+import { MEMBER_ROLES, QUOTA_NAME, TENANTS } from '../tenants/kinds';
 import { PLATFORM_ADMIN } from './permissions';
 
 const READ = ['get', 'list', 'watch'];
@@ -38,7 +39,37 @@ const editor = [
   rule(KPLANE_GROUP, ['controlplanes/kubeconfig'], ['get']),
 ];
 
-const owner = [...editor, rule(RBAC_GROUP, ['rolebindings'], READ), rule('', ['resourcequotas'], READ)];
+const bindMembers = rule(
+  RBAC_GROUP,
+  ['clusterroles'],
+  ['bind'],
+  MEMBER_ROLES.map((role) => `planedeck-${role}`),
+);
+
+const owner = [
+  ...editor,
+  rule(RBAC_GROUP, ['rolebindings'], [...READ, ...WRITE]),
+  rule(RBAC_GROUP, ['roles'], READ),
+  bindMembers,
+  rule('', ['resourcequotas'], READ),
+  rule(TENANTS.group, [TENANTS.resource], ['create', 'update', 'delete']),
+];
+
+/** Tenants' namespaces, quotas and members. */
+const tenancy = [
+  rule('', ['namespaces'], ['create', 'delete']),
+  rule('', ['resourcequotas'], [...READ, 'create']),
+  rule('', ['resourcequotas'], ['update', 'delete'], [QUOTA_NAME]),
+  rule(RBAC_GROUP, ['rolebindings'], WRITE),
+  bindMembers,
+  rule('hnc.x-k8s.io', ['hierarchyconfigurations'], READ),
+];
+
+/** Only for `--inherit-rbac`. Whoever holds this can grant themselves anything in any namespace. */
+const inheritRbac = [
+  rule(RBAC_GROUP, ['roles'], [...WRITE, 'escalate', 'bind']),
+  rule(RBAC_GROUP, ['clusterroles'], ['bind']),
+];
 
 const admin = [
   ...owner,
@@ -62,6 +93,7 @@ const service = [
   rule('apps', ['deployments'], READ, [SERVER_DEPLOYMENT]),
   rule('coordination.k8s.io', ['leases'], READ, [OPERATOR_LEASE]),
   rule('', ['configmaps'], READ, [OPERATOR_CONFIG.name, INGRESS_CONFIG.name]),
+  ...tenancy,
 ];
 
 /** And in the state namespace alone. */
@@ -70,7 +102,7 @@ const state = [
   rule('coordination.k8s.io', ['leases'], [...READ, ...WRITE]),
 ];
 
-const RULES = { admin, owner, editor, viewer, service, state };
+const RULES = { admin, owner, editor, viewer, service, state, 'inherit-rbac': inheritRbac };
 
 export type RoleName = `planedeck-${keyof typeof RULES}`;
 

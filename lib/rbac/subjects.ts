@@ -16,3 +16,8 @@ export function subjectKeysOf({ metadata, subjects = [] }: RoleBinding): string[
 export function identityKeysOf({ username, groups }: Identity): string[] {
   return [`User:${username}`, ...groups.map((group) => `Group:${group}`)];
 }
+
+export function bindsIdentity(binding: RoleBinding, identity: Identity): boolean {
+  const keys = identityKeysOf(identity);
+  return subjectKeysOf(binding).some((key) => keys.includes(key));
+}

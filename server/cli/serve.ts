@@ -14,6 +14,7 @@ import { withLifetime } from './lifetime';
 import { collectOrigins, flag, portFlag, withClusterFlags } from './options';
 import { say } from './output';
 import { tenantCaFlag } from './tenant-ca';
+import { inheritRbacFlag, managedByFlag } from './tenant-flags';
 
 type Options = ClusterOptions &
   Omit<Config, 'publicUrls' | 'signInUsers' | 'readOnly'> & { publicUrl: string[]; readOnly?: boolean };
@@ -30,6 +31,8 @@ export function serveCommand(): Command {
     )
     .addOption(flag('--read-only', 'write nothing at all to the cluster'))
     .addOption(tenantCaFlag())
+    .addOption(inheritRbacFlag())
+    .addOption(managedByFlag())
     .action(serve);
 }
 

@@ -1,4 +1,5 @@
 import { AppError, ERROR_STATUS, isAppError, type ErrorBody } from '@/lib/errors';
+import { explainQuotaRefusal } from '@/lib/tenants/quota';
 import { isKubeError, isOutage, type KubeError } from '../kube/errors';
 import { log } from '../log';
 
@@ -26,7 +27,7 @@ function fromKubernetes(error: KubeError): AppError {
   }
   if (status === 401)
     return new AppError('Unauthenticated', 'The API server no longer accepts your token. Sign in again.');
-  if (status === 403) return new AppError('Forbidden', message);
+  if (status === 403) return explainQuotaRefusal(message) ?? new AppError('Forbidden', message);
   if (status === 404) return new AppError('NotFound', message);
   if (status === 409) return new AppError(reason === 'AlreadyExists' ? 'AlreadyExists' : 'Conflict', message);
   if (status === 413) return new AppError('TooLarge', message);

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { validate } from '@/lib/api/validate';
 import { AppError } from '@/lib/errors';
+import { recording } from '../activity/recording';
 import type { Caller } from '../auth/caller';
 import type { Runtime } from '../runtime';
 import { sharedRuntime } from '../shared-runtime';
@@ -30,9 +31,10 @@ interface Definition<Base, Params, Query, Body> {
 
 export type RouteHandler = (request: Request, route: { params: Promise<unknown> }) => Promise<Response>;
 
-/** A route handler that authenticates, then validates, then runs. */
+/** A route handler that authenticates, then validates, then runs, and records whatever that changed. */
 export function operation<Params, Query, Body>(definition: Definition<Context, Params, Query, Body>): RouteHandler {
-  return handler(definition, async (context) => ({
+  const run: typeof definition.run = (context) => recording(context, () => definition.run(context));
+  return handler({ ...definition, run }, async (context) => ({
     ...context,
     caller: await context.runtime.auth.authenticate(context.request.headers),
   }));

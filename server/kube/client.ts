@@ -2,6 +2,7 @@ import type { KubeObject, ObjectMeta, Ref } from '@/lib/kube/object';
 import { resourcePath, typeMeta, type Resource } from '@/lib/kube/resources';
 import type { Mapper } from '@/lib/mapper/mapper';
 import type { Scope } from '@/lib/schemas/crd';
+import { noteCall } from '../activity/witness';
 import type { Connection } from './connection';
 import { Discovery } from './discovery';
 import { ignoring, KubeError, type Actor } from './errors';
@@ -45,7 +46,9 @@ export class KubeClient {
   ) {}
 
   async request<T>(call: Call): Promise<T> {
-    return (await this.revalidate(call))?.body as T;
+    const reply = await this.revalidate(call);
+    noteCall(this, call);
+    return reply?.body as T;
   }
 
   /** The answer with its ETag, or undefined if the call's `etag` still holds. */

@@ -1,3 +1,5 @@
+import { backoff, sleep } from '../timing';
+
 /** Whose rights a call used. A refusal of the service identity is Planedeck's fault, never the user's. */
 export type Actor = 'service' | 'user';
 
@@ -52,6 +54,20 @@ export async function retryOnConflict<T>(attempt: () => Promise<T>): Promise<T> 
       return await attempt();
     } catch (error) {
       if (!isKubeError(error, 409) || tries === CONFLICT_ATTEMPTS) throw error;
+    }
+  }
+}
+
+const PATIENT_ATTEMPTS = 25;
+
+/** The same for one object that every replica writes, where losing several times in a row is normal. */
+export async function retryPatiently<T>(attempt: () => Promise<T>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!isKubeError(error, 409) || tries === PATIENT_ATTEMPTS) throw error;
+      await sleep(backoff(0, 20 * tries));
     }
   }
 }

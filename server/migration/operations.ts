@@ -1,8 +1,10 @@
 import { z } from 'zod';
+import type { Deed } from '@/lib/activity/record';
 import { dnsLabel, objectName } from '@/lib/api/requests';
 import type { List } from '@/lib/api/responses';
 import { validate } from '@/lib/api/validate';
 import { AppError, ERROR_STATUS } from '@/lib/errors';
+import type { Ref } from '@/lib/kube/object';
 import type { Leftover } from '@/lib/migration/cleanup';
 import { describeIssue } from '@/lib/migration/issue';
 import { isUnderWay } from '@/lib/migration/journal';
@@ -10,6 +12,7 @@ import * as requests from '@/lib/migration/requests';
 import { manifestsOf } from '@/lib/migration/review';
 import { inventoryOf, migrationView, planView, type Inventory, type MigrationView } from '@/lib/migration/views';
 import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import { describeChange } from '../activity/witness';
 import { MEGABYTE, readJson } from '../http/body';
 import { operation, type Context } from '../http/operation';
 import { cleanUp, findLeftovers } from './cleanup';
@@ -38,6 +41,12 @@ function attachment(body: string, type: string, file: string): Response {
   return new Response(body, { headers });
 }
 
+/** Neither tenant is told of the other. */
+const moveDeeds = ({ namespace, name }: Ref, target: string): Deed[] => [
+  { namespace, controlPlane: name, action: `began to move the control plane ${name} to another namespace` },
+  { namespace: target, controlPlane: name, action: `began to move the control plane ${name} here` },
+];
+
 async function planOrStart(context: Context, request: MigrationRequest): Promise<unknown> {
   const admin = await admit(context, { writes: !request.dryRun });
   const proposal = await propose(admin, request);
@@ -46,8 +55,12 @@ async function planOrStart(context: Context, request: MigrationRequest): Promise
 
   const [first] = plan.blockers;
   // With another under way, that is the thing to say: halfway through, the cluster is full of blockers.
-  if (!first || (await listJournals(admin.client)).some(isUnderWay))
-    return accepted(await start(admin, request, proposal));
+  if (!first || (await listJournals(admin.client)).some(isUnderWay)) {
+    const launch = await start(admin, request, proposal);
+    if (request.kind === 'move')
+      describeChange(...request.controlPlanes.flatMap((ref) => moveDeeds(ref, request.namespace)));
+    return accepted(launch);
+  }
   const code = first.code === 'NotFound' || first.code === 'MigrationRequired' ? first.code : 'MigrationBlocked';
   const error = { code, message: plan.blockers.map(describeIssue).join(' ') };
   return Response.json({ error, ...planView(request.kind, survey, plan) }, { status: ERROR_STATUS[code] });

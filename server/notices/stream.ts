@@ -40,16 +40,15 @@ async function feed(
     else life.abort();
   };
   const queue = (notice: Notice): void => {
-    if (notice.topic === 'control-plane' && !isVisible(visibility, notice.namespace)) return;
+    const isLocal = notice.topic === 'control-plane' || notice.topic === 'tenant';
+    if (isLocal && !isVisible(visibility, notice.namespace)) return;
     if (batch.size === 0) {
       setTimeout(() => {
         send([...batch].map((data) => `data: ${data}\n\n`).join(''));
         batch.clear();
       }, BATCH_MS);
     }
-    batch.add(
-      JSON.stringify(notice.topic === 'control-plane' && batch.size >= MAX_BATCH ? { topic: 'fleet' } : notice),
-    );
+    batch.add(JSON.stringify(isLocal && batch.size >= MAX_BATCH ? { topic: 'fleet' } : notice));
   };
 
   // Headers leave with the first chunk.

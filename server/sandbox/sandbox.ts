@@ -2,7 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { AppError } from '@/lib/errors';
-import { LEASES } from '@/lib/kube/resources';
+import { CLUSTER_ROLE_BINDINGS, LEASES } from '@/lib/kube/resources';
+import { bindRole } from '@/lib/rbac/roles';
 import { LEADER_LEASE } from '../background';
 import type { Config } from '../config';
 import { applyRoles } from '../install';
@@ -32,7 +33,7 @@ export interface SandboxOptions {
 export interface Sandbox {
   cluster: ManagementCluster;
   /** Ordinary settings: the dashboard does not know that it is in a sandbox. */
-  config: Pick<Config, 'naming' | 'sharedApiUrl' | 'externalApiUrl' | 'tenantCa' | 'signInUsers'>;
+  config: Pick<Config, 'naming' | 'sharedApiUrl' | 'externalApiUrl' | 'tenantCa' | 'inheritRbac' | 'signInUsers'>;
   kubeconfig: string;
   crashed: Promise<AppError>;
   /** Writes sandbox.json, which tells scripts that everything is ready. */
@@ -72,6 +73,7 @@ export async function startSandbox({
   defer(() => router.close());
 
   await applyRoles(client);
+  await client.apply(CLUSTER_ROLE_BINDINGS, bindRole('planedeck-inherit-rbac', { kind: 'User', name: SERVICE_USER }));
   if (!state.seeded) {
     await seed(scenario, { client, clusters, routerUrl: router.url });
     await saveState(directory, { ...state, seeded: true });
@@ -111,6 +113,7 @@ export async function startSandbox({
     ),
     config: {
       naming: OPERATOR_PROFILE,
+      inheritRbac: true,
       sharedApiUrl: router.url,
       externalApiUrl: router.url,
       tenantCa: await readFile(pki.caFile, 'utf8'),

@@ -5,7 +5,7 @@ import { HTTP_ROUTES } from '../../kube/resources';
 import { STATE_NAMESPACE } from '../../state';
 import { issue, type Verdict } from '../issue';
 import { TENANT_RESOURCES, without, type Transition } from '../layout';
-import { quotaKey, type Survey } from '../survey';
+import { parseCount, quotaKey, type Survey } from '../survey';
 
 /** What would refuse the creates only after the old objects have gone, or would later take the new ones with it. */
 export function destinationChecks(survey: Survey, { from, to }: Transition): Partial<Verdict> {
@@ -65,11 +65,4 @@ function exceededQuotas({ quotas, objects, routes }: Survey, arriving: KubeObjec
       return `${keyOf(metadata)} allows ${limit} ${resource.plural}, and ${needed} are needed`;
     }),
   );
-}
-
-const MULTIPLIERS: Record<string, number> = { m: 1e-3, k: 1e3, M: 1e6, G: 1e9, Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30 };
-
-/** The API server writes a quota of 1000 back as `1k`. */
-function parseCount(quantity: string): number {
-  return parseFloat(quantity) * (MULTIPLIERS[/[a-z]*$/i.exec(quantity)?.[0] ?? ''] ?? 1);
 }

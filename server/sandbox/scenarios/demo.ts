@@ -1,31 +1,37 @@
 import { draftControlPlane, type DraftInput } from '@/lib/control-planes/draft';
 import { Fleet } from '@/lib/fleet/fleet';
-import { CLASSES, CONTROL_PLANES, NAMESPACES, REGISTRATIONS, ROLE_BINDINGS } from '@/lib/kube/resources';
+import { CLASSES, CONTROL_PLANES, REGISTRATIONS } from '@/lib/kube/resources';
 import { bindRole, type RoleName } from '@/lib/rbac/roles';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { SANDBOX_GATEWAY_CRDS } from '../gateway-crds';
 import { seedFaults } from './faults';
 import { GATEWAY_CLASS_NAME, seedGateway } from './gateway';
 import type { Scenario } from './scenario';
+import { seedTenants } from './tenants';
 
-const ACME = ['acme', 'acme-payments', 'acme-search'];
-const GLOBEX = ['globex', 'globex-research'];
+const TENANTS = [
+  { name: 'acme', quota: 60 },
+  { name: 'acme-payments', parent: 'acme', quota: 20 },
+  { name: 'acme-search', parent: 'acme', quota: 10 },
+  { name: 'globex', quota: 40 },
+  { name: 'globex-research', parent: 'globex', quota: 15 },
+];
 
-const MEMBERS: { name: string; description: string; role: RoleName; namespaces: string[] }[] = [
-  { name: 'acme-owner', description: 'Owns acme and its two projects', role: 'planedeck-owner', namespaces: ACME },
+const MEMBERS: { name: string; description: string; role: RoleName; namespace: string }[] = [
+  { name: 'acme-owner', description: 'Owns acme and its two projects', role: 'planedeck-owner', namespace: 'acme' },
   {
     name: 'payments-editor',
     description: 'Creates and edits in acme-payments',
     role: 'planedeck-editor',
-    namespaces: ['acme-payments'],
+    namespace: 'acme-payments',
   },
   {
     name: 'payments-viewer',
     description: 'Reads acme-payments, without kubeconfigs',
     role: 'planedeck-viewer',
-    namespaces: ['acme-payments'],
+    namespace: 'acme-payments',
   },
-  { name: 'globex-owner', description: 'Owns globex and its project', role: 'planedeck-owner', namespaces: GLOBEX },
+  { name: 'globex-owner', description: 'Owns globex and its project', role: 'planedeck-owner', namespace: 'globex' },
 ];
 
 const DRAFTS: DraftInput[] = [
@@ -44,10 +50,8 @@ export const demo: Scenario = {
     const { add } = seeding;
     await seedGateway(seeding);
     await add(CLASSES, { metadata: { name: 'ephemeral' }, spec: { deletionPolicy: 'Destroy' } });
-    for (const name of [...ACME, ...GLOBEX]) await add(NAMESPACES, { metadata: { name } });
-    for (const { name, role, namespaces } of MEMBERS) {
-      for (const namespace of namespaces) await add(ROLE_BINDINGS, bindRole(role, { kind: 'User', name }, namespace));
-    }
+    const members = MEMBERS.map(({ name, role, namespace }) => bindRole(role, { kind: 'User', name }, namespace));
+    await seedTenants(seeding, TENANTS, members);
 
     // Applied as a GitOps tool would, so the claims and endpoints come from the reconcilers.
     const nothing = new Fleet();

@@ -1,0 +1,1 @@
+export { ControlPlaneActivity as default } from '@/components/activity/activity-tabs';

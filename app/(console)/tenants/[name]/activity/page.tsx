@@ -1,0 +1,1 @@
+export { TenantActivity as default } from '@/components/activity/activity-tabs';

@@ -1,0 +1,1 @@
+export { Inheritance as default } from '@/components/tenants/inheritance';

@@ -1,0 +1,3 @@
+export { TenantsPage as default } from '@/components/tenants/tenants-page';
+
+export const metadata = { title: 'Tenants' };

@@ -1,0 +1,1 @@
+export { listActivity as GET } from '@/server/activity/operations';

@@ -1,0 +1,1 @@
+export { adoptTenant as POST } from '@/server/tenants/adopt';

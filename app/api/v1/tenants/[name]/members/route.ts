@@ -1,0 +1,1 @@
+export { listMembers as GET, removeMember as DELETE, setMember as POST } from '@/server/tenants/members';

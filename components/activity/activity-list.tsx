@@ -1,0 +1,66 @@
+import { useQuery } from '@tanstack/react-query';
+import { History } from 'lucide-react';
+import Link from 'next/link';
+import type { ReactNode } from 'react';
+import type { ActivityEntry } from '@/lib/activity/record';
+import type { ActivityQuery } from '@/lib/activity/requests';
+import { controlPlanePage } from '@/lib/api/paths';
+import type { List } from '@/lib/api/responses';
+import { api } from '../api/client';
+import { EmptyState, Loaded } from '../ui/states';
+import { RelativeTime } from '../ui/time';
+
+/** A download changes nothing in the cluster, so it sends no notice. */
+const POLL_MS = 5_000;
+
+/** Without a namespace, the latest of everything that the user may see. */
+export function ActivityList(query: ActivityQuery): ReactNode {
+  const activity = useQuery({
+    queryKey: ['activity', query],
+    queryFn: ({ signal }) => api<List<ActivityEntry>>('/activity', { query, signal }),
+    refetchInterval: POLL_MS,
+    gcTime: 0,
+  });
+  return (
+    <Loaded query={activity}>
+      {({ items }) =>
+        items.length === 0 ? (
+          <EmptyState icon={History} title="No activity yet">
+            Changes made through Planedeck, and kubeconfig downloads, are listed here. Those made with kubectl are not.
+          </EmptyState>
+        ) : (
+          <ol aria-label="Activity" className="divide-y">
+            {items.map((entry, index) => (
+              <Row key={index} entry={entry} known={query} />
+            ))}
+          </ol>
+        )
+      }
+    </Loaded>
+  );
+}
+
+function Row({ entry, known }: { entry: ActivityEntry; known: ActivityQuery }): ReactNode {
+  const { at, user, action, request, namespace, controlPlane, count } = entry;
+  const place = [known.namespace ? undefined : namespace, known.controlPlane ? undefined : controlPlane]
+    .filter(Boolean)
+    .join('/');
+  return (
+    <li className="flex flex-wrap items-baseline gap-x-4 gap-y-0.5 px-4 py-2.5 wrap-anywhere">
+      <span title={request} className="min-w-0 flex-1 basis-64">
+        <span className="font-mono font-medium">{user}</span> {action}
+      </span>
+      {place && controlPlane ? (
+        <Link href={controlPlanePage({ namespace, name: controlPlane })} className="font-mono text-xs link">
+          {place}
+        </Link>
+      ) : (
+        place && <span className="font-mono text-xs text-muted">{place}</span>
+      )}
+      <span className="min-w-16 text-xs text-muted md:text-right">
+        {count && `${count} times, last `}
+        <RelativeTime at={at} />
+      </span>
+    </li>
+  );
+}

@@ -1,0 +1,127 @@
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { useRouter } from 'next/navigation';
+import { useState, type ReactNode } from 'react';
+import { tenantPath } from '@/lib/api/paths';
+import { validate } from '@/lib/api/validate';
+import type { AccessChange, AdoptionPreview, TenantDetail } from '@/lib/tenants/api';
+import { describeSubject } from '@/lib/tenants/members';
+import { adoptRequest, tenantParams } from '@/lib/tenants/requests';
+import { api } from '../api/client';
+import { NamespacePicker } from '../pickers/namespace-picker';
+import { Button } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { Card } from '../ui/card';
+import { Combobox } from '../ui/combobox';
+import { Dialog } from '../ui/dialog';
+import { Field } from '../ui/field';
+import { check, fieldError } from '../ui/form';
+import { QuotaField, quotaOf } from './fields';
+import { useRefresh, useTenants } from './queries';
+import { Verdicts } from './verdicts';
+
+const SUGGESTIONS = 50;
+
+/** Adopts a namespace, or moves the tenant that is given. */
+export function AdoptDialog({ tenant, onClose }: { tenant?: TenantDetail; onClose(): void }): ReactNode {
+  const router = useRouter();
+  const refresh = useRefresh();
+  const [typed, setTyped] = useState(tenant?.name ?? '');
+  const [parent, setParent] = useState(tenant?.parent ?? '');
+  const [quota, setQuota] = useState('');
+  const name = typed.trim();
+  const parents = useTenants({ q: parent, limit: SUGGESTIONS }).data;
+
+  const request = check(() => {
+    validate(tenantParams, { name });
+    return validate(adoptRequest, { parent: parent.trim() || undefined, quota: quotaOf(quota) });
+  });
+  const adopt = (more: object, signal?: AbortSignal): Promise<AdoptionPreview> =>
+    api(`${tenantPath(name)}/adopt`, { method: 'POST', body: { ...request.value, ...more }, signal });
+  const isChange = request.value !== undefined && (!tenant || parent.trim() !== (tenant.parent ?? ''));
+  const preview = useQuery({
+    queryKey: ['dry-run', 'adopt', name, request.value],
+    queryFn: ({ signal }) => adopt({ dryRun: true }, signal),
+    enabled: isChange,
+    gcTime: 0,
+  });
+  const save = useMutation({
+    mutationFn: (fingerprint: string) => adopt({ fingerprint }),
+    onError: () => preview.refetch(),
+    onSuccess() {
+      refresh();
+      router.push(`${tenantPath(name)}/inheritance`);
+      onClose();
+    },
+  });
+  const result = isChange && !preview.error ? preview.data : undefined;
+  const error = preview.error ?? save.error;
+  const errorIn = (field: string): string | undefined => (name ? fieldError(request.error, field) : undefined);
+
+  return (
+    <Dialog
+      title={tenant ? `Move ${tenant.name}` : 'Adopt a namespace'}
+      onClose={onClose}
+      onSubmit={() => result && !save.isPending && save.mutate(result.fingerprint)}
+      actions={
+        <Button type="submit" tone="primary" disabled={!result || save.isPending}>
+          {tenant ? 'Move' : 'Adopt'}
+        </Button>
+      }
+    >
+      {!tenant && (
+        <Field label="Namespace" hint="Nothing that is in it is changed or deleted." error={errorIn('name')}>
+          {(control) => <NamespacePicker {...control} verb="list" value={typed} onChange={setTyped} />}
+        </Field>
+      )}
+      <Field label="Parent" hint="Left empty, it becomes an organisation." error={errorIn('parent')}>
+        {(control) => (
+          <Combobox
+            {...control}
+            value={parent}
+            onChange={setParent}
+            options={parents?.items.map((each) => each.name).filter((each) => each !== name) ?? []}
+            more={parents && parents.total - parents.items.length}
+          />
+        )}
+      </Field>
+      <QuotaField
+        value={quota}
+        onChange={setQuota}
+        usual={result?.quota}
+        parent={parent.trim()}
+        error={errorIn('quota')}
+      />
+      {error && <Callout tone="bad">{error.message}</Callout>}
+      {result && (
+        <>
+          <Access title="Gains access" changes={result.gains} />
+          <Access title="Loses access" changes={result.losses} />
+          {result.objects.length > 0 && (
+            <Card title="Objects" flush>
+              <Verdicts objects={result.objects} tenant={name} />
+            </Card>
+          )}
+        </>
+      )}
+    </Dialog>
+  );
+}
+
+function Access({ title, changes }: { title: string; changes: AccessChange[] }): ReactNode {
+  return (
+    <section aria-label={title} className="grid grid-cols-[6rem_minmax(0,1fr)] gap-3">
+      <h3 className="font-medium">{title}</h3>
+      <ul className="grid gap-1 wrap-anywhere">
+        {changes.length === 0 && <li className="text-muted">Nobody</li>}
+        {changes.map((change) => (
+          <li key={describeSubject(change) + change.role}>
+            The {describeSubject(change)}{' '}
+            <span className="text-muted">
+              as {change.role}, from {change.source}
+            </span>
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}

@@ -1,0 +1,96 @@
+import { useQueryClient } from '@tanstack/react-query';
+import { useRouter } from 'next/navigation';
+import { useState, type ReactNode } from 'react';
+import { controlPlanePage, tenantPath } from '@/lib/api/paths';
+import { validate } from '@/lib/api/validate';
+import type { CreatedTenant } from '@/lib/tenants/api';
+import { createTenantRequest } from '@/lib/tenants/requests';
+import { useClasses, useSession } from '../api/queries';
+import { ClassSelect } from '../pickers/class-select';
+import { ChangeDialog } from '../ui/change-dialog';
+import { Field, Input } from '../ui/field';
+import { check, fieldError } from '../ui/form';
+import { QuotaField, quotaOf, SubjectFields, subjectOf, type SubjectText } from './fields';
+
+/** Where the new tenant's page finds what did not go as asked. */
+export const warningsKey = (tenant: string): string[] => ['tenant-warnings', tenant];
+
+/** An organisation, or with a parent a project. */
+export function CreateDialog({ parent, onClose }: { parent?: string; onClose(): void }): ReactNode {
+  const router = useRouter();
+  const client = useQueryClient();
+  const user = useSession().data?.user;
+  const classes = useClasses();
+  const [name, setName] = useState('');
+  const [quota, setQuota] = useState('');
+  const [owner, setOwner] = useState<SubjectText>({ kind: 'User', text: '' });
+  const [first, setFirst] = useState('');
+  const [chosenClass, setClassName] = useState<string>();
+  const className = chosenClass ?? (classes?.some((each) => each.name === 'starter') ? 'starter' : '');
+
+  const fields = {
+    name: name.trim(),
+    parent,
+    quota: quotaOf(quota),
+    owner: owner.text.trim() ? subjectOf(owner) : undefined,
+    controlPlane: first.trim() ? { name: first.trim(), className: className || undefined } : undefined,
+  };
+  const request = fields.name ? check(() => validate(createTenantRequest, fields)) : undefined;
+  const errorIn = (field: string): string | undefined => fieldError(request?.error, field);
+
+  function onSaved({ name: namespace, controlPlane, warnings }: CreatedTenant): void {
+    client.setQueryData(warningsKey(namespace), warnings);
+    const isReady = controlPlane && warnings.length === 0;
+    router.push(isReady ? controlPlanePage({ namespace, name: controlPlane }) : tenantPath(namespace));
+  }
+
+  return (
+    <ChangeDialog<CreatedTenant>
+      title={parent ? `New project in ${parent}` : 'New organisation'}
+      method="POST"
+      verb="Create"
+      path="/tenants"
+      request={request}
+      fileName={`${fields.name}.yaml`}
+      onSaved={onSaved}
+      onClose={onClose}
+    >
+      {(result) => (
+        <>
+          <Field label="Name" hint="Also the name of its namespace. It cannot be changed." error={errorIn('name')}>
+            {(control) => (
+              <Input
+                {...control}
+                value={name}
+                placeholder={parent && `${parent}-team`}
+                onChange={({ target }) => setName(target.value)}
+              />
+            )}
+          </Field>
+          <SubjectFields
+            label="First owner"
+            value={owner}
+            onChange={setOwner}
+            hint={parent ? `Optional: the owners of ${parent} own it too.` : `Left empty, it is you: ${user}.`}
+            error={errorIn('owner')}
+          />
+          <QuotaField
+            value={quota}
+            onChange={setQuota}
+            usual={result?.quota}
+            parent={parent}
+            error={errorIn('quota')}
+          />
+          <div className="grid grid-cols-[minmax(0,1fr)_9rem] gap-3">
+            <Field label="First control plane" hint="Optional." error={errorIn('controlPlane')}>
+              {(control) => <Input {...control} value={first} onChange={({ target }) => setFirst(target.value)} />}
+            </Field>
+            <Field label="Class">
+              {(control) => <ClassSelect {...control} value={className} onChange={setClassName} />}
+            </Field>
+          </div>
+        </>
+      )}
+    </ChangeDialog>
+  );
+}

@@ -1,0 +1,57 @@
+import { useQuery } from '@tanstack/react-query';
+import { useRouter } from 'next/navigation';
+import { useState, type ReactNode } from 'react';
+import { tenantPath } from '@/lib/api/paths';
+import type { TenantDeletion, TenantDetail } from '@/lib/tenants/api';
+import { api } from '../api/client';
+import { Callout } from '../ui/callout';
+import { ConfirmDialog } from '../ui/confirm-dialog';
+import { Checkbox } from '../ui/field';
+
+export function DeleteDialog({ tenant, onClose }: { tenant: TenantDetail; onClose(): void }): ReactNode {
+  const { name, uid, parent, adopted, denied } = tenant;
+  const router = useRouter();
+  const [keepNamespace, setKeepNamespace] = useState(adopted && !denied.release);
+  const remove = (dryRun?: true): Promise<TenantDeletion> =>
+    api(tenantPath(name), { method: 'DELETE', query: { uid, keepNamespace, dryRun } });
+  const { data, error } = useQuery({
+    queryKey: ['dry-run', 'delete-tenant', uid, keepNamespace],
+    queryFn: () => remove(true),
+    gcTime: 0,
+  });
+
+  return (
+    <ConfirmDialog
+      title={`Delete ${name}`}
+      name={name}
+      verb={keepNamespace ? 'Take out of the tree' : 'Delete'}
+      blocked={!data || error !== null}
+      act={() => remove().then(() => router.push(parent ? tenantPath(parent) : '/tenants'))}
+      onClose={onClose}
+    >
+      <p className="wrap-anywhere">
+        {keepNamespace
+          ? 'Its quota and what it inherited are removed. The namespace stays, with its own members and everything else in it.'
+          : `The namespace ${name} is deleted, with its members and everything else in it.`}
+      </p>
+      {!denied.release && (
+        <Checkbox checked={keepNamespace} onChange={({ target }) => setKeepNamespace(target.checked)}>
+          Keep the namespace
+        </Checkbox>
+      )}
+      {error && <Callout tone="bad">{error.message}</Callout>}
+      {data && data.retained.length > 0 && (
+        <Callout tone="warn" title="It leaves retained data">
+          <p>Afterwards only a platform admin can reattach or purge it, even if a tenant takes this name again.</p>
+          <ul className="mt-1">
+            {data.retained.map((each) => (
+              <li key={each.clusterPath}>
+                {each.name}, at <code>{each.clusterPath}</code>
+              </li>
+            ))}
+          </ul>
+        </Callout>
+      )}
+    </ConfirmDialog>
+  );
+}

@@ -1,0 +1,51 @@
+import clsx from 'clsx';
+import { CircleCheck, CircleDashed, CircleX, Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { STATUSES } from '@/lib/fleet/row';
+import type { TenantRow } from '@/lib/tenants/api';
+import { Badge } from '../ui/status';
+
+const LOOKS = {
+  ready: { Icon: CircleCheck, colour: 'text-good' },
+  pending: { Icon: CircleDashed, colour: 'text-warn' },
+  failing: { Icon: CircleX, colour: 'text-bad' },
+  deleting: { Icon: Trash2, colour: 'text-muted' },
+};
+
+export function Health({ tenant: { health, controlPlanes } }: { tenant: TenantRow }): ReactNode {
+  if (controlPlanes === 0) return <span className="text-muted">No control planes</span>;
+  return (
+    <span className="flex flex-wrap gap-x-3 tabular-nums">
+      {STATUSES.filter((status) => health[status] > 0).map((status) => (
+        <Badge key={status} {...LOOKS[status]} word={`${health[status].toLocaleString('en')} ${status}`} />
+      ))}
+    </span>
+  );
+}
+
+/** A bar of parts, which says nothing that the text beside it does not. */
+export function Bar({ parts, of, className }: { parts: [number, string][]; of: number; className: string }): ReactNode {
+  return (
+    <span aria-hidden className={clsx('flex overflow-hidden rounded-full bg-line', className)}>
+      {parts.map(([amount, colour]) => (
+        <span
+          key={colour}
+          className={colour}
+          style={{ width: `${Math.min(100, (100 * amount) / Math.max(1, of))}%` }}
+        />
+      ))}
+    </span>
+  );
+}
+
+export function QuotaUse({ tenant: { controlPlanes, quota } }: { tenant: TenantRow }): ReactNode {
+  const used = controlPlanes.toLocaleString('en');
+  if (quota === null) return <span className="text-muted tabular-nums">{used}, no limit</span>;
+  const colour = controlPlanes >= quota ? 'bg-warn' : 'bg-accent';
+  return (
+    <span className="flex items-center gap-2 whitespace-nowrap tabular-nums">
+      <Bar parts={[[controlPlanes, colour]]} of={quota} className="h-1.5 w-16 shrink-0" />
+      {used} of {quota.toLocaleString('en')}
+    </span>
+  );
+}

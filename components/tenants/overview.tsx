@@ -1,0 +1,123 @@
+'use client';
+
+import clsx from 'clsx';
+import { Folder, Plus } from 'lucide-react';
+import Link from 'next/link';
+import { useState, type ReactNode } from 'react';
+import { tenantPath } from '@/lib/api/paths';
+import { countOf } from '@/lib/tenants/quota';
+import { withQuery } from '../api/client';
+import { Button, buttonClass } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { Card, Facts } from '../ui/card';
+import { EmptyState } from '../ui/states';
+import { Bar, Health } from './figures';
+import { useTenant } from './queries';
+import { QuotaDialog } from './quota-dialog';
+import { TenantTree } from './tenant-tree';
+
+export function Overview(): ReactNode {
+  const { name, projects, objects } = useTenant();
+  const shadowing = objects?.filter(({ shadows }) => shadows).length ?? 0;
+  const see = (
+    <Link href={`${tenantPath(name)}/inheritance`} className={buttonClass()}>
+      See which
+    </Link>
+  );
+  return (
+    <>
+      {shadowing > 0 && (
+        <Callout tone="warn" action={see}>
+          It has {countOf(shadowing, 'object')} of its own shadowing a parent&apos;s.
+        </Callout>
+      )}
+      <div className="grid grid-cols-1 gap-4 lg:grid-cols-2">
+        <ControlPlanes />
+        <Quota />
+      </div>
+      <Card title="Projects" flush>
+        {projects.length > 0 ? (
+          <TenantTree tenants={projects} />
+        ) : (
+          <EmptyState icon={Folder} title="No projects">
+            A project is a namespace that inherits these members, and takes a share of this quota.
+          </EmptyState>
+        )}
+      </Card>
+    </>
+  );
+}
+
+function ControlPlanes(): ReactNode {
+  const tenant = useTenant();
+  const { name: namespace, own, controlPlanes, denied } = tenant;
+  const label = (
+    <>
+      <Plus /> New control plane
+    </>
+  );
+  const action = denied.createControlPlane ? (
+    <Button denied={denied.createControlPlane}>{label}</Button>
+  ) : (
+    <Link href={withQuery('/control-planes/new', { namespace })} className={buttonClass()}>
+      {label}
+    </Link>
+  );
+  return (
+    <Card title="Control planes" action={action}>
+      <Facts
+        facts={{
+          Health: <Health tenant={tenant} />,
+          'Its own': (
+            <Link href={withQuery('/control-planes', { namespace })} className="link">
+              {countOf(own, 'control plane')}
+            </Link>
+          ),
+          'In projects': countOf(controlPlanes - own, 'control plane'),
+        }}
+      />
+    </Card>
+  );
+}
+
+function Quota(): ReactNode {
+  const { quota, own, shares, quotaEnforced, denied } = useTenant();
+  const [editing, setEditing] = useState(false);
+  const parts: [number, string, string][] = [
+    [own, 'bg-accent', 'used here'],
+    [shares, 'bg-accent/40', 'held by projects'],
+    [Math.max(0, (quota ?? 0) - own - shares), 'bg-line', 'free'],
+  ];
+  const action = (
+    <Button denied={denied.quota} onClick={() => setEditing(true)}>
+      Change quota
+    </Button>
+  );
+  return (
+    <Card title="Quota" action={action}>
+      {quota === null ? (
+        <p className="text-muted">There is no limit on its control planes.</p>
+      ) : (
+        <div className="grid gap-2.5 tabular-nums">
+          <p className="font-medium">{countOf(quota, 'control plane')}</p>
+          <Bar parts={parts.map(([amount, colour]) => [amount, colour])} of={quota} className="h-2" />
+          <ul className="flex flex-wrap gap-x-4 text-muted">
+            {parts.map(([amount, colour, words]) => (
+              <li key={words} className="flex items-center gap-1.5">
+                <span aria-hidden className={clsx('size-2 rounded-full', colour)} />
+                {amount.toLocaleString('en')} {words}
+              </li>
+            ))}
+          </ul>
+        </div>
+      )}
+      {!quotaEnforced && (
+        <Callout tone="warn">
+          Its ResourceQuota does not match this yet. That waits for kube-controller-manager, and for any tenant in the
+          organisation that is over its own.
+        </Callout>
+      )}
+      {editing && <QuotaDialog onClose={() => setEditing(false)} />}
+    </Card>
+  );
+}

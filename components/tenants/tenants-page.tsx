@@ -1,0 +1,62 @@
+'use client';
+
+import { FolderInput, Network, Plus } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { SearchBox } from '../findings/list-parts';
+import { Page } from '../shell/page';
+import { Button } from '../ui/button';
+import { Card } from '../ui/card';
+import { EmptyState, Loaded } from '../ui/states';
+import { useUrlState } from '../ui/use-url-state';
+import { AdoptDialog } from './adopt-dialog';
+import { CreateDialog } from './create-dialog';
+import { useTenants } from './queries';
+import { TenantTree } from './tenant-tree';
+
+export function TenantsPage(): ReactNode {
+  const tenants = useTenants();
+  const [{ q }, setFilters] = useUrlState<'q'>();
+  const [open, setOpen] = useState<'create' | 'adopt'>();
+  const close = (): void => setOpen(undefined);
+  const denied = tenants.data?.denied.createOrganisation;
+
+  return (
+    <Page
+      title="Tenants"
+      description="Organisations and their projects. Members are inherited down the tree, and quota is shared out along it."
+      actions={
+        tenants.data && (
+          <>
+            <Button onClick={() => setOpen('adopt')}>
+              <FolderInput /> Adopt a namespace
+            </Button>
+            <Button tone="primary" denied={denied} onClick={() => setOpen('create')}>
+              <Plus /> New organisation
+            </Button>
+          </>
+        )
+      }
+    >
+      <div className="max-w-sm">
+        <SearchBox placeholder="Search tenants" value={q} onChange={(text) => setFilters({ q: text })} />
+      </div>
+      <Card flush>
+        <Loaded query={tenants}>
+          {({ items }) =>
+            items.length > 0 ? (
+              <TenantTree tenants={items} search={q} />
+            ) : (
+              <EmptyState icon={Network} title={denied ? 'You are not a member of any tenant' : 'No tenants yet'}>
+                {denied
+                  ? 'Ask an owner to add you.'
+                  : 'Create an organisation, or adopt a namespace that you already have.'}
+              </EmptyState>
+            )
+          }
+        </Loaded>
+      </Card>
+      {open === 'create' && <CreateDialog onClose={close} />}
+      {open === 'adopt' && <AdoptDialog onClose={close} />}
+    </Page>
+  );
+}

@@ -1,0 +1,117 @@
+import type { ConfigMap, Role, RoleBinding } from '../kube/core';
+import type { KubeObject } from '../kube/object';
+import { Index, Store } from '../kube/store';
+import type { ResourceQuota } from '../migration/survey';
+import { MEMBER_COPY_PREFIX, sourceOf } from './copies';
+import { QUOTA_NAME, type Hierarchy } from './kinds';
+import { LEDGER_META, readLedger, type Entry, type Ledger } from './ledger';
+import { HNC, managerOf, type ManagerRule } from './managers';
+import { figuresOf, type QuotaFigures } from './quota';
+import { Tree } from './tree';
+
+export interface InheritanceOptions {
+  /** Roles, and bindings other than members', are copied too. */
+  inheritRbac?: boolean;
+  managedBy?: ManagerRule[];
+}
+
+const EMPTY = new Tree([]);
+const namespaceOf = ({ metadata }: KubeObject): string | undefined => metadata.namespace;
+
+/** Every object that the rules for tenants look at. Like the Fleet, it does no I/O. */
+export class Forest {
+  readonly records = new Store<ConfigMap>();
+  readonly roles = new Store<Role>();
+  readonly bindings = new Store<RoleBinding>();
+  readonly quotas = new Store<ResourceQuota>();
+  readonly hierarchies = new Store<Hierarchy>();
+  /** Undefined while the record cannot be read. */
+  ledger: Ledger | undefined = readLedger(undefined);
+
+  private readonly rolesByNamespace = new Index(this.roles, namespaceOf);
+  private readonly bindingsByNamespace = new Index(this.bindings, namespaceOf);
+  private readonly hncByParent = new Index(this.hierarchies, ({ spec }) => spec?.parent || undefined);
+
+  constructor(
+    readonly namespaces: Store<KubeObject>,
+    readonly options: InheritanceOptions = {},
+  ) {
+    this.records.subscribe(() => (this.ledger = readLedger(this.records.get(LEDGER_META))));
+  }
+
+  get tree(): Tree {
+    return this.ledger?.tree ?? EMPTY;
+  }
+
+  rolesIn(namespace: string): Role[] {
+    return this.rolesByNamespace.get(namespace);
+  }
+
+  bindingsIn(namespace: string): RoleBinding[] {
+    return this.bindingsByNamespace.get(namespace);
+  }
+
+  figuresIn(namespace: string): QuotaFigures {
+    return figuresOf(this.quotas.get({ namespace, name: QUOTA_NAME }));
+  }
+
+  /** The entry is of the namespace that now has its name. */
+  isLiving({ name, uid }: Entry): boolean {
+    return this.namespaces.get({ name })?.metadata.uid === uid;
+  }
+
+  tenant(name: string, tree = this.tree): Entry | undefined {
+    const entry = tree.get(name);
+    return entry && this.isLiving(entry) ? entry : undefined;
+  }
+
+  hncParentOf(namespace: string): string | undefined {
+    return this.hierarchies.get({ namespace, name: 'hierarchy' })?.spec?.parent || undefined;
+  }
+
+  hncChildrenOf(namespace: string): string[] {
+    return this.hncByParent.get(namespace).flatMap((link) => namespaceOf(link) ?? []);
+  }
+
+  /** Whether the Tenants page shows it: one of Planedeck's tenants, or part of HNC's tree. */
+  has(name: string): boolean {
+    const isHnc = this.hncParentOf(name) !== undefined || this.hncByParent.count(name) > 0;
+    return this.tenant(name) !== undefined || (isHnc && this.namespaces.get({ name }) !== undefined);
+  }
+
+  /** The namespace, then those that Planedeck copies from, nearest first. Across a link of HNC's it copies nothing. */
+  lineOf(name: string, tree = this.tree): string[] {
+    if (!this.tenant(name, tree)) return [name];
+    const line = tree.line(name).flatMap((entry) => (this.isLiving(entry) ? entry.name : []));
+    const last = line.findIndex((each) => this.hncParentOf(each));
+    return last < 0 ? line : line.slice(0, last + 1);
+  }
+
+  /** The parent that is shown, which is HNC's where it has one. */
+  parentOf(name: string): string | undefined {
+    if (!this.tenant(name)) return this.hncParentOf(name);
+    const parent = this.tree.get(this.tree.get(name)?.parent);
+    return this.hncParentOf(name) ?? (parent && this.isLiving(parent) ? parent.name : this.lineOf(name)[1]);
+  }
+
+  /** The namespace and all that inherit from it, through Planedeck or HNC. */
+  reachOf(name: string): string[] {
+    const found = new Set([name]);
+    for (const each of found) {
+      const children = this.tree.get(each) && (each !== name || this.tenant(name)) ? this.tree.children(each) : [];
+      for (const child of [...children.map((entry) => entry.name), ...this.hncChildrenOf(each)]) found.add(child);
+    }
+    return [...found].filter((each) => each === name || this.has(each));
+  }
+
+  managerOf(object: KubeObject): string | undefined {
+    return managerOf(object, this.options.managedBy);
+  }
+
+  /** Whether it is Planedeck's to repair or remove. A member's copy is known by its name, whatever marks it is given. */
+  isCopy(object: KubeObject): boolean {
+    const { name, namespace = '' } = object.metadata;
+    if (name.startsWith(MEMBER_COPY_PREFIX)) return !(this.hncParentOf(namespace) && this.managerOf(object) === HNC);
+    return sourceOf(object) !== undefined && this.managerOf(object) === undefined;
+  }
+}

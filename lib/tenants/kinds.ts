@@ -1,0 +1,27 @@
+import type { KubeObject } from '../kube/object';
+import { resource } from '../kube/resources';
+import type { Permission } from '../rbac/permissions';
+
+export interface Hierarchy extends KubeObject {
+  spec?: { parent?: string };
+}
+
+/** The Hierarchical Namespace Controller's link, in the child and always named `hierarchy`. */
+export const HIERARCHIES = resource<Hierarchy>(
+  'hnc.x-k8s.io/v1alpha2',
+  'HierarchyConfiguration',
+  'hierarchyconfigurations',
+);
+
+/** Virtual: no API serves it. Without a namespace, the permission is over organisations. */
+export const TENANTS = { group: 'planedeck.dev', resource: 'tenants' };
+
+export function tenantPermission(verb: 'create' | 'update' | 'delete', namespace?: string): Permission {
+  return { ...TENANTS, verb, namespace };
+}
+
+export const MEMBER_ROLES = ['owner', 'editor', 'viewer'] as const;
+export type MemberRole = (typeof MEMBER_ROLES)[number];
+
+/** The ResourceQuota that Planedeck keeps in a tenant's namespace. */
+export const QUOTA_NAME = 'planedeck-tenant';

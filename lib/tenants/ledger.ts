@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { AppError } from '../errors';
+import type { ConfigMap } from '../kube/core';
+import { hasFormat, recordMeta, type RecordFormat } from '../state';
+import { Tree } from './tree';
+
+/*
+ * The whole tree is one record in the state namespace. No tenant can write there, as one might on their own Namespace,
+ * and one conditional update orders every change on every replica: no two can make a cycle or spend a share twice.
+ */
+
+export const LEDGER_FORMAT: RecordFormat = { record: 'tenants', version: '1' };
+export const LEDGER_META = recordMeta(LEDGER_FORMAT, 'tenants');
+/** A ConfigMap holds 1 MiB. */
+const MAX_BYTES = 1_000_000;
+
+const entrySchema = z.object({
+  name: z.string(),
+  /** Of the namespace, so that another of the same name is no part of the tree. Empty until it has been created. */
+  uid: z.string(),
+  parent: z.string().optional(),
+  /** Control planes, in it and all its projects. Unset is no limit. */
+  quota: z.number().int().min(0).optional(),
+  /** Planedeck did not make the namespace, and so never deletes it with its own identity. */
+  adopted: z.boolean().optional(),
+  /** When its creation (without a uid) or its deletion (with one) began. */
+  busySince: z.string().optional(),
+});
+
+export type Entry = z.infer<typeof entrySchema>;
+
+export interface Ledger {
+  tree: Tree;
+  /** Counts writes, so that a replica can tell when its cache has caught up with one. */
+  revision: number;
+}
+
+/** Undefined when this release cannot read the record. Nothing is then changed, copied or removed. */
+export function readLedger(record: ConfigMap | undefined): Ledger | undefined {
+  if (!record) return { tree: new Tree([]), revision: 0 };
+  if (!hasFormat(record.metadata, LEDGER_FORMAT)) return undefined;
+  try {
+    const entries = z.array(entrySchema).parse(JSON.parse(record.data?.tenants ?? ''));
+    return { tree: new Tree(entries), revision: Number(record.data?.revision) || 0 };
+  } catch {
+    return undefined;
+  }
+}
+
+export function ledgerRecord({ tree, revision }: Ledger): ConfigMap {
+  const tenants = `[\n${tree.entries.map((entry) => JSON.stringify(entry)).join(',\n')}\n]\n`;
+  if (tenants.length > MAX_BYTES)
+    throw new AppError('TooLarge', 'The record of tenants is at its limit of 1 MB. Delete some that are unused.');
+  return { metadata: LEDGER_META, data: { revision: String(revision), tenants } };
+}
+
+export function unreadableLedger(): AppError {
+  const where = `${LEDGER_META.namespace}/${LEDGER_META.name}`;
+  return new AppError(
+    'Unavailable',
+    `This release cannot read the ConfigMap ${where}. Upgrade Planedeck, or restore it.`,
+  );
+}
+
+export const isClosing = ({ uid, busySince }: Entry): boolean => uid !== '' && busySince !== undefined;

@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import { dnsLabel, objectName } from '../api/requests';
+import { labelFault, subdomainFault } from '../kube/dns';
+import { MEMBER_ROLES } from './kinds';
+
+/* What the API for tenants takes. The forms validate with the same schemas. */
+
+const MAX_QUOTA = 1_000_000;
+const flag = z.stringbool().optional();
+/** Null is no limit. */
+const quota = z.number().min(0).max(MAX_QUOTA).refine(Number.isInteger, 'must be a whole number').nullable();
+
+const subject = {
+  kind: z.enum(['User', 'Group', 'ServiceAccount']),
+  name: z.string().trim().min(1).max(512),
+  namespace: z.string().optional(),
+};
+
+function checkSubject(
+  { kind, name, namespace }: { kind: string; name: string; namespace?: string },
+  context: z.RefinementCtx,
+): void {
+  const fault = (field: string, message: string | undefined): void => {
+    if (message) context.addIssue({ code: 'custom', path: [field], message });
+  };
+  if (/\p{Cc}/u.test(name)) fault('name', 'contains a control character');
+  if (kind !== 'ServiceAccount') return fault('namespace', namespace && 'is only for a service account');
+  fault('name', subdomainFault(name));
+  fault('namespace', namespace === undefined ? 'is required for a service account' : labelFault(namespace));
+}
+
+export const tenantParams = z.object({ name: dnsLabel });
+
+export const tenantsQuery = z.object({ q: z.string().max(253), limit: z.coerce.number().int().min(1) }).partial();
+
+export const createTenantRequest = z.strictObject({
+  name: dnsLabel,
+  parent: dnsLabel.nullish(),
+  quota: quota.optional(),
+  owner: z.strictObject(subject).superRefine(checkSubject).optional(),
+  controlPlane: z.strictObject({ name: dnsLabel, className: objectName.optional() }).optional(),
+});
+
+export const quotaRequest = z.strictObject({ quota });
+
+export const adoptRequest = z.strictObject({
+  parent: dnsLabel.nullish(),
+  quota: quota.optional(),
+  dryRun: z.boolean().optional(),
+  fingerprint: z.string().max(64).optional(),
+});
+
+export const deleteTenantQuery = z.object({ dryRun: flag, keepNamespace: flag, uid: z.string().max(64).optional() });
+
+export const memberRequest = z.strictObject({ ...subject, role: z.enum(MEMBER_ROLES) }).superRefine(checkSubject);
+
+export const removeMemberQuery = z
+  .object({ ...subject, dryRun: flag, force: flag, everywhere: flag })
+  .superRefine(checkSubject);
+
+export type CreateTenantRequest = z.infer<typeof createTenantRequest>;
+export type AdoptRequest = z.infer<typeof adoptRequest>;
+export type TenantsQuery = z.infer<typeof tenantsQuery>;

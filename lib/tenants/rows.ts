@@ -1,0 +1,61 @@
+import type { Fleet } from '../fleet/fleet';
+import { isVisible, type Visibility } from '../fleet/query';
+import { statusOf, STATUSES } from '../fleet/row';
+import type { TenantRow } from './api';
+import type { Forest } from './forest';
+
+/** The part of the tree that a user may see, parents first, with what is in each rolled up to its ancestors. */
+export function tenantRows(forest: Forest, fleet: Fleet, visibility: Visibility): TenantRow[] {
+  const candidates =
+    visibility === 'all' ? [...forest.namespaces.values()].map(({ metadata }) => metadata.name) : [...visibility];
+  const rows = new Map<string, TenantRow>();
+  for (const name of candidates.filter((each) => forest.has(each)).sort()) {
+    const parent = forest.parentOf(name);
+    const entry = forest.tenant(name);
+    rows.set(name, {
+      name,
+      parent: parent && isVisible(visibility, parent) && forest.has(parent) ? parent : undefined,
+      kind: parent ? 'project' : 'organisation',
+      controlPlanes: 0,
+      health: { failing: 0, deleting: 0, pending: 0, ready: 0 },
+      quota: entry?.quota ?? null,
+      hnc: !entry || forest.hncParentOf(name) ? true : undefined,
+    });
+  }
+
+  for (const controlPlane of fleet.controlPlanes.values()) {
+    const row = rows.get(controlPlane.metadata.namespace ?? '');
+    if (!row) continue;
+    row.controlPlanes++;
+    row.health[statusOf(controlPlane).status]++;
+  }
+
+  const ordered = parentsFirst([...rows.values()]);
+  for (const row of ordered.toReversed()) {
+    const parent = rows.get(row.parent ?? '');
+    if (!parent) continue;
+    parent.controlPlanes += row.controlPlanes;
+    for (const status of STATUSES) parent.health[status] += row.health[status];
+  }
+  return ordered;
+}
+
+/** Depth first, without recursion, since a tree may be of any depth. HNC can hold a cycle, which is cut here. */
+function parentsFirst(rows: TenantRow[]): TenantRow[] {
+  const children = new Map<string | undefined, TenantRow[]>();
+  for (const row of rows) {
+    if (!children.has(row.parent)) children.set(row.parent, []);
+    children.get(row.parent)?.push(row);
+  }
+  const ordered = new Set<TenantRow>();
+  for (const top of [...(children.get(undefined) ?? []), ...rows]) {
+    if (ordered.has(top)) continue;
+    top.parent = undefined;
+    const stack = [top];
+    for (let row = stack.pop(); row; row = stack.pop()) {
+      ordered.add(row);
+      stack.push(...(children.get(row.name) ?? []).filter((child) => !ordered.has(child)).reverse());
+    }
+  }
+  return [...ordered];
+}

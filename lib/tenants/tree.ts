@@ -1,0 +1,51 @@
+import type { Entry } from './ledger';
+
+/** Tenants by name. It never changes: `with` and `without` give another. */
+export class Tree {
+  private readonly byName: Map<string, Entry>;
+  private readonly byParent = new Map<string, Entry[]>();
+
+  constructor(readonly entries: readonly Entry[]) {
+    this.byName = new Map(entries.map((entry) => [entry.name, entry]));
+    for (const entry of entries) {
+      if (entry.parent === undefined) continue;
+      const siblings = this.byParent.get(entry.parent);
+      if (siblings) siblings.push(entry);
+      else this.byParent.set(entry.parent, [entry]);
+    }
+  }
+
+  get(name: string | undefined): Entry | undefined {
+    return name === undefined ? undefined : this.byName.get(name);
+  }
+
+  children(name: string): readonly Entry[] {
+    return this.byParent.get(name) ?? [];
+  }
+
+  /** The tenant, then its ancestors, nearest first. A record edited by hand may hold a cycle, so both walks end on one. */
+  line(name: string | undefined): Entry[] {
+    const line = new Set<Entry>();
+    for (let entry = this.get(name); entry && !line.has(entry); entry = this.get(entry.parent)) line.add(entry);
+    return [...line];
+  }
+
+  /** The tenant and its descendants, parents first. */
+  subtree(name: string): Entry[] {
+    const found = new Set([this.get(name) ?? []].flat());
+    for (const entry of found) for (const child of this.children(entry.name)) found.add(child);
+    return [...found];
+  }
+
+  with(entry: Entry): Tree {
+    const replaced = this.entries.map((each) => (each.name === entry.name ? entry : each));
+    return new Tree(this.byName.has(entry.name) ? replaced : [...replaced, entry]);
+  }
+
+  /** Its projects pass to its parent, so that they stay under the quota that they came out of. */
+  without(name: string): Tree {
+    const { parent } = this.get(name) ?? {};
+    const rest = this.entries.filter((entry) => entry.name !== name);
+    return new Tree(rest.map((entry) => (entry.parent === name ? { ...entry, parent } : entry)));
+  }
+}

@@ -1,0 +1,136 @@
+import { dryRunQuery } from '@/lib/api/requests';
+import { AppError } from '@/lib/errors';
+import { NAME_LABEL } from '@/lib/kplane';
+import { NAMESPACES, ROLE_BINDINGS, ROLES } from '@/lib/kube/resources';
+import { hash8 } from '@/lib/names/parts';
+import { bindsIdentity } from '@/lib/rbac/subjects';
+import { previewAdoption, refuseCycle, rightToLeave } from '@/lib/tenants/adoption';
+import type { AdoptionPreview } from '@/lib/tenants/api';
+import { memberRoleOf, sourceOf } from '@/lib/tenants/copies';
+import { inheritanceOf, repairsFor } from '@/lib/tenants/inherit';
+import { tenantPermission } from '@/lib/tenants/kinds';
+import { refuseReserved } from '@/lib/tenants/names';
+import { checkQuota, defaultShare, sharesOf } from '@/lib/tenants/quota';
+import { adoptRequest, tenantParams, type AdoptRequest } from '@/lib/tenants/requests';
+import type { Tree } from '@/lib/tenants/tree';
+import { describeChange } from '../activity/witness';
+import { operation } from '../http/operation';
+import { isKubeError } from '../kube/errors';
+import { quotaDenial } from './quota';
+import {
+  controlPlanesIn,
+  eventually,
+  hncRefusal,
+  inCache,
+  isEnforced,
+  openTree,
+  requireParent,
+  requireRightToJoin,
+  type Opened,
+} from './change';
+
+/** Brings a namespace into the tree, moves a tenant, or without a parent makes either an organisation. */
+export const adoptTenant = operation({
+  params: tenantParams,
+  query: dryRunQuery,
+  body: adoptRequest,
+  async run(context): Promise<AdoptionPreview> {
+    const { params, query, body } = context;
+    const { name } = params;
+    const parent = body.parent ?? undefined;
+    const dryRun = body.dryRun || query.dryRun;
+    // Both before anything is looked up, so that a refusal says nothing of what exists.
+    const opened = await openTree(context, tenantPermission('update', name));
+    await requireRightToJoin(context, parent);
+    const { forest, ledger } = opened;
+
+    let preview: AdoptionPreview | undefined;
+    const committed = await ledger.change(
+      async (stored) => {
+        const involved = [...stored.line(name), ...stored.line(parent)].map((entry) => entry.name);
+        const before = await ledger.verified(stored, involved);
+        const after = await place(opened, before, name, body);
+        await refuseEscalation(opened, before, after, name);
+        const lists = previewAdoption(forest, before, after, name);
+        preview = { ...lists, quota: after.get(name)?.quota ?? null, fingerprint: hash8(JSON.stringify(lists)) };
+        if (body.fingerprint && body.fingerprint !== preview.fingerprint) {
+          const message = 'The objects have changed since the preview, so nothing was done. Review them again.';
+          throw new AppError('Conflict', message, { field: 'fingerprint' });
+        }
+        return after;
+      },
+      { dryRun },
+    );
+
+    if (!dryRun) {
+      const old = committed.before.get(name);
+      const verb = old ? 'moved' : 'adopted';
+      const action = parent ? `${verb} ${name} under ${parent}` : `made ${name} an organisation`;
+      describeChange({ namespace: name, action }, ...(parent ? [{ namespace: parent, action }] : []));
+      if (old?.parent && old.parent !== parent) describeChange({ namespace: old.parent, action: `moved ${name} away` });
+      const isDone = (): boolean =>
+        Object.values(repairsFor(forest, name)).every(({ put, remove }) => put.length + remove.length === 0);
+      await eventually(opened, () => inCache(opened, committed) && isDone() && isEnforced(forest, name));
+    }
+    return preview as AdoptionPreview;
+  },
+});
+
+async function place(opened: Opened, tree: Tree, name: string, request: AdoptRequest): Promise<Tree> {
+  const { runtime, caller, fleet, forest } = opened;
+  const parent = request.parent ?? undefined;
+  const old = tree.get(name);
+  const leaving = rightToLeave(tree, name, parent);
+  if (leaving) await caller.require(leaving, { now: true });
+
+  refuseReserved(name, fleet.naming.prefix);
+  const { uid, labels, deletionTimestamp } = (await runtime.cluster.service.get(NAMESPACES, { name }))?.metadata ?? {};
+  if (!uid) throw new AppError('NotFound', `There is no namespace ${name}.`, { field: 'name' });
+  if (labels?.[NAME_LABEL])
+    throw new AppError('InvalidName', `${name} is a control plane's management namespace.`, { field: 'name' });
+  if (deletionTimestamp || old?.busySince)
+    throw new AppError('Conflict', `${name} is being created or deleted.`, { field: 'name' });
+  // What is put above a namespace of HNC's would reach its whole subtree, which no preview here can show.
+  if (forest.hncParentOf(name) || (parent && forest.hncChildrenOf(name).length > 0)) throw hncRefusal(name, 'name');
+  refuseCycle(tree, name, parent);
+  if (parent) requireParent(opened, tree, parent);
+  // A namespace made a moment ago may not be in the cache that the preview is made from.
+  const isCached = (each: string, id?: string): boolean => forest.namespaces.get({ name: each })?.metadata.uid === id;
+  if (!(await eventually(opened, () => isCached(name, uid) && (!parent || isCached(parent, tree.get(parent)?.uid)))))
+    throw new AppError('Unavailable', 'What Planedeck knows of namespaces is stale. Try again in a moment.');
+
+  const [own, parents] = await Promise.all([controlPlanesIn(opened, name), controlPlanesIn(opened, parent)]);
+  const share = defaultShare(tree, parent, parents);
+  const usual = old?.quota ?? (share === undefined ? undefined : Math.max(share, own + sharesOf(tree, name)));
+  const quota = request.quota === undefined ? usual : (request.quota ?? undefined);
+  // Whoever may create organisations must not get round the right to set quotas by adopting their own again.
+  if (old?.quota !== undefined && quota !== old.quota && !(await caller.can(tenantPermission('update', parent))))
+    throw new AppError('Forbidden', quotaDenial(parent), { field: 'quota' });
+  const next = tree.with({ ...(old ?? { name, uid, adopted: true }), parent, quota });
+  checkQuota(tree, next, name, (each) => (each === name ? own : parents));
+  return next;
+}
+
+/**
+ * An owner who is, say, cluster-admin in a namespace of their own could otherwise become that here by adopting this
+ * one. So the API server judges each copy that would name the caller, as if they were creating it themselves.
+ */
+async function refuseEscalation({ caller, forest }: Opened, before: Tree, after: Tree, name: string): Promise<void> {
+  const held = new Set(before.line(name).map((entry) => entry.name));
+  const { roles, bindings } = inheritanceOf(forest, name, after);
+  const metadata = { namespace: name, name: `planedeck-preview-${hash8(name)}` };
+  for (const binding of bindings) {
+    if (memberRoleOf(binding) || held.has(sourceOf(binding) ?? '') || !bindsIdentity(binding, caller.identity))
+      continue;
+    const { kind, name: roleName } = binding.roleRef;
+    const role = kind === 'Role' ? roles.find((each) => each.metadata.name === roleName) : undefined;
+    try {
+      if (role) await caller.client.create(ROLES, { ...role, metadata }, { dryRun: true });
+      else await caller.client.create(ROLE_BINDINGS, { ...binding, metadata }, { dryRun: true });
+    } catch (error) {
+      if (!isKubeError(error, 403, 404)) throw error;
+      const message = `This would give you the ${kind} ${roleName} in ${name}, which you may not grant there yourself.`;
+      throw new AppError('Forbidden', message, { field: 'parent' });
+    }
+  }
+}

@@ -1,0 +1,93 @@
+import { AppError } from '@/lib/errors';
+import type { Fleet } from '@/lib/fleet/fleet';
+import { CONTROL_PLANES } from '@/lib/kube/resources';
+import type { Permission } from '@/lib/rbac/permissions';
+import type { Forest } from '@/lib/tenants/forest';
+import { tenantPermission } from '@/lib/tenants/kinds';
+import type { Entry, Ledger } from '@/lib/tenants/ledger';
+import { allowanceOf, checkQuota } from '@/lib/tenants/quota';
+import type { Tree } from '@/lib/tenants/tree';
+import type { Context } from '../http/operation';
+import { waitUntil } from '../timing';
+import { openForWrite } from '../writes';
+import type { Committed, LedgerStore } from './ledger';
+import { QUOTA_WAIT_MS } from './reconciler';
+
+/* What the changes to the tree share. A request writes the record, and the leader makes the cluster follow it. */
+
+export interface Opened extends Context {
+  fleet: Fleet;
+  forest: Forest;
+  ledger: LedgerStore;
+}
+
+export async function openTree(context: Context, wanted: Permission): Promise<Opened> {
+  const fleet = await openForWrite(context, wanted);
+  return { ...context, fleet, ...(await context.runtime.tenants.openForChange(context.caller, wanted)) };
+}
+
+/** For a caller whose right in that namespace has been checked. */
+export function requireTenant({ forest }: Opened, tree: Tree, name: string, field = 'name'): Entry {
+  const entry = tree.get(name);
+  if (entry?.uid) return entry;
+  if (!entry && forest.has(name)) throw hncRefusal(name, field);
+  throw new AppError('NotFound', `${name} is not a tenant. An existing namespace has to be adopted first.`, { field });
+}
+
+/** `create` across the cluster is for starting organisations, and must not let its holder draw on anyone's quota. */
+export async function requireRightToJoin({ caller }: Context, parent: string | undefined): Promise<void> {
+  await caller.require(tenantPermission('create', parent), { now: true });
+  if (parent) await caller.require(tenantPermission('update', parent), { now: true });
+}
+
+export function requireParent(opened: Opened, tree: Tree, name: string): void {
+  if (requireTenant(opened, tree, name, 'parent').busySince)
+    throw new AppError('Conflict', `${name} is being deleted.`, { field: 'parent' });
+}
+
+export function hncRefusal(name: string, field: string): AppError {
+  return new AppError('Conflict', `${name} is part of HNC's tree. Change that with "kubectl hns".`, { field });
+}
+
+export async function controlPlanesIn({ runtime }: Context, namespace: string | undefined): Promise<number> {
+  if (!namespace) return 0;
+  return (await runtime.cluster.service.list(CONTROL_PLANES, { namespace, metadataOnly: true })).items.length;
+}
+
+/** Resolves to false if it does not come true in time. */
+export function eventually({ runtime }: Context, check: () => boolean | Promise<boolean>): Promise<boolean> {
+  return waitUntil('the tree', check, { timeoutMs: QUOTA_WAIT_MS, signal: runtime.signal }).then(
+    () => true,
+    () => false,
+  );
+}
+
+export function inCache({ forest }: Opened, { revision }: Ledger): boolean {
+  return (forest.ledger?.revision ?? 0) >= revision;
+}
+
+/** Whether Kubernetes holds the namespace to just what the tree allows it. */
+export function isEnforced(forest: Forest, name: string): boolean {
+  const allowance = allowanceOf(forest.tree, name);
+  const { wanted, enforced, used } = forest.figuresIn(name);
+  return wanted === allowance && enforced === allowance && (allowance === undefined || used !== undefined);
+}
+
+/**
+ * A control plane may have been created in the moment before a smaller ResourceQuota took hold. This waits until the
+ * namespace that gave something up is held to its new limit, and judges the change again by Kubernetes' own count.
+ */
+export async function confirmQuota(opened: Opened, committed: Committed, name: string): Promise<void> {
+  const { forest } = opened;
+  const { before, tree } = committed;
+  const donors = [name, tree.get(name)?.parent ?? name].filter(
+    (each) => before.get(each) && (allowanceOf(tree, each) ?? Infinity) < (allowanceOf(before, each) ?? Infinity),
+  );
+  const hasShrunk = (each: string): boolean => {
+    const { wanted = Infinity, enforced = wanted } = forest.figuresIn(each);
+    return Math.max(wanted, enforced) <= (allowanceOf(forest.tree, each) ?? Infinity);
+  };
+  // If it takes too long the change stands: the reconciler hands on nothing that has not been given up.
+  await eventually(opened, () => inCache(opened, committed) && donors.every(hasShrunk));
+  checkQuota(before, tree, name, (each) => (donors.includes(each) ? (forest.figuresIn(each).used ?? 0) : 0));
+}

@@ -1,0 +1,42 @@
+import { isVisible } from '@/lib/fleet/query';
+import { ROLE_BINDINGS } from '@/lib/kube/resources';
+import { permission } from '@/lib/rbac/permissions';
+import type { MemberRemoval } from '@/lib/tenants/api';
+import type { Forest } from '@/lib/tenants/forest';
+import { countOf } from '@/lib/tenants/quota';
+import type { Context } from '../http/operation';
+
+/**
+ * How long a former member's kubeconfigs go on working. None outlasts the one that the operator has now issued, so
+ * that is the bound: the activity record is capped, and could miss a download.
+ */
+export async function lastingKubeconfigs(
+  { runtime, caller }: Context,
+  forest: Forest,
+  tenant: string,
+): Promise<MemberRemoval['kubeconfigs']> {
+  const right = permission('delete', ROLE_BINDINGS, { namespace: tenant });
+  const { network, kubeconfigs } = await runtime.findings.evidence(caller, right);
+  const visibility = await caller.visibility('list', tenant);
+  const reach = new Set(forest.reachOf(tenant).filter((namespace) => isVisible(visibility, namespace)));
+  const expiries = [...network.fleet.controlPlanes.values()].flatMap(({ metadata, status }) => {
+    const { namespace = metadata.namespace, name } = status?.kubeconfigSecretRef ?? {};
+    return name && reach.has(metadata.namespace ?? '')
+      ? (kubeconfigs.get({ namespace, name })?.expiresAt ?? Infinity)
+      : [];
+  });
+  if (expiries.length === 0)
+    return {
+      until: null,
+      notice: 'A kubeconfig that they downloaded works until it expires. No control plane here has one now.',
+    };
+
+  const last = expiries.reduce((a, b) => Math.max(a, b));
+  const until = Number.isFinite(last) ? new Date(last).toISOString() : null;
+  const end = until ? `until ${until.slice(0, 16).replace('T', ' ')} UTC at the latest` : 'and not all state an expiry';
+  const which = countOf(expiries.length, 'control plane');
+  return {
+    until,
+    notice: `Kubeconfigs that they downloaded for ${which} still work, ${end}. To end that sooner, rotate the credentials.`,
+  };
+}

@@ -1,0 +1,129 @@
+import { contains, type KubeObject } from '@/lib/kube/object';
+import { NAMESPACES, ROLE_BINDINGS, ROLES, type Resource } from '@/lib/kube/resources';
+import { QUOTAS } from '@/lib/migration/survey';
+import { sourceOf } from '@/lib/tenants/copies';
+import { repairsFor } from '@/lib/tenants/inherit';
+import { QUOTA_NAME } from '@/lib/tenants/kinds';
+import { allowanceOf, limitNow, quotaObject, type QuotaFigures } from '@/lib/tenants/quota';
+import type { KubeClient } from '../kube/client';
+import { ignoring } from '../kube/errors';
+import { WorkQueue } from '../kube/queue';
+import type { TenantWatch } from './watch';
+
+const RETRY_MS = 500;
+/** Without a controller manager a quota is never counted, and members must not wait for ever. */
+export const QUOTA_WAIT_MS = 10_000;
+
+/** Keeps each namespace's quota and inherited RBAC as the tree says. Only the leader writes these. */
+export function reconcileTenants(client: KubeClient, watch: TenantWatch, signal: AbortSignal): void {
+  const { forest } = watch;
+  /** The limits last sent, which the cache may not show yet. */
+  const sent = new Map<string, number>();
+  /** Namespaces whose quota is short until another has given up its part. */
+  const short = new Set<string>();
+
+  function figuresIn(namespace: string): QuotaFigures {
+    const figures = forest.figuresIn(namespace);
+    return { ...figures, enforced: Math.max(figures.enforced ?? 0, sent.get(namespace) ?? 0) };
+  }
+
+  /** The watches are separate, so the cache can show a new namespace's objects under an old one's UID. */
+  async function areSame(names: (string | undefined)[]): Promise<boolean> {
+    const entries = [...new Set(names)].map((name) => forest.tree.get(name));
+    const found = await Promise.all(entries.map((entry) => entry && client.get(NAMESPACES, { name: entry.name })));
+    return entries.every((entry, index) => entry && found[index]?.metadata.uid === entry.uid);
+  }
+
+  async function reconcileQuota(namespace: string): Promise<void> {
+    const current = forest.quotas.get({ namespace, name: QUOTA_NAME });
+    const limit = forest.tenant(namespace) && limitNow(forest.tree, namespace, figuresIn);
+    if (limit === undefined || limit === allowanceOf(forest.tree, namespace)) short.delete(namespace);
+    else short.add(namespace);
+    if (limit === undefined) {
+      sent.delete(namespace);
+      // An entry whose namespace has not reached the cache yet is not one that has gone.
+      if (current && (forest.tenant(namespace) || !(await areSame([namespace]))))
+        await client.delete(QUOTAS, current.metadata);
+      return;
+    }
+
+    const wanted = quotaObject(namespace, limit);
+    const isPlain = Object.keys(current?.spec ?? {}).length === 1 && contains(current?.metadata, wanted.metadata);
+    if (isPlain && forest.figuresIn(namespace).wanted === limit) return;
+    sent.set(namespace, Math.max(limit, sent.get(namespace) ?? 0));
+    const { resourceVersion } = current?.metadata ?? {};
+    if (current) await client.update(QUOTAS, { ...wanted, metadata: { ...wanted.metadata, resourceVersion } });
+    else await client.create(QUOTAS, wanted);
+    sent.set(namespace, limit);
+    for (const each of short) if (each !== namespace) queue.add(each);
+  }
+
+  /** Until its status is filled a quota limits nothing, so nobody is let into a new project before that. */
+  function awaitsQuota(namespace: string): boolean {
+    const entry = forest.tenant(namespace);
+    if (entry?.quota === undefined || entry.adopted || forest.figuresIn(namespace).enforced !== undefined) return false;
+    const created = forest.namespaces.get({ name: namespace })?.metadata.creationTimestamp ?? '';
+    return Date.now() - Date.parse(created) < QUOTA_WAIT_MS;
+  }
+
+  async function remove(resource: Resource, { metadata }: KubeObject): Promise<void> {
+    const released = { metadata: { finalizers: null, resourceVersion: metadata.resourceVersion } };
+    if (metadata.finalizers?.length) await client.patch(resource, metadata, released).catch(ignoring(404));
+    else await client.delete(resource, metadata);
+  }
+
+  const put = <T extends KubeObject>(resource: Resource<T>, copy: T): Promise<T> =>
+    copy.metadata.resourceVersion ? client.update(resource, copy) : client.create(resource, copy);
+
+  /** In this order, no binding ever refers to a Role other than the one that its original means. */
+  async function reconcileCopies(namespace: string): Promise<number | void> {
+    const { roles, bindings } = repairsFor(forest, namespace);
+    await all(bindings.remove.map((copy) => remove(ROLE_BINDINGS, copy)));
+    await all(roles.remove.map((copy) => remove(ROLES, copy)));
+    const copies = [...roles.put, ...bindings.put];
+    if (copies.length === 0) return;
+    if (awaitsQuota(namespace) || !(await areSame([namespace, ...copies.map(sourceOf)]))) return RETRY_MS;
+
+    // Members first: a Role that cannot be copied must not hold them up.
+    const toRoles = bindings.put.filter(({ roleRef }) => roleRef.kind === 'Role');
+    await all([
+      ...bindings.put.filter((copy) => !toRoles.includes(copy)).map((copy) => put(ROLE_BINDINGS, copy)),
+      ...roles.put.map((copy) => put(ROLES, copy)),
+    ]);
+    await all(toRoles.map((copy) => put(ROLE_BINDINGS, copy)));
+  }
+
+  async function reconcile(namespace: string): Promise<number | void> {
+    if (watch.refusal()) return RETRY_MS * 4;
+    const metadata = forest.namespaces.get({ name: namespace })?.metadata;
+    if (!metadata || metadata.deletionTimestamp) {
+      sent.delete(namespace);
+      short.delete(namespace);
+      return;
+    }
+    // A quota that cannot be written must not keep a removed member's access alive.
+    const copies = reconcileCopies(namespace);
+    await all([reconcileQuota(namespace), copies]);
+    return copies;
+  }
+
+  const queue = new WorkQueue('reconciling a tenant', reconcile, { signal, concurrency: 8 });
+  // Gathered for a moment, since one change at the top of a large tree is followed by thousands below.
+  const touched = new Set<string>();
+  function spread(): void {
+    const reached = [...touched].flatMap((name) => [name, ...forest.tree.subtree(name).map((entry) => entry.name)]);
+    touched.clear();
+    for (const name of new Set([...reached, ...short])) queue.add(name);
+  }
+  watch.onChange((namespace) => {
+    if (touched.size === 0) setTimeout(spread, 5);
+    touched.add(namespace);
+  }, signal);
+  for (const { metadata } of forest.namespaces.values()) queue.add(metadata.name);
+}
+
+/** Waits for every write before it fails, so that a reconcile is never still writing when the next begins. */
+async function all(writes: Promise<unknown>[]): Promise<void> {
+  const failure = (await Promise.allSettled(writes)).find((result) => result.status === 'rejected');
+  if (failure) throw failure.reason;
+}

@@ -1,0 +1,73 @@
+import { AppError } from '@/lib/errors';
+import { CONFIG_MAPS, NAMESPACES, qualifiedName, ROLE_BINDINGS, ROLES } from '@/lib/kube/resources';
+import { QUOTAS } from '@/lib/migration/survey';
+import { STATE_NAMESPACE } from '@/lib/state';
+import { Forest, type InheritanceOptions } from '@/lib/tenants/forest';
+import { HIERARCHIES, QUOTA_NAME } from '@/lib/tenants/kinds';
+import { LEDGER_META, unreadableLedger, type Entry } from '@/lib/tenants/ledger';
+import type { Tree } from '@/lib/tenants/tree';
+import type { FleetWatch } from '../cache/fleet-watch';
+import type { Watches } from '../cache/watches';
+
+/** A Forest kept equal to the cluster, unfiltered. It is for background loops; requests go through Tenants. */
+export class TenantWatch {
+  readonly forest: Forest;
+  private readonly watches: Watches;
+  private readonly needed;
+  private readonly hnc;
+  private readonly listeners = new Set<(namespace: string) => void>();
+
+  constructor({ fleet, watches }: FleetWatch, options: InheritanceOptions) {
+    const forest = (this.forest = new Forest(fleet.namespaces, options));
+    const feature = 'Managing tenants';
+    this.watches = watches;
+    this.needed = [
+      watches.add(CONFIG_MAPS, forest.records, {
+        feature,
+        namespace: STATE_NAMESPACE,
+        fieldSelector: `metadata.name=${LEDGER_META.name}`,
+      }),
+      watches.add(ROLE_BINDINGS, forest.bindings, { feature }),
+      watches.add(ROLES, forest.roles, { feature, metadataOnly: !options.inheritRbac }),
+      watches.add(QUOTAS, forest.quotas, { feature, fieldSelector: `metadata.name=${QUOTA_NAME}` }),
+    ];
+    this.hnc = watches.add(HIERARCHIES, forest.hierarchies, { feature: "Showing HNC's tree" });
+
+    const touch = (namespace: string | undefined): void => {
+      if (namespace) for (const listener of this.listeners) listener(namespace);
+    };
+    for (const store of [forest.bindings, forest.roles, forest.quotas, forest.hierarchies])
+      store.subscribe((next, previous) => touch((next ?? previous)?.metadata.namespace));
+    forest.namespaces.subscribe((next, previous) => touch((next ?? previous)?.metadata.name));
+    let known = forest.tree;
+    forest.records.subscribe(() => {
+      const changed = [...differing(known, forest.tree), ...differing(forest.tree, known)];
+      known = forest.tree;
+      new Set(changed.flatMap(({ name, parent }) => [name, parent])).forEach(touch);
+    });
+  }
+
+  /** Calls back with a namespace in which anything that bears on tenants has changed. */
+  onChange(listener: (namespace: string) => void, signal: AbortSignal): void {
+    this.listeners.add(listener);
+    signal.addEventListener('abort', () => this.listeners.delete(listener), { once: true });
+  }
+
+  /** Why the Forest cannot be acted on just now, if it cannot. A gap in it would look like a tenant that has left. */
+  refusal(): AppError | undefined {
+    const behind = [...this.needed, this.hnc].find(({ isCurrent }) => !isCurrent);
+    if (behind?.state === 'forbidden') {
+      const cause = `Planedeck's own identity may not list and watch ${qualifiedName(behind.resource)}`;
+      return new AppError('Unavailable', `Managing tenants is off: ${cause}. Run "planedeck install" again.`);
+    }
+    if (behind || this.watches.stateOf(NAMESPACES) !== 'live')
+      return new AppError('Unavailable', 'What Planedeck knows of tenants is stale. Try again in a moment.');
+    return this.forest.ledger ? undefined : unreadableLedger();
+  }
+}
+
+const FIELDS = ['uid', 'parent', 'quota', 'busySince'] as const;
+
+function differing(tree: Tree, other: Tree): Entry[] {
+  return tree.entries.filter((entry) => FIELDS.some((field) => entry[field] !== other.get(entry.name)?.[field]));
+}
