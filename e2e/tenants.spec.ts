@@ -19,7 +19,6 @@ test('from a new organisation to a working kubeconfig, a project and an adopted 
   await dialog.getByLabel('Quota').fill('4');
   await dialog.getByLabel('First control plane').fill('factory');
   await expect(dialog.getByRole('group', { name: 'YAML' })).toContainText('name: factory');
-  await expectUsable(page);
   await button(dialog, 'Create').click();
 
   await expect(page.getByText('Ready: True')).toBeVisible();

@@ -436,8 +436,14 @@ describe('adopting, with --inherit-rbac', () => {
       binding('globex', 'power', 'cluster-admin', 'ClusterRole', 'gail'),
     );
     const attempt = async () => (await adopt(gail, 'old', { parent: 'globex', dryRun: true })).body.error?.message;
-    await expect.poll(attempt).toContain('would give you the ClusterRole cluster-admin');
-    await kube.delete(ROLE_BINDINGS, powerful.metadata);
+    await expect.poll(attempt).toContain('could give you the ClusterRole cluster-admin');
+    const annotations = { 'propagate.hnc.x-k8s.io/none': 'true' };
+    await kube.patch(ROLE_BINDINGS, powerful.metadata, { metadata: { annotations } });
+    await expect
+      .poll(async () => (await adopt(admin, 'old', { parent: 'globex', dryRun: true })).body.gains)
+      .toEqual([]);
+    expect(await attempt()).toContain('could give you');
+    await kube.delete(ROLE_BINDINGS, { namespace: 'globex', name: 'power' });
     await expect.poll(attempt).toBeUndefined();
     expect((await adopt(gail, 'old', { parent: 'globex' })).status).toBe(200);
   });

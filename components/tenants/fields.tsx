@@ -72,7 +72,7 @@ interface QuotaProps {
 }
 
 export function QuotaField({ value, onChange, usual, parent, error }: QuotaProps): ReactNode {
-  const hint = `Control planes, its projects' included.${parent ? ` It comes out of any quota of ${parent}.` : ''}`;
+  const hint = `How many control planes it and its projects may have.${parent ? " It comes out of the parent's." : ''}`;
   return (
     <Field label="Quota" hint={hint} error={error}>
       {(control) => (

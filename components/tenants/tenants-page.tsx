@@ -23,7 +23,7 @@ export function TenantsPage(): ReactNode {
   return (
     <Page
       title="Tenants"
-      description="Organisations and their projects. Members are inherited down the tree, and quota is shared out along it."
+      description="Organisations and their projects, which inherit members and share quota."
       actions={
         tenants.data && (
           <>

@@ -39,7 +39,7 @@ const NOUNS: Record<string, string> = {
 /** Calls whose point is not the objects that they write. */
 const PHRASES: [RegExp, string][] = [
   [/^\/namespaces\/[^/]+\/control-planes\/[^/]+\/fixes\/([^/]+)$/, 'applied the fix $1'],
-  [/^\/namespaces\/[^/]+\/control-planes\/[^/]+\/.*rotat.*$/, 'rotated the credentials'],
+  [/^\/namespaces\/[^/]+\/control-planes\/[^/]+\/rotate$/, 'rotated the credentials'],
   [/^\/retained-data\/([^/]+)\/purge$/, 'purged the retained data at $1'],
   [/^\/migrations$/, 'started a migration'],
   [/^\/migrations\/([^/]+)\/resume$/, 'resumed the migration $1'],

@@ -115,7 +115,7 @@ describe('the record', () => {
 });
 
 describe('rows', () => {
-  function rowsOf(entries, visibility, prepare = (_) => undefined) {
+  function rowsOf(entries, visibility, prepare?) {
     const fleet = new Fleet();
     const forest = new Forest(fleet.namespaces);
     for (const { name } of entries) {
@@ -123,7 +123,7 @@ describe('rows', () => {
       fleet.controlPlanes.set({ metadata: { namespace: name, name: 'dev' }, spec: {} });
     }
     forest.records.set(ledgerRecord({ tree: new Tree(entries), revision: 1 }));
-    prepare(forest);
+    prepare?.(forest);
     return tenantRows(forest, fleet, visibility);
   }
   const brief = (rows) => rows.map(({ name, parent = '', controlPlanes }) => `${parent}>${name}:${controlPlanes}`);

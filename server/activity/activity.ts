@@ -81,7 +81,8 @@ export class Activity {
 
   private async stored(caller: Caller, namespace: string): Promise<ActivityEntry[]> {
     await caller.require(permission('list', CONTROL_PLANES, { namespace }));
-    const uid = await this.uidOf(namespace);
+    // Not from the cache, which could still have the UID of an earlier namespace of this name.
+    const uid = (await this.client.get(NAMESPACES, { name: namespace }))?.metadata.uid;
     const record = uid ? await this.client.get(CONFIG_MAPS, activityRef(uid)) : undefined;
     return (record && readActivity(record)) ?? [];
   }

@@ -6,8 +6,8 @@ import { hash8 } from '@/lib/names/parts';
 import { bindsIdentity } from '@/lib/rbac/subjects';
 import { previewAdoption, refuseCycle, rightToLeave } from '@/lib/tenants/adoption';
 import type { AdoptionPreview } from '@/lib/tenants/api';
-import { memberRoleOf, sourceOf } from '@/lib/tenants/copies';
-import { inheritanceOf, repairsFor } from '@/lib/tenants/inherit';
+import { memberRoleOf } from '@/lib/tenants/copies';
+import { repairsFor } from '@/lib/tenants/inherit';
 import { tenantPermission } from '@/lib/tenants/kinds';
 import { refuseReserved } from '@/lib/tenants/names';
 import { checkQuota, defaultShare, sharesOf } from '@/lib/tenants/quota';
@@ -113,23 +113,26 @@ async function place(opened: Opened, tree: Tree, name: string, request: AdoptReq
 
 /**
  * An owner who is, say, cluster-admin in a namespace of their own could otherwise become that here by adopting this
- * one. So the API server judges each copy that would name the caller, as if they were creating it themselves.
+ * one. So the API server judges each binding above that names the caller, as if they were making it here themselves.
+ * One that would not be copied counts too: its holder could change that afterwards.
  */
 async function refuseEscalation({ caller, forest }: Opened, before: Tree, after: Tree, name: string): Promise<void> {
-  const held = new Set(before.line(name).map((entry) => entry.name));
-  const { roles, bindings } = inheritanceOf(forest, name, after);
+  if (!forest.options.inheritRbac) return;
+  const held = new Set(forest.lineOf(name, before));
   const metadata = { namespace: name, name: `planedeck-preview-${hash8(name)}` };
-  for (const binding of bindings) {
-    if (memberRoleOf(binding) || held.has(sourceOf(binding) ?? '') || !bindsIdentity(binding, caller.identity))
-      continue;
-    const { kind, name: roleName } = binding.roleRef;
-    const role = kind === 'Role' ? roles.find((each) => each.metadata.name === roleName) : undefined;
+  const bindings = forest
+    .lineOf(name, after)
+    .flatMap((each) => (held.has(each) ? [] : forest.bindingsIn(each)))
+    .filter((each) => !memberRoleOf(each) && !forest.isCopy(each) && bindsIdentity(each, caller.identity));
+  for (const { roleRef, metadata: origin } of bindings) {
+    const { rules } = forest.roles.get({ namespace: origin.namespace, name: roleRef.name }) ?? {};
     try {
-      if (role) await caller.client.create(ROLES, { ...role, metadata }, { dryRun: true });
-      else await caller.client.create(ROLE_BINDINGS, { ...binding, metadata }, { dryRun: true });
+      if (roleRef.kind === 'Role') await caller.client.create(ROLES, { metadata, rules }, { dryRun: true });
+      else await caller.client.create(ROLE_BINDINGS, { metadata, roleRef }, { dryRun: true });
     } catch (error) {
       if (!isKubeError(error, 403, 404)) throw error;
-      const message = `This would give you the ${kind} ${roleName} in ${name}, which you may not grant there yourself.`;
+      const role = `${roleRef.kind} ${roleRef.name}`;
+      const message = `This could give you the ${role} in ${name}, which you may not grant there yourself.`;
       throw new AppError('Forbidden', message, { field: 'parent' });
     }
   }

@@ -11,6 +11,8 @@ import { WorkQueue } from '../kube/queue';
 import type { TenantWatch } from './watch';
 
 const RETRY_MS = 500;
+/** A key that no namespace has. It is the one that waits while the cache cannot be trusted. */
+const EVERYTHING = '*';
 /** Without a controller manager a quota is never counted, and members must not wait for ever. */
 export const QUOTA_WAIT_MS = 10_000;
 
@@ -94,7 +96,11 @@ export function reconcileTenants(client: KubeClient, watch: TenantWatch, signal:
   }
 
   async function reconcile(namespace: string): Promise<number | void> {
-    if (watch.refusal()) return RETRY_MS * 4;
+    if (watch.refusal()) return namespace === EVERYTHING ? RETRY_MS : queue.add(EVERYTHING);
+    if (namespace === EVERYTHING) {
+      for (const { metadata } of forest.namespaces.values()) queue.add(metadata.name);
+      return;
+    }
     const metadata = forest.namespaces.get({ name: namespace })?.metadata;
     if (!metadata || metadata.deletionTimestamp) {
       sent.delete(namespace);
@@ -119,7 +125,7 @@ export function reconcileTenants(client: KubeClient, watch: TenantWatch, signal:
     if (touched.size === 0) setTimeout(spread, 5);
     touched.add(namespace);
   }, signal);
-  for (const { metadata } of forest.namespaces.values()) queue.add(metadata.name);
+  queue.add(EVERYTHING);
 }
 
 /** Waits for every write before it fails, so that a reconcile is never still writing when the next begins. */
