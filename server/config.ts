@@ -18,10 +18,12 @@ export interface Config extends InheritanceOptions {
   namespacePrefix?: string;
   sharedApiUrl?: string;
   externalApiUrl?: string;
-  /** Further origins that a live check may connect to. */
+  /** Further origins that live checks and the explorer may connect to. */
   allowOrigin?: string[];
-  /** PEM certificates that a live check trusts, beside the system's. */
+  /** PEM certificates that they trust, beside the system's. */
   tenantCa?: string;
+  /** API groups whose CRDs the platform installs in every control plane. */
+  systemGroup?: string[];
   /** Offered on the sign-in page to anyone who can reach it. Only the sandbox sets this. */
   signInUsers: SignInUser[];
 }

@@ -7,6 +7,7 @@ import { runBackground } from './background';
 import { Cache } from './cache/cache';
 import { FleetWatch } from './cache/fleet-watch';
 import type { Config } from './config';
+import { Explorer } from './explore/explorer';
 import { Auditor } from './findings/auditor';
 import { FindingsCache } from './findings/cache';
 import type { ManagementCluster } from './kube/cluster';
@@ -22,6 +23,7 @@ export interface Runtime {
   findings: FindingsCache;
   tenants: Tenants;
   activity: Activity;
+  explorer: Explorer;
   auth: Authenticator;
   notices: NoticeHub;
   /** Aborts when the process begins to stop. */
@@ -56,6 +58,7 @@ export function startRuntime(config: Config, cluster: ManagementCluster): Runtim
     findings: new FindingsCache(auditor, cache),
     tenants,
     activity,
+    explorer: new Explorer(config),
     auth,
     notices,
     signal,

@@ -2,6 +2,7 @@ import { useState, type ReactNode } from 'react';
 import { controlPlaneApi } from '@/lib/api/paths';
 import type { ControlPlaneDetail } from '@/lib/api/responses';
 import { api } from '../api/client';
+import { ContentsSummary } from '../explore/contents-summary';
 import { Problems } from '../names/problems';
 import { Facts } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
@@ -60,6 +61,7 @@ export function DeleteDialog({
           ),
         }}
       />
+      {destroys && <ContentsSummary />}
     </ConfirmDialog>
   );
 }

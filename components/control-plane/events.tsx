@@ -15,20 +15,20 @@ export function Events(): ReactNode {
   const events = useControlPlaneQuery<List<EventView>>('/events', { refetchInterval: POLL_MS });
   return (
     <Card flush>
-      <Loaded query={events}>
-        {({ items }) =>
-          items.length === 0 ? (
-            <EmptyState title="No recent events">Kubernetes keeps them for about an hour.</EmptyState>
-          ) : (
-            <ul className="divide-y">
-              {items.map((event) => (
-                <EventRow key={event.id} event={event} />
-              ))}
-            </ul>
-          )
-        }
-      </Loaded>
+      <Loaded query={events}>{({ items }) => <EventList events={items} />}</Loaded>
     </Card>
+  );
+}
+
+export function EventList({ events }: { events: EventView[] }): ReactNode {
+  if (events.length === 0)
+    return <EmptyState title="No recent events">Kubernetes keeps them for about an hour.</EmptyState>;
+  return (
+    <ul className="divide-y">
+      {events.map((event) => (
+        <EventRow key={event.id} event={event} />
+      ))}
+    </ul>
   );
 }
 

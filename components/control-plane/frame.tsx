@@ -19,6 +19,7 @@ import { ControlPlaneContext, useControlPlaneQuery, useRouteRef } from './querie
 
 const TABS = [
   { name: 'Overview', path: '' },
+  { name: 'Explore', path: '/explore' },
   { name: 'Routing', path: '/routing' },
   { name: 'Registrations', path: '/registrations' },
   { name: 'Events', path: '/events' },
@@ -70,7 +71,7 @@ function Actions({ controlPlane }: { controlPlane: ControlPlaneDetail }): ReactN
   const close = (): void => setOpen(undefined);
   const { denied, deletion } = controlPlane;
   return (
-    <>
+    <ControlPlaneContext value={controlPlane}>
       <Button denied={denied.edit} onClick={() => setOpen('edit')}>
         <Pencil /> Edit
       </Button>
@@ -80,6 +81,6 @@ function Actions({ controlPlane }: { controlPlane: ControlPlaneDetail }): ReactN
       </Button>
       {open === 'edit' && <EditDialog controlPlane={controlPlane} onClose={close} />}
       {open === 'delete' && <DeleteDialog controlPlane={controlPlane} onClose={close} />}
-    </>
+    </ControlPlaneContext>
   );
 }

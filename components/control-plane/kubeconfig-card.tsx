@@ -1,10 +1,12 @@
 import { useMutation } from '@tanstack/react-query';
-import { Download } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { Download, RotateCw } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
 import { controlPlaneApi } from '@/lib/api/paths';
 import type { KubeconfigInfo } from '@/lib/api/responses';
 import { kubeconfigFileName } from '@/lib/control-planes/control-plane';
+import type { Rotation } from '@/lib/explore/api';
 import { send } from '../api/client';
+import { RotateDialog, RotationOutcome } from '../explore/rotate-dialog';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
@@ -30,12 +32,23 @@ export function KubeconfigCard(): ReactNode {
       download(fileName, await response.text(), 'application/octet-stream');
     },
   });
+  const [rotating, setRotating] = useState(false);
+  const [rotation, setRotation] = useState<Rotation>();
   const reason =
     denied.kubeconfig ?? (ready ? info.error?.message : 'Its kubeconfig can be downloaded while it is Ready.');
   const command = `kubectl --kubeconfig ${fileName} get namespaces`;
 
   return (
-    <Card title="Kubeconfig">
+    <Card
+      title="Kubeconfig"
+      action={
+        <Button tone="quiet" denied={denied.rotate ?? reason} onClick={() => setRotating(true)}>
+          <RotateCw /> Rotate credentials
+        </Button>
+      }
+    >
+      {rotating && <RotateDialog onDone={setRotation} onClose={() => setRotating(false)} />}
+      {rotation && <RotationOutcome rotation={rotation} />}
       {reason && <p className="wrap-anywhere text-muted">{reason}</p>}
       {!reason && info.data && (
         <>

@@ -3,6 +3,7 @@
 import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { useLiveQueries } from '../api/use-live-queries';
+import { PaletteButton } from '../palette/palette-button';
 import { Logo } from '../ui/logo';
 import { Identity } from './identity';
 import { Navigation } from './navigation';
@@ -18,6 +19,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         <Link href="/control-planes" className="flex rounded px-1">
           <Logo />
         </Link>
+        <PaletteButton />
         <Navigation />
         <Identity />
       </header>

@@ -49,7 +49,9 @@ export interface ControlPlaneDetail extends FleetRow {
   deletion?: PendingDeletion;
   problems: Problem[];
   deleteProblems: Problem[];
-  denied: Denials<'edit' | 'delete' | 'kubeconfig' | 'addRegistration' | 'editRegistration' | 'removeRegistration'>;
+  denied: Denials<
+    'edit' | 'delete' | 'kubeconfig' | 'rotate' | 'addRegistration' | 'editRegistration' | 'removeRegistration'
+  >;
   yaml: string;
 }
 

@@ -7,6 +7,8 @@ import type { ControlPlane, ControlPlaneClass } from '../schemas/kplane';
 
 /** Set to `managed`, it asks Planedeck for the Endpoint that `endpointRef` names, and for a route. */
 export const ENDPOINT_ANNOTATION = 'planedeck.dev/endpoint';
+/** When a new kubeconfig was last asked for. The operator does not read it, but reconciles when it changes. */
+export const ROTATION_ANNOTATION = 'planedeck.dev/credentials-requested-at';
 
 export function pathOf({ spec, metadata }: ControlPlane): string {
   return spec.virtual?.clusterPath || metadata.name;

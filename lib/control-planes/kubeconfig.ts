@@ -1,5 +1,6 @@
 import { parse } from 'yaml';
 import { z } from 'zod';
+import { subdomainFault } from '../kube/dns';
 import { toYaml } from '../kube/manifest';
 
 /* Only these fields are passed on. Others, such as `exec`, would run on the machine of whoever downloads the file. */
@@ -51,12 +52,35 @@ export function writeKubeconfig(connection: Connection, name: string, userName: 
   });
 }
 
-/** When a JSON Web Token says that it expires, in milliseconds. The signature is not checked. */
-export function tokenExpiry(token: string | undefined): number | undefined {
+/** What a JSON Web Token says of itself. The signature is not checked. */
+function claimsOf<Claims>(token: string | undefined, schema: z.ZodType<Claims>): Claims | undefined {
   try {
     const payload = (token?.split('.')[1] ?? '').replaceAll('-', '+').replaceAll('_', '/');
-    return z.object({ exp: z.number().max(8e12) }).parse(JSON.parse(atob(payload))).exp * 1000;
+    return schema.parse(JSON.parse(atob(payload)));
   } catch {
     return undefined;
   }
+}
+
+/** In milliseconds. */
+export function tokenExpiry(token: string | undefined): number | undefined {
+  const claims = claimsOf(token, z.object({ exp: z.number().max(8e12) }));
+  return claims && claims.exp * 1000;
+}
+
+export interface Account {
+  namespace: string;
+  name: string;
+  uid: string;
+}
+
+const objectName = z.string().refine((name) => !subdomainFault(name));
+const accountClaims = z.object({
+  'kubernetes.io': z.object({ namespace: objectName, serviceaccount: z.object({ name: objectName, uid: z.string() }) }),
+});
+
+/** The ServiceAccount that a token was issued to. */
+export function tokenAccount(token: string | undefined): Account | undefined {
+  const claims = claimsOf(token, accountClaims)?.['kubernetes.io'];
+  return claims && { namespace: claims.namespace, ...claims.serviceaccount };
 }

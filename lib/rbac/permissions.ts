@@ -18,12 +18,16 @@ export function permission(
   return { verb, group, resource: plural, namespace: at.namespace, name: at.name };
 }
 
-/* These two are virtual: no API serves them, and RBAC judges them all the same. */
+/* These are virtual: no API serves them, and RBAC judges them all the same. */
 
 export const PLATFORM_ADMIN: Permission = { verb: 'admin', group: 'planedeck.dev', resource: 'platform' };
 
 export function kubeconfigPermission(at: { namespace?: string; name?: string }): Permission {
   return { ...permission('get', CONTROL_PLANES, at), subresource: 'kubeconfig' };
+}
+
+export function rotatePermission(at: { namespace?: string; name?: string }): Permission {
+  return { ...permission('update', CONTROL_PLANES, at), subresource: 'credentials' };
 }
 
 export function describeDenial({ verb, group, resource, subresource, namespace }: Permission): string {

@@ -48,6 +48,7 @@ const bindMembers = rule(
 
 const owner = [
   ...editor,
+  rule(KPLANE_GROUP, ['controlplanes/credentials'], ['update']),
   rule(RBAC_GROUP, ['rolebindings'], [...READ, ...WRITE]),
   rule(RBAC_GROUP, ['roles'], READ),
   bindMembers,

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { parseHttpUrl } from '@/lib/endpoints/urls';
-import { labelFault } from '@/lib/kube/dns';
+import { labelFault, subdomainFault } from '@/lib/kube/dns';
 
 const OFF = /^(|0|false|no|off)$/i;
 
@@ -48,6 +48,13 @@ export function parseBaseUrl(value: string): string {
 /** For a flag that can be repeated. Its variable takes a comma-separated list. */
 export function collectOrigins(value: string, previous: string[]): string[] {
   return [...previous, ...value.split(',').map((url) => new URL(parseBaseUrl(url.trim())).origin)];
+}
+
+export function collectGroups(value: string, previous: string[]): string[] {
+  const groups = value.split(',').map((group) => group.trim());
+  const fault = groups.map(subdomainFault).find(Boolean);
+  if (fault) throw new InvalidArgumentError(`It must be an API group such as cert-manager.io, and ${fault}.`);
+  return [...previous, ...groups];
 }
 
 export function parsePrefix(value: string): string {

@@ -11,7 +11,7 @@ import { connectTo } from './connect';
 import { openDashboard } from './dashboard';
 import { withKplaneFlags } from './kplane-flags';
 import { withLifetime } from './lifetime';
-import { collectOrigins, flag, portFlag, withClusterFlags } from './options';
+import { collectGroups, collectOrigins, flag, portFlag, withClusterFlags } from './options';
 import { say } from './output';
 import { tenantCaFlag } from './tenant-ca';
 import { inheritRbacFlag, managedByFlag } from './tenant-flags';
@@ -31,6 +31,11 @@ export function serveCommand(): Command {
     )
     .addOption(flag('--read-only', 'write nothing at all to the cluster'))
     .addOption(tenantCaFlag())
+    .addOption(
+      flag('--system-group <group>', 'an API group whose CRDs are in every control plane; repeatable')
+        .argParser(collectGroups)
+        .default([], 'none'),
+    )
     .addOption(inheritRbacFlag())
     .addOption(managedByFlag())
     .action(serve);

@@ -1,6 +1,6 @@
 import { controlPlaneParams } from '@/lib/api/requests';
 import type { EventView, List } from '@/lib/api/responses';
-import { compareText } from '@/lib/kube/object';
+import { eventViews } from '@/lib/kube/events';
 import { CONTROL_PLANES, EVENTS } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
 import { operation } from '../http/operation';
@@ -19,14 +19,6 @@ export const listEvents = operation({
       namespace,
       fieldSelector: `involvedObject.uid=${metadata.uid}`,
     });
-    const views = items.map((event) => ({
-      id: event.metadata.name,
-      type: event.type ?? 'Normal',
-      reason: event.reason ?? '',
-      message: event.message ?? '',
-      count: event.count ?? 1,
-      lastSeenAt: event.lastTimestamp ?? event.eventTime ?? event.metadata.creationTimestamp ?? '',
-    }));
-    return { items: views.sort((a, b) => compareText(b.lastSeenAt, a.lastSeenAt) || compareText(b.id, a.id)) };
+    return { items: eventViews(items) };
   },
 });

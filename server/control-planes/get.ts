@@ -11,7 +11,7 @@ import { guard } from '@/lib/guards/guard';
 import { objectYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/kube/resources';
-import { kubeconfigPermission, permission, type Permission } from '@/lib/rbac/permissions';
+import { kubeconfigPermission, permission, rotatePermission, type Permission } from '@/lib/rbac/permissions';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { operation, type Context } from '../http/operation';
 import { writeRefusal } from '../writes';
@@ -65,13 +65,14 @@ export async function detailOf(
 async function denials({ runtime, caller }: Context, { namespace, name }: Ref): Promise<ControlPlaneDetail['denied']> {
   const frozen = writeRefusal(runtime)?.message;
   const write = async (wanted: Permission): Promise<string | null> => frozen ?? caller.denial(wanted);
-  const [edit, remove, kubeconfig, addRegistration, editRegistration, removeRegistration] = await Promise.all([
+  const [edit, remove, kubeconfig, rotate, addRegistration, editRegistration, removeRegistration] = await Promise.all([
     write(permission('patch', CONTROL_PLANES, { namespace, name })),
     write(permission('delete', CONTROL_PLANES, { namespace, name })),
     caller.denial(kubeconfigPermission({ namespace, name })),
+    write(rotatePermission({ namespace, name })),
     write(permission('create', REGISTRATIONS, { namespace })),
     write(permission('patch', REGISTRATIONS, { namespace })),
     write(permission('delete', REGISTRATIONS, { namespace })),
   ]);
-  return { edit, delete: remove, kubeconfig, addRegistration, editRegistration, removeRegistration };
+  return { edit, delete: remove, kubeconfig, rotate, addRegistration, editRegistration, removeRegistration };
 }

@@ -10,6 +10,7 @@ import { keyOf, type Ref } from '@/lib/kube/object';
 import { SECRETS } from '@/lib/kube/resources';
 import { hash8 } from '@/lib/names/parts';
 import { kubeconfigPermission } from '@/lib/rbac/permissions';
+import type { ControlPlane } from '@/lib/schemas/kplane';
 import { liveClaims } from '../claims/live';
 import { operation, type Context } from '../http/operation';
 import { readControlPlane } from './find';
@@ -47,13 +48,17 @@ export async function release(
   { runtime, caller }: Context,
   ref: Ref,
   endpoint: keyof typeof KUBECONFIG_KEYS,
-): Promise<{ connection: Connection; contextName: string }> {
+  { exemptAdmins = true } = {},
+): Promise<{ controlPlane: ControlPlane; internal: Connection; connection: Connection; contextName: string }> {
   const { service } = runtime.cluster;
   const fleet = await runtime.cache.open(caller, kubeconfigPermission(ref), { now: true });
-  const [controlPlane, platformAdmin] = await Promise.all([readControlPlane(runtime, ref), caller.isPlatformAdmin()]);
+  const [controlPlane, exempt] = await Promise.all([
+    readControlPlane(runtime, ref),
+    exemptAdmins && caller.isPlatformAdmin(),
+  ]);
   const path = pathOf(controlPlane);
 
-  if (!platformAdmin) {
+  if (!exempt) {
     const claims = await liveClaims(service, fleet.claims, ref, path);
     if (!isHeldBy(claims.of(path), claims.holderFor(ref))) {
       throw unavailable(
@@ -74,11 +79,16 @@ export async function release(
   // Two control planes can share a Secret, or an Endpoint can name another's path. The URL shows whose token this is.
   const isOwn =
     leadsTo(internal.cluster.server, path) && pathsNamedBy(connection.cluster.server).every((named) => named === path);
-  if (!isOwn && !platformAdmin) {
+  if (!isOwn && !exempt) {
     throw unavailable(
       `The operator's kubeconfig does not lead to this control plane's path, "${path}", so it is withheld.`,
     );
   }
   // The hash tells apart control planes of one name in different management clusters.
-  return { connection, contextName: `${keyOf(ref)}@${hash8(`${runtime.cluster.server} ${path}`)}` };
+  return {
+    controlPlane,
+    internal,
+    connection,
+    contextName: `${keyOf(ref)}@${hash8(`${runtime.cluster.server} ${path}`)}`,
+  };
 }

@@ -1,4 +1,4 @@
-import { ownerReferenceTo, pathOf } from '@/lib/control-planes/control-plane';
+import { ownerReferenceTo, pathOf, ROTATION_ANNOTATION } from '@/lib/control-planes/control-plane';
 import { readKubeconfig, tokenExpiry, writeKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { servedPath } from '@/lib/endpoints/urls';
 import { KPLANE_NAMESPACE, KUBECONFIG_KEYS, NAME_LABEL } from '@/lib/kplane';
@@ -15,8 +15,11 @@ const ADMIN = { namespace: KPLANE_NAMESPACE, name: 'controlplane-admin' };
 const TOKEN_SECONDS = 24 * 60 * 60;
 const RENEW_WITH_MS_LEFT = (TOKEN_SECONDS / 2) * 1000;
 
-/** Milliseconds until the Secret's token should be renewed. Zero or less if it is due, missing or for another URL. */
+/** Milliseconds until the Secret's token should be renewed. Zero or less if it is due, missing, asked for or for another URL. */
 export function timeToRenewal({ secrets, router }: OperatorContext, controlPlane: ControlPlane, secret: Ref): number {
+  // kplane's operator issues a token at every reconcile. Here that would start a kube-apiserver each time.
+  const asked = controlPlane.metadata.annotations?.[ROTATION_ANNOTATION];
+  if (asked && asked !== secrets.get(secret)?.metadata.annotations?.[ROTATION_ANNOTATION]) return 0;
   const data = secrets.get(secret)?.data?.[KUBECONFIG_KEYS.internal] ?? '';
   const connection = readKubeconfig(atob(data));
   if (connection?.cluster.server !== router.url + servedPath(pathOf(controlPlane))) return 0;
@@ -39,7 +42,9 @@ export async function issueKubeconfig(
   const { namespace, name } = controlPlane.metadata;
   // An ownerReference cannot cross namespaces, so only a cluster-scoped control plane owns its Secret.
   const ownerReferences = namespace ? undefined : [ownerReferenceTo(controlPlane)];
-  const metadata = { ...secret, labels: { [NAME_LABEL]: name }, ownerReferences };
+  const asked = controlPlane.metadata.annotations?.[ROTATION_ANNOTATION];
+  const annotations = asked ? { [ROTATION_ANNOTATION]: asked } : undefined;
+  const metadata = { ...secret, labels: { [NAME_LABEL]: name }, annotations, ownerReferences };
   const data = { [KUBECONFIG_KEYS.internal]: file, [KUBECONFIG_KEYS.external]: file };
   await converge(client, SECRETS, { metadata, data }, secrets.get(secret));
 }

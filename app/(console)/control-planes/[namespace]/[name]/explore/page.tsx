@@ -1,0 +1,1 @@
+export { ExploreTab as default } from '@/components/explore/explore-tab';

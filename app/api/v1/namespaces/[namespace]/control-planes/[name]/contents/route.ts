@@ -1,0 +1,1 @@
+export { getContents as GET } from '@/server/explore/contents';

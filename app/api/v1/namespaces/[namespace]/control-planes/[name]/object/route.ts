@@ -1,0 +1,1 @@
+export { getObject as GET } from '@/server/explore/operations';

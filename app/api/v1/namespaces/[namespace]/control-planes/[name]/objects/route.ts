@@ -1,0 +1,1 @@
+export { listObjects as GET } from '@/server/explore/operations';

@@ -1,0 +1,1 @@
+export { rotateCredentials as POST } from '@/server/explore/rotate';

@@ -1,0 +1,1 @@
+export { listTypes as GET } from '@/server/explore/operations';

@@ -1,0 +1,76 @@
+import type { ReactNode } from 'react';
+import type { Contents, Count } from '@/lib/explore/api';
+import { useControlPlane } from '../control-plane/queries';
+import { Callout } from '../ui/callout';
+import { Facts } from '../ui/card';
+import { useInside } from './queries';
+
+const NAMED = 6;
+/** A new cluster has dozens of these, which would crowd out what people made. */
+const SELF_MADE = /\.(rbac|flowcontrol|apiregistration)\./;
+
+const amount = ({ count, exact }: Count): string =>
+  exact ? count.toLocaleString('en') : count > 0 ? `at least ${count.toLocaleString('en')}` : 'not counted';
+
+/** What Destroy would erase. */
+export function ContentsSummary(): ReactNode {
+  const { denied } = useControlPlane();
+  const { data, error } = useInside<Contents>('/contents', { enabled: !denied.kubeconfig });
+  const obstacle = denied.kubeconfig ?? error?.message;
+  if (obstacle) {
+    return (
+      <Callout tone="warn" title="Planedeck cannot look inside, so it cannot say what would be erased">
+        {obstacle}
+      </Callout>
+    );
+  }
+
+  return (
+    <section
+      aria-label="What would be erased"
+      className="grid min-h-28 content-start gap-2 rounded-lg border border-bad/30 p-3"
+    >
+      <h3 className="font-medium">What would be erased</h3>
+      {data ? (
+        <Tally contents={data} />
+      ) : (
+        <p role="status" className="text-muted">
+          Looking inside…
+        </p>
+      )}
+    </section>
+  );
+}
+
+function Tally({ contents: { namespaces, objects, types, uncounted } }: { contents: Contents }): ReactNode {
+  const custom = types.filter(({ origin }) => origin === 'dynamic').map((type) => `${type.name} (${amount(type)})`);
+  const builtin = types
+    .filter(({ origin }) => origin === 'builtin')
+    .sort((a, b) => Number(SELF_MADE.test(a.name)) - Number(SELF_MADE.test(b.name)))
+    .map((type) => `${type.name.split('.')[0]} (${amount(type)})`);
+  return (
+    <>
+      <Facts
+        facts={{
+          Namespaces: <Some lead={amount(namespaces)} names={namespaces.names} total={namespaces.count} />,
+          'Custom types': custom.length > 0 ? <Some lead={String(custom.length)} names={custom} /> : null,
+          Objects: <Some lead={`${amount(objects)}, with Kubernetes' own`} names={builtin} />,
+        }}
+      />
+      {uncounted.length > 0 && (
+        <Callout tone="warn">
+          <Some lead="There may be more. Planedeck could not look at" names={uncounted} />
+        </Callout>
+      )}
+    </>
+  );
+}
+
+function Some({ lead, names, total = names.length }: { lead: string; names: string[]; total?: number }): ReactNode {
+  return (
+    <>
+      {lead}: <code className="text-xs">{names.slice(0, NAMED).join(', ')}</code>
+      {total > NAMED && ` and ${(total - NAMED).toLocaleString('en')} more`}
+    </>
+  );
+}

@@ -1,0 +1,65 @@
+'use client';
+
+import { Lock } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Place, TypeList } from '@/lib/explore/api';
+import { useControlPlane } from '../control-plane/queries';
+import { Callout } from '../ui/callout';
+import { Card } from '../ui/card';
+import { EmptyState } from '../ui/states';
+import { useUrlState } from '../ui/use-url-state';
+import { ObjectList } from './object-list';
+import { ObjectView } from './object-view';
+import { useInside } from './queries';
+import { Seen } from './seen';
+import { TypeMenu } from './type-menu';
+
+/** So that a change to a CRD shows within 2 s. Each poll costs the control plane two 304s. */
+const TYPES_EVERY_MS = 1_000;
+
+export function ExploreTab(): ReactNode {
+  const { denied } = useControlPlane();
+  const [{ type = 'namespaces', namespace, object }, update] = useUrlState<keyof Place>();
+  const types = useInside<TypeList>('/types', { everyMs: TYPES_EVERY_MS, enabled: !denied.kubeconfig });
+
+  if (denied.kubeconfig) {
+    return (
+      <Card flush>
+        <EmptyState icon={Lock} title="Looking inside takes the right to its kubeconfig">
+          {denied.kubeconfig}
+        </EmptyState>
+      </Card>
+    );
+  }
+  if (!types.data) {
+    return (
+      <Card flush>
+        <Seen look={types}>{() => null}</Seen>
+      </Card>
+    );
+  }
+  const { items, unavailable } = types.data;
+  return (
+    <>
+      {types.error && (
+        <Callout tone="warn" title="This may be out of date">
+          {types.error.message}
+        </Callout>
+      )}
+      {unavailable.length > 0 && (
+        <Callout tone="warn" title="Some APIs are not answering, so their types are missing">
+          <code>{unavailable.slice(0, 10).join(', ')}</code>
+          {unavailable.length > 10 && ` and ${unavailable.length - 10} more`}
+        </Callout>
+      )}
+      <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[18rem_minmax(0,1fr)]">
+        <TypeMenu types={items} place={{ type, namespace }} />
+        {object ? (
+          <ObjectView type={type} namespace={namespace} object={object} />
+        ) : (
+          <ObjectList key={type} type={type} namespace={namespace} onChange={update} />
+        )}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,140 @@
+import { ChevronLeft, ChevronRight } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { typeName, type ObjectPage, type Place, type TypeView } from '@/lib/explore/api';
+import { fullName } from '@/lib/mapper/type';
+import { Button } from '../ui/button';
+import { Card } from '../ui/card';
+import { Combobox } from '../ui/combobox';
+import { Checkbox, Select } from '../ui/field';
+import { EmptyState } from '../ui/states';
+import { ObjectRows } from './object-rows';
+import { useInside } from './queries';
+import { Seen } from './seen';
+
+const OBJECTS_EVERY_MS = 1_500;
+const PAGE_SIZE = 50;
+const NAMESPACES_LOADED = 500;
+const NAMESPACES_OFFERED = 50;
+
+interface Props {
+  type: string;
+  namespace?: string;
+  onChange(place: Place): void;
+}
+
+export function ObjectList({ type, namespace, onChange }: Props): ReactNode {
+  // The server's cursors lead only forwards, so the way back is kept here.
+  const [trail, setTrail] = useState<{ namespace?: string; cursors: string[] }>({ cursors: [] });
+  const cursors = trail.namespace === namespace ? trail.cursors : [];
+  const move = (next: string[]): void => setTrail({ namespace, cursors: next });
+  const [wide, setWide] = useState(false);
+  const [pointedAt, setPointedAt] = useState(false);
+  const page = useInside<ObjectPage>('/objects', {
+    query: { type, namespace, limit: PAGE_SIZE, cursor: cursors.at(-1) },
+    everyMs: !pointedAt && OBJECTS_EVERY_MS,
+  });
+  // The controls stay up, and keep the focus, while another page loads.
+  const [shown, setShown] = useState<TypeView>();
+  if (page.data && page.data.type !== shown) setShown(page.data.type);
+  const { nextCursor, remaining, items = [], columns = [] } = page.data ?? {};
+  const before = cursors.length * PAGE_SIZE;
+
+  return (
+    <Card flush>
+      <div className="flex min-h-11 flex-wrap items-center gap-x-3 gap-y-1.5 border-b py-1.5 pr-1.5 pl-4">
+        <h2 className="font-semibold wrap-anywhere">{shown?.kind ?? type}</h2>
+        <span className="mr-auto text-xs wrap-anywhere text-muted">
+          {shown && `${typeName(shown)} · ${shown.scope === 'Cluster' ? 'cluster-scoped' : 'namespaced'}`}
+        </span>
+        {columns.some((column) => column.wide) && (
+          <Checkbox checked={wide} onChange={({ target }) => setWide(target.checked)}>
+            Wide
+          </Checkbox>
+        )}
+        {shown && (
+          <div>
+            <Select
+              aria-label="Version"
+              value={shown.version}
+              disabled={shown.versions.length < 2}
+              onChange={({ target }) =>
+                onChange({ type: fullName({ ...shown, plural: shown.resource, version: target.value }) })
+              }
+            >
+              {shown.versions.map((version) => (
+                <option key={version}>{version}</option>
+              ))}
+            </Select>
+          </div>
+        )}
+        {(shown ? shown.scope === 'Namespaced' : namespace) && (
+          <NamespaceFilter namespace={namespace} onCommit={(chosen) => onChange({ namespace: chosen })} />
+        )}
+      </div>
+      <Seen look={page}>
+        {(data) =>
+          data.items.length === 0 ? (
+            <EmptyState title={`No ${data.type.resource}`}>
+              {namespace && data.type.scope === 'Namespaced' && `There are none in ${namespace}.`}
+            </EmptyState>
+          ) : (
+            <ObjectRows page={data} place={{ type, namespace }} wide={wide} onPoint={setPointedAt} />
+          )
+        }
+      </Seen>
+      {(cursors.length > 0 || nextCursor) && (
+        <nav
+          aria-label="Pages"
+          className="flex items-center justify-end gap-1 border-t p-1.5 text-xs text-muted tabular-nums"
+        >
+          <Button
+            tone="quiet"
+            aria-label="Previous"
+            disabled={cursors.length === 0}
+            onClick={() => move(page.error ? [] : cursors.slice(0, -1))}
+          >
+            <ChevronLeft />
+          </Button>
+          {items.length > 0 && `${before + 1}–${before + items.length}`}
+          {typeof remaining === 'number' && ` of ${(before + items.length + remaining).toLocaleString('en')}`}
+          <Button
+            tone="quiet"
+            aria-label="Next"
+            disabled={!nextCursor}
+            onClick={() => nextCursor && move([...cursors, nextCursor])}
+          >
+            <ChevronRight />
+          </Button>
+        </nav>
+      )}
+    </Card>
+  );
+}
+
+function NamespaceFilter({
+  namespace = '',
+  onCommit,
+}: {
+  namespace?: string;
+  onCommit(name: string): void;
+}): ReactNode {
+  const [draft, setDraft] = useState<string>();
+  const { data } = useInside<ObjectPage>('/objects', { query: { type: 'namespaces', limit: NAMESPACES_LOADED } });
+  const matching = data?.items.map(({ name }) => name).filter((name) => name.includes(draft ?? '')) ?? [];
+  return (
+    <div className="w-56 max-w-full">
+      <Combobox
+        aria-label="Namespace"
+        placeholder="All namespaces"
+        value={draft ?? namespace}
+        onChange={setDraft}
+        onCommit={(chosen) => {
+          setDraft(undefined);
+          onCommit(chosen.trim());
+        }}
+        options={matching.slice(0, NAMESPACES_OFFERED)}
+        more={matching.length - NAMESPACES_OFFERED}
+      />
+    </div>
+  );
+}

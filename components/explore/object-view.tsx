@@ -1,0 +1,49 @@
+import { ArrowLeft } from 'lucide-react';
+import Link from 'next/link';
+import type { ReactNode } from 'react';
+import { explorePage, type ObjectDetail } from '@/lib/explore/api';
+import { refOf } from '@/lib/kube/object';
+import { EventList } from '../control-plane/events';
+import { useControlPlane } from '../control-plane/queries';
+import { buttonClass } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { Card } from '../ui/card';
+import { Yaml } from '../ui/yaml';
+import { useInside } from './queries';
+import { Seen } from './seen';
+
+const OBJECT_EVERY_MS = 5_000;
+
+export function ObjectView({ object, ...list }: { type: string; namespace?: string; object: string }): ReactNode {
+  const controlPlane = useControlPlane();
+  const ref = refOf(object);
+  const detail = useInside<ObjectDetail>('/object', { query: { type: list.type, ...ref }, everyMs: OBJECT_EVERY_MS });
+  return (
+    <div className="grid grid-cols-1 gap-4">
+      <div className="flex items-center gap-3">
+        <Link href={explorePage(controlPlane, list)} aria-label="Back to the list" className={buttonClass()}>
+          <ArrowLeft />
+        </Link>
+        <h2 className="min-w-0 font-semibold wrap-anywhere">
+          {detail.data?.type.kind} <code className="font-normal">{object}</code>
+        </h2>
+      </div>
+      <Seen look={detail}>
+        {({ yaml, redacted, events }) => (
+          <>
+            {redacted && (
+              <Callout tone="info">
+                Whatever may hold a Secret&apos;s values is hidden, so this YAML is not for applying. Read them with
+                kubectl.
+              </Callout>
+            )}
+            <Yaml text={yaml} fileName={`${ref.name}.yaml`} />
+            <Card title="Events" flush>
+              {events ? <EventList events={events} /> : <p className="p-4 text-muted">They could not be read.</p>}
+            </Card>
+          </>
+        )}
+      </Seen>
+    </div>
+  );
+}

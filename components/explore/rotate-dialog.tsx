@@ -1,0 +1,56 @@
+import { useQueryClient } from '@tanstack/react-query';
+import { useState, type ReactNode } from 'react';
+import { controlPlaneApi } from '@/lib/api/paths';
+import type { Rotation } from '@/lib/explore/api';
+import { api } from '../api/client';
+import { useControlPlane } from '../control-plane/queries';
+import { Callout } from '../ui/callout';
+import { Facts } from '../ui/card';
+import { ConfirmDialog } from '../ui/confirm-dialog';
+
+export function RotateDialog({ onDone, onClose }: { onDone(result: Rotation): void; onClose(): void }): ReactNode {
+  const controlPlane = useControlPlane();
+  const { namespace, name } = controlPlane;
+  const queries = useQueryClient();
+  const [busy, setBusy] = useState(false);
+
+  async function rotate(): Promise<void> {
+    setBusy(true);
+    onDone(
+      await api<Rotation>(`${controlPlaneApi(controlPlane)}/rotate`, { method: 'POST' }).finally(() => setBusy(false)),
+    );
+    await queries.invalidateQueries({ queryKey: ['control-plane', namespace, name] });
+  }
+
+  return (
+    <ConfirmDialog
+      title={`Rotate the credentials of ${name}`}
+      name={name}
+      verb="Rotate credentials"
+      act={rotate}
+      onClose={onClose}
+    >
+      <Facts
+        facts={{
+          Revoked:
+            'Every kubeconfig handed out for this control plane. People, pipelines and registered controllers need the new one, which the operator issues.',
+          'Not affected':
+            "Credentials made inside the cluster: other ServiceAccounts' tokens, client certificates and bootstrap tokens. If a kubeconfig leaked, look for new ones.",
+        }}
+      />
+      {busy && <Callout tone="info">Waiting until the old token is refused, which takes about ten seconds.</Callout>}
+    </ConfirmDialog>
+  );
+}
+
+export function RotationOutcome({ rotation }: { rotation: Rotation }): ReactNode {
+  return rotation.oldTokenRefused ? (
+    <Callout tone="info" title="Credentials rotated">
+      The old token is refused. Download the new kubeconfig.
+    </Callout>
+  ) : (
+    <Callout tone="warn" title="A new kubeconfig was issued, but the old token was not seen to be refused">
+      Try the old kubeconfig. An API server that does not look up ServiceAccounts accepts it until it expires.
+    </Callout>
+  );
+}

@@ -1,0 +1,129 @@
+import clsx from 'clsx';
+import { Box, Braces, FileText, Layers, Network, Search, type LucideIcon } from 'lucide-react';
+import { useRouter } from 'next/navigation';
+import { useEffect, useId, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
+import { MAX_QUERY_LENGTH, type ResultKind } from '@/lib/search/api';
+import { useSearch } from './use-search';
+
+const KINDS: Record<ResultKind, { title: string; Icon: LucideIcon }> = {
+  page: { title: 'Page', Icon: FileText },
+  'control-plane': { title: 'Control plane', Icon: Box },
+  tenant: { title: 'Tenant', Icon: Network },
+  class: { title: 'Class', Icon: Layers },
+  type: { title: 'Type', Icon: Braces },
+};
+
+export function Palette({ onClose }: { onClose(): void }): ReactNode {
+  const router = useRouter();
+  const dialog = useRef<HTMLDialogElement>(null);
+  const listId = useId();
+  const [q, setQ] = useState('');
+  const [wanted, setWanted] = useState(0);
+  const [entered, setEntered] = useState(false);
+  const { items, problems, isBusy, isCurrent } = useSearch(q);
+  const active = Math.min(wanted, items.length - 1);
+  useEffect(() => dialog.current?.showModal(), []);
+
+  // Enter may come before the results for what was typed, and then waits for them.
+  const destination = entered && isCurrent ? items[active]?.href : undefined;
+  useEffect(() => {
+    if (!destination) return;
+    router.push(destination);
+    dialog.current?.close();
+  }, [destination, router]);
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.nativeEvent.isComposing) return;
+    if (event.key === 'Enter') {
+      event.preventDefault();
+      setEntered(isBusy || items.length > 0);
+    } else if ((event.key === 'ArrowDown' || event.key === 'ArrowUp') && items.length > 0) {
+      event.preventDefault();
+      const next = (active + (event.key === 'ArrowDown' ? 1 : items.length - 1)) % items.length;
+      setWanted(next);
+      document.getElementById(`${listId}-${next}`)?.scrollIntoView({ block: 'nearest' });
+    }
+  }
+
+  return (
+    <dialog
+      ref={dialog}
+      onClose={onClose}
+      onClick={({ target, currentTarget }) => target === currentTarget && currentTarget.close()}
+      aria-label="Jump to"
+      className="mx-auto mt-[12dvh] w-xl max-w-[calc(100vw-1.5rem)] rounded-xl border bg-surface text-ink shadow-2xl backdrop:bg-[#000]/50"
+    >
+      <div className="flex items-center gap-2.5 border-b px-3.5">
+        <Search aria-hidden className="size-4 shrink-0 text-muted" />
+        <input
+          role="combobox"
+          aria-label="Search"
+          aria-autocomplete="list"
+          aria-expanded={items.length > 0}
+          aria-controls={listId}
+          aria-activedescendant={active >= 0 ? `${listId}-${active}` : undefined}
+          autoComplete="off"
+          autoCapitalize="none"
+          spellCheck={false}
+          maxLength={MAX_QUERY_LENGTH}
+          placeholder="A control plane, tenant, class, page or type"
+          value={q}
+          onChange={({ target }) => {
+            setQ(target.value);
+            setWanted(0);
+            setEntered(false);
+          }}
+          onKeyDown={onKeyDown}
+          className="h-12 w-full min-w-0 text-base outline-none placeholder:text-muted"
+        />
+      </div>
+      <ul
+        id={listId}
+        role="listbox"
+        aria-label="Results"
+        aria-busy={isBusy}
+        hidden={items.length === 0}
+        className="max-h-[50dvh] overflow-y-auto p-1.5"
+      >
+        {items.map(({ kind, name, detail, href }, index) => {
+          const { title, Icon } = KINDS[kind];
+          return (
+            <li
+              key={`${kind} ${href}`}
+              id={`${listId}-${index}`}
+              role="option"
+              aria-selected={index === active}
+              onPointerMove={() => setWanted(index)}
+              onClick={() => {
+                router.push(href);
+                dialog.current?.close();
+              }}
+              className={clsx(
+                'flex h-9 cursor-pointer items-center gap-2.5 rounded-md px-2',
+                index === active && 'bg-raised',
+              )}
+            >
+              <Icon aria-hidden className="size-4 shrink-0 text-muted" strokeWidth={1.75} />
+              <span className={clsx('truncate', kind !== 'page' && 'font-mono')}>{name}</span>
+              <span className="min-w-12 flex-1 truncate text-xs text-muted">{detail}</span>
+              <span className="ml-auto shrink-0 text-xs text-muted">{title}</span>
+            </li>
+          );
+        })}
+      </ul>
+      <div role="status" className="grid gap-1 px-3.5 py-2 text-xs wrap-anywhere text-muted">
+        {items.length === 0 && (
+          <p className="py-3 text-sm">{isBusy ? 'Searching…' : 'Nothing that you can see matches.'}</p>
+        )}
+        {problems.map((problem) => (
+          <p key={problem} className="text-warn">
+            {problem}
+          </p>
+        ))}
+        <p>
+          Types come from the control plane that is open, or the one you name: <code>deploy in dev</code>.
+        </p>
+      </div>
+    </dialog>
+  );
+}

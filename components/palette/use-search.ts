@@ -1,0 +1,48 @@
+import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { useParams, usePathname } from 'next/navigation';
+import { useEffect, useState } from 'react';
+import { RESULT_KINDS, type ResultKind, type SearchReply } from '@/lib/search/api';
+import { api } from '../api/client';
+
+const TYPING_PAUSE_MS = 150;
+
+export interface Search extends SearchReply {
+  /** Results for what is typed have yet to arrive. Until `isCurrent`, even the first of those shown may be old. */
+  isBusy: boolean;
+  isCurrent: boolean;
+}
+
+/** Types are asked for apart from the rest, and listed last, so that a slow control plane holds up and moves nothing. */
+export function useSearch(q: string): Search {
+  const params = useParams<{ namespace?: string; name?: string }>();
+  const inView = usePathname().startsWith('/control-planes/') ? params : {};
+  const [settled, setSettled] = useState(q);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(q), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [q]);
+
+  const cached = useKinds(
+    RESULT_KINDS.filter((kind) => kind !== 'type'),
+    { q },
+  );
+  const types = useKinds(['type'], { q: settled, ...inView });
+  const isCurrent = !cached.isPending && !cached.isPlaceholderData;
+  const hasTypes = settled === q && !types.isPending && !types.isPlaceholderData;
+  const parts = hasTypes ? [cached, types] : [cached];
+  return {
+    items: parts.flatMap(({ data }) => data?.items ?? []),
+    problems: [...new Set(parts.flatMap(({ data, error }) => (error ? [error.message] : (data?.problems ?? []))))],
+    isBusy: !isCurrent || !hasTypes,
+    isCurrent,
+  };
+}
+
+function useKinds(kinds: ResultKind[], query: object): UseQueryResult<SearchReply> {
+  return useQuery({
+    queryKey: ['search', kinds, query],
+    queryFn: ({ signal }) => api<SearchReply>('/search', { query: { ...query, kinds: kinds.join() }, signal }),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+}

@@ -1,0 +1,10 @@
+export const PAGES = [
+  { name: 'Control planes', href: '/control-planes', aliases: ['fleet'] },
+  { name: 'New control plane', href: '/control-planes/new', aliases: ['create'] },
+  { name: 'Tenants', href: '/tenants', aliases: ['organisations', 'projects'] },
+  { name: 'Routing', href: '/routing', aliases: ['gateway', 'trace'] },
+  { name: 'Findings', href: '/findings', aliases: ['audit'] },
+  { name: 'Retained data', href: '/findings/retained' },
+  { name: 'Name preview', href: '/names' },
+  { name: 'Migrations', href: '/migrations', aliases: ['move'] },
+];

@@ -1,0 +1,132 @@
+import { controlPlaneParams } from '@/lib/api/requests';
+import { ROTATION_ANNOTATION } from '@/lib/control-planes/control-plane';
+import { tokenAccount, type Account } from '@/lib/control-planes/kubeconfig';
+import { AppError, isAppError, messageOf } from '@/lib/errors';
+import type { Rotation } from '@/lib/explore/api';
+import { keyOf, type Ref } from '@/lib/kube/object';
+import { CONTROL_PLANES, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
+import { rotatePermission } from '@/lib/rbac/permissions';
+import { operation, type Context } from '../http/operation';
+import type { KubeClient } from '../kube/client';
+import { ignoring, isKubeError } from '../kube/errors';
+import { sleep } from '../timing';
+import { openForWrite } from '../writes';
+import { accessTo } from './access';
+import type { Access } from './explorer';
+
+const POLL_MS = 250;
+const ASK_AGAIN_MS = 5_000;
+const ISSUED_WITHIN_MS = 20_000;
+/** An API server remembers for 10 s that a token was good. */
+const REFUSED_WITHIN_MS = 15_000;
+
+/**
+ * A token is tied to its ServiceAccount's UID, so deleting the account ends them all. The operator, which has
+ * credentials of its own, makes it again. The ClusterRoleBinding goes by name and is left alone.
+ */
+export const rotateCredentials = operation({
+  params: controlPlaneParams,
+  async run(context): Promise<Rotation> {
+    const { runtime, params: ref } = context;
+    await openForWrite(context, rotatePermission(ref));
+    const old = await accessTo(context, ref);
+    accountOf(old);
+
+    // Only the operator can let anyone back in, so it first has to show that it is running and can issue a token.
+    const interim = await reissue(context, ref, old, (next) => tokenOf(next) !== tokenOf(old));
+    if (!interim)
+      throw new AppError('Unavailable', 'The operator did not issue a token when asked, so none was revoked.');
+
+    const account = accountOf(interim);
+    let current: Access | undefined;
+    try {
+      await runtime.explorer.visit(interim, ({ client }) => revoke(client, account));
+      current = await reissue(context, ref, old, (next) => accountOf(next).uid !== account.uid);
+    } catch (error) {
+      if (isAppError(error, 'Conflict')) throw error;
+      // The delete may have gone through, and the operator does not watch the account.
+      await askOperator(context, ref, old).catch(() => undefined);
+      throw new AppError('Unavailable', `The rotation did not finish, so rotate again. ${messageOf(error)}`);
+    }
+    if (!current) {
+      throw new AppError(
+        'Unavailable',
+        'The old tokens are revoked, and the operator has yet to issue a new kubeconfig. Rotating again asks it again.',
+      );
+    }
+
+    const rotatedAt = new Date().toISOString();
+    const isRefused = (access: Access): Promise<boolean> =>
+      runtime.explorer
+        .visit(access, ({ client }) => client.get(SERVICE_ACCOUNTS, account))
+        .then(
+          () => false,
+          (error: unknown) => isAppError(error, 'KubeconfigUnavailable'),
+        );
+    const refused = await poll(context, REFUSED_WITHIN_MS, async () => (await isRefused(interim)) && isRefused(old));
+    return { rotatedAt, oldTokenRefused: refused ?? false };
+  },
+});
+
+const tokenOf = ({ user }: Access): string | undefined => user.token;
+const refusal = (cause: string): AppError => new AppError('Conflict', `${cause} No token was revoked.`);
+
+function accountOf(access: Access): Account {
+  const account = tokenAccount(tokenOf(access));
+  if (!account) throw refusal("This kubeconfig does not hold a ServiceAccount's token.");
+  return account;
+}
+
+/** Deletes the account, unless the operator could not make it again. */
+async function revoke(client: KubeClient, { uid, ...ref }: Account): Promise<void> {
+  const live = await client.get(SERVICE_ACCOUNTS, ref);
+  // Another rotation got there first.
+  if (!live || live.metadata.uid !== uid) return;
+  if (live.metadata.finalizers?.length)
+    throw refusal(`The ServiceAccount ${keyOf(ref)} has a finalizer, which would keep it from being replaced.`);
+  // Admission runs before the name is found to be taken, so a 409 shows that it would be let in.
+  await client
+    .create(SERVICE_ACCOUNTS, { metadata: ref }, { dryRun: true })
+    .catch(ignoring(409))
+    .catch((error: unknown) => {
+      const cause = isKubeError(error) && error.status > 0 && error.message.slice(0, 300);
+      throw cause ? refusal(`The ServiceAccount ${keyOf(ref)} could not be made again: ${cause}.`) : error;
+    });
+  await client.delete(SERVICE_ACCOUNTS, live.metadata);
+}
+
+/** The operator issues a token whenever it reconciles, and any change to the object makes it do so. */
+async function askOperator({ caller }: Context, ref: Ref, { uid }: Access): Promise<void> {
+  const annotations = { [ROTATION_ANNOTATION]: new Date().toISOString() };
+  await caller.client.patch(CONTROL_PLANES, ref, { metadata: { uid, annotations } });
+}
+
+function reissue(
+  context: Context,
+  ref: Ref,
+  old: Access,
+  isNew: (next: Access) => boolean,
+): Promise<Access | undefined> {
+  let askedAt = 0;
+  return poll(context, ISSUED_WITHIN_MS, async () => {
+    if (Date.now() - askedAt > ASK_AGAIN_MS) {
+      askedAt = Date.now();
+      await askOperator(context, ref, old);
+    }
+    const next = await accessTo(context, ref).catch((error: unknown) => {
+      // The operator withdraws the Secret from status while the control plane is not Ready.
+      if (!isAppError(error, 'KubeconfigUnavailable')) throw error;
+    });
+    return next && next.uid === old.uid && isNew(next) ? next : undefined;
+  });
+}
+
+async function poll<T>({ runtime }: Context, forMs: number, attempt: () => Promise<T>): Promise<T | undefined> {
+  const deadline = Date.now() + forMs;
+  do {
+    const result = await attempt();
+    if (result) return result;
+    await sleep(POLL_MS, runtime.signal);
+  } while (Date.now() < deadline && !runtime.signal.aborted);
+  return undefined;
+}

@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { controlPlaneParams } from '@/lib/api/requests';
+import { isAppError } from '@/lib/errors';
+import { MAX_QUERY_LENGTH, RESULT_KINDS, type SearchReply } from '@/lib/search/api';
+import { operation } from '../http/operation';
+import { SOURCES } from './sources';
+
+const RESULTS_PER_KIND = 8;
+
+const searchQuery = z.object({
+  q: z.string().max(MAX_QUERY_LENGTH).default(''),
+  kinds: z
+    .string()
+    .transform((kinds) => kinds.split(','))
+    .pipe(z.array(z.enum(RESULT_KINDS)))
+    .optional(),
+  /* The control plane whose types are searched. */
+  ...controlPlaneParams.partial().shape,
+});
+
+export const search = operation({
+  query: searchQuery,
+  async run(context): Promise<SearchReply> {
+    const { q, kinds, namespace, name } = context.query;
+    const problems = new Set<string>();
+    const lists = RESULT_KINDS.filter((kind) => kinds?.includes(kind) ?? true).map(async (kind) => {
+      const found = await SOURCES[kind](context, q, name ? { namespace, name } : undefined).catch((error: unknown) => {
+        if (!isAppError(error)) throw error;
+        if (error.code !== 'Forbidden') problems.add(error.message);
+        return [];
+      });
+      return found
+        .slice(0, RESULTS_PER_KIND)
+        .map((each) => ({ kind, name: each.name, detail: each.detail, href: each.href }));
+    });
+    return { items: (await Promise.all(lists)).flat(), problems: [...problems] };
+  },
+});

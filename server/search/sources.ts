@@ -1,0 +1,67 @@
+import { controlPlanePage, tenantPath } from '@/lib/api/paths';
+import { MAX_PAGE_SIZE } from '@/lib/fleet/query';
+import { explorePage } from '@/lib/explore/api';
+import { keyOf, type Ref } from '@/lib/kube/object';
+import { qualifiedName } from '@/lib/kube/resources';
+import { fullName } from '@/lib/mapper/type';
+import { kubeconfigPermission } from '@/lib/rbac/permissions';
+import type { ResultKind } from '@/lib/search/api';
+import { PAGES } from '@/lib/search/pages';
+import { rank, splitTypeQuery, type Searchable } from '@/lib/search/rank';
+import { lookInside } from '../explore/access';
+import type { Context } from '../http/operation';
+
+type Found = Searchable & { href: string };
+
+/** Gives its matches, best first. It reads as the list of that kind does, so it names only what the caller may read. */
+type Source = (context: Context, query: string, inView?: Ref) => Promise<Found[]>;
+
+export const SOURCES: Record<ResultKind, Source> = {
+  page: async (_, query) => rank(PAGES, query),
+  'control-plane': controlPlanes,
+
+  async tenant({ runtime, caller }, query) {
+    const tenants = await runtime.tenants.list(caller, {});
+    return rank(
+      tenants.map(({ name, parent }) => ({ name, detail: parent, href: tenantPath(name) })),
+      query,
+    );
+  },
+
+  async class({ runtime, caller }, query) {
+    const classes = await runtime.cache.classes(caller);
+    return rank(
+      classes.map(({ name }) => ({ name, href: `/control-planes?${new URLSearchParams({ class: name })}` })),
+      query,
+    );
+  },
+
+  /** Types differ by control plane, and a keystroke must not wake the fleet, so it looks inside just one. */
+  async type(context, query, inView) {
+    const { type, controlPlane } = splitTypeQuery(query);
+    const ref = controlPlane ? (await controlPlanes(context, controlPlane))[0]?.ref : inView;
+    if (!type || !ref || !(await context.caller.can(kubeconfigPermission(ref)))) return [];
+    const mapper = await lookInside(context, ref, (inside) => inside.mapper());
+    const types = mapper
+      .preferred()
+      .filter(({ verbs }) => verbs.includes('list'))
+      .map((each) => ({
+        name: qualifiedName(each),
+        aliases: [each.plural, each.kind, fullName(each), ...each.shortNames],
+        href: explorePage(ref, { type: qualifiedName(each) }),
+      }));
+    return rank(types, type).map((found) => ({ ...found, detail: `in ${keyOf(ref)}` }));
+  },
+};
+
+async function controlPlanes({ runtime, caller }: Context, query: string): Promise<(Found & { ref: Ref })[]> {
+  const { items } = await runtime.cache.page(caller, { q: query, sort: 'name', limit: MAX_PAGE_SIZE });
+  const found = items.map(({ namespace, name, clusterPath, managementNamespace }) => ({
+    name,
+    detail: namespace,
+    aliases: [clusterPath, managementNamespace],
+    href: controlPlanePage({ namespace, name }),
+    ref: { namespace: namespace || undefined, name },
+  }));
+  return rank(found, query);
+}
