@@ -30,12 +30,14 @@ export const ERROR_STATUS = {
   InvalidName: 422,
   InvalidGeneratedName: 422,
   InvalidEndpointUrl: 422,
+  EndpointHostUnknown: 422,
   HostnameTemplateUnusable: 422,
   ReservedClusterPath: 422,
   ClusterPathImmutable: 422,
   ClassNotFound: 422,
   ModeNotAllowed: 422,
   CrossNamespaceSecretRef: 422,
+  TooManyRequests: 429,
   Internal: 500,
   Unavailable: 503,
 } as const;
@@ -48,6 +50,8 @@ export interface ErrorDetails {
   suggestedName?: string;
   /** The types that an ambiguous or unknown name may have meant. */
   candidates?: string[];
+  /** In seconds. */
+  retryAfter?: number;
 }
 
 export interface ErrorBody extends ErrorDetails {

@@ -108,6 +108,11 @@ export function cliBundle(mode, outfile) {
 /** @returns {Promise<void>} */
 export async function ensureBuild() {
   await ensureDependencies();
+  await buildIfChanged();
+}
+
+/** @returns {Promise<void>} */
+export async function buildIfChanged() {
   await unlessDone('.next/planedeck-built', SOURCES, () => {
     console.error('Building Planedeck.');
     run('next', ['build'], 2);

@@ -22,15 +22,15 @@ export function runBackground(
   source: FleetWatch,
   logins: Logins,
   signal: AbortSignal,
-  tenancy: { lead(term: AbortSignal): void; activity: Activity },
+  others: { lead(term: AbortSignal): void; activity: Activity },
 ): Promise<void> {
   return runAsLeader(client, LEADER_LEASE, signal, (term) => {
     reconcileClaims(client, source, term);
     reconcileEndpoints(client, source, term);
     collectGrants(client, source, term);
-    tenancy.lead(term);
+    others.lead(term);
     void followMigrations(client, source, term);
-    void sweep(() => Promise.all([sweepLocks(client), logins.sweep(), tenancy.activity.sweep()]), term);
+    void sweep(() => Promise.all([sweepLocks(client), logins.sweep(), others.activity.sweep()]), term);
   });
 }
 

@@ -1,4 +1,5 @@
 import type { NamingProfile } from '@/lib/names/operator';
+import type { ClaimNames } from '@/lib/rbac/impersonation';
 import type { InheritanceOptions } from '@/lib/tenants/forest';
 
 export interface SignInUser {
@@ -7,13 +8,35 @@ export interface SignInUser {
   token: string;
 }
 
+export interface OidcConfig {
+  issuer: string;
+  clientId: string;
+  clientSecret?: string;
+  scopes: string[];
+  ca?: string;
+  /** Without it, the ID token goes to the API server. */
+  impersonation?: { prefix: string; claims: ClaimNames };
+}
+
+export interface WebhookConfig {
+  port: number;
+  certFile: string;
+  keyFile: string;
+  clientCa?: string;
+}
+
 /** Validated once, by the CLI. */
 export interface Config extends InheritanceOptions {
   host: string;
   port: number;
   /** Origins under which browsers reach Planedeck, beyond localhost and IP addresses. */
   publicUrls: string[];
+  trustedProxies: number;
   readOnly: boolean;
+  oidc?: OidcConfig;
+  webhook?: WebhookConfig;
+  metricsPort?: number;
+  logRequests?: boolean;
   naming?: NamingProfile;
   namespacePrefix?: string;
   sharedApiUrl?: string;

@@ -1,10 +1,27 @@
+import { requestScope } from './request-scope';
+
+export const LOG_FORMATS = ['text', 'json'] as const;
+export type LogFormat = (typeof LOG_FORMATS)[number];
+
 type Fields = Record<string, string | number | boolean | undefined>;
 
-function write(level: string, message: string, fields: Fields = {}): void {
-  const pairs = Object.entries(fields).flatMap(([key, value]) =>
-    value === undefined ? [] : `${key}=${JSON.stringify(value)}`,
-  );
-  process.stderr.write(`${[new Date().toISOString(), level, message, ...pairs].join(' ')}\n`);
+const KEY = Symbol.for('planedeck.log-format');
+const holder = globalThis as { [KEY]?: LogFormat };
+
+export function setLogFormat(format: LogFormat): void {
+  holder[KEY] = format;
+}
+
+function write(level: string, message: string, given?: Fields): void {
+  const time = new Date().toISOString();
+  const fields = { requestId: requestScope.getStore()?.id, ...given };
+  const pairs = (): string[] =>
+    Object.entries(fields).flatMap(([key, value]) => (value === undefined ? [] : `${key}=${JSON.stringify(value)}`));
+  const line =
+    holder[KEY] === 'json'
+      ? JSON.stringify({ time, level, message, ...fields })
+      : [time, level, message, ...pairs()].join(' ');
+  process.stderr.write(`${line}\n`);
 }
 
 /** Goes to standard error. Never pass a token, a cookie or a URL's query. */

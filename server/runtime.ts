@@ -1,17 +1,26 @@
 import { setMaxListeners } from 'node:events';
+import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import type { Check } from '@/lib/status/checks';
 import { Activity } from './activity/activity';
+import { WebhookRegistration } from './admission/registration';
+import { serveWebhook } from './admission/server';
 import { Authenticator } from './auth/authenticator';
+import type { Caller } from './auth/caller';
 import { Logins } from './auth/logins';
+import { Provider } from './auth/provider';
 import { RbacWatch } from './auth/rbac-watch';
 import { runBackground } from './background';
 import { Cache } from './cache/cache';
 import { FleetWatch } from './cache/fleet-watch';
-import type { Config } from './config';
+import type { Config, WebhookConfig } from './config';
 import { Explorer } from './explore/explorer';
 import { Auditor } from './findings/auditor';
 import { FindingsCache } from './findings/cache';
+import { addGauges } from './gauges';
 import type { ManagementCluster } from './kube/cluster';
+import { Metrics } from './metrics';
 import { NoticeHub } from './notices/hub';
+import { checkInstallation } from './status/installation';
 import { startTenants } from './tenants/start';
 import type { Tenants } from './tenants/tenants';
 
@@ -26,6 +35,10 @@ export interface Runtime {
   explorer: Explorer;
   auth: Authenticator;
   notices: NoticeHub;
+  metrics: Metrics;
+  admission: WebhookRegistration;
+  serveWebhook(webhook: WebhookConfig): ReturnType<typeof serveWebhook>;
+  checkInstallation(caller: Caller): Promise<Check[]>;
   /** Aborts when the process begins to stop. */
   signal: AbortSignal;
   stop(): Promise<void>;
@@ -39,12 +52,18 @@ export function startRuntime(config: Config, cluster: ManagementCluster): Runtim
 
   const source = new FleetWatch(cluster.service, config);
   const logins = new Logins(cluster.service, config.readOnly);
-  const auth = new Authenticator(cluster, logins, new RbacWatch(source.watches));
+  const provider = config.oidc && new Provider(config.oidc);
+  const auth = new Authenticator(cluster, logins, new RbacWatch(source.watches), provider);
   const cache = new Cache(source);
   const notices = new NoticeHub(source, signal);
   const auditor = new Auditor(source, config, (ref) => notices.publish({ topic: 'control-plane', ...ref }));
-  const { tenants, lead } = startTenants(cluster.service, source, config, notices, signal);
+  const tenancy = startTenants(cluster.service, source, config, notices, signal);
   const activity = new Activity(cluster.service, source, config.readOnly);
+  const admission = new WebhookRegistration(source.watches, () => notices.publish({ topic: 'session' }));
+  const metrics = new Metrics();
+  let term: AbortSignal | undefined;
+  addGauges(metrics, { cache, audit: auditor.audit, notices, isLeader: () => term?.aborted === false });
+  const lead = (begun: AbortSignal): void => tenancy.lead((term = begun));
 
   const loops = [
     auditor.run(signal),
@@ -56,11 +75,29 @@ export function startRuntime(config: Config, cluster: ManagementCluster): Runtim
     cluster,
     cache,
     findings: new FindingsCache(auditor, cache),
-    tenants,
+    tenants: tenancy.tenants,
     activity,
     explorer: new Explorer(config),
     auth,
     notices,
+    metrics,
+    admission,
+    serveWebhook: (webhook) =>
+      serveWebhook(
+        config.host,
+        webhook,
+        { service: cluster.service, source, allowedOrigins: config.allowOrigin ?? [] },
+        metrics,
+      ),
+    async checkInstallation(caller) {
+      await caller.require(PLATFORM_ADMIN);
+      const { network } = auditor.audit.evidence;
+      const isNamingFixed = config.naming !== undefined;
+      return checkInstallation(
+        { cluster, source, network, webhook: admission, isNamingFixed, provider },
+        caller.client,
+      );
+    },
     signal,
     async stop() {
       life.abort();

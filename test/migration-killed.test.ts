@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
 import * as kinds from '@/lib/kube/resources';
-import { WEBHOOKS } from '@/server/migration/freeze';
 import { statusOf } from '@/server/migration/status';
 import { operatorDeployment } from '@/server/sandbox/operator/operator';
 import { runCli, spawnCli } from './support/cli';
@@ -35,7 +35,7 @@ test('a resume stops the operator and freezes again, and will not swap over what
   await tripwire.kill(['before', 'swap'], run);
   await tripwire.expireLock();
   const intruder = { metadata: { name: 'intruder' }, spec: {} };
-  await admin.delete(WEBHOOKS, (await list(admin, WEBHOOKS))[0].metadata);
+  await admin.delete(VALIDATING_WEBHOOKS, (await list(admin, VALIDATING_WEBHOOKS))[0].metadata);
   await admin.patch(kinds.DEPLOYMENTS, operatorDeployment.metadata, { spec: { replicas: 1 } });
   await expect.poll(() => admin.create(kinds.CONTROL_PLANES, intruder)).toBeDefined();
 

@@ -22,6 +22,9 @@ import { disappears, gainsAccess, reaches } from './support/eventually';
 import { addTenant, clientFor, kubectl } from './support/kube';
 import { startSandbox } from './support/sandbox';
 
+/** These tests are of what holds even when kubectl is not guarded. The restart turns the webhook on. */
+const WITHOUT_WEBHOOK = { args: ['--without-webhook'] };
+
 let sandbox, admin, alice, bob;
 const tokens = {};
 const kubeconfigs = {};
@@ -51,7 +54,7 @@ const A_PATH = 'team-a-dev-c553f163';
 const B_PATH = 'team-b-dev-1ec61dfe';
 
 beforeAll(async () => {
-  sandbox = await startSandbox('empty');
+  sandbox = await startSandbox('empty', WITHOUT_WEBHOOK);
   admin = sandbox.as('platform-admin');
   [alice, bob] = [await tenant('team-a'), await tenant('team-b')];
 });

@@ -22,6 +22,7 @@ import { STATE_NAMESPACE } from '@/lib/state';
 import { applyRoles, createCrds } from '@/server/install';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
 import { apiAs, cp, refusal } from './support/api';
+import { SERVICE_ACCOUNT } from './support/chart';
 import { startCluster } from './support/cluster';
 import { gainsAccess } from './support/eventually';
 import { addTenant, REFERENCE, referenceCrds } from './support/kube';
@@ -552,7 +553,9 @@ describe('signing in', () => {
     const [link] = await one.printed(/http:\S+code=\S+/);
     const follow = async () => (await fetch(link, { redirect: 'manual' })).headers.get('set-cookie');
     const cookie = (await follow()).split(';')[0];
-    expect((await apiAs(one.url).call('GET', '/session', undefined, { Cookie: cookie })).body.user).toBe('planedeck');
+    expect((await apiAs(one.url).call('GET', '/session', undefined, { Cookie: cookie })).body.user).toBe(
+      SERVICE_ACCOUNT,
+    );
     expect(await follow()).toBeNull();
   });
 

@@ -17,6 +17,7 @@ import { connect } from '@/server/kube/connection';
 import { createWithNamespace } from '@/server/kube/create';
 import { exchange } from '@/server/kube/transport';
 import { cp, refusal } from './support/api';
+import { SERVICE_ACCOUNT } from './support/chart';
 import { startCluster } from './support/cluster';
 import { addTenant, kubectl } from './support/kube';
 
@@ -324,7 +325,7 @@ describe('adopting, with --inherit-rbac', () => {
   let before;
 
   test("succeeds beside Crossplane's Roles, changes nothing that is there, and lets the parent's members in", async () => {
-    await kube.create(CLUSTER_ROLE_BINDINGS, bindRole('planedeck-inherit-rbac', user('planedeck')));
+    await kube.create(CLUSTER_ROLE_BINDINGS, bindRole('planedeck-inherit-rbac', user(SERVICE_ACCOUNT)));
     await plain.stop();
     await addTenant(kube, 'old', { gail: 'owner' });
     for (const namespace of ['acme', 'old']) {

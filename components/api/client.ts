@@ -28,9 +28,6 @@ export async function send(path: string, { method, query, body, signal }: ApiOpt
     code: 'Unavailable',
     message: `Planedeck answered ${response.status}.`,
   };
-  if (code === 'Unauthenticated' && location.pathname !== '/sign-in') {
-    location.assign(withQuery('/sign-in', { next: location.pathname + location.search }));
-  }
   throw new AppError(code, message, details);
 }
 
@@ -38,7 +35,7 @@ export async function api<Reply>(path: string, options?: ApiOptions): Promise<Re
   return (await send(path, options)).json() as Promise<Reply>;
 }
 
-/** Trying again may help, and what was loaded before may still be shown. */
+/** Trying again may help, and what was loaded before may still be shown. A sign-in that ends can be renewed in place. */
 export function isPassing(error: unknown): boolean {
-  return isAppError(error, 'Unavailable');
+  return isAppError(error, 'Unavailable', 'Unauthenticated');
 }

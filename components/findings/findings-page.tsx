@@ -5,8 +5,11 @@ import type { ReactNode } from 'react';
 import type { FindingsResponse } from '@/lib/findings/api';
 import { FINDING_CODES, SEVERITIES } from '@/lib/findings/finding';
 import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
+import { UNGUARDED } from '@/lib/status/checks';
+import { useSession } from '../api/queries';
 import { Causes } from '../routing/causes';
 import { Button } from '../ui/button';
+import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { Select } from '../ui/field';
 import { Shortened } from '../ui/identifier';
@@ -25,11 +28,17 @@ export function FindingsPage(): ReactNode {
   const [view, setView] = useUrlState<Key>();
   const findings = useFindings({ ...view, limit: DEFAULT_PAGE_SIZE });
   const { data } = findings;
+  const unguarded = useSession().data?.unguarded;
   // An admin has the operator among the findings, and one fault is shown once.
   const causes = data?.causes.filter(({ id }) => id !== 'operator' || !data.codes.OperatorNotRunning);
   return (
     <FindingsFrame>
       <CatchingUp stale={data?.stale} />
+      {unguarded && (
+        <Callout tone="warn" title={UNGUARDED.summary}>
+          {UNGUARDED.remedy}
+        </Callout>
+      )}
       <Causes causes={causes} />
       <Filters view={view} data={data} onChange={(changes) => setView({ offset: undefined, ...changes })} />
       <Card flush>

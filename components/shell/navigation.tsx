@@ -1,4 +1,4 @@
-import { ArrowRightLeft, Boxes, Network, Route, ShieldAlert, TextCursorInput } from 'lucide-react';
+import { ArrowRightLeft, Boxes, HeartPulse, Network, Route, ShieldAlert, TextCursorInput } from 'lucide-react';
 import Link from 'next/link';
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
@@ -10,6 +10,7 @@ const DESTINATIONS = [
   { href: '/findings', name: 'Findings', Icon: ShieldAlert },
   { href: '/names', name: 'Name preview', Icon: TextCursorInput },
   { href: '/migrations', name: 'Migrations', Icon: ArrowRightLeft },
+  { href: '/status', name: 'Status', Icon: HeartPulse },
 ];
 
 export function Navigation(): ReactNode {

@@ -4,6 +4,7 @@ import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { useLiveQueries } from '../api/use-live-queries';
 import { PaletteButton } from '../palette/palette-button';
+import { SignInAgain } from '../sign-in/sign-in-again';
 import { Logo } from '../ui/logo';
 import { Identity } from './identity';
 import { Navigation } from './navigation';
@@ -24,6 +25,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         <Identity />
       </header>
       <main id="content">{children}</main>
+      <SignInAgain />
     </div>
   );
 }

@@ -123,6 +123,8 @@ export const signInRequest = z.union(
   'must hold either token or user',
 );
 export const signInLinkQuery = z.object({ code: text });
+export const singleSignOnQuery = z.object({ next: z.string().optional() });
+export const singleSignOnCallbackQuery = z.object({ state: text.regex(/^[\w-]+$/) });
 
 export type CreateRequest = z.infer<typeof createRequest>;
 export type PreviewRequest = z.infer<typeof previewRequest>;

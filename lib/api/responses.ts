@@ -106,6 +106,8 @@ export interface Session {
   stale: boolean;
   /** Features that are off because an API or a permission is missing. Only platform admins are told. */
   limitations: string[];
+  /** No admission webhook is registered, so kubectl bypasses the guards. Only platform admins are told. */
+  unguarded: boolean;
   denied: Denials<'create'>;
   /** The unfinished migration, if there is one. Only platform admins are told of a move. */
   migration: MigrationNotice | null;
@@ -114,7 +116,11 @@ export interface Session {
 export interface SignInOptions {
   /** The sandbox's users. */
   users: { name: string; description: string }[];
+  singleSignOn: boolean;
 }
+
+/** Why single sign-on came back to the sign-in page. */
+export type SignInFailure = 'expired' | 'refused' | 'unavailable' | 'cluster' | 'limited';
 
 /** One server-sent notice. It says only what to fetch again. */
 export interface Notice {

@@ -48,9 +48,9 @@ export function draftControlPlane(input: DraftInput, claims: Claims, fleet: Flee
 }
 
 /** The kplane CLI leaves `<name>-endpoint` behind when its control plane goes, still naming the old path. */
-function freeEndpointName(ref: Ref, clusterPath: string, fleet: Fleet): string {
+export function freeEndpointName(ref: Ref, clusterPath: string, fleet: Fleet): string {
   const usual = endpointName(ref.name);
-  const existing = fleet.endpoints.get({ ...ref, name: usual });
+  const existing = fleet.endpoints.get({ namespace: ref.namespace, name: usual });
   return !existing || (isManagedByPlanedeck(existing) && isOwnedBy(existing, ref))
     ? usual
     : `${usual}-${hash8(clusterPath)}`;

@@ -67,12 +67,19 @@ export function parseHttpUrl(url: string | null | undefined): URL | undefined {
   return url && /^https?:\/\//i.test(url) && URL.canParse(url) ? new URL(url) : undefined;
 }
 
-/** Every cluster path that a URL names, as a server that decodes escapes and does not tidy `..` would see them. */
+/** Every cluster path that a URL names, with its escapes decoded: as written, and once a client has tidied any `..`. */
 export function pathsNamedBy(url: string): string[] {
   const path = url
     .replace(/[?#].*/s, '')
     .replace(/%([0-7][0-9a-f])/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
-  return [...path.matchAll(/\/clusters(?=\/+([^/]*))/g)].map(([, name = '']) => name);
+  const segments = path.split('/');
+  const tidied: string[] = [];
+  for (const segment of segments) {
+    if (segment === '..') tidied.pop();
+    else if (segment && segment !== '.') tidied.push(segment);
+  }
+  const readings = segments.includes('..') ? [path, `/${tidied.join('/')}`] : [path];
+  return readings.flatMap((reading) => [...reading.matchAll(/\/clusters(?=\/+([^/]*))/g)].map(([, name = '']) => name));
 }
 
 /** Whether a URL ends at this cluster path, and names it once and no other. */

@@ -1,7 +1,8 @@
-import type { Claims } from '../claims/claim';
+import { isHeldBy, type Claims } from '../claims/claim';
 import { pathOf } from '../control-planes/control-plane';
 import type { Fleet } from '../fleet/fleet';
-import type { ControlPlane, Registration } from '../schemas/kplane';
+import type { ControlPlane, Endpoint, Registration } from '../schemas/kplane';
+import { writtenEndpointProblems, type KnownUrls } from './endpoint';
 import { hostnameProblems, managementNamespaceProblems, nameProblems, namespaceDeletionProblems } from './names';
 import { destroyProblems, newPathProblems, pathProblems, type PathRights } from './path';
 import { problem, type Problem, type World } from './problem';
@@ -11,12 +12,15 @@ export type Guarded = ControlPlane | Registration;
 
 export type Change =
   | ({ action: 'create'; object: Guarded } & PathRights)
-  | { action: 'update'; object: Guarded; previous: Guarded }
+  /** With `repair`, a control plane may leave a path that was never its own. The caller then claims the new one. */
+  | { action: 'update'; object: Guarded; previous: Guarded; repair?: PathRights }
+  | { action: 'expose'; object: Endpoint; previous?: Endpoint; limits?: KnownUrls }
   | { action: 'delete' | 'inspect'; object: Guarded };
 
 /** The one judge of whether an object, or a change to it, could harm another tenant or could never work. */
 export function guard(change: Change, claims: Claims, fleet: Fleet): Problem[] {
   const world = { claims, fleet };
+  if (change.action === 'expose') return added((side) => writtenEndpointProblems(side, world, change.limits), change);
   const { object } = change;
   switch (change.action) {
     case 'inspect':
@@ -24,7 +28,7 @@ export function guard(change: Change, claims: Claims, fleet: Fleet): Problem[] {
     case 'create':
       return isRegistration(object) ? registrationProblems(object, fleet) : createProblems(object, world, change);
     case 'update':
-      return updateProblems(object, change.previous, world);
+      return updateProblems(object, change.previous, world, change.repair);
     case 'delete':
       return isRegistration(object)
         ? []
@@ -75,13 +79,18 @@ function standingProblems(object: Guarded, world: World): Problem[] {
   ];
 }
 
-/** Only what the edit adds counts, so that an object that is already wrong can be repaired. */
-function updateProblems(object: Guarded, previous: Guarded, world: World): Problem[] {
-  if (!isRegistration(object) && !isRegistration(previous) && pathOf(object) !== pathOf(previous)) {
-    return [
-      problem('ClusterPathImmutable', 'clusterPath', `The cluster path cannot change from "${pathOf(previous)}".`),
-    ];
-  }
-  const known = new Set(standingProblems(previous, world).map(({ message }) => message));
-  return standingProblems(object, world).filter(({ message }) => !known.has(message));
+function updateProblems(object: Guarded, previous: Guarded, world: World, repair?: PathRights): Problem[] {
+  if (isRegistration(object) || isRegistration(previous) || pathOf(object) === pathOf(previous))
+    return added((side) => standingProblems(side, world), { object, previous });
+
+  const { claims } = world;
+  const holdsIt = isHeldBy(claims.of(pathOf(previous)), claims.holderFor(previous.metadata));
+  if (repair && !holdsIt && pathProblems(previous, world).length > 0) return newPathProblems(object, world, repair);
+  return [problem('ClusterPathImmutable', 'clusterPath', `The cluster path cannot change from "${pathOf(previous)}".`)];
+}
+
+/** Only what an edit adds counts, so that an object that is already wrong can be repaired. */
+function added<T>(problemsOf: (side: T) => Problem[], { object, previous }: { object: T; previous?: T }): Problem[] {
+  const known = new Set((previous ? problemsOf(previous) : []).map(({ message }) => message));
+  return problemsOf(object).filter(({ message }) => !known.has(message));
 }

@@ -39,7 +39,11 @@ export function newPathProblems(controlPlane: ControlPlane, world: World, rights
   const own = isHeldBy(claim, claims.holderFor(controlPlane.metadata));
 
   // Checked first and alone, so that a tenant cannot use it to learn which paths exist.
-  if (!rights.platformAdmin && !own && path !== choosePath(controlPlane.metadata, claims, fleet).value) {
+  if (
+    !rights.platformAdmin &&
+    !(own && claim?.seen) &&
+    path !== choosePath(controlPlane.metadata, claims, fleet).value
+  ) {
     return [problem('CustomClusterPath', 'clusterPath', 'Only a platform admin may choose a cluster path.')];
   }
   // Another object on the path cannot keep the claim's holder from its own data.

@@ -24,7 +24,7 @@ export function classProblems(controlPlane: ControlPlane, fleet: Fleet): Problem
 }
 
 /** The operator uses an Endpoint's URLs as written, and issues admin credentials wherever they lead. */
-function urlProblems(endpoint: Endpoint, clusterPath: string): Problem[] {
+export function urlProblems(endpoint: Endpoint, clusterPath: string): Problem[] {
   if (!writtenUrl(endpoint, 'external')) {
     return [problem('InvalidEndpointUrl', 'endpointRef', `The Endpoint "${endpoint.metadata.name}" holds no URL.`)];
   }

@@ -33,6 +33,9 @@ export interface KubeObject {
 
 export const MANAGED_BY = { 'app.kubernetes.io/managed-by': 'planedeck' } as const;
 
+/** Planedeck gives this with every write. */
+export const FIELD_MANAGER = 'planedeck';
+
 export function keyOf({ namespace, name }: Ref): string {
   return namespace ? `${namespace}/${name}` : name;
 }

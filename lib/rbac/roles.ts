@@ -1,3 +1,4 @@
+import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, WEBHOOK_CONFIGURATION } from '../admission/configuration';
 import { INGRESS_CONFIG, OPERATOR_CONFIG, OPERATOR_LEASE, SERVER_DEPLOYMENT } from '../kplane';
 import type { PolicyRule, Role, RoleBinding, Subject } from '../kube/core';
 import { MANAGED_BY } from '../kube/object';
@@ -10,6 +11,7 @@ import {
   ROLE_BINDINGS,
   typeMeta,
 } from '../kube/resources';
+import { STATE_NAMESPACE } from '../state';
 import { MEMBER_ROLES, QUOTA_NAME, TENANTS } from '../tenants/kinds';
 import { PLATFORM_ADMIN } from './permissions';
 
@@ -94,6 +96,10 @@ const service = [
   rule('apps', ['deployments'], READ, [SERVER_DEPLOYMENT]),
   rule('coordination.k8s.io', ['leases'], READ, [OPERATOR_LEASE]),
   rule('', ['configmaps'], READ, [OPERATOR_CONFIG.name, INGRESS_CONFIG.name]),
+  rule(VALIDATING_WEBHOOKS.group, [MUTATING_WEBHOOKS.plural, VALIDATING_WEBHOOKS.plural], READ, [
+    WEBHOOK_CONFIGURATION,
+  ]),
+  rule('authorization.k8s.io', ['subjectaccessreviews'], ['create']),
   ...tenancy,
 ];
 
@@ -101,6 +107,12 @@ const service = [
 const state = [
   rule('', ['configmaps', 'secrets'], [...READ, ...WRITE]),
   rule('coordination.k8s.io', ['leases'], [...READ, ...WRITE]),
+];
+
+/** Both of those, each rule with the place where it is needed. */
+export const SERVICE_RULES: (PolicyRule & { namespace?: string })[] = [
+  ...service,
+  ...state.map((each) => ({ ...each, namespace: STATE_NAMESPACE })),
 ];
 
 const RULES = { admin, owner, editor, viewer, service, state, 'inherit-rbac': inheritRbac };

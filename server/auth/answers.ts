@@ -25,6 +25,10 @@ export class Answers<T> {
     this.entries = new LRUCache({ max });
   }
 
+  forget(key: string): void {
+    this.entries.delete(key);
+  }
+
   /** While the API server is away, an answer under a minute old stands in for the one that `isFresh` wants. */
   async get(key: string, isFresh: (askedAt: number) => boolean, ask: () => Promise<T>): Promise<T> {
     const entry = this.entries.get(key) ?? {};

@@ -1,25 +1,32 @@
 import { parse, serialize } from 'cookie';
-import { LOGIN_LIFETIME_MS } from './logins';
+import type { Config } from '../config';
+import { browserOrigin, type RequestHeaders } from '../http/proxy';
+import { LOGIN_LIFETIME_MS } from './login-record';
 
-type RequestHeaders = Pick<Headers, 'get'>;
+export interface Cookie {
+  name: string;
+  path: string;
+  lifetimeMs: number;
+}
 
 /** Browsers share cookies between the ports of a host, so the port is in the name. */
-function cookieName(headers: RequestHeaders): string {
+export function loginCookie(headers: RequestHeaders): Cookie {
   const port = /:(\d+)$/.exec(headers.get('host') ?? '')?.[1];
-  return port ? `planedeck_login_${port}` : 'planedeck_login';
+  return { name: port ? `planedeck_login_${port}` : 'planedeck_login', path: '/', lifetimeMs: LOGIN_LIFETIME_MS };
 }
 
-export function readLoginCookie(headers: RequestHeaders): string | undefined {
-  return parse(headers.get('cookie') ?? '')[cookieName(headers)];
+export function readCookie(headers: RequestHeaders, { name }: Cookie): string | undefined {
+  return parse(headers.get('cookie') ?? '')[name];
 }
 
-/** A Set-Cookie value. Without a login it removes the cookie. */
-export function loginCookie(headers: RequestHeaders, login?: string): string {
-  return serialize(cookieName(headers), login ?? '', {
-    httpOnly: true,
-    sameSite: 'lax',
-    secure: headers.get('origin')?.startsWith('https:'),
-    path: '/',
-    maxAge: login ? LOGIN_LIFETIME_MS / 1000 : 0,
-  });
+/** A Set-Cookie header. Without a value it removes the cookie. */
+export function setCookie(
+  headers: RequestHeaders,
+  { publicUrls }: Config,
+  { name, path, lifetimeMs }: Cookie,
+  value?: string,
+): [string, string] {
+  const secure = browserOrigin(headers, publicUrls).startsWith('https:');
+  const maxAge = value ? lifetimeMs / 1000 : 0;
+  return ['Set-Cookie', serialize(name, value ?? '', { httpOnly: true, sameSite: 'lax', secure, path, maxAge })];
 }

@@ -1,33 +1,37 @@
-import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
+import { AppError } from '@/lib/errors';
 import type { Secret } from '@/lib/kube/core';
 import { SECRETS } from '@/lib/kube/resources';
-import { hasFormat, recordMeta, recordSelector, STATE_NAMESPACE, type RecordFormat } from '@/lib/state';
+import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
 import type { KubeClient } from '../kube/client';
 import { createWithNamespace } from '../kube/create';
-import { ignoring } from '../kube/errors';
+import { ignoring, isOutage } from '../kube/errors';
+import { backoff, sleep } from '../timing';
 import { Answers } from './answers';
+import { isExpired, LOGIN_FORMAT, LOGIN_LIFETIME_MS, loginRef, newLoginMeta, seal, unseal } from './login-record';
+import type { Login } from './login-record';
 
-export const LOGIN_LIFETIME_MS = 12 * 60 * 60 * 1000;
-
-const FORMAT: RecordFormat = { record: 'login', version: '1' };
-const EXPIRY_ANNOTATION = 'planedeck.dev/expires-at';
 /** How soon a sign-out on one replica is noticed by the others. */
 const RECHECK_MS = 5_000;
 const MAX_LOGINS = 10_000;
 
-/** `self` is the kubeconfig's own user, signed in by the one-time link. */
-export type Credential = { token: string } | 'self';
+const RENEWING_ANNOTATION = 'planedeck.dev/renewing-since';
+/** Longer than a renewal can take, so a mark this old was left by a replica that died. */
+const RENEWAL_MS = 20_000;
+const SAVE_ATTEMPTS = 6;
 
-/**
- * A login is a Secret whose name and encryption key both derive from the cookie, so it works on every replica,
- * needs no shared key, and is useless to whoever can read only the cluster. It stays in this process's memory when
- * Planedeck may not write, and for the kubeconfig's user.
- */
+/** `self` is the kubeconfig's own user, signed in by the one-time link. */
+export type Credential = Login | 'self';
+
+/** Trades a login for its successor. Undefined if the provider has ended it. */
+type Renew = (login: Login) => Promise<Login | undefined>;
+
+/** Where logins are kept: in the cluster, or in memory when Planedeck may not write and for the kubeconfig's user. */
 export class Logins {
   private readonly local = new LRUCache<string, Credential>({ max: MAX_LOGINS, ttl: LOGIN_LIFETIME_MS });
-  private readonly lookups = new Answers<Credential | undefined>(MAX_LOGINS);
-  private lastSignOut = -Infinity;
+  private readonly lookups = new Answers<Login | undefined>(MAX_LOGINS);
+  private readonly renewals = new Map<string, Promise<Login | undefined>>();
 
   constructor(
     private readonly client: KubeClient,
@@ -37,73 +41,90 @@ export class Logins {
   /** Resolves to the cookie's value. */
   async open(credential: Credential): Promise<string> {
     const cookie = randomBytes(32).toString('base64url');
-    const stored =
-      credential !== 'self' &&
-      !this.readOnly &&
-      (await createWithNamespace(this.client, SECRETS, seal(cookie, credential.token)).catch(ignoring(403)));
-    if (!stored) this.local.set(cookie, credential);
+    const store = (login: Login): Promise<Secret | undefined> =>
+      createWithNamespace(this.client, SECRETS, { metadata: newLoginMeta(cookie), data: seal(cookie, login) }).catch(
+        ignoring(403),
+      );
+    if (credential === 'self' || this.readOnly || !(await store(credential))) this.local.set(cookie, credential);
     return cookie;
   }
 
   async find(cookie: string): Promise<Credential | undefined> {
-    const isFresh = (askedAt: number): boolean =>
-      askedAt > this.lastSignOut && performance.now() - askedAt < RECHECK_MS;
-    return (
-      this.local.get(cookie) ??
-      this.lookups.get(cookie, isFresh, async () => {
-        const secret = await this.client.get(SECRETS, refFor(cookie)).catch(ignoring(403));
-        return secret && hasFormat(secret.metadata, FORMAT) && !isExpired(secret) ? unseal(cookie, secret) : undefined;
-      })
-    );
+    const isFresh = (askedAt: number): boolean => performance.now() - askedAt < RECHECK_MS;
+    const read = async (): Promise<Login | undefined> =>
+      unseal(cookie, await this.client.get(SECRETS, loginRef(cookie)).catch(ignoring(403)));
+    return this.local.get(cookie) ?? this.lookups.get(cookie, isFresh, read);
+  }
+
+  /** A refresh token is good once, so however many requests and replicas find `due` in need of it, one renews it. */
+  renew(cookie: string, due: Login, renew: Renew): Promise<Login | undefined> {
+    const start = (): Promise<Login | undefined> =>
+      (this.local.has(cookie) ? this.renewLocal(cookie, due, renew) : this.renewStored(cookie, due, renew)).finally(
+        () => {
+          this.renewals.delete(cookie);
+          this.lookups.forget(cookie);
+        },
+      );
+    const renewal = this.renewals.get(cookie) ?? start();
+    this.renewals.set(cookie, renewal);
+    return renewal;
   }
 
   async close(cookie: string): Promise<void> {
     if (this.local.delete(cookie) || this.readOnly) return;
-    await this.client.delete(SECRETS, refFor(cookie)).catch(ignoring(403));
-    this.lastSignOut = performance.now();
+    await this.client.delete(SECRETS, loginRef(cookie)).catch(ignoring(403));
+    this.lookups.forget(cookie);
   }
 
   async sweep(): Promise<void> {
-    const selection = { namespace: STATE_NAMESPACE, labelSelector: recordSelector(FORMAT), metadataOnly: true };
+    const selection = { namespace: STATE_NAMESPACE, labelSelector: recordSelector(LOGIN_FORMAT), metadataOnly: true };
     const { items } = await this.client.list(SECRETS, selection);
     for (const secret of items.filter(isExpired)) await this.client.delete(SECRETS, secret.metadata);
   }
-}
 
-const derive = (cookie: string, purpose: string, bytes: number): Buffer =>
-  Buffer.from(hkdfSync('sha256', cookie, '', `planedeck login ${purpose}`, bytes));
+  private async renewLocal(cookie: string, due: Login, renew: Renew): Promise<Login | undefined> {
+    const current = this.local.get(cookie);
+    if (current !== due) return current === 'self' ? undefined : current;
+    const next = await renew(due);
+    // It may have been closed meanwhile.
+    if (this.local.has(cookie)) this.local.set(cookie, next, { noUpdateTTL: true });
+    return this.local.get(cookie) && next;
+  }
 
-function refFor(cookie: string): { namespace: string; name: string } {
-  return { namespace: STATE_NAMESPACE, name: `login-${derive(cookie, 'name', 16).toString('hex')}` };
-}
+  /** The mark on the Secret is the lock: the API server lets one conditional write of it through. */
+  private async renewStored(cookie: string, due: Login, renew: Renew): Promise<Login | undefined> {
+    // Spending the refresh token without saving the next would end the login for the replicas that can.
+    if (this.readOnly) return due;
+    const ref = loginRef(cookie);
+    const deadline = Date.now() + RENEWAL_MS * 1.5;
+    for (; Date.now() < deadline; await sleep(50)) {
+      const secret = await this.client.get(SECRETS, ref);
+      const current = unseal(cookie, secret);
+      if (!secret || !current || current.grant?.renewAt !== due.grant?.renewAt) return current;
+      if (Date.now() - Date.parse(secret.metadata.annotations?.[RENEWING_ANNOTATION] ?? '') < RENEWAL_MS) continue;
 
-function isExpired({ metadata }: Secret): boolean {
-  return Date.parse(metadata.annotations?.[EXPIRY_ANNOTATION] ?? '') < Date.now();
-}
+      const { resourceVersion } = secret.metadata;
+      const mark = { metadata: { resourceVersion, annotations: { [RENEWING_ANNOTATION]: new Date().toISOString() } } };
+      if (!(await this.client.patch(SECRETS, ref, mark).catch(ignoring(404, 409)))) continue;
+      const next = await renew(current).catch(async (error: unknown) => {
+        await this.save(cookie, current);
+        throw error;
+      });
+      return next ? this.save(cookie, next) : this.close(cookie).then(() => undefined);
+    }
+    throw new AppError('Unavailable', 'Another replica is still renewing your sign-in. Try again in a moment.');
+  }
 
-function seal(cookie: string, token: string): Secret {
-  const nonce = randomBytes(12);
-  const cipher = createCipheriv('aes-256-gcm', derive(cookie, 'key', 32), nonce);
-  const sealed = Buffer.concat([cipher.update(JSON.stringify({ token })), cipher.final()]);
-  const metadata = recordMeta(FORMAT, refFor(cookie).name);
-  const expiry = new Date(Date.now() + LOGIN_LIFETIME_MS).toISOString();
-  return {
-    metadata: { ...metadata, annotations: { ...metadata.annotations, [EXPIRY_ANNOTATION]: expiry } },
-    data: {
-      nonce: nonce.toString('base64'),
-      sealed: sealed.toString('base64'),
-      tag: cipher.getAuthTag().toString('base64'),
-    },
-  };
-}
-
-function unseal(cookie: string, { data = {} }: Secret): Credential | undefined {
-  const bytes = (key: string): Buffer => Buffer.from(data[key] ?? '', 'base64');
-  try {
-    const decipher = createDecipheriv('aes-256-gcm', derive(cookie, 'key', 32), bytes('nonce'), { authTagLength: 16 });
-    decipher.setAuthTag(bytes('tag'));
-    return JSON.parse(Buffer.concat([decipher.update(bytes('sealed')), decipher.final()]).toString()) as Credential;
-  } catch {
-    return undefined;
+  /** By now the old refresh token is spent, so this outlasts a short outage. A login closed meanwhile stays closed. */
+  private async save(cookie: string, login: Login): Promise<Login | undefined> {
+    const patch = { metadata: { annotations: { [RENEWING_ANNOTATION]: null } }, data: seal(cookie, login) };
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return (await this.client.patch(SECRETS, loginRef(cookie), patch).catch(ignoring(404))) && login;
+      } catch (error) {
+        if (!isOutage(error) || attempt === SAVE_ATTEMPTS) throw error;
+        await sleep(backoff(attempt, 2_000));
+      }
+    }
   }
 }

@@ -6,43 +6,47 @@ import { CONTROL_PLANES } from '@/lib/kube/resources';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { anonymousOperation, operation } from '../http/operation';
 import { writeRefusal } from '../writes';
-import { loginCookie, readLoginCookie } from './cookie';
+import { loginCookie, readCookie, setCookie } from './cookie';
 
 export const getSignInOptions = anonymousOperation({
   run: async ({ runtime }): Promise<SignInOptions> => ({
     users: runtime.config.signInUsers.map(({ name, description }) => ({ name, description })),
+    singleSignOn: runtime.auth.provider !== undefined,
   }),
 });
 
 export const signIn = anonymousOperation({
   body: signInRequest,
-  async run({ runtime: { auth, config }, request, body }) {
-    const token =
-      'token' in body
-        ? body.token.trim().replace(/^Bearer\s+/i, '')
-        : config.signInUsers.find(({ name }) => name === body.user)?.token;
-    if (token === undefined) throw new AppError('Unauthenticated', 'There is no such user here.', { field: 'user' });
-    const { identity } = await auth.callerFor({ token });
-    const cookie = loginCookie(request.headers, await auth.logins.open({ token }));
-    return Response.json({ user: identity.username }, { headers: { 'Set-Cookie': cookie } });
-  },
+  run: ({ runtime: { auth, config }, request: { headers }, body }) =>
+    auth.signInLimit.attempt(async () => {
+      const token =
+        'token' in body
+          ? body.token.trim().replace(/^Bearer\s+/i, '')
+          : config.signInUsers.find(({ name }) => name === body.user)?.token;
+      if (token === undefined) throw new AppError('Unauthenticated', 'There is no such user here.', { field: 'user' });
+      const { identity } = await auth.callerFor({ token });
+      const cookie = setCookie(headers, config, loginCookie(headers), await auth.logins.open({ token }));
+      return Response.json({ user: identity.username }, { headers: [cookie] });
+    }),
 });
 
 export const signInByLink = anonymousOperation({
   query: signInLinkQuery,
-  async run({ runtime: { auth }, request, query }) {
-    if (!auth.redeemLinkCode(query.code))
+  status: 303,
+  async run({ runtime: { auth, config }, request: { headers }, query }) {
+    if (!(await auth.signInLimit.attempt(async () => auth.redeemLinkCode(query.code))))
       return new Response(null, { status: 303, headers: { Location: '/sign-in?link=spent' } });
-    const cookie = loginCookie(request.headers, await auth.logins.open('self'));
-    return new Response(null, { status: 303, headers: { Location: '/', 'Set-Cookie': cookie } });
+    const cookie = setCookie(headers, config, loginCookie(headers), await auth.logins.open('self'));
+    return new Response(null, { status: 303, headers: [['Location', '/'], cookie] });
   },
 });
 
 export const signOut = anonymousOperation({
-  async run({ runtime: { auth }, request }) {
-    const cookie = readLoginCookie(request.headers);
-    if (cookie) await auth.logins.close(cookie);
-    return new Response(null, { status: 204, headers: { 'Set-Cookie': loginCookie(request.headers) } });
+  status: 204,
+  async run({ runtime: { auth, config }, request: { headers } }) {
+    const cookie = readCookie(headers, loginCookie(headers));
+    if (cookie) await auth.signOut(cookie);
+    return new Response(null, { status: 204, headers: [setCookie(headers, config, loginCookie(headers))] });
   },
 });
 
@@ -59,6 +63,7 @@ export const getSession = operation({
       scope: cache.scope ?? null,
       stale: cache.watches.isStale,
       limitations: platformAdmin ? cache.watches.limitations() : [],
+      unguarded: platformAdmin && runtime.admission.state === 'off',
       migration: cache.migrations.notice(platformAdmin),
       denied: { create: writeRefusal(runtime)?.message ?? createDenial },
     };

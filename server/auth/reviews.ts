@@ -2,7 +2,7 @@ import type { Permission } from '@/lib/rbac/permissions';
 import type { Identity } from '@/lib/rbac/subjects';
 import type { KubeClient } from '../kube/client';
 
-/* Both reviews are made as the user, so they need no right of Planedeck's own, and neither stores anything. */
+/* No review stores anything. The first two are made as the user, so they need no right of Planedeck's own. */
 
 export async function reviewAccess(client: KubeClient, resourceAttributes: Permission): Promise<boolean> {
   const { status } = await client.request<{ status: { allowed: boolean } }>({
@@ -22,4 +22,23 @@ export async function reviewIdentity(client: KubeClient): Promise<Identity> {
     repeatable: true,
   });
   return { username: status.userInfo.username ?? '', groups: status.userInfo.groups ?? [] };
+}
+
+/** For the webhook, which is told who the user is and has no credential of theirs. */
+export async function reviewAccessOf(
+  service: KubeClient,
+  { username: user, ...rest }: { username: string; groups?: string[] },
+  resourceAttributes: Permission,
+): Promise<boolean> {
+  const { status } = await service.request<{ status: { allowed: boolean } }>({
+    method: 'POST',
+    path: '/apis/authorization.k8s.io/v1/subjectaccessreviews',
+    body: {
+      apiVersion: 'authorization.k8s.io/v1',
+      kind: 'SubjectAccessReview',
+      spec: { user, ...rest, resourceAttributes },
+    },
+    repeatable: true,
+  });
+  return status.allowed;
 }

@@ -41,6 +41,11 @@ export class Cache {
     return this.source.hasGatewayApi;
   }
 
+  /** For metrics, which name nobody. */
+  countByStatus(): Record<string, number> {
+    return this.table.query({ limit: 1 }, 'all').counts;
+  }
+
   /** The whole fleet, for the guards to consult. Reply only with what the permission covers. */
   async open(caller: Caller, wanted: Permission, options?: { now?: boolean }): Promise<Fleet> {
     await caller.require(wanted, options);

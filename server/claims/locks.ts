@@ -11,6 +11,8 @@ import { microTime } from '../kube/lease';
 
 const FORMAT: RecordFormat = { record: 'lock', version: '1' };
 const SETTLED_ANNOTATION = 'planedeck.dev/settled';
+/** Taken by the webhook, which never learns how the create ended. It does not keep its own holder out. */
+const ADMITTED_ANNOTATION = 'planedeck.dev/admitted';
 
 /** A create must have sent its last write by this long after it took its first lock. */
 export const CREATE_DEADLINE_MS = 15_000;
@@ -27,22 +29,31 @@ export interface Lock {
 const ageOf = ({ spec }: Lease): number => Date.now() - Date.parse(spec?.renewTime ?? '');
 
 /** Locks a name, such as `hostname/dev.example.com`, for one create. Undefined if another has it. */
-export async function takeLock(client: KubeClient, subject: string, holder: Ref): Promise<Lock | undefined> {
+export async function takeLock(
+  client: KubeClient,
+  subject: string,
+  holder: Ref,
+  admitting = false,
+): Promise<Lock | undefined> {
   const metadata = recordMeta(FORMAT, `lock-${createHash('sha256').update(subject).digest('hex').slice(0, 32)}`);
+  if (admitting) metadata.annotations = { ...metadata.annotations, [ADMITTED_ANNOTATION]: 'true' };
   const spec = { holderIdentity: keyOf(holder), leaseDurationSeconds: LOCK_SECONDS, renewTime: microTime() };
 
-  async function takeOver(): Promise<Lease | undefined> {
+  async function takeOver(): Promise<Lease | 'joined' | undefined> {
     const existing = await client.get(LEASES, metadata);
     if (!existing) return client.create(LEASES, { metadata, spec });
     const finished = existing.metadata.annotations?.[SETTLED_ANNOTATION] || ageOf(existing) > LOCK_SECONDS * 1000;
-    if (!finished && existing.spec?.holderIdentity === spec.holderIdentity) {
+    const isOwn = !finished && existing.spec?.holderIdentity === spec.holderIdentity;
+    if (isOwn && admitting && ageOf(existing) < CREATE_DEADLINE_MS) return 'joined';
+    if (isOwn && !admitting && !existing.metadata.annotations?.[ADMITTED_ANNOTATION]) {
       throw new AppError(
         'Conflict',
         `Another create of "${holder.name}" is under way. If that failed, try again in ${LOCK_SECONDS} s.`,
         { field: 'name' },
       );
     }
-    if (!finished || (await client.get(CONTROL_PLANES, refOf(existing.spec?.holderIdentity ?? '')))) return undefined;
+    const stands = async (): Promise<unknown> => client.get(CONTROL_PLANES, refOf(existing.spec?.holderIdentity ?? ''));
+    if (!isOwn && (!finished || (await stands()))) return undefined;
     return client.update(LEASES, {
       metadata: { ...metadata, resourceVersion: existing.metadata.resourceVersion },
       spec,
@@ -53,6 +64,7 @@ export async function takeLock(client: KubeClient, subject: string, holder: Ref)
     (await createWithNamespace(client, LEASES, { metadata, spec }).catch(ignoring(409))) ??
     (await takeOver().catch(ignoring(404, 409)));
   if (!lease) return undefined;
+  if (lease === 'joined') return { settle: async () => undefined, release: async () => undefined };
   const settled = { resourceVersion: lease.metadata.resourceVersion, annotations: { [SETTLED_ANNOTATION]: 'true' } };
   return {
     settle: () => client.patch(LEASES, metadata, { metadata: settled }),

@@ -5,6 +5,7 @@ import { CONFIG_MAPS, CONTROL_PLANES } from '@/lib/kube/resources';
 import type { KubeClient } from '../kube/client';
 import { createWithNamespace } from '../kube/create';
 import { ignoring } from '../kube/errors';
+import { CREATE_DEADLINE_MS } from './locks';
 
 export interface TakenClaim {
   /** Records that the control plane now exists. */
@@ -21,7 +22,7 @@ export async function takeClaim(
   client: KubeClient,
   path: string,
   holder: Holder,
-  reattach = false,
+  { reattach = false, admitting = false } = {},
 ): Promise<TakenClaim | undefined> {
   const before = await client.get(CONFIG_MAPS, claimRef(path));
   const previous = before && readClaim(before);
@@ -29,6 +30,10 @@ export async function takeClaim(
     const retained = reattach && previous.holder && previous.seen && !(await isInUse(client, previous));
     if (!retained) return undefined;
   }
+
+  // The dashboard has just taken it for this very create, and will confirm or undo it.
+  if (admitting && previous && Date.now() - Date.parse(previous.claimedAt) < CREATE_DEADLINE_MS)
+    return { confirm: async () => undefined, undo: async () => undefined };
 
   // Rewritten even for the same holder, so that a release that is under way fails its precondition.
   const wanted = claimRecord({ path, holder, seen: previous?.seen ?? false, claimedAt: new Date().toISOString() });

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import { Command } from 'commander';
 import { AppError } from '@/lib/errors';
 import type { FindingsPage } from '@/lib/findings/api';
@@ -8,15 +7,13 @@ import { FleetWatch } from '../cache/fleet-watch';
 import { Auditor } from '../findings/auditor';
 import type { KubeClient } from '../kube/client';
 import type { ClusterOptions } from '../kube/cluster';
-import { waitUntil } from '../timing';
 import { connectTo } from './connect';
 import { withKplaneFlags, type KplaneOptions } from './kplane-flags';
 import { flag, withClusterFlags } from './options';
 import { note, say } from './output';
+import { whileWatching } from './watching';
 
 type Options = ClusterOptions & KplaneOptions & { json?: boolean };
-
-const LOAD_TIMEOUT_MS = 10 * 60_000;
 
 export function auditCommand(): Command {
   const description = 'list what could make tenants collide, writing nothing; exits 1 on a critical finding';
@@ -34,22 +31,15 @@ async function audit(options: Options): Promise<void> {
 }
 
 async function auditOnce(client: KubeClient, options: Options): Promise<FindingsPage & { limitations: string[] }> {
-  const life = new AbortController();
-  setMaxListeners(0, life.signal);
   const source = new FleetWatch(client, options);
   const auditor = new Auditor(source, options);
   const { watches } = source;
-  const watching = watches.run(life.signal);
-  try {
-    await waitUntil('the fleet to load', () => !watches.isStale, { timeoutMs: LOAD_TIMEOUT_MS });
+  return whileWatching(source, async () => {
     // A fleet that could not be read has no findings either, and must not pass for a clean one.
     const refusal = watches.guardsRefusal();
     if (refusal) throw refusal;
     if (!source.scope) throw new AppError('Unavailable', "This cluster lacks kplane's CRDs. Check --context.");
     await auditor.catchUp();
     return { ...queryFindings(auditor.audit, {}, FULL_RIGHTS, Date.now()), limitations: watches.limitations() };
-  } finally {
-    life.abort();
-    await watching;
-  }
+  });
 }

@@ -3,6 +3,7 @@ import { isAppError } from '@/lib/errors';
 import { description, version } from '@/package.json';
 import { isKubeError } from '../kube/errors';
 import { auditCommand } from './audit';
+import { doctorCommand } from './doctor';
 import { installCommand } from './install';
 import { migrateCommand } from './migrate';
 import { note } from './output';
@@ -10,7 +11,14 @@ import { sandboxCommand } from './sandbox';
 import { serveCommand } from './serve';
 
 const program = new Command('planedeck').description(description).version(version);
-for (const command of [sandboxCommand(), serveCommand(), installCommand(), migrateCommand(), auditCommand()]) {
+for (const command of [
+  sandboxCommand(),
+  serveCommand(),
+  installCommand(),
+  migrateCommand(),
+  auditCommand(),
+  doctorCommand(),
+]) {
   program.addCommand(command.showHelpAfterError('Add --help to see the flags.'));
 }
 

@@ -29,7 +29,7 @@ export function withClusterFlags(command: Command): Command {
 export const portFlag = (): Option =>
   flag('--port <number>', "the dashboard's port; 0 picks a free one").argParser(parsePort).default(4480);
 
-function parsePort(value: string): number {
+export function parsePort(value: string): number {
   if (!/^\d+$/.test(value) || Number(value) > 65535)
     throw new InvalidArgumentError('It must be a number from 0 to 65535.');
   return Number(value);

@@ -13,6 +13,7 @@ interface Options {
   port: number;
   dataDir?: string;
   scenario?: ScenarioName;
+  withoutWebhook?: boolean;
 }
 
 export function sandboxCommand(): Command {
@@ -23,18 +24,21 @@ export function sandboxCommand(): Command {
     .addOption(
       flag('--scenario <name>', 'what a new sandbox starts with (default: demo)').choices(Object.keys(SCENARIOS)),
     )
+    .addOption(flag('--without-webhook', 'turn the admission webhook off, to see what kubectl can then do'))
     .action(runSandbox);
 }
 
-function runSandbox({ port, dataDir, scenario }: Options): Promise<void> {
+function runSandbox({ port, dataDir, scenario, withoutWebhook }: Options): Promise<void> {
   return withLifetime(async (lifetime) => {
     const directory = resolve(dataDir ?? defaultDataDirectory(scenario ?? 'demo'));
     const dashboard = await openDashboard(LOOPBACK, port, lifetime);
     const sandbox = await startSandbox({ ...lifetime, directory, scenario, say });
-    await dashboard.start(
-      { host: LOOPBACK, port, publicUrls: [], readOnly: false, ...sandbox.config },
+    const webhook = withoutWebhook ? undefined : sandbox.config.webhook;
+    const { ports } = await dashboard.start(
+      { host: LOOPBACK, port, publicUrls: [], trustedProxies: 0, readOnly: false, ...sandbox.config, webhook },
       sandbox.cluster,
     );
+    await sandbox.registerWebhook(ports.webhook);
     await sandbox.announce(dashboard.url);
 
     say(`\nPlanedeck is ready at ${dashboard.url}\n`);

@@ -6,22 +6,28 @@ import { reviewAccess } from '../auth/reviews';
 import { isLoopback, type Config } from '../config';
 import type { KubeClient } from '../kube/client';
 import type { ClusterOptions } from '../kube/cluster';
+import { setLogFormat } from '../log';
 import { findUnderWay } from '../migration/journals';
+import { sleep } from '../timing';
+import { certificatesFlag } from './certificates';
 import { connectTo } from './connect';
 import { openDashboard } from './dashboard';
 import { withKplaneFlags } from './kplane-flags';
 import { withLifetime } from './lifetime';
+import { oidcConfig, withOidcFlags, type OidcOptions } from './oidc-flags';
 import { collectGroups, collectOrigins, flag, portFlag, withClusterFlags } from './options';
 import { say } from './output';
-import { tenantCaFlag } from './tenant-ca';
+import { webhookConfig, withServiceFlags, type ServiceOptions } from './service-flags';
 import { inheritRbacFlag, managedByFlag } from './tenant-flags';
 
 type Options = ClusterOptions &
+  OidcOptions &
+  ServiceOptions &
   Omit<Config, 'publicUrls' | 'signInUsers' | 'readOnly'> & { publicUrl: string[]; readOnly?: boolean };
 
 export function serveCommand(): Command {
   const command = new Command('serve').description('run the dashboard against a management cluster');
-  return withKplaneFlags(withClusterFlags(command))
+  withKplaneFlags(withClusterFlags(command))
     .addOption(flag('--host <address>', 'the address to listen on').default('127.0.0.1'))
     .addOption(portFlag())
     .addOption(
@@ -30,7 +36,6 @@ export function serveCommand(): Command {
         .default([], 'none'),
     )
     .addOption(flag('--read-only', 'write nothing at all to the cluster'))
-    .addOption(tenantCaFlag())
     .addOption(
       flag('--system-group <group>', 'an API group whose CRDs are in every control plane; repeatable')
         .argParser(collectGroups)
@@ -38,7 +43,8 @@ export function serveCommand(): Command {
     )
     .addOption(inheritRbacFlag())
     .addOption(managedByFlag())
-    .action(serve);
+    .addOption(certificatesFlag('--tenant-ca <file>', "the CA of control planes' certificates, as PEM"));
+  return withServiceFlags(withOidcFlags(command)).action(serve);
 }
 
 function serve(options: Options): Promise<void> {
@@ -47,18 +53,26 @@ function serve(options: Options): Promise<void> {
       ...options,
       publicUrls: options.publicUrl,
       readOnly: options.readOnly ?? false,
+      oidc: oidcConfig(options),
+      webhook: webhookConfig(options),
+      logRequests: true,
       signInUsers: [],
     };
+    setLogFormat(options.logFormat ?? (process.stderr.isTTY ? 'text' : 'json'));
     const dashboard = await openDashboard(config.host, config.port, lifetime);
     const cluster = await connectTo(options, say);
     await checkCluster(cluster.service);
-    const { cache, auth } = await dashboard.start(config, cluster);
+    const { cache, auth, ports } = await dashboard.start(config, cluster);
 
     for (const limitation of cache.watches.limitations()) say(limitation);
+    if (ports.webhook) say(`The admission webhook is on port ${ports.webhook}.`);
+    if (ports.metrics) say(`Metrics are on port ${ports.metrics}, at /metrics.`);
     say(`Planedeck is ready at ${dashboard.url}${config.readOnly ? ' (read-only)' : ''}`);
     if (isLoopback(config.host))
       say(`Sign in once as the kubeconfig's user: ${dashboard.url}/api/v1/sign-in/link?code=${auth.issueLinkCode()}`);
     await lifetime.interrupted;
+    // Kubernetes goes on sending requests to a pod for a moment after it has told it to stop.
+    await sleep(options.shutdownDelay * 1000);
   });
 }
 

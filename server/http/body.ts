@@ -3,7 +3,11 @@ import { AppError, messageOf } from '@/lib/errors';
 export const MEGABYTE = 1_000_000;
 
 /** Reads a JSON body, and stops at the limit whether or not the sender declared a length. */
-export async function readJson(request: Request, limit = MEGABYTE): Promise<unknown> {
+export async function readJson(
+  request: Pick<Request, 'headers' | 'body'>,
+  limit = MEGABYTE,
+  mayBeEmpty = false,
+): Promise<unknown> {
   const tooLarge = new AppError('TooLarge', `The request body is over the limit of ${limit / MEGABYTE} MB.`);
   if (Number(request.headers.get('content-length')) > limit) throw tooLarge;
 
@@ -20,6 +24,7 @@ export async function readJson(request: Request, limit = MEGABYTE): Promise<unkn
     }
     chunks.push(next.value);
   }
+  if (size === 0 && mayBeEmpty) return undefined;
   try {
     return JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)));
   } catch (error) {

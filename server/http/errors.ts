@@ -1,7 +1,8 @@
-import { AppError, ERROR_STATUS, isAppError, type ErrorBody } from '@/lib/errors';
+import { AppError, ERROR_STATUS, isAppError, type ErrorBody, type ErrorCode } from '@/lib/errors';
 import { explainQuotaRefusal } from '@/lib/tenants/quota';
 import { isKubeError, isOutage, type KubeError } from '../kube/errors';
 import { log } from '../log';
+import { requestScope } from '../request-scope';
 
 /** The one place where a failure becomes a status and a body. */
 export function errorReply(error: unknown): { status: number; body: { error: ErrorBody } } {
@@ -13,7 +14,11 @@ function toAppError(error: unknown): AppError {
   if (isAppError(error)) return error;
   if (isKubeError(error)) return fromKubernetes(error);
   log.error('unexpected failure', { cause: error instanceof Error ? error.stack : String(error) });
-  return new AppError('Internal', "Something went wrong in Planedeck. The server's log has the cause.");
+  const id = requestScope.getStore()?.id;
+  return new AppError(
+    'Internal',
+    `Something went wrong in Planedeck. The server's log has the cause${id ? `, under ${id}` : ''}.`,
+  );
 }
 
 function fromKubernetes(error: KubeError): AppError {
@@ -27,6 +32,9 @@ function fromKubernetes(error: KubeError): AppError {
   }
   if (status === 401)
     return new AppError('Unauthenticated', 'The API server no longer accepts your token. Sign in again.');
+  // The webhook's refusal is a guard's, and comes back as it would have from here.
+  const guarded = /planedeck\.dev" denied the request: (.*) \((\w+)\)$/s.exec(message);
+  if (guarded && Object.hasOwn(ERROR_STATUS, reason)) return new AppError(reason as ErrorCode, guarded[1] ?? message);
   if (status === 403) return explainQuotaRefusal(message) ?? new AppError('Forbidden', message);
   if (status === 404) return new AppError('NotFound', message);
   if (status === 409) return new AppError(reason === 'AlreadyExists' ? 'AlreadyExists' : 'Conflict', message);

@@ -10,14 +10,16 @@ type Next = (request: IncomingMessage, response: ServerResponse) => Promise<void
 const OPEN_PATHS = /^\/(api\/|_next\/|sign-in$|icon\.svg$)/;
 
 /** What every request passes before Next.js sees it: health checks, the origin check, headers, and sign-in for pages. */
-export function front(runtime: Runtime, next: Next, dev: boolean): RequestListener {
+export function front(runtime: Runtime, next: Next, dev: boolean, isLeaving: () => boolean): RequestListener {
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method = 'GET', url = '/', headers } = request;
     const [path = ''] = url.split('?', 1);
+    if (isLeaving()) response.setHeader('Connection', 'close');
     // Before the Host check, since a probe may use any name.
     if (path === '/healthz' || path === '/readyz') {
-      const ready = path === '/healthz' || runtime.cache.watches.hasStarted;
-      response.writeHead(ready ? 200 : 503, { 'Content-Type': 'text/plain' }).end(ready ? 'ok\n' : 'loading\n');
+      const unready = isLeaving() ? 'stopping' : runtime.cache.watches.hasStarted ? undefined : 'loading';
+      const answer = (path === '/readyz' && unready) || 'ok';
+      response.writeHead(answer === 'ok' ? 200 : 503, { 'Content-Type': 'text/plain' }).end(`${answer}\n`);
       return;
     }
     checkOrigin(method, headers, runtime.config.publicUrls);

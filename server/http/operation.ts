@@ -29,28 +29,37 @@ interface Definition<Base, Params, Query, Body> {
   run(context: Base & { params: Params; query: Query; body: Body }): Promise<unknown>;
 }
 
-export type RouteHandler = (request: Request, route: { params: Promise<unknown> }) => Promise<Response>;
+/** What a call takes, for the OpenAPI document. */
+export interface Signature extends Omit<Definition<unknown, unknown, unknown, unknown>, 'run'> {
+  anonymous: boolean;
+}
+
+type Handle = (request: Request, route: { params: Promise<unknown> }) => Promise<Response>;
+export type RouteHandler = Handle & { signature: Signature };
 
 /** A route handler that authenticates, then validates, then runs, and records whatever that changed. */
 export function operation<Params, Query, Body>(definition: Definition<Context, Params, Query, Body>): RouteHandler {
   const run: typeof definition.run = (context) => recording(context, () => definition.run(context));
-  return handler({ ...definition, run }, async (context) => ({
+  const handle = handler({ ...definition, run }, async (context) => ({
     ...context,
     caller: await context.runtime.auth.authenticate(context.request.headers),
   }));
+  return Object.assign(handle, { signature: { ...definition, anonymous: false } });
 }
 
 /** For signing in and out, and nothing else. */
 export function anonymousOperation<Params, Query, Body>(
   definition: Definition<AnonymousContext, Params, Query, Body>,
 ): RouteHandler {
-  return handler(definition, async (context) => context);
+  const handle = handler(definition, async (context) => context);
+  return Object.assign(handle, { signature: { ...definition, anonymous: true } });
 }
 
 function handler<Base, Params, Query, Body>(
   definition: Definition<Base, Params, Query, Body>,
   admit: (context: AnonymousContext) => Promise<Base>,
-): RouteHandler {
+): Handle {
+  const mayBeEmpty = definition.body?.safeParse(undefined).success;
   return async (request, route) => {
     try {
       const context = await admit({ runtime: sharedRuntime(), request });
@@ -62,12 +71,14 @@ function handler<Base, Params, Query, Body>(
         ...context,
         params: (definition.params && validate(definition.params, await route.params)) as Params,
         query: query as Query,
-        body: (definition.body && validate(definition.body, await readJson(request, definition.bodyLimit))) as Body,
+        body: (definition.body &&
+          validate(definition.body, await readJson(request, definition.bodyLimit, mayBeEmpty))) as Body,
       });
       return result instanceof Response ? result : Response.json(result, { status: definition.status });
     } catch (error) {
       const { status, body } = errorReply(error);
-      return Response.json(body, { status });
+      const { retryAfter } = body.error;
+      return Response.json(body, { status, headers: retryAfter ? { 'Retry-After': String(retryAfter) } : {} });
     }
   };
 }

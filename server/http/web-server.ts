@@ -3,23 +3,26 @@ import { isIPv6 } from 'node:net';
 import type createNext from 'next';
 import type { Runtime } from '../runtime';
 import { shareRuntime } from '../shared-runtime';
+import { drainable } from './drain';
 import { front } from './front';
 import { listen } from './listen';
+import { observed } from './observe';
 
 /** A token with hundreds of groups is larger than Node's default allows. */
 const MAX_HEADER_BYTES = 64 * 1024;
-const DRAIN_MS = 5_000;
+/** Longer than a load balancer keeps a connection idle, or it would send a request down one that is just closing. */
+const KEEP_ALIVE_MS = 620_000;
 
 export interface WebServer {
   url: string;
   /** Loads the pages, which needs no cluster and so can overlap with starting one. */
   prepare(packageRoot: string): Promise<void>;
   serve(runtime: Runtime): void;
-  close(): Promise<void>;
+  close(): Promise<unknown>;
 }
 
 /** Takes the port at once, so that a busy one is reported before anything slow starts. */
-export async function openWebServer(host: string, wantedPort: number): Promise<WebServer> {
+export async function openWebServer(host: string, wantedPort: number, leaving: AbortSignal): Promise<WebServer> {
   const dev = process.env.NODE_ENV === 'development';
   let app: ReturnType<typeof createNext> | undefined;
   let listener: RequestListener = ({ url }, response) =>
@@ -27,7 +30,11 @@ export async function openWebServer(host: string, wantedPort: number): Promise<W
       .writeHead(url === '/healthz' ? 200 : 503, { 'Content-Type': 'text/plain', Refresh: '1' })
       .end('Planedeck is starting.\n');
 
-  const server = createServer({ maxHeaderSize: MAX_HEADER_BYTES }, (request, response) => listener(request, response));
+  const server = createServer(
+    { maxHeaderSize: MAX_HEADER_BYTES, keepAliveTimeout: KEEP_ALIVE_MS },
+    (request, response) => listener(request, response),
+  );
+  const drain = drainable(server);
   const port = await listen(server, host, wantedPort);
   const shownHost = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : isIPv6(host) ? `[${host}]` : host;
 
@@ -42,16 +49,11 @@ export async function openWebServer(host: string, wantedPort: number): Promise<W
     serve(runtime) {
       if (!app) throw new Error('prepare() must finish before serve().');
       shareRuntime(runtime);
-      listener = front(runtime, app.getRequestHandler(), dev);
+      listener = observed(
+        runtime,
+        front(runtime, app.getRequestHandler(), dev, () => leaving.aborted),
+      );
     },
-    async close() {
-      const closed = new Promise((resolve) => server.close(resolve));
-      const idle = setInterval(() => server.closeIdleConnections(), 50);
-      const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
-      // The development server's hot-reload socket would never close by itself.
-      await (dev ? app?.close() : closed);
-      clearInterval(idle);
-      clearTimeout(deadline);
-    },
+    close: () => Promise.all([drain(), dev && app?.close()]),
   };
 }

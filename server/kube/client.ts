@@ -1,4 +1,4 @@
-import type { KubeObject, ObjectMeta, Ref } from '@/lib/kube/object';
+import { FIELD_MANAGER, type KubeObject, type ObjectMeta, type Ref } from '@/lib/kube/object';
 import { resourcePath, typeMeta, type Resource } from '@/lib/kube/resources';
 import type { Mapper } from '@/lib/mapper/mapper';
 import type { Scope } from '@/lib/schemas/crd';
@@ -167,7 +167,7 @@ export class KubeClient {
     return this.request({
       method: 'PATCH',
       path: resourcePath(resource, object.metadata),
-      query: { fieldManager: 'planedeck', force: true },
+      query: { fieldManager: FIELD_MANAGER, force: true },
       contentType: 'application/apply-patch+yaml',
       body: { ...typeMeta(resource), ...object },
     });
@@ -196,7 +196,7 @@ export class KubeClient {
     { dryRun, subresource, signal }: WriteOptions,
     contentType?: string,
   ): Promise<T> {
-    const query = { fieldManager: 'planedeck', dryRun: dryRun ? 'All' : undefined };
+    const query = { fieldManager: FIELD_MANAGER, dryRun: dryRun ? 'All' : undefined };
     return this.request({
       method,
       path: resourcePath(resource, at, subresource),

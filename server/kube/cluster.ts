@@ -3,8 +3,9 @@ import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { AppError, messageOf } from '@/lib/errors';
+import type { Identity } from '@/lib/rbac/subjects';
 import { KubeClient } from './client';
-import { connect, withToken } from './connection';
+import { connect, withImpersonation, withToken } from './connection';
 
 /** The management cluster, and the identities that Planedeck can use there. */
 export interface ManagementCluster {
@@ -14,6 +15,7 @@ export interface ManagementCluster {
   /** The kubeconfig's own credentials, for the user who started the command. */
   self: KubeClient;
   asToken(token: string): KubeClient;
+  impersonating(identity: Identity): KubeClient;
 }
 
 export interface ClusterOptions {
@@ -31,6 +33,7 @@ export function managementCluster(name: string, ...[cluster, user]: Parameters<t
     service: new KubeClient(own, 'service'),
     self: new KubeClient(own, 'user'),
     asToken: (token) => new KubeClient(withToken(anonymous, token), 'user'),
+    impersonating: (identity) => new KubeClient(withImpersonation(own, identity), 'user'),
   };
 }
 

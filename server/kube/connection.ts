@@ -2,6 +2,7 @@ import type { OutgoingHttpHeaders } from 'node:http';
 import type { Agent, RequestOptions } from 'node:https';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import type { Cluster, User } from '@kubernetes/client-node/dist/config_types.js';
+import type { Identity } from '@/lib/rbac/subjects';
 
 export interface Credentials {
   agent: Agent;
@@ -24,12 +25,18 @@ export function connect(
   cluster: Omit<Cluster, 'name' | 'skipTLSVerify'> & Partial<Cluster>,
   user: Omit<User, 'name'>,
 ): Connection {
-  const kubeconfig = new KubeConfig();
-  kubeconfig.loadFromClusterAndUser({ name: 'cluster', skipTLSVerify: false, ...cluster }, { ...user, name: 'user' });
+  let kubeconfig: KubeConfig | undefined;
   let pool: { agent: Agent; material: string } | undefined;
   let cached: { credentials: Promise<Credentials>; at: number } | undefined;
 
   async function load(): Promise<Credentials> {
+    if (!kubeconfig) {
+      kubeconfig = new KubeConfig();
+      kubeconfig.loadFromClusterAndUser(
+        { name: 'cluster', skipTLSVerify: false, ...cluster },
+        { ...user, name: 'user' },
+      );
+    }
     const options: RequestOptions = {};
     await kubeconfig.applyToHTTPSOptions(options);
     const material = `${String(options.ca)}${String(options.cert)}`;
@@ -38,7 +45,8 @@ export function connect(
     return { agent: pool.agent, headers: (options.headers ?? {}) as OutgoingHttpHeaders };
   }
 
-  const forget = (): void => (cached = undefined);
+  // The library keeps a token of its own, from a file or a plugin, whether or not it still works.
+  const forget = (): void => (cached = kubeconfig = undefined);
   return {
     server: cluster.server.replace(/\/+$/, ''),
     forget,
@@ -48,6 +56,19 @@ export function connect(
         cached.credentials.catch(forget);
       }
       return cached.credentials;
+    },
+  };
+}
+
+/** Node sends an array as separate header lines, as the API server wants, and a character as one byte. */
+export function withImpersonation(own: Connection, { username, groups }: Identity): Connection {
+  const asUtf8 = (text: string): string => Buffer.from(text).toString('latin1');
+  const impersonation = { 'Impersonate-User': asUtf8(username), 'Impersonate-Group': groups.map(asUtf8) };
+  return {
+    ...own,
+    async credentials() {
+      const { agent, headers } = await own.credentials();
+      return { agent, headers: { ...headers, ...impersonation } };
     },
   };
 }

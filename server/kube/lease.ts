@@ -10,10 +10,10 @@ import type { KubeClient } from './client';
 import { createWithNamespace } from './create';
 import { isKubeError, isOutage } from './errors';
 
-const LEASE_SECONDS = 15;
+const LEASE_SECONDS = 12;
 const RENEW_EVERY_MS = 2_000;
 /** Less than the Lease lasts, so that a leader who cannot renew stops before another starts. */
-const STEP_DOWN_AFTER_MS = 10_000;
+const STEP_DOWN_AFTER_MS = 9_000;
 
 export function microTime(date = new Date()): string {
   return date.toISOString().replace('Z', '000Z');

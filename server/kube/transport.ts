@@ -41,7 +41,8 @@ export async function exchange<T>(
 
   try {
     const { agent, headers } = await connection.credentials();
-    const body = call.body === undefined ? undefined : JSON.stringify(call.body);
+    // With a string for a body, Node would encode the headers along with it, as UTF-8 a second time.
+    const body = call.body === undefined ? undefined : Buffer.from(JSON.stringify(call.body));
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const send = (): void => {
         let answered = false;
@@ -56,7 +57,7 @@ export async function exchange<T>(
             ...(call.etag && { 'If-None-Match': call.etag }),
             ...(body && {
               'Content-Type': call.contentType ?? 'application/json',
-              'Content-Length': Buffer.byteLength(body),
+              'Content-Length': body.length,
             }),
           },
         });

@@ -1,22 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import type { KubeObject } from '@/lib/kube/object';
-import { CONFIG_MAPS, KPLANE_GROUP, resource } from '@/lib/kube/resources';
+import { VALIDATING_WEBHOOKS, type WebhookConfiguration } from '@/lib/admission/configuration';
+import { CONFIG_MAPS, KPLANE_GROUP } from '@/lib/kube/resources';
 import { TENANT_RESOURCES } from '@/lib/migration/layout';
 import { recordMeta, STATE_NAMESPACE } from '@/lib/state';
 import type { KubeClient } from '../kube/client';
 import { isKubeError } from '../kube/errors';
 import { waitUntil } from '../timing';
 import { refusal } from './errors';
-
-interface WebhookConfiguration extends KubeObject {
-  webhooks: { name: string }[];
-}
-
-export const WEBHOOKS = resource<WebhookConfiguration>(
-  'admissionregistration.k8s.io/v1',
-  'ValidatingWebhookConfiguration',
-  'validatingwebhookconfigurations',
-);
 
 const METADATA = {
   ...recordMeta({ record: 'freeze', version: '1' }, 'planedeck-migration-freeze'),
@@ -47,7 +37,7 @@ export class Freeze {
 
   /** Resolves once the API server is seen to enforce it, with this user's exemption and no earlier one. */
   async ensure(): Promise<void> {
-    await this.client.apply(WEBHOOKS, this.configuration());
+    await this.client.apply(VALIDATING_WEBHOOKS, this.configuration());
     const deadline = Date.now() + TAKES_EFFECT_WITHIN_MS;
     await waitUntil('the freeze', async () => {
       if (Date.now() < deadline) return this.isEnforced();
@@ -57,7 +47,7 @@ export class Freeze {
 
   /** Resolves once writes are let through again, so that an operator started next is not turned away. */
   async lift(): Promise<void> {
-    await this.client.delete(WEBHOOKS, METADATA);
+    await this.client.delete(VALIDATING_WEBHOOKS, METADATA);
     await waitUntil('the freeze to lift', async () => !(await this.isEnforced()));
   }
 

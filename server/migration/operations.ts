@@ -2,7 +2,6 @@ import { z } from 'zod';
 import type { Deed } from '@/lib/activity/record';
 import { dnsLabel, objectName } from '@/lib/api/requests';
 import type { List } from '@/lib/api/responses';
-import { validate } from '@/lib/api/validate';
 import { AppError, ERROR_STATUS } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
 import type { Leftover } from '@/lib/migration/cleanup';
@@ -13,7 +12,7 @@ import { manifestsOf } from '@/lib/migration/review';
 import { inventoryOf, migrationView, planView, type Inventory, type MigrationView } from '@/lib/migration/views';
 import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import { describeChange } from '../activity/witness';
-import { MEGABYTE, readJson } from '../http/body';
+import { MEGABYTE } from '../http/body';
 import { operation, type Context } from '../http/operation';
 import { cleanUp, findLeftovers } from './cleanup';
 import { resume, rollBack, start, type Launch } from './commands';
@@ -74,6 +73,7 @@ export const getInventory = operation({
 });
 
 export const createMigration = operation({
+  status: 202,
   body: requests.scopeRequest,
   bodyLimit,
   run: (context) => planOrStart(context, { kind: 'scope', ...context.body }),
@@ -89,12 +89,14 @@ export const renderManifests = operation({
 });
 
 export const moveControlPlanes = operation({
+  status: 202,
   body: requests.moveRequest,
   bodyLimit,
   run: (context) => planOrStart(context, { kind: 'move', ...context.body }),
 });
 
 export const moveControlPlane = operation({
+  status: 202,
   params: z.object({ namespace: dnsLabel, name: objectName }),
   body: requests.moveOneRequest,
   run: (context) => planOrStart(context, { kind: 'move', ...context.body, controlPlanes: [context.params] }),
@@ -121,15 +123,14 @@ export const getMigration = operation({
 
 export const resumeMigration = operation({
   params,
-  async run(context) {
-    const admin = await admit(context, { writes: true });
-    const hasBody = Number(context.request.headers.get('content-length')) > 0;
-    const body = validate(requests.resumeRequest, hasBody ? await readJson(context.request) : {});
-    return accepted(await resume(admin, context.params.id, body));
-  },
+  body: requests.resumeRequest.default({}),
+  status: 202,
+  run: async (context) =>
+    accepted(await resume(await admit(context, { writes: true }), context.params.id, context.body)),
 });
 
 export const rollBackMigration = operation({
+  status: 202,
   params,
   run: async (context) => accepted(await rollBack(await admit(context, { writes: true }), context.params.id)),
 });

@@ -1,3 +1,4 @@
+import { VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
 import { CLAIM_FORMAT } from '@/lib/claims/claim';
 import { DEFAULT_PREFIX, KPLANE_NAMESPACE, OPERATOR_CONFIG, OPERATOR_LEASE } from '@/lib/kplane';
 import type { ConfigMap, Deployment, Lease } from '@/lib/kube/core';
@@ -12,7 +13,6 @@ import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
 import { reviewAccess } from '../auth/reviews';
 import { configuredPrefix } from '../cache/install-settings';
 import type { KubeClient } from '../kube/client';
-import { WEBHOOKS } from './freeze';
 import { listAll, readCrds, readTenantObjects } from './reads';
 import { scanDependents } from './scan';
 
@@ -83,7 +83,7 @@ const NEEDED_TO_MOVE = [
 
 const NEEDED_TO_SWAP = [
   ...may(kinds.CRDS, ['create', 'delete']),
-  ...may(WEBHOOKS, ['create', 'patch', 'delete']),
+  ...may(VALIDATING_WEBHOOKS, ['create', 'patch', 'delete']),
   ...may(kinds.DEPLOYMENTS, ['update']),
 ];
 

@@ -25,6 +25,10 @@ export class NoticeHub {
     watches.onStateChange(() => this.publish({ topic: 'session' }));
   }
 
+  get subscribers(): number {
+    return this.listeners.size;
+  }
+
   publish(notice: Notice): void {
     for (const listener of this.listeners) listener(notice);
   }

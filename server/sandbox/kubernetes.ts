@@ -6,6 +6,7 @@ import type { Binaries } from './binaries/resolve';
 import { startEtcd, type Etcd } from './etcd';
 import { ensurePki } from './pki';
 import { Supervisor, type Child } from './processes';
+import { writeAdmissionConfiguration } from './webhook';
 
 export interface KubernetesOptions {
   directory: string;
@@ -13,6 +14,8 @@ export interface KubernetesOptions {
   port: number;
   /** Static tokens by user name. The users have no rights until something binds them. */
   tokens: Record<string, string>;
+  /** Further flags for the API server. */
+  flags?: string[];
   signal?: AbortSignal;
 }
 
@@ -35,6 +38,7 @@ export async function startKubernetes({
   binaries,
   port,
   tokens,
+  flags = [],
   signal,
 }: KubernetesOptions): Promise<Kubernetes> {
   const pki = await ensurePki(join(directory, 'pki'));
@@ -46,6 +50,7 @@ export async function startKubernetes({
       .join(''),
     { mode: 0o600 },
   );
+  const admissionFile = await writeAdmissionConfiguration(directory, pki);
 
   const supervisor = new Supervisor(join(directory, 'logs'));
   let etcd: Etcd | undefined;
@@ -58,7 +63,7 @@ export async function startKubernetes({
         port,
         issuer: 'https://kubernetes.default.svc',
         signingKey: pki.managementSigningKey,
-        flags: [`--token-auth-file=${tokenFile}`],
+        flags: [`--token-auth-file=${tokenFile}`, `--admission-control-config-file=${admissionFile}`, ...flags],
         signal,
       });
 

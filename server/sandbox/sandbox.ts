@@ -19,6 +19,7 @@ import { startRouter } from './router';
 import { SCENARIOS, type ScenarioName } from './scenarios';
 import { ADMIN_USER, seed, SERVICE_USER } from './seed';
 import { VirtualClusters } from './virtual-clusters';
+import { registerWebhook } from './webhook';
 
 export interface SandboxOptions {
   directory: string;
@@ -33,9 +34,14 @@ export interface SandboxOptions {
 export interface Sandbox {
   cluster: ManagementCluster;
   /** Ordinary settings: the dashboard does not know that it is in a sandbox. */
-  config: Pick<Config, 'naming' | 'sharedApiUrl' | 'externalApiUrl' | 'tenantCa' | 'inheritRbac' | 'signInUsers'>;
+  config: Pick<
+    Config,
+    'naming' | 'sharedApiUrl' | 'externalApiUrl' | 'tenantCa' | 'inheritRbac' | 'signInUsers' | 'webhook'
+  >;
   kubeconfig: string;
   crashed: Promise<AppError>;
+  /** Points the API server at the webhook, or without a port away from an earlier run's. */
+  registerWebhook(port: number | undefined): Promise<void>;
   /** Writes sandbox.json, which tells scripts that everything is ready. */
   announce(url: string): Promise<void>;
 }
@@ -118,7 +124,9 @@ export async function startSandbox({
       externalApiUrl: router.url,
       tenantCa: await readFile(pki.caFile, 'utf8'),
       signInUsers,
+      webhook: { port: 0, ...pki.serving, clientCa: await readFile(pki.caFile, 'utf8') },
     },
+    registerWebhook: (port) => registerWebhook(kubernetes, port),
     kubeconfig,
     crashed: Promise.race(
       [kubernetes.etcd.process, apiServer.process, controllers].flatMap((child) => child?.crashed ?? []),

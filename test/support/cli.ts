@@ -13,9 +13,15 @@ export const removeDirectory = (directory: string) =>
 
 /** Starts the built CLI. It never sees the developer's own kubeconfig. */
 export function spawnCli(args: string[], env = {}) {
-  const child = spawn(process.execPath, [CLI, ...args], {
-    env: { ...process.env, KUBECONFIG: '/nonexistent/kubeconfig', ...env },
-  });
+  return follow(
+    spawn(process.execPath, [CLI, ...args], {
+      env: { ...process.env, KUBECONFIG: '/nonexistent/kubeconfig', ...env },
+    }),
+  );
+}
+
+/** Collects what a process prints. */
+export function follow(child) {
   const cli = {
     child,
     stdout: '',
@@ -47,9 +53,9 @@ export async function runCli(args: string[], env = {}) {
   return { code: await cli.exited, stdout: cli.stdout, stderr: cli.stderr };
 }
 
-/** Starts `serve` or `sandbox` on a free port, and waits until it is ready. */
+/** Starts `serve` or `sandbox` on a free port unless one is given, and waits until it is ready. */
 export async function startDashboard(args: string[], env = {}) {
-  const cli = spawnCli([...args, '--port', '0'], env);
+  const cli = spawnCli(args.includes('--port') ? args : [...args, '--port', '0'], env);
   const [, url] = await cli.printed(/ready at (http:\S+)/);
   return Object.assign(cli, { url });
 }

@@ -1,23 +1,28 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { CLUSTER_ROLE_BINDINGS, ROLE_BINDINGS } from '@/lib/kube/resources';
+import { CLUSTER_ROLE_BINDINGS } from '@/lib/kube/resources';
 import { bindRole } from '@/lib/rbac/roles';
-import { STATE_NAMESPACE } from '@/lib/state';
-import { createWithNamespace } from '@/server/kube/create';
 import { startKubernetes } from '@/server/sandbox/kubernetes';
 import { freePort } from '@/server/sandbox/ports';
 import { apiAs } from './api';
+import { addServiceAccount } from './chart';
 import { removeDirectory, scratchDirectory, startDashboard } from './cli';
 import { binaries, clientFor } from './kube';
 
 /**
- * A real, empty Kubernetes with no operator. `admin` is a cluster admin, `planedeck` is bound to the service roles
- * once they are installed, and the users named here have a token and no rights.
+ * A real, empty Kubernetes with no operator. `admin` is a cluster admin, and the users named here have a
+ * token and no rights. `planedeck` is the service account that the Helm chart makes with these values, if any are given.
  */
-export async function startCluster({ users = [], programs = undefined, tokens: given = {} } = {}) {
+export async function startCluster({
+  users = [],
+  programs = undefined,
+  tokens: given = {},
+  flags = [],
+  values = {},
+} = {}) {
   const directory = scratchDirectory();
   const tokens = {
-    ...Object.fromEntries(['admin', 'planedeck', ...users].map((user) => [user, randomUUID()])),
+    ...Object.fromEntries(['admin', ...users].map((user) => [user, randomUUID()])),
     ...given,
   };
   const kubernetes = await startKubernetes({
@@ -25,15 +30,11 @@ export async function startCluster({ users = [], programs = undefined, tokens: g
     binaries: programs ?? (await binaries()),
     port: await freePort(),
     tokens,
+    flags,
   });
   const { admin } = kubernetes.apiServer;
   await admin.create(CLUSTER_ROLE_BINDINGS, bindRole('cluster-admin', { kind: 'User', name: 'admin' }));
-  await admin.create(CLUSTER_ROLE_BINDINGS, bindRole('planedeck-service', { kind: 'User', name: 'planedeck' }));
-  await createWithNamespace(
-    admin,
-    ROLE_BINDINGS,
-    bindRole('planedeck-state', { kind: 'User', name: 'planedeck' }, STATE_NAMESPACE),
-  );
+  if (values) tokens.planedeck = await addServiceAccount(admin, values);
 
   const kubeconfigs = {};
   for (const [user, token] of Object.entries(tokens))
@@ -47,7 +48,7 @@ export async function startCluster({ users = [], programs = undefined, tokens: g
     tokens,
     kubeconfigs,
     clientOf: (user: string) => clientFor(readFileSync(kubeconfigs[user], 'utf8')),
-    /** Starts `planedeck serve`, by default with nothing but the service roles. */
+    /** Starts `planedeck serve`, by default as the chart's service account. */
     async serve(args = [], { kubeconfig = kubeconfigs['planedeck'], env = {} } = {}) {
       const dashboard = await startDashboard(['serve', '--kubeconfig', kubeconfig, ...args], env);
       dashboards.push(dashboard);

@@ -1,14 +1,24 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { findConda, installFromConda, kubernetesPackages } from '@/server/sandbox/binaries/conda';
+import { findProgram, pathDirectories } from '@/server/sandbox/binaries/find';
 import { findBinaries, installAtomically } from '@/server/sandbox/binaries/resolve';
 import { cacheDirectory } from '@/server/sandbox/directories';
 
+/** A program from PATH, the cache or conda-forge. Undefined on a machine that has none of them. */
+export async function condaProgram(name: string, packageName: string) {
+  return findProgram(name, pathDirectories(process.env)) ?? findProgram(name, [await install(name, [packageName])]);
+}
+
 /** Another release of Kubernetes, from the cache or conda-forge. Undefined on a machine that has neither. */
 export async function kubernetesRelease(minor: string) {
-  const prefix = join(cacheDirectory(), `kubernetes-${minor}`);
+  return findBinaries([await install(`kubernetes-${minor}`, kubernetesPackages(minor))]);
+}
+
+async function install(folder: string, packages: string[]) {
+  const prefix = join(cacheDirectory(), folder);
   const conda = findConda(process.env);
   if (conda && !existsSync(prefix))
-    await installAtomically(prefix, (staging) => installFromConda(conda, staging, kubernetesPackages(minor)));
-  return findBinaries([join(prefix, 'bin')]);
+    await installAtomically(prefix, (staging) => installFromConda(conda, staging, packages));
+  return join(prefix, 'bin');
 }

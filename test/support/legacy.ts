@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
 import { ownerReferenceTo } from '@/lib/control-planes/control-plane';
 import { buildEndpoint, buildRoute } from '@/lib/endpoints/managed';
 import { OPERATOR_FINALIZER } from '@/lib/kplane';
@@ -14,7 +15,6 @@ import { applyRoles, createCrds } from '@/server/install';
 import { createWithNamespace } from '@/server/kube/create';
 import { ignoring } from '@/server/kube/errors';
 import { Reflector } from '@/server/kube/reflector';
-import { WEBHOOKS } from '@/server/migration/freeze';
 import { listJournals } from '@/server/migration/journals';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
 import { operatorDeployment } from '@/server/sandbox/operator/operator';
@@ -114,7 +114,7 @@ export async function stateOf(admin) {
     kinds.NAMESPACES,
   ];
   const found = [];
-  for (const resource of [...TENANT_KINDS, ...others, kinds.CRDS, WEBHOOKS]) {
+  for (const resource of [...TENANT_KINDS, ...others, kinds.CRDS, VALIDATING_WEBHOOKS]) {
     found.push(...(await list(admin, resource)).map((object) => ({ ...object, kind: resource.kind })));
   }
   const uids = new Set(found.map(({ metadata }) => metadata.uid));

@@ -3,8 +3,9 @@ import { readFileSync } from 'node:fs';
 import { InvalidArgumentError, type Option } from 'commander';
 import { flag } from './options';
 
-export function tenantCaFlag(): Option {
-  return flag('--tenant-ca <file>', "the CA of control planes' certificates, as PEM").argParser(readCertificates);
+/** A flag that names a PEM file, and whose value is the file's text. */
+export function certificatesFlag(syntax: string, description: string): Option {
+  return flag(syntax, description).argParser(readCertificates);
 }
 
 function readCertificates(file: string): string {

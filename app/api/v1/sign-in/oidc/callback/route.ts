@@ -1,0 +1,1 @@
+export { finishSingleSignOn as GET } from '@/server/auth/single-sign-on';

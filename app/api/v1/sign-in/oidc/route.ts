@@ -1,0 +1,1 @@
+export { beginSingleSignOn as GET } from '@/server/auth/single-sign-on';

@@ -1,0 +1,1 @@
+export { getStatus as GET } from '@/server/status/operations';

@@ -1,0 +1,106 @@
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { ArrowRight, KeyRound } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import type { SignInRequest } from '@/lib/api/requests';
+import type { SignInOptions } from '@/lib/api/responses';
+import { api, withQuery } from '../api/client';
+import { Button, buttonClass } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { Card } from '../ui/card';
+import { Field, Input } from '../ui/field';
+
+interface Props {
+  /** Where single sign-on comes back to, and whether it runs in a tab of its own. */
+  next: string;
+  newTab?: boolean;
+  onSignedIn(): void;
+}
+
+export function SignInForm({ next, newTab, onSignedIn }: Props): ReactNode {
+  const options = useQuery({ queryKey: ['sign-in'], queryFn: () => api<SignInOptions>('/sign-in') });
+  const { users = [], singleSignOn } = options.data ?? {};
+  const signIn = useMutation({
+    mutationFn: (body: SignInRequest) => api('/sign-in', { method: 'POST', body }),
+    onSuccess: onSignedIn,
+  });
+  const error = signIn.error ?? options.error;
+
+  return (
+    <>
+      {error && <Callout tone="bad">{error.message}</Callout>}
+      {singleSignOn && (
+        <a
+          href={withQuery('/api/v1/sign-in/oidc', { next })}
+          target={newTab ? '_blank' : undefined}
+          className={buttonClass('primary')}
+        >
+          <KeyRound aria-hidden /> Continue with single sign-on
+        </a>
+      )}
+      {users.length > 0 && <SandboxUsers users={users} onPick={(user) => signIn.mutate({ user })} />}
+      {!options.isPending && (
+        <TokenForm
+          isOnlyWay={!singleSignOn && users.length === 0}
+          isBusy={signIn.isPending}
+          onSubmit={(token) => signIn.mutate({ token })}
+        />
+      )}
+    </>
+  );
+}
+
+function SandboxUsers({ users, onPick }: { users: SignInOptions['users']; onPick(user: string): void }): ReactNode {
+  return (
+    <Card title="As a sandbox user" flush>
+      <ul className="divide-y">
+        {users.map(({ name, description }) => (
+          <li key={name}>
+            <button
+              type="button"
+              onClick={() => onPick(name)}
+              className="flex w-full items-center justify-between gap-3 px-4 py-2.5 text-left -outline-offset-2 hover:bg-raised"
+            >
+              <span className="grid">
+                <span className="font-mono font-medium">{name}</span>{' '}
+                <span className="text-xs text-muted">{description}</span>
+              </span>
+              <ArrowRight aria-hidden className="size-4 text-muted" />
+            </button>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+interface TokenFormProps {
+  isOnlyWay: boolean;
+  isBusy: boolean;
+  onSubmit(token: string): void;
+}
+
+function TokenForm({ isOnlyWay, isBusy, onSubmit }: TokenFormProps): ReactNode {
+  const [token, setToken] = useState('');
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        onSubmit(token);
+      }}
+    >
+      <Card>
+        <Field
+          label="Kubernetes token"
+          hint="Any bearer token that the management cluster accepts. The browser does not keep it."
+        >
+          {(control) => (
+            <Input {...control} type="password" value={token} onChange={({ target }) => setToken(target.value)} />
+          )}
+        </Field>
+        <Button type="submit" tone={isOnlyWay ? 'primary' : 'plain'} disabled={!token.trim() || isBusy}>
+          Sign in with the token
+        </Button>
+      </Card>
+    </form>
+  );
+}

@@ -1,0 +1,12 @@
+import type { ReactNode } from 'react';
+import { Logo } from '../ui/logo';
+
+export function SignInFrame({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <div className="mx-auto grid max-w-md grid-cols-1 gap-4 px-4 py-[12vh]">
+      <Logo />
+      <h1 className="text-xl font-semibold tracking-tight">{title}</h1>
+      {children}
+    </div>
+  );
+}

@@ -1,0 +1,75 @@
+{{/* A cluster has one Planedeck, since its claims live in one namespace. So names do not depend on the release. */}}
+
+{{- define "planedeck.selector" -}}
+app.kubernetes.io/name: planedeck
+{{- end }}
+
+{{- define "planedeck.labels" -}}
+{{ include "planedeck.selector" . }}
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{/* Takes the root context, a name, and for a namespaced object its namespace. */}}
+{{- define "planedeck.metadata" -}}
+name: {{ index . 1 }}
+{{- if eq (len .) 3 }}
+namespace: {{ index . 2 | quote }}
+{{- end }}
+labels: {{- include "planedeck.labels" (first .) | nindent 2 }}
+{{- end }}
+
+{{- define "planedeck.authorities" -}}
+{{- $all := dict "tenant.crt" .Values.kplane.tenantCa "oidc.crt" .Values.oidc.ca "webhook-client.crt" .Values.webhook.clientCa }}
+{{- range $file, $pem := $all }}
+{{- if $pem }}
+{{ $file }}: {{ $pem | quote }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "planedeck.args" -}}
+{{- $isExposed := or .Values.ingress.enabled .Values.httpRoute.enabled }}
+{{- $proxies := kindIs "invalid" .Values.trustedProxies | ternary (ternary 1 0 $isExposed) .Values.trustedProxies }}
+{{- $flags := dict "host" "0.0.0.0" "port" "4480" "log-format" "json" "shutdown-delay" "5" "trusted-proxies" (toString $proxies) }}
+{{- with .Values.hostname }}
+{{- $_ := set $flags "public-url" (printf "https://%s" .) }}
+{{- end }}
+{{- with .Values.kplane }}
+{{- $_ := merge $flags (dict "naming" .naming "namespace-prefix" .namespacePrefix "shared-api-url" .sharedApiUrl "external-api-url" .externalApiUrl) }}
+{{- $_ := merge $flags (dict "allow-origin" (join "," .allowOrigins) "tenant-ca" (and .tenantCa "/etc/planedeck/ca/tenant.crt")) }}
+{{- end }}
+{{- if .Values.metrics.enabled }}
+{{- $_ := set $flags "metrics-port" "9090" }}
+{{- end }}
+{{- if .Values.webhook.enabled }}
+{{- $_ := merge $flags (dict "webhook-port" "9443" "webhook-cert" "/etc/planedeck/webhook/tls.crt" "webhook-key" "/etc/planedeck/webhook/tls.key") }}
+{{- $_ := set $flags "webhook-client-ca" (and .Values.webhook.clientCa "/etc/planedeck/ca/webhook-client.crt") }}
+{{- end }}
+{{- $_ := set $flags "managed-by" (join "," .Values.tenants.managedBy) }}
+- serve
+{{- if .Values.tenants.inheritRbac }}
+- --inherit-rbac
+{{- end }}
+{{- with .Values.oidc }}
+{{- if .issuer }}
+{{- $_ := merge $flags (dict "oidc-issuer" .issuer "oidc-client-id" (required "oidc.issuer needs oidc.clientId" .clientId)) }}
+{{- $_ := merge $flags (dict "oidc-scopes" (join " " .scopes) "oidc-ca" (and .ca "/etc/planedeck/ca/oidc.crt")) }}
+{{- if .impersonate.enabled }}
+{{- $_ := merge $flags (dict "oidc-prefix" .impersonate.prefix "oidc-username-claim" .impersonate.usernameClaim "oidc-groups-claim" .impersonate.groupsClaim) }}
+- --oidc-impersonate
+{{- end }}
+{{- else if .impersonate.enabled }}
+{{- fail "oidc.impersonate needs oidc.issuer" }}
+{{- end }}
+{{- end }}
+{{- range $name, $value := $flags }}
+{{- if $value }}
+- {{ printf "--%s=%s" $name $value | quote }}
+{{- end }}
+{{- end }}
+{{- range .Values.extraArgs }}
+- {{ quote . }}
+{{- end }}
+{{- end }}

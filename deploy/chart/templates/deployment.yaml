@@ -1,0 +1,107 @@
+{{- $authorities := include "planedeck.authorities" . }}
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{- include "planedeck.metadata" (list . "planedeck" .Release.Namespace) | nindent 2 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 0
+  selector:
+    matchLabels: {{- include "planedeck.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "planedeck.labels" . | nindent 8 }}
+      annotations: {{- merge (dict "planedeck.dev/authorities" (sha256sum $authorities)) .Values.podAnnotations | toYaml | nindent 8 }}
+    spec:
+      serviceAccountName: planedeck
+      # The Service would otherwise set PLANEDECK_PORT, to a URL.
+      enableServiceLinks: false
+      imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
+      nodeSelector: {{ toJson .Values.nodeSelector }}
+      tolerations: {{ toJson .Values.tolerations }}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{- include "planedeck.selector" . | nindent 14 }}
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: planedeck
+          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args: {{- include "planedeck.args" . | trim | nindent 12 }}
+          env:
+            {{- with .Values.oidc.secretName }}
+            - name: PLANEDECK_OIDC_CLIENT_SECRET
+              valueFrom:
+                secretKeyRef:
+                  name: {{ quote . }}
+                  key: {{ quote $.Values.oidc.secretKey }}
+            {{- end }}
+            {{- with .Values.extraEnv }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+          ports:
+            - { name: http, containerPort: 4480 }
+            {{- if .Values.webhook.enabled }}
+            - { name: webhook, containerPort: 9443 }
+            {{- end }}
+            {{- if .Values.metrics.enabled }}
+            - { name: metrics, containerPort: 9090 }
+            {{- end }}
+          readinessProbe:
+            httpGet: { path: /readyz, port: http }
+            periodSeconds: 5
+            timeoutSeconds: 5
+          # Patient, since loading a large fleet keeps the process busy.
+          livenessProbe:
+            httpGet: { path: /healthz, port: http }
+            timeoutSeconds: 10
+            failureThreshold: 6
+          resources: {{ toJson .Values.resources }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          volumeMounts:
+            {{- if .Values.webhook.enabled }}
+            - { name: webhook, mountPath: /etc/planedeck/webhook, readOnly: true }
+            {{- end }}
+            {{- if $authorities }}
+            - { name: authorities, mountPath: /etc/planedeck/ca, readOnly: true }
+            {{- end }}
+      volumes:
+        {{- if .Values.webhook.enabled }}
+        - name: webhook
+          secret:
+            secretName: planedeck-webhook
+        {{- end }}
+        {{- if $authorities }}
+        - name: authorities
+          configMap:
+            name: planedeck-authorities
+        {{- end }}
+{{- if $authorities }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {{- include "planedeck.metadata" (list . "planedeck-authorities" .Release.Namespace) | nindent 2 }}
+data: {{- $authorities | trim | nindent 2 }}
+{{- end }}
+{{- if gt (int .Values.replicas) 1 }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {{- include "planedeck.metadata" (list . "planedeck" .Release.Namespace) | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {{- include "planedeck.selector" . | nindent 6 }}
+{{- end }}

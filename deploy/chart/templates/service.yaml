@@ -1,0 +1,24 @@
+apiVersion: v1
+kind: Service
+metadata: {{- include "planedeck.metadata" (list . "planedeck" .Release.Namespace) | nindent 2 }}
+spec:
+  selector: {{- include "planedeck.selector" . | nindent 4 }}
+  ports:
+    - { name: http, port: 80, targetPort: http }
+    {{- if .Values.webhook.enabled }}
+    - { name: webhook, port: 443, targetPort: webhook }
+    {{- end }}
+    {{- if .Values.metrics.enabled }}
+    - { name: metrics, port: 9090, targetPort: metrics }
+    {{- end }}
+{{- if and .Values.metrics.enabled .Values.metrics.serviceMonitor }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata: {{- include "planedeck.metadata" (list . "planedeck" .Release.Namespace) | nindent 2 }}
+spec:
+  selector:
+    matchLabels: {{- include "planedeck.selector" . | nindent 6 }}
+  endpoints:
+    - port: metrics
+{{- end }}

@@ -1,0 +1,64 @@
+{{- if .Values.webhook.enabled }}
+{{- $host := printf "planedeck.%s.svc" .Release.Namespace }}
+{{- $pem := dict }}
+{{- if eq .Values.webhook.certificate "helm" }}
+{{- $pem = (lookup "v1" "Secret" .Release.Namespace "planedeck-webhook").data | default dict }}
+{{- if not (get $pem "ca.crt") }}
+{{- $ca := genCA "planedeck-webhook" 3650 }}
+{{- $pair := genSignedCert $host nil (list $host) 3650 $ca }}
+{{- $pem = dict "ca.crt" (b64enc $ca.Cert) "tls.crt" (b64enc $pair.Cert) "tls.key" (b64enc $pair.Key) }}
+{{- end }}
+apiVersion: v1
+kind: Secret
+metadata: {{- include "planedeck.metadata" (list . "planedeck-webhook" .Release.Namespace) | nindent 2 }}
+type: kubernetes.io/tls
+data: {{- toYaml $pem | nindent 2 }}
+{{- else }}
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata: {{- include "planedeck.metadata" (list . "planedeck-webhook" .Release.Namespace) | nindent 2 }}
+spec:
+  selfSigned: {}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata: {{- include "planedeck.metadata" (list . "planedeck-webhook" .Release.Namespace) | nindent 2 }}
+spec:
+  secretName: planedeck-webhook
+  dnsNames: [{{ $host }}]
+  # It is its own CA, so after each renewal writes are refused until the kubelet has delivered it.
+  duration: 87600h
+  issuerRef:
+    name: planedeck-webhook
+{{- end }}
+{{- range $kind, $webhook := .Files.Get "generated/webhooks.yaml" | fromYaml }}
+{{- $_ := set $webhook.clientConfig.service "namespace" $.Release.Namespace }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: {{ $kind }}
+metadata: {{- include "planedeck.metadata" (list $ "planedeck") | nindent 2 }}
+{{- if $pem }}
+{{- $_ := set $webhook.clientConfig "caBundle" (get $pem "ca.crt") }}
+{{- else }}
+  annotations:
+    cert-manager.io/inject-ca-from: {{ $.Release.Namespace }}/planedeck-webhook
+{{- end }}
+webhooks: {{- list $webhook | toYaml | nindent 2 }}
+{{- end }}
+{{- with .Values.webhook.allowedCidrs }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {{- include "planedeck.metadata" (list $ "planedeck" $.Release.Namespace) | nindent 2 }}
+spec:
+  podSelector:
+    matchLabels: {{- include "planedeck.selector" $ | nindent 6 }}
+  ingress:
+    - ports: [{ port: http }, { port: metrics }]
+    - ports: [{ port: webhook }]
+      from:
+        {{- range . }}
+        - ipBlock: { cidr: {{ quote . }} }
+        {{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,53 @@
+import { choosePath } from '../claims/choose-path';
+import { ENDPOINT_ANNOTATION, wantsManagedEndpoint } from '../control-planes/control-plane';
+import { freeEndpointName } from '../control-planes/draft';
+import { pathsNamedBy, URL_KINDS, writtenUrl } from '../endpoints/urls';
+import type { Fleet } from '../fleet/fleet';
+import type { ControlPlane, Endpoint } from '../schemas/kplane';
+import type { PatchOperation } from './review';
+
+/** A new control plane as Planedeck would have written it. `endpoint` is the one that it refers to, if that exists. */
+export function completeNew(object: ControlPlane, endpoint: Endpoint | undefined, fleet: Fleet): ControlPlane {
+  const { metadata, spec } = object;
+  // The kplane CLI writes the path into its Endpoint, and then counts on it.
+  const named = endpoint && !wantsManagedEndpoint(object) ? pathNamedBy(endpoint) : undefined;
+  const clusterPath = spec.virtual?.clusterPath || named || choosePath(metadata, fleet.claims, fleet).value;
+  const pinned = withPath(object, clusterPath);
+  return spec.endpointRef?.name ? pinned : withManagedEndpoint(pinned, freeEndpointName(metadata, clusterPath, fleet));
+}
+
+/** `kubectl replace` sends the manifest as it was written, without what was filled in. That is no wish to change it. */
+export function keepFilled(object: ControlPlane, previous: ControlPlane): ControlPlane {
+  const path = object.spec.virtual?.clusterPath || previous.spec.virtual?.clusterPath;
+  const pinned = path ? withPath(object, path) : object;
+  const dropped = !object.spec.endpointRef?.name && wantsManagedEndpoint(previous) && previous.spec.endpointRef;
+  return dropped ? withManagedEndpoint(pinned, dropped.name) : pinned;
+}
+
+export function patchBetween(given: ControlPlane, wanted: ControlPlane): PatchOperation[] {
+  const parts = ({ metadata, spec }: ControlPlane): Record<string, unknown> => ({
+    '/metadata/name': metadata.name,
+    '/metadata/annotations': metadata.annotations,
+    '/spec': spec,
+  });
+  const before = parts(given);
+  return Object.entries(parts(wanted))
+    .filter(([path, value]) => JSON.stringify(value) !== JSON.stringify(before[path]))
+    .map(([path, value]) => ({ op: 'add', path, value }));
+}
+
+function pathNamedBy(endpoint: Endpoint): string | undefined {
+  return URL_KINDS.flatMap((kind) => pathsNamedBy(writtenUrl(endpoint, kind)?.written ?? ''))[0];
+}
+
+function withPath(object: ControlPlane, clusterPath: string): ControlPlane {
+  return { ...object, spec: { ...object.spec, virtual: { ...object.spec.virtual, clusterPath } } };
+}
+
+function withManagedEndpoint({ metadata, spec, ...rest }: ControlPlane, name: string): ControlPlane {
+  return {
+    ...rest,
+    metadata: { ...metadata, annotations: { ...metadata.annotations, [ENDPOINT_ANNOTATION]: 'managed' } },
+    spec: { ...spec, endpointRef: { name } },
+  };
+}

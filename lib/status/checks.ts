@@ -1,0 +1,144 @@
+import type { Naming } from '../names/operator';
+import type { Cause } from '../routing/causes';
+import type { Scope } from '../schemas/crd';
+
+export type WebhookState = 'on' | 'fails-open' | 'off' | 'unknown';
+
+export interface WebhookProbe {
+  outcome: 'refused' | 'admitted' | 'failed' | 'untried';
+  detail?: string;
+}
+
+/** What was found of an installation. */
+export interface Observed {
+  connection: { name: string; server: string; version?: string; fault?: string; stale: boolean };
+  /** By kind. Undefined for one that is not installed. */
+  scopes: Record<string, Scope | undefined>;
+  /** Why the operator does not run, or `unknown` if its Lease cannot be read. */
+  operator: Cause | 'running' | 'unknown';
+  naming: Naming & { source: 'flag' | 'fleet' | 'default'; contradicted: number };
+  permissions: { user: string; missing: string[]; vital: boolean };
+  webhook: { state: WebhookState; probe?: WebhookProbe };
+  /** The issuer, where single sign-on is set up. */
+  provider?: { issuer: string; reachable: boolean };
+}
+
+export interface Check {
+  id: 'connection' | 'crds' | 'operator' | 'naming' | 'permissions' | 'guards' | 'sign-in';
+  title: string;
+  level: 'ok' | 'warning' | 'failing';
+  summary: string;
+  details?: string[];
+  remedy?: string;
+}
+
+type Outcome = Omit<Check, 'id' | 'title'>;
+
+const ok = (summary: string): Outcome => ({ level: 'ok', summary });
+const warning = (summary: string, remedy: string): Outcome => ({ level: 'warning', summary, remedy });
+const failing = (summary: string, remedy: string): Outcome => ({ level: 'failing', summary, remedy });
+
+export function checksOf(observed: Observed): Check[] {
+  const { provider } = observed;
+  return [
+    connectionCheck(observed.connection),
+    { id: 'crds', title: "kplane's CRDs", ...crds(observed.scopes) },
+    { id: 'operator', title: 'Operator', ...operator(observed.operator) },
+    { id: 'naming', title: 'Naming profile', ...naming(observed.naming) },
+    { id: 'permissions', title: 'Permissions', ...permissions(observed.permissions) },
+    { id: 'guards', title: 'Guards', ...guards(observed.webhook) },
+    ...(provider ? [{ id: 'sign-in' as const, title: 'Single sign-on', ...signIn(provider) }] : []),
+  ];
+}
+
+export function connectionCheck({ name, server, version, fault, stale }: Observed['connection']): Check {
+  const reached = `${name} at ${server} runs Kubernetes ${version}.`;
+  const outcome = fault
+    ? failing(fault, `Check that ${server} is running, and can be reached from here.`)
+    : stale
+      ? warning(
+          `${reached} A watch on it is broken, so what is shown may be stale.`,
+          'It recovers by itself. The log has the cause.',
+        )
+      : ok(reached);
+  return { id: 'connection', title: 'Connection', ...outcome };
+}
+
+function crds(scopes: Observed['scopes']): Outcome {
+  const kindsIn = (scope: Scope | undefined): string =>
+    Object.keys(scopes)
+      .filter((kind) => scopes[kind] === scope)
+      .join(', ');
+  if (kindsIn(undefined)) return failing(`Not installed: ${kindsIn(undefined)}.`, 'Run "planedeck install".');
+  if (!kindsIn('Cluster')) return ok(`Namespaced: ${kindsIn('Namespaced')}.`);
+  return warning(
+    `Cluster-scoped: ${kindsIn('Cluster')}.`,
+    'Migrate them, on the Migrations page or with "planedeck migrate".',
+  );
+}
+
+function operator(found: Observed['operator']): Outcome {
+  if (found === 'running') return ok('It holds its Lease, and is renewing it.');
+  if (found === 'unknown') return warning('Its Lease cannot be read.', 'Grant the permissions that are missing.');
+  return failing(found.message, found.fix);
+}
+
+function naming({ profile, prefix, source, contradicted }: Observed['naming']): Outcome {
+  const why = { flag: 'as --naming says', fleet: 'as the control planes show', default: 'the default' }[source];
+  const summary = `"${profile}", ${why}, with the prefix "${prefix}".`;
+  if (contradicted === 0) return ok(summary);
+  return warning(
+    `${summary} It does not give the management namespace that ${contradicted} of them report, so a preview may be wrong.`,
+    "Set --naming and --namespace-prefix to match kplane's operator.",
+  );
+}
+
+function permissions({ user, missing, vital }: Observed['permissions']): Outcome {
+  if (missing.length === 0) return ok(`${user} has every permission that Planedeck uses.`);
+  const remedy =
+    'Run "planedeck install", and bind planedeck-service across the cluster and planedeck-state in planedeck-system.';
+  const outcome = vital
+    ? failing(`${user} lacks permissions without which nothing can be changed safely.`, remedy)
+    : warning(`${user} lacks permissions, so some features are off.`, remedy);
+  return { ...outcome, details: missing };
+}
+
+export const UNGUARDED = {
+  summary:
+    "The admission webhook is off, so kubectl and GitOps bypass the guards: a tenant can name another's cluster path, and destroy its data.",
+  remedy: "Install the Helm chart with webhook.enabled, or register Planedeck's --webhook-port yourself.",
+};
+
+function guards({ state, probe }: Observed['webhook']): Outcome {
+  const repair =
+    'Check that Planedeck serves --webhook-port, and that the API server can reach it and trusts its certificate.';
+  if (state === 'off') return warning(UNGUARDED.summary, UNGUARDED.remedy);
+  if (probe?.outcome === 'failed')
+    return { ...failing('The webhook gives no verdict.', repair), details: [probe.detail ?? ''] };
+  if (probe?.outcome === 'admitted') return failing('The API server let a dry run on a reserved path through.', repair);
+  if (state === 'fails-open')
+    return warning('While Planedeck is down, writes pass unchecked.', "Set the webhooks' failurePolicy to Fail.");
+  if (probe?.outcome === 'refused') return ok('The webhook is on. It has just refused a dry run on a reserved path.');
+  if (state === 'on')
+    return ok('The webhook is registered. It was not tried, which needs namespaced CRDs and the right to create.');
+  return warning('Whether the webhook is registered cannot be read.', 'Grant the permissions that are missing.');
+}
+
+function signIn({ issuer, reachable }: NonNullable<Observed['provider']>): Outcome {
+  return reachable
+    ? ok(`The configuration of ${issuer} has been read.`)
+    : failing(
+        `The configuration of ${issuer} cannot be read.`,
+        'Check --oidc-issuer and --oidc-ca. The log has the cause.',
+      );
+}
+
+export function formatChecks(checks: Check[]): string {
+  const indent = ' '.repeat(26);
+  return checks
+    .flatMap(({ level, title, summary, details = [], remedy }) => [
+      `${level.padEnd(9)}${title.padEnd(17)}${summary}`,
+      ...[...details, ...(remedy ? [`Remedy: ${remedy}`] : [])].map((line) => indent + line),
+    ])
+    .join('\n');
+}

@@ -1,0 +1,50 @@
+import { randomBytes } from 'node:crypto';
+import { z } from 'zod';
+import { completeNew, keepFilled, patchBetween } from '@/lib/admission/defaults';
+import type { AdmissionRequest, Verdict } from '@/lib/admission/review';
+import { nameProblems } from '@/lib/guards/names';
+import { LABEL_LIMIT, subdomainFault } from '@/lib/kube/dns';
+import { ENDPOINTS } from '@/lib/kube/resources';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import { refuseOn } from '../writes';
+import type { Gate } from './gate';
+
+/** The API server validates an object only after this step, so what is not of this shape is left for it to refuse. */
+const readable = z.object({
+  metadata: z.object({ name: z.string().optional(), generateName: z.string().optional() }),
+  spec: z
+    .object({
+      endpointRef: z.object({ name: z.string().optional() }).nullish(),
+      virtual: z.object({ clusterPath: z.string().nullish() }).nullish(),
+    })
+    .nullish(),
+});
+
+/** Fills in the cluster path and asks for a managed endpoint. It writes nothing. */
+export async function mutate(request: AdmissionRequest, { service, source }: Gate): Promise<Verdict> {
+  const { data } = readable.safeParse(request.object);
+  if (!data) return {};
+  const given = request.object as unknown as ControlPlane;
+  const { namespace, operation, oldObject } = request;
+  const name = data.metadata.name || generatedName(data.metadata.generateName);
+  if (!name) return {};
+  const object = { ...given, metadata: { ...given.metadata, namespace, name }, spec: given.spec ?? {} };
+  if (operation === 'UPDATE')
+    return { patch: patchBetween(given, keepFilled(object, oldObject as unknown as ControlPlane)) };
+
+  // Said here, or the API server would complain of the path that is made from the name.
+  refuseOn(nameProblems(object, source.fleet));
+  // The kplane CLI made it a moment ago, so it may not be in the cache yet.
+  const referenced = data.spec?.endpointRef?.name;
+  const endpoint =
+    referenced && !subdomainFault(referenced)
+      ? await service.get(ENDPOINTS, { namespace, name: referenced })
+      : undefined;
+  return { patch: patchBetween(given, completeNew(object, endpoint, source.fleet)) };
+}
+
+/** The API server would generate the name only later, and the path depends on it. */
+function generatedName(prefix: string | undefined): string | undefined {
+  const suffix = randomBytes(3).toString('hex');
+  return prefix && prefix.slice(0, LABEL_LIMIT - suffix.length) + suffix;
+}

@@ -1,0 +1,97 @@
+import { readFileSync } from 'node:fs';
+import type { IncomingMessage } from 'node:http';
+import { createServer } from 'node:https';
+import { Readable } from 'node:stream';
+import { createSecureContext, type SecureContextOptions } from 'node:tls';
+import { WEBHOOK_PATHS } from '@/lib/admission/configuration';
+import { admissionReview, replyTo, type AdmissionRequest, type Verdict } from '@/lib/admission/review';
+import { validate as parse } from '@/lib/api/validate';
+import { AppError, messageOf } from '@/lib/errors';
+import type { WebhookConfig } from '../config';
+import { MEGABYTE, readJson } from '../http/body';
+import { drainable } from '../http/drain';
+import { errorReply } from '../http/errors';
+import { listen } from '../http/listen';
+import { log } from '../log';
+import type { Metrics } from '../metrics';
+import { requestScope } from '../request-scope';
+import type { Gate } from './gate';
+import { mutate } from './mutate';
+import { validate } from './validate';
+
+/** A review holds the object twice, and the API server takes objects of up to 3 MB. */
+const BODY_LIMIT = 8 * MEGABYTE;
+const CERTIFICATE_CHECK_MS = 2_000;
+
+const PHASES = { [WEBHOOK_PATHS.mutate]: mutate, [WEBHOOK_PATHS.validate]: validate };
+
+/** Serves the admission webhook over TLS, and follows a renewed certificate. */
+export async function serveWebhook(
+  host: string,
+  config: WebhookConfig,
+  gate: Gate,
+  metrics: Metrics,
+): Promise<{ port: number; close(): Promise<void> }> {
+  async function decide(phase: keyof typeof PHASES, request: AdmissionRequest): Promise<Verdict> {
+    try {
+      const behind = gate.source.watches.guardsRefusal();
+      if (behind) throw behind;
+      return await PHASES[phase](request, gate);
+    } catch (error) {
+      return { refusal: errorReply(error).body.error };
+    }
+  }
+
+  async function answer(incoming: IncomingMessage): Promise<object> {
+    const phase = Object.values(WEBHOOK_PATHS).find((path) => path === incoming.url?.split('?')[0]);
+    if (!phase || incoming.method !== 'POST')
+      throw new AppError('NotFound', 'This port serves admission reviews only.');
+    const body = { headers: new Headers(), body: Readable.toWeb(incoming) as Request['body'] };
+    const { request } = parse(admissionReview, await readJson(body, BODY_LIMIT));
+    return requestScope.run({ id: request.uid }, async () => {
+      const verdict = await decide(phase, request);
+      const { operation, kind, namespace, userInfo } = request;
+      const code = verdict.refusal?.code;
+      metrics.admissions.inc({ phase: phase.slice(1), result: code ?? 'Allowed' });
+      if (code) log.info('refused a write', { operation, kind: kind.kind, namespace, user: userInfo.username, code });
+      return replyTo(request, verdict);
+    });
+  }
+
+  let material = readMaterial(config);
+  const clients = { requestCert: config.clientCa !== undefined };
+  const server = createServer({ ...material, ...clients }, (incoming, response) => {
+    void answer(incoming)
+      .then((body) => ({ status: 200, body }), errorReply)
+      .then(({ status, body }) =>
+        response.writeHead(status, { 'Content-Type': 'application/json' }).end(JSON.stringify(body)),
+      );
+  });
+  const drain = drainable(server);
+  const port = await listen(server, host, config.port, '--webhook-port');
+
+  const timer = setInterval(() => {
+    try {
+      const next = readMaterial(config);
+      if (next.cert === material.cert) return;
+      server.setSecureContext((material = next));
+      log.info("took up the webhook's renewed certificate");
+    } catch {
+      // The two files may be half replaced. The old pair serves until they agree again.
+    }
+  }, CERTIFICATE_CHECK_MS);
+  return { port, close: () => drain().finally(() => clearInterval(timer)) };
+}
+
+function readMaterial({ certFile, keyFile, clientCa }: WebhookConfig): SecureContextOptions {
+  try {
+    const material = { cert: readFileSync(certFile, 'utf8'), key: readFileSync(keyFile, 'utf8'), ca: clientCa };
+    createSecureContext(material);
+    return material;
+  } catch (error) {
+    throw new AppError(
+      'Invalid',
+      `--webhook-cert and --webhook-key must be a PEM certificate and its key: ${messageOf(error)}`,
+    );
+  }
+}

@@ -1,0 +1,99 @@
+import type { AdmissionRequest, Verdict } from '@/lib/admission/review';
+import { pathOf } from '@/lib/control-planes/control-plane';
+import { AppError } from '@/lib/errors';
+import { guard, type Guarded } from '@/lib/guards/guard';
+import type { Problem } from '@/lib/guards/problem';
+import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/kube/resources';
+import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import type { ControlPlane, Endpoint } from '@/lib/schemas/kplane';
+import { reviewAccessOf } from '../auth/reviews';
+import { liveClaims } from '../claims/live';
+import { reserve } from '../claims/reserve';
+import { takeClaim } from '../claims/take';
+import { sleep } from '../timing';
+import { refuseOn } from '../writes';
+import type { Gate } from './gate';
+
+/** Objects that are applied together reach the webhook before the first of them reaches its cache. */
+const CACHE_LAG_MS = 300;
+
+interface Write<T> {
+  object: T | undefined;
+  previous: T | undefined;
+  platformAdmin: boolean;
+  dryRun: boolean;
+}
+
+interface Judgement {
+  problems(): Promise<Problem[]>;
+  /** What an accepted write needs taken for it, unless it is a dry run. */
+  take?(): Promise<unknown>;
+}
+
+type Judge = (write: Write<never>, gate: Gate) => Judgement;
+
+const JUDGES: Record<string, Judge> = {
+  [CONTROL_PLANES.kind]: judgeControlPlane,
+  [ENDPOINTS.kind]: judgeEndpoint,
+  [REGISTRATIONS.kind]: judgeRegistration,
+};
+
+/** Puts a write by kubectl or a GitOps controller to the guards that a write through Planedeck passes. */
+export async function validate(request: AdmissionRequest, gate: Gate): Promise<Verdict> {
+  const judge = JUDGES[request.kind.kind];
+  if (!judge) return {};
+  const write = {
+    object: request.object ?? undefined,
+    previous: request.oldObject ?? undefined,
+    platformAdmin: await reviewAccessOf(gate.service, request.userInfo, PLATFORM_ADMIN),
+    dryRun: request.dryRun ?? false,
+  };
+  const judgement = judge(write as Write<never>, gate);
+  let problems = await judgement.problems();
+  if (problems.some(({ blocking }) => blocking)) problems = await sleep(CACHE_LAG_MS).then(judgement.problems);
+  refuseOn(problems);
+  if (!write.dryRun) await judgement.take?.();
+  return { warnings: problems.map(({ message }) => message) };
+}
+
+function judgeControlPlane({ object, previous, platformAdmin }: Write<ControlPlane>, gate: Gate): Judgement {
+  const { service, source } = gate;
+  const { fleet } = source;
+  const subject = object ?? previous;
+  if (!subject) throw new AppError('Invalid', 'The review holds no object.');
+  const path = pathOf(subject);
+  const live = (): ReturnType<typeof liveClaims> => liveClaims(service, fleet.claims, subject.metadata, path);
+
+  if (!object) return { problems: async () => guard({ action: 'delete', object: subject }, await live(), fleet) };
+  if (!previous) {
+    return {
+      problems: async () => guard({ action: 'create', object, platformAdmin }, await live(), fleet),
+      take: () => reserve(service, fleet, object, { platformAdmin }, { admitting: true }),
+    };
+  }
+  return {
+    problems: async () => guard({ action: 'update', object, previous, repair: { platformAdmin } }, await live(), fleet),
+    async take() {
+      if (path === pathOf(previous) || (await takeClaim(service, path, (await live()).holderFor(object.metadata))))
+        return;
+      throw new AppError('ClusterPathClaimed', `The cluster path "${path}" has just been claimed.`);
+    },
+  };
+}
+
+function judgeEndpoint(
+  { object, previous, platformAdmin }: Write<Endpoint>,
+  { source, allowedOrigins }: Gate,
+): Judgement {
+  const { fleet, settings } = source;
+  const limits = platformAdmin ? undefined : { shared: Object.values(settings.urls), origins: allowedOrigins };
+  return {
+    problems: async () => (object ? guard({ action: 'expose', object, previous, limits }, fleet.claims, fleet) : []),
+  };
+}
+
+function judgeRegistration({ object, previous }: Write<Guarded>, { source: { fleet } }: Gate): Judgement {
+  const change =
+    object && (previous ? ({ action: 'update', object, previous } as const) : ({ action: 'create', object } as const));
+  return { problems: async () => (change ? guard(change, fleet.claims, fleet) : []) };
+}

@@ -1,0 +1,81 @@
+import { pathOf } from '@/lib/control-planes/control-plane';
+import { AppError } from '@/lib/errors';
+import type { Fleet } from '@/lib/fleet/fleet';
+import type { PathRights } from '@/lib/guards/path';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import type { KubeClient } from '../kube/client';
+import { enforce } from '../writes';
+import { liveClaims } from './live';
+import { takeLock, type Lock } from './locks';
+import { takeClaim } from './take';
+
+/** Whatever fails in either of these, the background loops finish. */
+export interface Reservation {
+  /** The control plane now exists. */
+  confirm(): Promise<unknown>;
+  /** Its create is known not to have happened. */
+  undo(): Promise<unknown>;
+}
+
+/**
+ * Takes the names and the path of a control plane that is about to be created, across replicas. `admitting` is for the
+ * webhook, which never learns the outcome, and may be looking at a create that the dashboard has already reserved for.
+ */
+export async function reserve(
+  service: KubeClient,
+  fleet: Fleet,
+  object: ControlPlane,
+  { platformAdmin, reattach }: PathRights,
+  { admitting = false } = {},
+): Promise<Reservation> {
+  const path = pathOf(object);
+  const locks: Lock[] = [];
+  try {
+    for (const { subject, refusal } of namesToLock(object, fleet, reattach)) {
+      const lock = await takeLock(service, subject, object.metadata, admitting);
+      if (!lock) throw refusal;
+      locks.push(lock);
+    }
+    const claims = await liveClaims(service, fleet.claims, object.metadata, path);
+    enforce({ action: 'create', object, platformAdmin, reattach }, claims, fleet);
+    const holder = claims.holderFor(object.metadata);
+    const claim = await takeClaim(service, path, holder, { reattach: platformAdmin && reattach, admitting });
+    if (!claim) throw pathTaken(path);
+    return {
+      confirm: () => Promise.allSettled([claim.confirm(), ...locks.map((lock) => lock.settle())]),
+      undo: () => Promise.allSettled([claim.undo(), ...locks.map((lock) => lock.release())]),
+    };
+  } catch (error) {
+    await Promise.allSettled(locks.map((lock) => lock.release()));
+    throw error;
+  }
+}
+
+function pathTaken(path: string): AppError {
+  const message = `The cluster path "${path}" has just been claimed by another control plane.`;
+  return new AppError('ClusterPathClaimed', message, { field: 'clusterPath' });
+}
+
+function namesToLock(object: ControlPlane, fleet: Fleet, reattach = false): { subject: string; refusal: AppError }[] {
+  const namespace = fleet.managementNamespaceOf(object);
+  const hostname = fleet.hostnameOf(object);
+  const inUse = (code: 'ManagementNamespaceShared' | 'HostnameShared', what: string): AppError =>
+    new AppError(code, `The ${what} is already in use.`, { field: 'name' });
+
+  const names = [
+    {
+      subject: `namespace/${namespace}`,
+      refusal: inUse('ManagementNamespaceShared', `management namespace "${namespace}"`),
+    },
+  ];
+  if (hostname && 'value' in hostname) {
+    names.push({
+      subject: `hostname/${hostname.value}`,
+      refusal: inUse('HostnameShared', `hostname "${hostname.value}"`),
+    });
+  }
+  // Retained data has a claim already, so creating that cannot be what decides between two who reattach it.
+  if (reattach || fleet.claims.of(pathOf(object)))
+    names.push({ subject: `path/${pathOf(object)}`, refusal: pathTaken(pathOf(object)) });
+  return names;
+}

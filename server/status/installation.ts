@@ -1,0 +1,100 @@
+import pLimit from 'p-limit';
+import { messageOf } from '@/lib/errors';
+import { CONTROL_PLANES, ENDPOINTS, LEASES, qualifiedName, REGISTRATIONS } from '@/lib/kube/resources';
+import { managementNamespace } from '@/lib/names/operator';
+import { SERVICE_RULES } from '@/lib/rbac/roles';
+import { operatorCauses } from '@/lib/routing/causes';
+import type { Network } from '@/lib/routing/network';
+import { checksOf, connectionCheck, type Check, type Observed } from '@/lib/status/checks';
+import { probeWebhook, type WebhookRegistration } from '../admission/registration';
+import type { Provider } from '../auth/provider';
+import { reviewAccess, reviewIdentity } from '../auth/reviews';
+import type { FleetWatch } from '../cache/fleet-watch';
+import type { KubeClient } from '../kube/client';
+import type { ManagementCluster } from '../kube/cluster';
+
+const REVIEWS_AT_ONCE = 16;
+
+export interface Installation {
+  cluster: ManagementCluster;
+  source: FleetWatch;
+  network: Network;
+  webhook: WebhookRegistration;
+  isNamingFixed: boolean;
+  provider?: Provider;
+}
+
+/** What the status page and `doctor` show. It writes nothing. `prober` is whose rights try the webhook. */
+export async function checkInstallation(installation: Installation, prober: KubeClient): Promise<Check[]> {
+  const { cluster, source, network, webhook, provider } = installation;
+  const connection = await observeConnection(installation);
+  if (connection.fault) return [connectionCheck(connection)];
+
+  const kinds = [CONTROL_PLANES, ENDPOINTS, REGISTRATIONS];
+  const [scopes, permissions, probe, reachable] = await Promise.all([
+    Promise.all(kinds.map(async (kind) => [kind.kind, await cluster.service.scopeOf(kind)] as const)),
+    observePermissions(installation),
+    webhook.state !== 'off' && source.scope === 'Namespaced' && !source.migrations.isFreezing
+      ? probeWebhook(prober)
+      : undefined,
+    provider?.discover().then(Boolean, () => false),
+  ]);
+  const leaseIsRead = network.availabilityOf(LEASES) === 'available';
+  return checksOf({
+    connection,
+    scopes: Object.fromEntries(scopes),
+    operator: leaseIsRead ? (operatorCauses(network, Date.now())[0] ?? 'running') : 'unknown',
+    naming: observeNaming(installation),
+    permissions,
+    webhook: { state: webhook.state, probe },
+    provider: provider && { issuer: provider.config.issuer, reachable: reachable ?? false },
+  });
+}
+
+function observeConnection({
+  cluster: { name, server, service },
+  source,
+}: Installation): Promise<Observed['connection']> {
+  const known = { name, server, stale: source.watches.isStale };
+  return service.request<{ gitVersion: string }>({ method: 'GET', path: '/version' }).then(
+    ({ gitVersion }) => ({ ...known, version: gitVersion }),
+    (error: unknown) => ({ ...known, fault: `${messageOf(error)}.` }),
+  );
+}
+
+function observeNaming({ source: { fleet }, isNamingFixed }: Installation): Observed['naming'] {
+  const agreement = [...fleet.controlPlanes.values()].flatMap(({ metadata, status }) => {
+    const reported = status?.observedGeneration === undefined ? undefined : status.kubeconfigSecretRef?.namespace;
+    return reported ? [reported === managementNamespace(metadata, fleet.naming).value] : [];
+  });
+  return {
+    ...fleet.naming,
+    source: isNamingFixed ? 'flag' : agreement.includes(true) ? 'fleet' : 'default',
+    contradicted: agreement.filter((agrees) => !agrees).length,
+  };
+}
+
+/** Asks the API server about every verb of the service roles, so rights from any other role count as well. */
+async function observePermissions({ cluster: { service }, source }: Installation): Promise<Observed['permissions']> {
+  const limit = pLimit(REVIEWS_AT_ONCE);
+  const targets = SERVICE_RULES.flatMap(({ apiGroups: [group = ''], resources, resourceNames, verbs, namespace }) =>
+    resources.flatMap((resource) =>
+      (resourceNames ?? [undefined]).map((name) => ({ group, resource, name, namespace, verbs })),
+    ),
+  );
+  const missing = await Promise.all(
+    targets.map(async ({ verbs, group, resource: path, name, namespace }) => {
+      const [resource = '', subresource] = path.split('/');
+      const allowed = await Promise.all(
+        verbs.map((verb) =>
+          limit(() => reviewAccess(service, { verb, group, resource, subresource, name, namespace })),
+        ),
+      );
+      const lacking = verbs.filter((_, index) => !allowed[index]).join(', ');
+      const subject = [qualifiedName({ group, plural: path }), name && `"${name}"`, namespace && `in ${namespace}`];
+      return lacking ? [`${lacking} on ${subject.filter(Boolean).join(' ')}`] : [];
+    }),
+  );
+  const { username } = await reviewIdentity(service);
+  return { user: username, missing: missing.flat(), vital: !source.watches.guardsAreCurrent };
+}

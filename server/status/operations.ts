@@ -1,0 +1,7 @@
+import type { List } from '@/lib/api/responses';
+import type { Check } from '@/lib/status/checks';
+import { operation } from '../http/operation';
+
+export const getStatus = operation({
+  run: async ({ runtime, caller }): Promise<List<Check>> => ({ items: await runtime.checkInstallation(caller) }),
+});

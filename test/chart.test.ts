@@ -1,0 +1,155 @@
+import { X509Certificate } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { connect } from 'node:tls';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
+import * as kinds from '@/lib/kube/resources';
+import { kplaneCrds } from '@/lib/schemas/crd';
+import { STATE_NAMESPACE } from '@/lib/state';
+import { createCrds } from '@/server/install';
+import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
+import { apiAs, cp } from './support/api';
+import { CHART, findHelm, helm, render, tokenOf } from './support/chart';
+import { startDashboard } from './support/cli';
+import { startCluster } from './support/cluster';
+import { addTenant, kubectl, REFERENCE, referenceCrds } from './support/kube';
+
+const NAMESPACE = 'dashboards';
+const at = (name) => ({ namespace: NAMESPACE, name });
+
+describe.skipIf(!(await findHelm()))('the Helm chart', () => {
+  let cluster, values, dashboard, mounts;
+  const release = (...args) => helm([...args, '-n', NAMESPACE], undefined, cluster.kubeconfigs.admin);
+  const deploy = (verb) => helm([verb, 'deck', CHART, '-n', NAMESPACE], values, cluster.kubeconfigs.admin);
+  const certificate = async () => (await cluster.admin.get(kinds.SECRETS, at('planedeck-webhook'))).data;
+
+  beforeAll(async () => {
+    cluster = await startCluster({ values: null });
+    const gatewayCrds = REFERENCE ? referenceCrds('gateway-crds') : SANDBOX_GATEWAY_CRDS;
+    await createCrds(cluster.admin, [...kplaneCrds('Namespaced'), ...gatewayCrds]);
+    const labels = { 'pod-security.kubernetes.io/warn': 'restricted' };
+    await cluster.admin.create(kinds.NAMESPACES, { metadata: { name: NAMESPACE, labels } });
+    const ca = readFileSync(cluster.kubernetes.pki.caFile, 'utf8');
+    values = {
+      hostname: 'deck.example.com',
+      ingress: { enabled: true, className: 'edge', tlsSecretName: 'deck-tls' },
+      httpRoute: { enabled: true, parentRefs: [{ namespace: 'edge', name: 'gw' }] },
+      kplane: { naming: 'qualified', allowOrigins: ['https://*.a.test', 'https://b.test'], tenantCa: ca },
+      // It is asked nothing until someone signs in with it.
+      oidc: {
+        issuer: 'https://issuer.invalid',
+        clientId: 'deck',
+        secretName: 'sso',
+        ca,
+        impersonate: { enabled: true },
+      },
+      tenants: { inheritRbac: true, managedBy: ['Kyverno=label:a.test/b'] },
+      webhook: { allowedCidrs: ['192.0.2.0/24'] },
+      rbac: { platformAdmins: [{ kind: 'Group', name: 'platform' }] },
+    };
+  });
+  afterAll(async () => {
+    await dashboard?.stop();
+    await cluster?.stop();
+  });
+
+  test('passes lint', async () => {
+    expect(await helm(['lint', '--strict', '--kube-version=1.29.0', CHART])).toMatchObject({ ok: true });
+  });
+
+  test.each([
+    [{ replica: 3 }, 'replica'],
+    [{ oidc: { issuer: 'http://id.test', clientId: 'x' } }, 'issuer'],
+    [{ oidc: { issuer: 'https://id.test' } }, 'needs oidc.clientId'],
+    [{ oidc: { impersonate: { enabled: true } } }, 'needs oidc.issuer'],
+    [{ oidc: { impersonate: { prefix: 'system:' } } }, 'prefix'],
+    [{ ingress: { enabled: true } }, 'needs hostname'],
+  ])('refuses %j', async (given, reason) => {
+    await expect(render(given)).rejects.toThrow(reason);
+  });
+
+  test('by default grants nothing that amounts to cluster admin', async () => {
+    const objects = await render({ webhook: { certificate: 'cert-manager' }, metrics: { serviceMonitor: true } });
+    const bound = objects.filter(({ roleRef }) => roleRef).map(({ roleRef }) => roleRef.name);
+    expect(bound.sort()).toEqual(['planedeck-service', 'planedeck-state']);
+    const roles = objects.filter(({ kind, metadata }) => kind === 'ClusterRole' && bound.includes(metadata.name));
+    expect(roles).toHaveLength(2);
+    const rules = roles.flatMap((role) => role.rules);
+    expect(rules.filter((rule) => /"(\*|escalate|impersonate)"/.test(JSON.stringify(rule)))).toEqual([]);
+    expect(rules.filter(({ verbs, resourceNames }) => verbs.includes('bind') && !resourceNames)).toEqual([]);
+  });
+
+  test('installs on a real API server, within the restricted Pod Security Standard', async () => {
+    expect(await deploy('install')).toMatchObject({ ok: true, stderr: '' });
+    const { spec } = await cluster.admin.get(kinds.DEPLOYMENTS, at('planedeck'));
+    expect([spec.replicas, spec.template.spec.containers[0].securityContext.readOnlyRootFilesystem]).toEqual([2, true]);
+    const admin = readFileSync(cluster.kubeconfigs.admin, 'utf8');
+    const made = await kubectl(admin, ['-n', NAMESPACE, 'get', 'pdb,ingress,httproutes,networkpolicy', '-oname']);
+    expect(made.output.trim().split('\n')).toHaveLength(4);
+  });
+
+  test("keeps the webhook's certificate through an upgrade", async () => {
+    const before = await certificate();
+    expect(await deploy('upgrade')).toMatchObject({ ok: true });
+    expect(await certificate()).toEqual(before);
+  });
+
+  test("Planedeck runs with the Deployment's own arguments, files and service account", async () => {
+    const { admin, kubernetes, directory } = cluster;
+    const pod = (await admin.get(kinds.DEPLOYMENTS, at('planedeck'))).spec.template.spec;
+    const [{ args, volumeMounts }] = pod.containers;
+    mounts = join(directory, 'mounts');
+    for (const { name, mountPath } of volumeMounts) {
+      const { secret, configMap } = pod.volumes.find((volume) => volume.name === name);
+      const { data } = await admin.get(
+        secret ? kinds.SECRETS : kinds.CONFIG_MAPS,
+        at(secret?.secretName ?? configMap.name),
+      );
+      mkdirSync(mounts + mountPath, { recursive: true });
+      for (const [file, content] of Object.entries(data))
+        writeFileSync(join(mounts + mountPath, file), secret ? atob(content) : content);
+    }
+    const token = await tokenOf(admin, at(pod.serviceAccountName));
+    const kubeconfig = await kubernetes.saveKubeconfig('pod.kubeconfig', 'pod', { token });
+    const local = ['--host=127.0.0.1', '--webhook-port=0', '--metrics-port=0', '--shutdown-delay=0'];
+    const given = args.map((arg) => arg.replace('=/etc/', `=${mounts}/etc/`));
+    dashboard = await startDashboard([...given, ...local, '--kubeconfig', kubeconfig]);
+
+    await addTenant(admin, 'team-a');
+    const api = apiAs(dashboard.url, cluster.tokens.admin);
+    expect((await api.get('/session')).body).toMatchObject({ limitations: [], unguarded: false });
+    await expect.poll(async () => (await api.post(cp('team-a'), { name: 'dev' })).status).toBe(201);
+    await expect.poll(() => admin.get(kinds.ENDPOINTS, { namespace: 'team-a', name: 'dev-endpoint' })).toBeDefined();
+  });
+
+  test('the webhook serves the certificate that the API server was told to trust, and then a renewed one', async () => {
+    const port = Number((await dashboard.printed(/webhook is on port (\d+)/))[1]);
+    const handshake = async (ca, servername) => {
+      const socket = connect({ host: '127.0.0.1', port, ca, servername });
+      await once(socket, 'secureConnect');
+      return [socket.getPeerCertificate().fingerprint256, socket.destroy()][0];
+    };
+    const [{ clientConfig }] = (await cluster.admin.get(VALIDATING_WEBHOOKS, { name: 'planedeck' })).webhooks;
+    const { caBundle, service } = clientConfig;
+    const issued = new X509Certificate(atob((await certificate())['tls.crt']));
+    expect(await handshake(atob(caBundle), `${service.name}.${service.namespace}.svc`)).toBe(issued.fingerprint256);
+
+    const { serving, caFile } = cluster.kubernetes.pki;
+    writeFileSync(`${mounts}/etc/planedeck/webhook/tls.crt`, readFileSync(serving.certFile));
+    writeFileSync(`${mounts}/etc/planedeck/webhook/tls.key`, readFileSync(serving.keyFile));
+    const renewed = new X509Certificate(readFileSync(serving.certFile));
+    await expect.poll(() => handshake(readFileSync(caFile), 'localhost')).toBe(renewed.fingerprint256);
+  });
+
+  test('uninstalling leaves the claims', async () => {
+    await dashboard.stop();
+    expect(await release('uninstall', 'deck')).toMatchObject({ ok: true });
+    expect(await cluster.admin.get(VALIDATING_WEBHOOKS, { name: 'planedeck' })).toBeUndefined();
+    const state = await cluster.admin.get(kinds.NAMESPACES, { name: STATE_NAMESPACE });
+    expect(state.metadata.deletionTimestamp).toBeUndefined();
+    const selection = { namespace: STATE_NAMESPACE, labelSelector: 'planedeck.dev/record=claim' };
+    expect((await cluster.admin.list(kinds.CONFIG_MAPS, selection)).items).toHaveLength(1);
+  });
+});

@@ -1,0 +1,65 @@
+import { execFile } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { parseAllDocuments } from 'yaml';
+import * as kinds from '@/lib/kube/resources';
+import { bindRole } from '@/lib/rbac/roles';
+import { STATE_NAMESPACE } from '@/lib/state';
+import { createWithNamespace } from '@/server/kube/create';
+import { condaProgram } from './conda';
+
+export const CHART = fileURLToPath(new URL('../../deploy/chart', import.meta.url));
+export const SERVICE_ACCOUNT = `system:serviceaccount:${STATE_NAMESPACE}:planedeck`;
+
+const ACCOUNT = { namespace: STATE_NAMESPACE, name: 'planedeck' };
+const RBAC_KINDS = [kinds.SERVICE_ACCOUNTS, kinds.ROLE_BINDINGS, kinds.CLUSTER_ROLE_BINDINGS];
+
+export const findHelm = () => condaProgram('helm', 'kubernetes-helm');
+
+/** Runs the real helm, with these values. It never sees the developer's own kubeconfig. */
+export async function helm(args: string[], values = undefined, kubeconfig = '/nonexistent/kubeconfig') {
+  const program = await findHelm();
+  const options = { env: { ...process.env, KUBECONFIG: kubeconfig } };
+  return new Promise<{ ok: boolean; stdout: string; stderr: string }>((resolve) => {
+    const child = execFile(program, [...args, ...(values ? ['--values', '-'] : [])], options, (error, stdout, stderr) =>
+      resolve({ ok: !error, stdout, stderr }),
+    );
+    child.stdin.on('error', () => undefined).end(JSON.stringify(values ?? {}));
+  });
+}
+
+export async function render(values, args = []) {
+  const { ok, stdout, stderr } = await helm(
+    ['template', 'planedeck', CHART, '-n', STATE_NAMESPACE, '--kube-version=1.29.0', ...args],
+    values,
+  );
+  if (!ok) throw new Error(stderr);
+  return parseAllDocuments(stdout).flatMap((document) => document.toJS() ?? []);
+}
+
+/** Makes the chart's service account with the chart's bindings, and resolves to a token of it. */
+export async function addServiceAccount(admin, values) {
+  const objects = (await findHelm())
+    ? await render({ ...values, webhook: { enabled: false } }, ['--show-only', 'templates/service-account.yaml'])
+    : withoutHelm();
+  for (const object of objects) {
+    const resource = RBAC_KINDS.find(({ kind }) => kind === object.kind);
+    await createWithNamespace(admin, resource, object);
+  }
+  return tokenOf(admin, ACCOUNT);
+}
+
+export async function tokenOf(admin, account) {
+  const path = kinds.resourcePath(kinds.SERVICE_ACCOUNTS, account, 'token');
+  const body = { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenRequest', spec: { expirationSeconds: 7200 } };
+  return (await admin.request({ method: 'POST', path, body })).status.token;
+}
+
+/** For a machine with neither helm nor conda. */
+function withoutHelm() {
+  const subject = { kind: 'ServiceAccount', ...ACCOUNT };
+  return [
+    { kind: 'ServiceAccount', metadata: ACCOUNT },
+    bindRole('planedeck-service', subject),
+    bindRole('planedeck-state', subject, STATE_NAMESPACE),
+  ];
+}

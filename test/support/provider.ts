@@ -1,0 +1,99 @@
+import { generateKeyPairSync } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { request } from 'node:http';
+import { createServer } from 'node:https';
+import { text } from 'node:stream/consumers';
+import Provider from 'oidc-provider';
+import { listen } from '@/server/http/listen';
+import { LOOPBACK } from '@/server/sandbox/ports';
+
+export const CLIENT_SECRET = 'not-much-of-a-secret';
+
+async function serveTls({ serving }, listener) {
+  const server = createServer({ cert: readFileSync(serving.certFile), key: readFileSync(serving.keyFile) }, listener);
+  const url = `https://${LOOPBACK}:${await listen(server, LOOPBACK, 0)}`;
+  return { url, stop: () => server.close().closeAllConnections() };
+}
+
+/** A real OpenID provider, which rotates refresh tokens. `groups` is by account, and `clients` gives each one's origin. */
+export async function startProvider(pki, { groups, clients }) {
+  const state = { tokenSeconds: 3600, refreshes: 0, revocations: 0, isDown: false };
+  const server = await serveTls(pki, (incoming, response) => {
+    if (state.isDown) response.writeHead(503).end();
+    else if (incoming.url.startsWith('/interaction/')) void interact(incoming, response);
+    else provider.callback()(incoming, response);
+  });
+  const provider = new Provider(server.url, {
+    clients: Object.entries(clients).map(([id, origin]) => ({
+      client_id: id,
+      client_secret: CLIENT_SECRET,
+      redirect_uris: [`${origin}/api/v1/sign-in/oidc/callback`],
+      grant_types: ['authorization_code', 'refresh_token'],
+    })),
+    jwks: { keys: [generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey.export({ format: 'jwk' })] },
+    cookies: { keys: ['for-tests'] },
+    claims: { email: ['email', 'email_verified'], profile: ['groups'] },
+    conformIdTokenClaims: false,
+    pkce: { required: () => true },
+    rotateRefreshToken: true,
+    // Its own pages would load fonts from the internet.
+    features: { devInteractions: { enabled: false }, revocation: { enabled: true } },
+    renderError: (context, error) => void (context.body = JSON.stringify(error)),
+    ttl: {
+      IdToken: () => state.tokenSeconds,
+      AccessToken: 3600,
+      RefreshToken: 3600,
+      Grant: 3600,
+      Session: 3600,
+      Interaction: 600,
+    },
+    findAccount: (_, sub) => ({
+      accountId: sub,
+      claims: () => ({ sub, email: `${sub}@example.com`, email_verified: true, groups: groups[sub] }),
+    }),
+  });
+  for (const event of ['grant.success', 'grant.error'])
+    provider.on(event, ({ oidc }) => oidc.params?.grant_type === 'refresh_token' && state.refreshes++);
+  provider.on('grant.revoked', () => state.revocations++);
+
+  async function interact(incoming, response) {
+    if (incoming.method === 'GET') {
+      const form = '<form method="post"><label>Account <input name="account"></label><button>Allow</button></form>';
+      return response.writeHead(200, { 'Content-Type': 'text/html' }).end(form);
+    }
+    const accountId = new URLSearchParams(await text(incoming)).get('account');
+    if (!accountId) return provider.interactionFinished(incoming, response, { error: 'access_denied' });
+    const { params } = await provider.interactionDetails(incoming, response);
+    const grant = new provider.Grant({ accountId, clientId: params.client_id });
+    grant.addOIDCScope(params.scope);
+    await provider.interactionFinished(incoming, response, {
+      login: { accountId },
+      consent: { grantId: await grant.save() },
+    });
+  }
+  return Object.assign(state, server);
+}
+
+/** Ends TLS, and hands requests to the replicas in turn, as a load balancer would. */
+export async function startProxy(pki, ports) {
+  const state = { largestHeaders: 0 };
+  let turn = 0;
+  const server = await serveTls(pki, (incoming, response) => {
+    state.largestHeaders = Math.max(state.largestHeaders, incoming.rawHeaders.join(': ').length);
+    const { method, url: path, headers } = incoming;
+    const forwarded = { ...headers, 'x-forwarded-for': incoming.socket.remoteAddress, 'x-forwarded-proto': 'https' };
+    const options = {
+      host: LOOPBACK,
+      port: ports[turn++ % ports.length],
+      method,
+      path,
+      headers: forwarded,
+      agent: false,
+    };
+    const outgoing = request(options, (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers)));
+    outgoing.on('error', () => response.destroy());
+    response.on('close', () => outgoing.destroy());
+    incoming.pipe(outgoing);
+  });
+  return Object.assign(state, server);
+}
