@@ -106,17 +106,23 @@ const GRANT_OBJECTS = [
 /** Each redirects to its own name, which shows who won without any backend. */
 const RIVALS = {
   'a-first': [['dev.race.test'], prefix('/')],
-  'b-second': [['dev.race.test'], prefix('/')],
   'c-longer': [['dev.race.test'], prefix('/apis/apps')],
   'd-exact': [['dev.race.test'], exact('/apis/apps')],
   'e-query': [['dev.race.test'], prefix('/', { queryParams: [{ name: 'watch', value: '1' }] })],
   'f-wildcard': [['*.race.test'], prefix('/')],
+  'g-older': [['tie.race.test'], prefix('/')],
+  'h-newer': [['tie.race.test'], prefix('/')],
 };
 
 describe.skipIf(!TRAEFIK || !REFERENCE)("Planedeck's rules beside a real Traefik, on the reference CRDs", () => {
   const life = new AbortController();
   setMaxListeners(0, life.signal);
   let cluster, supervisor, network, port;
+
+  async function answeredBy(host, path) {
+    const [response] = await once(get({ host: LOOPBACK, port, path, headers: { host }, agent: false }), 'response');
+    return response.resume().headers.location;
+  }
 
   beforeAll(async () => {
     cluster = await startCluster();
@@ -198,14 +204,16 @@ describe.skipIf(!TRAEFIK || !REFERENCE)("Planedeck's rules beside a real Traefik
   ])('a request to %s%s is taken by %s', async (host, path, winner) => {
     const url = new URL(`http://${host}:${port}${path}`);
     expect(findPassage({ url, base: url.pathname }, network).winner.object.metadata.name).toBe(winner);
-    const answeredBy = async () => {
-      const [response] = await once(get({ host: LOOPBACK, port, path, headers: { host }, agent: false }), 'response');
-      return response.resume().headers.location;
-    };
-    await expect.poll(answeredBy, { timeout: 10_000 }).toContain(`//${winner}.test`);
+    await expect.poll(() => answeredBy(host, path)).toContain(`//${winner}.test`);
   });
 
-  test('the route that loses every request still reports Accepted', () => {
-    expect(reportedOnRoute(network.fleet.routes.get(meta('granted/b-second')), EDGE, 'Accepted').status).toBe('True');
+  // Gateway API gives a tie to the older route. Traefik gives it to either, and chooses again when it reloads.
+  test('of two routes that tie, one takes the request, and both report Accepted', async () => {
+    const url = new URL(`http://tie.race.test:${port}/api`);
+    const { winner, tied } = findPassage({ url, base: url.pathname }, network);
+    const routes = [winner, ...tied].map(({ object }) => object);
+    expect(routes.map(({ metadata }) => metadata.name)).toEqual(['g-older', 'h-newer']);
+    await expect.poll(() => answeredBy(url.hostname, '/api')).toMatch(/\/\/(g-older|h-newer)\.test/);
+    expect(routes.map((each) => reportedOnRoute(each, EDGE, 'Accepted').status)).toEqual(['True', 'True']);
   });
 });

@@ -44,15 +44,22 @@ function pathRank({ type }: PathMatch): number {
 }
 
 function comparePrecedence(a: Contender, b: Contender): number {
+  return compareMatches(a, b) || compareAge(a.route, b.route) || a.ruleIndex - b.ruleIndex;
+}
+
+/** Whether nothing but age decides between two routes. Not every gateway heeds that. */
+export function isTie(a: Contender, b: Contender): boolean {
+  return a.route !== b.route && compareMatches(a, b) === 0;
+}
+
+function compareMatches(a: Contender, b: Contender): number {
   return (
     specificity(b.hostname) - specificity(a.hostname) ||
     pathRank(b.path) - pathRank(a.path) ||
     trimSlash(b.path.value).length - trimSlash(a.path.value).length ||
     Number(b.match.method !== undefined) - Number(a.match.method !== undefined) ||
     (b.match.headers?.length ?? 0) - (a.match.headers?.length ?? 0) ||
-    (b.match.queryParams?.length ?? 0) - (a.match.queryParams?.length ?? 0) ||
-    compareAge(a.route, b.route) ||
-    a.ruleIndex - b.ruleIndex
+    (b.match.queryParams?.length ?? 0) - (a.match.queryParams?.length ?? 0)
   );
 }
 

@@ -2,7 +2,7 @@ import { speaksHttp } from '../gateway/attachment';
 import { isService, serviceRefOf, type ServiceRef } from '../gateway/backends';
 import { ANY_HOST, covers, specificity } from '../gateway/hostnames';
 import { forwardedPath, hasFilter, type PathMatch } from '../gateway/paths';
-import { matchesPath, matchesRequest, overlaps, rank, type Contender } from '../gateway/precedence';
+import { isTie, matchesPath, matchesRequest, overlaps, rank, type Contender } from '../gateway/precedence';
 import type { Gateway, HttpRoute, Listener, RouteRule } from '../gateway/types';
 import { compareAge, isSameRef, type Ref } from '../kube/object';
 import { isAttached } from './conditions';
@@ -42,6 +42,8 @@ export interface Contest {
 
 export type GatewayPassage = Contest & {
   via: 'gateway';
+  /** Routes that lose to the winner only by being newer. */
+  tied: Carrier[];
   gateway: Gateway;
   listener: Listener;
   /** Another Gateway would serve the request with a different route, and only DNS knows which gets it. */
@@ -101,8 +103,11 @@ function gatewayPassages({ url, base }: Request, network: Network): GatewayPassa
       const listener = listenerFor(gateway, url);
       if (!listener) return [];
       const attached = routes.filter((route) => isAttached(route, gateway.metadata, listener, network));
-      const carriers = rank(attached, url.hostname).map((contender) => routeCarrier(contender, url));
-      return [{ via: 'gateway', gateway, listener, ...contest(carriers, base) }];
+      const ranked = rank(attached, url.hostname);
+      const carriers = ranked.map((contender) => routeCarrier(contender, url));
+      const [first, ...rest] = ranked.filter((_, index) => carriers[index]?.matches);
+      const tied = rest.filter((other) => first && isTie(first, other)).map((other) => routeCarrier(other, url));
+      return [{ via: 'gateway', gateway, listener, tied, ...contest(carriers, base) }];
     })
     .sort((a, b) => fitOf(b.listener, url) - fitOf(a.listener, url) || compareAge(a.gateway, b.gateway));
 }

@@ -63,7 +63,9 @@ export function carrierHop(winner: Carrier, passage: GatewayPassage | IngressPas
   const fault = winner.kind === 'HTTPRoute' ? deliveryFault(winner) : undefined;
   if (fault) return { ...common, verdict: 'broken', reason: `${rule} ${fault}.`, fix: 'Correct the rule.' };
 
-  const matched = `${rule} matches ${winner.path.type} ${winner.path.value}.`;
+  const isTied = passage.via === 'gateway' && passage.tied.length > 0;
+  const tie = isTied ? ' So does a newer route, which a gateway that ignores age, as Traefik does, may prefer.' : '';
+  const matched = `${rule} matches ${winner.path.type} ${winner.path.value}.${tie}`;
   const disagrees = contradicts(reported, true);
   const doubt = doubtAbout(winner, passage);
   return { ...common, disagrees, verdict: doubt ? 'unknown' : 'ok', reason: doubt ? `${matched} ${doubt}` : matched };
