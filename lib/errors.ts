@@ -25,6 +25,8 @@ export const ERROR_STATUS = {
   EndpointPathMismatch: 409,
   RetainedData: 409,
   LastOwner: 409,
+  InUse: 409,
+  ConfirmationRequired: 409,
   TooLarge: 413,
   Invalid: 422,
   InvalidName: 422,
@@ -35,6 +37,8 @@ export const ERROR_STATUS = {
   ReservedClusterPath: 422,
   ClusterPathImmutable: 422,
   ClassNotFound: 422,
+  BlueprintNotFound: 422,
+  VariantNotFound: 422,
   ModeNotAllowed: 422,
   CrossNamespaceSecretRef: 422,
   TooManyRequests: 429,
@@ -46,6 +50,8 @@ export type ErrorCode = keyof typeof ERROR_STATUS;
 
 export interface ErrorDetails {
   field?: string;
+  /** Of the file that was sent. */
+  line?: number;
   /** A name that is free, where the one asked for is not. */
   suggestedName?: string;
   /** The types that an ambiguous or unknown name may have meant. */

@@ -2,7 +2,7 @@ import { AppError } from '@/lib/errors';
 import type { CustomResourceDefinition } from '@/lib/kube/core';
 import { CLUSTER_ROLES, CONTROL_PLANES, CRDS, qualifiedName } from '@/lib/kube/resources';
 import { PLANEDECK_ROLES } from '@/lib/rbac/roles';
-import { kplaneCrds } from '@/lib/schemas/crd';
+import { blueprintCrds, kplaneCrds } from '@/lib/schemas/crd';
 import type { KubeClient } from './kube/client';
 import { ignoring } from './kube/errors';
 import { findUnderWay } from './migration/journals';
@@ -11,9 +11,7 @@ import { waitUntil } from './timing';
 /** The CRDs that the cluster lacks, in the scope of its ControlPlane CRD if it has that. */
 export async function missingCrds(client: KubeClient): Promise<CustomResourceDefinition[]> {
   const scope = (await client.get(CRDS, { name: qualifiedName(CONTROL_PLANES) }))?.spec.scope ?? 'Namespaced';
-  const wanted = kplaneCrds(scope);
-  const present = await Promise.all(wanted.map(({ metadata }) => client.get(CRDS, metadata)));
-  const missing = wanted.filter((_, index) => !present[index]);
+  const missing = await absentAmong(client, kplaneCrds(scope));
   // The migration builds them from the ones that were installed. Planedeck's own would prune any field that it lacks.
   const migration = missing.length > 0 && (await findUnderWay(client));
   if (migration) {
@@ -22,7 +20,15 @@ export async function missingCrds(client: KubeClient): Promise<CustomResourceDef
       `The migration ${migration.id} is replacing the CRDs. Finish it with "planedeck migrate run", or roll it back.`,
     );
   }
-  return missing;
+  return [...missing, ...(await absentAmong(client, blueprintCrds()))];
+}
+
+async function absentAmong(
+  client: KubeClient,
+  wanted: CustomResourceDefinition[],
+): Promise<CustomResourceDefinition[]> {
+  const present = await Promise.all(wanted.map(({ metadata }) => client.get(CRDS, metadata)));
+  return wanted.filter((_, index) => !present[index]);
 }
 
 /** Only ever creates, so an existing CRD cannot be altered. Resolves once discovery lists them all. */

@@ -29,6 +29,11 @@ export function writeRefusal({ config, cache }: Runtime): AppError | undefined {
   return cache.watches.guardsRefusal() ?? (cache.scope ? undefined : absent);
 }
 
+/** Why the user cannot make a change, or null if they can. */
+export async function writeDenial({ runtime, caller }: Context, wanted: Permission): Promise<string | null> {
+  return writeRefusal(runtime)?.message ?? caller.denial(wanted);
+}
+
 /** Authorizes a change, and gives the fleet to judge it against. */
 export async function openForWrite({ runtime, caller }: Context, wanted: Permission): Promise<Fleet> {
   const fleet = await runtime.cache.open(caller, wanted, { now: true });

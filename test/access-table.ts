@@ -4,6 +4,7 @@ export const VICTIM = {
   name: 'crown-jewels',
   clusterPath: 'hidden-path',
   registration: 'services',
+  blueprint: 'recipe',
   fix: 'pin-path',
   id: 'some-migration',
 };
@@ -12,6 +13,13 @@ const { namespace, name } = VICTIM;
 const CP = '/namespaces/{namespace}/control-planes';
 const ONE = `${CP}/{name}`;
 const tenant = { at: { name: namespace } };
+const blueprint = { at: { name: VICTIM.blueprint } };
+const manifest = {
+  apiVersion: 'controlplane.kplane.dev/v1alpha1',
+  kind: 'ControlPlane',
+  metadata: { namespace, name },
+  spec: { deletionPolicy: 'Destroy' },
+};
 const registration = { services: ['Controllers'] };
 
 /** The status that each call gives: without credentials, to another tenant's owner, and to the victim's own viewer. */
@@ -28,7 +36,6 @@ export const ACCESS = {
   'GET /events': [401, 200, 200],
 
   'GET /namespaces': [401, 200, 200],
-  'GET /classes': [401, 200, 200],
   'POST /name-previews': [401, 200, 200, { body: { namespace, name } }],
   'GET /control-planes': [401, 200, 200],
   [`GET ${CP}`]: [401, 403, 200],
@@ -77,6 +84,26 @@ export const ACCESS = {
   ],
   'DELETE /tenants/{name}/members': [401, 403, 403, { ...tenant, query: '?kind=User&name=viewer' }],
   'GET /activity': [401, 200, 200],
+
+  'GET /classes': [401, 200, 200],
+  'POST /classes': [401, 403, 403, { body: { name: 'new' } }],
+  'PATCH /classes/{name}': [401, 403, 403, { at: { name: 'starter' }, body: { deletionPolicy: 'Destroy' } }],
+  'DELETE /classes/{name}': [401, 403, 403, { at: { name: 'routed' } }],
+  'GET /blueprints': [401, 200, 200],
+  'POST /cluster-blueprints': [401, 403, 403, { body: { name: 'new', spec: {} } }],
+  'GET /cluster-blueprints/{name}': [401, 404, 200, blueprint],
+  'PUT /cluster-blueprints/{name}': [401, 403, 403, { ...blueprint, body: { spec: {} } }],
+  'DELETE /cluster-blueprints/{name}': [401, 403, 403, blueprint],
+  'POST /namespaces/{namespace}/blueprints': [401, 403, 403, { body: { name: 'new', spec: {} } }],
+  'GET /namespaces/{namespace}/blueprints/{name}': [401, 404, 200, blueprint],
+  'PUT /namespaces/{namespace}/blueprints/{name}': [401, 403, 403, { ...blueprint, body: { spec: {} } }],
+  'DELETE /namespaces/{namespace}/blueprints/{name}': [401, 403, 403, blueprint],
+  [`GET ${ONE}/blueprint`]: [401, 403, 200],
+  [`POST ${ONE}/blueprint`]: [401, 403, 403, { body: { revision: 'any' } }],
+  [`DELETE ${ONE}/blueprint`]: [401, 403, 403],
+  // An import answers for each object by itself, and here refuses it.
+  'POST /imports': [401, 200, 200, { body: manifest }],
+  'GET /export': [401, 403, 200, { query: `?namespace=${namespace}` }],
 
   'GET /migrations': [401, 403, 403],
   'POST /migrations': [401, 403, 403, { body: { defaultNamespace: 'elsewhere' } }],

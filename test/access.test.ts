@@ -15,6 +15,8 @@ const STORED = [
   kinds.ENDPOINTS,
   kinds.REGISTRATIONS,
   kinds.CLASSES,
+  kinds.BLUEPRINTS,
+  kinds.CLUSTER_BLUEPRINTS,
   kinds.NAMESPACES,
   kinds.ROLE_BINDINGS,
 ];
@@ -55,6 +57,9 @@ beforeAll(async () => {
   await admin.post(cp(namespace), { name, className: 'starter', clusterPath });
   await waitUntil('its Endpoint', async () => (await admin.get(cp(namespace, name))).body.endpoints?.internal);
   await admin.post(`${cp(namespace, name)}/registrations`, { name: registration, services: ['Scheduler'] });
+  const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': namespace } };
+  await admin.post('/cluster-blueprints', { name: VICTIM.blueprint, spec: { namespaceSelector } });
+  await admin.post(`/namespaces/${namespace}/blueprints`, { name: VICTIM.blueprint, spec: {} });
   await gainsAccess(dashboard.as('viewer'), namespace);
   await gainsAccess(dashboard.as('stranger'), 'elsewhere');
   const { headers } = await apiAs(dashboard.url).post('/sign-in', { token: cluster.tokens.admin });

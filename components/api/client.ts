@@ -1,8 +1,9 @@
 import { AppError, isAppError, type ErrorBody } from '@/lib/errors';
 
 export interface ApiOptions {
-  method?: 'POST' | 'PATCH' | 'DELETE';
+  method?: 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   query?: object;
+  /** Sent as JSON, unless it is a Blob. */
   body?: unknown;
   signal?: AbortSignal;
 }
@@ -15,7 +16,9 @@ export function withQuery(path: string, query: object = {}): string {
 /** Calls `/api/v1`. Every failure is an AppError with the server's code. */
 export async function send(path: string, { method, query, body, signal }: ApiOptions = {}): Promise<Response> {
   const init =
-    body === undefined ? {} : { body: JSON.stringify(body), headers: { 'Content-Type': 'application/json' } };
+    body === undefined || body instanceof Blob
+      ? { body }
+      : { body: JSON.stringify(body), headers: { 'Content-Type': 'application/json' } };
   const response = await fetch(`/api/v1${withQuery(path, query)}`, { method, signal, ...init }).catch(
     (error: unknown) => {
       throw signal?.aborted ? error : new AppError('Unavailable', 'Planedeck cannot be reached.');

@@ -3,6 +3,7 @@
 import type { ReactNode } from 'react';
 import type { ControlPlaneDetail } from '@/lib/api/responses';
 import type { ResolvedUrl } from '@/lib/endpoints/urls';
+import { LineageCard } from '../blueprints/lineage-card';
 import { NameSet } from '../names/anatomy';
 import { Problems } from '../names/problems';
 import { Card, Facts } from '../ui/card';
@@ -30,6 +31,7 @@ export function Overview(): ReactNode {
           <Endpoints controlPlane={controlPlane} />
         </div>
         <div className="grid grid-cols-1 gap-4">
+          <LineageCard />
           <Card title="Settings">
             <Facts
               facts={{

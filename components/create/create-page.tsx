@@ -11,6 +11,7 @@ import { CONTROL_PLANES } from '@/lib/kube/resources';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { api } from '../api/client';
 import { useSession } from '../api/queries';
+import { BlueprintPicker, PatchEffects } from '../blueprints/picker';
 import { SettingsFields } from '../control-plane/settings-fields';
 import { NameSet } from '../names/anatomy';
 import { Problems } from '../names/problems';
@@ -97,7 +98,22 @@ export function CreatePage(): ReactNode {
                 />
               )}
             </Field>
-            <SettingsFields settings={form} onChange={edit} errorFor={errorFor} />
+            {form.blueprint ? (
+              <Callout
+                tone="info"
+                action={<Button onClick={() => edit({ blueprint: '', variant: '' })}>Use no blueprint</Button>}
+              >
+                Its class, deletion policy and labels come from <code>{form.blueprint}</code>
+                {form.variant && (
+                  <>
+                    , variant <code>{form.variant}</code>
+                  </>
+                )}
+                .
+              </Callout>
+            ) : (
+              <SettingsFields settings={form} onChange={edit} errorFor={errorFor} />
+            )}
             {session?.platformAdmin && (
               <Field
                 label="Cluster path"
@@ -132,6 +148,12 @@ export function CreatePage(): ReactNode {
         </form>
 
         <div className="grid grid-cols-1 gap-4">
+          <BlueprintPicker
+            namespace={form.namespace.trim()}
+            blueprint={form.blueprint}
+            variant={form.variant}
+            onChange={edit}
+          />
           <Card title="Its names">
             {request?.value ? (
               <Loaded query={preview}>{(names) => <NameSet names={names} />}</Loaded>
@@ -145,6 +167,7 @@ export function CreatePage(): ReactNode {
             )}
           </Card>
           {result && <Yaml text={result.yaml} fileName={`${form.name.trim()}.yaml`} />}
+          {result && <PatchEffects patches={result.patches} />}
         </div>
       </div>
     </Page>

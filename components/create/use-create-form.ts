@@ -1,13 +1,16 @@
 import { previewRequest, type PreviewRequest } from '@/lib/api/requests';
 import { validate } from '@/lib/api/validate';
+import { kindOfBlueprint } from '@/lib/blueprints/kinds';
 import { labelsFromText } from '@/lib/kube/label-text';
+import { refOf } from '@/lib/kube/object';
 import { useClasses } from '../api/queries';
+import type { Picked } from '../blueprints/picker';
 import type { Settings } from '../control-plane/settings-fields';
 import { useNamespaces } from '../pickers/namespace-picker';
 import { check, type Checked } from '../ui/form';
 import { useUrlState } from '../ui/use-url-state';
 
-export interface CreateForm extends Settings {
+export interface CreateForm extends Settings, Picked {
   namespace: string;
   name: string;
   clusterPath: string;
@@ -35,6 +38,8 @@ export function useCreateForm(): {
     labels: '',
     clusterPath: '',
     reattach: '',
+    blueprint: '',
+    variant: '',
     ...saved,
     namespace: orDefault(saved.namespace, namespaces?.total === 1 ? namespaces.items[0] : ''),
     className: orDefault(saved.className, classes?.includes('starter') ? 'starter' : classes?.[0]),
@@ -52,12 +57,18 @@ export function useCreateForm(): {
 }
 
 function requestFrom(form: CreateForm): PreviewRequest {
+  const source = refOf(form.blueprint);
+  const settings = form.blueprint
+    ? { blueprint: { kind: kindOfBlueprint(source), ...source, variant: form.variant || undefined } }
+    : {
+        className: form.className || undefined,
+        deletionPolicy: form.deletionPolicy || undefined,
+        labels: form.labels.trim() ? labelsFromText(form.labels) : undefined,
+      };
   return validate(previewRequest, {
     namespace: form.namespace.trim(),
     name: form.name.trim(),
-    className: form.className || undefined,
-    deletionPolicy: form.deletionPolicy || undefined,
-    labels: form.labels.trim() ? labelsFromText(form.labels) : undefined,
+    ...settings,
     clusterPath: form.clusterPath.trim() || undefined,
     reattach: form.clusterPath.trim() && form.reattach ? true : undefined,
   });

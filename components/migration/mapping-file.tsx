@@ -1,13 +1,13 @@
 import { useMutation } from '@tanstack/react-query';
-import clsx from 'clsx';
-import { Download, Upload } from 'lucide-react';
+import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { destinationOf } from '@/lib/migration/assign';
 import { toCsv } from '@/lib/migration/mapping/csv';
-import { Button, buttonClass } from '../ui/button';
+import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { download } from '../ui/download';
+import { FileButton } from '../ui/file-button';
 import type { DraftProps } from './assign-screen';
 import { plural } from './paged-table';
 
@@ -38,19 +38,7 @@ export function MappingFile({ inventory: { candidates }, draft, edit }: DraftPro
         CSV with the columns <code>name</code> and <code>namespace</code>, or YAML or JSON that maps one to the other.
       </p>
       <div className="flex flex-wrap gap-2">
-        <label className={clsx(buttonClass(), 'cursor-pointer outline-accent has-focus-visible:outline-2')}>
-          <Upload /> Import a file
-          <input
-            type="file"
-            className="sr-only"
-            onChange={({ target }) => {
-              const [file] = target.files ?? [];
-              if (file) reading.mutate(file);
-              // So that the same file can be chosen again once it has been corrected.
-              target.value = '';
-            }}
-          />
-        </label>
+        <FileButton onPick={reading.mutate}>Import a file</FileButton>
         <Button onClick={exportCsv}>
           <Download /> Export CSV
         </Button>

@@ -1,4 +1,15 @@
-import { ArrowRightLeft, Boxes, HeartPulse, Network, Route, ShieldAlert, TextCursorInput } from 'lucide-react';
+import {
+  ArrowRightLeft,
+  Boxes,
+  FileInput,
+  HeartPulse,
+  LayoutTemplate,
+  Network,
+  Route,
+  Shapes,
+  ShieldAlert,
+  TextCursorInput,
+} from 'lucide-react';
 import Link from 'next/link';
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
@@ -6,9 +17,12 @@ import type { ReactNode } from 'react';
 const DESTINATIONS = [
   { href: '/control-planes', name: 'Control planes', Icon: Boxes },
   { href: '/tenants', name: 'Tenants', Icon: Network },
+  { href: '/blueprints', name: 'Blueprints', Icon: LayoutTemplate },
+  { href: '/classes', name: 'Classes', Icon: Shapes },
   { href: '/routing', name: 'Routing', Icon: Route },
   { href: '/findings', name: 'Findings', Icon: ShieldAlert },
   { href: '/names', name: 'Name preview', Icon: TextCursorInput },
+  { href: '/import', name: 'Import', Icon: FileInput },
   { href: '/migrations', name: 'Migrations', Icon: ArrowRightLeft },
   { href: '/status', name: 'Status', Icon: HeartPulse },
 ];

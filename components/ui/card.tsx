@@ -14,7 +14,7 @@ export function Card({ title, action, flush, children }: Props): ReactNode {
     <section aria-label={title} className="min-w-0 rounded-lg border bg-surface">
       {title && (
         <div className="flex min-h-11 flex-wrap items-center justify-between gap-2 border-b py-1.5 pr-1.5 pl-4">
-          <h2 className="font-semibold">{title}</h2>
+          <h2 className="font-semibold wrap-anywhere">{title}</h2>
           {action}
         </div>
       )}

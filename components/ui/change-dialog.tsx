@@ -18,6 +18,8 @@ interface Props<View> {
   /** Undefined while the form is too empty to judge. */
   request: Checked<object> | undefined;
   fileName: string;
+  /** Whether the user has agreed to what the dry run showed, where that needs asking. */
+  isConfirmed?(result: View): boolean;
   /** Starts the form again from the object as it is now. */
   onReload?(): void;
   /** Called before `onClose`, with the reply. */
@@ -35,6 +37,7 @@ export function ChangeDialog<View>({
   path,
   request,
   fileName,
+  isConfirmed = () => true,
   onReload,
   onSaved,
   onClose,
@@ -58,7 +61,7 @@ export function ChangeDialog<View>({
   const result = body && !dryRun.error ? dryRun.data : undefined;
   const saveError = JSON.stringify(save.variables) === JSON.stringify(body) ? save.error : null;
   const error = body && (dryRun.error ?? saveError);
-  const canSave = result !== undefined && !dryRun.isPlaceholderData && !save.isPending;
+  const canSave = result !== undefined && isConfirmed(result) && !dryRun.isPlaceholderData && !save.isPending;
 
   return (
     <Dialog

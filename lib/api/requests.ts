@@ -30,17 +30,24 @@ export const controlPlaneParams = z.object({
 });
 export const registrationParams = controlPlaneParams.extend({ registration: objectName });
 
-function labelsOf<Value extends z.ZodType<string | null>>(value: Value): z.ZodRecord<z.ZodString, Value> {
+function labelsOf<Value extends z.ZodType<string | null>>(
+  value: Value,
+  faultOf = labelValueFault,
+): z.ZodRecord<z.ZodString, Value> {
   return z.record(z.string(), value).superRefine((labels, context) => {
     for (const [key, content] of Object.entries(labels)) {
       const keyFault = isSystemKey(key) ? 'is reserved for Planedeck and kplane' : labelKeyFault(key);
-      const valueFault = content === null ? undefined : labelValueFault(content);
+      const valueFault = content === null ? undefined : faultOf(content);
       if (keyFault)
         context.addIssue({ code: 'custom', message: `has the key ${JSON.stringify(key)}, which ${keyFault}` });
       else if (valueFault) context.addIssue({ code: 'custom', message: `has a value for "${key}" that ${valueFault}` });
     }
   });
 }
+
+export const labelMap = labelsOf(z.string());
+/** Keys as for labels, with any text for a value. */
+export const annotationMap = labelsOf(z.string().max(4096), () => undefined);
 
 const STATUS_FILTERS = [...STATUSES, 'not-ready'] as const;
 
@@ -64,12 +71,21 @@ export const namespaceQuery = z.object({ q: text.optional(), verb: z.enum(['list
 export const dryRunQuery = z.object({ dryRun: flag });
 export const kubeconfigQuery = z.object({ endpoint: z.enum(['external', 'internal']).default('external') });
 
+const blueprintChoice = z.strictObject({
+  kind: z.enum(['Blueprint', 'ClusterBlueprint']),
+  name: objectName,
+  /** Of a Blueprint. Unset means the nearest namespace that offers one of this name. */
+  namespace: dnsLabel.optional(),
+  variant: text.min(1).optional(),
+});
+
 const createOptions = z
   .object({
     className: objectName,
     deletionPolicy,
     clusterPath: dnsLabel,
-    labels: labelsOf(z.string()),
+    labels: labelMap,
+    blueprint: blueprintChoice,
     reattach: z.boolean(),
   })
   .partial();
@@ -84,7 +100,7 @@ export const previewRequest = createRequest.extend({
 });
 
 /** With a resourceVersion, an edit is refused if the object has changed since. */
-const resourceVersion = text.min(1).optional();
+export const resourceVersion = text.min(1).optional();
 
 /** A merge patch: null clears a field, or removes a label. */
 export const editRequest = z.strictObject({
@@ -126,6 +142,7 @@ export const signInLinkQuery = z.object({ code: text });
 export const singleSignOnQuery = z.object({ next: z.string().optional() });
 export const singleSignOnCallbackQuery = z.object({ state: text.regex(/^[\w-]+$/) });
 
+export type BlueprintChoice = z.infer<typeof blueprintChoice>;
 export type CreateRequest = z.infer<typeof createRequest>;
 export type PreviewRequest = z.infer<typeof previewRequest>;
 export type EditRequest = z.infer<typeof editRequest>;

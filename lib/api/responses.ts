@@ -1,3 +1,4 @@
+import type { PatchEffect } from '../blueprints/api';
 import type { EffectivePolicy } from '../control-planes/control-plane';
 import type { PendingDeletion } from '../control-planes/deletion';
 import type { Names } from '../control-planes/names';
@@ -31,6 +32,8 @@ export interface NamePreview extends Names {
   naming: Naming;
   deletionPolicy: EffectivePolicy;
   yaml: string;
+  /** What each of the blueprint's patches did. */
+  patches: PatchEffect[];
 }
 
 /** For each action, why the user cannot take it, or null if they can. */

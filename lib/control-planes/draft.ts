@@ -21,6 +21,9 @@ export interface DraftInput extends PathRights {
   deletionPolicy?: DeletionPolicy;
   clusterPath?: string;
   labels?: Labels;
+  annotations?: Record<string, string>;
+  /** Further fields, from a blueprint or a manifest. With an `endpointRef` among them, no endpoint is managed. */
+  spec?: ControlPlane['spec'];
 }
 
 export interface Draft {
@@ -30,18 +33,20 @@ export interface Draft {
 
 /** The object that a create would write, and what the guards say of it. */
 export function draftControlPlane(input: DraftInput, claims: Claims, fleet: Fleet): Draft {
-  const { namespace, name, className, deletionPolicy, labels, platformAdmin, reattach } = input;
+  const { namespace, name, className, deletionPolicy, labels, spec = {}, platformAdmin, reattach } = input;
+  const annotations = spec.endpointRef ? input.annotations : { ...input.annotations, [ENDPOINT_ANNOTATION]: 'managed' };
   const ref = { namespace, name };
   const clusterPath = input.clusterPath ?? choosePath(ref, claims, fleet).value;
   const object: ControlPlane = {
     ...typeMeta(CONTROL_PLANES),
-    metadata: { name, namespace, labels, annotations: { [ENDPOINT_ANNOTATION]: 'managed' } },
+    metadata: { name, namespace, labels, annotations },
     spec: {
-      mode: 'Virtual',
+      ...spec,
+      mode: spec.mode ?? 'Virtual',
       classRef: className ? { name: className } : undefined,
       deletionPolicy,
-      endpointRef: { name: freeEndpointName(ref, clusterPath, fleet) },
-      virtual: { clusterPath },
+      endpointRef: spec.endpointRef ?? { name: freeEndpointName(ref, clusterPath, fleet) },
+      virtual: { ...spec.virtual, clusterPath },
     },
   };
   return { object, problems: guard({ action: 'create', object, platformAdmin, reattach }, claims, fleet) };

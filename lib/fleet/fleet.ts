@@ -1,3 +1,4 @@
+import { recordOf } from '../blueprints/record';
 import { claimRef, holderKey, readClaim, type Claims } from '../claims/claim';
 import { pathOf, wantsManagedEndpoint } from '../control-planes/control-plane';
 import { endpointName } from '../endpoints/managed';
@@ -10,6 +11,7 @@ import { Index, Store } from '../kube/store';
 import { customPath } from '../names/cluster-path';
 import { managedHostname, operatorHostname, type Hostname } from '../names/hostname';
 import { managementNamespace, NAMING_PROFILES, type Naming, type NamingProfile } from '../names/operator';
+import type { Blueprint, ClusterBlueprint } from '../schemas/blueprint';
 import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from '../schemas/kplane';
 
 /**
@@ -21,15 +23,24 @@ export class Fleet {
   readonly endpoints = new Store<Endpoint>();
   readonly registrations = new Store<Registration>();
   readonly classes = new Store<ControlPlaneClass>();
+  readonly blueprints = new Store<Blueprint>();
+  readonly clusterBlueprints = new Store<ClusterBlueprint>();
   readonly namespaces = new Store<KubeObject>();
   readonly routes = new Store<HttpRoute>();
   readonly claimRecords = new Store<ConfigMap>();
+
+  /** A namespace's ancestors, nearest first. Whoever watches the tenant tree supplies it. */
+  ancestorsOf: (namespace: string) => string[] = () => [];
 
   private current: Naming;
   private readonly namingListeners = new Set<() => void>();
 
   private readonly byPath = new Index(this.controlPlanes, pathOf);
   private readonly byClass = new Index(this.controlPlanes, ({ spec }) => spec.classRef?.name);
+  private readonly byBlueprint = new Index(this.controlPlanes, (object) => {
+    const record = recordOf(object);
+    return record && keyOf(record);
+  });
   private readonly byEndpoint = new Index(this.controlPlanes, ({ metadata, spec }) =>
     spec.endpointRef ? keyOf({ ...metadata, name: spec.endpointRef.name }) : undefined,
   );
@@ -119,6 +130,10 @@ export class Fleet {
 
   usersOfClass(name: string): ControlPlane[] {
     return this.byClass.get(name);
+  }
+
+  recordersOfBlueprint(blueprint: Ref): ControlPlane[] {
+    return this.byBlueprint.get(keyOf(blueprint));
   }
 
   usersOfEndpoint(endpoint: Ref): ControlPlane[] {

@@ -1,4 +1,4 @@
-import { matchesLabels, type LabelRequirement, type Labels } from '../kube/labels';
+import { matchesLabels, requirementsOf, type Labels } from '../kube/labels';
 import type { Ref } from '../kube/object';
 import { GATEWAY_GROUP, GATEWAYS, HTTP_ROUTES } from '../kube/resources';
 import { ANY_HOST, hostnamesOf, intersect } from './hostnames';
@@ -48,11 +48,5 @@ function takesHttpRoutes(listener: Listener): boolean {
 function admits({ allowedRoutes }: Listener, isLocal: boolean, labels?: Labels): boolean {
   const { from = 'Same', selector } = allowedRoutes?.namespaces ?? {};
   if (from !== 'Selector') return from === 'All' || (from === 'Same' && isLocal);
-  if (!selector) return false;
-  const equalities = Object.entries(selector.matchLabels ?? {}).map(([key, value]): LabelRequirement => ({
-    key,
-    operator: 'In',
-    values: [value],
-  }));
-  return matchesLabels([...equalities, ...(selector.matchExpressions ?? [])], labels);
+  return selector ? matchesLabels(requirementsOf(selector), labels) : false;
 }

@@ -1,5 +1,5 @@
 import type { Claims } from '../claims/claim';
-import type { ErrorCode } from '../errors';
+import { isAppError, type AppError, type ErrorCode } from '../errors';
 import type { Fleet } from '../fleet/fleet';
 import { isSameRef } from '../kube/object';
 import type { ControlPlane } from '../schemas/kplane';
@@ -16,6 +16,21 @@ export interface Problem {
 
 export function problem(code: ErrorCode, field: string, message: string): Problem {
   return { code, message, field, blocking: true };
+}
+
+export function problemOf({ code, message, details }: AppError): Problem {
+  return { code, message, field: details.field, blocking: true };
+}
+
+/** A check's refusal as a problem, or none if it passes. */
+export function attempt(check: () => unknown): Problem[] {
+  try {
+    check();
+    return [];
+  } catch (error) {
+    if (isAppError(error)) return [problemOf(error)];
+    throw error;
+  }
 }
 
 export interface World {

@@ -9,6 +9,11 @@ export interface LabelRequirement {
   values?: string[];
 }
 
+export interface LabelSelector {
+  matchLabels?: Labels;
+  matchExpressions?: LabelRequirement[];
+}
+
 const WORD = /^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$/;
 const WORD_RULE = `at most ${LABEL_LIMIT} letters, digits, "-", "_" or ".", with a letter or digit at each end`;
 
@@ -55,6 +60,25 @@ function parseTerm(term: string): LabelRequirement {
   return term.startsWith('!')
     ? { key: term.slice(1).trim(), operator: 'DoesNotExist' }
     : { key: term, operator: 'Exists' };
+}
+
+export function requirementsOf({ matchLabels = {}, matchExpressions = [] }: LabelSelector): LabelRequirement[] {
+  const equalities = Object.entries(matchLabels).map(([key, value]): LabelRequirement => ({
+    key,
+    operator: 'In',
+    values: [value],
+  }));
+  return [...equalities, ...matchExpressions];
+}
+
+/** The text that `parseSelector` reads. */
+export function selectorToText(selector: LabelSelector = {}): string {
+  const terms = requirementsOf(selector).map(({ key, operator, values = [] }) => {
+    if (operator === 'Exists' || operator === 'DoesNotExist') return operator === 'Exists' ? key : `!${key}`;
+    if (values.length === 1) return `${key}${operator === 'In' ? '=' : '!='}${values[0]}`;
+    return `${key} ${operator.toLowerCase()} (${values.join(', ')})`;
+  });
+  return terms.join(', ');
 }
 
 export function matchesLabels(requirements: LabelRequirement[], labels: Labels = {}): boolean {

@@ -11,7 +11,7 @@ export function objectYaml({ apiVersion, kind, metadata, ...rest }: KubeObject):
   return toYaml({ apiVersion, kind, metadata: { ...metadata, managedFields: undefined }, ...rest });
 }
 
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /** An object as it belongs in a GitOps repository: without anything that the cluster wrote. */
 export function manifestYaml(object: KubeObject): string {

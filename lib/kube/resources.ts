@@ -1,4 +1,5 @@
 import type { Gateway, HttpRoute, ReferenceGrant } from '../gateway/types';
+import type { Blueprint, ClusterBlueprint } from '../schemas/blueprint';
 import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from '../schemas/kplane';
 import type {
   ConfigMap,
@@ -35,6 +36,10 @@ export const CONTROL_PLANES = resource<ControlPlane>(KPLANE, 'ControlPlane', 'co
 export const ENDPOINTS = resource<Endpoint>(KPLANE, 'ControlPlaneEndpoint', 'controlplaneendpoints');
 export const REGISTRATIONS = resource<Registration>(KPLANE, 'ControlPlaneRegistration', 'controlplaneregistrations');
 export const CLASSES = resource<ControlPlaneClass>(KPLANE, 'ControlPlaneClass', 'controlplaneclasses');
+
+const PLANEDECK = 'planedeck.dev/v1alpha1';
+export const BLUEPRINTS = resource<Blueprint>(PLANEDECK, 'Blueprint', 'blueprints');
+export const CLUSTER_BLUEPRINTS = resource<ClusterBlueprint>(PLANEDECK, 'ClusterBlueprint', 'clusterblueprints');
 
 export const GATEWAYS = resource<Gateway>(`${GATEWAY_GROUP}/v1`, 'Gateway', 'gateways');
 export const HTTP_ROUTES = resource<HttpRoute>(`${GATEWAY_GROUP}/v1`, 'HTTPRoute', 'httproutes');

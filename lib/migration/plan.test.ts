@@ -85,6 +85,23 @@ const quota = (limit) => ({
 const claim = (holder) =>
   claimRecord({ path: 'dev', holder: { namespace: '', namespaceUid: '', ...holder }, seen: true, claimedAt: '' });
 
+test('the review names each marked field that points outside the new namespace, and keeps it', () => {
+  const naming = (name, secret) =>
+    registration(name, { controlPlaneRef: { name: 'dev' }, kubeconfigSecretRef: secret });
+  const outside = { namespace: 'vault', name: 's' };
+  const objects = [
+    cp('dev', {}, {}, ready('kplane-cp-dev')),
+    naming('out', outside),
+    naming('in', { namespace: 'team-a', name: 's' }),
+    naming('bare', { name: 's' }),
+  ];
+  const { warnings, to } = plan({ objects });
+  expect(warnings.find(({ code }) => code === 'PointsOutsideNamespace').subjects).toEqual([
+    'ControlPlaneRegistration team-a/out: spec.kubeconfigSecretRef.namespace is vault',
+  ]);
+  expect(byId(to.objects).get('ControlPlaneRegistration team-a/out').spec.kubeconfigSecretRef).toEqual(outside);
+});
+
 describe('blockers', () => {
   const two = [cp('a'), cp('b')];
   test.each([

@@ -6,6 +6,7 @@ import { gitOpsChecks } from './checks/gitops';
 import { guardChecks } from './checks/guards';
 import { objectChecks } from './checks/objects';
 import { operatorChecks } from './checks/operator';
+import { outwardChecks } from './checks/outward';
 import { routeChecks } from './checks/routes';
 import { fingerprint } from './compare';
 import { judge, type Verdict } from './issue';
@@ -54,6 +55,7 @@ export function conclude(
     destinationChecks(survey, relocation),
     guardChecks(survey, relocation),
     routeChecks(survey, relocation),
+    outwardChecks(relocation),
   ];
   const covered = [...from.crds, ...placements.map(({ object }) => object)];
   return { from, to, placements, fingerprint: fingerprint(covered), ...judge([...verdicts, ...shared], acknowledged) };

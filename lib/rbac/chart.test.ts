@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { version } from '@/package.json';
 import { webhookConfigurations } from '../admission/configuration';
+import { blueprintCrds } from '../schemas/crd';
 import { PLANEDECK_ROLES } from './roles';
 
 const CHART = new URL('../../deploy/chart/', import.meta.url).pathname;
@@ -22,4 +23,9 @@ test("the chart's webhooks are the ones that the sandbox registers", async () =>
 
 test('the chart deploys this version', () => {
   expect(parse(readFileSync(`${CHART}Chart.yaml`, 'utf8')).appVersion).toBe(version);
+});
+
+test("the chart's CRDs are those of the blueprints' schema", async () => {
+  for (const crd of blueprintCrds())
+    await expect(generated(crd)).toMatchFileSnapshot(`${CHART}crds/${crd.spec.names.plural}.yaml`);
 });

@@ -3,6 +3,7 @@ import { INGRESS_CONFIG, OPERATOR_CONFIG, OPERATOR_LEASE, SERVER_DEPLOYMENT } fr
 import type { PolicyRule, Role, RoleBinding, Subject } from '../kube/core';
 import { MANAGED_BY } from '../kube/object';
 import {
+  BLUEPRINTS,
   CLUSTER_ROLE_BINDINGS,
   CLUSTER_ROLES,
   GATEWAY_GROUP,
@@ -32,12 +33,14 @@ const viewer = [
   rule(KPLANE_GROUP, [...TENANT_KINDS, 'controlplaneendpoints'], READ),
   rule(GATEWAY_GROUP, ['httproutes'], READ),
   rule('', ['events'], READ),
+  rule(BLUEPRINTS.group, ['blueprints'], READ),
 ];
 
 // Never Endpoints, routes or status: each of them can point a control plane at another's data.
 const editor = [
   ...viewer,
   rule(KPLANE_GROUP, TENANT_KINDS, WRITE),
+  rule(BLUEPRINTS.group, ['blueprints'], WRITE),
   rule(KPLANE_GROUP, ['controlplanes/kubeconfig'], ['get']),
 ];
 
@@ -78,6 +81,7 @@ const admin = [
   ...owner,
   rule(PLATFORM_ADMIN.group, [PLATFORM_ADMIN.resource], [PLATFORM_ADMIN.verb]),
   rule(KPLANE_GROUP, ['controlplaneclasses', 'controlplaneendpoints'], [...READ, ...WRITE]),
+  rule(BLUEPRINTS.group, ['clusterblueprints'], [...READ, ...WRITE]),
   rule(GATEWAY_GROUP, ROUTING_KINDS, [...READ, ...WRITE]),
   rule('', ['namespaces'], READ),
 ];
@@ -85,6 +89,7 @@ const admin = [
 /** What `serve` itself needs across the cluster. */
 const service = [
   rule(KPLANE_GROUP, [...TENANT_KINDS, 'controlplaneclasses'], READ),
+  rule(BLUEPRINTS.group, ['blueprints', 'clusterblueprints'], READ),
   rule(KPLANE_GROUP, ['controlplaneendpoints'], [...READ, ...WRITE]),
   rule(GATEWAY_GROUP, ROUTING_KINDS, [...READ, ...WRITE]),
   rule(RBAC_GROUP, ['roles', 'rolebindings', 'clusterroles', 'clusterrolebindings'], READ),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { onlyIn } from './scope';
 
 /* Whatever `.meta()` holds is copied into the CRD. Defaults go there too: the API server applies them, not Zod. */
 
@@ -9,7 +10,9 @@ export const int64 = z.int().meta({ format: 'int64' });
 
 export const localReference = z.object({ name: z.string().meta({ default: '' }).optional() }).meta(atomic);
 export const nameReference = z.object({ name: z.string() });
-export const secretReference = z.object({ name: z.string().optional(), namespace: z.string().optional() }).meta(atomic);
+export const secretReference = z
+  .object({ name: z.string().optional(), namespace: onlyIn('Cluster', z.string().optional()) })
+  .meta(atomic);
 export const typedReference = z
   .object({ apiGroup: z.string().optional(), kind: z.string(), name: z.string() })
   .meta(atomic);

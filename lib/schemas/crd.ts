@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import type { CustomResourceDefinition, PrinterColumn } from '../kube/core';
 import {
+  BLUEPRINTS,
   CLASSES,
+  CLUSTER_BLUEPRINTS,
   CONTROL_PLANES,
   CRDS,
   ENDPOINTS,
@@ -10,6 +12,7 @@ import {
   typeMeta,
   type Resource,
 } from '../kube/resources';
+import { BLUEPRINT_SCHEMAS } from './blueprint';
 import { classSchema, controlPlaneSchema, endpointSchema, registrationSchema } from './kplane';
 
 export type Scope = CustomResourceDefinition['spec']['scope'];
@@ -75,5 +78,14 @@ export function kplaneCrds(scope: Scope): CustomResourceDefinition[] {
       endpointColumn('.status.endpoint'),
       column('Ready', '.status.conditions[?(@.type=="Ready")].status'),
     ]),
+  ];
+}
+
+/** Planedeck's own CRDs. Each lacks the fields that are marked for the other's scope. */
+export function blueprintCrds(): CustomResourceDefinition[] {
+  const columns = [column('Description', '.spec.description')];
+  return [
+    buildCrd(BLUEPRINTS, 'Namespaced', structuralSchema(BLUEPRINT_SCHEMAS.Namespaced), columns),
+    buildCrd(CLUSTER_BLUEPRINTS, 'Cluster', structuralSchema(BLUEPRINT_SCHEMAS.Cluster), columns),
   ];
 }

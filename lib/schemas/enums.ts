@@ -4,5 +4,7 @@ export const DELETION_POLICIES = ['Retain', 'Destroy'] as const;
 export const MODES = ['Virtual', 'Dedicated'] as const;
 export const REGISTRATION_MODES = ['Shared', 'Dedicated'] as const;
 export const SERVICES = ['Controllers', 'Scheduler', 'Workloads'] as const;
+export const PATCH_KINDS = ['ControlPlane', 'Registration'] as const;
+export const PATCH_OPS = ['add', 'replace', 'remove'] as const;
 
 export type DeletionPolicy = (typeof DELETION_POLICIES)[number];

@@ -1,7 +1,8 @@
 import type { ClassView, FleetResponse, NamespaceList } from '@/lib/api/responses';
+import type { SharedUrls } from '@/lib/endpoints/managed';
 import { AppError } from '@/lib/errors';
 import { Fleet } from '@/lib/fleet/fleet';
-import { isEmpty, isVisible, type FleetQuery } from '@/lib/fleet/query';
+import { isEmpty, isVisible, type FleetQuery, type Visibility } from '@/lib/fleet/query';
 import { FleetTable } from '@/lib/fleet/table';
 import { NAME_LABEL } from '@/lib/kplane';
 import { compareText } from '@/lib/kube/object';
@@ -37,6 +38,10 @@ export class Cache {
     return this.source.migrations;
   }
 
+  get sharedUrls(): SharedUrls {
+    return this.source.settings.urls;
+  }
+
   get hasGatewayApi(): boolean {
     return this.source.hasGatewayApi;
   }
@@ -50,6 +55,11 @@ export class Cache {
   async open(caller: Caller, wanted: Permission, options?: { now?: boolean }): Promise<Fleet> {
     await caller.require(wanted, options);
     return this.fleet();
+  }
+
+  /** The whole fleet, and where the user may list control planes. Reply only with what lies there. */
+  async openFiltered(caller: Caller, named?: string): Promise<{ fleet: Fleet; visibility: Visibility }> {
+    return { visibility: await caller.visibility('list', named), fleet: this.fleet() };
   }
 
   /** A fleet with the real naming and classes and nothing else, in which nothing can collide. */

@@ -4,7 +4,9 @@ import { Fleet } from '@/lib/fleet/fleet';
 import type { HttpRoute, ReferenceGrant } from '@/lib/gateway/types';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import {
+  BLUEPRINTS,
   CLASSES,
+  CLUSTER_BLUEPRINTS,
   CONFIG_MAPS,
   CONTROL_PLANES,
   ENDPOINTS,
@@ -48,6 +50,8 @@ export class FleetWatch {
       labelSelector: recordSelector(CLAIM_FORMAT),
     });
     watches.add(REGISTRATIONS, fleet.registrations, { feature: 'Listing Registrations' });
+    watches.add(BLUEPRINTS, fleet.blueprints, { feature: 'Using blueprints' });
+    watches.add(CLUSTER_BLUEPRINTS, fleet.clusterBlueprints, { feature: 'Using blueprints' });
     this.gatewayWatches = [
       watches.add(HTTP_ROUTES, fleet.routes, { feature: 'Routing through a gateway' }),
       watches.add(GRANTS, this.grants, { feature: 'Routing through a gateway' }),

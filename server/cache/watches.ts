@@ -47,7 +47,9 @@ export class Watches {
   }
 
   stateOf(resource: Resource): WatchState | undefined {
-    return this.entries.find(({ reflector }) => reflector.resource === resource)?.reflector.state;
+    // By name, since a route's bundle has its own copy of each resource.
+    const name = qualifiedName(resource);
+    return this.entries.find(({ reflector }) => qualifiedName(reflector.resource) === name)?.reflector.state;
   }
 
   /** The fleet has loaded once, and every other watch has at least been tried. */

@@ -3,7 +3,7 @@ import { AppError, isAppError } from '@/lib/errors';
 import type { KubeObject } from '@/lib/kube/object';
 import { objectYaml } from '@/lib/kube/manifest';
 import { PLANEDECK_ROLES } from '@/lib/rbac/roles';
-import { kplaneCrds } from '@/lib/schemas/crd';
+import { blueprintCrds, kplaneCrds } from '@/lib/schemas/crd';
 import { applyRoles, createCrds, missingCrds } from '../install';
 import type { ClusterOptions } from '../kube/cluster';
 import { isKubeError } from '../kube/errors';
@@ -36,7 +36,7 @@ async function install(options: Options): Promise<void> {
   for (const { metadata } of PLANEDECK_ROLES) say(`clusterrole/${metadata.name} applied`);
   await createCrds(self, crds);
   for (const { metadata } of crds) say(`customresourcedefinition/${metadata.name} created`);
-  if (crds.length === 0) say("kplane's CRDs are all there, and were left as they are.");
+  if (crds.length === 0) say('The CRDs are all there, and were left as they are.');
 }
 
 async function print(options: Options): Promise<void> {
@@ -45,7 +45,7 @@ async function print(options: Options): Promise<void> {
     note('There is no kubeconfig, so every CRD is printed. Leave out those that your cluster already has.');
   });
   const objects: KubeObject[] = [
-    ...(cluster ? await missingCrds(cluster.self) : kplaneCrds('Namespaced')),
+    ...(cluster ? await missingCrds(cluster.self) : [...kplaneCrds('Namespaced'), ...blueprintCrds()]),
     ...PLANEDECK_ROLES,
   ];
   say(objects.map(objectYaml).join('---\n').trimEnd());

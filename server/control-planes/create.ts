@@ -6,6 +6,7 @@ import { rowOf } from '@/lib/fleet/row';
 import { CONTROL_PLANES } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
 import type { ControlPlane } from '@/lib/schemas/kplane';
+import { createInstance, instanceFor } from '../blueprints/instance';
 import { CREATE_DEADLINE_MS } from '../claims/locks';
 import { reserve } from '../claims/reserve';
 import { operation, type Context } from '../http/operation';
@@ -21,18 +22,24 @@ export const createControlPlane = operation({
     const { caller, params, body } = context;
     const fleet = await openForWrite(context, permission('create', CONTROL_PLANES, params));
     const input = { ...body, ...params, platformAdmin: await caller.isPlatformAdmin() };
-    return rowOf(await create(context, fleet, input), fleet);
+    const instance = await instanceFor(context, fleet, input);
+    return rowOf(await createInstance(context, fleet, instance, () => create(context, fleet, instance.input)), fleet);
   },
 });
 
 /** Creates a control plane as the caller, who must already have been authorized. */
-export async function create(context: Context, fleet: Fleet, input: DraftInput): Promise<ControlPlane> {
+export async function create(
+  context: Context,
+  fleet: Fleet,
+  input: DraftInput,
+  { dryRun = false } = {},
+): Promise<ControlPlane> {
   try {
     const { object, problems } = draftControlPlane(input, fleet.claims, fleet);
     refuseOn([...problems, ...gatewayApiProblems(context.runtime, fleet, input.className)]);
     // Whatever the API server would refuse, such as a missing namespace or a full quota, is refused before any write.
-    await context.caller.client.create(CONTROL_PLANES, object, { dryRun: true });
-    return await claimAndWrite(context, fleet, object, input);
+    const tried = await context.caller.client.create(CONTROL_PLANES, object, { dryRun: true });
+    return dryRun ? tried : await claimAndWrite(context, fleet, object, input);
   } catch (error) {
     throw withFreeName(error, fleet, input);
   }

@@ -14,7 +14,7 @@ import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/kube/resources';
 import { kubeconfigPermission, permission, rotatePermission, type Permission } from '@/lib/rbac/permissions';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { operation, type Context } from '../http/operation';
-import { writeRefusal } from '../writes';
+import { writeDenial } from '../writes';
 import { findControlPlane } from './find';
 
 export const getControlPlane = operation({
@@ -62,13 +62,12 @@ export async function detailOf(
   };
 }
 
-async function denials({ runtime, caller }: Context, { namespace, name }: Ref): Promise<ControlPlaneDetail['denied']> {
-  const frozen = writeRefusal(runtime)?.message;
-  const write = async (wanted: Permission): Promise<string | null> => frozen ?? caller.denial(wanted);
+async function denials(context: Context, { namespace, name }: Ref): Promise<ControlPlaneDetail['denied']> {
+  const write = (wanted: Permission): Promise<string | null> => writeDenial(context, wanted);
   const [edit, remove, kubeconfig, rotate, addRegistration, editRegistration, removeRegistration] = await Promise.all([
     write(permission('patch', CONTROL_PLANES, { namespace, name })),
     write(permission('delete', CONTROL_PLANES, { namespace, name })),
-    caller.denial(kubeconfigPermission({ namespace, name })),
+    context.caller.denial(kubeconfigPermission({ namespace, name })),
     write(rotatePermission({ namespace, name })),
     write(permission('create', REGISTRATIONS, { namespace })),
     write(permission('patch', REGISTRATIONS, { namespace })),

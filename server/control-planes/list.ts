@@ -17,7 +17,3 @@ export const listNamespaces = operation({
   query: namespaceQuery,
   run: ({ runtime, caller, query }) => runtime.cache.namespaces(caller, query.verb, query.q),
 });
-
-export const listClasses = operation({
-  run: async ({ runtime, caller }) => ({ items: await runtime.cache.classes(caller) }),
-});

@@ -2,12 +2,10 @@ import { AppError, messageOf } from '@/lib/errors';
 
 export const MEGABYTE = 1_000_000;
 
-/** Reads a JSON body, and stops at the limit whether or not the sender declared a length. */
-export async function readJson(
-  request: Pick<Request, 'headers' | 'body'>,
-  limit = MEGABYTE,
-  mayBeEmpty = false,
-): Promise<unknown> {
+type Incoming = Pick<Request, 'headers' | 'body'>;
+
+/** Reads a body, and stops at the limit whether or not the sender declared a length. */
+export async function readBytes(request: Incoming, limit: number): Promise<Uint8Array> {
   const tooLarge = new AppError('TooLarge', `The request body is over the limit of ${limit / MEGABYTE} MB.`);
   if (Number(request.headers.get('content-length')) > limit) throw tooLarge;
 
@@ -24,9 +22,14 @@ export async function readJson(
     }
     chunks.push(next.value);
   }
-  if (size === 0 && mayBeEmpty) return undefined;
+  return Buffer.concat(chunks);
+}
+
+export async function readJson(request: Incoming, limit = MEGABYTE, mayBeEmpty = false): Promise<unknown> {
+  const bytes = await readBytes(request, limit);
+  if (bytes.length === 0 && mayBeEmpty) return undefined;
   try {
-    return JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)));
+    return JSON.parse(new TextDecoder().decode(bytes));
   } catch (error) {
     // The parser's own message may quote the body, which can hold a token.
     const position = /at position \d+/.exec(messageOf(error))?.[0];

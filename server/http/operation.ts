@@ -21,6 +21,8 @@ interface Definition<Base, Params, Query, Body> {
   params?: z.ZodType<Params>;
   query?: z.ZodType<Query>;
   body?: z.ZodType<Body>;
+  /** The body is a YAML or JSON file, which `run` reads itself. */
+  takesFile?: boolean;
   /** In bytes. The default is 1 MB. */
   bodyLimit?: number;
   /** Of a successful reply. The default is 200. */

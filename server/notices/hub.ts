@@ -1,4 +1,5 @@
 import type { Notice } from '@/lib/api/responses';
+import { usersOfBlueprint } from '@/lib/blueprints/use';
 import { readClaim } from '@/lib/claims/claim';
 import type { Ref } from '@/lib/kube/object';
 import type { FleetWatch } from '../cache/fleet-watch';
@@ -21,6 +22,11 @@ export class NoticeHub {
       fleet.usersOfPath(readClaim(record).path).forEach((user) => touch(user.metadata)),
     );
     observe(fleet.classes, signal, () => this.publish({ topic: 'fleet' }));
+    observe(fleet.clusterBlueprints, signal, () => this.publish({ topic: 'fleet' }));
+    observe(fleet.blueprints, signal, ({ metadata }) => {
+      this.publish({ topic: 'control-plane', namespace: metadata.namespace });
+      usersOfBlueprint(metadata, fleet).forEach((user) => touch(user.metadata));
+    });
     migrations.onPhaseChange(() => this.publish({ topic: 'session' }));
     watches.onStateChange(() => this.publish({ topic: 'session' }));
   }

@@ -13,11 +13,14 @@ const ERROR = z.object({
     code: z.enum(Object.keys(ERROR_STATUS)),
     message: z.string(),
     field: z.string().optional(),
+    line: z.number().optional(),
     suggestedName: z.string().optional(),
     candidates: z.array(z.string()).optional(),
     retryAfter: z.number().optional(),
   }),
 });
+
+const FILE = { required: true, content: { 'application/yaml': {}, 'application/json': {} } };
 
 export function templateOf(file: string): string {
   return file.replace(/^.*\/api\/v1|\/route\.ts$/g, '').replace(/\[(\w+)\]/g, '{$1}');
@@ -55,7 +58,7 @@ export function openApiDocument(files: RouteFiles): object {
 function describe(
   method: string,
   template: string,
-  { params, query, body, status = 200, anonymous }: Signature,
+  { params, query, body, takesFile, status = 200, anonymous }: Signature,
 ): object {
   const words = template.split(/\W+/).map((word) => word.charAt(0).toUpperCase() + word.slice(1));
   return {
@@ -63,7 +66,7 @@ function describe(
     summary: SUMMARIES[`${method} ${template}`],
     security: anonymous ? [] : undefined,
     parameters: [...parametersOf(params, 'path'), ...parametersOf(query, 'query')],
-    requestBody: body && { required: !body.safeParse(undefined).success, ...asJson(schemaOf(body)) },
+    requestBody: takesFile ? FILE : body && { required: !body.safeParse(undefined).success, ...asJson(schemaOf(body)) },
     responses: { [status]: { description: 'Success.' }, default: { $ref: '#/components/responses/Error' } },
   };
 }

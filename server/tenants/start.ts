@@ -17,6 +17,7 @@ export function startTenants(
   signal: AbortSignal,
 ): { tenants: Tenants; lead(term: AbortSignal): void } {
   const watch = new TenantWatch(source, config);
+  source.fleet.ancestorsOf = (namespace) => watch.forest.lineOf(namespace).slice(1);
   const ledger = new LedgerStore(client);
   const shown = new Set<string>();
   watch.onChange((namespace) => {

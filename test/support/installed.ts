@@ -1,5 +1,5 @@
 import { CLASSES } from '@/lib/kube/resources';
-import { kplaneCrds } from '@/lib/schemas/crd';
+import { blueprintCrds, kplaneCrds } from '@/lib/schemas/crd';
 import { applyRoles, createCrds } from '@/server/install';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
 import { startCluster } from './cluster';
@@ -8,7 +8,10 @@ import { startCluster } from './cluster';
 export async function startInstalledCluster(options = {}) {
   const cluster = await startCluster(options);
   const { admin } = cluster;
-  await Promise.all([createCrds(admin, [...kplaneCrds('Namespaced'), ...SANDBOX_GATEWAY_CRDS]), applyRoles(admin)]);
+  await Promise.all([
+    createCrds(admin, [...kplaneCrds('Namespaced'), ...blueprintCrds(), ...SANDBOX_GATEWAY_CRDS]),
+    applyRoles(admin),
+  ]);
   const behind = (hostnameTemplate) => ({
     gateway: { hostnameTemplate, parentRef: { namespace: 'edge', name: 'gw' } },
   });

@@ -27,10 +27,27 @@ planedeck-admin:
       - list
       - watch
   - apiGroups:
+      - planedeck.dev
+    resources:
+      - blueprints
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - controlplane.kplane.dev
     resources:
       - controlplanes
       - controlplaneregistrations
+    verbs:
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - planedeck.dev
+    resources:
+      - blueprints
     verbs:
       - create
       - update
@@ -114,6 +131,18 @@ planedeck-admin:
       - patch
       - delete
   - apiGroups:
+      - planedeck.dev
+    resources:
+      - clusterblueprints
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
       - gateway.networking.k8s.io
     resources:
       - httproutes
@@ -162,10 +191,27 @@ planedeck-owner:
       - list
       - watch
   - apiGroups:
+      - planedeck.dev
+    resources:
+      - blueprints
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - controlplane.kplane.dev
     resources:
       - controlplanes
       - controlplaneregistrations
+    verbs:
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - planedeck.dev
+    resources:
+      - blueprints
     verbs:
       - create
       - update
@@ -257,10 +303,27 @@ planedeck-editor:
       - list
       - watch
   - apiGroups:
+      - planedeck.dev
+    resources:
+      - blueprints
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - controlplane.kplane.dev
     resources:
       - controlplanes
       - controlplaneregistrations
+    verbs:
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - planedeck.dev
+    resources:
+      - blueprints
     verbs:
       - create
       - update
@@ -299,6 +362,14 @@ planedeck-viewer:
       - get
       - list
       - watch
+  - apiGroups:
+      - planedeck.dev
+    resources:
+      - blueprints
+    verbs:
+      - get
+      - list
+      - watch
 planedeck-service:
   - apiGroups:
       - controlplane.kplane.dev
@@ -306,6 +377,15 @@ planedeck-service:
       - controlplanes
       - controlplaneregistrations
       - controlplaneclasses
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - planedeck.dev
+    resources:
+      - blueprints
+      - clusterblueprints
     verbs:
       - get
       - list

@@ -1,5 +1,6 @@
 import { AppError } from '../../errors';
 import { labelFault } from '../../kube/dns';
+import { decodeText } from '../../text';
 import { documentEntries, lineError, tableEntries } from './entries';
 
 const MAX_BYTES = 10_000_000;
@@ -14,9 +15,7 @@ function decode(bytes: Uint8Array): string {
   if (first === 0x50 && second === 0x4b && bytes[2] === 3) {
     throw new AppError('Invalid', 'The mapping file is a workbook or an archive. Save it as CSV.');
   }
-  // Without a byte order mark, UTF-16 still shows in the zero half of its first character.
-  const encoding = first === 0xff || second === 0 ? 'utf-16le' : first === 0xfe || first === 0 ? 'utf-16be' : 'utf-8';
-  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
+  return decodeText(bytes);
 }
 
 const quote = (text: string): string => JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);

@@ -4,6 +4,7 @@ import { CLASSES, CONTROL_PLANES, REGISTRATIONS } from '@/lib/kube/resources';
 import { bindRole, type RoleName } from '@/lib/rbac/roles';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { SANDBOX_GATEWAY_CRDS } from '../gateway-crds';
+import { seedBlueprints } from './blueprints';
 import { seedFaults } from './faults';
 import { GATEWAY_CLASS_NAME, seedGateway } from './gateway';
 import type { Scenario } from './scenario';
@@ -60,6 +61,7 @@ export const demo: Scenario = {
       metadata: { namespace: 'acme-payments', name: 'checkout-services' },
       spec: { controlPlaneRef: { name: 'checkout' }, mode: 'Shared', services: ['Controllers', 'Scheduler'] },
     });
+    await seedBlueprints(seeding);
     await seedFaults(seeding);
   },
 };

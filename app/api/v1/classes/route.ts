@@ -1,1 +1,1 @@
-export { listClasses as GET } from '@/server/control-planes/list';
+export { createClass as POST, listClasses as GET } from '@/server/classes/operations';

@@ -1,0 +1,3 @@
+export { BlueprintPage as default } from '@/components/blueprints/blueprint-page';
+
+export const metadata = { title: 'Blueprint' };

@@ -1,0 +1,3 @@
+export { BlueprintsPage as default } from '@/components/blueprints/blueprints-page';
+
+export const metadata = { title: 'Blueprints' };

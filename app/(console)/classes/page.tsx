@@ -1,0 +1,3 @@
+export { ClassesPage as default } from '@/components/classes/classes-page';
+
+export const metadata = { title: 'Classes' };

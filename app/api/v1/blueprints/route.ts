@@ -1,0 +1,1 @@
+export { listBlueprints as GET } from '@/server/blueprints/read';

@@ -1,0 +1,1 @@
+export { deleteClass as DELETE, editClass as PATCH } from '@/server/classes/operations';

@@ -1,0 +1,1 @@
+export { createClusterBlueprint as POST } from '@/server/blueprints/write';

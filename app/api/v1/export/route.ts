@@ -1,0 +1,1 @@
+export { exportManifests as GET } from '@/server/import/export';

@@ -1,0 +1,1 @@
+export { importManifests as POST } from '@/server/import/import';

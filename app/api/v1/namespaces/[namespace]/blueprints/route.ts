@@ -1,0 +1,1 @@
+export { createBlueprint as POST } from '@/server/blueprints/write';

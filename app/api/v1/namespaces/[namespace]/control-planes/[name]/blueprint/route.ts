@@ -1,0 +1,5 @@
+export {
+  detachFromBlueprint as DELETE,
+  getLineage as GET,
+  updateFromBlueprint as POST,
+} from '@/server/blueprints/lineage';

@@ -1,0 +1,104 @@
+'use client';
+
+import { Copy, History, Pencil, Plus, Trash2 } from 'lucide-react';
+import Link from 'next/link';
+import { useRouter } from 'next/navigation';
+import { useState, type ReactNode } from 'react';
+import type { BlueprintDetail } from '@/lib/blueprints/api';
+import { blueprintApi, blueprintPage } from '@/lib/blueprints/kinds';
+import { keyOf } from '@/lib/kube/object';
+import { api, withQuery } from '../api/client';
+import { useRouteRef } from '../control-plane/queries';
+import { UsageList } from '../fleet/usage-list';
+import { Problems } from '../names/problems';
+import { Page } from '../shell/page';
+import { Button, buttonClass } from '../ui/button';
+import { Card } from '../ui/card';
+import { ConfirmDialog } from '../ui/confirm-dialog';
+import { Loaded } from '../ui/states';
+import { Badge, Tag } from '../ui/status';
+import { Yaml } from '../ui/yaml';
+import { describeAudience } from './audience';
+import { Choices } from './choices';
+import { BLUEPRINTS_TRAIL, useBlueprint } from './queries';
+
+export function BlueprintPage(): ReactNode {
+  const ref = useRouteRef();
+  const query = useBlueprint(ref);
+  const shown = query.error ? undefined : query.data;
+  return (
+    <Page
+      trail={BLUEPRINTS_TRAIL}
+      title={ref.name}
+      beside={shown && <Tag>{shown.kind}</Tag>}
+      description={shown && describeAudience(shown)}
+      actions={shown && <Actions blueprint={shown} />}
+    >
+      <Loaded query={query}>
+        {({ name, spec, problems, choices, users, manifest }) => (
+          <>
+            <Problems problems={problems} />
+            <Card title="Variants">
+              {spec.description && <p className="wrap-anywhere">{spec.description}</p>}
+              <Choices choices={choices} />
+            </Card>
+            <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2">
+              <Card title="Used by">
+                <UsageList
+                  usage={users}
+                  beside={({ variant, outOfDate }) => (
+                    <>
+                      {variant && <Tag>{variant}</Tag>}
+                      {outOfDate && <Badge Icon={History} word="Out of date" colour="text-warn" />}
+                    </>
+                  )}
+                />
+              </Card>
+              <Yaml text={manifest} fileName={`${name}.yaml`} />
+            </div>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Actions({ blueprint }: { blueprint: BlueprintDetail }): ReactNode {
+  const router = useRouter();
+  const [deleting, setDeleting] = useState(false);
+  const { namespace, name, denied, deleteProblems } = blueprint;
+  async function remove(): Promise<void> {
+    await api(blueprintApi(blueprint), { method: 'DELETE' });
+    router.push('/blueprints');
+  }
+  return (
+    <>
+      <Button denied={denied.edit} onClick={() => router.push(`${blueprintPage(blueprint)}/edit`)}>
+        <Pencil /> Edit
+      </Button>
+      <Link href={withQuery('/blueprints/new', { from: keyOf(blueprint) })} className={buttonClass()}>
+        <Copy /> Copy
+      </Link>
+      <Button denied={denied.delete ?? deleteProblems[0]?.message} onClick={() => setDeleting(true)}>
+        <Trash2 /> Delete
+      </Button>
+      <Link
+        href={withQuery('/control-planes/new', { namespace, blueprint: keyOf(blueprint) })}
+        className={buttonClass('primary')}
+      >
+        <Plus /> New control plane
+      </Link>
+      {deleting && (
+        <ConfirmDialog
+          title={`Delete ${name}`}
+          name={name}
+          verb="Delete"
+          act={remove}
+          onClose={() => setDeleting(false)}
+        >
+          <p>The blueprint and its variants will be gone. No control plane uses it.</p>
+        </ConfirmDialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,35 @@
+'use client';
+
+import type { ReactNode } from 'react';
+import { blueprintPage } from '@/lib/blueprints/kinds';
+import { refOf, type Ref } from '@/lib/kube/object';
+import { useRouteRef } from '../control-plane/queries';
+import { Page } from '../shell/page';
+import { Loaded, Loading } from '../ui/states';
+import { useUrlState } from '../ui/use-url-state';
+import { Editor } from './editor';
+import { BLUEPRINTS_TRAIL, useBlueprint } from './queries';
+
+export function NewBlueprintPage(): ReactNode {
+  const [{ from }] = useUrlState<'from'>();
+  return (
+    <Page trail={BLUEPRINTS_TRAIL} title="New blueprint" description={from && `A copy of ${from}.`}>
+      {from ? <EditorFrom source={refOf(from)} isNew /> : <Editor isNew />}
+    </Page>
+  );
+}
+
+export function EditBlueprintPage(): ReactNode {
+  const ref = useRouteRef();
+  return (
+    <Page trail={[...BLUEPRINTS_TRAIL, { name: ref.name, href: blueprintPage(ref) }]} title="Edit blueprint">
+      <EditorFrom source={ref} />
+    </Page>
+  );
+}
+
+function EditorFrom({ source, isNew }: { source: Ref; isNew?: boolean }): ReactNode {
+  const query = useBlueprint(source);
+  if (!query.isFetchedAfterMount) return <Loading />;
+  return <Loaded query={query}>{(blueprint) => <Editor source={blueprint} isNew={isNew} />}</Loaded>;
+}

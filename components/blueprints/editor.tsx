@@ -1,0 +1,153 @@
+import { keepPreviousData, useMutation, useQuery } from '@tanstack/react-query';
+import { useRouter } from 'next/navigation';
+import { useState, type ReactNode } from 'react';
+import type { Written } from '@/lib/api/responses';
+import { validate } from '@/lib/api/validate';
+import { blueprintCreate, blueprintReplace, type BlueprintDetail, type BlueprintView } from '@/lib/blueprints/api';
+import { blueprintForm, specFrom } from '@/lib/blueprints/form';
+import { blueprintApi, blueprintPage, blueprintsApi } from '@/lib/blueprints/kinds';
+import { isAppError } from '@/lib/errors';
+import { blueprintSpec } from '@/lib/schemas/blueprint';
+import { splitByScope, type ForeignField } from '@/lib/schemas/scope';
+import { api } from '../api/client';
+import { useSession } from '../api/queries';
+import { plural } from '../migration/paged-table';
+import { NamespacePicker, useNamespaces } from '../pickers/namespace-picker';
+import { Button } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { Card } from '../ui/card';
+import { Field } from '../ui/field';
+import { check } from '../ui/form';
+import { SelectField, TextField } from '../ui/text-field';
+import { Yaml } from '../ui/yaml';
+import { Choices } from './choices';
+import { SpecFields } from './spec-fields';
+
+/** Edits `source`, or with `isNew` makes a blueprint that starts as a copy of it. */
+export function Editor({ source, isNew }: { source?: BlueprintDetail; isNew?: boolean }): ReactNode {
+  const router = useRouter();
+  const isAdmin = useSession().data?.platformAdmin;
+  const namespaces = useNamespaces('create').data;
+  // `base` stays as it was when the form opened, so that someone else's edit is a conflict and not overwritten.
+  const fresh = { base: isNew ? undefined : source, form: blueprintForm(source?.spec ?? {}) };
+  const [{ base, form }, setState] = useState(fresh);
+  const [naming, setNaming] = useState<{ kind?: string; namespace?: string; name?: string }>({});
+
+  const kind = base?.kind ?? naming.kind ?? (isAdmin ? (source?.kind ?? 'ClusterBlueprint') : 'Blueprint');
+  const scope = kind === 'Blueprint' ? 'Namespaced' : 'Cluster';
+  const home = naming.namespace ?? source?.namespace ?? (namespaces?.total === 1 ? namespaces.items[0] : '') ?? '';
+  const name = naming.name ?? source?.name ?? '';
+  const ref = base ?? { namespace: scope === 'Cluster' ? undefined : home.trim(), name: name.trim() };
+
+  const split = check(() => splitByScope(blueprintSpec, specFrom(form), scope));
+  const spec = split.value?.kept;
+  const request = check((): object =>
+    base
+      ? validate(blueprintReplace(scope), { spec, resourceVersion: base.resourceVersion })
+      : validate(blueprintCreate(scope), { name: ref.name, spec }),
+  );
+  const isNamed = ref.name !== '' && ref.namespace !== '';
+  const body = isNamed ? request.value : undefined;
+  const [method, path] = base ? (['PUT', blueprintApi(base)] as const) : (['POST', blueprintsApi(ref)] as const);
+
+  const save = useMutation({
+    mutationFn: (change: object) => api<BlueprintView>(path, { method, body: change }),
+    onSuccess: (saved) => router.push(blueprintPage(saved)),
+  });
+  const underWay = save.isPending || save.isSuccess;
+  const dryRun = useQuery({
+    queryKey: ['dry-run', path, body],
+    queryFn: ({ signal }) => api<Written<BlueprintView>>(path, { method, body, query: { dryRun: true }, signal }),
+    enabled: body !== undefined && !underWay,
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  const result = body && !dryRun.error ? dryRun.data : undefined;
+  const error = split.error ?? (isNamed ? (request.error ?? dryRun.error ?? save.error) : undefined);
+  const canSave = result !== undefined && !dryRun.isPlaceholderData && !underWay;
+
+  return (
+    <form
+      noValidate
+      className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2"
+      onChange={() => save.isError && save.reset()}
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (canSave && body) save.mutate(body);
+      }}
+    >
+      <div className="grid grid-cols-1 gap-4">
+        <SpecFields scope={scope} form={form} onChange={(changes) => setState({ base, form: { ...form, ...changes } })}>
+          {!base && (
+            <div className="grid grid-cols-1 gap-4 sm:grid-cols-2">
+              <SelectField
+                label="Kind"
+                hint={scope === 'Cluster' ? 'Offered across the cluster, by a platform admin.' : "A tenant's own."}
+                options={['Blueprint', 'ClusterBlueprint']}
+                value={kind}
+                onChange={(chosen) => setNaming({ ...naming, kind: chosen })}
+              />
+              {scope === 'Namespaced' && (
+                <Field label="Namespace">
+                  {(control) => (
+                    <NamespacePicker
+                      {...control}
+                      verb="create"
+                      value={home}
+                      onChange={(namespace) => setNaming({ ...naming, namespace })}
+                    />
+                  )}
+                </Field>
+              )}
+              <TextField label="Name" value={name} onChange={(typed) => setNaming({ ...naming, name: typed })} />
+            </div>
+          )}
+          <Dropped kind={kind} fields={split.value?.foreign ?? []} />
+        </SpecFields>
+      </div>
+      <div className="grid grid-cols-1 gap-4 xl:sticky xl:top-14">
+        <Card
+          title="What it makes"
+          action={
+            <Button type="submit" tone="primary" disabled={!canSave} denied={base?.denied.edit}>
+              {base ? 'Save' : 'Create blueprint'}
+            </Button>
+          }
+        >
+          {!isNamed && <p className="text-muted">Say where it goes and what it is called, to see its variants.</p>}
+          {error && (
+            <Callout
+              tone="bad"
+              action={isAppError(error, 'Conflict') && <Button onClick={() => setState(fresh)}>Load the latest</Button>}
+            >
+              {error.message}
+            </Callout>
+          )}
+          {result && result.users.outOfDate > 0 && (
+            <Callout tone="info">
+              {plural(result.users.outOfDate, 'control plane')} will show as out of date. None changes until someone
+              updates it.
+            </Callout>
+          )}
+          {result && <Choices choices={result.choices} />}
+        </Card>
+        {result && <Yaml text={result.manifest} fileName={`${ref.name}.yaml`} />}
+      </div>
+    </form>
+  );
+}
+
+function Dropped({ kind, fields }: { kind: string; fields: ForeignField[] }): ReactNode {
+  if (fields.length === 0) return null;
+  return (
+    <Callout tone="warn" title={`A ${kind} cannot hold these, so they are dropped`}>
+      <ul className="font-mono text-xs">
+        {fields.map(({ path, value }) => (
+          <li key={path}>
+            spec.{path}: {JSON.stringify(value)}
+          </li>
+        ))}
+      </ul>
+    </Callout>
+  );
+}

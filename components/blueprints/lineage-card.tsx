@@ -1,0 +1,115 @@
+import { useMutation } from '@tanstack/react-query';
+import { CircleCheck, CircleHelp, History } from 'lucide-react';
+import Link from 'next/link';
+import { useState, type ReactNode } from 'react';
+import { controlPlaneApi } from '@/lib/api/paths';
+import type { Lineage, LineageReply } from '@/lib/blueprints/api';
+import { blueprintPage } from '@/lib/blueprints/kinds';
+import { keyOf } from '@/lib/kube/object';
+import { api } from '../api/client';
+import { useControlPlane, useControlPlaneQuery } from '../control-plane/queries';
+import { Problems } from '../names/problems';
+import { Button } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { Card, Facts } from '../ui/card';
+import { ConfirmDialog } from '../ui/confirm-dialog';
+import { Diff } from '../ui/diff';
+import { Checkbox } from '../ui/field';
+import { Badge } from '../ui/status';
+
+const STATES = {
+  current: { Icon: CircleCheck, word: 'Up to date', colour: 'text-good' },
+  'out-of-date': { Icon: History, word: 'Out of date', colour: 'text-warn' },
+  unavailable: { Icon: CircleHelp, word: 'Cannot be compared', colour: 'text-muted' },
+};
+
+/** Where a control plane came from. It shows nothing for one that was made without a blueprint. */
+export function LineageCard(): ReactNode {
+  const controlPlane = useControlPlane();
+  const lineage = useControlPlaneQuery<LineageReply>('/blueprint').data?.blueprint;
+  const [detaching, setDetaching] = useState(false);
+  if (!lineage) return null;
+  const { name, denied } = controlPlane;
+  const path = `${controlPlaneApi(controlPlane)}/blueprint`;
+  return (
+    <Card
+      title="Blueprint"
+      action={
+        <Button tone="quiet" denied={denied.edit} onClick={() => setDetaching(true)}>
+          Detach
+        </Button>
+      }
+    >
+      <Facts
+        facts={{
+          From: (
+            <Link href={blueprintPage(lineage)} className="font-mono link">
+              {keyOf(lineage)}
+            </Link>
+          ),
+          Variant: lineage.variant,
+          State: <Badge {...STATES[lineage.state]} />,
+        }}
+      />
+      {lineage.reason && <p className="wrap-anywhere text-muted">{lineage.reason}</p>}
+      {lineage.update && (
+        <Update key={lineage.update.revision} path={path} update={lineage.update} denied={denied.edit} />
+      )}
+      {detaching && (
+        <ConfirmDialog
+          title={`Detach ${name}`}
+          name={name}
+          verb="Detach"
+          act={() => api(path, { method: 'DELETE' })}
+          onClose={() => setDetaching(false)}
+        >
+          <p>It keeps its settings and its data, and is no longer offered this blueprint&apos;s changes.</p>
+        </ConfirmDialog>
+      )}
+    </Card>
+  );
+}
+
+function Update({
+  path,
+  update,
+  denied,
+}: {
+  path: string;
+  update: NonNullable<Lineage['update']>;
+  denied: string | null;
+}): ReactNode {
+  const { revision, diff, turnsToDestroy, changesHostname, problems } = update;
+  const [confirmDestroy, confirm] = useState(false);
+  const apply = useMutation({ mutationFn: () => api(path, { method: 'POST', body: { revision, confirmDestroy } }) });
+  const isReady = !problems.some(({ blocking }) => blocking) && (confirmDestroy || !turnsToDestroy);
+  return (
+    <>
+      <Diff label="What the update changes" lines={diff} />
+      <Problems problems={problems} />
+      {changesHostname && (
+        <Callout tone="warn">
+          Its external URL will change, so kubeconfigs that were already downloaded may stop working.
+        </Callout>
+      )}
+      {turnsToDestroy && (
+        <Callout tone="warn" title="This update turns it to Destroy">
+          <Checkbox checked={confirmDestroy} onChange={({ target }) => confirm(target.checked)}>
+            Deleting it will erase its data from now on, and I accept that.
+          </Checkbox>
+        </Callout>
+      )}
+      {apply.error && <Callout tone="bad">{apply.error.message}</Callout>}
+      <div className="flex justify-end">
+        <Button
+          tone="primary"
+          denied={denied}
+          disabled={!isReady || apply.isPending || apply.isSuccess}
+          onClick={() => apply.mutate()}
+        >
+          Update from blueprint
+        </Button>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,70 @@
+import { Plus, X } from 'lucide-react';
+import { useId, type ReactNode } from 'react';
+import type { PatchForm } from '@/lib/blueprints/form';
+import { patchablePaths } from '@/lib/blueprints/patches';
+import type { PatchKind } from '@/lib/schemas/blueprint';
+import { PATCH_KINDS, PATCH_OPS } from '@/lib/schemas/enums';
+import { Button } from '../ui/button';
+import { Input, Select } from '../ui/field';
+import { SelectField, TextField } from '../ui/text-field';
+
+export const NEW_OPERATION = { op: 'add', path: '', value: '' };
+
+export function PatchFields({
+  form,
+  onChange,
+}: {
+  form: PatchForm;
+  onChange(changes: Partial<PatchForm>): void;
+}): ReactNode {
+  const paths = useId();
+  const { operations } = form;
+  return (
+    <>
+      <div className="grid grid-cols-1 gap-4 sm:grid-cols-3">
+        <TextField label="Name" value={form.name} onChange={(name) => onChange({ name })} />
+        <SelectField label="Kind" options={PATCH_KINDS} value={form.kind} onChange={(kind) => onChange({ kind })} />
+        <TextField
+          label="Variants"
+          hint="Names, *, prefix* or *suffix. Empty also takes in the inline definition."
+          value={form.variants}
+          onChange={(variants) => onChange({ variants })}
+        />
+      </div>
+      <datalist id={paths}>
+        {patchablePaths(form.kind as PatchKind).map((path) => (
+          <option key={path} value={path.replace('KEY', '')} />
+        ))}
+      </datalist>
+      {operations.map((operation, index) => {
+        const bind = (field: keyof typeof operation, label: string): object => ({
+          'aria-label': `${label} ${index + 1}`,
+          value: operation[field],
+          onChange: ({ target }: { target: { value: string } }) =>
+            onChange({ operations: operations.with(index, { ...operation, [field]: target.value }) }),
+        });
+        return (
+          <div key={index} className="grid grid-cols-1 gap-2 sm:grid-cols-[6rem_3fr_2fr_auto]">
+            <Select {...bind('op', 'Operation')}>
+              {PATCH_OPS.map((op) => (
+                <option key={op}>{op}</option>
+              ))}
+            </Select>
+            <Input {...bind('path', 'Path')} list={paths} placeholder="Path" />
+            <Input {...bind('value', 'Value')} placeholder="Value" disabled={operation.op === 'remove'} />
+            <Button
+              tone="quiet"
+              aria-label={`Remove operation ${index + 1}`}
+              onClick={() => onChange({ operations: operations.toSpliced(index, 1) })}
+            >
+              <X />
+            </Button>
+          </div>
+        );
+      })}
+      <Button className="justify-self-start" onClick={() => onChange({ operations: [...operations, NEW_OPERATION] })}>
+        <Plus /> Add operation
+      </Button>
+    </>
+  );
+}

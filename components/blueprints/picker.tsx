@@ -1,0 +1,72 @@
+import type { ReactNode } from 'react';
+import type { PatchEffect } from '@/lib/blueprints/api';
+import { keyOf } from '@/lib/kube/object';
+import { Card } from '../ui/card';
+import { Diff } from '../ui/diff';
+import { Tag } from '../ui/status';
+import { choiceName, Choices } from './choices';
+import { useBlueprints } from './queries';
+
+export interface Picked {
+  /** `namespace/name`, or a ClusterBlueprint's name. */
+  blueprint: string;
+  variant: string;
+}
+
+interface Props extends Picked {
+  namespace: string;
+  onChange(picked: Picked): void;
+}
+
+/** The blueprints that are open to a namespace. It shows nothing where there are none. */
+export function BlueprintPicker({ namespace, blueprint, variant, onChange }: Props): ReactNode {
+  const usable = useBlueprints(namespace).data?.items.filter(({ choices }) => choices.length > 0) ?? [];
+  if (usable.length === 0) return null;
+  return (
+    <Card title="Start from a blueprint">
+      {usable.map((item) => (
+        <div key={keyOf(item)} role="group" aria-label={keyOf(item)} className="grid grid-cols-1 gap-2">
+          <p className="flex flex-wrap items-baseline gap-x-2 gap-y-1 wrap-anywhere">
+            <span className="font-mono font-semibold">{item.name}</span>
+            <Tag>{item.namespace ?? 'cluster-wide'}</Tag>
+            <span className="text-muted">{item.spec.description}</span>
+          </p>
+          <Choices
+            choices={item.choices}
+            control={({ variant: name }) => (
+              <input
+                type="radio"
+                name="blueprint"
+                aria-label={`${item.name}: ${choiceName(name)}`}
+                className="mt-0.5 size-4 shrink-0 accent-accent"
+                checked={blueprint === keyOf(item) && variant === (name ?? '')}
+                onChange={() => onChange({ blueprint: keyOf(item), variant: name ?? '' })}
+              />
+            )}
+          />
+        </div>
+      ))}
+    </Card>
+  );
+}
+
+export function PatchEffects({ patches }: { patches: PatchEffect[] }): ReactNode {
+  if (patches.length === 0) return null;
+  return (
+    <Card title="What each patch did">
+      {patches.map(({ patch, kind, diff }, index) => (
+        <div key={patch} className="grid grid-cols-1 gap-1.5">
+          <p className="wrap-anywhere">
+            {index + 1}. <code className="font-semibold">{patch}</code>{' '}
+            <span className="text-muted">on the {kind}</span>
+          </p>
+          {diff.some(({ sign }) => sign !== ' ') ? (
+            <Diff label={`Effect of ${patch}`} lines={diff} />
+          ) : (
+            <p className="text-muted">It changed nothing.</p>
+          )}
+        </div>
+      ))}
+    </Card>
+  );
+}

@@ -1,0 +1,162 @@
+import { useState, type ReactNode } from 'react';
+import { validate } from '@/lib/api/validate';
+import { classCreate, classEdit, type ClassDetail, type ClassWritten } from '@/lib/classes/api';
+import { classFields, classForm, type ClassForm } from '@/lib/classes/form';
+import { previewHostname } from '@/lib/classes/rules';
+import { DELETION_POLICIES, MODES } from '@/lib/schemas/enums';
+import { UsageList } from '../fleet/usage-list';
+import { plural } from '../migration/paged-table';
+import { Anatomy } from '../names/anatomy';
+import { Callout } from '../ui/callout';
+import { ChangeDialog } from '../ui/change-dialog';
+import { Checkbox } from '../ui/field';
+import { check, fieldError } from '../ui/form';
+import { CheckboxSet, SelectField, TextField } from '../ui/text-field';
+
+/** Edits `current`, or without it makes a new class. */
+export function ClassDialog({ current, onClose }: { current?: ClassDetail; onClose(): void }): ReactNode {
+  // `base` stays as it was when the form opened, so that someone else's edit is a conflict and not overwritten.
+  const fresh = { base: current, form: classForm(current?.spec ?? {}) };
+  const [{ base, form }, setState] = useState(fresh);
+  const [name, setName] = useState(current?.name ?? '');
+  const [confirmDestroy, confirm] = useState<number>();
+  const edit = (changes: Partial<ClassForm>): void => setState({ base, form: { ...form, ...changes } });
+
+  const fields = { ...classFields(form), confirmDestroy };
+  const request = check((): object =>
+    base
+      ? validate(classEdit, { ...fields, resourceVersion: base.resourceVersion })
+      : validate(classCreate, { name: name.trim(), ...fields }),
+  );
+  const errorFor = (field: string): string | undefined => (name ? fieldError(request.error, field) : undefined);
+
+  return (
+    <ChangeDialog<ClassWritten>
+      title={base ? `Edit ${base.name}` : 'New class'}
+      method={base ? 'PATCH' : 'POST'}
+      verb={base ? 'Save' : 'Create'}
+      path={base ? `/classes/${encodeURIComponent(base.name)}` : '/classes'}
+      request={name ? request : undefined}
+      fileName={`${name.trim()}.yaml`}
+      isConfirmed={({ turnsToDestroy: { count } }) => count === 0 || count === confirmDestroy}
+      onReload={() => setState(fresh)}
+      onClose={onClose}
+    >
+      {(result) => (
+        <>
+          {!base && <TextField label="Name" value={name} onChange={setName} error={errorFor('name')} />}
+          <SelectField
+            label="Deletion policy"
+            hint="For control planes that set none. It is read as each is deleted, so it applies to existing ones too."
+            none="Default (Retain)"
+            options={DELETION_POLICIES}
+            value={form.deletionPolicy}
+            onChange={(deletionPolicy) => edit({ deletionPolicy })}
+          />
+          {result && <DestroyQuestion turned={result.turnsToDestroy} confirmed={confirmDestroy} onConfirm={confirm} />}
+          <CheckboxSet
+            legend="Modes allowed (none means any)"
+            options={MODES}
+            value={form.modesAllowed}
+            onChange={(modesAllowed) => edit({ modesAllowed })}
+          />
+          <GatewayFields form={form} onChange={edit} error={errorFor('gateway')} />
+          {result && result.changesHostnames > 0 && (
+            <Callout tone="warn">
+              This changes the hostname of {plural(result.changesHostnames, 'control plane')}. Kubeconfigs that were
+              already downloaded may stop working.
+            </Callout>
+          )}
+          <TextField
+            label="Add-ons"
+            hint="Separated by commas."
+            error={errorFor('addons')}
+            value={form.addons}
+            onChange={(addons) => edit({ addons })}
+          />
+          <div className="grid gap-4 sm:grid-cols-2">
+            <TextField
+              label="Auth model"
+              error={errorFor('auth')}
+              value={form.authModel}
+              onChange={(authModel) => edit({ authModel })}
+            />
+            <TextField
+              label="Default role"
+              value={form.defaultRole}
+              onChange={(defaultRole) => edit({ defaultRole })}
+            />
+          </div>
+        </>
+      )}
+    </ChangeDialog>
+  );
+}
+
+function DestroyQuestion({
+  turned,
+  confirmed,
+  onConfirm,
+}: {
+  turned: ClassWritten['turnsToDestroy'];
+  confirmed: number | undefined;
+  onConfirm(count: number | undefined): void;
+}): ReactNode {
+  if (turned.count === 0) return null;
+  return (
+    <Callout tone="warn" title={`This turns ${plural(turned.count, 'control plane')} to Destroy`}>
+      <div className="grid grid-cols-1 gap-2">
+        <UsageList usage={turned} limit={5} />
+        <Checkbox
+          checked={confirmed === turned.count}
+          onChange={({ target }) => onConfirm(target.checked ? turned.count : undefined)}
+        >
+          Deleting one of them will erase its data from now on, and I accept that.
+        </Checkbox>
+      </div>
+    </Callout>
+  );
+}
+
+function GatewayFields({
+  form,
+  error,
+  onChange,
+}: {
+  form: ClassForm;
+  error?: string;
+  onChange(changes: Partial<ClassForm>): void;
+}): ReactNode {
+  const template = form.hostnameTemplate.trim();
+  const hostname = template ? previewHostname(template) : undefined;
+  return (
+    <>
+      <TextField
+        label="Hostname template"
+        placeholder="{{.Name}}.clusters.example.com"
+        hint="Leave it empty, and control planes are reached through the shared API server."
+        error={hostname && 'fault' in hostname ? `It ${hostname.fault}.` : undefined}
+        value={form.hostnameTemplate}
+        onChange={(hostnameTemplate) => onChange({ hostnameTemplate })}
+      />
+      {hostname && 'value' in hostname && <Anatomy title="Hostname of team-a/dev" name={hostname} dotted />}
+      {hostname && (
+        <div className="grid gap-4 sm:grid-cols-2">
+          <TextField
+            label="Gateway"
+            hint="namespace/name"
+            error={error}
+            value={form.gateway}
+            onChange={(gateway) => onChange({ gateway })}
+          />
+          <TextField
+            label="API server Service"
+            hint="namespace/name:port. Empty means kplane's default."
+            value={form.backend}
+            onChange={(backend) => onChange({ backend })}
+          />
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,153 @@
+'use client';
+
+import { useQuery } from '@tanstack/react-query';
+import { Pencil, Plus, Trash2 } from 'lucide-react';
+import Link from 'next/link';
+import { useState, type ReactNode } from 'react';
+import { blueprintPage } from '@/lib/blueprints/kinds';
+import type { ClassDetail, ClassList } from '@/lib/classes/api';
+import { previewHostname } from '@/lib/classes/rules';
+import { keyOf } from '@/lib/kube/object';
+import { api, withQuery } from '../api/client';
+import { UsageList } from '../fleet/usage-list';
+import { plural } from '../migration/paged-table';
+import { Page } from '../shell/page';
+import { Button } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { Card, Facts } from '../ui/card';
+import { ConfirmDialog } from '../ui/confirm-dialog';
+import { Checkbox } from '../ui/field';
+import { EmptyState, Loaded } from '../ui/states';
+import { useUrlState } from '../ui/use-url-state';
+import { ClassDialog } from './class-dialog';
+import { Comparison, settingsOf } from './comparison';
+
+export function ClassesPage(): ReactNode {
+  const query = useQuery({ queryKey: ['class-list'], queryFn: ({ signal }) => api<ClassList>('/classes', { signal }) });
+  const [{ compare }, setView] = useUrlState<'compare'>();
+  const [creating, setCreating] = useState(false);
+  const chosen = compare?.split(',') ?? [];
+  const toggle = (name: string): void =>
+    setView({ compare: (chosen.includes(name) ? chosen.filter((other) => other !== name) : [...chosen, name]).join() });
+
+  return (
+    <Page
+      title="Classes"
+      description="The platform's policies: what deletion does, and how a control plane is reached."
+      actions={
+        <Button
+          tone="primary"
+          disabled={!query.data}
+          denied={query.data?.denied.create}
+          onClick={() => setCreating(true)}
+        >
+          <Plus /> New class
+        </Button>
+      }
+    >
+      <Loaded query={query}>
+        {({ items, denied }) => {
+          const compared = items.filter(({ name }) => chosen.includes(name));
+          if (items.length === 0) return <EmptyState title="There is no class that you can see" />;
+          return (
+            <>
+              <div className="grid grid-cols-1 gap-4 lg:grid-cols-2 2xl:grid-cols-3">
+                {items.map((item) => (
+                  <ClassCard key={item.name} item={item} denied={denied}>
+                    <Checkbox
+                      aria-label={`Compare ${item.name}`}
+                      checked={chosen.includes(item.name)}
+                      onChange={() => toggle(item.name)}
+                    >
+                      Compare
+                    </Checkbox>
+                  </ClassCard>
+                ))}
+              </div>
+              {compared.length > 0 && <Comparison classes={compared} />}
+            </>
+          );
+        }}
+      </Loaded>
+      {creating && <ClassDialog onClose={() => setCreating(false)} />}
+    </Page>
+  );
+}
+
+function ClassCard({
+  item,
+  denied,
+  children,
+}: {
+  item: ClassDetail;
+  denied: ClassList['denied'];
+  children: ReactNode;
+}): ReactNode {
+  const [open, setOpen] = useState<'edit' | 'delete'>();
+  const close = (): void => setOpen(undefined);
+  const { name, users, blueprints, hostnameTemplate } = item;
+  const settings = settingsOf(item);
+  const hostname = hostnameTemplate === undefined ? undefined : previewHostname(hostnameTemplate);
+  const inUse = users.total > 0 ? `It is in use by ${plural(users.total, 'control plane')}.` : null;
+  const actions = (
+    <div className="flex items-center gap-1">
+      <span className="mr-2">{children}</span>
+      <Button tone="quiet" denied={denied.edit} onClick={() => setOpen('edit')}>
+        <Pencil /> Edit
+      </Button>
+      <Button tone="quiet" denied={denied.delete ?? inUse} onClick={() => setOpen('delete')}>
+        <Trash2 /> Delete
+      </Button>
+    </div>
+  );
+  const blueprintLinks = blueprints.map((ref) => (
+    <Link key={keyOf(ref)} href={blueprintPage(ref)} className="mr-3 font-mono link">
+      {keyOf(ref)}
+    </Link>
+  ));
+
+  return (
+    <Card title={name} action={actions}>
+      <Facts
+        facts={{
+          'On deletion': settings['On deletion'],
+          Modes: settings.Modes,
+          Hostname: hostname && (
+            <>
+              <code>{hostnameTemplate}</code>
+              <p className="text-xs text-muted">
+                {'value' in hostname ? `team-a/dev gets ${hostname.value}` : `It ${hostname.fault}.`}
+              </p>
+            </>
+          ),
+          Blueprints: blueprints.length > 0 ? blueprintLinks : undefined,
+          'Used by': (
+            <>
+              <UsageList usage={users} limit={3} />
+              {users.total > 3 && (
+                <Link href={withQuery('/control-planes', { class: name })} className="link">
+                  See all {plural(users.total, 'control plane')}
+                </Link>
+              )}
+            </>
+          ),
+        }}
+      />
+      {open === 'edit' && <ClassDialog current={item} onClose={close} />}
+      {open === 'delete' && (
+        <ConfirmDialog
+          title={`Delete ${name}`}
+          name={name}
+          verb="Delete"
+          act={() => api(`/classes/${encodeURIComponent(name)}`, { method: 'DELETE' })}
+          onClose={close}
+        >
+          <p>No new control plane will be able to use this class.</p>
+          {blueprints.length > 0 && (
+            <Callout tone="warn">These blueprints name it, and will stop working: {blueprintLinks}</Callout>
+          )}
+        </ConfirmDialog>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,148 @@
+'use client';
+
+import { useMutation } from '@tanstack/react-query';
+import { FileInput } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { checkImportSize, type ImportReply } from '@/lib/import/api';
+import { decodeText } from '@/lib/text';
+import { api } from '../api/client';
+import { useSession } from '../api/queries';
+import { plural } from '../migration/paged-table';
+import { NamespacePicker, useNamespaces } from '../pickers/namespace-picker';
+import { Page } from '../shell/page';
+import { Button } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { Card } from '../ui/card';
+import { Checkbox, Field, Textarea } from '../ui/field';
+import { FileButton } from '../ui/file-button';
+import { EmptyState, Loading } from '../ui/states';
+import { useUrlState } from '../ui/use-url-state';
+import { ExportButton } from './export-button';
+import { Results } from './results';
+
+export function ImportPage(): ReactNode {
+  const isAdmin = useSession().data?.platformAdmin;
+  const known = useNamespaces('list').data;
+  const [view] = useUrlState<'namespace'>();
+  const [typed, setNamespace] = useState(view.namespace);
+  const namespace = (typed ?? (known?.total === 1 ? known.items[0] : undefined) ?? '').trim();
+  const [text, setText] = useState('');
+  const [isConfirmed, confirm] = useState(false);
+
+  const run = useMutation({
+    mutationFn(query: { dryRun?: boolean; confirmDestroy?: number }) {
+      const body = new Blob([text], { type: 'application/yaml' });
+      checkImportSize(body.size);
+      return api<ImportReply>('/imports', { method: 'POST', query: { ...query, namespace }, body });
+    },
+    onSettled: () => confirm(false),
+  });
+  const reading = useMutation({
+    async mutationFn(file: File) {
+      checkImportSize(file.size);
+      return decodeText(new Uint8Array(await file.arrayBuffer()));
+    },
+    onMutate: () => run.reset(),
+    onSuccess: setText,
+  });
+  // What was checked is what gets applied, so any edit takes the result away.
+  const editing = (set: (value: string) => void) => (value: string) => {
+    set(value);
+    run.reset();
+    reading.reset();
+  };
+
+  const reply = run.data;
+  const error = reading.error ?? run.error;
+  const changes = reply?.items.filter(({ outcome }) => outcome === 'created' || outcome === 'updated').length ?? 0;
+  const turned = reply?.dryRun ? reply.turnsToDestroy : 0;
+  const apply = reply?.dryRun && (
+    <Button
+      tone="primary"
+      disabled={changes === 0 || (turned > 0 && !isConfirmed)}
+      onClick={() => run.mutate({ confirmDestroy: turned })}
+    >
+      Apply {plural(changes, 'change')}
+    </Button>
+  );
+
+  return (
+    <Page
+      title="Import and export"
+      description="kplane's objects and blueprints, as YAML or JSON, through the same guards as the forms."
+    >
+      <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2">
+        <div
+          className="grid grid-cols-1 gap-4"
+          onDragOver={(event) => event.dataTransfer.types.includes('Files') && event.preventDefault()}
+          onDrop={(event) => {
+            const [file] = event.dataTransfer.files;
+            if (!file) return;
+            event.preventDefault();
+            if (!run.isPending) reading.mutate(file);
+          }}
+        >
+          <Card title="Import">
+            <fieldset disabled={run.isPending} className="grid min-w-0 grid-cols-1 gap-4">
+              <Field label="Namespace" hint="For the objects that name none, and for the export.">
+                {(control) => (
+                  <NamespacePicker {...control} verb="list" value={namespace} onChange={editing(setNamespace)} />
+                )}
+              </Field>
+              <Field
+                label="Manifests"
+                hint="Paste them, or drop a file here. Any number of documents or a List, up to 1 MB."
+              >
+                {(control) => (
+                  <Textarea
+                    {...control}
+                    rows={16}
+                    wrap="off"
+                    className="text-xs"
+                    value={text}
+                    onChange={({ target }) => editing(setText)(target.value)}
+                  />
+                )}
+              </Field>
+              <div className="flex flex-wrap justify-between gap-2">
+                <FileButton onPick={reading.mutate}>Choose a file</FileButton>
+                <Button tone="primary" disabled={!text.trim()} onClick={() => run.mutate({ dryRun: true })}>
+                  Check
+                </Button>
+              </div>
+            </fieldset>
+            {error && <Callout tone="bad">{error.message}</Callout>}
+          </Card>
+          <Card title="Export">
+            <p className="text-muted">
+              YAML without anything that the cluster wrote. It holds settings, and none of the data inside a control
+              plane.
+            </p>
+            <ExportButton of={{ namespace }} disabled={!namespace}>
+              Export the namespace
+            </ExportButton>
+            {isAdmin && <ExportButton of={{}}>Export classes and ClusterBlueprints</ExportButton>}
+          </Card>
+        </div>
+        <Card title="Result" action={apply} flush>
+          {turned > 0 && (
+            <div className="p-4">
+              <Callout tone="warn" title={`This turns ${plural(turned, 'control plane')} to Destroy`}>
+                <Checkbox checked={isConfirmed} onChange={({ target }) => confirm(target.checked)}>
+                  Deleting one of them will erase its data from now on, and I accept that.
+                </Checkbox>
+              </Callout>
+            </div>
+          )}
+          {reply && <Results reply={reply} />}
+          {run.isPending && <Loading />}
+          {!reply && !run.isPending && (
+            <EmptyState icon={FileInput} title="Check the file first">
+              Nothing is written until you have seen what each object would do.
+            </EmptyState>
+          )}
+        </Card>
+      </div>
+    </Page>
+  );
+}

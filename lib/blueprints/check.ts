@@ -1,0 +1,80 @@
+import { validate } from '../api/validate';
+import { attempt, problem, type Problem } from '../guards/problem';
+import { labelKeyFault, labelValueFault, requirementsOf } from '../kube/labels';
+import { BLUEPRINT_SCHEMAS, type AnyBlueprint, type BlueprintSpec, type Patch } from '../schemas/blueprint';
+import { scopeOfBlueprint } from './kinds';
+import { matchesPattern, operationFault, patternFault } from './patches';
+import { choicesOf, render, resolveVariant } from './render';
+
+const verdicts = new WeakMap<AnyBlueprint, Problem[]>();
+
+/** Why a blueprint cannot be used. One that was written with kubectl has met only its CRD, so every use asks. */
+export function blueprintProblems(blueprint: AnyBlueprint): Problem[] {
+  const verdict = verdicts.get(blueprint) ?? examine(blueprint);
+  verdicts.set(blueprint, verdict);
+  return verdict;
+}
+
+function examine({ metadata, spec }: AnyBlueprint): Problem[] {
+  const malformed = attempt(() => validate(BLUEPRINT_SCHEMAS[scopeOfBlueprint(metadata)], { spec }));
+  if (malformed.length > 0) return malformed;
+  const problems = [
+    ...repeats(spec.variants, 'variants'),
+    ...repeats(spec.patches, 'patches'),
+    ...selectorProblems(spec),
+    ...(spec.patches ?? []).flatMap((patch, index) => patchProblems(spec, patch, `spec.patches.${index}`)),
+  ];
+  return problems.length > 0 ? problems : choicesOf(spec).flatMap((variant) => attempt(() => render(spec, variant)));
+}
+
+function repeats(items: { name: string }[] = [], list: string): Problem[] {
+  return items.flatMap(({ name }, index) =>
+    items.findIndex((other) => other.name === name) < index
+      ? problem('Invalid', `spec.${list}.${index}.name`, `Two ${list} are named "${name}".`)
+      : [],
+  );
+}
+
+/** A selector that Kubernetes would refuse could match more namespaces than its author meant. */
+function selectorProblems({ namespaceSelector = {} }: BlueprintSpec): Problem[] {
+  return requirementsOf(namespaceSelector).flatMap(({ key, operator, values = [] }) => {
+    const takesValues = operator === 'In' || operator === 'NotIn';
+    const fault =
+      takesValues === values.length > 0
+        ? (labelKeyFault(key) ?? values.map(labelValueFault).find(Boolean))
+        : `${takesValues ? 'needs' : 'takes no'} values with ${operator}`;
+    return fault
+      ? problem(
+          'Invalid',
+          'spec.namespaceSelector',
+          `The namespace selector's term for ${JSON.stringify(key)} ${fault}.`,
+        )
+      : [];
+  });
+}
+
+function patchProblems(spec: BlueprintSpec, { name, selector, jsonPatches }: Patch, at: string): Problem[] {
+  const refuse = (field: string, fault: string | undefined): Problem[] =>
+    fault ? [problem('Invalid', `${at}.${field}`, `The patch "${name}" ${fault}.`)] : [];
+  const makers = choicesOf(spec).filter(
+    (variant) => selector.kind === 'ControlPlane' || resolveVariant(spec, variant).registration,
+  );
+  if (makers.length === 0) return refuse('selector.kind', 'selects Registrations, and the blueprint makes none');
+
+  const names = makers.filter((variant) => variant !== undefined);
+  const among = selector.kind === 'Registration' ? 'variant with a Registration' : 'variant';
+  const selectorFault = (pattern: string): string | undefined => {
+    const matched = names.some((variant) => matchesPattern(pattern, variant));
+    const fault =
+      patternFault(pattern) ?? (!matched && `matches no ${among}${names[0] ? ` (${names.join(', ')})` : ''}`);
+    return fault ? `selects ${JSON.stringify(pattern)}, which ${fault}` : undefined;
+  };
+  return [
+    ...(selector.variants ?? []).flatMap((pattern, index) =>
+      refuse(`selector.variants.${index}`, selectorFault(pattern)),
+    ),
+    ...jsonPatches.flatMap((operation, index) =>
+      refuse(`jsonPatches.${index}`, operationFault(selector.kind, operation)),
+    ),
+  ];
+}

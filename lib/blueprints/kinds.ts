@@ -1,0 +1,25 @@
+import type { Ref } from '../kube/object';
+import { BLUEPRINTS, CLUSTER_BLUEPRINTS, type Resource } from '../kube/resources';
+import type { AnyBlueprint } from '../schemas/blueprint';
+import type { Scope } from '../schemas/crd';
+
+/* A reference to a blueprint needs no kind: a ClusterBlueprint is the one without a namespace. */
+
+type At = Pick<Ref, 'namespace'>;
+
+export type BlueprintKind = 'Blueprint' | 'ClusterBlueprint';
+
+export const scopeOfBlueprint = ({ namespace }: At): Scope => (namespace ? 'Namespaced' : 'Cluster');
+export const kindOfBlueprint = ({ namespace }: At): BlueprintKind => (namespace ? 'Blueprint' : 'ClusterBlueprint');
+export const resourceOfBlueprint = ({ namespace }: At): Resource<AnyBlueprint> =>
+  namespace ? BLUEPRINTS : CLUSTER_BLUEPRINTS;
+
+export function blueprintsApi({ namespace }: At): string {
+  return namespace ? `/namespaces/${encodeURIComponent(namespace)}/blueprints` : '/cluster-blueprints';
+}
+
+export const blueprintApi = (ref: Ref): string => `${blueprintsApi(ref)}/${encodeURIComponent(ref.name)}`;
+
+export function blueprintPage({ namespace, name }: Ref): string {
+  return `/blueprints/${encodeURIComponent(namespace || '_')}/${encodeURIComponent(name)}`;
+}

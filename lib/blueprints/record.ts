@@ -1,0 +1,42 @@
+import { z } from 'zod';
+import { dnsLabel, objectName } from '../api/requests';
+import type { KubeObject } from '../kube/object';
+import { renderingSchema } from './template';
+
+/** On a control plane: where it came from, as JSON. */
+export const BLUEPRINT_ANNOTATION = 'planedeck.dev/blueprint';
+/** On a Registration that a blueprint made, and so may change or remove. */
+export const FROM_BLUEPRINT_ANNOTATION = 'planedeck.dev/from-blueprint';
+
+const recordSchema = z.object({
+  version: z.literal(1),
+  /** Absent for a ClusterBlueprint. */
+  namespace: dnsLabel.optional(),
+  name: objectName,
+  variant: dnsLabel.optional(),
+  /** What the blueprint last gave. An update changes only what differs from this, so the user's own edits stay. */
+  applied: renderingSchema,
+});
+
+export type BlueprintRecord = z.infer<typeof recordSchema>;
+
+export function writeRecord({ namespace, name, variant, applied }: Omit<BlueprintRecord, 'version'>): string {
+  return JSON.stringify({ version: 1, namespace, name, variant, applied });
+}
+
+const parsed = new WeakMap<KubeObject, BlueprintRecord | undefined>();
+
+/** A tenant can write anything here, so a record proves no right to the blueprint that it names. */
+export function recordOf(controlPlane: KubeObject): BlueprintRecord | undefined {
+  const text = controlPlane.metadata.annotations?.[BLUEPRINT_ANNOTATION];
+  if (text && !parsed.has(controlPlane)) parsed.set(controlPlane, parse(text));
+  return parsed.get(controlPlane);
+}
+
+function parse(text: string): BlueprintRecord | undefined {
+  try {
+    return recordSchema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}

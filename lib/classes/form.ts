@@ -1,0 +1,58 @@
+import type { ControlPlaneClass } from '../schemas/kplane';
+
+/** A class as its form holds it. An empty template means no gateway. */
+export interface ClassForm {
+  deletionPolicy: string;
+  modesAllowed: string[];
+  addons: string;
+  authModel: string;
+  defaultRole: string;
+  hostnameTemplate: string;
+  /** `namespace/name` */
+  gateway: string;
+  /** `namespace/name:port` */
+  backend: string;
+}
+
+export function classForm({
+  deletionPolicy,
+  modesAllowed,
+  addons,
+  auth,
+  gateway,
+}: ControlPlaneClass['spec']): ClassForm {
+  const backend = gateway?.apiServerRef;
+  return {
+    deletionPolicy: deletionPolicy ?? '',
+    modesAllowed: modesAllowed ?? [],
+    addons: addons?.join(', ') ?? '',
+    authModel: auth?.model ?? '',
+    defaultRole: auth?.defaultRole ?? '',
+    hostnameTemplate: gateway?.hostnameTemplate ?? '',
+    gateway: gateway ? `${gateway.parentRef.namespace}/${gateway.parentRef.name}` : '',
+    backend: backend ? `${backend.namespace}/${backend.name}:${backend.port}` : '',
+  };
+}
+
+function referenceFrom(text: string): { namespace?: string; name?: string; port?: number } {
+  const [, namespace, name, port] = /^(?:([^/]*)\/)?(.*?)(?::(\d+))?$/s.exec(text.trim()) ?? [];
+  return { namespace, name, ...(port && { port: Number(port) }) };
+}
+
+/** The merge patch that a form stands for, not yet validated. */
+export function classFields(form: ClassForm): object {
+  const addons = form.addons.split(/[\s,]+/).filter(Boolean);
+  const auth = { model: form.authModel.trim() || null, defaultRole: form.defaultRole.trim() || null };
+  const gateway = {
+    hostnameTemplate: form.hostnameTemplate.trim(),
+    parentRef: referenceFrom(form.gateway),
+    apiServerRef: form.backend.trim() ? referenceFrom(form.backend) : null,
+  };
+  return {
+    deletionPolicy: form.deletionPolicy || null,
+    modesAllowed: form.modesAllowed.length > 0 ? form.modesAllowed : null,
+    addons: addons.length > 0 ? addons : null,
+    auth: auth.model || auth.defaultRole ? auth : null,
+    gateway: gateway.hostnameTemplate ? gateway : null,
+  };
+}

@@ -1,0 +1,86 @@
+import { effectivePolicy } from '../control-planes/control-plane';
+import type { ErrorCode } from '../errors';
+import { copyOf } from '../fleet/copy';
+import type { Fleet } from '../fleet/fleet';
+import { guard } from '../guards/guard';
+import { problem, type Problem } from '../guards/problem';
+import { hostnameFault } from '../kube/dns';
+import { clusterPath } from '../names/cluster-path';
+import { managedHostname, type Hostname } from '../names/hostname';
+import { NAME, parseTemplate } from '../names/template';
+import type { ControlPlane, ControlPlaneClass } from '../schemas/kplane';
+
+/** A class in use cannot be deleted. `next` is undefined for a deletion. */
+export function classInUseProblems(
+  { metadata: { name } }: ControlPlaneClass,
+  next: ControlPlaneClass | undefined,
+  fleet: Fleet,
+): Problem[] {
+  // One that is being deleted counts too: the operator has yet to read its policy from the class.
+  if (next || fleet.usersOfClass(name).length === 0) return [];
+  return [problem('InUse', 'name', `The class "${name}" is in use. Move its control planes to another class first.`)];
+}
+
+/** The hostname that a template gives one control plane, or why it can give none. */
+export function previewHostname(template: string, sample = { namespace: 'team-a', name: 'dev' }): Hostname {
+  const parsed = parseTemplate(template);
+  if ('pieces' in parsed && !parsed.pieces.includes(NAME))
+    return { fault: 'does not use {{.Name}}, so every control plane would get the same hostname' };
+  const hostname = managedHostname(template, clusterPath(sample));
+  const fault = 'value' in hostname && hostnameFault(hostname.value);
+  return fault ? { fault: `gives a hostname that ${fault}` } : hostname;
+}
+
+export interface ClassImpact {
+  /** Those that keep their data on deletion now, and would lose it. */
+  turnedToDestroy: ControlPlane[];
+  /** Those whose hostname would change, appear or go. */
+  rehosted: ControlPlane[];
+  problems: Problem[];
+}
+
+const HARMS: Partial<Record<ErrorCode, [field: string, harm: string]>> = {
+  DestroyOnSharedPath: [
+    'deletionPolicy',
+    'would be set to destroy data that is not theirs alone. Set those to Retain first',
+  ],
+  HostnameShared: ['gateway', 'would get a hostname that is already in use'],
+  ModeNotAllowed: ['modesAllowed', 'have a mode that would no longer be allowed'],
+};
+
+/** What writing a class does to the control planes that name it, as the guards see it. */
+export function classImpact(
+  previous: ControlPlaneClass | undefined,
+  next: ControlPlaneClass,
+  fleet: Fleet,
+): ClassImpact {
+  const template = next.spec.gateway?.hostnameTemplate;
+  const isNew = template !== undefined && template !== previous?.spec.gateway?.hostnameTemplate;
+  const sample = isNew ? previewHostname(template) : undefined;
+  if (sample && 'fault' in sample) {
+    const unusable = problem('HostnameTemplateUnusable', 'gateway', `The hostname template ${sample.fault}.`);
+    return { turnedToDestroy: [], rehosted: [], problems: [unusable] };
+  }
+
+  const users = fleet.usersOfClass(next.metadata.name);
+  if (users.length === 0) return { turnedToDestroy: [], rehosted: [], problems: [] };
+  const after = copyOf(fleet);
+  after.classes.set(next);
+  const codesIn = (world: Fleet, object: ControlPlane): ErrorCode[] =>
+    guard({ action: 'inspect', object }, world.claims, world).map(({ code }) => code);
+  const added = new Set(
+    users.flatMap((user) => codesIn(after, user).filter((code) => !codesIn(fleet, user).includes(code))),
+  );
+  return {
+    turnedToDestroy: users.filter(
+      (user) =>
+        effectivePolicy(user, next).policy === 'Destroy' && effectivePolicy(user, previous).policy !== 'Destroy',
+    ),
+    rehosted: users.filter((user) => JSON.stringify(fleet.hostnameOf(user)) !== JSON.stringify(after.hostnameOf(user))),
+    // The guards' own messages name paths and hostnames, which the right to edit a class does not cover.
+    problems: [...added].map((code) => {
+      const [field, harm] = HARMS[code] ?? ['gateway', 'would get a hostname that is not valid'];
+      return problem(code, field, `Some control planes of this class ${harm}.`);
+    }),
+  };
+}

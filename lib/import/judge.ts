@@ -1,0 +1,151 @@
+import { blueprintProblems } from '../blueprints/check';
+import { blueprintInUseProblems } from '../blueprints/use';
+import { classImpact } from '../classes/rules';
+import { effectivePolicy, pathOf, wantsManagedEndpoint } from '../control-planes/control-plane';
+import { draftControlPlane, type DraftInput } from '../control-planes/draft';
+import { pathsNamedBy } from '../endpoints/urls';
+import type { Fleet } from '../fleet/fleet';
+import type { KnownUrls } from '../guards/endpoint';
+import { guard } from '../guards/guard';
+import type { Problem } from '../guards/problem';
+import { mergePatched } from '../kube/merge-patch';
+import { isSameRef, type KubeObject } from '../kube/object';
+import type { ControlPlane, Endpoint } from '../schemas/kplane';
+import type { Subject } from './prepare';
+
+export interface Judgement {
+  /** The whole object as it would be written. */
+  wanted: KubeObject & { spec: object };
+  /** For a new control plane: what to hand to a plain create. */
+  input?: DraftInput;
+  /** For a change that is merged in. */
+  patch?: { metadata: object; spec: object };
+  problems: Problem[];
+  notes: string[];
+  turnsToDestroy: number;
+}
+
+export interface Rights {
+  platformAdmin: boolean;
+  /** Where a tenant's Endpoint may point. */
+  known: KnownUrls;
+}
+
+/** What importing one object would write, and what the guards say of that. */
+export function judge(subject: Subject, fleet: Fleet, { platformAdmin, known }: Rights): Judgement {
+  const plain = { notes: [], turnsToDestroy: 0 };
+  switch (subject.kind) {
+    case 'ControlPlaneClass': {
+      const wanted = replaced(subject);
+      const { problems, turnedToDestroy, rehosted } = classImpact(subject.previous, wanted, fleet);
+      const notes = rehosted.length > 0 ? [`It changes the hostname of ${rehosted.length} of its control planes.`] : [];
+      return { wanted, problems, notes, turnsToDestroy: turnedToDestroy.length };
+    }
+    case 'Blueprint':
+    case 'ClusterBlueprint': {
+      const wanted = replaced(subject);
+      const inUse = subject.previous ? blueprintInUseProblems(subject.previous, wanted, fleet) : [];
+      return { ...plain, wanted, problems: [...blueprintProblems(wanted), ...inUse] };
+    }
+    case 'ControlPlaneEndpoint': {
+      const { wanted } = merged(subject);
+      const limits = platformAdmin ? undefined : known;
+      const problems = guard(
+        { action: 'expose', object: wanted, previous: subject.previous, limits },
+        fleet.claims,
+        fleet,
+      );
+      return { ...plain, wanted, problems };
+    }
+    case 'ControlPlaneRegistration': {
+      const { previous } = subject;
+      const { wanted: object, patch } = merged(subject);
+      const problems = guard(
+        previous ? { action: 'update', object, previous } : { action: 'create', object },
+        fleet.claims,
+        fleet,
+      );
+      return { ...plain, wanted: object, patch, problems };
+    }
+    case 'ControlPlane':
+      return subject.previous
+        ? judgeEdit(subject.object, subject.previous, fleet)
+        : judgeCreate(subject.object, fleet, platformAdmin);
+  }
+}
+
+type Pair<T> = { object: T; previous?: T };
+type WithSpec = KubeObject & { spec: object };
+
+function merged<T extends WithSpec>({ object, previous }: Pair<T>): { wanted: T; patch: Judgement['patch'] } {
+  const { labels, annotations } = object.metadata;
+  const patch = { metadata: { labels, annotations }, spec: object.spec };
+  return { wanted: previous ? mergePatched(previous, patch) : object, patch };
+}
+
+/** The file's spec takes the place of the old one, so that leaving a field or a variant out removes it. */
+function replaced<T extends WithSpec>(pair: Pair<T>): T {
+  return { ...merged(pair).wanted, spec: pair.object.spec };
+}
+
+const pathsIn = ({ spec }: Endpoint): string[] =>
+  [spec.endpoint, spec.externalEndpoint, spec.joinEndpoint].flatMap((url) => pathsNamedBy(url ?? ''));
+
+/** The kplane CLI's Endpoint spells out the bare name, which is not the path that its control plane has or will get. */
+export function isSuperseded(endpoint: Endpoint, imported: ControlPlane[], fleet: Fleet): boolean {
+  return imported.some(({ metadata, spec }) => {
+    if (spec.virtual?.clusterPath || !spec.endpointRef) return false;
+    if (!isSameRef({ namespace: metadata.namespace, ...spec.endpointRef }, endpoint.metadata)) return false;
+    const existing = fleet.controlPlanes.get(metadata);
+    return pathsIn(endpoint).some((path) => !existing || path !== pathOf(existing));
+  });
+}
+
+function judgeCreate(object: ControlPlane, fleet: Fleet, platformAdmin: boolean): Judgement {
+  const { metadata, spec } = object;
+  const clusterPath = spec.virtual?.clusterPath || undefined;
+  const endpoint = wantsManagedEndpoint(object) ? undefined : fleet.endpointOf(object);
+  const keepsEndpoint = endpoint !== undefined && (clusterPath !== undefined || pathsIn(endpoint).length === 0);
+  const input: DraftInput = {
+    ...metadata,
+    namespace: metadata.namespace ?? '',
+    className: spec.classRef?.name,
+    deletionPolicy: spec.deletionPolicy,
+    clusterPath,
+    spec: { ...spec, endpointRef: keepsEndpoint ? spec.endpointRef : undefined },
+    platformAdmin,
+  };
+  const { object: wanted, problems } = draftControlPlane(input, fleet.claims, fleet);
+  const notes = [];
+  if (!clusterPath && pathOf(wanted) !== metadata.name)
+    notes.push(`It names no cluster path, so it gets "${pathOf(wanted)}", and none of the data at "${metadata.name}".`);
+  if (spec.endpointRef && !keepsEndpoint && !wantsManagedEndpoint(object))
+    notes.push('Planedeck will make its Endpoint.');
+  return { wanted, input, problems, notes, turnsToDestroy: 0 };
+}
+
+function judgeEdit(given: ControlPlane, previous: ControlPlane, fleet: Fleet): Judgement {
+  const { virtual, endpointRef } = given.spec;
+  const spec = {
+    ...given.spec,
+    // An export spells out a path that the object leaves to its default, and that is no change.
+    virtual: virtual?.clusterPath === pathOf(previous) ? { ...virtual, clusterPath: undefined } : virtual,
+    endpointRef: wantsManagedEndpoint(previous) ? undefined : endpointRef,
+  };
+  if (spec.virtual && Object.values(spec.virtual).every((value) => value === undefined)) spec.virtual = undefined;
+  const { wanted, patch } = merged<ControlPlane>({ object: { ...given, spec }, previous });
+  const destroys = (object: ControlPlane): boolean =>
+    effectivePolicy(object, fleet.classOf(object)).policy === 'Destroy';
+  const problems = guard({ action: 'update', object: wanted, previous }, fleet.claims, fleet);
+  return { wanted, patch, problems, notes: [], turnsToDestroy: Number(destroys(wanted) && !destroys(previous)) };
+}
+
+/** The first field that the API server left out of its copy, which is how it treats one that it does not know. */
+export function prunedField(sent: unknown, stored: unknown, path: string): string | undefined {
+  if (sent === undefined) return undefined;
+  if (stored === undefined) return path;
+  if (typeof sent !== 'object' || sent === null) return undefined;
+  return Object.entries(sent)
+    .map(([key, value]) => prunedField(value, (stored as Record<string, unknown> | null)?.[key], `${path}.${key}`))
+    .find(Boolean);
+}

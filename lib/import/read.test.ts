@@ -1,0 +1,77 @@
+import { describe, expect, it } from 'vitest';
+import { readManifests } from './read';
+
+const read = (text, encoding = 'utf8') => readManifests(Buffer.from(text, encoding));
+const [A, B] = ['a', 'b'].map((name) => ({ kind: 'ControlPlane', metadata: { name } }));
+const YAML = 'kind: ControlPlane\nmetadata:\n  name: a\n---\nkind: ControlPlane\nmetadata:\n  name: b\n';
+
+describe('the same two objects are read from', () => {
+  it.each([
+    ['documents', YAML],
+    ['empty documents and comments', `# hello\n---\n---\n${YAML}---\n# bye\n...\n`],
+    ['CRLF with a byte order mark', `\uFEFF${YAML.replaceAll('\n', '\r\n')}`],
+    ['UTF-16', `\uFEFF${YAML}`, 'utf16le'],
+    ['a Markdown fence', `\`\`\`yaml\n${YAML}\`\`\`\n`],
+    [
+      'a List with nulls',
+      'kind: List\nitems:\n- kind: ControlPlane\n  metadata: {name: a, creationTimestamp: null}\n- kind: ControlPlane\n  metadata:\n    name: b\n    labels:\n',
+    ],
+    ['a JSON List, with tabs', JSON.stringify({ kind: 'ControlPlaneList', items: [A, B] }, null, '\t')],
+    ['a JSON array', JSON.stringify([A, B])],
+    ['JSON as jq prints it', [A, B].map((object) => JSON.stringify(object, null, 2)).join('\n')],
+    ['JSON lines', [A, B].map((object) => JSON.stringify(object)).join('\n')],
+    [
+      'aliases and merges',
+      'kind: List\nitems:\n- &a {kind: ControlPlane, metadata: {name: a}}\n- <<: *a\n  metadata: {name: b}\n',
+    ],
+  ])('%s', (_, text, encoding = 'utf8') => expect(read(text, encoding).map(({ content }) => content)).toEqual([A, B]));
+});
+
+it('keeps a date and a key such as "on" as text', () => {
+  expect(read('labels: {on: 2026-01-02, 007: "no"}')[0].content).toEqual({ labels: { on: '2026-01-02', '007': 'no' } });
+});
+
+it("gives a field's line, or that of the nearest thing around it", () => {
+  const [, { lineOf }] = read(
+    'kind: List\nitems:\n- kind: A\n- kind: B\n  spec:\n    variants:\n    - name: a\n    - name: b\n      labels:\n        a.io/b: c\n',
+  );
+  const fields = [undefined, 'spec.missing', 'spec.variants[1]', 'spec.variants.1.labels.a.io/b'];
+  expect(fields.map(lineOf)).toEqual([4, 5, 8, 10]);
+});
+
+const LAUGHS = [
+  'a0: &a0 [lol]',
+  ...Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [${Array(9).fill(`*a${n}`)}]`),
+].join('\n');
+
+it.each([
+  [
+    'bad indentation',
+    'kind: A\nmetadata:\n  name: a\n   namespace: b: c\n',
+    'Invalid',
+    /^Line [34]: this is not valid YAML/,
+  ],
+  ['a missing separator', YAML.replace('---\n', ''), 'Invalid', /^Line 4: "kind" is given twice/],
+  ['prose', `${YAML}---\ncontrolplane/dev created\n`, 'Invalid', /^Line 9: expected a Kubernetes object/],
+  ['a no-break space', 'kind: A\nmetadata:\u00A0{}\nspec: {}', 'Invalid', /^Line 2: this has a no-break space/],
+  ['a stray bracket', 'a: "}"\nb: |\n  ]\n}\n', 'Invalid', /^Line 4: .*closes nothing/],
+  ['nothing', '# only this\n', 'Invalid', /no object/],
+  ['an alias inside its own anchor', 'a: 1\nb: &b [*b]', 'Invalid', /^Line 2: the alias \*b/],
+  ['deep nesting', `a: ${'['.repeat(100)}${']'.repeat(100)}`, 'Invalid', /nested more than 64/],
+  ['aliases that multiply', LAUGHS, 'TooLarge', /^Line \d: aliases expand/],
+  [
+    'one long text used many times',
+    `a: &a ${'x'.repeat(100_000)}\nb: [${Array(50).fill('*a')}]`,
+    'TooLarge',
+    /aliases expand/,
+  ],
+  ['too many aliases', `a: &a x\nb: [${Array(1001).fill('*a')}]`, 'TooLarge', /more than 1000 aliases/],
+  ['too many objects', '---\na: 1\n'.repeat(2001), 'TooLarge', /2001 objects/],
+  ['over a megabyte', `a: ${'x'.repeat(1_000_000)}`, 'TooLarge', /1 MB/],
+])('refuses %s', (_, text, code, message) => {
+  expect(() => read(text)).toThrow(expect.objectContaining({ code, message: expect.stringMatching(message) }));
+});
+
+it('refuses a legacy encoding instead of changing its text', () => {
+  expect(() => read('kind: A\nnote: café', 'latin1')).toThrow('Line 2: this is not UTF-8');
+});

@@ -1,0 +1,100 @@
+import pLimit from 'p-limit';
+import type { BlueprintChoice } from '@/lib/api/requests';
+import { resourceOfBlueprint } from '@/lib/blueprints/kinds';
+import { findOffered, isOpenTo, placeOf } from '@/lib/blueprints/offer';
+import { AppError } from '@/lib/errors';
+import type { Fleet } from '@/lib/fleet/fleet';
+import type { Visibility } from '@/lib/fleet/query';
+import { compareText, keyOf, type Ref } from '@/lib/kube/object';
+import { BLUEPRINTS, CLUSTER_BLUEPRINTS } from '@/lib/kube/resources';
+import { permission } from '@/lib/rbac/permissions';
+import type { AnyBlueprint } from '@/lib/schemas/blueprint';
+import type { Caller } from '../auth/caller';
+import type { Context } from '../http/operation';
+import type { Runtime } from '../runtime';
+
+/*
+ * A blueprint is shown to whoever may read it, and to those to whom it is offered: users of a namespace that a
+ * ClusterBlueprint selects or an ancestor's Blueprint is shared with. No RoleBinding of theirs could grant either.
+ */
+
+const REVIEWS_AT_ONCE = 16;
+
+/** Why blueprints are off, if they are. */
+export function blueprintsUnavailable({ cache }: Runtime): string | null {
+  const states = [BLUEPRINTS, CLUSTER_BLUEPRINTS].map((resource) => cache.watches.stateOf(resource));
+  const remedy = 'A platform admin can run "planedeck install".';
+  if (states.includes('absent')) return `The Blueprint CRDs are not installed. ${remedy}`;
+  return states.includes('forbidden') ? `Planedeck's own identity may not watch blueprints. ${remedy}` : null;
+}
+
+export function requireBlueprints(runtime: Runtime): void {
+  const reason = blueprintsUnavailable(runtime);
+  if (reason) throw new AppError('Unavailable', reason, { field: 'blueprint' });
+}
+
+export function mayRead(caller: Caller, { namespace, name }: Ref): Promise<boolean> {
+  return caller.can(permission('get', resourceOfBlueprint({ namespace }), { namespace, name }));
+}
+
+/** For a caller who has a right to control planes in `namespace`. One that is closed to them looks like none at all. */
+export async function offeredBlueprint(
+  { runtime, caller }: Context,
+  fleet: Fleet,
+  choice: BlueprintChoice,
+  namespace: string,
+): Promise<AnyBlueprint> {
+  requireBlueprints(runtime);
+  const found = findOffered(fleet, choice, placeOf(fleet, namespace));
+  if (found && (found.metadata.namespace !== namespace || (await mayRead(caller, found.metadata)))) return found;
+  const message = `No ${choice.kind} named "${choice.name}" is open to you in ${namespace}.`;
+  throw new AppError('BlueprintNotFound', message, { field: 'blueprint' });
+}
+
+export interface Catalog {
+  fleet: Fleet;
+  /** Where the caller may list control planes. */
+  visibility: Visibility;
+  entries: { blueprint: AnyBlueprint; readable: boolean }[];
+}
+
+/** The blueprints that the caller can see: all of them, those open to one namespace, or the one at `only`. */
+export async function catalogOf(
+  { runtime, caller }: Context,
+  { namespace, only }: { namespace?: string; only?: Ref } = {},
+): Promise<Catalog> {
+  const [{ fleet, visibility }, creatable] = await Promise.all([
+    runtime.cache.openFiltered(caller, namespace),
+    caller.visibility('create', namespace),
+  ]);
+  const everywhere = (): string[] => [...fleet.namespaces.values()].map(({ metadata }) => metadata.name);
+  const homes =
+    visibility === 'all' || creatable === 'all' ? everywhere() : [...new Set([...visibility, ...creatable])];
+  const places = homes.filter((home) => !namespace || home === namespace).map((home) => placeOf(fleet, home));
+
+  // Asked cluster-wide first, and then only where the caller has a footing, so the reviews do not grow with the fleet.
+  const footing = new Set([...homes, namespace]);
+  const listsAll = await caller.can(permission('list', BLUEPRINTS));
+  const isReadable = async ({ namespace: home, name }: Ref): Promise<boolean> => {
+    if (only) return mayRead(caller, { namespace: home, name });
+    if (!home) return caller.can(permission('list', CLUSTER_BLUEPRINTS));
+    return listsAll || (footing.has(home) && caller.can(permission('list', BLUEPRINTS, { namespace: home })));
+  };
+
+  // What is open to a namespace would tell a stranger its labels and its ancestors.
+  const asked = namespace === undefined ? undefined : (places[0] ?? { name: namespace, ancestors: [] });
+  const candidates: AnyBlueprint[] = [...fleet.clusterBlueprints.values(), ...fleet.blueprints.values()]
+    .filter((blueprint) => (only ? keyOf(blueprint.metadata) === keyOf(only) : !asked || isOpenTo(blueprint, asked)))
+    .sort(
+      ({ metadata: a }, { metadata: b }) =>
+        compareText(a.namespace ?? '', b.namespace ?? '') || compareText(a.name, b.name),
+    );
+  const limit = pLimit(REVIEWS_AT_ONCE);
+  const entries = candidates.map(async (blueprint) => {
+    const readable = await limit(() => isReadable(blueprint.metadata));
+    const isOffered = (): boolean =>
+      places.some((place) => place.name !== blueprint.metadata.namespace && isOpenTo(blueprint, place));
+    return readable || isOffered() ? [{ blueprint, readable }] : [];
+  });
+  return { fleet, visibility, entries: (await Promise.all(entries)).flat() };
+}

@@ -1,0 +1,85 @@
+import { pathOf } from '@/lib/control-planes/control-plane';
+import type { Fleet } from '@/lib/fleet/fleet';
+import { exportQuery } from '@/lib/import/api';
+import { isGeneratedEndpoint, portableForm } from '@/lib/import/prepare';
+import { objectYaml } from '@/lib/kube/manifest';
+import { mergePatched } from '@/lib/kube/merge-patch';
+import { compareText, type KubeObject } from '@/lib/kube/object';
+import {
+  BLUEPRINTS,
+  CLASSES,
+  CLUSTER_BLUEPRINTS,
+  CONTROL_PLANES,
+  ENDPOINTS,
+  REGISTRATIONS,
+  typeMeta,
+  type Resource,
+} from '@/lib/kube/resources';
+import { permission } from '@/lib/rbac/permissions';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import { findControlPlane } from '../control-planes/find';
+import { operation } from '../http/operation';
+
+type Section = [Resource, KubeObject[]];
+
+/** One control plane, one namespace, or without either the platform's classes and ClusterBlueprints. */
+export const exportManifests = operation({
+  query: exportQuery,
+  async run({ runtime, caller, query: { namespace, name } }) {
+    const main = namespace ? CONTROL_PLANES : CLASSES;
+    const fleet = await runtime.cache.open(caller, permission(name ? 'get' : 'list', main, { namespace, name }));
+    const sections = name
+      ? ofControlPlane(await findControlPlane(runtime, fleet, { namespace, name }), fleet)
+      : ofNamespace(namespace, fleet);
+
+    const omissions: string[] = [];
+    const documents: string[] = [];
+    for (const [resource, objects] of sections) {
+      const denial = resource !== main && (await caller.denial(permission('list', resource, { namespace })));
+      if (denial) omissions.push(`# ${resource.kind} objects are left out. ${denial}\n`);
+      else documents.push(...exported(resource, objects));
+    }
+    const fileName = `${[namespace ?? 'platform', name].filter(Boolean).join('_')}.yaml`;
+    return new Response(omissions.join('') + documents.join('---\n'), {
+      headers: { 'Content-Type': 'application/yaml', 'Content-Disposition': `attachment; filename="${fileName}"` },
+    });
+  },
+});
+
+function ofNamespace(namespace: string | undefined, fleet: Fleet): Section[] {
+  const within = <T extends KubeObject>(objects: Iterable<T>): T[] =>
+    [...objects].filter(({ metadata }) => metadata.namespace === namespace);
+  if (!namespace)
+    return [
+      [CLASSES, within(fleet.classes.values())],
+      [CLUSTER_BLUEPRINTS, within(fleet.clusterBlueprints.values())],
+    ];
+  return [
+    [BLUEPRINTS, within(fleet.blueprints.values())],
+    [ENDPOINTS, within(fleet.endpoints.values())],
+    [CONTROL_PLANES, within(fleet.controlPlanes.values()).map(withPath)],
+    [REGISTRATIONS, within(fleet.registrations.values())],
+  ];
+}
+
+function ofControlPlane(controlPlane: ControlPlane, fleet: Fleet): Section[] {
+  const registrations = fleet.registrationsOf(controlPlane.metadata);
+  const endpoints = new Set([controlPlane, ...registrations].flatMap((user) => fleet.endpointOf(user) ?? []));
+  return [
+    [ENDPOINTS, [...endpoints]],
+    [CONTROL_PLANES, [withPath(controlPlane)]],
+    [REGISTRATIONS, registrations],
+  ];
+}
+
+/** Without it, an import would choose a new path, and lead to empty data. */
+function withPath(controlPlane: ControlPlane): ControlPlane {
+  return mergePatched(controlPlane, { spec: { virtual: { clusterPath: pathOf(controlPlane) } } });
+}
+
+function exported(resource: Resource, objects: KubeObject[]): string[] {
+  return objects
+    .filter((object) => !object.metadata.deletionTimestamp && !(resource === ENDPOINTS && isGeneratedEndpoint(object)))
+    .sort((a, b) => compareText(a.metadata.name, b.metadata.name))
+    .map((object) => objectYaml({ ...portableForm(object).object, ...typeMeta(resource) }));
+}

@@ -1,0 +1,110 @@
+import { isDeepStrictEqual } from 'node:util';
+import { diffOf } from '@/lib/diff';
+import { AppError } from '@/lib/errors';
+import { copyOf } from '@/lib/fleet/copy';
+import type { Fleet } from '@/lib/fleet/fleet';
+import type { ImportResult } from '@/lib/import/api';
+import { isSuperseded, judge, prunedField, type Judgement, type Rights } from '@/lib/import/judge';
+import type { Prepared, Subject } from '@/lib/import/prepare';
+import { manifestYaml } from '@/lib/kube/manifest';
+import { isManagedByPlanedeck, type KubeObject } from '@/lib/kube/object';
+import { permission } from '@/lib/rbac/permissions';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import { seenIn } from '../cache/seen';
+import type { Context } from '../http/operation';
+import { retryOnConflict } from '../kube/errors';
+import { openForWrite, refuseOn } from '../writes';
+import { storeFor, write } from './write';
+
+type Outcome = Pick<ImportResult, 'outcome' | 'notes' | 'turnsToDestroy' | 'diff'>;
+
+interface Options extends Rights {
+  dryRun: boolean;
+  confirmDestroy: number;
+  /** Every control plane in the file. */
+  controlPlanes: ControlPlane[];
+}
+
+/** One file's objects, taken one at a time. A dry run keeps them in a copy of the fleet, so each meets the others. */
+export class ImportRun {
+  private readonly fleet: Fleet;
+  private readonly unwritten = new Set<KubeObject | undefined>();
+  private turned = 0;
+
+  constructor(
+    private readonly context: Context,
+    live: Fleet,
+    private readonly options: Options,
+  ) {
+    this.fleet = options.dryRun ? copyOf(live) : live;
+  }
+
+  take(prepared: Prepared): Promise<Outcome> {
+    return retryOnConflict(() => this.attempt(prepared));
+  }
+
+  private async attempt({ subject: given, isGenerated }: Prepared): Promise<Outcome> {
+    const { context, fleet } = this;
+    const { dryRun, confirmDestroy, controlPlanes } = this.options;
+    const { namespace, name } = given.object.metadata;
+    // Read as the user, so that nothing below can tell them of a namespace that is not theirs.
+    const previous = await context.caller.client.get<KubeObject>(given.resource, { namespace, name });
+    const subject = { ...given, previous } as Subject;
+    if (
+      subject.kind === 'ControlPlaneEndpoint' &&
+      (isGenerated ||
+        (previous && isManagedByPlanedeck(previous)) ||
+        isSuperseded(subject.object, controlPlanes, fleet))
+    ) {
+      return { outcome: 'skipped', notes: ['Its control plane gets an Endpoint made for its own cluster path.'] };
+    }
+
+    const judgement = judge(subject, fleet, this.options);
+    if (isDeepStrictEqual(judgement.wanted, previous)) return { outcome: 'unchanged', notes: [] };
+    const isMerged = subject.kind === 'ControlPlane' || subject.kind === 'ControlPlaneRegistration';
+    const verb = previous ? (isMerged ? 'patch' : 'update') : 'create';
+    await openForWrite(context, permission(verb, subject.resource, { namespace, name: previous && name }));
+    refuseOn(judgement.problems);
+
+    const { turnsToDestroy, problems } = judgement;
+    const notes = [...judgement.notes, ...problems.map(({ message }) => message)];
+    const waits = this.needsUnwritten(subject, judgement);
+    if (waits) notes.push('It needs another object in this file, so the API server checks it only when it is applied.');
+    const tried = waits ? judgement.wanted : await this.tryOut(subject, judgement);
+    const result = { outcome: previous ? 'updated' : 'created', notes, turnsToDestroy } as const;
+    if (dryRun) {
+      storeFor(subject, fleet).set(tried);
+      this.unwritten.add(tried);
+      return { ...result, diff: diffOf(previous ? manifestYaml(previous) : '', manifestYaml(tried)) };
+    }
+
+    if (this.turned + turnsToDestroy > confirmDestroy) {
+      const message = `It turns control planes to Destroy (${turnsToDestroy}). Check the file, and pass that check's turnsToDestroy as confirmDestroy.`;
+      throw new AppError('ConfirmationRequired', message, { field: 'deletionPolicy' });
+    }
+    const written = await write(context, fleet, subject, judgement, { dryRun: false });
+    this.turned += turnsToDestroy;
+    await seenIn(storeFor(subject, fleet), written);
+    return result;
+  }
+
+  private async tryOut(subject: Subject, judgement: Judgement): Promise<KubeObject> {
+    const tried = await write(this.context, this.fleet, subject, judgement, { dryRun: true });
+    const field = prunedField(judgement.wanted.spec, tried.spec, 'spec');
+    if (field) throw new AppError('Invalid', `${field} is not a field of ${subject.kind} in this cluster.`, { field });
+    return tried;
+  }
+
+  /** An admission webhook would judge such an object without the one that it needs. */
+  private needsUnwritten(subject: Subject, { wanted }: Judgement): boolean {
+    const { fleet, unwritten } = this;
+    if (subject.kind === 'ControlPlane') {
+      const controlPlane = wanted as ControlPlane;
+      return unwritten.has(fleet.classOf(controlPlane)) || unwritten.has(fleet.endpointOf(controlPlane));
+    }
+    if (subject.kind !== 'ControlPlaneRegistration') return false;
+    const { metadata, spec } = subject.object;
+    const target = fleet.controlPlanes.get({ ...metadata, name: spec.controlPlaneRef.name ?? '' });
+    return unwritten.has(fleet.endpointOf(subject.object)) || (!!spec.kubeconfigSecretRef && unwritten.has(target));
+  }
+}

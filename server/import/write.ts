@@ -1,0 +1,69 @@
+import { pathOf } from '@/lib/control-planes/control-plane';
+import type { Fleet } from '@/lib/fleet/fleet';
+import type { Judgement } from '@/lib/import/judge';
+import type { Subject } from '@/lib/import/prepare';
+import type { KubeObject } from '@/lib/kube/object';
+import type { Store } from '@/lib/kube/store';
+import type { AnyBlueprint } from '@/lib/schemas/blueprint';
+import type { ControlPlaneClass, Endpoint } from '@/lib/schemas/kplane';
+import { saveBlueprint } from '../blueprints/write';
+import { liveClaims } from '../claims/live';
+import { saveClass } from '../classes/operations';
+import { create } from '../control-planes/create';
+import { gatewayApiProblems } from '../control-planes/gateway-api';
+import { patchGuarded } from '../guarded-patch';
+import type { Context } from '../http/operation';
+import { refuseOn } from '../writes';
+
+export function storeFor({ kind }: Subject, fleet: Fleet): Store<KubeObject> {
+  const stores = {
+    ControlPlaneClass: fleet.classes,
+    ClusterBlueprint: fleet.clusterBlueprints,
+    Blueprint: fleet.blueprints,
+    ControlPlaneEndpoint: fleet.endpoints,
+    ControlPlane: fleet.controlPlanes,
+    ControlPlaneRegistration: fleet.registrations,
+  };
+  return stores[kind] as unknown as Store<KubeObject>;
+}
+
+/** Hands an object that has been judged to the code that writes its kind. A change is pinned to the version judged. */
+export async function write(
+  context: Context,
+  fleet: Fleet,
+  subject: Subject,
+  { wanted, input, patch = { metadata: {}, spec: {} }, turnsToDestroy }: Judgement,
+  options: { dryRun: boolean },
+): Promise<KubeObject & { spec: object }> {
+  const { runtime, caller } = context;
+  switch (subject.kind) {
+    case 'ControlPlaneClass': {
+      const confirmed = { ...options, confirmDestroy: turnsToDestroy };
+      return (await saveClass(context, fleet, wanted as ControlPlaneClass, subject.previous, confirmed)).saved;
+    }
+    case 'Blueprint':
+    case 'ClusterBlueprint':
+      return saveBlueprint(context, fleet, wanted as AnyBlueprint, subject.previous, options);
+    case 'ControlPlaneEndpoint':
+      return caller.client[subject.previous ? 'update' : 'create'](subject.resource, wanted as Endpoint, options);
+    case 'ControlPlaneRegistration': {
+      const { resource, object, previous } = subject;
+      if (!previous) return caller.client.create(resource, object, options);
+      return patchGuarded(caller, fleet, { ...options, resource, patch, read: async () => previous });
+    }
+    case 'ControlPlane': {
+      const { resource, object, previous } = subject;
+      if (input) return create(context, fleet, input, options);
+      if (!previous) throw new TypeError('A control plane is either created or changed.');
+      const className = object.spec.classRef?.name;
+      if (className !== previous.spec.classRef?.name) refuseOn(gatewayApiProblems(runtime, fleet, className));
+      return patchGuarded(caller, fleet, {
+        ...options,
+        resource,
+        patch,
+        read: async () => previous,
+        claimsFor: () => liveClaims(runtime.cluster.service, fleet.claims, previous.metadata, pathOf(previous)),
+      });
+    }
+  }
+}
