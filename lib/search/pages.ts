@@ -10,4 +10,5 @@ export const PAGES = [
   { name: 'Retained data', href: '/findings/retained' },
   { name: 'Name preview', href: '/names' },
   { name: 'Migrations', href: '/migrations', aliases: ['move'] },
+  { name: 'Status', href: '/status', aliases: ['doctor', 'health'] },
 ];

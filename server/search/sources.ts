@@ -31,7 +31,7 @@ export const SOURCES: Record<ResultKind, Source> = {
   async class({ runtime, caller }, query) {
     const classes = await runtime.cache.classes(caller);
     return rank(
-      classes.map(({ name }) => ({ name, href: `/control-planes?${new URLSearchParams({ class: name })}` })),
+      classes.map(({ name }) => ({ name, href: `/classes?${new URLSearchParams({ compare: name })}` })),
       query,
     );
   },
