@@ -1,10 +1,10 @@
 import pLimit from 'p-limit';
 import type { BlueprintChoice } from '@/lib/api/requests';
 import { resourceOfBlueprint } from '@/lib/blueprints/kinds';
-import { findOffered, isOpenTo, placeOf } from '@/lib/blueprints/offer';
+import { findOffered, isOpenTo, placeOf, type Place } from '@/lib/blueprints/offer';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
-import type { Visibility } from '@/lib/fleet/query';
+import { isVisible, type Visibility } from '@/lib/fleet/query';
 import { compareText, keyOf, type Ref } from '@/lib/kube/object';
 import { BLUEPRINTS, CLUSTER_BLUEPRINTS } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
@@ -67,22 +67,31 @@ export async function catalogOf(
     runtime.cache.openFiltered(caller, namespace),
     caller.visibility('create', namespace),
   ]);
-  const everywhere = (): string[] => [...fleet.namespaces.values()].map(({ metadata }) => metadata.name);
-  const homes =
-    visibility === 'all' || creatable === 'all' ? everywhere() : [...new Set([...visibility, ...creatable])];
-  const places = homes.filter((home) => !namespace || home === namespace).map((home) => placeOf(fleet, home));
+  const hasFooting = (home: string): boolean => isVisible(visibility, home) || isVisible(creatable, home);
+  // Not worked out for one who may read every blueprint, since their namespaces are the whole fleet's.
+  let places: Place[] | undefined;
+  const placesOf = (): Place[] => {
+    if (namespace) return hasFooting(namespace) ? [placeOf(fleet, namespace)] : [];
+    const everywhere = visibility === 'all' || creatable === 'all';
+    const homes = everywhere
+      ? [...fleet.namespaces.values()].map(({ metadata }) => metadata.name)
+      : [...visibility, ...creatable];
+    return homes.map((home) => placeOf(fleet, home));
+  };
 
   // Asked cluster-wide first, and then only where the caller has a footing, so the reviews do not grow with the fleet.
-  const footing = new Set([...homes, namespace]);
   const listsAll = await caller.can(permission('list', BLUEPRINTS));
   const isReadable = async ({ namespace: home, name }: Ref): Promise<boolean> => {
     if (only) return mayRead(caller, { namespace: home, name });
     if (!home) return caller.can(permission('list', CLUSTER_BLUEPRINTS));
-    return listsAll || (footing.has(home) && caller.can(permission('list', BLUEPRINTS, { namespace: home })));
+    return (
+      listsAll ||
+      ((home === namespace || hasFooting(home)) && caller.can(permission('list', BLUEPRINTS, { namespace: home })))
+    );
   };
 
   // What is open to a namespace would tell a stranger its labels and its ancestors.
-  const asked = namespace === undefined ? undefined : (places[0] ?? { name: namespace, ancestors: [] });
+  const asked = namespace === undefined ? undefined : (placesOf()[0] ?? { name: namespace, ancestors: [] });
   const candidates: AnyBlueprint[] = [...fleet.clusterBlueprints.values(), ...fleet.blueprints.values()]
     .filter((blueprint) => (only ? keyOf(blueprint.metadata) === keyOf(only) : !asked || isOpenTo(blueprint, asked)))
     .sort(
@@ -93,7 +102,9 @@ export async function catalogOf(
   const entries = candidates.map(async (blueprint) => {
     const readable = await limit(() => isReadable(blueprint.metadata));
     const isOffered = (): boolean =>
-      places.some((place) => place.name !== blueprint.metadata.namespace && isOpenTo(blueprint, place));
+      (places ??= placesOf()).some(
+        (place) => place.name !== blueprint.metadata.namespace && isOpenTo(blueprint, place),
+      );
     return readable || isOffered() ? [{ blueprint, readable }] : [];
   });
   return { fleet, visibility, entries: (await Promise.all(entries)).flat() };
