@@ -40,6 +40,9 @@ import type { Committed } from './ledger';
 /** Every tenant is in one record, which no single organisation may fill. */
 const SELF_SERVICE_LIMIT = 500;
 
+const NOT_LINKED =
+  '# Applying this makes a plain namespace. Adopt it to give it its place in the tree, and its quota.\n';
+
 const namespaceObject = (name: string): KubeObject => ({
   ...typeMeta(NAMESPACES),
   metadata: { name, labels: { ...MANAGED_BY } },
@@ -78,7 +81,12 @@ export const createTenant = operation({
       owner ?? [],
       first?.object ?? [],
     ];
-    const reply = { name, parent, quota: quota ?? null, manifest: objects.flat().map(manifestYaml).join('---\n') };
+    const reply = {
+      name,
+      parent,
+      quota: quota ?? null,
+      manifest: NOT_LINKED + objects.flat().map(manifestYaml).join('---\n'),
+    };
     if (query.dryRun) return { ...reply, warnings: [] };
 
     await establish(opened, reserved, name);

@@ -49,7 +49,11 @@ export const setQuota = operation({
       const allowance = allowanceOf(tree, each);
       return allowance === undefined ? `# ${each} has no ResourceQuota.\n` : manifestYaml(quotaObject(each, allowance));
     });
-    return { name, quota, manifest: manifests.join('---\n') };
+    return {
+      name,
+      quota,
+      manifest: `# Planedeck keeps these as its tree says, so applying them changes nothing for long.\n${manifests.join('---\n')}`,
+    };
   },
 });
 
