@@ -1,10 +1,13 @@
 import { controlPlaneParams, deleteQuery } from '@/lib/api/requests';
 import { effectivePolicy, pathOf } from '@/lib/control-planes/control-plane';
 import { AppError } from '@/lib/errors';
+import type { Fleet } from '@/lib/fleet/fleet';
+import type { Ref } from '@/lib/kube/object';
 import { CONTROL_PLANES } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
+import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { liveClaims } from '../claims/live';
-import { operation } from '../http/operation';
+import { operation, type Context } from '../http/operation';
 import { retryOnConflict } from '../kube/errors';
 import { enforce, openForWrite } from '../writes';
 import { readControlPlane } from './find';
@@ -13,32 +16,38 @@ export const deleteControlPlane = operation({
   params: controlPlaneParams,
   query: deleteQuery,
   async run(context) {
-    const { runtime, caller, params, query } = context;
+    const { params, query } = context;
     const fleet = await openForWrite(context, permission('delete', CONTROL_PLANES, params));
-    return retryOnConflict(async () => {
-      const object = await readControlPlane(runtime, params);
-      const { policy } = effectivePolicy(object, fleet.classOf(object));
-      if (query.uid && query.uid !== object.metadata.uid) {
-        throw new AppError(
-          'Conflict',
-          `"${params.name}" has been replaced by another of the same name. Nothing was deleted.`,
-          { field: 'uid' },
-        );
-      }
-      if (query.policy && query.policy !== policy) {
-        throw new AppError('Conflict', `The deletion policy is now ${policy}. Nothing was deleted.`, {
-          field: 'policy',
-        });
-      }
-      const clusterPath = pathOf(object);
-      enforce(
-        { action: 'delete', object },
-        await liveClaims(runtime.cluster.service, fleet.claims, params, clusterPath),
-        fleet,
-      );
-      // The resourceVersion is a precondition, so the path and policy that were judged are the ones that apply.
-      await caller.client.delete(CONTROL_PLANES, object.metadata);
-      return { ...params, clusterPath, deletionPolicy: policy };
-    });
+    return { ...params, ...(await deleteGuarded(context, fleet, params, query)) };
   },
 });
+
+/** Deletes a control plane as the caller, if it is still what they expect and the guards allow it. */
+export function deleteGuarded(
+  { runtime, caller }: Context,
+  fleet: Fleet,
+  ref: Ref,
+  expected: { uid?: string; policy?: DeletionPolicy; clusterPath?: string },
+): Promise<{ clusterPath: string; deletionPolicy: DeletionPolicy }> {
+  return retryOnConflict(async () => {
+    const object = await readControlPlane(runtime, ref);
+    const { policy } = effectivePolicy(object, fleet.classOf(object));
+    const clusterPath = pathOf(object);
+    const changed = (field: string, how: string): AppError =>
+      new AppError('Conflict', `${how}. Nothing was deleted.`, { field });
+    if (expected.uid && expected.uid !== object.metadata.uid)
+      throw changed('uid', `"${ref.name}" has been replaced by another of the same name`);
+    if (expected.policy && expected.policy !== policy) throw changed('policy', `The deletion policy is now ${policy}`);
+    if (expected.clusterPath && expected.clusterPath !== clusterPath)
+      throw changed('clusterPath', `The cluster path is now "${clusterPath}"`);
+
+    enforce(
+      { action: 'delete', object },
+      await liveClaims(runtime.cluster.service, fleet.claims, ref, clusterPath),
+      fleet,
+    );
+    // The resourceVersion is a precondition, so the path and policy that were judged are the ones that apply.
+    await caller.client.delete(CONTROL_PLANES, object.metadata);
+    return { clusterPath, deletionPolicy: policy };
+  });
+}

@@ -1,4 +1,4 @@
-import { hasOperatorFinalizer, pathOf, readyCondition } from '@/lib/control-planes/control-plane';
+import { hasOperatorFinalizer, readyCondition } from '@/lib/control-planes/control-plane';
 import { AppError } from '@/lib/errors';
 import type { RetainedPage } from '@/lib/findings/api';
 import { hasNoRights, queryFindings } from '@/lib/findings/query';
@@ -9,13 +9,11 @@ import { keyOf } from '@/lib/kube/object';
 import { CONTROL_PLANES } from '@/lib/kube/resources';
 import { permission, PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { liveClaims } from '../claims/live';
 import { create } from '../control-planes/create';
-import { readControlPlane } from '../control-planes/find';
+import { deleteGuarded } from '../control-planes/delete';
 import { operation, type Context } from '../http/operation';
-import { retryOnConflict } from '../kube/errors';
 import { waitUntil } from '../timing';
-import { enforce, openForWrite, writeRefusal } from '../writes';
+import { openForWrite, writeRefusal } from '../writes';
 
 const OPERATOR_WAIT_MS = 45_000;
 
@@ -68,35 +66,18 @@ export const purgeRetained = operation({
   },
 });
 
-async function destroy(
-  { runtime, caller }: Context,
-  fleet: Fleet,
-  { metadata }: ControlPlane,
-  path: string,
-): Promise<void> {
+async function destroy(context: Context, fleet: Fleet, { metadata }: ControlPlane, path: string): Promise<void> {
   // Deleted before the operator has put its finalizer on it, it would simply vanish and leave the data.
   const isTakenUp = (): boolean => {
     const current = fleet.controlPlanes.get(metadata);
     return current !== undefined && hasOperatorFinalizer(current) && readyCondition(current)?.status === 'True';
   };
-  await waitUntil('the operator', isTakenUp, { timeoutMs: OPERATOR_WAIT_MS, signal: runtime.signal }).catch(() => {
-    const message = `Nothing has been erased: the operator has not made ${keyOf(metadata)} Ready. Purge again once it has.`;
-    throw new AppError('Unavailable', message);
-  });
+  await waitUntil('the operator', isTakenUp, { timeoutMs: OPERATOR_WAIT_MS, signal: context.runtime.signal }).catch(
+    () => {
+      const message = `Nothing has been erased: the operator has not made ${keyOf(metadata)} Ready. Purge again once it has.`;
+      throw new AppError('Unavailable', message);
+    },
+  );
 
-  await retryOnConflict(async () => {
-    const object = await readControlPlane(runtime, metadata);
-    if (pathOf(object) !== path || object.spec.deletionPolicy !== 'Destroy') {
-      throw new AppError(
-        'Conflict',
-        `Nothing has been erased: ${keyOf(metadata)} is no longer set to destroy "${path}".`,
-      );
-    }
-    enforce(
-      { action: 'delete', object },
-      await liveClaims(runtime.cluster.service, fleet.claims, metadata, path),
-      fleet,
-    );
-    await caller.client.delete(CONTROL_PLANES, object.metadata);
-  });
+  await deleteGuarded(context, fleet, metadata, { policy: 'Destroy', clusterPath: path });
 }
