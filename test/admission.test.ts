@@ -27,6 +27,11 @@ const as = (user, args, ...objects) =>
 const apply = (user, ...objects) => as(user, ['apply', '--validate=false', '-f', '-'], ...objects);
 const patch = (user, namespace, name, change, ...more) =>
   as(user, ['-n', namespace, 'patch', 'controlplane', name, '--type=merge', '-p', JSON.stringify(change), ...more]);
+/** As the admin, and quicker than kubectl. */
+const post = (resource, body) =>
+  cluster
+    .clientOf('admin')
+    .request({ method: 'POST', path: kinds.resourcePath(resource, { namespace: 'default' }), body });
 const manifest = (resource, key, spec = {}, metadata = {}) => {
   const [namespace, name] = key.split('/');
   return { ...typeMeta(resource), metadata: { namespace, name, ...metadata }, spec };
@@ -164,12 +169,14 @@ describe('a create', () => {
     await expect(create).rejects.toMatchObject({ status: 403, reason: 'CustomClusterPath' });
   });
 
+  test("with an Endpoint on another's path right behind it is found out, for an admin too", async () => {
+    await post(CONTROL_PLANES, plane('default/pair', { endpointRef: { name: 'pair' } }));
+    const second = post(ENDPOINTS, manifest(ENDPOINTS, 'default/pair', { endpoint: served(A_PATH) }));
+    await expect(second).rejects.toMatchObject({ reason: 'EndpointPathMismatch' });
+  });
+
   test('gives one path to exactly one of ten at once', async () => {
-    const path = (namespace) => kinds.resourcePath(CONTROL_PLANES, { namespace });
-    const create = (name) =>
-      cluster
-        .clientOf('admin')
-        .request({ method: 'POST', path: path('default'), body: plane(`default/${name}`, onPath('raced')) });
+    const create = (name) => post(CONTROL_PLANES, plane(`default/${name}`, onPath('raced')));
     const results = await Promise.allSettled(Array.from({ length: 10 }, (_, index) => create(`racer-${index}`)));
     const winners = results.flatMap(({ value }) => value?.metadata.name ?? []);
     expect(winners).toEqual([(await claim('raced')).name]);
@@ -261,6 +268,6 @@ test("with Planedeck down, creates are refused and the operator's writes go on",
   expect(await write({ status: { endpoint: served(A_PATH) } }, '--subresource=status')).toMatchObject(OK);
   expect(await write({ metadata: { finalizers: null } })).toMatchObject(OK);
 
-  const doctor = await runCli(['doctor', '--kubeconfig', cluster.kubeconfigs.admin]);
+  const doctor = await runCli(['doctor', '--kubeconfig', cluster.kubeconfigs.planedeck]);
   expect(doctor.stdout).toMatch(/failing +Guards +The webhook gives no verdict/);
 });

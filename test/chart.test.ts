@@ -99,7 +99,7 @@ describe.skipIf(!(await findHelm()))('the Helm chart', () => {
   test("Planedeck runs with the Deployment's own arguments, files and service account", async () => {
     const { admin, kubernetes, directory } = cluster;
     const pod = (await admin.get(kinds.DEPLOYMENTS, at('planedeck'))).spec.template.spec;
-    const [{ args, volumeMounts }] = pod.containers;
+    const [{ args, env, volumeMounts }] = pod.containers;
     mounts = join(directory, 'mounts');
     for (const { name, mountPath } of volumeMounts) {
       const { secret, configMap } = pod.volumes.find((volume) => volume.name === name);
@@ -114,12 +114,15 @@ describe.skipIf(!(await findHelm()))('the Helm chart', () => {
     const token = await tokenOf(admin, at(pod.serviceAccountName));
     const kubeconfig = await kubernetes.saveKubeconfig('pod.kubeconfig', 'pod', { token });
     const local = ['--host=127.0.0.1', '--webhook-port=0', '--metrics-port=0', '--shutdown-delay=0'];
+    const variables = Object.fromEntries(env.map(({ name, value }) => [name, value]));
     const given = args.map((arg) => arg.replace('=/etc/', `=${mounts}/etc/`));
-    dashboard = await startDashboard([...given, ...local, '--kubeconfig', kubeconfig]);
+    dashboard = await startDashboard([...given, ...local, '--kubeconfig', kubeconfig], variables);
 
     await addTenant(admin, 'team-a');
     const api = apiAs(dashboard.url, cluster.tokens.admin);
     expect((await api.get('/session')).body).toMatchObject({ limitations: [], unguarded: false });
+    const preview = await api.post('/name-previews', { namespace: 'team-a', name: 'dev' });
+    expect(preview.body.naming.profile).toBe('qualified');
     await expect.poll(async () => (await api.post(cp('team-a'), { name: 'dev' })).status).toBe(201);
     await expect.poll(() => admin.get(kinds.ENDPOINTS, { namespace: 'team-a', name: 'dev-endpoint' })).toBeDefined();
   });

@@ -31,6 +31,7 @@ kplane:
   sharedApiUrl: ''
   externalApiUrl: ''
   allowOrigins: []
+  systemGroups: []
   # PEM.
   tenantCa: ''
 

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { fleetOf, plane } from '@/test/support/fleet';
 import { claimRecord } from '../claims/claim';
+import { clusterPath } from '../names/cluster-path';
 import { guard } from './guard';
 
 const PATH = 'team-a-dev-c553f163';
@@ -86,4 +87,35 @@ test('a claim whose create never happened does not entitle a tenant to a path of
   fleet.claimRecords.set(claimRecord({ path: 'picked', holder, seen: false, claimedAt: '' }));
   const problems = guard({ action: 'create', object: plane('team-a/dev', { path: 'picked' }) }, fleet.claims, fleet);
   expect(problems.map(({ code }) => code)).toEqual(['CustomClusterPath']);
+});
+
+test('a repair of the path is no way around the other guards', () => {
+  const previous = plane('team-a/x', { path: 'theirs' });
+  const path = clusterPath(previous.metadata).value;
+  const repaired = (spec) => ({ action: 'update', previous, object: plane('team-a/x', { path, ...spec }), repair: {} });
+  expect(codes(repaired({}))).toEqual([]);
+  expect(codes(repaired(routed))).toEqual(['HostnameShared']);
+  const endpoints = [endpoint({ endpoint: served('theirs') })];
+  expect(codes(repaired({ endpointRef: { name: 'dev-endpoint' } }), { endpoints })).toEqual(['EndpointPathMismatch']);
+});
+
+test("a name that copies another's path gets one answer, whether or not they exist", () => {
+  const victim = clusterPath({ namespace: 'rival', name: 'prod' }).value;
+  const metadata = { annotations: { 'planedeck.dev/endpoint': 'managed' } };
+  const path = clusterPath({ namespace: 'team-a', name: victim }).value;
+  const [previous, object] = [{}, routed].map((spec) => plane(`team-a/${victim}`, { path, ...spec }));
+  for (const planes of [[], [plane('rival/prod', { ...routed, path: victim, metadata })]]) {
+    expect(codes({ action: 'create', object }, { planes })).toEqual(['InvalidName']);
+    expect(codes({ action: 'update', object, previous }, { planes })).toEqual(['InvalidName']);
+  }
+});
+
+test.each([
+  ['controlplane-a-dev-kubeconfig', []],
+  ['some-other-secret', []],
+  ['controlplane-dev-kubeconfig', ['CrossNamespaceSecretRef']],
+])("team/a-dev's Registration, naming %s in its management namespace, raises %j", (name, expected) => {
+  const spec = { controlPlaneRef: { name: 'a-dev' }, kubeconfigSecretRef: { namespace: 'kplane-cp-team-a-dev', name } };
+  const object = { metadata: { namespace: 'team', name: 'r' }, spec };
+  expect(codes({ action: 'create', object }, { planes: [plane('team/a-dev')] })).toEqual(expected);
 });

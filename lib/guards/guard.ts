@@ -3,7 +3,13 @@ import { pathOf } from '../control-planes/control-plane';
 import type { Fleet } from '../fleet/fleet';
 import type { ControlPlane, Endpoint, Registration } from '../schemas/kplane';
 import { writtenEndpointProblems, type KnownUrls } from './endpoint';
-import { hostnameProblems, managementNamespaceProblems, nameProblems, namespaceDeletionProblems } from './names';
+import {
+  borrowedHostnameProblems,
+  hostnameProblems,
+  managementNamespaceProblems,
+  nameProblems,
+  namespaceDeletionProblems,
+} from './names';
 import { destroyProblems, newPathProblems, pathProblems, type PathRights } from './path';
 import { problem, type Problem, type World } from './problem';
 import { classProblems, endpointProblems, registrationProblems } from './references';
@@ -55,6 +61,8 @@ function createProblems(controlPlane: ControlPlane, world: World, rights: PathRi
   const ofPath = newPathProblems(controlPlane, world, rights);
   // The hostname comes from the path, so a collision there would tell a tenant which paths exist.
   if (ofPath.some(({ code }) => code === 'CustomClusterPath')) return ofPath;
+  const borrowed = rights.platformAdmin ? [] : borrowedHostnameProblems(controlPlane, fleet);
+  if (borrowed.length > 0) return borrowed;
   return [
     ...nameProblems(controlPlane, fleet),
     ...classProblems(controlPlane, fleet),
@@ -80,13 +88,23 @@ function standingProblems(object: Guarded, world: World): Problem[] {
 }
 
 function updateProblems(object: Guarded, previous: Guarded, world: World, repair?: PathRights): Problem[] {
-  if (isRegistration(object) || isRegistration(previous) || pathOf(object) === pathOf(previous))
-    return added((side) => standingProblems(side, world), { object, previous });
+  const addedTo = (before: Guarded): Problem[] =>
+    added((side) => standingProblems(side, world), { object, previous: before });
+  if (isRegistration(object) || isRegistration(previous)) return addedTo(previous);
+  const { claims, fleet } = world;
+  const borrowed = added((side) => borrowedHostnameProblems(side, fleet), { object, previous });
+  if (borrowed.length > 0) return borrowed;
+  if (pathOf(object) === pathOf(previous)) return addedTo(previous);
 
-  const { claims } = world;
   const holdsIt = isHeldBy(claims.of(pathOf(previous)), claims.holderFor(previous.metadata));
-  if (repair && !holdsIt && pathProblems(previous, world).length > 0) return newPathProblems(object, world, repair);
-  return [problem('ClusterPathImmutable', 'clusterPath', `The cluster path cannot change from "${pathOf(previous)}".`)];
+  if (!repair || holdsIt || pathProblems(previous, world).length === 0)
+    return [
+      problem('ClusterPathImmutable', 'clusterPath', `The cluster path cannot change from "${pathOf(previous)}".`),
+    ];
+  // Its Endpoint still names the old path, and can be mended only after this. Whatever else changes is judged as usual.
+  const ofPath = newPathProblems(object, world, repair);
+  if (ofPath.some(({ blocking }) => blocking)) return ofPath;
+  return [...ofPath, ...addedTo({ ...previous, spec: { ...previous.spec, virtual: object.spec.virtual } })];
 }
 
 /** Only what an edit adds counts, so that an object that is already wrong can be repaired. */

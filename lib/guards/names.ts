@@ -72,6 +72,18 @@ export function hostnameProblems(controlPlane: ControlPlane, fleet: Fleet): Prob
   return taken ? [problem('HostnameShared', 'name', `The hostname "${value}" is already in use.`)] : [];
 }
 
+/**
+ * A managed hostname is made from a cluster path, and the operator's from a name. So a control plane that is named like
+ * a path could take another's hostname before they do, or learn from the collision that they exist.
+ */
+export function borrowedHostnameProblems(controlPlane: ControlPlane, fleet: Fleet): Problem[] {
+  const isNamedLikePath = /-[0-9a-f]{8}$/.test(controlPlane.metadata.name);
+  if (!isNamedLikePath || wantsManagedEndpoint(controlPlane) || !fleet.hostnameOf(controlPlane)) return [];
+  const message =
+    'Behind a gateway, a name that ends like a cluster path needs a managed endpoint. Leave out endpointRef.';
+  return [problem('InvalidName', 'name', message)];
+}
+
 /** Where nothing is going to make a route for it, those that were written by hand beside it are its own. */
 function areOwn(routes: KubeObject[], controlPlane: ControlPlane): boolean {
   const { metadata, spec } = controlPlane;

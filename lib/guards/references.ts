@@ -2,6 +2,7 @@ import { isOwnedBy, pathOf, wantsManagedEndpoint } from '../control-planes/contr
 import { parseHttpUrl, pathsNamedBy, URL_KINDS, writtenUrl } from '../endpoints/urls';
 import type { Fleet } from '../fleet/fleet';
 import { isManagedByPlanedeck } from '../kube/object';
+import { kubeconfigSecret } from '../names/operator';
 import type { ControlPlane, Endpoint, Registration } from '../schemas/kplane';
 import { managementNamespaceProblems } from './names';
 import { problem, type Problem } from './problem';
@@ -57,11 +58,17 @@ export function registrationProblems(registration: Registration, fleet: Fleet): 
   const endpoint = fleet.endpointOf(registration);
   const problems = target && endpoint ? urlProblems(endpoint, pathOf(target)) : [];
 
-  const { namespace, name = '' } = spec.kubeconfigSecretRef ?? {};
-  if (!namespace || namespace === metadata.namespace || (target && ownsNamespace(target, namespace, fleet)))
-    return problems;
-  const message = `The Secret ${JSON.stringify(`${namespace}/${name}`)} is outside this namespace and its control plane's own management namespace.`;
+  const { namespace = '', name = '' } = spec.kubeconfigSecretRef ?? {};
+  const isOwn = target && ownsNamespace(target, namespace, fleet) && !isAnothersKubeconfig(name, target);
+  if (!namespace || namespace === metadata.namespace || isOwn) return problems;
+  const message = `The Secret ${JSON.stringify(`${namespace}/${name}`)} is outside this namespace, and not its control plane's own.`;
   return [...problems, problem('CrossNamespaceSecretRef', 'kubeconfigSecretRef', message)];
+}
+
+/** A Registration can outlive its control plane, and the management namespace's name may then fall to another. */
+function isAnothersKubeconfig(secret: string, { metadata, status }: ControlPlane): boolean {
+  const own = [kubeconfigSecret(metadata.name).value, status?.kubeconfigSecretRef?.name];
+  return /^(controlplane|cp)-.*-kubeconfig/.test(secret) && !own.includes(secret);
 }
 
 function ownsNamespace(controlPlane: ControlPlane, namespace: string, fleet: Fleet): boolean {

@@ -22,7 +22,7 @@ test.each([
   [{ naming: { ...HEALTHY.naming, contradicted: 2 } }, ['naming warning']],
   [{ permissions: { missing: ['get on secrets'], vital: false } }, ['permissions warning']],
   [{ permissions: { missing: ['list on namespaces'], vital: true } }, ['permissions failing']],
-  [{ webhook: { state: 'on', probe: { outcome: 'untried' } } }, []],
+  [{ webhook: { state: 'on', probe: { outcome: 'untried' } } }, ['guards warning']],
   [{ webhook: { state: 'off' } }, ['guards warning']],
   [{ webhook: { state: 'unknown' } }, ['guards warning']],
   [{ webhook: { state: 'fails-open', probe: { outcome: 'refused' } } }, ['guards warning']],

@@ -115,12 +115,16 @@ function guards({ state, probe }: Observed['webhook']): Outcome {
   if (state === 'off') return warning(UNGUARDED.summary, UNGUARDED.remedy);
   if (probe?.outcome === 'failed')
     return { ...failing('The webhook gives no verdict.', repair), details: [probe.detail ?? ''] };
-  if (probe?.outcome === 'admitted') return failing('The API server let a dry run on a reserved path through.', repair);
+  if (probe?.outcome === 'admitted') return failing('The API server let a forbidden dry run through.', repair);
   if (state === 'fails-open')
     return warning('While Planedeck is down, writes pass unchecked.', "Set the webhooks' failurePolicy to Fail.");
-  if (probe?.outcome === 'refused') return ok('The webhook is on. It has just refused a dry run on a reserved path.');
+  if (probe?.outcome === 'refused')
+    return ok('The webhook is on. It has just refused a dry run that the guards forbid.');
   if (state === 'on')
-    return ok('The webhook is registered. It was not tried, which needs namespaced CRDs and the right to create.');
+    return warning(
+      'The webhook is registered, but could not be tried.',
+      'Check again as a platform admin, with namespaced CRDs.',
+    );
   return warning('Whether the webhook is registered cannot be read.', 'Grant the permissions that are missing.');
 }
 

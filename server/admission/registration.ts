@@ -6,7 +6,7 @@ import {
   type WebhookConfiguration,
 } from '@/lib/admission/configuration';
 import { messageOf } from '@/lib/errors';
-import { CONTROL_PLANES, resourcePath, typeMeta } from '@/lib/kube/resources';
+import { CONTROL_PLANES, ENDPOINTS, resourcePath, typeMeta, type Resource } from '@/lib/kube/resources';
 import { Store } from '@/lib/kube/store';
 import { RESERVED_PATHS } from '@/lib/names/cluster-path';
 import { STATE_NAMESPACE } from '@/lib/state';
@@ -39,21 +39,30 @@ export class WebhookRegistration {
   }
 }
 
-/** Dry-runs a control plane on a reserved path, under a field manager that is not exempt, to see who objects. */
+const PROBES: [Resource, object][] = [
+  [CONTROL_PLANES, { virtual: { clusterPath: RESERVED_PATHS[0] } }],
+  // For the service identity, which may not create control planes. Nothing connects to it.
+  [ENDPOINTS, { endpoint: 'https://webhook-probe.invalid' }],
+];
+
+/** Dry-runs a write that the guards forbid, under a field manager that is not exempt, to see who objects. */
 export async function probeWebhook(client: KubeClient): Promise<WebhookProbe> {
   const metadata = { namespace: STATE_NAMESPACE, name: 'webhook-probe' };
-  try {
-    await client.request({
-      method: 'POST',
-      path: resourcePath(CONTROL_PLANES, { namespace: metadata.namespace }),
-      query: { dryRun: 'All', fieldManager: 'webhook-probe' },
-      body: { ...typeMeta(CONTROL_PLANES), metadata, spec: { virtual: { clusterPath: RESERVED_PATHS[0] } } },
-      repeatable: true,
-    });
-    return { outcome: 'admitted' };
-  } catch (error) {
-    const detail = messageOf(error);
-    if (isKubeError(error, 400, 403) && detail.includes(`"${GUARDS_WEBHOOK}" denied`)) return { outcome: 'refused' };
-    return { outcome: isKubeError(error, 403, 404) ? 'untried' : 'failed', detail };
+  for (const [resource, spec] of PROBES) {
+    try {
+      await client.request({
+        method: 'POST',
+        path: resourcePath(resource, { namespace: metadata.namespace }),
+        query: { dryRun: 'All', fieldManager: 'webhook-probe' },
+        body: { ...typeMeta(resource), metadata, spec },
+        repeatable: true,
+      });
+      return { outcome: 'admitted' };
+    } catch (error) {
+      const detail = messageOf(error);
+      if (isKubeError(error, 400) && detail.includes(`"${GUARDS_WEBHOOK}" denied`)) return { outcome: 'refused' };
+      if (!isKubeError(error, 403, 404)) return { outcome: 'failed', detail };
+    }
   }
+  return { outcome: 'untried' };
 }

@@ -13,6 +13,7 @@ import { takeClaim } from '../claims/take';
 import { sleep } from '../timing';
 import { refuseOn } from '../writes';
 import type { Gate } from './gate';
+import { awaitNeighbours } from './neighbours';
 
 /** Objects that are applied together reach the webhook before the first of them reaches its cache. */
 const CACHE_LAG_MS = 300;
@@ -48,6 +49,7 @@ export async function validate(request: AdmissionRequest, gate: Gate): Promise<V
     platformAdmin: await reviewAccessOf(gate.service, request.userInfo, PLATFORM_ADMIN),
     dryRun: request.dryRun ?? false,
   };
+  await awaitNeighbours(request, gate);
   const judgement = judge(write as Write<never>, gate);
   let problems = await judgement.problems();
   if (problems.some(({ blocking }) => blocking)) problems = await sleep(CACHE_LAG_MS).then(judgement.problems);

@@ -19,6 +19,8 @@ import { SignInLimit } from './sign-in-limit';
 
 /** How soon a token that the API server has stopped accepting stops working here. */
 const RECHECK_MS = 5_000;
+/** A token that is this near its end may not outlast a request. */
+const LAST_MOMENT_MS = 5_000;
 const TOKEN = /^[\x21-\x7e]{1,32768}$/;
 
 const digest = (text: string): string => createHash('sha256').update(text).digest('base64url');
@@ -46,11 +48,11 @@ export class Authenticator {
     const credential = cookie && (await this.credentialOf(cookie));
     if (!credential)
       throw new AppError('Unauthenticated', 'Sign in, or send a Kubernetes token as "Authorization: Bearer <token>".');
-    return this.callerFor(credential);
+    return this.callerFor(credential, cookie);
   }
 
-  async callerFor(credential: Credential): Promise<Caller> {
-    const { id, client } = this.clientFor(credential);
+  async callerFor(credential: Credential, cookie?: string): Promise<Caller> {
+    const { id, client } = this.clientFor(credential, cookie);
     const identity = await this.identities.get(
       id,
       (askedAt) => performance.now() - askedAt < RECHECK_MS,
@@ -90,17 +92,15 @@ export class Authenticator {
 
     const { renewAt, expiresAt, refreshToken } = login.grant;
     if (provider && refreshToken && Date.now() >= renewAt) {
-      try {
-        login = await this.logins.renew(cookie, login, (due) => provider.renew(due));
-      } catch (error) {
-        // While the token lasts, the provider's outage is not the user's.
-        if (Date.now() >= expiresAt) throw error;
-      }
+      const renewal = this.logins.renew(cookie, login, (due) => provider.renew(due));
+      // While the token lasts, a slow or failing provider is not the user's concern.
+      if (Date.now() < expiresAt - LAST_MOMENT_MS) renewal.catch(() => undefined);
+      else login = await renewal;
     }
     return login?.grant && Date.now() < login.grant.expiresAt ? login : undefined;
   }
 
-  private clientFor(credential: Credential): { id: string; client: KubeClient } {
+  private clientFor(credential: Credential, cookie?: string): { id: string; client: KubeClient } {
     if (credential === 'self') return { id: credential, client: this.cluster.self };
     const named = credential.grant?.identity;
     const prefix = this.provider?.config.impersonation?.prefix;
@@ -109,6 +109,12 @@ export class Authenticator {
       return { id: `as ${digest(JSON.stringify(identity))}`, client: this.cluster.impersonating(identity) };
     }
     if (!TOKEN.test(credential.token)) throw notAccepted();
-    return { id: digest(credential.token), client: this.cluster.asToken(credential.token) };
+    // A migration goes on with this client for longer than an ID token lasts.
+    const current = async (): Promise<string> => {
+      const isDue = cookie && credential.grant && Date.now() >= credential.grant.renewAt;
+      const login = isDue ? await this.credentialOf(cookie) : undefined;
+      return typeof login === 'object' ? login.token : credential.token;
+    };
+    return { id: digest(credential.token), client: this.cluster.asToken(current) };
   }
 }

@@ -18,8 +18,9 @@ const MAX_LOGINS = 10_000;
 
 const RENEWING_ANNOTATION = 'planedeck.dev/renewing-since';
 /** Longer than a renewal can take, so a mark this old was left by a replica that died. */
-const RENEWAL_MS = 20_000;
-const SAVE_ATTEMPTS = 6;
+const RENEWAL_MS = 90_000;
+const SAVE_ATTEMPTS = 5;
+const WAIT_MS = 15_000;
 
 /** `self` is the kubeconfig's own user, signed in by the one-time link. */
 export type Credential = Login | 'self';
@@ -96,8 +97,8 @@ export class Logins {
     // Spending the refresh token without saving the next would end the login for the replicas that can.
     if (this.readOnly) return due;
     const ref = loginRef(cookie);
-    const deadline = Date.now() + RENEWAL_MS * 1.5;
-    for (; Date.now() < deadline; await sleep(50)) {
+    const deadline = Date.now() + WAIT_MS;
+    for (; Date.now() < deadline; await sleep(100)) {
       const secret = await this.client.get(SECRETS, ref);
       const current = unseal(cookie, secret);
       if (!secret || !current || current.grant?.renewAt !== due.grant?.renewAt) return current;

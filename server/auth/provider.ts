@@ -7,9 +7,10 @@ import type { OidcConfig } from '../config';
 import { log } from '../log';
 import type { Login } from './login-record';
 
-const TIMEOUT_SECONDS = 5;
+const TIMEOUT_SECONDS = 15;
 /** A token is renewed this long before it expires, or for a brief one when a fifth of its life is left. */
 const RENEW_EARLY_MS = 60_000;
+const USER_ERRORS = ['invalid_grant', 'invalid_request', 'access_denied'];
 
 /** What ties a callback to the browser that began the sign-in. */
 export interface Challenge {
@@ -113,7 +114,8 @@ function authenticationWith(secret: string | undefined): oidc.ClientAuth {
 }
 
 function explain(error: unknown): never {
-  const isAnswer = error instanceof oidc.ResponseBodyError && error.status < 500 && error.status !== 429;
+  // Any other error, such as `invalid_client` while a secret is being changed, says nothing about this user.
+  const isAnswer = error instanceof oidc.ResponseBodyError && USER_ERRORS.includes(error.error);
   if (!isAnswer && !(error instanceof oidc.AuthorizationResponseError)) throw unreachable(error);
   log.warn('the identity provider refused a request', { error: error.error, description: error.error_description });
   throw new AppError('Unauthenticated', 'The identity provider refused the sign-in.');
@@ -121,6 +123,7 @@ function explain(error: unknown): never {
 
 function unreachable(error: unknown): AppError {
   const cause = error instanceof Error && error.cause instanceof Error ? `: ${error.cause.message}` : '';
-  log.warn('the identity provider failed', { cause: messageOf(error) + cause });
+  const code = error instanceof oidc.ResponseBodyError ? error.error : undefined;
+  log.warn('the identity provider failed', { cause: messageOf(error) + cause, error: code });
   return new AppError('Unavailable', "The identity provider gave no usable answer. The server's log has the cause.");
 }

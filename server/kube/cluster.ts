@@ -14,7 +14,7 @@ export interface ManagementCluster {
   service: KubeClient;
   /** The kubeconfig's own credentials, for the user who started the command. */
   self: KubeClient;
-  asToken(token: string): KubeClient;
+  asToken(token: () => Promise<string>): KubeClient;
   impersonating(identity: Identity): KubeClient;
 }
 

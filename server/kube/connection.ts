@@ -74,13 +74,13 @@ export function withImpersonation(own: Connection, { username, groups }: Identit
 }
 
 /** `anonymous` must hold no client certificate: the API server would believe that, and ignore the token. */
-export function withToken(anonymous: Connection, token: string): Connection {
+export function withToken(anonymous: Connection, token: () => Promise<string>): Connection {
   return {
     server: anonymous.server,
     forget: () => undefined,
     credentials: async () => ({
       agent: (await anonymous.credentials()).agent,
-      headers: { Authorization: `Bearer ${token}` },
+      headers: { Authorization: `Bearer ${await token()}` },
     }),
   };
 }

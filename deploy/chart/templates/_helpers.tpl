@@ -36,10 +36,8 @@ labels: {{- include "planedeck.labels" (first .) | nindent 2 }}
 {{- with .Values.hostname }}
 {{- $_ := set $flags "public-url" (printf "https://%s" .) }}
 {{- end }}
-{{- with .Values.kplane }}
-{{- $_ := merge $flags (dict "naming" .naming "namespace-prefix" .namespacePrefix "shared-api-url" .sharedApiUrl "external-api-url" .externalApiUrl) }}
-{{- $_ := merge $flags (dict "allow-origin" (join "," .allowOrigins) "tenant-ca" (and .tenantCa "/etc/planedeck/ca/tenant.crt")) }}
-{{- end }}
+{{- $_ := set $flags "tenant-ca" (and .Values.kplane.tenantCa "/etc/planedeck/ca/tenant.crt") }}
+{{- $_ := set $flags "system-group" (join "," .Values.kplane.systemGroups) }}
 {{- if .Values.metrics.enabled }}
 {{- $_ := set $flags "metrics-port" "9090" }}
 {{- end }}
@@ -71,5 +69,14 @@ labels: {{- include "planedeck.labels" (first .) | nindent 2 }}
 {{- end }}
 {{- range .Values.extraArgs }}
 - {{ quote . }}
+{{- end }}
+{{- end }}
+
+{{/* As variables, so that doctor, audit and migrate have them too when they are run in the pod. */}}
+{{- define "planedeck.kplaneEnv" -}}
+{{- range $name, $value := dict "NAMING" .naming "NAMESPACE_PREFIX" .namespacePrefix "SHARED_API_URL" .sharedApiUrl "EXTERNAL_API_URL" .externalApiUrl "ALLOW_ORIGIN" (join "," .allowOrigins) }}
+{{- if $value }}
+- { name: PLANEDECK_{{ $name }}, value: {{ quote $value }} }
+{{- end }}
 {{- end }}
 {{- end }}

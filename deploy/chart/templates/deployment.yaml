@@ -35,7 +35,7 @@ spec:
           image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args: {{- include "planedeck.args" . | trim | nindent 12 }}
-          env:
+          env: {{- include "planedeck.kplaneEnv" .Values.kplane | indent 12 }}
             {{- with .Values.oidc.secretName }}
             - name: PLANEDECK_OIDC_CLIENT_SECRET
               valueFrom:

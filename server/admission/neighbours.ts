@@ -1,0 +1,32 @@
+import type { AdmissionRequest } from '@/lib/admission/review';
+import { AppError } from '@/lib/errors';
+import type { KubeObject, ObjectMeta, Ref } from '@/lib/kube/object';
+import { CONTROL_PLANES, ENDPOINTS, type Resource } from '@/lib/kube/resources';
+import { waitUntil } from '../timing';
+import type { Gate } from './gate';
+
+const PATIENCE_MS = 3_000;
+
+/**
+ * A control plane and its Endpoint are judged against each other, and are often applied a moment apart. This waits
+ * until the cache has what the namespace holds of the other kind, or the second would pass as if it were alone.
+ */
+export async function awaitNeighbours(request: AdmissionRequest, { service, source: { fleet } }: Gate): Promise<void> {
+  const [other, store]: [Resource, { get(ref: Ref): KubeObject | undefined }] =
+    request.kind.kind === ENDPOINTS.kind ? [CONTROL_PLANES, fleet.controlPlanes] : [ENDPOINTS, fleet.endpoints];
+  const { items } = await service.list(other, { namespace: request.namespace, metadataOnly: true });
+  // One that is deleted or replaced meanwhile never turns up, so those that are behind are looked at again.
+  const isCached = async ({ metadata: listed }: KubeObject): Promise<boolean> => {
+    const has = ({ uid, generation = 0 }: ObjectMeta): boolean => {
+      const cached = store.get(listed)?.metadata;
+      return cached?.uid === uid && (cached?.generation ?? 0) >= generation;
+    };
+    if (has(listed)) return true;
+    const live = await service.get(other, listed);
+    return !live || has(live.metadata);
+  };
+  const hasCaughtUp = async (): Promise<boolean> => !(await Promise.all(items.map(isCached))).includes(false);
+  await waitUntil('the cache', hasCaughtUp, { timeoutMs: PATIENCE_MS }).catch(() => {
+    throw new AppError('Unavailable', 'Planedeck cannot check this safely: its data is stale. Try again in a moment.');
+  });
+}
