@@ -1,16 +1,24 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { cliBundle, ensureDependencies, ROOT, run } from './setup.js';
+import { ensureBrowser } from './browser.js';
+import { cliBundle, ensureBuild, ensureDependencies, ROOT, run } from './setup.js';
 
-const [name, ...args] = process.argv.slice(2);
-const entry = `bench/${name}.ts`;
-if (!existsSync(join(ROOT, entry))) {
-  const names = readdirSync(join(ROOT, 'bench')).map((file) => file.replace(/\.ts$/, ''));
-  console.error(`Usage: npm run bench -- ${names.join('|')}`);
+const given = process.argv.slice(2);
+const [name = '', ...args] = given[0]?.startsWith('--') ? ['fleet', ...given] : given;
+const names = readdirSync(join(ROOT, 'bench')).flatMap((file) => /^(.+)\.ts$/.exec(file)?.[1] ?? []);
+if (!names.includes(name)) {
+  console.error(
+    `Usage: npm run bench -- --size N [--no-soak] [--no-browser]\n       npm run bench -- ${names.join('|')}`,
+  );
   process.exit(1);
 }
 
 await ensureDependencies();
+if (name === 'fleet') {
+  await ensureBuild();
+  process.env.PLANEDECK_BROWSER = await ensureBrowser();
+}
 const { build } = await import('esbuild');
-await build({ ...cliBundle('production', 'dist/bench.js'), entryPoints: [entry] });
+const bundle = cliBundle('production', 'dist/bench.js');
+await build({ ...bundle, entryPoints: [`bench/${name}.ts`], external: ['@playwright/test'] });
 run(process.execPath, ['dist/bench.js', ...args]);

@@ -37,6 +37,7 @@ export const ACCESS = {
 
   'GET /namespaces': [401, 200, 200],
   'POST /name-previews': [401, 200, 200, { body: { namespace, name } }],
+  'GET /overview': [401, 200, 200],
   'GET /control-planes': [401, 200, 200],
   [`GET ${CP}`]: [401, 403, 200],
   [`POST ${CP}`]: [401, 403, 403, { body: { name: 'new' } }],

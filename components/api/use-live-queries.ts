@@ -6,7 +6,7 @@ import { listenForNotices } from './notice-stream';
 const PAUSE_MS = 100;
 
 /** Queries keyed `['control-plane', namespace, name, …]` follow that one. The rest, but for these, follow any change. */
-const UNAFFECTED_BY_CONTROL_PLANES: unknown[] = ['session', 'classes', 'namespaces', 'dry-run', 'status'];
+const UNAFFECTED_BY_CONTROL_PLANES: unknown[] = ['session', 'classes', 'namespaces', 'dry-run', 'status', 'overview'];
 
 function concerns(notice: Notice, { queryKey: [topic, namespace, name] }: Query): boolean {
   if (notice.topic === 'tenant') return topic === 'tenants' || topic === 'activity';

@@ -13,6 +13,7 @@ import { Card } from '../ui/card';
 import { EmptyState, Loaded } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
 import { FILTERS, Filters, StatusCounts, type FleetView, type FleetViewKey } from './filters';
+import { FirstControlPlane } from './first-control-plane';
 import { FleetRows } from './fleet-rows';
 
 export function FleetPage(): ReactNode {
@@ -90,11 +91,7 @@ function NoRows({
       </EmptyState>
     );
   }
-  if (!view.cursor && !FILTERS.some((filter) => view[filter])) {
-    return (
-      <EmptyState title="No control planes yet">Each is a Kubernetes API of your own, ready in seconds.</EmptyState>
-    );
-  }
+  if (!view.cursor && !FILTERS.some((filter) => view[filter])) return <FirstControlPlane />;
   return (
     <EmptyState icon={SearchX} title="No control plane matches">
       <Button onClick={() => onChange(Object.fromEntries(FILTERS.map((filter) => [filter, undefined])))}>

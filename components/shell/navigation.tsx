@@ -3,6 +3,7 @@ import {
   Boxes,
   FileInput,
   HeartPulse,
+  LayoutDashboard,
   LayoutTemplate,
   Network,
   Route,
@@ -15,6 +16,7 @@ import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
 
 const DESTINATIONS = [
+  { href: '/overview', name: 'Overview', Icon: LayoutDashboard },
   { href: '/control-planes', name: 'Control planes', Icon: Boxes },
   { href: '/tenants', name: 'Tenants', Icon: Network },
   { href: '/blueprints', name: 'Blueprints', Icon: LayoutTemplate },

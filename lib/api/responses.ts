@@ -5,6 +5,7 @@ import type { Names } from '../control-planes/names';
 import type { ResolvedUrl, UrlKind } from '../endpoints/urls';
 import type { FleetPage } from '../fleet/query';
 import type { FleetRow } from '../fleet/row';
+import type { FleetSummary } from '../fleet/summary';
 import type { Problem } from '../guards/problem';
 import type { MigrationNotice } from '../migration/views';
 import type { Naming } from '../names/operator';
@@ -21,6 +22,12 @@ export interface FleetResponse extends FleetPage {
   /** The watch behind these rows is broken, so they may be out of date. */
   stale: boolean;
   /** The user may list control planes nowhere, which is not the same as there being none. */
+  forbidden: boolean;
+}
+
+export interface Overview extends FleetSummary {
+  /** Those under `byTenant` that are in the tenant tree, and not plain namespaces. */
+  tenants: string[];
   forbidden: boolean;
 }
 

@@ -1,4 +1,5 @@
 export const PAGES = [
+  { name: 'Overview', href: '/overview', aliases: ['health'] },
   { name: 'Control planes', href: '/control-planes', aliases: ['fleet'] },
   { name: 'New control plane', href: '/control-planes/new', aliases: ['create'] },
   { name: 'Tenants', href: '/tenants', aliases: ['organisations', 'projects'] },
@@ -10,5 +11,5 @@ export const PAGES = [
   { name: 'Retained data', href: '/findings/retained' },
   { name: 'Name preview', href: '/names' },
   { name: 'Migrations', href: '/migrations', aliases: ['move'] },
-  { name: 'Status', href: '/status', aliases: ['doctor', 'health'] },
+  { name: 'Status', href: '/status', aliases: ['doctor'] },
 ];

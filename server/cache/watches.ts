@@ -1,9 +1,15 @@
 import { AppError } from '@/lib/errors';
 import type { KubeObject } from '@/lib/kube/object';
-import { qualifiedName, type Resource } from '@/lib/kube/resources';
+import { NAMESPACES, qualifiedName, resourcePath, type Resource } from '@/lib/kube/resources';
 import type { Store } from '@/lib/kube/store';
+import { STATE_NAMESPACE } from '@/lib/state';
 import type { KubeClient, Selection } from '../kube/client';
+import { isOutage } from '../kube/errors';
 import { Reflector, type WatchState } from '../kube/reflector';
+import { sleep } from '../timing';
+
+const PULSE_EVERY_MS = 3_000;
+const PULSE_PATIENCE_MS = 5_000;
 
 export interface WatchOptions<T> extends Selection {
   /** What is off without this watch, as the subject of a sentence. */
@@ -18,6 +24,7 @@ export interface WatchOptions<T> extends Selection {
 export class Watches {
   private readonly entries: { reflector: Reflector; feature: string; guards: boolean }[] = [];
   private readonly listeners = new Set<() => void>();
+  private isSilent = false;
 
   constructor(private readonly client: KubeClient) {}
 
@@ -39,7 +46,7 @@ export class Watches {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    await Promise.all(this.entries.map(({ reflector }) => reflector.run(signal)));
+    await Promise.all([this.takePulse(signal), ...this.entries.map(({ reflector }) => reflector.run(signal))]);
   }
 
   onStateChange(listener: () => void): void {
@@ -60,6 +67,7 @@ export class Watches {
   }
 
   get isStale(): boolean {
+    if (this.isSilent) return true;
     // A watch that was never allowed has nothing to be out of date.
     return this.entries.some(
       ({ reflector: { state, scope } }) =>
@@ -84,6 +92,21 @@ export class Watches {
     return this.entries
       .filter(({ reflector }) => reflector.state === 'forbidden')
       .map(({ reflector, feature }) => `${feature} is off: ${missingPermission(reflector)}.`);
+  }
+
+  /** When the API server hangs or loses etcd, its watches stay open and say nothing. Only a read can tell. */
+  private async takePulse(signal: AbortSignal): Promise<void> {
+    const path = resourcePath(NAMESPACES, { name: STATE_NAMESPACE });
+    while (!signal.aborted) {
+      await sleep(PULSE_EVERY_MS, signal);
+      const isSilent = await this.client.request({ method: 'GET', path, timeoutMs: PULSE_PATIENCE_MS, signal }).then(
+        () => false,
+        (error: unknown) => isOutage(error) && error.status !== 429,
+      );
+      if (isSilent === this.isSilent || signal.aborted) continue;
+      this.isSilent = isSilent;
+      for (const listener of this.listeners) listener();
+    }
   }
 }
 

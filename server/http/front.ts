@@ -7,6 +7,8 @@ import { checkOrigin } from './origin';
 
 type Next = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
+/** A stream has a heartbeat, so one that moves nothing for this long has a client who has stopped reading. */
+const STALLED_MS = 30_000;
 const OPEN_PATHS = /^\/(api\/|_next\/|sign-in$|icon\.svg$)/;
 
 /** What every request passes before Next.js sees it: health checks, the origin check, headers, and sign-in for pages. */
@@ -31,6 +33,7 @@ export function front(runtime: Runtime, next: Next, dev: boolean, isLeaving: () 
     response.setHeader('X-Content-Type-Options', 'nosniff');
     response.setHeader('Referrer-Policy', 'same-origin');
     if (path.startsWith('/api/')) response.setHeader('Cache-Control', 'no-store, no-transform');
+    if (path === '/api/v1/events') response.setTimeout(STALLED_MS, () => response.destroy());
 
     if (OPEN_PATHS.test(path) || (await isSignedIn(runtime, request))) await next(request, response);
     else

@@ -15,6 +15,7 @@ export const SUMMARIES: Record<string, string> = {
 
   'GET /namespaces': 'Namespaces where the caller may list or create control planes',
   'POST /name-previews': 'Preview generated names and collisions',
+  'GET /overview': 'The fleet by status, day, tenant and class',
   'GET /control-planes': 'List control planes',
   [`GET ${CP}`]: "List a namespace's control planes",
   [`POST ${CP}`]: 'Create a control plane',

@@ -63,11 +63,13 @@ export async function startTripwire(cluster) {
     writeFileSync(file, text.replace(apiServer.url, `https://127.0.0.1:${server.address().port}`));
     return file;
   };
-  const arm = (child, point: KillPoint) => (armed = { child, hasReached: detector(point) });
+  const armOn = (child, hasReached) => (armed = { child, hasReached });
+  const arm = (child, point: KillPoint) => armOn(child, detector(point));
 
   return {
     kubeconfigOf,
     arm,
+    armOn,
     /** Runs `planedeck migrate`, and resolves once it has been killed at the point. */
     async kill(point: KillPoint, args: string[], user = 'admin') {
       const cli = spawnCli(['migrate', ...args, '--yes', '--kubeconfig', kubeconfigOf(user)]);

@@ -1,0 +1,107 @@
+import { randomUUID } from 'node:crypto';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { cpus, tmpdir, totalmem } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { chromium } from '@playwright/test';
+import { resolveBinaries } from '@/server/sandbox/binaries/resolve';
+import { startKubernetes, type Kubernetes } from '@/server/sandbox/kubernetes';
+import { freePort } from '@/server/sandbox/ports';
+import { fetchLists, kubectl } from './fleet/baselines';
+import { measureColdLoad, measureLiveness, measureTyping, openTab } from './fleet/browser';
+import { loadFleet, NARROW_USERS, PER_NAMESPACE, WIDE_NAMESPACES, WIDE_USERS } from './fleet/load';
+import * as measure from './fleet/measure';
+import { firstPage, startServer, type Server } from './fleet/server';
+import { soak } from './fleet/soak';
+
+/* The production build and kubectl, on one real API server that holds a fleet. No controller runs. */
+
+const { median, megabytes, ms, percentile, repeat, report, timed } = measure;
+const { values: flags } = parseArgs({
+  options: {
+    size: { type: 'string', default: '10000' },
+    'no-soak': { type: 'boolean' },
+    'no-browser': { type: 'boolean' },
+  },
+});
+const size = Number(flags.size);
+if (!Number.isInteger(size / PER_NAMESPACE) || size < 500) {
+  console.error(`--size must be a multiple of ${PER_NAMESPACE}, and at least 500.`);
+  process.exit(1);
+}
+const users = ['admin', 'planedeck', ...NARROW_USERS, ...WIDE_USERS];
+const tokens = Object.fromEntries(users.map((user) => [user, randomUUID()]));
+
+async function firstRequest(server: Server, user: string, namespaces: number): Promise<number> {
+  return timed(async () => {
+    const { total } = (await (await server.get(user, '/control-planes')).json()) as { total: number };
+    if (total !== namespaces * PER_NAMESPACE) throw new Error(`${user} sees ${total} control planes.`);
+  });
+}
+
+async function measureRequests(server: Server, baselines: { all: number; one: number }): Promise<void> {
+  const pages = await repeat(350, (index) => timed(() => firstPage(server, index)));
+  measure.reportFaster('First page, any filter or sort, p95', percentile(pages, 0.95), baselines.all, 100);
+  const narrow = await repeat(NARROW_USERS.length, (index) => firstRequest(server, NARROW_USERS[index] ?? '', 1));
+  measure.reportWithin("A tenant's first request, 1 namespace", median(narrow), baselines.one, 2);
+  const many = Math.min(WIDE_NAMESPACES, size / PER_NAMESPACE);
+  const wide = await repeat(WIDE_USERS.length, (index) => firstRequest(server, WIDE_USERS[index] ?? '', many));
+  measure.reportUnder(`A tenant's first request, ${many} namespaces`, median(wide), 1_000);
+  const resident = await server.metric('process_resident_memory_bytes');
+  report('Server memory, resident', megabytes(resident), ['400 MB', resident <= 400e6]);
+}
+
+async function measureInBrowser(kubernetes: Kubernetes, server: Server, kubectlMs: number): Promise<void> {
+  const browser = await chromium.launch({ executablePath: process.env.PLANEDECK_BROWSER });
+  try {
+    await measureColdLoad(browser, server, kubectlMs);
+    const page = await openTab(browser, server);
+    await measureTyping(page, server, size);
+    await measureLiveness(page, server, kubernetes.apiServer.admin);
+    if (!flags['no-soak']) await soak(kubernetes, server, page, size);
+  } finally {
+    await browser.close();
+  }
+}
+
+async function run(kubernetes: Kubernetes): Promise<void> {
+  const kubeconfigOf = (user: string): Promise<string> =>
+    kubernetes.saveKubeconfig(`${user}.kubeconfig`, user, { token: tokens[user] });
+  const admin = await kubeconfigOf('admin');
+  const lists = (): Promise<number> => timed(() => fetchLists(kubernetes, tokens.admin ?? ''));
+  const getting = (...args: string[]): Promise<number> =>
+    timed(() => kubectl(kubernetes, admin, ['get', 'controlplanes', ...args]));
+  const samples = size > 10_000 ? 1 : 3;
+
+  // The first of each fills the API server's caches, and kubectl's.
+  await lists();
+  const one = median((await repeat(6, () => getting('-n', 'team-0'))).slice(1));
+  const all = median(await repeat(samples, () => getting('-A')));
+  const raw = median(await repeat(samples, lists));
+  report('Baseline: kubectl get controlplanes -A', ms(all));
+  report('Baseline: kubectl get controlplanes -n one', ms(one));
+  report('Baseline: the same lists, raw', ms(raw));
+
+  const began = performance.now();
+  const server = await startServer(await kubeconfigOf('planedeck'), tokens);
+  try {
+    measure.reportWithin('Process start to ready', performance.now() - began, raw, 1.5);
+    report('Then until every finding is known', ms(await timed(() => server.get('admin', '/findings?limit=1'))));
+    await measureRequests(server, { all, one });
+    if (!flags['no-browser']) await measureInBrowser(kubernetes, server, all);
+  } finally {
+    await server.stop();
+  }
+}
+
+const directory = await mkdtemp(join(tmpdir(), 'planedeck-bench-'));
+const binaries = await resolveBinaries({ say: console.log });
+const kubernetes = await startKubernetes({ directory, binaries, port: await freePort(), tokens });
+try {
+  const machine = `${cpus().length} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}`;
+  console.log(`${size} control planes, loaded in ${ms(await timed(() => loadFleet(kubernetes, size)))}; ${machine}\n`);
+  await run(kubernetes);
+} finally {
+  await kubernetes.stop();
+  await rm(directory, { recursive: true, force: true });
+}

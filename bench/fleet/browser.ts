@@ -1,0 +1,116 @@
+import type { Browser, Page } from '@playwright/test';
+import { CONTROL_PLANES } from '@/lib/kube/resources';
+import type { KubeClient } from '@/server/kube/client';
+import { sleep } from '@/server/timing';
+import { PER_NAMESPACE, refAt, statusOf } from './load';
+import { median, percentile, repeat, report, reportFaster, reportUnder } from './measure';
+import type { Server } from './server';
+
+const SCRIPT_BUDGET = 200_000;
+/** Between keys: a quick typist's pace. */
+const TYPING_MS = 150;
+
+/** A new profile with an empty cache, signed in as the admin. */
+export async function openTab(browser: Browser, server: Server): Promise<Page> {
+  const context = await browser.newContext({ viewport: { width: 1440, height: 900 } });
+  await context.request.post(`${server.url}/api/v1/sign-in`, { data: { token: server.tokens.admin } });
+  return context.newPage();
+}
+
+/** Runs in the page. Resolves at the frame that first shows the text, to the time on the system's clock and since the last key. */
+function watchFor([selector, wanted]: string[]): void {
+  const shown = new Promise((resolve) => {
+    let pressedAt = 0;
+    addEventListener('keydown', ({ timeStamp }) => (pressedAt = timeStamp), { once: true, capture: true });
+    const observer = new MutationObserver(() => {
+      if (!document.querySelector(selector ?? '')?.textContent.includes(wanted ?? '')) return;
+      observer.disconnect();
+      requestAnimationFrame(() => resolve({ at: Date.now(), sinceKey: performance.now() - pressedAt }));
+    });
+    observer.observe(document, { subtree: true, childList: true, characterData: true });
+  });
+  Object.assign(window, { shown });
+}
+
+function whenShown(page: Page): Promise<{ at: number; sinceKey: number }> {
+  return page.evaluate('window.shown');
+}
+
+async function keystroke(page: Page, key: string, selector: string, wanted: string): Promise<number> {
+  await sleep(TYPING_MS);
+  await page.evaluate(watchFor, [selector, wanted]);
+  await page.keyboard.press(key);
+  return (await whenShown(page)).sinceKey;
+}
+
+export async function measureColdLoad(browser: Browser, server: Server, kubectlMs: number): Promise<void> {
+  let script = 0;
+  const times = await repeat(5, async () => {
+    const page = await openTab(browser, server);
+    await page.addInitScript(watchFor, ['tbody', 'team-0']);
+    await page.goto(`${server.url}/control-planes`, { waitUntil: 'commit' });
+    // No key was pressed, so this counts from the start of the navigation.
+    const { sinceKey } = await whenShown(page);
+    await page.waitForLoadState('load');
+    await sleep(1_000);
+    script = await page.evaluate(() =>
+      (performance.getEntriesByType('resource') as PerformanceResourceTiming[])
+        .filter(({ name }) => new URL(name).pathname.endsWith('.js'))
+        .reduce((sum, { encodedBodySize }) => sum + encodedBodySize, 0),
+    );
+    await page.context().close();
+    return sinceKey;
+  });
+  reportFaster('Cold browser load until rows, median', median(times), kubectlMs, 5);
+  report('Script on the fleet page, compressed', `${Math.round(script / 1000)} kB`, [
+    '200 kB',
+    script <= SCRIPT_BUDGET,
+  ]);
+}
+
+export async function measureTyping(page: Page, server: Server, size: number): Promise<void> {
+  await page.goto(`${server.url}/control-planes`);
+  const search = page.getByLabel('Search', { exact: true });
+  const filtering = await repeat(40, async (index) => {
+    // A digit that no earlier sample typed, so that the rows come from the server.
+    const { namespace } = refAt((size / PER_NAMESPACE - 1 - index) * PER_NAMESPACE);
+    const [stem, digit] = [namespace.slice(0, -1), namespace.slice(-1)];
+    await search.fill(`${stem}x`);
+    await page.getByText('No control plane matches').waitFor();
+    await page.keyboard.press('Shift+ArrowLeft');
+    return keystroke(page, digit, 'tbody', namespace);
+  });
+  reportUnder('Keystroke to filtered rows, p95', percentile(filtering, 0.95), 100);
+
+  await page.goto(`${server.url}/control-planes/new?namespace=team-1`);
+  const name = page.getByLabel('Name', { exact: true });
+  const previewing = await repeat(40, async () => {
+    await name.fill('de');
+    await page.getByText('already exists').waitFor({ state: 'hidden' });
+    return keystroke(page, 'v', 'main', 'already exists');
+  });
+  reportUnder('Keystroke to a preview with a collision, p95', percentile(previewing, 0.95), 100);
+}
+
+export async function measureLiveness(page: Page, server: Server, admin: KubeClient): Promise<void> {
+  await page.goto(`${server.url}/control-planes`);
+  await page.locator('tbody').waitFor();
+  const times = await repeat(40, async (index) => {
+    const ref = refAt(index % PER_NAMESPACE);
+    await sleep(200);
+    await page.evaluate(watchFor, ['tbody', `Change${index}Seen`]);
+    const began = Date.now();
+    await admin.patch(CONTROL_PLANES, ref, { status: statusOf(ref, `Change${index}Seen`) }, { subresource: 'status' });
+    return (await whenShown(page)).at - began;
+  });
+  reportUnder('A change in the cluster to the screen, p95', percentile(times, 0.95), 250);
+}
+
+/** What the tab keeps alive, in bytes. */
+export async function heapOf(page: Page): Promise<number> {
+  const session = await page.context().newCDPSession(page);
+  await session.send('HeapProfiler.collectGarbage');
+  const { usedSize } = await session.send('Runtime.getHeapUsage');
+  await session.detach();
+  return usedSize;
+}

@@ -1,0 +1,148 @@
+import { randomUUID } from 'node:crypto';
+import pLimit from 'p-limit';
+import { claimRecord } from '@/lib/claims/claim';
+import { ENDPOINT_ANNOTATION } from '@/lib/control-planes/control-plane';
+import { buildEndpoint, buildRoute, endpointName, grantsFor } from '@/lib/endpoints/managed';
+import { DEFAULT_BACKEND, DEFAULT_PREFIX, OPERATOR_FINALIZER } from '@/lib/kplane';
+import type { KubeObject, Ref } from '@/lib/kube/object';
+import * as kinds from '@/lib/kube/resources';
+import { clusterPath } from '@/lib/names/cluster-path';
+import { kubeconfigSecret, managementNamespace } from '@/lib/names/operator';
+import { bindRole } from '@/lib/rbac/roles';
+import { kplaneCrds } from '@/lib/schemas/crd';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import { STATE_NAMESPACE } from '@/lib/state';
+import { applyRoles, createCrds } from '@/server/install';
+import { KubeClient } from '@/server/kube/client';
+import { connect } from '@/server/kube/connection';
+import { createWithNamespace } from '@/server/kube/create';
+import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
+import type { Kubernetes } from '@/server/sandbox/kubernetes';
+
+/*
+ * Loading 100,000 through the API would take twenty minutes. So the first namespace goes in that way, and the rest is
+ * written to etcd with the fields that the API server gave the first, managedFields included.
+ */
+
+export const PER_NAMESPACE = 10;
+export const WIDE_NAMESPACES = 1_000;
+/** Each tenant is new to the server on its first request, so there are several of each kind. */
+export const NARROW_USERS = ['narrow-0', 'narrow-1', 'narrow-2', 'narrow-3', 'narrow-4'];
+export const WIDE_USERS = ['wide-0', 'wide-1', 'wide-2'];
+
+const NAMES = ['dev', 'staging', 'prod', 'ci', 'preview', 'sandbox', 'search', 'billing', 'checkout', 'reports'];
+const gateway = { parentRef: { namespace: 'edge', name: 'public' }, hostnameTemplate: '{{.Name}}.example.com' };
+const OPERATIONS_PER_TRANSACTION = 120;
+
+type Entry = [kinds.Resource, KubeObject & { status?: unknown }];
+
+export function refAt(index: number): Required<Ref> {
+  return { namespace: `team-${Math.floor(index / PER_NAMESPACE)}`, name: NAMES[index % PER_NAMESPACE] ?? '' };
+}
+
+export function statusOf(ref: Ref, reason = 'Reconciled'): ControlPlane['status'] {
+  const status = reason === 'Reconciled' ? 'True' : 'False';
+  return {
+    observedGeneration: 1,
+    endpoint: `https://kplane-apiserver.kplane-apiserver.svc.cluster.local:443/clusters/${clusterPath(ref).value}/control-plane`,
+    kubeconfigSecretRef: {
+      namespace: managementNamespace(ref, { profile: 'namespaced', prefix: DEFAULT_PREFIX }).value,
+      name: kubeconfigSecret(ref.name).value,
+    },
+    conditions: [{ type: 'Ready', status, reason, message: reason, lastTransitionTime: '2026-01-01T00:00:00Z' }],
+  };
+}
+
+/** One namespace and all that is in it. `store` gives an object its UID, which those after it refer to. */
+async function addTenant(tenant: number, store: (entry: Entry) => Promise<KubeObject>): Promise<void> {
+  const { namespace } = refAt(tenant * PER_NAMESPACE);
+  const labels = { 'kubernetes.io/metadata.name': namespace };
+  const { uid: namespaceUid = '' } = (await store([kinds.NAMESPACES, { metadata: { name: namespace, labels } }]))
+    .metadata;
+  const members = [NARROW_USERS[tenant] ?? `owner-${tenant}`, ...(tenant < WIDE_NAMESPACES ? WIDE_USERS : [])];
+  const subjects = members.map((name) => ({ kind: 'User' as const, name, apiGroup: kinds.RBAC_GROUP }));
+  const binding = { ...bindRole('planedeck-editor', { kind: 'User', name: 'members' }, namespace), subjects };
+  await store([kinds.ROLE_BINDINGS, binding]);
+
+  for (let index = tenant * PER_NAMESPACE; index < (tenant + 1) * PER_NAMESPACE; index++) {
+    const ref = refAt(index);
+    const path = clusterPath(ref);
+    const annotations = { [ENDPOINT_ANNOTATION]: 'managed' };
+    const wanted: ControlPlane = {
+      metadata: { ...ref, annotations, labels: { env: ref.name }, finalizers: [OPERATOR_FINALIZER] },
+      spec: {
+        mode: 'Virtual',
+        classRef: { name: 'edge' },
+        endpointRef: { name: endpointName(ref.name) },
+        virtual: { clusterPath: path.value },
+      },
+      status: statusOf(ref, index % 50 === 49 ? 'Bootstrapping' : undefined),
+    };
+    const controlPlane = (await store([kinds.CONTROL_PLANES, wanted])) as ControlPlane;
+    const exposure = { gateway, hostname: `${path.value}.example.com` };
+    const route = buildRoute(controlPlane, exposure);
+    const claim = { path: path.value, holder: { ...ref, namespaceUid }, seen: true, claimedAt: '2026-01-01T00:00:00Z' };
+    await store([kinds.ENDPOINTS, buildEndpoint(controlPlane, exposure)]);
+    await store([kinds.HTTP_ROUTES, route]);
+    await store([kinds.CONFIG_MAPS, claimRecord(claim)]);
+    if (index % PER_NAMESPACE === 0) for (const grant of grantsFor(route)) await store([kinds.GRANTS, grant]);
+  }
+}
+
+async function install(admin: KubeClient): Promise<void> {
+  await Promise.all([createCrds(admin, [...kplaneCrds('Namespaced'), ...SANDBOX_GATEWAY_CRDS]), applyRoles(admin)]);
+  const user = (name: string): { kind: 'User'; name: string } => ({ kind: 'User', name });
+  await admin.create(kinds.CLUSTER_ROLE_BINDINGS, bindRole('cluster-admin', user('admin')));
+  await admin.create(kinds.CLUSTER_ROLE_BINDINGS, bindRole('planedeck-service', user('planedeck')));
+  await createWithNamespace(
+    admin,
+    kinds.ROLE_BINDINGS,
+    bindRole('planedeck-state', user('planedeck'), STATE_NAMESPACE),
+  );
+  await admin.create(kinds.NAMESPACES, { metadata: { name: DEFAULT_BACKEND.namespace } });
+  await admin.create(kinds.CLASSES, { metadata: { name: 'edge' }, spec: { gateway } });
+  const listener = { name: 'https', protocol: 'HTTPS', port: 443, allowedRoutes: { namespaces: { from: 'All' } } };
+  const spec = { gatewayClassName: 'edge', listeners: [listener] };
+  await createWithNamespace(admin, kinds.GATEWAYS, { metadata: gateway.parentRef, spec });
+}
+
+export async function loadFleet(kubernetes: Kubernetes, size: number): Promise<void> {
+  const { admin } = kubernetes.apiServer;
+  await install(admin);
+  const templates = new Map<kinds.Resource, KubeObject>();
+  await addTenant(0, async ([resource, object]) => {
+    let stored = await admin.create(resource, object);
+    const { status } = object;
+    if (status) stored = await admin.update(resource, Object.assign(stored, { status }), { subresource: 'status' });
+    templates.set(resource, stored);
+    return stored;
+  });
+
+  await kubernetes.apiServer.process.stop();
+  const { etcd, pki } = kubernetes;
+  const client = new KubeClient(connect({ server: etcd.url, caFile: pki.caFile }, pki.admin), 'service');
+  const limit = pLimit(4);
+  const tenants = Array.from({ length: size / PER_NAMESPACE - 1 }, (_, index) => index + 1);
+  const write = async (tenant: number): Promise<void> => {
+    const puts: object[] = [];
+    await addTenant(tenant, async ([resource, object]) => {
+      const template = templates.get(resource);
+      const creationTimestamp = new Date(Date.now() - tenant * 600_000).toISOString().replace(/\.\d+/, '');
+      const metadata = { ...template?.metadata, ...object.metadata, uid: randomUUID(), creationTimestamp };
+      const stored = { ...template, ...object, metadata: { ...metadata, resourceVersion: undefined } };
+      puts.push({ request_put: { key: btoa(etcdKey(resource, metadata)), value: btoa(JSON.stringify(stored)) } });
+      return stored;
+    });
+    while (puts.length > 0) {
+      const body = { success: puts.splice(0, OPERATIONS_PER_TRANSACTION) };
+      await client.request({ method: 'POST', path: '/v3/kv/txn', body, timeoutMs: 60_000 });
+    }
+  };
+  await Promise.all(tenants.map((tenant) => limit(write, tenant)));
+  await kubernetes.restartApiServer();
+}
+
+function etcdKey({ group, plural }: kinds.Resource, { namespace, name }: Ref): string {
+  const isCustom = group === kinds.KPLANE_GROUP || group === kinds.GATEWAY_GROUP;
+  return ['/registry', isCustom && group, plural, namespace, name].filter(Boolean).join('/');
+}

@@ -1,0 +1,84 @@
+'use client';
+
+import { useQuery } from '@tanstack/react-query';
+import Link from 'next/link';
+import type { ReactNode } from 'react';
+import { tenantPath } from '@/lib/api/paths';
+import type { Overview } from '@/lib/api/responses';
+import { ActivityList } from '../activity/activity-list';
+import { api, withQuery } from '../api/client';
+import { NoAccess } from '../findings/list-parts';
+import { FirstControlPlane } from '../fleet/first-control-plane';
+import { Page } from '../shell/page';
+import { Card } from '../ui/card';
+import { Loaded } from '../ui/states';
+import { FindingsCard } from './findings-card';
+import { Growth } from './growth';
+import { Health } from './health';
+import { Shares } from './shares';
+
+/** It reads the whole fleet, so it does not follow every change. */
+const REFRESH_MS = 5_000;
+
+export function OverviewPage(): ReactNode {
+  const overview = useQuery({
+    queryKey: ['overview'],
+    queryFn: ({ signal }) => api<Overview>('/overview', { signal }),
+    refetchInterval: REFRESH_MS,
+  });
+  return (
+    <Page title="Overview" description="Every control plane that you can see, at a glance.">
+      <Loaded query={overview}>
+        {(data) =>
+          data.total > 0 ? (
+            <Panels overview={data} />
+          ) : (
+            <Card flush>{data.forbidden ? <NoAccess /> : <FirstControlPlane />}</Card>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function Panels({
+  overview: { total, counts, growth, byTenant, byClass, tenants },
+}: {
+  overview: Overview;
+}): ReactNode {
+  const fleetWhere = (filter: object): string => withQuery('/control-planes', filter);
+  return (
+    <div className="grid grid-cols-1 gap-4 lg:grid-cols-2">
+      <Card title="Health">
+        <Health total={total} counts={counts} />
+      </Card>
+      <Card title="Growth">
+        <Growth points={growth} />
+      </Card>
+      <Card title="By tenant">
+        <Shares
+          breakdown={byTenant}
+          none="No namespace"
+          linkTo={(name) => (tenants.includes(name) ? tenantPath(name) : fleetWhere({ namespace: name }))}
+        />
+      </Card>
+      <Card title="By class">
+        <Shares breakdown={byClass} none="No class" linkTo={(name) => fleetWhere({ class: name })} />
+      </Card>
+      <Card
+        title="Findings"
+        flush
+        action={
+          <Link href="/findings" className="mr-2.5 link">
+            All findings
+          </Link>
+        }
+      >
+        <FindingsCard />
+      </Card>
+      <Card title="Recent activity" flush>
+        <ActivityList limit={8} />
+      </Card>
+    </div>
+  );
+}
