@@ -243,6 +243,21 @@ describe('an object that exists', () => {
   });
 });
 
+test('a class, a blueprint or a variant that is in use cannot be removed', async () => {
+  const blueprint = (...names) =>
+    manifest(kinds.BLUEPRINTS, 'team-a/offer', { variants: names.map((name) => ({ name })) });
+  expect(await apply('admin', blueprint('used', 'spare'))).toMatchObject(OK);
+  const body = { name: 'made', blueprint: { kind: 'Blueprint', name: 'offer', variant: 'used' } };
+  await expect.poll(async () => (await dashboard.as('alice').post(cp('team-a'), body)).status).toBe(201);
+  await expect.poll(async () => (await dashboard.as('alice').get(cp('team-a', 'made'))).status).toBe(200);
+
+  expect(await apply('admin', blueprint('used'))).toMatchObject(OK);
+  expect(await apply('admin', blueprint('other'))).toMatchObject(refusedAs('InUse'));
+  expect(await as('admin', ['-n', 'team-a', 'delete', 'blueprint', 'offer'])).toMatchObject(refusedAs('InUse'));
+  expect(await as('admin', ['delete', 'controlplaneclass', 'fixed'])).toMatchObject(refusedAs('InUse'));
+  expect(await as('admin', ['delete', 'controlplaneclass', 'routed'])).toMatchObject(OK);
+});
+
 test('doctor reports each check, and fails for the operator that is not there', async () => {
   const { code, stdout } = await runCli(['doctor', '--json', '--kubeconfig', cluster.kubeconfigs.planedeck]);
   const levels = (items) => items.map(({ id, level }) => `${id} ${level}`);

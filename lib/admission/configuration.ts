@@ -1,7 +1,17 @@
 import { ENDPOINT_ANNOTATION } from '../control-planes/control-plane';
 import { OPERATOR_FINALIZER } from '../kplane';
 import { FIELD_MANAGER, MANAGED_BY, type KubeObject } from '../kube/object';
-import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS, resource, typeMeta, type Resource } from '../kube/resources';
+import {
+  BLUEPRINTS,
+  CLASSES,
+  CLUSTER_BLUEPRINTS,
+  CONTROL_PLANES,
+  ENDPOINTS,
+  REGISTRATIONS,
+  resource,
+  typeMeta,
+  type Resource,
+} from '../kube/resources';
 import { PLATFORM_ADMIN } from '../rbac/permissions';
 import { STATE_NAMESPACE } from '../state';
 
@@ -86,7 +96,12 @@ export function webhookConfigurations(
     configuration(VALIDATING_WEBHOOKS, WEBHOOK_PATHS.validate, {
       name: GUARDS_WEBHOOK,
       sideEffects: 'NoneOnDryRun',
-      rules: [rule(['CREATE', 'UPDATE'], CONTROL_PLANES, ENDPOINTS, REGISTRATIONS), rule(['DELETE'], CONTROL_PLANES)],
+      rules: [
+        rule(['CREATE', 'UPDATE'], CONTROL_PLANES, ENDPOINTS, REGISTRATIONS),
+        rule(['DELETE'], CONTROL_PLANES),
+        { ...rule(['DELETE'], CLASSES), scope: '*' },
+        { ...rule(['UPDATE', 'DELETE'], BLUEPRINTS, CLUSTER_BLUEPRINTS), scope: '*' },
+      ],
     }),
   ];
 }

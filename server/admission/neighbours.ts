@@ -12,6 +12,7 @@ const PATIENCE_MS = 3_000;
  * until the cache has what the namespace holds of the other kind, or the second would pass as if it were alone.
  */
 export async function awaitNeighbours(request: AdmissionRequest, { service, source: { fleet } }: Gate): Promise<void> {
+  if (![CONTROL_PLANES.kind, ENDPOINTS.kind].includes(request.kind.kind)) return;
   const [other, store]: [Resource, { get(ref: Ref): KubeObject | undefined }] =
     request.kind.kind === ENDPOINTS.kind ? [CONTROL_PLANES, fleet.controlPlanes] : [ENDPOINTS, fleet.endpoints];
   const { items } = await service.list(other, { namespace: request.namespace, metadataOnly: true });

@@ -1,9 +1,19 @@
 import type { AdmissionRequest, Verdict } from '@/lib/admission/review';
+import { blueprintInUseProblems } from '@/lib/blueprints/use';
+import { classInUseProblems } from '@/lib/classes/rules';
 import { pathOf } from '@/lib/control-planes/control-plane';
 import { AppError } from '@/lib/errors';
+import type { Fleet } from '@/lib/fleet/fleet';
 import { guard, type Guarded } from '@/lib/guards/guard';
 import type { Problem } from '@/lib/guards/problem';
-import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/kube/resources';
+import {
+  BLUEPRINTS,
+  CLASSES,
+  CLUSTER_BLUEPRINTS,
+  CONTROL_PLANES,
+  ENDPOINTS,
+  REGISTRATIONS,
+} from '@/lib/kube/resources';
 import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import type { ControlPlane, Endpoint } from '@/lib/schemas/kplane';
 import { reviewAccessOf } from '../auth/reviews';
@@ -37,6 +47,9 @@ const JUDGES: Record<string, Judge> = {
   [CONTROL_PLANES.kind]: judgeControlPlane,
   [ENDPOINTS.kind]: judgeEndpoint,
   [REGISTRATIONS.kind]: judgeRegistration,
+  [CLASSES.kind]: judgeUse(classInUseProblems),
+  [BLUEPRINTS.kind]: judgeUse(blueprintInUseProblems),
+  [CLUSTER_BLUEPRINTS.kind]: judgeUse(blueprintInUseProblems),
 };
 
 /** Puts a write by kubectl or a GitOps controller to the guards that a write through Planedeck passes. */
@@ -98,4 +111,10 @@ function judgeRegistration({ object, previous }: Write<Guarded>, { source: { fle
   const change =
     object && (previous ? ({ action: 'update', object, previous } as const) : ({ action: 'create', object } as const));
   return { problems: async () => (change ? guard(change, fleet.claims, fleet) : []) };
+}
+
+function judgeUse<T>(problemsOf: (previous: T, next: T | undefined, fleet: Fleet) => Problem[]): Judge {
+  return ({ object, previous }: Write<T>, { source: { fleet } }) => ({
+    problems: async () => (previous ? problemsOf(previous, object, fleet) : []),
+  });
 }

@@ -54,6 +54,26 @@ ValidatingWebhookConfiguration:
       operations:
         - DELETE
       scope: Namespaced
+    - apiGroups:
+        - controlplane.kplane.dev
+      apiVersions:
+        - v1alpha1
+      resources:
+        - controlplaneclasses
+      operations:
+        - DELETE
+      scope: "*"
+    - apiGroups:
+        - planedeck.dev
+      apiVersions:
+        - v1alpha1
+      resources:
+        - blueprints
+        - clusterblueprints
+      operations:
+        - UPDATE
+        - DELETE
+      scope: "*"
   admissionReviewVersions:
     - v1
   failurePolicy: Fail
