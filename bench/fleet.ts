@@ -48,7 +48,11 @@ async function measureRequests(server: Server, baselines: { all: number; one: nu
   const wide = await repeat(WIDE_USERS.length, (index) => firstRequest(server, WIDE_USERS[index] ?? '', many));
   measure.reportUnder(`A tenant's first request, ${many} namespaces`, median(wide), 1_000);
   const resident = await server.metric('process_resident_memory_bytes');
-  report('Server memory, resident', megabytes(resident), ['400 MB', resident <= 400e6]);
+  const heap = await server.metric('nodejs_heap_size_used_bytes');
+  report('Server memory, resident', `${megabytes(resident)}, of which heap ${megabytes(heap)}`, [
+    '400 MB',
+    resident <= 400e6,
+  ]);
 }
 
 async function measureInBrowser(kubernetes: Kubernetes, server: Server, kubectlMs: number): Promise<void> {

@@ -17,13 +17,15 @@ export const LEADER_LEASE = recordMeta({ record: 'leader', version: '1' }, 'plan
 const SWEEP_EVERY_MS = 60_000;
 
 /** The loops that only one replica runs at a time. */
-export function runBackground(
+export async function runBackground(
   client: KubeClient,
   source: FleetWatch,
   logins: Logins,
   signal: AbortSignal,
   others: { lead(term: AbortSignal): void; activity: Activity },
 ): Promise<void> {
+  // Until then every loop would only put each object off, twice a second.
+  while (!source.watches.hasStarted && !signal.aborted) await sleep(50, signal);
   return runAsLeader(client, LEADER_LEASE, signal, (term) => {
     reconcileClaims(client, source, term);
     reconcileEndpoints(client, source, term);

@@ -69,7 +69,7 @@ function CreateLink({ namespace }: { namespace?: string }): ReactNode {
       {content}
     </Button>
   ) : (
-    <Link href={withQuery('/control-planes/new', { namespace })} className={buttonClass('primary')}>
+    <Link href={withQuery('/control-planes/new', { namespace })} prefetch={false} className={buttonClass('primary')}>
       {content}
     </Link>
   );

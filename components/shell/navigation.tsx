@@ -40,6 +40,7 @@ export function Navigation(): ReactNode {
         <Link
           key={href}
           href={href}
+          prefetch={false}
           aria-current={pathname.startsWith(href) ? 'page' : undefined}
           className="flex h-8 shrink-0 items-center gap-2 rounded-md px-2 font-medium text-muted -outline-offset-2 hover:bg-raised hover:text-ink aria-[current]:bg-raised aria-[current]:text-ink"
         >

@@ -17,7 +17,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         Skip to content
       </a>
       <header className="sticky top-0 z-30 flex gap-x-3 gap-y-2 bg-surface px-3 py-2 max-md:flex-wrap max-md:items-center max-md:border-b md:h-dvh md:flex-col md:gap-4 md:border-r md:py-3">
-        <Link href="/control-planes" className="flex rounded px-1">
+        <Link href="/control-planes" prefetch={false} className="flex rounded px-1">
           <Logo />
         </Link>
         <PaletteButton />

@@ -72,14 +72,19 @@ export function pathsNamedBy(url: string): string[] {
   const path = url
     .replace(/[?#].*/s, '')
     .replace(/%([0-7][0-9a-f])/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
-  const segments = path.split('/');
+  if (!path.includes('/clusters')) return [];
+  return (path.includes('/..') ? [path, withoutDots(path)] : [path]).flatMap((reading) =>
+    Array.from(reading.matchAll(/\/clusters(?=\/+([^/]*))/g), ([, name = '']) => name),
+  );
+}
+
+function withoutDots(path: string): string {
   const tidied: string[] = [];
-  for (const segment of segments) {
+  for (const segment of path.split('/')) {
     if (segment === '..') tidied.pop();
     else if (segment && segment !== '.') tidied.push(segment);
   }
-  const readings = segments.includes('..') ? [path, `/${tidied.join('/')}`] : [path];
-  return readings.flatMap((reading) => [...reading.matchAll(/\/clusters(?=\/+([^/]*))/g)].map(([, name = '']) => name));
+  return `/${tidied.join('/')}`;
 }
 
 /** Whether a URL ends at this cluster path, and names it once and no other. */

@@ -56,7 +56,8 @@ type IndexKeys = string | undefined | readonly (string | undefined)[];
 
 /** A store's objects grouped by derived keys. Call `rebuild` when anything else that `keysOf` reads changes. */
 export class Index<T extends KubeObject> {
-  private readonly groups = new Map<string, Set<T>>();
+  /** Most keys have one object, and a Set for each would cost more than the objects do. */
+  private readonly groups = new Map<string, T | Set<T>>();
 
   constructor(
     private readonly store: Store<T>,
@@ -70,11 +71,13 @@ export class Index<T extends KubeObject> {
   }
 
   get(key: string): T[] {
-    return [...(this.groups.get(key) ?? [])];
+    const group = this.groups.get(key);
+    return group instanceof Set ? [...group] : group ? [group] : [];
   }
 
   count(key: string): number {
-    return this.groups.get(key)?.size ?? 0;
+    const group = this.groups.get(key);
+    return group instanceof Set ? group.size : group ? 1 : 0;
   }
 
   keys(): IterableIterator<string> {
@@ -87,17 +90,22 @@ export class Index<T extends KubeObject> {
   }
 
   private add(object: T): void {
-    for (const key of this.keysFor(object)) this.groups.set(key, (this.groups.get(key) ?? new Set<T>()).add(object));
+    for (const key of this.keysFor(object)) {
+      const group = this.groups.get(key);
+      if (group instanceof Set) group.add(object);
+      else this.groups.set(key, group && group !== object ? new Set([group, object]) : object);
+    }
   }
 
   private remove(object: T): void {
     for (const key of this.keysFor(object)) {
       const group = this.groups.get(key);
-      if (group?.delete(object) && group.size === 0) this.groups.delete(key);
+      if (group instanceof Set ? group.delete(object) && group.size === 0 : group === object) this.groups.delete(key);
     }
   }
 
-  private keysFor(object: T): string[] {
-    return [this.keysOf(object)].flat().filter((key) => key !== undefined);
+  private keysFor(object: T): readonly string[] {
+    const keys = this.keysOf(object) ?? [];
+    return typeof keys === 'string' ? [keys] : keys.filter((key) => key !== undefined);
   }
 }

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { AppError } from '@/lib/errors';
 import { CLASSES, CONTROL_PLANES, ENDPOINTS, qualifiedName, REGISTRATIONS } from '@/lib/kube/resources';
@@ -58,6 +59,8 @@ function serve(options: Options): Promise<void> {
       logRequests: true,
       signInUsers: [],
     };
+    // On a machine with memory to spare, V8 would let the heap grow to four times what the fleet needs.
+    setFlagsFromString('--heap-growing-percent=30');
     setLogFormat(options.logFormat ?? (process.stderr.isTTY ? 'text' : 'json'));
     const dashboard = await openDashboard(config.host, config.port, lifetime);
     const cluster = await connectTo(options, say);

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { FIELD_MANAGER, type KubeObject, type ObjectMeta, type Ref } from '@/lib/kube/object';
 import { resourcePath, typeMeta, type Resource } from '@/lib/kube/resources';
 import type { Mapper } from '@/lib/mapper/mapper';
@@ -88,21 +89,27 @@ export class KubeClient {
     { namespace, metadataOnly, ...selectors }: Selection = {},
     { signal, each = (object) => object }: { signal?: AbortSignal; each?: (object: T) => T } = {},
   ): Promise<{ items: T[]; resourceVersion: string }> {
-    const items: T[] = [];
-    let next: string | undefined;
-    for (;;) {
-      const page = await this.request<{ items: T[] | null; metadata: { resourceVersion: string; continue?: string } }>({
+    type Page = { items: T[] | null; metadata: { resourceVersion: string; continue?: string } };
+    const fetchPage = (from?: string): Promise<Page> =>
+      this.request<Page>({
         method: 'GET',
         path: resourcePath(resource, { namespace }),
-        query: { ...selectors, limit: PAGE_SIZE, continue: next },
+        query: { ...selectors, limit: PAGE_SIZE, continue: from },
         accept: metadataOnly ? metadataAs('PartialObjectMetadataList') : undefined,
         timeoutMs: LIST_TIMEOUT_MS,
         signal,
       });
-      for (const item of page.items ?? []) items.push(each(item));
-      next = page.metadata.continue || undefined;
-      if (!next) return { items, resourceVersion: page.metadata.resourceVersion };
+    const items: T[] = [];
+    const take = (page: Page): void => page.items?.forEach((item) => items.push(each(item)));
+
+    let page = await fetchPage();
+    while (page.metadata.continue) {
+      // The next request leaves first, so that the API server works on it meanwhile.
+      const current = page;
+      [page] = await Promise.all([fetchPage(current.metadata.continue), setImmediate().then(() => take(current))]);
     }
+    take(page);
+    return { items, resourceVersion: page.metadata.resourceVersion };
   }
 
   /** Resolves when the server ends the watch. One that hangs past that time is cut off here. */

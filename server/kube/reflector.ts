@@ -71,10 +71,13 @@ export class Reflector<T extends KubeObject = KubeObject> {
 
   private async relist(scope: Scope, signal: AbortSignal): Promise<void> {
     if (this.state === 'live') this.enter('stale');
-    const { items, resourceVersion } = await this.client.list(this.resource, this.selection, {
-      signal,
-      each: this.keep,
-    });
+    // Nobody believes the store before its first answer, so it can be indexed while the next page is on its way.
+    const each = (object: T): T => {
+      const kept = this.keep(object);
+      if (!this.hasAnswered) this.store.set(kept);
+      return kept;
+    };
+    const { items, resourceVersion } = await this.client.list(this.resource, this.selection, { signal, each });
     this.scope = scope;
     this.resourceVersion = resourceVersion;
     this.store.replace(items);
