@@ -39,7 +39,7 @@ export async function signIn(page, { url }, user: string, path = '/control-plane
 }
 
 /** No serious axe violation in either theme, and no sideways scrolling on a phone. */
-export async function expectUsable(page) {
+export async function expectUsable(page, capture = undefined) {
   const size = page.viewportSize();
   for (const [colorScheme, width] of [
     ['dark', 390],
@@ -55,6 +55,7 @@ export async function expectUsable(page) {
           .map((each) => each.finished),
       ),
     );
+    await capture?.(`${colorScheme}-${width}`);
     const { violations } = await new AxeBuilder({ page }).analyze();
     const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
     expect(

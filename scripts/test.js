@@ -12,7 +12,7 @@ const LANES = [
     'eslint --max-warnings=0 .',
     'tsc',
     'vitest run --project=unit',
-    'playwright test --grep-invert=@slow',
+    'playwright test --grep-invert=@slow|@pages',
   ],
 ];
 
