@@ -28,7 +28,8 @@ httpRoute:
 kplane:
   naming: ''
   namespacePrefix: ''
-  sharedApiUrl: ''
+  # Where the kplane CLI installs it. Explore and live checks connect only to URLs that are named here.
+  sharedApiUrl: https://kplane-apiserver.kplane-system.svc.cluster.local:6443
   externalApiUrl: ''
   allowOrigins: []
   systemGroups: []
