@@ -75,7 +75,7 @@ export function isEnforced(forest: Forest, name: string): boolean {
 
 /**
  * A control plane may have been created in the moment before a smaller ResourceQuota took hold. This waits until the
- * namespace that gave something up is held to its new limit, and judges the change again by Kubernetes' own count.
+ * namespace that gave something up is held to its new limit, and judges the change again.
  */
 export async function confirmQuota(opened: Opened, committed: Committed, name: string): Promise<void> {
   const { forest } = opened;
@@ -89,5 +89,9 @@ export async function confirmQuota(opened: Opened, committed: Committed, name: s
   };
   // If it takes too long the change stands: the reconciler hands on nothing that has not been given up.
   await eventually(opened, () => inCache(opened, committed) && donors.every(hasShrunk));
-  checkQuota(before, tree, name, (each) => (donors.includes(each) ? (forest.figuresIn(each).used ?? 0) : 0));
+  // The controller counts from a cache of its own, which may not have that control plane yet.
+  const used = new Map<string, number>();
+  for (const each of donors)
+    used.set(each, Math.max(await controlPlanesIn(opened, each), forest.figuresIn(each).used ?? 0));
+  checkQuota(before, tree, name, (each) => used.get(each) ?? 0);
 }
