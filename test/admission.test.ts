@@ -247,6 +247,8 @@ test('a class, a blueprint or a variant that is in use cannot be removed', async
   const blueprint = (...names) =>
     manifest(kinds.BLUEPRINTS, 'team-a/offer', { variants: names.map((name) => ({ name })) });
   expect(await apply('admin', blueprint('used', 'spare'))).toMatchObject(OK);
+  const pinned = await dashboard.as('alice').post(`${cp('team-a')}?policy=Destroy`, { name: 'made' });
+  expect(refusal(pinned)).toEqual([409, 'Conflict', 'policy']);
   const body = { name: 'made', blueprint: { kind: 'Blueprint', name: 'offer', variant: 'used' } };
   await expect.poll(async () => (await dashboard.as('alice').post(cp('team-a'), body)).status).toBe(201);
   await expect.poll(async () => (await dashboard.as('alice').get(cp('team-a', 'made'))).status).toBe(200);

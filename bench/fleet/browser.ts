@@ -19,7 +19,11 @@ export async function openTab(browser: Browser, server: Server): Promise<Page> {
 
 /** Runs in the page. Resolves at the frame that first shows the text, to the time on the system's clock and since the last key. */
 function watchFor([selector, wanted]: string[]): void {
-  const shown = new Promise((resolve) => {
+  const shown = new Promise((resolve, reject) => {
+    setTimeout(
+      () => reject(new Error(`"${wanted}" was not shown in 30 s: ${document.body.innerText.slice(0, 1000)}`)),
+      30_000,
+    );
     let pressedAt = 0;
     addEventListener('keydown', ({ timeStamp }) => (pressedAt = timeStamp), { once: true, capture: true });
     const observer = new MutationObserver(() => {

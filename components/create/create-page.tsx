@@ -34,7 +34,11 @@ export function CreatePage(): ReactNode {
   const preview = useNamePreview(request?.value);
   const create = useMutation({
     mutationFn: ({ namespace, ...body }: PreviewRequest) =>
-      api<FleetRow>(controlPlanesApi(namespace), { method: 'POST', body }),
+      api<FleetRow>(controlPlanesApi(namespace), {
+        method: 'POST',
+        query: { policy: preview.data?.deletionPolicy.policy },
+        body,
+      }),
     onSuccess: (row) => router.push(controlPlanePage(row)),
   });
 

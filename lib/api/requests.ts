@@ -92,6 +92,9 @@ const createOptions = z
 
 export const createRequest = z.strictObject({ name: dnsLabel, ...createOptions.shape });
 
+/** Given the policy that a preview showed, a create is refused if a blueprint or a class has since changed it. */
+export const createQuery = z.object({ policy: deletionPolicy.optional() });
+
 /** Takes invalid names too, since saying what is wrong with them is the point. */
 export const previewRequest = createRequest.extend({
   namespace: text.min(1),

@@ -182,6 +182,16 @@ describe('a control plane from a blueprint', () => {
     expect(blueprintInUseProblems(foreign, undefined, made(foreign, 'dev').fleet)).toEqual([]);
   });
 
+  it('pins no blueprint that is closed to its namespace', () => {
+    const closed = blueprint({ ...SPEC, namespaceSelector: { matchLabels: { tier: 'gold' } } });
+    expect(blueprintInUseProblems(closed, undefined, made(closed, 'dev').fleet)).toEqual([]);
+  });
+
+  it('cannot be made from a blueprint that is too large to render', () => {
+    const labels = Object.fromEntries(Array.from({ length: 5_000 }, (_, index) => [`key-${index}`, 'x']));
+    expect(() => made(blueprint({ controlPlane: { labels } }), undefined)).toThrow('over the limit of 32 kB');
+  });
+
   it('is out of date only when its own variant changes, or its Registration is missing', () => {
     const { fleet, object } = made(blueprint(SPEC), 'prod-eu');
     const stale = (spec) => isOutOfDate(object, recordOf(object).applied, render(spec, 'prod-eu').rendering, fleet);

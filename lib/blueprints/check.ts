@@ -6,6 +6,9 @@ import { scopeOfBlueprint } from './kinds';
 import { matchesPattern, operationFault, patternFault } from './patches';
 import { choicesOf, render, resolveVariant } from './render';
 
+/** Each variant is copied for each patch, so the work grows with all three, and holds up every other request. */
+const MAX_SPEC_LENGTH = 32_000;
+
 const verdicts = new WeakMap<AnyBlueprint, Problem[]>();
 
 /** Why a blueprint cannot be used. One that was written with kubectl has met only its CRD, so every use asks. */
@@ -16,6 +19,8 @@ export function blueprintProblems(blueprint: AnyBlueprint): Problem[] {
 }
 
 function examine({ metadata, spec }: AnyBlueprint): Problem[] {
+  if (JSON.stringify(spec ?? {}).length > MAX_SPEC_LENGTH)
+    return [problem('TooLarge', 'spec', `The blueprint is over the limit of ${MAX_SPEC_LENGTH / 1000} kB.`)];
   const malformed = attempt(() => validate(BLUEPRINT_SCHEMAS[scopeOfBlueprint(metadata)], { spec }));
   if (malformed.length > 0) return malformed;
   const problems = [

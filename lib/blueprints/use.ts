@@ -3,6 +3,7 @@ import { problem, type Problem } from '../guards/problem';
 import type { Ref } from '../kube/object';
 import type { AnyBlueprint } from '../schemas/blueprint';
 import type { ControlPlane } from '../schemas/kplane';
+import { isOpenTo, placeOf } from './offer';
 import { recordOf } from './record';
 
 /** A record counts only in a Blueprint's own tree, so that another tenant cannot pin it by writing one. */
@@ -24,7 +25,10 @@ export function blueprintInUseProblems(
   const { namespace, name } = previous.metadata;
   // Refusing would leave the namespace terminating for ever.
   if (namespace && fleet.namespaces.get({ name: namespace })?.metadata.deletionTimestamp) return [];
-  const users = usersOfBlueprint(previous.metadata, fleet);
+  // Anyone can write a record, so one from a namespace that the blueprint is closed to pins nothing.
+  const users = usersOfBlueprint(previous.metadata, fleet).filter(({ metadata }) =>
+    isOpenTo(previous, placeOf(fleet, metadata.namespace ?? '')),
+  );
   const refuse = (field: string, subject: string): Problem =>
     problem('InUse', field, `${subject} is in use. Delete its control planes, or detach them from it, first.`);
   if (!next) return users.length > 0 ? [refuse('name', `The blueprint "${name}"`)] : [];

@@ -13,6 +13,7 @@ import { blueprintProblems } from './check';
 import { kindOfBlueprint } from './kinds';
 import { BLUEPRINT_ANNOTATION, recordOf } from './record';
 import { choicesOf, render, type PatchStep } from './render';
+import type { Rendering } from './template';
 import { isOutOfDate, type UpdatePlan } from './update';
 import { usersOfBlueprint } from './use';
 
@@ -46,8 +47,13 @@ export function viewOf(
   };
 }
 
+/** Lists are fetched again at every change in the fleet. */
+const renderings = new WeakMap<object, Map<string | undefined, Rendering>>();
+
 function choiceOf({ spec }: AnyBlueprint, variant: string | undefined, fleet: Fleet): ChoiceView {
-  const { rendering } = render(spec, variant);
+  const known = renderings.get(spec) ?? new Map<string | undefined, Rendering>();
+  const rendering = known.get(variant) ?? render(spec, variant).rendering;
+  renderings.set(spec, known.set(variant, rendering));
   const sample = { metadata: { name: '' }, spec: rendering.controlPlane.spec };
   return {
     ...rendering,

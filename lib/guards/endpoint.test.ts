@@ -119,3 +119,8 @@ test.each([
   const object = { metadata: { namespace: 'team', name: 'r' }, spec };
   expect(codes({ action: 'create', object }, { planes: [plane('team/a-dev')] })).toEqual(expected);
 });
+
+test("a control plane that has a Registration's field is still judged as a control plane", () => {
+  const object = { kind: 'ControlPlane', ...plane('team-a/dev', { path: 'root', controlPlaneRef: { name: 'x' } }) };
+  expect(codes({ action: 'create', object, platformAdmin: true })).toEqual(['ReservedClusterPath']);
+});

@@ -1,6 +1,7 @@
 import { isHeldBy, type Claims } from '../claims/claim';
 import { pathOf } from '../control-planes/control-plane';
 import type { Fleet } from '../fleet/fleet';
+import { REGISTRATIONS } from '../kube/resources';
 import type { ControlPlane, Endpoint, Registration } from '../schemas/kplane';
 import { writtenEndpointProblems, type KnownUrls } from './endpoint';
 import {
@@ -43,7 +44,8 @@ export function guard(change: Change, claims: Claims, fleet: Fleet): Problem[] {
 }
 
 function isRegistration(object: Guarded): object is Registration {
-  return 'controlPlaneRef' in object.spec;
+  // The kind first: a control plane from a file may hold any field at all.
+  return object.kind ? object.kind === REGISTRATIONS.kind : 'controlPlaneRef' in object.spec;
 }
 
 function createProblems(controlPlane: ControlPlane, world: World, rights: PathRights): Problem[] {

@@ -12,6 +12,7 @@ const MAX_EXPANDED = 2 * MAX_IMPORT_BYTES;
 
 export type Refuse = (offset: number | undefined, fault: string, code?: 'Invalid' | 'TooLarge') => AppError;
 
+const PLAIN_TAG = /^!(!(str|int|float|bool|null|map|seq))?$/;
 const TOO_DEEP = `this is nested more than ${MAX_DEPTH} deep`;
 
 /** Parsing a megabyte of brackets or aliases would hold the process for seconds. The lexer alone does not. */
@@ -28,6 +29,9 @@ export function screen(text: string, refuse: Refuse): void {
     if (type === 'flow-map-end' || type === 'flow-seq-end') depth--;
     if (depth < 0) throw refuse(offset, `this is not valid YAML or JSON (the "${source}" closes nothing)`);
     if (depth > MAX_DEPTH) throw refuse(offset, TOO_DEEP);
+    // No manifest needs another, and the library takes quadratic time over `!!omap`.
+    if ((type === 'tag' && !PLAIN_TAG.test(source)) || (type === 'directive-line' && source.startsWith('%TAG')))
+      throw refuse(offset, `the tag ${source.slice(0, 40)} is not supported`);
     if (type === 'alias' && ++aliases > MAX_ALIASES)
       throw refuse(offset, `the file has more than ${MAX_ALIASES} aliases`, 'TooLarge');
     if ((type === 'doc-start' || type === 'doc-end') && ++markers > 4 * MAX_OBJECTS)

@@ -55,6 +55,8 @@ it.each([
   ['prose', `${YAML}---\ncontrolplane/dev created\n`, 'Invalid', /^Line 9: expected a Kubernetes object/],
   ['a no-break space', 'kind: A\nmetadata:\u00A0{}\nspec: {}', 'Invalid', /^Line 2: this has a no-break space/],
   ['a stray bracket', 'a: "}"\nb: |\n  ]\n}\n', 'Invalid', /^Line 4: .*closes nothing/],
+  ['an ordered map', 'a: !!str 1\nb: !!omap [x, y]', 'Invalid', /^Line 2: the tag !!omap/],
+  ['a tag under another name', '%TAG !! tag:yaml.org,2002:o\n---\na: !!map [x]', 'Invalid', /^Line 1: the tag/],
   ['nothing', '# only this\n', 'Invalid', /no object/],
   ['an alias inside its own anchor', 'a: 1\nb: &b [*b]', 'Invalid', /^Line 2: the alias \*b/],
   ['deep nesting', `a: ${'['.repeat(100)}${']'.repeat(100)}`, 'Invalid', /nested more than 64/],

@@ -1,4 +1,5 @@
-import { createRequest, namespaceParams } from '@/lib/api/requests';
+import { createQuery, createRequest, namespaceParams } from '@/lib/api/requests';
+import { effectivePolicy } from '@/lib/control-planes/control-plane';
 import { draftControlPlane, isNameCollision, suggestName, type DraftInput } from '@/lib/control-planes/draft';
 import { AppError, isAppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
@@ -16,13 +17,20 @@ import { gatewayApiProblems } from './gateway-api';
 
 export const createControlPlane = operation({
   params: namespaceParams,
+  query: createQuery,
   body: createRequest,
   status: 201,
   async run(context) {
-    const { caller, params, body } = context;
+    const { caller, params, query, body } = context;
     const fleet = await openForWrite(context, permission('create', CONTROL_PLANES, params));
     const input = { ...body, ...params, platformAdmin: await caller.isPlatformAdmin() };
     const instance = await instanceFor(context, fleet, input);
+    const { object } = draftControlPlane(instance.input, fleet.claims, fleet);
+    const { policy } = effectivePolicy(object, fleet.classOf(object));
+    if (query.policy && query.policy !== policy)
+      throw new AppError('Conflict', `The deletion policy would now be ${policy}. Nothing was created.`, {
+        field: 'policy',
+      });
     return rowOf(await createInstance(context, fleet, instance, () => create(context, fleet, instance.input)), fleet);
   },
 });

@@ -1,11 +1,12 @@
-import { pathOf } from '@/lib/control-planes/control-plane';
+import { isFromBlueprint } from '@/lib/blueprints/instance';
+import { ownerReferenceTo, pathOf } from '@/lib/control-planes/control-plane';
 import type { Fleet } from '@/lib/fleet/fleet';
 import type { Judgement } from '@/lib/import/judge';
 import type { Subject } from '@/lib/import/prepare';
 import type { KubeObject } from '@/lib/kube/object';
 import type { Store } from '@/lib/kube/store';
 import type { AnyBlueprint } from '@/lib/schemas/blueprint';
-import type { ControlPlaneClass, Endpoint } from '@/lib/schemas/kplane';
+import type { ControlPlaneClass, Endpoint, Registration } from '@/lib/schemas/kplane';
 import { saveBlueprint } from '../blueprints/write';
 import { liveClaims } from '../claims/live';
 import { saveClass } from '../classes/operations';
@@ -48,7 +49,7 @@ export async function write(
       return caller.client[subject.previous ? 'update' : 'create'](subject.resource, wanted as Endpoint, options);
     case 'ControlPlaneRegistration': {
       const { resource, object, previous } = subject;
-      if (!previous) return caller.client.create(resource, object, options);
+      if (!previous) return caller.client.create(resource, withOwner(object, fleet), options);
       return patchGuarded(caller, fleet, { ...options, resource, patch, read: async () => previous });
     }
     case 'ControlPlane': {
@@ -66,4 +67,12 @@ export async function write(
       });
     }
   }
+}
+
+/** An export drops owners, and a blueprint's Registration is meant to go when its control plane does. */
+function withOwner(registration: Registration, fleet: Fleet): Registration {
+  const { metadata, spec } = registration;
+  const owner = fleet.controlPlanes.get({ namespace: metadata.namespace, name: spec.controlPlaneRef.name ?? '' });
+  if (!owner?.metadata.uid || !isFromBlueprint(registration, owner.metadata)) return registration;
+  return { ...registration, metadata: { ...metadata, ownerReferences: [ownerReferenceTo(owner)] } };
 }
