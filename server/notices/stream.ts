@@ -4,7 +4,9 @@ import { isVisible, type Visibility } from '@/lib/fleet/query';
 import { operation, type Context } from '../http/operation';
 import { childOf, sleep } from '../timing';
 
-const BATCH_MS = 50;
+/** One change brings a few notices, which leave together. A busy fleet's leave no more often than a page refetches. */
+const GATHER_MS = 10;
+const BATCH_EVERY_MS = 100;
 /** Past this many in one batch, a single `fleet` notice stands for them all. */
 const MAX_BATCH = 100;
 const REVIEW_EVERY_MS = 2_000;
@@ -33,21 +35,22 @@ async function feed(
 ): Promise<void> {
   let visibility = initial;
   const batch = new Set<string>();
+  let sentAt = 0;
 
   const send = (text: string): void => {
     if (life.signal.aborted) return;
     if ((controller.desiredSize ?? 0) > 0) controller.enqueue(Buffer.from(text));
     else life.abort();
   };
+  const flush = (): void => {
+    send([...batch].map((data) => `data: ${data}\n\n`).join(''));
+    batch.clear();
+    sentAt = performance.now();
+  };
   const queue = (notice: Notice): void => {
     const isLocal = notice.topic === 'control-plane' || notice.topic === 'tenant';
     if (isLocal && !isVisible(visibility, notice.namespace)) return;
-    if (batch.size === 0) {
-      setTimeout(() => {
-        send([...batch].map((data) => `data: ${data}\n\n`).join(''));
-        batch.clear();
-      }, BATCH_MS);
-    }
+    if (batch.size === 0) setTimeout(flush, Math.max(GATHER_MS, sentAt + BATCH_EVERY_MS - performance.now()));
     batch.add(JSON.stringify(isLocal && batch.size >= MAX_BATCH ? { topic: 'fleet' } : notice));
   };
 
