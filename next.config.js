@@ -6,6 +6,8 @@ const config = {
   devIndicators: false,
   // `npm test` type-checks; doing it again would double the time to a first start.
   typescript: { ignoreBuildErrors: true },
+  // Loading every route at start takes seconds, just when the fleet is being read.
+  experimental: { preloadEntriesOnStart: false },
   images: { unoptimized: true },
   turbopack: { root: fileURLToPath(new URL('.', import.meta.url)) },
   redirects: async () => [{ source: '/', destination: '/control-planes', permanent: false }],

@@ -48,7 +48,7 @@ test('types, objects and a Secret inside a control plane, and what Destroy would
   // A refusal shows that the dialog reaches the server, without the ten seconds that a rotation takes.
   const account = { namespace: 'kplane-system', name: 'controlplane-admin' };
   await client.patch(SERVICE_ACCOUNTS, account, { metadata: { finalizers: ['a.example/keep'] } });
-  await page.getByRole('link', { name: 'Overview' }).click();
+  await page.getByRole('main').getByRole('link', { name: 'Overview' }).click();
   await page.getByRole('button', { name: 'Rotate credentials' }).click();
   await expect(page.getByRole('dialog')).toContainText('Credentials made inside the cluster');
   await page.getByLabel('to confirm').fill(NAME);

@@ -56,7 +56,11 @@ export async function expectUsable(page, capture = undefined) {
       ),
     );
     await capture?.(`${colorScheme}-${width}`);
-    const { violations } = await new AxeBuilder({ page }).analyze();
+    // The legacy mode differs only for frames, of which there are none, and opens no second page for each run.
+    const { violations } = await new AxeBuilder({ page })
+      .options({ resultTypes: ['violations'] })
+      .setLegacyMode()
+      .analyze();
     const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
     expect(
       serious.flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`)),

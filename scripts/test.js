@@ -37,6 +37,8 @@ async function check(command) {
 
 await ensureBuild();
 process.env.PLANEDECK_BROWSER = await ensureBrowser();
+// The tests start dozens of API servers, which spend much of that time collecting garbage.
+process.env.GOGC ??= '300';
 
 const results = await Promise.all(
   LANES.map(async (commands) => {

@@ -53,7 +53,8 @@ export async function serveWebhook(
       const { operation, kind, namespace, userInfo } = request;
       const code = verdict.refusal?.code;
       metrics.admissions.inc({ phase: phase.slice(1), result: code ?? 'Allowed' });
-      if (code) log.info('refused a write', { operation, kind: kind.kind, namespace, user: userInfo.username, code });
+      if (code && !request.dryRun)
+        log.info('refused a write', { operation, kind: kind.kind, namespace, user: userInfo.username, code });
       return replyTo(request, verdict);
     });
   }
