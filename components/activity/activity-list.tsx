@@ -7,6 +7,7 @@ import type { ActivityQuery } from '@/lib/activity/requests';
 import { controlPlanePage } from '@/lib/api/paths';
 import type { List } from '@/lib/api/responses';
 import { api } from '../api/client';
+import { Shortened } from '../ui/identifier';
 import { EmptyState, Loaded } from '../ui/states';
 import { RelativeTime } from '../ui/time';
 
@@ -30,7 +31,7 @@ export function ActivityList(query: ActivityQuery): ReactNode {
           </EmptyState>
         ) : (
           <ol aria-label="Activity" className="divide-y">
-            {items.map((entry, index) => (
+            {items.filter(isFirstTelling).map((entry, index) => (
               <Row key={index} entry={entry} known={query} />
             ))}
           </ol>
@@ -38,6 +39,16 @@ export function ActivityList(query: ActivityQuery): ReactNode {
       }
     </Loaded>
   );
+}
+
+/** A change to the tree is recorded for both the project and its parent, and a list of everything has the two. */
+function isFirstTelling(
+  { at, user, action, restricted, controlPlane }: ActivityEntry,
+  index: number,
+  all: ActivityEntry[],
+): boolean {
+  if (restricted || controlPlane) return true;
+  return all.findIndex((each) => each.at === at && each.user === user && each.action === action) === index;
 }
 
 function Row({ entry, known }: { entry: ActivityEntry; known: ActivityQuery }): ReactNode {
@@ -51,11 +62,15 @@ function Row({ entry, known }: { entry: ActivityEntry; known: ActivityQuery }): 
         <span className="font-mono font-medium">{user}</span> {action}
       </span>
       {place && controlPlane ? (
-        <Link href={controlPlanePage({ namespace, name: controlPlane })} className="font-mono text-xs link">
-          {place}
+        <Link href={controlPlanePage({ namespace, name: controlPlane })} className="flex max-w-56 text-xs link">
+          <Shortened value={place} />
         </Link>
       ) : (
-        place && <span className="font-mono text-xs text-muted">{place}</span>
+        place && (
+          <span className="flex max-w-56 text-xs text-muted">
+            <Shortened value={place} />
+          </span>
+        )
       )}
       <span className="min-w-16 text-xs text-muted md:text-right">
         {count && `${count} times, last `}

@@ -14,6 +14,7 @@ import {
 import Link from 'next/link';
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
+import { reveal } from '../ui/reveal';
 
 const DESTINATIONS = [
   { href: '/overview', name: 'Overview', Icon: LayoutDashboard },
@@ -41,6 +42,7 @@ export function Navigation(): ReactNode {
           key={href}
           href={href}
           prefetch={false}
+          ref={pathname.startsWith(href) ? reveal : undefined}
           aria-current={pathname.startsWith(href) ? 'page' : undefined}
           className="flex h-8 shrink-0 items-center gap-2 rounded-md px-2 font-medium text-muted -outline-offset-2 hover:bg-raised hover:text-ink aria-[current]:bg-raised aria-[current]:text-ink"
         >

@@ -1,6 +1,7 @@
 import Link from 'next/link';
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
+import { reveal } from './reveal';
 
 export function Tabs({ label, tabs }: { label: string; tabs: { name: string; href: string }[] }): ReactNode {
   const pathname = usePathname();
@@ -10,6 +11,7 @@ export function Tabs({ label, tabs }: { label: string; tabs: { name: string; hre
         <Link
           key={href}
           href={href}
+          ref={href === pathname ? reveal : undefined}
           aria-current={href === pathname ? 'page' : undefined}
           className="border-b-2 border-[transparent] px-2.5 py-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:border-accent aria-[current]:text-ink"
         >

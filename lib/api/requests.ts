@@ -146,9 +146,5 @@ export const singleSignOnQuery = z.object({ next: z.string().optional() });
 export const singleSignOnCallbackQuery = z.object({ state: text.regex(/^[\w-]+$/) });
 
 export type BlueprintChoice = z.infer<typeof blueprintChoice>;
-export type CreateRequest = z.infer<typeof createRequest>;
 export type PreviewRequest = z.infer<typeof previewRequest>;
-export type EditRequest = z.infer<typeof editRequest>;
-export type RegistrationCreate = z.infer<typeof registrationCreate>;
-export type RegistrationEdit = z.infer<typeof registrationEdit>;
 export type SignInRequest = z.infer<typeof signInRequest>;
