@@ -5,7 +5,7 @@ import { draftControlPlane } from '@/lib/control-planes/draft';
 import { buildEndpoint, buildRoute, grantsFor } from '@/lib/endpoints/managed';
 import { Audit } from '@/lib/findings/audit';
 import { FULL_RIGHTS, queryFindings } from '@/lib/findings/query';
-import { Fleet } from '@/lib/fleet/fleet';
+import { WritableFleet } from '@/lib/fleet/fleet';
 import { DEFAULT_SHARED_API_URL } from '@/lib/kplane';
 import { Store } from '@/lib/kube/store';
 import { explainUrl } from '@/lib/routing/journey';
@@ -17,7 +17,7 @@ const SIZE = Number(process.argv[2] ?? 10_000);
 const SAMPLES = 101;
 const NOW = Date.now();
 
-const fleet = new Fleet('namespaced');
+const fleet = new WritableFleet('namespaced');
 const sharedUrls = { internal: DEFAULT_SHARED_API_URL, external: 'https://127.0.0.1:8443' };
 const network = new Network(fleet, { sharedUrls, allowedOrigins: [] });
 const gateway = { parentRef: { namespace: 'edge', name: 'public' }, hostnameTemplate: '{{.Name}}.example.com' };

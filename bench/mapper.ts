@@ -10,10 +10,10 @@ import { readAggregated } from '@/lib/mapper/discovery';
 import { TypeTables } from '@/lib/mapper/tables';
 import { VERBS, type ServedType } from '@/lib/mapper/type';
 import { hash8 } from '@/lib/names/parts';
-import { KnownTypes } from '@/server/explore/known-types';
 import { resolveBinaries } from '@/server/sandbox/binaries/resolve';
 import { startKubernetes } from '@/server/sandbox/kubernetes';
 import { freePort } from '@/server/sandbox/ports';
+import { KnownTypes } from '@/server/shared-server/known-types';
 
 const SIZE = Number(process.argv[2] ?? 10_000);
 const CRDS_EACH = 5;

@@ -9,7 +9,7 @@ import { ENDPOINTS, resourcePath, SECRETS, SERVICE_ACCOUNTS } from '@/lib/kube/r
 import { MEBIBYTE, operatorMemory } from '@/lib/migration/memory';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { STATE_NAMESPACE } from '@/lib/state';
-import { createCrds } from '@/server/install';
+import { createCrds } from '@/server/install/install';
 import type { KubeClient } from '@/server/kube/client';
 import { createWithNamespace } from '@/server/kube/create';
 import { weighSecrets } from '@/server/migration/survey';

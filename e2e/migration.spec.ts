@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { KPLANE_NAMESPACE, OPERATOR_LABELS } from '@/lib/kplane';
 import { CONTROL_PLANES, resource, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
-import { applyRoles, createCrds } from '@/server/install';
+import { applyRoles, createCrds } from '@/server/install/install';
 import { startCluster } from '../test/support/cluster';
 import { startSandbox } from '../test/support/sandbox';
 import { button, expect, expectUsable, signIn, test } from './fixtures';

@@ -1,6 +1,6 @@
+import { applyRoles, createCrds } from '@/server/install/install';
 import { CONTROL_PLANES } from '../lib/kube/resources';
 import { kplaneCrds } from '../lib/schemas/crd';
-import { applyRoles, createCrds } from '../server/install';
 import { startCluster } from '../test/support/cluster';
 import { expect, test } from './fixtures';
 

@@ -1,9 +1,9 @@
 import * as kinds from '@/lib/kube/resources';
 import { bindRole } from '@/lib/rbac/roles';
 import { STATE_NAMESPACE } from '@/lib/state';
+import { sleep } from '@/server/process/timing';
 import { ensurePki } from '@/server/sandbox/pki';
 import { freePort } from '@/server/sandbox/ports';
-import { sleep } from '@/server/timing';
 import { removeDirectory, scratchDirectory } from '../test/support/cli';
 import { startInstalledCluster } from '../test/support/installed';
 import { addTenant } from '../test/support/kube';

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import * as kinds from '@/lib/kube/resources';
-import { waitUntil } from '@/server/timing';
+import { waitUntil } from '@/server/process/timing';
 import { ACCESS, VICTIM } from './access-table';
 import { apiAs, cp } from './support/api';
 import { gainsAccess } from './support/eventually';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { parseAllDocuments } from 'yaml';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { parseAllDocuments } from 'yaml';
 import { BLUEPRINT_ANNOTATION } from '@/lib/blueprints/record';
 import {
   BLUEPRINTS,
@@ -11,7 +11,7 @@ import {
   REGISTRATIONS,
 } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
-import { applyRoles, createCrds } from '@/server/install';
+import { applyRoles, createCrds } from '@/server/install/install';
 import { cp, refusal } from './support/api';
 import { runCli } from './support/cli';
 import { startCluster } from './support/cluster';

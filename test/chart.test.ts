@@ -9,7 +9,7 @@ import { VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
 import * as kinds from '@/lib/kube/resources';
 import { blueprintCrds, kplaneCrds, REVISION_ANNOTATION } from '@/lib/schemas/crd';
 import { STATE_NAMESPACE } from '@/lib/state';
-import { createCrds, readOwnCrds } from '@/server/install';
+import { createCrds, readOwnCrds } from '@/server/install/install';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
 import { apiAs, cp } from './support/api';
 import { CHART, findHelm, helm, render, tokenOf } from './support/chart';

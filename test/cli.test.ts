@@ -20,7 +20,7 @@ import { kplaneCrds } from '@/lib/schemas/crd';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { version } from '@/package.json';
 import { listen } from '@/server/http/listen';
-import { createCrds } from '@/server/install';
+import { createCrds } from '@/server/install/install';
 import { createWithNamespace } from '@/server/kube/create';
 import { scanDependents } from '@/server/migration/scan';
 import { freePort } from '@/server/sandbox/ports';

@@ -8,7 +8,7 @@ import { WAKING } from '@/lib/rbac/roles';
 import { CORE_SERVICES, ENDPOINT_SLICES, INGRESSES } from '@/lib/routing/kinds';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { listen } from '@/server/http/listen';
-import { applyRoles, createCrds } from '@/server/install';
+import { applyRoles, createCrds } from '@/server/install/install';
 import { createWithNamespace } from '@/server/kube/create';
 import { LOOPBACK } from '@/server/sandbox/ports';
 import { ingress, meta, serverDeployment, service, slice } from './routing/objects';

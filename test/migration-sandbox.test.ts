@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import * as kinds from '@/lib/kube/resources';
-import { sleep } from '@/server/timing';
+import { sleep } from '@/server/process/timing';
 import { cp, refusal } from './support/api';
 import { clientFor } from './support/kube';
 import { ASSIGNMENTS, list, NEW_IMAGE, watchForFinalizing } from './support/legacy';

@@ -6,13 +6,13 @@ import { GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES, NAMESPACES } from '@/li
 import { acceptanceOf, resolutionOf } from '@/lib/routing/conditions';
 import { CORE_SERVICES, ENDPOINT_SLICES } from '@/lib/routing/kinds';
 import { findPassage } from '@/lib/routing/passage';
-import { FleetWatch } from '@/server/cache/fleet-watch';
-import { createCrds } from '@/server/install';
-import { watchNetwork } from '@/server/routing/network-watch';
+import { FleetWatch } from '@/server/cluster/fleet-watch';
+import { watchNetwork } from '@/server/cluster/network';
+import { createCrds } from '@/server/install/install';
+import { waitUntil } from '@/server/process/timing';
 import { findProgram, pathDirectories } from '@/server/sandbox/binaries/find';
 import { freePort, LOOPBACK } from '@/server/sandbox/ports';
 import { Supervisor } from '@/server/sandbox/processes';
-import { waitUntil } from '@/server/timing';
 import {
   BACKEND,
   EDGE,

@@ -1,7 +1,7 @@
 import type { Browser, Page } from '@playwright/test';
 import { CONTROL_PLANES } from '@/lib/kube/resources';
 import type { KubeClient } from '@/server/kube/client';
-import { sleep } from '@/server/timing';
+import { sleep } from '@/server/process/timing';
 import { PER_NAMESPACE, refAt, statusOf } from './load';
 import { median, percentile, repeat, report, reportFaster, reportUnder } from './measure';
 import type { Server } from './server';

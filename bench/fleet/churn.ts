@@ -1,7 +1,7 @@
 import { CONTROL_PLANES, resourcePath } from '@/lib/kube/resources';
 import type { ControlPlane } from '@/lib/schemas/kplane';
+import { sleep } from '@/server/process/timing';
 import type { Kubernetes } from '@/server/sandbox/kubernetes';
-import { sleep } from '@/server/timing';
 import { etcdWriter } from './etcd';
 import { statusOf } from './load';
 import { report } from './measure';

@@ -12,7 +12,7 @@ import { bindRole } from '@/lib/rbac/roles';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { STATE_NAMESPACE } from '@/lib/state';
-import { applyRoles, createCrds } from '@/server/install';
+import { applyRoles, createCrds } from '@/server/install/install';
 import type { KubeClient } from '@/server/kube/client';
 import { createWithNamespace } from '@/server/kube/create';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { waitUntil } from '@/server/timing';
+import { waitUntil } from '@/server/process/timing';
 
 /** The production build, as a process of its own. */
 export interface Server {

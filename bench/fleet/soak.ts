@@ -1,7 +1,7 @@
 import { get } from 'node:http';
 import type { Page } from '@playwright/test';
+import { childOf, sleep, waitUntil } from '@/server/process/timing';
 import type { Kubernetes } from '@/server/sandbox/kubernetes';
-import { childOf, sleep, waitUntil } from '@/server/timing';
 import { countWatches } from './baselines';
 import { heapOf } from './browser';
 import { CHANGES_PER_SECOND, type Churn } from './churn';

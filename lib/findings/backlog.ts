@@ -7,7 +7,7 @@ import { reportedOnGateway, reportedOnListener, saysNo } from '../gateway/status
 import type { Gateway, HttpRoute } from '../gateway/types';
 import { KeyQueue } from '../kube/key-queue';
 import { keyOf, type KubeObject, type Ref } from '../kube/object';
-import { Index, type Store } from '../kube/store';
+import { Index, type ReadonlyStore } from '../kube/store';
 import { managementNamespace } from '../names/operator';
 import { SERVICE_NAME_LABEL } from '../routing/kinds';
 import { lanesOfIngress, lanesOfRoute, type Lane } from '../routing/lanes';
@@ -135,7 +135,7 @@ export class Backlog {
 
   /** Calls `add` with an object's old and new state. With `outline`, a change that leaves the outline alone is ignored. */
   private follow<T extends KubeObject>(
-    store: Store<T>,
+    store: ReadonlyStore<T>,
     add: (object: T) => unknown,
     outline?: (object: T) => unknown,
   ): void {

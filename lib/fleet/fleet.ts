@@ -8,7 +8,7 @@ import type { HttpRoute } from '../gateway/types';
 import { DEFAULT_PREFIX } from '../kplane';
 import type { ConfigMap } from '../kube/core';
 import { keyOf, type KubeObject, type Ref } from '../kube/object';
-import { Index, Store } from '../kube/store';
+import { Index, Store, type ReadonlyStore } from '../kube/store';
 import { customPath } from '../names/cluster-path';
 import { managedHostname, operatorHostname, type Hostname } from '../names/hostname';
 import { managementNamespace, NAMING_PROFILES, type Naming, type NamingProfile } from '../names/operator';
@@ -16,11 +16,18 @@ import type { Blueprint, ClusterBlueprint } from '../schemas/blueprint';
 import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from '../schemas/kplane';
 import { Tally } from './tally';
 
+/** What rules and commands get: the same objects and indexes, with no way to change them. */
+export type Fleet = {
+  readonly [Key in Exclude<keyof WritableFleet, 'setPrefix'>]: WritableFleet[Key] extends Store<infer T>
+    ? ReadonlyStore<T>
+    : WritableFleet[Key];
+};
+
 /**
  * Every object that the guards look at, indexed so that a question about one control plane costs the same in a
  * fleet of any size. It does no I/O: reflectors fill it in the server, and tests fill it by hand.
  */
-export class Fleet {
+export class WritableFleet {
   readonly controlPlanes = new Store<ControlPlane>();
   readonly endpoints = new Store<Endpoint>();
   readonly registrations = new Store<Registration>();

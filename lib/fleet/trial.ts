@@ -3,13 +3,13 @@ import type { HttpRoute } from '../gateway/types';
 import type { KubeObject, Ref } from '../kube/object';
 import type { Store } from '../kube/store';
 import type { ControlPlane, Registration } from '../schemas/kplane';
-import { Fleet } from './fleet';
+import { WritableFleet, type Fleet } from './fleet';
 
 /**
  * A fleet to try writes on, for the guards to judge. It holds only what is set in it and looks through to the live one
  * for the rest, so it costs the same beside a fleet of any size. Each lookup by index has to be overridden here.
  */
-export class Trial extends Fleet {
+export class Trial extends WritableFleet {
   override readonly claims: Claims;
 
   constructor(private readonly live: Fleet) {

@@ -10,7 +10,7 @@ export class Store<T extends KubeObject> {
   private byNamespace?: Index<T>;
 
   /** Where `get` looks for what this store lacks. Nothing else does. */
-  under?: Store<T>;
+  under?: ReadonlyStore<T>;
 
   get size(): number {
     return this.objects.size;
@@ -61,6 +61,11 @@ export class Store<T extends KubeObject> {
   }
 }
 
+export type ReadonlyStore<T extends KubeObject> = Pick<
+  Store<T>,
+  'size' | 'get' | 'values' | 'inNamespace' | 'subscribe'
+>;
+
 type IndexKeys = string | undefined | readonly (string | undefined)[];
 
 /** A store's objects grouped by derived keys. Call `rebuild` when anything else that `keysOf` reads changes. */
@@ -69,7 +74,7 @@ export class Index<T extends KubeObject> {
   private readonly groups = new Map<string, T | Set<T>>();
 
   constructor(
-    private readonly store: Store<T>,
+    private readonly store: ReadonlyStore<T>,
     private readonly keysOf: (object: T) => IndexKeys,
   ) {
     store.subscribe((next, previous) => {

@@ -27,6 +27,7 @@ export const scopeRequest = z.strictObject({
   ...options,
 });
 
+export const moveParams = z.object({ namespace: dnsLabel, name: objectName });
 export const moveOneRequest = z.strictObject({ namespace: dnsLabel, ...options });
 export const moveRequest = moveOneRequest.extend({
   controlPlanes: z.array(z.strictObject({ namespace: dnsLabel, name: objectName })).min(1),

@@ -1,3 +1,6 @@
+import { z } from 'zod';
+import { controlPlaneParams } from '../api/requests';
+
 export const RESULT_KINDS = ['page', 'control-plane', 'tenant', 'class', 'type'] as const;
 export type ResultKind = (typeof RESULT_KINDS)[number];
 
@@ -16,3 +19,14 @@ export interface SearchReply {
   /** Why some results may be missing. */
   problems: string[];
 }
+
+export const globalSearchQuery = z.object({
+  q: z.string().max(MAX_QUERY_LENGTH).default(''),
+  kinds: z
+    .string()
+    .transform((kinds) => kinds.split(','))
+    .pipe(z.array(z.enum(RESULT_KINDS)))
+    .optional(),
+  /* The control plane whose types are searched. */
+  ...controlPlaneParams.partial().shape,
+});

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { isAppError } from '../errors';
-import { Fleet } from '../fleet/fleet';
+import { WritableFleet } from '../fleet/fleet';
 import { Forest } from './forest';
 import { ledgerRecord, readLedger } from './ledger';
 import { outline } from './outline';
@@ -128,7 +128,7 @@ describe('the record', () => {
 
 describe('rows', () => {
   function rowsOf(entries, visibility, prepare?, around?) {
-    const fleet = new Fleet();
+    const fleet = new WritableFleet();
     const forest = new Forest(fleet.namespaces);
     for (const { name } of entries) {
       fleet.namespaces.set({ metadata: { name, uid: name } });

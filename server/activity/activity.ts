@@ -5,12 +5,12 @@ import { CONFIG_MAPS, CONTROL_PLANES, NAMESPACES, ROLE_BINDINGS } from '@/lib/ku
 import { Store } from '@/lib/kube/store';
 import { permission } from '@/lib/rbac/permissions';
 import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
-import type { Caller } from '../auth/caller';
-import type { FleetWatch } from '../cache/fleet-watch';
+import { ActivityWriter } from '../cluster/activity-writer';
+import type { Caller } from '../cluster/actor';
+import type { FleetWatch } from '../cluster/fleet-watch';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
-import { log } from '../log';
-import { ActivityWriter } from './writer';
+import { log } from '../process/log';
 
 /** Of each record, this many entries are held in memory for lists that span namespaces. */
 const RECENT = 20;

@@ -1,8 +1,8 @@
 import type { AdmissionRequest } from '@/lib/admission/review';
 import type { KubeObject, ObjectMeta, Ref } from '@/lib/kube/object';
 import { CONTROL_PLANES, ENDPOINTS, type Resource } from '@/lib/kube/resources';
-import { cannotCheck } from '../cache/watches';
-import { waitUntil } from '../timing';
+import { cannotCheck } from '../cluster/watches';
+import { waitUntil } from '../process/timing';
 import type { Gate } from './gate';
 
 const PATIENCE_MS = 3_000;

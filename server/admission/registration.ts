@@ -6,7 +6,7 @@ import {
 } from '@/lib/admission/configuration';
 import { Store } from '@/lib/kube/store';
 import type { WebhookState } from '@/lib/status/checks';
-import type { Watches } from '../cache/watches';
+import type { Watches } from '../cluster/watches';
 
 /** Whether the API server has been told to ask the webhook, whichever process serves it. */
 export class WebhookRegistration {

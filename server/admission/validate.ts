@@ -16,12 +16,12 @@ import {
 } from '@/lib/kube/resources';
 import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import type { ControlPlane, Endpoint } from '@/lib/schemas/kplane';
-import { reviewAccessOf } from '../auth/reviews';
 import { prepareDeletion } from '../claims/destroy';
 import { liveClaims } from '../claims/live';
 import { reserve } from '../claims/reserve';
 import { takeClaim } from '../claims/take';
-import { sleep } from '../timing';
+import { reviewAccessOf } from '../kube/reviews';
+import { sleep } from '../process/timing';
 import { refuseOn } from '../writes';
 import type { Gate } from './gate';
 import { awaitNeighbours } from './neighbours';

@@ -17,7 +17,7 @@ import { compareText, type Ref } from '@/lib/kube/object';
 import { BLUEPRINTS, CLUSTER_BLUEPRINTS } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
 import type { AnyBlueprint } from '@/lib/schemas/blueprint';
-import type { Caller } from '../auth/caller';
+import type { Caller } from '../cluster/actor';
 import type { Context } from '../http/operation';
 import type { Runtime } from '../runtime';
 

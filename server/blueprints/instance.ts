@@ -7,7 +7,7 @@ import type { Fleet } from '@/lib/fleet/fleet';
 import { REGISTRATIONS } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
 import type { ControlPlane, Registration } from '@/lib/schemas/kplane';
-import { seenIn } from '../cache/seen';
+import { seenIn } from '../cluster/seen';
 import { errorReply } from '../http/errors';
 import type { Context } from '../http/operation';
 import { ignoring } from '../kube/errors';

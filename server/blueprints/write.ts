@@ -1,6 +1,6 @@
 import { dryRunQuery, namespaceParams } from '@/lib/api/requests';
 import type { Written } from '@/lib/api/responses';
-import { blueprintCreate, BLUEPRINT_PARAMS, blueprintReplace, type BlueprintView } from '@/lib/blueprints/api';
+import { BLUEPRINT_PARAMS, blueprintCreate, blueprintReplace, type BlueprintView } from '@/lib/blueprints/api';
 import { blueprintProblems } from '@/lib/blueprints/check';
 import { resourceOfBlueprint } from '@/lib/blueprints/kinds';
 import { blueprintInUseProblems } from '@/lib/blueprints/use';
@@ -12,7 +12,7 @@ import type { Store } from '@/lib/kube/store';
 import { permission } from '@/lib/rbac/permissions';
 import type { AnyBlueprint } from '@/lib/schemas/blueprint';
 import type { Scope } from '@/lib/schemas/crd';
-import { seenIn } from '../cache/seen';
+import { seenIn } from '../cluster/seen';
 import { operation, type Context, type RouteHandler } from '../http/operation';
 import { retryOnConflict } from '../kube/errors';
 import { openForWrite, refuseOn, requireVersion } from '../writes';

@@ -1,6 +1,6 @@
 import type { ClassView, FleetResponse, NamespaceList } from '@/lib/api/responses';
 import type { SharedUrls } from '@/lib/endpoints/managed';
-import { Fleet } from '@/lib/fleet/fleet';
+import { WritableFleet, type Fleet } from '@/lib/fleet/fleet';
 import { isEmpty, type FleetQuery, type Visibility } from '@/lib/fleet/query';
 import { FleetTable } from '@/lib/fleet/table';
 import { addHealth, noHealth } from '@/lib/fleet/tally';
@@ -11,10 +11,10 @@ import { permission, type Permission } from '@/lib/rbac/permissions';
 import type { Scope } from '@/lib/schemas/crd';
 import type { ControlPlaneClass } from '@/lib/schemas/kplane';
 import { STATE_NAMESPACE } from '@/lib/state';
-import type { Caller } from '../auth/caller';
-import type { MigrationWatch } from '../migration/watch';
-import type { FleetWatch } from './fleet-watch';
-import type { Watches } from './watches';
+import type { Caller } from '../cluster/actor';
+import type { FleetWatch } from '../cluster/fleet-watch';
+import type { MigrationWatch } from '../cluster/migration-watch';
+import type { Watches } from '../cluster/watches';
 
 const NAMESPACES_OFFERED = 50;
 
@@ -65,7 +65,7 @@ export class Cache {
   /** A fleet with the real naming and classes and nothing else, in which nothing can collide. */
   async openBlank(caller: Caller): Promise<Fleet> {
     const { profile, prefix } = this.source.fleet.naming;
-    const blank = new Fleet(profile);
+    const blank = new WritableFleet(profile);
     blank.setPrefix(prefix);
     blank.classes.replace(await this.visibleClasses(caller));
     return blank;

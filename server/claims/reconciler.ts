@@ -8,13 +8,13 @@ import { compareAge } from '@/lib/kube/object';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
 import { RESERVED_PATHS } from '@/lib/names/cluster-path';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import type { FleetWatch } from '../cache/fleet-watch';
+import type { FleetWatch } from '../cluster/fleet-watch';
 import type { KubeClient } from '../kube/client';
 import { createWithNamespace } from '../kube/create';
 import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
-import { log } from '../log';
-import { sleep } from '../timing';
+import { log } from '../process/log';
+import { sleep } from '../process/timing';
 import { markUnderDestroy, recordDestroyed } from './destroy';
 import { isInUse, markSeen } from './take';
 

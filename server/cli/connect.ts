@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { AppError, messageOf } from '@/lib/errors';
-import { reviewIdentity } from '../auth/reviews';
-import { loadCluster, type ClusterOptions, type ManagementCluster } from '../kube/cluster';
+import { loadCluster, type ClusterOptions, type ManagementCluster } from '../kube/clients';
 import { isKubeError } from '../kube/errors';
+import { reviewIdentity } from '../kube/reviews';
 import { NO_CREDENTIALS } from '../kube/transport';
 
 /** Loads the kubeconfig, checks that it works, and says which cluster the command will act on. */

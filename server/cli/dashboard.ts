@@ -1,10 +1,10 @@
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { openWebServer } from '../app/web-server';
 import type { Config } from '../config';
-import { openWebServer } from '../http/web-server';
-import type { ManagementCluster } from '../kube/cluster';
+import type { ManagementCluster } from '../kube/clients';
+import { waitUntil } from '../process/timing';
 import { startRuntime, type Runtime } from '../runtime';
-import { waitUntil } from '../timing';
 import type { Lifetime } from './lifetime';
 
 /** This code runs bundled, from `<root>/dist`. */

@@ -1,9 +1,9 @@
 import { Command } from 'commander';
 import { formatChecks } from '@/lib/status/checks';
 import { WebhookRegistration } from '../admission/registration';
-import { FleetWatch } from '../cache/fleet-watch';
-import type { ClusterOptions } from '../kube/cluster';
-import { watchNetwork } from '../routing/network-watch';
+import { FleetWatch } from '../cluster/fleet-watch';
+import { watchNetwork } from '../cluster/network';
+import type { ClusterOptions } from '../kube/clients';
 import { SharedServerMonitor } from '../shared-server/monitor';
 import { SharedServer } from '../shared-server/shared-server';
 import { checkInstallation } from '../status/installation';

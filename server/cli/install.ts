@@ -1,13 +1,13 @@
 import { Command } from 'commander';
 import { AppError, isAppError } from '@/lib/errors';
-import type { KubeObject } from '@/lib/kube/object';
 import { objectYaml } from '@/lib/kube/manifest';
+import type { KubeObject } from '@/lib/kube/object';
 import { PLANEDECK_ROLES } from '@/lib/rbac/roles';
 import { blueprintCrds, kplaneCrds } from '@/lib/schemas/crd';
 import type { CrdState } from '@/lib/schemas/upgrade';
-import { applyRoles, createCrds, installOwnCrds, missingKplaneCrds, readOwnCrds } from '../install';
+import { applyRoles, createCrds, installOwnCrds, missingKplaneCrds, readOwnCrds } from '../install/install';
 import type { KubeClient } from '../kube/client';
-import type { ClusterOptions } from '../kube/cluster';
+import type { ClusterOptions } from '../kube/clients';
 import { isKubeError } from '../kube/errors';
 import { connectTo } from './connect';
 import { flag, withClusterFlags } from './options';

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { messageOf } from '@/lib/errors';
-import { log } from '../log';
+import { log } from '../process/log';
 
 export interface Lifetime {
   /** Aborts on SIGINT, SIGTERM or SIGHUP. */

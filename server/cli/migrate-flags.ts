@@ -4,7 +4,7 @@ import { validate } from '@/lib/api/validate';
 import { messageOf } from '@/lib/errors';
 import { scopeRequest, type ScopeBody } from '@/lib/migration/requests';
 import { NAMING_PROFILES } from '@/lib/names/operator';
-import type { ClusterOptions } from '../kube/cluster';
+import type { ClusterOptions } from '../kube/clients';
 import { withNamingFlags, type NamingOptions } from './kplane-flags';
 import { flag, parseNonEmpty, withClusterFlags } from './options';
 

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
-import type { FleetWatch } from '../cache/fleet-watch';
-import { waitUntil } from '../timing';
+import type { FleetWatch } from '../cluster/fleet-watch';
+import { waitUntil } from '../process/timing';
 
 const LOAD_TIMEOUT_MS = 10 * 60_000;
 

@@ -8,10 +8,10 @@ import { permission } from '@/lib/rbac/permissions';
 import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { prepareDeletion } from '../claims/destroy';
 import { liveClaims } from '../claims/live';
+import { readControlPlane } from '../cluster/find';
 import { operation, type Context } from '../http/operation';
 import { retryOnConflict } from '../kube/errors';
 import { enforce, openForWrite } from '../writes';
-import { readControlPlane } from './find';
 
 export const deleteControlPlane = operation({
   params: controlPlaneParams,

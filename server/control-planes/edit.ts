@@ -3,9 +3,9 @@ import type { ControlPlaneDetail, Written } from '@/lib/api/responses';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { CONTROL_PLANES } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
+import { readControlPlane } from '../cluster/find';
 import { operation } from '../http/operation';
 import { openForWrite } from '../writes';
-import { readControlPlane } from './find';
 import { detailOf } from './get';
 import { patchControlPlane } from './patch';
 

@@ -3,8 +3,8 @@ import type { EventView, List } from '@/lib/api/responses';
 import { eventViews } from '@/lib/kube/events';
 import { CONTROL_PLANES, EVENTS } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
+import { findControlPlane } from '../cluster/find';
 import { operation } from '../http/operation';
-import { findControlPlane } from './find';
 
 /** Read as the user when asked for: a cluster's Events are too many to watch for the few that anyone looks at. */
 export const listEvents = operation({

@@ -13,9 +13,9 @@ import type { Ref } from '@/lib/kube/object';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/kube/resources';
 import { kubeconfigPermission, permission, rotatePermission, type Permission } from '@/lib/rbac/permissions';
 import type { ControlPlane } from '@/lib/schemas/kplane';
+import { findControlPlane } from '../cluster/find';
 import { operation, type Context } from '../http/operation';
 import { writeDenial } from '../writes';
-import { findControlPlane } from './find';
 
 export const getControlPlane = operation({
   params: controlPlaneParams,

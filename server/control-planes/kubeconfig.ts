@@ -10,9 +10,9 @@ import { hash8 } from '@/lib/names/parts';
 import { kubeconfigPermission } from '@/lib/rbac/permissions';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { liveClaims } from '../claims/live';
+import { readControlPlane } from '../cluster/find';
 import { operation, type Context } from '../http/operation';
 import { isIssuedFor, readIssued, type Issued } from '../shared-server/issued';
-import { readControlPlane } from './find';
 
 const input = { params: controlPlaneParams, query: kubeconfigQuery };
 

@@ -4,7 +4,7 @@ import { guard } from '@/lib/guards/guard';
 import { CONTROL_PLANES } from '@/lib/kube/resources';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { liveClaims } from '../claims/live';
-import { patchGuarded, type GuardedPatch } from '../guarded-patch';
+import { patchGuarded, type GuardedPatch } from '../cluster/guarded-patch';
 import type { Context } from '../http/operation';
 import { gatewayApiProblems } from './gateway-api';
 

@@ -1,7 +1,7 @@
 import { grantsFor } from '@/lib/endpoints/managed';
 import { isManagedByPlanedeck, keyOf, refOf } from '@/lib/kube/object';
 import { GRANTS } from '@/lib/kube/resources';
-import type { FleetWatch } from '../cache/fleet-watch';
+import type { FleetWatch } from '../cluster/fleet-watch';
 import type { KubeClient } from '../kube/client';
 import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';

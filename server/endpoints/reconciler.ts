@@ -8,7 +8,7 @@ import { isManagedByPlanedeck, keyOf, refOf, type KubeObject, type Ref } from '@
 import { ENDPOINTS, GRANTS, HTTP_ROUTES } from '@/lib/kube/resources';
 import type { Network } from '@/lib/routing/network';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import type { FleetWatch } from '../cache/fleet-watch';
+import type { FleetWatch } from '../cluster/fleet-watch';
 import type { KubeClient } from '../kube/client';
 import { converge } from '../kube/create';
 import { observe } from '../kube/observe';

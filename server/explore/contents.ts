@@ -5,7 +5,7 @@ import { isStored } from '@/lib/explore/types';
 import { compareText } from '@/lib/kube/object';
 import { NAMESPACES, qualifiedName } from '@/lib/kube/resources';
 import { operation } from '../http/operation';
-import { lookInside } from './access';
+import { lookInside } from '../shared-server/access';
 import { listTable } from './list';
 
 const NAMESPACES_NAMED = 20;

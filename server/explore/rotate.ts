@@ -10,10 +10,10 @@ import { rotatePermission } from '@/lib/rbac/permissions';
 import { operation, type Context } from '../http/operation';
 import type { KubeClient } from '../kube/client';
 import { ignoring, isKubeError } from '../kube/errors';
-import { sleep } from '../timing';
+import { sleep } from '../process/timing';
+import { accessTo } from '../shared-server/access';
+import type { Access } from '../shared-server/explorer';
 import { openForWrite } from '../writes';
-import { accessTo } from './access';
-import type { Access } from './explorer';
 
 const POLL_MS = 250;
 const ASK_AGAIN_MS = 5_000;

@@ -8,9 +8,9 @@ import { explainSilence, type OperatorState } from '@/lib/operator/silence';
 import type { Permission } from '@/lib/rbac/permissions';
 import { operatorState } from '@/lib/routing/causes';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import type { Caller } from '../auth/caller';
+import type { Auditor } from '../audit/auditor';
 import type { Cache } from '../cache/cache';
-import type { Auditor } from './auditor';
+import type { Caller } from '../cluster/actor';
 
 /** What requests read of routing and findings. As with the Cache, every way in demands a user. */
 export class FindingsCache {

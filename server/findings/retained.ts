@@ -13,7 +13,7 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import { create } from '../control-planes/create';
 import { deleteGuarded } from '../control-planes/delete';
 import { operation, type Context } from '../http/operation';
-import { waitUntil } from '../timing';
+import { waitUntil } from '../process/timing';
 import { openForWrite, writeRefusal } from '../writes';
 
 const OPERATOR_WAIT_MS = 45_000;

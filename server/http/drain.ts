@@ -1,5 +1,5 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
-import { waitUntil } from '../timing';
+import { waitUntil } from '../process/timing';
 
 /** Longer than a create may take, and shorter than the 30 s that Kubernetes gives a pod. */
 const DRAIN_MS = 20_000;

@@ -1,8 +1,8 @@
 import { AppError, ERROR_STATUS, isAppError, type ErrorBody, type ErrorCode } from '@/lib/errors';
 import { explainQuotaRefusal } from '@/lib/tenants/quota';
 import { isKubeError, isOutage, type KubeError } from '../kube/errors';
-import { log } from '../log';
-import { requestScope } from '../request-scope';
+import { log } from '../process/log';
+import { requestScope } from '../process/request-scope';
 
 /** The one place where a failure becomes a status and a body. */
 export function errorReply(error: unknown): { status: number; body: { error: ErrorBody } } {

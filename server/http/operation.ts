@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { validate } from '@/lib/api/validate';
 import { AppError } from '@/lib/errors';
 import { recording } from '../activity/recording';
-import type { Caller } from '../auth/caller';
+import type { Caller } from '../cluster/actor';
 import type { Runtime } from '../runtime';
 import { sharedRuntime } from '../shared-runtime';
 import { readJson } from './body';

@@ -17,7 +17,7 @@ import {
 } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { findControlPlane } from '../control-planes/find';
+import { findControlPlane } from '../cluster/find';
 import { operation } from '../http/operation';
 
 type Section = [Resource, KubeObject[]];

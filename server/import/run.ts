@@ -10,7 +10,7 @@ import { manifestYaml } from '@/lib/kube/manifest';
 import { isManagedByPlanedeck, type KubeObject } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { seenIn } from '../cache/seen';
+import { seenIn } from '../cluster/seen';
 import type { Context } from '../http/operation';
 import { retryOnConflict } from '../kube/errors';
 import { openForWrite, refuseOn } from '../writes';

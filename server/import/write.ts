@@ -8,10 +8,10 @@ import type { Store } from '@/lib/kube/store';
 import type { AnyBlueprint } from '@/lib/schemas/blueprint';
 import type { ControlPlaneClass, Endpoint, Registration } from '@/lib/schemas/kplane';
 import { saveBlueprint } from '../blueprints/write';
-import { saveClass } from '../classes/operations';
+import { saveClass } from '../classes/commands';
+import { patchGuarded } from '../cluster/guarded-patch';
 import { create } from '../control-planes/create';
 import { patchControlPlane } from '../control-planes/patch';
-import { patchGuarded } from '../guarded-patch';
 import type { Context } from '../http/operation';
 
 export function storeFor({ kind }: Subject, fleet: Fleet): Store<KubeObject> {

@@ -1,4 +1,4 @@
-import { backoff, sleep } from '../timing';
+import { backoff, sleep } from '../process/timing';
 
 /** Whose rights a call used. A refusal of the service identity is Planedeck's fault, never the user's. */
 export type Actor = 'service' | 'user';

@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve, sep } from 'node:path';
 import { rootCertificates } from 'node:tls';
 import { AppError } from '@/lib/errors';
-import { proxyFor } from '../outbound-proxy';
+import { proxyFor } from '../process/outbound-proxy';
 import { loginOf } from './agent';
 import { oidcTokens } from './auth-provider';
 import type { Cluster, User } from './connection';

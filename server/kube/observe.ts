@@ -1,8 +1,12 @@
 import type { KubeObject } from '@/lib/kube/object';
-import type { Store } from '@/lib/kube/store';
+import type { ReadonlyStore } from '@/lib/kube/store';
 
 /** Calls `visit` for each object now in the store, then for both sides of every change, until the signal aborts. */
-export function observe<T extends KubeObject>(store: Store<T>, signal: AbortSignal, visit: (object: T) => void): void {
+export function observe<T extends KubeObject>(
+  store: ReadonlyStore<T>,
+  signal: AbortSignal,
+  visit: (object: T) => void,
+): void {
   for (const object of store.values()) visit(object);
   const stop = store.subscribe((next, previous) => {
     if (previous) visit(previous);

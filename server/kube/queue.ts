@@ -1,7 +1,7 @@
 import { messageOf } from '@/lib/errors';
 import { KeyQueue } from '@/lib/kube/key-queue';
-import { log } from '../log';
-import { backoff } from '../timing';
+import { log } from '../process/log';
+import { backoff } from '../process/timing';
 import { isKubeError } from './errors';
 
 /** Resolves to a number of milliseconds to be called again after, or to nothing. */

@@ -4,8 +4,8 @@ import { qualifiedName, type Resource } from '@/lib/kube/resources';
 import { shareWith } from '@/lib/kube/share';
 import type { Store } from '@/lib/kube/store';
 import type { Scope } from '@/lib/schemas/crd';
-import { log } from '../log';
-import { backoff, sleep } from '../timing';
+import { log } from '../process/log';
+import { backoff, sleep } from '../process/timing';
 import type { KubeClient, Selection } from './client';
 import { isKubeError } from './errors';
 

@@ -1,7 +1,7 @@
 import type { ClientRequest, IncomingMessage } from 'node:http';
 import { request } from 'node:https';
 import { messageOf } from '@/lib/errors';
-import { sleep } from '../timing';
+import { sleep } from '../process/timing';
 import type { Connection, Credentials } from './connection';
 import { isKubeError, KubeError, type Actor } from './errors';
 

@@ -1,197 +1,182 @@
-import { randomBytes } from 'node:crypto';
-import { AppError } from '@/lib/errors';
-import { CONFIG_MAPS } from '@/lib/kube/resources';
-import { writeBackup, type Backup } from '@/lib/migration/backup';
-import { describeIssue, listSome } from '@/lib/migration/issue';
-import {
-  BACKUP_DELETED,
-  backupPrefix,
-  isUnderWay,
-  journalRecord,
-  journalRef,
-  type Journal,
-} from '@/lib/migration/journal';
-import { describeOperator } from '@/lib/migration/operator';
-import type { ResumeBody } from '@/lib/migration/requests';
-import { plannedSteps, SEQUENCES, type MigrationKind } from '@/lib/migration/steps';
-import { writeBlob } from './blobs';
-import { requireNoDrift } from './drift';
-import { drive, layOutSteps } from './engine';
-import { refusal } from './errors';
-import { listJournals, loadBackup, loadJournal } from './journals';
-import { MigrationLock } from './lock';
-import { clusterIdentity } from './reads';
-import type { MigrationRequest, Proposal } from './request';
-import { denialsFor } from './rights';
-import { Run, type Admin } from './run';
-import { readOperators } from './survey';
+import { z } from 'zod';
+import type { Deed } from '@/lib/activity/record';
+import { dnsLabel, objectName } from '@/lib/api/requests';
+import type { List } from '@/lib/api/responses';
+import { AppError, ERROR_STATUS } from '@/lib/errors';
+import type { Ref } from '@/lib/kube/object';
+import type { Leftover } from '@/lib/migration/cleanup';
+import { describeIssue } from '@/lib/migration/issue';
+import { isUnderWay } from '@/lib/migration/journal';
+import * as requests from '@/lib/migration/requests';
+import { manifestsOf } from '@/lib/migration/review';
+import { inventoryOf, migrationView, planView, type Inventory, type MigrationView } from '@/lib/migration/views';
+import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import { describeChange } from '../activity/witness';
+import { MEGABYTE } from '../http/body';
+import { operation, type Context } from '../http/operation';
+import { cleanUp, deleteBackup, findLeftovers } from './cleanup';
+import { listJournals, loadBackupText, loadJournal, loadReport } from './journals';
+import { resume, rollBack, start, type Launch } from './launch';
+import { propose, type MigrationRequest } from './request';
+import type { Admin } from './run';
+import { statusOf } from './status';
+import { takeSurvey } from './survey';
 
-/* The ways to set the engine going. Each either refuses and changes nothing, or returns once the journal is written. */
+const bodyLimit = 10 * MEGABYTE;
+const params = requests.migrationParams;
 
-export interface Launch {
-  journal: Journal;
-  /** Never rejects. */
-  ended: Promise<Journal>;
+/** Every call here is for platform admins, and acts with the caller's own rights. */
+async function admit({ runtime, caller }: Context, { writes = false } = {}): Promise<Admin> {
+  const fleet = await runtime.cache.open(caller, PLATFORM_ADMIN, { now: true });
+  if (writes && runtime.config.readOnly) throw new AppError('ReadOnly', 'Planedeck was started with --read-only.');
+  return { client: caller.client, username: caller.identity.username, naming: fleet.naming, signal: runtime.signal };
 }
 
-export async function start(admin: Admin, request: MigrationRequest, { survey, plan }: Proposal): Promise<Launch> {
-  const { client } = admin;
-  await requireNoneUnderWay(admin);
-  if (plan.blockers.length > 0) throw refusal(plan.blockers.map(describeIssue).join(' '));
-  if ((request.fingerprint ?? plan.fingerprint) !== plan.fingerprint) {
-    throw refusal('Objects have changed since the plan was reviewed. Review it again.');
+/** The run goes on after the reply, whatever becomes of the connection. */
+const accepted = ({ journal }: Launch): Response => Response.json(migrationView(journal), { status: 202 });
+
+function attachment(body: string, type: string, file: string): Response {
+  const headers = { 'Content-Type': type, 'Content-Disposition': `attachment; filename="${file}"` };
+  return new Response(body, { headers });
+}
+
+/** Neither tenant is told of the other. */
+const moveDeeds = ({ namespace, name }: Ref, target: string): Deed[] => [
+  { namespace, controlPlane: name, action: `began to move the control plane ${name} to another namespace` },
+  { namespace: target, controlPlane: name, action: `began to move the control plane ${name} here` },
+];
+
+async function planOrStart(context: Context, request: MigrationRequest): Promise<unknown> {
+  const admin = await admit(context, { writes: !request.dryRun });
+  const proposal = await propose(admin, request);
+  const { survey, plan } = proposal;
+  if (request.dryRun) return planView(request.kind, survey, plan);
+
+  const [first] = plan.blockers;
+  // With another under way, that is the thing to say: halfway through, the cluster is full of blockers.
+  if (!first || (await listJournals(admin.client)).some(isUnderWay)) {
+    const launch = await start(admin, request, proposal);
+    if (request.kind === 'move')
+      describeChange(...request.controlPlanes.flatMap((ref) => moveDeeds(ref, request.namespace)));
+    return accepted(launch);
   }
-
-  return launch(admin, async (lock) => {
-    await requireNoneUnderWay(admin);
-    const journal = newJournal(newId(), request.kind, plan.to.claims.length);
-    journal.steps = plannedSteps(SEQUENCES[request.kind], plan);
-    record(journal, admin, 'started');
-    const lifted = plan.warnings.filter(({ acknowledgeable }) => acknowledgeable);
-    acknowledge(
-      journal,
-      admin,
-      lifted.map(({ code }) => code),
-    );
-    if (request.kind === 'scope') {
-      journal.operator = survey.operators.map(describeOperator)[0];
-      journal.operatorImage = request.operatorImage;
-    }
-    const text = JSON.stringify({ ...request, fingerprint: plan.fingerprint });
-    journal.request = await writeBlob(client, `${journalRef(journal.id).name}-request`, text);
-    await client.create(CONFIG_MAPS, journalRecord(journal));
-    return new Run(admin, lock, journal, undefined);
-  });
+  const code = first.code === 'NotFound' || first.code === 'MigrationRequired' ? first.code : 'MigrationBlocked';
+  const error = { code, message: plan.blockers.map(describeIssue).join(' ') };
+  return Response.json({ error, ...planView(request.kind, survey, plan) }, { status: ERROR_STATUS[code] });
 }
 
-/** Carries on in the direction that it was going. One that awaits its operator can be given an image to start. */
-export function resume(
-  admin: Admin,
-  id: string,
-  { operatorImage, acknowledge: codes = [] }: ResumeBody,
-): Promise<Launch> {
-  return launch(admin, async (lock) => {
-    const run = await reopen(admin, lock, id);
-    const { journal } = run;
-    const startsOperator = journal.phase === 'AwaitingOperator' && journal.kind === 'scope' && operatorImage;
-    if (!isUnderWay(journal) && !startsOperator)
-      throw refusal(`The migration is ${journal.phase}, so has no steps left.`);
-    if (operatorImage && operatorImage === journal.operator?.image) {
-      throw refusal(`${operatorImage} is the old operator's image, which cannot work with namespaced CRDs.`);
-    }
-    if (operatorImage) Object.assign(journal, { operatorImage, successor: undefined });
-    record(journal, admin, 'resumed');
-    acknowledge(journal, admin, codes);
-    return restart(run);
-  });
-}
+export const getInventory = operation({
+  async run(context): Promise<Inventory> {
+    const { client, naming } = await admit(context);
+    return inventoryOf(await takeSurvey(client, 'scope', naming));
+  },
+});
 
-export function rollBack(admin: Admin, id: string): Promise<Launch> {
-  return launch(admin, async (lock) => {
-    const run = await reopen(admin, lock, id);
-    if (run.journal.phase === 'RolledBack') throw refusal('The migration has already been rolled back.');
-    if (run.journal.backupDeleted) throw refusal(BACKUP_DELETED);
-    await turnBack(run, 'rolled back');
-    return restart(run);
-  });
-}
+export const createMigration = operation({
+  status: 202,
+  body: requests.scopeRequest,
+  bodyLimit,
+  run: (context) => planOrStart(context, { kind: 'scope', ...context.body }),
+});
 
-/** Rolls back to a downloaded backup. It needs nothing that the migration left in the cluster. */
-export async function restore(admin: Admin, backup: Backup): Promise<Launch> {
-  const { client } = admin;
-  if (backup.cluster !== (await clusterIdentity(client))) throw refusal('The backup was taken from another cluster.');
-  return launch(admin, async (lock) => {
-    await requireNoneUnderWay(admin, backup.id);
-    await requireRights(admin, backup.kind);
-    const earlier = await client.get(CONFIG_MAPS, journalRef(backup.id));
-    const journal: Journal = {
-      ...newJournal(backup.id, backup.kind, backup.from.claims.length),
-      ...(earlier && (await loadJournal(client, backup.id))),
-      standing: 'after',
-      restored: true,
-      backupDeleted: undefined,
-      operator: backup.operator,
-      // Whoever changed the CRDs may have done so a moment ago.
-      swappedAt: new Date().toISOString(),
-    };
-    // Halfway through an earlier run there is no finished state to withdraw to.
-    if (!earlier || isUnderWay(journal) || journal.phase === 'RolledBack') journal.standing = 'between';
-    const run = new Run(admin, lock, journal, backup);
-    await turnBack(run, 'restored from a file');
-    journal.backup = await writeBlob(client, backupPrefix(backup.id), writeBackup(backup));
-    if (!earlier) await client.create(CONFIG_MAPS, journalRecord(journal));
-    return restart(run);
-  });
-}
+export const renderManifests = operation({
+  body: requests.scopeRequest,
+  bodyLimit,
+  async run(context) {
+    const { plan } = await propose(await admit(context), { kind: 'scope', ...context.body });
+    return attachment(manifestsOf(plan.to), 'application/yaml', 'namespaced-manifests.yaml');
+  },
+});
 
-async function launch(admin: Admin, prepare: (lock: MigrationLock) => Promise<Run>): Promise<Launch> {
-  const lock = await MigrationLock.take(admin.client);
-  try {
-    const run = await prepare(lock);
-    return { journal: run.journal, ended: drive(run) };
-  } catch (error) {
-    await lock.release();
-    throw error;
-  }
-}
+export const moveControlPlanes = operation({
+  status: 202,
+  body: requests.moveRequest,
+  bodyLimit,
+  run: (context) => planOrStart(context, { kind: 'move', ...context.body }),
+});
 
-async function reopen(admin: Admin, lock: MigrationLock, id: string): Promise<Run> {
-  await requireNoneUnderWay(admin, id);
-  const journal = await loadJournal(admin.client, id);
-  await requireRights(admin, journal.kind);
-  return new Run(admin, lock, journal, journal.backup && (await loadBackup(admin.client, journal)));
-}
+export const moveControlPlane = operation({
+  status: 202,
+  params: z.object({ namespace: dnsLabel, name: objectName }),
+  body: requests.moveOneRequest,
+  run: (context) => planOrStart(context, { kind: 'move', ...context.body, controlPlanes: [context.params] }),
+});
 
-async function turnBack(run: Run, action: string): Promise<void> {
-  const { journal } = run;
-  if (journal.direction === 'forward') journal.steps = [];
-  journal.direction = 'back';
-  if (journal.standing !== 'before') await requireNoDrift(run);
-  if (journal.standing === 'after' && run.isFrozen) {
-    journal.successor ??= (await readOperators(run.client)).map(describeOperator)[0];
-  }
-  record(journal, run.admin, action);
-}
+export const listMigrations = operation({
+  async run(context): Promise<List<MigrationView>> {
+    const { client } = await admit(context);
+    return { items: (await listJournals(client)).map((journal) => migrationView(journal)) };
+  },
+});
 
-async function restart(run: Run): Promise<Run> {
-  run.journal.error = undefined;
-  run.journal.notes = [];
-  layOutSteps(run);
-  await run.save();
-  return run;
-}
+export const getMigration = operation({
+  params,
+  async run(context): Promise<MigrationView> {
+    const { runtime, caller } = context;
+    const fleet = await runtime.cache.open(caller, PLATFORM_ADMIN);
+    return statusOf(caller.client, context.params.id, {
+      record: !runtime.config.readOnly,
+      cached: (ref) => fleet.controlPlanes.get(ref),
+    });
+  },
+});
 
-async function requireNoneUnderWay({ client }: Admin, except?: string): Promise<void> {
-  const other = (await listJournals(client)).find((journal) => isUnderWay(journal) && journal.id !== except);
-  if (!other) return;
-  throw new AppError(
-    'MigrationInProgress',
-    `The migration ${other.id} is unfinished. It must end or be rolled back first.`,
-  );
-}
+export const resumeMigration = operation({
+  params,
+  body: requests.resumeRequest.default({}),
+  status: 202,
+  run: async (context) =>
+    accepted(await resume(await admit(context, { writes: true }), context.params.id, context.body)),
+});
 
-async function requireRights({ client }: Admin, kind: MigrationKind): Promise<void> {
-  const denials = await denialsFor(client, kind);
-  if (denials.length > 0) throw new AppError('Forbidden', listSome(denials, 1));
-}
+export const rollBackMigration = operation({
+  status: 202,
+  params,
+  run: async (context) => accepted(await rollBack(await admit(context, { writes: true }), context.params.id)),
+});
 
-function newId(): string {
-  return `${new Date().toISOString().slice(0, 10).replaceAll('-', '')}-${randomBytes(4).toString('hex')}`;
-}
+export const downloadBackup = operation({
+  params,
+  async run(context) {
+    const { client } = await admit(context);
+    const journal = await loadJournal(client, context.params.id);
+    // It holds admin kubeconfigs.
+    describeChange({ action: `downloaded the backup of the migration ${journal.id}` });
+    return attachment(await loadBackupText(client, journal), 'application/json', `backup-${journal.id}.json`);
+  },
+});
 
-function newJournal(id: string, kind: MigrationKind, controlPlanes: number): Journal {
-  const lists = { steps: [], history: [], acknowledged: [], notes: [], expiredLeases: [] };
-  return { id, kind, phase: 'Running', direction: 'forward', standing: 'before', controlPlanes, ...lists };
-}
+export const removeBackup = operation({
+  params,
+  async run(context): Promise<MigrationView> {
+    const admin = await admit(context, { writes: true });
+    await deleteBackup(admin, context.params.id);
+    return migrationView(await loadJournal(admin.client, context.params.id));
+  },
+});
 
-export function record(journal: Journal, { username }: Admin, action: string): void {
-  journal.history.push({ at: new Date().toISOString(), by: username, action });
-}
+export const downloadReport = operation({
+  params,
+  async run(context) {
+    const { client } = await admit(context);
+    const journal = await loadJournal(client, context.params.id);
+    const report = { ...(await loadReport(client, journal)), migration: migrationView(journal) };
+    return attachment(JSON.stringify(report), 'application/json', `report-${journal.id}.json`);
+  },
+});
 
-function acknowledge(journal: Journal, admin: Admin, codes: string[]): void {
-  for (const code of codes) {
-    if (journal.acknowledged.includes(code)) continue;
-    journal.acknowledged.push(code);
-    record(journal, admin, `acknowledged ${code}`);
-  }
-}
+export const listLeftovers = operation({
+  params,
+  run: async (context): Promise<List<Leftover>> => ({
+    items: await findLeftovers(await admit(context), context.params.id),
+  }),
+});
+
+export const removeLeftovers = operation({
+  params,
+  body: requests.cleanupRequest,
+  async run(context): Promise<List<string>> {
+    await cleanUp(await admit(context, { writes: true }), context.params.id, context.body.namespaces);
+    return { items: context.body.namespaces };
+  },
+});

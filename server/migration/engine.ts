@@ -2,7 +2,7 @@ import { isAppError, messageOf } from '@/lib/errors';
 import type { Journal } from '@/lib/migration/journal';
 import { CLOSING_STEPS, plannedSteps, SEQUENCES, type StepName, type StepRecord } from '@/lib/migration/steps';
 import { isKubeError } from '../kube/errors';
-import { backoff, sleep } from '../timing';
+import { backoff, sleep } from '../process/timing';
 import { isPassing } from './errors';
 import type { Run } from './run';
 import { backUp } from './steps/back-up';

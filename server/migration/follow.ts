@@ -1,8 +1,8 @@
 import { messageOf } from '@/lib/errors';
-import type { FleetWatch } from '../cache/fleet-watch';
+import type { FleetWatch } from '../cluster/fleet-watch';
 import type { KubeClient } from '../kube/client';
-import { log } from '../log';
-import { sleep } from '../timing';
+import { log } from '../process/log';
+import { sleep } from '../process/timing';
 import { statusOf } from './status';
 
 const LOOK_EVERY_MS = 2_000;

@@ -5,7 +5,7 @@ import { TENANT_RESOURCES } from '@/lib/migration/layout';
 import { recordMeta, STATE_NAMESPACE } from '@/lib/state';
 import type { KubeClient } from '../kube/client';
 import { isKubeError } from '../kube/errors';
-import { waitUntil } from '../timing';
+import { waitUntil } from '../process/timing';
 import { refusal } from './errors';
 
 const METADATA = {

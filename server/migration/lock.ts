@@ -9,7 +9,7 @@ import { createWithNamespace } from '../kube/create';
 import { ignoring, retryOnConflict } from '../kube/errors';
 import { microTime } from '../kube/lease';
 import { DEFAULT_TIMEOUT_MS } from '../kube/transport';
-import { sleep } from '../timing';
+import { sleep } from '../process/timing';
 
 const METADATA = recordMeta({ record: 'migration-lock', version: '1' }, 'planedeck-migration');
 const LOCK_MS = 20_000;

@@ -4,8 +4,8 @@ import { TENANT_RESOURCES } from '@/lib/migration/layout';
 import type { MigrationKind } from '@/lib/migration/steps';
 import { describeDenial, permission, type Permission } from '@/lib/rbac/permissions';
 import { STATE_NAMESPACE } from '@/lib/state';
-import { reviewAccess } from '../auth/reviews';
 import type { KubeClient } from '../kube/client';
+import { reviewAccess } from '../kube/reviews';
 
 const may = (resource: kinds.Resource, verbs: string[], namespace?: string): Permission[] =>
   verbs.map((verb) => permission(verb, resource, { namespace }));

@@ -10,7 +10,7 @@ import type { MigrationKind } from '@/lib/migration/steps';
 import type { Survey } from '@/lib/migration/survey';
 import { NAMING_PROFILES, type Naming } from '@/lib/names/operator';
 import { recordSelector, STATE_NAMESPACE, type RecordFormat } from '@/lib/state';
-import { configuredPrefix } from '../cache/install-settings';
+import { configuredPrefix } from '../cluster/install-settings';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { listAll, readCrds, readTenantObjects } from './reads';

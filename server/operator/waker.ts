@@ -15,12 +15,12 @@ import {
 } from '@/lib/operator/outdated';
 import { nextWake } from '@/lib/operator/wake';
 import type { ControlPlane, Endpoint, Registration } from '@/lib/schemas/kplane';
-import type { FleetWatch } from '../cache/fleet-watch';
+import type { FleetWatch } from '../cluster/fleet-watch';
 import type { KubeClient } from '../kube/client';
 import { ignoring, isKubeError } from '../kube/errors';
 import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
-import { log } from '../log';
+import { log } from '../process/log';
 
 const STALE_RECHECK_MS = 500;
 /** Times the attempt's number, for the operator to act on it. */

@@ -13,7 +13,7 @@ import { worstOf } from '@/lib/routing/hop';
 import type { Network } from '@/lib/routing/network';
 import { checkRefusal } from '@/lib/routing/origins';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { findControlPlane } from '../control-planes/find';
+import { findControlPlane } from '../cluster/find';
 import { operation } from '../http/operation';
 import type { Runtime } from '../runtime';
 import { checkIdentity, identityStep } from './identity';

@@ -11,7 +11,7 @@ import { hop, type Journey } from '@/lib/routing/hop';
 import { explainUrl } from '@/lib/routing/journey';
 import { checkRefusal } from '@/lib/routing/origins';
 import { resolveRegistration } from '@/lib/routing/registrations';
-import { findControlPlane } from '../control-planes/find';
+import { findControlPlane } from '../cluster/find';
 import { operation } from '../http/operation';
 import { withManifests } from './manifests';
 

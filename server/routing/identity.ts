@@ -3,7 +3,7 @@ import { tokenAccount } from '@/lib/control-planes/kubeconfig';
 import { isAppError } from '@/lib/errors';
 import { SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import type { CheckStep } from '@/lib/routing/api';
-import type { Access, Explorer } from '../explore/explorer';
+import type { Access, Explorer } from '../shared-server/explorer';
 
 export const identityStep = (verdict: CheckStep['verdict'], detail: string): CheckStep => ({
   step: 'identity',

@@ -5,7 +5,7 @@ import { permission } from '@/lib/rbac/permissions';
 import type { Hop, Journey, ObjectRef } from '@/lib/routing/hop';
 import { CORE_SERVICES, INGRESSES, TLS_POLICIES } from '@/lib/routing/kinds';
 import type { Network } from '@/lib/routing/network';
-import type { Caller } from '../auth/caller';
+import type { Caller } from '../cluster/actor';
 
 /** Adds each hop's YAML where the user may get that object, and otherwise drops even the reference to it. */
 export async function withManifests<J extends Journey>(journey: J, network: Network, caller: Caller): Promise<J> {

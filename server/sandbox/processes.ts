@@ -3,7 +3,7 @@ import { closeSync, mkdirSync, openSync, readFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { AppError } from '@/lib/errors';
-import { waitUntil } from '../timing';
+import { waitUntil } from '../process/timing';
 
 /** Reads `+pid` and `-pid` lines. When its input closes, as it does even if Planedeck is killed, it kills what is left. */
 const REAPER = `

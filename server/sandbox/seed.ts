@@ -1,7 +1,7 @@
 import { CLASSES, CLUSTER_ROLE_BINDINGS, DEPLOYMENTS, ROLE_BINDINGS } from '@/lib/kube/resources';
 import { bindRole } from '@/lib/rbac/roles';
 import { STATE_NAMESPACE } from '@/lib/state';
-import { createCrds } from '../install';
+import { createCrds } from '../install/install';
 import { createWithNamespace } from '../kube/create';
 import { ignoring } from '../kube/errors';
 import { operatorDeployment } from './operator/operator';

@@ -1,6 +1,6 @@
 import { CLUSTER_ROLES } from '@/lib/kube/resources';
 import type { KubeClient } from '../kube/client';
-import { log } from '../log';
+import { log } from '../process/log';
 import { startApiServer, type ApiServer, type Platform } from './api-server';
 import { freePort } from './ports';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { webhookConfigurations } from '@/lib/admission/configuration';
 import { CONTROL_PLANES } from '@/lib/kube/resources';
 import { probeWebhook } from '../admission/probe';
-import { waitUntil } from '../timing';
+import { waitUntil } from '../process/timing';
 import type { ApiServer } from './api-server';
 import type { Pki } from './pki';
 import { LOOPBACK } from './ports';

@@ -1,25 +1,12 @@
-import { z } from 'zod';
-import { controlPlaneParams } from '@/lib/api/requests';
 import { isAppError } from '@/lib/errors';
-import { MAX_QUERY_LENGTH, RESULT_KINDS, type SearchReply } from '@/lib/search/api';
+import { globalSearchQuery, RESULT_KINDS, type SearchReply } from '@/lib/search/api';
 import { operation } from '../http/operation';
 import { SOURCES } from './sources';
 
 const RESULTS_PER_KIND = 8;
 
-const searchQuery = z.object({
-  q: z.string().max(MAX_QUERY_LENGTH).default(''),
-  kinds: z
-    .string()
-    .transform((kinds) => kinds.split(','))
-    .pipe(z.array(z.enum(RESULT_KINDS)))
-    .optional(),
-  /* The control plane whose types are searched. */
-  ...controlPlaneParams.partial().shape,
-});
-
 export const search = operation({
-  query: searchQuery,
+  query: globalSearchQuery,
   async run(context): Promise<SearchReply> {
     const { q, kinds, namespace, name } = context.query;
     const problems = new Set<string>();

@@ -8,8 +8,8 @@ import type { ResultKind } from '@/lib/search/api';
 import { candidatesFor } from '@/lib/search/candidates';
 import { PAGES } from '@/lib/search/pages';
 import { rank, splitTypeQuery, type Searchable } from '@/lib/search/rank';
-import { lookInside } from '../explore/access';
 import type { Context } from '../http/operation';
+import { lookInside } from '../shared-server/access';
 
 type Found = Searchable & { href: string };
 

@@ -13,12 +13,12 @@ import { destinationOf } from '@/lib/routing/destination';
 import type { Network } from '@/lib/routing/network';
 import { isAllowedOrigin } from '@/lib/routing/origins';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import type { InstallSettings } from '../cache/install-settings';
+import type { InstallSettings } from '../cluster/install-settings';
 import type { Config } from '../config';
-import type { Access } from '../explore/explorer';
-import type { ManagementCluster } from '../kube/cluster';
+import type { ManagementCluster } from '../kube/clients';
 import { ignoring } from '../kube/errors';
 import { inspectCertificate } from './certificate';
+import type { Access } from './explorer';
 import { isIssuedFor, readIssued, type Issued } from './issued';
 
 export type SharedServerFlags = Pick<Config, 'sharedApiUrl' | 'externalApiUrl' | 'allowOrigin' | 'tenantCa'>;

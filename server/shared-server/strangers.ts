@@ -3,9 +3,9 @@ import type { KubeObject } from '@/lib/kube/object';
 import { CRDS, NAMESPACES, resourcePath, type Resource } from '@/lib/kube/resources';
 import { readDefinition } from '@/lib/mapper/discovery';
 import type { Strangers } from '@/lib/routing/server-report';
-import type { Access, Explorer } from '../explore/explorer';
 import type { KubeClient } from '../kube/client';
 import { isKubeError } from '../kube/errors';
+import type { Access, Explorer } from './explorer';
 
 /*
  * The server's flags prove nothing: new builds enforce RBAC whatever --authorization-mode says, and old ones honour it

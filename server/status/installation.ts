@@ -10,12 +10,12 @@ import { checksOf, connectionCheck, type Check, type Observed } from '@/lib/stat
 import { destroyCheck, sharedServerCheck } from '@/lib/status/shared-server';
 import { probeWebhook } from '../admission/probe';
 import type { WebhookRegistration } from '../admission/registration';
-import type { Provider } from '../auth/provider';
-import { reviewAccess, reviewIdentity } from '../auth/reviews';
-import type { FleetWatch } from '../cache/fleet-watch';
+import type { FleetWatch } from '../cluster/fleet-watch';
 import type { KubeClient } from '../kube/client';
-import type { ManagementCluster } from '../kube/cluster';
+import type { ManagementCluster } from '../kube/clients';
+import { reviewAccess, reviewIdentity } from '../kube/reviews';
 import type { SharedServerMonitor } from '../shared-server/monitor';
+import type { Provider } from '../sign-in/provider';
 import { observeOwnCrds } from './own-crds';
 
 const REVIEWS_AT_ONCE = 16;

@@ -9,7 +9,7 @@ import { allowanceOf, checkQuota } from '@/lib/tenants/quota';
 import { outgrowsLimit, SELF_SERVICE_LIMIT } from '@/lib/tenants/size';
 import type { Tree } from '@/lib/tenants/tree';
 import type { Context } from '../http/operation';
-import { waitUntil } from '../timing';
+import { waitUntil } from '../process/timing';
 import { openForWrite } from '../writes';
 import type { Committed, LedgerStore } from './ledger';
 import { QUOTA_WAIT_MS } from './reconciler';

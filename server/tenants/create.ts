@@ -18,12 +18,12 @@ import { checkQuota, defaultShare, quotaObject } from '@/lib/tenants/quota';
 import { createTenantRequest, type CreateTenantRequest } from '@/lib/tenants/requests';
 import type { Tree } from '@/lib/tenants/tree';
 import { describeChange } from '../activity/witness';
-import { reviewAccess } from '../auth/reviews';
 import { create } from '../control-planes/create';
 import { gatewayApiProblems } from '../control-planes/gateway-api';
 import { errorReply } from '../http/errors';
 import { operation } from '../http/operation';
 import { ignoring } from '../kube/errors';
+import { reviewAccess } from '../kube/reviews';
 import { refuseOn } from '../writes';
 import {
   confirmQuota,

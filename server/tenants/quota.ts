@@ -8,8 +8,8 @@ import { allowanceOf, checkQuota, quotaObject } from '@/lib/tenants/quota';
 import { quotaRequest, tenantParams } from '@/lib/tenants/requests';
 import type { Tree } from '@/lib/tenants/tree';
 import { describeChange } from '../activity/witness';
-import { reviewAccess } from '../auth/reviews';
 import { operation } from '../http/operation';
+import { reviewAccess } from '../kube/reviews';
 import { confirmQuota, controlPlanesIn, eventually, isEnforced, openTree, requireTenant, type Opened } from './change';
 
 /** The parent is not named, since the caller may not be one who can see it. */

@@ -1,8 +1,8 @@
-import type { RbacWatch } from '../auth/rbac-watch';
-import type { FleetWatch } from '../cache/fleet-watch';
+import type { FleetWatch } from '../cluster/fleet-watch';
+import type { NoticeHub } from '../cluster/notices';
+import type { RbacWatch } from '../cluster/rbac-watch';
 import type { Config } from '../config';
 import type { KubeClient } from '../kube/client';
-import type { NoticeHub } from '../notices/hub';
 import { LedgerStore } from './ledger';
 import { reconcileTenants } from './reconciler';
 import { sweepTenants } from './sweep';

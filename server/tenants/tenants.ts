@@ -5,8 +5,8 @@ import type { Forest } from '@/lib/tenants/forest';
 import { unreadableLedger } from '@/lib/tenants/ledger';
 import { matcherFor } from '@/lib/tenants/outline';
 import { tenantRows } from '@/lib/tenants/rows';
-import type { Caller } from '../auth/caller';
-import type { FleetWatch } from '../cache/fleet-watch';
+import type { Caller } from '../cluster/actor';
+import type { FleetWatch } from '../cluster/fleet-watch';
 import type { LedgerStore } from './ledger';
 import type { TenantWatch } from './watch';
 

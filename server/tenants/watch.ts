@@ -6,9 +6,9 @@ import { Forest, type InheritanceOptions } from '@/lib/tenants/forest';
 import { HIERARCHIES, QUOTA_NAME } from '@/lib/tenants/kinds';
 import { LEDGER_META, unreadableLedger, type Entry } from '@/lib/tenants/ledger';
 import type { Tree } from '@/lib/tenants/tree';
-import type { RbacWatch } from '../auth/rbac-watch';
-import type { FleetWatch } from '../cache/fleet-watch';
-import { missingPermission, type Watches } from '../cache/watches';
+import type { FleetWatch } from '../cluster/fleet-watch';
+import type { RbacWatch } from '../cluster/rbac-watch';
+import { missingPermission, type Watches } from '../cluster/watches';
 
 /** A Forest kept equal to the cluster, unfiltered. It is for background loops; requests go through Tenants. */
 export class TenantWatch {

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { servedPath } from '@/lib/endpoints/urls';
 import { CONFIG_MAPS, CONTROL_PLANES, CRDS, ENDPOINTS } from '@/lib/kube/resources';
-import { waitUntil } from '@/server/timing';
+import { waitUntil } from '@/server/process/timing';
 import { apiAs } from '../support/api';
 import { runCli, startDashboard } from '../support/cli';
 import { routerOf, startFront } from '../support/front';

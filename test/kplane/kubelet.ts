@@ -2,9 +2,9 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { KPLANE_NAMESPACE, OPERATOR_DEPLOYMENT } from '@/lib/kplane';
 import { CONFIG_MAPS, DEPLOYMENTS, resource, resourcePath, SECRETS, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
+import { sleep } from '@/server/process/timing';
 import type { Kubernetes } from '@/server/sandbox/kubernetes';
 import { LOOPBACK } from '@/server/sandbox/ports';
-import { sleep } from '@/server/timing';
 
 const PODS = resource('v1', 'Pod', 'pods');
 const namespace = KPLANE_NAMESPACE;

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
-import { loadCluster } from '@/server/kube/cluster';
+import { loadCluster } from '@/server/kube/clients';
 import { binaries } from '../support/kube';
 
 export const V1 = 'client.authentication.k8s.io/v1';

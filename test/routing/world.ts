@@ -4,7 +4,7 @@ import { draftControlPlane } from '@/lib/control-planes/draft';
 import { buildEndpoint, buildRoute, grantsFor } from '@/lib/endpoints/managed';
 import { Audit } from '@/lib/findings/audit';
 import { FULL_RIGHTS, queryFindings } from '@/lib/findings/query';
-import { Fleet } from '@/lib/fleet/fleet';
+import { WritableFleet } from '@/lib/fleet/fleet';
 import { DEFAULT_SHARED_API_URL, OPERATOR_LEASE } from '@/lib/kplane';
 import { Store } from '@/lib/kube/store';
 import { explainUrl } from '@/lib/routing/journey';
@@ -19,7 +19,7 @@ export const only = (namespace: string) => (at?: string) => at === namespace;
 
 /** A healthy installation with a Gateway and no control planes, in the stores that the pure rules read. */
 export class World {
-  fleet = new Fleet('namespaced');
+  fleet = new WritableFleet('namespaced');
   network = new Network(this.fleet, { sharedUrls: URLS, allowedOrigins: [] });
   kubeconfigs = new Store();
   private age = 1_000_000;

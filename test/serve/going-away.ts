@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { CONTROL_PLANES, CRDS, ENDPOINTS, GRANTS, LEASES } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { STATE_NAMESPACE } from '@/lib/state';
-import { createCrds } from '@/server/install';
+import { createCrds } from '@/server/install/install';
 import { cp, refusal } from '../support/api';
 import { alice, claim, cluster, names, one, two } from './world';
 

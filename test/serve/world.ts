@@ -2,7 +2,7 @@ import { afterAll, beforeAll } from 'vitest';
 import { claimRef } from '@/lib/claims/claim';
 import { CLASSES, CONFIG_MAPS } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
-import { applyRoles, createCrds } from '@/server/install';
+import { applyRoles, createCrds } from '@/server/install/install';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
 import { startCluster } from '../support/cluster';
 import { gainsAccess } from '../support/eventually';

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { waitUntil } from '@/server/timing';
+import { waitUntil } from '@/server/process/timing';
 import { cp } from './api';
 
 /** Waits until a control plane's Ready condition has this reason, as Planedeck reports it. */

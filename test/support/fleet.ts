@@ -1,6 +1,6 @@
 import { claimRecord } from '@/lib/claims/claim';
 import { destroyedRef, withDestroyed } from '@/lib/claims/destroyed';
-import { Fleet } from '@/lib/fleet/fleet';
+import { WritableFleet, type Fleet } from '@/lib/fleet/fleet';
 import { refOf } from '@/lib/kube/object';
 
 export const SEEDED = { seed: 20261225, numRuns: 200 };
@@ -25,7 +25,7 @@ export function fleetOf({
   routes = [],
   profile = 'qualified',
 } = {}) {
-  const fleet = new Fleet(profile ?? undefined);
+  const fleet = new WritableFleet(profile ?? undefined);
   const holders = Object.values(claims).map(refOf);
   for (const { namespace } of [...planes.map(({ metadata }) => metadata), ...holders]) {
     if (namespace) fleet.namespaces.set({ metadata: { name: namespace, uid: `uid-${namespace}` } });

@@ -4,7 +4,7 @@ import { connect, createServer } from 'node:net';
 import { pipeline } from 'node:stream';
 import { promisify } from 'node:util';
 import { CRDS, resource } from '@/lib/kube/resources';
-import { waitUntil } from '@/server/timing';
+import { waitUntil } from '@/server/process/timing';
 import { cp } from './api';
 import { clientFor } from './kube';
 

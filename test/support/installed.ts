@@ -1,6 +1,6 @@
 import { CLASSES } from '@/lib/kube/resources';
 import { blueprintCrds, kplaneCrds } from '@/lib/schemas/crd';
-import { applyRoles, createCrds } from '@/server/install';
+import { applyRoles, createCrds } from '@/server/install/install';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
 import { startCluster } from './cluster';
 

@@ -11,7 +11,7 @@ import { kubeconfigSecret } from '@/lib/names/operator';
 import { bindRole } from '@/lib/rbac/roles';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { STATE_NAMESPACE } from '@/lib/state';
-import { applyRoles, createCrds } from '@/server/install';
+import { applyRoles, createCrds } from '@/server/install/install';
 import { createWithNamespace } from '@/server/kube/create';
 import { ignoring } from '@/server/kube/errors';
 import { Reflector } from '@/server/kube/reflector';

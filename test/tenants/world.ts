@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect } from 'vitest';
-import { KPLANE_GROUP, RBAC_GROUP } from '@/lib/kube/resources';
 import { QUOTAS } from '@/lib/kube/quota';
+import { KPLANE_GROUP, RBAC_GROUP } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { HIERARCHIES, QUOTA_NAME } from '@/lib/tenants/kinds';
 import { figuresOf } from '@/lib/tenants/quota';
-import { reviewAccess } from '@/server/auth/reviews';
-import { applyRoles, createCrds } from '@/server/install';
+import { applyRoles, createCrds } from '@/server/install/install';
+import { reviewAccess } from '@/server/kube/reviews';
 import { startCluster } from '../support/cluster';
 import { kubectl } from '../support/kube';
 

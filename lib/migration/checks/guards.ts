@@ -1,6 +1,6 @@
 import { isHeldBy, type Claims } from '../../claims/claim';
 import type { ErrorCode } from '../../errors';
-import { Fleet } from '../../fleet/fleet';
+import { WritableFleet, type Fleet } from '../../fleet/fleet';
 import { guard } from '../../guards/guard';
 import { NAME_LABEL } from '../../kplane';
 import { issue, type Issue, type Verdict } from '../issue';
@@ -83,7 +83,7 @@ export function guardChecks(survey: Survey, transition: Transition): Verdict {
 }
 
 export function fleetAfter(survey: Survey, { from, to }: Transition): Fleet {
-  const fleet = new Fleet(survey.naming.profile);
+  const fleet = new WritableFleet(survey.naming.profile);
   fleet.setPrefix(survey.naming.prefix);
   const objects = [...without(survey.objects, from.objects), ...to.objects];
   fleet.classes.replace(survey.classes);

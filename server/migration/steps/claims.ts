@@ -1,6 +1,6 @@
 import { CLAIM_FORMAT, claimRecord, claimRef, isHeldBy } from '@/lib/claims/claim';
 import { DESTROYED_FORMAT } from '@/lib/claims/destroyed';
-import { Fleet } from '@/lib/fleet/fleet';
+import { WritableFleet, type Fleet } from '@/lib/fleet/fleet';
 import { isSameRef } from '@/lib/kube/object';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
 import type { KubeClient } from '../../kube/client';
@@ -12,7 +12,7 @@ import { readRecords } from '../survey';
 
 /** A fleet that knows only claims, and the namespaces that they count by. */
 export async function readClaims(client: KubeClient): Promise<Pick<Fleet, 'claims' | 'claimRecords'>> {
-  const fleet = new Fleet();
+  const fleet = new WritableFleet();
   fleet.namespaces.replace(await listAll(client, NAMESPACES, { metadataOnly: true }));
   fleet.claimRecords.replace(await readRecords(client, CLAIM_FORMAT));
   fleet.destroyedRecords.replace(await readRecords(client, DESTROYED_FORMAT));

@@ -4,7 +4,7 @@ import { CONFIG_MAPS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS, typeMeta, type R
 import { TENANT_RESOURCES, type TenantObject } from '@/lib/migration/layout';
 import { recordMeta, recordSelector, STATE_NAMESPACE, type RecordFormat } from '@/lib/state';
 import { ignoring } from '../../kube/errors';
-import { sleep } from '../../timing';
+import { sleep } from '../../process/timing';
 import { listAll } from '../reads';
 import type { Run } from '../run';
 

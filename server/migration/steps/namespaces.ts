@@ -3,7 +3,7 @@ import { NAMESPACES } from '@/lib/kube/resources';
 import { listSome } from '@/lib/migration/issue';
 import type { Dependent } from '@/lib/migration/survey';
 import { ignoring } from '../../kube/errors';
-import { sleep } from '../../timing';
+import { sleep } from '../../process/timing';
 import { notYet } from '../errors';
 import { listAll } from '../reads';
 import type { Run } from '../run';

@@ -4,7 +4,7 @@ import { DEPLOYMENTS, resource } from '@/lib/kube/resources';
 import { describeOperator, leaseMillis, type Operator } from '@/lib/migration/operator';
 import type { KubeClient } from '../../kube/client';
 import { retryOnConflict } from '../../kube/errors';
-import { sleep } from '../../timing';
+import { sleep } from '../../process/timing';
 import { refusal } from '../errors';
 import { listAll } from '../reads';
 import type { Run } from '../run';

@@ -6,7 +6,7 @@ import { GRANTS, HTTP_ROUTES } from '@/lib/kube/resources';
 import { listSome } from '@/lib/migration/issue';
 import { byId, idOf, without } from '@/lib/migration/layout';
 import { ignoring } from '../../kube/errors';
-import { sleep } from '../../timing';
+import { sleep } from '../../process/timing';
 import { refusal } from '../errors';
 import { listAll } from '../reads';
 import type { Run } from '../run';

@@ -11,7 +11,7 @@ import { observe } from '../../kube/observe';
 import { WorkQueue } from '../../kube/queue';
 import { Reflector } from '../../kube/reflector';
 import { readPrefix } from '../../migration/survey';
-import { childOf, sleep } from '../../timing';
+import { childOf, sleep } from '../../process/timing';
 import { OPERATOR_PROFILE, OperatorCache, type OperatorContext, type OperatorParts } from './context';
 import { reconcileControlPlane } from './control-planes';
 import { reconcileRegistration } from './registrations';

@@ -1,5 +1,5 @@
 import { draftControlPlane, type DraftInput } from '@/lib/control-planes/draft';
-import { Fleet } from '@/lib/fleet/fleet';
+import { WritableFleet } from '@/lib/fleet/fleet';
 import { CLASSES, CONTROL_PLANES, REGISTRATIONS } from '@/lib/kube/resources';
 import { bindRole, type RoleName } from '@/lib/rbac/roles';
 import { kplaneCrds } from '@/lib/schemas/crd';
@@ -55,7 +55,7 @@ export const demo: Scenario = {
     await seedTenants(seeding, TENANTS, members);
 
     // Applied as a GitOps tool would, so the claims and endpoints come from the reconcilers.
-    const nothing = new Fleet();
+    const nothing = new WritableFleet();
     for (const draft of DRAFTS) await add(CONTROL_PLANES, draftControlPlane(draft, nothing.claims, nothing).object);
     await add(REGISTRATIONS, {
       metadata: { namespace: 'acme-payments', name: 'checkout-services' },

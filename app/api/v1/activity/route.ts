@@ -1,1 +1,1 @@
-export { listActivity as GET } from '@/server/activity/operations';
+export { listActivity as GET } from '@/server/activity/commands';

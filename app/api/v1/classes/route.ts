@@ -1,1 +1,1 @@
-export { createClass as POST, listClasses as GET } from '@/server/classes/operations';
+export { createClass as POST, listClasses as GET } from '@/server/classes/commands';

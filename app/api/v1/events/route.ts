@@ -1,1 +1,1 @@
-export { streamNotices as GET } from '@/server/notices/stream';
+export { streamNotices as GET } from '@/server/app/notice-stream';

@@ -1,1 +1,1 @@
-export { createMigration as POST, listMigrations as GET } from '@/server/migration/operations';
+export { createMigration as POST, listMigrations as GET } from '@/server/migration/commands';

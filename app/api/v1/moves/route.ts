@@ -1,1 +1,1 @@
-export { moveControlPlanes as POST } from '@/server/migration/operations';
+export { moveControlPlanes as POST } from '@/server/migration/commands';

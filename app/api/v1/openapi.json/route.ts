@@ -1,5 +1,5 @@
 import { operation, type RouteHandler } from '@/server/http/operation';
-import { openApiDocument, type RouteFiles } from '@/server/openapi/document';
+import { openApiDocument, type RouteFiles } from '@/server/app/openapi';
 
 const others: RouteFiles = import.meta.glob(['/app/api/v1/**/route.ts', '!**/openapi.json/route.ts'], { eager: true });
 

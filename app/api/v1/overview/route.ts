@@ -1,1 +1,1 @@
-export { getOverview as GET } from '@/server/overview/operations';
+export { getOverview as GET } from '@/server/overview/commands';

@@ -1,1 +1,1 @@
-export { getSession as GET, signOut as DELETE } from '@/server/auth/operations';
+export { getSession as GET, signOut as DELETE } from '@/server/sign-in/handlers';

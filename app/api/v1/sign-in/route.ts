@@ -1,1 +1,1 @@
-export { getSignInOptions as GET, signIn as POST } from '@/server/auth/operations';
+export { getSignInOptions as GET, signIn as POST } from '@/server/sign-in/handlers';

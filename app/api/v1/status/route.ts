@@ -1,1 +1,1 @@
-export { getStatus as GET } from '@/server/status/operations';
+export { getStatus as GET } from '@/server/status/commands';

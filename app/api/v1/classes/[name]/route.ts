@@ -1,1 +1,1 @@
-export { deleteClass as DELETE, editClass as PATCH } from '@/server/classes/operations';
+export { deleteClass as DELETE, editClass as PATCH } from '@/server/classes/commands';

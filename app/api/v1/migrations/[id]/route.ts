@@ -1,1 +1,1 @@
-export { getMigration as GET } from '@/server/migration/operations';
+export { getMigration as GET } from '@/server/migration/commands';

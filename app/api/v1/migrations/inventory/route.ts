@@ -1,1 +1,1 @@
-export { getInventory as GET } from '@/server/migration/operations';
+export { getInventory as GET } from '@/server/migration/commands';

@@ -1,1 +1,1 @@
-export { renderManifests as POST } from '@/server/migration/operations';
+export { renderManifests as POST } from '@/server/migration/commands';

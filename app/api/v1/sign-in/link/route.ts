@@ -1,1 +1,1 @@
-export { signInByLink as GET } from '@/server/auth/operations';
+export { signInByLink as GET } from '@/server/sign-in/handlers';

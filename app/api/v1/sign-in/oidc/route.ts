@@ -1,1 +1,1 @@
-export { beginSingleSignOn as GET } from '@/server/auth/single-sign-on';
+export { beginSingleSignOn as GET } from '@/server/sign-in/single-sign-on';

@@ -1,1 +1,1 @@
-export { downloadBackup as GET, removeBackup as DELETE } from '@/server/migration/operations';
+export { downloadBackup as GET, removeBackup as DELETE } from '@/server/migration/commands';

@@ -1,1 +1,1 @@
-export { listLeftovers as GET, removeLeftovers as POST } from '@/server/migration/operations';
+export { listLeftovers as GET, removeLeftovers as POST } from '@/server/migration/commands';

@@ -1,1 +1,1 @@
-export { downloadReport as GET } from '@/server/migration/operations';
+export { downloadReport as GET } from '@/server/migration/commands';

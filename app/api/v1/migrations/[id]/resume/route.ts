@@ -1,1 +1,1 @@
-export { resumeMigration as POST } from '@/server/migration/operations';
+export { resumeMigration as POST } from '@/server/migration/commands';

@@ -1,1 +1,1 @@
-export { rollBackMigration as POST } from '@/server/migration/operations';
+export { rollBackMigration as POST } from '@/server/migration/commands';

@@ -1,1 +1,1 @@
-export { finishSingleSignOn as GET } from '@/server/auth/single-sign-on';
+export { finishSingleSignOn as GET } from '@/server/sign-in/single-sign-on';

@@ -2,4 +2,4 @@ export {
   detachFromBlueprint as DELETE,
   getLineage as GET,
   updateFromBlueprint as POST,
-} from '@/server/blueprints/lineage';
+} from '@/server/control-planes/lineage';

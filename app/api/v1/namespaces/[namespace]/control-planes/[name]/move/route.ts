@@ -1,1 +1,1 @@
-export { moveControlPlane as POST } from '@/server/migration/operations';
+export { moveControlPlane as POST } from '@/server/migration/commands';

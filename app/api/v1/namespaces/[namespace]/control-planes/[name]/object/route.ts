@@ -1,1 +1,1 @@
-export { getObject as GET } from '@/server/explore/operations';
+export { getObject as GET } from '@/server/explore/commands';

@@ -1,1 +1,1 @@
-export { listObjects as GET } from '@/server/explore/operations';
+export { listObjects as GET } from '@/server/explore/commands';

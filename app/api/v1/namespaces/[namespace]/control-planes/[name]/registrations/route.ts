@@ -1,1 +1,1 @@
-export { createRegistration as POST, listRegistrations as GET } from '@/server/registrations/operations';
+export { createRegistration as POST, listRegistrations as GET } from '@/server/registrations/commands';

@@ -1,1 +1,1 @@
-export { listTypes as GET } from '@/server/explore/operations';
+export { listTypes as GET } from '@/server/explore/commands';

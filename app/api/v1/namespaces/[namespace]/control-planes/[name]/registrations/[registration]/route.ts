@@ -1,1 +1,1 @@
-export { deleteRegistration as DELETE, editRegistration as PATCH } from '@/server/registrations/operations';
+export { deleteRegistration as DELETE, editRegistration as PATCH } from '@/server/registrations/commands';

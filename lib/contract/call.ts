@@ -1,0 +1,55 @@
+import { z } from 'zod';
+
+export const API_ROOT = '/api/v1';
+
+export const CP = '/namespaces/{namespace}/control-planes';
+
+export type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+
+/** One call of the API. Its key in the table is its operation id, and the name of the function that answers it. */
+export interface Call {
+  /** Under `API_ROOT`, with `{name}` for each of `params`. */
+  route: `${Method} /${string}`;
+  summary: string;
+  params?: z.ZodType;
+  /** JSON, or `uploadedFile`. */
+  body?: z.ZodType;
+  /** In bytes. The default is 1 MB. */
+  bodyLimit?: number;
+  query?: z.ZodType;
+  /** Of a successful reply. The default is 200. */
+  status?: 201 | 202 | 204 | 303;
+  /** Of a JSON reply. */
+  reply?: z.ZodType;
+  /** The reply, with status 200, where the body asks for a dry run. */
+  dryRunReply?: z.ZodType;
+  /** What a refusal may hold beside `error`. */
+  refusal?: z.ZodType;
+  /** The media type of a reply that is a file or a stream. */
+  produces?: string;
+  /** For signing in and out, and nothing else. */
+  anonymous?: true;
+}
+
+export type Calls = Record<string, Call>;
+
+/** A body that is a YAML or JSON file, as its user saved it. */
+export const uploadedFile = z.custom<Uint8Array>();
+
+export interface Download {
+  fileName: string;
+  text: string;
+}
+
+type Part<C, Key extends string> = C extends Record<Key, infer Schema> ? [z.output<Schema>] : [];
+
+/** What a call's function takes after its context: whichever of these three the call has, in this order. */
+export type Inputs<C extends Call> = [...Part<C, 'params'>, ...Part<C, 'body'>, ...Part<C, 'query'>];
+
+export type Reply<C extends Call> = C extends { produces: string }
+  ? Download
+  : [...Part<C, 'reply'>, ...Part<C, 'dryRunReply'>][number];
+
+export function splitRoute({ route }: Pick<Call, 'route'>): [method: Method, path: string] {
+  return route.split(' ') as [Method, string];
+}

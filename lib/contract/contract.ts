@@ -1,0 +1,42 @@
+import { BLUEPRINT_CALLS } from './blueprints';
+import type { Calls } from './call';
+import { CLASS_CALLS } from './classes';
+import { CONTROL_PLANE_CALLS } from './control-planes';
+import { EXPLORE_CALLS } from './explore';
+import { FINDING_CALLS } from './findings';
+import { FLEET_CALLS } from './fleet';
+import { MIGRATION_CALLS } from './migrations';
+import { ROUTING_CALLS } from './routing';
+import { SESSION_CALLS } from './session';
+import { TENANT_CALLS } from './tenants';
+
+/** The calls by topic. A topic is a tag of the OpenAPI document. */
+export const TOPICS: Record<string, Calls> = {
+  Session: SESSION_CALLS,
+  Fleet: FLEET_CALLS,
+  'Control planes': CONTROL_PLANE_CALLS,
+  Explore: EXPLORE_CALLS,
+  Routing: ROUTING_CALLS,
+  Findings: FINDING_CALLS,
+  Tenants: TENANT_CALLS,
+  Classes: CLASS_CALLS,
+  Blueprints: BLUEPRINT_CALLS,
+  Migrations: MIGRATION_CALLS,
+};
+
+/** Every call of the API, by operation id. */
+export const CONTRACT = {
+  ...SESSION_CALLS,
+  ...FLEET_CALLS,
+  ...CONTROL_PLANE_CALLS,
+  ...EXPLORE_CALLS,
+  ...ROUTING_CALLS,
+  ...FINDING_CALLS,
+  ...TENANT_CALLS,
+  ...CLASS_CALLS,
+  ...BLUEPRINT_CALLS,
+  ...MIGRATION_CALLS,
+};
+
+export type Contract = typeof CONTRACT;
+export type OperationId = keyof Contract;

@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import { controlPlaneParams } from '../api/requests';
+import type { Contents, ObjectDetail, ObjectPage, TypeList } from '../explore/api';
+import { objectQuery, objectsQuery, typesQuery } from '../explore/requests';
+import { CP, type Calls } from './call';
+
+export const EXPLORE_CALLS = {
+  listTypes: {
+    route: `GET ${CP}/{name}/types`,
+    summary: "List a control plane's types, or resolve one",
+    params: controlPlaneParams,
+    query: typesQuery,
+    reply: z.custom<TypeList>(),
+  },
+  listObjects: {
+    route: `GET ${CP}/{name}/objects`,
+    summary: 'List the objects of a type inside a control plane',
+    params: controlPlaneParams,
+    query: objectsQuery,
+    reply: z.custom<ObjectPage>(),
+  },
+  getObject: {
+    route: `GET ${CP}/{name}/object`,
+    summary: 'Get an object inside a control plane, with its events',
+    params: controlPlaneParams,
+    query: objectQuery,
+    reply: z.custom<ObjectDetail>(),
+  },
+  getContents: {
+    route: `GET ${CP}/{name}/contents`,
+    summary: 'What Destroy would erase',
+    params: controlPlaneParams,
+    reply: z.custom<Contents>(),
+  },
+} as const satisfies Calls;

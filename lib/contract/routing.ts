@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import { controlPlaneParams } from '../api/requests';
+import { checkRequest, placementsQuery, searchQuery, traceRequest } from '../findings/requests';
+import type { LiveCheck, PlacementPage, RoutingOverview, RoutingResponse } from '../routing/api';
+import type { Trace } from '../routing/trace';
+import { CP, type Calls } from './call';
+
+export const ROUTING_CALLS = {
+  getRouting: {
+    route: `GET ${CP}/{name}/routing`,
+    summary: "Explain where a control plane's URLs lead",
+    params: controlPlaneParams,
+    reply: z.custom<RoutingResponse>(),
+  },
+  checkUrl: {
+    route: `POST ${CP}/{name}/routing/checks`,
+    summary: "Connect to one of a control plane's URLs",
+    params: controlPlaneParams,
+    body: checkRequest,
+    reply: z.custom<LiveCheck>(),
+  },
+  getRoutingOverview: {
+    route: 'GET /routing',
+    summary: "The fleet's ways in",
+    query: searchQuery,
+    reply: z.custom<RoutingOverview>(),
+  },
+  listRoutedControlPlanes: {
+    route: 'GET /routing/control-planes',
+    summary: 'List the control planes behind one way in',
+    query: placementsQuery,
+    reply: z.custom<PlacementPage>(),
+  },
+  createTrace: { route: 'POST /routing/traces', summary: 'Trace a URL', body: traceRequest, reply: z.custom<Trace>() },
+} as const satisfies Calls;

@@ -1,0 +1,86 @@
+import { noticesFor, type Notice } from '@/lib/api/notices';
+import { AppError, isAppError } from '@/lib/errors';
+import type { Visibility } from '@/lib/fleet/query';
+import { operation, type Context } from '../http/operation';
+import { childOf, sleep } from '../process/timing';
+
+const REVIEW_EVERY_MS = 2_000;
+const HEARTBEAT_EVERY_MS = 15_000;
+/**
+ * A client that has stopped reading looks alive until the kernel's buffers, of several megabytes, are full. So a
+ * stream ends after this much, or up to half as much again, and only a client that reads will connect again.
+ */
+const BUDGET_BYTES = 1_000_000;
+
+export const streamNotices = operation({
+  async run(context) {
+    const visibility = await context.caller.visibility();
+    const life = childOf(context.runtime.signal);
+    if (life.signal.aborted) throw new AppError('Unavailable', 'Planedeck is stopping.');
+    const body = new ReadableStream<Uint8Array>({
+      start: (controller) => void feed(context, visibility, controller, life),
+      cancel: () => life.abort(),
+    });
+    const headers = { 'Content-Type': 'text/event-stream', 'X-Accel-Buffering': 'no', Connection: 'close' };
+    return new Response(body, { headers });
+  },
+});
+
+async function feed(
+  { runtime, request }: Context,
+  initial: Visibility,
+  controller: ReadableStreamDefaultController<Uint8Array>,
+  life: AbortController,
+): Promise<void> {
+  let visibility = initial;
+  let budget = BUDGET_BYTES * (1 + Math.random() / 2);
+
+  const send = (text: string): void => {
+    if (life.signal.aborted || text === '') return;
+    controller.enqueue(Buffer.from(text));
+    budget -= text.length;
+    if (budget <= 0) life.abort();
+  };
+  const tell = (notices: Notice[]): void => send(notices.map(eventOf).join(''));
+
+  // Headers leave with the first chunk.
+  send('retry: 1000\n: connected\n\n');
+  const heartbeat = setInterval(() => send(': still here\n\n'), HEARTBEAT_EVERY_MS);
+  const unsubscribe = runtime.notices.subscribe((batch) => tell(noticesFor(visibility, batch)));
+
+  while (!life.signal.aborted && !request.signal.aborted) {
+    await sleep(REVIEW_EVERY_MS, life.signal);
+    if (life.signal.aborted) break;
+    let reviewed: Visibility = new Set();
+    try {
+      reviewed = await (await runtime.auth.authenticate(request.headers)).visibility();
+    } catch (error) {
+      if (isAppError(error, 'Unauthenticated')) break;
+    }
+    if (!isSame(reviewed, visibility)) tell([{ topic: 'session' }]);
+    visibility = reviewed;
+  }
+
+  life.abort();
+  unsubscribe();
+  clearInterval(heartbeat);
+  try {
+    controller.close();
+  } catch {
+    // The client left first.
+  }
+}
+
+/** Hundreds of streams may send the same notice. */
+const events = new WeakMap<Notice, string>();
+
+function eventOf(notice: Notice): string {
+  const event = events.get(notice) ?? `data: ${JSON.stringify(notice)}\n\n`;
+  events.set(notice, event);
+  return event;
+}
+
+function isSame(a: Visibility, b: Visibility): boolean {
+  if (a === 'all' || b === 'all') return a === b;
+  return a.size === b.size && [...a].every((namespace) => b.has(namespace));
+}

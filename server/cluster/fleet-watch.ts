@@ -1,0 +1,79 @@
+import { CLAIM_FORMAT } from '@/lib/claims/claim';
+import { DESTROYED_FORMAT } from '@/lib/claims/destroyed';
+import { grantsFor } from '@/lib/endpoints/managed';
+import { WritableFleet } from '@/lib/fleet/fleet';
+import type { HttpRoute, ReferenceGrant } from '@/lib/gateway/types';
+import { keyOf, type Ref } from '@/lib/kube/object';
+import {
+  BLUEPRINTS,
+  CLASSES,
+  CLUSTER_BLUEPRINTS,
+  CONFIG_MAPS,
+  CONTROL_PLANES,
+  ENDPOINTS,
+  GRANTS,
+  HTTP_ROUTES,
+  NAMESPACES,
+  REGISTRATIONS,
+} from '@/lib/kube/resources';
+import { Index, Store } from '@/lib/kube/store';
+import type { NamingProfile } from '@/lib/names/operator';
+import type { Scope } from '@/lib/schemas/crd';
+import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
+import type { KubeClient } from '../kube/client';
+import { InstallSettings, type SettingFlags } from './install-settings';
+import { MigrationWatch } from './migration-watch';
+import { Watches } from './watches';
+
+/** A Fleet kept equal to the cluster, unfiltered. It is for background loops and commands; requests use the Cache. */
+export class FleetWatch {
+  readonly fleet: WritableFleet;
+  readonly grants = new Store<ReferenceGrant>();
+  readonly watches: Watches;
+  readonly settings: InstallSettings;
+  readonly migrations: MigrationWatch;
+  private readonly controlPlaneWatch;
+  private readonly gatewayWatches;
+  private readonly routesByGrant: Index<HttpRoute>;
+
+  constructor(client: KubeClient, flags: SettingFlags & { naming?: NamingProfile }) {
+    const fleet = (this.fleet = new WritableFleet(flags.naming));
+    const watches = (this.watches = new Watches(client));
+    const guarding = { feature: 'Changing control planes', guards: true };
+
+    this.controlPlaneWatch = watches.add(CONTROL_PLANES, fleet.controlPlanes, guarding);
+    watches.add(ENDPOINTS, fleet.endpoints, guarding);
+    watches.add(CLASSES, fleet.classes, guarding);
+    watches.add(NAMESPACES, fleet.namespaces, { ...guarding, metadataOnly: true });
+    const records = { ...guarding, namespace: STATE_NAMESPACE };
+    watches.add(CONFIG_MAPS, fleet.claimRecords, { ...records, labelSelector: recordSelector(CLAIM_FORMAT) });
+    watches.add(CONFIG_MAPS, fleet.destroyedRecords, { ...records, labelSelector: recordSelector(DESTROYED_FORMAT) });
+    watches.add(REGISTRATIONS, fleet.registrations, { feature: 'Listing Registrations' });
+    watches.add(BLUEPRINTS, fleet.blueprints, { feature: 'Using blueprints' });
+    watches.add(CLUSTER_BLUEPRINTS, fleet.clusterBlueprints, { feature: 'Using blueprints' });
+    this.gatewayWatches = [
+      watches.add(HTTP_ROUTES, fleet.routes, { feature: 'Routing through a gateway' }),
+      watches.add(GRANTS, this.grants, { feature: 'Routing through a gateway' }),
+    ];
+    this.routesByGrant = new Index(fleet.routes, (route) => grantsFor(route).map(({ metadata }) => keyOf(metadata)));
+
+    this.migrations = new MigrationWatch(watches);
+    this.settings = new InstallSettings(watches, flags);
+    this.settings.subscribe(() => fleet.setPrefix(this.settings.prefix));
+    fleet.setPrefix(this.settings.prefix);
+  }
+
+  /** Undefined while the ControlPlane CRD is absent. */
+  get scope(): Scope | undefined {
+    return this.controlPlaneWatch.scope;
+  }
+
+  /** Gateway API is installed, and Planedeck may use it. */
+  get hasGatewayApi(): boolean {
+    return this.gatewayWatches.every(({ state }) => state === 'live');
+  }
+
+  routesNeeding(grant: Ref): HttpRoute[] {
+    return this.routesByGrant.get(keyOf(grant));
+  }
+}

@@ -1,0 +1,54 @@
+import type { ConfigMap } from '@/lib/kube/core';
+import { CONFIG_MAPS } from '@/lib/kube/resources';
+import { Store } from '@/lib/kube/store';
+import { isUnderWay, isUnfinished, JOURNAL_FORMAT, readJournal } from '@/lib/migration/journal';
+import type { MigrationNotice } from '@/lib/migration/views';
+import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
+import type { Watches } from './watches';
+
+/** Which migrations are unfinished, whichever process is driving them. */
+export class MigrationWatch {
+  unfinished: MigrationNotice[] = [];
+  private readonly listeners = new Set<() => void>();
+
+  constructor(watches: Watches) {
+    const journals = new Store<ConfigMap>();
+    watches.add(CONFIG_MAPS, journals, {
+      feature: 'Following migrations',
+      guards: true,
+      namespace: STATE_NAMESPACE,
+      labelSelector: recordSelector(JOURNAL_FORMAT),
+    });
+    journals.subscribe(() => {
+      const unfinished = [...journals.values()].map(noticeOf).filter(isUnfinished);
+      if (JSON.stringify(unfinished) === JSON.stringify(this.unfinished)) return;
+      this.unfinished = unfinished;
+      for (const listener of this.listeners) listener();
+    });
+  }
+
+  /** The freeze exempts one user, who may be the service identity too. So Planedeck has to hold its own writes. */
+  get isFreezing(): boolean {
+    return this.unfinished.some((migration) => migration.kind === 'scope' && isUnderWay(migration));
+  }
+
+  /** A move is between some tenants, and no business of the others. */
+  notice(platformAdmin: boolean): MigrationNotice | null {
+    const visible = this.unfinished.filter(({ kind }) => platformAdmin || kind === 'scope');
+    return visible.find(isUnderWay) ?? visible[0] ?? null;
+  }
+
+  onPhaseChange(listener: () => void): void {
+    this.listeners.add(listener);
+  }
+}
+
+function noticeOf(record: ConfigMap): MigrationNotice {
+  try {
+    const { id, kind, phase } = readJournal(record);
+    return { id, kind, phase };
+  } catch {
+    // One that this release cannot read may be halfway through anything.
+    return { id: record.metadata.name.replace(/^migration-/, ''), kind: 'scope', phase: 'Interrupted' };
+  }
+}

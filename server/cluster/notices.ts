@@ -1,0 +1,64 @@
+import type { Notice } from '@/lib/api/notices';
+import { usersOfBlueprint } from '@/lib/blueprints/use';
+import { readClaim } from '@/lib/claims/claim';
+import type { Ref } from '@/lib/kube/object';
+import { observe } from '../kube/observe';
+import type { FleetWatch } from './fleet-watch';
+
+/** One change brings a few notices, which leave together. A busy fleet's leave no more often than a page refetches. */
+const GATHER_MS = 10;
+const BATCH_EVERY_MS = 100;
+
+type Listener = (batch: Notice[]) => void;
+
+/** Turns changes in the cache into batches of notices. They are unfiltered: each stream passes on only its user's. */
+export class NoticeHub {
+  private readonly listeners = new Set<Listener>();
+  private readonly batch = new Map<string, Notice>();
+  private flushedAt = 0;
+
+  constructor({ fleet, watches, migrations }: FleetWatch, signal: AbortSignal) {
+    const touch = ({ namespace, name }: Ref): void => this.publish({ topic: 'control-plane', namespace, name });
+    observe(fleet.controlPlanes, signal, ({ metadata }) => touch(metadata));
+    observe(fleet.registrations, signal, ({ metadata, spec }) =>
+      touch({ ...metadata, name: spec.controlPlaneRef.name ?? '' }),
+    );
+    observe(fleet.endpoints, signal, ({ metadata }) =>
+      fleet.usersOfEndpoint(metadata).forEach((user) => touch(user.metadata)),
+    );
+    observe(fleet.claimRecords, signal, (record) =>
+      fleet.usersOfPath(readClaim(record).path).forEach((user) => touch(user.metadata)),
+    );
+    observe(fleet.classes, signal, () => this.publish({ topic: 'fleet' }));
+    observe(fleet.clusterBlueprints, signal, () => this.publish({ topic: 'fleet' }));
+    observe(fleet.blueprints, signal, ({ metadata }) => {
+      this.publish({ topic: 'control-plane', namespace: metadata.namespace });
+      usersOfBlueprint(metadata, fleet).forEach((user) => touch(user.metadata));
+    });
+    migrations.onPhaseChange(() => this.publish({ topic: 'session' }));
+    watches.onStateChange(() => this.publish({ topic: 'session' }));
+  }
+
+  get subscribers(): number {
+    return this.listeners.size;
+  }
+
+  publish(notice: Notice): void {
+    if (this.listeners.size === 0) return;
+    if (this.batch.size === 0)
+      setTimeout(() => this.flush(), Math.max(GATHER_MS, this.flushedAt + BATCH_EVERY_MS - performance.now()));
+    this.batch.set(JSON.stringify(notice), notice);
+  }
+
+  subscribe(listener: Listener): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  private flush(): void {
+    const batch = [...this.batch.values()];
+    this.batch.clear();
+    this.flushedAt = performance.now();
+    for (const listener of this.listeners) listener(batch);
+  }
+}

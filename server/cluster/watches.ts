@@ -1,0 +1,126 @@
+import { AppError } from '@/lib/errors';
+import type { KubeObject } from '@/lib/kube/object';
+import { NAMESPACES, qualifiedName, resourcePath, type Resource } from '@/lib/kube/resources';
+import type { Store } from '@/lib/kube/store';
+import { STATE_NAMESPACE } from '@/lib/state';
+import type { KubeClient, Selection } from '../kube/client';
+import { isOutage } from '../kube/errors';
+import { Reflector, type WatchState } from '../kube/reflector';
+import { sleep } from '../process/timing';
+
+const PULSE_EVERY_MS = 3_000;
+const PULSE_PATIENCE_MS = 5_000;
+
+export interface WatchOptions<T> extends Selection {
+  /** What is off without this watch, as the subject of a sentence. */
+  feature: string;
+  /** The guards would be wrong without it, so nothing is written unless it is current. */
+  guards?: boolean;
+  /** Reduces each object to what is to be kept of it. */
+  keep?: (object: T) => T;
+}
+
+/** Every watch that the process holds, however many users there are, and their health. */
+export class Watches {
+  private readonly entries: { reflector: Reflector; feature: string; guards: boolean }[] = [];
+  private readonly listeners = new Set<() => void>();
+  private isSilent = false;
+
+  constructor(private readonly client: KubeClient) {}
+
+  add<T extends KubeObject>(
+    resource: Resource<T>,
+    store: Store<T>,
+    { feature, guards = false, keep, ...selection }: WatchOptions<T>,
+  ): Reflector<T> {
+    const reflector = new Reflector(
+      this.client,
+      resource,
+      store,
+      selection,
+      () => this.listeners.forEach((listener) => listener()),
+      keep,
+    );
+    this.entries.push({ reflector: reflector as unknown as Reflector, feature, guards });
+    return reflector;
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    await Promise.all([this.takePulse(signal), ...this.entries.map(({ reflector }) => reflector.run(signal))]);
+  }
+
+  onStateChange(listener: () => void): void {
+    this.listeners.add(listener);
+  }
+
+  stateOf(resource: Resource): WatchState | undefined {
+    // By name, since a route's bundle has its own copy of each resource.
+    const name = qualifiedName(resource);
+    return this.entries.find(({ reflector }) => qualifiedName(reflector.resource) === name)?.reflector.state;
+  }
+
+  /** The fleet has loaded once, and every other watch has at least been tried. */
+  get hasStarted(): boolean {
+    return this.entries.every(({ reflector, guards }) =>
+      guards ? reflector.hasAnswered : reflector.state !== 'starting',
+    );
+  }
+
+  /** An empty cache must not pass for an empty fleet. */
+  requireStarted(): void {
+    if (!this.hasStarted)
+      throw new AppError('Unavailable', 'Planedeck is still loading the fleet. Try again in a moment.');
+  }
+
+  get isStale(): boolean {
+    if (this.isSilent) return true;
+    // A watch that was never allowed has nothing to be out of date.
+    return this.entries.some(
+      ({ reflector: { state, scope } }) =>
+        state === 'stale' || state === 'starting' || (state === 'forbidden' && scope !== undefined),
+    );
+  }
+
+  get guardsAreCurrent(): boolean {
+    return this.entries.every(({ reflector, guards }) => !guards || reflector.isCurrent);
+  }
+
+  /** Why the guards cannot be trusted just now, if they cannot. */
+  guardsRefusal(): AppError | undefined {
+    const behind = this.entries.find(({ reflector, guards }) => guards && !reflector.isCurrent)?.reflector;
+    if (!behind) return undefined;
+    return behind.state === 'forbidden' ? cannotCheck(`${missingPermission(behind)}.`) : cannotCheck();
+  }
+
+  limitations(): string[] {
+    return this.entries
+      .filter(({ reflector }) => reflector.state === 'forbidden')
+      .map(({ reflector, feature }) => `${feature} is off: ${missingPermission(reflector)}.`);
+  }
+
+  /** When the API server hangs or loses etcd, its watches stay open and say nothing. Only a read can tell. */
+  private async takePulse(signal: AbortSignal): Promise<void> {
+    const path = resourcePath(NAMESPACES, { name: STATE_NAMESPACE });
+    while (!signal.aborted) {
+      await sleep(PULSE_EVERY_MS, signal);
+      const isSilent = await this.client.request({ method: 'GET', path, timeoutMs: PULSE_PATIENCE_MS, signal }).then(
+        () => false,
+        (error: unknown) => isOutage(error) && error.status !== 429,
+      );
+      if (isSilent === this.isSilent || signal.aborted) continue;
+      this.isSilent = isSilent;
+      for (const listener of this.listeners) listener();
+    }
+  }
+}
+
+export function cannotCheck(cause = 'its data is stale. Try again in a moment.'): AppError {
+  return new AppError('Unavailable', `Planedeck cannot check this safely: ${cause}`);
+}
+
+export function missingPermission({
+  resource,
+  selection: { namespace },
+}: Pick<Reflector, 'resource' | 'selection'>): string {
+  return `Planedeck's own identity may not list and watch ${qualifiedName(resource)}${namespace ? ` in ${namespace}` : ''}`;
+}

@@ -1,0 +1,70 @@
+import { AppError } from '@/lib/errors';
+import type { CustomResourceDefinition } from '@/lib/kube/core';
+import { CLUSTER_ROLES, CONTROL_PLANES, CRDS, qualifiedName } from '@/lib/kube/resources';
+import { PLANEDECK_ROLES } from '@/lib/rbac/roles';
+import { blueprintCrds, kplaneCrds } from '@/lib/schemas/crd';
+import { crdState, upgradedCrd, type CrdState } from '@/lib/schemas/upgrade';
+import type { KubeClient } from '../kube/client';
+import { ignoring, retryOnConflict } from '../kube/errors';
+import { findUnderWay } from '../migration/journals';
+import { waitUntil } from '../process/timing';
+
+/** Those of kplane's CRDs that the cluster lacks, in the scope of its ControlPlane CRD if it has that. */
+export async function missingKplaneCrds(client: KubeClient): Promise<CustomResourceDefinition[]> {
+  const scope = (await client.get(CRDS, { name: qualifiedName(CONTROL_PLANES) }))?.spec.scope ?? 'Namespaced';
+  const wanted = kplaneCrds(scope);
+  const present = await Promise.all(wanted.map(({ metadata }) => client.get(CRDS, metadata)));
+  const missing = wanted.filter((_, index) => !present[index]);
+  // The migration builds them from the ones that were installed. Planedeck's own would prune any field that it lacks.
+  const migration = missing.length > 0 && (await findUnderWay(client));
+  if (migration) {
+    throw new AppError(
+      'MigrationInProgress',
+      `The migration ${migration.id} is replacing the CRDs. Finish it with "planedeck migrate run", or roll it back.`,
+    );
+  }
+  return missing;
+}
+
+export interface OwnCrd {
+  /** As it was found. */
+  state: CrdState;
+  /** What to write, if it is missing or outdated. */
+  crd: CustomResourceDefinition;
+}
+
+export function readOwnCrds(client: KubeClient): Promise<OwnCrd[]> {
+  return Promise.all(blueprintCrds().map((wanted) => readOwnCrd(client, wanted)));
+}
+
+async function readOwnCrd(client: KubeClient, wanted: CustomResourceDefinition): Promise<OwnCrd> {
+  const installed = await client.get(CRDS, wanted.metadata);
+  return { state: crdState(installed, wanted), crd: installed ? upgradedCrd(installed, wanted) : wanted };
+}
+
+/** Creates or upgrades Planedeck's own CRDs. The write is conditional, so a later release's cannot be overwritten. */
+export function installOwnCrds(client: KubeClient): Promise<OwnCrd[]> {
+  const install = async (wanted: CustomResourceDefinition): Promise<OwnCrd> => {
+    const found = await readOwnCrd(client, wanted);
+    if (found.state === 'missing') await createCrds(client, [found.crd]);
+    if (found.state === 'outdated') await client.update(CRDS, found.crd);
+    return found;
+  };
+  return Promise.all(blueprintCrds().map((wanted) => retryOnConflict(() => install(wanted))));
+}
+
+/** Only ever creates, so an existing CRD cannot be altered. Resolves once discovery lists them all. */
+export async function createCrds(client: KubeClient, crds: CustomResourceDefinition[]): Promise<void> {
+  await Promise.all(
+    crds.map(async (crd) => {
+      const { group, names, versions } = crd.spec;
+      await client.create(CRDS, crd).catch(ignoring(409));
+      const served = { group, ...names, version: versions.find((version) => version.served)?.name ?? '' };
+      await waitUntil(`${crd.metadata.name} to be served`, async () => (await client.scopeOf(served)) !== undefined);
+    }),
+  );
+}
+
+export async function applyRoles(client: KubeClient): Promise<void> {
+  await Promise.all(PLANEDECK_ROLES.map((role) => client.apply(CLUSTER_ROLES, role)));
+}

@@ -1,0 +1,120 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { AppError, messageOf } from '@/lib/errors';
+import { withPrefix } from '@/lib/rbac/impersonation';
+import type { Identity } from '@/lib/rbac/subjects';
+import { Caller } from '../cluster/actor';
+import type { RbacWatch } from '../cluster/rbac-watch';
+import { Answers } from '../cluster/review-cache';
+import type { RequestHeaders } from '../http/proxy';
+import type { KubeClient } from '../kube/client';
+import type { ManagementCluster } from '../kube/clients';
+import { ignoring } from '../kube/errors';
+import { reviewIdentity } from '../kube/reviews';
+import { log } from '../process/log';
+import { requestScope } from '../process/request-scope';
+import { loginCookie, readCookie } from './cookie';
+import type { Credential, Logins } from './logins';
+import type { Provider } from './provider';
+import { SignInLimit } from './sign-in-limit';
+
+/** How soon a token that the API server has stopped accepting stops working here. */
+const RECHECK_MS = 5_000;
+/** A token that is this near its end may not outlast a request. */
+const LAST_MOMENT_MS = 5_000;
+const TOKEN = /^[\x21-\x7e]{1,32768}$/;
+
+const digest = (text: string): string => createHash('sha256').update(text).digest('base64url');
+const notAccepted = (): AppError =>
+  new AppError('Unauthenticated', 'The API server does not accept this token. It may have expired.');
+
+export class Authenticator {
+  readonly signInLimit = new SignInLimit();
+  private readonly identities = new Answers<Identity | undefined>(10_000);
+  private readonly access = new Answers<boolean>(200_000);
+  private readonly linkCodes = new Set<string>();
+
+  constructor(
+    private readonly cluster: ManagementCluster,
+    readonly logins: Logins,
+    private readonly rbac: RbacWatch,
+    readonly provider?: Provider,
+  ) {}
+
+  /** The user behind a request's bearer token, or else its login cookie. */
+  async authenticate(headers: RequestHeaders): Promise<Caller> {
+    const authorization = headers.get('authorization');
+    if (authorization) return this.callerFor({ token: /^Bearer +(.*)$/i.exec(authorization)?.[1] ?? '' });
+    const cookie = readCookie(headers, loginCookie(headers));
+    const credential = cookie && (await this.credentialOf(cookie));
+    if (!credential)
+      throw new AppError('Unauthenticated', 'Sign in, or send a Kubernetes token as "Authorization: Bearer <token>".');
+    return this.callerFor(credential, cookie);
+  }
+
+  async callerFor(credential: Credential, cookie?: string): Promise<Caller> {
+    const { id, client } = this.clientFor(credential, cookie);
+    const identity = await this.identities.get(
+      id,
+      (askedAt) => performance.now() - askedAt < RECHECK_MS,
+      () => reviewIdentity(client).catch(ignoring(401)),
+    );
+    // An API server with anonymous access and no token authenticator takes any token as nobody's.
+    if (!identity || identity.username === 'system:anonymous') throw notAccepted();
+    Object.assign(requestScope.getStore() ?? {}, { user: identity.username });
+    return new Caller(identity, client, id, this.access, this.rbac);
+  }
+
+  /** Ends the login on every replica, and its refresh token at the provider. */
+  async signOut(cookie: string): Promise<void> {
+    const credential = await this.logins.find(cookie);
+    await this.logins.close(cookie);
+    if (!credential || credential === 'self') return;
+    await this.provider
+      ?.revoke(credential)
+      .catch((error: unknown) => log.warn('cannot revoke a refresh token', { cause: messageOf(error) }));
+  }
+
+  /** A code that signs in as the kubeconfig's user, once. */
+  issueLinkCode(): string {
+    const code = randomBytes(24).toString('base64url');
+    this.linkCodes.add(digest(code));
+    return code;
+  }
+
+  redeemLinkCode(code: string): boolean {
+    return this.linkCodes.delete(digest(code));
+  }
+
+  private async credentialOf(cookie: string): Promise<Credential | undefined> {
+    const { provider } = this;
+    let login = await this.logins.find(cookie);
+    if (login === 'self' || !login?.grant) return login;
+
+    const { renewAt, expiresAt, refreshToken } = login.grant;
+    if (provider && refreshToken && Date.now() >= renewAt) {
+      const renewal = this.logins.renew(cookie, login, (due) => provider.renew(due));
+      // While the token lasts, a slow or failing provider is not the user's concern.
+      if (Date.now() < expiresAt - LAST_MOMENT_MS) renewal.catch(() => undefined);
+      else login = await renewal;
+    }
+    return login?.grant && Date.now() < login.grant.expiresAt ? login : undefined;
+  }
+
+  private clientFor(credential: Credential, cookie?: string): { id: string; client: KubeClient } {
+    if (credential === 'self') return { id: credential, client: this.cluster.self };
+    const named = credential.grant?.identity;
+    const prefix = this.provider?.config.impersonation?.prefix;
+    if (named && prefix) {
+      const identity = withPrefix(named, prefix);
+      return { id: `as ${digest(JSON.stringify(identity))}`, client: this.cluster.impersonating(identity) };
+    }
+    if (!TOKEN.test(credential.token)) throw notAccepted();
+    // A migration goes on with this client for longer than an ID token lasts.
+    const current = async (): Promise<string> => {
+      const isDue = cookie && credential.grant && Date.now() >= credential.grant.renewAt;
+      const login = isDue ? await this.credentialOf(cookie) : undefined;
+      return typeof login === 'object' ? login.token : credential.token;
+    };
+    return { id: digest(credential.token), client: this.cluster.asToken(current) };
+  }
+}

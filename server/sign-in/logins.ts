@@ -1,0 +1,139 @@
+import { randomBytes } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import { AppError } from '@/lib/errors';
+import type { Secret } from '@/lib/kube/core';
+import { SECRETS } from '@/lib/kube/resources';
+import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
+import { Answers } from '../cluster/review-cache';
+import type { KubeClient } from '../kube/client';
+import { createWithNamespace } from '../kube/create';
+import { ignoring, isOutage } from '../kube/errors';
+import { backoff, sleep } from '../process/timing';
+import {
+  isExpired,
+  LOGIN_FORMAT,
+  LOGIN_LIFETIME_MS,
+  loginRef,
+  newLoginMeta,
+  seal,
+  unseal,
+  type Login,
+} from './login-record';
+
+/** How soon a sign-out on one replica is noticed by the others. */
+const RECHECK_MS = 5_000;
+const MAX_LOGINS = 10_000;
+
+const RENEWING_ANNOTATION = 'planedeck.dev/renewing-since';
+/** Longer than a renewal can take, so a mark this old was left by a replica that died. */
+const RENEWAL_MS = 90_000;
+const SAVE_ATTEMPTS = 5;
+const WAIT_MS = 15_000;
+
+/** `self` is the kubeconfig's own user, signed in by the one-time link. */
+export type Credential = Login | 'self';
+
+/** Trades a login for its successor. Undefined if the provider has ended it. */
+type Renew = (login: Login) => Promise<Login | undefined>;
+
+/** Where logins are kept: in the cluster, or in memory when Planedeck may not write and for the kubeconfig's user. */
+export class Logins {
+  private readonly local = new LRUCache<string, Credential>({ max: MAX_LOGINS, ttl: LOGIN_LIFETIME_MS });
+  private readonly lookups = new Answers<Login | undefined>(MAX_LOGINS);
+  private readonly renewals = new Map<string, Promise<Login | undefined>>();
+
+  constructor(
+    private readonly client: KubeClient,
+    private readonly readOnly: boolean,
+  ) {}
+
+  /** Resolves to the cookie's value. */
+  async open(credential: Credential): Promise<string> {
+    const cookie = randomBytes(32).toString('base64url');
+    const store = (login: Login): Promise<Secret | undefined> =>
+      createWithNamespace(this.client, SECRETS, { metadata: newLoginMeta(cookie), data: seal(cookie, login) }).catch(
+        ignoring(403),
+      );
+    if (credential === 'self' || this.readOnly || !(await store(credential))) this.local.set(cookie, credential);
+    return cookie;
+  }
+
+  async find(cookie: string): Promise<Credential | undefined> {
+    const isFresh = (askedAt: number): boolean => performance.now() - askedAt < RECHECK_MS;
+    const read = async (): Promise<Login | undefined> =>
+      unseal(cookie, await this.client.get(SECRETS, loginRef(cookie)).catch(ignoring(403)));
+    return this.local.get(cookie) ?? this.lookups.get(cookie, isFresh, read);
+  }
+
+  /** A refresh token is good once, so however many requests and replicas find `due` in need of it, one renews it. */
+  renew(cookie: string, due: Login, renew: Renew): Promise<Login | undefined> {
+    const start = (): Promise<Login | undefined> =>
+      (this.local.has(cookie) ? this.renewLocal(cookie, due, renew) : this.renewStored(cookie, due, renew)).finally(
+        () => {
+          this.renewals.delete(cookie);
+          this.lookups.forget(cookie);
+        },
+      );
+    const renewal = this.renewals.get(cookie) ?? start();
+    this.renewals.set(cookie, renewal);
+    return renewal;
+  }
+
+  async close(cookie: string): Promise<void> {
+    if (this.local.delete(cookie) || this.readOnly) return;
+    await this.client.delete(SECRETS, loginRef(cookie)).catch(ignoring(403));
+    this.lookups.forget(cookie);
+  }
+
+  async sweep(): Promise<void> {
+    const selection = { namespace: STATE_NAMESPACE, labelSelector: recordSelector(LOGIN_FORMAT), metadataOnly: true };
+    const { items } = await this.client.list(SECRETS, selection);
+    for (const secret of items.filter(isExpired)) await this.client.delete(SECRETS, secret.metadata);
+  }
+
+  private async renewLocal(cookie: string, due: Login, renew: Renew): Promise<Login | undefined> {
+    const current = this.local.get(cookie);
+    if (current !== due) return current === 'self' ? undefined : current;
+    const next = await renew(due);
+    // It may have been closed meanwhile.
+    if (this.local.has(cookie)) this.local.set(cookie, next, { noUpdateTTL: true });
+    return this.local.get(cookie) && next;
+  }
+
+  /** The mark on the Secret is the lock: the API server lets one conditional write of it through. */
+  private async renewStored(cookie: string, due: Login, renew: Renew): Promise<Login | undefined> {
+    // Spending the refresh token without saving the next would end the login for the replicas that can.
+    if (this.readOnly) return due;
+    const ref = loginRef(cookie);
+    const deadline = Date.now() + WAIT_MS;
+    for (; Date.now() < deadline; await sleep(100)) {
+      const secret = await this.client.get(SECRETS, ref);
+      const current = unseal(cookie, secret);
+      if (!secret || !current || current.grant?.renewAt !== due.grant?.renewAt) return current;
+      if (Date.now() - Date.parse(secret.metadata.annotations?.[RENEWING_ANNOTATION] ?? '') < RENEWAL_MS) continue;
+
+      const { resourceVersion } = secret.metadata;
+      const mark = { metadata: { resourceVersion, annotations: { [RENEWING_ANNOTATION]: new Date().toISOString() } } };
+      if (!(await this.client.patch(SECRETS, ref, mark).catch(ignoring(404, 409)))) continue;
+      const next = await renew(current).catch(async (error: unknown) => {
+        await this.save(cookie, current);
+        throw error;
+      });
+      return next ? this.save(cookie, next) : this.close(cookie).then(() => undefined);
+    }
+    throw new AppError('Unavailable', 'Another replica is still renewing your sign-in. Try again in a moment.');
+  }
+
+  /** By now the old refresh token is spent, so this outlasts a short outage. A login closed meanwhile stays closed. */
+  private async save(cookie: string, login: Login): Promise<Login | undefined> {
+    const patch = { metadata: { annotations: { [RENEWING_ANNOTATION]: null } }, data: seal(cookie, login) };
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return (await this.client.patch(SECRETS, loginRef(cookie), patch).catch(ignoring(404))) && login;
+      } catch (error) {
+        if (!isOutage(error) || attempt === SAVE_ATTEMPTS) throw error;
+        await sleep(backoff(attempt, 2_000));
+      }
+    }
+  }
+}

@@ -1,0 +1,101 @@
+import { z } from 'zod';
+import { safeReturnPath } from '@/lib/api/paths';
+import { singleSignOnCallbackQuery, singleSignOnQuery } from '@/lib/api/requests';
+import { AppError, isAppError, messageOf } from '@/lib/errors';
+import { failureOf, SIGN_IN_FAILURES, SignInError, type SignInFailure } from '@/lib/sign-in/failures';
+import { anonymousOperation } from '../http/operation';
+import { browserOrigin } from '../http/proxy';
+import { isKubeError } from '../kube/errors';
+import { log } from '../process/log';
+import type { Runtime } from '../runtime';
+import { loginCookie, readCookie, setCookie, type Cookie } from './cookie';
+import { newChallenge, type Provider } from './provider';
+
+/* The authorization code flow. The browser carries the challenge, so the callback may reach any replica. */
+
+const CALLBACK_PATH = '/api/v1/sign-in/oidc/callback';
+const CHALLENGE_LIFETIME_MS = 10 * 60_000;
+/** A cookie holds 4 kB. */
+const MAX_RETURN_PATH = 2_000;
+
+const pending = z.object({ state: z.string(), nonce: z.string(), verifier: z.string(), next: z.string() });
+
+/** Named after the state, so that tabs can sign in side by side. */
+function challengeCookie(state: string): Cookie {
+  return { name: `planedeck_sso_${state.slice(0, 12)}`, path: CALLBACK_PATH, lifetimeMs: CHALLENGE_LIFETIME_MS };
+}
+
+export const beginSingleSignOn = anonymousOperation({
+  query: singleSignOnQuery,
+  status: 303,
+  async run({ runtime, request: { headers }, query }) {
+    const provider = providerOf(runtime);
+    const wanted = safeReturnPath(query.next ?? null);
+    const next = wanted.length > MAX_RETURN_PATH ? safeReturnPath(null) : wanted;
+    const challenge = newChallenge();
+    const redirectUri = browserOrigin(headers, runtime.config.publicUrls) + CALLBACK_PATH;
+    const saved = Buffer.from(JSON.stringify({ ...challenge, next })).toString('base64url');
+    return runtime.auth.signInLimit
+      .attempt(() => provider.authorizationUrl(redirectUri, challenge))
+      .then(
+        ({ href }) => redirect(href, setCookie(headers, runtime.config, challengeCookie(challenge.state), saved)),
+        (error: unknown) => redirect(reported(error, next)),
+      );
+  },
+});
+
+export const finishSingleSignOn = anonymousOperation({
+  query: singleSignOnCallbackQuery,
+  status: 303,
+  async run({ runtime, request: { headers, url }, query }) {
+    const { auth, config } = runtime;
+    const provider = providerOf(runtime);
+    const cookie = challengeCookie(query.state);
+    const challenge = readChallenge(readCookie(headers, cookie));
+    if (challenge?.state !== query.state) return redirect(failurePage('expired'));
+    const next = safeReturnPath(challenge.next);
+    const spent = setCookie(headers, config, cookie);
+
+    try {
+      const callback = new URL(CALLBACK_PATH + new URL(url).search, browserOrigin(headers, config.publicUrls));
+      const login = await auth.signInLimit.attempt(() => provider.redeem(callback, challenge));
+      await auth.callerFor(login).catch((error: unknown) => {
+        if (!isAppError(error, 'Unauthenticated') && !isKubeError(error, 403)) throw error;
+        throw new SignInError(login.grant?.identity && isKubeError(error) ? 'impersonation' : 'cluster', error.message);
+      });
+      return redirect(next, spent, setCookie(headers, config, loginCookie(headers), await auth.logins.open(login)));
+    } catch (error) {
+      return redirect(reported(error, next), spent);
+    }
+  },
+});
+
+function providerOf({ auth }: Runtime): Provider {
+  if (!auth.provider) throw new AppError('NotFound', 'Single sign-on is off. Start Planedeck with --oidc-issuer.');
+  return auth.provider;
+}
+
+function readChallenge(saved = ''): z.infer<typeof pending> | undefined {
+  try {
+    return pending.parse(JSON.parse(Buffer.from(saved, 'base64url').toString()));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Logs a failure, and gives the page that explains it. */
+function reported(error: unknown, next: string): string {
+  const failure = failureOf(error);
+  const [cause, remedy] = [messageOf(error), SIGN_IN_FAILURES[failure]];
+  log.warn('a sign-in failed', { failure, cause, remedy: remedy === cause ? undefined : remedy });
+  return failurePage(failure, next);
+}
+
+/** The page gets a code and never a text, or a link could make it say anything. */
+function failurePage(failure: SignInFailure, next?: string): string {
+  return `/sign-in?${new URLSearchParams({ failure, ...(next && { next }) })}`;
+}
+
+function redirect(location: string, ...cookies: [string, string][]): Response {
+  return new Response(null, { status: 303, headers: [['Location', location], ...cookies] });
+}
