@@ -8,7 +8,7 @@ import { FULL_RIGHTS, queryFindings } from '@/lib/findings/query';
 import { WritableFleet } from '@/lib/fleet/fleet';
 import { DEFAULT_SHARED_API_URL } from '@/lib/kplane';
 import { Store } from '@/lib/kube/store';
-import { explainUrl } from '@/lib/routing/journey';
+import { explainUrl } from '@/lib/routing/explain';
 import { Network } from '@/lib/routing/network';
 import { summarize } from '@/lib/routing/overview';
 import type { ControlPlane } from '@/lib/schemas/kplane';
@@ -73,4 +73,4 @@ report('A new control plane with its route', SAMPLES, (sample) => {
 });
 report('One URL, hop by hop', SAMPLES, (sample) => explainUrl(planeAt(sample), 'external', network, () => true));
 report('A page of findings', 11, () => queryFindings(audit, { limit: 50 }, FULL_RIGHTS, NOW));
-report("The fleet's routing, grouped", 11, () => summarize(audit.placements, 'all'));
+report("The fleet's routing, grouped", 11, () => summarize(audit.routingRows, 'all'));

@@ -62,7 +62,7 @@ export function startRuntime(config: Config, cluster: ManagementCluster): Runtim
   const cache = new Cache(source);
   const notices = new NoticeHub(source, signal);
   const auditor = new Auditor(source, config, (ref) => notices.publish({ topic: 'control-plane', ...ref }));
-  const { network, kubeconfigs } = auditor.audit.evidence;
+  const { network, kubeconfigs } = auditor.audit.inputs;
   const sharedServer = new SharedServer(cluster, source.settings, network, config);
   const monitor = new SharedServerMonitor(sharedServer, network);
   const tenancy = startTenants(cluster.service, source, rbac, config, notices, signal);

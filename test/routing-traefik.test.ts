@@ -5,7 +5,7 @@ import { reportedOnRoute } from '@/lib/gateway/status';
 import { GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES, NAMESPACES } from '@/lib/kube/resources';
 import { acceptanceOf, resolutionOf } from '@/lib/routing/conditions';
 import { CORE_SERVICES, ENDPOINT_SLICES } from '@/lib/routing/kinds';
-import { findPassage } from '@/lib/routing/passage';
+import { findEntryPoint } from '@/lib/routing/entry-point';
 import { FleetWatch } from '@/server/cluster/fleet-watch';
 import { watchNetwork } from '@/server/cluster/network';
 import { createCrds } from '@/server/install/install';
@@ -202,14 +202,14 @@ describe.skipIf(!TRAEFIK || !REFERENCE)("Planedeck's rules beside a real Traefik
     ['web.race.test', '/apis/apps', 'f-wildcard'],
   ])('a request to %s%s is taken by %s', async (host, path, winner) => {
     const url = new URL(`http://${host}:${port}${path}`);
-    expect(findPassage({ url, base: url.pathname }, network).winner.object.metadata.name).toBe(winner);
+    expect(findEntryPoint({ url, base: url.pathname }, network).winner.object.metadata.name).toBe(winner);
     await expect.poll(() => answeredBy(host, path)).toContain(`//${winner}.test`);
   });
 
   // Gateway API gives a tie to the older route. Traefik gives it to either, and chooses again when it reloads.
   test('of two routes that tie, one takes the request, and both report Accepted', async () => {
     const url = new URL(`http://tie.race.test:${port}/api`);
-    const { winner, tied } = findPassage({ url, base: url.pathname }, network);
+    const { winner, tied } = findEntryPoint({ url, base: url.pathname }, network);
     const routes = [winner, ...tied].map(({ object }) => object);
     expect(routes.map(({ metadata }) => metadata.name)).toEqual(['g-older', 'h-newer']);
     await expect.poll(() => answeredBy(url.hostname, '/api')).toMatch(/\/\/(g-older|h-newer)\.test/);

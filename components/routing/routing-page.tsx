@@ -13,7 +13,7 @@ import { useUrlState } from '../ui/use-url-state';
 import { Causes } from './causes';
 import { TraceCard } from './trace-card';
 import { NotProbed, VerdictCounts } from './verdict';
-import { WayRow } from './way-row';
+import { RouteGroupRow } from './route-group-row';
 
 export function RoutingPage(): ReactNode {
   const [{ q }, setView] = useUrlState<'q'>();
@@ -31,20 +31,26 @@ export function RoutingPage(): ReactNode {
       <TraceCard />
       <SearchBox placeholder="Search names, namespaces and URLs" value={q} onChange={(text) => setView({ q: text })} />
       <Card title="Ways in" action={counts} flush>
-        <Loaded query={overview}>{(data) => <Ways overview={data} q={q} />}</Loaded>
+        <Loaded query={overview}>{(data) => <RouteGroups overview={data} q={q} />}</Loaded>
       </Card>
     </Page>
   );
 }
 
-function Ways({ overview: { ways, totalWays, forbidden }, q }: { overview: RoutingOverview; q?: string }): ReactNode {
+function RouteGroups({
+  overview: { ways, totalWays, forbidden },
+  q,
+}: {
+  overview: RoutingOverview;
+  q?: string;
+}): ReactNode {
   if (forbidden) return <NoAccess />;
   if (ways.length === 0) return <EmptyState title={q ? 'No control plane matches' : 'No control planes yet'} />;
   return (
     <>
       <ul className="divide-y">
         {ways.map((way) => (
-          <WayRow key={way.id} way={way} q={q} />
+          <RouteGroupRow key={way.id} way={way} q={q} />
         ))}
       </ul>
       {totalWays > ways.length && (

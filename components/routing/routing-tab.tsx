@@ -10,7 +10,7 @@ import { Card } from '../ui/card';
 import { Loaded } from '../ui/states';
 import { useRouteRef } from '../ui/use-route-ref';
 import { Causes } from './causes';
-import { JourneyCard } from './journey-card';
+import { UrlCard } from './url-card';
 import { RegistrationsCard } from './registrations-card';
 
 const SHOWN_ORDER = ['external', 'internal', 'join'] as const;
@@ -26,11 +26,11 @@ export function RoutingTab(): ReactNode {
           <div className="grid grid-cols-1 items-start gap-4 2xl:grid-cols-[minmax(0,1fr)_26rem]">
             <div className="grid grid-cols-1 gap-4">
               {SHOWN_ORDER.map((kind) => (
-                <JourneyCard
+                <UrlCard
                   // A live check of one URL says nothing of the next.
                   key={`${kind} ${data[kind].url}`}
                   kind={kind}
-                  journey={data[kind]}
+                  trace={data[kind]}
                   checkRefusal={data.checkRefusals[kind]}
                 />
               ))}

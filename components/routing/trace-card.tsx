@@ -1,7 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { keyOf } from '@/lib/kube/object';
-import type { Trace } from '@/lib/routing/trace';
+import type { TraceResult } from '@/lib/routing/trace';
 import { api } from '../api/client';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
@@ -14,7 +14,9 @@ import { NotProbed, VerdictBadge } from './verdict';
 export function TraceCard(): ReactNode {
   // Kept out of the page's own URL, since what is pasted here may hold a token.
   const [url, setUrl] = useState('');
-  const trace = useMutation({ mutationFn: () => api<Trace>('/routing/traces', { method: 'POST', body: { url } }) });
+  const trace = useMutation({
+    mutationFn: () => api<TraceResult>('/routing/traces', { method: 'POST', body: { url } }),
+  });
   return (
     <Card title="Trace a URL">
       <form

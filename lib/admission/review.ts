@@ -31,13 +31,13 @@ export interface PatchOperation {
   value: unknown;
 }
 
-export interface Verdict {
+export interface AdmissionDecision {
   refusal?: ErrorBody;
   patch?: PatchOperation[];
   warnings?: string[];
 }
 
-export function replyTo({ uid }: AdmissionRequest, { refusal, patch = [], warnings }: Verdict): object {
+export function replyTo({ uid }: AdmissionRequest, { refusal, patch = [], warnings }: AdmissionDecision): object {
   // Clients tell an object that already exists by this reason, and go on from there.
   const status = refusal && {
     code: ERROR_STATUS[refusal.code] === 422 ? 400 : ERROR_STATUS[refusal.code],

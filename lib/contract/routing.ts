@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { controlPlaneParams } from '../api/requests';
-import { checkRequest, placementsQuery, searchQuery, traceRequest } from '../findings/requests';
-import type { LiveCheck, PlacementPage, RoutingOverview, RoutingResponse } from '../routing/api';
-import type { Trace } from '../routing/trace';
+import { checkRequest, routingRowsQuery, searchQuery, traceRequest } from '../findings/requests';
+import type { LiveCheck, RoutingRowPage, RoutingOverview, RoutingResponse } from '../routing/api';
+import type { TraceResult } from '../routing/trace';
 import { CP, type Calls } from './call';
 
 export const ROUTING_CALLS = {
@@ -28,8 +28,13 @@ export const ROUTING_CALLS = {
   listRoutedControlPlanes: {
     route: 'GET /routing/control-planes',
     summary: 'List the control planes behind one way in',
-    query: placementsQuery,
-    reply: z.custom<PlacementPage>(),
+    query: routingRowsQuery,
+    reply: z.custom<RoutingRowPage>(),
   },
-  createTrace: { route: 'POST /routing/traces', summary: 'Trace a URL', body: traceRequest, reply: z.custom<Trace>() },
+  createTrace: {
+    route: 'POST /routing/traces',
+    summary: 'Trace a URL',
+    body: traceRequest,
+    reply: z.custom<TraceResult>(),
+  },
 } as const satisfies Calls;

@@ -21,13 +21,13 @@ const file = z.object({
   contexts: z.array(z.object({ name: z.string(), context: z.object({ cluster: z.string(), user: z.string() }) })),
 });
 
-export interface Connection {
+export interface KubeconfigContext {
   cluster: z.infer<typeof cluster>;
   user: z.infer<typeof user>;
 }
 
 /** The current context of a kubeconfig, or undefined if the text is not one. */
-export function readKubeconfig(text: string): Connection | undefined {
+export function readKubeconfig(text: string): KubeconfigContext | undefined {
   let config: z.infer<typeof file>;
   try {
     config = file.parse(parse(text, { logLevel: 'error' }));
@@ -41,7 +41,7 @@ export function readKubeconfig(text: string): Connection | undefined {
   return itsCluster && itsUser && { cluster: itsCluster, user: itsUser };
 }
 
-export function writeKubeconfig(connection: Connection, name: string, userName: string): string {
+export function writeKubeconfig(connection: KubeconfigContext, name: string, userName: string): string {
   return toYaml({
     apiVersion: 'v1',
     kind: 'Config',

@@ -1,9 +1,9 @@
 import { parseHttpUrl } from '../endpoints/urls';
 import { isLoopback } from '../kube/dns';
 import { serviceNamedBy } from '../routing/service-host';
-import type { Connection } from './kubeconfig';
+import type { KubeconfigContext } from './kubeconfig';
 
-type Cluster = Connection['cluster'];
+type Cluster = KubeconfigContext['cluster'];
 
 /** What a handshake showed of a server's certificate. An authority is in base64, and undefined for the system's. */
 export type Certificate = { authority: string | undefined } | { fault: string };
@@ -15,7 +15,7 @@ export interface Trust {
   verification: Verification;
 }
 
-interface Evidence {
+interface Observed {
   /** Undefined where Planedeck may not connect, or cannot. */
   certificate?: Certificate;
   kplaneCa?: string;
@@ -28,7 +28,7 @@ interface Evidence {
  * How a client is to verify one of the operator's servers. `kplane up` leaves its Ingress on loopback with a
  * self-signed certificate, and its CLI skips verification there. That is the only place where Planedeck does.
  */
-export function trustOf(issued: Cluster, { certificate, kplaneCa, internal, external }: Evidence): Trust {
+export function trustOf(issued: Cluster, { certificate, kplaneCa, internal, external }: Observed): Trust {
   const { 'insecure-skip-tls-verify': skips, 'certificate-authority-data': own, ...address } = issued;
   const trusting = (authority: string | undefined, verification: Verification): Trust => ({
     cluster: { ...address, 'certificate-authority-data': authority },

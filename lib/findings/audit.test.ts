@@ -122,7 +122,7 @@ function stateOf(world, audit) {
   const findings = world.findings(FULL_RIGHTS, audit);
   return {
     findings,
-    ways: Object.fromEntries(audit.placements.keys().map((way) => [way, audit.placements.sorted(way)])),
+    ways: Object.fromEntries(audit.routingRows.keys().map((way) => [way, audit.routingRows.sorted(way)])),
   };
 }
 

@@ -1,110 +1,110 @@
 import { compareText, refOf, type Ref } from '../kube/object';
-import { laneOf, type Lane } from '../routing/lanes';
-import { comparePlacements, place, wayId, type Placement } from '../routing/placement';
-import { Backlog, planeTopic, type Topic } from './backlog';
-import { examine, examineStrays, type Evidence } from './examine';
+import { hostPathOf, type HostPath } from '../routing/host-path';
+import { compareRoutingRows, routingRowOf, routeGroupId, type RoutingRow } from '../routing/row';
+import { DirtySet, planeKey, type AuditKey } from './dirty-set';
+import { examine, examineStrays, type AuditInputs } from './examine';
 import type { Finding, FindingCode } from './finding';
 import { orphanFindings, retainedFindings } from './rules/leftovers';
 import { platformFindings } from './rules/platform';
-import { Shelves } from './shelves';
+import { SortedMultimap } from './sorted-multimap';
 
 interface Entry {
   findings: Finding[];
-  lanes?: Lane[];
-  way?: string;
-  placement?: Placement;
+  hostPaths?: HostPath[];
+  group?: string;
+  row?: RoutingRow;
 }
 
 /** A fleet's findings and routing, kept current by looking again only at what each change could affect. */
 export class Audit {
-  readonly placements = new Shelves(comparePlacements);
-  private readonly findings = new Shelves(compareFindings);
-  private readonly entries = new Map<Topic, Entry>();
-  private readonly deadlines = new Map<Topic, number>();
+  readonly routingRows = new SortedMultimap(compareRoutingRows);
+  private readonly findings = new SortedMultimap(compareFindings);
+  private readonly entries = new Map<AuditKey, Entry>();
+  private readonly deadlines = new Map<AuditKey, number>();
   private nextDeadline = Infinity;
-  private readonly backlog: Backlog;
+  private readonly dirty: DirtySet;
 
   constructor(
-    readonly evidence: Evidence,
+    readonly inputs: AuditInputs,
     /** Told when what is known of a control plane, or without one of the fleet's leftovers, has changed. */
     private readonly onChange?: (controlPlane: Ref | undefined) => void,
   ) {
-    this.backlog = new Backlog(evidence);
-    this.backlog.addEverything();
+    this.dirty = new DirtySet(inputs);
+    this.dirty.addEverything();
   }
 
   /** For a change that no store announces, such as one to the settings. */
   invalidate(): void {
-    this.backlog.addEverything();
+    this.dirty.addEverything();
   }
 
-  /** Looks at no more than `limit` topics, so that a caller can share its thread. Returns how many it looked at. */
+  /** Looks at no more than `limit` keys, so that a caller can share its thread. Returns how many it looked at. */
   work(now: number, limit = Infinity): number {
     if (now >= this.nextDeadline) this.wake(now);
     for (let done = 0; done < limit; done++) {
-      const topic = this.backlog.take();
-      if (!topic) return done;
-      this.record(topic, this.assess(topic, now));
+      const key = this.dirty.take();
+      if (!key) return done;
+      this.record(key, this.assess(key, now));
     }
     return limit;
   }
 
   findingsOf(controlPlane: Ref): Finding[] {
-    return this.entries.get(planeTopic(controlPlane))?.findings ?? [];
+    return this.entries.get(planeKey(controlPlane))?.findings ?? [];
   }
 
   findingsWith(code: FindingCode, now: number): readonly Finding[] {
-    const ofPlatform = platformFindings(this.evidence.network, now).filter((finding) => finding.code === code);
+    const ofPlatform = platformFindings(this.inputs.network, now).filter((finding) => finding.code === code);
     return ofPlatform.length > 0 ? [...ofPlatform, ...this.findings.sorted(code)] : this.findings.sorted(code);
   }
 
   private wake(now: number): void {
     this.nextDeadline = Infinity;
-    for (const [topic, dueAt] of this.deadlines) {
-      if (dueAt <= now) this.backlog.add(topic);
+    for (const [key, dueAt] of this.deadlines) {
+      if (dueAt <= now) this.dirty.add(key);
       else this.nextDeadline = Math.min(this.nextDeadline, dueAt);
     }
   }
 
-  private assess(topic: Topic, now: number): Entry {
-    const { network } = this.evidence;
-    const key = keyIn(topic);
-    if (topic.startsWith('namespace:')) return { findings: orphanFindings(key, network.fleet) };
-    if (topic.startsWith('claim:')) return { findings: retainedFindings(key, network.fleet) };
+  private assess(key: AuditKey, now: number): Entry {
+    const { network } = this.inputs;
+    const name = nameIn(key);
+    if (key.startsWith('namespace:')) return { findings: orphanFindings(name, network.fleet) };
+    if (key.startsWith('claim:')) return { findings: retainedFindings(name, network.fleet) };
 
-    this.deadlines.delete(topic);
-    const controlPlane = network.fleet.controlPlanes.get(refOf(key));
-    if (!controlPlane) return { findings: examineStrays(refOf(key), network) };
+    this.deadlines.delete(key);
+    const controlPlane = network.fleet.controlPlanes.get(refOf(name));
+    if (!controlPlane) return { findings: examineStrays(refOf(name), network) };
 
-    const { findings, courses, dueAt } = examine(controlPlane, this.evidence, now);
-    if (dueAt < Infinity) this.deadlines.set(topic, dueAt);
+    const { findings, resolutions, dueAt } = examine(controlPlane, this.inputs, now);
+    if (dueAt < Infinity) this.deadlines.set(key, dueAt);
     this.nextDeadline = Math.min(this.nextDeadline, dueAt);
-    const [way, placement] = place(controlPlane, courses.external, network);
-    const routed = Object.values(courses).filter(({ passage }) => passage.via !== 'service');
-    const lanes = routed.map(({ request }) => laneOf(request.url.hostname, request.base));
-    return { findings, lanes, way: wayId(way), placement };
+    const [group, row] = routingRowOf(controlPlane, resolutions.external, network);
+    const routed = Object.values(resolutions).filter(({ entry }) => entry.via !== 'service');
+    const hostPaths = routed.map(({ request }) => hostPathOf(request.url.hostname, request.base));
+    return { findings, hostPaths, group: routeGroupId(group), row };
   }
 
-  private record(topic: Topic, next: Entry): void {
-    const previous = this.entries.get(topic) ?? { findings: [] };
+  private record(key: AuditKey, next: Entry): void {
+    const previous = this.entries.get(key) ?? { findings: [] };
     if (JSON.stringify(previous) === JSON.stringify(next)) return;
 
     for (const finding of previous.findings) this.findings.delete(finding.code, finding);
-    for (const lane of previous.lanes ?? []) this.backlog.lanes.delete(lane, topic);
-    if (previous.way && previous.placement) this.placements.delete(previous.way, previous.placement);
+    for (const hostPath of previous.hostPaths ?? []) this.dirty.hostPaths.delete(hostPath, key);
+    if (previous.group && previous.row) this.routingRows.delete(previous.group, previous.row);
 
     for (const finding of next.findings) this.findings.add(finding.code, finding);
-    for (const lane of next.lanes ?? []) this.backlog.lanes.add(lane, topic);
-    if (next.way && next.placement) this.placements.add(next.way, next.placement);
+    for (const hostPath of next.hostPaths ?? []) this.dirty.hostPaths.add(hostPath, key);
+    if (next.group && next.row) this.routingRows.add(next.group, next.row);
 
-    if (next.placement || next.findings.length > 0) this.entries.set(topic, next);
-    else this.entries.delete(topic);
-    this.onChange?.(topic.startsWith('plane:') ? refOf(keyIn(topic)) : undefined);
+    if (next.row || next.findings.length > 0) this.entries.set(key, next);
+    else this.entries.delete(key);
+    this.onChange?.(key.startsWith('plane:') ? refOf(nameIn(key)) : undefined);
   }
 }
 
-function keyIn(topic: Topic): string {
-  return topic.slice(topic.indexOf(':') + 1);
+function nameIn(key: AuditKey): string {
+  return key.slice(key.indexOf(':') + 1);
 }
 
 function compareFindings(a: Finding, b: Finding): number {

@@ -2,16 +2,16 @@ import { URL_KINDS } from '../endpoints/urls';
 import { compareText, type Ref } from '../kube/object';
 import type { Store } from '../kube/store';
 import type { KubeconfigRecord } from '../operator/outdated';
-import { courseOf, requestTo, urlOf } from '../routing/course';
+import { resolveRequest, requestTo, urlOf } from '../routing/resolution';
 import type { Network } from '../routing/network';
 import type { ControlPlane, Registration } from '../schemas/kplane';
 import { FINDING_CODES, findingOf, type Finding, type Observation } from './finding';
 import { FIX_FOR, planRepair, type Situation } from './fixes';
 import { guardObservations } from './rules/guarded';
 import { deletionObservations, kubeconfigObservations, namingObservations } from './rules/lifecycle';
-import { trafficObservations, type Courses } from './rules/traffic';
+import { trafficObservations, type Resolutions } from './rules/traffic';
 
-export interface Evidence {
+export interface AuditInputs {
   network: Network;
   kubeconfigs: Store<KubeconfigRecord>;
 }
@@ -22,14 +22,14 @@ export interface Examination extends Situation {
 }
 
 /** Everything that is wrong with one control plane, with one finding for each code. */
-export function examine(controlPlane: ControlPlane, { network, kubeconfigs }: Evidence, now: number): Examination {
+export function examine(controlPlane: ControlPlane, { network, kubeconfigs }: AuditInputs, now: number): Examination {
   const { fleet } = network;
   const { namespace = '', name } = controlPlane.metadata;
-  const courses = coursesOf(controlPlane, network);
+  const resolutions = resolutionsOf(controlPlane, network);
   const observations = [
     ...guardObservations(controlPlane, fleet),
     ...registrationsOf(controlPlane.metadata, network).flatMap((each) => registrationObservations(each, network)),
-    ...trafficObservations(controlPlane, courses, network),
+    ...trafficObservations(controlPlane, resolutions, network),
     ...deletionObservations(controlPlane),
     ...kubeconfigObservations(controlPlane, kubeconfigs),
     ...namingObservations(controlPlane, fleet),
@@ -38,7 +38,7 @@ export function examine(controlPlane: ControlPlane, { network, kubeconfigs }: Ev
   const due = observations.filter((observation) => !isPending(observation));
   const findings = firstOfEachCode(due).map((each) => findingOf({ kind: 'ControlPlane', namespace, name }, each));
 
-  const situation = { controlPlane, courses, findings };
+  const situation = { controlPlane, resolutions, findings };
   const withFix = (finding: Finding): Finding => {
     const fix = FIX_FOR[finding.code];
     return fix && planRepair(fix, situation, network) ? { ...finding, fix } : finding;
@@ -56,13 +56,13 @@ export function examineStrays(target: Ref, network: Network): Finding[] {
   });
 }
 
-function coursesOf(controlPlane: ControlPlane, network: Network): Courses {
-  const courses: Courses = {};
+function resolutionsOf(controlPlane: ControlPlane, network: Network): Resolutions {
+  const resolutions: Resolutions = {};
   for (const kind of URL_KINDS) {
     const request = requestTo(urlOf(controlPlane, kind, network)?.url);
-    if (request) courses[kind] = courseOf(request, network, controlPlane);
+    if (request) resolutions[kind] = resolveRequest(request, network, controlPlane);
   }
-  return courses;
+  return resolutions;
 }
 
 /** Sorted, so that every replica words a finding the same way. */

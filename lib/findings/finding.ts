@@ -132,7 +132,7 @@ export const FINDING_CODES = Object.keys(CODES) as FindingCode[];
 export const FIXES = ['pin-path', 'add-grant', 'recreate-route'] as const;
 export type Fix = (typeof FIXES)[number];
 
-export interface Subject {
+export interface FindingTarget {
   kind: 'ControlPlane' | 'ControlPlaneRegistration' | 'Namespace' | 'Deployment' | 'Lease' | 'Claim';
   /** Empty for what is in no namespace. */
   namespace: string;
@@ -140,7 +140,7 @@ export interface Subject {
 }
 
 /** Nothing in a finding names another control plane or its namespace: whoever reads it may be a tenant. */
-export interface Finding extends Subject {
+export interface Finding extends FindingTarget {
   code: FindingCode;
   severity: Severity;
   message: string;
@@ -153,6 +153,6 @@ export interface Finding extends Subject {
 /** What a rule reports. It becomes a finding once `from`, in milliseconds, has passed. */
 export type Observation = Pick<Finding, 'code' | 'message' | 'remedy' | 'clusterPath'> & { from?: number };
 
-export function findingOf(subject: Subject, { code, message, remedy, clusterPath }: Observation): Finding {
+export function findingOf(subject: FindingTarget, { code, message, remedy, clusterPath }: Observation): Finding {
   return { code, severity: CODES[code].severity, ...subject, message, remedy, clusterPath };
 }

@@ -8,7 +8,7 @@ import { isSameRef } from '../kube/object';
 import type { Network } from '../routing/network';
 import type { ControlPlane } from '../schemas/kplane';
 import type { Finding, FindingCode, Fix } from './finding';
-import { ungranted, type Courses } from './rules/traffic';
+import { ungranted, type Resolutions } from './rules/traffic';
 
 export const FIX_FOR: Partial<Record<FindingCode, Fix>> = {
   ClusterPathImplicit: 'pin-path',
@@ -25,14 +25,14 @@ export interface Repair {
 
 export interface Situation {
   controlPlane: ControlPlane;
-  courses: Courses;
+  resolutions: Resolutions;
   findings: Finding[];
 }
 
 /** Undefined where the fix does not apply, or is not safe: opening a way to a disputed path would take a side. */
 export function planRepair(
   fix: Fix,
-  { controlPlane, courses, findings }: Situation,
+  { controlPlane, resolutions, findings }: Situation,
   network: Network,
 ): Repair | undefined {
   const { fleet } = network;
@@ -44,13 +44,13 @@ export function planRepair(
 
   const gateway = fleet.classOf(controlPlane)?.spec.gateway;
   if (!gateway || !isHeldBy(fleet.claims.of(path), fleet.claims.holderFor(controlPlane.metadata))) return undefined;
-  const all = Object.values(courses);
+  const all = Object.values(resolutions);
 
   if (fix === 'add-grant') {
     // Only what creating the control plane through Planedeck would have granted: its namespace, to its class's backend.
     const backend = backendOf(gateway);
     const needed = all
-      .flatMap((course) => ungranted(course, network))
+      .flatMap((resolution) => ungranted(resolution, network))
       .find(({ from, service }) => from === controlPlane.metadata.namespace && isSameRef(service, backend));
     const grant = needed && buildGrant(needed.from, backend);
     return grant && !network.grants.get(grant.metadata) ? { grants: [grant] } : undefined;

@@ -24,7 +24,7 @@ const OTHERS_SHOWN = 5;
 
 /** The worst first. Without a limit it returns them all. */
 export function queryFindings(audit: Audit, query: FindingsQuery, rights: Rights, now: number): FindingsPage {
-  const { fleet } = audit.evidence.network;
+  const { fleet } = audit.inputs.network;
   const { namespace, name, offset = 0, limit = Infinity } = query;
   const needle = query.q?.trim().toLowerCase();
   const isSelected = (finding: Finding): boolean =>

@@ -22,7 +22,7 @@ export const findingsQuery = pageQuery.extend({
   code: z.enum(FINDING_CODES).optional(),
 });
 
-export const placementsQuery = pageQuery.extend({ way: z.string().max(MAX_URL_LENGTH) });
+export const routingRowsQuery = pageQuery.extend({ way: z.string().max(MAX_URL_LENGTH) });
 export const traceRequest = z.strictObject({ url: z.string().trim().min(1).max(MAX_URL_LENGTH) });
 export const checkRequest = z.strictObject({ url: z.enum(URL_KINDS) });
 export const fixParams = controlPlaneParams.extend({ fix: z.enum(FIXES) });

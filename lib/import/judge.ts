@@ -11,7 +11,7 @@ import type { Problem } from '../guards/problem';
 import { mergePatched } from '../kube/merge-patch';
 import { isSameRef, type KubeObject } from '../kube/object';
 import type { ControlPlane, Endpoint } from '../schemas/kplane';
-import type { Subject } from './prepare';
+import type { ImportedObject } from './prepare';
 
 export interface Judgement {
   /** The whole object as it would be written. */
@@ -32,7 +32,7 @@ export interface Rights {
 }
 
 /** What importing one object would write, and what the guards say of that. */
-export function judge(subject: Subject, fleet: Fleet, { platformAdmin, known }: Rights): Judgement {
+export function judge(subject: ImportedObject, fleet: Fleet, { platformAdmin, known }: Rights): Judgement {
   const plain = { notes: [], turnsToDestroy: 0 };
   switch (subject.kind) {
     case 'ControlPlaneClass': {

@@ -40,7 +40,7 @@ interface Of<Kind, T> {
   previous?: T;
 }
 
-export type Subject =
+export type ImportedObject =
   | Of<'ControlPlaneClass', ControlPlaneClass>
   | Of<'Blueprint' | 'ClusterBlueprint', AnyBlueprint>
   | Of<'ControlPlaneEndpoint', Endpoint>
@@ -48,7 +48,7 @@ export type Subject =
   | Of<'ControlPlaneRegistration', Registration>;
 
 export interface Prepared {
-  subject: Subject;
+  subject: ImportedObject;
   /** Its place in the order of writing. */
   rank: number;
   /** A controller made it, and would make it again. */
@@ -118,7 +118,7 @@ export function prepare(content: Record<string, unknown>, mapper: Mapper, defaul
 
   const { object, dropped } = portableForm({ apiVersion, kind, metadata: { ...metadata, namespace }, spec });
   return {
-    subject: { kind, resource: type, object } as Subject,
+    subject: { kind, resource: type, object } as ImportedObject,
     rank,
     isGenerated: kind === ENDPOINTS.kind && isGeneratedEndpoint({ metadata }),
     notes: dropped.map((key) => `${key} is left out, since it is reserved for Planedeck and kplane.`),

@@ -8,7 +8,7 @@ export interface Issue {
   acknowledgeable?: boolean;
 }
 
-export interface Verdict {
+export interface PlanIssues {
   blockers: Issue[];
   warnings: Issue[];
 }
@@ -22,13 +22,13 @@ export function acknowledgeable(issues: Issue[]): Issue[] {
   return issues.map((found) => ({ ...found, acknowledgeable: true }));
 }
 
-/** Joins the checks' verdicts. A blocker that was acknowledged stays in view as a warning. */
-export function judge(verdicts: Partial<Verdict>[], acknowledged: string[]): Verdict {
-  const blockers = verdicts.flatMap((verdict) => verdict.blockers ?? []);
+/** Joins the checks' results. A blocker that was acknowledged stays in view as a warning. */
+export function judge(results: Partial<PlanIssues>[], acknowledged: string[]): PlanIssues {
+  const blockers = results.flatMap((result) => result.blockers ?? []);
   const lifted = blockers.filter((found) => found.acknowledgeable && acknowledged.includes(found.code));
   return {
     blockers: blockers.filter((found) => !lifted.includes(found)),
-    warnings: [...lifted, ...verdicts.flatMap((verdict) => verdict.warnings ?? [])],
+    warnings: [...lifted, ...results.flatMap((result) => result.warnings ?? [])],
   };
 }
 

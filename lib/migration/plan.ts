@@ -9,7 +9,7 @@ import { operatorChecks } from './checks/operator';
 import { outwardChecks } from './checks/outward';
 import { routeChecks } from './checks/routes';
 import { fingerprint } from './compare';
-import { judge, type Verdict } from './issue';
+import { judge, type PlanIssues } from './issue';
 import { portable, TENANT_RESOURCES, type Transition } from './layout';
 import { place, type Assignment } from './place';
 import { ownedRoutes, relocate, type Placement, type Relocation } from './relocate';
@@ -20,7 +20,7 @@ export interface ScopeRequest extends Assignment {
   acknowledge?: string[];
 }
 
-export interface Plan extends Transition, Verdict {
+export interface Plan extends Transition, PlanIssues {
   placements: Placement[];
   /** Changes when any object that the plan covers is made, edited or deleted. */
   fingerprint: string;
@@ -47,7 +47,7 @@ export function conclude(
   placements: Placement[],
   relocation: Relocation,
   acknowledged: string[] = [],
-  verdicts: Partial<Verdict>[],
+  results: Partial<PlanIssues>[],
 ): Plan {
   const { from, to } = relocation;
   const shared = [
@@ -58,7 +58,7 @@ export function conclude(
     outwardChecks(relocation),
   ];
   const covered = [...from.crds, ...placements.map(({ object }) => object)];
-  return { from, to, placements, fingerprint: fingerprint(covered), ...judge([...verdicts, ...shared], acknowledged) };
+  return { from, to, placements, fingerprint: fingerprint(covered), ...judge([...results, ...shared], acknowledged) };
 }
 
 function portableCrd(crd: CustomResourceDefinition): CustomResourceDefinition {

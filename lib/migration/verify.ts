@@ -1,6 +1,6 @@
 import { isHeldBy, type Claims } from '../claims/claim';
 import { readyCondition } from '../control-planes/control-plane';
-import { readKubeconfig, tokenExpiry, type Connection } from '../control-planes/kubeconfig';
+import { readKubeconfig, tokenExpiry, type KubeconfigContext } from '../control-planes/kubeconfig';
 import { KUBECONFIG_KEYS } from '../kplane';
 import type { Secret } from '../kube/core';
 import { contains, keyOf, type KubeObject, type Ref } from '../kube/object';
@@ -83,7 +83,7 @@ function controllerFields(expected: TenantObject, actual: TenantObject, frozen: 
   return [...finalizers, ...(frozen ? differences(expected.status ?? {}, actual.status ?? {}, 'status') : [])];
 }
 
-function connectionIn(secret: Secret | undefined, key: string): Connection | undefined {
+function connectionIn(secret: Secret | undefined, key: string): KubeconfigContext | undefined {
   return readKubeconfig(atob(secret?.data?.[key] ?? ''));
 }
 

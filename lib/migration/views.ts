@@ -3,7 +3,7 @@ import type { Labels } from '../kube/labels';
 import { compareText, keyOf } from '../kube/object';
 import type { Scope } from '../schemas/crd';
 import type { DeletionPolicy } from '../schemas/enums';
-import type { Issue, Verdict } from './issue';
+import type { Issue, PlanIssues } from './issue';
 import type { Journal } from './journal';
 import { isControlPlane, TENANT_RESOURCES } from './layout';
 import { describeOperator, type Operator } from './operator';
@@ -67,7 +67,7 @@ export function inventoryOf({ crds, objects, classes, namespaces, operators, dep
   };
 }
 
-export interface PlanView extends Verdict, Review {
+export interface PlanView extends PlanIssues, Review {
   version: 1;
   /** Nothing is stored under it: a plan writes nothing. */
   id: string;

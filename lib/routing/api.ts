@@ -1,12 +1,12 @@
 import type { UrlKind } from '../endpoints/urls';
 import type { Cause } from './causes';
-import type { Journey, Verdict } from './hop';
-import type { Placement, Way } from './placement';
+import type { Trace, Verdict } from './hop';
+import type { RoutingRow, RouteGroup } from './row';
 import type { RegistrationRouting } from './registrations';
 
 /* What the routing calls reply. */
 
-export interface RoutingResponse extends Record<UrlKind, Journey> {
+export interface RoutingResponse extends Record<UrlKind, Trace> {
   /** Null where the user may not list Registrations. */
   registrations: RegistrationRouting[] | null;
   causes: Cause[];
@@ -15,7 +15,7 @@ export interface RoutingResponse extends Record<UrlKind, Journey> {
   stale: boolean;
 }
 
-export interface WaySummary extends Way {
+export interface RouteGroupSummary extends RouteGroup {
   id: string;
   total: number;
   counts: Record<Verdict, number>;
@@ -23,7 +23,7 @@ export interface WaySummary extends Way {
 
 export interface RoutingOverview {
   /** Those with the most broken control planes first. */
-  ways: WaySummary[];
+  ways: RouteGroupSummary[];
   totalWays: number;
   counts: Record<Verdict, number>;
   causes: Cause[];
@@ -31,8 +31,8 @@ export interface RoutingOverview {
   forbidden: boolean;
 }
 
-export interface PlacementPage {
-  items: Placement[];
+export interface RoutingRowPage {
+  items: RoutingRow[];
   total: number;
 }
 

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { prefix, rewrite, route, rule } from '@/test/routing/objects';
 import { URLS, World } from '@/test/routing/world';
 import { pathOf } from '../control-planes/control-plane';
-import { courseOf, requestTo, urlOf } from './course';
+import { resolveRequest, requestTo, urlOf } from './resolution';
 import { destinationOf } from './destination';
 
 const WILDCARDS = ['https://*.cp.test', 'https://*.else.test'];
@@ -55,8 +55,8 @@ test.each([
   const world = new World();
   const { network } = world;
   const plane = arrange(world);
-  const course = courseOf(requestTo(urlOf(plane, 'external', network).url), network, plane);
-  expect(destinationOf(course, pathOf(plane), network, origins)).toBe(expected);
+  const resolution = resolveRequest(requestTo(urlOf(plane, 'external', network).url), network, plane);
+  expect(destinationOf(resolution, pathOf(plane), network, origins)).toBe(expected);
 });
 
 test("a URL that doubles the path by itself is sent to the Endpoint, and not to a route's rules", () => {

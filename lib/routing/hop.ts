@@ -31,7 +31,7 @@ export interface Hop {
   cause?: string;
 }
 
-export interface Journey {
+export interface Trace {
   url: string | null;
   verdict: Verdict;
   /** Always false: a verdict comes from objects alone. The live check is a separate call. */
@@ -40,13 +40,13 @@ export interface Journey {
 }
 
 /** Whether the reader may be told of the objects in a namespace. */
-export type Sight = (namespace: string | undefined) => boolean;
+export type CanSee = (namespace: string | undefined) => boolean;
 
 export function worstOf(parts: { verdict: Verdict }[]): Verdict {
   return VERDICTS.find((worst) => parts.some(({ verdict }) => verdict === worst)) ?? 'unknown';
 }
 
-export function journeyOf(url: string | null, hops: Hop[]): Journey {
+export function traceOf(url: string | null, hops: Hop[]): Trace {
   return { url, verdict: worstOf(hops), probed: false, hops };
 }
 

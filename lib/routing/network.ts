@@ -13,7 +13,7 @@ import { keyOf, refOf, type KubeObject, type Ref } from '../kube/object';
 import type { Resource } from '../kube/resources';
 import { Index, Store } from '../kube/store';
 import { SERVICE_NAME_LABEL, type EndpointSlice, type Ingress, type Service } from './kinds';
-import { keysOfLane, keysOverlapping, lanesOfIngress, lanesOfRoute, type Lane } from './lanes';
+import { keysOfHostPath, keysOverlapping, ingressHostPaths, routeHostPaths, type HostPath } from './host-path';
 import { UNASKED, type ServerReport } from './server-report';
 import { serviceNamedBy } from './service-host';
 
@@ -45,12 +45,14 @@ export class Network {
   private readonly policiesByNamespace = new Index(this.tlsPolicies, (policy) =>
     tlsPolicyFault(policy) ? undefined : policy.metadata.namespace,
   );
-  private readonly ingressesByLane = new Index(this.ingresses, (object) => lanesOfIngress(object).flatMap(keysOfLane));
+  private readonly ingressesByHostPath = new Index(this.ingresses, (object) =>
+    ingressHostPaths(object).flatMap(keysOfHostPath),
+  );
   private readonly slicesByService = new Index(this.endpointSlices, ({ metadata }) =>
     keyOf({ ...metadata, name: metadata.labels?.[SERVICE_NAME_LABEL] ?? '' }),
   );
   private readonly grantsByPair: Index<ReferenceGrant>;
-  private readonly routesByLane: Index<HttpRoute>;
+  private readonly routesByHostPath: Index<HttpRoute>;
   private readonly routesByOwner: Index<HttpRoute>;
   private readonly routesByGateway: Index<HttpRoute>;
 
@@ -67,7 +69,7 @@ export class Network {
     this.grantsByPair = new Index(grants, (grant) =>
       grantFault(grant) ? [] : grant.spec.from.map(({ namespace }) => `${namespace}/${grant.metadata.namespace}`),
     );
-    this.routesByLane = new Index(fleet.routes, (route) => lanesOfRoute(route).flatMap(keysOfLane));
+    this.routesByHostPath = new Index(fleet.routes, (route) => routeHostPaths(route).flatMap(keysOfHostPath));
     // A cluster-scoped control plane's route may be in any namespace, so it is filed under the bare name as well.
     this.routesByOwner = new Index(fleet.routes, (route) => {
       const name = ownerNameOf(route);
@@ -117,12 +119,12 @@ export class Network {
     return [...new Set(patternsFor(host).flatMap((pattern) => this.gatewaysByHostname.get(pattern)))];
   }
 
-  routesOn(lane: Lane): HttpRoute[] {
-    return onLane(this.routesByLane, lane);
+  routesOn(hostPath: HostPath): HttpRoute[] {
+    return onHostPath(this.routesByHostPath, hostPath);
   }
 
-  ingressesOn(lane: Lane): Ingress[] {
-    return onLane(this.ingressesByLane, lane);
+  ingressesOn(hostPath: HostPath): Ingress[] {
+    return onHostPath(this.ingressesByHostPath, hostPath);
   }
 
   routesOwnedBy(controlPlane: Ref): HttpRoute[] {
@@ -165,7 +167,7 @@ export class Network {
   }
 }
 
-function onLane<T extends KubeObject>(index: Index<T>, { hostname, clusterPath }: Lane): T[] {
+function onHostPath<T extends KubeObject>(index: Index<T>, { hostname, clusterPath }: HostPath): T[] {
   const keys = patternsFor(hostname).flatMap((pattern) => keysOverlapping({ hostname: pattern, clusterPath }));
   return [...new Set(keys.flatMap((key) => index.get(key)))];
 }

@@ -1,5 +1,5 @@
 import { keyOf } from '../kube/object';
-import type { Obstacle } from './course';
+import type { Obstacle } from './resolution';
 
 export interface Advice {
   reason: string;

@@ -2,11 +2,11 @@ import { describe, expect, test } from 'vitest';
 import { grant, ingress } from '@/test/routing/objects';
 import { everywhere, NOW, only, URLS, World } from '@/test/routing/world';
 import { checkRefusal } from './origins';
-import { placementsOn, summarize } from './overview';
+import { rowsInGroup, summarize } from './overview';
 import { traceUrl } from './trace';
 
-const admin = { sight: everywhere, seesAll: true };
-const tenant = { sight: only('team'), seesAll: false };
+const admin = { canSee: everywhere, seesAll: true };
+const tenant = { canSee: only('team'), seesAll: false };
 
 function fleet() {
   const world = new World();
@@ -74,16 +74,16 @@ describe('tracing', () => {
 });
 
 describe("the fleet's routing", () => {
-  function placements(world = fleet()) {
+  function routingRows(world = fleet()) {
     const audit = world.audit();
     audit.work(NOW);
-    return audit.placements;
+    return audit.routingRows;
   }
 
   test('a thousand hostnames on one Gateway are one group', () => {
     const world = new World();
     for (let i = 0; i < 1000; i++) world.create(`team-${i % 100}/plane-${i}`);
-    expect(summarize(placements(world), 'all').ways).toMatchObject([
+    expect(summarize(routingRows(world), 'all').ways).toMatchObject([
       {
         via: 'Gateway',
         entry: 'edge/public',
@@ -95,14 +95,14 @@ describe("the fleet's routing", () => {
   });
 
   test('counts, searches and pages hold only what the reader may see', () => {
-    const all = placements();
+    const all = routingRows();
     const mine = new Set(['team']);
     expect(summarize(all, 'all').counts).toEqual({ ok: 4, broken: 1, unknown: 0 });
     expect(summarize(all, mine).counts).toEqual({ ok: 2, broken: 1, unknown: 0 });
     expect(summarize(all, mine, 'shop').ways).toEqual([]);
     const { id } = summarize(all, 'all', 'shop').ways[0];
-    expect(placementsOn(id, all, mine, {})).toMatchObject({ items: [{ name: 'web' }], total: 1 });
-    expect(placementsOn(id, all, 'all', { offset: 1, limit: 1 })).toMatchObject({
+    expect(rowsInGroup(id, all, mine, {})).toMatchObject({ items: [{ name: 'web' }], total: 1 });
+    expect(rowsInGroup(id, all, 'all', { offset: 1, limit: 1 })).toMatchObject({
       items: [{ name: 'shop' }],
       total: 3,
     });

@@ -2,19 +2,19 @@ import { parseHttpUrl, servedPath } from '../endpoints/urls';
 import { trimSlash } from '../gateway/paths';
 import type { Ref } from '../kube/object';
 import type { ControlPlane } from '../schemas/kplane';
-import { courseOf, type Course } from './course';
-import { hop, journeyOf, type Hop, type Journey, type Sight } from './hop';
+import { resolveRequest, type Resolution } from './resolution';
+import { hop, traceOf, type Hop, type Trace, type CanSee } from './hop';
 import { clusterPathAt, partitionOf, storageHop } from './hops/destination';
 import { transitOf } from './hops/transit';
 import type { Network } from './network';
 
-export interface Trace extends Journey {
+export interface TraceResult extends Trace {
   /** Those that would answer, of the ones that the reader may see. */
   controlPlanes: Ref[];
 }
 
 export interface Reader {
-  sight: Sight;
+  canSee: CanSee;
   /** Only someone who sees the whole fleet may be told that a URL leads nowhere, or to another. */
   seesAll: boolean;
 }
@@ -22,46 +22,46 @@ export interface Reader {
 const MAX_LISTED = 20;
 
 /** Follows any URL through the objects. No request is sent. */
-export function traceUrl(text: string, network: Network, { sight, seesAll }: Reader): Trace {
-  const only = (first: Hop): Trace => ({ ...journeyOf(text, [first]), controlPlanes: [] });
+export function traceUrl(text: string, network: Network, { canSee, seesAll }: Reader): TraceResult {
+  const only = (first: Hop): TraceResult => ({ ...traceOf(text, [first]), controlPlanes: [] });
   const url = parseHttpUrl(text);
   if (!url)
     return only(hop('hostname', 'broken', '', 'This is not an http(s) URL.', { fix: 'Begin it with https://.' }));
 
   const { fleet } = network;
-  const isVisible = ({ metadata }: ControlPlane): boolean => sight(metadata.namespace);
+  const isVisible = ({ metadata }: ControlPlane): boolean => canSee(metadata.namespace);
   const request = { url, base: trimSlash(url.pathname) };
-  const course = courseOf(request, network);
-  const clusterPath = clusterPathAt(course.arrives);
+  const resolution = resolveRequest(request, network);
+  const clusterPath = clusterPathAt(resolution.arrives);
   // That nothing serves a host would tell a tenant which of other tenants' hostnames exist.
-  const isTold = seesAll || course.passage.via !== 'nothing';
+  const isTold = seesAll || resolution.entry.via !== 'nothing';
   const answering = clusterPath === undefined || !isTold ? [] : fleet.usersOfPath(clusterPath).filter(isVisible);
-  const winner = 'carriers' in course.passage ? course.passage.winner : undefined;
+  const winner = 'candidates' in resolution.entry ? resolution.entry.winner : undefined;
 
-  if (answering.length === 0 && !(winner && sight(winner.object.metadata.namespace))) {
+  if (answering.length === 0 && !(winner && canSee(winner.object.metadata.namespace))) {
     // If the hostname is one of the reader's own, say why it does not get there.
     const meant = fleet.usersOfHostname(url.hostname).find(isVisible);
-    const transit = meant && transitOf(courseOf(request, network, meant), network, sight);
-    if (transit && !transit.complete) return { ...journeyOf(text, transit.hops), controlPlanes: [] };
+    const transit = meant && transitOf(resolveRequest(request, network, meant), network, canSee);
+    if (transit && !transit.complete) return { ...traceOf(text, transit.hops), controlPlanes: [] };
     // The same answer whether the URL is another tenant's or nobody's.
     if (!seesAll) return only(hop('hostname', 'unknown', url.host, 'It leads to no control plane that you can see.'));
   }
 
-  const { hops, complete } = transitOf(course, network, sight);
-  if (!complete) return { ...journeyOf(text, hops), controlPlanes: [] };
-  const journey = journeyOf(text, [...hops, ...destinationHops(course, answering, network, seesAll)]);
+  const { hops, complete } = transitOf(resolution, network, canSee);
+  if (!complete) return { ...traceOf(text, hops), controlPlanes: [] };
+  const trace = traceOf(text, [...hops, ...destinationHops(resolution, answering, network, seesAll)]);
   const listed = answering.slice(0, MAX_LISTED).map(({ metadata: { namespace, name } }) => ({ namespace, name }));
-  return { ...journey, controlPlanes: listed };
+  return { ...trace, controlPlanes: listed };
 }
 
 function destinationHops(
-  { arrives, passage }: Course,
+  { arrives, entry }: Resolution,
   answering: ControlPlane[],
   network: Network,
   seesAll: boolean,
 ): Hop[] {
   const clusterPath = clusterPathAt(arrives);
-  if (arrives === undefined || (clusterPath === undefined && passage.via === 'nothing')) return [];
+  if (arrives === undefined || (clusterPath === undefined && entry.via === 'nothing')) return [];
   if (clusterPath === undefined) return [hop('path', 'broken', arrives, 'It names no cluster path.')];
 
   const served = servedPath(clusterPath);

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { completeNew, keepFilled, patchBetween } from '@/lib/admission/defaults';
-import type { AdmissionRequest, Verdict } from '@/lib/admission/review';
+import type { AdmissionRequest, AdmissionDecision } from '@/lib/admission/review';
 import { nameProblems } from '@/lib/guards/names';
 import { LABEL_LIMIT, subdomainFault } from '@/lib/kube/dns';
 import { ENDPOINTS } from '@/lib/kube/resources';
@@ -21,7 +21,7 @@ const readable = z.object({
 });
 
 /** Fills in the cluster path and asks for a managed endpoint. It writes nothing. */
-export async function mutate(request: AdmissionRequest, { service, source }: Gate): Promise<Verdict> {
+export async function mutate(request: AdmissionRequest, { service, source }: Gate): Promise<AdmissionDecision> {
   const { data } = readable.safeParse(request.object);
   if (!data) return {};
   const given = request.object as unknown as ControlPlane;

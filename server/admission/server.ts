@@ -4,7 +4,7 @@ import { createServer } from 'node:https';
 import { Readable } from 'node:stream';
 import { createSecureContext, type SecureContextOptions } from 'node:tls';
 import { WEBHOOK_PATHS } from '@/lib/admission/configuration';
-import { admissionReview, replyTo, type AdmissionRequest, type Verdict } from '@/lib/admission/review';
+import { admissionReview, replyTo, type AdmissionRequest, type AdmissionDecision } from '@/lib/admission/review';
 import { validate as parse } from '@/lib/api/validate';
 import { AppError, messageOf } from '@/lib/errors';
 import type { Metrics } from '../app/metrics';
@@ -32,7 +32,7 @@ export async function serveWebhook(
   gate: Gate,
   metrics: Metrics,
 ): Promise<{ port: number; close(): Promise<void> }> {
-  async function decide(phase: keyof typeof PHASES, request: AdmissionRequest): Promise<Verdict> {
+  async function decide(phase: keyof typeof PHASES, request: AdmissionRequest): Promise<AdmissionDecision> {
     try {
       const behind = gate.source.watches.guardsRefusal();
       if (behind) throw behind;
@@ -49,13 +49,13 @@ export async function serveWebhook(
     const body = { headers: new Headers(), body: Readable.toWeb(incoming) as Request['body'] };
     const { request } = parse(admissionReview, await readJson(body, BODY_LIMIT));
     return requestScope.run({ id: request.uid }, async () => {
-      const verdict = await decide(phase, request);
+      const decision = await decide(phase, request);
       const { operation, kind, namespace, userInfo } = request;
-      const code = verdict.refusal?.code;
+      const code = decision.refusal?.code;
       metrics.admissions.inc({ phase: phase.slice(1), result: code ?? 'Allowed' });
       if (code && !request.dryRun)
         log.info('refused a write', { operation, kind: kind.kind, namespace, user: userInfo.username, code });
-      return replyTo(request, verdict);
+      return replyTo(request, decision);
     });
   }
 

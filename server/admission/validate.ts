@@ -1,4 +1,4 @@
-import type { AdmissionRequest, Verdict } from '@/lib/admission/review';
+import type { AdmissionRequest, AdmissionDecision } from '@/lib/admission/review';
 import { blueprintInUseProblems } from '@/lib/blueprints/use';
 import { classInUseProblems } from '@/lib/classes/rules';
 import { pathOf } from '@/lib/control-planes/control-plane';
@@ -52,7 +52,7 @@ const JUDGES: Record<string, Judge> = {
 };
 
 /** Puts a write by kubectl or a GitOps controller to the guards that a write through Planedeck passes. */
-export async function validate(request: AdmissionRequest, gate: Gate): Promise<Verdict> {
+export async function validate(request: AdmissionRequest, gate: Gate): Promise<AdmissionDecision> {
   const judge = JUDGES[request.kind.kind];
   if (!judge) return {};
   const write = {

@@ -39,7 +39,7 @@ async function auditOnce(
   const source = new FleetWatch(cluster.service, options);
   const auditor = new Auditor(source, options);
   const { watches, settings } = source;
-  const { network } = auditor.audit.evidence;
+  const { network } = auditor.audit.inputs;
   const monitor = new SharedServerMonitor(new SharedServer(cluster, settings, network, options), network);
   return whileWatching(source, async () => {
     // A fleet that could not be read has no findings either, and must not pass for a clean one.

@@ -2,7 +2,7 @@ import { controlPlaneParams, kubeconfigQuery } from '@/lib/api/requests';
 import type { KubeconfigInfo } from '@/lib/api/responses';
 import { isHeldBy } from '@/lib/claims/claim';
 import { kubeconfigFileName, pathOf } from '@/lib/control-planes/control-plane';
-import { tokenExpiry, writeKubeconfig, type Connection } from '@/lib/control-planes/kubeconfig';
+import { tokenExpiry, writeKubeconfig, type KubeconfigContext } from '@/lib/control-planes/kubeconfig';
 import type { Trust } from '@/lib/control-planes/trust';
 import { AppError } from '@/lib/errors';
 import { keyOf, type Ref } from '@/lib/kube/object';
@@ -12,7 +12,7 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import { liveClaims } from '../claims/live';
 import { readControlPlane } from '../cluster/find';
 import { operation, type Context } from '../http/operation';
-import { isIssuedFor, readIssued, type Issued } from '../shared-server/issued';
+import { isIssuedFor, readIssued, type OperatorKubeconfigs } from '../shared-server/issued';
 
 const input = { params: controlPlaneParams, query: kubeconfigQuery };
 
@@ -44,8 +44,8 @@ export const describeKubeconfig = operation({
 async function kubeconfigOf(
   context: Context,
   ref: Ref,
-  endpoint: keyof Issued,
-): Promise<Trust & { user: Connection['user']; name: string }> {
+  endpoint: keyof OperatorKubeconfigs,
+): Promise<Trust & { user: KubeconfigContext['user']; name: string }> {
   const { cluster, sharedServer } = context.runtime;
   const { controlPlane, issued } = await release(context, ref, endpoint);
   // The hash tells apart control planes of one name in different management clusters.
@@ -59,9 +59,9 @@ const unavailable = (message: string): AppError => new AppError('KubeconfigUnava
 export async function release(
   { runtime, caller }: Context,
   ref: Ref,
-  endpoint: keyof Issued,
+  endpoint: keyof OperatorKubeconfigs,
   { exemptAdmins = true } = {},
-): Promise<{ controlPlane: ControlPlane; issued: Issued }> {
+): Promise<{ controlPlane: ControlPlane; issued: OperatorKubeconfigs }> {
   const { service } = runtime.cluster;
   const fleet = await runtime.cache.open(caller, kubeconfigPermission(ref), { now: true });
   const [controlPlane, exempt] = await Promise.all([

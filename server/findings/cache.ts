@@ -1,7 +1,7 @@
 import type { Explanation } from '@/lib/control-planes/explain';
 import type { FindingsBadge } from '@/lib/findings/api';
 import type { Audit } from '@/lib/findings/audit';
-import type { Evidence } from '@/lib/findings/examine';
+import type { AuditInputs } from '@/lib/findings/examine';
 import { badgeOf, type Rights } from '@/lib/findings/query';
 import type { FleetRow } from '@/lib/fleet/row';
 import { explainSilence, type OperatorState } from '@/lib/operator/silence';
@@ -20,9 +20,9 @@ export class FindingsCache {
   ) {}
 
   /** The objects, for working out one control plane's affairs afresh. Reply only with what the permission covers. */
-  async evidence(caller: Caller, wanted: Permission): Promise<Evidence> {
+  async inputs(caller: Caller, wanted: Permission): Promise<AuditInputs> {
     await this.cache.open(caller, wanted);
-    return this.auditor.audit.evidence;
+    return this.auditor.audit.inputs;
   }
 
   /** The audit, brought up to date, and the rights by which to filter it. */
@@ -34,12 +34,12 @@ export class FindingsCache {
   }
 
   get operator(): OperatorState {
-    return operatorState(this.auditor.audit.evidence.network, Date.now());
+    return operatorState(this.auditor.audit.inputs.network, Date.now());
   }
 
   /** For a control plane that the user has already been allowed. */
   silenceAbout(controlPlane: ControlPlane): Explanation | undefined {
-    const { network, kubeconfigs } = this.auditor.audit.evidence;
+    const { network, kubeconfigs } = this.auditor.audit.inputs;
     return explainSilence(controlPlane, network.fleet, kubeconfigs, this.operator);
   }
 

@@ -26,11 +26,11 @@ export const applyFix = operation({
     const { service } = runtime.cluster;
     const wanted = permission('patch', CONTROL_PLANES, params);
     const fleet = await openForWrite(context, wanted);
-    const evidence = await runtime.findings.evidence(caller, wanted);
+    const inputs = await runtime.findings.inputs(caller, wanted);
     if (runtime.cache.watches.isStale) throw cannotCheck();
 
     const controlPlane = await readControlPlane(runtime, params);
-    const repair = planRepair(params.fix, examine(controlPlane, evidence, Date.now()), evidence.network);
+    const repair = planRepair(params.fix, examine(controlPlane, inputs, Date.now()), inputs.network);
     const refusal = new AppError('Conflict', `"${params.name}" does not need this fix, or it is not safe for it.`);
     if (!repair) throw refusal;
 

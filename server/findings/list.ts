@@ -16,7 +16,7 @@ export const listFindings = operation({
     const now = Date.now();
     const page = queryFindings(audit, query, rights, now);
     const forbidden = hasNoRights(rights);
-    const causes = forbidden ? [] : sharedCauses(audit.evidence.network, now);
+    const causes = forbidden ? [] : sharedCauses(audit.inputs.network, now);
     return { ...page, items: await withDenials(context, page.items), causes, stale, forbidden };
   },
 });

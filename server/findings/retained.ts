@@ -23,7 +23,7 @@ export const listRetained = operation({
   async run({ runtime, caller, query }): Promise<RetainedPage> {
     const { audit, rights } = await runtime.findings.open(caller);
     const { items, total } = queryFindings(audit, { ...query, code: 'RetainedData' }, rights, Date.now());
-    const { fleet } = audit.evidence.network;
+    const { fleet } = audit.inputs.network;
     return {
       items: items.flatMap(({ clusterPath = '' }) => describeRetained(clusterPath, fleet) ?? []),
       total,

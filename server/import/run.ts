@@ -5,7 +5,7 @@ import type { Fleet } from '@/lib/fleet/fleet';
 import { Trial } from '@/lib/fleet/trial';
 import type { ImportResult } from '@/lib/import/api';
 import { isSuperseded, judge, prunedField, type Judgement, type Rights } from '@/lib/import/judge';
-import type { Prepared, Subject } from '@/lib/import/prepare';
+import type { Prepared, ImportedObject } from '@/lib/import/prepare';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { isManagedByPlanedeck, type KubeObject } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
@@ -49,7 +49,7 @@ export class ImportRun {
     const { namespace, name } = given.object.metadata;
     // Read as the user, so that nothing below can tell them of a namespace that is not theirs.
     const previous = await context.caller.client.get<KubeObject>(given.resource, { namespace, name });
-    const subject = { ...given, previous } as Subject;
+    const subject = { ...given, previous } as ImportedObject;
     if (
       subject.kind === 'ControlPlaneEndpoint' &&
       (isGenerated ||
@@ -88,7 +88,7 @@ export class ImportRun {
     return result;
   }
 
-  private async tryOut(subject: Subject, judgement: Judgement): Promise<KubeObject> {
+  private async tryOut(subject: ImportedObject, judgement: Judgement): Promise<KubeObject> {
     const tried = await write(this.context, this.fleet, subject, judgement, { dryRun: true });
     const field = prunedField(judgement.wanted.spec, tried.spec, 'spec');
     if (field) throw new AppError('Invalid', `${field} is not a field of ${subject.kind} in this cluster.`, { field });
@@ -96,7 +96,7 @@ export class ImportRun {
   }
 
   /** An admission webhook would judge such an object without the one that it needs. */
-  private needsUnwritten(subject: Subject, { wanted }: Judgement): boolean {
+  private needsUnwritten(subject: ImportedObject, { wanted }: Judgement): boolean {
     const { fleet, unwritten } = this;
     if (subject.kind === 'ControlPlane') {
       const controlPlane = wanted as ControlPlane;

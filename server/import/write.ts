@@ -2,7 +2,7 @@ import { isFromBlueprint } from '@/lib/blueprints/instance';
 import { ownerReferenceTo } from '@/lib/control-planes/control-plane';
 import type { Fleet } from '@/lib/fleet/fleet';
 import type { Judgement } from '@/lib/import/judge';
-import type { Subject } from '@/lib/import/prepare';
+import type { ImportedObject } from '@/lib/import/prepare';
 import type { KubeObject } from '@/lib/kube/object';
 import type { Store } from '@/lib/kube/store';
 import type { AnyBlueprint } from '@/lib/schemas/blueprint';
@@ -14,7 +14,7 @@ import { create } from '../control-planes/create';
 import { patchControlPlane } from '../control-planes/patch';
 import type { Context } from '../http/operation';
 
-export function storeFor({ kind }: Subject, fleet: Fleet): Store<KubeObject> {
+export function storeFor({ kind }: ImportedObject, fleet: Fleet): Store<KubeObject> {
   const stores = {
     ControlPlaneClass: fleet.classes,
     ClusterBlueprint: fleet.clusterBlueprints,
@@ -30,7 +30,7 @@ export function storeFor({ kind }: Subject, fleet: Fleet): Store<KubeObject> {
 export async function write(
   context: Context,
   fleet: Fleet,
-  subject: Subject,
+  subject: ImportedObject,
   { wanted, input, patch = { metadata: {}, spec: {} }, turnsToDestroy }: Judgement,
   options: { dryRun: boolean },
 ): Promise<KubeObject & { spec: object }> {

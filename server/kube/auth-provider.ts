@@ -8,7 +8,7 @@ import { log } from '../process/log';
 import { proxyFor } from '../process/outbound-proxy';
 import { waitUntil } from '../process/timing';
 import { basicAuthorization } from './agent';
-import { connect, type Cluster, type Issued } from './connection';
+import { connect, type Cluster, type IssuedCredential } from './connection';
 import { KubeconfigFile } from './kubeconfig-file';
 
 type Settings = Record<string, string | undefined>;
@@ -31,7 +31,7 @@ export function oidcTokens(
   user: string,
   trust: Pick<Cluster, 'caData' | 'caFile'>,
   env: Settings,
-): () => Promise<Issued> {
+): () => Promise<IssuedCredential> {
   const settingsIn = (read: KubeconfigFile): Settings => read.entry('user', user)['auth-provider']?.config ?? {};
   let settings = settingsIn(file);
   /** As the file last had them. They are behind `settings` if it could not be written. */

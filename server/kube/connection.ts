@@ -31,7 +31,7 @@ export interface Impersonation extends Identity {
 }
 
 /** What a credential plugin or an identity provider hands out. The certificate and key are PEM. */
-export interface Issued {
+export interface IssuedCredential {
   token?: string;
   cert?: string;
   key?: string;
@@ -50,7 +50,7 @@ export interface User {
   password?: string;
   as?: Impersonation;
   /** Never called while an earlier call is under way, or while its answer still holds. */
-  issue?(): Promise<Issued>;
+  issue?(): Promise<IssuedCredential>;
 }
 
 /** Files are read again this often, to pick up a rotated token or certificate. */
@@ -58,7 +58,7 @@ const FILES_KEPT_MS = 60_000;
 
 export function connect(cluster: Cluster, user: User): Connection {
   let token = user.token?.trim();
-  let issued: Issued | undefined;
+  let issued: IssuedCredential | undefined;
   let pool: { agent: Agent; material: string } | undefined;
   let current: { credentials: Credentials; until: number } | undefined;
   let loading: Promise<Credentials> | undefined;

@@ -7,7 +7,7 @@ import { buffer } from 'node:stream/consumers';
 import { isatty } from 'node:tty';
 import { z } from 'zod';
 import { messageOf } from '@/lib/errors';
-import { readPem, type Issued } from './connection';
+import { readPem, type IssuedCredential } from './connection';
 import { conform, parseQuietly, text, type Entry, type Exec } from './kubeconfig-file';
 
 export const PLUGIN_VERSIONS = ['client.authentication.k8s.io/v1', 'client.authentication.k8s.io/v1beta1'];
@@ -30,7 +30,11 @@ const ANSWER = z.object(
 );
 
 /** Runs a kubeconfig's `exec` as kubectl does. What the plugin prints on standard error goes straight to the user. */
-export async function runPlugin(plugin: Plugin, cluster: Entry<'cluster'>, env: Environment): Promise<Issued> {
+export async function runPlugin(
+  plugin: Plugin,
+  cluster: Entry<'cluster'>,
+  env: Environment,
+): Promise<IssuedCredential> {
   try {
     const interactive = plugin.interactiveMode !== 'Never' && isatty(0);
     if (plugin.interactiveMode === 'Always' && !interactive)
@@ -106,7 +110,7 @@ async function outputOf(program: string, args: string[], interactive: boolean, e
   return output;
 }
 
-function issuedBy(plugin: Plugin, output: Buffer): Issued {
+function issuedBy(plugin: Plugin, output: Buffer): IssuedCredential {
   try {
     const { apiVersion, status } = conform(ANSWER, parseQuietly(output), 'it');
     const { token, clientCertificateData: cert, clientKeyData: key, expirationTimestamp } = status;

@@ -7,7 +7,7 @@ import { checkRequest } from '@/lib/findings/requests';
 import { CONTROL_PLANES, ENDPOINTS } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
 import type { CheckStep, LiveCheck } from '@/lib/routing/api';
-import { courseOf, requestTo, urlOf, type Course } from '@/lib/routing/course';
+import { resolveRequest, requestTo, urlOf, type Resolution } from '@/lib/routing/resolution';
 import { destinationOf } from '@/lib/routing/destination';
 import { worstOf } from '@/lib/routing/hop';
 import type { Network } from '@/lib/routing/network';
@@ -26,7 +26,7 @@ export const createCheck = operation({
   params: controlPlaneParams,
   body: checkRequest,
   async run({ runtime, caller, params, body }): Promise<LiveCheck> {
-    const { network } = await runtime.findings.evidence(caller, permission('get', CONTROL_PLANES, params));
+    const { network } = await runtime.findings.inputs(caller, permission('get', CONTROL_PLANES, params));
     const controlPlane = await findControlPlane(runtime, network.fleet, params);
     await caller.require(permission('get', ENDPOINTS, { ...params, name: controlPlane.spec.endpointRef?.name }));
 
@@ -36,21 +36,21 @@ export const createCheck = operation({
     if (refusal || !request) throw new AppError('OriginNotAllowed', refusal ?? '', { field: 'url' });
     if (limit.pendingCount > 0)
       throw new AppError('Unavailable', 'Too many checks are running. Try again in a moment.');
-    return limit(() => check(runtime, controlPlane, courseOf(request, network, controlPlane), network));
+    return limit(() => check(runtime, controlPlane, resolveRequest(request, network, controlPlane), network));
   },
 });
 
 async function check(
   runtime: Runtime,
   controlPlane: ControlPlane,
-  course: Course,
+  resolution: Resolution,
   network: Network,
 ): Promise<LiveCheck> {
   const { sharedServer, explorer } = runtime;
   const { claims } = network.fleet;
   const path = pathOf(controlPlane);
-  const server = course.request.url.origin + course.request.base;
-  const destination = destinationOf(course, path, network, sharedServer.origins);
+  const server = resolution.request.url.origin + resolution.request.base;
+  const destination = destinationOf(resolution, path, network, sharedServer.origins);
   if (destination === 'elsewhere') {
     const steps = [identityStep('broken', 'The routes lead it to another cluster, so no request was sent.')];
     return { url: server, verdict: 'broken', steps };

@@ -7,8 +7,8 @@ import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
 import type { RoutingResponse } from '@/lib/routing/api';
 import { sharedCauses } from '@/lib/routing/causes';
-import { hop, type Journey } from '@/lib/routing/hop';
-import { explainUrl } from '@/lib/routing/journey';
+import { hop, type Trace } from '@/lib/routing/hop';
+import { explainUrl } from '@/lib/routing/explain';
 import { checkRefusal } from '@/lib/routing/origins';
 import { resolveRegistration } from '@/lib/routing/registrations';
 import { findControlPlane } from '../cluster/find';
@@ -18,7 +18,7 @@ import { withManifests } from './manifests';
 export const getRouting = operation({
   params: controlPlaneParams,
   async run({ runtime, caller, params }): Promise<RoutingResponse> {
-    const { network } = await runtime.findings.evidence(caller, permission('get', CONTROL_PLANES, params));
+    const { network } = await runtime.findings.inputs(caller, permission('get', CONTROL_PLANES, params));
     const { fleet } = network;
     const controlPlane = await findControlPlane(runtime, fleet, params);
     const { namespace } = controlPlane.metadata;
@@ -28,13 +28,13 @@ export const getRouting = operation({
       caller.can(permission('list', REGISTRATIONS, { namespace })),
     ]);
 
-    const explain = async (kind: UrlKind): Promise<Journey> => {
-      const journey = explainUrl(controlPlane, kind, network, (at) => at === namespace || isVisible(visibility, at));
-      if (!endpointDenial) return withManifests(journey, network, caller);
-      return { ...journey, url: null, hops: [hop('field', journey.verdict, '', endpointDenial)] };
+    const explain = async (kind: UrlKind): Promise<Trace> => {
+      const trace = explainUrl(controlPlane, kind, network, (at) => at === namespace || isVisible(visibility, at));
+      if (!endpointDenial) return withManifests(trace, network, caller);
+      return { ...trace, url: null, hops: [hop('field', trace.verdict, '', endpointDenial)] };
     };
     const [internal, external, join] = await Promise.all([explain('internal'), explain('external'), explain('join')]);
-    const refusal = ({ url }: Journey): string | null =>
+    const refusal = ({ url }: Trace): string | null =>
       endpointDenial ?? checkRefusal(url, pathOf(controlPlane), runtime.sharedServer.origins);
     const registrations = fleet
       .registrationsOf(controlPlane.metadata)

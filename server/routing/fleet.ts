@@ -1,9 +1,9 @@
-import { placementsQuery, searchQuery, traceRequest } from '@/lib/findings/requests';
+import { routingRowsQuery, searchQuery, traceRequest } from '@/lib/findings/requests';
 import { DEFAULT_PAGE_SIZE, isEmpty, isVisible } from '@/lib/fleet/query';
-import type { PlacementPage, RoutingOverview } from '@/lib/routing/api';
+import type { RoutingRowPage, RoutingOverview } from '@/lib/routing/api';
 import { sharedCauses } from '@/lib/routing/causes';
-import { placementsOn, summarize } from '@/lib/routing/overview';
-import { traceUrl, type Trace } from '@/lib/routing/trace';
+import { rowsInGroup, summarize } from '@/lib/routing/overview';
+import { traceUrl, type TraceResult } from '@/lib/routing/trace';
 import { operation } from '../http/operation';
 import { withManifests } from './manifests';
 
@@ -13,30 +13,30 @@ export const getRoutingOverview = operation({
     const { audit, rights, stale } = await runtime.findings.open(caller);
     const forbidden = isEmpty(rights.visibility);
     return {
-      ...summarize(audit.placements, rights.visibility, query.q),
-      causes: forbidden ? [] : sharedCauses(audit.evidence.network, Date.now()),
+      ...summarize(audit.routingRows, rights.visibility, query.q),
+      causes: forbidden ? [] : sharedCauses(audit.inputs.network, Date.now()),
       stale,
       forbidden,
     };
   },
 });
 
-export const listPlacements = operation({
-  query: placementsQuery,
-  async run({ runtime, caller, query }): Promise<PlacementPage> {
+export const listRoutingRows = operation({
+  query: routingRowsQuery,
+  async run({ runtime, caller, query }): Promise<RoutingRowPage> {
     const { audit, rights } = await runtime.findings.open(caller);
-    return placementsOn(query.way, audit.placements, rights.visibility, { limit: DEFAULT_PAGE_SIZE, ...query });
+    return rowsInGroup(query.way, audit.routingRows, rights.visibility, { limit: DEFAULT_PAGE_SIZE, ...query });
   },
 });
 
 /** A POST, though it changes nothing: a pasted URL may hold a token, which has no place in an access log. */
 export const createTrace = operation({
   body: traceRequest,
-  async run({ runtime, caller, body }): Promise<Trace> {
+  async run({ runtime, caller, body }): Promise<TraceResult> {
     const { audit, rights } = await runtime.findings.open(caller);
-    const { network } = audit.evidence;
+    const { network } = audit.inputs;
     const { visibility } = rights;
-    const reader = { sight: (namespace?: string) => isVisible(visibility, namespace), seesAll: visibility === 'all' };
+    const reader = { canSee: (namespace?: string) => isVisible(visibility, namespace), seesAll: visibility === 'all' };
     return withManifests(traceUrl(body.url, network, reader), network, caller);
   },
 });

@@ -2,19 +2,19 @@ import { objectYaml } from '@/lib/kube/manifest';
 import type { KubeObject } from '@/lib/kube/object';
 import { ENDPOINTS, GATEWAYS, GRANTS, HTTP_ROUTES, typeMeta, type Resource } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
-import type { Hop, Journey, ObjectRef } from '@/lib/routing/hop';
+import type { Hop, Trace, ObjectRef } from '@/lib/routing/hop';
 import { CORE_SERVICES, INGRESSES, TLS_POLICIES } from '@/lib/routing/kinds';
 import type { Network } from '@/lib/routing/network';
 import type { Caller } from '../cluster/actor';
 
 /** Adds each hop's YAML where the user may get that object, and otherwise drops even the reference to it. */
-export async function withManifests<J extends Journey>(journey: J, network: Network, caller: Caller): Promise<J> {
-  const hops = journey.hops.map(async ({ object, ...hop }): Promise<Hop> => {
+export async function withManifests<J extends Trace>(trace: J, network: Network, caller: Caller): Promise<J> {
+  const hops = trace.hops.map(async ({ object, ...hop }): Promise<Hop> => {
     const [resource, found] = (object && lookUp(object, network)) ?? [];
     if (!resource || !found || !(await caller.can(permission('get', resource, object)))) return hop;
     return { ...hop, object, yaml: objectYaml({ ...typeMeta(resource), ...found }) };
   });
-  return { ...journey, hops: await Promise.all(hops) };
+  return { ...trace, hops: await Promise.all(hops) };
 }
 
 function lookUp(ref: ObjectRef, network: Network): [Resource, KubeObject | undefined] | undefined {

@@ -1,6 +1,6 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { writeKubeconfig, type Connection } from '@/lib/control-planes/kubeconfig';
+import { writeKubeconfig, type KubeconfigContext } from '@/lib/control-planes/kubeconfig';
 import { startApiServer, type ApiServer, type Platform } from './api-server';
 import type { Binaries } from './binaries/resolve';
 import { startEtcd, type Etcd } from './etcd';
@@ -27,7 +27,7 @@ export interface Kubernetes extends Platform {
   /** Call it once the CRDs are in, since the garbage collector looks for new ones only every 30 s. */
   startControllers(): Promise<Child | undefined>;
   /** Writes a kubeconfig for the cluster into its folder, and resolves to the path. */
-  saveKubeconfig(fileName: string, userName: string, user: Connection['user']): Promise<string>;
+  saveKubeconfig(fileName: string, userName: string, user: KubeconfigContext['user']): Promise<string>;
   stop(): Promise<void>;
 }
 

@@ -3,7 +3,7 @@ import { Agent } from 'node:https';
 import { createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
 import { LRUCache } from 'lru-cache';
 import { LATE_ROLES } from '@/lib/control-planes/explain';
-import type { Connection } from '@/lib/control-planes/kubeconfig';
+import type { KubeconfigContext } from '@/lib/control-planes/kubeconfig';
 import { AppError, type ErrorCode } from '@/lib/errors';
 import type { Mapper } from '@/lib/mapper/mapper';
 import type { Config } from '../config';
@@ -23,7 +23,7 @@ export interface Access {
   addresses: string[];
   /** Those of them that are on loopback, with a certificate that cannot be verified. */
   unverified?: string[];
-  user: Connection['user'];
+  user: KubeconfigContext['user'];
   /** In base64. Undefined stands for the system's. */
   authorities: (string | undefined)[];
 }

@@ -2,7 +2,7 @@ import { isHeldBy } from '@/lib/claims/claim';
 import { pathOf, readyCondition } from '@/lib/control-planes/control-plane';
 import { isAppError, messageOf } from '@/lib/errors';
 import { isLoopback } from '@/lib/kube/dns';
-import { urlOf } from '@/lib/routing/course';
+import { urlOf } from '@/lib/routing/resolution';
 import type { Network } from '@/lib/routing/network';
 import { exactOrigins } from '@/lib/routing/origins';
 import { combine, type ServerReport, type Strangers } from '@/lib/routing/server-report';
@@ -10,7 +10,7 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import { log } from '../process/log';
 import { sleep } from '../process/timing';
 import { Explorer } from './explorer';
-import type { Issued } from './issued';
+import type { OperatorKubeconfigs } from './issued';
 import type { SharedServer } from './shared-server';
 import { askAsStranger } from './strangers';
 
@@ -113,8 +113,8 @@ export class SharedServerMonitor {
     return found.flat();
   }
 
-  private withoutCredentials(controlPlane: ControlPlane): Issued {
-    const at = (kind: keyof Issued): Issued['internal'] => ({
+  private withoutCredentials(controlPlane: ControlPlane): OperatorKubeconfigs {
+    const at = (kind: keyof OperatorKubeconfigs): OperatorKubeconfigs['internal'] => ({
       cluster: { server: urlOf(controlPlane, kind, this.network)?.url ?? '' },
       user: {},
     });

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { pathOf } from '@/lib/control-planes/control-plane';
-import type { Connection } from '@/lib/control-planes/kubeconfig';
+import type { KubeconfigContext } from '@/lib/control-planes/kubeconfig';
 import { trustOf, type Certificate, type Trust } from '@/lib/control-planes/trust';
 import { parseHttpUrl, withClusterPath } from '@/lib/endpoints/urls';
 import { AppError } from '@/lib/errors';
@@ -8,7 +8,7 @@ import { addressesOf } from '@/lib/explore/address';
 import { DEFAULT_BACKEND_URL, DEFAULT_SHARED_API_URL, SIGNING_KEYS } from '@/lib/kplane';
 import { isLoopback } from '@/lib/kube/dns';
 import { SECRETS } from '@/lib/kube/resources';
-import { courseOf, requestTo } from '@/lib/routing/course';
+import { resolveRequest, requestTo } from '@/lib/routing/resolution';
 import { destinationOf } from '@/lib/routing/destination';
 import type { Network } from '@/lib/routing/network';
 import { isAllowedOrigin } from '@/lib/routing/origins';
@@ -19,7 +19,7 @@ import type { ManagementCluster } from '../kube/clients';
 import { ignoring } from '../kube/errors';
 import { inspectCertificate } from './certificate';
 import type { Access } from './explorer';
-import { isIssuedFor, readIssued, type Issued } from './issued';
+import { isIssuedFor, readIssued, type OperatorKubeconfigs } from './issued';
 
 export type SharedServerFlags = Pick<Config, 'sharedApiUrl' | 'externalApiUrl' | 'allowOrigin' | 'tenantCa'>;
 
@@ -56,7 +56,7 @@ export class SharedServer {
   }
 
   /** Undefined for an origin that Planedeck may not connect to, or that does not answer. */
-  async certificateOf(cluster: Connection['cluster']): Promise<Certificate | undefined> {
+  async certificateOf(cluster: KubeconfigContext['cluster']): Promise<Certificate | undefined> {
     const url = parseHttpUrl(cluster.server);
     if (url?.protocol !== 'https:' || !isAllowedOrigin(url, this.origins)) return undefined;
     const authorities = [cluster['certificate-authority-data'], ...(await this.authorities()), undefined];
@@ -69,13 +69,13 @@ export class SharedServer {
   }
 
   /** For Planedeck's own probes. Undefined unless the operator's kubeconfigs lead to the control plane's own path. */
-  async issuedFor(controlPlane: ControlPlane): Promise<Issued | undefined> {
+  async issuedFor(controlPlane: ControlPlane): Promise<OperatorKubeconfigs | undefined> {
     const issued = await readIssued(this.cluster.service, controlPlane).catch(ignoring(403));
     return issued && isIssuedFor(pathOf(controlPlane), issued) ? issued : undefined;
   }
 
   /** One of the operator's kubeconfigs, with the trust that makes it work. */
-  async trust(issued: Issued, endpoint: keyof Issued): Promise<Trust> {
+  async trust(issued: OperatorKubeconfigs, endpoint: keyof OperatorKubeconfigs): Promise<Trust> {
     const { cluster } = issued[endpoint];
     const [certificate, kplaneCa] = await Promise.all([this.certificateOf(cluster), this.kplaneCa()]);
     return trustOf(cluster, {
@@ -87,7 +87,7 @@ export class SharedServer {
   }
 
   /** A way into a control plane whose claim and kubeconfigs the caller has checked. `at` is a URL that it has vetted. */
-  async access(controlPlane: ControlPlane, { internal, external }: Issued, at?: string): Promise<Access> {
+  async access(controlPlane: ControlPlane, { internal, external }: OperatorKubeconfigs, at?: string): Promise<Access> {
     const path = pathOf(controlPlane);
     const { urls } = this.settings;
     // Behind a gateway a laptop can use neither URL, but it can use the same server's other address.
@@ -118,7 +118,7 @@ export class SharedServer {
     const path = pathOf(controlPlane);
     const addresses = addressesOf(servers, path, origins).filter((server) => {
       const request = requestTo(server);
-      return request && destinationOf(courseOf(request, network, controlPlane), path, network, origins) === 'own';
+      return request && destinationOf(resolveRequest(request, network, controlPlane), path, network, origins) === 'own';
     });
     if (addresses.length > 0) return addresses;
     throw new AppError(

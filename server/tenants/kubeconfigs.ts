@@ -17,7 +17,7 @@ export async function lastingKubeconfigs(
   tenant: string,
 ): Promise<MemberRemoval['kubeconfigs']> {
   const right = permission('delete', ROLE_BINDINGS, { namespace: tenant });
-  const { network, kubeconfigs } = await runtime.findings.evidence(caller, right);
+  const { network, kubeconfigs } = await runtime.findings.inputs(caller, right);
   const visibility = await caller.visibility('list', tenant);
   const reach = forest.reachOf(tenant).filter((namespace) => isVisible(visibility, namespace));
   const expiries = controlPlanesOf(network.fleet, reach).flatMap(({ metadata, status }) => {

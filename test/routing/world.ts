@@ -7,7 +7,7 @@ import { FULL_RIGHTS, queryFindings } from '@/lib/findings/query';
 import { WritableFleet } from '@/lib/fleet/fleet';
 import { DEFAULT_SHARED_API_URL, OPERATOR_LEASE } from '@/lib/kplane';
 import { Store } from '@/lib/kube/store';
-import { explainUrl } from '@/lib/routing/journey';
+import { explainUrl } from '@/lib/routing/explain';
 import { Network } from '@/lib/routing/network';
 import { gateway, gatewayClass, meta, service, slice, tlsPolicy } from './objects';
 
@@ -98,8 +98,8 @@ export class World {
     this.fleet.routes.set({ ...route, spec: { ...route.spec, ...spec }, ...more });
   }
 
-  explain(plane, kind = 'external', sight = everywhere) {
-    return explainUrl(plane, kind, this.network, sight);
+  explain(plane, kind = 'external', canSee = everywhere) {
+    return explainUrl(plane, kind, this.network, canSee);
   }
 
   audit(onChange = undefined) {

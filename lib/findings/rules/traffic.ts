@@ -6,41 +6,48 @@ import { isDecidable } from '../../gateway/precedence';
 import { isLoopback } from '../../kube/dns';
 import { keyOf } from '../../kube/object';
 import { GRANTS, HTTP_ROUTES } from '../../kube/resources';
-import type { Course } from '../../routing/course';
+import type { Resolution } from '../../routing/resolution';
 import { hasCertificateFor } from '../../routing/ingress';
 import type { Network } from '../../routing/network';
 import { describeObstacle } from '../../routing/obstacles';
 import { exactOrigins, isAllowedOrigin } from '../../routing/origins';
-import { namesHost, reachesSharedServer } from '../../routing/passage';
+import { namesHost, reachesSharedServer } from '../../routing/entry-point';
 import type { ControlPlane } from '../../schemas/kplane';
 import type { Observation } from '../finding';
 
 /** How long a new control plane may lack what is being made for it. */
 const SETTLING_MS = 30_000;
 
-export type Courses = Partial<Record<UrlKind, Course>>;
+export type Resolutions = Partial<Record<UrlKind, Resolution>>;
 
-export function trafficObservations(controlPlane: ControlPlane, courses: Courses, network: Network): Observation[] {
-  const all = Object.entries(courses) as [UrlKind, Course][];
-  const hazards = all.flatMap(([kind, course]) => hazardsOf(controlPlane, kind, course, network));
+export function trafficObservations(
+  controlPlane: ControlPlane,
+  resolutions: Resolutions,
+  network: Network,
+): Observation[] {
+  const all = Object.entries(resolutions) as [UrlKind, Resolution][];
+  const hazards = all.flatMap(([kind, resolution]) => hazardsOf(controlPlane, kind, resolution, network));
   if (controlPlane.metadata.deletionTimestamp) return hazards;
 
   const { metadata, spec } = controlPlane;
   const operatorMakesIt = !spec.endpointRef && network.fleet.hostnameOf(controlPlane) !== undefined;
   const isMadeForIt = wantsManagedEndpoint(controlPlane) || operatorMakesIt;
   const from = isMadeForIt ? Date.parse(metadata.creationTimestamp ?? '') + SETTLING_MS : undefined;
-  const gaps = [...endpointGaps(controlPlane, network), ...all.flatMap(([, course]) => routeGaps(course, network))];
+  const gaps = [
+    ...endpointGaps(controlPlane, network),
+    ...all.flatMap(([, resolution]) => routeGaps(resolution, network)),
+  ];
   return [...hazards, ...gaps.map((gap) => ({ ...gap, from }))];
 }
 
-function hazardsOf(controlPlane: ControlPlane, kind: UrlKind, course: Course, network: Network): Observation[] {
-  const { request, passage, intruders, arrives, obstacle } = course;
+function hazardsOf(controlPlane: ControlPlane, kind: UrlKind, resolution: Resolution, network: Network): Observation[] {
+  const { request, entry, intruders, arrives, obstacle } = resolution;
   const { hostname } = request.url;
   if (intruders.length > 0) {
     return [{ code: 'HostnameShared', message: `Another route takes traffic meant for it at "${hostname}".` }];
   }
   const hazards: Observation[] = [];
-  const winner = 'carriers' in passage ? passage.winner : undefined;
+  const winner = 'candidates' in entry ? entry.winner : undefined;
   if (winner && arrives !== undefined && reachesSharedServer(winner, network)) {
     const named = pathsNamedBy(arrives);
     if (named.length === 0 || named.some((path) => path !== pathOf(controlPlane))) {
@@ -48,7 +55,7 @@ function hazardsOf(controlPlane: ControlPlane, kind: UrlKind, course: Course, ne
       hazards.push({ code: 'EndpointPathMismatch', message });
     }
   }
-  if (!obstacle && !isKnownHost(controlPlane, kind, course, network)) {
+  if (!obstacle && !isKnownHost(controlPlane, kind, resolution, network)) {
     const message = `Its ${kind} URL names "${hostname}", which is not known to be the shared API server.`;
     hazards.push({ code: 'EndpointHostUnknown', message });
   }
@@ -76,10 +83,10 @@ function isTriedOrLocal(url: URL, network: Network): boolean {
 function isKnownHost(
   controlPlane: ControlPlane,
   kind: UrlKind,
-  { request, passage }: Course,
+  { request, entry }: Resolution,
   network: Network,
 ): boolean {
-  if (passage.via === 'service') return network.isSharedService(passage.service);
+  if (entry.via === 'service') return network.isSharedService(entry.service);
   const host = request.url.hostname;
   const { sharedUrls, allowedOrigins } = network.settings;
   const configured = [sharedUrls.internal, sharedUrls.external, ...allowedOrigins];
@@ -87,10 +94,10 @@ function isKnownHost(
 
   const given = network.fleet.hostnameOf(controlPlane);
   if (given && 'value' in given && given.value === host) return true;
-  if (!('carriers' in passage)) return false;
+  if (!('candidates' in entry)) return false;
   // A route can name any host at all, so for the URL that gets the operator's credentials only a listener vouches.
-  if (kind === 'internal') return passage.via === 'gateway' && (passage.listener.hostname ?? ANY_HOST) !== ANY_HOST;
-  return namesHost(passage);
+  if (kind === 'internal') return entry.via === 'gateway' && (entry.listener.hostname ?? ANY_HOST) !== ANY_HOST;
+  return namesHost(entry);
 }
 
 function endpointGaps(controlPlane: ControlPlane, { fleet }: Network): Observation[] {
@@ -101,25 +108,25 @@ function endpointGaps(controlPlane: ControlPlane, { fleet }: Network): Observati
   return [{ code: 'EndpointMissing', message: name ? `Its Endpoint "${name}" ${lack}.` : 'It names no Endpoint.' }];
 }
 
-function routeGaps(course: Course, network: Network): Observation[] {
-  if (course.obstacle) {
-    const { reason, fix } = describeObstacle(course.obstacle);
+function routeGaps(resolution: Resolution, network: Network): Observation[] {
+  if (resolution.obstacle) {
+    const { reason, fix } = describeObstacle(resolution.obstacle);
     return [{ code: 'RouteNotAttached', message: reason, remedy: fix }];
   }
-  const { passage, request } = course;
+  const { entry, request } = resolution;
   if (network.availabilityOf(HTTP_ROUTES) === 'unreadable') return [];
-  if (passage.via === 'gateway' && !passage.winner && passage.ahead.every(({ path }) => isDecidable(path))) {
+  if (entry.via === 'gateway' && !entry.winner && entry.ahead.every(({ path }) => isDecidable(path))) {
     return [{ code: 'RouteNotAttached', message: `No route takes its requests at "${request.url.hostname}".` }];
   }
-  return ungranted(course, network).map(({ service }) => ({
+  return ungranted(resolution, network).map(({ service }) => ({
     code: 'ReferenceGrantMissing',
     message: `No ReferenceGrant lets its route reach the Service ${keyOf(service)}.`,
   }));
 }
 
 /** The backends that the route which carries a request may not use, each with the namespace that needs the grant. */
-export function ungranted({ passage, intruders }: Course, network: Network): { from: string; service: ServiceRef }[] {
-  const winner = passage.via === 'gateway' ? passage.winner : undefined;
+export function ungranted({ entry, intruders }: Resolution, network: Network): { from: string; service: ServiceRef }[] {
+  const winner = entry.via === 'gateway' ? entry.winner : undefined;
   if (!winner || intruders.includes(winner) || network.availabilityOf(GRANTS) === 'unreadable') return [];
   const { namespace: from = '' } = winner.object.metadata;
   return winner.services.flatMap((service) =>

@@ -4,12 +4,12 @@ import { keyOf, type KubeObject } from '../../kube/object';
 import { parseCount, quotaKey } from '../../kube/quota';
 import { HTTP_ROUTES } from '../../kube/resources';
 import { STATE_NAMESPACE } from '../../state';
-import { issue, type Verdict } from '../issue';
+import { issue, type PlanIssues } from '../issue';
 import { TENANT_RESOURCES, without, type Transition } from '../layout';
 import type { Survey } from '../survey';
 
 /** What would refuse the creates only after the old objects have gone, or would later take the new ones with it. */
-export function destinationChecks(survey: Survey, { from, to }: Transition): Partial<Verdict> {
+export function destinationChecks(survey: Survey, { from, to }: Transition): Partial<PlanIssues> {
   const arriving = [...without(to.objects, from.objects), ...without(to.routes, from.routes)];
   const targets = new Set(arriving.flatMap(({ metadata }) => metadata.namespace ?? []));
   const existing = survey.namespaces.map(({ metadata }) => metadata).filter(({ name }) => targets.has(name));

@@ -1,5 +1,5 @@
 import type { KubeObject } from '../../kube/object';
-import { acknowledgeable, issue, type Verdict } from '../issue';
+import { acknowledgeable, issue, type PlanIssues } from '../issue';
 import { idOf } from '../layout';
 
 const MARKS = {
@@ -14,7 +14,7 @@ function toolOf({ metadata: { labels, annotations } }: KubeObject): string | und
   return tool ?? (labels?.['app.kubernetes.io/managed-by'] === 'Helm' ? 'Helm' : undefined);
 }
 
-export function gitOpsChecks(objects: KubeObject[]): Partial<Verdict> {
+export function gitOpsChecks(objects: KubeObject[]): Partial<PlanIssues> {
   const managed = objects.flatMap((object) => {
     const tool = toolOf(object);
     return tool ? `${idOf(object)} (${tool})` : [];

@@ -3,7 +3,7 @@ import type { ErrorCode } from '../../errors';
 import { WritableFleet, type Fleet } from '../../fleet/fleet';
 import { guard } from '../../guards/guard';
 import { NAME_LABEL } from '../../kplane';
-import { issue, type Issue, type Verdict } from '../issue';
+import { issue, type Issue, type PlanIssues } from '../issue';
 import { idOf, isControlPlane, isEndpoint, isRegistration, without, type Transition } from '../layout';
 import type { Survey } from '../survey';
 
@@ -58,7 +58,7 @@ const AS_IT_IS = warning('This is wrong already, and is copied as it is.', 'Repa
 const COVERED: ErrorCode[] = ['DestroyOnSharedPath'];
 
 /** Asks the guard about each object as it will stand afterwards. */
-export function guardChecks(survey: Survey, transition: Transition): Verdict {
+export function guardChecks(survey: Survey, transition: Transition): PlanIssues {
   const fleet = fleetAfter(survey, transition);
   const claims = claimsAfter(fleet, transition);
   const found = new Map<ErrorCode, string[]>();
@@ -73,13 +73,13 @@ export function guardChecks(survey: Survey, transition: Transition): Verdict {
     }
   }
 
-  const verdict: Verdict = { blockers: [], warnings: [] };
+  const issues: PlanIssues = { blockers: [], warnings: [] };
   for (const [code, subjects] of found) {
     if (COVERED.includes(code)) continue;
     const { message, remedy, blocks } = ADVICE[code] ?? AS_IT_IS;
-    verdict[blocks ? 'blockers' : 'warnings'].push(...issue(code, subjects, message, remedy));
+    issues[blocks ? 'blockers' : 'warnings'].push(...issue(code, subjects, message, remedy));
   }
-  return verdict;
+  return issues;
 }
 
 export function fleetAfter(survey: Survey, { from, to }: Transition): Fleet {

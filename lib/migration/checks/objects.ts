@@ -2,12 +2,12 @@ import { OPERATOR_FINALIZER } from '../../kplane';
 import { keyOf } from '../../kube/object';
 import { SECRETS } from '../../kube/resources';
 import { managementNamespace } from '../../names/operator';
-import { acknowledgeable, issue, type Verdict } from '../issue';
+import { acknowledgeable, issue, type PlanIssues } from '../issue';
 import { idOf, isControlPlane, isEndpoint, isRegistration, without } from '../layout';
 import { dependentId, type Placement, type Relocation } from '../relocate';
 import type { Survey } from '../survey';
 
-export function objectChecks(survey: Survey, placements: Placement[], { from, to, disowned }: Relocation): Verdict {
+export function objectChecks(survey: Survey, placements: Placement[], { from, to, disowned }: Relocation): PlanIssues {
   const live = placements.map(({ object }) => object);
   const arriving = without(to.objects, from.objects);
 

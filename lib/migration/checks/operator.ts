@@ -1,6 +1,6 @@
 import { keyOf } from '../../kube/object';
 import { parseCount } from '../../kube/quota';
-import { acknowledgeable, issue, type Issue, type Verdict } from '../issue';
+import { acknowledgeable, issue, type Issue, type PlanIssues } from '../issue';
 import { isControlPlane } from '../layout';
 import { MEBIBYTE, operatorMemory } from '../memory';
 import { describeOperator, isRenewed, memoryLimitOf } from '../operator';
@@ -9,7 +9,7 @@ import type { Survey } from '../survey';
 /** The advice leaves room for the fleet to grow. */
 const HEADROOM = 1.5;
 
-export function operatorChecks(survey: Survey, image: string | undefined): Verdict {
+export function operatorChecks(survey: Survey, image: string | undefined): PlanIssues {
   const { operators, operatorLeases, takenAt } = survey;
   const found = operators.map(describeOperator);
   const running = new Set(found.filter(({ replicas }) => replicas > 0).map(({ namespace }) => namespace));

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '../../kube/resources';
 import { controlPlaneSchema, endpointSchema, registrationSchema } from '../../schemas/kplane';
 import { splitByScope } from '../../schemas/scope';
-import { issue, type Verdict } from '../issue';
+import { issue, type PlanIssues } from '../issue';
 import { idOf, without, type Transition } from '../layout';
 
 const SCHEMAS: Record<string, z.ZodType> = {
@@ -12,7 +12,7 @@ const SCHEMAS: Record<string, z.ZodType> = {
 };
 
 /** Fields that are marked as making sense only cluster-wide. Status is left out, since the operator writes it anew. */
-export function outwardChecks({ from, to }: Transition): Partial<Verdict> {
+export function outwardChecks({ from, to }: Transition): Partial<PlanIssues> {
   const fields = without(to.objects, from.objects).flatMap((object) => {
     const schema = SCHEMAS[object.kind ?? ''];
     return (schema ? splitByScope(schema, { spec: object.spec }, 'Namespaced').foreign : [])

@@ -1,11 +1,11 @@
 import { attach } from '../../gateway/attachment';
 import type { HttpRoute } from '../../gateway/types';
 import { keyOf } from '../../kube/object';
-import { issue, type Verdict } from '../issue';
+import { issue, type PlanIssues } from '../issue';
 import { byId, idOf, without, type Transition } from '../layout';
 import type { Survey } from '../survey';
 
-export function routeChecks(survey: Survey, { from, to }: Transition): Partial<Verdict> {
+export function routeChecks(survey: Survey, { from, to }: Transition): Partial<PlanIssues> {
   const arriving = without(to.routes, from.routes);
   const existing = byId(survey.routes);
   const ids = to.routes.map(idOf).sort();

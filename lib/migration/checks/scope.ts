@@ -1,10 +1,10 @@
 import { CONTROL_PLANES } from '../../kube/resources';
-import { issue, type Verdict } from '../issue';
+import { issue, type PlanIssues } from '../issue';
 import { idOf, isControlPlane, TENANT_RESOURCES } from '../layout';
 import type { Assignment, Placed } from '../place';
 import type { Survey } from '../survey';
 
-export function crdChecks({ crds }: Survey): Partial<Verdict> {
+export function crdChecks({ crds }: Survey): Partial<PlanIssues> {
   const legacy = crds.filter(({ spec }) => spec.scope === 'Cluster');
   const foreign = legacy.filter(({ spec }) =>
     spec.versions.some(({ name, served, storage }) => (name === CONTROL_PLANES.version ? !served : storage)),
@@ -33,7 +33,7 @@ export function crdChecks({ crds }: Survey): Partial<Verdict> {
   };
 }
 
-export function assignmentChecks({ objects }: Survey, { assignments = {} }: Assignment, placed: Placed): Verdict {
+export function assignmentChecks({ objects }: Survey, { assignments = {} }: Assignment, placed: Placed): PlanIssues {
   const names = new Set(
     objects.flatMap((object) => (isControlPlane(object) && !object.metadata.namespace ? object.metadata.name : [])),
   );

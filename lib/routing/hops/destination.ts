@@ -1,7 +1,7 @@
 import { pathsNamedBy, servedPath } from '../../endpoints/urls';
 import { pathProblems } from '../../guards/path';
 import type { ControlPlane } from '../../schemas/kplane';
-import { FIRST_REQUEST, type Course } from '../course';
+import { FIRST_REQUEST, type Resolution } from '../resolution';
 import { hop, type Hop } from '../hop';
 import type { Network } from '../network';
 
@@ -13,7 +13,7 @@ export function clusterPathAt(path: string | undefined): string | undefined {
 }
 
 /** `written` is the URL before parsing, which tidies away a `..` that the operator would send as it is. */
-export function pathHop({ arrives, passage }: Course, clusterPath: string, written: string): Hop {
+export function pathHop({ arrives, entry }: Resolution, clusterPath: string, written: string): Hop {
   const own = servedPath(clusterPath);
   const named = pathsNamedBy(arrives ?? '');
   const value = arrives?.endsWith(FIRST_REQUEST) ? arrives.slice(0, -FIRST_REQUEST.length) || '/' : (arrives ?? own);
@@ -38,7 +38,7 @@ export function pathHop({ arrives, passage }: Course, clusterPath: string, writt
     );
   }
   if (arrives === own + FIRST_REQUEST) return hop('path', 'ok', own, "It ends at this control plane's own path, once.");
-  if (arrives === undefined || passage.via === 'nothing') {
+  if (arrives === undefined || entry.via === 'nothing') {
     return hop(
       'path',
       'unknown',

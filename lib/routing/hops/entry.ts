@@ -2,23 +2,23 @@ import { contradicts, reportedOnGateway, reportedOnListener, reportedOnRoute, sa
 import { keyOf } from '../../kube/object';
 import { GATEWAYS, HTTP_ROUTES } from '../../kube/resources';
 import { gatewayCause } from '../causes';
-import type { Course, Obstacle } from '../course';
+import type { Resolution, Obstacle } from '../resolution';
 import { hop, objectRef, type Hop } from '../hop';
 import { INGRESSES } from '../kinds';
 import type { Network } from '../network';
 import { describeObstacle } from '../obstacles';
-import { fitOf, namesHost, type GatewayPassage } from '../passage';
+import { fitOf, namesHost, type GatewayEntry } from '../entry-point';
 
 /* How a request gets into the cluster. */
 
-export function hostnameHop({ request: { url }, passage, obstacle }: Course, network: Network): Hop {
+export function hostnameHop({ request: { url }, entry, obstacle }: Resolution, network: Network): Hop {
   const known = (reason: string): Hop => hop('hostname', 'ok', url.host, reason);
   const unknown = (reason: string, fix?: string): Hop => hop('hostname', 'unknown', url.host, reason, { fix });
 
-  if (passage.via === 'service') return known("It is a Service's name inside the management cluster.");
+  if (entry.via === 'service') return known("It is a Service's name inside the management cluster.");
   if (network.isConfigured(url)) return known("Planedeck's configuration gives it as the shared API server's address.");
   if (obstacle) return known('It is the hostname that this control plane was given.');
-  if (passage.via === 'configuration' || passage.via === 'nothing') {
+  if (entry.via === 'configuration' || entry.via === 'nothing') {
     const unread = [GATEWAYS, HTTP_ROUTES, INGRESSES].find((kind) => network.availabilityOf(kind) === 'unreadable');
     return unread
       ? unknown(`Planedeck cannot read ${unread.plural}, so what serves this host is not known.`)
@@ -27,15 +27,15 @@ export function hostnameHop({ request: { url }, passage, obstacle }: Course, net
           'If something outside the cluster serves it, name it with --external-api-url. Otherwise correct the URL.',
         );
   }
-  if (passage.via === 'gateway' && passage.contested) {
+  if (entry.via === 'gateway' && entry.contested) {
     return unknown('More than one Gateway or Ingress serves this host, and DNS decides between them.');
   }
-  return namesHost(passage)
-    ? known(`${passage.via === 'gateway' ? 'A Gateway' : 'An Ingress'} serves this host. DNS was not asked.`)
+  return namesHost(entry)
+    ? known(`${entry.via === 'gateway' ? 'A Gateway' : 'An Ingress'} serves this host. DNS was not asked.`)
     : unknown('Only a rule for every host matches. Whether this name leads to the cluster is up to DNS.');
 }
 
-export function gatewayHop({ gateway, listener }: GatewayPassage, url: URL, isVisible: boolean): Hop {
+export function gatewayHop({ gateway, listener }: GatewayEntry, url: URL, isVisible: boolean): Hop {
   const value = isVisible ? keyOf(gateway.metadata) : '';
   const named = isVisible ? { object: objectRef(GATEWAYS, gateway), part: `listener ${listener.name}` } : {};
   const subject = isVisible ? `The listener "${listener.name}"` : 'Its listener';

@@ -1,10 +1,10 @@
 import { isSameRef, type Ref } from '../../kube/object';
-import type { Course } from '../course';
-import { hop, type Hop, type Sight } from '../hop';
+import type { Resolution } from '../resolution';
+import { hop, type Hop, type CanSee } from '../hop';
 import type { Network } from '../network';
-import { reachesSharedServer, type Carrier, type GatewayPassage, type IngressPassage } from '../passage';
+import { reachesSharedServer, type PathRule, type GatewayEntry, type IngressEntry } from '../entry-point';
 import { grantHop, ingressTlsHop, policyHop, resolvedRefs, serviceHop } from './backend';
-import { carrierHop, intruderHop, rewriteHop, unmatchedHop } from './carrier';
+import { ruleHop, intruderHop, rewriteHop, unmatchedHop } from './rule';
 import { gatewayHop, hostnameHop, obstacleHop } from './entry';
 
 export interface Transit {
@@ -14,34 +14,34 @@ export interface Transit {
 }
 
 /** The hops from a URL's host to the Service behind it. */
-export function transitOf(course: Course, network: Network, sight: Sight): Transit {
-  const { passage, obstacle, intruders, request } = course;
-  const hops = [hostnameHop(course, network)];
+export function transitOf(resolution: Resolution, network: Network, canSee: CanSee): Transit {
+  const { entry, obstacle, intruders, request } = resolution;
+  const hops = [hostnameHop(resolution, network)];
   const stop = (...last: Hop[]): Transit => ({ hops: [...hops, ...last], complete: false });
   const isPlatform = (namespace: string | undefined): boolean =>
     network.sharedServices().some((service) => service.namespace === namespace);
 
-  if (passage.via === 'gateway') {
-    const { gateway, carriers } = passage;
-    const isNamed = carriers.some(({ object }) => sight(object.metadata.namespace));
-    const isVisible = isNamed || sight(gateway.metadata.namespace) || isNamedByClass(gateway.metadata, network);
-    hops.push(gatewayHop(passage, request.url, isVisible));
+  if (entry.via === 'gateway') {
+    const { gateway, candidates } = entry;
+    const isNamed = candidates.some(({ object }) => canSee(object.metadata.namespace));
+    const isVisible = isNamed || canSee(gateway.metadata.namespace) || isNamedByClass(gateway.metadata, network);
+    hops.push(gatewayHop(entry, request.url, isVisible));
   }
-  const winner = 'carriers' in passage ? passage.winner : undefined;
+  const winner = 'candidates' in entry ? entry.winner : undefined;
   const intruder = intruders.find((each) => each === winner) ?? intruders[0];
   if (obstacle) hops.push(obstacleHop(obstacle));
-  if (intruder) return stop(intruderHop(intruder, intruder === winner, sight));
+  if (intruder) return stop(intruderHop(intruder, intruder === winner, canSee));
   if (obstacle) return stop();
 
-  if (passage.via === 'service') return { hops: [...hops, serviceHop(passage.service, network)], complete: true };
-  if (!('carriers' in passage)) return { hops, complete: true };
-  if (!winner) return stop(unmatchedHop(passage, request, network));
+  if (entry.via === 'service') return { hops: [...hops, serviceHop(entry.service, network)], complete: true };
+  if (!('candidates' in entry)) return { hops, complete: true };
+  if (!winner) return stop(unmatchedHop(entry, request, network));
 
   // Beside the shared API server a route may still be named after a tenant, so only an Ingress there is shown by name.
-  const carried = carrierHop(winner, passage, (at) => sight(at) || (winner.kind === 'Ingress' && isPlatform(at)));
+  const carried = ruleHop(winner, entry, (at) => canSee(at) || (winner.kind === 'Ingress' && isPlatform(at)));
   if (carried.verdict === 'broken') return stop(carried);
-  if (!sight(winner.object.metadata.namespace) && !reachesSharedServer(winner, network)) return stop(carried);
-  const onward = [carried, rewriteHop(course), ...backendHops(winner, passage, network)];
+  if (!canSee(winner.object.metadata.namespace) && !reachesSharedServer(winner, network)) return stop(carried);
+  const onward = [carried, rewriteHop(resolution), ...backendHops(winner, entry, network)];
   return { hops: [...hops, ...onward.filter((each) => each !== undefined)], complete: true };
 }
 
@@ -49,7 +49,7 @@ function isNamedByClass(gateway: Ref, { fleet }: Network): boolean {
   return [...fleet.classes.values()].some(({ spec }) => spec.gateway && isSameRef(spec.gateway.parentRef, gateway));
 }
 
-function backendHops(winner: Carrier, passage: GatewayPassage | IngressPassage, network: Network): Hop[] {
+function backendHops(winner: PathRule, entry: GatewayEntry | IngressEntry, network: Network): Hop[] {
   const hops = winner.services.flatMap((service): (Hop | undefined)[] => {
     if (!service)
       return [hop('service', 'unknown', 'Not a Service', 'Requests also go to something that is not a Service.')];
@@ -58,10 +58,10 @@ function backendHops(winner: Carrier, passage: GatewayPassage | IngressPassage, 
     return [grantHop(winner.object, service, network), tls, serviceHop(service, network)];
   });
   const present = hops.filter((each) => each !== undefined);
-  if (winner.kind !== 'HTTPRoute' || passage.via !== 'gateway') return present;
+  if (winner.kind !== 'HTTPRoute' || entry.via !== 'gateway') return present;
 
   const references = present.filter(({ kind }) => kind !== 'tls');
   const subject = references.find(({ verdict }) => verdict === 'broken') ?? references.at(-1);
-  const status = resolvedRefs(winner.object, passage.gateway.metadata, network);
+  const status = resolvedRefs(winner.object, entry.gateway.metadata, network);
   return present.map((each) => (each === subject ? { ...each, ...status } : each));
 }

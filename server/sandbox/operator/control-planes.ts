@@ -9,7 +9,7 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { OperatorContext } from './context';
 import { ensureKubeconfig, reaches } from './credentials';
 import { expose } from './gateway';
-import { notReady, writeStatus, type Verdict } from './status';
+import { notReady, writeStatus, type Readiness } from './status';
 
 const REQUEUE_MS = 2_000;
 
@@ -21,8 +21,8 @@ function secretOf({ naming }: OperatorContext, { metadata }: ControlPlane): Requ
 export async function reconcileControlPlane(context: OperatorContext, found: ControlPlane): Promise<number | void> {
   const { client, cache } = context;
   let controlPlane = found;
-  const report = (verdict: Verdict, fields: object = {}): Promise<void> =>
-    writeStatus(client, CONTROL_PLANES, controlPlane, verdict, {
+  const report = (readiness: Readiness, fields: object = {}): Promise<void> =>
+    writeStatus(client, CONTROL_PLANES, controlPlane, readiness, {
       endpoint: undefined,
       kubeconfigSecretRef: undefined,
       ...fields,

@@ -1,5 +1,5 @@
 import { ownerReferenceTo } from '@/lib/control-planes/control-plane';
-import { readKubeconfig, tokenExpiry, writeKubeconfig, type Connection } from '@/lib/control-planes/kubeconfig';
+import { readKubeconfig, tokenExpiry, writeKubeconfig, type KubeconfigContext } from '@/lib/control-planes/kubeconfig';
 import { parseHttpUrl } from '@/lib/endpoints/urls';
 import { KPLANE_NAMESPACE, KUBECONFIG_KEYS, NAME_LABEL } from '@/lib/kplane';
 import type { Ref } from '@/lib/kube/object';
@@ -53,7 +53,7 @@ export async function ensureKubeconfig(
   if (isFresh && secret?.metadata.annotations?.[ISSUED_FOR] === issuedFor) return;
 
   const user = { token: await clusters.administer(path, adminToken) };
-  const file = (cluster: Connection['cluster']): string =>
+  const file = (cluster: KubeconfigContext['cluster']): string =>
     btoa(writeKubeconfig({ cluster, user }, 'controlplane', 'admin'));
   // Nothing here resolves a Service's name or serves a gateway's hostname, so the router's address takes their place.
   const server = router.url + pathname;

@@ -3,21 +3,21 @@ import { REGISTRATIONS } from '@/lib/kube/resources';
 import type { SecretReference } from '@/lib/schemas/common';
 import type { Registration } from '@/lib/schemas/kplane';
 import type { OperatorCache, OperatorContext } from './context';
-import { notReady, writeStatus, type Verdict } from './status';
+import { notReady, writeStatus, type Readiness } from './status';
 
 export async function reconcileRegistration(
   { client, cache }: OperatorContext,
   registration: Registration,
 ): Promise<void> {
-  const { endpoint, secret, ...verdict } = resolve(registration, cache);
-  const fields = { ready: verdict.ready, resolvedEndpoint: endpoint, resolvedKubeconfigSecretRef: secret };
-  await writeStatus(client, REGISTRATIONS, registration, verdict, fields);
+  const { endpoint, secret, ...readiness } = resolve(registration, cache);
+  const fields = { ready: readiness.ready, resolvedEndpoint: endpoint, resolvedKubeconfigSecretRef: secret };
+  await writeStatus(client, REGISTRATIONS, registration, readiness, fields);
 }
 
 function resolve(
   registration: Registration,
   cache: OperatorCache,
-): Verdict & { endpoint?: string; secret?: SecretReference } {
+): Readiness & { endpoint?: string; secret?: SecretReference } {
   const { metadata, spec } = registration;
   const { name } = spec.controlPlaneRef;
   if (!name) return notReady('ControlPlaneRefMissing', 'spec.controlPlaneRef.name is empty.');

@@ -5,20 +5,20 @@ import type { Condition } from '@/lib/schemas/common';
 import type { ControlPlane, Registration } from '@/lib/schemas/kplane';
 import type { KubeClient } from '../../kube/client';
 
-export interface Verdict {
+export interface Readiness {
   ready: boolean;
   reason: string;
   message: string;
 }
 
-export const notReady = (reason: string, message: string): Verdict => ({ ready: false, reason, message });
+export const notReady = (reason: string, message: string): Readiness => ({ ready: false, reason, message });
 
 /** Sets the Ready condition and the given fields, where undefined clears one. It writes nothing if nothing differs. */
 export async function writeStatus<T extends ControlPlane | Registration>(
   client: KubeClient,
   resource: Resource<T>,
   object: T,
-  { ready, reason, message }: Verdict,
+  { ready, reason, message }: Readiness,
   fields: Record<string, unknown>,
 ): Promise<void> {
   const { metadata } = object;

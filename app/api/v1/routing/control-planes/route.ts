@@ -1,1 +1,1 @@
-export { listPlacements as GET } from '@/server/routing/fleet';
+export { listRoutingRows as GET } from '@/server/routing/fleet';

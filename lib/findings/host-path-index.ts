@@ -1,23 +1,23 @@
 import { covers, isWildcard } from '../gateway/hostnames';
-import type { Lane } from '../routing/lanes';
+import type { HostPath } from '../routing/host-path';
 
-/** Which control planes' URLs run in which lanes, so that a changed route finds the few that it could affect. */
-export class LaneUsers {
+/** Which control planes' URLs have which host and path, so that a changed route finds the few that it could affect. */
+export class HostPathIndex {
   private readonly hosts = new Map<string, Map<string, Set<string>>>();
 
-  add({ hostname, clusterPath }: Lane, user: string): void {
+  add({ hostname, clusterPath }: HostPath, user: string): void {
     const paths = this.hosts.get(hostname) ?? new Map<string, Set<string>>();
     this.hosts.set(hostname, paths.set(clusterPath, (paths.get(clusterPath) ?? new Set<string>()).add(user)));
   }
 
-  delete({ hostname, clusterPath }: Lane, user: string): void {
+  delete({ hostname, clusterPath }: HostPath, user: string): void {
     const paths = this.hosts.get(hostname);
     const users = paths?.get(clusterPath);
     if (users?.delete(user) && users.size === 0) paths?.delete(clusterPath);
     if (paths?.size === 0) this.hosts.delete(hostname);
   }
 
-  overlapping({ hostname, clusterPath }: Lane): string[] {
+  overlapping({ hostname, clusterPath }: HostPath): string[] {
     const hosts = isWildcard(hostname) ? [...this.hosts.keys()].filter((host) => covers(hostname, host)) : [hostname];
     return hosts.flatMap((host) => {
       const paths = this.hosts.get(host);

@@ -157,9 +157,9 @@ describe('behind a gateway', () => {
   ])('%s', (_, change, faults) => {
     const at = managed();
     change(at);
-    const journey = at.world.explain(at.plane);
-    expect(faultsOf(journey)).toEqual(faults);
-    for (const hop of journey.hops) if (hop.verdict === 'broken') expect(hop.fix ?? hop.cause).toBeTruthy();
+    const trace = at.world.explain(at.plane);
+    expect(faultsOf(trace)).toEqual(faults);
+    for (const hop of trace.hops) if (hop.verdict === 'broken') expect(hop.fix ?? hop.cause).toBeTruthy();
   });
 
   test('the younger of two on one hostname loses, and only an admin is told to whom', () => {
@@ -233,10 +233,10 @@ describe('without the Gateway API', () => {
 
   test("the kplane CLI's Ingress carries the external URL", () => {
     const world = installed();
-    const journey = world.explain(world.apply('team/dev'), 'external', only('team'));
-    expect(journey.hops.map(({ kind }) => kind).join(' ')).toBe('field hostname ingress tls service path storage');
-    expect(journey.verdict).toBe('ok');
-    expect(hopOf(journey, 'ingress').value).toBe('kplane-system/kplane-apiserver');
+    const trace = world.explain(world.apply('team/dev'), 'external', only('team'));
+    expect(trace.hops.map(({ kind }) => kind).join(' ')).toBe('field hostname ingress tls service path storage');
+    expect(trace.verdict).toBe('ok');
+    expect(hopOf(trace, 'ingress').value).toBe('kplane-system/kplane-apiserver');
   });
 
   test.each([

@@ -2,7 +2,7 @@ import { ArrowRight, ChevronRight } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
 import { keyOf } from '@/lib/kube/object';
-import type { PlacementPage, WaySummary } from '@/lib/routing/api';
+import type { RoutingRowPage, RouteGroupSummary } from '@/lib/routing/api';
 import { usePolled } from '../api/use-polled';
 import { Shortened } from '../ui/identifier';
 import { OffsetPager } from '../ui/pager';
@@ -17,7 +17,7 @@ const NO_ENTRY = {
   Unrouted: 'Nothing known',
 };
 
-export function WayRow({ way, q }: { way: WaySummary; q?: string }): ReactNode {
+export function RouteGroupRow({ way, q }: { way: RouteGroupSummary; q?: string }): ReactNode {
   const [open, setOpen] = useState(false);
   const arrow = <ArrowRight aria-hidden className="size-3.5 text-muted max-lg:hidden" />;
   const isDirect = way.via === 'Direct';
@@ -39,7 +39,7 @@ export function WayRow({ way, q }: { way: WaySummary; q?: string }): ReactNode {
           <ChevronRight aria-hidden className="size-4 shrink-0 text-muted group-aria-expanded:rotate-90" />
         </span>
       </button>
-      {open && <Placements key={q} way={way.id} q={q} />}
+      {open && <RoutingRows key={q} way={way.id} q={q} />}
     </li>
   );
 }
@@ -53,9 +53,9 @@ function Stop({ title, value, otherwise }: { title: string; value: string; other
   );
 }
 
-function Placements({ way, q }: { way: string; q?: string }): ReactNode {
+function RoutingRows({ way, q }: { way: string; q?: string }): ReactNode {
   const [offset, setOffset] = useState(0);
-  const page = usePolled<PlacementPage>('/routing/control-planes', { way, q, offset, limit: DEFAULT_PAGE_SIZE });
+  const page = usePolled<RoutingRowPage>('/routing/control-planes', { way, q, offset, limit: DEFAULT_PAGE_SIZE });
   return (
     <Loaded query={page}>
       {({ items, total }) => (

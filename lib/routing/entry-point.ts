@@ -8,7 +8,7 @@ import { compareAge, isSameRef, type Ref } from '../kube/object';
 import { isAttached } from './conditions';
 import { mayRewrite, rankIngresses, type IngressPath } from './ingress';
 import type { Ingress } from './kinds';
-import { laneOf } from './lanes';
+import { hostPathOf } from './host-path';
 import type { Network } from './network';
 import { portOf, serviceNamedBy } from './service-host';
 
@@ -21,7 +21,7 @@ export interface Request {
 }
 
 /** A route's rule or an Ingress's path, in the terms that the two share. */
-export type Carrier = {
+export type PathRule = {
   hostname: string;
   path: PathMatch;
   /** Whether it matches this very request, and not only others under the same base. */
@@ -34,59 +34,57 @@ export type Carrier = {
 );
 
 export interface Contest {
-  winner?: Carrier;
+  winner?: PathRule;
   /** Those that outrank the winner for some other request under the base. */
-  ahead: Carrier[];
-  carriers: Carrier[];
+  ahead: PathRule[];
+  candidates: PathRule[];
 }
 
-export type GatewayPassage = Contest & {
+export type GatewayEntry = Contest & {
   via: 'gateway';
   /** Routes that lose to the winner only by being newer. */
-  tied: Carrier[];
+  tied: PathRule[];
   gateway: Gateway;
   listener: Listener;
   /** Another Gateway would serve the request with a different route, and only DNS knows which gets it. */
   contested?: boolean;
 };
-export type IngressPassage = Contest & { via: 'ingress' };
+export type IngressEntry = Contest & { via: 'ingress' };
 
-export type Passage =
-  | GatewayPassage
-  | IngressPassage
-  | { via: 'service'; service: ServiceRef }
-  | { via: 'configuration' }
-  | { via: 'nothing' };
+export type EntryPoint =
+  GatewayEntry | IngressEntry | { via: 'service'; service: ServiceRef } | { via: 'configuration' } | { via: 'nothing' };
 
 /** `expected` are the Gateways that the host is meant to resolve to, where that is known. */
-export function findPassage(request: Request, network: Network, expected: Ref[] = []): Passage {
+export function findEntryPoint(request: Request, network: Network, expected: Ref[] = []): EntryPoint {
   const service = serviceNamedBy(request.url);
   if (service) return { via: 'service', service };
 
-  const gateways = gatewayPassages(request, network);
+  const gateways = gatewayEntries(request, network);
   const meant = gateways.filter(({ gateway }) => expected.some((ref) => isSameRef(ref, gateway.metadata)));
   const chosen = meant.find(({ winner }) => winner) ?? meant[0];
   if (chosen) return chosen;
 
-  const served = [...gateways, ingressPassage(request, network)].filter(({ winner }) => winner);
+  const served = [...gateways, ingressEntry(request, network)].filter(({ winner }) => winner);
   const [named, ...others] = served.filter(namesHost);
   if (named?.via === 'gateway') {
     return { ...named, contested: others.some(({ winner }) => winner?.object !== named.winner?.object) };
   }
   // What matches every host says nothing of this one, so it counts only where it leads to the shared API server.
-  const catchAll = served.find(({ carriers }) => carriers.some((carrier) => reachesSharedServer(carrier, network)));
+  const catchAll = served.find(({ candidates }) =>
+    candidates.some((candidate) => reachesSharedServer(candidate, network)),
+  );
   const found = named ?? catchAll;
   if (found) return found;
   if (network.isConfigured(request.url)) return { via: 'configuration' };
   return gateways.find(namesHost) ?? { via: 'nothing' };
 }
 
-export function namesHost(passage: GatewayPassage | IngressPassage): boolean {
-  if (passage.via === 'gateway' && passage.listener.hostname !== undefined) return true;
-  return passage.winner !== undefined && passage.winner.hostname !== ANY_HOST;
+export function namesHost(entry: GatewayEntry | IngressEntry): boolean {
+  if (entry.via === 'gateway' && entry.listener.hostname !== undefined) return true;
+  return entry.winner !== undefined && entry.winner.hostname !== ANY_HOST;
 }
 
-export function reachesSharedServer({ services }: Carrier, network: Network): boolean {
+export function reachesSharedServer({ services }: PathRule, network: Network): boolean {
   return services.length > 0 && services.every((service) => service && network.isSharedService(service));
 }
 
@@ -95,19 +93,19 @@ export function fitOf({ protocol, port }: Listener, url: URL): number {
   return `${protocol.toLowerCase()}:` !== url.protocol ? 0 : port === portOf(url) ? 2 : 1;
 }
 
-function gatewayPassages({ url, base }: Request, network: Network): GatewayPassage[] {
+function gatewayEntries({ url, base }: Request, network: Network): GatewayEntry[] {
   const gateways = network.gatewaysFor(url.hostname);
-  const routes = gateways.length > 0 ? network.routesOn(laneOf(url.hostname, base)) : [];
+  const routes = gateways.length > 0 ? network.routesOn(hostPathOf(url.hostname, base)) : [];
   return gateways
-    .flatMap((gateway): GatewayPassage[] => {
+    .flatMap((gateway): GatewayEntry[] => {
       const listener = listenerFor(gateway, url);
       if (!listener) return [];
       const attached = routes.filter((route) => isAttached(route, gateway.metadata, listener, network));
       const ranked = rank(attached, url.hostname);
-      const carriers = ranked.map((contender) => routeCarrier(contender, url));
-      const [first, ...rest] = ranked.filter((_, index) => carriers[index]?.matches);
-      const tied = rest.filter((other) => first && isTie(first, other)).map((other) => routeCarrier(other, url));
-      return [{ via: 'gateway', gateway, listener, tied, ...contest(carriers, base) }];
+      const candidates = ranked.map((contender) => routePathRule(contender, url));
+      const [first, ...rest] = ranked.filter((_, index) => candidates[index]?.matches);
+      const tied = rest.filter((other) => first && isTie(first, other)).map((other) => routePathRule(other, url));
+      return [{ via: 'gateway', gateway, listener, tied, ...contest(candidates, base) }];
     })
     .sort((a, b) => fitOf(b.listener, url) - fitOf(a.listener, url) || compareAge(a.gateway, b.gateway));
 }
@@ -122,19 +120,19 @@ function listenerFor({ spec }: Gateway, url: URL): Listener | undefined {
     )[0];
 }
 
-function ingressPassage({ url, base }: Request, network: Network): IngressPassage {
-  const paths = rankIngresses(network.ingressesOn(laneOf(url.hostname, base)), url.hostname);
-  const carriers = paths.map((path) => ingressCarrier(path, url));
-  return { via: 'ingress', ...contest(carriers, base) };
+function ingressEntry({ url, base }: Request, network: Network): IngressEntry {
+  const paths = rankIngresses(network.ingressesOn(hostPathOf(url.hostname, base)), url.hostname);
+  const candidates = paths.map((path) => ingressPathRule(path, url));
+  return { via: 'ingress', ...contest(candidates, base) };
 }
 
-function contest(ranked: Carrier[], base: string): Contest {
-  const carriers = ranked.filter(({ path }) => overlaps(path, base));
-  const position = carriers.findIndex(({ matches }) => matches);
-  return { carriers, winner: carriers[position], ahead: position < 0 ? carriers : carriers.slice(0, position) };
+function contest(ranked: PathRule[], base: string): Contest {
+  const candidates = ranked.filter(({ path }) => overlaps(path, base));
+  const position = candidates.findIndex(({ matches }) => matches);
+  return { candidates, winner: candidates[position], ahead: position < 0 ? candidates : candidates.slice(0, position) };
 }
 
-function routeCarrier(contender: Contender, url: URL): Carrier {
+function routePathRule(contender: Contender, url: URL): PathRule {
   const { route, hostname, rule, ruleIndex, path } = contender;
   const backends = (rule.backendRefs ?? []).filter(({ weight }) => weight !== 0);
   const diverts = hasFilter(rule, 'RequestMirror') || hasFilter(rule, 'RequestRedirect');
@@ -152,7 +150,7 @@ function routeCarrier(contender: Contender, url: URL): Carrier {
   };
 }
 
-function ingressCarrier({ ingress, hostname, path, service }: IngressPath, url: URL): Carrier {
+function ingressPathRule({ ingress, hostname, path, service }: IngressPath, url: URL): PathRule {
   return {
     kind: 'Ingress',
     object: ingress,

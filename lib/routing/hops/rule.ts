@@ -3,37 +3,37 @@ import { isDecidable } from '../../gateway/precedence';
 import { contradicts, reportedOnRoute } from '../../gateway/status';
 import { keyOf } from '../../kube/object';
 import { HTTP_ROUTES } from '../../kube/resources';
-import type { Course } from '../course';
-import { hop, objectRef, type Hop, type HopKind, type Sight } from '../hop';
+import type { Resolution } from '../resolution';
+import { hop, objectRef, type Hop, type HopKind, type CanSee } from '../hop';
 import type { Network } from '../network';
-import type { Carrier, GatewayPassage, IngressPassage } from '../passage';
+import type { PathRule, GatewayEntry, IngressEntry } from '../entry-point';
 
 /* The route or Ingress that takes a request, and what it does to the path. */
 
-const hopKindOf = ({ kind }: Carrier): HopKind => (kind === 'Ingress' ? 'ingress' : 'route');
+const hopKindOf = ({ kind }: PathRule): HopKind => (kind === 'Ingress' ? 'ingress' : 'route');
 
-function identify(carrier: Carrier, sight: Sight): Pick<Hop, 'value' | 'object'> {
-  const { metadata } = carrier.object;
-  return sight(metadata.namespace)
-    ? { value: keyOf(metadata), object: objectRef(carrier, carrier.object) }
+function identify(candidate: PathRule, canSee: CanSee): Pick<Hop, 'value' | 'object'> {
+  const { metadata } = candidate.object;
+  return canSee(metadata.namespace)
+    ? { value: keyOf(metadata), object: objectRef(candidate, candidate.object) }
     : { value: '' };
 }
 
-export function intruderHop(intruder: Carrier, isWinner: boolean, sight: Sight): Hop {
+export function intruderHop(intruder: PathRule, isWinner: boolean, canSee: CanSee): Hop {
   const noun = intruder.kind === 'Ingress' ? 'Ingress' : 'route';
   const share = isWinner ? "this URL's traffic" : "some of this URL's requests";
   return {
     kind: hopKindOf(intruder),
     verdict: 'broken',
-    ...identify(intruder, sight),
+    ...identify(intruder, canSee),
     reason: `Another ${noun} has precedence and takes ${share}, credentials included. No status shows this: a route that loses stays Accepted.`,
     fix: 'A platform admin has to give one of the two another hostname.',
   };
 }
 
 export function unmatchedHop(
-  { ahead }: GatewayPassage | IngressPassage,
-  { url }: Course['request'],
+  { ahead }: GatewayEntry | IngressEntry,
+  { url }: Resolution['request'],
   network: Network,
 ): Hop {
   if (network.availabilityOf(HTTP_ROUTES) === 'unreadable') {
@@ -51,39 +51,39 @@ export function unmatchedHop(
       });
 }
 
-export function carrierHop(winner: Carrier, passage: GatewayPassage | IngressPassage, sight: Sight): Hop {
+export function ruleHop(winner: PathRule, entry: GatewayEntry | IngressEntry, canSee: CanSee): Hop {
   const reported =
-    winner.kind === 'HTTPRoute' && passage.via === 'gateway'
-      ? reportedOnRoute(winner.object, passage.gateway.metadata, 'Accepted')
+    winner.kind === 'HTTPRoute' && entry.via === 'gateway'
+      ? reportedOnRoute(winner.object, entry.gateway.metadata, 'Accepted')
       : undefined;
   const part = winner.kind === 'HTTPRoute' ? `rule ${winner.ruleIndex + 1}` : undefined;
-  const common = { kind: hopKindOf(winner), ...identify(winner, sight), part, reported };
+  const common = { kind: hopKindOf(winner), ...identify(winner, canSee), part, reported };
   const rule = winner.kind === 'HTTPRoute' ? `Rule ${winner.ruleIndex + 1}` : 'Its rule';
 
   const fault = winner.kind === 'HTTPRoute' ? deliveryFault(winner) : undefined;
   if (fault) return { ...common, verdict: 'broken', reason: `${rule} ${fault}.`, fix: 'Correct the rule.' };
 
-  const isTied = passage.via === 'gateway' && passage.tied.length > 0;
+  const isTied = entry.via === 'gateway' && entry.tied.length > 0;
   const tie = isTied ? ' So does a newer route, which a gateway that ignores age, as Traefik does, may prefer.' : '';
   const matched = `${rule} matches ${winner.path.type} ${winner.path.value}.${tie}`;
   const disagrees = contradicts(reported, true);
-  const doubt = doubtAbout(winner, passage);
+  const doubt = doubtAbout(winner, entry);
   return { ...common, disagrees, verdict: doubt ? 'unknown' : 'ok', reason: doubt ? `${matched} ${doubt}` : matched };
 }
 
-function deliveryFault({ rule, services }: Carrier & { kind: 'HTTPRoute' }): string | undefined {
+function deliveryFault({ rule, services }: PathRule & { kind: 'HTTPRoute' }): string | undefined {
   if (hasFilter(rule, 'RequestRedirect')) return ruleFault(rule) ?? 'answers with a redirect, and forwards nothing';
   return ruleFault(rule) ?? (services.length === 0 ? 'has no backend, so the gateway answers 500' : undefined);
 }
 
-function doubtAbout(winner: Carrier, { ahead }: GatewayPassage | IngressPassage): string | undefined {
+function doubtAbout(winner: PathRule, { ahead }: GatewayEntry | IngressEntry): string | undefined {
   if (ahead.some(({ path }) => !isDecidable(path))) return 'A regular expression may come first; controllers differ.';
   if (winner.kind === 'HTTPRoute' && hasFilter(winner.rule, 'RequestMirror')) return 'It also mirrors every request.';
   return undefined;
 }
 
 /** Undefined where the path goes through unchanged. */
-export function rewriteHop({ request: { url }, arrives }: Course): Hop | undefined {
+export function rewriteHop({ request: { url }, arrives }: Resolution): Hop | undefined {
   if (arrives === undefined) {
     return hop(
       'rewrite',

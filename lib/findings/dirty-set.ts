@@ -10,48 +10,48 @@ import { keyOf, type KubeObject, type Ref } from '../kube/object';
 import { Index, type ReadonlyStore } from '../kube/store';
 import { managementNamespace } from '../names/operator';
 import { SERVICE_NAME_LABEL } from '../routing/kinds';
-import { lanesOfIngress, lanesOfRoute, type Lane } from '../routing/lanes';
+import { ingressHostPaths, routeHostPaths, type HostPath } from '../routing/host-path';
 import type { ControlPlane, Registration } from '../schemas/kplane';
-import type { Evidence } from './examine';
-import { LaneUsers } from './lane-users';
+import type { AuditInputs } from './examine';
+import { HostPathIndex } from './host-path-index';
 
 /** What findings are about: a control plane by its key, a namespace by its name, or a claim by its path. */
-export type Topic = `${'plane' | 'namespace' | 'claim'}:${string}`;
+export type AuditKey = `${'plane' | 'namespace' | 'claim'}:${string}`;
 
 const EVERYTHING = 'everything';
 
-export const planeTopic = (ref: Ref): Topic => `plane:${keyOf(ref)}`;
+export const planeKey = (ref: Ref): AuditKey => `plane:${keyOf(ref)}`;
 
 /**
- * Turns each change to an object into the topics that it could affect. A rule that starts to read something new needs
+ * Turns each change to an object into the keys that it could affect. A rule that starts to read something new needs
  * a line here, and a change in the property test that compares a running audit with a fresh one.
  */
-export class Backlog {
-  readonly lanes = new LaneUsers();
-  private readonly topics = new KeyQueue<Topic>();
+export class DirtySet {
+  readonly hostPaths = new HostPathIndex();
+  private readonly keys = new KeyQueue<AuditKey>();
   /** Lookups that may be large are put off and made once, however many changes ask for them. */
   private readonly lookups = new Map<string, () => void>();
 
-  constructor(private readonly evidence: Evidence) {
+  constructor(private readonly inputs: AuditInputs) {
     this.followFleet();
     this.followNetwork();
   }
 
-  add(topic: Topic): void {
-    this.topics.add(topic);
+  add(key: AuditKey): void {
+    this.keys.add(key);
   }
 
-  take(): Topic | undefined {
+  take(): AuditKey | undefined {
     // A lookup may ask for others, which the loop then reaches too.
     for (const [key, lookUp] of this.lookups) {
       this.lookups.delete(key);
       lookUp();
     }
-    return this.topics.take();
+    return this.keys.take();
   }
 
   addEverything(): void {
-    const { fleet } = this.evidence.network;
+    const { fleet } = this.inputs.network;
     this.later(EVERYTHING, () => {
       this.addPlanes(fleet.controlPlanes.values());
       for (const registration of fleet.registrations.values()) this.addTarget(registration);
@@ -61,13 +61,13 @@ export class Backlog {
   }
 
   private followFleet(): void {
-    const { network, kubeconfigs } = this.evidence;
+    const { network, kubeconfigs } = this.inputs;
     const { fleet } = network;
     const byEndpoint = new Index(fleet.registrations, ({ metadata, spec }) =>
       spec.endpointRef ? keyOf({ ...metadata, name: spec.endpointRef.name }) : undefined,
     );
     fleet.onNamingChange(() => this.addEverything());
-    this.follow(fleet.controlPlanes, ({ metadata }) => this.add(planeTopic(metadata)), planeOutline);
+    this.follow(fleet.controlPlanes, ({ metadata }) => this.add(planeKey(metadata)), planeOutline);
     this.follow(
       fleet.controlPlanes,
       (plane) => this.addNeighbours(plane),
@@ -101,9 +101,9 @@ export class Backlog {
   }
 
   private followNetwork(): void {
-    const { network } = this.evidence;
+    const { network } = this.inputs;
     this.follow(network.fleet.routes, (route) => this.addRoute(route));
-    this.follow(network.ingresses, (ingress) => this.addLanes(lanesOfIngress(ingress)));
+    this.follow(network.ingresses, (ingress) => this.addHostPaths(ingressHostPaths(ingress)));
     this.follow(network.gateways, (gateway) => this.addGateway(gateway), gatewayOutline);
     this.follow(network.grants, (grant) => {
       if (!grantFault(grant)) for (const { namespace } of grant.spec.from) this.addRoutesIn(namespace);
@@ -153,16 +153,16 @@ export class Backlog {
   }
 
   private addPlanes(planes: Iterable<ControlPlane>): void {
-    for (const { metadata } of planes) this.add(planeTopic(metadata));
+    for (const { metadata } of planes) this.add(planeKey(metadata));
   }
 
   private addTarget({ metadata, spec }: Registration): void {
-    this.add(planeTopic({ ...metadata, name: spec.controlPlaneRef.name ?? '' }));
+    this.add(planeKey({ ...metadata, name: spec.controlPlaneRef.name ?? '' }));
   }
 
   /** The names over which a control plane can collide with another. */
   private footprintOf(plane: ControlPlane): { path: string; namespaces: string[]; hostname?: string } {
-    const { fleet } = this.evidence.network;
+    const { fleet } = this.inputs.network;
     const hostname = fleet.hostnameOf(plane);
     return {
       path: pathOf(plane),
@@ -180,22 +180,22 @@ export class Backlog {
 
   private addPath(path: string): void {
     this.add(`claim:${path}`);
-    this.later(`path:${path}`, () => this.addPlanes(this.evidence.network.fleet.usersOfPath(path)));
+    this.later(`path:${path}`, () => this.addPlanes(this.inputs.network.fleet.usersOfPath(path)));
   }
 
   private addManagementNamespace(name: string): void {
     this.add(`namespace:${name}`);
-    this.later(`namespace:${name}`, () => this.addPlanes(this.evidence.network.fleet.usersOfManagementNamespace(name)));
+    this.later(`namespace:${name}`, () => this.addPlanes(this.inputs.network.fleet.usersOfManagementNamespace(name)));
   }
 
   private addHostname(hostname: string): void {
-    this.later(`hostname:${hostname}`, () => this.addPlanes(this.evidence.network.fleet.usersOfHostname(hostname)));
+    this.later(`hostname:${hostname}`, () => this.addPlanes(this.inputs.network.fleet.usersOfHostname(hostname)));
   }
 
-  private addLanes(lanes: Lane[]): void {
-    for (const lane of lanes) {
-      this.later(`lane:${lane.hostname}/${lane.clusterPath}`, () => {
-        for (const topic of this.lanes.overlapping(lane)) this.add(topic as Topic);
+  private addHostPaths(hostPaths: HostPath[]): void {
+    for (const hostPath of hostPaths) {
+      this.later(`host-path:${hostPath.hostname}/${hostPath.clusterPath}`, () => {
+        for (const key of this.hostPaths.overlapping(hostPath)) this.add(key as AuditKey);
       });
     }
   }
@@ -203,23 +203,23 @@ export class Backlog {
   private addRoute(route: HttpRoute): void {
     // The second is whose name a recreated route would take.
     for (const name of [ownerNameOf(route), /^(.+)-route$/.exec(route.metadata.name)?.[1]]) {
-      if (name) for (const ref of [{ ...route.metadata, name }, { name }]) this.add(planeTopic(ref));
+      if (name) for (const ref of [{ ...route.metadata, name }, { name }]) this.add(planeKey(ref));
     }
-    const lanes = lanesOfRoute(route);
-    for (const { hostname } of lanes) this.addHostname(hostname);
-    this.addLanes(lanes);
+    const hostPaths = routeHostPaths(route);
+    for (const { hostname } of hostPaths) this.addHostname(hostname);
+    this.addHostPaths(hostPaths);
   }
 
   private addRoutesIn(namespace: string): void {
     this.later(`routes:${namespace}`, () => {
-      for (const route of this.evidence.network.fleet.routes.inNamespace(namespace)) this.addRoute(route);
+      for (const route of this.inputs.network.fleet.routes.inNamespace(namespace)) this.addRoute(route);
     });
   }
 
   private addGateway(gateway: Gateway): void {
-    for (const route of this.evidence.network.routesUnder(gateway.metadata)) this.addRoute(route);
+    for (const route of this.inputs.network.routesUnder(gateway.metadata)) this.addRoute(route);
     if (gatewayFault(gateway)) return;
-    this.addLanes(gateway.spec.listeners.map(({ hostname = ANY_HOST }) => ({ hostname, clusterPath: '' })));
+    this.addHostPaths(gateway.spec.listeners.map(({ hostname = ANY_HOST }) => ({ hostname, clusterPath: '' })));
   }
 }
 

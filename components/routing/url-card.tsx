@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { controlPlaneApi } from '@/lib/api/paths';
 import type { UrlKind } from '@/lib/endpoints/urls';
 import type { LiveCheck } from '@/lib/routing/api';
-import type { Journey } from '@/lib/routing/hop';
+import type { Trace } from '@/lib/routing/hop';
 import { api } from '../api/client';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
@@ -19,16 +19,16 @@ const TITLES = { internal: 'Internal URL', external: 'External URL', join: 'Join
 
 interface Props {
   kind: UrlKind;
-  journey: Journey;
+  trace: Trace;
   checkRefusal: string | null;
 }
 
-export function JourneyCard({ kind, journey, checkRefusal }: Props): ReactNode {
+export function UrlCard({ kind, trace, checkRefusal }: Props): ReactNode {
   const path = `${controlPlaneApi(useRouteRef())}/routing/checks`;
   const check = useMutation({ mutationFn: () => api<LiveCheck>(path, { method: 'POST', body: { url: kind } }) });
   const action = (
     <div className="flex items-center gap-2">
-      <VerdictBadge verdict={journey.verdict} />
+      <VerdictBadge verdict={trace.verdict} />
       {!check.data && <NotProbed />}
       <Button denied={checkRefusal} disabled={check.isPending} onClick={() => check.mutate()}>
         <Activity /> {check.isPending ? 'Checking…' : 'Check live'}
@@ -37,8 +37,8 @@ export function JourneyCard({ kind, journey, checkRefusal }: Props): ReactNode {
   );
   return (
     <Card title={TITLES[kind]} action={action}>
-      {journey.url && <UrlText url={journey.url} />}
-      <HopDiagram hops={journey.hops} />
+      {trace.url && <UrlText url={trace.url} />}
+      <HopDiagram hops={trace.hops} />
       {check.error && <Callout tone="bad">{check.error.message}</Callout>}
       {check.data && <LiveResult check={check.data} at={check.submittedAt} />}
     </Card>

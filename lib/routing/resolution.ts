@@ -9,9 +9,9 @@ import { compareAge, type Ref } from '../kube/object';
 import { GATEWAYS, HTTP_ROUTES } from '../kube/resources';
 import type { ControlPlane } from '../schemas/kplane';
 import { acceptanceOf, isAttached, type Acceptance } from './conditions';
-import { laneOf } from './lanes';
+import { hostPathOf } from './host-path';
 import type { Network } from './network';
-import { findPassage, reachesSharedServer, type Carrier, type Passage, type Request } from './passage';
+import { findEntryPoint, reachesSharedServer, type PathRule, type EntryPoint, type Request } from './entry-point';
 import { serviceNamedBy } from './service-host';
 
 /** Every client asks for this first, so it stands for a control plane's traffic. */
@@ -26,12 +26,12 @@ export type Obstacle =
   | { problem: Exclude<Acceptance['reason'], 'Accepted'>; route: HttpRoute; gateway: Ref };
 
 /** What becomes of a request. The hops and the findings both read this, so they cannot disagree. */
-export interface Course {
+export interface Resolution {
   request: Request;
-  passage: Passage;
+  entry: EntryPoint;
   obstacle?: Obstacle;
   /** Others' routes that take some or all of the control plane's traffic somewhere else. */
-  intruders: Carrier[];
+  intruders: PathRule[];
   /** The path that the backend receives, where that can be known. */
   arrives?: string;
 }
@@ -51,28 +51,29 @@ export function requestTo(server: string | null | undefined): Request | undefine
   return { url, base };
 }
 
-export function courseOf(request: Request, network: Network, controlPlane?: ControlPlane): Course {
-  if (!controlPlane || serviceNamedBy(request.url)) return follow(request, findPassage(request, network));
+export function resolveRequest(request: Request, network: Network, controlPlane?: ControlPlane): Resolution {
+  if (!controlPlane || serviceNamedBy(request.url)) return follow(request, findEntryPoint(request, network));
 
   const host = request.url.hostname;
   const own = ownRoutes(controlPlane, request, network).sort(compareAge);
   const parents = own.flatMap((route) => (routeFault(route) ? [] : acceptanceOf(route, network)));
   const ofClass = classGatewayFor(controlPlane, host, network);
   const expected = own.length > 0 ? parents.map(({ gateway }) => gateway) : ofClass ? [ofClass] : [];
-  const passage = findPassage(request, network, expected);
+  const entry = findEntryPoint(request, network, expected);
 
-  const { winner, ahead = [], carriers = [] } = 'carriers' in passage ? passage : {};
-  const isOwn = ({ object }: Carrier): boolean =>
+  const { winner, ahead = [], candidates = [] } = 'candidates' in entry ? entry : {};
+  const isOwn = ({ object }: PathRule): boolean =>
     isOwnedBy(object, controlPlane.metadata) ||
     own.some((route) => route === object) ||
     (own.length === 0 && isWrittenBeside(object, controlPlane.metadata));
-  const isHarmless = (carrier: Carrier): boolean =>
-    isOwn(carrier) || (!ownerNameOf(carrier.object) && deliversTo(pathOf(controlPlane), carrier, request, network));
-  const intruders = [...ahead, ...(winner ? [winner] : [])].filter((carrier) => !isHarmless(carrier));
+  const isHarmless = (candidate: PathRule): boolean =>
+    isOwn(candidate) ||
+    (!ownerNameOf(candidate.object) && deliversTo(pathOf(controlPlane), candidate, request, network));
+  const intruders = [...ahead, ...(winner ? [winner] : [])].filter((candidate) => !isHarmless(candidate));
 
-  const isCarried = carriers.some(isOwn) || (winner !== undefined && isHarmless(winner));
-  const obstacle = isCarried ? undefined : obstacleTo(own[0], ofClass, passage, network);
-  return { ...follow(request, passage), intruders, obstacle };
+  const isCarried = candidates.some(isOwn) || (winner !== undefined && isHarmless(winner));
+  const obstacle = isCarried ? undefined : obstacleTo(own[0], ofClass, entry, network);
+  return { ...follow(request, entry), intruders, obstacle };
 }
 
 /** Its own routes for this host: those that it owns, or failing that those written by hand for it. */
@@ -82,14 +83,14 @@ function ownRoutes({ metadata }: ControlPlane, { url: { hostname }, base }: Requ
     .filter((route) => routeFault(route) || hostnamesOf(route).some((pattern) => covers(pattern, hostname)));
   if (owned.length > 0) return owned;
   return network
-    .routesOn(laneOf(hostname, base))
+    .routesOn(hostPathOf(hostname, base))
     .filter((route) => isWrittenBeside(route, metadata) && hostnamesOf(route).includes(hostname));
 }
 
-function follow(request: Request, passage: Passage): Course {
+function follow(request: Request, entry: EntryPoint): Resolution {
   const { pathname } = request.url;
-  const arrives = 'carriers' in passage ? passage.winner?.forward(pathname) : pathname;
-  return { request, passage, intruders: [], arrives };
+  const arrives = 'candidates' in entry ? entry.winner?.forward(pathname) : pathname;
+  return { request, entry, intruders: [], arrives };
 }
 
 function classGatewayFor(controlPlane: ControlPlane, host: string, { fleet }: Network): Ref | undefined {
@@ -99,18 +100,18 @@ function classGatewayFor(controlPlane: ControlPlane, host: string, { fleet }: Ne
 }
 
 /** A platform's one route for every `/clusters/` path is not a control plane's own, and does it no harm. */
-function deliversTo(clusterPath: string, carrier: Carrier, { url, base }: Request, network: Network): boolean {
-  const sample = carrier.matches || !isDecidable(carrier.path) || !hasPrefix(carrier.path.value, base);
-  const requested = sample ? url.pathname : carrier.path.value;
+function deliversTo(clusterPath: string, candidate: PathRule, { url, base }: Request, network: Network): boolean {
+  const sample = candidate.matches || !isDecidable(candidate.path) || !hasPrefix(candidate.path.value, base);
+  const requested = sample ? url.pathname : candidate.path.value;
   // Where the rewrite cannot be known, only the backend is held against it.
-  const arrives = carrier.forward(requested) ?? servedPath(clusterPath);
-  return reachesSharedServer(carrier, network) && hasPrefix(arrives, servedPath(clusterPath));
+  const arrives = candidate.forward(requested) ?? servedPath(clusterPath);
+  return reachesSharedServer(candidate, network) && hasPrefix(arrives, servedPath(clusterPath));
 }
 
 function obstacleTo(
   route: HttpRoute | undefined,
   ofClass: Ref | undefined,
-  passage: Passage,
+  entry: EntryPoint,
   network: Network,
 ): Obstacle | undefined {
   const availability = [HTTP_ROUTES, GATEWAYS].map((resource) => network.availabilityOf(resource));
@@ -127,7 +128,6 @@ function obstacleTo(
   const parent = parents.find(({ reason }) => reason === 'Accepted') ?? parents[0];
   if (!parent) return { problem: 'NoParent', route };
   if (parent.reason !== 'Accepted') return { problem: parent.reason, route, gateway: parent.gateway };
-  const onListener =
-    passage.via === 'gateway' && isAttached(route, passage.gateway.metadata, passage.listener, network);
+  const onListener = entry.via === 'gateway' && isAttached(route, entry.gateway.metadata, entry.listener, network);
   return onListener ? undefined : { problem: 'OtherListener', route };
 }

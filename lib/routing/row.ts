@@ -1,12 +1,12 @@
 import { compareText } from '../kube/object';
 import type { ControlPlane } from '../schemas/kplane';
-import type { Course } from './course';
+import type { Resolution } from './resolution';
 import { VERDICTS, type HopKind, type Verdict } from './hop';
-import { explainUrl } from './journey';
+import { explainUrl } from './explain';
 import type { Network } from './network';
 
-/** The way in that many control planes share. */
-export interface Way {
+/** The entry point, hosts and backend that many control planes share. The API calls it a `way`. */
+export interface RouteGroup {
   via: 'Gateway' | 'Ingress' | 'Direct' | 'Unrouted';
   /** The Gateway's or the Ingress's name, where a tenant may know it. */
   entry: string;
@@ -15,7 +15,7 @@ export interface Way {
 }
 
 /** Where one control plane's external URL sits in the fleet's routing. */
-export interface Placement {
+export interface RoutingRow {
   namespace: string;
   name: string;
   url: string | null;
@@ -25,19 +25,23 @@ export interface Placement {
 }
 
 /** Worked out as the control plane's own tenant would see it, so that one copy can be shown to every reader. */
-export function place(controlPlane: ControlPlane, course: Course | undefined, network: Network): [Way, Placement] {
+export function routingRowOf(
+  controlPlane: ControlPlane,
+  resolution: Resolution | undefined,
+  network: Network,
+): [RouteGroup, RoutingRow] {
   const { namespace = '', name } = controlPlane.metadata;
-  const { url, verdict, hops } = explainUrl(controlPlane, 'external', network, (at) => at === namespace, course);
+  const { url, verdict, hops } = explainUrl(controlPlane, 'external', network, (at) => at === namespace, resolution);
   const valueOf = (kind: HopKind): string => hops.find((hop) => hop.kind === kind)?.value ?? '';
-  const via = VIA[course?.passage.via ?? 'nothing'];
-  const way = {
+  const via = VIA[resolution?.entry.via ?? 'nothing'];
+  const group = {
     via,
     entry: valueOf(via === 'Gateway' ? 'gateway' : 'ingress'),
-    hosts: course ? hostGroup(course, network) : '',
+    hosts: resolution ? hostGroup(resolution, network) : '',
     backend: valueOf('service'),
   };
   const reason = verdict === 'ok' ? undefined : hops.find((hop) => hop.verdict === verdict)?.reason;
-  return [way, { namespace, name, url, verdict, reason }];
+  return [group, { namespace, name, url, verdict, reason }];
 }
 
 const VIA = {
@@ -49,12 +53,12 @@ const VIA = {
 } as const;
 
 /** Hosts that differ only in their first label are one group. */
-function hostGroup({ request: { url }, passage }: Course, network: Network): string {
-  const isOneHost = passage.via === 'service' || network.isConfigured(url) || /^[\d.]+$/.test(url.hostname);
+function hostGroup({ request: { url }, entry }: Resolution, network: Network): string {
+  const isOneHost = entry.via === 'service' || network.isConfigured(url) || /^[\d.]+$/.test(url.hostname);
   return isOneHost || url.hostname.split('.').length < 3 ? url.host : url.host.replace(/^[^.]+/, '*');
 }
 
-export function comparePlacements(a: Placement, b: Placement): number {
+export function compareRoutingRows(a: RoutingRow, b: RoutingRow): number {
   return (
     VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict) ||
     compareText(a.namespace, b.namespace) ||
@@ -62,11 +66,11 @@ export function comparePlacements(a: Placement, b: Placement): number {
   );
 }
 
-export function wayId({ via, entry, hosts, backend }: Way): string {
+export function routeGroupId({ via, entry, hosts, backend }: RouteGroup): string {
   return JSON.stringify([via, entry, hosts, backend]);
 }
 
-export function wayOf(id: string): Way {
-  const [via, entry, hosts, backend] = JSON.parse(id) as [Way['via'], string, string, string];
+export function routeGroupOf(id: string): RouteGroup {
+  const [via, entry, hosts, backend] = JSON.parse(id) as [RouteGroup['via'], string, string, string];
   return { via, entry, hosts, backend };
 }

@@ -9,37 +9,37 @@ import type { Ingress } from './kinds';
 
 /**
  * A hostname and the cluster path that a URL or a match names, if any. Thousands of routes may share one hostname and
- * differ only in that path, so indexing by lane is what keeps a lookup, and the effect of a change, small.
+ * differ only in that path, so indexing by both is what keeps a lookup, and the effect of a change, small.
  */
-export interface Lane {
+export interface HostPath {
   hostname: string;
   clusterPath: string;
 }
 
-export function laneOf(hostname: string, path: string): Lane {
+export function hostPathOf(hostname: string, path: string): HostPath {
   return { hostname, clusterPath: pathsNamedBy(path)[0] ?? '' };
 }
 
-function laneOfMatch(hostname: string, match: PathMatch): Lane {
-  return laneOf(hostname, isDecidable(match) ? match.value : '');
+function hostPathOfMatch(hostname: string, match: PathMatch): HostPath {
+  return hostPathOf(hostname, isDecidable(match) ? match.value : '');
 }
 
-export function lanesOfRoute(route: HttpRoute): Lane[] {
+export function routeHostPaths(route: HttpRoute): HostPath[] {
   if (routeFault(route)) return [];
   const matches = rulesOf(route).flatMap(matchesOf).map(pathMatchOf);
-  return hostnamesOf(route).flatMap((hostname) => matches.map((match) => laneOfMatch(hostname, match)));
+  return hostnamesOf(route).flatMap((hostname) => matches.map((match) => hostPathOfMatch(hostname, match)));
 }
 
-export function lanesOfIngress(ingress: Ingress): Lane[] {
-  return pathsOf(ingress).map(({ hostname, path }) => laneOfMatch(hostname, path));
+export function ingressHostPaths(ingress: Ingress): HostPath[] {
+  return pathsOf(ingress).map(({ hostname, path }) => hostPathOfMatch(hostname, path));
 }
 
 /** The keys to file something under. */
-export function keysOfLane({ hostname, clusterPath }: Lane): string[] {
+export function keysOfHostPath({ hostname, clusterPath }: HostPath): string[] {
   return [hostname, `${hostname}/${clusterPath}`];
 }
 
-/** The keys under which everything that overlaps a lane is filed. One that names no path overlaps its whole host. */
-export function keysOverlapping({ hostname, clusterPath }: Lane): string[] {
+/** The keys under which everything that overlaps it is filed. One that names no path overlaps its whole host. */
+export function keysOverlapping({ hostname, clusterPath }: HostPath): string[] {
   return clusterPath ? [`${hostname}/`, `${hostname}/${clusterPath}`] : [hostname];
 }
