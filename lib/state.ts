@@ -1,4 +1,7 @@
-import { MANAGED_BY, type ObjectMeta } from './kube/object';
+import type { ZodType } from 'zod';
+import { AppError } from './errors';
+import type { ConfigMap } from './kube/core';
+import { keyOf, MANAGED_BY, type ObjectMeta, type Ref } from './kube/object';
 
 /** Holds everything that Planedeck stores. */
 export const STATE_NAMESPACE = 'planedeck-system';
@@ -11,6 +14,16 @@ export interface RecordFormat {
   record: string;
   version: string;
 }
+
+/** A record with content, which is kept in the `data` of a ConfigMap or a Secret. */
+export interface StoredRecord<T> extends RecordFormat {
+  /** From `data` to the content. */
+  schema: ZodType<T>;
+  encode(content: T): Record<string, string>;
+}
+
+/** For `z.preprocess`, on a value of `data` that holds JSON. */
+export const parseJson = (text: string): unknown => JSON.parse(text);
 
 export function recordMeta({ record, version }: RecordFormat, name: string): ObjectMeta {
   return {
@@ -25,6 +38,29 @@ export function recordSelector({ record }: RecordFormat): string {
   return `${RECORD_LABEL}=${record}`;
 }
 
+/** Selects the records of one kind, whatever their version. */
+export function recordsOf(format: RecordFormat): { namespace: string; labelSelector: string } {
+  return { namespace: STATE_NAMESPACE, labelSelector: recordSelector(format) };
+}
+
 export function hasFormat({ annotations }: ObjectMeta, { version }: RecordFormat): boolean {
   return annotations?.[VERSION_ANNOTATION] === version;
+}
+
+export function buildRecord<T>(format: StoredRecord<T>, name: string, content: T): ConfigMap {
+  return { metadata: recordMeta(format, name), data: format.encode(content) };
+}
+
+/** Undefined for another version and for damaged content. Such a record is never taken for empty, nor overwritten. */
+export function readRecord<T>(format: StoredRecord<T>, { metadata, data = {} }: ConfigMap): T | undefined {
+  try {
+    return hasFormat(metadata, format) ? format.schema.parse(data) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function unreadableRecord(ref: Ref): AppError {
+  const message = `This release cannot read the ConfigMap ${keyOf(ref)}. Upgrade Planedeck, or restore it.`;
+  return new AppError('Unavailable', message);
 }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { buildRecord } from '../state';
 import { deedsOf } from './deeds';
-import { ACTIVITY_CAP, activityRecord, appendActivity, newestFirst, readActivity } from './record';
+import { ACTIVITY_CAP, ACTIVITY_FORMAT, appendActivity, newestFirst, readActivity } from './record';
 
 const CP = '/namespaces/a/control-planes';
 const KPLANE = '/apis/controlplane.kplane.dev/v1alpha1';
@@ -74,7 +75,7 @@ test('the record keeps the newest, and fits a ConfigMap whatever it is given', (
     action: at + long,
     request: long,
   }));
-  const record = activityRecord('x', appendActivity([], added));
+  const record = buildRecord(ACTIVITY_FORMAT, 'x', appendActivity([], added));
   expect(Buffer.byteLength(record.data.entries)).toBeLessThan(1_000_000);
   expect([readActivity(record).length, readActivity(record)[0].at]).toEqual([ACTIVITY_CAP, '299']);
 });

@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import type { ConfigMap } from '../kube/core';
 import { compareText, type Ref } from '../kube/object';
-import { hasFormat, recordMeta, STATE_NAMESPACE, type RecordFormat } from '../state';
+import { parseJson, readRecord, STATE_NAMESPACE, type StoredRecord } from '../state';
 
-export const ACTIVITY_FORMAT: RecordFormat = { record: 'activity', version: '1' };
 /** For each namespace, so that a busy tenant cannot push out another's history. */
 export const ACTIVITY_CAP = 200;
 /** With the cap, this keeps a record under a ConfigMap's megabyte whatever a user is called. */
@@ -32,20 +31,15 @@ export function activityRef(namespaceUid: string | undefined): Required<Ref> {
   return { namespace: STATE_NAMESPACE, name: `activity-${namespaceUid ?? 'platform'}` };
 }
 
-export function activityRecord(name: string, entries: ActivityEntry[]): ConfigMap {
-  return { metadata: recordMeta(ACTIVITY_FORMAT, name), data: { entries: JSON.stringify(entries) } };
-}
+/** Newest first. */
+export const ACTIVITY_FORMAT: StoredRecord<ActivityEntry[]> = {
+  record: 'activity',
+  version: '1',
+  schema: z.object({ entries: z.preprocess(parseJson, z.array(entrySchema)) }).transform(({ entries }) => entries),
+  encode: (entries) => ({ entries: JSON.stringify(entries) }),
+};
 
-/** Newest first. Undefined for a record that this release cannot read, and so must not overwrite. */
-export function readActivity({ metadata, data }: ConfigMap): ActivityEntry[] | undefined {
-  try {
-    return hasFormat(metadata, ACTIVITY_FORMAT)
-      ? z.array(entrySchema).parse(JSON.parse(data?.entries ?? ''))
-      : undefined;
-  } catch {
-    return undefined;
-  }
-}
+export const readActivity = (record: ConfigMap): ActivityEntry[] | undefined => readRecord(ACTIVITY_FORMAT, record);
 
 const clip = (text: string): string => (text.length > TEXT_LIMIT ? `${text.slice(0, TEXT_LIMIT - 1)}…` : text);
 

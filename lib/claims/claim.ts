@@ -1,9 +1,8 @@
+import { z } from 'zod';
 import type { ConfigMap } from '../kube/core';
 import type { Ref } from '../kube/object';
 import { CONFIG_MAPS, typeMeta } from '../kube/resources';
-import { hasFormat, recordMeta, STATE_NAMESPACE, type RecordFormat } from '../state';
-
-export const CLAIM_FORMAT: RecordFormat = { record: 'claim', version: '1' };
+import { buildRecord, hasFormat, STATE_NAMESPACE, type StoredRecord } from '../state';
 
 /** The namespace counts by UID, so that whoever next makes one of the same name does not inherit the data. */
 export interface Holder {
@@ -27,28 +26,44 @@ export interface Claim {
 }
 
 const NAME_PREFIX = 'claim-';
+const text = z.string().default('');
+
+export const CLAIM_FORMAT: StoredRecord<Omit<Claim, 'path'>> = {
+  record: 'claim',
+  version: '1',
+  schema: z
+    .object({ namespace: text, namespaceUid: text, name: text, seen: text, claimedAt: text, underDestroy: text })
+    .transform(({ namespace, namespaceUid, name, seen, claimedAt, underDestroy }) => ({
+      holder: name ? { namespace, namespaceUid, name } : undefined,
+      seen: seen !== 'false',
+      claimedAt,
+      ...(underDestroy === 'true' && { underDestroy: true }),
+    })),
+  encode: ({ holder, seen, claimedAt }) => ({ ...holder, seen: String(seen), claimedAt }),
+};
 
 export function claimRef(path: string): Ref {
   return { namespace: STATE_NAMESPACE, name: NAME_PREFIX + path };
 }
 
-export function claimRecord({ path, holder, seen, claimedAt }: Claim & { holder: Holder }): ConfigMap {
-  return {
-    ...typeMeta(CONFIG_MAPS),
-    metadata: recordMeta(CLAIM_FORMAT, claimRef(path).name),
-    data: { ...holder, seen: String(seen), claimedAt },
-  };
+export function claimRecord(claim: Claim & { holder: Holder }): ConfigMap {
+  return { ...typeMeta(CONFIG_MAPS), ...buildRecord(CLAIM_FORMAT, claimRef(claim.path).name, claim) };
 }
 
 export function destroyedClaim(path: string): Claim {
   return { path, holder: undefined, seen: true, claimedAt: '', destroyed: true };
 }
 
-export function readClaim({ metadata, data = {} }: ConfigMap): Claim {
-  const { namespace = '', namespaceUid = '', name, seen, claimedAt = '' } = data;
-  const holder = hasFormat(metadata, CLAIM_FORMAT) && name ? { namespace, namespaceUid, name } : undefined;
-  const claim = { path: metadata.name.slice(NAME_PREFIX.length), holder, seen: !holder || seen !== 'false', claimedAt };
-  return data.underDestroy === 'true' ? { ...claim, underDestroy: true } : claim;
+/** Every guard and every row reads claims, so each cached record is parsed once. */
+const parsed = new WeakMap<ConfigMap, Claim>();
+
+export function readClaim(record: ConfigMap): Readonly<Claim> {
+  let claim = parsed.get(record);
+  if (claim) return claim;
+  claim = { path: record.metadata.name.slice(NAME_PREFIX.length), ...CLAIM_FORMAT.schema.parse(record.data ?? {}) };
+  if (!claim.holder || !hasFormat(record.metadata, CLAIM_FORMAT)) claim = { ...claim, holder: undefined, seen: true };
+  parsed.set(record, claim);
+  return claim;
 }
 
 export function holderKey({ namespace, namespaceUid, name }: Holder): string {

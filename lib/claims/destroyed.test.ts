@@ -10,7 +10,8 @@ import { OPERATOR_FINALIZER } from '../kplane';
 import { clusterPath } from '../names/cluster-path';
 import { choosePath, describePath } from './choose-path';
 import { claimRef } from './claim';
-import { destroyedIn, withDestroyed } from './destroyed';
+import { destroyedIn } from './destroyed';
+import { withDestroyed } from '@/test/support/fleet';
 import { endingOf } from './ending';
 
 const DEV = { namespace: 'team-a', name: 'dev' };

@@ -1,15 +1,25 @@
+import { z } from 'zod';
 import type { ConfigMap } from '../kube/core';
 import type { Ref } from '../kube/object';
-import { CONFIG_MAPS, typeMeta } from '../kube/resources';
 import { hash8 } from '../names/parts';
-import { recordMeta, STATE_NAMESPACE, type RecordFormat } from '../state';
+import { STATE_NAMESPACE, type StoredRecord } from '../state';
 
 /*
  * The paths that were deleted under Destroy, one a line. None is given again: kplane's shared API server does not
  * reinstall the roles that Destroy erases, and its operator reports success even when it erased nothing.
  */
 
-export const DESTROYED_FORMAT: RecordFormat = { record: 'destroyed-paths', version: '1' };
+export const DESTROYED_FORMAT: StoredRecord<{ paths: ReadonlySet<string> }> = {
+  record: 'destroyed-paths',
+  version: '1',
+  schema: z.looseObject({
+    paths: z
+      .string()
+      .default('')
+      .transform((text) => new Set(text.match(/\S+/g))),
+  }),
+  encode: (content) => ({ ...content, paths: `${[...content.paths].join('\n')}\n` }),
+};
 
 /** A ConfigMap holds 1 MiB, so the paths are spread over sixteen. */
 export function destroyedRef(path: string): Ref {
@@ -21,18 +31,9 @@ const parsed = new WeakMap<ConfigMap, ReadonlySet<string>>();
 /** Whatever the record's version: a path must not open because a newer release listed it. */
 export function destroyedIn(record: ConfigMap | undefined): ReadonlySet<string> {
   if (!record) return new Set();
-  const paths = parsed.get(record) ?? new Set(record.data?.paths?.match(/\S+/g));
+  const paths = parsed.get(record) ?? DESTROYED_FORMAT.schema.parse(record.data ?? {}).paths;
   parsed.set(record, paths);
   return paths;
-}
-
-/** The record that lists `path`, given the one that is there now. */
-export function withDestroyed(record: ConfigMap | undefined, path: string): ConfigMap {
-  return {
-    ...typeMeta(CONFIG_MAPS),
-    metadata: record?.metadata ?? recordMeta(DESTROYED_FORMAT, destroyedRef(path).name),
-    data: { ...record?.data, paths: `${[...new Set(destroyedIn(record)).add(path)].join('\n')}\n` },
-  };
 }
 
 /** The paths that one version of a record lists and the other does not. */

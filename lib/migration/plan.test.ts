@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { claimRecord } from '../claims/claim';
-import { withDestroyed } from '../claims/destroyed';
+import { withDestroyed } from '@/test/support/fleet';
 import { ownerReferenceTo, pathOf } from '../control-planes/control-plane';
 import { NAME_LABEL, OPERATOR_DEPLOYMENT } from '../kplane';
 import { CONTROL_PLANES, ENDPOINTS, HTTP_ROUTES, REGISTRATIONS, SECRETS, typeMeta } from '../kube/resources';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { AppError } from '../errors';
 import type { ConfigMap } from '../kube/core';
-import { hasFormat, recordMeta, type RecordFormat } from '../state';
+import { buildRecord, parseJson, readRecord, recordMeta, unreadableRecord, type StoredRecord } from '../state';
 import { Tree } from './tree';
 
 /*
@@ -9,8 +9,6 @@ import { Tree } from './tree';
  * and one conditional update orders every change on every replica: no two can make a cycle or spend a share twice.
  */
 
-const LEDGER_FORMAT: RecordFormat = { record: 'tenants', version: '1' };
-export const LEDGER_META = recordMeta(LEDGER_FORMAT, 'tenants');
 /** A ConfigMap holds 1 MiB. */
 const MAX_BYTES = 1_000_000;
 
@@ -35,31 +33,28 @@ export interface Ledger {
   revision: number;
 }
 
+export const LEDGER_FORMAT: StoredRecord<Ledger> = {
+  record: 'tenants',
+  version: '1',
+  schema: z
+    .object({ tenants: z.preprocess(parseJson, z.array(entrySchema)), revision: z.string().optional() })
+    .transform(({ tenants, revision }) => ({ tree: new Tree(tenants), revision: Number(revision) || 0 })),
+  encode({ tree, revision }) {
+    const tenants = `[\n${tree.entries.map((entry) => JSON.stringify(entry)).join(',\n')}\n]\n`;
+    if (tenants.length > MAX_BYTES)
+      throw new AppError('TooLarge', 'The record of tenants is at its limit of 1 MB. Delete some that are unused.');
+    return { revision: String(revision), tenants };
+  },
+};
+
+export const LEDGER_META = recordMeta(LEDGER_FORMAT, 'tenants');
+
 /** Undefined when this release cannot read the record. Nothing is then changed, copied or removed. */
 export function readLedger(record: ConfigMap | undefined): Ledger | undefined {
-  if (!record) return { tree: new Tree([]), revision: 0 };
-  if (!hasFormat(record.metadata, LEDGER_FORMAT)) return undefined;
-  try {
-    const entries = z.array(entrySchema).parse(JSON.parse(record.data?.tenants ?? ''));
-    return { tree: new Tree(entries), revision: Number(record.data?.revision) || 0 };
-  } catch {
-    return undefined;
-  }
+  return record ? readRecord(LEDGER_FORMAT, record) : { tree: new Tree([]), revision: 0 };
 }
 
-export function ledgerRecord({ tree, revision }: Ledger): ConfigMap {
-  const tenants = `[\n${tree.entries.map((entry) => JSON.stringify(entry)).join(',\n')}\n]\n`;
-  if (tenants.length > MAX_BYTES)
-    throw new AppError('TooLarge', 'The record of tenants is at its limit of 1 MB. Delete some that are unused.');
-  return { metadata: LEDGER_META, data: { revision: String(revision), tenants } };
-}
-
-export function unreadableLedger(): AppError {
-  const where = `${LEDGER_META.namespace}/${LEDGER_META.name}`;
-  return new AppError(
-    'Unavailable',
-    `This release cannot read the ConfigMap ${where}. Upgrade Planedeck, or restore it.`,
-  );
-}
+export const ledgerRecord = (ledger: Ledger): ConfigMap => buildRecord(LEDGER_FORMAT, LEDGER_META.name, ledger);
+export const unreadableLedger = (): AppError => unreadableRecord(LEDGER_META);
 
 export const isClosing = ({ uid, busySince }: Entry): boolean => uid !== '' && busySince !== undefined;

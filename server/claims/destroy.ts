@@ -1,13 +1,13 @@
 import { claimRef, isHeldBy, readClaim } from '@/lib/claims/claim';
-import { DESTROYED_FORMAT, destroyedIn, destroyedRef, withDestroyed } from '@/lib/claims/destroyed';
+import { DESTROYED_FORMAT, destroyedIn, destroyedRef } from '@/lib/claims/destroyed';
 import { isErasedOnDeletion, pathOf } from '@/lib/control-planes/control-plane';
 import type { Fleet } from '@/lib/fleet/fleet';
 import type { ConfigMap } from '@/lib/kube/core';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { hasFormat } from '@/lib/state';
+import { changeRecord } from '../cluster/records';
 import type { KubeClient } from '../kube/client';
-import { retryOnConflict, retryPatiently } from '../kube/errors';
+import { retryOnConflict } from '../kube/errors';
 
 export async function markUnderDestroy(client: KubeClient, record: ConfigMap, underDestroy: boolean): Promise<void> {
   if ((readClaim(record).underDestroy ?? false) === underDestroy) return;
@@ -28,13 +28,9 @@ export function prepareDeletion(client: KubeClient, controlPlane: ControlPlane, 
 }
 
 /** If this fails, as on a full record, the path's claim stays and keeps it closed. */
-export function recordDestroyed(client: KubeClient, path: string): Promise<void> {
-  return retryPatiently(async () => {
-    const record = await client.get(CONFIG_MAPS, destroyedRef(path));
-    if (destroyedIn(record).has(path)) return;
-    if (record && !hasFormat(record.metadata, DESTROYED_FORMAT))
-      throw new Error(`${record.metadata.name} is from a newer Planedeck.`);
-    const next = withDestroyed(record, path);
-    await (record ? client.update(CONFIG_MAPS, next) : client.create(CONFIG_MAPS, next));
-  });
+export async function recordDestroyed(client: KubeClient, path: string): Promise<void> {
+  const ref = destroyedRef(path);
+  // A newer release may have listed it, in a record that this one must not write.
+  if (destroyedIn(await client.get(CONFIG_MAPS, ref)).has(path)) return;
+  await changeRecord(client, DESTROYED_FORMAT, ref, (now) => ({ ...now, paths: new Set(now?.paths).add(path) }));
 }

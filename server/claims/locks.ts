@@ -3,7 +3,7 @@ import { AppError } from '@/lib/errors';
 import type { Lease } from '@/lib/kube/core';
 import { keyOf, refOf, type Ref } from '@/lib/kube/object';
 import { CONTROL_PLANES, LEASES } from '@/lib/kube/resources';
-import { recordMeta, recordSelector, STATE_NAMESPACE, type RecordFormat } from '@/lib/state';
+import { recordMeta, recordsOf, type RecordFormat } from '@/lib/state';
 import type { KubeClient } from '../kube/client';
 import { createWithNamespace } from '../kube/create';
 import { ignoring } from '../kube/errors';
@@ -73,7 +73,7 @@ export async function takeLock(
 }
 
 export async function sweepLocks(client: KubeClient): Promise<void> {
-  const { items } = await client.list(LEASES, { namespace: STATE_NAMESPACE, labelSelector: recordSelector(FORMAT) });
+  const { items } = await client.list(LEASES, recordsOf(FORMAT));
   for (const lease of items)
     if (ageOf(lease) > KEPT_MS) await client.delete(LEASES, lease.metadata).catch(ignoring(409));
 }

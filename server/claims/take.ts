@@ -2,8 +2,8 @@ import { claimRecord, claimRef, isHeldBy, readClaim, type Claim, type Holder } f
 import { pathOf } from '@/lib/control-planes/control-plane';
 import type { ConfigMap } from '@/lib/kube/core';
 import { CONFIG_MAPS, CONTROL_PLANES } from '@/lib/kube/resources';
+import { putRecord } from '../cluster/records';
 import type { KubeClient } from '../kube/client';
-import { createWithNamespace } from '../kube/create';
 import { ignoring } from '../kube/errors';
 import { CREATE_DEADLINE_MS } from './locks';
 
@@ -36,21 +36,24 @@ export async function takeClaim(
     return { confirm: async () => undefined, undo: async () => undefined };
 
   // Rewritten even for the same holder, so that a release that is under way fails its precondition.
-  const wanted = claimRecord({ path, holder, seen: previous?.seen ?? false, claimedAt: new Date().toISOString() });
-  const written = before
-    ? client.update(CONFIG_MAPS, { ...before, data: wanted.data })
-    : createWithNamespace(client, CONFIG_MAPS, wanted);
-  const record = await written.catch(ignoring(409));
+  const record = await writeClaim(client, { path, holder, seen: previous?.seen ?? false }, before).catch(ignoring(409));
   if (!record) return undefined;
 
   return {
     confirm: () => markSeen(client, record),
     async undo() {
-      await (before
-        ? client.update(CONFIG_MAPS, { ...record, data: before.data })
-        : client.delete(CONFIG_MAPS, record.metadata));
+      await (before ? putRecord(client, before, record) : client.delete(CONFIG_MAPS, record.metadata));
     },
   };
+}
+
+/** Gives a path to a holder, as of now. It fails with 409 unless the claim is still `stored`, or still absent. */
+export function writeClaim(
+  client: KubeClient,
+  claim: { path: string; holder: Holder; seen: boolean },
+  stored?: ConfigMap,
+): Promise<ConfigMap> {
+  return putRecord(client, claimRecord({ ...claim, claimedAt: new Date().toISOString() }), stored);
 }
 
 export async function markSeen(client: KubeClient, record: ConfigMap): Promise<void> {

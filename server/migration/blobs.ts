@@ -1,13 +1,20 @@
 import { createHash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
+import { z } from 'zod';
 import { AppError } from '@/lib/errors';
 import { SECRETS } from '@/lib/kube/resources';
 import type { BlobRef } from '@/lib/migration/journal';
-import { hasFormat, recordMeta, recordSelector, STATE_NAMESPACE, type RecordFormat } from '@/lib/state';
+import { buildRecord, readRecord, recordsOf, STATE_NAMESPACE, type StoredRecord } from '@/lib/state';
+import { secretBytes, secretData } from '../cluster/records';
 import type { KubeClient } from '../kube/client';
 
-const FORMAT: RecordFormat = { record: 'migration-chunk', version: '1' };
+const FORMAT: StoredRecord<{ chunk: Buffer }> = {
+  record: 'migration-chunk',
+  version: '1',
+  schema: z.object({ chunk: secretBytes }),
+  encode: secretData,
+};
 /** Well under the 1 MiB that an object may hold. */
 const CHUNK_BYTES = 512 * 1024;
 
@@ -22,17 +29,15 @@ export async function writeBlob(client: KubeClient, purpose: string, text: strin
   const sha256 = sha256Of(packed);
   const ref = { name: `${purpose}-${sha256.slice(0, 10)}`, chunks: Math.ceil(packed.length / CHUNK_BYTES), sha256 };
   for (let index = 0; index < ref.chunks; index++) {
-    const chunk = packed.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES).toString('base64');
-    const metadata = recordMeta(FORMAT, `${ref.name}-${index}`);
-    await client.apply(SECRETS, { metadata, data: { chunk } });
+    const chunk = packed.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES);
+    await client.apply(SECRETS, buildRecord(FORMAT, `${ref.name}-${index}`, { chunk }));
   }
   return ref;
 }
 
 /** Deletes all that was stored for `purpose`, with the chunks of any write that was cut short. */
 export async function deleteBlobs(client: KubeClient, purpose: string): Promise<void> {
-  const selection = { namespace: STATE_NAMESPACE, labelSelector: recordSelector(FORMAT), metadataOnly: true };
-  for (const { metadata } of (await client.list(SECRETS, selection)).items) {
+  for (const { metadata } of (await client.list(SECRETS, { ...recordsOf(FORMAT), metadataOnly: true })).items) {
     if (metadata.name.startsWith(`${purpose}-`)) await client.delete(SECRETS, metadata);
   }
 }
@@ -43,8 +48,9 @@ export async function readBlob(client: KubeClient, { name, chunks, sha256 }: Blo
   const parts: Buffer[] = [];
   for (let index = 0; index < chunks; index++) {
     const secret = await client.get(SECRETS, { namespace: STATE_NAMESPACE, name: `${name}-${index}` });
-    if (!secret || !hasFormat(secret.metadata, FORMAT)) throw damaged(`The Secret ${name}-${index} is missing`);
-    parts.push(Buffer.from(secret.data?.chunk ?? '', 'base64'));
+    const content = secret && readRecord(FORMAT, secret);
+    if (!content) throw damaged(`The Secret ${name}-${index} is missing`);
+    parts.push(content.chunk);
   }
   const packed = Buffer.concat(parts);
   if (sha256Of(packed) !== sha256) throw damaged(`The Secrets ${name}-* were altered`);

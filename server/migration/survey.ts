@@ -2,14 +2,14 @@ import { CLAIM_FORMAT } from '@/lib/claims/claim';
 import { DESTROYED_FORMAT } from '@/lib/claims/destroyed';
 import { ROUTE_CRD } from '@/lib/gateway/timeouts';
 import { DEFAULT_PREFIX, KPLANE_NAMESPACE, OPERATOR_CONFIG, OPERATOR_LEASE } from '@/lib/kplane';
-import type { ConfigMap, Deployment, Lease, Secret } from '@/lib/kube/core';
+import type { Deployment, Lease, Secret } from '@/lib/kube/core';
 import { QUOTAS } from '@/lib/kube/quota';
 import * as kinds from '@/lib/kube/resources';
 import { isOperator, memoryLimitOf } from '@/lib/migration/operator';
 import type { MigrationKind } from '@/lib/migration/steps';
 import type { Survey } from '@/lib/migration/survey';
 import { NAMING_PROFILES, type Naming } from '@/lib/names/operator';
-import { recordSelector, STATE_NAMESPACE, type RecordFormat } from '@/lib/state';
+import { recordsOf } from '@/lib/state';
 import { configuredPrefix } from '../cluster/install-settings';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
@@ -36,8 +36,8 @@ export async function takeSurvey(client: KubeClient, kind: MigrationKind, naming
     classes: await listAll(client, kinds.CLASSES),
     namespaces: await listAll(client, kinds.NAMESPACES, { metadataOnly: true }),
     quotas: await listAll(client, QUOTAS),
-    claims: await readRecords(client, CLAIM_FORMAT),
-    destroyed: await readRecords(client, DESTROYED_FORMAT),
+    claims: await listAll(client, kinds.CONFIG_MAPS, recordsOf(CLAIM_FORMAT)),
+    destroyed: await listAll(client, kinds.CONFIG_MAPS, recordsOf(DESTROYED_FORMAT)),
     gateways: await listAll(client, kinds.GATEWAYS),
     // Without these two a route moves with the timeouts that it has.
     gatewayClasses: (await listAll(client, kinds.GATEWAY_CLASSES).catch(ignoring(403))) ?? [],
@@ -68,13 +68,6 @@ export async function weighSecrets(client: KubeClient, namespace?: string): Prom
   };
   await client.list(kinds.SECRETS, { namespace }, { each, pageSize: SECRETS_AT_ONCE });
   return bytes;
-}
-
-export function readRecords(client: KubeClient, format: RecordFormat): Promise<ConfigMap[]> {
-  return listAll(client, kinds.CONFIG_MAPS, {
-    namespace: STATE_NAMESPACE,
-    labelSelector: recordSelector(format),
-  });
 }
 
 export async function readOperators(client: KubeClient): Promise<Deployment[]> {

@@ -1,15 +1,22 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
+import { z } from 'zod';
 import type { Secret } from '@/lib/kube/core';
 import type { ObjectMeta, Ref } from '@/lib/kube/object';
 import type { Identity } from '@/lib/rbac/subjects';
-import { hasFormat, recordMeta, STATE_NAMESPACE, type RecordFormat } from '@/lib/state';
+import { readRecord, recordMeta, STATE_NAMESPACE, type StoredRecord } from '@/lib/state';
+import { secretBytes, secretData } from '../cluster/records';
 
 /*
  * A login is a Secret whose name and encryption key both derive from the cookie, so it works on every replica,
  * needs no shared key, and is useless to whoever can read only the cluster.
  */
 
-export const LOGIN_FORMAT: RecordFormat = { record: 'login', version: '1' };
+export const LOGIN_FORMAT: StoredRecord<Record<'nonce' | 'sealed' | 'tag', Buffer>> = {
+  record: 'login',
+  version: '1',
+  schema: z.object({ nonce: secretBytes, sealed: secretBytes, tag: secretBytes }),
+  encode: secretData,
+};
 export const LOGIN_LIFETIME_MS = 12 * 60 * 60 * 1000;
 const EXPIRY_ANNOTATION = 'planedeck.dev/expires-at';
 
@@ -49,21 +56,17 @@ export function seal(cookie: string, login: Login): Secret['data'] {
   const nonce = randomBytes(12);
   const cipher = createCipheriv('aes-256-gcm', derive(cookie, 'key', 32), nonce);
   const sealed = Buffer.concat([cipher.update(JSON.stringify(login)), cipher.final()]);
-  return {
-    nonce: nonce.toString('base64'),
-    sealed: sealed.toString('base64'),
-    tag: cipher.getAuthTag().toString('base64'),
-  };
+  return LOGIN_FORMAT.encode({ nonce, sealed, tag: cipher.getAuthTag() });
 }
 
 /** Undefined for a login that has expired, or that this cookie or this release cannot open. */
 export function unseal(cookie: string, secret: Secret | undefined): Login | undefined {
-  if (!secret || !hasFormat(secret.metadata, LOGIN_FORMAT) || isExpired(secret)) return undefined;
-  const bytes = (key: string): Buffer => Buffer.from(secret.data?.[key] ?? '', 'base64');
+  const content = secret && !isExpired(secret) && readRecord(LOGIN_FORMAT, secret);
+  if (!content) return undefined;
   try {
-    const decipher = createDecipheriv('aes-256-gcm', derive(cookie, 'key', 32), bytes('nonce'), { authTagLength: 16 });
-    decipher.setAuthTag(bytes('tag'));
-    return JSON.parse(Buffer.concat([decipher.update(bytes('sealed')), decipher.final()]).toString()) as Login;
+    const decipher = createDecipheriv('aes-256-gcm', derive(cookie, 'key', 32), content.nonce, { authTagLength: 16 });
+    decipher.setAuthTag(content.tag);
+    return JSON.parse(Buffer.concat([decipher.update(content.sealed), decipher.final()]).toString()) as Login;
   } catch {
     return undefined;
   }

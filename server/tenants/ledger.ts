@@ -1,10 +1,9 @@
 import pLimit from 'p-limit';
-import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
-import { LEDGER_META, ledgerRecord, readLedger, unreadableLedger, type Ledger } from '@/lib/tenants/ledger';
-import type { Tree } from '@/lib/tenants/tree';
+import { NAMESPACES } from '@/lib/kube/resources';
+import { LEDGER_FORMAT, LEDGER_META, type Ledger } from '@/lib/tenants/ledger';
+import { Tree } from '@/lib/tenants/tree';
+import { changeRecord } from '../cluster/records';
 import type { KubeClient } from '../kube/client';
-import { createWithNamespace } from '../kube/create';
-import { retryPatiently } from '../kube/errors';
 
 export type Change = (tree: Tree) => Tree | Promise<Tree>;
 
@@ -20,19 +19,19 @@ export class LedgerStore {
   constructor(private readonly client: KubeClient) {}
 
   /** `change` judges the latest tree, and throws to refuse. It runs again if another replica writes first. */
-  change(change: Change, { dryRun = false } = {}): Promise<Committed> {
-    const attempt = async (): Promise<Committed> => {
-      const stored = await this.client.get(CONFIG_MAPS, LEDGER_META);
-      const ledger = readLedger(stored);
-      if (!ledger) throw unreadableLedger();
-      const next = { before: ledger.tree, tree: await change(ledger.tree), revision: ledger.revision + 1 };
-      const record = ledgerRecord(next);
-      if (dryRun || next.tree === ledger.tree) return { ...next, revision: ledger.revision };
-      if (stored) await this.client.update(CONFIG_MAPS, { ...stored, data: record.data });
-      else await createWithNamespace(this.client, CONFIG_MAPS, record);
-      return next;
-    };
-    return dryRun ? attempt() : this.inTurn(() => retryPatiently(attempt));
+  async change(change: Change, { dryRun = false } = {}): Promise<Committed> {
+    let committed!: Committed;
+    const attempt = (): Promise<void> =>
+      changeRecord(this.client, LEDGER_FORMAT, LEDGER_META, async (ledger = { tree: new Tree([]), revision: 0 }) => {
+        committed = { ...ledger, before: ledger.tree, tree: await change(ledger.tree) };
+        // A dry run too is refused a tree that is too large to store.
+        if (dryRun) LEDGER_FORMAT.encode(committed);
+        if (dryRun || committed.tree === ledger.tree) return undefined;
+        committed.revision++;
+        return committed;
+      });
+    await (dryRun ? attempt() : this.inTurn(attempt));
+    return committed;
   }
 
   /** The tree without those of these tenants whose namespace has gone, or is now another of the same name. */

@@ -1,7 +1,8 @@
 import { claimRecord } from '@/lib/claims/claim';
-import { destroyedRef, withDestroyed } from '@/lib/claims/destroyed';
+import { DESTROYED_FORMAT, destroyedIn, destroyedRef } from '@/lib/claims/destroyed';
 import { WritableFleet, type Fleet } from '@/lib/fleet/fleet';
 import { refOf } from '@/lib/kube/object';
+import { buildRecord } from '@/lib/state';
 
 export const SEEDED = { seed: 20261225, numRuns: 200 };
 
@@ -47,4 +48,9 @@ export function fleetOf({
 
 export function destroy({ destroyedRecords }: Fleet, path: string) {
   destroyedRecords.set(withDestroyed(destroyedRecords.get(destroyedRef(path)), path));
+}
+
+/** The record that lists `path` as destroyed, given the one that is there now. */
+export function withDestroyed(record, path: string) {
+  return buildRecord(DESTROYED_FORMAT, destroyedRef(path).name, { paths: new Set(destroyedIn(record)).add(path) });
 }

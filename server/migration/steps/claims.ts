@@ -1,21 +1,22 @@
-import { CLAIM_FORMAT, claimRecord, claimRef, isHeldBy } from '@/lib/claims/claim';
+import { CLAIM_FORMAT, claimRef, isHeldBy } from '@/lib/claims/claim';
 import { DESTROYED_FORMAT } from '@/lib/claims/destroyed';
 import { WritableFleet, type Fleet } from '@/lib/fleet/fleet';
 import { isSameRef } from '@/lib/kube/object';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
+import { recordsOf } from '@/lib/state';
+import { writeClaim } from '../../claims/take';
 import type { KubeClient } from '../../kube/client';
 import { isKubeError } from '../../kube/errors';
 import { notYet, refusal } from '../errors';
 import { listAll } from '../reads';
 import type { Run } from '../run';
-import { readRecords } from '../survey';
 
 /** A fleet that knows only claims, and the namespaces that they count by. */
 export async function readClaims(client: KubeClient): Promise<Pick<Fleet, 'claims' | 'claimRecords'>> {
   const fleet = new WritableFleet();
   fleet.namespaces.replace(await listAll(client, NAMESPACES, { metadataOnly: true }));
-  fleet.claimRecords.replace(await readRecords(client, CLAIM_FORMAT));
-  fleet.destroyedRecords.replace(await readRecords(client, DESTROYED_FORMAT));
+  fleet.claimRecords.replace(await listAll(client, CONFIG_MAPS, recordsOf(CLAIM_FORMAT)));
+  fleet.destroyedRecords.replace(await listAll(client, CONFIG_MAPS, recordsOf(DESTROYED_FORMAT)));
   return fleet;
 }
 
@@ -35,11 +36,7 @@ export async function transferClaims(run: Run): Promise<void> {
     const isOurs = [sources.get(path), target].some((side) => side && claim?.holder && isSameRef(claim.holder, side));
     if (claim && !isOurs) throw refusal(`The cluster path "${path}" is claimed by another control plane.`);
 
-    const wanted = claimRecord({ path, holder, seen: true, claimedAt: new Date().toISOString() });
-    const write = record
-      ? client.update(CONFIG_MAPS, { ...record, data: wanted.data })
-      : client.create(CONFIG_MAPS, wanted);
-    await write.catch((error: unknown) => {
+    await writeClaim(client, { path, holder, seen: true }, record).catch((error: unknown) => {
       throw isKubeError(error, 409) ? notYet(`The claim on "${path}" changed under the migration.`) : error;
     });
   });
