@@ -1,6 +1,6 @@
 /* What keeping findings current costs, beside working them all out again. No cluster is involved. */
 import { claimRecord } from '@/lib/claims/claim';
-import { pathOf } from '@/lib/control-planes/control-plane';
+import { pathOf } from '@/lib/schemas/control-plane';
 import { draftControlPlane } from '@/lib/control-planes/draft';
 import { buildEndpoint, buildRoute, grantsFor } from '@/lib/endpoints/managed';
 import { Audit } from '@/lib/findings/audit';

@@ -1,6 +1,7 @@
 import { cpus } from 'node:os';
-import { CONTROL_PLANES, ENDPOINTS, NAMESPACES, REGISTRATIONS } from '@/lib/kube/resources';
+import { NAMESPACES } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
+import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { createCrds } from '@/server/install/install';
 import type { KubeClient } from '@/server/kube/client';
 import { addLegacyControlPlane, readyStatus } from '@/test/support/legacy-fleet';

@@ -10,7 +10,7 @@ import type * as Playwright from '@playwright/test';
 import pLimit from 'p-limit';
 import { QUOTAS } from '@/lib/kube/quota';
 import { CLUSTER_ROLE_BINDINGS, CONFIG_MAPS, NAMESPACES, ROLE_BINDINGS } from '@/lib/kube/resources';
-import { bindRole } from '@/lib/rbac/roles';
+import { bindRole } from '@/lib/install/roles';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { ledgerRecord, type Entry } from '@/lib/tenants/ledger';
 import { Tree } from '@/lib/tenants/tree';

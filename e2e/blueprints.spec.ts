@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { CLASSES, CONTROL_PLANES } from '../lib/kube/resources';
+import { CLASSES, CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { cp } from '../test/support/api';
 import { addTenant } from '../test/support/kube';
 import { button, card, expect, expectUsable, signIn, test } from './fixtures';

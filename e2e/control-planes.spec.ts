@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { refOf } from '../lib/kube/object';
-import { CONTROL_PLANES, EVENTS, ROLE_BINDINGS, typeMeta } from '../lib/kube/resources';
+import { EVENTS, ROLE_BINDINGS, typeMeta } from '../lib/kube/resources';
 import { cp } from '../test/support/api';
 import { addTenant, kubectl } from '../test/support/kube';
 import { expect, expectUsable, signIn, test } from './fixtures';

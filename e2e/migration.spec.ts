@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import pLimit from 'p-limit';
 import { KPLANE_NAMESPACE, OPERATOR_LABELS } from '@/lib/kplane';
-import { CONTROL_PLANES, resource, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
+import { resource, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { applyRoles, createCrds } from '@/server/install/install';
 import { startCluster } from '../test/support/cluster';
 import { startSandbox } from '../test/support/sandbox';

@@ -1,4 +1,4 @@
-import { CONTROL_PLANES } from '../lib/kube/resources';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { addTenant } from '../test/support/kube';
 import { card, expect, expectUsable, signIn, test } from './fixtures';
 

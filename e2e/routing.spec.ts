@@ -1,4 +1,5 @@
-import { CONTROL_PLANES, ENDPOINTS, HTTP_ROUTES } from '../lib/kube/resources';
+import { HTTP_ROUTES } from '@/lib/gateway/kinds';
+import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { cp } from '../test/support/api';
 import { addTenant } from '../test/support/kube';
 import { card, expect, expectUsable, signIn, test } from './fixtures';

@@ -1,5 +1,5 @@
 import * as kinds from '@/lib/kube/resources';
-import { bindRole } from '@/lib/rbac/roles';
+import { bindRole } from '@/lib/install/roles';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { sleep } from '@/server/process/timing';
 import { ensurePki } from '@/server/sandbox/pki';

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { CONTROL_PLANES, NAMESPACES, ROLES } from '../lib/kube/resources';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { NAMESPACES, ROLES } from '../lib/kube/resources';
 import { addTenant, kubectl } from '../test/support/kube';
 import { button, expect, expectUsable, signIn, test } from './fixtures';
 

@@ -1,5 +1,5 @@
 import type { NamingProfile } from '@/lib/names/operator';
-import type { ClaimNames } from '@/lib/rbac/impersonation';
+import type { ClaimNames } from '@/lib/sign-in/impersonation';
 import type { ClientAuthMethod } from '@/lib/sign-in/requests';
 import type { InheritanceOptions } from '@/lib/tenants/forest';
 

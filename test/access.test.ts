@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import * as kinds from '@/lib/kube/resources';
+import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { waitUntil } from '@/server/process/timing';
 import { ACCESS, VICTIM } from './access-table';
 import { apiAs, cp } from './support/api';
@@ -11,12 +12,12 @@ import { exportedCalls } from './support/routes';
 /* Sends every route each of: no credentials, another tenant, a viewer, and an admin's cookie from another site. */
 
 const STORED = [
-  kinds.CONTROL_PLANES,
-  kinds.ENDPOINTS,
-  kinds.REGISTRATIONS,
-  kinds.CLASSES,
-  kinds.BLUEPRINTS,
-  kinds.CLUSTER_BLUEPRINTS,
+  CONTROL_PLANES,
+  ENDPOINTS,
+  REGISTRATIONS,
+  CLASSES,
+  BLUEPRINTS,
+  CLUSTER_BLUEPRINTS,
   kinds.NAMESPACES,
   kinds.ROLE_BINDINGS,
 ];

@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { claimRef } from '@/lib/claims/claim';
+import { bindRole } from '@/lib/install/roles';
 import { DEFAULT_SHARED_API_URL, OPERATOR_FINALIZER } from '@/lib/kplane';
 import * as kinds from '@/lib/kube/resources';
-import { bindRole } from '@/lib/rbac/roles';
+import { BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, KPLANE_GROUP, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { registerWebhook } from '@/server/sandbox/webhook';
 import { cp, refusal } from './support/api';
 import { runCli } from './support/cli';
@@ -14,7 +15,7 @@ import { addTenant, kubectl } from './support/kube';
 
 /* The real kubectl against the webhook, on the oldest Kubernetes that Planedeck supports. */
 
-const { CONFIG_MAPS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS, typeMeta } = kinds;
+const { CONFIG_MAPS, typeMeta } = kinds;
 const A_PATH = 'team-a-dev-c553f163';
 let cluster, dashboard, port;
 
@@ -60,7 +61,7 @@ beforeAll(async () => {
   for (const namespace of ['team-a', 'team']) await addTenant(admin, namespace, { alice: 'editor' });
   await addTenant(admin, 'secret-team', { bob: 'editor' });
   await addTenant(admin, 'full', { alice: 'editor' });
-  const rules = [{ apiGroups: [kinds.KPLANE_GROUP], resources: ['*'], verbs: ['*'] }];
+  const rules = [{ apiGroups: [KPLANE_GROUP], resources: ['*'], verbs: ['*'] }];
   await admin.create(kinds.CLUSTER_ROLES, { metadata: { name: 'all-of-kplane' }, rules });
   await admin.create(kinds.CLUSTER_ROLE_BINDINGS, bindRole('all-of-kplane', { kind: 'User', name: 'operator' }));
   await admin.create(kinds.ROLE_BINDINGS, bindRole('all-of-kplane', { kind: 'User', name: 'alice' }, 'team-a'));
@@ -244,8 +245,7 @@ describe('an object that exists', () => {
 });
 
 test('a class, a blueprint or a variant that is in use cannot be removed', async () => {
-  const blueprint = (...names) =>
-    manifest(kinds.BLUEPRINTS, 'team-a/offer', { variants: names.map((name) => ({ name })) });
+  const blueprint = (...names) => manifest(BLUEPRINTS, 'team-a/offer', { variants: names.map((name) => ({ name })) });
   expect(await apply('admin', blueprint('used', 'spare'))).toMatchObject(OK);
   const pinned = await dashboard.as('alice').post(`${cp('team-a')}?policy=Destroy`, { name: 'made' });
   expect(refusal(pinned)).toEqual([409, 'Conflict', 'policy']);

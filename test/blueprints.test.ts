@@ -1,16 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { BLUEPRINT_ANNOTATION } from '@/lib/blueprints/record';
-import {
-  BLUEPRINTS,
-  CLASSES,
-  CLUSTER_BLUEPRINTS,
-  CONTROL_PLANES,
-  NAMESPACES,
-  REGISTRATIONS,
-} from '@/lib/kube/resources';
+import { NAMESPACES } from '@/lib/kube/resources';
+import { BLUEPRINT_ANNOTATION } from '@/lib/schemas/blueprint-record';
 import { kplaneCrds } from '@/lib/schemas/crd';
+import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { applyRoles, createCrds } from '@/server/install/install';
 import { cp, refusal } from './support/api';
 import { runCli } from './support/cli';

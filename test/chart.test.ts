@@ -6,8 +6,10 @@ import { connect } from 'node:tls';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
+import { GATEWAY_CLASSES, GATEWAYS } from '@/lib/gateway/kinds';
 import * as kinds from '@/lib/kube/resources';
 import { blueprintCrds, kplaneCrds, REVISION_ANNOTATION } from '@/lib/schemas/crd';
+import { BLUEPRINTS, ENDPOINTS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { createCrds, readOwnCrds } from '@/server/install/install';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
@@ -142,12 +144,12 @@ describe.skipIf(!(await findHelm()))('the Helm chart', () => {
   ])('the route suits the %s gateway', async (name, controllerName, features, said, timeout) => {
     const { admin, kubeconfigs } = cluster;
     const metadata = { name, annotations: { 'planedeck.dev/request-timeouts': said } };
-    const made = await admin.create(kinds.GATEWAY_CLASSES, { metadata, spec: { controllerName } });
+    const made = await admin.create(GATEWAY_CLASSES, { metadata, spec: { controllerName } });
     const status = { supportedFeatures: features.map((feature) => ({ name: feature })) };
-    const path = kinds.resourcePath(kinds.GATEWAY_CLASSES, { name }, 'status');
+    const path = kinds.resourcePath(GATEWAY_CLASSES, { name }, 'status');
     await admin.request({ method: 'PUT', path, body: { ...made, status } });
     const listeners = [{ name: 'http', port: 80, protocol: 'HTTP' }];
-    await admin.create(kinds.GATEWAYS, { metadata: at(name), spec: { gatewayClassName: name, listeners } });
+    await admin.create(GATEWAYS, { metadata: at(name), spec: { gatewayClassName: name, listeners } });
 
     const { stdout } = await helm(
       ['template', 'deck', CHART, '-n', NAMESPACE, '--dry-run=server', '--show-only', 'templates/exposure.yaml'],
@@ -172,7 +174,7 @@ describe.skipIf(!(await findHelm()))('the Helm chart', () => {
       const annotations = { [REVISION_ANNOTATION]: metadata === newer.metadata ? '1000' : null };
       await admin.patch(kinds.CRDS, metadata, { metadata: { annotations }, spec });
     }
-    await admin.create(kinds.BLUEPRINTS, { metadata: at('kept'), spec: {} });
+    await admin.create(BLUEPRINTS, { metadata: at('kept'), spec: {} });
     const untouched = () =>
       Promise.all([admin.get(kinds.CRDS, newer.metadata), admin.get(kinds.CLUSTER_ROLES, { name: 'planedeck-admin' })]);
     const before = await untouched();
@@ -184,7 +186,7 @@ describe.skipIf(!(await findHelm()))('the Helm chart', () => {
     expect(await planedeck('install', '--crds-only')).toMatch(/\/blueprints\S+ upgraded\n.*later release/);
     expect((await readOwnCrds(admin)).map(({ state }) => state)).toEqual(['current', 'newer']);
     expect(await untouched()).toEqual(before);
-    expect(await admin.get(kinds.BLUEPRINTS, at('kept'))).toBeDefined();
+    expect(await admin.get(BLUEPRINTS, at('kept'))).toBeDefined();
   });
 
   test("Planedeck runs with the Deployment's own arguments, files and service account", async () => {
@@ -215,7 +217,7 @@ describe.skipIf(!(await findHelm()))('the Helm chart', () => {
     const preview = await api.post('/name-previews', { namespace: 'team-a', name: 'dev' });
     expect(preview.body.naming.profile).toBe('qualified');
     await expect.poll(async () => (await api.post(cp('team-a'), { name: 'dev' })).status).toBe(201);
-    await expect.poll(() => admin.get(kinds.ENDPOINTS, { namespace: 'team-a', name: 'dev-endpoint' })).toBeDefined();
+    await expect.poll(() => admin.get(ENDPOINTS, { namespace: 'team-a', name: 'dev-endpoint' })).toBeDefined();
   });
 
   test('the webhook serves the certificate that the API server was told to trust, and then a renewed one', async () => {
@@ -241,7 +243,7 @@ describe.skipIf(!(await findHelm()))('the Helm chart', () => {
     await dashboard.stop();
     expect(await release('uninstall', 'deck')).toMatchObject({ ok: true });
     expect(await cluster.admin.get(VALIDATING_WEBHOOKS, { name: 'planedeck' })).toBeUndefined();
-    expect(await cluster.admin.get(kinds.BLUEPRINTS, at('kept'))).toBeDefined();
+    expect(await cluster.admin.get(BLUEPRINTS, at('kept'))).toBeDefined();
     const state = await cluster.admin.get(kinds.NAMESPACES, { name: STATE_NAMESPACE });
     expect(state.metadata.deletionTimestamp).toBeUndefined();
     const selection = { namespace: STATE_NAMESPACE, labelSelector: 'planedeck.dev/record=claim' };

@@ -4,19 +4,10 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { claimRef } from '@/lib/claims/claim';
-import { ownerReferenceTo } from '@/lib/control-planes/control-plane';
-import {
-  CLASSES,
-  CLUSTER_ROLES,
-  CONFIG_MAPS,
-  CONTROL_PLANES,
-  CRDS,
-  ENDPOINTS,
-  EVENTS,
-  LEASES,
-  SECRETS,
-} from '@/lib/kube/resources';
+import { CLUSTER_ROLES, CONFIG_MAPS, CRDS, EVENTS, LEASES, SECRETS } from '@/lib/kube/resources';
+import { ownerReferenceTo } from '@/lib/schemas/control-plane';
 import { kplaneCrds } from '@/lib/schemas/crd';
+import { CLASSES, CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { version } from '@/package.json';
 import { listen } from '@/server/http/listen';

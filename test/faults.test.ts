@@ -5,9 +5,11 @@ import { text } from 'node:stream/consumers';
 import pLimit from 'p-limit';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { readClaim } from '@/lib/claims/claim';
+import { HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { DEFAULT_BACKEND } from '@/lib/kplane';
 import * as kinds from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
+import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { LEADER_LEASE } from '@/server/background';
 import { createCrds } from '@/server/install/install';
@@ -43,8 +45,8 @@ async function settlesOn(...names) {
   const state = async () => [
     (await fleet()).items?.map(({ name }) => name),
     (await claims()).map(({ data }) => data.name).sort(),
-    await owners(kinds.ENDPOINTS),
-    await owners(kinds.HTTP_ROUTES),
+    await owners(ENDPOINTS),
+    await owners(HTTP_ROUTES),
   ];
   await expect.poll(state).toEqual(Array(4).fill(names.sort()));
   await expect.poll(async () => (await fleet()).stale).toBe(false);
@@ -151,7 +153,7 @@ test('the CRDs are removed and restored', async () => {
   await createCrds(cluster.admin, crds);
   await expect.poll(async () => (await create('written')).status).toBe(201);
   const made = async () =>
-    [...(await list(kinds.ENDPOINTS)), ...(await list(kinds.HTTP_ROUTES))].map(({ metadata }) => metadata.name);
+    [...(await list(ENDPOINTS)), ...(await list(HTTP_ROUTES))].map(({ metadata }) => metadata.name);
   await expect.poll(made, { timeout: 120_000 }).toEqual(['written-endpoint', 'written-route']);
   // Nothing erased their data, so their claims must stay, and be found.
   const retained = async () => (await dashboard.as('admin').get('/retained-data')).body.total;
@@ -163,10 +165,10 @@ test('a client that stops reading its stream is dropped, and one that reads carr
   const endpoint = { namespace: 'noisy', name: 'shared' };
   const spec = { endpointRef: { name: endpoint.name }, virtual: { clusterPath: 'root' } };
   await addTenant(cluster.admin, endpoint.namespace);
-  await cluster.admin.create(kinds.ENDPOINTS, { metadata: endpoint, spec: {} });
+  await cluster.admin.create(ENDPOINTS, { metadata: endpoint, spec: {} });
   for (let index = 0; index < 80; index++) {
     const metadata = { ...endpoint, name: String(index).padEnd(250, 'x') };
-    await cluster.admin.create(kinds.CONTROL_PLANES, { metadata, spec });
+    await cluster.admin.create(CONTROL_PLANES, { metadata, spec });
   }
 
   const headers = { Authorization: `Bearer ${cluster.tokens.admin}` };
@@ -177,7 +179,7 @@ test('a client that stops reading its stream is dropped, and one that reads carr
     (await open()).on('data', ({ length }) => (received += length)).on('end', () => received < 2e6 && void read());
   await read();
   for (let change = 0; received < 2e6; change++) {
-    await cluster.admin.patch(kinds.ENDPOINTS, endpoint, { metadata: { labels: { change: String(change) } } });
+    await cluster.admin.patch(ENDPOINTS, endpoint, { metadata: { labels: { change: String(change) } } });
     await sleep(50);
   }
   // Nothing changes any more, so this comes to an end only if the server has already ended it.

@@ -1,12 +1,13 @@
 import { createServer } from 'node:http';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
+import { WAKING } from '@/lib/install/roles';
 import { NAME_LABEL, OPERATOR_LEASE } from '@/lib/kplane';
 import { contains } from '@/lib/kube/object';
-import { CLASSES, CLUSTER_ROLES, CONTROL_PLANES, DEPLOYMENTS, ENDPOINTS, LEASES, SECRETS } from '@/lib/kube/resources';
-import { WAKING } from '@/lib/rbac/roles';
+import { CLUSTER_ROLES, DEPLOYMENTS, LEASES, SECRETS } from '@/lib/kube/resources';
 import { CORE_SERVICES, ENDPOINT_SLICES, INGRESSES } from '@/lib/routing/kinds';
 import { kplaneCrds } from '@/lib/schemas/crd';
+import { CLASSES, CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { listen } from '@/server/http/listen';
 import { applyRoles, createCrds } from '@/server/install/install';
 import { createWithNamespace } from '@/server/kube/create';

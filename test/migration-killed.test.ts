@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
 import * as kinds from '@/lib/kube/resources';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { statusOf } from '@/server/migration/status';
 import { operatorDeployment } from '@/server/sandbox/operator/operator';
 import { runCli, spawnCli } from './support/cli';
@@ -45,20 +46,20 @@ test('a resume stops the operator and freezes again, and will not swap over what
   const intruder = { metadata: { name: 'intruder' }, spec: {} };
   await admin.delete(VALIDATING_WEBHOOKS, (await list(admin, VALIDATING_WEBHOOKS))[0].metadata);
   await admin.patch(kinds.DEPLOYMENTS, operatorDeployment.metadata, { spec: { replicas: 1 } });
-  await expect.poll(() => admin.create(kinds.CONTROL_PLANES, intruder)).toBeDefined();
+  await expect.poll(() => admin.create(CONTROL_PLANES, intruder)).toBeDefined();
 
   expect(await cluster.migrate(['run', '--yes'])).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('intruder was made'),
   });
   expect((await admin.get(kinds.DEPLOYMENTS, operatorDeployment.metadata)).spec.replicas).toBe(0);
-  await expect(cluster.clientOf('second').delete(kinds.CONTROL_PLANES, intruder.metadata)).rejects.toThrow('frozen');
-  await cluster.clientOf('admin').delete(kinds.CONTROL_PLANES, intruder.metadata);
+  await expect(cluster.clientOf('second').delete(CONTROL_PLANES, intruder.metadata)).rejects.toThrow('frozen');
+  await cluster.clientOf('admin').delete(CONTROL_PLANES, intruder.metadata);
 });
 
 test('killed inside the swap and the recreation, then across an API server restart, it reaches the same end', async () => {
   await tripwire.kill(['at the CRD in', 'swap'], run, 'second');
-  const crd = { name: kinds.qualifiedName(kinds.CONTROL_PLANES) };
+  const crd = { name: kinds.qualifiedName(CONTROL_PLANES) };
   await cluster.clientOf('second').delete(kinds.CRDS, crd);
   await expect.poll(() => cluster.admin.get(kinds.CRDS, crd)).toBeUndefined();
   // With no CRD to be seen, a dashboard still starts, and install does not put its own in.

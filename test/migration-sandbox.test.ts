@@ -1,5 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { HTTP_ROUTES } from '@/lib/gateway/kinds';
 import * as kinds from '@/lib/kube/resources';
+import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { sleep } from '@/server/process/timing';
 import { cp, refusal } from './support/api';
 import { clientFor } from './support/kube';
@@ -25,11 +27,7 @@ function keepReading(kubeconfig) {
 }
 
 const specs = async () =>
-  (await list(sandbox.admin, kinds.CONTROL_PLANES)).map(({ metadata, spec }) => [
-    metadata.namespace,
-    metadata.name,
-    spec,
-  ]);
+  (await list(sandbox.admin, CONTROL_PLANES)).map(({ metadata, spec }) => [metadata.namespace, metadata.name, spec]);
 
 async function endsAs(phase, reply) {
   expect(reply.status, reply.text).toBe(202);
@@ -56,7 +54,7 @@ test('the legacy sandbox migrates under its operator, and its tenant is served t
   legacySpecs = await specs();
   tenant = keepReading((await api.get(`${cp('_', 'payments')}/kubeconfig`)).text);
   await endsAs('Succeeded', await api.post('/migrations', { assignments: ASSIGNMENTS, operatorImage: NEW_IMAGE }));
-  for (const { metadata, status } of await list(sandbox.admin, kinds.CONTROL_PLANES)) {
+  for (const { metadata, status } of await list(sandbox.admin, CONTROL_PLANES)) {
     expect(metadata.namespace).toBe(ASSIGNMENTS[metadata.name]);
     expect(await sandbox.admin.get(kinds.SECRETS, status.kubeconfigSecretRef)).toBeDefined();
   }
@@ -83,7 +81,7 @@ test('control planes move with the operator running, keeping path, URL, policy a
     { namespace: 'acme', name: 'payments' },
     { namespace: 'default', name: 'storefront' },
   ];
-  const read = (refs) => Promise.all(refs.map((ref) => sandbox.admin.get(kinds.CONTROL_PLANES, ref)));
+  const read = (refs) => Promise.all(refs.map((ref) => sandbox.admin.get(CONTROL_PLANES, ref)));
   const essence = ({ spec, status }) => ({ spec, endpoint: status.endpoint });
   const before = (await read(controlPlanes)).map(essence);
   const readsBefore = tenant.reads;
@@ -93,8 +91,8 @@ test('control planes move with the operator running, keeping path, URL, policy a
   expect(await read(controlPlanes)).toEqual([undefined, undefined]);
   const places = async (resource) =>
     (await list(sandbox.admin, resource)).map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
-  expect(await places(kinds.HTTP_ROUTES)).toEqual(['initech/storefront-route']);
-  expect(await places(kinds.ENDPOINTS)).toEqual([
+  expect(await places(HTTP_ROUTES)).toEqual(['initech/storefront-route']);
+  expect(await places(ENDPOINTS)).toEqual([
     'acme/shared',
     'default/retired-endpoint',
     'globex/shared',

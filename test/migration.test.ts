@@ -7,6 +7,7 @@ import { claimRef, readClaim } from '@/lib/claims/claim';
 import { NAME_LABEL, OPERATOR_LEASE } from '@/lib/kplane';
 import * as kinds from '@/lib/kube/resources';
 import { backupPrefix } from '@/lib/migration/journal';
+import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { runAsLeader } from '@/server/kube/lease';
 import { readBlob, writeBlob } from '@/server/migration/blobs';
@@ -122,7 +123,7 @@ describe(`a legacy cluster on ${REFERENCE ? "kplane's own" : "Planedeck's"} CRDs
   });
 
   test('an object that the schema would now refuse stops the run before anything is deleted', async () => {
-    const crd = { name: kinds.qualifiedName(kinds.ENDPOINTS) };
+    const crd = { name: kinds.qualifiedName(ENDPOINTS) };
     const { versions } = (await admin.get(kinds.CRDS, crd)).spec;
     const stricter = structuredClone(versions);
     stricter[0].schema.openAPIV3Schema.properties.spec.properties.endpoint.pattern = '^https://(shared|kplane|probe)';
@@ -184,7 +185,7 @@ describe(`a legacy cluster on ${REFERENCE ? "kplane's own" : "Planedeck's"} CRDs
     await expect.poll(() => step('recreate')).toBe('done');
 
     const intruder = { metadata: { namespace: 'acme', name: 'intruder' }, spec: {} };
-    await expect(cluster.clientOf('second').create(kinds.CONTROL_PLANES, intruder)).rejects.toThrow('frozen.migration');
+    await expect(cluster.clientOf('second').create(CONTROL_PLANES, intruder)).rejects.toThrow('frozen.migration');
     expect((await api.post('/namespaces/acme/control-planes', { name: 'intruder' })).body.error.code).toBe(
       'MigrationInProgress',
     );
@@ -233,14 +234,14 @@ describe(`a legacy cluster on ${REFERENCE ? "kplane's own" : "Planedeck's"} CRDs
   });
 
   test('it succeeds only when an operator, with names of its own, has reconciled every control plane', async () => {
-    for (const controlPlane of await list(admin, kinds.CONTROL_PLANES)) {
+    for (const controlPlane of await list(admin, CONTROL_PLANES)) {
       expect((await api.get(`/migrations/${id}`)).body.phase).toBe('AwaitingOperator');
       const { name } = controlPlane.metadata;
       const secret = { namespace: `other-${name.slice(0, 20)}`, name: 'kubeconfig' };
       await admin.create(kinds.NAMESPACES, { metadata: { name: secret.namespace, labels: { [NAME_LABEL]: name } } });
       await admin.create(kinds.SECRETS, { metadata: secret });
       const status = readyStatus({ kubeconfigSecretRef: secret });
-      await admin.update(kinds.CONTROL_PLANES, { ...controlPlane, status }, { subresource: 'status' });
+      await admin.update(CONTROL_PLANES, { ...controlPlane, status }, { subresource: 'status' });
     }
     await expect.poll(async () => (await cluster.journal()).phase).toBe('Succeeded');
     await expect.poll(async () => (await api.get('/session')).body.migration).toBeNull();
@@ -263,14 +264,14 @@ describe(`a legacy cluster on ${REFERENCE ? "kplane's own" : "Planedeck's"} CRDs
   test('rollback refuses if an object has been made, changed or deleted', async () => {
     const refused = async () => (await api.post(`/migrations/${id}/rollback`)).body.error?.message;
     const extra = { metadata: { namespace: 'acme', name: 'extra' }, spec: {} };
-    await admin.create(kinds.ENDPOINTS, extra);
+    await admin.create(ENDPOINTS, extra);
     expect(await refused()).toContain('acme/extra was made');
-    await admin.delete(kinds.ENDPOINTS, extra.metadata);
+    await admin.delete(ENDPOINTS, extra.metadata);
 
-    const retired = await admin.get(kinds.ENDPOINTS, { namespace: 'default', name: 'retired' });
-    await admin.patch(kinds.ENDPOINTS, retired.metadata, { metadata: { labels: { a: 'b' } } });
+    const retired = await admin.get(ENDPOINTS, { namespace: 'default', name: 'retired' });
+    await admin.patch(ENDPOINTS, retired.metadata, { metadata: { labels: { a: 'b' } } });
     expect(await refused()).toContain('default/retired was changed (metadata.labels.a)');
-    await admin.delete(kinds.ENDPOINTS, { namespace: 'default', name: 'retired' });
+    await admin.delete(ENDPOINTS, { namespace: 'default', name: 'retired' });
     expect(await refused()).toContain('default/retired was deleted');
     expect((await api.get(`/migrations/${id}`)).body.phase).toBe('Succeeded');
   });

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { claimRef } from '@/lib/claims/claim';
 import * as kinds from '@/lib/kube/resources';
+import { CLASSES, CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { apiAs, cp } from './support/api';
 import { tokenOf } from './support/chart';
@@ -97,12 +98,12 @@ test('killing the leader loses no write and no login, and the other takes over w
   writeFileSync(tokenFile, await tokenOf(cluster.admin, ACCOUNT));
   await takenOver;
 
-  const { items } = await cluster.admin.list(kinds.CONTROL_PLANES);
+  const { items } = await cluster.admin.list(CONTROL_PLANES);
   const acknowledged = replies.filter((reply) => reply?.status === 201).map(({ body }) => body.name);
   expect(acknowledged.length).toBeGreaterThan(1);
   expect(items.map(({ metadata }) => metadata.name)).toEqual(expect.arrayContaining(acknowledged));
   for (const { metadata, spec } of items) {
-    await expect.poll(() => cluster.admin.get(kinds.ENDPOINTS, { ...metadata, ...spec.endpointRef })).toBeDefined();
+    await expect.poll(() => cluster.admin.get(ENDPOINTS, { ...metadata, ...spec.endpointRef })).toBeDefined();
     const { data } = await cluster.admin.get(kinds.CONFIG_MAPS, claimRef(spec.virtual.clusterPath));
     expect(data).toMatchObject({ name: metadata.name, seen: 'true' });
   }
@@ -113,7 +114,7 @@ test('a rotated service account token is picked up', async () => {
   const oldToken = () =>
     cluster
       .clientOf('planedeck')
-      .list(kinds.CLASSES)
+      .list(CLASSES)
       .catch(({ status }) => status);
   await expect.poll(oldToken).toBe(401);
   const create = async () => (await follower.as('alice').post(cp('team-a'), { name: 'rotated' })).status;

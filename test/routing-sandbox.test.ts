@@ -1,7 +1,9 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { claimRef } from '@/lib/claims/claim';
-import { CONFIG_MAPS, CONTROL_PLANES, GRANTS, HTTP_ROUTES, ROLE_BINDINGS } from '@/lib/kube/resources';
-import { bindRole } from '@/lib/rbac/roles';
+import { GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
+import { bindRole } from '@/lib/install/roles';
+import { CONFIG_MAPS, ROLE_BINDINGS } from '@/lib/kube/resources';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { cp, refusal } from './support/api';
 import { runCli } from './support/cli';
 import { clientFor } from './support/kube';

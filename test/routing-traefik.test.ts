@@ -1,11 +1,12 @@
 import { once, setMaxListeners } from 'node:events';
 import { get } from 'node:http';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { reportedOnRoute } from '@/lib/gateway/status';
-import { GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES, NAMESPACES } from '@/lib/kube/resources';
+import { NAMESPACES } from '@/lib/kube/resources';
 import { acceptanceOf, resolutionOf } from '@/lib/routing/conditions';
-import { CORE_SERVICES, ENDPOINT_SLICES } from '@/lib/routing/kinds';
 import { findEntryPoint } from '@/lib/routing/entry-point';
+import { CORE_SERVICES, ENDPOINT_SLICES } from '@/lib/routing/kinds';
 import { FleetWatch } from '@/server/cluster/fleet-watch';
 import { watchNetwork } from '@/server/cluster/network';
 import { createCrds } from '@/server/install/install';

@@ -1,22 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse } from 'yaml';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
 import { claimRef } from '@/lib/claims/claim';
 import { readKubeconfig, tokenExpiry } from '@/lib/control-planes/kubeconfig';
 import { KPLANE_NAMESPACE, OPERATOR_DEPLOYMENT, OPERATOR_LEASE } from '@/lib/kplane';
-import {
-  CONFIG_MAPS,
-  CONTROL_PLANES,
-  DEPLOYMENTS,
-  ENDPOINTS,
-  LEASES,
-  NAMESPACES,
-  REGISTRATIONS,
-  SECRETS,
-  SERVICE_ACCOUNTS,
-} from '@/lib/kube/resources';
+import { CONFIG_MAPS, DEPLOYMENTS, LEASES, NAMESPACES, SECRETS, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
+import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { apiAs, cp, refusal } from './support/api';
 import { runCli } from './support/cli';
 import { disappears, gainsAccess, reaches } from './support/eventually';

@@ -3,7 +3,9 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { Agent, get } from 'node:https';
 import { text } from 'node:stream/consumers';
+import { GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import * as kinds from '@/lib/kube/resources';
+import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import type { Kubernetes } from '@/server/sandbox/kubernetes';
 
 export async function kubectl({ binaries }: Kubernetes, kubeconfig: string, args: string[]): Promise<void> {
@@ -26,10 +28,10 @@ function fetchRaw({ apiServer, pki }: Kubernetes, token: string, path: string): 
 }
 
 const LISTS = [
-  kinds.CONTROL_PLANES,
-  kinds.ENDPOINTS,
-  kinds.HTTP_ROUTES,
-  kinds.GRANTS,
+  CONTROL_PLANES,
+  ENDPOINTS,
+  HTTP_ROUTES,
+  GRANTS,
   kinds.CONFIG_MAPS,
   kinds.NAMESPACES,
   kinds.ROLE_BINDINGS,

@@ -1,5 +1,5 @@
 import type { Browser, Page } from '@playwright/test';
-import { CONTROL_PLANES } from '@/lib/kube/resources';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { KubeClient } from '@/server/kube/client';
 import { sleep } from '@/server/process/timing';
 import { PER_NAMESPACE, refAt, statusOf } from './load';

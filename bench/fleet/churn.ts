@@ -1,4 +1,5 @@
-import { CONTROL_PLANES, resourcePath } from '@/lib/kube/resources';
+import { resourcePath } from '@/lib/kube/resources';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { sleep } from '@/server/process/timing';
 import type { Kubernetes } from '@/server/sandbox/kubernetes';

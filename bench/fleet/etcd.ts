@@ -1,5 +1,7 @@
+import { GATEWAY_GROUP } from '@/lib/gateway/kinds';
 import type { KubeObject, Ref } from '@/lib/kube/object';
-import { GATEWAY_GROUP, KPLANE_GROUP, type Resource } from '@/lib/kube/resources';
+import type { Resource } from '@/lib/kube/resources';
+import { KPLANE_GROUP } from '@/lib/schemas/kinds';
 import { KubeClient } from '@/server/kube/client';
 import { connect } from '@/server/kube/connection';
 import type { Kubernetes } from '@/server/sandbox/kubernetes';

@@ -1,15 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import { claimRecord } from '@/lib/claims/claim';
-import { ENDPOINT_ANNOTATION } from '@/lib/control-planes/control-plane';
 import { buildEndpoint, buildRoute, endpointName, grantsFor } from '@/lib/endpoints/managed';
+import { GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
+import { bindRole } from '@/lib/install/roles';
 import { DEFAULT_BACKEND, DEFAULT_PREFIX, OPERATOR_FINALIZER } from '@/lib/kplane';
 import type { KubeObject, Ref } from '@/lib/kube/object';
 import * as kinds from '@/lib/kube/resources';
 import { clusterPath } from '@/lib/names/cluster-path';
 import { kubeconfigSecret, managementNamespace } from '@/lib/names/operator';
-import { bindRole } from '@/lib/rbac/roles';
+import { ENDPOINT_ANNOTATION } from '@/lib/schemas/control-plane';
 import { kplaneCrds } from '@/lib/schemas/crd';
+import { CLASSES, CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { applyRoles, createCrds } from '@/server/install/install';
@@ -75,14 +77,14 @@ async function addTenant(tenant: number, store: (entry: Entry) => Promise<KubeOb
       },
       status: statusOf(ref, index % 50 === 49 ? 'Bootstrapping' : undefined),
     };
-    const controlPlane = (await store([kinds.CONTROL_PLANES, wanted])) as ControlPlane;
+    const controlPlane = (await store([CONTROL_PLANES, wanted])) as ControlPlane;
     const exposure = { gateway, hostname: `${path.value}.example.com` };
     const route = buildRoute(controlPlane, exposure);
     const claim = { path: path.value, holder: { ...ref, namespaceUid }, seen: true, claimedAt: '2026-01-01T00:00:00Z' };
-    await store([kinds.ENDPOINTS, buildEndpoint(controlPlane, exposure)]);
-    await store([kinds.HTTP_ROUTES, route]);
+    await store([ENDPOINTS, buildEndpoint(controlPlane, exposure)]);
+    await store([HTTP_ROUTES, route]);
     await store([kinds.CONFIG_MAPS, claimRecord(claim)]);
-    if (index % PER_NAMESPACE === 0) for (const grant of grantsFor(route)) await store([kinds.GRANTS, grant]);
+    if (index % PER_NAMESPACE === 0) for (const grant of grantsFor(route)) await store([GRANTS, grant]);
   }
 }
 
@@ -97,10 +99,10 @@ async function install(admin: KubeClient): Promise<void> {
     bindRole('planedeck-state', user('planedeck'), STATE_NAMESPACE),
   );
   await admin.create(kinds.NAMESPACES, { metadata: { name: DEFAULT_BACKEND.namespace } });
-  await admin.create(kinds.CLASSES, { metadata: { name: 'edge' }, spec: { gateway } });
+  await admin.create(CLASSES, { metadata: { name: 'edge' }, spec: { gateway } });
   const listener = { name: 'https', protocol: 'HTTPS', port: 443, allowedRoutes: { namespaces: { from: 'All' } } };
   const spec = { gatewayClassName: 'edge', listeners: [listener] };
-  await createWithNamespace(admin, kinds.GATEWAYS, { metadata: gateway.parentRef, spec });
+  await createWithNamespace(admin, GATEWAYS, { metadata: gateway.parentRef, spec });
 }
 
 export async function loadFleet(kubernetes: Kubernetes, size: number): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Notice } from '@/lib/api/notices';
+import type { Notice } from '@/lib/fleet/notices';
 
 const SHARED_AS = 'planedeck-notices';
 const RECONNECT_MS = 1_000;

@@ -1,5 +1,7 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
-import type { ClassView, List, Session } from '@/lib/api/responses';
+import type { Session } from '@/lib/api/responses';
+import type { ClassView } from '@/lib/classes/api';
+import type { List } from '@/lib/schemas/replies';
 import { api } from './client';
 
 export function useSession(): UseQueryResult<Session> {

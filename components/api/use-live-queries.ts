@@ -1,6 +1,6 @@
 import { useQueryClient, type Query, type QueryClient } from '@tanstack/react-query';
 import { useEffect } from 'react';
-import type { Notice } from '@/lib/api/notices';
+import type { Notice } from '@/lib/fleet/notices';
 import { listenForNotices } from './notice-stream';
 
 const MIN_PAUSE_MS = 100;

@@ -1,6 +1,6 @@
 import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
-import { validate } from '@/lib/api/validate';
+import { validate } from '@/lib/schemas/validate';
 import { blueprintCreate, blueprintReplace, type BlueprintDetail, type BlueprintView } from '@/lib/blueprints/api';
 import { blueprintForm, specFrom } from '@/lib/blueprints/form';
 import { blueprintApi, blueprintPage, blueprintsApi } from '@/lib/blueprints/kinds';

@@ -2,7 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { CircleCheck, CircleHelp, History } from 'lucide-react';
 import Link from 'next/link';
 import { useState, type ReactNode } from 'react';
-import { controlPlaneApi } from '@/lib/api/paths';
+import { controlPlaneApi } from '@/lib/paths';
 import type { Lineage, LineageReply } from '@/lib/blueprints/api';
 import { blueprintPage } from '@/lib/blueprints/kinds';
 import { keyOf } from '@/lib/kube/object';

@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import { validate } from '@/lib/api/validate';
+import { validate } from '@/lib/schemas/validate';
 import { classCreate, classEdit, type ClassDetail, type ClassWritten } from '@/lib/classes/api';
 import { classFields, classForm, type ClassForm } from '@/lib/classes/form';
 import { previewHostname } from '@/lib/classes/rules';

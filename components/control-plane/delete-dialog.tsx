@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import { controlPlaneApi } from '@/lib/api/paths';
+import { controlPlaneApi } from '@/lib/paths';
 import type { ControlPlaneDetail } from '@/lib/api/responses';
 import { api } from '../api/client';
 import { ContentsSummary } from '../explore/contents-summary';

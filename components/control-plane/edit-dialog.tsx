@@ -1,8 +1,8 @@
 import { useState, type ReactNode } from 'react';
-import { controlPlaneApi } from '@/lib/api/paths';
-import { editRequest } from '@/lib/api/requests';
+import { controlPlaneApi } from '@/lib/paths';
+import { editRequest } from '@/lib/control-planes/requests';
 import type { ControlPlaneDetail } from '@/lib/api/responses';
-import { validate } from '@/lib/api/validate';
+import { validate } from '@/lib/schemas/validate';
 import { labelChanges, labelsFromText, labelsToText } from '@/lib/kube/label-text';
 import { Callout } from '../ui/callout';
 import { check, fieldError } from '../ui/form';

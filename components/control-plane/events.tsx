@@ -1,7 +1,8 @@
 'use client';
 
 import type { ReactNode } from 'react';
-import type { EventView, List } from '@/lib/api/responses';
+import type { EventView } from '@/lib/kube/events';
+import type { List } from '@/lib/schemas/replies';
 import { Card } from '../ui/card';
 import { EventList } from '../ui/event-list';
 import { Loaded } from '../ui/states';

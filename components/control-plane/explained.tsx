@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { explainReason } from '@/lib/control-planes/explain';
+import { explainReason } from '@/lib/operator/explain';
 
 export function Explained({ reason }: { reason: string }): ReactNode {
   const { meaning, remedy } = explainReason(reason) ?? {};

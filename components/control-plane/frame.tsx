@@ -3,7 +3,7 @@
 import { Pencil, Trash2 } from 'lucide-react';
 import Link from 'next/link';
 import { useState, type ReactNode } from 'react';
-import { controlPlanePage } from '@/lib/api/paths';
+import { controlPlanePage } from '@/lib/paths';
 import type { ControlPlaneDetail } from '@/lib/api/responses';
 import { isAppError } from '@/lib/errors';
 import { withQuery } from '../api/client';

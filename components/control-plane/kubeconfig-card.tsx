@@ -1,10 +1,10 @@
 import { useMutation } from '@tanstack/react-query';
 import { Download, RotateCw } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { controlPlaneApi } from '@/lib/api/paths';
+import { controlPlaneApi } from '@/lib/paths';
 import type { KubeconfigInfo } from '@/lib/api/responses';
-import { kubeconfigFileName } from '@/lib/control-planes/control-plane';
-import { LATE_ROLES, ROLES_WITHIN_MS } from '@/lib/control-planes/explain';
+import { kubeconfigFileName } from '@/lib/schemas/control-plane';
+import { LATE_ROLES, ROLES_WITHIN_MS } from '@/lib/operator/explain';
 import { parseHttpUrl } from '@/lib/endpoints/urls';
 import type { Rotation } from '@/lib/explore/api';
 import { send } from '../api/client';

@@ -1,6 +1,6 @@
 import { useQuery, type UseQueryOptions, type UseQueryResult } from '@tanstack/react-query';
 import { createContext, use } from 'react';
-import { controlPlaneApi } from '@/lib/api/paths';
+import { controlPlaneApi } from '@/lib/paths';
 import type { ControlPlaneDetail } from '@/lib/api/responses';
 import { api } from '../api/client';
 import { useRouteRef } from '../ui/use-route-ref';

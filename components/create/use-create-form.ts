@@ -1,5 +1,5 @@
-import { previewRequest, type PreviewRequest } from '@/lib/api/requests';
-import { validate } from '@/lib/api/validate';
+import { previewRequest, type PreviewRequest } from '@/lib/control-planes/requests';
+import { validate } from '@/lib/schemas/validate';
 import { kindOfBlueprint } from '@/lib/blueprints/kinds';
 import { labelsFromText } from '@/lib/kube/label-text';
 import { refOf } from '@/lib/kube/object';

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { controlPlaneApi } from '@/lib/api/paths';
+import { controlPlaneApi } from '@/lib/paths';
 import { api, isPassing } from '../api/client';
 import { useControlPlane } from '../control-plane/queries';
 

@@ -1,6 +1,6 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
-import { controlPlaneApi } from '@/lib/api/paths';
+import { controlPlaneApi } from '@/lib/paths';
 import type { Rotation } from '@/lib/explore/api';
 import { api } from '../api/client';
 import { useControlPlane } from '../control-plane/queries';

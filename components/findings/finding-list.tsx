@@ -1,6 +1,6 @@
 import { Wrench } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { controlPlaneApi } from '@/lib/api/paths';
+import { controlPlaneApi } from '@/lib/paths';
 import type { FindingView } from '@/lib/findings/api';
 import type { Fix } from '@/lib/findings/finding';
 import { keyOf } from '@/lib/kube/object';

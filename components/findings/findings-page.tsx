@@ -3,9 +3,9 @@
 import { SearchX, ShieldCheck, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { FindingsResponse } from '@/lib/findings/api';
-import { FINDING_CODES, SEVERITIES } from '@/lib/findings/finding';
 import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
 import { count } from '@/lib/numbers';
+import { FINDING_CODES, SEVERITIES } from '@/lib/problems/catalogue';
 import { UNGUARDED } from '@/lib/status/checks';
 import { useSession } from '../api/queries';
 import { Causes } from '../routing/causes';

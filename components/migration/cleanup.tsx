@@ -1,10 +1,10 @@
 import { Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { List } from '@/lib/api/responses';
 import type { Leftover } from '@/lib/migration/cleanup';
 import { listSome } from '@/lib/migration/issue';
 import type { MigrationView } from '@/lib/migration/views';
 import { plural } from '@/lib/numbers';
+import type { List } from '@/lib/schemas/replies';
 import { api } from '../api/client';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';

@@ -1,8 +1,8 @@
 import { Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { List } from '@/lib/api/responses';
 import type { Leftover } from '@/lib/migration/cleanup';
 import type { MigrationView } from '@/lib/migration/views';
+import type { List } from '@/lib/schemas/replies';
 import { api } from '../api/client';
 import { Button } from '../ui/button';
 import { ConfirmDialog } from '../ui/confirm-dialog';

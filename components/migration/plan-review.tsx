@@ -1,9 +1,9 @@
 import { Download, Play, RefreshCw } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { CONTROL_PLANES } from '@/lib/kube/resources';
 import { listSome } from '@/lib/migration/issue';
 import type { PlanView } from '@/lib/migration/views';
 import { plural } from '@/lib/numbers';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { Button } from '../ui/button';
 import { Card, Facts } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';

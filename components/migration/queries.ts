@@ -1,9 +1,9 @@
 import { useMutation, useQuery, type UseMutationResult, type UseQueryResult } from '@tanstack/react-query';
 import { useRouter } from 'next/navigation';
-import type { List } from '@/lib/api/responses';
 import { isUnfinished } from '@/lib/migration/journal';
 import type { MoveBody, ScopeBody } from '@/lib/migration/requests';
 import type { Inventory, MigrationView, PlanView } from '@/lib/migration/views';
+import type { List } from '@/lib/schemas/replies';
 import { api } from '../api/client';
 import { useAdminDenial, useReadOnlyDenial } from '../api/denials';
 

@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
-import type { PreviewRequest } from '@/lib/api/requests';
+import type { PreviewRequest } from '@/lib/control-planes/requests';
 import type { NamePreview } from '@/lib/api/responses';
 import { api } from '../api/client';
 

@@ -1,8 +1,8 @@
 import { ShieldCheck } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
-import { CODES, FINDING_CODES } from '@/lib/findings/finding';
 import { count } from '@/lib/numbers';
+import { CODES, FINDING_CODES } from '@/lib/problems/catalogue';
 import { useFindings } from '../findings/queries';
 import { SeverityBadge } from '../findings/severity';
 import { EmptyState, Loaded } from '../ui/states';

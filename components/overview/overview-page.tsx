@@ -3,7 +3,7 @@
 import { useQuery } from '@tanstack/react-query';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
-import { tenantPath } from '@/lib/api/paths';
+import { tenantPath } from '@/lib/paths';
 import type { Overview } from '@/lib/api/responses';
 import { ActivityList } from '../activity/activity-list';
 import { api, withQuery } from '../api/client';

@@ -1,5 +1,5 @@
 import type { ComponentProps, ReactNode } from 'react';
-import type { ClassView } from '@/lib/api/responses';
+import type { ClassView } from '@/lib/classes/api';
 import { useClasses } from '../api/queries';
 import { Select } from '../ui/field';
 

@@ -1,8 +1,8 @@
 import { useState, type ReactNode } from 'react';
-import { controlPlaneApi } from '@/lib/api/paths';
-import { registrationCreate, registrationEdit } from '@/lib/api/requests';
+import { controlPlaneApi } from '@/lib/paths';
+import { registrationCreate, registrationEdit } from '@/lib/control-planes/requests';
 import type { RegistrationView } from '@/lib/api/responses';
-import { validate } from '@/lib/api/validate';
+import { validate } from '@/lib/schemas/validate';
 import { refOf } from '@/lib/kube/object';
 import { REGISTRATION_MODES, SERVICES } from '@/lib/schemas/enums';
 import { useControlPlane } from '../control-plane/queries';

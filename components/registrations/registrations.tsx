@@ -2,8 +2,9 @@
 
 import { Cable, Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { controlPlaneApi } from '@/lib/api/paths';
-import type { List, RegistrationView } from '@/lib/api/responses';
+import type { RegistrationView } from '@/lib/api/responses';
+import { controlPlaneApi } from '@/lib/paths';
+import type { List } from '@/lib/schemas/replies';
 import { api } from '../api/client';
 import { Explained } from '../control-plane/explained';
 import { useControlPlane, useControlPlaneQuery } from '../control-plane/queries';

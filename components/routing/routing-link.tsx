@@ -1,6 +1,6 @@
 import Link from 'next/link';
 import type { ReactNode } from 'react';
-import { controlPlanePage } from '@/lib/api/paths';
+import { controlPlanePage } from '@/lib/paths';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { Shortened } from '../ui/identifier';
 

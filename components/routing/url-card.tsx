@@ -1,7 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { Activity } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { controlPlaneApi } from '@/lib/api/paths';
+import { controlPlaneApi } from '@/lib/paths';
 import type { UrlKind } from '@/lib/endpoints/urls';
 import type { LiveCheck } from '@/lib/routing/api';
 import type { Trace } from '@/lib/routing/hop';

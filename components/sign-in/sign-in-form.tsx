@@ -1,8 +1,8 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { ArrowRight, KeyRound } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { SignInRequest } from '@/lib/api/requests';
 import type { SignInOptions } from '@/lib/api/responses';
+import type { SignInRequest } from '@/lib/sign-in/api';
 import { api, withQuery } from '../api/client';
 import { Button, buttonClass } from '../ui/button';
 import { Callout } from '../ui/callout';

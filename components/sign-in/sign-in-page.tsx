@@ -2,7 +2,7 @@
 
 import { useSearchParams } from 'next/navigation';
 import type { ReactNode } from 'react';
-import { safeReturnPath } from '@/lib/api/paths';
+import { safeReturnPath } from '@/lib/paths';
 import { SIGN_IN_FAILURES } from '@/lib/sign-in/failures';
 import { Callout } from '../ui/callout';
 import { PlainFrame } from '../ui/plain-frame';

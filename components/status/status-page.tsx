@@ -3,7 +3,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { CircleCheck, CircleX, RefreshCw, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { List } from '@/lib/api/responses';
+import type { List } from '@/lib/schemas/replies';
 import type { Check } from '@/lib/status/checks';
 import { api } from '../api/client';
 import { Page } from '../shell/page';

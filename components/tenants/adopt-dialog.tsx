@@ -1,8 +1,8 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
-import { tenantPath } from '@/lib/api/paths';
-import { validate } from '@/lib/api/validate';
+import { tenantPath } from '@/lib/paths';
+import { validate } from '@/lib/schemas/validate';
 import type { AccessChange, AdoptionPreview, TenantDetail } from '@/lib/tenants/api';
 import { describeSubject } from '@/lib/tenants/members';
 import { adoptRequest, tenantParams } from '@/lib/tenants/requests';

@@ -1,8 +1,8 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
-import { controlPlanePage, tenantPath } from '@/lib/api/paths';
-import { validate } from '@/lib/api/validate';
+import { controlPlanePage, tenantPath } from '@/lib/paths';
+import { validate } from '@/lib/schemas/validate';
 import type { CreatedTenant } from '@/lib/tenants/api';
 import { createTenantRequest } from '@/lib/tenants/requests';
 import { useClasses, useSession } from '../api/queries';

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
-import { tenantPath } from '@/lib/api/paths';
+import { tenantPath } from '@/lib/paths';
 import type { TenantDeletion, TenantDetail } from '@/lib/tenants/api';
 import { api } from '../api/client';
 import { Callout } from '../ui/callout';

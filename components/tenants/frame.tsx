@@ -4,7 +4,7 @@ import { useQueryClient } from '@tanstack/react-query';
 import { FolderInput, Plus, Trash2 } from 'lucide-react';
 import { useParams } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
-import { tenantPath } from '@/lib/api/paths';
+import { tenantPath } from '@/lib/paths';
 import type { TenantDetail } from '@/lib/tenants/api';
 import { Page } from '../shell/page';
 import { Button } from '../ui/button';

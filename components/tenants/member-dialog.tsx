@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
-import { tenantPath } from '@/lib/api/paths';
-import { validate } from '@/lib/api/validate';
+import { tenantPath } from '@/lib/paths';
+import { validate } from '@/lib/schemas/validate';
 import { keyOf } from '@/lib/kube/object';
 import type { Member } from '@/lib/tenants/api';
 import { MEMBER_ROLES, type MemberRole } from '@/lib/tenants/kinds';

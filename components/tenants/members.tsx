@@ -2,8 +2,8 @@
 
 import { Bot, Plus, User, Users } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { List } from '@/lib/api/responses';
 import { keyOf } from '@/lib/kube/object';
+import type { List } from '@/lib/schemas/replies';
 import type { Member } from '@/lib/tenants/api';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';

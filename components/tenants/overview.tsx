@@ -4,7 +4,7 @@ import clsx from 'clsx';
 import { Folder, Plus } from 'lucide-react';
 import Link from 'next/link';
 import { useState, type ReactNode } from 'react';
-import { tenantPath } from '@/lib/api/paths';
+import { tenantPath } from '@/lib/paths';
 import { count, plural } from '@/lib/numbers';
 import { withQuery } from '../api/client';
 import { Button } from '../ui/button';

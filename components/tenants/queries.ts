@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery, useQueryClient, type UseQueryResult } from '@tanstack/react-query';
 import { createContext, use } from 'react';
-import { tenantPath } from '@/lib/api/paths';
+import { tenantPath } from '@/lib/paths';
 import type { TenantDetail, TenantList } from '@/lib/tenants/api';
 import type { TenantsQuery } from '@/lib/tenants/requests';
 import { api } from '../api/client';

@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
-import { tenantPath } from '@/lib/api/paths';
-import { validate } from '@/lib/api/validate';
+import { tenantPath } from '@/lib/paths';
+import { validate } from '@/lib/schemas/validate';
 import { quotaRequest } from '@/lib/tenants/requests';
 import { ChangeDialog } from '../ui/change-dialog';
 import { check, fieldError } from '../ui/form';

@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
-import { tenantPath } from '@/lib/api/paths';
+import { tenantPath } from '@/lib/paths';
 import { keyOf } from '@/lib/kube/object';
 import type { Member, MemberRemoval } from '@/lib/tenants/api';
 import { plainSubject } from '@/lib/tenants/members';

@@ -2,7 +2,7 @@ import clsx from 'clsx';
 import { Building2, ChevronRight, Folder, SearchX } from 'lucide-react';
 import Link from 'next/link';
 import { useMemo, useState, type ReactNode } from 'react';
-import { tenantPath } from '@/lib/api/paths';
+import { tenantPath } from '@/lib/paths';
 import { count } from '@/lib/numbers';
 import type { TenantRow } from '@/lib/tenants/api';
 import { outline, type OutlineRow } from '@/lib/tenants/outline';

@@ -1,5 +1,5 @@
 import { keepPreviousData, useMutation, useQuery } from '@tanstack/react-query';
-import type { Written } from '@/lib/api/responses';
+import type { Written } from '@/lib/schemas/replies';
 import { api } from '../api/client';
 
 interface ChangeRequest {

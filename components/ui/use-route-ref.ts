@@ -1,5 +1,5 @@
 import { useParams } from 'next/navigation';
-import { NO_NAMESPACE } from '@/lib/api/paths';
+import { NO_NAMESPACE } from '@/lib/paths';
 import type { Ref } from '@/lib/kube/object';
 
 /** The object that this page's `[namespace]/[name]` names. */

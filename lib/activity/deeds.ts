@@ -1,5 +1,5 @@
-import { NO_NAMESPACE } from '../api/paths';
-import { CONTROL_PLANES } from '../kube/resources';
+import { NO_NAMESPACE } from '../paths';
+import { CONTROL_PLANES } from '../schemas/kinds';
 import type { Deed } from './record';
 
 /** A write that an API server accepted. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { dnsLabel, objectName } from '../api/requests';
+import { dnsLabel, objectName } from '../schemas/fields';
 import { ACTIVITY_CAP } from './record';
 
 export const activityQuery = z

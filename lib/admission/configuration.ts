@@ -1,18 +1,9 @@
-import { ENDPOINT_ANNOTATION } from '../control-planes/control-plane';
 import { OPERATOR_FINALIZER } from '../kplane';
 import { FIELD_MANAGER, MANAGED_BY, type KubeObject } from '../kube/object';
-import {
-  BLUEPRINTS,
-  CLASSES,
-  CLUSTER_BLUEPRINTS,
-  CONTROL_PLANES,
-  ENDPOINTS,
-  REGISTRATIONS,
-  resource,
-  typeMeta,
-  type Resource,
-} from '../kube/resources';
+import { resource, typeMeta, type Resource } from '../kube/resources';
 import { PLATFORM_ADMIN } from '../rbac/permissions';
+import { ENDPOINT_ANNOTATION } from '../schemas/control-plane';
+import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '../schemas/kinds';
 import { STATE_NAMESPACE } from '../state';
 
 /*

@@ -1,5 +1,5 @@
-import { choosePath } from '../claims/choose-path';
-import { ENDPOINT_ANNOTATION, wantsManagedEndpoint } from '../control-planes/control-plane';
+import { choosePath } from '../fleet/choose-path';
+import { ENDPOINT_ANNOTATION, wantsManagedEndpoint } from '../schemas/control-plane';
 import { freeEndpointName } from '../control-planes/draft';
 import { pathsNamedBy, URL_KINDS, writtenUrl } from '../endpoints/urls';
 import type { Fleet } from '../fleet/fleet';

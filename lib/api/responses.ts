@@ -1,7 +1,5 @@
 import type { PatchEffect } from '../blueprints/api';
-import type { EffectivePolicy } from '../control-planes/control-plane';
 import type { PendingDeletion } from '../control-planes/deletion';
-import type { Explanation } from '../control-planes/explain';
 import type { Names } from '../control-planes/names';
 import type { Verification } from '../control-planes/trust';
 import type { ResolvedUrl, UrlKind } from '../endpoints/urls';
@@ -11,14 +9,12 @@ import type { FleetSummary } from '../fleet/summary';
 import type { Problem } from '../guards/problem';
 import type { MigrationNotice } from '../migration/views';
 import type { Naming } from '../names/operator';
+import type { Explanation } from '../operator/explain';
 import type { Condition, SecretReference } from '../schemas/common';
+import type { EffectivePolicy } from '../schemas/control-plane';
 import type { Scope } from '../schemas/crd';
-import type { DeletionPolicy } from '../schemas/enums';
 import type { Registration } from '../schemas/kplane';
-
-export interface List<Item> {
-  items: Item[];
-}
+import type { Denials, List } from '../schemas/replies';
 
 export interface FleetResponse extends FleetPage {
   /** The watch behind these rows is broken, so they may be out of date. */
@@ -44,9 +40,6 @@ export interface NamePreview extends Names {
   /** What each of the blueprint's patches did. */
   patches: PatchEffect[];
 }
-
-/** For each action, why the user cannot take it, or null if they can. */
-export type Denials<Action extends string> = Record<Action, string | null>;
 
 export interface ControlPlaneDetail extends FleetRow {
   uid: string;
@@ -88,24 +81,6 @@ export interface RegistrationView extends Pick<
   resolvedEndpoint?: string;
   resolvedSecret?: SecretReference;
   problems: Problem[];
-}
-
-/** A write's reply also holds the object as a manifest, which with `dryRun` is what would be written. */
-export type Written<View> = View & { manifest: string };
-
-export interface EventView {
-  id: string;
-  type: string;
-  reason: string;
-  message: string;
-  count: number;
-  lastSeenAt: string;
-}
-
-export interface ClassView {
-  name: string;
-  deletionPolicy: DeletionPolicy;
-  hostnameTemplate?: string;
 }
 
 export interface NamespaceList extends List<string> {

@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import { dnsLabel, objectName, resourceVersion } from '../api/requests';
-import type { Denials } from '../api/responses';
-import type { EffectivePolicy } from '../control-planes/control-plane';
 import type { DiffLine } from '../diff';
 import type { Usage } from '../fleet/usage';
 import type { Problem } from '../guards/problem';
 import type { Ref } from '../kube/object';
 import { BLUEPRINT_SCHEMAS, type BlueprintSpec, type PatchKind } from '../schemas/blueprint';
+import type { Rendering } from '../schemas/blueprint-template';
+import type { EffectivePolicy } from '../schemas/control-plane';
 import type { Scope } from '../schemas/crd';
+import { dnsLabel, objectName, resourceVersion } from '../schemas/fields';
+import type { Denials } from '../schemas/replies';
 import type { BlueprintKind } from './kinds';
-import type { Rendering } from './template';
 
 export const blueprintQuery = z.object({ namespace: dnsLabel.optional() });
 

@@ -9,7 +9,7 @@ import { blueprintForm, specFrom } from './form';
 import { instantiate, newRegistrationProblems } from './instance';
 import { isOpenTo } from './offer';
 import { selects } from './patches';
-import { BLUEPRINT_ANNOTATION, recordOf } from './record';
+import { BLUEPRINT_ANNOTATION, recordOf } from '../schemas/blueprint-record';
 import { render } from './render';
 import { isOutOfDate, planUpdate } from './update';
 import { blueprintInUseProblems } from './use';

@@ -1,4 +1,4 @@
-import { validate } from '../api/validate';
+import { validate } from '../schemas/validate';
 import { attempt, problem, type Problem } from '../guards/problem';
 import { labelKeyFault, labelValueFault, requirementsOf } from '../kube/labels';
 import { BLUEPRINT_SCHEMAS, type AnyBlueprint, type BlueprintSpec, type Patch } from '../schemas/blueprint';

@@ -4,13 +4,14 @@ import type { Fleet } from '../fleet/fleet';
 import { guard } from '../guards/guard';
 import { problem, type Problem } from '../guards/problem';
 import type { Ref } from '../kube/object';
-import { REGISTRATIONS, typeMeta } from '../kube/resources';
+import { typeMeta } from '../kube/resources';
 import type { AnyBlueprint } from '../schemas/blueprint';
+import { BLUEPRINT_ANNOTATION, FROM_BLUEPRINT_ANNOTATION, writeRecord } from '../schemas/blueprint-record';
+import type { Rendering } from '../schemas/blueprint-template';
+import { REGISTRATIONS } from '../schemas/kinds';
 import type { Registration } from '../schemas/kplane';
 import { offeredProblems } from './check';
-import { BLUEPRINT_ANNOTATION, FROM_BLUEPRINT_ANNOTATION, writeRecord } from './record';
 import { render, type PatchStep } from './render';
-import type { Rendering } from './template';
 
 export interface Instance {
   /** For the same code as a plain create. */

@@ -1,8 +1,9 @@
-import { NO_NAMESPACE } from '../api/paths';
 import type { Ref } from '../kube/object';
-import { BLUEPRINTS, CLUSTER_BLUEPRINTS, type Resource } from '../kube/resources';
+import type { Resource } from '../kube/resources';
+import { NO_NAMESPACE } from '../paths';
 import type { AnyBlueprint } from '../schemas/blueprint';
 import type { Scope } from '../schemas/crd';
+import { BLUEPRINTS, CLUSTER_BLUEPRINTS } from '../schemas/kinds';
 
 /* A reference to a blueprint needs no kind: a ClusterBlueprint is the one without a namespace. */
 

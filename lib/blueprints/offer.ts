@@ -1,4 +1,4 @@
-import type { BlueprintChoice } from '../api/requests';
+import type { BlueprintChoice } from '../control-planes/requests';
 import type { Fleet } from '../fleet/fleet';
 import { matchesLabels, requirementsOf, type Labels } from '../kube/labels';
 import type { Ref } from '../kube/object';

@@ -1,9 +1,9 @@
 import { applyOperation, type Operation } from 'fast-json-patch';
-import { validate } from '../api/validate';
+import { validate } from '../schemas/validate';
 import { AppError, messageOf } from '../errors';
 import { isSystemKey, labelKeyFault } from '../kube/labels';
 import type { Patch, PatchKind, PatchOperation } from '../schemas/blueprint';
-import { TEMPLATES, type Template } from './template';
+import { TEMPLATES, type Template } from '../schemas/blueprint-template';
 
 const METADATA_PATH = /^\/metadata\/(?:labels|annotations)(?:\/([^/]*))?$/;
 

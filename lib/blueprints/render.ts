@@ -1,7 +1,7 @@
 import { AppError, messageOf } from '../errors';
 import type { BlueprintSpec, Definition, PatchKind } from '../schemas/blueprint';
 import { applyPatch, selects } from './patches';
-import { compact, type Rendering, type Template } from './template';
+import { compact, type Rendering, type Template } from '../schemas/blueprint-template';
 
 export interface PatchStep {
   patch: string;

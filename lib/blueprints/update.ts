@@ -1,4 +1,4 @@
-import { isTurnToDestroy } from '../control-planes/control-plane';
+import { isTurnToDestroy } from '../control-planes/deletion';
 import type { Fleet } from '../fleet/fleet';
 import { guard } from '../guards/guard';
 import type { Problem } from '../guards/problem';
@@ -6,10 +6,10 @@ import { labelChanges } from '../kube/label-text';
 import { mergePatched } from '../kube/merge-patch';
 import { contains, type ObjectMeta } from '../kube/object';
 import { hash8 } from '../names/parts';
+import { BLUEPRINT_ANNOTATION, writeRecord, type BlueprintRecord } from '../schemas/blueprint-record';
+import type { Rendering } from '../schemas/blueprint-template';
 import type { ControlPlane, Registration } from '../schemas/kplane';
 import { isFromBlueprint, newRegistrationProblems, registrationFor, registrationRef } from './instance';
-import { BLUEPRINT_ANNOTATION, writeRecord, type BlueprintRecord } from './record';
-import type { Rendering } from './template';
 
 export interface Changes {
   metadata: Record<'labels' | 'annotations', Record<string, string | null>>;

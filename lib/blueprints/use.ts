@@ -6,7 +6,7 @@ import { isSameRef, type Ref } from '../kube/object';
 import type { AnyBlueprint } from '../schemas/blueprint';
 import type { ControlPlane } from '../schemas/kplane';
 import { isOpenTo, placeOf } from './offer';
-import { recordOf } from './record';
+import { recordOf } from '../schemas/blueprint-record';
 
 /** A record counts only in a Blueprint's own tree, so that another tenant cannot pin it by writing one. */
 function isUser(controlPlane: ControlPlane, blueprint: Ref, fleet: Fleet): boolean {

@@ -1,4 +1,4 @@
-import { effectivePolicy } from '../control-planes/control-plane';
+import { effectivePolicy } from '../schemas/control-plane';
 import { diffOf } from '../diff';
 import type { Fleet } from '../fleet/fleet';
 import type { Visibility } from '../fleet/query';
@@ -12,9 +12,9 @@ import type { ControlPlane } from '../schemas/kplane';
 import type { BlueprintUser, BlueprintView, ChoiceView, Lineage, PatchEffect } from './api';
 import { blueprintProblems, offeredProblems } from './check';
 import { kindOfBlueprint } from './kinds';
-import { BLUEPRINT_ANNOTATION, recordOf } from './record';
+import { BLUEPRINT_ANNOTATION, recordOf } from '../schemas/blueprint-record';
 import { choicesOf, render, type PatchStep } from './render';
-import type { Rendering } from './template';
+import type { Rendering } from '../schemas/blueprint-template';
 import { outOfDateTest, type UpdatePlan } from './update';
 import { usersOfBlueprint } from './use';
 

@@ -1,18 +1,17 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { destroy, fleetOf, plane, SEEDED } from '@/test/support/fleet';
+import { destroy, fleetOf, plane, SEEDED, withDestroyed } from '@/test/support/fleet';
 import { completeNew } from '../admission/defaults';
-import { pathOf } from '../control-planes/control-plane';
 import { draftControlPlane } from '../control-planes/draft';
+import { endingOf } from '../control-planes/ending';
 import { retainedClaim } from '../findings/retained';
+import { choosePath, describePath } from '../fleet/choose-path';
 import { guard } from '../guards/guard';
 import { OPERATOR_FINALIZER } from '../kplane';
 import { clusterPath } from '../names/cluster-path';
-import { choosePath, describePath } from './choose-path';
+import { pathOf } from '../schemas/control-plane';
 import { claimRef } from './claim';
 import { destroyedIn } from './destroyed';
-import { withDestroyed } from '@/test/support/fleet';
-import { endingOf } from './ending';
 
 const DEV = { namespace: 'team-a', name: 'dev' };
 const nth = (attempt) => clusterPath(DEV, attempt).value;

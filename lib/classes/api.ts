@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { dnsLabel, objectName, resourceVersion } from '../api/requests';
-import type { ClassView, Denials } from '../api/responses';
 import type { Usage } from '../fleet/usage';
 import type { Ref } from '../kube/object';
-import { MODES } from '../schemas/enums';
+import { MODES, type DeletionPolicy } from '../schemas/enums';
+import { dnsLabel, objectName, resourceVersion } from '../schemas/fields';
 import { deletionPolicy, type ControlPlaneClass } from '../schemas/kplane';
+import type { Denials } from '../schemas/replies';
 
 export const classParams = z.object({ name: objectName });
 
@@ -51,4 +51,10 @@ export interface ClassWritten {
   turnsToDestroy: Usage & { count: number };
   changesHostnames: number;
   manifest: string;
+}
+
+export interface ClassView {
+  name: string;
+  deletionPolicy: DeletionPolicy;
+  hostnameTemplate?: string;
 }

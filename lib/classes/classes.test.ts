@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { fleetOf, plane } from '@/test/support/fleet';
-import { validate } from '../api/validate';
+import { validate } from '../schemas/validate';
 import { mergePatched } from '../kube/merge-patch';
 import { classEdit } from './api';
 import { classFields, classForm } from './form';

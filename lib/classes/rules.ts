@@ -1,4 +1,4 @@
-import { effectivePolicy } from '../control-planes/control-plane';
+import { effectivePolicy } from '../schemas/control-plane';
 import type { ErrorCode } from '../errors';
 import type { Fleet } from '../fleet/fleet';
 import { Trial } from '../fleet/trial';

@@ -1,6 +1,4 @@
 import { z } from 'zod';
-import { controlPlaneParams, dryRunQuery, namespaceParams } from '../api/requests';
-import type { Written } from '../api/responses';
 import {
   BLUEPRINT_PARAMS,
   blueprintCreate,
@@ -12,7 +10,10 @@ import {
   type BlueprintView,
   type LineageReply,
 } from '../blueprints/api';
+import { controlPlaneParams } from '../control-planes/requests';
 import type { Ref } from '../kube/object';
+import { dryRunQuery, namespaceParams } from '../schemas/fields';
+import type { Written } from '../schemas/replies';
 import { CP, type Calls } from './call';
 
 export const BLUEPRINT_CALLS = {

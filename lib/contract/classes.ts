@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { dryRunQuery } from '../api/requests';
 import { classCreate, classEdit, classParams, type ClassList, type ClassWritten } from '../classes/api';
+import { dryRunQuery } from '../schemas/fields';
 import type { Calls } from './call';
 
 export const CLASS_CALLS = {

@@ -1,33 +1,31 @@
 import { z } from 'zod';
+import type {
+  ControlPlaneDetail,
+  FleetResponse,
+  KubeconfigInfo,
+  NamePreview,
+  RegistrationView,
+} from '../api/responses';
 import {
   controlPlaneParams,
   createQuery,
   createRequest,
   deleteQuery,
-  dryRunQuery,
   editRequest,
-  fleetQuery,
   kubeconfigQuery,
-  namespaceParams,
   previewRequest,
   registrationCreate,
   registrationEdit,
   registrationParams,
-} from '../api/requests';
-import type {
-  ControlPlaneDetail,
-  EventView,
-  FleetResponse,
-  KubeconfigInfo,
-  List,
-  NamePreview,
-  RegistrationView,
-  Written,
-} from '../api/responses';
+} from '../control-planes/requests';
 import type { Rotation } from '../explore/api';
+import { fleetQuery } from '../fleet/requests';
 import type { FleetRow } from '../fleet/row';
+import type { EventView } from '../kube/events';
 import type { Ref } from '../kube/object';
 import type { DeletionPolicy } from '../schemas/enums';
+import { dryRunQuery, namespaceParams } from '../schemas/fields';
+import type { List, Written } from '../schemas/replies';
 import { CP, type Calls } from './call';
 
 export const CONTROL_PLANE_CALLS = {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { controlPlaneParams } from '../api/requests';
+import { controlPlaneParams } from '../control-planes/requests';
 import type { Contents, ObjectDetail, ObjectPage, TypeList } from '../explore/api';
 import { objectQuery, objectsQuery, typesQuery } from '../explore/requests';
 import { CP, type Calls } from './call';

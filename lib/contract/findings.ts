@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { dryRunQuery } from '../api/requests';
 import type { FindingsResponse, FixResult, RetainedPage } from '../findings/api';
 import { findingsQuery, fixParams, pageQuery, retainedParams } from '../findings/requests';
 import type { Ref } from '../kube/object';
+import { dryRunQuery } from '../schemas/fields';
 import { CP, type Calls } from './call';
 
 export const FINDING_CALLS = {

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import type { ActivityEntry } from '../activity/record';
 import { activityQuery } from '../activity/requests';
-import { namespaceQuery } from '../api/requests';
-import type { List, NamespaceList, Overview } from '../api/responses';
+import type { NamespaceList, Overview } from '../api/responses';
+import { namespaceQuery } from '../fleet/requests';
 import { exportQuery, importQuery, MAX_IMPORT_BYTES, type ImportReply } from '../import/api';
+import type { List } from '../schemas/replies';
 import { globalSearchQuery, type SearchReply } from '../search/api';
 import type { Check } from '../status/checks';
 import { uploadedFile, type Calls } from './call';

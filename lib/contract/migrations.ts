@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { List } from '../api/responses';
 import type { Leftover } from '../migration/cleanup';
 import {
   cleanupRequest,
@@ -11,6 +10,7 @@ import {
   scopeRequest,
 } from '../migration/requests';
 import type { Inventory, MigrationView, PlanView } from '../migration/views';
+import type { List } from '../schemas/replies';
 import { CP, type Calls } from './call';
 
 const params = migrationParams;

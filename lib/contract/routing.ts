@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { controlPlaneParams } from '../api/requests';
+import { controlPlaneParams } from '../control-planes/requests';
 import { checkRequest, routingRowsQuery, searchQuery, traceRequest } from '../findings/requests';
 import type { LiveCheck, RoutingRowPage, RoutingOverview, RoutingResponse } from '../routing/api';
 import type { TraceResult } from '../routing/trace';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { signInLinkQuery, signInRequest, singleSignOnCallbackQuery, singleSignOnQuery } from '../api/requests';
 import type { Session, SignInOptions } from '../api/responses';
+import { signInLinkQuery, signInRequest, singleSignOnCallbackQuery, singleSignOnQuery } from '../sign-in/api';
 import type { Calls } from './call';
 
 export const SESSION_CALLS = {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { dryRunQuery } from '../api/requests';
-import type { List, Written } from '../api/responses';
+import { dryRunQuery } from '../schemas/fields';
+import type { List, Written } from '../schemas/replies';
 import type {
   AdoptionPreview,
   CreatedTenant,

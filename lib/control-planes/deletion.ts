@@ -1,9 +1,10 @@
+import type { Fleet } from '../fleet/fleet';
 import { OPERATOR_FINALIZER } from '../kplane';
 import { labelFault } from '../kube/dns';
 import { silenceRemedy, type OperatorState } from '../operator/silence';
+import { effectivePolicy, hasOperatorFinalizer, pathOf } from '../schemas/control-plane';
 import type { DeletionPolicy } from '../schemas/enums';
 import type { ControlPlane } from '../schemas/kplane';
-import { pathOf } from './control-plane';
 
 export interface PendingDeletion {
   since: string;
@@ -34,4 +35,17 @@ export function pendingDeletion(
     since: deletionTimestamp,
     finalizers: finalizers.map((name) => ({ name, ...(name === OPERATOR_FINALIZER ? operator : foreign) })),
   };
+}
+
+/** Without its finalizer the operator never hears of a deletion, whatever the policy. */
+export function isErasedOnDeletion(controlPlane: ControlPlane, fleet: Fleet): boolean {
+  const { policy } = effectivePolicy(controlPlane, fleet.classOf(controlPlane));
+  return policy === 'Destroy' && hasOperatorFinalizer(controlPlane);
+}
+
+/** Whether deleting it keeps its data before an edit, and would erase it afterwards. */
+export function isTurnToDestroy(before: ControlPlane, after: ControlPlane, fleet: Fleet): boolean {
+  const destroys = (object: ControlPlane): boolean =>
+    effectivePolicy(object, fleet.classOf(object)).policy === 'Destroy';
+  return destroys(after) && !destroys(before);
 }

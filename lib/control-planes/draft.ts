@@ -1,6 +1,6 @@
-import { choosePath } from '../claims/choose-path';
 import type { Claims } from '../claims/claim';
 import { endpointName } from '../endpoints/managed';
+import { choosePath } from '../fleet/choose-path';
 import type { Fleet } from '../fleet/fleet';
 import { guard } from '../guards/guard';
 import type { PathRights } from '../guards/path';
@@ -8,11 +8,12 @@ import type { Problem } from '../guards/problem';
 import { LABEL_LIMIT } from '../kube/dns';
 import type { Labels } from '../kube/labels';
 import { isManagedByPlanedeck, type Ref } from '../kube/object';
-import { CONTROL_PLANES, typeMeta } from '../kube/resources';
+import { typeMeta } from '../kube/resources';
 import { hash8 } from '../names/parts';
+import { ENDPOINT_ANNOTATION, isOwnedBy } from '../schemas/control-plane';
 import type { DeletionPolicy } from '../schemas/enums';
+import { CONTROL_PLANES } from '../schemas/kinds';
 import type { ControlPlane } from '../schemas/kplane';
-import { ENDPOINT_ANNOTATION, isOwnedBy } from './control-plane';
 
 export interface DraftInput extends PathRights {
   namespace: string;

@@ -1,10 +1,10 @@
-import { describePath } from '../claims/choose-path';
+import { describePath } from '../fleet/choose-path';
 import type { Fleet } from '../fleet/fleet';
 import { managedHostname } from '../names/hostname';
 import { kubeconfigSecret, managementNamespace } from '../names/operator';
 import { generated, part, type GeneratedName } from '../names/parts';
 import type { ControlPlane } from '../schemas/kplane';
-import { pathOf, wantsManagedEndpoint } from './control-plane';
+import { pathOf, wantsManagedEndpoint } from '../schemas/control-plane';
 
 export interface Names {
   managementNamespace: GeneratedName;

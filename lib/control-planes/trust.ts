@@ -1,6 +1,6 @@
 import { parseHttpUrl } from '../endpoints/urls';
 import { isLoopback } from '../kube/dns';
-import { serviceNamedBy } from '../routing/service-host';
+import { serviceNamedBy } from '../endpoints/service-host';
 import type { KubeconfigContext } from './kubeconfig';
 
 type Cluster = KubeconfigContext['cluster'];

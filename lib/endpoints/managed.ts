@@ -1,10 +1,11 @@
-import { ownerReferenceTo, pathOf } from '../control-planes/control-plane';
 import { backendsOf } from '../gateway/backends';
+import { GATEWAY_GROUP, GRANTS, HTTP_ROUTES, type HttpRoute, type ReferenceGrant } from '../gateway/kinds';
 import { routeFault } from '../gateway/schemas';
-import type { HttpRoute, ReferenceGrant } from '../gateway/types';
 import { DEFAULT_BACKEND } from '../kplane';
 import { MANAGED_BY, type ObjectMeta } from '../kube/object';
-import { ENDPOINTS, GATEWAY_GROUP, GRANTS, HTTP_ROUTES, typeMeta } from '../kube/resources';
+import { typeMeta } from '../kube/resources';
+import { ownerReferenceTo, pathOf } from '../schemas/control-plane';
+import { ENDPOINTS } from '../schemas/kinds';
 import type { ClassGateway, ControlPlane, Endpoint } from '../schemas/kplane';
 import { servedPath } from './urls';
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { REFERENCE, referenceCrds } from '@/test/support/kube';
+import { HTTP_ROUTES } from '../gateway/kinds';
 import { allowLongRequests, TIMEOUTS_ANNOTATION, timeoutSupportOf, withTimeouts } from '../gateway/timeouts';
 import { contains } from '../kube/object';
-import { HTTP_ROUTES } from '../kube/resources';
 import { buildCrd } from '../schemas/crd';
 import { buildRoute } from './managed';
 import { hasSurplusTimeouts, wantedRoute } from './route-update';

@@ -7,7 +7,7 @@ import {
   withTimeouts,
   type GatewayInstallation,
 } from '../gateway/timeouts';
-import type { HttpRoute } from '../gateway/types';
+import type { HttpRoute } from '../gateway/kinds';
 import { contains, type Ref } from '../kube/object';
 
 /**

@@ -1,6 +1,6 @@
 import { parseHttpUrl, servedPath, withClusterPath } from '../endpoints/urls';
 import { AppError } from '../errors';
-import { checkRefusal } from '../routing/origins';
+import { checkRefusal } from '../endpoints/origins';
 
 /**
  * Which of a kubeconfig's servers Planedeck may send its token to. A URL must spell out the control plane's own path:

@@ -1,9 +1,10 @@
-import type { EventView, List } from '../api/responses';
-import { controlPlanePage } from '../api/paths';
+import type { EventView } from '../kube/events';
 import type { Ref } from '../kube/object';
 import { qualifiedName } from '../kube/resources';
 import type { Origin } from '../mapper/type';
+import { controlPlanePage } from '../paths';
 import type { Scope } from '../schemas/crd';
+import type { List } from '../schemas/replies';
 
 export interface TypeView {
   group: string;

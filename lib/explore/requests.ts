@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { dnsLabel } from '../api/requests';
+import { dnsLabel } from '../schemas/fields';
 
 export const MAX_ROWS = 500;
 

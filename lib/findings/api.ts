@@ -1,5 +1,6 @@
+import type { FindingCode, Severity } from '../problems/catalogue';
 import type { Cause } from '../routing/causes';
-import type { Finding, FindingCode, Severity } from './finding';
+import type { Finding } from './finding';
 
 /* What the findings calls reply. */
 
@@ -24,12 +25,6 @@ export interface FindingsResponse extends FindingsPage {
   causes: Cause[];
   stale: boolean;
   forbidden: boolean;
-}
-
-/** On a row of the fleet: its worst severity, and how many findings it has. */
-export interface FindingsBadge {
-  severity: Severity;
-  count: number;
 }
 
 export interface FixResult {

@@ -1,12 +1,13 @@
 import { compareText, refOf, type Ref } from '../kube/object';
+import type { FindingCode } from '../problems/catalogue';
 import { hostPathOf, type HostPath } from '../routing/host-path';
-import { compareRoutingRows, routingRowOf, routeGroupId, type RoutingRow } from '../routing/row';
+import { compareRoutingRows, routeGroupId, routingRowOf, type RoutingRow } from '../routing/row';
+import { SortedMultimap } from '../sorted-multimap';
 import { DirtySet, planeKey, type AuditKey } from './dirty-set';
 import { examine, examineStrays, type AuditInputs } from './examine';
-import type { Finding, FindingCode } from './finding';
+import type { Finding } from './finding';
 import { orphanFindings, retainedFindings } from './rules/leftovers';
 import { platformFindings } from './rules/platform';
-import { SortedMultimap } from './sorted-multimap';
 
 interface Entry {
   findings: Finding[];

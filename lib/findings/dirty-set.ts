@@ -1,10 +1,10 @@
 import { readClaim } from '../claims/claim';
 import { changedPaths } from '../claims/destroyed';
-import { ownerNameOf, pathOf } from '../control-planes/control-plane';
+import { ownerNameOf, pathOf } from '../schemas/control-plane';
 import { ANY_HOST } from '../gateway/hostnames';
 import { gatewayFault, grantFault } from '../gateway/schemas';
 import { reportedOnGateway, reportedOnListener, saysNo } from '../gateway/status';
-import type { Gateway, HttpRoute } from '../gateway/types';
+import type { Gateway, HttpRoute } from '../gateway/kinds';
 import { KeyQueue } from '../kube/key-queue';
 import { keyOf, type KubeObject, type Ref } from '../kube/object';
 import { Index, type ReadonlyStore } from '../kube/store';

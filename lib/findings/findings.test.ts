@@ -16,8 +16,8 @@ import {
 import { ago, NOW, URLS, World } from '@/test/routing/world';
 import { destroy } from '@/test/support/fleet';
 import { NAME_LABEL, OPERATOR_FINALIZER } from '../kplane';
+import { FINDING_CODES } from '../problems/catalogue';
 import { examine } from './examine';
-import { FINDING_CODES } from './finding';
 import { planRepair } from './fixes';
 
 const at = (clusterPath) => ({ virtual: { clusterPath } });

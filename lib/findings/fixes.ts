@@ -1,13 +1,14 @@
 import { isHeldBy } from '../claims/claim';
-import { pathOf } from '../control-planes/control-plane';
 import { backendOf, buildGrant, buildRoute, grantsFor } from '../endpoints/managed';
+import type { HttpRoute, ReferenceGrant } from '../gateway/kinds';
 import { allowLongRequests } from '../gateway/timeouts';
-import type { HttpRoute, ReferenceGrant } from '../gateway/types';
 import { labelFault } from '../kube/dns';
 import { isSameRef } from '../kube/object';
+import type { FindingCode } from '../problems/catalogue';
 import type { Network } from '../routing/network';
+import { pathOf } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
-import type { Finding, FindingCode, Fix } from './finding';
+import type { Finding, Fix } from './finding';
 import { ungranted, type Resolutions } from './rules/traffic';
 
 export const FIX_FOR: Partial<Record<FindingCode, Fix>> = {

@@ -1,12 +1,14 @@
 import { isHeldBy } from '../claims/claim';
-import { pathOf } from '../control-planes/control-plane';
 import type { Fleet } from '../fleet/fleet';
 import { isEmpty, isVisible, type Visibility } from '../fleet/query';
+import type { FindingsBadge } from '../fleet/row';
 import { isSameRef, keyOf } from '../kube/object';
+import { CODES, FINDING_CODES } from '../problems/catalogue';
+import { pathOf } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
-import type { FindingsBadge, FindingsPage, FindingView } from './api';
+import type { FindingsPage, FindingView } from './api';
 import type { Audit } from './audit';
-import { CODES, FINDING_CODES, type Finding } from './finding';
+import type { Finding } from './finding';
 import type { FindingsQuery } from './requests';
 
 export interface Rights {

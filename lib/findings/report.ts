@@ -1,6 +1,6 @@
 import { keyOf } from '../kube/object';
+import { CODES, FINDING_CODES, SEVERITIES } from '../problems/catalogue';
 import type { FindingsPage, FindingView } from './api';
-import { CODES, FINDING_CODES, SEVERITIES } from './finding';
 
 /** Findings as text for a terminal, grouped by code. */
 export function formatReport({ items, counts }: FindingsPage): string {

@@ -1,8 +1,10 @@
 import { z } from 'zod';
-import { controlPlaneParams, dnsLabel, objectName } from '../api/requests';
+import { controlPlaneParams } from '../control-planes/requests';
 import { URL_KINDS } from '../endpoints/urls';
 import { MAX_PAGE_SIZE } from '../fleet/query';
-import { FINDING_CODES, FIXES, SEVERITIES } from './finding';
+import { FINDING_CODES, SEVERITIES } from '../problems/catalogue';
+import { dnsLabel, objectName } from '../schemas/fields';
+import { FIXES } from './finding';
 
 /* What the routing and findings calls take. */
 

@@ -1,5 +1,5 @@
 import type { Claim } from '../claims/claim';
-import { pathOf } from '../control-planes/control-plane';
+import { pathOf } from '../schemas/control-plane';
 import type { Fleet } from '../fleet/fleet';
 import { isSameRef, type Ref } from '../kube/object';
 import { hash8 } from '../names/parts';

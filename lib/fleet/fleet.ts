@@ -1,10 +1,10 @@
-import { recordOf } from '../blueprints/record';
+import { recordOf } from '../schemas/blueprint-record';
 import { claimRef, destroyedClaim, holderKey, readClaim, type Claim, type Claims } from '../claims/claim';
 import { destroyedIn, destroyedRef } from '../claims/destroyed';
-import { pathOf, wantsManagedEndpoint } from '../control-planes/control-plane';
+import { pathOf, wantsManagedEndpoint } from '../schemas/control-plane';
 import { endpointName } from '../endpoints/managed';
 import { routeFault } from '../gateway/schemas';
-import type { HttpRoute } from '../gateway/types';
+import type { HttpRoute } from '../gateway/kinds';
 import { DEFAULT_PREFIX } from '../kplane';
 import type { ConfigMap } from '../kube/core';
 import { keyOf, type KubeObject, type Ref } from '../kube/object';

@@ -1,13 +1,18 @@
-import { pathOf, readyCondition } from '../control-planes/control-plane';
-import type { FindingsBadge } from '../findings/api';
 import type { Labels } from '../kube/labels';
-import { isEditUnreported } from '../operator/outdated';
+import type { Severity } from '../problems/catalogue';
+import { isEditUnreported, pathOf, readyCondition } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
 import type { Fleet } from './fleet';
 
 /** Most in need of attention first, which is how they sort. */
 export const STATUSES = ['failing', 'deleting', 'pending', 'ready'] as const;
 export type Status = (typeof STATUSES)[number];
+
+/** On a row of the fleet: its worst severity, and how many findings it has. */
+export interface FindingsBadge {
+  severity: Severity;
+  count: number;
+}
 
 export interface FleetRow {
   /** Empty while the CRDs are cluster-scoped. */

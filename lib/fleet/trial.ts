@@ -1,5 +1,5 @@
 import type { Claims } from '../claims/claim';
-import type { HttpRoute } from '../gateway/types';
+import type { HttpRoute } from '../gateway/kinds';
 import type { KubeObject, Ref } from '../kube/object';
 import type { Store } from '../kube/store';
 import type { ControlPlane, Registration } from '../schemas/kplane';

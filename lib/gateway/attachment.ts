@@ -1,8 +1,15 @@
 import { matchesLabels, requirementsOf, type Labels } from '../kube/labels';
 import type { Ref } from '../kube/object';
-import { GATEWAY_GROUP, GATEWAYS, HTTP_ROUTES } from '../kube/resources';
 import { ANY_HOST, hostnamesOf, intersect } from './hostnames';
-import type { Gateway, HttpRoute, Listener, ParentRef } from './types';
+import {
+  GATEWAY_GROUP,
+  GATEWAYS,
+  HTTP_ROUTES,
+  type Gateway,
+  type HttpRoute,
+  type Listener,
+  type ParentRef,
+} from './kinds';
 
 export type Refusal = 'NoMatchingParent' | 'NotAllowedByListeners' | 'NoMatchingListenerHostname';
 

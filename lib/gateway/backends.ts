@@ -1,7 +1,13 @@
 import { compareAge, type Ref } from '../kube/object';
-import { GATEWAY_GROUP, HTTP_ROUTES } from '../kube/resources';
+import {
+  GATEWAY_GROUP,
+  HTTP_ROUTES,
+  type BackendRef,
+  type BackendTlsPolicy,
+  type HttpRoute,
+  type ReferenceGrant,
+} from './kinds';
 import { rulesOf } from './precedence';
-import type { BackendRef, BackendTlsPolicy, HttpRoute, ReferenceGrant } from './types';
 
 export interface ServiceRef extends Ref {
   namespace: string;

@@ -1,4 +1,4 @@
-import type { RouteMatch, RouteRule } from './types';
+import type { RouteMatch, RouteRule } from './kinds';
 
 export interface PathMatch {
   type: string;

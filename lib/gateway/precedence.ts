@@ -1,7 +1,7 @@
 import { compareAge } from '../kube/object';
 import { covers, hostnamesOf, specificity } from './hostnames';
 import { hasPrefix, pathMatchOf, trimSlash, type PathMatch } from './paths';
-import type { HttpRoute, RouteMatch, RouteRule } from './types';
+import type { HttpRoute, RouteMatch, RouteRule } from './kinds';
 
 /** One match of one rule, which is the unit that competes for a request. */
 export interface Contender {

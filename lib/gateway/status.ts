@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { isSameRef, type Ref } from '../kube/object';
 import { gatewayRefOf } from './attachment';
 import { controllerStatus } from './schemas';
-import type { BackendTlsPolicy, Gateway, GatewayObject, HttpRoute } from './types';
+import type { BackendTlsPolicy, Gateway, GatewayObject, HttpRoute } from './kinds';
 
 /** A condition as the gateway controller wrote it. Its message is left out, since it may name anyone's objects. */
 export interface Reported {

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { CustomResourceDefinition } from '../kube/core';
 import { contains, type KubeObject, type Ref } from '../kube/object';
-import { HTTP_ROUTES, qualifiedName } from '../kube/resources';
+import { qualifiedName } from '../kube/resources';
 import { gatewayRefOf } from './attachment';
+import { HTTP_ROUTES, type Gateway, type HttpRoute, type RouteRule } from './kinds';
 import { gatewayFault, routeFault } from './schemas';
-import type { Gateway, HttpRoute, RouteRule } from './types';
 
 /*
  * Gateways built on Envoy end a request after 15 s, and with it every watch, unless the rule's `timeouts.request` is

@@ -1,9 +1,9 @@
-import { choosePath } from '../claims/choose-path';
-import { pathOf } from '../control-planes/control-plane';
+import { choosePath } from '../fleet/choose-path';
+import { pathOf } from '../schemas/control-plane';
 import { backendOf, endpointName } from '../endpoints/managed';
 import { parseHttpUrl, pathsNamedBy, servedPath } from '../endpoints/urls';
-import { isAllowedOrigin } from '../routing/origins';
-import { serviceNamedBy } from '../routing/service-host';
+import { isAllowedOrigin } from '../endpoints/origins';
+import { serviceNamedBy } from '../endpoints/service-host';
 import type { Endpoint } from '../schemas/kplane';
 import { problem, type Problem, type World } from './problem';
 import { urlProblems } from './references';

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { fleetOf, plane, SEEDED } from '@/test/support/fleet';
 import { claimRecord, claimRef } from '../claims/claim';
-import { pathOf } from '../control-planes/control-plane';
+import { pathOf } from '../schemas/control-plane';
 import { draftControlPlane, suggestName } from '../control-planes/draft';
 import { clusterPath } from '../names/cluster-path';
 import { guard } from './guard';

@@ -1,7 +1,7 @@
 import { isHeldBy, type Claims } from '../claims/claim';
-import { pathOf } from '../control-planes/control-plane';
 import type { Fleet } from '../fleet/fleet';
-import { REGISTRATIONS } from '../kube/resources';
+import { pathOf } from '../schemas/control-plane';
+import { REGISTRATIONS } from '../schemas/kinds';
 import type { ControlPlane, Endpoint, Registration } from '../schemas/kplane';
 import { writtenEndpointProblems, type KnownUrls } from './endpoint';
 import {

@@ -1,9 +1,4 @@
-import {
-  hasOperatorFinalizer,
-  isOwnedBy,
-  isWrittenBeside,
-  wantsManagedEndpoint,
-} from '../control-planes/control-plane';
+import { hasOperatorFinalizer, isOwnedBy, isWrittenBeside, wantsManagedEndpoint } from '../schemas/control-plane';
 import type { Fleet } from '../fleet/fleet';
 import { NAME_LABEL } from '../kplane';
 import { hostnameFault, labelFault, subdomainFault } from '../kube/dns';

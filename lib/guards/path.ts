@@ -1,6 +1,6 @@
-import { choosePath, isEarlierPath } from '../claims/choose-path';
+import { choosePath, isEarlierPath } from '../fleet/choose-path';
 import { isHeldBy } from '../claims/claim';
-import { effectivePolicy, pathOf } from '../control-planes/control-plane';
+import { effectivePolicy, pathOf } from '../schemas/control-plane';
 import { labelFault } from '../kube/dns';
 import { RESERVED_PATHS } from '../names/cluster-path';
 import type { ControlPlane } from '../schemas/kplane';

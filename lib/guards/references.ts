@@ -1,4 +1,4 @@
-import { isOwnedBy, pathOf, wantsManagedEndpoint } from '../control-planes/control-plane';
+import { isOwnedBy, pathOf, wantsManagedEndpoint } from '../schemas/control-plane';
 import { parseHttpUrl, pathsNamedBy, URL_KINDS, writtenUrl } from '../endpoints/urls';
 import type { Fleet } from '../fleet/fleet';
 import { isManagedByPlanedeck } from '../kube/object';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { dnsLabel, dryRunQuery, objectName } from '../api/requests';
 import type { DiffLine } from '../diff';
 import { AppError, type ErrorBody } from '../errors';
+import { dnsLabel, dryRunQuery, objectName } from '../schemas/fields';
 
 export const MAX_IMPORT_BYTES = 1_000_000;
 

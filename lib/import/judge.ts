@@ -1,7 +1,7 @@
 import { blueprintProblems } from '../blueprints/check';
 import { blueprintInUseProblems } from '../blueprints/use';
 import { classImpact } from '../classes/rules';
-import { isTurnToDestroy, pathOf, wantsManagedEndpoint } from '../control-planes/control-plane';
+import { isTurnToDestroy } from '../control-planes/deletion';
 import { draftControlPlane, type DraftInput } from '../control-planes/draft';
 import { pathsNamedBy } from '../endpoints/urls';
 import type { Fleet } from '../fleet/fleet';
@@ -10,6 +10,7 @@ import { guard } from '../guards/guard';
 import type { Problem } from '../guards/problem';
 import { mergePatched } from '../kube/merge-patch';
 import { isSameRef, type KubeObject } from '../kube/object';
+import { pathOf, wantsManagedEndpoint } from '../schemas/control-plane';
 import type { ControlPlane, Endpoint } from '../schemas/kplane';
 import type { ImportedObject } from './prepare';
 

@@ -1,26 +1,26 @@
 import { z } from 'zod';
-import { dnsLabel, objectName } from '../api/requests';
-import { validate } from '../api/validate';
-import { BLUEPRINT_ANNOTATION, FROM_BLUEPRINT_ANNOTATION } from '../blueprints/record';
-import { ENDPOINT_ANNOTATION, ownerNameOf } from '../control-planes/control-plane';
 import { AppError } from '../errors';
 import { isSystemKey } from '../kube/labels';
 import { LAST_APPLIED } from '../kube/manifest';
 import { isManagedByPlanedeck, type KubeObject } from '../kube/object';
-import {
-  BLUEPRINTS,
-  CLASSES,
-  CLUSTER_BLUEPRINTS,
-  CONTROL_PLANES,
-  ENDPOINTS,
-  REGISTRATIONS,
-  typeMeta,
-  type Resource,
-} from '../kube/resources';
+import { typeMeta, type Resource } from '../kube/resources';
 import type { Mapper } from '../mapper/mapper';
 import { BLUEPRINT_SCHEMAS, type AnyBlueprint } from '../schemas/blueprint';
-import { classSchema, controlPlaneSchema, endpointSchema, registrationSchema } from '../schemas/kplane';
-import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from '../schemas/kplane';
+import { BLUEPRINT_ANNOTATION, FROM_BLUEPRINT_ANNOTATION } from '../schemas/blueprint-record';
+import { ENDPOINT_ANNOTATION, ownerNameOf } from '../schemas/control-plane';
+import { dnsLabel, objectName } from '../schemas/fields';
+import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '../schemas/kinds';
+import {
+  classSchema,
+  controlPlaneSchema,
+  endpointSchema,
+  registrationSchema,
+  type ControlPlane,
+  type ControlPlaneClass,
+  type Endpoint,
+  type Registration,
+} from '../schemas/kplane';
+import { validate } from '../schemas/validate';
 
 /** The kinds that the guards can judge, each after those that it refers to. */
 const KINDS: [Resource, z.ZodType][] = [

@@ -1,6 +1,3 @@
-import type { Gateway, HttpRoute, ReferenceGrant } from '../gateway/types';
-import type { Blueprint, ClusterBlueprint } from '../schemas/blueprint';
-import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from '../schemas/kplane';
 import type {
   ConfigMap,
   CoreEvent,
@@ -22,30 +19,12 @@ export interface Resource<T extends KubeObject = KubeObject> {
   readonly _type?: T;
 }
 
-export const KPLANE_GROUP = 'controlplane.kplane.dev';
-export const GATEWAY_GROUP = 'gateway.networking.k8s.io';
 export const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
 export function resource<T extends KubeObject>(apiVersion: string, kind: string, plural: string): Resource<T> {
   const [version = '', group = ''] = apiVersion.split('/').reverse();
   return { group, version, kind, plural };
 }
-
-const KPLANE = `${KPLANE_GROUP}/v1alpha1`;
-export const CONTROL_PLANES = resource<ControlPlane>(KPLANE, 'ControlPlane', 'controlplanes');
-export const ENDPOINTS = resource<Endpoint>(KPLANE, 'ControlPlaneEndpoint', 'controlplaneendpoints');
-export const REGISTRATIONS = resource<Registration>(KPLANE, 'ControlPlaneRegistration', 'controlplaneregistrations');
-export const CLASSES = resource<ControlPlaneClass>(KPLANE, 'ControlPlaneClass', 'controlplaneclasses');
-
-const PLANEDECK = 'planedeck.dev/v1alpha1';
-export const BLUEPRINTS = resource<Blueprint>(PLANEDECK, 'Blueprint', 'blueprints');
-export const CLUSTER_BLUEPRINTS = resource<ClusterBlueprint>(PLANEDECK, 'ClusterBlueprint', 'clusterblueprints');
-
-export const GATEWAY_CLASSES = resource(`${GATEWAY_GROUP}/v1`, 'GatewayClass', 'gatewayclasses');
-export const GATEWAYS = resource<Gateway>(`${GATEWAY_GROUP}/v1`, 'Gateway', 'gateways');
-export const HTTP_ROUTES = resource<HttpRoute>(`${GATEWAY_GROUP}/v1`, 'HTTPRoute', 'httproutes');
-// v1beta1 is the one version that Gateway API 1.0 and 1.6 both serve.
-export const GRANTS = resource<ReferenceGrant>(`${GATEWAY_GROUP}/v1beta1`, 'ReferenceGrant', 'referencegrants');
 
 export const NAMESPACES = resource('v1', 'Namespace', 'namespaces');
 export const CONFIG_MAPS = resource<ConfigMap>('v1', 'ConfigMap', 'configmaps');

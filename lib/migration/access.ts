@@ -1,6 +1,6 @@
 import type { PolicyRule, RoleBinding } from '../kube/core';
 import { keyOf } from '../kube/object';
-import { CONTROL_PLANES, KPLANE_GROUP } from '../kube/resources';
+import { CONTROL_PLANES, KPLANE_GROUP } from '../schemas/kinds';
 import type { Survey } from './survey';
 
 /** A binding through which somebody will reach control planes in their new namespaces. */

@@ -1,8 +1,9 @@
 import type { Holder } from '../claims/claim';
-import type { HttpRoute, ReferenceGrant } from '../gateway/types';
+import type { HttpRoute, ReferenceGrant } from '../gateway/kinds';
 import type { CustomResourceDefinition } from '../kube/core';
 import { keyOf, type KubeObject, type OwnerReference, type Ref } from '../kube/object';
-import { CONTROL_PLANES, ENDPOINTS, KPLANE_GROUP, REGISTRATIONS, type Resource } from '../kube/resources';
+import type { Resource } from '../kube/resources';
+import { CONTROL_PLANES, ENDPOINTS, KPLANE_GROUP, REGISTRATIONS } from '../schemas/kinds';
 import type { ControlPlane, Endpoint, Registration } from '../schemas/kplane';
 
 export type TenantObject = ControlPlane | Endpoint | Registration;

@@ -1,6 +1,6 @@
-import { pathOf } from '../control-planes/control-plane';
+import { pathOf } from '../schemas/control-plane';
 import { pathsNamedBy, URL_KINDS, writtenUrl } from '../endpoints/urls';
-import type { HttpRoute } from '../gateway/types';
+import type { HttpRoute } from '../gateway/kinds';
 import { keyOf, type KubeObject, type Ref } from '../kube/object';
 import type { Endpoint } from '../schemas/kplane';
 import { gitOpsChecks } from './checks/gitops';

@@ -1,12 +1,14 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { claimRecord } from '../claims/claim';
 import { withDestroyed } from '@/test/support/fleet';
-import { ownerReferenceTo, pathOf } from '../control-planes/control-plane';
+import { claimRecord } from '../claims/claim';
+import { HTTP_ROUTES } from '../gateway/kinds';
+import { bindRole, PLANEDECK_ROLES } from '../install/roles';
 import { NAME_LABEL, OPERATOR_DEPLOYMENT } from '../kplane';
-import { CONTROL_PLANES, ENDPOINTS, HTTP_ROUTES, REGISTRATIONS, SECRETS, typeMeta } from '../kube/resources';
-import { bindRole, PLANEDECK_ROLES } from '../rbac/roles';
+import { SECRETS, typeMeta } from '../kube/resources';
+import { ownerReferenceTo, pathOf } from '../schemas/control-plane';
 import { buildCrd, kplaneCrds } from '../schemas/crd';
+import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '../schemas/kinds';
 import { readBackup, writeBackup } from './backup';
 import { leftovers } from './cleanup';
 import { drift } from './compare';

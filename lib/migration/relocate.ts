@@ -1,11 +1,18 @@
-import { pathOf } from '../control-planes/control-plane';
 import { grantsFor } from '../endpoints/managed';
+import { HTTP_ROUTES, type HttpRoute, type ReferenceGrant } from '../gateway/kinds';
 import { allowLongRequests, type GatewayInstallation, type Lookup } from '../gateway/timeouts';
-import type { HttpRoute, ReferenceGrant } from '../gateway/types';
 import { isSameRef, keyOf, type KubeObject } from '../kube/object';
-import { HTTP_ROUTES } from '../kube/resources';
-import { byId, idOf, isControlPlane, portable } from './layout';
-import type { Layout, Ownership, TenantObject, Transition } from './layout';
+import { pathOf } from '../schemas/control-plane';
+import {
+  byId,
+  idOf,
+  isControlPlane,
+  portable,
+  type Layout,
+  type Ownership,
+  type TenantObject,
+  type Transition,
+} from './layout';
 import type { Survey } from './survey';
 
 /** Where one object goes. An Endpoint may go to several namespaces, and may stay as well. */

@@ -1,4 +1,4 @@
-import { pathOf } from '../control-planes/control-plane';
+import { pathOf } from '../schemas/control-plane';
 import { resolveUrl, writtenUrl } from '../endpoints/urls';
 import type { Fleet } from '../fleet/fleet';
 import { manifestYaml } from '../kube/manifest';

@@ -1,4 +1,4 @@
-import type { Gateway, HttpRoute, ReferenceGrant } from '../gateway/types';
+import type { Gateway, HttpRoute, ReferenceGrant } from '../gateway/kinds';
 import type { ConfigMap, CustomResourceDefinition, Deployment, Lease, Role, RoleBinding } from '../kube/core';
 import type { KubeObject, ObjectMeta } from '../kube/object';
 import type { ResourceQuota } from '../kube/quota';

@@ -1,5 +1,5 @@
 import { isHeldBy, type Claims } from '../claims/claim';
-import { readyCondition } from '../control-planes/control-plane';
+import { readyCondition } from '../schemas/control-plane';
 import { readKubeconfig, tokenExpiry, type KubeconfigContext } from '../control-planes/kubeconfig';
 import { KUBECONFIG_KEYS } from '../kplane';
 import type { Secret } from '../kube/core';

@@ -1,4 +1,4 @@
-import { effectivePolicy, pathOf, readyCondition } from '../control-planes/control-plane';
+import { effectivePolicy, pathOf, readyCondition } from '../schemas/control-plane';
 import type { Labels } from '../kube/labels';
 import { compareText, keyOf } from '../kube/object';
 import type { Scope } from '../schemas/crd';

@@ -1,10 +1,10 @@
-import { pathOf, readyCondition } from '../control-planes/control-plane';
+import { pathOf, readyCondition } from '../schemas/control-plane';
 import { resolveUrl } from '../endpoints/urls';
 import type { Fleet } from '../fleet/fleet';
 import type { KubeObject } from '../kube/object';
 import type { Store } from '../kube/store';
 import { hash8 } from '../names/parts';
-import { resolveRegistration } from '../routing/registrations';
+import { resolveRegistration } from './registrations';
 import type { ControlPlane, Registration } from '../schemas/kplane';
 
 /*
@@ -17,11 +17,6 @@ export interface KubeconfigRecord extends KubeObject {
   expiresAt?: number;
   /** The `hash8` of each kubeconfig's server. */
   servers?: { internal: string; external: string };
-}
-
-/** The operator has reported on an earlier spec, and not on this one. */
-export function isEditUnreported({ metadata, status }: ControlPlane): boolean {
-  return (status?.observedGeneration ?? Infinity) < (metadata.generation ?? 0);
 }
 
 /** False after an edit, and for a status that a migration restored: the operator then has a reconcile to come. */

@@ -1,11 +1,11 @@
-import { readyCondition } from '../control-planes/control-plane';
-import type { Explanation } from '../control-planes/explain';
 import type { Fleet } from '../fleet/fleet';
 import { KPLANE_NAMESPACE, OPERATOR_DEPLOYMENT } from '../kplane';
 import { labelFault } from '../kube/dns';
 import type { Store } from '../kube/store';
+import { isEditUnreported, readyCondition } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
-import { isControlPlaneOutdated, isEditUnreported, type KubeconfigRecord } from './outdated';
+import type { Explanation } from './explain';
+import { isControlPlaneOutdated, type KubeconfigRecord } from './outdated';
 
 /** By its Lease. */
 export type OperatorState = 'running' | 'stopped' | 'unknown';

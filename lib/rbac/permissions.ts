@@ -1,4 +1,5 @@
-import { CONTROL_PLANES, qualifiedName, type Resource } from '../kube/resources';
+import { qualifiedName, type Resource } from '../kube/resources';
+import { CONTROL_PLANES } from '../schemas/kinds';
 
 /** What an access review asks. */
 export interface Permission {

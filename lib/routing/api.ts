@@ -2,7 +2,7 @@ import type { UrlKind } from '../endpoints/urls';
 import type { Cause } from './causes';
 import type { Trace, Verdict } from './hop';
 import type { RoutingRow, RouteGroup } from './row';
-import type { RegistrationRouting } from './registrations';
+import type { RegistrationRouting } from '../operator/registrations';
 
 /* What the routing calls reply. */
 

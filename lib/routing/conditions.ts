@@ -1,7 +1,7 @@
 import { attach, gatewayRefOf, type Attachment } from '../gateway/attachment';
 import { backendsOf, isService, serviceRefOf } from '../gateway/backends';
 import { gatewayFault } from '../gateway/schemas';
-import type { BackendRef, HttpRoute, Listener } from '../gateway/types';
+import type { BackendRef, HttpRoute, Listener } from '../gateway/kinds';
 import { isSameRef, type Ref } from '../kube/object';
 import type { Network } from './network';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { prefix, rewrite, route, rule } from '@/test/routing/objects';
 import { URLS, World } from '@/test/routing/world';
-import { pathOf } from '../control-planes/control-plane';
+import { pathOf } from '../schemas/control-plane';
 import { resolveRequest, requestTo, urlOf } from './resolution';
 import { destinationOf } from './destination';
 

@@ -1,7 +1,7 @@
 import { leadsTo, pathsNamedBy, servedPath } from '../endpoints/urls';
 import { FIRST_REQUEST, type Resolution } from './resolution';
 import type { Network } from './network';
-import { exactOrigins, isAllowedOrigin } from './origins';
+import { exactOrigins, isAllowedOrigin } from '../endpoints/origins';
 import { reachesSharedServer } from './entry-point';
 
 /**

@@ -3,14 +3,14 @@ import { isService, serviceRefOf, type ServiceRef } from '../gateway/backends';
 import { ANY_HOST, covers, specificity } from '../gateway/hostnames';
 import { forwardedPath, hasFilter, type PathMatch } from '../gateway/paths';
 import { isTie, matchesPath, matchesRequest, overlaps, rank, type Contender } from '../gateway/precedence';
-import type { Gateway, HttpRoute, Listener, RouteRule } from '../gateway/types';
+import type { Gateway, HttpRoute, Listener, RouteRule } from '../gateway/kinds';
 import { compareAge, isSameRef, type Ref } from '../kube/object';
 import { isAttached } from './conditions';
 import { mayRewrite, rankIngresses, type IngressPath } from './ingress';
 import type { Ingress } from './kinds';
 import { hostPathOf } from './host-path';
 import type { Network } from './network';
-import { portOf, serviceNamedBy } from './service-host';
+import { portOf, serviceNamedBy } from '../endpoints/service-host';
 
 /* Which objects would carry a request. Whether they are healthy, and who may be told of them, is for the hops. */
 

@@ -20,10 +20,10 @@ import {
 } from '@/test/routing/objects';
 import { NOW, only, URLS, World } from '@/test/routing/world';
 import { URL_KINDS } from '../endpoints/urls';
-import { GATEWAYS, GRANTS, HTTP_ROUTES } from '../kube/resources';
+import { GATEWAYS, GRANTS, HTTP_ROUTES } from '../gateway/kinds';
+import { resolveRegistration } from '../operator/registrations';
 import { sharedCauses } from './causes';
 import { ENDPOINT_SLICES } from './kinds';
-import { resolveRegistration } from './registrations';
 
 const faultsOf = ({ hops }) =>
   hops.filter(({ verdict }) => verdict !== 'ok').map(({ kind, verdict }) => `${kind} ${verdict}`);

@@ -1,12 +1,12 @@
-import { pathOf } from '../control-planes/control-plane';
 import type { UrlKind } from '../endpoints/urls';
-import { ENDPOINTS } from '../kube/resources';
+import { pathOf } from '../schemas/control-plane';
+import { ENDPOINTS } from '../schemas/kinds';
 import type { ControlPlane } from '../schemas/kplane';
-import { resolveRequest, requestTo, urlOf, type Resolution } from './resolution';
-import { hop, traceOf, objectRef, type Hop, type Trace, type CanSee } from './hop';
+import { hop, objectRef, traceOf, type CanSee, type Hop, type Trace } from './hop';
 import { pathHop, storageHop } from './hops/destination';
 import { transitOf } from './hops/transit';
 import type { Network } from './network';
+import { requestTo, resolveRequest, urlOf, type Resolution } from './resolution';
 
 /** One of a control plane's URLs, hop by hop. A caller that has already resolved the URL may pass that. */
 export function explainUrl(

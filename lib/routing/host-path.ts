@@ -3,7 +3,7 @@ import { hostnamesOf } from '../gateway/hostnames';
 import { pathMatchOf, type PathMatch } from '../gateway/paths';
 import { isDecidable, matchesOf, rulesOf } from '../gateway/precedence';
 import { routeFault } from '../gateway/schemas';
-import type { HttpRoute } from '../gateway/types';
+import type { HttpRoute } from '../gateway/kinds';
 import { pathsOf } from './ingress';
 import type { Ingress } from './kinds';
 

@@ -1,6 +1,6 @@
-import type { BackendTlsPolicy } from '../gateway/types';
+import { GATEWAY_GROUP, type BackendTlsPolicy } from '../gateway/kinds';
 import type { KubeObject } from '../kube/object';
-import { GATEWAY_GROUP, resource } from '../kube/resources';
+import { resource } from '../kube/resources';
 
 /* The kinds that only routing reads. */
 

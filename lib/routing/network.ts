@@ -1,4 +1,4 @@
-import { ownerNameOf } from '../control-planes/control-plane';
+import { ownerNameOf } from '../schemas/control-plane';
 import { backendOf, type SharedUrls } from '../endpoints/managed';
 import { parseHttpUrl } from '../endpoints/urls';
 import type { Fleet } from '../fleet/fleet';
@@ -6,7 +6,7 @@ import { gatewayRefOf } from '../gateway/attachment';
 import { permits, type ServiceRef } from '../gateway/backends';
 import { ANY_HOST, patternsFor } from '../gateway/hostnames';
 import { gatewayFault, grantFault, routeFault, tlsPolicyFault } from '../gateway/schemas';
-import type { BackendTlsPolicy, Gateway, HttpRoute, ReferenceGrant } from '../gateway/types';
+import type { BackendTlsPolicy, Gateway, HttpRoute, ReferenceGrant } from '../gateway/kinds';
 import { DEFAULT_BACKEND, DEFAULT_SHARED_API_URL } from '../kplane';
 import type { CustomResourceDefinition, Deployment, Lease } from '../kube/core';
 import { keyOf, refOf, type KubeObject, type Ref } from '../kube/object';
@@ -15,7 +15,7 @@ import { Index, Store } from '../kube/store';
 import { SERVICE_NAME_LABEL, type EndpointSlice, type Ingress, type Service } from './kinds';
 import { keysOfHostPath, keysOverlapping, ingressHostPaths, routeHostPaths, type HostPath } from './host-path';
 import { UNASKED, type ServerReport } from './server-report';
-import { serviceNamedBy } from './service-host';
+import { serviceNamedBy } from '../endpoints/service-host';
 
 /** What Planedeck's own configuration says. Unlike the objects, no tenant can write it. */
 export interface Settings {

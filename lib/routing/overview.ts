@@ -1,4 +1,4 @@
-import type { SortedMultimap } from '../findings/sorted-multimap';
+import type { SortedMultimap } from '../sorted-multimap';
 import { isVisible, type Visibility } from '../fleet/query';
 import { compareText } from '../kube/object';
 import type { RoutingRowPage, RoutingOverview, RouteGroupSummary } from './api';

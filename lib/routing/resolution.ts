@@ -1,18 +1,17 @@
-import { isOwnedBy, isWrittenBeside, ownerNameOf, pathOf } from '../control-planes/control-plane';
+import { serviceNamedBy } from '../endpoints/service-host';
 import { parseHttpUrl, resolveUrl, servedPath, type ResolvedUrl, type UrlKind } from '../endpoints/urls';
 import { covers, hostnamesOf } from '../gateway/hostnames';
+import { GATEWAYS, HTTP_ROUTES, type HttpRoute } from '../gateway/kinds';
 import { hasPrefix, trimSlash } from '../gateway/paths';
 import { isDecidable } from '../gateway/precedence';
 import { routeFault } from '../gateway/schemas';
-import type { HttpRoute } from '../gateway/types';
 import { compareAge, type Ref } from '../kube/object';
-import { GATEWAYS, HTTP_ROUTES } from '../kube/resources';
+import { isOwnedBy, isWrittenBeside, ownerNameOf, pathOf } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
 import { acceptanceOf, isAttached, type Acceptance } from './conditions';
+import { findEntryPoint, reachesSharedServer, type EntryPoint, type PathRule, type Request } from './entry-point';
 import { hostPathOf } from './host-path';
 import type { Network } from './network';
-import { findEntryPoint, reachesSharedServer, type PathRule, type EntryPoint, type Request } from './entry-point';
-import { serviceNamedBy } from './service-host';
 
 /** Every client asks for this first, so it stands for a control plane's traffic. */
 export const FIRST_REQUEST = '/api';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { grant, ingress } from '@/test/routing/objects';
 import { everywhere, NOW, only, URLS, World } from '@/test/routing/world';
-import { checkRefusal } from './origins';
+import { checkRefusal } from '../endpoints/origins';
 import { rowsInGroup, summarize } from './overview';
 import { traceUrl } from './trace';
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { annotationMap, dnsLabel, labelMap, objectName } from '../api/requests';
 import { DNS_LABEL, LABEL_LIMIT } from '../kube/dns';
 import type { KubeObject } from '../kube/object';
 import { PATCH_KINDS, PATCH_OPS, REGISTRATION_MODES, SERVICES } from './enums';
+import { annotationMap, dnsLabel, labelMap, objectName } from './fields';
 import { deletionPolicy } from './kplane';
 import { inScope, onlyIn, type InScope } from './scope';
 

@@ -1,18 +1,8 @@
 import { z } from 'zod';
 import type { CustomResourceDefinition, PrinterColumn } from '../kube/core';
-import {
-  BLUEPRINTS,
-  CLASSES,
-  CLUSTER_BLUEPRINTS,
-  CONTROL_PLANES,
-  CRDS,
-  ENDPOINTS,
-  qualifiedName,
-  REGISTRATIONS,
-  typeMeta,
-  type Resource,
-} from '../kube/resources';
+import { CRDS, qualifiedName, typeMeta, type Resource } from '../kube/resources';
 import { BLUEPRINT_SCHEMAS } from './blueprint';
+import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from './kinds';
 import { classSchema, controlPlaneSchema, endpointSchema, registrationSchema } from './kplane';
 
 export type Scope = CustomResourceDefinition['spec']['scope'];

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { controlPlaneParams } from '../api/requests';
+import { controlPlaneParams } from '../control-planes/requests';
 
 export const RESULT_KINDS = ['page', 'control-plane', 'tenant', 'class', 'type'] as const;
 export type ResultKind = (typeof RESULT_KINDS)[number];

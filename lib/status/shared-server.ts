@@ -1,6 +1,6 @@
-import { CODES } from '../findings/finding';
 import { KPLANE_NAMESPACE, OPERATOR_CONFIG } from '../kplane';
 import type { Deployment } from '../kube/core';
+import { CODES } from '../problems/catalogue';
 import type { ServerReport } from '../routing/server-report';
 import type { Check } from './checks';
 

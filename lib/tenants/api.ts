@@ -1,6 +1,6 @@
-import type { Denials } from '../api/responses';
 import type { Status } from '../fleet/row';
 import type { Subject } from '../kube/core';
+import type { Denials } from '../schemas/replies';
 import type { MemberRole } from './kinds';
 
 /* What the API for tenants gives. Every figure counts only namespaces that the caller may see. */

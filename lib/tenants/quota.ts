@@ -1,8 +1,9 @@
 import { AppError } from '../errors';
 import { MANAGED_BY } from '../kube/object';
-import { CONTROL_PLANES, typeMeta } from '../kube/resources';
 import { parseCount, quotaKey, QUOTAS, type ResourceQuota } from '../kube/quota';
+import { typeMeta } from '../kube/resources';
 import { plural } from '../numbers';
+import { CONTROL_PLANES } from '../schemas/kinds';
 import { QUOTA_NAME } from './kinds';
 import { isClosing } from './ledger';
 import type { Tree } from './tree';

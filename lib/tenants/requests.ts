@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { dnsLabel, objectName } from '../api/requests';
 import { labelFault, subdomainFault } from '../kube/dns';
+import { dnsLabel, objectName } from '../schemas/fields';
 import { MEMBER_ROLES } from './kinds';
 
 /* What the API for tenants takes. The forms validate with the same schemas. */

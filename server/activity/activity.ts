@@ -1,9 +1,10 @@
 import { ACTIVITY_FORMAT, activityRef, newestFirst, readActivity, type ActivityEntry } from '@/lib/activity/record';
 import type { ActivityQuery } from '@/lib/activity/requests';
 import type { KubeObject } from '@/lib/kube/object';
-import { CONFIG_MAPS, CONTROL_PLANES, NAMESPACES, ROLE_BINDINGS } from '@/lib/kube/resources';
+import { CONFIG_MAPS, NAMESPACES, ROLE_BINDINGS } from '@/lib/kube/resources';
 import { Store } from '@/lib/kube/store';
 import { permission } from '@/lib/rbac/permissions';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
 import { ActivityWriter } from '../cluster/activity-writer';
 import type { Caller } from '../cluster/actor';

@@ -1,6 +1,6 @@
 import type { ActivityEntry } from '@/lib/activity/record';
 import { activityQuery } from '@/lib/activity/requests';
-import type { List } from '@/lib/api/responses';
+import type { List } from '@/lib/schemas/replies';
 import { operation } from '../http/operation';
 
 export const listActivity = operation({

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { completeNew, keepFilled, patchBetween } from '@/lib/admission/defaults';
-import type { AdmissionRequest, AdmissionDecision } from '@/lib/admission/review';
+import type { AdmissionDecision, AdmissionRequest } from '@/lib/admission/review';
 import { nameProblems } from '@/lib/guards/names';
 import { LABEL_LIMIT, subdomainFault } from '@/lib/kube/dns';
-import { ENDPOINTS } from '@/lib/kube/resources';
+import { ENDPOINTS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { refuseOn } from '../writes';
 import type { Gate } from './gate';

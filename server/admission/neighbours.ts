@@ -1,6 +1,7 @@
 import type { AdmissionRequest } from '@/lib/admission/review';
 import type { KubeObject, ObjectMeta, Ref } from '@/lib/kube/object';
-import { CONTROL_PLANES, ENDPOINTS, type Resource } from '@/lib/kube/resources';
+import type { Resource } from '@/lib/kube/resources';
+import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { cannotCheck } from '../cluster/watches';
 import { waitUntil } from '../process/timing';
 import type { Gate } from './gate';

@@ -1,7 +1,8 @@
 import { GUARDS_WEBHOOK } from '@/lib/admission/configuration';
 import { messageOf } from '@/lib/errors';
-import { CONTROL_PLANES, ENDPOINTS, resourcePath, typeMeta, type Resource } from '@/lib/kube/resources';
+import { resourcePath, typeMeta, type Resource } from '@/lib/kube/resources';
 import { RESERVED_PATHS } from '@/lib/names/cluster-path';
+import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import type { WebhookProbe } from '@/lib/status/checks';
 import type { KubeClient } from '../kube/client';

@@ -5,7 +5,7 @@ import { Readable } from 'node:stream';
 import { createSecureContext, type SecureContextOptions } from 'node:tls';
 import { WEBHOOK_PATHS } from '@/lib/admission/configuration';
 import { admissionReview, replyTo, type AdmissionRequest, type AdmissionDecision } from '@/lib/admission/review';
-import { validate as parse } from '@/lib/api/validate';
+import { validate as parse } from '@/lib/schemas/validate';
 import { AppError, messageOf } from '@/lib/errors';
 import type { Metrics } from '../app/metrics';
 import type { WebhookConfig } from '../config';

@@ -1,20 +1,13 @@
-import type { AdmissionRequest, AdmissionDecision } from '@/lib/admission/review';
+import type { AdmissionDecision, AdmissionRequest } from '@/lib/admission/review';
 import { blueprintInUseProblems } from '@/lib/blueprints/use';
 import { classInUseProblems } from '@/lib/classes/rules';
-import { pathOf } from '@/lib/control-planes/control-plane';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { guard, type Guarded } from '@/lib/guards/guard';
 import type { Problem } from '@/lib/guards/problem';
-import {
-  BLUEPRINTS,
-  CLASSES,
-  CLUSTER_BLUEPRINTS,
-  CONTROL_PLANES,
-  ENDPOINTS,
-  REGISTRATIONS,
-} from '@/lib/kube/resources';
 import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import { pathOf } from '@/lib/schemas/control-plane';
+import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane, Endpoint } from '@/lib/schemas/kplane';
 import { prepareDeletion } from '../claims/destroy';
 import { liveClaims } from '../claims/live';

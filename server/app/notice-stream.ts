@@ -1,4 +1,4 @@
-import { noticesFor, type Notice } from '@/lib/api/notices';
+import { noticesFor, type Notice } from '@/lib/fleet/notices';
 import { AppError, isAppError } from '@/lib/errors';
 import type { Visibility } from '@/lib/fleet/query';
 import { operation, type Context } from '../http/operation';

@@ -1,5 +1,4 @@
 import pLimit from 'p-limit';
-import type { BlueprintChoice } from '@/lib/api/requests';
 import { resourceOfBlueprint } from '@/lib/blueprints/kinds';
 import {
   blueprintAt,
@@ -10,13 +9,14 @@ import {
   placeOf,
   type Place,
 } from '@/lib/blueprints/offer';
+import type { BlueprintChoice } from '@/lib/control-planes/requests';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { isVisible, type Visibility } from '@/lib/fleet/query';
 import { compareText, type Ref } from '@/lib/kube/object';
-import { BLUEPRINTS, CLUSTER_BLUEPRINTS } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
 import type { AnyBlueprint } from '@/lib/schemas/blueprint';
+import { BLUEPRINTS, CLUSTER_BLUEPRINTS } from '@/lib/schemas/kinds';
 import type { Caller } from '../cluster/actor';
 import type { Context } from '../http/operation';
 import type { Runtime } from '../runtime';

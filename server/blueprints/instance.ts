@@ -1,11 +1,11 @@
-import type { BlueprintChoice } from '@/lib/api/requests';
 import { instantiate, isFromBlueprint, newRegistrationProblems, type Instance } from '@/lib/blueprints/instance';
-import { ownerReferenceTo } from '@/lib/control-planes/control-plane';
 import type { DraftInput } from '@/lib/control-planes/draft';
+import type { BlueprintChoice } from '@/lib/control-planes/requests';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
-import { REGISTRATIONS } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
+import { ownerReferenceTo } from '@/lib/schemas/control-plane';
+import { REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane, Registration } from '@/lib/schemas/kplane';
 import { seenIn } from '../cluster/seen';
 import { errorReply } from '../http/errors';

@@ -1,5 +1,3 @@
-import { dryRunQuery, namespaceParams } from '@/lib/api/requests';
-import type { Written } from '@/lib/api/responses';
 import { BLUEPRINT_PARAMS, blueprintCreate, blueprintReplace, type BlueprintView } from '@/lib/blueprints/api';
 import { blueprintProblems } from '@/lib/blueprints/check';
 import { resourceOfBlueprint } from '@/lib/blueprints/kinds';
@@ -12,6 +10,8 @@ import type { Store } from '@/lib/kube/store';
 import { permission } from '@/lib/rbac/permissions';
 import type { AnyBlueprint } from '@/lib/schemas/blueprint';
 import type { Scope } from '@/lib/schemas/crd';
+import { dryRunQuery, namespaceParams } from '@/lib/schemas/fields';
+import type { Written } from '@/lib/schemas/replies';
 import { seenIn } from '../cluster/seen';
 import { operation, type Context, type RouteHandler } from '../http/operation';
 import { retryOnConflict } from '../kube/errors';

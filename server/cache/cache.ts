@@ -1,4 +1,5 @@
-import type { ClassView, FleetResponse, NamespaceList } from '@/lib/api/responses';
+import type { FleetResponse, NamespaceList } from '@/lib/api/responses';
+import type { ClassView } from '@/lib/classes/api';
 import type { SharedUrls } from '@/lib/endpoints/managed';
 import { WritableFleet, type Fleet } from '@/lib/fleet/fleet';
 import { isEmpty, type FleetQuery, type Visibility } from '@/lib/fleet/query';
@@ -6,9 +7,9 @@ import { FleetTable } from '@/lib/fleet/table';
 import { addHealth, noHealth } from '@/lib/fleet/tally';
 import { NAME_LABEL } from '@/lib/kplane';
 import { compareText } from '@/lib/kube/object';
-import { CLASSES } from '@/lib/kube/resources';
 import { permission, type Permission } from '@/lib/rbac/permissions';
 import type { Scope } from '@/lib/schemas/crd';
+import { CLASSES } from '@/lib/schemas/kinds';
 import type { ControlPlaneClass } from '@/lib/schemas/kplane';
 import { STATE_NAMESPACE } from '@/lib/state';
 import type { Caller } from '../cluster/actor';

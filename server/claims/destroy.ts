@@ -1,9 +1,10 @@
 import { claimRef, isHeldBy, readClaim } from '@/lib/claims/claim';
 import { DESTROYED_FORMAT, destroyedIn, destroyedRef } from '@/lib/claims/destroyed';
-import { isErasedOnDeletion, pathOf } from '@/lib/control-planes/control-plane';
+import { isErasedOnDeletion } from '@/lib/control-planes/deletion';
 import type { Fleet } from '@/lib/fleet/fleet';
 import type { ConfigMap } from '@/lib/kube/core';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
+import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { changeRecord } from '../cluster/records';
 import type { KubeClient } from '../kube/client';

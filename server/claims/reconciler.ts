@@ -1,12 +1,13 @@
 import { claimRecord, claimRef, isHeldBy, readClaim, type Claim } from '@/lib/claims/claim';
 import { changedPaths } from '@/lib/claims/destroyed';
-import { endingOf, type Ending } from '@/lib/claims/ending';
-import { hasOperatorFinalizer, isErasedOnDeletion, pathOf } from '@/lib/control-planes/control-plane';
+import { isErasedOnDeletion } from '@/lib/control-planes/deletion';
+import { endingOf, type Ending } from '@/lib/control-planes/ending';
 import type { ConfigMap } from '@/lib/kube/core';
 import { labelFault } from '@/lib/kube/dns';
 import { compareAge } from '@/lib/kube/object';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
 import { RESERVED_PATHS } from '@/lib/names/cluster-path';
+import { hasOperatorFinalizer, pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { FleetWatch } from '../cluster/fleet-watch';
 import type { KubeClient } from '../kube/client';

@@ -1,4 +1,4 @@
-import { pathOf } from '@/lib/control-planes/control-plane';
+import { pathOf } from '@/lib/schemas/control-plane';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
 import type { PathRights } from '@/lib/guards/path';

@@ -1,7 +1,8 @@
 import { claimRecord, claimRef, isHeldBy, readClaim, type Claim, type Holder } from '@/lib/claims/claim';
-import { pathOf } from '@/lib/control-planes/control-plane';
 import type { ConfigMap } from '@/lib/kube/core';
-import { CONFIG_MAPS, CONTROL_PLANES } from '@/lib/kube/resources';
+import { CONFIG_MAPS } from '@/lib/kube/resources';
+import { pathOf } from '@/lib/schemas/control-plane';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { putRecord } from '../cluster/records';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';

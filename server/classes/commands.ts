@@ -1,4 +1,3 @@
-import { dryRunQuery } from '@/lib/api/requests';
 import { choiceViews } from '@/lib/blueprints/views';
 import { classCreate, classEdit, classParams, type ClassList, type ClassWritten } from '@/lib/classes/api';
 import { classImpact, classInUseProblems, type ClassImpact } from '@/lib/classes/rules';
@@ -7,8 +6,9 @@ import type { Fleet } from '@/lib/fleet/fleet';
 import { controlPlanesOf, usageOf, visibleAmong } from '@/lib/fleet/usage';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { mergePatched } from '@/lib/kube/merge-patch';
-import { CLASSES } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
+import { dryRunQuery } from '@/lib/schemas/fields';
+import { CLASSES } from '@/lib/schemas/kinds';
 import type { ControlPlaneClass } from '@/lib/schemas/kplane';
 import { catalogOf } from '../blueprints/access';
 import { seenIn } from '../cluster/seen';

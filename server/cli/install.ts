@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import { AppError, isAppError } from '@/lib/errors';
 import { objectYaml } from '@/lib/kube/manifest';
 import type { KubeObject } from '@/lib/kube/object';
-import { PLANEDECK_ROLES } from '@/lib/rbac/roles';
+import { PLANEDECK_ROLES } from '@/lib/install/roles';
 import { blueprintCrds, kplaneCrds } from '@/lib/schemas/crd';
 import type { CrdState } from '@/lib/schemas/upgrade';
 import { applyRoles, createCrds, installOwnCrds, missingKplaneCrds, readOwnCrds } from '../install/install';

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command, type Option } from 'commander';
 import { z } from 'zod';
-import { validate } from '@/lib/api/validate';
+import { validate } from '@/lib/schemas/validate';
 import { messageOf } from '@/lib/errors';
 import { scopeRequest, type ScopeBody } from '@/lib/migration/requests';
 import { NAMING_PROFILES } from '@/lib/names/operator';

@@ -1,8 +1,8 @@
-import { CONTROL_PLANES } from '@/lib/kube/resources';
 import { listSome, type Issue } from '@/lib/migration/issue';
 import type { Journal } from '@/lib/migration/journal';
 import { secondsLeft, STEP_TITLES } from '@/lib/migration/steps';
 import type { MigrationView, PlanView } from '@/lib/migration/views';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { say } from './output';
 
 const ROWS_SHOWN = 50;

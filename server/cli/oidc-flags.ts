@@ -1,7 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { parseHttpUrl } from '@/lib/endpoints/urls';
 import { AppError } from '@/lib/errors';
-import { prefixFault } from '@/lib/rbac/impersonation';
+import { prefixFault } from '@/lib/sign-in/impersonation';
 import { CLIENT_AUTH_METHODS, RESERVED_AUTH_PARAMS, type ClientAuthMethod } from '@/lib/sign-in/requests';
 import type { OidcConfig } from '../config';
 import { certificatesFlag } from './certificates';

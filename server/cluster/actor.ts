@@ -1,9 +1,9 @@
 import pLimit from 'p-limit';
 import { AppError } from '@/lib/errors';
 import { isVisible, type Visibility } from '@/lib/fleet/query';
-import { CONTROL_PLANES } from '@/lib/kube/resources';
 import { describeDenial, permission, PLATFORM_ADMIN, type Permission } from '@/lib/rbac/permissions';
 import type { Identity } from '@/lib/rbac/subjects';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { KubeClient } from '../kube/client';
 import { reviewAccess } from '../kube/reviews';
 import type { RbacWatch } from './rbac-watch';

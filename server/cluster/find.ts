@@ -1,7 +1,7 @@
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { keyOf, type Ref } from '@/lib/kube/object';
-import { CONTROL_PLANES } from '@/lib/kube/resources';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { Runtime } from '../runtime';
 

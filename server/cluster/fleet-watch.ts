@@ -2,23 +2,13 @@ import { CLAIM_FORMAT } from '@/lib/claims/claim';
 import { DESTROYED_FORMAT } from '@/lib/claims/destroyed';
 import { grantsFor } from '@/lib/endpoints/managed';
 import { WritableFleet } from '@/lib/fleet/fleet';
-import type { HttpRoute, ReferenceGrant } from '@/lib/gateway/types';
+import { GRANTS, HTTP_ROUTES, type HttpRoute, type ReferenceGrant } from '@/lib/gateway/kinds';
 import { keyOf, type Ref } from '@/lib/kube/object';
-import {
-  BLUEPRINTS,
-  CLASSES,
-  CLUSTER_BLUEPRINTS,
-  CONFIG_MAPS,
-  CONTROL_PLANES,
-  ENDPOINTS,
-  GRANTS,
-  HTTP_ROUTES,
-  NAMESPACES,
-  REGISTRATIONS,
-} from '@/lib/kube/resources';
+import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
 import { Index, Store } from '@/lib/kube/store';
 import type { NamingProfile } from '@/lib/names/operator';
 import type { Scope } from '@/lib/schemas/crd';
+import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
 import type { KubeClient } from '../kube/client';
 import { InstallSettings, type SettingFlags } from './install-settings';

@@ -1,6 +1,7 @@
+import { GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { ROUTE_CRD } from '@/lib/gateway/timeouts';
 import { OPERATOR_LEASE, SERVER_DEPLOYMENT } from '@/lib/kplane';
-import { CRDS, DEPLOYMENTS, GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES, LEASES } from '@/lib/kube/resources';
+import { CRDS, DEPLOYMENTS, LEASES } from '@/lib/kube/resources';
 import { CORE_SERVICES, ENDPOINT_SLICES, INGRESSES, TLS_POLICIES } from '@/lib/routing/kinds';
 import { Network, type Availability } from '@/lib/routing/network';
 import type { WatchState } from '../kube/reflector';

@@ -1,4 +1,4 @@
-import type { Notice } from '@/lib/api/notices';
+import type { Notice } from '@/lib/fleet/notices';
 import { usersOfBlueprint } from '@/lib/blueprints/use';
 import { readClaim } from '@/lib/claims/claim';
 import type { Ref } from '@/lib/kube/object';

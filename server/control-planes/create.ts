@@ -1,12 +1,13 @@
-import { createQuery, createRequest, namespaceParams } from '@/lib/api/requests';
-import { effectivePolicy } from '@/lib/control-planes/control-plane';
 import { draftControlPlane, isNameCollision, suggestName, type DraftInput } from '@/lib/control-planes/draft';
+import { createQuery, createRequest } from '@/lib/control-planes/requests';
 import { AppError, isAppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { rowOf } from '@/lib/fleet/row';
-import { CONTROL_PLANES } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
+import { effectivePolicy } from '@/lib/schemas/control-plane';
 import type { DeletionPolicy } from '@/lib/schemas/enums';
+import { namespaceParams } from '@/lib/schemas/fields';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { createInstance, instanceFor } from '../blueprints/instance';
 import { CREATE_DEADLINE_MS } from '../claims/locks';

@@ -1,11 +1,11 @@
-import { controlPlaneParams, deleteQuery } from '@/lib/api/requests';
-import { effectivePolicy, pathOf } from '@/lib/control-planes/control-plane';
+import { controlPlaneParams, deleteQuery } from '@/lib/control-planes/requests';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
 import type { Ref } from '@/lib/kube/object';
-import { CONTROL_PLANES } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
+import { effectivePolicy, pathOf } from '@/lib/schemas/control-plane';
 import type { DeletionPolicy } from '@/lib/schemas/enums';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { prepareDeletion } from '../claims/destroy';
 import { liveClaims } from '../claims/live';
 import { readControlPlane } from '../cluster/find';

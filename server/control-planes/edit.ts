@@ -1,8 +1,10 @@
-import { controlPlaneParams, dryRunQuery, editRequest } from '@/lib/api/requests';
-import type { ControlPlaneDetail, Written } from '@/lib/api/responses';
+import type { ControlPlaneDetail } from '@/lib/api/responses';
+import { controlPlaneParams, editRequest } from '@/lib/control-planes/requests';
 import { manifestYaml } from '@/lib/kube/manifest';
-import { CONTROL_PLANES } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
+import { dryRunQuery } from '@/lib/schemas/fields';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import type { Written } from '@/lib/schemas/replies';
 import { readControlPlane } from '../cluster/find';
 import { operation } from '../http/operation';
 import { openForWrite } from '../writes';

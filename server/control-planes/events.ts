@@ -1,8 +1,9 @@
-import { controlPlaneParams } from '@/lib/api/requests';
-import type { EventView, List } from '@/lib/api/responses';
-import { eventViews } from '@/lib/kube/events';
-import { CONTROL_PLANES, EVENTS } from '@/lib/kube/resources';
+import { controlPlaneParams } from '@/lib/control-planes/requests';
+import { eventViews, type EventView } from '@/lib/kube/events';
+import { EVENTS } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import type { List } from '@/lib/schemas/replies';
 import { findControlPlane } from '../cluster/find';
 import { operation } from '../http/operation';
 

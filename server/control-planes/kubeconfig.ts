@@ -1,7 +1,7 @@
-import { controlPlaneParams, kubeconfigQuery } from '@/lib/api/requests';
+import { controlPlaneParams, kubeconfigQuery } from '@/lib/control-planes/requests';
 import type { KubeconfigInfo } from '@/lib/api/responses';
 import { isHeldBy } from '@/lib/claims/claim';
-import { kubeconfigFileName, pathOf } from '@/lib/control-planes/control-plane';
+import { kubeconfigFileName, pathOf } from '@/lib/schemas/control-plane';
 import { tokenExpiry, writeKubeconfig, type KubeconfigContext } from '@/lib/control-planes/kubeconfig';
 import type { Trust } from '@/lib/control-planes/trust';
 import { AppError } from '@/lib/errors';

@@ -1,14 +1,14 @@
-import { controlPlaneParams } from '@/lib/api/requests';
 import { updateRequest, type LineageReply } from '@/lib/blueprints/api';
 import { renderChecked } from '@/lib/blueprints/instance';
 import { kindOfBlueprint } from '@/lib/blueprints/kinds';
-import { BLUEPRINT_ANNOTATION, recordOf, type BlueprintRecord } from '@/lib/blueprints/record';
 import { isOutOfDate, planUpdate, type UpdatePlan } from '@/lib/blueprints/update';
 import { updateView } from '@/lib/blueprints/views';
+import { controlPlaneParams } from '@/lib/control-planes/requests';
 import { AppError, isAppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
-import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
+import { BLUEPRINT_ANNOTATION, recordOf, type BlueprintRecord } from '@/lib/schemas/blueprint-record';
+import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { offeredBlueprint } from '../blueprints/access';
 import { addRegistration, checkRegistration } from '../blueprints/instance';

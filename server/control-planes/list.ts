@@ -1,4 +1,5 @@
-import { fleetQuery, namespaceParams, namespaceQuery } from '@/lib/api/requests';
+import { fleetQuery, namespaceQuery } from '@/lib/fleet/requests';
+import { namespaceParams } from '@/lib/schemas/fields';
 import { operation } from '../http/operation';
 
 export const listControlPlanes = operation({

@@ -1,7 +1,7 @@
-import { pathOf } from '@/lib/control-planes/control-plane';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { guard } from '@/lib/guards/guard';
-import { CONTROL_PLANES } from '@/lib/kube/resources';
+import { pathOf } from '@/lib/schemas/control-plane';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { liveClaims } from '../claims/live';
 import { patchGuarded, type GuardedPatch } from '../cluster/guarded-patch';

@@ -1,6 +1,6 @@
 import { grantsFor } from '@/lib/endpoints/managed';
+import { GRANTS } from '@/lib/gateway/kinds';
 import { isManagedByPlanedeck, keyOf, refOf } from '@/lib/kube/object';
-import { GRANTS } from '@/lib/kube/resources';
 import type { FleetWatch } from '../cluster/fleet-watch';
 import type { KubeClient } from '../kube/client';
 import { observe } from '../kube/observe';

@@ -1,12 +1,13 @@
 import { isHeldBy, readClaim } from '@/lib/claims/claim';
-import { isOwnedBy, ownerNameOf, pathOf, wantsManagedEndpoint } from '@/lib/control-planes/control-plane';
 import { buildEndpoint, buildRoute, grantsFor, routeName, type Exposure } from '@/lib/endpoints/managed';
 import { hasSurplusTimeouts, wantedRoute } from '@/lib/endpoints/route-update';
+import { GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { timeoutSupportOf, type TimeoutSupport } from '@/lib/gateway/timeouts';
 import { hostnameFault } from '@/lib/kube/dns';
 import { isManagedByPlanedeck, keyOf, refOf, type KubeObject, type Ref } from '@/lib/kube/object';
-import { ENDPOINTS, GRANTS, HTTP_ROUTES } from '@/lib/kube/resources';
 import type { Network } from '@/lib/routing/network';
+import { isOwnedBy, ownerNameOf, pathOf, wantsManagedEndpoint } from '@/lib/schemas/control-plane';
+import { ENDPOINTS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { FleetWatch } from '../cluster/fleet-watch';
 import type { KubeClient } from '../kube/client';

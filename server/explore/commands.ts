@@ -1,5 +1,4 @@
-import { controlPlaneParams } from '@/lib/api/requests';
-import type { EventView } from '@/lib/api/responses';
+import { controlPlaneParams } from '@/lib/control-planes/requests';
 import { AppError } from '@/lib/errors';
 import type { ObjectDetail, ObjectPage, TypeList } from '@/lib/explore/api';
 import { redact } from '@/lib/explore/redact';
@@ -7,7 +6,7 @@ import { objectQuery, objectsQuery, typesQuery } from '@/lib/explore/requests';
 import { requirePrintable } from '@/lib/explore/size';
 import { typeViews } from '@/lib/explore/types';
 import type { CoreEvent } from '@/lib/kube/core';
-import { eventViews } from '@/lib/kube/events';
+import { eventViews, type EventView } from '@/lib/kube/events';
 import { objectYaml } from '@/lib/kube/manifest';
 import { keyOf, type KubeObject } from '@/lib/kube/object';
 import { EVENTS, qualifiedName, resourcePath, SECRETS } from '@/lib/kube/resources';

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { controlPlaneParams } from '@/lib/api/requests';
+import { controlPlaneParams } from '@/lib/control-planes/requests';
 import type { Contents, Count, ObjectTable } from '@/lib/explore/api';
 import { isStored } from '@/lib/explore/types';
 import { compareText } from '@/lib/kube/object';

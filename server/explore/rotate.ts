@@ -1,12 +1,13 @@
-import { controlPlaneParams } from '@/lib/api/requests';
-import { ROTATION_ANNOTATION } from '@/lib/control-planes/control-plane';
 import { tokenAccount, type Account } from '@/lib/control-planes/kubeconfig';
+import { controlPlaneParams } from '@/lib/control-planes/requests';
 import { AppError, isAppError, messageOf } from '@/lib/errors';
 import type { Rotation } from '@/lib/explore/api';
 import { keyOf, type Ref } from '@/lib/kube/object';
-import { CONTROL_PLANES, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
+import { SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { silenceRemedy } from '@/lib/operator/silence';
 import { rotatePermission } from '@/lib/rbac/permissions';
+import { ROTATION_ANNOTATION } from '@/lib/schemas/control-plane';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { operation, type Context } from '../http/operation';
 import type { KubeClient } from '../kube/client';
 import { ignoring, isKubeError } from '../kube/errors';

@@ -1,9 +1,8 @@
-import type { Explanation } from '@/lib/control-planes/explain';
-import type { FindingsBadge } from '@/lib/findings/api';
 import type { Audit } from '@/lib/findings/audit';
 import type { AuditInputs } from '@/lib/findings/examine';
 import { badgeOf, type Rights } from '@/lib/findings/query';
-import type { FleetRow } from '@/lib/fleet/row';
+import type { FindingsBadge, FleetRow } from '@/lib/fleet/row';
+import type { Explanation } from '@/lib/operator/explain';
 import { explainSilence, type OperatorState } from '@/lib/operator/silence';
 import type { Permission } from '@/lib/rbac/permissions';
 import { operatorState } from '@/lib/routing/causes';

@@ -2,9 +2,9 @@ import type { FindingsResponse, FindingView } from '@/lib/findings/api';
 import { hasNoRights, queryFindings } from '@/lib/findings/query';
 import { findingsQuery } from '@/lib/findings/requests';
 import { isVisible } from '@/lib/fleet/query';
-import { CONTROL_PLANES } from '@/lib/kube/resources';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { sharedCauses } from '@/lib/routing/causes';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { operation, type Context } from '../http/operation';
 import { writeRefusal } from '../writes';
 

@@ -1,4 +1,3 @@
-import { hasOperatorFinalizer, readyCondition } from '@/lib/control-planes/control-plane';
 import { AppError } from '@/lib/errors';
 import type { RetainedPage } from '@/lib/findings/api';
 import { hasNoRights, queryFindings } from '@/lib/findings/query';
@@ -6,9 +5,10 @@ import { pageQuery, retainedParams } from '@/lib/findings/requests';
 import { describeRetained, purgerOf, retainedClaim } from '@/lib/findings/retained';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { keyOf } from '@/lib/kube/object';
-import { CONTROL_PLANES } from '@/lib/kube/resources';
 import { silenceRemedy } from '@/lib/operator/silence';
 import { permission, PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import { hasOperatorFinalizer, readyCondition } from '@/lib/schemas/control-plane';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { create } from '../control-planes/create';
 import { deleteGuarded } from '../control-planes/delete';

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { validate } from '@/lib/api/validate';
+import { validate } from '@/lib/schemas/validate';
 import { AppError } from '@/lib/errors';
 import { recording } from '../activity/recording';
 import type { Caller } from '../cluster/actor';

@@ -1,21 +1,13 @@
-import { pathOf } from '@/lib/control-planes/control-plane';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { exportQuery } from '@/lib/import/api';
 import { isGeneratedEndpoint, portableForm } from '@/lib/import/prepare';
 import { objectYaml } from '@/lib/kube/manifest';
 import { mergePatched } from '@/lib/kube/merge-patch';
 import { compareText, type KubeObject } from '@/lib/kube/object';
-import {
-  BLUEPRINTS,
-  CLASSES,
-  CLUSTER_BLUEPRINTS,
-  CONTROL_PLANES,
-  ENDPOINTS,
-  REGISTRATIONS,
-  typeMeta,
-  type Resource,
-} from '@/lib/kube/resources';
+import { typeMeta, type Resource } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
+import { pathOf } from '@/lib/schemas/control-plane';
+import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { findControlPlane } from '../cluster/find';
 import { operation } from '../http/operation';

@@ -1,5 +1,5 @@
 import { isFromBlueprint } from '@/lib/blueprints/instance';
-import { ownerReferenceTo } from '@/lib/control-planes/control-plane';
+import { ownerReferenceTo } from '@/lib/schemas/control-plane';
 import type { Fleet } from '@/lib/fleet/fleet';
 import type { Judgement } from '@/lib/import/judge';
 import type { ImportedObject } from '@/lib/import/prepare';

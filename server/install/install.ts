@@ -1,8 +1,9 @@
 import { AppError } from '@/lib/errors';
+import { PLANEDECK_ROLES } from '@/lib/install/roles';
 import type { CustomResourceDefinition } from '@/lib/kube/core';
-import { CLUSTER_ROLES, CONTROL_PLANES, CRDS, qualifiedName } from '@/lib/kube/resources';
-import { PLANEDECK_ROLES } from '@/lib/rbac/roles';
+import { CLUSTER_ROLES, CRDS, qualifiedName } from '@/lib/kube/resources';
 import { blueprintCrds, kplaneCrds } from '@/lib/schemas/crd';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { crdState, upgradedCrd, type CrdState } from '@/lib/schemas/upgrade';
 import type { KubeClient } from '../kube/client';
 import { ignoring, retryOnConflict } from '../kube/errors';

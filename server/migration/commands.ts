@@ -1,7 +1,5 @@
 import { z } from 'zod';
 import type { Deed } from '@/lib/activity/record';
-import { dnsLabel, objectName } from '@/lib/api/requests';
-import type { List } from '@/lib/api/responses';
 import { AppError, ERROR_STATUS } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
 import type { Leftover } from '@/lib/migration/cleanup';
@@ -11,6 +9,8 @@ import * as requests from '@/lib/migration/requests';
 import { manifestsOf } from '@/lib/migration/review';
 import { inventoryOf, migrationView, planView, type Inventory, type MigrationView } from '@/lib/migration/views';
 import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import { dnsLabel, objectName } from '@/lib/schemas/fields';
+import type { List } from '@/lib/schemas/replies';
 import { describeChange } from '../activity/witness';
 import { MEGABYTE } from '../http/body';
 import { operation, type Context } from '../http/operation';

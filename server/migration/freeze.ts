@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { VALIDATING_WEBHOOKS, type WebhookConfiguration } from '@/lib/admission/configuration';
-import { CONFIG_MAPS, KPLANE_GROUP } from '@/lib/kube/resources';
+import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { TENANT_RESOURCES } from '@/lib/migration/layout';
+import { KPLANE_GROUP } from '@/lib/schemas/kinds';
 import { recordMeta, STATE_NAMESPACE } from '@/lib/state';
 import type { KubeClient } from '../kube/client';
 import { isKubeError } from '../kube/errors';

@@ -1,4 +1,5 @@
 import { VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
+import { GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import * as kinds from '@/lib/kube/resources';
 import { TENANT_RESOURCES } from '@/lib/migration/layout';
 import type { MigrationKind } from '@/lib/migration/steps';
@@ -15,8 +16,8 @@ const NEEDED_TO_MOVE = [
     ...may(resource, ['create', 'patch', 'delete']),
     { ...permission('update', resource), subresource: 'status' },
   ]),
-  ...may(kinds.HTTP_ROUTES, ['create', 'patch', 'delete']),
-  ...may(kinds.GRANTS, ['create']),
+  ...may(HTTP_ROUTES, ['create', 'patch', 'delete']),
+  ...may(GRANTS, ['create']),
   ...may(kinds.NAMESPACES, ['create']),
   ...may(kinds.SECRETS, ['list', 'create', 'patch']),
   ...may(kinds.CONFIG_MAPS, ['create', 'update', 'delete'], STATE_NAMESPACE),

@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { keyOf, type Ref } from '@/lib/kube/object';
-import { CONTROL_PLANES } from '@/lib/kube/resources';
 import type { Journal } from '@/lib/migration/journal';
 import { stillAwaited, type Expectation } from '@/lib/migration/verify';
 import { migrationView, type MigrationView } from '@/lib/migration/views';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';

@@ -1,5 +1,6 @@
 import { CLAIM_FORMAT } from '@/lib/claims/claim';
 import { DESTROYED_FORMAT } from '@/lib/claims/destroyed';
+import { GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { ROUTE_CRD } from '@/lib/gateway/timeouts';
 import { DEFAULT_PREFIX, KPLANE_NAMESPACE, OPERATOR_CONFIG, OPERATOR_LEASE } from '@/lib/kplane';
 import type { Deployment, Lease, Secret } from '@/lib/kube/core';
@@ -9,6 +10,7 @@ import { isOperator, memoryLimitOf } from '@/lib/migration/operator';
 import type { MigrationKind } from '@/lib/migration/steps';
 import type { Survey } from '@/lib/migration/survey';
 import { NAMING_PROFILES, type Naming } from '@/lib/names/operator';
+import { CLASSES } from '@/lib/schemas/kinds';
 import { recordsOf } from '@/lib/state';
 import { configuredPrefix } from '../cluster/install-settings';
 import type { KubeClient } from '../kube/client';
@@ -33,17 +35,17 @@ export async function takeSurvey(client: KubeClient, kind: MigrationKind, naming
     objects,
     dependents: found,
     unsearched,
-    classes: await listAll(client, kinds.CLASSES),
+    classes: await listAll(client, CLASSES),
     namespaces: await listAll(client, kinds.NAMESPACES, { metadataOnly: true }),
     quotas: await listAll(client, QUOTAS),
     claims: await listAll(client, kinds.CONFIG_MAPS, recordsOf(CLAIM_FORMAT)),
     destroyed: await listAll(client, kinds.CONFIG_MAPS, recordsOf(DESTROYED_FORMAT)),
-    gateways: await listAll(client, kinds.GATEWAYS),
+    gateways: await listAll(client, GATEWAYS),
     // Without these two a route moves with the timeouts that it has.
-    gatewayClasses: (await listAll(client, kinds.GATEWAY_CLASSES).catch(ignoring(403))) ?? [],
+    gatewayClasses: (await listAll(client, GATEWAY_CLASSES).catch(ignoring(403))) ?? [],
     routeCrds: (await listAll(client, kinds.CRDS, crdOfRoutes).catch(ignoring(403))) ?? [],
-    routes: await listAll(client, kinds.HTTP_ROUTES),
-    grants: await listAll(client, kinds.GRANTS),
+    routes: await listAll(client, HTTP_ROUTES),
+    grants: await listAll(client, GRANTS),
     roles: [...(await listAll(client, kinds.CLUSTER_ROLES)), ...(await listAll(client, kinds.ROLES))],
     bindings: [
       ...(await listAll(client, kinds.CLUSTER_ROLE_BINDINGS)),

@@ -1,10 +1,9 @@
 import { isHeldBy, readClaim } from '@/lib/claims/claim';
-import { pathOf } from '@/lib/control-planes/control-plane';
 import { URL_KINDS, writtenUrl } from '@/lib/endpoints/urls';
 import { urlProblems } from '@/lib/guards/references';
 import { WAKE_ANNOTATION } from '@/lib/kube/manifest';
 import { keyOf, refOf, type KubeObject } from '@/lib/kube/object';
-import { CONTROL_PLANES, qualifiedName, REGISTRATIONS, type Resource } from '@/lib/kube/resources';
+import { qualifiedName, type Resource } from '@/lib/kube/resources';
 import type { Store } from '@/lib/kube/store';
 import {
   controlPlaneOf,
@@ -14,6 +13,8 @@ import {
   type KubeconfigRecord,
 } from '@/lib/operator/outdated';
 import { nextWake } from '@/lib/operator/wake';
+import { pathOf } from '@/lib/schemas/control-plane';
+import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane, Endpoint, Registration } from '@/lib/schemas/kplane';
 import type { FleetWatch } from '../cluster/fleet-watch';
 import type { KubeClient } from '../kube/client';

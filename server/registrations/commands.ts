@@ -1,20 +1,21 @@
+import type { RegistrationView } from '@/lib/api/responses';
 import {
   controlPlaneParams,
-  dryRunQuery,
   registrationCreate,
   registrationEdit,
   registrationParams,
-} from '@/lib/api/requests';
-import type { List, RegistrationView, Written } from '@/lib/api/responses';
-import { readyCondition } from '@/lib/control-planes/control-plane';
+} from '@/lib/control-planes/requests';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { guard } from '@/lib/guards/guard';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { compareText, type Ref } from '@/lib/kube/object';
-import { REGISTRATIONS } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
+import { readyCondition } from '@/lib/schemas/control-plane';
+import { dryRunQuery } from '@/lib/schemas/fields';
+import { REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { Registration } from '@/lib/schemas/kplane';
+import type { List, Written } from '@/lib/schemas/replies';
 import { findControlPlane } from '../cluster/find';
 import { patchGuarded } from '../cluster/guarded-patch';
 import { operation } from '../http/operation';

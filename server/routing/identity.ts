@@ -1,4 +1,4 @@
-import { LATE_ROLES } from '@/lib/control-planes/explain';
+import { LATE_ROLES } from '@/lib/operator/explain';
 import { tokenAccount } from '@/lib/control-planes/kubeconfig';
 import { isAppError } from '@/lib/errors';
 import { SERVICE_ACCOUNTS } from '@/lib/kube/resources';

@@ -1,10 +1,12 @@
+import { GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { objectYaml } from '@/lib/kube/manifest';
 import type { KubeObject } from '@/lib/kube/object';
-import { ENDPOINTS, GATEWAYS, GRANTS, HTTP_ROUTES, typeMeta, type Resource } from '@/lib/kube/resources';
+import { typeMeta, type Resource } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
-import type { Hop, Trace, ObjectRef } from '@/lib/routing/hop';
+import type { Hop, ObjectRef, Trace } from '@/lib/routing/hop';
 import { CORE_SERVICES, INGRESSES, TLS_POLICIES } from '@/lib/routing/kinds';
 import type { Network } from '@/lib/routing/network';
+import { ENDPOINTS } from '@/lib/schemas/kinds';
 import type { Caller } from '../cluster/actor';
 
 /** Adds each hop's YAML where the user may get that object, and otherwise drops even the reference to it. */

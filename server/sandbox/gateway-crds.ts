@@ -1,5 +1,6 @@
+import { GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import type { CustomResourceDefinition } from '@/lib/kube/core';
-import { GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES, type Resource } from '@/lib/kube/resources';
+import type { Resource } from '@/lib/kube/resources';
 import { TLS_POLICIES } from '@/lib/routing/kinds';
 import { buildCrd, type Scope } from '@/lib/schemas/crd';
 

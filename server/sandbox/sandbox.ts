@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { AppError } from '@/lib/errors';
 import { SIGNING_KEYS } from '@/lib/kplane';
 import { CLUSTER_ROLE_BINDINGS, LEASES, SECRETS } from '@/lib/kube/resources';
-import { bindRole } from '@/lib/rbac/roles';
+import { bindRole } from '@/lib/install/roles';
 import { LEADER_LEASE } from '../background';
 import type { Config } from '../config';
 import { applyRoles, installOwnCrds } from '../install/install';

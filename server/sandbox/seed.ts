@@ -1,5 +1,6 @@
-import { CLASSES, CLUSTER_ROLE_BINDINGS, DEPLOYMENTS, ROLE_BINDINGS } from '@/lib/kube/resources';
-import { bindRole } from '@/lib/rbac/roles';
+import { bindRole } from '@/lib/install/roles';
+import { CLUSTER_ROLE_BINDINGS, DEPLOYMENTS, ROLE_BINDINGS } from '@/lib/kube/resources';
+import { CLASSES } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { createCrds } from '../install/install';
 import { createWithNamespace } from '../kube/create';

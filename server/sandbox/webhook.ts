@@ -1,7 +1,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { webhookConfigurations } from '@/lib/admission/configuration';
-import { CONTROL_PLANES } from '@/lib/kube/resources';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { probeWebhook } from '../admission/probe';
 import { waitUntil } from '../process/timing';
 import type { ApiServer } from './api-server';

@@ -1,4 +1,4 @@
-import { controlPlanePage, tenantPath } from '@/lib/api/paths';
+import { controlPlanePage, tenantPath } from '@/lib/paths';
 import { explorePage } from '@/lib/explore/api';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { qualifiedName } from '@/lib/kube/resources';

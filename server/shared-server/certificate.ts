@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { connect } from 'node:tls';
 import type { Certificate } from '@/lib/control-planes/trust';
-import { portOf } from '@/lib/routing/service-host';
+import { portOf } from '@/lib/endpoints/service-host';
 
 const TIMEOUT_MS = 3_000;
 

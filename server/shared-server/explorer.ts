@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { Agent } from 'node:https';
 import { createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
 import { LRUCache } from 'lru-cache';
-import { LATE_ROLES } from '@/lib/control-planes/explain';
+import { LATE_ROLES } from '@/lib/operator/explain';
 import type { KubeconfigContext } from '@/lib/control-planes/kubeconfig';
 import { AppError, type ErrorCode } from '@/lib/errors';
 import type { Mapper } from '@/lib/mapper/mapper';

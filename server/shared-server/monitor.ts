@@ -1,10 +1,10 @@
 import { isHeldBy } from '@/lib/claims/claim';
-import { pathOf, readyCondition } from '@/lib/control-planes/control-plane';
+import { pathOf, readyCondition } from '@/lib/schemas/control-plane';
 import { isAppError, messageOf } from '@/lib/errors';
 import { isLoopback } from '@/lib/kube/dns';
 import { urlOf } from '@/lib/routing/resolution';
 import type { Network } from '@/lib/routing/network';
-import { exactOrigins } from '@/lib/routing/origins';
+import { exactOrigins } from '@/lib/endpoints/origins';
 import { combine, type ServerReport, type Strangers } from '@/lib/routing/server-report';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { log } from '../process/log';

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { pathOf } from '@/lib/control-planes/control-plane';
+import { pathOf } from '@/lib/schemas/control-plane';
 import type { KubeconfigContext } from '@/lib/control-planes/kubeconfig';
 import { trustOf, type Certificate, type Trust } from '@/lib/control-planes/trust';
 import { parseHttpUrl, withClusterPath } from '@/lib/endpoints/urls';
@@ -11,7 +11,7 @@ import { SECRETS } from '@/lib/kube/resources';
 import { resolveRequest, requestTo } from '@/lib/routing/resolution';
 import { destinationOf } from '@/lib/routing/destination';
 import type { Network } from '@/lib/routing/network';
-import { isAllowedOrigin } from '@/lib/routing/origins';
+import { isAllowedOrigin } from '@/lib/endpoints/origins';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { InstallSettings } from '../cluster/install-settings';
 import type { Config } from '../config';

@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { AppError, messageOf } from '@/lib/errors';
-import { withPrefix } from '@/lib/rbac/impersonation';
+import { withPrefix } from '@/lib/sign-in/impersonation';
 import type { Identity } from '@/lib/rbac/subjects';
 import { Caller } from '../cluster/actor';
 import type { RbacWatch } from '../cluster/rbac-watch';

@@ -1,9 +1,9 @@
-import { signInLinkQuery, signInRequest } from '@/lib/api/requests';
 import type { Session, SignInOptions } from '@/lib/api/responses';
 import { AppError } from '@/lib/errors';
 import { isEmpty } from '@/lib/fleet/query';
-import { CONTROL_PLANES } from '@/lib/kube/resources';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { signInLinkQuery, signInRequest } from '@/lib/sign-in/api';
 import { anonymousOperation, operation } from '../http/operation';
 import { writeRefusal } from '../writes';
 import { loginCookie, readCookie, setCookie } from './cookie';

@@ -2,7 +2,7 @@ import { rootCertificates } from 'node:tls';
 import * as oidc from 'openid-client';
 import { Agent, fetch, ProxyAgent, type Dispatcher } from 'undici';
 import { isAppError } from '@/lib/errors';
-import { identityFromClaims } from '@/lib/rbac/impersonation';
+import { identityFromClaims } from '@/lib/sign-in/impersonation';
 import { SignInError } from '@/lib/sign-in/failures';
 import { basicCredentials, defaultClientAuth, defaultScopes, isSharedIssuer } from '@/lib/sign-in/requests';
 import type { OidcConfig } from '../config';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { safeReturnPath } from '@/lib/api/paths';
-import { singleSignOnCallbackQuery, singleSignOnQuery } from '@/lib/api/requests';
 import { AppError, isAppError, messageOf } from '@/lib/errors';
+import { safeReturnPath } from '@/lib/paths';
+import { singleSignOnCallbackQuery, singleSignOnQuery } from '@/lib/sign-in/api';
 import { failureOf, SIGN_IN_FAILURES, SignInError, type SignInFailure } from '@/lib/sign-in/failures';
 import { anonymousOperation } from '../http/operation';
 import { browserOrigin } from '../http/proxy';

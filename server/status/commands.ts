@@ -1,4 +1,4 @@
-import type { List } from '@/lib/api/responses';
+import type { List } from '@/lib/schemas/replies';
 import type { Check } from '@/lib/status/checks';
 import { operation } from '../http/operation';
 

@@ -1,11 +1,12 @@
 import pLimit from 'p-limit';
 import { messageOf } from '@/lib/errors';
+import { SERVICE_RULES, WAKING } from '@/lib/install/roles';
 import { KPLANE_NAMESPACE, SERVER_DEPLOYMENT } from '@/lib/kplane';
-import { CONTROL_PLANES, ENDPOINTS, LEASES, qualifiedName, REGISTRATIONS } from '@/lib/kube/resources';
+import { LEASES, qualifiedName } from '@/lib/kube/resources';
 import { managementNamespace } from '@/lib/names/operator';
-import { SERVICE_RULES, WAKING } from '@/lib/rbac/roles';
 import { operatorCauses } from '@/lib/routing/causes';
 import type { Network } from '@/lib/routing/network';
+import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { checksOf, connectionCheck, type Check, type Observed } from '@/lib/status/checks';
 import { destroyCheck, sharedServerCheck } from '@/lib/status/shared-server';
 import { probeWebhook } from '../admission/probe';

@@ -1,9 +1,9 @@
-import { dryRunQuery } from '@/lib/api/requests';
 import { AppError } from '@/lib/errors';
 import { NAME_LABEL } from '@/lib/kplane';
 import { NAMESPACES, ROLE_BINDINGS, ROLES } from '@/lib/kube/resources';
 import { hash8 } from '@/lib/names/parts';
 import { bindsIdentity } from '@/lib/rbac/subjects';
+import { dryRunQuery } from '@/lib/schemas/fields';
 import { previewAdoption, refuseCycle, rightToLeave } from '@/lib/tenants/adoption';
 import type { AdoptionPreview } from '@/lib/tenants/api';
 import { memberRoleOf } from '@/lib/tenants/copies';
@@ -16,7 +16,6 @@ import type { Tree } from '@/lib/tenants/tree';
 import { describeChange } from '../activity/witness';
 import { operation } from '../http/operation';
 import { isKubeError } from '../kube/errors';
-import { quotaDenial } from './quota';
 import {
   controlPlanesIn,
   eventually,
@@ -29,6 +28,7 @@ import {
   requireRoom,
   type Opened,
 } from './change';
+import { quotaDenial } from './quota';
 
 /** Brings a namespace into the tree, moves a tenant, or without a parent makes either an organisation. */
 export const adoptTenant = operation({

@@ -1,7 +1,7 @@
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
-import { CONTROL_PLANES } from '@/lib/kube/resources';
 import type { Permission } from '@/lib/rbac/permissions';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { Forest } from '@/lib/tenants/forest';
 import { tenantPermission } from '@/lib/tenants/kinds';
 import type { Entry, Ledger } from '@/lib/tenants/ledger';

@@ -1,13 +1,14 @@
-import { dryRunQuery } from '@/lib/api/requests';
-import type { Written } from '@/lib/api/responses';
 import { draftControlPlane } from '@/lib/control-planes/draft';
 import { AppError } from '@/lib/errors';
 import type { RoleBinding } from '@/lib/kube/core';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { MANAGED_BY, type KubeObject } from '@/lib/kube/object';
-import { CONTROL_PLANES, NAMESPACES, ROLE_BINDINGS, typeMeta } from '@/lib/kube/resources';
+import { NAMESPACES, ROLE_BINDINGS, typeMeta } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
 import { bindsIdentity } from '@/lib/rbac/subjects';
+import { dryRunQuery } from '@/lib/schemas/fields';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import type { Written } from '@/lib/schemas/replies';
 import type { CreatedTenant } from '@/lib/tenants/api';
 import { memberRoleOf } from '@/lib/tenants/copies';
 import { tenantPermission } from '@/lib/tenants/kinds';

@@ -1,10 +1,10 @@
-import { dryRunQuery } from '@/lib/api/requests';
-import type { List, Written } from '@/lib/api/responses';
 import { AppError } from '@/lib/errors';
 import type { RoleBinding } from '@/lib/kube/core';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { ROLE_BINDINGS } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
+import { dryRunQuery } from '@/lib/schemas/fields';
+import type { List, Written } from '@/lib/schemas/replies';
 import type { Member, MemberRemoval, MemberSubject } from '@/lib/tenants/api';
 import { memberRoleOf } from '@/lib/tenants/copies';
 import type { Forest } from '@/lib/tenants/forest';

@@ -1,8 +1,8 @@
-import { dryRunQuery } from '@/lib/api/requests';
-import type { Written } from '@/lib/api/responses';
 import { AppError } from '@/lib/errors';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { describeDenial } from '@/lib/rbac/permissions';
+import { dryRunQuery } from '@/lib/schemas/fields';
+import type { Written } from '@/lib/schemas/replies';
 import { tenantPermission } from '@/lib/tenants/kinds';
 import { allowanceOf, checkQuota, quotaObject } from '@/lib/tenants/quota';
 import { quotaRequest, tenantParams } from '@/lib/tenants/requests';

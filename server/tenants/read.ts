@@ -1,6 +1,7 @@
 import { AppError } from '@/lib/errors';
-import { CONTROL_PLANES, ROLE_BINDINGS } from '@/lib/kube/resources';
+import { ROLE_BINDINGS } from '@/lib/kube/resources';
 import { permission, type Permission } from '@/lib/rbac/permissions';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { rightToLeave } from '@/lib/tenants/adoption';
 import type { TenantDetail, TenantList, TenantRow } from '@/lib/tenants/api';
 import type { Forest } from '@/lib/tenants/forest';

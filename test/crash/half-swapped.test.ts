@@ -1,26 +1,27 @@
 import { expect, onTestFinished, test } from 'vitest';
-import * as kinds from '@/lib/kube/resources';
 import { QUOTAS } from '@/lib/kube/quota';
+import * as kinds from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
+import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { expectSuccess, startLegacyCluster } from '../support/legacy';
 import { addLegacyControlPlane } from '../support/legacy-fleet';
 
 test('with only the Endpoint CRD swapped by hand, and no operator, it migrates the rest and rolls back', async () => {
-  const namespaced = kplaneCrds('Namespaced').filter(({ spec }) => spec.names.kind === kinds.ENDPOINTS.kind);
+  const namespaced = kplaneCrds('Namespaced').filter(({ spec }) => spec.names.kind === ENDPOINTS.kind);
   const cluster = await startLegacyCluster({
-    crds: [...namespaced, ...kplaneCrds('Cluster').filter(({ spec }) => spec.names.kind !== kinds.ENDPOINTS.kind)],
+    crds: [...namespaced, ...kplaneCrds('Cluster').filter(({ spec }) => spec.names.kind !== ENDPOINTS.kind)],
     gatewayCrds: [],
     async fill(admin) {
       const endpoint = {
         metadata: { namespace: 'default', name: 'shared' },
         spec: { endpoint: 'https://a.example.com' },
       };
-      await admin.create(kinds.ENDPOINTS, endpoint);
+      await admin.create(ENDPOINTS, endpoint);
       await admin.create(kinds.NAMESPACES, { metadata: { name: 'team-a' } });
       // It has room, but refuses a kind whose usage nobody has counted.
       await admin.create(QUOTAS, {
         metadata: { namespace: 'team-a', name: 'roomy' },
-        spec: { hard: { [`count/${kinds.qualifiedName(kinds.CONTROL_PLANES)}`]: '5' } },
+        spec: { hard: { [`count/${kinds.qualifiedName(CONTROL_PLANES)}`]: '5' } },
       });
       await addLegacyControlPlane(admin, { name: 'dev' }, { endpointRef: { name: 'shared' } });
     },

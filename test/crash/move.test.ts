@@ -1,11 +1,12 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { ownerReferenceTo } from '@/lib/control-planes/control-plane';
 import { buildEndpoint, buildRoute, grantsFor } from '@/lib/endpoints/managed';
+import { GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { withTimeouts } from '@/lib/gateway/timeouts';
 import { OPERATOR_FINALIZER } from '@/lib/kplane';
-import * as kinds from '@/lib/kube/resources';
 import { SEQUENCES } from '@/lib/migration/steps';
+import { ownerReferenceTo } from '@/lib/schemas/control-plane';
 import { kplaneCrds } from '@/lib/schemas/crd';
+import { CLASSES, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { seedGateway } from '@/server/sandbox/scenarios/gateway';
 import { addTenant } from '../support/kube';
 import { expectSuccess, startLegacyCluster } from '../support/legacy';
@@ -16,19 +17,19 @@ let cluster, tripwire, before;
 async function fill(admin) {
   await seedGateway({ add: (resource, object) => admin.create(resource, object) });
   for (const namespace of ['source', 'target']) await addTenant(admin, namespace);
-  const dev = await admin.create(kinds.CONTROL_PLANES, {
+  const dev = await admin.create(CONTROL_PLANES, {
     metadata: { namespace: 'source', name: 'dev', finalizers: [OPERATOR_FINALIZER] },
     spec: { deletionPolicy: 'Destroy', endpointRef: { name: 'dev-endpoint' }, virtual: { clusterPath: 'dev-1' } },
   });
   const exposure = {
-    gateway: (await admin.get(kinds.CLASSES, { name: 'production' })).spec.gateway,
+    gateway: (await admin.get(CLASSES, { name: 'production' })).spec.gateway,
     hostname: 'dev.example.com',
   };
   const route = withTimeouts(buildRoute(dev, exposure), () => ({ request: '5m' }));
-  await admin.create(kinds.ENDPOINTS, buildEndpoint(dev, exposure));
-  await admin.create(kinds.HTTP_ROUTES, route);
-  await admin.create(kinds.GRANTS, grantsFor(route)[0]);
-  await admin.create(kinds.REGISTRATIONS, {
+  await admin.create(ENDPOINTS, buildEndpoint(dev, exposure));
+  await admin.create(HTTP_ROUTES, route);
+  await admin.create(GRANTS, grantsFor(route)[0]);
+  await admin.create(REGISTRATIONS, {
     metadata: { namespace: 'source', name: 'services', ownerReferences: [ownerReferenceTo(dev)] },
     spec: { controlPlaneRef: { name: 'dev' } },
   });

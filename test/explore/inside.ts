@@ -4,6 +4,7 @@ import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { OPERATOR_DEPLOYMENT } from '@/lib/kplane';
 import * as kinds from '@/lib/kube/resources';
 import { TypeTables } from '@/lib/mapper/tables';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { discover } from '@/server/kube/discovery';
 import { Explorer } from '@/server/shared-server/explorer';
 import { KnownTypes } from '@/server/shared-server/known-types';
@@ -240,7 +241,7 @@ describe('access', () => {
   });
 
   test("a control plane that names another's path is not entered, even by an admin", async () => {
-    await sandbox.admin.create(kinds.CONTROL_PLANES, {
+    await sandbox.admin.create(CONTROL_PLANES, {
       metadata: { namespace: 'team-a', name: 'copy' },
       spec: { virtual: { clusterPath: two.clusterPath } },
     });
@@ -330,7 +331,7 @@ describe.concurrent('outages', () => {
     const operator = { namespace: 'kplane-system', name: OPERATOR_DEPLOYMENT };
     const scale = (replicas: number) => sandbox.admin.patch(kinds.DEPLOYMENTS, operator, { spec: { replicas } });
     const requestedAt = async () =>
-      (await sandbox.admin.get(kinds.CONTROL_PLANES, { namespace: 'team-a', name: 'one' })).metadata.annotations[
+      (await sandbox.admin.get(CONTROL_PLANES, { namespace: 'team-a', name: 'one' })).metadata.annotations[
         'planedeck.dev/credentials-requested-at'
       ];
     const client = clientFor((await owner.get(`${one.path}/kubeconfig`)).text);

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll } from 'vitest';
 import * as kinds from '@/lib/kube/resources';
-import { bindRole } from '@/lib/rbac/roles';
+import { bindRole } from '@/lib/install/roles';
 import { apiAs } from '../support/api';
 import { gainsAccess } from '../support/eventually';
 import { addControlPlane } from '../support/inside';

@@ -1,7 +1,8 @@
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { servedPath } from '@/lib/endpoints/urls';
-import { CONTROL_PLANES, ENDPOINTS, NAMESPACES, REGISTRATIONS, SECRETS, typeMeta } from '@/lib/kube/resources';
+import { NAMESPACES, SECRETS, typeMeta } from '@/lib/kube/resources';
+import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { registerWebhook } from '@/server/sandbox/webhook';
 import { apiAs, cp } from '../support/api';
 import { disappears, gainsAccess, reaches } from '../support/eventually';

@@ -1,5 +1,5 @@
 import { claimRecord } from '@/lib/claims/claim';
-import { pathOf } from '@/lib/control-planes/control-plane';
+import { pathOf } from '@/lib/schemas/control-plane';
 import { draftControlPlane } from '@/lib/control-planes/draft';
 import { buildEndpoint, buildRoute, grantsFor } from '@/lib/endpoints/managed';
 import { Audit } from '@/lib/findings/audit';

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { CONFIG_MAPS, CONTROL_PLANES, ENDPOINTS, LEASES } from '@/lib/kube/resources';
+import { CONFIG_MAPS, LEASES } from '@/lib/kube/resources';
+import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { cp, refusal } from '../support/api';
 import { admin, alice, cluster, names, one } from './world';

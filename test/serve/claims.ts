@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { claimRecord } from '@/lib/claims/claim';
 import { destroyedRef } from '@/lib/claims/destroyed';
-import { CONFIG_MAPS, CONTROL_PLANES, NAMESPACES } from '@/lib/kube/resources';
+import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { cp, refusal } from '../support/api';
 import { admin, alice, claim, cluster, names, one, two } from './world';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/kube/resources';
+import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { cp, refusal } from '../support/api';
 import { admin, alice, cluster } from './world';
 

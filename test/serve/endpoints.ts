@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { ROUTE_CRD, TIMEOUTS_ANNOTATION } from '@/lib/gateway/timeouts';
-import { CONTROL_PLANES, CRDS, ENDPOINTS, GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/kube/resources';
+import { CRDS } from '@/lib/kube/resources';
+import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { createWithNamespace } from '@/server/kube/create';
 import { cp } from '../support/api';
 import { kubectl, REFERENCE } from '../support/kube';

@@ -1,6 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { CONTROL_PLANES, CRDS, ENDPOINTS, GRANTS, LEASES } from '@/lib/kube/resources';
+import { GRANTS } from '@/lib/gateway/kinds';
+import { CRDS, LEASES } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
+import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { createCrds } from '@/server/install/install';
 import { cp, refusal } from '../support/api';

@@ -1,13 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { claimRef } from '@/lib/claims/claim';
-import {
-  CONFIG_MAPS,
-  CONTROL_PLANES,
-  ENDPOINTS,
-  HTTP_ROUTES,
-  REGISTRATIONS,
-  ROLE_BINDINGS,
-} from '@/lib/kube/resources';
+import { HTTP_ROUTES } from '@/lib/gateway/kinds';
+import { CONFIG_MAPS, ROLE_BINDINGS } from '@/lib/kube/resources';
+import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { cp } from '../support/api';
 import { addTenant } from '../support/kube';
 import { admin, alice, cluster, names, one } from './world';

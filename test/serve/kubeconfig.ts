@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
-import { CONTROL_PLANES, SECRETS } from '@/lib/kube/resources';
+import { SECRETS } from '@/lib/kube/resources';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { cp, refusal } from '../support/api';
 import { admin, alice, cluster, one } from './world';
 

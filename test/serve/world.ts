@@ -1,7 +1,8 @@
 import { afterAll, beforeAll } from 'vitest';
 import { claimRef } from '@/lib/claims/claim';
-import { CLASSES, CONFIG_MAPS } from '@/lib/kube/resources';
+import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
+import { CLASSES } from '@/lib/schemas/kinds';
 import { applyRoles, createCrds } from '@/server/install/install';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
 import { startCluster } from '../support/cluster';

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { parseAllDocuments } from 'yaml';
 import * as kinds from '@/lib/kube/resources';
-import { bindRole } from '@/lib/rbac/roles';
+import { bindRole } from '@/lib/install/roles';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { createWithNamespace } from '@/server/kube/create';
 import { condaProgram } from './conda';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { CLUSTER_ROLE_BINDINGS } from '@/lib/kube/resources';
-import { bindRole } from '@/lib/rbac/roles';
+import { bindRole } from '@/lib/install/roles';
 import { startKubernetes } from '@/server/sandbox/kubernetes';
 import { freePort } from '@/server/sandbox/ports';
 import { apiAs } from './api';

@@ -1,5 +1,5 @@
-import { CLASSES } from '@/lib/kube/resources';
 import { blueprintCrds, kplaneCrds } from '@/lib/schemas/crd';
+import { CLASSES } from '@/lib/schemas/kinds';
 import { applyRoles, createCrds } from '@/server/install/install';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
 import { startCluster } from './cluster';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { parse } from 'yaml';
 import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { NAMESPACES, ROLE_BINDINGS } from '@/lib/kube/resources';
-import { bindRole } from '@/lib/rbac/roles';
+import { bindRole } from '@/lib/install/roles';
 import { KubeClient } from '@/server/kube/client';
 import { connect } from '@/server/kube/connection';
 import { ignoring } from '@/server/kube/errors';

@@ -1,10 +1,11 @@
-import { ownerReferenceTo, pathOf } from '@/lib/control-planes/control-plane';
 import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { servedPath } from '@/lib/endpoints/urls';
 import { DEFAULT_PREFIX, NAME_LABEL, OPERATOR_FINALIZER } from '@/lib/kplane';
 import type { ObjectMeta } from '@/lib/kube/object';
-import { CONTROL_PLANES, NAMESPACES, SECRETS } from '@/lib/kube/resources';
+import { NAMESPACES, SECRETS } from '@/lib/kube/resources';
 import { kubeconfigSecret, managementNamespace } from '@/lib/names/operator';
+import { ownerReferenceTo, pathOf } from '@/lib/schemas/control-plane';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { KubeClient } from '@/server/kube/client';
 

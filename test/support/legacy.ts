@@ -2,14 +2,16 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
-import { ownerReferenceTo } from '@/lib/control-planes/control-plane';
 import { buildEndpoint, buildRoute } from '@/lib/endpoints/managed';
+import { GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
+import { bindRole } from '@/lib/install/roles';
 import { OPERATOR_FINALIZER } from '@/lib/kplane';
 import * as kinds from '@/lib/kube/resources';
 import { Store } from '@/lib/kube/store';
 import { kubeconfigSecret } from '@/lib/names/operator';
-import { bindRole } from '@/lib/rbac/roles';
+import { ownerReferenceTo } from '@/lib/schemas/control-plane';
 import { kplaneCrds } from '@/lib/schemas/crd';
+import { CLASSES, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { applyRoles, createCrds } from '@/server/install/install';
 import { createWithNamespace } from '@/server/kube/create';
@@ -28,7 +30,7 @@ export const ASSIGNMENTS = { payments: 'acme', search: 'acme', [LONG_NAME]: 'glo
 export const OLD_IMAGE = operatorDeployment.spec.template.spec.containers[0].image;
 export const NEW_IMAGE = 'example.com/operator:v0.0.15';
 
-const TENANT_KINDS = [kinds.CONTROL_PLANES, kinds.ENDPOINTS, kinds.REGISTRATIONS];
+const TENANT_KINDS = [CONTROL_PLANES, ENDPOINTS, REGISTRATIONS];
 export const list = async (client, resource, selection = {}) =>
   (await client.list(resource, selection).catch(ignoring(404)))?.items ?? [];
 
@@ -45,20 +47,16 @@ async function seed(admin) {
   const add = (resource, object) => createWithNamespace(admin, resource, object);
   await seedGateway({ add });
   await add(kinds.DEPLOYMENTS, operatorDeployment);
-  await add(kinds.CLASSES, { metadata: { name: 'ephemeral' }, spec: { deletionPolicy: 'Destroy' } });
+  await add(CLASSES, { metadata: { name: 'ephemeral' }, spec: { deletionPolicy: 'Destroy' } });
   await add(kinds.NAMESPACES, { metadata: { name: 'acme' } });
 
   const url = 'https://shared.example.com';
-  const shared = await add(kinds.ENDPOINTS, {
+  const shared = await add(ENDPOINTS, {
     metadata: { name: 'shared' },
     spec: { endpoint: url, future: { a: 1 } },
   });
-  await admin.update(
-    kinds.ENDPOINTS,
-    { ...shared, status: { joinEndpoint: `${url}:9443` } },
-    { subresource: 'status' },
-  );
-  await add(kinds.ENDPOINTS, { metadata: { name: 'retired' }, spec: { endpoint: 'https://retired.example.com' } });
+  await admin.update(ENDPOINTS, { ...shared, status: { joinEndpoint: `${url}:9443` } }, { subresource: 'status' });
+  await add(ENDPOINTS, { metadata: { name: 'retired' }, spec: { endpoint: 'https://retired.example.com' } });
 
   const endpointRef = { name: 'shared' };
   const payments = await addLegacyControlPlane(
@@ -78,17 +76,17 @@ async function seed(admin) {
     { name: 'storefront' },
     { classRef: { name: 'production' }, endpointRef: { name: 'storefront-endpoint' } },
   );
-  const { gateway } = (await admin.get(kinds.CLASSES, { name: 'production' })).spec;
+  const { gateway } = (await admin.get(CLASSES, { name: 'production' })).spec;
   const exposure = { gateway, hostname: 'storefront.clusters.example.com' };
-  await add(kinds.ENDPOINTS, buildEndpoint(storefront, exposure));
-  await add(kinds.HTTP_ROUTES, buildRoute(storefront, exposure));
+  await add(ENDPOINTS, buildEndpoint(storefront, exposure));
+  await add(HTTP_ROUTES, buildRoute(storefront, exposure));
 
   for (const namespace of ['acme', 'kplane-system']) {
     await add(kinds.CONFIG_MAPS, {
       metadata: { namespace, name: 'runbook', ownerReferences: [ownerReferenceTo(payments)] },
     });
   }
-  const registration = await add(kinds.REGISTRATIONS, {
+  const registration = await add(REGISTRATIONS, {
     metadata: { name: 'search-services' },
     spec: {
       controlPlaneRef: { name: 'search' },
@@ -97,7 +95,7 @@ async function seed(admin) {
     },
   });
   await admin.update(
-    kinds.REGISTRATIONS,
+    REGISTRATIONS,
     { ...registration, status: readyStatus({ ready: true }) },
     { subresource: 'status' },
   );
@@ -105,14 +103,7 @@ async function seed(admin) {
 
 /** Everything that a migration may touch, without what the API server assigns. An owner shows whether its UID is live. */
 export async function stateOf(admin) {
-  const others = [
-    kinds.HTTP_ROUTES,
-    kinds.GRANTS,
-    kinds.SECRETS,
-    kinds.CONFIG_MAPS,
-    kinds.DEPLOYMENTS,
-    kinds.NAMESPACES,
-  ];
+  const others = [HTTP_ROUTES, GRANTS, kinds.SECRETS, kinds.CONFIG_MAPS, kinds.DEPLOYMENTS, kinds.NAMESPACES];
   const found = [];
   for (const resource of [...TENANT_KINDS, ...others, kinds.CRDS, VALIDATING_WEBHOOKS]) {
     found.push(...(await list(admin, resource)).map((object) => ({ ...object, kind: resource.kind })));
@@ -141,7 +132,7 @@ export function watchForFinalizing(admin) {
     const { name, deletionTimestamp, finalizers = [] } = next?.metadata ?? {};
     if (deletionTimestamp && finalizers.includes(OPERATOR_FINALIZER)) watch.finalizing.push(name);
   });
-  void new Reflector(admin, kinds.CONTROL_PLANES, store).run(life.signal);
+  void new Reflector(admin, CONTROL_PLANES, store).run(life.signal);
   return watch;
 }
 

@@ -2,7 +2,7 @@ import { text as readText } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { CLUSTER_ROLE_BINDINGS, NAMESPACES, ROLE_BINDINGS, ROLES } from '@/lib/kube/resources';
 import { QUOTAS } from '@/lib/kube/quota';
-import { bindRole } from '@/lib/rbac/roles';
+import { bindRole } from '@/lib/install/roles';
 import { SOURCE_KEY } from '@/lib/tenants/copies';
 import { HIERARCHIES } from '@/lib/tenants/kinds';
 import { connect } from '@/server/kube/connection';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS } from '@/lib/kube/resources';
-import { bindRole } from '@/lib/rbac/roles';
+import { bindRole } from '@/lib/install/roles';
 import { MEMBER_COPY_PREFIX, SOURCE_KEY } from '@/lib/tenants/copies';
 import { LEDGER_META } from '@/lib/tenants/ledger';
 import { refusal } from '../support/api';

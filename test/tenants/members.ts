@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { NAME_LABEL } from '@/lib/kplane';
-import { CONTROL_PLANES, SECRETS } from '@/lib/kube/resources';
+import { SECRETS } from '@/lib/kube/resources';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { createWithNamespace } from '@/server/kube/create';
 import { cp, refusal } from '../support/api';
 import { admin, asUser, can, full, kube, olga, plain, remove, user } from './world';

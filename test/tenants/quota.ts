@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { CONTROL_PLANES, NAMESPACES, typeMeta } from '@/lib/kube/resources';
+import { NAMESPACES, typeMeta } from '@/lib/kube/resources';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { QUOTA_NAME } from '@/lib/tenants/kinds';
 import { cp, refusal } from '../support/api';
 import { admin, asUser, full, limitIn, listed, made, olga, pete, plain, user } from './world';

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { QUOTAS } from '@/lib/kube/quota';
-import { KPLANE_GROUP, RBAC_GROUP } from '@/lib/kube/resources';
+import { RBAC_GROUP } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
+import { KPLANE_GROUP } from '@/lib/schemas/kinds';
 import { HIERARCHIES, QUOTA_NAME } from '@/lib/tenants/kinds';
 import { figuresOf } from '@/lib/tenants/quota';
 import { applyRoles, createCrds } from '@/server/install/install';

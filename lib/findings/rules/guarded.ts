@@ -1,7 +1,8 @@
 import type { Fleet } from '../../fleet/fleet';
 import { guard, type Guarded } from '../../guards/guard';
 import type { Problem } from '../../guards/problem';
-import type { FindingCode, Observation } from '../finding';
+import type { FindingCode } from '../../problems/catalogue';
+import type { Observation } from '../finding';
 
 const CODE_OF: Partial<Record<Problem['code'], FindingCode>> = {
   ClusterPathShared: 'ClusterPathShared',

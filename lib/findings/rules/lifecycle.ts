@@ -1,4 +1,4 @@
-import { pathOf } from '../../control-planes/control-plane';
+import { pathOf } from '../../schemas/control-plane';
 import type { Fleet } from '../../fleet/fleet';
 import { labelFault } from '../../kube/dns';
 import type { Store } from '../../kube/store';

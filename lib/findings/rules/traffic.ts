@@ -1,17 +1,17 @@
-import { pathOf, wantsManagedEndpoint } from '../../control-planes/control-plane';
+import { exactOrigins, isAllowedOrigin } from '../../endpoints/origins';
 import { parseHttpUrl, pathsNamedBy, writtenUrl, type UrlKind } from '../../endpoints/urls';
 import type { ServiceRef } from '../../gateway/backends';
 import { ANY_HOST, covers } from '../../gateway/hostnames';
+import { GRANTS, HTTP_ROUTES } from '../../gateway/kinds';
 import { isDecidable } from '../../gateway/precedence';
 import { isLoopback } from '../../kube/dns';
 import { keyOf } from '../../kube/object';
-import { GRANTS, HTTP_ROUTES } from '../../kube/resources';
-import type { Resolution } from '../../routing/resolution';
+import { namesHost, reachesSharedServer } from '../../routing/entry-point';
 import { hasCertificateFor } from '../../routing/ingress';
 import type { Network } from '../../routing/network';
 import { describeObstacle } from '../../routing/obstacles';
-import { exactOrigins, isAllowedOrigin } from '../../routing/origins';
-import { namesHost, reachesSharedServer } from '../../routing/entry-point';
+import type { Resolution } from '../../routing/resolution';
+import { pathOf, wantsManagedEndpoint } from '../../schemas/control-plane';
 import type { ControlPlane } from '../../schemas/kplane';
 import type { Observation } from '../finding';
 

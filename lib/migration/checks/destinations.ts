@@ -1,8 +1,8 @@
+import { HTTP_ROUTES } from '../../gateway/kinds';
 import { NAME_LABEL } from '../../kplane';
 import { labelFault } from '../../kube/dns';
 import { keyOf, type KubeObject } from '../../kube/object';
 import { parseCount, quotaKey } from '../../kube/quota';
-import { HTTP_ROUTES } from '../../kube/resources';
 import { STATE_NAMESPACE } from '../../state';
 import { issue, type PlanIssues } from '../issue';
 import { TENANT_RESOURCES, without, type Transition } from '../layout';

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '../../kube/resources';
+import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '../../schemas/kinds';
 import { controlPlaneSchema, endpointSchema, registrationSchema } from '../../schemas/kplane';
 import { splitByScope } from '../../schemas/scope';
 import { issue, type PlanIssues } from '../issue';

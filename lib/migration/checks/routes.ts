@@ -1,5 +1,5 @@
 import { attach } from '../../gateway/attachment';
-import type { HttpRoute } from '../../gateway/types';
+import type { HttpRoute } from '../../gateway/kinds';
 import { keyOf } from '../../kube/object';
 import { issue, type PlanIssues } from '../issue';
 import { byId, idOf, without, type Transition } from '../layout';

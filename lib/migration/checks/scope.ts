@@ -1,4 +1,4 @@
-import { CONTROL_PLANES } from '../../kube/resources';
+import { CONTROL_PLANES } from '../../schemas/kinds';
 import { issue, type PlanIssues } from '../issue';
 import { idOf, isControlPlane, TENANT_RESOURCES } from '../layout';
 import type { Assignment, Placed } from '../place';

@@ -1,8 +1,7 @@
 import { governingPolicy, type ServiceRef } from '../../gateway/backends';
+import { GRANTS, type HttpRoute } from '../../gateway/kinds';
 import { contradicts, reportedOnPolicy, reportedOnRoute } from '../../gateway/status';
-import type { HttpRoute } from '../../gateway/types';
 import { keyOf, type Ref } from '../../kube/object';
-import { GRANTS } from '../../kube/resources';
 import { serverCause } from '../causes';
 import { resolutionOf } from '../conditions';
 import { hop, objectRef, type Hop } from '../hop';

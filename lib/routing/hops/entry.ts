@@ -1,13 +1,13 @@
+import { GATEWAYS, HTTP_ROUTES } from '../../gateway/kinds';
 import { contradicts, reportedOnGateway, reportedOnListener, reportedOnRoute, saysNo } from '../../gateway/status';
 import { keyOf } from '../../kube/object';
-import { GATEWAYS, HTTP_ROUTES } from '../../kube/resources';
 import { gatewayCause } from '../causes';
-import type { Resolution, Obstacle } from '../resolution';
+import { fitOf, namesHost, type GatewayEntry } from '../entry-point';
 import { hop, objectRef, type Hop } from '../hop';
 import { INGRESSES } from '../kinds';
 import type { Network } from '../network';
 import { describeObstacle } from '../obstacles';
-import { fitOf, namesHost, type GatewayEntry } from '../entry-point';
+import type { Obstacle, Resolution } from '../resolution';
 
 /* How a request gets into the cluster. */
 

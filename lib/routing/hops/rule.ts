@@ -1,12 +1,12 @@
+import { HTTP_ROUTES } from '../../gateway/kinds';
 import { hasFilter, ruleFault } from '../../gateway/paths';
 import { isDecidable } from '../../gateway/precedence';
 import { contradicts, reportedOnRoute } from '../../gateway/status';
 import { keyOf } from '../../kube/object';
-import { HTTP_ROUTES } from '../../kube/resources';
-import type { Resolution } from '../resolution';
-import { hop, objectRef, type Hop, type HopKind, type CanSee } from '../hop';
+import type { GatewayEntry, IngressEntry, PathRule } from '../entry-point';
+import { hop, objectRef, type CanSee, type Hop, type HopKind } from '../hop';
 import type { Network } from '../network';
-import type { PathRule, GatewayEntry, IngressEntry } from '../entry-point';
+import type { Resolution } from '../resolution';
 
 /* The route or Ingress that takes a request, and what it does to the path. */
 

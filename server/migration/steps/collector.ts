@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { KubeObject, OwnerReference } from '@/lib/kube/object';
-import { CONFIG_MAPS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS, typeMeta, type Resource } from '@/lib/kube/resources';
+import { CONFIG_MAPS, typeMeta, type Resource } from '@/lib/kube/resources';
 import { TENANT_RESOURCES, type TenantObject } from '@/lib/migration/layout';
+import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { recordMeta, recordSelector, STATE_NAMESPACE, type RecordFormat } from '@/lib/state';
 import { ignoring } from '../../kube/errors';
 import { sleep } from '../../process/timing';

@@ -1,5 +1,5 @@
-import { CONTROL_PLANES } from '@/lib/kube/resources';
 import { isControlPlane } from '@/lib/migration/layout';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { ignoring } from '../../kube/errors';
 import type { Run } from '../run';
 

@@ -1,8 +1,7 @@
 import { grantsFor } from '@/lib/endpoints/managed';
+import { GRANTS, HTTP_ROUTES, type HttpRoute } from '@/lib/gateway/kinds';
 import { isReportedServing } from '@/lib/gateway/status';
-import type { HttpRoute } from '@/lib/gateway/types';
 import { contains } from '@/lib/kube/object';
-import { GRANTS, HTTP_ROUTES } from '@/lib/kube/resources';
 import { listSome } from '@/lib/migration/issue';
 import { byId, idOf, without } from '@/lib/migration/layout';
 import { ignoring } from '../../kube/errors';

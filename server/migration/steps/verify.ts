@@ -1,4 +1,4 @@
-import { GRANTS, HTTP_ROUTES } from '@/lib/kube/resources';
+import { GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { listSome } from '@/lib/migration/issue';
 import { journalRef } from '@/lib/migration/journal';
 import { idOf } from '@/lib/migration/layout';

@@ -1,10 +1,11 @@
-import { effectivePolicy, hasOperatorFinalizer, pathOf } from '@/lib/control-planes/control-plane';
 import { resolveUrl } from '@/lib/endpoints/urls';
 import { NAME_LABEL, OPERATOR_FINALIZER } from '@/lib/kplane';
 import { labelFault } from '@/lib/kube/dns';
 import type { Ref } from '@/lib/kube/object';
-import { CLASSES, CONTROL_PLANES, NAMESPACES, SECRETS } from '@/lib/kube/resources';
+import { NAMESPACES, SECRETS } from '@/lib/kube/resources';
 import { kubeconfigSecret, managementNamespace } from '@/lib/names/operator';
+import { effectivePolicy, hasOperatorFinalizer, pathOf } from '@/lib/schemas/control-plane';
+import { CLASSES, CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { OperatorContext } from './context';
 import { ensureKubeconfig, reaches } from './credentials';

@@ -1,7 +1,8 @@
 import { buildEndpoint, buildRoute } from '@/lib/endpoints/managed';
+import { HTTP_ROUTES } from '@/lib/gateway/kinds';
 import type { KubeObject } from '@/lib/kube/object';
-import { CONTROL_PLANES, ENDPOINTS, HTTP_ROUTES } from '@/lib/kube/resources';
 import { operatorHostname } from '@/lib/names/hostname';
+import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import type { ClassGateway, ControlPlane } from '@/lib/schemas/kplane';
 import type { KubeClient } from '../../kube/client';
 import { ignoring } from '../../kube/errors';

@@ -1,6 +1,6 @@
 import { writtenUrl } from '@/lib/endpoints/urls';
-import { REGISTRATIONS } from '@/lib/kube/resources';
 import type { SecretReference } from '@/lib/schemas/common';
+import { REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { Registration } from '@/lib/schemas/kplane';
 import type { OperatorCache, OperatorContext } from './context';
 import { notReady, writeStatus, type Readiness } from './status';

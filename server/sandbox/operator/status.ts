@@ -1,4 +1,4 @@
-import { readyCondition } from '@/lib/control-planes/control-plane';
+import { readyCondition } from '@/lib/schemas/control-plane';
 import { contains } from '@/lib/kube/object';
 import type { Resource } from '@/lib/kube/resources';
 import type { Condition } from '@/lib/schemas/common';

@@ -1,4 +1,4 @@
-import { CLUSTER_BLUEPRINTS } from '@/lib/kube/resources';
+import { CLUSTER_BLUEPRINTS } from '@/lib/schemas/kinds';
 import { GATEWAY_CLASS_NAME } from './gateway';
 import type { Seeding } from './scenario';
 

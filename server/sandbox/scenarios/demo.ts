@@ -1,8 +1,8 @@
 import { draftControlPlane, type DraftInput } from '@/lib/control-planes/draft';
 import { WritableFleet } from '@/lib/fleet/fleet';
-import { CLASSES, CONTROL_PLANES, REGISTRATIONS } from '@/lib/kube/resources';
-import { bindRole, type RoleName } from '@/lib/rbac/roles';
+import { bindRole, type RoleName } from '@/lib/install/roles';
 import { kplaneCrds } from '@/lib/schemas/crd';
+import { CLASSES, CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { SANDBOX_GATEWAY_CRDS } from '../gateway-crds';
 import { seedBlueprints } from './blueprints';
 import { seedFaults } from './faults';

@@ -1,7 +1,9 @@
 import { claimRecord } from '@/lib/claims/claim';
 import { buildGrant } from '@/lib/endpoints/managed';
+import { GRANTS } from '@/lib/gateway/kinds';
 import { DEFAULT_BACKEND, DEFAULT_PREFIX, NAME_LABEL } from '@/lib/kplane';
-import { CLASSES, CONFIG_MAPS, CONTROL_PLANES, GRANTS, NAMESPACES } from '@/lib/kube/resources';
+import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
+import { CLASSES, CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { expose, unmanaged } from '../operator/gateway';
 import { GATEWAY_CLASS_NAME } from './gateway';
 import type { Seeding } from './scenario';

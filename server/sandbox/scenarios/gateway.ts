@@ -1,7 +1,9 @@
+import { GATEWAY_CLASSES, GATEWAYS } from '@/lib/gateway/kinds';
 import { TIMEOUTS_ANNOTATION } from '@/lib/gateway/timeouts';
 import { DEFAULT_BACKEND } from '@/lib/kplane';
-import { CLASSES, GATEWAY_CLASSES, GATEWAYS, NAMESPACES } from '@/lib/kube/resources';
+import { NAMESPACES } from '@/lib/kube/resources';
 import { CORE_SERVICES, ENDPOINT_SLICES, SERVICE_NAME_LABEL, TLS_POLICIES } from '@/lib/routing/kinds';
+import { CLASSES } from '@/lib/schemas/kinds';
 import type { Seeding } from './scenario';
 
 export const GATEWAY_CLASS_NAME = 'production';

@@ -1,10 +1,11 @@
-import { pathOf } from '@/lib/control-planes/control-plane';
 import { servedPath } from '@/lib/endpoints/urls';
+import { bindRole } from '@/lib/install/roles';
 import { DEFAULT_PREFIX } from '@/lib/kplane';
 import * as kinds from '@/lib/kube/resources';
 import { kubeconfigSecret } from '@/lib/names/operator';
-import { bindRole } from '@/lib/rbac/roles';
+import { pathOf } from '@/lib/schemas/control-plane';
 import { kplaneCrds } from '@/lib/schemas/crd';
+import { CLASSES, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { createWithNamespace } from '../../kube/create';
 import { ignoring } from '../../kube/errors';
@@ -14,7 +15,7 @@ import type { Scenario, Seeding } from './scenario';
 
 const starter = { classRef: { name: 'starter' }, endpointRef: { name: 'shared' } };
 
-const CONTROL_PLANES: ControlPlane[] = [
+const FLEET: ControlPlane[] = [
   {
     metadata: { name: 'payments', labels: { team: 'acme', env: 'dev' } },
     spec: { classRef: { name: 'ephemeral' }, endpointRef: { name: 'payments-endpoint' } },
@@ -41,7 +42,7 @@ export const legacy: Scenario = {
   async seed(seeding) {
     const { add, routerUrl } = seeding;
     await seedGateway(seeding);
-    await add(kinds.CLASSES, { metadata: { name: 'ephemeral' }, spec: { deletionPolicy: 'Destroy' } });
+    await add(CLASSES, { metadata: { name: 'ephemeral' }, spec: { deletionPolicy: 'Destroy' } });
     await add(kinds.NAMESPACES, { metadata: { name: 'acme' } });
     await add(kinds.ROLE_BINDINGS, bindRole('planedeck-owner', { kind: 'User', name: 'acme-owner' }, 'acme'));
     await add(kinds.CLUSTER_ROLE_BINDINGS, bindRole('planedeck-viewer', { kind: 'User', name: 'auditor' }));
@@ -52,10 +53,10 @@ export const legacy: Scenario = {
       'retired-endpoint': 'https://retired.example.com',
     };
     for (const [name, endpoint] of Object.entries(urls)) {
-      await add(kinds.ENDPOINTS, { metadata: { name }, spec: { endpoint, externalEndpoint: endpoint } });
+      await add(ENDPOINTS, { metadata: { name }, spec: { endpoint, externalEndpoint: endpoint } });
     }
-    for (const controlPlane of CONTROL_PLANES) await add(kinds.CONTROL_PLANES, controlPlane);
-    await add(kinds.REGISTRATIONS, {
+    for (const controlPlane of FLEET) await add(CONTROL_PLANES, controlPlane);
+    await add(REGISTRATIONS, {
       metadata: { name: 'search-services' },
       spec: {
         controlPlaneRef: { name: 'search' },
@@ -64,7 +65,7 @@ export const legacy: Scenario = {
         services: ['Controllers', 'Scheduler'],
       },
     });
-    await Promise.all(CONTROL_PLANES.map((controlPlane) => storeData(seeding, controlPlane)));
+    await Promise.all(FLEET.map((controlPlane) => storeData(seeding, controlPlane)));
   },
 };
 

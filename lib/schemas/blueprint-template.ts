@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { annotationMap, labelMap, objectName } from '../api/requests';
-import { registrationDefinition } from '../schemas/blueprint';
-import { MODES } from '../schemas/enums';
-import { deletionPolicy } from '../schemas/kplane';
+import { registrationDefinition } from './blueprint';
+import { MODES } from './enums';
+import { annotationMap, labelMap, objectName } from './fields';
+import { deletionPolicy } from './kplane';
 
 /*
  * All that a blueprint can decide about each object. Patches work on these and never on the object itself, so no

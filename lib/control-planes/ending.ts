@@ -1,8 +1,9 @@
-import { hasOperatorFinalizer, isErasedOnDeletion, pathOf } from '../control-planes/control-plane';
+import { isHeldBy } from '../claims/claim';
 import type { Fleet } from '../fleet/fleet';
 import { others } from '../guards/problem';
+import { hasOperatorFinalizer, pathOf } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
-import { isHeldBy } from './claim';
+import { isErasedOnDeletion } from './deletion';
 
 /** How a control plane left a claimed path. */
 export interface Ending {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { dnsLabel, objectName } from '../api/requests';
 import type { KubeObject } from '../kube/object';
-import { renderingSchema } from './template';
+import { renderingSchema } from './blueprint-template';
+import { dnsLabel, objectName } from './fields';
 
 /** On a control plane: where it came from, as JSON. */
 export const BLUEPRINT_ANNOTATION = 'planedeck.dev/blueprint';

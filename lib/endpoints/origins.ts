@@ -1,4 +1,4 @@
-import { pathsNamedBy, parseHttpUrl } from '../endpoints/urls';
+import { pathsNamedBy, parseHttpUrl } from './urls';
 import { ANY_HOST, covers } from '../gateway/hostnames';
 
 /** An allowed origin's first label may be `*`. Its scheme and port must match exactly. */

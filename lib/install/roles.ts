@@ -1,24 +1,21 @@
 import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, WEBHOOK_CONFIGURATION } from '../admission/configuration';
+import { GATEWAY_GROUP, HTTP_ROUTES } from '../gateway/kinds';
 import { INGRESS_CONFIG, OPERATOR_CONFIG, OPERATOR_LEASE, SERVER_DEPLOYMENT } from '../kplane';
 import type { PolicyRule, Role, RoleBinding, Subject } from '../kube/core';
 import { MANAGED_BY } from '../kube/object';
 import {
-  BLUEPRINTS,
-  CLUSTER_BLUEPRINTS,
   CLUSTER_ROLE_BINDINGS,
   CLUSTER_ROLES,
   CRDS,
-  GATEWAY_GROUP,
-  HTTP_ROUTES,
-  KPLANE_GROUP,
   qualifiedName,
   RBAC_GROUP,
   ROLE_BINDINGS,
   typeMeta,
 } from '../kube/resources';
+import { PLATFORM_ADMIN } from '../rbac/permissions';
+import { BLUEPRINTS, CLUSTER_BLUEPRINTS, KPLANE_GROUP } from '../schemas/kinds';
 import { STATE_NAMESPACE } from '../state';
 import { MEMBER_ROLES, QUOTA_NAME, TENANTS } from '../tenants/kinds';
-import { PLATFORM_ADMIN } from './permissions';
 
 const READ = ['get', 'list', 'watch'];
 const WRITE = ['create', 'update', 'patch', 'delete'];

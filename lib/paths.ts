@@ -1,4 +1,4 @@
-import type { Ref } from '../kube/object';
+import type { Ref } from './kube/object';
 
 /** Stands for the namespace in the URL of a cluster-scoped object. No namespace can have this name. */
 export const NO_NAMESPACE = '_';

@@ -1,10 +1,10 @@
-import type { Fleet } from '../fleet/fleet';
 import { OPERATOR_FINALIZER } from '../kplane';
 import type { KubeObject, OwnerReference, Ref } from '../kube/object';
-import { CONTROL_PLANES, KPLANE_GROUP, typeMeta } from '../kube/resources';
-import type { Condition } from '../schemas/common';
-import type { DeletionPolicy } from '../schemas/enums';
-import type { ControlPlane, ControlPlaneClass } from '../schemas/kplane';
+import { typeMeta } from '../kube/resources';
+import type { Condition } from './common';
+import type { DeletionPolicy } from './enums';
+import { CONTROL_PLANES, KPLANE_GROUP } from './kinds';
+import type { ControlPlane, ControlPlaneClass } from './kplane';
 
 /** Set to `managed`, it asks Planedeck for the Endpoint that `endpointRef` names, and for a route. */
 export const ENDPOINT_ANNOTATION = 'planedeck.dev/endpoint';
@@ -27,6 +27,11 @@ export function readyCondition({ status }: { status?: { conditions?: Condition[]
   return status?.conditions?.find(({ type }) => type === 'Ready');
 }
 
+/** The operator has reported on an earlier spec, and not on this one. */
+export function isEditUnreported({ metadata, status }: ControlPlane): boolean {
+  return (status?.observedGeneration ?? Infinity) < (metadata.generation ?? 0);
+}
+
 export interface EffectivePolicy {
   policy: DeletionPolicy;
   source: 'own' | 'class' | 'default';
@@ -36,19 +41,6 @@ export function effectivePolicy({ spec }: ControlPlane, itsClass: ControlPlaneCl
   if (spec.deletionPolicy) return { policy: spec.deletionPolicy, source: 'own' };
   if (itsClass?.spec.deletionPolicy) return { policy: itsClass.spec.deletionPolicy, source: 'class' };
   return { policy: 'Retain', source: 'default' };
-}
-
-/** Without its finalizer the operator never hears of a deletion, whatever the policy. */
-export function isErasedOnDeletion(controlPlane: ControlPlane, fleet: Fleet): boolean {
-  const { policy } = effectivePolicy(controlPlane, fleet.classOf(controlPlane));
-  return policy === 'Destroy' && hasOperatorFinalizer(controlPlane);
-}
-
-/** Whether deleting it keeps its data before an edit, and would erase it afterwards. */
-export function isTurnToDestroy(before: ControlPlane, after: ControlPlane, fleet: Fleet): boolean {
-  const destroys = (object: ControlPlane): boolean =>
-    effectivePolicy(object, fleet.classOf(object)).policy === 'Destroy';
-  return destroys(after) && !destroys(before);
 }
 
 export function ownerReferenceTo({ metadata }: ControlPlane): OwnerReference {

@@ -1,4 +1,4 @@
-import { isVisible, type Visibility } from '../fleet/query';
+import { isVisible, type Visibility } from './query';
 
 /** One server-sent notice. It says only what to fetch again. */
 export interface Notice {

@@ -1,5 +1,5 @@
-import { SignInError, type SignInFailure } from '../sign-in/failures';
-import type { Identity } from './subjects';
+import { SignInError, type SignInFailure } from './failures';
+import type { Identity } from '../rbac/subjects';
 
 const RESERVED = 'system:';
 const MAX_GROUPS = 1_000;

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { KubeObject } from '../kube/object';
+import { resource } from '../kube/resources';
 import type * as schemas from './schemas';
 
 export type ParentRef = z.infer<typeof schemas.parentRef>;
@@ -18,3 +19,10 @@ export type HttpRoute = GatewayObject<z.infer<typeof schemas.routeSpec>>;
 export type Gateway = GatewayObject<z.infer<typeof schemas.gatewaySpec>>;
 export type ReferenceGrant = GatewayObject<z.infer<typeof schemas.grantSpec>>;
 export type BackendTlsPolicy = GatewayObject<z.infer<typeof schemas.tlsPolicySpec>>;
+
+export const GATEWAY_GROUP = 'gateway.networking.k8s.io';
+export const GATEWAY_CLASSES = resource(`${GATEWAY_GROUP}/v1`, 'GatewayClass', 'gatewayclasses');
+export const GATEWAYS = resource<Gateway>(`${GATEWAY_GROUP}/v1`, 'Gateway', 'gateways');
+export const HTTP_ROUTES = resource<HttpRoute>(`${GATEWAY_GROUP}/v1`, 'HTTPRoute', 'httproutes');
+// v1beta1 is the one version that Gateway API 1.0 and 1.6 both serve.
+export const GRANTS = resource<ReferenceGrant>(`${GATEWAY_GROUP}/v1beta1`, 'ReferenceGrant', 'referencegrants');

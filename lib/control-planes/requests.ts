@@ -1,0 +1,81 @@
+import { z } from 'zod';
+import { NO_NAMESPACE } from '../paths';
+import { dnsLabel, labelMap, labelsOf, objectName, resourceVersion, shortText } from '../schemas/fields';
+import { deletionPolicy, registrationSchema } from '../schemas/kplane';
+
+export const controlPlaneParams = z.object({
+  namespace: z
+    .string()
+    .transform((value) => (value === NO_NAMESPACE ? undefined : value))
+    .pipe(dnsLabel.optional()),
+  name: objectName,
+});
+export const registrationParams = controlPlaneParams.extend({ registration: objectName });
+
+export const kubeconfigQuery = z.object({ endpoint: z.enum(['external', 'internal']).default('external') });
+
+const blueprintChoice = z.strictObject({
+  kind: z.enum(['Blueprint', 'ClusterBlueprint']),
+  name: objectName,
+  /** Of a Blueprint. Unset means the nearest namespace that offers one of this name. */
+  namespace: dnsLabel.optional(),
+  variant: shortText.min(1).optional(),
+});
+
+const createOptions = z
+  .object({
+    className: objectName,
+    deletionPolicy,
+    clusterPath: dnsLabel,
+    labels: labelMap,
+    blueprint: blueprintChoice,
+    reattach: z.boolean(),
+  })
+  .partial();
+
+export const createRequest = z.strictObject({ name: dnsLabel, ...createOptions.shape });
+
+/** Given the policy that a preview showed, a create is refused if a blueprint or a class has since changed it. */
+export const createQuery = z.object({ policy: deletionPolicy.optional() });
+
+/** Takes invalid names too, since saying what is wrong with them is the point. */
+export const previewRequest = createRequest.extend({
+  namespace: shortText.min(1),
+  name: shortText.min(1),
+  clusterPath: shortText.min(1).optional(),
+});
+
+/** A merge patch: null clears a field, or removes a label. */
+export const editRequest = z.strictObject({
+  resourceVersion,
+  className: objectName.nullish(),
+  deletionPolicy: deletionPolicy.nullish(),
+  clusterPath: dnsLabel.optional(),
+  labels: labelsOf(z.string().nullable()).optional(),
+});
+
+/** Given what a confirmation showed, a delete is refused if the object or its policy is no longer that. */
+export const deleteQuery = z.object({ uid: shortText.optional(), policy: deletionPolicy.optional() });
+
+const { mode, services } = registrationSchema.shape.spec.shape;
+const endpointRef = z.strictObject({ name: objectName });
+const kubeconfigSecretRef = z.strictObject({ namespace: dnsLabel, name: objectName });
+
+export const registrationEdit = z.strictObject({
+  resourceVersion,
+  services,
+  mode: mode.nullable(),
+  endpointRef: endpointRef.nullish(),
+  kubeconfigSecretRef: kubeconfigSecretRef.nullish(),
+});
+
+export const registrationCreate = z.strictObject({
+  name: objectName,
+  services,
+  mode,
+  endpointRef: endpointRef.optional(),
+  kubeconfigSecretRef: kubeconfigSecretRef.optional(),
+});
+
+export type BlueprintChoice = z.infer<typeof blueprintChoice>;
+export type PreviewRequest = z.infer<typeof previewRequest>;
