@@ -5,6 +5,7 @@ import { cookies } from 'next/headers';
 import type { ReactNode } from 'react';
 import { QueryProvider } from '@/components/api/query-provider';
 import { THEME_COOKIE } from '@/components/shell/theme';
+import { FOLLOWS } from '@/lib/contract/contract';
 import './globals.css';
 
 // Otherwise Next.js writes pages into the folder where it is installed, and they would lack the CSP's nonce.
@@ -16,7 +17,7 @@ export default async function RootLayout({ children }: { children: ReactNode }):
   return (
     <html lang="en" data-theme={(await cookies()).get(THEME_COOKIE)?.value}>
       <body>
-        <QueryProvider>{children}</QueryProvider>
+        <QueryProvider rules={FOLLOWS}>{children}</QueryProvider>
       </body>
     </html>
   );

@@ -5,13 +5,13 @@ export const NO_NAMESPACE = '_';
 
 const segment = (text: string | undefined): string => encodeURIComponent(text || NO_NAMESPACE);
 
-export function controlPlanesApi(namespace: string | undefined): string {
-  return `/namespaces/${segment(namespace)}/control-planes`;
+/** Leaves out the values that are empty. */
+export function withQuery(path: string, query: object = {}): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== '');
+  return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path;
 }
 
-export function controlPlaneApi({ namespace, name }: Ref): string {
-  return `${controlPlanesApi(namespace)}/${segment(name)}`;
-}
+export const migrationPath = (id: string): string => `/migrations/${segment(id)}`;
 
 export function controlPlanePage({ namespace, name }: Ref): string {
   return `/control-planes/${segment(namespace)}/${segment(name)}`;
@@ -25,7 +25,6 @@ export function safeReturnPath(next: string | null): string {
   return isLocal ? url.pathname + url.search : '/control-planes';
 }
 
-/** The page, and under `/api/v1` the resource. */
 export function tenantPath(name: string): string {
   return `/tenants/${segment(name)}`;
 }

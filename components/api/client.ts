@@ -1,44 +1,37 @@
-import { AppError, isAppError, type ErrorBody } from '@/lib/errors';
+import { skipToken, useQuery, type UseQueryOptions, type UseQueryResult } from '@tanstack/react-query';
+import { createClient, urlOf, type CallInput, type JsonRoute, type ReplyOf, type Route } from '@/lib/contract/client';
+import { isAppError } from '@/lib/errors';
+import type { Follows } from '@/lib/fleet/notices';
 
-interface ApiOptions {
-  method?: 'POST' | 'PUT' | 'PATCH' | 'DELETE';
-  query?: object;
-  /** Sent as JSON, unless it is a Blob. */
-  body?: unknown;
-  signal?: AbortSignal;
+declare module '@tanstack/react-query' {
+  interface Register {
+    queryMeta: { follows?: Follows };
+  }
 }
 
-export function withQuery(path: string, query: object = {}): string {
-  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== '');
-  return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path;
-}
-
-/** Calls `/api/v1`. Every failure is an AppError with the server's code. */
-export async function send(path: string, { method, query, body, signal }: ApiOptions = {}): Promise<Response> {
-  const init =
-    body === undefined || body instanceof Blob
-      ? { body }
-      : { body: JSON.stringify(body), headers: { 'Content-Type': 'application/json' } };
-  const response = await fetch(`/api/v1${withQuery(path, query)}`, { method, signal, ...init }).catch(
-    (error: unknown) => {
-      throw signal?.aborted ? error : new AppError('Unavailable', 'Planedeck cannot be reached.');
-    },
-  );
-  if (response.ok) return response;
-
-  const reply = (await response.json().catch(() => ({}))) as { error?: ErrorBody };
-  const { code, message, ...details } = reply.error ?? {
-    code: 'Unavailable',
-    message: `Planedeck answered ${response.status}.`,
-  };
-  throw new AppError(code, message, details);
-}
-
-export async function api<Reply>(path: string, options?: ApiOptions): Promise<Reply> {
-  return (await send(path, options)).json() as Promise<Reply>;
-}
+export const { call, send, plan } = createClient();
 
 /** Trying again may help, and what was loaded before may still be shown. A sign-in that ends can be renewed in place. */
-export function isPassing(error: unknown): boolean {
+export function isTransient(error: unknown): boolean {
   return isAppError(error, 'Unavailable', 'Unauthenticated');
+}
+
+/** Every query key begins with this, by which the provider finds its rule and a notice its control plane. */
+export function callKey<R extends Route>(route: R, input: CallInput<R>): unknown[] {
+  return [route, urlOf(route, input), input.body];
+}
+
+export type CallOptions<Reply> = Omit<UseQueryOptions<Reply>, 'queryKey' | 'queryFn'>;
+
+/** A call's reply, fetched again on the notices that the table names. `null` for the input holds it back. */
+export function useCall<R extends JsonRoute>(
+  route: R,
+  input: CallInput<R> | null,
+  options?: CallOptions<ReplyOf<R>>,
+): UseQueryResult<ReplyOf<R>> {
+  return useQuery({
+    queryKey: input ? callKey(route, input) : [route],
+    queryFn: input ? ({ signal }) => call(route, input, signal) : skipToken,
+    ...options,
+  });
 }

@@ -11,3 +11,9 @@ export function useAdminDenial(): string | null {
 export function useReadOnlyDenial(): string | null {
   return useSession().data?.readOnly ? 'Planedeck was started with --read-only.' : null;
 }
+
+/** For what only a platform admin may change. */
+export function useWriteDenial(): string | null {
+  const [notAdmin, readOnly] = [useAdminDenial(), useReadOnlyDenial()];
+  return notAdmin ?? readOnly;
+}

@@ -1,3 +1,4 @@
+import { urlOf } from '@/lib/contract/client';
 import type { Notice } from '@/lib/fleet/notices';
 
 const SHARED_AS = 'planedeck-notices';
@@ -23,7 +24,7 @@ export function listenForNotices(deliver: (notice: Notice) => void, signal: Abor
 
 async function stream(deliver: (notice: Notice) => void, signal: AbortSignal): Promise<void> {
   while (!signal.aborted) {
-    const source = new EventSource('/api/v1/events');
+    const source = new EventSource(urlOf('GET /events', {}));
     const began = Date.now();
     const done = new AbortController();
     source.onopen = () => deliver({ topic: 'session' });

@@ -1,18 +1,22 @@
-import { useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { keepPreviousData, type UseQueryResult } from '@tanstack/react-query';
 import type { Session } from '@/lib/api/responses';
 import type { ClassView } from '@/lib/classes/api';
-import type { List } from '@/lib/schemas/replies';
-import { api } from './client';
+import { useCall } from './client';
+
+/** For a reply that follows what the user types: the last one stays up meanwhile, and none is kept. */
+export const AS_TYPED = { placeholderData: keepPreviousData, gcTime: 0 };
+
+/** A Lease that runs out, or a controller's new status, sends no notice. */
+export const POLLED = { ...AS_TYPED, refetchInterval: 10_000 };
+
+/** For a reply that reads the whole cluster, and must not change under whoever is reviewing it. */
+export const ON_DEMAND = { staleTime: 'static', gcTime: 0 } as const;
 
 export function useSession(): UseQueryResult<Session> {
-  return useQuery({
-    queryKey: ['session'],
-    queryFn: ({ signal }) => api<Session>('/session', { signal }),
-    staleTime: 60_000,
-  });
+  return useCall('GET /session', {}, { staleTime: 60_000 });
 }
 
+/** Without who uses each, a change to a control plane is no reason to fetch them again. */
 export function useClasses(): ClassView[] | undefined {
-  return useQuery({ queryKey: ['classes'], queryFn: ({ signal }) => api<List<ClassView>>('/classes', { signal }) }).data
-    ?.items;
+  return useCall('GET /classes', {}, { meta: { follows: 'fleet' } }).data?.items;
 }

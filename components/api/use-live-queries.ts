@@ -1,6 +1,8 @@
 import { useQueryClient, type Query, type QueryClient } from '@tanstack/react-query';
 import { useEffect } from 'react';
-import type { Notice } from '@/lib/fleet/notices';
+import { CP } from '@/lib/contract/call';
+import { urlOf } from '@/lib/contract/client';
+import { outdates, type Notice } from '@/lib/fleet/notices';
 import { listenForNotices } from './notice-stream';
 
 const MIN_PAUSE_MS = 100;
@@ -8,22 +10,17 @@ const MAX_PAUSE_MS = 1_000;
 /** A tab rests this many times as long as its last round took, so that open tabs ease off a busy server. */
 const REST = 3;
 
-/** Queries keyed `['control-plane', namespace, name, …]` follow that one. The rest, but for these, follow any change. */
-const UNAFFECTED_BY_CONTROL_PLANES: unknown[] = [
-  'session',
-  'classes',
-  'namespaces',
-  'dry-run',
-  'status',
-  'overview',
-  'migrations',
-];
+function concerns(notice: Notice, { queryKey: [, url], observers }: Query): boolean {
+  const own = urlOf(`GET ${CP}/{name}`, { params: { name: '', ...notice } });
+  const isOwn = `${String(url)}/`.startsWith(`${own}/`);
+  // A query that nothing shows is fetched again when something next does.
+  return observers.some(({ options }) => outdates(notice, options.meta?.follows ?? 'fleet', isOwn));
+}
 
-function concerns(notice: Notice, { queryKey: [topic, namespace, name] }: Query): boolean {
-  if (notice.topic === 'tenant') return topic === 'tenants' || topic === 'activity';
-  if (notice.topic !== 'control-plane') return notice.topic === 'session' || topic !== 'session';
-  if (topic === 'control-plane') return namespace === (notice.namespace ?? '') && name === notice.name;
-  return !UNAFFECTED_BY_CONTROL_PLANES.includes(topic);
+/** Does what a notice would, after a change whose own notice may not come. */
+export function useRefresh(notice: Notice): () => Promise<void> {
+  const client = useQueryClient();
+  return () => client.invalidateQueries({ predicate: (query) => concerns(notice, query) });
 }
 
 /** Fetches again whatever a notice concerns: one round at a time however fast they come, and none in a hidden tab. */

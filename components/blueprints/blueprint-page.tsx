@@ -4,11 +4,13 @@ import { Copy, History, Pencil, Plus, Trash2 } from 'lucide-react';
 import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
 import type { BlueprintDetail } from '@/lib/blueprints/api';
-import { blueprintApi, blueprintPage } from '@/lib/blueprints/kinds';
+import { blueprintPage } from '@/lib/blueprints/kinds';
 import { keyOf } from '@/lib/kube/object';
-import { api, withQuery } from '../api/client';
+import { withQuery } from '@/lib/paths';
+import { call } from '../api/client';
 import { useSession } from '../api/queries';
-import { Page } from '../shell/page';
+import { Choices } from '../shared/blueprint-choices';
+import { Page } from '../shared/page';
 import { Button } from '../ui/button';
 import { ButtonLink } from '../ui/button-link';
 import { Card } from '../ui/card';
@@ -20,8 +22,7 @@ import { UsageList } from '../ui/usage-list';
 import { useRouteRef } from '../ui/use-route-ref';
 import { Yaml } from '../ui/yaml';
 import { describeAudience } from './audience';
-import { Choices } from './choices';
-import { BLUEPRINTS_TRAIL, useBlueprint } from './queries';
+import { BLUEPRINTS_TRAIL, routesOf, useBlueprint } from './queries';
 
 export function BlueprintPage(): ReactNode {
   const ref = useRouteRef();
@@ -70,7 +71,7 @@ function Actions({ blueprint }: { blueprint: BlueprintDetail }): ReactNode {
   const [deleting, setDeleting] = useState(false);
   const { namespace, name, denied, deleteProblems } = blueprint;
   async function remove(): Promise<void> {
-    await api(blueprintApi(blueprint), { method: 'DELETE' });
+    await call(`DELETE ${routesOf(blueprint)}/{name}`, { params: blueprint });
     router.push('/blueprints');
   }
   return (

@@ -7,8 +7,10 @@ import type { BlueprintView } from '@/lib/blueprints/api';
 import { blueprintPage } from '@/lib/blueprints/kinds';
 import { keyOf } from '@/lib/kube/object';
 import { count, plural } from '@/lib/numbers';
+import { useCall } from '../api/client';
 import { useReadOnlyDenial } from '../api/denials';
-import { Page } from '../shell/page';
+import { Choices } from '../shared/blueprint-choices';
+import { Page } from '../shared/page';
 import { ButtonLink } from '../ui/button-link';
 import { Card } from '../ui/card';
 import { Problems } from '../ui/problems';
@@ -17,13 +19,11 @@ import { EmptyState, Loaded } from '../ui/states';
 import { Tag } from '../ui/status';
 import { useUrlState } from '../ui/use-url-state';
 import { describeAudience } from './audience';
-import { Choices } from './choices';
-import { useBlueprints } from './queries';
 
 const SHOWN = 30;
 
 export function BlueprintsPage(): ReactNode {
-  const query = useBlueprints();
+  const query = useCall('GET /blueprints', {});
   const readOnly = useReadOnlyDenial();
   const [{ q = '' }, setView] = useUrlState<'q'>();
   return (

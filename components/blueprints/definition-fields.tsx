@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { DefinitionForm } from '@/lib/blueprints/form';
 import { DELETION_POLICIES, REGISTRATION_MODES, SERVICES } from '@/lib/schemas/enums';
-import { ClassSelect } from '../pickers/class-select';
+import { ClassSelect } from '../shared/class-select';
 import { Checkbox, Field } from '../ui/field';
 import { CheckboxSet, SelectField, TextField } from '../ui/labelled-fields';
 

@@ -3,7 +3,7 @@
 import type { ReactNode } from 'react';
 import { blueprintPage } from '@/lib/blueprints/kinds';
 import { refOf, type Ref } from '@/lib/kube/object';
-import { Page } from '../shell/page';
+import { Page } from '../shared/page';
 import { Loaded, Loading } from '../ui/states';
 import { useRouteRef } from '../ui/use-route-ref';
 import { useUrlState } from '../ui/use-url-state';

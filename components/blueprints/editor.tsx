@@ -1,24 +1,25 @@
 import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
-import { validate } from '@/lib/schemas/validate';
-import { blueprintCreate, blueprintReplace, type BlueprintDetail, type BlueprintView } from '@/lib/blueprints/api';
+import { blueprintCreate, blueprintReplace, type BlueprintDetail } from '@/lib/blueprints/api';
 import { blueprintForm, specFrom } from '@/lib/blueprints/form';
-import { blueprintApi, blueprintPage, blueprintsApi } from '@/lib/blueprints/kinds';
+import { blueprintPage } from '@/lib/blueprints/kinds';
 import { isAppError } from '@/lib/errors';
 import { plural } from '@/lib/numbers';
 import { blueprintSpec } from '@/lib/schemas/blueprint';
 import { splitByScope, type ForeignField } from '@/lib/schemas/scope';
+import { validate } from '@/lib/schemas/validate';
 import { useSession } from '../api/queries';
-import { NamespacePicker, useNamespaces } from '../pickers/namespace-picker';
+import { useChange, write } from '../api/use-change';
+import { Choices } from '../shared/blueprint-choices';
+import { NamespacePicker, useNamespaces } from '../shared/namespace-picker';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { Field } from '../ui/field';
 import { check } from '../ui/form';
 import { SelectField, TextField } from '../ui/labelled-fields';
-import { useChange } from '../ui/use-change';
 import { Yaml } from '../ui/yaml';
-import { Choices } from './choices';
+import { routesOf } from './queries';
 import { SpecFields } from './spec-fields';
 
 /** Edits `source`, or with `isNew` makes a blueprint that starts as a copy of it. */
@@ -39,16 +40,18 @@ export function Editor({ source, isNew }: { source?: BlueprintDetail; isNew?: bo
 
   const split = check(() => splitByScope(blueprintSpec, specFrom(form), scope));
   const spec = split.value?.kept;
-  const request = check((): object =>
-    base
-      ? validate(blueprintReplace(scope), { spec, resourceVersion: base.resourceVersion })
-      : validate(blueprintCreate(scope), { name: ref.name, spec }),
-  );
+  const request = check(() => {
+    if (base) {
+      const body = validate(blueprintReplace(scope), { spec, resourceVersion: base.resourceVersion });
+      return write(`PUT ${routesOf(base)}/{name}`, { params: base, body });
+    }
+    const body = validate(blueprintCreate(scope), { name: ref.name, spec });
+    return ref.namespace
+      ? write('POST /namespaces/{namespace}/blueprints', { params: { namespace: ref.namespace }, body })
+      : write('POST /cluster-blueprints', { body });
+  });
   const isNamed = ref.name !== '' && ref.namespace !== '';
-  const body = isNamed ? request.value : undefined;
-  const [method, path] = base ? (['PUT', blueprintApi(base)] as const) : (['POST', blueprintsApi(ref)] as const);
-
-  const change = useChange<BlueprintView>({ method, path, body }, (saved) => router.push(blueprintPage(saved)));
+  const change = useChange(isNamed ? request.value : undefined, (saved) => router.push(blueprintPage(saved)));
   const { result, canSave } = change;
   const error = split.error ?? (isNamed ? (request.error ?? change.error) : undefined);
 

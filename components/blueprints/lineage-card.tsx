@@ -1,13 +1,15 @@
+'use client';
+
 import { useMutation } from '@tanstack/react-query';
 import { CircleCheck, CircleHelp, History } from 'lucide-react';
 import Link from 'next/link';
 import { useState, type ReactNode } from 'react';
-import { controlPlaneApi } from '@/lib/paths';
-import type { Lineage, LineageReply } from '@/lib/blueprints/api';
+import type { Lineage } from '@/lib/blueprints/api';
 import { blueprintPage } from '@/lib/blueprints/kinds';
+import { CP } from '@/lib/contract/call';
 import { keyOf } from '@/lib/kube/object';
-import { api } from '../api/client';
-import { useControlPlane, useControlPlaneQuery } from '../control-plane/queries';
+import { call, useCall } from '../api/client';
+import { useControlPlane } from '../shared/control-plane-context';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
@@ -26,11 +28,11 @@ const STATES = {
 /** Where a control plane came from. It shows nothing for one that was made without a blueprint. */
 export function LineageCard(): ReactNode {
   const controlPlane = useControlPlane();
-  const lineage = useControlPlaneQuery<LineageReply>('/blueprint').data?.blueprint;
+  const lineage = useCall(`GET ${CP}/{name}/blueprint`, { params: controlPlane }).data?.blueprint;
   const [detaching, setDetaching] = useState(false);
   if (!lineage) return null;
   const { name, denied } = controlPlane;
-  const path = `${controlPlaneApi(controlPlane)}/blueprint`;
+
   return (
     <Card
       title="Blueprint"
@@ -52,15 +54,13 @@ export function LineageCard(): ReactNode {
         }}
       />
       {lineage.reason && <p className="wrap-anywhere text-muted">{lineage.reason}</p>}
-      {lineage.update && (
-        <Update key={lineage.update.revision} path={path} update={lineage.update} denied={denied.edit} />
-      )}
+      {lineage.update && <Update key={lineage.update.revision} update={lineage.update} />}
       {detaching && (
         <ConfirmDialog
           title={`Detach ${name}`}
           name={name}
           verb="Detach"
-          act={() => api(path, { method: 'DELETE' })}
+          act={() => call(`DELETE ${CP}/{name}/blueprint`, { params: controlPlane })}
           onClose={() => setDetaching(false)}
         >
           <p>It keeps its settings and its data, and is no longer offered this blueprint&apos;s changes.</p>
@@ -70,18 +70,13 @@ export function LineageCard(): ReactNode {
   );
 }
 
-function Update({
-  path,
-  update,
-  denied,
-}: {
-  path: string;
-  update: NonNullable<Lineage['update']>;
-  denied: string | null;
-}): ReactNode {
+function Update({ update }: { update: NonNullable<Lineage['update']> }): ReactNode {
+  const params = useControlPlane();
   const { revision, diff, turnsToDestroy, changesHostname, problems } = update;
   const [confirmDestroy, confirm] = useState(false);
-  const apply = useMutation({ mutationFn: () => api(path, { method: 'POST', body: { revision, confirmDestroy } }) });
+  const apply = useMutation({
+    mutationFn: () => call(`POST ${CP}/{name}/blueprint`, { params, body: { revision, confirmDestroy } }),
+  });
   const isReady = !problems.some(({ blocking }) => blocking) && (confirmDestroy || !turnsToDestroy);
   return (
     <>
@@ -97,7 +92,7 @@ function Update({
       <div className="flex justify-end">
         <Button
           tone="primary"
-          denied={denied}
+          denied={params.denied.edit}
           disabled={!isReady || apply.isPending || apply.isSuccess}
           onClick={() => apply.mutate()}
         >

@@ -1,11 +1,12 @@
 import { useState, type ReactNode } from 'react';
-import { validate } from '@/lib/schemas/validate';
-import { classCreate, classEdit, type ClassDetail, type ClassWritten } from '@/lib/classes/api';
+import { classCreate, classEdit, type ClassDetail } from '@/lib/classes/api';
 import { classFields, classForm, type ClassForm } from '@/lib/classes/form';
 import { previewHostname } from '@/lib/classes/rules';
 import { plural } from '@/lib/numbers';
 import { DELETION_POLICIES, MODES } from '@/lib/schemas/enums';
-import { Anatomy } from '../names/anatomy';
+import { validate } from '@/lib/schemas/validate';
+import { write } from '../api/use-change';
+import { Anatomy } from '../shared/anatomy';
 import { Callout } from '../ui/callout';
 import { ChangeDialog } from '../ui/change-dialog';
 import { DestroyQuestion } from '../ui/destroy-question';
@@ -23,20 +24,22 @@ export function ClassDialog({ current, onClose }: { current?: ClassDetail; onClo
   const edit = (changes: Partial<ClassForm>): void => setState({ base, form: { ...form, ...changes } });
 
   const fields = { ...classFields(form), confirmDestroy };
-  const request = check((): object =>
+  const request = check(() =>
     base
-      ? validate(classEdit, { ...fields, resourceVersion: base.resourceVersion })
-      : validate(classCreate, { name: name.trim(), ...fields }),
+      ? write('PATCH /classes/{name}', {
+          params: base,
+          body: validate(classEdit, { ...fields, resourceVersion: base.resourceVersion }),
+        })
+      : write('POST /classes', { body: validate(classCreate, { name: name.trim(), ...fields }) }),
   );
   const errorFor = (field: string): string | undefined => (name ? fieldError(request.error, field) : undefined);
 
   return (
-    <ChangeDialog<ClassWritten>
+    <ChangeDialog
       title={base ? `Edit ${base.name}` : 'New class'}
-      method={base ? 'PATCH' : 'POST'}
+
       verb={base ? 'Save' : 'Create'}
-      path={base ? `/classes/${encodeURIComponent(base.name)}` : '/classes'}
-      request={name ? request : undefined}
+      change={name ? request.value : undefined}
       fileName={`${name.trim()}.yaml`}
       isConfirmed={({ turnsToDestroy: { count } }) => count === 0 || count === confirmDestroy}
       onReload={() => setState(fresh)}

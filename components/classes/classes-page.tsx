@@ -1,6 +1,5 @@
 'use client';
 
-import { useQuery } from '@tanstack/react-query';
 import { Pencil, Plus, Trash2 } from 'lucide-react';
 import Link from 'next/link';
 import { useState, type ReactNode } from 'react';
@@ -9,8 +8,9 @@ import type { ClassDetail, ClassList } from '@/lib/classes/api';
 import { previewHostname } from '@/lib/classes/rules';
 import { keyOf } from '@/lib/kube/object';
 import { plural } from '@/lib/numbers';
-import { api, withQuery } from '../api/client';
-import { Page } from '../shell/page';
+import { withQuery } from '@/lib/paths';
+import { call, useCall } from '../api/client';
+import { Page } from '../shared/page';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
@@ -23,7 +23,7 @@ import { ClassDialog } from './class-dialog';
 import { Comparison, settingsOf } from './comparison';
 
 export function ClassesPage(): ReactNode {
-  const query = useQuery({ queryKey: ['class-list'], queryFn: ({ signal }) => api<ClassList>('/classes', { signal }) });
+  const query = useCall('GET /classes', {});
   const [{ compare }, setView] = useUrlState<'compare'>();
   const [creating, setCreating] = useState(false);
   const chosen = compare?.split(',') ?? [];
@@ -139,7 +139,7 @@ function ClassCard({
           title={`Delete ${name}`}
           name={name}
           verb="Delete"
-          act={() => api(`/classes/${encodeURIComponent(name)}`, { method: 'DELETE' })}
+          act={() => call('DELETE /classes/{name}', { params: item })}
           onClose={close}
         >
           <p>No new control plane will be able to use this class.</p>

@@ -1,8 +1,7 @@
 import { useState, type ReactNode } from 'react';
-import { controlPlaneApi } from '@/lib/paths';
 import type { ControlPlaneDetail } from '@/lib/api/responses';
-import { api } from '../api/client';
-import { ContentsSummary } from '../explore/contents-summary';
+import { CP } from '@/lib/contract/call';
+import { call } from '../api/client';
 import { Facts } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
 import { Problems } from '../ui/problems';
@@ -10,9 +9,12 @@ import { PolicySummary } from './policy-summary';
 
 export function DeleteDialog({
   controlPlane,
+  contents,
   onClose,
 }: {
   controlPlane: ControlPlaneDetail;
+  /** What Destroy would erase. */
+  contents: ReactNode;
   onClose(): void;
 }): ReactNode {
   // What is confirmed is what was shown on opening. The server refuses if the object or its policy is no longer that.
@@ -31,7 +33,7 @@ export function DeleteDialog({
       name={name}
       verb={destroys ? 'Delete and destroy its data' : 'Delete'}
       blocked={controlPlane.deleteProblems.length > 0}
-      act={() => api(controlPlaneApi(shown), { method: 'DELETE', query: { uid, policy: deletionPolicy.policy } })}
+      act={() => call(`DELETE ${CP}/{name}`, { params: shown, query: { uid, policy: deletionPolicy.policy } })}
       onClose={onClose}
     >
       <Problems problems={controlPlane.deleteProblems} />
@@ -64,7 +66,7 @@ export function DeleteDialog({
           ),
         }}
       />
-      {destroys && <ContentsSummary />}
+      {destroys && contents}
     </ConfirmDialog>
   );
 }

@@ -1,13 +1,14 @@
 import { useState, type ReactNode } from 'react';
-import { controlPlaneApi } from '@/lib/paths';
-import { editRequest } from '@/lib/control-planes/requests';
 import type { ControlPlaneDetail } from '@/lib/api/responses';
-import { validate } from '@/lib/schemas/validate';
+import { CP } from '@/lib/contract/call';
+import { editRequest } from '@/lib/control-planes/requests';
 import { labelChanges, labelsFromText, labelsToText } from '@/lib/kube/label-text';
+import { validate } from '@/lib/schemas/validate';
+import { write } from '../api/use-change';
+import { SettingsFields, type Settings } from '../shared/settings-fields';
 import { Callout } from '../ui/callout';
-import { check, fieldError } from '../ui/form';
 import { ChangeDialog } from '../ui/change-dialog';
-import { SettingsFields, type Settings } from './settings-fields';
+import { check, fieldError } from '../ui/form';
 
 function startFrom(base: ControlPlaneDetail): { base: ControlPlaneDetail; settings: Settings } {
   const { className = '', deletionPolicy, labels } = base;
@@ -40,11 +41,9 @@ export function EditDialog({
   );
 
   return (
-    <ChangeDialog<ControlPlaneDetail>
+    <ChangeDialog
       title={`Edit ${base.name}`}
-      method="PATCH"
-      path={controlPlaneApi(base)}
-      request={request}
+      change={request.value && write(`PATCH ${CP}/{name}`, { params: base, body: request.value })}
       fileName={`${base.name}.yaml`}
       onReload={() => setForm(startFrom(controlPlane))}
       onClose={onClose}

@@ -1,22 +1,24 @@
 'use client';
 
-import { Pencil, Trash2 } from 'lucide-react';
+import { ArrowRightLeft, Pencil, Trash2 } from 'lucide-react';
 import Link from 'next/link';
 import { useState, type ReactNode } from 'react';
-import { controlPlanePage } from '@/lib/paths';
 import type { ControlPlaneDetail } from '@/lib/api/responses';
+import { CP } from '@/lib/contract/call';
 import { isAppError } from '@/lib/errors';
-import { withQuery } from '../api/client';
-import { MoveLink } from '../migration/move-link';
-import { Page } from '../shell/page';
+import { controlPlanePage, withQuery } from '@/lib/paths';
+import { useCall } from '../api/client';
+import { useWriteDenial } from '../api/denials';
+import { ControlPlaneContext } from '../shared/control-plane-context';
+import { Page } from '../shared/page';
 import { Button } from '../ui/button';
+import { ButtonLink } from '../ui/button-link';
 import { EmptyState, Loaded, shownData } from '../ui/states';
 import { StatusBadge } from '../ui/status';
 import { Tabs } from '../ui/tabs';
 import { useRouteRef } from '../ui/use-route-ref';
 import { DeleteDialog } from './delete-dialog';
 import { EditDialog } from './edit-dialog';
-import { ControlPlaneContext, useControlPlaneQuery } from './queries';
 
 const TABS = [
   { name: 'Overview', path: '' },
@@ -28,9 +30,9 @@ const TABS = [
   { name: 'YAML', path: '/yaml' },
 ];
 
-export function ControlPlaneFrame({ children }: { children: ReactNode }): ReactNode {
+export function ControlPlaneFrame({ contents, children }: { contents: ReactNode; children: ReactNode }): ReactNode {
   const ref = useRouteRef();
-  const query = useControlPlaneQuery<ControlPlaneDetail>('');
+  const query = useCall(`GET ${CP}/{name}`, { params: ref });
   const shown = shownData(query);
   const wasDeleted = query.data !== undefined && isAppError(query.error, 'NotFound');
   const trail = [{ name: 'Control planes', href: '/control-planes' }];
@@ -42,7 +44,7 @@ export function ControlPlaneFrame({ children }: { children: ReactNode }): ReactN
       trail={trail}
       title={ref.name}
       beside={shown && <StatusBadge status={shown.status} />}
-      actions={shown && <Actions controlPlane={shown} />}
+      actions={shown && <Actions controlPlane={shown} contents={contents} />}
     >
       {wasDeleted ? (
         <EmptyState icon={Trash2} title="This control plane has been deleted">
@@ -67,21 +69,26 @@ export function ControlPlaneFrame({ children }: { children: ReactNode }): ReactN
   );
 }
 
-function Actions({ controlPlane }: { controlPlane: ControlPlaneDetail }): ReactNode {
+function Actions({ controlPlane, contents }: { controlPlane: ControlPlaneDetail; contents: ReactNode }): ReactNode {
   const [open, setOpen] = useState<'edit' | 'delete'>();
   const close = (): void => setOpen(undefined);
-  const { denied, deletion } = controlPlane;
+  const { namespace, name, denied, deletion } = controlPlane;
+  const mayNotMove = useWriteDenial();
   return (
     <ControlPlaneContext value={controlPlane}>
       <Button denied={denied.edit} onClick={() => setOpen('edit')}>
         <Pencil /> Edit
       </Button>
-      <MoveLink namespace={controlPlane.namespace} name={controlPlane.name} />
+      {namespace && (
+        <ButtonLink denied={mayNotMove} href={withQuery('/migrations/move', { from: namespace, name })}>
+          <ArrowRightLeft /> Move
+        </ButtonLink>
+      )}
       <Button denied={deletion ? 'It is already being deleted.' : denied.delete} onClick={() => setOpen('delete')}>
         <Trash2 /> Delete
       </Button>
       {open === 'edit' && <EditDialog controlPlane={controlPlane} onClose={close} />}
-      {open === 'delete' && <DeleteDialog controlPlane={controlPlane} onClose={close} />}
+      {open === 'delete' && <DeleteDialog controlPlane={controlPlane} contents={contents} onClose={close} />}
     </ControlPlaneContext>
   );
 }

@@ -1,21 +1,21 @@
 import { useMutation } from '@tanstack/react-query';
 import { Download, RotateCw } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { controlPlaneApi } from '@/lib/paths';
 import type { KubeconfigInfo } from '@/lib/api/responses';
-import { kubeconfigFileName } from '@/lib/schemas/control-plane';
-import { LATE_ROLES, ROLES_WITHIN_MS } from '@/lib/operator/explain';
+import { CP } from '@/lib/contract/call';
 import { parseHttpUrl } from '@/lib/endpoints/urls';
 import type { Rotation } from '@/lib/explore/api';
-import { send } from '../api/client';
-import { RotateDialog, RotationOutcome } from '../explore/rotate-dialog';
+import { LATE_ROLES, ROLES_WITHIN_MS } from '@/lib/operator/explain';
+import { kubeconfigFileName } from '@/lib/schemas/control-plane';
+import { send, useCall } from '../api/client';
+import { useControlPlane } from '../shared/control-plane-context';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
 import { download } from '../ui/download';
 import { CopyButton, Identifier } from '../ui/identifier';
 import { RelativeTime, useNow } from '../ui/time';
-import { useControlPlane, useControlPlaneQuery } from './queries';
+import { RotateDialog, RotationOutcome } from './rotate-dialog';
 
 /** A renewal changes only the Secret, which sends no notice. */
 const RECHECK_MS = 60_000;
@@ -24,13 +24,17 @@ export function KubeconfigCard(): ReactNode {
   const controlPlane = useControlPlane();
   const { denied, ready } = controlPlane;
   const fileName = kubeconfigFileName(controlPlane);
-  const info = useControlPlaneQuery<KubeconfigInfo>('/kubeconfig/info', {
-    enabled: ready && !denied.kubeconfig,
-    refetchInterval: RECHECK_MS,
-  });
+  const info = useCall(
+    `GET ${CP}/{name}/kubeconfig/info`,
+    { params: controlPlane },
+    {
+      enabled: ready && !denied.kubeconfig,
+      refetchInterval: RECHECK_MS,
+    },
+  );
   const save = useMutation({
     mutationFn: async (endpoint: 'external' | 'internal') => {
-      const response = await send(`${controlPlaneApi(controlPlane)}/kubeconfig`, { query: { endpoint } });
+      const response = await send(`GET ${CP}/{name}/kubeconfig`, { params: controlPlane, query: { endpoint } });
       const name = endpoint === 'internal' ? fileName.replace(/kubeconfig$/, 'internal.$&') : fileName;
       download(name, await response.text(), 'application/octet-stream');
     },

@@ -3,21 +3,20 @@
 import type { ReactNode } from 'react';
 import type { ControlPlaneDetail } from '@/lib/api/responses';
 import type { ResolvedUrl } from '@/lib/endpoints/urls';
-import { LineageCard } from '../blueprints/lineage-card';
-import { NameSet } from '../names/anatomy';
+import { NameSet } from '../shared/anatomy';
+import { useControlPlane } from '../shared/control-plane-context';
+import { Explained } from '../shared/explained';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
 import { Identifier } from '../ui/identifier';
 import { Problems } from '../ui/problems';
 import { Tag } from '../ui/status';
 import { RelativeTime } from '../ui/time';
-import { Explained } from './explained';
 import { KubeconfigCard } from './kubeconfig-card';
 import { PendingDeletionNote } from './pending-deletion';
 import { PolicySummary } from './policy-summary';
-import { useControlPlane } from './queries';
 
-export function Overview(): ReactNode {
+export function Overview({ lineage }: { lineage: ReactNode }): ReactNode {
   const controlPlane = useControlPlane();
   const { className, labels = {}, createdAt, holdsClaim, deletion, problems, names } = controlPlane;
   const tags = Object.entries(labels).map(([key, value]) => <Tag key={key}>{`${key}=${value}`}</Tag>);
@@ -32,7 +31,7 @@ export function Overview(): ReactNode {
           <Endpoints controlPlane={controlPlane} />
         </div>
         <div className="grid grid-cols-1 gap-4">
-          <LineageCard />
+          {lineage}
           <Card title="Settings">
             <Facts
               facts={{

@@ -1,9 +1,9 @@
 'use client';
 
 import type { ReactNode } from 'react';
-import { ExportButton } from '../import/export-button';
+import { useControlPlane } from '../shared/control-plane-context';
+import { ExportButton } from '../shared/export-button';
 import { Yaml } from '../ui/yaml';
-import { useControlPlane } from './queries';
 
 export function YamlTab(): ReactNode {
   const { namespace, name, yaml } = useControlPlane();

@@ -4,20 +4,17 @@ import { useMutation } from '@tanstack/react-query';
 import { TextCursorInput } from 'lucide-react';
 import { useRouter } from 'next/navigation';
 import type { ReactNode } from 'react';
+import { CP } from '@/lib/contract/call';
 import type { PreviewRequest } from '@/lib/control-planes/requests';
-import type { FleetRow } from '@/lib/fleet/row';
-import { controlPlanePage, controlPlanesApi } from '@/lib/paths';
+import { controlPlanePage } from '@/lib/paths';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { api } from '../api/client';
-import { useSession } from '../api/queries';
-import { PatchEffects } from '../blueprints/patch-effects';
-import { BlueprintPicker } from '../blueprints/picker';
-import { SettingsFields } from '../control-plane/settings-fields';
-import { NameSet } from '../names/anatomy';
-import { useNamePreview } from '../names/use-name-preview';
-import { NamespacePicker } from '../pickers/namespace-picker';
-import { Page } from '../shell/page';
+import { call, useCall } from '../api/client';
+import { AS_TYPED, useSession } from '../api/queries';
+import { NameSet } from '../shared/anatomy';
+import { NamespacePicker } from '../shared/namespace-picker';
+import { Page } from '../shared/page';
+import { SettingsFields } from '../shared/settings-fields';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
@@ -26,17 +23,19 @@ import { fieldError } from '../ui/form';
 import { Problems } from '../ui/problems';
 import { EmptyState, Loaded } from '../ui/states';
 import { Yaml } from '../ui/yaml';
+import { BlueprintPicker } from './blueprint-picker';
+import { PatchEffects } from './patch-effects';
 import { useCreateForm, type CreateForm } from './use-create-form';
 
 export function CreatePage(): ReactNode {
   const router = useRouter();
   const session = useSession().data;
   const { form, change, request } = useCreateForm();
-  const preview = useNamePreview(request?.value);
+  const preview = useCall('POST /name-previews', request?.value ? { body: request.value } : null, AS_TYPED);
   const create = useMutation({
     mutationFn: ({ namespace, ...body }: PreviewRequest) =>
-      api<FleetRow>(controlPlanesApi(namespace), {
-        method: 'POST',
+      call(`POST ${CP}`, {
+        params: { namespace },
         query: { policy: preview.data?.deletionPolicy.policy },
         body,
       }),

@@ -4,11 +4,11 @@ import { kindOfBlueprint } from '@/lib/blueprints/kinds';
 import { labelsFromText } from '@/lib/kube/label-text';
 import { refOf } from '@/lib/kube/object';
 import { useClasses } from '../api/queries';
-import type { Picked } from '../blueprints/picker';
-import type { Settings } from '../control-plane/settings-fields';
-import { useNamespaces } from '../pickers/namespace-picker';
+import { useNamespaces } from '../shared/namespace-picker';
+import type { Settings } from '../shared/settings-fields';
 import { check, type Checked } from '../ui/form';
 import { useUrlState } from '../ui/use-url-state';
+import type { Picked } from './blueprint-picker';
 
 export interface CreateForm extends Settings, Picked {
   namespace: string;

@@ -1,10 +1,13 @@
+'use client';
+
 import type { ReactNode } from 'react';
+import { CP } from '@/lib/contract/call';
 import type { Contents, Count } from '@/lib/explore/api';
 import { count } from '@/lib/numbers';
-import { useControlPlane } from '../control-plane/queries';
+import { useControlPlane } from '../shared/control-plane-context';
 import { Callout } from '../ui/callout';
 import { Facts } from '../ui/card';
-import { useInside } from './queries';
+import { useInside } from './use-inside';
 
 const NAMED = 6;
 /** A new cluster has dozens of these, which would crowd out what people made. */
@@ -15,8 +18,9 @@ const amount = ({ count: found, exact }: Count): string =>
 
 /** What Destroy would erase. */
 export function ContentsSummary(): ReactNode {
-  const { denied } = useControlPlane();
-  const { data, error } = useInside<Contents>('/contents', { enabled: !denied.kubeconfig });
+  const params = useControlPlane();
+  const { denied } = params;
+  const { data, error } = useInside(`GET ${CP}/{name}/contents`, { params }, { enabled: !denied.kubeconfig });
   const obstacle = denied.kubeconfig ?? error?.message;
   if (obstacle) {
     return (

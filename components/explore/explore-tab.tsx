@@ -2,25 +2,31 @@
 
 import { Lock } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Place, TypeList } from '@/lib/explore/api';
-import { useControlPlane } from '../control-plane/queries';
+import { CP } from '@/lib/contract/call';
+import type { Place } from '@/lib/explore/api';
+import { useControlPlane } from '../shared/control-plane-context';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { EmptyState } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
 import { ObjectList } from './object-list';
 import { ObjectView } from './object-view';
-import { useInside } from './queries';
 import { Seen } from './seen';
 import { TypeMenu } from './type-menu';
+import { useInside } from './use-inside';
 
 /** So that a change to a CRD shows within 2 s. Each poll costs the control plane two 304s. */
 const TYPES_EVERY_MS = 1_000;
 
 export function ExploreTab(): ReactNode {
-  const { denied } = useControlPlane();
+  const params = useControlPlane();
+  const { denied } = params;
   const [{ type = 'namespaces', namespace, object }, update] = useUrlState<keyof Place>();
-  const types = useInside<TypeList>('/types', { everyMs: TYPES_EVERY_MS, enabled: !denied.kubeconfig });
+  const types = useInside(
+    `GET ${CP}/{name}/types`,
+    { params },
+    { everyMs: TYPES_EVERY_MS, enabled: !denied.kubeconfig },
+  );
 
   if (denied.kubeconfig) {
     return (

@@ -1,16 +1,19 @@
 import { useState, type ReactNode } from 'react';
-import { typeName, type ObjectPage, type Place, type TypeView } from '@/lib/explore/api';
+import { CP } from '@/lib/contract/call';
+import { typeName, type Place, type TypeView } from '@/lib/explore/api';
 import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
 import { fullName } from '@/lib/mapper/type';
+import { useControlPlane } from '../shared/control-plane-context';
 import { Card } from '../ui/card';
 import { Combobox } from '../ui/combobox';
 import { Checkbox, Select } from '../ui/field';
 import { Pager } from '../ui/pager';
 import { EmptyState } from '../ui/states';
 import { ObjectRows } from './object-rows';
-import { useInside } from './queries';
 import { Seen } from './seen';
+import { useInside } from './use-inside';
 
+const OBJECTS = `GET ${CP}/{name}/objects` as const;
 const OBJECTS_EVERY_MS = 1_500;
 const NAMESPACES_LOADED = 500;
 const NAMESPACES_OFFERED = 50;
@@ -28,10 +31,8 @@ export function ObjectList({ type, namespace, onChange }: Props): ReactNode {
   const move = (next: string[]): void => setTrail({ namespace, cursors: next });
   const [wide, setWide] = useState(false);
   const [pointedAt, setPointedAt] = useState(false);
-  const page = useInside<ObjectPage>('/objects', {
-    query: { type, namespace, limit: DEFAULT_PAGE_SIZE, cursor: cursors.at(-1) },
-    everyMs: !pointedAt && OBJECTS_EVERY_MS,
-  });
+  const query = { type, namespace, limit: DEFAULT_PAGE_SIZE, cursor: cursors.at(-1) };
+  const page = useInside(OBJECTS, { params: useControlPlane(), query }, { everyMs: !pointedAt && OBJECTS_EVERY_MS });
   // The controls stay up, and keep the focus, while another page loads.
   const [shown, setShown] = useState<TypeView>();
   if (page.data && page.data.type !== shown) setShown(page.data.type);
@@ -102,7 +103,8 @@ function NamespaceFilter({
   onCommit(name: string): void;
 }): ReactNode {
   const [draft, setDraft] = useState<string>();
-  const { data } = useInside<ObjectPage>('/objects', { query: { type: 'namespaces', limit: NAMESPACES_LOADED } });
+  const query = { type: 'namespaces', limit: NAMESPACES_LOADED };
+  const { data } = useInside(OBJECTS, { params: useControlPlane(), query });
   const matching = data?.items.map(({ name }) => name).filter((name) => name.includes(draft ?? '')) ?? [];
   return (
     <div className="w-56 max-w-full">

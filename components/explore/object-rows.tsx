@@ -2,7 +2,7 @@ import Link from 'next/link';
 import { useEffect, type ReactNode } from 'react';
 import { explorePage, type ObjectPage, type Place } from '@/lib/explore/api';
 import { keyOf } from '@/lib/kube/object';
-import { useControlPlane } from '../control-plane/queries';
+import { useControlPlane } from '../shared/control-plane-context';
 
 const CELL = 'max-w-md truncate px-2 first:pl-4 last:pr-4';
 

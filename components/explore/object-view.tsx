@@ -1,23 +1,25 @@
 import { ArrowLeft } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
-import { explorePage, type ObjectDetail } from '@/lib/explore/api';
+import { CP } from '@/lib/contract/call';
+import { explorePage } from '@/lib/explore/api';
 import { refOf } from '@/lib/kube/object';
-import { useControlPlane } from '../control-plane/queries';
+import { useControlPlane } from '../shared/control-plane-context';
 import { buttonClass } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { EventList } from '../ui/event-list';
 import { Yaml } from '../ui/yaml';
-import { useInside } from './queries';
 import { Seen } from './seen';
+import { useInside } from './use-inside';
 
 const OBJECT_EVERY_MS = 5_000;
 
 export function ObjectView({ object, ...list }: { type: string; namespace?: string; object: string }): ReactNode {
   const controlPlane = useControlPlane();
   const ref = refOf(object);
-  const detail = useInside<ObjectDetail>('/object', { query: { type: list.type, ...ref }, everyMs: OBJECT_EVERY_MS });
+  const query = { type: list.type, ...ref };
+  const detail = useInside(`GET ${CP}/{name}/object`, { params: controlPlane, query }, { everyMs: OBJECT_EVERY_MS });
   return (
     <div className="grid grid-cols-1 gap-4">
       <div className="flex items-center gap-3">

@@ -4,7 +4,7 @@ import { useState, type ReactNode } from 'react';
 import { explorePage, typeName, type Place, type TypeView } from '@/lib/explore/api';
 import { fullName } from '@/lib/mapper/type';
 import { rank } from '@/lib/search/rank';
-import { useControlPlane } from '../control-plane/queries';
+import { useControlPlane } from '../shared/control-plane-context';
 import { Card } from '../ui/card';
 import { SearchBox } from '../ui/search-box';
 

@@ -1,15 +1,16 @@
 import { Wrench } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { controlPlaneApi } from '@/lib/paths';
+import { CP } from '@/lib/contract/call';
 import type { FindingView } from '@/lib/findings/api';
 import type { Fix } from '@/lib/findings/finding';
 import { keyOf } from '@/lib/kube/object';
-import { RoutingLink } from '../routing/routing-link';
+import { write } from '../api/use-change';
+import { RoutingLink } from '../shared/routing-link';
+import { SeverityBadge } from '../shared/severity';
 import { Button } from '../ui/button';
 import { Facts } from '../ui/card';
 import { ChangeDialog } from '../ui/change-dialog';
 import { Identifier } from '../ui/identifier';
-import { SeverityBadge } from './severity';
 
 const FIX_TEXTS: Record<Fix, { action: string; effect: string }> = {
   'pin-path': {
@@ -44,10 +45,9 @@ export function FindingList({ findings, hideSubject }: { findings: FindingView[]
       {fixing?.fix && (
         <ChangeDialog
           title={`${FIX_TEXTS[fixing.fix].action} for ${fixing.name}`}
-          method="POST"
+
           verb="Apply"
-          path={`${controlPlaneApi(fixing)}/fixes/${fixing.fix}`}
-          request={{ value: {} }}
+          change={write(`POST ${CP}/{name}/fixes/{fix}`, { params: { ...fixing, fix: fixing.fix } })}
           fileName={`${fixing.name}-${fixing.fix}.yaml`}
           onClose={() => setFixing(undefined)}
         >

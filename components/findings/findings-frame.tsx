@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { Page } from '../shell/page';
+import { Page } from '../shared/page';
 import { Tabs } from '../ui/tabs';
 
 const TABS = [

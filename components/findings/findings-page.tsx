@@ -7,8 +7,11 @@ import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
 import { count } from '@/lib/numbers';
 import { FINDING_CODES, SEVERITIES } from '@/lib/problems/catalogue';
 import { UNGUARDED } from '@/lib/status/checks';
-import { useSession } from '../api/queries';
-import { Causes } from '../routing/causes';
+import { useCall } from '../api/client';
+import { POLLED, useSession } from '../api/queries';
+import { CatchingUp } from '../shared/catching-up';
+import { Causes } from '../shared/causes';
+import { SeverityBadge } from '../shared/severity';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
@@ -18,17 +21,15 @@ import { OffsetPager } from '../ui/pager';
 import { SearchBox } from '../ui/search-box';
 import { EmptyState, Loaded, NoAccess } from '../ui/states';
 import { useUrlState, type UrlState } from '../ui/use-url-state';
-import { CatchingUp } from './catching-up';
 import { FindingList } from './finding-list';
 import { FindingsFrame } from './findings-frame';
-import { useFindings } from './queries';
-import { SeverityBadge } from './severity';
 
 type Key = 'q' | 'severity' | 'code' | 'namespace' | 'name' | 'offset';
 
 export function FindingsPage(): ReactNode {
   const [view, setView] = useUrlState<Key>();
-  const findings = useFindings({ ...view, limit: DEFAULT_PAGE_SIZE });
+  const query = new URLSearchParams({ ...view, limit: String(DEFAULT_PAGE_SIZE) });
+  const findings = useCall('GET /findings', { query }, POLLED);
   const { data } = findings;
   const unguarded = useSession().data?.unguarded;
   // An admin has the operator among the findings, and one fault is shown once.

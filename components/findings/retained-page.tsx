@@ -2,11 +2,12 @@
 
 import { Link2, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { RetainedPage as Retained, RetainedPath } from '@/lib/findings/api';
+import type { RetainedPath } from '@/lib/findings/api';
 import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
 import { keyOf } from '@/lib/kube/object';
-import { api, withQuery } from '../api/client';
-import { usePolled } from '../api/use-polled';
+import { withQuery } from '@/lib/paths';
+import { call, useCall } from '../api/client';
+import { POLLED } from '../api/queries';
 import { Button } from '../ui/button';
 import { ButtonLink } from '../ui/button-link';
 import { Callout } from '../ui/callout';
@@ -22,7 +23,8 @@ import { FindingsFrame } from './findings-frame';
 
 export function RetainedPage(): ReactNode {
   const [{ q, offset = '0' }, setView] = useUrlState<'q' | 'offset'>();
-  const retained = usePolled<Retained>('/retained-data', { q, offset, limit: DEFAULT_PAGE_SIZE });
+  const query = { q, offset: Number(offset), limit: DEFAULT_PAGE_SIZE };
+  const retained = useCall('GET /retained-data', { query }, POLLED);
   const [purging, setPurging] = useState<string>();
   return (
     <FindingsFrame>
@@ -51,7 +53,7 @@ export function RetainedPage(): ReactNode {
                   />
                 ))}
               </ul>
-              <OffsetPager offset={Number(offset)} total={total} onMove={(next) => setView({ offset: String(next) })} />
+              <OffsetPager offset={query.offset} total={total} onMove={(next) => setView({ offset: String(next) })} />
             </>
           )}
         </Loaded>
@@ -61,7 +63,7 @@ export function RetainedPage(): ReactNode {
           title="Purge retained data"
           name={purging}
           verb="Purge"
-          act={() => api(`/retained-data/${encodeURIComponent(purging)}/purge`, { method: 'POST' })}
+          act={() => call('POST /retained-data/{clusterPath}/purge', { params: { clusterPath: purging } })}
           onClose={() => setPurging(undefined)}
         >
           <Callout tone="bad" title="This cannot be undone">

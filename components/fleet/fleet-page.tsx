@@ -4,9 +4,11 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Lock, Plus, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { FleetResponse } from '@/lib/api/responses';
-import { api, withQuery } from '../api/client';
+import { withQuery } from '@/lib/paths';
+import { call, callKey } from '../api/client';
 import { useSession } from '../api/queries';
-import { Page } from '../shell/page';
+import { FirstControlPlane } from '../shared/first-control-plane';
+import { Page } from '../shared/page';
 import { Button } from '../ui/button';
 import { ButtonLink } from '../ui/button-link';
 import { Card } from '../ui/card';
@@ -14,18 +16,16 @@ import { Pager } from '../ui/pager';
 import { EmptyState, Loaded } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
 import { FILTERS, Filters, StatusCounts, type FleetView, type FleetViewKey } from './filters';
-import { FirstControlPlane } from './first-control-plane';
 import { FleetRows } from './fleet-rows';
 
 export function FleetPage(): ReactNode {
   const [view, setView] = useUrlState<FleetViewKey>();
   const denied = useSession().data?.denied.create;
+  const input = { query: new URLSearchParams(view) };
   const fleet = useQuery({
-    queryKey: ['fleet', view],
-    queryFn: async ({ signal }) => ({
-      ...(await api<FleetResponse>('/control-planes', { query: view, signal })),
-      view,
-    }),
+    // While another view loads, the rows that are shown must be told from it.
+    queryKey: [...callKey('GET /control-planes', input), 'with its view'],
+    queryFn: async ({ signal }) => ({ ...(await call('GET /control-planes', input, signal)), view }),
     placeholderData: keepPreviousData,
     gcTime: 10_000,
   });

@@ -7,10 +7,10 @@ import { explainReason } from '@/lib/operator/explain';
 import type { SortField } from '@/lib/fleet/query';
 import type { FleetRow } from '@/lib/fleet/row';
 import { keyOf } from '@/lib/kube/object';
-import { FindingsLink } from '../findings/findings-link';
 import { Identifier, Shortened } from '../ui/identifier';
 import { StatusBadge } from '../ui/status';
 import { RelativeTime } from '../ui/time';
+import { FindingsLink } from './findings-link';
 
 const CELL = 'px-2 first:pl-4 last:pr-4';
 /** About a screenful. A change shows in these at once, and in the rest a moment later, unless another key comes first. */

@@ -3,14 +3,15 @@
 import { useMutation } from '@tanstack/react-query';
 import { FileInput } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { checkImportSize, type ImportReply } from '@/lib/import/api';
+import { checkImportSize } from '@/lib/import/api';
 import { plural } from '@/lib/numbers';
 import { decodeText } from '@/lib/text';
-import { api } from '../api/client';
+import { call } from '../api/client';
 import { useReadOnlyDenial } from '../api/denials';
 import { useSession } from '../api/queries';
-import { NamespacePicker, useNamespaces } from '../pickers/namespace-picker';
-import { Page } from '../shell/page';
+import { ExportButton } from '../shared/export-button';
+import { NamespacePicker, useNamespaces } from '../shared/namespace-picker';
+import { Page } from '../shared/page';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
@@ -19,7 +20,6 @@ import { Field, Textarea } from '../ui/field';
 import { FileButton } from '../ui/file-button';
 import { EmptyState, Loading } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
-import { ExportButton } from './export-button';
 import { Results } from './results';
 
 export function ImportPage(): ReactNode {
@@ -36,7 +36,7 @@ export function ImportPage(): ReactNode {
     mutationFn(query: { dryRun?: boolean; confirmDestroy?: number }) {
       const body = new Blob([text], { type: 'application/yaml' });
       checkImportSize(body.size);
-      return api<ImportReply>('/imports', { method: 'POST', query: { ...query, namespace }, body });
+      return call('POST /imports', { query: { ...query, namespace }, body });
     },
     onSettled: () => confirm(false),
   });

@@ -4,15 +4,15 @@ import type { Leftover } from '@/lib/migration/cleanup';
 import { listSome } from '@/lib/migration/issue';
 import type { MigrationView } from '@/lib/migration/views';
 import { plural } from '@/lib/numbers';
-import type { List } from '@/lib/schemas/replies';
-import { api } from '../api/client';
+import { call } from '../api/client';
+import { useWriteDenial } from '../api/denials';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
 import { Identifier } from '../ui/identifier';
 import { PagedTable, type Column } from '../ui/paged-table';
 import { Loaded } from '../ui/states';
-import { migrationPath, useDocument, useWriteDenial } from './queries';
+import { useDocument } from './use-document';
 
 const COLUMNS: Column<Leftover>[] = [
   { title: 'Namespace', cell: ({ name }) => <Identifier value={name} /> },
@@ -24,14 +24,14 @@ const COLUMNS: Column<Leftover>[] = [
 ];
 
 export function Cleanup({ migration }: { migration: MigrationView }): ReactNode {
-  const query = useDocument<List<Leftover>>(migration, 'cleanup');
+  const query = useDocument('GET /migrations/{id}/cleanup', { params: migration });
   const [confirming, setConfirming] = useState(false);
   const denied = useWriteDenial();
   const namespaces = (query.data?.items ?? []).filter(({ keptBecause }) => !keptBecause).map(({ name }) => name);
   const title = `Delete ${plural(namespaces.length, 'unused namespace')}`;
 
   async function remove(): Promise<void> {
-    await api(`${migrationPath(migration.id)}/cleanup`, { method: 'POST', body: { namespaces } });
+    await call('POST /migrations/{id}/cleanup', { params: migration, body: { namespaces } });
     await query.refetch();
   }
 

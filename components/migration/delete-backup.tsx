@@ -1,21 +1,20 @@
 import { Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Leftover } from '@/lib/migration/cleanup';
 import type { MigrationView } from '@/lib/migration/views';
-import type { List } from '@/lib/schemas/replies';
-import { api } from '../api/client';
+import { call } from '../api/client';
+import { useWriteDenial } from '../api/denials';
 import { Button } from '../ui/button';
 import { ConfirmDialog } from '../ui/confirm-dialog';
-import { migrationPath, useDocument, useWriteDenial } from './queries';
+import { useDocument } from './use-document';
 
 const CLEAN_UP_FIRST = 'Delete its unused management namespaces first, as only the backup lists them.';
 
 export function DeleteBackup({ migration, refresh }: { migration: MigrationView; refresh(): unknown }): ReactNode {
   const { id } = migration;
-  const leftovers = useDocument<List<Leftover>>(migration, 'cleanup').data?.items ?? [];
+  const leftovers = useDocument('GET /migrations/{id}/cleanup', { params: migration }).data?.items ?? [];
   const first = leftovers.some(({ keptBecause }) => !keptBecause) ? CLEAN_UP_FIRST : null;
   const [confirming, setConfirming] = useState(false);
-  const remove = (): Promise<unknown> => api(`${migrationPath(id)}/backup`, { method: 'DELETE' }).then(refresh);
+  const remove = (): Promise<unknown> => call('DELETE /migrations/{id}/backup', { params: { id } }).then(refresh);
   return (
     <>
       <Button denied={useWriteDenial() ?? first} onClick={() => setConfirming(true)}>

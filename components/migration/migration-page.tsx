@@ -3,10 +3,12 @@
 import { Download, Undo2 } from 'lucide-react';
 import { useParams } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
+import { urlOf } from '@/lib/contract/client';
 import { BACKUP_DELETED, isUnderWay, isUnfinished } from '@/lib/migration/journal';
 import type { MigrationView } from '@/lib/migration/views';
-import { api } from '../api/client';
-import { Page } from '../shell/page';
+import { call, useCall } from '../api/client';
+import { useWriteDenial } from '../api/denials';
+import { Page } from '../shared/page';
 import { Button, buttonClass } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
@@ -17,16 +19,21 @@ import { Cleanup } from './cleanup';
 import { DeleteBackup } from './delete-backup';
 import { Outcome } from './outcome';
 import { PhaseBadge } from './phase-badge';
-import { migrationPath, useMigration, useWriteDenial } from './queries';
 import { Report } from './report';
 import { StepList } from './step-list';
 import { Stepper } from './stepper';
 import { MIGRATIONS_TRAIL, titleOf } from './titles';
 
+const POLL_MS = 1_000;
+
 /** The wizard's last two screens. All that they show is in the cluster, so the tab can be closed at any time. */
 export function MigrationPage(): ReactNode {
   const { id } = useParams<{ id: string }>();
-  const query = useMigration(id);
+  const query = useCall(
+    'GET /migrations/{id}',
+    { params: { id } },
+    { refetchInterval: ({ state }) => state.data !== undefined && isUnfinished(state.data) && POLL_MS },
+  );
   const data = shownData(query);
   const refresh = (): unknown => query.refetch();
   return (
@@ -70,12 +77,12 @@ function Actions({ migration, refresh }: { migration: MigrationView; refresh(): 
   const { id, phase, hasBackup, backupDeleted } = migration;
   const [confirming, setConfirming] = useState(false);
   const denied = useWriteDenial() ?? (phase === 'Running' ? 'It is still running.' : null);
-  const rollBack = (): Promise<unknown> => api(`${migrationPath(id)}/rollback`, { method: 'POST' }).then(refresh);
+  const rollBack = (): Promise<unknown> => call('POST /migrations/{id}/rollback', { params: { id } }).then(refresh);
   return (
     <>
       {hasBackup && (
         <a
-          href={`/api/v1${migrationPath(id)}/backup`}
+          href={urlOf('GET /migrations/{id}/backup', { params: { id } })}
           download
           title="It holds admin kubeconfigs"
           className={buttonClass()}

@@ -4,16 +4,17 @@ import { ArrowRightLeft, Play } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
 import type { MigrationView } from '@/lib/migration/views';
+import { migrationPath } from '@/lib/paths';
+import { useCall } from '../api/client';
 import { useAdminDenial } from '../api/denials';
 import { useSession } from '../api/queries';
-import { Page } from '../shell/page';
+import { Page } from '../shared/page';
 import { ButtonLink } from '../ui/button-link';
 import { Card } from '../ui/card';
 import { PagedTable, type Column } from '../ui/paged-table';
 import { Loaded } from '../ui/states';
 import { RelativeTime } from '../ui/time';
 import { PhaseBadge } from './phase-badge';
-import { migrationPath, useMigrations } from './queries';
 import { titleOf } from './titles';
 
 const COLUMNS: Column<MigrationView>[] = [
@@ -53,7 +54,7 @@ export function MigrationsPage(): ReactNode {
   return (
     <Page title="Migrations" actions={actions}>
       <Card flush>
-        <Loaded query={useMigrations()}>
+        <Loaded query={useCall('GET /migrations', {})}>
           {({ items }) => (
             <PagedTable
               rows={items}

@@ -5,9 +5,9 @@ import { useState, type ReactNode } from 'react';
 import type { FleetResponse } from '@/lib/api/responses';
 import type { FleetRow } from '@/lib/fleet/row';
 import { labelFault } from '@/lib/kube/dns';
-import { api } from '../api/client';
-import { NamespacePicker } from '../pickers/namespace-picker';
-import { Page } from '../shell/page';
+import { call, callKey } from '../api/client';
+import { NamespacePicker } from '../shared/namespace-picker';
+import { Page } from '../shared/page';
 import { Card } from '../ui/card';
 import { Field } from '../ui/field';
 import { Identifier } from '../ui/identifier';
@@ -79,7 +79,7 @@ async function everyRow(namespace: string, signal: AbortSignal): Promise<FleetRo
   const rows: FleetRow[] = [];
   let cursor: string | undefined;
   do {
-    const page: FleetResponse = await api('/control-planes', { query: { namespace, cursor }, signal });
+    const page: FleetResponse = await call('GET /control-planes', { query: { namespace, cursor } }, signal);
     rows.push(...page.items);
     cursor = page.nextCursor ?? undefined;
   } while (cursor);
@@ -88,7 +88,8 @@ async function everyRow(namespace: string, signal: AbortSignal): Promise<FleetRo
 
 function Movers({ from, to, preselected }: { from: string; to: string; preselected?: string }): ReactNode {
   const [selected, setSelected] = useState<ReadonlySet<string>>(new Set(preselected ? [preselected] : []));
-  const query = useQuery({ queryKey: ['movers', from], queryFn: ({ signal }) => everyRow(from, signal) });
+  const queryKey = [...callKey('GET /control-planes', { query: { namespace: from } }), 'every page'];
+  const query = useQuery({ queryKey, queryFn: ({ signal }) => everyRow(from, signal) });
   const columns: Column<FleetRow>[] = [
     selectionColumn(query.data ?? [], selected, setSelected),
     { title: 'Name', cell: ({ name }) => <Identifier value={name} /> },
@@ -114,7 +115,8 @@ function Movers({ from, to, preselected }: { from: string; to: string; preselect
       </Card>
       {controlPlanes.length > 0 && !labelFault(to) && (
         <PlanReview
-          request={{ path: '/moves', body: { controlPlanes, namespace: to } }}
+          route="POST /moves"
+          body={{ controlPlanes, namespace: to }}
           verb="move"
           consequences={`The tenants of ${to} gain access, and those of ${from} lose it. Kubeconfigs that they have already downloaded keep working.`}
         />

@@ -1,18 +1,24 @@
+import { useMutation } from '@tanstack/react-query';
 import { Play } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { listSome } from '@/lib/migration/issue';
 import type { MigrationView } from '@/lib/migration/views';
 import { plural } from '@/lib/numbers';
+import { call } from '../api/client';
+import { useWriteDenial } from '../api/denials';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Input } from '../ui/field';
 import { RelativeTime } from '../ui/time';
-import { useResume, useWriteDenial } from './queries';
 
 /** What a migration that is not running is waiting for, with the way forward. */
 export function Outcome({ migration, refresh }: { migration: MigrationView; refresh(): unknown }): ReactNode {
   const { id, phase, error, awaiting, operator, operatorImage } = migration;
-  const resume = useResume(id, refresh);
+  const resume = useMutation({
+    mutationFn: (image?: string) =>
+      call('POST /migrations/{id}/resume', { params: { id }, body: { operatorImage: image } }),
+    onSuccess: refresh,
+  });
   const denied = useWriteDenial();
   const [image, setImage] = useState('');
 

@@ -1,9 +1,16 @@
+import { useQuery } from '@tanstack/react-query';
 import { Download, Play, RefreshCw } from 'lucide-react';
+import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
+import type { CallInput, Route } from '@/lib/contract/client';
 import { listSome } from '@/lib/migration/issue';
 import type { PlanView } from '@/lib/migration/views';
 import { plural } from '@/lib/numbers';
+import { migrationPath } from '@/lib/paths';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { call, callKey, plan } from '../api/client';
+import { useWriteDenial } from '../api/denials';
+import { ON_DEMAND } from '../api/queries';
 import { Button } from '../ui/button';
 import { Card, Facts } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
@@ -12,18 +19,23 @@ import { Checkbox } from '../ui/field';
 import { Loaded } from '../ui/states';
 import { IssueNotice, type ActionFor } from './issue-notice';
 import { AccessTable, ChangesTable } from './plan-tables';
-import { usePlan, useStart, useWriteDenial, type PlanRequest } from './queries';
 
-interface Props {
-  request: PlanRequest;
+type Planned<R extends Route> = { route: R; body: CallInput<R>['body'] };
+
+type Props = (Planned<'POST /migrations'> | Planned<'POST /moves'>) & {
   verb: 'migrate' | 'move';
   consequences: string;
   downloads?: ReactNode;
   actionFor?: ActionFor;
-}
+};
 
 export function PlanReview(props: Props): ReactNode {
-  const query = usePlan(props.request);
+  const { route, body } = props;
+  const query = useQuery({
+    queryKey: callKey(route, { body }),
+    queryFn: ({ signal }) => plan(route, { body }, signal),
+    ...ON_DEMAND,
+  });
   const recheck = (
     <Button disabled={query.isFetching} onClick={() => void query.refetch()}>
       <RefreshCw /> Check again
@@ -33,11 +45,15 @@ export function PlanReview(props: Props): ReactNode {
 }
 
 function Plan(props: Props & { plan: PlanView; recheck: ReactNode }): ReactNode {
-  const { plan, request, verb, consequences, downloads, actionFor, recheck } = props;
+  const { plan, route, body, verb, consequences, downloads, actionFor, recheck } = props;
   const { blockers, warnings, changes, newNamespaces, routing } = plan;
   const [acknowledged, setAcknowledged] = useState<string[]>([]);
   const [confirming, setConfirming] = useState(false);
-  const start = useStart(request);
+  const router = useRouter();
+  async function start(): Promise<void> {
+    const { id } = await call(route, { body: { ...body, fingerprint: plan.fingerprint, acknowledge: acknowledged } });
+    router.push(migrationPath(id));
+  }
   const standing = blockers.filter(({ code }) => !acknowledged.includes(code));
   const denied =
     useWriteDenial() ?? (standing.length > 0 ? `Resolve ${plural(standing.length, 'blocker')} first.` : null);
@@ -86,13 +102,7 @@ function Plan(props: Props & { plan: PlanView; recheck: ReactNode }): ReactNode 
       <ChangesTable changes={changes} />
       <AccessTable access={plan.access} />
       {confirming && (
-        <ConfirmDialog
-          title={title}
-          name={verb}
-          verb="Start"
-          act={() => start(plan.fingerprint, acknowledged)}
-          onClose={() => setConfirming(false)}
-        >
+        <ConfirmDialog title={title} name={verb} verb="Start" act={start} onClose={() => setConfirming(false)}>
           <p>{consequences}</p>
         </ConfirmDialog>
       )}

@@ -1,7 +1,8 @@
 import { CircleCheck, CircleX, Download } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { urlOf } from '@/lib/contract/client';
 import { keyOf } from '@/lib/kube/object';
-import type { Comparison, Report as Verification } from '@/lib/migration/verify';
+import type { Comparison } from '@/lib/migration/verify';
 import type { MigrationView } from '@/lib/migration/views';
 import { count, plural } from '@/lib/numbers';
 import { buttonClass } from '../ui/button';
@@ -9,7 +10,7 @@ import { Card } from '../ui/card';
 import { Identifier } from '../ui/identifier';
 import { PagedTable, type Column } from '../ui/paged-table';
 import { Loaded } from '../ui/states';
-import { migrationPath, useDocument } from './queries';
+import { useDocument } from './use-document';
 
 const COLUMNS: Column<Comparison>[] = [
   { title: 'Kind', className: 'w-52 truncate text-muted max-sm:hidden', cell: ({ kind }) => kind },
@@ -31,9 +32,9 @@ const COLUMNS: Column<Comparison>[] = [
 ];
 
 export function Report({ migration }: { migration: MigrationView }): ReactNode {
-  const query = useDocument<Verification>(migration, 'report');
+  const query = useDocument('GET /migrations/{id}/report', { params: migration });
   const link = (
-    <a href={`/api/v1${migrationPath(migration.id)}/report`} download className={buttonClass()}>
+    <a href={urlOf('GET /migrations/{id}/report', { params: migration })} download className={buttonClass()}>
       <Download /> Report
     </a>
   );

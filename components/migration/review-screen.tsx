@@ -21,7 +21,7 @@ export function ReviewScreen({ inventory, draft, edit }: DraftProps): ReactNode 
     operatorImage: (operator && draft.operatorImage) || undefined,
   };
   const manifests = useMutation({
-    mutationFn: async () => (await send('/migrations/manifests', { method: 'POST', body })).blob(),
+    mutationFn: async () => (await send('POST /migrations/manifests', { body })).blob(),
     onSuccess: (content) => download('namespaced-manifests.yaml', content),
   });
 
@@ -65,7 +65,8 @@ export function ReviewScreen({ inventory, draft, edit }: DraftProps): ReactNode 
       )}
       {manifests.error && <Callout tone="bad">{manifests.error.message}</Callout>}
       <PlanReview
-        request={{ path: '/migrations', body }}
+        route="POST /migrations"
+        body={body}
         verb="migrate"
         actionFor={actionFor}
         consequences="The operator is stopped, writes are frozen, and the CRDs are deleted and created again. Every object is backed up first, and gets a new UID and creation time. It can be rolled back."

@@ -6,15 +6,15 @@ import type { ReactNode } from 'react';
 import { destinationOf } from '@/lib/migration/assign';
 import type { Inventory } from '@/lib/migration/views';
 import { plural } from '@/lib/numbers';
+import { useCall } from '../api/client';
 import { useSession } from '../api/queries';
-import { Page } from '../shell/page';
+import { Page } from '../shared/page';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { EmptyState, Loaded, Loading } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
 import { AssignScreen } from './assign-screen';
 import { InventoryScreen } from './inventory-screen';
-import { useInventory } from './queries';
 import { ReviewScreen } from './review-screen';
 import { Stepper, type Screen } from './stepper';
 import { MIGRATIONS_TRAIL } from './titles';
@@ -30,7 +30,7 @@ export function WizardPage(): ReactNode {
       title="Migrate to namespaces"
       description="Nothing is written until you start the run, and control planes are served throughout."
     >
-      <Loaded query={useInventory()}>
+      <Loaded query={useCall('GET /migrations/inventory', {})}>
         {(inventory) => (cluster === undefined ? <Loading /> : <Wizard cluster={cluster} inventory={inventory} />)}
       </Loaded>
     </Page>

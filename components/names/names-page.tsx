@@ -5,9 +5,12 @@ import type { NamePreview } from '@/lib/api/responses';
 import { labelFault } from '@/lib/kube/dns';
 import type { Ref } from '@/lib/kube/object';
 import { managementNamespace, type NamingProfile } from '@/lib/names/operator';
-import { ClassSelect } from '../pickers/class-select';
-import { NamespacePicker } from '../pickers/namespace-picker';
-import { Page } from '../shell/page';
+import { useCall } from '../api/client';
+import { AS_TYPED } from '../api/queries';
+import { Anatomy, NameSet } from '../shared/anatomy';
+import { ClassSelect } from '../shared/class-select';
+import { NamespacePicker } from '../shared/namespace-picker';
+import { Page } from '../shared/page';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { Field } from '../ui/field';
@@ -15,8 +18,6 @@ import { TextField } from '../ui/labelled-fields';
 import { Problems } from '../ui/problems';
 import { EmptyState, Loaded } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
-import { Anatomy, NameSet } from './anatomy';
-import { useNamePreview } from './use-name-preview';
 
 const PROFILES: Record<NamingProfile, string> = {
   cluster: 'The cluster-scoped operator. Equal names collide across namespaces.',
@@ -27,7 +28,7 @@ const PROFILES: Record<NamingProfile, string> = {
 export function NamesPage(): ReactNode {
   const [{ namespace = '', name = '', className }, setForm] = useUrlState<'namespace' | 'name' | 'className'>();
   const ref = namespace.trim() && name.trim() ? { namespace: namespace.trim(), name: name.trim() } : undefined;
-  const preview = useNamePreview(ref && { ...ref, className });
+  const preview = useCall('POST /name-previews', ref ? { body: { ...ref, className } } : null, AS_TYPED);
 
   return (
     <Page

@@ -3,8 +3,9 @@ import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { count } from '@/lib/numbers';
 import { CODES, FINDING_CODES } from '@/lib/problems/catalogue';
-import { useFindings } from '../findings/queries';
-import { SeverityBadge } from '../findings/severity';
+import { useCall } from '../api/client';
+import { POLLED } from '../api/queries';
+import { SeverityBadge } from '../shared/severity';
 import { EmptyState, Loaded } from '../ui/states';
 
 const CODES_SHOWN = 8;
@@ -12,7 +13,7 @@ const CODES_SHOWN = 8;
 /** The worst kinds of finding, each with its count. */
 export function FindingsCard(): ReactNode {
   return (
-    <Loaded query={useFindings({ limit: 1 })}>
+    <Loaded query={useCall('GET /findings', { query: { limit: 1 } }, POLLED)}>
       {({ codes, total }) =>
         total === 0 ? (
           <EmptyState icon={ShieldCheck} title="No findings" />

@@ -1,14 +1,13 @@
 'use client';
 
-import { useQuery } from '@tanstack/react-query';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
-import { tenantPath } from '@/lib/paths';
 import type { Overview } from '@/lib/api/responses';
-import { ActivityList } from '../activity/activity-list';
-import { api, withQuery } from '../api/client';
-import { FirstControlPlane } from '../fleet/first-control-plane';
-import { Page } from '../shell/page';
+import { tenantPath, withQuery } from '@/lib/paths';
+import { useCall } from '../api/client';
+import { ActivityList } from '../shared/activity-list';
+import { FirstControlPlane } from '../shared/first-control-plane';
+import { Page } from '../shared/page';
 import { Card } from '../ui/card';
 import { Loaded, NoAccess } from '../ui/states';
 import { FindingsCard } from './findings-card';
@@ -20,11 +19,7 @@ import { Shares } from './shares';
 const REFRESH_MS = 5_000;
 
 export function OverviewPage(): ReactNode {
-  const overview = useQuery({
-    queryKey: ['overview'],
-    queryFn: ({ signal }) => api<Overview>('/overview', { signal }),
-    refetchInterval: REFRESH_MS,
-  });
+  const overview = useCall('GET /overview', {}, { refetchInterval: REFRESH_MS });
   return (
     <Page title="Overview" description="Every control plane that you can see, at a glance.">
       <Loaded query={overview}>

@@ -1,3 +1,5 @@
+'use client';
+
 import { Search } from 'lucide-react';
 import { lazy, Suspense, useEffect, useState, type ReactNode } from 'react';
 

@@ -1,8 +1,8 @@
-import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { useParams, usePathname } from 'next/navigation';
 import { useEffect, useState } from 'react';
-import { RESULT_KINDS, type ResultKind, type SearchReply } from '@/lib/search/api';
-import { api } from '../api/client';
+import { RESULT_KINDS, type SearchReply } from '@/lib/search/api';
+import { useCall } from '../api/client';
+import { AS_TYPED } from '../api/queries';
 
 const TYPING_PAUSE_MS = 150;
 
@@ -22,11 +22,9 @@ export function useSearch(q: string): Search {
     return () => clearTimeout(timer);
   }, [q]);
 
-  const cached = useKinds(
-    RESULT_KINDS.filter((kind) => kind !== 'type'),
-    { q },
-  );
-  const types = useKinds(['type'], { q: settled, ...inView });
+  const kinds = RESULT_KINDS.filter((kind) => kind !== 'type');
+  const cached = useCall('GET /search', { query: { q, kinds } }, AS_TYPED);
+  const types = useCall('GET /search', { query: { q: settled, ...inView, kinds: ['type'] } }, AS_TYPED);
   const isCurrent = !cached.isPending && !cached.isPlaceholderData;
   const hasTypes = settled === q && !types.isPending && !types.isPlaceholderData;
   const parts = hasTypes ? [cached, types] : [cached];
@@ -36,13 +34,4 @@ export function useSearch(q: string): Search {
     isBusy: !isCurrent || !hasTypes,
     isCurrent,
   };
-}
-
-function useKinds(kinds: ResultKind[], query: object): UseQueryResult<SearchReply> {
-  return useQuery({
-    queryKey: ['search', kinds, query],
-    queryFn: ({ signal }) => api<SearchReply>('/search', { query: { ...query, kinds: kinds.join() }, signal }),
-    placeholderData: keepPreviousData,
-    gcTime: 0,
-  });
 }

@@ -1,11 +1,13 @@
 import { useState, type ReactNode } from 'react';
-import { controlPlaneApi } from '@/lib/paths';
-import { registrationCreate, registrationEdit } from '@/lib/control-planes/requests';
 import type { RegistrationView } from '@/lib/api/responses';
-import { validate } from '@/lib/schemas/validate';
-import { refOf } from '@/lib/kube/object';
+import { CP } from '@/lib/contract/call';
+import { registrationCreate, registrationEdit } from '@/lib/control-planes/requests';
+import { refOf, type Ref } from '@/lib/kube/object';
 import { REGISTRATION_MODES, SERVICES } from '@/lib/schemas/enums';
-import { useControlPlane } from '../control-plane/queries';
+import type { Written } from '@/lib/schemas/replies';
+import { validate } from '@/lib/schemas/validate';
+import { write, type Write } from '../api/use-change';
+import { useControlPlane } from '../shared/control-plane-context';
 import { ChangeDialog } from '../ui/change-dialog';
 import { check, fieldError } from '../ui/form';
 import { CheckboxSet, SelectField, TextField } from '../ui/labelled-fields';
@@ -39,7 +41,11 @@ function formFor({
   };
 }
 
-function requestFrom({ name, resourceVersion, services, ...form }: Form, namespace: string): object {
+function requestFrom(
+  { name, resourceVersion, services, ...form }: Form,
+  controlPlane: Ref,
+): Write<Written<RegistrationView>> {
+  const { namespace } = controlPlane;
   // In a merge patch, null is what clears a field.
   const unset = resourceVersion ? null : undefined;
   const spec = {
@@ -49,8 +55,14 @@ function requestFrom({ name, resourceVersion, services, ...form }: Form, namespa
     kubeconfigSecretRef: form.secret.trim() ? { namespace, ...refOf(form.secret.trim()) } : unset,
   };
   return resourceVersion
-    ? validate(registrationEdit, { resourceVersion, ...spec })
-    : validate(registrationCreate, { name: name.trim(), ...spec });
+    ? write(`PATCH ${CP}/{name}/registrations/{registration}`, {
+        params: { ...controlPlane, registration: name },
+        body: validate(registrationEdit, { resourceVersion, ...spec }),
+      })
+    : write(`POST ${CP}/{name}/registrations`, {
+        params: controlPlane,
+        body: validate(registrationCreate, { name: name.trim(), ...spec }),
+      });
 }
 
 /** Edits `registration`, or without one adds a new one. */
@@ -64,15 +76,14 @@ export function RegistrationDialog({
   const controlPlane = useControlPlane();
   const [form, setForm] = useState(registration ? formFor(registration) : BLANK);
   const change = (changes: Partial<Form>): void => setForm({ ...form, ...changes });
-  const request = form.name ? check(() => requestFrom(form, controlPlane.namespace)) : undefined;
+  const request = form.name ? check(() => requestFrom(form, controlPlane)) : undefined;
   const errorFor = (field: string): string | undefined => fieldError(request?.error, field);
 
   return (
     <ChangeDialog
       title={registration ? `Edit ${registration.name}` : 'Add a Registration'}
-      method={registration ? 'PATCH' : 'POST'}
-      path={`${controlPlaneApi(controlPlane)}/registrations${registration ? `/${encodeURIComponent(registration.name)}` : ''}`}
-      request={request}
+      verb={registration ? 'Save' : 'Add'}
+      change={request?.value}
       fileName={`${form.name}.yaml`}
       onReload={registration && (() => setForm(formFor(registration)))}
       onClose={onClose}

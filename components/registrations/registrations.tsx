@@ -3,11 +3,10 @@
 import { Cable, Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { RegistrationView } from '@/lib/api/responses';
-import { controlPlaneApi } from '@/lib/paths';
-import type { List } from '@/lib/schemas/replies';
-import { api } from '../api/client';
-import { Explained } from '../control-plane/explained';
-import { useControlPlane, useControlPlaneQuery } from '../control-plane/queries';
+import { CP } from '@/lib/contract/call';
+import { call, useCall } from '../api/client';
+import { useControlPlane } from '../shared/control-plane-context';
+import { Explained } from '../shared/explained';
 import { Button } from '../ui/button';
 import { Card, Facts } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
@@ -15,11 +14,12 @@ import { Identifier } from '../ui/identifier';
 import { Problems } from '../ui/problems';
 import { EmptyState, Loaded } from '../ui/states';
 import { StatusBadge } from '../ui/status';
+import { useRouteRef } from '../ui/use-route-ref';
 import { RegistrationDialog } from './registration-dialog';
 
 export function Registrations(): ReactNode {
   const { denied } = useControlPlane();
-  const registrations = useControlPlaneQuery<List<RegistrationView>>('/registrations');
+  const registrations = useCall(`GET ${CP}/{name}/registrations`, { params: useRouteRef() });
   const [adding, setAdding] = useState(false);
   const add = (
     <Button denied={denied.addRegistration} onClick={() => setAdding(true)}>
@@ -98,7 +98,9 @@ function RegistrationRow({ registration }: { registration: RegistrationView }): 
           name={name}
           verb="Remove"
           act={() =>
-            api(`${controlPlaneApi(controlPlane)}/registrations/${encodeURIComponent(name)}`, { method: 'DELETE' })
+            call(`DELETE ${CP}/{name}/registrations/{registration}`, {
+              params: { ...controlPlane, registration: name },
+            })
           }
           onClose={close}
         >

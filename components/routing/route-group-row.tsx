@@ -2,12 +2,13 @@ import { ArrowRight, ChevronRight } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
 import { keyOf } from '@/lib/kube/object';
-import type { RoutingRowPage, RouteGroupSummary } from '@/lib/routing/api';
-import { usePolled } from '../api/use-polled';
+import type { RouteGroupSummary } from '@/lib/routing/api';
+import { useCall } from '../api/client';
+import { POLLED } from '../api/queries';
+import { RoutingLink } from '../shared/routing-link';
 import { Shortened } from '../ui/identifier';
 import { OffsetPager } from '../ui/pager';
 import { Loaded } from '../ui/states';
-import { RoutingLink } from './routing-link';
 import { VerdictBadge, VerdictCounts } from './verdict';
 
 const NO_ENTRY = {
@@ -55,7 +56,7 @@ function Stop({ title, value, otherwise }: { title: string; value: string; other
 
 function RoutingRows({ way, q }: { way: string; q?: string }): ReactNode {
   const [offset, setOffset] = useState(0);
-  const page = usePolled<RoutingRowPage>('/routing/control-planes', { way, q, offset, limit: DEFAULT_PAGE_SIZE });
+  const page = useCall('GET /routing/control-planes', { query: { way, q, offset, limit: DEFAULT_PAGE_SIZE } }, POLLED);
   return (
     <Loaded query={page}>
       {({ items, total }) => (

@@ -3,21 +3,22 @@
 import type { ReactNode } from 'react';
 import { count } from '@/lib/numbers';
 import type { RoutingOverview } from '@/lib/routing/api';
-import { usePolled } from '../api/use-polled';
-import { CatchingUp } from '../findings/catching-up';
-import { Page } from '../shell/page';
+import { useCall } from '../api/client';
+import { POLLED } from '../api/queries';
+import { CatchingUp } from '../shared/catching-up';
+import { Causes } from '../shared/causes';
+import { Page } from '../shared/page';
 import { Card } from '../ui/card';
 import { SearchBox } from '../ui/search-box';
 import { EmptyState, Loaded, NoAccess } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
-import { Causes } from './causes';
 import { TraceCard } from './trace-card';
 import { NotProbed, VerdictCounts } from './verdict';
 import { RouteGroupRow } from './route-group-row';
 
 export function RoutingPage(): ReactNode {
   const [{ q }, setView] = useUrlState<'q'>();
-  const overview = usePolled<RoutingOverview>('/routing', { q });
+  const overview = useCall('GET /routing', { query: { q } }, POLLED);
   const counts = overview.data && (
     <div className="flex items-baseline gap-3 pr-2.5">
       <VerdictCounts counts={overview.data.counts} />

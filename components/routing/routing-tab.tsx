@@ -1,23 +1,23 @@
 'use client';
 
 import type { ReactNode } from 'react';
-import type { RoutingResponse } from '@/lib/routing/api';
-import { POLL_MS } from '../api/use-polled';
-import { useControlPlaneQuery } from '../control-plane/queries';
-import { FindingList } from '../findings/finding-list';
-import { useFindings } from '../findings/queries';
-import { Card } from '../ui/card';
+import { CP } from '@/lib/contract/call';
+import { useCall } from '../api/client';
+import { POLLED } from '../api/queries';
+import { Causes } from '../shared/causes';
 import { Loaded } from '../ui/states';
 import { useRouteRef } from '../ui/use-route-ref';
-import { Causes } from './causes';
-import { UrlCard } from './url-card';
 import { RegistrationsCard } from './registrations-card';
+import { UrlCard } from './url-card';
 
 const SHOWN_ORDER = ['external', 'internal', 'join'] as const;
 
-export function RoutingTab(): ReactNode {
-  const routing = useControlPlaneQuery<RoutingResponse>('/routing', { refetchInterval: POLL_MS });
-  const findings = useFindings(useRouteRef()).data?.items.filter(({ kind }) => kind === 'ControlPlane') ?? [];
+export function RoutingTab({ findings }: { findings: ReactNode }): ReactNode {
+  const routing = useCall(
+    `GET ${CP}/{name}/routing`,
+    { params: useRouteRef() },
+    { refetchInterval: POLLED.refetchInterval },
+  );
   return (
     <Loaded query={routing}>
       {(data) => (
@@ -36,11 +36,7 @@ export function RoutingTab(): ReactNode {
               ))}
             </div>
             <div className="grid grid-cols-1 gap-4">
-              {findings.length > 0 && (
-                <Card title="Findings" flush>
-                  <FindingList findings={findings} hideSubject />
-                </Card>
-              )}
+              {findings}
               <RegistrationsCard registrations={data.registrations} />
             </div>
           </div>

@@ -1,22 +1,19 @@
 import { useMutation } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { keyOf } from '@/lib/kube/object';
-import type { TraceResult } from '@/lib/routing/trace';
-import { api } from '../api/client';
+import { call } from '../api/client';
+import { RoutingLink } from '../shared/routing-link';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { Input } from '../ui/field';
 import { HopDiagram } from './hop-diagram';
-import { RoutingLink } from './routing-link';
 import { NotProbed, VerdictBadge } from './verdict';
 
 export function TraceCard(): ReactNode {
   // Kept out of the page's own URL, since what is pasted here may hold a token.
   const [url, setUrl] = useState('');
-  const trace = useMutation({
-    mutationFn: () => api<TraceResult>('/routing/traces', { method: 'POST', body: { url } }),
-  });
+  const trace = useMutation({ mutationFn: () => call('POST /routing/traces', { body: { url } }) });
   return (
     <Card title="Trace a URL">
       <form

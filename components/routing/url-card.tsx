@@ -1,11 +1,10 @@
 import { useMutation } from '@tanstack/react-query';
 import { Activity } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { controlPlaneApi } from '@/lib/paths';
+import { CP } from '@/lib/contract/call';
 import type { UrlKind } from '@/lib/endpoints/urls';
-import type { LiveCheck } from '@/lib/routing/api';
 import type { Trace } from '@/lib/routing/hop';
-import { api } from '../api/client';
+import { call } from '../api/client';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
@@ -24,8 +23,10 @@ interface Props {
 }
 
 export function UrlCard({ kind, trace, checkRefusal }: Props): ReactNode {
-  const path = `${controlPlaneApi(useRouteRef())}/routing/checks`;
-  const check = useMutation({ mutationFn: () => api<LiveCheck>(path, { method: 'POST', body: { url: kind } }) });
+  const params = useRouteRef();
+  const check = useMutation({
+    mutationFn: () => call(`POST ${CP}/{name}/routing/checks`, { params, body: { url: kind } }),
+  });
   const action = (
     <div className="flex items-center gap-2">
       <VerdictBadge verdict={trace.verdict} />

@@ -9,7 +9,7 @@ import { toggleTheme } from './theme';
 export function Identity(): ReactNode {
   const session = useSession().data;
   const signOut = useMutation({
-    mutationFn: () => send('/session', { method: 'DELETE' }),
+    mutationFn: () => send('DELETE /session', {}),
     // A full load, so that nothing of this user's stays in memory.
     onSuccess: () => location.replace('/sign-in'),
   });

@@ -3,13 +3,11 @@
 import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { useLiveQueries } from '../api/use-live-queries';
-import { PaletteButton } from '../palette/palette-button';
-import { SignInAgain } from '../sign-in/sign-in-again';
 import { Logo } from '../ui/logo';
 import { Identity } from './identity';
 import { Navigation } from './navigation';
 
-export function Shell({ children }: { children: ReactNode }): ReactNode {
+export function Shell({ search, overlay, children }: Record<'search' | 'overlay' | 'children', ReactNode>): ReactNode {
   useLiveQueries();
   return (
     <div className="min-h-dvh md:grid md:grid-cols-[13.5rem_minmax(0,1fr)]">
@@ -20,12 +18,12 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         <Link href="/control-planes" prefetch={false} className="flex rounded px-1">
           <Logo />
         </Link>
-        <PaletteButton />
+        {search}
         <Navigation />
         <Identity />
       </header>
       <main id="content">{children}</main>
-      <SignInAgain />
+      {overlay}
     </div>
   );
 }

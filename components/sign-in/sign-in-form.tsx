@@ -1,9 +1,10 @@
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useMutation } from '@tanstack/react-query';
 import { ArrowRight, KeyRound } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { SignInOptions } from '@/lib/api/responses';
+import { urlOf } from '@/lib/contract/client';
 import type { SignInRequest } from '@/lib/sign-in/api';
-import { api, withQuery } from '../api/client';
+import { call, useCall } from '../api/client';
 import { Button, buttonClass } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
@@ -18,10 +19,10 @@ interface Props {
 }
 
 export function SignInForm({ next, newTab, onSignedIn }: Props): ReactNode {
-  const options = useQuery({ queryKey: ['sign-in'], queryFn: () => api<SignInOptions>('/sign-in') });
+  const options = useCall('GET /sign-in', {});
   const { users = [], singleSignOn } = options.data ?? {};
   const signIn = useMutation({
-    mutationFn: (body: SignInRequest) => api('/sign-in', { method: 'POST', body }),
+    mutationFn: (body: SignInRequest) => call('POST /sign-in', { body }),
     onSuccess: onSignedIn,
   });
   const error = signIn.error ?? options.error;
@@ -31,7 +32,7 @@ export function SignInForm({ next, newTab, onSignedIn }: Props): ReactNode {
       {error && <Callout tone="bad">{error.message}</Callout>}
       {singleSignOn && (
         <a
-          href={withQuery('/api/v1/sign-in/oidc', { next })}
+          href={urlOf('GET /sign-in/oidc', { query: { next } })}
           target={newTab ? '_blank' : undefined}
           className={buttonClass('primary')}
         >

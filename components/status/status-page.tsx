@@ -1,12 +1,10 @@
 'use client';
 
-import { useQuery } from '@tanstack/react-query';
 import { CircleCheck, CircleX, RefreshCw, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { List } from '@/lib/schemas/replies';
 import type { Check } from '@/lib/status/checks';
-import { api } from '../api/client';
-import { Page } from '../shell/page';
+import { useCall } from '../api/client';
+import { Page } from '../shared/page';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { Loaded } from '../ui/states';
@@ -19,7 +17,7 @@ const LOOKS = {
 };
 
 export function StatusPage(): ReactNode {
-  const status = useQuery({ queryKey: ['status'], queryFn: ({ signal }) => api<List<Check>>('/status', { signal }) });
+  const status = useCall('GET /status', {});
   return (
     <Page
       title="Status"

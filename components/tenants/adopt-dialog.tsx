@@ -1,13 +1,14 @@
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useMutation } from '@tanstack/react-query';
 import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
+import type { CallInput } from '@/lib/contract/client';
 import { tenantPath } from '@/lib/paths';
 import { validate } from '@/lib/schemas/validate';
-import type { AccessChange, AdoptionPreview, TenantDetail } from '@/lib/tenants/api';
+import type { AccessChange, TenantDetail } from '@/lib/tenants/api';
 import { describeSubject } from '@/lib/tenants/members';
-import { adoptRequest, tenantParams } from '@/lib/tenants/requests';
-import { api } from '../api/client';
-import { NamespacePicker } from '../pickers/namespace-picker';
+import { adoptRequest, tenantParams, type AdoptRequest } from '@/lib/tenants/requests';
+import { call, useCall } from '../api/client';
+import { NamespacePicker } from '../shared/namespace-picker';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { Combobox } from '../ui/combobox';
@@ -16,15 +17,16 @@ import { Field } from '../ui/field';
 import { check, fieldError } from '../ui/form';
 import { Loading } from '../ui/states';
 import { QuotaField, quotaOf } from './fields';
-import { useRefresh, useTenants } from './queries';
+import { useRefreshTenants, useTenants } from './queries';
 import { Verdicts } from './verdicts';
 
+const ADOPT = 'POST /tenants/{name}/adopt';
 const SUGGESTIONS = 50;
 
 /** Adopts a namespace, or moves the tenant that is given. */
 export function AdoptDialog({ tenant, onClose }: { tenant?: TenantDetail; onClose(): void }): ReactNode {
   const router = useRouter();
-  const refresh = useRefresh();
+  const refresh = useRefreshTenants();
   const [typed, setTyped] = useState(tenant?.name ?? '');
   const [parent, setParent] = useState(tenant?.parent ?? '');
   const [quota, setQuota] = useState('');
@@ -35,17 +37,14 @@ export function AdoptDialog({ tenant, onClose }: { tenant?: TenantDetail; onClos
     validate(tenantParams, { name });
     return validate(adoptRequest, { parent: parent.trim() || undefined, quota: quotaOf(quota) });
   });
-  const adopt = (more: object, signal?: AbortSignal): Promise<AdoptionPreview> =>
-    api(`${tenantPath(name)}/adopt`, { method: 'POST', body: { ...request.value, ...more }, signal });
-  const isChange = request.value !== undefined && (!tenant || parent.trim() !== (tenant.parent ?? ''));
-  const preview = useQuery({
-    queryKey: ['dry-run', 'adopt', name, request.value],
-    queryFn: ({ signal }) => adopt({ dryRun: true }, signal),
-    enabled: isChange,
-    gcTime: 0,
+  const adoption = (more: AdoptRequest): CallInput<typeof ADOPT> => ({
+    params: { name },
+    body: { ...request.value, ...more },
   });
+  const isChange = request.value !== undefined && (!tenant || parent.trim() !== (tenant.parent ?? ''));
+  const preview = useCall(ADOPT, isChange ? adoption({ dryRun: true }) : null, { gcTime: 0 });
   const save = useMutation({
-    mutationFn: ({ fingerprint }: { fingerprint: string; asked: string }) => adopt({ fingerprint }),
+    mutationFn: ({ fingerprint }: { fingerprint: string; asked: string }) => call(ADOPT, adoption({ fingerprint })),
     onError: () => preview.refetch(),
     onSuccess() {
       refresh();

@@ -6,7 +6,8 @@ import { validate } from '@/lib/schemas/validate';
 import type { CreatedTenant } from '@/lib/tenants/api';
 import { createTenantRequest } from '@/lib/tenants/requests';
 import { useClasses, useSession } from '../api/queries';
-import { ClassSelect } from '../pickers/class-select';
+import { write } from '../api/use-change';
+import { ClassSelect } from '../shared/class-select';
 import { ChangeDialog } from '../ui/change-dialog';
 import { Field } from '../ui/field';
 import { check, fieldError } from '../ui/form';
@@ -44,12 +45,11 @@ export function CreateDialog({ parent, onClose }: { parent?: string; onClose(): 
   }
 
   return (
-    <ChangeDialog<CreatedTenant>
+    <ChangeDialog
       title={parent ? `New project in ${parent}` : 'New organisation'}
-      method="POST"
+
       verb="Create"
-      path="/tenants"
-      request={request}
+      change={request?.value && write('POST /tenants', { body: request.value })}
       fileName={`${fields.name}.yaml`}
       onSaved={onSaved}
       onClose={onClose}

@@ -1,24 +1,20 @@
-import { useQuery } from '@tanstack/react-query';
 import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
 import { tenantPath } from '@/lib/paths';
-import type { TenantDeletion, TenantDetail } from '@/lib/tenants/api';
-import { api } from '../api/client';
+import type { TenantDetail } from '@/lib/tenants/api';
+import { call, useCall } from '../api/client';
 import { Callout } from '../ui/callout';
 import { ConfirmDialog } from '../ui/confirm-dialog';
 import { Checkbox } from '../ui/field';
+
+const DELETE = 'DELETE /tenants/{name}';
 
 export function DeleteDialog({ tenant, onClose }: { tenant: TenantDetail; onClose(): void }): ReactNode {
   const { name, uid, parent, adopted, denied } = tenant;
   const router = useRouter();
   const [keepNamespace, setKeepNamespace] = useState(adopted && !denied.release);
-  const remove = (dryRun?: true): Promise<TenantDeletion> =>
-    api(tenantPath(name), { method: 'DELETE', query: { uid, keepNamespace, dryRun } });
-  const { data, error } = useQuery({
-    queryKey: ['dry-run', 'delete-tenant', uid, keepNamespace],
-    queryFn: () => remove(true),
-    gcTime: 0,
-  });
+  const [params, query] = [{ name }, { uid, keepNamespace }];
+  const { data, error } = useCall(DELETE, { params, query: { ...query, dryRun: true } }, { gcTime: 0 });
 
   return (
     <ConfirmDialog
@@ -27,7 +23,7 @@ export function DeleteDialog({ tenant, onClose }: { tenant: TenantDetail; onClos
       verb={keepNamespace ? 'Take out of the tree' : 'Delete'}
       blocked={error !== null}
       waiting={!data}
-      act={() => remove().then(() => router.push(parent ? tenantPath(parent) : '/tenants'))}
+      act={() => call(DELETE, { params, query }).then(() => router.push(parent ? tenantPath(parent) : '/tenants'))}
       onClose={onClose}
     >
       <p className="wrap-anywhere">

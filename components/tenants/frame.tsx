@@ -6,7 +6,8 @@ import { useParams } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
 import { tenantPath } from '@/lib/paths';
 import type { TenantDetail } from '@/lib/tenants/api';
-import { Page } from '../shell/page';
+import { useCall } from '../api/client';
+import { Page } from '../shared/page';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Loaded, shownData } from '../ui/states';
@@ -15,7 +16,7 @@ import { Tabs } from '../ui/tabs';
 import { AdoptDialog } from './adopt-dialog';
 import { CreateDialog } from './create-dialog';
 import { DeleteDialog } from './delete-dialog';
-import { TenantContext, useTenantQuery, warningsKey } from './queries';
+import { TenantContext, warningsKey } from './queries';
 
 const TABS = [
   { name: 'Overview', path: '' },
@@ -27,7 +28,7 @@ const ANCESTORS_SHOWN = 3;
 
 export function TenantFrame({ children }: { children: ReactNode }): ReactNode {
   const name = decodeURIComponent(useParams<{ name: string }>().name);
-  const query = useTenantQuery<TenantDetail>(name);
+  const query = useCall('GET /tenants/{name}', { params: { name } }, { gcTime: 0 });
   const warnings = useQueryClient().getQueryData<string[]>(warningsKey(name)) ?? [];
   const shown = shownData(query);
   const ancestors = shown?.ancestors.slice(-ANCESTORS_SHOWN) ?? [];

@@ -1,17 +1,17 @@
 import { useState, type ReactNode } from 'react';
-import { tenantPath } from '@/lib/paths';
-import { validate } from '@/lib/schemas/validate';
 import { keyOf } from '@/lib/kube/object';
+import { validate } from '@/lib/schemas/validate';
 import type { Member } from '@/lib/tenants/api';
 import { MEMBER_ROLES, type MemberRole } from '@/lib/tenants/kinds';
 import { plainSubject } from '@/lib/tenants/members';
 import { memberRequest } from '@/lib/tenants/requests';
+import { write } from '../api/use-change';
 import { Callout } from '../ui/callout';
 import { ChangeDialog } from '../ui/change-dialog';
 import { check } from '../ui/form';
 import { SelectField } from '../ui/labelled-fields';
 import { SubjectFields, subjectOf, type SubjectText } from './fields';
-import { useRefresh, useTenant } from './queries';
+import { useRefreshTenants, useTenant } from './queries';
 
 const ROLE_HINTS = {
   owner: 'Also manages members and projects, here and in every project below.',
@@ -28,12 +28,11 @@ export function MemberDialog({ member, onClose }: { member?: Member; onClose(): 
   return (
     <ChangeDialog
       title={member ? `Change the role of ${keyOf(member)}` : `Add a member to ${name}`}
-      method="POST"
+
       verb={member ? 'Save' : 'Add'}
-      path={`${tenantPath(name)}/members`}
-      request={request}
+      change={request?.value && write('POST /tenants/{name}/members', { params: { name }, body: request.value })}
       fileName={`${name}-member.yaml`}
-      onSaved={useRefresh()}
+      onSaved={useRefreshTenants()}
       onClose={onClose}
     >
       {() => (

@@ -3,14 +3,14 @@
 import { Bot, Plus, User, Users } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { keyOf } from '@/lib/kube/object';
-import type { List } from '@/lib/schemas/replies';
 import type { Member } from '@/lib/tenants/api';
+import { useCall } from '../api/client';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { EmptyState, Loaded } from '../ui/states';
 import { KIND_NAMES } from './fields';
 import { MemberDialog } from './member-dialog';
-import { useTenant, useTenantQuery } from './queries';
+import { useTenant } from './queries';
 import { RemoveMemberDialog } from './remove-member-dialog';
 
 const ICONS = { User, Group: Users, ServiceAccount: Bot };
@@ -19,7 +19,7 @@ type Open = { dialog: 'set'; member?: Member } | { dialog: 'remove'; member: Mem
 
 export function Members(): ReactNode {
   const { name, denied } = useTenant();
-  const members = useTenantQuery<List<Member>>(name, '/members');
+  const members = useCall('GET /tenants/{name}/members', { params: { name } }, { gcTime: 0 });
   const [open, setOpen] = useState<Open>();
   const close = (): void => setOpen(undefined);
   const add = (

@@ -1,31 +1,18 @@
-import { keepPreviousData, useQuery, useQueryClient, type UseQueryResult } from '@tanstack/react-query';
+import { keepPreviousData, type UseQueryResult } from '@tanstack/react-query';
 import { createContext, use } from 'react';
-import { tenantPath } from '@/lib/paths';
 import type { TenantDetail, TenantList } from '@/lib/tenants/api';
 import type { TenantsQuery } from '@/lib/tenants/requests';
-import { api } from '../api/client';
+import { useCall } from '../api/client';
+import { useRefresh } from '../api/use-live-queries';
 
 export function useTenants(query: TenantsQuery = {}): UseQueryResult<TenantList> {
-  return useQuery({
-    queryKey: ['tenants', query],
-    queryFn: ({ signal }) => api<TenantList>('/tenants', { query, signal }),
-    placeholderData: keepPreviousData,
-  });
-}
-
-/** Something under a tenant's URL, fetched again whenever a tenant changes. */
-export function useTenantQuery<Reply>(name: string, path = ''): UseQueryResult<Reply> {
-  return useQuery({
-    queryKey: ['tenants', name, path],
-    queryFn: ({ signal }) => api<Reply>(tenantPath(name) + path, { signal }),
-    gcTime: 0,
-  });
+  return useCall('GET /tenants', { query }, { placeholderData: keepPreviousData });
 }
 
 /** For after a change, whose notice may not come: the stream learns of a new namespace a moment late. */
-export function useRefresh(): () => void {
-  const client = useQueryClient();
-  return () => void client.invalidateQueries({ queryKey: ['tenants'] });
+export function useRefreshTenants(): () => void {
+  const refresh = useRefresh({ topic: 'tenant' });
+  return () => void refresh();
 }
 
 /** Where the new tenant's page finds what did not go as asked. */

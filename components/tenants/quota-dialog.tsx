@@ -1,11 +1,11 @@
 import { useState, type ReactNode } from 'react';
-import { tenantPath } from '@/lib/paths';
 import { validate } from '@/lib/schemas/validate';
 import { quotaRequest } from '@/lib/tenants/requests';
+import { write } from '../api/use-change';
 import { ChangeDialog } from '../ui/change-dialog';
 import { check, fieldError } from '../ui/form';
 import { QuotaField, quotaOf } from './fields';
-import { useRefresh, useTenant } from './queries';
+import { useRefreshTenants, useTenant } from './queries';
 
 export function QuotaDialog({ onClose }: { onClose(): void }): ReactNode {
   const { name, parent, quota } = useTenant();
@@ -14,11 +14,9 @@ export function QuotaDialog({ onClose }: { onClose(): void }): ReactNode {
   return (
     <ChangeDialog
       title={`Quota of ${name}`}
-      method="PATCH"
-      path={tenantPath(name)}
-      request={request}
+      change={request.value && write('PATCH /tenants/{name}', { params: { name }, body: request.value })}
       fileName={`${name}-quota.yaml`}
-      onSaved={useRefresh()}
+      onSaved={useRefreshTenants()}
       onClose={onClose}
     >
       {() => (

@@ -1,31 +1,23 @@
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
-import { tenantPath } from '@/lib/paths';
 import { keyOf } from '@/lib/kube/object';
-import type { Member, MemberRemoval } from '@/lib/tenants/api';
+import type { Member } from '@/lib/tenants/api';
 import { plainSubject } from '@/lib/tenants/members';
-import { api } from '../api/client';
+import { call, useCall } from '../api/client';
+import { AS_TYPED } from '../api/queries';
 import { Callout } from '../ui/callout';
 import { ConfirmDialog } from '../ui/confirm-dialog';
 import { Checkbox } from '../ui/field';
-import { useRefresh, useTenant } from './queries';
+import { useRefreshTenants, useTenant } from './queries';
+
+const REMOVE = 'DELETE /tenants/{name}/members';
 
 export function RemoveMemberDialog({ member, onClose }: { member: Member; onClose(): void }): ReactNode {
   const { name } = useTenant();
-  const refresh = useRefresh();
+  const refresh = useRefreshTenants();
   const [everywhere, setEverywhere] = useState(false);
   const [force, setForce] = useState(false);
-  const remove = (dryRun?: true): Promise<MemberRemoval> =>
-    api(`${tenantPath(name)}/members`, {
-      method: 'DELETE',
-      query: { ...plainSubject(member), everywhere, force, dryRun },
-    });
-  const { data, error } = useQuery({
-    queryKey: ['dry-run', 'remove-member', name, member, everywhere],
-    queryFn: () => remove(true),
-    placeholderData: keepPreviousData,
-    gcTime: 0,
-  });
+  const [params, query] = [{ name }, { ...plainSubject(member), everywhere }];
+  const { data, error } = useCall(REMOVE, { params, query: { ...query, dryRun: true } }, AS_TYPED);
 
   return (
     <ConfirmDialog
@@ -34,7 +26,7 @@ export function RemoveMemberDialog({ member, onClose }: { member: Member; onClos
       verb="Remove"
       blocked={error !== null}
       waiting={!data || (data.lastOwner && !force)}
-      act={() => remove().then(refresh)}
+      act={() => call(REMOVE, { params, query: { ...query, force } }).then(refresh)}
       onClose={onClose}
     >
       <p className="wrap-anywhere">They lose their role in {name}, and in every project that inherits it.</p>

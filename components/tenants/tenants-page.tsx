@@ -3,7 +3,7 @@
 import { FolderInput, Network, Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useReadOnlyDenial } from '../api/denials';
-import { Page } from '../shell/page';
+import { Page } from '../shared/page';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { SearchBox } from '../ui/search-box';

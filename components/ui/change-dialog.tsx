@@ -1,39 +1,35 @@
 import type { ReactNode } from 'react';
 import { isAppError } from '@/lib/errors';
+import type { Written } from '@/lib/schemas/replies';
+import { useChange, type Write } from '../api/use-change';
 import { Button } from './button';
 import { Callout } from './callout';
 import { Dialog } from './dialog';
-import type { Checked } from './form';
-import { useChange } from './use-change';
 import { Yaml } from './yaml';
 
 interface Props<View> {
   title: string;
-  method: 'POST' | 'PATCH';
-  /** On the button. The default suits the method. */
+  /** On the button. */
   verb?: string;
-  path: string;
-  /** Undefined while the form is too empty to judge. */
-  request: Checked<object> | undefined;
+  /** Undefined while the form is too empty to judge, or is wrong. */
+  change: Write<View> | undefined;
   fileName: string;
   /** Whether the user has agreed to what the dry run showed, where that needs asking. */
   isConfirmed?(result: View): boolean;
   /** Starts the form again from the object as it is now. */
   onReload?(): void;
   /** Called before `onClose`, with the reply. */
-  onSaved?(result: View): void;
+  onSaved?(result: NoInfer<View>): void;
   onClose(): void;
   /** The form's fields, given what a dry run of the change gave. */
   children(result: View | undefined): ReactNode;
 }
 
 /** A form that shows, by dry run, the YAML that it would write and whatever would refuse it. */
-export function ChangeDialog<View>({
+export function ChangeDialog<View extends Written<unknown>>({
   title,
-  method,
-  verb = method === 'POST' ? 'Add' : 'Save',
-  path,
-  request,
+  verb = 'Save',
+  change,
   fileName,
   isConfirmed = () => true,
   onReload,
@@ -41,13 +37,10 @@ export function ChangeDialog<View>({
   onClose,
   children,
 }: Props<View>): ReactNode {
-  const { result, error, canSave, isSaving, save } = useChange<View>(
-    { method, path, body: request?.value },
-    (saved) => {
-      onSaved?.(saved);
-      onClose();
-    },
-  );
+  const { result, error, canSave, isSaving, save } = useChange(change, (saved) => {
+    onSaved?.(saved);
+    onClose();
+  });
   const refusal = error && (
     <Callout
       tone="bad"

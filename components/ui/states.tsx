@@ -2,7 +2,7 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import { CircleAlert, Inbox, Lock, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { isAppError, messageOf } from '@/lib/errors';
-import { isPassing } from '../api/client';
+import { isTransient } from '../api/client';
 import { Button } from './button';
 
 export function EmptyState({
@@ -60,7 +60,7 @@ export function Loading(): ReactNode {
 
 /** What may be shown of a query. An outage leaves the last data up, under the shell's banner; a refusal takes it down. */
 export function shownData<Data>({ data, error }: UseQueryResult<Data>): Data | undefined {
-  return !error || isPassing(error) ? data : undefined;
+  return !error || isTransient(error) ? data : undefined;
 }
 
 export function Loaded<Data>({

@@ -16,12 +16,6 @@ export const kindOfBlueprint = ({ namespace }: At): BlueprintKind => (namespace 
 export const resourceOfBlueprint = ({ namespace }: At): Resource<AnyBlueprint> =>
   namespace ? BLUEPRINTS : CLUSTER_BLUEPRINTS;
 
-export function blueprintsApi({ namespace }: At): string {
-  return namespace ? `/namespaces/${encodeURIComponent(namespace)}/blueprints` : '/cluster-blueprints';
-}
-
-export const blueprintApi = (ref: Ref): string => `${blueprintsApi(ref)}/${encodeURIComponent(ref.name)}`;
-
 export function blueprintPage({ namespace, name }: Ref): string {
   return `/blueprints/${encodeURIComponent(namespace || NO_NAMESPACE)}/${encodeURIComponent(name)}`;
 }

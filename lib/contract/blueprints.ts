@@ -21,6 +21,7 @@ export const BLUEPRINT_CALLS = {
     route: 'GET /blueprints',
     summary: 'List the blueprints that the caller can see, or those open to a namespace',
     query: blueprintQuery,
+    follows: 'control-planes',
     reply: z.custom<BlueprintList>(),
   },
   createBlueprint: {
@@ -36,6 +37,7 @@ export const BLUEPRINT_CALLS = {
     route: 'GET /namespaces/{namespace}/blueprints/{name}',
     summary: 'Get a Blueprint',
     params: BLUEPRINT_PARAMS.Namespaced,
+    follows: 'control-planes',
     reply: z.custom<BlueprintDetail>(),
   },
   replaceBlueprint: {
@@ -64,6 +66,7 @@ export const BLUEPRINT_CALLS = {
     route: 'GET /cluster-blueprints/{name}',
     summary: 'Get a ClusterBlueprint',
     params: BLUEPRINT_PARAMS.Cluster,
+    follows: 'control-planes',
     reply: z.custom<BlueprintDetail>(),
   },
   replaceClusterBlueprint: {
@@ -84,6 +87,7 @@ export const BLUEPRINT_CALLS = {
     route: `GET ${CP}/{name}/blueprint`,
     summary: 'Compare a control plane with its blueprint',
     params: controlPlaneParams,
+    follows: 'control-plane',
     reply: z.custom<LineageReply>(),
   },
   updateFromBlueprint: {

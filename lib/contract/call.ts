@@ -1,4 +1,5 @@
-import { z } from 'zod';
+import type { z } from 'zod';
+import type { Follows } from '../fleet/notices';
 
 export const API_ROOT = '/api/v1';
 
@@ -27,14 +28,19 @@ export interface Call {
   refusal?: z.ZodType;
   /** The media type of a reply that is a file or a stream. */
   produces?: string;
+  /** Of a file that is JSON. */
+  file?: z.ZodType;
+  /** Which change notices outdate the reply. Without it, as for a dry run, that is `fleet`. */
+  follows?: Follows;
   /** For signing in and out, and nothing else. */
   anonymous?: true;
 }
 
-export type Calls = Record<string, Call>;
-
-/** A body that is a YAML or JSON file, as its user saved it. */
-export const uploadedFile = z.custom<Uint8Array>();
+/** A read must say what it follows. */
+export type Calls = Record<
+  string,
+  Call & ({ route: `${Exclude<Method, 'GET'>} /${string}` } | { reply?: never } | { follows: Follows })
+>;
 
 export interface Download {
   fileName: string;

@@ -4,7 +4,12 @@ import { dryRunQuery } from '../schemas/fields';
 import type { Calls } from './call';
 
 export const CLASS_CALLS = {
-  listClasses: { route: 'GET /classes', summary: 'List classes, with who uses each', reply: z.custom<ClassList>() },
+  listClasses: {
+    route: 'GET /classes',
+    summary: 'List classes, with who uses each',
+    follows: 'control-planes',
+    reply: z.custom<ClassList>(),
+  },
   createClass: {
     route: 'POST /classes',
     summary: 'Create a class',

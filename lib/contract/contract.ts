@@ -1,5 +1,6 @@
+import type { Follows } from '../fleet/notices';
 import { BLUEPRINT_CALLS } from './blueprints';
-import type { Calls } from './call';
+import type { Call, Calls } from './call';
 import { CLASS_CALLS } from './classes';
 import { CONTROL_PLANE_CALLS } from './control-planes';
 import { EXPLORE_CALLS } from './explore';
@@ -37,6 +38,11 @@ export const CONTRACT = {
   ...BLUEPRINT_CALLS,
   ...MIGRATION_CALLS,
 };
+
+/** The browser is given this, and so needs none of the table's schemas. */
+export const FOLLOWS: Record<string, Follows> = Object.fromEntries(
+  Object.values<Call>(CONTRACT).flatMap(({ route, follows }) => (follows ? [[route, follows]] : [])),
+);
 
 export type Contract = typeof CONTRACT;
 export type OperationId = keyof Contract;

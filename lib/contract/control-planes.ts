@@ -33,6 +33,7 @@ export const CONTROL_PLANE_CALLS = {
     route: 'GET /control-planes',
     summary: 'List control planes',
     query: fleetQuery,
+    follows: 'control-planes',
     reply: z.custom<FleetResponse>(),
   },
   listControlPlanesIn: {
@@ -40,12 +41,14 @@ export const CONTROL_PLANE_CALLS = {
     summary: "List a namespace's control planes",
     params: namespaceParams,
     query: fleetQuery,
+    follows: 'control-planes',
     reply: z.custom<FleetResponse>(),
   },
   previewNames: {
     route: 'POST /name-previews',
     summary: 'Preview generated names and collisions',
     body: previewRequest,
+    follows: 'control-planes',
     reply: z.custom<NamePreview>(),
   },
   createControlPlane: {
@@ -61,6 +64,7 @@ export const CONTROL_PLANE_CALLS = {
     route: `GET ${CP}/{name}`,
     summary: 'Get a control plane',
     params: controlPlaneParams,
+    follows: 'control-plane',
     reply: z.custom<ControlPlaneDetail>(),
   },
   editControlPlane: {
@@ -82,6 +86,7 @@ export const CONTROL_PLANE_CALLS = {
     route: `GET ${CP}/{name}/events`,
     summary: "List a control plane's events",
     params: controlPlaneParams,
+    follows: 'control-plane',
     reply: z.custom<List<EventView>>(),
   },
   downloadKubeconfig: {
@@ -96,6 +101,7 @@ export const CONTROL_PLANE_CALLS = {
     summary: "A kubeconfig's context, server and expiry",
     params: controlPlaneParams,
     query: kubeconfigQuery,
+    follows: 'control-plane',
     reply: z.custom<KubeconfigInfo>(),
   },
   rotateCredentials: {
@@ -108,6 +114,7 @@ export const CONTROL_PLANE_CALLS = {
     route: `GET ${CP}/{name}/registrations`,
     summary: 'List Registrations',
     params: controlPlaneParams,
+    follows: 'control-plane',
     reply: z.custom<List<RegistrationView>>(),
   },
   createRegistration: {

@@ -10,6 +10,7 @@ export const EXPLORE_CALLS = {
     summary: "List a control plane's types, or resolve one",
     params: controlPlaneParams,
     query: typesQuery,
+    follows: 'control-plane',
     reply: z.custom<TypeList>(),
   },
   listObjects: {
@@ -17,6 +18,7 @@ export const EXPLORE_CALLS = {
     summary: 'List the objects of a type inside a control plane',
     params: controlPlaneParams,
     query: objectsQuery,
+    follows: 'control-plane',
     reply: z.custom<ObjectPage>(),
   },
   getObject: {
@@ -24,12 +26,14 @@ export const EXPLORE_CALLS = {
     summary: 'Get an object inside a control plane, with its events',
     params: controlPlaneParams,
     query: objectQuery,
+    follows: 'control-plane',
     reply: z.custom<ObjectDetail>(),
   },
   getContents: {
     route: `GET ${CP}/{name}/contents`,
     summary: 'What Destroy would erase',
     params: controlPlaneParams,
+    follows: 'control-plane',
     reply: z.custom<Contents>(),
   },
 } as const satisfies Calls;

@@ -10,6 +10,7 @@ export const FINDING_CALLS = {
     route: 'GET /findings',
     summary: 'List findings',
     query: findingsQuery,
+    follows: 'control-planes',
     reply: z.custom<FindingsResponse>(),
   },
   applyFix: {
@@ -23,6 +24,7 @@ export const FINDING_CALLS = {
     route: 'GET /retained-data',
     summary: 'List retained data',
     query: pageQuery,
+    follows: 'control-planes',
     reply: z.custom<RetainedPage>(),
   },
   purgeRetained: {

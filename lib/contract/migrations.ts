@@ -9,6 +9,7 @@ import {
   resumeRequest,
   scopeRequest,
 } from '../migration/requests';
+import type { Report } from '../migration/verify';
 import type { Inventory, MigrationView, PlanView } from '../migration/views';
 import type { List } from '../schemas/replies';
 import { CP, type Calls } from './call';
@@ -27,11 +28,13 @@ export const MIGRATION_CALLS = {
   listMigrations: {
     route: 'GET /migrations',
     summary: 'List migrations and moves',
+    follows: 'fleet',
     reply: z.custom<List<MigrationView>>(),
   },
   getInventory: {
     route: 'GET /migrations/inventory',
     summary: 'What a migration would find',
+    follows: 'nothing',
     reply: z.custom<Inventory>(),
   },
   startMigration: {
@@ -62,7 +65,13 @@ export const MIGRATION_CALLS = {
     body: moveOneRequest,
     ...PLANNED,
   },
-  getMigration: { route: 'GET /migrations/{id}', summary: 'Get a migration', params, reply: z.custom<MigrationView>() },
+  getMigration: {
+    route: 'GET /migrations/{id}',
+    summary: 'Get a migration',
+    params,
+    follows: 'nothing',
+    reply: z.custom<MigrationView>(),
+  },
   resumeMigration: {
     route: 'POST /migrations/{id}/resume',
     summary: 'Resume a migration',
@@ -95,11 +104,14 @@ export const MIGRATION_CALLS = {
     summary: "Download a migration's report",
     params,
     produces: 'application/json',
+    file: z.custom<Report>(),
+    follows: 'nothing',
   },
   listLeftovers: {
     route: 'GET /migrations/{id}/cleanup',
     summary: 'List the management namespaces that a migration left unused',
     params,
+    follows: 'nothing',
     reply: z.custom<List<Leftover>>(),
   },
   removeLeftovers: {

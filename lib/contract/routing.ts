@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { controlPlaneParams } from '../control-planes/requests';
 import { checkRequest, routingRowsQuery, searchQuery, traceRequest } from '../findings/requests';
-import type { LiveCheck, RoutingRowPage, RoutingOverview, RoutingResponse } from '../routing/api';
+import type { LiveCheck, RoutingOverview, RoutingResponse, RoutingRowPage } from '../routing/api';
 import type { TraceResult } from '../routing/trace';
 import { CP, type Calls } from './call';
 
@@ -10,6 +10,7 @@ export const ROUTING_CALLS = {
     route: `GET ${CP}/{name}/routing`,
     summary: "Explain where a control plane's URLs lead",
     params: controlPlaneParams,
+    follows: 'control-plane',
     reply: z.custom<RoutingResponse>(),
   },
   checkUrl: {
@@ -23,12 +24,14 @@ export const ROUTING_CALLS = {
     route: 'GET /routing',
     summary: "The fleet's ways in",
     query: searchQuery,
+    follows: 'control-planes',
     reply: z.custom<RoutingOverview>(),
   },
   listRoutedControlPlanes: {
     route: 'GET /routing/control-planes',
     summary: 'List the control planes behind one way in',
     query: routingRowsQuery,
+    follows: 'control-planes',
     reply: z.custom<RoutingRowPage>(),
   },
   createTrace: {

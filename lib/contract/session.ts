@@ -8,6 +8,7 @@ export const SESSION_CALLS = {
     route: 'GET /sign-in',
     summary: 'The ways to sign in',
     anonymous: true,
+    follows: 'session',
     reply: z.custom<SignInOptions>(),
   },
   signIn: {
@@ -38,8 +39,18 @@ export const SESSION_CALLS = {
     query: singleSignOnCallbackQuery,
     status: 303,
   },
-  getSession: { route: 'GET /session', summary: 'The user, and the state of the cluster', reply: z.custom<Session>() },
+  getSession: {
+    route: 'GET /session',
+    summary: 'The user, and the state of the cluster',
+    follows: 'session',
+    reply: z.custom<Session>(),
+  },
   signOut: { route: 'DELETE /session', summary: 'Sign out', anonymous: true, status: 204 },
   streamNotices: { route: 'GET /events', summary: 'Stream change notices', produces: 'text/event-stream' },
-  getOpenApiDocument: { route: 'GET /openapi.json', summary: 'This document', reply: z.custom<object>() },
+  getOpenApiDocument: {
+    route: 'GET /openapi.json',
+    summary: 'This document',
+    follows: 'nothing',
+    reply: z.custom<object>(),
+  },
 } as const satisfies Calls;

@@ -27,6 +27,7 @@ export const TENANT_CALLS = {
     route: 'GET /tenants',
     summary: 'The tenant tree',
     query: tenantsQuery,
+    follows: 'tenants',
     reply: z.custom<TenantList>(),
   },
   createTenant: {
@@ -41,6 +42,7 @@ export const TENANT_CALLS = {
     route: 'GET /tenants/{name}',
     summary: 'Get a tenant',
     params: tenantParams,
+    follows: 'tenants',
     reply: z.custom<TenantDetail>(),
   },
   setQuota: {
@@ -70,6 +72,7 @@ export const TENANT_CALLS = {
     route: 'GET /tenants/{name}/members',
     summary: 'List members',
     params: tenantParams,
+    follows: 'tenants',
     reply: z.custom<List<Member>>(),
   },
   setMember: {

@@ -2,7 +2,7 @@ import type { EventView } from '../kube/events';
 import type { Ref } from '../kube/object';
 import { qualifiedName } from '../kube/resources';
 import type { Origin } from '../mapper/type';
-import { controlPlanePage } from '../paths';
+import { controlPlanePage, withQuery } from '../paths';
 import type { Scope } from '../schemas/crd';
 import type { List } from '../schemas/replies';
 
@@ -81,6 +81,5 @@ export function typeName({ resource, group }: TypeView): string {
 }
 
 export function explorePage(controlPlane: Ref, place: Place): string {
-  const given = Object.entries(place).filter(([, value]) => value);
-  return `${controlPlanePage(controlPlane)}/explore${given.length > 0 ? `?${new URLSearchParams(given)}` : ''}`;
+  return withQuery(`${controlPlanePage(controlPlane)}/explore`, place);
 }

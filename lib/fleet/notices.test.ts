@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { MAX_LISTED, noticesFor } from './notices';
+import { MAX_LISTED, noticesFor, outdates } from './notices';
 
 const about = (namespace, name = 'dev') => ({ topic: 'control-plane', namespace, name });
 const many = (namespace, length) => Array.from({ length }, (_, index) => about(namespace, `cp-${index}`));
@@ -16,4 +16,16 @@ it.each([
   ["nothing of a neighbour's flood", own, [...many('b', 500), about('a')], [about('a')]],
 ])('tells %s', (_, visibility, batch, told) => {
   expect(noticesFor(visibility, batch)).toEqual(told);
+});
+
+it.each([
+  ['nothing', []],
+  ['session', ['session']],
+  ['fleet', ['session', 'fleet']],
+  ['control-plane', ['session', 'fleet', 'own']],
+  ['control-planes', ['session', 'fleet', 'own', 'other']],
+  ['tenants', ['session', 'fleet', 'own', 'other', 'tenant']],
+])('outdates a reply that follows %s on %j', (follows, expected) => {
+  const notices = { session, fleet, own: about('a'), other: about('b'), tenant: { topic: 'tenant', namespace: 'a' } };
+  expect(Object.keys(notices).filter((key) => outdates(notices[key], follows, key === 'own'))).toEqual(expected);
 });

@@ -8,6 +8,19 @@ export interface Notice {
   name?: string;
 }
 
+/**
+ * What a reply depends on. From `session` to `tenants`, each takes in the notices of those before it: `control-plane`
+ * adds those about the one in the call's URL, `control-planes` those about any, and `tenants` those about any tenant.
+ */
+export type Follows = 'nothing' | 'session' | 'fleet' | 'control-plane' | 'control-planes' | 'tenants';
+
+/** Whether a notice outdates a reply. `isOwn` says that the notice names the control plane in the call's URL. */
+export function outdates({ topic }: Notice, follows: Follows, isOwn: boolean): boolean {
+  if (follows === 'nothing' || follows === 'session') return topic === follows;
+  if (topic === 'tenant') return follows === 'tenants';
+  return topic !== 'control-plane' || (follows === 'control-plane' ? isOwn : follows !== 'fleet');
+}
+
 export const MAX_LISTED = 100;
 
 /** What a user may be told of a batch. Only what they can see counts towards the limit, so `fleet` betrays nobody. */

@@ -40,3 +40,6 @@ export const annotationMap = labelsOf(z.string().max(4096), () => undefined);
 export const resourceVersion = shortText.min(1).optional();
 
 export const dryRunQuery = z.object({ dryRun: z.stringbool().optional() });
+
+/** A body that is a YAML or JSON file, as its user saved it. */
+export const uploadedFile = z.custom<Uint8Array>();

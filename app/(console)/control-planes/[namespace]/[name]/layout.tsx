@@ -1,6 +1,11 @@
 import type { Metadata } from 'next';
+import type { ReactNode } from 'react';
+import { ControlPlaneFrame } from '@/components/control-plane/frame';
+import { ContentsSummary } from '@/components/explore/contents-summary';
 
-export { ControlPlaneFrame as default } from '@/components/control-plane/frame';
+export default function Layout({ children }: { children: ReactNode }): ReactNode {
+  return <ControlPlaneFrame contents={<ContentsSummary />}>{children}</ControlPlaneFrame>;
+}
 
 export async function generateMetadata({ params }: { params: Promise<{ name: string }> }): Promise<Metadata> {
   return { title: (await params).name };

@@ -1,1 +1,1 @@
-export { TenantActivity as default } from '@/components/activity/activity-tabs';
+export { TenantActivity as default } from '@/components/tenants/activity';

@@ -1,1 +1,1 @@
-export { ControlPlaneActivity as default } from '@/components/activity/activity-tabs';
+export { ControlPlaneActivity as default } from '@/components/control-plane/activity';

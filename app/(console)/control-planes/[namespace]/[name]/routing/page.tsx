@@ -1,1 +1,7 @@
-export { RoutingTab as default } from '@/components/routing/routing-tab';
+import type { ReactNode } from 'react';
+import { ControlPlaneFindings } from '@/components/findings/control-plane-findings';
+import { RoutingTab } from '@/components/routing/routing-tab';
+
+export default function RoutingPage(): ReactNode {
+  return <RoutingTab findings={<ControlPlaneFindings />} />;
+}

@@ -18,7 +18,7 @@ export function ExportButton({
 }): ReactNode {
   const fileName = `${[of.namespace || 'platform', of.name].filter(Boolean).join('_')}.yaml`;
   const action = useMutation({
-    mutationFn: async () => download(fileName, await (await send('/export', { query: of })).text()),
+    mutationFn: async () => download(fileName, await (await send('GET /export', { query: of })).text()),
   });
   return (
     <>

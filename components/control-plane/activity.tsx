@@ -2,19 +2,10 @@
 
 import type { ReactNode } from 'react';
 import { ACTIVITY_CAP } from '@/lib/activity/record';
-import { useTenant } from '../tenants/queries';
+import { ActivityList } from '../shared/activity-list';
 import { Card } from '../ui/card';
 import { EmptyState } from '../ui/states';
 import { useRouteRef } from '../ui/use-route-ref';
-import { ActivityList } from './activity-list';
-
-export function TenantActivity(): ReactNode {
-  return (
-    <Card flush>
-      <ActivityList namespace={useTenant().name} limit={ACTIVITY_CAP} />
-    </Card>
-  );
-}
 
 export function ControlPlaneActivity(): ReactNode {
   const { namespace, name } = useRouteRef();

@@ -2,9 +2,9 @@ import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
 import type { Session } from '@/lib/api/responses';
 import { isUnderWay } from '@/lib/migration/journal';
+import { migrationPath } from '@/lib/paths';
 import { ButtonLink } from '../ui/button-link';
 import { Callout } from '../ui/callout';
-import { migrationPath } from './queries';
 
 const STATES: Record<string, string> = {
   Running: 'is running',

@@ -1,17 +1,13 @@
-import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { keepPreviousData, type UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { NamespaceList } from '@/lib/api/responses';
-import { api } from '../api/client';
+import { useCall } from '../api/client';
 import { Combobox, type ComboboxProps } from '../ui/combobox';
 
 type Verb = 'list' | 'create';
 
 export function useNamespaces(verb: Verb, q = ''): UseQueryResult<NamespaceList> {
-  return useQuery({
-    queryKey: ['namespaces', verb, q],
-    queryFn: ({ signal }) => api<NamespaceList>('/namespaces', { query: { verb, q }, signal }),
-    placeholderData: keepPreviousData,
-  });
+  return useCall('GET /namespaces', { query: { verb, q } }, { placeholderData: keepPreviousData });
 }
 
 /** Suggests the namespaces where the user has `verb` on control planes, searched on the server. */

@@ -1,12 +1,10 @@
-import { useQuery } from '@tanstack/react-query';
 import { History } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
 import type { ActivityEntry } from '@/lib/activity/record';
 import type { ActivityQuery } from '@/lib/activity/requests';
 import { controlPlanePage } from '@/lib/paths';
-import type { List } from '@/lib/schemas/replies';
-import { api } from '../api/client';
+import { useCall } from '../api/client';
 import { Shortened } from '../ui/identifier';
 import { EmptyState, Loaded } from '../ui/states';
 import { RelativeTime } from '../ui/time';
@@ -16,12 +14,7 @@ const POLL_MS = 5_000;
 
 /** Without a namespace, the latest of everything that the user may see. */
 export function ActivityList(query: ActivityQuery): ReactNode {
-  const activity = useQuery({
-    queryKey: ['activity', query],
-    queryFn: ({ signal }) => api<List<ActivityEntry>>('/activity', { query, signal }),
-    refetchInterval: POLL_MS,
-    gcTime: 0,
-  });
+  const activity = useCall('GET /activity', { query }, { refetchInterval: POLL_MS, gcTime: 0 });
   return (
     <Loaded query={activity}>
       {({ items }) =>

@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react';
-import { isPassing } from '../api/client';
+import { isTransient } from '../api/client';
 import { useSession } from '../api/queries';
-import { MigrationBanner } from '../migration/banner';
 import { Callout } from '../ui/callout';
+import { MigrationBanner } from './migration-banner';
 
 /** What holds for every page. */
 export function Banners(): ReactNode {
   const { data: session, error } = useSession();
-  const unreachable = isPassing(error);
+  const unreachable = isTransient(error);
   return (
     <>
       {(unreachable || session?.stale) && (

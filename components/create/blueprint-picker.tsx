@@ -1,9 +1,10 @@
 import type { ReactNode } from 'react';
+import { labelFault } from '@/lib/kube/dns';
 import { keyOf } from '@/lib/kube/object';
+import { useCall } from '../api/client';
+import { choiceName, Choices } from '../shared/blueprint-choices';
 import { Card } from '../ui/card';
 import { Tag } from '../ui/status';
-import { choiceName, Choices } from './choices';
-import { useBlueprints } from './queries';
 
 export interface Picked {
   /** `namespace/name`, or a ClusterBlueprint's name. */
@@ -18,7 +19,8 @@ interface Props extends Picked {
 
 /** The blueprints that are open to a namespace. It shows nothing where there are none. */
 export function BlueprintPicker({ namespace, blueprint, variant, onChange }: Props): ReactNode {
-  const usable = useBlueprints(namespace).data?.items.filter(({ choices }) => choices.length > 0) ?? [];
+  const { data } = useCall('GET /blueprints', labelFault(namespace) ? null : { query: { namespace } });
+  const usable = data?.items.filter(({ choices }) => choices.length > 0) ?? [];
   if (usable.length === 0) return null;
   return (
     <Card title="Start from a blueprint">

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import { DELETION_POLICIES } from '@/lib/schemas/enums';
 import { useClasses } from '../api/queries';
-import { ClassSelect, describeClass } from '../pickers/class-select';
 import { Field } from '../ui/field';
 import { SelectField, TextField } from '../ui/labelled-fields';
+import { ClassSelect, describeClass } from './class-select';
 
 export interface Settings {
   className: string;

@@ -1,9 +1,9 @@
-import { useQueryClient } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
-import { controlPlaneApi } from '@/lib/paths';
+import { CP } from '@/lib/contract/call';
 import type { Rotation } from '@/lib/explore/api';
-import { api } from '../api/client';
-import { useControlPlane } from '../control-plane/queries';
+import { call } from '../api/client';
+import { useRefresh } from '../api/use-live-queries';
+import { useControlPlane } from '../shared/control-plane-context';
 import { Callout } from '../ui/callout';
 import { Facts } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
@@ -11,15 +11,13 @@ import { ConfirmDialog } from '../ui/confirm-dialog';
 export function RotateDialog({ onDone, onClose }: { onDone(result: Rotation): void; onClose(): void }): ReactNode {
   const controlPlane = useControlPlane();
   const { namespace, name } = controlPlane;
-  const queries = useQueryClient();
+  const refresh = useRefresh({ topic: 'control-plane', namespace, name });
   const [busy, setBusy] = useState(false);
 
   async function rotate(): Promise<void> {
     setBusy(true);
-    onDone(
-      await api<Rotation>(`${controlPlaneApi(controlPlane)}/rotate`, { method: 'POST' }).finally(() => setBusy(false)),
-    );
-    await queries.invalidateQueries({ queryKey: ['control-plane', namespace, name] });
+    onDone(await call(`POST ${CP}/{name}/rotate`, { params: controlPlane }).finally(() => setBusy(false)));
+    await refresh();
   }
 
   return (

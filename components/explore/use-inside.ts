@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
-import { controlPlaneApi } from '@/lib/paths';
-import { api, isPassing } from '../api/client';
-import { useControlPlane } from '../control-plane/queries';
+import type { CallInput, JsonRoute, ReplyOf } from '@/lib/contract/client';
+import { call, callKey, isTransient } from '../api/client';
+import { useControlPlane } from '../shared/control-plane-context';
 
 const RETRY_MS = 2_000;
 
@@ -15,29 +15,30 @@ export interface Look<Data> {
 type Outcome<Data> = Omit<Look<Data>, 'retry'>;
 
 interface Options {
-  query?: object;
   /** Nothing inside a control plane sends notices. A hidden tab does not poll. */
   everyMs?: number | false;
   enabled?: boolean;
 }
 
-export function useInside<Data>(path: string, { query, everyMs = false, enabled }: Options = {}): Look<Data> {
-  const controlPlane = useControlPlane();
-  const { namespace, name, uid } = controlPlane;
+export function useInside<R extends JsonRoute>(
+  route: R,
+  input: CallInput<R>,
+  { everyMs = false, enabled }: Options = {},
+): Look<ReplyOf<R>> {
+  type Data = ReplyOf<R>;
   const { data, refetch } = useQuery({
-    queryKey: ['control-plane', namespace, name, uid, path, query],
+    queryKey: [...callKey(route, input), useControlPlane().uid],
     // A failure is kept as data, or each new attempt would swap its message for seconds of skeleton.
     queryFn: ({ signal, client, queryKey }): Promise<Outcome<Data>> =>
-      api<Data>(controlPlaneApi(controlPlane) + path, { query, signal }).then(
+      call(route, input, signal).then(
         (reply) => ({ data: reply }),
         (error: Error) => {
           if (signal.aborted) throw error;
-          return { error, data: isPassing(error) ? client.getQueryData<Outcome<Data>>(queryKey)?.data : undefined };
+          return { error, data: isTransient(error) ? client.getQueryData<Outcome<Data>>(queryKey)?.data : undefined };
         },
       ),
     refetchInterval: ({ state }) => (state.data?.error ? RETRY_MS : everyMs),
     refetchOnWindowFocus: everyMs !== false,
-    gcTime: 0,
     enabled,
   });
   return { ...data, retry: () => void refetch() };

@@ -2,8 +2,8 @@ import Link from 'next/link';
 import type { ReactNode } from 'react';
 import type { FleetRow } from '@/lib/fleet/row';
 import { plural } from '@/lib/numbers';
-import { withQuery } from '../api/client';
-import { SeverityBadge } from './severity';
+import { withQuery } from '@/lib/paths';
+import { SeverityBadge } from '../shared/severity';
 
 /** On a row of the fleet. It leads to that control plane's findings. */
 export function FindingsLink({ row: { namespace, name, findings } }: { row: FleetRow }): ReactNode {
