@@ -1,53 +1,5 @@
-/** Every error code of the API, with its HTTP status. A guard's problem is refused under its own code. */
-export const ERROR_STATUS = {
-  MalformedRequest: 400,
-  Unauthenticated: 401,
-  Forbidden: 403,
-  ReadOnly: 403,
-  CrossOrigin: 403,
-  CustomClusterPath: 403,
-  OriginNotAllowed: 403,
-  QuotaExceeded: 403,
-  NotFound: 404,
-  UnknownType: 404,
-  AmbiguousType: 409,
-  AlreadyExists: 409,
-  Conflict: 409,
-  MigrationRequired: 409,
-  MigrationBlocked: 409,
-  MigrationInProgress: 409,
-  KubeconfigUnavailable: 409,
-  ClusterPathShared: 409,
-  ClusterPathClaimed: 409,
-  ClusterPathDestroyed: 409,
-  ManagementNamespaceShared: 409,
-  HostnameShared: 409,
-  DestroyOnSharedPath: 409,
-  EndpointPathMismatch: 409,
-  RetainedData: 409,
-  LastOwner: 409,
-  InUse: 409,
-  ConfirmationRequired: 409,
-  TooLarge: 413,
-  Invalid: 422,
-  InvalidName: 422,
-  InvalidGeneratedName: 422,
-  InvalidEndpointUrl: 422,
-  EndpointHostUnknown: 422,
-  HostnameTemplateUnusable: 422,
-  ReservedClusterPath: 422,
-  ClusterPathImmutable: 422,
-  ClassNotFound: 422,
-  BlueprintNotFound: 422,
-  VariantNotFound: 422,
-  ModeNotAllowed: 422,
-  CrossNamespaceSecretRef: 422,
-  TooManyRequests: 429,
-  Internal: 500,
-  Unavailable: 503,
-} as const;
-
-export type ErrorCode = keyof typeof ERROR_STATUS;
+import type { ErrorCode } from './problems/catalogue';
+import type { Diagnostic } from './problems/diagnostic';
 
 export interface ErrorDetails {
   field?: string;
@@ -61,10 +13,7 @@ export interface ErrorDetails {
   retryAfter?: number;
 }
 
-export interface ErrorBody extends ErrorDetails {
-  code: ErrorCode;
-  message: string;
-}
+export type ErrorBody = Diagnostic<ErrorCode> & ErrorDetails;
 
 /** A failure whose message is written for the user, and is safe to show to them. */
 export class AppError extends Error {

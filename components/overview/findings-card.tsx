@@ -28,7 +28,8 @@ export function FindingsCard(): ReactNode {
                     prefetch={false}
                     className="grid grid-cols-[5.5rem_minmax(0,1fr)_auto] items-baseline gap-3 px-4 py-2.5 -outline-offset-2 hover:bg-raised/60"
                   >
-                    <SeverityBadge severity={CODES[code].severity} /> <span className="truncate font-mono">{code}</span>{' '}
+                    <SeverityBadge severity={CODES[code].finding.severity} />{' '}
+                    <span className="truncate font-mono">{code}</span>{' '}
                     <span className="text-muted tabular-nums">{count(codes[code] ?? 0)}</span>
                   </Link>
                 </li>

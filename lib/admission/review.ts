@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { ERROR_STATUS, type ErrorBody } from '../errors';
+import type { ErrorBody } from '../errors';
+import { CODES } from '../problems/catalogue';
 
 /* The AdmissionReview exchange, as far as Planedeck uses it. */
 
@@ -40,7 +41,7 @@ export interface AdmissionDecision {
 export function replyTo({ uid }: AdmissionRequest, { refusal, patch = [], warnings }: AdmissionDecision): object {
   // Clients tell an object that already exists by this reason, and go on from there.
   const status = refusal && {
-    code: ERROR_STATUS[refusal.code] === 422 ? 400 : ERROR_STATUS[refusal.code],
+    code: CODES[refusal.code].status === 422 ? 400 : CODES[refusal.code].status,
     reason: refusal.code,
     message: `${refusal.message} (${refusal.code})`,
   };

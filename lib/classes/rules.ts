@@ -1,5 +1,3 @@
-import { effectivePolicy } from '../schemas/control-plane';
-import type { ErrorCode } from '../errors';
 import type { Fleet } from '../fleet/fleet';
 import { Trial } from '../fleet/trial';
 import { guard } from '../guards/guard';
@@ -8,6 +6,8 @@ import { hostnameFault } from '../kube/dns';
 import { clusterPath } from '../names/cluster-path';
 import { managedHostname, type Hostname } from '../names/hostname';
 import { NAME, parseTemplate } from '../names/template';
+import type { ErrorCode } from '../problems/catalogue';
+import { effectivePolicy } from '../schemas/control-plane';
 import type { ControlPlane, ControlPlaneClass } from '../schemas/kplane';
 
 /** A class in use cannot be deleted. `next` is undefined for a deletion. */

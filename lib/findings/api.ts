@@ -1,4 +1,5 @@
-import type { FindingCode, Severity } from '../problems/catalogue';
+import type { FindingCode } from '../problems/catalogue';
+import type { Severity } from '../problems/diagnostic';
 import type { Cause } from '../routing/causes';
 import type { Finding } from './finding';
 

@@ -1,5 +1,5 @@
 import { compareText, refOf, type Ref } from '../kube/object';
-import type { FindingCode } from '../problems/catalogue';
+import { FINDING_CODES, type FindingCode } from '../problems/catalogue';
 import { hostPathOf, type HostPath } from '../routing/host-path';
 import { compareRoutingRows, routeGroupId, routingRowOf, type RoutingRow } from '../routing/row';
 import { SortedMultimap } from '../sorted-multimap';
@@ -54,9 +54,13 @@ export class Audit {
     return this.entries.get(planeKey(controlPlane))?.findings ?? [];
   }
 
-  findingsWith(code: FindingCode, now: number): readonly Finding[] {
-    const ofPlatform = platformFindings(this.inputs.network, now).filter((finding) => finding.code === code);
-    return ofPlatform.length > 0 ? [...ofPlatform, ...this.findings.sorted(code)] : this.findings.sorted(code);
+  /** Every finding, under its code. The platform's depend on the clock, so they are worked out at each call. */
+  findingsByCode(now: number): [FindingCode, readonly Finding[]][] {
+    const ofPlatform = platformFindings(this.inputs.network, now);
+    return FINDING_CODES.map((code) => {
+      const first = ofPlatform.filter((finding) => finding.code === code);
+      return [code, first.length > 0 ? [...first, ...this.findings.sorted(code)] : this.findings.sorted(code)];
+    });
   }
 
   private wake(now: number): void {

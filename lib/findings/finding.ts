@@ -1,4 +1,5 @@
-import { CODES, type FindingCode, type Severity } from '../problems/catalogue';
+import { CODES, type FindingCode } from '../problems/catalogue';
+import type { Diagnostic, Severity } from '../problems/diagnostic';
 
 export const FIXES = ['pin-path', 'add-grant', 'recreate-route'] as const;
 export type Fix = (typeof FIXES)[number];
@@ -11,10 +12,8 @@ export interface FindingTarget {
 }
 
 /** Nothing in a finding names another control plane or its namespace: whoever reads it may be a tenant. */
-export interface Finding extends FindingTarget {
-  code: FindingCode;
+export interface Finding extends FindingTarget, Diagnostic<FindingCode> {
   severity: Severity;
-  message: string;
   /** Set where it is more exact than the code's own. */
   remedy?: string;
   fix?: Fix;
@@ -25,5 +24,5 @@ export interface Finding extends FindingTarget {
 export type Observation = Pick<Finding, 'code' | 'message' | 'remedy' | 'clusterPath'> & { from?: number };
 
 export function findingOf(subject: FindingTarget, { code, message, remedy, clusterPath }: Observation): Finding {
-  return { code, severity: CODES[code].severity, ...subject, message, remedy, clusterPath };
+  return { code, severity: CODES[code].finding.severity, ...subject, message, remedy, clusterPath };
 }

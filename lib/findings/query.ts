@@ -3,7 +3,7 @@ import type { Fleet } from '../fleet/fleet';
 import { isEmpty, isVisible, type Visibility } from '../fleet/query';
 import type { FindingsBadge } from '../fleet/row';
 import { isSameRef, keyOf } from '../kube/object';
-import { CODES, FINDING_CODES } from '../problems/catalogue';
+import { CODES } from '../problems/catalogue';
 import { pathOf } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
 import type { FindingsPage, FindingView } from './api';
@@ -37,9 +37,9 @@ export function queryFindings(audit: Audit, query: FindingsQuery, rights: Rights
 
   const counts = { critical: 0, warning: 0, info: 0 };
   const codes: FindingsPage['codes'] = {};
-  const matching = FINDING_CODES.flatMap((code) => {
-    const { severity } = CODES[code];
-    const findings = audit.findingsWith(code, now).filter(isSelected);
+  const matching = audit.findingsByCode(now).flatMap(([code, all]) => {
+    const { severity } = CODES[code].finding;
+    const findings = all.filter(isSelected);
     counts[severity] += findings.length;
     if (findings.length > 0) codes[code] = findings.length;
     return (query.code ?? code) === code && (query.severity ?? severity) === severity ? findings : [];
@@ -66,7 +66,7 @@ function mayRead(finding: Finding, { visibility, platformAdmin }: Rights, fleet:
 }
 
 function viewOf(finding: Finding, { visibility }: Rights, fleet: Fleet): FindingView {
-  const { risk, remedy } = CODES[finding.code];
+  const { risk, remedy } = CODES[finding.code].finding;
   const controlPlane = visibility === 'all' && finding.kind === 'ControlPlane' && fleet.controlPlanes.get(finding);
   const others = (controlPlane ? rivalsOf(controlPlane, finding, fleet) : [])
     .slice(0, OTHERS_SHOWN + 1)

@@ -1,12 +1,13 @@
 import { keyOf } from '../kube/object';
-import { CODES, FINDING_CODES, SEVERITIES } from '../problems/catalogue';
+import { CODES, FINDING_CODES } from '../problems/catalogue';
+import { SEVERITIES } from '../problems/diagnostic';
 import type { FindingsPage, FindingView } from './api';
 
 /** Findings as text for a terminal, grouped by code. */
 export function formatReport({ items, counts }: FindingsPage): string {
   const sections = FINDING_CODES.flatMap((code) => {
     const findings = items.filter((finding) => finding.code === code);
-    const { severity, risk, remedy } = CODES[code];
+    const { severity, risk, remedy } = CODES[code].finding;
     if (findings.length === 0) return [];
     const lines = findings.map((finding) => `  ${lineOf(finding, remedy)}`);
     return [

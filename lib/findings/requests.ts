@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { controlPlaneParams } from '../control-planes/requests';
 import { URL_KINDS } from '../endpoints/urls';
 import { MAX_PAGE_SIZE } from '../fleet/query';
-import { FINDING_CODES, SEVERITIES } from '../problems/catalogue';
+import { FINDING_CODES } from '../problems/catalogue';
+import { SEVERITIES } from '../problems/diagnostic';
 import { dnsLabel, objectName } from '../schemas/fields';
 import { FIXES } from './finding';
 

@@ -1,5 +1,5 @@
 import type { Labels } from '../kube/labels';
-import type { Severity } from '../problems/catalogue';
+import type { Severity } from '../problems/diagnostic';
 import { isEditUnreported, pathOf, readyCondition } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
 import type { Fleet } from './fleet';

@@ -1,13 +1,13 @@
 import type { Claims } from '../claims/claim';
-import { isAppError, type AppError, type ErrorCode } from '../errors';
+import { isAppError, type AppError } from '../errors';
 import type { Fleet } from '../fleet/fleet';
 import { isSameRef } from '../kube/object';
+import type { ErrorCode } from '../problems/catalogue';
+import type { Diagnostic } from '../problems/diagnostic';
 import type { ControlPlane } from '../schemas/kplane';
 
 /** No message names another control plane or its namespace: whoever reads it may be a tenant. */
-export interface Problem {
-  code: ErrorCode;
-  message: string;
+export interface Problem extends Diagnostic<ErrorCode> {
   /** The request's field that can mend it. */
   field?: string;
   /** False for something to know, which refuses nothing. */

@@ -1,7 +1,8 @@
+import { entryOf, type Code } from '../problems/catalogue';
+import type { Diagnostic } from '../problems/diagnostic';
+
 /** Something that a plan found, with every object that it applies to. */
-export interface Issue {
-  code: string;
-  message: string;
+export interface Issue extends Diagnostic<Code> {
   remedy: string;
   subjects: string[];
   /** A blocker that the admin's word can lift. */
@@ -13,22 +14,29 @@ export interface PlanIssues {
   warnings: Issue[];
 }
 
-/** The issue if it applies to anything, so that a check is one expression. */
-export function issue(code: string, subjects: string[], message: string, remedy: string): Issue[] {
-  return subjects.length > 0 ? [{ code, message, remedy, subjects: [...new Set(subjects)].sort() }] : [];
+type Wording = Partial<Pick<Issue, 'message' | 'remedy'>>;
+
+/** For a guard's problem of which the catalogue has nothing to tell a plan. */
+const AS_IT_IS = {
+  message: 'This is wrong already, and is copied as it is.',
+  remedy: 'Repair it before or afterwards.',
+};
+
+/** The issue if it applies to anything, so that a check is one expression. `exact` replaces the catalogue's words. */
+export function issue(code: Code, subjects: string[], exact?: Wording): Issue[] {
+  const { message, remedy, acknowledgeable } = { ...AS_IT_IS, ...entryOf(code).plan, ...exact };
+  return subjects.length > 0
+    ? [{ code, message, remedy, subjects: [...new Set(subjects)].sort(), acknowledgeable }]
+    : [];
 }
 
-export function acknowledgeable(issues: Issue[]): Issue[] {
-  return issues.map((found) => ({ ...found, acknowledgeable: true }));
-}
-
-/** Joins the checks' results. A blocker that was acknowledged stays in view as a warning. */
-export function judge(results: Partial<PlanIssues>[], acknowledged: string[]): PlanIssues {
-  const blockers = results.flatMap((result) => result.blockers ?? []);
+/** A blocker that was acknowledged stays in view as a warning. */
+export function judge(issues: Issue[], acknowledged: string[] = []): PlanIssues {
+  const blockers = issues.filter(({ code }) => entryOf(code).plan?.blocks);
   const lifted = blockers.filter((found) => found.acknowledgeable && acknowledged.includes(found.code));
   return {
     blockers: blockers.filter((found) => !lifted.includes(found)),
-    warnings: [...lifted, ...results.flatMap((result) => result.warnings ?? [])],
+    warnings: [...lifted, ...issues.filter((found) => !blockers.includes(found))],
   };
 }
 

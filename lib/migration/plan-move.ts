@@ -53,41 +53,19 @@ export function planMove(survey: Survey, request: MoveRequest): Plan {
     .filter((route) => owned.has(route) || namesAPath(route, rewritesOf(route)))
     .map((object) => ({ object, namespaces: [namespace] }));
 
-  const blockers = [
+  return conclude(survey, placements, relocate(survey, placements, routes), request.acknowledge, [
     ...issue(
       'MigrationRequired',
       survey.crds.filter(({ spec }) => spec.scope === 'Cluster').map(({ metadata }) => metadata.name),
-      'Only namespaced objects can move.',
-      'Migrate to namespaces first.',
     ),
     ...issue(
       'NotFound',
       [...wanted].filter((key) => !foundKeys.has(key)),
-      'There is no such control plane.',
-      'Check the namespace and the name.',
     ),
-    ...issue(
-      'AlreadyExists',
-      clashes,
-      `The name is already taken in ${namespace}.`,
-      'Choose another namespace, or remove what is in the way.',
-    ),
-    ...issue(
-      'EndpointLeftBehind',
-      staying.filter((endpoint) => namesAPath(endpoint, urlsOf(endpoint))).map(idOf),
-      'An Endpoint that leads to a moving control plane is also used by something that stays.',
-      'Give what stays an Endpoint of its own first.',
-    ),
-  ];
-  const warnings = issue(
-    'CredentialsKeepWorking',
-    [...foundKeys],
-    'Credentials that were already handed out keep working after the move.',
-    'Rotate the credentials afterwards, which ends the kubeconfigs that were downloaded.',
-  );
-  return conclude(survey, placements, relocate(survey, placements, routes), request.acknowledge, [
-    { blockers, warnings },
-    gitOpsChecks(outgoing.map(({ object }) => object)),
+    ...issue('AlreadyExists', clashes, { message: `The name is already taken in ${namespace}.` }),
+    ...issue('EndpointLeftBehind', staying.filter((endpoint) => namesAPath(endpoint, urlsOf(endpoint))).map(idOf)),
+    ...issue('CredentialsKeepWorking', [...foundKeys]),
+    ...gitOpsChecks(outgoing.map(({ object }) => object)),
   ]);
 }
 

@@ -1,6 +1,5 @@
 import type { CustomResourceDefinition } from '../kube/core';
 import { kplaneCrds } from '../schemas/crd';
-import { assignmentChecks, crdChecks } from './checks/scope';
 import { destinationChecks } from './checks/destinations';
 import { gitOpsChecks } from './checks/gitops';
 import { guardChecks } from './checks/guards';
@@ -8,8 +7,9 @@ import { objectChecks } from './checks/objects';
 import { operatorChecks } from './checks/operator';
 import { outwardChecks } from './checks/outward';
 import { routeChecks } from './checks/routes';
+import { assignmentChecks, crdChecks } from './checks/scope';
 import { fingerprint } from './compare';
-import { judge, type PlanIssues } from './issue';
+import { judge, type Issue, type PlanIssues } from './issue';
 import { portable, TENANT_RESOURCES, type Transition } from './layout';
 import { place, type Assignment } from './place';
 import { ownedRoutes, relocate, type Placement, type Relocation } from './relocate';
@@ -34,10 +34,10 @@ export function planScopeChange(survey: Survey, request: ScopeRequest): Plan {
   relocation.to.crds = namespacedCrds(relocation.from.crds);
 
   return conclude(survey, placed.placements, relocation, request.acknowledge, [
-    crdChecks(survey),
-    assignmentChecks(survey, request, placed),
-    operatorChecks(survey, request.operatorImage),
-    gitOpsChecks([...survey.crds, ...survey.operators, ...survey.objects]),
+    ...crdChecks(survey),
+    ...assignmentChecks(survey, request, placed),
+    ...operatorChecks(survey, request.operatorImage),
+    ...gitOpsChecks([...survey.crds, ...survey.operators, ...survey.objects]),
   ]);
 }
 
@@ -47,18 +47,18 @@ export function conclude(
   placements: Placement[],
   relocation: Relocation,
   acknowledged: string[] = [],
-  results: Partial<PlanIssues>[],
+  issues: Issue[],
 ): Plan {
   const { from, to } = relocation;
   const shared = [
-    objectChecks(survey, placements, relocation),
-    destinationChecks(survey, relocation),
-    guardChecks(survey, relocation),
-    routeChecks(survey, relocation),
-    outwardChecks(relocation),
+    ...objectChecks(survey, placements, relocation),
+    ...destinationChecks(survey, relocation),
+    ...guardChecks(survey, relocation),
+    ...routeChecks(survey, relocation),
+    ...outwardChecks(relocation),
   ];
   const covered = [...from.crds, ...placements.map(({ object }) => object)];
-  return { from, to, placements, fingerprint: fingerprint(covered), ...judge([...results, ...shared], acknowledged) };
+  return { from, to, placements, fingerprint: fingerprint(covered), ...judge([...issues, ...shared], acknowledged) };
 }
 
 function portableCrd(crd: CustomResourceDefinition): CustomResourceDefinition {

@@ -1,130 +1,344 @@
-export const SEVERITIES = ['critical', 'warning', 'info'] as const;
-export type Severity = (typeof SEVERITIES)[number];
+import type { Severity } from './diagnostic';
 
-interface Description {
-  severity: Severity;
-  /** What could happen. */
-  risk: string;
-  remedy: string;
+/* Every page loads lib/errors.ts, so that takes only types from here. */
+
+interface Entry {
+  /** With an HTTP status, a request can be refused under the code. */
+  status?: number;
+  /** The audit reports it. `risk` is what could happen. */
+  finding?: { severity: Severity; risk: string; remedy: string };
+  /** The code under which the audit reports a guard's problem, if that is another. */
+  reportedAs?: string;
+  /** A migration's plan reports it. The admin's word can lift a blocker that is `acknowledgeable`. */
+  plan?: { blocks: boolean; message: string; remedy: string; acknowledgeable?: true };
 }
 
-/** In the order that findings are listed. */
+type With<Key extends keyof Entry> = Required<Pick<Entry, Key>>;
+
+const finding =
+  (severity: Severity) =>
+  (risk: string, remedy: string): With<'finding'> => ({ finding: { severity, risk, remedy } });
+const [critical, warning, info] = [finding('critical'), finding('warning'), finding('info')];
+
+const planned =
+  (blocks: boolean, acknowledgeable?: true) =>
+  (message: string, remedy: string): With<'plan'> => ({ plan: { blocks, message, remedy, acknowledgeable } });
+/** Of the guards' problems, what lets one tenant reach another blocks. What stays as broken as it was does not. */
+const [blocker, acknowledgeable, caveat] = [planned(true), planned(true, true), planned(false)];
+
+const RETIRE = 'its deletion policy to Retain, and delete it';
+
+/** Every code for something that is wrong. A released code keeps its name and its status. */
 export const CODES = {
+  /* Findings, in the order that they are listed. */
   ClusterPathShared: {
-    severity: 'critical',
-    risk: 'Whoever uses a path reads and writes all of its data, and deleting any of them under Destroy erases it.',
-    remedy:
+    status: 409,
+    ...critical(
+      'Whoever uses a path reads and writes all of its data, and deleting any of them under Destroy erases it.',
       'Set the deletion policy to Retain. Whoever does not hold the path should then move to a control plane created through Planedeck.',
+    ),
+    ...blocker('Control planes share one cluster path, and so their data.', `Keep one. For each other: set ${RETIRE}.`),
   },
   ClusterPathDestroyed: {
-    severity: 'critical',
-    risk: "It may refuse every request, since kplane does not install a destroyed path's roles again. If that Destroy erased nothing, it holds an earlier control plane's data.",
-    remedy: 'Delete it, and create it again through Planedeck, which gives it a new path.',
+    status: 409,
+    ...critical(
+      "It may refuse every request, since kplane does not install a destroyed path's roles again. If that Destroy erased nothing, it holds an earlier control plane's data.",
+      'Delete it, and create it again through Planedeck, which gives it a new path.',
+    ),
+    ...blocker(
+      'A control plane uses a path that was deleted under Destroy.',
+      'Delete it. If it works and the data is its own, remove the path from the ConfigMap destroyed-paths-* in planedeck-system instead.',
+    ),
   },
   ReservedClusterPath: {
-    severity: 'critical',
-    risk: "Its admin may reach the shared server's own data, and Destroy could erase other control planes' keys.",
-    remedy: 'Set the deletion policy to Retain, delete it, and create it again through Planedeck.',
+    status: 422,
+    ...critical(
+      "Its admin may reach the shared server's own data, and Destroy could erase other control planes' keys.",
+      'Set the deletion policy to Retain, delete it, and create it again through Planedeck.',
+    ),
+    ...blocker('A control plane uses a path that is reserved for the shared API server.', `Set ${RETIRE}.`),
   },
   EndpointPathMismatch: {
-    severity: 'critical',
-    risk: 'Its kubeconfig, or the admin account that the operator makes for it, ends up in another control plane.',
-    remedy: "Make the URL, and the route's rewrite, end at this control plane's own path.",
+    status: 409,
+    ...critical(
+      'Its kubeconfig, or the admin account that the operator makes for it, ends up in another control plane.',
+      "Make the URL, and the route's rewrite, end at this control plane's own path.",
+    ),
+    ...blocker("An Endpoint leads to another control plane's path.", 'Correct the URL, or use an Endpoint of its own.'),
   },
   ManagementNamespaceShared: {
-    severity: 'critical',
-    risk: 'Deleting a control plane deletes its management namespace, with whatever else is kept there.',
-    remedy: 'Delete nothing yet. A platform admin has to move one of the two to another name first.',
+    status: 409,
+    ...critical(
+      'Deleting a control plane deletes its management namespace, with whatever else is kept there.',
+      'Delete nothing yet. A platform admin has to move one of the two to another name first.',
+    ),
+    ...blocker(
+      'A new management namespace is already in use, and deleting the control plane would delete it.',
+      'Choose another namespace for the control plane.',
+    ),
   },
   HostnameShared: {
-    severity: 'critical',
-    risk: 'One route receives the requests and credentials meant for the other, and both still report Accepted.',
-    remedy: 'Give one of them another hostname. Those that Planedeck creates are unique.',
+    status: 409,
+    ...critical(
+      'One route receives the requests and credentials meant for the other, and both still report Accepted.',
+      'Give one of them another hostname. Those that Planedeck creates are unique.',
+    ),
+    ...caveat(
+      'A hostname is shared, and the oldest route takes all of its traffic.',
+      'Give each control plane a hostname of its own.',
+    ),
   },
-  SharedServerUnprotected: {
-    severity: 'critical',
-    risk: "Anyone who can reach it can read and change every tenant's control plane, whatever Planedeck does.",
-    remedy:
-      "Upgrade kplane's API server to a build that enforces each control plane's RBAC. In an older one, --authorization-mode=RBAC closes built-in types only.",
-  },
-  CertificateUntrusted: {
-    severity: 'warning',
-    risk: 'kubectl refuses to connect with an x509 error. Planedeck skips verification only on loopback.',
-    remedy:
-      "Give that host a certificate from a public CA or from kplane's, or start Planedeck with its CA as --tenant-ca.",
-  },
+  SharedServerUnprotected: critical(
+    "Anyone who can reach it can read and change every tenant's control plane, whatever Planedeck does.",
+    "Upgrade kplane's API server to a build that enforces each control plane's RBAC. In an older one, --authorization-mode=RBAC closes built-in types only.",
+  ),
+  CertificateUntrusted: warning(
+    'kubectl refuses to connect with an x509 error. Planedeck skips verification only on loopback.',
+    "Give that host a certificate from a public CA or from kplane's, or start Planedeck with its CA as --tenant-ca.",
+  ),
   EndpointHostUnknown: {
-    severity: 'warning',
-    risk: "Whoever runs that host receives the credentials sent to it, the operator's own if it is the internal URL.",
-    remedy: "Use the shared API server's address. If this is one, name it with --allow-origin.",
+    status: 422,
+    ...warning(
+      "Whoever runs that host receives the credentials sent to it, the operator's own if it is the internal URL.",
+      "Use the shared API server's address. If this is one, name it with --allow-origin.",
+    ),
   },
   CrossNamespaceSecretRef: {
-    severity: 'warning',
-    risk: "Whatever acts on the Registration would use credentials that may be another tenant's.",
-    remedy: "Remove kubeconfigSecretRef, so that it uses the control plane's own Secret.",
+    status: 422,
+    ...warning(
+      "Whatever acts on the Registration would use credentials that may be another tenant's.",
+      "Remove kubeconfigSecretRef, so that it uses the control plane's own Secret.",
+    ),
   },
   InvalidGeneratedName: {
-    severity: 'warning',
-    risk: 'The operator cannot create what it needs, so it never becomes Ready and its deletion may hang.',
-    remedy: "Create it again with a DNS label for a name, or correct the operator's prefix or the class's template.",
+    status: 422,
+    ...warning(
+      'The operator cannot create what it needs, so it never becomes Ready and its deletion may hang.',
+      "Create it again with a DNS label for a name, or correct the operator's prefix or the class's template.",
+    ),
+    ...blocker(
+      'A name that the operator derives would be invalid.',
+      `Choose another namespace. If the path is at fault: set ${RETIRE}.`,
+    ),
   },
   ClassNotFound: {
-    severity: 'warning',
-    risk: "It is not Ready, and deleting it would keep its data even if the class's policy was Destroy.",
-    remedy: 'Create the class, or choose another.',
+    status: 422,
+    ...warning(
+      "It is not Ready, and deleting it would keep its data even if the class's policy was Destroy.",
+      'Create the class, or choose another.',
+    ),
   },
-  EndpointMissing: {
-    severity: 'warning',
-    risk: 'It has no URL, so no kubeconfig is issued or renewed.',
-    remedy: 'Create the Endpoint, or correct spec.endpointRef.',
-  },
-  RouteNotAttached: {
-    severity: 'warning',
-    risk: 'Requests to its hostname do not reach it.',
-    remedy: 'See its Routing tab.',
-  },
-  ReferenceGrantMissing: {
-    severity: 'warning',
-    risk: 'The gateway answers every request with 500.',
-    remedy: "Add a ReferenceGrant beside the Service. kplane's operator makes none.",
-  },
-  StuckDeleting: {
-    severity: 'warning',
-    risk: 'Its name stays taken, and its data and credentials stay usable.',
-    remedy: 'Its page says what each finalizer waits for, and what removing it by hand would leave behind.',
-  },
-  KubeconfigExpired: {
-    severity: 'warning',
-    risk: 'Whoever downloads or mounts it is refused with 401.',
-    remedy:
-      "Change an annotation on the control plane to have it reconciled. If no new token comes, the operator's log says why.",
-  },
-  OperatorNotRunning: {
-    severity: 'warning',
-    risk: 'Every kubeconfig stops working within 24 hours.',
-    remedy: 'Start the operator.',
-  },
-  ClusterPathImplicit: {
-    severity: 'info',
-    risk: 'Moved or restored under another name, it would silently get other data.',
-    remedy: 'Write the current path into spec.virtual.clusterPath.',
-  },
-  NamespaceDroppedFromName: {
-    severity: 'info',
-    risk: "Only the hash tells it from another tenant's of the same name, so it is easy to act on the wrong one.",
-    remedy: 'Find it through status.kubeconfigSecretRef, never by eye. A shorter name avoids this.',
-  },
-  OrphanedManagementNamespace: {
-    severity: 'info',
-    risk: 'It may hold a kubeconfig that still works, and its name cannot be used by a new control plane.',
-    remedy: 'See that nothing in it is needed, then delete it.',
-  },
+  EndpointMissing: warning(
+    'It has no URL, so no kubeconfig is issued or renewed.',
+    'Create the Endpoint, or correct spec.endpointRef.',
+  ),
+  RouteNotAttached: warning('Requests to its hostname do not reach it.', 'See its Routing tab.'),
+  ReferenceGrantMissing: warning(
+    'The gateway answers every request with 500.',
+    "Add a ReferenceGrant beside the Service. kplane's operator makes none.",
+  ),
+  StuckDeleting: warning(
+    'Its name stays taken, and its data and credentials stay usable.',
+    'Its page says what each finalizer waits for, and what removing it by hand would leave behind.',
+  ),
+  KubeconfigExpired: warning(
+    'Whoever downloads or mounts it is refused with 401.',
+    "Change an annotation on the control plane to have it reconciled. If no new token comes, the operator's log says why.",
+  ),
+  OperatorNotRunning: warning('Every kubeconfig stops working within 24 hours.', 'Start the operator.'),
+  ClusterPathImplicit: info(
+    'Moved or restored under another name, it would silently get other data.',
+    'Write the current path into spec.virtual.clusterPath.',
+  ),
+  NamespaceDroppedFromName: info(
+    "Only the hash tells it from another tenant's of the same name, so it is easy to act on the wrong one.",
+    'Find it through status.kubeconfigSecretRef, never by eye. A shorter name avoids this.',
+  ),
+  OrphanedManagementNamespace: info(
+    'It may hold a kubeconfig that still works, and its name cannot be used by a new control plane.',
+    'See that nothing in it is needed, then delete it.',
+  ),
   RetainedData: {
-    severity: 'info',
-    risk: 'It takes space in etcd, and credentials that were handed out may still work.',
-    remedy: 'Create a control plane of the same name to get it back, or have a platform admin reattach or purge it.',
+    status: 409,
+    ...info(
+      'It takes space in etcd, and credentials that were handed out may still work.',
+      'Create a control plane of the same name to get it back, or have a platform admin reattach or purge it.',
+    ),
   },
-} as const satisfies Record<string, Description>;
 
-export type FindingCode = keyof typeof CODES;
-export const FINDING_CODES = Object.keys(CODES) as FindingCode[];
+  /* Other refusals. */
+  MalformedRequest: { status: 400 },
+  Unauthenticated: { status: 401 },
+  Forbidden: { status: 403 },
+  ReadOnly: { status: 403 },
+  CrossOrigin: { status: 403 },
+  CustomClusterPath: { status: 403 },
+  OriginNotAllowed: { status: 403 },
+  QuotaExceeded: {
+    status: 403,
+    ...blocker('A quota in a target namespace has no room.', 'Raise the quota, or send fewer control planes there.'),
+  },
+  NotFound: { status: 404, ...blocker('There is no such control plane.', 'Check the namespace and the name.') },
+  UnknownType: { status: 404 },
+  AmbiguousType: { status: 409 },
+  AlreadyExists: {
+    status: 409,
+    ...blocker('The name is already taken.', 'Choose another namespace, or remove what is in the way.'),
+  },
+  Conflict: { status: 409 },
+  MigrationRequired: { status: 409, ...blocker('Only namespaced objects can move.', 'Migrate to namespaces first.') },
+  MigrationBlocked: { status: 409 },
+  MigrationInProgress: { status: 409 },
+  KubeconfigUnavailable: { status: 409 },
+  ClusterPathClaimed: {
+    status: 409,
+    reportedAs: 'ClusterPathShared',
+    ...blocker(
+      'A cluster path is claimed by another control plane, whose data is there.',
+      `Set ${RETIRE}, or remove the claim if the data is its own.`,
+    ),
+  },
+  DestroyOnSharedPath: { status: 409 },
+  LastOwner: { status: 409 },
+  InUse: { status: 409 },
+  ConfirmationRequired: { status: 409 },
+  TooLarge: { status: 413 },
+  Invalid: { status: 422 },
+  InvalidName: {
+    status: 422,
+    reportedAs: 'InvalidGeneratedName',
+    ...caveat('A name is one that the operator cannot work with.', 'It is copied as it is, and stays not Ready.'),
+  },
+  InvalidEndpointUrl: { status: 422, reportedAs: 'EndpointHostUnknown' },
+  HostnameTemplateUnusable: { status: 422, reportedAs: 'InvalidGeneratedName' },
+  ClusterPathImmutable: { status: 422 },
+  BlueprintNotFound: { status: 422 },
+  VariantNotFound: { status: 422 },
+  ModeNotAllowed: { status: 422 },
+  TooManyRequests: { status: 429 },
+  Internal: { status: 500 },
+  Unavailable: { status: 503 },
+
+  /* What only a migration's plan reports. */
+  NothingToMigrate: blocker(
+    "None of kplane's tenant kinds is cluster-scoped here.",
+    'Check that this is the management cluster that you meant.',
+  ),
+  CrdBeingDeleted: blocker(
+    'A CRD is being deleted, which cannot be undone.',
+    'Stop the operator at once, so that it runs no deletion policy, and save the objects with kubectl.',
+  ),
+  UnknownCrdVersion: blocker(
+    'A CRD does not store and serve v1alpha1, so a copy could lose fields.',
+    'Use a Planedeck release that knows this version of kplane.',
+  ),
+  Unassigned: blocker('A control plane has no namespace to go to.', 'Assign it one, or give a default namespace.'),
+  UnknownName: blocker(
+    'An assignment names no cluster-scoped control plane.',
+    'Correct the name, or remove the assignment.',
+  ),
+  HiddenFromCli: caveat(
+    'The kplane CLI sees only "default". It will stop listing these, and creating one of their names with it would land on the same data.',
+    'Keep them in "default" if people still use the CLI for them.',
+  ),
+  Unreferenced: caveat(
+    'No control plane leads to these, so they go to the default namespace.',
+    'Delete them first if they are no longer wanted, or if its tenants should not see them.',
+  ),
+  SeveralOperators: blocker(
+    "More than one Deployment looks like kplane's operator.",
+    'Delete those that are not in use.',
+  ),
+  OperatorLeaseHeld: blocker(
+    'An operator that Planedeck cannot stop is still renewing its Lease.',
+    'Stop it wherever it runs, and wait for the Lease to expire.',
+  ),
+  OldOperatorImage: blocker(
+    'That is the image in use now, and it cannot work with namespaced CRDs.',
+    'Name the namespaced release, or name none and start the operator yourself.',
+  ),
+  NoOperator: caveat(
+    'No operator was found, so none will be stopped or started.',
+    'Start a namespaced operator afterwards, before the tokens in the kubeconfigs expire.',
+  ),
+  OperatorLeftStopped: caveat(
+    'No image was named, so the operator will be left stopped.',
+    'Name the namespaced release now, or start it before the tokens in the kubeconfigs expire.',
+  ),
+  GitOpsManaged: acknowledgeable(
+    'A deployment tool manages these. It could put the old objects back, prune the new ones, or restart the operator.',
+    'Suspend its sync and acknowledge that you have. Commit the new manifests before you resume it.',
+  ),
+  MissingPermission: blocker('The run needs rights that you lack.', 'Run it as a cluster admin.'),
+  BeingDeleted: blocker('An object is being deleted, and would skip its deletion policy.', 'Wait until it has gone.'),
+  UnsearchedApi: acknowledgeable(
+    'These APIs could not be read. Whatever a control plane owns in them would be garbage-collected.',
+    'Repair them, or acknowledge that they hold nothing of the kind.',
+  ),
+  ForeignFinalizer: caveat(
+    "Another controller's finalizer is carried over. That controller will see the old object vanish and a new one appear.",
+    'Stop it for the duration if it cleans up when an object goes.',
+  ),
+  OwnerDropped: caveat(
+    'These lose their owner, because an ownerReference cannot cross namespaces.',
+    'They are kept. Delete them yourself when their control plane goes.',
+  ),
+  SecretNoLongerRenewed: caveat(
+    'A Registration names a Secret in an old management namespace, whose token the operator will stop renewing.',
+    'Clear its kubeconfigSecretRef afterwards, so that it follows its control plane.',
+  ),
+  DanglingReference: caveat(
+    'These refer to an Endpoint or a control plane that will not be in their namespace.',
+    'Create it there afterwards, or correct the reference.',
+  ),
+  InvalidNamespace: blocker(
+    'That is not a valid name for a namespace.',
+    'Use at most 63 lowercase letters, digits and "-".',
+  ),
+  NamespaceTerminating: blocker('A target namespace is being deleted.', 'Wait until it has gone, or choose another.'),
+  ReservedNamespace: blocker(
+    "A target is Planedeck's own namespace, or a management namespace that is deleted with its control plane.",
+    'Choose another namespace.',
+  ),
+  RouteNotAdmitted: blocker(
+    'No listener would take a route from its new namespace, so its hostname would stop answering.',
+    "Widen the listener's allowedRoutes, or label the namespace to match it.",
+  ),
+  RouteNameTaken: blocker(
+    "A route's name is already taken in its new namespace.",
+    'Remove the other route, or choose another namespace.',
+  ),
+  RouteNotPortable: blocker(
+    'A route has a filter that refers to an object beside it.',
+    'Remove the filter, and add it to the new route afterwards.',
+  ),
+  PointsOutsideNamespace: caveat(
+    'These fields point outside the namespace that their object goes to. They are carried over unchanged.',
+    "Check that the namespace's tenants should be able to use what they name.",
+  ),
+  EndpointLeftBehind: blocker(
+    'An Endpoint that leads to a moving control plane is also used by something that stays.',
+    'Give what stays an Endpoint of its own first.',
+  ),
+  CredentialsKeepWorking: caveat(
+    'Credentials that were already handed out keep working after the move.',
+    'Rotate the credentials afterwards, which ends the kubeconfigs that were downloaded.',
+  ),
+  OperatorMemory: acknowledgeable('The new operator may be killed for lack of memory.', 'Raise its limit.'),
+} as const satisfies Record<string, Entry>;
+
+export type Code = keyof typeof CODES;
+type CodeWith<Key extends keyof Entry> = { [C in Code]: (typeof CODES)[C] extends With<Key> ? C : never }[Code];
+export type ErrorCode = CodeWith<'status'>;
+export type FindingCode = CodeWith<'finding'>;
+
+export const entryOf = (code: Code): Entry => CODES[code];
+
+const codesWith = <Key extends keyof Entry>(key: Key): CodeWith<Key>[] =>
+  (Object.keys(CODES) as Code[]).filter((code) => key in CODES[code]) as CodeWith<Key>[];
+export const ERROR_CODES = codesWith('status');
+export const FINDING_CODES = codesWith('finding');
+
+export function findingCodeOf(code: ErrorCode): FindingCode | undefined {
+  return FINDING_CODES.find((each) => each === (entryOf(code).reportedAs ?? code));
+}

@@ -17,9 +17,15 @@ export function sharedServerCheck({ strangers: { answer, detail }, untrusted }: 
   const details = untrusted.map(
     ({ origin, fault }) => `No known CA vouches for the certificate at ${origin} (${fault}).`,
   );
-  const more = details.length > 0 ? { details, remedy: CODES.CertificateUntrusted.remedy } : undefined;
+  const more = details.length > 0 ? { details, remedy: CODES.CertificateUntrusted.finding.remedy } : undefined;
   if (answer === 'admitted')
-    return { ...check, ...more, level: 'failing', summary: detail, remedy: CODES.SharedServerUnprotected.remedy };
+    return {
+      ...check,
+      ...more,
+      level: 'failing',
+      summary: detail,
+      remedy: CODES.SharedServerUnprotected.finding.remedy,
+    };
   if (answer === 'refused') return { ...check, ...more, level: more ? 'warning' : 'ok', summary: detail };
   const remedy =
     'It needs a control plane, and an address of the server that works from here: --shared-api-url or --external-api-url.';

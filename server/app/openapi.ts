@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ERROR_STATUS } from '@/lib/errors';
+import { ERROR_CODES } from '@/lib/problems/catalogue';
 import { description, version } from '@/package.json';
 import type { RouteHandler, Signature } from '../http/operation';
 import { SUMMARIES } from '../openapi/summaries';
@@ -10,7 +10,7 @@ export type RouteFiles = Record<string, Record<string, RouteHandler>>;
 
 const ERROR = z.object({
   error: z.object({
-    code: z.enum(Object.keys(ERROR_STATUS)),
+    code: z.enum(ERROR_CODES),
     message: z.string(),
     field: z.string().optional(),
     line: z.number().optional(),

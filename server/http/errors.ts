@@ -1,4 +1,5 @@
-import { AppError, ERROR_STATUS, isAppError, type ErrorBody, type ErrorCode } from '@/lib/errors';
+import { AppError, isAppError, type ErrorBody } from '@/lib/errors';
+import { CODES, ERROR_CODES, type ErrorCode } from '@/lib/problems/catalogue';
 import { explainQuotaRefusal } from '@/lib/tenants/quota';
 import { isKubeError, isOutage, type KubeError } from '../kube/errors';
 import { log } from '../process/log';
@@ -7,7 +8,7 @@ import { requestScope } from '../process/request-scope';
 /** The one place where a failure becomes a status and a body. */
 export function errorReply(error: unknown): { status: number; body: { error: ErrorBody } } {
   const { code, message, details } = toAppError(error);
-  return { status: ERROR_STATUS[code], body: { error: { code, message, ...details } } };
+  return { status: CODES[code].status, body: { error: { code, message, ...details } } };
 }
 
 function toAppError(error: unknown): AppError {
@@ -34,7 +35,8 @@ function fromKubernetes(error: KubeError): AppError {
     return new AppError('Unauthenticated', 'The API server no longer accepts your token. Sign in again.');
   // The webhook's refusal is a guard's, and comes back as it would have from here.
   const guarded = /planedeck\.dev" denied the request: (.*) \((\w+)\)$/s.exec(message);
-  if (guarded && Object.hasOwn(ERROR_STATUS, reason)) return new AppError(reason as ErrorCode, guarded[1] ?? message);
+  if (guarded && ERROR_CODES.includes(reason as ErrorCode))
+    return new AppError(reason as ErrorCode, guarded[1] ?? message);
   if (status === 403) return explainQuotaRefusal(message) ?? new AppError('Forbidden', message);
   if (status === 404) return new AppError('NotFound', message);
   if (status === 409) return new AppError(reason === 'AlreadyExists' ? 'AlreadyExists' : 'Conflict', message);

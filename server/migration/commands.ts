@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Deed } from '@/lib/activity/record';
-import { AppError, ERROR_STATUS } from '@/lib/errors';
+import { AppError } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
 import type { Leftover } from '@/lib/migration/cleanup';
 import { describeIssue } from '@/lib/migration/issue';
@@ -8,6 +8,7 @@ import { isUnderWay } from '@/lib/migration/journal';
 import * as requests from '@/lib/migration/requests';
 import { manifestsOf } from '@/lib/migration/review';
 import { inventoryOf, migrationView, planView, type Inventory, type MigrationView } from '@/lib/migration/views';
+import { CODES } from '@/lib/problems/catalogue';
 import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import { dnsLabel, objectName } from '@/lib/schemas/fields';
 import type { List } from '@/lib/schemas/replies';
@@ -62,7 +63,7 @@ async function planOrStart(context: Context, request: MigrationRequest): Promise
   }
   const code = first.code === 'NotFound' || first.code === 'MigrationRequired' ? first.code : 'MigrationBlocked';
   const error = { code, message: plan.blockers.map(describeIssue).join(' ') };
-  return Response.json({ error, ...planView(request.kind, survey, plan) }, { status: ERROR_STATUS[code] });
+  return Response.json({ error, ...planView(request.kind, survey, plan) }, { status: CODES[code].status });
 }
 
 export const getInventory = operation({

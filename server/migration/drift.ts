@@ -1,7 +1,7 @@
 import { keyOf } from '@/lib/kube/object';
 import { guardChecks } from '@/lib/migration/checks/guards';
 import { drift } from '@/lib/migration/compare';
-import { describeIssue, listSome } from '@/lib/migration/issue';
+import { describeIssue, judge, listSome } from '@/lib/migration/issue';
 import { byId, idOf, isRegistration, type TenantObject, type Transition } from '@/lib/migration/layout';
 import { isProbe } from './steps/collector';
 import { refusal } from './errors';
@@ -38,6 +38,6 @@ export async function requireNoDrift(run: Run, live?: TenantObject[]): Promise<v
 
   if (!settled || run.isFrozen) return;
   // The place that a moved control plane left may since have been given to another.
-  const { blockers } = guardChecks(await takeSurvey(run.client, 'move', run.admin.naming), { from, to });
+  const { blockers } = judge(guardChecks(await takeSurvey(run.client, 'move', run.admin.naming), { from, to }));
   if (blockers.length > 0) throw refusal(blockers.map(describeIssue).join(' '));
 }

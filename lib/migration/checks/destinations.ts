@@ -4,45 +4,26 @@ import { labelFault } from '../../kube/dns';
 import { keyOf, type KubeObject } from '../../kube/object';
 import { parseCount, quotaKey } from '../../kube/quota';
 import { STATE_NAMESPACE } from '../../state';
-import { issue, type PlanIssues } from '../issue';
+import { issue, type Issue } from '../issue';
 import { TENANT_RESOURCES, without, type Transition } from '../layout';
 import type { Survey } from '../survey';
 
 /** What would refuse the creates only after the old objects have gone, or would later take the new ones with it. */
-export function destinationChecks(survey: Survey, { from, to }: Transition): Partial<PlanIssues> {
+export function destinationChecks(survey: Survey, { from, to }: Transition): Issue[] {
   const arriving = [...without(to.objects, from.objects), ...without(to.routes, from.routes)];
   const targets = new Set(arriving.flatMap(({ metadata }) => metadata.namespace ?? []));
   const existing = survey.namespaces.map(({ metadata }) => metadata).filter(({ name }) => targets.has(name));
   const managed = existing.filter(({ labels }) => labels?.[NAME_LABEL]).map(({ name }) => name);
 
-  return {
-    blockers: [
-      ...issue(
-        'InvalidNamespace',
-        [...targets].filter(labelFault),
-        'That is not a valid name for a namespace.',
-        'Use at most 63 lowercase letters, digits and "-".',
-      ),
-      ...issue(
-        'NamespaceTerminating',
-        existing.filter(({ deletionTimestamp }) => deletionTimestamp).map(({ name }) => name),
-        'A target namespace is being deleted.',
-        'Wait until it has gone, or choose another.',
-      ),
-      ...issue(
-        'ReservedNamespace',
-        targets.has(STATE_NAMESPACE) ? [STATE_NAMESPACE, ...managed] : managed,
-        "A target is Planedeck's own namespace, or a management namespace that is deleted with its control plane.",
-        'Choose another namespace.',
-      ),
-      ...issue(
-        'QuotaExceeded',
-        exceededQuotas(survey, arriving),
-        'A quota in a target namespace has no room.',
-        'Raise the quota, or send fewer control planes there.',
-      ),
-    ],
-  };
+  return [
+    ...issue('InvalidNamespace', [...targets].filter(labelFault)),
+    ...issue(
+      'NamespaceTerminating',
+      existing.filter(({ deletionTimestamp }) => deletionTimestamp).map(({ name }) => name),
+    ),
+    ...issue('ReservedNamespace', targets.has(STATE_NAMESPACE) ? [STATE_NAMESPACE, ...managed] : managed),
+    ...issue('QuotaExceeded', exceededQuotas(survey, arriving)),
+  ];
 }
 
 function exceededQuotas({ quotas, objects, routes }: Survey, arriving: KubeObject[]): string[] {

@@ -1,5 +1,5 @@
 import type { KubeObject } from '../../kube/object';
-import { acknowledgeable, issue, type PlanIssues } from '../issue';
+import { issue, type Issue } from '../issue';
 import { idOf } from '../layout';
 
 const MARKS = {
@@ -14,19 +14,10 @@ function toolOf({ metadata: { labels, annotations } }: KubeObject): string | und
   return tool ?? (labels?.['app.kubernetes.io/managed-by'] === 'Helm' ? 'Helm' : undefined);
 }
 
-export function gitOpsChecks(objects: KubeObject[]): Partial<PlanIssues> {
+export function gitOpsChecks(objects: KubeObject[]): Issue[] {
   const managed = objects.flatMap((object) => {
     const tool = toolOf(object);
     return tool ? `${idOf(object)} (${tool})` : [];
   });
-  return {
-    blockers: acknowledgeable(
-      issue(
-        'GitOpsManaged',
-        managed,
-        'A deployment tool manages these. It could put the old objects back, prune the new ones, or restart the operator.',
-        'Suspend its sync and acknowledge that you have. Commit the new manifests before you resume it.',
-      ),
-    ),
-  };
+  return issue('GitOpsManaged', managed);
 }

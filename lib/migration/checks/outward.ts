@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '../../schemas/kinds';
 import { controlPlaneSchema, endpointSchema, registrationSchema } from '../../schemas/kplane';
 import { splitByScope } from '../../schemas/scope';
-import { issue, type PlanIssues } from '../issue';
+import { issue, type Issue } from '../issue';
 import { idOf, without, type Transition } from '../layout';
 
 const SCHEMAS: Record<string, z.ZodType> = {
@@ -12,19 +12,12 @@ const SCHEMAS: Record<string, z.ZodType> = {
 };
 
 /** Fields that are marked as making sense only cluster-wide. Status is left out, since the operator writes it anew. */
-export function outwardChecks({ from, to }: Transition): Partial<PlanIssues> {
+export function outwardChecks({ from, to }: Transition): Issue[] {
   const fields = without(to.objects, from.objects).flatMap((object) => {
     const schema = SCHEMAS[object.kind ?? ''];
     return (schema ? splitByScope(schema, { spec: object.spec }, 'Namespaced').foreign : [])
       .filter(({ value }) => value !== '' && value !== object.metadata.namespace)
       .map(({ path, value }) => `${idOf(object)}: ${path} is ${String(value)}`);
   });
-  return {
-    warnings: issue(
-      'PointsOutsideNamespace',
-      fields,
-      'These fields point outside the namespace that their object goes to. They are carried over unchanged.',
-      "Check that the namespace's tenants should be able to use what they name.",
-    ),
-  };
+  return issue('PointsOutsideNamespace', fields);
 }

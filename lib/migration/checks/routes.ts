@@ -1,11 +1,11 @@
 import { attach } from '../../gateway/attachment';
 import type { HttpRoute } from '../../gateway/kinds';
 import { keyOf } from '../../kube/object';
-import { issue, type PlanIssues } from '../issue';
+import { issue, type Issue } from '../issue';
 import { byId, idOf, without, type Transition } from '../layout';
 import type { Survey } from '../survey';
 
-export function routeChecks(survey: Survey, { from, to }: Transition): Partial<PlanIssues> {
+export function routeChecks(survey: Survey, { from, to }: Transition): Issue[] {
   const arriving = without(to.routes, from.routes);
   const existing = byId(survey.routes);
   const ids = to.routes.map(idOf).sort();
@@ -23,28 +23,14 @@ export function routeChecks(survey: Survey, { from, to }: Transition): Partial<P
     });
   };
 
-  return {
-    blockers: [
-      ...issue(
-        'RouteNotAdmitted',
-        arriving.flatMap(refusals),
-        'No listener would take a route from its new namespace, so its hostname would stop answering.',
-        "Widen the listener's allowedRoutes, or label the namespace to match it.",
-      ),
-      ...issue(
-        'RouteNameTaken',
-        [...arriving.map(idOf).filter((id) => existing.has(id)), ...ids.filter((id, index) => id === ids[index + 1])],
-        "A route's name is already taken in its new namespace.",
-        'Remove the other route, or choose another namespace.',
-      ),
-      ...issue(
-        'RouteNotPortable',
-        arriving.filter(hasLocalFilter).map(idOf),
-        'A route has a filter that refers to an object beside it.',
-        'Remove the filter, and add it to the new route afterwards.',
-      ),
-    ],
-  };
+  return [
+    ...issue('RouteNotAdmitted', arriving.flatMap(refusals)),
+    ...issue('RouteNameTaken', [
+      ...arriving.map(idOf).filter((id) => existing.has(id)),
+      ...ids.filter((id, index) => id === ids[index + 1]),
+    ]),
+    ...issue('RouteNotPortable', arriving.filter(hasLocalFilter).map(idOf)),
+  ];
 }
 
 function hasLocalFilter({ spec }: HttpRoute): boolean {
