@@ -38,12 +38,12 @@ export class WritableFleet {
   readonly routes = new Store<HttpRoute>();
   readonly claimRecords = new Store<ConfigMap>();
   readonly destroyedRecords = new Store<ConfigMap>();
-  readonly tally = new Tally();
 
   /** A namespace's ancestors, nearest first. Whoever watches the tenant tree supplies it. */
   ancestorsOf: (namespace: string) => string[] = () => [];
 
   private current: Naming;
+  private readonly counts = new Tally();
   private claimsByNamespace?: Index<ConfigMap>;
   private readonly namingListeners = new Set<() => void>();
 
@@ -98,7 +98,7 @@ export class WritableFleet {
   constructor(private readonly fixedProfile?: NamingProfile) {
     this.current = { profile: fixedProfile ?? NAMING_PROFILES[0], prefix: DEFAULT_PREFIX };
     this.controlPlanes.subscribe(() => this.followProfile());
-    this.controlPlanes.subscribe((next, previous) => this.tally.follow(next, previous));
+    this.controlPlanes.subscribe((next, previous) => this.counts.follow(next, previous));
     this.classes.subscribe((next, previous) => {
       if (next?.spec.gateway?.hostnameTemplate !== previous?.spec.gateway?.hostnameTemplate) this.byHostname.rebuild();
     });
@@ -106,6 +106,10 @@ export class WritableFleet {
 
   get naming(): Naming {
     return this.current;
+  }
+
+  get tally(): Tally {
+    return this.counts;
   }
 
   setPrefix(prefix: string): void {

@@ -1,8 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fleetOf, plane, SEEDED } from '@/test/support/fleet';
+import { fleetOf, plane, SEEDED, withDestroyed } from '@/test/support/fleet';
+import { claimRecord } from '../claims/claim';
 import { guard } from '../guards/guard';
-import { Fleet } from './fleet';
+import { Index, Store } from '../kube/store';
+import { BLUEPRINT_ANNOTATION, writeRecord } from '../schemas/blueprint-record';
 import { Trial } from './trial';
 
 const gateway = (hostnameTemplate) => ({ gateway: { hostnameTemplate, parentRef: { namespace: 'a', name: 'b' } } });
@@ -19,22 +21,47 @@ const anyClass = fc
 const anyEndpoint = fc
   .constantFrom('p', 'q')
   .map((path) => ({ metadata: { namespace: 'a', name: 'e' }, spec: { endpoint: `https://s/clusters/${path}/x` } }));
+const anyKey = fc.constantFrom(...KEYS).map((key) => plane(key).metadata);
+const anyPath = fc.constantFrom('p', 'q');
+const named = (spec) => fc.record({ metadata: anyKey, spec });
+const fromBlueprint = anyPlane.map((object) => {
+  const record = writeRecord({ name: 'x', applied: { controlPlane: { metadata: {}, spec: {} } } });
+  return { ...object, metadata: { ...object.metadata, annotations: { [BLUEPRINT_ANNOTATION]: record } } };
+});
+const OBJECTS = {
+  controlPlanes: fc.oneof(anyPlane, fromBlueprint),
+  classes: anyClass,
+  endpoints: anyEndpoint,
+  registrations: named(anyKey.map(({ name }) => ({ controlPlaneRef: { name } }))),
+  routes: named(fc.constantFrom({ hostnames: ['x.a'] }, { hostnames: ['x.b'] })),
+  blueprints: named(fc.constant({})),
+  clusterBlueprints: className.map((name) => ({ metadata: { name }, spec: {} })),
+  namespaces: fc.constantFrom('uid-a', 'uid-b').map((uid) => ({ metadata: { name: 'a', uid } })),
+  claimRecords: fc
+    .tuple(anyPath, anyKey)
+    .map(([path, ref]) =>
+      claimRecord({ path, holder: { ...ref, namespaceUid: `uid-${ref.namespace}` }, seen: true, claimedAt: '' }),
+    ),
+  destroyedRecords: anyPath.map((path) => withDestroyed(undefined, path)),
+};
 const writes = fc.array(
   fc.oneof(
-    fc.tuple(fc.constant('controlPlanes'), anyPlane),
-    fc.tuple(fc.constant('classes'), anyClass),
-    fc.tuple(fc.constant('endpoints'), anyEndpoint),
+    ...Object.entries(OBJECTS).map(([store, object]) => ({
+      arbitrary: fc.tuple(fc.constant(store), object, fc.constantFrom('set', 'set', 'delete')),
+      weight: store === 'controlPlanes' ? 5 : store === 'classes' ? 3 : 1,
+    })),
   ),
-  { maxLength: 12, size: 'max' },
+  { maxLength: 24, size: 'max' },
 );
 
 function written(fleet, list) {
-  for (const [store, object] of list) fleet[store].set(object);
+  for (const [store, object, verb] of list) fleet[store][verb](verb === 'set' ? object : object.metadata);
   return fleet;
 }
 
+const base = () => fleetOf({ claims: { p: 'a/x' }, profile: 'namespaced' });
+
 test('the guards judge a trial as they would the fleet after the same writes, and the live one is untouched', () => {
-  const base = () => fleetOf({ claims: { p: 'a/x' }, profile: 'namespaced' });
   const property = fc.property(
     writes,
     writes,
@@ -66,9 +93,34 @@ test('the guards judge a trial as they would the fleet after the same writes, an
   fc.assert(property, SEEDED);
 });
 
-test("a new method of the fleet is overridden, or is listed here as reading no index on the guards' behalf", () => {
-  const inherited = Object.getOwnPropertyNames(Fleet.prototype).filter((name) => !Object.hasOwn(Trial.prototype, name));
-  const ofNaming = ['naming', 'setPrefix', 'onNamingChange', 'profilesShownBy', 'followProfile', 'rename'];
-  const ofOneObject = ['classOf', 'endpointOf', 'managementNamespaceOf', 'hostnameOf'];
-  expect(inherited.sort()).toEqual([...ofNaming, ...ofOneObject, 'isDestroyed', 'claimsIn'].sort());
+test('every store and index of a trial answers as the fleet would after the same writes', () => {
+  const partsOf = (fleet, type) => Object.entries(fleet).filter(([, part]) => part instanceof type);
+  const sorted = (items) => [...items].map((item) => JSON.stringify(item)).sort();
+  expect(
+    partsOf(base(), Store)
+      .map(([name]) => name)
+      .sort(),
+  ).toEqual(Object.keys(OBJECTS).sort());
+
+  const property = fc.property(writes, writes, writes, (first, second, third) => {
+    const real = written(base(), [...first, ...second, ...third]);
+    const live = written(base(), first);
+    // Also the keys that only the live fleet has, under which a trial must now find nothing.
+    const asked = partsOf(base(), Index).map(([name]) => [name, [...real[name].keys(), ...live[name].keys()]]);
+    const answers = (fleet) => ({
+      stores: partsOf(fleet, Store).map(([, store]) => [
+        store.size,
+        sorted(store.values()),
+        sorted(store.inNamespace('a')),
+      ]),
+      indexes: asked.map(([name, keys]) => keys.map((key) => [fleet[name].count(key), sorted(fleet[name].get(key))])),
+      claims: [fleet.claims.of('p'), fleet.claims.of('q'), sorted(fleet.claimsIn('uid-a'))],
+      tally: sorted(fleet.tally.byClass),
+    });
+
+    const before = answers(live);
+    expect(answers(written(new Trial(written(new Trial(live), second)), third))).toEqual(answers(real));
+    expect(answers(live)).toEqual(before);
+  });
+  fc.assert(property, SEEDED);
 });

@@ -9,19 +9,23 @@ export class Store<T extends KubeObject> {
   private readonly listeners = new Set<Listener<T>>();
   private byNamespace?: Index<T>;
 
-  /** Where `get` looks for what this store lacks. Nothing else does. */
+  /** Makes this an overlay: it shows what is in that store too, and keeps every write to itself. */
   under?: ReadonlyStore<T>;
+  private readonly hidden = new Set<string>();
 
   get size(): number {
-    return this.objects.size;
+    return this.under ? [...this.values()].length : this.objects.size;
   }
 
   get(ref: Ref): T | undefined {
-    return this.objects.get(keyOf(ref)) ?? this.under?.get(ref);
+    const key = keyOf(ref);
+    return this.under && !this.hidden.has(key) ? this.under.get(ref) : this.objects.get(key);
   }
 
   values(): IterableIterator<T> {
-    return this.objects.values();
+    if (!this.under) return this.objects.values();
+    const showing = [...this.under.values()].filter(({ metadata }) => !this.hidden.has(keyOf(metadata)));
+    return [...this.objects.values(), ...showing].values();
   }
 
   /** The index is built at first need, so a store that is never asked pays nothing for it. */
@@ -30,21 +34,17 @@ export class Store<T extends KubeObject> {
   }
 
   set(object: T): void {
-    const key = keyOf(object.metadata);
-    const previous = this.objects.get(key);
-    this.objects.set(key, object);
-    this.notify(object, previous);
+    this.write(object.metadata, object);
   }
 
   delete(ref: Ref): void {
-    const previous = this.get(ref);
-    if (this.objects.delete(keyOf(ref))) this.notify(undefined, previous);
+    if (this.get(ref)) this.write(ref, undefined);
   }
 
   /** Makes the store equal to a fresh list, telling listeners only of what differs. */
   replace(objects: T[]): void {
     const kept = new Set(objects.map((object) => keyOf(object.metadata)));
-    for (const [key, object] of this.objects) if (!kept.has(key)) this.delete(object.metadata);
+    for (const { metadata } of this.values()) if (!kept.has(keyOf(metadata))) this.delete(metadata);
     for (const object of objects) {
       const known = this.get(object.metadata)?.metadata.resourceVersion;
       if (known === undefined || known !== object.metadata.resourceVersion) this.set(object);
@@ -56,7 +56,12 @@ export class Store<T extends KubeObject> {
     return () => this.listeners.delete(listener);
   }
 
-  private notify(next: T | undefined, previous: T | undefined): void {
+  private write(ref: Ref, next: T | undefined): void {
+    const key = keyOf(ref);
+    const previous = this.under ? this.get(ref) : this.objects.get(key);
+    if (this.under) this.hidden.add(key);
+    if (next) this.objects.set(key, next);
+    else this.objects.delete(key);
     for (const listener of this.listeners) listener(next, previous);
   }
 }
@@ -73,6 +78,9 @@ export class Index<T extends KubeObject> {
   /** Most keys have one object, and a Set for each would cost more than the objects do. */
   private readonly groups = new Map<string, T | Set<T>>();
 
+  /** For an overlay: the same index of the store beneath, which saves indexing that store's objects again. */
+  under?: Index<T>;
+
   constructor(
     private readonly store: ReadonlyStore<T>,
     private readonly keysOf: (object: T) => IndexKeys,
@@ -86,21 +94,27 @@ export class Index<T extends KubeObject> {
 
   get(key: string): T[] {
     const group = this.groups.get(key);
-    return group instanceof Set ? [...group] : group ? [group] : [];
+    const own = group instanceof Set ? [...group] : group ? [group] : [];
+    if (!this.under) return own;
+    return [...new Set([...own, ...this.under.get(key).filter((each) => this.store.get(each.metadata) === each)])];
   }
 
   count(key: string): number {
+    if (this.under) return this.get(key).length;
     const group = this.groups.get(key);
     return group instanceof Set ? group.size : group ? 1 : 0;
   }
 
   keys(): IterableIterator<string> {
-    return this.groups.keys();
+    return this.under ? this.rebuild().keys() : this.groups.keys();
   }
 
-  rebuild(): void {
+  rebuild(): this {
+    // The index beneath still has the old keys.
+    this.under = undefined;
     this.groups.clear();
     for (const object of this.store.values()) this.add(object);
+    return this;
   }
 
   private add(object: T): void {
