@@ -7,12 +7,11 @@ import { isSystemKey } from '../kube/labels';
 import { blueprintProblems } from './check';
 import { blueprintForm, specFrom } from './form';
 import { instantiate, newRegistrationProblems } from './instance';
-import { isOpenTo } from './offer';
+import { isOpenTo } from '../fleet/blueprints';
 import { selects } from './patches';
 import { BLUEPRINT_ANNOTATION, recordOf } from '../schemas/blueprint-record';
 import { render } from './render';
 import { isOutOfDate, planUpdate } from './update';
-import { blueprintInUseProblems } from './use';
 import { viewOf } from './views';
 
 const blueprint = (spec, namespace = undefined) => ({ metadata: { name: 'web', namespace }, spec });
@@ -174,18 +173,21 @@ function made(source, variant, request = {}) {
 }
 
 describe('a control plane from a blueprint', () => {
+  const inUse = (previous, object, fleet) =>
+    guard({ action: 'changeBlueprint', previous, object }, fleet.claims, fleet);
+
   it('pins its own variant and its blueprint, and nothing of another tenant', () => {
     const { fleet } = made(blueprint(SPEC), 'dev');
     const without = (name) => blueprint({ variants: SPEC.variants.filter((variant) => variant.name !== name) });
-    const codes = (next) => blueprintInUseProblems(blueprint(SPEC), next, fleet).map(({ code }) => code);
+    const codes = (next) => inUse(blueprint(SPEC), next, fleet).map(({ code }) => code);
     expect([undefined, without('dev'), without('prod-us')].map(codes)).toEqual([['InUse'], ['InUse'], []]);
     const foreign = blueprint(SPEC, 'team-b');
-    expect(blueprintInUseProblems(foreign, undefined, made(foreign, 'dev').fleet)).toEqual([]);
+    expect(inUse(foreign, undefined, made(foreign, 'dev').fleet)).toEqual([]);
   });
 
   it('pins no blueprint that is closed to its namespace', () => {
     const closed = blueprint({ ...SPEC, namespaceSelector: { matchLabels: { tier: 'gold' } } });
-    expect(blueprintInUseProblems(closed, undefined, made(closed, 'dev').fleet)).toEqual([]);
+    expect(inUse(closed, undefined, made(closed, 'dev').fleet)).toEqual([]);
   });
 
   it('is counted, and shown as out of date, only where the caller may list it', () => {

@@ -1,5 +1,5 @@
-import { effectivePolicy } from '../schemas/control-plane';
 import { diffOf } from '../diff';
+import { usersOfBlueprint } from '../fleet/blueprints';
 import type { Fleet } from '../fleet/fleet';
 import type { Visibility } from '../fleet/query';
 import { usageOf } from '../fleet/usage';
@@ -8,15 +8,15 @@ import { manifestYaml, toYaml } from '../kube/manifest';
 import { mergePatched } from '../kube/merge-patch';
 import type { KubeObject, Ref } from '../kube/object';
 import type { AnyBlueprint } from '../schemas/blueprint';
+import { BLUEPRINT_ANNOTATION, recordOf } from '../schemas/blueprint-record';
+import type { Rendering } from '../schemas/blueprint-template';
+import { effectivePolicy } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
 import type { BlueprintUser, BlueprintView, ChoiceView, Lineage, PatchEffect } from './api';
 import { blueprintProblems, offeredProblems } from './check';
 import { kindOfBlueprint } from './kinds';
-import { BLUEPRINT_ANNOTATION, recordOf } from '../schemas/blueprint-record';
 import { choicesOf, render, type PatchStep } from './render';
-import type { Rendering } from '../schemas/blueprint-template';
 import { outOfDateTest, type UpdatePlan } from './update';
-import { usersOfBlueprint } from './use';
 
 export function viewOf(
   blueprint: AnyBlueprint,

@@ -1,10 +1,11 @@
 import { expect, it } from 'vitest';
 import { fleetOf, plane } from '@/test/support/fleet';
-import { validate } from '../schemas/validate';
+import { guard } from '../guards/guard';
 import { mergePatched } from '../kube/merge-patch';
+import { validate } from '../schemas/validate';
 import { classEdit } from './api';
 import { classFields, classForm } from './form';
-import { classImpact, classInUseProblems } from './rules';
+import { classImpact } from './rules';
 
 const named = (name, spec = {}) => ({ metadata: { name }, spec });
 const of = (name) => ({ classRef: { name } });
@@ -24,13 +25,13 @@ const fleet = fleetOf({
 });
 
 it.each([
-  ['plain', undefined, ['InUse']],
-  ['leaving', undefined, ['InUse']],
-  ['unused', undefined, []],
-  ['plain', named('plain'), []],
-])('the class %s becoming %j: %j', (name, next, codes) =>
-  expect(classInUseProblems(named(name), next, fleet).map(({ code }) => code)).toEqual(codes),
-);
+  ['plain', ['InUse']],
+  ['leaving', ['InUse']],
+  ['unused', []],
+])('deleting the class %s: %j', (name, codes) => {
+  const problems = guard({ action: 'deleteClass', object: named(name) }, fleet.claims, fleet);
+  expect(problems.map(({ code }) => code)).toEqual(codes);
+});
 
 it.each([
   ['plain', { deletionPolicy: 'Destroy' }, ['follows'], 0, []],

@@ -10,17 +10,6 @@ import type { ErrorCode } from '../problems/catalogue';
 import { effectivePolicy } from '../schemas/control-plane';
 import type { ControlPlane, ControlPlaneClass } from '../schemas/kplane';
 
-/** A class in use cannot be deleted. `next` is undefined for a deletion. */
-export function classInUseProblems(
-  { metadata: { name } }: ControlPlaneClass,
-  next: ControlPlaneClass | undefined,
-  fleet: Fleet,
-): Problem[] {
-  // One that is being deleted counts too: the operator has yet to read its policy from the class.
-  if (next || fleet.usersOfClass(name).length === 0) return [];
-  return [problem('InUse', 'name', `The class "${name}" is in use. Move its control planes to another class first.`)];
-}
-
 /** The hostname that a template gives one control plane, or why it can give none. */
 export function previewHostname(template: string, sample = { namespace: 'team-a', name: 'dev' }): Hostname {
   const parsed = parseTemplate(template);

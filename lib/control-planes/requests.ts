@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { NO_NAMESPACE } from '../paths';
+import { blueprintChoice } from '../schemas/blueprint';
 import { dnsLabel, labelMap, labelsOf, objectName, resourceVersion, shortText } from '../schemas/fields';
 import { deletionPolicy, registrationSchema } from '../schemas/kplane';
 
@@ -13,14 +14,6 @@ export const controlPlaneParams = z.object({
 export const registrationParams = controlPlaneParams.extend({ registration: objectName });
 
 export const kubeconfigQuery = z.object({ endpoint: z.enum(['external', 'internal']).default('external') });
-
-const blueprintChoice = z.strictObject({
-  kind: z.enum(['Blueprint', 'ClusterBlueprint']),
-  name: objectName,
-  /** Of a Blueprint. Unset means the nearest namespace that offers one of this name. */
-  namespace: dnsLabel.optional(),
-  variant: shortText.min(1).optional(),
-});
 
 const createOptions = z
   .object({
@@ -77,5 +70,4 @@ export const registrationCreate = z.strictObject({
   kubeconfigSecretRef: kubeconfigSecretRef.optional(),
 });
 
-export type BlueprintChoice = z.infer<typeof blueprintChoice>;
 export type PreviewRequest = z.infer<typeof previewRequest>;

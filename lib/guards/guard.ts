@@ -1,9 +1,11 @@
 import { isHeldBy, type Claims } from '../claims/claim';
 import type { Fleet } from '../fleet/fleet';
+import type { AnyBlueprint } from '../schemas/blueprint';
 import { pathOf } from '../schemas/control-plane';
 import { REGISTRATIONS } from '../schemas/kinds';
-import type { ControlPlane, Endpoint, Registration } from '../schemas/kplane';
+import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from '../schemas/kplane';
 import { writtenEndpointProblems, type KnownUrls } from './endpoint';
+import { blueprintInUseProblems, classInUseProblems } from './in-use';
 import {
   borrowedHostnameProblems,
   hostnameProblems,
@@ -22,12 +24,18 @@ export type Change =
   /** With `repair`, a control plane may leave a path that was never its own. The caller then claims the new one. */
   | { action: 'update'; object: Guarded; previous: Guarded; repair?: PathRights }
   | { action: 'expose'; object: Endpoint; previous?: Endpoint; limits?: KnownUrls }
-  | { action: 'delete' | 'inspect'; object: Guarded };
+  | { action: 'delete' | 'inspect'; object: Guarded }
+  | { action: 'deleteClass'; object: ControlPlaneClass }
+  /** Without `previous` it is a create, and without `object` a deletion. */
+  | { action: 'changeBlueprint'; object?: AnyBlueprint; previous?: AnyBlueprint };
 
 /** The one judge of whether an object, or a change to it, could harm another tenant or could never work. */
 export function guard(change: Change, claims: Claims, fleet: Fleet): Problem[] {
   const world = { claims, fleet };
   if (change.action === 'expose') return added((side) => writtenEndpointProblems(side, world, change.limits), change);
+  if (change.action === 'deleteClass') return classInUseProblems(change.object, fleet);
+  if (change.action === 'changeBlueprint')
+    return change.previous ? blueprintInUseProblems(change.previous, change.object, fleet) : [];
   const { object } = change;
   switch (change.action) {
     case 'inspect':

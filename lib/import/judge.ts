@@ -1,5 +1,4 @@
 import { blueprintProblems } from '../blueprints/check';
-import { blueprintInUseProblems } from '../blueprints/use';
 import { classImpact } from '../classes/rules';
 import { isTurnToDestroy } from '../control-planes/deletion';
 import { draftControlPlane, type DraftInput } from '../control-planes/draft';
@@ -45,7 +44,11 @@ export function judge(subject: ImportedObject, fleet: Fleet, { platformAdmin, kn
     case 'Blueprint':
     case 'ClusterBlueprint': {
       const wanted = replaced(subject);
-      const inUse = subject.previous ? blueprintInUseProblems(subject.previous, wanted, fleet) : [];
+      const inUse = guard(
+        { action: 'changeBlueprint', object: wanted, previous: subject.previous },
+        fleet.claims,
+        fleet,
+      );
       return { ...plain, wanted, problems: [...blueprintProblems(wanted), ...inUse] };
     }
     case 'ControlPlaneEndpoint': {

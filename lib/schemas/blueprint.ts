@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { DNS_LABEL, LABEL_LIMIT } from '../kube/dns';
 import type { KubeObject } from '../kube/object';
 import { PATCH_KINDS, PATCH_OPS, REGISTRATION_MODES, SERVICES } from './enums';
-import { annotationMap, dnsLabel, labelMap, objectName } from './fields';
+import { annotationMap, dnsLabel, labelMap, objectName, shortText } from './fields';
 import { deletionPolicy } from './kplane';
 import { inScope, onlyIn, type InScope } from './scope';
 
@@ -107,3 +107,14 @@ export type Definition = z.infer<typeof definition>;
 export type Patch = z.infer<typeof patch>;
 export type PatchOperation = z.infer<typeof operation>;
 export type PatchKind = Patch['selector']['kind'];
+
+/** How a request names a blueprint. */
+export const blueprintChoice = z.strictObject({
+  kind: z.enum(['Blueprint', 'ClusterBlueprint']),
+  name: objectName,
+  /** Of a Blueprint. Unset means the nearest namespace that offers one of this name. */
+  namespace: dnsLabel.optional(),
+  variant: shortText.min(1).optional(),
+});
+
+export type BlueprintChoice = z.infer<typeof blueprintChoice>;

@@ -1,14 +1,12 @@
 import type { AdmissionDecision, AdmissionRequest } from '@/lib/admission/review';
-import { blueprintInUseProblems } from '@/lib/blueprints/use';
-import { classInUseProblems } from '@/lib/classes/rules';
 import { AppError } from '@/lib/errors';
-import type { Fleet } from '@/lib/fleet/fleet';
 import { guard, type Guarded } from '@/lib/guards/guard';
 import type { Problem } from '@/lib/guards/problem';
 import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import type { AnyBlueprint } from '@/lib/schemas/blueprint';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
-import type { ControlPlane, Endpoint } from '@/lib/schemas/kplane';
+import type { ControlPlane, ControlPlaneClass, Endpoint } from '@/lib/schemas/kplane';
 import { prepareDeletion } from '../claims/destroy';
 import { liveClaims } from '../claims/live';
 import { reserve } from '../claims/reserve';
@@ -39,9 +37,9 @@ const JUDGES: Record<string, Judge> = {
   [CONTROL_PLANES.kind]: judgeControlPlane,
   [ENDPOINTS.kind]: judgeEndpoint,
   [REGISTRATIONS.kind]: judgeRegistration,
-  [CLASSES.kind]: judgeUse(classInUseProblems),
-  [BLUEPRINTS.kind]: judgeUse(blueprintInUseProblems),
-  [CLUSTER_BLUEPRINTS.kind]: judgeUse(blueprintInUseProblems),
+  [CLASSES.kind]: judgeClass,
+  [BLUEPRINTS.kind]: judgeBlueprint,
+  [CLUSTER_BLUEPRINTS.kind]: judgeBlueprint,
 };
 
 /** Puts a write by kubectl or a GitOps controller to the guards that a write through Planedeck passes. */
@@ -112,8 +110,13 @@ function judgeRegistration({ object, previous }: Write<Guarded>, { source: { fle
   return { problems: async () => (change ? guard(change, fleet.claims, fleet) : []) };
 }
 
-function judgeUse<T>(problemsOf: (previous: T, next: T | undefined, fleet: Fleet) => Problem[]): Judge {
-  return ({ object, previous }: Write<T>, { source: { fleet } }) => ({
-    problems: async () => (previous ? problemsOf(previous, object, fleet) : []),
-  });
+function judgeClass({ object, previous }: Write<ControlPlaneClass>, { source: { fleet } }: Gate): Judgement {
+  return {
+    problems: async () =>
+      previous && !object ? guard({ action: 'deleteClass', object: previous }, fleet.claims, fleet) : [],
+  };
+}
+
+function judgeBlueprint({ object, previous }: Write<AnyBlueprint>, { source: { fleet } }: Gate): Judgement {
+  return { problems: async () => guard({ action: 'changeBlueprint', object, previous }, fleet.claims, fleet) };
 }

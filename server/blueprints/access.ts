@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { resourceOfBlueprint } from '@/lib/blueprints/kinds';
+import { AppError } from '@/lib/errors';
 import {
   blueprintAt,
   blueprintsAbove,
@@ -8,14 +9,12 @@ import {
   openTo,
   placeOf,
   type Place,
-} from '@/lib/blueprints/offer';
-import type { BlueprintChoice } from '@/lib/control-planes/requests';
-import { AppError } from '@/lib/errors';
+} from '@/lib/fleet/blueprints';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { isVisible, type Visibility } from '@/lib/fleet/query';
 import { compareText, type Ref } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
-import type { AnyBlueprint } from '@/lib/schemas/blueprint';
+import type { AnyBlueprint, BlueprintChoice } from '@/lib/schemas/blueprint';
 import { BLUEPRINTS, CLUSTER_BLUEPRINTS } from '@/lib/schemas/kinds';
 import type { Caller } from '../cluster/actor';
 import type { Context } from '../http/operation';

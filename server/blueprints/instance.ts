@@ -1,9 +1,9 @@
 import { instantiate, isFromBlueprint, newRegistrationProblems, type Instance } from '@/lib/blueprints/instance';
 import type { DraftInput } from '@/lib/control-planes/draft';
-import type { BlueprintChoice } from '@/lib/control-planes/requests';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { permission } from '@/lib/rbac/permissions';
+import type { BlueprintChoice } from '@/lib/schemas/blueprint';
 import { ownerReferenceTo } from '@/lib/schemas/control-plane';
 import { REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane, Registration } from '@/lib/schemas/kplane';

@@ -1,8 +1,8 @@
 import { BLUEPRINT_PARAMS, blueprintQuery, type BlueprintDetail, type BlueprintList } from '@/lib/blueprints/api';
 import { kindOfBlueprint, resourceOfBlueprint } from '@/lib/blueprints/kinds';
-import { blueprintInUseProblems } from '@/lib/blueprints/use';
 import { viewOf } from '@/lib/blueprints/views';
 import { AppError } from '@/lib/errors';
+import { guard } from '@/lib/guards/guard';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
@@ -44,7 +44,7 @@ const getting = (scope: Scope): RouteHandler =>
         ...view,
         readable,
         manifest: manifestYaml(shown),
-        deleteProblems: remove ? [] : blueprintInUseProblems(blueprint, undefined, fleet),
+        deleteProblems: remove ? [] : guard({ action: 'changeBlueprint', previous: blueprint }, fleet.claims, fleet),
         denied: { edit, delete: remove },
       };
     },

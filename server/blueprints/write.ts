@@ -1,9 +1,9 @@
 import { BLUEPRINT_PARAMS, blueprintCreate, blueprintReplace, type BlueprintView } from '@/lib/blueprints/api';
 import { blueprintProblems } from '@/lib/blueprints/check';
 import { resourceOfBlueprint } from '@/lib/blueprints/kinds';
-import { blueprintInUseProblems } from '@/lib/blueprints/use';
 import { viewOf } from '@/lib/blueprints/views';
 import type { Fleet } from '@/lib/fleet/fleet';
+import { guard } from '@/lib/guards/guard';
 import { manifestYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
 import type { Store } from '@/lib/kube/store';
@@ -58,7 +58,7 @@ const deleting = (scope: Scope): RouteHandler =>
       const { caller, params } = context;
       const fleet = await open(context, 'delete', params);
       const blueprint = await read(context, params);
-      refuseOn(blueprintInUseProblems(blueprint, undefined, fleet));
+      refuseOn(guard({ action: 'changeBlueprint', previous: blueprint }, fleet.claims, fleet));
       await caller.client.delete(resourceOfBlueprint(params), blueprint.metadata);
       await seenIn(storeOf(fleet, params), blueprint, { deleted: true });
       return params;
@@ -80,7 +80,10 @@ export async function saveBlueprint(
   previous: AnyBlueprint | undefined,
   { dryRun }: { dryRun?: boolean },
 ): Promise<AnyBlueprint> {
-  refuseOn([...blueprintProblems(object), ...(previous ? blueprintInUseProblems(previous, object, fleet) : [])]);
+  refuseOn([
+    ...blueprintProblems(object),
+    ...guard({ action: 'changeBlueprint', object, previous }, fleet.claims, fleet),
+  ]);
   const resource = resourceOfBlueprint(object.metadata);
   const saved = await client[previous ? 'update' : 'create'](resource, object, { dryRun });
   if (!dryRun) await seenIn(storeOf(fleet, saved.metadata), saved);

@@ -1,9 +1,10 @@
 import { choiceViews } from '@/lib/blueprints/views';
 import { classCreate, classEdit, classParams, type ClassList, type ClassWritten } from '@/lib/classes/api';
-import { classImpact, classInUseProblems, type ClassImpact } from '@/lib/classes/rules';
+import { classImpact, type ClassImpact } from '@/lib/classes/rules';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { controlPlanesOf, usageOf, visibleAmong } from '@/lib/fleet/usage';
+import { guard } from '@/lib/guards/guard';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { mergePatched } from '@/lib/kube/merge-patch';
 import { permission } from '@/lib/rbac/permissions';
@@ -86,7 +87,7 @@ export const deleteClass = operation({
     const { caller, params } = context;
     const fleet = await openForWrite(context, permission('delete', CLASSES, params));
     const previous = await read(context, params.name);
-    refuseOn(classInUseProblems(previous, undefined, fleet));
+    refuseOn(guard({ action: 'deleteClass', object: previous }, fleet.claims, fleet));
     await caller.client.delete(CLASSES, previous.metadata);
     await seenIn(fleet.classes, previous, { deleted: true });
     return params;

@@ -1,6 +1,6 @@
-import type { Notice } from '@/lib/fleet/notices';
-import { usersOfBlueprint } from '@/lib/blueprints/use';
 import { readClaim } from '@/lib/claims/claim';
+import { usersOfBlueprint } from '@/lib/fleet/blueprints';
+import type { Notice } from '@/lib/fleet/notices';
 import type { Ref } from '@/lib/kube/object';
 import { observe } from '../kube/observe';
 import type { FleetWatch } from './fleet-watch';

@@ -1,8 +1,11 @@
-import type { BlueprintChoice } from '../control-planes/requests';
-import type { Fleet } from '../fleet/fleet';
 import { matchesLabels, requirementsOf, type Labels } from '../kube/labels';
-import type { Ref } from '../kube/object';
-import type { AnyBlueprint } from '../schemas/blueprint';
+import { isSameRef, type Ref } from '../kube/object';
+import type { AnyBlueprint, BlueprintChoice } from '../schemas/blueprint';
+import { recordOf } from '../schemas/blueprint-record';
+import type { ControlPlane } from '../schemas/kplane';
+import type { Fleet } from './fleet';
+import type { Visibility } from './query';
+import { controlPlanesOf, visibleAmong } from './usage';
 
 /** A namespace, as far as blueprints care. */
 export interface Place {
@@ -52,4 +55,22 @@ export function findOffered(
   return homes
     .map((home) => blueprintAt(fleet, { namespace: home, name }))
     .find((blueprint) => blueprint && isOpenTo(blueprint, place));
+}
+
+/** A record counts only in a Blueprint's own tree, so that another tenant cannot pin it by writing one. */
+export function usesBlueprint(controlPlane: ControlPlane, blueprint: Ref, fleet: Fleet): boolean {
+  const { namespace = '', deletionTimestamp } = controlPlane.metadata;
+  const record = recordOf(controlPlane);
+  if (deletionTimestamp || !record || !isSameRef(record, blueprint)) return false;
+  const home = blueprint.namespace;
+  return !home || home === namespace || fleet.ancestorsOf(namespace).includes(home);
+}
+
+export function usersOfBlueprint(blueprint: Ref, fleet: Fleet, visibility: Visibility = 'all'): ControlPlane[] {
+  // The whole fleet may use a ClusterBlueprint, so a tenant's part of that is found from their namespaces.
+  const candidates =
+    visibility === 'all' || blueprint.namespace
+      ? visibleAmong(fleet.recordersOfBlueprint(blueprint), visibility)
+      : controlPlanesOf(fleet, visibility);
+  return candidates.filter((candidate) => usesBlueprint(candidate, blueprint, fleet));
 }
