@@ -4,7 +4,7 @@ import { Download, Undo2 } from 'lucide-react';
 import { useParams } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
 import { urlOf } from '@/lib/contract/client';
-import { BACKUP_DELETED, isUnderWay, isUnfinished } from '@/lib/migration/journal';
+import { BACKUP_DELETED, isUnderWay, isUnfinished } from '@/lib/migration/phase';
 import type { MigrationView } from '@/lib/migration/views';
 import { call, useCall } from '../api/client';
 import { useWriteDenial } from '../api/denials';

@@ -1,6 +1,6 @@
 import { CircleCheck, CircleDashed, CirclePause, Hourglass, LoaderCircle, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Phase } from '@/lib/migration/journal';
+import type { Phase } from '@/lib/migration/phase';
 import { Badge } from '../ui/status';
 
 const LOOKS = {

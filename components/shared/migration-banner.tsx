@@ -1,7 +1,7 @@
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
 import type { Session } from '@/lib/api/responses';
-import { isUnderWay } from '@/lib/migration/journal';
+import { isUnderWay } from '@/lib/migration/phase';
 import { migrationPath } from '@/lib/paths';
 import { ButtonLink } from '../ui/button-link';
 import { Callout } from '../ui/callout';

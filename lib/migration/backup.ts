@@ -1,35 +1,67 @@
 import { z } from 'zod';
 import { AppError } from '../errors';
-import type { Secret } from '../kube/core';
+import type { HttpRoute, ReferenceGrant } from '../gateway/kinds';
+import type { CustomResourceDefinition, Secret } from '../kube/core';
 import type { KubeObject } from '../kube/object';
+import type { RecordFormat } from '../state';
 import { digest } from './compare';
-import type { Transition } from './layout';
-import type { Operator } from './operator';
-import type { MigrationKind } from './steps';
+import type { Layout, TenantObject } from './layout';
+import { operatorSchema } from './operator';
+import { MIGRATION_KINDS } from './steps';
 
-const FORMAT = 'planedeck.dev/migration-backup';
-const VERSION = 1;
+const ref = z.object({ namespace: z.string().optional(), name: z.string() });
+const kubeObject = z.object({ metadata: ref });
+/** An object's own fields are the API server's to judge, as its CRD may be newer than this release. */
+const objects = <T extends KubeObject>(): z.ZodType<T[]> =>
+  z.array(z.custom<T>((object) => kubeObject.safeParse(object).success));
+
+const layoutSchema: z.ZodType<Layout> = z.object({
+  crds: objects<CustomResourceDefinition>(),
+  objects: objects<TenantObject>(),
+  ownerships: z.array(
+    z.object({
+      resource: z.object({ group: z.string(), version: z.string(), kind: z.string(), plural: z.string() }),
+      dependent: ref,
+      owner: ref.extend({ apiVersion: z.string(), kind: z.string() }),
+    }),
+  ),
+  routes: objects<HttpRoute>(),
+  claims: z.array(z.object({ path: z.string(), holder: ref.required() })),
+  grants: objects<ReferenceGrant>(),
+  namespaces: z.array(z.string()),
+});
 
 /** Both layouts, so that neither a resume nor a rollback depends on planning again. */
-export interface Backup extends Transition {
-  id: string;
-  kind: MigrationKind;
-  takenAt: string;
+const backupSchema = z.object({
+  id: z.string(),
+  kind: z.enum(MIGRATION_KINDS),
+  takenAt: z.string(),
   /** The UID of `kube-system`, which is as near as a cluster comes to having an identity. */
-  cluster: string;
-  operator?: Operator;
+  cluster: z.string(),
+  operator: operatorSchema.optional(),
+  from: layoutSchema,
+  to: layoutSchema,
   /** The kubeconfig Secrets, which make a backup as sensitive as they are. */
-  secrets: Secret[];
+  secrets: objects<Secret>(),
   /** The namespaces that hold them, whose marks tell an operator that they are its own. */
-  managementNamespaces: KubeObject[];
-}
+  managementNamespaces: objects(),
+});
+
+export type Backup = z.infer<typeof backupSchema>;
+
+/** A file has no labels, so it names its format itself. */
+const FORMAT: RecordFormat = { record: 'planedeck.dev/migration-backup', version: '1' };
+const envelope = z.object({
+  format: z.literal(FORMAT.record),
+  version: z.number().transform(String),
+  sha256: z.string(),
+  backup: z.unknown(),
+});
 
 export function writeBackup(backup: Backup): string {
   const content = JSON.stringify(backup);
-  return `{"format":"${FORMAT}","version":${VERSION},"sha256":"${digest(content)}","backup":${content}}\n`;
+  return `{"format":"${FORMAT.record}","version":${FORMAT.version},"sha256":"${digest(content)}","backup":${content}}\n`;
 }
-
-const envelope = z.object({ format: z.literal(FORMAT), version: z.number(), sha256: z.string(), backup: z.unknown() });
 
 export function readBackup(text: string): Backup {
   const refuse = (why: string): AppError => new AppError('Invalid', `The backup ${why}.`);
@@ -41,7 +73,11 @@ export function readBackup(text: string): Backup {
   }
   const { data } = envelope.safeParse(parsed);
   if (!data) throw refuse('is not one that Planedeck wrote');
-  if (data.version !== VERSION) throw refuse(`has format version ${data.version}, and this release reads ${VERSION}`);
+  if (data.version !== FORMAT.version)
+    throw refuse(`has format version ${data.version}, and this release reads ${FORMAT.version}`);
   if (digest(JSON.stringify(data.backup)) !== data.sha256) throw refuse('does not match its checksum');
+  const [fault] = backupSchema.safeParse(data.backup).error?.issues ?? [];
+  if (fault) throw refuse(`is not one that Planedeck wrote: see its field "${fault.path.join('.')}"`);
+  // Not the schema's copy, which leaves out the fields that it does not know.
   return data.backup as Backup;
 }

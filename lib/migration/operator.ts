@@ -1,17 +1,17 @@
+import { z } from 'zod';
 import { OPERATOR_DEPLOYMENT, OPERATOR_LABELS } from '../kplane';
-import type { Deployment, Lease } from '../kube/core';
+import type { Deployment } from '../kube/core';
 import { contains } from '../kube/object';
 
-export interface Operator {
-  namespace: string;
-  name: string;
-  container: string;
-  image: string;
-  replicas: number;
-}
+export const operatorSchema = z.object({
+  namespace: z.string(),
+  name: z.string(),
+  container: z.string(),
+  image: z.string(),
+  replicas: z.number(),
+});
 
-/** client-go's default, which kplane's operator keeps. */
-const DEFAULT_LEASE_SECONDS = 15;
+export type Operator = z.infer<typeof operatorSchema>;
 
 export function isOperator({ metadata }: Deployment): boolean {
   return metadata.name === OPERATOR_DEPLOYMENT || contains(metadata.labels, OPERATOR_LABELS);
@@ -34,13 +34,4 @@ export function describeOperator(deployment: Deployment): Operator {
   } = deployment;
   const manager = managerOf(deployment);
   return { namespace, name, container: manager?.name ?? '', image: manager?.image ?? '', replicas: spec.replicas ?? 1 };
-}
-
-export function leaseMillis({ spec }: Lease): number {
-  return (spec?.leaseDurationSeconds ?? DEFAULT_LEASE_SECONDS) * 1000;
-}
-
-export function isRenewed(lease: Lease, now: number): boolean {
-  const { holderIdentity, renewTime = '' } = lease.spec ?? {};
-  return Boolean(holderIdentity) && now - Date.parse(renewTime) < leaseMillis(lease);
 }

@@ -9,7 +9,7 @@ import { isControlPlane, TENANT_RESOURCES } from './layout';
 import { describeOperator, type Operator } from './operator';
 import type { Plan } from './plan';
 import { reviewOf, type Review } from './review';
-import { plannedSteps, secondsLeft, SEQUENCES, STEP_TITLES, type MigrationKind, type StepRecord } from './steps';
+import { secondsLeft, STEPS, type MigrationStep } from './steps';
 import type { Survey } from './survey';
 import type { Expectation } from './verify';
 
@@ -17,11 +17,12 @@ import type { Expectation } from './verify';
 
 export type MigrationNotice = Pick<Journal, 'id' | 'kind' | 'phase'>;
 
-export interface StepView extends StepRecord {
+export interface StepView extends MigrationStep {
   title: string;
 }
 
-const titled = (steps: StepRecord[]): StepView[] => steps.map((step) => ({ ...step, title: STEP_TITLES[step.name] }));
+const titled = (steps: MigrationStep[]): StepView[] =>
+  steps.map((step) => ({ ...step, title: STEPS[step.name].title }));
 
 export interface Candidate {
   name: string;
@@ -76,10 +77,10 @@ export interface PlanView extends PlanIssues, Review {
   steps: StepView[];
 }
 
-export function planView(kind: MigrationKind, survey: Survey, plan: Plan): PlanView {
+export function viewOfPlan(survey: Survey, plan: Plan, planned: MigrationStep[]): PlanView {
   const { fingerprint, blockers, warnings } = plan;
   const id = `plan-${fingerprint.slice(0, 12)}`;
-  const steps = titled(plannedSteps(SEQUENCES[kind], plan));
+  const steps = titled(planned);
   return { version: 1, id, phase: 'Planned', fingerprint, blockers, warnings, steps, ...reviewOf(survey, plan) };
 }
 

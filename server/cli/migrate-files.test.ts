@@ -7,7 +7,9 @@ import { readBackupFile, readMappingFile, writeBackupFile } from './migrate-file
 
 const directory = scratchDirectory();
 const file = join(directory, 'backup.json');
-const backup = { id: 'a', note: 'é\r\n' };
+const layout = { crds: [], objects: [], ownerships: [], routes: [], claims: [], grants: [], namespaces: [] };
+const contents = { from: layout, to: layout, secrets: [], managementNamespaces: [] };
+const backup = { id: 'a', kind: 'move', takenAt: '', cluster: '', ...contents, note: 'é\r\n' };
 afterAll(() => removeDirectory(directory));
 
 test.each([

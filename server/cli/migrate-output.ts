@@ -1,6 +1,6 @@
 import { listSome, type Issue } from '@/lib/migration/issue';
 import type { Journal } from '@/lib/migration/journal';
-import { secondsLeft, STEP_TITLES } from '@/lib/migration/steps';
+import { secondsLeft, STEPS } from '@/lib/migration/steps';
 import type { MigrationView, PlanView } from '@/lib/migration/views';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { say } from './output';
@@ -55,7 +55,7 @@ export function progressPrinter(): (journal: Journal) => void {
     const step = steps[index];
     if (!step) return;
     const count = step.done > 0 && step.done < step.total ? `: ${step.done} of ${step.total}` : '';
-    const line = `[${index + 1}/${steps.length}] ${STEP_TITLES[step.name]}${count}`;
+    const line = `[${index + 1}/${steps.length}] ${STEPS[step.name].title}${count}`;
     if (line !== last) say(`${line} (about ${secondsLeft(steps, Date.now())} s left)`);
     last = line;
   };

@@ -1,14 +1,16 @@
 import { Command, type Option } from 'commander';
 import type { ActivityEntry } from '@/lib/activity/record';
 import { AppError } from '@/lib/errors';
-import { isUnderWay, type Journal } from '@/lib/migration/journal';
+import type { Journal } from '@/lib/migration/journal';
 import { readMapping } from '@/lib/migration/mapping/read';
+import { isUnderWay } from '@/lib/migration/phase';
 import type { ScopeBody } from '@/lib/migration/requests';
 import { manifestsOf } from '@/lib/migration/review';
-import { inventoryOf, planView } from '@/lib/migration/views';
+import { inventoryOf } from '@/lib/migration/views';
 import { ActivityWriter } from '../cluster/activity-writer';
 import { listJournals, loadBackupText } from '../migration/journals';
 import { restore, resume, rollBack, start, type Launch } from '../migration/launch';
+import { planView } from '../migration/procedures';
 import { readCrds } from '../migration/reads';
 import { planFor, type MigrationRequest, type Proposal } from '../migration/request';
 import type { Admin } from '../migration/run';

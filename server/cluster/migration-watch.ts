@@ -1,7 +1,8 @@
 import type { ConfigMap } from '@/lib/kube/core';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { Store } from '@/lib/kube/store';
-import { isUnderWay, isUnfinished, JOURNAL_FORMAT, readJournal } from '@/lib/migration/journal';
+import { JOURNAL_FORMAT, readJournal } from '@/lib/migration/journal';
+import { isUnderWay, isUnfinished } from '@/lib/migration/phase';
 import type { MigrationNotice } from '@/lib/migration/views';
 import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
 import type { Watches } from './watches';

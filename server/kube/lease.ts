@@ -19,6 +19,58 @@ export function microTime(date = new Date()): string {
   return date.toISOString().replace('Z', '000Z');
 }
 
+/** One process's hold on a Lease. Every write is conditional, so of two that find it free, one gets a 409. */
+export class LeaseHolder {
+  private held: Lease | undefined;
+  private renewedAt = -Infinity;
+  private observed = { resourceVersion: '', at: 0 };
+
+  constructor(
+    private readonly client: KubeClient,
+    private readonly metadata: ObjectMeta,
+    private readonly terms: { holderIdentity: string; leaseDurationSeconds: number },
+  ) {}
+
+  /** Counted from before the last renewal was sent, which errs on the safe side. Infinite unless the Lease is held. */
+  get msSinceRenewal(): number {
+    return performance.now() - this.renewedAt;
+  }
+
+  /**
+   * Renews the Lease, or takes it if `isFree` says so, and resolves to whether it is now held. `isFree` is told for how
+   * long this process has seen no change, so that it can judge expiry although clocks disagree.
+   */
+  async hold(isFree: (lease: Lease | undefined, unchangedMs: number) => boolean): Promise<boolean> {
+    const { client, metadata } = this;
+    const began = performance.now();
+    const spec = { ...this.terms, renewTime: microTime() };
+    const lease = await client.get(LEASES, metadata);
+    const { resourceVersion = '' } = lease?.metadata ?? {};
+    if (resourceVersion !== this.observed.resourceVersion) this.observed = { resourceVersion, at: performance.now() };
+
+    if (lease?.spec?.holderIdentity !== spec.holderIdentity && !isFree(lease, performance.now() - this.observed.at)) {
+      [this.held, this.renewedAt] = [undefined, -Infinity];
+      return false;
+    }
+    this.held = await (lease
+      ? client.update(LEASES, { ...lease, spec })
+      : createWithNamespace(client, LEASES, { metadata, spec }));
+    this.renewedAt = began;
+    return true;
+  }
+
+  /** Hands the Lease back, leaving `spec` in it. If this fails the Lease simply runs out. */
+  async release({ spec = this.held?.spec, signal }: Pick<Lease, 'spec'> & { signal?: AbortSignal }): Promise<void> {
+    const released = this.held && { ...this.held, spec: { ...spec, holderIdentity: '' } };
+    [this.held, this.renewedAt] = [undefined, -Infinity];
+    if (released) await this.client.update(LEASES, released, { signal }).catch(() => undefined);
+  }
+}
+
+function hasRunOut(lease: Lease | undefined, unchangedMs: number): boolean {
+  return !lease?.spec?.holderIdentity || unchangedMs > (lease.spec.leaseDurationSeconds ?? LEASE_SECONDS) * 1000;
+}
+
 /**
  * Calls `lead` each time this process gains the Lease, with a signal that aborts when it loses it.
  * Resolves after `signal` aborts, having handed the Lease back.
@@ -29,49 +81,31 @@ export async function runAsLeader(
   signal: AbortSignal,
   lead: (term: AbortSignal) => void,
 ): Promise<void> {
-  const identity = `${hostname()}_${randomUUID()}`;
-  let observed = { resourceVersion: '', at: 0 };
+  const holderIdentity = `${hostname()}_${randomUUID()}`;
+  const holder = new LeaseHolder(client, metadata, { holderIdentity, leaseDurationSeconds: LEASE_SECONDS });
   let term: AbortController | undefined;
   let stepDown: NodeJS.Timeout | undefined;
-  let held: Lease | undefined;
   let lastComplaint = '';
 
-  async function acquire(): Promise<Lease | undefined> {
-    const spec = { holderIdentity: identity, leaseDurationSeconds: LEASE_SECONDS, renewTime: microTime() };
-    const lease = await client.get(LEASES, metadata);
-    if (!lease) return createWithNamespace(client, LEASES, { metadata, spec });
-    // Expiry is judged by how long this process has seen no change, so clocks need not agree.
-    const { resourceVersion = '' } = lease.metadata;
-    if (resourceVersion !== observed.resourceVersion) observed = { resourceVersion, at: performance.now() };
-    const { holderIdentity, leaseDurationSeconds = LEASE_SECONDS } = lease.spec ?? {};
-    const free = !holderIdentity || performance.now() - observed.at > leaseDurationSeconds * 1000;
-    return free || holderIdentity === identity ? client.update(LEASES, { ...lease, spec }) : undefined;
-  }
-
-  while (!signal.aborted) {
-    const began = performance.now();
+  for (; !signal.aborted; await sleep(RENEW_EVERY_MS, signal)) {
+    let isHeld: boolean;
     try {
-      held = await acquire();
-      clearTimeout(stepDown);
-      if (held) stepDown = setTimeout(() => term?.abort(), STEP_DOWN_AFTER_MS - (performance.now() - began));
-      else term?.abort();
+      isHeld = await holder.hold(hasRunOut);
     } catch (error) {
       const complaint = isKubeError(error, 409) || isOutage(error) ? '' : messageOf(error);
       if (complaint && complaint !== lastComplaint)
         log.warn('cannot take a Lease', { lease: metadata.name, cause: complaint });
       lastComplaint = complaint;
-      await sleep(RENEW_EVERY_MS, signal);
       continue;
     }
-    if (held && (!term || term.signal.aborted) && !signal.aborted) {
+    clearTimeout(stepDown);
+    if (isHeld) stepDown = setTimeout(() => term?.abort(), STEP_DOWN_AFTER_MS - holder.msSinceRenewal);
+    else term?.abort();
+    if (isHeld && (!term || term.signal.aborted) && !signal.aborted) {
       term = childOf(signal);
       lead(term.signal);
     }
-    await sleep(RENEW_EVERY_MS, signal);
   }
   clearTimeout(stepDown);
-  if (!held) return;
-  const released = { ...held, spec: { ...held.spec, holderIdentity: '' } };
-  // If this fails the Lease simply runs out.
-  await client.update(LEASES, released, { signal: AbortSignal.timeout(2_000) }).catch(() => undefined);
+  await holder.release({ signal: AbortSignal.timeout(2_000) });
 }

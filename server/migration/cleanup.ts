@@ -1,13 +1,15 @@
 import { isAppError } from '@/lib/errors';
+import { addHistory } from '@/lib/jobs/journal';
 import { NAMESPACES } from '@/lib/kube/resources';
 import { leftovers, type Leftover } from '@/lib/migration/cleanup';
 import { listSome } from '@/lib/migration/issue';
-import { backupPrefix, isUnderWay, isUnfinished } from '@/lib/migration/journal';
+import { backupPrefix } from '@/lib/migration/journal';
+import { isUnderWay, isUnfinished } from '@/lib/migration/phase';
+import { JobLock } from '../cluster/jobs/lock';
+import { saveJournal } from '../cluster/jobs/type';
 import { deleteBlobs } from './blobs';
 import { refusal } from './errors';
-import { listJournals, loadBackup, loadJournal, saveJournal } from './journals';
-import { record } from './launch';
-import { MigrationLock } from './lock';
+import { listJournals, loadBackup, loadJournal, MIGRATION } from './journals';
 import { listAll, readTenantObjects } from './reads';
 import type { Admin } from './run';
 import { statusOf } from './status';
@@ -56,8 +58,13 @@ export function deleteBackup(admin: Admin, id: string): Promise<void> {
     // The journal first, so that it never points at half a backup. A second call removes what a first one left.
     const journal = await loadJournal(client, id);
     if (journal.backup) {
-      record(journal, admin, 'deleted the backup');
-      await saveJournal(client, { ...journal, backup: undefined, backupDeleted: true }, journal.resourceVersion);
+      addHistory(journal, admin, 'deleted the backup');
+      await saveJournal(
+        client,
+        MIGRATION,
+        { ...journal, backup: undefined, backupDeleted: true },
+        journal.resourceVersion,
+      );
     }
     await deleteBlobs(client, backupPrefix(id));
   });
@@ -68,7 +75,7 @@ async function unusedNamespaces(admin: Admin, id: string): Promise<string[]> {
 }
 
 async function whileNoneRuns({ client }: Admin, work: () => Promise<void>): Promise<void> {
-  const lock = await MigrationLock.take(client);
+  const lock = await JobLock.take(client, MIGRATION);
   try {
     // Halfway through another migration, the objects that refer to a namespace may exist only in its backup.
     const other = (await listJournals(client)).find(isUnderWay);

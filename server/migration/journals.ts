@@ -1,39 +1,33 @@
 import { AppError } from '@/lib/errors';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { readBackup, type Backup } from '@/lib/migration/backup';
-import {
-  BACKUP_DELETED,
-  isUnderWay,
-  JOURNAL_FORMAT,
-  journalRecord,
-  journalRef,
-  newestFirst,
-  readJournal,
-} from '@/lib/migration/journal';
-import type { Journal } from '@/lib/migration/journal';
+import { JOURNAL_FORMAT, journalRef, newestFirst, readJournal, type Journal } from '@/lib/migration/journal';
+import { BACKUP_DELETED, isUnderWay } from '@/lib/migration/phase';
 import type { Report } from '@/lib/migration/verify';
-import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
+import { recordMeta, recordsOf } from '@/lib/state';
+import type { JobType } from '../cluster/jobs/type';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { readBlob } from './blobs';
 import { listAll } from './reads';
 
+export const MIGRATION: JobType<Journal> = {
+  journal: JOURNAL_FORMAT,
+  lock: recordMeta({ record: 'migration-lock', version: '1' }, 'planedeck-migration'),
+  busy: 'MigrationInProgress',
+  refused: 'MigrationBlocked',
+  finished: 'AwaitingOperator',
+};
+
 /** Newest first. */
 export async function listJournals(client: KubeClient): Promise<Journal[]> {
-  const selection = { namespace: STATE_NAMESPACE, labelSelector: recordSelector(JOURNAL_FORMAT) };
-  return (await listAll(client, CONFIG_MAPS, selection)).map(readJournal).sort(newestFirst);
+  return (await listAll(client, CONFIG_MAPS, recordsOf(JOURNAL_FORMAT))).map(readJournal).sort(newestFirst);
 }
 
 export async function loadJournal(client: KubeClient, id: string): Promise<Journal & { resourceVersion?: string }> {
   const record = await client.get(CONFIG_MAPS, journalRef(id));
   if (!record) throw new AppError('NotFound', `There is no migration ${id}.`);
   return { ...readJournal(record), resourceVersion: record.metadata.resourceVersion };
-}
-
-/** Whoever does not hold the lock must give the resourceVersion that they read. */
-export async function saveJournal(client: KubeClient, journal: Journal, resourceVersion?: string): Promise<void> {
-  const { metadata, data } = journalRecord({ ...journal, ...{ resourceVersion: undefined } });
-  await client.update(CONFIG_MAPS, { metadata: { ...metadata, resourceVersion }, data });
 }
 
 export async function loadBackupText(client: KubeClient, { id, backup, backupDeleted }: Journal): Promise<string> {

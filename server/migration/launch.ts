@@ -1,25 +1,21 @@
 import { randomBytes } from 'node:crypto';
 import { AppError } from '@/lib/errors';
+import { addHistory } from '@/lib/jobs/journal';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { writeBackup, type Backup } from '@/lib/migration/backup';
 import { describeIssue, listSome } from '@/lib/migration/issue';
-import {
-  BACKUP_DELETED,
-  backupPrefix,
-  isUnderWay,
-  journalRecord,
-  journalRef,
-  type Journal,
-} from '@/lib/migration/journal';
+import { backupPrefix, journalRecord, journalRef, type Journal } from '@/lib/migration/journal';
 import { describeOperator } from '@/lib/migration/operator';
+import { BACKUP_DELETED, isUnderWay } from '@/lib/migration/phase';
 import type { ResumeBody } from '@/lib/migration/requests';
-import { plannedSteps, SEQUENCES, type MigrationKind } from '@/lib/migration/steps';
+import type { MigrationKind } from '@/lib/migration/steps';
+import { launch, type JobLaunch } from '../cluster/jobs/job';
+import type { JobLock } from '../cluster/jobs/lock';
 import { writeBlob } from './blobs';
 import { requireNoDrift } from './drift';
-import { drive, layOutSteps } from './engine';
 import { refusal } from './errors';
-import { listJournals, loadBackup, loadJournal } from './journals';
-import { MigrationLock } from './lock';
+import { listJournals, loadBackup, loadJournal, MIGRATION } from './journals';
+import { plannedSteps, PROCEDURES } from './procedures';
 import { clusterIdentity } from './reads';
 import type { MigrationRequest, Proposal } from './request';
 import { denialsFor } from './rights';
@@ -28,11 +24,7 @@ import { readOperators } from './survey';
 
 /* The ways to set the engine going. Each either refuses and changes nothing, or returns once the journal is written. */
 
-export interface Launch {
-  journal: Journal;
-  /** Never rejects. */
-  ended: Promise<Journal>;
-}
+export type Launch = JobLaunch<Journal>;
 
 export async function start(admin: Admin, request: MigrationRequest, { survey, plan }: Proposal): Promise<Launch> {
   const { client } = admin;
@@ -42,11 +34,11 @@ export async function start(admin: Admin, request: MigrationRequest, { survey, p
     throw refusal('Objects have changed since the plan was reviewed. Review it again.');
   }
 
-  return launch(admin, async (lock) => {
+  return launch(admin.client, MIGRATION, async (lock) => {
     await requireNoneUnderWay(admin);
     const journal = newJournal(newId(), request.kind, plan.to.claims.length);
-    journal.steps = plannedSteps(SEQUENCES[request.kind], plan);
-    record(journal, admin, 'started');
+    journal.steps = plannedSteps(request.kind, plan);
+    addHistory(journal, admin, 'started');
     const lifted = plan.warnings.filter(({ acknowledgeable }) => acknowledgeable);
     acknowledge(
       journal,
@@ -60,7 +52,7 @@ export async function start(admin: Admin, request: MigrationRequest, { survey, p
     const text = JSON.stringify({ ...request, fingerprint: plan.fingerprint });
     journal.request = await writeBlob(client, `${journalRef(journal.id).name}-request`, text);
     await client.create(CONFIG_MAPS, journalRecord(journal));
-    return new Run(admin, lock, journal, undefined);
+    return new Run(PROCEDURES[journal.kind], admin, lock, journal);
   });
 }
 
@@ -70,7 +62,7 @@ export function resume(
   id: string,
   { operatorImage, acknowledge: codes = [] }: ResumeBody,
 ): Promise<Launch> {
-  return launch(admin, async (lock) => {
+  return launch(admin.client, MIGRATION, async (lock) => {
     const run = await reopen(admin, lock, id);
     const { journal } = run;
     const startsOperator = journal.phase === 'AwaitingOperator' && journal.kind === 'scope' && operatorImage;
@@ -80,19 +72,19 @@ export function resume(
       throw refusal(`${operatorImage} is the old operator's image, which cannot work with namespaced CRDs.`);
     }
     if (operatorImage) Object.assign(journal, { operatorImage, successor: undefined });
-    record(journal, admin, 'resumed');
+    addHistory(journal, admin, 'resumed');
     acknowledge(journal, admin, codes);
-    return restart(run);
+    return run.restart();
   });
 }
 
 export function rollBack(admin: Admin, id: string): Promise<Launch> {
-  return launch(admin, async (lock) => {
+  return launch(admin.client, MIGRATION, async (lock) => {
     const run = await reopen(admin, lock, id);
     if (run.journal.phase === 'RolledBack') throw refusal('The migration has already been rolled back.');
     if (run.journal.backupDeleted) throw refusal(BACKUP_DELETED);
     await turnBack(run, 'rolled back');
-    return restart(run);
+    return run.restart();
   });
 }
 
@@ -100,7 +92,7 @@ export function rollBack(admin: Admin, id: string): Promise<Launch> {
 export async function restore(admin: Admin, backup: Backup): Promise<Launch> {
   const { client } = admin;
   if (backup.cluster !== (await clusterIdentity(client))) throw refusal('The backup was taken from another cluster.');
-  return launch(admin, async (lock) => {
+  return launch(admin.client, MIGRATION, async (lock) => {
     await requireNoneUnderWay(admin, backup.id);
     await requireRights(admin, backup.kind);
     const earlier = await client.get(CONFIG_MAPS, journalRef(backup.id));
@@ -116,30 +108,25 @@ export async function restore(admin: Admin, backup: Backup): Promise<Launch> {
     };
     // Halfway through an earlier run there is no finished state to withdraw to.
     if (!earlier || isUnderWay(journal) || journal.phase === 'RolledBack') journal.standing = 'between';
-    const run = new Run(admin, lock, journal, backup);
+    const run = new Run(PROCEDURES[journal.kind], admin, lock, journal, backup);
     await turnBack(run, 'restored from a file');
     journal.backup = await writeBlob(client, backupPrefix(backup.id), writeBackup(backup));
     if (!earlier) await client.create(CONFIG_MAPS, journalRecord(journal));
-    return restart(run);
+    return run.restart();
   });
 }
 
-async function launch(admin: Admin, prepare: (lock: MigrationLock) => Promise<Run>): Promise<Launch> {
-  const lock = await MigrationLock.take(admin.client);
-  try {
-    const run = await prepare(lock);
-    return { journal: run.journal, ended: drive(run) };
-  } catch (error) {
-    await lock.release();
-    throw error;
-  }
-}
-
-async function reopen(admin: Admin, lock: MigrationLock, id: string): Promise<Run> {
+async function reopen(admin: Admin, lock: JobLock, id: string): Promise<Run> {
   await requireNoneUnderWay(admin, id);
   const journal = await loadJournal(admin.client, id);
   await requireRights(admin, journal.kind);
-  return new Run(admin, lock, journal, journal.backup && (await loadBackup(admin.client, journal)));
+  return new Run(
+    PROCEDURES[journal.kind],
+    admin,
+    lock,
+    journal,
+    journal.backup && (await loadBackup(admin.client, journal)),
+  );
 }
 
 async function turnBack(run: Run, action: string): Promise<void> {
@@ -147,18 +134,10 @@ async function turnBack(run: Run, action: string): Promise<void> {
   if (journal.direction === 'forward') journal.steps = [];
   journal.direction = 'back';
   if (journal.standing !== 'before') await requireNoDrift(run);
-  if (journal.standing === 'after' && run.isFrozen) {
+  if (journal.standing === 'after' && journal.kind === 'scope') {
     journal.successor ??= (await readOperators(run.client)).map(describeOperator)[0];
   }
-  record(journal, run.admin, action);
-}
-
-async function restart(run: Run): Promise<Run> {
-  run.journal.error = undefined;
-  run.journal.notes = [];
-  layOutSteps(run);
-  await run.save();
-  return run;
+  addHistory(journal, run.admin, action);
 }
 
 async function requireNoneUnderWay({ client }: Admin, except?: string): Promise<void> {
@@ -184,14 +163,10 @@ function newJournal(id: string, kind: MigrationKind, controlPlanes: number): Jou
   return { id, kind, phase: 'Running', direction: 'forward', standing: 'before', controlPlanes, ...lists };
 }
 
-export function record(journal: Journal, { username }: Admin, action: string): void {
-  journal.history.push({ at: new Date().toISOString(), by: username, action });
-}
-
 function acknowledge(journal: Journal, admin: Admin, codes: string[]): void {
   for (const code of codes) {
     if (journal.acknowledged.includes(code)) continue;
     journal.acknowledged.push(code);
-    record(journal, admin, `acknowledged ${code}`);
+    addHistory(journal, admin, `acknowledged ${code}`);
   }
 }

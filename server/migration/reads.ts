@@ -3,9 +3,9 @@ import type { CustomResourceDefinition, Secret } from '@/lib/kube/core';
 import { keyOf, type KubeObject, type Ref } from '@/lib/kube/object';
 import { CRDS, NAMESPACES, qualifiedName, SECRETS, typeMeta, type Resource } from '@/lib/kube/resources';
 import { TENANT_RESOURCES, type TenantObject } from '@/lib/migration/layout';
+import { notYet } from '../cluster/jobs/retry';
 import type { KubeClient, Selection } from '../kube/client';
 import { isKubeError } from '../kube/errors';
-import { notYet } from './errors';
 
 export async function requireReady(client: KubeClient): Promise<void> {
   if (!(await client.isReady())) throw notYet('The API server is not ready.');

@@ -1,14 +1,16 @@
 import { LRUCache } from 'lru-cache';
+import { markInterrupted } from '@/lib/jobs/journal';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import type { Journal } from '@/lib/migration/journal';
 import { stillAwaited, type Expectation } from '@/lib/migration/verify';
 import { migrationView, type MigrationView } from '@/lib/migration/views';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
+import { isLocked } from '../cluster/jobs/lock';
+import { saveJournal } from '../cluster/jobs/type';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
-import { loadJournal, loadReport, saveJournal } from './journals';
-import { isLocked } from './lock';
+import { loadJournal, loadReport, MIGRATION } from './journals';
 
 export interface StatusOptions {
   /** Writes a change of phase back to the journal. */
@@ -25,16 +27,15 @@ export async function statusOf(client: KubeClient, id: string, options: StatusOp
   const awaited = journal.phase === 'AwaitingOperator' ? await awaitedBy(client, journal, options) : undefined;
   if (awaited?.length === 0) {
     journal.phase = 'Succeeded';
-  } else if (journal.phase === 'Running' && !(await isLocked(client))) {
+  } else if (journal.phase === 'Running' && !(await isLocked(client, MIGRATION))) {
     // A run that has just ended gives up the lock too.
     if ((await loadJournal(client, id)).resourceVersion !== journal.resourceVersion)
       return statusOf(client, id, options);
-    journal.phase = 'Interrupted';
-    for (const step of journal.steps) if (step.state === 'running') step.state = 'failed';
+    markInterrupted(journal);
   } else {
     return migrationView(journal, awaited);
   }
-  if (options.record) await saveJournal(client, journal, journal.resourceVersion).catch(ignoring(409));
+  if (options.record) await saveJournal(client, MIGRATION, journal, journal.resourceVersion).catch(ignoring(409));
   return migrationView(journal);
 }
 

@@ -3,10 +3,11 @@ import { buildEndpoint, buildRoute, grantsFor } from '@/lib/endpoints/managed';
 import { GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { withTimeouts } from '@/lib/gateway/timeouts';
 import { OPERATOR_FINALIZER } from '@/lib/kplane';
-import { SEQUENCES } from '@/lib/migration/steps';
 import { ownerReferenceTo } from '@/lib/schemas/control-plane';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { CLASSES, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
+import { stepNames } from '@/server/cluster/jobs/job';
+import { PROCEDURES } from '@/server/migration/procedures';
 import { seedGateway } from '@/server/sandbox/scenarios/gateway';
 import { addTenant } from '../support/kube';
 import { expectSuccess, startLegacyCluster } from '../support/legacy';
@@ -63,7 +64,7 @@ async function expectRollbackToStart() {
   expect(cluster.watch.finalizing).toEqual([]);
 }
 
-const POINTS = killPointsOf(SEQUENCES.move);
+const POINTS = killPointsOf(stepNames(PROCEDURES.move));
 
 test.each(POINTS)('a move that is killed %s %s and resumed reaches the same end', async (...point) => {
   await killMoveAt(point);

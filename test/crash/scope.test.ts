@@ -1,10 +1,11 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import * as kinds from '@/lib/kube/resources';
-import { SEQUENCES } from '@/lib/migration/steps';
+import { stepNames } from '@/server/cluster/jobs/job';
+import { PROCEDURES } from '@/server/migration/procedures';
 import { expectSuccess, list, migratedState, NEW_IMAGE, startLegacyCluster } from '../support/legacy';
 import { killPointsOf, startTripwire } from '../support/tripwire';
 
-const POINTS = killPointsOf(SEQUENCES.scope);
+const POINTS = killPointsOf(stepNames(PROCEDURES.scope));
 let cluster, tripwire, before, run;
 
 beforeAll(async () => {

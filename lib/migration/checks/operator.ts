@@ -1,9 +1,10 @@
+import { isRenewed } from '../../kube/lease';
 import { keyOf } from '../../kube/object';
 import { parseCount } from '../../kube/quota';
 import { issue, type Issue } from '../issue';
 import { isControlPlane } from '../layout';
 import { MEBIBYTE, operatorMemory } from '../memory';
-import { describeOperator, isRenewed, memoryLimitOf } from '../operator';
+import { describeOperator, memoryLimitOf } from '../operator';
 import type { Survey } from '../survey';
 
 /** The advice leaves room for the fleet to grow. */

@@ -5,7 +5,7 @@ import { describeIssue } from '@/lib/migration/issue';
 import { backupPrefix } from '@/lib/migration/journal';
 import { idOf, isControlPlane, portable, resourceOf, without } from '@/lib/migration/layout';
 import type { Plan } from '@/lib/migration/plan';
-import { plannedSteps, SEQUENCES } from '@/lib/migration/steps';
+import { plannedTotal } from '@/lib/migration/steps';
 import { ignoring, isKubeError } from '../../kube/errors';
 import { readBlob, writeBlob } from '../blobs';
 import { requireNoDrift } from '../drift';
@@ -22,11 +22,8 @@ export async function backUp(run: Run): Promise<void> {
     await requireNoDrift(run);
   } else {
     const plan = await planAgain(run);
-    for (const planned of plannedSteps(SEQUENCES[journal.kind], plan)) {
-      const step = journal.steps.find(({ name, state }) => name === planned.name && state === 'pending');
-      if (step) step.total = planned.total;
-    }
-    if (run.isFrozen) await rehearse(run, plan);
+    for (const step of journal.steps) if (step.state === 'pending') step.total = plannedTotal(step.name, plan);
+    await rehearse(run, plan);
     const ref = await writeBlob(client, backupPrefix(journal.id), writeBackup(await backupOf(run, plan)));
     // What was read back is what the run goes on with, exactly as a resume would.
     run.backup = readBackup(await readBlob(client, ref));
@@ -49,7 +46,7 @@ async function planAgain({ client, journal, admin }: Run): Promise<Plan> {
 
 /**
  * A schema or an admission webhook may have become stricter since an object was stored, and would refuse it once the
- * original has gone. A dry run gets as far as "already exists" only if neither objects.
+ * original has gone with its CRD. A dry run gets as far as "already exists" only if neither objects.
  */
 async function rehearse(run: Run, { from, to }: Plan): Promise<void> {
   const swapped = new Set(from.crds.filter(({ spec }) => spec.scope === 'Cluster').map(({ spec }) => spec.names.kind));

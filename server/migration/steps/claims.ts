@@ -5,9 +5,10 @@ import { isSameRef } from '@/lib/kube/object';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
 import { recordsOf } from '@/lib/state';
 import { writeClaim } from '../../claims/take';
+import { notYet } from '../../cluster/jobs/retry';
 import type { KubeClient } from '../../kube/client';
 import { isKubeError } from '../../kube/errors';
-import { notYet, refusal } from '../errors';
+import { refusal } from '../errors';
 import { listAll } from '../reads';
 import type { Run } from '../run';
 

@@ -1,7 +1,8 @@
 import type { Deployment, Lease } from '@/lib/kube/core';
+import { leaseMillis } from '@/lib/kube/lease';
 import { keyOf } from '@/lib/kube/object';
 import { DEPLOYMENTS, resource } from '@/lib/kube/resources';
-import { describeOperator, leaseMillis, type Operator } from '@/lib/migration/operator';
+import { describeOperator, type Operator } from '@/lib/migration/operator';
 import type { KubeClient } from '../../kube/client';
 import { retryOnConflict } from '../../kube/errors';
 import { sleep } from '../../process/timing';

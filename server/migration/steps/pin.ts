@@ -1,4 +1,4 @@
-import { isControlPlane } from '@/lib/migration/layout';
+import { isControlPlane, type TenantObject } from '@/lib/migration/layout';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { ignoring } from '../../kube/errors';
 import type { Run } from '../run';
@@ -15,4 +15,8 @@ export async function unpin(run: Run): Promise<void> {
   await run.each(run.transition.to.objects.filter(isControlPlane), ({ metadata, spec }) =>
     run.client.patch(CONTROL_PLANES, metadata, { spec: { deletionPolicy: spec.deletionPolicy ?? null } }),
   );
+}
+
+export function pinned(object: TenantObject): TenantObject {
+  return isControlPlane(object) ? { ...object, spec: { ...object.spec, deletionPolicy: 'Retain' } } : object;
 }

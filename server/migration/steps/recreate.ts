@@ -1,37 +1,47 @@
 import { messageOf } from '@/lib/errors';
+import { quotaKey, QUOTAS } from '@/lib/kube/quota';
 import { SECRETS } from '@/lib/kube/resources';
 import { edits, isSameData } from '@/lib/migration/compare';
-import { byId, idOf, isControlPlane, resourceOf, TENANT_RESOURCES, without } from '@/lib/migration/layout';
-import type { TenantObject } from '@/lib/migration/layout';
-import { quotaKey, QUOTAS } from '@/lib/kube/quota';
-import { wasReconciled } from '@/lib/migration/verify';
+import { byId, idOf, resourceOf, TENANT_RESOURCES, without, type TenantObject } from '@/lib/migration/layout';
+import type { Step } from '../../cluster/jobs/job';
+import { notYet } from '../../cluster/jobs/retry';
 import { ignoring, isKubeError, retryOnConflict } from '../../kube/errors';
 import { readConcerned } from '../drift';
-import { notYet, refusal } from '../errors';
+import { refusal } from '../errors';
 import { listAll, readKubeconfigSecrets } from '../reads';
 import type { Run } from '../run';
 
-/** Brings every object to its new place, with its finalizers and its status, and any kubeconfig that has gone. */
-export async function recreate(run: Run): Promise<void> {
-  const { client } = run;
-  const { from, to, secrets } = run.transition;
-  const present = await readKubeconfigSecrets(
-    client,
-    secrets.map(({ metadata }) => metadata),
-  );
-  await run.each(without(secrets, present), (secret) => client.create(SECRETS, secret).catch(ignoring(409)));
-
-  const live = byId(await readConcerned(run));
-  const staying = byId(from.objects);
-  const arriving = to.objects.filter((object) => !staying.has(idOf(object)) || !live.has(idOf(object)));
-  await openQuotas(run, arriving, [...live.values()]);
-  for (const { kind } of TENANT_RESOURCES) {
-    await run.each(
-      arriving.filter((object) => object.kind === kind),
-      async (object) => complete(run, object, live.get(idOf(object)) ?? (await create(run, object))),
-    );
-  }
+interface Options {
+  /** The object as it is first created. */
+  prepare(object: TenantObject): TenantObject;
+  /** Whether the status that the new object has is to stand. */
+  keepsStatus(live: TenantObject): boolean;
 }
+
+/** Brings every object to its new place, with its finalizers and its status, and any kubeconfig that has gone. */
+export const recreate =
+  (options: Options): Step<Run> =>
+  async (run) => {
+    const { client } = run;
+    const { from, to, secrets } = run.transition;
+    const present = await readKubeconfigSecrets(
+      client,
+      secrets.map(({ metadata }) => metadata),
+    );
+    await run.each(without(secrets, present), (secret) => client.create(SECRETS, secret).catch(ignoring(409)));
+
+    const live = byId(await readConcerned(run));
+    const staying = byId(from.objects);
+    const arriving = to.objects.filter((object) => !staying.has(idOf(object)) || !live.has(idOf(object)));
+    await openQuotas(run, arriving, [...live.values()]);
+    for (const { kind } of TENANT_RESOURCES) {
+      await run.each(
+        arriving.filter((object) => object.kind === kind),
+        async (object) =>
+          complete(run, object, live.get(idOf(object)) ?? (await create(run, options.prepare(object))), options),
+      );
+    }
+  };
 
 /**
  * A quota refuses a kind until its usage has been counted, and the controller takes minutes to count one that has
@@ -55,10 +65,8 @@ async function openQuotas({ client }: Run, arriving: TenantObject[], live: Tenan
 }
 
 async function create(run: Run, object: TenantObject): Promise<TenantObject> {
-  const pinned = !run.isFrozen && isControlPlane(object);
-  const wanted = pinned ? { ...object, spec: { ...object.spec, deletionPolicy: 'Retain' as const } } : object;
   try {
-    return await run.client.create(resourceOf(object), wanted);
+    return await run.client.create(resourceOf(object), object);
   } catch (error) {
     // Each API server, and the quota controller, learns of a new CRD in its own time. A conflict is looked at again.
     const early = isKubeError(error, 404, 405, 409) || /status unknown for quota/.test(messageOf(error));
@@ -66,10 +74,10 @@ async function create(run: Run, object: TenantObject): Promise<TenantObject> {
   }
 }
 
-async function complete(run: Run, wanted: TenantObject, found: TenantObject): Promise<void> {
+async function complete(run: Run, wanted: TenantObject, found: TenantObject, { keepsStatus }: Options): Promise<void> {
   const { client } = run;
   const resource = resourceOf(wanted);
-  const changed = edits(wanted, found, !run.isFrozen);
+  const changed = edits(wanted, found, run.procedure.pinsPolicy);
   if (changed.length > 0) throw refusal(`${idOf(found)} is not as the backup has it (${changed.join(', ')}).`);
 
   let known: TenantObject | undefined = found;
@@ -83,9 +91,8 @@ async function complete(run: Run, wanted: TenantObject, found: TenantObject): Pr
     if (finalizers.length > held.length) {
       live = await client.patch(resource, live.metadata, { metadata: { resourceVersion, finalizers } });
     }
-    // A create drops the status. In a move the operator may get there first, and then its word stands.
-    const superseded = !run.isFrozen && wasReconciled(live);
-    if (superseded || isSameData(wanted.status ?? {}, live.status ?? {})) return;
+    // A create drops the status.
+    if (keepsStatus(live) || isSameData(wanted.status ?? {}, live.status ?? {})) return;
     await client.update(resource, { ...live, status: wanted.status } as TenantObject, { subresource: 'status' });
   });
 }

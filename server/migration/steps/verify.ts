@@ -1,4 +1,5 @@
 import { GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
+import { goalOf } from '@/lib/jobs/journal';
 import { listSome } from '@/lib/migration/issue';
 import { journalRef } from '@/lib/migration/journal';
 import { idOf } from '@/lib/migration/layout';
@@ -12,7 +13,7 @@ import { scanDependents } from '../scan';
 import { readClaims } from './claims';
 
 /** A difference stops the run with the freeze still on, so that either a resume or a rollback can put it right. */
-export async function verifyResult(run: Run): Promise<void> {
+export async function verifyResult(run: Run, { frozen }: { frozen: boolean }): Promise<void> {
   const { client, journal, transition } = run;
   const { secrets } = transition;
   const objects = await Promise.all([
@@ -29,7 +30,7 @@ export async function verifyResult(run: Run): Promise<void> {
     objects: objects.flat(),
     dependents: transition.to.ownerships.length > 0 ? (await scanDependents(client)).found : [],
     claims: (await readClaims(client)).claims,
-    frozen: run.isFrozen,
+    frozen,
   });
   journal.report = await writeBlob(client, `${journalRef(journal.id).name}-report`, JSON.stringify(report));
 
@@ -37,6 +38,6 @@ export async function verifyResult(run: Run): Promise<void> {
     problems.map((problem) => `${idOf({ kind, metadata })} ${problem}`),
   );
   if (failures.length > 0) throw refusal(`The result differs from the backup: ${listSome(failures)}.`);
-  journal.standing = journal.direction === 'forward' ? 'after' : 'before';
+  journal.standing = goalOf(journal);
   await run.save();
 }

@@ -1,0 +1,183 @@
+import pLimit from 'p-limit';
+import { isAppError, messageOf } from '@/lib/errors';
+import { goalOf, markInterrupted, pendingStep, type JobJournal, type StepRecord } from '@/lib/jobs/journal';
+import type { KubeClient } from '../../kube/client';
+import { JobLock } from './lock';
+import { retryThroughOutage } from './retry';
+import { saveJournal, type JobType } from './type';
+
+const WRITES_AT_ONCE = 16;
+const SAVE_EVERY_MS = 1_000;
+
+/** Whoever drives a job. Their client lives only as long as the run, and is never stored. */
+export interface Driver<J> {
+  client: KubeClient;
+  /** Ends the run at the next write, leaving it Interrupted. */
+  signal: AbortSignal;
+  onProgress?(journal: J): void;
+}
+
+/** It looks at the cluster before it writes, so that it can be cut short and taken again. */
+export type Step<Run> = (run: Run) => Promise<void>;
+
+/** Steps in their order, under the names that the journal stores. Going back takes the same steps. */
+export interface StepList<Run, Name extends string = string> {
+  /** One of them sets the journal's `standing` to `between` before anything is changed, and the last to its goal. */
+  steps: Partial<Record<Name, Step<Run>>>;
+  /** What is left to do once the objects are where they belong. */
+  closing?: Partial<Record<Name, Step<Run>>>;
+}
+
+export function stepNames<Name extends string>({ steps, closing }: StepList<never, Name>): Name[] {
+  return Object.keys({ ...steps, ...closing }) as Name[];
+}
+
+export interface JobLaunch<J> {
+  journal: J;
+  /** Never rejects. */
+  ended: Promise<J>;
+}
+
+/** Takes the lock, has `prepare` write the journal, and sets the job going. If `prepare` throws, nothing runs. */
+export async function launch<J extends JobJournal>(
+  client: KubeClient,
+  type: JobType<J>,
+  prepare: (lock: JobLock) => Promise<Pick<Job<J>, 'journal' | 'drive'>>,
+): Promise<JobLaunch<J>> {
+  const lock = await JobLock.take(client, type);
+  try {
+    const job = await prepare(lock);
+    return { journal: job.journal, ended: job.drive() };
+  } catch (error) {
+    await lock.release();
+    throw error;
+  }
+}
+
+/** One process's turn at long work that outlives any process. A subclass adds what its steps work with. */
+export abstract class Job<J extends JobJournal> {
+  readonly client: KubeClient;
+  abstract readonly procedure: StepList<this>;
+  private saving: Promise<unknown> = Promise.resolve();
+  private savedAt = 0;
+
+  constructor(
+    private readonly type: JobType<J>,
+    private readonly driver: Driver<J>,
+    private readonly lock: JobLock,
+    readonly journal: J,
+  ) {
+    this.client = driver.client;
+  }
+
+  /** How many objects a step will handle, as far as that is known before it starts. */
+  protected abstract totalOf(step: string): number;
+
+  /** Takes the steps, records how they ended and releases the lock. A failure goes into the journal, and is not thrown. */
+  async drive(): Promise<J> {
+    const { journal, driver } = this;
+    try {
+      await this.takeSteps().catch((error: unknown) => this.withdraw(error));
+      journal.phase = journal.direction === 'forward' ? this.type.finished : 'RolledBack';
+      await retryThroughOutage(this.client, driver.signal, () => this.save());
+    } catch (error) {
+      markInterrupted(journal);
+      journal.error = driver.signal.aborted ? 'The process that was running it was stopped.' : messageOf(error);
+      // If this fails too, the lock running out tells the same story.
+      await this.save().catch(() => undefined);
+    } finally {
+      await this.lock.release();
+    }
+    return journal;
+  }
+
+  /** Readies the journal of an earlier run to be driven on, in the direction that it now has. */
+  async restart(): Promise<this> {
+    this.journal.error = undefined;
+    this.journal.notes = [];
+    this.layOutSteps();
+    await this.save();
+    return this;
+  }
+
+  /** Call before every write, and in every wait. */
+  async proceed(): Promise<void> {
+    this.driver.signal.throwIfAborted();
+    await this.lock.ensure();
+  }
+
+  /** Works through the items several at a time, counting them. After a failure it starts no more, and lets the rest end. */
+  async each<T>(items: T[], work: (item: T) => Promise<unknown>, { counted = true } = {}): Promise<void> {
+    const step = counted ? this.journal.steps.find(({ state }) => state === 'running') : undefined;
+    if (step) step.total = Math.max(step.total, step.done + items.length);
+    const limit = pLimit(WRITES_AT_ONCE);
+    const failures: unknown[] = [];
+    const attempt = async (item: T): Promise<void> => {
+      if (failures.length > 0) return;
+      await this.proceed();
+      await work(item);
+      if (step) step.done++;
+      if (performance.now() - this.savedAt > SAVE_EVERY_MS) await this.save();
+    };
+    await Promise.all(items.map((item) => limit(() => attempt(item).catch((error: unknown) => failures.push(error)))));
+    if (failures.length > 0) throw failures[0];
+  }
+
+  note(text: string): void {
+    if (!this.journal.notes.includes(text)) this.journal.notes.push(text);
+  }
+
+  /** One write at a time, so that an older journal never lands on a newer one. */
+  async save(): Promise<void> {
+    this.savedAt = performance.now();
+    const write = async (): Promise<void> => {
+      await this.lock.ensure();
+      await saveJournal(this.client, this.type, this.journal);
+    };
+    await (this.saving = this.saving.then(write, write));
+    this.driver.onProgress?.(this.journal);
+  }
+
+  /**
+   * Sets out the steps that are left. Until the result is verified that is all of them, however far an earlier run
+   * got: while nobody was driving, anyone may have undone what an earlier step did.
+   */
+  private layOutSteps(): void {
+    const { journal, procedure } = this;
+    if (journal.standing === goalOf(journal)) {
+      const closing = Object.keys(procedure.closing ?? {});
+      const taken = journal.steps.filter(({ name, state }) => state === 'done' && !closing.includes(name));
+      journal.steps = [...taken, ...closing.map((name) => pendingStep(name, 0))];
+    } else {
+      journal.steps = stepNames(procedure).map((name) => pendingStep(name, this.totalOf(name)));
+    }
+    journal.phase = 'Running';
+  }
+
+  /** A refusal that comes before any object was changed turns the job round, which leaves only its closing steps. */
+  private async withdraw(error: unknown): Promise<void> {
+    const { journal } = this;
+    if (!isAppError(error, this.type.refused) || ['between', goalOf(journal)].includes(journal.standing)) throw error;
+    journal.error = `${error.message} Nothing was changed.`;
+    journal.direction = journal.direction === 'forward' ? 'back' : 'forward';
+    this.layOutSteps();
+    await this.takeSteps();
+  }
+
+  private async takeSteps(): Promise<void> {
+    for (const step of this.journal.steps) if (step.state !== 'done') await this.takeStep(step);
+  }
+
+  private async takeStep(step: StepRecord): Promise<void> {
+    const take = this.procedure.steps[step.name] ?? this.procedure.closing?.[step.name];
+    if (!take) throw new Error(`There is no step "${step.name}".`);
+    Object.assign(step, { state: 'running', startedAt: new Date().toISOString() });
+    await retryThroughOutage(this.client, this.driver.signal, async () => {
+      step.done = 0;
+      await this.proceed();
+      await this.save();
+      await take(this);
+    });
+    Object.assign(step, { state: 'done', total: step.done, finishedAt: new Date().toISOString() });
+  }
+}

@@ -1,0 +1,100 @@
+import { judge } from '@/lib/migration/issue';
+import { pendingStep } from '@/lib/jobs/journal';
+import { keyOf } from '@/lib/kube/object';
+import { guardChecks } from '@/lib/migration/checks/guards';
+import { describeIssue } from '@/lib/migration/issue';
+import { byId, idOf, isRegistration, type TenantObject, type Transition } from '@/lib/migration/layout';
+import type { Plan } from '@/lib/migration/plan';
+import { plannedTotal, type MigrationKind, type MigrationStep } from '@/lib/migration/steps';
+import type { Survey } from '@/lib/migration/survey';
+import { wasReconciled } from '@/lib/migration/verify';
+import { viewOfPlan, type PlanView } from '@/lib/migration/views';
+import { stepNames, type Step } from '../cluster/jobs/job';
+import { refusal } from './errors';
+import type { Procedure, Run } from './run';
+import { backUp } from './steps/back-up';
+import { transferClaims } from './steps/claims';
+import { awaitCollector } from './steps/collector';
+import { createNamespaces } from './steps/namespaces';
+import { startOperator, stopOperator } from './steps/operator';
+import { detach, reattach } from './steps/owners';
+import { pin, pinned, unpin } from './steps/pin';
+import { recreate } from './steps/recreate';
+import { remove, stripFinalizers } from './steps/remove';
+import { moveRoutes } from './steps/routes';
+import { swapCrds } from './steps/swap';
+import { verifyResult } from './steps/verify';
+import { takeSurvey } from './survey';
+
+/** The freeze is checked before each such step, as it may have been removed since the last. */
+const frozen =
+  (step: Step<Run>): Step<Run> =>
+  async (run) => {
+    await run.freeze.ensure();
+    await step(run);
+  };
+
+/** A change of scope concerns every object, and runs with the operator stopped and writes frozen. */
+const scope: Procedure = {
+  steps: {
+    'stop-operator': stopOperator,
+    freeze: (run) => run.freeze.ensure(),
+    'back-up': frozen(backUp),
+    namespaces: frozen(createNamespaces),
+    detach: frozen(detach),
+    'strip-finalizers': frozen(stripFinalizers),
+    swap: frozen(swapCrds),
+    // Ahead of the objects, to fill the seconds for which an API server holds back creates of a new kind.
+    claim: frozen(transferClaims),
+    recreate: frozen(recreate({ prepare: (object) => object, keepsStatus: () => false })),
+    route: frozen(moveRoutes),
+    remove: frozen(remove),
+    'await-collector': frozen(awaitCollector),
+    reattach: frozen(reattach),
+    verify: frozen((run) => verifyResult(run, { frozen: true })),
+  },
+  closing: { unfreeze: (run) => run.freeze.lift(), 'start-operator': startOperator },
+  concerned: (live) => live,
+  pinsPolicy: false,
+};
+
+/** A move concerns a few objects, and runs beside the operator and every other writer. */
+const move: Procedure = {
+  steps: {
+    'back-up': backUp,
+    namespaces: createNamespaces,
+    pin,
+    // The operator may write a status first, and then its word stands.
+    recreate: recreate({ prepare: pinned, keepsStatus: wasReconciled }),
+    claim: transferClaims,
+    route: moveRoutes,
+    detach,
+    remove,
+    reattach,
+    unpin,
+    verify: (run) => verifyResult(run, { frozen: false }),
+  },
+  concerned(live, { transition: { from, to } }) {
+    const known = byId([...from.objects, ...to.objects]);
+    const moving = new Set(from.claims.map(({ holder }) => keyOf(holder)));
+    const registersOne = (object: TenantObject): boolean =>
+      isRegistration(object) && moving.has(keyOf({ ...object.metadata, name: object.spec.controlPlaneRef.name ?? '' }));
+    return live.filter((object) => known.has(idOf(object)) || registersOne(object));
+  },
+  pinsPolicy: true,
+  // The place that a moved control plane left may since have been given to another.
+  async checkRollback({ client, admin, transition }) {
+    const { blockers } = judge(guardChecks(await takeSurvey(client, 'move', admin.naming), transition));
+    if (blockers.length > 0) throw refusal(blockers.map(describeIssue).join(' '));
+  },
+};
+
+export const PROCEDURES: Record<MigrationKind, Procedure> = { scope, move };
+
+export function plannedSteps(kind: MigrationKind, plan: Transition): MigrationStep[] {
+  return stepNames(PROCEDURES[kind]).map((name) => pendingStep(name, plannedTotal(name, plan)));
+}
+
+export function planView(kind: MigrationKind, survey: Survey, plan: Plan): PlanView {
+  return viewOfPlan(survey, plan, plannedSteps(kind, plan));
+}
