@@ -10,6 +10,7 @@ const LANES = [
   [
     'prettier --check .',
     'eslint --max-warnings=0 .',
+    'depcruise --output-type=err-long app components lib server',
     'tsc',
     'vitest run --project=unit',
     'playwright test --grep-invert=@slow|@pages',
