@@ -23,15 +23,15 @@ export class AppError extends Error {
     readonly code: ErrorCode,
     message: string,
     readonly details: ErrorDetails = {},
+    /** Further fields of the reply, beside `error`. */
+    readonly beside?: object,
   ) {
     super(message);
   }
 }
 
-/** The CLI, the pages and the route handlers each bundle this class, so `instanceof` cannot recognise it. */
 export function isAppError(error: unknown, ...codes: ErrorCode[]): error is AppError {
-  if (!(error instanceof Error) || error.name !== 'AppError') return false;
-  return codes.length === 0 || codes.includes((error as AppError).code);
+  return error instanceof AppError && (codes.length === 0 || codes.includes(error.code));
 }
 
 export function messageOf(error: unknown): string {

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { cliBundle, ensureDependencies, ROOT } from './setup.js';
 
-/* Next.js reloads pages and route handlers itself. An edit to what the CLI bundles restarts the sandbox. */
+/* Next.js reloads pages itself. An edit to what the CLI bundles restarts the sandbox. */
 
 await ensureDependencies();
 const { context } = await import('esbuild');

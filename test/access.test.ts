@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { CONTRACT } from '@/lib/contract/contract';
 import * as kinds from '@/lib/kube/resources';
 import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { waitUntil } from '@/server/process/timing';
@@ -7,7 +8,6 @@ import { apiAs, cp } from './support/api';
 import { gainsAccess } from './support/eventually';
 import { startInstalledCluster } from './support/installed';
 import { addTenant } from './support/kube';
-import { exportedCalls } from './support/routes';
 
 /* Sends every route each of: no credentials, another tenant, a viewer, and an admin's cookie from another site. */
 
@@ -70,7 +70,11 @@ beforeAll(async () => {
 afterAll(() => cluster?.stop());
 
 test('the table has every route', () => {
-  expect(Object.keys(ACCESS).sort()).toEqual(exportedCalls());
+  expect(Object.keys(ACCESS).sort()).toEqual(
+    Object.values(CONTRACT)
+      .map(({ route }) => route)
+      .sort(),
+  );
 });
 
 test.each(Object.entries(ACCESS))('%s', async (call, [anonymous, stranger, viewer, input = {}]) => {
@@ -102,7 +106,11 @@ test('the OpenAPI document has every route, with what each takes', async () => {
   const calls = Object.entries(paths).flatMap(([path, item]) =>
     Object.entries(item).map(([method, operation]) => ({ call: `${method.toUpperCase()} ${path}`, ...operation })),
   );
-  expect(calls.map(({ call }) => call).sort()).toEqual(exportedCalls());
+  expect(calls.map(({ call }) => call).sort()).toEqual(
+    Object.values(CONTRACT)
+      .map(({ route }) => route)
+      .sort(),
+  );
   expect(new Set(calls.map(({ operationId }) => operationId)).size).toBe(calls.length);
   for (const { call, parameters, security, requestBody } of calls) {
     const inPath = parameters.filter((parameter) => parameter.in === 'path').map(({ name }) => `{${name}}`);

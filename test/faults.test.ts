@@ -11,7 +11,7 @@ import * as kinds from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
-import { LEADER_LEASE } from '@/server/background';
+import { LEADER_LEASE } from '@/server/cluster/manager';
 import { createCrds } from '@/server/install/install';
 import { sleep } from '@/server/process/timing';
 import { cp, refusal } from './support/api';

@@ -1,57 +1,46 @@
 import { expect, test } from 'vitest';
+import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '../schemas/kinds';
 import { buildRecord } from '../state';
-import { deedsOf } from './deeds';
+import { writeEvents } from './changes';
 import { ACTIVITY_CAP, ACTIVITY_FORMAT, appendActivity, newestFirst, readActivity } from './record';
 
-const CP = '/namespaces/a/control-planes';
-const KPLANE = '/apis/controlplane.kplane.dev/v1alpha1';
-const user = (method, path, more = {}) => ({ method, path, asCaller: true, ...more });
-const service = { method: 'POST', path: '/api/v1/namespaces/planedeck-system/configmaps', asCaller: false };
-const create = (namespace) => user('POST', `${KPLANE}/namespaces/${namespace}/controlplanes`, { name: 'dev' });
-
-test('a download that tells of itself is recorded, if it succeeded', () => {
-  const told = [{ action: 'downloaded the backup' }];
-  const download = { method: 'GET', path: '/migrations/x/backup', writes: [], told };
-  expect([true, false].map((succeeded) => deedsOf({ ...download, succeeded }))).toEqual([told, []]);
-});
+const dev = (spec = {}, metadata = {}) => ({ metadata: { namespace: 'a', name: 'dev', ...metadata }, spec });
+const lines = (...write) =>
+  writeEvents(...write).map(({ namespace, controlPlane, action }) => `${namespace}/${controlPlane} ${action}`);
 
 test.each([
-  ['GET', `${CP}/dev/kubeconfig`, [], true, ['a/dev downloaded the kubeconfig']],
-  ['GET', `${CP}/dev/kubeconfig`, [], false, []],
-  ['GET', `${CP}/dev/kubeconfig/info`, [], true, []],
-  ['GET', `${CP}/kubeconfig`, [], true, []],
-  ['GET', '/migrations/x', [service], true, []],
-  ['POST', '/name-previews', [], true, []],
-  ['POST', CP, [service, create('a')], true, ['a/dev created the control plane dev']],
-  ['POST', CP, [service], false, []],
+  [undefined, dev(), 'created the control plane dev'],
+  [dev(), undefined, 'deleted the control plane dev'],
+  [dev(), dev({ deletionPolicy: 'Destroy' }), 'set the deletion policy to Destroy'],
+  [dev({ deletionPolicy: 'Destroy' }), dev(), 'removed the deletion policy'],
   [
-    'DELETE',
-    `${CP}/dev/registrations/r`,
-    [user('DELETE', `${KPLANE}/namespaces/a/controlplaneregistrations/r`)],
-    true,
-    ['a/dev deleted the Registration r'],
-  ],
-  ['POST', `${CP}/dev/fixes/add-grant`, [service], true, ['a/dev applied the fix add-grant']],
-  [
-    'POST',
-    '/anything',
-    [create('a'), create('b')],
-    false,
-    ['a/dev created the control plane dev', 'b/dev created the control plane dev'],
+    dev({ classRef: { name: 'x' } }),
+    dev({ classRef: { name: 'y' }, virtual: { clusterPath: 'p' } }),
+    'set the class to y, set the cluster path to p',
   ],
   [
-    'POST',
-    '/anything',
-    [user('POST', '/apis/example.com/v1/widgets', { kind: 'Widget', name: 'w' })],
-    true,
-    ['/ created the Widget w'],
+    dev({}, { labels: { a: '1', b: '2' } }),
+    dev({}, { labels: { a: '' } }),
+    'set the label a to "", removed the label b',
   ],
-  ['POST', `${CP}/dev/anything`, [service], true, [`a/dev called POST ${CP}/dev/anything`]],
-])('%s %s', (method, path, writes, succeeded, expected) => {
-  const deeds = deedsOf({ method, path, writes, succeeded, told: [] });
-  expect(
-    deeds.map(({ namespace = '', controlPlane = '', action }) => `${namespace}/${controlPlane} ${action}`),
-  ).toEqual(expected);
+  [dev(), dev({}, { annotations: { note: 'a secret' } }), 'changed the annotation note'],
+])('a write of a control plane is put in words: %#', (before, after, action) =>
+  expect(lines(CONTROL_PLANES, before, after)).toEqual([`a/dev ${action}`]),
+);
+
+test('a write that changed nothing is no entry', () =>
+  expect(lines(CONTROL_PLANES, dev({ mode: 'Virtual' }), dev({ mode: 'Virtual' }, { resourceVersion: '2' }))).toEqual(
+    [],
+  ));
+
+test("a Registration's entry is its control plane's, and an Endpoint's shows no URL", () => {
+  const registration = (services) => dev({ controlPlaneRef: { name: 'web' }, services });
+  expect(lines(REGISTRATIONS, registration(['Scheduler']), registration([]))).toEqual([
+    'a/web edited the Registration dev: changed services',
+  ]);
+  expect(lines(ENDPOINTS, dev({ endpoint: 'https://a' }), dev({ endpoint: 'https://me:secret@b' }))).toEqual([
+    'a/undefined edited the Endpoint dev: changed endpoint',
+  ]);
 });
 
 const entry = (action, at = '1') => ({ at, user: 'ann', action, request: 'GET /' });

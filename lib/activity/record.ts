@@ -24,7 +24,7 @@ const entrySchema = z.object({
 });
 
 export type ActivityEntry = z.infer<typeof entrySchema>;
-export type Deed = Pick<ActivityEntry, 'action' | 'namespace' | 'controlPlane' | 'restricted'>;
+export type ActivityEvent = Pick<ActivityEntry, 'action' | 'namespace' | 'controlPlane' | 'restricted'>;
 
 /** By UID, so that whoever next makes a namespace of the same name does not read its past. Without one, the platform's. */
 export function activityRef(namespaceUid: string | undefined): Required<Ref> {

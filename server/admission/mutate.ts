@@ -6,8 +6,8 @@ import { nameProblems } from '@/lib/guards/names';
 import { LABEL_LIMIT, subdomainFault } from '@/lib/kube/dns';
 import { ENDPOINTS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { refuseOn } from '../writes';
-import type { Gate } from './gate';
+import type { Manager } from '../cluster/manager';
+import { refuseOn } from '../cluster/refuse';
 
 /** The API server validates an object only after this step, so what is not of this shape is left for it to refuse. */
 const readable = z.object({
@@ -21,7 +21,7 @@ const readable = z.object({
 });
 
 /** Fills in the cluster path and asks for a managed endpoint. It writes nothing. */
-export async function mutate(request: AdmissionRequest, { service, source }: Gate): Promise<AdmissionDecision> {
+export async function mutate(request: AdmissionRequest, { service, fleet }: Manager): Promise<AdmissionDecision> {
   const { data } = readable.safeParse(request.object);
   if (!data) return {};
   const given = request.object as unknown as ControlPlane;
@@ -33,14 +33,14 @@ export async function mutate(request: AdmissionRequest, { service, source }: Gat
     return { patch: patchBetween(given, keepFilled(object, oldObject as unknown as ControlPlane)) };
 
   // Said here, or the API server would complain of the path that is made from the name.
-  refuseOn(nameProblems(object, source.fleet));
+  refuseOn(nameProblems(object, fleet));
   // The kplane CLI made it a moment ago, so it may not be in the cache yet.
   const referenced = data.spec?.endpointRef?.name;
   const endpoint =
     referenced && !subdomainFault(referenced)
       ? await service.get(ENDPOINTS, { namespace, name: referenced })
       : undefined;
-  return { patch: patchBetween(given, completeNew(object, endpoint, source.fleet)) };
+  return { patch: patchBetween(given, completeNew(object, endpoint, fleet)) };
 }
 
 /** The API server would generate the name only later, and the path depends on it. */

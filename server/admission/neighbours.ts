@@ -2,9 +2,9 @@ import type { AdmissionRequest } from '@/lib/admission/review';
 import type { KubeObject, ObjectMeta, Ref } from '@/lib/kube/object';
 import type { Resource } from '@/lib/kube/resources';
 import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
+import type { Manager } from '../cluster/manager';
 import { cannotCheck } from '../cluster/watches';
 import { waitUntil } from '../process/timing';
-import type { Gate } from './gate';
 
 const PATIENCE_MS = 3_000;
 
@@ -12,7 +12,7 @@ const PATIENCE_MS = 3_000;
  * A control plane and its Endpoint are judged against each other, and are often applied a moment apart. This waits
  * until the cache has what the namespace holds of the other kind, or the second would pass as if it were alone.
  */
-export async function awaitNeighbours(request: AdmissionRequest, { service, source: { fleet } }: Gate): Promise<void> {
+export async function awaitNeighbours(request: AdmissionRequest, { service, fleet }: Manager): Promise<void> {
   if (![CONTROL_PLANES.kind, ENDPOINTS.kind].includes(request.kind.kind)) return;
   const [other, store]: [Resource, { get(ref: Ref): KubeObject | undefined }] =
     request.kind.kind === ENDPOINTS.kind ? [CONTROL_PLANES, fleet.controlPlanes] : [ENDPOINTS, fleet.endpoints];

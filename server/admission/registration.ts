@@ -6,21 +6,23 @@ import {
 } from '@/lib/admission/configuration';
 import { Store } from '@/lib/kube/store';
 import type { WebhookState } from '@/lib/status/checks';
-import type { Watches } from '../cluster/watches';
+import type { Manager } from '../cluster/manager';
+import { NoticeHub } from '../cluster/notices';
 
 /** Whether the API server has been told to ask the webhook, whichever process serves it. */
 export class WebhookRegistration {
   private readonly watched;
 
-  constructor(watches: Watches, onChange: () => void = () => undefined) {
+  constructor(manager: Manager) {
+    const notices = manager.use(NoticeHub);
     const selection = {
       feature: 'Checking the admission webhook',
       fieldSelector: `metadata.name=${WEBHOOK_CONFIGURATION}`,
     };
     this.watched = [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS].map((kind) => {
       const store = new Store<WebhookConfiguration>();
-      store.subscribe(onChange);
-      return { store, reflector: watches.add(kind, store, selection) };
+      store.subscribe(() => notices.publish({ topic: 'session' }));
+      return { store, reflector: manager.watches.add(kind, store, selection) };
     });
   }
 

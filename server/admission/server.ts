@@ -4,18 +4,16 @@ import { createServer } from 'node:https';
 import { Readable } from 'node:stream';
 import { createSecureContext, type SecureContextOptions } from 'node:tls';
 import { WEBHOOK_PATHS } from '@/lib/admission/configuration';
-import { admissionReview, replyTo, type AdmissionRequest, type AdmissionDecision } from '@/lib/admission/review';
-import { validate as parse } from '@/lib/schemas/validate';
+import { admissionReview, replyTo, type AdmissionDecision, type AdmissionRequest } from '@/lib/admission/review';
 import { AppError, messageOf } from '@/lib/errors';
-import type { Metrics } from '../app/metrics';
-import type { WebhookConfig } from '../config';
+import { validate as parse } from '@/lib/schemas/validate';
+import type { Manager } from '../cluster/manager';
 import { MEGABYTE, readJson } from '../http/body';
 import { drainable } from '../http/drain';
-import { errorReply } from '../http/errors';
+import { errorResponse } from '../http/errors';
 import { listen } from '../http/listen';
 import { log } from '../process/log';
 import { requestScope } from '../process/request-scope';
-import type { Gate } from './gate';
 import { mutate } from './mutate';
 import { validate } from './validate';
 
@@ -25,20 +23,27 @@ const CERTIFICATE_CHECK_MS = 2_000;
 
 const PHASES = { [WEBHOOK_PATHS.mutate]: mutate, [WEBHOOK_PATHS.validate]: validate };
 
-/** Serves the admission webhook over TLS, and follows a renewed certificate. */
+export interface WebhookConfig {
+  port: number;
+  certFile: string;
+  keyFile: string;
+  clientCa?: string;
+}
+
+/** Serves the admission webhook over TLS, and follows a renewed certificate. A refusal says no more than the guards do. */
 export async function serveWebhook(
   host: string,
   config: WebhookConfig,
-  gate: Gate,
-  metrics: Metrics,
+  manager: Manager,
+  count: (labels: { phase: string; result: string }) => void,
 ): Promise<{ port: number; close(): Promise<void> }> {
   async function decide(phase: keyof typeof PHASES, request: AdmissionRequest): Promise<AdmissionDecision> {
     try {
-      const behind = gate.source.watches.guardsRefusal();
+      const behind = manager.watches.guardsRefusal();
       if (behind) throw behind;
-      return await PHASES[phase](request, gate);
+      return await PHASES[phase](request, manager);
     } catch (error) {
-      return { refusal: errorReply(error).body.error };
+      return { refusal: errorResponse(error).body.error };
     }
   }
 
@@ -52,7 +57,7 @@ export async function serveWebhook(
       const decision = await decide(phase, request);
       const { operation, kind, namespace, userInfo } = request;
       const code = decision.refusal?.code;
-      metrics.admissions.inc({ phase: phase.slice(1), result: code ?? 'Allowed' });
+      count({ phase: phase.slice(1), result: code ?? 'Allowed' });
       if (code && !request.dryRun)
         log.info('refused a write', { operation, kind: kind.kind, namespace, user: userInfo.username, code });
       return replyTo(request, decision);
@@ -63,7 +68,7 @@ export async function serveWebhook(
   const clients = { requestCert: config.clientCa !== undefined };
   const server = createServer({ ...material, ...clients }, (incoming, response) => {
     void answer(incoming)
-      .then((body) => ({ status: 200, body }), errorReply)
+      .then((body) => ({ status: 200, body }), errorResponse)
       .then(({ status, body }) =>
         response.writeHead(status, { 'Content-Type': 'application/json' }).end(JSON.stringify(body)),
       );

@@ -1,4 +1,5 @@
 import type { AdmissionDecision, AdmissionRequest } from '@/lib/admission/review';
+import type { Claims } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import { guard, type Guarded } from '@/lib/guards/guard';
 import type { Problem } from '@/lib/guards/problem';
@@ -7,14 +8,12 @@ import type { AnyBlueprint } from '@/lib/schemas/blueprint';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane, ControlPlaneClass, Endpoint } from '@/lib/schemas/kplane';
-import { prepareDeletion } from '../claims/destroy';
-import { liveClaims } from '../claims/live';
-import { reserve } from '../claims/reserve';
+import { ClaimKeeper } from '../claims/keeper';
 import { takeClaim } from '../claims/take';
+import type { Manager } from '../cluster/manager';
+import { refuseOn } from '../cluster/refuse';
 import { reviewAccessOf } from '../kube/reviews';
 import { sleep } from '../process/timing';
-import { refuseOn } from '../writes';
-import type { Gate } from './gate';
 import { awaitNeighbours } from './neighbours';
 
 const CACHE_LAG_MS = 300;
@@ -31,7 +30,7 @@ interface Judgement {
   take?(): Promise<unknown>;
 }
 
-type Judge = (write: Write<never>, gate: Gate) => Judgement | Promise<Judgement>;
+type Judge = (write: Write<never>, manager: Manager) => Judgement | Promise<Judgement>;
 
 const JUDGES: Record<string, Judge> = {
   [CONTROL_PLANES.kind]: judgeControlPlane,
@@ -43,17 +42,17 @@ const JUDGES: Record<string, Judge> = {
 };
 
 /** Puts a write by kubectl or a GitOps controller to the guards that a write through Planedeck passes. */
-export async function validate(request: AdmissionRequest, gate: Gate): Promise<AdmissionDecision> {
+export async function validate(request: AdmissionRequest, manager: Manager): Promise<AdmissionDecision> {
   const judge = JUDGES[request.kind.kind];
   if (!judge) return {};
   const write = {
     object: request.object ?? undefined,
     previous: request.oldObject ?? undefined,
-    isPlatformAdmin: () => reviewAccessOf(gate.service, request.userInfo, PLATFORM_ADMIN),
+    isPlatformAdmin: () => reviewAccessOf(manager.service, request.userInfo, PLATFORM_ADMIN),
   };
   // Objects that are applied together get here before the first of them is in the cache, which can mislead either way.
   // A wrong admission cannot be taken back, so this reads the API server, and fails closed.
-  const [judgement] = await Promise.all([judge(write as Write<never>, gate), awaitNeighbours(request, gate)]);
+  const [judgement] = await Promise.all([judge(write as Write<never>, manager), awaitNeighbours(request, manager)]);
   let problems = await judgement.problems();
   // A wrong refusal, as for a class made a moment ago, costs only a retry. It can hang on any kind, so this just waits.
   if (problems.some(({ blocking }) => blocking)) problems = await sleep(CACHE_LAG_MS).then(judgement.problems);
@@ -62,19 +61,19 @@ export async function validate(request: AdmissionRequest, gate: Gate): Promise<A
   return { warnings: problems.map(({ message }) => message) };
 }
 
-async function judgeControlPlane(write: Write<ControlPlane>, gate: Gate): Promise<Judgement> {
+async function judgeControlPlane(write: Write<ControlPlane>, manager: Manager): Promise<Judgement> {
   const { object, previous } = write;
-  const { service, source } = gate;
-  const { fleet } = source;
+  const { service, fleet } = manager;
   const subject = object ?? previous;
   if (!subject) throw new AppError('Invalid', 'The review holds no object.');
   const path = pathOf(subject);
-  const live = (): ReturnType<typeof liveClaims> => liveClaims(service, fleet.claims, subject.metadata, path);
+  const keeper = manager.use(ClaimKeeper);
+  const live = (): Promise<Claims> => keeper.live(subject);
 
   if (!object) {
     return {
       problems: async () => guard({ action: 'delete', object: subject }, await live(), fleet),
-      take: () => prepareDeletion(service, subject, fleet),
+      take: () => keeper.prepareDeletion(subject),
     };
   }
   const takesPath = !previous || path !== pathOf(previous);
@@ -82,7 +81,7 @@ async function judgeControlPlane(write: Write<ControlPlane>, gate: Gate): Promis
   if (!previous) {
     return {
       problems: async () => guard({ action: 'create', object, platformAdmin }, await live(), fleet),
-      take: () => reserve(service, fleet, object, { platformAdmin }, { admitting: true }),
+      take: () => keeper.reserve(object, { platformAdmin }, { admitting: true }),
     };
   }
   return {
@@ -94,29 +93,28 @@ async function judgeControlPlane(write: Write<ControlPlane>, gate: Gate): Promis
   };
 }
 
-async function judgeEndpoint(write: Write<Endpoint>, { source, allowedOrigins }: Gate): Promise<Judgement> {
+async function judgeEndpoint(write: Write<Endpoint>, { fleet, settings, config }: Manager): Promise<Judgement> {
   const { object, previous } = write;
-  const { fleet, settings } = source;
-  const known = { shared: Object.values(settings.urls), origins: allowedOrigins };
+  const known = { shared: Object.values(settings.urls), origins: config.allowOrigin ?? [] };
   const limits = (await write.isPlatformAdmin()) ? undefined : known;
   return {
     problems: async () => (object ? guard({ action: 'expose', object, previous, limits }, fleet.claims, fleet) : []),
   };
 }
 
-function judgeRegistration({ object, previous }: Write<Guarded>, { source: { fleet } }: Gate): Judgement {
+function judgeRegistration({ object, previous }: Write<Guarded>, { fleet }: Manager): Judgement {
   const change =
     object && (previous ? ({ action: 'update', object, previous } as const) : ({ action: 'create', object } as const));
   return { problems: async () => (change ? guard(change, fleet.claims, fleet) : []) };
 }
 
-function judgeClass({ object, previous }: Write<ControlPlaneClass>, { source: { fleet } }: Gate): Judgement {
+function judgeClass({ object, previous }: Write<ControlPlaneClass>, { fleet }: Manager): Judgement {
   return {
     problems: async () =>
       previous && !object ? guard({ action: 'deleteClass', object: previous }, fleet.claims, fleet) : [],
   };
 }
 
-function judgeBlueprint({ object, previous }: Write<AnyBlueprint>, { source: { fleet } }: Gate): Judgement {
+function judgeBlueprint({ object, previous }: Write<AnyBlueprint>, { fleet }: Manager): Judgement {
   return { problems: async () => guard({ action: 'changeBlueprint', object, previous }, fleet.claims, fleet) };
 }

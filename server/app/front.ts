@@ -1,41 +1,55 @@
 import { randomBytes } from 'node:crypto';
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import { AppError, isAppError } from '@/lib/errors';
-import { errorReply } from '../http/errors';
-import type { Runtime } from '../runtime';
+import type { Manager } from '../cluster/manager';
+import { errorResponse } from '../http/errors';
+import type { Authenticator } from '../sign-in/authenticator';
 import { checkOrigin } from './origin';
 
-type Next = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+type Handle = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+
+export interface Pages {
+  handle: Handle;
+  dev?: boolean;
+  /** Aborts when the process has been told to stop. It may serve for a while longer. */
+  leaving?: AbortSignal;
+}
+
+const NO_PAGES: Pages = { handle: async (_, response) => void response.writeHead(404).end() };
 
 /** A stream has a heartbeat, so one that moves nothing for this long has a client who has stopped reading. */
 const STALLED_MS = 30_000;
 const OPEN_PATHS = /^\/(api\/|_next\/|sign-in$|icon\.svg$|favicon\.ico$)/;
 
-/** What every request passes before Next.js sees it: health checks, the origin check, headers, and sign-in for pages. */
-export function front(runtime: Runtime, next: Next, dev: boolean, isLeaving: () => boolean): RequestListener {
+/** Next.js redirects these to the path without the extra slash. */
+const EXTRA_SLASH = /\/(\/|$)/;
+
+/** What every request passes first: health checks, the origin check, headers, and sign-in for pages. */
+export function front({ watches }: Manager, auth: Authenticator, api: Handle, pages = NO_PAGES): RequestListener {
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method = 'GET', url = '/', headers } = request;
     const [path = ''] = url.split('?', 1);
-    if (isLeaving()) response.setHeader('Connection', 'close');
+    if (pages.leaving?.aborted) response.setHeader('Connection', 'close');
     // Before the Host check, since a probe may use any name.
     if (path === '/healthz' || path === '/readyz') {
-      const unready = isLeaving() ? 'stopping' : runtime.cache.watches.hasStarted ? undefined : 'loading';
+      const unready = pages.leaving?.aborted ? 'stopping' : watches.hasStarted ? undefined : 'loading';
       const answer = (path === '/readyz' && unready) || 'ok';
       response.writeHead(answer === 'ok' ? 200 : 503, { 'Content-Type': 'text/plain' }).end(`${answer}\n`);
       return;
     }
-    checkOrigin(method, headers, runtime.config.publicUrls);
+    checkOrigin(method, headers, auth.config.publicUrls);
     if (!isDecodable(path)) throw new AppError('MalformedRequest', 'The URL holds a broken percent escape.');
 
     // Next.js takes the nonce for its scripts from the request's copy of this header.
-    const policy = (headers['content-security-policy'] = contentSecurityPolicy(dev));
+    const policy = (headers['content-security-policy'] = contentSecurityPolicy(pages.dev));
     response.setHeader('Content-Security-Policy', policy);
     response.setHeader('X-Content-Type-Options', 'nosniff');
     response.setHeader('Referrer-Policy', 'same-origin');
     if (path.startsWith('/api/')) response.setHeader('Cache-Control', 'no-store, no-transform');
     if (path === '/api/v1/events') response.setTimeout(STALLED_MS, () => response.destroy());
 
-    if (OPEN_PATHS.test(path) || (await isSignedIn(runtime, request))) await next(request, response);
+    if (path.startsWith('/api/') && !EXTRA_SLASH.test(path)) await api(request, response);
+    else if (OPEN_PATHS.test(path) || (await isSignedIn(auth, request))) await pages.handle(request, response);
     else
       response
         .writeHead(303, { Location: url === '/' ? '/sign-in' : `/sign-in?next=${encodeURIComponent(url)}` })
@@ -44,7 +58,7 @@ export function front(runtime: Runtime, next: Next, dev: boolean, isLeaving: () 
 
   return (request, response) => {
     respond(request, response).catch((error: unknown) => {
-      const { status, body } = errorReply(error);
+      const { status, body } = errorResponse(error);
       if (response.headersSent) response.destroy();
       else response.writeHead(status, { 'Content-Type': 'application/json' }).end(JSON.stringify(body));
     });
@@ -52,7 +66,7 @@ export function front(runtime: Runtime, next: Next, dev: boolean, isLeaving: () 
 }
 
 /** A page holds no data, so during an outage it is served, and says what is wrong. */
-function isSignedIn({ auth }: Runtime, { headers }: IncomingMessage): Promise<boolean> {
+function isSignedIn(auth: Authenticator, { headers }: IncomingMessage): Promise<boolean> {
   return auth.authenticate({ get: (name) => headers[name]?.toString() ?? null }).then(
     () => true,
     (error: unknown) => !isAppError(error, 'Unauthenticated'),
@@ -68,7 +82,7 @@ function isDecodable(path: string): boolean {
   }
 }
 
-function contentSecurityPolicy(dev: boolean): string {
+function contentSecurityPolicy(dev = false): string {
   const nonce = randomBytes(16).toString('base64');
   return [
     "default-src 'self'",

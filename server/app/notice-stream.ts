@@ -1,8 +1,10 @@
 import { noticesFor, type Notice } from '@/lib/fleet/notices';
 import { AppError, isAppError } from '@/lib/errors';
 import type { Visibility } from '@/lib/fleet/query';
-import { operation, type Context } from '../http/operation';
+import type { Context, OpenedList } from '../cluster/cluster';
+import { NoticeHub } from '../cluster/notices';
 import { childOf, sleep } from '../process/timing';
+import type { SignInExchange } from '../sign-in/handlers';
 
 const REVIEW_EVERY_MS = 2_000;
 const HEARTBEAT_EVERY_MS = 15_000;
@@ -12,27 +14,26 @@ const HEARTBEAT_EVERY_MS = 15_000;
  */
 const BUDGET_BYTES = 1_000_000;
 
-export const streamNotices = operation({
-  async run(context) {
-    const visibility = await context.caller.visibility();
-    const life = childOf(context.runtime.signal);
-    if (life.signal.aborted) throw new AppError('Unavailable', 'Planedeck is stopping.');
-    const body = new ReadableStream<Uint8Array>({
-      start: (controller) => void feed(context, visibility, controller, life),
-      cancel: () => life.abort(),
-    });
-    const headers = { 'Content-Type': 'text/event-stream', 'X-Accel-Buffering': 'no', Connection: 'close' };
-    return new Response(body, { headers });
-  },
-});
+export async function streamNotices(exchange: Context & SignInExchange): Promise<Response> {
+  const { cluster, actor } = exchange;
+  const opened = await cluster.openList(actor, { evenIfLoading: true });
+  const life = childOf(cluster.signal);
+  if (life.signal.aborted) throw new AppError('Unavailable', 'Planedeck is stopping.');
+  const body = new ReadableStream<Uint8Array>({
+    start: (controller) => void feed(exchange, opened, controller, life),
+    cancel: () => life.abort(),
+  });
+  const headers = { 'Content-Type': 'text/event-stream', 'X-Accel-Buffering': 'no', Connection: 'close' };
+  return new Response(body, { headers });
+}
 
 async function feed(
-  { runtime, request }: Context,
-  initial: Visibility,
+  { auth, request }: SignInExchange,
+  opened: OpenedList,
   controller: ReadableStreamDefaultController<Uint8Array>,
   life: AbortController,
 ): Promise<void> {
-  let visibility = initial;
+  let { visibility } = opened;
   let budget = BUDGET_BYTES * (1 + Math.random() / 2);
 
   const send = (text: string): void => {
@@ -46,14 +47,14 @@ async function feed(
   // Headers leave with the first chunk.
   send('retry: 1000\n: connected\n\n');
   const heartbeat = setInterval(() => send(': still here\n\n'), HEARTBEAT_EVERY_MS);
-  const unsubscribe = runtime.notices.subscribe((batch) => tell(noticesFor(visibility, batch)));
+  const unsubscribe = opened.use(NoticeHub).subscribe((batch) => tell(noticesFor(visibility, batch)));
 
   while (!life.signal.aborted && !request.signal.aborted) {
     await sleep(REVIEW_EVERY_MS, life.signal);
     if (life.signal.aborted) break;
     let reviewed: Visibility = new Set();
     try {
-      reviewed = await (await runtime.auth.authenticate(request.headers)).visibility();
+      reviewed = await (await auth.authenticate(request.headers)).visibility();
     } catch (error) {
       if (isAppError(error, 'Unauthenticated')) break;
     }

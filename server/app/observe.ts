@@ -1,16 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { METHODS, type RequestListener } from 'node:http';
 import { clientAddress } from '../http/proxy';
-import { routeTemplate } from '../openapi/templates';
 import { log } from '../process/log';
 import { requestScope, type RequestScope } from '../process/request-scope';
-import type { Runtime } from '../runtime';
+import type { Config } from './config';
+import type { Metrics } from './metrics';
+import { routeTemplate } from './routes';
 
 const REQUEST_ID = /^[\w.:-]{1,128}$/;
 const PROBES = ['/healthz', '/readyz'];
 
 /** Gives each request an id, which its log lines and its reply carry, and counts it when it ends. */
-export function observed({ config, metrics }: Runtime, listener: RequestListener): RequestListener {
+export function observed(config: Config, metrics: Metrics, listener: RequestListener): RequestListener {
   return (request, response) => {
     const { method = '', url = '/', headers, socket } = request;
     const [path = ''] = url.split('?', 1);

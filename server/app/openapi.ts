@@ -1,90 +1,64 @@
+import { OpenAPIHono, type RouteConfig } from '@hono/zod-openapi';
 import { z } from 'zod';
-import { ERROR_CODES } from '@/lib/problems/catalogue';
+import { API_ROOT, splitRoute, type Call, type Method } from '@/lib/contract/call';
+import { TOPICS } from '@/lib/contract/contract';
+import { errorReply } from '@/lib/contract/error';
+import { uploadedFile } from '@/lib/schemas/fields';
 import { description, version } from '@/package.json';
-import type { RouteHandler, Signature } from '../http/operation';
-import { SUMMARIES } from '../openapi/summaries';
-import { API_ROOT } from '../openapi/templates';
+import { needsBody } from './routes';
 
-/** Route files by their path below `app/api/v1`, each with its handlers by method. */
-export type RouteFiles = Record<string, Record<string, RouteHandler>>;
+const json = (schema: z.ZodType): Record<string, { schema: z.ZodType }> => ({ 'application/json': { schema } });
+const FILE = { schema: z.string() };
 
-const ERROR = z.object({
-  error: z.object({
-    code: z.enum(ERROR_CODES),
-    message: z.string(),
-    field: z.string().optional(),
-    line: z.number().optional(),
-    suggestedName: z.string().optional(),
-    candidates: z.array(z.string()).optional(),
-    retryAfter: z.number().optional(),
-  }),
-});
-
-const FILE = { required: true, content: { 'application/yaml': {}, 'application/json': {} } };
-
-function templateOf(file: string): string {
-  return file.replace(/^.*\/api\/v1|\/route\.ts$/g, '').replace(/\[(\w+)\]/g, '{$1}');
-}
-
-/** Made from the very schemas that validate the requests. Replies are described in the manual. */
-export function openApiDocument(files: RouteFiles): object {
-  const paths = Object.entries(files).map(([file, handlers]) => {
-    const template = templateOf(file);
-    const operations = Object.entries(handlers).map(([method, { signature }]) => [
-      method.toLowerCase(),
-      describe(method, template, signature),
-    ]);
-    return [template, Object.fromEntries(operations)];
+/** Made from the very schemas that validate the requests and type the replies. */
+export function openApiDocument(): object {
+  const api = new OpenAPIHono();
+  const registry = api.openAPIRegistry;
+  registry.registerComponent('securitySchemes', 'bearer', {
+    type: 'http',
+    scheme: 'bearer',
+    description: 'A token that the management cluster accepts.',
   });
-  return {
+  registry.registerComponent('securitySchemes', 'login', { type: 'apiKey', in: 'cookie', name: 'planedeck_login' });
+  for (const [tag, calls] of Object.entries(TOPICS))
+    for (const [operationId, call] of Object.entries(calls))
+      registry.registerPath({ operationId, tags: [tag], ...describe(call) });
+  return api.getOpenAPI31Document({
     openapi: '3.1.0',
     info: { title: 'Planedeck', description, version },
     servers: [{ url: API_ROOT }],
     security: [{ bearer: [] }, { login: [] }],
-    paths: Object.fromEntries(paths),
-    components: {
-      securitySchemes: {
-        bearer: { type: 'http', scheme: 'bearer', description: 'A token that the management cluster accepts.' },
-        login: { type: 'apiKey', in: 'cookie', name: 'planedeck_login' },
+    tags: Object.keys(TOPICS).map((name) => ({ name })),
+  });
+}
+
+function describe(given: Call): RouteConfig {
+  const call = Object.fromEntries(
+    Object.entries(given).filter(([key, value]) => key === 'body' || value?.def?.type !== 'custom'),
+  ) as Call;
+  const { summary, params, query, body, status = 200, reply, dryRunReply, refusal, produces, file, anonymous } = call;
+  const [method, path] = splitRoute(call);
+  const content = body === uploadedFile ? { 'application/yaml': FILE, 'application/json': FILE } : body && json(body);
+  return {
+    method: method.toLowerCase() as Lowercase<Method>,
+    path,
+    summary,
+    ...(anonymous && { security: [] }),
+    request: {
+      params: params as z.ZodObject,
+      query: query as z.ZodObject,
+      body: content && { required: needsBody(call), content },
+    },
+    responses: {
+      ...(dryRunReply && { 200: { description: 'What would happen, for a dry run.', content: json(dryRunReply) } }),
+      [status]: {
+        description: 'Success.',
+        content: produces ? { [produces]: file ? { schema: file } : FILE } : reply && json(reply),
       },
-      schemas: { Error: schemaOf(ERROR) },
-      responses: {
-        Error: { description: 'A refusal or a failure.', ...asJson({ $ref: '#/components/schemas/Error' }) },
+      default: {
+        description: 'A refusal or a failure.',
+        content: json(refusal ? z.union([errorReply.and(refusal), errorReply]) : errorReply),
       },
     },
   };
-}
-
-function describe(
-  method: string,
-  template: string,
-  { params, query, body, takesFile, status = 200, anonymous }: Signature,
-): object {
-  const words = template.split(/\W+/).map((word) => word.charAt(0).toUpperCase() + word.slice(1));
-  return {
-    operationId: method.toLowerCase() + words.join(''),
-    summary: SUMMARIES[`${method} ${template}`],
-    security: anonymous ? [] : undefined,
-    parameters: [...parametersOf(params, 'path'), ...parametersOf(query, 'query')],
-    requestBody: takesFile ? FILE : body && { required: !body.safeParse(undefined).success, ...asJson(schemaOf(body)) },
-    responses: { [status]: { description: 'Success.' }, default: { $ref: '#/components/responses/Error' } },
-  };
-}
-
-function parametersOf(schema: z.ZodType | undefined, place: 'path' | 'query'): object[] {
-  const { properties = {}, required = [] } = schema ? schemaOf(schema) : {};
-  return Object.entries(properties).map(([name, property]) => ({
-    name,
-    in: place,
-    required: place === 'path' || required.includes(name),
-    schema: property,
-  }));
-}
-
-function schemaOf(schema: z.ZodType): z.core.JSONSchema.BaseSchema {
-  return { ...z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }), $schema: undefined };
-}
-
-function asJson(schema: object): object {
-  return { content: { 'application/json': { schema } } };
 }

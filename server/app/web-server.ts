@@ -3,10 +3,7 @@ import { isIPv6 } from 'node:net';
 import type createNext from 'next';
 import { drainable } from '../http/drain';
 import { listen } from '../http/listen';
-import type { Runtime } from '../runtime';
-import { shareRuntime } from '../shared-runtime';
-import { front } from './front';
-import { observed } from './observe';
+import type { App } from './app';
 
 /** A token with hundreds of groups is larger than Node's default allows. */
 const MAX_HEADER_BYTES = 64 * 1024;
@@ -17,14 +14,14 @@ export interface WebServer {
   url: string;
   /** Loads the pages, which needs no cluster and so can overlap with starting one. */
   prepare(packageRoot: string): Promise<void>;
-  serve(runtime: Runtime): void;
+  serve(app: App): void;
   close(): Promise<unknown>;
 }
 
 /** Takes the port at once, so that a busy one is reported before anything slow starts. */
 export async function openWebServer(host: string, wantedPort: number, leaving: AbortSignal): Promise<WebServer> {
   const dev = process.env.NODE_ENV === 'development';
-  let app: ReturnType<typeof createNext> | undefined;
+  let pages: ReturnType<typeof createNext> | undefined;
   let listener: RequestListener = ({ url }, response) =>
     response
       .writeHead(url === '/healthz' ? 200 : 503, { 'Content-Type': 'text/plain', Refresh: '1' })
@@ -43,17 +40,13 @@ export async function openWebServer(host: string, wantedPort: number, leaving: A
     async prepare(packageRoot) {
       // Loaded here, so that commands without a dashboard start at once.
       const { default: next } = await import('next');
-      app = next({ dev, dir: packageRoot, hostname: host, port, httpServer: server, quiet: !dev });
-      await app.prepare();
+      pages = next({ dev, dir: packageRoot, hostname: host, port, httpServer: server, quiet: !dev });
+      await pages.prepare();
     },
-    serve(runtime) {
-      if (!app) throw new Error('prepare() must finish before serve().');
-      shareRuntime(runtime);
-      listener = observed(
-        runtime,
-        front(runtime, app.getRequestHandler(), dev, () => leaving.aborted),
-      );
+    serve(app) {
+      if (!pages) throw new Error('prepare() must finish before serve().');
+      listener = app.listener({ handle: pages.getRequestHandler(), dev, leaving });
     },
-    close: () => Promise.all([drain(), dev && app?.close()]),
+    close: () => Promise.all([drain(), dev && pages?.close()]),
   };
 }

@@ -1,11 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '@/lib/errors';
 import { Audit } from '@/lib/findings/audit';
-import type { Ref } from '@/lib/kube/object';
-import type { FleetWatch } from '../cluster/fleet-watch';
-import { watchNetwork } from '../cluster/network';
-import type { Config } from '../config';
-import { watchKubeconfigs } from '../operator/kubeconfig-watch';
+import type { Rights } from '@/lib/findings/query';
+import type { Context } from '../cluster/cluster';
+import type { Manager } from '../cluster/manager';
+import { NetworkWatch } from '../cluster/network';
+import { NoticeHub } from '../cluster/notices';
+import type { Watches } from '../cluster/watches';
+import { Operator } from '../operator/operator';
 import { log } from '../process/log';
 import { sleep } from '../process/timing';
 
@@ -14,23 +16,22 @@ const SLICE = 10;
 const IDLE_MS = 100;
 const PATIENCE_MS = 1_000;
 
-/** Keeps an audit of the watched fleet current. It is unfiltered: requests go through the FindingsCache. */
+/** Keeps an audit of the fleet current. */
 export class Auditor {
   readonly audit: Audit;
   private hasCaughtUp = false;
 
-  constructor(
-    private readonly source: FleetWatch,
-    config: Pick<Config, 'allowOrigin'>,
-    onChange?: (controlPlane: Ref | undefined) => void,
-  ) {
-    const network = watchNetwork(source, config.allowOrigin ?? [], () => this.audit.invalidate());
-    this.audit = new Audit({ network, kubeconfigs: watchKubeconfigs(source.watches) }, onChange);
+  constructor(manager: Manager) {
+    const [{ network, resetListeners }, notices] = [manager.use(NetworkWatch), manager.use(NoticeHub)];
+    const { kubeconfigs } = manager.use(Operator);
+    this.audit = new Audit({ network, kubeconfigs }, (ref) => notices.publish({ topic: 'control-plane', ...ref }));
+    resetListeners.add(() => this.audit.invalidate());
+    manager.run((signal) => this.run(manager.watches, signal));
   }
 
-  async run(signal: AbortSignal): Promise<void> {
+  private async run(watches: Watches, signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      if (this.source.watches.hasStarted) {
+      if (watches.hasStarted) {
         await this.catchUp(signal).catch((error: unknown) => log.error('audit failed', { cause: messageOf(error) }));
       }
       await sleep(IDLE_MS, signal);
@@ -53,4 +54,18 @@ export class Auditor {
   catchUpBriefly(): Promise<boolean> {
     return this.catchUp(this.hasCaughtUp ? AbortSignal.timeout(PATIENCE_MS) : undefined);
   }
+}
+
+/** The audit, brought up to date, and the rights by which to filter it. */
+export async function openAudit(
+  { cluster, actor }: Context,
+  filter?: string,
+): Promise<{ audit: Audit; rights: Rights; stale: boolean }> {
+  const [{ use, visibility }, platformAdmin] = await Promise.all([
+    cluster.openList(actor, { filter }),
+    actor.isPlatformAdmin(),
+  ]);
+  const auditor = use(Auditor);
+  const stale = !(await auditor.catchUpBriefly()) || cluster.watches.isStale;
+  return { audit: auditor.audit, rights: { visibility, platformAdmin }, stale };
 }

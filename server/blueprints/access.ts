@@ -16,9 +16,8 @@ import { compareText, type Ref } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
 import type { AnyBlueprint, BlueprintChoice } from '@/lib/schemas/blueprint';
 import { BLUEPRINTS, CLUSTER_BLUEPRINTS } from '@/lib/schemas/kinds';
-import type { Caller } from '../cluster/actor';
-import type { Context } from '../http/operation';
-import type { Runtime } from '../runtime';
+import type { Actor } from '../cluster/actor';
+import type { Cluster, Context, Opened } from '../cluster/cluster';
 
 /*
  * A blueprint is shown to whoever may read it, and to those to whom it is offered: users of a namespace that a
@@ -28,32 +27,31 @@ import type { Runtime } from '../runtime';
 const REVIEWS_AT_ONCE = 16;
 
 /** Why blueprints are off, if they are. */
-export function blueprintsUnavailable({ cache }: Runtime): string | null {
-  const states = [BLUEPRINTS, CLUSTER_BLUEPRINTS].map((resource) => cache.watches.stateOf(resource));
+export function blueprintsUnavailable({ watches }: Cluster): string | null {
+  const states = [BLUEPRINTS, CLUSTER_BLUEPRINTS].map((resource) => watches.stateOf(resource));
   const remedy = 'A platform admin can run "planedeck install".';
   if (states.includes('absent')) return `The Blueprint CRDs are not installed. ${remedy}`;
   return states.includes('forbidden') ? `Planedeck's own identity may not watch blueprints. ${remedy}` : null;
 }
 
-export function requireBlueprints(runtime: Runtime): void {
-  const reason = blueprintsUnavailable(runtime);
+export function requireBlueprints(cluster: Cluster): void {
+  const reason = blueprintsUnavailable(cluster);
   if (reason) throw new AppError('Unavailable', reason, { field: 'blueprint' });
 }
 
-function mayRead(caller: Caller, { namespace, name }: Ref): Promise<boolean> {
-  return caller.can(permission('get', resourceOfBlueprint({ namespace }), { namespace, name }));
+function mayRead(actor: Actor, { namespace, name }: Ref): Promise<boolean> {
+  return actor.can(permission('get', resourceOfBlueprint({ namespace }), { namespace, name }));
 }
 
 /** For a caller who has a right to control planes in `namespace`. One that is closed to them looks like none at all. */
 export async function offeredBlueprint(
-  { runtime, caller }: Context,
-  fleet: Fleet,
+  { cluster, actor, fleet }: Opened,
   choice: BlueprintChoice,
   namespace: string,
 ): Promise<AnyBlueprint> {
-  requireBlueprints(runtime);
+  requireBlueprints(cluster);
   const found = findOffered(fleet, choice, placeOf(fleet, namespace));
-  if (found && (found.metadata.namespace !== namespace || (await mayRead(caller, found.metadata)))) return found;
+  if (found && (found.metadata.namespace !== namespace || (await mayRead(actor, found.metadata)))) return found;
   const message = `No ${choice.kind} named "${choice.name}" is open to you in ${namespace}.`;
   throw new AppError('BlueprintNotFound', message, { field: 'blueprint' });
 }
@@ -67,12 +65,12 @@ export interface Catalog {
 
 /** The blueprints that the caller can see: all of them, those open to one namespace, or the one at `only`. */
 export async function catalogOf(
-  { runtime, caller }: Context,
+  { cluster, actor }: Context,
   { namespace, only }: { namespace?: string; only?: Ref } = {},
 ): Promise<Catalog> {
   const [{ fleet, visibility }, creatable] = await Promise.all([
-    runtime.cache.openFiltered(caller, namespace),
-    caller.visibility('create', namespace),
+    cluster.openList(actor, { named: namespace }),
+    actor.visibility('create', namespace),
   ]);
   const hasFooting = (home: string): boolean => isVisible(visibility, home) || isVisible(creatable, home);
   const everywhere = visibility === 'all' || creatable === 'all';
@@ -87,13 +85,13 @@ export async function catalogOf(
   };
 
   // Asked cluster-wide first, and then only where the caller has a footing, so the reviews do not grow with the fleet.
-  const listsAll = await caller.can(permission('list', BLUEPRINTS));
+  const listsAll = await actor.can(permission('list', BLUEPRINTS));
   const isReadable = async ({ namespace: home, name }: Ref): Promise<boolean> => {
-    if (only) return mayRead(caller, { namespace: home, name });
-    if (!home) return caller.can(permission('list', CLUSTER_BLUEPRINTS));
+    if (only) return mayRead(actor, { namespace: home, name });
+    if (!home) return actor.can(permission('list', CLUSTER_BLUEPRINTS));
     return (
       listsAll ||
-      ((home === namespace || hasFooting(home)) && caller.can(permission('list', BLUEPRINTS, { namespace: home })))
+      ((home === namespace || hasFooting(home)) && actor.can(permission('list', BLUEPRINTS, { namespace: home })))
     );
   };
 

@@ -1,4 +1,5 @@
-import { BLUEPRINT_PARAMS, blueprintCreate, blueprintReplace, type BlueprintView } from '@/lib/blueprints/api';
+import { writeEvents } from '@/lib/activity/changes';
+import type { BlueprintView } from '@/lib/blueprints/api';
 import { blueprintProblems } from '@/lib/blueprints/check';
 import { resourceOfBlueprint } from '@/lib/blueprints/kinds';
 import { viewOf } from '@/lib/blueprints/views';
@@ -6,106 +7,97 @@ import type { Fleet } from '@/lib/fleet/fleet';
 import { guard } from '@/lib/guards/guard';
 import { manifestYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
-import type { Store } from '@/lib/kube/store';
+import type { ReadonlyStore } from '@/lib/kube/store';
 import { permission } from '@/lib/rbac/permissions';
-import type { AnyBlueprint } from '@/lib/schemas/blueprint';
-import type { Scope } from '@/lib/schemas/crd';
-import { dryRunQuery, namespaceParams } from '@/lib/schemas/fields';
+import type { AnyBlueprint, BlueprintSpec } from '@/lib/schemas/blueprint';
 import type { Written } from '@/lib/schemas/replies';
+import type { Context, Opened } from '../cluster/cluster';
+import { enforce, refuseOn, requireVersion } from '../cluster/refuse';
 import { seenIn } from '../cluster/seen';
-import { operation, type Context, type RouteHandler } from '../http/operation';
+import type { DryRun } from '../kube/client';
 import { retryOnConflict } from '../kube/errors';
-import { openForWrite, refuseOn, requireVersion } from '../writes';
 import { requireBlueprints } from './access';
 import { noSuchBlueprint } from './read';
 
-const creating = (scope: Scope): RouteHandler =>
-  operation({
-    params: scope === 'Namespaced' ? namespaceParams : undefined,
-    query: dryRunQuery,
-    body: blueprintCreate(scope),
-    status: 201,
-    async run(context) {
-      const { params, query, body } = context;
-      const namespace = scope === 'Namespaced' ? params.namespace : undefined;
-      const fleet = await open(context, 'create', { namespace });
-      const object = { metadata: { name: body.name, namespace }, spec: body.spec };
-      return written(context, fleet, await saveBlueprint(context, fleet, object, undefined, query));
-    },
+type Reply = Promise<Written<BlueprintView>>;
+type New = { name: string; spec: BlueprintSpec };
+
+export async function createBlueprint(
+  context: Context,
+  { namespace }: Partial<Ref>,
+  { name, spec }: New,
+  options: DryRun,
+): Reply {
+  const opened = await open(context, 'create', { namespace });
+  return written(opened, await saveBlueprint(opened, { metadata: { name, namespace }, spec }, undefined, options));
+}
+
+export async function replaceBlueprint(
+  context: Context,
+  ref: Ref,
+  { resourceVersion, spec }: { resourceVersion?: string; spec: BlueprintSpec },
+  options: DryRun,
+): Reply {
+  const opened = await open(context, 'update', ref);
+  const saved = await retryOnConflict(async () => {
+    const previous = await read(opened, ref);
+    requireVersion(previous, resourceVersion);
+    return saveBlueprint(opened, { ...previous, spec }, previous, options);
   });
+  return written(opened, saved);
+}
 
-const replacing = (scope: Scope): RouteHandler =>
-  operation({
-    params: BLUEPRINT_PARAMS[scope],
-    query: dryRunQuery,
-    body: blueprintReplace(scope),
-    async run(context) {
-      const { params, query, body } = context;
-      const fleet = await open(context, 'update', params);
-      const saved = await retryOnConflict(async () => {
-        const previous = await read(context, params);
-        requireVersion(previous, body.resourceVersion);
-        return saveBlueprint(context, fleet, { ...previous, spec: body.spec }, previous, query);
-      });
-      return written(context, fleet, saved);
-    },
-  });
+export async function deleteBlueprint(context: Context, ref: Ref): Promise<Ref> {
+  const opened = await open(context, 'delete', ref);
+  const { actor, fleet } = opened;
+  const blueprint = await read(opened, ref);
+  enforce({ action: 'changeBlueprint', previous: blueprint }, fleet.claims, fleet);
+  await actor.client.delete(resourceOfBlueprint(ref), blueprint.metadata);
+  actor.record(...writeEvents(resourceOfBlueprint(ref), blueprint, undefined));
+  await seenIn(storeOf(fleet, ref), blueprint, { deleted: true });
+  return ref;
+}
 
-const deleting = (scope: Scope): RouteHandler =>
-  operation({
-    params: BLUEPRINT_PARAMS[scope],
-    async run(context) {
-      const { caller, params } = context;
-      const fleet = await open(context, 'delete', params);
-      const blueprint = await read(context, params);
-      refuseOn(guard({ action: 'changeBlueprint', previous: blueprint }, fleet.claims, fleet));
-      await caller.client.delete(resourceOfBlueprint(params), blueprint.metadata);
-      await seenIn(storeOf(fleet, params), blueprint, { deleted: true });
-      return params;
-    },
-  });
+export const createClusterBlueprint = (context: Context, blueprint: New, options: DryRun): Reply =>
+  createBlueprint(context, {}, blueprint, options);
+export const replaceClusterBlueprint = replaceBlueprint;
+export const deleteClusterBlueprint = deleteBlueprint;
 
-export const createBlueprint = creating('Namespaced');
-export const createClusterBlueprint = creating('Cluster');
-export const replaceBlueprint = replacing('Namespaced');
-export const replaceClusterBlueprint = replacing('Cluster');
-export const deleteBlueprint = deleting('Namespaced');
-export const deleteClusterBlueprint = deleting('Cluster');
-
-/** Writes as the caller, who must already have been authorized. A replacement carries `previous`'s resourceVersion. */
+/** Writes as the actor, and records that. A replacement carries `previous`'s resourceVersion. */
 export async function saveBlueprint(
-  { caller: { client } }: Context,
-  fleet: Fleet,
+  { actor, fleet }: Opened,
   object: AnyBlueprint,
   previous: AnyBlueprint | undefined,
-  { dryRun }: { dryRun?: boolean },
+  { dryRun }: DryRun,
 ): Promise<AnyBlueprint> {
   refuseOn([
     ...blueprintProblems(object),
     ...guard({ action: 'changeBlueprint', object, previous }, fleet.claims, fleet),
   ]);
   const resource = resourceOfBlueprint(object.metadata);
-  const saved = await client[previous ? 'update' : 'create'](resource, object, { dryRun });
-  if (!dryRun) await seenIn(storeOf(fleet, saved.metadata), saved);
+  const saved = await actor.client[previous ? 'update' : 'create'](resource, object, { dryRun });
+  if (dryRun) return saved;
+  actor.record(...writeEvents(resource, previous, saved));
+  await seenIn(storeOf(fleet, saved.metadata), saved);
   return saved;
 }
 
-function storeOf(fleet: Fleet, { namespace }: Ref): Store<AnyBlueprint> {
-  return (namespace ? fleet.blueprints : fleet.clusterBlueprints) as Store<AnyBlueprint>;
+function storeOf(fleet: Fleet, { namespace }: Ref): ReadonlyStore<AnyBlueprint> {
+  return (namespace ? fleet.blueprints : fleet.clusterBlueprints) as ReadonlyStore<AnyBlueprint>;
 }
 
-async function open(context: Context, verb: string, at: Partial<Ref>): Promise<Fleet> {
-  const fleet = await openForWrite(context, permission(verb, resourceOfBlueprint(at), at));
-  requireBlueprints(context.runtime);
-  return fleet;
+async function open({ cluster, actor }: Context, verb: string, at: Partial<Ref>): Promise<Opened> {
+  const opened = await cluster.open(actor, permission(verb, resourceOfBlueprint(at), at), { write: true });
+  requireBlueprints(cluster);
+  return opened;
 }
 
-async function read({ runtime }: Context, ref: Ref): Promise<AnyBlueprint> {
-  const found = await runtime.cluster.service.get(resourceOfBlueprint(ref), ref);
+async function read(opened: Opened, ref: Ref): Promise<AnyBlueprint> {
+  const found = await opened.read(resourceOfBlueprint(ref), ref);
   if (!found) throw noSuchBlueprint(ref);
   return found;
 }
 
-async function written({ caller }: Context, fleet: Fleet, blueprint: AnyBlueprint): Promise<Written<BlueprintView>> {
-  return { ...viewOf(blueprint, fleet, await caller.visibility(), true), manifest: manifestYaml(blueprint) };
+async function written({ actor, fleet }: Opened, blueprint: AnyBlueprint): Reply {
+  return { ...viewOf(blueprint, fleet, await actor.visibility(), true), manifest: manifestYaml(blueprint) };
 }

@@ -9,8 +9,7 @@ import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
 import { RESERVED_PATHS } from '@/lib/names/cluster-path';
 import { hasOperatorFinalizer, pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import type { FleetWatch } from '../cluster/fleet-watch';
-import type { KubeClient } from '../kube/client';
+import type { Manager } from '../cluster/manager';
 import { createWithNamespace } from '../kube/create';
 import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
@@ -26,14 +25,14 @@ const RECHECK_MS = 500;
 const RELEASE_AFTER_MS = 1_000;
 
 /** Claims every path in use. A path is freed only if no data can be there, and a destroyed one never is. */
-export function reconcileClaims(client: KubeClient, source: FleetWatch, signal: AbortSignal): void {
-  const { fleet, watches } = source;
+export function reconcileClaims(manager: Manager, signal: AbortSignal): void {
+  const { service: client, fleet, watches } = manager;
   /** By path. If Planedeck misses an ending, the claim simply stays. */
   const endings = new Map<string, Ending>();
 
   async function reconcile(path: string): Promise<number | void> {
     if (labelFault(path) || RESERVED_PATHS.includes(path)) return;
-    if (!watches.guardsAreCurrent || !source.scope || source.migrations.isFreezing) return RECHECK_MS;
+    if (!watches.guardsAreCurrent || !manager.scope || manager.migrations.isFreezing) return RECHECK_MS;
     const record = fleet.claimRecords.get(claimRef(path));
     if (fleet.claims.of(path)?.destroyed) return record && release(record, 'its path is recorded as destroyed');
     if (!record) return adopt(path);
@@ -96,7 +95,7 @@ export function reconcileClaims(client: KubeClient, source: FleetWatch, signal: 
   const subscriptions = [
     fleet.controlPlanes.subscribe((next, previous) => {
       // A relist shows that an object has gone, but not what its policy was at the end.
-      const ending = previous && source.scope && watches.guardsAreCurrent && endingOf(next, previous, fleet);
+      const ending = previous && manager.scope && watches.guardsAreCurrent && endingOf(next, previous, fleet);
       if (ending) endings.set(pathOf(previous), ending);
     }),
     fleet.destroyedRecords.subscribe((next, previous) => {

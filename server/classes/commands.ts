@@ -1,108 +1,97 @@
+import type { z } from 'zod';
+import { writeEvents } from '@/lib/activity/changes';
 import { choiceViews } from '@/lib/blueprints/views';
-import { classCreate, classEdit, classParams, type ClassList, type ClassWritten } from '@/lib/classes/api';
+import type { classCreate, classEdit, ClassList, ClassWritten } from '@/lib/classes/api';
 import { classImpact, type ClassImpact } from '@/lib/classes/rules';
 import { AppError } from '@/lib/errors';
-import type { Fleet } from '@/lib/fleet/fleet';
 import { controlPlanesOf, usageOf, visibleAmong } from '@/lib/fleet/usage';
-import { guard } from '@/lib/guards/guard';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { mergePatched } from '@/lib/kube/merge-patch';
+import type { Ref } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
-import { dryRunQuery } from '@/lib/schemas/fields';
 import { CLASSES } from '@/lib/schemas/kinds';
 import type { ControlPlaneClass } from '@/lib/schemas/kplane';
 import { catalogOf } from '../blueprints/access';
+import type { Context, Opened } from '../cluster/cluster';
+import { enforce, refuseOn, requireVersion } from '../cluster/refuse';
 import { seenIn } from '../cluster/seen';
-import { operation, type Context } from '../http/operation';
+import type { DryRun } from '../kube/client';
 import { retryOnConflict } from '../kube/errors';
-import { openForWrite, refuseOn, requireVersion, writeDenial } from '../writes';
+import { visibleClasses } from './visible';
 
-export const listClasses = operation({
-  async run(context): Promise<ClassList> {
-    const { runtime, caller } = context;
-    const denial = (verb: string): Promise<string | null> => writeDenial(context, permission(verb, CLASSES));
-    const [views, { fleet, visibility, entries }, readable, create, edit, remove] = await Promise.all([
-      runtime.cache.classes(caller),
-      catalogOf(context),
-      caller.can(permission('list', CLASSES)),
-      denial('create'),
-      denial('update'),
-      denial('delete'),
-    ]);
-    const blueprints = entries.map(({ blueprint }) => ({
-      ...blueprint.metadata,
-      choices: choiceViews(blueprint, fleet),
-    }));
-    const visible = visibility === 'all' ? undefined : controlPlanesOf(fleet, visibility);
-    const items = views.map((view) => {
-      const { metadata, spec } = fleet.classes.get(view) ?? {};
-      return {
-        ...view,
-        resourceVersion: metadata?.resourceVersion ?? '',
-        spec: { ...spec, gateway: readable ? spec?.gateway : undefined },
-        users: usageOf(
-          visible?.filter((each) => each.spec.classRef?.name === view.name) ?? fleet.usersOfClass(view.name),
-        ),
-        blueprints: blueprints
-          .filter(({ choices }) => choices.some(({ controlPlane }) => controlPlane.spec.classRef?.name === view.name))
-          .map(({ namespace, name }) => ({ namespace, name })),
-      };
-    });
-    return { items, denied: { create, edit, delete: remove } };
-  },
-});
+export async function listClasses(context: Context): Promise<ClassList> {
+  const { cluster, actor } = context;
+  const denial = (verb: string): Promise<string | null> => cluster.writeDenial(actor, permission(verb, CLASSES));
+  const [classes, { fleet, visibility, entries }, readable, create, edit, remove] = await Promise.all([
+    cluster.openList(actor).then(visibleClasses),
+    catalogOf(context),
+    actor.can(permission('list', CLASSES)),
+    denial('create'),
+    denial('update'),
+    denial('delete'),
+  ]);
+  const blueprints = entries.map(({ blueprint }) => ({
+    ...blueprint.metadata,
+    choices: choiceViews(blueprint, fleet),
+  }));
+  const visible = visibility === 'all' ? undefined : controlPlanesOf(fleet, visibility);
+  const items = classes.map(({ metadata: { name, resourceVersion = '' }, spec }) => ({
+    name,
+    deletionPolicy: spec.deletionPolicy ?? 'Retain',
+    hostnameTemplate: spec.gateway?.hostnameTemplate,
+    resourceVersion,
+    spec: { ...spec, gateway: readable ? spec.gateway : undefined },
+    users: usageOf(visible?.filter((each) => each.spec.classRef?.name === name) ?? fleet.usersOfClass(name)),
+    blueprints: blueprints
+      .filter(({ choices }) => choices.some(({ controlPlane }) => controlPlane.spec.classRef?.name === name))
+      .map(({ namespace, name }) => ({ namespace, name })),
+  }));
+  return { items, denied: { create, edit, delete: remove } };
+}
 
-export const createClass = operation({
-  query: dryRunQuery,
-  body: classCreate,
-  status: 201,
-  async run(context) {
-    const { name, confirmDestroy, ...spec } = context.body;
-    const fleet = await openForWrite(context, permission('create', CLASSES));
-    const object = { metadata: { name }, spec: mergePatched({}, spec) };
-    return written(context, await saveClass(context, fleet, object, undefined, { ...context.query, confirmDestroy }));
-  },
-});
+export async function createClass(
+  { cluster, actor }: Context,
+  { name, confirmDestroy, ...spec }: z.infer<typeof classCreate>,
+  options: DryRun,
+): Promise<ClassWritten> {
+  const opened = await cluster.open(actor, permission('create', CLASSES), { write: true });
+  const object = { metadata: { name }, spec: mergePatched({}, spec) };
+  return written(opened, await saveClass(opened, object, undefined, { ...options, confirmDestroy }));
+}
 
-export const editClass = operation({
-  params: classParams,
-  query: dryRunQuery,
-  body: classEdit,
-  async run(context) {
-    const { params, query, body } = context;
-    const { resourceVersion, confirmDestroy, ...spec } = body;
-    const fleet = await openForWrite(context, permission('update', CLASSES, params));
-    const saved = await retryOnConflict(async () => {
-      const previous = await read(context, params.name);
-      requireVersion(previous, resourceVersion);
-      return saveClass(context, fleet, mergePatched(previous, { spec }), previous, { ...query, confirmDestroy });
-    });
-    return written(context, saved);
-  },
-});
+export async function editClass(
+  { cluster, actor }: Context,
+  ref: Ref,
+  { resourceVersion, confirmDestroy, ...spec }: z.infer<typeof classEdit>,
+  options: DryRun,
+): Promise<ClassWritten> {
+  const opened = await cluster.open(actor, permission('update', CLASSES, ref), { write: true });
+  const saved = await retryOnConflict(async () => {
+    const previous = await read(opened, ref.name);
+    requireVersion(previous, resourceVersion);
+    return saveClass(opened, mergePatched(previous, { spec }), previous, { ...options, confirmDestroy });
+  });
+  return written(opened, saved);
+}
 
-export const deleteClass = operation({
-  params: classParams,
-  async run(context) {
-    const { caller, params } = context;
-    const fleet = await openForWrite(context, permission('delete', CLASSES, params));
-    const previous = await read(context, params.name);
-    refuseOn(guard({ action: 'deleteClass', object: previous }, fleet.claims, fleet));
-    await caller.client.delete(CLASSES, previous.metadata);
-    await seenIn(fleet.classes, previous, { deleted: true });
-    return params;
-  },
-});
+export async function deleteClass({ cluster, actor }: Context, ref: Ref): Promise<Ref> {
+  const opened = await cluster.open(actor, permission('delete', CLASSES, ref), { write: true });
+  const previous = await read(opened, ref.name);
+  enforce({ action: 'deleteClass', object: previous }, opened.fleet.claims, opened.fleet);
+  await actor.client.delete(CLASSES, previous.metadata);
+  actor.record(...writeEvents(CLASSES, previous, undefined));
+  await seenIn(opened.fleet.classes, previous, { deleted: true });
+  return ref;
+}
 
 type Saved = ClassImpact & { saved: ControlPlaneClass };
 
 /**
- * Writes as the caller, who must already have been authorized. A new class can turn control planes to Destroy too,
+ * Writes as the actor, and records that. A new class can turn control planes to Destroy too,
  * if they named it before it was there.
  */
 export async function saveClass(
-  { caller: { client } }: Context,
-  fleet: Fleet,
+  { actor, fleet }: Opened,
   object: ControlPlaneClass,
   previous: ControlPlaneClass | undefined,
   { dryRun, confirmDestroy }: { dryRun?: boolean; confirmDestroy?: number },
@@ -115,22 +104,25 @@ export async function saveClass(
     const message = `This would turn ${subject} to Destroy, so nothing was saved. Confirm it with confirmDestroy: ${count}.`;
     throw new AppError('ConfirmationRequired', message, { field: 'confirmDestroy' });
   }
-  const saved = await client[previous ? 'update' : 'create'](CLASSES, object, { dryRun });
-  if (!dryRun) await seenIn(fleet.classes, saved);
+  const saved = await actor.client[previous ? 'update' : 'create'](CLASSES, object, { dryRun });
+  if (!dryRun) {
+    actor.record(...writeEvents(CLASSES, previous, saved));
+    await seenIn(fleet.classes, saved);
+  }
   return { ...impact, saved };
 }
 
-async function read({ runtime }: Context, name: string): Promise<ControlPlaneClass> {
-  const found = await runtime.cluster.service.get(CLASSES, { name });
+async function read(opened: Opened, name: string): Promise<ControlPlaneClass> {
+  const found = await opened.read(CLASSES, { name });
   if (!found) throw new AppError('NotFound', `There is no class named "${name}".`);
   return found;
 }
 
-async function written({ caller }: Context, { saved, turnedToDestroy, rehosted }: Saved): Promise<ClassWritten> {
+async function written({ actor }: Context, { saved, turnedToDestroy, rehosted }: Saved): Promise<ClassWritten> {
   return {
     name: saved.metadata.name,
     turnsToDestroy: {
-      ...usageOf(visibleAmong(turnedToDestroy, await caller.visibility())),
+      ...usageOf(visibleAmong(turnedToDestroy, await actor.visibility())),
       count: turnedToDestroy.length,
     },
     changesHostnames: rehosted.length,

@@ -5,10 +5,9 @@ import { FULL_RIGHTS, queryFindings } from '@/lib/findings/query';
 import { formatReport } from '@/lib/findings/report';
 import { unknownAnswer } from '@/lib/status/shared-server';
 import { Auditor } from '../audit/auditor';
-import { FleetWatch } from '../cluster/fleet-watch';
-import type { ClusterOptions, ManagementCluster } from '../kube/clients';
+import { Manager } from '../cluster/manager';
+import { withoutWrites, type ClusterOptions } from '../kube/clients';
 import { SharedServerMonitor } from '../shared-server/monitor';
-import { SharedServer } from '../shared-server/shared-server';
 import { connectTo } from './connect';
 import { withKplaneFlags, type KplaneOptions } from './kplane-flags';
 import { flag, withClusterFlags } from './options';
@@ -25,27 +24,21 @@ export function auditCommand(): Command {
 }
 
 async function audit(options: Options): Promise<void> {
-  const cluster = await connectTo(options, options.json ? note : say);
-  const report = await auditOnce(cluster, options);
+  const clients = await connectTo(options, options.json ? note : say);
+  const report = await auditOnce(new Manager(withoutWrites(clients), options));
   for (const limitation of report.limitations) note(limitation);
   say(options.json ? JSON.stringify(report, null, 2) : formatReport(report));
   if (report.counts.critical > 0) process.exitCode = 1;
 }
 
-async function auditOnce(
-  cluster: ManagementCluster,
-  options: Options,
-): Promise<FindingsPage & { limitations: string[] }> {
-  const source = new FleetWatch(cluster.service, options);
-  const auditor = new Auditor(source, options);
-  const { watches, settings } = source;
-  const { network } = auditor.audit.inputs;
-  const monitor = new SharedServerMonitor(new SharedServer(cluster, settings, network, options), network);
-  return whileWatching(source, async () => {
+async function auditOnce(manager: Manager): Promise<FindingsPage & { limitations: string[] }> {
+  const { watches } = manager;
+  const [auditor, monitor] = [manager.use(Auditor), manager.use(SharedServerMonitor)];
+  return whileWatching(manager, async () => {
     // A fleet that could not be read has no findings either, and must not pass for a clean one.
     const refusal = watches.guardsRefusal();
     if (refusal) throw refusal;
-    if (!source.scope) throw new AppError('Unavailable', "This cluster lacks kplane's CRDs. Check --context.");
+    if (!manager.scope) throw new AppError('Unavailable', "This cluster lacks kplane's CRDs. Check --context.");
     await auditor.catchUp();
     const { strangers } = await monitor.ask();
     const limitations = [

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { AppError, messageOf } from '@/lib/errors';
-import { loadCluster, type ClusterOptions, type ManagementCluster } from '../kube/clients';
+import { loadClients, type ClusterOptions, type Clients } from '../kube/clients';
 import { isKubeError } from '../kube/errors';
 import { reviewIdentity } from '../kube/reviews';
 import { NO_CREDENTIALS } from '../kube/transport';
@@ -10,8 +10,8 @@ export async function connectTo(
   options: ClusterOptions,
   print: (line: string) => void,
   signal?: AbortSignal,
-): Promise<ManagementCluster & { username: string }> {
-  const cluster = loadCluster(options);
+): Promise<Clients & { username: string }> {
+  const cluster = loadClients(options);
   const unusable = (error: unknown): never => {
     throw new AppError(
       'Unauthenticated',

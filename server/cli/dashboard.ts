@@ -1,10 +1,10 @@
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { startApp, type App } from '../app/app';
+import type { Config } from '../app/config';
 import { openWebServer } from '../app/web-server';
-import type { Config } from '../config';
-import type { ManagementCluster } from '../kube/clients';
+import type { Clients } from '../kube/clients';
 import { waitUntil } from '../process/timing';
-import { startRuntime, type Runtime } from '../runtime';
 import type { Lifetime } from './lifetime';
 
 /** This code runs bundled, from `<root>/dist`. */
@@ -13,10 +13,7 @@ const PACKAGE_ROOT = dirname(dirname(fileURLToPath(import.meta.url)));
 export interface Dashboard {
   url: string;
   /** Resolves once the cache is full. */
-  start(
-    config: Config,
-    cluster: ManagementCluster,
-  ): Promise<Runtime & { ports: { webhook?: number; metrics?: number } }>;
+  start(config: Config, clients: Clients): Promise<App & { ports: { webhook?: number; metrics?: number } }>;
 }
 
 /** Takes the port and begins loading the pages, while the caller gets a cluster ready. */
@@ -27,19 +24,18 @@ export async function openDashboard(host: string, port: number, { defer, signal 
   prepared.catch(() => undefined);
   return {
     url: web.url,
-    async start(config, cluster) {
-      const runtime = startRuntime(config, cluster);
-      // Together: the open streams that would hold the server end with the runtime.
-      defer(() => Promise.all([web.close(), runtime.stop()]));
-      const metrics =
-        config.metricsPort === undefined ? undefined : await runtime.metrics.serve(host, config.metricsPort);
+    async start(config, clients) {
+      const app = startApp(config, clients);
+      // Together: the open streams that would hold the server end with the manager.
+      defer(() => Promise.all([web.close(), app.manager.stop()]));
+      const metrics = config.metricsPort === undefined ? undefined : await app.metrics.serve(host, config.metricsPort);
       defer(() => metrics?.close());
-      const webhook = config.webhook && (await runtime.serveWebhook(config.webhook));
+      const webhook = config.webhook && (await app.serveWebhook(config.webhook));
       defer(() => webhook?.close());
       await prepared;
-      web.serve(runtime);
-      await waitUntil('the fleet to load', () => runtime.cache.watches.hasStarted, { timeoutMs: Infinity, signal });
-      return { ...runtime, ports: { webhook: webhook?.port, metrics: metrics?.port } };
+      web.serve(app);
+      await waitUntil('the fleet to load', () => app.manager.watches.hasStarted, { timeoutMs: Infinity, signal });
+      return { ...app, ports: { webhook: webhook?.port, metrics: metrics?.port } };
     },
   };
 }

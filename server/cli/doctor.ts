@@ -1,12 +1,8 @@
 import { Command } from 'commander';
 import { formatChecks } from '@/lib/status/checks';
-import { WebhookRegistration } from '../admission/registration';
-import { FleetWatch } from '../cluster/fleet-watch';
-import { watchNetwork } from '../cluster/network';
-import type { ClusterOptions } from '../kube/clients';
-import { SharedServerMonitor } from '../shared-server/monitor';
-import { SharedServer } from '../shared-server/shared-server';
-import { checkInstallation } from '../status/installation';
+import { Manager } from '../cluster/manager';
+import { withoutWrites, type ClusterOptions } from '../kube/clients';
+import { Installation } from '../status/installation';
 import { connectTo } from './connect';
 import { withKplaneFlags, type KplaneOptions } from './kplane-flags';
 import { flag, withClusterFlags } from './options';
@@ -23,18 +19,10 @@ export function doctorCommand(): Command {
 }
 
 async function doctor(options: Options): Promise<void> {
-  const cluster = await connectTo(options, options.json ? note : say);
-  const source = new FleetWatch(cluster.service, options);
-  const network = watchNetwork(source, options.allowOrigin ?? [], () => undefined);
-  const installation = {
-    cluster,
-    source,
-    network,
-    monitor: new SharedServerMonitor(new SharedServer(cluster, source.settings, network, options), network),
-    webhook: new WebhookRegistration(source.watches),
-    isNamingFixed: options.naming !== undefined,
-  };
-  const items = await whileWatching(source, () => checkInstallation(installation, cluster.self));
+  const clients = await connectTo(options, options.json ? note : say);
+  const manager = new Manager(withoutWrites(clients), options);
+  const installation = manager.use(Installation);
+  const items = await whileWatching(manager, () => installation.check(manager.clients.self));
   say(options.json ? JSON.stringify({ items }, null, 2) : formatChecks(items));
   if (items.some(({ level }) => level === 'failing')) process.exitCode = 1;
 }

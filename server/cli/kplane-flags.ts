@@ -1,11 +1,11 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { labelFault } from '@/lib/kube/dns';
 import { NAMING_PROFILES } from '@/lib/names/operator';
-import type { Config } from '../config';
+import type { ClusterConfig } from '../cluster/config';
 import { collectOrigins, flag, parseBaseUrl } from './options';
 
-export type NamingOptions = Pick<Config, 'naming' | 'namespacePrefix'>;
-export type KplaneOptions = NamingOptions & Pick<Config, 'sharedApiUrl' | 'externalApiUrl' | 'allowOrigin'>;
+export type NamingOptions = Pick<ClusterConfig, 'naming' | 'namespacePrefix'>;
+export type KplaneOptions = NamingOptions & Pick<ClusterConfig, 'sharedApiUrl' | 'externalApiUrl' | 'allowOrigin'>;
 
 export function withNamingFlags(command: Command, defaultProfile: string): Command {
   const naming = `how the operator names management namespaces (default: ${defaultProfile})`;

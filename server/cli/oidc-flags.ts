@@ -3,7 +3,7 @@ import { parseHttpUrl } from '@/lib/endpoints/urls';
 import { AppError } from '@/lib/errors';
 import { prefixFault } from '@/lib/sign-in/impersonation';
 import { CLIENT_AUTH_METHODS, RESERVED_AUTH_PARAMS, type ClientAuthMethod } from '@/lib/sign-in/requests';
-import type { OidcConfig } from '../config';
+import type { OidcConfig } from '../sign-in/config';
 import { certificatesFlag } from './certificates';
 import { flag } from './options';
 

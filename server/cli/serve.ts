@@ -5,7 +5,7 @@ import { isLoopback } from '@/lib/kube/dns';
 import { qualifiedName } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
 import { CLASSES, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
-import type { Config } from '../config';
+import type { Config } from '../app/config';
 import type { KubeClient } from '../kube/client';
 import type { ClusterOptions } from '../kube/clients';
 import { reviewAccess } from '../kube/reviews';
@@ -67,9 +67,9 @@ function serve(options: Options): Promise<void> {
     const dashboard = await openDashboard(config.host, config.port, lifetime);
     const cluster = await connectTo(options, say, lifetime.signal);
     await checkCluster(cluster.service);
-    const { cache, auth, ports } = await dashboard.start(config, cluster);
+    const { manager, auth, ports } = await dashboard.start(config, cluster);
 
-    for (const limitation of cache.watches.limitations()) say(limitation);
+    for (const limitation of manager.watches.limitations()) say(limitation);
     if (ports.webhook) say(`The admission webhook is on port ${ports.webhook}.`);
     if (ports.metrics) say(`Metrics are on port ${ports.metrics}, at /metrics.`);
     say(`Planedeck is ready at ${dashboard.url}${config.readOnly ? ' (read-only)' : ''}`);

@@ -1,6 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { AppError } from '@/lib/errors';
-import type { Config, WebhookConfig } from '../config';
+import type { WebhookConfig } from '../admission/server';
+import type { Config } from '../app/config';
 import { LOG_FORMATS, type LogFormat } from '../process/log';
 import { certificatesFlag } from './certificates';
 import { flag, parsePort } from './options';

@@ -1,32 +1,71 @@
 import pLimit from 'p-limit';
+import type { ActivityEntry, ActivityEvent } from '@/lib/activity/record';
 import { AppError } from '@/lib/errors';
-import { isVisible, type Visibility } from '@/lib/fleet/query';
+import type { Visibility } from '@/lib/fleet/query';
 import { describeDenial, permission, PLATFORM_ADMIN, type Permission } from '@/lib/rbac/permissions';
 import type { Identity } from '@/lib/rbac/subjects';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { KubeClient } from '../kube/client';
 import { reviewAccess } from '../kube/reviews';
-import type { RbacWatch } from './rbac-watch';
-import type { Answers } from './review-cache';
+import { ActivityLog } from './activity-log';
+import { Cluster, type Context } from './cluster';
+import type { Manager } from './manager';
+import { RbacWatch } from './rbac-watch';
+import { ReviewCache } from './review-cache';
 
 /** The API server's authorizer may hear of a change after Planedeck does, so answers this soon after one are brief. */
 const SETTLE_MS = 3_000;
 const BRIEF_MS = 1_000;
 const REVIEWS_AT_ONCE = 16;
 
-/** A signed-in user. The API server is the only judge of what they may do. */
-export class Caller {
+/** The name of the system in the activity. Kubernetes keeps names that begin with `system:` from people. */
+const SYSTEM = 'system:planedeck';
+
+/** What the actors of one cluster share. */
+export class Actors {
+  readonly reviews = new ReviewCache<boolean>(200_000);
+  readonly rbac: RbacWatch;
+  readonly activity: ActivityLog;
+
+  constructor(manager: Manager) {
+    this.rbac = manager.use(RbacWatch);
+    this.activity = new ActivityLog(manager.service, manager.fleet);
+  }
+}
+
+/** For a loop that runs commands. It has the service identity's rights, and passes the same guards as a person. */
+export function systemContext(manager: Manager, loop: string): Context {
+  const actor = new Actor(manager.use(Actors), { username: SYSTEM, groups: [] }, manager.service, SYSTEM, loop);
+  return { cluster: manager.use(Cluster), actor };
+}
+
+/** Whoever runs a command: a signed-in user, or the system. The API server is the only judge of what they may do. */
+export class Actor {
+  private readonly unrecorded: ActivityEntry[] = [];
+  /** Resolves once all that they have done so far is in the activity. It never rejects. */
+  recorded: Promise<void> = Promise.resolve();
+
   constructor(
+    private readonly actors: Actors,
     readonly identity: Identity,
-    /** Acts with the user's own rights. */
+    /** Acts with their own rights. */
     readonly client: KubeClient,
     private readonly credentialId: string,
-    private readonly answers: Answers<boolean>,
-    private readonly rbac: RbacWatch,
+    /** What they act through, such as `DELETE /tenants/acme` or a loop's name. */
+    private readonly via: string,
   ) {}
 
+  /** States what they have just done. The command need not wait for that to be stored. */
+  record(...events: ActivityEvent[]): void {
+    const who = { at: new Date().toISOString(), user: this.identity.username, request: this.via };
+    for (const event of events) this.unrecorded.push({ ...who, ...event });
+    this.recorded = this.recorded.then(() => this.actors.activity.record(this.unrecorded.splice(0)));
+  }
+
   can(wanted: Permission): Promise<boolean> {
-    return this.answers.get(this.keyOf(wanted), this.freshnessOf(wanted), () => reviewAccess(this.client, wanted));
+    return this.actors.reviews.get(this.keyOf(wanted), this.freshnessOf(wanted), () =>
+      reviewAccess(this.client, wanted),
+    );
   }
 
   /** Why the user may not, or null if they may. */
@@ -47,11 +86,11 @@ export class Caller {
   /** Where the user has a verb on control planes: everywhere, or among their bindings' namespaces and one they name. */
   async visibility(verb = 'list', named?: string): Promise<Visibility> {
     if (await this.can(permission(verb, CONTROL_PLANES))) return 'all';
-    const candidates = [...this.rbac.namespacesBinding(this.identity), ...(named ? [named] : [])];
+    const candidates = [...this.actors.rbac.namespacesBinding(this.identity), ...(named ? [named] : [])];
     const allowed = new Set<string>();
     const unknown = candidates.filter((namespace) => {
       const wanted = permission(verb, CONTROL_PLANES, { namespace });
-      const known = this.answers.known(this.keyOf(wanted), this.freshnessOf(wanted));
+      const known = this.actors.reviews.known(this.keyOf(wanted), this.freshnessOf(wanted));
       if (known) allowed.add(namespace);
       return known === undefined;
     });
@@ -63,23 +102,16 @@ export class Caller {
     return allowed;
   }
 
-  /** Where the user may list control planes. If they filter by a namespace outside it, they are refused, not shown none. */
-  async visibilityWith(namespace: string | undefined): Promise<Visibility> {
-    const visibility = await this.visibility('list', namespace);
-    if (!namespace || isVisible(visibility, namespace)) return visibility;
-    const denial = describeDenial(permission('list', CONTROL_PLANES, { namespace }));
-    throw new AppError('Forbidden', denial, { field: 'namespace' });
-  }
-
   private keyOf({ verb, group, resource, subresource, namespace, name }: Permission): string {
     return JSON.stringify([this.credentialId, verb, group, resource, subresource, namespace, name]);
   }
 
   private freshnessOf({ namespace }: Permission): (askedAt: number) => boolean {
     return (askedAt) => {
-      const sinceChange = askedAt - this.rbac.lastChange(namespace);
+      const sinceChange = askedAt - this.actors.rbac.lastChange(namespace);
       return (
-        sinceChange > 0 && ((this.rbac.isCurrent && sinceChange > SETTLE_MS) || performance.now() - askedAt < BRIEF_MS)
+        sinceChange > 0 &&
+        ((this.actors.rbac.isCurrent && sinceChange > SETTLE_MS) || performance.now() - askedAt < BRIEF_MS)
       );
     };
   }

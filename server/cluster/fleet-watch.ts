@@ -15,7 +15,7 @@ import { InstallSettings, type SettingFlags } from './install-settings';
 import { MigrationWatch } from './migration-watch';
 import { Watches } from './watches';
 
-/** A Fleet kept equal to the cluster, unfiltered. It is for background loops and commands; requests use the Cache. */
+/** A Fleet kept equal to the cluster, unfiltered. */
 export class FleetWatch {
   readonly fleet: WritableFleet;
   readonly grants = new Store<ReferenceGrant>();

@@ -1,10 +1,9 @@
-import type { Fleet } from '@/lib/fleet/fleet';
 import { guard, type Guarded } from '@/lib/guards/guard';
 import type { Problem } from '@/lib/guards/problem';
 import type { Resource } from '@/lib/kube/resources';
 import { retryOnConflict } from '../kube/errors';
-import { refuseOn, requireVersion } from '../writes';
-import type { Caller } from './actor';
+import type { Opened } from './cluster';
+import { refuseOn, requireVersion } from './refuse';
 
 export interface GuardedPatch<T extends Guarded> {
   resource: Resource<T>;
@@ -17,8 +16,10 @@ export interface GuardedPatch<T extends Guarded> {
   dryRun?: boolean;
 }
 
+export type Patched<T> = Record<'previous' | 'object', T>;
+
 /** A dry run shows the guards the real result, and the write is pinned to the version that they judged. */
-export function patchGuarded<T extends Guarded>(caller: Caller, fleet: Fleet, edit: GuardedPatch<T>): Promise<T> {
+export function patchGuarded<T extends Guarded>({ actor, fleet }: Opened, edit: GuardedPatch<T>): Promise<Patched<T>> {
   return retryOnConflict(async () => {
     const previous = await edit.read();
     requireVersion(previous, edit.resourceVersion);
@@ -26,9 +27,12 @@ export function patchGuarded<T extends Guarded>(caller: Caller, fleet: Fleet, ed
       ...edit.patch,
       metadata: { ...edit.patch.metadata, resourceVersion: previous.metadata.resourceVersion },
     };
-    const object = await caller.client.patch(edit.resource, previous.metadata, patch, { dryRun: true });
+    const object = await actor.client.patch(edit.resource, previous.metadata, patch, { dryRun: true });
     const problems = await edit.judge?.(object, previous);
     refuseOn(problems ?? guard({ action: 'update', object, previous }, fleet.claims, fleet));
-    return edit.dryRun ? object : caller.client.patch(edit.resource, previous.metadata, patch);
+    return {
+      previous,
+      object: edit.dryRun ? object : await actor.client.patch(edit.resource, previous.metadata, patch),
+    };
   });
 }

@@ -13,10 +13,10 @@ import type { ConfigMap } from '@/lib/kube/core';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { Store } from '@/lib/kube/store';
 import type { OperatorEtcd } from '@/lib/status/shared-server';
-import type { Config } from '../config';
+import type { ClusterConfig } from './config';
 import type { Watches } from './watches';
 
-export type SettingFlags = Pick<Config, 'namespacePrefix' | 'sharedApiUrl' | 'externalApiUrl'>;
+export type SettingFlags = Pick<ClusterConfig, 'namespacePrefix' | 'sharedApiUrl' | 'externalApiUrl'>;
 
 /** How kplane is installed: what the flags say, else its own ConfigMaps, else what its CLI would have done. */
 export class InstallSettings {

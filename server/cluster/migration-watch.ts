@@ -33,12 +33,6 @@ export class MigrationWatch {
     return this.unfinished.some((migration) => migration.kind === 'scope' && isUnderWay(migration));
   }
 
-  /** A move is between some tenants, and no business of the others. */
-  notice(platformAdmin: boolean): MigrationNotice | null {
-    const visible = this.unfinished.filter(({ kind }) => platformAdmin || kind === 'scope');
-    return visible.find(isUnderWay) ?? visible[0] ?? null;
-  }
-
   onPhaseChange(listener: () => void): void {
     this.listeners.add(listener);
   }

@@ -6,6 +6,7 @@ import { CORE_SERVICES, ENDPOINT_SLICES, INGRESSES, TLS_POLICIES } from '@/lib/r
 import { Network, type Availability } from '@/lib/routing/network';
 import type { WatchState } from '../kube/reflector';
 import type { FleetWatch } from './fleet-watch';
+import type { Manager } from './manager';
 
 const RESOURCES = [GATEWAYS, HTTP_ROUTES, GRANTS, TLS_POLICIES, INGRESSES, CORE_SERVICES, ENDPOINT_SLICES, LEASES];
 
@@ -16,9 +17,20 @@ const AVAILABILITY: Partial<Record<WatchState, Availability>> = {
   forbidden: 'unreadable',
 };
 
-/** A Network kept equal to the cluster. `onReset` is called for a change that none of its stores announces. */
-export function watchNetwork(source: FleetWatch, allowedOrigins: string[], onReset: () => void): Network {
-  const { fleet, grants, watches, settings } = source;
+/** A Network kept equal to the cluster. */
+export class NetworkWatch {
+  readonly network: Network;
+  /** Called for a change that none of the network's stores announces. */
+  readonly resetListeners = new Set<() => void>();
+
+  constructor(manager: Manager) {
+    const reset = (): void => this.resetListeners.forEach((listener) => listener());
+    this.network = watchNetwork(manager, manager.config.allowOrigin ?? [], reset);
+  }
+}
+
+export function watchNetwork(fleetWatch: FleetWatch, allowedOrigins: string[], onReset: () => void): Network {
+  const { fleet, grants, watches, settings } = fleetWatch;
   const network = new Network(fleet, { sharedUrls: settings.urls, allowedOrigins }, grants);
 
   watches.add(GATEWAYS, network.gateways, { feature: 'Explaining Gateways' });

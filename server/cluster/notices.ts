@@ -3,7 +3,7 @@ import { usersOfBlueprint } from '@/lib/fleet/blueprints';
 import type { Notice } from '@/lib/fleet/notices';
 import type { Ref } from '@/lib/kube/object';
 import { observe } from '../kube/observe';
-import type { FleetWatch } from './fleet-watch';
+import type { Manager } from './manager';
 
 /** One change brings a few notices, which leave together. A busy fleet's leave no more often than a page refetches. */
 const GATHER_MS = 10;
@@ -17,7 +17,7 @@ export class NoticeHub {
   private readonly batch = new Map<string, Notice>();
   private flushedAt = 0;
 
-  constructor({ fleet, watches, migrations }: FleetWatch, signal: AbortSignal) {
+  constructor({ fleet, watches, migrations, signal }: Manager) {
     const touch = ({ namespace, name }: Ref): void => this.publish({ topic: 'control-plane', namespace, name });
     observe(fleet.controlPlanes, signal, ({ metadata }) => touch(metadata));
     observe(fleet.registrations, signal, ({ metadata, spec }) =>

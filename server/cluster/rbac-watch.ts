@@ -3,8 +3,7 @@ import type { KubeObject } from '@/lib/kube/object';
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES } from '@/lib/kube/resources';
 import { Index, Store } from '@/lib/kube/store';
 import { identityKeysOf, subjectKeysOf, type Identity } from '@/lib/rbac/subjects';
-import type { Config } from '../config';
-import type { Watches } from './watches';
+import type { Manager } from './manager';
 
 /** Watches RBAC to know which namespaces are worth a review, and when answers go out of date. It grants nothing. */
 export class RbacWatch {
@@ -17,7 +16,7 @@ export class RbacWatch {
   private readonly reflectors;
 
   /** Only copying Roles to projects needs their rules. */
-  constructor(watches: Watches, { inheritRbac }: Pick<Config, 'inheritRbac'>) {
+  constructor({ watches, config: { inheritRbac } }: Manager) {
     const noteChanges = <T extends KubeObject>(store: Store<T>): Store<T> => {
       store.subscribe((next, previous) =>
         this.changedAt.set((next ?? previous)?.metadata.namespace ?? '', performance.now()),

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { KubeError } from '../kube/errors';
-import { Answers } from './review-cache';
+import { ReviewCache } from './review-cache';
 
 beforeEach(() => void vi.useFakeTimers({ toFake: ['performance', 'setTimeout'] }));
 afterEach(() => void vi.useRealTimers());
@@ -9,7 +9,7 @@ const failsAfter = (ms, status) => () =>
   new Promise((_, reject) => setTimeout(reject, ms, new KubeError('user', status, {})));
 
 it('stands in during an outage for a minute and no longer, however requests overlap', async () => {
-  const answers = new Answers(10);
+  const answers = new ReviewCache(10);
   await answers.get(
     'key',
     () => false,
@@ -25,7 +25,7 @@ it('stands in during an outage for a minute and no longer, however requests over
 });
 
 it('shares one request, and does not stand in for a refusal', async () => {
-  const answers = new Answers(10);
+  const answers = new ReviewCache(10);
   const ask = vi.fn(async () => 'allowed');
   await Promise.all([1, 2, 3].map(() => answers.get('key', () => true, ask)));
   expect(ask).toHaveBeenCalledOnce();

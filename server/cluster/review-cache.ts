@@ -18,7 +18,7 @@ const isUsable = <T>(asked: Asked<T> | undefined): asked is Asked<T> =>
   asked !== undefined && performance.now() - asked.askedAt < MAX_AGE_MS;
 
 /** The API server's recent answers. Callers who ask the same thing at once share one request. */
-export class Answers<T> {
+export class ReviewCache<T> {
   private readonly entries: LRUCache<string, Entry<T>>;
 
   constructor(max: number) {

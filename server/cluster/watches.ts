@@ -20,7 +20,7 @@ export interface WatchOptions<T> extends Selection {
   keep?: (object: T) => T;
 }
 
-/** Every watch that the process holds, however many users there are, and their health. */
+/** Every watch on one cluster, however many users there are, and their health. */
 export class Watches {
   private readonly entries: { reflector: Reflector; feature: string; guards: boolean }[] = [];
   private readonly listeners = new Set<() => void>();
@@ -54,9 +54,7 @@ export class Watches {
   }
 
   stateOf(resource: Resource): WatchState | undefined {
-    // By name, since a route's bundle has its own copy of each resource.
-    const name = qualifiedName(resource);
-    return this.entries.find(({ reflector }) => qualifiedName(reflector.resource) === name)?.reflector.state;
+    return this.entries.find(({ reflector }) => reflector.resource === resource)?.reflector.state;
   }
 
   /** The fleet has loaded once, and every other watch has at least been tried. */
@@ -64,12 +62,6 @@ export class Watches {
     return this.entries.every(({ reflector, guards }) =>
       guards ? reflector.hasAnswered : reflector.state !== 'starting',
     );
-  }
-
-  /** An empty cache must not pass for an empty fleet. */
-  requireStarted(): void {
-    if (!this.hasStarted)
-      throw new AppError('Unavailable', 'Planedeck is still loading the fleet. Try again in a moment.');
   }
 
   get isStale(): boolean {

@@ -1,70 +1,78 @@
+import type { z } from 'zod';
+import { writeEvents } from '@/lib/activity/changes';
 import { draftControlPlane, isNameCollision, suggestName, type DraftInput } from '@/lib/control-planes/draft';
-import { createQuery, createRequest } from '@/lib/control-planes/requests';
+import type { createRequest } from '@/lib/control-planes/requests';
 import { AppError, isAppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
-import { rowOf } from '@/lib/fleet/row';
+import { rowOf, type FleetRow } from '@/lib/fleet/row';
 import { permission } from '@/lib/rbac/permissions';
 import { effectivePolicy } from '@/lib/schemas/control-plane';
 import type { DeletionPolicy } from '@/lib/schemas/enums';
-import { namespaceParams } from '@/lib/schemas/fields';
-import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { createInstance, instanceFor } from '../blueprints/instance';
+import { ClaimKeeper } from '../claims/keeper';
 import { CREATE_DEADLINE_MS } from '../claims/locks';
-import { reserve } from '../claims/reserve';
-import { operation, type Context } from '../http/operation';
+import type { Context, Opened } from '../cluster/cluster';
+import { refuseOn } from '../cluster/refuse';
+import { seenIn } from '../cluster/seen';
+import { toAppError } from '../kube/app-error';
 import { isKubeError, isOutage } from '../kube/errors';
-import { openForWrite, refuseOn } from '../writes';
+import { addRegistration, checkRegistration, instanceFor } from './from-blueprint';
 import { gatewayApiProblems } from './gateway-api';
 
-export const createControlPlane = operation({
-  params: namespaceParams,
-  query: createQuery,
-  body: createRequest,
-  status: 201,
-  async run(context) {
-    const { caller, params, query, body } = context;
-    const fleet = await openForWrite(context, permission('create', CONTROL_PLANES, params));
-    const input = { ...body, ...params, platformAdmin: await caller.isPlatformAdmin() };
-    const instance = await instanceFor(context, fleet, input);
-    const created = await createInstance(context, fleet, instance, () => create(context, fleet, instance.input, query));
-    return rowOf(created, fleet);
-  },
-});
+export async function createControlPlane(
+  { cluster, actor }: Context,
+  { namespace }: { namespace: string },
+  request: z.infer<typeof createRequest>,
+  expected: { policy?: DeletionPolicy } = {},
+): Promise<FleetRow> {
+  const opened = await cluster.open(actor, permission('create', CONTROL_PLANES, { namespace }), { write: true });
+  const platformAdmin = await actor.isPlatformAdmin();
+  const { input, registration } = await instanceFor(opened, { ...request, namespace, platformAdmin });
+  if (registration) await checkRegistration(opened, registration);
+  const created = await create(opened, input, expected);
+  actor.record(...writeEvents(CONTROL_PLANES, undefined, created));
+  // From here on its class and its blueprint count as in use.
+  await seenIn(opened.fleet.controlPlanes, created);
+  if (registration) {
+    await addRegistration(opened, registration, created).catch((error: unknown) => {
+      const { code, message } = toAppError(error);
+      const outcome = `"${input.name}" was created without its Registration. Update it from its blueprint to add that.`;
+      throw new AppError(code, `${outcome} ${message}`);
+    });
+    actor.record(...writeEvents(REGISTRATIONS, undefined, registration));
+  }
+  return rowOf(created, opened.fleet);
+}
 
-/** Creates a control plane as the caller, who must already have been authorized. `policy` is what they expect. */
+/** Creates a control plane as the actor. `policy` is what they expect. */
 export async function create(
-  context: Context,
-  fleet: Fleet,
+  opened: Opened,
   input: DraftInput,
   options: { dryRun?: boolean; policy?: DeletionPolicy } = {},
 ): Promise<ControlPlane> {
+  const { cluster, actor, fleet } = opened;
   try {
     const { object, problems } = draftControlPlane(input, fleet.claims, fleet);
-    refuseOn([...problems, ...gatewayApiProblems(context.runtime, fleet, object)]);
+    refuseOn([...problems, ...gatewayApiProblems(cluster, fleet, object)]);
     const { policy } = effectivePolicy(object, fleet.classOf(object));
     if (options.policy && options.policy !== policy) {
       const message = `The deletion policy would now be ${policy}. Nothing was created.`;
       throw new AppError('Conflict', message, { field: 'policy' });
     }
     // Whatever the API server would refuse, such as a missing namespace or a full quota, is refused before any write.
-    const tried = await context.caller.client.create(CONTROL_PLANES, object, { dryRun: true });
-    return options.dryRun ? tried : await claimAndWrite(context, fleet, object, input);
+    const tried = await actor.client.create(CONTROL_PLANES, object, { dryRun: true });
+    return options.dryRun ? tried : await claimAndWrite(opened, object, input);
   } catch (error) {
     throw withFreeName(error, fleet, input);
   }
 }
 
-async function claimAndWrite(
-  { runtime, caller }: Context,
-  fleet: Fleet,
-  object: ControlPlane,
-  input: DraftInput,
-): Promise<ControlPlane> {
+async function claimAndWrite({ actor, use }: Opened, object: ControlPlane, input: DraftInput): Promise<ControlPlane> {
   const deadline = AbortSignal.timeout(CREATE_DEADLINE_MS);
-  const reservation = await reserve(runtime.cluster.service, fleet, object, input);
+  const reservation = await use(ClaimKeeper).reserve(object, input);
   try {
-    const created = await caller.client.create(CONTROL_PLANES, object, { signal: deadline });
+    const created = await actor.client.create(CONTROL_PLANES, object, { signal: deadline });
     await reservation.confirm();
     return created;
   } catch (error) {

@@ -1,37 +1,44 @@
-import { controlPlaneParams, deleteQuery } from '@/lib/control-planes/requests';
+import { writeEvents } from '@/lib/activity/changes';
 import { AppError } from '@/lib/errors';
-import type { Fleet } from '@/lib/fleet/fleet';
 import type { Ref } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
 import { effectivePolicy, pathOf } from '@/lib/schemas/control-plane';
 import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { prepareDeletion } from '../claims/destroy';
-import { liveClaims } from '../claims/live';
+import { ClaimKeeper } from '../claims/keeper';
+import type { Context, Opened } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
-import { operation, type Context } from '../http/operation';
+import { enforce } from '../cluster/refuse';
 import { retryOnConflict } from '../kube/errors';
-import { enforce, openForWrite } from '../writes';
 
-export const deleteControlPlane = operation({
-  params: controlPlaneParams,
-  query: deleteQuery,
-  async run(context) {
-    const { params, query } = context;
-    const fleet = await openForWrite(context, permission('delete', CONTROL_PLANES, params));
-    return { ...params, ...(await deleteGuarded(context, fleet, params, query)) };
-  },
-});
+interface Expected {
+  uid?: string;
+  policy?: DeletionPolicy;
+  clusterPath?: string;
+}
+
+interface Deletion {
+  clusterPath: string;
+  deletionPolicy: DeletionPolicy;
+}
+
+export async function deleteControlPlane(
+  { cluster, actor }: Context,
+  ref: Ref,
+  expected: Expected = {},
+): Promise<Ref & Deletion> {
+  const opened = await cluster.open(actor, permission('delete', CONTROL_PLANES, ref), { write: true });
+  const deletion = await deleteGuarded(opened, ref, expected);
+  actor.record(...writeEvents(CONTROL_PLANES, { metadata: ref }, undefined));
+  return { ...ref, ...deletion };
+}
 
 /** Deletes a control plane as the caller, if it is still what they expect and the guards allow it. */
-export function deleteGuarded(
-  { runtime, caller }: Context,
-  fleet: Fleet,
-  ref: Ref,
-  expected: { uid?: string; policy?: DeletionPolicy; clusterPath?: string },
-): Promise<{ clusterPath: string; deletionPolicy: DeletionPolicy }> {
+export function deleteGuarded(opened: Opened, ref: Ref, expected: Expected): Promise<Deletion> {
+  const { actor, fleet } = opened;
+  const claims = opened.use(ClaimKeeper);
   return retryOnConflict(async () => {
-    const object = await readControlPlane(runtime, ref);
+    const object = await readControlPlane(opened, ref);
     const { policy } = effectivePolicy(object, fleet.classOf(object));
     const clusterPath = pathOf(object);
     const changed = (field: string, how: string): AppError =>
@@ -42,14 +49,10 @@ export function deleteGuarded(
     if (expected.clusterPath && expected.clusterPath !== clusterPath)
       throw changed('clusterPath', `The cluster path is now "${clusterPath}"`);
 
-    enforce(
-      { action: 'delete', object },
-      await liveClaims(runtime.cluster.service, fleet.claims, ref, clusterPath),
-      fleet,
-    );
-    await prepareDeletion(runtime.cluster.service, object, fleet);
+    enforce({ action: 'delete', object }, await claims.live(object), fleet);
+    await claims.prepareDeletion(object);
     // The resourceVersion is a precondition, so the path and policy that were judged are the ones that apply.
-    await caller.client.delete(CONTROL_PLANES, object.metadata);
+    await actor.client.delete(CONTROL_PLANES, object.metadata);
     return { clusterPath, deletionPolicy: policy };
   });
 }

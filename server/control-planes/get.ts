@@ -2,9 +2,7 @@ import type { ControlPlaneDetail } from '@/lib/api/responses';
 import { isHeldBy } from '@/lib/claims/claim';
 import { pendingDeletion } from '@/lib/control-planes/deletion';
 import { namesOf } from '@/lib/control-planes/names';
-import { controlPlaneParams } from '@/lib/control-planes/requests';
 import { resolveUrl, URL_KINDS } from '@/lib/endpoints/urls';
-import type { Fleet } from '@/lib/fleet/fleet';
 import { rowOf } from '@/lib/fleet/row';
 import { guard } from '@/lib/guards/guard';
 import { objectYaml } from '@/lib/kube/manifest';
@@ -13,30 +11,23 @@ import { kubeconfigPermission, permission, rotatePermission, type Permission } f
 import { effectivePolicy, pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
+import type { Context, Opened } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
-import { operation, type Context } from '../http/operation';
-import { writeDenial } from '../writes';
+import { Operator } from '../operator/operator';
 
-export const getControlPlane = operation({
-  params: controlPlaneParams,
-  async run(context) {
-    const { runtime, caller, params } = context;
-    const fleet = await runtime.cache.open(caller, permission('get', CONTROL_PLANES, params));
-    return detailOf(context, fleet, await findControlPlane(runtime, fleet, params));
-  },
-});
+export async function getControlPlane({ cluster, actor }: Context, ref: Ref): Promise<ControlPlaneDetail> {
+  const opened = await cluster.open(actor, permission('get', CONTROL_PLANES, ref));
+  return detailOf(opened, await findControlPlane(opened, ref));
+}
 
-export async function detailOf(
-  context: Context,
-  fleet: Fleet,
-  controlPlane: ControlPlane,
-): Promise<ControlPlaneDetail> {
+export async function detailOf(opened: Opened, controlPlane: ControlPlane): Promise<ControlPlaneDetail> {
   const { metadata, spec, status } = controlPlane;
-  const { findings } = context.runtime;
+  const { actor, fleet } = opened;
+  const operator = opened.use(Operator);
   const endpointName = spec.endpointRef?.name;
   const [denied, mayReadEndpoint] = await Promise.all([
-    denials(context, metadata),
-    context.caller.can(permission('get', ENDPOINTS, { namespace: metadata.namespace, name: endpointName })),
+    denials(opened, metadata),
+    actor.can(permission('get', ENDPOINTS, { namespace: metadata.namespace, name: endpointName })),
   ]);
 
   const row = rowOf(controlPlane, fleet);
@@ -50,13 +41,13 @@ export async function detailOf(
     uid: metadata.uid ?? '',
     resourceVersion: metadata.resourceVersion ?? '',
     conditions: status?.conditions ?? [],
-    unreported: findings.silenceAbout(controlPlane),
+    unreported: operator.silenceAbout(controlPlane),
     names: namesOf(controlPlane, fleet),
     holdsClaim: isHeldBy(fleet.claims.of(row.clusterPath), fleet.claims.holderFor(metadata)),
     endpoints: mayReadEndpoint ? Object.fromEntries(urls) : null,
     endpointName,
     deletionPolicy,
-    deletion: pendingDeletion(controlPlane, deletionPolicy.policy, row.managementNamespace, findings.operator),
+    deletion: pendingDeletion(controlPlane, deletionPolicy.policy, row.managementNamespace, operator.state),
     problems: guard({ action: 'inspect', object: controlPlane }, fleet.claims, fleet),
     deleteProblems: guard({ action: 'delete', object: controlPlane }, fleet.claims, fleet),
     denied,
@@ -64,12 +55,12 @@ export async function detailOf(
   };
 }
 
-async function denials(context: Context, { namespace, name }: Ref): Promise<ControlPlaneDetail['denied']> {
-  const write = (wanted: Permission): Promise<string | null> => writeDenial(context, wanted);
+async function denials({ cluster, actor }: Context, { namespace, name }: Ref): Promise<ControlPlaneDetail['denied']> {
+  const write = (wanted: Permission): Promise<string | null> => cluster.writeDenial(actor, wanted);
   const [edit, remove, kubeconfig, rotate, addRegistration, editRegistration, removeRegistration] = await Promise.all([
     write(permission('patch', CONTROL_PLANES, { namespace, name })),
     write(permission('delete', CONTROL_PLANES, { namespace, name })),
-    context.caller.denial(kubeconfigPermission({ namespace, name })),
+    actor.denial(kubeconfigPermission({ namespace, name })),
     write(rotatePermission({ namespace, name })),
     write(permission('create', REGISTRATIONS, { namespace })),
     write(permission('patch', REGISTRATIONS, { namespace })),

@@ -1,20 +1,54 @@
-import { fleetQuery, namespaceQuery } from '@/lib/fleet/requests';
-import { namespaceParams } from '@/lib/schemas/fields';
-import { operation } from '../http/operation';
+import type { z } from 'zod';
+import type { FleetResponse, NamespaceList } from '@/lib/api/responses';
+import { badgeOf } from '@/lib/findings/query';
+import { isEmpty, type FleetQuery } from '@/lib/fleet/query';
+import type { namespaceQuery } from '@/lib/fleet/requests';
+import { FleetTable } from '@/lib/fleet/table';
+import { NAME_LABEL } from '@/lib/kplane';
+import { STATE_NAMESPACE } from '@/lib/state';
+import { Auditor } from '../audit/auditor';
+import type { Context } from '../cluster/cluster';
+import type { Manager } from '../cluster/manager';
 
-export const listControlPlanes = operation({
-  query: fleetQuery,
-  run: async ({ runtime, caller, query }) => runtime.findings.withBadges(await runtime.cache.page(caller, query)),
-});
+const NAMESPACES_OFFERED = 50;
 
-export const listControlPlanesIn = operation({
-  params: namespaceParams,
-  query: fleetQuery,
-  run: async ({ runtime, caller, params, query }) =>
-    runtime.findings.withBadges(await runtime.cache.page(caller, { ...query, ...params })),
-});
+/** The fleet in every order that a list can ask for. */
+export class ControlPlaneTable extends FleetTable {
+  constructor({ fleet }: Manager) {
+    super(fleet);
+  }
+}
 
-export const listNamespaces = operation({
-  query: namespaceQuery,
-  run: ({ runtime, caller, query }) => runtime.cache.namespaces(caller, query.verb, query.q),
-});
+export async function listControlPlanes({ cluster, actor }: Context, query: FleetQuery): Promise<FleetResponse> {
+  const { use, visibility } = await cluster.openList(actor, { filter: query.namespace });
+  const page = use(ControlPlaneTable).query(query, visibility);
+  // It does not wait for the audit: a notice follows if a badge changes.
+  const { audit } = use(Auditor);
+  const items = page.items.map((row) => ({ ...row, findings: badgeOf(audit.findingsOf(row)) }));
+  return { ...page, items, stale: cluster.watches.isStale, forbidden: isEmpty(visibility) };
+}
+
+export function listControlPlanesIn(
+  context: Context,
+  place: { namespace: string },
+  query: FleetQuery,
+): Promise<FleetResponse> {
+  return listControlPlanes(context, { ...query, ...place });
+}
+
+/** The first few namespaces that match, among those where the actor has a verb on control planes. */
+export async function listNamespaces(
+  { cluster, actor }: Context,
+  { verb, q = '' }: z.infer<typeof namespaceQuery>,
+): Promise<NamespaceList> {
+  const [{ fleet }, visibility] = await Promise.all([cluster.openList(actor), actor.visibility(verb)]);
+  const tenantNamespaces = (): string[] =>
+    [...fleet.namespaces.values()]
+      .filter(({ metadata }) => !metadata.deletionTimestamp && !metadata.labels?.[NAME_LABEL])
+      .map(({ metadata }) => metadata.name)
+      .filter((name) => !name.startsWith('kube-') && name !== STATE_NAMESPACE);
+  const matching = (visibility === 'all' ? tenantNamespaces() : [...visibility])
+    .filter((name) => name.includes(q.trim().toLowerCase()))
+    .sort();
+  return { items: matching.slice(0, NAMESPACES_OFFERED), total: matching.length };
+}

@@ -1,26 +1,24 @@
-import type { Fleet } from '@/lib/fleet/fleet';
 import { guard } from '@/lib/guards/guard';
-import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { liveClaims } from '../claims/live';
-import { patchGuarded, type GuardedPatch } from '../cluster/guarded-patch';
-import type { Context } from '../http/operation';
+import { ClaimKeeper } from '../claims/keeper';
+import type { Opened } from '../cluster/cluster';
+import { patchGuarded, type GuardedPatch, type Patched } from '../cluster/guarded-patch';
 import { gatewayApiProblems } from './gateway-api';
 
 /** Changes a control plane as the caller, judged against its claim as that is now. */
 export function patchControlPlane(
-  { runtime, caller }: Context,
-  fleet: Fleet,
+  opened: Opened,
   edit: Omit<GuardedPatch<ControlPlane>, 'resource' | 'judge'>,
-): Promise<ControlPlane> {
-  return patchGuarded(caller, fleet, {
+): Promise<Patched<ControlPlane>> {
+  const { cluster, fleet, use } = opened;
+  return patchGuarded(opened, {
     ...edit,
     resource: CONTROL_PLANES,
     async judge(object, previous) {
-      const claims = await liveClaims(runtime.cluster.service, fleet.claims, previous.metadata, pathOf(previous));
+      const claims = await use(ClaimKeeper).live(previous);
       return [
-        ...gatewayApiProblems(runtime, fleet, object, previous),
+        ...gatewayApiProblems(cluster, fleet, object, previous),
         ...guard({ action: 'update', object, previous }, claims, fleet),
       ];
     },

@@ -3,54 +3,58 @@ import { newRegistrationProblems, type Instance } from '@/lib/blueprints/instanc
 import { effectsOf } from '@/lib/blueprints/views';
 import { draftControlPlane, isNameCollision, suggestName } from '@/lib/control-planes/draft';
 import { namesOf } from '@/lib/control-planes/names';
-import { previewRequest } from '@/lib/control-planes/requests';
+import type { PreviewRequest } from '@/lib/control-planes/requests';
 import { isAppError } from '@/lib/errors';
+import { WritableFleet } from '@/lib/fleet/fleet';
 import { problemOf, type Problem } from '@/lib/guards/problem';
 import { labelFault } from '@/lib/kube/dns';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { permission } from '@/lib/rbac/permissions';
 import { effectivePolicy } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { instanceFor } from '../blueprints/instance';
-import { operation } from '../http/operation';
+import { visibleClasses } from '../classes/visible';
+import type { Context, Opened, OpenedList } from '../cluster/cluster';
+import { instanceFor } from './from-blueprint';
 import { gatewayApiProblems } from './gateway-api';
 
-export const previewNames = operation({
-  body: previewRequest,
-  async run(context): Promise<NamePreview> {
-    const { runtime, caller, body } = context;
-    const { cache } = runtime;
-    const create = permission('create', CONTROL_PLANES, { namespace: body.namespace });
-    const [collisionsChecked, platformAdmin] = await Promise.all([
-      !labelFault(body.namespace) && caller.can(create),
-      caller.isPlatformAdmin(),
-    ]);
-    const fleet = await (collisionsChecked ? cache.open(caller, create) : cache.openBlank(caller));
+export async function previewNames({ cluster, actor }: Context, asked: PreviewRequest): Promise<NamePreview> {
+  const create = permission('create', CONTROL_PLANES, { namespace: asked.namespace });
+  const [collisionsChecked, platformAdmin] = await Promise.all([
+    !labelFault(asked.namespace) && actor.can(create),
+    actor.isPlatformAdmin(),
+  ]);
+  const opened = await (collisionsChecked ? cluster.open(actor, create) : cluster.openList(actor).then(withBlankFleet));
+  const { fleet } = opened;
 
-    const request = { ...body, platformAdmin };
-    const refusals: Problem[] = [];
-    const { input, registration, steps } = await instanceFor(context, fleet, request).catch(
-      (error: unknown): Instance => {
-        if (!isAppError(error)) throw error;
-        refusals.push(problemOf(error));
-        return { input: request, steps: [] };
-      },
-    );
-    const { object, problems } = draftControlPlane(input, fleet.claims, fleet);
-    return {
-      ...namesOf(object, fleet),
-      problems: [
-        ...refusals,
-        ...problems,
-        ...gatewayApiProblems(runtime, fleet, object),
-        ...newRegistrationProblems(registration, fleet),
-      ],
-      collisionsChecked,
-      suggestedName: problems.some(isNameCollision) ? suggestName(input, fleet.claims, fleet) : undefined,
-      naming: fleet.naming,
-      deletionPolicy: effectivePolicy(object, fleet.classOf(object)),
-      yaml: [object, ...(registration ? [registration] : [])].map(manifestYaml).join('---\n'),
-      patches: effectsOf(steps),
-    };
-  },
-});
+  const request = { ...asked, platformAdmin };
+  const refusals: Problem[] = [];
+  const { input, registration, steps } = await instanceFor(opened, request).catch((error: unknown): Instance => {
+    if (!isAppError(error)) throw error;
+    refusals.push(problemOf(error));
+    return { input: request, steps: [] };
+  });
+  const { object, problems } = draftControlPlane(input, fleet.claims, fleet);
+  return {
+    ...namesOf(object, fleet),
+    problems: [
+      ...refusals,
+      ...problems,
+      ...gatewayApiProblems(cluster, fleet, object),
+      ...newRegistrationProblems(registration, fleet),
+    ],
+    collisionsChecked,
+    suggestedName: problems.some(isNameCollision) ? suggestName(input, fleet.claims, fleet) : undefined,
+    naming: fleet.naming,
+    deletionPolicy: effectivePolicy(object, fleet.classOf(object)),
+    yaml: [object, ...(registration ? [registration] : [])].map(manifestYaml).join('---\n'),
+    patches: effectsOf(steps),
+  };
+}
+
+/** With the real naming and classes and nothing else, so that nothing can collide. */
+async function withBlankFleet(opened: OpenedList): Promise<Opened> {
+  const fleet = new WritableFleet(opened.fleet.naming.profile);
+  fleet.setPrefix(opened.fleet.naming.prefix);
+  fleet.classes.replace(await visibleClasses(opened));
+  return { ...opened, fleet };
+}

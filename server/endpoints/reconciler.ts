@@ -9,8 +9,7 @@ import type { Network } from '@/lib/routing/network';
 import { isOwnedBy, ownerNameOf, pathOf, wantsManagedEndpoint } from '@/lib/schemas/control-plane';
 import { ENDPOINTS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import type { FleetWatch } from '../cluster/fleet-watch';
-import type { KubeClient } from '../kube/client';
+import type { Manager } from '../cluster/manager';
 import { converge } from '../kube/create';
 import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
@@ -23,20 +22,15 @@ const BLOCKED_RECHECK_MS = 10_000;
  * Gives an Endpoint, and with a gateway class a route and a grant, to each control plane that asks for one and holds
  * its claim. The garbage collector removes the first two with their owner.
  */
-export function reconcileEndpoints(
-  client: KubeClient,
-  source: FleetWatch,
-  network: Network,
-  signal: AbortSignal,
-): void {
-  const { fleet, grants, watches, settings } = source;
+export function reconcileEndpoints(manager: Manager, network: Network, signal: AbortSignal): void {
+  const { service: client, fleet, grants, watches, settings } = manager;
 
   async function reconcile(key: string): Promise<number | void> {
     const controlPlane = fleet.controlPlanes.get(refOf(key));
     if (!controlPlane?.metadata.namespace || controlPlane.metadata.deletionTimestamp) return;
     const { metadata, spec } = controlPlane;
     if (!wantsManagedEndpoint(controlPlane) || !spec.endpointRef) return;
-    if (!watches.guardsAreCurrent || watches.isStale || source.migrations.isFreezing) return STALE_RECHECK_MS;
+    if (!watches.guardsAreCurrent || watches.isStale || manager.migrations.isFreezing) return STALE_RECHECK_MS;
 
     // The Endpoint lets the operator write data, so the claim must first be one that is never released by mistake.
     const claim = fleet.claims.of(pathOf(controlPlane));
@@ -53,7 +47,7 @@ export function reconcileEndpoints(
     }
 
     const hostname = freeHostname(controlPlane);
-    if (!hostname || !source.hasGatewayApi) return BLOCKED_RECHECK_MS;
+    if (!hostname || !manager.hasGatewayApi) return BLOCKED_RECHECK_MS;
     const exposure: Exposure = { gateway: itsClass.spec.gateway, hostname };
     await converge(client, ENDPOINTS, buildEndpoint(controlPlane, exposure), endpoint);
     if (!mayWrite(route, metadata)) return;
@@ -96,7 +90,7 @@ export function reconcileEndpoints(
   observe(fleet.classes, signal, ({ metadata }) => enqueue(fleet.usersOfClass(metadata.name)));
   observe(fleet.endpoints, signal, ({ metadata }) => enqueue(fleet.usersOfEndpoint(metadata)));
   observe(fleet.routes, signal, enqueueOwner);
-  observe(grants, signal, ({ metadata }) => source.routesNeeding(metadata).forEach(enqueueOwner));
+  observe(grants, signal, ({ metadata }) => manager.routesNeeding(metadata).forEach(enqueueOwner));
   signal.addEventListener(
     'abort',
     settings.subscribe(() => enqueue(fleet.controlPlanes.values())),

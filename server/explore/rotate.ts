@@ -1,5 +1,4 @@
 import { tokenAccount, type Account } from '@/lib/control-planes/kubeconfig';
-import { controlPlaneParams } from '@/lib/control-planes/requests';
 import { AppError, isAppError, messageOf } from '@/lib/errors';
 import type { Rotation } from '@/lib/explore/api';
 import { keyOf, type Ref } from '@/lib/kube/object';
@@ -8,13 +7,13 @@ import { silenceRemedy } from '@/lib/operator/silence';
 import { rotatePermission } from '@/lib/rbac/permissions';
 import { ROTATION_ANNOTATION } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { operation, type Context } from '../http/operation';
+import type { Context } from '../cluster/cluster';
 import type { KubeClient } from '../kube/client';
 import { ignoring, isKubeError } from '../kube/errors';
+import { Operator } from '../operator/operator';
 import { sleep } from '../process/timing';
 import { accessTo } from '../shared-server/access';
 import type { Access } from '../shared-server/explorer';
-import { openForWrite } from '../writes';
 
 const POLL_MS = 250;
 const ASK_AGAIN_MS = 5_000;
@@ -26,54 +25,51 @@ const REFUSED_WITHIN_MS = 15_000;
  * A token is tied to its ServiceAccount's UID, so deleting the account ends them all. The operator, which has
  * credentials of its own, makes it again. The ClusterRoleBinding goes by name and is left alone.
  */
-export const rotateCredentials = operation({
-  params: controlPlaneParams,
-  async run(context): Promise<Rotation> {
-    const { runtime, params: ref } = context;
-    await openForWrite(context, rotatePermission(ref));
-    const old = await accessTo(context, ref);
-    accountOf(old);
+export async function rotateCredentials(context: Context, ref: Ref): Promise<Rotation> {
+  const { cluster, actor } = context;
+  const { use } = await cluster.open(actor, rotatePermission(ref), { write: true });
+  const record = (action: string): void => actor.record({ namespace: ref.namespace, controlPlane: ref.name, action });
+  const old = await accessTo(context, ref);
+  accountOf(old);
 
-    // Only the operator can let anyone back in, so it first has to show that it is running and can issue a token.
-    const interim = await reissue(context, ref, old, (next) => tokenOf(next) !== tokenOf(old));
-    if (!interim) {
-      const remedy = silenceRemedy(runtime.findings.operator);
-      throw new AppError(
-        'Unavailable',
-        `The operator did not issue a token when asked, so none was revoked. ${remedy}`,
+  // Only the operator can let anyone back in, so it first has to show that it is running and can issue a token.
+  const interim = await reissue(context, ref, old, (next) => tokenOf(next) !== tokenOf(old));
+  if (!interim) {
+    const remedy = silenceRemedy(use(Operator).state);
+    throw new AppError('Unavailable', `The operator did not issue a token when asked, so none was revoked. ${remedy}`);
+  }
+
+  const account = accountOf(interim);
+  let current: Access | undefined;
+  try {
+    await old.explorer.visit(interim, ({ client }) => revoke(client, account));
+    current = await reissue(context, ref, old, (next) => accountOf(next).uid !== account.uid);
+  } catch (error) {
+    if (isAppError(error, 'Conflict')) throw error;
+    record('began to rotate the credentials, which did not finish');
+    // The delete may have gone through, and the operator does not watch the account.
+    await askOperator(context, ref, old).catch(() => undefined);
+    throw new AppError('Unavailable', `The rotation did not finish, so rotate again. ${messageOf(error)}`);
+  }
+  record('rotated the credentials');
+  if (!current) {
+    throw new AppError(
+      'Unavailable',
+      'The old tokens are revoked, and the operator has yet to issue a new kubeconfig. Rotating again asks it again.',
+    );
+  }
+
+  const rotatedAt = new Date().toISOString();
+  const isRefused = (access: Access): Promise<boolean> =>
+    old.explorer
+      .visit(access, ({ client }) => client.get(SERVICE_ACCOUNTS, account))
+      .then(
+        () => false,
+        (error: unknown) => isAppError(error, 'KubeconfigUnavailable'),
       );
-    }
-
-    const account = accountOf(interim);
-    let current: Access | undefined;
-    try {
-      await runtime.explorer.visit(interim, ({ client }) => revoke(client, account));
-      current = await reissue(context, ref, old, (next) => accountOf(next).uid !== account.uid);
-    } catch (error) {
-      if (isAppError(error, 'Conflict')) throw error;
-      // The delete may have gone through, and the operator does not watch the account.
-      await askOperator(context, ref, old).catch(() => undefined);
-      throw new AppError('Unavailable', `The rotation did not finish, so rotate again. ${messageOf(error)}`);
-    }
-    if (!current) {
-      throw new AppError(
-        'Unavailable',
-        'The old tokens are revoked, and the operator has yet to issue a new kubeconfig. Rotating again asks it again.',
-      );
-    }
-
-    const rotatedAt = new Date().toISOString();
-    const isRefused = (access: Access): Promise<boolean> =>
-      runtime.explorer
-        .visit(access, ({ client }) => client.get(SERVICE_ACCOUNTS, account))
-        .then(
-          () => false,
-          (error: unknown) => isAppError(error, 'KubeconfigUnavailable'),
-        );
-    const refused = await poll(context, REFUSED_WITHIN_MS, async () => (await isRefused(interim)) && isRefused(old));
-    return { rotatedAt, oldTokenRefused: refused ?? false };
-  },
-});
+  const refused = await poll(context, REFUSED_WITHIN_MS, async () => (await isRefused(interim)) && isRefused(old));
+  return { rotatedAt, oldTokenRefused: refused ?? false };
+}
 
 const tokenOf = ({ user }: Access): string | undefined => user.token;
 const refusal = (cause: string): AppError => new AppError('Conflict', `${cause} No token was revoked.`);
@@ -103,9 +99,9 @@ async function revoke(client: KubeClient, { uid, ...ref }: Account): Promise<voi
 }
 
 /** The operator issues a token whenever it reconciles, and any change to the object makes it do so. */
-async function askOperator({ caller }: Context, ref: Ref, { uid }: Access): Promise<void> {
+async function askOperator({ actor }: Context, ref: Ref, { uid }: Access): Promise<void> {
   const annotations = { [ROTATION_ANNOTATION]: new Date().toISOString() };
-  await caller.client.patch(CONTROL_PLANES, ref, { metadata: { uid, annotations } });
+  await actor.client.patch(CONTROL_PLANES, ref, { metadata: { uid, annotations } });
 }
 
 function reissue(
@@ -128,12 +124,12 @@ function reissue(
   });
 }
 
-async function poll<T>({ runtime }: Context, forMs: number, attempt: () => Promise<T>): Promise<T | undefined> {
+async function poll<T>({ cluster }: Context, forMs: number, attempt: () => Promise<T>): Promise<T | undefined> {
   const deadline = Date.now() + forMs;
   do {
     const result = await attempt();
     if (result) return result;
-    await sleep(POLL_MS, runtime.signal);
-  } while (Date.now() < deadline && !runtime.signal.aborted);
+    await sleep(POLL_MS, cluster.signal);
+  } while (Date.now() < deadline && !cluster.signal.aborted);
   return undefined;
 }

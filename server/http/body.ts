@@ -25,7 +25,7 @@ export async function readBytes(request: Incoming, limit: number): Promise<Uint8
   return Buffer.concat(chunks);
 }
 
-export async function readJson(request: Incoming, limit = MEGABYTE, mayBeEmpty = false): Promise<unknown> {
+export async function readJson(request: Incoming, limit: number, mayBeEmpty = false): Promise<unknown> {
   const bytes = await readBytes(request, limit);
   if (bytes.length === 0 && mayBeEmpty) return undefined;
   try {

@@ -1,45 +1,9 @@
-import { AppError, isAppError, type ErrorBody } from '@/lib/errors';
-import { CODES, ERROR_CODES, type ErrorCode } from '@/lib/problems/catalogue';
-import { explainQuotaRefusal } from '@/lib/tenants/quota';
-import { isKubeError, isOutage, type KubeError } from '../kube/errors';
-import { log } from '../process/log';
-import { requestScope } from '../process/request-scope';
+import type { ErrorBody } from '@/lib/errors';
+import { CODES } from '@/lib/problems/catalogue';
+import { toAppError } from '../kube/app-error';
 
 /** The one place where a failure becomes a status and a body. */
-export function errorReply(error: unknown): { status: number; body: { error: ErrorBody } } {
-  const { code, message, details } = toAppError(error);
-  return { status: CODES[code].status, body: { error: { code, message, ...details } } };
-}
-
-function toAppError(error: unknown): AppError {
-  if (isAppError(error)) return error;
-  if (isKubeError(error)) return fromKubernetes(error);
-  log.error('unexpected failure', { cause: error instanceof Error ? error.stack : String(error) });
-  const id = requestScope.getStore()?.id;
-  return new AppError(
-    'Internal',
-    `Something went wrong in Planedeck. The server's log has the cause${id ? `, under ${id}` : ''}.`,
-  );
-}
-
-function fromKubernetes(error: KubeError): AppError {
-  const { actor, status, reason, message, field } = error;
-  if (actor === 'service' && (status === 401 || status === 403)) {
-    log.warn('the service identity was refused', { cause: message });
-    return new AppError(
-      'Unavailable',
-      "Planedeck's own identity lacks a permission that this needs. The server's log names it.",
-    );
-  }
-  if (status === 401)
-    return new AppError('Unauthenticated', 'The API server no longer accepts your token. Sign in again.');
-  // The webhook's refusal is a guard's, and comes back as it would have from here.
-  const guarded = /planedeck\.dev" denied the request: (.*) \((\w+)\)$/s.exec(message);
-  if (guarded && ERROR_CODES.includes(reason as ErrorCode))
-    return new AppError(reason as ErrorCode, guarded[1] ?? message);
-  if (status === 403) return explainQuotaRefusal(message) ?? new AppError('Forbidden', message);
-  if (status === 404) return new AppError('NotFound', message);
-  if (status === 409) return new AppError(reason === 'AlreadyExists' ? 'AlreadyExists' : 'Conflict', message);
-  if (status === 413) return new AppError('TooLarge', message);
-  return isOutage(error) ? new AppError('Unavailable', message) : new AppError('Invalid', message, { field });
+export function errorResponse(error: unknown): { status: number; body: { error: ErrorBody } } {
+  const { code, message, details, beside } = toAppError(error);
+  return { status: CODES[code].status, body: { error: { code, message, ...details }, ...beside } };
 }

@@ -1,42 +1,41 @@
+import type { Download } from '@/lib/contract/call';
 import type { Fleet } from '@/lib/fleet/fleet';
-import { exportQuery } from '@/lib/import/api';
 import { isGeneratedEndpoint, portableForm } from '@/lib/import/prepare';
 import { objectYaml } from '@/lib/kube/manifest';
 import { mergePatched } from '@/lib/kube/merge-patch';
-import { compareText, type KubeObject } from '@/lib/kube/object';
+import { compareText, type KubeObject, type Ref } from '@/lib/kube/object';
 import { typeMeta, type Resource } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
+import type { Context } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
-import { operation } from '../http/operation';
 
 type Section = [Resource, KubeObject[]];
 
 /** One control plane, one namespace, or without either the platform's classes and ClusterBlueprints. */
-export const exportManifests = operation({
-  query: exportQuery,
-  async run({ runtime, caller, query: { namespace, name } }) {
-    const main = namespace ? CONTROL_PLANES : CLASSES;
-    const fleet = await runtime.cache.open(caller, permission(name ? 'get' : 'list', main, { namespace, name }));
-    const sections = name
-      ? ofControlPlane(await findControlPlane(runtime, fleet, { namespace, name }), fleet)
-      : ofNamespace(namespace, fleet);
+export async function exportManifests(
+  { cluster, actor }: Context,
+  { namespace, name }: Partial<Ref>,
+): Promise<Download> {
+  const main = namespace ? CONTROL_PLANES : CLASSES;
+  const opened = await cluster.open(actor, permission(name ? 'get' : 'list', main, { namespace, name }));
+  const { fleet } = opened;
+  const sections = name
+    ? ofControlPlane(await findControlPlane(opened, { namespace, name }), fleet)
+    : ofNamespace(namespace, fleet);
 
-    const omissions: string[] = [];
-    const documents: string[] = [];
-    for (const [resource, objects] of sections) {
-      const denial = resource !== main && (await caller.denial(permission('list', resource, { namespace })));
-      if (denial) omissions.push(`# ${resource.kind} objects are left out. ${denial}\n`);
-      else documents.push(...exported(resource, objects));
-    }
-    const fileName = `${[namespace ?? 'platform', name].filter(Boolean).join('_')}.yaml`;
-    return new Response(omissions.join('') + documents.join('---\n'), {
-      headers: { 'Content-Type': 'application/yaml', 'Content-Disposition': `attachment; filename="${fileName}"` },
-    });
-  },
-});
+  const omissions: string[] = [];
+  const documents: string[] = [];
+  for (const [resource, objects] of sections) {
+    const denial = resource !== main && (await actor.denial(permission('list', resource, { namespace })));
+    if (denial) omissions.push(`# ${resource.kind} objects are left out. ${denial}\n`);
+    else documents.push(...exported(resource, objects));
+  }
+  const fileName = `${[namespace ?? 'platform', name].filter(Boolean).join('_')}.yaml`;
+  return { fileName, text: omissions.join('') + documents.join('---\n') };
+}
 
 function ofNamespace(namespace: string | undefined, fleet: Fleet): Section[] {
   if (!namespace)

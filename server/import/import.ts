@@ -1,17 +1,16 @@
 import { setImmediate } from 'node:timers/promises';
+import type { z } from 'zod';
 import { AppError } from '@/lib/errors';
 import { isEmpty } from '@/lib/fleet/query';
-import { importQuery, MAX_IMPORT_BYTES, type ImportReply, type ImportResult } from '@/lib/import/api';
+import type { importQuery, ImportReply, ImportResult } from '@/lib/import/api';
 import { prepare, type Prepared } from '@/lib/import/prepare';
 import { readManifests, type Manifest } from '@/lib/import/read';
 import { idOf } from '@/lib/migration/layout';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { readBytes } from '../http/body';
-import { errorReply } from '../http/errors';
-import { operation } from '../http/operation';
+import type { Context } from '../cluster/cluster';
+import { toAppError } from '../kube/app-error';
 import { isOutage } from '../kube/errors';
-import { writeRefusal } from '../writes';
 import { ImportRun } from './run';
 
 /** The guards name a request's fields. These are where a manifest has them. */
@@ -27,69 +26,66 @@ const MANIFEST_FIELDS: Record<string, string> = {
   modesAllowed: 'spec.modesAllowed',
 };
 
-/** The body is the file itself. One object's refusal does not stop the others. */
-export const importManifests = operation({
-  query: importQuery,
-  takesFile: true,
-  async run(context): Promise<ImportReply> {
-    const { runtime, caller, request, query } = context;
-    const { dryRun = false, confirmDestroy = 0 } = query;
-    const bytes = await readBytes(request, MAX_IMPORT_BYTES);
-    const { fleet, visibility } = await runtime.cache.openFiltered(caller, query.namespace);
-    const platformAdmin = await caller.isPlatformAdmin();
-    // Parsing is costly, and every service account in the cluster can sign in.
-    if (isEmpty(visibility) && !platformAdmin)
-      throw new AppError('Forbidden', describeDenial(permission('list', CONTROL_PLANES, query)));
-    const frozen = writeRefusal(runtime);
-    if (frozen) throw frozen;
+/** One object's refusal does not stop the others. */
+export async function importManifests(
+  { cluster, actor }: Context,
+  bytes: Uint8Array,
+  query: z.infer<typeof importQuery>,
+): Promise<ImportReply> {
+  const { dryRun = false, confirmDestroy = 0 } = query;
+  const opened = await cluster.openList(actor, { named: query.namespace });
+  const platformAdmin = await actor.isPlatformAdmin();
+  // Parsing is costly, and every service account in the cluster can sign in.
+  if (isEmpty(opened.visibility) && !platformAdmin)
+    throw new AppError('Forbidden', describeDenial(permission('list', CONTROL_PLANES, query)));
+  if (cluster.writeRefusal) throw cluster.writeRefusal;
 
-    const manifests = await readManifests(bytes, setImmediate);
-    const mapper = await runtime.cluster.service.mapper();
-    const results = new Map<Manifest, ImportResult>();
-    const queue = new Map<string, { manifest: Manifest; prepared: Prepared }>();
-    for (const manifest of manifests) {
-      await setImmediate();
-      try {
-        const prepared = prepare(manifest.content, mapper, query.namespace);
-        const id = idOf(prepared.subject.object);
-        const twin = queue.get(id)?.manifest;
-        if (twin) throw new AppError('Invalid', `It is already on line ${twin.lineOf()}.`, { field: 'name' });
-        queue.set(id, { manifest, prepared });
-      } catch (error) {
-        results.set(manifest, refused(manifest, error));
-      }
+  const manifests = await readManifests(bytes, setImmediate);
+  const mapper = await opened.servedTypes();
+  const results = new Map<Manifest, ImportResult>();
+  const queue = new Map<string, { manifest: Manifest; prepared: Prepared }>();
+  for (const manifest of manifests) {
+    await setImmediate();
+    try {
+      const prepared = prepare(manifest.content, mapper, query.namespace);
+      const id = idOf(prepared.subject.object);
+      const twin = queue.get(id)?.manifest;
+      if (twin) throw new AppError('Invalid', `It is already on line ${twin.lineOf()}.`, { field: 'name' });
+      queue.set(id, { manifest, prepared });
+    } catch (error) {
+      results.set(manifest, refused(manifest, error));
     }
+  }
 
-    const ordered = [...queue.values()].sort((a, b) => a.prepared.rank - b.prepared.rank);
-    const controlPlanes = ordered.flatMap(({ prepared: { subject } }) =>
-      subject.kind === 'ControlPlane' ? subject.object : [],
-    );
-    const known = { shared: Object.values(runtime.cache.sharedUrls), origins: runtime.config.allowOrigin ?? [] };
-    const run = new ImportRun(context, fleet, { dryRun, confirmDestroy, platformAdmin, known, controlPlanes });
-    let stopped: AppError | undefined;
-    for (const { manifest, prepared } of ordered) {
-      const { namespace } = prepared.subject.object.metadata;
-      try {
-        if (stopped) throw stopped;
-        const outcome = await run.take(prepared);
-        results.set(manifest, {
-          ...labelOf(manifest),
-          namespace,
-          ...outcome,
-          notes: [...prepared.notes, ...outcome.notes],
-        });
-      } catch (error) {
-        // Each of the rest would wait out a timeout of its own.
-        if (isOutage(error))
-          stopped = new AppError('Unavailable', 'It was not tried, since the API server stopped answering.');
-        results.set(manifest, { ...refused(manifest, error), namespace });
-      }
+  const ordered = [...queue.values()].sort((a, b) => a.prepared.rank - b.prepared.rank);
+  const controlPlanes = ordered.flatMap(({ prepared: { subject } }) =>
+    subject.kind === 'ControlPlane' ? subject.object : [],
+  );
+  const known = { shared: Object.values(cluster.sharedUrls), origins: cluster.config.allowOrigin ?? [] };
+  const run = new ImportRun(opened, { dryRun, confirmDestroy, platformAdmin, known, controlPlanes });
+  let stopped: AppError | undefined;
+  for (const { manifest, prepared } of ordered) {
+    const { namespace } = prepared.subject.object.metadata;
+    try {
+      if (stopped) throw stopped;
+      const outcome = await run.take(prepared);
+      results.set(manifest, {
+        ...labelOf(manifest),
+        namespace,
+        ...outcome,
+        notes: [...prepared.notes, ...outcome.notes],
+      });
+    } catch (error) {
+      // Each of the rest would wait out a timeout of its own.
+      if (isOutage(error))
+        stopped = new AppError('Unavailable', 'It was not tried, since the API server stopped answering.');
+      results.set(manifest, { ...refused(manifest, error), namespace });
     }
+  }
 
-    const items = manifests.flatMap((manifest) => results.get(manifest) ?? []);
-    return { dryRun, items, turnsToDestroy: items.reduce((sum, item) => sum + (item.turnsToDestroy ?? 0), 0) };
-  },
-});
+  const items = manifests.flatMap((manifest) => results.get(manifest) ?? []);
+  return { dryRun, items, turnsToDestroy: items.reduce((sum, item) => sum + (item.turnsToDestroy ?? 0), 0) };
+}
 
 function labelOf({ content, lineOf }: Manifest): Pick<ImportResult, 'line' | 'kind' | 'name'> {
   const text = (value: unknown): string => (typeof value === 'string' ? value.slice(0, 253) : '');
@@ -101,7 +97,8 @@ function labelOf({ content, lineOf }: Manifest): Pick<ImportResult, 'line' | 'ki
 }
 
 function refused(manifest: Manifest, cause: unknown): ImportResult {
-  const { error } = errorReply(cause).body;
+  const { code, message, details } = toAppError(cause);
+  const error = { code, message, ...details };
   const named = error.field ?? (error.code === 'UnknownType' ? 'kind' : undefined);
   const field = named && Object.hasOwn(MANIFEST_FIELDS, named) ? MANIFEST_FIELDS[named] : named;
   return {

@@ -1,20 +1,21 @@
+import { writeEvents } from '@/lib/activity/changes';
 import { isFromBlueprint } from '@/lib/blueprints/instance';
 import { ownerReferenceTo } from '@/lib/schemas/control-plane';
 import type { Fleet } from '@/lib/fleet/fleet';
 import type { Judgement } from '@/lib/import/judge';
 import type { ImportedObject } from '@/lib/import/prepare';
 import type { KubeObject } from '@/lib/kube/object';
-import type { Store } from '@/lib/kube/store';
+import type { ReadonlyStore } from '@/lib/kube/store';
 import type { AnyBlueprint } from '@/lib/schemas/blueprint';
 import type { ControlPlaneClass, Endpoint, Registration } from '@/lib/schemas/kplane';
 import { saveBlueprint } from '../blueprints/write';
 import { saveClass } from '../classes/commands';
+import type { Opened } from '../cluster/cluster';
 import { patchGuarded } from '../cluster/guarded-patch';
 import { create } from '../control-planes/create';
 import { patchControlPlane } from '../control-planes/patch';
-import type { Context } from '../http/operation';
 
-export function storeFor({ kind }: ImportedObject, fleet: Fleet): Store<KubeObject> {
+export function storeFor({ kind }: ImportedObject, fleet: Fleet): ReadonlyStore<KubeObject> {
   const stores = {
     ControlPlaneClass: fleet.classes,
     ClusterBlueprint: fleet.clusterBlueprints,
@@ -23,38 +24,43 @@ export function storeFor({ kind }: ImportedObject, fleet: Fleet): Store<KubeObje
     ControlPlane: fleet.controlPlanes,
     ControlPlaneRegistration: fleet.registrations,
   };
-  return stores[kind] as unknown as Store<KubeObject>;
+  return stores[kind] as unknown as ReadonlyStore<KubeObject>;
 }
 
 /** Hands an object that has been judged to the code that writes its kind. A change is pinned to the version judged. */
 export async function write(
-  context: Context,
-  fleet: Fleet,
+  opened: Opened,
   subject: ImportedObject,
   { wanted, input, patch = { metadata: {}, spec: {} }, turnsToDestroy }: Judgement,
   options: { dryRun: boolean },
 ): Promise<KubeObject & { spec: object }> {
-  const { caller } = context;
+  const { actor, fleet } = opened;
+  const recorded = <T extends KubeObject>(object: T): T => {
+    if (!options.dryRun) actor.record(...writeEvents(subject.resource, subject.previous, object));
+    return object;
+  };
   switch (subject.kind) {
     case 'ControlPlaneClass': {
       const confirmed = { ...options, confirmDestroy: turnsToDestroy };
-      return (await saveClass(context, fleet, wanted as ControlPlaneClass, subject.previous, confirmed)).saved;
+      return (await saveClass(opened, wanted as ControlPlaneClass, subject.previous, confirmed)).saved;
     }
     case 'Blueprint':
     case 'ClusterBlueprint':
-      return saveBlueprint(context, fleet, wanted as AnyBlueprint, subject.previous, options);
+      return saveBlueprint(opened, wanted as AnyBlueprint, subject.previous, options);
     case 'ControlPlaneEndpoint':
-      return caller.client[subject.previous ? 'update' : 'create'](subject.resource, wanted as Endpoint, options);
+      return recorded(
+        await actor.client[subject.previous ? 'update' : 'create'](subject.resource, wanted as Endpoint, options),
+      );
     case 'ControlPlaneRegistration': {
       const { resource, object, previous } = subject;
-      if (!previous) return caller.client.create(resource, withOwner(object, fleet), options);
-      return patchGuarded(caller, fleet, { ...options, resource, patch, read: async () => previous });
+      if (!previous) return recorded(await actor.client.create(resource, withOwner(object, fleet), options));
+      return recorded((await patchGuarded(opened, { ...options, resource, patch, read: async () => previous })).object);
     }
     case 'ControlPlane': {
       const { previous } = subject;
-      if (input) return create(context, fleet, input, options);
+      if (input) return recorded(await create(opened, input, options));
       if (!previous) throw new TypeError('A control plane is either created or changed.');
-      return patchControlPlane(context, fleet, { ...options, patch, read: async () => previous });
+      return recorded((await patchControlPlane(opened, { ...options, patch, read: async () => previous })).object);
     }
   }
 }

@@ -8,7 +8,7 @@ import { log } from '../process/log';
 import { proxyFor } from '../process/outbound-proxy';
 import { waitUntil } from '../process/timing';
 import { basicAuthorization } from './agent';
-import { connect, type Cluster, type IssuedCredential } from './connection';
+import { connect, type ClusterEntry, type IssuedCredential } from './connection';
 import { KubeconfigFile } from './kubeconfig-file';
 
 type Settings = Record<string, string | undefined>;
@@ -29,7 +29,7 @@ const LOCK_PATIENCE_MS = 2_000;
 export function oidcTokens(
   file: KubeconfigFile,
   user: string,
-  trust: Pick<Cluster, 'caData' | 'caFile'>,
+  trust: Pick<ClusterEntry, 'caData' | 'caFile'>,
   env: Settings,
 ): () => Promise<IssuedCredential> {
   const settingsIn = (read: KubeconfigFile): Settings => read.entry('user', user)['auth-provider']?.config ?? {};

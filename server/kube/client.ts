@@ -1,13 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
+import { AppError } from '@/lib/errors';
 import { FIELD_MANAGER, type KubeObject, type ObjectMeta, type Ref } from '@/lib/kube/object';
 import { resourcePath, typeMeta, type Resource } from '@/lib/kube/resources';
 import type { Mapper } from '@/lib/mapper/mapper';
 import type { Scope } from '@/lib/schemas/crd';
-import { noteCall } from '../activity/witness';
 import type { Connection } from './connection';
 import { Discovery } from './discovery';
-import { ignoring, KubeError, type Actor } from './errors';
-import { exchange, readText, type Call } from './transport';
+import { ignoring, KubeError, type Principal } from './errors';
+import { exchange, readText, type KubeCall } from './transport';
 
 export interface Selection {
   namespace?: string;
@@ -23,8 +23,11 @@ interface ListOptions<T> {
   pageSize?: number;
 }
 
-export interface WriteOptions {
+export interface DryRun {
   dryRun?: boolean;
+}
+
+export interface WriteOptions extends DryRun {
   subresource?: 'status';
   signal?: AbortSignal;
 }
@@ -41,28 +44,43 @@ const WATCH_GRACE_MS = 10_000;
 
 const metadataAs = (kind: string): string => `application/json;as=${kind};g=meta.k8s.io;v=v1`;
 
+const REVIEW = /^\/apis\/(authorization|authentication)\.k8s\.io\//;
+
+export const readOnlyRefusal = (): AppError => new AppError('ReadOnly', 'Planedeck was started with --read-only.');
+
+/** Neither a review nor a dry run stores anything. A delete says in its body that it is a dry run. */
+function isWrite({ method, path, query, body }: KubeCall): boolean {
+  const dryRun = method === 'DELETE' ? (body as { dryRun?: unknown } | undefined)?.dryRun : query?.dryRun;
+  return method !== 'GET' && !dryRun && !REVIEW.test(path);
+}
+
 /** Raw JSON in and out: the client library's serializer silently drops the fields that it does not know. */
 export class KubeClient {
   private readonly discovery = new Discovery(this);
 
   constructor(
     private readonly connection: Connection,
-    readonly actor: Actor,
+    readonly principal: Principal,
     /** For every request that sets none of its own. */
-    private readonly limits: Pick<Call, 'maxBytes' | 'signal'> = {},
+    private readonly limits: Pick<KubeCall, 'maxBytes' | 'signal'> = {},
+    readonly canWrite = true,
   ) {}
 
-  async request<T>(call: Call): Promise<T> {
-    const reply = await this.revalidate(call);
-    noteCall(this, call);
-    return reply?.body as T;
+  /** The same identity, but every write is refused before it is sent. */
+  withoutWrites(): KubeClient {
+    return new KubeClient(this.connection, this.principal, this.limits, false);
+  }
+
+  async request<T>(call: KubeCall): Promise<T> {
+    return (await this.revalidate(call))?.body as T;
   }
 
   /** The answer with its ETag, or undefined if the call's `etag` still holds. */
-  revalidate(given: Call): Promise<{ body: unknown; etag?: string } | undefined> {
+  async revalidate(given: KubeCall): Promise<{ body: unknown; etag?: string } | undefined> {
+    if (!this.canWrite && isWrite(given)) throw readOnlyRefusal();
     const call = { ...this.limits, ...given, signal: given.signal ?? this.limits.signal };
-    return exchange(this.connection, this.actor, call, async (response) => {
-      const text = await readText(response, this.actor, call);
+    return exchange(this.connection, this.principal, call, async (response) => {
+      const text = await readText(response, this.principal, call);
       return response.statusCode === 304 ? undefined : { body: JSON.parse(text), etag: response.headers.etag };
     });
   }
@@ -73,8 +91,8 @@ export class KubeClient {
   }
 
   async isReady(): Promise<boolean> {
-    const call: Call = { method: 'GET', path: '/readyz', accept: '*/*' };
-    return exchange(this.connection, this.actor, call, async (response) => void response.resume()).then(
+    const call: KubeCall = { method: 'GET', path: '/readyz', accept: '*/*' };
+    return exchange(this.connection, this.principal, call, async (response) => void response.resume()).then(
       () => true,
       () => false,
     );
@@ -125,7 +143,7 @@ export class KubeClient {
     options: { resourceVersion: string; signal: AbortSignal; onOpen(): void; onEvent(event: WatchEvent<T>): void },
   ): Promise<void> {
     const timeoutSeconds = Math.round(WATCH_SECONDS * (1 + Math.random()));
-    const call: Call = {
+    const call: KubeCall = {
       method: 'GET',
       path: resourcePath(resource, { namespace }),
       query: {
@@ -139,7 +157,7 @@ export class KubeClient {
       timeoutMs: timeoutSeconds * 1000 + WATCH_GRACE_MS,
       signal: options.signal,
     };
-    return exchange(this.connection, this.actor, call, async (response) => {
+    return exchange(this.connection, this.principal, call, async (response) => {
       options.onOpen();
       let unfinished = '';
       for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
@@ -148,7 +166,7 @@ export class KubeClient {
         for (const line of lines) {
           const event = JSON.parse(line) as
             WatchEvent<T> | { type: 'ERROR'; object: { code: number; message: string } };
-          if (event.type === 'ERROR') throw new KubeError(this.actor, event.object.code, event.object);
+          if (event.type === 'ERROR') throw new KubeError(this.principal, event.object.code, event.object);
           options.onEvent(event);
         }
       }
@@ -202,7 +220,7 @@ export class KubeClient {
   }
 
   private write<T>(
-    method: Call['method'],
+    method: KubeCall['method'],
     resource: Resource,
     at: Partial<Ref>,
     body: object,

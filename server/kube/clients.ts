@@ -1,11 +1,11 @@
 import { AppError } from '@/lib/errors';
 import type { Identity } from '@/lib/rbac/subjects';
 import { KubeClient } from './client';
-import { connect, withImpersonation, withToken, type Cluster, type User } from './connection';
+import { connect, withImpersonation, withToken, type ClusterEntry, type User } from './connection';
 import { loadContext, type Surroundings } from './kubeconfig';
 
 /** The management cluster, and the identities that Planedeck can use there. */
-export interface ManagementCluster {
+export interface Clients {
   name: string;
   server: string;
   service: KubeClient;
@@ -23,7 +23,7 @@ export interface ClusterOptions {
   allowTenantContext?: boolean;
 }
 
-export function managementCluster(name: string, cluster: Cluster, user: User): ManagementCluster {
+export function clientsFor(name: string, cluster: ClusterEntry, user: User): Clients {
   const own = connect(cluster, user);
   const anonymous = connect(cluster, {});
   return {
@@ -37,7 +37,17 @@ export function managementCluster(name: string, cluster: Cluster, user: User): M
   };
 }
 
-export function loadCluster(options: ClusterOptions, surroundings?: Partial<Surroundings>): ManagementCluster {
+export function withoutWrites(clients: Clients): Clients {
+  return {
+    ...clients,
+    service: clients.service.withoutWrites(),
+    self: clients.self.withoutWrites(),
+    asToken: (token) => clients.asToken(token).withoutWrites(),
+    impersonating: (identity) => clients.impersonating(identity).withoutWrites(),
+  };
+}
+
+export function loadClients(options: ClusterOptions, surroundings?: Partial<Surroundings>): Clients {
   const { name, cluster, user } = loadContext(options, surroundings);
   if (/\/clusters\/[^/]+\/control-plane$/.test(cluster.server) && !options.allowTenantContext) {
     throw new AppError(
@@ -46,5 +56,5 @@ export function loadCluster(options: ClusterOptions, surroundings?: Partial<Surr
         'Pass --context with the management cluster, or --allow-tenant-context if you mean this one.',
     );
   }
-  return managementCluster(name, cluster, user);
+  return clientsFor(name, cluster, user);
 }

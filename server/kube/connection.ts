@@ -19,7 +19,7 @@ export interface Connection {
 }
 
 /** Here and in `User`, data is PEM in base64. No proxy is used but the one named. */
-export interface Cluster extends Pick<Route, 'skipTLSVerify' | 'tlsServerName' | 'proxyUrl'> {
+export interface ClusterEntry extends Pick<Route, 'skipTLSVerify' | 'tlsServerName' | 'proxyUrl'> {
   server: string;
   caData?: string;
   caFile?: string;
@@ -56,7 +56,7 @@ export interface User {
 /** Files are read again this often, to pick up a rotated token or certificate. */
 const FILES_KEPT_MS = 60_000;
 
-export function connect(cluster: Cluster, user: User): Connection {
+export function connect(cluster: ClusterEntry, user: User): Connection {
   let token = user.token?.trim();
   let issued: IssuedCredential | undefined;
   let pool: { agent: Agent; material: string } | undefined;

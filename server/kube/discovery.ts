@@ -61,9 +61,9 @@ function partOf(mapper: Mapper | undefined, core: boolean): Catalog {
   };
 }
 
-function groupVersionsIn({ actor }: KubeClient, root: unknown): string[] {
+function groupVersionsIn({ principal }: KubeClient, root: unknown): string[] {
   const apiVersions = readGroupVersions(root);
-  if (!apiVersions) throw new KubeError(actor, 502, { message: "The answer is not Kubernetes' discovery." });
+  if (!apiVersions) throw new KubeError(principal, 502, { message: "The answer is not Kubernetes' discovery." });
   return apiVersions;
 }
 
@@ -95,8 +95,8 @@ export async function readGroup(client: KubeClient, apiVersion: string, limits =
   return types;
 }
 
-function notAnswering({ actor }: KubeClient, apiVersion: string): KubeError {
-  return new KubeError(actor, 503, { message: `The API ${apiVersion} is not answering.` });
+function notAnswering({ principal }: KubeClient, apiVersion: string): KubeError {
+  return new KubeError(principal, 503, { message: `The API ${apiVersion} is not answering.` });
 }
 
 /** The mapper of the cluster that a client talks to. */

@@ -1,7 +1,7 @@
 import { backoff, sleep } from '../process/timing';
 
 /** Whose rights a call used. A refusal of the service identity is Planedeck's fault, never the user's. */
-export type Actor = 'service' | 'user';
+export type Principal = 'service' | 'user';
 
 interface Status {
   reason?: string;
@@ -15,7 +15,7 @@ export class KubeError extends Error {
   readonly field: string | undefined;
 
   constructor(
-    readonly actor: Actor,
+    readonly principal: Principal,
     /** 0 when no answer came, so a write may or may not have happened. */
     readonly status: number,
     body: Status,
@@ -28,8 +28,7 @@ export class KubeError extends Error {
 }
 
 export function isKubeError(error: unknown, ...statuses: number[]): error is KubeError {
-  if (!(error instanceof Error) || error.name !== 'KubeError') return false;
-  return statuses.length === 0 || statuses.includes((error as KubeError).status);
+  return error instanceof KubeError && (statuses.length === 0 || statuses.includes(error.status));
 }
 
 /** No answer, or one that says only to try later. */

@@ -7,7 +7,7 @@ import { AppError } from '@/lib/errors';
 import { proxyFor } from '../process/outbound-proxy';
 import { loginOf } from './agent';
 import { oidcTokens } from './auth-provider';
-import type { Cluster, User } from './connection';
+import type { ClusterEntry, User } from './connection';
 import { PLUGIN_VERSIONS, runPlugin } from './credential-plugin';
 import { KubeconfigFile, type Entry } from './kubeconfig-file';
 
@@ -18,9 +18,9 @@ export interface Surroundings {
   serviceAccount: string;
 }
 
-export interface Context {
+export interface LoadedContext {
   name: string;
-  cluster: Cluster;
+  cluster: ClusterEntry;
   user: User;
 }
 
@@ -42,7 +42,7 @@ const invalid = (message: string): AppError => new AppError('Invalid', message);
 export function loadContext(
   { kubeconfig, context }: { kubeconfig?: string; context?: string },
   { env = process.env, serviceAccount = SERVICE_ACCOUNT }: Partial<Surroundings> = {},
-): Context {
+): LoadedContext {
   const listed = env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
   const fallback = listed.length > 0 ? listed : [join(env.HOME ?? homedir(), '.kube', 'config')];
   const paths = kubeconfig ? [kubeconfig] : [...new Set(fallback)];
@@ -85,7 +85,7 @@ export function loadContext(
   return { name: chosen.name, cluster: reached, user: { ...own, ...login } };
 }
 
-function podContext({ env, serviceAccount }: Surroundings): Context | undefined {
+function podContext({ env, serviceAccount }: Surroundings): LoadedContext | undefined {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = env;
   const tokenFile = join(serviceAccount, 'token');
   if (!host || !port || !existsSync(tokenFile)) return undefined;
@@ -100,7 +100,10 @@ function podContext({ env, serviceAccount }: Surroundings): Context | undefined 
 const beside = ({ path }: KubeconfigFile, given: string | undefined): string | undefined =>
   given && resolve(dirname(path), given);
 
-function clusterOf({ name, file, entry }: Found<Entry<'cluster'>>, env: Surroundings['env']): Cluster & { url: URL } {
+function clusterOf(
+  { name, file, entry }: Found<Entry<'cluster'>>,
+  env: Surroundings['env'],
+): ClusterEntry & { url: URL } {
   const refusal = (fault: string): AppError => file.refusal(`in the cluster "${name}", ${fault}`);
   const { server, 'certificate-authority-data': caData, 'proxy-url': proxyUrl } = entry;
   const caFile = beside(file, entry['certificate-authority']);

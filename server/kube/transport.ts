@@ -3,9 +3,9 @@ import { request } from 'node:https';
 import { messageOf } from '@/lib/errors';
 import { sleep } from '../process/timing';
 import type { Connection, Credentials } from './connection';
-import { isKubeError, KubeError, type Actor } from './errors';
+import { isKubeError, KubeError, type Principal } from './errors';
 
-export interface Call {
+export interface KubeCall {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;
   query?: Record<string, string | number | boolean | undefined>;
@@ -34,8 +34,8 @@ const MAX_RETRIES = 3;
  */
 export async function exchange<T>(
   connection: Connection,
-  actor: Actor,
-  call: Call,
+  principal: Principal,
+  call: KubeCall,
   consume: (response: IncomingMessage) => Promise<T>,
 ): Promise<T> {
   const timeoutMs = call.timeoutMs ?? DEFAULT_TIMEOUT_MS;
@@ -104,8 +104,8 @@ export async function exchange<T>(
       if ((status >= 200 && status < 300) || (status === 304 && call.etag)) return await consume(response);
       if (status === 401) connection.forget(credentials);
       const retryAfterMs = Number(response.headers['retry-after'] || NaN) * 1000;
-      const text = await readText(response, actor, call);
-      const refusal = new KubeError(actor, status, statusOf(text), retryAfterMs || undefined);
+      const text = await readText(response, principal, call);
+      const refusal = new KubeError(principal, status, statusOf(text), retryAfterMs || undefined);
 
       // A 429 is given before any work is done, so a write can be sent again too. The jitter spreads a burst.
       const pause = retryAfterMs * (1 + Math.random() / 4);
@@ -119,9 +119,9 @@ export async function exchange<T>(
     if (isKubeError(error)) throw error;
     outgoing?.destroy();
     const cause = messageOf(stopped ?? error) || 'connection failed';
-    if (!awaitsCredentials) throw new KubeError(actor, 0, { message: `Cannot reach the API server: ${cause}` });
+    if (!awaitsCredentials) throw new KubeError(principal, 0, { message: `Cannot reach the API server: ${cause}` });
     const message = stopped ? `Still waiting for a credential plugin or an identity provider: ${cause}.` : cause;
-    throw new KubeError(actor, 0, { reason: NO_CREDENTIALS, message });
+    throw new KubeError(principal, 0, { reason: NO_CREDENTIALS, message });
   } finally {
     clearTimeout(timer);
     call.signal?.removeEventListener('abort', abort);
@@ -129,14 +129,18 @@ export async function exchange<T>(
 }
 
 /** By events, which for a small answer cost a fraction of what iterating the stream does. */
-export function readText(response: IncomingMessage, actor: Actor, { maxBytes = Infinity }: Call): Promise<string> {
+export function readText(
+  response: IncomingMessage,
+  principal: Principal,
+  { maxBytes = Infinity }: KubeCall,
+): Promise<string> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
     response.on('data', (chunk: Buffer) => {
       size += chunk.length;
       if (size <= maxBytes) return void chunks.push(chunk);
-      reject(new KubeError(actor, 413, { message: `The answer is over ${maxBytes / 2 ** 20} MiB.` }));
+      reject(new KubeError(principal, 413, { message: `The answer is over ${maxBytes / 2 ** 20} MiB.` }));
       response.destroy();
     });
     response.on('end', () => resolve(Buffer.concat(chunks.splice(0)).toString()));
@@ -144,7 +148,7 @@ export function readText(response: IncomingMessage, actor: Actor, { maxBytes = I
   });
 }
 
-function urlOf({ server }: Connection, { path, query = {} }: Call): URL {
+function urlOf({ server }: Connection, { path, query = {} }: KubeCall): URL {
   const url = new URL(server + path);
   for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, String(value));
   return url;

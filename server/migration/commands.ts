@@ -1,55 +1,51 @@
-import { z } from 'zod';
-import type { Deed } from '@/lib/activity/record';
+import type { ActivityEvent } from '@/lib/activity/record';
+import type { Download } from '@/lib/contract/call';
 import { AppError } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
 import type { Leftover } from '@/lib/migration/cleanup';
 import { describeIssue } from '@/lib/migration/issue';
 import { isUnderWay } from '@/lib/migration/phase';
-import * as requests from '@/lib/migration/requests';
+import type { MoveBody, ResumeBody, ScopeBody } from '@/lib/migration/requests';
 import { manifestsOf } from '@/lib/migration/review';
-import { inventoryOf, migrationView, type Inventory, type MigrationView } from '@/lib/migration/views';
-import { CODES } from '@/lib/problems/catalogue';
+import { inventoryOf, migrationView, type Inventory, type MigrationView, type PlanView } from '@/lib/migration/views';
 import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
-import { dnsLabel, objectName } from '@/lib/schemas/fields';
 import type { List } from '@/lib/schemas/replies';
-import { describeChange } from '../activity/witness';
-import { MEGABYTE } from '../http/body';
-import { operation, type Context } from '../http/operation';
+import type { Context } from '../cluster/cluster';
+import { readOnlyRefusal } from '../kube/client';
 import { cleanUp, deleteBackup, findLeftovers } from './cleanup';
 import { listJournals, loadBackupText, loadJournal, loadReport } from './journals';
-import { resume, rollBack, start, type Launch } from './launch';
+import { resume, rollBack, start } from './launch';
 import { planView } from './procedures';
 import { propose, type MigrationRequest } from './request';
 import type { Admin } from './run';
 import { statusOf } from './status';
 import { takeSurvey } from './survey';
 
-const bodyLimit = 10 * MEGABYTE;
-const params = requests.migrationParams;
+type Id = { id: string };
+type Started = Promise<MigrationView | PlanView>;
 
-/** Every call here is for platform admins, and acts with the caller's own rights. */
-async function admit({ runtime, caller }: Context, { writes = false } = {}): Promise<Admin> {
-  const fleet = await runtime.cache.open(caller, PLATFORM_ADMIN, { now: true });
-  if (writes && runtime.config.readOnly) throw new AppError('ReadOnly', 'Planedeck was started with --read-only.');
-  return { client: caller.client, username: caller.identity.username, naming: fleet.naming, signal: runtime.signal };
-}
-
-/** The run goes on after the reply, whatever becomes of the connection. */
-const accepted = ({ journal }: Launch): Response => Response.json(migrationView(journal), { status: 202 });
-
-function attachment(body: string, type: string, file: string): Response {
-  const headers = { 'Content-Type': type, 'Content-Disposition': `attachment; filename="${file}"` };
-  return new Response(body, { headers });
+/** Every command here is for platform admins, and acts with their own rights. */
+async function asAdmin({ cluster, actor }: Context, { writes = false } = {}): Promise<Admin> {
+  const { fleet } = await cluster.open(actor, PLATFORM_ADMIN, { now: true });
+  if (writes && !actor.client.canWrite) throw readOnlyRefusal();
+  const { client, identity } = actor;
+  return {
+    client,
+    username: identity.username,
+    naming: fleet.naming,
+    signal: cluster.signal,
+  };
 }
 
 /** Neither tenant is told of the other. */
-const moveDeeds = ({ namespace, name }: Ref, target: string): Deed[] => [
+const moveEvents = ({ namespace, name }: Ref, target: string): ActivityEvent[] => [
   { namespace, controlPlane: name, action: `began to move the control plane ${name} to another namespace` },
   { namespace: target, controlPlane: name, action: `began to move the control plane ${name} here` },
 ];
 
-async function planOrStart(context: Context, request: MigrationRequest): Promise<unknown> {
-  const admin = await admit(context, { writes: !request.dryRun });
+/** A run goes on after the reply, whatever becomes of the connection. */
+async function planOrStart(context: Context, request: MigrationRequest): Started {
+  const admin = await asAdmin(context, { writes: !request.dryRun });
   const proposal = await propose(admin, request);
   const { survey, plan } = proposal;
   if (request.dryRun) return planView(request.kind, survey, plan);
@@ -57,128 +53,98 @@ async function planOrStart(context: Context, request: MigrationRequest): Promise
   const [first] = plan.blockers;
   // With another under way, that is the thing to say: halfway through, the cluster is full of blockers.
   if (!first || (await listJournals(admin.client)).some(isUnderWay)) {
-    const launch = await start(admin, request, proposal);
-    if (request.kind === 'move')
-      describeChange(...request.controlPlanes.flatMap((ref) => moveDeeds(ref, request.namespace)));
-    return accepted(launch);
+    const { journal } = await start(admin, request, proposal);
+    context.actor.record(
+      ...(request.kind === 'move'
+        ? request.controlPlanes.flatMap((ref) => moveEvents(ref, request.namespace))
+        : [{ action: 'started a migration' }]),
+    );
+    return migrationView(journal);
   }
   const code = first.code === 'NotFound' || first.code === 'MigrationRequired' ? first.code : 'MigrationBlocked';
-  const error = { code, message: plan.blockers.map(describeIssue).join(' ') };
-  return Response.json({ error, ...planView(request.kind, survey, plan) }, { status: CODES[code].status });
+  throw new AppError(code, plan.blockers.map(describeIssue).join(' '), {}, planView(request.kind, survey, plan));
 }
 
-export const getInventory = operation({
-  async run(context): Promise<Inventory> {
-    const { client, naming } = await admit(context);
-    return inventoryOf(await takeSurvey(client, 'scope', naming));
-  },
-});
+export async function getInventory(context: Context): Promise<Inventory> {
+  const { client, naming } = await asAdmin(context);
+  return inventoryOf(await takeSurvey(client, 'scope', naming));
+}
 
-export const createMigration = operation({
-  status: 202,
-  body: requests.scopeRequest,
-  bodyLimit,
-  run: (context) => planOrStart(context, { kind: 'scope', ...context.body }),
-});
+export function startMigration(context: Context, request: ScopeBody): Started {
+  return planOrStart(context, { kind: 'scope', ...request });
+}
 
-export const renderManifests = operation({
-  body: requests.scopeRequest,
-  bodyLimit,
-  async run(context) {
-    const { plan } = await propose(await admit(context), { kind: 'scope', ...context.body });
-    return attachment(manifestsOf(plan.to), 'application/yaml', 'namespaced-manifests.yaml');
-  },
-});
+export async function renderManifests(context: Context, request: ScopeBody): Promise<Download> {
+  const { plan } = await propose(await asAdmin(context), { kind: 'scope', ...request });
+  return { fileName: 'namespaced-manifests.yaml', text: manifestsOf(plan.to) };
+}
 
-export const moveControlPlanes = operation({
-  status: 202,
-  body: requests.moveRequest,
-  bodyLimit,
-  run: (context) => planOrStart(context, { kind: 'move', ...context.body }),
-});
+export function moveControlPlanes(context: Context, request: MoveBody): Started {
+  return planOrStart(context, { kind: 'move', ...request });
+}
 
-export const moveControlPlane = operation({
-  status: 202,
-  params: z.object({ namespace: dnsLabel, name: objectName }),
-  body: requests.moveOneRequest,
-  run: (context) => planOrStart(context, { kind: 'move', ...context.body, controlPlanes: [context.params] }),
-});
+export function moveControlPlane(
+  context: Context,
+  ref: Required<Ref>,
+  request: Omit<MoveBody, 'controlPlanes'>,
+): Started {
+  return moveControlPlanes(context, { ...request, controlPlanes: [ref] });
+}
 
-export const listMigrations = operation({
-  async run(context): Promise<List<MigrationView>> {
-    const { client } = await admit(context);
-    return { items: (await listJournals(client)).map((journal) => migrationView(journal)) };
-  },
-});
+export async function listMigrations(context: Context): Promise<List<MigrationView>> {
+  const { client } = await asAdmin(context);
+  return { items: (await listJournals(client)).map((journal) => migrationView(journal)) };
+}
 
-export const getMigration = operation({
-  params,
-  async run(context): Promise<MigrationView> {
-    const { runtime, caller } = context;
-    const fleet = await runtime.cache.open(caller, PLATFORM_ADMIN);
-    return statusOf(caller.client, context.params.id, {
-      record: !runtime.config.readOnly,
-      cached: (ref) => fleet.controlPlanes.get(ref),
-    });
-  },
-});
+export async function getMigration({ cluster, actor }: Context, { id }: Id): Promise<MigrationView> {
+  const { fleet } = await cluster.open(actor, PLATFORM_ADMIN);
+  return statusOf(actor.client, id, { record: actor.client.canWrite, cached: (ref) => fleet.controlPlanes.get(ref) });
+}
 
-export const resumeMigration = operation({
-  params,
-  body: requests.resumeRequest.default({}),
-  status: 202,
-  run: async (context) =>
-    accepted(await resume(await admit(context, { writes: true }), context.params.id, context.body)),
-});
+export async function resumeMigration(context: Context, { id }: Id, request: ResumeBody): Promise<MigrationView> {
+  const { journal } = await resume(await asAdmin(context, { writes: true }), id, request);
+  context.actor.record({ action: `resumed the migration ${id}` });
+  return migrationView(journal);
+}
 
-export const rollBackMigration = operation({
-  status: 202,
-  params,
-  run: async (context) => accepted(await rollBack(await admit(context, { writes: true }), context.params.id)),
-});
+export async function rollBackMigration(context: Context, { id }: Id): Promise<MigrationView> {
+  const { journal } = await rollBack(await asAdmin(context, { writes: true }), id);
+  context.actor.record({ action: `began to roll back the migration ${id}` });
+  return migrationView(journal);
+}
 
-export const downloadBackup = operation({
-  params,
-  async run(context) {
-    const { client } = await admit(context);
-    const journal = await loadJournal(client, context.params.id);
-    // It holds admin kubeconfigs.
-    describeChange({ action: `downloaded the backup of the migration ${journal.id}` });
-    return attachment(await loadBackupText(client, journal), 'application/json', `backup-${journal.id}.json`);
-  },
-});
+export async function downloadBackup(context: Context, { id }: Id): Promise<Download> {
+  const { client } = await asAdmin(context);
+  const text = await loadBackupText(client, await loadJournal(client, id));
+  // It holds admin kubeconfigs.
+  context.actor.record({ action: `downloaded the backup of the migration ${id}` });
+  return { fileName: `backup-${id}.json`, text };
+}
 
-export const removeBackup = operation({
-  params,
-  async run(context): Promise<MigrationView> {
-    const admin = await admit(context, { writes: true });
-    await deleteBackup(admin, context.params.id);
-    return migrationView(await loadJournal(admin.client, context.params.id));
-  },
-});
+export async function removeBackup(context: Context, { id }: Id): Promise<MigrationView> {
+  const admin = await asAdmin(context, { writes: true });
+  await deleteBackup(admin, id);
+  context.actor.record({ action: `deleted the backup of the migration ${id}` });
+  return migrationView(await loadJournal(admin.client, id));
+}
 
-export const downloadReport = operation({
-  params,
-  async run(context) {
-    const { client } = await admit(context);
-    const journal = await loadJournal(client, context.params.id);
-    const report = { ...(await loadReport(client, journal)), migration: migrationView(journal) };
-    return attachment(JSON.stringify(report), 'application/json', `report-${journal.id}.json`);
-  },
-});
+export async function downloadReport(context: Context, { id }: Id): Promise<Download> {
+  const { client } = await asAdmin(context);
+  const journal = await loadJournal(client, id);
+  const report = { ...(await loadReport(client, journal)), migration: migrationView(journal) };
+  return { fileName: `report-${id}.json`, text: JSON.stringify(report) };
+}
 
-export const listLeftovers = operation({
-  params,
-  run: async (context): Promise<List<Leftover>> => ({
-    items: await findLeftovers(await admit(context), context.params.id),
-  }),
-});
+export async function listLeftovers(context: Context, { id }: Id): Promise<List<Leftover>> {
+  return { items: await findLeftovers(await asAdmin(context), id) };
+}
 
-export const removeLeftovers = operation({
-  params,
-  body: requests.cleanupRequest,
-  async run(context): Promise<List<string>> {
-    await cleanUp(await admit(context, { writes: true }), context.params.id, context.body.namespaces);
-    return { items: context.body.namespaces };
-  },
-});
+export async function removeLeftovers(
+  context: Context,
+  { id }: Id,
+  { namespaces }: { namespaces: string[] },
+): Promise<List<string>> {
+  await cleanUp(await asAdmin(context, { writes: true }), id, namespaces);
+  context.actor.record({ action: `removed what the migration ${id} left behind` });
+  return { items: namespaces };
+}

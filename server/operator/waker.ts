@@ -4,7 +4,7 @@ import { urlProblems } from '@/lib/guards/references';
 import { WAKE_ANNOTATION } from '@/lib/kube/manifest';
 import { keyOf, refOf, type KubeObject } from '@/lib/kube/object';
 import { qualifiedName, type Resource } from '@/lib/kube/resources';
-import type { Store } from '@/lib/kube/store';
+import type { ReadonlyStore, Store } from '@/lib/kube/store';
 import {
   controlPlaneOf,
   isControlPlaneOutdated,
@@ -16,8 +16,7 @@ import { nextWake } from '@/lib/operator/wake';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane, Endpoint, Registration } from '@/lib/schemas/kplane';
-import type { FleetWatch } from '../cluster/fleet-watch';
-import type { KubeClient } from '../kube/client';
+import type { Manager } from '../cluster/manager';
 import { ignoring, isKubeError } from '../kube/errors';
 import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
@@ -30,7 +29,7 @@ const FORBIDDEN_RECHECK_MS = 30_000;
 
 interface Sleeper<T extends KubeObject> {
   resource: Resource<T>;
-  store: Store<T>;
+  store: ReadonlyStore<T>;
   /** The objects whose change can outdate it. Waking must change none of them, or it would loop. */
   inputsOf(object: T): (KubeObject | undefined)[];
   isDue(object: T): boolean;
@@ -39,13 +38,8 @@ interface Sleeper<T extends KubeObject> {
 }
 
 /** Has kplane's operator look again at what it does not watch, by changing an annotation. */
-export function wakeOperator(
-  client: KubeClient,
-  source: FleetWatch,
-  kubeconfigs: Store<KubeconfigRecord>,
-  signal: AbortSignal,
-): void {
-  const { fleet, watches } = source;
+export function wakeOperator(manager: Manager, kubeconfigs: Store<KubeconfigRecord>, signal: AbortSignal): void {
+  const { service: client, fleet, watches } = manager;
   /** Control planes with a change that no status shows, such as a new join URL. */
   const touched = new Set<string>();
 
@@ -61,7 +55,7 @@ export function wakeOperator(
       const wake = isDue ? nextWake(object, sleeper.inputsOf(object)) : undefined;
       if (!object) sleeper.forget?.(key);
       if (!object || !wake) return void resting.delete(key);
-      if (!watches.guardsAreCurrent || source.migrations.isFreezing) return STALE_RECHECK_MS;
+      if (!watches.guardsAreCurrent || manager.migrations.isFreezing) return STALE_RECHECK_MS;
       const wait = Math.max(forbiddenUntil, wake.attempt > 1 ? (resting.get(key) ?? 0) : 0) - Date.now();
       if (wait > 0) return wait;
 
@@ -136,7 +130,7 @@ function urlsOf(endpoint: Endpoint): string {
 
 /** Calls `visit` for each object that is added or changed from now on. */
 function onChange<T extends KubeObject>(
-  store: Store<T>,
+  store: ReadonlyStore<T>,
   signal: AbortSignal,
   visit: (object: T, previous: T | undefined) => void,
 ): void {

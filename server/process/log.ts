@@ -5,11 +5,10 @@ export type LogFormat = (typeof LOG_FORMATS)[number];
 
 type Fields = Record<string, string | number | boolean | undefined>;
 
-const KEY = Symbol.for('planedeck.log-format');
-const holder = globalThis as { [KEY]?: LogFormat };
+let logFormat: LogFormat = 'text';
 
 export function setLogFormat(format: LogFormat): void {
-  holder[KEY] = format;
+  logFormat = format;
 }
 
 function write(level: string, message: string, given?: Fields): void {
@@ -18,7 +17,7 @@ function write(level: string, message: string, given?: Fields): void {
   const pairs = (): string[] =>
     Object.entries(fields).flatMap(([key, value]) => (value === undefined ? [] : `${key}=${JSON.stringify(value)}`));
   const line =
-    holder[KEY] === 'json'
+    logFormat === 'json'
       ? JSON.stringify({ time, level, message, ...fields })
       : [time, level, message, ...pairs()].join(' ');
   process.stderr.write(`${line}\n`);

@@ -8,8 +8,4 @@ export interface RequestScope {
   user?: string;
 }
 
-const KEY = Symbol.for('planedeck.request');
-const holder = globalThis as { [KEY]?: AsyncLocalStorage<RequestScope> };
-
-/** One for the process, whichever bundle asks. */
-export const requestScope = (holder[KEY] ??= new AsyncLocalStorage<RequestScope>());
+export const requestScope = new AsyncLocalStorage<RequestScope>();

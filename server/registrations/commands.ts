@@ -1,10 +1,7 @@
+import type { z } from 'zod';
+import { writeEvents } from '@/lib/activity/changes';
 import type { RegistrationView } from '@/lib/api/responses';
-import {
-  controlPlaneParams,
-  registrationCreate,
-  registrationEdit,
-  registrationParams,
-} from '@/lib/control-planes/requests';
+import type { registrationCreate, registrationEdit } from '@/lib/control-planes/requests';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { guard } from '@/lib/guards/guard';
@@ -12,85 +9,72 @@ import { manifestYaml } from '@/lib/kube/manifest';
 import { compareText, type Ref } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
 import { readyCondition } from '@/lib/schemas/control-plane';
-import { dryRunQuery } from '@/lib/schemas/fields';
 import { REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { Registration } from '@/lib/schemas/kplane';
 import type { List, Written } from '@/lib/schemas/replies';
+import type { Context, Opened } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
 import { patchGuarded } from '../cluster/guarded-patch';
-import { operation } from '../http/operation';
-import type { Runtime } from '../runtime';
-import { enforce, openForWrite } from '../writes';
+import { enforce } from '../cluster/refuse';
+import type { DryRun } from '../kube/client';
 
-type Params = Ref & { registration: string };
+type Address = Ref & { registration: string };
 
-export const listRegistrations = operation({
-  params: controlPlaneParams,
-  async run({ runtime, caller, params }): Promise<List<RegistrationView>> {
-    const fleet = await runtime.cache.open(caller, permission('list', REGISTRATIONS, { namespace: params.namespace }));
-    const items = fleet.registrationsOf(params).map((registration) => viewOf(registration, fleet));
-    return { items: items.sort((a, b) => compareText(a.name, b.name)) };
-  },
-});
+export async function listRegistrations({ cluster, actor }: Context, at: Ref): Promise<List<RegistrationView>> {
+  const { fleet } = await cluster.open(actor, permission('list', REGISTRATIONS, { namespace: at.namespace }));
+  const items = fleet.registrationsOf(at).map((registration) => viewOf(registration, fleet));
+  return { items: items.sort((a, b) => compareText(a.name, b.name)) };
+}
 
-export const createRegistration = operation({
-  params: controlPlaneParams,
-  query: dryRunQuery,
-  body: registrationCreate,
-  status: 201,
-  async run(context) {
-    const { runtime, caller, params, query, body } = context;
-    const { namespace } = params;
-    const { name, ...spec } = body;
-    const fleet = await openForWrite(context, permission('create', REGISTRATIONS, { namespace }));
-    await findControlPlane(runtime, fleet, params);
-    const object: Registration = {
-      metadata: { namespace, name },
-      spec: { controlPlaneRef: { name: params.name }, ...spec },
-    };
-    enforce({ action: 'create', object }, fleet.claims, fleet);
-    return writtenView(await caller.client.create(REGISTRATIONS, object, query), fleet);
-  },
-});
+export async function createRegistration(
+  { cluster, actor }: Context,
+  at: Ref,
+  { name, ...spec }: z.infer<typeof registrationCreate>,
+  options: DryRun,
+): Promise<Written<RegistrationView>> {
+  const { namespace } = at;
+  const opened = await cluster.open(actor, permission('create', REGISTRATIONS, { namespace }), { write: true });
+  const { fleet } = opened;
+  await findControlPlane(opened, at);
+  const object: Registration = {
+    metadata: { namespace, name },
+    spec: { controlPlaneRef: { name: at.name }, ...spec },
+  };
+  enforce({ action: 'create', object }, fleet.claims, fleet);
+  const created = await actor.client.create(REGISTRATIONS, object, options);
+  if (!options.dryRun) actor.record(...writeEvents(REGISTRATIONS, undefined, created));
+  return writtenView(created, fleet);
+}
 
-export const editRegistration = operation({
-  params: registrationParams,
-  query: dryRunQuery,
-  body: registrationEdit,
-  async run(context) {
-    const { runtime, caller, params, query, body } = context;
-    const { resourceVersion, ...spec } = body;
-    const fleet = await openForWrite(context, permission('patch', REGISTRATIONS, refIn(params)));
-    const edit = {
-      resource: REGISTRATIONS,
-      read: () => read(runtime, params),
-      patch: { spec },
-      resourceVersion,
-      ...query,
-    };
-    return writtenView(await patchGuarded(caller, fleet, edit), fleet);
-  },
-});
+export async function editRegistration(
+  { cluster, actor }: Context,
+  at: Address,
+  { resourceVersion, ...spec }: z.infer<typeof registrationEdit>,
+  { dryRun }: DryRun,
+): Promise<Written<RegistrationView>> {
+  const opened = await cluster.open(actor, permission('patch', REGISTRATIONS, refIn(at)), { write: true });
+  const edit = { resource: REGISTRATIONS, read: () => read(opened, at), patch: { spec }, resourceVersion, dryRun };
+  const { previous, object } = await patchGuarded(opened, edit);
+  if (!dryRun) actor.record(...writeEvents(REGISTRATIONS, previous, object));
+  return writtenView(object, opened.fleet);
+}
 
-export const deleteRegistration = operation({
-  params: registrationParams,
-  async run(context) {
-    const { runtime, caller, params } = context;
-    await openForWrite(context, permission('delete', REGISTRATIONS, refIn(params)));
-    const { metadata } = await read(runtime, params);
-    await caller.client.delete(REGISTRATIONS, { ...refIn(params), uid: metadata.uid });
-    return refIn(params);
-  },
-});
+export async function deleteRegistration({ cluster, actor }: Context, at: Address): Promise<Ref> {
+  const opened = await cluster.open(actor, permission('delete', REGISTRATIONS, refIn(at)), { write: true });
+  const registration = await read(opened, at);
+  await actor.client.delete(REGISTRATIONS, { ...refIn(at), uid: registration.metadata.uid });
+  actor.record(...writeEvents(REGISTRATIONS, registration, undefined));
+  return refIn(at);
+}
 
-function refIn({ namespace, registration }: Params): Ref {
+function refIn({ namespace, registration }: Address): Ref {
   return { namespace, name: registration };
 }
 
-async function read({ cluster }: Runtime, params: Params): Promise<Registration> {
-  const found = await cluster.service.get(REGISTRATIONS, refIn(params));
-  if (found?.spec.controlPlaneRef.name === params.name) return found;
-  throw new AppError('NotFound', `"${params.name}" has no Registration named "${params.registration}".`);
+async function read(opened: Opened, at: Address): Promise<Registration> {
+  const found = await opened.read(REGISTRATIONS, refIn(at));
+  if (found?.spec.controlPlaneRef.name === at.name) return found;
+  throw new AppError('NotFound', `"${at.name}" has no Registration named "${at.registration}".`);
 }
 
 function viewOf(registration: Registration, fleet: Fleet): RegistrationView {

@@ -1,9 +1,8 @@
-import pLimit from 'p-limit';
 import { isHeldBy } from '@/lib/claims/claim';
-import { controlPlaneParams } from '@/lib/control-planes/requests';
 import { checkRefusal } from '@/lib/endpoints/origins';
+import type { UrlKind } from '@/lib/endpoints/urls';
 import { AppError } from '@/lib/errors';
-import { checkRequest } from '@/lib/findings/requests';
+import type { Ref } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
 import type { CheckStep, LiveCheck } from '@/lib/routing/api';
 import { destinationOf } from '@/lib/routing/destination';
@@ -13,40 +12,37 @@ import { requestTo, resolveRequest, urlOf, type Resolution } from '@/lib/routing
 import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
+import type { Context } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
-import { operation } from '../http/operation';
-import type { Runtime } from '../runtime';
+import { NetworkWatch } from '../cluster/network';
+import { SharedServer } from '../shared-server/shared-server';
 import { checkIdentity, identityStep } from './identity';
 import { probe } from './probe';
 
-const CHECKS_AT_ONCE = 8;
-const limit = pLimit(CHECKS_AT_ONCE);
+export async function checkUrl({ cluster, actor }: Context, ref: Ref, choice: { url: UrlKind }): Promise<LiveCheck> {
+  const opened = await cluster.open(actor, permission('get', CONTROL_PLANES, ref));
+  const { network } = opened.use(NetworkWatch);
+  const controlPlane = await findControlPlane(opened, ref);
+  await actor.require(permission('get', ENDPOINTS, { ...ref, name: controlPlane.spec.endpointRef?.name }));
 
-export const createCheck = operation({
-  params: controlPlaneParams,
-  body: checkRequest,
-  async run({ runtime, caller, params, body }): Promise<LiveCheck> {
-    const { network } = await runtime.findings.inputs(caller, permission('get', CONTROL_PLANES, params));
-    const controlPlane = await findControlPlane(runtime, network.fleet, params);
-    await caller.require(permission('get', ENDPOINTS, { ...params, name: controlPlane.spec.endpointRef?.name }));
-
-    const url = urlOf(controlPlane, body.url, network)?.url ?? '';
-    const request = requestTo(url);
-    const refusal = checkRefusal(url, pathOf(controlPlane), runtime.sharedServer.origins);
-    if (refusal || !request) throw new AppError('OriginNotAllowed', refusal ?? '', { field: 'url' });
-    if (limit.pendingCount > 0)
-      throw new AppError('Unavailable', 'Too many checks are running. Try again in a moment.');
-    return limit(() => check(runtime, controlPlane, resolveRequest(request, network, controlPlane), network));
-  },
-});
+  const sharedServer = opened.use(SharedServer);
+  const url = urlOf(controlPlane, choice.url, network)?.url ?? '';
+  const request = requestTo(url);
+  const refusal = checkRefusal(url, pathOf(controlPlane), sharedServer.origins);
+  if (refusal || !request) throw new AppError('OriginNotAllowed', refusal ?? '', { field: 'url' });
+  if (sharedServer.liveChecks.pendingCount > 0)
+    throw new AppError('Unavailable', 'Too many checks are running. Try again in a moment.');
+  return sharedServer.liveChecks(() =>
+    check(sharedServer, controlPlane, resolveRequest(request, network, controlPlane), network),
+  );
+}
 
 async function check(
-  runtime: Runtime,
+  sharedServer: SharedServer,
   controlPlane: ControlPlane,
   resolution: Resolution,
   network: Network,
 ): Promise<LiveCheck> {
-  const { sharedServer, explorer } = runtime;
   const { claims } = network.fleet;
   const path = pathOf(controlPlane);
   const server = resolution.request.url.origin + resolution.request.base;
@@ -69,7 +65,7 @@ async function check(
   const identity = async (): Promise<CheckStep> => {
     if (!access) return identityStep('unknown', 'It has no kubeconfig of its own to prove where the URL ends.');
     return destination === 'own'
-      ? checkIdentity(explorer, access)
+      ? checkIdentity(sharedServer.explorer, access)
       : identityStep(
           'unknown',
           'The routes do not show that it ends at the shared API server, so no credential was sent. For a host that no route serves, give its exact origin as --allow-origin.',

@@ -1,8 +1,7 @@
-import { controlPlaneParams } from '@/lib/control-planes/requests';
 import { checkRefusal } from '@/lib/endpoints/origins';
 import type { UrlKind } from '@/lib/endpoints/urls';
 import { isVisible } from '@/lib/fleet/query';
-import { compareText } from '@/lib/kube/object';
+import { compareText, type Ref } from '@/lib/kube/object';
 import { resolveRegistration } from '@/lib/operator/registrations';
 import { permission } from '@/lib/rbac/permissions';
 import type { RoutingResponse } from '@/lib/routing/api';
@@ -11,43 +10,43 @@ import { explainUrl } from '@/lib/routing/explain';
 import { hop, type Trace } from '@/lib/routing/hop';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
+import type { Context } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
-import { operation } from '../http/operation';
+import { NetworkWatch } from '../cluster/network';
+import { SharedServer } from '../shared-server/shared-server';
 import { withManifests } from './manifests';
 
-export const getRouting = operation({
-  params: controlPlaneParams,
-  async run({ runtime, caller, params }): Promise<RoutingResponse> {
-    const { network } = await runtime.findings.inputs(caller, permission('get', CONTROL_PLANES, params));
-    const { fleet } = network;
-    const controlPlane = await findControlPlane(runtime, fleet, params);
-    const { namespace } = controlPlane.metadata;
-    const [visibility, endpointDenial, mayListRegistrations] = await Promise.all([
-      caller.visibility(),
-      caller.denial(permission('get', ENDPOINTS, { namespace, name: controlPlane.spec.endpointRef?.name })),
-      caller.can(permission('list', REGISTRATIONS, { namespace })),
-    ]);
+export async function getRouting({ cluster, actor }: Context, ref: Ref): Promise<RoutingResponse> {
+  const opened = await cluster.open(actor, permission('get', CONTROL_PLANES, ref));
+  const { network } = opened.use(NetworkWatch);
+  const { fleet } = network;
+  const controlPlane = await findControlPlane(opened, ref);
+  const { namespace } = controlPlane.metadata;
+  const [visibility, endpointDenial, mayListRegistrations] = await Promise.all([
+    actor.visibility(),
+    actor.denial(permission('get', ENDPOINTS, { namespace, name: controlPlane.spec.endpointRef?.name })),
+    actor.can(permission('list', REGISTRATIONS, { namespace })),
+  ]);
 
-    const explain = async (kind: UrlKind): Promise<Trace> => {
-      const trace = explainUrl(controlPlane, kind, network, (at) => at === namespace || isVisible(visibility, at));
-      if (!endpointDenial) return withManifests(trace, network, caller);
-      return { ...trace, url: null, hops: [hop('field', trace.verdict, '', endpointDenial)] };
-    };
-    const [internal, external, join] = await Promise.all([explain('internal'), explain('external'), explain('join')]);
-    const refusal = ({ url }: Trace): string | null =>
-      endpointDenial ?? checkRefusal(url, pathOf(controlPlane), runtime.sharedServer.origins);
-    const registrations = fleet
-      .registrationsOf(controlPlane.metadata)
-      .map((registration) => resolveRegistration(registration, controlPlane, fleet))
-      .sort((a, b) => compareText(a.name, b.name));
-    return {
-      internal,
-      external,
-      join,
-      registrations: mayListRegistrations ? registrations : null,
-      causes: sharedCauses(network, Date.now()),
-      checkRefusals: { internal: refusal(internal), external: refusal(external), join: refusal(join) },
-      stale: runtime.cache.watches.isStale,
-    };
-  },
-});
+  const explain = async (kind: UrlKind): Promise<Trace> => {
+    const trace = explainUrl(controlPlane, kind, network, (at) => at === namespace || isVisible(visibility, at));
+    if (!endpointDenial) return withManifests(trace, network, actor);
+    return { ...trace, url: null, hops: [hop('field', trace.verdict, '', endpointDenial)] };
+  };
+  const [internal, external, join] = await Promise.all([explain('internal'), explain('external'), explain('join')]);
+  const refusal = ({ url }: Trace): string | null =>
+    endpointDenial ?? checkRefusal(url, pathOf(controlPlane), opened.use(SharedServer).origins);
+  const registrations = fleet
+    .registrationsOf(controlPlane.metadata)
+    .map((registration) => resolveRegistration(registration, controlPlane, fleet))
+    .sort((a, b) => compareText(a.name, b.name));
+  return {
+    internal,
+    external,
+    join,
+    registrations: mayListRegistrations ? registrations : null,
+    causes: sharedCauses(network, Date.now()),
+    checkRefusals: { internal: refusal(internal), external: refusal(external), join: refusal(join) },
+    stale: cluster.watches.isStale,
+  };
+}

@@ -7,13 +7,13 @@ import type { Hop, ObjectRef, Trace } from '@/lib/routing/hop';
 import { CORE_SERVICES, INGRESSES, TLS_POLICIES } from '@/lib/routing/kinds';
 import type { Network } from '@/lib/routing/network';
 import { ENDPOINTS } from '@/lib/schemas/kinds';
-import type { Caller } from '../cluster/actor';
+import type { Actor } from '../cluster/actor';
 
 /** Adds each hop's YAML where the user may get that object, and otherwise drops even the reference to it. */
-export async function withManifests<J extends Trace>(trace: J, network: Network, caller: Caller): Promise<J> {
+export async function withManifests<J extends Trace>(trace: J, network: Network, actor: Actor): Promise<J> {
   const hops = trace.hops.map(async ({ object, ...hop }): Promise<Hop> => {
     const [resource, found] = (object && lookUp(object, network)) ?? [];
-    if (!resource || !found || !(await caller.can(permission('get', resource, object)))) return hop;
+    if (!resource || !found || !(await actor.can(permission('get', resource, object)))) return hop;
     return { ...hop, object, yaml: objectYaml({ ...typeMeta(resource), ...found }) };
   });
   return { ...trace, hops: await Promise.all(hops) };

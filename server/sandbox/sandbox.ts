@@ -1,13 +1,13 @@
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { AppError } from '@/lib/errors';
+import { bindRole } from '@/lib/install/roles';
 import { SIGNING_KEYS } from '@/lib/kplane';
 import { CLUSTER_ROLE_BINDINGS, LEASES, SECRETS } from '@/lib/kube/resources';
-import { bindRole } from '@/lib/install/roles';
-import { LEADER_LEASE } from '../background';
-import type { Config } from '../config';
+import type { Config } from '../app/config';
+import { LEADER_LEASE } from '../cluster/manager';
 import { applyRoles, installOwnCrds } from '../install/install';
-import { managementCluster, type ManagementCluster } from '../kube/clients';
+import { clientsFor, type Clients } from '../kube/clients';
 import { childOf } from '../process/timing';
 import { resolveBinaries } from './binaries/resolve';
 import { startKubernetes, type Kubernetes } from './kubernetes';
@@ -33,7 +33,7 @@ export interface SandboxOptions {
 }
 
 export interface Sandbox {
-  cluster: ManagementCluster;
+  cluster: Clients;
   /** Ordinary settings: the dashboard does not know that it is in a sandbox. */
   config: Pick<Config, 'naming' | 'sharedApiUrl' | 'externalApiUrl' | 'inheritRbac' | 'signInUsers' | 'webhook'>;
   kubeconfig: string;
@@ -115,11 +115,7 @@ export async function startSandbox({
   }));
   const kubeconfig = await kubernetes.saveKubeconfig('admin.kubeconfig', ADMIN_USER, { token: tokenOf(ADMIN_USER) });
   return {
-    cluster: managementCluster(
-      'sandbox',
-      { server: apiServer.url, caFile: pki.caFile },
-      { token: tokenOf(SERVICE_USER) },
-    ),
+    cluster: clientsFor('sandbox', { server: apiServer.url, caFile: pki.caFile }, { token: tokenOf(SERVICE_USER) }),
     config: {
       naming: OPERATOR_PROFILE,
       inheritRbac: true,

@@ -8,8 +8,11 @@ import type { ResultKind } from '@/lib/search/api';
 import { candidatesFor } from '@/lib/search/candidates';
 import { PAGES } from '@/lib/search/pages';
 import { rank, splitTypeQuery, type Searchable } from '@/lib/search/rank';
-import type { Context } from '../http/operation';
+import { visibleClasses } from '../classes/visible';
+import type { Context } from '../cluster/cluster';
+import { listControlPlanes } from '../control-planes/list';
 import { lookInside } from '../shared-server/access';
+import { visibleTenants } from '../tenants/tenants';
 
 type Found = Searchable & { href: string };
 
@@ -20,18 +23,18 @@ export const SOURCES: Record<ResultKind, Source> = {
   page: async (_, query) => rank(PAGES, query),
   'control-plane': controlPlanes,
 
-  async tenant({ runtime, caller }, query) {
-    const tenants = await runtime.tenants.list(caller);
+  async tenant({ cluster, actor }, query) {
+    const tenants = visibleTenants(await cluster.openList(actor));
     return rank(
       tenants.map(({ name, parent }) => ({ name, detail: parent, href: tenantPath(name) })),
       query,
     );
   },
 
-  async class({ runtime, caller }, query) {
-    const classes = await runtime.cache.classes(caller);
+  async class({ cluster, actor }, query) {
+    const classes = await visibleClasses(await cluster.openList(actor));
     return rank(
-      classes.map(({ name }) => ({ name, href: `/classes?${new URLSearchParams({ compare: name })}` })),
+      classes.map(({ metadata: { name } }) => ({ name, href: `/classes?${new URLSearchParams({ compare: name })}` })),
       query,
     );
   },
@@ -40,7 +43,7 @@ export const SOURCES: Record<ResultKind, Source> = {
   async type(context, query, inView) {
     const { type, controlPlane } = splitTypeQuery(query);
     const ref = controlPlane ? (await controlPlanes(context, controlPlane))[0]?.ref : inView;
-    if (!type || !ref || !(await context.caller.can(kubeconfigPermission(ref)))) return [];
+    if (!type || !ref || !(await context.actor.can(kubeconfigPermission(ref)))) return [];
     const mapper = await lookInside(context, ref, (inside) => inside.mapper());
     const types = mapper
       .preferred()
@@ -54,8 +57,8 @@ export const SOURCES: Record<ResultKind, Source> = {
   },
 };
 
-async function controlPlanes({ runtime, caller }: Context, query: string): Promise<(Found & { ref: Ref })[]> {
-  const rows = await candidatesFor(query, (each) => runtime.cache.page(caller, each));
+async function controlPlanes(context: Context, query: string): Promise<(Found & { ref: Ref })[]> {
+  const rows = await candidatesFor(query, (each) => listControlPlanes(context, each));
   const found = rows.map(({ namespace, name, clusterPath, managementNamespace }) => ({
     name,
     detail: namespace,

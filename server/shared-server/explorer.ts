@@ -7,7 +7,7 @@ import { AppError } from '@/lib/errors';
 import type { Mapper } from '@/lib/mapper/mapper';
 import { LATE_ROLES } from '@/lib/operator/explain';
 import type { ErrorCode } from '@/lib/problems/catalogue';
-import type { Config } from '../config';
+import type { ClusterConfig } from '../cluster/config';
 import { KubeClient } from '../kube/client';
 import { ignoring, isKubeError, type KubeError } from '../kube/errors';
 import { KnownTypes } from './known-types';
@@ -41,7 +41,7 @@ export class Explorer {
   /** Loading the system's certificates takes tens of milliseconds, and a fleet has one or two CAs. */
   private readonly trust = new LRUCache<string, SecureContext>({ max: 16 });
 
-  constructor(config: Pick<Config, 'systemGroup'>) {
+  constructor(config: Pick<ClusterConfig, 'systemGroup'>) {
     this.types = new KnownTypes(config.systemGroup);
   }
 

@@ -1,17 +1,20 @@
 import { isHeldBy } from '@/lib/claims/claim';
-import { pathOf, readyCondition } from '@/lib/schemas/control-plane';
+import { exactOrigins } from '@/lib/endpoints/origins';
 import { isAppError, messageOf } from '@/lib/errors';
 import { isLoopback } from '@/lib/kube/dns';
-import { urlOf } from '@/lib/routing/resolution';
 import type { Network } from '@/lib/routing/network';
-import { exactOrigins } from '@/lib/endpoints/origins';
+import { urlOf } from '@/lib/routing/resolution';
 import { combine, type ServerReport, type Strangers } from '@/lib/routing/server-report';
+import { pathOf, readyCondition } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
+import type { Manager } from '../cluster/manager';
+import { NetworkWatch } from '../cluster/network';
+import type { Watches } from '../cluster/watches';
 import { log } from '../process/log';
 import { sleep } from '../process/timing';
 import { Explorer } from './explorer';
 import type { OperatorKubeconfigs } from './issued';
-import type { SharedServer } from './shared-server';
+import { SharedServer } from './shared-server';
 import { askAsStranger } from './strangers';
 
 const PATHS_ASKED = 3;
@@ -26,16 +29,20 @@ export class SharedServerMonitor {
   private readonly explorer = new Explorer({});
   private underWay: Promise<ServerReport> | undefined;
 
-  constructor(
-    private readonly server: SharedServer,
-    private readonly network: Network,
-  ) {}
+  private readonly server: SharedServer;
+  private readonly network: Network;
 
-  async run(isLoaded: () => boolean, signal: AbortSignal): Promise<void> {
+  constructor(manager: Manager) {
+    this.server = manager.use(SharedServer);
+    this.network = manager.use(NetworkWatch).network;
+    manager.run((signal) => this.run(manager.watches, signal));
+  }
+
+  private async run(watches: Watches, signal: AbortSignal): Promise<void> {
     let dueAt = 0;
     this.network.serverDeployments.subscribe(() => (dueAt = 0));
     for (; !signal.aborted; await sleep(TICK_MS, signal)) {
-      if (!isLoaded() || Date.now() < dueAt) continue;
+      if (!watches.hasStarted || Date.now() < dueAt) continue;
       const retryAt = (dueAt = Date.now() + ASK_AGAIN_MS.otherwise);
       // Not awaited, so that a server that hangs does not hold up a stop.
       this.ask().then(

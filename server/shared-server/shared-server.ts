@@ -1,28 +1,27 @@
 import { LRUCache } from 'lru-cache';
-import { pathOf } from '@/lib/schemas/control-plane';
+import pLimit from 'p-limit';
 import type { KubeconfigContext } from '@/lib/control-planes/kubeconfig';
 import { trustOf, type Certificate, type Trust } from '@/lib/control-planes/trust';
+import { isAllowedOrigin } from '@/lib/endpoints/origins';
 import { parseHttpUrl, withClusterPath } from '@/lib/endpoints/urls';
 import { AppError } from '@/lib/errors';
 import { addressesOf } from '@/lib/explore/address';
 import { DEFAULT_BACKEND_URL, DEFAULT_SHARED_API_URL, SIGNING_KEYS } from '@/lib/kplane';
 import { isLoopback } from '@/lib/kube/dns';
 import { SECRETS } from '@/lib/kube/resources';
-import { resolveRequest, requestTo } from '@/lib/routing/resolution';
 import { destinationOf } from '@/lib/routing/destination';
 import type { Network } from '@/lib/routing/network';
-import { isAllowedOrigin } from '@/lib/endpoints/origins';
+import { requestTo, resolveRequest } from '@/lib/routing/resolution';
+import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import type { InstallSettings } from '../cluster/install-settings';
-import type { Config } from '../config';
-import type { ManagementCluster } from '../kube/clients';
+import type { Manager } from '../cluster/manager';
+import { NetworkWatch } from '../cluster/network';
 import { ignoring } from '../kube/errors';
 import { inspectCertificate } from './certificate';
-import type { Access } from './explorer';
+import { Explorer, type Access } from './explorer';
 import { isIssuedFor, readIssued, type OperatorKubeconfigs } from './issued';
 
-export type SharedServerFlags = Pick<Config, 'sharedApiUrl' | 'externalApiUrl' | 'allowOrigin' | 'tenantCa'>;
-
+const CHECKS_AT_ONCE = 8;
 const REMEMBERED_MS = 30_000;
 
 /** Where Planedeck may reach kplane's shared API server, and which certificates it trusts there. */
@@ -31,27 +30,30 @@ export class SharedServer {
   /** Read and not watched, so that the CA's key beside it never stays in memory. */
   private ca?: { data: string | undefined; readAt: number };
 
-  constructor(
-    private readonly cluster: Pick<ManagementCluster, 'server' | 'service'>,
-    private readonly settings: InstallSettings,
-    private readonly network: Network,
-    private readonly flags: SharedServerFlags,
-  ) {}
+  private readonly network: Network;
+  readonly explorer: Explorer;
+  readonly liveChecks = pLimit(CHECKS_AT_ONCE);
+
+  constructor(private readonly manager: Manager) {
+    this.network = manager.use(NetworkWatch).network;
+    this.explorer = new Explorer(manager.config);
+  }
 
   /** The flags' origins. Without a flag, kplane's own Service from a pod, and the CLI's Ingress from anywhere else. */
   get origins(): string[] {
-    const { sharedApiUrl, externalApiUrl, allowOrigin = [] } = this.flags;
-    const host = new URL(this.cluster.server).hostname.replace(/^\[|\]$/g, '');
+    const { sharedApiUrl, externalApiUrl, allowOrigin = [] } = this.manager.config;
+    const host = new URL(this.manager.clients.server).hostname.replace(/^\[|\]$/g, '');
     const isInCluster = host === process.env.KUBERNETES_SERVICE_HOST;
     const internal = sharedApiUrl ?? (isInCluster ? [DEFAULT_SHARED_API_URL, DEFAULT_BACKEND_URL] : []);
     const external =
-      externalApiUrl ?? (!isInCluster && this.settings.hasIngressPort ? this.settings.urls.external : []);
+      externalApiUrl ??
+      (!isInCluster && this.manager.settings.hasIngressPort ? this.manager.settings.urls.external : []);
     return [internal, external, allowOrigin].flat();
   }
 
   /** In base64, as a kubeconfig holds them: kplane's own CA, and `--tenant-ca`. */
   async authorities(): Promise<string[]> {
-    const { tenantCa } = this.flags;
+    const { tenantCa } = this.manager.config;
     return [await this.kplaneCa(), tenantCa && Buffer.from(tenantCa).toString('base64')].flatMap((ca) => ca || []);
   }
 
@@ -68,9 +70,14 @@ export class SharedServer {
     return found;
   }
 
+  /** Whatever the operator wrote. Check where it leads before anyone gets it. */
+  readIssued(controlPlane: ControlPlane): Promise<OperatorKubeconfigs | undefined> {
+    return readIssued(this.manager.service, controlPlane);
+  }
+
   /** For Planedeck's own probes. Undefined unless the operator's kubeconfigs lead to the control plane's own path. */
   async issuedFor(controlPlane: ControlPlane): Promise<OperatorKubeconfigs | undefined> {
-    const issued = await readIssued(this.cluster.service, controlPlane).catch(ignoring(403));
+    const issued = await this.readIssued(controlPlane).catch(ignoring(403));
     return issued && isIssuedFor(pathOf(controlPlane), issued) ? issued : undefined;
   }
 
@@ -89,7 +96,7 @@ export class SharedServer {
   /** A way into a control plane whose claim and kubeconfigs the caller has checked. `at` is a URL that it has vetted. */
   async access(controlPlane: ControlPlane, { internal, external }: OperatorKubeconfigs, at?: string): Promise<Access> {
     const path = pathOf(controlPlane);
-    const { urls } = this.settings;
+    const { urls } = this.manager.settings;
     // Behind a gateway a laptop can use neither URL, but it can use the same server's other address.
     const isOnSharedServer = internal.cluster.server === withClusterPath(urls.internal, path);
     const outside = [external.cluster.server, (isOnSharedServer && withClusterPath(urls.external, path)) || []].flat();
@@ -129,7 +136,7 @@ export class SharedServer {
 
   private async kplaneCa(): Promise<string | undefined> {
     if (!this.ca || Date.now() - this.ca.readAt > REMEMBERED_MS) {
-      const secret = await this.cluster.service.get(SECRETS, SIGNING_KEYS).catch(ignoring(403));
+      const secret = await this.manager.service.get(SECRETS, SIGNING_KEYS).catch(ignoring(403));
       this.ca = { data: secret?.data?.[SIGNING_KEYS.key], readAt: Date.now() };
     }
     return this.ca.data;

@@ -2,19 +2,19 @@ import { createHash, randomBytes } from 'node:crypto';
 import { AppError, messageOf } from '@/lib/errors';
 import { withPrefix } from '@/lib/sign-in/impersonation';
 import type { Identity } from '@/lib/rbac/subjects';
-import { Caller } from '../cluster/actor';
-import type { RbacWatch } from '../cluster/rbac-watch';
-import { Answers } from '../cluster/review-cache';
+import { Actor, Actors } from '../cluster/actor';
+import type { Manager } from '../cluster/manager';
+import { ReviewCache } from '../cluster/review-cache';
 import type { RequestHeaders } from '../http/proxy';
 import type { KubeClient } from '../kube/client';
-import type { ManagementCluster } from '../kube/clients';
 import { ignoring } from '../kube/errors';
 import { reviewIdentity } from '../kube/reviews';
 import { log } from '../process/log';
 import { requestScope } from '../process/request-scope';
+import type { SignInConfig } from './config';
 import { loginCookie, readCookie } from './cookie';
-import type { Credential, Logins } from './logins';
-import type { Provider } from './provider';
+import { Logins, type Credential } from './logins';
+import { Provider } from './provider';
 import { SignInLimit } from './sign-in-limit';
 
 /** How soon a token that the API server has stopped accepting stops working here. */
@@ -29,29 +29,34 @@ const notAccepted = (): AppError =>
 
 export class Authenticator {
   readonly signInLimit = new SignInLimit();
-  private readonly identities = new Answers<Identity | undefined>(10_000);
-  private readonly access = new Answers<boolean>(200_000);
+  private readonly identities = new ReviewCache<Identity | undefined>(10_000);
   private readonly linkCodes = new Set<string>();
+  private readonly actors: Actors;
+  readonly logins: Logins;
+  readonly provider: Provider | undefined;
 
   constructor(
-    private readonly cluster: ManagementCluster,
-    readonly logins: Logins,
-    private readonly rbac: RbacWatch,
-    readonly provider?: Provider,
-  ) {}
+    private readonly manager: Manager,
+    readonly config: SignInConfig,
+  ) {
+    this.actors = manager.use(Actors);
+    this.logins = new Logins(manager.service);
+    this.provider = config.oidc && new Provider(config.oidc);
+    manager.sweep(() => this.logins.sweep());
+  }
 
-  /** The user behind a request's bearer token, or else its login cookie. */
-  async authenticate(headers: RequestHeaders): Promise<Caller> {
+  /** The user behind a request's bearer token, or else its login cookie. `via` names the call in their activity. */
+  async authenticate(headers: RequestHeaders, via = ''): Promise<Actor> {
     const authorization = headers.get('authorization');
-    if (authorization) return this.callerFor({ token: /^Bearer +(.*)$/i.exec(authorization)?.[1] ?? '' });
+    if (authorization) return this.actorFor({ token: /^Bearer +(.*)$/i.exec(authorization)?.[1] ?? '' }, via);
     const cookie = readCookie(headers, loginCookie(headers));
     const credential = cookie && (await this.credentialOf(cookie));
     if (!credential)
       throw new AppError('Unauthenticated', 'Sign in, or send a Kubernetes token as "Authorization: Bearer <token>".');
-    return this.callerFor(credential, cookie);
+    return this.actorFor(credential, via, cookie);
   }
 
-  async callerFor(credential: Credential, cookie?: string): Promise<Caller> {
+  async actorFor(credential: Credential, via = '', cookie?: string): Promise<Actor> {
     const { id, client } = this.clientFor(credential, cookie);
     const identity = await this.identities.get(
       id,
@@ -61,7 +66,7 @@ export class Authenticator {
     // An API server with anonymous access and no token authenticator takes any token as nobody's.
     if (!identity || identity.username === 'system:anonymous') throw notAccepted();
     Object.assign(requestScope.getStore() ?? {}, { user: identity.username });
-    return new Caller(identity, client, id, this.access, this.rbac);
+    return new Actor(this.actors, identity, client, id, via);
   }
 
   /** Ends the login on every replica, and its refresh token at the provider. */
@@ -101,12 +106,12 @@ export class Authenticator {
   }
 
   private clientFor(credential: Credential, cookie?: string): { id: string; client: KubeClient } {
-    if (credential === 'self') return { id: credential, client: this.cluster.self };
+    if (credential === 'self') return { id: credential, client: this.manager.clients.self };
     const named = credential.grant?.identity;
     const prefix = this.provider?.config.impersonation?.prefix;
     if (named && prefix) {
       const identity = withPrefix(named, prefix);
-      return { id: `as ${digest(JSON.stringify(identity))}`, client: this.cluster.impersonating(identity) };
+      return { id: `as ${digest(JSON.stringify(identity))}`, client: this.manager.clients.impersonating(identity) };
     }
     if (!TOKEN.test(credential.token)) throw notAccepted();
     // A migration goes on with this client for longer than an ID token lasts.
@@ -115,6 +120,6 @@ export class Authenticator {
       const login = isDue ? await this.credentialOf(cookie) : undefined;
       return typeof login === 'object' ? login.token : credential.token;
     };
-    return { id: digest(credential.token), client: this.cluster.asToken(current) };
+    return { id: digest(credential.token), client: this.manager.clients.asToken(current) };
   }
 }

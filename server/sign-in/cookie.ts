@@ -1,6 +1,6 @@
 import { parse, serialize } from 'cookie';
-import type { Config } from '../config';
 import { browserOrigin, type RequestHeaders } from '../http/proxy';
+import type { SignInConfig } from './config';
 import { LOGIN_LIFETIME_MS } from './login-record';
 
 export interface Cookie {
@@ -22,7 +22,7 @@ export function readCookie(headers: RequestHeaders, { name }: Cookie): string | 
 /** A Set-Cookie header. Without a value it removes the cookie. */
 export function setCookie(
   headers: RequestHeaders,
-  { publicUrls }: Config,
+  { publicUrls }: SignInConfig,
   { name, path, lifetimeMs }: Cookie,
   value?: string,
 ): [string, string] {

@@ -1,71 +1,47 @@
-import type { Session, SignInOptions } from '@/lib/api/responses';
+import type { SignInOptions } from '@/lib/api/responses';
 import { AppError } from '@/lib/errors';
-import { isEmpty } from '@/lib/fleet/query';
-import { describeDenial, permission } from '@/lib/rbac/permissions';
-import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { signInLinkQuery, signInRequest } from '@/lib/sign-in/api';
-import { anonymousOperation, operation } from '../http/operation';
-import { writeRefusal } from '../writes';
+import type { SignInRequest } from '@/lib/sign-in/api';
+import type { Authenticator } from './authenticator';
 import { loginCookie, readCookie, setCookie } from './cookie';
 
-export const getSignInOptions = anonymousOperation({
-  run: async ({ runtime }): Promise<SignInOptions> => ({
-    users: runtime.config.signInUsers.map(({ name, description }) => ({ name, description })),
-    singleSignOn: runtime.auth.provider !== undefined,
-  }),
-});
+/** Signing in is about cookies and redirects, so these calls get the request itself. */
+export interface SignInExchange {
+  auth: Authenticator;
+  request: Request;
+}
 
-export const signIn = anonymousOperation({
-  body: signInRequest,
-  run: ({ runtime: { auth, config }, request: { headers }, body }) =>
-    auth.signInLimit.attempt(async () => {
-      const token =
-        'token' in body
-          ? body.token.trim().replace(/^Bearer\s+/i, '')
-          : config.signInUsers.find(({ name }) => name === body.user)?.token;
-      if (token === undefined) throw new AppError('Unauthenticated', 'There is no such user here.', { field: 'user' });
-      const { identity } = await auth.callerFor({ token });
-      const cookie = setCookie(headers, config, loginCookie(headers), await auth.logins.open({ token }));
-      return Response.json({ user: identity.username }, { headers: [cookie] });
-    }),
-});
+export async function getSignInOptions({ auth }: SignInExchange): Promise<SignInOptions> {
+  const users = auth.config.signInUsers.map(({ name, description }) => ({ name, description }));
+  return { users, singleSignOn: auth.provider !== undefined };
+}
 
-export const signInByLink = anonymousOperation({
-  query: signInLinkQuery,
-  status: 303,
-  async run({ runtime: { auth, config }, request: { headers }, query }) {
-    if (!(await auth.signInLimit.attempt(async () => auth.redeemLinkCode(query.code))))
-      return new Response(null, { status: 303, headers: { Location: '/sign-in?link=spent' } });
-    const cookie = setCookie(headers, config, loginCookie(headers), await auth.logins.open('self'));
-    return new Response(null, { status: 303, headers: [['Location', '/'], cookie] });
-  },
-});
+export function signIn({ auth, request: { headers } }: SignInExchange, given: SignInRequest): Promise<Response> {
+  return auth.signInLimit.attempt(async () => {
+    const token =
+      'token' in given
+        ? given.token.trim().replace(/^Bearer\s+/i, '')
+        : auth.config.signInUsers.find(({ name }) => name === given.user)?.token;
+    if (token === undefined) throw new AppError('Unauthenticated', 'There is no such user here.', { field: 'user' });
+    const { identity } = await auth.actorFor({ token });
+    const cookie = setCookie(headers, auth.config, loginCookie(headers), await auth.logins.open({ token }));
+    return Response.json({ user: identity.username }, { headers: [cookie] });
+  });
+}
 
-export const signOut = anonymousOperation({
-  status: 204,
-  async run({ runtime: { auth, config }, request: { headers } }) {
-    const cookie = readCookie(headers, loginCookie(headers));
-    if (cookie) await auth.signOut(cookie);
-    return new Response(null, { status: 204, headers: [setCookie(headers, config, loginCookie(headers))] });
-  },
-});
+export async function signInByLink(
+  { auth, request: { headers } }: SignInExchange,
+  { code }: { code: string },
+): Promise<Response> {
+  if (!(await auth.signInLimit.attempt(async () => auth.redeemLinkCode(code)))) return redirect('/sign-in?link=spent');
+  return redirect('/', setCookie(headers, auth.config, loginCookie(headers), await auth.logins.open('self')));
+}
 
-export const getSession = operation({
-  async run({ runtime, caller }): Promise<Session> {
-    const { cache, cluster, config } = runtime;
-    const [platformAdmin, creatable] = await Promise.all([caller.isPlatformAdmin(), caller.visibility('create')]);
-    const createDenial = isEmpty(creatable) ? describeDenial(permission('create', CONTROL_PLANES)) : null;
-    return {
-      user: caller.identity.username,
-      platformAdmin,
-      cluster: cluster.name,
-      readOnly: config.readOnly,
-      scope: cache.scope ?? null,
-      stale: cache.watches.isStale,
-      limitations: platformAdmin ? cache.watches.limitations() : [],
-      unguarded: platformAdmin && runtime.admission.state === 'off',
-      migration: cache.migrations.notice(platformAdmin),
-      denied: { create: writeRefusal(runtime)?.message ?? createDenial },
-    };
-  },
-});
+export async function signOut({ auth, request: { headers } }: SignInExchange): Promise<Response> {
+  const cookie = readCookie(headers, loginCookie(headers));
+  if (cookie) await auth.signOut(cookie);
+  return new Response(null, { status: 204, headers: [setCookie(headers, auth.config, loginCookie(headers))] });
+}
+
+export function redirect(location: string, ...cookies: [string, string][]): Response {
+  return new Response(null, { status: 303, headers: [['Location', location], ...cookies] });
+}

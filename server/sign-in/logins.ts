@@ -4,7 +4,7 @@ import { AppError } from '@/lib/errors';
 import type { Secret } from '@/lib/kube/core';
 import { SECRETS } from '@/lib/kube/resources';
 import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
-import { Answers } from '../cluster/review-cache';
+import { ReviewCache } from '../cluster/review-cache';
 import type { KubeClient } from '../kube/client';
 import { createWithNamespace } from '../kube/create';
 import { ignoring, isOutage } from '../kube/errors';
@@ -39,13 +39,10 @@ type Renew = (login: Login) => Promise<Login | undefined>;
 /** Where logins are kept: in the cluster, or in memory when Planedeck may not write and for the kubeconfig's user. */
 export class Logins {
   private readonly local = new LRUCache<string, Credential>({ max: MAX_LOGINS, ttl: LOGIN_LIFETIME_MS });
-  private readonly lookups = new Answers<Login | undefined>(MAX_LOGINS);
+  private readonly lookups = new ReviewCache<Login | undefined>(MAX_LOGINS);
   private readonly renewals = new Map<string, Promise<Login | undefined>>();
 
-  constructor(
-    private readonly client: KubeClient,
-    private readonly readOnly: boolean,
-  ) {}
+  constructor(private readonly client: KubeClient) {}
 
   /** Resolves to the cookie's value. */
   async open(credential: Credential): Promise<string> {
@@ -54,7 +51,8 @@ export class Logins {
       createWithNamespace(this.client, SECRETS, { metadata: newLoginMeta(cookie), data: seal(cookie, login) }).catch(
         ignoring(403),
       );
-    if (credential === 'self' || this.readOnly || !(await store(credential))) this.local.set(cookie, credential);
+    if (credential === 'self' || !this.client.canWrite || !(await store(credential)))
+      this.local.set(cookie, credential);
     return cookie;
   }
 
@@ -80,7 +78,7 @@ export class Logins {
   }
 
   async close(cookie: string): Promise<void> {
-    if (this.local.delete(cookie) || this.readOnly) return;
+    if (this.local.delete(cookie) || !this.client.canWrite) return;
     await this.client.delete(SECRETS, loginRef(cookie)).catch(ignoring(403));
     this.lookups.forget(cookie);
   }
@@ -103,7 +101,7 @@ export class Logins {
   /** The mark on the Secret is the lock: the API server lets one conditional write of it through. */
   private async renewStored(cookie: string, due: Login, renew: Renew): Promise<Login | undefined> {
     // Spending the refresh token without saving the next would end the login for the replicas that can.
-    if (this.readOnly) return due;
+    if (!this.client.canWrite) return due;
     const ref = loginRef(cookie);
     const deadline = Date.now() + WAIT_MS;
     for (; Date.now() < deadline; await sleep(100)) {

@@ -5,9 +5,9 @@ import { isAppError } from '@/lib/errors';
 import { identityFromClaims } from '@/lib/sign-in/impersonation';
 import { SignInError } from '@/lib/sign-in/failures';
 import { basicCredentials, defaultClientAuth, defaultScopes, isSharedIssuer } from '@/lib/sign-in/requests';
-import type { OidcConfig } from '../config';
 import { log } from '../process/log';
 import { proxyFor } from '../process/outbound-proxy';
+import type { OidcConfig } from './config';
 import type { Login } from './login-record';
 import { explain } from './provider-errors';
 

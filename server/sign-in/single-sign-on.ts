@@ -1,14 +1,13 @@
 import { z } from 'zod';
 import { AppError, isAppError, messageOf } from '@/lib/errors';
 import { safeReturnPath } from '@/lib/paths';
-import { singleSignOnCallbackQuery, singleSignOnQuery } from '@/lib/sign-in/api';
 import { failureOf, SIGN_IN_FAILURES, SignInError, type SignInFailure } from '@/lib/sign-in/failures';
-import { anonymousOperation } from '../http/operation';
 import { browserOrigin } from '../http/proxy';
 import { isKubeError } from '../kube/errors';
 import { log } from '../process/log';
-import type { Runtime } from '../runtime';
+import type { Authenticator } from './authenticator';
 import { loginCookie, readCookie, setCookie, type Cookie } from './cookie';
+import { redirect, type SignInExchange } from './handlers';
 import { newChallenge, type Provider } from './provider';
 
 /* The authorization code flow. The browser carries the challenge, so the callback may reach any replica. */
@@ -25,52 +24,50 @@ function challengeCookie(state: string): Cookie {
   return { name: `planedeck_sso_${state.slice(0, 12)}`, path: CALLBACK_PATH, lifetimeMs: CHALLENGE_LIFETIME_MS };
 }
 
-export const beginSingleSignOn = anonymousOperation({
-  query: singleSignOnQuery,
-  status: 303,
-  async run({ runtime, request: { headers }, query }) {
-    const provider = providerOf(runtime);
-    const wanted = safeReturnPath(query.next ?? null);
-    const next = wanted.length > MAX_RETURN_PATH ? safeReturnPath(null) : wanted;
-    const challenge = newChallenge();
-    const redirectUri = browserOrigin(headers, runtime.config.publicUrls) + CALLBACK_PATH;
-    const saved = Buffer.from(JSON.stringify({ ...challenge, next })).toString('base64url');
-    return runtime.auth.signInLimit
-      .attempt(() => provider.authorizationUrl(redirectUri, challenge))
-      .then(
-        ({ href }) => redirect(href, setCookie(headers, runtime.config, challengeCookie(challenge.state), saved)),
-        (error: unknown) => redirect(reported(error, next)),
-      );
-  },
-});
+export async function beginSingleSignOn(
+  { auth, request: { headers } }: SignInExchange,
+  query: { next?: string },
+): Promise<Response> {
+  const provider = providerOf(auth);
+  const wanted = safeReturnPath(query.next ?? null);
+  const next = wanted.length > MAX_RETURN_PATH ? safeReturnPath(null) : wanted;
+  const challenge = newChallenge();
+  const redirectUri = browserOrigin(headers, auth.config.publicUrls) + CALLBACK_PATH;
+  const saved = Buffer.from(JSON.stringify({ ...challenge, next })).toString('base64url');
+  return auth.signInLimit
+    .attempt(() => provider.authorizationUrl(redirectUri, challenge))
+    .then(
+      ({ href }) => redirect(href, setCookie(headers, auth.config, challengeCookie(challenge.state), saved)),
+      (error: unknown) => redirect(reported(error, next)),
+    );
+}
 
-export const finishSingleSignOn = anonymousOperation({
-  query: singleSignOnCallbackQuery,
-  status: 303,
-  async run({ runtime, request: { headers, url }, query }) {
-    const { auth, config } = runtime;
-    const provider = providerOf(runtime);
-    const cookie = challengeCookie(query.state);
-    const challenge = readChallenge(readCookie(headers, cookie));
-    if (challenge?.state !== query.state) return redirect(failurePage('expired'));
-    const next = safeReturnPath(challenge.next);
-    const spent = setCookie(headers, config, cookie);
+export async function finishSingleSignOn(
+  { auth, request: { headers, url } }: SignInExchange,
+  query: { state: string },
+): Promise<Response> {
+  const { config } = auth;
+  const provider = providerOf(auth);
+  const cookie = challengeCookie(query.state);
+  const challenge = readChallenge(readCookie(headers, cookie));
+  if (challenge?.state !== query.state) return redirect(failurePage('expired'));
+  const next = safeReturnPath(challenge.next);
+  const spent = setCookie(headers, config, cookie);
 
-    try {
-      const callback = new URL(CALLBACK_PATH + new URL(url).search, browserOrigin(headers, config.publicUrls));
-      const login = await auth.signInLimit.attempt(() => provider.redeem(callback, challenge));
-      await auth.callerFor(login).catch((error: unknown) => {
-        if (!isAppError(error, 'Unauthenticated') && !isKubeError(error, 403)) throw error;
-        throw new SignInError(login.grant?.identity && isKubeError(error) ? 'impersonation' : 'cluster', error.message);
-      });
-      return redirect(next, spent, setCookie(headers, config, loginCookie(headers), await auth.logins.open(login)));
-    } catch (error) {
-      return redirect(reported(error, next), spent);
-    }
-  },
-});
+  try {
+    const callback = new URL(CALLBACK_PATH + new URL(url).search, browserOrigin(headers, config.publicUrls));
+    const login = await auth.signInLimit.attempt(() => provider.redeem(callback, challenge));
+    await auth.actorFor(login).catch((error: unknown) => {
+      if (!isAppError(error, 'Unauthenticated') && !isKubeError(error, 403)) throw error;
+      throw new SignInError(login.grant?.identity && isKubeError(error) ? 'impersonation' : 'cluster', error.message);
+    });
+    return redirect(next, spent, setCookie(headers, config, loginCookie(headers), await auth.logins.open(login)));
+  } catch (error) {
+    return redirect(reported(error, next), spent);
+  }
+}
 
-function providerOf({ auth }: Runtime): Provider {
+function providerOf(auth: Authenticator): Provider {
   if (!auth.provider) throw new AppError('NotFound', 'Single sign-on is off. Start Planedeck with --oidc-issuer.');
   return auth.provider;
 }
@@ -94,8 +91,4 @@ function reported(error: unknown, next: string): string {
 /** The page gets a code and never a text, or a link could make it say anything. */
 function failurePage(failure: SignInFailure, next?: string): string {
   return `/sign-in?${new URLSearchParams({ failure, ...(next && { next }) })}`;
-}
-
-function redirect(location: string, ...cookies: [string, string][]): Response {
-  return new Response(null, { status: 303, headers: [['Location', location], ...cookies] });
 }

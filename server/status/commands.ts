@@ -1,7 +1,38 @@
+import type { Session } from '@/lib/api/responses';
+import { isEmpty } from '@/lib/fleet/query';
+import { describeDenial, permission, PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { List } from '@/lib/schemas/replies';
 import type { Check } from '@/lib/status/checks';
-import { operation } from '../http/operation';
+import { WebhookRegistration } from '../admission/registration';
+import type { Context } from '../cluster/cluster';
+import { MigrationFollower } from '../migration/follow';
+import type { Provider } from '../sign-in/provider';
+import { Installation } from './installation';
 
-export const getStatus = operation({
-  run: async ({ runtime, caller }): Promise<List<Check>> => ({ items: await runtime.checkInstallation(caller) }),
-});
+export async function getSession({ cluster, actor }: Context): Promise<Session> {
+  const [{ use }, platformAdmin, creatable] = await Promise.all([
+    cluster.openList(actor, { evenIfLoading: true }),
+    actor.isPlatformAdmin(),
+    actor.visibility('create'),
+  ]);
+  const createDenial = isEmpty(creatable) ? describeDenial(permission('create', CONTROL_PLANES)) : null;
+  return {
+    user: actor.identity.username,
+    platformAdmin,
+    cluster: cluster.name,
+    readOnly: !actor.client.canWrite,
+    scope: cluster.scope ?? null,
+    stale: cluster.watches.isStale,
+    limitations: platformAdmin ? cluster.watches.limitations() : [],
+    unguarded: platformAdmin && use(WebhookRegistration).state === 'off',
+    migration: use(MigrationFollower).notice(platformAdmin),
+    denied: { create: cluster.writeRefusal?.message ?? createDenial },
+  };
+}
+
+/** The identity provider belongs to the process, and so is passed in. */
+export async function checkInstallation({ cluster, actor }: Context, provider?: Provider): Promise<List<Check>> {
+  const { use } = await cluster.open(actor, PLATFORM_ADMIN, { evenIfLoading: true });
+  return { items: await use(Installation).check(actor.client, provider) };
+}

@@ -5,89 +5,88 @@ import { KPLANE_NAMESPACE, SERVER_DEPLOYMENT } from '@/lib/kplane';
 import { LEASES, qualifiedName } from '@/lib/kube/resources';
 import { managementNamespace } from '@/lib/names/operator';
 import { operatorCauses } from '@/lib/routing/causes';
-import type { Network } from '@/lib/routing/network';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { checksOf, connectionCheck, type Check, type Observed } from '@/lib/status/checks';
 import { destroyCheck, sharedServerCheck } from '@/lib/status/shared-server';
 import { probeWebhook } from '../admission/probe';
-import type { WebhookRegistration } from '../admission/registration';
-import type { FleetWatch } from '../cluster/fleet-watch';
+import { WebhookRegistration } from '../admission/registration';
+import type { Manager } from '../cluster/manager';
+import { NetworkWatch } from '../cluster/network';
 import type { KubeClient } from '../kube/client';
-import type { ManagementCluster } from '../kube/clients';
 import { reviewAccess, reviewIdentity } from '../kube/reviews';
-import type { SharedServerMonitor } from '../shared-server/monitor';
+import { SharedServerMonitor } from '../shared-server/monitor';
 import type { Provider } from '../sign-in/provider';
 import { observeOwnCrds } from './own-crds';
 
 const REVIEWS_AT_ONCE = 16;
 
-export interface Installation {
-  cluster: ManagementCluster;
-  source: FleetWatch;
-  network: Network;
-  webhook: WebhookRegistration;
-  monitor: SharedServerMonitor;
-  isNamingFixed: boolean;
-  provider?: Provider;
+/** What the status page and `doctor` show. */
+export class Installation {
+  constructor(private readonly manager: Manager) {
+    manager.use(WebhookRegistration);
+    manager.use(SharedServerMonitor);
+  }
+
+  /** It writes nothing. `prober` is whose rights try the webhook. */
+  check(prober: KubeClient, provider?: Provider): Promise<Check[]> {
+    return check(this.manager, prober, provider);
+  }
 }
 
-/** What the status page and `doctor` show. It writes nothing. `prober` is whose rights try the webhook. */
-export async function checkInstallation(installation: Installation, prober: KubeClient): Promise<Check[]> {
-  const { cluster, source, network, webhook, provider } = installation;
-  const connection = await observeConnection(installation);
+async function check(manager: Manager, prober: KubeClient, provider: Provider | undefined): Promise<Check[]> {
+  const { network } = manager.use(NetworkWatch);
+  const webhook = manager.use(WebhookRegistration);
+  const connection = await observeConnection(manager);
   if (connection.fault) return [connectionCheck(connection)];
 
   const kinds = [CONTROL_PLANES, ENDPOINTS, REGISTRATIONS];
   const [scopes, permissions, probe, reachable, report] = await Promise.all([
-    Promise.all(kinds.map(async (kind) => [kind.kind, await cluster.service.scopeOf(kind)] as const)),
-    observePermissions(installation),
-    webhook.state !== 'off' && source.scope === 'Namespaced' && !source.migrations.isFreezing
+    Promise.all(kinds.map(async (kind) => [kind.kind, await manager.service.scopeOf(kind)] as const)),
+    observePermissions(manager),
+    webhook.state !== 'off' && manager.scope === 'Namespaced' && !manager.migrations.isFreezing
       ? probeWebhook(prober)
       : undefined,
     provider?.discover().then(Boolean, () => false),
-    installation.monitor.ask(),
+    manager.use(SharedServerMonitor).ask(),
   ]);
   const leaseIsRead = network.availabilityOf(LEASES) === 'available';
   const checks = checksOf({
     connection,
     scopes: Object.fromEntries(scopes),
-    ownCrds: await observeOwnCrds(cluster.service),
+    ownCrds: await observeOwnCrds(manager.service),
     operator: leaseIsRead ? (operatorCauses(network, Date.now())[0] ?? 'running') : 'unknown',
-    naming: observeNaming(installation),
+    naming: observeNaming(manager),
     permissions,
     webhook: { state: webhook.state, probe },
     provider: provider && { issuer: provider.config.issuer, reachable: reachable ?? false },
   });
-  const { etcd } = source.settings;
+  const { etcd } = manager.settings;
   const server = network.serverDeployments.get({ namespace: KPLANE_NAMESPACE, name: SERVER_DEPLOYMENT });
   return [...checks, sharedServerCheck(report), ...(etcd ? [destroyCheck(etcd, server)] : [])];
 }
 
-function observeConnection({
-  cluster: { name, server, service },
-  source,
-}: Installation): Promise<Observed['connection']> {
-  const known = { name, server, stale: source.watches.isStale };
+function observeConnection({ clients: { name, server, service }, watches }: Manager): Promise<Observed['connection']> {
+  const known = { name, server, stale: watches.isStale };
   return service.request<{ gitVersion: string }>({ method: 'GET', path: '/version' }).then(
     ({ gitVersion }) => ({ ...known, version: gitVersion }),
     (error: unknown) => ({ ...known, fault: `${messageOf(error)}.` }),
   );
 }
 
-function observeNaming({ source: { fleet }, isNamingFixed }: Installation): Observed['naming'] {
+function observeNaming({ fleet, config }: Manager): Observed['naming'] {
   const agreement = [...fleet.controlPlanes.values()].flatMap(({ metadata, status }) => {
     const reported = status?.observedGeneration === undefined ? undefined : status.kubeconfigSecretRef?.namespace;
     return reported ? [reported === managementNamespace(metadata, fleet.naming).value] : [];
   });
   return {
     ...fleet.naming,
-    source: isNamingFixed ? 'flag' : agreement.includes(true) ? 'fleet' : 'default',
+    source: config.naming ? 'flag' : agreement.includes(true) ? 'fleet' : 'default',
     contradicted: agreement.filter((agrees) => !agrees).length,
   };
 }
 
 /** Asks the API server about every verb of the service roles, so rights from any other role count as well. */
-async function observePermissions({ cluster: { service }, source }: Installation): Promise<Observed['permissions']> {
+async function observePermissions({ service, watches }: Manager): Promise<Observed['permissions']> {
   const limit = pLimit(REVIEWS_AT_ONCE);
   const targets = SERVICE_RULES.flatMap((rule) => {
     const { apiGroups, resources, resourceNames, verbs, namespace } = rule;
@@ -117,5 +116,5 @@ async function observePermissions({ cluster: { service }, source }: Installation
     }),
   );
   const { username } = await reviewIdentity(service);
-  return { user: username, missing: missing.flat(), vital: !source.watches.guardsAreCurrent };
+  return { user: username, missing: missing.flat(), vital: !watches.guardsAreCurrent };
 }

@@ -1,9 +1,9 @@
 import { AppError } from '@/lib/errors';
 import { NAME_LABEL } from '@/lib/kplane';
+import type { Ref } from '@/lib/kube/object';
 import { NAMESPACES, ROLE_BINDINGS, ROLES } from '@/lib/kube/resources';
 import { hash8 } from '@/lib/names/parts';
 import { bindsIdentity } from '@/lib/rbac/subjects';
-import { dryRunQuery } from '@/lib/schemas/fields';
 import { previewAdoption, refuseCycle, rightToLeave } from '@/lib/tenants/adoption';
 import type { AdoptionPreview } from '@/lib/tenants/api';
 import { memberRoleOf } from '@/lib/tenants/copies';
@@ -11,13 +11,12 @@ import { repairsFor } from '@/lib/tenants/inherit';
 import { tenantPermission } from '@/lib/tenants/kinds';
 import { refuseReserved } from '@/lib/tenants/names';
 import { checkQuota, defaultShare, sharesOf } from '@/lib/tenants/quota';
-import { adoptRequest, tenantParams, type AdoptRequest } from '@/lib/tenants/requests';
+import type { AdoptRequest } from '@/lib/tenants/requests';
 import type { Tree } from '@/lib/tenants/tree';
-import { describeChange } from '../activity/witness';
-import { operation } from '../http/operation';
+import type { Context } from '../cluster/cluster';
+import type { DryRun } from '../kube/client';
 import { isKubeError } from '../kube/errors';
 import {
-  controlPlanesIn,
   eventually,
   hncRefusal,
   inCache,
@@ -26,68 +25,67 @@ import {
   requireParent,
   requireRightToJoin,
   requireRoom,
-  type Opened,
+  type OpenedTree,
 } from './change';
 import { quotaDenial } from './quota';
 
 /** Brings a namespace into the tree, moves a tenant, or without a parent makes either an organisation. */
-export const adoptTenant = operation({
-  params: tenantParams,
-  query: dryRunQuery,
-  body: adoptRequest,
-  async run(context): Promise<AdoptionPreview> {
-    const { params, query, body } = context;
-    const { name } = params;
-    const parent = body.parent ?? undefined;
-    const dryRun = body.dryRun || query.dryRun;
-    // Both before anything is looked up, so that a refusal says nothing of what exists.
-    const opened = await openTree(context, tenantPermission('update', name));
-    await requireRightToJoin(context, parent);
-    const { forest, ledger } = opened;
+export async function adoptTenant(
+  context: Context,
+  { name }: Ref,
+  request: AdoptRequest,
+  query: DryRun,
+): Promise<AdoptionPreview> {
+  const parent = request.parent ?? undefined;
+  const dryRun = request.dryRun || query.dryRun;
+  // Both before anything is looked up, so that a refusal says nothing of what exists.
+  const opened = await openTree(context, tenantPermission('update', name));
+  await requireRightToJoin(context, parent);
+  const { forest, ledger } = opened;
 
-    let preview: AdoptionPreview | undefined;
-    const committed = await ledger.change(
-      async (stored) => {
-        const involved = [...stored.line(name), ...stored.line(parent)].map((entry) => entry.name);
-        const before = await ledger.verified(stored, involved);
-        const after = await place(opened, before, name, body);
-        await refuseEscalation(opened, before, after, name);
-        const lists = previewAdoption(forest, before, after, name);
-        preview = { ...lists, quota: after.get(name)?.quota ?? null, fingerprint: hash8(JSON.stringify(lists)) };
-        if (body.fingerprint && body.fingerprint !== preview.fingerprint) {
-          const message = 'The objects have changed since the preview, so nothing was done. Review them again.';
-          throw new AppError('Conflict', message, { field: 'fingerprint' });
-        }
-        return after;
-      },
-      { dryRun },
-    );
+  let preview: AdoptionPreview | undefined;
+  const committed = await ledger.change(
+    async (stored) => {
+      const involved = [...stored.line(name), ...stored.line(parent)].map((entry) => entry.name);
+      const before = await ledger.verified(stored, involved);
+      const after = await place(opened, before, name, request);
+      await refuseEscalation(opened, before, after, name);
+      const lists = previewAdoption(forest, before, after, name);
+      preview = { ...lists, quota: after.get(name)?.quota ?? null, fingerprint: hash8(JSON.stringify(lists)) };
+      if (request.fingerprint && request.fingerprint !== preview.fingerprint) {
+        const message = 'The objects have changed since the preview, so nothing was done. Review them again.';
+        throw new AppError('Conflict', message, { field: 'fingerprint' });
+      }
+      return after;
+    },
+    { dryRun },
+  );
 
-    if (!dryRun) {
-      const old = committed.before.get(name);
-      const verb = old ? 'moved' : 'adopted';
-      // A project's members may not be allowed to know its parent's name.
-      const action = parent ? `${verb} ${name} under ${old ? 'another' : 'a'} tenant` : `made ${name} an organisation`;
-      describeChange({ namespace: name, action });
-      if (parent) describeChange({ namespace: parent, action: `${verb} ${name} under ${parent}` });
-      if (old?.parent && old.parent !== parent) describeChange({ namespace: old.parent, action: `moved ${name} away` });
-      const isDone = (): boolean =>
-        Object.values(repairsFor(forest, name)).every(({ put, remove }) => put.length + remove.length === 0);
-      await eventually(opened, () => inCache(opened, committed) && isDone() && isEnforced(forest, name));
-    }
-    return preview as AdoptionPreview;
-  },
-});
+  if (!dryRun) {
+    const old = committed.before.get(name);
+    const verb = old ? 'moved' : 'adopted';
+    // A project's members may not be allowed to know its parent's name.
+    const action = parent ? `${verb} ${name} under ${old ? 'another' : 'a'} tenant` : `made ${name} an organisation`;
+    const events = [{ namespace: name, action }];
+    if (parent) events.push({ namespace: parent, action: `${verb} ${name} under ${parent}` });
+    if (old?.parent && old.parent !== parent) events.push({ namespace: old.parent, action: `moved ${name} away` });
+    context.actor.record(...events);
+    const isDone = (): boolean =>
+      Object.values(repairsFor(forest, name)).every(({ put, remove }) => put.length + remove.length === 0);
+    await eventually(opened, () => inCache(opened, committed) && isDone() && isEnforced(forest, name));
+  }
+  return preview as AdoptionPreview;
+}
 
-async function place(opened: Opened, tree: Tree, name: string, request: AdoptRequest): Promise<Tree> {
-  const { runtime, caller, fleet, forest } = opened;
+async function place(opened: OpenedTree, tree: Tree, name: string, request: AdoptRequest): Promise<Tree> {
+  const { actor, fleet, forest } = opened;
   const parent = request.parent ?? undefined;
   const old = tree.get(name);
   const leaving = rightToLeave(tree, name, parent);
-  if (leaving) await caller.require(leaving, { now: true });
+  if (leaving) await actor.require(leaving, { now: true });
 
   refuseReserved(name, fleet.naming.prefix);
-  const { uid, labels, deletionTimestamp } = (await runtime.cluster.service.get(NAMESPACES, { name }))?.metadata ?? {};
+  const { uid, labels, deletionTimestamp } = (await opened.read(NAMESPACES, { name }))?.metadata ?? {};
   if (!uid) throw new AppError('NotFound', `There is no namespace ${name}.`, { field: 'name' });
   if (labels?.[NAME_LABEL])
     throw new AppError('InvalidName', `${name} is a control plane's management namespace.`, { field: 'name' });
@@ -102,12 +100,15 @@ async function place(opened: Opened, tree: Tree, name: string, request: AdoptReq
   if (!(await eventually(opened, () => isCached(name, uid) && (!parent || isCached(parent, tree.get(parent)?.uid)))))
     throw new AppError('Unavailable', 'What Planedeck knows of namespaces is stale. Try again in a moment.');
 
-  const [own, parents] = await Promise.all([controlPlanesIn(opened, name), controlPlanesIn(opened, parent)]);
+  const [own, parents] = await Promise.all([
+    opened.tenants.controlPlanesIn(name),
+    opened.tenants.controlPlanesIn(parent),
+  ]);
   const share = defaultShare(tree, parent, parents);
   const usual = old?.quota ?? (share === undefined ? undefined : Math.max(share, own + sharesOf(tree, name)));
   const quota = request.quota === undefined ? usual : (request.quota ?? undefined);
   // Whoever may create organisations must not get round the right to set quotas by adopting their own again.
-  if (old?.quota !== undefined && quota !== old.quota && !(await caller.can(tenantPermission('update', parent))))
+  if (old?.quota !== undefined && quota !== old.quota && !(await actor.can(tenantPermission('update', parent))))
     throw new AppError('Forbidden', quotaDenial(parent), { field: 'quota' });
   const next = tree.with({ ...(old ?? { name, uid, adopted: true }), parent, quota });
   await requireRoom(opened, tree, next, name);
@@ -120,19 +121,19 @@ async function place(opened: Opened, tree: Tree, name: string, request: AdoptReq
  * one. So the API server judges each binding above that names the caller, as if they were making it here themselves.
  * One that would not be copied counts too: its holder could change that afterwards.
  */
-async function refuseEscalation({ caller, forest }: Opened, before: Tree, after: Tree, name: string): Promise<void> {
+async function refuseEscalation({ actor, forest }: OpenedTree, before: Tree, after: Tree, name: string): Promise<void> {
   if (!forest.options.inheritRbac) return;
   const held = new Set(forest.lineOf(name, before));
   const metadata = { namespace: name, name: `planedeck-preview-${hash8(name)}` };
   const bindings = forest
     .lineOf(name, after)
     .flatMap((each) => (held.has(each) ? [] : forest.bindingsIn(each)))
-    .filter((each) => !memberRoleOf(each) && !forest.isCopy(each) && bindsIdentity(each, caller.identity));
+    .filter((each) => !memberRoleOf(each) && !forest.isCopy(each) && bindsIdentity(each, actor.identity));
   for (const { roleRef, metadata: origin } of bindings) {
     const { rules } = forest.roles.get({ namespace: origin.namespace, name: roleRef.name }) ?? {};
     try {
-      if (roleRef.kind === 'Role') await caller.client.create(ROLES, { metadata, rules }, { dryRun: true });
-      else await caller.client.create(ROLE_BINDINGS, { metadata, roleRef }, { dryRun: true });
+      if (roleRef.kind === 'Role') await actor.client.create(ROLES, { metadata, rules }, { dryRun: true });
+      else await actor.client.create(ROLE_BINDINGS, { metadata, roleRef }, { dryRun: true });
     } catch (error) {
       if (!isKubeError(error, 403, 404)) throw error;
       const role = `${roleRef.kind} ${roleRef.name}`;

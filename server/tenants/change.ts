@@ -1,34 +1,33 @@
 import { AppError } from '@/lib/errors';
-import type { Fleet } from '@/lib/fleet/fleet';
 import type { Permission } from '@/lib/rbac/permissions';
-import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { Forest } from '@/lib/tenants/forest';
 import { tenantPermission } from '@/lib/tenants/kinds';
 import type { Entry, Ledger } from '@/lib/tenants/ledger';
 import { allowanceOf, checkQuota } from '@/lib/tenants/quota';
 import { outgrowsLimit, SELF_SERVICE_LIMIT } from '@/lib/tenants/size';
 import type { Tree } from '@/lib/tenants/tree';
-import type { Context } from '../http/operation';
+import type { Context, Opened } from '../cluster/cluster';
 import { waitUntil } from '../process/timing';
-import { openForWrite } from '../writes';
 import type { Committed, LedgerStore } from './ledger';
 import { QUOTA_WAIT_MS } from './reconciler';
+import { Tenants } from './tenants';
 
 /* What the changes to the tree share. A request writes the record, and the leader makes the cluster follow it. */
 
-export interface Opened extends Context {
-  fleet: Fleet;
+export interface OpenedTree extends Opened {
+  tenants: Tenants;
   forest: Forest;
   ledger: LedgerStore;
 }
 
-export async function openTree(context: Context, wanted: Permission): Promise<Opened> {
-  const fleet = await openForWrite(context, wanted);
-  return { ...context, fleet, ...(await context.runtime.tenants.openForChange(context.caller, wanted)) };
+export async function openTree({ cluster, actor }: Context, wanted: Permission): Promise<OpenedTree> {
+  const opened = await cluster.open(actor, wanted, { write: true });
+  const tenants = opened.use(Tenants);
+  return { ...opened, tenants, forest: tenants.forest({ current: true }), ledger: tenants.ledger };
 }
 
 /** For a caller whose right in that namespace has been checked. */
-export function requireTenant({ forest }: Opened, tree: Tree, name: string, field = 'name'): Entry {
+export function requireTenant({ forest }: OpenedTree, tree: Tree, name: string, field = 'name'): Entry {
   const entry = tree.get(name);
   if (entry?.uid) return entry;
   if (!entry && forest.has(name)) throw hncRefusal(name, field);
@@ -36,18 +35,18 @@ export function requireTenant({ forest }: Opened, tree: Tree, name: string, fiel
 }
 
 /** `create` across the cluster is for starting organisations, and must not let its holder draw on anyone's quota. */
-export async function requireRightToJoin({ caller }: Context, parent: string | undefined): Promise<void> {
-  await caller.require(tenantPermission('create', parent), { now: true });
-  if (parent) await caller.require(tenantPermission('update', parent), { now: true });
+export async function requireRightToJoin({ actor }: Context, parent: string | undefined): Promise<void> {
+  await actor.require(tenantPermission('create', parent), { now: true });
+  if (parent) await actor.require(tenantPermission('update', parent), { now: true });
 }
 
-export function requireParent(opened: Opened, tree: Tree, name: string): void {
+export function requireParent(opened: OpenedTree, tree: Tree, name: string): void {
   if (requireTenant(opened, tree, name, 'parent').busySince)
     throw new AppError('Conflict', `${name} is being deleted.`, { field: 'parent' });
 }
 
-export async function requireRoom({ caller }: Context, before: Tree, after: Tree, name: string): Promise<void> {
-  if (!outgrowsLimit(before, after, name) || (await caller.can(tenantPermission('update')))) return;
+export async function requireRoom({ actor }: Context, before: Tree, after: Tree, name: string): Promise<void> {
+  if (!outgrowsLimit(before, after, name) || (await actor.can(tenantPermission('update')))) return;
   const message = `An organisation may hold ${SELF_SERVICE_LIMIT} tenants. Only a platform admin can add more.`;
   throw new AppError('QuotaExceeded', message, { field: 'parent' });
 }
@@ -56,20 +55,15 @@ export function hncRefusal(name: string, field: string): AppError {
   return new AppError('Conflict', `${name} is part of HNC's tree. Change that with "kubectl hns".`, { field });
 }
 
-export async function controlPlanesIn({ runtime }: Context, namespace: string | undefined): Promise<number> {
-  if (!namespace) return 0;
-  return (await runtime.cluster.service.list(CONTROL_PLANES, { namespace, metadataOnly: true })).items.length;
-}
-
 /** Resolves to false if it does not come true in time. */
-export function eventually({ runtime }: Context, check: () => boolean | Promise<boolean>): Promise<boolean> {
-  return waitUntil('the tree', check, { timeoutMs: QUOTA_WAIT_MS, signal: runtime.signal }).then(
+export function eventually({ cluster }: Context, check: () => boolean | Promise<boolean>): Promise<boolean> {
+  return waitUntil('the tree', check, { timeoutMs: QUOTA_WAIT_MS, signal: cluster.signal }).then(
     () => true,
     () => false,
   );
 }
 
-export function inCache({ forest }: Opened, { revision }: Ledger): boolean {
+export function inCache({ forest }: OpenedTree, { revision }: Ledger): boolean {
   return (forest.ledger?.revision ?? 0) >= revision;
 }
 
@@ -84,7 +78,7 @@ export function isEnforced(forest: Forest, name: string): boolean {
  * A control plane may have been created in the moment before a smaller ResourceQuota took hold. This waits until the
  * namespace that gave something up is held to its new limit, and judges the change again.
  */
-export async function confirmQuota(opened: Opened, committed: Committed, name: string): Promise<void> {
+export async function confirmQuota(opened: OpenedTree, committed: Committed, name: string): Promise<void> {
   const { forest } = opened;
   const { before, tree } = committed;
   const donors = [name, tree.get(name)?.parent ?? name].filter(
@@ -99,6 +93,6 @@ export async function confirmQuota(opened: Opened, committed: Committed, name: s
   // The controller counts from a cache of its own, which may not have that control plane yet.
   const used = new Map<string, number>();
   for (const each of donors)
-    used.set(each, Math.max(await controlPlanesIn(opened, each), forest.figuresIn(each).used ?? 0));
+    used.set(each, Math.max(await opened.tenants.controlPlanesIn(each), forest.figuresIn(each).used ?? 0));
   checkQuota(before, tree, name, (each) => used.get(each) ?? 0);
 }

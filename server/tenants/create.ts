@@ -1,34 +1,30 @@
+import { writeEvents } from '@/lib/activity/changes';
 import { draftControlPlane } from '@/lib/control-planes/draft';
 import { AppError } from '@/lib/errors';
-import type { RoleBinding } from '@/lib/kube/core';
 import { manifestYaml } from '@/lib/kube/manifest';
-import { MANAGED_BY, type KubeObject } from '@/lib/kube/object';
-import { NAMESPACES, ROLE_BINDINGS, typeMeta } from '@/lib/kube/resources';
+import { NAMESPACES } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
 import { bindsIdentity } from '@/lib/rbac/subjects';
-import { dryRunQuery } from '@/lib/schemas/fields';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { Written } from '@/lib/schemas/replies';
-import type { CreatedTenant } from '@/lib/tenants/api';
+import type { CreatedTenant, MemberSubject } from '@/lib/tenants/api';
 import { memberRoleOf } from '@/lib/tenants/copies';
 import { tenantPermission } from '@/lib/tenants/kinds';
 import { memberBinding } from '@/lib/tenants/members';
 import { refuseReserved } from '@/lib/tenants/names';
 import { exclusionOf } from '@/lib/tenants/propagation';
 import { checkQuota, defaultShare, quotaObject } from '@/lib/tenants/quota';
-import { createTenantRequest, type CreateTenantRequest } from '@/lib/tenants/requests';
+import type { CreateTenantRequest } from '@/lib/tenants/requests';
 import type { Tree } from '@/lib/tenants/tree';
-import { describeChange } from '../activity/witness';
+import type { Context } from '../cluster/cluster';
+import { refuseOn } from '../cluster/refuse';
 import { create } from '../control-planes/create';
 import { gatewayApiProblems } from '../control-planes/gateway-api';
-import { errorReply } from '../http/errors';
-import { operation } from '../http/operation';
-import { ignoring } from '../kube/errors';
+import { toAppError } from '../kube/app-error';
+import type { DryRun } from '../kube/client';
 import { reviewAccess } from '../kube/reviews';
-import { refuseOn } from '../writes';
 import {
   confirmQuota,
-  controlPlanesIn,
   eventually,
   inCache,
   isEnforced,
@@ -36,76 +32,69 @@ import {
   requireParent,
   requireRightToJoin,
   requireRoom,
-  type Opened,
+  type OpenedTree,
 } from './change';
 import type { Committed } from './ledger';
+import { tenantNamespace } from './tenants';
 
 const NOT_LINKED =
   '# Applying this makes a plain namespace. Adopt it to give it its place in the tree, and its quota.\n';
-
-const namespaceObject = (name: string): KubeObject => ({
-  ...typeMeta(NAMESPACES),
-  metadata: { name, labels: { ...MANAGED_BY } },
-});
 
 function taken(name: string): AppError {
   const message = `The name "${name}" is taken. Choose another, or adopt the namespace if it is yours.`;
   return new AppError('AlreadyExists', message, { field: 'name' });
 }
 
-export const createTenant = operation({
-  query: dryRunQuery,
-  body: createTenantRequest,
-  status: 201,
-  async run(context): Promise<Written<CreatedTenant>> {
-    const { body, query } = context;
-    const { name } = body;
-    const parent = body.parent ?? undefined;
-    const opened = await openTree(context, tenantPermission('create', parent));
-    await requireRightToJoin(context, parent);
-    const { fleet, ledger } = opened;
-    refuseReserved(name, fleet.naming.prefix);
-    const first =
-      body.controlPlane && draftControlPlane({ ...body.controlPlane, namespace: name }, fleet.claims, fleet);
+export async function createTenant(
+  context: Context,
+  request: CreateTenantRequest,
+  query: DryRun,
+): Promise<Written<CreatedTenant>> {
+  const { name } = request;
+  const parent = request.parent ?? undefined;
+  const opened = await openTree(context, tenantPermission('create', parent));
+  await requireRightToJoin(context, parent);
+  const { fleet, ledger } = opened;
+  refuseReserved(name, fleet.naming.prefix);
+  const first =
+    request.controlPlane && draftControlPlane({ ...request.controlPlane, namespace: name }, fleet.claims, fleet);
 
-    const reserved = await ledger.change(async (tree) => {
-      const next = await reserve(opened, await ledger.verified(tree, [name, parent]), body);
-      const problems = first ? [...first.problems, ...gatewayApiProblems(context.runtime, fleet, first.object)] : [];
-      refuseOn(problems.map((problem) => ({ ...problem, field: 'controlPlane' })));
-      return next;
-    }, query);
-    const quota = reserved.tree.get(name)?.quota;
-    const owner = ownerBinding(opened, body);
-    const objects = [
-      namespaceObject(name),
-      quota === undefined ? [] : quotaObject(name, quota),
-      owner ?? [],
-      first?.object ?? [],
-    ];
-    const reply = {
-      name,
-      parent,
-      quota: quota ?? null,
-      manifest: NOT_LINKED + objects.flat().map(manifestYaml).join('---\n'),
-    };
-    if (query.dryRun) return { ...reply, warnings: [] };
+  const reserved = await ledger.change(async (tree) => {
+    const next = await reserve(opened, await ledger.verified(tree, [name, parent]), request);
+    const problems = first ? [...first.problems, ...gatewayApiProblems(context.cluster, fleet, first.object)] : [];
+    refuseOn(problems.map((problem) => ({ ...problem, field: 'controlPlane' })));
+    return next;
+  }, query);
+  const quota = reserved.tree.get(name)?.quota;
+  const owner = firstOwner(opened, request);
+  const objects = [
+    tenantNamespace(name),
+    quota === undefined ? [] : quotaObject(name, quota),
+    owner ? memberBinding(name, owner, 'owner') : [],
+    first?.object ?? [],
+  ];
+  const reply = {
+    name,
+    parent,
+    quota: quota ?? null,
+    manifest: NOT_LINKED + objects.flat().map(manifestYaml).join('---\n'),
+  };
+  if (query.dryRun) return { ...reply, warnings: [] };
 
-    await establish(opened, reserved, name);
-    const action = `created the ${parent ? 'project' : 'organisation'} ${name}`;
-    describeChange({ namespace: name, action }, ...(parent ? [{ namespace: parent, action }] : []));
-    return { ...reply, ...(await furnish(opened, body, owner)) };
-  },
-});
+  await createNamespace(opened, reserved, name);
+  const action = `created the ${parent ? 'project' : 'organisation'} ${name}`;
+  context.actor.record({ namespace: name, action }, ...(parent ? [{ namespace: parent, action }] : []));
+  return { ...reply, ...(await addFirstContents(opened, request, owner)) };
+}
 
 /** The name and the share are taken in the record before the namespace exists, so a refusal leaves nothing behind. */
-async function reserve(opened: Opened, tree: Tree, request: CreateTenantRequest): Promise<Tree> {
-  const { runtime } = opened;
+async function reserve(opened: OpenedTree, tree: Tree, request: CreateTenantRequest): Promise<Tree> {
   const { name } = request;
   const parent = request.parent ?? undefined;
   if (parent) requireParent(opened, tree, parent);
-  if (tree.get(name) || (await runtime.cluster.service.get(NAMESPACES, { name }))) throw taken(name);
+  if (tree.get(name) || (await opened.read(NAMESPACES, { name }))) throw taken(name);
 
-  const used = await controlPlanesIn(opened, parent);
+  const used = await opened.tenants.controlPlanesIn(parent);
   const quota = request.quota === undefined ? defaultShare(tree, parent, used) : (request.quota ?? undefined);
   const next = tree.with({ name, uid: '', parent, quota, busySince: new Date().toISOString() });
   await requireRoom(opened, tree, next, name);
@@ -115,13 +104,13 @@ async function reserve(opened: Opened, tree: Tree, request: CreateTenantRequest)
   return next;
 }
 
-async function establish(opened: Opened, reserved: Committed, name: string): Promise<void> {
-  const { runtime, ledger, forest } = opened;
+async function createNamespace(opened: OpenedTree, reserved: Committed, name: string): Promise<void> {
+  const { tenants, ledger, forest } = opened;
   const isOurs = (tree: Tree): boolean => tree.get(name)?.busySince === reserved.tree.get(name)?.busySince;
   let uid: string | undefined;
   try {
     await confirmQuota(opened, reserved, name);
-    uid = (await runtime.cluster.service.create(NAMESPACES, namespaceObject(name)).catch(ignoring(409)))?.metadata.uid;
+    uid = await tenants.createNamespace(name);
     if (!uid) throw taken(name);
   } catch (error) {
     // If this fails too, the leader drops the reservation in time.
@@ -138,46 +127,40 @@ async function establish(opened: Opened, reserved: Committed, name: string): Pro
 }
 
 /** The first owner is the caller unless named. One who will inherit it gets no binding, which would outlast their removal. */
-function ownerBinding(
-  { caller, forest }: Opened,
+function firstOwner(
+  { actor, forest }: OpenedTree,
   { name, parent, owner }: CreateTenantRequest,
-): RoleBinding | undefined {
+): MemberSubject | undefined {
   const line = parent ? forest.lineOf(parent) : [];
   const inherits = line
     .flatMap((each) => forest.bindingsIn(each))
-    .filter((binding) => memberRoleOf(binding) === 'owner' && bindsIdentity(binding, caller.identity))
+    .filter((binding) => memberRoleOf(binding) === 'owner' && bindsIdentity(binding, actor.identity))
     .some((each) => !forest.isCopy(each) && !forest.managerOf(each) && !exclusionOf(each, { line: [name, ...line] }));
-  if (!owner && inherits) return undefined;
-  return memberBinding(name, owner ?? { kind: 'User', name: caller.identity.username }, 'owner');
+  return owner ?? (inherits ? undefined : { kind: 'User', name: actor.identity.username });
 }
 
 /** The tenant exists by now, so what fails here is a warning. */
-async function furnish(
-  opened: Opened,
+async function addFirstContents(
+  opened: OpenedTree,
   { name, controlPlane, owner: named }: CreateTenantRequest,
-  owner: RoleBinding | undefined,
+  owner: MemberSubject | undefined,
 ): Promise<Pick<CreatedTenant, 'controlPlane' | 'warnings'>> {
-  const { runtime, caller, fleet, forest } = opened;
+  const { tenants, actor, forest } = opened;
   const warnings = isEnforced(forest, name) ? [] : ['Kubernetes is not enforcing its quota yet.'];
-  const warn = (what: string) => (error: unknown) =>
-    void warnings.push(`${what} ${errorReply(error).body.error.message}`);
-  if (owner) await runtime.cluster.service.create(ROLE_BINDINGS, owner).catch(warn('Its owner was not added.'));
+  const warn = (what: string) => (error: unknown) => void warnings.push(`${what} ${toAppError(error).message}`);
+  if (owner) await tenants.addOwner(name, owner).catch(warn('Its owner was not added.'));
 
   // So that the caller's next request finds their rights in place.
-  const isBound = (): boolean => forest.bindingsIn(name).some((binding) => bindsIdentity(binding, caller.identity));
+  const isBound = (): boolean => forest.bindingsIn(name).some((binding) => bindsIdentity(binding, actor.identity));
   const mayCreate = permission('create', CONTROL_PLANES, { namespace: name });
   if (!named || controlPlane)
-    await eventually(opened, async () => (Boolean(named) || isBound()) && reviewAccess(caller.client, mayCreate));
+    await eventually(opened, async () => (Boolean(named) || isBound()) && reviewAccess(actor.client, mayCreate));
   if (!controlPlane) return { warnings };
 
-  const made = await create(opened, fleet, { ...controlPlane, namespace: name }).catch(
+  const made = await create(opened, { ...controlPlane, namespace: name }).catch(
     warn(`The control plane ${controlPlane.name} was not created.`),
   );
   if (!made) return { warnings };
-  describeChange({
-    namespace: name,
-    controlPlane: controlPlane.name,
-    action: `created the control plane ${controlPlane.name}`,
-  });
+  actor.record(...writeEvents(CONTROL_PLANES, undefined, made));
   return { warnings, controlPlane: controlPlane.name };
 }

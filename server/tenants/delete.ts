@@ -1,58 +1,58 @@
+import type { z } from 'zod';
 import { AppError } from '@/lib/errors';
 import { describeRetained } from '@/lib/findings/retained';
+import type { Ref } from '@/lib/kube/object';
 import { NAMESPACES } from '@/lib/kube/resources';
+import { plural } from '@/lib/numbers';
 import { permission } from '@/lib/rbac/permissions';
 import type { TenantDeletion } from '@/lib/tenants/api';
 import { tenantPermission } from '@/lib/tenants/kinds';
 import type { Entry } from '@/lib/tenants/ledger';
-import { plural } from '@/lib/numbers';
-import { deleteTenantQuery, tenantParams } from '@/lib/tenants/requests';
+import type { deleteTenantQuery } from '@/lib/tenants/requests';
 import type { Tree } from '@/lib/tenants/tree';
-import { describeChange } from '../activity/witness';
-import { operation } from '../http/operation';
-import { controlPlanesIn, eventually, inCache, isEnforced, openTree, requireTenant, type Opened } from './change';
+import type { Context } from '../cluster/cluster';
+import { eventually, inCache, isEnforced, openTree, requireTenant, type OpenedTree } from './change';
 import type { Committed } from './ledger';
 
 /** Deletes an empty tenant with its namespace. With `keepNamespace` it only leaves the tree, and need not be empty. */
-export const deleteTenant = operation({
-  params: tenantParams,
-  query: deleteTenantQuery,
-  async run(context): Promise<TenantDeletion> {
-    const { caller, params, query } = context;
-    const { name } = params;
-    const { keepNamespace, dryRun } = query;
-    const opened = await openTree(context, tenantPermission('delete', name));
-    // Outside the tree it has no quota and answers to no parent.
-    if (keepNamespace) await caller.require(tenantPermission('update'), { now: true });
+export async function deleteTenant(
+  context: Context,
+  { name }: Ref,
+  query: z.infer<typeof deleteTenantQuery>,
+): Promise<TenantDeletion> {
+  const { actor } = context;
+  const { keepNamespace, dryRun } = query;
+  const opened = await openTree(context, tenantPermission('delete', name));
+  // Outside the tree it has no quota and answers to no parent.
+  if (keepNamespace) await actor.require(tenantPermission('update'), { now: true });
 
-    const committed = await opened.ledger.change(
-      async (stored) => {
-        const tree = await opened.ledger.verified(stored, [name]);
-        const entry = requireTenant(opened, tree, name);
-        if (query.uid && query.uid !== entry.uid)
-          throw new AppError('Conflict', `${name} has been replaced by another of the same name.`, { field: 'uid' });
-        // If the first of two deletes gave up, it would open the quota that the second counts on being closed.
-        if (entry.busySince) throw new AppError('Conflict', `${name} is already being deleted.`);
-        const controlPlanes = keepNamespace ? 0 : await controlPlanesIn(opened, name);
-        refuseOccupied(name, tree.children(name).length + opened.forest.hncChildrenOf(name).length, controlPlanes);
-        if (keepNamespace) return tree.without(name);
-        if (entry.adopted)
-          await caller.require(permission('delete', NAMESPACES, { namespace: name, name }), { now: true });
-        return tree.with({ ...entry, busySince: new Date().toISOString() });
-      },
-      { dryRun },
-    );
-    const entry = committed.before.get(name) as Entry;
-    const retained = keepNamespace ? [] : retainedBy(opened, entry);
-    if (dryRun) return { retained };
+  const committed = await opened.ledger.change(
+    async (stored) => {
+      const tree = await opened.ledger.verified(stored, [name]);
+      const entry = requireTenant(opened, tree, name);
+      if (query.uid && query.uid !== entry.uid)
+        throw new AppError('Conflict', `${name} has been replaced by another of the same name.`, { field: 'uid' });
+      // If the first of two deletes gave up, it would open the quota that the second counts on being closed.
+      if (entry.busySince) throw new AppError('Conflict', `${name} is already being deleted.`);
+      const controlPlanes = keepNamespace ? 0 : await opened.tenants.controlPlanesIn(name);
+      refuseOccupied(name, tree.children(name).length + opened.forest.hncChildrenOf(name).length, controlPlanes);
+      if (keepNamespace) return tree.without(name);
+      if (entry.adopted)
+        await actor.require(permission('delete', NAMESPACES, { namespace: name, name }), { now: true });
+      return tree.with({ ...entry, busySince: new Date().toISOString() });
+    },
+    { dryRun },
+  );
+  const entry = committed.before.get(name) as Entry;
+  const retained = keepNamespace ? [] : retainedBy(opened, entry);
+  if (dryRun) return { retained };
 
-    const final = keepNamespace ? committed : await deleteNamespace(opened, committed, entry);
-    const action = keepNamespace ? `took ${name} out of the tree` : `deleted the tenant ${name}`;
-    describeChange({ namespace: entry.parent, action }, ...(keepNamespace ? [{ namespace: name, action }] : []));
-    await eventually(opened, () => inCache(opened, final));
-    return { retained };
-  },
-});
+  const final = keepNamespace ? committed : await deleteNamespace(opened, committed, entry);
+  const action = keepNamespace ? `took ${name} out of the tree` : `deleted the tenant ${name}`;
+  actor.record({ namespace: entry.parent, action }, ...(keepNamespace ? [{ namespace: name, action }] : []));
+  await eventually(opened, () => inCache(opened, final));
+  return { retained };
+}
 
 function refuseOccupied(name: string, projects: number, controlPlanes: number): void {
   const held = [projects && plural(projects, 'project'), controlPlanes && plural(controlPlanes, 'control plane')];
@@ -60,7 +60,7 @@ function refuseOccupied(name: string, projects: number, controlPlanes: number): 
   throw new AppError('Conflict', `${name} still has ${held.filter(Boolean).join(' and ')}. Delete or move them first.`);
 }
 
-function retainedBy({ fleet }: Opened, { uid }: Entry): TenantDeletion['retained'] {
+function retainedBy({ fleet }: OpenedTree, { uid }: Entry): TenantDeletion['retained'] {
   return fleet
     .claimsIn(uid)
     .flatMap(({ path }) => describeRetained(path, fleet) ?? [])
@@ -68,8 +68,9 @@ function retainedBy({ fleet }: Opened, { uid }: Entry): TenantDeletion['retained
 }
 
 /** A control plane created at the last moment would go with the namespace, so its quota is closed before the last look. */
-async function deleteNamespace(opened: Opened, closed: Committed, { name, uid, adopted }: Entry): Promise<Committed> {
-  const { runtime, caller, forest, ledger } = opened;
+async function deleteNamespace(opened: OpenedTree, closed: Committed, tenant: Entry): Promise<Committed> {
+  const { name, uid, adopted } = tenant;
+  const { tenants, actor, forest, ledger } = opened;
   const finish = (change: (tree: Tree, entry: Entry) => Tree): Promise<Committed> =>
     ledger.change((tree) => {
       const entry = tree.get(name);
@@ -82,8 +83,8 @@ async function deleteNamespace(opened: Opened, closed: Committed, { name, uid, a
     const { wanted, enforced = 0, used = 0 } = forest.figuresIn(name);
     if (wanted !== 0 || enforced !== 0)
       throw new AppError('Unavailable', `${name} could not be closed to new control planes, so it was not deleted.`);
-    refuseOccupied(name, 0, Math.max(used, await controlPlanesIn(opened, name)));
-    await (adopted ? caller.client : runtime.cluster.service).delete(NAMESPACES, { name, uid });
+    refuseOccupied(name, 0, Math.max(used, await opened.tenants.controlPlanesIn(name)));
+    await (adopted ? actor.client.delete(NAMESPACES, { name, uid }) : tenants.deleteNamespace(tenant));
   } catch (error) {
     await finish((tree, entry) => tree.with({ ...entry, busySince: undefined })).catch(() => undefined);
     throw error;

@@ -1,26 +1,24 @@
 import { isVisible } from '@/lib/fleet/query';
 import { controlPlanesOf } from '@/lib/fleet/usage';
-import { ROLE_BINDINGS } from '@/lib/kube/resources';
-import { permission } from '@/lib/rbac/permissions';
+import { plural } from '@/lib/numbers';
 import type { MemberRemoval } from '@/lib/tenants/api';
 import type { Forest } from '@/lib/tenants/forest';
-import { plural } from '@/lib/numbers';
-import type { Context } from '../http/operation';
+import type { Opened } from '../cluster/cluster';
+import { Operator } from '../operator/operator';
 
 /**
  * How long a former member's kubeconfigs go on working. None outlasts the one that the operator has now issued, so
  * that is the bound: the activity record is capped, and could miss a download.
  */
 export async function lastingKubeconfigs(
-  { runtime, caller }: Context,
+  { actor, fleet, use }: Opened,
   forest: Forest,
   tenant: string,
 ): Promise<MemberRemoval['kubeconfigs']> {
-  const right = permission('delete', ROLE_BINDINGS, { namespace: tenant });
-  const { network, kubeconfigs } = await runtime.findings.inputs(caller, right);
-  const visibility = await caller.visibility('list', tenant);
+  const { kubeconfigs } = use(Operator);
+  const visibility = await actor.visibility('list', tenant);
   const reach = forest.reachOf(tenant).filter((namespace) => isVisible(visibility, namespace));
-  const expiries = controlPlanesOf(network.fleet, reach).flatMap(({ metadata, status }) => {
+  const expiries = controlPlanesOf(fleet, reach).flatMap(({ metadata, status }) => {
     const { namespace = metadata.namespace, name } = status?.kubeconfigSecretRef ?? {};
     return name ? (kubeconfigs.get({ namespace, name })?.expiresAt ?? Infinity) : [];
   });

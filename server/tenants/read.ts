@@ -1,4 +1,5 @@
 import { AppError } from '@/lib/errors';
+import type { Ref } from '@/lib/kube/object';
 import { ROLE_BINDINGS } from '@/lib/kube/resources';
 import { permission, type Permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
@@ -7,61 +8,53 @@ import type { TenantDetail, TenantList, TenantRow } from '@/lib/tenants/api';
 import type { Forest } from '@/lib/tenants/forest';
 import { inheritanceOf } from '@/lib/tenants/inherit';
 import { tenantPermission } from '@/lib/tenants/kinds';
+import { matcherFor } from '@/lib/tenants/outline';
 import { sharesOf } from '@/lib/tenants/quota';
-import { tenantParams, tenantsQuery } from '@/lib/tenants/requests';
+import type { TenantsQuery } from '@/lib/tenants/requests';
 import { rowsAround } from '@/lib/tenants/rows';
-import { operation, type Context } from '../http/operation';
-import { readOnlyRefusal, writeDenial, writeRefusal } from '../writes';
+import type { Context } from '../cluster/cluster';
+import { readOnlyRefusal } from '../kube/client';
 import { hncRefusal, isEnforced } from './change';
 import { quotaDenial } from './quota';
+import { Tenants, visibleTenants } from './tenants';
 
-export const listTenants = operation({
-  query: tenantsQuery,
-  async run(context): Promise<TenantList> {
-    const { runtime, caller, query } = context;
-    const items = await runtime.tenants.list(caller, query);
-    const createOrganisation = await writeDenial(context, tenantPermission('create'));
-    return { items: items.slice(0, query.limit), total: items.length, denied: { createOrganisation } };
-  },
-});
+export async function listTenants({ cluster, actor }: Context, { q = '', limit }: TenantsQuery): Promise<TenantList> {
+  const items = visibleTenants(await cluster.openList(actor)).filter(matcherFor(q));
+  const createOrganisation = await cluster.writeDenial(actor, tenantPermission('create'));
+  return { items: items.slice(0, limit), total: items.length, denied: { createOrganisation } };
+}
 
-export const getTenant = operation({
-  params: tenantParams,
-  async run(context): Promise<TenantDetail> {
-    const { runtime, caller } = context;
-    const { name } = context.params;
-    const { forest, fleet } = await runtime.tenants.open(
-      caller,
-      permission('list', CONTROL_PLANES, { namespace: name }),
-    );
-    const rows = rowsAround(forest, fleet, await caller.visibility('list', name), name);
-    const byName = new Map(rows.map((row) => [row.name, row]));
-    const row = byName.get(name);
-    if (!row) throw new AppError('NotFound', `There is no tenant ${name}.`);
+export async function getTenant(context: Context, { name }: Ref): Promise<TenantDetail> {
+  const { cluster, actor } = context;
+  const { use, fleet } = await cluster.open(actor, permission('list', CONTROL_PLANES, { namespace: name }));
+  const forest = use(Tenants).forest();
+  const rows = rowsAround(forest, fleet, await actor.visibility('list', name), name);
+  const byName = new Map(rows.map((row) => [row.name, row]));
+  const row = byName.get(name);
+  if (!row) throw new AppError('NotFound', `There is no tenant ${name}.`);
 
-    const ancestors: string[] = [];
-    for (let above = row.parent; above; above = byName.get(above)?.parent) ancestors.unshift(above);
-    const inside = new Set<string | undefined>([name]);
-    const projects = rows.filter((each) => inside.has(each.parent) && inside.add(each.name));
-    const inProjects = projects.reduce((sum, each) => sum + (each.parent === name ? each.controlPlanes : 0), 0);
-    return {
-      ...row,
-      uid: forest.namespaces.get({ name })?.metadata.uid ?? '',
-      adopted: forest.tenant(name)?.adopted ?? false,
-      ancestors,
-      projects,
-      own: row.controlPlanes - inProjects,
-      shares: row.quota === null ? 0 : sharesOf(forest.tree, name),
-      quotaEnforced: row.quota === null || isEnforced(forest, name),
-      objects: await objectsOf(context, forest, name),
-      denied: await denials(context, forest, row),
-    };
-  },
-});
+  const ancestors: string[] = [];
+  for (let above = row.parent; above; above = byName.get(above)?.parent) ancestors.unshift(above);
+  const inside = new Set<string | undefined>([name]);
+  const projects = rows.filter((each) => inside.has(each.parent) && inside.add(each.name));
+  const inProjects = projects.reduce((sum, each) => sum + (each.parent === name ? each.controlPlanes : 0), 0);
+  return {
+    ...row,
+    uid: forest.namespaces.get({ name })?.metadata.uid ?? '',
+    adopted: forest.tenant(name)?.adopted ?? false,
+    ancestors,
+    projects,
+    own: row.controlPlanes - inProjects,
+    shares: row.quota === null ? 0 : sharesOf(forest.tree, name),
+    quotaEnforced: row.quota === null || isEnforced(forest, name),
+    objects: await objectsOf(context, forest, name),
+    denied: await denials(context, forest, row),
+  };
+}
 
 /** An ancestor's object that does not come down is listed only for those who could read it there. */
-async function objectsOf({ caller }: Context, forest: Forest, name: string): Promise<TenantDetail['objects']> {
-  const mayRead = (namespace: string): Promise<boolean> => caller.can(permission('list', ROLE_BINDINGS, { namespace }));
+async function objectsOf({ actor }: Context, forest: Forest, name: string): Promise<TenantDetail['objects']> {
+  const mayRead = (namespace: string): Promise<boolean> => actor.can(permission('list', ROLE_BINDINGS, { namespace }));
   if (!(await mayRead(name))) return null;
   const { verdicts } = inheritanceOf(forest, name);
   const shown = await Promise.all(
@@ -71,32 +64,32 @@ async function objectsOf({ caller }: Context, forest: Forest, name: string): Pro
 }
 
 async function denials(
-  { runtime, caller }: Context,
+  { cluster, actor }: Context,
   forest: Forest,
   { name, hnc }: TenantRow,
 ): Promise<TenantDetail['denied']> {
   const entry = forest.tenant(name);
-  const frozen = writeRefusal(runtime)?.message;
+  const frozen = cluster.writeRefusal?.message;
   const fixed = frozen ?? (entry ? undefined : hncRefusal(name, 'name').message);
   const lacks = async (wanted: Permission | undefined, message: string): Promise<string | null> =>
-    wanted && !(await caller.can(wanted)) ? message : null;
+    wanted && !(await actor.can(wanted)) ? message : null;
   const leaving = rightToLeave(forest.tree, name, entry?.parent);
   return {
-    createControlPlane: frozen ?? (await caller.denial(permission('create', CONTROL_PLANES, { namespace: name }))),
+    createControlPlane: frozen ?? (await actor.denial(permission('create', CONTROL_PLANES, { namespace: name }))),
     createProject:
       fixed ??
-      (await caller.denial(tenantPermission('create', name))) ??
-      (await caller.denial(tenantPermission('update', name))),
+      (await actor.denial(tenantPermission('create', name))) ??
+      (await actor.denial(tenantPermission('update', name))),
     quota: fixed ?? (await lacks(tenantPermission('update', entry?.parent), quotaDenial(entry?.parent))),
     move:
       fixed ??
       (hnc && hncRefusal(name, 'name').message) ??
-      (await caller.denial(tenantPermission('update', name))) ??
+      (await actor.denial(tenantPermission('update', name))) ??
       (await lacks(leaving, 'You need the permission "update" on tenants.planedeck.dev in the parent.')),
-    members: runtime.config.readOnly
+    members: !actor.client.canWrite
       ? readOnlyRefusal().message
-      : await caller.denial(permission('create', ROLE_BINDINGS, { namespace: name })),
-    delete: fixed ?? (await caller.denial(tenantPermission('delete', name))),
-    release: fixed ?? (await caller.denial(tenantPermission('update'))),
+      : await actor.denial(permission('create', ROLE_BINDINGS, { namespace: name })),
+    delete: fixed ?? (await actor.denial(tenantPermission('delete', name))),
+    release: fixed ?? (await actor.denial(tenantPermission('update'))),
   };
 }

@@ -10,7 +10,7 @@ import type { FleetWatch } from '../cluster/fleet-watch';
 import type { RbacWatch } from '../cluster/rbac-watch';
 import { missingPermission, type Watches } from '../cluster/watches';
 
-/** A Forest kept equal to the cluster, unfiltered. It is for background loops; requests go through Tenants. */
+/** A Forest kept equal to the cluster. */
 export class TenantWatch {
   readonly forest: Forest;
   private readonly watches: Watches;

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
-import { loadCluster } from '@/server/kube/clients';
+import { loadClients } from '@/server/kube/clients';
 import { binaries } from '../support/kube';
 
 export const V1 = 'client.authentication.k8s.io/v1';
@@ -64,7 +64,7 @@ export function homeWith({ directory, kubernetes }, files, { env: given = {}, co
     path,
     write,
     read: (name) => readFileSync(path(name), 'utf8'),
-    load: () => loadCluster({ context }, { env, serviceAccount: path('account') }),
+    load: () => loadClients({ context }, { env, serviceAccount: path('account') }),
     /** `user` is whom kubectl is taken for, if it gets that far. */
     async kubectl() {
       const program = (await binaries()).kubectl;

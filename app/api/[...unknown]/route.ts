@@ -1,7 +1,0 @@
-export {
-  noSuchRoute as GET,
-  noSuchRoute as POST,
-  noSuchRoute as PUT,
-  noSuchRoute as PATCH,
-  noSuchRoute as DELETE,
-} from '@/server/http/not-found';

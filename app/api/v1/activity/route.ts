@@ -1,1 +1,0 @@
-export { listActivity as GET } from '@/server/activity/commands';

@@ -1,1 +1,0 @@
-export { listBlueprints as GET } from '@/server/blueprints/read';

@@ -1,1 +1,0 @@
-export { deleteClass as DELETE, editClass as PATCH } from '@/server/classes/commands';

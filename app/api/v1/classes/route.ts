@@ -1,1 +1,0 @@
-export { createClass as POST, listClasses as GET } from '@/server/classes/commands';

@@ -1,1 +1,0 @@
-export { createClusterBlueprint as POST } from '@/server/blueprints/write';

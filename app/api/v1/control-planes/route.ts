@@ -1,1 +1,0 @@
-export { listControlPlanes as GET } from '@/server/control-planes/list';

@@ -1,1 +1,0 @@
-export { streamNotices as GET } from '@/server/app/notice-stream';

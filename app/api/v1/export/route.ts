@@ -1,1 +1,0 @@
-export { exportManifests as GET } from '@/server/import/export';

@@ -1,1 +1,0 @@
-export { listFindings as GET } from '@/server/findings/list';

@@ -1,1 +1,0 @@
-export { importManifests as POST } from '@/server/import/import';

@@ -1,1 +1,0 @@
-export { downloadBackup as GET, removeBackup as DELETE } from '@/server/migration/commands';

@@ -1,1 +1,0 @@
-export { listLeftovers as GET, removeLeftovers as POST } from '@/server/migration/commands';

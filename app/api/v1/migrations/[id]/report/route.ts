@@ -1,1 +1,0 @@
-export { downloadReport as GET } from '@/server/migration/commands';

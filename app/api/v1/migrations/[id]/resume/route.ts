@@ -1,1 +1,0 @@
-export { resumeMigration as POST } from '@/server/migration/commands';

@@ -1,1 +1,0 @@
-export { rollBackMigration as POST } from '@/server/migration/commands';

@@ -1,1 +1,0 @@
-export { getMigration as GET } from '@/server/migration/commands';

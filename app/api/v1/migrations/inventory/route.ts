@@ -1,1 +1,0 @@
-export { getInventory as GET } from '@/server/migration/commands';

@@ -1,1 +1,0 @@
-export { renderManifests as POST } from '@/server/migration/commands';

@@ -1,1 +1,0 @@
-export { createMigration as POST, listMigrations as GET } from '@/server/migration/commands';

@@ -1,1 +1,0 @@
-export { moveControlPlanes as POST } from '@/server/migration/commands';

@@ -1,2 +1,0 @@
-export { getBlueprint as GET } from '@/server/blueprints/read';
-export { deleteBlueprint as DELETE, replaceBlueprint as PUT } from '@/server/blueprints/write';

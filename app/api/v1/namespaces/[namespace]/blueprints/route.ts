@@ -1,1 +1,0 @@
-export { createBlueprint as POST } from '@/server/blueprints/write';

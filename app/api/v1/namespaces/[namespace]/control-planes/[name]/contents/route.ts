@@ -1,1 +1,0 @@
-export { getContents as GET } from '@/server/explore/contents';

@@ -1,1 +1,0 @@
-export { listEvents as GET } from '@/server/control-planes/events';

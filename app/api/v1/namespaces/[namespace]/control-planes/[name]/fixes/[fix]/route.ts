@@ -1,1 +1,0 @@
-export { applyFix as POST } from '@/server/findings/fix';

@@ -1,1 +1,0 @@
-export { describeKubeconfig as GET } from '@/server/control-planes/kubeconfig';

@@ -1,1 +1,0 @@
-export { downloadKubeconfig as GET } from '@/server/control-planes/kubeconfig';

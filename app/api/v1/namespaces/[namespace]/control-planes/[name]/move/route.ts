@@ -1,1 +1,0 @@
-export { moveControlPlane as POST } from '@/server/migration/commands';

@@ -1,1 +1,0 @@
-export { getObject as GET } from '@/server/explore/commands';

@@ -1,1 +1,0 @@
-export { listObjects as GET } from '@/server/explore/commands';

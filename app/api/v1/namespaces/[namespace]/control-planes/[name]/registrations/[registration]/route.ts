@@ -1,1 +1,0 @@
-export { deleteRegistration as DELETE, editRegistration as PATCH } from '@/server/registrations/commands';

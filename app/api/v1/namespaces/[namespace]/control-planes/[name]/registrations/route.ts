@@ -1,1 +1,0 @@
-export { createRegistration as POST, listRegistrations as GET } from '@/server/registrations/commands';

@@ -1,1 +1,0 @@
-export { rotateCredentials as POST } from '@/server/explore/rotate';

@@ -1,1 +1,0 @@
-export { createCheck as POST } from '@/server/routing/check';

@@ -1,1 +1,0 @@
-export { getRouting as GET } from '@/server/routing/explain';

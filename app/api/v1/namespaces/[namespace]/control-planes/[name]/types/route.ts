@@ -1,1 +1,0 @@
-export { listTypes as GET } from '@/server/explore/commands';

@@ -1,1 +1,0 @@
-export { listNamespaces as GET } from '@/server/control-planes/list';

@@ -1,1 +1,0 @@
-export { purgeRetained as POST } from '@/server/findings/retained';

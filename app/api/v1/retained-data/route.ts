@@ -1,1 +1,0 @@
-export { listRetained as GET } from '@/server/findings/retained';

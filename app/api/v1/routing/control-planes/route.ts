@@ -1,1 +1,0 @@
-export { listRoutingRows as GET } from '@/server/routing/fleet';

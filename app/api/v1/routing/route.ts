@@ -1,1 +1,0 @@
-export { getRoutingOverview as GET } from '@/server/routing/fleet';

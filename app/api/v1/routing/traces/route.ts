@@ -1,1 +1,0 @@
-export { createTrace as POST } from '@/server/routing/fleet';

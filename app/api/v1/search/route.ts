@@ -1,1 +1,0 @@
-export { search as GET } from '@/server/search/search';

@@ -1,1 +1,0 @@
-export { getSession as GET, signOut as DELETE } from '@/server/sign-in/handlers';

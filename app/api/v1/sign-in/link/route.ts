@@ -1,1 +1,0 @@
-export { signInByLink as GET } from '@/server/sign-in/handlers';

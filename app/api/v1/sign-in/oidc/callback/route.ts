@@ -1,1 +1,0 @@
-export { finishSingleSignOn as GET } from '@/server/sign-in/single-sign-on';

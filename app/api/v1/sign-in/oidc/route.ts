@@ -1,1 +1,0 @@
-export { beginSingleSignOn as GET } from '@/server/sign-in/single-sign-on';

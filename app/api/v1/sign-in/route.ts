@@ -1,1 +1,0 @@
-export { getSignInOptions as GET, signIn as POST } from '@/server/sign-in/handlers';

@@ -1,1 +1,0 @@
-export { getStatus as GET } from '@/server/status/commands';

@@ -1,1 +1,0 @@
-export { adoptTenant as POST } from '@/server/tenants/adopt';

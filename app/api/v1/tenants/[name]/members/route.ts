@@ -1,1 +1,0 @@
-export { listMembers as GET, removeMember as DELETE, setMember as POST } from '@/server/tenants/members';

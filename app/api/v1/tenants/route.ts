@@ -1,2 +1,0 @@
-export { createTenant as POST } from '@/server/tenants/create';
-export { listTenants as GET } from '@/server/tenants/read';

@@ -1,0 +1,60 @@
+import { ACTIVITY_FORMAT, activityRef, newestFirst, readActivity, type ActivityEntry } from '@/lib/activity/record';
+import type { KubeObject } from '@/lib/kube/object';
+import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
+import { Store } from '@/lib/kube/store';
+import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
+import type { Manager } from '../cluster/manager';
+import { ignoring } from '../kube/errors';
+
+/** Of each record, this many entries are held in memory for lists that span namespaces. */
+const RECENT = 20;
+const KEPT_AFTER_NAMESPACE_MS = 30 * 24 * 3600 * 1000;
+
+interface Recent extends KubeObject {
+  entries?: ActivityEntry[];
+}
+
+/** The stored activity, for reading. Actors write it. */
+export class RecentActivity {
+  private readonly recent = new Store<Recent>();
+
+  constructor(private readonly manager: Manager) {
+    manager.watches.add<Recent>(CONFIG_MAPS, this.recent, {
+      feature: 'Listing recent activity',
+      namespace: STATE_NAMESPACE,
+      labelSelector: recordSelector(ACTIVITY_FORMAT),
+      keep: (record) => ({
+        metadata: { ...record.metadata, managedFields: undefined },
+        entries: readActivity(record)?.slice(0, RECENT),
+      }),
+    });
+    manager.sweep(() => this.sweep());
+  }
+
+  /** One namespace's whole record. */
+  async of(namespace: string): Promise<ActivityEntry[]> {
+    const { service } = this.manager;
+    // Not from the cache, which could still have the UID of an earlier namespace of this name.
+    const uid = (await service.get(NAMESPACES, { name: namespace }))?.metadata.uid;
+    const record = uid ? await service.get(CONFIG_MAPS, activityRef(uid)) : undefined;
+    return (record && readActivity(record)) ?? [];
+  }
+
+  /** The latest entries of these namespaces, or without any of every record, the platform's too. */
+  latest(namespaces?: KubeObject[]): Iterable<ActivityEntry> {
+    const records = namespaces?.flatMap(({ metadata }) => this.recent.get(activityRef(metadata.uid ?? '')) ?? []);
+    return newestFirst((records ?? [...this.recent.values()]).map(({ entries = [] }) => entries));
+  }
+
+  /** Removes the records of namespaces that are long gone. */
+  private async sweep(): Promise<void> {
+    const { watches, fleet, service } = this.manager;
+    if (!watches.guardsAreCurrent) return;
+    const uids = [undefined, ...[...fleet.namespaces.values()].map(({ metadata }) => metadata.uid)];
+    const living = new Set(uids.map((uid) => activityRef(uid).name));
+    for (const { metadata, entries } of [...this.recent.values()]) {
+      if (!living.has(metadata.name) && Date.now() - Date.parse(entries?.[0]?.at ?? '') > KEPT_AFTER_NAMESPACE_MS)
+        await service.delete(CONFIG_MAPS, metadata).catch(ignoring(409));
+    }
+  }
+}

@@ -1,0 +1,129 @@
+import type { SharedUrls } from '@/lib/endpoints/managed';
+import { AppError } from '@/lib/errors';
+import type { Fleet } from '@/lib/fleet/fleet';
+import { isVisible, type Visibility } from '@/lib/fleet/query';
+import type { KubeObject, Ref } from '@/lib/kube/object';
+import { NAMESPACES, type Resource } from '@/lib/kube/resources';
+import type { Mapper } from '@/lib/mapper/mapper';
+import { describeDenial, permission, type Permission } from '@/lib/rbac/permissions';
+import type { Scope } from '@/lib/schemas/crd';
+import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
+import { readOnlyRefusal } from '../kube/client';
+import type { Actor } from './actor';
+import type { ClusterConfig } from './config';
+import type { Feature, Manager } from './manager';
+import type { Watches } from './watches';
+
+/** What every command is a function of. */
+export interface Context {
+  cluster: Cluster;
+  actor: Actor;
+}
+
+/** A context whose actor has been reviewed. Nothing in it is filtered, so reply only with what the review covers. */
+export interface Opened extends Context {
+  fleet: Fleet;
+  use<T>(feature: Feature<T>): T;
+  /** One object of the fleet as it is now, and not as the cache has it. */
+  read<T extends KubeObject>(resource: Resource<T>, ref: Ref): Promise<T | undefined>;
+  servedTypes(): Promise<Mapper>;
+}
+
+export interface OpenedList extends Opened {
+  /** Where the actor may list control planes. */
+  visibility: Visibility;
+}
+
+interface OpenOptions {
+  /** No remembered review will do, since the service identity is about to act on the actor's behalf. */
+  now?: boolean;
+  /** For a change. It implies `now`, and is refused while the guards cannot be trusted. */
+  write?: boolean;
+  /** For a call that reports on the cache itself. */
+  evenIfLoading?: boolean;
+}
+
+const FLEET_KINDS: Resource[] = [CONTROL_PLANES, REGISTRATIONS, CLASSES, BLUEPRINTS, CLUSTER_BLUEPRINTS, NAMESPACES];
+
+/** A management cluster as commands see it: facts that name no tenant, and the one door to the cache. */
+export class Cluster {
+  readonly name: string;
+  readonly server: string;
+  readonly config: ClusterConfig;
+  readonly signal: AbortSignal;
+  readonly watches: Pick<Watches, 'isStale' | 'limitations' | 'stateOf'>;
+
+  constructor(private readonly manager: Manager) {
+    ({ name: this.name, server: this.server } = manager.clients);
+    ({ config: this.config, signal: this.signal, watches: this.watches } = manager);
+  }
+
+  get scope(): Scope | undefined {
+    return this.manager.scope;
+  }
+
+  get hasGatewayApi(): boolean {
+    return this.manager.hasGatewayApi;
+  }
+
+  get sharedUrls(): SharedUrls {
+    return this.manager.settings.urls;
+  }
+
+  /** Why nobody can change the fleet just now, whatever their rights. */
+  get writeRefusal(): AppError | undefined {
+    const { service, migrations, scope, watches } = this.manager;
+    if (!service.canWrite) return readOnlyRefusal();
+    if (migrations.isFreezing)
+      return new AppError('MigrationInProgress', 'A migration is unfinished, so the fleet is read-only until it ends.');
+    if (scope === 'Cluster') {
+      const message = "kplane's CRDs are cluster-scoped, so the fleet is read-only until it is migrated.";
+      return new AppError('MigrationRequired', message);
+    }
+    const absent = 'kplane\'s CRDs are not installed. A platform admin can run "planedeck install".';
+    return watches.guardsRefusal() ?? (scope ? undefined : new AppError('Unavailable', absent));
+  }
+
+  /** Why the actor cannot make a change, or null if they can. */
+  async writeDenial(actor: Actor, wanted: Permission): Promise<string | null> {
+    return this.writeRefusal?.message ?? actor.denial(wanted);
+  }
+
+  async open(actor: Actor, wanted: Permission, options: OpenOptions = {}): Promise<Opened> {
+    await actor.require(wanted, { now: options.now ?? options.write });
+    return this.enter(actor, options);
+  }
+
+  /** For a list. `named` is a further namespace to review. A `filter` that the actor may not list is refused. */
+  async openList(
+    actor: Actor,
+    { filter, named = filter, ...options }: OpenOptions & { named?: string; filter?: string } = {},
+  ): Promise<OpenedList> {
+    const visibility = await actor.visibility('list', named);
+    if (filter && !isVisible(visibility, filter)) {
+      const denial = describeDenial(permission('list', CONTROL_PLANES, { namespace: filter }));
+      throw new AppError('Forbidden', denial, { field: 'namespace' });
+    }
+    return { ...this.enter(actor, options), visibility };
+  }
+
+  private enter(actor: Actor, { write, evenIfLoading }: OpenOptions): Opened {
+    const { manager } = this;
+    // An empty cache must not pass for an empty fleet.
+    if (!evenIfLoading && !manager.watches.hasStarted)
+      throw new AppError('Unavailable', 'Planedeck is still loading the fleet. Try again in a moment.');
+    const refusal = write && this.writeRefusal;
+    if (refusal) throw refusal;
+    return {
+      cluster: this,
+      actor,
+      fleet: manager.fleet,
+      use: (feature) => manager.use(feature),
+      read(resource, { namespace, name }) {
+        if (!FLEET_KINDS.includes(resource)) throw new Error(`A ${resource.kind} is not part of the fleet.`);
+        return manager.service.get(resource, { namespace, name });
+      },
+      servedTypes: () => manager.service.mapper(),
+    };
+  }
+}

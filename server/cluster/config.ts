@@ -1,0 +1,16 @@
+import type { NamingProfile } from '@/lib/names/operator';
+import type { InheritanceOptions } from '@/lib/tenants/forest';
+
+/** How kplane is installed in one management cluster, for what the cluster does not show. */
+export interface ClusterConfig extends InheritanceOptions {
+  naming?: NamingProfile;
+  namespacePrefix?: string;
+  sharedApiUrl?: string;
+  externalApiUrl?: string;
+  /** Further origins that live checks and the explorer may connect to. */
+  allowOrigin?: string[];
+  /** PEM certificates that they trust, beside the system's. */
+  tenantCa?: string;
+  /** API groups whose CRDs the platform installs in every control plane. */
+  systemGroup?: string[];
+}
