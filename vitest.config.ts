@@ -15,7 +15,10 @@ export default defineConfig({
     // No test replaces a module or a global, so files can share what they import.
     isolate: false,
     projects: [
-      { extends: true, test: { name: 'unit', include: ['{lib,server,components}/**/*.test.ts'], testTimeout: 30_000 } },
+      {
+        extends: true,
+        test: { name: 'unit', include: ['{lib,server,components,test/released}/**/*.test.ts'], testTimeout: 30_000 },
+      },
       { extends: true, test: { ...withKubernetes, name: 'integration', include: ['test/*.test.ts'] } },
       {
         extends: true,

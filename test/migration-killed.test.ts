@@ -4,6 +4,7 @@ import * as kinds from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { statusOf } from '@/server/migration/status';
 import { operatorDeployment } from '@/server/sandbox/operator/operator';
+import RELEASED from './released/19bc5f6/short-lived.json';
 import { runCli, spawnCli } from './support/cli';
 import { kubernetesRelease } from './support/conda';
 import { expectSuccess, list, migratedState, NEW_IMAGE, startLegacyCluster } from './support/legacy';
@@ -44,7 +45,10 @@ test('a resume stops the operator and freezes again, and will not swap over what
   await tripwire.kill(['before', 'swap'], run);
   await tripwire.expireLock();
   const intruder = { metadata: { name: 'intruder' }, spec: {} };
-  await admin.delete(VALIDATING_WEBHOOKS, (await list(admin, VALIDATING_WEBHOOKS))[0].metadata);
+  const [{ metadata: freeze }] = await list(admin, VALIDATING_WEBHOOKS);
+  // Under any other name, the freeze that a released Planedeck left behind would never be lifted.
+  expect(freeze).toMatchObject(RELEASED.find(({ kind }) => kind === VALIDATING_WEBHOOKS.kind).metadata);
+  await admin.delete(VALIDATING_WEBHOOKS, freeze);
   await admin.patch(kinds.DEPLOYMENTS, operatorDeployment.metadata, { spec: { replicas: 1 } });
   await expect.poll(() => admin.create(CONTROL_PLANES, intruder)).toBeDefined();
 

@@ -12,9 +12,9 @@ export const removeDirectory = (directory: string) =>
   rmSync(directory, { recursive: true, force: true, maxRetries: 5 });
 
 /** Starts the built CLI. It never sees the developer's own kubeconfig, nor the cluster of a pod that it runs in. */
-export function spawnCli(args: string[], env = {}) {
+export function spawnCli(args: string[], env = {}, program = CLI) {
   return follow(
-    spawn(process.execPath, [CLI, ...args], {
+    spawn(process.execPath, [program, ...args], {
       env: { ...process.env, KUBECONFIG: '/nonexistent/kubeconfig', KUBERNETES_SERVICE_HOST: '', ...env },
     }),
   );
@@ -48,14 +48,14 @@ export function follow(child) {
   return cli;
 }
 
-export async function runCli(args: string[], env = {}) {
-  const cli = spawnCli(args, env);
+export async function runCli(args: string[], env = {}, program = CLI) {
+  const cli = spawnCli(args, env, program);
   return { code: await cli.exited, stdout: cli.stdout, stderr: cli.stderr };
 }
 
 /** Starts `serve` or `sandbox` on a free port unless one is given, and waits until it is ready. */
-export async function startDashboard(args: string[], env = {}) {
-  const cli = spawnCli(args.includes('--port') ? args : [...args, '--port', '0'], env);
+export async function startDashboard(args: string[], env = {}, program = CLI) {
+  const cli = spawnCli(args.includes('--port') ? args : [...args, '--port', '0'], env, program);
   const [, url] = await cli.printed(/ready at (http:\S+)/);
   return Object.assign(cli, { url });
 }

@@ -5,12 +5,16 @@ import { removeDirectory, scratchDirectory, startDashboard } from './cli';
 import { clientFor } from './kube';
 
 /** Starts the built `planedeck sandbox`, and reads its sandbox.json as a script would. */
-export async function startSandbox(scenario: string, { directory = scratchDirectory(), env = {}, args = [] } = {}) {
-  const cli = await startDashboard(['sandbox', '--scenario', scenario, '--data-dir', directory, ...args], env);
+export async function startSandbox(
+  scenario: string,
+  { directory = scratchDirectory(), env = {}, args = [], program = undefined } = {},
+) {
+  const cli = await startDashboard(['sandbox', '--scenario', scenario, '--data-dir', directory, ...args], env, program);
   const { url, kubeconfig, tokens } = JSON.parse(readFileSync(join(directory, 'sandbox.json'), 'utf8'));
   const adminKubeconfig = readFileSync(kubeconfig, 'utf8');
   return {
     cli,
+    program,
     url,
     tokens,
     directory,
