@@ -1,8 +1,7 @@
-import { judge } from '@/lib/migration/issue';
 import { pendingStep } from '@/lib/jobs/journal';
 import { keyOf } from '@/lib/kube/object';
 import { guardChecks } from '@/lib/migration/checks/guards';
-import { describeIssue } from '@/lib/migration/issue';
+import { describeIssue, judge } from '@/lib/migration/issue';
 import { byId, idOf, isRegistration, type TenantObject, type Transition } from '@/lib/migration/layout';
 import type { Plan } from '@/lib/migration/plan';
 import { plannedTotal, type MigrationKind, type MigrationStep } from '@/lib/migration/steps';
