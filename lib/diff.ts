@@ -1,9 +1,9 @@
 import { diffLines } from 'diff';
+import { z } from 'zod';
+import { namedObject } from './named-object';
 
-export interface DiffLine {
-  sign: '+' | '-' | ' ';
-  text: string;
-}
+export const diffLineSchema = namedObject('DiffLine', { sign: z.enum(['+', '-', ' ']), text: z.string() });
+export type DiffLine = z.infer<typeof diffLineSchema>;
 
 /** Past this many changed lines, the two texts are shown whole instead of being aligned. */
 const MAX_EDITS = 1_000;

@@ -1,19 +1,5 @@
+import type { ErrorDetails } from './problems/api';
 import type { ErrorCode } from './problems/catalogue';
-import type { Diagnostic } from './problems/diagnostic';
-
-export interface ErrorDetails {
-  field?: string;
-  /** Of the file that was sent. */
-  line?: number;
-  /** A name that is free, where the one asked for is not. */
-  suggestedName?: string;
-  /** The types that an ambiguous or unknown name may have meant. */
-  candidates?: string[];
-  /** In seconds. */
-  retryAfter?: number;
-}
-
-export type ErrorBody = Diagnostic<ErrorCode> & ErrorDetails;
 
 /** A failure whose message is written for the user, and is safe to show to them. */
 export class AppError extends Error {

@@ -1,6 +1,6 @@
 import { keepPreviousData, type UseQueryResult } from '@tanstack/react-query';
-import type { Session } from '@/lib/api/responses';
 import type { ClassView } from '@/lib/classes/api';
+import type { Session } from '@/lib/contract/session';
 import { useCall } from './client';
 
 /** For a reply that follows what the user types: the last one stays up meanwhile, and none is kept. */

@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
-import type { ControlPlaneDetail } from '@/lib/api/responses';
 import { CP } from '@/lib/contract/call';
+import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import { call } from '../api/client';
 import { Facts } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';

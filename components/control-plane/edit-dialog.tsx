@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
-import type { ControlPlaneDetail } from '@/lib/api/responses';
 import { CP } from '@/lib/contract/call';
+import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import { editRequest } from '@/lib/control-planes/requests';
 import { labelChanges, labelsFromText, labelsToText } from '@/lib/kube/label-text';
 import { validate } from '@/lib/schemas/validate';

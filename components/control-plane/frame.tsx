@@ -3,8 +3,8 @@
 import { ArrowRightLeft, Pencil, Trash2 } from 'lucide-react';
 import Link from 'next/link';
 import { useState, type ReactNode } from 'react';
-import type { ControlPlaneDetail } from '@/lib/api/responses';
 import { CP } from '@/lib/contract/call';
+import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import { isAppError } from '@/lib/errors';
 import { controlPlanePage, withQuery } from '@/lib/paths';
 import { useCall } from '../api/client';

@@ -1,8 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
 import { Download, RotateCw } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { KubeconfigInfo } from '@/lib/api/responses';
 import { CP } from '@/lib/contract/call';
+import type { KubeconfigInfo } from '@/lib/control-planes/api';
 import { parseHttpUrl } from '@/lib/endpoints/urls';
 import type { Rotation } from '@/lib/explore/api';
 import { LATE_ROLES, ROLES_WITHIN_MS } from '@/lib/operator/explain';

@@ -1,8 +1,8 @@
 'use client';
 
 import type { ReactNode } from 'react';
-import type { ControlPlaneDetail } from '@/lib/api/responses';
-import type { ResolvedUrl } from '@/lib/endpoints/urls';
+import type { ControlPlaneDetail } from '@/lib/control-planes/api';
+import type { ResolvedUrl } from '@/lib/endpoints/api';
 import { NameSet } from '../shared/anatomy';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Explained } from '../shared/explained';

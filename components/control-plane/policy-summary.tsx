@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { ControlPlaneDetail } from '@/lib/api/responses';
+import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 
 export function PolicySummary({
   controlPlane: { deletionPolicy, className },

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { PatchEffect } from '@/lib/blueprints/api';
+import type { PatchEffect } from '@/lib/schemas/blueprint-template';
 import { Card } from '../ui/card';
 import { Diff } from '../ui/diff';
 

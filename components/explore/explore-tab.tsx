@@ -3,7 +3,7 @@
 import { Lock } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
-import type { Place } from '@/lib/explore/api';
+import type { Place } from '@/lib/explore/place';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';

@@ -1,6 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
-import { typeName, type Place, type TypeView } from '@/lib/explore/api';
+import type { TypeView } from '@/lib/explore/api';
+import { typeName, type Place } from '@/lib/explore/place';
 import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
 import { fullName } from '@/lib/mapper/type';
 import { useControlPlane } from '../shared/control-plane-context';

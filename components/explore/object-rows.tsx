@@ -1,6 +1,7 @@
 import Link from 'next/link';
 import { useEffect, type ReactNode } from 'react';
-import { explorePage, type ObjectPage, type Place } from '@/lib/explore/api';
+import type { ObjectPage } from '@/lib/explore/api';
+import { explorePage, type Place } from '@/lib/explore/place';
 import { keyOf } from '@/lib/kube/object';
 import { useControlPlane } from '../shared/control-plane-context';
 

@@ -2,7 +2,7 @@ import { ArrowLeft } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
-import { explorePage } from '@/lib/explore/api';
+import { explorePage } from '@/lib/explore/place';
 import { refOf } from '@/lib/kube/object';
 import { useControlPlane } from '../shared/control-plane-context';
 import { buttonClass } from '../ui/button';

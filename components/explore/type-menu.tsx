@@ -1,7 +1,8 @@
 import Link from 'next/link';
 import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
-import { explorePage, typeName, type Place, type TypeView } from '@/lib/explore/api';
+import type { TypeView } from '@/lib/explore/api';
+import { explorePage, typeName, type Place } from '@/lib/explore/place';
 import { fullName } from '@/lib/mapper/type';
 import { rank } from '@/lib/search/rank';
 import { useControlPlane } from '../shared/control-plane-context';

@@ -1,6 +1,6 @@
 import Link from 'next/link';
 import type { ReactNode } from 'react';
-import type { FleetRow } from '@/lib/fleet/row';
+import type { FleetRow } from '@/lib/fleet/api';
 import { plural } from '@/lib/numbers';
 import { withQuery } from '@/lib/paths';
 import { SeverityBadge } from '../shared/severity';

@@ -3,7 +3,7 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Lock, Plus, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { FleetResponse } from '@/lib/api/responses';
+import type { FleetResponse } from '@/lib/fleet/api';
 import { withQuery } from '@/lib/paths';
 import { call, callKey } from '../api/client';
 import { useSession } from '../api/queries';

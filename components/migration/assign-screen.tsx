@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
+import type { Candidate } from '@/lib/migration/api';
 import { destinationOf, type Destination } from '@/lib/migration/assign';
-import type { Candidate } from '@/lib/migration/views';
 import { count, plural } from '@/lib/numbers';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';

@@ -1,8 +1,8 @@
 import { Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import type { MigrationView } from '@/lib/migration/api';
 import type { Leftover } from '@/lib/migration/cleanup';
 import { listSome } from '@/lib/migration/issue';
-import type { MigrationView } from '@/lib/migration/views';
 import { plural } from '@/lib/numbers';
 import { call } from '../api/client';
 import { useWriteDenial } from '../api/denials';

@@ -1,6 +1,6 @@
 import { Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { MigrationView } from '@/lib/migration/views';
+import type { MigrationView } from '@/lib/migration/api';
 import { call } from '../api/client';
 import { useWriteDenial } from '../api/denials';
 import { Button } from '../ui/button';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { keyOf } from '@/lib/kube/object';
-import type { Candidate, Inventory } from '@/lib/migration/views';
+import type { Candidate, Inventory } from '@/lib/migration/api';
 import { count, plural } from '@/lib/numbers';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';

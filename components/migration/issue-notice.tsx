@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Issue } from '@/lib/migration/issue';
+import type { Issue } from '@/lib/migration/api';
 import { count } from '@/lib/numbers';
 import { Callout } from '../ui/callout';
 

@@ -3,7 +3,7 @@
 import { ArrowRightLeft, Play } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
-import type { MigrationView } from '@/lib/migration/views';
+import type { MigrationView } from '@/lib/migration/api';
 import { migrationPath } from '@/lib/paths';
 import { useCall } from '../api/client';
 import { useAdminDenial } from '../api/denials';

@@ -2,8 +2,7 @@
 
 import { useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
-import type { FleetResponse } from '@/lib/api/responses';
-import type { FleetRow } from '@/lib/fleet/row';
+import type { FleetResponse, FleetRow } from '@/lib/fleet/api';
 import { labelFault } from '@/lib/kube/dns';
 import { call, callKey } from '../api/client';
 import { NamespacePicker } from '../shared/namespace-picker';

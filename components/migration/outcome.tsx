@@ -1,8 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
 import { Play } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import type { MigrationView } from '@/lib/migration/api';
 import { listSome } from '@/lib/migration/issue';
-import type { MigrationView } from '@/lib/migration/views';
 import { plural } from '@/lib/numbers';
 import { call } from '../api/client';
 import { useWriteDenial } from '../api/denials';

@@ -1,7 +1,6 @@
 import { useState, type ReactNode } from 'react';
-import type { AccessGain } from '@/lib/migration/access';
+import type { AccessGain, ObjectChange, Standing } from '@/lib/migration/api';
 import { listSome } from '@/lib/migration/issue';
-import type { ObjectChange, Standing } from '@/lib/migration/review';
 import { Card } from '../ui/card';
 import { Shortened } from '../ui/identifier';
 import { PagedTable, type Column } from '../ui/paged-table';

@@ -1,8 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
 import { Download } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import type { Issue } from '@/lib/migration/api';
 import { assignmentsOf } from '@/lib/migration/assign';
-import type { Issue } from '@/lib/migration/issue';
 import { send } from '../api/client';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';

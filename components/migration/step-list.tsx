@@ -1,7 +1,7 @@
 import clsx from 'clsx';
 import { Circle, CircleCheck, CircleX, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { MigrationView } from '@/lib/migration/views';
+import type { MigrationView } from '@/lib/migration/api';
 import { count } from '@/lib/numbers';
 import { Card } from '../ui/card';
 

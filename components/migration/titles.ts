@@ -1,4 +1,4 @@
-import type { MigrationView } from '@/lib/migration/views';
+import type { MigrationView } from '@/lib/migration/api';
 import { plural } from '@/lib/numbers';
 
 export const MIGRATIONS_TRAIL = [{ name: 'Migrations', href: '/migrations' }];

@@ -1,6 +1,6 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import type { CallInput, ReplyOf } from '@/lib/contract/client';
-import type { MigrationView } from '@/lib/migration/views';
+import type { MigrationView } from '@/lib/migration/api';
 import { call, callKey } from '../api/client';
 
 /** One of a migration's documents, fetched again when its phase changes. */

@@ -1,6 +1,6 @@
 import { useState } from 'react';
+import type { Inventory } from '@/lib/migration/api';
 import { EMPTY_DRAFT, type Draft } from '@/lib/migration/assign';
-import type { Inventory } from '@/lib/migration/views';
 
 function load(key: string): Draft {
   try {

@@ -3,8 +3,8 @@
 import { ArrowLeft, ArrowRight } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
+import type { Inventory } from '@/lib/migration/api';
 import { destinationOf } from '@/lib/migration/assign';
-import type { Inventory } from '@/lib/migration/views';
 import { plural } from '@/lib/numbers';
 import { useCall } from '../api/client';
 import { useSession } from '../api/queries';

@@ -1,7 +1,7 @@
 'use client';
 
 import type { ReactNode } from 'react';
-import type { NamePreview } from '@/lib/api/responses';
+import type { NamePreview } from '@/lib/control-planes/api';
 import { labelFault } from '@/lib/kube/dns';
 import type { Ref } from '@/lib/kube/object';
 import { managementNamespace, type NamingProfile } from '@/lib/names/operator';

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
-import { GROWTH_DAYS, type FleetSummary } from '@/lib/fleet/summary';
+import type { FleetSummary } from '@/lib/fleet/api';
+import { GROWTH_DAYS } from '@/lib/fleet/summary';
 import { count } from '@/lib/numbers';
 
 const dayName = (day = ''): string =>

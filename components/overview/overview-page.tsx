@@ -2,7 +2,7 @@
 
 import Link from 'next/link';
 import type { ReactNode } from 'react';
-import type { Overview } from '@/lib/api/responses';
+import type { Overview } from '@/lib/fleet/api';
 import { tenantPath, withQuery } from '@/lib/paths';
 import { useCall } from '../api/client';
 import { ActivityList } from '../shared/activity-list';

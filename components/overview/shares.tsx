@@ -1,6 +1,6 @@
 import Link from 'next/link';
 import type { ReactNode } from 'react';
-import type { Breakdown } from '@/lib/fleet/summary';
+import type { Breakdown } from '@/lib/fleet/api';
 import { count } from '@/lib/numbers';
 import { Shortened } from '../ui/identifier';
 

@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
-import type { RegistrationView } from '@/lib/api/responses';
 import { CP } from '@/lib/contract/call';
+import type { RegistrationView } from '@/lib/control-planes/api';
 import { registrationCreate, registrationEdit } from '@/lib/control-planes/requests';
 import { refOf, type Ref } from '@/lib/kube/object';
 import { REGISTRATION_MODES, SERVICES } from '@/lib/schemas/enums';

@@ -2,8 +2,8 @@
 
 import { Cable, Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { RegistrationView } from '@/lib/api/responses';
 import { CP } from '@/lib/contract/call';
+import type { RegistrationView } from '@/lib/control-planes/api';
 import { call, useCall } from '../api/client';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Explained } from '../shared/explained';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { RegistrationRouting, Target } from '@/lib/operator/registrations';
+import type { RegistrationRouting, Target } from '@/lib/operator/api';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
 import { Identifier } from '../ui/identifier';

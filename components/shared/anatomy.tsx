@@ -2,7 +2,7 @@ import clsx from 'clsx';
 import type { ReactNode } from 'react';
 import type { Names } from '@/lib/control-planes/names';
 import { LABEL_LIMIT } from '@/lib/kube/dns';
-import type { GeneratedName, NamePart, PartRole } from '@/lib/names/parts';
+import type { GeneratedName, NamePart, PartRole } from '@/lib/names/api';
 import { plural } from '@/lib/numbers';
 import { CopyButton } from '../ui/identifier';
 

@@ -1,5 +1,5 @@
 import { createContext, use } from 'react';
-import type { ControlPlaneDetail } from '@/lib/api/responses';
+import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 
 export const ControlPlaneContext = createContext<ControlPlaneDetail | undefined>(undefined);
 

@@ -1,6 +1,6 @@
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
-import type { Session } from '@/lib/api/responses';
+import type { Session } from '@/lib/contract/session';
 import { isUnderWay } from '@/lib/migration/phase';
 import { migrationPath } from '@/lib/paths';
 import { ButtonLink } from '../ui/button-link';

@@ -1,6 +1,6 @@
 import { keepPreviousData, type UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { NamespaceList } from '@/lib/api/responses';
+import type { NamespaceList } from '@/lib/fleet/api';
 import { useCall } from '../api/client';
 import { Combobox, type ComboboxProps } from '../ui/combobox';
 

@@ -1,9 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
 import { ArrowRight, KeyRound } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { SignInOptions } from '@/lib/api/responses';
 import { urlOf } from '@/lib/contract/client';
-import type { SignInRequest } from '@/lib/sign-in/api';
+import type { SignInOptions, SignInRequest } from '@/lib/sign-in/api';
 import { call, useCall } from '../api/client';
 import { Button, buttonClass } from '../ui/button';
 import { Callout } from '../ui/callout';

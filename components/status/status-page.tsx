@@ -2,7 +2,7 @@
 
 import { CircleCheck, CircleX, RefreshCw, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Check } from '@/lib/status/checks';
+import type { Check } from '@/lib/status/api';
 import { useCall } from '../api/client';
 import { Page } from '../shared/page';
 import { Button } from '../ui/button';

@@ -1,6 +1,6 @@
 import { Info, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { EventView } from '@/lib/kube/events';
+import type { EventView } from '@/lib/kube/api';
 import { EmptyState } from './states';
 import { RelativeTime } from './time';
 

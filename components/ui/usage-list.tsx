@@ -1,9 +1,9 @@
 import Link from 'next/link';
 import type { ReactNode } from 'react';
-import { controlPlanePage } from '@/lib/paths';
-import type { Usage } from '@/lib/fleet/usage';
+import type { Usage } from '@/lib/fleet/api';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { count } from '@/lib/numbers';
+import { controlPlanePage } from '@/lib/paths';
 
 interface Props<User> {
   usage: Usage<User>;

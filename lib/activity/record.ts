@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { ConfigMap } from '../kube/core';
 import { compareText, type Ref } from '../kube/object';
+import { namedObject } from '../named-object';
 import { parseJson, readRecord, STATE_NAMESPACE, type StoredRecord } from '../state';
 
 /** For each namespace, so that a busy tenant cannot push out another's history. */
@@ -8,7 +9,7 @@ export const ACTIVITY_CAP = 200;
 /** With the cap, this keeps a record under a ConfigMap's megabyte whatever a user is called. */
 const TEXT_LIMIT = 400;
 
-const entrySchema = z.object({
+export const activityEntrySchema = namedObject('ActivityEntry', {
   at: z.string(),
   user: z.string(),
   /** A phrase that follows the user's name. */
@@ -23,7 +24,7 @@ const entrySchema = z.object({
   count: z.number().optional(),
 });
 
-export type ActivityEntry = z.infer<typeof entrySchema>;
+export type ActivityEntry = z.infer<typeof activityEntrySchema>;
 export type ActivityEvent = Pick<ActivityEntry, 'action' | 'namespace' | 'controlPlane' | 'restricted'>;
 
 /** By UID, so that whoever next makes a namespace of the same name does not read its past. Without one, the platform's. */
@@ -35,7 +36,9 @@ export function activityRef(namespaceUid: string | undefined): Required<Ref> {
 export const ACTIVITY_FORMAT: StoredRecord<ActivityEntry[]> = {
   record: 'activity',
   version: '1',
-  schema: z.object({ entries: z.preprocess(parseJson, z.array(entrySchema)) }).transform(({ entries }) => entries),
+  schema: z
+    .object({ entries: z.preprocess(parseJson, z.array(activityEntrySchema)) })
+    .transform(({ entries }) => entries),
   encode: (entries) => ({ entries: JSON.stringify(entries) }),
 };
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { ErrorBody } from '../errors';
+import type { ErrorBody } from '../problems/api';
 import { CODES } from '../problems/catalogue';
 
 /* The AdmissionReview exchange, as far as Planedeck uses it. */

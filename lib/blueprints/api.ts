@@ -1,15 +1,16 @@
 import { z } from 'zod';
-import type { DiffLine } from '../diff';
-import type { Usage } from '../fleet/usage';
-import type { Problem } from '../guards/problem';
+import { diffLineSchema } from '../diff';
+import { usageSchema } from '../fleet/api';
+import { problemSchema } from '../guards/problem';
+import { refSchema } from '../kube/api';
 import type { Ref } from '../kube/object';
-import { BLUEPRINT_SCHEMAS, type BlueprintSpec, type PatchKind } from '../schemas/blueprint';
-import type { Rendering } from '../schemas/blueprint-template';
-import type { EffectivePolicy } from '../schemas/control-plane';
+import { namedObject } from '../named-object';
+import { BLUEPRINT_SCHEMAS, blueprintSpec, type BlueprintSpec } from '../schemas/blueprint';
+import { renderingSchema } from '../schemas/blueprint-template';
 import type { Scope } from '../schemas/crd';
 import { dnsLabel, objectName, resourceVersion } from '../schemas/fields';
-import type { Denials } from '../schemas/replies';
-import type { BlueprintKind } from './kinds';
+import { denials, effectivePolicySchema } from '../schemas/replies';
+import { BLUEPRINT_KINDS } from './kinds';
 
 export const blueprintQuery = z.object({ namespace: dnsLabel.optional() });
 
@@ -29,65 +30,73 @@ export function blueprintReplace(scope: Scope): z.ZodType<{ resourceVersion?: st
 export const updateRequest = z.strictObject({ revision: z.string().max(64), confirmDestroy: z.boolean().optional() });
 
 /** What the inline definition or one variant makes, once the patches are applied. */
-export interface ChoiceView extends Rendering {
-  variant?: string;
-  description?: string;
-  deletionPolicy: EffectivePolicy;
-  problems: Problem[];
-}
+const choiceViewSchema = namedObject('ChoiceView', {
+  ...renderingSchema.shape,
+  variant: z.string().optional(),
+  description: z.string().optional(),
+  deletionPolicy: effectivePolicySchema,
+  problems: z.array(problemSchema),
+});
+export type ChoiceView = z.infer<typeof choiceViewSchema>;
 
-export interface BlueprintUser extends Ref {
-  variant?: string;
-  outOfDate: boolean;
-}
+const blueprintUserSchema = namedObject('BlueprintUser', {
+  ...refSchema.shape,
+  variant: z.string().optional(),
+  outOfDate: z.boolean(),
+});
+export type BlueprintUser = z.infer<typeof blueprintUserSchema>;
 
-export interface BlueprintView extends Ref {
-  kind: BlueprintKind;
-  resourceVersion: string;
+export const blueprintViewSchema = namedObject('BlueprintView', {
+  ...refSchema.shape,
+  kind: z.enum(BLUEPRINT_KINDS),
+  resourceVersion: z.string(),
   /** Without `namespaceSelector`, which may name other tenants, unless the caller may read the object itself. */
-  spec: BlueprintSpec;
+  spec: blueprintSpec,
   /** Empty while it has problems. */
-  choices: ChoiceView[];
-  problems: Problem[];
-  users: Usage<BlueprintUser> & { outOfDate: number };
-}
+  choices: z.array(choiceViewSchema),
+  problems: z.array(problemSchema),
+  users: z.object({ ...usageSchema(blueprintUserSchema).shape, outOfDate: z.number() }),
+});
+export type BlueprintView = z.infer<typeof blueprintViewSchema>;
 
-export interface BlueprintList {
-  items: BlueprintView[];
+export const blueprintListSchema = namedObject('BlueprintList', {
+  items: z.array(blueprintViewSchema),
   /** Why there can be none, if the CRDs or Planedeck's right to watch them are missing. */
-  unavailable: string | null;
-}
+  unavailable: z.string().nullable(),
+});
+export type BlueprintList = z.infer<typeof blueprintListSchema>;
 
-export interface BlueprintDetail extends BlueprintView {
+export const blueprintDetailSchema = namedObject('BlueprintDetail', {
+  ...blueprintViewSchema.shape,
   /** False where the caller is only offered it, and so is not shown to whom else it is open. */
-  readable: boolean;
-  manifest: string;
-  deleteProblems: Problem[];
-  denied: Denials<'edit' | 'delete'>;
-}
+  readable: z.boolean(),
+  manifest: z.string(),
+  deleteProblems: z.array(problemSchema),
+  denied: denials('edit', 'delete'),
+});
+export type BlueprintDetail = z.infer<typeof blueprintDetailSchema>;
 
-export interface PatchEffect {
-  patch: string;
-  kind: PatchKind;
-  diff: DiffLine[];
-}
-
-export interface Lineage extends Ref {
-  kind: BlueprintKind;
-  variant?: string;
-  state: 'current' | 'out-of-date' | 'unavailable';
+const lineageSchema = namedObject('Lineage', {
+  ...refSchema.shape,
+  kind: z.enum(BLUEPRINT_KINDS),
+  variant: z.string().optional(),
+  state: z.enum(['current', 'out-of-date', 'unavailable']),
   /** Why it is unavailable. */
-  reason?: string;
-  update?: {
-    revision: string;
-    diff: DiffLine[];
-    turnsToDestroy: boolean;
-    changesHostname: boolean;
-    problems: Problem[];
-  };
-}
+  reason: z.string().optional(),
+  update: z
+    .object({
+      revision: z.string(),
+      diff: z.array(diffLineSchema),
+      turnsToDestroy: z.boolean(),
+      changesHostname: z.boolean(),
+      problems: z.array(problemSchema),
+    })
+    .optional(),
+});
+export type Lineage = z.infer<typeof lineageSchema>;
 
-export interface LineageReply {
+export const lineageReplySchema = namedObject('LineageReply', {
   /** Null for a control plane that records none. */
-  blueprint: Lineage | null;
-}
+  blueprint: lineageSchema.nullable(),
+});
+export type LineageReply = z.infer<typeof lineageReplySchema>;

@@ -9,7 +9,8 @@ import { BLUEPRINTS, CLUSTER_BLUEPRINTS } from '../schemas/kinds';
 
 type At = Pick<Ref, 'namespace'>;
 
-export type BlueprintKind = 'Blueprint' | 'ClusterBlueprint';
+export const BLUEPRINT_KINDS = ['Blueprint', 'ClusterBlueprint'] as const;
+export type BlueprintKind = (typeof BLUEPRINT_KINDS)[number];
 
 export const scopeOfBlueprint = ({ namespace }: At): Scope => (namespace ? 'Namespaced' : 'Cluster');
 export const kindOfBlueprint = ({ namespace }: At): BlueprintKind => (namespace ? 'Blueprint' : 'ClusterBlueprint');

@@ -1,10 +1,11 @@
 import { z } from 'zod';
-import type { Usage } from '../fleet/usage';
-import type { Ref } from '../kube/object';
-import { MODES, type DeletionPolicy } from '../schemas/enums';
+import { usageSchema } from '../fleet/api';
+import { refSchema } from '../kube/api';
+import { namedObject } from '../named-object';
+import { MODES } from '../schemas/enums';
 import { dnsLabel, objectName, resourceVersion } from '../schemas/fields';
-import { deletionPolicy, type ControlPlaneClass } from '../schemas/kplane';
-import type { Denials } from '../schemas/replies';
+import { classSchema, deletionPolicy } from '../schemas/kplane';
+import { denials } from '../schemas/replies';
 
 export const classParams = z.object({ name: objectName });
 
@@ -31,30 +32,35 @@ const fields = {
 export const classCreate = z.strictObject({ name: objectName, ...fields });
 export const classEdit = z.strictObject({ resourceVersion, ...fields });
 
-export interface ClassDetail extends ClassView {
-  resourceVersion: string;
+const classViewSchema = namedObject('ClassView', {
+  name: z.string(),
+  deletionPolicy,
+  hostnameTemplate: z.string().optional(),
+});
+export type ClassView = z.infer<typeof classViewSchema>;
+
+const classDetailSchema = namedObject('ClassDetail', {
+  ...classViewSchema.shape,
+  resourceVersion: z.string(),
   /** Without `gateway`, which names the platform's own objects, unless the caller may read classes. */
-  spec: ControlPlaneClass['spec'];
-  users: Usage;
+  spec: classSchema.shape.spec,
+  users: usageSchema(refSchema),
   /** The blueprints that the caller can see and that lead to it. */
-  blueprints: Ref[];
-}
+  blueprints: z.array(refSchema),
+});
+export type ClassDetail = z.infer<typeof classDetailSchema>;
 
-export interface ClassList {
-  items: ClassDetail[];
-  denied: Denials<'create' | 'edit' | 'delete'>;
-}
+export const classListSchema = namedObject('ClassList', {
+  items: z.array(classDetailSchema),
+  denied: denials('create', 'edit', 'delete'),
+});
+export type ClassList = z.infer<typeof classListSchema>;
 
-export interface ClassWritten {
-  name: string;
+export const classWrittenSchema = namedObject('ClassWritten', {
+  name: z.string(),
   /** `count` is of the whole fleet. `total` and `items` are what the caller may list of it. */
-  turnsToDestroy: Usage & { count: number };
-  changesHostnames: number;
-  manifest: string;
-}
-
-export interface ClassView {
-  name: string;
-  deletionPolicy: DeletionPolicy;
-  hostnameTemplate?: string;
-}
+  turnsToDestroy: z.object({ ...usageSchema(refSchema).shape, count: z.number() }),
+  changesHostnames: z.number(),
+  manifest: z.string(),
+});
+export type ClassWritten = z.infer<typeof classWrittenSchema>;

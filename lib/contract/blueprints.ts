@@ -1,19 +1,18 @@
-import { z } from 'zod';
 import {
   BLUEPRINT_PARAMS,
   blueprintCreate,
+  blueprintDetailSchema,
+  blueprintListSchema,
   blueprintQuery,
   blueprintReplace,
+  blueprintViewSchema,
+  lineageReplySchema,
   updateRequest,
-  type BlueprintDetail,
-  type BlueprintList,
-  type BlueprintView,
-  type LineageReply,
 } from '../blueprints/api';
 import { controlPlaneParams } from '../control-planes/requests';
-import type { Ref } from '../kube/object';
+import { refSchema } from '../kube/api';
 import { dryRunQuery, namespaceParams } from '../schemas/fields';
-import type { Written } from '../schemas/replies';
+import { written } from '../schemas/replies';
 import { CP, type Calls } from './call';
 
 export const BLUEPRINT_CALLS = {
@@ -22,7 +21,7 @@ export const BLUEPRINT_CALLS = {
     summary: 'List the blueprints that the caller can see, or those open to a namespace',
     query: blueprintQuery,
     follows: 'control-planes',
-    reply: z.custom<BlueprintList>(),
+    reply: blueprintListSchema,
   },
   createBlueprint: {
     route: 'POST /namespaces/{namespace}/blueprints',
@@ -31,14 +30,14 @@ export const BLUEPRINT_CALLS = {
     body: blueprintCreate('Namespaced'),
     query: dryRunQuery,
     status: 201,
-    reply: z.custom<Written<BlueprintView>>(),
+    reply: written(blueprintViewSchema),
   },
   getBlueprint: {
     route: 'GET /namespaces/{namespace}/blueprints/{name}',
     summary: 'Get a Blueprint',
     params: BLUEPRINT_PARAMS.Namespaced,
     follows: 'control-planes',
-    reply: z.custom<BlueprintDetail>(),
+    reply: blueprintDetailSchema,
   },
   replaceBlueprint: {
     route: 'PUT /namespaces/{namespace}/blueprints/{name}',
@@ -46,13 +45,13 @@ export const BLUEPRINT_CALLS = {
     params: BLUEPRINT_PARAMS.Namespaced,
     body: blueprintReplace('Namespaced'),
     query: dryRunQuery,
-    reply: z.custom<Written<BlueprintView>>(),
+    reply: written(blueprintViewSchema),
   },
   deleteBlueprint: {
     route: 'DELETE /namespaces/{namespace}/blueprints/{name}',
     summary: 'Delete a Blueprint that is not in use',
     params: BLUEPRINT_PARAMS.Namespaced,
-    reply: z.custom<Ref>(),
+    reply: refSchema,
   },
   createClusterBlueprint: {
     route: 'POST /cluster-blueprints',
@@ -60,14 +59,14 @@ export const BLUEPRINT_CALLS = {
     body: blueprintCreate('Cluster'),
     query: dryRunQuery,
     status: 201,
-    reply: z.custom<Written<BlueprintView>>(),
+    reply: written(blueprintViewSchema),
   },
   getClusterBlueprint: {
     route: 'GET /cluster-blueprints/{name}',
     summary: 'Get a ClusterBlueprint',
     params: BLUEPRINT_PARAMS.Cluster,
     follows: 'control-planes',
-    reply: z.custom<BlueprintDetail>(),
+    reply: blueprintDetailSchema,
   },
   replaceClusterBlueprint: {
     route: 'PUT /cluster-blueprints/{name}',
@@ -75,32 +74,32 @@ export const BLUEPRINT_CALLS = {
     params: BLUEPRINT_PARAMS.Cluster,
     body: blueprintReplace('Cluster'),
     query: dryRunQuery,
-    reply: z.custom<Written<BlueprintView>>(),
+    reply: written(blueprintViewSchema),
   },
   deleteClusterBlueprint: {
     route: 'DELETE /cluster-blueprints/{name}',
     summary: 'Delete a ClusterBlueprint that is not in use',
     params: BLUEPRINT_PARAMS.Cluster,
-    reply: z.custom<Ref>(),
+    reply: refSchema,
   },
   getLineage: {
     route: `GET ${CP}/{name}/blueprint`,
     summary: 'Compare a control plane with its blueprint',
     params: controlPlaneParams,
     follows: 'control-plane',
-    reply: z.custom<LineageReply>(),
+    reply: lineageReplySchema,
   },
   updateFromBlueprint: {
     route: `POST ${CP}/{name}/blueprint`,
     summary: 'Update a control plane from its blueprint',
     params: controlPlaneParams,
     body: updateRequest,
-    reply: z.custom<LineageReply>(),
+    reply: lineageReplySchema,
   },
   detachFromBlueprint: {
     route: `DELETE ${CP}/{name}/blueprint`,
     summary: 'Detach a control plane from its blueprint',
     params: controlPlaneParams,
-    reply: z.custom<LineageReply>(),
+    reply: lineageReplySchema,
   },
 } as const satisfies Calls;

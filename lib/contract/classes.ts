@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { classCreate, classEdit, classParams, type ClassList, type ClassWritten } from '../classes/api';
+import { classCreate, classEdit, classListSchema, classParams, classWrittenSchema } from '../classes/api';
+import { namedObject } from '../named-object';
 import { dryRunQuery } from '../schemas/fields';
 import type { Calls } from './call';
 
@@ -8,7 +9,7 @@ export const CLASS_CALLS = {
     route: 'GET /classes',
     summary: 'List classes, with who uses each',
     follows: 'control-planes',
-    reply: z.custom<ClassList>(),
+    reply: classListSchema,
   },
   createClass: {
     route: 'POST /classes',
@@ -16,7 +17,7 @@ export const CLASS_CALLS = {
     body: classCreate,
     query: dryRunQuery,
     status: 201,
-    reply: z.custom<ClassWritten>(),
+    reply: classWrittenSchema,
   },
   editClass: {
     route: 'PATCH /classes/{name}',
@@ -24,12 +25,12 @@ export const CLASS_CALLS = {
     params: classParams,
     body: classEdit,
     query: dryRunQuery,
-    reply: z.custom<ClassWritten>(),
+    reply: classWrittenSchema,
   },
   deleteClass: {
     route: 'DELETE /classes/{name}',
     summary: 'Delete a class that is not in use',
     params: classParams,
-    reply: z.custom<{ name: string }>(),
+    reply: namedObject('DeletedClass', { name: z.string() }),
   },
 } as const satisfies Calls;

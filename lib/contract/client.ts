@@ -1,6 +1,7 @@
 import type { z } from 'zod';
-import { AppError, type ErrorBody } from '../errors';
+import { AppError } from '../errors';
 import { NO_NAMESPACE, withQuery } from '../paths';
+import type { ErrorBody } from '../problems/api';
 import { API_ROOT, splitRoute } from './call';
 import type { Contract, OperationId } from './contract';
 

@@ -1,4 +1,6 @@
 import type { Follows } from '../fleet/notices';
+import { namedObject } from '../named-object';
+import { errorBodySchema } from '../problems/api';
 import { BLUEPRINT_CALLS } from './blueprints';
 import type { Call, Calls } from './call';
 import { CLASS_CALLS } from './classes';
@@ -38,6 +40,9 @@ export const CONTRACT = {
   ...BLUEPRINT_CALLS,
   ...MIGRATION_CALLS,
 };
+
+/** The body of every failure. A call's `refusal` may stand beside `error`. */
+export const errorReply = namedObject('ErrorReply', { error: errorBodySchema });
 
 /** The browser is given this, and so needs none of the table's schemas. */
 export const FOLLOWS: Record<string, Follows> = Object.fromEntries(

@@ -1,11 +1,10 @@
 import { z } from 'zod';
-import type {
-  ControlPlaneDetail,
-  FleetResponse,
-  KubeconfigInfo,
-  NamePreview,
-  RegistrationView,
-} from '../api/responses';
+import {
+  controlPlaneDetailSchema,
+  kubeconfigInfoSchema,
+  namePreviewSchema,
+  registrationViewSchema,
+} from '../control-planes/api';
 import {
   controlPlaneParams,
   createQuery,
@@ -18,14 +17,14 @@ import {
   registrationEdit,
   registrationParams,
 } from '../control-planes/requests';
-import type { Rotation } from '../explore/api';
+import { rotationSchema } from '../explore/api';
+import { fleetResponseSchema, fleetRowSchema } from '../fleet/api';
 import { fleetQuery } from '../fleet/requests';
-import type { FleetRow } from '../fleet/row';
-import type { EventView } from '../kube/events';
-import type { Ref } from '../kube/object';
-import type { DeletionPolicy } from '../schemas/enums';
+import { eventViewSchema, refSchema } from '../kube/api';
+import { namedObject } from '../named-object';
 import { dryRunQuery, namespaceParams } from '../schemas/fields';
-import type { List, Written } from '../schemas/replies';
+import { deletionPolicy } from '../schemas/kplane';
+import { listOf, written } from '../schemas/replies';
 import { CP, type Calls } from './call';
 
 export const CONTROL_PLANE_CALLS = {
@@ -34,7 +33,7 @@ export const CONTROL_PLANE_CALLS = {
     summary: 'List control planes',
     query: fleetQuery,
     follows: 'control-planes',
-    reply: z.custom<FleetResponse>(),
+    reply: fleetResponseSchema,
   },
   listControlPlanesIn: {
     route: `GET ${CP}`,
@@ -42,14 +41,14 @@ export const CONTROL_PLANE_CALLS = {
     params: namespaceParams,
     query: fleetQuery,
     follows: 'control-planes',
-    reply: z.custom<FleetResponse>(),
+    reply: fleetResponseSchema,
   },
   previewNames: {
     route: 'POST /name-previews',
     summary: 'Preview generated names and collisions',
     body: previewRequest,
     follows: 'control-planes',
-    reply: z.custom<NamePreview>(),
+    reply: namePreviewSchema,
   },
   createControlPlane: {
     route: `POST ${CP}`,
@@ -58,14 +57,14 @@ export const CONTROL_PLANE_CALLS = {
     body: createRequest,
     query: createQuery,
     status: 201,
-    reply: z.custom<FleetRow>(),
+    reply: fleetRowSchema,
   },
   getControlPlane: {
     route: `GET ${CP}/{name}`,
     summary: 'Get a control plane',
     params: controlPlaneParams,
     follows: 'control-plane',
-    reply: z.custom<ControlPlaneDetail>(),
+    reply: controlPlaneDetailSchema,
   },
   editControlPlane: {
     route: `PATCH ${CP}/{name}`,
@@ -73,21 +72,21 @@ export const CONTROL_PLANE_CALLS = {
     params: controlPlaneParams,
     body: editRequest,
     query: dryRunQuery,
-    reply: z.custom<Written<ControlPlaneDetail>>(),
+    reply: written(controlPlaneDetailSchema),
   },
   deleteControlPlane: {
     route: `DELETE ${CP}/{name}`,
     summary: 'Delete a control plane',
     params: controlPlaneParams,
     query: deleteQuery,
-    reply: z.custom<Ref & { clusterPath: string; deletionPolicy: DeletionPolicy }>(),
+    reply: namedObject('DeletedControlPlane', { ...refSchema.shape, clusterPath: z.string(), deletionPolicy }),
   },
   listEvents: {
     route: `GET ${CP}/{name}/events`,
     summary: "List a control plane's events",
     params: controlPlaneParams,
     follows: 'control-plane',
-    reply: z.custom<List<EventView>>(),
+    reply: listOf('EventList', eventViewSchema),
   },
   downloadKubeconfig: {
     route: `GET ${CP}/{name}/kubeconfig`,
@@ -102,20 +101,20 @@ export const CONTROL_PLANE_CALLS = {
     params: controlPlaneParams,
     query: kubeconfigQuery,
     follows: 'control-plane',
-    reply: z.custom<KubeconfigInfo>(),
+    reply: kubeconfigInfoSchema,
   },
   rotateCredentials: {
     route: `POST ${CP}/{name}/rotate`,
     summary: "Rotate a control plane's credentials",
     params: controlPlaneParams,
-    reply: z.custom<Rotation>(),
+    reply: rotationSchema,
   },
   listRegistrations: {
     route: `GET ${CP}/{name}/registrations`,
     summary: 'List Registrations',
     params: controlPlaneParams,
     follows: 'control-plane',
-    reply: z.custom<List<RegistrationView>>(),
+    reply: listOf('RegistrationList', registrationViewSchema),
   },
   createRegistration: {
     route: `POST ${CP}/{name}/registrations`,
@@ -124,7 +123,7 @@ export const CONTROL_PLANE_CALLS = {
     body: registrationCreate,
     query: dryRunQuery,
     status: 201,
-    reply: z.custom<Written<RegistrationView>>(),
+    reply: written(registrationViewSchema),
   },
   editRegistration: {
     route: `PATCH ${CP}/{name}/registrations/{registration}`,
@@ -132,12 +131,12 @@ export const CONTROL_PLANE_CALLS = {
     params: registrationParams,
     body: registrationEdit,
     query: dryRunQuery,
-    reply: z.custom<Written<RegistrationView>>(),
+    reply: written(registrationViewSchema),
   },
   deleteRegistration: {
     route: `DELETE ${CP}/{name}/registrations/{registration}`,
     summary: 'Delete a Registration',
     params: registrationParams,
-    reply: z.custom<Ref>(),
+    reply: refSchema,
   },
 } as const satisfies Calls;

@@ -1,6 +1,5 @@
-import { z } from 'zod';
 import { controlPlaneParams } from '../control-planes/requests';
-import type { Contents, ObjectDetail, ObjectPage, TypeList } from '../explore/api';
+import { contentsSchema, objectDetailSchema, objectPageSchema, typeListSchema } from '../explore/api';
 import { objectQuery, objectsQuery, typesQuery } from '../explore/requests';
 import { CP, type Calls } from './call';
 
@@ -11,7 +10,7 @@ export const EXPLORE_CALLS = {
     params: controlPlaneParams,
     query: typesQuery,
     follows: 'control-plane',
-    reply: z.custom<TypeList>(),
+    reply: typeListSchema,
   },
   listObjects: {
     route: `GET ${CP}/{name}/objects`,
@@ -19,7 +18,7 @@ export const EXPLORE_CALLS = {
     params: controlPlaneParams,
     query: objectsQuery,
     follows: 'control-plane',
-    reply: z.custom<ObjectPage>(),
+    reply: objectPageSchema,
   },
   getObject: {
     route: `GET ${CP}/{name}/object`,
@@ -27,13 +26,13 @@ export const EXPLORE_CALLS = {
     params: controlPlaneParams,
     query: objectQuery,
     follows: 'control-plane',
-    reply: z.custom<ObjectDetail>(),
+    reply: objectDetailSchema,
   },
   getContents: {
     route: `GET ${CP}/{name}/contents`,
     summary: 'What Destroy would erase',
     params: controlPlaneParams,
     follows: 'control-plane',
-    reply: z.custom<Contents>(),
+    reply: contentsSchema,
   },
 } as const satisfies Calls;

@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import type { FindingsResponse, FixResult, RetainedPage } from '../findings/api';
+import { findingsResponseSchema, fixResultSchema, retainedPageSchema } from '../findings/api';
 import { findingsQuery, fixParams, pageQuery, retainedParams } from '../findings/requests';
-import type { Ref } from '../kube/object';
+import { refSchema } from '../kube/api';
+import { namedObject } from '../named-object';
 import { dryRunQuery } from '../schemas/fields';
 import { CP, type Calls } from './call';
 
@@ -11,27 +12,27 @@ export const FINDING_CALLS = {
     summary: 'List findings',
     query: findingsQuery,
     follows: 'control-planes',
-    reply: z.custom<FindingsResponse>(),
+    reply: findingsResponseSchema,
   },
   applyFix: {
     route: `POST ${CP}/{name}/fixes/{fix}`,
     summary: "Apply a finding's fix",
     params: fixParams,
     query: dryRunQuery,
-    reply: z.custom<FixResult>(),
+    reply: fixResultSchema,
   },
   listRetained: {
     route: 'GET /retained-data',
     summary: 'List retained data',
     query: pageQuery,
     follows: 'control-planes',
-    reply: z.custom<RetainedPage>(),
+    reply: retainedPageSchema,
   },
   purgeRetained: {
     route: 'POST /retained-data/{clusterPath}/purge',
     summary: 'Erase retained data',
     params: retainedParams,
     status: 202,
-    reply: z.custom<Ref & { clusterPath: string }>(),
+    reply: namedObject('Purge', { ...refSchema.shape, clusterPath: z.string() }),
   },
 } as const satisfies Calls;

@@ -1,13 +1,12 @@
-import { z } from 'zod';
-import type { ActivityEntry } from '../activity/record';
+import { activityEntrySchema } from '../activity/record';
 import { activityQuery } from '../activity/requests';
-import type { NamespaceList, Overview } from '../api/responses';
+import { namespaceListSchema, overviewSchema } from '../fleet/api';
 import { namespaceQuery } from '../fleet/requests';
-import { exportQuery, importQuery, MAX_IMPORT_BYTES, type ImportReply } from '../import/api';
+import { exportQuery, importQuery, importReplySchema, MAX_IMPORT_BYTES } from '../import/api';
 import { uploadedFile } from '../schemas/fields';
-import type { List } from '../schemas/replies';
-import { globalSearchQuery, type SearchReply } from '../search/api';
-import type { Check } from '../status/checks';
+import { listOf } from '../schemas/replies';
+import { globalSearchQuery, searchReplySchema } from '../search/api';
+import { checkSchema } from '../status/api';
 import type { Calls } from './call';
 
 export const FLEET_CALLS = {
@@ -15,34 +14,34 @@ export const FLEET_CALLS = {
     route: 'GET /status',
     summary: 'Check the installation',
     follows: 'fleet',
-    reply: z.custom<List<Check>>(),
+    reply: listOf('CheckList', checkSchema),
   },
   getOverview: {
     route: 'GET /overview',
     summary: 'The fleet by status, day, tenant and class',
     follows: 'fleet',
-    reply: z.custom<Overview>(),
+    reply: overviewSchema,
   },
   search: {
     route: 'GET /search',
     summary: 'Search for control planes, tenants, classes, pages and types',
     query: globalSearchQuery,
     follows: 'control-planes',
-    reply: z.custom<SearchReply>(),
+    reply: searchReplySchema,
   },
   listActivity: {
     route: 'GET /activity',
     summary: 'List what was changed or downloaded',
     query: activityQuery,
     follows: 'tenants',
-    reply: z.custom<List<ActivityEntry>>(),
+    reply: listOf('ActivityList', activityEntrySchema),
   },
   listNamespaces: {
     route: 'GET /namespaces',
     summary: 'Namespaces where the caller may list or create control planes',
     query: namespaceQuery,
     follows: 'fleet',
-    reply: z.custom<NamespaceList>(),
+    reply: namespaceListSchema,
   },
   importManifests: {
     route: 'POST /imports',
@@ -50,7 +49,7 @@ export const FLEET_CALLS = {
     body: uploadedFile,
     bodyLimit: MAX_IMPORT_BYTES,
     query: importQuery,
-    reply: z.custom<ImportReply>(),
+    reply: importReplySchema,
   },
   exportManifests: {
     route: 'GET /export',

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import type { Leftover } from '../migration/cleanup';
+import { inventorySchema, migrationViewSchema, planViewSchema } from '../migration/api';
+import { leftoverSchema } from '../migration/cleanup';
 import {
   cleanupRequest,
   migrationParams,
@@ -9,9 +10,8 @@ import {
   resumeRequest,
   scopeRequest,
 } from '../migration/requests';
-import type { Report } from '../migration/verify';
-import type { Inventory, MigrationView, PlanView } from '../migration/views';
-import type { List } from '../schemas/replies';
+import { reportSchema } from '../migration/verify';
+import { listOf } from '../schemas/replies';
 import { CP, type Calls } from './call';
 
 const params = migrationParams;
@@ -19,9 +19,9 @@ const bodyLimit = 10_000_000;
 /** It starts a job, or in a dry run gives the plan. A refusal for blockers has the plan too. */
 const PLANNED = {
   status: 202,
-  reply: z.custom<MigrationView>(),
-  dryRunReply: z.custom<PlanView>(),
-  refusal: z.custom<PlanView>(),
+  reply: migrationViewSchema,
+  dryRunReply: planViewSchema,
+  refusal: planViewSchema,
 } as const;
 
 export const MIGRATION_CALLS = {
@@ -29,13 +29,13 @@ export const MIGRATION_CALLS = {
     route: 'GET /migrations',
     summary: 'List migrations and moves',
     follows: 'fleet',
-    reply: z.custom<List<MigrationView>>(),
+    reply: listOf('MigrationList', migrationViewSchema),
   },
   getInventory: {
     route: 'GET /migrations/inventory',
     summary: 'What a migration would find',
     follows: 'nothing',
-    reply: z.custom<Inventory>(),
+    reply: inventorySchema,
   },
   startMigration: {
     route: 'POST /migrations',
@@ -70,7 +70,7 @@ export const MIGRATION_CALLS = {
     summary: 'Get a migration',
     params,
     follows: 'nothing',
-    reply: z.custom<MigrationView>(),
+    reply: migrationViewSchema,
   },
   resumeMigration: {
     route: 'POST /migrations/{id}/resume',
@@ -78,14 +78,14 @@ export const MIGRATION_CALLS = {
     params,
     body: resumeRequest.default({}),
     status: 202,
-    reply: z.custom<MigrationView>(),
+    reply: migrationViewSchema,
   },
   rollBackMigration: {
     route: 'POST /migrations/{id}/rollback',
     summary: 'Roll a migration back',
     params,
     status: 202,
-    reply: z.custom<MigrationView>(),
+    reply: migrationViewSchema,
   },
   downloadBackup: {
     route: 'GET /migrations/{id}/backup',
@@ -97,14 +97,14 @@ export const MIGRATION_CALLS = {
     route: 'DELETE /migrations/{id}/backup',
     summary: "Delete a migration's backup",
     params,
-    reply: z.custom<MigrationView>(),
+    reply: migrationViewSchema,
   },
   downloadReport: {
     route: 'GET /migrations/{id}/report',
     summary: "Download a migration's report",
     params,
     produces: 'application/json',
-    file: z.custom<Report>(),
+    file: reportSchema,
     follows: 'nothing',
   },
   listLeftovers: {
@@ -112,13 +112,13 @@ export const MIGRATION_CALLS = {
     summary: 'List the management namespaces that a migration left unused',
     params,
     follows: 'nothing',
-    reply: z.custom<List<Leftover>>(),
+    reply: listOf('LeftoverList', leftoverSchema),
   },
   removeLeftovers: {
     route: 'POST /migrations/{id}/cleanup',
     summary: 'Delete management namespaces that a migration left unused',
     params,
     body: cleanupRequest,
-    reply: z.custom<List<string>>(),
+    reply: listOf('RemovedNamespaces', z.string()),
   },
 } as const satisfies Calls;

@@ -1,7 +1,33 @@
 import { z } from 'zod';
-import type { Session, SignInOptions } from '../api/responses';
-import { signInLinkQuery, signInRequest, singleSignOnCallbackQuery, singleSignOnQuery } from '../sign-in/api';
+import { migrationNoticeSchema } from '../migration/api';
+import { namedObject } from '../named-object';
+import { denials, scopeSchema } from '../schemas/replies';
+import {
+  signInLinkQuery,
+  signInOptionsSchema,
+  signInRequest,
+  singleSignOnCallbackQuery,
+  singleSignOnQuery,
+} from '../sign-in/api';
 import type { Calls } from './call';
+
+const sessionSchema = namedObject('Session', {
+  user: z.string(),
+  platformAdmin: z.boolean(),
+  cluster: z.string(),
+  readOnly: z.boolean(),
+  /** Null while kplane's CRDs are absent. */
+  scope: scopeSchema.nullable(),
+  stale: z.boolean(),
+  /** Features that are off because an API or a permission is missing. Only platform admins are told. */
+  limitations: z.array(z.string()),
+  /** No admission webhook is registered, so kubectl bypasses the guards. Only platform admins are told. */
+  unguarded: z.boolean(),
+  denied: denials('create'),
+  /** The unfinished migration, if there is one. Only platform admins are told of a move. */
+  migration: migrationNoticeSchema.nullable(),
+});
+export type Session = z.infer<typeof sessionSchema>;
 
 export const SESSION_CALLS = {
   getSignInOptions: {
@@ -9,14 +35,14 @@ export const SESSION_CALLS = {
     summary: 'The ways to sign in',
     anonymous: true,
     follows: 'session',
-    reply: z.custom<SignInOptions>(),
+    reply: signInOptionsSchema,
   },
   signIn: {
     route: 'POST /sign-in',
     summary: 'Sign in with a Kubernetes token',
     anonymous: true,
     body: signInRequest,
-    reply: z.custom<{ user: string }>(),
+    reply: namedObject('SignedIn', { user: z.string() }),
   },
   signInByLink: {
     route: 'GET /sign-in/link',
@@ -43,7 +69,7 @@ export const SESSION_CALLS = {
     route: 'GET /session',
     summary: 'The user, and the state of the cluster',
     follows: 'session',
-    reply: z.custom<Session>(),
+    reply: sessionSchema,
   },
   signOut: { route: 'DELETE /session', summary: 'Sign out', anonymous: true, status: 204 },
   streamNotices: { route: 'GET /events', summary: 'Stream change notices', produces: 'text/event-stream' },
@@ -51,6 +77,6 @@ export const SESSION_CALLS = {
     route: 'GET /openapi.json',
     summary: 'This document',
     follows: 'nothing',
-    reply: z.custom<object>(),
+    reply: z.looseObject({ openapi: z.string() }).meta({ id: 'OpenApiDocument' }),
   },
 } as const satisfies Calls;

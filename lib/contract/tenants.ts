@@ -1,14 +1,15 @@
 import { z } from 'zod';
+import { namedObject } from '../named-object';
 import { dryRunQuery } from '../schemas/fields';
-import type { List, Written } from '../schemas/replies';
-import type {
-  AdoptionPreview,
-  CreatedTenant,
-  Member,
-  MemberRemoval,
-  TenantDeletion,
-  TenantDetail,
-  TenantList,
+import { listOf, written } from '../schemas/replies';
+import {
+  adoptionPreviewSchema,
+  createdTenantSchema,
+  memberRemovalSchema,
+  memberSchema,
+  tenantDeletionSchema,
+  tenantDetailSchema,
+  tenantListSchema,
 } from '../tenants/api';
 import {
   adoptRequest,
@@ -28,7 +29,7 @@ export const TENANT_CALLS = {
     summary: 'The tenant tree',
     query: tenantsQuery,
     follows: 'tenants',
-    reply: z.custom<TenantList>(),
+    reply: tenantListSchema,
   },
   createTenant: {
     route: 'POST /tenants',
@@ -36,14 +37,14 @@ export const TENANT_CALLS = {
     body: createTenantRequest,
     query: dryRunQuery,
     status: 201,
-    reply: z.custom<Written<CreatedTenant>>(),
+    reply: written(createdTenantSchema),
   },
   getTenant: {
     route: 'GET /tenants/{name}',
     summary: 'Get a tenant',
     params: tenantParams,
     follows: 'tenants',
-    reply: z.custom<TenantDetail>(),
+    reply: tenantDetailSchema,
   },
   setQuota: {
     route: 'PATCH /tenants/{name}',
@@ -51,14 +52,14 @@ export const TENANT_CALLS = {
     params: tenantParams,
     body: quotaRequest,
     query: dryRunQuery,
-    reply: z.custom<Written<{ name: string; quota: number | null }>>(),
+    reply: written(namedObject('Quota', { name: z.string(), quota: z.number().nullable() })),
   },
   deleteTenant: {
     route: 'DELETE /tenants/{name}',
     summary: 'Delete a tenant',
     params: tenantParams,
     query: deleteTenantQuery,
-    reply: z.custom<TenantDeletion>(),
+    reply: tenantDeletionSchema,
   },
   adoptTenant: {
     route: 'POST /tenants/{name}/adopt',
@@ -66,14 +67,14 @@ export const TENANT_CALLS = {
     params: tenantParams,
     body: adoptRequest,
     query: dryRunQuery,
-    reply: z.custom<AdoptionPreview>(),
+    reply: adoptionPreviewSchema,
   },
   listMembers: {
     route: 'GET /tenants/{name}/members',
     summary: 'List members',
     params: tenantParams,
     follows: 'tenants',
-    reply: z.custom<List<Member>>(),
+    reply: listOf('MemberList', memberSchema),
   },
   setMember: {
     route: 'POST /tenants/{name}/members',
@@ -82,13 +83,13 @@ export const TENANT_CALLS = {
     body: memberRequest,
     query: dryRunQuery,
     status: 201,
-    reply: z.custom<Written<Member>>(),
+    reply: written(memberSchema),
   },
   removeMember: {
     route: 'DELETE /tenants/{name}/members',
     summary: 'Remove a member',
     params: tenantParams,
     query: removeMemberQuery,
-    reply: z.custom<MemberRemoval>(),
+    reply: memberRemovalSchema,
   },
 } as const satisfies Calls;

@@ -1,15 +1,18 @@
+import { z } from 'zod';
 import type { Fleet } from '../fleet/fleet';
 import { OPERATOR_FINALIZER } from '../kplane';
 import { labelFault } from '../kube/dns';
+import { namedObject } from '../named-object';
 import { silenceRemedy, type OperatorState } from '../operator/silence';
 import { effectivePolicy, hasOperatorFinalizer, pathOf } from '../schemas/control-plane';
 import type { DeletionPolicy } from '../schemas/enums';
 import type { ControlPlane } from '../schemas/kplane';
 
-export interface PendingDeletion {
-  since: string;
-  finalizers: { name: string; why: string; ifForced: string }[];
-}
+export const pendingDeletionSchema = namedObject('PendingDeletion', {
+  since: z.string(),
+  finalizers: z.array(z.object({ name: z.string(), why: z.string(), ifForced: z.string() })),
+});
+export type PendingDeletion = z.infer<typeof pendingDeletionSchema>;
 
 /** What a deletion is waiting for, and what removing each finalizer by hand would leave behind. */
 export function pendingDeletion(

@@ -1,17 +1,21 @@
+import type { z } from 'zod';
 import { describePath } from '../fleet/choose-path';
 import type { Fleet } from '../fleet/fleet';
+import { namedObject } from '../named-object';
+import { generatedNameSchema, type GeneratedName } from '../names/api';
 import { managedHostname } from '../names/hostname';
 import { kubeconfigSecret, managementNamespace } from '../names/operator';
-import { generated, part, type GeneratedName } from '../names/parts';
-import type { ControlPlane } from '../schemas/kplane';
+import { generated, part } from '../names/parts';
 import { pathOf, wantsManagedEndpoint } from '../schemas/control-plane';
+import type { ControlPlane } from '../schemas/kplane';
 
-export interface Names {
-  managementNamespace: GeneratedName;
-  clusterPath: GeneratedName;
-  kubeconfigSecret: GeneratedName;
-  hostname?: GeneratedName;
-}
+export const namesSchema = namedObject('Names', {
+  managementNamespace: generatedNameSchema,
+  clusterPath: generatedNameSchema,
+  kubeconfigSecret: generatedNameSchema,
+  hostname: generatedNameSchema.optional(),
+});
+export type Names = z.infer<typeof namesSchema>;
 
 /** A control plane's names in their parts. Where the operator reports another name than predicted, that one. */
 export function namesOf(controlPlane: ControlPlane, fleet: Fleet): Names {

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { parseHttpUrl } from '../endpoints/urls';
 import { isLoopback } from '../kube/dns';
 import { serviceNamedBy } from '../endpoints/service-host';
@@ -8,7 +9,8 @@ type Cluster = KubeconfigContext['cluster'];
 /** What a handshake showed of a server's certificate. An authority is in base64, and undefined for the system's. */
 export type Certificate = { authority: string | undefined } | { fault: string };
 
-export type Verification = 'verified' | 'untried' | 'skipped' | 'failing';
+export const verificationSchema = z.enum(['verified', 'untried', 'skipped', 'failing']);
+export type Verification = z.infer<typeof verificationSchema>;
 
 export interface Trust {
   cluster: Cluster;

@@ -1,15 +1,8 @@
 import type { Endpoint } from '../schemas/kplane';
+import type { ResolvedUrl } from './api';
 
 export const URL_KINDS = ['internal', 'external', 'join'] as const;
 export type UrlKind = (typeof URL_KINDS)[number];
-
-export interface ResolvedUrl {
-  /** What the operator uses. Null where it cannot parse what was written. */
-  url: string | null;
-  written: string;
-  /** The Endpoint's field that supplied it, such as `spec.externalEndpoint`. */
-  field: string;
-}
 
 const FALLBACKS = {
   internal: ['endpoint'],

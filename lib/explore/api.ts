@@ -1,85 +1,74 @@
-import type { EventView } from '../kube/events';
-import type { Ref } from '../kube/object';
-import { qualifiedName } from '../kube/resources';
-import type { Origin } from '../mapper/type';
-import { controlPlanePage, withQuery } from '../paths';
-import type { Scope } from '../schemas/crd';
-import type { List } from '../schemas/replies';
+import { z } from 'zod';
+import { eventViewSchema, refSchema } from '../kube/api';
+import { ORIGINS } from '../mapper/type';
+import { namedObject } from '../named-object';
+import { scopeSchema } from '../schemas/replies';
 
-export interface TypeView {
-  group: string;
-  version: string;
-  kind: string;
-  resource: string;
-  scope: Scope;
-  origin: Origin;
-  shortNames: readonly string[];
+const typeViewSchema = namedObject('TypeView', {
+  group: z.string(),
+  version: z.string(),
+  kind: z.string(),
+  resource: z.string(),
+  scope: scopeSchema,
+  origin: z.enum(ORIGINS),
+  shortNames: z.array(z.string()).readonly(),
   /** All that are served, the default first. */
-  versions: string[];
-  listable: boolean;
-}
+  versions: z.array(z.string()),
+  listable: z.boolean(),
+});
+export type TypeView = z.infer<typeof typeViewSchema>;
 
-export interface TypeList extends List<TypeView> {
+export const typeListSchema = namedObject('TypeList', {
+  items: z.array(typeViewSchema),
   /** The group versions that did not answer. */
-  unavailable: readonly string[];
-}
+  unavailable: z.array(z.string()).readonly(),
+});
+export type TypeList = z.infer<typeof typeListSchema>;
 
-export interface ObjectTable {
+const objectTableSchema = namedObject('ObjectTable', {
   /** `wide` ones are those that kubectl shows with `-o wide`. */
-  columns: { name: string; description: string; wide: boolean }[];
-  items: (Ref & { cells: string[] })[];
-  nextCursor: string | null;
+  columns: z.array(z.object({ name: z.string(), description: z.string(), wide: z.boolean() })),
+  items: z.array(z.object({ ...refSchema.shape, cells: z.array(z.string()) })),
+  nextCursor: z.string().nullable(),
   /** How many follow this page, where the server says. */
-  remaining: number | null;
-}
+  remaining: z.number().nullable(),
+});
+export type ObjectTable = z.infer<typeof objectTableSchema>;
 
-export interface ObjectPage extends ObjectTable {
-  type: TypeView;
-}
+export const objectPageSchema = namedObject('ObjectPage', { ...objectTableSchema.shape, type: typeViewSchema });
+export type ObjectPage = z.infer<typeof objectPageSchema>;
 
-export interface ObjectDetail {
-  type: TypeView;
-  yaml: string;
+export const objectDetailSchema = namedObject('ObjectDetail', {
+  type: typeViewSchema,
+  yaml: z.string(),
   /** Something that may hold a Secret's values was left out. */
-  redacted: boolean;
+  redacted: z.boolean(),
   /** Null if they could not be read. */
-  events: EventView[] | null;
-}
+  events: z.array(eventViewSchema).nullable(),
+});
+export type ObjectDetail = z.infer<typeof objectDetailSchema>;
 
-export interface Count {
-  count: number;
+const countSchema = namedObject('Count', {
+  count: z.number(),
   /** False if the server said only that there are more. */
-  exact: boolean;
-}
+  exact: z.boolean(),
+});
+export type Count = z.infer<typeof countSchema>;
 
 /** What a control plane holds. */
-export interface Contents {
-  namespaces: Count & { names: string[] };
-  objects: Count;
+export const contentsSchema = namedObject('Contents', {
+  namespaces: z.object({ ...countSchema.shape, names: z.array(z.string()) }),
+  objects: countSchema,
   /** Every custom type, and the built-in ones that have objects, largest first. */
-  types: (Count & { name: string; origin: Origin })[];
+  types: z.array(z.object({ ...countSchema.shape, name: z.string(), origin: z.enum(ORIGINS) })),
   /** The types and group versions that could not be looked at. */
-  uncounted: string[];
-}
+  uncounted: z.array(z.string()),
+});
+export type Contents = z.infer<typeof contentsSchema>;
 
-export interface Rotation {
-  rotatedAt: string;
+export const rotationSchema = namedObject('Rotation', {
+  rotatedAt: z.string(),
   /** The control plane was seen to answer 401 to the old token. */
-  oldTokenRefused: boolean;
-}
-
-export interface Place {
-  type?: string;
-  /** Narrows the list. */
-  namespace?: string;
-  /** The open object, as `namespace/name` or a bare name. */
-  object?: string;
-}
-
-export function typeName({ resource, group }: TypeView): string {
-  return qualifiedName({ plural: resource, group });
-}
-
-export function explorePage(controlPlane: Ref, place: Place): string {
-  return withQuery(`${controlPlanePage(controlPlane)}/explore`, place);
-}
+  oldTokenRefused: z.boolean(),
+});
+export type Rotation = z.infer<typeof rotationSchema>;

@@ -1,54 +1,65 @@
-import type { FindingCode } from '../problems/catalogue';
-import type { Severity } from '../problems/diagnostic';
-import type { Cause } from '../routing/causes';
-import type { Finding } from './finding';
+import { z } from 'zod';
+import { namedObject } from '../named-object';
+import { FINDING_CODES } from '../problems/catalogue';
+import { SEVERITIES } from '../problems/diagnostic';
+import { causeSchema } from '../routing/causes';
+import { eachOf } from '../schemas/replies';
+import { findingSchema } from './finding';
 
 /* What the findings calls reply. */
 
-export interface FindingView extends Finding {
-  risk: string;
-  remedy: string;
+const findingViewSchema = namedObject('FindingView', {
+  ...findingSchema.shape,
+  risk: z.string(),
+  remedy: z.string(),
   /** A few of the control planes that it collides with. Only for a reader who may list them all. */
-  others?: string[];
+  others: z.array(z.string()).optional(),
   /** Why the user cannot apply its fix. */
-  fixDenied?: string;
-}
+  fixDenied: z.string().optional(),
+});
+export type FindingView = z.infer<typeof findingViewSchema>;
 
-export interface FindingsPage {
-  items: FindingView[];
-  total: number;
+const findingsPageSchema = namedObject('FindingsPage', {
+  items: z.array(findingViewSchema),
+  total: z.number(),
   /** Both count what matches every filter but the severity and the code. */
-  counts: Record<Severity, number>;
-  codes: Partial<Record<FindingCode, number>>;
-}
+  counts: eachOf(SEVERITIES, z.number()),
+  codes: z.partialRecord(z.enum(FINDING_CODES), z.number()),
+});
+export type FindingsPage = z.infer<typeof findingsPageSchema>;
 
-export interface FindingsResponse extends FindingsPage {
-  causes: Cause[];
-  stale: boolean;
-  forbidden: boolean;
-}
+export const findingsResponseSchema = namedObject('FindingsResponse', {
+  ...findingsPageSchema.shape,
+  causes: z.array(causeSchema),
+  stale: z.boolean(),
+  forbidden: z.boolean(),
+});
+export type FindingsResponse = z.infer<typeof findingsResponseSchema>;
 
-export interface FixResult {
+export const fixResultSchema = namedObject('FixResult', {
   /** What was written, or with `dryRun` would be. */
-  manifest: string;
-}
+  manifest: z.string(),
+});
+export type FixResult = z.infer<typeof fixResultSchema>;
 
-export interface RetainedPath {
-  clusterPath: string;
+const retainedPathSchema = namedObject('RetainedPath', {
+  clusterPath: z.string(),
   /** The control plane that left it. */
-  namespace: string;
-  name: string;
-  claimedAt: string;
+  namespace: z.string(),
+  name: z.string(),
+  claimedAt: z.string(),
   /** Its policy was Destroy, but Planedeck did not see the operator carry that out. */
-  underDestroy: boolean;
+  underDestroy: z.boolean(),
   /** A purge has begun. Asking for it again finishes one that was interrupted. */
-  purging: boolean;
-}
+  purging: z.boolean(),
+});
+export type RetainedPath = z.infer<typeof retainedPathSchema>;
 
-export interface RetainedPage {
-  items: RetainedPath[];
-  total: number;
+export const retainedPageSchema = namedObject('RetainedPage', {
+  items: z.array(retainedPathSchema),
+  total: z.number(),
   /** Why the user can neither reattach nor purge, or null if they can. */
-  denied: string | null;
-  forbidden: boolean;
-}
+  denied: z.string().nullable(),
+  forbidden: z.boolean(),
+});
+export type RetainedPage = z.infer<typeof retainedPageSchema>;

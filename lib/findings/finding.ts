@@ -1,24 +1,31 @@
-import { CODES, type FindingCode } from '../problems/catalogue';
-import type { Diagnostic, Severity } from '../problems/diagnostic';
+import { z } from 'zod';
+import { namedObject } from '../named-object';
+import { diagnostic } from '../problems/api';
+import { CODES, FINDING_CODES } from '../problems/catalogue';
+import { SEVERITIES } from '../problems/diagnostic';
 
 export const FIXES = ['pin-path', 'add-grant', 'recreate-route'] as const;
 export type Fix = (typeof FIXES)[number];
 
-export interface FindingTarget {
-  kind: 'ControlPlane' | 'ControlPlaneRegistration' | 'Namespace' | 'Deployment' | 'Lease' | 'Claim';
+const findingTargetSchema = namedObject('FindingTarget', {
+  kind: z.enum(['ControlPlane', 'ControlPlaneRegistration', 'Namespace', 'Deployment', 'Lease', 'Claim']),
   /** Empty for what is in no namespace. */
-  namespace: string;
-  name: string;
-}
+  namespace: z.string(),
+  name: z.string(),
+});
+export type FindingTarget = z.infer<typeof findingTargetSchema>;
 
 /** Nothing in a finding names another control plane or its namespace: whoever reads it may be a tenant. */
-export interface Finding extends FindingTarget, Diagnostic<FindingCode> {
-  severity: Severity;
+export const findingSchema = namedObject('Finding', {
+  ...findingTargetSchema.shape,
+  ...diagnostic(z.enum(FINDING_CODES)),
+  severity: z.enum(SEVERITIES),
   /** Set where it is more exact than the code's own. */
-  remedy?: string;
-  fix?: Fix;
-  clusterPath?: string;
-}
+  remedy: z.string().optional(),
+  fix: z.enum(FIXES).optional(),
+  clusterPath: z.string().optional(),
+});
+export type Finding = z.infer<typeof findingSchema>;
 
 /** What a rule reports. It becomes a finding once `from`, in milliseconds, has passed. */
 export type Observation = Pick<Finding, 'code' | 'message' | 'remedy' | 'clusterPath'> & { from?: number };

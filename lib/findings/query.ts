@@ -1,7 +1,7 @@
 import { isHeldBy } from '../claims/claim';
+import type { FindingsBadge } from '../fleet/api';
 import type { Fleet } from '../fleet/fleet';
 import { isEmpty, isVisible, type Visibility } from '../fleet/query';
-import type { FindingsBadge } from '../fleet/row';
 import { isSameRef, keyOf } from '../kube/object';
 import { CODES } from '../problems/catalogue';
 import { pathOf } from '../schemas/control-plane';

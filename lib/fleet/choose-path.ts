@@ -1,8 +1,9 @@
-import type { Fleet } from './fleet';
-import { compareText, isSameRef, type Ref } from '../kube/object';
-import { clusterPath, customPath } from '../names/cluster-path';
-import { part, textOf, type GeneratedName } from '../names/parts';
 import { isHeldBy, type Claim, type Claims } from '../claims/claim';
+import { compareText, isSameRef, type Ref } from '../kube/object';
+import type { GeneratedName } from '../names/api';
+import { clusterPath, customPath } from '../names/cluster-path';
+import { part, textOf } from '../names/parts';
+import type { Fleet } from './fleet';
 
 /** The path for a new control plane: where its own retained data is, else the first free one by the rule. */
 export function choosePath(ref: Ref, claims: Claims, fleet: Fleet): GeneratedName {

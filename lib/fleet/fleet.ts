@@ -1,18 +1,19 @@
-import { recordOf } from '../schemas/blueprint-record';
 import { claimRef, destroyedClaim, holderKey, readClaim, type Claim, type Claims } from '../claims/claim';
 import { destroyedIn, destroyedRef } from '../claims/destroyed';
-import { pathOf, wantsManagedEndpoint } from '../schemas/control-plane';
 import { endpointName } from '../endpoints/managed';
-import { routeFault } from '../gateway/schemas';
 import type { HttpRoute } from '../gateway/kinds';
+import { routeFault } from '../gateway/schemas';
 import { DEFAULT_PREFIX } from '../kplane';
 import type { ConfigMap } from '../kube/core';
 import { keyOf, type KubeObject, type Ref } from '../kube/object';
 import { Index, Store, type ReadonlyStore } from '../kube/store';
+import type { Naming } from '../names/api';
 import { customPath } from '../names/cluster-path';
 import { managedHostname, operatorHostname, type Hostname } from '../names/hostname';
-import { managementNamespace, NAMING_PROFILES, type Naming, type NamingProfile } from '../names/operator';
+import { managementNamespace, NAMING_PROFILES, type NamingProfile } from '../names/operator';
 import type { Blueprint, ClusterBlueprint } from '../schemas/blueprint';
+import { recordOf } from '../schemas/blueprint-record';
+import { pathOf, wantsManagedEndpoint } from '../schemas/control-plane';
 import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from '../schemas/kplane';
 import { Tally } from './tally';
 

@@ -2,8 +2,9 @@ import { bytesToHex, hexToBytes, utf8ToBytes } from '@noble/hashes/utils.js';
 import { z } from 'zod';
 import { AppError } from '../errors';
 import { compareText } from '../kube/object';
+import type { FleetRow } from './api';
 import type { SortField } from './query';
-import { STATUSES, type FleetRow } from './row';
+import { STATUSES } from './row';
 
 /** A row's place in an order. A cursor is a place, so pages neither skip nor repeat rows while the fleet changes. */
 type Place = [primary: string, namespace: string, name: string];

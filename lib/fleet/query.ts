@@ -1,5 +1,4 @@
-import type { FleetRow, Status } from './row';
-import type { Health } from './tally';
+import type { Status } from './row';
 
 export const SORT_FIELDS = ['namespace', 'name', 'status', 'class', 'age'] as const;
 export type SortField = (typeof SORT_FIELDS)[number];
@@ -17,17 +16,6 @@ export interface FleetQuery {
   sort?: Sort;
   limit?: number;
   cursor?: string;
-}
-
-export interface FleetPage {
-  items: FleetRow[];
-  total: number;
-  nextCursor: string | null;
-  previousCursor: string | null;
-  /** How many matching rows come before this page. */
-  offset: number;
-  /** Of the rows that match every filter but the status. */
-  counts: Health;
 }
 
 /** The namespaces in which a user may list control planes. */

@@ -1,34 +1,11 @@
-import type { Labels } from '../kube/labels';
-import type { Severity } from '../problems/diagnostic';
 import { isEditUnreported, pathOf, readyCondition } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
+import type { FleetRow } from './api';
 import type { Fleet } from './fleet';
 
 /** Most in need of attention first, which is how they sort. */
 export const STATUSES = ['failing', 'deleting', 'pending', 'ready'] as const;
 export type Status = (typeof STATUSES)[number];
-
-/** On a row of the fleet: its worst severity, and how many findings it has. */
-export interface FindingsBadge {
-  severity: Severity;
-  count: number;
-}
-
-export interface FleetRow {
-  /** Empty while the CRDs are cluster-scoped. */
-  namespace: string;
-  name: string;
-  /** As the operator last reported. While it has yet to report on an edit, `status` is pending. */
-  ready: boolean;
-  clusterPath: string;
-  managementNamespace: string;
-  status: Status;
-  reason: string;
-  className?: string;
-  labels?: Labels;
-  createdAt: string;
-  findings?: FindingsBadge;
-}
 
 /** Reasons that pass without anyone's help. */
 const PENDING_REASONS = ['AwaitingOperator', 'Bootstrapping', 'EndpointPending'];

@@ -1,31 +1,10 @@
 import { compareText } from '../kube/object';
-import { addHealth, noHealth, totalOf, type Health, type Tally } from './tally';
+import type { Breakdown, FleetSummary, Health } from './api';
+import { addHealth, noHealth, totalOf, type Tally } from './tally';
 
 const DAY_MS = 86_400_000;
 export const GROWTH_DAYS = 30;
 const SHARES_SHOWN = 8;
-
-export interface Share {
-  /** Empty for control planes without a class. */
-  name: string;
-  total: number;
-  ready: number;
-}
-
-export interface Breakdown {
-  /** The largest few. */
-  items: Share[];
-  groups: number;
-}
-
-export interface FleetSummary {
-  total: number;
-  counts: Health;
-  /** For each day in UTC, how many of today's control planes existed by its end. Deleted ones leave no trace. */
-  growth: { day: string; total: number }[];
-  byTenant: Breakdown;
-  byClass: Breakdown;
-}
 
 /** `tenantOf` gives the tenant under which a namespace is counted. */
 export function summarizeFleet(tally: Tally, tenantOf: (namespace: string) => string, now: number): FleetSummary {

@@ -1,7 +1,6 @@
 import type { ControlPlane } from '../schemas/kplane';
-import { STATUSES, statusOf, type Status } from './row';
-
-export type Health = Record<Status, number>;
+import type { Health } from './api';
+import { STATUSES, statusOf } from './row';
 
 export const noHealth = (): Health => ({ failing: 0, deleting: 0, pending: 0, ready: 0 });
 export const totalOf = (health: Health): number => STATUSES.reduce((sum, status) => sum + health[status], 0);

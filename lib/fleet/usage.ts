@@ -1,15 +1,10 @@
 import { keyOf, type Ref } from '../kube/object';
 import type { ControlPlane } from '../schemas/kplane';
+import type { Usage } from './api';
 import type { Fleet } from './fleet';
 import { isVisible, type Visibility } from './query';
 
 const USERS_NAMED = 50;
-
-export interface Usage<User = Ref> {
-  /** Counts only what the caller may list. */
-  total: number;
-  items: User[];
-}
 
 export function controlPlanesOf(fleet: Fleet, namespaces: Iterable<string>): ControlPlane[] {
   return [...namespaces].flatMap((namespace) => fleet.controlPlanes.inNamespace(namespace));

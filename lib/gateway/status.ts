@@ -1,17 +1,19 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { isSameRef, type Ref } from '../kube/object';
+import { namedObject } from '../named-object';
 import { gatewayRefOf } from './attachment';
-import { controllerStatus } from './schemas';
 import type { BackendTlsPolicy, Gateway, GatewayObject, HttpRoute } from './kinds';
+import { controllerStatus } from './schemas';
 
 /** A condition as the gateway controller wrote it. Its message is left out, since it may name anyone's objects. */
-export interface Reported {
-  type: string;
-  status: string;
-  reason?: string;
+export const reportedSchema = namedObject('Reported', {
+  type: z.string(),
+  status: z.string(),
+  reason: z.string().optional(),
   /** It describes an earlier generation of the object. */
-  outdated: boolean;
-}
+  outdated: z.boolean(),
+});
+export type Reported = z.infer<typeof reportedSchema>;
 
 type Status = z.infer<typeof controllerStatus>;
 

@@ -1,18 +1,22 @@
+import { z } from 'zod';
 import type { Claims } from '../claims/claim';
 import { isAppError, type AppError } from '../errors';
 import type { Fleet } from '../fleet/fleet';
 import { isSameRef } from '../kube/object';
+import { namedObject } from '../named-object';
+import { diagnostic, errorCodeSchema } from '../problems/api';
 import type { ErrorCode } from '../problems/catalogue';
-import type { Diagnostic } from '../problems/diagnostic';
 import type { ControlPlane } from '../schemas/kplane';
 
 /** No message names another control plane or its namespace: whoever reads it may be a tenant. */
-export interface Problem extends Diagnostic<ErrorCode> {
+export const problemSchema = namedObject('Problem', {
+  ...diagnostic(errorCodeSchema),
   /** The request's field that can mend it. */
-  field?: string;
+  field: z.string().optional(),
   /** False for something to know, which refuses nothing. */
-  blocking: boolean;
-}
+  blocking: z.boolean(),
+});
+export type Problem = z.infer<typeof problemSchema>;
 
 export function problem(code: ErrorCode, field: string, message: string): Problem {
   return { code, message, field, blocking: true };

@@ -1,6 +1,8 @@
 import { z } from 'zod';
-import type { DiffLine } from '../diff';
-import { AppError, type ErrorBody } from '../errors';
+import { diffLineSchema } from '../diff';
+import { AppError } from '../errors';
+import { namedObject } from '../named-object';
+import { errorBodySchema } from '../problems/api';
 import { dnsLabel, dryRunQuery, objectName } from '../schemas/fields';
 
 export const MAX_IMPORT_BYTES = 1_000_000;
@@ -22,24 +24,26 @@ export const exportQuery = z
   .object({ namespace: dnsLabel.optional(), name: objectName.optional() })
   .refine(({ namespace, name }) => namespace || !name, { path: ['namespace'], message: 'is required with name' });
 
-export interface ImportResult {
+const importResultSchema = namedObject('ImportResult', {
   /** Where the object starts. */
-  line: number;
-  kind: string;
-  namespace?: string;
-  name: string;
+  line: z.number(),
+  kind: z.string(),
+  namespace: z.string().optional(),
+  name: z.string(),
   /** In a dry run, what it would be. */
-  outcome: 'created' | 'updated' | 'unchanged' | 'skipped' | 'refused';
-  notes: string[];
-  turnsToDestroy?: number;
+  outcome: z.enum(['created', 'updated', 'unchanged', 'skipped', 'refused']),
+  notes: z.array(z.string()),
+  turnsToDestroy: z.number().optional(),
   /** Only in a dry run. */
-  diff?: DiffLine[];
-  error?: ErrorBody & { line: number };
-}
+  diff: z.array(diffLineSchema).optional(),
+  error: z.object({ ...errorBodySchema.shape, line: z.number() }).optional(),
+});
+export type ImportResult = z.infer<typeof importResultSchema>;
 
-export interface ImportReply {
-  dryRun: boolean;
+export const importReplySchema = namedObject('ImportReply', {
+  dryRun: z.boolean(),
   /** In the file's order. */
-  items: ImportResult[];
-  turnsToDestroy: number;
-}
+  items: z.array(importResultSchema),
+  turnsToDestroy: z.number(),
+});
+export type ImportReply = z.infer<typeof importReplySchema>;

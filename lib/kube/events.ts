@@ -1,14 +1,6 @@
+import type { EventView } from './api';
 import type { CoreEvent } from './core';
 import { compareText } from './object';
-
-export interface EventView {
-  id: string;
-  type: string;
-  reason: string;
-  message: string;
-  count: number;
-  lastSeenAt: string;
-}
 
 /** Latest first. */
 export function eventViews(events: CoreEvent[]): EventView[] {

@@ -1,3 +1,6 @@
+import type { z } from 'zod';
+import type { refSchema } from './api';
+
 export interface OwnerReference {
   apiVersion: string;
   kind: string;
@@ -6,11 +9,7 @@ export interface OwnerReference {
   controller?: boolean;
 }
 
-/** Where an object lives. A cluster-scoped object has no namespace. */
-export interface Ref {
-  namespace?: string;
-  name: string;
-}
+export type Ref = z.infer<typeof refSchema>;
 
 export interface ObjectMeta extends Ref {
   uid?: string;

@@ -11,7 +11,8 @@ export interface ServedType extends Resource {
   verbs: readonly (typeof VERBS)[number][];
 }
 
-export type Origin = 'builtin' | 'dynamic';
+export const ORIGINS = ['builtin', 'dynamic'] as const;
+export type Origin = (typeof ORIGINS)[number];
 
 export interface ApiType extends ServedType {
   origin: Origin;

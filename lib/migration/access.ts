@@ -1,20 +1,8 @@
 import type { PolicyRule, RoleBinding } from '../kube/core';
 import { keyOf } from '../kube/object';
 import { CONTROL_PLANES, KPLANE_GROUP } from '../schemas/kinds';
+import type { AccessGain } from './api';
 import type { Survey } from './survey';
-
-/** A binding through which somebody will reach control planes in their new namespaces. */
-export interface AccessGain {
-  binding: string;
-  role: string;
-  /** Undefined for a cluster-wide binding, which then holds in every tenant's namespace. */
-  namespace?: string;
-  subjects: string[];
-  verbs: string[];
-  kubeconfig: boolean;
-  /** Set where the role is limited by name. It matches those names in every namespace that the binding covers. */
-  names?: string[];
-}
 
 const covers = (list: string[] | undefined, ...wanted: string[]): boolean =>
   list?.some((entry) => entry === '*' || wanted.includes(entry)) ?? false;

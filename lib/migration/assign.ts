@@ -1,5 +1,5 @@
 import { labelFault } from '../kube/dns';
-import type { Candidate } from './views';
+import type { Candidate } from './api';
 
 export type Rule =
   /** The label's value is the namespace. */

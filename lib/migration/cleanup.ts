@@ -1,13 +1,16 @@
+import { z } from 'zod';
 import { NAME_LABEL } from '../kplane';
 import type { KubeObject } from '../kube/object';
+import { namedObject } from '../named-object';
 import { managementNamespace, NAMING_PROFILES } from '../names/operator';
 import { isControlPlane, isRegistration, type Layout, type TenantObject } from './layout';
 
-export interface Leftover {
-  name: string;
+export const leftoverSchema = namedObject('Leftover', {
+  name: z.string(),
   /** Why it has to stay, if it does. */
-  keptBecause?: string;
-}
+  keptBecause: z.string().optional(),
+});
+export type Leftover = z.infer<typeof leftoverSchema>;
 
 /**
  * The management namespaces that a migration left behind: those that the operator made for a control plane where it

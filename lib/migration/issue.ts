@@ -1,18 +1,5 @@
 import { entryOf, type Code } from '../problems/catalogue';
-import type { Diagnostic } from '../problems/diagnostic';
-
-/** Something that a plan found, with every object that it applies to. */
-export interface Issue extends Diagnostic<Code> {
-  remedy: string;
-  subjects: string[];
-  /** A blocker that the admin's word can lift. */
-  acknowledgeable?: boolean;
-}
-
-export interface PlanIssues {
-  blockers: Issue[];
-  warnings: Issue[];
-}
+import type { Issue, PlanIssues } from './api';
 
 type Wording = Partial<Pick<Issue, 'message' | 'remedy'>>;
 

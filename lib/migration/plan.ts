@@ -1,5 +1,6 @@
 import type { CustomResourceDefinition } from '../kube/core';
 import { kplaneCrds } from '../schemas/crd';
+import type { Issue, PlanIssues } from './api';
 import { destinationChecks } from './checks/destinations';
 import { gitOpsChecks } from './checks/gitops';
 import { guardChecks } from './checks/guards';
@@ -9,7 +10,7 @@ import { outwardChecks } from './checks/outward';
 import { routeChecks } from './checks/routes';
 import { assignmentChecks, crdChecks } from './checks/scope';
 import { fingerprint } from './compare';
-import { judge, type Issue, type PlanIssues } from './issue';
+import { judge } from './issue';
 import { portable, TENANT_RESOURCES, type Transition } from './layout';
 import { place, type Assignment } from './place';
 import { ownedRoutes, relocate, type Placement, type Relocation } from './relocate';

@@ -1,38 +1,16 @@
-import { pathOf } from '../schemas/control-plane';
 import { resolveUrl, writtenUrl } from '../endpoints/urls';
 import type { Fleet } from '../fleet/fleet';
 import { manifestYaml } from '../kube/manifest';
 import { compareText, type Ref } from '../kube/object';
 import { NAMESPACES, typeMeta } from '../kube/resources';
 import { managementNamespace } from '../names/operator';
-import { accessGains, type AccessGain } from './access';
+import { pathOf } from '../schemas/control-plane';
+import { accessGains } from './access';
+import type { Review, Standing } from './api';
 import { fleetAfter } from './checks/guards';
 import { byId, idOf, isControlPlane, isEndpoint, portable, without, type Layout, type TenantObject } from './layout';
 import type { Plan } from './plan';
 import type { Survey } from './survey';
-
-export interface Standing {
-  namespace?: string;
-  clusterPath?: string;
-  managementNamespace?: string;
-  url?: string;
-}
-
-export interface ObjectChange {
-  kind: string;
-  name: string;
-  before: Standing;
-  after: Standing;
-}
-
-/** A plan as a person reads it. */
-export interface Review {
-  changes: ObjectChange[];
-  newNamespaces: string[];
-  /** Routes and grants that will be made, and routes that will be removed. */
-  routing: { added: string[]; removed: string[] };
-  access: AccessGain[];
-}
 
 export function reviewOf(survey: Survey, { from, to, placements }: Plan): Review {
   const [now, then] = [fleetAfter(survey, { from, to: from }), fleetAfter(survey, { from, to })];

@@ -3,7 +3,7 @@ import type { ConfigMap, CustomResourceDefinition, Deployment, Lease, Role, Role
 import type { KubeObject, ObjectMeta } from '../kube/object';
 import type { ResourceQuota } from '../kube/quota';
 import type { Resource } from '../kube/resources';
-import type { Naming } from '../names/operator';
+import type { Naming } from '../names/api';
 import type { ControlPlaneClass } from '../schemas/kplane';
 import type { TenantObject } from './layout';
 

@@ -1,9 +1,12 @@
+import { z } from 'zod';
 import { isHeldBy, type Claims } from '../claims/claim';
-import { readyCondition } from '../schemas/control-plane';
 import { readKubeconfig, tokenExpiry, type KubeconfigContext } from '../control-planes/kubeconfig';
 import { KUBECONFIG_KEYS } from '../kplane';
+import { refSchema } from '../kube/api';
 import type { Secret } from '../kube/core';
 import { contains, keyOf, type KubeObject, type Ref } from '../kube/object';
+import { namedObject } from '../named-object';
+import { readyCondition } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
 import { differences, edits } from './compare';
 import { byId, idOf, isControlPlane, without, type TenantObject, type Transition } from './layout';
@@ -12,22 +15,24 @@ import type { Dependent } from './survey';
 
 const REPORT_VERSION = '1';
 
-export interface Comparison extends Ref {
-  kind: string;
+const comparisonSchema = namedObject('Comparison', {
+  ...refSchema.shape,
+  kind: z.string(),
   /** Empty when the object is as the backup says that it should be. */
-  problems: string[];
-}
+  problems: z.array(z.string()),
+});
+export type Comparison = z.infer<typeof comparisonSchema>;
 
 /** A control plane that was Ready, and so has to become Ready again. */
-export interface Expectation extends Ref {
-  tokenExpiresAt?: string;
-}
+const expectationSchema = namedObject('Expectation', { ...refSchema.shape, tokenExpiresAt: z.string().optional() });
+export type Expectation = z.infer<typeof expectationSchema>;
 
-export interface Report {
-  version: string;
-  comparisons: Comparison[];
-  expected: Expectation[];
-}
+export const reportSchema = namedObject('Report', {
+  version: z.string(),
+  comparisons: z.array(comparisonSchema),
+  expected: z.array(expectationSchema),
+});
+export type Report = z.infer<typeof reportSchema>;
 
 export interface Observation {
   /** CRDs, tenant objects, routes, grants and Secrets. */

@@ -1,46 +1,17 @@
-import { effectivePolicy, pathOf, readyCondition } from '../schemas/control-plane';
-import type { Labels } from '../kube/labels';
 import { compareText, keyOf } from '../kube/object';
-import type { Scope } from '../schemas/crd';
-import type { DeletionPolicy } from '../schemas/enums';
-import type { Issue, PlanIssues } from './issue';
+import { effectivePolicy, pathOf, readyCondition } from '../schemas/control-plane';
+import type { Inventory, MigrationView, PlanView, StepView } from './api';
 import type { Journal } from './journal';
 import { isControlPlane, TENANT_RESOURCES } from './layout';
-import { describeOperator, type Operator } from './operator';
+import { describeOperator } from './operator';
 import type { Plan } from './plan';
-import { reviewOf, type Review } from './review';
+import { reviewOf } from './review';
 import { secondsLeft, STEPS, type MigrationStep } from './steps';
 import type { Survey } from './survey';
 import type { Expectation } from './verify';
 
-/* What the migration API replies with. */
-
-export type MigrationNotice = Pick<Journal, 'id' | 'kind' | 'phase'>;
-
-export interface StepView extends MigrationStep {
-  title: string;
-}
-
 const titled = (steps: MigrationStep[]): StepView[] =>
   steps.map((step) => ({ ...step, title: STEPS[step.name].title }));
-
-export interface Candidate {
-  name: string;
-  labels: Labels;
-  className?: string;
-  clusterPath: string;
-  deletionPolicy: DeletionPolicy;
-  ready: boolean;
-}
-
-export interface Inventory {
-  kinds: { kind: string; scope: Scope | null; count: number }[];
-  /** The control planes that need a namespace. */
-  candidates: Candidate[];
-  namespaces: string[];
-  operators: Operator[];
-  dependents: number;
-}
 
 export function inventoryOf({ crds, objects, classes, namespaces, operators, dependents }: Survey): Inventory {
   const classesByName = new Map(classes.map((itsClass) => [itsClass.metadata.name, itsClass]));
@@ -68,32 +39,11 @@ export function inventoryOf({ crds, objects, classes, namespaces, operators, dep
   };
 }
 
-export interface PlanView extends PlanIssues, Review {
-  version: 1;
-  /** Nothing is stored under it: a plan writes nothing. */
-  id: string;
-  phase: 'Planned';
-  fingerprint: string;
-  steps: StepView[];
-}
-
 export function viewOfPlan(survey: Survey, plan: Plan, planned: MigrationStep[]): PlanView {
   const { fingerprint, blockers, warnings } = plan;
   const id = `plan-${fingerprint.slice(0, 12)}`;
   const steps = titled(planned);
   return { version: 1, id, phase: 'Planned', fingerprint, blockers, warnings, steps, ...reviewOf(survey, plan) };
-}
-
-type Shown = 'id' | 'kind' | 'phase' | 'direction' | 'controlPlanes' | 'history' | 'notes' | 'error' | 'operatorImage';
-
-export interface MigrationView extends Pick<Journal, Shown | 'operator' | 'acknowledged' | 'backupDeleted'> {
-  /** Always empty, as a migration with a blocker never starts. */
-  blockers: Issue[];
-  steps: StepView[];
-  secondsLeft?: number;
-  hasBackup: boolean;
-  hasReport: boolean;
-  awaiting?: { count: number; examples: string[]; earliestTokenExpiry?: string };
 }
 
 const EXAMPLES = 20;

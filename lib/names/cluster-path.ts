@@ -1,5 +1,6 @@
 import type { Ref } from '../kube/object';
-import { cutToWord, DASH, generated, hash8, part, textOf, type GeneratedName } from './parts';
+import type { GeneratedName } from './api';
+import { cutToWord, DASH, generated, hash8, part, textOf } from './parts';
 
 const STEM_LENGTH = 54;
 

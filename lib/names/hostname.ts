@@ -1,5 +1,6 @@
 import { LABEL_LIMIT } from '../kube/dns';
-import { cutTo, cutToWord, DASH, generated, hash8, part, textOf, type GeneratedName, type NamePart } from './parts';
+import type { GeneratedName, NamePart } from './api';
+import { cutTo, cutToWord, DASH, generated, hash8, part, textOf } from './parts';
 import { NAME, parseTemplate, type Piece } from './template';
 
 export type Hostname = GeneratedName | { fault: string };

@@ -1,17 +1,13 @@
 import { LABEL_LIMIT } from '../kube/dns';
 import type { Ref } from '../kube/object';
-import { cutTo, DASH, generated, hash8, part, textOf, type GeneratedName, type NamePart } from './parts';
+import type { GeneratedName, NamePart, Naming } from './api';
+import { cutTo, DASH, generated, hash8, part, textOf } from './parts';
 
 /* The names that kplane's operator chooses. Planedeck only predicts them, faults included. */
 
 /** In the order that breaks a tie when the fleet fits several. */
 export const NAMING_PROFILES = ['namespaced', 'qualified', 'cluster'] as const;
 export type NamingProfile = (typeof NAMING_PROFILES)[number];
-
-export interface Naming {
-  profile: NamingProfile;
-  prefix: string;
-}
 
 const STEM_LENGTH = 40;
 const SECRET_STEM_LENGTH = 30;

@@ -1,20 +1,6 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
-
-export type PartRole = 'prefix' | 'namespace' | 'name' | 'path' | 'hash' | 'literal';
-
-export interface NamePart {
-  role: PartRole;
-  text: string;
-  /** Dropped to fit the limit: drawn in the preview, absent from the value. */
-  cut?: true;
-}
-
-export interface GeneratedName {
-  value: string;
-  truncated: boolean;
-  parts: NamePart[];
-}
+import type { GeneratedName, NamePart, PartRole } from './api';
 
 export function hash8(text: string): string {
   return bytesToHex(sha256(utf8ToBytes(text)).subarray(0, 4));

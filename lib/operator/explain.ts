@@ -1,7 +1,4 @@
-export interface Explanation {
-  meaning: string;
-  remedy?: string;
-}
+import type { Explanation } from './api';
 
 /** The shared API server installs a path's default roles in the background, so Ready can come before them. */
 export const ROLES_WITHIN_MS = 35_000;

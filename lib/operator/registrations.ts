@@ -2,23 +2,7 @@ import { writtenUrl } from '../endpoints/urls';
 import type { Fleet } from '../fleet/fleet';
 import type { SecretReference } from '../schemas/common';
 import type { ControlPlane, Registration } from '../schemas/kplane';
-
-export interface Target {
-  endpoint?: string;
-  secret?: string;
-}
-
-export interface RegistrationRouting {
-  name: string;
-  /** The field that supplies the endpoint. */
-  source: string;
-  /** What its status holds. */
-  resolved: Target;
-  /** What the operator would resolve it to now. */
-  current: Target;
-  /** The operator does not look at a Registration again when its control plane changes. */
-  stale: boolean;
-}
+import type { RegistrationRouting, Target } from './api';
 
 const secretName = (ref?: SecretReference): string | undefined =>
   ref?.name ? [ref.namespace, ref.name].filter(Boolean).join('/') : undefined;

@@ -4,7 +4,7 @@ import { labelFault } from '../kube/dns';
 import type { Store } from '../kube/store';
 import { isEditUnreported, readyCondition } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
-import type { Explanation } from './explain';
+import type { Explanation } from './api';
 import { isControlPlaneOutdated, type KubeconfigRecord } from './outdated';
 
 /** By its Lease. */

@@ -1,53 +1,66 @@
-import type { UrlKind } from '../endpoints/urls';
-import type { Cause } from './causes';
-import type { Trace, Verdict } from './hop';
-import type { RoutingRow, RouteGroup } from './row';
-import type { RegistrationRouting } from '../operator/registrations';
+import { z } from 'zod';
+import { URL_KINDS } from '../endpoints/urls';
+import { namedObject } from '../named-object';
+import { registrationRoutingSchema } from '../operator/api';
+import { eachOf } from '../schemas/replies';
+import { causeSchema } from './causes';
+import { traceSchema, VERDICTS } from './hop';
+import { routeGroupSchema, routingRowSchema } from './row';
 
 /* What the routing calls reply. */
 
-export interface RoutingResponse extends Record<UrlKind, Trace> {
+const verdictCounts = eachOf(VERDICTS, z.number());
+
+export const routingResponseSchema = namedObject('RoutingResponse', {
+  ...eachOf(URL_KINDS, traceSchema).shape,
   /** Null where the user may not list Registrations. */
-  registrations: RegistrationRouting[] | null;
-  causes: Cause[];
+  registrations: z.array(registrationRoutingSchema).nullable(),
+  causes: z.array(causeSchema),
   /** For each URL, why it cannot be checked live, or null if it can. */
-  checkRefusals: Record<UrlKind, string | null>;
-  stale: boolean;
-}
+  checkRefusals: eachOf(URL_KINDS, z.string().nullable()),
+  stale: z.boolean(),
+});
+export type RoutingResponse = z.infer<typeof routingResponseSchema>;
 
-export interface RouteGroupSummary extends RouteGroup {
-  id: string;
-  total: number;
-  counts: Record<Verdict, number>;
-}
+const routeGroupSummarySchema = namedObject('RouteGroupSummary', {
+  ...routeGroupSchema.shape,
+  id: z.string(),
+  total: z.number(),
+  counts: verdictCounts,
+});
+export type RouteGroupSummary = z.infer<typeof routeGroupSummarySchema>;
 
-export interface RoutingOverview {
+export const routingOverviewSchema = namedObject('RoutingOverview', {
   /** Those with the most broken control planes first. */
-  ways: RouteGroupSummary[];
-  totalWays: number;
-  counts: Record<Verdict, number>;
-  causes: Cause[];
-  stale: boolean;
-  forbidden: boolean;
-}
+  ways: z.array(routeGroupSummarySchema),
+  totalWays: z.number(),
+  counts: verdictCounts,
+  causes: z.array(causeSchema),
+  stale: z.boolean(),
+  forbidden: z.boolean(),
+});
+export type RoutingOverview = z.infer<typeof routingOverviewSchema>;
 
-export interface RoutingRowPage {
-  items: RoutingRow[];
-  total: number;
-}
+export const routingRowPageSchema = namedObject('RoutingRowPage', {
+  items: z.array(routingRowSchema),
+  total: z.number(),
+});
+export type RoutingRowPage = z.infer<typeof routingRowPageSchema>;
 
-export interface CheckStep {
-  step: 'dns' | 'tls' | 'readyz' | 'identity';
-  verdict: Verdict;
-  detail: string;
-}
+const checkStepSchema = namedObject('CheckStep', {
+  step: z.enum(['dns', 'tls', 'readyz', 'identity']),
+  verdict: z.enum(VERDICTS),
+  detail: z.string(),
+});
+export type CheckStep = z.infer<typeof checkStepSchema>;
 
-export interface LiveCheck {
-  url: string;
-  verdict: Verdict;
+export const liveCheckSchema = namedObject('LiveCheck', {
+  url: z.string(),
+  verdict: z.enum(VERDICTS),
   /** It ends at the step that got no answer. */
-  steps: CheckStep[];
-  certificateExpiresAt?: string;
+  steps: z.array(checkStepSchema),
+  certificateExpiresAt: z.string().optional(),
   /** From the start of the check to the reply's headers. */
-  latencyMs?: number;
-}
+  latencyMs: z.number().optional(),
+});
+export type LiveCheck = z.infer<typeof liveCheckSchema>;

@@ -1,18 +1,17 @@
+import { z } from 'zod';
 import { reportedOnGateway, saysNo } from '../gateway/status';
 import { KPLANE_NAMESPACE, OPERATOR_LEASE } from '../kplane';
 import type { Lease } from '../kube/core';
 import { keyOf, type Ref } from '../kube/object';
 import { LEASES } from '../kube/resources';
-import { ENDPOINT_SLICES } from './kinds';
+import { namedObject } from '../named-object';
 import type { OperatorState } from '../operator/silence';
+import { ENDPOINT_SLICES } from './kinds';
 import type { Network } from './network';
 
 /** One fault that many control planes suffer from. It is shown once, and hops point to it. */
-export interface Cause {
-  id: string;
-  message: string;
-  fix: string;
-}
+export const causeSchema = namedObject('Cause', { id: z.string(), message: z.string(), fix: z.string() });
+export type Cause = z.infer<typeof causeSchema>;
 
 const OPERATOR_CAUSE = 'operator';
 export const serverCause = (service: Ref): string => `server:${keyOf(service)}`;

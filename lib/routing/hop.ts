@@ -1,43 +1,59 @@
-import type { Reported } from '../gateway/status';
-import type { KubeObject, Ref } from '../kube/object';
+import { z } from 'zod';
+import { reportedSchema } from '../gateway/status';
+import { refSchema } from '../kube/api';
+import type { KubeObject } from '../kube/object';
+import { namedObject } from '../named-object';
 
 export const VERDICTS = ['broken', 'unknown', 'ok'] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
-export type HopKind =
-  'field' | 'hostname' | 'gateway' | 'ingress' | 'route' | 'rewrite' | 'grant' | 'tls' | 'service' | 'path' | 'storage';
+const hopKindSchema = z.enum([
+  'field',
+  'hostname',
+  'gateway',
+  'ingress',
+  'route',
+  'rewrite',
+  'grant',
+  'tls',
+  'service',
+  'path',
+  'storage',
+]);
+export type HopKind = z.infer<typeof hopKindSchema>;
 
-export interface ObjectRef extends Ref {
-  kind: string;
-}
+const objectRefSchema = namedObject('ObjectRef', { ...refSchema.shape, kind: z.string() });
+export type ObjectRef = z.infer<typeof objectRefSchema>;
 
-export interface Hop {
-  kind: HopKind;
-  verdict: Verdict;
+const hopSchema = namedObject('Hop', {
+  kind: hopKindSchema,
+  verdict: z.enum(VERDICTS),
   /** What the hop is: a field, a host, an object's name or a path. Empty where the reader may not be told. */
-  value: string;
+  value: z.string(),
   /** Which listener or rule of the object. */
-  part?: string;
-  reason: string;
-  fix?: string;
-  object?: ObjectRef;
+  part: z.string().optional(),
+  reason: z.string(),
+  fix: z.string().optional(),
+  object: objectRefSchema.optional(),
   /** Added by the server, where the reader may get the object. */
-  yaml?: string;
+  yaml: z.string().optional(),
   /** What the gateway controller says. */
-  reported?: Reported;
+  reported: reportedSchema.optional(),
   /** The controller says the opposite of what the objects imply. */
-  disagrees?: boolean;
+  disagrees: z.boolean().optional(),
   /** The id of the fleet-wide cause that explains this hop. */
-  cause?: string;
-}
+  cause: z.string().optional(),
+});
+export type Hop = z.infer<typeof hopSchema>;
 
-export interface Trace {
-  url: string | null;
-  verdict: Verdict;
+export const traceSchema = namedObject('Trace', {
+  url: z.string().nullable(),
+  verdict: z.enum(VERDICTS),
   /** Always false: a verdict comes from objects alone. The live check is a separate call. */
-  probed: false;
-  hops: Hop[];
-}
+  probed: z.literal(false),
+  hops: z.array(hopSchema),
+});
+export type Trace = z.infer<typeof traceSchema>;
 
 /** Whether the reader may be told of the objects in a namespace. */
 export type CanSee = (namespace: string | undefined) => boolean;

@@ -1,28 +1,32 @@
+import { z } from 'zod';
 import { compareText } from '../kube/object';
+import { namedObject } from '../named-object';
 import type { ControlPlane } from '../schemas/kplane';
-import type { Resolution } from './resolution';
-import { VERDICTS, type HopKind, type Verdict } from './hop';
 import { explainUrl } from './explain';
+import { VERDICTS, type HopKind } from './hop';
 import type { Network } from './network';
+import type { Resolution } from './resolution';
 
 /** The entry point, hosts and backend that many control planes share. The API calls it a `way`. */
-export interface RouteGroup {
-  via: 'Gateway' | 'Ingress' | 'Direct' | 'Unrouted';
+export const routeGroupSchema = namedObject('RouteGroup', {
+  via: z.enum(['Gateway', 'Ingress', 'Direct', 'Unrouted']),
   /** The Gateway's or the Ingress's name, where a tenant may know it. */
-  entry: string;
-  hosts: string;
-  backend: string;
-}
+  entry: z.string(),
+  hosts: z.string(),
+  backend: z.string(),
+});
+export type RouteGroup = z.infer<typeof routeGroupSchema>;
 
 /** Where one control plane's external URL sits in the fleet's routing. */
-export interface RoutingRow {
-  namespace: string;
-  name: string;
-  url: string | null;
-  verdict: Verdict;
+export const routingRowSchema = namedObject('RoutingRow', {
+  namespace: z.string(),
+  name: z.string(),
+  url: z.string().nullable(),
+  verdict: z.enum(VERDICTS),
   /** Why it is not ok. */
-  reason?: string;
-}
+  reason: z.string().optional(),
+});
+export type RoutingRow = z.infer<typeof routingRowSchema>;
 
 /** Worked out as the control plane's own tenant would see it, so that one copy can be shown to every reader. */
 export function routingRowOf(

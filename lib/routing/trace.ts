@@ -1,17 +1,21 @@
+import { z } from 'zod';
 import { parseHttpUrl, servedPath } from '../endpoints/urls';
 import { trimSlash } from '../gateway/paths';
-import type { Ref } from '../kube/object';
+import { refSchema } from '../kube/api';
+import { namedObject } from '../named-object';
 import type { ControlPlane } from '../schemas/kplane';
-import { resolveRequest, type Resolution } from './resolution';
-import { hop, traceOf, type Hop, type Trace, type CanSee } from './hop';
+import { hop, traceOf, traceSchema, type CanSee, type Hop } from './hop';
 import { clusterPathAt, partitionOf, storageHop } from './hops/destination';
 import { transitOf } from './hops/transit';
 import type { Network } from './network';
+import { resolveRequest, type Resolution } from './resolution';
 
-export interface TraceResult extends Trace {
+export const traceResultSchema = namedObject('TraceResult', {
+  ...traceSchema.shape,
   /** Those that would answer, of the ones that the reader may see. */
-  controlPlanes: Ref[];
-}
+  controlPlanes: z.array(refSchema),
+});
+export type TraceResult = z.infer<typeof traceResultSchema>;
 
 export interface Reader {
   canSee: CanSee;

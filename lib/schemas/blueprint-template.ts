@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import { diffLineSchema } from '../diff';
+import { namedObject } from '../named-object';
 import { registrationDefinition } from './blueprint';
-import { MODES } from './enums';
+import { MODES, PATCH_KINDS } from './enums';
 import { annotationMap, labelMap, objectName } from './fields';
 import { deletionPolicy } from './kplane';
 
@@ -37,3 +39,10 @@ export function compact<T extends Template>({ metadata, spec }: T): T {
     );
   return { metadata: filled(metadata), spec: filled(spec) } as T;
 }
+
+export const patchEffectSchema = namedObject('PatchEffect', {
+  patch: z.string(),
+  kind: z.enum(PATCH_KINDS),
+  diff: z.array(diffLineSchema),
+});
+export type PatchEffect = z.infer<typeof patchEffectSchema>;

@@ -17,7 +17,7 @@ export const typedReference = z
   .object({ apiGroup: z.string().optional(), kind: z.string(), name: z.string() })
   .meta(atomic);
 
-const condition = z.object({
+export const condition = z.object({
   type: z
     .string()
     .max(316)

@@ -2,9 +2,9 @@ import { OPERATOR_FINALIZER } from '../kplane';
 import type { KubeObject, OwnerReference, Ref } from '../kube/object';
 import { typeMeta } from '../kube/resources';
 import type { Condition } from './common';
-import type { DeletionPolicy } from './enums';
 import { CONTROL_PLANES, KPLANE_GROUP } from './kinds';
 import type { ControlPlane, ControlPlaneClass } from './kplane';
+import type { EffectivePolicy } from './replies';
 
 /** Set to `managed`, it asks Planedeck for the Endpoint that `endpointRef` names, and for a route. */
 export const ENDPOINT_ANNOTATION = 'planedeck.dev/endpoint';
@@ -30,11 +30,6 @@ export function readyCondition({ status }: { status?: { conditions?: Condition[]
 /** The operator has reported on an earlier spec, and not on this one. */
 export function isEditUnreported({ metadata, status }: ControlPlane): boolean {
   return (status?.observedGeneration ?? Infinity) < (metadata.generation ?? 0);
-}
-
-export interface EffectivePolicy {
-  policy: DeletionPolicy;
-  source: 'own' | 'class' | 'default';
 }
 
 export function effectivePolicy({ spec }: ControlPlane, itsClass: ControlPlaneClass | undefined): EffectivePolicy {

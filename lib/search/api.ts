@@ -1,24 +1,27 @@
 import { z } from 'zod';
 import { controlPlaneParams } from '../control-planes/requests';
+import { namedObject } from '../named-object';
 
 export const RESULT_KINDS = ['page', 'control-plane', 'tenant', 'class', 'type'] as const;
 export type ResultKind = (typeof RESULT_KINDS)[number];
 
 export const MAX_QUERY_LENGTH = 400;
 
-export interface Result {
-  kind: ResultKind;
-  name: string;
+const resultSchema = namedObject('Result', {
+  kind: z.enum(RESULT_KINDS),
+  name: z.string(),
   /** What tells it from others of its name. */
-  detail?: string;
-  href: string;
-}
+  detail: z.string().optional(),
+  href: z.string(),
+});
+export type Result = z.infer<typeof resultSchema>;
 
-export interface SearchReply {
-  items: Result[];
+export const searchReplySchema = namedObject('SearchReply', {
+  items: z.array(resultSchema),
   /** Why some results may be missing. */
-  problems: string[];
-}
+  problems: z.array(z.string()),
+});
+export type SearchReply = z.infer<typeof searchReplySchema>;
 
 export const globalSearchQuery = z.object({
   q: z.string().max(MAX_QUERY_LENGTH).default(''),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { namedObject } from '../named-object';
 import { shortText } from '../schemas/fields';
 
 export const signInRequest = z.union(
@@ -10,3 +11,10 @@ export const singleSignOnQuery = z.object({ next: z.string().optional() });
 export const singleSignOnCallbackQuery = z.object({ state: shortText.regex(/^[\w-]+$/) });
 
 export type SignInRequest = z.infer<typeof signInRequest>;
+
+export const signInOptionsSchema = namedObject('SignInOptions', {
+  /** The sandbox's users. */
+  users: z.array(z.object({ name: z.string(), description: z.string() })),
+  singleSignOn: z.boolean(),
+});
+export type SignInOptions = z.infer<typeof signInOptionsSchema>;

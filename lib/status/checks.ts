@@ -1,6 +1,7 @@
-import type { Naming } from '../names/operator';
+import type { Naming } from '../names/api';
 import type { Cause } from '../routing/causes';
 import type { Scope } from '../schemas/crd';
+import type { Check } from './api';
 import { ownCrdsCheck, type OwnCrdStates } from './own-crds';
 
 export type WebhookState = 'on' | 'fails-open' | 'off' | 'unknown';
@@ -23,25 +24,6 @@ export interface Observed {
   webhook: { state: WebhookState; probe?: WebhookProbe };
   /** The issuer, where single sign-on is set up. */
   provider?: { issuer: string; reachable: boolean };
-}
-
-export interface Check {
-  id:
-    | 'connection'
-    | 'crds'
-    | 'own-crds'
-    | 'operator'
-    | 'naming'
-    | 'permissions'
-    | 'guards'
-    | 'sign-in'
-    | 'shared-server'
-    | 'destroy';
-  title: string;
-  level: 'ok' | 'warning' | 'failing';
-  summary: string;
-  details?: string[];
-  remedy?: string;
 }
 
 type Outcome = Omit<Check, 'id' | 'title'>;

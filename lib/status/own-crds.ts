@@ -1,5 +1,5 @@
 import type { CrdState } from '../schemas/upgrade';
-import type { Check } from './checks';
+import type { Check } from './api';
 
 const INSTALL = 'Run "planedeck install --crds-only" from this release, as a cluster admin. It keeps every blueprint.';
 

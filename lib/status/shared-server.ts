@@ -2,7 +2,7 @@ import { KPLANE_NAMESPACE, OPERATOR_CONFIG } from '../kplane';
 import type { Deployment } from '../kube/core';
 import { CODES } from '../problems/catalogue';
 import type { ServerReport } from '../routing/server-report';
-import type { Check } from './checks';
+import type { Check } from './api';
 
 /** From the operator's configuration. */
 export interface OperatorEtcd {

@@ -1,109 +1,128 @@
-import type { Status } from '../fleet/row';
-import type { Subject } from '../kube/core';
-import type { Denials } from '../schemas/replies';
-import type { MemberRole } from './kinds';
+import { z } from 'zod';
+import { healthSchema } from '../fleet/api';
+import { namedObject } from '../named-object';
+import { denials } from '../schemas/replies';
+import { MEMBER_ROLES } from './kinds';
 
 /* What the API for tenants gives. Every figure counts only namespaces that the caller may see. */
 
-export interface TenantRow {
-  name: string;
+const tenantRowSchema = namedObject('TenantRow', {
+  name: z.string(),
   /** Unset for an organisation, and where the caller may not see the parent. */
-  parent?: string;
-  kind: 'organisation' | 'project';
+  parent: z.string().optional(),
+  kind: z.enum(['organisation', 'project']),
   /** In it and all its projects. */
-  controlPlanes: number;
-  health: Record<Status, number>;
+  controlPlanes: z.number(),
+  health: healthSchema,
   /** For it and all its projects. Null is no limit. */
-  quota: number | null;
+  quota: z.number().nullable(),
   /** It is part of HNC's tree, which Planedeck shows and does not change. */
-  hnc?: true;
-}
+  hnc: z.literal(true).optional(),
+});
+export type TenantRow = z.infer<typeof tenantRowSchema>;
 
-export interface TenantList {
+export const tenantListSchema = namedObject('TenantList', {
   /** Parents first, and siblings by name. */
-  items: TenantRow[];
-  total: number;
-  denied: Denials<'createOrganisation'>;
-}
+  items: z.array(tenantRowSchema),
+  total: z.number(),
+  denied: denials('createOrganisation'),
+});
+export type TenantList = z.infer<typeof tenantListSchema>;
 
-export interface ObjectVerdict {
-  kind: 'Role' | 'RoleBinding';
-  name: string;
+const objectVerdictSchema = namedObject('ObjectVerdict', {
+  kind: z.enum(['Role', 'RoleBinding']),
+  name: z.string(),
   /** The namespace that the verdict is for. */
-  namespace: string;
-  action: 'inherit' | 'keep' | 'conflict';
+  namespace: z.string(),
+  action: z.enum(['inherit', 'keep', 'conflict']),
   /** The ancestor that holds the object, unless it is the namespace's own. With `keep`, it is not copied. */
-  source?: string;
-  managedBy?: string;
+  source: z.string().optional(),
+  managedBy: z.string().optional(),
   /** The ancestor whose object of this name it hides. */
-  shadows?: string;
-  reason?: string;
-}
+  shadows: z.string().optional(),
+  reason: z.string().optional(),
+});
+export type ObjectVerdict = z.infer<typeof objectVerdictSchema>;
 
-export interface TenantDetail extends TenantRow {
-  uid: string;
-  adopted: boolean;
+export const tenantDetailSchema = namedObject('TenantDetail', {
+  ...tenantRowSchema.shape,
+  uid: z.string(),
+  adopted: z.boolean(),
   /** Those that the caller may see, from the top down. */
-  ancestors: string[];
+  ancestors: z.array(z.string()),
   /** Its descendants. */
-  projects: TenantRow[];
+  projects: z.array(tenantRowSchema),
   /** Control planes in its own namespace. */
-  own: number;
+  own: z.number(),
   /** The part of its quota that its projects hold. */
-  shares: number;
+  shares: z.number(),
   /** False while Kubernetes does not hold its namespace to the quota. */
-  quotaEnforced: boolean;
+  quotaEnforced: z.boolean(),
   /** Null where the caller may not list RoleBindings. */
-  objects: ObjectVerdict[] | null;
-  denied: Denials<'createProject' | 'createControlPlane' | 'quota' | 'move' | 'members' | 'delete' | 'release'>;
-}
+  objects: z.array(objectVerdictSchema).nullable(),
+  denied: denials('createProject', 'createControlPlane', 'quota', 'move', 'members', 'delete', 'release'),
+});
+export type TenantDetail = z.infer<typeof tenantDetailSchema>;
 
-export interface CreatedTenant {
-  name: string;
-  parent?: string;
-  quota: number | null;
+export const createdTenantSchema = namedObject('CreatedTenant', {
+  name: z.string(),
+  parent: z.string().optional(),
+  quota: z.number().nullable(),
   /** The first control plane, if one was asked for and made. */
-  controlPlane?: string;
+  controlPlane: z.string().optional(),
   /** What did not go as asked, although the tenant exists. */
-  warnings: string[];
-}
+  warnings: z.array(z.string()),
+});
+export type CreatedTenant = z.infer<typeof createdTenantSchema>;
 
-export type MemberSubject = Omit<Subject, 'apiGroup'>;
+export const memberSubjectSchema = z.object({
+  kind: z.enum(['User', 'Group', 'ServiceAccount']),
+  name: z.string(),
+  namespace: z.string().optional(),
+});
+export type MemberSubject = z.infer<typeof memberSubjectSchema>;
 
-export interface Member extends MemberSubject {
-  role: MemberRole;
-  binding: string;
-  inheritedFrom?: string;
-  managedBy?: string;
-}
+export const memberSchema = namedObject('Member', {
+  ...memberSubjectSchema.shape,
+  role: z.enum(MEMBER_ROLES),
+  binding: z.string(),
+  inheritedFrom: z.string().optional(),
+  managedBy: z.string().optional(),
+});
+export type Member = z.infer<typeof memberSchema>;
 
-export interface MemberRemoval {
+export const memberRemovalSchema = namedObject('MemberRemoval', {
   /** Nobody would own the tenant afterwards, so the removal needs `force`. */
-  lastOwner: boolean;
+  lastOwner: z.boolean(),
   /** Roles that the subject still has afterwards, here or in a project. */
-  keeps: (Member & { tenant: string })[];
-  kubeconfigs: {
+  keeps: z.array(z.object({ ...memberSchema.shape, tenant: z.string() })),
+  kubeconfigs: z.object({
     /** When the last one that they could have downloaded expires. Null if there is none, or one states no expiry. */
-    until: string | null;
-    notice: string;
-  };
-}
+    until: z.string().nullable(),
+    notice: z.string(),
+  }),
+});
+export type MemberRemoval = z.infer<typeof memberRemovalSchema>;
 
-export interface AccessChange extends MemberSubject {
-  role: string;
-  source: string;
-}
+const accessChangeSchema = namedObject('AccessChange', {
+  ...memberSubjectSchema.shape,
+  role: z.string(),
+  source: z.string(),
+});
+export type AccessChange = z.infer<typeof accessChangeSchema>;
 
-export interface AdoptionPreview {
-  objects: ObjectVerdict[];
-  gains: AccessChange[];
-  losses: AccessChange[];
-  quota: number | null;
+export const adoptionPreviewSchema = namedObject('AdoptionPreview', {
+  objects: z.array(objectVerdictSchema),
+  gains: z.array(accessChangeSchema),
+  losses: z.array(accessChangeSchema),
+  quota: z.number().nullable(),
   /** Of the three lists. Given with the real call, it is refused if they are no longer what was reviewed. */
-  fingerprint: string;
-}
+  fingerprint: z.string(),
+});
+export type AdoptionPreview = z.infer<typeof adoptionPreviewSchema>;
 
-export interface TenantDeletion {
+export const tenantDeletionSchema = namedObject('TenantDeletion', {
   /** Data that deleted control planes left, which only a platform admin can give out or purge afterwards. */
-  retained: { name: string; clusterPath: string }[];
-}
+  retained: z.array(z.object({ name: z.string(), clusterPath: z.string() })),
+});
+export type TenantDeletion = z.infer<typeof tenantDeletionSchema>;

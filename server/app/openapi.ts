@@ -1,8 +1,7 @@
 import { OpenAPIHono, type RouteConfig } from '@hono/zod-openapi';
 import { z } from 'zod';
 import { API_ROOT, splitRoute, type Call, type Method } from '@/lib/contract/call';
-import { TOPICS } from '@/lib/contract/contract';
-import { errorReply } from '@/lib/contract/error';
+import { errorReply, TOPICS } from '@/lib/contract/contract';
 import { uploadedFile } from '@/lib/schemas/fields';
 import { description, version } from '@/package.json';
 import { needsBody } from './routes';
@@ -11,7 +10,7 @@ const json = (schema: z.ZodType): Record<string, { schema: z.ZodType }> => ({ 'a
 const FILE = { schema: z.string() };
 
 /** Made from the very schemas that validate the requests and type the replies. */
-export function openApiDocument(): object {
+export function openApiDocument(): { openapi: string } {
   const api = new OpenAPIHono();
   const registry = api.openAPIRegistry;
   registry.registerComponent('securitySchemes', 'bearer', {

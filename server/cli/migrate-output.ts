@@ -1,7 +1,7 @@
-import { listSome, type Issue } from '@/lib/migration/issue';
+import type { Issue, MigrationView, PlanView } from '@/lib/migration/api';
+import { listSome } from '@/lib/migration/issue';
 import type { Journal } from '@/lib/migration/journal';
 import { secondsLeft, STEPS } from '@/lib/migration/steps';
-import type { MigrationView, PlanView } from '@/lib/migration/views';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { say } from './output';
 

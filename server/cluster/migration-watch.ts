@@ -1,9 +1,9 @@
 import type { ConfigMap } from '@/lib/kube/core';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { Store } from '@/lib/kube/store';
+import type { MigrationNotice } from '@/lib/migration/api';
 import { JOURNAL_FORMAT, readJournal } from '@/lib/migration/journal';
 import { isUnderWay, isUnfinished } from '@/lib/migration/phase';
-import type { MigrationNotice } from '@/lib/migration/views';
 import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
 import type { Watches } from './watches';
 

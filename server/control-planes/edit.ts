@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
-import type { ControlPlaneDetail } from '@/lib/api/responses';
+import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import type { editRequest } from '@/lib/control-planes/requests';
 import { manifestYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';

@@ -1,4 +1,5 @@
-import { eventViews, type EventView } from '@/lib/kube/events';
+import type { EventView } from '@/lib/kube/api';
+import { eventViews } from '@/lib/kube/events';
 import type { Ref } from '@/lib/kube/object';
 import { EVENTS } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';

@@ -1,5 +1,5 @@
-import type { ControlPlaneDetail } from '@/lib/api/responses';
 import { isHeldBy } from '@/lib/claims/claim';
+import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import { pendingDeletion } from '@/lib/control-planes/deletion';
 import { namesOf } from '@/lib/control-planes/names';
 import { resolveUrl, URL_KINDS } from '@/lib/endpoints/urls';

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
-import type { KubeconfigInfo } from '@/lib/api/responses';
 import type { Download } from '@/lib/contract/call';
+import type { KubeconfigInfo } from '@/lib/control-planes/api';
 import { tokenExpiry, writeKubeconfig, type KubeconfigContext } from '@/lib/control-planes/kubeconfig';
 import type { kubeconfigQuery } from '@/lib/control-planes/requests';
 import type { Trust } from '@/lib/control-planes/trust';

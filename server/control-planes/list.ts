@@ -1,6 +1,6 @@
 import type { z } from 'zod';
-import type { FleetResponse, NamespaceList } from '@/lib/api/responses';
 import { badgeOf } from '@/lib/findings/query';
+import type { FleetResponse, NamespaceList } from '@/lib/fleet/api';
 import { isEmpty, type FleetQuery } from '@/lib/fleet/query';
 import type { namespaceQuery } from '@/lib/fleet/requests';
 import { FleetTable } from '@/lib/fleet/table';

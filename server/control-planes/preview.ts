@@ -1,6 +1,6 @@
-import type { NamePreview } from '@/lib/api/responses';
 import { newRegistrationProblems, type Instance } from '@/lib/blueprints/instance';
 import { effectsOf } from '@/lib/blueprints/views';
+import type { NamePreview } from '@/lib/control-planes/api';
 import { draftControlPlane, isNameCollision, suggestName } from '@/lib/control-planes/draft';
 import { namesOf } from '@/lib/control-planes/names';
 import type { PreviewRequest } from '@/lib/control-planes/requests';

@@ -1,4 +1,4 @@
-import type { ErrorBody } from '@/lib/errors';
+import type { ErrorBody } from '@/lib/problems/api';
 import { CODES } from '@/lib/problems/catalogue';
 import { toAppError } from '../kube/app-error';
 

@@ -1,6 +1,6 @@
 import { messageOf } from '@/lib/errors';
+import type { MigrationNotice } from '@/lib/migration/api';
 import { isUnderWay } from '@/lib/migration/phase';
-import type { MigrationNotice } from '@/lib/migration/views';
 import type { Manager } from '../cluster/manager';
 import { log } from '../process/log';
 import { sleep } from '../process/timing';

@@ -1,5 +1,6 @@
 import { pendingStep } from '@/lib/jobs/journal';
 import { keyOf } from '@/lib/kube/object';
+import type { PlanView } from '@/lib/migration/api';
 import { guardChecks } from '@/lib/migration/checks/guards';
 import { describeIssue, judge } from '@/lib/migration/issue';
 import { byId, idOf, isRegistration, type TenantObject, type Transition } from '@/lib/migration/layout';
@@ -7,7 +8,7 @@ import type { Plan } from '@/lib/migration/plan';
 import { plannedTotal, type MigrationKind, type MigrationStep } from '@/lib/migration/steps';
 import type { Survey } from '@/lib/migration/survey';
 import { wasReconciled } from '@/lib/migration/verify';
-import { viewOfPlan, type PlanView } from '@/lib/migration/views';
+import { viewOfPlan } from '@/lib/migration/views';
 import { stepNames, type Step } from '../cluster/jobs/job';
 import { refusal } from './errors';
 import type { Procedure, Run } from './run';

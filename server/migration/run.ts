@@ -2,7 +2,7 @@ import type { Backup } from '@/lib/migration/backup';
 import type { Journal } from '@/lib/migration/journal';
 import type { TenantObject } from '@/lib/migration/layout';
 import { plannedTotal, type StepName } from '@/lib/migration/steps';
-import type { Naming } from '@/lib/names/operator';
+import type { Naming } from '@/lib/names/api';
 import { Job, type Driver, type StepList } from '../cluster/jobs/job';
 import type { JobLock } from '../cluster/jobs/lock';
 import { Freeze } from './freeze';

@@ -1,9 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import { markInterrupted } from '@/lib/jobs/journal';
 import { keyOf, type Ref } from '@/lib/kube/object';
+import type { MigrationView } from '@/lib/migration/api';
 import type { Journal } from '@/lib/migration/journal';
 import { stillAwaited, type Expectation } from '@/lib/migration/verify';
-import { migrationView, type MigrationView } from '@/lib/migration/views';
+import { migrationView } from '@/lib/migration/views';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { isLocked } from '../cluster/jobs/lock';

@@ -1,5 +1,5 @@
 import type { Store } from '@/lib/kube/store';
-import type { Explanation } from '@/lib/operator/explain';
+import type { Explanation } from '@/lib/operator/api';
 import type { KubeconfigRecord } from '@/lib/operator/outdated';
 import { explainSilence, type OperatorState } from '@/lib/operator/silence';
 import { operatorState } from '@/lib/routing/causes';

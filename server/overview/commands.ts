@@ -1,4 +1,4 @@
-import type { Overview } from '@/lib/api/responses';
+import type { Overview } from '@/lib/fleet/api';
 import { isEmpty } from '@/lib/fleet/query';
 import { summarizeFleet } from '@/lib/fleet/summary';
 import { Tally } from '@/lib/fleet/tally';

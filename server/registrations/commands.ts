@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
-import type { RegistrationView } from '@/lib/api/responses';
+import type { RegistrationView } from '@/lib/control-planes/api';
 import type { registrationCreate, registrationEdit } from '@/lib/control-planes/requests';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';

@@ -1,8 +1,8 @@
-import { controlPlanePage, tenantPath } from '@/lib/paths';
-import { explorePage } from '@/lib/explore/api';
+import { explorePage } from '@/lib/explore/place';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { qualifiedName } from '@/lib/kube/resources';
 import { fullName } from '@/lib/mapper/type';
+import { controlPlanePage, tenantPath } from '@/lib/paths';
 import { kubeconfigPermission } from '@/lib/rbac/permissions';
 import type { ResultKind } from '@/lib/search/api';
 import { candidatesFor } from '@/lib/search/candidates';

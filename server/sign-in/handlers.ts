@@ -1,6 +1,5 @@
-import type { SignInOptions } from '@/lib/api/responses';
 import { AppError } from '@/lib/errors';
-import type { SignInRequest } from '@/lib/sign-in/api';
+import type { SignInOptions, SignInRequest } from '@/lib/sign-in/api';
 import type { Authenticator } from './authenticator';
 import { loginCookie, readCookie, setCookie } from './cookie';
 

@@ -1,9 +1,9 @@
-import type { Session } from '@/lib/api/responses';
+import type { Session } from '@/lib/contract/session';
 import { isEmpty } from '@/lib/fleet/query';
 import { describeDenial, permission, PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { List } from '@/lib/schemas/replies';
-import type { Check } from '@/lib/status/checks';
+import type { Check } from '@/lib/status/api';
 import { WebhookRegistration } from '../admission/registration';
 import type { Context } from '../cluster/cluster';
 import { MigrationFollower } from '../migration/follow';

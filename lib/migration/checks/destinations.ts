@@ -4,7 +4,8 @@ import { labelFault } from '../../kube/dns';
 import { keyOf, type KubeObject } from '../../kube/object';
 import { parseCount, quotaKey } from '../../kube/quota';
 import { STATE_NAMESPACE } from '../../state';
-import { issue, type Issue } from '../issue';
+import type { Issue } from '../api';
+import { issue } from '../issue';
 import { TENANT_RESOURCES, without, type Transition } from '../layout';
 import type { Survey } from '../survey';
 

@@ -1,5 +1,6 @@
 import type { KubeObject } from '../../kube/object';
-import { issue, type Issue } from '../issue';
+import type { Issue } from '../api';
+import { issue } from '../issue';
 import { idOf } from '../layout';
 
 const MARKS = {

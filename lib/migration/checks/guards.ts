@@ -3,7 +3,8 @@ import { WritableFleet, type Fleet } from '../../fleet/fleet';
 import { guard } from '../../guards/guard';
 import { NAME_LABEL } from '../../kplane';
 import type { ErrorCode } from '../../problems/catalogue';
-import { issue, type Issue } from '../issue';
+import type { Issue } from '../api';
+import { issue } from '../issue';
 import { idOf, isControlPlane, isEndpoint, isRegistration, without, type Transition } from '../layout';
 import type { Survey } from '../survey';
 

@@ -1,7 +1,8 @@
 import { isRenewed } from '../../kube/lease';
 import { keyOf } from '../../kube/object';
 import { parseCount } from '../../kube/quota';
-import { issue, type Issue } from '../issue';
+import type { Issue } from '../api';
+import { issue } from '../issue';
 import { isControlPlane } from '../layout';
 import { MEBIBYTE, operatorMemory } from '../memory';
 import { describeOperator, memoryLimitOf } from '../operator';

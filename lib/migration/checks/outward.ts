@@ -2,7 +2,8 @@ import type { z } from 'zod';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '../../schemas/kinds';
 import { controlPlaneSchema, endpointSchema, registrationSchema } from '../../schemas/kplane';
 import { splitByScope } from '../../schemas/scope';
-import { issue, type Issue } from '../issue';
+import type { Issue } from '../api';
+import { issue } from '../issue';
 import { idOf, without, type Transition } from '../layout';
 
 const SCHEMAS: Record<string, z.ZodType> = {

@@ -1,7 +1,8 @@
 import { attach } from '../../gateway/attachment';
 import type { HttpRoute } from '../../gateway/kinds';
 import { keyOf } from '../../kube/object';
-import { issue, type Issue } from '../issue';
+import type { Issue } from '../api';
+import { issue } from '../issue';
 import { byId, idOf, without, type Transition } from '../layout';
 import type { Survey } from '../survey';
 

@@ -1,5 +1,6 @@
 import { CONTROL_PLANES } from '../../schemas/kinds';
-import { issue, type Issue } from '../issue';
+import type { Issue } from '../api';
+import { issue } from '../issue';
 import { idOf, isControlPlane, TENANT_RESOURCES } from '../layout';
 import type { Assignment, Placed } from '../place';
 import type { Survey } from '../survey';

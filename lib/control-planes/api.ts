@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import { resolvedUrlSchema } from '../endpoints/api';
+import { URL_KINDS } from '../endpoints/urls';
+import { fleetRowSchema } from '../fleet/api';
+import { problemSchema } from '../guards/problem';
+import { namedObject } from '../named-object';
+import { namingSchema } from '../names/api';
+import { explanationSchema } from '../operator/api';
+import { patchEffectSchema } from '../schemas/blueprint-template';
+import { condition, secretReference } from '../schemas/common';
+import { registrationSchema } from '../schemas/kplane';
+import { denials, eachOf, effectivePolicySchema } from '../schemas/replies';
+import { pendingDeletionSchema } from './deletion';
+import { namesSchema } from './names';
+import { verificationSchema } from './trust';
+
+export const namePreviewSchema = namedObject('NamePreview', {
+  ...namesSchema.shape,
+  problems: z.array(problemSchema),
+  /** False where the caller may not create, and so is not told of collisions. */
+  collisionsChecked: z.boolean(),
+  suggestedName: z.string().optional(),
+  naming: namingSchema,
+  deletionPolicy: effectivePolicySchema,
+  yaml: z.string(),
+  /** What each of the blueprint's patches did. */
+  patches: z.array(patchEffectSchema),
+});
+export type NamePreview = z.infer<typeof namePreviewSchema>;
+
+export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
+  ...fleetRowSchema.shape,
+  uid: z.string(),
+  resourceVersion: z.string(),
+  conditions: z.array(condition),
+  /** Set when the conditions are missing or out of date, with what may be the cause. */
+  unreported: explanationSchema.optional(),
+  names: namesSchema,
+  holdsClaim: z.boolean(),
+  /** Null where the user may not read Endpoints. */
+  endpoints: eachOf(URL_KINDS, resolvedUrlSchema).partial().nullable(),
+  endpointName: z.string().optional(),
+  deletionPolicy: effectivePolicySchema,
+  deletion: pendingDeletionSchema.optional(),
+  problems: z.array(problemSchema),
+  deleteProblems: z.array(problemSchema),
+  denied: denials(
+    'edit',
+    'delete',
+    'kubeconfig',
+    'rotate',
+    'addRegistration',
+    'editRegistration',
+    'removeRegistration',
+  ),
+  yaml: z.string(),
+});
+export type ControlPlaneDetail = z.infer<typeof controlPlaneDetailSchema>;
+
+export const kubeconfigInfoSchema = namedObject('KubeconfigInfo', {
+  context: z.string(),
+  server: z.string(),
+  expiresAt: z.string().nullable(),
+  /** What becomes of the server's certificate with this file. */
+  verification: verificationSchema,
+});
+export type KubeconfigInfo = z.infer<typeof kubeconfigInfoSchema>;
+
+export const registrationViewSchema = namedObject('RegistrationView', {
+  ...registrationSchema.shape.spec.omit({ controlPlaneRef: true }).shape,
+  name: z.string(),
+  resourceVersion: z.string(),
+  ready: z.boolean(),
+  reason: z.string(),
+  resolvedEndpoint: z.string().optional(),
+  resolvedSecret: secretReference.optional(),
+  problems: z.array(problemSchema),
+});
+export type RegistrationView = z.infer<typeof registrationViewSchema>;

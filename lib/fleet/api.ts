@@ -1,0 +1,95 @@
+import { z } from 'zod';
+import type { Ref } from '../kube/object';
+import { namedObject } from '../named-object';
+import { SEVERITIES } from '../problems/diagnostic';
+import { eachOf } from '../schemas/replies';
+import { STATUSES } from './row';
+
+export const healthSchema = eachOf(STATUSES, z.number()).meta({ id: 'Health' });
+export type Health = z.infer<typeof healthSchema>;
+
+/** Who uses a class or a blueprint. `total` counts only what the caller may list. */
+export function usageSchema<User extends z.ZodType>(
+  user: User,
+): z.ZodObject<{ total: z.ZodNumber; items: z.ZodArray<User> }> {
+  return z.object({ total: z.number(), items: z.array(user) });
+}
+export type Usage<User = Ref> = z.infer<ReturnType<typeof usageSchema<z.ZodType<User>>>>;
+
+/** On a row of the fleet: its worst severity, and how many findings it has. */
+const findingsBadgeSchema = namedObject('FindingsBadge', { severity: z.enum(SEVERITIES), count: z.number() });
+export type FindingsBadge = z.infer<typeof findingsBadgeSchema>;
+
+export const fleetRowSchema = namedObject('FleetRow', {
+  /** Empty while the CRDs are cluster-scoped. */
+  namespace: z.string(),
+  name: z.string(),
+  /** As the operator last reported. While it has yet to report on an edit, `status` is pending. */
+  ready: z.boolean(),
+  clusterPath: z.string(),
+  managementNamespace: z.string(),
+  status: z.enum(STATUSES),
+  reason: z.string(),
+  className: z.string().optional(),
+  labels: z.record(z.string(), z.string()).optional(),
+  createdAt: z.string(),
+  findings: findingsBadgeSchema.optional(),
+});
+export type FleetRow = z.infer<typeof fleetRowSchema>;
+
+const fleetPageSchema = namedObject('FleetPage', {
+  items: z.array(fleetRowSchema),
+  total: z.number(),
+  nextCursor: z.string().nullable(),
+  previousCursor: z.string().nullable(),
+  /** How many matching rows come before this page. */
+  offset: z.number(),
+  /** Of the rows that match every filter but the status. */
+  counts: healthSchema,
+});
+export type FleetPage = z.infer<typeof fleetPageSchema>;
+
+export const fleetResponseSchema = namedObject('FleetResponse', {
+  ...fleetPageSchema.shape,
+  /** The watch behind these rows is broken, so they may be out of date. */
+  stale: z.boolean(),
+  /** The user may list control planes nowhere, which is not the same as there being none. */
+  forbidden: z.boolean(),
+});
+export type FleetResponse = z.infer<typeof fleetResponseSchema>;
+
+const shareSchema = namedObject('Share', {
+  /** Empty for control planes without a class. */
+  name: z.string(),
+  total: z.number(),
+  ready: z.number(),
+});
+export type Share = z.infer<typeof shareSchema>;
+
+const breakdownSchema = namedObject('Breakdown', {
+  /** The largest few. */
+  items: z.array(shareSchema),
+  groups: z.number(),
+});
+export type Breakdown = z.infer<typeof breakdownSchema>;
+
+const fleetSummarySchema = namedObject('FleetSummary', {
+  total: z.number(),
+  counts: healthSchema,
+  /** For each day in UTC, how many of today's control planes existed by its end. Deleted ones leave no trace. */
+  growth: z.array(z.object({ day: z.string(), total: z.number() })),
+  byTenant: breakdownSchema,
+  byClass: breakdownSchema,
+});
+export type FleetSummary = z.infer<typeof fleetSummarySchema>;
+
+export const overviewSchema = namedObject('Overview', {
+  ...fleetSummarySchema.shape,
+  /** Those under `byTenant` that are in the tenant tree, and not plain namespaces. */
+  tenants: z.array(z.string()),
+  forbidden: z.boolean(),
+});
+export type Overview = z.infer<typeof overviewSchema>;
+
+export const namespaceListSchema = namedObject('NamespaceList', { items: z.array(z.string()), total: z.number() });
+export type NamespaceList = z.infer<typeof namespaceListSchema>;
