@@ -28,6 +28,6 @@ const restart = {
     }),
 };
 
-const watcher = await context({ ...cliBundle('development', bundle), plugins: [restart] });
+const watcher = await context({ ...cliBundle('development', 'dev'), plugins: [restart] });
 await watcher.watch();
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => void watcher.dispose().then(stop));

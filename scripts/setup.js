@@ -78,12 +78,12 @@ export function ensureDependencies() {
 }
 
 /**
- * How esbuild makes the CLI: one file, with only Next.js left outside.
+ * How esbuild makes the CLI: one file, with only Next.js left outside, and one for its worker thread.
  * @param {'production' | 'development'} mode
- * @param {string} outfile
+ * @param {string} name of the file in `dist`, without its ending
  * @returns {import('esbuild').BuildOptions}
  */
-export function cliBundle(mode, outfile) {
+export function cliBundle(mode, name) {
   const banner = [
     '#!/usr/bin/env node',
     "import { createRequire as createBundleRequire } from 'node:module';",
@@ -93,8 +93,8 @@ export function cliBundle(mode, outfile) {
   ];
   return {
     absWorkingDir: ROOT,
-    entryPoints: ['server/cli/main.ts'],
-    outfile,
+    entryPoints: { [name]: 'server/cli/main.ts', 'import-worker': 'server/import/worker.ts' },
+    outdir: 'dist',
     bundle: true,
     platform: 'node',
     target: 'node20',
@@ -118,5 +118,5 @@ export async function buildIfChanged() {
     run('next', ['build'], 2);
   });
   const { build } = await import('esbuild');
-  await build(cliBundle('production', 'dist/planedeck.js'));
+  await build(cliBundle('production', 'planedeck'));
 }

@@ -112,7 +112,7 @@ test('the OpenAPI document has every route, with what each takes', async () => {
       .sort(),
   );
   expect(new Set(calls.map(({ operationId }) => operationId)).size).toBe(calls.length);
-  for (const { call, parameters, security, requestBody } of calls) {
+  for (const { call, parameters = [], security, requestBody } of calls) {
     const inPath = parameters.filter((parameter) => parameter.in === 'path').map(({ name }) => `{${name}}`);
     expect(inPath.sort(), call).toEqual((call.match(/\{\w+\}/g) ?? []).sort());
     expect(requestBody !== undefined, call).toBe(ACCESS[call][3]?.body !== undefined);

@@ -3,9 +3,9 @@
 import { useMutation } from '@tanstack/react-query';
 import { FileInput } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import { decodeText } from '@/lib/files/text';
 import { checkImportSize } from '@/lib/import/api';
 import { plural } from '@/lib/numbers';
-import { decodeText } from '@/lib/text';
 import { call } from '../api/client';
 import { useReadOnlyDenial } from '../api/denials';
 import { useSession } from '../api/queries';

@@ -1,8 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { toCsv } from '@/lib/files/csv';
 import { destinationOf } from '@/lib/migration/assign';
-import { toCsv } from '@/lib/migration/mapping/csv';
 import { plural } from '@/lib/numbers';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';

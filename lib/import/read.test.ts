@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { readManifests } from './read';
+import { lineOf, readManifests } from './read';
 
-const read = (text, encoding = 'utf8') => readManifests(Buffer.from(text, encoding), async () => undefined);
+const read = async (text, encoding = 'utf8') => readManifests(Buffer.from(text, encoding));
 const [A, B] = ['a', 'b'].map((name) => ({ kind: 'ControlPlane', metadata: { name } }));
 const YAML = 'kind: ControlPlane\nmetadata:\n  name: a\n---\nkind: ControlPlane\nmetadata:\n  name: b\n';
 
@@ -38,11 +38,11 @@ it('keeps a date and a key such as "on" as text', async () => {
 });
 
 it("gives a field's line, or that of the nearest thing around it", async () => {
-  const [, { lineOf }] = await read(
+  const [, manifest] = await read(
     'kind: List\nitems:\n- kind: A\n- kind: B\n  spec:\n    variants:\n    - name: a\n    - name: b\n      labels:\n        a.io/b: c\n',
   );
   const fields = [undefined, 'spec.missing', 'spec.variants[1]', 'spec.variants.1.labels.a.io/b'];
-  expect(fields.map(lineOf)).toEqual([4, 5, 8, 10]);
+  expect(fields.map((field) => lineOf(manifest, field))).toEqual([4, 5, 8, 10]);
 });
 
 it.each([
@@ -51,15 +51,6 @@ it.each([
 ])('does not drop %j as an empty list', async (object) =>
   expect((await read(JSON.stringify(object))).map(({ content }) => content)).toEqual([object]),
 );
-
-it('pauses inside one long document', async () => {
-  const pausesIn = async (items) => {
-    let pauses = 0;
-    await readManifests(Buffer.from(JSON.stringify({ kind: 'List', items })), async () => pauses++);
-    return pauses;
-  };
-  expect(await pausesIn(Array(1000).fill(A))).toBeGreaterThan(await pausesIn([A]));
-});
 
 const LAUGHS = [
   'a0: &a0 [lol]',
@@ -78,11 +69,24 @@ it.each([
   ['a no-break space', 'kind: A\nmetadata:\u00A0{}\nspec: {}', 'Invalid', /^Line 2: this has a no-break space/],
   ['a stray bracket', 'a: "}"\nb: |\n  ]\n}\n', 'Invalid', /^Line 4: .*closes nothing/],
   ['an ordered map', 'a: !!str 1\nb: !!omap [x, y]', 'Invalid', /^Line 2: the tag !!omap/],
-  ['a tag under another name', '%TAG !! tag:yaml.org,2002:o\n---\na: !!map [x]', 'Invalid', /^Line 1: the tag/],
+  ['a tag under another name', '%TAG !! tag:yaml.org,2002:o\n---\na: !!map [x]', 'Invalid', /^Line 3: the tag !!omap/],
   ['a List with a misspelt field', `${YAML}---\nkind: List\nitem: [{kind: A}]`, 'Invalid', /^Line 9: .* under "items"/],
   ['nothing', '# only this\n', 'Invalid', /no object/],
   ['an alias inside its own anchor', 'a: 1\nb: &b [*b]', 'Invalid', /^Line 2: the alias \*b/],
   ['deep nesting', `a: ${'['.repeat(100)}${']'.repeat(100)}`, 'Invalid', /nested more than 64/],
+  [
+    'nesting that would overflow the stack',
+    `${'['.repeat(20_000)}${']'.repeat(20_000)}`,
+    'Invalid',
+    /nested more than 64/,
+  ],
+  [
+    'the same in block style',
+    `${'- '.repeat(20_000)}a
+b`,
+    'Invalid',
+    /nested more than 64/,
+  ],
   ['aliases that multiply', LAUGHS, 'TooLarge', /^Line \d: aliases expand/],
   [
     'one long text used many times',
@@ -92,11 +96,14 @@ it.each([
   ],
   ['too many aliases', `a: &a x\nb: [${Array(1001).fill('*a')}]`, 'TooLarge', /more than 1000 aliases/],
   ['too many objects', '---\na: 1\n'.repeat(2001), 'TooLarge', /2001 objects/],
+  ['too many documents', '---\n'.repeat(8001), 'TooLarge', /8000 documents/],
+  ['too many separators', `[${','.repeat(300_000)}]`, 'TooLarge', /300000 keys, values and separators/],
   ['over a megabyte', `a: ${'x'.repeat(1_000_000)}`, 'TooLarge', /1 MB/],
 ])('refuses %s', async (_, text, code, message) => {
   await expect(read(text)).rejects.toMatchObject({ code, message: expect.stringMatching(message) });
 });
 
 it('refuses a legacy encoding instead of changing its text', async () => {
-  await expect(read('kind: A\nnote: café', 'latin1')).rejects.toThrow('Line 2: this is not UTF-8');
+  await expect(read('kind: A\nnote: café', 'latin1')).rejects.toThrow('This is not UTF-8');
+  await expect(read(YAML, 'utf16le')).rejects.toThrow('UTF-16 without a byte order mark');
 });

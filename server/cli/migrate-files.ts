@@ -2,9 +2,9 @@ import { createReadStream } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { getSystemErrorMap } from 'node:util';
 import { AppError, isAppError, messageOf } from '@/lib/errors';
+import { decodeText } from '@/lib/files/text';
 import { readBackup, type Backup } from '@/lib/migration/backup';
 import { checkMappingSize } from '@/lib/migration/mapping/read';
-import { decodeText } from '@/lib/text';
 
 /** For `.catch`. Node's own message leads with a code, and does not always name the file. */
 function cannot(verb: 'read' | 'write', file: string): (error: unknown) => never {

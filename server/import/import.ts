@@ -4,13 +4,14 @@ import { AppError } from '@/lib/errors';
 import { isEmpty } from '@/lib/fleet/query';
 import type { importQuery, ImportReply, ImportResult } from '@/lib/import/api';
 import { prepare, type Prepared } from '@/lib/import/prepare';
-import { readManifests, type Manifest } from '@/lib/import/read';
+import { lineOf, type Manifest } from '@/lib/import/read';
 import { idOf } from '@/lib/migration/layout';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { Context } from '../cluster/cluster';
 import { toAppError } from '../kube/app-error';
 import { isOutage } from '../kube/errors';
+import { readManifestsInWorker } from './read-in-worker';
 import { ImportRun } from './run';
 
 /** The guards name a request's fields. These are where a manifest has them. */
@@ -40,7 +41,7 @@ export async function importManifests(
     throw new AppError('Forbidden', describeDenial(permission('list', CONTROL_PLANES, query)));
   if (cluster.writeRefusal) throw cluster.writeRefusal;
 
-  const manifests = await readManifests(bytes, setImmediate);
+  const manifests = await readManifestsInWorker(bytes);
   const mapper = await opened.servedTypes();
   const results = new Map<Manifest, ImportResult>();
   const queue = new Map<string, { manifest: Manifest; prepared: Prepared }>();
@@ -50,7 +51,7 @@ export async function importManifests(
       const prepared = prepare(manifest.content, mapper, query.namespace);
       const id = idOf(prepared.subject.object);
       const twin = queue.get(id)?.manifest;
-      if (twin) throw new AppError('Invalid', `It is already on line ${twin.lineOf()}.`, { field: 'name' });
+      if (twin) throw new AppError('Invalid', `It is already on line ${lineOf(twin)}.`, { field: 'name' });
       queue.set(id, { manifest, prepared });
     } catch (error) {
       results.set(manifest, refused(manifest, error));
@@ -87,10 +88,11 @@ export async function importManifests(
   return { dryRun, items, turnsToDestroy: items.reduce((sum, item) => sum + (item.turnsToDestroy ?? 0), 0) };
 }
 
-function labelOf({ content, lineOf }: Manifest): Pick<ImportResult, 'line' | 'kind' | 'name'> {
+function labelOf(manifest: Manifest): Pick<ImportResult, 'line' | 'kind' | 'name'> {
+  const { content } = manifest;
   const text = (value: unknown): string => (typeof value === 'string' ? value.slice(0, 253) : '');
   return {
-    line: lineOf(),
+    line: lineOf(manifest),
     kind: text(content.kind),
     name: text((content.metadata as { name?: unknown } | undefined)?.name),
   };
@@ -105,6 +107,6 @@ function refused(manifest: Manifest, cause: unknown): ImportResult {
     ...labelOf(manifest),
     outcome: 'refused',
     notes: [],
-    error: { ...error, field, line: manifest.lineOf(field) },
+    error: { ...error, field, line: lineOf(manifest, field) },
   };
 }

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { LineCounter, parseAllDocuments, Schema, stringify } from 'yaml';
 import { z } from 'zod';
 import { AppError, messageOf } from '@/lib/errors';
-import { decodeText } from '@/lib/text';
+import { decodeText } from '@/lib/files/text';
 
 /** Go reads an absent field, null and the empty string alike. */
 export const text = z

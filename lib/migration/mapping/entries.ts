@@ -1,16 +1,13 @@
-import { isAlias, isMap, isScalar, isSeq, LineCounter, parseAllDocuments, type Document, type YAMLMap } from 'yaml';
-import { AppError } from '../../errors';
-import { csvRows } from './csv';
+import { isAlias, isMap, isScalar, isSeq, type Document, type YAMLMap } from 'yaml';
+import { csvRows } from '../../files/csv';
+import { lineError } from '../../files/text';
+import { readYaml, type YamlFile } from '../../files/yaml';
 
 /** One assignment as it was written, not yet checked. */
 export interface Entry {
   line: number;
   name: string;
   namespace: string;
-}
-
-export function lineError(line: number, fault: string): AppError {
-  return new AppError('Invalid', `Line ${line}: ${fault}.`);
 }
 
 const DELIMITERS = [',', ';', '\t', '|'];
@@ -56,22 +53,12 @@ function entriesUnderHeader(text: string, delimiter: string): Entry[] {
  * YAML or JSON: a map from name to namespace or a list of `{name, namespace}`, bare or under `assignments`.
  * Undefined if the text is neither a map nor a list.
  */
-export function documentEntries(text: string): Entry[] | undefined {
-  const lineCounter = new LineCounter();
-  // The failsafe schema keeps a name such as `007` or `no` as it was typed.
-  const options = { lineCounter, schema: 'failsafe', uniqueKeys: false, prettyErrors: false } as const;
-  const documents = parseAllDocuments(text, options).filter(({ contents }) => isMap(contents) || isSeq(contents));
-  if (documents.length === 0) return undefined;
-  return documents.flatMap((document) => {
-    const [error] = document.errors;
-    if (error)
-      throw lineError(lineCounter.linePos(error.pos[0]).line, `this is not valid YAML or JSON (${error.message})`);
-    return entriesOf(document, lineCounter);
-  });
+export function documentEntries(text: string, maxBytes: number): Entry[] | undefined {
+  const file = readYaml(text, { maxBytes, asTyped: true });
+  return file.documents.length > 0 ? file.documents.flatMap((document) => entriesOf(document, file)) : undefined;
 }
 
-function entriesOf(document: Document, lineCounter: LineCounter): Entry[] {
-  const lineOf = (node: unknown): number => lineCounter.linePos((node as { range?: number[] }).range?.[0] ?? 0).line;
+function entriesOf(document: Document, { lineOf }: YamlFile): Entry[] {
   const textOf = (node: unknown): string => {
     const value = isAlias(node) ? node.resolve(document) : node;
     if (!value) return '';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { isAppError } from '../../errors';
-import { csvRows, toCsv } from './csv';
+import { csvRows, toCsv } from '../../files/csv';
 import { readMapping } from './read';
 
 const KNOWN = new Set(['dev', '007', 'name', 'assignments']);
@@ -13,7 +13,8 @@ test.each([
   ['a BOM and CRLF', `\ufeff${CSV.replaceAll('\n', '\r\n')}`],
   ['bare CR', CSV.replaceAll('\n', '\r')],
   ['UTF-16', Buffer.from(`\ufeff${CSV.replaceAll(',', '\t')}`, 'utf16le')],
-  ['UTF-16 with no mark', Buffer.from(CSV, 'utf16le')],
+  ['a legacy encoding in another column', Buffer.from('name,namespace,owner\ndev,team-a,Zoë\n007,no,', 'latin1')],
+  ['an empty cell between tabs', 'name\towner\tnamespace\ndev\t\tteam-a\n007\t\tno'],
   ['big-endian UTF-16', Buffer.from(`\ufeff${CSV}`, 'utf16le').swap16()],
   ['semicolons and a hint', `sep=;\n${CSV.replaceAll(',', ';')}`],
   ['headings in another case and order', ' NAMESPACE , Owner, Name\nteam-a,"Doe, ""J""\nand co",dev\n "no" ,, 007 '],
@@ -38,6 +39,8 @@ test.each([
   ['dev,team-a', 'needs a header row'],
   ['name,namespace\n', 'assigns no namespace'],
   [' \n', 'is empty'],
+  [Buffer.from(CSV, 'utf16le'), 'UTF-16 without a byte order mark'],
+  [`dev: ${'['.repeat(20_000)}${']'.repeat(20_000)}`, 'nested more than 64'],
   [Buffer.from('PK\x03\x04'), 'Save it as CSV'],
   [Buffer.alloc(10_000_001), 'over 10 MB'],
 ])('refuses with the cause: %#', (file, message) => expect(() => read(file)).toThrow(message));

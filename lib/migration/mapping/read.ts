@@ -1,7 +1,7 @@
 import { AppError } from '../../errors';
+import { decodeText, lineError } from '../../files/text';
 import { labelFault } from '../../kube/dns';
-import { decodeText } from '../../text';
-import { documentEntries, lineError, tableEntries } from './entries';
+import { documentEntries, tableEntries } from './entries';
 
 const MAX_BYTES = 10_000_000;
 
@@ -15,7 +15,8 @@ function decode(bytes: Uint8Array): string {
   if (first === 0x50 && second === 0x4b && bytes[2] === 3) {
     throw new AppError('Invalid', 'The mapping file is a workbook or an archive. Save it as CSV.');
   }
-  return decodeText(bytes);
+  // A spreadsheet may save its other columns in a legacy encoding.
+  return decodeText(bytes, { fatal: false });
 }
 
 const quote = (text: string): string => JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
@@ -27,7 +28,7 @@ const quote = (text: string): string => JSON.stringify(text.length > 80 ? `${tex
 export function readMapping(bytes: Uint8Array, known: ReadonlySet<string>): Record<string, string> {
   checkMappingSize(bytes.length);
   const text = decode(bytes);
-  const entries = tableEntries(text) ?? documentEntries(text);
+  const entries = tableEntries(text) ?? documentEntries(text, MAX_BYTES);
   if (!entries) {
     const expected = 'a header row with "name" and "namespace", or YAML or JSON that maps names to namespaces';
     throw new AppError('Invalid', `The mapping file ${text.trim() ? `needs ${expected}` : 'is empty'}.`);

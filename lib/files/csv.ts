@@ -1,0 +1,44 @@
+import { CsvError, parse } from 'csv-parse/browser/esm/sync';
+import { lineError } from './text';
+
+export interface Row {
+  line: number;
+  cells: string[];
+}
+
+/** Each row with the line that it starts on. Cells come back trimmed, and a quoted one may be padded. */
+export function csvRows(text: string, delimiter: string): Row[] {
+  const rows: Row[] = [];
+  let line = 1;
+  try {
+    parse(text, {
+      delimiter,
+      record_delimiter: '\n',
+      ltrim: true,
+      relax_quotes: true,
+      relax_column_count: true,
+      on_record(cells, { lines }) {
+        // The library leaves the quotes on a cell that has padding after them.
+        rows.push({ line, cells: cells.map((cell) => cell.replace(/^"(.*)"[ \t]+$/s, '$1').trim()) });
+        line = lines + 1;
+        return null;
+      },
+    });
+  } catch (error) {
+    throw error instanceof CsvError ? lineError(line, 'a quotation mark is never closed, or is out of place') : error;
+  }
+  return rows;
+}
+
+/** A spreadsheet runs a cell that starts with one of these, even when it is quoted or padded. */
+const FORMULA = /^(\s*[=+\-@＝＋－＠]|[\t\r\n])/;
+
+export function toCsv(rows: string[][]): string {
+  const cell = (value: string): string => {
+    const inert = FORMULA.test(value) ? `'${value}` : value;
+    // Where the list separator is a semicolon, a formula after one would get a cell of its own.
+    const whole = inert.replace(/([;\t\r\n])(?=[\s"]*[=+\-@])/g, "$1'");
+    return /[",;\t\r\n]/.test(whole) ? `"${whole.replaceAll('"', '""')}"` : whole;
+  };
+  return rows.map((row) => `${row.map(cell).join(',')}\r\n`).join('');
+}
