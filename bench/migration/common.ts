@@ -21,7 +21,7 @@ export function times(count: number, work: (index: number) => Promise<unknown>):
 /** Migrates the control planes `cp-0`, `cp-1` and so on. */
 export async function migrate(client: KubeClient, count: number): Promise<Journal> {
   const { username } = await reviewIdentity(client);
-  const admin = { client, username, naming: {}, signal: new AbortController().signal };
+  const admin = { client, username, naming: {}, record() {}, signal: new AbortController().signal };
   const pairs = Array.from({ length: count }, (_, index) => [`cp-${index}`, `team-${index % TENANT_COUNT}`]);
   const request = { kind: 'scope' as const, assignments: Object.fromEntries(pairs) as Record<string, string> };
   const journal = await (await start(admin, request, await propose(admin, request))).ended;

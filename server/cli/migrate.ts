@@ -1,5 +1,4 @@
 import { Command, type Option } from 'commander';
-import type { ActivityEntry } from '@/lib/activity/record';
 import { AppError } from '@/lib/errors';
 import type { Journal } from '@/lib/migration/journal';
 import { readMapping } from '@/lib/migration/mapping/read';
@@ -39,6 +38,7 @@ interface Input {
 
 interface Driver extends Admin {
   stop: AbortController;
+  recorded: Promise<void>[];
 }
 
 export function migrateCommand(): Command {
@@ -77,11 +77,16 @@ export function migrateCommand(): Command {
     );
 }
 
-async function signIn(options: Options): Promise<Driver> {
+async function signIn(options: Options, command = ''): Promise<Driver> {
   const { self, username } = await connectTo(options, options.json ? note : say);
   const stop = new AbortController();
   const naming = { profile: options.naming, prefix: options.namespacePrefix };
-  return { client: self, username, naming, stop, signal: stop.signal, onProgress: progressPrinter() };
+  const [activity, recorded] = [new ActivityWriter(self), [] as Promise<void>[]];
+  const record: Admin['record'] = (...events) => {
+    const who = { at: new Date().toISOString(), user: username, request: `planedeck migrate ${command}` };
+    recorded.push(...events.map((event) => activity.append(undefined, { ...who, ...event })));
+  };
+  return { client: self, username, naming, stop, signal: stop.signal, onProgress: progressPrinter(), record, recorded };
 }
 
 /** Read before connecting, so that a fault in the file shows at once. */
@@ -120,18 +125,14 @@ async function plan(options: Options): Promise<void> {
 }
 
 async function run(options: Options): Promise<void> {
-  const request = 'planedeck migrate run';
   const input = await readInput(options);
-  const admin = await signIn(options);
+  const admin = await signIn(options, 'run');
   const last = chooseJournal(await listJournals(admin.client));
 
   if (last && (isUnderWay(last) || (last.phase === 'AwaitingOperator' && options.operatorImage))) {
     const what = last.direction === 'back' ? `the rollback of ${last.id}` : `${last.id}, as it was planned`;
     await confirm(`Resume ${what}?`, options.yes);
-    return follow(admin, await resume(admin, last.id, input.body), {
-      request,
-      action: `resumed the migration ${last.id}`,
-    });
+    return follow(admin, await resume(admin, last.id, input.body));
   }
   const isLegacy = (await readCrds(admin.client)).some(({ spec }) => spec.scope === 'Cluster');
   if (last && last.phase !== 'RolledBack' && !isLegacy) {
@@ -142,26 +143,22 @@ async function run(options: Options): Promise<void> {
   printPlan(planView('scope', proposal.survey, proposal.plan));
   if (proposal.plan.blockers.length > 0) throw new AppError('MigrationBlocked', 'Blocked, so nothing was changed.');
   await confirm('Start the migration?', options.yes);
-  await follow(admin, await start(admin, proposal.request, proposal), { request, action: 'started a migration' });
+  await follow(admin, await start(admin, proposal.request, proposal));
 }
 
 async function rollback(options: Options): Promise<void> {
-  const request = 'planedeck migrate rollback';
   const backup = options.backup && (await readBackupFile(options.backup));
   if (backup && options.id && options.id !== backup.id)
     throw new AppError('Invalid', `The backup is of the migration ${backup.id}, and --id names ${options.id}.`);
-  const admin = await signIn(options);
+  const admin = await signIn(options, 'rollback');
   if (backup) {
     await confirm(`Restore the backup taken at ${backup.takenAt}?`, options.yes);
-    return follow(admin, await restore(admin, backup), {
-      request,
-      action: `began to restore the backup of ${backup.id}`,
-    });
+    return follow(admin, await restore(admin, backup));
   }
   const { id, phase } = await findJournal(admin, options.id);
   if (phase === 'RolledBack') return say(`The migration ${id} has already been rolled back.`);
   await confirm(`Roll back the migration ${id}?`, options.yes);
-  await follow(admin, await rollBack(admin, id), { request, action: `began to roll back the migration ${id}` });
+  await follow(admin, await rollBack(admin, id));
 }
 
 async function saveBackup(file: string, options: Options): Promise<void> {
@@ -182,16 +179,11 @@ async function findJournal({ client }: Admin, id: string | undefined): Promise<J
   return journal;
 }
 
-/** Records the launch as the API would, and reports how the run ends. */
-async function follow(
-  { client, username, stop }: Driver,
-  { ended }: Launch,
-  deed: Pick<ActivityEntry, 'action' | 'request'>,
-): Promise<void> {
+/** Reports how the run ends. */
+async function follow({ client, stop, recorded }: Driver, { ended }: Launch): Promise<void> {
   // Stopping between two writes hands the lock back at once. Any sooner, a signal has to kill, or the run would start.
   abortOnInterrupt(stop);
-  const entry = { at: new Date().toISOString(), user: username, ...deed };
-  const [{ id, phase, error }] = await Promise.all([ended, new ActivityWriter(client).append(undefined, entry)]);
+  const [{ id, phase, error }] = await Promise.all([ended, ...recorded]);
   if (phase === 'Interrupted') {
     const ways = 'Carry on with "planedeck migrate run", or go back with "planedeck migrate rollback".';
     throw new AppError('Conflict', `The migration ${id} is Interrupted. ${error}\n${ways}`);

@@ -34,7 +34,10 @@ export function cleanUp(admin: Admin, id: string, names: string[]): Promise<void
     const unused = new Set(await unusedNamespaces(admin, id));
     const needed = names.filter((name) => !unused.has(name));
     if (needed.length > 0) throw refusal(`Not an unused management namespace of this migration: ${listSome(needed)}.`);
-    for (const name of names) await admin.client.delete(NAMESPACES, { name });
+    for (const [index, name] of names.entries()) {
+      await admin.client.delete(NAMESPACES, { name });
+      if (index === 0) admin.record({ action: `removed what the migration ${id} left behind` });
+    }
   });
 }
 
@@ -65,6 +68,7 @@ export function deleteBackup(admin: Admin, id: string): Promise<void> {
         { ...journal, backup: undefined, backupDeleted: true },
         journal.resourceVersion,
       );
+      admin.record({ action: `deleted the backup of the migration ${id}` });
     }
     await deleteBlobs(client, backupPrefix(id));
   });

@@ -1,4 +1,3 @@
-import type { ActivityEvent } from '@/lib/activity/record';
 import type { Download } from '@/lib/contract/call';
 import { AppError } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
@@ -29,20 +28,12 @@ type Started = Promise<MigrationView | PlanView>;
 async function asAdmin({ cluster, actor }: Context, { writes = false } = {}): Promise<Admin> {
   const { fleet } = await cluster.open(actor, PLATFORM_ADMIN, { now: true });
   if (writes && !actor.client.canWrite) throw readOnlyRefusal();
-  const { client, identity } = actor;
-  return {
+  const {
     client,
-    username: identity.username,
-    naming: fleet.naming,
-    signal: cluster.signal,
-  };
+    identity: { username },
+  } = actor;
+  return { client, username, naming: fleet.naming, signal: cluster.signal, record: actor.record.bind(actor) };
 }
-
-/** Neither tenant is told of the other. */
-const moveEvents = ({ namespace, name }: Ref, target: string): ActivityEvent[] => [
-  { namespace, controlPlane: name, action: `began to move the control plane ${name} to another namespace` },
-  { namespace: target, controlPlane: name, action: `began to move the control plane ${name} here` },
-];
 
 /** A run goes on after the reply, whatever becomes of the connection. */
 async function planOrStart(context: Context, request: MigrationRequest): Started {
@@ -53,15 +44,8 @@ async function planOrStart(context: Context, request: MigrationRequest): Started
 
   const [first] = plan.blockers;
   // With another under way, that is the thing to say: halfway through, the cluster is full of blockers.
-  if (!first || (await listJournals(admin.client)).some(isUnderWay)) {
-    const { journal } = await start(admin, request, proposal);
-    context.actor.record(
-      ...(request.kind === 'move'
-        ? request.controlPlanes.flatMap((ref) => moveEvents(ref, request.namespace))
-        : [{ action: 'started a migration' }]),
-    );
-    return migrationView(journal);
-  }
+  if (!first || (await listJournals(admin.client)).some(isUnderWay))
+    return migrationView((await start(admin, request, proposal)).journal);
   const code = first.code === 'NotFound' || first.code === 'MigrationRequired' ? first.code : 'MigrationBlocked';
   throw new AppError(code, plan.blockers.map(describeIssue).join(' '), {}, planView(request.kind, survey, plan));
 }
@@ -103,15 +87,11 @@ export async function getMigration({ cluster, actor }: Context, { id }: Id): Pro
 }
 
 export async function resumeMigration(context: Context, { id }: Id, request: ResumeBody): Promise<MigrationView> {
-  const { journal } = await resume(await asAdmin(context, { writes: true }), id, request);
-  context.actor.record({ action: `resumed the migration ${id}` });
-  return migrationView(journal);
+  return migrationView((await resume(await asAdmin(context, { writes: true }), id, request)).journal);
 }
 
 export async function rollBackMigration(context: Context, { id }: Id): Promise<MigrationView> {
-  const { journal } = await rollBack(await asAdmin(context, { writes: true }), id);
-  context.actor.record({ action: `began to roll back the migration ${id}` });
-  return migrationView(journal);
+  return migrationView((await rollBack(await asAdmin(context, { writes: true }), id)).journal);
 }
 
 export async function downloadBackup(context: Context, { id }: Id): Promise<Download> {
@@ -125,7 +105,6 @@ export async function downloadBackup(context: Context, { id }: Id): Promise<Down
 export async function removeBackup(context: Context, { id }: Id): Promise<MigrationView> {
   const admin = await asAdmin(context, { writes: true });
   await deleteBackup(admin, id);
-  context.actor.record({ action: `deleted the backup of the migration ${id}` });
   return migrationView(await loadJournal(admin.client, id));
 }
 
@@ -146,6 +125,5 @@ export async function removeLeftovers(
   { namespaces }: { namespaces: string[] },
 ): Promise<List<string>> {
   await cleanUp(await asAdmin(context, { writes: true }), id, namespaces);
-  context.actor.record({ action: `removed what the migration ${id} left behind` });
   return { items: namespaces };
 }

@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
+import type { ActivityEvent } from '@/lib/activity/record';
 import { AppError } from '@/lib/errors';
 import { addHistory } from '@/lib/jobs/journal';
+import type { Ref } from '@/lib/kube/object';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { writeBackup, type Backup } from '@/lib/migration/backup';
 import { describeIssue, listSome } from '@/lib/migration/issue';
@@ -52,6 +54,8 @@ export async function start(admin: Admin, request: MigrationRequest, { survey, p
     const text = JSON.stringify({ ...request, fingerprint: plan.fingerprint });
     journal.request = await writeBlob(client, `${journalRef(journal.id).name}-request`, text);
     await client.create(CONFIG_MAPS, journalRecord(journal));
+    if (request.kind === 'scope') admin.record({ action: 'started a migration' });
+    else admin.record(...request.controlPlanes.flatMap((ref) => moveEvents(ref, request.namespace)));
     return new Run(PROCEDURES[journal.kind], admin, lock, journal);
   });
 }
@@ -74,7 +78,7 @@ export function resume(
     if (operatorImage) Object.assign(journal, { operatorImage, successor: undefined });
     addHistory(journal, admin, 'resumed');
     acknowledge(journal, admin, codes);
-    return run.restart();
+    return restart(run, `resumed the migration ${id}`);
   });
 }
 
@@ -84,7 +88,7 @@ export function rollBack(admin: Admin, id: string): Promise<Launch> {
     if (run.journal.phase === 'RolledBack') throw refusal('The migration has already been rolled back.');
     if (run.journal.backupDeleted) throw refusal(BACKUP_DELETED);
     await turnBack(run, 'rolled back');
-    return run.restart();
+    return restart(run, `began to roll back the migration ${id}`);
   });
 }
 
@@ -112,8 +116,20 @@ export async function restore(admin: Admin, backup: Backup): Promise<Launch> {
     await turnBack(run, 'restored from a file');
     journal.backup = await writeBlob(client, backupPrefix(backup.id), writeBackup(backup));
     if (!earlier) await client.create(CONFIG_MAPS, journalRecord(journal));
-    return run.restart();
+    return restart(run, `began to restore the backup of ${backup.id}`);
   });
+}
+
+/** Neither tenant is told of the other. */
+const moveEvents = ({ namespace, name }: Ref, target: string): ActivityEvent[] => [
+  { namespace, controlPlane: name, action: `began to move the control plane ${name} to another namespace` },
+  { namespace: target, controlPlane: name, action: `began to move the control plane ${name} here` },
+];
+
+async function restart(run: Run, action: string): Promise<Run> {
+  await run.restart();
+  run.admin.record({ action });
+  return run;
 }
 
 async function reopen(admin: Admin, lock: JobLock, id: string): Promise<Run> {

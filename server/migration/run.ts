@@ -1,3 +1,4 @@
+import type { ActivityEvent } from '@/lib/activity/record';
 import type { Backup } from '@/lib/migration/backup';
 import type { Journal } from '@/lib/migration/journal';
 import type { TenantObject } from '@/lib/migration/layout';
@@ -12,6 +13,7 @@ import { MIGRATION } from './journals';
 export interface Admin extends Driver<Journal> {
   username: string;
   naming: Partial<Naming>;
+  record(...events: ActivityEvent[]): void;
 }
 
 /** How one kind of migration is carried out. */
