@@ -22,7 +22,7 @@ const config = {
       ...forbid(
         'no-folder-circles',
         'Move what both folders need into the lower one. Type imports count.',
-        { path: '^(lib|components)/' },
+        { path: '^(components|lib|server)/' },
         { circular: true },
       ),
       scope: 'folder',

@@ -2,6 +2,8 @@ import next from 'eslint-config-next/core-web-vitals';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import typescript from 'typescript-eslint';
 
+const NO_GLOBALS = 'State belongs to the process or to a cluster, which hands it to whatever needs it.';
+
 export default defineConfig(
   globalIgnores(['.next', 'dist', 'test-results', 'next-env.d.ts']),
   next,
@@ -13,6 +15,8 @@ export default defineConfig(
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/no-floating-promises': 'error',
+      'no-restricted-globals': ['error', ...['globalThis', 'global'].map((name) => ({ name, message: NO_GLOBALS }))],
+      'no-restricted-properties': ['error', { object: 'Symbol', property: 'for', message: NO_GLOBALS }],
     },
   },
 );

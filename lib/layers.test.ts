@@ -29,6 +29,7 @@ const CASES = [
 /** No file is in a circle here: only the folders are. */
 const CIRCLES = [
   ['lib/one', 'lib/two'],
+  ['server/one', 'server/two'],
   ['components/api', 'components/shared'],
 ];
 
