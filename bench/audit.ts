@@ -30,7 +30,7 @@ function add(index: number): ControlPlane {
   const tenant = Math.floor(index / 10);
   const ref = { namespace: `team-${tenant}`, name: `plane-${index}` };
   if (index % 10 === 0) fleet.namespaces.set({ metadata: { name: ref.namespace, uid: ref.namespace } });
-  const { object } = draftControlPlane({ ...ref, className: 'edge' }, fleet.claims, fleet);
+  const { object } = draftControlPlane({ ...ref, className: 'edge' }, fleet);
   const path = pathOf(object);
   const exposure = { gateway, hostname: `${path}.example.com` };
   const route = buildRoute(object, exposure);

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { reportedOnRoute } from '@/lib/gateway/status';
 import { NAMESPACES } from '@/lib/kube/resources';
-import { acceptanceOf, resolutionOf } from '@/lib/routing/conditions';
+import { acceptanceOf, refsReasonOf } from '@/lib/routing/conditions';
 import { findEntryPoint } from '@/lib/routing/entry-point';
 import { CORE_SERVICES, ENDPOINT_SLICES } from '@/lib/routing/kinds';
 import { FleetWatch } from '@/server/cluster/fleet-watch';
@@ -189,7 +189,7 @@ describe.skipIf(!TRAEFIK || !REFERENCE)("Planedeck's rules beside a real Traefik
 
   test.each(Object.entries(ROUTES))('%s', (name, [namespace, , accepted, resolved]) => {
     const subject = network.fleet.routes.get({ namespace, name });
-    expect([acceptanceOf(subject, network)[0].reason, resolutionOf(subject, network)]).toEqual([accepted, resolved]);
+    expect([acceptanceOf(subject, network)[0].reason, refsReasonOf(subject, network)]).toEqual([accepted, resolved]);
     expect(reportedOnRoute(subject, EDGE, 'Accepted').reason).toBe(accepted);
     expect(reportedOnRoute(subject, EDGE, 'ResolvedRefs')?.reason).toBe(resolved);
   });

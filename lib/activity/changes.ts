@@ -1,3 +1,4 @@
+import { isMap } from '../json';
 import type { KubeObject } from '../kube/object';
 import type { Resource } from '../kube/resources';
 import { CONTROL_PLANES } from '../schemas/kinds';
@@ -52,7 +53,7 @@ export function writeEvents(
 /** What a user can change in an object, by the words that name it. */
 function fieldsOf({ metadata: { labels = {}, annotations = {} }, spec = {} }: Written): Map<string, unknown> {
   const leavesOf = (value: unknown, path: string[]): [string, unknown][] =>
-    value && typeof value === 'object' && !Array.isArray(value)
+    isMap(value)
       ? Object.entries(value).flatMap(([key, inner]) => leavesOf(inner, [...path, key]))
       : [[FIELD_NAMES[path.join('.')] ?? path.join('.'), value]];
   return new Map([

@@ -40,7 +40,7 @@ test('a bare manifest becomes what the dashboard would write, and completing tha
     fc.property(label, label, (namespace, name) => {
       const fleet = fleetOf();
       const completed = completeNew(plane(`${namespace}/${name}`), undefined, fleet);
-      expect(summary(completed)).toEqual(summary(draftControlPlane({ namespace, name }, fleet.claims, fleet).object));
+      expect(summary(completed)).toEqual(summary(draftControlPlane({ namespace, name }, fleet).object));
       expect(patchBetween(completed, completeNew(completed, undefined, fleet))).toEqual([]);
     }),
     SEEDED,

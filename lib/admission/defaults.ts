@@ -11,7 +11,7 @@ export function completeNew(object: ControlPlane, endpoint: Endpoint | undefined
   const { metadata, spec } = object;
   // The kplane CLI writes the path into its Endpoint, and then counts on it.
   const named = endpoint && !wantsManagedEndpoint(object) ? pathNamedBy(endpoint) : undefined;
-  const clusterPath = spec.virtual?.clusterPath || named || choosePath(metadata, fleet.claims, fleet).value;
+  const clusterPath = spec.virtual?.clusterPath || named || choosePath(metadata, fleet).value;
   const pinned = withPath(object, clusterPath);
   return spec.endpointRef?.name ? pinned : withManagedEndpoint(pinned, freeEndpointName(metadata, clusterPath, fleet));
 }

@@ -165,7 +165,7 @@ describe('who is offered a blueprint', () => {
 function made(source, variant, request = {}) {
   const fleet = fleetOf({ classes: CLASSES });
   const { input, registration } = instantiate(source, variant, { namespace: 'team-a', name: 'app', ...request });
-  const { object } = draftControlPlane(input, fleet.claims, fleet);
+  const { object } = draftControlPlane(input, fleet);
   fleet.controlPlanes.set(object);
   if (registration) fleet.registrations.set(registration);
   const plan = (spec) => planUpdate(object, recordOf(object), render(spec, variant).rendering, fleet);
@@ -173,8 +173,7 @@ function made(source, variant, request = {}) {
 }
 
 describe('a control plane from a blueprint', () => {
-  const inUse = (previous, object, fleet) =>
-    guard({ action: 'changeBlueprint', previous, object }, fleet.claims, fleet);
+  const inUse = (previous, object, fleet) => guard({ action: 'changeBlueprint', previous, object }, fleet);
 
   it('pins its own variant and its blueprint, and nothing of another tenant', () => {
     const { fleet } = made(blueprint(SPEC), 'dev');
@@ -315,7 +314,7 @@ it('no blueprint renders an object that breaks the guards', () => {
 
   const fleet = fleetOf({ classes: CLASSES, claims: { victim: 'team-b/victim' } });
   const request = { namespace: 'team-a', name: 'app' };
-  const plain = draftControlPlane(request, fleet.claims, fleet).object;
+  const plain = draftControlPlane(request, fleet).object;
   const outcomes = { unusable: 0, refused: 0, written: 0 };
   const property = fc.property(
     definition,
@@ -333,7 +332,7 @@ it('no blueprint renders an object that breaks the guards', () => {
         return void outcomes.unusable++;
       }
       const { input, registration } = instantiate(source, variant, request);
-      const { object, problems } = draftControlPlane(input, fleet.claims, fleet);
+      const { object, problems } = draftControlPlane(input, fleet);
       const identity = ({ metadata: { namespace, name, labels, annotations }, spec }) => {
         const reserved = Object.entries({ ...labels, ...annotations }).filter(
           ([key]) => isSystemKey(key) && key !== BLUEPRINT_ANNOTATION,
@@ -349,7 +348,7 @@ it('no blueprint renders an object that breaks the guards', () => {
       if (refusals.length > 0) return void outcomes.refused++;
       const after = fleetOf({ classes: CLASSES, claims: { victim: 'team-b/victim' }, planes: [object] });
       for (const written of [object, registration].filter(Boolean))
-        expect(guard({ action: 'inspect', object: written }, after.claims, after)).toEqual([]);
+        expect(guard({ action: 'inspect', object: written }, after)).toEqual([]);
       expect(registration?.spec.kubeconfigSecretRef?.namespace ?? 'team-a').toBe('team-a');
       outcomes.written++;
     },

@@ -1,7 +1,8 @@
-import { validate } from '../schemas/validate';
 import { attempt, problem, type Problem } from '../guards/problem';
 import { labelKeyFault, labelValueFault, requirementsOf } from '../kube/labels';
+import { memoize } from '../memoize';
 import { BLUEPRINT_SCHEMAS, type AnyBlueprint, type BlueprintSpec, type Patch } from '../schemas/blueprint';
+import { validate } from '../schemas/validate';
 import { scopeOfBlueprint } from './kinds';
 import { matchesPattern, operationFault, patternFault } from './patches';
 import { choicesOf, render, resolveVariant } from './render';
@@ -11,14 +12,8 @@ const MAX_SPEC_LENGTH = 32_000;
 
 const SELECTOR = 'spec.namespaceSelector';
 
-const verdicts = new WeakMap<AnyBlueprint, Problem[]>();
-
 /** Why a blueprint cannot be used. One that was written with kubectl has met only its CRD, so every use asks. */
-export function blueprintProblems(blueprint: AnyBlueprint): Problem[] {
-  const verdict = verdicts.get(blueprint) ?? examine(blueprint);
-  verdicts.set(blueprint, verdict);
-  return verdict;
-}
+export const blueprintProblems = memoize(examine);
 
 /** The same for those who are only offered it, and so are not shown its selector, which may name other tenants. */
 export function offeredProblems(blueprint: AnyBlueprint): Problem[] {

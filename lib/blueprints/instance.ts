@@ -8,6 +8,7 @@ import { typeMeta } from '../kube/resources';
 import type { AnyBlueprint } from '../schemas/blueprint';
 import { BLUEPRINT_ANNOTATION, FROM_BLUEPRINT_ANNOTATION, writeRecord } from '../schemas/blueprint-record';
 import type { Rendering } from '../schemas/blueprint-template';
+import { targetOf } from '../schemas/control-plane';
 import { REGISTRATIONS } from '../schemas/kinds';
 import type { Registration } from '../schemas/kplane';
 import { offeredProblems } from './check';
@@ -72,9 +73,9 @@ export function isFromBlueprint({ metadata, spec }: Registration, controlPlane: 
 export function newRegistrationProblems(object: Registration | undefined, fleet: Fleet): Problem[] {
   if (!object) return [];
   const existing = fleet.registrations.get(object.metadata);
-  if (existing && !isFromBlueprint(existing, { name: object.spec.controlPlaneRef.name ?? '' })) {
+  if (existing && !isFromBlueprint(existing, targetOf(object))) {
     const message = `The blueprint makes a Registration named "${object.metadata.name}", and there is one already.`;
     return [problem('AlreadyExists', 'blueprint', message)];
   }
-  return guard({ action: 'create', object }, fleet.claims, fleet);
+  return guard({ action: 'create', object }, fleet);
 }

@@ -2,6 +2,7 @@ import { isTurnToDestroy } from '../control-planes/deletion';
 import type { Fleet } from '../fleet/fleet';
 import { guard } from '../guards/guard';
 import type { Problem } from '../guards/problem';
+import { sortedJson } from '../json';
 import { labelChanges } from '../kube/label-text';
 import { mergePatched } from '../kube/merge-patch';
 import { contains, type ObjectMeta } from '../kube/object';
@@ -44,11 +45,6 @@ function changesBetween(before: Shaped = NOTHING, after: Shaped = NOTHING): Chan
   };
 }
 
-function sortKeys(_: string, value: unknown): unknown {
-  const isMap = typeof value === 'object' && value !== null && !Array.isArray(value);
-  return isMap ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-}
-
 const isSame = (a: unknown, b: unknown): boolean => contains(a, b) && contains(b, a);
 
 function ownRegistration({ metadata }: ControlPlane, fleet: Fleet): Registration | undefined {
@@ -80,12 +76,12 @@ export function planUpdate(before: ControlPlane, record: BlueprintRecord, wanted
   const registration = planRegistration(before, record.applied, wanted, fleet);
   const { before: previous, after: object } = registration;
   const problems = [
-    ...guard({ action: 'update', object: after, previous: before }, fleet.claims, fleet),
+    ...guard({ action: 'update', object: after, previous: before }, fleet),
     ...(object && previous
-      ? guard({ action: 'update', object, previous }, fleet.claims, fleet)
+      ? guard({ action: 'update', object, previous }, fleet)
       : newRegistrationProblems(object, fleet)),
   ];
-  const revision = hash8(JSON.stringify([before.metadata.uid, changes, turnsToDestroy], sortKeys));
+  const revision = hash8(sortedJson([before.metadata.uid, changes, turnsToDestroy]));
   return {
     revision,
     controlPlane: { before, after, changes },

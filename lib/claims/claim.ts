@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { ConfigMap } from '../kube/core';
 import type { Ref } from '../kube/object';
 import { CONFIG_MAPS, typeMeta } from '../kube/resources';
+import { memoize } from '../memoize';
 import { buildRecord, hasFormat, STATE_NAMESPACE, type StoredRecord } from '../state';
 
 /** The namespace counts by UID, so that whoever next makes one of the same name does not inherit the data. */
@@ -55,16 +56,13 @@ export function destroyedClaim(path: string): Claim {
 }
 
 /** Every guard and every row reads claims, so each cached record is parsed once. */
-const parsed = new WeakMap<ConfigMap, Claim>();
-
-export function readClaim(record: ConfigMap): Readonly<Claim> {
-  let claim = parsed.get(record);
-  if (claim) return claim;
-  claim = { path: record.metadata.name.slice(NAME_PREFIX.length), ...CLAIM_FORMAT.schema.parse(record.data ?? {}) };
-  if (!claim.holder || !hasFormat(record.metadata, CLAIM_FORMAT)) claim = { ...claim, holder: undefined, seen: true };
-  parsed.set(record, claim);
-  return claim;
-}
+export const readClaim = memoize((record: ConfigMap): Readonly<Claim> => {
+  const claim = {
+    path: record.metadata.name.slice(NAME_PREFIX.length),
+    ...CLAIM_FORMAT.schema.parse(record.data ?? {}),
+  };
+  return claim.holder && hasFormat(record.metadata, CLAIM_FORMAT) ? claim : { ...claim, holder: undefined, seen: true };
+});
 
 export function holderKey({ namespace, namespaceUid, name }: Holder): string {
   return `${namespace}/${namespaceUid}/${name}`;

@@ -18,7 +18,7 @@ const nth = (attempt) => clusterPath(DEV, attempt).value;
 const ADMIN = { platformAdmin: true };
 
 function create(fleet, input = {}) {
-  const { object, problems } = draftControlPlane({ ...DEV, ...input }, fleet.claims, fleet);
+  const { object, problems } = draftControlPlane({ ...DEV, ...input }, fleet);
   return [pathOf(object), ...problems.map(({ code }) => code)];
 }
 
@@ -39,14 +39,14 @@ describe('a destroyed path', () => {
   test('is not given by the webhook, nor by repairing a path', () => {
     expect(pathOf(completeNew(plane('team-a/dev'), undefined, fleet))).toBe(nth(2));
     const [previous, object] = ['root', 'rivals'].map((path) => plane('team-a/dev', { path }));
-    const problems = guard({ action: 'update', object, previous, repair: ADMIN }, fleet.claims, fleet);
+    const problems = guard({ action: 'update', object, previous, repair: ADMIN }, fleet);
     expect(problems.map(({ code }) => code)).toEqual(['ClusterPathDestroyed']);
   });
 
   test('is no retained data, and an object that kubectl put on it is at fault but can be deleted', () => {
     expect(retainedClaim(nth(1), fleet)).toBeUndefined();
     const object = plane('team-a/dev', { path: nth(1), deletionPolicy: 'Destroy' });
-    const codes = (action) => guard({ action, object }, fleet.claims, fleet).map(({ code }) => code);
+    const codes = (action) => guard({ action, object }, fleet).map(({ code }) => code);
     expect([codes('inspect'), codes('delete')]).toEqual([['ClusterPathDestroyed'], []]);
   });
 
@@ -76,7 +76,7 @@ test('a name that was destroyed 2,000 times takes 16 records and a few look-ups'
 
   let lookUps = 0;
   const counting = { ...fleet.claims, of: (path) => (lookUps++, fleet.claims.of(path)) };
-  expect(choosePath(DEV, counting, fleet).value).toBe(nth(2001));
+  expect(choosePath(DEV, fleet, counting).value).toBe(nth(2001));
   expect(lookUps).toBeLessThan(25);
   expect(describePath(DEV, nth(2001))).toEqual(clusterPath(DEV, 2001));
 });

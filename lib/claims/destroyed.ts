@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { ConfigMap } from '../kube/core';
 import type { Ref } from '../kube/object';
+import { memoize } from '../memoize';
 import { hash8 } from '../names/parts';
 import { STATE_NAMESPACE, type StoredRecord } from '../state';
 
@@ -26,14 +27,11 @@ export function destroyedRef(path: string): Ref {
   return { namespace: STATE_NAMESPACE, name: `destroyed-paths-${hash8(path).charAt(0)}` };
 }
 
-const parsed = new WeakMap<ConfigMap, ReadonlySet<string>>();
+const pathsIn = memoize(({ data = {} }: ConfigMap) => DESTROYED_FORMAT.schema.parse(data).paths);
 
 /** Whatever the record's version: a path must not open because a newer release listed it. */
 export function destroyedIn(record: ConfigMap | undefined): ReadonlySet<string> {
-  if (!record) return new Set();
-  const paths = parsed.get(record) ?? DESTROYED_FORMAT.schema.parse(record.data ?? {}).paths;
-  parsed.set(record, paths);
-  return paths;
+  return record ? pathsIn(record) : new Set();
 }
 
 /** The paths that one version of a record lists and the other does not. */

@@ -29,7 +29,7 @@ it.each([
   ['leaving', ['InUse']],
   ['unused', []],
 ])('deleting the class %s: %j', (name, codes) => {
-  const problems = guard({ action: 'deleteClass', object: named(name) }, fleet.claims, fleet);
+  const problems = guard({ action: 'deleteClass', object: named(name) }, fleet);
   expect(problems.map(({ code }) => code)).toEqual(codes);
 });
 

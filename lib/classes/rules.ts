@@ -60,7 +60,7 @@ export function classImpact(
   const after = new Trial(fleet);
   after.classes.set(next);
   const codesIn = (world: Fleet, object: ControlPlane): ErrorCode[] =>
-    guard({ action: 'inspect', object }, world.claims, world).map(({ code }) => code);
+    guard({ action: 'inspect', object }, world).map(({ code }) => code);
   const added = new Set(
     users.flatMap((user) => codesIn(after, user).filter((code) => !codesIn(fleet, user).includes(code))),
   );

@@ -1,4 +1,3 @@
-import type { Claims } from '../claims/claim';
 import { endpointName } from '../endpoints/managed';
 import { choosePath } from '../fleet/choose-path';
 import type { Fleet } from '../fleet/fleet';
@@ -33,11 +32,11 @@ export interface Draft {
 }
 
 /** The object that a create would write, and what the guards say of it. */
-export function draftControlPlane(input: DraftInput, claims: Claims, fleet: Fleet): Draft {
+export function draftControlPlane(input: DraftInput, fleet: Fleet): Draft {
   const { namespace, name, className, deletionPolicy, labels, spec = {}, platformAdmin, reattach } = input;
   const annotations = spec.endpointRef ? input.annotations : { ...input.annotations, [ENDPOINT_ANNOTATION]: 'managed' };
   const ref = { namespace, name };
-  const clusterPath = input.clusterPath ?? choosePath(ref, claims, fleet).value;
+  const clusterPath = input.clusterPath ?? choosePath(ref, fleet).value;
   const object: ControlPlane = {
     ...typeMeta(CONTROL_PLANES),
     metadata: { name, namespace, labels, annotations },
@@ -50,7 +49,7 @@ export function draftControlPlane(input: DraftInput, claims: Claims, fleet: Flee
       virtual: { ...spec.virtual, clusterPath },
     },
   };
-  return { object, problems: guard({ action: 'create', object, platformAdmin, reattach }, claims, fleet) };
+  return { object, problems: guard({ action: 'create', object, platformAdmin, reattach }, fleet) };
 }
 
 /** The kplane CLI leaves `<name>-endpoint` behind when its control plane goes, still naming the old path. */
@@ -70,11 +69,11 @@ export function isNameCollision({ code }: Pick<Problem, 'code'>): boolean {
 }
 
 /** The nearest name that raises no problem at all, if there is one. */
-export function suggestName(input: DraftInput, claims: Claims, fleet: Fleet): string | undefined {
+export function suggestName(input: DraftInput, fleet: Fleet): string | undefined {
   for (let number = 2; number < SUGGESTIONS_TRIED; number++) {
     const suffix = `-${number}`;
     const name = input.name.slice(0, LABEL_LIMIT - suffix.length).replace(/-+$/, '') + suffix;
-    if (draftControlPlane({ ...input, name }, claims, fleet).problems.length === 0) return name;
+    if (draftControlPlane({ ...input, name }, fleet).problems.length === 0) return name;
   }
   return undefined;
 }

@@ -1,17 +1,17 @@
 import { readClaim } from '../claims/claim';
 import { changedPaths } from '../claims/destroyed';
-import { ownerNameOf, pathOf } from '../schemas/control-plane';
 import { ANY_HOST } from '../gateway/hostnames';
+import type { Gateway, HttpRoute } from '../gateway/kinds';
 import { gatewayFault, grantFault } from '../gateway/schemas';
 import { reportedOnGateway, reportedOnListener, saysNo } from '../gateway/status';
-import type { Gateway, HttpRoute } from '../gateway/kinds';
 import { KeyQueue } from '../kube/key-queue';
 import { keyOf, type KubeObject, type Ref } from '../kube/object';
 import { Index, type ReadonlyStore } from '../kube/store';
 import { managementNamespace } from '../names/operator';
-import { SERVICE_NAME_LABEL } from '../routing/kinds';
 import { ingressHostPaths, routeHostPaths, type HostPath } from '../routing/host-path';
-import type { ControlPlane, Registration } from '../schemas/kplane';
+import { SERVICE_NAME_LABEL } from '../routing/kinds';
+import { endpointKeyOf, ownerNameOf, pathOf, targetOf } from '../schemas/control-plane';
+import type { ControlPlane } from '../schemas/kplane';
 import type { AuditInputs } from './examine';
 import { HostPathIndex } from './host-path-index';
 
@@ -54,7 +54,7 @@ export class DirtySet {
     const { fleet } = this.inputs.network;
     this.later(EVERYTHING, () => {
       this.addPlanes(fleet.controlPlanes.values());
-      for (const registration of fleet.registrations.values()) this.addTarget(registration);
+      for (const registration of fleet.registrations.values()) this.add(planeKey(targetOf(registration)));
       for (const { metadata } of fleet.namespaces.values()) this.add(`namespace:${metadata.name}`);
       for (const record of fleet.claimRecords.values()) this.add(`claim:${readClaim(record).path}`);
     });
@@ -63,9 +63,7 @@ export class DirtySet {
   private followFleet(): void {
     const { network, kubeconfigs } = this.inputs;
     const { fleet } = network;
-    const byEndpoint = new Index(fleet.registrations, ({ metadata, spec }) =>
-      spec.endpointRef ? keyOf({ ...metadata, name: spec.endpointRef.name }) : undefined,
-    );
+    const byEndpoint = new Index(fleet.registrations, endpointKeyOf);
     fleet.onNamingChange(() => this.addEverything());
     this.follow(fleet.controlPlanes, ({ metadata }) => this.add(planeKey(metadata)), planeOutline);
     this.follow(
@@ -73,10 +71,10 @@ export class DirtySet {
       (plane) => this.addNeighbours(plane),
       (plane) => this.footprintOf(plane),
     );
-    this.follow(fleet.registrations, (registration) => this.addTarget(registration));
+    this.follow(fleet.registrations, (registration) => this.add(planeKey(targetOf(registration))));
     this.follow(fleet.endpoints, ({ metadata }) => {
       this.addPlanes(fleet.usersOfEndpoint(metadata));
-      for (const registration of byEndpoint.get(keyOf(metadata))) this.addTarget(registration);
+      for (const registration of byEndpoint.get(keyOf(metadata))) this.add(planeKey(targetOf(registration)));
     });
     this.follow(
       fleet.classes,
@@ -156,18 +154,13 @@ export class DirtySet {
     for (const { metadata } of planes) this.add(planeKey(metadata));
   }
 
-  private addTarget({ metadata, spec }: Registration): void {
-    this.add(planeKey({ ...metadata, name: spec.controlPlaneRef.name ?? '' }));
-  }
-
   /** The names over which a control plane can collide with another. */
   private footprintOf(plane: ControlPlane): { path: string; namespaces: string[]; hostname?: string } {
     const { fleet } = this.inputs.network;
-    const hostname = fleet.hostnameOf(plane);
     return {
       path: pathOf(plane),
       namespaces: [fleet.managementNamespaceOf(plane), managementNamespace(plane.metadata, fleet.naming).value],
-      hostname: hostname && 'value' in hostname ? hostname.value : undefined,
+      hostname: fleet.hostOf(plane),
     };
   }
 

@@ -81,8 +81,8 @@ function rivalsOf(controlPlane: ControlPlane, { code }: Finding, fleet: Fleet): 
   if (code === 'ManagementNamespaceShared') {
     return fleet.usersOfManagementNamespace(fleet.managementNamespaceOf(controlPlane));
   }
-  const hostname = code === 'HostnameShared' ? fleet.hostnameOf(controlPlane) : undefined;
-  return hostname && 'value' in hostname ? fleet.usersOfHostname(hostname.value) : [];
+  const hostname = code === 'HostnameShared' ? fleet.hostOf(controlPlane) : undefined;
+  return hostname ? fleet.usersOfHostname(hostname) : [];
 }
 
 /** A control plane's findings are kept worst first. */

@@ -6,7 +6,7 @@ import { part, textOf } from '../names/parts';
 import type { Fleet } from './fleet';
 
 /** The path for a new control plane: where its own retained data is, else the first free one by the rule. */
-export function choosePath(ref: Ref, claims: Claims, fleet: Fleet): GeneratedName {
+export function choosePath(ref: Ref, fleet: Fleet, claims = fleet.claims): GeneratedName {
   const holder = claims.holderFor(ref);
   // While the control plane exists nothing has been destroyed, and a preview of its name shows the path that it has.
   const exists = fleet.controlPlanes.get(ref) !== undefined;

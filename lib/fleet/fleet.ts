@@ -13,7 +13,7 @@ import { managedHostname, operatorHostname, type Hostname } from '../names/hostn
 import { managementNamespace, NAMING_PROFILES, type NamingProfile } from '../names/operator';
 import type { Blueprint, ClusterBlueprint } from '../schemas/blueprint';
 import { recordOf } from '../schemas/blueprint-record';
-import { pathOf, wantsManagedEndpoint } from '../schemas/control-plane';
+import { endpointKeyOf, pathOf, targetOf, wantsManagedEndpoint } from '../schemas/control-plane';
 import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from '../schemas/kplane';
 import { Tally } from './tally';
 
@@ -54,24 +54,17 @@ export class WritableFleet {
     const record = recordOf(object);
     return record && keyOf(record);
   });
-  private readonly byEndpoint = new Index(this.controlPlanes, ({ metadata, spec }) =>
-    spec.endpointRef ? keyOf({ ...metadata, name: spec.endpointRef.name }) : undefined,
-  );
+  private readonly byEndpoint = new Index(this.controlPlanes, endpointKeyOf);
   private readonly byProfile = new Index(this.controlPlanes, (object) => this.profilesShownBy(object));
   private readonly byManagementNamespace = new Index(this.controlPlanes, (object) => [
     this.managementNamespaceOf(object),
     managementNamespace(object.metadata, this.current).value,
   ]);
-  private readonly byHostname = new Index(this.controlPlanes, (object) => {
-    const hostname = this.hostnameOf(object);
-    return hostname && 'value' in hostname ? hostname.value : undefined;
-  });
+  private readonly byHostname = new Index(this.controlPlanes, (object) => this.hostOf(object));
   private readonly routesByHostname = new Index(this.routes, (route) =>
     routeFault(route) ? [] : route.spec.hostnames,
   );
-  private readonly registrationsByTarget = new Index(this.registrations, ({ metadata, spec }) =>
-    keyOf({ ...metadata, name: spec.controlPlaneRef.name ?? '' }),
-  );
+  private readonly registrationsByTarget = new Index(this.registrations, (object) => keyOf(targetOf(object)));
   private readonly claimsByHolder = new Index(this.claimRecords, (record) => {
     const { holder } = readClaim(record);
     return holder && holderKey(holder);
@@ -145,6 +138,12 @@ export class WritableFleet {
     const { metadata, spec } = controlPlane;
     const operatorMade = !spec.endpointRef || spec.endpointRef.name === endpointName(metadata.name);
     return operatorMade ? operatorHostname(template, metadata.name) : undefined;
+  }
+
+  /** The same as text, and undefined too where the template is at fault. */
+  hostOf(controlPlane: ControlPlane): string | undefined {
+    const hostname = this.hostnameOf(controlPlane);
+    return hostname && 'value' in hostname ? hostname.value : undefined;
   }
 
   usersOfPath(path: string): ControlPlane[] {

@@ -78,7 +78,7 @@ test('the guards judge a trial as they would the fleet after the same writes, an
             object,
           })),
         ].map((change) =>
-          guard(change, fleet.claims, fleet)
+          guard(change, fleet)
             .map(({ message }) => message)
             .sort(),
         );

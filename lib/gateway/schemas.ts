@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { KubeObject } from '../kube/object';
+import { memoize } from '../memoize';
 
 /*
  * The fields of the Gateway API that Planedeck reads. How strictly a cluster validates them depends on the CRDs
@@ -85,17 +86,13 @@ export const controllerStatus = z.object({
   ancestors: z.array(z.object({ conditions })).optional(),
 });
 
-/** Returns what is wrong with an object's spec, if anything. Cached objects never change, so each is parsed once. */
+/** Returns what is wrong with an object's spec, if anything. */
 function checker(spec: z.ZodType): (object: KubeObject) => string | undefined {
   const schema = z.object({ spec });
-  const faults = new WeakMap<KubeObject, string | undefined>();
-  return (object) => {
-    if (!faults.has(object)) {
-      const issue = schema.safeParse(object).error?.issues[0];
-      faults.set(object, issue && `${issue.path.join('.')} is missing or of the wrong type`);
-    }
-    return faults.get(object);
-  };
+  return memoize((object) => {
+    const issue = schema.safeParse(object).error?.issues[0];
+    return issue && `${issue.path.join('.')} is missing or of the wrong type`;
+  });
 }
 
 export const routeFault = checker(routeSpec);

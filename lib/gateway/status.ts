@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { isSameRef, type Ref } from '../kube/object';
+import { memoize } from '../memoize';
 import { namedObject } from '../named-object';
 import { gatewayRefOf } from './attachment';
 import type { BackendTlsPolicy, Gateway, GatewayObject, HttpRoute } from './kinds';
@@ -17,13 +18,7 @@ export type Reported = z.infer<typeof reportedSchema>;
 
 type Status = z.infer<typeof controllerStatus>;
 
-const parsed = new WeakMap<GatewayObject, Status>();
-
-function statusOf(object: GatewayObject): Status {
-  const status = parsed.get(object) ?? controllerStatus.safeParse(object.status).data ?? {};
-  parsed.set(object, status);
-  return status;
-}
+const statusOf = memoize(({ status }: GatewayObject): Status => controllerStatus.safeParse(status).data ?? {});
 
 /** Where the type occurs more than once, one that is True wins, as one accepting parent is enough. */
 function report(

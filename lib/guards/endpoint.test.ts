@@ -17,7 +17,7 @@ const served = (path) => `https://shared.test:6443/clusters/${path}/control-plan
 
 function codes(change, more = {}) {
   const fleet = fleetOf({ ...world, ...more });
-  const problems = guard(change, fleet.claims, fleet);
+  const problems = guard(change, fleet);
   for (const { message } of problems) expect(message).not.toContain('rival');
   return problems.map(({ code }) => code);
 }
@@ -85,7 +85,7 @@ test('a claim whose create never happened does not entitle a tenant to a path of
   const fleet = fleetOf(world);
   const holder = fleet.claims.holderFor({ namespace: 'team-a', name: 'dev' });
   fleet.claimRecords.set(claimRecord({ path: 'picked', holder, seen: false, claimedAt: '' }));
-  const problems = guard({ action: 'create', object: plane('team-a/dev', { path: 'picked' }) }, fleet.claims, fleet);
+  const problems = guard({ action: 'create', object: plane('team-a/dev', { path: 'picked' }) }, fleet);
   expect(problems.map(({ code }) => code)).toEqual(['CustomClusterPath']);
 });
 

@@ -61,7 +61,7 @@ function isOwnPath(path: string, { metadata }: Endpoint, { claims, fleet }: Worl
   const holder = claims.of(path)?.holder;
   if (holder) return holder.namespaceUid === claims.holderFor(metadata).namespaceUid && holder.namespace === namespace;
   const name = metadata.name.replace(new RegExp(`${endpointName('')}$`), '');
-  return choosePath({ namespace, name }, claims, fleet).value === path;
+  return choosePath({ namespace, name }, fleet, claims).value === path;
 }
 
 function isKnownHost(

@@ -16,7 +16,7 @@ const secretIn = (namespace) => ({ kubeconfigSecretRef: { namespace, name: 's' }
 
 function codes(change, world) {
   const fleet = fleetOf(world);
-  const problems = guard(change, fleet.claims, fleet);
+  const problems = guard(change, fleet);
   for (const { message } of problems) expect(message).not.toContain('rival');
   return problems.map(({ code }) => code);
 }
@@ -147,7 +147,7 @@ describe('a create of team-a/dev', () => {
     ],
   ])('%s', (_, input, world, path, expected) => {
     const fleet = fleetOf(world);
-    const { object, problems } = draftControlPlane({ namespace: 'team-a', name: 'dev', ...input }, fleet.claims, fleet);
+    const { object, problems } = draftControlPlane({ namespace: 'team-a', name: 'dev', ...input }, fleet);
     expect([pathOf(object), problems.map(({ code }) => code)]).toEqual([path, expected]);
     expect(JSON.stringify(problems)).not.toContain('rival');
   });
@@ -160,7 +160,7 @@ describe('a create of team-a/dev', () => {
       metadata: { ...record.metadata, annotations: { 'planedeck.dev/format-version': '2' } },
     });
     const input = { namespace: 'team-a', name: 'dev', clusterPath: 'x', platformAdmin: true, reattach: true };
-    expect(draftControlPlane(input, fleet.claims, fleet).problems).toMatchObject([{ code: 'ClusterPathClaimed' }]);
+    expect(draftControlPlane(input, fleet).problems).toMatchObject([{ code: 'ClusterPathClaimed' }]);
   });
 
   it('reads a claim as version 1 stores it', () => {
@@ -291,11 +291,11 @@ it('lets no sequence of creates and deletes share a path, a namespace or a hostn
         for (const { remove, ...asked } of steps) {
           if (remove) fleet.controlPlanes.delete(asked);
           const input = { ...asked, className: 'routed', platformAdmin: true };
-          const name = draftControlPlane(input, fleet.claims, fleet).problems.some(({ blocking }) => blocking)
-            ? suggestName(input, fleet.claims, fleet)
+          const name = draftControlPlane(input, fleet).problems.some(({ blocking }) => blocking)
+            ? suggestName(input, fleet)
             : input.name;
           if (remove || !name) continue;
-          const { object } = draftControlPlane({ ...input, name }, fleet.claims, fleet);
+          const { object } = draftControlPlane({ ...input, name }, fleet);
           const [path, holder] = [pathOf(object), fleet.claims.holderFor(object.metadata)];
           expect(writers.get(path) ?? holder).toEqual(holder);
           writers.set(path, holder);

@@ -1,4 +1,4 @@
-import { isHeldBy, type Claims } from '../claims/claim';
+import { isHeldBy } from '../claims/claim';
 import type { Fleet } from '../fleet/fleet';
 import type { AnyBlueprint } from '../schemas/blueprint';
 import { pathOf } from '../schemas/control-plane';
@@ -29,8 +29,11 @@ export type Change =
   /** Without `previous` it is a create, and without `object` a deletion. */
   | { action: 'changeBlueprint'; object?: AnyBlueprint; previous?: AnyBlueprint };
 
-/** The one judge of whether an object, or a change to it, could harm another tenant or could never work. */
-export function guard(change: Change, claims: Claims, fleet: Fleet): Problem[] {
+/**
+ * The one judge of whether an object, or a change to it, could harm another tenant or could never work. A write that
+ * takes or erases a path passes `claims` fresh from the API server, since the fleet's may lag.
+ */
+export function guard(change: Change, fleet: Fleet, claims = fleet.claims): Problem[] {
   const world = { claims, fleet };
   if (change.action === 'expose') return added((side) => writtenEndpointProblems(side, world, change.limits), change);
   if (change.action === 'deleteClass') return classInUseProblems(change.object, fleet);

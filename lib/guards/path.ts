@@ -47,12 +47,12 @@ export function newPathProblems(controlPlane: ControlPlane, world: World, rights
 
   const isGone = claim?.destroyed || (own && claim?.underDestroy && !reattaches);
   if (isGone && (rights.platformAdmin || own || isEarlierPath(metadata, path, claims))) {
-    const free = choosePath(metadata, claims, fleet).value;
+    const free = choosePath(metadata, fleet, claims).value;
     const message = `The cluster path "${path}" was deleted under Destroy, and is never given again. Leave the path out, or use "${free}".`;
     return [problem('ClusterPathDestroyed', 'clusterPath', message)];
   }
   // Checked before the rest and alone, so that a tenant cannot use it to learn which paths exist.
-  if (!rights.platformAdmin && !(own && claim?.seen) && path !== choosePath(metadata, claims, fleet).value) {
+  if (!rights.platformAdmin && !(own && claim?.seen) && path !== choosePath(metadata, fleet, claims).value) {
     return [
       problem(
         'CustomClusterPath',

@@ -1,8 +1,8 @@
-import { isOwnedBy, pathOf, wantsManagedEndpoint } from '../schemas/control-plane';
 import { parseHttpUrl, pathsNamedBy, URL_KINDS, writtenUrl } from '../endpoints/urls';
 import type { Fleet } from '../fleet/fleet';
 import { isManagedByPlanedeck } from '../kube/object';
 import { kubeconfigSecret } from '../names/operator';
+import { isOwnedBy, pathOf, targetOf, wantsManagedEndpoint } from '../schemas/control-plane';
 import type { ControlPlane, Endpoint, Registration } from '../schemas/kplane';
 import { managementNamespaceProblems } from './names';
 import { problem, type Problem } from './problem';
@@ -54,7 +54,7 @@ export function endpointProblems(controlPlane: ControlPlane, fleet: Fleet, isNew
 
 export function registrationProblems(registration: Registration, fleet: Fleet): Problem[] {
   const { metadata, spec } = registration;
-  const target = fleet.controlPlanes.get({ namespace: metadata.namespace, name: spec.controlPlaneRef.name ?? '' });
+  const target = fleet.controlPlanes.get(targetOf(registration));
   const endpoint = fleet.endpointOf(registration);
   const problems = target && endpoint ? urlProblems(endpoint, pathOf(target)) : [];
 

@@ -44,31 +44,19 @@ export function judge(subject: ImportedObject, fleet: Fleet, { platformAdmin, kn
     case 'Blueprint':
     case 'ClusterBlueprint': {
       const wanted = replaced(subject);
-      const inUse = guard(
-        { action: 'changeBlueprint', object: wanted, previous: subject.previous },
-        fleet.claims,
-        fleet,
-      );
+      const inUse = guard({ action: 'changeBlueprint', object: wanted, previous: subject.previous }, fleet);
       return { ...plain, wanted, problems: [...blueprintProblems(wanted), ...inUse] };
     }
     case 'ControlPlaneEndpoint': {
       const { wanted } = merged(subject);
       const limits = platformAdmin ? undefined : known;
-      const problems = guard(
-        { action: 'expose', object: wanted, previous: subject.previous, limits },
-        fleet.claims,
-        fleet,
-      );
+      const problems = guard({ action: 'expose', object: wanted, previous: subject.previous, limits }, fleet);
       return { ...plain, wanted, problems };
     }
     case 'ControlPlaneRegistration': {
       const { previous } = subject;
       const { wanted: object, patch } = merged(subject);
-      const problems = guard(
-        previous ? { action: 'update', object, previous } : { action: 'create', object },
-        fleet.claims,
-        fleet,
-      );
+      const problems = guard(previous ? { action: 'update', object, previous } : { action: 'create', object }, fleet);
       return { ...plain, wanted: object, patch, problems };
     }
     case 'ControlPlane':
@@ -119,7 +107,7 @@ function judgeCreate(object: ControlPlane, fleet: Fleet, platformAdmin: boolean)
     spec: { ...spec, endpointRef: keepsEndpoint ? spec.endpointRef : undefined },
     platformAdmin,
   };
-  const { object: wanted, problems } = draftControlPlane(input, fleet.claims, fleet);
+  const { object: wanted, problems } = draftControlPlane(input, fleet);
   const notes = [];
   if (!clusterPath && pathOf(wanted) !== metadata.name)
     notes.push(`It names no cluster path, so it gets "${pathOf(wanted)}", and none of the data at "${metadata.name}".`);
@@ -138,7 +126,7 @@ function judgeEdit(given: ControlPlane, previous: ControlPlane, fleet: Fleet): J
   };
   if (spec.virtual && Object.values(spec.virtual).every((value) => value === undefined)) spec.virtual = undefined;
   const { wanted, patch } = merged<ControlPlane>({ object: { ...given, spec }, previous });
-  const problems = guard({ action: 'update', object: wanted, previous }, fleet.claims, fleet);
+  const problems = guard({ action: 'update', object: wanted, previous }, fleet);
   return { wanted, patch, problems, notes: [], turnsToDestroy: Number(isTurnToDestroy(previous, wanted, fleet)) };
 }
 

@@ -1,5 +1,4 @@
-const isMap = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
+import { isMap } from '../json';
 
 /** What a JSON merge patch (RFC 7386) makes of a value. As in Kubernetes, an empty map is not added. */
 export function mergePatched<T>(target: T, patch: unknown): T {

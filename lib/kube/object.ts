@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { isTree } from '../json';
 import type { refSchema } from './api';
 
 export interface OwnerReference {
@@ -68,8 +69,7 @@ export function compareAge(a: KubeObject, b: KubeObject): number {
 /** Whether `actual` has every field of `wanted`, so that what the API server defaults does not count as drift. */
 export function contains(actual: unknown, wanted: unknown): boolean {
   if (wanted === undefined) return true;
-  if (typeof wanted !== 'object' || wanted === null) return actual === wanted;
-  if (typeof actual !== 'object' || actual === null) return false;
+  if (!isTree(wanted) || !isTree(actual)) return actual === wanted;
   if (Array.isArray(wanted) && (!Array.isArray(actual) || actual.length !== wanted.length)) return false;
-  return Object.entries(wanted).every(([field, value]) => contains((actual as Record<string, unknown>)[field], value));
+  return Object.entries(wanted).every(([field, value]) => contains(actual[field], value));
 }

@@ -1,4 +1,4 @@
-type Tree = Record<string, unknown>;
+import { isTree } from '../json';
 
 /**
  * Freshly parsed JSON, with every part that equals the same part of `model` replaced by that part, so that memory
@@ -13,12 +13,8 @@ export function shareWith<T>(fresh: T, model: unknown): T {
   let isEqual = fields.length === Object.keys(model).length;
   for (const field of fields) {
     const isInBoth = Object.hasOwn(model, field);
-    if (isInBoth) (fresh as Tree)[field] = shareWith(fresh[field], model[field]);
+    if (isInBoth) (fresh as Record<string, unknown>)[field] = shareWith(fresh[field], model[field]);
     isEqual &&= isInBoth && fresh[field] === model[field];
   }
   return isEqual ? (Object.freeze(model) as T) : fresh;
-}
-
-function isTree(value: unknown): value is Tree {
-  return typeof value === 'object' && value !== null;
 }

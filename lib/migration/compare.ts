@@ -1,14 +1,13 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { isTree, sortedJson } from '../json';
 import { WAKE_ANNOTATION } from '../kube/manifest';
 import { compareText, type KubeObject } from '../kube/object';
 import { byId, idOf, portable, type Transition } from './layout';
 
-const isRecord = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
-
 /** The paths at which two JSON values differ. A field that is undefined is one that is absent. */
 export function differences(expected: unknown, actual: unknown, path = ''): string[] {
-  if (!isRecord(expected) || !isRecord(actual) || Array.isArray(expected) !== Array.isArray(actual)) {
+  if (!isTree(expected) || !isTree(actual) || Array.isArray(expected) !== Array.isArray(actual)) {
     return expected === actual ? [] : [path];
   }
   const own = (record: Record<string, unknown>, field: string): unknown =>
@@ -36,11 +35,7 @@ export function digest(text: string): string {
 export function fingerprint(objects: KubeObject[]): string {
   const entries = [...byId(objects)].sort(([a], [b]) => compareText(a, b));
   const content = entries.map(([id, object]) => [id, object.metadata.uid, authored(object)]);
-  const sorted = (_: string, value: unknown): unknown =>
-    isRecord(value) && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => compareText(a, b)))
-      : value;
-  return digest(JSON.stringify(content, sorted));
+  return digest(sortedJson(content));
 }
 
 export interface DriftRules {

@@ -1,7 +1,7 @@
-import { pathOf } from '../schemas/control-plane';
 import { pathsNamedBy, URL_KINDS, writtenUrl } from '../endpoints/urls';
 import type { HttpRoute } from '../gateway/kinds';
 import { keyOf, type KubeObject, type Ref } from '../kube/object';
+import { pathOf, targetOf } from '../schemas/control-plane';
 import type { Endpoint } from '../schemas/kplane';
 import { gitOpsChecks } from './checks/gitops';
 import { isSameData } from './compare';
@@ -25,7 +25,7 @@ export function planMove(survey: Survey, request: MoveRequest): Plan {
   const foundKeys = new Set(found.map(({ metadata }) => keyOf(metadata)));
   const registrations = survey.objects
     .filter(isRegistration)
-    .filter(({ metadata, spec }) => foundKeys.has(keyOf({ ...metadata, name: spec.controlPlaneRef.name ?? '' })));
+    .filter((registration) => foundKeys.has(keyOf(targetOf(registration))));
   const movers = new Set<TenantObject>([...found, ...registrations]);
 
   const paths = new Set(found.map((object) => keyOf({ ...object.metadata, name: pathOf(object) })));

@@ -12,7 +12,7 @@ import { kubeconfigSecret, managementNamespace, NAMING_PROFILES } from './operat
 const label = fc.stringMatching(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, { size: 'large' });
 const drawn = ({ parts }) =>
   parts.map(({ role, text, cut }) => (cut ? `[${text}]` : role === 'hash' ? `#${text}` : text)).join('');
-const codes = (object, fleet) => guard({ action: 'inspect', object }, fleet.claims, fleet).map(({ code }) => code);
+const codes = (object, fleet) => guard({ action: 'inspect', object }, fleet).map(({ code }) => code);
 
 describe('names in their parts', () => {
   const long = { namespace: 'acme-payments-platform-production', name: 'checkout-europe-west-primary' };

@@ -1,11 +1,11 @@
-import { pathOf, readyCondition } from '../schemas/control-plane';
 import { resolveUrl } from '../endpoints/urls';
 import type { Fleet } from '../fleet/fleet';
 import type { KubeObject } from '../kube/object';
 import type { Store } from '../kube/store';
 import { hash8 } from '../names/parts';
-import { resolveRegistration } from './registrations';
+import { pathOf, readyCondition, targetOf } from '../schemas/control-plane';
 import type { ControlPlane, Registration } from '../schemas/kplane';
+import { resolveRegistration } from './registrations';
 
 /*
  * kplane's operator reconciles an object when that object changes, and otherwise every ten hours. These rules tell
@@ -49,8 +49,8 @@ export function isControlPlaneOutdated(
   return issued?.internal === hash8(internal.url) && issued.external !== hash8(external.url);
 }
 
-export function controlPlaneOf({ metadata, spec }: Registration, fleet: Fleet): ControlPlane | undefined {
-  return fleet.controlPlanes.get({ namespace: metadata.namespace, name: spec.controlPlaneRef.name ?? '' });
+export function controlPlaneOf(registration: Registration, fleet: Fleet): ControlPlane | undefined {
+  return fleet.controlPlanes.get(targetOf(registration));
 }
 
 export function isRegistrationOutdated(registration: Registration, fleet: Fleet): boolean {

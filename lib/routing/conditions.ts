@@ -13,7 +13,7 @@ export interface Acceptance {
   listeners: Listener[];
 }
 
-export type Resolution = 'ResolvedRefs' | 'InvalidKind' | 'RefNotPermitted' | 'BackendNotFound';
+export type RefsReason = 'ResolvedRefs' | 'InvalidKind' | 'RefNotPermitted' | 'BackendNotFound';
 
 /** One entry for each parentRef that names a Gateway. */
 export function acceptanceOf(route: HttpRoute, network: Network): Acceptance[] {
@@ -35,7 +35,7 @@ export function isAttached(route: HttpRoute, gateway: Ref, listener: Listener, n
 }
 
 /** Permission comes before existence, so that a route cannot be used to find out which Services there are. */
-function resolveBackend(route: HttpRoute, backend: BackendRef, network: Network): Resolution {
+function resolveBackend(route: HttpRoute, backend: BackendRef, network: Network): RefsReason {
   if (!isService(backend)) return 'InvalidKind';
   const { namespace = '' } = route.metadata;
   const service = serviceRefOf(route, backend);
@@ -44,7 +44,7 @@ function resolveBackend(route: HttpRoute, backend: BackendRef, network: Network)
   return ports?.some(({ port }) => port === service.port) ? 'ResolvedRefs' : 'BackendNotFound';
 }
 
-export function resolutionOf(route: HttpRoute, network: Network): Resolution {
-  const resolutions = backendsOf(route).map((backend) => resolveBackend(route, backend, network));
-  return resolutions.find((resolution) => resolution !== 'ResolvedRefs') ?? 'ResolvedRefs';
+export function refsReasonOf(route: HttpRoute, network: Network): RefsReason {
+  const reasons = backendsOf(route).map((backend) => resolveBackend(route, backend, network));
+  return reasons.find((reason) => reason !== 'ResolvedRefs') ?? 'ResolvedRefs';
 }

@@ -9,13 +9,12 @@ import { reachesSharedServer } from './entry-point';
  * names. To `unknown`, no credential: something other than the shared API server may receive it.
  */
 export function destinationOf(
-  { request, entry, intruders, arrives }: Resolution,
+  { request, winner, intruders, arrives }: Resolution,
   clusterPath: string,
   network: Network,
   origins: string[],
 ): 'own' | 'unknown' | 'elsewhere' {
   if (intruders.length > 0 || pathsNamedBy(arrives ?? '').some((named) => named !== clusterPath)) return 'elsewhere';
-  const winner = 'candidates' in entry ? entry.winner : undefined;
   if (winner && !reachesSharedServer(winner, network)) return 'unknown';
   const isTraced = winner !== undefined && arrives === servedPath(clusterPath) + FIRST_REQUEST;
   const isNamedExactly = isAllowedOrigin(request.url, exactOrigins(origins));

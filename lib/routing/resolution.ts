@@ -29,6 +29,8 @@ export type Obstacle =
 export interface Resolution {
   request: Request;
   entry: EntryPoint;
+  /** The rule that takes the request, where a Gateway or an Ingress does. */
+  winner?: PathRule;
   obstacle?: Obstacle;
   /** Others' routes that take some or all of the control plane's traffic somewhere else. */
   intruders: PathRule[];
@@ -89,14 +91,12 @@ function ownRoutes({ metadata }: ControlPlane, { url: { hostname }, base }: Requ
 
 function follow(request: Request, entry: EntryPoint): Resolution {
   const { pathname } = request.url;
-  const arrives = 'candidates' in entry ? entry.winner?.forward(pathname) : pathname;
-  return { request, entry, intruders: [], arrives };
+  if (!('candidates' in entry)) return { request, entry, intruders: [], arrives: pathname };
+  return { request, entry, winner: entry.winner, intruders: [], arrives: entry.winner?.forward(pathname) };
 }
 
 function classGatewayFor(controlPlane: ControlPlane, host: string, { fleet }: Network): Ref | undefined {
-  const hostname = fleet.hostnameOf(controlPlane);
-  const isItsHost = hostname !== undefined && 'value' in hostname && hostname.value === host;
-  return isItsHost ? fleet.classOf(controlPlane)?.spec.gateway?.parentRef : undefined;
+  return fleet.hostOf(controlPlane) === host ? fleet.classOf(controlPlane)?.spec.gateway?.parentRef : undefined;
 }
 
 /** A platform's one route for every `/clusters/` path is not a control plane's own, and does it no harm. */

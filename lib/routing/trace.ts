@@ -40,7 +40,7 @@ export function traceUrl(text: string, network: Network, { canSee, seesAll }: Re
   // That nothing serves a host would tell a tenant which of other tenants' hostnames exist.
   const isTold = seesAll || resolution.entry.via !== 'nothing';
   const answering = clusterPath === undefined || !isTold ? [] : fleet.usersOfPath(clusterPath).filter(isVisible);
-  const winner = 'candidates' in resolution.entry ? resolution.entry.winner : undefined;
+  const { winner } = resolution;
 
   if (answering.length === 0 && !(winner && canSee(winner.object.metadata.namespace))) {
     // If the hostname is one of the reader's own, say why it does not get there.

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { KubeObject } from '../kube/object';
+import { memoize } from '../memoize';
 import { renderingSchema } from './blueprint-template';
 import { dnsLabel, objectName } from './fields';
 
@@ -24,19 +25,15 @@ export function writeRecord({ namespace, name, variant, applied }: Omit<Blueprin
   return JSON.stringify({ version: 1, namespace, name, variant, applied });
 }
 
-const parsed = new WeakMap<KubeObject, BlueprintRecord | undefined>();
-
-/** A tenant can write anything here, so a record proves no right to the blueprint that it names. */
-export function recordOf(controlPlane: KubeObject): BlueprintRecord | undefined {
-  const text = controlPlane.metadata.annotations?.[BLUEPRINT_ANNOTATION];
-  if (text && !parsed.has(controlPlane)) parsed.set(controlPlane, parse(text));
-  return parsed.get(controlPlane);
-}
-
-function parse(text: string): BlueprintRecord | undefined {
+const parse = memoize(({ metadata }: KubeObject): BlueprintRecord | undefined => {
   try {
-    return recordSchema.parse(JSON.parse(text));
+    return recordSchema.parse(JSON.parse(metadata.annotations?.[BLUEPRINT_ANNOTATION] ?? ''));
   } catch {
     return undefined;
   }
+});
+
+/** A tenant can write anything here, so a record proves no right to the blueprint that it names. */
+export function recordOf(controlPlane: KubeObject): BlueprintRecord | undefined {
+  return controlPlane.metadata.annotations?.[BLUEPRINT_ANNOTATION] ? parse(controlPlane) : undefined;
 }

@@ -1,9 +1,9 @@
 import { OPERATOR_FINALIZER } from '../kplane';
-import type { KubeObject, OwnerReference, Ref } from '../kube/object';
+import { keyOf, type KubeObject, type OwnerReference, type Ref } from '../kube/object';
 import { typeMeta } from '../kube/resources';
 import type { Condition } from './common';
 import { CONTROL_PLANES, KPLANE_GROUP } from './kinds';
-import type { ControlPlane, ControlPlaneClass } from './kplane';
+import type { ControlPlane, ControlPlaneClass, Registration } from './kplane';
 import type { EffectivePolicy } from './replies';
 
 /** Set to `managed`, it asks Planedeck for the Endpoint that `endpointRef` names, and for a route. */
@@ -13,6 +13,15 @@ export const ROTATION_ANNOTATION = 'planedeck.dev/credentials-requested-at';
 
 export function pathOf({ spec, metadata }: ControlPlane): string {
   return spec.virtual?.clusterPath || metadata.name;
+}
+
+/** The control plane that a Registration is for. */
+export function targetOf({ metadata: { namespace }, spec }: Registration): Ref {
+  return { namespace, name: spec.controlPlaneRef.name ?? '' };
+}
+
+export function endpointKeyOf({ metadata, spec }: ControlPlane | Registration): string | undefined {
+  return spec.endpointRef && keyOf({ ...metadata, name: spec.endpointRef.name });
 }
 
 export function wantsManagedEndpoint({ metadata }: ControlPlane): boolean {

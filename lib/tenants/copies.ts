@@ -1,3 +1,4 @@
+import { isMap } from '../json';
 import type { Role, RoleBinding, Subject } from '../kube/core';
 import { MANAGED_BY, type KubeObject, type ObjectMeta } from '../kube/object';
 import { MEMBER_ROLES, type MemberRole } from './kinds';
@@ -44,7 +45,7 @@ export function copyBinding(binding: RoleBinding, namespace: string): RoleBindin
 /** JSON with its keys in order and nothing empty, as the API server may give either back differently. */
 function canonical(value: unknown): string {
   return JSON.stringify(value ?? [], (_, inner: unknown) =>
-    inner && typeof inner === 'object' && !Array.isArray(inner)
+    isMap(inner)
       ? Object.fromEntries(
           Object.entries(inner)
             .filter(([, field]) => field !== '')

@@ -72,7 +72,7 @@ async function judgeControlPlane(write: Write<ControlPlane>, manager: Manager): 
 
   if (!object) {
     return {
-      problems: async () => guard({ action: 'delete', object: subject }, await live(), fleet),
+      problems: async () => guard({ action: 'delete', object: subject }, fleet, await live()),
       take: () => keeper.prepareDeletion(subject),
     };
   }
@@ -80,12 +80,12 @@ async function judgeControlPlane(write: Write<ControlPlane>, manager: Manager): 
   const platformAdmin = takesPath && (await write.isPlatformAdmin());
   if (!previous) {
     return {
-      problems: async () => guard({ action: 'create', object, platformAdmin }, await live(), fleet),
+      problems: async () => guard({ action: 'create', object, platformAdmin }, fleet, await live()),
       take: () => keeper.reserve(object, { platformAdmin }, { admitting: true }),
     };
   }
   return {
-    problems: async () => guard({ action: 'update', object, previous, repair: { platformAdmin } }, await live(), fleet),
+    problems: async () => guard({ action: 'update', object, previous, repair: { platformAdmin } }, fleet, await live()),
     async take() {
       if (!takesPath || (await takeClaim(service, path, (await live()).holderFor(object.metadata)))) return;
       throw new AppError('ClusterPathClaimed', `The cluster path "${path}" has just been claimed.`);
@@ -98,23 +98,22 @@ async function judgeEndpoint(write: Write<Endpoint>, { fleet, settings, config }
   const known = { shared: Object.values(settings.urls), origins: config.allowOrigin ?? [] };
   const limits = (await write.isPlatformAdmin()) ? undefined : known;
   return {
-    problems: async () => (object ? guard({ action: 'expose', object, previous, limits }, fleet.claims, fleet) : []),
+    problems: async () => (object ? guard({ action: 'expose', object, previous, limits }, fleet) : []),
   };
 }
 
 function judgeRegistration({ object, previous }: Write<Guarded>, { fleet }: Manager): Judgement {
   const change =
     object && (previous ? ({ action: 'update', object, previous } as const) : ({ action: 'create', object } as const));
-  return { problems: async () => (change ? guard(change, fleet.claims, fleet) : []) };
+  return { problems: async () => (change ? guard(change, fleet) : []) };
 }
 
 function judgeClass({ object, previous }: Write<ControlPlaneClass>, { fleet }: Manager): Judgement {
   return {
-    problems: async () =>
-      previous && !object ? guard({ action: 'deleteClass', object: previous }, fleet.claims, fleet) : [],
+    problems: async () => (previous && !object ? guard({ action: 'deleteClass', object: previous }, fleet) : []),
   };
 }
 
 function judgeBlueprint({ object, previous }: Write<AnyBlueprint>, { fleet }: Manager): Judgement {
-  return { problems: async () => guard({ action: 'changeBlueprint', object, previous }, fleet.claims, fleet) };
+  return { problems: async () => guard({ action: 'changeBlueprint', object, previous }, fleet) };
 }

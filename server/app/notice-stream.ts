@@ -1,6 +1,7 @@
-import { noticesFor, type Notice } from '@/lib/fleet/notices';
 import { AppError, isAppError } from '@/lib/errors';
+import { noticesFor, type Notice } from '@/lib/fleet/notices';
 import type { Visibility } from '@/lib/fleet/query';
+import { memoize } from '@/lib/memoize';
 import type { Context, OpenedList } from '../cluster/cluster';
 import { NoticeHub } from '../cluster/notices';
 import { childOf, sleep } from '../process/timing';
@@ -73,13 +74,7 @@ async function feed(
 }
 
 /** Hundreds of streams may send the same notice. */
-const events = new WeakMap<Notice, string>();
-
-function eventOf(notice: Notice): string {
-  const event = events.get(notice) ?? `data: ${JSON.stringify(notice)}\n\n`;
-  events.set(notice, event);
-  return event;
-}
+const eventOf = memoize((notice: Notice) => `data: ${JSON.stringify(notice)}\n\n`);
 
 function isSame(a: Visibility, b: Visibility): boolean {
   if (a === 'all' || b === 'all') return a === b;

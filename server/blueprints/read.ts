@@ -36,7 +36,7 @@ export async function getBlueprint(context: Context, ref: Ref): Promise<Blueprin
     ...view,
     readable,
     manifest: manifestYaml(shown),
-    deleteProblems: remove ? [] : guard({ action: 'changeBlueprint', previous: blueprint }, fleet.claims, fleet),
+    deleteProblems: remove ? [] : guard({ action: 'changeBlueprint', previous: blueprint }, fleet),
     denied: { edit, delete: remove },
   };
 }

@@ -51,7 +51,7 @@ export async function deleteBlueprint(context: Context, ref: Ref): Promise<Ref> 
   const opened = await open(context, 'delete', ref);
   const { actor, fleet } = opened;
   const blueprint = await read(opened, ref);
-  enforce({ action: 'changeBlueprint', previous: blueprint }, fleet.claims, fleet);
+  enforce({ action: 'changeBlueprint', previous: blueprint }, fleet);
   await actor.client.delete(resourceOfBlueprint(ref), blueprint.metadata);
   actor.record(...writeEvents(resourceOfBlueprint(ref), blueprint, undefined));
   await seenIn(storeOf(fleet, ref), blueprint, { deleted: true });
@@ -70,10 +70,7 @@ export async function saveBlueprint(
   previous: AnyBlueprint | undefined,
   { dryRun }: DryRun,
 ): Promise<AnyBlueprint> {
-  refuseOn([
-    ...blueprintProblems(object),
-    ...guard({ action: 'changeBlueprint', object, previous }, fleet.claims, fleet),
-  ]);
+  refuseOn([...blueprintProblems(object), ...guard({ action: 'changeBlueprint', object, previous }, fleet)]);
   const resource = resourceOfBlueprint(object.metadata);
   const saved = await actor.client[previous ? 'update' : 'create'](resource, object, { dryRun });
   if (dryRun) return saved;

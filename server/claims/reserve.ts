@@ -37,7 +37,7 @@ export async function reserve(
       locks.push(lock);
     }
     const claims = await liveClaims(service, fleet.claims, object.metadata, path);
-    enforce({ action: 'create', object, platformAdmin, reattach }, claims, fleet);
+    enforce({ action: 'create', object, platformAdmin, reattach }, fleet, claims);
     const holder = claims.holderFor(object.metadata);
     const claim = await takeClaim(service, path, holder, { reattach: platformAdmin && reattach, admitting });
     if (!claim) throw pathTaken(path);

@@ -77,7 +77,7 @@ export async function editClass(
 export async function deleteClass({ cluster, actor }: Context, ref: Ref): Promise<Ref> {
   const opened = await cluster.open(actor, permission('delete', CLASSES, ref), { write: true });
   const previous = await read(opened, ref.name);
-  enforce({ action: 'deleteClass', object: previous }, opened.fleet.claims, opened.fleet);
+  enforce({ action: 'deleteClass', object: previous }, opened.fleet);
   await actor.client.delete(CLASSES, previous.metadata);
   actor.record(...writeEvents(CLASSES, previous, undefined));
   await seenIn(opened.fleet.classes, previous, { deleted: true });

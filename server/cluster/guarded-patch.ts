@@ -29,7 +29,7 @@ export function patchGuarded<T extends Guarded>({ actor, fleet }: Opened, edit: 
     };
     const object = await actor.client.patch(edit.resource, previous.metadata, patch, { dryRun: true });
     const problems = await edit.judge?.(object, previous);
-    refuseOn(problems ?? guard({ action: 'update', object, previous }, fleet.claims, fleet));
+    refuseOn(problems ?? guard({ action: 'update', object, previous }, fleet));
     return {
       previous,
       object: edit.dryRun ? object : await actor.client.patch(edit.resource, previous.metadata, patch),

@@ -1,18 +1,16 @@
-import type { Claims } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
-import { guard } from '@/lib/guards/guard';
+import { guard, type Change } from '@/lib/guards/guard';
 import type { Problem } from '@/lib/guards/problem';
 import type { KubeObject } from '@/lib/kube/object';
-import type { Change } from '@/lib/guards/guard';
 
 export function refuseOn(problems: Problem[]): void {
   const first = problems.find(({ blocking }) => blocking);
   if (first) throw new AppError(first.code, first.message, { field: first.field });
 }
 
-export function enforce(change: Change, claims: Claims, fleet: Fleet): void {
-  refuseOn(guard(change, claims, fleet));
+export function enforce(change: Change, fleet: Fleet, claims = fleet.claims): void {
+  refuseOn(guard(change, fleet, claims));
 }
 
 export function requireVersion({ metadata }: KubeObject, resourceVersion: string | undefined): void {

@@ -54,7 +54,7 @@ export async function create(
 ): Promise<ControlPlane> {
   const { cluster, actor, fleet } = opened;
   try {
-    const { object, problems } = draftControlPlane(input, fleet.claims, fleet);
+    const { object, problems } = draftControlPlane(input, fleet);
     refuseOn([...problems, ...gatewayApiProblems(cluster, fleet, object)]);
     const { policy } = effectivePolicy(object, fleet.classOf(object));
     if (options.policy && options.policy !== policy) {
@@ -91,7 +91,7 @@ function withFreeName(error: unknown, fleet: Fleet, input: DraftInput): unknown 
         })
       : error;
   if (!isAppError(refusal) || !isNameCollision(refusal)) return error;
-  const suggestedName = suggestName(input, fleet.claims, fleet);
+  const suggestedName = suggestName(input, fleet);
   const offer = suggestedName ? ` The name "${suggestedName}" is free.` : '';
   return new AppError(refusal.code, refusal.message + offer, { ...refusal.details, suggestedName });
 }

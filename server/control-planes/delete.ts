@@ -49,7 +49,7 @@ export function deleteGuarded(opened: Opened, ref: Ref, expected: Expected): Pro
     if (expected.clusterPath && expected.clusterPath !== clusterPath)
       throw changed('clusterPath', `The cluster path is now "${clusterPath}"`);
 
-    enforce({ action: 'delete', object }, await claims.live(object), fleet);
+    enforce({ action: 'delete', object }, fleet, await claims.live(object));
     await claims.prepareDeletion(object);
     // The resourceVersion is a precondition, so the path and policy that were judged are the ones that apply.
     await actor.client.delete(CONTROL_PLANES, object.metadata);

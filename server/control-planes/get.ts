@@ -48,8 +48,8 @@ export async function detailOf(opened: Opened, controlPlane: ControlPlane): Prom
     endpointName,
     deletionPolicy,
     deletion: pendingDeletion(controlPlane, deletionPolicy.policy, row.managementNamespace, operator.state),
-    problems: guard({ action: 'inspect', object: controlPlane }, fleet.claims, fleet),
-    deleteProblems: guard({ action: 'delete', object: controlPlane }, fleet.claims, fleet),
+    problems: guard({ action: 'inspect', object: controlPlane }, fleet),
+    deleteProblems: guard({ action: 'delete', object: controlPlane }, fleet),
     denied,
     yaml: objectYaml(controlPlane),
   };

@@ -19,7 +19,7 @@ export function patchControlPlane(
       const claims = await use(ClaimKeeper).live(previous);
       return [
         ...gatewayApiProblems(cluster, fleet, object, previous),
-        ...guard({ action: 'update', object, previous }, claims, fleet),
+        ...guard({ action: 'update', object, previous }, fleet, claims),
       ];
     },
   });

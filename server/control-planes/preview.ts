@@ -33,7 +33,7 @@ export async function previewNames({ cluster, actor }: Context, asked: PreviewRe
     refusals.push(problemOf(error));
     return { input: request, steps: [] };
   });
-  const { object, problems } = draftControlPlane(input, fleet.claims, fleet);
+  const { object, problems } = draftControlPlane(input, fleet);
   return {
     ...namesOf(object, fleet),
     problems: [
@@ -43,7 +43,7 @@ export async function previewNames({ cluster, actor }: Context, asked: PreviewRe
       ...newRegistrationProblems(registration, fleet),
     ],
     collisionsChecked,
-    suggestedName: problems.some(isNameCollision) ? suggestName(input, fleet.claims, fleet) : undefined,
+    suggestedName: problems.some(isNameCollision) ? suggestName(input, fleet) : undefined,
     naming: fleet.naming,
     deletionPolicy: effectivePolicy(object, fleet.classOf(object)),
     yaml: [object, ...(registration ? [registration] : [])].map(manifestYaml).join('---\n'),

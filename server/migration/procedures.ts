@@ -9,6 +9,7 @@ import { plannedTotal, type MigrationKind, type MigrationStep } from '@/lib/migr
 import type { Survey } from '@/lib/migration/survey';
 import { wasReconciled } from '@/lib/migration/verify';
 import { viewOfPlan } from '@/lib/migration/views';
+import { targetOf } from '@/lib/schemas/control-plane';
 import { stepNames, type Step } from '../cluster/jobs/job';
 import { refusal } from './errors';
 import type { Procedure, Run } from './run';
@@ -78,7 +79,7 @@ const move: Procedure = {
     const known = byId([...from.objects, ...to.objects]);
     const moving = new Set(from.claims.map(({ holder }) => keyOf(holder)));
     const registersOne = (object: TenantObject): boolean =>
-      isRegistration(object) && moving.has(keyOf({ ...object.metadata, name: object.spec.controlPlaneRef.name ?? '' }));
+      isRegistration(object) && moving.has(keyOf(targetOf(object)));
     return live.filter((object) => known.has(idOf(object)) || registersOne(object));
   },
   pinsPolicy: true,

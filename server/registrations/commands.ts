@@ -40,7 +40,7 @@ export async function createRegistration(
     metadata: { namespace, name },
     spec: { controlPlaneRef: { name: at.name }, ...spec },
   };
-  enforce({ action: 'create', object }, fleet.claims, fleet);
+  enforce({ action: 'create', object }, fleet);
   const created = await actor.client.create(REGISTRATIONS, object, options);
   if (!options.dryRun) actor.record(...writeEvents(REGISTRATIONS, undefined, created));
   return writtenView(created, fleet);
@@ -90,7 +90,7 @@ function viewOf(registration: Registration, fleet: Fleet): RegistrationView {
     reason: readyCondition(registration)?.reason ?? 'AwaitingOperator',
     resolvedEndpoint: status?.resolvedEndpoint,
     resolvedSecret: status?.resolvedKubeconfigSecretRef,
-    problems: guard({ action: 'inspect', object: registration }, fleet.claims, fleet),
+    problems: guard({ action: 'inspect', object: registration }, fleet),
   };
 }
 

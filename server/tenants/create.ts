@@ -56,8 +56,7 @@ export async function createTenant(
   await requireRightToJoin(context, parent);
   const { fleet, ledger } = opened;
   refuseReserved(name, fleet.naming.prefix);
-  const first =
-    request.controlPlane && draftControlPlane({ ...request.controlPlane, namespace: name }, fleet.claims, fleet);
+  const first = request.controlPlane && draftControlPlane({ ...request.controlPlane, namespace: name }, fleet);
 
   const reserved = await ledger.change(async (tree) => {
     const next = await reserve(opened, await ledger.verified(tree, [name, parent]), request);

@@ -57,7 +57,7 @@ export class World {
   create(key: string, className = 'edge') {
     const { namespace, name } = meta(key);
     this.namespace(namespace);
-    const { object, problems } = draftControlPlane({ namespace, name, className }, this.fleet.claims, this.fleet);
+    const { object, problems } = draftControlPlane({ namespace, name, className }, this.fleet);
     if (problems.some(({ blocking }) => blocking)) return undefined;
     const plane = this.add(object);
     const exposure = this.exposureOf(plane);

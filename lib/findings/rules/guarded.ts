@@ -5,7 +5,7 @@ import type { Observation } from '../finding';
 
 /** What the guards would have refused, had the object come through Planedeck. */
 export function guardObservations(object: Guarded, fleet: Fleet, prefix = ''): Observation[] {
-  const problems = guard({ action: 'inspect', object }, fleet.claims, fleet);
+  const problems = guard({ action: 'inspect', object }, fleet);
   const destroys = problems.some(({ code }) => code === 'DestroyOnSharedPath');
   return problems.flatMap((problem) => {
     const code = findingCodeOf(problem.code);

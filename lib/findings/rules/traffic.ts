@@ -41,13 +41,12 @@ export function trafficObservations(
 }
 
 function hazardsOf(controlPlane: ControlPlane, kind: UrlKind, resolution: Resolution, network: Network): Observation[] {
-  const { request, entry, intruders, arrives, obstacle } = resolution;
+  const { request, winner, intruders, arrives, obstacle } = resolution;
   const { hostname } = request.url;
   if (intruders.length > 0) {
     return [{ code: 'HostnameShared', message: `Another route takes traffic meant for it at "${hostname}".` }];
   }
   const hazards: Observation[] = [];
-  const winner = 'candidates' in entry ? entry.winner : undefined;
   if (winner && arrives !== undefined && reachesSharedServer(winner, network)) {
     const named = pathsNamedBy(arrives);
     if (named.length === 0 || named.some((path) => path !== pathOf(controlPlane))) {
@@ -92,8 +91,7 @@ function isKnownHost(
   const configured = [sharedUrls.internal, sharedUrls.external, ...allowedOrigins];
   if (configured.some((url) => covers(parseHttpUrl(url)?.hostname ?? '', host))) return true;
 
-  const given = network.fleet.hostnameOf(controlPlane);
-  if (given && 'value' in given && given.value === host) return true;
+  if (network.fleet.hostOf(controlPlane) === host) return true;
   if (!('candidates' in entry)) return false;
   // A route can name any host at all, so for the URL that gets the operator's credentials only a listener vouches.
   if (kind === 'internal') return entry.via === 'gateway' && (entry.listener.hostname ?? ANY_HOST) !== ANY_HOST;

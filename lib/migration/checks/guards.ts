@@ -18,7 +18,7 @@ export function guardChecks(survey: Survey, transition: Transition): Issue[] {
     if (!isControlPlane(arriving) && !isRegistration(arriving)) continue;
     // The restored status names the old management namespace, and it is the new one that may collide.
     const object = { ...arriving, status: undefined };
-    for (const { code, message } of guard({ action: 'inspect', object }, claims, fleet)) {
+    for (const { code, message } of guard({ action: 'inspect', object }, fleet, claims)) {
       if (!found.has(code)) found.set(code, []);
       found.get(code)?.push(`${idOf(object)}: ${message}`);
     }

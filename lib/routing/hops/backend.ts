@@ -3,7 +3,7 @@ import { GRANTS, type HttpRoute } from '../../gateway/kinds';
 import { contradicts, reportedOnPolicy, reportedOnRoute } from '../../gateway/status';
 import { keyOf, type Ref } from '../../kube/object';
 import { serverCause } from '../causes';
-import { resolutionOf } from '../conditions';
+import { refsReasonOf } from '../conditions';
 import { hop, objectRef, type Hop } from '../hop';
 import { asksForBackendTls } from '../ingress';
 import { CORE_SERVICES, ENDPOINT_SLICES, TLS_POLICIES, type Ingress, type ServicePort } from '../kinds';
@@ -109,5 +109,5 @@ export function resolvedRefs(route: HttpRoute, gateway: Ref, network: Network): 
   const reported = reportedOnRoute(route, gateway, 'ResolvedRefs');
   const isKnown = [GRANTS, CORE_SERVICES].every((kind) => network.availabilityOf(kind) !== 'unreadable');
   if (!reported || !isKnown) return { reported };
-  return { reported, disagrees: contradicts(reported, resolutionOf(route, network) === 'ResolvedRefs') };
+  return { reported, disagrees: contradicts(reported, refsReasonOf(route, network) === 'ResolvedRefs') };
 }

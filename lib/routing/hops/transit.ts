@@ -15,7 +15,7 @@ export interface Transit {
 
 /** The hops from a URL's host to the Service behind it. */
 export function transitOf(resolution: Resolution, network: Network, canSee: CanSee): Transit {
-  const { entry, obstacle, intruders, request } = resolution;
+  const { entry, winner, obstacle, intruders, request } = resolution;
   const hops = [hostnameHop(resolution, network)];
   const stop = (...last: Hop[]): Transit => ({ hops: [...hops, ...last], complete: false });
   const isPlatform = (namespace: string | undefined): boolean =>
@@ -27,7 +27,6 @@ export function transitOf(resolution: Resolution, network: Network, canSee: CanS
     const isVisible = isNamed || canSee(gateway.metadata.namespace) || isNamedByClass(gateway.metadata, network);
     hops.push(gatewayHop(entry, request.url, isVisible));
   }
-  const winner = 'candidates' in entry ? entry.winner : undefined;
   const intruder = intruders.find((each) => each === winner) ?? intruders[0];
   if (obstacle) hops.push(obstacleHop(obstacle));
   if (intruder) return stop(intruderHop(intruder, intruder === winner, canSee));

@@ -56,7 +56,7 @@ export const demo: Scenario = {
 
     // Applied as a GitOps tool would, so the claims and endpoints come from the reconcilers.
     const nothing = new WritableFleet();
-    for (const draft of DRAFTS) await add(CONTROL_PLANES, draftControlPlane(draft, nothing.claims, nothing).object);
+    for (const draft of DRAFTS) await add(CONTROL_PLANES, draftControlPlane(draft, nothing).object);
     await add(REGISTRATIONS, {
       metadata: { namespace: 'acme-payments', name: 'checkout-services' },
       spec: { controlPlaneRef: { name: 'checkout' }, mode: 'Shared', services: ['Controllers', 'Scheduler'] },
