@@ -340,7 +340,16 @@ test('whatever the fleet, nothing is lost, no reference breaks, and no owner is 
     }
     for (const { dependent, owner } of result.to.ownerships) expect(owner.namespace).toBe(dependent.namespace);
     expect(plan({ objects: objects.toReversed(), dependents }, { assignments }).fingerprint).toBe(result.fingerprint);
-    expect(drift(readBackup(writeBackup(result)).to.objects, result, { complete: true })).toEqual([]);
+    const backup = {
+      ...result,
+      id: 'a',
+      kind: 'scope',
+      takenAt: '',
+      cluster: '',
+      secrets: [],
+      managementNamespaces: [],
+    };
+    expect(drift(readBackup(writeBackup(backup)).to.objects, result, { complete: true })).toEqual([]);
   });
   fc.assert(property, { seed: 3, numRuns: 200 });
 });
