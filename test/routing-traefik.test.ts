@@ -10,8 +10,8 @@ import { CORE_SERVICES, ENDPOINT_SLICES } from '@/lib/routing/kinds';
 import { FleetWatch } from '@/server/cluster/fleet-watch';
 import { watchNetwork } from '@/server/cluster/network';
 import { createCrds } from '@/server/install/install';
+import { findProgram, pathDirectories } from '@/server/process/programs';
 import { waitUntil } from '@/server/process/timing';
-import { findProgram, pathDirectories } from '@/server/sandbox/binaries/find';
 import { freePort, LOOPBACK } from '@/server/sandbox/ports';
 import { Supervisor } from '@/server/sandbox/processes';
 import {

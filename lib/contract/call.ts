@@ -42,6 +42,14 @@ export type Calls = Record<
   Call & ({ route: `${Exclude<Method, 'GET'>} /${string}` } | { reply?: never } | { follows: Follows })
 >;
 
+export function call<const Route extends Call['route'], const Parts extends Omit<Call, 'route' | 'summary'>>(
+  route: Route,
+  summary: string,
+  parts: Parts,
+): Parts & { route: Route; summary: string } {
+  return { route, summary, ...parts };
+}
+
 export interface Download {
   fileName: string;
   text: string;

@@ -9,7 +9,7 @@ import {
   singleSignOnCallbackQuery,
   singleSignOnQuery,
 } from '../sign-in/api';
-import type { Calls } from './call';
+import { call, type Calls } from './call';
 
 const sessionSchema = namedObject('Session', {
   user: z.string(),
@@ -30,53 +30,39 @@ const sessionSchema = namedObject('Session', {
 export type Session = z.infer<typeof sessionSchema>;
 
 export const SESSION_CALLS = {
-  getSignInOptions: {
-    route: 'GET /sign-in',
-    summary: 'The ways to sign in',
+  getSignInOptions: call('GET /sign-in', 'The ways to sign in', {
     anonymous: true,
     follows: 'session',
     reply: signInOptionsSchema,
-  },
-  signIn: {
-    route: 'POST /sign-in',
-    summary: 'Sign in with a Kubernetes token',
+  }),
+  signIn: call('POST /sign-in', 'Sign in with a Kubernetes token', {
     anonymous: true,
     body: signInRequest,
     reply: namedObject('SignedIn', { user: z.string() }),
-  },
-  signInByLink: {
-    route: 'GET /sign-in/link',
-    summary: "Sign in once as the kubeconfig's user",
+  }),
+  signInByLink: call('GET /sign-in/link', "Sign in once as the kubeconfig's user", {
     anonymous: true,
     query: signInLinkQuery,
     status: 303,
-  },
-  beginSingleSignOn: {
-    route: 'GET /sign-in/oidc',
-    summary: 'Begin single sign-on',
+  }),
+  beginSingleSignOn: call('GET /sign-in/oidc', 'Begin single sign-on', {
     anonymous: true,
     query: singleSignOnQuery,
     status: 303,
-  },
-  finishSingleSignOn: {
-    route: 'GET /sign-in/oidc/callback',
-    summary: 'Finish single sign-on',
+  }),
+  finishSingleSignOn: call('GET /sign-in/oidc/callback', 'Finish single sign-on', {
     anonymous: true,
     query: singleSignOnCallbackQuery,
     status: 303,
-  },
-  getSession: {
-    route: 'GET /session',
-    summary: 'The user, and the state of the cluster',
+  }),
+  getSession: call('GET /session', 'The user, and the state of the cluster', {
     follows: 'session',
     reply: sessionSchema,
-  },
-  signOut: { route: 'DELETE /session', summary: 'Sign out', anonymous: true, status: 204 },
-  streamNotices: { route: 'GET /events', summary: 'Stream change notices', produces: 'text/event-stream' },
-  getOpenApiDocument: {
-    route: 'GET /openapi.json',
-    summary: 'This document',
+  }),
+  signOut: call('DELETE /session', 'Sign out', { anonymous: true, status: 204 }),
+  streamNotices: call('GET /events', 'Stream change notices', { produces: 'text/event-stream' }),
+  getOpenApiDocument: call('GET /openapi.json', 'This document', {
     follows: 'nothing',
     reply: z.looseObject({ openapi: z.string() }).meta({ id: 'OpenApiDocument' }),
-  },
-} as const satisfies Calls;
+  }),
+} satisfies Calls;

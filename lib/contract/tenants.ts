@@ -21,75 +21,57 @@ import {
   tenantParams,
   tenantsQuery,
 } from '../tenants/requests';
-import type { Calls } from './call';
+import { call, type Calls } from './call';
 
 export const TENANT_CALLS = {
-  listTenants: {
-    route: 'GET /tenants',
-    summary: 'The tenant tree',
+  listTenants: call('GET /tenants', 'The tenant tree', {
     query: tenantsQuery,
     follows: 'tenants',
     reply: tenantListSchema,
-  },
-  createTenant: {
-    route: 'POST /tenants',
-    summary: 'Create an organisation or a project',
+  }),
+  createTenant: call('POST /tenants', 'Create an organisation or a project', {
     body: createTenantRequest,
     query: dryRunQuery,
     status: 201,
     reply: written(createdTenantSchema),
-  },
-  getTenant: {
-    route: 'GET /tenants/{name}',
-    summary: 'Get a tenant',
+  }),
+  getTenant: call('GET /tenants/{name}', 'Get a tenant', {
     params: tenantParams,
     follows: 'tenants',
     reply: tenantDetailSchema,
-  },
-  setQuota: {
-    route: 'PATCH /tenants/{name}',
-    summary: "Set a tenant's quota",
+  }),
+  setQuota: call('PATCH /tenants/{name}', "Set a tenant's quota", {
     params: tenantParams,
     body: quotaRequest,
     query: dryRunQuery,
     reply: written(namedObject('Quota', { name: z.string(), quota: z.number().nullable() })),
-  },
-  deleteTenant: {
-    route: 'DELETE /tenants/{name}',
-    summary: 'Delete a tenant',
+  }),
+  deleteTenant: call('DELETE /tenants/{name}', 'Delete a tenant', {
     params: tenantParams,
     query: deleteTenantQuery,
     reply: tenantDeletionSchema,
-  },
-  adoptTenant: {
-    route: 'POST /tenants/{name}/adopt',
-    summary: 'Adopt or re-parent a namespace',
+  }),
+  adoptTenant: call('POST /tenants/{name}/adopt', 'Adopt or re-parent a namespace', {
     params: tenantParams,
     body: adoptRequest,
     query: dryRunQuery,
     reply: adoptionPreviewSchema,
-  },
-  listMembers: {
-    route: 'GET /tenants/{name}/members',
-    summary: 'List members',
+  }),
+  listMembers: call('GET /tenants/{name}/members', 'List members', {
     params: tenantParams,
     follows: 'tenants',
     reply: listOf('MemberList', memberSchema),
-  },
-  setMember: {
-    route: 'POST /tenants/{name}/members',
-    summary: 'Add a member, or change their role',
+  }),
+  setMember: call('POST /tenants/{name}/members', 'Add a member, or change their role', {
     params: tenantParams,
     body: memberRequest,
     query: dryRunQuery,
     status: 201,
     reply: written(memberSchema),
-  },
-  removeMember: {
-    route: 'DELETE /tenants/{name}/members',
-    summary: 'Remove a member',
+  }),
+  removeMember: call('DELETE /tenants/{name}/members', 'Remove a member', {
     params: tenantParams,
     query: removeMemberQuery,
     reply: memberRemovalSchema,
-  },
-} as const satisfies Calls;
+  }),
+} satisfies Calls;

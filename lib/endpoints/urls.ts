@@ -85,3 +85,6 @@ export function leadsTo(url: string, clusterPath: string): boolean {
   const pathname = parseHttpUrl(url)?.pathname.replace(/\/$/, '');
   return pathname !== undefined && pathname.endsWith(servedPath(clusterPath)) && pathsNamedBy(url).length === 1;
 }
+
+/** The host as a socket takes it: an IPv6 address has no brackets. */
+export const hostOf = ({ hostname }: URL): string => hostname.replace(/^\[|\]$/g, '');

@@ -64,7 +64,7 @@ export class DirtySet {
     const { network, kubeconfigs } = this.inputs;
     const { fleet } = network;
     const byEndpoint = new Index(fleet.registrations, endpointKeyOf);
-    fleet.onNamingChange(() => this.addEverything());
+    fleet.namingChanges.add(() => this.addEverything());
     this.follow(fleet.controlPlanes, ({ metadata }) => this.add(planeKey(metadata)), planeOutline);
     this.follow(
       fleet.controlPlanes,

@@ -7,6 +7,7 @@ import { DEFAULT_PREFIX } from '../kplane';
 import type { ConfigMap } from '../kube/core';
 import { keyOf, type KubeObject, type Ref } from '../kube/object';
 import { Index, Store, type ReadonlyStore } from '../kube/store';
+import { Listeners } from '../listeners';
 import type { Naming } from '../names/api';
 import { customPath } from '../names/cluster-path';
 import { managedHostname, operatorHostname, type Hostname } from '../names/hostname';
@@ -46,7 +47,7 @@ export class WritableFleet {
   private current: Naming;
   private readonly counts = new Tally();
   private claimsByNamespace?: Index<ConfigMap>;
-  private readonly namingListeners = new Set<() => void>();
+  readonly namingChanges = new Listeners();
 
   private readonly byPath = new Index(this.controlPlanes, pathOf);
   private readonly byClass = new Index(this.controlPlanes, ({ spec }) => spec.classRef?.name);
@@ -111,10 +112,6 @@ export class WritableFleet {
     this.rename({ ...this.current, prefix });
     this.byProfile.rebuild();
     this.followProfile();
-  }
-
-  onNamingChange(listener: () => void): void {
-    this.namingListeners.add(listener);
   }
 
   classOf({ spec }: ControlPlane): ControlPlaneClass | undefined {
@@ -207,6 +204,6 @@ export class WritableFleet {
   private rename(naming: Naming): void {
     this.current = naming;
     this.byManagementNamespace.rebuild();
-    for (const listener of this.namingListeners) listener();
+    this.namingChanges.emit();
   }
 }

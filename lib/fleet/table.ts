@@ -22,7 +22,7 @@ export class FleetTable {
       this.orders.clear();
       for (const controlPlane of fleet.controlPlanes.values()) this.put(controlPlane);
     };
-    fleet.onNamingChange(rebuild);
+    fleet.namingChanges.add(rebuild);
     fleet.controlPlanes.subscribe((next, previous) => (next ? this.put(next) : previous && this.remove(previous)));
     rebuild();
   }

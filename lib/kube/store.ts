@@ -1,3 +1,4 @@
+import { Listeners } from '../listeners';
 import { keyOf, type KubeObject, type Ref } from './object';
 
 /** `next` is undefined for a deletion, `previous` for an addition. */
@@ -6,7 +7,7 @@ export type Listener<T> = (next: T | undefined, previous: T | undefined) => void
 /** Objects of one kind by namespace and name. Listeners run synchronously, so what they derive never lags. */
 export class Store<T extends KubeObject> {
   private readonly objects = new Map<string, T>();
-  private readonly listeners = new Set<Listener<T>>();
+  private readonly listeners = new Listeners<Parameters<Listener<T>>>();
   private byNamespace?: Index<T>;
 
   /** Makes this an overlay: it shows what is in that store too, and keeps every write to itself. */
@@ -51,9 +52,8 @@ export class Store<T extends KubeObject> {
     }
   }
 
-  subscribe(listener: Listener<T>): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
+  subscribe(listener: Listener<T>, until?: AbortSignal): void {
+    this.listeners.add(listener, until);
   }
 
   private write(ref: Ref, next: T | undefined): void {
@@ -62,7 +62,7 @@ export class Store<T extends KubeObject> {
     if (this.under) this.hidden.add(key);
     if (next) this.objects.set(key, next);
     else this.objects.delete(key);
-    for (const listener of this.listeners) listener(next, previous);
+    this.listeners.emit(next, previous);
   }
 }
 

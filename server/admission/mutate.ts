@@ -6,8 +6,8 @@ import { nameProblems } from '@/lib/guards/names';
 import { LABEL_LIMIT, subdomainFault } from '@/lib/kube/dns';
 import { ENDPOINTS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
+import { refuseOn } from '../cluster/guarded';
 import type { Manager } from '../cluster/manager';
-import { refuseOn } from '../cluster/refuse';
 
 /** The API server validates an object only after this step, so what is not of this shape is left for it to refuse. */
 const readable = z.object({

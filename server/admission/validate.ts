@@ -10,8 +10,8 @@ import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REG
 import type { ControlPlane, ControlPlaneClass, Endpoint } from '@/lib/schemas/kplane';
 import { ClaimKeeper } from '../claims/keeper';
 import { takeClaim } from '../claims/take';
+import { refuseOn } from '../cluster/guarded';
 import type { Manager } from '../cluster/manager';
-import { refuseOn } from '../cluster/refuse';
 import { reviewAccessOf } from '../kube/reviews';
 import { sleep } from '../process/timing';
 import { awaitNeighbours } from './neighbours';

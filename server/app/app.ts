@@ -1,17 +1,38 @@
 import type { RequestListener } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
+import { RecentActivity } from '../activity/recent';
 import { serveWebhook, type WebhookConfig } from '../admission/server';
+import { Auditor } from '../audit/auditor';
+import { ClaimKeeper } from '../claims/keeper';
+import { Actors } from '../cluster/actor';
 import { Cluster } from '../cluster/cluster';
-import { Manager } from '../cluster/manager';
+import { Manager, type Feature } from '../cluster/manager';
+import { ControlPlaneTable } from '../control-planes/list';
+import { ManagedEndpoints } from '../endpoints/managed-endpoints';
 import { withoutWrites, type Clients } from '../kube/clients';
+import { MigrationFollower } from '../migration/follow';
 import { Authenticator } from '../sign-in/authenticator';
+import { Installation } from '../status/installation';
+import { Tenants } from '../tenants/tenants';
 import type { Config } from './config';
-import { FEATURES } from './features';
 import { front, type Pages } from './front';
-import { addGauges } from './gauges';
-import { Metrics } from './metrics';
+import { addGauges, Metrics } from './metrics';
 import { observed } from './observe';
 import { apiRouter } from './router';
+
+/** What runs on a management cluster. Each adds its own watches and loops, and the features that it builds on. */
+const FEATURES: Feature<unknown>[] = [
+  Cluster,
+  Actors,
+  ControlPlaneTable,
+  ClaimKeeper,
+  ManagedEndpoints,
+  Auditor,
+  Tenants,
+  RecentActivity,
+  Installation,
+  MigrationFollower,
+];
 
 /** One running Planedeck: a management cluster, and what the process adds to it. */
 export interface App {

@@ -6,7 +6,6 @@ export * from '../classes/commands';
 export * from '../control-planes/create';
 export * from '../control-planes/delete';
 export * from '../control-planes/edit';
-export * from '../control-planes/events';
 export * from '../control-planes/get';
 export * from '../control-planes/kubeconfig';
 export * from '../control-planes/lineage';

@@ -48,7 +48,7 @@ async function feed(
   // Headers leave with the first chunk.
   send('retry: 1000\n: connected\n\n');
   const heartbeat = setInterval(() => send(': still here\n\n'), HEARTBEAT_EVERY_MS);
-  const unsubscribe = opened.use(NoticeHub).subscribe((batch) => tell(noticesFor(visibility, batch)));
+  opened.use(NoticeHub).streams.add((batch) => tell(noticesFor(visibility, batch)), life.signal);
 
   while (!life.signal.aborted && !request.signal.aborted) {
     await sleep(REVIEW_EVERY_MS, life.signal);
@@ -64,7 +64,6 @@ async function feed(
   }
 
   life.abort();
-  unsubscribe();
   clearInterval(heartbeat);
   try {
     controller.close();

@@ -1,15 +1,16 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { isIP } from 'node:net';
-import { parseHttpUrl } from '@/lib/endpoints/urls';
+import { hostOf, parseHttpUrl } from '@/lib/endpoints/urls';
 import { AppError } from '@/lib/errors';
 
 /** Refuses a request that reached Planedeck under a name it does not go by, or that another site's page made. */
 export function checkOrigin(method: string, headers: IncomingHttpHeaders, publicUrls: string[]): void {
   const { host = '', origin, 'sec-fetch-site': site } = headers;
-  const hostname = /^[\w.:[\]-]+$/.test(host) ? parseHttpUrl(`http://${host}`)?.hostname : undefined;
+  const url = /^[\w.:[\]-]+$/.test(host) ? parseHttpUrl(`http://${host}`) : undefined;
+  const hostname = url?.hostname;
   // DNS rebinding needs a name, so an address is always safe.
-  const direct = hostname === 'localhost' || isIP(hostname?.replace(/^\[|\]$/g, '') ?? '') !== 0;
-  const named = publicUrls.some((url) => new URL(url).hostname === hostname);
+  const direct = hostname === 'localhost' || isIP(url ? hostOf(url) : '') !== 0;
+  const named = publicUrls.some((each) => new URL(each).hostname === hostname);
   if (!direct && !named)
     throw new AppError(
       'CrossOrigin',

@@ -22,10 +22,10 @@ export class Auditor {
   private hasCaughtUp = false;
 
   constructor(manager: Manager) {
-    const [{ network, resetListeners }, notices] = [manager.use(NetworkWatch), manager.use(NoticeHub)];
+    const [{ network, resets }, notices] = [manager.use(NetworkWatch), manager.use(NoticeHub)];
     const { kubeconfigs } = manager.use(Operator);
     this.audit = new Audit({ network, kubeconfigs }, (ref) => notices.publish({ topic: 'control-plane', ...ref }));
-    resetListeners.add(() => this.audit.invalidate());
+    resets.add(() => this.audit.invalidate());
     manager.run((signal) => this.run(manager.watches, signal));
   }
 

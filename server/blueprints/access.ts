@@ -1,4 +1,3 @@
-import pLimit from 'p-limit';
 import { resourceOfBlueprint } from '@/lib/blueprints/kinds';
 import { AppError } from '@/lib/errors';
 import {
@@ -18,6 +17,7 @@ import type { AnyBlueprint, BlueprintChoice } from '@/lib/schemas/blueprint';
 import { BLUEPRINTS, CLUSTER_BLUEPRINTS } from '@/lib/schemas/kinds';
 import type { Actor } from '../cluster/actor';
 import type { Cluster, Context, Opened } from '../cluster/cluster';
+import { mapAtOnce } from '../process/timing';
 
 /*
  * A blueprint is shown to whoever may read it, and to those to whom it is offered: users of a namespace that a
@@ -43,7 +43,7 @@ function mayRead(actor: Actor, { namespace, name }: Ref): Promise<boolean> {
   return actor.can(permission('get', resourceOfBlueprint({ namespace }), { namespace, name }));
 }
 
-/** For a caller who has a right to control planes in `namespace`. One that is closed to them looks like none at all. */
+/** For an actor who has a right to control planes in `namespace`. One that is closed to them looks like none at all. */
 export async function offeredBlueprint(
   { cluster, actor, fleet }: Opened,
   choice: BlueprintChoice,
@@ -58,12 +58,12 @@ export async function offeredBlueprint(
 
 export interface Catalog {
   fleet: Fleet;
-  /** Where the caller may list control planes. */
+  /** Where the actor may list control planes. */
   visibility: Visibility;
   entries: { blueprint: AnyBlueprint; readable: boolean }[];
 }
 
-/** The blueprints that the caller can see: all of them, those open to one namespace, or the one at `only`. */
+/** The blueprints that the actor can see: all of them, those open to one namespace, or the one at `only`. */
 export async function catalogOf(
   { cluster, actor }: Context,
   { namespace, only }: { namespace?: string; only?: Ref } = {},
@@ -84,7 +84,7 @@ export async function catalogOf(
     return [...homes].map((home) => placeOf(fleet, home));
   };
 
-  // Asked cluster-wide first, and then only where the caller has a footing, so the reviews do not grow with the fleet.
+  // Asked cluster-wide first, and then only where the actor has a footing, so the reviews do not grow with the fleet.
   const listsAll = await actor.can(permission('list', BLUEPRINTS));
   const isReadable = async ({ namespace: home, name }: Ref): Promise<boolean> => {
     if (only) return mayRead(actor, { namespace: home, name });
@@ -108,14 +108,13 @@ export async function catalogOf(
     ({ metadata: a }, { metadata: b }) =>
       compareText(a.namespace ?? '', b.namespace ?? '') || compareText(a.name, b.name),
   );
-  const limit = pLimit(REVIEWS_AT_ONCE);
-  const entries = candidates.map(async (blueprint) => {
-    const readable = await limit(() => isReadable(blueprint.metadata));
+  const entries = await mapAtOnce(REVIEWS_AT_ONCE, candidates, async (blueprint) => {
+    const readable = await isReadable(blueprint.metadata);
     const isOffered = (): boolean =>
       (places ??= placesOf()).some(
         (place) => place.name !== blueprint.metadata.namespace && isOpenTo(blueprint, place),
       );
     return readable || isOffered() ? [{ blueprint, readable }] : [];
   });
-  return { fleet, visibility, entries: (await Promise.all(entries)).flat() };
+  return { fleet, visibility, entries: entries.flat() };
 }

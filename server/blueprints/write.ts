@@ -12,7 +12,7 @@ import { permission } from '@/lib/rbac/permissions';
 import type { AnyBlueprint, BlueprintSpec } from '@/lib/schemas/blueprint';
 import type { Written } from '@/lib/schemas/replies';
 import type { Context, Opened } from '../cluster/cluster';
-import { enforce, refuseOn, requireVersion } from '../cluster/refuse';
+import { enforce, refuseOn, requireVersion } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import type { DryRun } from '../kube/client';
 import { retryOnConflict } from '../kube/errors';

@@ -92,18 +92,15 @@ export function reconcileClaims(manager: Manager, signal: AbortSignal): void {
   }
 
   const queue = new WorkQueue('claiming a path', reconcile, { signal, concurrency: 8 });
-  const subscriptions = [
-    fleet.controlPlanes.subscribe((next, previous) => {
-      // A relist shows that an object has gone, but not what its policy was at the end.
-      const ending = previous && manager.scope && watches.guardsAreCurrent && endingOf(next, previous, fleet);
-      if (ending) endings.set(pathOf(previous), ending);
-    }),
-    fleet.destroyedRecords.subscribe((next, previous) => {
-      const paths = changedPaths(next, previous);
-      void sleep(RELEASE_AFTER_MS, signal).then(() => paths.forEach((path) => queue.add(path)));
-    }),
-  ];
-  signal.addEventListener('abort', () => subscriptions.forEach((stop) => stop()), { once: true });
+  fleet.controlPlanes.subscribe((next, previous) => {
+    // A relist shows that an object has gone, but not what its policy was at the end.
+    const ending = previous && manager.scope && watches.guardsAreCurrent && endingOf(next, previous, fleet);
+    if (ending) endings.set(pathOf(previous), ending);
+  }, signal);
+  fleet.destroyedRecords.subscribe((next, previous) => {
+    const paths = changedPaths(next, previous);
+    void sleep(RELEASE_AFTER_MS, signal).then(() => paths.forEach((path) => queue.add(path)));
+  }, signal);
   observe(fleet.controlPlanes, signal, (controlPlane) => queue.add(pathOf(controlPlane)));
   observe(fleet.claimRecords, signal, (record) => queue.add(readClaim(record).path));
   observe(fleet.classes, signal, ({ metadata }) => {

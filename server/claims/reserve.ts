@@ -1,9 +1,9 @@
-import { pathOf } from '@/lib/schemas/control-plane';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
 import type { PathRights } from '@/lib/guards/path';
+import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { enforce } from '../cluster/refuse';
+import { enforce } from '../cluster/guarded';
 import type { KubeClient } from '../kube/client';
 import { liveClaims } from './live';
 import { takeLock, type Lock } from './locks';

@@ -13,7 +13,7 @@ import { CLASSES } from '@/lib/schemas/kinds';
 import type { ControlPlaneClass } from '@/lib/schemas/kplane';
 import { catalogOf } from '../blueprints/access';
 import type { Context, Opened } from '../cluster/cluster';
-import { enforce, refuseOn, requireVersion } from '../cluster/refuse';
+import { enforce, refuseOn, requireVersion } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import type { DryRun } from '../kube/client';
 import { retryOnConflict } from '../kube/errors';

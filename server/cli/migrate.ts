@@ -6,7 +6,7 @@ import { isUnderWay } from '@/lib/migration/phase';
 import type { ScopeBody } from '@/lib/migration/requests';
 import { manifestsOf } from '@/lib/migration/review';
 import { inventoryOf } from '@/lib/migration/views';
-import { ActivityWriter } from '../cluster/activity-writer';
+import { ActivityWriter } from '../cluster/activity-log';
 import { listJournals, loadBackupText } from '../migration/journals';
 import { restore, resume, rollBack, start, type Launch } from '../migration/launch';
 import { planView } from '../migration/procedures';
@@ -15,14 +15,13 @@ import { planFor, type MigrationRequest, type Proposal } from '../migration/requ
 import type { Admin } from '../migration/run';
 import { statusOf } from '../migration/status';
 import { takeSurvey } from '../migration/survey';
-import { confirm } from './confirm';
 import { connectTo } from './connect';
 import { abortOnInterrupt } from './lifetime';
 import { readBackupFile, readMappingFile, writeBackupFile, writeManifestsFile } from './migrate-files';
 import { idFlag, withMigrateFlags, type MigrateOptions } from './migrate-flags';
 import { printOutcome, printPlan, progressPrinter } from './migrate-output';
 import { flag, parseNonEmpty, withClusterFlags } from './options';
-import { note, say } from './output';
+import { confirm, note, say } from './output';
 
 interface Options extends MigrateOptions {
   json?: boolean;

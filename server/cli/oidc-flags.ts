@@ -4,8 +4,7 @@ import { AppError } from '@/lib/errors';
 import { prefixFault } from '@/lib/sign-in/impersonation';
 import { CLIENT_AUTH_METHODS, RESERVED_AUTH_PARAMS, type ClientAuthMethod } from '@/lib/sign-in/requests';
 import type { OidcConfig } from '../sign-in/config';
-import { certificatesFlag } from './certificates';
-import { flag } from './options';
+import { certificatesFlag, flag } from './options';
 
 export interface OidcOptions {
   oidcIssuer?: string;

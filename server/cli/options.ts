@@ -1,3 +1,5 @@
+import { X509Certificate } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { parseHttpUrl } from '@/lib/endpoints/urls';
 import { subdomainFault } from '@/lib/kube/dns';
@@ -65,4 +67,19 @@ export function collectGroups(value: string, previous: string[]): string[] {
   const fault = groups.map(subdomainFault).find(Boolean);
   if (fault) throw new InvalidArgumentError(`It must be an API group such as cert-manager.io, and ${fault}.`);
   return [...previous, ...groups];
+}
+
+/** A flag that names a PEM file, and whose value is the file's text. */
+export function certificatesFlag(syntax: string, description: string): Option {
+  return flag(syntax, description).argParser(readCertificates);
+}
+
+function readCertificates(file: string): string {
+  try {
+    const pem = readFileSync(file, 'utf8');
+    new X509Certificate(pem);
+    return pem;
+  } catch {
+    throw new InvalidArgumentError('It must be a readable file of PEM certificates.');
+  }
 }

@@ -12,13 +12,20 @@ import { reviewAccess } from '../kube/reviews';
 import { findUnderWay } from '../migration/journals';
 import { log, setLogFormat } from '../process/log';
 import { sleep } from '../process/timing';
-import { certificatesFlag } from './certificates';
 import { connectTo } from './connect';
 import { openDashboard } from './dashboard';
 import { withKplaneFlags } from './kplane-flags';
 import { withLifetime } from './lifetime';
 import { oidcConfig, withOidcFlags, type OidcOptions } from './oidc-flags';
-import { collectGroups, collectUrls, flag, parseNonEmpty, portFlag, withClusterFlags } from './options';
+import {
+  certificatesFlag,
+  collectGroups,
+  collectUrls,
+  flag,
+  parseNonEmpty,
+  portFlag,
+  withClusterFlags,
+} from './options';
 import { say } from './output';
 import { webhookConfig, withServiceFlags, type ServiceOptions } from './service-flags';
 import { inheritRbacFlag, managedByFlag } from './tenant-flags';

@@ -3,8 +3,7 @@ import { AppError } from '@/lib/errors';
 import type { WebhookConfig } from '../admission/server';
 import type { Config } from '../app/config';
 import { LOG_FORMATS, type LogFormat } from '../process/log';
-import { certificatesFlag } from './certificates';
-import { flag, parsePort } from './options';
+import { certificatesFlag, flag, parsePort } from './options';
 
 /* What running as a service adds: the webhook, metrics, logs, and life behind a proxy. */
 

@@ -1,4 +1,3 @@
-import pLimit from 'p-limit';
 import type { ActivityEntry, ActivityEvent } from '@/lib/activity/record';
 import { AppError } from '@/lib/errors';
 import type { Visibility } from '@/lib/fleet/query';
@@ -7,6 +6,7 @@ import type { Identity } from '@/lib/rbac/subjects';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { KubeClient } from '../kube/client';
 import { reviewAccess } from '../kube/reviews';
+import { mapAtOnce } from '../process/timing';
 import { ActivityLog } from './activity-log';
 import { Cluster, type Context } from './cluster';
 import type { Manager } from './manager';
@@ -94,11 +94,9 @@ export class Actor {
       if (known) allowed.add(namespace);
       return known === undefined;
     });
-    const limit = pLimit(REVIEWS_AT_ONCE);
-    const review = async (namespace: string): Promise<void> => {
+    await mapAtOnce(REVIEWS_AT_ONCE, unknown, async (namespace) => {
       if (await this.can(permission(verb, CONTROL_PLANES, { namespace }))) allowed.add(namespace);
-    };
-    await Promise.all(unknown.map((namespace) => limit(review, namespace)));
+    });
     return allowed;
   }
 

@@ -49,7 +49,7 @@ export class FleetWatch {
 
     this.migrations = new MigrationWatch(watches);
     this.settings = new InstallSettings(watches, flags);
-    this.settings.subscribe(() => fleet.setPrefix(this.settings.prefix));
+    this.settings.changes.add(() => fleet.setPrefix(this.settings.prefix));
     fleet.setPrefix(this.settings.prefix);
   }
 

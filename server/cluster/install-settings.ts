@@ -12,6 +12,7 @@ import {
 import type { ConfigMap } from '@/lib/kube/core';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { Store } from '@/lib/kube/store';
+import { Listeners } from '@/lib/listeners';
 import type { OperatorEtcd } from '@/lib/status/shared-server';
 import type { ClusterConfig } from './config';
 import type { Watches } from './watches';
@@ -20,7 +21,7 @@ export type SettingFlags = Pick<ClusterConfig, 'namespacePrefix' | 'sharedApiUrl
 
 /** How kplane is installed: what the flags say, else its own ConfigMaps, else what its CLI would have done. */
 export class InstallSettings {
-  private readonly listeners = new Set<() => void>();
+  readonly changes = new Listeners();
   private readonly operatorConfig: () => string | undefined;
   private readonly ingressPort: () => string | undefined;
 
@@ -30,7 +31,7 @@ export class InstallSettings {
   ) {
     const follow = ({ name, key }: { name: string; key: string }, feature: string): (() => string | undefined) => {
       const store = new Store<ConfigMap>();
-      store.subscribe(() => this.listeners.forEach((listener) => listener()));
+      store.subscribe(() => this.changes.emit());
       watches.add(CONFIG_MAPS, store, { feature, namespace: KPLANE_NAMESPACE, fieldSelector: `metadata.name=${name}` });
       return () => store.get({ namespace: KPLANE_NAMESPACE, name })?.data?.[key];
     };
@@ -61,11 +62,6 @@ export class InstallSettings {
 
   private get port(): string | undefined {
     return /^\s*(\d{1,5})\s*$/.exec(this.ingressPort() ?? '')?.[1];
-  }
-
-  subscribe(listener: () => void): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
   }
 }
 

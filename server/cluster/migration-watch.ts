@@ -1,6 +1,7 @@
 import type { ConfigMap } from '@/lib/kube/core';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { Store } from '@/lib/kube/store';
+import { Listeners } from '@/lib/listeners';
 import type { MigrationNotice } from '@/lib/migration/api';
 import { JOURNAL_FORMAT, readJournal } from '@/lib/migration/journal';
 import { isUnderWay, isUnfinished } from '@/lib/migration/phase';
@@ -10,7 +11,7 @@ import type { Watches } from './watches';
 /** Which migrations are unfinished, whichever process is driving them. */
 export class MigrationWatch {
   unfinished: MigrationNotice[] = [];
-  private readonly listeners = new Set<() => void>();
+  readonly phaseChanges = new Listeners();
 
   constructor(watches: Watches) {
     const journals = new Store<ConfigMap>();
@@ -24,17 +25,13 @@ export class MigrationWatch {
       const unfinished = [...journals.values()].map(noticeOf).filter(isUnfinished);
       if (JSON.stringify(unfinished) === JSON.stringify(this.unfinished)) return;
       this.unfinished = unfinished;
-      for (const listener of this.listeners) listener();
+      this.phaseChanges.emit();
     });
   }
 
   /** The freeze exempts one user, who may be the service identity too. So Planedeck has to hold its own writes. */
   get isFreezing(): boolean {
     return this.unfinished.some((migration) => migration.kind === 'scope' && isUnderWay(migration));
-  }
-
-  onPhaseChange(listener: () => void): void {
-    this.listeners.add(listener);
   }
 }
 

@@ -2,6 +2,7 @@ import { GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/ki
 import { ROUTE_CRD } from '@/lib/gateway/timeouts';
 import { OPERATOR_LEASE, SERVER_DEPLOYMENT } from '@/lib/kplane';
 import { CRDS, DEPLOYMENTS, LEASES } from '@/lib/kube/resources';
+import { Listeners } from '@/lib/listeners';
 import { CORE_SERVICES, ENDPOINT_SLICES, INGRESSES, TLS_POLICIES } from '@/lib/routing/kinds';
 import { Network, type Availability } from '@/lib/routing/network';
 import type { WatchState } from '../kube/reflector';
@@ -21,11 +22,10 @@ const AVAILABILITY: Partial<Record<WatchState, Availability>> = {
 export class NetworkWatch {
   readonly network: Network;
   /** Called for a change that none of the network's stores announces. */
-  readonly resetListeners = new Set<() => void>();
+  readonly resets = new Listeners();
 
   constructor(manager: Manager) {
-    const reset = (): void => this.resetListeners.forEach((listener) => listener());
-    this.network = watchNetwork(manager, manager.config.allowOrigin ?? [], reset);
+    this.network = watchNetwork(manager, manager.config.allowOrigin ?? [], () => this.resets.emit());
   }
 }
 
@@ -51,7 +51,7 @@ export function watchNetwork(fleetWatch: FleetWatch, allowedOrigins: string[], o
   });
 
   for (const resource of RESOURCES) network.setAvailability(resource, 'unreadable');
-  watches.onStateChange(() => {
+  watches.stateChanges.add(() => {
     for (const resource of RESOURCES) {
       const state = watches.stateOf(resource);
       // A Lease that is not being heard of would look as if it had run out.
@@ -61,7 +61,7 @@ export function watchNetwork(fleetWatch: FleetWatch, allowedOrigins: string[], o
       if (resource !== LEASES) onReset();
     }
   });
-  settings.subscribe(() => {
+  settings.changes.add(() => {
     network.configure({ sharedUrls: settings.urls, allowedOrigins });
     onReset();
   });

@@ -2,6 +2,7 @@ import { readClaim } from '@/lib/claims/claim';
 import { usersOfBlueprint } from '@/lib/fleet/blueprints';
 import type { Notice } from '@/lib/fleet/notices';
 import type { Ref } from '@/lib/kube/object';
+import { Listeners } from '@/lib/listeners';
 import { observe } from '../kube/observe';
 import type { Manager } from './manager';
 
@@ -9,11 +10,9 @@ import type { Manager } from './manager';
 const GATHER_MS = 10;
 const BATCH_EVERY_MS = 100;
 
-type Listener = (batch: Notice[]) => void;
-
 /** Turns changes in the cache into batches of notices. They are unfiltered: each stream passes on only its user's. */
 export class NoticeHub {
-  private readonly listeners = new Set<Listener>();
+  readonly streams = new Listeners<[batch: Notice[]]>();
   private readonly batch = new Map<string, Notice>();
   private flushedAt = 0;
 
@@ -35,30 +34,21 @@ export class NoticeHub {
       this.publish({ topic: 'control-plane', namespace: metadata.namespace });
       usersOfBlueprint(metadata, fleet).forEach((user) => touch(user.metadata));
     });
-    migrations.onPhaseChange(() => this.publish({ topic: 'session' }));
-    watches.onStateChange(() => this.publish({ topic: 'session' }));
-  }
-
-  get subscribers(): number {
-    return this.listeners.size;
+    migrations.phaseChanges.add(() => this.publish({ topic: 'session' }));
+    watches.stateChanges.add(() => this.publish({ topic: 'session' }));
   }
 
   publish(notice: Notice): void {
-    if (this.listeners.size === 0) return;
+    if (this.streams.size === 0) return;
     if (this.batch.size === 0)
       setTimeout(() => this.flush(), Math.max(GATHER_MS, this.flushedAt + BATCH_EVERY_MS - performance.now()));
     this.batch.set(JSON.stringify(notice), notice);
-  }
-
-  subscribe(listener: Listener): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
   }
 
   private flush(): void {
     const batch = [...this.batch.values()];
     this.batch.clear();
     this.flushedAt = performance.now();
-    for (const listener of this.listeners) listener(batch);
+    this.streams.emit(batch);
   }
 }

@@ -2,6 +2,7 @@ import { AppError } from '@/lib/errors';
 import type { KubeObject } from '@/lib/kube/object';
 import { NAMESPACES, qualifiedName, resourcePath, type Resource } from '@/lib/kube/resources';
 import type { Store } from '@/lib/kube/store';
+import { Listeners } from '@/lib/listeners';
 import { STATE_NAMESPACE } from '@/lib/state';
 import type { KubeClient, Selection } from '../kube/client';
 import { isOutage } from '../kube/errors';
@@ -23,7 +24,7 @@ export interface WatchOptions<T> extends Selection {
 /** Every watch on one cluster, however many users there are, and their health. */
 export class Watches {
   private readonly entries: { reflector: Reflector; feature: string; guards: boolean }[] = [];
-  private readonly listeners = new Set<() => void>();
+  readonly stateChanges = new Listeners();
   private isSilent = false;
 
   constructor(private readonly client: KubeClient) {}
@@ -33,24 +34,13 @@ export class Watches {
     store: Store<T>,
     { feature, guards = false, keep, ...selection }: WatchOptions<T>,
   ): Reflector<T> {
-    const reflector = new Reflector(
-      this.client,
-      resource,
-      store,
-      selection,
-      () => this.listeners.forEach((listener) => listener()),
-      keep,
-    );
+    const reflector = new Reflector(this.client, resource, store, selection, () => this.stateChanges.emit(), keep);
     this.entries.push({ reflector: reflector as unknown as Reflector, feature, guards });
     return reflector;
   }
 
   async run(signal: AbortSignal): Promise<void> {
     await Promise.all([this.takePulse(signal), ...this.entries.map(({ reflector }) => reflector.run(signal))]);
-  }
-
-  onStateChange(listener: () => void): void {
-    this.listeners.add(listener);
   }
 
   stateOf(resource: Resource): WatchState | undefined {
@@ -101,7 +91,7 @@ export class Watches {
       );
       if (isSilent === this.isSilent || signal.aborted) continue;
       this.isSilent = isSilent;
-      for (const listener of this.listeners) listener();
+      this.stateChanges.emit();
     }
   }
 }

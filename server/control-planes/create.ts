@@ -14,7 +14,7 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import { ClaimKeeper } from '../claims/keeper';
 import { CREATE_DEADLINE_MS } from '../claims/locks';
 import type { Context, Opened } from '../cluster/cluster';
-import { refuseOn } from '../cluster/refuse';
+import { refuseOn } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import { toAppError } from '../kube/app-error';
 import { isKubeError, isOutage } from '../kube/errors';

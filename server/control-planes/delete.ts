@@ -8,7 +8,7 @@ import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { ClaimKeeper } from '../claims/keeper';
 import type { Context, Opened } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
-import { enforce } from '../cluster/refuse';
+import { enforce } from '../cluster/guarded';
 import { retryOnConflict } from '../kube/errors';
 
 interface Expected {
@@ -33,7 +33,7 @@ export async function deleteControlPlane(
   return { ...ref, ...deletion };
 }
 
-/** Deletes a control plane as the caller, if it is still what they expect and the guards allow it. */
+/** Deletes a control plane as the actor, if it is still what they expect and the guards allow it. */
 export function deleteGuarded(opened: Opened, ref: Ref, expected: Expected): Promise<Deletion> {
   const { actor, fleet } = opened;
   const claims = opened.use(ClaimKeeper);

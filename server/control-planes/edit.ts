@@ -2,16 +2,20 @@ import type { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
 import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import type { editRequest } from '@/lib/control-planes/requests';
+import { guard } from '@/lib/guards/guard';
 import { manifestYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { Written } from '@/lib/schemas/replies';
-import type { Context } from '../cluster/cluster';
+import { ClaimKeeper } from '../claims/keeper';
+import type { Context, Opened } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
+import { patchGuarded, type GuardedPatch, type Patched } from '../cluster/guarded';
 import type { DryRun } from '../kube/client';
+import { gatewayApiProblems } from './gateway-api';
 import { detailOf } from './get';
-import { patchControlPlane } from './patch';
 
 export async function editControlPlane(
   { cluster, actor }: Context,
@@ -32,4 +36,23 @@ export async function editControlPlane(
   });
   if (!dryRun) actor.record(...writeEvents(CONTROL_PLANES, previous, object));
   return { ...(await detailOf(opened, object)), manifest: manifestYaml(object) };
+}
+
+/** Changes a control plane as the actor, judged against its claim as that is now. */
+export function patchControlPlane(
+  opened: Opened,
+  edit: Omit<GuardedPatch<ControlPlane>, 'resource' | 'judge'>,
+): Promise<Patched<ControlPlane>> {
+  const { cluster, fleet, use } = opened;
+  return patchGuarded(opened, {
+    ...edit,
+    resource: CONTROL_PLANES,
+    async judge(object, previous) {
+      const claims = await use(ClaimKeeper).live(previous);
+      return [
+        ...gatewayApiProblems(cluster, fleet, object, previous),
+        ...guard({ action: 'update', object, previous }, fleet, claims),
+      ];
+    },
+  });
 }

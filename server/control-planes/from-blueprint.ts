@@ -7,7 +7,7 @@ import { REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane, Registration } from '@/lib/schemas/kplane';
 import { offeredBlueprint } from '../blueprints/access';
 import type { Opened } from '../cluster/cluster';
-import { refuseOn } from '../cluster/refuse';
+import { refuseOn } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import { ignoring } from '../kube/errors';
 

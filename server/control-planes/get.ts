@@ -5,12 +5,16 @@ import { namesOf } from '@/lib/control-planes/names';
 import { resolveUrl, URL_KINDS } from '@/lib/endpoints/urls';
 import { rowOf } from '@/lib/fleet/row';
 import { guard } from '@/lib/guards/guard';
+import type { EventView } from '@/lib/kube/api';
+import { eventViews } from '@/lib/kube/events';
 import { objectYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
+import { EVENTS } from '@/lib/kube/resources';
 import { kubeconfigPermission, permission, rotatePermission, type Permission } from '@/lib/rbac/permissions';
 import { effectivePolicy, pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
+import type { List } from '@/lib/schemas/replies';
 import type { Context, Opened } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
 import { Operator } from '../operator/operator';
@@ -67,4 +71,18 @@ async function denials({ cluster, actor }: Context, { namespace, name }: Ref): P
     write(permission('delete', REGISTRATIONS, { namespace })),
   ]);
   return { edit, delete: remove, kubeconfig, rotate, addRegistration, editRegistration, removeRegistration };
+}
+
+/** Read as the user when asked for: a cluster's Events are too many to watch for the few that anyone looks at. */
+export async function listEvents({ cluster, actor }: Context, ref: Ref): Promise<List<EventView>> {
+  // Events about a cluster-scoped object are kept in `default`.
+  const { namespace = 'default' } = ref;
+  const opened = await cluster.open(actor, permission('get', CONTROL_PLANES, ref));
+  const { metadata } = await findControlPlane(opened, ref);
+  await actor.require(permission('list', EVENTS, { namespace }));
+  const { items } = await actor.client.list(EVENTS, {
+    namespace,
+    fieldSelector: `involvedObject.uid=${metadata.uid}`,
+  });
+  return { items: eventViews(items) };
 }

@@ -14,11 +14,10 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import { offeredBlueprint } from '../blueprints/access';
 import type { Context, Opened } from '../cluster/cluster';
 import { findControlPlane, readControlPlane } from '../cluster/find';
-import { patchGuarded } from '../cluster/guarded-patch';
-import { refuseOn } from '../cluster/refuse';
+import { patchGuarded, refuseOn } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import { gatewayApiProblems } from '../control-planes/gateway-api';
-import { patchControlPlane } from '../control-planes/patch';
+import { patchControlPlane } from './edit';
 import { addRegistration, checkRegistration } from './from-blueprint';
 
 export async function getLineage({ cluster, actor }: Context, ref: Ref): Promise<LineageReply> {

@@ -91,11 +91,7 @@ export function reconcileEndpoints(manager: Manager, network: Network, signal: A
   observe(fleet.endpoints, signal, ({ metadata }) => enqueue(fleet.usersOfEndpoint(metadata)));
   observe(fleet.routes, signal, enqueueOwner);
   observe(grants, signal, ({ metadata }) => manager.routesNeeding(metadata).forEach(enqueueOwner));
-  signal.addEventListener(
-    'abort',
-    settings.subscribe(() => enqueue(fleet.controlPlanes.values())),
-    { once: true },
-  );
+  settings.changes.add(() => enqueue(fleet.controlPlanes.values()), signal);
 }
 
 /** An object that someone else made is never overwritten, even when a tenant's endpointRef names it. */

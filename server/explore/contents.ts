@@ -1,9 +1,9 @@
-import pLimit from 'p-limit';
 import type { Contents, Count, ObjectTable } from '@/lib/explore/api';
 import { isStored } from '@/lib/explore/types';
 import { compareText, type Ref } from '@/lib/kube/object';
 import { NAMESPACES, qualifiedName } from '@/lib/kube/resources';
 import type { Context } from '../cluster/cluster';
+import { mapAtOnce } from '../process/timing';
 import { lookInside } from '../shared-server/access';
 import { listTable } from './list';
 
@@ -20,13 +20,9 @@ export function getContents(context: Context, controlPlane: Ref): Promise<Conten
       listTable(client, NAMESPACES, { limit: NAMESPACES_NAMED, cellsOnly: true }),
     ]);
     const stored = mapper.preferred().filter(isStored);
-    const limit = pLimit(LISTS_AT_ONCE);
-    const counts = await Promise.all(
-      stored
-        .slice(0, MAX_TYPES_COUNTED)
-        .map((type) => limit(() => listTable(client, type, { limit: 1, cellsOnly: true }).then(countOf, () => null))),
+    const counts = await mapAtOnce(LISTS_AT_ONCE, stored.slice(0, MAX_TYPES_COUNTED), (type) =>
+      listTable(client, type, { limit: 1, cellsOnly: true }).then(countOf, () => null),
     );
-
     const types = stored
       .map((type, index) => ({
         name: qualifiedName(type),

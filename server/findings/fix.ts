@@ -12,7 +12,7 @@ import { Auditor } from '../audit/auditor';
 import { ClaimKeeper } from '../claims/keeper';
 import type { Context } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
-import { patchGuarded } from '../cluster/guarded-patch';
+import { patchGuarded } from '../cluster/guarded';
 import { cannotCheck } from '../cluster/watches';
 import { ManagedEndpoints } from '../endpoints/managed-endpoints';
 import type { DryRun } from '../kube/client';

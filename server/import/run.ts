@@ -11,7 +11,7 @@ import type { Store } from '@/lib/kube/store';
 import { permission } from '@/lib/rbac/permissions';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { Opened } from '../cluster/cluster';
-import { refuseOn } from '../cluster/refuse';
+import { refuseOn } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import { retryOnConflict } from '../kube/errors';
 import { storeFor, write } from './write';

@@ -1,19 +1,19 @@
 import { writeEvents } from '@/lib/activity/changes';
 import { isFromBlueprint } from '@/lib/blueprints/instance';
-import { ownerReferenceTo } from '@/lib/schemas/control-plane';
 import type { Fleet } from '@/lib/fleet/fleet';
 import type { Judgement } from '@/lib/import/judge';
 import type { ImportedObject } from '@/lib/import/prepare';
 import type { KubeObject } from '@/lib/kube/object';
 import type { ReadonlyStore } from '@/lib/kube/store';
 import type { AnyBlueprint } from '@/lib/schemas/blueprint';
+import { ownerReferenceTo } from '@/lib/schemas/control-plane';
 import type { ControlPlaneClass, Endpoint, Registration } from '@/lib/schemas/kplane';
 import { saveBlueprint } from '../blueprints/write';
 import { saveClass } from '../classes/commands';
 import type { Opened } from '../cluster/cluster';
-import { patchGuarded } from '../cluster/guarded-patch';
+import { patchGuarded } from '../cluster/guarded';
 import { create } from '../control-planes/create';
-import { patchControlPlane } from '../control-planes/patch';
+import { patchControlPlane } from '../control-planes/edit';
 
 export function storeFor({ kind }: ImportedObject, fleet: Fleet): ReadonlyStore<KubeObject> {
   const stores = {

@@ -6,6 +6,7 @@ import { unescape } from 'node:querystring';
 import type { Duplex } from 'node:stream';
 import { checkServerIdentity, connect, createSecureContext, type ConnectionOptions } from 'node:tls';
 import { SocksClient } from 'socks';
+import { hostOf } from '@/lib/endpoints/urls';
 import { messageOf } from '@/lib/errors';
 
 /** How to reach a server, and what to believe and show in the handshake. Certificates and the key are PEM. */
@@ -70,8 +71,6 @@ interface Destination {
   host: string;
   port: number;
 }
-
-const hostOf = ({ hostname }: URL): string => hostname.replace(/^\[|\]$/g, '');
 
 async function bySocks(proxy: URL, destination: Destination): Promise<Socket> {
   const [userId, password] = loginOf(proxy);

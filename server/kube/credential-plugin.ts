@@ -1,12 +1,12 @@
 import { spawn } from 'node:child_process';
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
-import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { isatty } from 'node:tty';
 import { z } from 'zod';
 import { messageOf } from '@/lib/errors';
+import { isExecutable } from '../process/programs';
 import { readPem, type IssuedCredential } from './connection';
 import { conform, parseQuietly, text, type Entry, type Exec } from './kubeconfig-file';
 
@@ -69,20 +69,11 @@ async function describe(cluster: Entry<'cluster'>): Promise<object> {
 function locate({ command, installHint }: Plugin, env: Environment): string {
   const folders = env.PATH?.split(delimiter).filter(isAbsolute) ?? [];
   const candidates = isAbsolute(command) ? [command] : folders.map((folder) => join(folder, command));
-  const program = candidates.find(isProgram);
+  const program = candidates.find(isExecutable);
   if (program) return program;
   // The hint comes from a file and goes to a terminal.
   const hint = installHint?.replace(/[^\P{C}\n\t]/gu, '').trim();
   throw new Error(`is not installed, or may not be run${hint ? `. ${hint}` : ''}`);
-}
-
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }
 
 async function outputOf(program: string, args: string[], interactive: boolean, env: Environment): Promise<Buffer> {

@@ -1,9 +1,9 @@
-import pLimit from 'p-limit';
 import { groupVersionPath, type Resource } from '@/lib/kube/resources';
 import { readAggregated, readGroupVersions, readResourceList } from '@/lib/mapper/discovery';
 import type { Mapper } from '@/lib/mapper/mapper';
 import { TypeTables } from '@/lib/mapper/tables';
 import { apiVersionOf, splitApiVersion, type ApiType, type Catalog, type ServedType } from '@/lib/mapper/type';
+import { mapAtOnce } from '../process/timing';
 import type { KubeClient } from './client';
 import { ignoring, isKubeError, KubeError } from './errors';
 
@@ -78,11 +78,8 @@ export async function readGroups(client: KubeClient, apiVersions: string[]): Pro
   const failing = (error: unknown): undefined => {
     if (!isKubeError(error) || error.status === 401) throw error;
   };
-  const limit = pLimit(GROUPS_AT_ONCE);
-  const lists = await Promise.all(
-    apiVersions
-      .slice(0, MAX_GROUP_VERSIONS)
-      .map((apiVersion) => limit(() => readGroup(client, apiVersion, GROUP_LIMITS).catch(failing))),
+  const lists = await mapAtOnce(GROUPS_AT_ONCE, apiVersions.slice(0, MAX_GROUP_VERSIONS), (apiVersion) =>
+    readGroup(client, apiVersion, GROUP_LIMITS).catch(failing),
   );
   return { types: lists.flatMap((types) => types ?? []), unavailable: apiVersions.filter((_, index) => !lists[index]) };
 }

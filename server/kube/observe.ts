@@ -8,9 +8,8 @@ export function observe<T extends KubeObject>(
   visit: (object: T) => void,
 ): void {
   for (const object of store.values()) visit(object);
-  const stop = store.subscribe((next, previous) => {
+  store.subscribe((next, previous) => {
     if (previous) visit(previous);
     if (next) visit(next);
-  });
-  signal.addEventListener('abort', stop, { once: true });
+  }, signal);
 }

@@ -110,12 +110,15 @@ export function wakeOperator(manager: Manager, kubeconfigs: Store<KubeconfigReco
     checkControlPlanes([controlPlane]);
     checkRegistrations(fleet.registrationsOf(controlPlane.metadata));
   });
-  onChange(fleet.classes, signal, ({ metadata }) => checkControlPlanes(fleet.usersOfClass(metadata.name)));
-  onChange(fleet.claimRecords, signal, (record) => checkControlPlanes(fleet.usersOfPath(readClaim(record).path)));
-  onChange(kubeconfigs, signal, ({ metadata }) =>
+  /** For each object that is added or changed from now on. */
+  const onChange = <T extends KubeObject>(store: ReadonlyStore<T>, visit: (object: T, previous?: T) => void): void =>
+    store.subscribe((next, previous) => next && visit(next, previous), signal);
+  onChange(fleet.classes, ({ metadata }) => checkControlPlanes(fleet.usersOfClass(metadata.name)));
+  onChange(fleet.claimRecords, (record) => checkControlPlanes(fleet.usersOfPath(readClaim(record).path)));
+  onChange(kubeconfigs, ({ metadata }) =>
     checkControlPlanes(fleet.usersOfManagementNamespace(metadata.namespace ?? '')),
   );
-  onChange(fleet.endpoints, signal, (endpoint, previous) => {
+  onChange(fleet.endpoints, (endpoint, previous) => {
     const users = fleet.usersOfEndpoint(endpoint.metadata);
     if (previous && urlsOf(previous) !== urlsOf(endpoint))
       for (const { metadata, status } of users) if (status && metadata.namespace) touched.add(keyOf(metadata));
@@ -126,14 +129,4 @@ export function wakeOperator(manager: Manager, kubeconfigs: Store<KubeconfigReco
 
 function urlsOf(endpoint: Endpoint): string {
   return URL_KINDS.map((kind) => writtenUrl(endpoint, kind)?.written).join(' ');
-}
-
-/** Calls `visit` for each object that is added or changed from now on. */
-function onChange<T extends KubeObject>(
-  store: ReadonlyStore<T>,
-  signal: AbortSignal,
-  visit: (object: T, previous: T | undefined) => void,
-): void {
-  const stop = store.subscribe((next, previous) => next && visit(next, previous));
-  signal.addEventListener('abort', stop, { once: true });
 }

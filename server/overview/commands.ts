@@ -10,7 +10,7 @@ export async function getOverview({ cluster, actor }: Context): Promise<Overview
   const opened = await cluster.openList(actor);
   const { fleet, visibility } = opened;
   const tenants = visibleTenants(opened);
-  // Parents come first, and only those that the caller may see, so nobody is counted under a name they may not know.
+  // Parents come first, and only those that the actor may see, so nobody is counted under a name they may not know.
   const roots = new Map<string, string>();
   for (const { name, parent } of tenants) roots.set(name, (parent && roots.get(parent)) || name);
   const tally = visibility === 'all' ? fleet.tally : new Tally(controlPlanesOf(fleet, visibility));

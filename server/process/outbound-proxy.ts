@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import { domainToASCII } from 'node:url';
 import ipaddr from 'ipaddr.js';
+import { hostOf } from '@/lib/endpoints/urls';
 
 type Environment = Record<string, string | undefined>;
 
@@ -9,13 +10,13 @@ type Environment = Record<string, string | undefined>;
  * Pass the URL as its user wrote it. Go exempts only "localhost" in lower case, and parsing loses the difference.
  */
 export function proxyFor(url: string, env: Environment = process.env): string | undefined {
-  const { protocol, hostname, port } = new URL(url);
+  const { protocol, port } = new URL(url);
   const variable = (name: string): string => env[name] || env[name.toLowerCase()] || '';
   const secure = protocol === 'https:';
   const proxy = variable(secure ? 'HTTPS_PROXY' : 'HTTP_PROXY');
   if (!proxy) return undefined;
 
-  const host = hostname.replace(/^\[|\]$/g, '');
+  const host = hostOf(new URL(url));
   const loopback = isIP(host)
     ? ipaddr.process(host).range() === 'loopback'
     : host === 'localhost' && /^\w+:\/\/([^/]*@)?localhost/.test(url);

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 
@@ -31,4 +32,14 @@ export function childOf(parent: AbortSignal): AbortController {
   if (parent.aborted) child.abort();
   else parent.addEventListener('abort', () => child.abort(), { once: true, signal: child.signal });
   return child;
+}
+
+/** Like `Promise.all` over a map, with only so many under way at once. */
+export function mapAtOnce<Item, Result>(
+  atOnce: number,
+  items: Item[],
+  work: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const limit = pLimit(atOnce);
+  return Promise.all(items.map((item) => limit(work, item)));
 }

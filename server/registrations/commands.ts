@@ -14,8 +14,7 @@ import type { Registration } from '@/lib/schemas/kplane';
 import type { List, Written } from '@/lib/schemas/replies';
 import type { Context, Opened } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
-import { patchGuarded } from '../cluster/guarded-patch';
-import { enforce } from '../cluster/refuse';
+import { enforce, patchGuarded } from '../cluster/guarded';
 import type { DryRun } from '../kube/client';
 
 type Address = Ref & { registration: string };

@@ -1,8 +1,11 @@
 import { isHeldBy } from '@/lib/claims/claim';
+import { tokenAccount } from '@/lib/control-planes/kubeconfig';
 import { checkRefusal } from '@/lib/endpoints/origins';
 import type { UrlKind } from '@/lib/endpoints/urls';
-import { AppError } from '@/lib/errors';
+import { AppError, isAppError } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
+import { SERVICE_ACCOUNTS } from '@/lib/kube/resources';
+import { LATE_ROLES } from '@/lib/operator/explain';
 import { permission } from '@/lib/rbac/permissions';
 import type { CheckStep, LiveCheck } from '@/lib/routing/api';
 import { destinationOf } from '@/lib/routing/destination';
@@ -15,8 +18,8 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { Context } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
 import { NetworkWatch } from '../cluster/network';
+import type { Access, Explorer } from '../shared-server/explorer';
 import { SharedServer } from '../shared-server/shared-server';
-import { checkIdentity, identityStep } from './identity';
 import { probe } from './probe';
 
 export async function checkUrl({ cluster, actor }: Context, ref: Ref, choice: { url: UrlKind }): Promise<LiveCheck> {
@@ -75,4 +78,36 @@ async function check(
   const steps = [...probed.steps, proof];
   // A server that keeps /readyz from strangers is no less proved.
   return { ...probed, steps, verdict: proof.verdict === 'ok' ? 'ok' : worstOf(steps) };
+}
+
+const identityStep = (verdict: CheckStep['verdict'], detail: string): CheckStep => ({
+  step: 'identity',
+  verdict,
+  detail,
+});
+
+/**
+ * Reads back the ServiceAccount that the control plane's token was issued to. Its UID is in no other cluster, whereas
+ * `/readyz` answers for any path, and some builds of kplane accept a token in any cluster.
+ */
+async function checkIdentity(explorer: Explorer, access: Access): Promise<CheckStep> {
+  const account = tokenAccount(access.user.token);
+  if (!account) return identityStep('unknown', "Its kubeconfig holds no ServiceAccount's token to prove it with.");
+  try {
+    const found = await explorer.visit(access, ({ client }) => client.get(SERVICE_ACCOUNTS, account));
+    return found?.metadata?.uid === account.uid
+      ? identityStep('ok', 'It ends in this control plane: its admin account is there, with the same UID.')
+      : identityStep('broken', "It ends in another cluster: this control plane's admin account is not there.");
+  } catch (error) {
+    if (!isAppError(error)) throw error;
+    if (error.code === 'KubeconfigUnavailable')
+      return identityStep(
+        'broken',
+        "This control plane's token is refused. The URL ends in another cluster, or the token has expired.",
+      );
+    return identityStep(
+      'unknown',
+      error.code === 'Forbidden' ? `The token is given no rights there. ${LATE_ROLES}` : error.message,
+    );
+  }
 }

@@ -1,20 +1,25 @@
 import { checkRefusal } from '@/lib/endpoints/origins';
 import type { UrlKind } from '@/lib/endpoints/urls';
 import { isVisible } from '@/lib/fleet/query';
-import { compareText, type Ref } from '@/lib/kube/object';
+import { GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
+import { objectYaml } from '@/lib/kube/manifest';
+import { compareText, type KubeObject, type Ref } from '@/lib/kube/object';
+import { typeMeta, type Resource } from '@/lib/kube/resources';
 import { resolveRegistration } from '@/lib/operator/registrations';
 import { permission } from '@/lib/rbac/permissions';
 import type { RoutingResponse } from '@/lib/routing/api';
 import { sharedCauses } from '@/lib/routing/causes';
 import { explainUrl } from '@/lib/routing/explain';
-import { hop, type Trace } from '@/lib/routing/hop';
+import { hop, type Hop, type ObjectRef, type Trace } from '@/lib/routing/hop';
+import { CORE_SERVICES, INGRESSES, TLS_POLICIES } from '@/lib/routing/kinds';
+import type { Network } from '@/lib/routing/network';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
+import type { Actor } from '../cluster/actor';
 import type { Context } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
 import { NetworkWatch } from '../cluster/network';
 import { SharedServer } from '../shared-server/shared-server';
-import { withManifests } from './manifests';
 
 export async function getRouting({ cluster, actor }: Context, ref: Ref): Promise<RoutingResponse> {
   const opened = await cluster.open(actor, permission('get', CONTROL_PLANES, ref));
@@ -49,4 +54,28 @@ export async function getRouting({ cluster, actor }: Context, ref: Ref): Promise
     checkRefusals: { internal: refusal(internal), external: refusal(external), join: refusal(join) },
     stale: cluster.watches.isStale,
   };
+}
+
+/** Adds each hop's YAML where the user may get that object, and otherwise drops even the reference to it. */
+export async function withManifests<J extends Trace>(trace: J, network: Network, actor: Actor): Promise<J> {
+  const hops = trace.hops.map(async ({ object, ...hop }): Promise<Hop> => {
+    const [resource, found] = (object && lookUp(object, network)) ?? [];
+    if (!resource || !found || !(await actor.can(permission('get', resource, object)))) return hop;
+    return { ...hop, object, yaml: objectYaml({ ...typeMeta(resource), ...found }) };
+  });
+  return { ...trace, hops: await Promise.all(hops) };
+}
+
+function lookUp(ref: ObjectRef, network: Network): [Resource, KubeObject | undefined] | undefined {
+  const stores = [
+    [ENDPOINTS, network.fleet.endpoints],
+    [HTTP_ROUTES, network.fleet.routes],
+    [GATEWAYS, network.gateways],
+    [GRANTS, network.grants],
+    [TLS_POLICIES, network.tlsPolicies],
+    [INGRESSES, network.ingresses],
+    [CORE_SERVICES, network.services],
+  ] as const;
+  const entry = stores.find(([{ kind }]) => kind === ref.kind);
+  return entry && [entry[0], entry[1].get(ref)];
 }

@@ -7,7 +7,7 @@ import { rowsInGroup, summarize } from '@/lib/routing/overview';
 import { traceUrl, type TraceResult } from '@/lib/routing/trace';
 import { openAudit } from '../audit/auditor';
 import type { Context } from '../cluster/cluster';
-import { withManifests } from './manifests';
+import { withManifests } from './explain';
 
 export async function getRoutingOverview(context: Context, query: { q?: string }): Promise<RoutingOverview> {
   const { audit, rights, stale } = await openAudit(context);

@@ -2,6 +2,7 @@ import { get as getPlain } from 'node:http';
 import { get as getSecure } from 'node:https';
 import { isIP } from 'node:net';
 import { rootCertificates, type TLSSocket } from 'node:tls';
+import { hostOf } from '@/lib/endpoints/urls';
 import { trimSlash } from '@/lib/gateway/paths';
 import type { CheckStep, LiveCheck } from '@/lib/routing/api';
 import { worstOf } from '@/lib/routing/hop';
@@ -32,7 +33,7 @@ export function probe(server: URL, { ca, unverified, timeoutMs = TIMEOUT_MS }: P
     pass({ step: 'dns', verdict: 'ok', detail });
     if (!isSecure) pass({ step: 'tls', verdict: 'broken', detail: 'The URL is plain HTTP.' });
   };
-  if (isIP(url.hostname.replace(/^\[|\]$/g, ''))) resolved('It is an address, so there is nothing to look up.');
+  if (isIP(hostOf(url))) resolved('It is an address, so there is nothing to look up.');
 
   return new Promise((resolve) => {
     const finish = (last: CheckStep, latencyMs?: number): void => {

@@ -7,8 +7,7 @@ import { ClaimKeeper } from '../claims/keeper';
 import type { Context } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
 import type { Access, Explorer, Inside } from './explorer';
-import { isIssuedFor, type OperatorKubeconfigs } from './issued';
-import { SharedServer } from './shared-server';
+import { isIssuedFor, SharedServer, type OperatorKubeconfigs } from './shared-server';
 
 const unavailable = (message: string): AppError => new AppError('KubeconfigUnavailable', message);
 

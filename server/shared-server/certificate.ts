@@ -2,6 +2,7 @@ import { isIP } from 'node:net';
 import { connect } from 'node:tls';
 import type { Certificate } from '@/lib/control-planes/trust';
 import { portOf } from '@/lib/endpoints/service-host';
+import { hostOf } from '@/lib/endpoints/urls';
 
 const TIMEOUT_MS = 3_000;
 
@@ -21,7 +22,7 @@ export async function inspectCertificate(
 }
 
 function handshake(url: URL, authority: string | undefined, serverName?: string): Promise<Certificate> {
-  const host = url.hostname.replace(/^\[|\]$/g, '');
+  const host = hostOf(url);
   return new Promise((resolve, reject) => {
     const socket = connect({
       host,

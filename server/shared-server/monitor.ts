@@ -13,8 +13,7 @@ import type { Watches } from '../cluster/watches';
 import { log } from '../process/log';
 import { sleep } from '../process/timing';
 import { Explorer } from './explorer';
-import type { OperatorKubeconfigs } from './issued';
-import { SharedServer } from './shared-server';
+import { SharedServer, type OperatorKubeconfigs } from './shared-server';
 import { askAsStranger } from './strangers';
 
 const PATHS_ASKED = 3;

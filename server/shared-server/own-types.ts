@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util';
-import pLimit from 'p-limit';
 import type { KubeObject, ObjectMeta } from '@/lib/kube/object';
 import { CRDS, qualifiedName, resource, resourcePath } from '@/lib/kube/resources';
 import { readApiServices, readDefinition } from '@/lib/mapper/discovery';
@@ -10,6 +9,7 @@ import { hash8 } from '@/lib/names/parts';
 import type { KubeClient } from '../kube/client';
 import { listGroupVersions, readGroup, readGroups } from '../kube/discovery';
 import { ignoring, isKubeError } from '../kube/errors';
+import { mapAtOnce } from '../process/timing';
 
 /*
  * On kplane, `/apis` is shared: it lacks a control plane's CRDs, or lists everybody's. So types come only from what is
@@ -48,9 +48,11 @@ export async function discoverOwn(
       ? known.mapper
           .all()
           .filter((type) => versions.native.includes(apiVersionOf(type)) && !known.crds.has(qualifiedName(type)))
-      : readEach(versions.native, (apiVersion) => readGroup(client, apiVersion)).then((lists) => lists.flat()),
+      : mapAtOnce(READS_AT_ONCE, versions.native, (apiVersion) => readGroup(client, apiVersion)).then((lists) =>
+          lists.flat(),
+        ),
     readGroups(client, versions.extensions),
-    readEach(crds, async (crd) => ({
+    mapAtOnce(READS_AT_ONCE, crds, async (crd) => ({
       ...crd,
       types: isRead(crd) ? (before.get(crd.name) ?? []) : await readCrd(client, crd.name),
     })),
@@ -66,11 +68,6 @@ export async function discoverOwn(
     new Set(builtin.map(apiVersionOf)),
   );
   return { mapper: known && isSameMapper(known.mapper, mapper) ? known.mapper : mapper, native, crds: read };
-}
-
-function readEach<Item, Result>(items: Item[], read: (item: Item) => Promise<Result>): Promise<Result[]> {
-  const limit = pLimit(READS_AT_ONCE);
-  return Promise.all(items.map((item) => limit(read, item)));
 }
 
 function isSameMapper(a: Mapper, b: Mapper): boolean {

@@ -1,12 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import type { KubeconfigContext } from '@/lib/control-planes/kubeconfig';
+import { readKubeconfig, type KubeconfigContext } from '@/lib/control-planes/kubeconfig';
 import { trustOf, type Certificate, type Trust } from '@/lib/control-planes/trust';
 import { isAllowedOrigin } from '@/lib/endpoints/origins';
-import { parseHttpUrl, withClusterPath } from '@/lib/endpoints/urls';
+import { hostOf, leadsTo, parseHttpUrl, pathsNamedBy, withClusterPath } from '@/lib/endpoints/urls';
 import { AppError } from '@/lib/errors';
 import { addressesOf } from '@/lib/explore/address';
-import { DEFAULT_BACKEND_URL, DEFAULT_SHARED_API_URL, SIGNING_KEYS } from '@/lib/kplane';
+import { DEFAULT_BACKEND_URL, DEFAULT_SHARED_API_URL, KUBECONFIG_KEYS, SIGNING_KEYS } from '@/lib/kplane';
 import { isLoopback } from '@/lib/kube/dns';
 import { SECRETS } from '@/lib/kube/resources';
 import { destinationOf } from '@/lib/routing/destination';
@@ -16,10 +16,10 @@ import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { Manager } from '../cluster/manager';
 import { NetworkWatch } from '../cluster/network';
+import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { inspectCertificate } from './certificate';
 import { Explorer, type Access } from './explorer';
-import { isIssuedFor, readIssued, type OperatorKubeconfigs } from './issued';
 
 const CHECKS_AT_ONCE = 8;
 const REMEMBERED_MS = 30_000;
@@ -42,7 +42,7 @@ export class SharedServer {
   /** The flags' origins. Without a flag, kplane's own Service from a pod, and the CLI's Ingress from anywhere else. */
   get origins(): string[] {
     const { sharedApiUrl, externalApiUrl, allowOrigin = [] } = this.manager.config;
-    const host = new URL(this.manager.clients.server).hostname.replace(/^\[|\]$/g, '');
+    const host = hostOf(new URL(this.manager.clients.server));
     const isInCluster = host === process.env.KUBERNETES_SERVICE_HOST;
     const internal = sharedApiUrl ?? (isInCluster ? [DEFAULT_SHARED_API_URL, DEFAULT_BACKEND_URL] : []);
     const external =
@@ -141,4 +141,29 @@ export class SharedServer {
     }
     return this.ca.data;
   }
+}
+
+/** The two kubeconfigs that the operator wrote for a control plane. */
+export type OperatorKubeconfigs = Record<keyof typeof KUBECONFIG_KEYS, KubeconfigContext>;
+
+async function readIssued(
+  service: KubeClient,
+  { metadata, status }: ControlPlane,
+): Promise<OperatorKubeconfigs | undefined> {
+  const { namespace = metadata.namespace, name } = status?.kubeconfigSecretRef ?? {};
+  const secret = namespace && name ? await service.get(SECRETS, { namespace, name }) : undefined;
+  const read = (key: string): KubeconfigContext | undefined =>
+    readKubeconfig(Buffer.from(secret?.data?.[key] ?? '', 'base64').toString());
+  const internal = read(KUBECONFIG_KEYS.internal);
+  return internal && { internal, external: read(KUBECONFIG_KEYS.external) ?? internal };
+}
+
+/** Two control planes can share a Secret, or an Endpoint can name another's path. The URL shows whose token this is. */
+export function isIssuedFor(
+  path: string,
+  issued: OperatorKubeconfigs,
+  endpoint: keyof OperatorKubeconfigs = 'external',
+): boolean {
+  const named = pathsNamedBy(issued[endpoint].cluster.server);
+  return leadsTo(issued.internal.cluster.server, path) && named.every((each) => each === path);
 }

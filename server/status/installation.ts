@@ -2,22 +2,25 @@ import pLimit from 'p-limit';
 import { messageOf } from '@/lib/errors';
 import { SERVICE_RULES, WAKING } from '@/lib/install/roles';
 import { KPLANE_NAMESPACE, SERVER_DEPLOYMENT } from '@/lib/kplane';
-import { LEASES, qualifiedName } from '@/lib/kube/resources';
+import { CRDS, LEASES, qualifiedName } from '@/lib/kube/resources';
 import { managementNamespace } from '@/lib/names/operator';
 import { operatorCauses } from '@/lib/routing/causes';
+import { blueprintCrds } from '@/lib/schemas/crd';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
+import { crdState } from '@/lib/schemas/upgrade';
 import type { Check } from '@/lib/status/api';
 import { checksOf, connectionCheck, type Observed } from '@/lib/status/checks';
+import type { OwnCrdStates } from '@/lib/status/own-crds';
 import { destroyCheck, sharedServerCheck } from '@/lib/status/shared-server';
 import { probeWebhook } from '../admission/probe';
 import { WebhookRegistration } from '../admission/registration';
 import type { Manager } from '../cluster/manager';
 import { NetworkWatch } from '../cluster/network';
 import type { KubeClient } from '../kube/client';
+import { ignoring } from '../kube/errors';
 import { reviewAccess, reviewIdentity } from '../kube/reviews';
 import { SharedServerMonitor } from '../shared-server/monitor';
 import type { Provider } from '../sign-in/provider';
-import { observeOwnCrds } from './own-crds';
 
 const REVIEWS_AT_ONCE = 16;
 
@@ -118,4 +121,14 @@ async function observePermissions({ service, watches }: Manager): Promise<Observ
   );
   const { username } = await reviewIdentity(service);
   return { user: username, missing: missing.flat(), vital: !watches.guardsAreCurrent };
+}
+
+async function observeOwnCrds(client: KubeClient): Promise<OwnCrdStates> {
+  const states = blueprintCrds().map(async (wanted) => {
+    const state = await client
+      .get(CRDS, wanted.metadata)
+      .then((installed) => crdState(installed, wanted), ignoring(403));
+    return [wanted.metadata.name, state ?? 'unreadable'] as const;
+  });
+  return Object.fromEntries(await Promise.all(states));
 }

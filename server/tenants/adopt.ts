@@ -118,7 +118,7 @@ async function place(opened: OpenedTree, tree: Tree, name: string, request: Adop
 
 /**
  * An owner who is, say, cluster-admin in a namespace of their own could otherwise become that here by adopting this
- * one. So the API server judges each binding above that names the caller, as if they were making it here themselves.
+ * one. So the API server judges each binding above that names the actor, as if they were making it here themselves.
  * One that would not be copied counts too: its holder could change that afterwards.
  */
 async function refuseEscalation({ actor, forest }: OpenedTree, before: Tree, after: Tree, name: string): Promise<void> {

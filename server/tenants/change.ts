@@ -26,7 +26,7 @@ export async function openTree({ cluster, actor }: Context, wanted: Permission):
   return { ...opened, tenants, forest: tenants.forest({ current: true }), ledger: tenants.ledger };
 }
 
-/** For a caller whose right in that namespace has been checked. */
+/** For an actor whose right in that namespace has been checked. */
 export function requireTenant({ forest }: OpenedTree, tree: Tree, name: string, field = 'name'): Entry {
   const entry = tree.get(name);
   if (entry?.uid) return entry;

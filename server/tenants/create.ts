@@ -17,7 +17,7 @@ import { checkQuota, defaultShare, quotaObject } from '@/lib/tenants/quota';
 import type { CreateTenantRequest } from '@/lib/tenants/requests';
 import type { Tree } from '@/lib/tenants/tree';
 import type { Context } from '../cluster/cluster';
-import { refuseOn } from '../cluster/refuse';
+import { refuseOn } from '../cluster/guarded';
 import { create } from '../control-planes/create';
 import { gatewayApiProblems } from '../control-planes/gateway-api';
 import { toAppError } from '../kube/app-error';
@@ -125,7 +125,7 @@ async function createNamespace(opened: OpenedTree, reserved: Committed, name: st
   await eventually(opened, () => inCache(opened, committed) && forest.has(name) && isEnforced(forest, name));
 }
 
-/** The first owner is the caller unless named. One who will inherit it gets no binding, which would outlast their removal. */
+/** The first owner is the actor unless named. One who will inherit it gets no binding, which would outlast their removal. */
 function firstOwner(
   { actor, forest }: OpenedTree,
   { name, parent, owner }: CreateTenantRequest,
@@ -149,7 +149,7 @@ async function addFirstContents(
   const warn = (what: string) => (error: unknown) => void warnings.push(`${what} ${toAppError(error).message}`);
   if (owner) await tenants.addOwner(name, owner).catch(warn('Its owner was not added.'));
 
-  // So that the caller's next request finds their rights in place.
+  // So that the actor's next request finds their rights in place.
   const isBound = (): boolean => forest.bindingsIn(name).some((binding) => bindsIdentity(binding, actor.identity));
   const mayCreate = permission('create', CONTROL_PLANES, { namespace: name });
   if (!named || controlPlane)

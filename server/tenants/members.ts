@@ -26,7 +26,7 @@ import { ignoring } from '../kube/errors';
 import { lastingKubeconfigs } from './kubeconfigs';
 import { Tenants } from './tenants';
 
-/* Members are plain RoleBindings, read and written as the caller: the API server decides who may grant what. */
+/* Members are plain RoleBindings, read and written as the actor: the API server decides who may grant what. */
 
 async function open(
   { cluster, actor }: Context,

@@ -11,7 +11,7 @@ import type { DryRun } from '../kube/client';
 import { reviewAccess } from '../kube/reviews';
 import { confirmQuota, eventually, isEnforced, openTree, requireTenant, type OpenedTree } from './change';
 
-/** The parent is not named, since the caller may not be one who can see it. */
+/** The parent is not named, since the actor may not be one who can see it. */
 export function quotaDenial(parent: string | undefined): string {
   const right = describeDenial(tenantPermission('update')).slice(0, -1);
   return `A quota is set from above. ${right} ${parent ? 'in the parent' : 'across the cluster'}.`;

@@ -124,7 +124,7 @@ export function reconcileTenants(client: KubeClient, watch: TenantWatch, signal:
     touched.clear();
     for (const name of new Set([...reached, ...short])) queue.add(name);
   }
-  watch.onChange((namespace) => {
+  watch.changes.add((namespace) => {
     if (touched.size === 0) setTimeout(spread, 5);
     touched.add(namespace);
   }, signal);

@@ -28,6 +28,6 @@ export function sweepTenants(client: KubeClient, watch: TenantWatch, ledger: Led
   }
 
   const queue = new WorkQueue('tidying the record of tenants', reconcile, { signal, concurrency: 1 });
-  watch.onChange((name) => forest.tree.get(name) && queue.add(name), signal);
+  watch.changes.add((name) => forest.tree.get(name) && queue.add(name), signal);
   for (const { name } of forest.tree.entries) queue.add(name);
 }

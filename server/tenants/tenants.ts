@@ -33,7 +33,7 @@ export class Tenants {
 
     const notices = manager.use(NoticeHub);
     const shown = new Set<string>();
-    watch.onChange((namespace) => {
+    watch.changes.add((namespace) => {
       const wasShown = shown.delete(namespace);
       if (watch.forest.has(namespace)) shown.add(namespace);
       if (wasShown || shown.has(namespace)) notices.publish({ topic: 'tenant', namespace });

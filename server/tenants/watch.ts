@@ -1,6 +1,7 @@
 import { AppError } from '@/lib/errors';
 import { QUOTAS } from '@/lib/kube/quota';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
+import { Listeners } from '@/lib/listeners';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { Forest, type InheritanceOptions } from '@/lib/tenants/forest';
 import { HIERARCHIES, QUOTA_NAME } from '@/lib/tenants/kinds';
@@ -16,7 +17,8 @@ export class TenantWatch {
   private readonly watches: Watches;
   private readonly needed;
   private readonly hnc;
-  private readonly listeners = new Set<(namespace: string) => void>();
+  /** Told of a namespace in which anything that bears on tenants has changed. */
+  readonly changes = new Listeners<[namespace: string]>();
 
   constructor({ fleet, watches }: FleetWatch, rbac: RbacWatch, options: InheritanceOptions) {
     const forest = (this.forest = new Forest(fleet.namespaces, options, rbac.roles, rbac.bindings));
@@ -34,7 +36,7 @@ export class TenantWatch {
     this.hnc = watches.add(HIERARCHIES, forest.hierarchies, { feature: "Showing HNC's tree" });
 
     const touch = (namespace: string | undefined): void => {
-      if (namespace) for (const listener of this.listeners) listener(namespace);
+      if (namespace) this.changes.emit(namespace);
     };
     for (const store of [forest.bindings, forest.roles, forest.quotas, forest.hierarchies])
       store.subscribe((next, previous) => touch((next ?? previous)?.metadata.namespace));
@@ -45,12 +47,6 @@ export class TenantWatch {
       known = forest.tree;
       new Set(changed.flatMap(({ name, parent }) => [name, parent])).forEach(touch);
     });
-  }
-
-  /** Calls back with a namespace in which anything that bears on tenants has changed. */
-  onChange(listener: (namespace: string) => void, signal: AbortSignal): void {
-    this.listeners.add(listener);
-    signal.addEventListener('abort', () => this.listeners.delete(listener), { once: true });
   }
 
   /** Why the Forest cannot be acted on just now, if it cannot. A gap in it would look like a tenant that has left. */

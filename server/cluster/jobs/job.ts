@@ -1,7 +1,7 @@
-import pLimit from 'p-limit';
 import { isAppError, messageOf } from '@/lib/errors';
 import { goalOf, markInterrupted, pendingStep, type JobJournal, type StepRecord } from '@/lib/jobs/journal';
 import type { KubeClient } from '../../kube/client';
+import { mapAtOnce } from '../../process/timing';
 import { JobLock } from './lock';
 import { retryThroughOutage } from './retry';
 import { saveJournal, type JobType } from './type';
@@ -110,7 +110,6 @@ export abstract class Job<J extends JobJournal> {
   async each<T>(items: T[], work: (item: T) => Promise<unknown>, { counted = true } = {}): Promise<void> {
     const step = counted ? this.journal.steps.find(({ state }) => state === 'running') : undefined;
     if (step) step.total = Math.max(step.total, step.done + items.length);
-    const limit = pLimit(WRITES_AT_ONCE);
     const failures: unknown[] = [];
     const attempt = async (item: T): Promise<void> => {
       if (failures.length > 0) return;
@@ -119,7 +118,7 @@ export abstract class Job<J extends JobJournal> {
       if (step) step.done++;
       if (performance.now() - this.savedAt > SAVE_EVERY_MS) await this.save();
     };
-    await Promise.all(items.map((item) => limit(() => attempt(item).catch((error: unknown) => failures.push(error)))));
+    await mapAtOnce(WRITES_AT_ONCE, items, (item) => attempt(item).catch((error: unknown) => failures.push(error)));
     if (failures.length > 0) throw failures[0];
   }
 

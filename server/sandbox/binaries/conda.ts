@@ -1,6 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { findProgram, KUBERNETES_MINOR, pathDirectories } from './find';
+import { findProgram, pathDirectories } from '../../process/programs';
+
+export const KUBERNETES_MINOR = '1.34';
 
 export function findConda(env: NodeJS.ProcessEnv): string | undefined {
   return ['micromamba', 'mamba', 'conda'].map((name) => findProgram(name, pathDirectories(env))).find(Boolean);

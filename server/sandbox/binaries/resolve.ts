@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { AppError, messageOf } from '@/lib/errors';
+import { findProgram, pathDirectories } from '../../process/programs';
 import { cacheDirectory } from '../directories';
-import { findConda, installFromConda, kubernetesPackages } from './conda';
-import { findProgram, KUBERNETES_MINOR, pathDirectories } from './find';
+import { findConda, installFromConda, KUBERNETES_MINOR, kubernetesPackages } from './conda';
 import { installFromRelease, officialRelease, type Release } from './releases';
 
 export interface Binaries {

@@ -1,8 +1,6 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 
-export const KUBERNETES_MINOR = '1.34';
-
 export function pathDirectories(env: NodeJS.ProcessEnv): string[] {
   return env.PATH?.split(delimiter).filter(Boolean) ?? [];
 }
@@ -11,7 +9,7 @@ export function findProgram(name: string, directories: string[]): string | undef
   return directories.map((directory) => join(directory, name)).find(isExecutable);
 }
 
-function isExecutable(file: string): boolean {
+export function isExecutable(file: string): boolean {
   try {
     accessSync(file, constants.X_OK);
     return statSync(file).isFile();
