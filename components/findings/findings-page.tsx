@@ -6,7 +6,7 @@ import type { FindingsResponse } from '@/lib/findings/api';
 import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
 import { count } from '@/lib/numbers';
 import { FINDING_CODES } from '@/lib/problems/catalogue';
-import { SEVERITIES } from '@/lib/problems/diagnostic';
+import { SEVERITIES } from '@/lib/problems/severity';
 import { UNGUARDED } from '@/lib/status/checks';
 import { useCall } from '../api/client';
 import { POLLED, useSession } from '../api/queries';

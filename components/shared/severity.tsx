@@ -1,6 +1,6 @@
 import { Info, OctagonAlert, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Severity } from '@/lib/problems/diagnostic';
+import type { Severity } from '@/lib/problems/severity';
 import { Badge } from '../ui/status';
 
 const LOOKS = {

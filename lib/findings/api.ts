@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { namedObject } from '../named-object';
 import { FINDING_CODES } from '../problems/catalogue';
-import { SEVERITIES } from '../problems/diagnostic';
+import { SEVERITIES } from '../problems/severity';
 import { causeSchema } from '../routing/causes';
 import { eachOf } from '../schemas/replies';
 import { findingSchema } from './finding';

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { namedObject } from '../named-object';
 import { diagnostic } from '../problems/api';
 import { CODES, FINDING_CODES } from '../problems/catalogue';
-import { SEVERITIES } from '../problems/diagnostic';
+import { SEVERITIES } from '../problems/severity';
 
 export const FIXES = ['pin-path', 'add-grant', 'recreate-route'] as const;
 export type Fix = (typeof FIXES)[number];

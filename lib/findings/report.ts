@@ -1,6 +1,6 @@
 import { keyOf } from '../kube/object';
 import { CODES, FINDING_CODES } from '../problems/catalogue';
-import { SEVERITIES } from '../problems/diagnostic';
+import { SEVERITIES } from '../problems/severity';
 import type { FindingsPage, FindingView } from './api';
 
 /** Findings as text for a terminal, grouped by code. */

@@ -3,7 +3,7 @@ import { controlPlaneParams } from '../control-planes/requests';
 import { URL_KINDS } from '../endpoints/urls';
 import { MAX_PAGE_SIZE } from '../fleet/query';
 import { FINDING_CODES } from '../problems/catalogue';
-import { SEVERITIES } from '../problems/diagnostic';
+import { SEVERITIES } from '../problems/severity';
 import { dnsLabel, objectName } from '../schemas/fields';
 import { FIXES } from './finding';
 

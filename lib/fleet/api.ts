@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Ref } from '../kube/object';
 import { namedObject } from '../named-object';
-import { SEVERITIES } from '../problems/diagnostic';
+import { SEVERITIES } from '../problems/severity';
 import { eachOf } from '../schemas/replies';
 import { STATUSES } from './row';
 

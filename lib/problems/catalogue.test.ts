@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { issue, judge } from '../migration/issue';
 import { entryOf, ERROR_CODES, FINDING_CODES, findingCodeOf } from './catalogue';
-import { SEVERITIES } from './diagnostic';
+import { SEVERITIES } from './severity';
 
 test('a problem that the audit reports under another code names a finding', () => {
   const renamed = ERROR_CODES.filter((code) => entryOf(code).reportedAs);

@@ -1,4 +1,4 @@
-import type { Severity } from './diagnostic';
+import type { Severity } from './severity';
 
 /* Every page loads lib/errors.ts, so that takes only types from here. */
 

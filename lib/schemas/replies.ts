@@ -19,8 +19,6 @@ export function eachOf<Key extends string, Value extends z.ZodType>(
 }
 
 /** For each action, why the user cannot take it, or null if they can. */
-export type Denials<Action extends string> = Record<Action, string | null>;
-
 export function denials<Action extends string>(
   ...actions: Action[]
 ): z.ZodObject<Record<Action, z.ZodNullable<z.ZodString>>> {

@@ -75,7 +75,7 @@ export const createdTenantSchema = namedObject('CreatedTenant', {
 });
 export type CreatedTenant = z.infer<typeof createdTenantSchema>;
 
-export const memberSubjectSchema = z.object({
+const memberSubjectSchema = z.object({
   kind: z.enum(['User', 'Group', 'ServiceAccount']),
   name: z.string(),
   namespace: z.string().optional(),
