@@ -1,43 +1,17 @@
-import type { Holder } from '../claims/claim';
-import type { HttpRoute, ReferenceGrant } from '../gateway/kinds';
-import type { CustomResourceDefinition } from '../kube/core';
-import { keyOf, type KubeObject, type OwnerReference, type Ref } from '../kube/object';
+import { keyOf, type KubeObject, type OwnerReference } from '../kube/object';
 import type { Resource } from '../kube/resources';
 import { CONTROL_PLANES, ENDPOINTS, KPLANE_GROUP, REGISTRATIONS } from '../schemas/kinds';
 import type { ControlPlane, Endpoint, Registration } from '../schemas/kplane';
+import type { Backup } from './backup';
 
 export type TenantObject = ControlPlane | Endpoint | Registration;
 
 /** The kinds whose scope changed, each after those that it refers to. */
 export const TENANT_RESOURCES: Resource<TenantObject>[] = [ENDPOINTS, CONTROL_PLANES, REGISTRATIONS];
 
-/** An ownerReference that names its owner by place, since the UID changes when the owner is made again. */
-export interface Ownership {
-  resource: Resource;
-  dependent: Ref;
-  owner: Omit<OwnerReference, 'uid'> & Ref;
-}
-
-/**
- * How things stand on one side of a migration. The engine only ever turns one layout into another, so a rollback is
- * the same work with the two exchanged. Objects are in their `portable` form.
- */
-export interface Layout {
-  crds: CustomResourceDefinition[];
-  objects: TenantObject[];
-  ownerships: Ownership[];
-  routes: HttpRoute[];
-  claims: { path: string; holder: Omit<Holder, 'namespaceUid'> }[];
-  /** Planedeck's own grants, as far as these routes need them. */
-  grants: ReferenceGrant[];
-  /** Only those that the migration has to create. */
-  namespaces: string[];
-}
-
-export interface Transition {
-  from: Layout;
-  to: Layout;
-}
+export type Layout = Backup['from'];
+export type Ownership = Layout['ownerships'][number];
+export type Transition = Pick<Backup, 'from' | 'to'>;
 
 export const isControlPlane = (object: KubeObject): object is ControlPlane => object.kind === CONTROL_PLANES.kind;
 export const isEndpoint = (object: KubeObject): object is Endpoint => object.kind === ENDPOINTS.kind;

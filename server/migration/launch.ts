@@ -5,7 +5,7 @@ import { addHistory } from '@/lib/jobs/journal';
 import type { Ref } from '@/lib/kube/object';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { writeBackup, type Backup } from '@/lib/migration/backup';
-import { describeIssue, listSome } from '@/lib/migration/issue';
+import { listSome } from '@/lib/migration/issue';
 import { backupPrefix, journalRecord, journalRef, type Journal } from '@/lib/migration/journal';
 import { describeOperator } from '@/lib/migration/operator';
 import { BACKUP_DELETED, isUnderWay } from '@/lib/migration/phase';
@@ -15,7 +15,7 @@ import { launch, type JobLaunch } from '../cluster/jobs/job';
 import type { JobLock } from '../cluster/jobs/lock';
 import { writeBlob } from './blobs';
 import { requireNoDrift } from './drift';
-import { refusal } from './errors';
+import { refusal, requireNoBlockers } from './errors';
 import { listJournals, loadBackup, loadJournal, MIGRATION } from './journals';
 import { plannedSteps, PROCEDURES } from './procedures';
 import { clusterIdentity } from './reads';
@@ -31,7 +31,7 @@ export type Launch = JobLaunch<Journal>;
 export async function start(admin: Admin, request: MigrationRequest, { survey, plan }: Proposal): Promise<Launch> {
   const { client } = admin;
   await requireNoneUnderWay(admin);
-  if (plan.blockers.length > 0) throw refusal(plan.blockers.map(describeIssue).join(' '));
+  requireNoBlockers(plan);
   if ((request.fingerprint ?? plan.fingerprint) !== plan.fingerprint) {
     throw refusal('Objects have changed since the plan was reviewed. Review it again.');
   }
@@ -136,13 +136,8 @@ async function reopen(admin: Admin, lock: JobLock, id: string): Promise<Run> {
   await requireNoneUnderWay(admin, id);
   const journal = await loadJournal(admin.client, id);
   await requireRights(admin, journal.kind);
-  return new Run(
-    PROCEDURES[journal.kind],
-    admin,
-    lock,
-    journal,
-    journal.backup && (await loadBackup(admin.client, journal)),
-  );
+  const backup = journal.backup && (await loadBackup(admin.client, journal));
+  return new Run(PROCEDURES[journal.kind], admin, lock, journal, backup);
 }
 
 async function turnBack(run: Run, action: string): Promise<void> {

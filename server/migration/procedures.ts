@@ -2,7 +2,7 @@ import { pendingStep } from '@/lib/jobs/journal';
 import { keyOf } from '@/lib/kube/object';
 import type { PlanView } from '@/lib/migration/api';
 import { guardChecks } from '@/lib/migration/checks/guards';
-import { describeIssue, judge } from '@/lib/migration/issue';
+import { judge } from '@/lib/migration/issue';
 import { byId, idOf, isRegistration, type TenantObject, type Transition } from '@/lib/migration/layout';
 import type { Plan } from '@/lib/migration/plan';
 import { plannedTotal, type MigrationKind, type MigrationStep } from '@/lib/migration/steps';
@@ -11,7 +11,7 @@ import { wasReconciled } from '@/lib/migration/verify';
 import { viewOfPlan } from '@/lib/migration/views';
 import { targetOf } from '@/lib/schemas/control-plane';
 import { stepNames, type Step } from '../cluster/jobs/job';
-import { refusal } from './errors';
+import { requireNoBlockers } from './errors';
 import type { Procedure, Run } from './run';
 import { backUp } from './steps/back-up';
 import { transferClaims } from './steps/claims';
@@ -85,8 +85,7 @@ const move: Procedure = {
   pinsPolicy: true,
   // The place that a moved control plane left may since have been given to another.
   async checkRollback({ client, admin, transition }) {
-    const { blockers } = judge(guardChecks(await takeSurvey(client, 'move', admin.naming), transition));
-    if (blockers.length > 0) throw refusal(blockers.map(describeIssue).join(' '));
+    requireNoBlockers(judge(guardChecks(await takeSurvey(client, 'move', admin.naming), transition)));
   },
 };
 

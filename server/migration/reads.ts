@@ -1,6 +1,6 @@
 import { NAME_LABEL } from '@/lib/kplane';
 import type { CustomResourceDefinition, Secret } from '@/lib/kube/core';
-import { keyOf, type KubeObject, type Ref } from '@/lib/kube/object';
+import { keyOf, type KubeObject } from '@/lib/kube/object';
 import { CRDS, NAMESPACES, qualifiedName, SECRETS, typeMeta, type Resource } from '@/lib/kube/resources';
 import { TENANT_RESOURCES, type TenantObject } from '@/lib/migration/layout';
 import { notYet } from '../cluster/jobs/retry';
@@ -48,11 +48,11 @@ export async function readTenantObjects(client: KubeClient): Promise<TenantObjec
 }
 
 /** Those of the named kubeconfig Secrets that exist. */
-export async function readKubeconfigSecrets(client: KubeClient, refs: Ref[]): Promise<Secret[]> {
+export async function readKubeconfigSecrets(client: KubeClient, wanted: KubeObject[]): Promise<Secret[]> {
   const labelled = await listAll(client, SECRETS, { labelSelector: NAME_LABEL });
   const found = new Map(labelled.map((secret) => [keyOf(secret.metadata), secret]));
   const secrets: Secret[] = [];
-  for (const [key, ref] of new Map(refs.map((ref) => [keyOf(ref), ref]))) {
+  for (const [key, ref] of new Map(wanted.map(({ metadata }) => [keyOf(metadata), metadata]))) {
     const secret = found.get(key) ?? (await client.get(SECRETS, ref));
     if (secret) secrets.push(secret);
   }

@@ -1,7 +1,7 @@
 import { isAppError, messageOf } from '@/lib/errors';
 import { goalOf, markInterrupted, pendingStep, type JobJournal, type StepRecord } from '@/lib/jobs/journal';
 import type { KubeClient } from '../../kube/client';
-import { mapAtOnce } from '../../process/timing';
+import { mapAtOnce, sleep } from '../../process/timing';
 import { JobLock } from './lock';
 import { retryThroughOutage } from './retry';
 import { saveJournal, type JobType } from './type';
@@ -120,6 +120,15 @@ export abstract class Job<J extends JobJournal> {
     };
     await mapAtOnce(WRITES_AT_ONCE, items, (item) => attempt(item).catch((error: unknown) => failures.push(error)));
     if (failures.length > 0) throw failures[0];
+  }
+
+  /** Polls until `check` holds, and resolves to false if it does not in time. */
+  async waitFor(check: () => Promise<boolean>, timeoutMs = Infinity, everyMs = 250): Promise<boolean> {
+    for (const deadline = Date.now() + timeoutMs; !(await check()); await sleep(everyMs)) {
+      if (Date.now() > deadline) return false;
+      await this.proceed();
+    }
+    return true;
   }
 
   note(text: string): void {

@@ -1,7 +1,6 @@
 import { messageOf } from '@/lib/errors';
 import { NAMESPACES } from '@/lib/kube/resources';
 import { readBackup, writeBackup, type Backup } from '@/lib/migration/backup';
-import { describeIssue } from '@/lib/migration/issue';
 import { backupPrefix } from '@/lib/migration/journal';
 import { idOf, isControlPlane, portable, resourceOf, without } from '@/lib/migration/layout';
 import type { Plan } from '@/lib/migration/plan';
@@ -9,7 +8,7 @@ import { plannedTotal } from '@/lib/migration/steps';
 import { ignoring, isKubeError } from '../../kube/errors';
 import { readBlob, writeBlob } from '../blobs';
 import { requireNoDrift } from '../drift';
-import { refusal } from '../errors';
+import { refusal, requireNoBlockers } from '../errors';
 import { clusterIdentity, listAll, readKubeconfigSecrets } from '../reads';
 import { planFor, type MigrationRequest } from '../request';
 import type { Run } from '../run';
@@ -40,7 +39,7 @@ async function planAgain({ client, journal, admin }: Run): Promise<Plan> {
   // The first step watched the operator's Lease expire, which is better evidence than its timestamp.
   const plan = planFor({ ...survey, operatorLeases: [] }, { ...request, acknowledge: journal.acknowledged });
   if (plan.fingerprint !== request.fingerprint) throw refusal('Objects have changed since the plan was made.');
-  if (plan.blockers.length > 0) throw refusal(plan.blockers.map(describeIssue).join(' '));
+  requireNoBlockers(plan);
   return plan;
 }
 
@@ -65,7 +64,7 @@ async function rehearse(run: Run, { from, to }: Plan): Promise<void> {
 async function backupOf({ client, journal }: Run, { from, to }: Plan): Promise<Backup> {
   const refs = from.objects.filter(isControlPlane).flatMap(({ metadata, status }) => {
     const { name, namespace = metadata.namespace } = status?.kubeconfigSecretRef ?? {};
-    return name && namespace ? { namespace, name } : [];
+    return name && namespace ? { metadata: { namespace, name } } : [];
   });
   const secrets = (await readKubeconfigSecrets(client, refs)).map((secret) => portable(secret));
   const homes = new Set(secrets.map(({ metadata }) => metadata.namespace));

@@ -4,21 +4,17 @@ import { listSome } from '@/lib/migration/issue';
 import type { Dependent } from '@/lib/migration/survey';
 import { notYet } from '../../cluster/jobs/retry';
 import { ignoring } from '../../kube/errors';
-import { sleep } from '../../process/timing';
 import { listAll } from '../reads';
 import type { Run } from '../run';
 import { scan } from '../scan';
 
 const DELETED_WITHIN_MS = 30_000;
-const POLL_MS = 250;
 
 /** Creates the targets, and any management namespace whose Secret has to be brought back from the backup. */
 export async function createNamespaces(run: Run): Promise<void> {
   const { to, managementNamespaces } = run.transition;
   const wanted = new Map(managementNamespaces.map(({ metadata }) => [metadata.name, metadata]));
-  for (const {
-    metadata: { namespace: name },
-  } of [...to.objects, ...to.routes]) {
+  for (const name of [...to.objects, ...to.routes].map(({ metadata }) => metadata.namespace)) {
     if (name) wanted.set(name, { name, labels: MANAGED_BY });
   }
 
@@ -54,7 +50,6 @@ export async function removeEmptyNamespaces(run: Run): Promise<void> {
 
   // One that is still terminating would block the next attempt.
   const deadline = Date.now() + DELETED_WITHIN_MS;
-  for (const { metadata } of empty) {
-    while (Date.now() < deadline && (await run.client.get(NAMESPACES, metadata))) await sleep(POLL_MS);
-  }
+  for (const { metadata } of empty)
+    await run.waitFor(async () => !(await run.client.get(NAMESPACES, metadata)), deadline - Date.now());
 }

@@ -5,7 +5,6 @@ import { DEPLOYMENTS, resource } from '@/lib/kube/resources';
 import { describeOperator, type Operator } from '@/lib/migration/operator';
 import type { KubeClient } from '../../kube/client';
 import { retryOnConflict } from '../../kube/errors';
-import { sleep } from '../../process/timing';
 import { refusal } from '../errors';
 import { listAll } from '../reads';
 import type { Run } from '../run';
@@ -17,19 +16,14 @@ const PODS_GONE_WITHIN_MS = 180_000;
 const LAST_RENEWAL_WITHIN_MS = 5_000;
 /** No two clocks in a working cluster are this far apart. */
 const CLOCK_SKEW_MS = 5 * 60_000;
-const POLL_MS = 250;
 
 export async function stopOperator(run: Run): Promise<void> {
   const { client } = run;
   for (const deployment of await readOperators(client)) {
     const found = describeOperator(deployment);
     if (found.replicas > 0) await scale(client, { ...found, replicas: 0 });
-    const deadline = Date.now() + PODS_GONE_WITHIN_MS;
-    while (await hasPods(client, deployment)) {
-      if (Date.now() > deadline) throw refusal(`The pods of the operator ${keyOf(found)} do not stop.`);
-      await run.proceed();
-      await sleep(POLL_MS);
-    }
+    const isGone = await run.waitFor(async () => !(await hasPods(client, deployment)), PODS_GONE_WITHIN_MS);
+    if (!isGone) throw refusal(`The pods of the operator ${keyOf(found)} do not stop.`);
   }
   await awaitLeases(run);
 }
@@ -66,12 +60,9 @@ async function awaitLeases(run: Run): Promise<void> {
     return Date.now() - since < leaseMillis(lease);
   };
 
-  for (;;) {
-    const leases = await readOperatorLeases(run.client);
-    if (leases.filter(mayBeHeld).length === 0) return void (run.journal.expiredLeases = leases.map(renewalOf));
-    await run.proceed();
-    await sleep(POLL_MS);
-  }
+  let leases: Lease[] = [];
+  await run.waitFor(async () => (leases = await readOperatorLeases(run.client)).filter(mayBeHeld).length === 0);
+  run.journal.expiredLeases = leases.map(renewalOf);
 }
 
 export async function startOperator(run: Run): Promise<void> {

@@ -24,10 +24,7 @@ export const recreate =
   async (run) => {
     const { client } = run;
     const { from, to, secrets } = run.transition;
-    const present = await readKubeconfigSecrets(
-      client,
-      secrets.map(({ metadata }) => metadata),
-    );
+    const present = await readKubeconfigSecrets(client, secrets);
     await run.each(without(secrets, present), (secret) => client.create(SECRETS, secret).catch(ignoring(409)));
 
     const live = byId(await readConcerned(run));

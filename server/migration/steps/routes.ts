@@ -5,7 +5,6 @@ import { contains } from '@/lib/kube/object';
 import { listSome } from '@/lib/migration/issue';
 import { byId, idOf, without } from '@/lib/migration/layout';
 import { ignoring } from '../../kube/errors';
-import { sleep } from '../../process/timing';
 import { refusal } from '../errors';
 import { listAll } from '../reads';
 import type { Run } from '../run';
@@ -48,19 +47,17 @@ async function awaitReplacements(run: Run): Promise<Record<'replaced' | 'waiting
   const { from, to } = run.transition;
   // Each route has one replacement, at the same index.
   const pairs = from.routes.map((route, index) => [idOf(route), idOf(to.routes[index] ?? route)] as const);
-  const deadline = Date.now() + ACCEPTED_WITHIN_MS;
-  for (;;) {
+  let [replaced, waiting]: [HttpRoute[], HttpRoute[]] = [[], []];
+  const areAllReplaced = async (): Promise<boolean> => {
     const live = byId(await listAll(run.client, HTTP_ROUTES));
-    const sorted: Awaited<ReturnType<typeof awaitReplacements>> = { replaced: [], waiting: [] };
+    [replaced, waiting] = [[], []];
     for (const [oldId, newId] of pairs) {
       const [old, replacement] = [live.get(oldId), live.get(newId)];
       if (!old || oldId === newId) continue;
-      sorted[replacement && (isReportedServing(replacement) || !isReportedServing(old)) ? 'replaced' : 'waiting'].push(
-        old,
-      );
+      (replacement && (isReportedServing(replacement) || !isReportedServing(old)) ? replaced : waiting).push(old);
     }
-    if (sorted.waiting.length === 0 || Date.now() > deadline) return sorted;
-    await run.proceed();
-    await sleep(POLL_MS);
-  }
+    return waiting.length === 0;
+  };
+  await run.waitFor(areAllReplaced, ACCEPTED_WITHIN_MS, POLL_MS);
+  return { replaced, waiting };
 }

@@ -21,10 +21,7 @@ export async function verifyResult(run: Run, { frozen }: { frozen: boolean }): P
     readConcerned(run),
     listAll(client, HTTP_ROUTES),
     listAll(client, GRANTS),
-    readKubeconfigSecrets(
-      client,
-      secrets.map(({ metadata }) => metadata),
-    ),
+    readKubeconfigSecrets(client, secrets),
   ]);
   const report = verify(transition, secrets, {
     objects: objects.flat(),
