@@ -27,28 +27,30 @@ export interface Claim {
 }
 
 const NAME_PREFIX = 'claim-';
-const text = z.string().default('');
+const text = z.string().optional();
+const schema = z.object({
+  namespace: text,
+  namespaceUid: text,
+  name: text,
+  seen: text,
+  claimedAt: text,
+  underDestroy: text,
+});
 
-export const CLAIM_FORMAT: StoredRecord<Omit<Claim, 'path'>> = {
+export const CLAIM_FORMAT: StoredRecord<z.infer<typeof schema>> = {
   record: 'claim',
   version: '1',
-  schema: z
-    .object({ namespace: text, namespaceUid: text, name: text, seen: text, claimedAt: text, underDestroy: text })
-    .transform(({ namespace, namespaceUid, name, seen, claimedAt, underDestroy }) => ({
-      holder: name ? { namespace, namespaceUid, name } : undefined,
-      seen: seen !== 'false',
-      claimedAt,
-      ...(underDestroy === 'true' && { underDestroy: true }),
-    })),
-  encode: ({ holder, seen, claimedAt }) => ({ ...holder, seen: String(seen), claimedAt }),
+  schema,
+  encode: (fields) => fields,
 };
 
 export function claimRef(path: string): Ref {
   return { namespace: STATE_NAMESPACE, name: NAME_PREFIX + path };
 }
 
-export function claimRecord(claim: Claim & { holder: Holder }): ConfigMap {
-  return { ...typeMeta(CONFIG_MAPS), ...buildRecord(CLAIM_FORMAT, claimRef(claim.path).name, claim) };
+export function claimRecord({ path, holder, seen, claimedAt }: Claim & { holder: Holder }): ConfigMap {
+  const fields = { ...holder, seen: String(seen), claimedAt };
+  return { ...typeMeta(CONFIG_MAPS), ...buildRecord(CLAIM_FORMAT, claimRef(path).name, fields) };
 }
 
 export function destroyedClaim(path: string): Claim {
@@ -56,12 +58,11 @@ export function destroyedClaim(path: string): Claim {
 }
 
 /** Every guard and every row reads claims, so each cached record is parsed once. */
-export const readClaim = memoize((record: ConfigMap): Readonly<Claim> => {
-  const claim = {
-    path: record.metadata.name.slice(NAME_PREFIX.length),
-    ...CLAIM_FORMAT.schema.parse(record.data ?? {}),
-  };
-  return claim.holder && hasFormat(record.metadata, CLAIM_FORMAT) ? claim : { ...claim, holder: undefined, seen: true };
+export const readClaim = memoize(({ metadata, data = {} }: ConfigMap): Readonly<Claim> => {
+  const { namespace = '', namespaceUid = '', name, seen, claimedAt = '', underDestroy } = schema.parse(data);
+  const holder = hasFormat(metadata, CLAIM_FORMAT) && name ? { namespace, namespaceUid, name } : undefined;
+  const claim = { path: metadata.name.slice(NAME_PREFIX.length), holder, seen: !holder || seen !== 'false', claimedAt };
+  return underDestroy === 'true' ? { ...claim, underDestroy: true } : claim;
 });
 
 export function holderKey({ namespace, namespaceUid, name }: Holder): string {
