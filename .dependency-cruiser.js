@@ -56,6 +56,12 @@ const config = {
     forbid('components-direction', DIRECTION, { path: '^components/' }, { path: '^(app|server)/' }),
     forbid('server-direction', DIRECTION, { path: '^server/' }, { path: '^(app|components)/' }),
     forbid(
+      'server-base',
+      'Features build on the cluster, and register themselves with it. It imports none of them.',
+      { path: '^server/(process|kube|cluster)/' },
+      { path: '^server/', pathNot: '^server/(process|kube|cluster)/' },
+    ),
+    forbid(
       'features-apart',
       'Move what two features need into components/shared, or let a page in app/ put them together.',
       { path: '^components/([^/]+)/' },

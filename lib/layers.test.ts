@@ -22,6 +22,7 @@ const CASES = [
   ['components/fleet/other', '../tenants/target', 'features-apart'],
   ['components/fleet/drawn', '../ui/target', 'nothing'],
   ['server/kube/drawn', '@/components/ui/target', 'server-direction'],
+  ['server/cluster/jobs/known', '../../migration/target', 'server-base'],
   ['server/app/boxed', '../sandbox/target', 'sandbox-from-cli'],
   ['server/cli/boxed', '../sandbox/target', 'nothing'],
   ['server/sandbox/operator/judged', '@/lib/guards/target', 'independent-operator'],
