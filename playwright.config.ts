@@ -1,9 +1,15 @@
 import { defineConfig } from '@playwright/test';
 
+const OWN_CLUSTER = ['migration.spec.ts', 'outage.spec.ts', 'single-sign-on.spec.ts'];
+
 export default defineConfig({
   testDir: 'e2e',
-  // One worker, so that every file shares one sandbox.
-  workers: 1,
+  workers: 2,
+  projects: [
+    // One worker, so that these share one sandbox.
+    { name: 'demo', testIgnore: OWN_CLUSTER, workers: 1 },
+    { name: 'own-cluster', testMatch: OWN_CLUSTER, workers: 1 },
+  ],
   timeout: 180_000,
   expect: { timeout: 60_000 },
   forbidOnly: true,

@@ -1,9 +1,18 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
+
+const SLOW = /\/test\/(migration|faults|explore|released|package|[\w-]*sandbox)[\w-]*\.test\.ts$/;
+
+/** Slow files go first, so that none runs alone at the end. The rest go by path, so that a folder shares its set-up. */
+class SlowFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const keyOf = ({ moduleId }: TestSpecification) => `${SLOW.test(moduleId) ? 0 : 1}${moduleId}`;
+    return files.toSorted((a, b) => keyOf(a).localeCompare(keyOf(b)));
+  }
+}
 
 const withKubernetes = {
   globalSetup: 'test/support/global-setup.ts',
-  // Each file runs its own Kubernetes, and two at once starve a small machine.
-  fileParallelism: false,
   testTimeout: 180_000,
   hookTimeout: 180_000,
   expect: { poll: { timeout: 60_000, interval: 100 } },
@@ -12,19 +21,43 @@ const withKubernetes = {
 export default defineConfig({
   resolve: { alias: { '@': import.meta.dirname } },
   test: {
-    // No test replaces a module or a global, so files can share what they import.
+    // No test replaces a module, so files can share what they import, and an API server with it.
     isolate: false,
+    sequence: { sequencer: SlowFirst },
     projects: [
       {
         extends: true,
-        test: { name: 'unit', include: ['{lib,server,components,test/released}/**/*.test.ts'], testTimeout: 30_000 },
+        test: {
+          name: 'unit',
+          include: ['{lib,server,components,scripts,test/released}/**/*.test.ts'],
+          testTimeout: 30_000,
+        },
       },
-      { extends: true, test: { ...withKubernetes, name: 'integration', include: ['test/*.test.ts'] } },
       {
         extends: true,
-        test: { ...withKubernetes, name: 'crash', include: ['test/crash/*.test.ts'], testTimeout: 600_000 },
+        test: {
+          ...withKubernetes,
+          name: 'integration',
+          include: ['test/*.test.ts', 'test/{serve,tenants}/*.test.ts'],
+          // Even on two cores, since these spend about half of their time waiting out Kubernetes' timers.
+          maxWorkers: 3,
+          sequence: { groupOrder: 1 },
+        },
       },
-      { extends: true, test: { ...withKubernetes, name: 'kplane', include: ['test/kplane/*.test.ts'] } },
+      {
+        extends: true,
+        test: {
+          ...withKubernetes,
+          name: 'crash',
+          include: ['test/crash/*.test.ts'],
+          testTimeout: 600_000,
+          fileParallelism: false,
+        },
+      },
+      {
+        extends: true,
+        test: { ...withKubernetes, name: 'kplane', include: ['test/kplane/*.test.ts'], fileParallelism: false },
+      },
     ],
   },
 });

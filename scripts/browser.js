@@ -3,21 +3,28 @@ import { delimiter, join } from 'node:path';
 import { attempt } from './setup.js';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
+/** Debian's package and program. It draws the same pages with a third less work, having no browser around them. */
+const HEADLESS_SHELL = 'chromium-headless-shell';
 
-/** @returns {string | undefined} */
-function onPath() {
+/**
+ * @param {string[]} names
+ * @returns {string | undefined}
+ */
+function onPath(names) {
   const directories = process.env.PATH?.split(delimiter) ?? [];
-  return NAMES.flatMap((name) => directories.map((directory) => join(directory, name))).find((file) =>
-    existsSync(file),
-  );
+  return names
+    .flatMap((name) => directories.map((directory) => join(directory, name)))
+    .find((file) => existsSync(file));
 }
 
 /**
  * A Chromium for the browser tests: PLANEDECK_BROWSER or PATH, else Playwright's download, else as root the system's.
+ * @param {{ light?: boolean }} [options] `light` prefers the headless shell, where speed is not what is measured
  * @returns {Promise<string>}
  */
-export async function ensureBrowser() {
-  const present = process.env.PLANEDECK_BROWSER || onPath();
+export async function ensureBrowser({ light = false } = {}) {
+  const names = light ? [HEADLESS_SHELL, ...NAMES] : NAMES;
+  const present = process.env.PLANEDECK_BROWSER || onPath(names);
   if (present) return present;
 
   const { chromium } = await import('@playwright/test');
@@ -26,9 +33,11 @@ export async function ensureBrowser() {
   }
   if (process.getuid?.() === 0 && attempt('apt-get', ['update', '-qq'])) {
     process.env.DEBIAN_FRONTEND = 'noninteractive';
-    attempt('apt-get', ['install', '-y', '-qq', '--no-install-recommends', 'chromium']);
+    // Not every distribution has the shell.
+    const packages = light ? [HEADLESS_SHELL, 'chromium'] : ['chromium'];
+    packages.some((name) => attempt('apt-get', ['install', '-y', '-qq', '--no-install-recommends', name]));
   }
-  const installed = onPath();
+  const installed = onPath(names);
   if (installed) return installed;
   console.error(
     'No browser could be installed. Install Chromium or Chrome, and put it on PATH or in PLANEDECK_BROWSER.',

@@ -1,55 +1,82 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { join } from 'node:path';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { constants, setPriority, tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { parseArgs } from 'node:util';
 import { ensureBrowser } from './browser.js';
-import { ensureBuild, ROOT } from './setup.js';
+import { ensureDependencies, ROOT } from './setup.js';
+import { skipSummary } from './skips.js';
 
-/** Side by side, since the tests against Kubernetes spend much of their time waiting. */
-const LANES = [
-  ['vitest run --project=integration'],
-  [
-    'prettier --check .',
-    'eslint --max-warnings=0 .',
-    'depcruise --output-type=err-long app components lib server',
-    'tsc',
-    'vitest run --project=unit',
-    'playwright test --grep-invert=@slow|@pages',
-  ],
-];
+const { values: flags } = parseArgs({ options: { 'fail-on-skip': { type: 'boolean' } } });
+const reports = mkdtempSync(join(tmpdir(), 'planedeck-reports-'));
+/** @type {string[]} */
+const failures = [];
 
 /**
- * Runs a command, and prints its output in one piece when it ends.
+ * Runs a command, and prints its output in one piece: when it ends, or if it failed at the very end, where it is seen.
  * @param {string} command
- * @returns {Promise<{ command: string, passed: boolean, output: string }>}
+ * @param {{ more?: string[], yielding?: boolean }} [options] a yielding command takes the CPU that the others leave
+ * @returns {Promise<boolean>}
  */
-async function check(command) {
+async function check(command, { more = [], yielding = false } = {}) {
   const began = Date.now();
   console.log(`Started: ${command}`);
   const [program = '', ...args] = command.split(' ');
-  const child = spawn(join(ROOT, 'node_modules', '.bin', program), args, { cwd: ROOT });
+  const PATH = [join(ROOT, 'node_modules', '.bin'), process.env.PATH].join(delimiter);
+  const child = spawn(program, [...args, ...more], { cwd: ROOT, env: { ...process.env, PATH } });
+  if (yielding && child.pid) setPriority(child.pid, constants.priority.PRIORITY_BELOW_NORMAL);
   let output = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
   const passed = (await once(child, 'close'))[0] === 0;
-  console.log(
-    `${passed ? output : ''}${passed ? 'Passed' : 'Failed'} in ${Math.round((Date.now() - began) / 1000)} s: ${command}`,
-  );
-  return { command, passed, output };
+  const seconds = Math.round((Date.now() - began) / 1000);
+  console.log(`${passed ? `${output}Passed` : 'Failed'} in ${seconds} s: ${command}`);
+  if (!passed) failures.push(`${output}\nFailed: ${command}`);
+  return passed;
 }
 
-await ensureBuild();
-process.env.PLANEDECK_BROWSER = await ensureBrowser();
+/**
+ * Resolves to the project's tests, or to none if it failed, since a failing hook makes its tests look skipped.
+ * @param {string} project
+ * @returns {Promise<{ fullName: string, status: string }[]>}
+ */
+async function vitest(project) {
+  const report = join(reports, `${project}.json`);
+  const more = ['--reporter=default', '--reporter=json', `--outputFile=${report}`];
+  if (!(await check(`vitest run --project=${project}`, { more }))) return [];
+  /** @type {{ testResults: { assertionResults: { fullName: string, status: string }[] }[] }} */
+  const { testResults } = JSON.parse(readFileSync(report, 'utf8'));
+  return testResults.flatMap(({ assertionResults }) => assertionResults);
+}
+
+await ensureDependencies();
+process.env.PLANEDECK_BROWSER = await ensureBrowser({ light: true });
 // The tests start dozens of API servers, which spend much of that time collecting garbage.
 process.env.GOGC ??= '300';
 
-const results = await Promise.all(
-  LANES.map(async (commands) => {
-    const ofLane = [];
-    for (const command of commands) ofLane.push(await check(command));
-    return ofLane;
-  }),
-);
-// Last, where they are seen.
-for (const { command, output } of results.flat().filter(({ passed }) => !passed)) {
-  console.error(`\n${output}\nFailed: ${command}`);
-  process.exitCode = 1;
+const built = check('node scripts/build.js');
+const unit = vitest('unit');
+
+/** @returns {Promise<void>} */
+async function lint() {
+  await unit;
+  for (const command of ['prettier --check .', 'depcruise --output-type=err-long app components lib server'])
+    await check(command, { yielding: true });
+  // These read the types that the build generates.
+  await built;
+  for (const command of ['eslint --max-warnings=0 .', 'tsc']) await check(command, { yielding: true });
 }
+
+// Side by side, since the tests against Kubernetes spend much of their time waiting.
+const [integration] = await Promise.all([
+  built.then((passed) => (passed ? vitest('integration') : [])),
+  built.then((passed) => passed && check('playwright test --grep-invert=@slow|@pages')),
+  lint(),
+]);
+rmSync(reports, { recursive: true });
+
+const skipped = skipSummary([...(await unit), ...integration]);
+if (skipped && flags['fail-on-skip']) failures.push(`${skipped}\nFailed: no test may be skipped in this run.`);
+else if (skipped) console.log(skipped);
+for (const failure of failures) console.error(`\n${failure}`);
+process.exitCode = failures.length > 0 ? 1 : 0;

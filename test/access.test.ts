@@ -6,8 +6,9 @@ import { waitUntil } from '@/server/process/timing';
 import { ACCESS, VICTIM } from './access-table';
 import { apiAs, cp } from './support/api';
 import { gainsAccess } from './support/eventually';
-import { startInstalledCluster } from './support/installed';
+import { installAll } from './support/installed';
 import { addTenant } from './support/kube';
+import { borrowCluster } from './support/shared';
 
 /* Sends every route each of: no credentials, another tenant, a viewer, and an admin's cookie from another site. */
 
@@ -45,13 +46,13 @@ async function send(call, { body, query = '', at = {} }, headers) {
 }
 
 beforeAll(async () => {
-  cluster = await startInstalledCluster({ users: ['stranger', 'viewer'] });
+  cluster = await borrowCluster(installAll);
   const { namespace, name, clusterPath, registration } = VICTIM;
   await addTenant(cluster.admin, namespace, { viewer: 'viewer' });
   await addTenant(cluster.admin, 'elsewhere', { stranger: 'owner' });
   // So that a live check reaches nothing but this test's own API server.
   const { url } = cluster.kubernetes.apiServer;
-  dashboard = await cluster.serve(['--shared-api-url', url, '--external-api-url', url]);
+  dashboard = await cluster.app(['--shared-api-url', url, '--external-api-url', url]);
   const admin = dashboard.as('admin');
   for (const tenant of [namespace, 'elsewhere'])
     expect((await admin.post(`/tenants/${tenant}/adopt`, {})).status).toBe(200);

@@ -10,14 +10,15 @@ import { cp, refusal } from './support/api';
 import { runCli } from './support/cli';
 import { kubernetesRelease } from './support/conda';
 import { gainsAccess } from './support/eventually';
-import { startInstalledCluster } from './support/installed';
+import { installAll } from './support/installed';
 import { addTenant, kubectl } from './support/kube';
+import { borrowCluster } from './support/shared';
 
 /* The real kubectl against the webhook, on the oldest Kubernetes that Planedeck supports. */
 
 const { CONFIG_MAPS, typeMeta } = kinds;
 const A_PATH = 'team-a-dev-c553f163';
-let cluster, dashboard, port;
+let cluster, dashboard;
 
 const as = (user, args, ...objects) =>
   kubectl(
@@ -53,10 +54,7 @@ const fromKplaneCli = (name) => [
 ];
 
 beforeAll(async () => {
-  cluster = await startInstalledCluster({
-    users: ['alice', 'bob', 'operator'],
-    programs: await kubernetesRelease('1.29'),
-  });
+  cluster = await borrowCluster(installAll, await kubernetesRelease('1.29'));
   const { admin, kubernetes } = cluster;
   for (const namespace of ['team-a', 'team']) await addTenant(admin, namespace, { alice: 'editor' });
   await addTenant(admin, 'secret-team', { bob: 'editor' });
@@ -68,8 +66,7 @@ beforeAll(async () => {
 
   const { serving, caFile } = kubernetes.pki;
   const tls = ['--webhook-cert', serving.certFile, '--webhook-key', serving.keyFile, '--webhook-client-ca', caFile];
-  dashboard = await cluster.serve(['--webhook-port', '0', ...tls]);
-  port = Number((await dashboard.printed(/webhook is on port (\d+)/))[1]);
+  dashboard = await cluster.app(['--webhook-port', '0', ...tls]);
   await gainsAccess(dashboard.as('alice'), 'team-a');
 });
 afterAll(() => cluster?.stop());
@@ -80,7 +77,7 @@ test('while the webhook is off, platform admins are told', async () => {
   expect([await unguarded('admin'), await unguarded('alice')]).toEqual([true, false]);
   expect(await guards()).toMatchObject({ level: 'warning', summary: expect.stringContaining('bypass') });
 
-  await registerWebhook(cluster.kubernetes, port);
+  await registerWebhook(cluster.kubernetes, dashboard.webhookPort);
   await expect.poll(() => unguarded('admin')).toBe(false);
   expect(await guards()).toMatchObject({ level: 'ok', summary: expect.stringContaining('has just refused') });
 });

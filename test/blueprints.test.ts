@@ -3,14 +3,13 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { NAMESPACES } from '@/lib/kube/resources';
 import { BLUEPRINT_ANNOTATION } from '@/lib/schemas/blueprint-record';
-import { kplaneCrds } from '@/lib/schemas/crd';
 import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
-import { applyRoles, createCrds } from '@/server/install/install';
 import { cp, refusal } from './support/api';
 import { runCli } from './support/cli';
-import { startCluster } from './support/cluster';
 import { gainsAccess } from './support/eventually';
+import { installKplane } from './support/installed';
 import { addTenant, kubectl } from './support/kube';
+import { borrowCluster } from './support/shared';
 
 let cluster, admin, alice, bob, viewer;
 
@@ -19,14 +18,12 @@ const offered = async (api, query = '') => (await api.get(`/blueprints${query}`)
 const put = (api, path, body) => api.call('PUT', path, body);
 
 beforeAll(async () => {
-  cluster = await startCluster({ users: ['alice', 'bob', 'viewer'] });
-  await createCrds(cluster.admin, kplaneCrds('Namespaced'));
-  await applyRoles(cluster.admin);
+  cluster = await borrowCluster(installKplane);
   await addTenant(cluster.admin, 'team-a', { alice: 'editor', viewer: 'viewer' });
   await addTenant(cluster.admin, 'team-b', { bob: 'editor' });
   await cluster.admin.patch(NAMESPACES, { name: 'team-a' }, { metadata: { labels: { tier: 'gold' } } });
   await cluster.admin.create(CLASSES, { metadata: { name: 'starter' }, spec: {} });
-  const dashboard = await cluster.serve();
+  const dashboard = await cluster.app();
   [admin, alice, bob, viewer] = ['admin', 'alice', 'bob', 'viewer'].map(dashboard.as);
   await gainsAccess(bob, 'team-b');
 });

@@ -22,7 +22,7 @@ import { addTenant, kubectl, REFERENCE, referenceCrds } from './support/kube';
 const NAMESPACE = 'dashboards';
 const at = (name) => ({ namespace: NAMESPACE, name });
 
-describe.skipIf(!(await findHelm()))('the Helm chart', () => {
+describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, mamba or conda)', () => {
   let cluster, values, dashboard, mounts;
   const release = (...args) => helm([...args, '-n', NAMESPACE], undefined, cluster.kubeconfigs.admin);
   const deploy = (verb) => helm([verb, 'deck', CHART, '-n', NAMESPACE], values, cluster.kubeconfigs.admin);

@@ -19,10 +19,10 @@ import { describeKubeconfigs } from './kubeconfigs/cases';
 import { describeThrottling } from './kubeconfigs/throttling';
 import { apiAs, cp, refusal } from './support/api';
 import { runCli } from './support/cli';
-import { startCluster } from './support/cluster';
 import { kubernetesRelease } from './support/conda';
 import { addCrd } from './support/inside';
 import { addTenant, REFERENCE } from './support/kube';
+import { borrowCluster } from './support/shared';
 
 /* On Kubernetes 1.29 with no Gateway API, as the kplane CLI installs it, wherever that release can be had. */
 
@@ -45,14 +45,14 @@ async function expectOneMessage(args, ...phrases) {
 }
 
 beforeAll(async () => {
-  cluster = await startCluster({ users: ['nobody', 'alice'], programs: older });
+  cluster = await borrowCluster(undefined, older);
 });
 afterAll(() => cluster?.stop());
 
 describe('the command line', () => {
   const serve = (kubeconfig, ...args) => ['serve', '--port', '0', '--kubeconfig', kubeconfig, ...args];
 
-  it.skipIf(!older)('is being tried on Kubernetes 1.29', async () => {
+  it.skipIf(!older)('is being tried on Kubernetes 1.29 (needs micromamba, mamba or conda)', async () => {
     expect(await cluster.admin.request({ method: 'GET', path: '/version' })).toMatchObject({
       gitVersion: expect.stringMatching(/^v1\.29\./),
     });
@@ -243,9 +243,9 @@ describe('serve, beside what the kplane CLI made', () => {
   });
 
   it.skipIf(!REFERENCE).each(['cluster', 'namespaced', 'qualified'])(
-    'previews every reference name under the %s profile',
+    'previews every reference name under the %s profile (needs PLANEDECK_REFERENCE_DIR)',
     async (profile) => {
-      const dashboard = await cluster.serve(['--read-only', '--naming', profile]);
+      const dashboard = await cluster.app(['--read-only', '--naming', profile]);
       const preview = async (namespace, name) =>
         (await dashboard.as('nobody').post('/name-previews', { namespace, name })).body;
       const isLabel = (text) => /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(text);

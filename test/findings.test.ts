@@ -6,17 +6,17 @@ import { NAME_LABEL, OPERATOR_LEASE } from '@/lib/kplane';
 import { contains } from '@/lib/kube/object';
 import { CLUSTER_ROLES, DEPLOYMENTS, LEASES, SECRETS } from '@/lib/kube/resources';
 import { CORE_SERVICES, ENDPOINT_SLICES, INGRESSES } from '@/lib/routing/kinds';
-import { kplaneCrds } from '@/lib/schemas/crd';
 import { CLASSES, CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { listen } from '@/server/http/listen';
-import { applyRoles, createCrds } from '@/server/install/install';
 import { createWithNamespace } from '@/server/kube/create';
 import { LOOPBACK } from '@/server/sandbox/ports';
 import { ingress, meta, serverDeployment, service, slice } from './routing/objects';
 import { cp, refusal } from './support/api';
+import { logged } from './support/app';
 import { runCli } from './support/cli';
-import { startCluster } from './support/cluster';
+import { installKplane } from './support/installed';
 import { addTenant } from './support/kube';
+import { borrowCluster } from './support/shared';
 
 /* What the kplane CLI installs: an Ingress, no Gateway API, and flags that turn authorization off. No server answers. */
 
@@ -27,15 +27,13 @@ const audit = (user = 'planedeck') => runCli(['audit', '--json', '--kubeconfig',
 const routing = async (api = alice) => (await api.get(`${cp('team-a', 'dev')}/routing`)).body;
 
 beforeAll(async () => {
-  cluster = await startCluster({ users: ['alice', 'nobody'] });
-  await createCrds(cluster.admin, kplaneCrds('Namespaced'));
-  await applyRoles(cluster.admin);
+  cluster = await borrowCluster(installKplane);
   await addTenant(cluster.admin, 'team-a', { alice: 'editor' });
   await createWithNamespace(cluster.admin, CORE_SERVICES, service());
   await cluster.admin.create(ENDPOINT_SLICES, slice());
   await cluster.admin.create(INGRESSES, ingress());
   await cluster.admin.create(DEPLOYMENTS, serverDeployment(['--authorization-mode=AlwaysAllow']));
-  dashboard = await cluster.serve();
+  dashboard = await cluster.app();
   [admin, alice] = [dashboard.as('admin'), dashboard.as('alice')];
   await alice.post(cp('team-a'), { name: 'dev' });
 });
@@ -132,7 +130,7 @@ test('the operator is woken for a class that has come, and with the old roles St
   const role = await cluster.admin.get(CLUSTER_ROLES, { name: 'planedeck-service' });
   await cluster.admin.update(CLUSTER_ROLES, { ...role, rules: role.rules.filter((rule) => !contains(rule, WAKING)) });
   await cluster.admin.patch(CLASSES, { name: 'late' }, { spec: { deletionPolicy: 'Retain' } });
-  await expect.poll(() => dashboard.stderr).toContain("cannot wake kplane's operator");
+  await expect.poll(() => logged.text).toContain("cannot wake kplane's operator");
   expect((await admin.get('/status')).body.items.find(({ id }) => id === 'permissions')).toMatchObject({
     level: 'warning',
     details: [
@@ -157,7 +155,7 @@ test("an Endpoint's URL is connected to only if the configuration allows its ori
   expect((await admin.post('/routing/traces', { url: endpoint })).status).toBe(200);
   expect(requests).toBe(0);
 
-  const allowing = await cluster.serve(['--read-only', '--allow-origin', endpoint]);
+  const allowing = await cluster.app(['--read-only', '--allow-origin', endpoint]);
   expect((await check(allowing.as('alice'))).body.steps.at(-1)).toMatchObject({ step: 'readyz', verdict: 'ok' });
   expect(requests).toBe(1);
   expect(refusal(await allowing.as('alice').post(`${cp('team-a', 'web')}/fixes/pin-path`))[1]).toBe('ReadOnly');

@@ -6,7 +6,7 @@ import { buildRecord, readRecord, recordMeta } from '@/lib/state';
 import { Job, launch } from '@/server/cluster/jobs/job';
 import { isLocked, JobLock } from '@/server/cluster/jobs/lock';
 import { notYet } from '@/server/cluster/jobs/retry';
-import { startCluster } from './support/cluster';
+import { borrowCluster } from './support/shared';
 
 // A type of job that is no migration, so that the engine cannot come to depend on those.
 const COPY = {
@@ -19,7 +19,7 @@ const COPY = {
 
 let cluster, client;
 beforeAll(async () => {
-  cluster = await startCluster({ values: null });
+  cluster = await borrowCluster();
   client = cluster.admin;
 });
 afterAll(() => cluster?.stop());

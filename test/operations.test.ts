@@ -10,8 +10,9 @@ import { STATE_NAMESPACE } from '@/lib/state';
 import { apiAs, cp } from './support/api';
 import { tokenOf } from './support/chart';
 import { gainsAccess } from './support/eventually';
-import { startInstalledCluster } from './support/installed';
+import { installAll } from './support/installed';
 import { addTenant } from './support/kube';
+import { borrowCluster } from './support/shared';
 
 /* Two replicas, as a service: metrics, logs, limits, a rotated token, a killed leader and a drain. */
 
@@ -26,7 +27,7 @@ async function replica(kubeconfig, ...more) {
 }
 
 beforeAll(async () => {
-  cluster = await startInstalledCluster({ users: ['alice'] });
+  cluster = await borrowCluster(installAll);
   await addTenant(cluster.admin, 'team-a', { alice: 'editor' });
   tokenFile = join(cluster.directory, 'projected-token');
   writeFileSync(tokenFile, cluster.tokens.planedeck);

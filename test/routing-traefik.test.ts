@@ -29,8 +29,8 @@ import {
   service,
   slice,
 } from './routing/objects';
-import { startCluster } from './support/cluster';
 import { REFERENCE, referenceCrds } from './support/kube';
+import { borrowCluster } from './support/shared';
 
 const TRAEFIK = findProgram('traefik', pathDirectories(process.env));
 
@@ -114,7 +114,7 @@ const RIVALS = {
   'h-newer': [['tie.race.test'], prefix('/')],
 };
 
-describe.skipIf(!TRAEFIK || !REFERENCE)("Planedeck's rules beside a real Traefik, on the reference CRDs", () => {
+describe.skipIf(!TRAEFIK || !REFERENCE)('the rules beside Traefik (needs traefik and PLANEDECK_REFERENCE_DIR)', () => {
   const life = new AbortController();
   setMaxListeners(0, life.signal);
   let cluster, supervisor, network, port;
@@ -125,7 +125,7 @@ describe.skipIf(!TRAEFIK || !REFERENCE)("Planedeck's rules beside a real Traefik
   }
 
   beforeAll(async () => {
-    cluster = await startCluster();
+    cluster = await borrowCluster();
     const { admin } = cluster;
     port = await freePort();
     await createCrds(admin, referenceCrds('gateway-crds'));

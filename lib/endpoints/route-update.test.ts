@@ -56,7 +56,7 @@ describe('support for timeouts', () => {
     expect(timeoutSupportOf(GATEWAY, installed(fields))).toBe(expected);
   });
 
-  test.skipIf(!REFERENCE)("Gateway API's own CRD stores the field", () => {
+  test.skipIf(!REFERENCE)("Gateway API's own CRD stores the field (needs PLANEDECK_REFERENCE_DIR)", () => {
     const crd = referenceCrds('gateway-crds').find(({ spec }) => spec.names.kind === HTTP_ROUTES.kind);
     expect(timeoutSupportOf(GATEWAY, installed({ controllerName: ENVOY, crd }))).toBe('supported');
   });

@@ -86,7 +86,7 @@ describe('hostnames', () => {
 
 const reference = process.env.PLANEDECK_REFERENCE_DIR;
 
-describe.skipIf(!reference)("the results of the operator's own functions", () => {
+describe.skipIf(!reference)("the results of the operator's own functions (needs PLANEDECK_REFERENCE_DIR)", () => {
   const vectors = () => JSON.parse(readFileSync(`${reference}/naming-vectors.json`, 'utf8'));
 
   it('hold for names', () => {

@@ -11,7 +11,7 @@ const structure = ({ metadata, spec }) =>
   );
 const byName = (crds) => Object.fromEntries(crds.map((crd) => [crd.metadata.name, structure(crd)]));
 
-describe.skipIf(!REFERENCE)("the generated CRDs match kplane's", () => {
+describe.skipIf(!REFERENCE)("the generated CRDs match kplane's (needs PLANEDECK_REFERENCE_DIR)", () => {
   it.each(['Cluster', 'Namespaced'])('in %s scope', (scope) => {
     expect(byName(kplaneCrds(scope))).toEqual(byName(referenceCrds(`kplane-crds/${scope.toLowerCase()}`)));
   });

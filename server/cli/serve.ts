@@ -57,18 +57,22 @@ export function serveCommand(): Command {
   return withServiceFlags(withOidcFlags(command)).action(serve);
 }
 
+export function configOf(options: Options): Config {
+  return {
+    ...options,
+    publicUrls: options.publicUrl.map(servedOrigin),
+    readOnly: options.readOnly ?? false,
+    oidc: oidcConfig(options),
+    webhook: webhookConfig(options),
+    logRequests: true,
+    signInUsers: [],
+  };
+}
+
 function serve(options: Options): Promise<void> {
   return withLifetime(async (lifetime) => {
     setLogFormat(options.logFormat ?? (process.stderr.isTTY ? 'text' : 'json'));
-    const config: Config = {
-      ...options,
-      publicUrls: options.publicUrl.map(servedOrigin),
-      readOnly: options.readOnly ?? false,
-      oidc: oidcConfig(options),
-      webhook: webhookConfig(options),
-      logRequests: true,
-      signInUsers: [],
-    };
+    const config = configOf(options);
     // On a machine with memory to spare, V8 would let the heap grow to four times what the fleet needs.
     setFlagsFromString('--heap-growing-percent=30');
     const dashboard = await openDashboard(config.host, config.port, lifetime);

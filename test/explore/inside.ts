@@ -1,15 +1,16 @@
 import pLimit from 'p-limit';
-import { describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { OPERATOR_DEPLOYMENT } from '@/lib/kplane';
 import * as kinds from '@/lib/kube/resources';
 import { TypeTables } from '@/lib/mapper/tables';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { discover } from '@/server/kube/discovery';
+import { waitUntil } from '@/server/process/timing';
 import { Explorer } from '@/server/shared-server/explorer';
 import { KnownTypes } from '@/server/shared-server/known-types';
 import { apiAs, cp, refusal } from '../support/api';
-import { startDashboard } from '../support/cli';
+import { startInProcess } from '../support/app';
 import { addCrd, apiServerPid, crdVersions, startRelay } from '../support/inside';
 import { clientFor, kubectl } from '../support/kube';
 import { admin, ask, editor, one, owner, resolved, sandbox, two, viewer } from './world';
@@ -25,6 +26,15 @@ const statusWith = (kubeconfig: string) =>
       () => 200,
       ({ status }) => status,
     );
+
+/** What the tests of types leave in `one`, for a topic that runs without them. */
+async function ensureWidgets() {
+  if (await one.client.get(CRDS, { name: 'widgets.a.example' })) return;
+  await addCrd(one.client, 'Widget', 'a.example', { versions: ['v1beta1', 'v2'] });
+  await addCrd(one.client, 'Widget', 'networking.k8s.io', { versions: ['v9'] });
+  await one.client.patch(CRDS, { name: 'widgets.a.example' }, { spec: { names: { shortNames: ['wd'] } } });
+  await waitUntil('the short name', async () => (await resolved(one, 'wd')).startsWith('a.example'));
+}
 
 describe('types', () => {
   test('a CRD is unknown next door, where the same name can have another scope', async () => {
@@ -57,8 +67,8 @@ describe('types', () => {
   test('--system-group makes a group built in, only where it is served', async () => {
     const origin = new URL(readKubeconfig(one.kubeconfig).cluster.server).origin;
     const reach = ['--shared-api-url', origin, '--tenant-ca', `${sandbox.directory}/pki/ca.crt`];
-    const flags = ['--read-only', '--kubeconfig', sandbox.kubeconfig, '--system-group', 'a.example', ...reach];
-    const dashboard = await startDashboard(['serve', ...flags]);
+    const flags = ['--read-only', '--system-group', 'a.example', ...reach];
+    const dashboard = await startInProcess(sandbox.kubeconfig, flags);
     const api = apiAs(dashboard.url, sandbox.tokens['platform-admin']);
     const replies = await Promise.all(
       [one, two].map((plane) => ask(plane, 'types', { resolve: 'widget' }, api)),
@@ -132,6 +142,8 @@ describe('types', () => {
 });
 
 describe('objects', () => {
+  beforeAll(ensureWidgets);
+
   test("come in the server's columns, by namespace and by page", async () => {
     await one.client.create(NAMESPACES, { metadata: { name: 'shop' } });
     const widgets = kinds.resource('a.example/v2', 'Widget', 'widgets');
@@ -228,6 +240,8 @@ describe('objects', () => {
 });
 
 describe('access', () => {
+  beforeAll(ensureWidgets);
+
   test('it takes the kubeconfig right', async () => {
     for (const what of ['types', 'objects', 'object', 'contents']) {
       const query = { type: 'ns', name: 'default' };
@@ -252,7 +266,7 @@ describe('access', () => {
   });
 
   test('an origin that is not configured is refused, and --read-only does not rotate', async () => {
-    const bare = await startDashboard(['serve', '--read-only', '--kubeconfig', sandbox.kubeconfig]);
+    const bare = await startInProcess(sandbox.kubeconfig, ['--read-only']);
     const api = apiAs(bare.url, sandbox.tokens['platform-admin']);
     const replies = await Promise.all([ask(one, 'types', {}, api), api.post(`${one.path}/rotate`)]).finally(() =>
       bare.stop(),
@@ -277,6 +291,8 @@ describe('access', () => {
 });
 
 describe('rotation', () => {
+  beforeAll(ensureWidgets);
+
   test('is for owners, and refuses where the account could not be replaced', async () => {
     expect((await editor.post(`${one.path}/rotate`)).body.error.message).toContain('/credentials in team-a');
     await one.client.patch(SERVICE_ACCOUNTS, ADMIN_ACCOUNT, { metadata: { finalizers: ['a.example/keep'] } });

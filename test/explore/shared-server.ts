@@ -8,7 +8,8 @@ import { CONFIG_MAPS, CRDS } from '@/lib/kube/resources';
 import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { waitUntil } from '@/server/process/timing';
 import { apiAs } from '../support/api';
-import { runCli, startDashboard } from '../support/cli';
+import { startInProcess } from '../support/app';
+import { runCli } from '../support/cli';
 import { routerOf, startFront } from '../support/front';
 import { addCrd } from '../support/inside';
 import { kubectl } from '../support/kube';
@@ -44,7 +45,7 @@ describe("behind a front with the habits of kplane's shared server", () => {
   }
 
   async function serve(...flags: string[]) {
-    const dashboard = await startDashboard(['serve', '--read-only', '--kubeconfig', sandbox.kubeconfig, ...flags]);
+    const dashboard = await startInProcess(sandbox.kubeconfig, ['--read-only', ...flags]);
     return Object.assign(dashboard, { api: apiAs(dashboard.url, sandbox.tokens['platform-admin']) });
   }
 

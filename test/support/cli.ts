@@ -11,11 +11,14 @@ export const scratchDirectory = () => mkdtempSync(join(tmpdir(), 'planedeck-test
 export const removeDirectory = (directory: string) =>
   rmSync(directory, { recursive: true, force: true, maxRetries: 5 });
 
-/** Starts the built CLI. It never sees the developer's own kubeconfig, nor the cluster of a pod that it runs in. */
+/** The developer's kubeconfig, the cluster of a pod, and further CAs, which Node would parse at every start. */
+const UNSEEN = { KUBECONFIG: '/nonexistent/kubeconfig', KUBERNETES_SERVICE_HOST: '', NODE_EXTRA_CA_CERTS: undefined };
+
+/** Starts the built CLI. */
 export function spawnCli(args: string[], env = {}, program = CLI) {
   return follow(
     spawn(process.execPath, [program, ...args], {
-      env: { ...process.env, KUBECONFIG: '/nonexistent/kubeconfig', KUBERNETES_SERVICE_HOST: '', ...env },
+      env: { ...process.env, ...UNSEEN, ...env },
     }),
   );
 }

@@ -41,6 +41,7 @@ export async function startCluster({
     kubeconfigs[user] = await kubernetes.saveKubeconfig(`${user}.kubeconfig`, user, { token });
 
   const dashboards = [];
+  const stopDashboards = () => Promise.all(dashboards.splice(0).map((dashboard) => dashboard.stop()));
   return {
     kubernetes,
     directory,
@@ -54,8 +55,9 @@ export async function startCluster({
       dashboards.push(dashboard);
       return Object.assign(dashboard, { as: (user: string) => apiAs(dashboard.url, tokens[user]) });
     },
+    stopDashboards,
     async stop() {
-      await Promise.all(dashboards.map((dashboard) => dashboard.stop()));
+      await stopDashboards();
       await kubernetes.stop();
       removeDirectory(directory);
     },

@@ -4,10 +4,8 @@ import { applyRoles, createCrds } from '@/server/install/install';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
 import { startCluster } from './cluster';
 
-/** A cluster with the roles, the CRDs, and the classes `starter`, `routed` and `fixed`. It has no operator. */
-export async function startInstalledCluster(options = {}) {
-  const cluster = await startCluster(options);
-  const { admin } = cluster;
+/** Adds the roles, the CRDs, and the classes `starter`, `routed` and `fixed`. There is no operator. */
+export async function installAll({ admin }) {
   await Promise.all([
     createCrds(admin, [...kplaneCrds('Namespaced'), ...blueprintCrds(), ...SANDBOX_GATEWAY_CRDS]),
     applyRoles(admin),
@@ -17,5 +15,15 @@ export async function startInstalledCluster(options = {}) {
   });
   const classes = { starter: {}, routed: behind('{{.Name}}.example.com'), fixed: behind('one.example.com') };
   for (const [name, spec] of Object.entries(classes)) await admin.create(CLASSES, { metadata: { name }, spec });
+}
+
+/** Adds only the roles and kplane's CRDs. */
+export async function installKplane({ admin }) {
+  await Promise.all([createCrds(admin, kplaneCrds('Namespaced')), applyRoles(admin)]);
+}
+
+export async function startInstalledCluster(options = {}) {
+  const cluster = await startCluster(options);
+  await installAll(cluster);
   return cluster;
 }

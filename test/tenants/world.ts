@@ -1,15 +1,21 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect } from 'vitest';
+import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
+import { NAME_LABEL } from '@/lib/kplane';
 import { QUOTAS } from '@/lib/kube/quota';
-import { RBAC_GROUP } from '@/lib/kube/resources';
+import { LEASES, RBAC_GROUP, SECRETS } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
-import { KPLANE_GROUP } from '@/lib/schemas/kinds';
+import { CONTROL_PLANES, KPLANE_GROUP } from '@/lib/schemas/kinds';
 import { HIERARCHIES, QUOTA_NAME } from '@/lib/tenants/kinds';
 import { figuresOf } from '@/lib/tenants/quota';
+import { LEADER_LEASE } from '@/server/cluster/manager';
 import { applyRoles, createCrds } from '@/server/install/install';
+import { createWithNamespace } from '@/server/kube/create';
 import { reviewAccess } from '@/server/kube/reviews';
-import { startCluster } from '../support/cluster';
+import { waitUntil } from '@/server/process/timing';
+import { cp } from '../support/api';
 import { kubectl } from '../support/kube';
+import { borrowCluster } from '../support/shared';
 
 /* Two replicas. `plain` holds only the service roles, and leads until it is stopped; `full` has --inherit-rbac. */
 
@@ -42,9 +48,20 @@ export async function made(api, body) {
   return reply.body;
 }
 
-beforeAll(async () => {
-  cluster = await startCluster({ users: ['olga', 'pete', 'eddy', 'vera', 'gail', 'fay'] });
-  kube = cluster.admin;
+/** Gives pay/dev a kubeconfig as an operator would, and resolves to its expiry in seconds. */
+export async function issueKubeconfig() {
+  const exp = Math.round(Date.now() / 1000) + 3600;
+  const token = `e30.${Buffer.from(JSON.stringify({ exp })).toString('base64url')}.x`;
+  const server = `https://shared/clusters/${(await olga.get(cp('pay', 'dev'))).body.clusterPath}/control-plane`;
+  const secret = { namespace: 'kplane-cp-pay-dev', name: 'kubeconfig' };
+  const data = { kubeconfig: btoa(writeKubeconfig({ cluster: { server }, user: { token } }, 'a', 'a')) };
+  await createWithNamespace(kube, SECRETS, { metadata: { ...secret, labels: { [NAME_LABEL]: 'dev' } }, data });
+  const status = { kubeconfigSecretRef: secret };
+  await kube.patch(CONTROL_PLANES, { namespace: 'pay', name: 'dev' }, { status }, { subresource: 'status' });
+  return exp;
+}
+
+async function install({ admin: kube, kubernetes }) {
   const { group, version, kind, plural } = HIERARCHIES;
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
   const versions = [{ name: version, served: true, storage: true, schema }];
@@ -54,9 +71,15 @@ beforeAll(async () => {
   };
   await createCrds(kube, [...kplaneCrds('Namespaced'), hnc]);
   await applyRoles(kube);
-  await cluster.kubernetes.startControllers();
-  plain = await cluster.serve();
-  full = await cluster.serve(['--inherit-rbac', '--managed-by', 'Kyverno=label:generate.kyverno.io/policy-name']);
+  return kubernetes.startControllers();
+}
+
+async function setUp() {
+  cluster = await borrowCluster(install);
+  kube = cluster.admin;
+  plain = await cluster.app();
+  await waitUntil('a leader', () => kube.get(LEASES, LEADER_LEASE));
+  full = await cluster.app(['--inherit-rbac', '--managed-by', 'Kyverno=label:generate.kyverno.io/policy-name']);
   [admin, olga, pete] = ['admin', 'olga', 'pete'].map((name) => full.as(name));
 
   await made(admin, { name: 'acme', quota: 12, owner: user('olga') });
@@ -64,5 +87,10 @@ beforeAll(async () => {
   await made(olga, { name: 'pay', parent: 'acme', quota: 2, owner: user('pete'), controlPlane: { name: 'dev' } });
   await made(olga, { name: 'search', parent: 'acme', quota: 1 });
   await made(pete, { name: 'pay-eu', parent: 'pay', quota: 0 });
-});
-afterAll(() => cluster?.stop());
+}
+
+/** Gives a file a tree of its own: acme with pay, pay-eu and search below it, and globex. */
+export function useWorld() {
+  beforeAll(setUp);
+  afterAll(() => cluster?.stop());
+}

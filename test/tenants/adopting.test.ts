@@ -1,5 +1,5 @@
 import { text as readText } from 'node:stream/consumers';
-import { describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { CLUSTER_ROLE_BINDINGS, NAMESPACES, ROLE_BINDINGS, ROLES } from '@/lib/kube/resources';
 import { QUOTAS } from '@/lib/kube/quota';
 import { bindRole } from '@/lib/install/roles';
@@ -11,7 +11,25 @@ import { exchange } from '@/server/kube/transport';
 import { refusal } from '../support/api';
 import { SERVICE_ACCOUNT } from '../support/chart';
 import { addTenant } from '../support/kube';
-import { admin, adopt, binding, can, cluster, full, kube, list, listed, plain, role, user } from './world';
+import {
+  admin,
+  adopt,
+  binding,
+  can,
+  cluster,
+  full,
+  kube,
+  list,
+  listed,
+  made,
+  plain,
+  role,
+  useWorld,
+  user,
+} from './world';
+
+useWorld();
+beforeAll(() => made(admin, { name: 'petes', owner: user('pete') }));
 
 describe('adopting, with --inherit-rbac', () => {
   const CROSSPLANE = ['crossplane-admin', 'crossplane-edit', 'crossplane-view'];

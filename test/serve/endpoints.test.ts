@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { ROUTE_CRD, TIMEOUTS_ANNOTATION } from '@/lib/gateway/timeouts';
@@ -8,7 +8,10 @@ import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { createWithNamespace } from '@/server/kube/create';
 import { cp } from '../support/api';
 import { kubectl, REFERENCE } from '../support/kube';
-import { alice, claim, cluster, names } from './world';
+import { addSecrets, alice, ask, claim, cluster, names, useWorld } from './world';
+
+useWorld();
+beforeAll(addSecrets);
 
 describe('the endpoint reconciler', () => {
   const ref = (name) => ({ namespace: 'team-a', name });
@@ -101,11 +104,6 @@ describe('the endpoint reconciler', () => {
       metadata: ref('theirs'),
       spec: { endpoint: 'https://api.example.com' },
     });
-    const ask = (name, endpoint, clusterPath) =>
-      cluster.clientOf('alice').create(CONTROL_PLANES, {
-        metadata: { ...ref(name), annotations: { 'planedeck.dev/endpoint': 'managed' } },
-        spec: { endpointRef: { name: endpoint }, virtual: { clusterPath } },
-      });
     await ask('squatter', 'squatter-endpoint', 'contested');
     await ask('borrower', 'theirs', 'borrower');
     await expect.poll(() => claim('borrower')).toBeDefined();

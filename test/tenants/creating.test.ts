@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { NAMESPACES } from '@/lib/kube/resources';
 import { refusal } from '../support/api';
-import { admin, full, kube, limitIn, names, olga, pete } from './world';
+import { admin, full, kube, limitIn, names, olga, pete, useWorld } from './world';
+
+useWorld();
 
 describe('creating', () => {
   test('each sees their own part of the tree, rolled up', async () => {

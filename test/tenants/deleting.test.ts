@@ -1,9 +1,17 @@
-import { describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
 import { LEDGER_META, ledgerRecord, readLedger } from '@/lib/tenants/ledger';
+import { waitUntil } from '@/server/process/timing';
 import { cp, refusal } from '../support/api';
 import { addTenant } from '../support/kube';
-import { admin, can, full, kube, limitIn, made, names, olga } from './world';
+import { admin, can, full, kube, limitIn, made, names, olga, useWorld } from './world';
+
+useWorld();
+beforeAll(async () => {
+  await olga.patch('/tenants/pay', { quota: 3 });
+  await olga.post(cp('pay'), { name: 'second' });
+  await waitUntil('both control planes', async () => (await olga.get('/tenants/pay')).body.controlPlanes === 2);
+});
 
 describe('deleting', () => {
   test('is refused while anything is left, then lists the retained data and gives the share back', async () => {

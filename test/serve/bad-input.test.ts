@@ -3,7 +3,9 @@ import { CONFIG_MAPS, LEASES } from '@/lib/kube/resources';
 import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { cp, refusal } from '../support/api';
-import { admin, alice, cluster, names, one } from './world';
+import { admin, alice, cluster, names, one, useWorld } from './world';
+
+useWorld();
 
 describe('bad input', () => {
   it.each([

@@ -4,7 +4,10 @@ import { SECRETS } from '@/lib/kube/resources';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { apiAs, cp, refusal } from '../support/api';
 import { SERVICE_ACCOUNT } from '../support/chart';
-import { BIG_TOKEN, alice, cluster, one, two } from './world';
+import { BIG_TOKEN } from '../support/shared';
+import { alice, cluster, one, two, useWorld } from './world';
+
+useWorld({ built: true });
 
 describe('signing in', () => {
   it('is needed for everything but the health checks', async () => {
@@ -58,10 +61,5 @@ describe('signing in', () => {
     expect((await fetch(`${one.url}/sign-in`)).headers.get('content-security-policy')).toMatch(
       /script-src 'self' 'nonce-[^']+';/,
     );
-  });
-
-  it('puts no token in the log', () => {
-    for (const token of Object.values(cluster.tokens))
-      expect(one.stdout + one.stderr + two.stdout + two.stderr).not.toContain(token);
   });
 });

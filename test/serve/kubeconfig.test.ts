@@ -1,9 +1,15 @@
-import { describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it } from 'vitest';
 import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { SECRETS } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { cp, refusal } from '../support/api';
-import { admin, alice, cluster, one } from './world';
+import { addPlane, addSecrets, admin, alice, cluster, one, useWorld } from './world';
+
+useWorld();
+beforeAll(async () => {
+  await addSecrets();
+  await addPlane('team-a', { name: 'marker', clusterPath: 'marker' });
+});
 
 describe('a kubeconfig', () => {
   const url = `${cp('team-a', 'marker')}/kubeconfig`;

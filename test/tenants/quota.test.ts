@@ -3,7 +3,9 @@ import { NAMESPACES, typeMeta } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { QUOTA_NAME } from '@/lib/tenants/kinds';
 import { cp, refusal } from '../support/api';
-import { admin, asUser, full, limitIn, listed, made, olga, pete, plain, user } from './world';
+import { admin, asUser, full, limitIn, listed, made, olga, pete, plain, useWorld, user } from './world';
+
+useWorld();
 
 describe('quota', () => {
   test('holds through Planedeck and kubectl, with the numbers, and its owner cannot raise it', async () => {

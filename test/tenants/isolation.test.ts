@@ -4,7 +4,25 @@ import { bindRole } from '@/lib/install/roles';
 import { MEMBER_COPY_PREFIX, SOURCE_KEY } from '@/lib/tenants/copies';
 import { LEDGER_META } from '@/lib/tenants/ledger';
 import { refusal } from '../support/api';
-import { admin, adopt, asUser, can, cluster, full, kube, list, listed, made, names, pete, remove, user } from './world';
+import {
+  admin,
+  adopt,
+  asUser,
+  can,
+  cluster,
+  full,
+  kube,
+  list,
+  listed,
+  made,
+  names,
+  pete,
+  remove,
+  useWorld,
+  user,
+} from './world';
+
+useWorld();
 
 describe('isolation', () => {
   test('an owner reaches neither parent nor sibling, and cannot tell them from what does not exist', async () => {

@@ -1,7 +1,10 @@
-import { describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it } from 'vitest';
 import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { cp, refusal } from '../support/api';
-import { admin, alice, cluster } from './world';
+import { addSquatter, admin, alice, cluster, useWorld } from './world';
+
+useWorld();
+beforeAll(addSquatter);
 
 describe('edits', () => {
   const ref = { namespace: 'team-a', name: 'edited' };

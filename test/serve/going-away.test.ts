@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it } from 'vitest';
 import { GRANTS } from '@/lib/gateway/kinds';
 import { CRDS, LEASES } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
@@ -6,12 +6,18 @@ import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { createCrds } from '@/server/install/install';
 import { cp, refusal } from '../support/api';
-import { alice, claim, cluster, names, one, two } from './world';
+import { addPlane, addSquatter, alice, claim, cluster, names, one, two, useWorld } from './world';
+
+useWorld({ built: true });
+beforeAll(addSquatter);
 
 describe('when things go away', () => {
   let successor;
 
   it('removes a grant that no route needs', async () => {
+    await addPlane('team-a', { name: 'web', className: 'routed' });
+    await expect.poll(() => names(GRANTS)).toContain('planedeck.team-a.kplane-apiserver');
+    await alice.patch(cp('team-a', 'web'), { className: 'starter' });
     await expect.poll(() => names(GRANTS)).not.toContain('planedeck.team-a.kplane-apiserver');
   });
 

@@ -1,11 +1,9 @@
-import { describe, expect, test } from 'vitest';
-import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
-import { NAME_LABEL } from '@/lib/kplane';
-import { SECRETS } from '@/lib/kube/resources';
-import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { createWithNamespace } from '@/server/kube/create';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { cp, refusal } from '../support/api';
-import { admin, asUser, can, full, kube, olga, plain, remove, user } from './world';
+import { admin, asUser, can, full, issueKubeconfig, made, olga, plain, remove, user, useWorld } from './world';
+
+useWorld();
+beforeAll(() => made(admin, { name: 'petes', owner: user('pete') }));
 
 describe('members', () => {
   test('are inherited down the tree without --inherit-rbac, and show where each right comes from', async () => {
@@ -50,14 +48,7 @@ describe('members', () => {
   });
 
   test('removal reaches every descendant, and says until when kubeconfigs work', async () => {
-    const exp = Math.round(Date.now() / 1000) + 3600;
-    const token = `e30.${Buffer.from(JSON.stringify({ exp })).toString('base64url')}.x`;
-    const server = `https://shared/clusters/${(await olga.get(cp('pay', 'dev'))).body.clusterPath}/control-plane`;
-    const secret = { namespace: 'kplane-cp-pay-dev', name: 'kubeconfig' };
-    const data = { kubeconfig: btoa(writeKubeconfig({ cluster: { server }, user: { token } }, 'a', 'a')) };
-    await createWithNamespace(kube, SECRETS, { metadata: { ...secret, labels: { [NAME_LABEL]: 'dev' } }, data });
-    const status = { kubeconfigSecretRef: secret };
-    await kube.patch(CONTROL_PLANES, { namespace: 'pay', name: 'dev' }, { status }, { subresource: 'status' });
+    const exp = await issueKubeconfig();
     expect((await full.as('eddy').get(`${cp('pay', 'dev')}/kubeconfig`)).status).toBe(200);
     await olga.post('/tenants/search/members', { ...user('eddy'), role: 'viewer' });
 

@@ -1,11 +1,20 @@
-import { describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it } from 'vitest';
 import { claimRef } from '@/lib/claims/claim';
 import { HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { CONFIG_MAPS, ROLE_BINDINGS } from '@/lib/kube/resources';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { cp } from '../support/api';
 import { addTenant } from '../support/kube';
-import { admin, alice, cluster, names, one } from './world';
+import { addPlane, addSquatter, admin, alice, cluster, names, one, useWorld } from './world';
+
+useWorld();
+beforeAll(async () => {
+  await addSquatter();
+  await addPlane('team-a', { name: 'web', className: 'routed' });
+  await addPlane('team-a', { name: 'edited' });
+  await addPlane('a', { name: 'heir' });
+  await alice.post(`${cp('team-a', 'edited')}/registrations`, { name: 'services', services: ['Scheduler'] });
+});
 
 describe('a user with one RoleBinding', () => {
   it('sees that namespace only, in every reply', async () => {

@@ -5,9 +5,11 @@ import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { cp, refusal } from '../support/api';
-import { admin, alice, claim, cluster, names, one, two } from './world';
+import { admin, alice, claim, cluster, names, one, two, useWorld } from './world';
 
-describe('simultaneous creates through two processes', () => {
+useWorld();
+
+describe('simultaneous creates through two replicas', () => {
   const race = async (count, create) => {
     const replies = await Promise.all(
       Array.from({ length: count }, (_, index) => create([one, two][index % 2].as('admin'), index)),

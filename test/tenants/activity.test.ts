@@ -1,6 +1,17 @@
-import { describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { waitUntil } from '@/server/process/timing';
 import { cp } from '../support/api';
-import { full, names, pete, user } from './world';
+import { logged } from '../support/app';
+import { full, issueKubeconfig, names, olga, pete, user, useWorld } from './world';
+
+useWorld();
+beforeAll(async () => {
+  await olga.patch('/tenants/pay', { quota: 3 });
+  await olga.post('/tenants/acme/members', { ...user('eddy'), role: 'editor' });
+  await issueKubeconfig();
+  const download = () => full.as('eddy').get(`${cp('pay', 'dev')}/kubeconfig`);
+  await waitUntil("eddy's download", async () => (await download()).status === 200);
+});
 
 describe('activity', () => {
   const lines = async (api, query) =>
@@ -19,7 +30,7 @@ describe('activity', () => {
       'eddy downloaded the kubeconfig',
       'olga created the control plane dev',
     ]);
-    expect(full.stderr).toMatch(/activity.*eddy.*downloaded the kubeconfig.*pay.*dev/);
+    expect(logged.text).toMatch(/activity.*eddy.*downloaded the kubeconfig.*pay.*dev/);
   });
 
   test('is shown only for their own namespaces, and members only to those who may list them', async () => {
