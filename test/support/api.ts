@@ -1,4 +1,6 @@
-/** Planedeck's HTTP API as one user. Each call resolves to its status, text and parsed body. */
+import { checkReply } from './replies';
+
+/** Planedeck's HTTP API as one user. Each call resolves to its status, text and parsed body, which must fit the contract. */
 export function apiAs(url: string, token?: string) {
   async function call(method: string, path: string, body?: unknown, headers = {}) {
     const response = await fetch(`${url}/api/v1${path}`, {
@@ -9,7 +11,9 @@ export function apiAs(url: string, token?: string) {
     });
     const text = await response.text();
     const isJson = response.headers.get('content-type')?.includes('json');
-    return { status: response.status, headers: response.headers, text, body: isJson ? JSON.parse(text) : undefined };
+    const reply = isJson ? JSON.parse(text) : undefined;
+    if (isJson) checkReply(method, path, response.status, reply);
+    return { status: response.status, headers: response.headers, text, body: reply };
   }
 
   /** Opens the stream of notices, and collects them. */
