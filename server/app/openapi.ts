@@ -31,10 +31,7 @@ export function openApiDocument(): { openapi: string } {
   });
 }
 
-function describe(given: Call): RouteConfig {
-  const call = Object.fromEntries(
-    Object.entries(given).filter(([key, value]) => key === 'body' || value?.def?.type !== 'custom'),
-  ) as Call;
+function describe(call: Call): RouteConfig {
   const { summary, params, query, body, status = 200, reply, dryRunReply, refusal, produces, file, anonymous } = call;
   const [method, path] = splitRoute(call);
   const content = body === uploadedFile ? { 'application/yaml': FILE, 'application/json': FILE } : body && json(body);
