@@ -49,7 +49,7 @@ const REVIEW = /^\/apis\/(authorization|authentication)\.k8s\.io\//;
 export const readOnlyRefusal = (): AppError => new AppError('ReadOnly', 'Planedeck was started with --read-only.');
 
 /** Neither a review nor a dry run stores anything. A delete says in its body that it is a dry run. */
-function isWrite({ method, path, query, body }: KubeCall): boolean {
+export function isWrite({ method, path, query, body }: KubeCall): boolean {
   const dryRun = method === 'DELETE' ? (body as { dryRun?: unknown } | undefined)?.dryRun : query?.dryRun;
   return method !== 'GET' && !dryRun && !REVIEW.test(path);
 }

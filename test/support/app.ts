@@ -1,10 +1,11 @@
 import { createServer } from 'node:http';
-import { vi } from 'vitest';
+import { expect, vi } from 'vitest';
 import { startApp } from '@/server/app/app';
 import { configOf, serveCommand } from '@/server/cli/serve';
 import { listen } from '@/server/http/listen';
 import { loadClients } from '@/server/kube/clients';
 import { waitUntil } from '@/server/process/timing';
+import { noteWrites, unrecorded } from './writes';
 
 /** What Planedecks in this process have logged. Only errors reach the terminal. */
 export const logged = { text: '' };
@@ -19,8 +20,11 @@ function collectLog() {
   });
 }
 
-/** Runs the API and the loops in this process, with the flags of `serve`. There are no pages. */
-export async function startInProcess(kubeconfig: string, args: string[] = []) {
+/**
+ * Runs the API and the loops in this process, with the flags of `serve`. There are no pages.
+ * Stopping it fails if a user's write has left no activity.
+ */
+export async function startInProcess(kubeconfig: string, args: string[] = [], extend = undefined) {
   collectLog();
   const options = serveCommand()
     .action(() => undefined)
@@ -28,7 +32,8 @@ export async function startInProcess(kubeconfig: string, args: string[] = []) {
     .parse(['--kubeconfig', kubeconfig, ...args], { from: 'user' })
     .opts();
   const config = configOf(options);
-  const app = startApp(config, loadClients(options));
+  const { clients, writes } = noteWrites(loadClients(options));
+  const app = startApp(config, clients, extend);
   const server = createServer(app.listener());
   const url = `http://${config.host}:${await listen(server, config.host, 0)}`;
   const webhook = config.webhook && (await app.serveWebhook(config.webhook));
@@ -38,6 +43,7 @@ export async function startInProcess(kubeconfig: string, args: string[] = []) {
   async function stop() {
     server.close().closeAllConnections();
     await Promise.all([app.manager.stop(), webhook?.close()]);
+    expect(unrecorded(writes, logged.text), 'writes that left no activity').toEqual([]);
   }
   return { ...app, url, webhookPort: webhook?.port, stop: () => (stopped ??= stop()) };
 }

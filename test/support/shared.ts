@@ -70,8 +70,8 @@ export async function borrowCluster(install = undefined, programs = undefined) {
   return {
     ...cluster,
     /** Like `serve`, but in this process and without pages. */
-    async app(args = [], { kubeconfig = cluster.kubeconfigs.planedeck } = {}) {
-      const app = await startInProcess(kubeconfig, args);
+    async app(args = [], { kubeconfig = cluster.kubeconfigs.planedeck, extend = undefined } = {}) {
+      const app = await startInProcess(kubeconfig, args, extend);
       apps.push(app);
       return { ...app, as: (user: string) => apiAs(app.url, cluster.tokens[user]) };
     },
