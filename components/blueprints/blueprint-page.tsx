@@ -2,7 +2,7 @@
 
 import { Copy, History, Pencil, Plus, Trash2 } from 'lucide-react';
 import { useRouter } from 'next/navigation';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { BlueprintDetail } from '@/lib/blueprints/api';
 import { blueprintPage } from '@/lib/blueprints/kinds';
 import { keyOf } from '@/lib/kube/object';
@@ -11,10 +11,10 @@ import { call } from '../api/client';
 import { useSession } from '../api/queries';
 import { Choices } from '../shared/blueprint-choices';
 import { Page } from '../shared/page';
-import { Button } from '../ui/button';
 import { ButtonLink } from '../ui/button-link';
 import { Card } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
+import { DialogButton } from '../ui/dialog-button';
 import { Problems } from '../ui/problems';
 import { Loaded, shownData } from '../ui/states';
 import { Badge, Tag } from '../ui/status';
@@ -68,7 +68,6 @@ export function BlueprintPage(): ReactNode {
 function Actions({ blueprint }: { blueprint: BlueprintDetail }): ReactNode {
   const router = useRouter();
   const mayNotCreate = useSession().data?.denied.create;
-  const [deleting, setDeleting] = useState(false);
   const { namespace, name, denied, deleteProblems } = blueprint;
   async function remove(): Promise<void> {
     await call(`DELETE ${routesOf(blueprint)}/{name}`, { params: blueprint });
@@ -82,9 +81,16 @@ function Actions({ blueprint }: { blueprint: BlueprintDetail }): ReactNode {
       <ButtonLink href={withQuery('/blueprints/new', { from: keyOf(blueprint) })}>
         <Copy /> Copy
       </ButtonLink>
-      <Button denied={denied.delete ?? deleteProblems[0]?.message} onClick={() => setDeleting(true)}>
+      <DialogButton
+        denied={denied.delete ?? deleteProblems[0]?.message}
+        dialog={
+          <ConfirmDialog title={`Delete ${name}`} name={name} verb="Delete" act={remove}>
+            <p>The blueprint and its variants will be gone. No control plane uses it.</p>
+          </ConfirmDialog>
+        }
+      >
         <Trash2 /> Delete
-      </Button>
+      </DialogButton>
       <ButtonLink
         href={withQuery('/control-planes/new', { namespace, blueprint: keyOf(blueprint) })}
         tone="primary"
@@ -92,17 +98,6 @@ function Actions({ blueprint }: { blueprint: BlueprintDetail }): ReactNode {
       >
         <Plus /> New control plane
       </ButtonLink>
-      {deleting && (
-        <ConfirmDialog
-          title={`Delete ${name}`}
-          name={name}
-          verb="Delete"
-          act={remove}
-          onClose={() => setDeleting(false)}
-        >
-          <p>The blueprint and its variants will be gone. No control plane uses it.</p>
-        </ConfirmDialog>
-      )}
     </>
   );
 }

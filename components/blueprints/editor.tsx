@@ -11,11 +11,11 @@ import { validate } from '@/lib/schemas/validate';
 import { useSession } from '../api/queries';
 import { useChange, write } from '../api/use-change';
 import { Choices } from '../shared/blueprint-choices';
-import { NamespacePicker, useNamespaces } from '../shared/namespace-picker';
+import { NamespaceField, useNamespaces } from '../shared/namespace-picker';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
-import { Field } from '../ui/field';
+import { Form } from '../ui/field';
 import { check } from '../ui/form';
 import { SelectField, TextField } from '../ui/labelled-fields';
 import { Yaml } from '../ui/yaml';
@@ -56,14 +56,7 @@ export function Editor({ source, isNew }: { source?: BlueprintDetail; isNew?: bo
   const error = split.error ?? (isNamed ? (request.error ?? change.error) : undefined);
 
   return (
-    <form
-      noValidate
-      className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2"
-      onSubmit={(event) => {
-        event.preventDefault();
-        if (canSave) change.save();
-      }}
-    >
+    <Form className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2" onSubmit={() => canSave && change.save()}>
       <div className="grid grid-cols-1 gap-4">
         <SpecFields scope={scope} form={form} onChange={(changes) => setState({ base, form: { ...form, ...changes } })}>
           {!base && (
@@ -76,16 +69,12 @@ export function Editor({ source, isNew }: { source?: BlueprintDetail; isNew?: bo
                 onChange={(chosen) => setNaming({ ...naming, kind: chosen })}
               />
               {scope === 'Namespaced' && (
-                <Field label="Namespace">
-                  {(control) => (
-                    <NamespacePicker
-                      {...control}
-                      verb="create"
-                      value={home}
-                      onChange={(namespace) => setNaming({ ...naming, namespace })}
-                    />
-                  )}
-                </Field>
+                <NamespaceField
+                  label="Namespace"
+                  verb="create"
+                  value={home}
+                  onChange={(namespace) => setNaming({ ...naming, namespace })}
+                />
               )}
               <TextField label="Name" value={name} onChange={(typed) => setNaming({ ...naming, name: typed })} />
             </div>
@@ -121,7 +110,7 @@ export function Editor({ source, isNew }: { source?: BlueprintDetail; isNew?: bo
         </Card>
         {result && <Yaml text={result.manifest} fileName={`${ref.name}.yaml`} />}
       </div>
-    </form>
+    </Form>
   );
 }
 

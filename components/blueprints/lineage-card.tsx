@@ -15,6 +15,7 @@ import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
 import { DestroyQuestion } from '../ui/destroy-question';
+import { DialogButton } from '../ui/dialog-button';
 import { Diff } from '../ui/diff';
 import { Problems } from '../ui/problems';
 import { Badge } from '../ui/status';
@@ -29,7 +30,6 @@ const STATES = {
 export function LineageCard(): ReactNode {
   const controlPlane = useControlPlane();
   const lineage = useCall(`GET ${CP}/{name}/blueprint`, { params: controlPlane }).data?.blueprint;
-  const [detaching, setDetaching] = useState(false);
   if (!lineage) return null;
   const { name, denied } = controlPlane;
 
@@ -37,9 +37,22 @@ export function LineageCard(): ReactNode {
     <Card
       title="Blueprint"
       action={
-        <Button tone="quiet" denied={denied.edit} onClick={() => setDetaching(true)}>
+        <DialogButton
+          tone="quiet"
+          denied={denied.edit}
+          dialog={
+            <ConfirmDialog
+              title={`Detach ${name}`}
+              name={name}
+              verb="Detach"
+              act={() => call(`DELETE ${CP}/{name}/blueprint`, { params: controlPlane })}
+            >
+              <p>It keeps its settings and its data, and is no longer offered this blueprint&apos;s changes.</p>
+            </ConfirmDialog>
+          }
+        >
           Detach
-        </Button>
+        </DialogButton>
       }
     >
       <Facts
@@ -55,17 +68,6 @@ export function LineageCard(): ReactNode {
       />
       {lineage.reason && <p className="wrap-anywhere text-muted">{lineage.reason}</p>}
       {lineage.update && <Update key={lineage.update.revision} update={lineage.update} />}
-      {detaching && (
-        <ConfirmDialog
-          title={`Detach ${name}`}
-          name={name}
-          verb="Detach"
-          act={() => call(`DELETE ${CP}/{name}/blueprint`, { params: controlPlane })}
-          onClose={() => setDetaching(false)}
-        >
-          <p>It keeps its settings and its data, and is no longer offered this blueprint&apos;s changes.</p>
-        </ConfirmDialog>
-      )}
     </Card>
   );
 }

@@ -6,6 +6,7 @@ import type { PatchKind } from '@/lib/schemas/blueprint';
 import { PATCH_KINDS, PATCH_OPS } from '@/lib/schemas/enums';
 import { Button } from '../ui/button';
 import { Input, Select } from '../ui/field';
+import { binder } from '../ui/form';
 import { SelectField, TextField } from '../ui/labelled-fields';
 
 export const NEW_OPERATION = { op: 'add', path: '', value: '' };
@@ -17,18 +18,18 @@ export function PatchFields({
   form: PatchForm;
   onChange(changes: Partial<PatchForm>): void;
 }): ReactNode {
+  const bind = binder(form, onChange);
   const paths = useId();
   const { operations } = form;
   return (
     <>
       <div className="grid grid-cols-1 gap-4 sm:grid-cols-3">
-        <TextField label="Name" value={form.name} onChange={(name) => onChange({ name })} />
-        <SelectField label="Kind" options={PATCH_KINDS} value={form.kind} onChange={(kind) => onChange({ kind })} />
+        <TextField label="Name" {...bind('name')} />
+        <SelectField label="Kind" options={PATCH_KINDS} {...bind('kind')} />
         <TextField
           label="Variants"
           hint="Names, *, prefix* or *suffix. Empty also takes in the inline definition."
-          value={form.variants}
-          onChange={(variants) => onChange({ variants })}
+          {...bind('variants')}
         />
       </div>
       <datalist id={paths}>
@@ -37,7 +38,7 @@ export function PatchFields({
         ))}
       </datalist>
       {operations.map((operation, index) => {
-        const bind = (field: keyof typeof operation, label: string): object => ({
+        const cell = (field: keyof typeof operation, label: string): object => ({
           'aria-label': `${label} ${index + 1}`,
           value: operation[field],
           onChange: ({ target }: { target: { value: string } }) =>
@@ -45,13 +46,13 @@ export function PatchFields({
         });
         return (
           <div key={index} className="grid grid-cols-1 gap-2 sm:grid-cols-[6rem_3fr_2fr_auto]">
-            <Select {...bind('op', 'Operation')}>
+            <Select {...cell('op', 'Operation')}>
               {PATCH_OPS.map((op) => (
                 <option key={op}>{op}</option>
               ))}
             </Select>
-            <Input {...bind('path', 'Path')} list={paths} placeholder="Path" />
-            <Input {...bind('value', 'Value')} placeholder="Value" disabled={operation.op === 'remove'} />
+            <Input {...cell('path', 'Path')} list={paths} placeholder="Path" />
+            <Input {...cell('value', 'Value')} placeholder="Value" disabled={operation.op === 'remove'} />
             <Button
               tone="quiet"
               aria-label={`Remove operation ${index + 1}`}

@@ -7,6 +7,7 @@ import { hasField } from '@/lib/schemas/scope';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { Checkbox } from '../ui/field';
+import { binder } from '../ui/form';
 import { TextField } from '../ui/labelled-fields';
 import { DefinitionFields } from './definition-fields';
 import { NEW_OPERATION, PatchFields } from './patch-fields';
@@ -21,28 +22,23 @@ interface Props {
 
 export function SpecFields({ scope, form, onChange, children }: Props): ReactNode {
   const { controlPlane, variants, patches } = form;
+  const bind = binder(form, onChange);
   const has = (path: string): boolean => hasField(blueprintSpec, scope, path);
   return (
     <>
       <Card title="Blueprint">
         {children}
-        <TextField label="Description" value={form.description} onChange={(description) => onChange({ description })} />
+        <TextField label="Description" {...bind('description')} />
         {has('namespaceSelector') && (
           <TextField
             label="Namespace selector"
             hint="Who may see and use it, as for kubectl -l. Empty means every namespace."
             placeholder="tier=gold"
-            value={form.namespaceSelector}
-            onChange={(namespaceSelector) => onChange({ namespaceSelector })}
+            {...bind('namespaceSelector')}
           />
         )}
         {has('shareWithDescendants') && (
-          <Checkbox
-            checked={form.shareWithDescendants}
-            onChange={({ target }) => onChange({ shareWithDescendants: target.checked })}
-          >
-            Share it with the projects under this namespace
-          </Checkbox>
+          <Checkbox {...bind('shareWithDescendants')}>Share it with the projects under this namespace</Checkbox>
         )}
       </Card>
       <Card title="Inline definition">
@@ -61,12 +57,8 @@ export function SpecFields({ scope, form, onChange, children }: Props): ReactNod
         {(variant, edit, index) => (
           <>
             <div className="grid grid-cols-1 gap-4 sm:grid-cols-2">
-              <TextField label="Name" value={variant.name} onChange={(name) => edit({ name })} />
-              <TextField
-                label="Description"
-                value={variant.description}
-                onChange={(description) => edit({ description })}
-              />
+              <TextField label="Name" {...binder(variant, edit)('name')} />
+              <TextField label="Description" {...binder(variant, edit)('description')} />
             </div>
             <DefinitionFields
               overrides

@@ -2,7 +2,7 @@
 
 import { Pencil, Plus, Trash2 } from 'lucide-react';
 import Link from 'next/link';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { blueprintPage } from '@/lib/blueprints/kinds';
 import type { ClassDetail, ClassList } from '@/lib/classes/api';
 import { previewHostname } from '@/lib/classes/rules';
@@ -11,10 +11,10 @@ import { plural } from '@/lib/numbers';
 import { withQuery } from '@/lib/paths';
 import { call, useCall } from '../api/client';
 import { Page } from '../shared/page';
-import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
+import { DialogButton } from '../ui/dialog-button';
 import { Checkbox } from '../ui/field';
 import { EmptyState, Loaded } from '../ui/states';
 import { UsageList } from '../ui/usage-list';
@@ -25,7 +25,6 @@ import { Comparison, settingsOf } from './comparison';
 export function ClassesPage(): ReactNode {
   const query = useCall('GET /classes', {});
   const [{ compare }, setView] = useUrlState<'compare'>();
-  const [creating, setCreating] = useState(false);
   const chosen = compare?.split(',') ?? [];
   const toggle = (name: string): void =>
     setView({ compare: (chosen.includes(name) ? chosen.filter((other) => other !== name) : [...chosen, name]).join() });
@@ -35,14 +34,9 @@ export function ClassesPage(): ReactNode {
       title="Classes"
       description="The platform's policies: what deletion does, and how a control plane is reached."
       actions={
-        <Button
-          tone="primary"
-          disabled={!query.data}
-          denied={query.data?.denied.create}
-          onClick={() => setCreating(true)}
-        >
+        <DialogButton tone="primary" disabled={!query.data} denied={query.data?.denied.create} dialog={<ClassDialog />}>
           <Plus /> New class
-        </Button>
+        </DialogButton>
       }
     >
       <Loaded query={query}>
@@ -56,7 +50,7 @@ export function ClassesPage(): ReactNode {
                   <ClassCard key={item.name} item={item} denied={denied}>
                     <Checkbox
                       aria-label={`Compare ${item.name}`}
-                      checked={chosen.includes(item.name)}
+                      value={chosen.includes(item.name)}
                       onChange={() => toggle(item.name)}
                     >
                       Compare
@@ -69,7 +63,6 @@ export function ClassesPage(): ReactNode {
           );
         }}
       </Loaded>
-      {creating && <ClassDialog onClose={() => setCreating(false)} />}
     </Page>
   );
 }
@@ -83,28 +76,42 @@ function ClassCard({
   denied: ClassList['denied'];
   children: ReactNode;
 }): ReactNode {
-  const [open, setOpen] = useState<'edit' | 'delete'>();
-  const close = (): void => setOpen(undefined);
   const { name, users, blueprints, hostnameTemplate } = item;
   const settings = settingsOf(item);
   const hostname = hostnameTemplate === undefined ? undefined : previewHostname(hostnameTemplate);
   const inUse = users.total > 0 ? `It is in use by ${plural(users.total, 'control plane')}.` : null;
-  const actions = (
-    <div className="flex items-center gap-1">
-      <span className="mr-2">{children}</span>
-      <Button tone="quiet" denied={denied.edit} onClick={() => setOpen('edit')}>
-        <Pencil /> Edit
-      </Button>
-      <Button tone="quiet" denied={denied.delete ?? inUse} onClick={() => setOpen('delete')}>
-        <Trash2 /> Delete
-      </Button>
-    </div>
-  );
   const blueprintLinks = blueprints.map((ref) => (
     <Link key={keyOf(ref)} href={blueprintPage(ref)} className="mr-3 font-mono link">
       {keyOf(ref)}
     </Link>
   ));
+  const actions = (
+    <div className="flex items-center gap-1">
+      <span className="mr-2">{children}</span>
+      <DialogButton tone="quiet" denied={denied.edit} dialog={<ClassDialog current={item} />}>
+        <Pencil /> Edit
+      </DialogButton>
+      <DialogButton
+        tone="quiet"
+        denied={denied.delete ?? inUse}
+        dialog={
+          <ConfirmDialog
+            title={`Delete ${name}`}
+            name={name}
+            verb="Delete"
+            act={() => call('DELETE /classes/{name}', { params: item })}
+          >
+            <p>No new control plane will be able to use this class.</p>
+            {blueprints.length > 0 && (
+              <Callout tone="warn">These blueprints name it, and will stop working: {blueprintLinks}</Callout>
+            )}
+          </ConfirmDialog>
+        }
+      >
+        <Trash2 /> Delete
+      </DialogButton>
+    </div>
+  );
 
   return (
     <Card title={name} action={actions}>
@@ -133,21 +140,6 @@ function ClassCard({
           ),
         }}
       />
-      {open === 'edit' && <ClassDialog current={item} onClose={close} />}
-      {open === 'delete' && (
-        <ConfirmDialog
-          title={`Delete ${name}`}
-          name={name}
-          verb="Delete"
-          act={() => call('DELETE /classes/{name}', { params: item })}
-          onClose={close}
-        >
-          <p>No new control plane will be able to use this class.</p>
-          {blueprints.length > 0 && (
-            <Callout tone="warn">These blueprints name it, and will stop working: {blueprintLinks}</Callout>
-          )}
-        </ConfirmDialog>
-      )}
     </Card>
   );
 }

@@ -1,22 +1,15 @@
 import { useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
-import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import { call } from '../api/client';
+import { useControlPlane } from '../shared/control-plane-context';
 import { Facts } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
 import { Problems } from '../ui/problems';
 import { PolicySummary } from './policy-summary';
 
-export function DeleteDialog({
-  controlPlane,
-  contents,
-  onClose,
-}: {
-  controlPlane: ControlPlaneDetail;
-  /** What Destroy would erase. */
-  contents: ReactNode;
-  onClose(): void;
-}): ReactNode {
+/** `contents` shows what Destroy would erase. */
+export function DeleteDialog({ contents }: { contents: ReactNode }): ReactNode {
+  const controlPlane = useControlPlane();
   // What is confirmed is what was shown on opening. The server refuses if the object or its policy is no longer that.
   const [shown] = useState(controlPlane);
   const { name, uid, clusterPath, managementNamespace, deletionPolicy, holdsClaim } = shown;
@@ -34,7 +27,6 @@ export function DeleteDialog({
       verb={destroys ? 'Delete and destroy its data' : 'Delete'}
       blocked={controlPlane.deleteProblems.length > 0}
       act={() => call(`DELETE ${CP}/{name}`, { params: shown, query: { uid, policy: deletionPolicy.policy } })}
-      onClose={onClose}
     >
       <Problems problems={controlPlane.deleteProblems} />
       <Facts

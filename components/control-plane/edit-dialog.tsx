@@ -5,10 +5,11 @@ import { editRequest } from '@/lib/control-planes/requests';
 import { labelChanges, labelsFromText, labelsToText } from '@/lib/kube/label-text';
 import { validate } from '@/lib/schemas/validate';
 import { write } from '../api/use-change';
+import { useControlPlane } from '../shared/control-plane-context';
 import { SettingsFields, type Settings } from '../shared/settings-fields';
 import { Callout } from '../ui/callout';
 import { ChangeDialog } from '../ui/change-dialog';
-import { check, fieldError } from '../ui/form';
+import { binder, check } from '../ui/form';
 
 function startFrom(base: ControlPlaneDetail): { base: ControlPlaneDetail; settings: Settings } {
   const { className = '', deletionPolicy, labels } = base;
@@ -22,15 +23,11 @@ function startFrom(base: ControlPlaneDetail): { base: ControlPlaneDetail; settin
   };
 }
 
-export function EditDialog({
-  controlPlane,
-  onClose,
-}: {
-  controlPlane: ControlPlaneDetail;
-  onClose(): void;
-}): ReactNode {
+export function EditDialog(): ReactNode {
+  const controlPlane = useControlPlane();
   // `base` stays as it was when the form opened, so that someone else's edit is a conflict and not overwritten.
   const [{ base, settings }, setForm] = useState(startFrom(controlPlane));
+  const edit = (changes: Partial<Settings>): void => setForm({ base, settings: { ...settings, ...changes } });
   const request = check(() =>
     validate(editRequest, {
       resourceVersion: base.resourceVersion,
@@ -46,15 +43,10 @@ export function EditDialog({
       change={request.value && write(`PATCH ${CP}/{name}`, { params: base, body: request.value })}
       fileName={`${base.name}.yaml`}
       onReload={() => setForm(startFrom(controlPlane))}
-      onClose={onClose}
     >
       {(result) => (
         <>
-          <SettingsFields
-            settings={settings}
-            onChange={(changes) => setForm({ base, settings: { ...settings, ...changes } })}
-            errorFor={(field) => fieldError(request.error, field)}
-          />
+          <SettingsFields bind={binder(settings, edit, request.error)} />
           {result?.deletionPolicy.policy === 'Destroy' && base.deletionPolicy.policy !== 'Destroy' && (
             <Callout tone="warn">With this change, deleting the control plane will erase its data.</Callout>
           )}

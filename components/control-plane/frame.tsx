@@ -2,7 +2,7 @@
 
 import { ArrowRightLeft, Pencil, Trash2 } from 'lucide-react';
 import Link from 'next/link';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import { isAppError } from '@/lib/errors';
@@ -11,8 +11,8 @@ import { useCall } from '../api/client';
 import { useWriteDenial } from '../api/denials';
 import { ControlPlaneContext } from '../shared/control-plane-context';
 import { Page } from '../shared/page';
-import { Button } from '../ui/button';
 import { ButtonLink } from '../ui/button-link';
+import { DialogButton } from '../ui/dialog-button';
 import { EmptyState, Loaded, shownData } from '../ui/states';
 import { StatusBadge } from '../ui/status';
 import { Tabs } from '../ui/tabs';
@@ -70,25 +70,24 @@ export function ControlPlaneFrame({ contents, children }: { contents: ReactNode;
 }
 
 function Actions({ controlPlane, contents }: { controlPlane: ControlPlaneDetail; contents: ReactNode }): ReactNode {
-  const [open, setOpen] = useState<'edit' | 'delete'>();
-  const close = (): void => setOpen(undefined);
   const { namespace, name, denied, deletion } = controlPlane;
   const mayNotMove = useWriteDenial();
   return (
     <ControlPlaneContext value={controlPlane}>
-      <Button denied={denied.edit} onClick={() => setOpen('edit')}>
+      <DialogButton denied={denied.edit} dialog={<EditDialog />}>
         <Pencil /> Edit
-      </Button>
+      </DialogButton>
       {namespace && (
         <ButtonLink denied={mayNotMove} href={withQuery('/migrations/move', { from: namespace, name })}>
           <ArrowRightLeft /> Move
         </ButtonLink>
       )}
-      <Button denied={deletion ? 'It is already being deleted.' : denied.delete} onClick={() => setOpen('delete')}>
+      <DialogButton
+        denied={deletion ? 'It is already being deleted.' : denied.delete}
+        dialog={<DeleteDialog contents={contents} />}
+      >
         <Trash2 /> Delete
-      </Button>
-      {open === 'edit' && <EditDialog controlPlane={controlPlane} onClose={close} />}
-      {open === 'delete' && <DeleteDialog controlPlane={controlPlane} contents={contents} onClose={close} />}
+      </DialogButton>
     </ControlPlaneContext>
   );
 }

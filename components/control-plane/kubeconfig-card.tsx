@@ -12,6 +12,7 @@ import { useControlPlane } from '../shared/control-plane-context';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
+import { DialogButton } from '../ui/dialog-button';
 import { download } from '../ui/download';
 import { CopyButton, Identifier } from '../ui/identifier';
 import { RelativeTime, useNow } from '../ui/time';
@@ -39,7 +40,6 @@ export function KubeconfigCard(): ReactNode {
       download(name, await response.text(), 'application/octet-stream');
     },
   });
-  const [rotating, setRotating] = useState(false);
   const [rotation, setRotation] = useState<Rotation>();
   const reason =
     denied.kubeconfig ?? (ready ? info.error?.message : 'Its kubeconfig can be downloaded while it is Ready.');
@@ -49,12 +49,11 @@ export function KubeconfigCard(): ReactNode {
     <Card
       title="Kubeconfig"
       action={
-        <Button tone="quiet" denied={denied.rotate ?? reason} onClick={() => setRotating(true)}>
+        <DialogButton tone="quiet" denied={denied.rotate ?? reason} dialog={<RotateDialog onDone={setRotation} />}>
           <RotateCw /> Rotate credentials
-        </Button>
+        </DialogButton>
       }
     >
-      {rotating && <RotateDialog onDone={setRotation} onClose={() => setRotating(false)} />}
       {rotation && <RotationOutcome rotation={rotation} />}
       {reason && <p className="wrap-anywhere text-muted">{reason}</p>}
       {!reason && info.data && (

@@ -8,7 +8,7 @@ import { Callout } from '../ui/callout';
 import { Facts } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
 
-export function RotateDialog({ onDone, onClose }: { onDone(result: Rotation): void; onClose(): void }): ReactNode {
+export function RotateDialog({ onDone }: { onDone(result: Rotation): void }): ReactNode {
   const controlPlane = useControlPlane();
   const { namespace, name } = controlPlane;
   const refresh = useRefresh({ topic: 'control-plane', namespace, name });
@@ -21,13 +21,7 @@ export function RotateDialog({ onDone, onClose }: { onDone(result: Rotation): vo
   }
 
   return (
-    <ConfirmDialog
-      title={`Rotate the credentials of ${name}`}
-      name={name}
-      verb="Rotate credentials"
-      act={rotate}
-      onClose={onClose}
-    >
+    <ConfirmDialog title={`Rotate the credentials of ${name}`} name={name} verb="Rotate credentials" act={rotate}>
       <Facts
         facts={{
           Revoked:

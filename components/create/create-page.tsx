@@ -12,14 +12,15 @@ import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { call, useCall } from '../api/client';
 import { AS_TYPED, useSession } from '../api/queries';
 import { NameSet } from '../shared/anatomy';
-import { NamespacePicker } from '../shared/namespace-picker';
+import { NamespaceField } from '../shared/namespace-picker';
 import { Page } from '../shared/page';
 import { SettingsFields } from '../shared/settings-fields';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
-import { Checkbox, Field, Input } from '../ui/field';
-import { fieldError } from '../ui/form';
+import { Checkbox, Form } from '../ui/field';
+import { binder } from '../ui/form';
+import { TextField } from '../ui/labelled-fields';
 import { Problems } from '../ui/problems';
 import { EmptyState, Loaded } from '../ui/states';
 import { Yaml } from '../ui/yaml';
@@ -57,53 +58,32 @@ export function CreatePage(): ReactNode {
     !preview.isPlaceholderData &&
     !mayNotCreateHere &&
     !problems.some(({ blocking }) => blocking);
-  const errorFor = (field: string): string | undefined => fieldError(request?.error, field);
   const edit = (changes: Partial<CreateForm>): void => {
     if (create.isError) create.reset();
     change(changes);
   };
+  const bind = binder(form, edit, request?.error);
 
   return (
     <Page trail={[{ name: 'Control planes', href: '/control-planes' }]} title="New control plane">
       <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[22rem_minmax(0,1fr)] xl:grid-cols-[26rem_minmax(0,1fr)]">
-        <form
-          noValidate
-          onSubmit={(event) => {
-            event.preventDefault();
-            if (canSubmit && request?.value) create.mutate(request.value);
-          }}
-        >
+        <Form onSubmit={() => canSubmit && request?.value && create.mutate(request.value)}>
           <Card>
-            <Field
+            <NamespaceField
               label="Namespace"
               hint="Whoever has rights there has them on the control plane."
-              error={errorFor('namespace') ?? (mayNotCreateHere || lacksNamespace || undefined)}
-            >
-              {(control) => (
-                <NamespacePicker
-                  {...control}
-                  verb="create"
-                  placeholder="Choose a namespace"
-                  value={form.namespace}
-                  onChange={(namespace) => edit({ namespace })}
-                />
-              )}
-            </Field>
-            <Field
+              verb="create"
+              placeholder="Choose a namespace"
+              {...bind('namespace')}
+              error={bind('namespace').error ?? (mayNotCreateHere || lacksNamespace || undefined)}
+            />
+            <TextField
               label="Name"
               hint="Lowercase letters, digits and dashes, up to 63. It cannot be changed."
-              error={errorFor('name')}
-            >
-              {(control) => (
-                <Input
-                  {...control}
-                  autoFocus
-                  placeholder="staging"
-                  value={form.name}
-                  onChange={({ target }) => edit({ name: target.value })}
-                />
-              )}
-            </Field>
+              autoFocus
+              placeholder="staging"
+              {...bind('name')}
+            />
             {form.blueprint ? (
               <Callout
                 tone="info"
@@ -118,28 +98,18 @@ export function CreatePage(): ReactNode {
                 .
               </Callout>
             ) : (
-              <SettingsFields settings={form} onChange={edit} errorFor={errorFor} />
+              <SettingsFields bind={bind} />
             )}
             {session?.platformAdmin && (
-              <Field
+              <TextField
                 label="Cluster path"
                 hint="For platform admins. Leave it empty, and Planedeck picks a unique one."
-                error={errorFor('clusterPath')}
-              >
-                {(control) => (
-                  <Input
-                    {...control}
-                    value={form.clusterPath}
-                    onChange={({ target }) => edit({ clusterPath: target.value, reattach: '' })}
-                  />
-                )}
-              </Field>
+                {...bind('clusterPath')}
+                onChange={(clusterPath) => edit({ clusterPath, reattach: '' })}
+              />
             )}
             {(form.reattach || problems.some(({ code }) => code === 'ClusterPathClaimed')) && (
-              <Checkbox
-                checked={form.reattach !== ''}
-                onChange={({ target }) => edit({ reattach: target.checked ? 'yes' : '' })}
-              >
+              <Checkbox value={form.reattach !== ''} onChange={(isOn) => edit({ reattach: isOn ? 'yes' : '' })}>
                 Give the data retained at this path to this control plane
               </Checkbox>
             )}
@@ -151,7 +121,7 @@ export function CreatePage(): ReactNode {
               </Button>
             </div>
           </Card>
-        </form>
+        </Form>
 
         <div className="grid grid-cols-1 gap-4">
           <Card title="Its names">

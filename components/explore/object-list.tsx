@@ -48,7 +48,7 @@ export function ObjectList({ type, namespace, onChange }: Props): ReactNode {
           {shown && `${typeName(shown)} · ${shown.scope === 'Cluster' ? 'cluster-scoped' : 'namespaced'}`}
         </span>
         {columns.some((column) => column.wide) && (
-          <Checkbox checked={wide} onChange={({ target }) => setWide(target.checked)}>
+          <Checkbox value={wide} onChange={setWide}>
             Wide
           </Checkbox>
         )}

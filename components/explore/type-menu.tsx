@@ -7,6 +7,7 @@ import { fullName } from '@/lib/mapper/type';
 import { rank } from '@/lib/search/rank';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Card } from '../ui/card';
+import { Form } from '../ui/field';
 import { SearchBox } from '../ui/search-box';
 
 const SECTIONS = [
@@ -35,16 +36,15 @@ export function TypeMenu({ types, place }: { types: TypeView[]; place: Place }):
 
   return (
     <Card flush>
-      <form
+      <Form
         className="border-b p-1.5"
-        onSubmit={(event) => {
-          event.preventDefault();
+        onSubmit={() => {
           if (filter.trim()) router.push(hrefOf(matching[0]?.name ?? filter.trim()), { scroll: false });
           setFilter('');
         }}
       >
         <SearchBox label="Find a type" placeholder="Find a type, such as deploy" value={filter} onChange={setFilter} />
-      </form>
+      </Form>
       <nav
         aria-label="Types"
         className="grid max-h-52 grid-cols-1 gap-2 overflow-y-auto p-1.5 lg:max-h-[calc(100dvh-17rem)]"

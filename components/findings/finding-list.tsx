@@ -3,13 +3,14 @@ import { useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import type { FindingView } from '@/lib/findings/api';
 import type { Fix } from '@/lib/findings/finding';
-import { keyOf } from '@/lib/kube/object';
+import { keyOf, type Ref } from '@/lib/kube/object';
 import { write } from '../api/use-change';
 import { RoutingLink } from '../shared/routing-link';
 import { SeverityBadge } from '../shared/severity';
 import { Button } from '../ui/button';
 import { Facts } from '../ui/card';
 import { ChangeDialog } from '../ui/change-dialog';
+import { CloseDialog } from '../ui/dialog-button';
 import { Identifier } from '../ui/identifier';
 
 const FIX_TEXTS: Record<Fix, { action: string; effect: string }> = {
@@ -29,7 +30,7 @@ const FIX_TEXTS: Record<Fix, { action: string; effect: string }> = {
 
 export function FindingList({ findings, hideSubject }: { findings: FindingView[]; hideSubject?: boolean }): ReactNode {
   // Held here and not in the row, which goes as soon as the fix has worked.
-  const [fixing, setFixing] = useState<FindingView>();
+  const [fixing, setFixing] = useState<ReactNode>();
   return (
     <>
       <ul className="divide-y">
@@ -38,35 +39,28 @@ export function FindingList({ findings, hideSubject }: { findings: FindingView[]
             key={[finding.code, finding.kind, keyOf(finding), finding.clusterPath].join(' ')}
             finding={finding}
             hideSubject={hideSubject}
-            onFix={() => setFixing(finding)}
+            onFix={(fix) => setFixing(<FixDialog {...finding} fix={fix} />)}
           />
         ))}
       </ul>
-      {fixing?.fix && (
-        <ChangeDialog
-          title={`${FIX_TEXTS[fixing.fix].action} for ${fixing.name}`}
-
-          verb="Apply"
-          change={write(`POST ${CP}/{name}/fixes/{fix}`, { params: { ...fixing, fix: fixing.fix } })}
-          fileName={`${fixing.name}-${fixing.fix}.yaml`}
-          onClose={() => setFixing(undefined)}
-        >
-          {() => fixing.fix && <p>{FIX_TEXTS[fixing.fix].effect}</p>}
-        </ChangeDialog>
-      )}
+      <CloseDialog value={() => setFixing(undefined)}>{fixing}</CloseDialog>
     </>
   );
 }
 
-function FindingRow({
-  finding,
-  hideSubject,
-  onFix,
-}: {
-  finding: FindingView;
-  hideSubject?: boolean;
-  onFix(): void;
-}): ReactNode {
+function FixDialog({ namespace, name, fix }: Ref & { fix: Fix }): ReactNode {
+  const { action, effect } = FIX_TEXTS[fix];
+  const change = write(`POST ${CP}/{name}/fixes/{fix}`, { params: { namespace, name, fix } });
+  return (
+    <ChangeDialog title={`${action} for ${name}`} verb="Apply" change={change} fileName={`${name}-${fix}.yaml`}>
+      {() => <p>{effect}</p>}
+    </ChangeDialog>
+  );
+}
+
+type RowProps = { finding: FindingView; hideSubject?: boolean; onFix(fix: Fix): void };
+
+function FindingRow({ finding, hideSubject, onFix }: RowProps): ReactNode {
   const { severity, code, kind, message, risk, remedy, others, fix, fixDenied } = finding;
   return (
     <li className="grid grid-cols-1 gap-2 px-4 py-3">
@@ -79,7 +73,7 @@ function FindingRow({
           (kind === 'ControlPlane' ? <RoutingLink to={finding} /> : <Identifier value={keyOf(finding)} />)}
         {fix && (
           <span className="ml-auto">
-            <Button denied={fixDenied} onClick={onFix}>
+            <Button denied={fixDenied} onClick={() => onFix(fix)}>
               <Wrench /> {FIX_TEXTS[fix].action}
             </Button>
           </span>

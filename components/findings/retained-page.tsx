@@ -13,6 +13,7 @@ import { ButtonLink } from '../ui/button-link';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
+import { CloseDialog } from '../ui/dialog-button';
 import { Identifier } from '../ui/identifier';
 import { OffsetPager } from '../ui/pager';
 import { SearchBox } from '../ui/search-box';
@@ -58,24 +59,25 @@ export function RetainedPage(): ReactNode {
           )}
         </Loaded>
       </Card>
-      {purging && (
-        <ConfirmDialog
-          title="Purge retained data"
-          name={purging}
-          verb="Purge"
-          act={() => call('POST /retained-data/{clusterPath}/purge', { params: { clusterPath: purging } })}
-          onClose={() => setPurging(undefined)}
-        >
-          <Callout tone="bad" title="This cannot be undone">
-            kplane&apos;s operator erases every object at the cluster path <code>{purging}</code>, and the path is never
-            given again.
-          </Callout>
-          <p>
-            Planedeck gives the path to a temporary control plane under Destroy and deletes it, so that the operator
-            erases the data. That takes some seconds.
-          </p>
-        </ConfirmDialog>
-      )}
+      <CloseDialog value={() => setPurging(undefined)}>
+        {purging && (
+          <ConfirmDialog
+            title="Purge retained data"
+            name={purging}
+            verb="Purge"
+            act={() => call('POST /retained-data/{clusterPath}/purge', { params: { clusterPath: purging } })}
+          >
+            <Callout tone="bad" title="This cannot be undone">
+              kplane&apos;s operator erases every object at the cluster path <code>{purging}</code>, and the path is
+              never given again.
+            </Callout>
+            <p>
+              Planedeck gives the path to a temporary control plane under Destroy and deletes it, so that the operator
+              erases the data. That takes some seconds.
+            </p>
+          </ConfirmDialog>
+        )}
+      </CloseDialog>
     </FindingsFrame>
   );
 }

@@ -10,7 +10,7 @@ import { call } from '../api/client';
 import { useReadOnlyDenial } from '../api/denials';
 import { useSession } from '../api/queries';
 import { ExportButton } from '../shared/export-button';
-import { NamespacePicker, useNamespaces } from '../shared/namespace-picker';
+import { NamespaceField, useNamespaces } from '../shared/namespace-picker';
 import { Page } from '../shared/page';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
@@ -88,11 +88,13 @@ export function ImportPage(): ReactNode {
         >
           <Card title="Import">
             <fieldset disabled={run.isPending} className="grid min-w-0 grid-cols-1 gap-4">
-              <Field label="Namespace" hint="For the objects that name none, and for the export.">
-                {(control) => (
-                  <NamespacePicker {...control} verb="list" value={namespace} onChange={editing(setNamespace)} />
-                )}
-              </Field>
+              <NamespaceField
+                label="Namespace"
+                hint="For the objects that name none, and for the export."
+                verb="list"
+                value={namespace}
+                onChange={editing(setNamespace)}
+              />
               <Field
                 label="Manifests"
                 hint="Paste them, or drop a file here. Any number of documents or a List, up to 1 MB."

@@ -4,7 +4,7 @@ import { destinationOf, type Destination } from '@/lib/migration/assign';
 import { count, plural } from '@/lib/numbers';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
-import { Checkbox, Input } from '../ui/field';
+import { Checkbox, Form, Input } from '../ui/field';
 import { Identifier } from '../ui/identifier';
 import { PagedTable, type Column } from '../ui/paged-table';
 import { SearchBox } from '../ui/search-box';
@@ -91,15 +91,14 @@ export function AssignScreen(props: DraftProps): ReactNode {
             onChange={setSearch}
           />
           <Checkbox
-            checked={Boolean(lacking)}
+            value={Boolean(lacking)}
             onChange={() => setLacking(lacking ? undefined : new Set(unplaced.map(({ name }) => name)))}
           >
             Only unassigned
           </Checkbox>
-          <form
+          <Form
             className="flex gap-2 lg:ml-auto"
-            onSubmit={(event) => {
-              event.preventDefault();
+            onSubmit={() => {
               choose(picked, bulk);
               setSelected(new Set());
             }}
@@ -113,7 +112,7 @@ export function AssignScreen(props: DraftProps): ReactNode {
             <Button type="submit" disabled={picked.length === 0}>
               {bulk.trim() || picked.length === 0 ? 'Assign' : 'Reset'} {count(picked.length)} selected
             </Button>
-          </form>
+          </Form>
         </div>
         <PagedTable rows={rows} columns={columns} keyOf={({ name }) => name} empty="No control plane matches" />
       </Card>

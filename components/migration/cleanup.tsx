@@ -1,14 +1,14 @@
 import { Trash2 } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { MigrationView } from '@/lib/migration/api';
 import type { Leftover } from '@/lib/migration/cleanup';
 import { listSome } from '@/lib/migration/issue';
 import { plural } from '@/lib/numbers';
 import { call } from '../api/client';
 import { useWriteDenial } from '../api/denials';
-import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
+import { DialogButton } from '../ui/dialog-button';
 import { Identifier } from '../ui/identifier';
 import { PagedTable, type Column } from '../ui/paged-table';
 import { Loaded } from '../ui/states';
@@ -25,7 +25,6 @@ const COLUMNS: Column<Leftover>[] = [
 
 export function Cleanup({ migration }: { migration: MigrationView }): ReactNode {
   const query = useDocument('GET /migrations/{id}/cleanup', { params: migration });
-  const [confirming, setConfirming] = useState(false);
   const denied = useWriteDenial();
   const namespaces = (query.data?.items ?? []).filter(({ keptBecause }) => !keptBecause).map(({ name }) => name);
   const title = `Delete ${plural(namespaces.length, 'unused namespace')}`;
@@ -36,23 +35,25 @@ export function Cleanup({ migration }: { migration: MigrationView }): ReactNode 
   }
 
   const button = namespaces.length > 0 && (
-    <Button denied={denied} onClick={() => setConfirming(true)}>
+    <DialogButton
+      denied={denied}
+      dialog={
+        <ConfirmDialog title={title} name="clean up" verb="Delete" act={remove}>
+          <p className="wrap-anywhere">
+            <code>{listSome(namespaces)}</code> will be deleted, with the old kubeconfig Secrets and anything else in
+            them. No control plane&apos;s data is touched.
+          </p>
+        </ConfirmDialog>
+      }
+    >
       <Trash2 /> {title}
-    </Button>
+    </DialogButton>
   );
   return (
     <Card title="Old management namespaces" action={button} flush>
       <Loaded query={query}>
         {({ items }) => <PagedTable rows={items} columns={COLUMNS} keyOf={({ name }) => name} empty="None is left" />}
       </Loaded>
-      {confirming && (
-        <ConfirmDialog title={title} name="clean up" verb="Delete" act={remove} onClose={() => setConfirming(false)}>
-          <p className="wrap-anywhere">
-            <code>{listSome(namespaces)}</code> will be deleted, with the old kubeconfig Secrets and anything else in
-            them. No control plane&apos;s data is touched.
-          </p>
-        </ConfirmDialog>
-      )}
     </Card>
   );
 }

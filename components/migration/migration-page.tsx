@@ -2,17 +2,18 @@
 
 import { Download, Undo2 } from 'lucide-react';
 import { useParams } from 'next/navigation';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { urlOf } from '@/lib/contract/client';
 import type { MigrationView } from '@/lib/migration/api';
 import { BACKUP_DELETED, isUnderWay, isUnfinished } from '@/lib/migration/phase';
 import { call, useCall } from '../api/client';
 import { useWriteDenial } from '../api/denials';
 import { Page } from '../shared/page';
-import { Button, buttonClass } from '../ui/button';
+import { buttonClass } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
+import { DialogButton } from '../ui/dialog-button';
 import { Loaded, shownData } from '../ui/states';
 import { RelativeTime } from '../ui/time';
 import { Cleanup } from './cleanup';
@@ -75,7 +76,6 @@ export function MigrationPage(): ReactNode {
 
 function Actions({ migration, refresh }: { migration: MigrationView; refresh(): unknown }): ReactNode {
   const { id, phase, hasBackup, backupDeleted } = migration;
-  const [confirming, setConfirming] = useState(false);
   const denied = useWriteDenial() ?? (phase === 'Running' ? 'It is still running.' : null);
   const rollBack = (): Promise<unknown> => call('POST /migrations/{id}/rollback', { params: { id } }).then(refresh);
   return (
@@ -92,17 +92,19 @@ function Actions({ migration, refresh }: { migration: MigrationView; refresh(): 
       )}
       {hasBackup && !isUnfinished(migration) && <DeleteBackup migration={migration} refresh={refresh} />}
       {phase !== 'RolledBack' && (
-        <Button denied={backupDeleted ? BACKUP_DELETED : denied} onClick={() => setConfirming(true)}>
+        <DialogButton
+          denied={backupDeleted ? BACKUP_DELETED : denied}
+          dialog={
+            <ConfirmDialog title="Roll back" name={id} verb="Roll back" act={rollBack}>
+              <p>
+                Every object goes back to where it was, and tenants lose the access that they gained. It is refused if
+                an object has been made, changed or deleted since.
+              </p>
+            </ConfirmDialog>
+          }
+        >
           <Undo2 /> Roll back
-        </Button>
-      )}
-      {confirming && (
-        <ConfirmDialog title="Roll back" name={id} verb="Roll back" act={rollBack} onClose={() => setConfirming(false)}>
-          <p>
-            Every object goes back to where it was, and tenants lose the access that they gained. It is refused if an
-            object has been made, changed or deleted since.
-          </p>
-        </ConfirmDialog>
+        </DialogButton>
       )}
     </>
   );

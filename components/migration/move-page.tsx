@@ -5,10 +5,9 @@ import { useState, type ReactNode } from 'react';
 import type { FleetResponse, FleetRow } from '@/lib/fleet/api';
 import { labelFault } from '@/lib/kube/dns';
 import { call, callKey } from '../api/client';
-import { NamespacePicker } from '../shared/namespace-picker';
+import { NamespaceField } from '../shared/namespace-picker';
 import { Page } from '../shared/page';
 import { Card } from '../ui/card';
-import { Field } from '../ui/field';
 import { Identifier } from '../ui/identifier';
 import { PagedTable, type Column } from '../ui/paged-table';
 import { EmptyState, Loaded } from '../ui/states';
@@ -28,12 +27,12 @@ export function MovePage(): ReactNode {
     >
       <Card>
         <div className="grid gap-4 sm:grid-cols-2">
-          <NamespaceField
+          <PlaceField
             label="From namespace"
             value={from}
             onCommit={(value) => value !== from && setUrl({ from: value, name: undefined })}
           />
-          <NamespaceField
+          <PlaceField
             label="To namespace"
             hint="It is created if it does not exist."
             value={to}
@@ -52,13 +51,9 @@ export function MovePage(): ReactNode {
   );
 }
 
-function NamespaceField(props: {
-  label: string;
-  hint?: string;
-  value: string;
-  onCommit(value: string): void;
-}): ReactNode {
-  const { label, hint, value, onCommit } = props;
+type PlaceProps = { label: string; hint?: string; value: string; onCommit(value: string): void };
+
+function PlaceField({ value, onCommit, ...field }: PlaceProps): ReactNode {
   const [typed, setTyped] = useState<string>();
   const commit = (text: string): void => {
     onCommit(text.trim());
@@ -66,11 +61,14 @@ function NamespaceField(props: {
   };
   const fault = value && labelFault(value);
   return (
-    <Field label={label} hint={hint} error={fault ? `It ${fault}.` : undefined}>
-      {(control) => (
-        <NamespacePicker {...control} verb="list" value={typed ?? value} onChange={setTyped} onCommit={commit} />
-      )}
-    </Field>
+    <NamespaceField
+      {...field}
+      error={fault ? `It ${fault}.` : undefined}
+      verb="list"
+      value={typed ?? value}
+      onChange={setTyped}
+      onCommit={commit}
+    />
   );
 }
 

@@ -8,7 +8,7 @@ import { call } from '../api/client';
 import { useWriteDenial } from '../api/denials';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
-import { Input } from '../ui/field';
+import { Form, Input } from '../ui/field';
 import { RelativeTime } from '../ui/time';
 
 /** What a migration that is not running is waiting for, with the way forward. */
@@ -28,7 +28,7 @@ export function Outcome({ migration, refresh }: { migration: MigrationView; refr
     </Button>
   );
   const imageForm = operator && !operatorImage && (
-    <form className="flex gap-2" onSubmit={(event) => (event.preventDefault(), resume.mutate(image.trim()))}>
+    <Form className="flex gap-2" onSubmit={() => resume.mutate(image.trim())}>
       <Input
         aria-label="Operator image"
         placeholder="Operator image"
@@ -38,7 +38,7 @@ export function Outcome({ migration, refresh }: { migration: MigrationView; refr
       <Button type="submit" tone="primary" denied={denied} disabled={!image.trim() || resume.isPending}>
         Start the operator
       </Button>
-    </form>
+    </Form>
   );
 
   return (

@@ -14,6 +14,7 @@ import { ON_DEMAND } from '../api/queries';
 import { Button } from '../ui/button';
 import { Card, Facts } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
+import { DialogButton } from '../ui/dialog-button';
 import { download } from '../ui/download';
 import { Checkbox } from '../ui/field';
 import { Loaded } from '../ui/states';
@@ -48,7 +49,6 @@ function Plan(props: Props & { plan: PlanView; recheck: ReactNode }): ReactNode 
   const { plan, route, body, verb, consequences, downloads, actionFor, recheck } = props;
   const { blockers, warnings, changes, newNamespaces, routing } = plan;
   const [acknowledged, setAcknowledged] = useState<string[]>([]);
-  const [confirming, setConfirming] = useState(false);
   const router = useRouter();
   async function start(): Promise<void> {
     const { id } = await call(route, { body: { ...body, fingerprint: plan.fingerprint, acknowledge: acknowledged } });
@@ -72,9 +72,17 @@ function Plan(props: Props & { plan: PlanView; recheck: ReactNode }): ReactNode 
         <Download /> Plan
       </Button>
       {downloads}
-      <Button tone="primary" denied={denied} onClick={() => setConfirming(true)}>
+      <DialogButton
+        tone="primary"
+        denied={denied}
+        dialog={
+          <ConfirmDialog title={title} name={verb} verb="Start" act={start}>
+            <p>{consequences}</p>
+          </ConfirmDialog>
+        }
+      >
         <Play /> {title}
-      </Button>
+      </DialogButton>
     </div>
   );
   return (
@@ -83,7 +91,7 @@ function Plan(props: Props & { plan: PlanView; recheck: ReactNode }): ReactNode 
         {blockers.map((issue) => (
           <IssueNotice key={issue.code} issue={issue} tone="bad">
             {issue.acknowledgeable && (
-              <Checkbox checked={acknowledged.includes(issue.code)} onChange={() => toggle(issue.code)}>
+              <Checkbox value={acknowledged.includes(issue.code)} onChange={() => toggle(issue.code)}>
                 I acknowledge this, and the journal will record that I did.
               </Checkbox>
             )}
@@ -101,11 +109,6 @@ function Plan(props: Props & { plan: PlanView; recheck: ReactNode }): ReactNode 
       </Card>
       <ChangesTable changes={changes} />
       <AccessTable access={plan.access} />
-      {confirming && (
-        <ConfirmDialog title={title} name={verb} verb="Start" act={start} onClose={() => setConfirming(false)}>
-          <p>{consequences}</p>
-        </ConfirmDialog>
-      )}
     </>
   );
 }

@@ -8,7 +8,7 @@ import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { download } from '../ui/download';
-import { Field, Input } from '../ui/field';
+import { Field, Form, Input } from '../ui/field';
 import { PlanReview } from './plan-review';
 import type { DraftProps } from './use-draft';
 
@@ -43,10 +43,7 @@ export function ReviewScreen({ inventory, draft, edit }: DraftProps): ReactNode 
     <>
       {operator && (
         <Card title="Afterwards">
-          <form
-            onSubmit={(event) => (event.preventDefault(), edit({ operatorImage: image.trim() }))}
-            className="max-w-2xl"
-          >
+          <Form onSubmit={() => edit({ operatorImage: image.trim() })} className="max-w-2xl">
             <Field
               label="Operator image"
               hint={`The namespaced release, to start in place of ${operator.image}. Left empty, the operator stays stopped.`}
@@ -60,7 +57,7 @@ export function ReviewScreen({ inventory, draft, edit }: DraftProps): ReactNode 
                 />
               )}
             </Field>
-          </form>
+          </Form>
         </Card>
       )}
       {manifests.error && <Callout tone="bad">{manifests.error.message}</Callout>}

@@ -8,12 +8,12 @@ import { managementNamespace, type NamingProfile } from '@/lib/names/operator';
 import { useCall } from '../api/client';
 import { AS_TYPED } from '../api/queries';
 import { Anatomy, NameSet } from '../shared/anatomy';
-import { ClassSelect } from '../shared/class-select';
-import { NamespacePicker } from '../shared/namespace-picker';
+import { ClassField } from '../shared/class-select';
+import { NamespaceField } from '../shared/namespace-picker';
 import { Page } from '../shared/page';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
-import { Field } from '../ui/field';
+import { binder } from '../ui/form';
 import { TextField } from '../ui/labelled-fields';
 import { Problems } from '../ui/problems';
 import { EmptyState, Loaded } from '../ui/states';
@@ -27,6 +27,7 @@ const PROFILES: Record<NamingProfile, string> = {
 
 export function NamesPage(): ReactNode {
   const [{ namespace = '', name = '', className }, setForm] = useUrlState<'namespace' | 'name' | 'className'>();
+  const bind = binder({ namespace, name, className: className ?? '' }, setForm);
   const ref = namespace.trim() && name.trim() ? { namespace: namespace.trim(), name: name.trim() } : undefined;
   const preview = useCall('POST /name-previews', ref ? { body: { ...ref, className } } : null, AS_TYPED);
 
@@ -37,22 +38,9 @@ export function NamesPage(): ReactNode {
     >
       <Card>
         <div className="grid gap-4 md:grid-cols-3">
-          <Field label="Namespace">
-            {(control) => (
-              <NamespacePicker
-                {...control}
-                verb="list"
-                value={namespace}
-                onChange={(text) => setForm({ namespace: text })}
-              />
-            )}
-          </Field>
-          <TextField label="Name" value={name} onChange={(text) => setForm({ name: text })} />
-          <Field label="Class">
-            {(control) => (
-              <ClassSelect {...control} value={className ?? ''} onChange={(text) => setForm({ className: text })} />
-            )}
-          </Field>
+          <NamespaceField label="Namespace" verb="list" {...bind('namespace')} />
+          <TextField label="Name" {...bind('name')} />
+          <ClassField {...bind('className')} />
         </div>
       </Card>
       {!ref ? (

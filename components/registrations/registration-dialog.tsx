@@ -9,7 +9,7 @@ import { validate } from '@/lib/schemas/validate';
 import { write, type Write } from '../api/use-change';
 import { useControlPlane } from '../shared/control-plane-context';
 import { ChangeDialog } from '../ui/change-dialog';
-import { check, fieldError } from '../ui/form';
+import { binder, check } from '../ui/form';
 import { CheckboxSet, SelectField, TextField } from '../ui/labelled-fields';
 
 interface Form {
@@ -66,18 +66,11 @@ function requestFrom(
 }
 
 /** Edits `registration`, or without one adds a new one. */
-export function RegistrationDialog({
-  registration,
-  onClose,
-}: {
-  registration?: RegistrationView;
-  onClose(): void;
-}): ReactNode {
+export function RegistrationDialog({ registration }: { registration?: RegistrationView }): ReactNode {
   const controlPlane = useControlPlane();
   const [form, setForm] = useState(registration ? formFor(registration) : BLANK);
-  const change = (changes: Partial<Form>): void => setForm({ ...form, ...changes });
   const request = form.name ? check(() => requestFrom(form, controlPlane)) : undefined;
-  const errorFor = (field: string): string | undefined => fieldError(request?.error, field);
+  const bind = binder(form, (changes) => setForm({ ...form, ...changes }), request?.error);
 
   return (
     <ChangeDialog
@@ -86,42 +79,24 @@ export function RegistrationDialog({
       change={request?.value}
       fileName={`${form.name}.yaml`}
       onReload={registration && (() => setForm(formFor(registration)))}
-      onClose={onClose}
     >
       {() => (
         <>
-          {!registration && (
-            <TextField label="Name" error={errorFor('name')} value={form.name} onChange={(name) => change({ name })} />
-          )}
-          <CheckboxSet
-            legend="Services"
-            options={SERVICES}
-            value={form.services}
-            onChange={(services) => change({ services })}
-          />
+          {!registration && <TextField label="Name" {...bind('name')} />}
+          <CheckboxSet legend="Services" options={SERVICES} {...bind('services')} />
           <SelectField
             label="Mode"
             hint="Whether those services are shared with other control planes."
-            error={errorFor('mode')}
             none="Not set"
             options={REGISTRATION_MODES}
-            value={form.mode}
-            onChange={(mode) => change({ mode })}
+            {...bind('mode')}
           />
           <div className="grid gap-4 sm:grid-cols-2">
-            <TextField
-              label="Endpoint"
-              hint="Empty means the control plane's."
-              error={errorFor('endpointRef')}
-              value={form.endpoint}
-              onChange={(endpoint) => change({ endpoint })}
-            />
+            <TextField label="Endpoint" hint="Empty means the control plane's." {...bind('endpoint', 'endpointRef')} />
             <TextField
               label="Kubeconfig Secret"
               hint="A name, or namespace/name. Empty means the control plane's."
-              error={errorFor('kubeconfigSecretRef')}
-              value={form.secret}
-              onChange={(secret) => change({ secret })}
+              {...bind('secret', 'kubeconfigSecretRef')}
             />
           </div>
         </>

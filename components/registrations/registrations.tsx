@@ -1,15 +1,15 @@
 'use client';
 
 import { Cable, Plus } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import type { RegistrationView } from '@/lib/control-planes/api';
 import { call, useCall } from '../api/client';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Explained } from '../shared/explained';
-import { Button } from '../ui/button';
 import { Card, Facts } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
+import { DialogButton } from '../ui/dialog-button';
 import { Identifier } from '../ui/identifier';
 import { Problems } from '../ui/problems';
 import { EmptyState, Loaded } from '../ui/states';
@@ -20,11 +20,10 @@ import { RegistrationDialog } from './registration-dialog';
 export function Registrations(): ReactNode {
   const { denied } = useControlPlane();
   const registrations = useCall(`GET ${CP}/{name}/registrations`, { params: useRouteRef() });
-  const [adding, setAdding] = useState(false);
   const add = (
-    <Button denied={denied.addRegistration} onClick={() => setAdding(true)}>
+    <DialogButton denied={denied.addRegistration} dialog={<RegistrationDialog />}>
       <Plus /> Add a Registration
-    </Button>
+    </DialogButton>
   );
   return (
     <Card title="Registrations" action={add} flush>
@@ -43,15 +42,12 @@ export function Registrations(): ReactNode {
           )
         }
       </Loaded>
-      {adding && <RegistrationDialog onClose={() => setAdding(false)} />}
     </Card>
   );
 }
 
 function RegistrationRow({ registration }: { registration: RegistrationView }): ReactNode {
   const controlPlane = useControlPlane();
-  const [open, setOpen] = useState<'edit' | 'remove'>();
-  const close = (): void => setOpen(undefined);
   const { name, ready, reason, services = [], mode, resolvedEndpoint, resolvedSecret, problems } = registration;
   return (
     <li className="grid grid-cols-1 gap-3 p-4">
@@ -61,22 +57,38 @@ function RegistrationRow({ registration }: { registration: RegistrationView }): 
         </h3>
         <StatusBadge status={ready ? 'ready' : problems.length > 0 ? 'failing' : 'pending'} />
         <span className="ml-auto flex gap-1">
-          <Button
+          <DialogButton
             tone="quiet"
             aria-label={`Edit ${name}`}
             denied={controlPlane.denied.editRegistration}
-            onClick={() => setOpen('edit')}
+            dialog={<RegistrationDialog registration={registration} />}
           >
             Edit
-          </Button>
-          <Button
+          </DialogButton>
+          <DialogButton
             tone="quiet"
             aria-label={`Remove ${name}`}
             denied={controlPlane.denied.removeRegistration}
-            onClick={() => setOpen('remove')}
+            dialog={
+              <ConfirmDialog
+                title={`Remove ${name}`}
+                name={name}
+                verb="Remove"
+                act={() =>
+                  call(`DELETE ${CP}/{name}/registrations/{registration}`, {
+                    params: { ...controlPlane, registration: name },
+                  })
+                }
+              >
+                <p>
+                  Whatever this Registration attaches will stop serving the control plane. The control plane and its
+                  data stay.
+                </p>
+              </ConfirmDialog>
+            }
           >
             Remove
-          </Button>
+          </DialogButton>
         </span>
       </div>
       {!ready && <Explained reason={reason} />}
@@ -91,25 +103,6 @@ function RegistrationRow({ registration }: { registration: RegistrationView }): 
           ),
         }}
       />
-      {open === 'edit' && <RegistrationDialog registration={registration} onClose={close} />}
-      {open === 'remove' && (
-        <ConfirmDialog
-          title={`Remove ${name}`}
-          name={name}
-          verb="Remove"
-          act={() =>
-            call(`DELETE ${CP}/{name}/registrations/{registration}`, {
-              params: { ...controlPlane, registration: name },
-            })
-          }
-          onClose={close}
-        >
-          <p>
-            Whatever this Registration attaches will stop serving the control plane. The control plane and its data
-            stay.
-          </p>
-        </ConfirmDialog>
-      )}
     </li>
   );
 }

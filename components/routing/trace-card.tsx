@@ -6,7 +6,7 @@ import { RoutingLink } from '../shared/routing-link';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
-import { Input } from '../ui/field';
+import { Form, Input } from '../ui/field';
 import { HopDiagram } from './hop-diagram';
 import { NotProbed, VerdictBadge } from './verdict';
 
@@ -16,13 +16,7 @@ export function TraceCard(): ReactNode {
   const trace = useMutation({ mutationFn: () => call('POST /routing/traces', { body: { url } }) });
   return (
     <Card title="Trace a URL">
-      <form
-        className="flex gap-2"
-        onSubmit={(event) => {
-          event.preventDefault();
-          trace.mutate();
-        }}
-      >
+      <Form className="flex gap-2" onSubmit={() => trace.mutate()}>
         <Input
           aria-label="URL to trace"
           placeholder="Paste a URL. It is followed through the objects, and no request is sent."
@@ -32,7 +26,7 @@ export function TraceCard(): ReactNode {
         <Button type="submit" tone="primary" disabled={url.trim() === ''}>
           Trace
         </Button>
-      </form>
+      </Form>
       {trace.error && <Callout tone="bad">{trace.error.message}</Callout>}
       {trace.data && (
         <>

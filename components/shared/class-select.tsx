@@ -1,7 +1,8 @@
 import type { ComponentProps, ReactNode } from 'react';
 import type { ClassView } from '@/lib/classes/api';
 import { useClasses } from '../api/queries';
-import { Select } from '../ui/field';
+import { Field, Select } from '../ui/field';
+import type { LabelledProps } from '../ui/labelled-fields';
 
 export function describeClass({ deletionPolicy, hostnameTemplate }: ClassView): string {
   const reach = hostnameTemplate ? 'Its own hostname, through a gateway.' : 'Reached through the shared API server.';
@@ -25,5 +26,13 @@ export function ClassSelect({ value, onChange, none = 'No class', ...props }: Pr
         <option key={name}>{name}</option>
       ))}
     </Select>
+  );
+}
+
+export function ClassField({ hint, error, ...select }: Omit<LabelledProps, 'label'> & { none?: string }): ReactNode {
+  return (
+    <Field label="Class" hint={hint} error={error}>
+      {(control) => <ClassSelect {...control} {...select} />}
+    </Field>
   );
 }

@@ -3,6 +3,8 @@ import type { ReactNode } from 'react';
 import type { NamespaceList } from '@/lib/fleet/api';
 import { useCall } from '../api/client';
 import { Combobox, type ComboboxProps } from '../ui/combobox';
+import { Field } from '../ui/field';
+import type { LabelledProps } from '../ui/labelled-fields';
 
 type Verb = 'list' | 'create';
 
@@ -14,4 +16,10 @@ export function useNamespaces(verb: Verb, q = ''): UseQueryResult<NamespaceList>
 export function NamespacePicker({ verb, ...props }: { verb: Verb } & Omit<ComboboxProps, 'options'>): ReactNode {
   const { items = [], total = 0 } = useNamespaces(verb, props.value).data ?? {};
   return <Combobox {...props} options={items} more={total - items.length} />;
+}
+
+type FieldProps = LabelledProps & { verb: Verb } & Pick<ComboboxProps, 'placeholder' | 'onCommit'>;
+
+export function NamespaceField({ label, hint, error, ...picker }: FieldProps): ReactNode {
+  return <Field {...{ label, hint, error }}>{(control) => <NamespacePicker {...control} {...picker} />}</Field>;
 }

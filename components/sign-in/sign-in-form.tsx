@@ -7,7 +7,7 @@ import { call, useCall } from '../api/client';
 import { Button, buttonClass } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
-import { Field, Input } from '../ui/field';
+import { Field, Form, Input } from '../ui/field';
 import { Loading } from '../ui/states';
 
 interface Props {
@@ -85,12 +85,7 @@ interface TokenFormProps {
 function TokenForm({ isOnlyWay, isBusy, onSubmit }: TokenFormProps): ReactNode {
   const [token, setToken] = useState('');
   return (
-    <form
-      onSubmit={(event) => {
-        event.preventDefault();
-        onSubmit(token);
-      }}
-    >
+    <Form onSubmit={() => onSubmit(token)}>
       <Card>
         <Field
           label="Kubernetes token"
@@ -104,6 +99,6 @@ function TokenForm({ isOnlyWay, isBusy, onSubmit }: TokenFormProps): ReactNode {
           Sign in with the token
         </Button>
       </Card>
-    </form>
+    </Form>
   );
 }

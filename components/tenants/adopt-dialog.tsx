@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { useRouter } from 'next/navigation';
-import { useState, type ReactNode } from 'react';
+import { use, useState, type ReactNode } from 'react';
 import type { CallInput } from '@/lib/contract/client';
 import { tenantPath } from '@/lib/paths';
 import { validate } from '@/lib/schemas/validate';
@@ -8,11 +8,12 @@ import type { AccessChange, TenantDetail } from '@/lib/tenants/api';
 import { describeSubject } from '@/lib/tenants/members';
 import { adoptRequest, tenantParams, type AdoptRequest } from '@/lib/tenants/requests';
 import { call, useCall } from '../api/client';
-import { NamespacePicker } from '../shared/namespace-picker';
+import { NamespaceField } from '../shared/namespace-picker';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { Combobox } from '../ui/combobox';
 import { Dialog } from '../ui/dialog';
+import { CloseDialog } from '../ui/dialog-button';
 import { Field } from '../ui/field';
 import { check, fieldError } from '../ui/form';
 import { Loading } from '../ui/states';
@@ -24,8 +25,9 @@ const ADOPT = 'POST /tenants/{name}/adopt';
 const SUGGESTIONS = 50;
 
 /** Adopts a namespace, or moves the tenant that is given. */
-export function AdoptDialog({ tenant, onClose }: { tenant?: TenantDetail; onClose(): void }): ReactNode {
+export function AdoptDialog({ tenant }: { tenant?: TenantDetail }): ReactNode {
   const router = useRouter();
+  const close = use(CloseDialog);
   const refresh = useRefreshTenants();
   const [typed, setTyped] = useState(tenant?.name ?? '');
   const [parent, setParent] = useState(tenant?.parent ?? '');
@@ -49,7 +51,7 @@ export function AdoptDialog({ tenant, onClose }: { tenant?: TenantDetail; onClos
     onSuccess() {
       refresh();
       router.push(`${tenantPath(name)}/inheritance`);
-      onClose();
+      close();
     },
   });
   const result = isChange && !preview.error ? preview.data : undefined;
@@ -60,7 +62,6 @@ export function AdoptDialog({ tenant, onClose }: { tenant?: TenantDetail; onClos
   return (
     <Dialog
       title={tenant ? `Move ${tenant.name}` : 'Adopt a namespace'}
-      onClose={onClose}
       verb={tenant ? 'Move' : 'Adopt'}
       canSubmit={result !== undefined}
       isBusy={save.isPending}
@@ -68,9 +69,14 @@ export function AdoptDialog({ tenant, onClose }: { tenant?: TenantDetail; onClos
       onSubmit={() => result && save.mutate({ fingerprint: result.fingerprint, asked })}
     >
       {!tenant && (
-        <Field label="Namespace" hint="Nothing that is in it is changed or deleted." error={errorFor('name')}>
-          {(control) => <NamespacePicker {...control} verb="list" value={typed} onChange={setTyped} />}
-        </Field>
+        <NamespaceField
+          label="Namespace"
+          hint="Nothing that is in it is changed or deleted."
+          error={errorFor('name')}
+          verb="list"
+          value={typed}
+          onChange={setTyped}
+        />
       )}
       <Field label="Parent" hint="Left empty, it becomes an organisation." error={errorFor('parent')}>
         {(control) => (

@@ -7,16 +7,15 @@ import type { CreatedTenant } from '@/lib/tenants/api';
 import { createTenantRequest } from '@/lib/tenants/requests';
 import { useClasses, useSession } from '../api/queries';
 import { write } from '../api/use-change';
-import { ClassSelect } from '../shared/class-select';
+import { ClassField } from '../shared/class-select';
 import { ChangeDialog } from '../ui/change-dialog';
-import { Field } from '../ui/field';
 import { check, fieldError } from '../ui/form';
 import { TextField } from '../ui/labelled-fields';
 import { QuotaField, quotaOf, SubjectFields, subjectOf, type SubjectText } from './fields';
 import { warningsKey } from './queries';
 
 /** An organisation, or with a parent a project. */
-export function CreateDialog({ parent, onClose }: { parent?: string; onClose(): void }): ReactNode {
+export function CreateDialog({ parent }: { parent?: string }): ReactNode {
   const router = useRouter();
   const client = useQueryClient();
   const user = useSession().data?.user;
@@ -52,7 +51,6 @@ export function CreateDialog({ parent, onClose }: { parent?: string; onClose(): 
       change={request?.value && write('POST /tenants', { body: request.value })}
       fileName={`${fields.name}.yaml`}
       onSaved={onSaved}
-      onClose={onClose}
     >
       {(result) => (
         <>
@@ -86,9 +84,7 @@ export function CreateDialog({ parent, onClose }: { parent?: string; onClose(): 
               value={first}
               onChange={setFirst}
             />
-            <Field label="Class">
-              {(control) => <ClassSelect {...control} value={className} onChange={setClassName} />}
-            </Field>
+            <ClassField value={className} onChange={setClassName} />
           </div>
         </>
       )}

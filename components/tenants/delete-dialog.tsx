@@ -9,7 +9,7 @@ import { Checkbox } from '../ui/field';
 
 const DELETE = 'DELETE /tenants/{name}';
 
-export function DeleteDialog({ tenant, onClose }: { tenant: TenantDetail; onClose(): void }): ReactNode {
+export function DeleteDialog({ tenant }: { tenant: TenantDetail }): ReactNode {
   const { name, uid, parent, adopted, denied } = tenant;
   const router = useRouter();
   const [keepNamespace, setKeepNamespace] = useState(adopted && !denied.release);
@@ -24,7 +24,6 @@ export function DeleteDialog({ tenant, onClose }: { tenant: TenantDetail; onClos
       blocked={error !== null}
       waiting={!data}
       act={() => call(DELETE, { params, query }).then(() => router.push(parent ? tenantPath(parent) : '/tenants'))}
-      onClose={onClose}
     >
       <p className="wrap-anywhere">
         {keepNamespace
@@ -32,7 +31,7 @@ export function DeleteDialog({ tenant, onClose }: { tenant: TenantDetail; onClos
           : `The namespace ${name} is deleted, with its members and everything else in it.`}
       </p>
       {!denied.release && (
-        <Checkbox checked={keepNamespace} onChange={({ target }) => setKeepNamespace(target.checked)}>
+        <Checkbox value={keepNamespace} onChange={setKeepNamespace}>
           Keep the namespace
         </Checkbox>
       )}

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { MemberSubject } from '@/lib/tenants/api';
-import { Field, Input, Select } from '../ui/field';
-import { TextField } from '../ui/labelled-fields';
+import { Field, Select } from '../ui/field';
+import { TextField, type LabelledProps } from '../ui/labelled-fields';
 
 export const KIND_NAMES = { User: 'User', Group: 'Group', ServiceAccount: 'Service account' };
 
@@ -17,21 +17,16 @@ export function subjectOf({ kind, text }: SubjectText): MemberSubject {
   return kind === 'ServiceAccount' ? { kind, namespace, name: account ?? name } : { kind, name };
 }
 
-interface SubjectProps {
-  label: string;
+type SubjectProps = Omit<LabelledProps, 'value' | 'onChange'> & {
   value: SubjectText;
   onChange(value: SubjectText): void;
-  hint?: string;
-  error?: string;
-}
+};
 
-export function SubjectFields({ label, value, onChange, hint, error }: SubjectProps): ReactNode {
+export function SubjectFields({ value, onChange, ...field }: SubjectProps): ReactNode {
   return (
     <div className="grid grid-cols-1 gap-4 sm:grid-cols-[minmax(0,1fr)_9rem]">
       <TextField
-        label={label}
-        hint={hint}
-        error={error}
+        {...field}
         placeholder={value.kind === 'ServiceAccount' ? 'namespace/name' : undefined}
         value={value.text}
         onChange={(text) => onChange({ ...value, text })}
@@ -61,28 +56,14 @@ export function quotaOf(text: string): number | string | undefined {
   return Number.isNaN(Number(text)) ? text : Number(text);
 }
 
-interface QuotaProps {
-  value: string;
-  onChange(value: string): void;
+interface QuotaProps extends Omit<LabelledProps, 'label'> {
   /** What leaving it empty gives. Null is no limit. */
   usual: number | null | undefined;
   parent?: string;
-  error?: string;
 }
 
-export function QuotaField({ value, onChange, usual, parent, error }: QuotaProps): ReactNode {
+export function QuotaField({ usual, parent, ...field }: QuotaProps): ReactNode {
   const hint = `How many control planes it and its projects may have.${parent ? " It comes out of the parent's." : ''}`;
-  return (
-    <Field label="Quota" hint={hint} error={error}>
-      {(control) => (
-        <Input
-          {...control}
-          inputMode="numeric"
-          value={value}
-          placeholder={usual === null ? 'No limit' : usual?.toString()}
-          onChange={({ target }) => onChange(target.value)}
-        />
-      )}
-    </Field>
-  );
+  const placeholder = usual === null ? 'No limit' : usual?.toString();
+  return <TextField label="Quota" hint={hint} inputMode="numeric" placeholder={placeholder} {...field} />;
 }

@@ -3,13 +3,13 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { FolderInput, Plus, Trash2 } from 'lucide-react';
 import { useParams } from 'next/navigation';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { tenantPath } from '@/lib/paths';
 import type { TenantDetail } from '@/lib/tenants/api';
 import { useCall } from '../api/client';
 import { Page } from '../shared/page';
-import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
+import { DialogButton } from '../ui/dialog-button';
 import { Loaded, shownData } from '../ui/states';
 import { Tag } from '../ui/status';
 import { Tabs } from '../ui/tabs';
@@ -61,23 +61,18 @@ export function TenantFrame({ children }: { children: ReactNode }): ReactNode {
 }
 
 function Actions({ tenant }: { tenant: TenantDetail }): ReactNode {
-  const [open, setOpen] = useState<'create' | 'move' | 'delete'>();
-  const close = (): void => setOpen(undefined);
   const { denied } = tenant;
   return (
     <>
-      <Button denied={denied.move} onClick={() => setOpen('move')}>
+      <DialogButton denied={denied.move} dialog={<AdoptDialog tenant={tenant} />}>
         <FolderInput /> Move
-      </Button>
-      <Button denied={denied.delete} onClick={() => setOpen('delete')}>
+      </DialogButton>
+      <DialogButton denied={denied.delete} dialog={<DeleteDialog tenant={tenant} />}>
         <Trash2 /> Delete
-      </Button>
-      <Button tone="primary" denied={denied.createProject} onClick={() => setOpen('create')}>
+      </DialogButton>
+      <DialogButton tone="primary" denied={denied.createProject} dialog={<CreateDialog parent={tenant.name} />}>
         <Plus /> New project
-      </Button>
-      {open === 'create' && <CreateDialog parent={tenant.name} onClose={close} />}
-      {open === 'move' && <AdoptDialog tenant={tenant} onClose={close} />}
-      {open === 'delete' && <DeleteDialog tenant={tenant} onClose={close} />}
+      </DialogButton>
     </>
   );
 }

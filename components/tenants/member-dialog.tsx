@@ -19,7 +19,7 @@ const ROLE_HINTS = {
   viewer: 'Sees control planes, here and in every project below. No kubeconfigs.',
 };
 
-export function MemberDialog({ member, onClose }: { member?: Member; onClose(): void }): ReactNode {
+export function MemberDialog({ member }: { member?: Member }): ReactNode {
   const { name } = useTenant();
   const [typed, setTyped] = useState<SubjectText>({ kind: 'User', text: '' });
   const [role, setRole] = useState<MemberRole>(member?.role ?? 'viewer');
@@ -33,7 +33,6 @@ export function MemberDialog({ member, onClose }: { member?: Member; onClose(): 
       change={request?.value && write('POST /tenants/{name}/members', { params: { name }, body: request.value })}
       fileName={`${name}-member.yaml`}
       onSaved={useRefreshTenants()}
-      onClose={onClose}
     >
       {() => (
         <>

@@ -7,6 +7,7 @@ import type { Member } from '@/lib/tenants/api';
 import { useCall } from '../api/client';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
+import { CloseDialog } from '../ui/dialog-button';
 import { EmptyState, Loaded } from '../ui/states';
 import { KIND_NAMES } from './fields';
 import { MemberDialog } from './member-dialog';
@@ -15,15 +16,13 @@ import { RemoveMemberDialog } from './remove-member-dialog';
 
 const ICONS = { User, Group: Users, ServiceAccount: Bot };
 
-type Open = { dialog: 'set'; member?: Member } | { dialog: 'remove'; member: Member };
-
 export function Members(): ReactNode {
   const { name, denied } = useTenant();
   const members = useCall('GET /tenants/{name}/members', { params: { name } }, { gcTime: 0 });
-  const [open, setOpen] = useState<Open>();
-  const close = (): void => setOpen(undefined);
+  // Held here and not in the row, which goes as soon as its binding does.
+  const [open, setOpen] = useState<ReactNode>();
   const add = (
-    <Button denied={denied.members} onClick={() => setOpen({ dialog: 'set' })}>
+    <Button denied={denied.members} onClick={() => setOpen(<MemberDialog />)}>
       <Plus /> Add a member
     </Button>
   );
@@ -44,8 +43,7 @@ export function Members(): ReactNode {
           )
         }
       </Loaded>
-      {open?.dialog === 'set' && <MemberDialog member={open.member} onClose={close} />}
-      {open?.dialog === 'remove' && <RemoveMemberDialog member={open.member} onClose={close} />}
+      <CloseDialog value={() => setOpen(undefined)}>{open}</CloseDialog>
     </Card>
   );
 }
@@ -55,7 +53,7 @@ function originOf({ inheritedFrom, managedBy }: Member): string | undefined {
   return managedBy && `Managed by ${managedBy}, and not passed on to projects`;
 }
 
-function Row({ member, onOpen }: { member: Member; onOpen(open: Open): void }): ReactNode {
+function Row({ member, onOpen }: { member: Member; onOpen(dialog: ReactNode): void }): ReactNode {
   const origin = originOf(member);
   const { denied } = useTenant();
   const reason = denied.members ?? (origin && `${origin}. Change it there.`);
@@ -79,7 +77,7 @@ function Row({ member, onOpen }: { member: Member; onOpen(open: Open): void }): 
           tone="quiet"
           aria-label={`Change ${name}`}
           denied={reason}
-          onClick={() => onOpen({ dialog: 'set', member })}
+          onClick={() => onOpen(<MemberDialog member={member} />)}
         >
           Change
         </Button>
@@ -87,7 +85,7 @@ function Row({ member, onOpen }: { member: Member; onOpen(open: Open): void }): 
           tone="quiet"
           aria-label={`Remove ${name}`}
           denied={reason}
-          onClick={() => onOpen({ dialog: 'remove', member })}
+          onClick={() => onOpen(<RemoveMemberDialog member={member} />)}
         >
           Remove
         </Button>

@@ -3,13 +3,13 @@
 import clsx from 'clsx';
 import { Folder, Plus } from 'lucide-react';
 import Link from 'next/link';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { count, plural } from '@/lib/numbers';
 import { tenantPath, withQuery } from '@/lib/paths';
-import { Button } from '../ui/button';
 import { ButtonLink } from '../ui/button-link';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
+import { DialogButton } from '../ui/dialog-button';
 import { EmptyState } from '../ui/states';
 import { Bar, Health } from './figures';
 import { useTenant } from './queries';
@@ -71,16 +71,15 @@ function ControlPlanes(): ReactNode {
 
 function Quota(): ReactNode {
   const { quota, own, shares, quotaEnforced, denied } = useTenant();
-  const [editing, setEditing] = useState(false);
   const parts: [number, string, string][] = [
     [own, 'bg-accent', 'used here'],
     [shares, 'bg-accent/40', 'held by projects'],
     [Math.max(0, (quota ?? 0) - own - shares), 'bg-line', 'free'],
   ];
   const action = (
-    <Button denied={denied.quota} onClick={() => setEditing(true)}>
+    <DialogButton denied={denied.quota} dialog={<QuotaDialog />}>
       Change quota
-    </Button>
+    </DialogButton>
   );
   return (
     <Card title="Quota" action={action}>
@@ -106,7 +105,6 @@ function Quota(): ReactNode {
           organisation that is over its own.
         </Callout>
       )}
-      {editing && <QuotaDialog onClose={() => setEditing(false)} />}
     </Card>
   );
 }

@@ -7,7 +7,7 @@ import { check, fieldError } from '../ui/form';
 import { QuotaField, quotaOf } from './fields';
 import { useRefreshTenants, useTenant } from './queries';
 
-export function QuotaDialog({ onClose }: { onClose(): void }): ReactNode {
+export function QuotaDialog(): ReactNode {
   const { name, parent, quota } = useTenant();
   const [text, setText] = useState(quota?.toString() ?? '');
   const request = check(() => validate(quotaRequest, { quota: quotaOf(text) ?? null }));
@@ -17,7 +17,6 @@ export function QuotaDialog({ onClose }: { onClose(): void }): ReactNode {
       change={request.value && write('PATCH /tenants/{name}', { params: { name }, body: request.value })}
       fileName={`${name}-quota.yaml`}
       onSaved={useRefreshTenants()}
-      onClose={onClose}
     >
       {() => (
         <QuotaField

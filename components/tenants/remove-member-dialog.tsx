@@ -11,7 +11,7 @@ import { useRefreshTenants, useTenant } from './queries';
 
 const REMOVE = 'DELETE /tenants/{name}/members';
 
-export function RemoveMemberDialog({ member, onClose }: { member: Member; onClose(): void }): ReactNode {
+export function RemoveMemberDialog({ member }: { member: Member }): ReactNode {
   const { name } = useTenant();
   const refresh = useRefreshTenants();
   const [everywhere, setEverywhere] = useState(false);
@@ -27,7 +27,6 @@ export function RemoveMemberDialog({ member, onClose }: { member: Member; onClos
       blocked={error !== null}
       waiting={!data || (data.lastOwner && !force)}
       act={() => call(REMOVE, { params, query: { ...query, force } }).then(refresh)}
-      onClose={onClose}
     >
       <p className="wrap-anywhere">They lose their role in {name}, and in every project that inherits it.</p>
       {error && <Callout tone="bad">{error.message}</Callout>}
@@ -45,13 +44,13 @@ export function RemoveMemberDialog({ member, onClose }: { member: Member; onClos
         </Callout>
       )}
       {(everywhere || data?.keeps.some(({ tenant }) => tenant !== name)) && (
-        <Checkbox checked={everywhere} onChange={({ target }) => setEverywhere(target.checked)}>
+        <Checkbox value={everywhere} onChange={setEverywhere}>
           Also remove the roles that they were given in its projects
         </Checkbox>
       )}
       {data?.lastOwner && (
         <Callout tone="bad" title="This is the last owner">
-          <Checkbox checked={force} onChange={({ target }) => setForce(target.checked)}>
+          <Checkbox value={force} onChange={setForce}>
             Leave {name} without an owner. Only a platform admin can then add one.
           </Checkbox>
         </Callout>

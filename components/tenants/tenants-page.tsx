@@ -1,11 +1,11 @@
 'use client';
 
 import { FolderInput, Network, Plus } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { useReadOnlyDenial } from '../api/denials';
 import { Page } from '../shared/page';
-import { Button } from '../ui/button';
 import { Card } from '../ui/card';
+import { DialogButton } from '../ui/dialog-button';
 import { SearchBox } from '../ui/search-box';
 import { EmptyState, Loaded } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
@@ -17,8 +17,6 @@ import { TenantTree } from './tenant-tree';
 export function TenantsPage(): ReactNode {
   const tenants = useTenants();
   const [{ q }, setFilters] = useUrlState<'q'>();
-  const [open, setOpen] = useState<'create' | 'adopt'>();
-  const close = (): void => setOpen(undefined);
   const readOnly = useReadOnlyDenial();
   const denied = tenants.data?.denied.createOrganisation;
 
@@ -29,12 +27,12 @@ export function TenantsPage(): ReactNode {
       actions={
         tenants.data && (
           <>
-            <Button denied={readOnly} onClick={() => setOpen('adopt')}>
+            <DialogButton denied={readOnly} dialog={<AdoptDialog />}>
               <FolderInput /> Adopt a namespace
-            </Button>
-            <Button tone="primary" denied={denied} onClick={() => setOpen('create')}>
+            </DialogButton>
+            <DialogButton tone="primary" denied={denied} dialog={<CreateDialog />}>
               <Plus /> New organisation
-            </Button>
+            </DialogButton>
           </>
         )
       }
@@ -60,8 +58,6 @@ export function TenantsPage(): ReactNode {
           }
         </Loaded>
       </Card>
-      {open === 'create' && <CreateDialog onClose={close} />}
-      {open === 'adopt' && <AdoptDialog onClose={close} />}
     </Page>
   );
 }

@@ -1,10 +1,11 @@
-import type { ReactNode } from 'react';
+import { use, type ReactNode } from 'react';
 import { isAppError } from '@/lib/errors';
 import type { Written } from '@/lib/schemas/replies';
 import { useChange, type Write } from '../api/use-change';
 import { Button } from './button';
 import { Callout } from './callout';
 import { Dialog } from './dialog';
+import { CloseDialog } from './dialog-button';
 import { Yaml } from './yaml';
 
 interface Props<View> {
@@ -18,9 +19,8 @@ interface Props<View> {
   isConfirmed?(result: View): boolean;
   /** Starts the form again from the object as it is now. */
   onReload?(): void;
-  /** Called before `onClose`, with the reply. */
+  /** Called before it closes, with the reply. */
   onSaved?(result: NoInfer<View>): void;
-  onClose(): void;
   /** The form's fields, given what a dry run of the change gave. */
   children(result: View | undefined): ReactNode;
 }
@@ -34,12 +34,12 @@ export function ChangeDialog<View extends Written<unknown>>({
   isConfirmed = () => true,
   onReload,
   onSaved,
-  onClose,
   children,
 }: Props<View>): ReactNode {
+  const close = use(CloseDialog);
   const { result, error, canSave, isSaving, save } = useChange(change, (saved) => {
     onSaved?.(saved);
-    onClose();
+    close();
   });
   const refusal = error && (
     <Callout
@@ -58,7 +58,6 @@ export function ChangeDialog<View extends Written<unknown>>({
       isBusy={isSaving}
       refusal={refusal}
       onSubmit={save}
-      onClose={onClose}
     >
       {children(result)}
       {result && <Yaml text={result.manifest} fileName={fileName} />}

@@ -1,8 +1,9 @@
 import { useMutation } from '@tanstack/react-query';
-import { useState, type ReactNode } from 'react';
+import { use, useState, type ReactNode } from 'react';
 import { Callout } from './callout';
 import { Dialog } from './dialog';
-import { Field, Input } from './field';
+import { CloseDialog } from './dialog-button';
+import { TextField } from './labelled-fields';
 
 interface Props {
   title: string;
@@ -14,14 +15,13 @@ interface Props {
   /** It cannot be done yet, but the name can be typed meanwhile. */
   waiting?: boolean;
   act(): Promise<unknown>;
-  onClose(): void;
   /** What will be lost. */
   children: ReactNode;
 }
 
-export function ConfirmDialog({ title, name, verb, blocked, waiting, act, onClose, children }: Props): ReactNode {
+export function ConfirmDialog({ title, name, verb, blocked, waiting, act, children }: Props): ReactNode {
   const [typed, setTyped] = useState('');
-  const action = useMutation({ mutationFn: act, onSuccess: onClose });
+  const action = useMutation({ mutationFn: act, onSuccess: use(CloseDialog) });
   const label = (
     <>
       Type <code>{name}</code> to confirm
@@ -30,7 +30,6 @@ export function ConfirmDialog({ title, name, verb, blocked, waiting, act, onClos
   return (
     <Dialog
       title={title}
-      onClose={onClose}
       verb={verb}
       tone="danger"
       canSubmit={typed.trim() === name && !blocked && !waiting}
@@ -39,11 +38,7 @@ export function ConfirmDialog({ title, name, verb, blocked, waiting, act, onClos
       onSubmit={() => action.mutate()}
     >
       {children}
-      {!blocked && (
-        <Field label={label}>
-          {(control) => <Input {...control} value={typed} onChange={({ target }) => setTyped(target.value)} />}
-        </Field>
-      )}
+      {!blocked && <TextField label={label} value={typed} onChange={setTyped} />}
     </Dialog>
   );
 }

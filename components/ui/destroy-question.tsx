@@ -17,7 +17,7 @@ export function DestroyQuestion({ turned, accepted, onChange, children }: Props)
     <Callout tone="warn" title={`This turns ${plural(turned, 'control plane')} to Destroy`}>
       <div className="grid grid-cols-1 gap-2">
         {children}
-        <Checkbox checked={accepted} onChange={({ target }) => onChange(target.checked)}>
+        <Checkbox value={accepted} onChange={onChange}>
           Deleting {turned === 1 ? 'it' : 'one of them'} will erase its data from now on, and I accept that.
         </Checkbox>
       </div>

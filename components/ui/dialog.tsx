@@ -1,10 +1,11 @@
 import { LoaderCircle, X } from 'lucide-react';
-import { useEffect, useId, useRef, useState, type ReactNode } from 'react';
+import { use, useEffect, useId, useRef, useState, type ReactNode } from 'react';
 import { Button } from './button';
+import { CloseDialog } from './dialog-button';
+import { Form } from './field';
 
 interface Props {
   title: string;
-  onClose(): void;
   onSubmit(): void;
   /** On the submit button. */
   verb: string;
@@ -20,7 +21,6 @@ interface Props {
 /** A modal form, open for as long as it is rendered. */
 export function Dialog({
   title,
-  onClose,
   onSubmit,
   verb,
   tone = 'primary',
@@ -30,6 +30,7 @@ export function Dialog({
   children,
 }: Props): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
+  const onClose = use(CloseDialog);
   const titleId = useId();
   const [opener] = useState(() => document.activeElement as HTMLElement | null);
   useEffect(() => {
@@ -48,13 +49,7 @@ export function Dialog({
       // Held at the top, so that the fields stay put when a preview arrives below them.
       className="mx-auto mt-3 max-h-[calc(100dvh-1.5rem)] w-xl max-w-[calc(100vw-1.5rem)] scroll-pb-20 rounded-xl border bg-surface text-ink shadow-2xl backdrop:bg-[#000]/50 sm:mt-[8dvh] sm:max-h-[88dvh]"
     >
-      <form
-        noValidate
-        onSubmit={(event) => {
-          event.preventDefault();
-          if (isReady) onSubmit();
-        }}
-      >
+      <Form onSubmit={() => isReady && onSubmit()}>
         <div className="flex items-start justify-between gap-3 border-b py-3 pr-3 pl-5">
           <h2 id={titleId} className="py-1 text-base font-semibold wrap-anywhere">
             {title}
@@ -71,7 +66,7 @@ export function Dialog({
             {isBusy && <LoaderCircle className="motion-safe:animate-spin" />} {verb}
           </Button>
         </div>
-      </form>
+      </Form>
     </dialog>
   );
 }

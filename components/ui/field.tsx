@@ -17,10 +17,28 @@ export function Select({ className, ...props }: ComponentProps<'select'>): React
   return <select className={clsx(CONTROL, 'h-8 w-full', className)} {...props} />;
 }
 
-export function Checkbox({ children, ...props }: ComponentProps<'input'>): ReactNode {
+export function Form({
+  onSubmit,
+  ...props
+}: Omit<ComponentProps<'form'>, 'onSubmit'> & { onSubmit(): unknown }): ReactNode {
+  return <form noValidate {...props} onSubmit={(event) => (event.preventDefault(), onSubmit())} />;
+}
+
+type CheckboxProps = Pick<ComponentProps<'input'>, 'children' | 'aria-label'> & {
+  value: boolean;
+  onChange(value: boolean): void;
+};
+
+export function Checkbox({ children, value, onChange, 'aria-label': name }: CheckboxProps): ReactNode {
   return (
     <label className="flex items-start gap-2">
-      <input type="checkbox" className="mt-0.5 size-4 shrink-0 accent-accent" {...props} />
+      <input
+        type="checkbox"
+        className="mt-0.5 size-4 shrink-0 accent-accent"
+        checked={value}
+        onChange={({ target }) => onChange(target.checked)}
+        aria-label={name}
+      />
       <span>{children}</span>
     </label>
   );

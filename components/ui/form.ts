@@ -16,3 +16,21 @@ export function check<Value>(build: () => Value): Checked<Value> {
 export function fieldError(error: unknown, field: string): string | undefined {
   return isAppError(error) && `${error.details.field}.`.startsWith(`${field}.`) ? error.message : undefined;
 }
+
+export type Bind<Values> = <Key extends keyof Values & string>(
+  key: Key,
+  path?: string,
+) => { value: Values[Key]; onChange(value: Values[Key]): void; error?: string };
+
+/** Gives each control of a form its props. `path` is where the request has that field, if not under its key. */
+export function binder<Values>(
+  values: Values,
+  edit: (changes: Partial<Values>) => void,
+  error?: unknown,
+): Bind<Values> {
+  return (key, path = key) => ({
+    value: values[key],
+    onChange: (value) => edit({ [key]: value } as unknown as Partial<Values>),
+    error: fieldError(error, path),
+  });
+}
