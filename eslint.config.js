@@ -8,6 +8,8 @@ export default defineConfig(
   globalIgnores(['.next', 'dist', 'test-results', 'next-env.d.ts']),
   next,
   typescript.configs.recommended,
+  // Outside React, `use` is a word like any other.
+  { ignores: ['{app,components}/**'], rules: { 'react-hooks/rules-of-hooks': 'off' } },
   {
     files: ['{app,components,lib,server,bench}/**/*.{ts,tsx}'],
     ignores: ['**/*.test.ts'],

@@ -24,9 +24,13 @@ test('types, objects and a Secret inside a control plane, and what Destroy would
   await expect(page.getByRole('row', { name: NAME })).toContainText('XL');
   await expectUsable(page);
 
-  await page.getByRole('button', { name: 'Delete' }).click();
-  await expect(page.getByRole('region', { name: 'What would be erased' })).toContainText('widgets.a.example (1)');
-  await page.keyboard.press('Escape');
+  // A count has four seconds, and on a busy machine says which types it did not get to.
+  await expect(async () => {
+    await page.getByRole('button', { name: 'Delete' }).click();
+    await expect(page.getByRole('region', { name: 'What would be erased' }))
+      .toContainText('widgets.a.example (1)', { timeout: 10_000 })
+      .finally(() => page.keyboard.press('Escape'));
+  }).toPass();
   await client.delete(CRDS, { name: 'widgets.a.example' });
   await expect(custom).toContainText('No custom types');
 

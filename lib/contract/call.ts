@@ -22,7 +22,7 @@ export interface Call {
   status?: 201 | 202 | 204 | 303;
   /** Of a JSON reply. */
   reply?: z.ZodType;
-  /** The reply, with status 200, where the body asks for a dry run. */
+  /** The reply where the body asks for a dry run. Its status is the same. */
   dryRunReply?: z.ZodType;
   /** What a refusal may hold beside `error`. */
   refusal?: z.ZodType;

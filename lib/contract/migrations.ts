@@ -11,6 +11,7 @@ import {
   scopeRequest,
 } from '../migration/requests';
 import { reportSchema } from '../migration/verify';
+import { namedObject } from '../named-object';
 import { listOf } from '../schemas/replies';
 import { call, CP, type Calls } from './call';
 
@@ -72,7 +73,7 @@ export const MIGRATION_CALLS = {
   downloadReport: call('GET /migrations/{id}/report', "Download a migration's report", {
     params,
     produces: 'application/json',
-    file: reportSchema,
+    file: namedObject('ReportFile', { ...reportSchema.shape, migration: migrationViewSchema }),
     follows: 'nothing',
   }),
   listLeftovers: call('GET /migrations/{id}/cleanup', 'List the management namespaces that a migration left unused', {

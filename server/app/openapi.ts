@@ -46,10 +46,11 @@ function describe(call: Call): RouteConfig {
       body: content && { required: needsBody(call), content },
     },
     responses: {
-      ...(dryRunReply && { 200: { description: 'What would happen, for a dry run.', content: json(dryRunReply) } }),
       [status]: {
         description: 'Success.',
-        content: produces ? { [produces]: file ? { schema: file } : FILE } : reply && json(reply),
+        content: produces
+          ? { [produces]: file ? { schema: file } : FILE }
+          : reply && json(dryRunReply ? z.union([reply, dryRunReply]) : reply),
       },
       default: {
         description: 'A refusal or a failure.',

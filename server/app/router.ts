@@ -51,7 +51,7 @@ export function apiRouter(cluster: Cluster, auth: Authenticator): Hono {
       const inputs = await readInputs(call, request, req.param());
       try {
         const result = await answer({ cluster, actor, auth, request }, ...Object.values(inputs));
-        return respond(call, result, inputs.body);
+        return respond(call, result);
       } finally {
         // So that the user's next request finds it.
         await actor?.recorded;
@@ -94,10 +94,9 @@ async function readInputs(call: Call, request: Request, path: object): Promise<R
   };
 }
 
-function respond({ status, produces, dryRunReply }: Call, result: unknown, body: unknown): Response {
+function respond({ status, produces }: Call, result: unknown): Response {
   if (result instanceof Response) return result;
-  if (!produces)
-    return Response.json(result, { status: dryRunReply && (body as { dryRun?: boolean }).dryRun ? 200 : status });
+  if (!produces) return Response.json(result, { status });
   const { fileName, text } = result as Download;
   return new Response(text, {
     headers: { 'Content-Type': produces, 'Content-Disposition': `attachment; filename="${fileName}"` },

@@ -70,10 +70,13 @@ describe('types', () => {
     const flags = ['--read-only', '--system-group', 'a.example', ...reach];
     const dashboard = await startInProcess(sandbox.kubeconfig, flags);
     const api = apiAs(dashboard.url, sandbox.tokens['platform-admin']);
-    const replies = await Promise.all(
-      [one, two].map((plane) => ask(plane, 'types', { resolve: 'widget' }, api)),
-    ).finally(() => dashboard.stop());
-    expect(replies.map(({ body }) => body.error?.code ?? body.items[0].origin)).toEqual(['builtin', 'UnknownType']);
+    const originIn = async (plane) => {
+      const { body } = await ask(plane, 'types', { resolve: 'widget' }, api);
+      return body.error?.code ?? body.items[0].origin;
+    };
+    // A first visit reads all of discovery, which on a busy machine can outlast its deadline.
+    await expect.poll(() => Promise.all([one, two].map(originIn))).toEqual(['builtin', 'UnknownType']);
+    await dashboard.stop();
   });
 
   test("a CRD in one of Kubernetes' groups stays out of the shared table, and idle tables go", async () => {

@@ -29,8 +29,7 @@ export function checkReply(method: string, path: string, status: number, body) {
     return assert.equal(status, CODES[error.code].status, `${what} is not the status of ${error.code}.`);
   }
   assert(call, `${what} is of no call in the contract.`);
-  if (call.dryRunReply && status === 200) return check(call.dryRunReply, body, what);
   assert.equal(status, call.status ?? 200, `${what} is not the status in the contract.`);
-  const schema = call.produces ? call.file : call.reply;
+  const schema = call.produces ? call.file : body.phase === 'Planned' ? call.dryRunReply : call.reply;
   if (schema) check(schema, body, what);
 }
