@@ -19,6 +19,6 @@ if (name === 'fleet') {
   process.env.PLANEDECK_BROWSER = await ensureBrowser();
 }
 const { build } = await import('esbuild');
-const bundle = cliBundle('production', 'dist/bench.js');
-await build({ ...bundle, entryPoints: [`bench/${name}.ts`], external: ['@playwright/test'] });
+const bundle = cliBundle('production', 'bench');
+await build({ ...bundle, entryPoints: { bench: `bench/${name}.ts` }, external: ['@playwright/test'] });
 run(process.execPath, ['dist/bench.js', ...args]);
