@@ -23,3 +23,6 @@ export function isAppError(error: unknown, ...codes: ErrorCode[]): error is AppE
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Nobody reads it but the log. */
+export const clientGone = (): AppError => new AppError('MalformedRequest', 'The client has hung up.');

@@ -1,4 +1,5 @@
 import { attempt, problem, type Problem } from '../guards/problem';
+import { MAX_DEPTH, requireWithin } from '../json';
 import { labelKeyFault, labelValueFault, requirementsOf } from '../kube/labels';
 import { memoize } from '../memoize';
 import { BLUEPRINT_SCHEMAS, type AnyBlueprint, type BlueprintSpec, type Patch } from '../schemas/blueprint';
@@ -22,7 +23,13 @@ export function offeredProblems(blueprint: AnyBlueprint): Problem[] {
   );
 }
 
+export function depthProblems(spec: unknown): Problem[] {
+  return attempt(() => requireWithin(spec, { depth: MAX_DEPTH }, 'The blueprint'));
+}
+
 function examine({ metadata, spec }: AnyBlueprint): Problem[] {
+  const deep = depthProblems(spec);
+  if (deep.length > 0) return deep;
   if (JSON.stringify(spec ?? {}).length > MAX_SPEC_LENGTH)
     return [problem('TooLarge', 'spec', `The blueprint is over the limit of ${MAX_SPEC_LENGTH / 1000} kB.`)];
   const malformed = attempt(() => validate(BLUEPRINT_SCHEMAS[scopeOfBlueprint(metadata)], { spec }));

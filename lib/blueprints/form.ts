@@ -1,8 +1,7 @@
-import { parse } from 'yaml';
+import { Lexer, parse } from 'yaml';
 import { AppError } from '../errors';
-import { labelsFromText, labelsToText } from '../kube/label-text';
+import { annotationsFromText, annotationsToText, labelsFromText, labelsToText } from '../kube/label-text';
 import { parseSelector, selectorToText, type LabelSelector } from '../kube/labels';
-import { toYaml } from '../kube/manifest';
 import type { BlueprintSpec, Definition, Patch } from '../schemas/blueprint';
 
 /* A blueprint as its form holds it: in text, with the fields of both scopes. */
@@ -53,7 +52,7 @@ export function definitionForm({
     className: className ?? '',
     deletionPolicy: deletionPolicy ?? '',
     labels: labelsToText(labels),
-    annotations: Object.keys(annotations).length > 0 ? toYaml(annotations) : '',
+    annotations: annotationsToText(annotations),
     registration: registration !== undefined,
     services: registration?.services ?? [],
     noServices: registration?.services?.length === 0,
@@ -94,6 +93,12 @@ const some = <T>(items: T[]): T[] | undefined => (items.length > 0 ? items : und
 
 /** Every scalar stays the text that was typed, so `true` and `007` are strings, as labels and annotations need. */
 function structured(text: string, field: string): unknown {
+  if ([...new Lexer().lex(text)].some((token) => token.startsWith('#')))
+    throw new AppError(
+      'Invalid',
+      `${field} has a "#", after which YAML drops the rest of the line. Put that text in quotes.`,
+      { field },
+    );
   try {
     return parse(text, { schema: 'failsafe', logLevel: 'error' });
   } catch {
@@ -112,7 +117,7 @@ function definitionFrom(form: DefinitionForm, at: string): object {
     className: given(form.className),
     deletionPolicy: given(form.deletionPolicy),
     labels: given(form.labels) && labelsFromText(form.labels),
-    annotations: given(form.annotations) && structured(form.annotations, `${at}.annotations`),
+    annotations: given(form.annotations) && annotationsFromText(form.annotations, `${at}.annotations`),
     registration: form.registration ? registration : undefined,
   };
 }

@@ -2,6 +2,7 @@ import { parse } from 'yaml';
 import { z } from 'zod';
 import { subdomainFault } from '../kube/dns';
 import { toYaml } from '../kube/manifest';
+import { AS_KUBECTL } from '../kube/yaml-scalars';
 
 /* Only these fields are passed on. Others, such as `exec`, would run on the machine of whoever downloads the file. */
 const cluster = z.object({
@@ -30,7 +31,7 @@ export interface KubeconfigContext {
 export function readKubeconfig(text: string): KubeconfigContext | undefined {
   let config: z.infer<typeof file>;
   try {
-    config = file.parse(parse(text, { logLevel: 'error' }));
+    config = file.parse(parse(text, { ...AS_KUBECTL, logLevel: 'error' }));
   } catch {
     return undefined;
   }

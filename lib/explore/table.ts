@@ -1,3 +1,4 @@
+import { JSONStringify } from 'json-with-bigint';
 import { z } from 'zod';
 import { AppError } from '../errors';
 import type { Resource } from '../kube/resources';
@@ -60,6 +61,6 @@ export function readTable(type: Pick<Resource, 'group' | 'plural'>, document: un
 }
 
 function textOf(cell: unknown): string {
-  const text = typeof cell === 'string' ? cell : cell === undefined || cell === null ? '' : JSON.stringify(cell);
+  const text = typeof cell === 'string' ? cell : cell === undefined || cell === null ? '' : JSONStringify(cell);
   return text.length > MAX_CELL_LENGTH ? `${text.slice(0, MAX_CELL_LENGTH)}…` : text;
 }

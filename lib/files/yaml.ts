@@ -10,13 +10,13 @@ import {
   LineCounter,
   Parser,
   type Document,
-  type Tags,
 } from 'yaml';
 import { AppError } from '../errors';
+import { MAX_DEPTH } from '../json';
+import { AS_KUBECTL } from '../kube/yaml-scalars';
 import { lineError } from './text';
 
-const MAX_DEPTH = 64;
-const MAX_DOCUMENTS = 8_000;
+const MAX_DOCUMENTS = 40_000;
 /** Keys, values and separators for each byte allowed. Real manifests have about half as many. */
 const TOKEN_SHARE = 0.3;
 /** No manifest needs another, and the library takes quadratic time over `!!omap`. */
@@ -25,22 +25,16 @@ const PLAIN_TAG = /^(!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|merge
 /** The library's own check for repeated keys is quadratic. */
 const COMMON = { uniqueKeys: false, resolveKnownTags: false, logLevel: 'silent' } as const;
 
-/** kubectl reads YAML 1.1, and leaves what looks like a date as text. */
-const AS_KUBECTL = {
-  version: '1.1',
-  customTags: (tags: Tags) => tags.filter((tag) => typeof tag === 'string' || PLAIN_TAG.test(tag.tag)),
-  stringKeys: true,
-} as const;
-
 interface Options {
-  /** The largest file of this kind. Aliases may double it, and there may be one alias for each kilobyte. */
+  /** The largest document. Aliases may double it, and a file may have one alias for each of its kilobytes. */
   maxBytes: number;
   /** Keeps a value such as `007` or `no` as it was typed, and leaves repeated keys and bare text to the caller. */
   asTyped?: boolean;
 }
 
 export interface YamlFile {
-  documents: Document[];
+  /** Each is read only when it is asked for, so a long file takes the memory of one. */
+  documents: Iterable<Document>;
   lineOf(node: unknown): number;
 }
 
@@ -55,21 +49,29 @@ export function readYaml(text: string, options: Options): YamlFile {
       'The file has NUL characters, as UTF-16 without a byte order mark does. Save it as UTF-8.',
     );
 
-  const composer = new Composer({ ...COMMON, ...(options.asTyped ? { schema: 'failsafe' } : AS_KUBECTL) });
-  const documents = [...composer.compose(tokensOf(text, lineCounter, options))].filter(
-    ({ contents }) => !options.asTyped || isCollection(contents),
-  );
-
-  const check = limitChecker(lineOf, options);
-  for (const {
-    errors: [error],
-    contents,
-  } of documents) {
-    if (error)
-      throw lineError(lineAt(error.pos[0]), syntaxFault(error.message, text.split('\n')[lineAt(error.pos[0]) - 1]));
-    check(contents);
+  const stray = options.asTyped ? null : /[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]/.exec(text);
+  if (stray) {
+    const code = stray[0].charCodeAt(0).toString(16).padStart(4, '0');
+    const fault = `this has the invisible character U+${code.toUpperCase()}. Remove it, or write it as "\\u${code}" in double quotes`;
+    throw lineError(text.slice(0, stray.index).split('\n').length, fault);
   }
-  return { documents, lineOf };
+
+  const composer = new Composer({
+    ...COMMON,
+    ...(options.asTyped ? { schema: 'failsafe' } : { ...AS_KUBECTL, stringKeys: true }),
+  });
+  const check = limitChecker(lineOf, options);
+  function* documents(): Generator<Document> {
+    for (const document of composer.compose(tokensOf(text, lineCounter, options))) {
+      if (options.asTyped && !isCollection(document.contents)) continue;
+      const [error] = document.errors;
+      if (error)
+        throw lineError(lineAt(error.pos[0]), syntaxFault(error.message, text.split('\n')[lineAt(error.pos[0]) - 1]));
+      check(document.contents);
+      yield document;
+    }
+  }
+  return { documents: documents(), lineOf };
 }
 
 /**
@@ -79,7 +81,7 @@ export function readYaml(text: string, options: Options): YamlFile {
 function* tokensOf(text: string, lineCounter: LineCounter, { maxBytes }: Options): Generator<CST.Token> {
   const parser = new Parser(lineCounter.addNewLine);
   const refuse = (fault: string, code?: 'TooLarge'): AppError => lineError(lineCounter.lineStarts.length, fault, code);
-  let [tokens, documents] = [0, 0];
+  let [tokens, documents, start] = [0, 0, 0];
   lineCounter.addNewLine(0);
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) {
@@ -89,10 +91,15 @@ function* tokensOf(text: string, lineCounter: LineCounter, { maxBytes }: Options
     }
     // The stack holds the document and the current value too.
     if (parser.stack.length > MAX_DEPTH + 2) throw refuse(`this is nested more than ${MAX_DEPTH} deep`);
-    if ((lexeme === '---' || lexeme === '...') && ++documents > MAX_DOCUMENTS)
-      throw refuse(`the file has more than ${MAX_DOCUMENTS} documents`, 'TooLarge');
+    if (lexeme === '---' || lexeme === '...') [tokens, documents, start] = [0, documents + 1, parser.offset];
+    if (documents > MAX_DOCUMENTS) throw refuse(`the file has more than ${MAX_DOCUMENTS} documents`, 'TooLarge');
+    if (parser.offset - start > maxBytes)
+      throw refuse(
+        `this document is over the limit of ${maxBytes / 1e6} MB. Put "---" between its objects`,
+        'TooLarge',
+      );
     if (lexeme !== CST.SCALAR && lexeme.trim() && ++tokens > maxBytes * TOKEN_SHARE)
-      throw refuse(`the file has more than ${maxBytes * TOKEN_SHARE} keys, values and separators`, 'TooLarge');
+      throw refuse(`this document has more than ${maxBytes * TOKEN_SHARE} keys, values and separators`, 'TooLarge');
   }
   yield* parser.end();
 }
@@ -104,7 +111,7 @@ function syntaxFault(message: string, line = ''): string {
 
 /** Measures documents as their aliases would expand them, without expanding any. It also finds repeated keys. */
 function limitChecker(lineOf: YamlFile['lineOf'], { maxBytes, asTyped }: Options): (contents: unknown) => void {
-  let [size, aliases] = [0, 0];
+  let [size, aliases, added] = [0, 0, 0];
   function check(node: unknown, anchors: Map<string, number>, isRoot = false): void {
     if (!isNode(node)) return;
     const refuse = (fault: string, code?: 'TooLarge'): AppError => lineError(lineOf(node), fault, code);
@@ -116,7 +123,8 @@ function limitChecker(lineOf: YamlFile['lineOf'], { maxBytes, asTyped }: Options
         throw refuse(`the alias *${node.source.slice(0, 80)} names no anchor that ends before it`);
       if (++aliases > maxBytes / 1000) throw refuse(`the file has more than ${maxBytes / 1000} aliases`, 'TooLarge');
       size += expanded;
-      if (size > 2 * maxBytes)
+      added += expanded;
+      if (Math.max(size, added) > 2 * maxBytes)
         throw refuse(`aliases expand the file to more than ${(2 * maxBytes) / 1e6} MB`, 'TooLarge');
       return;
     }
@@ -136,5 +144,8 @@ function limitChecker(lineOf: YamlFile['lineOf'], { maxBytes, asTyped }: Options
     }
     if (node.anchor) anchors.set(node.anchor, size - start);
   }
-  return (contents) => check(contents, new Map(), true);
+  return (contents) => {
+    size = 0;
+    check(contents, new Map(), true);
+  };
 }

@@ -5,20 +5,25 @@ import { namedObject } from '../named-object';
 import { errorBodySchema } from '../problems/api';
 import { dnsLabel, dryRunQuery, objectName } from '../schemas/fields';
 
-export const MAX_IMPORT_BYTES = 1_000_000;
+export const MAX_IMPORT_BYTES = 10_000_000;
+export const MAX_IMPORT_OBJECTS = 10_000;
+export const IN_PARTS = 'Import it in parts. An export marks where to cut it.';
 
 /** Call it with a file's size before reading the file. */
 export function checkImportSize(bytes: number): void {
-  if (bytes > MAX_IMPORT_BYTES)
-    throw new AppError('TooLarge', 'The file is over the limit of 1 MB. Import it in parts.');
+  if (bytes > MAX_IMPORT_BYTES) throw new AppError('TooLarge', `The file is over the limit of 10 MB. ${IN_PARTS}`);
 }
 
-export const importQuery = dryRunQuery.extend({
-  /** For the objects that name none. */
-  namespace: dnsLabel.optional(),
-  /** How many control planes the caller has been told this turns to Destroy. */
-  confirmDestroy: z.coerce.number().int().min(0).optional(),
-});
+export const importQuery = dryRunQuery
+  .extend({
+    /** For the objects that name none, or with `copy` for all. */
+    namespace: dnsLabel.optional(),
+    /** Makes new control planes like the file's, with paths of their own and no data. */
+    copy: z.stringbool().optional(),
+    /** How many control planes the caller has been told this turns to Destroy. */
+    confirmDestroy: z.coerce.number().int().min(0).optional(),
+  })
+  .refine(({ namespace, copy }) => namespace || !copy, { path: ['namespace'], message: 'is required with copy' });
 
 export const exportQuery = z
   .object({ namespace: dnsLabel.optional(), name: objectName.optional() })

@@ -1,10 +1,15 @@
-import { isCollection, isPair, type Document } from 'yaml';
-import { AppError, messageOf } from '../errors';
+import { isCollection, isPair } from 'yaml';
+import { AppError } from '../errors';
 import { decodeText, lineError } from '../files/text';
 import { readYaml, type YamlFile } from '../files/yaml';
-import { checkImportSize, MAX_IMPORT_BYTES } from './api';
+import { jsonOf } from '../files/yaml-value';
+import { isMap } from '../json';
+import { count } from '../numbers';
+import { checkImportSize, IN_PARTS, MAX_IMPORT_OBJECTS } from './api';
 
-const MAX_OBJECTS = 2_000;
+const MAX_DOCUMENT_BYTES = 1_000_000;
+/** Of one map. An error about a later key is given the map's own line. */
+const KEYS_LOCATED = 100;
 /** Longer than any field that an error names. */
 const MAX_FIELD_LENGTH = 500;
 
@@ -18,11 +23,15 @@ export interface Manifest {
 /** The objects in YAML or JSON of any number of documents, with each `List` opened. */
 export function readManifests(bytes: Uint8Array): Manifest[] {
   checkImportSize(bytes.length);
-  const file = readYaml(asDocuments(decodeText(bytes)), { maxBytes: MAX_IMPORT_BYTES });
-  const manifests = file.documents.flatMap((document) => objectsIn(valueOf(document, file), document.contents, file));
+  const file = readYaml(asDocuments(decodeText(bytes)), { maxBytes: MAX_DOCUMENT_BYTES });
+  const manifests: Manifest[] = [];
+  for (const { contents } of file.documents) {
+    for (const manifest of objectsIn(withoutNulls(jsonOf(contents, file.lineOf)), contents, file))
+      manifests.push(manifest);
+    if (manifests.length > MAX_IMPORT_OBJECTS)
+      throw new AppError('TooLarge', `The file is over the limit of ${count(MAX_IMPORT_OBJECTS)} objects. ${IN_PARTS}`);
+  }
   if (manifests.length === 0) throw new AppError('Invalid', 'There is no object in this file.');
-  if (manifests.length > MAX_OBJECTS)
-    throw new AppError('TooLarge', `The file has ${manifests.length} objects, and the limit is ${MAX_OBJECTS}.`);
   return manifests;
 }
 
@@ -39,16 +48,13 @@ function asDocuments(text: string): string {
   return /^\s*\{/.test(unfenced) ? unfenced.replace(/\}(\s*\n)\{/g, '}$1--- {') : unfenced;
 }
 
-/** As plain JSON. Kubernetes treats a null field as an absent one, and `kubectl -o yaml` writes some. */
-function valueOf(document: Document, file: YamlFile): unknown {
-  try {
-    const text = JSON.stringify(document.toJS({ maxAliasCount: -1 }));
-    return JSON.parse(text, function (this: unknown, _, value: unknown) {
-      return value === null && !Array.isArray(this) ? undefined : value;
-    });
-  } catch (error) {
-    throw lineError(file.lineOf(document.contents), `this cannot be read (${messageOf(error)})`);
-  }
+/** Kubernetes treats a null field as an absent one, and `kubectl -o yaml` writes some. A null label is an empty one. */
+function withoutNulls(value: unknown, field = ''): unknown {
+  if (Array.isArray(value)) return value.map((item) => withoutNulls(item) ?? null);
+  if (!isMap(value)) return value ?? undefined;
+  const empty = field === 'labels' || field === 'annotations' ? '' : undefined;
+  const entries = Object.entries(value).map(([key, inner]) => [key, withoutNulls(inner, key) ?? empty]);
+  return Object.fromEntries(entries.filter(([, inner]) => inner !== undefined));
 }
 
 function objectsIn(value: unknown, node: unknown, file: YamlFile): Manifest[] {
@@ -74,6 +80,7 @@ function isList({ items, ...rest }: Record<string, unknown>): boolean {
 function* linesIn(node: unknown, prefix: string, file: YamlFile): Generator<[string, number]> {
   if (!isCollection(node) || prefix.length > MAX_FIELD_LENGTH) return;
   for (const [index, item] of node.items.entries()) {
+    if (isPair(item) && index === KEYS_LOCATED) return;
     const path = prefix + (isPair(item) ? String(item.key) : index);
     yield [path, file.lineOf(isPair(item) ? item.key : item)];
     yield* linesIn(isPair(item) ? item.value : item, `${path}.`, file);

@@ -1,9 +1,44 @@
-import { stringify } from 'yaml';
+import { stringify, type ScalarTag, type Tags } from 'yaml';
+import { isMap } from '../json';
 import type { KubeObject } from './object';
+import { KUBECTL_SCALARS } from './yaml-scalars';
 
-/** kubectl reads YAML 1.1, where a bare `on` or `012` is not a string, so such values must be quoted. */
+/** kubectl refuses these, or takes them for line breaks. */
+const UNPRINTABLE = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
+
+function quoted(text: string): string {
+  return JSON.stringify(text).replace(UNPRINTABLE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** Text that the package would write in a way that kubectl reads differently, or not at all. */
+const AWKWARD_TEXT: ScalarTag = {
+  tag: 'awkward',
+  default: true,
+  identify: (value) =>
+    typeof value === 'string' && (/^(<<|=)$|^\s|\t|\r|[ ]\n|\n +$/.test(value) || value.search(UNPRINTABLE) >= 0),
+  resolve: String,
+  stringify: ({ value }) => quoted(value as string),
+};
+
+/** The package takes seconds over tens of thousands of labels, during which no other request is served. */
+const LONG_MAP: ScalarTag = {
+  tag: 'long-map',
+  default: true,
+  identify(value) {
+    const entries = isMap(value) ? Object.entries(value) : [];
+    return entries.length > 1000 && entries.every(([key, text]) => key.length < 500 && typeof text === 'string');
+  },
+  resolve: String,
+  stringify: ({ value }, { indent }) =>
+    Object.entries(value as Record<string, string>)
+      .map(([key, text]) => `\n${indent}${quoted(key)}: ${quoted(text)}`)
+      .join(''),
+};
+
+/** Text is quoted wherever kubectl, or a reader of YAML 1.1, would take it for anything else. */
 export function toYaml(value: unknown): string {
-  return stringify(value, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false });
+  const customTags = (tags: Tags): Tags => [AWKWARD_TEXT, LONG_MAP, ...tags, ...KUBECTL_SCALARS];
+  return stringify(value, { version: '1.1', customTags, lineWidth: 0, aliasDuplicateObjects: false });
 }
 
 /** An object as `kubectl get -o yaml` shows it. */

@@ -12,6 +12,7 @@ import {
 import type { ConfigMap } from '@/lib/kube/core';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { Store } from '@/lib/kube/store';
+import { AS_KUBECTL } from '@/lib/kube/yaml-scalars';
 import { Listeners } from '@/lib/listeners';
 import type { OperatorEtcd } from '@/lib/status/shared-server';
 import type { ClusterConfig } from './config';
@@ -75,7 +76,7 @@ const operatorConfig = z
 
 function readOperatorConfig(text: string): z.infer<typeof operatorConfig> | undefined {
   try {
-    return operatorConfig.parse(parse(text, { logLevel: 'error' }));
+    return operatorConfig.parse(parse(text, { ...AS_KUBECTL, logLevel: 'error' }));
   } catch {
     return undefined;
   }

@@ -3,8 +3,8 @@ import { AppError } from '@/lib/errors';
 import type { ObjectDetail, ObjectPage, TypeList } from '@/lib/explore/api';
 import { redact } from '@/lib/explore/redact';
 import type { objectQuery, objectsQuery } from '@/lib/explore/requests';
-import { requirePrintable } from '@/lib/explore/size';
 import { typeViews } from '@/lib/explore/types';
+import { requireWithin } from '@/lib/json';
 import type { EventView } from '@/lib/kube/api';
 import type { CoreEvent } from '@/lib/kube/core';
 import { eventViews } from '@/lib/kube/events';
@@ -15,10 +15,13 @@ import type { Mapper } from '@/lib/mapper/mapper';
 import type { ApiType } from '@/lib/mapper/type';
 import type { Context } from '../cluster/cluster';
 import type { KubeClient } from '../kube/client';
+import { ignoring } from '../kube/errors';
 import { lookInside } from '../shared-server/access';
 import { listTable } from './list';
 
 const MAX_EVENTS = 100;
+/** Writing YAML holds up every other request, and a tenant chooses the object's shape. */
+const PRINTABLE = { values: 30_000, depth: 100 };
 
 export async function listTypes(context: Context, ref: Ref, { resolve }: { resolve?: string }): Promise<TypeList> {
   const mapper = await lookInside(context, ref, (inside) => inside.mapper());
@@ -51,10 +54,12 @@ export function getObject(
     if (type.scope === 'Namespaced' && !ref.namespace)
       throw new AppError('Invalid', `namespace is required for a ${type.kind}.`, { field: 'namespace' });
 
-    const object = await inside.client.get(type, ref);
+    const object = await inside.client
+      .request<KubeObject>({ method: 'GET', path: resourcePath(type, ref), exact: true })
+      .catch(ignoring(404));
     if (!object?.metadata) throw new AppError('NotFound', `There is no ${type.kind} ${keyOf(ref)}.`);
     object.metadata.managedFields = undefined;
-    requirePrintable(object);
+    requireWithin(object, PRINTABLE, 'This object', 'Read it with kubectl.');
     const shown = redact(type, object);
     return {
       type: typeViews(mapper)(type),

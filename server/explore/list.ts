@@ -23,5 +23,5 @@ export async function listTable(
   const includeObject = isEventType(type) ? 'Object' : cellsOnly ? 'None' : 'Metadata';
   const query = { limit, continue: cursor, includeObject };
   const path = resourcePath(type, { namespace });
-  return readTable(type, await client.request({ method: 'GET', path, query, accept: AS_TABLE }));
+  return readTable(type, await client.request({ method: 'GET', path, query, accept: AS_TABLE, exact: !cellsOnly }));
 }

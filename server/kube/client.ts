@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { AppError } from '@/lib/errors';
+import { parseExactly } from '@/lib/kube/exact-json';
 import { FIELD_MANAGER, type KubeObject, type ObjectMeta, type Ref } from '@/lib/kube/object';
 import { resourcePath, typeMeta, type Resource } from '@/lib/kube/resources';
 import type { Mapper } from '@/lib/mapper/mapper';
@@ -81,7 +82,9 @@ export class KubeClient {
     const call = { ...this.limits, ...given, signal: given.signal ?? this.limits.signal };
     return exchange(this.connection, this.principal, call, async (response) => {
       const text = await readText(response, this.principal, call);
-      return response.statusCode === 304 ? undefined : { body: JSON.parse(text), etag: response.headers.etag };
+      return response.statusCode === 304
+        ? undefined
+        : { body: (call.exact ? parseExactly : JSON.parse)(text), etag: response.headers.etag };
     });
   }
 

@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { LineCounter, parseAllDocuments, Schema, stringify } from 'yaml';
+import { LineCounter, parseAllDocuments } from 'yaml';
 import { z } from 'zod';
 import { AppError, messageOf } from '@/lib/errors';
 import { decodeText } from '@/lib/files/text';
+import { toYaml } from '@/lib/kube/manifest';
+import { AS_KUBECTL } from '@/lib/kube/yaml-scalars';
 
 /** Go reads an absent field, null and the empty string alike. */
 export const text = z
@@ -75,15 +77,11 @@ type Kind = keyof typeof ENTRIES;
 export type Entry<K extends Kind> = z.output<(typeof ENTRIES)[K]>;
 export type Exec = z.output<typeof EXEC>;
 
-/* kubectl reads `yes` and `off` as booleans, as YAML 1.1 does, but not that version's dates and times. */
-const OLD_BOOLEANS = new Schema({ schema: 'yaml-1.1' }).tags.filter(({ tag }) => tag.endsWith(':bool'));
-
 /** The first document of YAML or JSON. Its errors never quote the text, which holds credentials. */
 export function parseQuietly(bytes: Uint8Array): unknown {
   const lineCounter = new LineCounter();
   const [document] = parseAllDocuments(decodeText(bytes), {
-    schema: 'core',
-    customTags: OLD_BOOLEANS,
+    ...AS_KUBECTL,
     merge: true,
     uniqueKeys: false,
     logLevel: 'silent',
@@ -149,7 +147,7 @@ export class KubeconfigFile {
     const provider = copy.users[this.names('user').indexOf(user)]?.user['auth-provider'];
     if (!provider) throw new Error(`the user "${user}" no longer has an auth-provider`);
     provider.config = { ...provider.config, ...settings };
-    return stringify(copy, { version: '1.1', lineWidth: 0 });
+    return toYaml(copy);
   }
 
   refusal(fault: string): AppError {

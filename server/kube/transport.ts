@@ -19,6 +19,8 @@ export interface KubeCall {
   maxBytes?: number;
   /** Sent as If-None-Match, which makes a 304 a success. */
   etag?: string;
+  /** An integer that a number would round comes as a bigint. */
+  exact?: boolean;
   /** Safe to send twice. GETs always are. */
   repeatable?: boolean;
 }

@@ -55,7 +55,8 @@ function entriesUnderHeader(text: string, delimiter: string): Entry[] {
  */
 export function documentEntries(text: string, maxBytes: number): Entry[] | undefined {
   const file = readYaml(text, { maxBytes, asTyped: true });
-  return file.documents.length > 0 ? file.documents.flatMap((document) => entriesOf(document, file)) : undefined;
+  const documents = [...file.documents];
+  return documents.length > 0 ? documents.flatMap((document) => entriesOf(document, file)) : undefined;
 }
 
 function entriesOf(document: Document, { lineOf }: YamlFile): Entry[] {
