@@ -5,3 +5,8 @@ export function wordsOf(query: string): string[] {
     .split(/[\s/]+/)
     .filter(Boolean);
 }
+
+export function listSome(items: string[], limit = 5): string {
+  const rest = items.length - limit;
+  return items.slice(0, limit).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}

@@ -70,6 +70,10 @@ export const ACCESS = {
   'GET /retained-data': [401, 200, 200],
   'POST /retained-data/{clusterPath}/purge': [401, 403, 403],
 
+  'DELETE /retained-data/{clusterPath}/purge': [401, 403, 403],
+  'GET /relink': [401, 403, 403],
+  'POST /relink': [401, 403, 403, { body: {} }],
+  'GET /adoptable-namespaces': [401, 200, 200],
   'GET /tenants': [401, 200, 200],
   'POST /tenants': [401, 403, 403, { body: { name: 'project', parent: namespace } }],
   'GET /tenants/{name}': [401, 403, 200, tenant],

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ConfigMap } from '../kube/core';
-import type { Ref } from '../kube/object';
+import { isSameRef, type Ref } from '../kube/object';
 import { CONFIG_MAPS, typeMeta } from '../kube/resources';
 import { memoize } from '../memoize';
 import { buildRecord, hasFormat, STATE_NAMESPACE, type StoredRecord } from '../state';
@@ -22,6 +22,8 @@ export interface Claim {
   claimedAt: string;
   /** When last seen, the holder would have had its data erased on deletion. So its name does not come back here. */
   underDestroy?: boolean;
+  /** An admin has said that the namespace which now has the holder's name is another's, so a relink leaves it out. */
+  keptApart?: true;
   /** The path is on the record of destroyed ones, which outranks whatever claim is left. */
   destroyed?: true;
 }
@@ -35,6 +37,7 @@ const schema = z.object({
   seen: text,
   claimedAt: text,
   underDestroy: text,
+  keptApart: text,
 });
 
 export const CLAIM_FORMAT: StoredRecord<z.infer<typeof schema>> = {
@@ -59,10 +62,14 @@ export function destroyedClaim(path: string): Claim {
 
 /** Every guard and every row reads claims, so each cached record is parsed once. */
 export const readClaim = memoize(({ metadata, data = {} }: ConfigMap): Readonly<Claim> => {
-  const { namespace = '', namespaceUid = '', name, seen, claimedAt = '', underDestroy } = schema.parse(data);
+  const { namespace = '', namespaceUid = '', name, seen, claimedAt = '', underDestroy, keptApart } = schema.parse(data);
   const holder = hasFormat(metadata, CLAIM_FORMAT) && name ? { namespace, namespaceUid, name } : undefined;
   const claim = { path: metadata.name.slice(NAME_PREFIX.length), holder, seen: !holder || seen !== 'false', claimedAt };
-  return underDestroy === 'true' ? { ...claim, underDestroy: true } : claim;
+  return {
+    ...claim,
+    ...(underDestroy === 'true' && { underDestroy: true }),
+    ...(keptApart === 'true' && { keptApart: true }),
+  };
 });
 
 export function holderKey({ namespace, namespaceUid, name }: Holder): string {
@@ -78,4 +85,11 @@ export interface Claims {
   of(path: string): Claim | undefined;
   heldBy(holder: Holder): Claim[];
   holderFor(controlPlane: Ref): Holder;
+}
+
+export const RELINK_ADVICE = 'A platform admin can put that right on the Status page, or with "planedeck relink".';
+
+/** The claim is this control plane's in all but its namespace's UID, as after a restore. */
+export function isFromEarlierNamespace(claim: Claim | undefined, holder: Holder): boolean {
+  return Boolean(claim?.holder && !claim.keptApart && isSameRef(claim.holder, holder) && !isHeldBy(claim, holder));
 }

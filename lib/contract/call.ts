@@ -17,6 +17,10 @@ export interface Call {
   body?: z.ZodType;
   /** In bytes. The default is 1 MB. */
   bodyLimit?: number;
+  /** Checked before the body is read, for a call whose body may be large. */
+  adminOnly?: true;
+  /** Which of a user's limits it counts against. The default is `read` for a GET, and `write` for the rest. */
+  lane?: 'file' | 'stream';
   query?: z.ZodType;
   /** Of a successful reply. The default is 200. */
   status?: 201 | 202 | 204 | 303;
@@ -52,7 +56,8 @@ export function call<const Route extends Call['route'], const Parts extends Omit
 
 export interface Download {
   fileName: string;
-  text: string;
+  /** A large file comes in pieces, which are made only as fast as the client reads them. */
+  text: string | AsyncIterable<string>;
 }
 
 type Part<C, Key extends string> = C extends Record<Key, infer Schema> ? [z.output<Schema>] : [];

@@ -27,4 +27,8 @@ export const FINDING_CALLS = {
     status: 202,
     reply: namedObject('Purge', { ...refSchema.shape, clusterPath: z.string() }),
   }),
+  cancelPurge: call('DELETE /retained-data/{clusterPath}/purge', 'Call off a purge that has not ended', {
+    params: retainedParams,
+    reply: namedObject('CancelledPurge', { clusterPath: z.string(), mayBeErased: z.boolean() }),
+  }),
 } satisfies Calls;

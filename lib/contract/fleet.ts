@@ -36,12 +36,13 @@ export const FLEET_CALLS = {
   importManifests: call('POST /imports', 'Check or apply the YAML or JSON file that is the body', {
     body: uploadedFile,
     bodyLimit: MAX_IMPORT_BYTES,
+    lane: 'file',
     query: importQuery,
     reply: importReplySchema,
   }),
   exportManifests: call(
     'GET /export',
     "Export a control plane, a namespace, or the platform's classes and ClusterBlueprints",
-    { query: exportQuery, produces: 'application/yaml' },
+    { query: exportQuery, lane: 'file', produces: 'application/yaml' },
   ),
 } satisfies Calls;

@@ -16,7 +16,7 @@ import { listOf } from '../schemas/replies';
 import { call, CP, type Calls } from './call';
 
 const params = migrationParams;
-const bodyLimit = 10_000_000;
+const LARGE_BODY = { bodyLimit: 10_000_000, adminOnly: true } as const;
 /** It starts a job, or in a dry run gives the plan. A refusal for blockers has the plan too. */
 const PLANNED = {
   status: 202,
@@ -28,19 +28,23 @@ const PLANNED = {
 export const MIGRATION_CALLS = {
   listMigrations: call('GET /migrations', 'List migrations and moves', {
     follows: 'fleet',
-    reply: listOf('MigrationList', migrationViewSchema),
+    reply: namedObject('MigrationList', { items: z.array(migrationViewSchema), unreadable: z.array(z.string()) }),
   }),
   getInventory: call('GET /migrations/inventory', 'What a migration would find', {
     follows: 'nothing',
     reply: inventorySchema,
   }),
-  startMigration: call('POST /migrations', 'Plan or start a migration', { body: scopeRequest, bodyLimit, ...PLANNED }),
+  startMigration: call('POST /migrations', 'Plan or start a migration', {
+    body: scopeRequest,
+    ...LARGE_BODY,
+    ...PLANNED,
+  }),
   renderManifests: call('POST /migrations/manifests', 'The namespaced manifests of a plan', {
     body: scopeRequest,
-    bodyLimit,
+    ...LARGE_BODY,
     produces: 'application/yaml',
   }),
-  moveControlPlanes: call('POST /moves', 'Move many control planes', { body: moveRequest, bodyLimit, ...PLANNED }),
+  moveControlPlanes: call('POST /moves', 'Move many control planes', { body: moveRequest, ...LARGE_BODY, ...PLANNED }),
   moveControlPlane: call(`POST ${CP}/{name}/move`, 'Move a control plane to another namespace', {
     params: moveParams,
     body: moveOneRequest,

@@ -23,6 +23,8 @@ const sessionSchema = namedObject('Session', {
   limitations: z.array(z.string()),
   /** No admission webhook is registered, so kubectl bypasses the guards. Only platform admins are told. */
   unguarded: z.boolean(),
+  /** How many namespaces that the user can see await a relink. */
+  unlinked: z.number(),
   denied: denials('create'),
   /** The unfinished migration, if there is one. Only platform admins are told of a move. */
   migration: migrationNoticeSchema.nullable(),
@@ -60,7 +62,7 @@ export const SESSION_CALLS = {
     reply: sessionSchema,
   }),
   signOut: call('DELETE /session', 'Sign out', { anonymous: true, status: 204 }),
-  streamNotices: call('GET /events', 'Stream change notices', { produces: 'text/event-stream' }),
+  streamNotices: call('GET /events', 'Stream change notices', { lane: 'stream', produces: 'text/event-stream' }),
   getOpenApiDocument: call('GET /openapi.json', 'This document', {
     follows: 'nothing',
     reply: z.looseObject({ openapi: z.string() }).meta({ id: 'OpenApiDocument' }),

@@ -1,10 +1,13 @@
 import { z } from 'zod';
+import { namespaceListSchema } from '../fleet/api';
 import { namedObject } from '../named-object';
+import { relinkPlanSchema, relinkRequest, unlinkedSchema } from '../relink/api';
 import { dryRunQuery } from '../schemas/fields';
 import { listOf, written } from '../schemas/replies';
 import {
   adoptionPreviewSchema,
   createdTenantSchema,
+  memberChangeSchema,
   memberRemovalSchema,
   memberSchema,
   tenantDeletionSchema,
@@ -57,6 +60,19 @@ export const TENANT_CALLS = {
     query: dryRunQuery,
     reply: adoptionPreviewSchema,
   }),
+  previewRelink: call('GET /relink', "Namespaces that Planedeck's records no longer fit, as after a restore", {
+    follows: 'fleet',
+    reply: relinkPlanSchema,
+  }),
+  relink: call('POST /relink', 'Give restored namespaces their place, quotas and paths back, or forget them', {
+    body: relinkRequest,
+    reply: listOf('RelinkedList', unlinkedSchema),
+  }),
+  listAdoptable: call('GET /adoptable-namespaces', 'Namespaces that could be adopted', {
+    query: tenantsQuery.pick({ q: true }),
+    follows: 'tenants',
+    reply: namespaceListSchema,
+  }),
   listMembers: call('GET /tenants/{name}/members', 'List members', {
     params: tenantParams,
     follows: 'tenants',
@@ -67,7 +83,7 @@ export const TENANT_CALLS = {
     body: memberRequest,
     query: dryRunQuery,
     status: 201,
-    reply: written(memberSchema),
+    reply: written(memberChangeSchema),
   }),
   removeMember: call('DELETE /tenants/{name}/members', 'Remove a member', {
     params: tenantParams,

@@ -32,6 +32,7 @@ export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
   ...fleetRowSchema.shape,
   uid: z.string(),
   resourceVersion: z.string(),
+  revision: z.string(),
   conditions: z.array(condition),
   /** Set when the conditions are missing or out of date, with what may be the cause. */
   unreported: explanationSchema.optional(),
@@ -70,6 +71,9 @@ export const registrationViewSchema = namedObject('RegistrationView', {
   ...registrationSchema.shape.spec.omit({ controlPlaneRef: true }).shape,
   name: z.string(),
   resourceVersion: z.string(),
+  revision: z.string(),
+  /** The control plane owns it, as it does a blueprint's, so it is deleted with that. */
+  owned: z.boolean(),
   ready: z.boolean(),
   reason: z.string(),
   resolvedEndpoint: z.string().optional(),

@@ -38,9 +38,13 @@ export const previewRequest = createRequest.extend({
   clusterPath: shortText.min(1).optional(),
 });
 
+/** Like `resourceVersion`, but a change of status alone is no conflict. */
+const revision = shortText.min(1).optional();
+
 /** A merge patch: null clears a field, or removes a label. */
 export const editRequest = z.strictObject({
   resourceVersion,
+  revision,
   className: objectName.nullish(),
   deletionPolicy: deletionPolicy.nullish(),
   clusterPath: dnsLabel.optional(),
@@ -56,6 +60,7 @@ const kubeconfigSecretRef = z.strictObject({ namespace: dnsLabel, name: objectNa
 
 export const registrationEdit = z.strictObject({
   resourceVersion,
+  revision,
   services,
   mode: mode.nullable(),
   endpointRef: endpointRef.nullish(),

@@ -56,9 +56,9 @@ const retainedPathSchema = namedObject('RetainedPath', {
 export type RetainedPath = z.infer<typeof retainedPathSchema>;
 
 export const retainedPageSchema = namedObject('RetainedPage', {
-  items: z.array(retainedPathSchema),
+  items: z.array(z.object({ ...retainedPathSchema.shape, reattachDenied: z.string().nullable() })),
   total: z.number(),
-  /** Why the user can neither reattach nor purge, or null if they can. */
+  /** Why the user cannot purge, or null if they can. */
   denied: z.string().nullable(),
   forbidden: z.boolean(),
 });

@@ -6,6 +6,7 @@ import { SortedMultimap } from '../sorted-multimap';
 import { DirtySet, planeKey, type AuditKey } from './dirty-set';
 import { examine, examineStrays, type AuditInputs } from './examine';
 import type { Finding } from './finding';
+import { isInTransit } from './in-transit';
 import { orphanFindings, retainedFindings } from './rules/leftovers';
 import { platformFindings } from './rules/platform';
 
@@ -51,7 +52,8 @@ export class Audit {
   }
 
   findingsOf(controlPlane: Ref): Finding[] {
-    return this.entries.get(planeKey(controlPlane))?.findings ?? [];
+    const { findings = [] } = this.entries.get(planeKey(controlPlane)) ?? {};
+    return findings.filter((finding) => !isInTransit(finding, this.inputs.network));
   }
 
   /** Every finding, under its code. The platform's depend on the clock, so they are worked out at each call. */

@@ -1,5 +1,6 @@
 import { readClaim } from '../claims/claim';
 import { changedPaths } from '../claims/destroyed';
+import { namespacesNeededBy } from '../fleet/fleet';
 import { ANY_HOST } from '../gateway/hostnames';
 import type { Gateway, HttpRoute } from '../gateway/kinds';
 import { gatewayFault, grantFault } from '../gateway/schemas';
@@ -71,7 +72,10 @@ export class DirtySet {
       (plane) => this.addNeighbours(plane),
       (plane) => this.footprintOf(plane),
     );
-    this.follow(fleet.registrations, (registration) => this.add(planeKey(targetOf(registration))));
+    this.follow(fleet.registrations, (registration) => {
+      this.add(planeKey(targetOf(registration)));
+      for (const name of namespacesNeededBy(registration)) this.add(`namespace:${name}`);
+    });
     this.follow(fleet.endpoints, ({ metadata }) => {
       this.addPlanes(fleet.usersOfEndpoint(metadata));
       for (const registration of byEndpoint.get(keyOf(metadata))) this.add(planeKey(targetOf(registration)));
@@ -114,7 +118,8 @@ export class DirtySet {
     );
     this.follow(
       network.services,
-      ({ metadata }) => network.isSharedService(metadata) && this.addEverything(),
+      ({ metadata }) =>
+        network.isSharedService(metadata) ? this.addEverything() : this.addRoutesIn(metadata.namespace ?? ''),
       ({ spec }) => spec,
     );
     // Pods come and go all the time. Only a port's gaining its first ready endpoint, or losing its last, matters.

@@ -10,6 +10,7 @@ import { findingOf, type Finding, type Observation } from './finding';
 import { FIX_FOR, planRepair, type Situation } from './fixes';
 import { guardObservations } from './rules/guarded';
 import { deletionObservations, kubeconfigObservations, namingObservations } from './rules/lifecycle';
+import { remedyForSide } from './rules/sides';
 import { trafficObservations, type Resolutions } from './rules/traffic';
 
 export interface AuditInputs {
@@ -37,7 +38,12 @@ export function examine(controlPlane: ControlPlane, { network, kubeconfigs }: Au
   ];
   const isPending = ({ from }: Observation): boolean => from !== undefined && from > now;
   const due = observations.filter((observation) => !isPending(observation));
-  const findings = firstOfEachCode(due).map((each) => findingOf({ kind: 'ControlPlane', namespace, name }, each));
+  const findings = firstOfEachCode(due).map((each) =>
+    findingOf(
+      { kind: 'ControlPlane', namespace, name },
+      { ...each, remedy: each.remedy ?? remedyForSide(each.code, controlPlane, fleet) },
+    ),
+  );
 
   const situation = { controlPlane, resolutions, findings };
   const withFix = (finding: Finding): Finding => {

@@ -9,6 +9,7 @@ import type { ControlPlane } from '../schemas/kplane';
 import type { FindingsPage, FindingView } from './api';
 import type { Audit } from './audit';
 import type { Finding } from './finding';
+import { isInTransit } from './in-transit';
 import type { FindingsQuery } from './requests';
 
 export interface Rights {
@@ -33,6 +34,7 @@ export function queryFindings(audit: Audit, query: FindingsQuery, rights: Rights
     (!namespace || finding.namespace === namespace) &&
     (!name || finding.name === name) &&
     mayRead(finding, rights, fleet) &&
+    !isInTransit(finding, audit.inputs.network) &&
     (!needle || `${finding.namespace}/${finding.name} ${finding.message}`.toLowerCase().includes(needle));
 
   const counts = { critical: 0, warning: 0, info: 0 };

@@ -6,6 +6,7 @@ import { routeFault } from '../gateway/schemas';
 import { DEFAULT_PREFIX } from '../kplane';
 import type { ConfigMap } from '../kube/core';
 import { keyOf, type KubeObject, type Ref } from '../kube/object';
+import type { ResourceQuota } from '../kube/quota';
 import { Index, Store, type ReadonlyStore } from '../kube/store';
 import { Listeners } from '../listeners';
 import type { Naming } from '../names/api';
@@ -41,8 +42,12 @@ export class WritableFleet {
   readonly claimRecords = new Store<ConfigMap>();
   readonly destroyedRecords = new Store<ConfigMap>();
 
-  /** A namespace's ancestors, nearest first. Whoever watches the tenant tree supplies it. */
+  /* Whoever watches the tenant tree supplies these three. */
+  readonly quotas = new Store<ResourceQuota>();
+  /** A namespace's ancestors, nearest first. */
   ancestorsOf: (namespace: string) => string[] = () => [];
+  /** The part of a namespace's quota that its projects hold. */
+  sharesOf: (namespace: string) => number = () => 0;
 
   private current: Naming;
   private readonly counts = new Tally();
@@ -66,6 +71,7 @@ export class WritableFleet {
     routeFault(route) ? [] : route.spec.hostnames,
   );
   private readonly registrationsByTarget = new Index(this.registrations, (object) => keyOf(targetOf(object)));
+  private readonly registrationsByNeed = new Index(this.registrations, namespacesNeededBy);
   private readonly claimsByHolder = new Index(this.claimRecords, (record) => {
     const { holder } = readClaim(record);
     return holder && holderKey(holder);
@@ -175,6 +181,10 @@ export class WritableFleet {
     return this.registrationsByTarget.get(keyOf(controlPlane));
   }
 
+  registrationsNeeding(namespace: string): Registration[] {
+    return this.registrationsByNeed.get(namespace);
+  }
+
   /** Of every holder in a namespace. Only deleting a tenant asks, so the index is built at first need. */
   claimsIn(namespaceUid: string): Claim[] {
     this.claimsByNamespace ??= new Index(this.claimRecords, (record) => readClaim(record).holder?.namespaceUid);
@@ -206,4 +216,11 @@ export class WritableFleet {
     this.byManagementNamespace.rebuild();
     this.namingChanges.emit();
   }
+}
+
+/** Its own, and those of the Secrets that it names. */
+export function namespacesNeededBy({ metadata, spec, status }: Registration): string[] {
+  return [metadata, spec.kubeconfigSecretRef, status?.resolvedKubeconfigSecretRef].flatMap(
+    (ref) => ref?.namespace ?? [],
+  );
 }

@@ -12,6 +12,7 @@ export class Trial extends WritableFleet {
     super(live.naming.profile);
     this.setPrefix(live.naming.prefix);
     this.ancestorsOf = live.ancestorsOf;
+    this.sharesOf = live.sharesOf;
     for (const [name, part] of Object.entries(this)) {
       if (part instanceof Store || part instanceof Index) part.under = Reflect.get(live, name);
     }

@@ -20,9 +20,11 @@ export function blueprintInUseProblems(
   const { namespace, name } = previous.metadata;
   // Refusing would leave the namespace terminating for ever.
   if (namespace && fleet.namespaces.get({ name: namespace })?.metadata.deletionTimestamp) return [];
-  // Anyone can write a record, so one from a namespace that the blueprint is closed to pins nothing.
+  // Anyone can write a record, so one pins a ClusterBlueprint only from a namespace that it is open to. A Blueprint's
+  // users are all in its own tree, and still count once it is no longer shared with them.
   const pins = (user: ControlPlane): boolean =>
-    usesBlueprint(user, previous.metadata, fleet) && isOpenTo(previous, placeOf(fleet, user.metadata.namespace ?? ''));
+    usesBlueprint(user, previous.metadata, fleet) &&
+    (!!namespace || isOpenTo(previous, placeOf(fleet, user.metadata.namespace ?? '')));
   const recorders = fleet.recordersOfBlueprint(previous.metadata);
   const refuse = (field: string, subject: string): Problem =>
     problem('InUse', field, `${subject} is in use. Delete its control planes, or detach them from it, first.`);

@@ -1,9 +1,15 @@
-import { hasOperatorFinalizer, isOwnedBy, isWrittenBeside, wantsManagedEndpoint } from '../schemas/control-plane';
 import type { Fleet } from '../fleet/fleet';
 import { NAME_LABEL } from '../kplane';
 import { hostnameFault, labelFault, subdomainFault } from '../kube/dns';
-import type { KubeObject } from '../kube/object';
-import { kubeconfigSecret } from '../names/operator';
+import { isSameRef, type KubeObject } from '../kube/object';
+import { kubeconfigSecret, managementNamespace } from '../names/operator';
+import {
+  hasOperatorFinalizer,
+  isOwnedBy,
+  isWrittenBeside,
+  pathOf,
+  wantsManagedEndpoint,
+} from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
 import { others, problem, type Problem } from './problem';
 
@@ -28,14 +34,29 @@ export function nameProblems(controlPlane: ControlPlane, fleet: Fleet): Problem[
 function isForeignNamespace(name: string, controlPlane: ControlPlane, fleet: Fleet, isNew: boolean): boolean {
   const metadata = fleet.namespaces.get({ name })?.metadata;
   if (!metadata || metadata.deletionTimestamp) return false;
-  return isNew || metadata.labels?.[NAME_LABEL] !== controlPlane.metadata.name;
+  if (metadata.labels?.[NAME_LABEL] !== controlPlane.metadata.name) return true;
+  // One that comes back to its own data may find the namespace that it left, or that a restore has brought back.
+  const claim = fleet.claims.of(pathOf(controlPlane));
+  return isNew && !(claim?.seen && claim.holder && isSameRef(claim.holder, controlPlane.metadata));
+}
+
+/** `acme/payments-dev` has the management namespace that `acme-payments/dev` needs to come back to its retained data. */
+function isKeptForAnother(name: string, controlPlane: ControlPlane, { claims, naming }: Fleet): boolean {
+  if (claims.of(pathOf(controlPlane))?.seen) return false;
+  const words = `${controlPlane.metadata.namespace}-${controlPlane.metadata.name}`.split('-');
+  return words.some((_, index) => {
+    const other = { namespace: words.slice(0, index).join('-'), name: words.slice(index).join('-') };
+    const hasData = claims.heldBy(claims.holderFor(other)).some(({ seen, underDestroy }) => seen && !underDestroy);
+    return hasData && !isSameRef(other, controlPlane.metadata) && managementNamespace(other, naming).value === name;
+  });
 }
 
 export function managementNamespaceProblems(controlPlane: ControlPlane, fleet: Fleet, isNew: boolean): Problem[] {
   const name = fleet.managementNamespaceOf(controlPlane);
   const taken =
     others(fleet.usersOfManagementNamespace(name), controlPlane).length > 0 ||
-    isForeignNamespace(name, controlPlane, fleet, isNew);
+    isForeignNamespace(name, controlPlane, fleet, isNew) ||
+    (isNew && isKeptForAnother(name, controlPlane, fleet));
   return taken
     ? [problem('ManagementNamespaceShared', 'name', `The management namespace "${name}" is already in use.`)]
     : [];

@@ -1,15 +1,15 @@
+import { isFromEarlierNamespace, isHeldBy, RELINK_ADVICE, type Claim, type Holder } from '../claims/claim';
 import { choosePath, isEarlierPath } from '../fleet/choose-path';
-import { isHeldBy } from '../claims/claim';
-import { effectivePolicy, pathOf } from '../schemas/control-plane';
 import { labelFault } from '../kube/dns';
 import { RESERVED_PATHS } from '../names/cluster-path';
+import { effectivePolicy, pathOf } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
 import { others, problem, type Problem, type World } from './problem';
 
 export interface PathRights {
   /** Only a platform admin may choose a path. */
   platformAdmin?: boolean;
-  /** A platform admin's word that another holder's retained data is to go to this control plane. */
+  /** Another holder's retained data is to go to this control plane. A tenant may ask that of their own namespace's. */
   reattach?: boolean;
 }
 
@@ -31,10 +31,30 @@ export function pathProblems(controlPlane: ControlPlane, { claims, fleet }: Worl
       'ClusterPathDestroyed',
       'was deleted under Destroy, so it may refuse every request. Delete this control plane, and create it again through Planedeck for a new path',
     );
+  if (claim && !claim.holder)
+    return refuse(
+      'ClusterPathClaimed',
+      'has a claim that is unreadable, so it stays closed. The Status page tells a platform admin how to mend that',
+    );
+  if (isFromEarlierNamespace(claim, claims.holderFor(controlPlane.metadata))) {
+    const reason = `was claimed in an earlier namespace of this name, as happens after a restore. ${RELINK_ADVICE}`;
+    return refuse('ClusterPathClaimed', reason.slice(0, -1));
+  }
   if (claim && !isHeldBy(claim, claims.holderFor(controlPlane.metadata))) {
     return refuse('ClusterPathClaimed', 'is claimed by another control plane, whose data may still be there');
   }
   return [];
+}
+
+export function mayReattach(
+  claim: Claim | undefined,
+  holder: Holder,
+  { platformAdmin, reattach }: PathRights,
+): boolean {
+  if (!reattach || !claim?.holder) return false;
+  return (
+    platformAdmin || (claim.seen && !claim.underDestroy && isHeldBy(claim, { ...holder, name: claim.holder.name }))
+  );
 }
 
 export function newPathProblems(controlPlane: ControlPlane, world: World, rights: PathRights): Problem[] {
@@ -43,7 +63,7 @@ export function newPathProblems(controlPlane: ControlPlane, world: World, rights
   const path = pathOf(controlPlane);
   const claim = claims.of(path);
   const own = isHeldBy(claim, claims.holderFor(metadata));
-  const reattaches = rights.platformAdmin && rights.reattach && claim?.holder !== undefined;
+  const reattaches = mayReattach(claim, claims.holderFor(metadata), rights);
 
   const isGone = claim?.destroyed || (own && claim?.underDestroy && !reattaches);
   if (isGone && (rights.platformAdmin || own || isEarlierPath(metadata, path, claims))) {
@@ -52,12 +72,17 @@ export function newPathProblems(controlPlane: ControlPlane, world: World, rights
     return [problem('ClusterPathDestroyed', 'clusterPath', message)];
   }
   // Checked before the rest and alone, so that a tenant cannot use it to learn which paths exist.
-  if (!rights.platformAdmin && !(own && claim?.seen) && path !== choosePath(metadata, fleet, claims).value) {
+  if (
+    !rights.platformAdmin &&
+    !reattaches &&
+    !(own && claim?.seen) &&
+    path !== choosePath(metadata, fleet, claims).value
+  ) {
     return [
       problem(
         'CustomClusterPath',
         'clusterPath',
-        'Only a platform admin may choose a cluster path. Leave it out, and Planedeck chooses one.',
+        'Only a platform admin may choose a cluster path. Leave it out, and Planedeck chooses one. For a restore, an admin runs "planedeck relink" first.',
       ),
     ];
   }

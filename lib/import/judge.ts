@@ -29,10 +29,12 @@ export interface Rights {
   platformAdmin: boolean;
   /** Where a tenant's Endpoint may point. */
   known: KnownUrls;
+  /** The objects are copies for another namespace. */
+  copy?: boolean;
 }
 
 /** What importing one object would write, and what the guards say of that. */
-export function judge(subject: ImportedObject, fleet: Fleet, { platformAdmin, known }: Rights): Judgement {
+export function judge(subject: ImportedObject, fleet: Fleet, { platformAdmin, known, copy }: Rights): Judgement {
   const plain = { notes: [], turnsToDestroy: 0 };
   switch (subject.kind) {
     case 'ControlPlaneClass': {
@@ -62,7 +64,7 @@ export function judge(subject: ImportedObject, fleet: Fleet, { platformAdmin, kn
     case 'ControlPlane':
       return subject.previous
         ? judgeEdit(subject.object, subject.previous, fleet)
-        : judgeCreate(subject.object, fleet, platformAdmin);
+        : judgeCreate(subject.object, fleet, { platformAdmin, copy });
   }
 }
 
@@ -93,7 +95,7 @@ export function isSuperseded(endpoint: Endpoint, imported: ControlPlane[], fleet
   });
 }
 
-function judgeCreate(object: ControlPlane, fleet: Fleet, platformAdmin: boolean): Judgement {
+function judgeCreate(object: ControlPlane, fleet: Fleet, { platformAdmin, copy }: Omit<Rights, 'known'>): Judgement {
   const { metadata, spec } = object;
   const clusterPath = spec.virtual?.clusterPath || undefined;
   const endpoint = wantsManagedEndpoint(object) ? undefined : fleet.endpointOf(object);
@@ -109,7 +111,8 @@ function judgeCreate(object: ControlPlane, fleet: Fleet, platformAdmin: boolean)
   };
   const { object: wanted, problems } = draftControlPlane(input, fleet);
   const notes = [];
-  if (!clusterPath && pathOf(wanted) !== metadata.name)
+  if (copy) notes.push(`It gets the cluster path "${pathOf(wanted)}", and none of the original's data.`);
+  else if (!clusterPath && pathOf(wanted) !== metadata.name)
     notes.push(`It names no cluster path, so it gets "${pathOf(wanted)}", and none of the data at "${metadata.name}".`);
   if (spec.endpointRef && !keepsEndpoint && !wantsManagedEndpoint(object))
     notes.push('Planedeck will make its Endpoint.');

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { AppError } from '../errors';
+import { OPERATOR_FINALIZER } from '../kplane';
 import { isSystemKey } from '../kube/labels';
 import { LAST_APPLIED } from '../kube/manifest';
 import { isManagedByPlanedeck, type KubeObject } from '../kube/object';
@@ -53,14 +54,30 @@ export interface Prepared {
   rank: number;
   /** A controller made it, and would make it again. */
   isGenerated: boolean;
+  /** Why it is left out. */
+  skipped?: string;
   notes: string[];
 }
 
 const strings = z.record(z.string(), z.string()).optional();
 const typeSchema = z.object({ apiVersion: z.string().max(253), kind: z.string().max(253) });
+const WRITTEN_BY_CLUSTER = [
+  'uid',
+  'resourceVersion',
+  'generation',
+  'generateName',
+  'selfLink',
+  'managedFields',
+  'creationTimestamp',
+  'deletionTimestamp',
+  'deletionGracePeriodSeconds',
+];
+
 const headerSchema = z.strictObject({
   ...typeSchema.shape,
-  metadata: z.object({
+  metadata: z.strictObject({
+    ...Object.fromEntries(WRITTEN_BY_CLUSTER.map((field) => [field, z.unknown().optional()])),
+    finalizers: z.array(z.string()).optional(),
     name: objectName,
     namespace: z.literal('').or(dnsLabel).optional(),
     labels: strings,
@@ -121,6 +138,17 @@ export function prepare(content: Record<string, unknown>, mapper: Mapper, defaul
     subject: { kind, resource: type, object } as ImportedObject,
     rank,
     isGenerated: kind === ENDPOINTS.kind && isGeneratedEndpoint({ metadata }),
-    notes: dropped.map((key) => `${key} is left out, since it is reserved for Planedeck and kplane.`),
+    notes: [
+      ...dropped.map((key) => `${key} is left out, since it is reserved for Planedeck and kplane.`),
+      ...(metadata.finalizers ?? []).flatMap((name) =>
+        name === OPERATOR_FINALIZER ? [] : `The finalizer ${name} is left out. Its controller adds it.`,
+      ),
+      ...(metadata.ownerReferences ?? []).flatMap((owner) =>
+        owner.kind === CONTROL_PLANES.kind ? [] : `Its owner, the ${owner.kind} ${owner.name}, is left out.`,
+      ),
+      ...(!namespace && metadata.namespace
+        ? [`A ${kind} is in no namespace, so "${metadata.namespace}" is left out.`]
+        : []),
+    ],
   };
 }

@@ -3,6 +3,7 @@ import { GATEWAY_GROUP, HTTP_ROUTES } from '../gateway/kinds';
 import { INGRESS_CONFIG, OPERATOR_CONFIG, OPERATOR_LEASE, SERVER_DEPLOYMENT } from '../kplane';
 import type { PolicyRule, Role, RoleBinding, Subject } from '../kube/core';
 import { MANAGED_BY } from '../kube/object';
+import { QUOTA_NAME } from '../kube/quota';
 import {
   CLUSTER_ROLE_BINDINGS,
   CLUSTER_ROLES,
@@ -15,7 +16,7 @@ import {
 import { PLATFORM_ADMIN } from '../rbac/permissions';
 import { BLUEPRINTS, CLUSTER_BLUEPRINTS, KPLANE_GROUP } from '../schemas/kinds';
 import { STATE_NAMESPACE } from '../state';
-import { MEMBER_ROLES, QUOTA_NAME, TENANTS } from '../tenants/kinds';
+import { MEMBER_ROLES, TENANTS } from '../tenants/kinds';
 
 const READ = ['get', 'list', 'watch'];
 const WRITE = ['create', 'update', 'patch', 'delete'];

@@ -26,3 +26,19 @@ const MULTIPLIERS: Record<string, number> = {
 export function parseCount(quantity: string): number {
   return parseFloat(quantity) * (MULTIPLIERS[/[a-z]*$/i.exec(quantity)?.[0] ?? ''] ?? 1);
 }
+
+/** Of a namespace's ResourceQuotas, the one that allows the fewest objects of a kind. Admission goes by the status. */
+export function tightestLimit(
+  quotas: ResourceQuota[],
+  counted: Resource,
+): { name: string; limit: number; used: number } | undefined {
+  const key = quotaKey(counted);
+  const limits = quotas.flatMap(({ metadata: { name }, spec, status }) => {
+    const hard = status?.hard?.[key] ?? spec?.hard?.[key];
+    return hard ? { name, limit: parseCount(hard), used: parseCount(status?.used?.[key] ?? '0') } : [];
+  });
+  return limits.sort((a, b) => a.limit - b.limit)[0];
+}
+
+/** The ResourceQuota that Planedeck keeps in a tenant's namespace. */
+export const QUOTA_NAME = 'planedeck-tenant';

@@ -29,6 +29,7 @@ export const migrationViewSchema = namedObject('MigrationView', {
   ...migrationNoticeSchema.shape,
   ...journalSchema.pick({ direction: true, controlPlanes: true, history: true, notes: true, error: true }).shape,
   ...journalSchema.pick({ operator: true, operatorImage: true, acknowledged: true, backupDeleted: true }).shape,
+  ...journalSchema.pick({ from: true, to: true }).shape,
   /** Always empty, as a migration with a blocker never starts. */
   blockers: z.array(issueSchema),
   steps: z.array(stepViewSchema),

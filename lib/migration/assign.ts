@@ -9,12 +9,21 @@ export type Rule =
 export interface Draft {
   version: 1;
   chosen: Record<string, string>;
+  /** What the last mapping file put among those. */
+  imported: Record<string, string>;
   rules: Rule[];
   defaultNamespace: string;
   operatorImage: string;
 }
 
-export const EMPTY_DRAFT: Draft = { version: 1, chosen: {}, rules: [], defaultNamespace: '', operatorImage: '' };
+export const EMPTY_DRAFT: Draft = {
+  version: 1,
+  chosen: {},
+  imported: {},
+  rules: [],
+  defaultNamespace: '',
+  operatorImage: '',
+};
 
 export interface Destination {
   namespace: string;
@@ -43,4 +52,10 @@ export function destinationOf(candidate: Pick<Candidate, 'name' | 'labels'>, dra
 export function assignmentsOf(candidates: Candidate[], draft: Draft): Record<string, string> {
   const pairs = candidates.map((candidate) => [candidate.name, destinationOf(candidate, draft).namespace] as const);
   return Object.fromEntries(pairs.filter(([, namespace]) => namespace));
+}
+
+/** A file takes the place of the last one. What was chosen by hand stays, unless the file names it. */
+export function withMapping({ chosen, imported }: Draft, mapping: Record<string, string>): Partial<Draft> {
+  const byHand = Object.entries(chosen).filter(([name, namespace]) => own(imported, name) !== namespace);
+  return { chosen: { ...Object.fromEntries(byHand), ...mapping }, imported: mapping };
 }

@@ -3,6 +3,8 @@ import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import { isTree, sortedJson } from '../json';
 import { WAKE_ANNOTATION } from '../kube/manifest';
 import { compareText, type KubeObject } from '../kube/object';
+import { ROTATION_ANNOTATION } from '../schemas/control-plane';
+import type { Registration } from '../schemas/kplane';
 import { byId, idOf, portable, type Transition } from './layout';
 
 /** The paths at which two JSON values differ. A field that is undefined is one that is absent. */
@@ -53,11 +55,18 @@ export function drift(live: KubeObject[], { from, to }: Transition, { complete, 
     const expected = known.get(id);
     if (!expected) return `${id} was made`;
     if (object.metadata.deletionTimestamp && complete) return `${id} is being deleted`;
-    const changed = edits(expected, object, pinned);
+    const changed = edits(expected, object, pinned).filter((path) => !isAdvised(path, expected, object));
     return changed.length > 0 ? `${id} was changed (${changed.join(', ')})` : [];
   });
   const missing = complete ? to.objects.map(idOf).filter((id) => !present.has(id)) : [];
   return [...changes, ...missing.map((id) => `${id} was deleted`)];
+}
+
+/** What a plan tells the admin to do afterwards. Nothing is lost if a rollback undoes it, and it cannot be undone by hand. */
+function isAdvised(path: string, expected: KubeObject, actual: KubeObject): boolean {
+  if (path === `metadata.annotations.${ROTATION_ANNOTATION}`) return true;
+  const [was, now] = [expected, actual].map((object) => (object as Partial<Registration>).spec?.kubeconfigSecretRef);
+  return path === 'spec.kubeconfigSecretRef' && !now && was?.namespace !== expected.metadata.namespace;
 }
 
 export function edits(expected: KubeObject, actual: KubeObject, pinned = false): string[] {

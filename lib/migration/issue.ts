@@ -1,4 +1,5 @@
 import { entryOf, type Code } from '../problems/catalogue';
+import { listSome } from '../text';
 import type { Issue, PlanIssues } from './api';
 
 type Wording = Partial<Pick<Issue, 'message' | 'remedy'>>;
@@ -25,11 +26,6 @@ export function judge(issues: Issue[], acknowledged: string[] = []): PlanIssues 
     blockers: blockers.filter((found) => !lifted.includes(found)),
     warnings: [...lifted, ...issues.filter((found) => !blockers.includes(found))],
   };
-}
-
-export function listSome(items: string[], limit = 5): string {
-  const rest = items.length - limit;
-  return items.slice(0, limit).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
 }
 
 export function describeIssue({ message, subjects, remedy }: Issue): string {

@@ -17,6 +17,9 @@ export const journalSchema = jobJournalSchema.extend({
   kind: z.enum(MIGRATION_KINDS),
   phase: z.enum(PHASES),
   controlPlanes: z.number(),
+  /** Of a move: the namespaces that it empties and fills. Earlier releases did not record them. */
+  from: z.array(z.string()).optional(),
+  to: z.string().optional(),
   steps: z.array(migrationStepSchema),
   /** The codes of the blockers that an admin lifted. The history says who. */
   acknowledged: z.array(z.string()),

@@ -52,6 +52,8 @@ export function migrationView(journal: Journal, awaited?: Expectation[]): Migrat
   const { id, kind, phase, direction, controlPlanes, history, notes, error, operator, operatorImage } = journal;
   return {
     ...{ id, kind, phase, direction, controlPlanes, history, notes, error, operator, operatorImage },
+    from: journal.from,
+    to: journal.to,
     acknowledged: journal.acknowledged,
     blockers: [],
     steps: titled(journal.steps),

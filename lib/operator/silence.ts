@@ -8,7 +8,7 @@ import type { Explanation } from './api';
 import { isControlPlaneOutdated, type KubeconfigRecord } from './outdated';
 
 /** By its Lease. */
-export type OperatorState = 'running' | 'stopped' | 'unknown';
+export type OperatorState = 'running' | 'stopped' | 'migrating' | 'unknown';
 
 const LOG = `kubectl -n ${KPLANE_NAMESPACE} logs deployment/${OPERATOR_DEPLOYMENT}`;
 
@@ -17,6 +17,7 @@ export function silenceRemedy(operator: OperatorState): string {
   return {
     running: `The operator is running, and reports most failures only in its log. If this lasts, a platform admin can read that: ${LOG}`,
     stopped: 'The operator is not running. Ask a platform admin to start it.',
+    migrating: 'A migration has stopped the operator, and starts it again when it ends.',
     unknown: `The operator may be stopped, or failing without saying so. If this lasts, a platform admin can read its log: ${LOG}`,
   }[operator];
 }

@@ -137,6 +137,14 @@ export const CODES = {
     'The gateway answers every request with 500.',
     "Add a ReferenceGrant beside the Service. kplane's operator makes none.",
   ),
+  BackendNotResolved: warning(
+    'The gateway answers its requests with 500.',
+    "Make the route's backendRefs name the shared API server's Service, and one of its ports.",
+  ),
+  UrlBroken: warning(
+    'Requests to that URL do not reach it. With the join URL, no node can join.',
+    "Make the URL, and the route's rewrite, end at this control plane's own path.",
+  ),
   StuckDeleting: warning(
     'Its name stays taken, and its data and credentials stay usable.',
     'Its page says what each finalizer waits for, and what removing it by hand would leave behind.',
@@ -162,7 +170,7 @@ export const CODES = {
     status: 409,
     ...info(
       'It takes space in etcd, and credentials that were handed out may still work.',
-      'Create a control plane of the same name to get it back, or have a platform admin reattach or purge it.',
+      'Create a control plane of the same name to get it back, or reattach it under another. A platform admin can purge it.',
     ),
   },
 
@@ -297,7 +305,7 @@ export const CODES = {
   ),
   NamespaceTerminating: blocker('A target namespace is being deleted.', 'Wait until it has gone, or choose another.'),
   ReservedNamespace: blocker(
-    "A target is Planedeck's own namespace, or a management namespace that is deleted with its control plane.",
+    'A target belongs to Kubernetes, kplane or Planedeck, or is named like a management namespace, which is deleted with its control plane.',
     'Choose another namespace.',
   ),
   RouteNotAdmitted: blocker(

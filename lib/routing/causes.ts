@@ -21,9 +21,16 @@ const DEFAULT_LEASE_SECONDS = 15;
 /** Allows for a handover between replicas, and for clocks that differ. */
 const LEASE_GRACE_SECONDS = 30;
 
+export const MIGRATION_CAUSE: Cause = {
+  id: 'migration',
+  message: 'A migration is unfinished. Control planes are served as usual, but are not audited until it ends.',
+  fix: 'Follow it on the Migrations page. If it was interrupted, resume it or roll it back. Install, start and delete nothing by hand meanwhile.',
+};
+
 /** Names only what a class or the configuration names, which is the platform's and no tenant's. */
 export function sharedCauses(network: Network, now: number): Cause[] {
-  return [...serverCauses(network), ...gatewayCauses(network), ...operatorCauses(network, now)];
+  const migration = network.scopeChange?.isUnderWay ? [MIGRATION_CAUSE] : [];
+  return [...migration, ...serverCauses(network), ...gatewayCauses(network), ...operatorCauses(network, now)];
 }
 
 function serverCauses(network: Network): Cause[] {
@@ -56,13 +63,15 @@ function gatewayCauses({ fleet, gateways }: Network): Cause[] {
 }
 
 export function operatorState(network: Network, now: number): OperatorState {
+  if (network.scopeChange?.isUnderWay) return 'migrating';
   // An operator without leader election has no Lease at all.
   if (network.availabilityOf(LEASES) !== 'available' || network.operatorLeases.size === 0) return 'unknown';
   return operatorCauses(network, now).length > 0 ? 'stopped' : 'running';
 }
 
 export function operatorCauses(network: Network, now: number): Cause[] {
-  if (network.availabilityOf(LEASES) !== 'available') return [];
+  // A migration stops the operator on purpose.
+  if (network.availabilityOf(LEASES) !== 'available' || network.scopeChange?.isUnderWay) return [];
   // Anyone can make a Lease of this name in a namespace of their own, so the one where kplane installs it comes first.
   const installed = network.operatorLeases.get({ namespace: KPLANE_NAMESPACE, name: OPERATOR_LEASE });
   const leases = installed ? [installed] : [...network.operatorLeases.values()];
@@ -75,7 +84,9 @@ export function operatorCauses(network: Network, now: number): Cause[] {
     {
       id: OPERATOR_CAUSE,
       message: `${message} Without it no control plane is set up or deleted, and no kubeconfig is renewed.`,
-      fix: `Start the operator, with leader election on: kubectl -n ${KPLANE_NAMESPACE} get deployments`,
+      fix: network.scopeChange
+        ? "The migration waits for it. On the migration's page, name the namespaced image, or correct the one that was named."
+        : `Start the operator, with leader election on: kubectl -n ${KPLANE_NAMESPACE} get deployments`,
     },
   ];
 }

@@ -26,6 +26,15 @@ export interface Settings {
 /** An API that is `absent` has no objects. Of one that is `unreadable` nothing is known. */
 export type Availability = 'available' | 'absent' | 'unreadable';
 
+/** Halfway through one, much that looks wrong is as it should be. */
+export interface UnfinishedMigration {
+  kind: 'scope' | 'move';
+  /** False once it waits only for the operator. */
+  isUnderWay: boolean;
+  /** Of a move, where its journal has them. */
+  namespaces?: string[];
+}
+
 /** The objects that carry a fleet's traffic, indexed like the fleet itself, and as free of I/O. */
 export class Network {
   readonly gateways = new Store<Gateway>();
@@ -38,6 +47,7 @@ export class Network {
   readonly serverDeployments = new Store<Deployment>();
   readonly operatorLeases = new Store<Lease>();
   serverReport: ServerReport = UNASKED;
+  migrations: UnfinishedMigration[] = [];
 
   private readonly gatewaysByHostname = new Index(this.gateways, (gateway) =>
     gatewayFault(gateway) ? [] : gateway.spec.listeners.map(({ hostname = ANY_HOST }) => hostname),
@@ -104,6 +114,10 @@ export class Network {
   /** Whether the configuration gives this origin as the shared API server's. */
   isConfigured({ origin }: URL): boolean {
     return this.configured.includes(origin);
+  }
+
+  get scopeChange(): UnfinishedMigration | undefined {
+    return this.migrations.find(({ kind }) => kind === 'scope');
   }
 
   /** The Services that kplane's defaults, the configuration or a class name as the shared API server. */

@@ -13,6 +13,7 @@ export const checkSchema = namedObject('Check', {
     'sign-in',
     'shared-server',
     'destroy',
+    'records',
   ]),
   title: z.string(),
   level: z.enum(['ok', 'warning', 'failing']),

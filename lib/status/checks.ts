@@ -1,5 +1,5 @@
 import type { Naming } from '../names/api';
-import type { Cause } from '../routing/causes';
+import { MIGRATION_CAUSE, type Cause } from '../routing/causes';
 import type { Scope } from '../schemas/crd';
 import type { Check } from './api';
 import { ownCrdsCheck, type OwnCrdStates } from './own-crds';
@@ -16,6 +16,8 @@ export interface Observed {
   connection: { name: string; server: string; version?: string; fault?: string; stale: boolean };
   /** By kind. Undefined for one that is not installed. */
   scopes: Record<string, Scope | undefined>;
+  /** A migration has stopped the operator, and may have taken the CRDs away for the moment. */
+  isMigrating?: boolean;
   ownCrds: OwnCrdStates;
   /** Why the operator does not run, or `unknown` if its Lease cannot be read. */
   operator: Cause | 'running' | 'unknown';
@@ -34,11 +36,14 @@ const failing = (summary: string, remedy: string): Outcome => ({ level: 'failing
 
 export function checksOf(observed: Observed): Check[] {
   const { provider } = observed;
+  const migrating = observed.isMigrating
+    ? warning('A migration is unfinished, and has charge of this until it ends.', MIGRATION_CAUSE.fix)
+    : undefined;
   return [
     connectionCheck(observed.connection),
-    { id: 'crds', title: "kplane's CRDs", ...crds(observed.scopes) },
+    { id: 'crds', title: "kplane's CRDs", ...(migrating ?? crds(observed.scopes)) },
     ownCrdsCheck(observed.ownCrds),
-    { id: 'operator', title: 'Operator', ...operator(observed.operator) },
+    { id: 'operator', title: 'Operator', ...(migrating ?? operator(observed.operator)) },
     { id: 'naming', title: 'Naming profile', ...naming(observed.naming) },
     { id: 'permissions', title: 'Permissions', ...permissions(observed.permissions) },
     { id: 'guards', title: 'Guards', ...guards(observed.webhook) },

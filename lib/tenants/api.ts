@@ -16,6 +16,8 @@ const tenantRowSchema = namedObject('TenantRow', {
   health: healthSchema,
   /** For it and all its projects. Null is no limit. */
   quota: z.number().nullable(),
+  /** Another ResourceQuota that allows its own namespace fewer control planes than the tree does. */
+  limitedBy: z.object({ name: z.string(), limit: z.number() }).optional(),
   /** It is part of HNC's tree, which Planedeck shows and does not change. */
   hnc: z.literal(true).optional(),
 });
@@ -25,6 +27,10 @@ export const tenantListSchema = namedObject('TenantList', {
   /** Parents first, and siblings by name. */
   items: z.array(tenantRowSchema),
   total: z.number(),
+  /** Tenants whose namespace is still terminating, with what Kubernetes says that this waits for. */
+  deleting: z.array(
+    z.object({ name: z.string(), parent: z.string().optional(), since: z.string(), waitsFor: z.array(z.string()) }),
+  ),
   denied: denials('createOrganisation'),
 });
 export type TenantList = z.infer<typeof tenantListSchema>;
@@ -75,7 +81,7 @@ export const createdTenantSchema = namedObject('CreatedTenant', {
 });
 export type CreatedTenant = z.infer<typeof createdTenantSchema>;
 
-const memberSubjectSchema = z.object({
+export const memberSubjectSchema = z.object({
   kind: z.enum(['User', 'Group', 'ServiceAccount']),
   name: z.string(),
   namespace: z.string().optional(),
@@ -90,6 +96,16 @@ export const memberSchema = namedObject('Member', {
   managedBy: z.string().optional(),
 });
 export type Member = z.infer<typeof memberSchema>;
+
+export const memberChangeSchema = namedObject('MemberChange', {
+  ...memberSchema.shape,
+  /** The roles that they were given here before, and lose. */
+  replaces: z.array(z.enum(MEMBER_ROLES)),
+  /** Higher roles that still apply here, since they are inherited or another tool's. */
+  keeps: z.array(memberSchema),
+});
+
+export type MemberChange = z.infer<typeof memberChangeSchema>;
 
 export const memberRemovalSchema = namedObject('MemberRemoval', {
   /** Nobody would own the tenant afterwards, so the removal needs `force`. */
@@ -116,6 +132,7 @@ export const adoptionPreviewSchema = namedObject('AdoptionPreview', {
   gains: z.array(accessChangeSchema),
   losses: z.array(accessChangeSchema),
   quota: z.number().nullable(),
+  warnings: z.array(z.string()),
   /** Of the three lists. Given with the real call, it is refused if they are no longer what was reviewed. */
   fingerprint: z.string(),
 });

@@ -1,10 +1,10 @@
 import type { ConfigMap, Role, RoleBinding } from '../kube/core';
 import type { KubeObject } from '../kube/object';
+import { QUOTA_NAME, type ResourceQuota } from '../kube/quota';
 import { Index, Store } from '../kube/store';
-import type { ResourceQuota } from '../kube/quota';
 import { MEMBER_COPY_PREFIX, sourceOf } from './copies';
-import { QUOTA_NAME, type Hierarchy } from './kinds';
-import { LEDGER_META, readLedger, type Entry, type Ledger } from './ledger';
+import type { Hierarchy } from './kinds';
+import { LEDGER_META, readLedger, type Entry, type Former, type Ledger } from './ledger';
 import { HNC, managerOf, type ManagerRule } from './managers';
 import { figuresOf, type QuotaFigures } from './quota';
 import { Tree } from './tree';
@@ -20,7 +20,6 @@ const EMPTY = new Tree([]);
 /** Every object that the rules for tenants look at. Like the Fleet, it does no I/O. */
 export class Forest {
   readonly records = new Store<ConfigMap>();
-  readonly quotas = new Store<ResourceQuota>();
   readonly hierarchies = new Store<Hierarchy>();
   /** Undefined while the record cannot be read. */
   ledger: Ledger | undefined = readLedger(undefined);
@@ -32,6 +31,7 @@ export class Forest {
     readonly options: InheritanceOptions = {},
     readonly roles = new Store<Role>(),
     readonly bindings = new Store<RoleBinding>(),
+    readonly quotas = new Store<ResourceQuota>(),
   ) {
     this.records.subscribe(() => (this.ledger = readLedger(this.records.get(LEDGER_META))));
   }
@@ -53,13 +53,23 @@ export class Forest {
   }
 
   /** The entry is of the namespace that now has its name. */
-  isLiving({ name, uid }: Entry): boolean {
+  isLiving({ name, uid }: Former): boolean {
     return this.namespaces.get({ name })?.metadata.uid === uid;
   }
 
   tenant(name: string, tree = this.tree): Entry | undefined {
     const entry = tree.get(name);
     return entry && this.isLiving(entry) ? entry : undefined;
+  }
+
+  /** The tree has this name, and its namespace is now another, as after a restore. */
+  isReplaced(name: string | undefined, tree = this.tree): boolean {
+    const entry = tree.get(name);
+    return Boolean(entry?.uid && this.namespaces.get(entry) && !this.isLiving(entry));
+  }
+
+  hasLeft(name: string, tree = this.tree): boolean {
+    return tree.former.some((former) => former.name === name && this.isLiving(former));
   }
 
   hncParentOf(namespace: string): string | undefined {

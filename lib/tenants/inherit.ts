@@ -1,7 +1,7 @@
 import type { Role, RoleBinding } from '../kube/core';
 import { compareText, type KubeObject } from '../kube/object';
 import type { ObjectVerdict } from './api';
-import { copyBinding, copyRole, isFaithful, memberRoleOf } from './copies';
+import { copyBinding, copyRole, isFaithful, memberRoleOf, sourceOf } from './copies';
 import type { Forest } from './forest';
 import { exclusionOf } from './propagation';
 import type { Tree } from './tree';
@@ -111,14 +111,20 @@ export function repairsFor(
 ): { roles: Repairs<Role>; bindings: Repairs<RoleBinding> } {
   const { roles, bindings } = inheritanceOf(forest, namespace);
   const isCopy = (object: KubeObject): boolean => forest.isCopy(object);
+  // What came from an ancestor that awaits a relink cannot be told right or wrong, so it stays.
+  const unknown = forest.tree.line(namespace).flatMap(({ name }) => (forest.isReplaced(name) ? name : []));
   return {
     // Without the option Planedeck may not touch Roles. Copies from before grant nothing once their bindings have gone.
-    roles: compare(roles, forest.options.inheritRbac ? forest.rolesIn(namespace).filter(isCopy) : []),
-    bindings: compare(bindings, forest.bindingsIn(namespace).filter(isCopy)),
+    roles: compare(roles, forest.options.inheritRbac ? forest.rolesIn(namespace).filter(isCopy) : [], unknown),
+    bindings: compare(bindings, forest.bindingsIn(namespace).filter(isCopy), unknown),
   };
 }
 
-function compare<T extends Role & Partial<RoleBinding>>(wanted: T[], present: T[]): Repairs<T> {
+function compare<T extends Role & Partial<RoleBinding>>(
+  wanted: T[],
+  present: T[],
+  unknownSources: string[],
+): Repairs<T> {
   const unwanted = new Map(present.map((copy) => [copy.metadata.name, copy]));
   const put = wanted.flatMap((copy) => {
     const actual = unwanted.get(copy.metadata.name);
@@ -129,5 +135,7 @@ function compare<T extends Role & Partial<RoleBinding>>(wanted: T[], present: T[
     const { resourceVersion } = actual.metadata;
     return isFaithful(actual, copy) ? [] : [{ ...copy, metadata: { ...copy.metadata, resourceVersion } }];
   });
-  return { remove: [...unwanted.values()], put };
+  const remade = new Set(put.map(({ metadata }) => metadata.name));
+  const mustGo = (copy: T): boolean => remade.has(copy.metadata.name) || !unknownSources.includes(sourceOf(copy) ?? '');
+  return { remove: [...unwanted.values()].filter(mustGo), put };
 }

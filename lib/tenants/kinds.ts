@@ -23,5 +23,9 @@ export function tenantPermission(verb: 'create' | 'update' | 'delete', namespace
 export const MEMBER_ROLES = ['owner', 'editor', 'viewer'] as const;
 export type MemberRole = (typeof MEMBER_ROLES)[number];
 
-/** The ResourceQuota that Planedeck keeps in a tenant's namespace. */
-export const QUOTA_NAME = 'planedeck-tenant';
+/** On a tenant's ResourceQuota, and on a namespace that Planedeck made, so that a lost tree can be rebuilt. Empty at the top. */
+export const PARENT_ANNOTATION = 'planedeck.dev/parent';
+/** On a namespace that Planedeck made: the `busySince` of its entry, by which a create that was cut short is known. */
+export const RESERVED_AT_ANNOTATION = 'planedeck.dev/reserved-at';
+
+export const outranks = (a: MemberRole, b: MemberRole): boolean => MEMBER_ROLES.indexOf(a) < MEMBER_ROLES.indexOf(b);

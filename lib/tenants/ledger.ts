@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { AppError } from '../errors';
 import type { ConfigMap } from '../kube/core';
 import { buildRecord, parseJson, readRecord, recordMeta, unreadableRecord, type StoredRecord } from '../state';
+import { memberSubjectSchema } from './api';
 import { Tree } from './tree';
 
 /*
@@ -23,9 +24,18 @@ const entrySchema = z.object({
   adopted: z.boolean().optional(),
   /** When its creation (without a uid) or its deletion (with one) began. */
   busySince: z.string().optional(),
+  /** The first owner, until their binding has been made. */
+  owner: memberSubjectSchema.optional(),
+  /** No namespace has its name. Its share is free meanwhile, and its place is kept for a restore. */
+  goneSince: z.string().optional(),
 });
 
 export type Entry = z.infer<typeof entrySchema>;
+
+const formerSchema = entrySchema.pick({ name: true, uid: true, parent: true });
+
+/** A namespace that was deleted or taken out of the tree on purpose, and may still be there. */
+export type Former = z.infer<typeof formerSchema>;
 
 export interface Ledger {
   tree: Tree;
@@ -37,13 +47,21 @@ export const LEDGER_FORMAT: StoredRecord<Ledger> = {
   record: 'tenants',
   version: '1',
   schema: z
-    .object({ tenants: z.preprocess(parseJson, z.array(entrySchema)), revision: z.string().optional() })
-    .transform(({ tenants, revision }) => ({ tree: new Tree(tenants), revision: Number(revision) || 0 })),
+    .object({
+      tenants: z.preprocess(parseJson, z.array(entrySchema)),
+      former: z.preprocess(parseJson, z.array(formerSchema)).optional(),
+      revision: z.string().optional(),
+    })
+    .transform(({ tenants, former, revision }) => ({
+      tree: new Tree(tenants, former),
+      revision: Number(revision) || 0,
+    })),
   encode({ tree, revision }) {
     const tenants = `[\n${tree.entries.map((entry) => JSON.stringify(entry)).join(',\n')}\n]\n`;
-    if (tenants.length > MAX_BYTES)
+    const former = JSON.stringify(tree.former);
+    if (tenants.length + former.length > MAX_BYTES)
       throw new AppError('TooLarge', 'The record of tenants is at its limit of 1 MB. Delete some that are unused.');
-    return { revision: String(revision), tenants };
+    return { revision: String(revision), tenants, ...(tree.former.length > 0 && { former }) };
   },
 };
 

@@ -1,10 +1,9 @@
 import { AppError } from '../errors';
 import { MANAGED_BY } from '../kube/object';
-import { parseCount, quotaKey, QUOTAS, type ResourceQuota } from '../kube/quota';
+import { parseCount, QUOTA_NAME, quotaKey, QUOTAS, type ResourceQuota } from '../kube/quota';
 import { typeMeta } from '../kube/resources';
 import { plural } from '../numbers';
 import { CONTROL_PLANES } from '../schemas/kinds';
-import { QUOTA_NAME } from './kinds';
 import { isClosing } from './ledger';
 import type { Tree } from './tree';
 
@@ -17,7 +16,7 @@ const KEY = quotaKey(CONTROL_PLANES);
 const DEFAULT_SHARE = 5;
 
 export function sharesOf(tree: Tree, name: string): number {
-  return tree.children(name).reduce((sum, { quota = 0 }) => sum + quota, 0);
+  return tree.holders(name).reduce((sum, { quota = 0 }) => sum + quota, 0);
 }
 
 /** How many control planes its own namespace may hold. Undefined is no limit. */
@@ -27,10 +26,10 @@ export function allowanceOf(tree: Tree, name: string): number | undefined {
   return entry?.quota === undefined ? undefined : Math.max(0, entry.quota - sharesOf(tree, name));
 }
 
-export function quotaObject(namespace: string, limit: number): ResourceQuota {
+export function quotaObject(namespace: string, limit: number, annotations?: Record<string, string>): ResourceQuota {
   return {
     ...typeMeta(QUOTAS),
-    metadata: { name: QUOTA_NAME, namespace, labels: { ...MANAGED_BY } },
+    metadata: { name: QUOTA_NAME, namespace, labels: { ...MANAGED_BY }, annotations },
     spec: { hard: { [KEY]: String(limit) } },
   };
 }
@@ -69,6 +68,13 @@ export function defaultShare(tree: Tree, parent: string | undefined, used: numbe
   return allowance === undefined ? undefined : Math.min(DEFAULT_SHARE, Math.ceil(Math.max(0, allowance - used) / 2));
 }
 
+/** What to tell whoever asked for no particular share, if that has come to nothing. */
+export function emptyShareWarnings(asked: number | null | undefined, given: number | undefined): string[] {
+  const warning =
+    "Its parent has nothing to spare, so its quota is 0 and it can hold no control plane. Raise the parent's quota or lower another project's, and then give it a share.";
+  return asked === undefined && given === 0 ? [warning] : [];
+}
+
 const refusal = (message: string): AppError => new AppError('QuotaExceeded', message, { field: 'quota' });
 
 /** Throws if the tenant's quota in `after` does not fit. `usedIn` counts the control planes in one namespace. */
@@ -81,7 +87,7 @@ export function checkQuota(before: Tree, after: Tree, name: string, usedIn: (nam
   }
 
   if (quota < (before.get(name)?.quota ?? Infinity)) {
-    const unlimited = after.children(name).find((child) => child.quota === undefined);
+    const unlimited = after.holders(name).find((child) => child.quota === undefined);
     if (unlimited) throw refusal(`Give the project ${unlimited.name} a quota first: it has none, so ${name} cannot.`);
     const [used, shares] = [usedIn(name), sharesOf(after, name)];
     if (quota < used + shares) {

@@ -12,7 +12,7 @@ const quota = z.number().min(0).max(MAX_QUOTA).refine(Number.isInteger, 'must be
 
 const subject = {
   kind: z.enum(['User', 'Group', 'ServiceAccount']),
-  name: z.string().trim().min(1).max(512),
+  name: z.string().min(1).max(512),
   namespace: z.string().optional(),
 };
 
@@ -29,6 +29,11 @@ function checkSubject(
   fault('namespace', namespace === undefined ? 'is required for a service account' : labelFault(namespace));
 }
 
+/** For someone who is not a member yet. One who is goes by the name in their binding, whatever that holds. */
+export const newSubject = z
+  .strictObject({ ...subject, name: z.string().trim().min(1).max(512) })
+  .superRefine(checkSubject);
+
 export const tenantParams = z.object({ name: dnsLabel });
 
 export const tenantsQuery = z.object({ q: z.string().max(253), limit: z.coerce.number().int().min(1) }).partial();
@@ -37,7 +42,7 @@ export const createTenantRequest = z.strictObject({
   name: dnsLabel,
   parent: dnsLabel.nullish(),
   quota: quota.optional(),
-  owner: z.strictObject(subject).superRefine(checkSubject).optional(),
+  owner: newSubject.optional(),
   controlPlane: z.strictObject({ name: dnsLabel, className: objectName.optional() }).optional(),
 });
 
@@ -52,11 +57,9 @@ export const adoptRequest = z.strictObject({
 
 export const deleteTenantQuery = z.object({ dryRun: flag, keepNamespace: flag, uid: z.string().max(64).optional() });
 
-export const memberRequest = z.strictObject({ ...subject, role: z.enum(MEMBER_ROLES) }).superRefine(checkSubject);
+export const memberRequest = z.strictObject({ ...subject, role: z.enum(MEMBER_ROLES) });
 
-export const removeMemberQuery = z
-  .object({ ...subject, dryRun: flag, force: flag, everywhere: flag })
-  .superRefine(checkSubject);
+export const removeMemberQuery = z.object({ ...subject, dryRun: flag, force: flag, everywhere: flag });
 
 export type CreateTenantRequest = z.infer<typeof createTenantRequest>;
 export type AdoptRequest = z.infer<typeof adoptRequest>;

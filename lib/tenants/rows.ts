@@ -1,8 +1,11 @@
 import type { Fleet } from '../fleet/fleet';
 import { isVisible, type Visibility } from '../fleet/query';
 import { addHealth, noHealth, totalOf } from '../fleet/tally';
+import { QUOTA_NAME, tightestLimit } from '../kube/quota';
+import { CONTROL_PLANES } from '../schemas/kinds';
 import type { TenantRow } from './api';
 import type { Forest } from './forest';
+import { allowanceOf } from './quota';
 
 /** The part of the tree that a user may see, parents first, with what is in each rolled up to its ancestors. */
 export function tenantRows(forest: Forest, fleet: Fleet, visibility: Visibility): TenantRow[] {
@@ -19,6 +22,7 @@ export function tenantRows(forest: Forest, fleet: Fleet, visibility: Visibility)
       controlPlanes: totalOf(health),
       health,
       quota: entry?.quota ?? null,
+      limitedBy: foreignLimit(forest, name),
       hnc: !entry || forest.hncParentOf(name) ? true : undefined,
     });
   }
@@ -31,6 +35,12 @@ export function tenantRows(forest: Forest, fleet: Fleet, visibility: Visibility)
     addHealth(parent.health, row.health);
   }
   return ordered;
+}
+
+function foreignLimit({ quotas, tree }: Forest, namespace: string): TenantRow['limitedBy'] {
+  const others = quotas.inNamespace(namespace).filter(({ metadata }) => metadata.name !== QUOTA_NAME);
+  const { name, limit = Infinity } = tightestLimit(others, CONTROL_PLANES) ?? {};
+  return name && limit < (allowanceOf(tree, namespace) ?? Infinity) ? { name, limit } : undefined;
 }
 
 /** One tenant, those above it and those below, as far as the user may see them. */

@@ -1,11 +1,14 @@
-import type { Entry } from './ledger';
+import type { Entry, Former } from './ledger';
 
 /** Tenants by name. It never changes: `with` and `without` give another. */
 export class Tree {
   private readonly byName: Map<string, Entry>;
   private readonly byParent = new Map<string, Entry[]>();
 
-  constructor(readonly entries: readonly Entry[]) {
+  constructor(
+    readonly entries: readonly Entry[],
+    readonly former: readonly Former[] = [],
+  ) {
     this.byName = new Map(entries.map((entry) => [entry.name, entry]));
     for (const entry of entries) {
       if (entry.parent === undefined) continue;
@@ -21,6 +24,13 @@ export class Tree {
 
   children(name: string): readonly Entry[] {
     return this.byParent.get(name) ?? [];
+  }
+
+  /** Those that hold a share of its quota: its projects, and in place of one that has gone, that one's. */
+  holders(name: string): Entry[] {
+    const found = new Set(this.children(name));
+    for (const entry of found) if (entry.goneSince) for (const child of this.children(entry.name)) found.add(child);
+    return [...found].filter(({ goneSince }) => !goneSince);
   }
 
   /** The tenant, then its ancestors, nearest first. A record edited by hand may hold a cycle, so both walks end on one. */
@@ -39,13 +49,23 @@ export class Tree {
 
   with(entry: Entry): Tree {
     const replaced = this.entries.map((each) => (each.name === entry.name ? entry : each));
-    return new Tree(this.byName.has(entry.name) ? replaced : [...replaced, entry]);
+    const former = this.former.filter(({ name }) => name !== entry.name);
+    return new Tree(this.byName.has(entry.name) ? replaced : [...replaced, entry], former);
   }
 
   /** Its projects pass to its parent, so that they stay under the quota that they came out of. */
   without(name: string): Tree {
     const { parent } = this.get(name) ?? {};
     const rest = this.entries.filter((entry) => entry.name !== name);
-    return new Tree(rest.map((entry) => (entry.parent === name ? { ...entry, parent } : entry)));
+    return new Tree(
+      rest.map((entry) => (entry.parent === name ? { ...entry, parent } : entry)),
+      this.former,
+    );
+  }
+
+  /** The same on purpose, which is the only case where the namespace loses its quota and its copies. */
+  retiring(name: string, uid: string, exists: (former: Former) => boolean): Tree {
+    const earlier = this.former.filter((each) => each.name !== name && exists(each));
+    return new Tree(this.without(name).entries, [...earlier, { name, uid, parent: this.get(name)?.parent }]);
   }
 }

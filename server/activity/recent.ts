@@ -2,7 +2,7 @@ import { ACTIVITY_FORMAT, activityRef, newestFirst, readActivity, type ActivityE
 import type { KubeObject } from '@/lib/kube/object';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
 import { Store } from '@/lib/kube/store';
-import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
+import { recordSelector, STATE_NAMESPACE, unreadableRecord } from '@/lib/state';
 import type { Manager } from '../cluster/manager';
 import { ignoring } from '../kube/errors';
 
@@ -37,7 +37,14 @@ export class RecentActivity {
     // Not from the cache, which could still have the UID of an earlier namespace of this name.
     const uid = (await service.get(NAMESPACES, { name: namespace }))?.metadata.uid;
     const record = uid ? await service.get(CONFIG_MAPS, activityRef(uid)) : undefined;
-    return (record && readActivity(record)) ?? [];
+    const entries = record ? readActivity(record) : [];
+    if (!entries) throw unreadableRecord(activityRef(uid));
+    return entries;
+  }
+
+  /** The names of the records that this release cannot read. */
+  unreadable(): string[] {
+    return [...this.recent.values()].flatMap(({ metadata, entries }) => (entries ? [] : metadata.name));
   }
 
   /** The latest entries of these namespaces, or without any of every record, the platform's too. */

@@ -1,4 +1,5 @@
 import type { AdmissionDecision, AdmissionRequest } from '@/lib/admission/review';
+import { depthProblems } from '@/lib/blueprints/check';
 import type { Claims } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import { guard, type Guarded } from '@/lib/guards/guard';
@@ -115,5 +116,10 @@ function judgeClass({ object, previous }: Write<ControlPlaneClass>, { fleet }: M
 }
 
 function judgeBlueprint({ object, previous }: Write<AnyBlueprint>, { fleet }: Manager): Judgement {
-  return { problems: async () => guard({ action: 'changeBlueprint', object, previous }, fleet) };
+  return {
+    problems: async () => [
+      ...depthProblems(object?.spec),
+      ...guard({ action: 'changeBlueprint', object, previous }, fleet),
+    ],
+  };
 }

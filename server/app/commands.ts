@@ -22,6 +22,7 @@ export * from '../import/import';
 export * from '../migration/commands';
 export * from '../overview/commands';
 export * from '../registrations/commands';
+export * from '../relink/commands';
 export * from '../routing/check';
 export * from '../routing/explain';
 export * from '../routing/fleet';

@@ -1,7 +1,11 @@
+import { Readable } from 'node:stream';
+import type { HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
 import { API_ROOT, splitRoute, type Call, type Download, type Inputs, type Reply } from '@/lib/contract/call';
 import { CONTRACT, type Contract, type OperationId } from '@/lib/contract/contract';
-import { AppError } from '@/lib/errors';
+import { AppError, clientGone } from '@/lib/errors';
+import { MAX_DEPTH, requireWithin } from '@/lib/json';
+import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import { uploadedFile } from '@/lib/schemas/fields';
 import { validate } from '@/lib/schemas/validate';
 import type { Cluster, Context } from '../cluster/cluster';
@@ -15,6 +19,9 @@ import * as commands from './commands';
 import { streamNotices } from './notice-stream';
 import { openApiDocument } from './openapi';
 import { methodsAt, needsBody } from './routes';
+import { UserLimits } from './user-limits';
+
+const BYTES_PER_VALUE = 25;
 
 type Answer<Id extends OperationId, Given, Result> = (given: Given, ...inputs: Inputs<Contract[Id]>) => Promise<Result>;
 
@@ -38,23 +45,34 @@ const ANSWERS: {
     : Answer<Id, Context, Reply<Contract[Id]>>;
 } = { ...commands, ...HANDLERS };
 
-/** Serves the contract. Each call authenticates, then validates, then runs. */
-export function apiRouter(cluster: Cluster, auth: Authenticator): Hono {
-  const router = new Hono();
+/** Serves the contract. Each call authenticates, waits for its user's turn, validates, and then runs. */
+export function apiRouter(cluster: Cluster, auth: Authenticator): Hono<{ Bindings: HttpBindings }> {
+  const router = new Hono<{ Bindings: HttpBindings }>();
+  const limits = new UserLimits();
   for (const [id, call] of Object.entries<Call>(CONTRACT)) {
     const [method, path] = splitRoute(call);
     const answer = ANSWERS[id as OperationId] as (given: object, ...inputs: unknown[]) => Promise<unknown>;
-    router.on(method, API_ROOT + path.replace(/\{(\w+)\}/g, ':$1'), async ({ req }) => {
+    router.on(method, API_ROOT + path.replace(/\{(\w+)\}/g, ':$1'), async ({ req, env }) => {
       const { raw: request } = req;
+      const client = new AbortController();
+      const closed = new Promise((resolve) => env.outgoing.once('close', resolve)).then(() => client.abort());
       const via = `${request.method} ${req.path.slice(API_ROOT.length)}`;
       const actor = call.anonymous ? undefined : await auth.authenticate(request.headers, via);
-      const inputs = await readInputs(call, request, req.param());
+      const leave =
+        actor && (await limits.enter(actor.identity.username, call.lane ?? (method === 'GET' ? 'read' : 'write')));
       try {
-        const result = await answer({ cluster, actor, auth, request }, ...Object.values(inputs));
-        return respond(call, result);
+        if (client.signal.aborted) throw clientGone();
+        if (call.adminOnly) await actor?.require(PLATFORM_ADMIN);
+        const inputs = await readInputs(call, request, req.param());
+        return respond(
+          call,
+          await answer({ cluster, actor, signal: client.signal, auth, request }, ...Object.values(inputs)),
+        );
       } finally {
         // So that the user's next request finds it.
         await actor?.recorded;
+        // A stream or a file is under way until its last byte.
+        void closed.then(leave);
       }
     });
   }
@@ -88,17 +106,25 @@ async function readInputs(call: Call, request: Request, path: object): Promise<R
       body:
         body === uploadedFile
           ? await readBytes(request, bodyLimit)
-          : validate(body, await readJson(request, bodyLimit, !needsBody(call))),
+          : validate(body, modest(await readJson(request, bodyLimit, !needsBody(call)), bodyLimit)),
     }),
     ...(query && { query: options }),
   };
+}
+
+/** The work on a body grows with its values, and holds up every other request. */
+function modest(body: unknown, bodyLimit: number): unknown {
+  requireWithin(body, { values: bodyLimit / BYTES_PER_VALUE, depth: MAX_DEPTH }, 'The request body');
+  return body;
 }
 
 function respond({ status, produces }: Call, result: unknown): Response {
   if (result instanceof Response) return result;
   if (!produces) return Response.json(result, { status });
   const { fileName, text } = result as Download;
-  return new Response(text, {
+  const content =
+    typeof text === 'string' ? text : (Readable.toWeb(Readable.from(text, { objectMode: false })) as ReadableStream);
+  return new Response(content, {
     headers: { 'Content-Type': produces, 'Content-Disposition': `attachment; filename="${fileName}"` },
   });
 }

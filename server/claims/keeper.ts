@@ -1,8 +1,12 @@
-import { isHeldBy, type Claims } from '@/lib/claims/claim';
+import { CLAIM_FORMAT, claimRef, isHeldBy, readClaim, type Claims } from '@/lib/claims/claim';
 import type { PathRights } from '@/lib/guards/path';
+import type { Ref } from '@/lib/kube/object';
+import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { Manager } from '../cluster/manager';
+import { seenIn } from '../cluster/seen';
+import { retryOnConflict } from '../kube/errors';
 import { prepareDeletion } from './destroy';
 import { liveClaims } from './live';
 import { sweepLocks } from './locks';
@@ -29,6 +33,17 @@ export class ClaimKeeper {
 
   reserve(object: ControlPlane, rights: PathRights, options?: { admitting: boolean }): Promise<Reservation> {
     return reserve(this.manager.service, this.manager.fleet, object, rights, options);
+  }
+
+  /** Puts a claim back as it was before `taker` had it. `earlier` is its `data` then, as JSON. */
+  async giveBack(path: string, taker: Ref, earlier: string | undefined): Promise<void> {
+    const { service, fleet } = this.manager;
+    const data = earlier && CLAIM_FORMAT.schema.parse(JSON.parse(earlier));
+    await retryOnConflict(async () => {
+      const record = await service.get(CONFIG_MAPS, claimRef(path));
+      if (data && record && isHeldBy(readClaim(record), fleet.claims.holderFor(taker)))
+        await seenIn(fleet.claimRecords, await service.update(CONFIG_MAPS, { ...record, data }));
+    });
   }
 
   prepareDeletion(controlPlane: ControlPlane): Promise<void> {

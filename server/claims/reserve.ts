@@ -1,6 +1,7 @@
+import type { Claim } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
-import type { PathRights } from '@/lib/guards/path';
+import { mayReattach, type PathRights } from '@/lib/guards/path';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { enforce } from '../cluster/guarded';
@@ -39,7 +40,8 @@ export async function reserve(
     const claims = await liveClaims(service, fleet.claims, object.metadata, path);
     enforce({ action: 'create', object, platformAdmin, reattach }, fleet, claims);
     const holder = claims.holderFor(object.metadata);
-    const claim = await takeClaim(service, path, holder, { reattach: platformAdmin && reattach, admitting });
+    const takesOver = (previous: Claim): boolean => mayReattach(previous, holder, { platformAdmin, reattach });
+    const claim = await takeClaim(service, path, holder, { takesOver, admitting });
     if (!claim) throw pathTaken(path);
     return {
       confirm: () => Promise.allSettled([claim.confirm(), ...locks.map((lock) => lock.settle())]),

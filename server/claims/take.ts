@@ -17,18 +17,18 @@ export interface TakenClaim {
 
 /**
  * Takes a path for a control plane that is about to be created. The API server's create is the lock, so of any
- * number of callers on any replicas one wins, and the rest get undefined. `reattach` takes over retained data.
+ * number of callers on any replicas one wins, and the rest get undefined. `takesOver` may allow another's retained data.
  */
 export async function takeClaim(
   client: KubeClient,
   path: string,
   holder: Holder,
-  { reattach = false, admitting = false } = {},
+  { takesOver, admitting }: { takesOver?(previous: Claim): boolean; admitting?: boolean } = {},
 ): Promise<TakenClaim | undefined> {
   const before = await client.get(CONFIG_MAPS, claimRef(path));
   const previous = before && readClaim(before);
   if (previous && !isHeldBy(previous, holder)) {
-    const retained = reattach && previous.holder && previous.seen && !(await isInUse(client, previous));
+    const retained = takesOver?.(previous) && previous.seen && !(await isInUse(client, previous));
     if (!retained) return undefined;
   }
 

@@ -3,6 +3,7 @@ import { AppError } from '@/lib/errors';
 import type { FindingsPage } from '@/lib/findings/api';
 import { FULL_RIGHTS, queryFindings } from '@/lib/findings/query';
 import { formatReport } from '@/lib/findings/report';
+import { MIGRATION_CAUSE } from '@/lib/routing/causes';
 import { unknownAnswer } from '@/lib/status/shared-server';
 import { Auditor } from '../audit/auditor';
 import { Manager } from '../cluster/manager';
@@ -38,6 +39,8 @@ async function auditOnce(manager: Manager): Promise<FindingsPage & { limitations
     // A fleet that could not be read has no findings either, and must not pass for a clean one.
     const refusal = watches.guardsRefusal();
     if (refusal) throw refusal;
+    if (manager.migrations.isFreezing)
+      throw new AppError('MigrationInProgress', `${MIGRATION_CAUSE.message} ${MIGRATION_CAUSE.fix}`);
     if (!manager.scope) throw new AppError('Unavailable', "This cluster lacks kplane's CRDs. Check --context.");
     await auditor.catchUp();
     const { strangers } = await monitor.ask();

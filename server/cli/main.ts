@@ -7,6 +7,7 @@ import { doctorCommand } from './doctor';
 import { installCommand } from './install';
 import { migrateCommand } from './migrate';
 import { note } from './output';
+import { relinkCommand } from './relink';
 import { sandboxCommand } from './sandbox';
 import { serveCommand } from './serve';
 
@@ -16,6 +17,7 @@ for (const command of [
   serveCommand(),
   installCommand(),
   migrateCommand(),
+  relinkCommand(),
   auditCommand(),
   doctorCommand(),
 ]) {

@@ -1,8 +1,8 @@
 import type { Issue, MigrationView, PlanView } from '@/lib/migration/api';
-import { listSome } from '@/lib/migration/issue';
 import type { Journal } from '@/lib/migration/journal';
 import { secondsLeft, STEPS } from '@/lib/migration/steps';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { listSome } from '@/lib/text';
 import { say } from './output';
 
 const ROWS_SHOWN = 50;

@@ -18,6 +18,8 @@ import type { Watches } from './watches';
 export interface Context {
   cluster: Cluster;
   actor: Actor;
+  /** Aborts when nobody is waiting for the result any more. Long work stops there. */
+  signal?: AbortSignal;
 }
 
 /** A context whose actor has been reviewed. Nothing in it is filtered, so reply only with what the review covers. */

@@ -3,10 +3,12 @@ import { DESTROYED_FORMAT } from '@/lib/claims/destroyed';
 import { grantsFor } from '@/lib/endpoints/managed';
 import { WritableFleet } from '@/lib/fleet/fleet';
 import { GRANTS, HTTP_ROUTES, type HttpRoute, type ReferenceGrant } from '@/lib/gateway/kinds';
+import { isTree, MAX_DEPTH } from '@/lib/json';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
 import { Index, Store } from '@/lib/kube/store';
 import type { NamingProfile } from '@/lib/names/operator';
+import type { AnyBlueprint } from '@/lib/schemas/blueprint';
 import type { Scope } from '@/lib/schemas/crd';
 import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
@@ -39,8 +41,8 @@ export class FleetWatch {
     watches.add(CONFIG_MAPS, fleet.claimRecords, { ...records, labelSelector: recordSelector(CLAIM_FORMAT) });
     watches.add(CONFIG_MAPS, fleet.destroyedRecords, { ...records, labelSelector: recordSelector(DESTROYED_FORMAT) });
     watches.add(REGISTRATIONS, fleet.registrations, { feature: 'Listing Registrations' });
-    watches.add(BLUEPRINTS, fleet.blueprints, { feature: 'Using blueprints' });
-    watches.add(CLUSTER_BLUEPRINTS, fleet.clusterBlueprints, { feature: 'Using blueprints' });
+    watches.add(BLUEPRINTS, fleet.blueprints, { feature: 'Using blueprints', keep: shallow });
+    watches.add(CLUSTER_BLUEPRINTS, fleet.clusterBlueprints, { feature: 'Using blueprints', keep: shallow });
     this.gatewayWatches = [
       watches.add(HTTP_ROUTES, fleet.routes, { feature: 'Routing through a gateway' }),
       watches.add(GRANTS, this.grants, { feature: 'Routing through a gateway' }),
@@ -66,4 +68,20 @@ export class FleetWatch {
   routesNeeding(grant: Ref): HttpRoute[] {
     return this.routesByGrant.get(keyOf(grant));
   }
+}
+
+/** A patch's value may be any JSON, nested deeply enough to overflow the stack. What is left is still too deep to use. */
+function shallow<T extends AnyBlueprint>(blueprint: T): T {
+  const cut = (value: unknown, levels: number): unknown => {
+    if (!isTree(value)) return value;
+    if (levels === 0) return null;
+    return Array.isArray(value)
+      ? value.map((item) => cut(item, levels - 1))
+      : Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, cut(inner, levels - 1)]));
+  };
+  return {
+    ...blueprint,
+    metadata: { ...blueprint.metadata, managedFields: undefined },
+    spec: cut(blueprint.spec, MAX_DEPTH + 1),
+  };
 }

@@ -1,7 +1,9 @@
+import { createHash } from 'node:crypto';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { guard, type Change, type Guarded } from '@/lib/guards/guard';
 import type { Problem } from '@/lib/guards/problem';
+import { sortedJson } from '@/lib/json';
 import type { KubeObject } from '@/lib/kube/object';
 import type { Resource } from '@/lib/kube/resources';
 import { retryOnConflict } from '../kube/errors';
@@ -16,10 +18,16 @@ export function enforce(change: Change, fleet: Fleet, claims = fleet.claims): vo
   refuseOn(guard(change, fleet, claims));
 }
 
-export function requireVersion({ metadata }: KubeObject, resourceVersion: string | undefined): void {
-  if (resourceVersion === undefined || resourceVersion === metadata.resourceVersion) return;
-  const message = `"${metadata.name}" has changed since you read it, so nothing was saved. Load it again, and repeat your edit.`;
-  throw new AppError('Conflict', message, { field: 'resourceVersion' });
+export function requireVersion(
+  object: KubeObject & { spec: object },
+  resourceVersion?: string,
+  revision?: string,
+): void {
+  const { metadata } = object;
+  const isSameVersion = resourceVersion === undefined || resourceVersion === metadata.resourceVersion;
+  if (isSameVersion && (revision === undefined || revision === revisionOf(object))) return;
+  const message = `"${metadata.name}" has changed since you read it, so nothing was saved. Load the latest, and check your edit against it.`;
+  throw new AppError('Conflict', message, { field: isSameVersion ? 'revision' : 'resourceVersion' });
 }
 
 export interface GuardedPatch<T extends Guarded> {
@@ -30,6 +38,7 @@ export interface GuardedPatch<T extends Guarded> {
   patch: { metadata?: object; spec: object };
   /** The version that the user edited. Without one, the patch is applied to whatever is there. */
   resourceVersion?: string;
+  revision?: string;
   dryRun?: boolean;
 }
 
@@ -39,7 +48,7 @@ export type Patched<T> = Record<'previous' | 'object', T>;
 export function patchGuarded<T extends Guarded>({ actor, fleet }: Opened, edit: GuardedPatch<T>): Promise<Patched<T>> {
   return retryOnConflict(async () => {
     const previous = await edit.read();
-    requireVersion(previous, edit.resourceVersion);
+    requireVersion(previous, edit.resourceVersion, edit.revision);
     const patch = {
       ...edit.patch,
       metadata: { ...edit.patch.metadata, resourceVersion: previous.metadata.resourceVersion },
@@ -52,4 +61,12 @@ export function patchGuarded<T extends Guarded>({ actor, fleet }: Opened, edit: 
       object: edit.dryRun ? object : await actor.client.patch(edit.resource, previous.metadata, patch),
     };
   });
+}
+
+/** Changes when anything that a form edits does, and not with the status, as the resourceVersion would. */
+export function revisionOf({ metadata: { uid, labels }, spec }: KubeObject & { spec: object }): string {
+  return createHash('sha256')
+    .update(sortedJson([uid, labels ?? {}, spec]))
+    .digest('hex')
+    .slice(0, 16);
 }

@@ -3,14 +3,16 @@ import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { Store } from '@/lib/kube/store';
 import { Listeners } from '@/lib/listeners';
 import type { MigrationNotice } from '@/lib/migration/api';
-import { JOURNAL_FORMAT, readJournal } from '@/lib/migration/journal';
+import { JOURNAL_FORMAT, readJournal, type Journal } from '@/lib/migration/journal';
 import { isUnderWay, isUnfinished } from '@/lib/migration/phase';
 import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
 import type { Watches } from './watches';
 
 /** Which migrations are unfinished, whichever process is driving them. */
 export class MigrationWatch {
-  unfinished: MigrationNotice[] = [];
+  unfinished: (MigrationNotice & Pick<Journal, 'from' | 'to'>)[] = [];
+  /** The names of the journals that this release cannot read. */
+  unreadable: string[] = [];
   readonly phaseChanges = new Listeners();
 
   constructor(watches: Watches) {
@@ -22,7 +24,9 @@ export class MigrationWatch {
       labelSelector: recordSelector(JOURNAL_FORMAT),
     });
     journals.subscribe(() => {
-      const unfinished = [...journals.values()].map(noticeOf).filter(isUnfinished);
+      const all = [...journals.values()].map(summaryOf);
+      this.unreadable = all.flatMap(({ unreadable }) => unreadable ?? []);
+      const unfinished = all.filter(isUnfinished);
       if (JSON.stringify(unfinished) === JSON.stringify(this.unfinished)) return;
       this.unfinished = unfinished;
       this.phaseChanges.emit();
@@ -35,12 +39,17 @@ export class MigrationWatch {
   }
 }
 
-function noticeOf(record: ConfigMap): MigrationNotice {
+function summaryOf(record: ConfigMap): MigrationWatch['unfinished'][number] & { unreadable?: string } {
   try {
-    const { id, kind, phase } = readJournal(record);
-    return { id, kind, phase };
+    const { id, kind, phase, from, to } = readJournal(record);
+    return { id, kind, phase, from, to };
   } catch {
     // One that this release cannot read may be halfway through anything.
-    return { id: record.metadata.name.replace(/^migration-/, ''), kind: 'scope', phase: 'Interrupted' };
+    return {
+      id: record.metadata.name.replace(/^migration-/, ''),
+      kind: 'scope',
+      phase: 'Interrupted',
+      unreadable: record.metadata.name,
+    };
   }
 }

@@ -3,6 +3,7 @@ import { ROUTE_CRD } from '@/lib/gateway/timeouts';
 import { OPERATOR_LEASE, SERVER_DEPLOYMENT } from '@/lib/kplane';
 import { CRDS, DEPLOYMENTS, LEASES } from '@/lib/kube/resources';
 import { Listeners } from '@/lib/listeners';
+import { isUnderWay } from '@/lib/migration/phase';
 import { CORE_SERVICES, ENDPOINT_SLICES, INGRESSES, TLS_POLICIES } from '@/lib/routing/kinds';
 import { Network, type Availability } from '@/lib/routing/network';
 import type { WatchState } from '../kube/reflector';
@@ -30,7 +31,7 @@ export class NetworkWatch {
 }
 
 export function watchNetwork(fleetWatch: FleetWatch, allowedOrigins: string[], onReset: () => void): Network {
-  const { fleet, grants, watches, settings } = fleetWatch;
+  const { fleet, grants, watches, settings, migrations } = fleetWatch;
   const network = new Network(fleet, { sharedUrls: settings.urls, allowedOrigins }, grants);
 
   watches.add(GATEWAYS, network.gateways, { feature: 'Explaining Gateways' });
@@ -60,6 +61,13 @@ export function watchNetwork(fleetWatch: FleetWatch, allowedOrigins: string[], o
       network.setAvailability(resource, availability);
       if (resource !== LEASES) onReset();
     }
+  });
+  migrations.phaseChanges.add(() => {
+    network.migrations = migrations.unfinished.map(({ kind, from, to, ...rest }) => ({
+      kind,
+      isUnderWay: isUnderWay(rest),
+      namespaces: from && [...from, to ?? ''],
+    }));
   });
   settings.changes.add(() => {
     network.configure({ sharedUrls: settings.urls, allowedOrigins });

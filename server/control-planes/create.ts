@@ -6,6 +6,7 @@ import { AppError, isAppError } from '@/lib/errors';
 import type { FleetRow } from '@/lib/fleet/api';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { rowOf } from '@/lib/fleet/row';
+import { quotaProblems } from '@/lib/guards/quota';
 import { permission } from '@/lib/rbac/permissions';
 import { effectivePolicy } from '@/lib/schemas/control-plane';
 import type { DeletionPolicy } from '@/lib/schemas/enums';
@@ -65,6 +66,9 @@ export async function create(
     const tried = await actor.client.create(CONTROL_PLANES, object, { dryRun: true });
     return options.dryRun ? tried : await claimAndWrite(opened, object, input);
   } catch (error) {
+    // In the words of the preview and the tenant's page, where the cache knows as much.
+    if (isKubeError(error, 403) && isAppError(toAppError(error), 'QuotaExceeded'))
+      refuseOn(quotaProblems(fleet, CONTROL_PLANES, input.namespace).map((found) => ({ ...found, field: undefined })));
     throw withFreeName(error, fleet, input);
   }
 }

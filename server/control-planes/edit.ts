@@ -23,7 +23,7 @@ export async function editControlPlane(
   edit: z.infer<typeof editRequest>,
   { dryRun }: DryRun = {},
 ): Promise<Written<ControlPlaneDetail>> {
-  const { className, deletionPolicy, clusterPath, labels, resourceVersion } = edit;
+  const { className, deletionPolicy, clusterPath, labels, resourceVersion, revision } = edit;
   const opened = await cluster.open(actor, permission('patch', CONTROL_PLANES, ref), { write: true });
   const { previous, object } = await patchControlPlane(opened, {
     read: () => readControlPlane(opened, ref),
@@ -32,6 +32,7 @@ export async function editControlPlane(
       spec: { classRef: className && { name: className }, deletionPolicy, virtual: clusterPath && { clusterPath } },
     },
     resourceVersion,
+    revision,
     dryRun,
   });
   if (!dryRun) actor.record(...writeEvents(CONTROL_PLANES, previous, object));

@@ -3,6 +3,7 @@ import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import { pendingDeletion } from '@/lib/control-planes/deletion';
 import { namesOf } from '@/lib/control-planes/names';
 import { resolveUrl, URL_KINDS } from '@/lib/endpoints/urls';
+import { isBeingMoved } from '@/lib/findings/in-transit';
 import { rowOf } from '@/lib/fleet/row';
 import { guard } from '@/lib/guards/guard';
 import type { EventView } from '@/lib/kube/api';
@@ -17,6 +18,8 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { List } from '@/lib/schemas/replies';
 import type { Context, Opened } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
+import { revisionOf } from '../cluster/guarded';
+import { NetworkWatch } from '../cluster/network';
 import { Operator } from '../operator/operator';
 
 export async function getControlPlane({ cluster, actor }: Context, ref: Ref): Promise<ControlPlaneDetail> {
@@ -44,6 +47,7 @@ export async function detailOf(opened: Opened, controlPlane: ControlPlane): Prom
     ...row,
     uid: metadata.uid ?? '',
     resourceVersion: metadata.resourceVersion ?? '',
+    revision: revisionOf(controlPlane),
     conditions: status?.conditions ?? [],
     unreported: operator.silenceAbout(controlPlane),
     names: namesOf(controlPlane, fleet),
@@ -52,7 +56,9 @@ export async function detailOf(opened: Opened, controlPlane: ControlPlane): Prom
     endpointName,
     deletionPolicy,
     deletion: pendingDeletion(controlPlane, deletionPolicy.policy, row.managementNamespace, operator.state),
-    problems: guard({ action: 'inspect', object: controlPlane }, fleet),
+    problems: isBeingMoved(metadata, opened.use(NetworkWatch).network)
+      ? []
+      : guard({ action: 'inspect', object: controlPlane }, fleet),
     deleteProblems: guard({ action: 'delete', object: controlPlane }, fleet),
     denied,
     yaml: objectYaml(controlPlane),

@@ -6,9 +6,11 @@ import { namesOf } from '@/lib/control-planes/names';
 import type { PreviewRequest } from '@/lib/control-planes/requests';
 import { isAppError } from '@/lib/errors';
 import { WritableFleet } from '@/lib/fleet/fleet';
-import { problemOf, type Problem } from '@/lib/guards/problem';
+import { problem, problemOf, type Problem } from '@/lib/guards/problem';
+import { quotaProblems } from '@/lib/guards/quota';
 import { labelFault } from '@/lib/kube/dns';
 import { manifestYaml } from '@/lib/kube/manifest';
+import { NAMESPACES } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
 import { effectivePolicy } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
@@ -38,6 +40,7 @@ export async function previewNames({ cluster, actor }: Context, asked: PreviewRe
     ...namesOf(object, fleet),
     problems: [
       ...refusals,
+      ...(collisionsChecked ? await placeProblems(opened, asked.namespace) : []),
       ...problems,
       ...gatewayApiProblems(cluster, fleet, object),
       ...newRegistrationProblems(registration, fleet),
@@ -49,6 +52,22 @@ export async function previewNames({ cluster, actor }: Context, asked: PreviewRe
     yaml: [object, ...(registration ? [registration] : [])].map(manifestYaml).join('---\n'),
     patches: effectsOf(steps),
   };
+}
+
+/** What the API server would refuse, whatever the name. */
+async function placeProblems({ fleet, read }: Opened, name: string): Promise<Problem[]> {
+  const { metadata } = fleet.namespaces.get({ name }) ?? (await read(NAMESPACES, { name })) ?? {};
+  if (!metadata)
+    return [
+      problem(
+        'NotFound',
+        'namespace',
+        `There is no namespace ${name}. Choose another, or create it as a tenant first.`,
+      ),
+    ];
+  if (metadata.deletionTimestamp)
+    return [problem('Conflict', 'namespace', `The namespace ${name} is being deleted. Choose another.`)];
+  return quotaProblems(fleet, CONTROL_PLANES, name);
 }
 
 /** With the real naming and classes and nothing else, so that nothing can collide. */

@@ -1,5 +1,7 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Download } from '@/lib/contract/call';
 import type { Fleet } from '@/lib/fleet/fleet';
+import { MAX_IMPORT_BYTES, MAX_IMPORT_OBJECTS } from '@/lib/import/api';
 import { isGeneratedEndpoint, portableForm } from '@/lib/import/prepare';
 import { objectYaml } from '@/lib/kube/manifest';
 import { mergePatched } from '@/lib/kube/merge-patch';
@@ -27,14 +29,14 @@ export async function exportManifests(
     : ofNamespace(namespace, fleet);
 
   const omissions: string[] = [];
-  const documents: string[] = [];
+  const allowed: Section[] = [];
   for (const [resource, objects] of sections) {
     const denial = resource !== main && (await actor.denial(permission('list', resource, { namespace })));
     if (denial) omissions.push(`# ${resource.kind} objects are left out. ${denial}\n`);
-    else documents.push(...exported(resource, objects));
+    else allowed.push([resource, exportable(resource, objects)]);
   }
   const fileName = `${[namespace ?? 'platform', name].filter(Boolean).join('_')}.yaml`;
-  return { fileName, text: omissions.join('') + documents.join('---\n') };
+  return { fileName, text: piecesOf(omissions.join(''), allowed) };
 }
 
 function ofNamespace(namespace: string | undefined, fleet: Fleet): Section[] {
@@ -46,7 +48,7 @@ function ofNamespace(namespace: string | undefined, fleet: Fleet): Section[] {
   return [
     [BLUEPRINTS, fleet.blueprints.inNamespace(namespace)],
     [ENDPOINTS, fleet.endpoints.inNamespace(namespace)],
-    [CONTROL_PLANES, fleet.controlPlanes.inNamespace(namespace).map(withPath)],
+    [CONTROL_PLANES, fleet.controlPlanes.inNamespace(namespace)],
     [REGISTRATIONS, fleet.registrations.inNamespace(namespace)],
   ];
 }
@@ -56,7 +58,7 @@ function ofControlPlane(controlPlane: ControlPlane, fleet: Fleet): Section[] {
   const endpoints = new Set([controlPlane, ...registrations].flatMap((user) => fleet.endpointOf(user) ?? []));
   return [
     [ENDPOINTS, [...endpoints]],
-    [CONTROL_PLANES, [withPath(controlPlane)]],
+    [CONTROL_PLANES, [controlPlane]],
     [REGISTRATIONS, registrations],
   ];
 }
@@ -66,9 +68,30 @@ function withPath(controlPlane: ControlPlane): ControlPlane {
   return mergePatched(controlPlane, { spec: { virtual: { clusterPath: pathOf(controlPlane) } } });
 }
 
-function exported(resource: Resource, objects: KubeObject[]): string[] {
+function exportable(resource: Resource, objects: KubeObject[]): KubeObject[] {
   return objects
     .filter((object) => !object.metadata.deletionTimestamp && !(resource === ENDPOINTS && isGeneratedEndpoint(object)))
-    .sort((a, b) => compareText(a.metadata.name, b.metadata.name))
-    .map((object) => objectYaml({ ...portableForm(object).object, ...typeMeta(resource) }));
+    .sort((a, b) => compareText(a.metadata.name, b.metadata.name));
+}
+
+const CUT = '# An import takes no more than this at once. Cut the file here, and import what follows afterwards.\n';
+
+/** Other requests get their turn after each object. */
+async function* piecesOf(header: string, sections: Section[]): AsyncGenerator<string> {
+  let [separator, count, bytes] = [header, 0, 0];
+  for (const [resource, objects] of sections) {
+    for (const object of objects) {
+      const whole = resource === CONTROL_PLANES ? withPath(object as ControlPlane) : object;
+      const piece = separator + objectYaml({ ...portableForm(whole).object, ...typeMeta(resource) });
+      const size = Buffer.byteLength(piece);
+      if (count === MAX_IMPORT_OBJECTS || bytes + size > MAX_IMPORT_BYTES - 2 * CUT.length) {
+        yield CUT;
+        [count, bytes] = [0, 0];
+      }
+      yield piece;
+      [separator, count, bytes] = ['---\n', count + 1, bytes + size];
+      await setImmediate();
+    }
+  }
+  if (count === 0) yield header;
 }

@@ -2,27 +2,42 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
-import { AppError } from '@/lib/errors';
+import { AppError, clientGone } from '@/lib/errors';
 import type { Manifest } from '@/lib/import/read';
+import { childOf } from '../process/timing';
 
-const LIMITS = { seconds: 30, megabytes: 256 };
-/** For the whole process, since its memory is what the limit protects. */
-const inTurn = pLimit(1);
+/** For the whole process, since its memory is what these protect. A small file does not wait for a large one. */
+const [smallInTurn, largeInTurn] = [pLimit(1), pLimit(1)];
+
+export const isLargeFile = (bytes: Uint8Array): boolean => bytes.length > 100_000;
+
+interface Options {
+  seconds?: number;
+  megabytes?: number;
+  signal?: AbortSignal;
+}
 
 type Answer = { manifests: Manifest[] } | { refusal: ConstructorParameters<typeof AppError> };
 
 /** Reads a file off the event loop, so that no file can stall or end the process. */
-export function readManifestsInWorker(bytes: Uint8Array, { seconds, megabytes } = LIMITS): Promise<Manifest[]> {
-  return inTurn(async () => {
+export function readManifestsInWorker(
+  bytes: Uint8Array,
+  { seconds = 60, megabytes = 256, signal }: Options = {},
+): Promise<Manifest[]> {
+  return (isLargeFile(bytes) ? largeInTurn : smallInTurn)(async () => {
+    if (signal?.aborted) throw clientGone();
+    const patience = childOf(signal ?? new AbortController().signal);
+    const timer = setTimeout(() => patience.abort(), seconds * 1000);
     const entry = createRequire(import.meta.url).resolve('#import-worker');
     const worker = new Worker(entry, { workerData: bytes, resourceLimits: { maxOldGenerationSizeMb: megabytes } });
     // One that runs out of memory after its time is up has nobody else listening.
     worker.on('error', () => undefined);
     try {
-      const [answer] = (await once(worker, 'message', { signal: AbortSignal.timeout(seconds * 1000) })) as [Answer];
+      const [answer] = (await once(worker, 'message', patience)) as [Answer];
       if ('refusal' in answer) throw new AppError(...answer.refusal);
       return answer.manifests;
     } catch (error) {
+      if (signal?.aborted) throw clientGone();
       const exceeded = { ABORT_ERR: `${seconds} s`, ERR_WORKER_OUT_OF_MEMORY: `${megabytes} MB of memory` }[
         (error as { code: string }).code
       ];
@@ -30,6 +45,7 @@ export function readManifestsInWorker(bytes: Uint8Array, { seconds, megabytes } 
         ? new AppError('TooLarge', `Reading the file takes more than ${exceeded}. Import it in parts.`)
         : error;
     } finally {
+      clearTimeout(timer);
       await worker.terminate();
     }
   });

@@ -2,14 +2,16 @@ import { isDeepStrictEqual } from 'node:util';
 import { diffOf } from '@/lib/diff';
 import { AppError } from '@/lib/errors';
 import { Trial } from '@/lib/fleet/trial';
+import { quotaProblems } from '@/lib/guards/quota';
 import type { ImportResult } from '@/lib/import/api';
 import { isSuperseded, judge, prunedField, type Judgement, type Rights } from '@/lib/import/judge';
 import type { ImportedObject, Prepared } from '@/lib/import/prepare';
 import { manifestYaml } from '@/lib/kube/manifest';
-import { isManagedByPlanedeck, type KubeObject } from '@/lib/kube/object';
+import { isManagedByPlanedeck, type KubeObject, type Ref } from '@/lib/kube/object';
 import type { Store } from '@/lib/kube/store';
 import { permission } from '@/lib/rbac/permissions';
-import type { ControlPlane } from '@/lib/schemas/kplane';
+import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
+import type { ControlPlane, Registration } from '@/lib/schemas/kplane';
 import type { Opened } from '../cluster/cluster';
 import { refuseOn } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
@@ -21,8 +23,10 @@ type Outcome = Pick<ImportResult, 'outcome' | 'notes' | 'turnsToDestroy' | 'diff
 interface Options extends Rights {
   dryRun: boolean;
   confirmDestroy: number;
-  /** Every control plane in the file. */
+  /** The file's control planes that name no cluster path. */
   controlPlanes: ControlPlane[];
+  /** Whether the file's object of this kind and name has been refused. */
+  wasRefused(kind: string, ref: Ref): boolean;
 }
 
 /** One file's objects, taken one at a time. A dry run keeps them in a Trial, so each meets the others. */
@@ -30,6 +34,8 @@ export class ImportRun {
   private readonly opened: Opened;
   private readonly trial: Trial | undefined;
   private readonly unwritten = new Set<KubeObject | undefined>();
+  /** In a dry run, how many objects of each kind and namespace a quota has yet to count. */
+  private readonly uncounted = new Map<string, number>();
   private turned = 0;
 
   constructor(
@@ -44,7 +50,8 @@ export class ImportRun {
     return retryOnConflict(() => this.attempt(prepared));
   }
 
-  private async attempt({ subject: given, isGenerated }: Prepared): Promise<Outcome> {
+  private async attempt({ subject: given, isGenerated, skipped }: Prepared): Promise<Outcome> {
+    if (skipped) return { outcome: 'skipped', notes: [skipped] };
     const { opened, trial } = this;
     const { cluster, actor, fleet } = opened;
     const { confirmDestroy, controlPlanes } = this.options;
@@ -63,12 +70,23 @@ export class ImportRun {
 
     const judgement = judge(subject, fleet, this.options);
     if (isDeepStrictEqual(judgement.wanted, previous)) return { outcome: 'unchanged', notes: [] };
+    if (previous && this.options.copy)
+      throw new AppError(
+        'AlreadyExists',
+        `${namespace} has a different ${given.kind} of this name, and a copy changes nothing that is there. Rename it in the file.`,
+        { field: 'name' },
+      );
+
     const isMerged = subject.kind === 'ControlPlane' || subject.kind === 'ControlPlaneRegistration';
     const verb = previous ? (isMerged ? 'patch' : 'update') : 'create';
     await cluster.open(actor, permission(verb, subject.resource, { namespace, name: previous && name }), {
       write: true,
     });
+    if (!previous) this.requireNeeded(subject);
     refuseOn(judgement.problems);
+    const counted = `${given.kind} ${namespace}`;
+    const uncounted = this.uncounted.get(counted) ?? 0;
+    if (trial && namespace && !previous) refuseOn(quotaProblems(fleet, given.resource, namespace, uncounted));
 
     const { turnsToDestroy, problems } = judgement;
     const notes = [...judgement.notes, ...problems.map(({ message }) => message)];
@@ -79,6 +97,7 @@ export class ImportRun {
     if (trial) {
       (storeFor(subject, trial) as Store<KubeObject>).set(tried);
       this.unwritten.add(tried);
+      if (!previous) this.uncounted.set(counted, uncounted + 1);
       return { ...result, diff: diffOf(previous ? manifestYaml(previous) : '', manifestYaml(tried)) };
     }
 
@@ -90,6 +109,21 @@ export class ImportRun {
     this.turned += turnsToDestroy;
     await seenIn(storeFor(subject, fleet), written);
     return result;
+  }
+
+  /** Without what it refers to, it would be made and then do nothing, or something else. */
+  private requireNeeded({ kind, object }: ImportedObject): void {
+    if (kind !== 'ControlPlane' && kind !== 'ControlPlaneRegistration') return;
+    const { controlPlaneRef, endpointRef } = object.spec as Partial<Registration['spec']>;
+    const { namespace } = object.metadata;
+    const needs = [
+      [CONTROL_PLANES.kind, 'spec.controlPlaneRef', { namespace, name: controlPlaneRef?.name ?? '' }],
+      [ENDPOINTS.kind, 'spec.endpointRef', { namespace, name: endpointRef?.name ?? '' }],
+    ] as const;
+    const missing = needs.find(([needed, , ref]) => ref.name && this.options.wasRefused(needed, ref));
+    if (!missing) return;
+    const [needed, field, { name }] = missing;
+    throw new AppError('Conflict', `It needs the ${needed} "${name}", which was refused. Mend that first.`, { field });
   }
 
   private async tryOut(subject: ImportedObject, judgement: Judgement): Promise<KubeObject> {

@@ -21,6 +21,9 @@ export interface Route {
 
 const TUNNEL_TIMEOUT_MS = 30_000;
 
+/** Watches take about 40. A request past this waits for a connection, within its own deadline. */
+const POOL = { keepAlive: true, maxSockets: 160 };
+
 /** A pool of connections that are kept alive. */
 export function agentFor({ ca, cert, key, skipTLSVerify, tlsServerName, proxyUrl }: Route): Agent {
   if (ca !== undefined && !ca.includes('-----BEGIN CERTIFICATE-----'))
@@ -33,7 +36,7 @@ export function agentFor({ ca, cert, key, skipTLSVerify, tlsServerName, proxyUrl
       checkServerIdentity: (_, certificate) => checkServerIdentity(tlsServerName, certificate),
     }),
   };
-  return proxyUrl ? new TunnelAgent(new URL(proxyUrl), tls) : new Agent({ ...tls, keepAlive: true });
+  return proxyUrl ? new TunnelAgent(new URL(proxyUrl), tls) : new Agent({ ...tls, ...POOL });
 }
 
 function contextOf({ ca, cert, key }: Route): ConnectionOptions['secureContext'] {
@@ -51,7 +54,7 @@ class TunnelAgent extends Agent {
     private readonly proxy: URL,
     private readonly tls: ConnectionOptions,
   ) {
-    super({ ...(tls as AgentOptions), keepAlive: true });
+    super({ ...(tls as AgentOptions), ...POOL });
   }
 
   override createConnection(options: RequestOptions, done: (error: Error | null, stream: Duplex) => void): undefined {

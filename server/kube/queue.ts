@@ -10,6 +10,8 @@ export type Reconcile = (key: string) => Promise<number | void>;
 interface Options {
   signal: AbortSignal;
   concurrency: number;
+  /** Holds each group of keys, such as one organisation's, to a part of the concurrency. */
+  share?: { groupOf(key: string): string; concurrency: number };
   /** Told of a lasting failure, in place of the log. */
   report?(key: string, error: unknown): void;
 }
@@ -23,6 +25,7 @@ export class WorkQueue {
   private readonly waiting = new KeyQueue();
   private readonly running = new Set<string>();
   private readonly addedWhileRunning = new Set<string>();
+  private readonly groups = new Map<string, { running: number; held: KeyQueue }>();
   private readonly failures = new Map<string, number>();
   private readonly timers = new Map<string, NodeJS.Timeout>();
   private isScheduled = false;
@@ -58,9 +61,29 @@ export class WorkQueue {
     while (!this.options.signal.aborted && this.running.size < this.options.concurrency) {
       const key = this.waiting.take();
       if (key === undefined) return;
+      const leave = this.enterGroup(key);
+      if (!leave) continue;
       this.running.add(key);
-      void this.process(key);
+      void this.process(key, leave);
     }
+  }
+
+  /** Undefined if the key's group is full. It is then held until one of that group ends. */
+  private enterGroup(key: string): (() => void) | undefined {
+    const { share } = this.options;
+    if (!share) return () => undefined;
+    const name = share.groupOf(key);
+    const group = this.groups.get(name) ?? { running: 0, held: new KeyQueue() };
+    this.groups.set(name, group);
+    if (group.running === share.concurrency) return void group.held.add(key);
+    group.running++;
+    return () => {
+      // The last to end lets all go, since those let go before it may have changed group or been taken already.
+      const isLast = --group.running === 0;
+      for (let next = group.held.take(); next !== undefined; next = isLast ? group.held.take() : undefined)
+        this.add(next);
+      if (isLast) this.groups.delete(name);
+    };
   }
 
   private report(key: string, error: unknown): void {
@@ -68,7 +91,7 @@ export class WorkQueue {
     else log.warn(`${this.name} failed, and will retry`, { key, cause: messageOf(error) });
   }
 
-  private async process(key: string): Promise<void> {
+  private async process(key: string, leave: () => void): Promise<void> {
     let delay: number | void;
     try {
       delay = await this.reconcile(key);
@@ -82,6 +105,7 @@ export class WorkQueue {
       if (worthSaying) this.report(key, error);
     }
     this.running.delete(key);
+    leave();
     if (this.addedWhileRunning.delete(key)) this.waiting.add(key);
     else if (delay !== undefined && !this.options.signal.aborted) {
       this.timers.set(

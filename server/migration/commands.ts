@@ -1,5 +1,5 @@
 import type { Download } from '@/lib/contract/call';
-import { AppError } from '@/lib/errors';
+import { AppError, messageOf } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
 import type { Inventory, MigrationView, PlanView } from '@/lib/migration/api';
 import type { Leftover } from '@/lib/migration/cleanup';
@@ -13,7 +13,7 @@ import type { List } from '@/lib/schemas/replies';
 import type { Context } from '../cluster/cluster';
 import { readOnlyRefusal } from '../kube/client';
 import { cleanUp, deleteBackup, findLeftovers } from './cleanup';
-import { listJournals, loadBackupText, loadJournal, loadReport } from './journals';
+import { listJournals, loadBackupText, loadJournal, loadReport, readJournals } from './journals';
 import { resume, rollBack, start } from './launch';
 import { planView } from './procedures';
 import { propose, type MigrationRequest } from './request';
@@ -76,9 +76,10 @@ export function moveControlPlane(
   return moveControlPlanes(context, { ...request, controlPlanes: [ref] });
 }
 
-export async function listMigrations(context: Context): Promise<List<MigrationView>> {
+export async function listMigrations(context: Context): Promise<List<MigrationView> & { unreadable: string[] }> {
   const { client } = await asAdmin(context);
-  return { items: (await listJournals(client)).map((journal) => migrationView(journal)) };
+  const { journals, faults } = await readJournals(client);
+  return { items: journals.map((journal) => migrationView(journal)), unreadable: faults.map(messageOf) };
 }
 
 export async function getMigration({ cluster, actor }: Context, { id }: Id): Promise<MigrationView> {

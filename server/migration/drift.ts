@@ -1,6 +1,6 @@
 import { drift } from '@/lib/migration/compare';
-import { listSome } from '@/lib/migration/issue';
 import type { TenantObject } from '@/lib/migration/layout';
+import { listSome } from '@/lib/text';
 import { refusal } from './errors';
 import { readTenantObjects } from './reads';
 import type { Run } from './run';

@@ -17,7 +17,8 @@ export class MigrationFollower {
   /** A move is between some tenants, and no business of the others. */
   notice(platformAdmin: boolean): MigrationNotice | null {
     const visible = this.manager.migrations.unfinished.filter(({ kind }) => platformAdmin || kind === 'scope');
-    return visible.find(isUnderWay) ?? visible[0] ?? null;
+    const first = visible.find(isUnderWay) ?? visible[0];
+    return first ? { id: first.id, kind: first.kind, phase: first.phase } : null;
   }
 }
 

@@ -19,9 +19,24 @@ export const MIGRATION: JobType<Journal> = {
   finished: 'AwaitingOperator',
 };
 
-/** Newest first. */
+/** Newest first, with an error for each that cannot be read. */
+export async function readJournals(client: KubeClient): Promise<{ journals: Journal[]; faults: unknown[] }> {
+  const [journals, faults]: [Journal[], unknown[]] = [[], []];
+  for (const record of await listAll(client, CONFIG_MAPS, recordsOf(JOURNAL_FORMAT))) {
+    try {
+      journals.push(readJournal(record));
+    } catch (error) {
+      faults.push(error);
+    }
+  }
+  return { journals: journals.sort(newestFirst), faults };
+}
+
+/** Fails unless all can be read, since one that cannot may be halfway through anything. */
 export async function listJournals(client: KubeClient): Promise<Journal[]> {
-  return (await listAll(client, CONFIG_MAPS, recordsOf(JOURNAL_FORMAT))).map(readJournal).sort(newestFirst);
+  const { journals, faults } = await readJournals(client);
+  if (faults.length > 0) throw faults[0];
+  return journals;
 }
 
 export async function loadJournal(client: KubeClient, id: string): Promise<Journal & { resourceVersion?: string }> {

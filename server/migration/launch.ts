@@ -5,12 +5,14 @@ import { addHistory } from '@/lib/jobs/journal';
 import type { Ref } from '@/lib/kube/object';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { writeBackup, type Backup } from '@/lib/migration/backup';
-import { listSome } from '@/lib/migration/issue';
 import { backupPrefix, journalRecord, journalRef, type Journal } from '@/lib/migration/journal';
+import type { Layout, Transition } from '@/lib/migration/layout';
 import { describeOperator } from '@/lib/migration/operator';
 import { BACKUP_DELETED, isUnderWay } from '@/lib/migration/phase';
 import type { ResumeBody } from '@/lib/migration/requests';
 import type { MigrationKind } from '@/lib/migration/steps';
+import { plural } from '@/lib/numbers';
+import { listSome } from '@/lib/text';
 import { launch, type JobLaunch } from '../cluster/jobs/job';
 import type { JobLock } from '../cluster/jobs/lock';
 import { writeBlob } from './blobs';
@@ -38,7 +40,7 @@ export async function start(admin: Admin, request: MigrationRequest, { survey, p
 
   return launch(admin.client, MIGRATION, async (lock) => {
     await requireNoneUnderWay(admin);
-    const journal = newJournal(newId(), request.kind, plan.to.claims.length);
+    const journal = newJournal(newId(), request.kind, plan);
     journal.steps = plannedSteps(request.kind, plan);
     addHistory(journal, admin, 'started');
     const lifted = plan.warnings.filter(({ acknowledgeable }) => acknowledgeable);
@@ -55,7 +57,10 @@ export async function start(admin: Admin, request: MigrationRequest, { survey, p
     journal.request = await writeBlob(client, `${journalRef(journal.id).name}-request`, text);
     await client.create(CONFIG_MAPS, journalRecord(journal));
     if (request.kind === 'scope') admin.record({ action: 'started a migration' });
-    else admin.record(...request.controlPlanes.flatMap((ref) => moveEvents(ref, request.namespace)));
+    else {
+      const action = `began to move ${plural(journal.controlPlanes, 'control plane')} from ${listSome(journal.from ?? [])} to ${request.namespace}`;
+      admin.record({ action }, ...request.controlPlanes.flatMap((ref) => moveEvents(ref, request.namespace)));
+    }
     return new Run(PROCEDURES[journal.kind], admin, lock, journal);
   });
 }
@@ -101,7 +106,7 @@ export async function restore(admin: Admin, backup: Backup): Promise<Launch> {
     await requireRights(admin, backup.kind);
     const earlier = await client.get(CONFIG_MAPS, journalRef(backup.id));
     const journal: Journal = {
-      ...newJournal(backup.id, backup.kind, backup.from.claims.length),
+      ...newJournal(backup.id, backup.kind, backup),
       ...(earlier && (await loadJournal(client, backup.id))),
       standing: 'after',
       restored: true,
@@ -169,9 +174,13 @@ function newId(): string {
   return `${new Date().toISOString().slice(0, 10).replaceAll('-', '')}-${randomBytes(4).toString('hex')}`;
 }
 
-function newJournal(id: string, kind: MigrationKind, controlPlanes: number): Journal {
+function newJournal(id: string, kind: MigrationKind, { from, to }: Transition): Journal {
+  const homesIn = ({ claims }: Layout): string[] =>
+    [...new Set(claims.map(({ holder }) => holder.namespace ?? ''))].sort();
+  const places = kind === 'move' && { from: homesIn(from), to: homesIn(to)[0] };
+  const controlPlanes = to.claims.length;
   const lists = { steps: [], history: [], acknowledged: [], notes: [], expiredLeases: [] };
-  return { id, kind, phase: 'Running', direction: 'forward', standing: 'before', controlPlanes, ...lists };
+  return { id, kind, phase: 'Running', direction: 'forward', standing: 'before', controlPlanes, ...places, ...lists };
 }
 
 function acknowledge(journal: Journal, admin: Admin, codes: string[]): void {

@@ -1,6 +1,8 @@
 import { tokenExpiry } from '@/lib/control-planes/kubeconfig';
 import { KUBECONFIG_KEYS, NAME_LABEL } from '@/lib/kplane';
 import type { Secret } from '@/lib/kube/core';
+import { labelFault, subdomainFault } from '@/lib/kube/dns';
+import type { Ref } from '@/lib/kube/object';
 import { SECRETS } from '@/lib/kube/resources';
 import { Store } from '@/lib/kube/store';
 import { hash8 } from '@/lib/names/parts';
@@ -20,7 +22,7 @@ export class Operator {
   readonly kubeconfigs: Store<KubeconfigRecord>;
   private readonly network: Network;
 
-  constructor(manager: Manager) {
+  constructor(private readonly manager: Manager) {
     this.network = manager.use(NetworkWatch).network;
     this.kubeconfigs = watchKubeconfigs(manager.watches);
     manager.lead((term) => wakeOperator(manager, this.kubeconfigs, term));
@@ -28,6 +30,15 @@ export class Operator {
 
   get state(): OperatorState {
     return operatorState(this.network, Date.now());
+  }
+
+  /** False too where that cannot be known. */
+  async lacksSecret(ref: Ref): Promise<boolean> {
+    if (subdomainFault(ref.name) || labelFault(ref.namespace ?? '')) return true;
+    return this.manager.service.get(SECRETS, ref).then(
+      (secret) => !secret,
+      () => false,
+    );
   }
 
   silenceAbout(controlPlane: ControlPlane): Explanation | undefined {

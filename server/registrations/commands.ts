@@ -1,27 +1,31 @@
+import { Operator } from '../operator/operator';
 import type { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
 import type { RegistrationView } from '@/lib/control-planes/api';
 import type { registrationCreate, registrationEdit } from '@/lib/control-planes/requests';
 import { AppError } from '@/lib/errors';
-import type { Fleet } from '@/lib/fleet/fleet';
 import { guard } from '@/lib/guards/guard';
+import { problem, type Problem } from '@/lib/guards/problem';
 import { manifestYaml } from '@/lib/kube/manifest';
-import { compareText, type Ref } from '@/lib/kube/object';
+import { compareText, keyOf, type Ref } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
-import { readyCondition } from '@/lib/schemas/control-plane';
+import { isOwnedBy, readyCondition, targetOf } from '@/lib/schemas/control-plane';
 import { REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { Registration } from '@/lib/schemas/kplane';
 import type { List, Written } from '@/lib/schemas/replies';
 import type { Context, Opened } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
-import { enforce, patchGuarded } from '../cluster/guarded';
+import { enforce, patchGuarded, revisionOf } from '../cluster/guarded';
 import type { DryRun } from '../kube/client';
+import { mapAtOnce } from '../process/timing';
+
+const READS_AT_ONCE = 4;
 
 type Address = Ref & { registration: string };
 
 export async function listRegistrations({ cluster, actor }: Context, at: Ref): Promise<List<RegistrationView>> {
-  const { fleet } = await cluster.open(actor, permission('list', REGISTRATIONS, { namespace: at.namespace }));
-  const items = fleet.registrationsOf(at).map((registration) => viewOf(registration, fleet));
+  const opened = await cluster.open(actor, permission('list', REGISTRATIONS, { namespace: at.namespace }));
+  const items = await mapAtOnce(READS_AT_ONCE, opened.fleet.registrationsOf(at), (each) => viewOf(opened, each));
   return { items: items.sort((a, b) => compareText(a.name, b.name)) };
 }
 
@@ -42,20 +46,27 @@ export async function createRegistration(
   enforce({ action: 'create', object }, fleet);
   const created = await actor.client.create(REGISTRATIONS, object, options);
   if (!options.dryRun) actor.record(...writeEvents(REGISTRATIONS, undefined, created));
-  return writtenView(created, fleet);
+  return writtenView(opened, created);
 }
 
 export async function editRegistration(
   { cluster, actor }: Context,
   at: Address,
-  { resourceVersion, ...spec }: z.infer<typeof registrationEdit>,
+  { resourceVersion, revision, ...spec }: z.infer<typeof registrationEdit>,
   { dryRun }: DryRun,
 ): Promise<Written<RegistrationView>> {
   const opened = await cluster.open(actor, permission('patch', REGISTRATIONS, refIn(at)), { write: true });
-  const edit = { resource: REGISTRATIONS, read: () => read(opened, at), patch: { spec }, resourceVersion, dryRun };
+  const edit = {
+    resource: REGISTRATIONS,
+    read: () => read(opened, at),
+    patch: { spec },
+    resourceVersion,
+    revision,
+    dryRun,
+  };
   const { previous, object } = await patchGuarded(opened, edit);
   if (!dryRun) actor.record(...writeEvents(REGISTRATIONS, previous, object));
-  return writtenView(object, opened.fleet);
+  return writtenView(opened, object);
 }
 
 export async function deleteRegistration({ cluster, actor }: Context, at: Address): Promise<Ref> {
@@ -76,11 +87,24 @@ async function read(opened: Opened, at: Address): Promise<Registration> {
   throw new AppError('NotFound', `"${at.name}" has no Registration named "${at.registration}".`);
 }
 
-function viewOf(registration: Registration, fleet: Fleet): RegistrationView {
+/** For a Secret that the guards let it name. Of any other, the user may not even learn whether it exists. */
+async function secretProblems({ use }: Opened, { metadata, spec }: Registration): Promise<Problem[]> {
+  const { name, namespace = metadata.namespace } = spec.kubeconfigSecretRef ?? {};
+  if (!name || !(await use(Operator).lacksSecret({ namespace, name }))) return [];
+  const message = `There is no Secret ${keyOf({ namespace, name })}, so whatever acts on this Registration has no kubeconfig. Create it, or leave the Secret out.`;
+  return [{ ...problem('NotFound', 'kubeconfigSecretRef', message), blocking: false }];
+}
+
+async function viewOf(opened: Opened, registration: Registration): Promise<RegistrationView> {
   const { metadata, spec, status } = registration;
+  const problems = guard({ action: 'inspect', object: registration }, opened.fleet);
+  if (!problems.some(({ code }) => code === 'CrossNamespaceSecretRef'))
+    problems.push(...(await secretProblems(opened, registration)));
   return {
     name: metadata.name,
     resourceVersion: metadata.resourceVersion ?? '',
+    revision: revisionOf(registration),
+    owned: isOwnedBy(registration, targetOf(registration)),
     mode: spec.mode,
     services: spec.services,
     endpointRef: spec.endpointRef,
@@ -89,10 +113,10 @@ function viewOf(registration: Registration, fleet: Fleet): RegistrationView {
     reason: readyCondition(registration)?.reason ?? 'AwaitingOperator',
     resolvedEndpoint: status?.resolvedEndpoint,
     resolvedSecret: status?.resolvedKubeconfigSecretRef,
-    problems: guard({ action: 'inspect', object: registration }, fleet),
+    problems,
   };
 }
 
-function writtenView(registration: Registration, fleet: Fleet): Written<RegistrationView> {
-  return { ...viewOf(registration, fleet), manifest: manifestYaml(registration) };
+async function writtenView(opened: Opened, registration: Registration): Promise<Written<RegistrationView>> {
+  return { ...(await viewOf(opened, registration)), manifest: manifestYaml(registration) };
 }

@@ -1,17 +1,19 @@
 import type { Session } from '@/lib/contract/session';
-import { isEmpty } from '@/lib/fleet/query';
+import { isEmpty, isVisible } from '@/lib/fleet/query';
 import { describeDenial, permission, PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import { isPressing } from '@/lib/relink/words';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { List } from '@/lib/schemas/replies';
 import type { Check } from '@/lib/status/api';
 import { WebhookRegistration } from '../admission/registration';
 import type { Context } from '../cluster/cluster';
 import { MigrationFollower } from '../migration/follow';
+import { Relinker } from '../relink/relinker';
 import type { Provider } from '../sign-in/provider';
 import { Installation } from './installation';
 
 export async function getSession({ cluster, actor }: Context): Promise<Session> {
-  const [{ use }, platformAdmin, creatable] = await Promise.all([
+  const [{ use, visibility }, platformAdmin, creatable] = await Promise.all([
     cluster.openList(actor, { evenIfLoading: true }),
     actor.isPlatformAdmin(),
     actor.visibility('create'),
@@ -26,6 +28,9 @@ export async function getSession({ cluster, actor }: Context): Promise<Session> 
     stale: cluster.watches.isStale,
     limitations: platformAdmin ? cluster.watches.limitations() : [],
     unguarded: platformAdmin && use(WebhookRegistration).state === 'off',
+    unlinked: use(Relinker)
+      .unlinked()
+      .filter((each) => isPressing(each) && (platformAdmin || isVisible(visibility, each.name))).length,
     migration: use(MigrationFollower).notice(platformAdmin),
     denied: { create: cluster.writeRefusal?.message ?? createDenial },
   };

@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { readClaim } from '@/lib/claims/claim';
 import { messageOf } from '@/lib/errors';
 import { SERVICE_RULES, WAKING } from '@/lib/install/roles';
 import { KPLANE_NAMESPACE, SERVER_DEPLOYMENT } from '@/lib/kplane';
@@ -11,7 +12,10 @@ import { crdState } from '@/lib/schemas/upgrade';
 import type { Check } from '@/lib/status/api';
 import { checksOf, connectionCheck, type Observed } from '@/lib/status/checks';
 import type { OwnCrdStates } from '@/lib/status/own-crds';
+import { recordsCheck } from '@/lib/status/records';
 import { destroyCheck, sharedServerCheck } from '@/lib/status/shared-server';
+import { LEDGER_META } from '@/lib/tenants/ledger';
+import { RecentActivity } from '../activity/recent';
 import { probeWebhook } from '../admission/probe';
 import { WebhookRegistration } from '../admission/registration';
 import type { Manager } from '../cluster/manager';
@@ -19,8 +23,10 @@ import { NetworkWatch } from '../cluster/network';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { reviewAccess, reviewIdentity } from '../kube/reviews';
+import { Relinker } from '../relink/relinker';
 import { SharedServerMonitor } from '../shared-server/monitor';
 import type { Provider } from '../sign-in/provider';
+import { Tenants } from '../tenants/tenants';
 
 const REVIEWS_AT_ONCE = 16;
 
@@ -29,6 +35,8 @@ export class Installation {
   constructor(private readonly manager: Manager) {
     manager.use(WebhookRegistration);
     manager.use(SharedServerMonitor);
+    manager.use(Relinker);
+    manager.use(RecentActivity);
   }
 
   /** It writes nothing. `prober` is whose rights try the webhook. */
@@ -57,6 +65,7 @@ async function check(manager: Manager, prober: KubeClient, provider: Provider | 
   const checks = checksOf({
     connection,
     scopes: Object.fromEntries(scopes),
+    isMigrating: manager.migrations.isFreezing,
     ownCrds: await observeOwnCrds(manager.service),
     operator: leaseIsRead ? (operatorCauses(network, Date.now())[0] ?? 'running') : 'unknown',
     naming: observeNaming(manager),
@@ -66,7 +75,18 @@ async function check(manager: Manager, prober: KubeClient, provider: Provider | 
   });
   const { etcd } = manager.settings;
   const server = network.serverDeployments.get({ namespace: KPLANE_NAMESPACE, name: SERVER_DEPLOYMENT });
-  return [...checks, sharedServerCheck(report), ...(etcd ? [destroyCheck(etcd, server)] : [])];
+  const records = recordsCheck(manager.use(Relinker).unlinked(), unreadableRecords(manager));
+  return [...checks, sharedServerCheck(report), ...(etcd ? [destroyCheck(etcd, server)] : []), records];
+}
+
+function unreadableRecords(manager: Manager): string[] {
+  const claims = [...manager.fleet.claimRecords.values()].filter((record) => !readClaim(record).holder);
+  return [
+    ...(manager.use(Tenants).watch.forest.ledger ? [] : [LEDGER_META.name]),
+    ...claims.map(({ metadata }) => metadata.name),
+    ...manager.migrations.unreadable,
+    ...manager.use(RecentActivity).unreadable(),
+  ];
 }
 
 function observeConnection({ clients: { name, server, service }, watches }: Manager): Promise<Observed['connection']> {

@@ -1,4 +1,5 @@
 import { AppError } from '@/lib/errors';
+import type { NamespaceList } from '@/lib/fleet/api';
 import { NAME_LABEL } from '@/lib/kplane';
 import type { Ref } from '@/lib/kube/object';
 import { NAMESPACES, ROLE_BINDINGS, ROLES } from '@/lib/kube/resources';
@@ -9,8 +10,9 @@ import type { AdoptionPreview } from '@/lib/tenants/api';
 import { memberRoleOf } from '@/lib/tenants/copies';
 import { repairsFor } from '@/lib/tenants/inherit';
 import { tenantPermission } from '@/lib/tenants/kinds';
-import { refuseReserved } from '@/lib/tenants/names';
-import { checkQuota, defaultShare, sharesOf } from '@/lib/tenants/quota';
+import { refuseReserved, reservedReason } from '@/lib/tenants/names';
+import { checkQuota, defaultShare, emptyShareWarnings, sharesOf } from '@/lib/tenants/quota';
+import { isUnrecorded } from '@/lib/tenants/rebuild';
 import type { AdoptRequest } from '@/lib/tenants/requests';
 import type { Tree } from '@/lib/tenants/tree';
 import type { Context } from '../cluster/cluster';
@@ -27,7 +29,9 @@ import {
   requireRoom,
   type OpenedTree,
 } from './change';
+import { unlinkedRefusal } from './ledger';
 import { quotaDenial } from './quota';
+import { Tenants } from './tenants';
 
 /** Brings a namespace into the tree, moves a tenant, or without a parent makes either an organisation. */
 export async function adoptTenant(
@@ -46,12 +50,14 @@ export async function adoptTenant(
   let preview: AdoptionPreview | undefined;
   const committed = await ledger.change(
     async (stored) => {
-      const involved = [...stored.line(name), ...stored.line(parent)].map((entry) => entry.name);
-      const before = await ledger.verified(stored, involved);
+      const before = await withoutEarlier(opened, stored, name);
+      await ledger.requireLinked([...before.line(name), ...before.line(parent)]);
       const after = await place(opened, before, name, request);
       await refuseEscalation(opened, before, after, name);
       const lists = previewAdoption(forest, before, after, name);
-      preview = { ...lists, quota: after.get(name)?.quota ?? null, fingerprint: hash8(JSON.stringify(lists)) };
+      const { quota } = after.get(name) ?? {};
+      const warnings = before.get(name)?.quota === undefined ? emptyShareWarnings(request.quota, quota) : [];
+      preview = { ...lists, quota: quota ?? null, warnings, fingerprint: hash8(JSON.stringify(lists)) };
       if (request.fingerprint && request.fingerprint !== preview.fingerprint) {
         const message = 'The objects have changed since the preview, so nothing was done. Review them again.';
         throw new AppError('Conflict', message, { field: 'fingerprint' });
@@ -77,6 +83,13 @@ export async function adoptTenant(
   return preview as AdoptionPreview;
 }
 
+/** Adopting a namespace that awaits a relink would give it a new place and quota, so only a platform admin may. */
+async function withoutEarlier({ actor, forest, ledger }: OpenedTree, tree: Tree, name: string): Promise<Tree> {
+  if (!isUnrecorded(forest, tree, name) && !(await ledger.isUnlinked(tree.get(name)))) return tree;
+  if (!(await actor.isPlatformAdmin())) throw unlinkedRefusal();
+  return tree.without(name);
+}
+
 async function place(opened: OpenedTree, tree: Tree, name: string, request: AdoptRequest): Promise<Tree> {
   const { actor, fleet, forest } = opened;
   const parent = request.parent ?? undefined;
@@ -90,7 +103,11 @@ async function place(opened: OpenedTree, tree: Tree, name: string, request: Adop
   if (labels?.[NAME_LABEL])
     throw new AppError('InvalidName', `${name} is a control plane's management namespace.`, { field: 'name' });
   if (deletionTimestamp || old?.busySince)
-    throw new AppError('Conflict', `${name} is being created or deleted.`, { field: 'name' });
+    throw new AppError(
+      'Conflict',
+      `${name} is being created or deleted. The Tenants page says what a deletion waits for.`,
+      { field: 'name' },
+    );
   // What is put above a namespace of HNC's would reach its whole subtree, which no preview here can show.
   if (forest.hncParentOf(name) || (parent && forest.hncChildrenOf(name).length > 0)) throw hncRefusal(name, 'name');
   refuseCycle(tree, name, parent);
@@ -141,4 +158,22 @@ async function refuseEscalation({ actor, forest }: OpenedTree, before: Tree, aft
       throw new AppError('Forbidden', message, { field: 'parent' });
     }
   }
+}
+
+const OFFERED = 50;
+
+/** Namespaces that the actor can see, which are neither tenants nor the platform's own. */
+export async function listAdoptable({ cluster, actor }: Context, { q = '' }: { q?: string }): Promise<NamespaceList> {
+  const { use, fleet, visibility } = await cluster.openList(actor);
+  const forest = use(Tenants).forest();
+  const seen =
+    visibility === 'all'
+      ? [...fleet.namespaces.values()]
+      : [...visibility].flatMap((name) => fleet.namespaces.get({ name }) ?? []);
+  const names = seen
+    .filter(({ metadata }) => !metadata.deletionTimestamp && !metadata.labels?.[NAME_LABEL])
+    .map(({ metadata }) => metadata.name)
+    .filter((name) => name.includes(q.trim().toLowerCase()) && !reservedReason(name, fleet.naming.prefix))
+    .filter((name) => !forest.has(name) && !forest.tree.get(name) && !isUnrecorded(forest, forest.tree, name));
+  return { items: names.sort().slice(0, OFFERED), total: names.length };
 }

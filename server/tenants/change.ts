@@ -1,14 +1,16 @@
+import { RELINK_ADVICE } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import type { Permission } from '@/lib/rbac/permissions';
 import type { Forest } from '@/lib/tenants/forest';
 import { tenantPermission } from '@/lib/tenants/kinds';
-import type { Entry, Ledger } from '@/lib/tenants/ledger';
+import type { Entry, Former, Ledger } from '@/lib/tenants/ledger';
 import { allowanceOf, checkQuota } from '@/lib/tenants/quota';
+import { isUnrecorded } from '@/lib/tenants/rebuild';
 import { outgrowsLimit, SELF_SERVICE_LIMIT } from '@/lib/tenants/size';
 import type { Tree } from '@/lib/tenants/tree';
 import type { Context, Opened } from '../cluster/cluster';
 import { waitUntil } from '../process/timing';
-import type { Committed, LedgerStore } from './ledger';
+import { unlinkedRefusal, type Committed, type LedgerStore } from './ledger';
 import { QUOTA_WAIT_MS } from './reconciler';
 import { Tenants } from './tenants';
 
@@ -23,7 +25,12 @@ export interface OpenedTree extends Opened {
 export async function openTree({ cluster, actor }: Context, wanted: Permission): Promise<OpenedTree> {
   const opened = await cluster.open(actor, wanted, { write: true });
   const tenants = opened.use(Tenants);
-  return { ...opened, tenants, forest: tenants.forest({ current: true }), ledger: tenants.ledger };
+  return {
+    ...opened,
+    tenants,
+    forest: tenants.forest({ current: true }),
+    ledger: tenants.ledger.for(actor.identity.username),
+  };
 }
 
 /** For an actor whose right in that namespace has been checked. */
@@ -31,6 +38,7 @@ export function requireTenant({ forest }: OpenedTree, tree: Tree, name: string, 
   const entry = tree.get(name);
   if (entry?.uid) return entry;
   if (!entry && forest.has(name)) throw hncRefusal(name, field);
+  if (isUnrecorded(forest, tree, name)) throw unlinkedRefusal();
   throw new AppError('NotFound', `${name} is not a tenant. An existing namespace has to be adopted first.`, { field });
 }
 
@@ -49,6 +57,10 @@ export async function requireRoom({ actor }: Context, before: Tree, after: Tree,
   if (!outgrowsLimit(before, after, name) || (await actor.can(tenantPermission('update')))) return;
   const message = `An organisation may hold ${SELF_SERVICE_LIMIT} tenants. Only a platform admin can add more.`;
   throw new AppError('QuotaExceeded', message, { field: 'parent' });
+}
+
+export function retiring({ forest }: OpenedTree, tree: Tree, { name, uid }: Former): Tree {
+  return tree.retiring(name, uid, (former) => forest.isLiving(former));
 }
 
 export function hncRefusal(name: string, field: string): AppError {
@@ -95,4 +107,13 @@ export async function confirmQuota(opened: OpenedTree, committed: Committed, nam
   for (const each of donors)
     used.set(each, Math.max(await opened.tenants.controlPlanesIn(each), forest.figuresIn(each).used ?? 0));
   checkQuota(before, tree, name, (each) => used.get(each) ?? 0);
+}
+
+/** For an actor whose right in that namespace has been checked. */
+export function noSuchTenant(forest: Forest, name: string): AppError {
+  const isUnlinked = forest.isReplaced(name) || isUnrecorded(forest, forest.tree, name);
+  return new AppError(
+    'NotFound',
+    isUnlinked ? `${name} has lost its place in the tree. ${RELINK_ADVICE}` : `There is no tenant ${name}.`,
+  );
 }

@@ -1,3 +1,4 @@
+import type { Entry } from '@/lib/tenants/ledger';
 import { writeEvents } from '@/lib/activity/changes';
 import { draftControlPlane } from '@/lib/control-planes/draft';
 import { AppError } from '@/lib/errors';
@@ -13,8 +14,9 @@ import { tenantPermission } from '@/lib/tenants/kinds';
 import { memberBinding } from '@/lib/tenants/members';
 import { refuseReserved } from '@/lib/tenants/names';
 import { exclusionOf } from '@/lib/tenants/propagation';
-import { checkQuota, defaultShare, quotaObject } from '@/lib/tenants/quota';
+import { checkQuota, defaultShare, emptyShareWarnings, quotaObject } from '@/lib/tenants/quota';
 import type { CreateTenantRequest } from '@/lib/tenants/requests';
+import { BUSY_LIMIT_MS } from '@/lib/tenants/settle';
 import type { Tree } from '@/lib/tenants/tree';
 import type { Context } from '../cluster/cluster';
 import { refuseOn } from '../cluster/guarded';
@@ -22,6 +24,7 @@ import { create } from '../control-planes/create';
 import { gatewayApiProblems } from '../control-planes/gateway-api';
 import { toAppError } from '../kube/app-error';
 import type { DryRun } from '../kube/client';
+import { isOutage } from '../kube/errors';
 import { reviewAccess } from '../kube/reviews';
 import {
   confirmQuota,
@@ -34,7 +37,7 @@ import {
   requireRoom,
   type OpenedTree,
 } from './change';
-import type { Committed } from './ledger';
+import { unlinkedRefusal, type Committed } from './ledger';
 import { tenantNamespace } from './tenants';
 
 const NOT_LINKED =
@@ -58,14 +61,15 @@ export async function createTenant(
   refuseReserved(name, fleet.naming.prefix);
   const first = request.controlPlane && draftControlPlane({ ...request.controlPlane, namespace: name }, fleet);
 
+  const owner = firstOwner(opened, request);
   const reserved = await ledger.change(async (tree) => {
-    const next = await reserve(opened, await ledger.verified(tree, [name, parent]), request);
+    const next = await reserve(opened, tree, { ...request, owner });
     const problems = first ? [...first.problems, ...gatewayApiProblems(context.cluster, fleet, first.object)] : [];
     refuseOn(problems.map((problem) => ({ ...problem, field: 'controlPlane' })));
     return next;
   }, query);
   const quota = reserved.tree.get(name)?.quota;
-  const owner = firstOwner(opened, request);
+  const warnings = emptyShareWarnings(request.quota, quota);
   const objects = [
     tenantNamespace(name),
     quota === undefined ? [] : quotaObject(name, quota),
@@ -78,29 +82,48 @@ export async function createTenant(
     quota: quota ?? null,
     manifest: NOT_LINKED + objects.flat().map(manifestYaml).join('---\n'),
   };
-  if (query.dryRun) return { ...reply, warnings: [] };
+  if (query.dryRun) return { ...reply, warnings };
 
   await createNamespace(opened, reserved, name);
   const action = `created the ${parent ? 'project' : 'organisation'} ${name}`;
   context.actor.record({ namespace: name, action }, ...(parent ? [{ namespace: parent, action }] : []));
-  return { ...reply, ...(await addFirstContents(opened, request, owner)) };
+  const contents = await addFirstContents(opened, request, owner);
+  return { ...reply, ...contents, warnings: [...warnings, ...contents.warnings] };
 }
 
 /** The name and the share are taken in the record before the namespace exists, so a refusal leaves nothing behind. */
-async function reserve(opened: OpenedTree, tree: Tree, request: CreateTenantRequest): Promise<Tree> {
-  const { name } = request;
+async function reserve(opened: OpenedTree, stored: Tree, request: CreateTenantRequest): Promise<Tree> {
+  const { name, owner } = request;
   const parent = request.parent ?? undefined;
-  if (parent) requireParent(opened, tree, parent);
-  if (tree.get(name) || (await opened.read(NAMESPACES, { name }))) throw taken(name);
-
+  await opened.ledger.requireLinked([stored.get(parent)]);
+  if (parent) requireParent(opened, stored, parent);
+  await requireFree(opened, stored, name, parent);
+  const tree = stored.without(name);
   const used = await opened.tenants.controlPlanesIn(parent);
   const quota = request.quota === undefined ? defaultShare(tree, parent, used) : (request.quota ?? undefined);
-  const next = tree.with({ name, uid: '', parent, quota, busySince: new Date().toISOString() });
+  const next = tree.with({ name, uid: '', parent, quota, owner, busySince: new Date().toISOString() });
   await requireRoom(opened, tree, next, name);
   checkQuota(tree, next, name, (each) => (each === parent ? used : 0));
   if (request.controlPlane && quota === 0)
     throw new AppError('QuotaExceeded', 'A quota of 0 leaves no room for a first control plane.', { field: 'quota' });
   return next;
+}
+
+/** The name of a tenant whose namespace has gone is kept for a restore, from all but its own parent. */
+async function requireFree(opened: OpenedTree, tree: Tree, name: string, parent: string | undefined): Promise<void> {
+  const refuse = (state: string): AppError => new AppError('AlreadyExists', `"${name}" ${state}`, { field: 'name' });
+  const entry = tree.get(name);
+  const namespace = (await opened.read(NAMESPACES, { name }))?.metadata;
+  if (namespace?.deletionTimestamp)
+    throw refuse('is still being deleted. The Tenants page says what that waits for. Choose another name meanwhile.');
+  if (entry?.uid === '' && entry.parent === parent)
+    throw refuse(
+      `is being created. If that was cut short, Planedeck finishes it or frees the name within ${BUSY_LIMIT_MS / 1000} s.`,
+    );
+  if (namespace || entry?.busySince) throw taken(name);
+  if (!entry) return;
+  const isOwn = parent ? entry.parent === parent : await opened.actor.isPlatformAdmin();
+  if (!isOwn || tree.children(name).length > 0) throw unlinkedRefusal();
 }
 
 async function createNamespace(opened: OpenedTree, reserved: Committed, name: string): Promise<void> {
@@ -109,16 +132,19 @@ async function createNamespace(opened: OpenedTree, reserved: Committed, name: st
   let uid: string | undefined;
   try {
     await confirmQuota(opened, reserved, name);
-    uid = await tenants.createNamespace(name);
+    uid = await tenants.createNamespace(reserved.tree.get(name) as Entry);
     if (!uid) throw taken(name);
   } catch (error) {
-    // If this fails too, the leader drops the reservation in time.
-    await ledger.change((tree) => (isOurs(tree) ? tree.without(name) : tree)).catch(() => undefined);
+    // After an outage the namespace may exist. The leader then finishes the create, and else drops the reservation.
+    if (!isOutage(error))
+      await ledger.change((tree) => (isOurs(tree) ? tree.without(name) : tree)).catch(() => undefined);
     throw error;
   }
 
   const committed = await ledger.change((tree) => {
     const entry = tree.get(name);
+    // The leader may have recorded it first.
+    if (entry?.uid === uid) return tree;
     if (entry && isOurs(tree)) return tree.with({ ...entry, uid, busySince: undefined });
     throw new AppError('Unavailable', `Creating ${name} took too long. Its namespace exists, and can be adopted.`);
   });
@@ -147,7 +173,7 @@ async function addFirstContents(
   const { tenants, actor, forest } = opened;
   const warnings = isEnforced(forest, name) ? [] : ['Kubernetes is not enforcing its quota yet.'];
   const warn = (what: string) => (error: unknown) => void warnings.push(`${what} ${toAppError(error).message}`);
-  if (owner) await tenants.addOwner(name, owner).catch(warn('Its owner was not added.'));
+  if (owner) await tenants.addFirstOwner(name, owner, opened.ledger).catch(warn('Its owner has not been added yet.'));
 
   // So that the actor's next request finds their rights in place.
   const isBound = (): boolean => forest.bindingsIn(name).some((binding) => bindsIdentity(binding, actor.identity));

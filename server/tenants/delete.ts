@@ -11,7 +11,7 @@ import type { Entry } from '@/lib/tenants/ledger';
 import type { deleteTenantQuery } from '@/lib/tenants/requests';
 import type { Tree } from '@/lib/tenants/tree';
 import type { Context } from '../cluster/cluster';
-import { eventually, inCache, isEnforced, openTree, requireTenant, type OpenedTree } from './change';
+import { eventually, inCache, isEnforced, openTree, requireTenant, retiring, type OpenedTree } from './change';
 import type { Committed } from './ledger';
 
 /** Deletes an empty tenant with its namespace. With `keepNamespace` it only leaves the tree, and need not be empty. */
@@ -27,16 +27,16 @@ export async function deleteTenant(
   if (keepNamespace) await actor.require(tenantPermission('update'), { now: true });
 
   const committed = await opened.ledger.change(
-    async (stored) => {
-      const tree = await opened.ledger.verified(stored, [name]);
+    async (tree) => {
+      await opened.ledger.requireLinked([tree.get(name)]);
       const entry = requireTenant(opened, tree, name);
       if (query.uid && query.uid !== entry.uid)
         throw new AppError('Conflict', `${name} has been replaced by another of the same name.`, { field: 'uid' });
       // If the first of two deletes gave up, it would open the quota that the second counts on being closed.
       if (entry.busySince) throw new AppError('Conflict', `${name} is already being deleted.`);
       const controlPlanes = keepNamespace ? 0 : await opened.tenants.controlPlanesIn(name);
-      refuseOccupied(name, tree.children(name).length + opened.forest.hncChildrenOf(name).length, controlPlanes);
-      if (keepNamespace) return tree.without(name);
+      refuseOccupied(name, tree.holders(name).length + opened.forest.hncChildrenOf(name).length, controlPlanes);
+      if (keepNamespace) return retiring(opened, tree, entry);
       if (entry.adopted)
         await actor.require(permission('delete', NAMESPACES, { namespace: name, name }), { now: true });
       return tree.with({ ...entry, busySince: new Date().toISOString() });
@@ -89,5 +89,5 @@ async function deleteNamespace(opened: OpenedTree, closed: Committed, tenant: En
     await finish((tree, entry) => tree.with({ ...entry, busySince: undefined })).catch(() => undefined);
     throw error;
   }
-  return finish((tree) => tree.without(name));
+  return finish((tree) => retiring(opened, tree, tenant));
 }

@@ -1,3 +1,4 @@
+import { validate } from '@/lib/schemas/validate';
 import type { z } from 'zod';
 import { AppError } from '@/lib/errors';
 import type { RoleBinding } from '@/lib/kube/core';
@@ -6,9 +7,10 @@ import type { Ref } from '@/lib/kube/object';
 import { ROLE_BINDINGS } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
 import type { List, Written } from '@/lib/schemas/replies';
-import type { Member, MemberRemoval, MemberSubject } from '@/lib/tenants/api';
-import { memberRoleOf } from '@/lib/tenants/copies';
+import type { Member, MemberChange, MemberRemoval, MemberSubject } from '@/lib/tenants/api';
+import { memberRoleOf, subjectsOf } from '@/lib/tenants/copies';
 import type { Forest } from '@/lib/tenants/forest';
+import { MEMBER_ROLES, outranks } from '@/lib/tenants/kinds';
 import {
   describeSubject,
   hasOwner,
@@ -19,10 +21,11 @@ import {
   removableBindings,
   withoutSubject,
 } from '@/lib/tenants/members';
-import type { memberRequest, removeMemberQuery } from '@/lib/tenants/requests';
+import { newSubject, type memberRequest, type removeMemberQuery } from '@/lib/tenants/requests';
 import type { Context, Opened } from '../cluster/cluster';
 import { readOnlyRefusal, type DryRun } from '../kube/client';
 import { ignoring } from '../kube/errors';
+import { noSuchTenant } from './change';
 import { lastingKubeconfigs } from './kubeconfigs';
 import { Tenants } from './tenants';
 
@@ -37,8 +40,15 @@ async function open(
   const forest = opened.use(Tenants).forest();
   // Nothing else stands in the way, not even a migration: taking someone's access away cannot wait.
   if (verb !== 'list' && !actor.client.canWrite) throw readOnlyRefusal();
-  if (!forest.has(namespace)) throw new AppError('NotFound', `There is no tenant ${namespace}.`);
+  if (!forest.has(namespace)) throw noSuchTenant(forest, namespace);
   return { ...opened, forest, bindings: (await actor.client.list(ROLE_BINDINGS, { namespace })).items };
+}
+
+/** A name that a binding holds is taken as it is, stray spaces and all. Any other is tidied and checked. */
+function subjectAmong(bindings: RoleBinding[], { kind, name, namespace }: MemberSubject): MemberSubject {
+  const given = { kind, name, namespace };
+  const isBound = bindings.some((binding) => subjectsOf(binding).some((each) => isSameSubject(each, given)));
+  return plainSubject(isBound ? given : validate(newSubject, given));
 }
 
 function lastOwner(subject: MemberSubject, tenant: string): AppError {
@@ -83,11 +93,11 @@ export async function setMember(
   { name: namespace }: Ref,
   member: z.infer<typeof memberRequest>,
   query: DryRun,
-): Promise<Written<Member>> {
+): Promise<Written<MemberChange>> {
   const { role } = member;
-  const subject = plainSubject(member);
   const opened = await open(context, namespace, 'create');
   const { actor, forest, bindings } = opened;
+  const subject = subjectAmong(bindings, member);
   const direct = removableBindings(bindings, subject, forest);
   const existing = direct.find((each) => memberRoleOf(each) === role);
   const replaced = direct.filter((each) => memberRoleOf(each) !== role);
@@ -103,7 +113,18 @@ export async function setMember(
     if (existing) actor.record(event);
     if (hasOwner(replaced)) await keepAnOwner(opened, namespace, subject);
   }
-  return { ...subject, role, binding: (existing ?? binding).metadata.name, manifest: manifestYaml(binding) };
+  const others = membersOf(
+    bindings.filter((each) => !direct.includes(each)),
+    forest,
+  );
+  return {
+    ...subject,
+    role,
+    binding: (existing ?? binding).metadata.name,
+    replaces: MEMBER_ROLES.filter((each) => replaced.some((old) => memberRoleOf(old) === each)),
+    keeps: others.filter((each) => isSameSubject(each, subject) && outranks(each.role, role)),
+    manifest: manifestYaml(binding),
+  };
 }
 
 export async function removeMember(
@@ -111,9 +132,9 @@ export async function removeMember(
   { name: namespace }: Ref,
   query: z.infer<typeof removeMemberQuery>,
 ): Promise<MemberRemoval> {
-  const subject = plainSubject(query);
   const opened = await open(context, namespace, 'delete');
   const { actor, forest, bindings } = opened;
+  const subject = subjectAmong(bindings, query);
   const rolesIn = (tenant: string, given: RoleBinding[]): MemberRemoval['keeps'] =>
     membersOf(given, forest).flatMap((member) => (isSameSubject(member, subject) ? { ...member, tenant } : []));
   const leaving = removableBindings(bindings, subject, forest);

@@ -51,11 +51,8 @@ export async function setQuota(
   };
 }
 
-async function withQuota(opened: OpenedTree, stored: Tree, name: string, quota: number | undefined): Promise<Tree> {
-  const tree = await opened.ledger.verified(
-    stored,
-    stored.line(name).map((each) => each.name),
-  );
+async function withQuota(opened: OpenedTree, tree: Tree, name: string, quota: number | undefined): Promise<Tree> {
+  await opened.ledger.requireLinked(tree.line(name).slice(0, 2));
   const entry = requireTenant(opened, tree, name);
   if (!(await reviewAccess(opened.actor.client, tenantPermission('update', entry.parent))))
     throw new AppError('Forbidden', quotaDenial(entry.parent));

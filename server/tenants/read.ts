@@ -1,5 +1,5 @@
-import { AppError } from '@/lib/errors';
-import type { Ref } from '@/lib/kube/object';
+import { isVisible } from '@/lib/fleet/query';
+import { compareText, type Ref } from '@/lib/kube/object';
 import { ROLE_BINDINGS } from '@/lib/kube/resources';
 import { permission, type Permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
@@ -11,17 +11,40 @@ import { tenantPermission } from '@/lib/tenants/kinds';
 import { matcherFor } from '@/lib/tenants/outline';
 import { sharesOf } from '@/lib/tenants/quota';
 import type { TenantsQuery } from '@/lib/tenants/requests';
-import { rowsAround } from '@/lib/tenants/rows';
-import type { Context } from '../cluster/cluster';
+import { rowsAround, tenantRows } from '@/lib/tenants/rows';
+import type { Context, OpenedList } from '../cluster/cluster';
 import { readOnlyRefusal } from '../kube/client';
-import { hncRefusal, isEnforced } from './change';
+import { hncRefusal, isEnforced, noSuchTenant } from './change';
 import { quotaDenial } from './quota';
-import { Tenants, visibleTenants } from './tenants';
+import { Tenants } from './tenants';
 
 export async function listTenants({ cluster, actor }: Context, { q = '', limit }: TenantsQuery): Promise<TenantList> {
-  const items = visibleTenants(await cluster.openList(actor)).filter(matcherFor(q));
+  const opened = await cluster.openList(actor);
+  const items = tenantRows(opened.use(Tenants).forest(), opened.fleet, opened.visibility).filter(matcherFor(q));
   const createOrganisation = await cluster.writeDenial(actor, tenantPermission('create'));
-  return { items: items.slice(0, limit), total: items.length, denied: { createOrganisation } };
+  return {
+    items: items.slice(0, limit),
+    total: items.length,
+    deleting: await deletingFor(opened),
+    denied: { createOrganisation },
+  };
+}
+
+const DELETIONS_SHOWN = 20;
+
+/** Tenants whose namespace is terminating, the oldest first. By then only a parent's members have any rights. */
+async function deletingFor({ use, visibility }: OpenedList): Promise<TenantList['deleting']> {
+  const tenants = use(Tenants);
+  const forest = tenants.forest();
+  const deleting = [...forest.tree.former, ...forest.tree.entries].flatMap(({ name, uid, parent }) => {
+    const since = forest.namespaces.get({ name })?.metadata.deletionTimestamp;
+    const seen = parent && isVisible(visibility, parent) && forest.tenant(parent) ? parent : undefined;
+    return since && forest.isLiving({ name, uid }) && (seen || isVisible(visibility, name))
+      ? { name, parent: seen, since }
+      : [];
+  });
+  const shown = deleting.sort((a, b) => compareText(a.since, b.since)).slice(0, DELETIONS_SHOWN);
+  return Promise.all(shown.map(async (each) => ({ ...each, waitsFor: await tenants.obstaclesTo(each.name) })));
 }
 
 export async function getTenant(context: Context, { name }: Ref): Promise<TenantDetail> {
@@ -31,7 +54,7 @@ export async function getTenant(context: Context, { name }: Ref): Promise<Tenant
   const rows = rowsAround(forest, fleet, await actor.visibility('list', name), name);
   const byName = new Map(rows.map((row) => [row.name, row]));
   const row = byName.get(name);
-  if (!row) throw new AppError('NotFound', `There is no tenant ${name}.`);
+  if (!row) throw noSuchTenant(forest, name);
 
   const ancestors: string[] = [];
   for (let above = row.parent; above; above = byName.get(above)?.parent) ancestors.unshift(above);

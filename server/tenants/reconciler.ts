@@ -1,16 +1,23 @@
+import type { RoleBinding } from '@/lib/kube/core';
 import { contains, type KubeObject } from '@/lib/kube/object';
+import { QUOTA_NAME, QUOTAS } from '@/lib/kube/quota';
 import { NAMESPACES, ROLE_BINDINGS, ROLES, type Resource } from '@/lib/kube/resources';
-import { QUOTAS } from '@/lib/kube/quota';
+import { Store } from '@/lib/kube/store';
 import { sourceOf } from '@/lib/tenants/copies';
 import { repairsFor } from '@/lib/tenants/inherit';
-import { QUOTA_NAME } from '@/lib/tenants/kinds';
+import { PARENT_ANNOTATION } from '@/lib/tenants/kinds';
 import { allowanceOf, limitNow, quotaObject, type QuotaFigures } from '@/lib/tenants/quota';
+import { seenIn } from '../cluster/seen';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { WorkQueue } from '../kube/queue';
+import { KeyedLimit } from '../process/keyed-limit';
 import type { TenantWatch } from './watch';
 
 const RETRY_MS = 500;
+/** For each organisation, so that a large one leaves the others their turn. */
+const WRITES_AT_ONCE = 16;
+const NAMESPACES_AT_ONCE = 4;
 /** A key that no namespace has. It is the one that waits while the cache cannot be trusted. */
 const EVERYTHING = '*';
 /** Without a controller manager a quota is never counted, and members must not wait for ever. */
@@ -31,10 +38,17 @@ export function reconcileTenants(client: KubeClient, watch: TenantWatch, signal:
 
   /** The watches are separate, so the cache can show a new namespace's objects under an old one's UID. */
   async function areSame(names: (string | undefined)[]): Promise<boolean> {
-    const entries = [...new Set(names)].map((name) => forest.tree.get(name));
-    const found = await Promise.all(entries.map((entry) => entry && client.get(NAMESPACES, { name: entry.name })));
-    return entries.every((entry, index) => entry && found[index]?.metadata.uid === entry.uid);
+    const cached = [...new Set(names)].map((name = '') => forest.namespaces.get({ name })?.metadata);
+    const found = await Promise.all(cached.map((metadata) => metadata && client.get(NAMESPACES, metadata)));
+    return cached.every((metadata, index) => metadata && found[index]?.metadata.uid === metadata.uid);
   }
+
+  const organisationOf = (name: string): string => forest.tree.line(name).at(-1)?.name ?? name;
+  const writes = new KeyedLimit(WRITES_AT_ONCE);
+  const writeEach = <T extends KubeObject>(objects: T[], write: (object: T) => Promise<unknown>): Promise<void> => {
+    const organisation = organisationOf(objects[0]?.metadata.namespace ?? '');
+    return all(objects.map((object) => writes.run(organisation, async () => signal.aborted || write(object))));
+  };
 
   async function reconcileQuota(namespace: string): Promise<void> {
     const current = forest.quotas.get({ namespace, name: QUOTA_NAME });
@@ -43,13 +57,11 @@ export function reconcileTenants(client: KubeClient, watch: TenantWatch, signal:
     else short.add(namespace);
     if (limit === undefined) {
       sent.delete(namespace);
-      // An entry whose namespace has not reached the cache yet is not one that has gone.
-      if (current && (forest.tenant(namespace) || !(await areSame([namespace]))))
-        await client.delete(QUOTAS, current.metadata);
+      if (current && (await areSame([namespace]))) await client.delete(QUOTAS, current.metadata);
       return;
     }
 
-    const wanted = quotaObject(namespace, limit);
+    const wanted = quotaObject(namespace, limit, { [PARENT_ANNOTATION]: forest.tree.get(namespace)?.parent ?? '' });
     const isPlain = Object.keys(current?.spec ?? {}).length === 1 && contains(current?.metadata, wanted.metadata);
     if (isPlain && forest.figuresIn(namespace).wanted === limit) return;
     sent.set(namespace, Math.max(limit, sent.get(namespace) ?? 0));
@@ -74,38 +86,42 @@ export function reconcileTenants(client: KubeClient, watch: TenantWatch, signal:
     else await client.delete(resource, metadata);
   }
 
-  const put = <T extends KubeObject>(resource: Resource<T>, copy: T): Promise<T> =>
-    copy.metadata.resourceVersion ? client.update(resource, copy) : client.create(resource, copy);
+  /** Returns once the cache has the last of them, or the next look would write them again. */
+  async function put<T extends KubeObject>(resource: Resource<T>, store: Store<T>, copies: T[]): Promise<void> {
+    let last: T | undefined;
+    await writeEach(copies, async (copy) => {
+      last = await client[copy.metadata.resourceVersion ? 'update' : 'create'](resource, copy);
+    });
+    if (last) await seenIn(store, last);
+  }
 
   /** In this order, no binding ever refers to a Role other than the one that its original means. */
   async function reconcileCopies(namespace: string): Promise<number | void> {
     const { roles, bindings } = repairsFor(forest, namespace);
-    await all(bindings.remove.map((copy) => remove(ROLE_BINDINGS, copy)));
-    await all(roles.remove.map((copy) => remove(ROLES, copy)));
+    if (bindings.remove.length + roles.remove.length > 0 && !(await areSame([namespace]))) return RETRY_MS;
+    await writeEach(bindings.remove, (copy) => remove(ROLE_BINDINGS, copy));
+    await writeEach(roles.remove, (copy) => remove(ROLES, copy));
     const copies = [...roles.put, ...bindings.put];
     if (copies.length === 0) return;
     if (awaitsQuota(namespace) || !(await areSame([namespace, ...copies.map(sourceOf)]))) return RETRY_MS;
 
     // Members first: a Role that cannot be copied must not hold them up.
-    const toRoles = bindings.put.filter(({ roleRef }) => roleRef.kind === 'Role');
-    await all([
-      ...bindings.put.filter((copy) => !toRoles.includes(copy)).map((copy) => put(ROLE_BINDINGS, copy)),
-      ...roles.put.map((copy) => put(ROLES, copy)),
-    ]);
-    await all(toRoles.map((copy) => put(ROLE_BINDINGS, copy)));
+    const to = (kind: string): RoleBinding[] => bindings.put.filter(({ roleRef }) => roleRef.kind === kind);
+    await all([put(ROLE_BINDINGS, forest.bindings, to('ClusterRole')), put(ROLES, forest.roles, roles.put)]);
+    await put(ROLE_BINDINGS, forest.bindings, to('Role'));
   }
 
   async function reconcile(namespace: string): Promise<number | void> {
     if (watch.refusal()) return namespace === EVERYTHING ? RETRY_MS : queue.add(EVERYTHING);
     if (namespace === EVERYTHING) {
-      // A namespace that has left the tree may still hold what Planedeck put there.
-      const copies = [...forest.roles.values(), ...forest.bindings.values()].filter((each) => forest.isCopy(each));
-      const holders = [...copies, ...forest.quotas.values()].flatMap(({ metadata }) => metadata.namespace ?? []);
-      for (const name of new Set([...forest.candidates(), ...holders, ...sent.keys(), ...short])) queue.add(name);
+      const known = [...forest.tree.entries, ...forest.tree.former].map(({ name }) => name);
+      for (const name of new Set([...known, ...sent.keys(), ...short])) queue.add(name);
       return;
     }
     const metadata = forest.namespaces.get({ name: namespace })?.metadata;
-    if (!metadata || metadata.deletionTimestamp) {
+    // A namespace that the record does not know keeps what it has: the record may be the one that is wrong.
+    const isKnown = forest.tenant(namespace) || forest.hasLeft(namespace);
+    if (!isKnown || metadata?.deletionTimestamp) {
       sent.delete(namespace);
       short.delete(namespace);
       return;
@@ -116,7 +132,11 @@ export function reconcileTenants(client: KubeClient, watch: TenantWatch, signal:
     return copies;
   }
 
-  const queue = new WorkQueue('reconciling a tenant', reconcile, { signal, concurrency: 8 });
+  const queue = new WorkQueue('reconciling a tenant', reconcile, {
+    signal,
+    concurrency: 4 * NAMESPACES_AT_ONCE,
+    share: { groupOf: organisationOf, concurrency: NAMESPACES_AT_ONCE },
+  });
   // Gathered for a moment, since one change at the top of a large tree is followed by thousands below.
   const touched = new Set<string>();
   function spread(): void {

@@ -1,11 +1,15 @@
 import { MANAGED_BY, type KubeObject } from '@/lib/kube/object';
+import type { ResourceQuota } from '@/lib/kube/quota';
 import { NAMESPACES, ROLE_BINDINGS, typeMeta } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { MemberSubject, TenantRow } from '@/lib/tenants/api';
 import type { Forest } from '@/lib/tenants/forest';
+import { PARENT_ANNOTATION, RESERVED_AT_ANNOTATION } from '@/lib/tenants/kinds';
 import { unreadableLedger, type Entry } from '@/lib/tenants/ledger';
 import { hasOwner, memberBinding } from '@/lib/tenants/members';
+import { figuresOf, sharesOf } from '@/lib/tenants/quota';
 import { tenantRows } from '@/lib/tenants/rows';
+import { systemContext } from '../cluster/actor';
 import type { OpenedList } from '../cluster/cluster';
 import type { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
@@ -20,7 +24,7 @@ import { TenantWatch } from './watch';
 /** The tenant tree, and what only the service identity may do to a tenant. */
 export class Tenants {
   readonly ledger: LedgerStore;
-  private readonly watch: TenantWatch;
+  readonly watch: Pick<TenantWatch, 'forest' | 'changes' | 'refusal'>;
   private readonly service: KubeClient;
 
   constructor(manager: Manager) {
@@ -28,8 +32,11 @@ export class Tenants {
     const watch = (this.watch = new TenantWatch(manager, manager.use(RbacWatch), manager.config));
     this.ledger = new LedgerStore(service);
     manager.fleet.ancestorsOf = (namespace) => watch.forest.lineOf(namespace).slice(1);
+    manager.fleet.sharesOf = (namespace) =>
+      watch.forest.tenant(namespace) ? sharesOf(watch.forest.tree, namespace) : 0;
     manager.lead((term) => reconcileTenants(service, watch, term));
-    manager.lead((term) => sweepTenants(service, watch, this.ledger, term));
+    const { actor } = systemContext(manager, 'tidying the record of tenants');
+    manager.lead((term) => sweepTenants(this, watch, actor, term));
 
     const notices = manager.use(NoticeHub);
     const shown = new Set<string>();
@@ -37,7 +44,17 @@ export class Tenants {
       const wasShown = shown.delete(namespace);
       if (watch.forest.has(namespace)) shown.add(namespace);
       if (wasShown || shown.has(namespace)) notices.publish({ topic: 'tenant', namespace });
+      // Its own members have gone by the time that its deletion ends.
+      const { parent } = watch.forest.tree.former.find(({ name }) => name === namespace) ?? {};
+      if (parent) notices.publish({ topic: 'tenant', namespace: parent });
     }, manager.signal);
+    manager.fleet.quotas.subscribe((next, previous) => {
+      // The preview of a create says when there is no room.
+      const isFull = (quota?: ResourceQuota): boolean =>
+        (figuresOf(quota).used ?? 0) >= (figuresOf(quota).enforced ?? Infinity);
+      if (isFull(next) !== isFull(previous))
+        notices.publish({ topic: 'control-plane', namespace: (next ?? previous)?.metadata.namespace });
+    });
   }
 
   /** With `current`, for a change: refused unless every watch that it rests on is live. */
@@ -54,8 +71,16 @@ export class Tenants {
   }
 
   /** Resolves to its UID, or to undefined if the name is taken. */
-  async createNamespace(name: string): Promise<string | undefined> {
-    return (await this.service.create(NAMESPACES, tenantNamespace(name)).catch(ignoring(409)))?.metadata.uid;
+  async createNamespace({ name, parent = '', busySince = '' }: Entry): Promise<string | undefined> {
+    const namespace = tenantNamespace(name, { [PARENT_ANNOTATION]: parent, [RESERVED_AT_ANNOTATION]: busySince });
+    return (await this.service.create(NAMESPACES, namespace).catch(ignoring(409)))?.metadata.uid;
+  }
+
+  /** What Kubernetes says that a namespace's deletion is waiting for. */
+  async obstaclesTo(name: string): Promise<string[]> {
+    type Namespace = KubeObject & { status?: { conditions?: { status: string; message: string }[] } };
+    const namespace: Namespace | undefined = await this.service.get(NAMESPACES, { name });
+    return (namespace?.status?.conditions ?? []).flatMap(({ status, message }) => (status === 'True' ? message : []));
   }
 
   deleteNamespace({ name, uid }: Entry): Promise<void> {
@@ -66,16 +91,24 @@ export class Tenants {
     return hasOwner((await this.service.list(ROLE_BINDINGS, { namespace })).items);
   }
 
+  async addFirstOwner(namespace: string, subject: MemberSubject, ledger = this.ledger): Promise<void> {
+    await this.addOwner(namespace, subject).catch(ignoring(409));
+    await ledger.change((tree) => {
+      const entry = tree.get(namespace);
+      return entry?.owner ? tree.with({ ...entry, owner: undefined }) : tree;
+    });
+  }
+
   addOwner(namespace: string, subject: MemberSubject): Promise<unknown> {
     return this.service.create(ROLE_BINDINGS, memberBinding(namespace, subject, 'owner'));
   }
 }
 
-export function tenantNamespace(name: string): KubeObject {
-  return { ...typeMeta(NAMESPACES), metadata: { name, labels: { ...MANAGED_BY } } };
+export function tenantNamespace(name: string, annotations?: Record<string, string>): KubeObject {
+  return { ...typeMeta(NAMESPACES), metadata: { name, labels: { ...MANAGED_BY }, annotations } };
 }
 
-/** The actor's part of the tree, parents first. */
+/** The actor's part of the tree, parents first. It is empty while the record cannot be read, so other pages go on. */
 export function visibleTenants({ use, fleet, visibility }: OpenedList): TenantRow[] {
-  return tenantRows(use(Tenants).forest(), fleet, visibility);
+  return tenantRows(use(Tenants).watch.forest, fleet, visibility);
 }

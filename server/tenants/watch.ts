@@ -1,11 +1,12 @@
 import { AppError } from '@/lib/errors';
-import { QUOTAS } from '@/lib/kube/quota';
+import { QUOTA_NAME, QUOTAS } from '@/lib/kube/quota';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
 import { Listeners } from '@/lib/listeners';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { Forest, type InheritanceOptions } from '@/lib/tenants/forest';
-import { HIERARCHIES, QUOTA_NAME } from '@/lib/tenants/kinds';
+import { HIERARCHIES } from '@/lib/tenants/kinds';
 import { LEDGER_META, unreadableLedger, type Entry } from '@/lib/tenants/ledger';
+import { figuresOf } from '@/lib/tenants/quota';
 import type { Tree } from '@/lib/tenants/tree';
 import type { FleetWatch } from '../cluster/fleet-watch';
 import type { RbacWatch } from '../cluster/rbac-watch';
@@ -21,7 +22,7 @@ export class TenantWatch {
   readonly changes = new Listeners<[namespace: string]>();
 
   constructor({ fleet, watches }: FleetWatch, rbac: RbacWatch, options: InheritanceOptions) {
-    const forest = (this.forest = new Forest(fleet.namespaces, options, rbac.roles, rbac.bindings));
+    const forest = (this.forest = new Forest(fleet.namespaces, options, rbac.roles, rbac.bindings, fleet.quotas));
     const feature = 'Managing tenants';
     this.watches = watches;
     this.needed = [
@@ -31,21 +32,32 @@ export class TenantWatch {
         fieldSelector: `metadata.name=${LEDGER_META.name}`,
       }),
       ...rbac.namespacedWatches,
-      watches.add(QUOTAS, forest.quotas, { feature, fieldSelector: `metadata.name=${QUOTA_NAME}` }),
+      watches.add(QUOTAS, forest.quotas, { feature }),
     ];
     this.hnc = watches.add(HIERARCHIES, forest.hierarchies, { feature: "Showing HNC's tree" });
 
     const touch = (namespace: string | undefined): void => {
       if (namespace) this.changes.emit(namespace);
     };
-    for (const store of [forest.bindings, forest.roles, forest.quotas, forest.hierarchies])
+    for (const store of [forest.bindings, forest.roles, forest.hierarchies])
       store.subscribe((next, previous) => touch((next ?? previous)?.metadata.namespace));
+    // Other ResourceQuotas change with every pod.
+    forest.quotas.subscribe((next, previous) => {
+      const counting = [next, previous].find(
+        (each) => each?.metadata.name === QUOTA_NAME || figuresOf(each).wanted !== undefined,
+      );
+      touch(counting?.metadata.namespace);
+    });
     forest.namespaces.subscribe((next, previous) => touch((next ?? previous)?.metadata.name));
     let known = forest.tree;
     forest.records.subscribe(() => {
       const changed = [...differing(known, forest.tree), ...differing(forest.tree, known)];
+      const left = forest.tree.former.filter(({ uid }) => !known.former.some((each) => each.uid === uid));
       known = forest.tree;
-      new Set(changed.flatMap(({ name, parent }) => [name, parent])).forEach(touch);
+      // A share passes through tenants that have gone.
+      const payerOf = (parent?: string): string | undefined =>
+        known.line(parent).find(({ goneSince }) => !goneSince)?.name;
+      new Set([...changed, ...left].flatMap(({ name, parent }) => [name, parent, payerOf(parent)])).forEach(touch);
     });
   }
 
@@ -62,7 +74,7 @@ export class TenantWatch {
   }
 }
 
-const FIELDS = ['uid', 'parent', 'quota', 'busySince'] as const;
+const FIELDS = ['uid', 'parent', 'quota', 'busySince', 'goneSince'] as const;
 
 function differing(tree: Tree, other: Tree): Entry[] {
   return tree.entries.filter((entry) => FIELDS.some((field) => entry[field] !== other.get(entry.name)?.[field]));

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { QUOTA_NAME } from '@/lib/kube/quota';
 import { NAMESPACES, typeMeta } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { QUOTA_NAME } from '@/lib/tenants/kinds';
 import { cp, refusal } from '../support/api';
-import { admin, asUser, full, limitIn, listed, made, olga, pete, plain, useWorld, user } from './world';
+import { admin, asUser, full, limitIn, listed, made, olga, pete, plain, user, useWorld } from './world';
 
 useWorld();
 

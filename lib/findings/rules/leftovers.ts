@@ -2,6 +2,7 @@ import type { Fleet } from '../../fleet/fleet';
 import { NAME_LABEL } from '../../kplane';
 import { findingOf, type Finding } from '../finding';
 import { retainedClaim } from '../retained';
+import { UNREADABLE_CLAIM } from './sides';
 
 /* What control planes leave behind. */
 
@@ -9,6 +10,8 @@ export function orphanFindings(name: string, fleet: Fleet): Finding[] {
   const metadata = fleet.namespaces.get({ name })?.metadata;
   const madeFor = metadata?.labels?.[NAME_LABEL];
   if (!madeFor || metadata.deletionTimestamp || fleet.usersOfManagementNamespace(name).length > 0) return [];
+  // A migration keeps such a namespace on purpose.
+  if (fleet.registrationsNeeding(name).length > 0) return [];
   const message = `It was made for a control plane named "${madeFor}", and no control plane uses it now.`;
   return [findingOf({ kind: 'Namespace', namespace: '', name }, { code: 'OrphanedManagementNamespace', message })];
 }
@@ -17,6 +20,15 @@ export function retainedFindings(clusterPath: string, fleet: Fleet): Finding[] {
   const claim = retainedClaim(clusterPath, fleet);
   if (!claim) return [];
   const { namespace = '', name = clusterPath } = claim.holder ?? {};
+  if (!claim.holder) {
+    const message = `The claim on the cluster path "${clusterPath}" is unreadable, so whose data is there is not known.`;
+    return [
+      findingOf(
+        { kind: 'Claim', namespace, name },
+        { code: 'RetainedData', clusterPath, message, remedy: UNREADABLE_CLAIM },
+      ),
+    ];
+  }
   const wording = claim.underDestroy
     ? {
         message: `The control plane was deleted under Destroy, but Planedeck did not see that end. Its data may still be at the cluster path "${clusterPath}".`,

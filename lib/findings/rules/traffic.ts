@@ -1,16 +1,20 @@
 import { exactOrigins, isAllowedOrigin } from '../../endpoints/origins';
-import { parseHttpUrl, pathsNamedBy, writtenUrl, type UrlKind } from '../../endpoints/urls';
+import { parseHttpUrl, pathsNamedBy, servedPath, writtenUrl, type UrlKind } from '../../endpoints/urls';
 import type { ServiceRef } from '../../gateway/backends';
 import { ANY_HOST, covers } from '../../gateway/hostnames';
 import { GRANTS, HTTP_ROUTES } from '../../gateway/kinds';
 import { isDecidable } from '../../gateway/precedence';
 import { isLoopback } from '../../kube/dns';
 import { keyOf } from '../../kube/object';
+import type { FindingCode } from '../../problems/catalogue';
 import { namesHost, reachesSharedServer } from '../../routing/entry-point';
+import type { Hop } from '../../routing/hop';
+import { pathHop } from '../../routing/hops/destination';
+import { backendHops } from '../../routing/hops/transit';
 import { hasCertificateFor } from '../../routing/ingress';
 import type { Network } from '../../routing/network';
 import { describeObstacle } from '../../routing/obstacles';
-import type { Resolution } from '../../routing/resolution';
+import { FIRST_REQUEST, type Resolution } from '../../routing/resolution';
 import { pathOf, wantsManagedEndpoint } from '../../schemas/control-plane';
 import type { ControlPlane } from '../../schemas/kplane';
 import type { Observation } from '../finding';
@@ -36,6 +40,9 @@ export function trafficObservations(
   const gaps = [
     ...endpointGaps(controlPlane, network),
     ...all.flatMap(([, resolution]) => routeGaps(resolution, network)),
+    ...(hazards.some(({ code }) => code === 'EndpointPathMismatch')
+      ? []
+      : all.flatMap(([kind, resolution]) => deliveryGaps(controlPlane, kind, resolution, network))),
   ];
   return [...hazards, ...gaps.map((gap) => ({ ...gap, from }))];
 }
@@ -120,6 +127,38 @@ function routeGaps(resolution: Resolution, network: Network): Observation[] {
     code: 'ReferenceGrantMissing',
     message: `No ReferenceGrant lets its route reach the Service ${keyOf(service)}.`,
   }));
+}
+
+/** What the Routing tab shows as broken once a request has found its way in. */
+function deliveryGaps(
+  controlPlane: ControlPlane,
+  kind: UrlKind,
+  resolution: Resolution,
+  network: Network,
+): Observation[] {
+  const { entry, winner, obstacle, intruders, request, arrives } = resolution;
+  if (obstacle || intruders.length > 0 || ('candidates' in entry && !winner)) return [];
+  const report = (code: FindingCode, lead: string, { verdict, cause, reason, fix }: Hop): Observation[] =>
+    verdict === 'broken' && !cause ? [{ code, message: `${lead} ${reason}`, remedy: fix }] : [];
+  const backends = winner && 'candidates' in entry ? backendHops(winner, entry, network) : [];
+  const path = pathOf(controlPlane);
+  return [
+    ...backends.flatMap((hop) =>
+      hop.kind === 'service'
+        ? report('BackendNotResolved', `The backend of its ${kind} URL does not resolve.`, hop)
+        : [],
+    ),
+    ...(winner?.services.length === 0
+      ? [{ code: 'BackendNotResolved', message: `The rule for its ${kind} URL has no backend.` } as const]
+      : []),
+    ...(arrives === servedPath(path) + FIRST_REQUEST
+      ? []
+      : report(
+          'UrlBroken',
+          `Its ${kind} URL does not work.`,
+          pathHop(resolution, path, request.url.origin + request.base),
+        )),
+  ];
 }
 
 /** The backends that the route which carries a request may not use, each with the namespace that needs the grant. */

@@ -3,7 +3,7 @@ import { NAME_LABEL } from '../../kplane';
 import { labelFault } from '../../kube/dns';
 import { keyOf, type KubeObject } from '../../kube/object';
 import { parseCount, quotaKey } from '../../kube/quota';
-import { STATE_NAMESPACE } from '../../state';
+import { reservedReason } from '../../tenants/names';
 import type { Issue } from '../api';
 import { issue } from '../issue';
 import { TENANT_RESOURCES, without, type Transition } from '../layout';
@@ -22,7 +22,10 @@ export function destinationChecks(survey: Survey, { from, to }: Transition): Iss
       'NamespaceTerminating',
       existing.filter(({ deletionTimestamp }) => deletionTimestamp).map(({ name }) => name),
     ),
-    ...issue('ReservedNamespace', targets.has(STATE_NAMESPACE) ? [STATE_NAMESPACE, ...managed] : managed),
+    ...issue('ReservedNamespace', [
+      ...managed,
+      ...[...targets].filter((name) => reservedReason(name, survey.naming.prefix)),
+    ]),
     ...issue('QuotaExceeded', exceededQuotas(survey, arriving)),
   ];
 }

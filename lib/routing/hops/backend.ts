@@ -65,10 +65,12 @@ export function ingressTlsHop(ingress: Ingress): Hop {
       });
 }
 
-/** Only the shared API server's Service is looked at. Of any other, a tenant may not even learn that it exists. */
-export function serviceHop(service: ServiceRef, network: Network): Hop {
+/** It looks only at the shared API server's Service, and in the route's `home`. Of any other, a tenant learns nothing. */
+export function serviceHop(service: ServiceRef, network: Network, home?: string): Hop {
   const value = `${keyOf(service)}:${service.port ?? '?'}`;
-  if (!network.isSharedService(service)) {
+  const isLacking =
+    service.namespace === home && network.availabilityOf(CORE_SERVICES) === 'available' && !portIn(service, network);
+  if (!network.isSharedService(service) && !isLacking) {
     return hop(
       'service',
       'unknown',

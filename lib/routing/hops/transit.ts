@@ -1,11 +1,13 @@
+import { isService } from '../../gateway/backends';
+import { reportedOnRoute } from '../../gateway/status';
 import { isSameRef, type Ref } from '../../kube/object';
-import type { Resolution } from '../resolution';
-import { hop, type Hop, type CanSee } from '../hop';
+import { reachesSharedServer, type GatewayEntry, type IngressEntry, type PathRule } from '../entry-point';
+import { hop, type CanSee, type Hop } from '../hop';
 import type { Network } from '../network';
-import { reachesSharedServer, type PathRule, type GatewayEntry, type IngressEntry } from '../entry-point';
+import type { Resolution } from '../resolution';
 import { grantHop, ingressTlsHop, policyHop, resolvedRefs, serviceHop } from './backend';
-import { ruleHop, intruderHop, rewriteHop, unmatchedHop } from './rule';
 import { gatewayHop, hostnameHop, obstacleHop } from './entry';
+import { intruderHop, rewriteHop, ruleHop, unmatchedHop } from './rule';
 
 export interface Transit {
   hops: Hop[];
@@ -48,13 +50,16 @@ function isNamedByClass(gateway: Ref, { fleet }: Network): boolean {
   return [...fleet.classes.values()].some(({ spec }) => spec.gateway && isSameRef(spec.gateway.parentRef, gateway));
 }
 
-function backendHops(winner: PathRule, entry: GatewayEntry | IngressEntry, network: Network): Hop[] {
+export function backendHops(winner: PathRule, entry: GatewayEntry | IngressEntry, network: Network): Hop[] {
   const hops = winner.services.flatMap((service): (Hop | undefined)[] => {
-    if (!service)
-      return [hop('service', 'unknown', 'Not a Service', 'Requests also go to something that is not a Service.')];
+    if (!service) return [otherBackendHop(winner, entry)];
     if (winner.kind === 'Ingress') return [ingressTlsHop(winner.object), serviceHop(service, network)];
     const tls = network.isSharedService(service) ? policyHop(service, network) : undefined;
-    return [grantHop(winner.object, service, network), tls, serviceHop(service, network)];
+    return [
+      grantHop(winner.object, service, network),
+      tls,
+      serviceHop(service, network, winner.object.metadata.namespace),
+    ];
   });
   const present = hops.filter((each) => each !== undefined);
   if (winner.kind !== 'HTTPRoute' || entry.via !== 'gateway') return present;
@@ -63,4 +68,18 @@ function backendHops(winner: PathRule, entry: GatewayEntry | IngressEntry, netwo
   const subject = references.find(({ verdict }) => verdict === 'broken') ?? references.at(-1);
   const status = resolvedRefs(winner.object, entry.gateway.metadata, network);
   return present.map((each) => (each === subject ? { ...each, ...status } : each));
+}
+
+/** Service is the only kind that every controller knows, so another counts as invalid until the controller says not. */
+function otherBackendHop(winner: PathRule, entry: GatewayEntry | IngressEntry): Hop {
+  if (winner.kind === 'HTTPRoute' && entry.via === 'gateway') {
+    const other = winner.rule.backendRefs?.find((backend) => backend.weight !== 0 && !isService(backend));
+    if (other && reportedOnRoute(winner.object, entry.gateway.metadata, 'ResolvedRefs')?.status !== 'True') {
+      const reason = `Its backend is a ${other.kind ?? other.group}, which the gateway has not reported as resolved (InvalidKind), so it answers 500.`;
+      return hop('service', 'broken', 'Not a Service', reason, {
+        fix: "Name the shared API server's Service in backendRefs.",
+      });
+    }
+  }
+  return hop('service', 'unknown', 'Not a Service', 'Requests also go to something that is not a Service.');
 }

@@ -1,7 +1,7 @@
 import { isManagedByPlanedeck, MANAGED_BY } from '@/lib/kube/object';
 import { NAMESPACES } from '@/lib/kube/resources';
-import { listSome } from '@/lib/migration/issue';
 import type { Dependent } from '@/lib/migration/survey';
+import { listSome } from '@/lib/text';
 import { notYet } from '../../cluster/jobs/retry';
 import { ignoring } from '../../kube/errors';
 import { listAll } from '../reads';

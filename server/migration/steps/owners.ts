@@ -1,8 +1,8 @@
 import type { ObjectMeta, OwnerReference } from '@/lib/kube/object';
 import type { Resource } from '@/lib/kube/resources';
-import { listSome } from '@/lib/migration/issue';
 import { byId, without, type Ownership } from '@/lib/migration/layout';
 import { dependentId, ownerId } from '@/lib/migration/relocate';
+import { listSome } from '@/lib/text';
 import type { KubeClient } from '../../kube/client';
 import { ignoring, retryOnConflict } from '../../kube/errors';
 import { readConcerned } from '../drift';

@@ -1,7 +1,7 @@
 import type { CustomResourceDefinition } from '@/lib/kube/core';
 import { CRDS } from '@/lib/kube/resources';
-import { listSome } from '@/lib/migration/issue';
 import { idOf, resourceOf } from '@/lib/migration/layout';
+import { listSome } from '@/lib/text';
 import { waitUntil } from '../../process/timing';
 import { readConcerned, requireNoDrift } from '../drift';
 import { refusal } from '../errors';

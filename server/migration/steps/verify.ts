@@ -1,9 +1,9 @@
 import { GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { goalOf } from '@/lib/jobs/journal';
-import { listSome } from '@/lib/migration/issue';
 import { journalRef } from '@/lib/migration/journal';
 import { idOf } from '@/lib/migration/layout';
 import { verify } from '@/lib/migration/verify';
+import { listSome } from '@/lib/text';
 import { writeBlob } from '../blobs';
 import { readConcerned } from '../drift';
 import { refusal } from '../errors';

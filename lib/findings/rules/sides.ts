@@ -1,0 +1,42 @@
+import { isFromEarlierNamespace, isHeldBy, RELINK_ADVICE } from '../../claims/claim';
+import type { Fleet } from '../../fleet/fleet';
+import { others } from '../../guards/problem';
+import { compareAge } from '../../kube/object';
+import type { FindingCode } from '../../problems/catalogue';
+import { pathOf } from '../../schemas/control-plane';
+import type { ControlPlane } from '../../schemas/kplane';
+
+export const UNREADABLE_CLAIM = 'Change nothing here. The Status page tells a platform admin how to mend the claim.';
+
+const START_AFRESH = 'Set its deletion policy to Retain, delete it, and create it again through Planedeck';
+
+/** For a collision: whether it is this control plane that has to act, and how. Neither side is told who the other is. */
+export function remedyForSide(code: FindingCode, controlPlane: ControlPlane, fleet: Fleet): string | undefined {
+  const isOldest = (users: ControlPlane[]): boolean =>
+    others(users, controlPlane).every((other) => compareAge(controlPlane, other) < 0);
+  const hasRival = (users: ControlPlane[]): boolean => others(users, controlPlane).length > 0;
+
+  if (code === 'ClusterPathShared') {
+    const claim = fleet.claims.of(pathOf(controlPlane));
+    const holder = fleet.claims.holderFor(controlPlane.metadata);
+    if (!claim) return undefined;
+    if (!claim.holder) return UNREADABLE_CLAIM;
+    if (isFromEarlierNamespace(claim, holder)) return `Do not delete it. ${RELINK_ADVICE}`;
+    return isHeldBy(claim, holder)
+      ? 'This one holds the claim on the path, so it stays. Set its deletion policy to Retain, and ask a platform admin to have the other one removed.'
+      : `Another holds the claim on the path, so this one has to go. ${START_AFRESH}, which gives it a path of its own.`;
+  }
+  if (code === 'ManagementNamespaceShared') {
+    const users = fleet.usersOfManagementNamespace(fleet.managementNamespaceOf(controlPlane));
+    return hasRival(users) && isOldest(users)
+      ? 'This one had the name first, so it stays. Do not delete it until a platform admin has moved the other one.'
+      : 'This one has to move. Do not delete it: a platform admin can move it to another namespace, and it keeps its data.';
+  }
+  if (code !== 'HostnameShared') return undefined;
+  const users = fleet.usersOfHostname(fleet.hostOf(controlPlane) ?? '');
+  if (!hasRival(users))
+    return 'This one stays. A platform admin has to remove the other route, or give it another hostname.';
+  return isOldest(users)
+    ? 'This one had the hostname first, so it stays. Ask a platform admin to have the other one removed.'
+    : `Another had the hostname first, so this one has to go. ${START_AFRESH}, which gives it a hostname of its own.`;
+}

@@ -1,0 +1,46 @@
+import { mergePatched } from '../kube/merge-patch';
+import type { Ref } from '../kube/object';
+import { BLUEPRINT_ANNOTATION, recordOf, writeRecord } from '../schemas/blueprint-record';
+import type { ImportedObject, Prepared } from './prepare';
+
+/** An object as it is to be in another namespace, with nothing that would lead back to the original's data. */
+export function copyInto(namespace: string, prepared: Prepared, isInFile: (blueprint: Ref) => boolean): Prepared {
+  const { subject } = prepared;
+  const source = subject.object.metadata.namespace;
+  const changed = (patch: { metadata?: object; spec?: object }, ...notes: string[]): Prepared => {
+    const object = mergePatched(subject.object, { ...patch, metadata: { ...patch.metadata, namespace } });
+    return { ...prepared, subject: { ...subject, object } as ImportedObject, notes: [...prepared.notes, ...notes] };
+  };
+
+  switch (subject.kind) {
+    case 'ControlPlaneEndpoint':
+      return {
+        ...changed({}),
+        skipped: 'Each copy of a control plane gets an Endpoint made for its own cluster path.',
+      };
+    case 'ControlPlane': {
+      const record = recordOf(subject.object);
+      const follows = record?.namespace && record.namespace === source && isInFile(record);
+      const annotations = follows ? { [BLUEPRINT_ANNOTATION]: writeRecord({ ...record, namespace }) } : undefined;
+      const virtual = subject.object.spec.virtual && { clusterPath: null };
+      return changed({ metadata: { annotations }, spec: { endpointRef: null, virtual } });
+    }
+    case 'ControlPlaneRegistration': {
+      const { endpointRef, kubeconfigSecretRef: secret } = subject.object.spec;
+      const isBeside = secret && (secret.namespace ?? source) === source;
+      return changed(
+        { spec: { endpointRef: null, kubeconfigSecretRef: isBeside ? { namespace } : null } },
+        ...(endpointRef ? ["Its endpointRef is left out, so it uses the copy's Endpoint."] : []),
+        ...(secret
+          ? [
+              isBeside
+                ? `It needs the Secret ${secret.name} in ${namespace}, which is not copied.`
+                : "Its kubeconfigSecretRef is left out, so it uses the copy's kubeconfig.",
+            ]
+          : []),
+      );
+    }
+    default:
+      return source ? changed({}) : { ...prepared, skipped: 'It is in no namespace, so a copy leaves it as it is.' };
+  }
+}

@@ -1,0 +1,120 @@
+import type { Entry } from '../tenants/ledger';
+import { isFromEarlierNamespace, readClaim, type Claim } from '../claims/claim';
+import { AppError } from '../errors';
+import type { Fleet } from '../fleet/fleet';
+import { compareText } from '../kube/object';
+import { hash8 } from '../names/parts';
+import { pathOf } from '../schemas/control-plane';
+import { Forest } from '../tenants/forest';
+import { rebuiltEntries } from '../tenants/rebuild';
+import { Tree } from '../tenants/tree';
+import type { RelinkPlan, RelinkRequest, Unlinked } from './api';
+
+/** One namespace that Planedeck's records no longer fit, and what a relink would write for it. */
+export interface Relink {
+  view: Unlinked;
+  /** Of the namespace as it is now. Empty if it has gone. */
+  uid: string;
+  earlierUid?: string;
+  entry?: Entry;
+  /** Every claim of an earlier namespace of this name. Those that are not in the view were another team's. */
+  claims: Claim[];
+}
+
+export function planRelink(forest: Forest, fleet: Fleet, tree = forest.tree): Relink[] {
+  const rebuilt = new Map(rebuiltEntries(forest, tree).map((entry) => [entry.name, entry]));
+  const lost = tree.entries.filter(
+    (entry) => !entry.busySince && (entry.goneSince || forest.isReplaced(entry.name, tree)),
+  );
+  const earlier = earlierClaims(fleet);
+  const names = new Set([...rebuilt.keys(), ...lost.map(({ name }) => name), ...earlier.keys()]);
+
+  return [...names].flatMap((name): Relink[] => {
+    const { uid = '', deletionTimestamp } = fleet.namespaces.get({ name })?.metadata ?? {};
+    const known = tree.get(name) ?? rebuilt.get(name);
+    const cause = !uid
+      ? 'gone'
+      : forest.isReplaced(name, tree)
+        ? 'replaced'
+        : rebuilt.has(name)
+          ? 'unrecorded'
+          : 'paths';
+    const claims = earlier.get(name) ?? [];
+    const earlierUid = cause === 'replaced' ? known?.uid : restoredUid(claims, known, fleet);
+    const paths = claims
+      .filter(({ holder }) => holder?.namespaceUid === earlierUid)
+      .map((claim) => ({ clusterPath: claim.path, name: claim.holder?.name ?? '', inUse: isInUse(claim, fleet) }));
+    if (deletionTimestamp || (cause === 'paths' && paths.length === 0)) return [];
+    const entry = known && cause !== 'paths' ? { ...known, uid, goneSince: undefined } : undefined;
+    const tenant = entry && { parent: entry.parent, quota: entry.quota ?? null };
+    return [{ view: { name, cause, tenant, paths }, uid, earlierUid, entry, claims }];
+  });
+}
+
+/** By namespace, the latest first. */
+function earlierClaims({ claimRecords, claims, namespaces }: Fleet): Map<string, Claim[]> {
+  const found = new Map<string, Claim[]>();
+  for (const record of claimRecords.values()) {
+    const claim = readClaim(record);
+    const { holder } = claim;
+    if (!holder || !claim.seen || !namespaces.get({ name: holder.namespace })) continue;
+    if (!isFromEarlierNamespace(claim, claims.holderFor(holder)) || claims.of(claim.path)?.destroyed) continue;
+    if (!found.get(holder.namespace)?.push(claim)) found.set(holder.namespace, [claim]);
+  }
+  for (const each of found.values())
+    each.sort((a, b) => compareText(b.claimedAt, a.claimedAt) || compareText(a.path, b.path));
+  return found;
+}
+
+function isInUse({ path, holder }: Claim, fleet: Fleet): boolean {
+  const controlPlane = holder && fleet.controlPlanes.get(holder);
+  return controlPlane !== undefined && pathOf(controlPlane) === path;
+}
+
+/** Which earlier namespace this one may be a restore of. One that Planedeck made itself is a new tenant. */
+function restoredUid(claims: Claim[], entry: Entry | undefined, fleet: Fleet): string | undefined {
+  const latest = entry && !entry.adopted ? undefined : claims[0];
+  return (claims.find((claim) => isInUse(claim, fleet)) ?? latest)?.holder?.namespaceUid;
+}
+
+export function viewOfRelink(plan: Relink[]): RelinkPlan {
+  const sorted = plan.toSorted((a, b) => compareText(a.view.name, b.view.name));
+  const fingerprint = hash8(JSON.stringify(sorted.map(({ view, uid }) => [view, uid])));
+  return { items: sorted.map(({ view }) => view), fingerprint };
+}
+
+/** The part of the plan that a request names. */
+export function chosenOf<Item extends { view: Unlinked }>(plan: Item[], { namespaces, forget }: RelinkRequest): Item[] {
+  const refuse = (message: string): AppError =>
+    new AppError('Conflict', `${message} Nothing was changed.`, { field: 'namespaces' });
+  if (forget && !namespaces) throw new AppError('Invalid', 'Name the namespaces to forget.', { field: 'namespaces' });
+  const wanted = new Set(namespaces);
+  const chosen = plan.filter(({ view }) => (namespaces ? wanted.delete(view.name) : view.cause !== 'gone'));
+  if (wanted.size > 0) throw refuse(`There is nothing to relink or forget for ${[...wanted].join(', ')}.`);
+  const unrecorded = new Set(
+    plan.flatMap((each) => (each.view.cause === 'unrecorded' && !chosen.includes(each) ? each.view.name : [])),
+  );
+  for (const { view } of forget ? [] : chosen) {
+    if (view.cause === 'gone') throw refuse(`There is no namespace ${view.name}. Restore it first, or forget it.`);
+    if (unrecorded.has(view.tenant?.parent ?? ''))
+      throw refuse(`${view.name} is a project of ${view.tenant?.parent}, so relink both.`);
+  }
+  return chosen;
+}
+
+/** A parent may have been given a quota while its project was away, and then the project cannot go without one. */
+export function relinkedTree(tree: Tree, chosen: Relink[]): Tree {
+  const entries = new Map(chosen.flatMap(({ entry }) => (entry ? [[entry.name, entry] as const] : [])));
+  if (entries.size === 0) return tree;
+  const kept = tree.entries.filter(({ name }) => !entries.has(name));
+  const joined = new Tree([...kept, ...entries.values()]);
+  const limited = [...entries.values()].map((entry) =>
+    entry.quota === undefined && joined.line(entry.name).some(({ quota }) => quota !== undefined)
+      ? { ...entry, quota: 0 }
+      : entry,
+  );
+  return new Tree(
+    [...kept, ...limited],
+    tree.former.filter(({ name }) => !entries.has(name)),
+  );
+}

@@ -1,0 +1,33 @@
+import type { Unlinked } from './api';
+
+export const CAUSES: Record<Unlinked['cause'], string> = {
+  replaced: 'Its namespace has been made again, with a new UID.',
+  unrecorded:
+    'The record of tenants lacks it. Its place is worked out from its ResourceQuota and its inherited members.',
+  gone: 'Its namespace has gone. Its place is kept for a restore.',
+  paths: 'An earlier namespace of this name left data.',
+};
+
+/** What a relink would give a namespace, a line each. */
+export function gainsOf({ cause, tenant, paths }: Unlinked): string[] {
+  const place = tenant?.parent ? `a project of ${tenant.parent}` : 'an organisation';
+  const quota = tenant?.quota === null ? 'no quota' : `a quota of ${tenant?.quota}`;
+  return [
+    ...(tenant && cause !== 'gone' ? [`Its place as ${place}, with ${quota}`] : []),
+    ...paths.map(
+      ({ clusterPath, name, inUse }) =>
+        `The data at ${clusterPath}, for ${name}${inUse ? '' : ', which is not there now'}`,
+    ),
+  ];
+}
+
+export const RELINK_WARNING =
+  'Relink only what was restored. If another team has taken a name since, this would give them the data of the team before.';
+
+/** Something is held up until an admin acts. Old data beside a name that is simply in use again holds up nothing. */
+export function isPressing({ cause, paths }: Unlinked): boolean {
+  return cause === 'replaced' || cause === 'unrecorded' || paths.some(({ inUse }) => inUse);
+}
+
+export const FORGET_WARNING =
+  'They leave the tree, and lose any quota and inherited members that they still have. Old data stays under Retained data, for a platform admin to reattach or purge.';

@@ -1,0 +1,63 @@
+import { validate } from '@/lib/schemas/validate';
+import { Command } from 'commander';
+import { plural } from '@/lib/numbers';
+import { relinkRequest } from '@/lib/relink/api';
+import { chosenOf } from '@/lib/relink/plan';
+import { CAUSES, FORGET_WARNING, gainsOf, RELINK_WARNING } from '@/lib/relink/words';
+import { Actor, Actors } from '../cluster/actor';
+import { Cluster } from '../cluster/cluster';
+import { Manager } from '../cluster/manager';
+import type { ClusterOptions } from '../kube/clients';
+import { reviewIdentity } from '../kube/reviews';
+import { previewRelink, relink } from '../relink/commands';
+import { Relinker } from '../relink/relinker';
+import { connectTo } from './connect';
+import { withKplaneFlags, type KplaneOptions } from './kplane-flags';
+import { flag, withClusterFlags } from './options';
+import { confirm, say } from './output';
+import { whileWatching } from './watching';
+
+type Options = ClusterOptions & KplaneOptions & { yes?: boolean; forget?: boolean };
+
+export function relinkCommand(): Command {
+  const description = 'after a restore that gave namespaces new UIDs, give back the tenant tree, quotas and paths';
+  return withKplaneFlags(withClusterFlags(new Command('relink').description(description)))
+    .argument('[namespace...]', 'only these (default: all that the preview lists)')
+    .addOption(
+      flag('--forget', 'the named namespaces were not restored: drop them from the tree, and give them nothing'),
+    )
+    .addOption(flag('--yes', 'do not ask'))
+    .action(run);
+}
+
+async function run(names: string[], { yes, forget, ...options }: Options): Promise<void> {
+  const clients = await connectTo(options, say);
+  // Here the admin's own rights write Planedeck's records, so a refusal is theirs to hear.
+  const manager = new Manager({ ...clients, service: clients.self }, options);
+  manager.use(Relinker);
+  const identity = await reviewIdentity(clients.self);
+  const actor = new Actor(manager.use(Actors), identity, clients.self, 'self', 'planedeck relink');
+  const context = { cluster: manager.use(Cluster), actor };
+
+  await whileWatching(manager, async () => {
+    const { items, fingerprint } = await previewRelink(context);
+    const request = validate(relinkRequest, { namespaces: names.length > 0 ? names : undefined, forget, fingerprint });
+    const shown = items.filter(({ name }) => request.namespaces?.includes(name) ?? true);
+    for (const item of shown) say([`\n${item.name}: ${CAUSES[item.cause]}`, ...gainsOf(item)].join('\n  - '));
+    const chosen = chosenOf(
+      items.map((view) => ({ view })),
+      request,
+    );
+    if (chosen.length === 0) return say('There is nothing to relink.');
+
+    const subject = plural(chosen.length, 'namespace');
+    say(`\n${forget ? FORGET_WARNING : RELINK_WARNING}`);
+    await confirm(`${forget ? 'Forget' : 'Relink'} ${subject}?`, yes);
+    await relink(context, request).finally(() => actor.recorded);
+    say(
+      forget
+        ? `Forgot ${subject}.`
+        : `Relinked ${subject}. If the webhook refused a control plane, restore it again now.`,
+    );
+  });
+}

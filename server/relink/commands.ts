@@ -1,0 +1,55 @@
+import { AppError } from '@/lib/errors';
+import { NAMESPACES } from '@/lib/kube/resources';
+import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import type { RelinkPlan, RelinkRequest, Unlinked } from '@/lib/relink/api';
+import { chosenOf, planRelink, relinkedTree, viewOfRelink } from '@/lib/relink/plan';
+import type { List } from '@/lib/schemas/replies';
+import { Tree } from '@/lib/tenants/tree';
+import type { Context } from '../cluster/cluster';
+import { eventually, inCache, openTree, retiring } from '../tenants/change';
+import { Tenants } from '../tenants/tenants';
+import { Relinker } from './relinker';
+
+export async function previewRelink({ cluster, actor }: Context): Promise<RelinkPlan> {
+  const { use, fleet } = await cluster.open(actor, PLATFORM_ADMIN);
+  return viewOfRelink(planRelink(use(Tenants).forest({ current: true }), fleet));
+}
+
+/** Gives namespaces that were restored with new UIDs their place in the tree, their quotas and their paths back. */
+export async function relink(context: Context, request: RelinkRequest): Promise<List<Unlinked>> {
+  const opened = await openTree(context, PLATFORM_ADMIN);
+  const { actor, fleet, forest, ledger } = opened;
+  const { forget } = request;
+  const outdated = new AppError(
+    'Conflict',
+    'Something has changed since the preview, so nothing more was done. Review it again.',
+    { field: 'fingerprint' },
+  );
+
+  const before = forest.tree;
+  const plan = planRelink(forest, fleet);
+  if (request.fingerprint && request.fingerprint !== viewOfRelink(plan).fingerprint) throw outdated;
+  const chosen = chosenOf(plan, request);
+  for (const { view, uid } of chosen)
+    if (((await opened.read(NAMESPACES, { name: view.name }))?.metadata.uid ?? '') !== uid) throw outdated;
+
+  // The tree last: until it is written the namespace counts as replaced, so a relink that is cut short can be repeated.
+  const relinker = opened.use(Relinker);
+  for (const each of chosen) {
+    await relinker.settleClaims(each, { forget });
+    if (!forget) await relinker.carryActivity(each);
+  }
+  const committed = await ledger.change((tree) => {
+    const uidIn = (each: Tree, name: string): string | undefined => each.get(name)?.uid;
+    if (chosen.some(({ view }) => uidIn(tree, view.name) !== uidIn(before, view.name))) throw outdated;
+    if (!forget) return relinkedTree(tree, chosen);
+    return chosen.reduce((rest, { entry }) => (entry ? retiring(opened, rest, entry) : rest), tree);
+  });
+
+  for (const { view } of chosen) {
+    const action = forget ? `forgot what Planedeck knew of ${view.name}` : `relinked ${view.name}`;
+    actor.record({ action }, ...(forget ? [] : [{ namespace: view.name, action }]));
+  }
+  await eventually(opened, () => inCache(opened, committed));
+  return { items: chosen.map(({ view }) => view) };
+}
