@@ -8,6 +8,20 @@ export default defineConfig(
   globalIgnores(['.next', 'dist', 'test-results', 'next-env.d.ts']),
   next,
   typescript.configs.recommended,
+  {
+    files: ['components/**'],
+    ignores: ['components/api/use-action.ts'],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        {
+          name: '@tanstack/react-query',
+          importNames: ['useMutation'],
+          message: 'useAction sends once, and reports a late failure.',
+        },
+      ],
+    },
+  },
   // Outside React, `use` is a word like any other.
   { ignores: ['{app,components}/**'], rules: { 'react-hooks/rules-of-hooks': 'off' } },
   {

@@ -1,10 +1,11 @@
-import { skipToken, useMutation, useQuery } from '@tanstack/react-query';
+import { skipToken, useQuery } from '@tanstack/react-query';
 import type { z } from 'zod';
 import type { CallInput, ReplyOf, RouteWith } from '@/lib/contract/client';
 import type { dryRunQuery } from '@/lib/schemas/fields';
 import type { Written } from '@/lib/schemas/replies';
 import { call, callKey } from './client';
 import { AS_TYPED } from './queries';
+import { useAction } from './use-action';
 
 /** A write, ready to be made or tried. */
 export interface Write<View> {
@@ -28,8 +29,12 @@ interface Change<View> {
 }
 
 /** Tries a write as a dry run whenever the form changes, and can save it once that has passed. */
-export function useChange<View>(wanted: Write<View> | undefined, onSaved: (saved: View) => void): Change<View> {
-  const save = useMutation({ mutationFn: ({ run }: Write<View>) => run(), onSuccess: (saved) => onSaved(saved) });
+export function useChange<View>(
+  wanted: Write<View> | undefined,
+  onSaved: (saved: View) => void,
+  title?: string,
+): Change<View> {
+  const save = useAction({ title, mutationFn: ({ run }: Write<View>) => run(), onSuccess: (saved) => onSaved(saved) });
   const isSaving = save.isPending || save.isSuccess;
   const dryRun = useQuery({
     queryKey: wanted?.key ?? [],

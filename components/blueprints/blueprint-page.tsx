@@ -6,6 +6,7 @@ import type { ReactNode } from 'react';
 import type { BlueprintDetail } from '@/lib/blueprints/api';
 import { blueprintPage } from '@/lib/blueprints/kinds';
 import { keyOf } from '@/lib/kube/object';
+import { plural } from '@/lib/numbers';
 import { withQuery } from '@/lib/paths';
 import { call } from '../api/client';
 import { useSession } from '../api/queries';
@@ -68,7 +69,7 @@ export function BlueprintPage(): ReactNode {
 function Actions({ blueprint }: { blueprint: BlueprintDetail }): ReactNode {
   const router = useRouter();
   const mayNotCreate = useSession().data?.denied.create;
-  const { namespace, name, denied, deleteProblems } = blueprint;
+  const { namespace, name, users, denied, deleteProblems } = blueprint;
   async function remove(): Promise<void> {
     await call(`DELETE ${routesOf(blueprint)}/{name}`, { params: blueprint });
     router.push('/blueprints');
@@ -85,7 +86,12 @@ function Actions({ blueprint }: { blueprint: BlueprintDetail }): ReactNode {
         denied={denied.delete ?? deleteProblems[0]?.message}
         dialog={
           <ConfirmDialog title={`Delete ${name}`} name={name} verb="Delete" act={remove}>
-            <p>The blueprint and its variants will be gone. No control plane uses it.</p>
+            <p>
+              The blueprint and its variants will be gone.{' '}
+              {users.total === 0
+                ? 'No control plane uses it.'
+                : `${plural(users.total, 'control plane')} came from it, in namespaces that it is no longer open to. They keep their settings.`}
+            </p>
           </ConfirmDialog>
         }
       >

@@ -28,7 +28,7 @@ export function DefinitionFields({ form, overrides, has, onChange }: Props): Rea
         {...bind('deletionPolicy')}
       />
       <TextField label="Labels" hint="One key=value to a line." rows={2} {...bind('labels')} />
-      <TextField label="Annotations" hint="YAML: one key: value to a line." rows={2} {...bind('annotations')} />
+      <TextField label="Annotations" hint="One key: value to a line." rows={2} {...bind('annotations')} />
       <div className="col-span-full">
         <Checkbox {...bind('registration')}>
           {overrides ? 'Create a Registration, or override the inline one' : 'Create a Registration'}

@@ -1,8 +1,10 @@
 'use client';
 
 import type { ReactNode } from 'react';
+import type { BlueprintDetail } from '@/lib/blueprints/api';
 import { blueprintPage } from '@/lib/blueprints/kinds';
 import { refOf, type Ref } from '@/lib/kube/object';
+import { useSession } from '../api/queries';
 import { Page } from '../shared/page';
 import { Loaded, Loading } from '../ui/states';
 import { useRouteRef } from '../ui/use-route-ref';
@@ -14,7 +16,7 @@ export function NewBlueprintPage(): ReactNode {
   const [{ from }] = useUrlState<'from'>();
   return (
     <Page trail={BLUEPRINTS_TRAIL} title="New blueprint" description={from && `A copy of ${from}.`}>
-      {from ? <EditorFrom source={refOf(from)} isNew /> : <Editor isNew />}
+      {from ? <EditorFrom source={refOf(from)} isNew /> : <EditorFor isNew />}
     </Page>
   );
 }
@@ -31,5 +33,9 @@ export function EditBlueprintPage(): ReactNode {
 function EditorFrom({ source, isNew }: { source: Ref; isNew?: boolean }): ReactNode {
   const query = useBlueprint(source);
   if (!query.isFetchedAfterMount) return <Loading />;
-  return <Loaded query={query}>{(blueprint) => <Editor source={blueprint} isNew={isNew} />}</Loaded>;
+  return <Loaded query={query}>{(blueprint) => <EditorFor source={blueprint} isNew={isNew} />}</Loaded>;
+}
+
+function EditorFor(props: { source?: BlueprintDetail; isNew?: boolean }): ReactNode {
+  return <Loaded query={useSession()}>{(session) => <Editor {...props} session={session} />}</Loaded>;
 }

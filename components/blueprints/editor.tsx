@@ -1,14 +1,14 @@
 import { useRouter } from 'next/navigation';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { blueprintCreate, blueprintReplace, type BlueprintDetail } from '@/lib/blueprints/api';
 import { blueprintForm, specFrom } from '@/lib/blueprints/form';
 import { blueprintPage } from '@/lib/blueprints/kinds';
+import type { Session } from '@/lib/contract/session';
 import { isAppError } from '@/lib/errors';
 import { plural } from '@/lib/numbers';
 import { blueprintSpec } from '@/lib/schemas/blueprint';
 import { splitByScope, type ForeignField } from '@/lib/schemas/scope';
 import { validate } from '@/lib/schemas/validate';
-import { useSession } from '../api/queries';
 import { useChange, write } from '../api/use-change';
 import { Choices } from '../shared/blueprint-choices';
 import { NamespaceField, useNamespaces } from '../shared/namespace-picker';
@@ -16,21 +16,31 @@ import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { Form } from '../ui/field';
-import { check } from '../ui/form';
+import { check, rebased } from '../ui/form';
 import { SelectField, TextField } from '../ui/labelled-fields';
 import { Yaml } from '../ui/yaml';
 import { routesOf } from './queries';
 import { SpecFields } from './spec-fields';
+import { useEditorDraft } from './use-editor-draft';
 
 /** Edits `source`, or with `isNew` makes a blueprint that starts as a copy of it. */
-export function Editor({ source, isNew }: { source?: BlueprintDetail; isNew?: boolean }): ReactNode {
+export function Editor({
+  source,
+  isNew,
+  session,
+}: {
+  source?: BlueprintDetail;
+  isNew?: boolean;
+  session: Session;
+}): ReactNode {
   const router = useRouter();
-  const isAdmin = useSession().data?.platformAdmin;
+  const isAdmin = session.platformAdmin;
   const namespaces = useNamespaces('create').data;
-  // `base` stays as it was when the form opened, so that someone else's edit is a conflict and not overwritten.
-  const fresh = { base: isNew ? undefined : source, form: blueprintForm(source?.spec ?? {}) };
-  const [{ base, form }, setState] = useState(fresh);
-  const [naming, setNaming] = useState<{ kind?: string; namespace?: string; name?: string }>({});
+  const fresh = { base: isNew ? undefined : source, form: blueprintForm(source?.spec ?? {}), naming: {} };
+  const { draft, edit, isRestored, discard, forget } = useEditorDraft(session.user, fresh);
+  const { base, form, naming } = draft;
+  const setNaming = (changed: typeof naming): void => edit({ naming: changed });
+  const reload = (): void => edit({ base: source, form: rebased(blueprintForm(base?.spec ?? {}), form, fresh.form) });
 
   const kind = base?.kind ?? naming.kind ?? (isAdmin ? (source?.kind ?? 'ClusterBlueprint') : 'Blueprint');
   const scope = kind === 'Blueprint' ? 'Namespaced' : 'Cluster';
@@ -51,14 +61,26 @@ export function Editor({ source, isNew }: { source?: BlueprintDetail; isNew?: bo
       : write('POST /cluster-blueprints', { body });
   });
   const isNamed = ref.name !== '' && ref.namespace !== '';
-  const change = useChange(isNamed ? request.value : undefined, (saved) => router.push(blueprintPage(saved)));
+  const change = useChange(
+    isNamed ? request.value : undefined,
+    (saved) => {
+      forget();
+      router.push(blueprintPage(saved));
+    },
+    `Saving the blueprint ${ref.name}`,
+  );
   const { result, canSave } = change;
   const error = split.error ?? (isNamed ? (request.error ?? change.error) : undefined);
 
   return (
     <Form className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2" onSubmit={() => canSave && change.save()}>
       <div className="grid grid-cols-1 gap-4">
-        <SpecFields scope={scope} form={form} onChange={(changes) => setState({ base, form: { ...form, ...changes } })}>
+        {isRestored && (
+          <Callout tone="info" action={<Button onClick={discard}>Discard</Button>}>
+            This has the changes that you had not saved when you left.
+          </Callout>
+        )}
+        <SpecFields scope={scope} form={form} onChange={(changes) => edit({ form: { ...form, ...changes } })}>
           {!base && (
             <div className="grid grid-cols-1 gap-4 sm:grid-cols-2">
               <SelectField
@@ -95,7 +117,7 @@ export function Editor({ source, isNew }: { source?: BlueprintDetail; isNew?: bo
           {error && (
             <Callout
               tone="bad"
-              action={isAppError(error, 'Conflict') && <Button onClick={() => setState(fresh)}>Load the latest</Button>}
+              action={base && isAppError(error, 'Conflict') && <Button onClick={reload}>Load the latest</Button>}
             >
               {error.message}
             </Callout>

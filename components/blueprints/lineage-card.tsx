@@ -1,6 +1,5 @@
 'use client';
 
-import { useMutation } from '@tanstack/react-query';
 import { CircleCheck, CircleHelp, History } from 'lucide-react';
 import Link from 'next/link';
 import { useState, type ReactNode } from 'react';
@@ -9,6 +8,7 @@ import { blueprintPage } from '@/lib/blueprints/kinds';
 import { CP } from '@/lib/contract/call';
 import { keyOf } from '@/lib/kube/object';
 import { call, useCall } from '../api/client';
+import { useAction } from '../api/use-action';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
@@ -76,7 +76,7 @@ function Update({ update }: { update: NonNullable<Lineage['update']> }): ReactNo
   const params = useControlPlane();
   const { revision, diff, turnsToDestroy, changesHostname, problems } = update;
   const [confirmDestroy, confirm] = useState(false);
-  const apply = useMutation({
+  const apply = useAction({
     mutationFn: () => call(`POST ${CP}/{name}/blueprint`, { params, body: { revision, confirmDestroy } }),
   });
   const isReady = !problems.some(({ blocking }) => blocking) && (confirmDestroy || !turnsToDestroy);

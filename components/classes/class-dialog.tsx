@@ -10,7 +10,7 @@ import { Anatomy } from '../shared/anatomy';
 import { Callout } from '../ui/callout';
 import { ChangeDialog } from '../ui/change-dialog';
 import { DestroyQuestion } from '../ui/destroy-question';
-import { binder, check, fieldError, type Bind } from '../ui/form';
+import { binder, check, fieldError, rebased, type Bind } from '../ui/form';
 import { CheckboxSet, SelectField, TextField } from '../ui/labelled-fields';
 import { UsageList } from '../ui/usage-list';
 
@@ -42,7 +42,7 @@ export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {
       change={name ? request.value : undefined}
       fileName={`${name.trim()}.yaml`}
       isConfirmed={({ turnsToDestroy: { count } }) => count === 0 || count === confirmDestroy}
-      onReload={() => setState(fresh)}
+      onReload={() => setState({ ...fresh, form: rebased(classForm(base?.spec ?? {}), form, fresh.form) })}
     >
       {(result) => (
         <>

@@ -1,6 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
-import { call } from '../api/client';
+import { listSome } from '@/lib/text';
+import { call, useCall } from '../api/client';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Facts } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
@@ -14,6 +15,9 @@ export function DeleteDialog({ contents }: { contents: ReactNode }): ReactNode {
   const [shown] = useState(controlPlane);
   const { name, uid, clusterPath, managementNamespace, deletionPolicy, holdsClaim } = shown;
   const destroys = deletionPolicy.policy === 'Destroy';
+  const registrations = useCall(`GET ${CP}/{name}/registrations`, { params: shown }).data?.items;
+  const named = (isOwned: boolean): string =>
+    listSome(registrations?.filter(({ owned }) => owned === isOwned).map((each) => each.name) ?? []);
   const data = (
     <>
       object stored at <code>{clusterPath}</code>
@@ -42,6 +46,12 @@ export function DeleteDialog({ contents }: { contents: ReactNode }): ReactNode {
                 The namespace <code>{managementNamespace}</code> with its kubeconfig Secret, and the Endpoint and route
                 made for it.
               </p>
+              {named(true) && (
+                <p>
+                  Its blueprint&apos;s Registration <code>{named(true)}</code>.
+                </p>
+              )}
+              {!registrations && <p>Any Registration that its blueprint made.</p>}
             </div>
           ),
           Kept: (
@@ -53,7 +63,13 @@ export function DeleteDialog({ contents }: { contents: ReactNode }): ReactNode {
                     ' Creating this name here again brings them back. Kubeconfigs already handed out work until they expire.'}
                 </p>
               )}
-              <p>Its Registrations, which stop resolving.</p>
+              {named(false) && (
+                <p>
+                  The Registrations <code>{named(false)}</code>, which stop resolving.
+                </p>
+              )}
+              {!registrations && <p>Any other Registration, which stops resolving.</p>}
+              {destroys && registrations && !named(false) && <p>Nothing.</p>}
             </div>
           ),
         }}

@@ -3,13 +3,14 @@ import { CP } from '@/lib/contract/call';
 import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import { editRequest } from '@/lib/control-planes/requests';
 import { labelChanges, labelsFromText, labelsToText } from '@/lib/kube/label-text';
+import { mergePatched } from '@/lib/kube/merge-patch';
 import { validate } from '@/lib/schemas/validate';
 import { write } from '../api/use-change';
 import { useControlPlane } from '../shared/control-plane-context';
 import { SettingsFields, type Settings } from '../shared/settings-fields';
 import { Callout } from '../ui/callout';
 import { ChangeDialog } from '../ui/change-dialog';
-import { binder, check } from '../ui/form';
+import { binder, check, rebased } from '../ui/form';
 
 function startFrom(base: ControlPlaneDetail): { base: ControlPlaneDetail; settings: Settings } {
   const { className = '', deletionPolicy, labels } = base;
@@ -30,19 +31,25 @@ export function EditDialog(): ReactNode {
   const edit = (changes: Partial<Settings>): void => setForm({ base, settings: { ...settings, ...changes } });
   const request = check(() =>
     validate(editRequest, {
-      resourceVersion: base.resourceVersion,
+      revision: base.revision,
       className: settings.className || null,
       deletionPolicy: settings.deletionPolicy || null,
       labels: labelChanges(labelsFromText(labelsToText(base.labels)), labelsFromText(settings.labels)),
     }),
   );
 
+  function reload(): void {
+    const latest = startFrom(controlPlane).settings;
+    const labels = labelsToText(mergePatched(controlPlane.labels ?? {}, request.value?.labels ?? {}));
+    setForm({ base: controlPlane, settings: { ...rebased(startFrom(base).settings, settings, latest), labels } });
+  }
+
   return (
     <ChangeDialog
       title={`Edit ${base.name}`}
       change={request.value && write(`PATCH ${CP}/{name}`, { params: base, body: request.value })}
       fileName={`${base.name}.yaml`}
-      onReload={() => setForm(startFrom(controlPlane))}
+      onReload={reload}
     >
       {(result) => (
         <>

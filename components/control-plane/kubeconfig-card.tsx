@@ -1,4 +1,3 @@
-import { useMutation } from '@tanstack/react-query';
 import { Download, RotateCw } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
@@ -8,6 +7,7 @@ import type { Rotation } from '@/lib/explore/api';
 import { LATE_ROLES, ROLES_WITHIN_MS } from '@/lib/operator/explain';
 import { kubeconfigFileName } from '@/lib/schemas/control-plane';
 import { send, useCall } from '../api/client';
+import { useAction } from '../api/use-action';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
@@ -33,7 +33,7 @@ export function KubeconfigCard(): ReactNode {
       refetchInterval: RECHECK_MS,
     },
   );
-  const save = useMutation({
+  const save = useAction({
     mutationFn: async (endpoint: 'external' | 'internal') => {
       const response = await send(`GET ${CP}/{name}/kubeconfig`, { params: controlPlane, query: { endpoint } });
       const name = endpoint === 'internal' ? fileName.replace(/kubeconfig$/, 'internal.$&') : fileName;

@@ -1,6 +1,5 @@
 'use client';
 
-import { useMutation } from '@tanstack/react-query';
 import { TextCursorInput } from 'lucide-react';
 import { useRouter } from 'next/navigation';
 import type { ReactNode } from 'react';
@@ -11,6 +10,7 @@ import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { call, useCall } from '../api/client';
 import { AS_TYPED, useSession } from '../api/queries';
+import { useAction } from '../api/use-action';
 import { NameSet } from '../shared/anatomy';
 import { NamespaceField } from '../shared/namespace-picker';
 import { Page } from '../shared/page';
@@ -33,7 +33,7 @@ export function CreatePage(): ReactNode {
   const session = useSession().data;
   const { form, change, request } = useCreateForm();
   const preview = useCall('POST /name-previews', request?.value ? { body: request.value } : null, AS_TYPED);
-  const create = useMutation({
+  const create = useAction({
     mutationFn: ({ namespace, ...body }: PreviewRequest) =>
       call(`POST ${CP}`, {
         params: { namespace },
@@ -100,15 +100,17 @@ export function CreatePage(): ReactNode {
             ) : (
               <SettingsFields bind={bind} />
             )}
-            {session?.platformAdmin && (
+            {(session?.platformAdmin || form.clusterPath) && (
               <TextField
                 label="Cluster path"
-                hint="For platform admins. Leave it empty, and Planedeck picks a unique one."
+                hint={`${session?.platformAdmin ? 'For platform admins.' : 'Where its retained data is.'} Leave it empty, and Planedeck picks a unique one.`}
                 {...bind('clusterPath')}
                 onChange={(clusterPath) => edit({ clusterPath, reattach: '' })}
               />
             )}
-            {(form.reattach || problems.some(({ code }) => code === 'ClusterPathClaimed')) && (
+            {(form.reattach ||
+              (form.clusterPath && !session?.platformAdmin) ||
+              problems.some(({ code }) => code === 'ClusterPathClaimed')) && (
               <Checkbox value={form.reattach !== ''} onChange={(isOn) => edit({ reattach: isOn ? 'yes' : '' })}>
                 Give the data retained at this path to this control plane
               </Checkbox>

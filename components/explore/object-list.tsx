@@ -5,6 +5,8 @@ import { typeName, type Place } from '@/lib/explore/place';
 import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
 import { fullName } from '@/lib/mapper/type';
 import { useControlPlane } from '../shared/control-plane-context';
+import { Button } from '../ui/button';
+import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { Combobox } from '../ui/combobox';
 import { Checkbox, Select } from '../ui/field';
@@ -33,7 +35,11 @@ export function ObjectList({ type, namespace, onChange }: Props): ReactNode {
   const [wide, setWide] = useState(false);
   const [pointedAt, setPointedAt] = useState(false);
   const query = { type, namespace, limit: DEFAULT_PAGE_SIZE, cursor: cursors.at(-1) };
-  const page = useInside(OBJECTS, { params: useControlPlane(), query }, { everyMs: !pointedAt && OBJECTS_EVERY_MS });
+  const page = useInside(
+    OBJECTS,
+    { params: useControlPlane(), query },
+    { everyMs: !pointedAt && cursors.length === 0 && OBJECTS_EVERY_MS },
+  );
   // The controls stay up, and keep the focus, while another page loads.
   const [shown, setShown] = useState<TypeView>();
   if (page.data && page.data.type !== shown) setShown(page.data.type);
@@ -72,6 +78,13 @@ export function ObjectList({ type, namespace, onChange }: Props): ReactNode {
           <NamespaceFilter namespace={namespace} onCommit={(chosen) => onChange({ namespace: chosen })} />
         )}
       </div>
+      {cursors.length > 0 && (
+        <div className="border-b p-2">
+          <Callout tone="info" action={<Button onClick={() => move([])}>Back to the first page</Button>}>
+            Later pages show the list as it was when you left the first. Only the first page follows changes.
+          </Callout>
+        </div>
+      )}
       <Seen look={page}>
         {(data) =>
           data.items.length === 0 ? (

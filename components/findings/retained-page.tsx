@@ -1,13 +1,14 @@
 'use client';
 
-import { Link2, Trash2 } from 'lucide-react';
+import { Link2, Trash2, Undo2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { RetainedPath } from '@/lib/findings/api';
+import type { RetainedPage as RetainedList } from '@/lib/findings/api';
 import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
 import { keyOf } from '@/lib/kube/object';
 import { withQuery } from '@/lib/paths';
 import { call, useCall } from '../api/client';
 import { POLLED } from '../api/queries';
+import { useAction } from '../api/use-action';
 import { Button } from '../ui/button';
 import { ButtonLink } from '../ui/button-link';
 import { Callout } from '../ui/callout';
@@ -87,11 +88,15 @@ function RetainedRow({
   denied,
   onPurge,
 }: {
-  item: RetainedPath;
+  item: RetainedList['items'][number];
   denied: string | null;
   onPurge(): void;
 }): ReactNode {
-  const { clusterPath, namespace, name, claimedAt, underDestroy, purging } = item;
+  const { clusterPath, namespace, name, claimedAt, underDestroy, purging, reattachDenied } = item;
+  const cancel = useAction({
+    title: `Calling off the purge of ${clusterPath}`,
+    mutationFn: () => call('DELETE /retained-data/{clusterPath}/purge', { params: { clusterPath } }),
+  });
   const form = withQuery('/control-planes/new', { clusterPath, reattach: 'yes', namespace, name });
   return (
     <li className="flex flex-wrap items-center gap-2 px-4 py-2.5">
@@ -101,17 +106,35 @@ function RetainedRow({
         </p>
         <p className="text-xs wrap-anywhere text-muted">
           {purging ? 'Being purged through' : 'Left by'}{' '}
-          <span className="font-mono">{keyOf(item) || 'an unknown holder'}</span>, claimed{' '}
+          <span className="font-mono">{keyOf(item) || 'someone, whose claim is unreadable'}</span>, claimed{' '}
           <RelativeTime at={claimedAt} />
           {underDestroy && !purging && '. It was deleted under Destroy, but Planedeck did not see that end.'}
         </p>
       </div>
-      <ButtonLink denied={denied ?? (purging ? 'It is being purged.' : null)} href={form}>
+      <ButtonLink denied={reattachDenied} href={form}>
         <Link2 /> Reattach
       </ButtonLink>
+      {purging && (
+        <Button denied={denied} disabled={cancel.isPending} onClick={() => cancel.mutate()}>
+          <Undo2 />
+          Call off
+        </Button>
+      )}
       <Button denied={denied} onClick={onPurge}>
         <Trash2 /> {purging ? 'Finish purging' : 'Purge'}
       </Button>
+      {cancel.error && (
+        <div className="w-full">
+          <Callout tone="bad">{cancel.error.message}</Callout>
+        </div>
+      )}
+      {cancel.data?.mayBeErased && (
+        <div className="w-full">
+          <Callout tone="warn">
+            The operator had already been told to erase it, so some or all of the data may be gone.
+          </Callout>
+        </div>
+      )}
     </li>
   );
 }

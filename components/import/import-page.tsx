@@ -1,6 +1,5 @@
 'use client';
 
-import { useMutation } from '@tanstack/react-query';
 import { FileInput } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { decodeText } from '@/lib/files/text';
@@ -9,6 +8,7 @@ import { plural } from '@/lib/numbers';
 import { call } from '../api/client';
 import { useReadOnlyDenial } from '../api/denials';
 import { useSession } from '../api/queries';
+import { useAction } from '../api/use-action';
 import { ExportButton } from '../shared/export-button';
 import { NamespaceField, useNamespaces } from '../shared/namespace-picker';
 import { Page } from '../shared/page';
@@ -16,7 +16,7 @@ import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { DestroyQuestion } from '../ui/destroy-question';
-import { Field, Textarea } from '../ui/field';
+import { Checkbox, Field, Textarea } from '../ui/field';
 import { FileButton } from '../ui/file-button';
 import { EmptyState, Loading } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
@@ -30,17 +30,21 @@ export function ImportPage(): ReactNode {
   const [typed, setNamespace] = useState(view.namespace);
   const namespace = (typed ?? (known?.total === 1 ? known.items[0] : undefined) ?? '').trim();
   const [text, setText] = useState('');
+  const [copy, setCopy] = useState(false);
   const [isConfirmed, confirm] = useState(false);
 
-  const run = useMutation({
+  const run = useAction({
     mutationFn(query: { dryRun?: boolean; confirmDestroy?: number }) {
       const body = new Blob([text], { type: 'application/yaml' });
       checkImportSize(body.size);
-      return call('POST /imports', { query: { ...query, namespace }, body });
+      return call('POST /imports', {
+        query: { ...query, namespace, copy: (copy && namespace !== '') || undefined },
+        body,
+      });
     },
     onSettled: () => confirm(false),
   });
-  const reading = useMutation({
+  const reading = useAction({
     async mutationFn(file: File) {
       checkImportSize(file.size);
       return decodeText(new Uint8Array(await file.arrayBuffer()));
@@ -49,11 +53,13 @@ export function ImportPage(): ReactNode {
     onSuccess: setText,
   });
   // What was checked is what gets applied, so any edit takes the result away.
-  const editing = (set: (value: string) => void) => (value: string) => {
-    set(value);
-    run.reset();
-    reading.reset();
-  };
+  const editing =
+    <Value,>(set: (value: Value) => void) =>
+    (value: Value) => {
+      set(value);
+      run.reset();
+      reading.reset();
+    };
 
   const reply = run.data;
   const error = reading.error ?? run.error;
@@ -95,9 +101,14 @@ export function ImportPage(): ReactNode {
                 value={namespace}
                 onChange={editing(setNamespace)}
               />
+              {namespace && (
+                <Checkbox value={copy} onChange={editing(setCopy)}>
+                  Import as a copy into <code>{namespace}</code>, whatever namespace the file names. Copies start empty.
+                </Checkbox>
+              )}
               <Field
                 label="Manifests"
-                hint="Paste them, or drop a file here. Any number of documents or a List, up to 1 MB."
+                hint="Paste them, or drop a file here. Up to 10 MB, in documents or Lists of up to 1 MB each."
               >
                 {(control) => (
                   <Textarea

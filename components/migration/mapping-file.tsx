@@ -1,9 +1,9 @@
-import { useMutation } from '@tanstack/react-query';
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { toCsv } from '@/lib/files/csv';
-import { destinationOf } from '@/lib/migration/assign';
+import { destinationOf, withMapping } from '@/lib/migration/assign';
 import { plural } from '@/lib/numbers';
+import { useAction } from '../api/use-action';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
@@ -12,14 +12,14 @@ import { FileButton } from '../ui/file-button';
 import type { DraftProps } from './use-draft';
 
 export function MappingFile({ inventory: { candidates }, draft, edit }: DraftProps): ReactNode {
-  const reading = useMutation({
+  const reading = useAction({
     async mutationFn(file: File) {
       // Loaded on demand, since it brings the YAML parser with it.
       const { checkMappingSize, readMapping } = await import('@/lib/migration/mapping/read');
       checkMappingSize(file.size);
       return readMapping(new Uint8Array(await file.arrayBuffer()), new Set(candidates.map(({ name }) => name)));
     },
-    onSuccess: (mapping) => edit({ chosen: { ...draft.chosen, ...mapping } }),
+    onSuccess: (mapping) => edit(withMapping(draft, mapping)),
   });
 
   function exportCsv(): void {
@@ -49,7 +49,9 @@ export function MappingFile({ inventory: { candidates }, draft, edit }: DraftPro
         </Callout>
       )}
       {reading.data && (
-        <Callout tone="info">Imported {plural(Object.keys(reading.data).length, 'assignment')}.</Callout>
+        <Callout tone="info">
+          Imported {plural(Object.keys(reading.data).length, 'assignment')}, in place of any earlier file&apos;s.
+        </Callout>
       )}
     </Card>
   );

@@ -10,6 +10,7 @@ import { useAdminDenial } from '../api/denials';
 import { useSession } from '../api/queries';
 import { Page } from '../shared/page';
 import { ButtonLink } from '../ui/button-link';
+import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { PagedTable, type Column } from '../ui/paged-table';
 import { Loaded } from '../ui/states';
@@ -21,7 +22,7 @@ const COLUMNS: Column<MigrationView>[] = [
   {
     title: 'What',
     cell: (migration) => (
-      <Link href={migrationPath(migration.id)} prefetch={false} className="font-medium hover:text-accent">
+      <Link href={migrationPath(migration.id)} prefetch={false} className="font-medium wrap-anywhere hover:text-accent">
         {titleOf(migration)}
       </Link>
     ),
@@ -39,6 +40,7 @@ const COLUMNS: Column<MigrationView>[] = [
 export function MigrationsPage(): ReactNode {
   const isLegacy = useSession().data?.scope === 'Cluster';
   const denied = useAdminDenial();
+  const query = useCall('GET /migrations', {});
   const actions = (
     <>
       {!isLegacy && (
@@ -53,8 +55,13 @@ export function MigrationsPage(): ReactNode {
   );
   return (
     <Page title="Migrations" actions={actions}>
+      {query.data?.unreadable.map((fault) => (
+        <Callout key={fault} tone="bad" title="A journal is unreadable">
+          {fault}
+        </Callout>
+      ))}
       <Card flush>
-        <Loaded query={useCall('GET /migrations', {})}>
+        <Loaded query={query}>
           {({ items }) => (
             <PagedTable
               rows={items}

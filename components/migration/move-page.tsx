@@ -115,7 +115,7 @@ function Movers({ from, to, preselected }: { from: string; to: string; preselect
           route="POST /moves"
           body={{ controlPlanes, namespace: to }}
           verb="move"
-          consequences={`The tenants of ${to} gain access, and those of ${from} lose it. Kubeconfigs that they have already downloaded keep working.`}
+          consequences={`They move from ${from} to ${to}. The tenants of ${to} gain access, and those of ${from} lose it. Kubeconfigs that they have already downloaded keep working.`}
         />
       )}
     </>

@@ -1,11 +1,11 @@
-import { useMutation } from '@tanstack/react-query';
 import { Play } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { MigrationView } from '@/lib/migration/api';
-import { listSome } from '@/lib/migration/issue';
 import { plural } from '@/lib/numbers';
+import { listSome } from '@/lib/text';
 import { call } from '../api/client';
 import { useWriteDenial } from '../api/denials';
+import { useAction } from '../api/use-action';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Form, Input } from '../ui/field';
@@ -14,7 +14,7 @@ import { RelativeTime } from '../ui/time';
 /** What a migration that is not running is waiting for, with the way forward. */
 export function Outcome({ migration, refresh }: { migration: MigrationView; refresh(): unknown }): ReactNode {
   const { id, phase, error, awaiting, operator, operatorImage } = migration;
-  const resume = useMutation({
+  const resume = useAction({
     mutationFn: (image?: string) =>
       call('POST /migrations/{id}/resume', { params: { id }, body: { operatorImage: image } }),
     onSuccess: refresh,
@@ -27,7 +27,7 @@ export function Outcome({ migration, refresh }: { migration: MigrationView; refr
       <Play /> Resume
     </Button>
   );
-  const imageForm = operator && !operatorImage && (
+  const imageForm = operator && (
     <Form className="flex gap-2" onSubmit={() => resume.mutate(image.trim())}>
       <Input
         aria-label="Operator image"
@@ -36,7 +36,7 @@ export function Outcome({ migration, refresh }: { migration: MigrationView; refr
         onChange={({ target }) => setImage(target.value)}
       />
       <Button type="submit" tone="primary" denied={denied} disabled={!image.trim() || resume.isPending}>
-        Start the operator
+        {operatorImage ? 'Use this image' : 'Start the operator'}
       </Button>
     </Form>
   );
@@ -64,6 +64,11 @@ export function Outcome({ migration, refresh }: { migration: MigrationView; refr
             {listSome(awaiting.examples.slice(0, 5))}
             {awaiting.count > 5 && ', …'}
           </p>
+          {operator && operatorImage && (
+            <p className="mt-1">
+              It was started with the image <code>{operatorImage}</code>. If that is wrong, name another.
+            </p>
+          )}
           {awaiting.earliestTokenExpiry && (
             <p className="mt-1">
               Unless it does, the first of their tokens expires <RelativeTime at={awaiting.earliestTokenExpiry} />.

@@ -1,17 +1,18 @@
-import { useQuery } from '@tanstack/react-query';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Download, Play, RefreshCw } from 'lucide-react';
 import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
 import type { CallInput, Route } from '@/lib/contract/client';
 import type { PlanView } from '@/lib/migration/api';
-import { listSome } from '@/lib/migration/issue';
 import { plural } from '@/lib/numbers';
 import { migrationPath } from '@/lib/paths';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { listSome } from '@/lib/text';
 import { call, callKey, plan } from '../api/client';
 import { useWriteDenial } from '../api/denials';
 import { ON_DEMAND } from '../api/queries';
 import { Button } from '../ui/button';
+import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
 import { DialogButton } from '../ui/dialog-button';
@@ -36,17 +37,23 @@ export function PlanReview(props: Props): ReactNode {
     queryKey: callKey(route, { body }),
     queryFn: ({ signal }) => plan(route, { body }, signal),
     ...ON_DEMAND,
+    // Leaving a field asks for a new plan, and the click that left it must still find its button.
+    placeholderData: keepPreviousData,
   });
   const recheck = (
     <Button disabled={query.isFetching} onClick={() => void query.refetch()}>
       <RefreshCw /> Check again
     </Button>
   );
-  return <Loaded query={query}>{(plan) => <Plan {...props} plan={plan} recheck={recheck} />}</Loaded>;
+  return (
+    <Loaded query={query}>
+      {(plan) => <Plan {...props} plan={plan} isCurrent={!query.isPlaceholderData} recheck={recheck} />}
+    </Loaded>
+  );
 }
 
-function Plan(props: Props & { plan: PlanView; recheck: ReactNode }): ReactNode {
-  const { plan, route, body, verb, consequences, downloads, actionFor, recheck } = props;
+function Plan(props: Props & { plan: PlanView; isCurrent: boolean; recheck: ReactNode }): ReactNode {
+  const { plan, isCurrent, route, body, verb, consequences, downloads, actionFor, recheck } = props;
   const { blockers, warnings, changes, newNamespaces, routing } = plan;
   const [acknowledged, setAcknowledged] = useState<string[]>([]);
   const router = useRouter();
@@ -55,8 +62,8 @@ function Plan(props: Props & { plan: PlanView; recheck: ReactNode }): ReactNode 
     router.push(migrationPath(id));
   }
   const standing = blockers.filter(({ code }) => !acknowledged.includes(code));
-  const denied =
-    useWriteDenial() ?? (standing.length > 0 ? `Resolve ${plural(standing.length, 'blocker')} first.` : null);
+  const blocked = isCurrent && standing.length > 0 ? `Resolve ${plural(standing.length, 'blocker')} first.` : null;
+  const denied = useWriteDenial() ?? blocked;
   const subject = plural(changes.filter(({ kind }) => kind === CONTROL_PLANES.kind).length, 'control plane');
   const title = `${verb === 'move' ? 'Move' : 'Migrate'} ${subject}`;
   const toggle = (code: string): void =>
@@ -76,7 +83,16 @@ function Plan(props: Props & { plan: PlanView; recheck: ReactNode }): ReactNode 
         tone="primary"
         denied={denied}
         dialog={
-          <ConfirmDialog title={title} name={verb} verb="Start" act={start}>
+          <ConfirmDialog
+            title={title}
+            name={verb}
+            verb="Start"
+            act={start}
+            waiting={!isCurrent}
+            blocked={blocked !== null}
+          >
+            {!isCurrent && <Callout tone="info">The plan is being made again with your change.</Callout>}
+            {blocked && <Callout tone="bad">{blocked}</Callout>}
             <p>{consequences}</p>
           </ConfirmDialog>
         }
@@ -87,7 +103,12 @@ function Plan(props: Props & { plan: PlanView; recheck: ReactNode }): ReactNode 
   );
   return (
     <>
-      <Card title={`${plural(blockers.length, 'blocker')}, ${plural(warnings.length, 'warning')}`} action={actions}>
+      <Card
+        title={
+          isCurrent ? `${plural(blockers.length, 'blocker')}, ${plural(warnings.length, 'warning')}` : 'Planning again…'
+        }
+        action={actions}
+      >
         {blockers.map((issue) => (
           <IssueNotice key={issue.code} issue={issue} tone="bad">
             {issue.acknowledgeable && (

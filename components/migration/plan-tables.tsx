@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import type { AccessGain, ObjectChange, Standing } from '@/lib/migration/api';
-import { listSome } from '@/lib/migration/issue';
+import { listSome } from '@/lib/text';
 import { Card } from '../ui/card';
 import { Shortened } from '../ui/identifier';
 import { PagedTable, type Column } from '../ui/paged-table';

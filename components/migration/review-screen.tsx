@@ -1,9 +1,9 @@
-import { useMutation } from '@tanstack/react-query';
 import { Download } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Issue } from '@/lib/migration/api';
 import { assignmentsOf } from '@/lib/migration/assign';
 import { send } from '../api/client';
+import { useAction } from '../api/use-action';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
@@ -20,7 +20,7 @@ export function ReviewScreen({ inventory, draft, edit }: DraftProps): ReactNode 
     defaultNamespace: draft.defaultNamespace || undefined,
     operatorImage: (operator && draft.operatorImage) || undefined,
   };
-  const manifests = useMutation({
+  const manifests = useAction({
     mutationFn: async () => (await send('POST /migrations/manifests', { body })).blob(),
     onSuccess: (content) => download('namespaced-manifests.yaml', content),
   });

@@ -1,16 +1,12 @@
 import { useState } from 'react';
 import type { Inventory } from '@/lib/migration/api';
 import { EMPTY_DRAFT, type Draft } from '@/lib/migration/assign';
+import { loadStored, saveStored } from '../ui/storage';
 
 function load(key: string): Draft {
-  try {
-    const saved = JSON.parse(localStorage.getItem(key) ?? '') as Partial<Draft>;
-    return saved.version === EMPTY_DRAFT.version ? { ...EMPTY_DRAFT, ...saved } : EMPTY_DRAFT;
-  } catch {
-    return EMPTY_DRAFT;
-  }
+  const saved = loadStored<Partial<Draft>>('localStorage', key);
+  return saved?.version === EMPTY_DRAFT.version ? { ...EMPTY_DRAFT, ...saved } : EMPTY_DRAFT;
 }
-
 export type EditDraft = (changes: Partial<Draft>) => void;
 
 export interface DraftProps {
@@ -26,11 +22,7 @@ export function useDraft(cluster: string): [Draft, EditDraft] {
   const edit: EditDraft = (changes) => {
     const next = { ...draft, ...changes };
     setDraft(next);
-    try {
-      localStorage.setItem(key, JSON.stringify(next));
-    } catch {
-      // Storage is full or switched off. The draft then lasts as long as the page.
-    }
+    saveStored('localStorage', key, next);
   };
   return [draft, edit];
 }

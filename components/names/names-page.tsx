@@ -25,6 +25,9 @@ const PROFILES: Record<NamingProfile, string> = {
   qualified: 'Keeps the namespace in front, even when the result is cut.',
 };
 
+/** These would stop a create, and say nothing of the names. */
+const OF_THE_PLACE = ['NotFound', 'Conflict', 'QuotaExceeded'];
+
 export function NamesPage(): ReactNode {
   const [{ namespace = '', name = '', className }, setForm] = useUrlState<'namespace' | 'name' | 'className'>();
   const bind = binder({ namespace, name, className: className ?? '' }, setForm);
@@ -49,7 +52,11 @@ export function NamesPage(): ReactNode {
         <Loaded query={preview}>
           {(result) => (
             <>
-              <Problems {...result} onTake={(free) => setForm({ name: free })} />
+              <Problems
+                {...result}
+                problems={result.problems.filter(({ code }) => !OF_THE_PLACE.includes(code))}
+                onTake={(free) => setForm({ name: free })}
+              />
               {!result.collisionsChecked && (
                 <Callout tone="info">
                   Collisions are shown only for namespaces where you may create control planes.

@@ -9,12 +9,13 @@ import { validate } from '@/lib/schemas/validate';
 import { write, type Write } from '../api/use-change';
 import { useControlPlane } from '../shared/control-plane-context';
 import { ChangeDialog } from '../ui/change-dialog';
-import { binder, check } from '../ui/form';
+import { binder, check, rebased } from '../ui/form';
 import { CheckboxSet, SelectField, TextField } from '../ui/labelled-fields';
+import { Problems } from '../ui/problems';
 
 interface Form {
   name: string;
-  resourceVersion?: string;
+  revision?: string;
   services: string[];
   mode: string;
   endpoint: string;
@@ -25,7 +26,7 @@ const BLANK: Form = { name: '', services: ['Controllers'], mode: 'Shared', endpo
 
 function formFor({
   name,
-  resourceVersion,
+  revision,
   services = [],
   mode,
   endpointRef,
@@ -33,7 +34,7 @@ function formFor({
 }: RegistrationView): Form {
   return {
     name,
-    resourceVersion,
+    revision,
     services,
     mode: mode ?? '',
     endpoint: endpointRef?.name ?? '',
@@ -41,23 +42,20 @@ function formFor({
   };
 }
 
-function requestFrom(
-  { name, resourceVersion, services, ...form }: Form,
-  controlPlane: Ref,
-): Write<Written<RegistrationView>> {
+function requestFrom({ name, revision, services, ...form }: Form, controlPlane: Ref): Write<Written<RegistrationView>> {
   const { namespace } = controlPlane;
   // In a merge patch, null is what clears a field.
-  const unset = resourceVersion ? null : undefined;
+  const unset = revision ? null : undefined;
   const spec = {
     services,
     mode: form.mode || unset,
     endpointRef: form.endpoint.trim() ? { name: form.endpoint.trim() } : unset,
     kubeconfigSecretRef: form.secret.trim() ? { namespace, ...refOf(form.secret.trim()) } : unset,
   };
-  return resourceVersion
+  return revision
     ? write(`PATCH ${CP}/{name}/registrations/{registration}`, {
         params: { ...controlPlane, registration: name },
-        body: validate(registrationEdit, { resourceVersion, ...spec }),
+        body: validate(registrationEdit, { revision, ...spec }),
       })
     : write(`POST ${CP}/{name}/registrations`, {
         params: controlPlane,
@@ -68,7 +66,15 @@ function requestFrom(
 /** Edits `registration`, or without one adds a new one. */
 export function RegistrationDialog({ registration }: { registration?: RegistrationView }): ReactNode {
   const controlPlane = useControlPlane();
-  const [form, setForm] = useState(registration ? formFor(registration) : BLANK);
+  const latest = registration ? formFor(registration) : BLANK;
+  const [original, setOriginal] = useState(latest);
+  const [form, setForm] = useState(latest);
+
+  function reload(): void {
+    setForm(rebased(original, form, latest));
+    setOriginal(latest);
+  }
+
   const request = form.name ? check(() => requestFrom(form, controlPlane)) : undefined;
   const bind = binder(form, (changes) => setForm({ ...form, ...changes }), request?.error);
 
@@ -78,9 +84,9 @@ export function RegistrationDialog({ registration }: { registration?: Registrati
       verb={registration ? 'Save' : 'Add'}
       change={request?.value}
       fileName={`${form.name}.yaml`}
-      onReload={registration && (() => setForm(formFor(registration)))}
+      onReload={registration && reload}
     >
-      {() => (
+      {(result) => (
         <>
           {!registration && <TextField label="Name" {...bind('name')} />}
           <CheckboxSet legend="Services" options={SERVICES} {...bind('services')} />
@@ -99,6 +105,7 @@ export function RegistrationDialog({ registration }: { registration?: Registrati
               {...bind('secret', 'kubeconfigSecretRef')}
             />
           </div>
+          <Problems problems={result?.problems ?? []} />
         </>
       )}
     </ChangeDialog>

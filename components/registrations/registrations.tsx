@@ -55,7 +55,7 @@ function RegistrationRow({ registration }: { registration: RegistrationView }): 
         <h3 className="min-w-0 font-medium">
           <Identifier value={name} />
         </h3>
-        <StatusBadge status={ready ? 'ready' : problems.length > 0 ? 'failing' : 'pending'} />
+        <StatusBadge status={ready ? 'ready' : problems.some(({ blocking }) => blocking) ? 'failing' : 'pending'} />
         <span className="ml-auto flex gap-1">
           <DialogButton
             tone="quiet"

@@ -1,7 +1,7 @@
-import { useMutation } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { keyOf } from '@/lib/kube/object';
 import { call } from '../api/client';
+import { useAction } from '../api/use-action';
 import { RoutingLink } from '../shared/routing-link';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
@@ -13,7 +13,7 @@ import { NotProbed, VerdictBadge } from './verdict';
 export function TraceCard(): ReactNode {
   // Kept out of the page's own URL, since what is pasted here may hold a token.
   const [url, setUrl] = useState('');
-  const trace = useMutation({ mutationFn: () => call('POST /routing/traces', { body: { url } }) });
+  const trace = useAction({ mutationFn: () => call('POST /routing/traces', { body: { url } }) });
   return (
     <Card title="Trace a URL">
       <Form className="flex gap-2" onSubmit={() => trace.mutate()}>

@@ -1,10 +1,10 @@
-import { useMutation } from '@tanstack/react-query';
 import { Activity } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import type { UrlKind } from '@/lib/endpoints/urls';
 import type { Trace } from '@/lib/routing/hop';
 import { call } from '../api/client';
+import { useAction } from '../api/use-action';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
@@ -24,7 +24,7 @@ interface Props {
 
 export function UrlCard({ kind, trace, checkRefusal }: Props): ReactNode {
   const params = useRouteRef();
-  const check = useMutation({
+  const check = useAction({
     mutationFn: () => call(`POST ${CP}/{name}/routing/checks`, { params, body: { url: kind } }),
   });
   const action = (

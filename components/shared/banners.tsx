@@ -1,12 +1,19 @@
+import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
+import type { Session } from '@/lib/contract/session';
+import { plural } from '@/lib/numbers';
 import { isTransient } from '../api/client';
 import { useSession } from '../api/queries';
+import { useLateFailures } from '../api/use-action';
+import { Button } from '../ui/button';
+import { ButtonLink } from '../ui/button-link';
 import { Callout } from '../ui/callout';
 import { MigrationBanner } from './migration-banner';
 
 /** What holds for every page. */
 export function Banners(): ReactNode {
   const { data: session, error } = useSession();
+  const [failures, dismiss] = useLateFailures();
   const unreachable = isTransient(error);
   return (
     <>
@@ -21,6 +28,14 @@ export function Banners(): ReactNode {
           A platform admin can add them with <code>planedeck install</code>.
         </Callout>
       )}
+      {failures.length > 0 && (
+        <Callout tone="bad" action={<Button onClick={dismiss}>Dismiss</Button>}>
+          {failures.map((failure, index) => (
+            <p key={index}>{failure}</p>
+          ))}
+        </Callout>
+      )}
+      {session && session.unlinked > 0 && <UnlinkedBanner session={session} />}
       {session && <MigrationBanner session={session} />}
       {session?.limitations.map((limitation) => (
         <Callout key={limitation} tone="warn">
@@ -28,5 +43,19 @@ export function Banners(): ReactNode {
         </Callout>
       ))}
     </>
+  );
+}
+
+function UnlinkedBanner({ session: { unlinked, platformAdmin } }: { session: Session }): ReactNode {
+  const isThere = usePathname() === '/status';
+  return (
+    <Callout
+      tone="warn"
+      title={`${plural(unlinked, 'namespace')} ${unlinked === 1 ? 'needs' : 'need'} to be relinked`}
+      action={platformAdmin && !isThere && <ButtonLink href="/status">Review</ButtonLink>}
+    >
+      Planedeck&apos;s records no longer fit, as happens after a restore. Nothing has been removed. Projects, quotas and
+      kubeconfigs there wait for a platform admin.
+    </Callout>
   );
 }

@@ -1,8 +1,8 @@
-import { useMutation } from '@tanstack/react-query';
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Ref } from '@/lib/kube/object';
 import { send } from '../api/client';
+import { useAction } from '../api/use-action';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { download } from '../ui/download';
@@ -17,7 +17,7 @@ export function ExportButton({
   children: ReactNode;
 }): ReactNode {
   const fileName = `${[of.namespace || 'platform', of.name].filter(Boolean).join('_')}.yaml`;
-  const action = useMutation({
+  const action = useAction({
     mutationFn: async () => download(fileName, await (await send('GET /export', { query: of })).text()),
   });
   return (

@@ -1,14 +1,14 @@
-import { useMutation } from '@tanstack/react-query';
 import { LogOut, Server, SunMoon, UserRound } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { send } from '../api/client';
 import { useSession } from '../api/queries';
+import { useAction } from '../api/use-action';
 import { Button } from '../ui/button';
 import { toggleTheme } from './theme';
 
 export function Identity(): ReactNode {
   const session = useSession().data;
-  const signOut = useMutation({
+  const signOut = useAction({
     mutationFn: () => send('DELETE /session', {}),
     // A full load, so that nothing of this user's stays in memory.
     onSuccess: () => location.replace('/sign-in'),

@@ -1,9 +1,9 @@
-import { useMutation } from '@tanstack/react-query';
 import { ArrowRight, KeyRound } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { urlOf } from '@/lib/contract/client';
 import type { SignInOptions, SignInRequest } from '@/lib/sign-in/api';
 import { call, useCall } from '../api/client';
+import { useAction } from '../api/use-action';
 import { Button, buttonClass } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
@@ -20,7 +20,7 @@ interface Props {
 export function SignInForm({ next, newTab, onSignedIn }: Props): ReactNode {
   const options = useCall('GET /sign-in', {});
   const { users = [], singleSignOn } = options.data ?? {};
-  const signIn = useMutation({
+  const signIn = useAction({
     mutationFn: (body: SignInRequest) => call('POST /sign-in', { body }),
     onSuccess: onSignedIn,
   });

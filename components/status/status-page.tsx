@@ -9,6 +9,7 @@ import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { Loaded } from '../ui/states';
 import { Badge } from '../ui/status';
+import { RelinkCard } from './relink-card';
 
 const LOOKS = {
   ok: { Icon: CircleCheck, word: 'OK', colour: 'text-good' },
@@ -28,6 +29,7 @@ export function StatusPage(): ReactNode {
         </Button>
       }
     >
+      <RelinkCard onDone={() => void status.refetch()} />
       <Card flush>
         <Loaded query={status}>
           {({ items }) => (

@@ -1,4 +1,3 @@
-import { useMutation } from '@tanstack/react-query';
 import { useRouter } from 'next/navigation';
 import { use, useState, type ReactNode } from 'react';
 import type { CallInput } from '@/lib/contract/client';
@@ -8,7 +7,8 @@ import type { AccessChange, TenantDetail } from '@/lib/tenants/api';
 import { describeSubject } from '@/lib/tenants/members';
 import { adoptRequest, tenantParams, type AdoptRequest } from '@/lib/tenants/requests';
 import { call, useCall } from '../api/client';
-import { NamespaceField } from '../shared/namespace-picker';
+import { AS_TYPED } from '../api/queries';
+import { useAction } from '../api/use-action';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { Combobox } from '../ui/combobox';
@@ -33,6 +33,7 @@ export function AdoptDialog({ tenant }: { tenant?: TenantDetail }): ReactNode {
   const [parent, setParent] = useState(tenant?.parent ?? '');
   const [quota, setQuota] = useState('');
   const name = typed.trim();
+  const free = useCall('GET /adoptable-namespaces', tenant ? null : { query: { q: name } }, AS_TYPED).data;
   const parents = useTenants({ q: parent, limit: SUGGESTIONS }).data;
 
   const request = check(() => {
@@ -45,7 +46,7 @@ export function AdoptDialog({ tenant }: { tenant?: TenantDetail }): ReactNode {
   });
   const isChange = request.value !== undefined && (!tenant || parent.trim() !== (tenant.parent ?? ''));
   const preview = useCall(ADOPT, isChange ? adoption({ dryRun: true }) : null, { gcTime: 0 });
-  const save = useMutation({
+  const save = useAction({
     mutationFn: ({ fingerprint }: { fingerprint: string; asked: string }) => call(ADOPT, adoption({ fingerprint })),
     onError: () => preview.refetch(),
     onSuccess() {
@@ -69,14 +70,17 @@ export function AdoptDialog({ tenant }: { tenant?: TenantDetail }): ReactNode {
       onSubmit={() => result && save.mutate({ fingerprint: result.fingerprint, asked })}
     >
       {!tenant && (
-        <NamespaceField
-          label="Namespace"
-          hint="Nothing that is in it is changed or deleted."
-          error={errorFor('name')}
-          verb="list"
-          value={typed}
-          onChange={setTyped}
-        />
+        <Field label="Namespace" hint="Nothing that is in it is changed or deleted." error={errorFor('name')}>
+          {(control) => (
+            <Combobox
+              {...control}
+              value={typed}
+              onChange={setTyped}
+              options={free?.items ?? []}
+              more={free && free.total - free.items.length}
+            />
+          )}
+        </Field>
       )}
       <Field label="Parent" hint="Left empty, it becomes an organisation." error={errorFor('parent')}>
         {(control) => (
@@ -99,6 +103,11 @@ export function AdoptDialog({ tenant }: { tenant?: TenantDetail }): ReactNode {
       {preview.isLoading && <Loading />}
       {result && (
         <>
+          {result.warnings.map((warning) => (
+            <Callout key={warning} tone="warn">
+              {warning}
+            </Callout>
+          ))}
           <Access title="Gains access" changes={result.gains} />
           <Access title="Loses access" changes={result.losses} />
           {result.objects.length > 0 && (

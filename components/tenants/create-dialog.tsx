@@ -8,6 +8,7 @@ import { createTenantRequest } from '@/lib/tenants/requests';
 import { useClasses, useSession } from '../api/queries';
 import { write } from '../api/use-change';
 import { ClassField } from '../shared/class-select';
+import { Callout } from '../ui/callout';
 import { ChangeDialog } from '../ui/change-dialog';
 import { check, fieldError } from '../ui/form';
 import { TextField } from '../ui/labelled-fields';
@@ -76,6 +77,11 @@ export function CreateDialog({ parent }: { parent?: string }): ReactNode {
             parent={parent}
             error={errorFor('quota')}
           />
+          {result?.warnings.map((warning) => (
+            <Callout key={warning} tone="warn">
+              {warning}
+            </Callout>
+          ))}
           <div className="grid grid-cols-1 gap-4 sm:grid-cols-[minmax(0,1fr)_9rem]">
             <TextField
               label="First control plane"

@@ -31,8 +31,16 @@ export function Bar({ parts, of, className }: { parts: [number, string][]; of: n
   );
 }
 
-export function QuotaUse({ tenant: { controlPlanes, quota } }: { tenant: TenantRow }): ReactNode {
+export function QuotaUse({ tenant: { controlPlanes, quota, limitedBy } }: { tenant: TenantRow }): ReactNode {
   const used = count(controlPlanes);
+  if (limitedBy) {
+    const title = `The ResourceQuota ${limitedBy.name} allows its own namespace no more.`;
+    return (
+      <span title={title} className="tabular-nums">
+        {used}, capped at {count(limitedBy.limit)} of its own
+      </span>
+    );
+  }
   if (quota === null) return <span className="text-muted tabular-nums">{used}, no limit</span>;
   const colour = controlPlanes >= quota ? 'bg-warn' : 'bg-accent';
   return (

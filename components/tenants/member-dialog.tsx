@@ -3,11 +3,12 @@ import { keyOf } from '@/lib/kube/object';
 import { validate } from '@/lib/schemas/validate';
 import type { Member } from '@/lib/tenants/api';
 import { MEMBER_ROLES, type MemberRole } from '@/lib/tenants/kinds';
-import { plainSubject } from '@/lib/tenants/members';
-import { memberRequest } from '@/lib/tenants/requests';
+import { describeSubject, plainSubject } from '@/lib/tenants/members';
+import { newSubject } from '@/lib/tenants/requests';
 import { write } from '../api/use-change';
 import { Callout } from '../ui/callout';
 import { ChangeDialog } from '../ui/change-dialog';
+import { Checkbox } from '../ui/field';
 import { check } from '../ui/form';
 import { SelectField } from '../ui/labelled-fields';
 import { SubjectFields, subjectOf, type SubjectText } from './fields';
@@ -24,7 +25,12 @@ export function MemberDialog({ member }: { member?: Member }): ReactNode {
   const [typed, setTyped] = useState<SubjectText>({ kind: 'User', text: '' });
   const [role, setRole] = useState<MemberRole>(member?.role ?? 'viewer');
   const subject = member ? plainSubject(member) : subjectOf(typed);
-  const request = subject.name ? check(() => validate(memberRequest, { ...subject, role })) : undefined;
+  const request = subject.name
+    ? check(() => ({ ...(member ? subject : validate(newSubject, subject)), role }))
+    : undefined;
+  // Whom and to what the user has agreed to change, since either may be edited afterwards.
+  const [agreed, setAgreed] = useState<string>();
+  const asked = `${describeSubject(subject)} ${role}`;
   return (
     <ChangeDialog
       title={member ? `Change the role of ${keyOf(member)}` : `Add a member to ${name}`}
@@ -32,9 +38,10 @@ export function MemberDialog({ member }: { member?: Member }): ReactNode {
       verb={member ? 'Save' : 'Add'}
       change={request?.value && write('POST /tenants/{name}/members', { params: { name }, body: request.value })}
       fileName={`${name}-member.yaml`}
+      isConfirmed={({ replaces }) => member !== undefined || replaces.length === 0 || agreed === asked}
       onSaved={useRefreshTenants()}
     >
-      {() => (
+      {(result) => (
         <>
           {!member && (
             <SubjectFields
@@ -52,7 +59,20 @@ export function MemberDialog({ member }: { member?: Member }): ReactNode {
             value={role}
             onChange={(chosen) => setRole(chosen as MemberRole)}
           />
-          {member && member.role !== 'viewer' && role === 'viewer' && (
+          {!member && result && result.replaces.length > 0 && (
+            <Callout tone="warn" title={`They are already ${result.replaces.join(' and ')} of ${name}`}>
+              <Checkbox value={agreed === asked} onChange={(isOn) => setAgreed(isOn ? asked : undefined)}>
+                Take that role away, and make them {role}.
+              </Checkbox>
+            </Callout>
+          )}
+          {result?.keeps.map(({ role: kept, binding, inheritedFrom, managedBy }) => (
+            <Callout key={binding} tone="warn" title={`They will still be ${kept} here`}>
+              That role {inheritedFrom ? `is inherited from ${inheritedFrom}` : `comes from ${managedBy}`}. Change it
+              there to take it away.
+            </Callout>
+          ))}
+          {role === 'viewer' && result && result.replaces.length > 0 && (
             <Callout tone="warn">Kubeconfigs that they have downloaded work until they expire.</Callout>
           )}
         </>

@@ -58,7 +58,8 @@ function Row({ member, onOpen }: { member: Member; onOpen(dialog: ReactNode): vo
   const { denied } = useTenant();
   const reason = denied.members ?? (origin && `${origin}. Change it there.`);
   const Icon = ICONS[member.kind];
-  const name = keyOf(member);
+  // Quotes show a stray space, with which the name is nobody's.
+  const name = /^\s|\s$|\p{C}/u.test(member.name) ? JSON.stringify(keyOf(member)) : keyOf(member);
   return (
     <li className="grid grid-cols-[auto_minmax(0,1fr)_auto] items-center gap-x-4 py-1.5 pr-1.5 pl-4 wrap-anywhere md:grid-cols-[minmax(0,1fr)_4rem_minmax(0,1fr)_auto]">
       <span className="flex items-center gap-2 max-md:col-span-3 max-md:pt-1">

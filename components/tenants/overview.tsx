@@ -11,6 +11,7 @@ import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
 import { DialogButton } from '../ui/dialog-button';
 import { EmptyState } from '../ui/states';
+import { Deletions } from './deletions';
 import { Bar, Health } from './figures';
 import { useTenant } from './queries';
 import { QuotaDialog } from './quota-dialog';
@@ -31,6 +32,7 @@ export function Overview(): ReactNode {
         <ControlPlanes />
         <Quota />
       </div>
+      <Deletions under={name} />
       <Card title="Projects" flush>
         {projects.length > 0 ? (
           <TenantTree tenants={projects} />
@@ -70,12 +72,15 @@ function ControlPlanes(): ReactNode {
 }
 
 function Quota(): ReactNode {
-  const { quota, own, shares, quotaEnforced, denied } = useTenant();
+  const { quota, own, shares, limitedBy, quotaEnforced, denied } = useTenant();
+  const room = Math.max(0, (quota ?? 0) - own - shares);
+  const free = Math.max(0, Math.min(room, (limitedBy?.limit ?? Infinity) - own));
   const parts: [number, string, string][] = [
     [own, 'bg-accent', 'used here'],
     [shares, 'bg-accent/40', 'held by projects'],
-    [Math.max(0, (quota ?? 0) - own - shares), 'bg-line', 'free'],
+    [free, 'bg-line', 'free'],
   ];
+  if (free < room) parts.splice(2, 0, [room - free, 'bg-warn/40', 'out of reach']);
   const action = (
     <DialogButton denied={denied.quota} dialog={<QuotaDialog />}>
       Change quota
@@ -84,7 +89,7 @@ function Quota(): ReactNode {
   return (
     <Card title="Quota" action={action}>
       {quota === null ? (
-        <p className="text-muted">There is no limit on its control planes.</p>
+        <p className="text-muted">{limitedBy ? 'Planedeck sets' : 'There is'} no limit on its control planes.</p>
       ) : (
         <div className="grid gap-2.5 tabular-nums">
           <p className="font-medium">{plural(quota, 'control plane')}</p>
@@ -98,6 +103,12 @@ function Quota(): ReactNode {
             ))}
           </ul>
         </div>
+      )}
+      {limitedBy && (
+        <Callout tone="warn">
+          The ResourceQuota <code>{limitedBy.name}</code>, which Planedeck does not manage, allows this namespace only{' '}
+          {plural(limitedBy.limit, 'control plane')}.
+        </Callout>
       )}
       {!quotaEnforced && (
         <Callout tone="warn">

@@ -22,7 +22,7 @@ export function RemoveMemberDialog({ member }: { member: Member }): ReactNode {
   return (
     <ConfirmDialog
       title={`Remove ${keyOf(member)}`}
-      name={member.name}
+      name={member.name.replace(/[\s\p{C}]+/gu, ' ').trim() || 'remove'}
       verb="Remove"
       blocked={error !== null}
       waiting={!data || (data.lastOwner && !force)}

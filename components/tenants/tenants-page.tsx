@@ -11,6 +11,7 @@ import { EmptyState, Loaded } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
 import { AdoptDialog } from './adopt-dialog';
 import { CreateDialog } from './create-dialog';
+import { Deletions } from './deletions';
 import { useTenants } from './queries';
 import { TenantTree } from './tenant-tree';
 
@@ -37,6 +38,7 @@ export function TenantsPage(): ReactNode {
         )
       }
     >
+      <Deletions />
       <SearchBox
         placeholder="Search tenants"
         className="max-w-sm"

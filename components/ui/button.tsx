@@ -20,23 +20,18 @@ interface Props extends ComponentProps<'button'> {
   tone?: keyof typeof TONES;
   /** Why the user cannot do this. The button stays focusable, so that the reason can be reached by keyboard. */
   denied?: string | null;
+  /** Each click of a double click counts, as when paging. */
+  repeats?: boolean;
 }
 
-export function Button({ tone, denied, className, ...props }: Props): ReactNode {
+export function Button({ tone, denied, repeats, className, onClick, ...props }: Props): ReactNode {
   const reasonId = useId();
   const style = clsx(buttonClass(tone), className);
-  if (!denied) return <button type="button" className={style} {...props} />;
+  const once: typeof onClick = (event) => (event.detail > 1 && !repeats ? event.preventDefault() : onClick?.(event));
+  if (!denied) return <button type="button" className={style} onClick={once} {...props} />;
   return (
     <span className="group relative inline-flex">
-      <button
-        {...props}
-        type="button"
-        className={style}
-        onClick={undefined}
-        disabled={false}
-        aria-disabled
-        aria-describedby={reasonId}
-      />
+      <button {...props} type="button" className={style} disabled={false} aria-disabled aria-describedby={reasonId} />
       <span
         id={reasonId}
         role="tooltip"

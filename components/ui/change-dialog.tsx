@@ -17,7 +17,7 @@ interface Props<View> {
   fileName: string;
   /** Whether the user has agreed to what the dry run showed, where that needs asking. */
   isConfirmed?(result: View): boolean;
-  /** Starts the form again from the object as it is now. */
+  /** Lays what the user has typed over the object as it is now. */
   onReload?(): void;
   /** Called before it closes, with the reply. */
   onSaved?(result: NoInfer<View>): void;
@@ -37,10 +37,14 @@ export function ChangeDialog<View extends Written<unknown>>({
   children,
 }: Props<View>): ReactNode {
   const close = use(CloseDialog);
-  const { result, error, canSave, isSaving, save } = useChange(change, (saved) => {
-    onSaved?.(saved);
-    close();
-  });
+  const { result, error, canSave, isSaving, save } = useChange(
+    change,
+    (saved) => {
+      onSaved?.(saved);
+      close();
+    },
+    title,
+  );
   const refusal = error && (
     <Callout
       tone="bad"

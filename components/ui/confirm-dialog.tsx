@@ -1,5 +1,5 @@
-import { useMutation } from '@tanstack/react-query';
 import { use, useState, type ReactNode } from 'react';
+import { useAction } from '../api/use-action';
 import { Callout } from './callout';
 import { Dialog } from './dialog';
 import { CloseDialog } from './dialog-button';
@@ -21,7 +21,7 @@ interface Props {
 
 export function ConfirmDialog({ title, name, verb, blocked, waiting, act, children }: Props): ReactNode {
   const [typed, setTyped] = useState('');
-  const action = useMutation({ mutationFn: act, onSuccess: use(CloseDialog) });
+  const action = useAction({ title, mutationFn: act, onSuccess: use(CloseDialog) });
   const label = (
     <>
       Type <code>{name}</code> to confirm

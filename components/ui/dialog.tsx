@@ -44,7 +44,9 @@ export function Dialog({
   return (
     <dialog
       ref={dialog}
-      onClose={onClose}
+      onCancel={(event) => isBusy && event.preventDefault()}
+      // A browser lets a second Escape through, whatever the page says.
+      onClose={({ currentTarget }) => (isBusy ? currentTarget.showModal() : onClose())}
       aria-labelledby={titleId}
       // Held at the top, so that the fields stay put when a preview arrives below them.
       className="mx-auto mt-3 max-h-[calc(100dvh-1.5rem)] w-xl max-w-[calc(100vw-1.5rem)] scroll-pb-20 rounded-xl border bg-surface text-ink shadow-2xl backdrop:bg-[#000]/50 sm:mt-[8dvh] sm:max-h-[88dvh]"
@@ -54,14 +56,21 @@ export function Dialog({
           <h2 id={titleId} className="py-1 text-base font-semibold wrap-anywhere">
             {title}
           </h2>
-          <Button tone="quiet" aria-label="Close" onClick={onClose}>
+          <Button tone="quiet" aria-label="Close" disabled={isBusy} onClick={onClose}>
             <X />
           </Button>
         </div>
         <div className="grid grid-cols-1 gap-4 p-5">{children}</div>
         <div className="sticky bottom-0 flex flex-wrap justify-end gap-2 border-t bg-surface px-5 py-3">
           {refusal && <div className="w-full">{refusal}</div>}
-          <Button onClick={onClose}>Cancel</Button>
+          {isBusy && (
+            <p role="status" className="mr-auto self-center text-muted">
+              Sent. It cannot be called off now.
+            </p>
+          )}
+          <Button disabled={isBusy} onClick={onClose}>
+            Cancel
+          </Button>
           <Button type="submit" tone={tone} disabled={!isReady}>
             {isBusy && <LoaderCircle className="motion-safe:animate-spin" />} {verb}
           </Button>

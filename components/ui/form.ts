@@ -34,3 +34,11 @@ export function binder<Values>(
     error: fieldError(error, path),
   });
 }
+
+/** The latest values, with whatever the user has changed since the form opened on `original`. */
+export function rebased<Values extends object>(original: Values, typed: Values, latest: Values): Values {
+  const own = (Object.keys(typed) as (keyof Values)[]).filter(
+    (key) => JSON.stringify(typed[key]) !== JSON.stringify(original[key]),
+  );
+  return { ...latest, ...Object.fromEntries(own.map((key) => [key, typed[key]])) };
+}

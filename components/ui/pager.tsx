@@ -21,10 +21,10 @@ export function Pager({ offset, shown, total, onPrevious, onNext }: Props): Reac
       <p role="status" className="mr-auto text-xs text-muted tabular-nums">
         {shown > 0 && range}
       </p>
-      <Button tone="quiet" disabled={!onPrevious} onClick={onPrevious}>
+      <Button tone="quiet" repeats disabled={!onPrevious} onClick={onPrevious}>
         <ChevronLeft /> Previous
       </Button>
-      <Button tone="quiet" disabled={!onNext} onClick={onNext}>
+      <Button tone="quiet" repeats disabled={!onNext} onClick={onNext}>
         Next <ChevronRight />
       </Button>
     </nav>

@@ -1,0 +1,61 @@
+import {
+  skipToken,
+  useMutation,
+  useQuery,
+  useQueryClient,
+  type UseMutationOptions,
+  type UseMutationResult,
+} from '@tanstack/react-query';
+import { useEffect, useRef } from 'react';
+
+const LATE_FAILURES = ['late-failures'];
+
+type Action<Data, Input> = Omit<UseMutationResult<Data, Error, Input>, 'mutate' | 'mutateAsync'> & {
+  mutate(input: Input): void;
+};
+
+/**
+ * Something that the user sets going. It is not sent again while it is under way, and if it fails after they have
+ * left the page, a banner says so. `title` names it there.
+ */
+export function useAction<Data, Input = void>({
+  title = 'What you began on another page',
+  ...options
+}: UseMutationOptions<Data, Error, Input> & { title?: string }): Action<Data, Input> {
+  const client = useQueryClient();
+  // `isPending` is a render late, which is time enough for a second click.
+  const isUnderWay = useRef(false);
+  const isShown = useRef(true);
+  useEffect(() => {
+    isShown.current = true;
+    return () => void (isShown.current = false);
+  }, []);
+  const { mutateAsync, ...state } = useMutation(options);
+
+  function report({ message }: Error): void {
+    if (!isShown.current)
+      client.setQueryData<string[]>(LATE_FAILURES, (earlier = []) => [...earlier, `${title} failed. ${message}`]);
+  }
+
+  return {
+    ...state,
+    mutate(input) {
+      if (isUnderWay.current) return;
+      isUnderWay.current = true;
+      void mutateAsync(input)
+        .catch(report)
+        .finally(() => (isUnderWay.current = false));
+    },
+  };
+}
+
+export function useLateFailures(): [failures: string[], dismiss: () => void] {
+  const client = useQueryClient();
+  const { data = [] } = useQuery<string[]>({
+    queryKey: LATE_FAILURES,
+    queryFn: skipToken,
+    gcTime: Infinity,
+    meta: { follows: 'nothing' },
+  });
+  return [data, () => client.setQueryData(LATE_FAILURES, [])];
+}
