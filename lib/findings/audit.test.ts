@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { destroy } from '@/test/support/fleet';
 import {
+  BACKEND,
   EDGE,
   gateway,
   gatewayClass,
@@ -26,6 +27,13 @@ const name = one('dev', 'b-dev', 'web');
 const key = fc.tuple(namespace, name).map((parts) => parts.join('/'));
 const hostname = one('dev.cp.test', 'web.cp.test', 'api.cp.test', '*.cp.test', undefined);
 const path = one('/', '/apis', '/clusters', '/clusters/dev/control-plane', '/clusters/web');
+const secretRef = one({ namespace: 'kplane-cp-a-dev' }, { namespace: 'kplane-cp-a-b-dev' }, undefined);
+const backend = one(
+  BACKEND,
+  { name: 'x', port: 1 },
+  { namespace: 'a', name: 'x', port: 1 },
+  { kind: 'Widget', name: 'x' },
+);
 const namespaces = one(
   { from: 'All' },
   { from: 'Same' },
@@ -91,25 +99,33 @@ const CHANGES = [
     }),
   ),
   change([namespace], (w, at) => w.network.grants.set(grant(at))),
-  change([one('a', 'a-b', 'kplane-cp-a-dev'), one({}, { edge: 'yes' }, { [NAME_LABEL]: 'dev' })], (w, at, labels) =>
-    w.namespace(at, labels),
+  change(
+    [one('a', 'a-b', 'kplane-cp-a-dev', 'kplane-cp-a-b-dev'), one({}, { edge: 'yes' }, { [NAME_LABEL]: 'dev' })],
+    (w, at, labels) => w.namespace(at, labels),
   ),
   change([one('{{.Name}}.cp.test', 'api.cp.test')], (w, hostnameTemplate) =>
     w.fleet.classes.set(gatewayClass('edge', { hostnameTemplate })),
   ),
-  change([namespace, name, name], (w, at, target, other) =>
+  change([namespace, name, name, secretRef, secretRef], (w, at, target, other, written, resolved) =>
     w.fleet.registrations.set({
       metadata: meta(`${at}/r`),
       spec: {
         controlPlaneRef: { name: target },
         endpointRef: { name: `${other}-endpoint` },
-        kubeconfigSecretRef: { namespace: 'kplane-cp-a-dev' },
+        kubeconfigSecretRef: written,
       },
+      status: { resolvedKubeconfigSecretRef: resolved },
     }),
   ),
   change([one('dev', 'web', 'own')], (w, clusterPath) => destroy(w.fleet, clusterPath)),
   change([fc.boolean()], (w, ready) => w.network.endpointSlices.set(slice(ready))),
   change([one(443, 6443)], (w, port) => w.network.services.set(service(undefined, port))),
+  change([namespace, one(1, 2)], (w, at, port) => w.network.services.set(service(`${at}/x`, port))),
+  change([fc.nat(), backend], (w, index, backendRef) => {
+    const found = pick(w.fleet.routes, index);
+    const rules = found?.spec.rules.map((each) => ({ ...each, backendRefs: [backendRef] }));
+    if (found) w.fleet.routes.set({ ...found, spec: { ...found.spec, rules } });
+  }),
   change([], (w) => w.network.tlsPolicies.set(tlsPolicy())),
   change([one('kplane-cp-', 'cp-')], (w, text) => w.fleet.setPrefix(text)),
 ];

@@ -70,7 +70,8 @@ export class DirtySet {
     this.follow(
       fleet.controlPlanes,
       (plane) => this.addNeighbours(plane),
-      (plane) => this.footprintOf(plane),
+      // Age decides which side of a collision stays.
+      (plane) => [this.footprintOf(plane), plane.metadata.creationTimestamp],
     );
     this.follow(fleet.registrations, (registration) => {
       this.add(planeKey(targetOf(registration)));

@@ -12,6 +12,7 @@ import {
   route,
   rule,
   serverDeployment,
+  service,
 } from '@/test/routing/objects';
 import { ago, NOW, URLS, World } from '@/test/routing/world';
 import { destroy } from '@/test/support/fleet';
@@ -258,6 +259,22 @@ const CASES = [
     'ReferenceGrantMissing',
     "another namespace's grant",
     (w, bad) => [w.applyBehindGateway('a/dev'), w.network.grants.set(grant(bad ? 'b' : 'a'))],
+    ['a/dev'],
+  ],
+  [
+    'BackendNotResolved',
+    "a Service that only another's namespace has",
+    (w, bad) => [
+      w.applyBehindGateway('a/dev'),
+      w.editRoute('a/dev-route', { rules: [rule({ backendRefs: [{ name: 'x', port: 1 }] })] }),
+      w.network.services.set(service(bad ? 'b/x' : 'a/x', 1)),
+    ],
+    ['a/dev'],
+  ],
+  [
+    'UrlBroken',
+    "the operator's route doubles the join URL's path",
+    (w, bad) => (bad ? w.applyBehindGateway('a/dev') : w.create('a/dev')),
     ['a/dev'],
   ],
   ['StuckDeleting', 'five minutes', (w, bad) => w.apply('a/dev', {}, {}, deleting(bad ? 301 : 299)), ['a/dev']],

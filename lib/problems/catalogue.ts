@@ -35,9 +35,12 @@ export const CODES = {
     status: 409,
     ...critical(
       'Whoever uses a path reads and writes all of its data, and deleting any of them under Destroy erases it.',
-      'Set the deletion policy to Retain. Whoever does not hold the path should then move to a control plane created through Planedeck.',
+      `Ask a platform admin which one keeps the path. For each other: set ${RETIRE}, then create it again through Planedeck.`,
     ),
-    ...blocker('Control planes share one cluster path, and so their data.', `Keep one. For each other: set ${RETIRE}.`),
+    ...blocker(
+      'Control planes share one cluster path, and so their data.',
+      `Keep the one that holds the claim on the path, or any one if none does. For each other: set ${RETIRE}.`,
+    ),
   },
   ClusterPathDestroyed: {
     status: 409,
@@ -62,7 +65,7 @@ export const CODES = {
     status: 409,
     ...critical(
       'Its kubeconfig, or the admin account that the operator makes for it, ends up in another control plane.',
-      "Make the URL, and the route's rewrite, end at this control plane's own path.",
+      "Make the URL, and the route's rewrite, end at this control plane's own path. If that Endpoint is another control plane's, use one of its own instead.",
     ),
     ...blocker("An Endpoint leads to another control plane's path.", 'Correct the URL, or use an Endpoint of its own.'),
   },
@@ -70,7 +73,7 @@ export const CODES = {
     status: 409,
     ...critical(
       'Deleting a control plane deletes its management namespace, with whatever else is kept there.',
-      'Delete nothing yet. A platform admin has to move one of the two to another name first.',
+      'Delete nothing yet. A platform admin has to move one of the two to another namespace first.',
     ),
     ...blocker(
       'A new management namespace is already in use, and deleting the control plane would delete it.',
@@ -85,7 +88,7 @@ export const CODES = {
     ),
     ...caveat(
       'A hostname is shared, and the oldest route takes all of its traffic.',
-      'Give each control plane a hostname of its own.',
+      'Keep it for one. Give each other an Endpoint under a new name, with a hostname of its own there and in its route.',
     ),
   },
   SharedServerUnprotected: critical(
@@ -114,11 +117,11 @@ export const CODES = {
     status: 422,
     ...warning(
       'The operator cannot create what it needs, so it never becomes Ready and its deletion may hang.',
-      "Create it again with a DNS label for a name, or correct the operator's prefix or the class's template.",
+      `Correct the operator's prefix or the class's template. If its name or path is at fault: set ${RETIRE}, then create it again through Planedeck with a DNS label for a name.`,
     ),
     ...blocker(
       'A name that the operator derives would be invalid.',
-      `Choose another namespace. If the path is at fault: set ${RETIRE}.`,
+      `Choose another namespace, or for a hostname correct the class's template. If its name or path is at fault: set ${RETIRE}.`,
     ),
   },
   ClassNotFound: {
@@ -203,7 +206,7 @@ export const CODES = {
     reportedAs: 'ClusterPathShared',
     ...blocker(
       'A cluster path is claimed by another control plane, whose data is there.',
-      `Set ${RETIRE}, or remove the claim if the data is its own.`,
+      `After a restore, run "planedeck relink". Otherwise set ${RETIRE}, or remove the claim if the data is its own.`,
     ),
   },
   DestroyOnSharedPath: { status: 409 },
@@ -215,7 +218,10 @@ export const CODES = {
   InvalidName: {
     status: 422,
     reportedAs: 'InvalidGeneratedName',
-    ...caveat('A name is one that the operator cannot work with.', 'It is copied as it is, and stays not Ready.'),
+    ...caveat(
+      'A name is one that the operator cannot work with.',
+      `It is copied as it is, and stays not Ready. To leave it out: set ${RETIRE}.`,
+    ),
   },
   InvalidEndpointUrl: { status: 422, reportedAs: 'EndpointHostUnknown' },
   HostnameTemplateUnusable: { status: 422, reportedAs: 'InvalidGeneratedName' },
@@ -234,7 +240,7 @@ export const CODES = {
   ),
   CrdBeingDeleted: blocker(
     'A CRD is being deleted, which cannot be undone.',
-    'Stop the operator at once, so that it runs no deletion policy, and save the objects with kubectl.',
+    'Stop the operator at once, so that it runs no deletion policy, and save the objects with kubectl. Then set the control planes to Retain, remove their finalizers, install the CRD again and apply what you saved.',
   ),
   UnknownCrdVersion: blocker(
     'A CRD does not store and serve v1alpha1, so a copy could lose fields.',
@@ -322,7 +328,7 @@ export const CODES = {
   ),
   PointsOutsideNamespace: caveat(
     'These fields point outside the namespace that their object goes to. They are carried over unchanged.',
-    "Check that the namespace's tenants should be able to use what they name.",
+    "Check that the namespace's tenants should be able to use what they name. If not, clear the field.",
   ),
   EndpointLeftBehind: blocker(
     'An Endpoint that leads to a moving control plane is also used by something that stays.',

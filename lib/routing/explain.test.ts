@@ -113,8 +113,16 @@ describe('behind a gateway', () => {
     ],
     [
       'a second backend',
-      (at) => setRules(toOwn(at.path, { backendRefs: [BACKEND, { name: 'x', port: 1 }] }))(at),
+      (at) => {
+        at.world.network.services.set(service('team/x', 1));
+        setRules(toOwn(at.path, { backendRefs: [BACKEND, { name: 'x', port: 1 }] }))(at);
+      },
       ['service unknown'],
+    ],
+    [
+      'a second backend that does not exist',
+      (at) => setRules(toOwn(at.path, { backendRefs: [BACKEND, { name: 'x', port: 1 }] }))(at),
+      ['service broken'],
     ],
     ['no TLS policy', ({ world }) => world.network.tlsPolicies.replace([]), ['tls unknown']],
     [

@@ -45,7 +45,7 @@ export function describeObstacle(obstacle: Obstacle): Advice {
     case 'NoMatchingListenerHostname':
       return {
         reason: `${route} has no hostname that ${gateway} listens for (NoMatchingListenerHostname).`,
-        fix: "Add a listener for the hostname, or change the class's hostnameTemplate.",
+        fix: "Add a listener for the hostname, or change the class's hostnameTemplate. kplane's operator makes a route only once, so put the new hostname in its route and Endpoint too.",
       };
     case 'OtherListener':
       return {

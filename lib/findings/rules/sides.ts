@@ -1,9 +1,10 @@
 import { isFromEarlierNamespace, isHeldBy, RELINK_ADVICE } from '../../claims/claim';
 import type { Fleet } from '../../fleet/fleet';
 import { others } from '../../guards/problem';
+import { NAME_LABEL } from '../../kplane';
 import { compareAge } from '../../kube/object';
 import type { FindingCode } from '../../problems/catalogue';
-import { pathOf } from '../../schemas/control-plane';
+import { ENDPOINT_ANNOTATION, pathOf, wantsManagedEndpoint } from '../../schemas/control-plane';
 import type { ControlPlane } from '../../schemas/kplane';
 
 export const UNREADABLE_CLAIM = 'Change nothing here. The Status page tells a platform admin how to mend the claim.';
@@ -27,8 +28,13 @@ export function remedyForSide(code: FindingCode, controlPlane: ControlPlane, fle
       : `Another holds the claim on the path, so this one has to go. ${START_AFRESH}, which gives it a path of its own.`;
   }
   if (code === 'ManagementNamespaceShared') {
-    const users = fleet.usersOfManagementNamespace(fleet.managementNamespaceOf(controlPlane));
-    return hasRival(users) && isOldest(users)
+    const name = fleet.managementNamespaceOf(controlPlane);
+    const users = fleet.usersOfManagementNamespace(name);
+    // Only one that the namespace was made for has it to itself once the others have moved.
+    const namespace = fleet.namespaces.get({ name });
+    const isMadeFor = ({ metadata }: ControlPlane): boolean =>
+      !namespace || namespace.metadata.labels?.[NAME_LABEL] === metadata.name;
+    return hasRival(users) && isMadeFor(controlPlane) && isOldest(users.filter(isMadeFor))
       ? 'This one had the name first, so it stays. Do not delete it until a platform admin has moved the other one.'
       : 'This one has to move. Do not delete it: a platform admin can move it to another namespace, and it keeps its data.';
   }
@@ -36,7 +42,19 @@ export function remedyForSide(code: FindingCode, controlPlane: ControlPlane, fle
   const users = fleet.usersOfHostname(fleet.hostOf(controlPlane) ?? '');
   if (!hasRival(users))
     return 'This one stays. A platform admin has to remove the other route, or give it another hostname.';
-  return isOldest(users)
-    ? 'This one had the hostname first, so it stays. Ask a platform admin to have the other one removed.'
+  if (isOldest(users))
+    return 'This one had the hostname first, so it stays. Ask a platform admin to have the other one give it up.';
+  return wouldGetSameHostname(controlPlane, fleet)
+    ? `Another had the hostname first. Do not delete this one: created again, it would get the same hostname. A platform admin can give it an Endpoint under a new name, with another hostname there and in its route${wantsManagedEndpoint(controlPlane) ? `, and remove its annotation ${ENDPOINT_ANNOTATION}` : ''}.`
     : `Another had the hostname first, so this one has to go. ${START_AFRESH}, which gives it a hostname of its own.`;
+}
+
+/** Created again, a control plane comes back to the path that it holds, and Planedeck makes the hostname from that. */
+function wouldGetSameHostname(controlPlane: ControlPlane, fleet: Fleet): boolean {
+  const { metadata } = controlPlane;
+  const managed = { ...controlPlane, metadata: { ...metadata, annotations: { [ENDPOINT_ANNOTATION]: 'managed' } } };
+  return (
+    isHeldBy(fleet.claims.of(pathOf(controlPlane)), fleet.claims.holderFor(metadata)) &&
+    fleet.hostOf(managed) === fleet.hostOf(controlPlane)
+  );
 }

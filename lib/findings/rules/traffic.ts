@@ -63,7 +63,12 @@ function hazardsOf(controlPlane: ControlPlane, kind: UrlKind, resolution: Resolu
   }
   if (!obstacle && !isKnownHost(controlPlane, kind, resolution, network)) {
     const message = `Its ${kind} URL names "${hostname}", which is not known to be the shared API server.`;
-    hazards.push({ code: 'EndpointHostUnknown', message });
+    // No allowed origin vouches for a Service.
+    const remedy =
+      resolution.entry.via === 'service'
+        ? "Use the shared API server's address. If this Service is the shared API server, name it with --shared-api-url."
+        : undefined;
+    hazards.push({ code: 'EndpointHostUnknown', message, remedy });
   }
   if (
     kind === 'external' &&

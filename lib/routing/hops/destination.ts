@@ -59,7 +59,7 @@ export function storageHop(controlPlane: ControlPlane, clusterPath: string, { fl
   const [problem] = pathProblems(controlPlane, { claims: fleet.claims, fleet });
   return problem
     ? hop('storage', 'broken', partitionOf(clusterPath), problem.message, {
-        fix: 'Set the deletion policy to Retain, and move to a control plane created through Planedeck.',
+        fix: 'Delete nothing yet. Its finding says whether this control plane stays or has to go.',
       })
     : hop('storage', 'ok', partitionOf(clusterPath), 'No other control plane uses these etcd keys.');
 }
