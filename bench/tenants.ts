@@ -1,26 +1,17 @@
 /* A large tree on a real API server, through the built `planedeck serve` and a browser. Run `npm run build` first. */
-import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import type * as Playwright from '@playwright/test';
 import pLimit from 'p-limit';
-import { QUOTAS } from '@/lib/kube/quota';
-import { CLUSTER_ROLE_BINDINGS, CONFIG_MAPS, NAMESPACES, ROLE_BINDINGS } from '@/lib/kube/resources';
 import { bindRole } from '@/lib/install/roles';
-import { kplaneCrds } from '@/lib/schemas/crd';
+import { QUOTAS } from '@/lib/kube/quota';
+import { CONFIG_MAPS, NAMESPACES, ROLE_BINDINGS } from '@/lib/kube/resources';
 import { ledgerRecord, type Entry } from '@/lib/tenants/ledger';
 import { Tree } from '@/lib/tenants/tree';
-import { applyRoles, createCrds } from '@/server/install/install';
 import type { KubeClient } from '@/server/kube/client';
 import { createWithNamespace } from '@/server/kube/create';
 import { sleep, waitUntil } from '@/server/process/timing';
-import { resolveBinaries } from '@/server/sandbox/binaries/resolve';
-import { startKubernetes } from '@/server/sandbox/kubernetes';
-import { freePort } from '@/server/sandbox/ports';
+import { withServe } from './support/serve';
 
 const ORGANISATIONS = Number(process.argv[2] ?? 20);
 const [TEAMS, APPS] = [9, 10];
@@ -109,30 +100,9 @@ async function measurePage(url: string): Promise<void> {
   }
 }
 
-const directory = await mkdtemp(join(tmpdir(), 'planedeck-bench-'));
-const binaries = await resolveBinaries({ say: console.log });
-const kubernetes = await startKubernetes({ directory, binaries, port: await freePort(), tokens });
-try {
-  const { admin } = kubernetes.apiServer;
-  await Promise.all([createCrds(admin, kplaneCrds('Namespaced')), applyRoles(admin)]);
-  await admin.create(CLUSTER_ROLE_BINDINGS, bindRole('cluster-admin', { kind: 'User', name: 'admin' }));
-  const size = await seed(admin);
+let size = 0;
+await withServe({ tokens, seed: async (admin) => (size = await seed(admin)) }, async ({ admin, url }) => {
   console.log(`${size} tenants in ${ORGANISATIONS} organisations; medians`);
-
-  const kubeconfig = await kubernetes.saveKubeconfig('admin.kubeconfig', 'admin', { token: tokens.admin });
-  const port = String(await freePort());
-  const serve = spawn(process.execPath, ['dist/planedeck.js', 'serve', '--kubeconfig', kubeconfig, '--port', port], {
-    stdio: 'ignore',
-  });
-  const exited = once(serve, 'exit');
-  try {
-    await measureApi(admin, `http://127.0.0.1:${port}`, size);
-    await measurePage(`http://127.0.0.1:${port}`);
-  } finally {
-    serve.kill();
-    await exited;
-  }
-} finally {
-  await kubernetes.stop();
-  await rm(directory, { recursive: true, force: true });
-}
+  await measureApi(admin, url, size);
+  await measurePage(url);
+});

@@ -35,7 +35,8 @@ async function endsAs(phase, reply) {
   await expect
     .poll(status, { timeout: 150_000, interval: 500 })
     .toMatchObject({ phase: expect.stringMatching(/Succeeded|Interrupted|RolledBack/) });
-  expect(await status()).toMatchObject({ phase });
+  const end = await status();
+  expect(end.phase, end.error).toBe(phase);
 }
 
 beforeAll(async () => {
@@ -72,7 +73,12 @@ test('a move is for platform admins, and is refused where the name is taken', as
   expect(refusal(await sandbox.as('acme-owner').post(path, { namespace: 'globex' }))[0]).toBe(403);
   expect((await api.post(path, { namespace: 'acme' })).body.blockers[0].code).toBe('AlreadyExists');
   expect((await api.post(`${cp('acme', 'nothing')}/move`, { namespace: 'globex' })).status).toBe(404);
-  const { warnings } = (await api.post(path, { namespace: 'globex', dryRun: true })).body;
+  expect((await api.post(path, { namespace: 'kube-system' })).body.blockers[0].code).toBe('ReservedNamespace');
+  const {
+    status,
+    body: { warnings },
+  } = await api.post(path, { namespace: 'globex', dryRun: true });
+  expect(status).toBe(202);
   expect(warnings.map(({ code }) => code)).toContain('CredentialsKeepWorking');
 });
 
@@ -108,7 +114,15 @@ test('control planes move with the operator running, keeping path, URL, policy a
   expect(watch.finalizing).toEqual([]);
 });
 
-test('the move and then the migration roll back, and the old operator takes the fleet up again', async () => {
+test('the move and then the migration roll back, even once their advice has been followed', async () => {
+  expect((await api.get('/migrations')).body.items[0]).toMatchObject({ from: ['acme', 'default'], to: 'initech' });
+  expect((await api.post(`${cp('initech', 'storefront')}/rotate`)).status).toBe(200);
+  const codes = async () => Object.keys((await api.get('/findings?q=kplane-cp-search')).body.codes);
+  expect(await codes()).toEqual(['CrossNamespaceSecretRef']);
+  const cleared = await api.patch(`${cp('acme', 'search')}/registrations/search-services`, {
+    kubeconfigSecretRef: null,
+  });
+  expect(cleared.status).toBe(200);
   for (const { id } of (await api.get('/migrations')).body.items) {
     await endsAs('RolledBack', await api.post(`/migrations/${id}/rollback`));
   }

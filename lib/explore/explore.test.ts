@@ -3,10 +3,10 @@ import { describe, expect, it } from 'vitest';
 import { tokenAccount } from '@/lib/control-planes/kubeconfig';
 import { EVENTS, resourcePath, SECRETS } from '@/lib/kube/resources';
 import { SEEDED } from '@/test/support/fleet';
+import { requireWithin } from '../json';
 import { addressesOf } from './address';
 import { redact } from './redact';
 import { objectQuery } from './requests';
-import { requirePrintable } from './size';
 import { readTable } from './table';
 
 const OWN = '/clusters/dev/control-plane';
@@ -79,6 +79,7 @@ it('makes a table of a plain list, and refuses what is no list', () => {
 });
 
 it('refuses to print an object that is too wide or too deep', () => {
+  const requirePrintable = (object) => requireWithin(object, { values: 30_000, depth: 100 }, 'It');
   expect(() => requirePrintable({ spec: Array(20_000).fill(1) })).not.toThrow();
   expect(() => requirePrintable({ spec: Array(40_000).fill(1) })).toThrow('30,000 values');
   expect(() => requirePrintable(JSON.parse('['.repeat(500) + ']'.repeat(500)))).toThrow('100 levels');

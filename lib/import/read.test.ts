@@ -31,9 +31,9 @@ describe('the same two objects are read from', () => {
   );
 });
 
-it('keeps a date and a key such as "on" as text', async () => {
-  expect((await read('labels: {on: 2026-01-02, 007: "no"}'))[0].content).toEqual({
-    labels: { on: '2026-01-02', '007': 'no' },
+it('reads words and keys as kubectl does', async () => {
+  expect((await read('labels: {on: 2026-01-02, 010: "no", e1: e2, "y": 1:30, empty: }'))[0].content).toEqual({
+    labels: { true: '2026-01-02', 8: 'no', e1: 'e2', y: '1:30', empty: '' },
   });
 });
 
@@ -95,10 +95,15 @@ b`,
     /aliases expand/,
   ],
   ['too many aliases', `a: &a x\nb: [${Array(1001).fill('*a')}]`, 'TooLarge', /more than 1000 aliases/],
-  ['too many objects', '---\na: 1\n'.repeat(2001), 'TooLarge', /2001 objects/],
-  ['too many documents', '---\n'.repeat(8001), 'TooLarge', /8000 documents/],
+  ['too many objects', '---\na: 1\n'.repeat(10_001), 'TooLarge', /limit of 10,000 objects/],
+  ['too many documents', '---\n'.repeat(40_001), 'TooLarge', /40000 documents/],
   ['too many separators', `[${','.repeat(300_000)}]`, 'TooLarge', /300000 keys, values and separators/],
-  ['over a megabyte', `a: ${'x'.repeat(1_000_000)}`, 'TooLarge', /1 MB/],
+  ['over a megabyte', `a: ${'x'.repeat(1_000_000)}`, 'TooLarge', /document is over the limit of 1 MB/],
+  ['over ten megabytes', `---\na: ${'x'.repeat(900_000)}\n`.repeat(12), 'TooLarge', /10 MB/],
+  ['an integer that would be rounded', 'a: 9007199254740993', 'Invalid', /9007199254740993 cannot be kept exactly/],
+  ['two keys that kubectl reads as one', 'on: a\nyes: b', 'Invalid', /^Line 2: kubectl reads this key as "true"/],
+  ['a key that is a fraction', '1.10: a', 'Invalid', /Put it in quotes/],
+  ['an invisible line break', 'a: b\nc: d\u2028e', 'Invalid', /^Line 2: .*U\+2028/],
 ])('refuses %s', async (_, text, code, message) => {
   await expect(read(text)).rejects.toMatchObject({ code, message: expect.stringMatching(message) });
 });

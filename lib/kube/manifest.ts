@@ -37,7 +37,12 @@ const LONG_MAP: ScalarTag = {
 
 /** Text is quoted wherever kubectl, or a reader of YAML 1.1, would take it for anything else. */
 export function toYaml(value: unknown): string {
-  const customTags = (tags: Tags): Tags => [AWKWARD_TEXT, LONG_MAP, ...tags, ...KUBECTL_SCALARS];
+  const customTags = (tags: Tags): Tags => [
+    AWKWARD_TEXT,
+    LONG_MAP,
+    ...tags.filter((tag) => typeof tag === 'string' || !tag.tag.endsWith(':merge')),
+    ...KUBECTL_SCALARS,
+  ];
   return stringify(value, { version: '1.1', customTags, lineWidth: 0, aliasDuplicateObjects: false });
 }
 

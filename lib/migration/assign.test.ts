@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { destinationOf, EMPTY_DRAFT } from './assign';
+import { destinationOf, EMPTY_DRAFT, withMapping } from './assign';
 
 const draft = {
   ...EMPTY_DRAFT,
@@ -20,3 +20,9 @@ test.each([
 ])('%s with the labels %o', (name, labels, expected) =>
   expect(destinationOf({ name, labels }, draft)).toEqual(expected),
 );
+
+test('a corrected mapping file takes the place of the last, and leaves what was chosen by hand', () => {
+  const first = { ...EMPTY_DRAFT, ...withMapping(EMPTY_DRAFT, { a: 'one', wrong: 'one', edited: 'one' }) };
+  const edited = { ...first, chosen: { ...first.chosen, edited: 'mine', own: 'mine' } };
+  expect(withMapping(edited, { a: 'two' }).chosen).toEqual({ a: 'two', edited: 'mine', own: 'mine' });
+});

@@ -68,6 +68,8 @@ export function apiRouter(cluster: Cluster, auth: Authenticator): Hono<{ Binding
           call,
           await answer({ cluster, actor, signal: client.signal, auth, request }, ...Object.values(inputs)),
         );
+      } catch (error) {
+        throw error === env.incoming.errored ? clientGone() : error;
       } finally {
         // So that the user's next request finds it.
         await actor?.recorded;

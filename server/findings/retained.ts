@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { claimRef } from '@/lib/claims/claim';
-import { AppError } from '@/lib/errors';
+import { AppError, isAppError } from '@/lib/errors';
 import type { RetainedPage, RetainedPath } from '@/lib/findings/api';
 import { hasNoRights, queryFindings } from '@/lib/findings/query';
 import type { pageQuery } from '@/lib/findings/requests';
@@ -15,6 +15,7 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import { openAudit } from '../audit/auditor';
 import { ClaimKeeper } from '../claims/keeper';
 import type { Context, Opened } from '../cluster/cluster';
+import { seenIn } from '../cluster/seen';
 import { create } from '../control-planes/create';
 import { deleteGuarded } from '../control-planes/delete';
 import { Operator } from '../operator/operator';
@@ -107,14 +108,19 @@ export async function cancelPurge(
   return { clusterPath, mayBeErased: metadata.deletionTimestamp !== undefined };
 }
 
-async function destroy(opened: Opened, { metadata }: ControlPlane, path: string): Promise<void> {
+async function destroy(opened: Opened, purger: ControlPlane, path: string): Promise<void> {
+  const { metadata } = purger;
+  await seenIn(opened.fleet.controlPlanes, purger);
   // Deleted before the operator has put its finalizer on it, it would simply vanish and leave the data.
   const isTakenUp = (): boolean => {
     const current = opened.fleet.controlPlanes.get(metadata);
-    return current !== undefined && hasOperatorFinalizer(current) && readyCondition(current)?.status === 'True';
+    if (current?.spec.deletionPolicy !== 'Destroy')
+      throw new AppError('Conflict', 'Nothing has been erased: the purge was called off.');
+    return hasOperatorFinalizer(current) && readyCondition(current)?.status === 'True';
   };
   await waitUntil('the operator', isTakenUp, { timeoutMs: OPERATOR_WAIT_MS, signal: opened.cluster.signal }).catch(
-    () => {
+    (error: unknown) => {
+      if (isAppError(error)) throw error;
       const message = `Nothing has been erased: the operator has not made ${keyOf(metadata)} Ready. Purge again once it has, or call the purge off. ${silenceRemedy(opened.use(Operator).state)}`;
       throw new AppError('Unavailable', message);
     },

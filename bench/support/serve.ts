@@ -1,0 +1,67 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { bindRole } from '@/lib/install/roles';
+import { CLUSTER_ROLE_BINDINGS } from '@/lib/kube/resources';
+import { blueprintCrds, kplaneCrds } from '@/lib/schemas/crd';
+import { applyRoles, createCrds } from '@/server/install/install';
+import { KubeClient } from '@/server/kube/client';
+import { waitUntil } from '@/server/process/timing';
+import { resolveBinaries } from '@/server/sandbox/binaries/resolve';
+import { startKubernetes } from '@/server/sandbox/kubernetes';
+import { freePort } from '@/server/sandbox/ports';
+
+interface Options {
+  /** By user. `admin` is a cluster admin. */
+  tokens: { admin: string };
+  /** Runs before Planedeck starts. */
+  seed?(admin: KubeClient): Promise<unknown>;
+}
+
+/** Runs the built `planedeck serve` on a real API server of its own, with a heap of 1 GB. */
+export async function withServe(
+  { tokens, seed }: Options,
+  work: (running: { admin: KubeClient; url: string; pid: number | undefined }) => Promise<void>,
+): Promise<void> {
+  const directory = await mkdtemp(join(tmpdir(), 'planedeck-bench-'));
+  const binaries = await resolveBinaries({ say: console.log });
+  const kubernetes = await startKubernetes({ directory, binaries, port: await freePort(), tokens });
+  try {
+    const { admin } = kubernetes.apiServer;
+    await Promise.all([createCrds(admin, [...kplaneCrds('Namespaced'), ...blueprintCrds()]), applyRoles(admin)]);
+    await admin.create(CLUSTER_ROLE_BINDINGS, bindRole('cluster-admin', { kind: 'User', name: 'admin' }));
+    await seed?.(admin);
+
+    const kubeconfig = await kubernetes.saveKubeconfig('admin.kubeconfig', 'admin', { token: tokens.admin });
+    const port = String(await freePort());
+    const url = `http://127.0.0.1:${port}`;
+    const args = [
+      '--max-old-space-size=1024',
+      'dist/planedeck.js',
+      'serve',
+      '--kubeconfig',
+      kubeconfig,
+      '--port',
+      port,
+    ];
+    const serve = spawn(process.execPath, args, { stdio: 'ignore' });
+    const exited = once(serve, 'exit');
+    try {
+      await waitUntil('Planedeck', () =>
+        fetch(`${url}/readyz`).then(
+          ({ ok }) => ok,
+          () => false,
+        ),
+      );
+      await work({ admin, url, pid: serve.pid });
+    } finally {
+      serve.kill();
+      await exited;
+    }
+  } finally {
+    await kubernetes.stop();
+    await rm(directory, { recursive: true, force: true });
+  }
+}
