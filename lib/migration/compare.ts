@@ -55,11 +55,16 @@ export function drift(live: KubeObject[], { from, to }: Transition, { complete, 
     const expected = known.get(id);
     if (!expected) return `${id} was made`;
     if (object.metadata.deletionTimestamp && complete) return `${id} is being deleted`;
-    const changed = edits(expected, object, pinned).filter((path) => !isAdvised(path, expected, object));
+    const changed = editsToKeep(expected, object, pinned);
     return changed.length > 0 ? `${id} was changed (${changed.join(', ')})` : [];
   });
   const missing = complete ? to.objects.map(idOf).filter((id) => !present.has(id)) : [];
   return [...changes, ...missing.map((id) => `${id} was deleted`)];
+}
+
+/** The edits that would be lost if the object were replaced by its backup. */
+export function editsToKeep(expected: KubeObject, actual: KubeObject, pinned = false): string[] {
+  return edits(expected, actual, pinned).filter((path) => !isAdvised(path, expected, actual));
 }
 
 /** What a plan tells the admin to do afterwards. Nothing is lost if a rollback undoes it, and it cannot be undone by hand. */

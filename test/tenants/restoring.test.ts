@@ -144,7 +144,7 @@ test('with planedeck-system deleted every quota holds, and a relink rebuilds the
   await expect.poll(() => limitIn('later')).toBe(1);
 
   expect([await limitIn('pay'), await can('olga', 'list', 'pay-eu')]).toEqual([2, true]);
-  expect((await pete.post(cp('pay'), { name: 'second' })).status).toBe(201);
+  await expect.poll(async () => (await pete.post(cp('pay'), { name: 'second' })).status).toBe(201);
   await expect.poll(async () => refusal(await pete.post(cp('pay'), { name: 'third' }))[1]).toBe('QuotaExceeded');
   expect((await admin.post('/relink', { namespaces: ['pay'] })).body.error.message).toContain('relink both');
   expect((await admin.post('/relink', {})).status).toBe(200);

@@ -2,14 +2,11 @@ import { isHeldBy, type Claims } from '../../claims/claim';
 import { WritableFleet, type Fleet } from '../../fleet/fleet';
 import { guard } from '../../guards/guard';
 import { NAME_LABEL } from '../../kplane';
-import { entryOf, type ErrorCode } from '../../problems/catalogue';
+import type { ErrorCode } from '../../problems/catalogue';
 import type { Issue } from '../api';
 import { issue } from '../issue';
 import { idOf, isControlPlane, isEndpoint, isRegistration, without, type Transition } from '../layout';
 import type { Survey } from '../survey';
-
-/** A rollback asks for later edits to be undone, and the guards refuse an edit that brings a fault back. */
-const REPAIR_FIRST = { remedy: 'Repair it first, or once you are sure that you will not roll back.' };
 
 /** Asks the guard about each object as it will stand afterwards. */
 export function guardChecks(survey: Survey, transition: Transition): Issue[] {
@@ -29,7 +26,7 @@ export function guardChecks(survey: Survey, transition: Transition): Issue[] {
 
   // The problem with the path itself is there too, and says more.
   found.delete('DestroyOnSharedPath');
-  return [...found].flatMap(([code, subjects]) => issue(code, subjects, entryOf(code).plan ? undefined : REPAIR_FIRST));
+  return [...found].flatMap(([code, subjects]) => issue(code, subjects));
 }
 
 export function fleetAfter(survey: Survey, { from, to }: Transition): Fleet {

@@ -1,4 +1,4 @@
-import { edits } from '@/lib/migration/compare';
+import { editsToKeep } from '@/lib/migration/compare';
 import { byId, idOf, resourceOf, TENANT_RESOURCES, without, type TenantObject } from '@/lib/migration/layout';
 import { notYet } from '../../cluster/jobs/retry';
 import type { KubeClient } from '../../kube/client';
@@ -50,7 +50,7 @@ async function deleteUnfinalized(run: Run, saved: TenantObject): Promise<void> {
     await run.proceed();
     const live = await client.get(resource, saved.metadata);
     if (!live) return;
-    const changed = edits(saved, live, run.procedure.pinsPolicy);
+    const changed = editsToKeep(saved, live, run.procedure.pinsPolicy);
     if (changed.length > 0) throw refusal(`${idOf(live)} was changed since the backup (${changed.join(', ')}).`);
     try {
       const bare = await withoutFinalizers(client, live).catch(ignoring(404));
