@@ -5,12 +5,14 @@ import { parseArgs } from 'node:util';
 import pLimit from 'p-limit';
 import { CLAIM_FORMAT } from '@/lib/claims/claim';
 import type { ImportReply } from '@/lib/import/api';
+import { readManifests } from '@/lib/import/read';
 import { CONFIG_MAPS, NAMESPACES, resourcePath, ROLE_BINDINGS } from '@/lib/kube/resources';
+import { count } from '@/lib/numbers';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import type { ControlPlane } from '@/lib/schemas/kplane';
 import { recordsOf } from '@/lib/state';
 import { memberBinding } from '@/lib/tenants/members';
 import { KubeClient } from '@/server/kube/client';
-import { count } from '@/lib/numbers';
 import { mapAtOnce, sleep, waitUntil } from '@/server/process/timing';
 import { withServe } from './support/serve';
 
@@ -53,13 +55,15 @@ class Load {
 
   /** Such as `4 × 200, 20 × 429`. */
   async burst(count: number, send: (index: number) => Promise<Response>, { read = true } = {}): Promise<string> {
-    const statuses = await Promise.all(
+    // Held until all have come, since a stream that is garbage collected is closed.
+    const responses = await Promise.all(
       range(count).map(async (index) => {
         const response = await send(index);
         if (read || !response.ok) await response.arrayBuffer();
-        return response.status;
+        return response;
       }),
     );
+    const statuses = responses.map(({ status }) => status);
     return [...new Set(statuses)]
       .sort()
       .map((status) => `${statuses.filter((each) => each === status).length} × ${status}`)
@@ -72,7 +76,7 @@ class Load {
       24,
       async (size) => () => this.burst(size, () => this.send('heavy', '/imports?dryRun=true', labelled(1, 950))),
     ],
-    'kB in one object': [950, async (size) => () => this.outcomes(labelled(1, size))],
+    'kB in one object': [950, (size) => this.oneObject(size)],
     'kB in many objects': [950, async (size) => () => this.outcomes(labelled(size, size))],
     members: [1000, (size) => this.members(size)],
     streams: [4000, async (size) => () => this.streams(size)],
@@ -90,6 +94,13 @@ class Load {
   private async outcomes(file: string): Promise<string> {
     const { items } = JSON.parse(await this.call('heavy', '/imports?dryRun=true', file)) as ImportReply;
     return [...new Set(items.map(({ outcome, error }) => error?.message.slice(0, 80) ?? outcome))].join(', ');
+  }
+
+  private async oneObject(size: number): Promise<() => Promise<string>> {
+    const file = labelled(1, size);
+    const object = readManifests(Buffer.from(file))[0]?.content as unknown as ControlPlane;
+    const raw = await timed(() => this.client.create(CONTROL_PLANES, { ...object, spec: {} }, { dryRun: true }));
+    return async () => `${await this.outcomes(file)}; the API server's own dry run took ${raw.toFixed(0)} ms`;
   }
 
   private async members(size: number): Promise<() => Promise<string>> {
@@ -153,15 +164,15 @@ class Load {
     return async () => `${((await this.call('heavy', `/export?namespace=${namespace}`)).length / 1000).toFixed(0)} kB`;
   }
 
-  /** Resolves to the work's result, and to the quiet tenant's list at p95 meanwhile. */
-  async beside<T>(work: () => Promise<T>): Promise<[T, number]> {
+  /** Resolves to the work's result, and to the quiet tenant's list at p95 and at worst meanwhile. */
+  async beside<T>(work: () => Promise<T>): Promise<[T, number, number]> {
     const times: number[] = [];
     let isDone = false;
     const working = work().finally(() => (isDone = true));
     working.catch(() => undefined);
     do times.push(await timed(() => this.call('quiet', '/control-planes')));
     while (!(await sleep(20).then(() => isDone)));
-    return [await working, times.sort((a, b) => a - b)[Math.floor(times.length * 0.95)] ?? NaN];
+    return [await working, times.sort((a, b) => a - b)[Math.floor(times.length * 0.95)] ?? NaN, times.at(-1) ?? NaN];
   }
 }
 
@@ -192,10 +203,10 @@ async function measure(load: Load, pid: number | undefined): Promise<void> {
     for (const size of [Math.round(whole / 10), whole]) {
       const work = await prepare(size);
       const began = performance.now();
-      const [note, p95] = await load.beside(work);
-      const figures = [performance.now() - began, p95].map((ms) => `${ms.toFixed(0)} ms`.padStart(9));
+      const [note, p95, worst] = await load.beside(work);
+      const figures = [performance.now() - began, p95, worst].map((ms) => `${ms.toFixed(0)} ms`.padStart(9));
       console.log(
-        `${`${count(size)} ${label}`.padEnd(30)}${figures[0]}   list p95${figures[1]} ${p95 <= LIST_TARGET_MS ? 'met ' : 'MISS'}  ${note}`,
+        `${`${count(size)} ${label}`.padEnd(30)}${figures[0]}   list p95${figures[1]} ${p95 <= LIST_TARGET_MS ? 'met ' : 'MISS'} worst${figures[2]}  ${note}`,
       );
     }
   }

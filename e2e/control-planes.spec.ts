@@ -152,11 +152,14 @@ test('an edit shows its YAML, and does not overwrite a change made meanwhile', a
   await expect(dialog.getByText('will erase its data')).toBeVisible();
   await expectUsable(page);
 
-  await demo.admin.patch(CONTROL_PLANES, ref, { metadata: { labels: { team: 'theirs' } } });
-  await expect(page.getByText('team=theirs')).toBeAttached();
+  await demo.admin.patch(CONTROL_PLANES, ref, { metadata: { labels: { owner: 'theirs' } } });
+  await expect(page.getByText('owner=theirs')).toBeAttached();
   await dialog.getByRole('button', { name: 'Save' }).click();
   await dialog.getByRole('button', { name: 'Load the latest' }).click();
-  await expect(dialog.getByLabel('Labels')).toHaveValue('team=theirs');
+  await expect(dialog.getByLabel('Labels')).toHaveValue('owner=theirs\nteam=mine');
+  await expect(dialog.getByLabel('Deletion policy')).toHaveValue('Destroy');
+  await dialog.getByLabel('Deletion policy').selectOption('');
+  await demo.admin.patch(CONTROL_PLANES, ref, { status: { endpoint: 'https://a.test' } }, { subresource: 'status' });
   await dialog.getByLabel('Labels').fill('tier=gold');
   await expect(dialog.getByRole('group', { name: 'YAML' })).toContainText('tier: gold');
   await dialog.getByRole('button', { name: 'Save' }).click();

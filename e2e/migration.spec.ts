@@ -82,6 +82,14 @@ test('an admin walks the whole wizard, cleans up, and moves a control plane ther
     expect(JSON.parse(await downloaded(page, button(page, 'Plan'))).newNamespaces).toEqual(['globex']);
     await expectUsable(page);
 
+    // The click that leaves the field asks for a new plan too.
+    await page.getByLabel('Operator image').fill('planedeck.invalid/sandbox-operator:1');
+    await button(page, 'Migrate 4 control planes').click();
+    await expect(page.getByRole('dialog')).toContainText('Resolve 1 blocker first');
+    await page.keyboard.press('Escape');
+    await page.getByLabel('Operator image').fill('');
+    await page.keyboard.press('Enter');
+    await expect(page.getByRole('heading', { name: /^0 blockers/ })).toBeVisible();
     await button(page, 'Migrate 4 control planes').click();
     await confirm(page, 'migrate', 'Start');
     await expect(page.getByText('You can close this tab')).toBeVisible();

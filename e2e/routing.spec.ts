@@ -95,6 +95,7 @@ test("a row's badge leads to its findings, and retained data can be reattached o
   await row.getByRole('link', { name: 'Reattach' }).click();
   await expect(page.getByLabel('Cluster path', { exact: true })).toHaveValue('archive');
   await expect(page.getByRole('checkbox')).toBeChecked();
+  await expect(page.getByRole('button', { name: 'Create control plane' })).toBeEnabled();
 
   await page.goBack();
   await row.getByRole('button', { name: 'Purge' }).click();

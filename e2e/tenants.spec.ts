@@ -87,6 +87,14 @@ test('an owner searches their own tree, and adds and removes a member', async ({
   await button(dialog, 'Remove').click();
   await expect(page.getByRole('main')).not.toContainText('guest');
 
+  await button(page, 'Add a member').click();
+  await demo.as('acme-owner').post('/tenants/acme/members', { kind: 'User', name: 'second', role: 'owner' });
+  await dialog.getByLabel('Name').fill('second');
+  await expect(dialog).toContainText('They are already owner of acme');
+  await expect(button(dialog, 'Add')).toBeDisabled();
+  await button(dialog, 'Cancel').click();
+  await demo.as('acme-owner').delete('/tenants/acme/members?kind=User&name=second');
+
   await button(page, 'Remove acme-owner').click();
   await expect(dialog).toContainText('This is the last owner');
   await expect(button(dialog, 'Remove')).toBeDisabled();

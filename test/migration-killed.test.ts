@@ -72,6 +72,14 @@ test('killed inside the swap and the recreation, then across an API server resta
     scope: null,
     migration: { kind: 'scope' },
   });
+  // Nothing calls a control plane gone, or advises what would undo the migration.
+  const read = async (path) => (await dashboard.as('admin').get(path)).body;
+  const { items, causes } = await read('/findings');
+  expect([items, (await read('/retained-data')).items, causes.map(({ id }) => id)]).toEqual([[], [], ['migration']]);
+  const checks = (await read('/status')).items.filter(({ id }) => id === 'crds' || id === 'operator');
+  expect(checks.map(({ remedy }) => remedy)).toEqual(
+    Array(2).fill(expect.stringContaining('resume it or roll it back')),
+  );
   await dashboard.stop();
   const install = await runCli(['install', '--kubeconfig', cluster.kubeconfigs.admin]);
   expect(install).toMatchObject({ code: 1, stderr: expect.stringContaining('is replacing the CRDs') });

@@ -48,6 +48,9 @@ describe('the demo', () => {
         'HostnameShared hooli/reports',
         'HostnameShared initech/reports',
         'ReferenceGrantMissing umbrella/billing',
+        // The operator's route doubles the join URL's path. Only one of the two reports has a route that wins.
+        'UrlBroken hooli/reports',
+        'UrlBroken umbrella/billing',
         'ClusterPathImplicit hooli/reports',
         'ClusterPathImplicit initech/reports',
         'ClusterPathImplicit umbrella/billing',
@@ -55,7 +58,7 @@ describe('the demo', () => {
         'RetainedData umbrella/archive',
       ]);
     const { items } = (await admin.get('/control-planes?q=reports')).body;
-    expect(items.map(({ findings }) => findings)).toEqual(Array(2).fill({ severity: 'critical', count: 3 }));
+    expect(items.map(({ findings }) => findings)).toEqual([4, 3].map((count) => ({ severity: 'critical', count })));
   });
 
   test('a tenant learns that they collide, and from no reply with whom', async () => {
@@ -122,7 +125,7 @@ describe('fixes', () => {
   test('a tenant mends their own control plane', async () => {
     expect((await fix('add-grant')).status).toBe(200);
     expect((await fix('pin-path')).status).toBe(200);
-    await expect.poll(() => codesIn('umbrella')).toEqual(['RetainedData']);
+    await expect.poll(() => codesIn('umbrella')).toEqual(['UrlBroken', 'RetainedData']);
     const { spec } = await sandbox.admin.get(CONTROL_PLANES, { namespace: 'umbrella', name: 'billing' });
     expect(spec.virtual.clusterPath).toBe('billing');
     expect(await verdictsOf('umbrella', 'billing')).toBe('ok ok broken');

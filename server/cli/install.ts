@@ -1,15 +1,14 @@
 import { Command } from 'commander';
 import { AppError, isAppError } from '@/lib/errors';
-import { PLANEDECK_ROLES } from '@/lib/install/roles';
 import { objectYaml } from '@/lib/kube/manifest';
 import type { KubeObject } from '@/lib/kube/object';
+import { PLANEDECK_ROLES } from '@/lib/install/roles';
 import { blueprintCrds, kplaneCrds } from '@/lib/schemas/crd';
 import type { CrdState } from '@/lib/schemas/upgrade';
 import { applyRoles, createCrds, installOwnCrds, missingKplaneCrds, readOwnCrds } from '../install/install';
 import type { KubeClient } from '../kube/client';
 import type { ClusterOptions } from '../kube/clients';
 import { isKubeError } from '../kube/errors';
-import { findUnderWay } from '../migration/journals';
 import { connectTo } from './connect';
 import { flag, withClusterFlags } from './options';
 import { note, say } from './output';
@@ -44,12 +43,6 @@ async function install(options: Options): Promise<void> {
   const { self } = await connectTo(options, say);
   if (!options.crdsOnly) {
     const crds = await missingKplaneCrds(self);
-    const migration = crds.length > 0 && (await findUnderWay(self));
-    if (migration)
-      throw new AppError(
-        'MigrationInProgress',
-        `The migration ${migration.id} is unfinished, and puts kplane's CRDs back itself. Resume it or roll it back first. Nothing was changed.`,
-      );
     await applyRoles(self);
     for (const { metadata } of PLANEDECK_ROLES) say(`clusterrole/${metadata.name} applied`);
     await createCrds(self, crds);
