@@ -8,7 +8,6 @@ import { copyInto } from '@/lib/import/copy';
 import { prepare, type Prepared } from '@/lib/import/prepare';
 import { lineOf, type Manifest } from '@/lib/import/read';
 import { keyOf, type Ref } from '@/lib/kube/object';
-import { idOf } from '@/lib/migration/layout';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { BLUEPRINTS, CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { Context, Opened } from '../cluster/cluster';

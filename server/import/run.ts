@@ -116,13 +116,21 @@ export class ImportRun {
     if (kind !== 'ControlPlane' && kind !== 'ControlPlaneRegistration') return;
     const { controlPlaneRef, endpointRef } = object.spec as Partial<Registration['spec']>;
     const { namespace } = object.metadata;
+    const { fleet } = this.opened;
     const needs = [
-      [CONTROL_PLANES.kind, 'spec.controlPlaneRef', { namespace, name: controlPlaneRef?.name ?? '' }],
-      [ENDPOINTS.kind, 'spec.endpointRef', { namespace, name: endpointRef?.name ?? '' }],
+      [
+        CONTROL_PLANES.kind,
+        fleet.controlPlanes,
+        'spec.controlPlaneRef',
+        { namespace, name: controlPlaneRef?.name ?? '' },
+      ],
+      [ENDPOINTS.kind, fleet.endpoints, 'spec.endpointRef', { namespace, name: endpointRef?.name ?? '' }],
     ] as const;
-    const missing = needs.find(([needed, , ref]) => ref.name && this.options.wasRefused(needed, ref));
+    const missing = needs.find(
+      ([needed, existing, , ref]) => this.options.wasRefused(needed, ref) && !existing.get(ref),
+    );
     if (!missing) return;
-    const [needed, field, { name }] = missing;
+    const [needed, , field, { name }] = missing;
     throw new AppError('Conflict', `It needs the ${needed} "${name}", which was refused. Mend that first.`, { field });
   }
 
