@@ -1,7 +1,8 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import { InvalidArgumentError, type Command, type Option } from 'commander';
 import { labelFault } from '@/lib/kube/dns';
 import { NAMING_PROFILES } from '@/lib/names/operator';
 import type { ClusterConfig } from '../cluster/config';
+import { VISIT_SECONDS } from '../shared-server/explorer';
 import { collectOrigins, flag, parseBaseUrl } from './options';
 
 export type NamingOptions = Pick<ClusterConfig, 'naming' | 'namespacePrefix'>;
@@ -28,4 +29,13 @@ function parsePrefix(value: string): string {
   const fault = labelFault(`${value}a`);
   if (fault) throw new InvalidArgumentError(`A namespace that begins with it ${fault}.`);
   return value;
+}
+
+export function exploreTimeoutFlag(): Option {
+  return flag('--explore-timeout <seconds>', 'how long Explore waits for a control plane')
+    .default(VISIT_SECONDS)
+    .argParser((value) => {
+      if (!/^[1-9]\d?$/.test(value)) throw new InvalidArgumentError('It must be a whole number from 1 to 99.');
+      return Number(value);
+    });
 }

@@ -5,6 +5,7 @@ import { LOOPBACK } from '../sandbox/ports';
 import { startSandbox } from '../sandbox/sandbox';
 import { SCENARIOS, type ScenarioName } from '../sandbox/scenarios';
 import { openDashboard } from './dashboard';
+import { exploreTimeoutFlag } from './kplane-flags';
 import { withLifetime } from './lifetime';
 import { flag, parseNonEmpty, portFlag } from './options';
 import { say } from './output';
@@ -14,6 +15,7 @@ interface Options {
   dataDir?: string;
   scenario?: ScenarioName;
   withoutWebhook?: boolean;
+  exploreTimeout: number;
 }
 
 export function sandboxCommand(): Command {
@@ -29,17 +31,27 @@ export function sandboxCommand(): Command {
       flag('--scenario <name>', 'what a new sandbox starts with (default: demo)').choices(Object.keys(SCENARIOS)),
     )
     .addOption(flag('--without-webhook', 'turn the admission webhook off, to see what kubectl can then do'))
+    .addOption(exploreTimeoutFlag())
     .action(runSandbox);
 }
 
-function runSandbox({ port, dataDir, scenario, withoutWebhook }: Options): Promise<void> {
+function runSandbox({ port, dataDir, scenario, withoutWebhook, exploreTimeout }: Options): Promise<void> {
   return withLifetime(async (lifetime) => {
     const directory = resolve(dataDir ?? defaultDataDirectory(scenario ?? 'demo'));
     const dashboard = await openDashboard(LOOPBACK, port, lifetime);
     const sandbox = await startSandbox({ ...lifetime, directory, scenario, say });
     const webhook = withoutWebhook ? undefined : sandbox.config.webhook;
     const { ports } = await dashboard.start(
-      { host: LOOPBACK, port, publicUrls: [], trustedProxies: 0, readOnly: false, ...sandbox.config, webhook },
+      {
+        host: LOOPBACK,
+        port,
+        publicUrls: [],
+        trustedProxies: 0,
+        readOnly: false,
+        ...sandbox.config,
+        webhook,
+        exploreTimeout,
+      },
       sandbox.cluster,
     );
     await sandbox.registerWebhook(ports.webhook);

@@ -14,7 +14,7 @@ import { log, setLogFormat } from '../process/log';
 import { sleep } from '../process/timing';
 import { connectTo } from './connect';
 import { openDashboard } from './dashboard';
-import { withKplaneFlags } from './kplane-flags';
+import { exploreTimeoutFlag, withKplaneFlags } from './kplane-flags';
 import { withLifetime } from './lifetime';
 import { oidcConfig, withOidcFlags, type OidcOptions } from './oidc-flags';
 import {
@@ -53,6 +53,7 @@ export function serveCommand(): Command {
     )
     .addOption(inheritRbacFlag())
     .addOption(managedByFlag())
+    .addOption(exploreTimeoutFlag())
     .addOption(certificatesFlag('--tenant-ca <file>', "the CA of control planes' certificates, as PEM"));
   return withServiceFlags(withOidcFlags(command)).action(serve);
 }

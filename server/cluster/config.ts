@@ -13,4 +13,6 @@ export interface ClusterConfig extends InheritanceOptions {
   tenantCa?: string;
   /** API groups whose CRDs the platform installs in every control plane. */
   systemGroup?: string[];
+  /** How many seconds one request of Explore may spend inside a control plane. */
+  exploreTimeout?: number;
 }

@@ -12,7 +12,7 @@ import { KubeClient } from '../kube/client';
 import { ignoring, isKubeError, type KubeError } from '../kube/errors';
 import { KnownTypes } from './known-types';
 
-const VISIT_MS = 4_000;
+export const VISIT_SECONDS = 4;
 const MAX_ANSWER_BYTES = 8 * 2 ** 20;
 const VISITS_AT_ONCE = 16;
 const SOCKETS_PER_VISIT = 8;
@@ -41,11 +41,14 @@ export class Explorer {
   /** Loading the system's certificates takes tens of milliseconds, and a fleet has one or two CAs. */
   private readonly trust = new LRUCache<string, SecureContext>({ max: 16 });
 
-  constructor(config: Pick<ClusterConfig, 'systemGroup'>) {
+  private readonly patienceMs: number;
+
+  constructor(config: Pick<ClusterConfig, 'systemGroup' | 'exploreTimeout'>) {
+    this.patienceMs = (config.exploreTimeout ?? VISIT_SECONDS) * 1000;
     this.types = new KnownTypes(config.systemGroup);
   }
 
-  async visit<T>(access: Access, work: (inside: Inside) => Promise<T>): Promise<T> {
+  async visit<T>(access: Access, work: (inside: Inside) => Promise<T>, patienceMs = this.patienceMs): Promise<T> {
     const { uid, addresses, unverified, user } = access;
     const others = this.visits.get(uid) ?? 0;
     if (others >= VISITS_AT_ONCE)
@@ -56,7 +59,7 @@ export class Explorer {
     );
     const life = new AbortController();
     setMaxListeners(0, life.signal);
-    const deadline = setTimeout(() => life.abort(), VISIT_MS);
+    const deadline = setTimeout(() => life.abort(), patienceMs);
     this.visits.set(uid, others + 1);
 
     const { token } = user;
@@ -70,7 +73,7 @@ export class Explorer {
       const client = await firstToAnswer(clients);
       return await work({ client, mapper: () => this.types.mapperOf(uid, client) });
     } catch (error) {
-      throw isKubeError(error) ? explain(error, life.signal.aborted) : error;
+      throw isKubeError(error) ? explain(error, life.signal.aborted ? patienceMs : undefined) : error;
     } finally {
       clearTimeout(deadline);
       life.abort();
@@ -116,10 +119,10 @@ const CODES: Record<number, ErrorCode> = {
 };
 
 /** These are not the management cluster's errors: its 401 would sign the user out. */
-function explain({ status, message }: KubeError, late: boolean): AppError {
+function explain({ status, message }: KubeError, waitedMs: number | undefined): AppError {
   const quoted = message.replace(/^Cannot reach the API server: /, '').slice(0, MAX_QUOTED);
   if (status === 0) {
-    const cause = late ? `did not answer within ${VISIT_MS / 1000} s.` : `cannot be reached: ${quoted}`;
+    const cause = waitedMs ? `did not answer within ${waitedMs / 1000} s.` : `cannot be reached: ${quoted}`;
     return new AppError('Unavailable', `The control plane ${cause}`);
   }
   if (status === 401) {

@@ -321,7 +321,9 @@ describe.concurrent('outages', () => {
       startRelay(cluster.server),
     ]);
     const visit = (addresses: string[], authorities = [cluster['certificate-authority-data']]) =>
-      new Explorer({}).visit({ uid: 'one', addresses, user, authorities }, (inside) => inside.mapper());
+      new Explorer({ exploreTimeout: 20 }).visit({ uid: 'one', addresses, user, authorities }, (inside) =>
+        inside.mapper(),
+      );
 
     await expect(visit([broken.url])).rejects.toThrow('The control plane cannot be reached');
     await expect(visit([working.url], [undefined])).rejects.toThrow('certificate');
@@ -333,6 +335,16 @@ describe.concurrent('outages', () => {
     const pid = apiServerPid(sandbox, two.clusterPath);
     process.kill(pid, 'SIGSTOP');
     try {
+      const { cluster, user } = readKubeconfig(two.kubeconfig);
+      const access = {
+        uid: 'two',
+        addresses: [cluster.server],
+        user,
+        authorities: [cluster['certificate-authority-data']],
+      };
+      const byDefault = expect(new Explorer({}).visit(access, (inside) => inside.mapper())).rejects.toThrow(
+        'within 4 s',
+      );
       let waiting = true;
       const hung = Promise.all(['types', 'contents'].map((what) => ask(two, what, {}, admin))).finally(
         () => (waiting = false),
@@ -340,7 +352,8 @@ describe.concurrent('outages', () => {
       const others = await Promise.all([ask(one, 'types'), admin.get('/control-planes'), admin.get(two.path)]);
       expect([waiting, ...others.map(({ status }) => status)]).toEqual([true, 200, 200, 200]);
       for (const { status, body } of await hung)
-        expect([status, body.error.message]).toEqual([503, 'The control plane did not answer within 4 s.']);
+        expect([status, body.error.message]).toEqual([503, 'The control plane did not answer within 20 s.']);
+      await byDefault;
     } finally {
       process.kill(pid, 'SIGCONT');
     }

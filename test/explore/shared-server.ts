@@ -13,7 +13,7 @@ import { runCli } from '../support/cli';
 import { routerOf, startFront } from '../support/front';
 import { addCrd } from '../support/inside';
 import { kubectl } from '../support/kube';
-import { admin, ask, one, sandbox, two } from './world';
+import { admin, ask, one, sandbox, two, PATIENT } from './world';
 
 describe("behind a front with the habits of kplane's shared server", () => {
   const ENDPOINT = { name: 'front' };
@@ -45,7 +45,7 @@ describe("behind a front with the habits of kplane's shared server", () => {
   }
 
   async function serve(...flags: string[]) {
-    const dashboard = await startInProcess(sandbox.kubeconfig, ['--read-only', ...flags]);
+    const dashboard = await startInProcess(sandbox.kubeconfig, ['--read-only', PATIENT, ...flags]);
     return Object.assign(dashboard, { api: apiAs(dashboard.url, sandbox.tokens['platform-admin']) });
   }
 

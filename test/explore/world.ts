@@ -11,6 +11,8 @@ import { startSandbox } from '../support/sandbox';
 
 const { SERVICE_ACCOUNTS } = kinds;
 
+/** Other suites share the cores, and can hold a control plane up for longer than the default allows. */
+export const PATIENT = '--explore-timeout=20';
 export let sandbox, admin, owner, editor, viewer, one, two;
 
 export const ask = (plane, what: string, query = {}, api = owner) =>
@@ -22,7 +24,7 @@ export const resolved = async (plane, resolve: string) => {
 };
 
 beforeAll(async () => {
-  sandbox = await startSandbox('empty');
+  sandbox = await startSandbox('empty', { args: [PATIENT] });
   admin = sandbox.as('platform-admin');
   await addTenant(sandbox.admin, 'team-a');
   await addTenant(sandbox.admin, 'team-b');
