@@ -30,7 +30,8 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['{lib,server,components,scripts,test/released}/**/*.test.ts'],
-          testTimeout: 30_000,
+          // The slowest takes 2 s alone, but shares two cores with the other suites.
+          testTimeout: 120_000,
         },
       },
       {

@@ -1,6 +1,5 @@
 import { NAMESPACES } from '@/lib/kube/resources';
 import { cp } from '../test/support/api';
-import { reaches } from '../test/support/eventually';
 import { button, card, expect, expectUsable, signIn, test } from './fixtures';
 
 /* A screen claims only what happened. */
@@ -49,7 +48,7 @@ test("a blueprint's editor keeps what was typed, and deleting names the Registra
   const api = demo.as('globex-owner');
   await api.post(cp('globex'), { name: 'noted', blueprint: { kind: 'Blueprint', name: 'noted' } });
   await api.post(`${cp('globex', 'noted')}/registrations`, { name: 'by-hand' });
-  await reaches(api, 'globex', 'noted');
+  await expect.poll(async () => (await api.get(cp('globex', 'noted'))).body.ready, { timeout: 120_000 }).toBe(true);
   await page.goto(`${demo.url}/control-planes/globex/noted`);
   await button(page, 'Delete').click();
   await expect(page.getByRole('dialog').getByRole('definition')).toHaveText([
@@ -70,7 +69,7 @@ test('a banner leads an admin to relink a restored organisation', async ({ page,
   await expect.poll(() => demo.admin.create(NAMESPACES, namespace).then(Boolean, () => false)).toBe(true);
 
   await expect(page.getByText('1 namespace needs to be relinked')).toBeVisible();
-  await page.getByRole('link', { name: 'Review' }).click();
+  await page.getByRole('link', { name: 'Review', exact: true }).click();
   await expect(card(page, 'Namespaces that the records no longer fit')).toContainText(
     'an organisation, with a quota of 3',
   );

@@ -70,7 +70,7 @@ async function lint() {
 // Side by side, since the tests against Kubernetes spend much of their time waiting.
 const [integration] = await Promise.all([
   built.then((passed) => (passed ? vitest('integration') : [])),
-  built.then((passed) => passed && check('playwright test --grep-invert=@slow|@pages')),
+  Promise.all([built, unit]).then(([passed]) => passed && check('playwright test --grep-invert=@slow|@pages')),
   lint(),
 ]);
 rmSync(reports, { recursive: true });

@@ -269,6 +269,7 @@ test('doctor reports each check, and fails for the operator that is not there', 
     'permissions ok',
     'guards ok',
     'shared-server warning',
+    'records ok',
   ];
   expect([code, levels(JSON.parse(stdout).items)]).toEqual([1, expected]);
   expect(levels(await status())).toEqual(expected);

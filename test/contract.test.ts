@@ -38,9 +38,11 @@ test('the document gives each call its tag, its operation id and a named schema 
     if ([204, 303].includes(call.status)) expect(content, id).toBeUndefined();
     else if (call.produces && !call.file) expect(Object.keys(content), id).toEqual([call.produces]);
     else {
-      const name = content['application/json'].schema.$ref.replace('#/components/schemas/', '');
-      expect(Object.keys(document.components.schemas[name].properties), id).toEqual(
-        Object.keys((call.file ?? call.reply).shape),
+      const { schema } = content['application/json'];
+      const fieldsOf = ({ $ref }) =>
+        Object.keys(document.components.schemas[$ref.replace('#/components/schemas/', '')].properties);
+      expect((schema.anyOf ?? [schema]).map(fieldsOf), id).toEqual(
+        [call.file ?? call.reply, call.dryRunReply].filter(Boolean).map(({ shape }) => Object.keys(shape)),
       );
     }
   }

@@ -61,7 +61,11 @@ test('a loop deletes a control plane as the system, and the activity says so', a
   const admin = app.as('admin');
   await expect.poll(() => app.manager.isLeader).toBe(true);
   await admin.post(cp('team'), { name: 'old' });
-  await west.admin.patch(CONTROL_PLANES, { namespace: 'team', name: 'old' }, { metadata: { labels: { doomed: 'yes' } } });
+  await west.admin.patch(
+    CONTROL_PLANES,
+    { namespace: 'team', name: 'old' },
+    { metadata: { labels: { doomed: 'yes' } } },
+  );
 
   await disappears(admin, 'team', 'old');
   await expect

@@ -42,6 +42,7 @@ const OBJECTS = {
     .map(([path, ref]) =>
       claimRecord({ path, holder: { ...ref, namespaceUid: `uid-${ref.namespace}` }, seen: true, claimedAt: '' }),
     ),
+  quotas: named(fc.constant({})),
   destroyedRecords: anyPath.map((path) => withDestroyed(undefined, path)),
 };
 const writes = fc.array(
