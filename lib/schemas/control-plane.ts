@@ -1,5 +1,5 @@
 import { OPERATOR_FINALIZER } from '../kplane';
-import { keyOf, type KubeObject, type OwnerReference, type Ref } from '../kube/object';
+import { isManagedByPlanedeck, keyOf, type KubeObject, type OwnerReference, type Ref } from '../kube/object';
 import { typeMeta } from '../kube/resources';
 import type { Condition } from './common';
 import { CONTROL_PLANES, KPLANE_GROUP } from './kinds';
@@ -51,8 +51,12 @@ export function ownerReferenceTo({ metadata }: ControlPlane): OwnerReference {
   return { ...typeMeta(CONTROL_PLANES), name: metadata.name, uid: metadata.uid ?? '', controller: true };
 }
 
-export function ownerNameOf({ metadata }: KubeObject): string | undefined {
-  return metadata.ownerReferences?.find(
+/** A restore drops ownerReferences, so an Endpoint or a route that Planedeck made is also known by its name. */
+export function ownerNameOf(object: KubeObject): string | undefined {
+  const { name, ownerReferences = [] } = object.metadata;
+  if (ownerReferences.length === 0 && isManagedByPlanedeck(object))
+    return /^(.+)-(?:route|endpoint(?:-[0-9a-f]{8})?)$/.exec(name)?.[1];
+  return ownerReferences.find(
     ({ apiVersion, kind }) => kind === CONTROL_PLANES.kind && apiVersion.startsWith(`${KPLANE_GROUP}/`),
   )?.name;
 }

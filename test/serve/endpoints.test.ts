@@ -111,4 +111,29 @@ describe('the endpoint reconciler', () => {
     await expect.poll(() => names(ENDPOINTS, 'team-a')).toEqual(['marker-endpoint', 'theirs', 'web-endpoint']);
     expect(await cluster.admin.get(ENDPOINTS, theirs.metadata)).toEqual(theirs);
   });
+
+  it('takes back an Endpoint and a route that a restore has left without their owner', async () => {
+    await alice.post(cp('team-a'), { name: 'restored', className: 'routed' });
+    const made = [
+      [ENDPOINTS, ref('restored-endpoint')],
+      [HTTP_ROUTES, ref('restored-route')],
+    ];
+    const owners = () =>
+      Promise.all(
+        made.map(async ([kind, at]) => (await cluster.admin.get(kind, at))?.metadata.ownerReferences?.[0].uid),
+      );
+    const ownedByIt = async () => {
+      const { uid } = (await alice.get(cp('team-a', 'restored'))).body;
+      await expect.poll(owners).toEqual([uid, uid]);
+    };
+    await ownedByIt();
+    await alice.delete(cp('team-a', 'restored'));
+    await expect.poll(async () => (await alice.get(cp('team-a', 'restored'))).status).toBe(404);
+    for (const [kind, at] of made) await cluster.admin.patch(kind, at, { metadata: { ownerReferences: null } });
+
+    await expect
+      .poll(async () => (await alice.post(cp('team-a'), { name: 'restored', className: 'routed' })).status)
+      .toBe(201);
+    await ownedByIt();
+  });
 });
