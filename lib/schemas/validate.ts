@@ -15,6 +15,8 @@ function phrase(issue: z.core.$ZodRawIssue): string | undefined {
   const unit = 'origin' in issue && issue.origin === 'string' ? ' characters' : '';
   switch (issue.code) {
     case 'invalid_type':
+      if (issue.expected === 'string' && ['boolean', 'number'].includes(typeof issue.input))
+        return `must be a string, but reads as the ${typeof issue.input} ${String(issue.input)}. Put it in quotes`;
       return issue.input === undefined ? 'is required' : `must be of type ${issue.expected}`;
     case 'invalid_value':
       return `must be one of ${issue.values.map(String).join(', ')}`;

@@ -90,6 +90,9 @@ export class ImportRun {
 
     const { turnsToDestroy, problems } = judgement;
     const notes = [...judgement.notes, ...problems.map(({ message }) => message)];
+    const target = subject.kind === 'ControlPlaneRegistration' && subject.object.spec.controlPlaneRef.name;
+    if (target && !fleet.controlPlanes.get({ namespace, name: target }))
+      notes.push(`There is no control plane "${target}" in ${namespace}, so it does nothing until there is.`);
     const waits = this.needsUnwritten(subject, judgement);
     if (waits) notes.push('It needs another object in this file, so the API server checks it only when it is applied.');
     const tried = waits ? judgement.wanted : await this.tryOut(subject, judgement);
