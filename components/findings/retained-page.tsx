@@ -66,6 +66,7 @@ export function RetainedPage(): ReactNode {
             title="Purge retained data"
             name={purging}
             verb="Purge"
+            whileBusy={<CallOff clusterPath={purging} />}
             act={() => call('POST /retained-data/{clusterPath}/purge', { params: { clusterPath: purging } })}
           >
             <Callout tone="bad" title="This cannot be undone">
@@ -92,11 +93,7 @@ function RetainedRow({
   denied: string | null;
   onPurge(): void;
 }): ReactNode {
-  const { clusterPath, namespace, name, claimedAt, underDestroy, purging, reattachDenied } = item;
-  const cancel = useAction({
-    title: `Calling off the purge of ${clusterPath}`,
-    mutationFn: () => call('DELETE /retained-data/{clusterPath}/purge', { params: { clusterPath } }),
-  });
+  const { clusterPath, namespace, name, claimedAt, underDestroy, purging, awaitsRelink, reattachDenied } = item;
   const form = withQuery('/control-planes/new', { clusterPath, reattach: 'yes', namespace, name });
   return (
     <li className="flex flex-wrap items-center gap-2 px-4 py-2.5">
@@ -114,27 +111,51 @@ function RetainedRow({
       <ButtonLink denied={reattachDenied} href={form}>
         <Link2 /> Reattach
       </ButtonLink>
-      {purging && (
-        <Button denied={denied} disabled={cancel.isPending} onClick={() => cancel.mutate()}>
-          <Undo2 />
-          Call off
-        </Button>
-      )}
+      <CallOff clusterPath={clusterPath} denied={denied} hidden={!purging} />
       <Button denied={denied} onClick={onPurge}>
         <Trash2 /> {purging ? 'Finish purging' : 'Purge'}
       </Button>
-      {cancel.error && (
-        <div className="w-full">
-          <Callout tone="bad">{cancel.error.message}</Callout>
-        </div>
-      )}
-      {cancel.data?.mayBeErased && (
+      {awaitsRelink && (
         <div className="w-full">
           <Callout tone="warn">
-            The operator had already been told to erase it, so some or all of the data may be gone.
+            {namespace} has been made again. If it was restored, a relink on the Status page gives it this data back, so
+            do not purge it.
           </Callout>
         </div>
       )}
     </li>
+  );
+}
+
+/** When hidden, it still says what came of it. */
+function CallOff({
+  clusterPath,
+  denied,
+  hidden,
+}: {
+  clusterPath: string;
+  denied?: string | null;
+  hidden?: boolean;
+}): ReactNode {
+  const cancel = useAction({
+    title: `Calling off the purge of ${clusterPath}`,
+    mutationFn: () => call('DELETE /retained-data/{clusterPath}/purge', { params: { clusterPath } }),
+  });
+  const warning =
+    cancel.data?.mayBeErased &&
+    'The operator had already been told to erase it, so some or all of the data may be gone.';
+  return (
+    <>
+      {!hidden && (
+        <Button denied={denied} disabled={cancel.isPending} onClick={() => cancel.mutate()}>
+          <Undo2 /> Call off
+        </Button>
+      )}
+      {(cancel.error ?? warning) && (
+        <div className="order-last w-full">
+          <Callout tone={cancel.error ? 'bad' : 'warn'}>{cancel.error?.message ?? warning}</Callout>
+        </div>
+      )}
+    </>
   );
 }

@@ -54,8 +54,9 @@ function UnlinkedBanner({ session: { unlinked, platformAdmin } }: { session: Ses
       title={`${plural(unlinked, 'namespace')} ${unlinked === 1 ? 'needs' : 'need'} to be relinked`}
       action={platformAdmin && !isThere && <ButtonLink href="/status">Review</ButtonLink>}
     >
-      Planedeck&apos;s records no longer fit, as happens after a restore. Nothing has been removed. Projects, quotas and
-      kubeconfigs there wait for a platform admin.
+      Planedeck&apos;s records no longer fit, as happens after a restore. Nothing in those namespaces has been removed.
+      Their projects, quotas and kubeconfigs wait for a platform admin, and so do the roles that their members inherit
+      in projects.
     </Callout>
   );
 }

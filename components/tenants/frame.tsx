@@ -44,7 +44,7 @@ export function TenantFrame({ children }: { children: ReactNode }): ReactNode {
       actions={shown && <Actions tenant={shown} />}
     >
       {warnings.length > 0 && (
-        <Callout tone="warn" title="It was created, but not all went as asked">
+        <Callout tone="warn" title="It was created, with a warning">
           {warnings.join(' ')}
         </Callout>
       )}

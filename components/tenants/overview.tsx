@@ -88,6 +88,12 @@ function Quota(): ReactNode {
   );
   return (
     <Card title="Quota" action={action}>
+      {quota !== null && own + shares > quota && (
+        <Callout tone="warn">
+          It and its projects hold {own + shares - quota} more than its quota. Lower a project&apos;s quota, or raise
+          this one.
+        </Callout>
+      )}
       {quota === null ? (
         <p className="text-muted">{limitedBy ? 'Planedeck sets' : 'There is'} no limit on its control planes.</p>
       ) : (

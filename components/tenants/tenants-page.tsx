@@ -3,6 +3,7 @@
 import { FolderInput, Network, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useReadOnlyDenial } from '../api/denials';
+import { useSession } from '../api/queries';
 import { Page } from '../shared/page';
 import { Card } from '../ui/card';
 import { DialogButton } from '../ui/dialog-button';
@@ -19,6 +20,7 @@ export function TenantsPage(): ReactNode {
   const tenants = useTenants();
   const [{ q }, setFilters] = useUrlState<'q'>();
   const readOnly = useReadOnlyDenial();
+  const isWaiting = Boolean(useSession().data?.unlinked);
   const denied = tenants.data?.denied.createOrganisation;
 
   return (
@@ -51,10 +53,21 @@ export function TenantsPage(): ReactNode {
             items.length > 0 ? (
               <TenantTree tenants={items} search={q} />
             ) : (
-              <EmptyState icon={Network} title={denied ? 'You are not a member of any tenant' : 'No tenants yet'}>
-                {denied
-                  ? 'Ask an owner to add you.'
-                  : 'Create an organisation, or adopt a namespace that you already have.'}
+              <EmptyState
+                icon={Network}
+                title={
+                  isWaiting
+                    ? 'Your tenants are waiting for a relink'
+                    : denied
+                      ? 'You are not a member of any tenant'
+                      : 'No tenants yet'
+                }
+              >
+                {isWaiting
+                  ? 'They come back once a platform admin has relinked them, on the Status page.'
+                  : denied
+                    ? 'Ask an owner to add you.'
+                    : 'Create an organisation, or adopt a namespace that you already have.'}
               </EmptyState>
             )
           }

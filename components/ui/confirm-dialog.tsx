@@ -15,11 +15,12 @@ interface Props {
   /** It cannot be done yet, but the name can be typed meanwhile. */
   waiting?: boolean;
   act(): Promise<unknown>;
+  whileBusy?: ReactNode;
   /** What will be lost. */
   children: ReactNode;
 }
 
-export function ConfirmDialog({ title, name, verb, blocked, waiting, act, children }: Props): ReactNode {
+export function ConfirmDialog({ title, name, verb, blocked, waiting, act, whileBusy, children }: Props): ReactNode {
   const [typed, setTyped] = useState('');
   const action = useAction({ title, mutationFn: act, onSuccess: use(CloseDialog) });
   const label = (
@@ -34,6 +35,7 @@ export function ConfirmDialog({ title, name, verb, blocked, waiting, act, childr
       tone="danger"
       canSubmit={typed.trim() === name && !blocked && !waiting}
       isBusy={action.isPending}
+      whileBusy={whileBusy}
       refusal={action.error && <Callout tone="bad">{action.error.message}</Callout>}
       onSubmit={() => action.mutate()}
     >

@@ -13,6 +13,8 @@ interface Props {
   canSubmit: boolean;
   /** It was submitted, and the answer has not come. */
   isBusy: boolean;
+  /** In place of the note that it cannot be called off, for what can. */
+  whileBusy?: ReactNode;
   /** Why it was or would be refused. It stays in view with the buttons, however long the form is. */
   refusal?: ReactNode;
   children: ReactNode;
@@ -26,6 +28,7 @@ export function Dialog({
   tone = 'primary',
   canSubmit,
   isBusy,
+  whileBusy,
   refusal,
   children,
 }: Props): ReactNode {
@@ -63,7 +66,8 @@ export function Dialog({
         <div className="grid grid-cols-1 gap-4 p-5">{children}</div>
         <div className="sticky bottom-0 flex flex-wrap justify-end gap-2 border-t bg-surface px-5 py-3">
           {refusal && <div className="w-full">{refusal}</div>}
-          {isBusy && (
+          {isBusy && whileBusy}
+          {isBusy && !whileBusy && (
             <p role="status" className="mr-auto self-center text-muted">
               Sent. It cannot be called off now.
             </p>

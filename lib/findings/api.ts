@@ -52,6 +52,8 @@ const retainedPathSchema = namedObject('RetainedPath', {
   underDestroy: z.boolean(),
   /** A purge has begun. Asking for it again finishes one that was interrupted. */
   purging: z.boolean(),
+  /** Its namespace has been made again, and may be a restore that is to get this data back. */
+  awaitsRelink: z.boolean(),
 });
 export type RetainedPath = z.infer<typeof retainedPathSchema>;
 

@@ -1,8 +1,8 @@
-import type { Claim } from '../claims/claim';
-import { pathOf } from '../schemas/control-plane';
+import { isFromEarlierNamespace, type Claim } from '../claims/claim';
 import type { Fleet } from '../fleet/fleet';
 import { isSameRef, type Ref } from '../kube/object';
 import { hash8 } from '../names/parts';
+import { pathOf } from '../schemas/control-plane';
 import { STATE_NAMESPACE } from '../state';
 import type { RetainedPath } from './api';
 
@@ -29,5 +29,16 @@ export function describeRetained(clusterPath: string, fleet: Fleet): RetainedPat
   if (!claim) return undefined;
   const { namespace = '', name = '' } = claim.holder ?? {};
   const { claimedAt, underDestroy = false } = claim;
-  return { clusterPath, namespace, name, claimedAt, underDestroy, purging: isPurging(clusterPath, fleet) };
+  const awaitsRelink =
+    fleet.namespaces.get({ name: namespace }) !== undefined &&
+    isFromEarlierNamespace(claim, fleet.claims.holderFor({ namespace, name }));
+  return {
+    clusterPath,
+    namespace,
+    name,
+    claimedAt,
+    underDestroy,
+    purging: isPurging(clusterPath, fleet),
+    awaitsRelink,
+  };
 }

@@ -11,6 +11,10 @@ export const unlinkedSchema = namedObject('Unlinked', {
   cause: z.enum(['replaced', 'unrecorded', 'gone', 'paths']),
   /** The place that it gets back, if it was a tenant. */
   tenant: z.object({ parent: z.string().optional(), quota: z.number().nullable() }).optional(),
+  /** How many projects are below it, which its members inherit again. */
+  projects: z.number(),
+  /** By how much its parent's projects would then hold more than the parent's quota. */
+  excess: z.number(),
   /** `inUse`: a control plane of that name is there, on that path. */
   paths: z.array(z.object({ clusterPath: z.string(), name: z.string(), inUse: z.boolean() })),
 });

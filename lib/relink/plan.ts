@@ -1,4 +1,3 @@
-import type { Entry } from '../tenants/ledger';
 import { isFromEarlierNamespace, readClaim, type Claim } from '../claims/claim';
 import { AppError } from '../errors';
 import type { Fleet } from '../fleet/fleet';
@@ -6,6 +5,8 @@ import { compareText } from '../kube/object';
 import { hash8 } from '../names/parts';
 import { pathOf } from '../schemas/control-plane';
 import { Forest } from '../tenants/forest';
+import type { Entry } from '../tenants/ledger';
+import { sharesOf } from '../tenants/quota';
 import { rebuiltEntries } from '../tenants/rebuild';
 import { Tree } from '../tenants/tree';
 import type { RelinkPlan, RelinkRequest, Unlinked } from './api';
@@ -29,6 +30,8 @@ export function planRelink(forest: Forest, fleet: Fleet, tree = forest.tree): Re
   const earlier = earlierClaims(fleet);
   const names = new Set([...rebuilt.keys(), ...lost.map(({ name }) => name), ...earlier.keys()]);
 
+  const whole = new Tree([...tree.entries.filter(({ name }) => !rebuilt.has(name)), ...rebuilt.values()]);
+
   return [...names].flatMap((name): Relink[] => {
     const { uid = '', deletionTimestamp } = fleet.namespaces.get({ name })?.metadata ?? {};
     const known = tree.get(name) ?? rebuilt.get(name);
@@ -47,7 +50,10 @@ export function planRelink(forest: Forest, fleet: Fleet, tree = forest.tree): Re
     if (deletionTimestamp || (cause === 'paths' && paths.length === 0)) return [];
     const entry = known && cause !== 'paths' ? { ...known, uid, goneSince: undefined } : undefined;
     const tenant = entry && { parent: entry.parent, quota: entry.quota ?? null };
-    return [{ view: { name, cause, tenant, paths }, uid, earlierUid, entry, claims }];
+    const projects = entry ? whole.subtree(name).length - 1 : 0;
+    const limit = whole.get(entry?.parent)?.quota ?? Infinity;
+    const excess = Math.max(0, sharesOf(whole, entry?.parent ?? '') - limit);
+    return [{ view: { name, cause, tenant, projects, excess, paths }, uid, earlierUid, entry, claims }];
   });
 }
 

@@ -1,3 +1,4 @@
+import { plural } from '../numbers';
 import type { Unlinked } from './api';
 
 export const CAUSES: Record<Unlinked['cause'], string> = {
@@ -9,11 +10,19 @@ export const CAUSES: Record<Unlinked['cause'], string> = {
 };
 
 /** What a relink would give a namespace, a line each. */
-export function gainsOf({ cause, tenant, paths }: Unlinked): string[] {
+export function gainsOf({ cause, tenant, projects, excess, paths }: Unlinked): string[] {
   const place = tenant?.parent ? `a project of ${tenant.parent}` : 'an organisation';
   const quota = tenant?.quota === null ? 'no quota' : `a quota of ${tenant?.quota}`;
   return [
     ...(tenant && cause !== 'gone' ? [`Its place as ${place}, with ${quota}`] : []),
+    ...(projects > 0 && cause !== 'gone'
+      ? [`Its ${plural(projects, 'project')}, in which its members have their roles again`]
+      : []),
+    ...(excess > 0 && cause !== 'gone'
+      ? [
+          `Note: the projects of ${tenant?.parent} then hold ${excess} more than its quota. Afterwards, lower one of theirs or raise its own`,
+        ]
+      : []),
     ...paths.map(
       ({ clusterPath, name, inUse }) =>
         `The data at ${clusterPath}, for ${name}${inUse ? '' : ', which is not there now'}`,

@@ -1,14 +1,15 @@
-import { validate } from '@/lib/schemas/validate';
 import { Command } from 'commander';
 import { plural } from '@/lib/numbers';
 import { relinkRequest } from '@/lib/relink/api';
 import { chosenOf } from '@/lib/relink/plan';
 import { CAUSES, FORGET_WARNING, gainsOf, RELINK_WARNING } from '@/lib/relink/words';
+import { validate } from '@/lib/schemas/validate';
 import { Actor, Actors } from '../cluster/actor';
 import { Cluster } from '../cluster/cluster';
 import { Manager } from '../cluster/manager';
 import type { ClusterOptions } from '../kube/clients';
 import { reviewIdentity } from '../kube/reviews';
+import { logOnlyProblems } from '../process/log';
 import { previewRelink, relink } from '../relink/commands';
 import { Relinker } from '../relink/relinker';
 import { connectTo } from './connect';
@@ -31,6 +32,7 @@ export function relinkCommand(): Command {
 }
 
 async function run(names: string[], { yes, forget, ...options }: Options): Promise<void> {
+  logOnlyProblems();
   const clients = await connectTo(options, say);
   // Here the admin's own rights write Planedeck's records, so a refusal is theirs to hear.
   const manager = new Manager({ ...clients, service: clients.self }, options);

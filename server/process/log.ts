@@ -7,6 +7,13 @@ type Fields = Record<string, string | number | boolean | undefined>;
 
 let logFormat: LogFormat = 'text';
 
+let logsInfo = true;
+
+/** For a command that says in its own words what it has done. */
+export function logOnlyProblems(): void {
+  logsInfo = false;
+}
+
 export function setLogFormat(format: LogFormat): void {
   logFormat = format;
 }
@@ -25,7 +32,7 @@ function write(level: string, message: string, given?: Fields): void {
 
 /** Goes to standard error. Never pass a token, a cookie or a URL's query. */
 export const log = {
-  info: (message: string, fields?: Fields): void => write('info', message, fields),
+  info: (message: string, fields?: Fields): void => (logsInfo ? write('info', message, fields) : undefined),
   warn: (message: string, fields?: Fields): void => write('warn', message, fields),
   error: (message: string, fields?: Fields): void => write('error', message, fields),
 };
