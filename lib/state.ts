@@ -34,8 +34,8 @@ export function recordMeta({ record, version }: RecordFormat, name: string): Obj
   };
 }
 
-export function recordSelector({ record }: RecordFormat): string {
-  return `${RECORD_LABEL}=${record}`;
+export function recordSelector(...formats: RecordFormat[]): string {
+  return `${RECORD_LABEL} in (${formats.map(({ record }) => record).join()})`;
 }
 
 /** Selects the records of one kind, whatever their version. */

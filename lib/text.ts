@@ -10,3 +10,8 @@ export function listSome(items: string[], limit = 5): string {
   const rest = items.length - limit;
   return items.slice(0, limit).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
 }
+
+/** As a POSIX shell reads it back. */
+export function shellWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}

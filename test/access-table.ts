@@ -47,6 +47,13 @@ export const ACCESS = {
   [`GET ${ONE}/events`]: [401, 403, 200],
   [`GET ${ONE}/kubeconfig`]: [401, 403, 403],
   [`GET ${ONE}/kubeconfig/info`]: [401, 403, 403],
+  [`POST ${ONE}/access`]: [401, 403, 403, { body: { level: 'view' } }],
+  [`GET ${ONE}/access`]: [401, 403, 403],
+  [`DELETE ${ONE}/access/{id}`]: [401, 403, 403],
+  [`GET ${ONE}/entitlements`]: [401, 403, 403],
+  'GET /access': [401, 403, 403, { query: '?user=owner' }],
+  // It takes a login, and these requests carry a Kubernetes token.
+  'POST /sign-in/cli': [401, 422, 422, { body: { cli: `4000.${'x'.repeat(342)}` } }],
   [`GET ${ONE}/registrations`]: [401, 403, 200],
   [`POST ${ONE}/registrations`]: [401, 403, 403, { body: { name: 'new', ...registration } }],
   [`PATCH ${ONE}/registrations/{registration}`]: [401, 403, 403, { body: registration }],

@@ -2,7 +2,7 @@ import { useState, type ReactNode } from 'react';
 import { keyOf } from '@/lib/kube/object';
 import { validate } from '@/lib/schemas/validate';
 import type { Member } from '@/lib/tenants/api';
-import { MEMBER_ROLES, type MemberRole } from '@/lib/tenants/kinds';
+import { MEMBER_ROLES, outranks, type MemberRole } from '@/lib/tenants/kinds';
 import { describeSubject, plainSubject } from '@/lib/tenants/members';
 import { newSubject } from '@/lib/tenants/requests';
 import { write } from '../api/use-change';
@@ -15,9 +15,10 @@ import { SubjectFields, subjectOf, type SubjectText } from './fields';
 import { useRefreshTenants, useTenant } from './queries';
 
 const ROLE_HINTS = {
-  owner: 'Also manages members and projects, here and in every project below.',
-  editor: 'Creates, edits and deletes control planes and downloads their kubeconfigs, here and in every project below.',
-  viewer: 'Sees control planes, here and in every project below. No kubeconfigs.',
+  owner: 'Also manages members, projects and named tokens, here and in every project below.',
+  editor: 'Creates, edits and deletes control planes and is admin inside them, here and in every project below.',
+  reader: 'Reads what is inside control planes, but not Secrets, here and in every project below.',
+  viewer: 'Sees control planes, here and in every project below. Nothing inside them.',
 };
 
 export function MemberDialog({ member }: { member?: Member }): ReactNode {
@@ -72,8 +73,11 @@ export function MemberDialog({ member }: { member?: Member }): ReactNode {
               there to take it away.
             </Callout>
           ))}
-          {role === 'viewer' && result && result.replaces.length > 0 && (
-            <Callout tone="warn">Kubeconfigs that they have downloaded work until they expire.</Callout>
+          {outranks('editor', role) && result?.replaces.some((old) => outranks(old, 'reader')) && (
+            <Callout tone="warn">
+              Their personal admin access ends. Shared kubeconfigs that they have downloaded work until they expire, and
+              named tokens that they made until those are revoked.
+            </Callout>
           )}
         </>
       )}

@@ -40,6 +40,12 @@ kplane:
   # PEM.
   tenantCa: ''
 
+access:
+  # False keeps the operator's kubeconfig for platform admins, so that everyone else goes through the proxy.
+  sharedKubeconfig: true
+  # PEM. The CA of the hostname's certificate, if laptops do not trust it. It goes into each kubeconfig.
+  publicCa: ''
+
 tenants:
   # Copy every Role and RoleBinding down the tenant tree. The rights that this needs amount to cluster admin.
   inheritRbac: false

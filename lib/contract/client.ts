@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { AppError } from '../errors';
+import { AppError, isAppError } from '../errors';
 import { NO_NAMESPACE, withQuery } from '../paths';
 import type { ErrorBody } from '../problems/api';
 import { API_ROOT, splitRoute } from './call';
@@ -71,7 +71,7 @@ export function createClient(options: { baseUrl?: string; fetch?: typeof fetch }
     const url = (options.baseUrl ?? '') + urlOf(route, input);
     const [method] = splitRoute({ route });
     const response = await (options.fetch ?? fetch)(url, { method, signal, ...content }).catch((error: unknown) => {
-      throw signal?.aborted ? error : new AppError('Unavailable', 'Planedeck cannot be reached.');
+      throw signal?.aborted || isAppError(error) ? error : new AppError('Unavailable', 'Planedeck cannot be reached.');
     });
     if (response.ok) return response;
 

@@ -1,6 +1,7 @@
 import type { Follows } from '../fleet/notices';
 import { namedObject } from '../named-object';
 import { errorBodySchema } from '../problems/api';
+import { ACCESS_CALLS } from './access';
 import { BLUEPRINT_CALLS } from './blueprints';
 import type { Call, Calls } from './call';
 import { CLASS_CALLS } from './classes';
@@ -18,6 +19,7 @@ export const TOPICS: Record<string, Calls> = {
   Session: SESSION_CALLS,
   Fleet: FLEET_CALLS,
   'Control planes': CONTROL_PLANE_CALLS,
+  Access: ACCESS_CALLS,
   Explore: EXPLORE_CALLS,
   Routing: ROUTING_CALLS,
   Findings: FINDING_CALLS,
@@ -32,6 +34,7 @@ export const CONTRACT = {
   ...SESSION_CALLS,
   ...FLEET_CALLS,
   ...CONTROL_PLANE_CALLS,
+  ...ACCESS_CALLS,
   ...EXPLORE_CALLS,
   ...ROUTING_CALLS,
   ...FINDING_CALLS,

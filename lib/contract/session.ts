@@ -3,6 +3,7 @@ import { migrationNoticeSchema } from '../migration/api';
 import { namedObject } from '../named-object';
 import { denials, scopeSchema } from '../schemas/replies';
 import {
+  cliAddress,
   signInLinkQuery,
   signInOptionsSchema,
   signInRequest,
@@ -49,13 +50,17 @@ export const SESSION_CALLS = {
   }),
   beginSingleSignOn: call('GET /sign-in/oidc', 'Begin single sign-on', {
     anonymous: true,
-    query: singleSignOnQuery,
+    query: singleSignOnQuery.extend({ cli: cliAddress.optional() }),
     status: 303,
   }),
   finishSingleSignOn: call('GET /sign-in/oidc/callback', 'Finish single sign-on', {
     anonymous: true,
     query: singleSignOnCallbackQuery,
     status: 303,
+  }),
+  signInCli: call('POST /sign-in/cli', 'Sign in a waiting "planedeck login" as the same user', {
+    body: z.strictObject({ cli: cliAddress }),
+    reply: namedObject('CliSignIn', { next: z.string() }),
   }),
   getSession: call('GET /session', 'The user, and the state of the cluster', {
     follows: 'session',

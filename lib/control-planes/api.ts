@@ -48,7 +48,10 @@ export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
   denied: denials(
     'edit',
     'delete',
+    'admin',
+    'view',
     'kubeconfig',
+    'tokens',
     'rotate',
     'addRegistration',
     'editRegistration',

@@ -33,6 +33,8 @@ export const fleetRowSchema = namedObject('FleetRow', {
   className: z.string().optional(),
   labels: z.record(z.string(), z.string()).optional(),
   createdAt: z.string(),
+  /** Through the proxy, to within five minutes. Use of the shared kubeconfig cannot be seen. */
+  lastUsedAt: z.string().optional(),
   findings: findingsBadgeSchema.optional(),
 });
 export type FleetRow = z.infer<typeof fleetRowSchema>;

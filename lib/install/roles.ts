@@ -38,9 +38,11 @@ const viewer = [
   rule(BLUEPRINTS.group, ['blueprints'], READ),
 ];
 
+const reader = [...viewer, rule(KPLANE_GROUP, ['controlplanes/contents'], ['get'])];
+
 // Never Endpoints, routes or status: each of them can point a control plane at another's data.
 const editor = [
-  ...viewer,
+  ...reader,
   rule(KPLANE_GROUP, TENANT_KINDS, WRITE),
   rule(BLUEPRINTS.group, ['blueprints'], WRITE),
   rule(KPLANE_GROUP, ['controlplanes/kubeconfig'], ['get']),
@@ -127,7 +129,7 @@ export const SERVICE_RULES: (PolicyRule & { namespace?: string })[] = [
   ...state.map((each) => ({ ...each, namespace: STATE_NAMESPACE })),
 ];
 
-const RULES = { admin, owner, editor, viewer, service, state, 'inherit-rbac': inheritRbac };
+const RULES = { admin, owner, editor, reader, viewer, service, state, 'inherit-rbac': inheritRbac };
 
 export type RoleName = `planedeck-${keyof typeof RULES}`;
 

@@ -201,6 +201,7 @@ export const CODES = {
   MigrationBlocked: { status: 409 },
   MigrationInProgress: { status: 409 },
   KubeconfigUnavailable: { status: 409 },
+  ViewUnenforced: { status: 409 },
   ClusterPathClaimed: {
     status: 409,
     reportedAs: 'ClusterPathShared',

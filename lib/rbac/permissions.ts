@@ -27,6 +27,10 @@ export function kubeconfigPermission(at: { namespace?: string; name?: string }):
   return { ...permission('get', CONTROL_PLANES, at), subresource: 'kubeconfig' };
 }
 
+export function contentsPermission(at: { namespace?: string; name?: string }): Permission {
+  return { ...permission('get', CONTROL_PLANES, at), subresource: 'contents' };
+}
+
 export function rotatePermission(at: { namespace?: string; name?: string }): Permission {
   return { ...permission('update', CONTROL_PLANES, at), subresource: 'credentials' };
 }

@@ -1,4 +1,4 @@
-import type { RoleBinding } from '../kube/core';
+import type { RoleBinding, Subject } from '../kube/core';
 
 export interface Identity {
   username: string;
@@ -8,9 +8,11 @@ export interface Identity {
 /* A binding can apply to a user only if these two functions give a key in common. */
 
 export function subjectKeysOf({ metadata, subjects = [] }: RoleBinding): string[] {
-  return subjects.map(({ kind, name, namespace = metadata.namespace }) =>
-    kind === 'ServiceAccount' ? `User:system:serviceaccount:${namespace}:${name}` : `${kind}:${name}`,
-  );
+  return subjects.map((subject) => subjectKey({ namespace: metadata.namespace, ...subject }));
+}
+
+export function subjectKey({ kind, name, namespace }: Subject): string {
+  return kind === 'ServiceAccount' ? `User:system:serviceaccount:${namespace}:${name}` : `${kind}:${name}`;
 }
 
 export function identityKeysOf({ username, groups }: Identity): string[] {

@@ -3,6 +3,7 @@ export const PAGES = [
   { name: 'Control planes', href: '/control-planes', aliases: ['fleet'] },
   { name: 'New control plane', href: '/control-planes/new', aliases: ['create'] },
   { name: 'Tenants', href: '/tenants', aliases: ['organisations', 'projects'] },
+  { name: 'Access', href: '/access', aliases: ['tokens', 'people', 'offboarding'] },
   { name: 'Blueprints', href: '/blueprints', aliases: ['variants', 'presets'] },
   { name: 'Classes', href: '/classes' },
   { name: 'Import and export', href: '/import', aliases: ['yaml'] },

@@ -18,3 +18,11 @@ export const signInOptionsSchema = namedObject('SignInOptions', {
   singleSignOn: z.boolean(),
 });
 export type SignInOptions = z.infer<typeof signInOptionsSchema>;
+
+/**
+ * Where a waiting `planedeck login` takes its login: `<port>.<key>`. The port is on the user's own machine, and the key
+ * is the modulus of an RSA key that only that process can open, so the browser carries nothing that it could use.
+ */
+export const cliAddress = z
+  .string()
+  .regex(/^[1-9]\d{3,4}\.[\w-]{342}$/, 'is not what "planedeck login" printed. Copy the whole link');

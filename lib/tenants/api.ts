@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { holdingsSchema } from '../access/api';
 import { healthSchema } from '../fleet/api';
 import { namedObject } from '../named-object';
 import { denials } from '../schemas/replies';
@@ -117,6 +118,8 @@ export const memberRemovalSchema = namedObject('MemberRemoval', {
     until: z.string().nullable(),
     notice: z.string(),
   }),
+  /** What they hold here and in the projects. Personal tokens end with their role, and the rest does not. */
+  holdings: holdingsSchema,
 });
 export type MemberRemoval = z.infer<typeof memberRemovalSchema>;
 

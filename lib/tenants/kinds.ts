@@ -20,7 +20,7 @@ export function tenantPermission(verb: 'create' | 'update' | 'delete', namespace
   return { ...TENANTS, verb, namespace };
 }
 
-export const MEMBER_ROLES = ['owner', 'editor', 'viewer'] as const;
+export const MEMBER_ROLES = ['owner', 'editor', 'reader', 'viewer'] as const;
 export type MemberRole = (typeof MEMBER_ROLES)[number];
 
 /** On a tenant's ResourceQuota, and on a namespace that Planedeck made, so that a lost tree can be rebuilt. Empty at the top. */

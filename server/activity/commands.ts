@@ -1,4 +1,5 @@
-import type { ActivityEntry } from '@/lib/activity/record';
+import { permissionsFor } from '@/lib/access/levels';
+import { mergeSources, type ActivityEntry, type ActivitySource } from '@/lib/activity/record';
 import type { ActivityQuery } from '@/lib/activity/requests';
 import { ROLE_BINDINGS } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
@@ -11,29 +12,45 @@ const DEFAULT_LIMIT = 50;
 
 /** Newest first: one namespace's whole record, or without a namespace the latest of all that the actor may see. */
 export async function listActivity(context: Context, query: ActivityQuery): Promise<List<ActivityEntry>> {
-  const { namespace, controlPlane, limit = DEFAULT_LIMIT } = query;
-  const items: ActivityEntry[] = [];
-  for (const entry of await candidates(context, namespace)) {
-    if (items.length === limit) break;
-    if (controlPlane && entry.controlPlane !== controlPlane) continue;
-    const seesMembers = permission('list', ROLE_BINDINGS, { namespace: entry.namespace });
-    if (!entry.restricted || (await context.actor.can(seesMembers))) items.push(entry);
+  const { namespace, controlPlane, user, limit = DEFAULT_LIMIT } = query;
+  async function from(source: ActivitySource): Promise<ActivityEntry[]> {
+    const items: ActivityEntry[] = [];
+    if (query.source && query.source !== source) return items;
+    for (const entry of await candidates(context, source, namespace)) {
+      if (items.length === limit) break;
+      if ((controlPlane && entry.controlPlane !== controlPlane) || (user && entry.user !== user)) continue;
+      if (await maySee(context, entry)) items.push(entry);
+    }
+    return items;
   }
-  return { items };
+  return { items: mergeSources(...(await Promise.all([from('planedeck'), from('kubectl')])), limit) };
 }
 
-async function candidates({ cluster, actor }: Context, namespace?: string): Promise<Iterable<ActivityEntry>> {
+async function maySee(
+  { actor }: Context,
+  { namespace, controlPlane, restricted, level }: ActivityEntry,
+): Promise<boolean> {
+  if (level) return actor.canAny(permissionsFor(level, { namespace, name: controlPlane }));
+  return !restricted || actor.can(permission('list', ROLE_BINDINGS, { namespace }));
+}
+
+async function candidates(
+  { cluster, actor }: Context,
+  source: ActivitySource,
+  namespace?: string,
+): Promise<Iterable<ActivityEntry>> {
   if (namespace) {
     const { use } = await cluster.open(actor, permission('list', CONTROL_PLANES, { namespace }));
-    return use(RecentActivity).of(namespace);
+    return use(RecentActivity).of(source, namespace);
   }
   const {
     use,
     fleet: { namespaces },
     visibility,
   } = await cluster.openList(actor);
-  if (await actor.isPlatformAdmin()) return use(RecentActivity).latest();
+  if (await actor.isPlatformAdmin()) return use(RecentActivity).latest(source);
   return use(RecentActivity).latest(
+    source,
     visibility === 'all' ? [...namespaces.values()] : [...visibility].flatMap((name) => namespaces.get({ name }) ?? []),
   );
 }

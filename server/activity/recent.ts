@@ -1,4 +1,11 @@
-import { ACTIVITY_FORMAT, activityRef, newestFirst, readActivity, type ActivityEntry } from '@/lib/activity/record';
+import {
+  ACTIVITY_SOURCES,
+  activityRef,
+  newestFirst,
+  readActivity,
+  type ActivityEntry,
+  type ActivitySource,
+} from '@/lib/activity/record';
 import type { KubeObject } from '@/lib/kube/object';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
 import { Store } from '@/lib/kube/store';
@@ -22,7 +29,7 @@ export class RecentActivity {
     manager.watches.add<Recent>(CONFIG_MAPS, this.recent, {
       feature: 'Listing recent activity',
       namespace: STATE_NAMESPACE,
-      labelSelector: recordSelector(ACTIVITY_FORMAT),
+      labelSelector: recordSelector(...Object.values(ACTIVITY_SOURCES)),
       keep: (record) => ({
         metadata: { ...record.metadata, managedFields: undefined },
         entries: readActivity(record)?.slice(0, RECENT),
@@ -32,13 +39,13 @@ export class RecentActivity {
   }
 
   /** One namespace's whole record. */
-  async of(namespace: string): Promise<ActivityEntry[]> {
+  async of(source: ActivitySource, namespace: string): Promise<ActivityEntry[]> {
     const { service } = this.manager;
     // Not from the cache, which could still have the UID of an earlier namespace of this name.
     const uid = (await service.get(NAMESPACES, { name: namespace }))?.metadata.uid;
-    const record = uid ? await service.get(CONFIG_MAPS, activityRef(uid)) : undefined;
+    const record = uid ? await service.get(CONFIG_MAPS, activityRef(uid, source)) : undefined;
     const entries = record ? readActivity(record) : [];
-    if (!entries) throw unreadableRecord(activityRef(uid));
+    if (!entries) throw unreadableRecord(activityRef(uid, source));
     return entries;
   }
 
@@ -48,9 +55,11 @@ export class RecentActivity {
   }
 
   /** The latest entries of these namespaces, or without any of every record, the platform's too. */
-  latest(namespaces?: KubeObject[]): Iterable<ActivityEntry> {
-    const records = namespaces?.flatMap(({ metadata }) => this.recent.get(activityRef(metadata.uid ?? '')) ?? []);
-    return newestFirst((records ?? [...this.recent.values()]).map(({ entries = [] }) => entries));
+  latest(source: ActivitySource, namespaces?: KubeObject[]): Iterable<ActivityEntry> {
+    const records =
+      namespaces?.flatMap(({ metadata }) => this.recent.get(activityRef(metadata.uid ?? '', source)) ?? []) ??
+      [...this.recent.values()].filter(({ metadata }) => metadata.name.startsWith(ACTIVITY_SOURCES[source].record));
+    return newestFirst(records.map(({ entries = [] }) => entries));
   }
 
   /** Removes the records of namespaces that are long gone. */
@@ -58,7 +67,7 @@ export class RecentActivity {
     const { watches, fleet, service } = this.manager;
     if (!watches.guardsAreCurrent) return;
     const uids = [undefined, ...[...fleet.namespaces.values()].map(({ metadata }) => metadata.uid)];
-    const living = new Set(uids.map((uid) => activityRef(uid).name));
+    const living = new Set(uids.flatMap((uid) => [activityRef(uid).name, activityRef(uid, 'kubectl').name]));
     for (const { metadata, entries } of [...this.recent.values()]) {
       if (!living.has(metadata.name) && Date.now() - Date.parse(entries?.[0]?.at ?? '') > KEPT_AFTER_NAMESPACE_MS)
         await service.delete(CONFIG_MAPS, metadata).catch(ignoring(409));

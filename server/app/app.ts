@@ -1,5 +1,8 @@
-import type { RequestListener } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
+import { streamProtocol } from '@/lib/access/headers';
+import { PROXY_ROOT } from '@/lib/access/request';
+import { ProxyCertificate } from '../access/certificate';
+import { Entitlements } from '../access/entitlements';
 import { RecentActivity } from '../activity/recent';
 import { serveWebhook, type WebhookConfig } from '../admission/server';
 import { Auditor } from '../audit/auditor';
@@ -9,8 +12,10 @@ import { Cluster } from '../cluster/cluster';
 import { Manager, type Feature } from '../cluster/manager';
 import { ControlPlaneTable } from '../control-planes/list';
 import { ManagedEndpoints } from '../endpoints/managed-endpoints';
+import type { Site } from '../http/server';
 import { withoutWrites, type Clients } from '../kube/clients';
 import { MigrationFollower } from '../migration/follow';
+import { KubernetesProxy } from '../proxy/proxy';
 import { Authenticator } from '../sign-in/authenticator';
 import { Installation } from '../status/installation';
 import { Tenants } from '../tenants/tenants';
@@ -32,6 +37,9 @@ const FEATURES: Feature<unknown>[] = [
   RecentActivity,
   Installation,
   MigrationFollower,
+  KubernetesProxy,
+  ProxyCertificate,
+  Entitlements,
 ];
 
 /** One running Planedeck: a management cluster, and what the process adds to it. */
@@ -39,8 +47,8 @@ export interface App {
   manager: Manager;
   auth: Authenticator;
   metrics: Metrics;
-  /** Answers health checks and the API, and passes the rest to `pages`. */
-  listener(pages?: Pages): RequestListener;
+  /** Answers health checks, the API and the proxy, and passes the rest to `pages`. */
+  site(pages?: Pages): Site;
   serveWebhook(webhook: WebhookConfig): ReturnType<typeof serveWebhook>;
 }
 
@@ -60,7 +68,11 @@ export function startApp(config: Config, clients: Clients, extend?: (manager: Ma
     manager,
     auth,
     metrics,
-    listener: (pages) => observed(config, metrics, front(manager, auth, api, pages)),
+    site: (pages) => ({
+      listener: observed(config, metrics, front(manager, auth, api, pages)),
+      secureContext: () => manager.use(ProxyCertificate).secureContext(),
+      upgrades: ({ url, headers }) => Boolean(url?.startsWith(PROXY_ROOT) && streamProtocol(headers)),
+    }),
     serveWebhook: (webhook) => serveWebhook(config.host, webhook, manager, (labels) => metrics.admissions.inc(labels)),
   };
 }

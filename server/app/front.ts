@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
+import { PROXY_ROOT } from '@/lib/access/request';
 import { AppError, isAppError } from '@/lib/errors';
 import type { Manager } from '../cluster/manager';
 import { errorResponse } from '../http/errors';
+import { KubernetesProxy } from '../proxy/proxy';
 import type { Authenticator } from '../sign-in/authenticator';
 import { checkOrigin } from './origin';
 
@@ -25,7 +27,8 @@ const OPEN_PATHS = /^\/(api\/|_next\/|sign-in$|icon\.svg$|favicon\.ico$)/;
 const EXTRA_SLASH = /\/(\/|$)/;
 
 /** What every request passes first: health checks, the origin check, headers, and sign-in for pages. */
-export function front({ watches }: Manager, auth: Authenticator, api: Handle, pages = NO_PAGES): RequestListener {
+export function front(manager: Manager, auth: Authenticator, api: Handle, pages = NO_PAGES): RequestListener {
+  const { watches } = manager;
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method = 'GET', url = '/', headers } = request;
     const [path = ''] = url.split('?', 1);
@@ -37,6 +40,11 @@ export function front({ watches }: Manager, auth: Authenticator, api: Handle, pa
       response.writeHead(answer === 'ok' ? 200 : 503, { 'Content-Type': 'text/plain' }).end(`${answer}\n`);
       return;
     }
+    // The proxy takes no cookie, so no other site's page can use it. The own certificate is for it alone.
+    if (path.startsWith(PROXY_ROOT)) return manager.use(KubernetesProxy).serve(request, response);
+    if ('encrypted' in request.socket)
+      throw new AppError('NotFound', `Over TLS this port serves only ${PROXY_ROOT}. The dashboard is at http://.`);
+
     checkOrigin(method, headers, auth.config.publicUrls);
     if (!isDecodable(path)) throw new AppError('MalformedRequest', 'The URL holds a broken percent escape.');
 

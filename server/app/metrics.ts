@@ -1,12 +1,13 @@
 import { createServer } from 'node:http';
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
-import { drainable } from '../http/drain';
-import { listen } from '../http/listen';
 import { FULL_RIGHTS, queryFindings } from '@/lib/findings/query';
 import { addHealth, noHealth } from '@/lib/fleet/tally';
 import { Auditor } from '../audit/auditor';
 import type { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
+import { drainable } from '../http/drain';
+import { listen } from '../http/listen';
+import { KubernetesProxy } from '../proxy/proxy';
 
 /** Prometheus metrics. Whoever can reach their port reads them, so no label names a tenant or a user. */
 export class Metrics {
@@ -68,6 +69,11 @@ export function addGauges(metrics: Metrics, manager: Manager): void {
   metrics.gauge('cache_stale', '1 while a watch on the API server is broken.', () => Number(watches.isStale));
   metrics.gauge('leader', '1 on the replica that runs the background loops.', () => Number(manager.isLeader));
   metrics.gauge('open_streams', 'Open streams of change notices.', () => notices.streams.size);
+  metrics.gauge(
+    'proxy_open_requests',
+    'Requests and watches that are open through the proxy.',
+    () => manager.use(KubernetesProxy).openRequests,
+  );
   metrics.gauge(
     'unfinished_migrations',
     'Migrations and moves that have not ended.',

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { METHODS, type RequestListener } from 'node:http';
+import { PROXY_ROOT } from '@/lib/access/request';
 import { clientAddress } from '../http/proxy';
 import { log } from '../process/log';
 import { requestScope, type RequestScope } from '../process/request-scope';
@@ -8,6 +9,10 @@ import type { Metrics } from './metrics';
 import { routeTemplate } from './routes';
 
 const REQUEST_ID = /^[\w.:-]{1,128}$/;
+const OTHER_ROUTES = [
+  ['/_next/', 'asset'],
+  [PROXY_ROOT, 'proxy'],
+] as const;
 const PROBES = ['/healthz', '/readyz'];
 
 /** Gives each request an id, which its log lines and its reply carry, and counts it when it ends. */
@@ -26,9 +31,12 @@ export function observed(config: Config, metrics: Metrics, listener: RequestList
       if (PROBES.includes(path)) return;
       const ms = performance.now() - began;
       const { statusCode: status } = response;
-      const route = path.startsWith('/api/') ? routeTemplate(path) : path.startsWith('/_next/') ? 'asset' : 'page';
+      const route = path.startsWith('/api/')
+        ? routeTemplate(path)
+        : (OTHER_ROUTES.find(([root]) => path.startsWith(root))?.[1] ?? 'page');
       metrics.requests.observe({ method: METHODS.includes(method) ? method : '', route, status }, ms / 1000);
-      if (!config.logRequests || route === 'asset') return;
+      // The proxy logs writes and Secrets by itself, and a line for each other read would bury them.
+      if (!config.logRequests || route === 'asset' || (route === 'proxy' && status < 400)) return;
       const { id: requestId, client, user } = scope;
       log.info('request', { requestId, method, path: path.slice(0, 500), status, ms: Math.round(ms), user, client });
     });

@@ -1,16 +1,19 @@
 import { Readable } from 'node:stream';
 import type { HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
+import type { AccessRequest } from '@/lib/access/api';
 import { API_ROOT, splitRoute, type Call, type Download, type Inputs, type Reply } from '@/lib/contract/call';
 import { CONTRACT, type Contract, type OperationId } from '@/lib/contract/contract';
 import { AppError, clientGone } from '@/lib/errors';
 import { MAX_DEPTH, requireWithin } from '@/lib/json';
+import type { Ref } from '@/lib/kube/object';
 import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import { uploadedFile } from '@/lib/schemas/fields';
 import { validate } from '@/lib/schemas/validate';
 import type { Cluster, Context } from '../cluster/cluster';
 import { MEGABYTE, readBytes, readJson } from '../http/body';
 import { errorResponse } from '../http/errors';
+import { proxyAddress } from '../http/proxy';
 import type { Authenticator } from '../sign-in/authenticator';
 import * as signInHandlers from '../sign-in/handlers';
 import type { SignInExchange } from '../sign-in/handlers';
@@ -30,6 +33,13 @@ const HANDLERS = {
   ...signInHandlers,
   ...singleSignOn,
   streamNotices,
+  createAccess: (exchange: Context & SignInExchange, ref: Ref, request: AccessRequest) =>
+    commands.grantAccess(
+      exchange,
+      proxyAddress(exchange.request.headers, exchange.auth.config.publicUrls),
+      ref,
+      request,
+    ),
   getOpenApiDocument: async () => openApiDocument(),
   getStatus: (exchange: Context & SignInExchange) => commands.checkInstallation(exchange, exchange.auth.provider),
 };

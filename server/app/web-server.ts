@@ -3,6 +3,7 @@ import { isIPv6 } from 'node:net';
 import type createNext from 'next';
 import { drainable } from '../http/drain';
 import { listen } from '../http/listen';
+import { createSiteServer, type Site } from '../http/server';
 import type { App } from './app';
 
 /** A token with hundreds of groups is larger than Node's default allows. */
@@ -22,15 +23,15 @@ export interface WebServer {
 export async function openWebServer(host: string, wantedPort: number, leaving: AbortSignal): Promise<WebServer> {
   const dev = process.env.NODE_ENV === 'development';
   let pages: ReturnType<typeof createNext> | undefined;
-  let listener: RequestListener = ({ url }, response) =>
+  const starting: RequestListener = ({ url }, response) =>
     response
       .writeHead(url === '/healthz' ? 200 : 503, { 'Content-Type': 'text/plain', Refresh: '1' })
       .end('Planedeck is starting.\n');
 
-  const server = createServer(
-    { maxHeaderSize: MAX_HEADER_BYTES, keepAliveTimeout: KEEP_ALIVE_MS },
-    (request, response) => listener(request, response),
-  );
+  let site: Site = { listener: starting };
+  const server = createSiteServer(() => site, { maxHeaderSize: MAX_HEADER_BYTES, keepAliveTimeout: KEEP_ALIVE_MS });
+  // Next.js would otherwise listen to every upgrade on the real server. It needs only that of hot reloading.
+  const pagesServer = createServer();
   const drain = drainable(server);
   const port = await listen(server, host, wantedPort);
   const shownHost = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : isIPv6(host) ? `[${host}]` : host;
@@ -40,12 +41,15 @@ export async function openWebServer(host: string, wantedPort: number, leaving: A
     async prepare(packageRoot) {
       // Loaded here, so that commands without a dashboard start at once.
       const { default: next } = await import('next');
-      pages = next({ dev, dir: packageRoot, hostname: host, port, httpServer: server, quiet: !dev });
+      pages = next({ dev, dir: packageRoot, hostname: host, port, httpServer: pagesServer, quiet: !dev });
       await pages.prepare();
     },
     serve(app) {
       if (!pages) throw new Error('prepare() must finish before serve().');
-      listener = app.listener({ handle: pages.getRequestHandler(), dev, leaving });
+      site = {
+        ...app.site({ handle: pages.getRequestHandler(), dev, leaving }),
+        divert: (request, early) => dev && pagesServer.emit('upgrade', request, request.socket, early),
+      };
     },
     close: () => Promise.all([drain(), dev && pages?.close()]),
   };

@@ -51,6 +51,14 @@ export function serveCommand(): Command {
         .argParser(collectGroups)
         .default([], 'none'),
     )
+    .addOption(
+      flag('--shared-kubeconfig <mode>', "off keeps the operator's kubeconfig for platform admins")
+        .choices(['on', 'off'])
+        .default('on'),
+    )
+    .addOption(
+      certificatesFlag('--public-ca <file>', "the CA of the public URL's certificate, as PEM, for kubeconfigs"),
+    )
     .addOption(inheritRbacFlag())
     .addOption(managedByFlag())
     .addOption(exploreTimeoutFlag())

@@ -5,7 +5,7 @@ import { describeDenial, permission, PLATFORM_ADMIN, type Permission } from '@/l
 import type { Identity } from '@/lib/rbac/subjects';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { KubeClient } from '../kube/client';
-import { reviewAccess } from '../kube/reviews';
+import { reviewAccess, reviewAccessOf } from '../kube/reviews';
 import { mapAtOnce } from '../process/timing';
 import { ActivityLog } from './activity-log';
 import { Cluster, type Context } from './cluster';
@@ -27,10 +27,30 @@ export class Actors {
   readonly rbac: RbacWatch;
   readonly activity: ActivityLog;
 
-  constructor(manager: Manager) {
+  constructor(private readonly manager: Manager) {
     this.rbac = manager.use(RbacWatch);
     this.activity = new ActivityLog(manager.service, manager.fleet);
   }
+
+  /** For a user whose credentials are not at hand. `key` stands for that very identity. */
+  allows(key: string, user: Identity, wanted: Permission): Promise<boolean> {
+    return this.reviews.get(reviewKey(key, wanted), this.freshnessOf(wanted), () =>
+      reviewAccessOf(this.manager.service, user, wanted),
+    );
+  }
+
+  freshnessOf({ namespace }: Permission): (askedAt: number) => boolean {
+    return (askedAt) => {
+      const sinceChange = askedAt - this.rbac.lastChange(namespace);
+      return (
+        sinceChange > 0 && ((this.rbac.isCurrent && sinceChange > SETTLE_MS) || performance.now() - askedAt < BRIEF_MS)
+      );
+    };
+  }
+}
+
+function reviewKey(asker: string, { verb, group, resource, subresource, namespace, name }: Permission): string {
+  return JSON.stringify([asker, verb, group, resource, subresource, namespace, name]);
 }
 
 /** For a loop that runs commands. It has the service identity's rights, and passes the same guards as a person. */
@@ -63,9 +83,13 @@ export class Actor {
   }
 
   can(wanted: Permission): Promise<boolean> {
-    return this.actors.reviews.get(this.keyOf(wanted), this.freshnessOf(wanted), () =>
+    return this.actors.reviews.get(reviewKey(this.credentialId, wanted), this.actors.freshnessOf(wanted), () =>
       reviewAccess(this.client, wanted),
     );
+  }
+
+  async canAny(choices: Permission[]): Promise<boolean> {
+    return (await Promise.all(choices.map((wanted) => this.can(wanted)))).includes(true);
   }
 
   /** Why the user may not, or null if they may. */
@@ -90,7 +114,7 @@ export class Actor {
     const allowed = new Set<string>();
     const unknown = candidates.filter((namespace) => {
       const wanted = permission(verb, CONTROL_PLANES, { namespace });
-      const known = this.actors.reviews.known(this.keyOf(wanted), this.freshnessOf(wanted));
+      const known = this.actors.reviews.known(reviewKey(this.credentialId, wanted), this.actors.freshnessOf(wanted));
       if (known) allowed.add(namespace);
       return known === undefined;
     });
@@ -98,19 +122,5 @@ export class Actor {
       if (await this.can(permission(verb, CONTROL_PLANES, { namespace }))) allowed.add(namespace);
     });
     return allowed;
-  }
-
-  private keyOf({ verb, group, resource, subresource, namespace, name }: Permission): string {
-    return JSON.stringify([this.credentialId, verb, group, resource, subresource, namespace, name]);
-  }
-
-  private freshnessOf({ namespace }: Permission): (askedAt: number) => boolean {
-    return (askedAt) => {
-      const sinceChange = askedAt - this.actors.rbac.lastChange(namespace);
-      return (
-        sinceChange > 0 &&
-        ((this.actors.rbac.isCurrent && sinceChange > SETTLE_MS) || performance.now() - askedAt < BRIEF_MS)
-      );
-    };
   }
 }

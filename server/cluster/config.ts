@@ -15,4 +15,8 @@ export interface ClusterConfig extends InheritanceOptions {
   systemGroup?: string[];
   /** How many seconds one request of Explore may spend inside a control plane. */
   exploreTimeout?: number;
+  /** `off` keeps the operator's kubeconfig for platform admins. */
+  sharedKubeconfig?: 'on' | 'off';
+  /** As PEM: the CA of the public URL's certificate, if the system does not trust that. */
+  publicCa?: string;
 }

@@ -58,7 +58,7 @@ export class Manager extends FleetWatch {
     return this.features.get(feature) as T;
   }
 
-  /** A loop for every replica. It must write nothing. */
+  /** A loop for every replica. It must write nothing that another replica's could write too. */
   run(loop: Loop): void {
     this.loops.push(loop);
   }

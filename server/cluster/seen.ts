@@ -18,9 +18,14 @@ export async function seenIn<T extends KubeObject>(
     if (deleted) return cached?.uid !== metadata.uid || cached?.deletionTimestamp !== undefined;
     return Number(cached?.resourceVersion) >= Number(metadata.resourceVersion);
   };
-  if (isSeen()) return;
+  await untilCached(store, isSeen);
+}
+
+/** Resolves once the condition holds, or after a moment. */
+export async function untilCached<T extends KubeObject>(store: ReadonlyStore<T>, holds: () => boolean): Promise<void> {
+  if (holds()) return;
   const waiting = new AbortController();
-  store.subscribe(() => isSeen() && waiting.abort(), waiting.signal);
+  store.subscribe(() => holds() && waiting.abort(), waiting.signal);
   await sleep(PATIENCE_MS, waiting.signal);
   waiting.abort();
 }

@@ -25,7 +25,8 @@ export interface WatchOptions<T> extends Selection {
 export class Watches {
   private readonly entries: { reflector: Reflector; feature: string; guards: boolean }[] = [];
   readonly stateChanges = new Listeners();
-  private isSilent = false;
+  /** The API server has stopped answering, though its watches are open. */
+  isSilent = false;
 
   constructor(private readonly client: KubeClient) {}
 

@@ -11,16 +11,24 @@ import { eventViews } from '@/lib/kube/events';
 import { objectYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
 import { EVENTS } from '@/lib/kube/resources';
-import { kubeconfigPermission, permission, rotatePermission, type Permission } from '@/lib/rbac/permissions';
+import {
+  contentsPermission,
+  kubeconfigPermission,
+  permission,
+  rotatePermission,
+  type Permission,
+} from '@/lib/rbac/permissions';
 import { effectivePolicy, pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { List } from '@/lib/schemas/replies';
+import { UsageLog } from '../access/usage-log';
 import type { Context, Opened } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
 import { revisionOf } from '../cluster/guarded';
 import { NetworkWatch } from '../cluster/network';
 import { Operator } from '../operator/operator';
+import { sharedKubeconfigDenial } from './kubeconfig';
 
 export async function getControlPlane({ cluster, actor }: Context, ref: Ref): Promise<ControlPlaneDetail> {
   const opened = await cluster.open(actor, permission('get', CONTROL_PLANES, ref));
@@ -45,6 +53,7 @@ export async function detailOf(opened: Opened, controlPlane: ControlPlane): Prom
   const urls = endpoint ? URL_KINDS.map((kind) => [kind, resolveUrl(endpoint, kind, target)] as const) : [];
   return {
     ...row,
+    lastUsedAt: opened.use(UsageLog).of(metadata, row.clusterPath).lastUsedAt,
     uid: metadata.uid ?? '',
     resourceVersion: metadata.resourceVersion ?? '',
     revision: revisionOf(controlPlane),
@@ -65,18 +74,25 @@ export async function detailOf(opened: Opened, controlPlane: ControlPlane): Prom
   };
 }
 
-async function denials({ cluster, actor }: Context, { namespace, name }: Ref): Promise<ControlPlaneDetail['denied']> {
+async function denials(context: Context, { namespace, name }: Ref): Promise<ControlPlaneDetail['denied']> {
+  const { cluster, actor } = context;
+  const at = { namespace, name };
   const write = (wanted: Permission): Promise<string | null> => cluster.writeDenial(actor, wanted);
-  const [edit, remove, kubeconfig, rotate, addRegistration, editRegistration, removeRegistration] = await Promise.all([
-    write(permission('patch', CONTROL_PLANES, { namespace, name })),
-    write(permission('delete', CONTROL_PLANES, { namespace, name })),
-    actor.denial(kubeconfigPermission({ namespace, name })),
-    write(rotatePermission({ namespace, name })),
-    write(permission('create', REGISTRATIONS, { namespace })),
-    write(permission('patch', REGISTRATIONS, { namespace })),
-    write(permission('delete', REGISTRATIONS, { namespace })),
-  ]);
-  return { edit, delete: remove, kubeconfig, rotate, addRegistration, editRegistration, removeRegistration };
+  const admin = actor.denial(kubeconfigPermission(at));
+  const asked = {
+    edit: write(permission('patch', CONTROL_PLANES, at)),
+    delete: write(permission('delete', CONTROL_PLANES, at)),
+    admin,
+    view: admin.then((denial) => denial && actor.denial(contentsPermission(at))),
+    kubeconfig: admin.then((denial) => denial ?? sharedKubeconfigDenial(context)),
+    tokens: actor.denial(rotatePermission(at)),
+    rotate: write(rotatePermission(at)),
+    addRegistration: write(permission('create', REGISTRATIONS, { namespace })),
+    editRegistration: write(permission('patch', REGISTRATIONS, { namespace })),
+    removeRegistration: write(permission('delete', REGISTRATIONS, { namespace })),
+  };
+  const answers = await Promise.all(Object.entries(asked).map(async ([action, denial]) => [action, await denial]));
+  return Object.fromEntries(answers) as Record<keyof typeof asked, string | null>;
 }
 
 /** Read as the user when asked for: a cluster's Events are too many to watch for the few that anyone looks at. */

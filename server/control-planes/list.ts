@@ -6,6 +6,7 @@ import type { namespaceQuery } from '@/lib/fleet/requests';
 import { FleetTable } from '@/lib/fleet/table';
 import { NAME_LABEL } from '@/lib/kplane';
 import { STATE_NAMESPACE } from '@/lib/state';
+import { UsageLog } from '../access/usage-log';
 import { Auditor } from '../audit/auditor';
 import type { Context } from '../cluster/cluster';
 import type { Manager } from '../cluster/manager';
@@ -24,7 +25,11 @@ export async function listControlPlanes({ cluster, actor }: Context, query: Flee
   const page = use(ControlPlaneTable).query(query, visibility);
   // It does not wait for the audit: a notice follows if a badge changes.
   const { audit } = use(Auditor);
-  const items = page.items.map((row) => ({ ...row, findings: badgeOf(audit.findingsOf(row)) }));
+  const items = page.items.map((row) => ({
+    ...row,
+    lastUsedAt: use(UsageLog).of(row, row.clusterPath).lastUsedAt,
+    findings: badgeOf(audit.findingsOf(row)),
+  }));
   return { ...page, items, stale: cluster.watches.isStale, forbidden: isEmpty(visibility) };
 }
 

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { isSecrets } from '@/lib/access/request';
 import { AppError } from '@/lib/errors';
 import type { ObjectDetail, ObjectPage, TypeList } from '@/lib/explore/api';
 import { redact } from '@/lib/explore/redact';
@@ -13,6 +14,7 @@ import { keyOf, type KubeObject, type Ref } from '@/lib/kube/object';
 import { EVENTS, qualifiedName, resourcePath, SECRETS } from '@/lib/kube/resources';
 import type { Mapper } from '@/lib/mapper/mapper';
 import type { ApiType } from '@/lib/mapper/type';
+import { kubeconfigPermission } from '@/lib/rbac/permissions';
 import type { Context } from '../cluster/cluster';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
@@ -36,7 +38,7 @@ export function listObjects(
 ): Promise<ObjectPage> {
   return lookInside(context, controlPlane, async (inside) => {
     const mapper = await inside.mapper();
-    const type = typeWith('list', mapper, query.type);
+    const type = await typeWith('list', mapper, query.type, context, controlPlane);
     const namespace = type.scope === 'Namespaced' ? query.namespace : undefined;
     return { type: typeViews(mapper)(type), ...(await listTable(inside.client, type, { ...query, namespace })) };
   });
@@ -49,7 +51,7 @@ export function getObject(
 ): Promise<ObjectDetail> {
   return lookInside(context, controlPlane, async (inside) => {
     const mapper = await inside.mapper();
-    const type = typeWith('get', mapper, query.type);
+    const type = await typeWith('get', mapper, query.type, context, controlPlane);
     const ref = { namespace: type.scope === 'Namespaced' ? query.namespace : undefined, name: query.name };
     if (type.scope === 'Namespaced' && !ref.namespace)
       throw new AppError('Invalid', `namespace is required for a ${type.kind}.`, { field: 'namespace' });
@@ -70,8 +72,15 @@ export function getObject(
   });
 }
 
-function typeWith(verb: 'get' | 'list', mapper: Mapper, name: string): ApiType {
+async function typeWith(
+  verb: 'get' | 'list',
+  mapper: Mapper,
+  name: string,
+  { actor }: Context,
+  controlPlane: Ref,
+): Promise<ApiType> {
   const type = mapper.resolve(name);
+  if (isSecrets({ group: type.group, resource: type.plural })) await actor.require(kubeconfigPermission(controlPlane));
   if (type.verbs.includes(verb)) return type;
   throw new AppError('Invalid', `${qualifiedName(type)} has no verb "${verb}".`, { field: 'type' });
 }

@@ -7,7 +7,9 @@ import { silenceRemedy } from '@/lib/operator/silence';
 import { rotatePermission } from '@/lib/rbac/permissions';
 import { ROTATION_ANNOTATION } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { UsageLog } from '../access/usage-log';
 import type { Context } from '../cluster/cluster';
+import { findControlPlane } from '../cluster/find';
 import type { KubeClient } from '../kube/client';
 import { ignoring, isKubeError } from '../kube/errors';
 import { Operator } from '../operator/operator';
@@ -27,7 +29,8 @@ const REFUSED_WITHIN_MS = 15_000;
  */
 export async function rotateCredentials(context: Context, ref: Ref): Promise<Rotation> {
   const { cluster, actor } = context;
-  const { use } = await cluster.open(actor, rotatePermission(ref), { write: true });
+  const opened = await cluster.open(actor, rotatePermission(ref), { write: true });
+  const { use } = opened;
   const record = (action: string): void => actor.record({ namespace: ref.namespace, controlPlane: ref.name, action });
   const old = await accessTo(context, ref);
   accountOf(old);
@@ -40,6 +43,7 @@ export async function rotateCredentials(context: Context, ref: Ref): Promise<Rot
   }
 
   const account = accountOf(interim);
+  const revokedAt = new Date().toISOString();
   let current: Access | undefined;
   try {
     await old.explorer.visit(interim, ({ client }) => revoke(client, account));
@@ -52,6 +56,7 @@ export async function rotateCredentials(context: Context, ref: Ref): Promise<Rot
     throw new AppError('Unavailable', `The rotation did not finish, so rotate again. ${messageOf(error)}`);
   }
   record('rotated the credentials');
+  await use(UsageLog).noteRotation(await findControlPlane(opened, ref), revokedAt);
   if (!current) {
     throw new AppError(
       'Unavailable',

@@ -2,7 +2,7 @@ import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import { waitUntil } from '../process/timing';
 
 /** Longer than a create may take, and shorter than the 30 s that Kubernetes gives a pod. */
-const DRAIN_MS = 20_000;
+export const DRAIN_MS = 20_000;
 
 /** Gives the way to close a server: it takes no new connection, and lets the requests under way finish. */
 export function drainable(

@@ -30,3 +30,16 @@ export function browserOrigin(headers: RequestHeaders, publicUrls: string[]): st
   ];
   return configured.find(Boolean) ?? `http://${host}`;
 }
+
+/** Where kubectl should go: to a public URL if one speaks TLS, and otherwise to the port that this request came to. */
+export function proxyAddress(headers: RequestHeaders, publicUrls: string[]): { origin: string; isOwnTls: boolean } {
+  const used = browserOrigin(headers, publicUrls);
+  const secure = [used, ...publicUrls].find((url) => url.startsWith('https:'));
+  const { hostname, port } = new URL(used);
+  return { origin: secure ?? `https://${hostname}:${port || 80}`, isOwnTls: !secure };
+}
+
+/** Empty if the header holds no bearer token. */
+export function bearerIn(authorization: string | null | undefined): string {
+  return /^Bearer +(.*)$/i.exec(authorization ?? '')?.[1] ?? '';
+}

@@ -15,16 +15,22 @@ export async function reviewAccess(client: KubeClient, resourceAttributes: Permi
 }
 
 export async function reviewIdentity(client: KubeClient): Promise<Identity> {
+  const { username, groups } = await reviewUser(client);
+  return { username, groups };
+}
+
+/** With `uid` and `extra`, which a cloud's authorizer may go by. */
+export async function reviewUser(client: KubeClient): Promise<Identity> {
   const { status } = await client.request<{ status: { userInfo: Partial<Identity> } }>({
     method: 'POST',
     path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',
     body: { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' },
     repeatable: true,
   });
-  return { username: status.userInfo.username ?? '', groups: status.userInfo.groups ?? [] };
+  return { username: '', groups: [], ...status.userInfo };
 }
 
-/** For the webhook, which is told who the user is and has no credential of theirs. */
+/** For the webhook and the proxy, which know who the user is and have no credential of theirs. */
 export async function reviewAccessOf(
   service: KubeClient,
   { username: user, ...rest }: { username: string; groups?: string[] },

@@ -1,4 +1,4 @@
-import { ACTIVITY_CAP, ACTIVITY_FORMAT, activityRef, readActivity } from '@/lib/activity/record';
+import { ACTIVITY_CAP, ACTIVITY_SOURCES, activityRef, readActivity } from '@/lib/activity/record';
 import { claimRef, isHeldBy, readClaim, type Claim } from '@/lib/claims/claim';
 import { NAME_LABEL } from '@/lib/kplane';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
@@ -80,12 +80,14 @@ export class Relinker {
   /** Activity is kept by UID too. */
   async carryActivity({ uid, earlierUid }: Relink): Promise<void> {
     const { service } = this.manager;
-    const record = earlierUid ? await service.get(CONFIG_MAPS, activityRef(earlierUid)) : undefined;
-    const earlier = record && readActivity(record);
-    if (!earlier) return;
-    await changeRecord(service, ACTIVITY_FORMAT, activityRef(uid), (since = []) =>
-      [...since, ...earlier].slice(0, ACTIVITY_CAP),
-    );
-    await service.delete(CONFIG_MAPS, record.metadata);
+    for (const source of earlierUid ? (['planedeck', 'kubectl'] as const) : []) {
+      const record = await service.get(CONFIG_MAPS, activityRef(earlierUid, source));
+      const earlier = record && readActivity(record);
+      if (!earlier) continue;
+      await changeRecord(service, ACTIVITY_SOURCES[source], activityRef(uid, source), (since = []) =>
+        [...since, ...earlier].slice(0, ACTIVITY_CAP),
+      );
+      await service.delete(CONFIG_MAPS, record.metadata);
+    }
   }
 }

@@ -8,6 +8,7 @@ import type { Config } from '../app/config';
 import { LEADER_LEASE } from '../cluster/manager';
 import { applyRoles, installOwnCrds } from '../install/install';
 import { clientsFor, type Clients } from '../kube/clients';
+import { writePrivateJson } from '../process/files';
 import { childOf } from '../process/timing';
 import { resolveBinaries } from './binaries/resolve';
 import { startKubernetes, type Kubernetes } from './kubernetes';
@@ -18,7 +19,7 @@ import { OPERATOR_LEASE_REF, runOperator } from './operator/operator';
 import { startRouter } from './router';
 import { SCENARIOS, type ScenarioName } from './scenarios';
 import { ADMIN_USER, seed, SERVICE_USER } from './seed';
-import { prepareState, saveState, usersOf, writePrivateJson } from './state';
+import { prepareState, saveState, usersOf } from './state';
 import { VirtualClusters } from './virtual-clusters';
 import { registerWebhook } from './webhook';
 

@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { readFile, rename, writeFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { AppError } from '@/lib/errors';
+import { writePrivateJson } from '../process/files';
 import { freePort } from './ports';
 import { SCENARIOS, type ScenarioName } from './scenarios';
 import { ADMIN_USER, SERVICE_USER } from './seed';
@@ -77,10 +78,4 @@ async function loadState(directory: string): Promise<SavedState | undefined> {
 
 export function saveState(directory: string, state: SavedState): Promise<void> {
   return writePrivateJson(join(directory, STATE_FILE), state);
-}
-
-/** Whole or not at all, and for the owner's eyes only. */
-export async function writePrivateJson(file: string, value: unknown): Promise<void> {
-  await writeFile(`${file}.partial`, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600, flush: true });
-  await rename(`${file}.partial`, file);
 }

@@ -1,11 +1,11 @@
 import type { z } from 'zod';
+import { permissionsFor } from '@/lib/access/levels';
 import { isAppError } from '@/lib/errors';
 import { explorePage } from '@/lib/explore/place';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { qualifiedName } from '@/lib/kube/resources';
 import { fullName } from '@/lib/mapper/type';
 import { controlPlanePage, tenantPath } from '@/lib/paths';
-import { kubeconfigPermission } from '@/lib/rbac/permissions';
 import { RESULT_KINDS, type globalSearchQuery, type ResultKind, type SearchReply } from '@/lib/search/api';
 import { candidatesFor } from '@/lib/search/candidates';
 import { PAGES } from '@/lib/search/pages';
@@ -45,7 +45,7 @@ const SOURCES: Record<ResultKind, Source> = {
   async type(context, query, inView) {
     const { type, controlPlane } = splitTypeQuery(query);
     const ref = controlPlane ? (await controlPlanes(context, controlPlane))[0]?.ref : inView;
-    if (!type || !ref || !(await context.actor.can(kubeconfigPermission(ref)))) return [];
+    if (!type || !ref || !(await context.actor.canAny(permissionsFor('view', ref)))) return [];
     const mapper = await lookInside(context, ref, (inside) => inside.mapper());
     const types = mapper
       .preferred()

@@ -1,35 +1,41 @@
+import { permissionsFor, type Level } from '@/lib/access/levels';
 import { AppError } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
-import { kubeconfigPermission } from '@/lib/rbac/permissions';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { ClaimKeeper } from '../claims/keeper';
-import type { Context } from '../cluster/cluster';
+import type { Context, Opened } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
 import type { Access, Explorer, Inside } from './explorer';
 import { isIssuedFor, SharedServer, type OperatorKubeconfigs } from './shared-server';
 
 const unavailable = (message: string): AppError => new AppError('KubeconfigUnavailable', message);
 
-/** A control plane's credentials, if they are the actor's to have. Nothing here comes from the cache. */
-export async function credentialsOf(
-  { cluster, actor }: Context,
-  ref: Ref,
-  endpoint: keyof OperatorKubeconfigs,
-  { exemptAdmins = true } = {},
-): Promise<{ controlPlane: ControlPlane; issued: OperatorKubeconfigs; server: SharedServer }> {
-  const opened = await cluster.open(actor, kubeconfigPermission(ref), { now: true });
-  const [controlPlane, exempt] = await Promise.all([
-    readControlPlane(opened, ref),
-    exemptAdmins && actor.isPlatformAdmin(),
-  ]);
-  const path = pathOf(controlPlane);
-  if (!exempt && !(await opened.use(ClaimKeeper).holdsClaim(controlPlane)))
-    throw unavailable(
-      `This control plane does not hold the claim on the cluster path "${path}", so its kubeconfig is withheld.`,
-    );
+interface Credentials {
+  controlPlane: ControlPlane;
+  issued: OperatorKubeconfigs;
+  server: SharedServer;
+}
 
-  const server = opened.use(SharedServer);
+/** Reviews the actor afresh for a level inside one control plane. */
+export async function openInside({ cluster, actor }: Context, level: Level, ref: Ref): Promise<Opened> {
+  const [least, other] = permissionsFor(level, ref);
+  return cluster.open(actor, other && (await actor.can(other)) ? other : least, { now: true });
+}
+
+/**
+ * The one check before anybody is let in: the control plane holds its path's claim, and the operator's kubeconfig leads
+ * there. Nothing here comes from the cache. `exempt` is for a platform admin who downloads the file.
+ */
+export async function checkedCredentials(
+  features: Pick<Opened, 'use'>,
+  controlPlane: ControlPlane,
+  { endpoint = 'external', exempt = false }: { endpoint?: keyof OperatorKubeconfigs; exempt?: boolean } = {},
+): Promise<Credentials> {
+  const path = pathOf(controlPlane);
+  if (!exempt && !(await features.use(ClaimKeeper).holdsClaim(controlPlane))) throw notHolder(path);
+
+  const server = features.use(SharedServer);
   const issued = await server.readIssued(controlPlane);
   if (!issued)
     throw unavailable('The operator has not issued a kubeconfig yet. It will once the control plane is Ready.');
@@ -40,13 +46,28 @@ export async function credentialsOf(
   return { controlPlane, issued, server };
 }
 
-/** For an actor with the kubeconfig right. Admins are held to the claim too, or they would be shown another's data. */
-export async function accessTo(context: Context, ref: Ref): Promise<Access & { explorer: Explorer }> {
-  const { controlPlane, issued, server } = await credentialsOf(context, ref, 'external', { exemptAdmins: false });
+export function notHolder(path: string): AppError {
+  return unavailable(
+    `This control plane does not hold the claim on the cluster path "${path}", so its kubeconfig is withheld.`,
+  );
+}
+
+/** Admins are held to the claim too, or they would be shown another's data. */
+export async function checkedAccess(
+  features: Pick<Opened, 'use'>,
+  controlPlane: ControlPlane,
+): Promise<Access & { explorer: Explorer }> {
+  const { issued, server } = await checkedCredentials(features, controlPlane);
   return { ...(await server.access(controlPlane, issued)), explorer: server.explorer };
 }
 
+/** It holds the operator's token whatever the level, so for `view` the caller must only read, and not Secrets. */
+export async function accessTo(context: Context, ref: Ref, level: Level = 'admin'): ReturnType<typeof checkedAccess> {
+  const opened = await openInside(context, level, ref);
+  return checkedAccess(opened, await readControlPlane(opened, ref));
+}
+
 export async function lookInside<T>(context: Context, ref: Ref, work: (inside: Inside) => Promise<T>): Promise<T> {
-  const access = await accessTo(context, ref);
+  const access = await accessTo(context, ref, 'view');
   return access.explorer.visit(access, work);
 }

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { Agent } from 'node:https';
+import { Agent, type AgentOptions } from 'node:https';
 import { createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
 import { LRUCache } from 'lru-cache';
 import type { KubeconfigContext } from '@/lib/control-planes/kubeconfig';
@@ -31,6 +31,8 @@ export interface Access {
 
 export interface Inside {
   client: KubeClient;
+  /** The one of the addresses that answered. */
+  address: string;
   mapper(): Promise<Mapper>;
 }
 
@@ -49,13 +51,12 @@ export class Explorer {
   }
 
   async visit<T>(access: Access, work: (inside: Inside) => Promise<T>, patienceMs = this.patienceMs): Promise<T> {
-    const { uid, addresses, unverified, user } = access;
+    const { uid, addresses, user } = access;
     const others = this.visits.get(uid) ?? 0;
     if (others >= VISITS_AT_ONCE)
       throw new AppError('Unavailable', 'Too many requests are waiting for this control plane. Try again in a moment.');
-    const pool = { keepAlive: true, maxSockets: SOCKETS_PER_VISIT, secureContext: this.tlsFor(access) };
     const agents = new Map(
-      addresses.map((server) => [server, new Agent({ ...pool, rejectUnauthorized: !unverified?.includes(server) })]),
+      addresses.map((server) => [server, this.agentFor(access, server, { maxSockets: SOCKETS_PER_VISIT })]),
     );
     const life = new AbortController();
     setMaxListeners(0, life.signal);
@@ -71,7 +72,8 @@ export class Explorer {
     );
     try {
       const client = await firstToAnswer(clients);
-      return await work({ client, mapper: () => this.types.mapperOf(uid, client) });
+      const address = addresses[clients.indexOf(client)] ?? '';
+      return await work({ client, address, mapper: () => this.types.mapperOf(uid, client) });
     } catch (error) {
       throw isKubeError(error) ? explain(error, life.signal.aborted ? patienceMs : undefined) : error;
     } finally {
@@ -82,6 +84,11 @@ export class Explorer {
       if (left > 0) this.visits.set(uid, left);
       else this.visits.delete(uid);
     }
+  }
+
+  agentFor(access: Access, address: string, pool: AgentOptions): Agent {
+    const rejectUnauthorized = !access.unverified?.includes(address);
+    return new Agent({ keepAlive: true, ...pool, secureContext: this.tlsFor(access), rejectUnauthorized });
   }
 
   private tlsFor({ authorities, user }: Access): SecureContext {

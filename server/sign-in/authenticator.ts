@@ -1,18 +1,19 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { AppError, messageOf } from '@/lib/errors';
-import { withPrefix } from '@/lib/sign-in/impersonation';
 import type { Identity } from '@/lib/rbac/subjects';
+import { LOGIN_PREFIX } from '@/lib/sign-in/cli';
+import { withPrefix } from '@/lib/sign-in/impersonation';
 import { Actor, Actors } from '../cluster/actor';
 import type { Manager } from '../cluster/manager';
 import { ReviewCache } from '../cluster/review-cache';
-import type { RequestHeaders } from '../http/proxy';
+import { bearerIn, type RequestHeaders } from '../http/proxy';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { reviewIdentity } from '../kube/reviews';
 import { log } from '../process/log';
 import { requestScope } from '../process/request-scope';
 import type { SignInConfig } from './config';
-import { loginCookie, readCookie } from './cookie';
+import { loginIn } from './cookie';
 import { Logins, type Credential } from './logins';
 import { Provider } from './provider';
 import { SignInLimit } from './sign-in-limit';
@@ -48,8 +49,10 @@ export class Authenticator {
   /** The user behind a request's bearer token, or else its login cookie. `via` names the call in their activity. */
   async authenticate(headers: RequestHeaders, via = ''): Promise<Actor> {
     const authorization = headers.get('authorization');
-    if (authorization) return this.actorFor({ token: /^Bearer +(.*)$/i.exec(authorization)?.[1] ?? '' }, via);
-    const cookie = readCookie(headers, loginCookie(headers));
+    const token = bearerIn(authorization);
+    if (authorization && !token.startsWith(LOGIN_PREFIX)) return this.actorFor({ token }, via);
+
+    const cookie = loginIn(headers);
     const credential = cookie && (await this.credentialOf(cookie));
     if (!credential)
       throw new AppError('Unauthenticated', 'Sign in, or send a Kubernetes token as "Authorization: Bearer <token>".');

@@ -1,5 +1,6 @@
 import { parse, serialize } from 'cookie';
-import { browserOrigin, type RequestHeaders } from '../http/proxy';
+import { LOGIN_PREFIX } from '@/lib/sign-in/cli';
+import { bearerIn, browserOrigin, type RequestHeaders } from '../http/proxy';
 import type { SignInConfig } from './config';
 import { LOGIN_LIFETIME_MS } from './login-record';
 
@@ -29,4 +30,12 @@ export function setCookie(
   const secure = browserOrigin(headers, publicUrls).startsWith('https:');
   const maxAge = value ? lifetimeMs / 1000 : 0;
   return ['Set-Cookie', serialize(name, value ?? '', { httpOnly: true, sameSite: 'lax', secure, path, maxAge })];
+}
+
+/** The login that a request carries: the CLI's as a bearer token, or a browser's as a cookie. */
+export function loginIn(headers: RequestHeaders): string | undefined {
+  const bearer = bearerIn(headers.get('authorization'));
+  return bearer.startsWith(LOGIN_PREFIX)
+    ? bearer.slice(LOGIN_PREFIX.length)
+    : readCookie(headers, loginCookie(headers));
 }

@@ -1,7 +1,10 @@
+import { API_ROOT } from '@/lib/contract/call';
 import { AppError } from '@/lib/errors';
+import { withQuery } from '@/lib/paths';
 import type { SignInOptions, SignInRequest } from '@/lib/sign-in/api';
 import type { Authenticator } from './authenticator';
-import { loginCookie, readCookie, setCookie } from './cookie';
+import { handOver } from './cli-login';
+import { loginCookie, loginIn, setCookie } from './cookie';
 
 /** Signing in is about cookies and redirects, so these calls get the request itself. */
 export interface SignInExchange {
@@ -35,8 +38,24 @@ export async function signInByLink(
   return redirect('/', setCookie(headers, auth.config, loginCookie(headers), await auth.logins.open('self')));
 }
 
+export async function signInCli(
+  { auth, request: { headers } }: SignInExchange,
+  { cli }: { cli: string },
+): Promise<{ next: string }> {
+  const cookie = loginIn(headers);
+  const credential = cookie && (await auth.logins.find(cookie));
+  if (!credential)
+    throw new AppError(
+      'Invalid',
+      'This call is for a browser that is signed in. With a token, run "planedeck login URL --token".',
+    );
+  // A refresh token is good once, so two logins cannot share one. The provider is asked for another.
+  if (credential !== 'self' && credential.grant) return { next: withQuery(`${API_ROOT}/sign-in/oidc`, { cli }) };
+  return { next: await auth.signInLimit.attempt(() => handOver(auth, cli, credential)) };
+}
+
 export async function signOut({ auth, request: { headers } }: SignInExchange): Promise<Response> {
-  const cookie = readCookie(headers, loginCookie(headers));
+  const cookie = loginIn(headers);
   if (cookie) await auth.signOut(cookie);
   return new Response(null, { status: 204, headers: [setCookie(headers, auth.config, loginCookie(headers))] });
 }

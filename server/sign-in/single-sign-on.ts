@@ -1,11 +1,13 @@
 import { z } from 'zod';
 import { AppError, isAppError, messageOf } from '@/lib/errors';
 import { safeReturnPath } from '@/lib/paths';
+import { cliAddress } from '@/lib/sign-in/api';
 import { failureOf, SIGN_IN_FAILURES, SignInError, type SignInFailure } from '@/lib/sign-in/failures';
 import { browserOrigin } from '../http/proxy';
 import { isKubeError } from '../kube/errors';
 import { log } from '../process/log';
 import type { Authenticator } from './authenticator';
+import { handOver } from './cli-login';
 import { loginCookie, readCookie, setCookie, type Cookie } from './cookie';
 import { redirect, type SignInExchange } from './handlers';
 import { newChallenge, type Provider } from './provider';
@@ -17,7 +19,13 @@ const CHALLENGE_LIFETIME_MS = 10 * 60_000;
 /** A cookie holds 4 kB. */
 const MAX_RETURN_PATH = 2_000;
 
-const pending = z.object({ state: z.string(), nonce: z.string(), verifier: z.string(), next: z.string() });
+const pending = z.object({
+  state: z.string(),
+  nonce: z.string(),
+  verifier: z.string(),
+  next: z.string(),
+  cli: cliAddress.optional(),
+});
 
 /** Named after the state, so that tabs can sign in side by side. */
 function challengeCookie(state: string): Cookie {
@@ -26,14 +34,14 @@ function challengeCookie(state: string): Cookie {
 
 export async function beginSingleSignOn(
   { auth, request: { headers } }: SignInExchange,
-  query: { next?: string },
+  query: { next?: string; cli?: string },
 ): Promise<Response> {
   const provider = providerOf(auth);
   const wanted = safeReturnPath(query.next ?? null);
   const next = wanted.length > MAX_RETURN_PATH ? safeReturnPath(null) : wanted;
   const challenge = newChallenge();
   const redirectUri = browserOrigin(headers, auth.config.publicUrls) + CALLBACK_PATH;
-  const saved = Buffer.from(JSON.stringify({ ...challenge, next })).toString('base64url');
+  const saved = Buffer.from(JSON.stringify({ ...challenge, next, cli: query.cli })).toString('base64url');
   return auth.signInLimit
     .attempt(() => provider.authorizationUrl(redirectUri, challenge))
     .then(
@@ -61,6 +69,7 @@ export async function finishSingleSignOn(
       if (!isAppError(error, 'Unauthenticated') && !isKubeError(error, 403)) throw error;
       throw new SignInError(login.grant?.identity && isKubeError(error) ? 'impersonation' : 'cluster', error.message);
     });
+    if (challenge.cli) return redirect(await handOver(auth, challenge.cli, login), spent);
     return redirect(next, spent, setCookie(headers, config, loginCookie(headers), await auth.logins.open(login)));
   } catch (error) {
     return redirect(reported(error, next), spent);

@@ -1,12 +1,12 @@
-import { validate } from '@/lib/schemas/validate';
 import type { z } from 'zod';
 import { AppError } from '@/lib/errors';
 import type { RoleBinding } from '@/lib/kube/core';
 import { manifestYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
 import { ROLE_BINDINGS } from '@/lib/kube/resources';
-import { permission } from '@/lib/rbac/permissions';
+import { permission, rotatePermission } from '@/lib/rbac/permissions';
 import type { List, Written } from '@/lib/schemas/replies';
+import { validate } from '@/lib/schemas/validate';
 import type { Member, MemberChange, MemberRemoval, MemberSubject } from '@/lib/tenants/api';
 import { memberRoleOf, subjectsOf } from '@/lib/tenants/copies';
 import type { Forest } from '@/lib/tenants/forest';
@@ -22,6 +22,7 @@ import {
   withoutSubject,
 } from '@/lib/tenants/members';
 import { newSubject, type memberRequest, type removeMemberQuery } from '@/lib/tenants/requests';
+import { holdingsOf } from '../access/holdings';
 import type { Context, Opened } from '../cluster/cluster';
 import { readOnlyRefusal, type DryRun } from '../kube/client';
 import { ignoring } from '../kube/errors';
@@ -160,7 +161,15 @@ export async function removeMember(
     );
   }
   const isLast = leavesNoOwner(bindings, leaving, subject);
-  const reply = { lastOwner: isLast, keeps, kubeconfigs: await lastingKubeconfigs(opened, forest, namespace) };
+  const owned = new Set<string | undefined>();
+  for (const place of forest.reachOf(namespace))
+    if (await actor.can(rotatePermission({ namespace: place }))) owned.add(place);
+  const reply = {
+    lastOwner: isLast,
+    keeps,
+    kubeconfigs: await lastingKubeconfigs(opened, forest, namespace),
+    holdings: holdingsOf(opened, subject, (place) => owned.has(place)),
+  };
   if (query.dryRun) return reply;
 
   if (isLast && !query.force) throw lastOwner(subject, namespace);

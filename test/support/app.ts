@@ -1,4 +1,4 @@
-import { createServer } from 'node:http';
+import { createSiteServer } from '@/server/http/server';
 import { expect, vi } from 'vitest';
 import { startApp } from '@/server/app/app';
 import { configOf, serveCommand } from '@/server/cli/serve';
@@ -34,7 +34,8 @@ export async function startInProcess(kubeconfig: string, args: string[] = [], ex
   const config = configOf(options);
   const { clients, writes } = noteWrites(loadClients(options));
   const app = startApp(config, clients, extend);
-  const server = createServer(app.listener());
+  const site = app.site();
+  const server = createSiteServer(() => site);
   const url = `http://${config.host}:${await listen(server, config.host, 0)}`;
   const webhook = config.webhook && (await app.serveWebhook(config.webhook));
   await waitUntil('the fleet to load', () => app.manager.watches.hasStarted);

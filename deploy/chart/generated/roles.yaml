@@ -37,6 +37,12 @@ planedeck-admin:
   - apiGroups:
       - controlplane.kplane.dev
     resources:
+      - controlplanes/contents
+    verbs:
+      - get
+  - apiGroups:
+      - controlplane.kplane.dev
+    resources:
       - controlplanes
       - controlplaneregistrations
     verbs:
@@ -94,6 +100,7 @@ planedeck-admin:
     resourceNames:
       - planedeck-owner
       - planedeck-editor
+      - planedeck-reader
       - planedeck-viewer
   - apiGroups:
       - ""
@@ -201,6 +208,12 @@ planedeck-owner:
   - apiGroups:
       - controlplane.kplane.dev
     resources:
+      - controlplanes/contents
+    verbs:
+      - get
+  - apiGroups:
+      - controlplane.kplane.dev
+    resources:
       - controlplanes
       - controlplaneregistrations
     verbs:
@@ -258,6 +271,7 @@ planedeck-owner:
     resourceNames:
       - planedeck-owner
       - planedeck-editor
+      - planedeck-reader
       - planedeck-viewer
   - apiGroups:
       - ""
@@ -313,6 +327,12 @@ planedeck-editor:
   - apiGroups:
       - controlplane.kplane.dev
     resources:
+      - controlplanes/contents
+    verbs:
+      - get
+  - apiGroups:
+      - controlplane.kplane.dev
+    resources:
       - controlplanes
       - controlplaneregistrations
     verbs:
@@ -333,6 +353,47 @@ planedeck-editor:
       - controlplane.kplane.dev
     resources:
       - controlplanes/kubeconfig
+    verbs:
+      - get
+planedeck-reader:
+  - apiGroups:
+      - controlplane.kplane.dev
+    resources:
+      - controlplanes
+      - controlplaneregistrations
+      - controlplaneendpoints
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - gateway.networking.k8s.io
+    resources:
+      - httproutes
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - planedeck.dev
+    resources:
+      - blueprints
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - controlplane.kplane.dev
+    resources:
+      - controlplanes/contents
     verbs:
       - get
 planedeck-viewer:
@@ -579,6 +640,7 @@ planedeck-service:
     resourceNames:
       - planedeck-owner
       - planedeck-editor
+      - planedeck-reader
       - planedeck-viewer
   - apiGroups:
       - hnc.x-k8s.io

@@ -21,7 +21,7 @@ labels: {{- include "planedeck.labels" (first .) | nindent 2 }}
 {{- end }}
 
 {{- define "planedeck.authorities" -}}
-{{- $all := dict "tenant.crt" .Values.kplane.tenantCa "oidc.crt" .Values.oidc.ca "webhook-client.crt" .Values.webhook.clientCa }}
+{{- $all := dict "tenant.crt" .Values.kplane.tenantCa "public.crt" (.Values.access | default dict).publicCa "oidc.crt" .Values.oidc.ca "webhook-client.crt" .Values.webhook.clientCa }}
 {{- range $file, $pem := $all }}
 {{- if $pem }}
 {{ $file }}: {{ $pem | quote }}
@@ -68,6 +68,10 @@ routes that Planedeck writes: by its annotation, else its features, else a contr
 {{- $_ := set $flags "public-url" (printf "https://%s" .) }}
 {{- end }}
 {{- $_ := set $flags "tenant-ca" (and .Values.kplane.tenantCa "/etc/planedeck/ca/tenant.crt") }}
+{{- with .Values.access }}
+{{- $_ := set $flags "public-ca" (and .publicCa "/etc/planedeck/ca/public.crt") }}
+{{- $_ := set $flags "shared-kubeconfig" (eq (toString .sharedKubeconfig) "false" | ternary "off" "") }}
+{{- end }}
 {{- $_ := set $flags "system-group" (join "," .Values.kplane.systemGroups) }}
 {{- if .Values.metrics.enabled }}
 {{- $_ := set $flags "metrics-port" "9090" }}

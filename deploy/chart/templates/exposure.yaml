@@ -1,7 +1,8 @@
 {{- if .Values.ingress.enabled }}
 {{- $hostname := required "ingress.enabled needs hostname" .Values.hostname }}
-{{- /* Contour ends any request after 15 s, and ingress-nginx one that is silent for 60 s. */}}
+{{- /* Contour ends any request after 15 s, and ingress-nginx one that is silent for 60 s or over 1 MB. */}}
 {{- $timeouts := dict "projectcontour.io/response-timeout" "infinity" "nginx.ingress.kubernetes.io/proxy-read-timeout" "3600" }}
+{{- $_ := merge $timeouts (dict "nginx.ingress.kubernetes.io/proxy-body-size" "10m" "projectcontour.io/websocket-routes" "/") }}
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata: {{- include "planedeck.metadata" (list . "planedeck" .Release.Namespace) | nindent 2 }}

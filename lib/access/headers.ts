@@ -1,0 +1,33 @@
+type Fields = Record<string, string | string[] | undefined>;
+
+/* Only what is listed passes, either way. So no header of a client's can name a user, and none of a tenant's can act on the dashboard's origin or on an Ingress. */
+
+const TO_SERVER =
+  /^(accept|accept-encoding|content-(type|length|encoding)|if-none-match|user-agent|kubectl-(command|session)|sec-websocket-(key|version|protocol|extensions)|x-stream-protocol-version)$/;
+const TO_CLIENT =
+  /^(content-(type|length|encoding)|etag|vary|warning|retry-after|audit-id|sec-websocket-(accept|protocol|extensions)|x-stream-protocol-version|x-accepted-stream-protocol-versions)$/;
+
+const only = (allowed: RegExp, headers: Fields): Fields =>
+  Object.fromEntries(Object.entries(headers).filter(([name]) => allowed.test(name)));
+
+/** On every answer, so that a browser that is led to one runs nothing, and no cache on the way keeps it. */
+export const INERT_HEADERS = {
+  'content-security-policy': "sandbox; default-src 'none'",
+  'x-content-type-options': 'nosniff',
+  'cache-control': 'private, no-cache, no-transform',
+  'x-accel-buffering': 'no',
+};
+
+/** Names are in lower case, as Node gives them. */
+export function headersToServer(headers: Fields, token: string): Fields {
+  return { ...only(TO_SERVER, headers), authorization: `Bearer ${token}` };
+}
+
+export function headersToClient(headers: Fields): Fields {
+  return { ...only(TO_CLIENT, headers), ...INERT_HEADERS };
+}
+
+/** The protocol that an Upgrade header names, if it is one that Kubernetes speaks. */
+export function streamProtocol({ upgrade }: Fields): string | undefined {
+  return /^(websocket|SPDY\/3\.1)$/i.exec(upgrade?.toString() ?? '')?.[0];
+}

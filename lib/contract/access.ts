@@ -1,0 +1,41 @@
+import {
+  accessListSchema,
+  accessRequest,
+  entitlementSchema,
+  newAccessSchema,
+  personAccessSchema,
+  personQuery,
+  tokenViewSchema,
+} from '../access/api';
+import { controlPlaneParams } from '../control-planes/requests';
+import { dnsLabel } from '../schemas/fields';
+import { listOf } from '../schemas/replies';
+import { call, CP, type Calls } from './call';
+
+export const ACCESS_CALLS = {
+  createAccess: call(`POST ${CP}/{name}/access`, 'Get personal access, or make a named token', {
+    params: controlPlaneParams,
+    body: accessRequest,
+    status: 201,
+    reply: newAccessSchema,
+  }),
+  listAccess: call(`GET ${CP}/{name}/access`, "List a control plane's tokens", {
+    params: controlPlaneParams,
+    follows: 'control-plane',
+    reply: accessListSchema,
+  }),
+  revokeAccess: call(`DELETE ${CP}/{name}/access/{id}`, 'Revoke a token', {
+    params: controlPlaneParams.extend({ id: dnsLabel }),
+    reply: tokenViewSchema,
+  }),
+  listEntitlements: call(`GET ${CP}/{name}/entitlements`, 'Who can get into a control plane, and why', {
+    params: controlPlaneParams,
+    follows: 'tenants',
+    reply: listOf('EntitlementList', entitlementSchema),
+  }),
+  getPersonAccess: call('GET /access', "One person's access across the fleet", {
+    query: personQuery,
+    follows: 'tenants',
+    reply: personAccessSchema,
+  }),
+} satisfies Calls;

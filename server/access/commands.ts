@@ -1,0 +1,149 @@
+import type { z } from 'zod';
+import {
+  personQuery,
+  type AccessList,
+  type AccessRequest,
+  type Entitlement,
+  type NewAccess,
+  type PersonAccess,
+  type TokenView,
+} from '@/lib/access/api';
+import { stillWorks } from '@/lib/access/usage';
+import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
+import { AppError } from '@/lib/errors';
+import { isVisible } from '@/lib/fleet/query';
+import { keyOf, type Ref } from '@/lib/kube/object';
+import { ROLE_BINDINGS } from '@/lib/kube/resources';
+import { permission, PLATFORM_ADMIN, rotatePermission } from '@/lib/rbac/permissions';
+import { pathOf } from '@/lib/schemas/control-plane';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import type { List } from '@/lib/schemas/replies';
+import type { Context, Opened } from '../cluster/cluster';
+import { findControlPlane, readControlPlane } from '../cluster/find';
+import { readOnlyRefusal } from '../kube/client';
+import { reviewUser } from '../kube/reviews';
+import { openInside } from '../shared-server/access';
+import { Upstreams } from '../shared-server/upstreams';
+import { ProxyCertificate, type ProxyAddress } from './certificate';
+import { Entitlements } from './entitlements';
+import { Grants } from './grants';
+import { holdingsOf } from './holdings';
+import { UsageLog } from './usage-log';
+
+/* Neither making nor revoking a token changes the fleet, so a migration holds up neither. */
+
+export async function grantAccess(
+  context: Context,
+  address: ProxyAddress,
+  ref: Ref,
+  request: AccessRequest,
+): Promise<NewAccess> {
+  const { actor } = context;
+  const { level, name } = request;
+  if (name) await actor.require(rotatePermission(ref), { now: true });
+  const opened = await openInside(context, level, ref);
+  if (!actor.client.canWrite) throw readOnlyRefusal();
+  const controlPlane = await readControlPlane(opened, ref);
+  if (controlPlane.metadata.deletionTimestamp)
+    throw new AppError('Conflict', `"${ref.name}" is being deleted, so nobody is let in.`);
+
+  // Whatever would make the token useless is said now, and not by kubectl.
+  await opened.use(Upstreams).to(controlPlane, level);
+  const [cluster, user] = await Promise.all([
+    opened.use(ProxyCertificate).clusterAt(address, ref),
+    reviewUser(actor.client),
+  ]);
+  const grants = opened.use(Grants);
+  const { grant, token } = await grants.issue(controlPlane, user, request);
+  actor.record({
+    namespace: ref.namespace,
+    controlPlane: ref.name,
+    action: name ? `made the ${level} token ${name}` : `got personal ${level} access`,
+  });
+
+  const contextName = `${keyOf(ref)}@${new URL(address.origin).host}`;
+  const kubeconfig = writeKubeconfig({ cluster, user: { token } }, contextName, `${name ?? level}@${contextName}`);
+  return { ...grants.viewOf(grant), kubeconfig, token, context: contextName, cluster };
+}
+
+/** An owner deals with everyone's tokens, and anybody else with their own. */
+async function openTokens(
+  context: Context,
+  ref: Ref,
+): Promise<Opened & { controlPlane: ControlPlane; isShown(user: string): boolean }> {
+  const { cluster, actor } = context;
+  const isOwner = await actor.can(rotatePermission(ref));
+  const opened = await (isOwner
+    ? cluster.open(actor, rotatePermission(ref), { now: true })
+    : openInside(context, 'view', ref));
+  return {
+    ...opened,
+    controlPlane: await findControlPlane(opened, ref),
+    isShown: (user) => isOwner || user === actor.identity.username,
+  };
+}
+
+export async function listAccess(context: Context, ref: Ref): Promise<AccessList> {
+  const { use, controlPlane, isShown } = await openTokens(context, ref);
+  const grants = use(Grants);
+  const { downloads, credentials } = use(UsageLog).of(ref, pathOf(controlPlane));
+  const shown = <T extends { user: string }>(all: T[]): T[] => all.filter(({ user }) => isShown(user));
+  return {
+    items: await grants.working(shown(grants.living(controlPlane).map((grant) => grants.viewOf(grant)))),
+    downloads: shown(downloads).filter((each) => stillWorks(each, Date.now())),
+    credentials: shown(credentials),
+  };
+}
+
+export async function revokeAccess(context: Context, { id, ...ref }: Ref & { id: string }): Promise<TokenView> {
+  const { use, actor, controlPlane, isShown } = await openTokens(context, ref);
+  const grants = use(Grants);
+  const grant = await grants.read(id);
+  if (!grant || grant.controlPlane.uid !== controlPlane.metadata.uid || !isShown(grant.user.username))
+    throw new AppError(
+      'NotFound',
+      `${keyOf(ref)} has no token ${id} that you can revoke. It may have expired, or been revoked.`,
+    );
+
+  const revoked = grants.viewOf(grant);
+  await grants.revoke(grant);
+  const what = grant.name ? `the token ${grant.name}` : `a personal token of ${grant.user.username}`;
+  actor.record({ namespace: ref.namespace, controlPlane: ref.name, action: `revoked ${what}` });
+  return revoked;
+}
+
+/** As with members, it takes the right to list RoleBindings. Only platform admins are shown cluster-wide ones. */
+export async function listEntitlements({ cluster, actor }: Context, ref: Ref): Promise<List<Entitlement>> {
+  const { use } = await cluster.open(actor, permission('list', ROLE_BINDINGS, { namespace: ref.namespace }));
+  return { items: await use(Entitlements).into(ref, await actor.isPlatformAdmin()) };
+}
+
+/** One's own, or for a platform admin anybody's. */
+export async function getPersonAccess(
+  { cluster, actor }: Context,
+  query: z.infer<typeof personQuery>,
+): Promise<PersonAccess> {
+  const { user = actor.identity.username } = query;
+  const isSelf = user === actor.identity.username;
+  if (!isSelf) await actor.require(PLATFORM_ADMIN);
+  const opened = await cluster.openList(actor);
+  const isAdmin = await actor.isPlatformAdmin();
+
+  const newest = opened
+    .use(Grants)
+    .living()
+    .find((grant) => grant.user.username === user);
+  const groups = (isSelf ? actor.identity : newest?.user)?.groups ?? null;
+  const holdings = holdingsOf(
+    opened,
+    { kind: 'User', name: user },
+    (namespace) => isAdmin || isVisible(opened.visibility, namespace),
+  );
+  return {
+    user,
+    groups,
+    entitlements: await opened.use(Entitlements).of({ username: user, groups: groups ?? [] }),
+    ...holdings,
+    tokens: await opened.use(Grants).working(holdings.tokens),
+  };
+}

@@ -1,0 +1,203 @@
+import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import type { AccessRequest, TokenView } from '@/lib/access/api';
+import { GRANT_FORMAT, grantRef, isExpired, type Grant } from '@/lib/access/grant';
+import { LIFETIMES, permissionsFor, TOKEN_CAPS } from '@/lib/access/levels';
+import { USE_PRECISION_MS } from '@/lib/access/usage';
+import { AppError, messageOf } from '@/lib/errors';
+import { compareText, type KubeObject } from '@/lib/kube/object';
+import { SECRETS } from '@/lib/kube/resources';
+import { Index, Store } from '@/lib/kube/store';
+import { memoize } from '@/lib/memoize';
+import type { Identity } from '@/lib/rbac/subjects';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import { buildRecord, readRecord, recordsOf } from '@/lib/state';
+import { Actors } from '../cluster/actor';
+import { Manager } from '../cluster/manager';
+import { NoticeHub } from '../cluster/notices';
+import { seenIn, untilCached } from '../cluster/seen';
+import { cannotCheck } from '../cluster/watches';
+import { createWithNamespace } from '../kube/create';
+import { ignoring } from '../kube/errors';
+import { KeyedLimit } from '../process/keyed-limit';
+import { log } from '../process/log';
+import { mapAtOnce } from '../process/timing';
+
+/** An id begins with the time at which it was made, in base 36. */
+const TOKEN = /^pdk_(([\da-z]{8,9})-[\da-f]{10})_[\w-]{43}$/;
+/** A record this new may not have reached every replica's cache. */
+const NEW_MS = 60_000;
+const REVIEWS_AT_ONCE = 8;
+const LAST_USED = 'planedeck.dev/last-used-at';
+
+interface Stored extends KubeObject {
+  /** Undefined for a record that this release cannot read, which lets nobody in. */
+  grant?: Grant;
+}
+
+const digest = (token: string): Buffer => createHash('sha256').update(token).digest();
+
+const identityKey = memoize(({ user }: Grant) => `user ${digest(JSON.stringify(user)).toString('hex')}`);
+
+/** The proxy's tokens. Every replica watches them, so one that is made or revoked anywhere holds everywhere. */
+export class Grants {
+  private readonly records = new Store<Stored>();
+  private readonly byControlPlane = new Index(this.records, ({ grant }) => grant?.controlPlane.uid);
+  private readonly touched = new WeakMap<Stored, number>();
+  private readonly turns = new KeyedLimit(1);
+  private readonly actors: Actors;
+  private readonly watch;
+
+  constructor(private readonly manager: Manager) {
+    this.watch = manager.watches.add<Stored>(SECRETS, this.records, {
+      feature: 'Access through the proxy',
+      ...recordsOf(GRANT_FORMAT),
+      keep: (secret) => ({
+        metadata: { ...secret.metadata, managedFields: undefined },
+        grant: readRecord(GRANT_FORMAT, secret),
+      }),
+    });
+    this.actors = manager.use(Actors);
+    const notices = manager.use(NoticeHub);
+    this.records.subscribe((next, previous) => {
+      const { namespace, name } = (next ?? previous)?.grant?.controlPlane ?? {};
+      if (name) notices.publish({ topic: 'control-plane', namespace, name });
+    });
+    manager.sweep(() => this.sweep());
+  }
+
+  /** A revocation would be heard of. */
+  get areCurrent(): boolean {
+    const { watches } = this.manager;
+    return this.watch.isCurrent && watches.guardsAreCurrent && !watches.isSilent;
+  }
+
+  get(id: string): Grant | undefined {
+    return this.records.get(grantRef(id))?.grant;
+  }
+
+  /** From the API server, since another replica may have made it a moment ago. */
+  async read(id: string): Promise<Grant | undefined> {
+    const secret = await this.manager.service.get(SECRETS, grantRef(id));
+    return secret && readRecord(GRANT_FORMAT, secret);
+  }
+
+  /** The grant that a token stands for, expired or not. It costs no read, whatever the token. */
+  async find(token: string): Promise<Grant | undefined> {
+    const [, id, madeAt = ''] = TOKEN.exec(token) ?? [];
+    if (!id) return undefined;
+    if (Math.abs(Date.now() - parseInt(madeAt, 36)) < NEW_MS)
+      await untilCached(this.records, () => this.get(id) !== undefined);
+    const grant = this.get(id);
+    const [stored, given] = [Buffer.from(grant?.hash ?? '', 'hex'), digest(token)];
+    return stored.length === given.length && timingSafeEqual(stored, given) ? grant : undefined;
+  }
+
+  /** Those of one control plane, or else of all that still exist. None has expired, and the newest is first. */
+  living(controlPlane?: ControlPlane): Grant[] {
+    const records = controlPlane
+      ? this.byControlPlane.get(controlPlane.metadata.uid ?? '')
+      : [...this.records.values()];
+    return records
+      .flatMap(({ grant }) =>
+        grant && !isExpired(grant, Date.now()) && (controlPlane ?? this.controlPlaneOf(grant)) ? grant : [],
+      )
+      .sort((a, b) => compareText(b.createdAt, a.createdAt));
+  }
+
+  controlPlaneOf({ controlPlane }: Grant): ControlPlane | undefined {
+    const found = this.manager.fleet.controlPlanes.get(controlPlane);
+    return found?.metadata.uid === controlPlane.uid ? found : undefined;
+  }
+
+  /** A personal token is only as good as its holder's right. The answer is remembered until RBAC changes. */
+  async hasRight(grant: Grant): Promise<boolean> {
+    if (grant.name) return true;
+    for (const wanted of permissionsFor(grant.level, grant.controlPlane))
+      if (await this.actors.allows(identityKey(grant), grant.user, wanted)) return true;
+    return false;
+  }
+
+  /** Without the personal tokens of those who have lost their right. */
+  async working<T extends { id: string }>(tokens: T[]): Promise<T[]> {
+    const works = await mapAtOnce(REVIEWS_AT_ONCE, tokens, async ({ id }) => {
+      const grant = this.get(id);
+      return grant !== undefined && this.hasRight(grant);
+    });
+    return tokens.filter((_, index) => works[index]);
+  }
+
+  viewOf({ id, level, name, user, createdAt, expiresAt }: Grant): TokenView {
+    const lastUsedAt = this.records.get(grantRef(id))?.metadata.annotations?.[LAST_USED];
+    return { id, level, name, user: user.username, createdAt, expiresAt, lastUsedAt };
+  }
+
+  /** One at a time for each control plane, so that a burst cannot pass the caps. */
+  issue(controlPlane: ControlPlane, user: Identity, request: AccessRequest): Promise<{ grant: Grant; token: string }> {
+    const { namespace, name: its, uid = '' } = controlPlane.metadata;
+    const { level, name, expiresIn = LIFETIMES[name ? 'named' : 'personal'].usual } = request;
+    return this.turns.run(uid, async () => {
+      if (!this.watch.isCurrent) throw cannotCheck();
+      const peers = this.living(controlPlane).filter((each) =>
+        name ? each.name : !each.name && each.user.username === user.username,
+      );
+      if (name) requireRoom(peers, name);
+
+      const now = Date.now();
+      const id = `${now.toString(36)}-${randomBytes(5).toString('hex')}`;
+      const token = `pdk_${id}_${randomBytes(32).toString('base64url')}`;
+      const times = {
+        createdAt: new Date(now).toISOString(),
+        expiresAt: new Date(now + expiresIn * 1000).toISOString(),
+      };
+      const grant = {
+        id,
+        hash: digest(token).toString('hex'),
+        controlPlane: { namespace, name: its, uid },
+        level,
+        name,
+        user,
+        ...times,
+      };
+      const record = buildRecord(GRANT_FORMAT, grantRef(id).name, grant);
+      await seenIn(this.records, await createWithNamespace(this.manager.service, SECRETS, record));
+      // A pipeline that starts afresh each time would otherwise lock its own account out.
+      if (!name) for (const oldest of peers.slice(TOKEN_CAPS.personal - 1)) await this.revoke(oldest);
+      return { grant, token };
+    });
+  }
+
+  async revoke({ id }: Grant): Promise<void> {
+    await this.manager.service.delete(SECRETS, grantRef(id));
+    await untilCached(this.records, () => !this.get(id));
+  }
+
+  /** Notes a use. It writes only every few minutes, and the request does not wait for that. */
+  touch({ id }: Grant): void {
+    const record = this.records.get(grantRef(id));
+    if (!record) return;
+    const last = this.touched.get(record) ?? Date.parse(record.metadata.annotations?.[LAST_USED] ?? '');
+    if (Date.now() - last < USE_PRECISION_MS) return;
+    this.touched.set(record, Date.now());
+    this.manager.service
+      .patch(SECRETS, grantRef(id), { metadata: { annotations: { [LAST_USED]: new Date().toISOString() } } })
+      .catch(ignoring(404))
+      .catch((error: unknown) => log.warn("cannot store a token's last use", { id, cause: messageOf(error) }));
+  }
+
+  private async sweep(): Promise<void> {
+    if (!this.areCurrent) return;
+    for (const { grant } of [...this.records.values()]) {
+      const isOrphan = grant && !this.controlPlaneOf(grant) && Date.now() - Date.parse(grant.createdAt) > NEW_MS;
+      if (grant && (isOrphan || isExpired(grant, Date.now()))) await this.revoke(grant);
+    }
+  }
+}
+
+function requireRoom(named: Grant[], name: string): void {
+  if (named.some((each) => each.name === name))
+    throw new AppError('AlreadyExists', `A token named "${name}" exists. Revoke it, or choose another name.`, {
+      field: 'name',
+    });
+  if (named.length >= TOKEN_CAPS.named)
+    throw new AppError('Conflict', `A control plane can have ${TOKEN_CAPS.named} named tokens. Revoke one first.`);
+}

@@ -1,0 +1,120 @@
+import type { Agent } from 'node:https';
+import { LRUCache } from 'lru-cache';
+import type { Level } from '@/lib/access/levels';
+import { AppError } from '@/lib/errors';
+import { pathOf } from '@/lib/schemas/control-plane';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import { ClaimKeeper } from '../claims/keeper';
+import { Manager } from '../cluster/manager';
+import { Operator } from '../operator/operator';
+import { sleep } from '../process/timing';
+import { checkedAccess } from './access';
+import { Explorer, type Access } from './explorer';
+import { SharedServer } from './shared-server';
+import { askAsStranger } from './strangers';
+import { prepareViewer } from './viewer';
+
+const KEPT_MS = 5 * 60_000;
+/** A refusal stands this long, and so does a role that lacks a type. It bounds the work that one client can cause. */
+const ASK_AGAIN_MS = 1_000;
+/** A control plane that has been idle may be slow to answer. */
+const PATIENCE_MS = 20_000;
+const IDLE_SOCKET_MS = 30_000;
+
+/** Where the proxy sends a request, and with which credential. */
+export interface Upstream {
+  address: URL;
+  agent: Agent;
+  /** It has only the level's rights. Impersonation would not do, since kplane ignores it for custom resources. */
+  token: string;
+  /** For `view`, the types that its role names. */
+  readable?: Set<string>;
+}
+
+interface Kept {
+  upstream: Promise<Upstream>;
+  /** What the cache said of the control plane's kubeconfig when it was opened. */
+  basis: string;
+  openedAt: number;
+}
+
+/** Keeps the checked way into each control plane that is in use, so that a request costs no further read. */
+export class Upstreams {
+  private readonly kept = new LRUCache<string, Kept>({ max: 5_000, ttl: KEPT_MS, ttlAutopurge: true });
+  private readonly operator: Operator;
+
+  constructor(private readonly manager: Manager) {
+    this.operator = manager.use(Operator);
+    manager.use(SharedServer);
+    manager.use(ClaimKeeper);
+  }
+
+  /** The caller has reviewed the user. For `view`, a `type` that is new to the role has the role written again. */
+  async to(controlPlane: ControlPlane, level: Level, type?: string): Promise<Upstream> {
+    const askedAt = performance.now();
+    const kept = this.keep(controlPlane, level);
+    const upstream = await kept.upstream;
+    if (!type || upstream.readable?.has(type) !== false || kept.openedAt >= askedAt) return upstream;
+    await sleep(Math.max(0, kept.openedAt + ASK_AGAIN_MS - performance.now()));
+    return this.keep(controlPlane, level, askedAt).upstream;
+  }
+
+  /** For a credential that was refused, or an address that stopped answering. */
+  distrust(controlPlane: ControlPlane, level: Level): void {
+    const key = `${controlPlane.metadata.uid} ${level}`;
+    if (performance.now() - (this.kept.get(key)?.openedAt ?? 0) > ASK_AGAIN_MS) this.kept.delete(key);
+  }
+
+  private keep(controlPlane: ControlPlane, level: Level, notBefore = 0): Kept {
+    const { metadata, status } = controlPlane;
+    const key = `${metadata.uid} ${level}`;
+    const { namespace = metadata.namespace, name = '' } = status?.kubeconfigSecretRef ?? {};
+    const secret = this.operator.kubeconfigs.get({ namespace, name })?.metadata.resourceVersion;
+    const basis = [pathOf(controlPlane), namespace, name, secret].join(' ');
+    const known = this.kept.get(key);
+    if (known?.basis === basis && known.openedAt >= notBefore) return known;
+
+    const kept = { basis, openedAt: performance.now(), upstream: this.open(controlPlane, level) };
+    this.kept.set(key, kept);
+    kept.upstream.catch(() => this.kept.get(key) === kept && this.kept.set(key, kept, { ttl: ASK_AGAIN_MS }));
+    return kept;
+  }
+
+  private async open(controlPlane: ControlPlane, level: Level): Promise<Upstream> {
+    const access = await checkedAccess(this.manager, controlPlane);
+    const { explorer, user } = access;
+    const { token } = user;
+    if (!token)
+      throw new AppError(
+        'KubeconfigUnavailable',
+        "The operator's kubeconfig holds no token, which the proxy needs. Use the shared kubeconfig.",
+      );
+
+    const { address, ...credential } = await explorer.visit(
+      access,
+      async (inside) => ({ address: inside.address, token, ...(level === 'view' && (await prepareViewer(inside))) }),
+      PATIENCE_MS,
+    );
+    if (level === 'view') await this.requireAuthorization(access);
+    return {
+      ...credential,
+      address: new URL(address),
+      agent: explorer.agentFor(access, address, { timeout: IDLE_SOCKET_MS }),
+    };
+  }
+
+  private async requireAuthorization(access: Access & { explorer: Explorer }): Promise<void> {
+    const { builtin, custom } = await askAsStranger(access.explorer, access);
+    const open = [builtin, custom].find((each) => each?.answer === 'admitted');
+    if (open)
+      throw new AppError(
+        'ViewUnenforced',
+        `Read-only access is refused, since the control plane would not enforce it. ${open.detail} A platform admin can see what to do under Status.`,
+      );
+    if (builtin.answer === 'unknown')
+      throw new AppError(
+        'Unavailable',
+        `Planedeck cannot tell whether the control plane enforces read-only access. ${builtin.detail}`,
+      );
+  }
+}
