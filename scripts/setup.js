@@ -78,7 +78,8 @@ export function ensureDependencies() {
 }
 
 /**
- * How esbuild makes the CLI: one file, with only Next.js left outside, and one for its worker thread.
+ * How esbuild makes the CLI: a small file for the client's commands, one for the rest with only Next.js left outside,
+ * and one for its worker thread.
  * @param {'production' | 'development'} mode
  * @param {string} name of the file in `dist`, without its ending
  * @returns {import('esbuild').BuildOptions}
@@ -91,9 +92,11 @@ export function cliBundle(mode, name) {
     `process.env.NODE_ENV = '${mode}';`,
     "process.env.NEXT_TELEMETRY_DISABLED = '1';",
   ];
+  const full = 'server/cli/full.ts';
+  const main = mode === 'production' ? { [name]: 'server/cli/main.ts', [`${name}-full`]: full } : { [name]: full };
   return {
     absWorkingDir: ROOT,
-    entryPoints: { [name]: 'server/cli/main.ts', 'import-worker': 'server/import/worker.ts' },
+    entryPoints: { ...main, 'import-worker': 'server/import/worker.ts' },
     outdir: 'dist',
     bundle: true,
     platform: 'node',

@@ -18,3 +18,14 @@ export async function confirm(question: string, yes = false): Promise<void> {
   terminal.close();
   if (answer.trim().toLowerCase() !== 'yes') throw new AppError('Invalid', 'Not confirmed, so nothing was changed.');
 }
+
+/** A result: for a program with `-o json`, and otherwise in words. */
+export function print(output: 'json' | undefined, result: object, words: string): void {
+  say(output === 'json' ? JSON.stringify(result, null, 2) : words);
+}
+
+/** One line that replaces itself, and only on a terminal. */
+export function progress(line: string): void {
+  const { isTTY, columns } = process.stderr;
+  if (isTTY) process.stderr.write(`\r\x1b[K${line.slice(0, (columns || 80) - 1)}`);
+}

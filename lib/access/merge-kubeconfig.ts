@@ -1,0 +1,42 @@
+import { isMap, isSeq, parseDocument } from 'yaml';
+import { AppError } from '../errors';
+import { toYaml } from '../kube/manifest';
+
+export interface KubeconfigEntry {
+  name: string;
+  cluster: object;
+  user: object;
+}
+
+/** Every value is kept as the text that it is, so that nothing of the user's is read one way and written another. */
+const VERBATIM = { schema: 'failsafe' } as const;
+const isNothing = (value: unknown): boolean => [undefined, null, '', 'null', '~'].includes(value as string);
+const nodeOf = (value: object): unknown => parseDocument(toYaml(value), VERBATIM).contents;
+
+/** Adds or replaces one context and makes it the current one. Everything else stays, comments too. */
+export function mergeKubeconfig(text: string, { name, cluster, user }: KubeconfigEntry): string {
+  const file = parseDocument(text, VERBATIM);
+  const fault = (cause: string): AppError => new AppError('Invalid', `It is not a kubeconfig: ${cause}`);
+  if (file.errors[0]) throw fault(file.errors[0].message.split('\n')[0]?.replace(/:$/, '.') ?? '');
+  if (isNothing(file.toJS())) Object.assign(file, { contents: nodeOf({ apiVersion: 'v1', kind: 'Config' }) });
+  if (!isMap(file.contents)) throw fault('it holds no mapping.');
+  if ((file.get('kind') ?? 'Config') !== 'Config') throw fault(`its kind is "${String(file.get('kind'))}".`);
+
+  function put(list: string, key: string, fields: object, kept?: string): void {
+    if (isNothing(file.get(list))) file.set(list, nodeOf([]));
+    const entries = file.get(list);
+    if (!isSeq(entries)) throw fault(`"${list}" is not a list.`);
+    if (entries.items.length === 0) entries.flow = false;
+    const index = entries.items.findIndex((entry) => isMap(entry) && entry.get('name') === name);
+    const earlier = kept && index >= 0 && entries.getIn([index, key, kept]);
+    entries.set(
+      index < 0 ? entries.items.length : index,
+      nodeOf({ name, [key]: { ...fields, ...(earlier ? { [kept]: earlier } : {}) } }),
+    );
+  }
+  put('clusters', 'cluster', cluster);
+  put('users', 'user', user);
+  put('contexts', 'context', { cluster: name, user: name }, 'namespace');
+  file.set('current-context', name);
+  return file.toString({ lineWidth: 0, indentSeq: false });
+}

@@ -1,0 +1,25 @@
+import { isAppError } from '@/lib/errors';
+import { isKubeError } from '../kube/errors';
+import { auditCommand } from './audit';
+import { clientCommands } from './client/commands';
+import { doctorCommand } from './doctor';
+import { installCommand } from './install';
+import { migrateCommand } from './migrate';
+import { relinkCommand } from './relink';
+import { run } from './run';
+import { sandboxCommand } from './sandbox';
+import { serveCommand } from './serve';
+
+await run(
+  [
+    sandboxCommand(),
+    serveCommand(),
+    installCommand(),
+    migrateCommand(),
+    relinkCommand(),
+    auditCommand(),
+    doctorCommand(),
+    ...clientCommands(),
+  ],
+  (error) => (isAppError(error) || isKubeError(error) ? 1 : undefined),
+);

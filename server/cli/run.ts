@@ -1,0 +1,20 @@
+import { Command } from 'commander';
+import { messageOf } from '@/lib/errors';
+import { description, version } from '@/package.json';
+import { note } from './output';
+
+/** Runs the command that was asked for, and ends the process. `exitCodeOf` is undefined for an error that is a bug. */
+export async function run(commands: Command[], exitCodeOf: (error: unknown) => number | undefined): Promise<void> {
+  const program = new Command('planedeck').description(description).version(version);
+  for (const command of commands) program.addCommand(command.showHelpAfterError('Add --help to see the flags.'));
+
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    const code = exitCodeOf(error);
+    note(`planedeck: ${code === undefined && error instanceof Error ? error.stack : messageOf(error)}`);
+    process.exitCode = code ?? 1;
+  }
+  // Kept-alive connections would hold the process open. The empty write waits for piped output to drain.
+  process.stdout.write('', () => process.exit());
+}

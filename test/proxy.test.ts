@@ -1,0 +1,5 @@
+/* One file, since each control plane costs an API server. Any topic runs alone, as with `-t view`. */
+import './proxy/using';
+import './proxy/isolation';
+import './proxy/client';
+import './proxy/ending';

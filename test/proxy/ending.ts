@@ -1,0 +1,174 @@
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { SECRETS } from '@/lib/kube/resources';
+import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
+import { STATE_NAMESPACE } from '@/lib/state';
+import { apiAs, cp } from '../support/api';
+import { kubectl } from '../support/kube';
+import {
+  access,
+  admin,
+  ask,
+  editor,
+  member,
+  one,
+  own,
+  owner,
+  replica,
+  sandbox,
+  subjectOf,
+  two,
+  userOf,
+  via,
+  watch,
+} from './world';
+import { execFileSync } from 'node:child_process';
+import { Grants } from '@/server/access/grants';
+import { freePort } from '@/server/sandbox/ports';
+import { startDashboard } from '../support/cli';
+
+const NAMESPACES = '/api/v1/namespaces';
+const statusOf = async (granted) => (await ask(granted, NAMESPACES)).status;
+
+describe('ending access', () => {
+  test('a token made on one replica works on the other, and revoking it ends it on both', async () => {
+    const granted = await access(owner, 'admin', { name: 'argo-cd' });
+    const both = [via(replica, granted), granted];
+    const streams = await Promise.all(both.map((each) => watch(each)));
+    expect((await apiAs(replica.url, owner.token).delete(`${one.path}/access/${granted.id}`)).body.name).toBe(
+      'argo-cd',
+    );
+    await expect.poll(() => streams.map(({ isOpen }) => isOpen)).toEqual([false, false]);
+    expect(await Promise.all(both.map(statusOf))).toEqual([401, 401]);
+    expect(await kubectl(granted.kubeconfig, ['get', 'pods'])).toEqual({
+      ok: false,
+      output: expect.stringContaining('planedeck kubeconfig one -n team-a'),
+    });
+  });
+
+  test('an expired token ends its watch, and is cleared out', async () => {
+    const granted = await access(editor, 'admin', { expiresIn: 5 });
+    const stream = await watch(granted);
+    await expect.poll(() => stream.isOpen).toBe(false);
+    expect(await statusOf(granted)).toBe(401);
+    await replica.manager.use(Grants).sweep();
+    expect(
+      await sandbox.admin.get(SECRETS, { namespace: STATE_NAMESPACE, name: `access-${granted.id}` }),
+    ).toBeUndefined();
+  });
+
+  test("removing a member ends their access and nobody else's, and says what is left", async () => {
+    const leaver = await member('leaver', 'owner');
+    const [personal, named, other] = [
+      await access(leaver, 'admin'),
+      await access(leaver, 'view', { name: 'theirs' }),
+      await access(editor, 'admin'),
+    ];
+    const shared = (await leaver.get(`${one.path}/kubeconfig`)).text;
+    for (const line of ['create serviceaccount back-door', 'create token back-door'])
+      expect(await kubectl(personal.kubeconfig, line.split(' '))).toMatchObject({ ok: true });
+    const held = async () => (await admin.get(`/access?user=${userOf('leaver')}`)).body;
+    await expect.poll(async () => (await held()).credentials).toHaveLength(2);
+    expect((await held()).entitlements).toMatchObject([
+      { namespace: 'team-a', level: 'admin', role: 'planedeck-owner' },
+    ]);
+    const streams = await Promise.all([personal, via(replica, personal), other].map((each) => watch(each)));
+
+    const controlPlane = { namespace: 'team-a', name: 'one' };
+    expect(
+      (await owner.delete(`/tenants/team-a/members?${new URLSearchParams(subjectOf('leaver'))}`)).body.holdings,
+    ).toMatchObject({
+      tokens: [{ name: 'theirs', controlPlane }, { id: personal.id }],
+      downloads: [{ user: userOf('leaver'), controlPlane }],
+      credentials: [
+        { via: 'a token of', name: 'back-door' },
+        { via: '', name: 'back-door', controlPlane },
+      ],
+    });
+    await expect.poll(() => streams.map(({ isOpen }) => isOpen)).toEqual([false, false, true]);
+    expect(await Promise.all([personal, named, other].map(statusOf))).toEqual([403, 200, 200]);
+    expect(await kubectl(personal.kubeconfig, ['get', 'pods'])).toEqual({
+      ok: false,
+      output: expect.stringContaining('no longer has admin access'),
+    });
+
+    expect((await owner.post(`${one.path}/rotate`)).body.oldTokenRefused).toBe(true);
+    expect(await kubectl(shared, ['get', 'pods'])).toMatchObject({ ok: false });
+    expect(await held()).toMatchObject({ entitlements: [], downloads: [], tokens: [{ name: 'theirs' }] });
+    expect((await owner.get(`${one.path}/access`)).text).not.toContain(personal.id);
+    expect(await Promise.all([other, via(replica, other), named].map(statusOf))).toEqual([200, 200, 200]);
+    streams[2].close();
+  });
+
+  test('a demotion to reader ends admin access, and leaves view', async () => {
+    const demoted = await member('demoted', 'editor');
+    const both = [await access(demoted, 'admin'), await access(demoted, 'view')];
+    await owner.post('/tenants/team-a/members', { ...subjectOf('demoted'), role: 'reader' });
+    await expect.poll(() => Promise.all(both.map(statusOf))).toEqual([403, 200]);
+  });
+
+  test('a restart keeps the URL and the certificate, so kubectl only reconnects', async () => {
+    const port = String(await freePort());
+    const serve = () =>
+      startDashboard(['serve', '--kubeconfig', sandbox.kubeconfig, '--allow-origin', own.url, '--port', port]);
+    let running = await serve();
+    onTestFinished(() => running.stop());
+    const { kubeconfig } = await access(apiAs(running.url, editor.token), 'admin');
+    expect(await kubectl(kubeconfig, ['create', 'configmap', 'awaited'])).toMatchObject({ ok: true });
+    const waiting = kubectl(kubeconfig, [
+      'wait',
+      'configmap/awaited',
+      '--for=jsonpath={.data.state}=done',
+      '--timeout=170s',
+    ]);
+    await expect.poll(() => own.requests.some(({ url }) => /awaited.*watch=true/.test(url))).toBe(true);
+
+    expect(await running.stop()).toBe(0);
+    expect((await owner.get('/activity?namespace=team-a')).text).toContain('created configmaps/awaited');
+    running = await serve();
+    await kubectl(kubeconfig, ['patch', 'configmap', 'awaited', '-p', '{"data":{"state":"done"}}']);
+    expect(await waiting).toEqual({ ok: true, output: expect.stringContaining('condition met') });
+  });
+
+  test('a replica that has lost the management cluster lets nobody in, until it is back', async () => {
+    const granted = via(replica, await access(owner, 'admin', { name: 'blind' }));
+    const stream = await watch(granted);
+    const [pid] = execFileSync(
+      'pgrep',
+      [
+        '-P',
+        String(sandbox.cli.child.pid),
+        '-f',
+        '--',
+        `--secure-port=${new URL(readKubeconfig(sandbox.adminKubeconfig).cluster.server).port}`,
+      ],
+      { encoding: 'utf8' },
+    ).split('\n');
+    process.kill(Number(pid), 'SIGSTOP');
+    try {
+      await expect.poll(() => stream.isOpen).toBe(false);
+      expect((await ask(granted, NAMESPACES)).body).toMatchObject({
+        code: 503,
+        message: expect.stringContaining('shared kubeconfig'),
+      });
+    } finally {
+      process.kill(Number(pid), 'SIGCONT');
+    }
+    await expect.poll(() => statusOf(granted)).toBe(200);
+  });
+
+  test('a move ends all access, at the old URL and the new', async () => {
+    await expect.poll(async () => (await admin.get('/session')).body.stale).toBe(false);
+    const granted = await access(admin, 'admin', {}, two);
+    const stream = await watch(granted);
+    const { body } = await admin.post(`${two.path}/move`, { namespace: 'team-a' });
+    await expect
+      .poll(async () => (await admin.get(`/migrations/${body.id}`)).body.phase, { timeout: 150_000 })
+      .toBe('Succeeded');
+    expect([
+      stream.isOpen,
+      await statusOf(granted),
+      (await ask(granted, NAMESPACES, { root: '/k8s/team-a/two' })).status,
+    ]).toEqual([false, 401, 403]);
+    expect((await owner.get(`${cp('team-a', 'two')}/access`)).body.items).toEqual([]);
+  });
+});
