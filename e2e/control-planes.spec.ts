@@ -33,7 +33,9 @@ test('a tenant creates a control plane, sees it turn Ready, and uses it with kub
 
   await expect(page.getByText('Ready: True')).toBeVisible();
   expect(await page.evaluate(() => window['neverReloaded'])).toBe(true);
-  await expect(page.getByRole('region', { name: 'Kubeconfig', exact: true })).toContainText(/in (23h|1d)/);
+  await expectUsable(page);
+  await page.getByRole('link', { name: 'Connect' }).click();
+  await expect(page.getByRole('region', { name: 'Shared kubeconfig', exact: true })).toContainText(/in (23h|1d)/);
   await expectUsable(page);
 
   const download = page.waitForEvent('download');
@@ -211,10 +213,10 @@ test('a viewer is told which permission is missing, and keeps no token in the br
   await page.getByLabel('Kubernetes token').fill(demo.tokens['payments-viewer']);
   await page.keyboard.press('Enter');
 
-  const download = page.getByRole('button', { name: 'Download kubeconfig' });
-  await expect(download).toBeDisabled();
-  await expect(download).toHaveAccessibleDescription(
-    /"get" on controlplanes\.controlplane\.kplane\.dev\/kubeconfig in acme-payments/,
+  const connect = page.getByRole('button', { name: 'Connect' });
+  await expect(connect).toBeDisabled();
+  await expect(connect).toHaveAccessibleDescription(
+    /"get" on controlplanes\.controlplane\.kplane\.dev\/contents in acme-payments/,
   );
   await expect(page.getByRole('button', { name: 'Delete' })).toHaveAccessibleDescription(/"delete"/);
   expect(JSON.stringify(await context.storageState())).not.toContain(demo.tokens['payments-viewer']);

@@ -15,7 +15,13 @@ const DIALOGS = {
   'control-plane-edit': { path: CONTROL_PLANE, opener: 'Edit', fields: { Labels: 'tier=gold' }, shows: 'tier: gold' },
   'control-plane-delete': { path: CONTROL_PLANE, opener: 'Delete', shows: 'Retain' },
   'control-plane-destroy': { path: '/control-planes/globex-research/dev', opener: 'Delete', shows: 'kplane-system' },
-  rotate: { path: CONTROL_PLANE, opener: 'Rotate credentials', shows: 'Not affected' },
+  'token-new': {
+    path: `${CONTROL_PLANE}/access`,
+    opener: 'New named token',
+    fields: { Name: NAME },
+    shows: 'Expires in',
+  },
+  rotate: { path: `${CONTROL_PLANE}/access`, opener: 'Rotate credentials', shows: 'Not affected' },
   detach: { path: `/control-planes/${TENANT}/${OTHER}`, opener: 'Detach', shows: 'keeps its settings' },
   'registration-add': {
     path: `${CONTROL_PLANE}/registrations`,

@@ -52,7 +52,7 @@ test('types, objects and a Secret inside a control plane, and what Destroy would
   // A refusal shows that the dialog reaches the server, without the ten seconds that a rotation takes.
   const account = { namespace: 'kplane-system', name: 'controlplane-admin' };
   await client.patch(SERVICE_ACCOUNTS, account, { metadata: { finalizers: ['a.example/keep'] } });
-  await page.getByRole('main').getByRole('link', { name: 'Overview' }).click();
+  await page.getByRole('main').getByRole('link', { name: 'Access' }).click();
   await page.getByRole('button', { name: 'Rotate credentials' }).click();
   await expect(page.getByRole('dialog')).toContainText('Credentials made inside the cluster');
   await page.getByLabel('to confirm').fill(NAME);
@@ -73,7 +73,7 @@ test('the palette jumps by keyboard, and a viewer is told what Explore takes', a
   await search.fill('checkout');
   await search.press('Enter');
   await expect(page.getByRole('heading', { level: 1 })).toHaveText('checkout');
-  await expect(page.getByRole('button', { name: 'Rotate credentials' })).toBeDisabled();
+  await expect(page.getByRole('button', { name: 'Connect' })).toBeDisabled();
   await page.getByRole('link', { name: 'Explore' }).click();
-  await expect(page.getByRole('main')).toContainText('controlplanes.controlplane.kplane.dev/kubeconfig');
+  await expect(page.getByRole('main')).toContainText('controlplanes.controlplane.kplane.dev/contents');
 });

@@ -4,7 +4,7 @@ import { STATE_NAMESPACE } from '@/lib/state';
 import { sleep } from '@/server/process/timing';
 import { ensurePki } from '@/server/sandbox/pki';
 import { freePort } from '@/server/sandbox/ports';
-import { removeDirectory, scratchDirectory } from '../test/support/cli';
+import { removeDirectory, runCli, scratchDirectory, spawnCli } from '../test/support/cli';
 import { startInstalledCluster } from '../test/support/installed';
 import { addTenant } from '../test/support/kube';
 import { CLIENT_SECRET, startProvider, startProxy } from '../test/support/provider';
@@ -194,4 +194,24 @@ test('where the API server does not trust the client, impersonation works, and n
   const create = async (namespace) =>
     (await page.request.post(`${url}/api/v1/namespaces/${namespace}/control-planes`, { data: { name: 'x' } })).status();
   expect([await create('paris'), await create('engineering')]).toEqual([201, 403]);
+});
+
+test("the CLI gets a login of its own from the provider, which outlasts the browser's", async ({ page }) => {
+  const env = { XDG_CONFIG_HOME: directory, NODE_EXTRA_CA_CERTS: pki.caFile };
+  const login = spawnCli(['login', proxy.url], env);
+  try {
+    await expect.poll(() => login.stderr).toMatch(/cli=\S+\n/);
+    await signIn(page, 'ada', /https\S+/.exec(login.stderr)[0]);
+    await page.getByRole('button', { name: 'Sign it in' }).click();
+    await allow(page, 'ada');
+    await expect(page.getByRole('heading', { name: 'The CLI is signed in' })).toBeVisible();
+    expect([await login.exited, login.stdout]).toEqual([0, expect.stringContaining('as ada@example.com')]);
+  } finally {
+    await login.stop();
+  }
+  await page.request.delete(`${proxy.url}/api/v1/session`);
+  expect(await runCli(['list', '-o', 'json'], env)).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('"items"'),
+  });
 });

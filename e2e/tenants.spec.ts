@@ -22,6 +22,7 @@ test('from a new organisation to a working kubeconfig, a project and an adopted 
   await button(dialog, 'Create').click();
 
   await expect(page.getByText('Ready: True')).toBeVisible();
+  await page.getByRole('link', { name: 'Connect' }).click();
   const download = page.waitForEvent('download');
   await button(page, 'Download kubeconfig').click();
   const kubeconfig = readFileSync(await (await download).path(), 'utf8');

@@ -13,6 +13,7 @@ test('a dialog that was sent stays, sends once, and its late failure is reported
   await page.route('**/rotate', (route) => void sent.push(route));
   await signIn(page, demo, 'acme-owner', '/control-planes?q=indexer');
   await page.getByRole('link', { name: 'indexer', exact: true }).click();
+  await page.getByRole('link', { name: 'Connect' }).click();
   await button(page, 'Rotate credentials').click();
   await dialog.getByLabel(/to confirm/).fill('indexer');
   await button(dialog, 'Rotate credentials').dblclick();

@@ -1,8 +1,7 @@
 'use client';
 
 import type { ReactNode } from 'react';
-import { ACTIVITY_CAP } from '@/lib/activity/record';
-import { ActivityList } from '../shared/activity-list';
+import { FilteredActivity } from '../shared/activity-list';
 import { Card } from '../ui/card';
 import { EmptyState } from '../ui/states';
 import { useRouteRef } from '../ui/use-route-ref';
@@ -12,7 +11,7 @@ export function ControlPlaneActivity(): ReactNode {
   return (
     <Card flush>
       {namespace ? (
-        <ActivityList namespace={namespace} controlPlane={name} limit={ACTIVITY_CAP} />
+        <FilteredActivity namespace={namespace} controlPlane={name} />
       ) : (
         <EmptyState title="Activity is kept by namespace">This control plane has none until it is migrated.</EmptyState>
       )}

@@ -1,6 +1,6 @@
 'use client';
 
-import { ArrowRightLeft, Pencil, Trash2 } from 'lucide-react';
+import { ArrowRightLeft, Pencil, SquareTerminal, Trash2 } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
@@ -22,6 +22,7 @@ import { EditDialog } from './edit-dialog';
 
 const TABS = [
   { name: 'Overview', path: '' },
+  { name: 'Access', path: '/access' },
   { name: 'Explore', path: '/explore' },
   { name: 'Routing', path: '/routing' },
   { name: 'Registrations', path: '/registrations' },
@@ -74,6 +75,9 @@ function Actions({ controlPlane, contents }: { controlPlane: ControlPlaneDetail;
   const mayNotMove = useWriteDenial();
   return (
     <ControlPlaneContext value={controlPlane}>
+      <ButtonLink tone="primary" denied={denied.view} href={`${controlPlanePage(controlPlane)}/access`}>
+        <SquareTerminal /> Connect
+      </ButtonLink>
       <DialogButton denied={denied.edit} dialog={<EditDialog />}>
         <Pencil /> Edit
       </DialogButton>

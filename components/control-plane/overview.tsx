@@ -12,13 +12,12 @@ import { Identifier } from '../ui/identifier';
 import { Problems } from '../ui/problems';
 import { Tag } from '../ui/status';
 import { RelativeTime } from '../ui/time';
-import { KubeconfigCard } from './kubeconfig-card';
 import { PendingDeletionNote } from './pending-deletion';
 import { PolicySummary } from './policy-summary';
 
 export function Overview({ lineage }: { lineage: ReactNode }): ReactNode {
   const controlPlane = useControlPlane();
-  const { className, labels = {}, createdAt, holdsClaim, deletion, problems, names } = controlPlane;
+  const { className, labels = {}, createdAt, lastUsedAt, holdsClaim, deletion, problems, names } = controlPlane;
   const tags = Object.entries(labels).map(([key, value]) => <Tag key={key}>{`${key}=${value}`}</Tag>);
   return (
     <>
@@ -27,7 +26,6 @@ export function Overview({ lineage }: { lineage: ReactNode }): ReactNode {
       <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2">
         <div className="grid grid-cols-1 gap-4">
           <Conditions controlPlane={controlPlane} />
-          <KubeconfigCard />
           <Endpoints controlPlane={controlPlane} />
         </div>
         <div className="grid grid-cols-1 gap-4">
@@ -42,6 +40,7 @@ export function Overview({ lineage }: { lineage: ReactNode }): ReactNode {
                   : 'It does not hold the claim on its cluster path.',
                 Labels: tags.length > 0 ? <span className="flex flex-wrap gap-1">{tags}</span> : undefined,
                 Created: <RelativeTime at={createdAt} />,
+                'Last used': lastUsedAt ? <RelativeTime at={lastUsedAt} /> : 'Never through Planedeck',
               }}
             />
           </Card>

@@ -20,8 +20,8 @@ const amount = ({ count: found, exact }: Count): string =>
 export function ContentsSummary(): ReactNode {
   const params = useControlPlane();
   const { denied } = params;
-  const { data, error } = useInside(`GET ${CP}/{name}/contents`, { params }, { enabled: !denied.kubeconfig });
-  const obstacle = denied.kubeconfig ?? error?.message;
+  const { data, error } = useInside(`GET ${CP}/{name}/contents`, { params }, { enabled: !denied.view });
+  const obstacle = denied.view ?? error?.message;
   if (obstacle) {
     return (
       <Callout tone="warn" title="Planedeck cannot look inside, so it cannot say what would be erased">

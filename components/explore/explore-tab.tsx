@@ -22,17 +22,13 @@ export function ExploreTab(): ReactNode {
   const params = useControlPlane();
   const { denied } = params;
   const [{ type = 'namespaces', namespace, object }, update] = useUrlState<keyof Place>();
-  const types = useInside(
-    `GET ${CP}/{name}/types`,
-    { params },
-    { everyMs: TYPES_EVERY_MS, enabled: !denied.kubeconfig },
-  );
+  const types = useInside(`GET ${CP}/{name}/types`, { params }, { everyMs: TYPES_EVERY_MS, enabled: !denied.view });
 
-  if (denied.kubeconfig) {
+  if (denied.view) {
     return (
       <Card flush>
-        <EmptyState icon={Lock} title="Looking inside takes the right to its kubeconfig">
-          {denied.kubeconfig}
+        <EmptyState icon={Lock} title="Looking inside takes the role reader or above">
+          {denied.view}
         </EmptyState>
       </Card>
     );

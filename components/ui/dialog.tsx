@@ -9,6 +9,8 @@ interface Props {
   onSubmit(): void;
   /** On the submit button. */
   verb: string;
+  /** On the button that closes it. */
+  dismissal?: string;
   tone?: 'primary' | 'danger';
   canSubmit: boolean;
   /** It was submitted, and the answer has not come. */
@@ -25,6 +27,7 @@ export function Dialog({
   title,
   onSubmit,
   verb,
+  dismissal = 'Cancel',
   tone = 'primary',
   canSubmit,
   isBusy,
@@ -73,7 +76,7 @@ export function Dialog({
             </p>
           )}
           <Button disabled={isBusy} onClick={onClose}>
-            Cancel
+            {dismissal}
           </Button>
           <Button type="submit" tone={tone} disabled={!isReady}>
             {isBusy && <LoaderCircle className="motion-safe:animate-spin" />} {verb}

@@ -1,5 +1,6 @@
 import { Download, RotateCw } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import type { AccessList } from '@/lib/access/api';
 import { CP } from '@/lib/contract/call';
 import type { KubeconfigInfo } from '@/lib/control-planes/api';
 import { parseHttpUrl } from '@/lib/endpoints/urls';
@@ -12,16 +13,17 @@ import { useControlPlane } from '../shared/control-plane-context';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
+import { CommandLine } from '../ui/command-line';
 import { DialogButton } from '../ui/dialog-button';
 import { download } from '../ui/download';
-import { CopyButton, Identifier } from '../ui/identifier';
+import { Identifier } from '../ui/identifier';
 import { RelativeTime, useNow } from '../ui/time';
 import { RotateDialog, RotationOutcome } from './rotate-dialog';
 
 /** A renewal changes only the Secret, which sends no notice. */
 const RECHECK_MS = 60_000;
 
-export function KubeconfigCard(): ReactNode {
+export function KubeconfigCard({ downloads }: Pick<AccessList, 'downloads'>): ReactNode {
   const controlPlane = useControlPlane();
   const { denied, ready } = controlPlane;
   const fileName = kubeconfigFileName(controlPlane);
@@ -41,19 +43,26 @@ export function KubeconfigCard(): ReactNode {
     },
   });
   const [rotation, setRotation] = useState<Rotation>();
-  const reason =
-    denied.kubeconfig ?? (ready ? info.error?.message : 'Its kubeconfig can be downloaded while it is Ready.');
-  const command = `kubectl --kubeconfig ${fileName} get namespaces`;
+  const unusable = ready ? info.error?.message : 'Its kubeconfig can be downloaded while it is Ready.';
+  const reason = denied.kubeconfig ?? unusable;
 
   return (
     <Card
-      title="Kubeconfig"
+      title="Shared kubeconfig"
       action={
-        <DialogButton tone="quiet" denied={denied.rotate ?? reason} dialog={<RotateDialog onDone={setRotation} />}>
+        <DialogButton
+          tone="quiet"
+          denied={denied.rotate ?? denied.admin ?? unusable}
+          dialog={<RotateDialog onDone={setRotation} />}
+        >
           <RotateCw /> Rotate credentials
         </DialogButton>
       }
     >
+      <p className="text-muted">
+        The way in while Planedeck is down. Everyone gets the same admin token, so its use is not logged and only a
+        rotation ends it.
+      </p>
       {rotation && <RotationOutcome rotation={rotation} />}
       {reason && <p className="wrap-anywhere text-muted">{reason}</p>}
       {!reason && info.data && (
@@ -67,14 +76,12 @@ export function KubeconfigCard(): ReactNode {
                 </Identifier>
               ),
               Expires: <Expiry at={info.data.expiresAt} />,
+              ...(downloads.length > 0 && { 'Held by': downloads.map(({ user }) => user).join(', ') }),
             }}
           />
           <VerificationNote info={info.data} />
           <LateRolesNote />
-          <div className="flex items-center justify-between gap-2 rounded-md bg-raised py-1.5 pr-1.5 pl-3">
-            <code className="text-xs wrap-anywhere">{command}</code>
-            <CopyButton value={command} label="the command" />
-          </div>
+          <CommandLine words={['kubectl', '--kubeconfig', fileName, 'get', 'namespaces']} />
         </>
       )}
       {save.error && <Callout tone="bad">{save.error.message}</Callout>}
@@ -87,7 +94,7 @@ export function KubeconfigCard(): ReactNode {
         >
           <Download /> With the internal URL
         </Button>
-        <Button tone="primary" denied={reason} onClick={() => save.mutate('external')}>
+        <Button denied={reason} onClick={() => save.mutate('external')}>
           <Download /> Download kubeconfig
         </Button>
       </div>

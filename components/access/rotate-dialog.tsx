@@ -25,9 +25,9 @@ export function RotateDialog({ onDone }: { onDone(result: Rotation): void }): Re
       <Facts
         facts={{
           Revoked:
-            'Every kubeconfig handed out for this control plane. People, pipelines and registered controllers need the new one, which the operator issues.',
+            'Every copy of the shared kubeconfig. People, pipelines and registered controllers need the new one, which the operator issues.',
           'Not affected':
-            "Credentials made inside the cluster: other ServiceAccounts' tokens, client certificates and bootstrap tokens. If a kubeconfig leaked, look for new ones.",
+            "Personal access and named tokens, which are revoked one by one. Nor credentials made inside the cluster: other ServiceAccounts' tokens, client certificates and bootstrap tokens. If a kubeconfig leaked, look for new ones.",
         }}
       />
       {busy && <Callout tone="info">Waiting until the old token is refused, which takes about ten seconds.</Callout>}

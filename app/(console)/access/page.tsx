@@ -1,0 +1,3 @@
+export { PersonPage as default } from '@/components/access/person-page';
+
+export const metadata = { title: 'Access' };

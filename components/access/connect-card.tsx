@@ -1,0 +1,83 @@
+import { Download } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { LEVELS, type Level } from '@/lib/access/levels';
+import { CP } from '@/lib/contract/call';
+import { NO_NAMESPACE } from '@/lib/paths';
+import { kubeconfigFileName } from '@/lib/schemas/control-plane';
+import { call } from '../api/client';
+import { useAction } from '../api/use-action';
+import { useRefresh } from '../api/use-live-queries';
+import { useControlPlane } from '../shared/control-plane-context';
+import { Button } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { Card } from '../ui/card';
+import { CommandLine } from '../ui/command-line';
+import { download } from '../ui/download';
+import { SelectField } from '../ui/labelled-fields';
+
+export const LEVEL_HINTS: Record<Level, string> = {
+  view: 'Reads everything but Secrets. It cannot write or exec.',
+  admin: 'Does anything inside this control plane.',
+};
+
+export function useNotReady(): string | undefined {
+  return useControlPlane().ready
+    ? undefined
+    : 'You can connect once it is Ready. Its Overview says what it is waiting for.';
+}
+
+export function ConnectCard(): ReactNode {
+  const params = useControlPlane();
+  const { namespace, name, denied } = params;
+  const levels = LEVELS.filter((each) => !denied[each]);
+  const [chosen, setLevel] = useState<Level>();
+  const level = levels.find((each) => each === chosen) ?? levels.at(-1) ?? 'view';
+  const fileName = kubeconfigFileName({ namespace, name: `${name}.${level}` });
+  const reason = useNotReady() ?? denied[level];
+  const refresh = useRefresh({ topic: 'control-plane', namespace, name });
+  const get = useAction({
+    async mutationFn() {
+      const access = await call(`POST ${CP}/{name}/access`, { params, body: { level } });
+      download(fileName, access.kubeconfig, 'application/octet-stream');
+      await refresh();
+      return { fileName };
+    },
+  });
+
+  return (
+    <Card title="Connect as yourself">
+      {reason && <Callout tone="info">{reason}</Callout>}
+      <SelectField
+        label="Level"
+        hint={LEVEL_HINTS[level]}
+        options={levels}
+        value={level}
+        onChange={(value) => setLevel(value as Level)}
+      />
+      <div className="grid grid-cols-1 gap-2">
+        <p>With the CLI, once. Your access then renews itself.</p>
+        <CommandLine words={['planedeck', 'login', location.origin]} />
+        <CommandLine
+          words={[
+            'planedeck',
+            'kubeconfig',
+            name,
+            '-n',
+            namespace || NO_NAMESPACE,
+            ...(level === levels.at(-1) ? [] : ['--level', level]),
+          ]}
+        />
+      </div>
+      <div className="grid grid-cols-1 gap-2">
+        <div className="flex flex-wrap items-center justify-between gap-2">
+          <p>Or with a file, which works for 12 hours.</p>
+          <Button tone="primary" denied={reason} disabled={get.isPending} onClick={() => get.mutate()}>
+            <Download /> {get.isPending ? 'Preparing…' : 'Download my kubeconfig'}
+          </Button>
+        </div>
+        {get.error && <Callout tone="bad">{get.error.message}</Callout>}
+        {get.data && <CommandLine words={['kubectl', '--kubeconfig', get.data.fileName, 'get', 'namespaces']} />}
+      </div>
+    </Card>
+  );
+}

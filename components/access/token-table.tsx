@@ -1,0 +1,96 @@
+import Link from 'next/link';
+import { useState, type ReactNode } from 'react';
+import type { TokenView } from '@/lib/access/api';
+import { CP } from '@/lib/contract/call';
+import { keyOf, type Ref } from '@/lib/kube/object';
+import { controlPlanePage } from '@/lib/paths';
+import { call } from '../api/client';
+import { Button } from '../ui/button';
+import { ConfirmDialog } from '../ui/confirm-dialog';
+import { CloseDialog } from '../ui/dialog-button';
+import { Tag } from '../ui/status';
+import { RelativeTime } from '../ui/time';
+
+type Row = TokenView & { controlPlane: Ref };
+
+/** With `byPlace`, the rows are one person's and say where each leads. Otherwise they say whose they are. */
+export function TokenTable({
+  rows,
+  byPlace,
+  onRevoked,
+}: {
+  rows: Row[];
+  byPlace?: boolean;
+  onRevoked(): unknown;
+}): ReactNode {
+  // Held here and not in the row, which goes as soon as its token does.
+  const [revoking, setRevoking] = useState<Row>();
+  if (rows.length === 0) return <p className="p-4 text-muted">No tokens.</p>;
+  return (
+    <>
+      <ul className="divide-y">
+        {rows.map((row) => {
+          const { id, name, user, level, expiresAt, lastUsedAt, controlPlane } = row;
+          return (
+            <li key={id} className="flex items-center justify-between gap-3 py-2 pr-1.5 pl-4">
+              <div className="grid min-w-0 gap-0.5 wrap-anywhere">
+                <p>
+                  <code className="font-medium">{name ?? user}</code> <Tag>{level}</Tag>{' '}
+                  {byPlace && (
+                    <Link href={`${controlPlanePage(controlPlane)}/access`} className="link">
+                      {keyOf(controlPlane)}
+                    </Link>
+                  )}
+                </p>
+                <p className="text-xs text-muted">
+                  {name ? `Made by ${user}` : 'Personal'} · Expires <RelativeTime at={expiresAt} /> ·{' '}
+                  {lastUsedAt ? (
+                    <>
+                      Used <RelativeTime at={lastUsedAt} />
+                    </>
+                  ) : (
+                    'Never used'
+                  )}
+                </p>
+              </div>
+              <Button
+                tone="quiet"
+                aria-label={`Revoke ${name ?? `a personal token of ${user}`}`}
+                onClick={() => setRevoking(row)}
+              >
+                Revoke
+              </Button>
+            </li>
+          );
+        })}
+      </ul>
+      <CloseDialog value={() => setRevoking(undefined)}>
+        {revoking && <RevokeDialog token={revoking} onRevoked={onRevoked} />}
+      </CloseDialog>
+    </>
+  );
+}
+
+function RevokeDialog({
+  token: { id, name, user, controlPlane },
+  onRevoked,
+}: {
+  token: Row;
+  onRevoked(): unknown;
+}): ReactNode {
+  const revoke = (): Promise<unknown> =>
+    call(`DELETE ${CP}/{name}/access/{id}`, { params: { ...controlPlane, id } }).then(onRevoked);
+  return (
+    <ConfirmDialog
+      title={`Revoke ${name ?? `a personal token of ${user}`}`}
+      name={name ?? 'revoke'}
+      verb="Revoke"
+      act={revoke}
+    >
+      <p className="wrap-anywhere">
+        Whatever uses it is cut off within seconds, open watches too.
+        {!name && ` While ${user} is a member they can get another. To stop that, remove them from the tenant.`}
+      </p>
+    </ConfirmDialog>
+  );
+}
