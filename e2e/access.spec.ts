@@ -34,9 +34,12 @@ test('an owner connects, makes a token, sees who did what, and is offboarded', a
     /guest view.*Used/,
     /globex-owner admin.*Personal/,
   ]);
-  await expect(card(page, 'Made inside')).toContainText('kubectl delete -n default -- serviceaccounts/robot', {
-    timeout: 30_000,
-  });
+  await expect(card(page, 'Made inside')).toContainText(
+    `kubectl --context=${/current-context: "?([^"\s]+)/.exec(personal)[1]} delete -n default serviceaccounts/robot`,
+    {
+      timeout: 30_000,
+    },
+  );
   await expectUsable(page);
 
   await page.getByRole('link', { name: 'Activity' }).click();
@@ -52,14 +55,15 @@ test('an owner connects, makes a token, sees who did what, and is offboarded', a
   await expectUsable(page);
   await page.goto(`${demo.url}/tenants/leaving/members`);
   await button(page, 'Remove globex-owner').click();
-  await expect(dialog).toContainText('1 named token, 1 shared kubeconfig and 1 credential made inside');
+  await expect(dialog).toContainText('1 named token, 1 shared kubeconfig, 1 credential made inside');
   await dialog.getByLabel(/to confirm/).fill('globex-owner');
   await button(dialog, 'Remove').click();
   await dialog.getByLabel('Revoke the view token guest').check();
   await expect(dialog.getByLabel('Rotate the credentials of leaving/dev')).toBeVisible();
   await expectUsable(page);
   await button(dialog, 'End the chosen access').click();
-  await expect(dialog).toBeHidden();
+  await expect(dialog).toContainText('Done: Revoke the view token guest');
+  await button(dialog, 'Done').click();
   for (const kubeconfig of [personal, named])
     await expect.poll(async () => (await kubectl(kubeconfig, ['get', 'pods'])).ok).toBe(false);
   await admin.patch(cp('leaving', 'dev'), { deletionPolicy: 'Destroy' });

@@ -127,7 +127,7 @@ test('an admin walks the whole wizard, cleans up, and moves a control plane ther
     await expect(tab.getByLabel('From namespace')).toHaveValue('acme');
     await tab.getByLabel('To namespace').fill('globex');
     await tab.keyboard.press('Enter');
-    await expect(tab.getByText('Credentials that were already handed out keep working')).toBeVisible();
+    await expect(tab.getByText('Shared kubeconfigs keep working after the move')).toBeVisible();
     await expectUsable(tab);
     await button(tab, 'Move 1 control plane').click();
     await confirm(tab, 'move', 'Start');

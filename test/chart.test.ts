@@ -131,7 +131,12 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
       { hostname: 'a.test', ingress: { enabled: true, annotations }, httpRoute: { ...values.httpRoute, ...given } },
       ['--show-only', 'templates/exposure.yaml'],
     );
-    expect(ingress.metadata.annotations).toEqual({ ...annotations, 'projectcontour.io/response-timeout': 'infinity' });
+    expect(ingress.metadata.annotations).toEqual({
+      ...annotations,
+      'nginx.ingress.kubernetes.io/proxy-body-size': '10m',
+      'projectcontour.io/response-timeout': 'infinity',
+      'projectcontour.io/websocket-routes': '/',
+    });
     expect(route.spec.rules[0].timeouts).toEqual(timeouts);
   });
 

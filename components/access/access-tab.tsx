@@ -44,7 +44,7 @@ export function AccessTab(): ReactNode {
               These can let someone in without Planedeck, so no revocation reaches them. Delete what is not needed any
               more.
             </p>
-            <InsideCredentials items={credentials} />
+            <InsideCredentials items={credentials.map((each) => ({ ...each, controlPlane: params }))} />
           </Card>
         )}
       </div>

@@ -4,12 +4,13 @@ import Link from 'next/link';
 import { useState, type ReactNode } from 'react';
 import type { PersonAccess } from '@/lib/access/api';
 import { keyOf } from '@/lib/kube/object';
-import { controlPlanePage } from '@/lib/paths';
+import { controlPlanePage, tenantPath } from '@/lib/paths';
 import { useCall } from '../api/client';
 import { POLLED, useSession } from '../api/queries';
 import { EndAccessDialog, InsideCredentials } from '../shared/holdings';
 import { Page } from '../shared/page';
 import { Button } from '../ui/button';
+import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { DialogButton } from '../ui/dialog-button';
 import { Form, Input } from '../ui/field';
@@ -47,10 +48,27 @@ export function PersonPage(): ReactNode {
 
 function Person({ person, refresh }: { person: PersonAccess; refresh(): unknown }): ReactNode {
   const { user, groups, entitlements, tokens, downloads, credentials } = person;
+  const tenants = [
+    ...new Set(entitlements.flatMap(({ namespace, inheritedFrom }) => inheritedFrom ?? namespace ?? [])),
+  ];
+  const stillIn = entitlements.length > 0 && (
+    <Callout tone="warn" title="While they have a role, their CLI gets a new token by itself">
+      To keep them out, first take their roles away.{' '}
+      {tenants.map((tenant) => (
+        <Link key={tenant} href={`${tenantPath(tenant)}/members`} className="mr-2 link">
+          Members of {tenant}
+        </Link>
+      ))}
+    </Callout>
+  );
   const end = (
     <DialogButton
       denied={tokens.length + downloads.length === 0 ? 'There is no token or download to end.' : null}
-      dialog={<EndAccessDialog title={`End the access of ${user}`} holdings={person} />}
+      dialog={
+        <EndAccessDialog title={`End what ${user} holds`} holdings={person}>
+          {stillIn}
+        </EndAccessDialog>
+      }
     >
       End several
     </DialogButton>

@@ -23,7 +23,7 @@ export function MovePage(): ReactNode {
     <Page
       trail={MIGRATIONS_TRAIL}
       title="Move control planes"
-      description="Each keeps its cluster path, its URL and its data."
+      description="Each keeps its cluster path and its data. Its named tokens end, and its URL through Planedeck takes the new namespace."
     >
       <Card>
         <div className="grid gap-4 sm:grid-cols-2">
@@ -115,7 +115,7 @@ function Movers({ from, to, preselected }: { from: string; to: string; preselect
           route="POST /moves"
           body={{ controlPlanes, namespace: to }}
           verb="move"
-          consequences={`They move from ${from} to ${to}. The tenants of ${to} gain access, and those of ${from} lose it. Kubeconfigs that they have already downloaded keep working.`}
+          consequences={`They move from ${from} to ${to}. The tenants of ${to} gain access, and those of ${from} lose it. Shared kubeconfigs keep working. All personal and named tokens end, so Argo CD and pipelines need new ones.`}
         />
       )}
     </>

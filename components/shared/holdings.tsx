@@ -1,7 +1,8 @@
 import { use, useState, type ReactNode } from 'react';
 import type { Holdings, InsideCredential } from '@/lib/access/api';
 import { CP } from '@/lib/contract/call';
-import { keyOf, type Ref } from '@/lib/kube/object';
+import { KPLANE_NAMESPACE } from '@/lib/kplane';
+import { keyOf } from '@/lib/kube/object';
 import { call } from '../api/client';
 import { useAction } from '../api/use-action';
 import { Callout } from '../ui/callout';
@@ -16,36 +17,31 @@ export function isLasting({ tokens, downloads, credentials }: Holdings): boolean
   return tokens.some(({ name }) => name) || downloads.length + credentials.length > 0;
 }
 
-/** What was made inside, each with the command that removes it. */
-export function InsideCredentials({ items }: { items: (InsideCredential & { controlPlane?: Ref })[] }): ReactNode {
+/** Deleting the operator's account would lock everyone out, where a rotation has it made again. */
+const isOperators = ({ resource, namespace, name }: InsideCredential): boolean =>
+  resource === 'serviceaccounts' && namespace === KPLANE_NAMESPACE && name === 'controlplane-admin';
+
+/** What was made inside, each with the command that removes it. That names the context which Connect gives. */
+export function InsideCredentials({ items }: { items: Holdings['credentials'] }): ReactNode {
   return (
     <ul className="grid grid-cols-1 gap-2">
-      {items.map(({ user, at, via, resource, namespace, name, controlPlane }, index) => (
-        <li key={index} className="grid grid-cols-1 gap-1">
-          <span className="wrap-anywhere">
-            <code>{user}</code> {via ? `made ${via}` : 'made or changed'}{' '}
-            <code>
-              {resource.split('.')[0]}/{name}
-            </code>
-            {controlPlane && (
-              <>
-                {' '}
-                in <code>{keyOf(controlPlane)}</code>
-              </>
+      {items.map((item, index) => {
+        const { user, at, via, resource, namespace, name, controlPlane } = item;
+        const object = `${resource.split('.')[0]}/${name}`;
+        const context = `--context=${keyOf(controlPlane)}@${location.host}`;
+        return (
+          <li key={index} className="grid grid-cols-1 gap-1">
+            <span className="wrap-anywhere">
+              <code>{user}</code> {via ? `made ${via}` : 'made or changed'} <code>{object}</code> in{' '}
+              <code>{keyOf(controlPlane)}</code>, <RelativeTime at={at} />
+              {isOperators(item) && '. Rotating the credentials ends that.'}
+            </span>
+            {!isOperators(item) && (
+              <CommandLine words={['kubectl', context, 'delete', ...(namespace ? ['-n', namespace] : []), object]} />
             )}
-            , <RelativeTime at={at} />
-          </span>
-          <CommandLine
-            words={[
-              'kubectl',
-              'delete',
-              ...(namespace ? ['-n', namespace] : []),
-              '--',
-              `${resource.split('.')[0]}/${name}`,
-            ]}
-          />
-        </li>
-      ))}
+          </li>
+        );
+      })}
     </ul>
   );
 }
@@ -79,12 +75,14 @@ export function EndAccessDialog({ title, holdings, children }: Props): ReactNode
   const [chosen, setChosen] = useState<string[]>([]);
   const [done, setDone] = useState<string[]>([]);
   const due = steps.filter(({ key }) => chosen.includes(key) && !done.includes(key));
+  const close = use(CloseDialog);
   const action = useAction({
     title,
     async mutationFn() {
       for (const { key, take } of due) await take().then(() => setDone((earlier) => [...earlier, key]));
     },
-    onSuccess: use(CloseDialog),
+    // What was made inside is still to be deleted by hand.
+    onSuccess: credentials.length > 0 ? undefined : close,
   });
 
   return (
@@ -92,7 +90,7 @@ export function EndAccessDialog({ title, holdings, children }: Props): ReactNode
       title={title}
       verb="End the chosen access"
       tone="danger"
-      dismissal="Leave as it is"
+      dismissal={done.length > 0 ? 'Done' : 'Leave as it is'}
       canSubmit={due.length > 0}
       isBusy={action.isPending}
       refusal={action.error && <Callout tone="bad">{action.error.message}</Callout>}
@@ -118,7 +116,7 @@ export function EndAccessDialog({ title, holdings, children }: Props): ReactNode
       {credentials.length > 0 && (
         <>
           <Callout tone="warn" title="No revocation reaches what was made inside">
-            Delete what is not needed any more, in its control plane.
+            Connect to each control plane from its Access tab, and delete what is not needed any more.
           </Callout>
           <InsideCredentials items={credentials} />
         </>

@@ -1,4 +1,5 @@
 import { use, useRef, useState, type ReactNode } from 'react';
+import type { Holdings } from '@/lib/access/api';
 import { keyOf } from '@/lib/kube/object';
 import { plural } from '@/lib/numbers';
 import type { Member, MemberRemoval } from '@/lib/tenants/api';
@@ -65,9 +66,7 @@ export function RemoveMemberDialog({ member }: { member: Member }): ReactNode {
         {data && <Callout tone="warn">{data.kubeconfigs.notice}</Callout>}
         {data && isLasting(data.holdings) && (
           <Callout tone="warn" title="Some of their access does not end with the role">
-            {plural(data.holdings.tokens.filter((token) => token.name).length, 'named token')},{' '}
-            {plural(data.holdings.downloads.length, 'shared kubeconfig')} and{' '}
-            {plural(data.holdings.credentials.length, 'credential')} made inside. The next step offers to end them.
+            {lasting(data.holdings)}. The next step offers to end them.
           </Callout>
         )}
         {data && data.keeps.length > 0 && (
@@ -97,4 +96,14 @@ export function RemoveMemberDialog({ member }: { member: Member }): ReactNode {
       </ConfirmDialog>
     </CloseDialog>
   );
+}
+
+function lasting({ tokens, downloads, credentials }: Holdings): string {
+  const named = tokens.filter(({ name }) => name);
+  const parts = [
+    named.length > 0 && plural(named.length, 'named token'),
+    downloads.length > 0 && plural(downloads.length, 'shared kubeconfig'),
+    credentials.length > 0 && `${plural(credentials.length, 'credential')} made inside`,
+  ];
+  return parts.filter(Boolean).join(', ');
 }

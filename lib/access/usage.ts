@@ -43,9 +43,8 @@ export function withCredential(
   { isGone, ...made }: InsideCredential & { isGone: boolean },
 ): PathUsage {
   const isOutdated = (each: InsideCredential): boolean =>
-    each.resource === made.resource &&
-    keyOf(each) === keyOf(made) &&
-    (isGone || (each.user === made.user && each.via === made.via));
+    each.resource === made.resource && keyOf(each) === keyOf(made) && (isGone || each.user === made.user);
   const others = usage.credentials.filter((each) => !isOutdated(each));
-  return { ...usage, credentials: isGone ? others : capFairly([made, ...others], TRACES_CAP) };
+  const via = made.via || (usage.credentials.find(isOutdated)?.via ?? '');
+  return { ...usage, credentials: isGone ? others : capFairly([{ ...made, via }, ...others], TRACES_CAP) };
 }

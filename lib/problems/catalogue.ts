@@ -336,7 +336,7 @@ export const CODES = {
     'Give what stays an Endpoint of its own first.',
   ),
   CredentialsKeepWorking: caveat(
-    'Credentials that were already handed out keep working after the move.',
+    'Shared kubeconfigs keep working after the move, but personal and named tokens end. Each Access tab lists those.',
     'Rotate the credentials afterwards, which ends the kubeconfigs that were downloaded.',
   ),
   OperatorMemory: acknowledgeable('The new operator may be killed for lack of memory.', 'Raise its limit.'),

@@ -26,6 +26,8 @@ import { mapAtOnce } from '../process/timing';
 const TOKEN = /^pdk_(([\da-z]{8,9})-[\da-f]{10})_[\w-]{43}$/;
 /** A record this new may not have reached every replica's cache. */
 const NEW_MS = 60_000;
+/** Longer than the time between two sweeps. */
+const RBAC_CHANGE_MS = 3 * 60_000;
 const REVIEWS_AT_ONCE = 8;
 const LAST_USED = 'planedeck.dev/last-used-at';
 
@@ -43,6 +45,8 @@ export class Grants {
   private readonly records = new Store<Stored>();
   private readonly byControlPlane = new Index(this.records, ({ grant }) => grant?.controlPlane.uid);
   private readonly touched = new WeakMap<Stored, number>();
+  /** The ids of those whose holder had no right at the last sweep. */
+  private readonly refused = new Set<string>();
   private readonly turns = new KeyedLimit(1);
   private readonly actors: Actors;
   private readonly watch;
@@ -168,6 +172,7 @@ export class Grants {
 
   async revoke({ id }: Grant): Promise<void> {
     await this.manager.service.delete(SECRETS, grantRef(id));
+    this.refused.delete(id);
     await untilCached(this.records, () => !this.get(id));
   }
 
@@ -187,9 +192,20 @@ export class Grants {
   private async sweep(): Promise<void> {
     if (!this.areCurrent) return;
     for (const { grant } of [...this.records.values()]) {
-      const isOrphan = grant && !this.controlPlaneOf(grant) && Date.now() - Date.parse(grant.createdAt) > NEW_MS;
-      if (grant && (isOrphan || isExpired(grant, Date.now()))) await this.revoke(grant);
+      if (!grant) continue;
+      const isOrphan = !this.controlPlaneOf(grant) && Date.now() - Date.parse(grant.createdAt) > NEW_MS;
+      if (isOrphan || isExpired(grant, Date.now()) || (await this.isForfeit(grant))) await this.revoke(grant);
     }
+  }
+
+  /** So that it does not work again if its holder comes back. It takes two sweeps, which outlasts a binding being replaced. */
+  private async isForfeit(grant: Grant): Promise<boolean> {
+    const wasRefused = this.refused.delete(grant.id);
+    const mayHaveChanged =
+      performance.now() - this.actors.rbac.lastChange(grant.controlPlane.namespace) < RBAC_CHANGE_MS;
+    if (!(wasRefused || mayHaveChanged) || (await this.hasRight(grant))) return false;
+    if (!wasRefused) this.refused.add(grant.id);
+    return wasRefused;
   }
 }
 

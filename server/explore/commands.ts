@@ -80,7 +80,10 @@ async function typeWith(
   controlPlane: Ref,
 ): Promise<ApiType> {
   const type = mapper.resolve(name);
-  if (isSecrets({ group: type.group, resource: type.plural })) await actor.require(kubeconfigPermission(controlPlane));
+  const denial =
+    isSecrets({ group: type.group, resource: type.plural }) && (await actor.denial(kubeconfigPermission(controlPlane)));
+  if (denial)
+    throw new AppError('Forbidden', `Readers cannot see Secrets. Ask an owner for the role editor. ${denial}`);
   if (type.verbs.includes(verb)) return type;
   throw new AppError('Invalid', `${qualifiedName(type)} has no verb "${verb}".`, { field: 'type' });
 }

@@ -72,8 +72,8 @@ export class Gate {
 
 /** The names come from the URL, so only plain ones go into a command. */
 function remedy({ namespace = NO_NAMESPACE, name }: Ref): string {
-  const command = /^[\w.-]+$/.test(namespace + name) ? `, or run: planedeck kubeconfig ${name} -n ${namespace}` : '.';
-  return `Get a new kubeconfig from the control plane's Access tab${command}`;
+  const command = /^[\w.-]+$/.test(namespace + name) ? `, or run "planedeck kubeconfig ${name} -n ${namespace}"` : '';
+  return `Get a new kubeconfig from the control plane's Access tab${command}. If it has moved, "planedeck list" shows where. For a named token, ask an owner.`;
 }
 
 const ended = (cause: string, ref: Ref): AppError => new AppError('Unauthenticated', `${cause} ${remedy(ref)}`);

@@ -1,6 +1,5 @@
 import { isVisible } from '@/lib/fleet/query';
 import { controlPlanesOf } from '@/lib/fleet/usage';
-import { plural } from '@/lib/numbers';
 import type { MemberRemoval } from '@/lib/tenants/api';
 import type { Forest } from '@/lib/tenants/forest';
 import type { Opened } from '../cluster/cluster';
@@ -31,9 +30,8 @@ export async function lastingKubeconfigs(
   const last = expiries.reduce((a, b) => Math.max(a, b));
   const until = Number.isFinite(last) ? new Date(last).toISOString() : null;
   const end = until ? `until ${until.slice(0, 16).replace('T', ' ')} UTC at the latest` : 'and not all state an expiry';
-  const which = plural(expiries.length, 'control plane');
   return {
     until,
-    notice: `Kubeconfigs that they downloaded for ${which} still work, ${end}. To end that sooner, rotate the credentials.`,
+    notice: `Any shared kubeconfigs that they downloaded still work, ${end}. To end that sooner, rotate the credentials.`,
   };
 }

@@ -61,7 +61,7 @@ describe('the client CLI', () => {
       ready: true,
       created: true,
     });
-    expect(await json('create pr-1 --class starter')).toMatchObject({ name: 'pr-1', created: false });
+    expect(await json('create team-a/pr-1 --class starter')).toMatchObject({ name: 'pr-1', created: false });
     const granted = await access(owner, 'admin', { name: 'ci' }, { path: cp('team-a', 'pr-1') });
     const stream = await watch(granted);
     for (const [line, code, words] of [
@@ -70,6 +70,7 @@ describe('the client CLI', () => {
       ['create pr-2 --blueprint absent', 4, 'No blueprint'],
       ['create pr-2 -n team-b', 3, 'permission'],
       ['create pr-2 --timeout soon', 2, '90s'],
+      ['delete team-a/one -n team-b', 2, 'Give the namespace once'],
       ['delete absent', 4, 'no control plane'],
       ['list --token wrong', 3, 'does not accept'],
       [`list --server ${own.url} --token any`, 6, 'NODE_EXTRA_CA_CERTS'],
@@ -91,14 +92,17 @@ describe('the client CLI', () => {
     expect((await owner.get(`${cp('team-a', 'pr-1')}/access`)).body.items).toEqual([]);
   });
 
-  test('logout ends the login on the server, and kubectl then says what to run', async () => {
+  test('logout ends the login and its tokens on the server, and kubectl then says what to run', async () => {
     const file = readdirSync(home, { recursive: true }).find((name) => name.endsWith('login.json'));
+    const kept = JSON.parse(readFileSync(join(home, file, '..', 'team-a+one+admin.json'), 'utf8'));
+    expect((await ask(kept, '/api')).status).toBe(200);
     const api = apiAs(sandbox.url, JSON.parse(readFileSync(join(home, file), 'utf8')).token);
     expect([
       (await api.get('/session')).status,
       (await cli('logout')).code,
       (await api.get('/session')).status,
     ]).toEqual([200, 0, 401]);
+    expect((await ask(kept, '/api')).status).toBe(401);
     expect(await withPlugin('get namespaces')).toEqual({
       ok: false,
       output: expect.stringContaining(`planedeck login ${sandbox.url}`),

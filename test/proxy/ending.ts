@@ -67,7 +67,7 @@ describe('ending access', () => {
     for (const line of ['create serviceaccount back-door', 'create token back-door'])
       expect(await kubectl(personal.kubeconfig, line.split(' '))).toMatchObject({ ok: true });
     const held = async () => (await admin.get(`/access?user=${userOf('leaver')}`)).body;
-    await expect.poll(async () => (await held()).credentials).toHaveLength(2);
+    await expect.poll(async () => (await held()).credentials[0]?.via).toBe('a token of');
     expect((await held()).entitlements).toMatchObject([
       { namespace: 'team-a', level: 'admin', role: 'planedeck-owner' },
     ]);
@@ -79,10 +79,7 @@ describe('ending access', () => {
     ).toMatchObject({
       tokens: [{ name: 'theirs', controlPlane }, { id: personal.id }],
       downloads: [{ user: userOf('leaver'), controlPlane }],
-      credentials: [
-        { via: 'a token of', name: 'back-door' },
-        { via: '', name: 'back-door', controlPlane },
-      ],
+      credentials: [{ via: 'a token of', name: 'back-door', controlPlane }],
     });
     await expect.poll(() => streams.map(({ isOpen }) => isOpen)).toEqual([false, false, true]);
     expect(await Promise.all([personal, named, other].map(statusOf))).toEqual([403, 200, 200]);
@@ -99,11 +96,16 @@ describe('ending access', () => {
     streams[2].close();
   });
 
-  test('a demotion to reader ends admin access, and leaves view', async () => {
+  test('a demotion to reader ends admin access for good, and leaves view', async () => {
     const demoted = await member('demoted', 'editor');
     const both = [await access(demoted, 'admin'), await access(demoted, 'view')];
     await owner.post('/tenants/team-a/members', { ...subjectOf('demoted'), role: 'reader' });
     await expect.poll(() => Promise.all(both.map(statusOf))).toEqual([403, 200]);
+
+    await expect.poll(() => statusOf(via(replica, both[0]))).toBe(403);
+    for (const _ of [1, 2]) await replica.manager.use(Grants).sweep();
+    await owner.post('/tenants/team-a/members', { ...subjectOf('demoted'), role: 'editor' });
+    await expect.poll(() => Promise.all(both.map(statusOf))).toEqual([401, 200]);
   });
 
   test('a restart keeps the URL and the certificate, so kubectl only reconnects', async () => {

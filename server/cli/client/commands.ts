@@ -1,9 +1,10 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { LEVELS } from '@/lib/access/levels';
 import { parseHttpUrl } from '@/lib/endpoints/urls';
-import { isAppError } from '@/lib/errors';
+import { AppError, isAppError } from '@/lib/errors';
 import { CODES } from '@/lib/problems/catalogue';
 import { flag, parseNonEmpty } from '../options';
+import type { ServerOptions } from './connection';
 import { create, list, remove } from './control-planes';
 import { credential } from './credential';
 import { login, logout } from './login';
@@ -18,7 +19,7 @@ export function exitCodeOf(error: unknown): number | undefined {
 
 /** These talk to a Planedeck, and not to Kubernetes. */
 export function clientCommands(): Command[] {
-  const name = ['<name>', "the control plane's name"] as const;
+  const name = ['<name>', "the control plane's name, or NAMESPACE/NAME"] as const;
   const level = (description: string): Option => flag('--level <level>', description).choices(LEVELS);
   return [
     new Command('login')
@@ -27,16 +28,19 @@ export function clientCommands(): Command[] {
       .addOption(tokenFlag('a Kubernetes token, in place of the browser; "-" reads it from standard input'))
       .addOption(outputFlag())
       .action(login),
-    new Command('logout').description('end the saved login').addOption(serverFlag()).action(logout),
+    new Command('logout')
+      .description('end the saved login, and revoke the tokens that kubectl has from it')
+      .addOption(serverFlag())
+      .action(logout),
     asClient('list', 'list the control planes that you can see', 'all').action(list),
     withWait(asClient('create', 'create a control plane; doing so again succeeds').argument(...name), 'it is Ready')
       .addOption(flag('--class <name>', 'its class'))
       .addOption(flag('--blueprint <name[/variant]>', 'the blueprint to make it from'))
-      .action(create),
+      .action(onOne(create)),
     withWait(asClient('delete', 'delete a control plane').argument(...name), 'it is gone')
       .addOption(flag('--yes', 'do not ask, even on a terminal'))
       .addOption(flag('--ignore-not-found', 'succeed if there is no such control plane'))
-      .action(remove),
+      .action(onOne(remove)),
     asClient(
       'kubeconfig',
       'add a control plane to your kubeconfig, with access that renews itself',
@@ -48,10 +52,10 @@ export function clientCommands(): Command[] {
         flag('--kubeconfig <file>', 'the file to add it to (default: the first in $KUBECONFIG, then ~/.kube/config)'),
       )
       // Loaded here, so that the plugin does not pay for a YAML parser.
-      .action(async (its: string, options: object) => (await import('./kubeconfig')).kubeconfig(its, options)),
+      .action(onOne(async (its, options) => (await import('./kubeconfig')).kubeconfig(its, options))),
     new Command('credential')
       .description('print a token for kubectl, which runs this by itself')
-      .argument(...name)
+      .argument('<name>', "the control plane's name")
       .addOption(flag('-n, --namespace <name>', 'its namespace').makeOptionMandatory())
       .addOption(serverFlag().makeOptionMandatory())
       .addOption(tokenFlag())
@@ -73,6 +77,18 @@ function asClient(name: string, description: string, usualNamespace = 'your only
     .addOption(serverFlag())
     .addOption(tokenFlag())
     .addOption(outputFlag());
+}
+
+/** Takes `NAMESPACE/NAME` too, as these commands print it. */
+function onOne<Options extends ServerOptions>(
+  action: (name: string, options: Options) => Promise<void>,
+): typeof action {
+  return (given, options) => {
+    const [, namespace, name = given] = /^([^/]+)\/([^/]+)$/.exec(given) ?? [];
+    if (namespace && options.namespace && namespace !== options.namespace)
+      throw new AppError('Invalid', `${given} is not in the namespace ${options.namespace}. Give the namespace once.`);
+    return action(name, { ...options, namespace: namespace ?? options.namespace });
+  };
 }
 
 function withWait(command: Command, until: string): Command {

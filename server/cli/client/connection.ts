@@ -1,10 +1,12 @@
 import { createClient, type Client } from '@/lib/contract/client';
 import { AppError, messageOf } from '@/lib/errors';
+import { note } from '../output';
 import { currentFile, load, loginFile } from './saved';
 
 export interface ServerOptions {
   server?: string;
   token?: string;
+  namespace?: string;
 }
 
 export interface Connection extends Client {
@@ -41,6 +43,10 @@ export async function connectToPlanedeck(options: ServerOptions): Promise<Connec
         options.token
           ? `${server} does not accept this token. It may have expired.`
           : `Your login has ended. ${remedy}`,
+      );
+    if (response.status === 403 && options.namespace)
+      note(
+        `Check the namespace "${options.namespace}": "planedeck list" shows yours. An owner can give you a role there.`,
       );
     if (response.status < 500 && response.status !== 204 && !response.headers.get('content-type')?.includes('json'))
       throw new AppError(

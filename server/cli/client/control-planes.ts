@@ -13,7 +13,6 @@ const POLL_MS = 500;
 const PAGE_SIZE = 500;
 
 export interface ClientOptions extends ServerOptions {
-  namespace?: string;
   output?: 'json';
 }
 

@@ -2,15 +2,15 @@ import { request } from 'node:https';
 import type { NewAccess } from '@/lib/access/api';
 import type { Level } from '@/lib/access/levels';
 import { CP } from '@/lib/contract/call';
-import { isAppError } from '@/lib/errors';
+import { AppError, isAppError } from '@/lib/errors';
 import { say } from '../output';
 import { connectToPlanedeck } from './connection';
 import { logIn } from './login';
-import { accessFile, load, save } from './saved';
+import { accessFile, load, save, type Kept } from './saved';
 
 const RENEW_WITH_MS_LEFT = 5 * 60_000;
 /** kubectl does not tell its plugin that a token was refused, so the plugin asks the proxy this often. */
-const CHECK_EVERY_MS = 30_000;
+const CHECK_EVERY_MS = 5_000;
 const CHECK_PATIENCE_MS = 3_000;
 
 export interface Wanted {
@@ -20,8 +20,6 @@ export interface Wanted {
   level: Level;
 }
 
-type Kept = Pick<NewAccess, 'token' | 'expiresAt' | 'cluster'> & { checkedAt: number };
-
 const fileOf = ({ server, namespace, name, level }: Wanted): string => accessFile(server, namespace, name, level);
 
 /** Gets personal access, and keeps it for the plugin. */
@@ -29,6 +27,7 @@ export async function fetchAccess(wanted: Wanted, token?: string): Promise<NewAc
   const { call } = await connectToPlanedeck({ server: wanted.server, token });
   const access = await call(`POST ${CP}/{name}/access`, { params: wanted, body: { level: wanted.level } });
   await save(fileOf(wanted), {
+    params: { namespace: wanted.namespace, name: wanted.name, id: access.id },
     token: access.token,
     expiresAt: access.expiresAt,
     cluster: access.cluster,
@@ -45,6 +44,11 @@ export async function credential(
   const wanted = { ...options, name };
   const renew = (): Promise<NewAccess> =>
     fetchAccess(wanted, given).catch(async (error: unknown) => {
+      if (isAppError(error, 'NotFound', 'Forbidden'))
+        throw new AppError(
+          error.code,
+          `${error.message} If it has moved, "planedeck list" shows where. Then run "planedeck kubeconfig" again.`,
+        );
       if (!isAppError(error, 'Unauthenticated') || given || !process.stdin.isTTY) throw error;
       await logIn(wanted.server);
       return fetchAccess(wanted);

@@ -27,6 +27,13 @@ export async function kubeconfig(
   const { denied } = await call(`GET ${CP}/{name}`, { params: { namespace, name } });
   const wanted = { server, namespace, name, level: options.level ?? (denied.admin ? 'view' : 'admin') };
 
+  const denial = denied[wanted.level];
+  if (denial)
+    throw new AppError(
+      'Forbidden',
+      `Ask an owner of ${namespace} for the role ${wanted.level === 'view' ? 'reader or ' : ''}editor. ${denial}`,
+    );
+
   const file = await fileToWrite(options.kubeconfig);
   const before = await readFile(file)
     .then(decodeText)

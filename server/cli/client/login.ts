@@ -2,13 +2,14 @@ import { spawn } from 'node:child_process';
 import { generateKeyPairSync, privateDecrypt } from 'node:crypto';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { CP } from '@/lib/contract/call';
 import { AppError, isAppError, messageOf } from '@/lib/errors';
 import { withQuery } from '@/lib/paths';
 import { LOGIN_PREFIX } from '@/lib/sign-in/cli';
 import { listen } from '../../http/listen';
 import { note, print, say } from '../output';
 import { connectToPlanedeck, serverOf, type ServerOptions } from './connection';
-import { currentFile, forget, loginFile, save } from './saved';
+import { currentFile, forget, keptTokens, loginFile, save } from './saved';
 
 const PATIENCE_MS = 5 * 60_000;
 
@@ -30,11 +31,17 @@ export async function login(server: string, { token, output }: { token?: string;
 
 export async function logout(options: ServerOptions): Promise<void> {
   const server = await serverOf(options);
-  const ending = connectToPlanedeck({ server }).then(({ send }) => send('DELETE /session', {}));
-  await ending.catch(
-    (error: unknown) =>
-      isAppError(error, 'Unauthenticated') || note(`The login was not ended on the server. ${messageOf(error)}`),
-  );
+  try {
+    const { send } = await connectToPlanedeck({ server });
+    for (const { params } of await keptTokens(server))
+      await send(`DELETE ${CP}/{name}/access/{id}`, { params }).catch((error: unknown) => {
+        // Either way it has ended already.
+        if (!isAppError(error, 'NotFound', 'Forbidden')) throw error;
+      });
+    await send('DELETE /session', {});
+  } catch (error) {
+    note(`Not everything was ended on the server, so tokens may work until they expire. ${messageOf(error)}`);
+  }
   await forget(server);
   say(`Signed out of ${server}.`);
 }

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
-import { mkdir, readFile, rm } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
+import type { NewAccess } from '@/lib/access/api';
 import { writePrivateJson } from '../../process/files';
 
 /* What the client keeps on the user's machine. Each file is JSON, for the owner's eyes only. */
@@ -29,6 +30,18 @@ export async function load<T>(file: string): Promise<T | undefined> {
 export async function save(file: string, content: object): Promise<void> {
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
   await writePrivateJson(file, { ...content, version: VERSION });
+}
+
+/** A personal token that kubectl's plugin uses. */
+export interface Kept extends Pick<NewAccess, 'token' | 'expiresAt' | 'cluster'> {
+  params: { namespace: string; name: string; id: string };
+  checkedAt: number;
+}
+
+export async function keptTokens(server: string): Promise<Kept[]> {
+  const names = await readdir(folderOf(server)).catch(() => []);
+  const all = await Promise.all(names.map((name) => load<Kept>(join(folderOf(server), name))));
+  return all.flatMap((kept) => (kept?.params && Date.parse(kept.expiresAt) > Date.now() ? kept : []));
 }
 
 /** The login and every token that was got with it. */
