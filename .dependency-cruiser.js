@@ -4,6 +4,7 @@ const LIB_LAYERS = [
   'kube/',
   '(state|paths)\\.ts',
   'schemas/',
+  'rbac/',
   'gateway/',
   'names/',
   'claims/',

@@ -50,12 +50,23 @@ export function useAction<Data, Input = void>({
 }
 
 export function useLateFailures(): [failures: string[], dismiss: () => void] {
+  const [failures, setFailures] = useKept(LATE_FAILURES);
+  return [failures, () => setFailures([])];
+}
+
+/** For what the next page should say of something that has just been done. Announcing nothing dismisses it. */
+export function useAnnouncements(): [lines: string[], announce: (...lines: string[]) => void] {
+  const [lines, setLines] = useKept(['announcements']);
+  return [lines, (...next) => setLines(next)];
+}
+
+function useKept(queryKey: string[]): [lines: string[], set: (lines: string[]) => void] {
   const client = useQueryClient();
   const { data = [] } = useQuery<string[]>({
-    queryKey: LATE_FAILURES,
+    queryKey,
     queryFn: skipToken,
     gcTime: Infinity,
     meta: { follows: 'nothing' },
   });
-  return [data, () => client.setQueryData(LATE_FAILURES, [])];
+  return [data, (lines) => client.setQueryData(queryKey, lines)];
 }

@@ -27,6 +27,19 @@ export function DefinitionFields({ form, overrides, has, onChange }: Props): Rea
         options={DELETION_POLICIES}
         {...bind('deletionPolicy')}
       />
+      <TextField
+        label="Lifetime"
+        hint="Such as 12h or 7d, from its creation."
+        placeholder={unset("The class's")}
+        {...bind('lifetime')}
+      />
+      <SelectField
+        label="Protected"
+        hint="From its creation, until an owner lifts that."
+        none={unset('Not set')}
+        options={['Yes', 'No']}
+        {...bind('protected')}
+      />
       <TextField label="Labels" hint="One key=value to a line." rows={2} {...bind('labels')} />
       <TextField label="Annotations" hint="One key: value to a line." rows={2} {...bind('annotations')} />
       <div className="col-span-full">

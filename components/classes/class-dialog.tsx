@@ -10,6 +10,7 @@ import { Anatomy } from '../shared/anatomy';
 import { Callout } from '../ui/callout';
 import { ChangeDialog } from '../ui/change-dialog';
 import { DestroyQuestion } from '../ui/destroy-question';
+import { Checkbox } from '../ui/field';
 import { binder, check, fieldError, rebased, type Bind } from '../ui/form';
 import { CheckboxSet, SelectField, TextField } from '../ui/labelled-fields';
 import { UsageList } from '../ui/usage-list';
@@ -17,19 +18,19 @@ import { UsageList } from '../ui/usage-list';
 /** Edits `current`, or without it makes a new class. */
 export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {
   // `base` stays as it was when the form opened, so that someone else's edit is a conflict and not overwritten.
-  const fresh = { base: current, form: classForm(current?.spec ?? {}) };
+  const fresh = { base: current, form: classForm(current?.spec ?? {}, current) };
   const [{ base, form }, setState] = useState(fresh);
   const [name, setName] = useState(current?.name ?? '');
   const [confirmDestroy, confirm] = useState<number>();
 
-  const fields = { ...classFields(form), confirmDestroy };
+  const fields = (): object => ({ ...classFields(form), confirmDestroy });
   const request = check(() =>
     base
       ? write('PATCH /classes/{name}', {
           params: base,
-          body: validate(classEdit, { ...fields, resourceVersion: base.resourceVersion }),
+          body: validate(classEdit, { ...fields(), resourceVersion: base.resourceVersion }),
         })
-      : write('POST /classes', { body: validate(classCreate, { name: name.trim(), ...fields }) }),
+      : write('POST /classes', { body: validate(classCreate, { name: name.trim(), ...fields() }) }),
   );
   const error = name ? request.error : undefined;
   const bind = binder(form, (changes) => setState({ base, form: { ...form, ...changes } }), error);
@@ -42,7 +43,7 @@ export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {
       change={name ? request.value : undefined}
       fileName={`${name.trim()}.yaml`}
       isConfirmed={({ turnsToDestroy: { count } }) => count === 0 || count === confirmDestroy}
-      onReload={() => setState({ ...fresh, form: rebased(classForm(base?.spec ?? {}), form, fresh.form) })}
+      onReload={() => setState({ ...fresh, form: rebased(classForm(base?.spec ?? {}, base), form, fresh.form) })}
     >
       {(result) => (
         <>
@@ -63,6 +64,21 @@ export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {
               <UsageList usage={result.turnsToDestroy} limit={5} />
             </DestroyQuestion>
           )}
+          <Checkbox {...bind('allowDestroy')}>Its control planes may choose Destroy</Checkbox>
+          <div className="grid gap-4 sm:grid-cols-2">
+            <TextField
+              label="Default lifetime"
+              placeholder="7d"
+              hint="For a new control plane that sets no expiry."
+              {...bind('defaultLifetime')}
+            />
+            <TextField
+              label="Maximum lifetime"
+              placeholder="30d"
+              hint="How far ahead an expiry may be. It expires nothing that exists."
+              {...bind('maxLifetime')}
+            />
+          </div>
           <CheckboxSet legend="Modes allowed (none means any)" options={MODES} {...bind('modesAllowed')} />
           <GatewayFields bind={bind} />
           {result && result.changesHostnames > 0 && (

@@ -4,10 +4,21 @@ import type { ClassDetail } from '@/lib/classes/api';
 import { classForm } from '@/lib/classes/form';
 import { Card } from '../ui/card';
 
-export function settingsOf({ spec, deletionPolicy, hostnameTemplate = '' }: ClassDetail): Record<string, string> {
-  const form = classForm(spec);
+export function settingsOf({
+  spec,
+  deletionPolicy,
+  hostnameTemplate = '',
+  ...limits
+}: ClassDetail): Record<string, string> {
+  const form = classForm(spec, limits);
   return {
-    'On deletion': deletionPolicy,
+    'On deletion': deletionPolicy + (form.allowDestroy ? '' : ', and never Destroy'),
+    Lifetime: [
+      form.defaultLifetime && `${form.defaultLifetime} by default`,
+      form.maxLifetime && `at most ${form.maxLifetime}`,
+    ]
+      .filter(Boolean)
+      .join(', '),
     Modes: form.modesAllowed.join(', ') || 'Any',
     Hostname: hostnameTemplate,
     Gateway: form.gateway,

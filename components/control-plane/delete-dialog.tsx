@@ -1,11 +1,15 @@
 import { useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
+import type { SnapshotView } from '@/lib/snapshots/api';
+import { describeProgress } from '@/lib/snapshots/words';
 import { listSome } from '@/lib/text';
 import { call, useCall } from '../api/client';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Facts } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
+import { Checkbox } from '../ui/field';
 import { Problems } from '../ui/problems';
+import { takeLastSnapshot } from './last-snapshot';
 import { PolicySummary } from './policy-summary';
 
 /** `contents` shows what Destroy would erase. */
@@ -24,13 +28,34 @@ export function DeleteDialog({ contents }: { contents: ReactNode }): ReactNode {
     </>
   );
 
+  const { data: snapshots, isError: failed } = useCall(
+    'GET /namespaces/{namespace}/snapshots',
+    destroys && !shown.denied.admin ? { params: shown, query: { controlPlane: name } } : null,
+  );
+  const canSave = snapshots !== undefined && !snapshots.off && shown.ready;
+  const [savesLast, setSavesLast] = useState(true);
+  const [saving, setSaving] = useState<SnapshotView>();
+
+  async function remove(): Promise<unknown> {
+    if (canSave && savesLast) await takeLastSnapshot(shown, setSaving).finally(() => setSaving(undefined));
+    return call(`DELETE ${CP}/{name}`, { params: shown, query: { uid, policy: deletionPolicy.policy } });
+  }
+
   return (
     <ConfirmDialog
       title={`Delete ${name}`}
       name={name}
       verb={destroys ? 'Delete and destroy its data' : 'Delete'}
       blocked={controlPlane.deleteProblems.length > 0}
-      act={() => call(`DELETE ${CP}/{name}`, { params: shown, query: { uid, policy: deletionPolicy.policy } })}
+      waiting={destroys && !shown.denied.admin && !snapshots && !failed}
+      act={remove}
+      whileBusy={
+        saving && (
+          <p role="status" className="mr-auto self-center text-muted">
+            {describeProgress(saving)}. Keep this page open.
+          </p>
+        )
+      }
     >
       <Problems problems={controlPlane.deleteProblems} />
       <Facts
@@ -38,7 +63,9 @@ export function DeleteDialog({ contents }: { contents: ReactNode }): ReactNode {
           Policy: <PolicySummary controlPlane={shown} />,
           Destroyed: (
             <div className="grid gap-1">
-              {destroys && <p className="font-medium text-bad">Every {data}. This cannot be undone.</p>}
+              {destroys && (
+                <p className="font-medium text-bad">Every {data}, and its snapshots. This cannot be undone.</p>
+              )}
               {destroys && (
                 <p>The cluster path is never given again, so a new control plane of this name gets another.</p>
               )}
@@ -60,7 +87,7 @@ export function DeleteDialog({ contents }: { contents: ReactNode }): ReactNode {
                 <p>
                   Every {data}.
                   {holdsClaim &&
-                    ' Creating this name here again brings them back. Kubeconfigs already handed out work until they expire.'}
+                    ' Recently deleted brings them back, with its snapshots. Kubeconfigs already handed out work until they expire.'}
                 </p>
               )}
               {named(false) && (
@@ -69,12 +96,18 @@ export function DeleteDialog({ contents }: { contents: ReactNode }): ReactNode {
                 </p>
               )}
               {!registrations && <p>Any other Registration, which stops resolving.</p>}
-              {destroys && registrations && !named(false) && <p>Nothing.</p>}
+              {canSave && savesLast && <p>A last snapshot, for 30 days. Recently deleted can clone it.</p>}
+              {destroys && registrations && !named(false) && !(canSave && savesLast) && <p>Nothing.</p>}
             </div>
           ),
         }}
       />
       {destroys && contents}
+      {canSave && (
+        <Checkbox value={savesLast} onChange={setSavesLast}>
+          Take a last snapshot first, and keep it. Otherwise Destroy leaves no snapshot.
+        </Checkbox>
+      )}
     </ConfirmDialog>
   );
 }

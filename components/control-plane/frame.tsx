@@ -1,7 +1,6 @@
 'use client';
 
-import { ArrowRightLeft, Pencil, SquareTerminal, Trash2 } from 'lucide-react';
-import Link from 'next/link';
+import { ArrowRightLeft, Pencil, ShieldCheck, SquareTerminal, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import type { ControlPlaneDetail } from '@/lib/control-planes/api';
@@ -13,9 +12,10 @@ import { ControlPlaneContext } from '../shared/control-plane-context';
 import { Page } from '../shared/page';
 import { ButtonLink } from '../ui/button-link';
 import { DialogButton } from '../ui/dialog-button';
-import { EmptyState, Loaded, shownData } from '../ui/states';
-import { StatusBadge } from '../ui/status';
+import { Loaded, shownData } from '../ui/states';
+import { Badge, StatusBadge } from '../ui/status';
 import { Tabs } from '../ui/tabs';
+import { RelativeTime } from '../ui/time';
 import { useRouteRef } from '../ui/use-route-ref';
 import { DeleteDialog } from './delete-dialog';
 import { EditDialog } from './edit-dialog';
@@ -24,6 +24,7 @@ const TABS = [
   { name: 'Overview', path: '' },
   { name: 'Access', path: '/access' },
   { name: 'Explore', path: '/explore' },
+  { name: 'Snapshots', path: '/snapshots' },
   { name: 'Routing', path: '/routing' },
   { name: 'Registrations', path: '/registrations' },
   { name: 'Events', path: '/events' },
@@ -31,11 +32,17 @@ const TABS = [
   { name: 'YAML', path: '/yaml' },
 ];
 
-export function ControlPlaneFrame({ contents, children }: { contents: ReactNode; children: ReactNode }): ReactNode {
+interface Props {
+  /** What Destroy would erase. */
+  contents: ReactNode;
+  whenGone: ReactNode;
+  children: ReactNode;
+}
+
+export function ControlPlaneFrame({ contents, whenGone, children }: Props): ReactNode {
   const ref = useRouteRef();
   const query = useCall(`GET ${CP}/{name}`, { params: ref });
   const shown = shownData(query);
-  const wasDeleted = query.data !== undefined && isAppError(query.error, 'NotFound');
   const trail = [{ name: 'Control planes', href: '/control-planes' }];
   if (ref.namespace)
     trail.push({ name: ref.namespace, href: withQuery('/control-planes', { namespace: ref.namespace }) });
@@ -44,15 +51,23 @@ export function ControlPlaneFrame({ contents, children }: { contents: ReactNode;
     <Page
       trail={trail}
       title={ref.name}
-      beside={shown && <StatusBadge status={shown.status} />}
+      beside={
+        shown && (
+          <>
+            <StatusBadge status={shown.status} />
+            {shown.protected && <Badge Icon={ShieldCheck} word="Protected" colour="text-accent" />}
+            {shown.expiresAt && !shown.deletion && (
+              <span className="text-muted">
+                Expiry <RelativeTime at={shown.expiresAt} />
+              </span>
+            )}
+          </>
+        )
+      }
       actions={shown && <Actions controlPlane={shown} contents={contents} />}
     >
-      {wasDeleted ? (
-        <EmptyState icon={Trash2} title="This control plane has been deleted">
-          <Link href="/control-planes" className="link">
-            Back to the fleet
-          </Link>
-        </EmptyState>
+      {isAppError(query.error, 'NotFound') ? (
+        whenGone
       ) : (
         <Loaded query={query}>
           {(controlPlane) => (

@@ -3,15 +3,18 @@
 import type { ReactNode } from 'react';
 import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import type { ResolvedUrl } from '@/lib/endpoints/api';
+import { controlPlanePage } from '@/lib/paths';
 import { NameSet } from '../shared/anatomy';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Explained } from '../shared/explained';
+import { ButtonLink } from '../ui/button-link';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
 import { Identifier } from '../ui/identifier';
 import { Problems } from '../ui/problems';
 import { Tag } from '../ui/status';
 import { RelativeTime } from '../ui/time';
+import { LifetimeCard } from './lifetime-card';
 import { PendingDeletionNote } from './pending-deletion';
 import { PolicySummary } from './policy-summary';
 
@@ -23,12 +26,21 @@ export function Overview({ lineage }: { lineage: ReactNode }): ReactNode {
     <>
       {deletion && <PendingDeletionNote deletion={deletion} />}
       <Problems problems={problems} />
+      {['Cloning', 'CloneFailed'].includes(controlPlane.reason) && (
+        <Callout
+          tone={controlPlane.status === 'failing' ? 'bad' : 'info'}
+          action={<ButtonLink href={`${controlPlanePage(controlPlane)}/snapshots`}>Open Snapshots</ButtonLink>}
+        >
+          <Explained reason={controlPlane.reason} />
+        </Callout>
+      )}
       <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2">
         <div className="grid grid-cols-1 gap-4">
           <Conditions controlPlane={controlPlane} />
           <Endpoints controlPlane={controlPlane} />
         </div>
         <div className="grid grid-cols-1 gap-4">
+          <LifetimeCard />
           {lineage}
           <Card title="Settings">
             <Facts

@@ -5,6 +5,7 @@ import { useRouter } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import type { PreviewRequest } from '@/lib/control-planes/requests';
+import { expiryOutcome } from '@/lib/control-planes/words';
 import { controlPlanePage } from '@/lib/paths';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
@@ -23,6 +24,7 @@ import { binder } from '../ui/form';
 import { TextField } from '../ui/labelled-fields';
 import { Problems } from '../ui/problems';
 import { EmptyState, Loaded } from '../ui/states';
+import { RelativeTime } from '../ui/time';
 import { Yaml } from '../ui/yaml';
 import { BlueprintPicker } from './blueprint-picker';
 import { PatchEffects } from './patch-effects';
@@ -65,10 +67,19 @@ export function CreatePage(): ReactNode {
   const bind = binder(form, edit, request?.error);
 
   return (
-    <Page trail={[{ name: 'Control planes', href: '/control-planes' }]} title="New control plane">
+    <Page
+      trail={[{ name: 'Control planes', href: '/control-planes' }]}
+      title={form.fromSnapshot ? 'Clone a snapshot' : 'New control plane'}
+    >
       <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[22rem_minmax(0,1fr)] xl:grid-cols-[26rem_minmax(0,1fr)]">
         <Form onSubmit={() => canSubmit && request?.value && create.mutate(request.value)}>
           <Card>
+            {form.fromSnapshot && (
+              <Callout tone="info" action={<Button onClick={() => edit({ fromSnapshot: '' })}>Start empty</Button>}>
+                It is filled from the snapshot <code>{form.fromSnapshot}</code>. Nothing that gave access to the
+                original works in it.
+              </Callout>
+            )}
             <NamespaceField
               label="Namespace"
               hint="Whoever has rights there has them on the control plane."
@@ -99,6 +110,23 @@ export function CreatePage(): ReactNode {
               </Callout>
             ) : (
               <SettingsFields bind={bind} />
+            )}
+            <TextField
+              label="Expires in"
+              placeholder="2h"
+              hint={
+                result?.expiresAt ? (
+                  <>
+                    It expires <RelativeTime at={result.expiresAt} />. {expiryOutcome(result.deletionPolicy.policy)}
+                  </>
+                ) : (
+                  'Such as 90m, 12h or 30d. Leave it empty, and it stays until someone deletes it.'
+                )
+              }
+              {...bind('expiresIn')}
+            />
+            {result?.protected && (
+              <Callout tone="info">It will be protected: nobody can delete it until an owner lifts that.</Callout>
             )}
             {(session?.platformAdmin || form.clusterPath) && (
               <TextField

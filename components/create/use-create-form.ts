@@ -1,8 +1,9 @@
-import { previewRequest, type PreviewRequest } from '@/lib/control-planes/requests';
-import { validate } from '@/lib/schemas/validate';
 import { kindOfBlueprint } from '@/lib/blueprints/kinds';
+import { previewRequest, type PreviewRequest } from '@/lib/control-planes/requests';
+import { secondsIn } from '@/lib/duration';
 import { labelsFromText } from '@/lib/kube/label-text';
 import { refOf } from '@/lib/kube/object';
+import { validate } from '@/lib/schemas/validate';
 import { useClasses } from '../api/queries';
 import { useNamespaces } from '../shared/namespace-picker';
 import type { Settings } from '../shared/settings-fields';
@@ -15,6 +16,8 @@ export interface CreateForm extends Settings, Picked {
   name: string;
   clusterPath: string;
   reattach: string;
+  expiresIn: string;
+  fromSnapshot: string;
 }
 
 /** In the URL, which drops empty values, this marks a field that was emptied on purpose and so takes no default. */
@@ -38,6 +41,8 @@ export function useCreateForm(): {
     labels: '',
     clusterPath: '',
     reattach: '',
+    expiresIn: '',
+    fromSnapshot: '',
     blueprint: '',
     variant: '',
     ...saved,
@@ -69,6 +74,8 @@ function requestFrom(form: CreateForm): PreviewRequest {
     namespace: form.namespace.trim(),
     name: form.name.trim(),
     ...settings,
+    expiresIn: secondsIn(form.expiresIn, 'expiresIn'),
+    fromSnapshot: form.fromSnapshot || undefined,
     clusterPath: form.clusterPath.trim() || undefined,
     reattach: form.clusterPath.trim() && form.reattach ? true : undefined,
   });

@@ -5,6 +5,7 @@ import { useState, type ReactNode } from 'react';
 import type { RetainedPage as RetainedList } from '@/lib/findings/api';
 import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
 import { keyOf } from '@/lib/kube/object';
+import { plural } from '@/lib/numbers';
 import { withQuery } from '@/lib/paths';
 import { call, useCall } from '../api/client';
 import { POLLED } from '../api/queries';
@@ -15,12 +16,14 @@ import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
 import { CloseDialog } from '../ui/dialog-button';
+import { Checkbox } from '../ui/field';
 import { Identifier } from '../ui/identifier';
 import { OffsetPager } from '../ui/pager';
 import { SearchBox } from '../ui/search-box';
 import { EmptyState, Loaded, NoAccess } from '../ui/states';
 import { RelativeTime } from '../ui/time';
 import { useUrlState } from '../ui/use-url-state';
+import { BulkPurgeDialog } from './bulk-purge-dialog';
 import { FindingsFrame } from './findings-frame';
 
 export function RetainedPage(): ReactNode {
@@ -28,6 +31,13 @@ export function RetainedPage(): ReactNode {
   const query = { q, offset: Number(offset), limit: DEFAULT_PAGE_SIZE };
   const retained = useCall('GET /retained-data', { query }, POLLED);
   const [purging, setPurging] = useState<string>();
+  const [bulk, setBulk] = useState<string[]>();
+  const [ticked, setTicked] = useState<string[]>([]);
+  const purgeable =
+    retained.data?.items
+      .filter(({ purgeDenied, purging, awaitsRelink }) => !purgeDenied && !purging && !awaitsRelink)
+      .map(({ clusterPath }) => clusterPath) ?? [];
+  const chosen = purgeable.filter((path) => ticked.includes(path));
   return (
     <FindingsFrame>
       <SearchBox
@@ -35,6 +45,19 @@ export function RetainedPage(): ReactNode {
         value={q}
         onChange={(text) => setView({ q: text, offset: undefined })}
       />
+      <div className="flex flex-wrap items-center justify-between gap-2 pl-4 empty:hidden">
+        {purgeable.length > 1 && (
+          <Checkbox value={chosen.length === purgeable.length} onChange={(isOn) => setTicked(isOn ? purgeable : [])}>
+            Select all on this page
+          </Checkbox>
+        )}
+        {chosen.length > 0 && (
+          <Button onClick={() => setBulk(chosen)}>
+            <Trash2 /> Purge {plural(chosen.length, 'path')}
+          </Button>
+        )}
+      </div>
+      <CloseDialog value={() => setBulk(undefined)}>{bulk && <BulkPurgeDialog clusterPaths={bulk} />}</CloseDialog>
       <Card flush>
         <Loaded query={retained}>
           {({ items, total, denied, forbidden }) => (
@@ -51,6 +74,12 @@ export function RetainedPage(): ReactNode {
                     key={item.clusterPath}
                     item={item}
                     denied={denied}
+                    isTicked={purgeable.includes(item.clusterPath) ? chosen.includes(item.clusterPath) : undefined}
+                    onTick={(isOn) =>
+                      setTicked(
+                        isOn ? [...chosen, item.clusterPath] : chosen.filter((path) => path !== item.clusterPath),
+                      )
+                    }
                     onPurge={() => setPurging(item.clusterPath)}
                   />
                 ))}
@@ -66,12 +95,12 @@ export function RetainedPage(): ReactNode {
             title="Purge retained data"
             name={purging}
             verb="Purge"
-            whileBusy={<CallOff clusterPath={purging} />}
+            whileBusy={!retained.data?.denied && <CallOff clusterPath={purging} />}
             act={() => call('POST /retained-data/{clusterPath}/purge', { params: { clusterPath: purging } })}
           >
             <Callout tone="bad" title="This cannot be undone">
-              kplane&apos;s operator erases every object at the cluster path <code>{purging}</code>, and the path is
-              never given again.
+              kplane&apos;s operator erases every object at the cluster path <code>{purging}</code>, its snapshots go
+              too, and the path is never given again.
             </Callout>
             <p>
               Planedeck gives the path to a temporary control plane under Destroy and deletes it, so that the operator
@@ -87,16 +116,22 @@ export function RetainedPage(): ReactNode {
 function RetainedRow({
   item,
   denied,
+  isTicked,
+  onTick,
   onPurge,
 }: {
   item: RetainedList['items'][number];
   denied: string | null;
+  /** Undefined if it cannot be chosen. */
+  isTicked?: boolean;
+  onTick(isOn: boolean): void;
   onPurge(): void;
 }): ReactNode {
   const { clusterPath, namespace, name, claimedAt, underDestroy, purging, awaitsRelink, reattachDenied } = item;
   const form = withQuery('/control-planes/new', { clusterPath, reattach: 'yes', namespace, name });
   return (
     <li className="flex flex-wrap items-center gap-2 px-4 py-2.5">
+      {isTicked !== undefined && <Checkbox aria-label={`Select ${clusterPath}`} value={isTicked} onChange={onTick} />}
       <div className="min-w-0 flex-1 basis-64">
         <p className="font-medium">
           <Identifier value={clusterPath} />
@@ -112,7 +147,7 @@ function RetainedRow({
         <Link2 /> Reattach
       </ButtonLink>
       <CallOff clusterPath={clusterPath} denied={denied} hidden={!purging} />
-      <Button denied={denied} onClick={onPurge}>
+      <Button denied={item.purgeDenied} onClick={onPurge}>
         <Trash2 /> {purging ? 'Finish purging' : 'Purge'}
       </Button>
       {awaitsRelink && (

@@ -8,6 +8,7 @@ import { withQuery } from '@/lib/paths';
 import { call, callKey } from '../api/client';
 import { useSession } from '../api/queries';
 import { FirstControlPlane } from '../shared/first-control-plane';
+import { FleetTabs } from '../shared/fleet-tabs';
 import { Page } from '../shared/page';
 import { Button } from '../ui/button';
 import { ButtonLink } from '../ui/button-link';
@@ -45,6 +46,7 @@ export function FleetPage(): ReactNode {
         </ButtonLink>
       }
     >
+      <FleetTabs />
       <StatusCounts counts={fleet.data?.counts} status={view.status} onChange={change} />
       <Filters view={view} onChange={change} />
       <Card flush>

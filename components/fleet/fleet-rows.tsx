@@ -1,5 +1,5 @@
 import clsx from 'clsx';
-import { ArrowDown, ArrowUp } from 'lucide-react';
+import { ArrowDown, ArrowUp, ShieldCheck } from 'lucide-react';
 import Link from 'next/link';
 import { memo, useDeferredValue, useState, type ReactNode } from 'react';
 import type { FleetRow } from '@/lib/fleet/api';
@@ -8,7 +8,7 @@ import { keyOf } from '@/lib/kube/object';
 import { explainReason } from '@/lib/operator/explain';
 import { controlPlanePage } from '@/lib/paths';
 import { Identifier, Shortened } from '../ui/identifier';
-import { StatusBadge } from '../ui/status';
+import { Badge, StatusBadge } from '../ui/status';
 import { RelativeTime } from '../ui/time';
 import { FindingsLink } from './findings-link';
 
@@ -24,11 +24,11 @@ const COLUMNS: { title: string; sort?: SortField; className: string; cell(row: F
     className: 'w-[17%] max-sm:hidden',
     cell: (row) => row.namespace && <Identifier value={row.namespace} />,
   },
-  { title: 'Status', sort: 'status', className: 'w-32 sm:w-40 xl:w-56', cell: (row) => <StatusCell row={row} /> },
+  { title: 'Status', sort: 'status', className: 'w-32 sm:w-40 2xl:w-56', cell: (row) => <StatusCell row={row} /> },
   { title: 'Class', sort: 'class', className: 'w-28 truncate max-lg:hidden', cell: (row) => row.className },
   {
     title: 'Cluster path',
-    className: 'w-[24%] text-muted max-xl:hidden',
+    className: 'w-[18%] text-muted max-xl:hidden',
     cell: (row) => <Identifier value={row.clusterPath} />,
   },
   {
@@ -37,6 +37,7 @@ const COLUMNS: { title: string; sort?: SortField; className: string; cell(row: F
     className: 'w-24 text-muted max-sm:hidden',
     cell: (row) => <RelativeTime at={row.createdAt} />,
   },
+  { title: 'Expires', className: 'w-28 truncate text-muted max-md:hidden', cell: (row) => <ExpiryCell row={row} /> },
 ];
 
 interface Props {
@@ -150,9 +151,14 @@ function NameCell({ row }: { row: FleetRow }): ReactNode {
   );
 }
 
+function ExpiryCell({ row }: { row: FleetRow }): ReactNode {
+  if (row.protected) return <Badge Icon={ShieldCheck} word="Protected" colour="text-accent" />;
+  return row.expiresAt && <RelativeTime at={row.expiresAt} />;
+}
+
 function StatusCell({ row: { status, reason } }: { row: FleetRow }): ReactNode {
   return (
-    <div className="flex items-baseline gap-x-2 max-xl:flex-col" title={explainReason(reason)?.meaning}>
+    <div className="flex items-baseline gap-x-2 max-2xl:flex-col" title={explainReason(reason)?.meaning}>
       <StatusBadge status={status} />
       {(status === 'pending' || status === 'failing') && (
         <span className="max-w-full truncate text-xs text-muted">{reason}</span>

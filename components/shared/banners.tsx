@@ -4,7 +4,7 @@ import type { Session } from '@/lib/contract/session';
 import { plural } from '@/lib/numbers';
 import { isTransient } from '../api/client';
 import { useSession } from '../api/queries';
-import { useLateFailures } from '../api/use-action';
+import { useAnnouncements, useLateFailures } from '../api/use-action';
 import { Button } from '../ui/button';
 import { ButtonLink } from '../ui/button-link';
 import { Callout } from '../ui/callout';
@@ -14,6 +14,7 @@ import { MigrationBanner } from './migration-banner';
 export function Banners(): ReactNode {
   const { data: session, error } = useSession();
   const [failures, dismiss] = useLateFailures();
+  const [announced, announce] = useAnnouncements();
   const unreachable = isTransient(error);
   return (
     <>
@@ -33,6 +34,11 @@ export function Banners(): ReactNode {
           {failures.map((failure, index) => (
             <p key={index}>{failure}</p>
           ))}
+        </Callout>
+      )}
+      {announced.length > 0 && (
+        <Callout tone="info" action={<Button onClick={() => announce()}>Dismiss</Button>}>
+          {announced.join(' ')}
         </Callout>
       )}
       {session && session.unlinked > 0 && <UnlinkedBanner session={session} />}

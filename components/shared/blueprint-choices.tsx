@@ -38,7 +38,7 @@ export function Choices({ choices, control }: Props): ReactNode {
 }
 
 function Summary({
-  choice: { controlPlane, registration, deletionPolicy, problems },
+  choice: { controlPlane, registration, deletionPolicy, lifetime, protected: isProtected, problems },
 }: {
   choice: ChoiceView;
 }): ReactNode {
@@ -48,6 +48,8 @@ function Summary({
     Deletion:
       deletionPolicy.policy === 'Destroy' ? <Badge Icon={TriangleAlert} word="Destroy" colour="text-warn" /> : 'Retain',
     Services: registration ? (registration.spec.services?.join(', ') ?? 'Default') : 'None',
+    ...(lifetime && { Lifetime: lifetime }),
+    ...(isProtected && { Guard: 'Protected' }),
     ...(mode === 'Dedicated' && { Mode: mode }),
   };
   return (

@@ -4,9 +4,9 @@ import { useClasses } from '../api/queries';
 import { Field, Select } from '../ui/field';
 import type { LabelledProps } from '../ui/labelled-fields';
 
-export function describeClass({ deletionPolicy, hostnameTemplate }: ClassView): string {
+export function describeClass({ deletionPolicy, hostnameTemplate, allowDestroy }: ClassView): string {
   const reach = hostnameTemplate ? 'Its own hostname, through a gateway.' : 'Reached through the shared API server.';
-  return `${reach} Data is ${deletionPolicy === 'Destroy' ? 'destroyed' : 'retained'} on deletion by default.`;
+  return `${reach} Data is ${deletionPolicy === 'Destroy' ? 'destroyed' : 'retained'} on deletion${allowDestroy ? ' by default' : ''}.`;
 }
 
 interface Props extends Omit<ComponentProps<'select'>, 'value' | 'onChange'> {

@@ -23,10 +23,17 @@ export function RelativeTime({ at }: { at: string }): ReactNode {
   const seconds = (Date.parse(at) - useNow()) / 1000;
   if (Number.isNaN(seconds)) return <span className="text-muted">unknown</span>;
   const [unit, size] = UNITS.find(([, length]) => Math.abs(seconds) >= length) ?? [];
-  const amount = size && `${Math.floor(Math.abs(seconds) / size)}${unit}`;
+  // An expiry that was just set two hours ahead is "in 2h", and not "in 1h".
+  const amount = size && `${(seconds > 0 ? Math.round : Math.floor)(Math.abs(seconds) / size)}${unit}`;
   return (
     <time dateTime={at} title={new Date(at).toLocaleString()} className="whitespace-nowrap tabular-nums">
-      {!amount ? 'just now' : seconds > 0 ? `in ${amount}` : `${amount} ago`}
+      {!amount
+        ? seconds > (2 * TICK_MS) / 1000
+          ? 'in under a minute'
+          : 'just now'
+        : seconds > 0
+          ? `in ${amount}`
+          : `${amount} ago`}
     </time>
   );
 }

@@ -46,6 +46,18 @@ access:
   # PEM. The CA of the hostname's certificate, if laptops do not trust it. It goes into each kubeconfig.
   publicCa: ''
 
+snapshots:
+  # Snapshots are off while this is empty. It holds every tenant's Secrets, encrypted.
+  bucket: ''
+  prefix: ''
+  region: ''
+  # The URL of an S3 server that is not AWS's.
+  endpoint: ''
+  # The Secret, in the release's namespace, with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Empty for the pod's own identity.
+  credentialsSecretName: ''
+  # The Secret whose "key" is a file as age-keygen writes it. Empty means one that Planedeck makes, in the Secret snapshot-key.
+  keySecretName: ''
+
 tenants:
   # Copy every Role and RoleBinding down the tenant tree. The rights that this needs amount to cluster admin.
   inheritRbac: false

@@ -2,6 +2,8 @@ import type { PolicyRule } from '../kube/core';
 import type { Resource } from '../kube/resources';
 import { isSecrets, READ_VERBS, READABLE_SUBRESOURCES } from './request';
 
+export const VIEW_ROLE = 'planedeck:view';
+
 /**
  * The rules of the level `view`. RBAC cannot say "all but Secrets", kplane's own `view` is empty, and a wildcard would
  * take in subresources such as a virtual machine's console. So every type is named.

@@ -1,7 +1,9 @@
 import { isMap } from '../json';
+import { isSystemKey } from '../kube/labels';
 import type { KubeObject } from '../kube/object';
 import type { Resource } from '../kube/resources';
 import { CONTROL_PLANES } from '../schemas/kinds';
+import { CLASS_ANNOTATIONS, EXPIRY_ANNOTATION, PROTECTED_ANNOTATION, SCHEDULE_ANNOTATIONS } from '../schemas/lifetime';
 import type { ActivityEvent } from './record';
 
 /** How each kind is named. Values are shown only for kinds that every reader of their activity may read. */
@@ -16,6 +18,17 @@ const FIELD_NAMES: Record<string, string> = {
   'classRef.name': 'the class',
   'virtual.clusterPath': 'the cluster path',
   deletionPolicy: 'the deletion policy',
+};
+
+/** Planedeck's own annotations, whose values are shown. */
+const ANNOTATION_NAMES: Record<string, string> = {
+  [EXPIRY_ANNOTATION]: 'the expiry',
+  [PROTECTED_ANNOTATION]: 'the protection',
+  [SCHEDULE_ANNOTATIONS.every]: 'the time between snapshots',
+  [SCHEDULE_ANNOTATIONS.keep]: 'the number of snapshots kept',
+  [CLASS_ANNOTATIONS.defaultLifetime]: 'the default lifetime',
+  [CLASS_ANNOTATIONS.maxLifetime]: 'the maximum lifetime',
+  [CLASS_ANNOTATIONS.allowDestroy]: 'allow-destroy',
 };
 
 type Written = KubeObject & { spec?: object };
@@ -59,6 +72,8 @@ function fieldsOf({ metadata: { labels = {}, annotations = {} }, spec = {} }: Wr
   return new Map([
     ...leavesOf(spec, []),
     ...Object.entries(labels).map(([key, value]) => [`the label ${key}`, value] as const),
-    ...Object.entries(annotations).map(([key, value]) => [`the annotation ${key}`, value] as const),
+    ...Object.entries(annotations).map(
+      ([key, value]) => [(isSystemKey(key) && ANNOTATION_NAMES[key]) || `the annotation ${key}`, value] as const,
+    ),
   ]);
 }

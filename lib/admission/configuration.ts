@@ -1,9 +1,10 @@
-import { OPERATOR_FINALIZER } from '../kplane';
+import { NAME_LABEL, OPERATOR_FINALIZER } from '../kplane';
 import { FIELD_MANAGER, MANAGED_BY, type KubeObject } from '../kube/object';
-import { resource, typeMeta, type Resource } from '../kube/resources';
+import { NAMESPACES, resource, typeMeta, type Resource } from '../kube/resources';
 import { PLATFORM_ADMIN } from '../rbac/permissions';
 import { ENDPOINT_ANNOTATION } from '../schemas/control-plane';
 import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '../schemas/kinds';
+import { CLASS_ANNOTATIONS, LIFETIME_ANNOTATIONS, PROTECTED_ANNOTATION } from '../schemas/lifetime';
 import { STATE_NAMESPACE } from '../state';
 
 /*
@@ -29,20 +30,42 @@ export const MUTATING_WEBHOOKS = resource<WebhookConfiguration>(
 
 export const WEBHOOK_CONFIGURATION = 'planedeck';
 export const GUARDS_WEBHOOK = 'guards.planedeck.dev';
+export const NAMESPACES_WEBHOOK = 'namespaces.planedeck.dev';
 export const WEBHOOK_PATHS = { mutate: '/mutate', validate: '/validate' } as const;
 
 const isPlatformAdmin = `authorizer.group('${PLATFORM_ADMIN.group}').resource('${PLATFORM_ADMIN.resource}').check('${PLATFORM_ADMIN.verb}').allowed()`;
 const keepsClaims = `authorizer.group('').resource('configmaps').namespace('${STATE_NAMESPACE}').check('update').allowed()`;
 const isPlanedeck = `has(request.options.fieldManager) && request.options.fieldManager == '${FIELD_MANAGER}'`;
-const annotationOf = (object: string): string =>
-  `(has(${object}.metadata.annotations) && '${ENDPOINT_ANNOTATION}' in ${object}.metadata.annotations ? ${object}.metadata.annotations['${ENDPOINT_ANNOTATION}'] : '')`;
+const valueIn = (object: string, map: 'annotations' | 'labels', key: string): string =>
+  `(has(${object}.metadata.${map}) && '${key}' in ${object}.metadata.${map} ? ${object}.metadata.${map}['${key}'] : '')`;
+const annotationOf = (object: string, key: string): string => valueIn(object, 'annotations', key);
+const changesAny = (keys: string[]): string =>
+  keys.map((key) => `${annotationOf('object', key)} != ${annotationOf('oldObject', key)}`).join(' || ');
+const isNot = ({ kind }: Resource): string => `request.kind.kind != '${kind}'`;
+
+const JUDGED_ANNOTATIONS = [ENDPOINT_ANNOTATION, ...LIFETIME_ANNOTATIONS, ...Object.values(CLASS_ANNOTATIONS)];
+const hasFinalizer = `has(oldObject.metadata.finalizers) && '${OPERATOR_FINALIZER}' in oldObject.metadata.finalizers`;
+// A move pins its delete to the write that removed the finalizer. kubectl sends no such precondition.
+const isMove = `has(request.options.preconditions) && has(request.options.preconditions.resourceVersion) && ${isPlatformAdmin}`;
+const [MANAGED_BY_LABEL = ''] = Object.keys(MANAGED_BY);
+const isTenant = `${valueIn('oldObject', 'labels', MANAGED_BY_LABEL)} == '${FIELD_MANAGER}' && oldObject.metadata.name != '${STATE_NAMESPACE}'`;
 
 const CONDITIONS = {
   // Anyone can give this field manager, so it counts only from those who could write the claims or choose any path.
   'not-a-migration-or-planedeck-itself': `!(${isPlanedeck} && (${isPlatformAdmin} || ${keepsClaims}))`,
-  'more-than-finalizers-or-labels': `request.operation != 'UPDATE' || !has(object.spec) || !has(oldObject.spec) || object.spec != oldObject.spec || ${annotationOf('object')} != ${annotationOf('oldObject')}`,
+  'more-than-finalizers-or-labels': `request.operation != 'UPDATE' || !has(object.spec) || !has(oldObject.spec) || object.spec != oldObject.spec || ${changesAny(JUDGED_ANNOTATIONS)}`,
+};
+
+const GUARD_CONDITIONS = {
+  ...CONDITIONS,
   // Without the finalizer the operator deletes nothing, which is how a migration removes an object.
-  'a-delete-that-the-operator-acts-on': `request.operation != 'DELETE' || request.kind.kind != '${CONTROL_PLANES.kind}' || (has(oldObject.metadata.finalizers) && '${OPERATOR_FINALIZER}' in oldObject.metadata.finalizers)`,
+  'a-delete-that-the-operator-acts-on-or-of-something-protected': `request.operation != 'DELETE' || ${isNot(CONTROL_PLANES)} || (${hasFinalizer}) || (!(${annotationOf('oldObject', PROTECTED_ANNOTATION)} in ['', 'false']) && !(${isMove}))`,
+  'a-class-with-destroy-or-limits': `request.operation == 'DELETE' || ${isNot(CLASSES)} || (has(object.spec) && has(object.spec.deletionPolicy) && object.spec.deletionPolicy == 'Destroy') || ${Object.values(
+    CLASS_ANNOTATIONS,
+  )
+    .map((key) => `${annotationOf('object', key)} != ''`)
+    .join(' || ')}`,
+  'a-namespace-that-planedeck-made': `${isNot(NAMESPACES)} || (${isTenant})`,
 };
 
 const rule = (operations: string[], ...kinds: [Resource, ...Resource[]]): object => ({
@@ -53,6 +76,8 @@ const rule = (operations: string[], ...kinds: [Resource, ...Resource[]]): object
   scope: 'Namespaced',
 });
 
+const NAMESPACE_DELETION = { ...rule(['DELETE'], NAMESPACES), scope: '*' };
+
 /** The two configurations. `clientConfig` says how the API server reaches a path of the webhook. */
 export function webhookConfigurations(
   clientConfig: (path: string) => object,
@@ -60,39 +85,52 @@ export function webhookConfigurations(
   const configuration = (
     kind: Resource<WebhookConfiguration>,
     path: string,
-    webhook: WebhookConfiguration['webhooks'][number],
+    ...webhooks: (WebhookConfiguration['webhooks'][number] & { conditions: Record<string, string> })[]
   ): [Resource<WebhookConfiguration>, WebhookConfiguration] => [
     kind,
     {
       ...typeMeta(kind),
       metadata: { name: WEBHOOK_CONFIGURATION, labels: { ...MANAGED_BY } },
-      webhooks: [
-        {
-          ...webhook,
-          admissionReviewVersions: ['v1'],
-          failurePolicy: 'Fail',
-          timeoutSeconds: 10,
-          matchConditions: Object.entries(CONDITIONS).map(([name, expression]) => ({ name, expression })),
-          clientConfig: clientConfig(path),
-        },
-      ],
+      webhooks: webhooks.map(({ conditions, failurePolicy = 'Fail', ...webhook }) => ({
+        ...webhook,
+        admissionReviewVersions: ['v1'],
+        failurePolicy,
+        timeoutSeconds: 10,
+        matchConditions: Object.entries(conditions).map(([name, expression]) => ({ name, expression })),
+        clientConfig: clientConfig(path),
+      })),
     },
   ];
   return [
     configuration(MUTATING_WEBHOOKS, WEBHOOK_PATHS.mutate, {
       name: 'defaults.planedeck.dev',
       sideEffects: 'None',
+      conditions: CONDITIONS,
       rules: [rule(['CREATE', 'UPDATE'], CONTROL_PLANES)],
     }),
-    configuration(VALIDATING_WEBHOOKS, WEBHOOK_PATHS.validate, {
-      name: GUARDS_WEBHOOK,
-      sideEffects: 'NoneOnDryRun',
-      rules: [
-        rule(['CREATE', 'UPDATE'], CONTROL_PLANES, ENDPOINTS, REGISTRATIONS),
-        rule(['DELETE'], CONTROL_PLANES),
-        { ...rule(['DELETE'], CLASSES), scope: '*' },
-        { ...rule(['UPDATE', 'DELETE'], BLUEPRINTS, CLUSTER_BLUEPRINTS), scope: '*' },
-      ],
-    }),
+    configuration(
+      VALIDATING_WEBHOOKS,
+      WEBHOOK_PATHS.validate,
+      {
+        name: GUARDS_WEBHOOK,
+        sideEffects: 'NoneOnDryRun',
+        conditions: GUARD_CONDITIONS,
+        rules: [
+          rule(['CREATE', 'UPDATE'], CONTROL_PLANES, ENDPOINTS, REGISTRATIONS),
+          rule(['DELETE'], CONTROL_PLANES),
+          { ...rule(['CREATE', 'UPDATE', 'DELETE'], CLASSES), scope: '*' },
+          { ...rule(['UPDATE', 'DELETE'], BLUEPRINTS, CLUSTER_BLUEPRINTS), scope: '*' },
+          NAMESPACE_DELETION,
+        ],
+      },
+      {
+        // These may be anybody's, so Planedeck's being down must not hold them. Their control planes are held even then.
+        name: NAMESPACES_WEBHOOK,
+        sideEffects: 'None',
+        failurePolicy: 'Ignore',
+        conditions: { 'any-other-namespace': `!(${isTenant}) && ${valueIn('oldObject', 'labels', NAME_LABEL)} == ''` },
+        rules: [NAMESPACE_DELETION],
+      },
+    ),
   ];
 }

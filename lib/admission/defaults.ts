@@ -1,9 +1,11 @@
-import { choosePath } from '../fleet/choose-path';
-import { ENDPOINT_ANNOTATION, wantsManagedEndpoint } from '../schemas/control-plane';
 import { freeEndpointName } from '../control-planes/draft';
 import { pathsNamedBy, URL_KINDS, writtenUrl } from '../endpoints/urls';
+import { choosePath } from '../fleet/choose-path';
 import type { Fleet } from '../fleet/fleet';
+import { mergePatched } from '../kube/merge-patch';
+import { ENDPOINT_ANNOTATION, wantsManagedEndpoint } from '../schemas/control-plane';
 import type { ControlPlane, Endpoint } from '../schemas/kplane';
+import { LIFETIME_ANNOTATIONS, withClassLifetime } from '../schemas/lifetime';
 import type { PatchOperation } from './review';
 
 /** A new control plane as Planedeck would have written it. `endpoint` is the one that it refers to, if that exists. */
@@ -12,14 +14,15 @@ export function completeNew(object: ControlPlane, endpoint: Endpoint | undefined
   // The kplane CLI writes the path into its Endpoint, and then counts on it.
   const named = endpoint && !wantsManagedEndpoint(object) ? pathNamedBy(endpoint) : undefined;
   const clusterPath = spec.virtual?.clusterPath || named || choosePath(metadata, fleet).value;
-  const pinned = withPath(object, clusterPath);
+  const pinned = withClassLifetime(withPath(object, clusterPath), fleet.classOf(object));
   return spec.endpointRef?.name ? pinned : withManagedEndpoint(pinned, freeEndpointName(metadata, clusterPath, fleet));
 }
 
 /** `kubectl replace` sends the manifest as it was written, without what was filled in. That is no wish to change it. */
 export function keepFilled(object: ControlPlane, previous: ControlPlane): ControlPlane {
   const path = object.spec.virtual?.clusterPath || previous.spec.virtual?.clusterPath;
-  const pinned = path ? withPath(object, path) : object;
+  const isReplaced = path && !object.spec.virtual?.clusterPath;
+  const pinned = isReplaced ? withLifetimeOf(previous, withPath(object, path)) : object;
   const dropped = !object.spec.endpointRef?.name && wantsManagedEndpoint(previous) && previous.spec.endpointRef;
   return dropped ? withManagedEndpoint(pinned, dropped.name) : pinned;
 }
@@ -38,6 +41,13 @@ export function patchBetween(given: ControlPlane, wanted: ControlPlane): PatchOp
 
 function pathNamedBy(endpoint: Endpoint): string | undefined {
   return URL_KINDS.flatMap((kind) => pathsNamedBy(writtenUrl(endpoint, kind)?.written ?? ''))[0];
+}
+
+function withLifetimeOf({ metadata }: ControlPlane, object: ControlPlane): ControlPlane {
+  const dropped = LIFETIME_ANNOTATIONS.filter(
+    (key) => metadata.annotations?.[key] && !object.metadata.annotations?.[key],
+  ).map((key) => [key, metadata.annotations?.[key]]);
+  return mergePatched(object, { metadata: { annotations: Object.fromEntries(dropped) as object } });
 }
 
 function withPath(object: ControlPlane, clusterPath: string): ControlPlane {

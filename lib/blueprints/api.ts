@@ -35,6 +35,8 @@ const choiceViewSchema = namedObject('ChoiceView', {
   variant: z.string().optional(),
   description: z.string().optional(),
   deletionPolicy: effectivePolicySchema,
+  lifetime: z.string().optional(),
+  protected: z.boolean().optional(),
   problems: z.array(problemSchema),
 });
 export type ChoiceView = z.infer<typeof choiceViewSchema>;

@@ -9,6 +9,9 @@ import type { BlueprintSpec, Definition, Patch } from '../schemas/blueprint';
 export interface DefinitionForm {
   className: string;
   deletionPolicy: string;
+  lifetime: string;
+  /** `Yes`, `No` or empty. */
+  protected: string;
   labels: string;
   annotations: string;
   registration: boolean;
@@ -44,6 +47,8 @@ export interface BlueprintForm {
 export function definitionForm({
   className,
   deletionPolicy,
+  lifetime = '',
+  protected: protects,
   labels,
   annotations = {},
   registration,
@@ -51,6 +56,8 @@ export function definitionForm({
   return {
     className: className ?? '',
     deletionPolicy: deletionPolicy ?? '',
+    lifetime,
+    protected: protects === undefined ? '' : protects ? 'Yes' : 'No',
     labels: labelsToText(labels),
     annotations: annotationsToText(annotations),
     registration: registration !== undefined,
@@ -116,6 +123,8 @@ function definitionFrom(form: DefinitionForm, at: string): object {
   return {
     className: given(form.className),
     deletionPolicy: given(form.deletionPolicy),
+    lifetime: given(form.lifetime),
+    protected: form.protected ? form.protected === 'Yes' : undefined,
     labels: given(form.labels) && labelsFromText(form.labels),
     annotations: given(form.annotations) && annotationsFromText(form.annotations, `${at}.annotations`),
     registration: form.registration ? registration : undefined,

@@ -1,4 +1,5 @@
 import type { DraftInput } from '../control-planes/draft';
+import { parseDuration } from '../duration';
 import { AppError } from '../errors';
 import type { Fleet } from '../fleet/fleet';
 import { guard } from '../guards/guard';
@@ -11,8 +12,9 @@ import type { Rendering } from '../schemas/blueprint-template';
 import { targetOf } from '../schemas/control-plane';
 import { REGISTRATIONS } from '../schemas/kinds';
 import type { Registration } from '../schemas/kplane';
+import { PROTECTED_ANNOTATION } from '../schemas/lifetime';
 import { offeredProblems } from './check';
-import { render, type PatchStep } from './render';
+import { render, resolveVariant, type PatchStep } from './render';
 
 export interface Instance {
   /** For the same code as a plain create. */
@@ -33,12 +35,19 @@ export function instantiate(blueprint: AnyBlueprint, variant: string | undefined
   const { rendering, steps } = renderChecked(blueprint, variant);
   const { metadata, spec } = rendering.controlPlane;
   const record = writeRecord({ ...blueprint.metadata, variant, applied: rendering });
+  // These two apply at creation alone: an update must neither restart the clock nor lift a protection.
+  const { lifetime = '', protected: protects } = resolveVariant(blueprint.spec, variant);
   const input: DraftInput = {
     ...request,
     className: request.className ?? spec.classRef?.name,
     deletionPolicy: request.deletionPolicy ?? spec.deletionPolicy,
     labels: (request.labels ?? metadata.labels) && { ...metadata.labels, ...request.labels },
-    annotations: { ...metadata.annotations, [BLUEPRINT_ANNOTATION]: record },
+    expiresIn: request.expiresIn ?? parseDuration(lifetime),
+    annotations: {
+      ...metadata.annotations,
+      ...(protects && { [PROTECTED_ANNOTATION]: 'true' }),
+      [BLUEPRINT_ANNOTATION]: record,
+    },
     spec: { mode: spec.mode },
   };
   return { input, registration: registrationFor(request, rendering), steps };

@@ -33,6 +33,8 @@ export function resolveVariant({ controlPlane: inline = {}, variants = [] }: Blu
   return {
     className: variant.className ?? inline.className,
     deletionPolicy: variant.deletionPolicy ?? inline.deletionPolicy,
+    lifetime: variant.lifetime ?? inline.lifetime,
+    protected: variant.protected ?? inline.protected,
     labels: { ...inline.labels, ...variant.labels },
     annotations: { ...inline.annotations, ...variant.annotations },
     registration: (variant.registration ?? inline.registration) && { ...inline.registration, ...variant.registration },

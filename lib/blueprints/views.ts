@@ -15,7 +15,7 @@ import type { ControlPlane } from '../schemas/kplane';
 import type { BlueprintUser, BlueprintView, ChoiceView, Lineage } from './api';
 import { blueprintProblems, offeredProblems } from './check';
 import { kindOfBlueprint } from './kinds';
-import { choicesOf, render, type PatchStep } from './render';
+import { choicesOf, render, resolveVariant, type PatchStep } from './render';
 import { outOfDateTest, type UpdatePlan } from './update';
 
 export function viewOf(
@@ -68,8 +68,11 @@ function choiceOf({ spec }: AnyBlueprint, variant: string | undefined, fleet: Fl
   const rendering = known.get(variant) ?? render(spec, variant).rendering;
   renderings.set(spec, known.set(variant, rendering));
   const sample = { metadata: { name: '' }, spec: rendering.controlPlane.spec };
+  const definition = resolveVariant(spec, variant);
   return {
     ...rendering,
+    lifetime: definition.lifetime,
+    protected: definition.protected,
     variant,
     description: spec.variants?.find(({ name }) => name === variant)?.description,
     deletionPolicy: effectivePolicy(sample, fleet.classOf(sample)),

@@ -6,12 +6,13 @@ import { memoize } from '../memoize';
 import { buildRecord, hasFormat, STATE_NAMESPACE, type StoredRecord } from '../state';
 
 /** The namespace counts by UID, so that whoever next makes one of the same name does not inherit the data. */
-export interface Holder {
+export const holderSchema = z.object({
   /** Both are empty for a cluster-scoped control plane. */
-  namespace: string;
-  namespaceUid: string;
-  name: string;
-}
+  namespace: z.string(),
+  namespaceUid: z.string(),
+  name: z.string(),
+});
+export type Holder = z.infer<typeof holderSchema>;
 
 export interface Claim {
   path: string;

@@ -3,7 +3,7 @@ import { usageSchema } from '../fleet/api';
 import { refSchema } from '../kube/api';
 import { namedObject } from '../named-object';
 import { MODES } from '../schemas/enums';
-import { dnsLabel, objectName, resourceVersion } from '../schemas/fields';
+import { dnsLabel, lifetime, objectName, resourceVersion } from '../schemas/fields';
 import { classSchema, deletionPolicy } from '../schemas/kplane';
 import { denials } from '../schemas/replies';
 
@@ -25,6 +25,10 @@ const fields = {
       apiServerRef: z.strictObject({ ...place, port: z.int().min(1).max(65535) }).nullish(),
     })
     .nullish(),
+  /** These three are kept in annotations. Lifetimes are in seconds. */
+  defaultLifetime: lifetime.nullish(),
+  maxLifetime: lifetime.nullish(),
+  allowDestroy: z.boolean().optional(),
   /** How many control planes the caller has been told this turns to Destroy. */
   confirmDestroy: z.int().min(0).optional(),
 };
@@ -36,6 +40,9 @@ const classViewSchema = namedObject('ClassView', {
   name: z.string(),
   deletionPolicy,
   hostnameTemplate: z.string().optional(),
+  defaultLifetime: z.number().optional(),
+  maxLifetime: z.number().optional(),
+  allowDestroy: z.boolean(),
 });
 export type ClassView = z.infer<typeof classViewSchema>;
 

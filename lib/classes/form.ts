@@ -1,8 +1,13 @@
+import { formatDuration, secondsIn } from '../duration';
 import type { ControlPlaneClass } from '../schemas/kplane';
+import type { ClassLimits } from '../schemas/lifetime';
 
 /** A class as its form holds it. An empty template means no gateway. */
 export interface ClassForm {
   deletionPolicy: string;
+  allowDestroy: boolean;
+  defaultLifetime: string;
+  maxLifetime: string;
   modesAllowed: string[];
   addons: string;
   authModel: string;
@@ -14,16 +19,16 @@ export interface ClassForm {
   backend: string;
 }
 
-export function classForm({
-  deletionPolicy,
-  modesAllowed,
-  addons,
-  auth,
-  gateway,
-}: ControlPlaneClass['spec']): ClassForm {
+export function classForm(
+  { deletionPolicy, modesAllowed, addons, auth, gateway }: ControlPlaneClass['spec'],
+  { defaultLifetime, maxLifetime, allowDestroy }: ClassLimits = { allowDestroy: true },
+): ClassForm {
   const backend = gateway?.apiServerRef;
   return {
     deletionPolicy: deletionPolicy ?? '',
+    allowDestroy,
+    defaultLifetime: defaultLifetime ? formatDuration(defaultLifetime) : '',
+    maxLifetime: maxLifetime ? formatDuration(maxLifetime) : '',
     modesAllowed: modesAllowed ?? [],
     addons: addons?.join(', ') ?? '',
     authModel: auth?.model ?? '',
@@ -50,6 +55,9 @@ export function classFields(form: ClassForm): object {
   };
   return {
     deletionPolicy: form.deletionPolicy || null,
+    allowDestroy: form.allowDestroy,
+    defaultLifetime: secondsIn(form.defaultLifetime, 'defaultLifetime') ?? null,
+    maxLifetime: secondsIn(form.maxLifetime, 'maxLifetime') ?? null,
     modesAllowed: form.modesAllowed.length > 0 ? form.modesAllowed : null,
     addons: addons.length > 0 ? addons : null,
     auth: auth.model || auth.defaultRole ? auth : null,

@@ -55,6 +55,9 @@ export function classImpact(
     return { turnedToDestroy: [], rehosted: [], problems: [unusable] };
   }
 
+  const ofLimits = guard({ action: 'writeClass', object: next, previous }, fleet);
+  if (ofLimits.length > 0) return { turnedToDestroy: [], rehosted: [], problems: ofLimits };
+
   const users = previous && bearingOf(previous) === bearingOf(next) ? [] : fleet.usersOfClass(next.metadata.name);
   if (users.length === 0) return { turnedToDestroy: [], rehosted: [], problems: [] };
   const after = new Trial(fleet);

@@ -12,6 +12,7 @@ import { FLEET_CALLS } from './fleet';
 import { MIGRATION_CALLS } from './migrations';
 import { ROUTING_CALLS } from './routing';
 import { SESSION_CALLS } from './session';
+import { SNAPSHOT_CALLS } from './snapshots';
 import { TENANT_CALLS } from './tenants';
 
 /** The calls by topic. A topic is a tag of the OpenAPI document. */
@@ -20,6 +21,7 @@ export const TOPICS: Record<string, Calls> = {
   Fleet: FLEET_CALLS,
   'Control planes': CONTROL_PLANE_CALLS,
   Access: ACCESS_CALLS,
+  Snapshots: SNAPSHOT_CALLS,
   Explore: EXPLORE_CALLS,
   Routing: ROUTING_CALLS,
   Findings: FINDING_CALLS,
@@ -35,6 +37,7 @@ export const CONTRACT = {
   ...FLEET_CALLS,
   ...CONTROL_PLANE_CALLS,
   ...ACCESS_CALLS,
+  ...SNAPSHOT_CALLS,
   ...EXPLORE_CALLS,
   ...ROUTING_CALLS,
   ...FINDING_CALLS,

@@ -17,12 +17,13 @@ import {
   registrationEdit,
   registrationParams,
 } from '../control-planes/requests';
+import { broughtBackSchema, deletedPageSchema, deletedQuery } from '../deleted/api';
 import { rotationSchema } from '../explore/api';
 import { fleetResponseSchema, fleetRowSchema } from '../fleet/api';
 import { fleetQuery } from '../fleet/requests';
 import { eventViewSchema, refSchema } from '../kube/api';
 import { namedObject } from '../named-object';
-import { dryRunQuery, namespaceParams } from '../schemas/fields';
+import { dnsLabel, dryRunQuery, namespaceParams } from '../schemas/fields';
 import { deletionPolicy } from '../schemas/kplane';
 import { listOf, written } from '../schemas/replies';
 import { call, CP, type Calls } from './call';
@@ -67,6 +68,28 @@ export const CONTROL_PLANE_CALLS = {
     query: deleteQuery,
     reply: namedObject('DeletedControlPlane', { ...refSchema.shape, clusterPath: z.string(), deletionPolicy }),
   }),
+  protectControlPlane: call(`PUT ${CP}/{name}/protection`, 'Protect a control plane from deletion', {
+    params: controlPlaneParams,
+    reply: controlPlaneDetailSchema,
+  }),
+  unprotectControlPlane: call(`DELETE ${CP}/{name}/protection`, "Lift a control plane's protection", {
+    params: controlPlaneParams,
+    reply: controlPlaneDetailSchema,
+  }),
+  listDeleted: call('GET /deleted-control-planes', 'List recently deleted control planes', {
+    query: deletedQuery,
+    follows: 'control-planes',
+    reply: deletedPageSchema,
+  }),
+  bringBack: call(
+    'POST /namespaces/{namespace}/deleted-control-planes/{id}/bring-back',
+    'Bring a retained control plane back',
+    {
+      params: namespaceParams.extend({ id: dnsLabel }),
+      status: 201,
+      reply: broughtBackSchema,
+    },
+  ),
   listEvents: call(`GET ${CP}/{name}/events`, "List a control plane's events", {
     params: controlPlaneParams,
     follows: 'control-plane',

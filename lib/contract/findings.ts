@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import { findingsResponseSchema, fixResultSchema, retainedPageSchema } from '../findings/api';
-import { findingsQuery, fixParams, pageQuery, retainedParams } from '../findings/requests';
+import { findingsResponseSchema, fixResultSchema, purgeOutcomeSchema, retainedPageSchema } from '../findings/api';
+import { findingsQuery, fixParams, pageQuery, purgeRequest, retainedParams } from '../findings/requests';
 import { refSchema } from '../kube/api';
 import { namedObject } from '../named-object';
 import { dryRunQuery } from '../schemas/fields';
+import { listOf } from '../schemas/replies';
 import { call, CP, type Calls } from './call';
 
 export const FINDING_CALLS = {
@@ -26,6 +27,11 @@ export const FINDING_CALLS = {
     params: retainedParams,
     status: 202,
     reply: namedObject('Purge', { ...refSchema.shape, clusterPath: z.string() }),
+  }),
+  purgeMany: call('POST /retained-data/purges', 'Erase the retained data at several paths', {
+    body: purgeRequest,
+    status: 202,
+    reply: listOf('PurgeOutcomeList', purgeOutcomeSchema),
   }),
   cancelPurge: call('DELETE /retained-data/{clusterPath}/purge', 'Call off a purge that has not ended', {
     params: retainedParams,

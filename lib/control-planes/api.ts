@@ -12,6 +12,7 @@ import { registrationSchema } from '../schemas/kplane';
 import { denials, eachOf, effectivePolicySchema } from '../schemas/replies';
 import { pendingDeletionSchema } from './deletion';
 import { namesSchema } from './names';
+import { scheduleSchema } from './requests';
 import { verificationSchema } from './trust';
 
 export const namePreviewSchema = namedObject('NamePreview', {
@@ -22,6 +23,8 @@ export const namePreviewSchema = namedObject('NamePreview', {
   suggestedName: z.string().optional(),
   naming: namingSchema,
   deletionPolicy: effectivePolicySchema,
+  expiresAt: z.string().optional(),
+  protected: z.boolean(),
   yaml: z.string(),
   /** What each of the blueprint's patches did. */
   patches: z.array(patchEffectSchema),
@@ -43,11 +46,19 @@ export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
   endpointName: z.string().optional(),
   deletionPolicy: effectivePolicySchema,
   deletion: pendingDeletionSchema.optional(),
+  /** How far ahead its class lets the expiry be, in seconds. */
+  maxLifetime: z.number().optional(),
+  /** Why Planedeck will not delete it when it expires. */
+  expiryHold: z.string().optional(),
+  /** Whether the webhook holds kubectl to protection and lifetimes. */
+  holdsKubectl: z.boolean(),
+  snapshotSchedule: scheduleSchema.optional(),
   problems: z.array(problemSchema),
   deleteProblems: z.array(problemSchema),
   denied: denials(
     'edit',
     'delete',
+    'protect',
     'admin',
     'view',
     'kubeconfig',

@@ -1,9 +1,9 @@
 import { endpointName } from '../endpoints/managed';
-import { choosePath } from '../fleet/choose-path';
+import { choosePath, emptyPath } from '../fleet/choose-path';
 import type { Fleet } from '../fleet/fleet';
 import { guard } from '../guards/guard';
 import type { PathRights } from '../guards/path';
-import type { Problem } from '../guards/problem';
+import { problem, type Problem } from '../guards/problem';
 import { LABEL_LIMIT } from '../kube/dns';
 import type { Labels } from '../kube/labels';
 import { isManagedByPlanedeck, type Ref } from '../kube/object';
@@ -13,6 +13,7 @@ import { ENDPOINT_ANNOTATION, isOwnedBy } from '../schemas/control-plane';
 import type { DeletionPolicy } from '../schemas/enums';
 import { CONTROL_PLANES } from '../schemas/kinds';
 import type { ControlPlane } from '../schemas/kplane';
+import { EXPIRY_ANNOTATION, expiryAfter, withClassLifetime } from '../schemas/lifetime';
 
 export interface DraftInput extends PathRights {
   namespace: string;
@@ -22,6 +23,10 @@ export interface DraftInput extends PathRights {
   clusterPath?: string;
   labels?: Labels;
   annotations?: Record<string, string>;
+  /** In seconds. */
+  expiresIn?: number;
+  /** It is to be a clone, so it gets none of the data that its name may have retained. */
+  fromSnapshot?: string;
   /** Further fields, from a blueprint or a manifest. With an `endpointRef` among them, no endpoint is managed. */
   spec?: ControlPlane['spec'];
 }
@@ -34,10 +39,14 @@ export interface Draft {
 /** The object that a create would write, and what the guards say of it. */
 export function draftControlPlane(input: DraftInput, fleet: Fleet): Draft {
   const { namespace, name, className, deletionPolicy, labels, spec = {}, platformAdmin, reattach } = input;
-  const annotations = spec.endpointRef ? input.annotations : { ...input.annotations, [ENDPOINT_ANNOTATION]: 'managed' };
+  const added = {
+    ...(!spec.endpointRef && { [ENDPOINT_ANNOTATION]: 'managed' }),
+    ...(input.expiresIn && { [EXPIRY_ANNOTATION]: expiryAfter(input.expiresIn) }),
+  };
+  const annotations = Object.keys(added).length > 0 ? { ...input.annotations, ...added } : input.annotations;
   const ref = { namespace, name };
-  const clusterPath = input.clusterPath ?? choosePath(ref, fleet).value;
-  const object: ControlPlane = {
+  const clusterPath = input.clusterPath ?? (input.fromSnapshot ? emptyPath : choosePath)(ref, fleet).value;
+  const asked: ControlPlane = {
     ...typeMeta(CONTROL_PLANES),
     metadata: { name, namespace, labels, annotations },
     spec: {
@@ -49,7 +58,11 @@ export function draftControlPlane(input: DraftInput, fleet: Fleet): Draft {
       virtual: { ...spec.virtual, clusterPath },
     },
   };
-  return { object, problems: guard({ action: 'create', object, platformAdmin, reattach }, fleet) };
+  const object = withClassLifetime(asked, fleet.classOf(asked));
+  const problems = guard({ action: 'create', object, platformAdmin, reattach }, fleet);
+  if (!input.fromSnapshot || !problems.some(({ code }) => code === 'RetainedData')) return { object, problems };
+  const message = 'A clone starts empty, and this cluster path holds retained data. Leave the path out.';
+  return { object, problems: [problem('RetainedData', 'clusterPath', message)] };
 }
 
 /** The kplane CLI leaves `<name>-endpoint` behind when its control plane goes, still naming the old path. */

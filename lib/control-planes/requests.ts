@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { NO_NAMESPACE } from '../paths';
 import { blueprintChoice } from '../schemas/blueprint';
-import { dnsLabel, labelMap, labelsOf, objectName, resourceVersion, shortText } from '../schemas/fields';
+import { dnsLabel, labelMap, labelsOf, lifetime, objectName, resourceVersion, shortText } from '../schemas/fields';
 import { deletionPolicy, registrationSchema } from '../schemas/kplane';
+import { SCHEDULE_LIMITS } from '../schemas/lifetime';
 
 export const controlPlaneParams = z.object({
   namespace: z
@@ -23,6 +24,8 @@ const createOptions = z
     labels: labelMap,
     blueprint: blueprintChoice,
     reattach: z.boolean(),
+    expiresIn: lifetime,
+    fromSnapshot: dnsLabel,
   })
   .partial();
 
@@ -41,6 +44,12 @@ export const previewRequest = createRequest.extend({
 /** Like `resourceVersion`, but a change of status alone is no conflict. */
 const revision = shortText.min(1).optional();
 
+/** `every` is in seconds. */
+export const scheduleSchema = z.strictObject({
+  every: lifetime.min(SCHEDULE_LIMITS.shortest),
+  keep: z.int().min(1).max(SCHEDULE_LIMITS.mostKept),
+});
+
 /** A merge patch: null clears a field, or removes a label. */
 export const editRequest = z.strictObject({
   resourceVersion,
@@ -49,6 +58,9 @@ export const editRequest = z.strictObject({
   deletionPolicy: deletionPolicy.nullish(),
   clusterPath: dnsLabel.optional(),
   labels: labelsOf(z.string().nullable()).optional(),
+  /** Counted from now. */
+  expiresIn: lifetime.nullish(),
+  snapshotSchedule: scheduleSchema.nullish(),
 });
 
 /** Given what a confirmation showed, a delete is refused if the object or its policy is no longer that. */

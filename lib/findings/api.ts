@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { namedObject } from '../named-object';
+import { errorBodySchema } from '../problems/api';
 import { FINDING_CODES } from '../problems/catalogue';
 import { SEVERITIES } from '../problems/severity';
 import { causeSchema } from '../routing/causes';
@@ -58,10 +59,22 @@ const retainedPathSchema = namedObject('RetainedPath', {
 export type RetainedPath = z.infer<typeof retainedPathSchema>;
 
 export const retainedPageSchema = namedObject('RetainedPage', {
-  items: z.array(z.object({ ...retainedPathSchema.shape, reattachDenied: z.string().nullable() })),
+  items: z.array(
+    z.object({
+      ...retainedPathSchema.shape,
+      reattachDenied: z.string().nullable(),
+      purgeDenied: z.string().nullable(),
+    }),
+  ),
   total: z.number(),
-  /** Why the user cannot purge, or null if they can. */
+  /** Why the user cannot purge whatever is listed or call a purge off, or null if they can. */
   denied: z.string().nullable(),
   forbidden: z.boolean(),
 });
 export type RetainedPage = z.infer<typeof retainedPageSchema>;
+
+export const purgeOutcomeSchema = namedObject('PurgeOutcome', {
+  clusterPath: z.string(),
+  error: errorBodySchema.optional(),
+});
+export type PurgeOutcome = z.infer<typeof purgeOutcomeSchema>;

@@ -8,6 +8,7 @@ import { requestTo, resolveRequest, urlOf } from '../routing/resolution';
 import type { ControlPlane, Registration } from '../schemas/kplane';
 import { findingOf, type Finding, type Observation } from './finding';
 import { FIX_FOR, planRepair, type Situation } from './fixes';
+import { expiryObservations, scheduleObservations } from './rules/expiry';
 import { guardObservations } from './rules/guarded';
 import { deletionObservations, kubeconfigObservations, namingObservations } from './rules/lifecycle';
 import { remedyForSide } from './rules/sides';
@@ -33,6 +34,8 @@ export function examine(controlPlane: ControlPlane, { network, kubeconfigs }: Au
     ...registrationsOf(controlPlane.metadata, network).flatMap((each) => registrationObservations(each, network)),
     ...trafficObservations(controlPlane, resolutions, network),
     ...deletionObservations(controlPlane),
+    ...expiryObservations(controlPlane, network),
+    ...scheduleObservations(controlPlane),
     ...kubeconfigObservations(controlPlane, kubeconfigs),
     ...namingObservations(controlPlane, fleet),
   ];

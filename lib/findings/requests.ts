@@ -30,5 +30,6 @@ export const traceRequest = z.strictObject({ url: z.string().trim().min(1).max(M
 export const checkRequest = z.strictObject({ url: z.enum(URL_KINDS) });
 export const fixParams = controlPlaneParams.extend({ fix: z.enum(FIXES) });
 export const retainedParams = z.object({ clusterPath: dnsLabel });
+export const purgeRequest = z.strictObject({ clusterPaths: z.array(dnsLabel).min(1).max(100) });
 
 export type FindingsQuery = z.infer<typeof findingsQuery>;

@@ -24,7 +24,7 @@ export const fleetRowSchema = namedObject('FleetRow', {
   /** Empty while the CRDs are cluster-scoped. */
   namespace: z.string(),
   name: z.string(),
-  /** As the operator last reported. While it has yet to report on an edit, `status` is pending. */
+  /** As the operator last reported, and for a clone once it is filled. While an edit is unreported, `status` is pending. */
   ready: z.boolean(),
   clusterPath: z.string(),
   managementNamespace: z.string(),
@@ -33,6 +33,8 @@ export const fleetRowSchema = namedObject('FleetRow', {
   className: z.string().optional(),
   labels: z.record(z.string(), z.string()).optional(),
   createdAt: z.string(),
+  expiresAt: z.string().optional(),
+  protected: z.boolean(),
   /** Through the proxy, to within five minutes. Use of the shared kubeconfig cannot be seen. */
   lastUsedAt: z.string().optional(),
   findings: findingsBadgeSchema.optional(),

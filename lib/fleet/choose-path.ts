@@ -15,13 +15,20 @@ export function choosePath(ref: Ref, fleet: Fleet, claims = fleet.claims): Gener
     .heldBy(holder)
     .filter((claim) => claim.seen && isOwn(claim))
     .sort((a, b) => compareText(b.claimedAt, a.claimedAt));
-  if (retained) return describePath(ref, retained.path);
+  return retained ? describePath(ref, retained.path) : firstPath(ref, fleet, claims, isOwn);
+}
 
+/** The first path by the rule that holds no data, not even this name's own. A clone gets it. */
+export function emptyPath(ref: Ref, fleet: Fleet, claims = fleet.claims): GeneratedName {
+  return firstPath(ref, fleet, claims, (claim) => !claim.seen && isHeldBy(claim, claims.holderFor(ref)));
+}
+
+function firstPath(ref: Ref, fleet: Fleet, claims: Claims, mayTake: (claim: Claim) => boolean): GeneratedName {
   for (let attempt = attemptsDestroyed(ref, claims) + 1; ; attempt++) {
     const path = clusterPath(ref, attempt);
     const claim = claims.of(path.value);
     const unused = fleet.usersOfPath(path.value).every(({ metadata }) => isSameRef(metadata, ref));
-    if (unused && (!claim || isOwn(claim))) return path;
+    if (unused && (!claim || mayTake(claim))) return path;
   }
 }
 

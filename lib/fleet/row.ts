@@ -1,5 +1,6 @@
 import { isEditUnreported, pathOf, readyCondition } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
+import { CLONE_FAILED, cloningOf, expiryOf, isProtected } from '../schemas/lifetime';
 import type { FleetRow } from './api';
 import type { Fleet } from './fleet';
 
@@ -13,10 +14,11 @@ const PENDING_REASONS = ['AwaitingOperator', 'Bootstrapping', 'EndpointPending']
 export function rowOf(controlPlane: ControlPlane, fleet: Fleet): FleetRow {
   const { metadata, spec } = controlPlane;
   const { status, reason } = statusOf(controlPlane);
+  const expiry = expiryOf(controlPlane);
   return {
     namespace: metadata.namespace ?? '',
     name: metadata.name,
-    ready: status !== 'deleting' && readyCondition(controlPlane)?.status === 'True',
+    ready: status !== 'deleting' && !cloningOf(controlPlane) && readyCondition(controlPlane)?.status === 'True',
     clusterPath: pathOf(controlPlane),
     managementNamespace: fleet.managementNamespaceOf(controlPlane),
     status,
@@ -24,6 +26,8 @@ export function rowOf(controlPlane: ControlPlane, fleet: Fleet): FleetRow {
     className: spec.classRef?.name || undefined,
     labels: metadata.labels,
     createdAt: metadata.creationTimestamp ?? '',
+    expiresAt: expiry === undefined ? undefined : (new Date(expiry).toJSON() ?? undefined),
+    protected: isProtected(controlPlane),
   };
 }
 
@@ -31,6 +35,9 @@ export function statusOf(controlPlane: ControlPlane): Pick<FleetRow, 'status' | 
   if (controlPlane.metadata.deletionTimestamp) return { status: 'deleting', reason: 'Deleting' };
   const current = isEditUnreported(controlPlane) ? undefined : readyCondition(controlPlane);
   const { status, reason = 'AwaitingOperator' } = current ?? {};
+  const cloning = cloningOf(controlPlane);
+  if (cloning === CLONE_FAILED) return { status: 'failing', reason: 'CloneFailed' };
+  if (status === 'True' && cloning) return { status: 'pending', reason: 'Cloning' };
   if (status === 'True') return { status: 'ready', reason };
   return { status: PENDING_REASONS.includes(reason) ? 'pending' : 'failing', reason };
 }

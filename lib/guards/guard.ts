@@ -1,11 +1,18 @@
 import { isHeldBy } from '../claims/claim';
 import type { Fleet } from '../fleet/fleet';
+import type { KubeObject } from '../kube/object';
 import type { AnyBlueprint } from '../schemas/blueprint';
 import { pathOf } from '../schemas/control-plane';
 import { REGISTRATIONS } from '../schemas/kinds';
 import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from '../schemas/kplane';
 import { writtenEndpointProblems, type KnownUrls } from './endpoint';
 import { blueprintInUseProblems, classInUseProblems } from './in-use';
+import {
+  classLifetimeProblems,
+  lifetimeProblems,
+  protectedDeletionProblems,
+  protectedNamespaceProblems,
+} from './lifetime';
 import {
   borrowedHostnameProblems,
   hostnameProblems,
@@ -22,10 +29,12 @@ export type Guarded = ControlPlane | Registration;
 export type Change =
   | ({ action: 'create'; object: Guarded } & PathRights)
   /** With `repair`, a control plane may leave a path that was never its own. The caller then claims the new one. */
-  | { action: 'update'; object: Guarded; previous: Guarded; repair?: PathRights }
+  | { action: 'update'; object: Guarded; previous: Guarded; repair?: PathRights; mayProtect?: boolean }
   | { action: 'expose'; object: Endpoint; previous?: Endpoint; limits?: KnownUrls }
   | { action: 'delete' | 'inspect'; object: Guarded }
   | { action: 'deleteClass'; object: ControlPlaneClass }
+  | { action: 'writeClass'; object: ControlPlaneClass; previous?: ControlPlaneClass }
+  | { action: 'deleteNamespace'; controlPlanes: KubeObject[] }
   /** Without `previous` it is a create, and without `object` a deletion. */
   | { action: 'changeBlueprint'; object?: AnyBlueprint; previous?: AnyBlueprint };
 
@@ -37,6 +46,8 @@ export function guard(change: Change, fleet: Fleet, claims = fleet.claims): Prob
   const world = { claims, fleet };
   if (change.action === 'expose') return added((side) => writtenEndpointProblems(side, world, change.limits), change);
   if (change.action === 'deleteClass') return classInUseProblems(change.object, fleet);
+  if (change.action === 'writeClass') return classLifetimeProblems(change.object, change.previous, fleet);
+  if (change.action === 'deleteNamespace') return protectedNamespaceProblems(change.controlPlanes);
   if (change.action === 'changeBlueprint')
     return change.previous ? blueprintInUseProblems(change.previous, change.object, fleet) : [];
   const { object } = change;
@@ -45,12 +56,20 @@ export function guard(change: Change, fleet: Fleet, claims = fleet.claims): Prob
       return standingProblems(object, world);
     case 'create':
       return isRegistration(object) ? registrationProblems(object, fleet) : createProblems(object, world, change);
-    case 'update':
-      return updateProblems(object, change.previous, world, change.repair);
+    case 'update': {
+      const { previous, repair, mayProtect } = change;
+      const ofLifetime =
+        isRegistration(object) || isRegistration(previous) ? [] : lifetimeProblems(object, previous, fleet, mayProtect);
+      return [...updateProblems(object, previous, world, repair), ...ofLifetime];
+    }
     case 'delete':
       return isRegistration(object)
         ? []
-        : [...destroyProblems(object, world), ...namespaceDeletionProblems(object, fleet)];
+        : [
+            ...protectedDeletionProblems(object, fleet),
+            ...destroyProblems(object, world),
+            ...namespaceDeletionProblems(object, fleet),
+          ];
   }
 }
 
@@ -83,6 +102,7 @@ function createProblems(controlPlane: ControlPlane, world: World, rights: PathRi
     ...managementNamespaceProblems(controlPlane, fleet, true),
     ...hostnameProblems(controlPlane, fleet),
     ...endpointProblems(controlPlane, fleet, true),
+    ...lifetimeProblems(controlPlane, undefined, fleet),
   ];
 }
 

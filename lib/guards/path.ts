@@ -1,5 +1,5 @@
 import { isFromEarlierNamespace, isHeldBy, RELINK_ADVICE, type Claim, type Holder } from '../claims/claim';
-import { choosePath, isEarlierPath } from '../fleet/choose-path';
+import { choosePath, emptyPath, isEarlierPath } from '../fleet/choose-path';
 import { labelFault } from '../kube/dns';
 import { RESERVED_PATHS } from '../names/cluster-path';
 import { effectivePolicy, pathOf } from '../schemas/control-plane';
@@ -76,7 +76,7 @@ export function newPathProblems(controlPlane: ControlPlane, world: World, rights
     !rights.platformAdmin &&
     !reattaches &&
     !(own && claim?.seen) &&
-    path !== choosePath(metadata, fleet, claims).value
+    ![choosePath, emptyPath].some((rule) => rule(metadata, fleet, claims).value === path)
   ) {
     return [
       problem(

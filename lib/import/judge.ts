@@ -95,7 +95,11 @@ export function isSuperseded(endpoint: Endpoint, imported: ControlPlane[], fleet
   });
 }
 
-function judgeCreate(object: ControlPlane, fleet: Fleet, { platformAdmin, copy }: Omit<Rights, 'known'>): Judgement {
+export function judgeCreate(
+  object: ControlPlane,
+  fleet: Fleet,
+  { platformAdmin, copy }: Omit<Rights, 'known'>,
+): Judgement & { input: DraftInput } {
   const { metadata, spec } = object;
   const clusterPath = spec.virtual?.clusterPath || undefined;
   const endpoint = wantsManagedEndpoint(object) ? undefined : fleet.endpointOf(object);
@@ -129,7 +133,8 @@ function judgeEdit(given: ControlPlane, previous: ControlPlane, fleet: Fleet): J
   };
   if (spec.virtual && Object.values(spec.virtual).every((value) => value === undefined)) spec.virtual = undefined;
   const { wanted, patch } = merged<ControlPlane>({ object: { ...given, spec }, previous });
-  const problems = guard({ action: 'update', object: wanted, previous }, fleet);
+  // The right to change the protection is reviewed with the write, and with its dry run.
+  const problems = guard({ action: 'update', object: wanted, previous, mayProtect: true }, fleet);
   return { wanted, patch, problems, notes: [], turnsToDestroy: Number(isTurnToDestroy(previous, wanted, fleet)) };
 }
 

@@ -21,6 +21,7 @@ import {
   type Endpoint,
   type Registration,
 } from '../schemas/kplane';
+import { CLASS_ANNOTATIONS, LIFETIME_ANNOTATIONS } from '../schemas/lifetime';
 import { validate } from '../schemas/validate';
 
 /** The kinds that the guards can judge, each after those that it refers to. */
@@ -91,7 +92,13 @@ const headerSchema = z.strictObject({
 });
 
 /** The reserved annotations that an export holds. Each is one that a user could also write with kubectl. */
-const CARRIED = [ENDPOINT_ANNOTATION, BLUEPRINT_ANNOTATION, FROM_BLUEPRINT_ANNOTATION];
+const CARRIED = [
+  ENDPOINT_ANNOTATION,
+  BLUEPRINT_ANNOTATION,
+  FROM_BLUEPRINT_ANNOTATION,
+  ...LIFETIME_ANNOTATIONS,
+  ...Object.values(CLASS_ANNOTATIONS),
+];
 
 /** An object without anything that a cluster or a controller wrote, and the reserved keys that it lost. */
 export function portableForm<T extends KubeObject>({ metadata, ...object }: T): { object: T; dropped: string[] } {

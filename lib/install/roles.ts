@@ -57,7 +57,7 @@ const bindMembers = rule(
 
 const owner = [
   ...editor,
-  rule(KPLANE_GROUP, ['controlplanes/credentials'], ['update']),
+  rule(KPLANE_GROUP, ['controlplanes/credentials', 'controlplanes/protection'], ['update']),
   rule(RBAC_GROUP, ['rolebindings'], [...READ, ...WRITE]),
   rule(RBAC_GROUP, ['roles'], READ),
   bindMembers,
@@ -90,12 +90,26 @@ const admin = [
   rule('', ['namespaces'], READ),
 ];
 
-/** For the annotation that has kplane's operator look at an object again. */
+/** For the annotation that has kplane's operator look at an object again, and the one that marks an unfilled clone. */
 export const WAKING = rule(KPLANE_GROUP, TENANT_KINDS, ['patch']);
+
+const EXPIRING = rule(KPLANE_GROUP, ['controlplanes'], ['delete']);
+/** In the state namespace, for the control plane through which a tenant's retained data is erased. */
+const PURGING = rule(KPLANE_GROUP, ['controlplanes'], ['create']);
+
+/** What is off without a rule, where the rest works on. */
+const COSTS = new Map([
+  [WAKING, "kplane's operator takes up to 10 hours to see some changes, and clones are off"],
+  [EXPIRING, 'nothing expires'],
+  [PURGING, 'retained data can be purged only by a platform admin, one path at a time'],
+]);
+
+export const UPDATE_ROLES = 'A platform admin can run "planedeck install", or upgrade the chart.';
 
 /** What `serve` itself needs across the cluster. */
 const service = [
   WAKING,
+  EXPIRING,
   rule(KPLANE_GROUP, [...TENANT_KINDS, 'controlplaneclasses'], READ),
   rule(BLUEPRINTS.group, ['blueprints', 'clusterblueprints'], READ),
   rule(KPLANE_GROUP, ['controlplaneendpoints'], [...READ, ...WRITE]),
@@ -119,14 +133,15 @@ const service = [
 
 /** And in the state namespace alone. */
 const state = [
+  PURGING,
   rule('', ['configmaps', 'secrets'], [...READ, ...WRITE]),
   rule('coordination.k8s.io', ['leases'], [...READ, ...WRITE]),
 ];
 
 /** Both of those, each rule with the place where it is needed. */
-export const SERVICE_RULES: (PolicyRule & { namespace?: string })[] = [
-  ...service,
-  ...state.map((each) => ({ ...each, namespace: STATE_NAMESPACE })),
+export const SERVICE_RULES: (PolicyRule & { namespace?: string; cost?: string })[] = [
+  ...service.map((each) => ({ ...each, cost: COSTS.get(each) })),
+  ...state.map((each) => ({ ...each, cost: COSTS.get(each), namespace: STATE_NAMESPACE })),
 ];
 
 const RULES = { admin, owner, editor, reader, viewer, service, state, 'inherit-rbac': inheritRbac };

@@ -22,7 +22,7 @@ export interface ObjectMeta extends Ref {
   annotations?: Record<string, string>;
   finalizers?: string[];
   ownerReferences?: OwnerReference[];
-  managedFields?: unknown[];
+  managedFields?: { manager?: string; operation?: string; subresource?: string }[];
 }
 
 export interface KubeObject {

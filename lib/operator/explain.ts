@@ -26,6 +26,11 @@ const REASONS: Record<string, Explanation> = {
   },
   ModeNotSupported: { meaning: 'kplane runs only Virtual control planes.', remedy: 'Set spec.mode to Virtual.' },
   Deleting: { meaning: 'It is being deleted.' },
+  Cloning: { meaning: 'It is being filled from a snapshot.', remedy: 'Its Snapshots tab shows the progress.' },
+  CloneFailed: {
+    meaning: 'It could not be filled from its snapshot.',
+    remedy: 'Its Snapshots tab says why, and can try again.',
+  },
   Resolved: { meaning: 'Its endpoint and kubeconfig are known.' },
   ControlPlaneRefMissing: { meaning: 'It names no control plane.', remedy: 'Set spec.controlPlaneRef.name.' },
   ControlPlaneNotFound: { meaning: 'The control plane that it names is not in this namespace.' },

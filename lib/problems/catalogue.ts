@@ -156,6 +156,14 @@ export const CODES = {
     'Whoever downloads or mounts it is refused with 401.',
     "Change an annotation on the control plane to have it reconciled. If no new token comes, the operator's log says why.",
   ),
+  ExpiryOverdue: warning(
+    'It goes on using its quota, and whoever set the expiry believes that it is gone.',
+    'Extend or remove the expiry, or delete the control plane yourself.',
+  ),
+  AnnotationUnreadable: warning(
+    'What the annotation asks for does not happen.',
+    'Set it again on the page of the control plane, or correct it in its manifest.',
+  ),
   OperatorNotRunning: warning('Every kubeconfig stops working within 24 hours.', 'Start the operator.'),
   ClusterPathImplicit: info(
     'Moved or restored under another name, it would silently get other data.',
@@ -173,7 +181,7 @@ export const CODES = {
     status: 409,
     ...info(
       'It takes space in etcd, and credentials that were handed out may still work.',
-      'Create a control plane of the same name to get it back, or reattach it under another. A platform admin can purge it.',
+      'Create a control plane of the same name to get it back, or reattach it under another. Or purge it, under Retained data.',
     ),
   },
 
@@ -211,6 +219,10 @@ export const CODES = {
     ),
   },
   DestroyOnSharedPath: { status: 409 },
+  DestroyForbidden: { status: 409 },
+  Protected: { status: 409 },
+  SnapshotsOff: { status: 409 },
+  SnapshotFailed: { status: 409 },
   LastOwner: { status: 409 },
   InUse: { status: 409 },
   ConfirmationRequired: { status: 409 },
@@ -227,6 +239,7 @@ export const CODES = {
   InvalidEndpointUrl: { status: 422, reportedAs: 'EndpointHostUnknown' },
   HostnameTemplateUnusable: { status: 422, reportedAs: 'InvalidGeneratedName' },
   ClusterPathImmutable: { status: 422 },
+  LifetimeTooLong: { status: 422 },
   BlueprintNotFound: { status: 422 },
   VariantNotFound: { status: 422 },
   ModeNotAllowed: { status: 422 },

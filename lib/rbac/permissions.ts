@@ -35,6 +35,10 @@ export function rotatePermission(at: { namespace?: string; name?: string }): Per
   return { ...permission('update', CONTROL_PLANES, at), subresource: 'credentials' };
 }
 
+export function protectionPermission(at: { namespace?: string; name?: string }): Permission {
+  return { ...permission('update', CONTROL_PLANES, at), subresource: 'protection' };
+}
+
 export function describeDenial({ verb, group, resource, subresource, namespace }: Permission): string {
   const name = qualifiedName({ group, plural: resource }) + (subresource ? `/${subresource}` : '');
   return `You need the permission "${verb}" on ${name}${namespace ? ` in ${namespace}` : ''}.`;

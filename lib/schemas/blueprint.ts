@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { DURATION } from '../duration';
 import { DNS_LABEL, LABEL_LIMIT } from '../kube/dns';
 import type { KubeObject } from '../kube/object';
 import { PATCH_KINDS, PATCH_OPS, REGISTRATION_MODES, SERVICES } from './enums';
-import { annotationMap, dnsLabel, labelMap, objectName, shortText } from './fields';
+import { annotationMap, dnsLabel, durationText, labelMap, objectName, shortText } from './fields';
 import { deletionPolicy } from './kplane';
 import { inScope, onlyIn, type InScope } from './scope';
 
@@ -29,6 +30,10 @@ export const registrationDefinition = z.strictObject({
 const definition = z.strictObject({
   className: objectName.optional(),
   deletionPolicy: deletionPolicy.describe("Unset means the class's, else Retain.").optional(),
+  lifetime: durationText
+    .meta({ pattern: DURATION.source, description: 'How long after its creation it expires, such as 12h.' })
+    .optional(),
+  protected: z.boolean().describe('Creates it protected from deletion.').optional(),
   labels: labelMap.optional(),
   annotations: annotationMap.optional(),
   registration: registrationDefinition.describe('A ControlPlaneRegistration to create beside it.').optional(),

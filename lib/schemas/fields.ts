@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import { DURATION_RULE, parseDuration } from '../duration';
 import { labelFault, SUBDOMAIN_LIMIT, subdomainFault } from '../kube/dns';
 import { isSystemKey, labelKeyFault, labelValueFault } from '../kube/labels';
+import { LONGEST_LIFETIME } from './lifetime';
 
 /* The fields that many requests and objects share. The forms validate with the same schemas. */
 
@@ -43,3 +45,8 @@ export const dryRunQuery = z.object({ dryRun: z.stringbool().optional() });
 
 /** A body that is a YAML or JSON file, as its user saved it. */
 export const uploadedFile = z.custom<Uint8Array>();
+
+/** In seconds. */
+export const lifetime = z.int().min(1).max(LONGEST_LIFETIME);
+
+export const durationText = checked((text) => (parseDuration(text) ? undefined : `must be ${DURATION_RULE}`));

@@ -2,6 +2,7 @@ export const PAGES = [
   { name: 'Overview', href: '/overview', aliases: ['health'] },
   { name: 'Control planes', href: '/control-planes', aliases: ['fleet'] },
   { name: 'New control plane', href: '/control-planes/new', aliases: ['create'] },
+  { name: 'Recently deleted', href: '/control-planes/deleted', aliases: ['undo', 'bring back'] },
   { name: 'Tenants', href: '/tenants', aliases: ['organisations', 'projects'] },
   { name: 'Access', href: '/access', aliases: ['tokens', 'people', 'offboarding'] },
   { name: 'Blueprints', href: '/blueprints', aliases: ['variants', 'presets'] },

@@ -1,5 +1,6 @@
 import {
   MUTATING_WEBHOOKS,
+  NAMESPACES_WEBHOOK,
   VALIDATING_WEBHOOKS,
   WEBHOOK_CONFIGURATION,
   type WebhookConfiguration,
@@ -31,5 +32,11 @@ export class WebhookRegistration {
     const webhooks = this.watched.map(({ store }) => store.get({ name: WEBHOOK_CONFIGURATION })?.webhooks?.[0]);
     if (webhooks.includes(undefined)) return 'off';
     return webhooks.some((webhook) => webhook?.failurePolicy === 'Ignore') ? 'fails-open' : 'on';
+  }
+
+  /** A configuration from before protection lets changes to annotations pass, and has no webhook for namespaces. */
+  get holdsProtection(): boolean {
+    const webhooks = this.watched.flatMap(({ store }) => store.get({ name: WEBHOOK_CONFIGURATION })?.webhooks ?? []);
+    return webhooks.some(({ name }) => name === NAMESPACES_WEBHOOK);
   }
 }

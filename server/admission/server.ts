@@ -6,6 +6,7 @@ import { createSecureContext, type SecureContextOptions } from 'node:tls';
 import { WEBHOOK_PATHS } from '@/lib/admission/configuration';
 import { admissionReview, replyTo, type AdmissionDecision, type AdmissionRequest } from '@/lib/admission/review';
 import { AppError, messageOf } from '@/lib/errors';
+import { NAMESPACES } from '@/lib/kube/resources';
 import { validate as parse } from '@/lib/schemas/validate';
 import type { Manager } from '../cluster/manager';
 import { MEGABYTE, readJson } from '../http/body';
@@ -39,7 +40,8 @@ export async function serveWebhook(
 ): Promise<{ port: number; close(): Promise<void> }> {
   async function decide(phase: keyof typeof PHASES, request: AdmissionRequest): Promise<AdmissionDecision> {
     try {
-      const behind = manager.watches.guardsRefusal();
+      // A namespace is judged without the cache.
+      const behind = request.kind.kind !== NAMESPACES.kind && manager.watches.guardsRefusal();
       if (behind) throw behind;
       return await PHASES[phase](request, manager);
     } catch (error) {

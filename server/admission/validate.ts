@@ -2,17 +2,21 @@ import type { AdmissionDecision, AdmissionRequest } from '@/lib/admission/review
 import { depthProblems } from '@/lib/blueprints/check';
 import type { Claims } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
-import { guard, type Guarded } from '@/lib/guards/guard';
+import { guard, type Change, type Guarded } from '@/lib/guards/guard';
 import type { Problem } from '@/lib/guards/problem';
-import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import type { KubeObject } from '@/lib/kube/object';
+import { NAMESPACES } from '@/lib/kube/resources';
+import { PLATFORM_ADMIN, protectionPermission, type Permission } from '@/lib/rbac/permissions';
 import type { AnyBlueprint } from '@/lib/schemas/blueprint';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane, ControlPlaneClass, Endpoint } from '@/lib/schemas/kplane';
+import { isProtected } from '@/lib/schemas/lifetime';
 import { ClaimKeeper } from '../claims/keeper';
 import { takeClaim } from '../claims/take';
 import { refuseOn } from '../cluster/guarded';
 import type { Manager } from '../cluster/manager';
+import { DeletionLog } from '../deleted/log';
 import { reviewAccessOf } from '../kube/reviews';
 import { sleep } from '../process/timing';
 import { awaitNeighbours } from './neighbours';
@@ -22,7 +26,8 @@ const CACHE_LAG_MS = 300;
 interface Write<T> {
   object: T | undefined;
   previous: T | undefined;
-  isPlatformAdmin(): Promise<boolean>;
+  username: string;
+  may(wanted: Permission): Promise<boolean>;
 }
 
 interface Judgement {
@@ -40,6 +45,7 @@ const JUDGES: Record<string, Judge> = {
   [CLASSES.kind]: judgeClass,
   [BLUEPRINTS.kind]: judgeBlueprint,
   [CLUSTER_BLUEPRINTS.kind]: judgeBlueprint,
+  [NAMESPACES.kind]: judgeNamespace,
 };
 
 /** Puts a write by kubectl or a GitOps controller to the guards that a write through Planedeck passes. */
@@ -49,7 +55,8 @@ export async function validate(request: AdmissionRequest, manager: Manager): Pro
   const write = {
     object: request.object ?? undefined,
     previous: request.oldObject ?? undefined,
-    isPlatformAdmin: () => reviewAccessOf(manager.service, request.userInfo, PLATFORM_ADMIN),
+    username: request.userInfo.username,
+    may: (wanted: Permission) => reviewAccessOf(manager.service, request.userInfo, wanted),
   };
   // Objects that are applied together get here before the first of them is in the cache, which can mislead either way.
   // A wrong admission cannot be taken back, so this reads the API server, and fails closed.
@@ -74,19 +81,23 @@ async function judgeControlPlane(write: Write<ControlPlane>, manager: Manager): 
   if (!object) {
     return {
       problems: async () => guard({ action: 'delete', object: subject }, fleet, await live()),
-      take: () => keeper.prepareDeletion(subject),
+      take: () =>
+        Promise.all([keeper.prepareDeletion(subject), manager.use(DeletionLog).note(subject, write.username)]),
     };
   }
   const takesPath = !previous || path !== pathOf(previous);
-  const platformAdmin = takesPath && (await write.isPlatformAdmin());
+  const platformAdmin = takesPath && (await write.may(PLATFORM_ADMIN));
   if (!previous) {
     return {
       problems: async () => guard({ action: 'create', object, platformAdmin }, fleet, await live()),
       take: () => keeper.reserve(object, { platformAdmin }, { admitting: true }),
     };
   }
+  const mayProtect =
+    isProtected(object) !== isProtected(previous) && (await write.may(protectionPermission(object.metadata)));
   return {
-    problems: async () => guard({ action: 'update', object, previous, repair: { platformAdmin } }, fleet, await live()),
+    problems: async () =>
+      guard({ action: 'update', object, previous, repair: { platformAdmin }, mayProtect }, fleet, await live()),
     async take() {
       if (!takesPath || (await takeClaim(service, path, (await live()).holderFor(object.metadata)))) return;
       throw new AppError('ClusterPathClaimed', `The cluster path "${path}" has just been claimed.`);
@@ -97,7 +108,7 @@ async function judgeControlPlane(write: Write<ControlPlane>, manager: Manager): 
 async function judgeEndpoint(write: Write<Endpoint>, { fleet, settings, config }: Manager): Promise<Judgement> {
   const { object, previous } = write;
   const known = { shared: Object.values(settings.urls), origins: config.allowOrigin ?? [] };
-  const limits = (await write.isPlatformAdmin()) ? undefined : known;
+  const limits = (await write.may(PLATFORM_ADMIN)) ? undefined : known;
   return {
     problems: async () => (object ? guard({ action: 'expose', object, previous, limits }, fleet) : []),
   };
@@ -110,8 +121,24 @@ function judgeRegistration({ object, previous }: Write<Guarded>, { fleet }: Mana
 }
 
 function judgeClass({ object, previous }: Write<ControlPlaneClass>, { fleet }: Manager): Judgement {
+  const change: Change | undefined = object
+    ? { action: 'writeClass', object: { ...object, spec: object.spec ?? {} }, previous: previous?.spec && previous }
+    : previous && { action: 'deleteClass', object: previous };
+  return { problems: async () => (change ? guard(change, fleet) : []) };
+}
+
+/** It reads the API server, since a control plane may have been protected a moment ago. */
+function judgeNamespace({ previous }: Write<KubeObject>, { service, fleet, scope }: Manager): Judgement {
   return {
-    problems: async () => (previous && !object ? guard({ action: 'deleteClass', object: previous }, fleet) : []),
+    async problems() {
+      // One that is already going is only being finalized.
+      if (!previous || previous.metadata.deletionTimestamp || scope !== 'Namespaced') return [];
+      const { items } = await service.list<KubeObject>(CONTROL_PLANES, {
+        namespace: previous.metadata.name,
+        metadataOnly: true,
+      });
+      return guard({ action: 'deleteNamespace', controlPlanes: items }, fleet);
+    },
   };
 }
 

@@ -10,13 +10,18 @@ import { ClaimKeeper } from '../claims/keeper';
 import { Actors } from '../cluster/actor';
 import { Cluster } from '../cluster/cluster';
 import { Manager, type Feature } from '../cluster/manager';
+import { Expirer } from '../control-planes/expirer';
 import { ControlPlaneTable } from '../control-planes/list';
+import { DeletionLog } from '../deleted/log';
 import { ManagedEndpoints } from '../endpoints/managed-endpoints';
+import { Purges } from '../findings/purges';
 import type { Site } from '../http/server';
 import { withoutWrites, type Clients } from '../kube/clients';
 import { MigrationFollower } from '../migration/follow';
 import { KubernetesProxy } from '../proxy/proxy';
 import { Authenticator } from '../sign-in/authenticator';
+import { SnapshotKeeper } from '../snapshots/keeper';
+import { SnapshotRunner } from '../snapshots/runner';
 import { Installation } from '../status/installation';
 import { Tenants } from '../tenants/tenants';
 import type { Config } from './config';
@@ -40,6 +45,11 @@ const FEATURES: Feature<unknown>[] = [
   KubernetesProxy,
   ProxyCertificate,
   Entitlements,
+  DeletionLog,
+  Expirer,
+  Purges,
+  SnapshotRunner,
+  SnapshotKeeper,
 ];
 
 /** One running Planedeck: a management cluster, and what the process adds to it. */

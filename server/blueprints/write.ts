@@ -3,8 +3,10 @@ import type { BlueprintView } from '@/lib/blueprints/api';
 import { blueprintProblems } from '@/lib/blueprints/check';
 import { resourceOfBlueprint } from '@/lib/blueprints/kinds';
 import { viewOf } from '@/lib/blueprints/views';
+import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { guard } from '@/lib/guards/guard';
+import { prunedField } from '@/lib/import/judge';
 import { manifestYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
 import type { ReadonlyStore } from '@/lib/kube/store';
@@ -72,8 +74,17 @@ export async function saveBlueprint(
 ): Promise<AnyBlueprint> {
   refuseOn([...blueprintProblems(object), ...guard({ action: 'changeBlueprint', object, previous }, fleet)]);
   const resource = resourceOfBlueprint(object.metadata);
-  const saved = await actor.client[previous ? 'update' : 'create'](resource, object, { dryRun });
-  if (dryRun) return saved;
+  const write = (options: DryRun): Promise<AnyBlueprint> =>
+    actor.client[previous ? 'update' : 'create'](resource, object, options);
+  const tried = await write({ dryRun: true });
+  const pruned = prunedField(object.spec, tried.spec, 'spec');
+  if (pruned)
+    throw new AppError(
+      'Invalid',
+      `The cluster's CRD for blueprints is too old to hold ${pruned}. A platform admin can run "planedeck install".`,
+    );
+  if (dryRun) return tried;
+  const saved = await write({});
   actor.record(...writeEvents(resource, previous, saved));
   await seenIn(storeOf(fleet, saved.metadata), saved);
   return saved;

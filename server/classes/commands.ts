@@ -3,6 +3,7 @@ import { writeEvents } from '@/lib/activity/changes';
 import { choiceViews } from '@/lib/blueprints/views';
 import type { classCreate, classEdit, ClassList, ClassWritten } from '@/lib/classes/api';
 import { classImpact, type ClassImpact } from '@/lib/classes/rules';
+import { formatDuration } from '@/lib/duration';
 import { AppError } from '@/lib/errors';
 import { controlPlanesOf, usageOf, visibleAmong } from '@/lib/fleet/usage';
 import { manifestYaml } from '@/lib/kube/manifest';
@@ -11,6 +12,7 @@ import type { Ref } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
 import { CLASSES } from '@/lib/schemas/kinds';
 import type { ControlPlaneClass } from '@/lib/schemas/kplane';
+import { CLASS_ANNOTATIONS, limitsOf, type ClassLimits } from '@/lib/schemas/lifetime';
 import { catalogOf } from '../blueprints/access';
 import type { Context, Opened } from '../cluster/cluster';
 import { enforce, refuseOn, requireVersion } from '../cluster/guarded';
@@ -35,8 +37,9 @@ export async function listClasses(context: Context): Promise<ClassList> {
     choices: choiceViews(blueprint, fleet),
   }));
   const visible = visibility === 'all' ? undefined : controlPlanesOf(fleet, visibility);
-  const items = classes.map(({ metadata: { name, resourceVersion = '' }, spec }) => ({
+  const items = classes.map(({ metadata, metadata: { name, resourceVersion = '' }, spec }) => ({
     name,
+    ...readableLimits(limitsOf({ metadata })),
     deletionPolicy: spec.deletionPolicy ?? 'Retain',
     hostnameTemplate: spec.gateway?.hostnameTemplate,
     resourceVersion,
@@ -49,27 +52,40 @@ export async function listClasses(context: Context): Promise<ClassList> {
   return { items, denied: { create, edit, delete: remove } };
 }
 
+function readableLimits({ defaultLifetime, maxLifetime, allowDestroy }: ClassLimits): ClassLimits {
+  return { defaultLifetime: defaultLifetime || undefined, maxLifetime: maxLifetime || undefined, allowDestroy };
+}
+
+function patchOf({ defaultLifetime, maxLifetime, allowDestroy, ...spec }: z.infer<typeof classEdit>): object {
+  const annotations = Object.entries({
+    [CLASS_ANNOTATIONS.defaultLifetime]: defaultLifetime && formatDuration(defaultLifetime),
+    [CLASS_ANNOTATIONS.maxLifetime]: maxLifetime && formatDuration(maxLifetime),
+    [CLASS_ANNOTATIONS.allowDestroy]: allowDestroy ? null : allowDestroy?.toString(),
+  }).filter(([, value]) => value !== undefined);
+  return { metadata: { annotations: Object.fromEntries(annotations) }, spec };
+}
+
 export async function createClass(
   { cluster, actor }: Context,
-  { name, confirmDestroy, ...spec }: z.infer<typeof classCreate>,
+  { name, confirmDestroy, ...fields }: z.infer<typeof classCreate>,
   options: DryRun,
 ): Promise<ClassWritten> {
   const opened = await cluster.open(actor, permission('create', CLASSES), { write: true });
-  const object = { metadata: { name }, spec: mergePatched({}, spec) };
+  const object = mergePatched({ metadata: { name }, spec: {} }, patchOf(fields));
   return written(opened, await saveClass(opened, object, undefined, { ...options, confirmDestroy }));
 }
 
 export async function editClass(
   { cluster, actor }: Context,
   ref: Ref,
-  { resourceVersion, confirmDestroy, ...spec }: z.infer<typeof classEdit>,
+  { resourceVersion, confirmDestroy, ...fields }: z.infer<typeof classEdit>,
   options: DryRun,
 ): Promise<ClassWritten> {
   const opened = await cluster.open(actor, permission('update', CLASSES, ref), { write: true });
   const saved = await retryOnConflict(async () => {
     const previous = await read(opened, ref.name);
     requireVersion(previous, resourceVersion);
-    return saveClass(opened, mergePatched(previous, { spec }), previous, { ...options, confirmDestroy });
+    return saveClass(opened, mergePatched(previous, patchOf(fields)), previous, { ...options, confirmDestroy });
   });
   return written(opened, saved);
 }

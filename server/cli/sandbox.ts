@@ -1,5 +1,6 @@
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { Command } from 'commander';
+import type { Config } from '../app/config';
 import { defaultDataDirectory } from '../sandbox/directories';
 import { LOOPBACK } from '../sandbox/ports';
 import { startSandbox } from '../sandbox/sandbox';
@@ -9,8 +10,9 @@ import { exploreTimeoutFlag } from './kplane-flags';
 import { withLifetime } from './lifetime';
 import { flag, parseNonEmpty, portFlag } from './options';
 import { say } from './output';
+import { withSnapshotFlags } from './snapshot-flags';
 
-interface Options {
+interface Options extends Pick<Config, 'snapshotStore' | 'snapshotKey'> {
   port: number;
   dataDir?: string;
   scenario?: ScenarioName;
@@ -19,7 +21,7 @@ interface Options {
 }
 
 export function sandboxCommand(): Command {
-  return new Command('sandbox')
+  const command = new Command('sandbox')
     .description('run the dashboard on a real Kubernetes of its own, with no cluster and no Docker')
     .addOption(portFlag())
     .addOption(
@@ -31,11 +33,11 @@ export function sandboxCommand(): Command {
       flag('--scenario <name>', 'what a new sandbox starts with (default: demo)').choices(Object.keys(SCENARIOS)),
     )
     .addOption(flag('--without-webhook', 'turn the admission webhook off, to see what kubectl can then do'))
-    .addOption(exploreTimeoutFlag())
-    .action(runSandbox);
+    .addOption(exploreTimeoutFlag());
+  return withSnapshotFlags(command, 'a folder beside its state').action(runSandbox);
 }
 
-function runSandbox({ port, dataDir, scenario, withoutWebhook, exploreTimeout }: Options): Promise<void> {
+function runSandbox({ port, dataDir, scenario, withoutWebhook, ...settings }: Options): Promise<void> {
   return withLifetime(async (lifetime) => {
     const directory = resolve(dataDir ?? defaultDataDirectory(scenario ?? 'demo'));
     const dashboard = await openDashboard(LOOPBACK, port, lifetime);
@@ -50,7 +52,8 @@ function runSandbox({ port, dataDir, scenario, withoutWebhook, exploreTimeout }:
         readOnly: false,
         ...sandbox.config,
         webhook,
-        exploreTimeout,
+        snapshotStore: join(directory, 'snapshots'),
+        ...settings,
       },
       sandbox.cluster,
     );

@@ -28,6 +28,7 @@ import {
 } from './options';
 import { say } from './output';
 import { webhookConfig, withServiceFlags, type ServiceOptions } from './service-flags';
+import { withSnapshotFlags } from './snapshot-flags';
 import { inheritRbacFlag, managedByFlag } from './tenant-flags';
 
 type Options = ClusterOptions &
@@ -63,7 +64,7 @@ export function serveCommand(): Command {
     .addOption(managedByFlag())
     .addOption(exploreTimeoutFlag())
     .addOption(certificatesFlag('--tenant-ca <file>', "the CA of control planes' certificates, as PEM"));
-  return withServiceFlags(withOidcFlags(command)).action(serve);
+  return withServiceFlags(withOidcFlags(withSnapshotFlags(command, 'snapshots are off'))).action(serve);
 }
 
 export function configOf(options: Options): Config {

@@ -19,4 +19,8 @@ export interface ClusterConfig extends InheritanceOptions {
   sharedKubeconfig?: 'on' | 'off';
   /** As PEM: the CA of the public URL's certificate, if the system does not trust that. */
   publicCa?: string;
+  /** A folder, or `s3://BUCKET/PREFIX`. Without one, snapshots are off. */
+  snapshotStore?: string;
+  /** age identities. The first encrypts, and any of them decrypts. */
+  snapshotKey?: string[];
 }

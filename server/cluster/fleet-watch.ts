@@ -4,6 +4,7 @@ import { grantsFor } from '@/lib/endpoints/managed';
 import { WritableFleet } from '@/lib/fleet/fleet';
 import { GRANTS, HTTP_ROUTES, type HttpRoute, type ReferenceGrant } from '@/lib/gateway/kinds';
 import { isTree, MAX_DEPTH } from '@/lib/json';
+import { keepGitOpsManager } from '@/lib/kube/gitops';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
 import { Index, Store } from '@/lib/kube/store';
@@ -33,7 +34,7 @@ export class FleetWatch {
     const watches = (this.watches = new Watches(client));
     const guarding = { feature: 'Changing control planes', guards: true };
 
-    this.controlPlaneWatch = watches.add(CONTROL_PLANES, fleet.controlPlanes, guarding);
+    this.controlPlaneWatch = watches.add(CONTROL_PLANES, fleet.controlPlanes, { ...guarding, keep: keepGitOpsManager });
     watches.add(ENDPOINTS, fleet.endpoints, guarding);
     watches.add(CLASSES, fleet.classes, guarding);
     watches.add(NAMESPACES, fleet.namespaces, { ...guarding, metadataOnly: true });

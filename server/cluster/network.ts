@@ -68,6 +68,7 @@ export function watchNetwork(fleetWatch: FleetWatch, allowedOrigins: string[], o
       isUnderWay: isUnderWay(rest),
       namespaces: from && [...from, to ?? ''],
     }));
+    onReset();
   });
   settings.changes.add(() => {
     network.configure({ sharedUrls: settings.urls, allowedOrigins });

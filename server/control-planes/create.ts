@@ -19,6 +19,7 @@ import { refuseOn } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import { toAppError } from '../kube/app-error';
 import { isKubeError, isOutage } from '../kube/errors';
+import { createClone } from '../snapshots/clone';
 import { addRegistration, checkRegistration, instanceFor } from './from-blueprint';
 import { gatewayApiProblems } from './gateway-api';
 
@@ -32,7 +33,9 @@ export async function createControlPlane(
   const platformAdmin = await actor.isPlatformAdmin();
   const { input, registration } = await instanceFor(opened, { ...request, namespace, platformAdmin });
   if (registration) await checkRegistration(opened, registration);
-  const created = await create(opened, input, expected);
+  const write = (draft: DraftInput, dryRun?: boolean): Promise<ControlPlane> =>
+    create(opened, draft, { ...expected, dryRun });
+  const created = await (input.fromSnapshot ? createClone(opened, input, write) : write(input));
   actor.record(...writeEvents(CONTROL_PLANES, undefined, created));
   // From here on its class and its blueprint count as in use.
   await seenIn(opened.fleet.controlPlanes, created);

@@ -8,13 +8,15 @@ import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { ClaimKeeper } from '../claims/keeper';
 import type { Context, Opened } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
-import { enforce } from '../cluster/guarded';
+import { enforce, requireVersion } from '../cluster/guarded';
+import { DeletionLog } from '../deleted/log';
 import { retryOnConflict } from '../kube/errors';
 
 interface Expected {
   uid?: string;
   policy?: DeletionPolicy;
   clusterPath?: string;
+  resourceVersion?: string;
 }
 
 interface Deletion {
@@ -45,12 +47,14 @@ export function deleteGuarded(opened: Opened, ref: Ref, expected: Expected): Pro
       new AppError('Conflict', `${how}. Nothing was deleted.`, { field });
     if (expected.uid && expected.uid !== object.metadata.uid)
       throw changed('uid', `"${ref.name}" has been replaced by another of the same name`);
+    requireVersion(object, expected.resourceVersion);
     if (expected.policy && expected.policy !== policy) throw changed('policy', `The deletion policy is now ${policy}`);
     if (expected.clusterPath && expected.clusterPath !== clusterPath)
       throw changed('clusterPath', `The cluster path is now "${clusterPath}"`);
 
     enforce({ action: 'delete', object }, fleet, await claims.live(object));
     await claims.prepareDeletion(object);
+    await opened.use(DeletionLog).note(object, actor.identity.username);
     // The resourceVersion is a precondition, so the path and policy that were judged are the ones that apply.
     await actor.client.delete(CONTROL_PLANES, object.metadata);
     return { clusterPath, deletionPolicy: policy };

@@ -2,18 +2,28 @@ import type { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
 import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import type { editRequest } from '@/lib/control-planes/requests';
+import { formatDuration } from '@/lib/duration';
 import { guard } from '@/lib/guards/guard';
 import { manifestYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
-import { permission } from '@/lib/rbac/permissions';
+import { kubeconfigPermission, permission, protectionPermission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
+import {
+  EXPIRY_ANNOTATION,
+  expiryAfter,
+  isProtected,
+  PROTECTED_ANNOTATION,
+  SCHEDULE_ANNOTATIONS,
+} from '@/lib/schemas/lifetime';
 import type { Written } from '@/lib/schemas/replies';
 import { ClaimKeeper } from '../claims/keeper';
 import type { Context, Opened } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
 import { patchGuarded, type GuardedPatch, type Patched } from '../cluster/guarded';
+import { seenIn } from '../cluster/seen';
 import type { DryRun } from '../kube/client';
+import { Snapshots } from '../snapshots/snapshots';
 import { gatewayApiProblems } from './gateway-api';
 import { detailOf } from './get';
 
@@ -23,12 +33,14 @@ export async function editControlPlane(
   edit: z.infer<typeof editRequest>,
   { dryRun }: DryRun = {},
 ): Promise<Written<ControlPlaneDetail>> {
-  const { className, deletionPolicy, clusterPath, labels, resourceVersion, revision } = edit;
+  const { className, deletionPolicy, clusterPath, labels, snapshotSchedule, resourceVersion, revision } = edit;
   const opened = await cluster.open(actor, permission('patch', CONTROL_PLANES, ref), { write: true });
+  if (snapshotSchedule !== undefined) await actor.require(kubeconfigPermission(ref));
+  if (snapshotSchedule) opened.use(Snapshots).requireOn();
   const { previous, object } = await patchControlPlane(opened, {
     read: () => readControlPlane(opened, ref),
     patch: {
-      metadata: { labels },
+      metadata: { labels, annotations: annotationsOf(edit) },
       spec: { classRef: className && { name: className }, deletionPolicy, virtual: clusterPath && { clusterPath } },
     },
     resourceVersion,
@@ -39,20 +51,53 @@ export async function editControlPlane(
   return { ...(await detailOf(opened, object)), manifest: manifestYaml(object) };
 }
 
+/** Undefined leaves an annotation as it is, and null removes it. */
+function annotationsOf({ expiresIn, snapshotSchedule: schedule }: z.infer<typeof editRequest>): object | undefined {
+  if (expiresIn === undefined && schedule === undefined) return undefined;
+  return {
+    [EXPIRY_ANNOTATION]: expiresIn && expiryAfter(expiresIn),
+    [SCHEDULE_ANNOTATIONS.every]: schedule && formatDuration(schedule.every),
+    [SCHEDULE_ANNOTATIONS.keep]: schedule && String(schedule.keep),
+  };
+}
+
+export const protectControlPlane = (context: Context, ref: Ref): Promise<ControlPlaneDetail> =>
+  setProtection(context, ref, 'true');
+export const unprotectControlPlane = (context: Context, ref: Ref): Promise<ControlPlaneDetail> =>
+  setProtection(context, ref, null);
+
+async function setProtection({ cluster, actor }: Context, ref: Ref, value: 'true' | null): Promise<ControlPlaneDetail> {
+  const opened = await cluster.open(actor, protectionPermission(ref), { write: true });
+  const { previous, object } = await patchControlPlane(opened, {
+    read: () => readControlPlane(opened, ref),
+    patch: { metadata: { annotations: { [PROTECTED_ANNOTATION]: value } }, spec: {} },
+  });
+  if (isProtected(object) !== isProtected(previous))
+    actor.record({
+      namespace: ref.namespace,
+      controlPlane: ref.name,
+      action: value ? 'protected the control plane' : 'lifted the protection',
+    });
+  await seenIn(opened.fleet.controlPlanes, object);
+  return detailOf(opened, object);
+}
+
 /** Changes a control plane as the actor, judged against its claim as that is now. */
 export function patchControlPlane(
   opened: Opened,
   edit: Omit<GuardedPatch<ControlPlane>, 'resource' | 'judge'>,
 ): Promise<Patched<ControlPlane>> {
-  const { cluster, fleet, use } = opened;
+  const { cluster, actor, fleet, use } = opened;
   return patchGuarded(opened, {
     ...edit,
     resource: CONTROL_PLANES,
     async judge(object, previous) {
       const claims = await use(ClaimKeeper).live(previous);
+      const mayProtect =
+        isProtected(object) !== isProtected(previous) && (await actor.can(protectionPermission(object.metadata)));
       return [
         ...gatewayApiProblems(cluster, fleet, object, previous),
-        ...guard({ action: 'update', object, previous }, fleet, claims),
+        ...guard({ action: 'update', object, previous, mayProtect }, fleet, claims),
       ];
     },
   });

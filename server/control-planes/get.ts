@@ -4,6 +4,7 @@ import { pendingDeletion } from '@/lib/control-planes/deletion';
 import { namesOf } from '@/lib/control-planes/names';
 import { resolveUrl, URL_KINDS } from '@/lib/endpoints/urls';
 import { isBeingMoved } from '@/lib/findings/in-transit';
+import { expiryHold } from '@/lib/findings/rules/expiry';
 import { rowOf } from '@/lib/fleet/row';
 import { guard } from '@/lib/guards/guard';
 import type { EventView } from '@/lib/kube/api';
@@ -15,19 +16,23 @@ import {
   contentsPermission,
   kubeconfigPermission,
   permission,
+  protectionPermission,
   rotatePermission,
   type Permission,
 } from '@/lib/rbac/permissions';
 import { effectivePolicy, pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
+import { limitsOf, scheduleOf } from '@/lib/schemas/lifetime';
 import type { List } from '@/lib/schemas/replies';
 import { UsageLog } from '../access/usage-log';
+import { WebhookRegistration } from '../admission/registration';
 import type { Context, Opened } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
 import { revisionOf } from '../cluster/guarded';
 import { NetworkWatch } from '../cluster/network';
 import { Operator } from '../operator/operator';
+import { Expirer } from './expirer';
 import { sharedKubeconfigDenial } from './kubeconfig';
 
 export async function getControlPlane({ cluster, actor }: Context, ref: Ref): Promise<ControlPlaneDetail> {
@@ -39,6 +44,7 @@ export async function detailOf(opened: Opened, controlPlane: ControlPlane): Prom
   const { metadata, spec, status } = controlPlane;
   const { actor, fleet } = opened;
   const operator = opened.use(Operator);
+  const { network } = opened.use(NetworkWatch);
   const endpointName = spec.endpointRef?.name;
   const [denied, mayReadEndpoint] = await Promise.all([
     denials(opened, metadata),
@@ -65,9 +71,11 @@ export async function detailOf(opened: Opened, controlPlane: ControlPlane): Prom
     endpointName,
     deletionPolicy,
     deletion: pendingDeletion(controlPlane, deletionPolicy.policy, row.managementNamespace, operator.state),
-    problems: isBeingMoved(metadata, opened.use(NetworkWatch).network)
-      ? []
-      : guard({ action: 'inspect', object: controlPlane }, fleet),
+    maxLifetime: limitsOf(itsClass).maxLifetime || undefined,
+    expiryHold: expiryHold(controlPlane, network) ?? (row.expiresAt && (await opened.use(Expirer).missingRight())),
+    snapshotSchedule: scheduleOf(controlPlane) ?? undefined,
+    holdsKubectl: opened.use(WebhookRegistration).holdsProtection,
+    problems: isBeingMoved(metadata, network) ? [] : guard({ action: 'inspect', object: controlPlane }, fleet),
     deleteProblems: guard({ action: 'delete', object: controlPlane }, fleet),
     denied,
     yaml: objectYaml(controlPlane),
@@ -82,6 +90,7 @@ async function denials(context: Context, { namespace, name }: Ref): Promise<Cont
   const asked = {
     edit: write(permission('patch', CONTROL_PLANES, at)),
     delete: write(permission('delete', CONTROL_PLANES, at)),
+    protect: write(protectionPermission(at)),
     admin,
     view: admin.then((denial) => denial && actor.denial(contentsPermission(at))),
     kubeconfig: admin.then((denial) => denial ?? sharedKubeconfigDenial(context)),

@@ -14,6 +14,7 @@ import { NAMESPACES } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
 import { effectivePolicy } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { EXPIRY_ANNOTATION, isProtected } from '@/lib/schemas/lifetime';
 import { visibleClasses } from '../classes/visible';
 import type { Context, Opened, OpenedList } from '../cluster/cluster';
 import { instanceFor } from './from-blueprint';
@@ -49,6 +50,8 @@ export async function previewNames({ cluster, actor }: Context, asked: PreviewRe
     suggestedName: problems.some(isNameCollision) ? suggestName(input, fleet) : undefined,
     naming: fleet.naming,
     deletionPolicy: effectivePolicy(object, fleet.classOf(object)),
+    expiresAt: object.metadata.annotations?.[EXPIRY_ANNOTATION],
+    protected: isProtected(object),
     yaml: [object, ...(registration ? [registration] : [])].map(manifestYaml).join('---\n'),
     patches: effectsOf(steps),
   };

@@ -63,7 +63,7 @@ export class KubeClient {
     private readonly connection: Connection,
     readonly principal: Principal,
     /** For every request that sets none of its own. */
-    private readonly limits: Pick<KubeCall, 'maxBytes' | 'signal'> = {},
+    private readonly limits: Pick<KubeCall, 'maxBytes' | 'signal' | 'timeoutMs'> = {},
     readonly canWrite = true,
   ) {}
 
@@ -84,7 +84,7 @@ export class KubeClient {
       const text = await readText(response, this.principal, call);
       return response.statusCode === 304
         ? undefined
-        : { body: (call.exact ? parseExactly : JSON.parse)(text), etag: response.headers.etag };
+        : { body: call.exact ? parseExactly(text) : (call.codec ?? JSON).parse(text), etag: response.headers.etag };
     });
   }
 

@@ -21,6 +21,8 @@ export interface KubeCall {
   etag?: string;
   /** An integer that a number would round comes as a bigint. */
   exact?: boolean;
+  /** In place of `JSON`, for the body and for the answer. */
+  codec?: { parse(text: string): unknown; stringify(body: unknown): string };
   /** Safe to send twice. GETs always are. */
   repeatable?: boolean;
 }
@@ -66,7 +68,7 @@ export async function exchange<T>(
     });
 
   // With a string for a body, Node would encode the headers along with it, as UTF-8 a second time.
-  const body = call.body === undefined ? undefined : Buffer.from(JSON.stringify(call.body));
+  const body = call.body === undefined ? undefined : Buffer.from((call.codec ?? JSON).stringify(call.body));
   const send = (credentials: Credentials): Promise<IncomingMessage> =>
     new Promise((resolve, reject) => {
       let answered = false;

@@ -17,6 +17,8 @@ const MAX_ANSWER_BYTES = 8 * 2 ** 20;
 const VISITS_AT_ONCE = 16;
 const SOCKETS_PER_VISIT = 8;
 const MAX_QUOTED = 300;
+/** Kubernetes itself gives up on a request after a minute. */
+const LONGEST_CALL_MS = 65_000;
 
 /** A way into one control plane, checked against its claim and the configured origins. */
 export interface Access {
@@ -65,7 +67,11 @@ export class Explorer {
 
     const { token } = user;
     const headers = token ? { Authorization: `Bearer ${token}` } : {};
-    const limits = { signal: life.signal, maxBytes: MAX_ANSWER_BYTES };
+    const limits = {
+      signal: life.signal,
+      maxBytes: MAX_ANSWER_BYTES,
+      timeoutMs: Math.min(2 * patienceMs, LONGEST_CALL_MS),
+    };
     const clients = [...agents].map(
       ([server, agent]) =>
         new KubeClient({ server, credentials: async () => ({ agent, headers }), forget() {} }, 'user', limits),

@@ -1,4 +1,4 @@
-import { viewRules } from '@/lib/access/view-role';
+import { VIEW_ROLE, viewRules } from '@/lib/access/view-role';
 import { KPLANE_NAMESPACE } from '@/lib/kplane';
 import { MANAGED_BY } from '@/lib/kube/object';
 import {
@@ -18,7 +18,6 @@ import { waitUntil } from '../process/timing';
 import type { Inside } from './explorer';
 
 const ACCOUNT = { namespace: KPLANE_NAMESPACE, name: 'planedeck-view' };
-const ROLE = 'planedeck:view';
 const TOKEN_SECONDS = 3600;
 const AUTHORIZER_LAG_MS = 3_000;
 
@@ -27,12 +26,12 @@ export async function prepareViewer({ client, mapper }: Inside): Promise<{ token
   const types = (await mapper()).all();
   const labels = { ...MANAGED_BY };
   const rules = viewRules(types);
-  const before = await client.get(CLUSTER_ROLES, { name: ROLE });
+  const before = await client.get(CLUSTER_ROLES, { name: VIEW_ROLE });
   await createWithNamespace(client, SERVICE_ACCOUNTS, { metadata: { ...ACCOUNT, labels } }).catch(ignoring(409));
-  await client.apply(CLUSTER_ROLES, { metadata: { name: ROLE, labels }, rules });
+  await client.apply(CLUSTER_ROLES, { metadata: { name: VIEW_ROLE, labels }, rules });
   await client.apply(CLUSTER_ROLE_BINDINGS, {
-    metadata: { name: ROLE, labels },
-    roleRef: { apiGroup: RBAC_GROUP, kind: 'ClusterRole', name: ROLE },
+    metadata: { name: VIEW_ROLE, labels },
+    roleRef: { apiGroup: RBAC_GROUP, kind: 'ClusterRole', name: VIEW_ROLE },
     subjects: [{ kind: 'ServiceAccount', ...ACCOUNT }],
   });
 

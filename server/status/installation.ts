@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { readClaim } from '@/lib/claims/claim';
 import { messageOf } from '@/lib/errors';
-import { SERVICE_RULES, WAKING } from '@/lib/install/roles';
+import { SERVICE_RULES } from '@/lib/install/roles';
 import { KPLANE_NAMESPACE, SERVER_DEPLOYMENT } from '@/lib/kplane';
 import { CRDS, LEASES, qualifiedName } from '@/lib/kube/resources';
 import { managementNamespace } from '@/lib/names/operator';
@@ -114,7 +114,7 @@ async function observePermissions({ service, watches }: Manager): Promise<Observ
   const limit = pLimit(REVIEWS_AT_ONCE);
   const targets = SERVICE_RULES.flatMap((rule) => {
     const { apiGroups, resources, resourceNames, verbs, namespace } = rule;
-    const cost = rule === WAKING ? ", without which kplane's operator takes up to 10 hours to see some changes" : '';
+    const cost = rule.cost ? `, without which ${rule.cost}` : '';
     return resources.flatMap((resource) =>
       (resourceNames ?? [undefined]).map((name) => ({
         group: apiGroups[0] ?? '',

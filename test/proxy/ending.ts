@@ -103,7 +103,7 @@ describe('ending access', () => {
     await expect.poll(() => Promise.all(both.map(statusOf))).toEqual([403, 200]);
 
     await expect.poll(() => statusOf(via(replica, both[0]))).toBe(403);
-    for (const _ of [1, 2]) await replica.manager.use(Grants).sweep();
+    for (let sweeps = 0; sweeps < 2; sweeps++) await replica.manager.use(Grants).sweep();
     await owner.post('/tenants/team-a/members', { ...subjectOf('demoted'), role: 'editor' });
     await expect.poll(() => Promise.all(both.map(statusOf))).toEqual([401, 200]);
   });

@@ -8,7 +8,7 @@ import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { createWithNamespace } from '@/server/kube/create';
 import { cp } from '../support/api';
 import { kubectl, REFERENCE } from '../support/kube';
-import { addSecrets, alice, ask, claim, cluster, names, useWorld } from './world';
+import { addSecrets, alice, ask, claim, cluster, names, one, two, useWorld } from './world';
 
 useWorld();
 beforeAll(addSecrets);
@@ -72,6 +72,12 @@ describe('the endpoint reconciler', () => {
     }
     await expect.poll(timeouts).toEqual([{ request: '0s' }, { request: '0s' }]);
 
+    // A watch from before the CRD's upgrade goes on for some seconds, and drops the field as the old schema did.
+    const isSeen = async () => {
+      await admin.patch(HTTP_ROUTES, ref('web-route'), { metadata: { annotations: { touched: String(Date.now()) } } });
+      return [one, two].every(({ manager }) => manager.fleet.routes.get(ref('web-route')).spec.rules[0].timeouts);
+    };
+    await expect.poll(isSeen).toBe(true);
     const { rules } = (await admin.get(HTTP_ROUTES, ref('web-route'))).spec;
     rules[0].timeouts.request = '30m';
     await admin.patch(HTTP_ROUTES, ref('web-route'), { spec: { rules } });

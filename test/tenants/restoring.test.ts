@@ -28,7 +28,8 @@ import {
   useWorld,
 } from './world';
 
-useWorld();
+// Not the chart's service account, whose token would end with planedeck-system.
+useWorld({ service: 'operator' });
 
 const relink = (...args) => runCli(['relink', ...args, '--kubeconfig', cluster.kubeconfigs.admin]);
 const records = async () => (await admin.get('/status')).body.items.find(({ id }) => id === 'records');
@@ -136,10 +137,7 @@ test('with planedeck-system deleted every quota holds, and a relink rebuilds the
     .toBeUndefined();
   // The service identity's own binding went with the namespace.
   await kube.create(NAMESPACES, { metadata: { name: STATE_NAMESPACE } }).catch(ignoring(409));
-  await kube.create(
-    ROLE_BINDINGS,
-    bindRole('planedeck-state', { kind: 'Group', name: 'system:serviceaccounts' }, STATE_NAMESPACE),
-  );
+  await kube.create(ROLE_BINDINGS, bindRole('planedeck-state', user('operator'), STATE_NAMESPACE));
   await expect.poll(async () => (await admin.post('/tenants', { name: 'later', quota: 1 })).status).toBe(201);
   await expect.poll(() => limitIn('later')).toBe(1);
 

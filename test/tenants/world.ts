@@ -1,11 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
+import { bindRole } from '@/lib/install/roles';
 import { NAME_LABEL } from '@/lib/kplane';
 import { QUOTA_NAME, QUOTAS } from '@/lib/kube/quota';
-import { LEASES, RBAC_GROUP, SECRETS } from '@/lib/kube/resources';
+import { CLUSTER_ROLE_BINDINGS, LEASES, RBAC_GROUP, ROLE_BINDINGS, SECRETS } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { CONTROL_PLANES, KPLANE_GROUP } from '@/lib/schemas/kinds';
+import { STATE_NAMESPACE } from '@/lib/state';
 import { HIERARCHIES } from '@/lib/tenants/kinds';
 import { figuresOf } from '@/lib/tenants/quota';
 import { LEADER_LEASE } from '@/server/cluster/manager';
@@ -74,12 +76,20 @@ async function install({ admin: kube, kubernetes }) {
   return kubernetes.startControllers();
 }
 
-async function setUp() {
+async function setUp(service: string) {
   cluster = await borrowCluster(install);
   kube = cluster.admin;
-  plain = await cluster.app();
+  const identity = { kubeconfig: cluster.kubeconfigs[service] };
+  if (service !== 'planedeck') {
+    await kube.create(CLUSTER_ROLE_BINDINGS, bindRole('planedeck-service', user(service)));
+    await kube.create(ROLE_BINDINGS, bindRole('planedeck-state', user(service), STATE_NAMESPACE));
+  }
+  plain = await cluster.app([], identity);
   await waitUntil('a leader', () => kube.get(LEASES, LEADER_LEASE));
-  full = await cluster.app(['--inherit-rbac', '--managed-by', 'Kyverno=label:generate.kyverno.io/policy-name']);
+  full = await cluster.app(
+    ['--inherit-rbac', '--managed-by', 'Kyverno=label:generate.kyverno.io/policy-name'],
+    identity,
+  );
   [admin, olga, pete] = ['admin', 'olga', 'pete'].map((name) => full.as(name));
 
   await made(admin, { name: 'acme', quota: 12, owner: user('olga') });
@@ -90,7 +100,7 @@ async function setUp() {
 }
 
 /** Gives a file a tree of its own: acme with pay, pay-eu and search below it, and globex. */
-export function useWorld() {
-  beforeAll(setUp);
+export function useWorld({ service = 'planedeck' } = {}) {
+  beforeAll(() => setUp(service));
   afterAll(() => cluster?.stop());
 }

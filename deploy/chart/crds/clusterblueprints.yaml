@@ -76,6 +76,13 @@ spec:
                         - Retain
                         - Destroy
                       description: Unset means the class's, else Retain.
+                    lifetime:
+                      type: string
+                      pattern: ^(\d{1,6})([smhd])$
+                      description: How long after its creation it expires, such as 12h.
+                    protected:
+                      type: boolean
+                      description: Creates it protected from deletion.
                     labels:
                       type: object
                       additionalProperties:
@@ -134,6 +141,13 @@ spec:
                           - Retain
                           - Destroy
                         description: Unset means the class's, else Retain.
+                      lifetime:
+                        type: string
+                        pattern: ^(\d{1,6})([smhd])$
+                        description: How long after its creation it expires, such as 12h.
+                      protected:
+                        type: boolean
+                        description: Creates it protected from deletion.
                       labels:
                         type: object
                         additionalProperties:

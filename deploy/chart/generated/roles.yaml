@@ -69,6 +69,7 @@ planedeck-admin:
       - controlplane.kplane.dev
     resources:
       - controlplanes/credentials
+      - controlplanes/protection
     verbs:
       - update
   - apiGroups:
@@ -240,6 +241,7 @@ planedeck-owner:
       - controlplane.kplane.dev
     resources:
       - controlplanes/credentials
+      - controlplanes/protection
     verbs:
       - update
   - apiGroups:
@@ -439,6 +441,12 @@ planedeck-service:
       - controlplaneregistrations
     verbs:
       - patch
+  - apiGroups:
+      - controlplane.kplane.dev
+    resources:
+      - controlplanes
+    verbs:
+      - delete
   - apiGroups:
       - controlplane.kplane.dev
     resources:
@@ -651,6 +659,12 @@ planedeck-service:
       - list
       - watch
 planedeck-state:
+  - apiGroups:
+      - controlplane.kplane.dev
+    resources:
+      - controlplanes
+    verbs:
+      - create
   - apiGroups:
       - ""
     resources:

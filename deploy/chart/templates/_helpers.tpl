@@ -72,6 +72,10 @@ routes that Planedeck writes: by its annotation, else its features, else a contr
 {{- $_ := set $flags "public-ca" (and .publicCa "/etc/planedeck/ca/public.crt") }}
 {{- $_ := set $flags "shared-kubeconfig" (eq (toString .sharedKubeconfig) "false" | ternary "off" "") }}
 {{- end }}
+{{- with .Values.snapshots }}
+{{- $_ := set $flags "snapshot-store" (and .bucket (printf "s3://%s/%s" .bucket (.prefix | default ""))) }}
+{{- $_ := set $flags "snapshot-key" (and .keySecretName "/etc/planedeck/snapshots/key") }}
+{{- end }}
 {{- $_ := set $flags "system-group" (join "," .Values.kplane.systemGroups) }}
 {{- if .Values.metrics.enabled }}
 {{- $_ := set $flags "metrics-port" "9090" }}

@@ -1,4 +1,5 @@
 {{- $authorities := include "planedeck.authorities" . }}
+{{- $snapshots := .Values.snapshots | default dict }}
 apiVersion: apps/v1
 kind: Deployment
 metadata: {{- include "planedeck.metadata" (list . "planedeck" .Release.Namespace) | nindent 2 }}
@@ -43,6 +44,16 @@ spec:
                   name: {{ quote . }}
                   key: {{ quote $.Values.oidc.secretKey }}
             {{- end }}
+            {{- range $name, $value := dict "AWS_REGION" $snapshots.region "AWS_ENDPOINT_URL_S3" $snapshots.endpoint }}
+            {{- if $value }}
+            - { name: {{ $name }}, value: {{ quote $value }} }
+            {{- end }}
+            {{- end }}
+            {{- with $secret := $snapshots.credentialsSecretName }}
+            {{- range list "AWS_ACCESS_KEY_ID" "AWS_SECRET_ACCESS_KEY" }}
+            - { name: {{ . }}, valueFrom: { secretKeyRef: { name: {{ quote $secret }}, key: {{ . }} } } }
+            {{- end }}
+            {{- end }}
             {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -76,7 +87,15 @@ spec:
             {{- if $authorities }}
             - { name: authorities, mountPath: /etc/planedeck/ca, readOnly: true }
             {{- end }}
+            {{- if $snapshots.keySecretName }}
+            - { name: snapshot-key, mountPath: /etc/planedeck/snapshots, readOnly: true }
+            {{- end }}
       volumes:
+        {{- with $snapshots.keySecretName }}
+        - name: snapshot-key
+          secret:
+            secretName: {{ quote . }}
+        {{- end }}
         {{- if .Values.webhook.enabled }}
         - name: webhook
           secret:

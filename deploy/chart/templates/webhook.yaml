@@ -31,19 +31,22 @@ spec:
   issuerRef:
     name: planedeck-webhook
 {{- end }}
-{{- range $kind, $webhook := .Files.Get "generated/webhooks.yaml" | fromYaml }}
-{{- $_ := set $webhook.clientConfig.service "namespace" $.Release.Namespace }}
+{{- range $kind, $webhooks := .Files.Get "generated/webhooks.yaml" | fromYaml }}
+{{- range $webhooks }}
+{{- $_ := set .clientConfig.service "namespace" $.Release.Namespace }}
+{{- if $pem }}
+{{- $_ := set .clientConfig "caBundle" (get $pem "ca.crt") }}
+{{- end }}
+{{- end }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: {{ $kind }}
 metadata: {{- include "planedeck.metadata" (list $ "planedeck") | nindent 2 }}
-{{- if $pem }}
-{{- $_ := set $webhook.clientConfig "caBundle" (get $pem "ca.crt") }}
-{{- else }}
+{{- if not $pem }}
   annotations:
     cert-manager.io/inject-ca-from: {{ $.Release.Namespace }}/planedeck-webhook
 {{- end }}
-webhooks: {{- list $webhook | toYaml | nindent 2 }}
+webhooks: {{- toYaml $webhooks | nindent 2 }}
 {{- end }}
 {{- with .Values.webhook.allowedCidrs }}
 ---

@@ -1,13 +1,18 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { LEVELS } from '@/lib/access/levels';
+import { DURATION_RULE, parseDuration } from '@/lib/duration';
 import { parseHttpUrl } from '@/lib/endpoints/urls';
 import { AppError, isAppError } from '@/lib/errors';
+import { refOf } from '@/lib/kube/object';
 import { CODES } from '@/lib/problems/catalogue';
+import { DELETION_POLICIES } from '@/lib/schemas/enums';
+import type { Chosen } from '@/lib/snapshots/selection';
 import { flag, parseNonEmpty } from '../options';
-import type { ServerOptions } from './connection';
-import { create, list, remove } from './control-planes';
+import type { ClientOptions, ServerOptions } from './connection';
+import { create, extend, list, protect, remove } from './control-planes';
 import { credential } from './credential';
 import { login, logout } from './login';
+import { listSnapshots, restore, snapshot, type RestoreOptions } from './snapshots';
 
 /** What a script can tell from the exit status. Anything else is 1. */
 const EXIT_CODES: Record<number, number> = { 400: 2, 413: 2, 422: 2, 401: 3, 403: 3, 404: 4, 409: 5, 429: 6, 503: 6 };
@@ -36,7 +41,44 @@ export function clientCommands(): Command[] {
     withWait(asClient('create', 'create a control plane; doing so again succeeds').argument(...name), 'it is Ready')
       .addOption(flag('--class <name>', 'its class'))
       .addOption(flag('--blueprint <name[/variant]>', 'the blueprint to make it from'))
+      .addOption(
+        flag('--deletion-policy <policy>', "what deleting it does to its data (default: its class's)").choices(
+          DELETION_POLICIES,
+        ),
+      )
+      .addOption(flag('--expires-in <duration>', 'delete it after this long, such as 2h or 7d').argParser(parseSeconds))
+      .addOption(
+        flag('--from <name>', 'make it a copy of this control plane, NAME or NAMESPACE/NAME').argParser(parseNonEmpty),
+      )
+      .addOption(
+        flag('--from-snapshot <id>', 'make it a copy of this snapshot').argParser(parseNonEmpty).conflicts('from'),
+      )
       .action(onOne(create)),
+    asClient('extend', 'move the expiry of a control plane')
+      .argument(...name)
+      .argument('<duration>', 'how long from now, such as 2h or 7d', parseSeconds)
+      .action((given: string, seconds: number, options: ClientOptions) =>
+        onOne<ClientOptions>((its, all) => extend(its, seconds, all))(given, options),
+      ),
+    asClient('protect', 'protect a control plane from deletion')
+      .argument(...name)
+      .addOption(flag('--lift', 'lift the protection instead'))
+      .action(onOne(protect)),
+    withProgress(asClient('snapshot', 'take a snapshot of a control plane').argument(...name)).action(onOne(snapshot)),
+    asClient('snapshots', "list a control plane's snapshots")
+      .argument(...name)
+      .action(onOne(listSnapshots)),
+    withProgress(asClient('restore', 'restore a snapshot in place').argument(...name))
+      .argument('<snapshot>', 'its id, as "planedeck snapshots NAME" shows it')
+      .addOption(flag('--prune', 'also remove what the snapshot lacks'))
+      .addOption(
+        flag('--only <part>', 'a namespace, TYPE/NAME or TYPE/NAMESPACE/NAME; repeatable').argParser(collectParts),
+      )
+      .addOption(flag('--dry-run', 'only show what would change'))
+      .addOption(flag('--yes', 'do not ask, even on a terminal'))
+      .action((given: string, id: string, options: RestoreOptions) =>
+        onOne<RestoreOptions>((its, all) => restore(its, id, all))(given, options),
+      ),
     withWait(asClient('delete', 'delete a control plane').argument(...name), 'it is gone')
       .addOption(flag('--yes', 'do not ask, even on a terminal'))
       .addOption(flag('--ignore-not-found', 'succeed if there is no such control plane'))
@@ -94,15 +136,28 @@ function onOne<Options extends ServerOptions>(
 function withWait(command: Command, until: string): Command {
   return command
     .addOption(flag('--wait', `wait until ${until}`))
-    .addOption(flag('--timeout <duration>', 'how long to wait').argParser(parseDuration).default(600, '10m'));
+    .addOption(flag('--timeout <duration>', 'how long to wait').argParser(parseSeconds).default(600, '10m'));
 }
 
-/** In seconds. */
-function parseDuration(value: string): number {
-  const [, amount, unit = ''] = /^(\d{1,6})([smhd])$/.exec(value) ?? [];
-  const size = { s: 1, m: 60, h: 3600, d: 86_400 }[unit];
-  if (!size) throw new InvalidArgumentError('It must be a number and a unit, such as 90s, 10m or 2h.');
-  return Number(amount) * size;
+function withProgress(command: Command): Command {
+  return withWait(command, 'it has ended, which is the default').option('--no-wait', 'only start it');
+}
+
+function parseSeconds(value: string): number {
+  const seconds = /^0+[smhd]$/.test(value) ? 0 : parseDuration(value);
+  if (seconds === undefined) throw new InvalidArgumentError(`It must be ${DURATION_RULE}.`);
+  return seconds;
+}
+
+function collectParts(value: string, { namespaces, objects }: Chosen = {}): Chosen {
+  const [first = '', ...rest] = value.split('/');
+  if (rest.length > 2 || [first, ...rest].includes(''))
+    throw new InvalidArgumentError(
+      'It must be a namespace, TYPE/NAME or TYPE/NAMESPACE/NAME, such as configmaps/shop/settings.',
+    );
+  return rest.length === 0
+    ? { objects, namespaces: [...(namespaces ?? []), first] }
+    : { namespaces, objects: [...(objects ?? []), { type: first, ...refOf(rest.join('/')) }] };
 }
 
 /** The address of any page will do. */

@@ -9,6 +9,10 @@ export interface ServerOptions {
   namespace?: string;
 }
 
+export interface ClientOptions extends ServerOptions {
+  output?: 'json';
+}
+
 export interface Connection extends Client {
   server: string;
 }

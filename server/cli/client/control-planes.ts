@@ -1,26 +1,19 @@
 import { CP } from '@/lib/contract/call';
 import type { ControlPlaneDetail } from '@/lib/control-planes/api';
+import { expiryOutcome, KUBECTL_NOT_HELD } from '@/lib/control-planes/words';
 import { AppError, isAppError } from '@/lib/errors';
 import type { FleetRow } from '@/lib/fleet/api';
-import { keyOf, type Ref } from '@/lib/kube/object';
+import { keyOf, refOf, type Ref } from '@/lib/kube/object';
 import { controlPlanePage } from '@/lib/paths';
 import type { BlueprintChoice } from '@/lib/schemas/blueprint';
-import { sleep } from '../../process/timing';
-import { confirm, note, print, progress } from '../output';
-import { connectToPlanedeck, namespaceOf, type Connection, type ServerOptions } from './connection';
+import type { DeletionPolicy } from '@/lib/schemas/enums';
+import { listSome } from '@/lib/text';
+import { confirm, note, print, table } from '../output';
+import { connectToPlanedeck, namespaceOf, type ClientOptions, type Connection } from './connection';
+import { poll, type Waiting } from './poll';
+import { awaitClone, snapshotForClone } from './snapshots';
 
-const POLL_MS = 500;
 const PAGE_SIZE = 500;
-
-export interface ClientOptions extends ServerOptions {
-  output?: 'json';
-}
-
-interface Waiting {
-  wait?: boolean;
-  /** In seconds. */
-  timeout: number;
-}
 
 export async function list(options: ClientOptions): Promise<void> {
   const { call } = await connectToPlanedeck(options);
@@ -39,49 +32,64 @@ export async function list(options: ClientOptions): Promise<void> {
 
   if (items.length === 0 && !options.output) return note('There are no control planes.');
   const rows = [
-    ['NAMESPACE', 'NAME', 'STATUS', 'CLASS', 'CREATED'],
-    ...items.map(({ namespace, name, status, className = '', createdAt }) => [
+    ['NAMESPACE', 'NAME', 'STATUS', 'CLASS', 'CREATED', 'EXPIRES'],
+    ...items.map(({ namespace, name, status, className = '', createdAt, expiresAt = '' }) => [
       namespace,
       name,
       status,
       className,
       createdAt,
+      expiresAt.replace('.000', ''),
     ]),
   ];
-  const widths = rows.reduce(
-    (most, row) => row.map(({ length }, column) => Math.max(length, most[column] ?? 0)),
-    [] as number[],
-  );
-  const lines = rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join('   ')
-      .trimEnd(),
-  );
-  print(options.output, { items }, lines.join('\n'));
+  print(options.output, { items }, table(rows));
 }
 
-export async function create(
-  name: string,
-  options: ClientOptions & Waiting & { class?: string; blueprint?: string },
-): Promise<void> {
+interface CreateOptions extends ClientOptions, Waiting {
+  class?: string;
+  blueprint?: string;
+  deletionPolicy?: DeletionPolicy;
+  /** In seconds. */
+  expiresIn?: number;
+  from?: string;
+  fromSnapshot?: string;
+}
+
+export async function create(name: string, options: CreateOptions): Promise<void> {
   const connection = await connectToPlanedeck(options);
   const { call } = connection;
+  const { deletionPolicy, expiresIn } = options;
   const params = { namespace: await namespaceOf(connection, options.namespace, 'create'), name };
   const blueprint = options.blueprint
     ? await blueprintNamed(connection, params.namespace, options.blueprint)
     : undefined;
 
-  const isNew = await call(`POST ${CP}`, { params, body: { name, className: options.class, blueprint } }).then(
-    () => true,
-    async (error: unknown) => {
-      // Whatever the refusal, since a full quota may be reported before the name is found to be taken.
-      const existing = isAppError(error, 'Forbidden', 'Invalid') ? undefined : await find(connection, params);
-      if (!existing) throw error;
-      await requireSame(connection, existing, options.class, blueprint);
-      return false;
-    },
-  );
+  async function make(): Promise<boolean> {
+    const source = options.from ? await sourceNamed(connection, params.namespace, options.from) : undefined;
+    const className = options.class ?? (blueprint ? undefined : source?.className);
+    const body = { name, className, blueprint, deletionPolicy, expiresIn, fromSnapshot: options.fromSnapshot };
+    if (source) {
+      // Nobody should wait for a snapshot only to hear that the create is refused.
+      const { problems } = await call('POST /name-previews', { body: { ...body, ...params } });
+      const refusal = problems.find(({ blocking }) => blocking);
+      if (refusal) throw new AppError(refusal.code, refusal.message);
+      body.fromSnapshot = await snapshotForClone(connection, source, options.timeout);
+    }
+    return call(`POST ${CP}`, { params, body }).then(() => true);
+  }
+  const isNew = await make().catch(async (error: unknown) => {
+    // Whatever the refusal, since a full quota may be reported before the name is found to be taken.
+    const existing = isAppError(error, 'Forbidden', 'Invalid', 'NotFound') ? undefined : await find(connection, params);
+    if (!existing) throw error;
+    await requireSame(connection, existing, options, blueprint);
+    // A pipeline that is still running wants it for as long again.
+    if (expiresIn && Date.now() + expiresIn * 1000 > Date.parse(existing.expiresAt ?? ''))
+      await call(`PATCH ${CP}/{name}`, { params, body: { expiresIn } });
+    return false;
+  });
+
+  if (options.wait && (options.from ?? options.fromSnapshot))
+    await awaitClone(connection, params, options.timeout, isNew);
   const controlPlane = await follow(connection, params, options, 'Ready', (found) => {
     if (!found || found.deletion) throw new AppError('NotFound', `${keyOf(params)} has been deleted meanwhile.`);
     return found.ready;
@@ -89,11 +97,38 @@ export async function create(
   const state = controlPlane?.ready
     ? `It is Ready. To use it: planedeck kubeconfig ${name} -n ${params.namespace}`
     : 'It is not Ready yet.';
-  print(
-    options.output,
-    { ...controlPlane, created: isNew },
+  const lines = [
     `${keyOf(params)} ${isNew ? 'was created' : 'exists already'}. ${state}`,
-  );
+    ...(controlPlane?.expiresAt ? [describeExpiry(controlPlane)] : []),
+  ];
+  print(options.output, { ...controlPlane, created: isNew }, lines.join('\n'));
+}
+
+export async function extend(name: string, expiresIn: number, options: ClientOptions): Promise<void> {
+  const connection = await connectToPlanedeck(options);
+  const params = { namespace: await namespaceOf(connection, options.namespace), name };
+  const { expiresAt, revision } = await connection.call(`GET ${CP}/{name}`, { params });
+  // Or a slip of the name would have production deleted.
+  if (!expiresAt)
+    throw new AppError(
+      'Conflict',
+      `${keyOf(params)} does not expire, so there is nothing to extend. Its page can give it an expiry.`,
+    );
+  const controlPlane = await connection.call(`PATCH ${CP}/{name}`, { params, body: { expiresIn, revision } });
+  print(options.output, controlPlane, describeExpiry(controlPlane));
+}
+
+export async function protect(name: string, options: ClientOptions & { lift?: boolean }): Promise<void> {
+  const connection = await connectToPlanedeck(options);
+  const params = { namespace: await namespaceOf(connection, options.namespace), name };
+  const controlPlane = await connection.call(`${options.lift ? 'DELETE' : 'PUT'} ${CP}/{name}/protection`, { params });
+  if (controlPlane.protected && !controlPlane.holdsKubectl) note(KUBECTL_NOT_HELD);
+  print(options.output, controlPlane, `${keyOf(params)} is ${controlPlane.protected ? '' : 'no longer '}protected.`);
+}
+
+function describeExpiry({ expiresAt, expiryHold, deletionPolicy }: ControlPlaneDetail): string {
+  const outcome = expiryHold ? `It will not be deleted then. ${expiryHold}` : expiryOutcome(deletionPolicy.policy);
+  return `It expires at ${expiresAt?.replace('.000', '')}. ${outcome}`;
 }
 
 export async function remove(
@@ -129,7 +164,7 @@ function find({ call }: Connection, params: Ref): Promise<ControlPlaneDetail | u
   });
 }
 
-/** Resolves to the control plane as it is now, or with `--wait` once `isDone`. A short outage does not end the wait. */
+/** Resolves to the control plane as it is now, or with `--wait` once `isDone`. */
 async function follow(
   connection: Connection,
   params: Ref,
@@ -138,29 +173,28 @@ async function follow(
   isDone: (found: ControlPlaneDetail | undefined) => boolean,
 ): Promise<ControlPlaneDetail | undefined> {
   if (!wait) return find(connection, params);
-  const began = Date.now();
-  try {
-    for (; ; await sleep(POLL_MS)) {
-      let state: string;
-      try {
-        const found = await find(connection, params);
-        if (isDone(found)) return found;
-        state = found?.unreported?.meaning ?? `It is ${found?.status} (${found?.reason}).`;
-      } catch (error) {
-        if (!isAppError(error, 'Unavailable', 'TooManyRequests')) throw error;
-        state = error.message;
-      }
-      const seconds = Math.floor((Date.now() - began) / 1000);
-      if (seconds >= timeout)
-        throw new AppError(
-          'Unavailable',
-          `${keyOf(params)} is not ${goal} after ${timeout} s. ${state} See ${connection.server}${controlPlanePage(params)}`,
-        );
-      progress(`Waiting until ${keyOf(params)} is ${goal}, ${seconds} s. ${state}`);
-    }
-  } finally {
-    progress('');
-  }
+  return poll({
+    subject: keyOf(params),
+    goal,
+    timeout,
+    page: connection.server + controlPlanePage(params),
+    look: () => find(connection, params),
+    stateOf: (found) =>
+      isDone(found) ? undefined : (found?.unreported?.meaning ?? `It is ${found?.status} (${found?.reason}).`),
+  });
+}
+
+/** `NAMESPACE/NAME`, or `NAME` beside the new control plane, or else the only one of that name. */
+async function sourceNamed(connection: Connection, beside: string, given: string): Promise<FleetRow> {
+  const { name, namespace } = refOf(given);
+  const near = await find(connection, { namespace: namespace ?? beside, name });
+  if (near) return near;
+  const { items } = await connection.call('GET /control-planes', { query: { q: name, limit: PAGE_SIZE } });
+  const [only, ...others] = items.filter((each) => !namespace && each.name === name);
+  if (!only)
+    throw new AppError('NotFound', `There is no control plane ${given} to copy. "planedeck list" shows yours.`);
+  if (others.length === 0) return only;
+  throw new AppError('Invalid', `Say which to copy: ${listSome([only, ...others].map(keyOf))}.`);
 }
 
 /** `NAME` or `NAME/VARIANT`. A Blueprint of the tenant's wins over a ClusterBlueprint of the same name. */
@@ -177,7 +211,7 @@ async function blueprintNamed({ call }: Connection, namespace: string, given: st
 async function requireSame(
   { call }: Connection,
   existing: ControlPlaneDetail,
-  className?: string,
+  { class: className, deletionPolicy, expiresIn }: CreateOptions,
   wanted?: BlueprintChoice,
 ): Promise<void> {
   const differs = (how: string): AppError =>
@@ -185,6 +219,9 @@ async function requireSame(
   if (existing.deletion) throw differs('is being deleted. Try again when it is gone');
   if (className && className !== existing.className)
     throw differs(`has ${existing.className ? `the class ${existing.className}` : 'no class'}`);
+  if (deletionPolicy && deletionPolicy !== existing.deletionPolicy.policy)
+    throw differs(`has the deletion policy ${existing.deletionPolicy.policy}`);
+  if (expiresIn && !existing.expiresAt) throw differs('does not expire');
 
   const { blueprint } = await call(`GET ${CP}/{name}/blueprint`, { params: existing });
   const named = (choice?: BlueprintChoice | null): string =>

@@ -115,11 +115,17 @@ export abstract class Job<J extends JobJournal> {
       if (failures.length > 0) return;
       await this.proceed();
       await work(item);
-      if (step) step.done++;
-      if (performance.now() - this.savedAt > SAVE_EVERY_MS) await this.save();
+      await this.advance(counted ? 1 : 0);
     };
     await mapAtOnce(WRITES_AT_ONCE, items, (item) => attempt(item).catch((error: unknown) => failures.push(error)));
     if (failures.length > 0) throw failures[0];
+  }
+
+  /** Counts work of the running step, and now and then saves that. */
+  async advance(objects: number): Promise<void> {
+    const step = this.journal.steps.find(({ state }) => state === 'running');
+    if (step) step.done += objects;
+    if (performance.now() - this.savedAt > SAVE_EVERY_MS) await this.save();
   }
 
   /** Polls until `check` holds, and resolves to false if it does not in time. */

@@ -11,7 +11,8 @@ export async function seedBlueprints({ add }: Seeding): Promise<void> {
       variants: [
         {
           name: 'development',
-          description: 'For experiments. Deleting it erases its data.',
+          description: 'For experiments. It expires, and that erases its data.',
+          lifetime: '7d',
           className: 'ephemeral',
           labels: { env: 'dev' },
         },

@@ -1,10 +1,15 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { ControlPlaneFrame } from '@/components/control-plane/frame';
+import { DeletedNotice } from '@/components/deleted/deleted-notice';
 import { ContentsSummary } from '@/components/explore/contents-summary';
 
 export default function Layout({ children }: { children: ReactNode }): ReactNode {
-  return <ControlPlaneFrame contents={<ContentsSummary />}>{children}</ControlPlaneFrame>;
+  return (
+    <ControlPlaneFrame contents={<ContentsSummary />} whenGone={<DeletedNotice />}>
+      {children}
+    </ControlPlaneFrame>
+  );
 }
 
 export async function generateMetadata({ params }: { params: Promise<{ name: string }> }): Promise<Metadata> {

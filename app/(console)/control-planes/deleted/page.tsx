@@ -1,0 +1,3 @@
+export { DeletedPage as default } from '@/components/deleted/deleted-page';
+
+export const metadata = { title: 'Recently deleted' };

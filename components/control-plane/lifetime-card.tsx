@@ -1,0 +1,138 @@
+import { ShieldCheck, ShieldOff, Timer } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { CP } from '@/lib/contract/call';
+import { expiryOutcome, KUBECTL_NOT_HELD } from '@/lib/control-planes/words';
+import { formatDuration, secondsIn } from '@/lib/duration';
+import { call } from '../api/client';
+import { useAction } from '../api/use-action';
+import { write } from '../api/use-change';
+import { useControlPlane } from '../shared/control-plane-context';
+import { Button } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { Card } from '../ui/card';
+import { ChangeDialog } from '../ui/change-dialog';
+import { ConfirmDialog } from '../ui/confirm-dialog';
+import { DialogButton } from '../ui/dialog-button';
+import { Checkbox } from '../ui/field';
+import { binder, check } from '../ui/form';
+import { TextField } from '../ui/labelled-fields';
+import { RelativeTime, useNow } from '../ui/time';
+
+export function LifetimeCard(): ReactNode {
+  const controlPlane = useControlPlane();
+  const { name, expiresAt, expiryHold, deletionPolicy, holdsKubectl, denied, protected: isProtected } = controlPlane;
+  const protect = useAction({
+    title: `Protecting ${name}`,
+    mutationFn: () => call(`PUT ${CP}/{name}/protection`, { params: controlPlane }),
+  });
+  const row = 'flex flex-wrap items-center justify-between gap-2';
+  const words = 'min-w-0 flex-1 basis-56';
+  return (
+    <Card title="Lifetime">
+      <div className={row}>
+        <div className={words}>
+          <p className="font-medium">
+            {expiresAt ? (
+              <>
+                Expiry <RelativeTime at={expiresAt} />
+              </>
+            ) : (
+              'It does not expire'
+            )}
+          </p>
+          {expiresAt && (
+            <p className="text-xs text-muted">
+              {expiryHold ? `Planedeck will not delete it. ${expiryHold}` : expiryOutcome(deletionPolicy.policy)}
+            </p>
+          )}
+        </div>
+        <DialogButton denied={denied.edit} dialog={<ExpiryDialog />}>
+          <Timer /> {expiresAt ? 'Extend' : 'Set an expiry'}
+        </DialogButton>
+      </div>
+      <div className={row}>
+        <div className={words}>
+          <p className="font-medium">{isProtected ? 'Protected' : 'Not protected'}</p>
+          <p className="text-xs text-muted">
+            {isProtected
+              ? 'Nobody can delete it, turn it to Destroy or delete its namespace until an owner lifts this.'
+              : 'Any editor can delete it.'}
+          </p>
+        </div>
+        {isProtected ? (
+          <DialogButton denied={denied.protect} dialog={<LiftDialog />}>
+            <ShieldOff /> Lift protection
+          </DialogButton>
+        ) : (
+          <Button denied={denied.protect} disabled={protect.isPending} onClick={() => protect.mutate()}>
+            <ShieldCheck /> Protect
+          </Button>
+        )}
+      </div>
+      {protect.error && <Callout tone="bad">{protect.error.message}</Callout>}
+      {isProtected && !holdsKubectl && <Callout tone="warn">{KUBECTL_NOT_HELD}</Callout>}
+    </Card>
+  );
+}
+
+function LiftDialog(): ReactNode {
+  const controlPlane = useControlPlane();
+  const { name, expiresAt, deletionPolicy } = controlPlane;
+  const hasExpired = Date.parse(expiresAt ?? '') <= useNow();
+  return (
+    <ConfirmDialog
+      title={`Lift the protection of ${name}`}
+      name={name}
+      verb="Lift protection"
+      act={() => call(`DELETE ${CP}/{name}/protection`, { params: controlPlane })}
+    >
+      <p>Any editor can then delete it, or turn it to Destroy.</p>
+      {hasExpired && (
+        <Callout tone="bad" title="Its expiry has passed, and only the protection keeps it">
+          {expiryOutcome(deletionPolicy.policy)} To keep it, extend it first.
+        </Callout>
+      )}
+    </ConfirmDialog>
+  );
+}
+
+function ExpiryDialog(): ReactNode {
+  const controlPlane = useControlPlane();
+  const { name, expiresAt, maxLifetime } = controlPlane;
+  const [form, setForm] = useState({
+    expiresIn: formatDuration(Math.min(maxLifetime ?? Infinity, 86_400)),
+    never: false,
+  });
+  const request = check(() => (form.never ? null : secondsIn(form.expiresIn, 'expiresIn')));
+  const bind = binder(form, (changes) => setForm({ ...form, ...changes }), request.error);
+  const limit = maxLifetime ? `Its class allows at most ${formatDuration(maxLifetime)} at a time.` : '';
+  return (
+    <ChangeDialog
+      title={`${expiresAt ? 'Extend' : 'Set an expiry for'} ${name}`}
+      change={
+        request.value === undefined
+          ? undefined
+          : write(`PATCH ${CP}/{name}`, { params: controlPlane, body: { expiresIn: request.value } })
+      }
+      fileName={`${name}.yaml`}
+    >
+      {(result) => (
+        <>
+          {!form.never && (
+            <TextField label="Expires in" hint={`From now, such as 90m, 12h or 30d. ${limit}`} {...bind('expiresIn')} />
+          )}
+          {expiresAt && !maxLifetime && <Checkbox {...bind('never')}>Never expire</Checkbox>}
+          {result?.expiresAt && (
+            <Callout tone={result.deletionPolicy.policy === 'Destroy' || result.expiryHold ? 'warn' : 'info'}>
+              It will expire on {new Date(result.expiresAt).toLocaleString()}
+              {expiresAt && result.expiresAt < expiresAt && ', which is sooner than before'}.{' '}
+              {result.expiryHold
+                ? `Planedeck will not delete it. ${result.expiryHold}`
+                : expiryOutcome(result.deletionPolicy.policy)}
+            </Callout>
+          )}
+        </>
+      )}
+    </ChangeDialog>
+  );
+}

@@ -1,0 +1,125 @@
+import { Copy, History, RotateCw, Trash2, Undo2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { plural } from '@/lib/numbers';
+import { withQuery } from '@/lib/paths';
+import type { RestoreView, SnapshotView } from '@/lib/snapshots/api';
+import { describeCounts, PURPOSE_NAMES } from '@/lib/snapshots/words';
+import { call } from '../api/client';
+import { useControlPlane } from '../shared/control-plane-context';
+import { Button } from '../ui/button';
+import { ButtonLink } from '../ui/button-link';
+import { ConfirmDialog } from '../ui/confirm-dialog';
+import { Identifier } from '../ui/identifier';
+import { RelativeTime } from '../ui/time';
+import { JobBadge, JobReport } from './job-report';
+import { RestoreDialog } from './restore-dialog';
+
+type Open = (dialog: ReactNode) => void;
+
+const ROW = 'grid grid-cols-1 gap-2 py-2.5 pr-2.5 pl-4';
+const HEAD = 'flex flex-wrap items-center gap-2';
+const WORDS = 'grid min-w-0 flex-1 basis-56 gap-0.5 wrap-anywhere';
+
+const sizeOf = (bytes: number): string =>
+  bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+
+export function SnapshotRow({
+  snapshot,
+  isOfAnother,
+  open,
+}: {
+  snapshot: SnapshotView;
+  isOfAnother: boolean;
+  open: Open;
+}): ReactNode {
+  const { className } = useControlPlane();
+  const { id, namespace, controlPlane, phase, purpose, user, createdAt, objects, bytes, oneMoment } = snapshot;
+  const erase = (
+    <ConfirmDialog
+      title={`Delete the snapshot ${id}`}
+      name={controlPlane}
+      verb="Delete snapshot"
+      act={() => call('DELETE /namespaces/{namespace}/snapshots/{id}', { params: snapshot })}
+    >
+      <p>Its file is erased, which cannot be undone. The control plane stays as it is.</p>
+    </ConfirmDialog>
+  );
+  return (
+    <li className={ROW}>
+      <div className={HEAD}>
+        <div className={WORDS}>
+          <div className="flex flex-wrap items-baseline gap-x-3 font-medium">
+            <Identifier value={id} /> <JobBadge job={snapshot} />
+          </div>
+          <p className="text-xs text-muted">
+            {PURPOSE_NAMES[purpose]}
+            {purpose !== 'scheduled' && `, for ${user}`} · <RelativeTime at={createdAt} />
+            {bytes !== undefined && ` · ${plural(objects, 'object')}, ${sizeOf(bytes)}`}
+            {oneMoment === false && ' · Its types were not all read at one moment'}
+            {isOfAnother && ' · Of an earlier control plane of this name'}
+          </p>
+        </div>
+        {phase === 'Succeeded' && (
+          <>
+            <Button aria-label={`Restore ${id}`} onClick={() => open(<RestoreDialog snapshot={id} />)}>
+              <History /> Restore
+            </Button>
+            <ButtonLink href={withQuery('/control-planes/new', { namespace, className, fromSnapshot: id })}>
+              <Copy /> Clone
+            </ButtonLink>
+          </>
+        )}
+        {phase !== 'Running' && (
+          <Button tone="quiet" aria-label={`Delete ${id}`} onClick={() => open(erase)}>
+            <Trash2 />
+          </Button>
+        )}
+      </div>
+      <JobReport job={snapshot} />
+    </li>
+  );
+}
+
+export function RestoreRow({
+  restore,
+  canUndo,
+  isLatest,
+  open,
+}: {
+  restore: RestoreView;
+  canUndo: boolean;
+  isLatest: boolean;
+  open: Open;
+}): ReactNode {
+  const { kind, snapshot, phase, complete, prune, undo = '', user, createdAt, counts } = restore;
+  return (
+    <li className={ROW}>
+      <div className={HEAD}>
+        <div className={WORDS}>
+          <p className="flex flex-wrap items-baseline gap-x-3 font-medium">
+            <span>
+              {kind === 'clone' ? 'Clone of' : 'From'} <code>{snapshot}</code>
+            </span>
+            <JobBadge job={restore} />
+          </p>
+          <p className="text-xs text-muted">
+            For {user}
+            {prune && ', with prune'} · <RelativeTime at={createdAt} />
+            {phase === 'Succeeded' && ` · ${describeCounts(counts)}`}
+          </p>
+        </div>
+        {isLatest && phase !== 'Running' && !complete && (
+          <Button onClick={() => open(<RestoreDialog snapshot={snapshot} />)}>
+            <RotateCw /> Try again
+          </Button>
+        )}
+        {canUndo && phase !== 'Running' && (
+          <Button onClick={() => open(<RestoreDialog snapshot={undo} isUndo />)}>
+            <Undo2 /> Undo
+          </Button>
+        )}
+      </div>
+      <JobReport job={restore} />
+    </li>
+  );
+}

@@ -1,0 +1,57 @@
+import { controlPlaneParams } from '../control-planes/requests';
+import { namespaceParams } from '../schemas/fields';
+import { listOf } from '../schemas/replies';
+import {
+  jobIdSchema,
+  restoreParams,
+  restoreRequest,
+  restoreViewSchema,
+  snapshotListSchema,
+  snapshotParams,
+  snapshotRequest,
+  snapshotsQuery,
+  snapshotViewSchema,
+} from '../snapshots/api';
+import { call, CP, type Calls } from './call';
+
+const SNAPSHOTS = '/namespaces/{namespace}/snapshots';
+
+export const SNAPSHOT_CALLS = {
+  createSnapshot: call(`POST ${CP}/{name}/snapshots`, 'Take a snapshot', {
+    params: controlPlaneParams,
+    body: snapshotRequest,
+    status: 202,
+    reply: jobIdSchema,
+  }),
+  listSnapshots: call(`GET ${SNAPSHOTS}`, "List a namespace's snapshots", {
+    params: namespaceParams,
+    query: snapshotsQuery,
+    follows: 'control-planes',
+    reply: snapshotListSchema,
+  }),
+  getSnapshot: call(`GET ${SNAPSHOTS}/{id}`, 'Get a snapshot', {
+    params: snapshotParams,
+    follows: 'control-planes',
+    reply: snapshotViewSchema,
+  }),
+  deleteSnapshot: call(`DELETE ${SNAPSHOTS}/{id}`, 'Delete a snapshot', {
+    params: snapshotParams,
+    reply: snapshotViewSchema,
+  }),
+  createRestore: call(`POST ${CP}/{name}/restores`, 'Restore a snapshot, or preview that', {
+    params: controlPlaneParams,
+    body: restoreRequest,
+    status: 202,
+    reply: jobIdSchema,
+  }),
+  listRestores: call(`GET ${CP}/{name}/restores`, "List a control plane's restores", {
+    params: controlPlaneParams,
+    follows: 'control-plane',
+    reply: listOf('RestoreList', restoreViewSchema),
+  }),
+  getRestore: call(`GET ${CP}/{name}/restores/{id}`, 'Get a restore, a preview or the filling of a clone', {
+    params: restoreParams,
+    follows: 'control-plane',
+    reply: restoreViewSchema,
+  }),
+} satisfies Calls;

@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { holderSchema } from '../claims/claim';
+import type { Fleet } from '../fleet/fleet';
+import { portableForm } from '../import/prepare';
+import { isMap } from '../json';
+import type { Ref } from '../kube/object';
+import { typeMeta } from '../kube/resources';
+import { effectivePolicy, pathOf } from '../schemas/control-plane';
+import { CONTROL_PLANES, REGISTRATIONS } from '../schemas/kinds';
+import { deletionPolicy, type ControlPlane, type Registration } from '../schemas/kplane';
+import { expiryOf } from '../schemas/lifetime';
+import { parseJson, STATE_NAMESPACE, type StoredRecord } from '../state';
+
+const manifest = <T>(): z.ZodType<T> => z.custom<T>((value) => isMap(value) && isMap(value.metadata));
+
+const deletionSchema = z.object({
+  /** The UID of the control plane. */
+  id: z.string(),
+  holder: holderSchema,
+  clusterPath: z.string(),
+  className: z.string().optional(),
+  deletionPolicy,
+  deletedAt: z.iso.datetime(),
+  /** Not known of a deletion that the webhook did not see. */
+  deletedBy: z.string().optional(),
+  expired: z.boolean(),
+  /** Left out where they are too large. */
+  manifests: z
+    .object({ controlPlane: manifest<ControlPlane>(), registrations: z.array(manifest<Registration>()) })
+    .optional(),
+});
+
+/** It is written just before the deletion, which may then fail. So it counts only once that UID is going or gone. */
+export type DeletionRecord = z.infer<typeof deletionSchema>;
+
+export const DELETION_FORMAT: StoredRecord<DeletionRecord> = {
+  record: 'deletion',
+  version: '1',
+  schema: z.object({ deletion: z.preprocess(parseJson, deletionSchema) }).transform(({ deletion }) => deletion),
+  encode: (deletion) => ({ deletion: JSON.stringify(deletion) }),
+};
+
+export const deletionRef = (id: string): Required<Ref> => ({ namespace: STATE_NAMESPACE, name: `deletion-${id}` });
+
+const MAX_MANIFEST_LENGTH = 64 * 1024;
+
+export function deletionOf(
+  controlPlane: ControlPlane,
+  fleet: Fleet,
+  deletedBy: string | undefined,
+  now: number,
+): DeletionRecord {
+  const { metadata, spec } = controlPlane;
+  const manifests = {
+    controlPlane: portableForm({ ...typeMeta(CONTROL_PLANES), ...controlPlane }).object,
+    registrations: fleet
+      .registrationsOf(metadata)
+      .map((each) => portableForm({ ...typeMeta(REGISTRATIONS), ...each }).object),
+  };
+  return {
+    id: metadata.uid ?? '',
+    holder: fleet.claims.holderFor(metadata),
+    clusterPath: pathOf(controlPlane),
+    className: spec.classRef?.name,
+    deletionPolicy: effectivePolicy(controlPlane, fleet.classOf(controlPlane)).policy,
+    deletedAt: new Date(now).toISOString(),
+    deletedBy,
+    expired: (expiryOf(controlPlane) ?? Infinity) <= now,
+    manifests: JSON.stringify(manifests).length <= MAX_MANIFEST_LENGTH ? manifests : undefined,
+  };
+}

@@ -1,0 +1,36 @@
+import { guard } from '../../guards/guard';
+import { EXPIRY_RULE, SCHEDULE_RULE } from '../../guards/lifetime';
+import { gitOpsToolOf } from '../../kube/gitops';
+import { Network } from '../../routing/network';
+import type { ControlPlane } from '../../schemas/kplane';
+import { expiryOf, scheduleOf } from '../../schemas/lifetime';
+import type { Observation } from '../finding';
+
+/** Well past the time that the leader needs, a change of leader included. */
+const OVERDUE_AFTER_MS = 2 * 60_000;
+
+/** Why Planedeck would not delete a control plane at its expiry, if there is a reason. */
+export function expiryHold(controlPlane: ControlPlane, { fleet, migrations }: Network): string | undefined {
+  if (expiryOf(controlPlane) === undefined) return undefined;
+  const { namespace = '' } = controlPlane.metadata;
+  if (migrations.some(({ kind, namespaces }) => kind === 'scope' || (namespaces?.includes(namespace) ?? true)))
+    return 'A migration that concerns its namespace is unfinished.';
+  const tool = gitOpsToolOf(controlPlane);
+  if (tool) return `${tool} would create it again. Remove it from Git instead.`;
+  return guard({ action: 'delete', object: controlPlane }, fleet).find(({ blocking }) => blocking)?.message;
+}
+
+export function expiryObservations(controlPlane: ControlPlane, network: Network): Observation[] {
+  const expiry = expiryOf(controlPlane);
+  if (expiry === undefined || controlPlane.metadata.deletionTimestamp) return [];
+  if (Number.isNaN(expiry)) return [{ code: 'AnnotationUnreadable', message: `It will not expire. ${EXPIRY_RULE}` }];
+  const hold = expiryHold(controlPlane, network);
+  const cause = hold ?? 'Planedeck may lack the permission to delete it, which the Status page would show.';
+  const message = `It expired at ${new Date(expiry).toISOString()}, and has not been deleted. ${cause}`;
+  return [{ code: 'ExpiryOverdue', message, from: expiry + (hold ? 0 : OVERDUE_AFTER_MS) }];
+}
+
+export function scheduleObservations(controlPlane: ControlPlane): Observation[] {
+  if (scheduleOf(controlPlane) !== null) return [];
+  return [{ code: 'AnnotationUnreadable', message: `No snapshots are scheduled. ${SCHEDULE_RULE}` }];
+}

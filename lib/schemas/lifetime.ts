@@ -1,0 +1,87 @@
+import { parseDuration } from '../duration';
+import { mergePatched } from '../kube/merge-patch';
+import type { KubeObject } from '../kube/object';
+
+/* What annotations say of a control plane's life. They survive a move, work from Git, and leave kplane's schema alone. */
+
+export const EXPIRY_ANNOTATION = 'planedeck.dev/expires-at';
+export const PROTECTED_ANNOTATION = 'planedeck.dev/protected';
+export const SCHEDULE_ANNOTATIONS = { every: 'planedeck.dev/snapshot-every', keep: 'planedeck.dev/snapshot-keep' };
+export const LIFETIME_ANNOTATIONS = [EXPIRY_ANNOTATION, PROTECTED_ANNOTATION, ...Object.values(SCHEDULE_ANNOTATIONS)];
+/** The id of the job that is filling a clone, or `failed`. It goes once the clone has its contents. */
+export const CLONING_ANNOTATION = 'planedeck.dev/cloning';
+export const CLONE_FAILED = 'failed';
+export const CLASS_ANNOTATIONS = {
+  defaultLifetime: 'planedeck.dev/default-lifetime',
+  maxLifetime: 'planedeck.dev/max-lifetime',
+  allowDestroy: 'planedeck.dev/allow-destroy',
+};
+
+/** In seconds. */
+export const LONGEST_LIFETIME = 3650 * 86_400;
+export const SCHEDULE_LIMITS = { shortest: 300, usualKeep: 7, mostKept: 60 };
+
+const RFC_3339 = /^(\d{4}-\d\d-\d\d)T([01]\d|2[0-3]):\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
+
+/** In milliseconds. NaN for an unreadable date, which is neither before nor after any time. */
+export function expiryOf({ metadata }: KubeObject): number | undefined {
+  const text = metadata.annotations?.[EXPIRY_ANNOTATION]?.trim();
+  if (text === undefined) return undefined;
+  const [, day = ''] = RFC_3339.exec(text) ?? [];
+  // `Date.parse` alone would take "1", and the 31st of February.
+  return day && new Date(day).toJSON()?.startsWith(day) ? Date.parse(text) : NaN;
+}
+
+export function expiryAfter(seconds: number, now = Date.now()): string {
+  return new Date((Math.ceil(now / 1000) + seconds) * 1000).toISOString().replace('.000', '');
+}
+
+/** A misspelt value protects too. */
+export function isProtected({ metadata }: KubeObject): boolean {
+  return (metadata.annotations?.[PROTECTED_ANNOTATION] ?? 'false') !== 'false';
+}
+
+export function cloningOf({ metadata }: KubeObject): string | undefined {
+  return metadata.annotations?.[CLONING_ANNOTATION];
+}
+
+export interface ClassLimits {
+  /** In seconds. NaN where the annotation is unreadable. */
+  defaultLifetime?: number;
+  maxLifetime?: number;
+  allowDestroy: boolean;
+}
+
+export function limitsOf(itsClass: KubeObject | undefined): ClassLimits {
+  const { annotations = {} } = itsClass?.metadata ?? {};
+  const seconds = (key: string): number | undefined =>
+    annotations[key] === undefined ? undefined : (parseDuration(annotations[key]) ?? NaN);
+  return {
+    defaultLifetime: seconds(CLASS_ANNOTATIONS.defaultLifetime),
+    maxLifetime: seconds(CLASS_ANNOTATIONS.maxLifetime),
+    allowDestroy: (annotations[CLASS_ANNOTATIONS.allowDestroy] ?? 'true') === 'true',
+  };
+}
+
+/** A new control plane with the expiry that its class gives it, unless it has its own. */
+export function withClassLifetime<T extends KubeObject>(object: T, itsClass: KubeObject | undefined): T {
+  const { defaultLifetime, maxLifetime } = limitsOf(itsClass);
+  const seconds = Math.min(defaultLifetime ?? Infinity, maxLifetime ?? Infinity);
+  if (expiryOf(object) !== undefined || !Number.isFinite(seconds)) return object;
+  return mergePatched(object, { metadata: { annotations: { [EXPIRY_ANNOTATION]: expiryAfter(seconds) } } });
+}
+
+export interface Schedule {
+  /** In seconds. */
+  every: number;
+  keep: number;
+}
+
+/** Undefined if it has none, and null if it is unreadable. */
+export function scheduleOf({ metadata: { annotations = {} } }: KubeObject): Schedule | null | undefined {
+  const { shortest, usualKeep, mostKept } = SCHEDULE_LIMITS;
+  const text = annotations[SCHEDULE_ANNOTATIONS.every];
+  if (text === undefined) return undefined;
+  const [every = 0, keep] = [parseDuration(text), Number(annotations[SCHEDULE_ANNOTATIONS.keep] ?? usualKeep)];
+  return every >= shortest && Number.isInteger(keep) && keep >= 1 && keep <= mostKept ? { every, keep } : null;
+}

@@ -1,0 +1,76 @@
+import { z } from 'zod';
+import { controlPlaneParams } from '../control-planes/requests';
+import { namedObject } from '../named-object';
+import { dnsLabel, namespaceParams, objectName } from '../schemas/fields';
+import { PURPOSES, RESTORE_KINDS } from './journal';
+import { changesShape, reportShape } from './report';
+import { selectionShape } from './selection';
+
+export const snapshotParams = namespaceParams.extend({ id: dnsLabel });
+export const restoreParams = controlPlaneParams.extend({ id: dnsLabel });
+export const snapshotsQuery = z.object({ controlPlane: objectName.optional() });
+
+export const snapshotRequest = z
+  .strictObject({
+    /** `clone` is removed after an hour. `last` outlives a Destroy. */
+    purpose: z.enum(['manual', 'clone', 'last']).default('manual'),
+  })
+  .prefault({});
+
+export const restoreRequest = z.strictObject({
+  snapshot: dnsLabel,
+  /** Also removes what the snapshot lacks, among what is chosen. */
+  prune: z.boolean().optional(),
+  dryRun: z.boolean().optional(),
+  ...selectionShape,
+});
+export type RestoreRequest = z.infer<typeof restoreRequest>;
+
+export const jobIdSchema = namedObject('JobId', { id: z.string() });
+
+const jobShape = {
+  id: z.string(),
+  controlPlane: z.string(),
+  phase: z.enum(['Running', 'Succeeded', 'Failed']),
+  /** It succeeded, and nothing was skipped. */
+  complete: z.boolean(),
+  ...reportShape,
+  user: z.string(),
+  createdAt: z.string(),
+  finishedAt: z.string().optional(),
+  /** Unset while it waits for its turn. */
+  progress: z.object({ step: z.string(), done: z.number(), total: z.number() }).optional(),
+  error: z.string().optional(),
+  notes: z.array(z.string()),
+};
+export type JobView = z.infer<z.ZodObject<typeof jobShape>>;
+
+export const snapshotViewSchema = namedObject('Snapshot', {
+  ...jobShape,
+  namespace: z.string(),
+  clusterPath: z.string(),
+  purpose: z.enum(PURPOSES),
+  bytes: z.number().optional(),
+  oneMoment: z.boolean().optional(),
+  /** When it is erased, for one that has outlived a Destroy. */
+  keptUntil: z.string().optional(),
+});
+export type SnapshotView = z.infer<typeof snapshotViewSchema>;
+
+export const snapshotListSchema = namedObject('SnapshotList', {
+  items: z.array(snapshotViewSchema),
+  /** How to turn snapshots on, while they are off. */
+  off: z.string().optional(),
+});
+export type SnapshotList = z.infer<typeof snapshotListSchema>;
+
+export const restoreViewSchema = namedObject('Restore', {
+  ...jobShape,
+  ...changesShape,
+  kind: z.enum(RESTORE_KINDS),
+  snapshot: z.string(),
+  prune: z.boolean(),
+  /** The snapshot that was taken first. Restoring it with `prune` undoes this restore. */
+  undo: z.string().optional(),
+});
+export type RestoreView = z.infer<typeof restoreViewSchema>;

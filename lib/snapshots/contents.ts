@@ -1,0 +1,145 @@
+import { VIEW_ROLE } from '../access/view-role';
+import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '../admission/configuration';
+import { isStored } from '../explore/types';
+import { KPLANE_NAMESPACE } from '../kplane';
+import type { Subject } from '../kube/core';
+import { keyOf, type KubeObject } from '../kube/object';
+import {
+  CLUSTER_ROLE_BINDINGS,
+  CLUSTER_ROLES,
+  CRDS,
+  qualifiedName,
+  RBAC_GROUP,
+  ROLE_BINDINGS,
+  ROLES,
+  type Resource,
+} from '../kube/resources';
+import type { ApiType } from '../mapper/type';
+
+/* What a snapshot holds, and in which order. Types go by their qualified names, such as `deployments.apps`. */
+
+/** Any object inside a control plane. */
+export type Content = KubeObject & { status?: unknown } & Record<string, unknown>;
+
+export const CRD_TYPE = qualifiedName(CRDS);
+export const WEBHOOK_TYPES = [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS].map(qualifiedName);
+const BINDING_TYPES = [ROLE_BINDINGS, CLUSTER_ROLE_BINDINGS].map(qualifiedName);
+
+/** What other objects need in order to be admitted. Kubernetes checks a pod's account and priority class, say. */
+const FIRST = [
+  CRD_TYPE,
+  'namespaces',
+  'serviceaccounts',
+  ...[CLUSTER_ROLES, ROLES].map(qualifiedName),
+  ...BINDING_TYPES,
+  'priorityclasses.scheduling.k8s.io',
+  'runtimeclasses.node.k8s.io',
+  'storageclasses.storage.k8s.io',
+  'servicecidrs.networking.k8s.io',
+];
+/** These mostly have owners, which then exist already. */
+const DEPENDENTS = [
+  'replicasets.apps',
+  'controllerrevisions.apps',
+  'jobs.batch',
+  'pods',
+  'endpointslices.discovery.k8s.io',
+];
+/** What would refuse or change the objects that came after it. */
+const LAST = [
+  'limitranges',
+  'resourcequotas',
+  'apiservices.apiregistration.k8s.io',
+  ...['mutating', 'validating'].flatMap((phase) =>
+    ['policies', 'policybindings'].map((noun) => `${phase}admission${noun}.admissionregistration.k8s.io`),
+  ),
+  ...WEBHOOK_TYPES,
+];
+const ORDER = [...FIRST, '*', ...DEPENDENTS, ...LAST];
+
+/** These describe machines and moments, or hold issued certificates. Events are left out too. */
+const UNSAVED_TYPES = [
+  'nodes',
+  'csinodes.storage.k8s.io',
+  'volumeattachments.storage.k8s.io',
+  'leases.coordination.k8s.io',
+  'leasecandidates.coordination.k8s.io',
+  'ipaddresses.networking.k8s.io',
+  'certificatesigningrequests.certificates.k8s.io',
+  'storageversions.internal.apiserver.k8s.io',
+];
+
+export const isRestoredLast = (type: Resource): boolean => LAST.includes(qualifiedName(type));
+
+/** In the order of a restore. */
+export function savedTypes(types: ApiType[]): ApiType[] {
+  const rankOf = (type: ApiType): number =>
+    ORDER.indexOf(ORDER.includes(qualifiedName(type)) ? qualifiedName(type) : '*');
+  return types
+    .filter((type) => isStored(type) && type.verbs.includes('create') && !UNSAVED_TYPES.includes(qualifiedName(type)))
+    .sort((a, b) => rankOf(a) - rankOf(b));
+}
+
+export const LEFT_OUT = {
+  credential: 'They give access to the control plane that they are in.',
+  builtIn: 'Every control plane has its own.',
+  going: 'They were being deleted.',
+  people: 'They give users or groups access, so the copy does not bind those.',
+  owner: 'Their owner is not there, so they no longer name it.',
+  address: 'Their cluster IP or node port was taken, so they have a new one.',
+  volume: "The copy's reclaim policy is Retain, so that it cannot delete the original's disk.",
+};
+
+const OWN_BY_NAME = new Set([
+  `namespaces ${KPLANE_NAMESPACE}`,
+  'configmaps kube-public/cluster-info',
+  'configmaps kube-system/extension-apiserver-authentication',
+  'configmaps kube-system/kube-apiserver-legacy-service-account-token-tracking',
+  'services default/kubernetes',
+  'endpoints default/kubernetes',
+  'endpointslices.discovery.k8s.io default/kubernetes',
+  'servicecidrs.networking.k8s.io kubernetes',
+  'priorityclasses.scheduling.k8s.io system-cluster-critical',
+  'priorityclasses.scheduling.k8s.io system-node-critical',
+  `${qualifiedName(CLUSTER_ROLES)} ${VIEW_ROLE}`,
+]);
+const TOKEN_SECRETS = ['kubernetes.io/service-account-token', 'bootstrap.kubernetes.io/token'];
+
+/** Why an object is neither saved, nor changed or removed by a restore. */
+export function reasonToLeave(type: string, object: Content): string | undefined {
+  const { namespace, name, labels = {}, annotations = {} } = object.metadata;
+  const isKplanes = (subject: Partial<Subject>): boolean => subject.namespace === KPLANE_NAMESPACE;
+  if (
+    (type === 'secrets' && TOKEN_SECRETS.includes(object.type as string)) ||
+    (type === 'serviceaccounts' && isKplanes({ namespace })) ||
+    subjectsOf(type, object).some(isKplanes)
+  )
+    return LEFT_OUT.credential;
+  const isBuiltIn =
+    OWN_BY_NAME.has(`${type} ${keyOf(object.metadata)}`) ||
+    (type === 'configmaps' && name === 'kube-root-ca.crt') ||
+    (type.endsWith(`.${RBAC_GROUP}`) && labels['kubernetes.io/bootstrapping'] === 'rbac-defaults') ||
+    (type.startsWith('apiservices.') && 'kube-aggregator.kubernetes.io/automanaged' in labels) ||
+    (type.endsWith('.flowcontrol.apiserver.k8s.io') && annotations['apf.kubernetes.io/autoupdate-spec'] === 'true');
+  return isBuiltIn ? LEFT_OUT.builtIn : undefined;
+}
+
+function subjectsOf(type: string, object: Content): Subject[] {
+  return BINDING_TYPES.includes(type) ? ((object.subjects as Subject[] | undefined) ?? []) : [];
+}
+
+/**
+ * An object as it goes into another control plane, and what was changed for that. On kplane a user's certificate or
+ * OIDC token holds in every control plane, so a copied binding would let the original's people in. An account's does not.
+ */
+export function forCopy(type: string, object: Content): { object?: Content; reason?: string } {
+  const subjects = subjectsOf(type, object);
+  const accounts = subjects.filter(
+    ({ kind, name }) => kind === 'ServiceAccount' || /^system:serviceaccounts?(:|$)/.test(name),
+  );
+  if (accounts.length < subjects.length)
+    return { object: accounts.length > 0 ? { ...object, subjects: accounts } : undefined, reason: LEFT_OUT.people };
+  const spec = object.spec as { persistentVolumeReclaimPolicy?: string };
+  if (type !== 'persistentvolumes' || spec.persistentVolumeReclaimPolicy === 'Retain') return { object };
+  return { object: { ...object, spec: { ...spec, persistentVolumeReclaimPolicy: 'Retain' } }, reason: LEFT_OUT.volume };
+}

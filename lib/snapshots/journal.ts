@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import { holderSchema } from '../claims/claim';
+import { jobJournalSchema, journalFormat } from '../jobs/journal';
+import type { StoredRecord } from '../state';
+import { changesShape, emptyReport, reportShape } from './report';
+import { selectionShape } from './selection';
+
+export const PURPOSES = ['manual', 'scheduled', 'undo', 'clone', 'last'] as const;
+export type Purpose = (typeof PURPOSES)[number];
+export const RESTORE_KINDS = ['restore', 'preview', 'clone'] as const;
+
+const contentsJournalSchema = jobJournalSchema.extend({
+  ...reportShape,
+  clusterPath: z.string(),
+  /** Who held the path's claim. The leader keeps a snapshot's current, since the claim goes with a Destroy. */
+  holder: holderSchema,
+  /** Of the control plane that the job was asked for. A clone's is not known beforehand. */
+  controlPlaneUid: z.string().optional(),
+  finishedAt: z.string().optional(),
+});
+
+/** Once the job has ended, its journal is the record of the snapshot. */
+const snapshotJournalSchema = contentsJournalSchema.extend({
+  purpose: z.enum(PURPOSES),
+  file: z.object({ sha256: z.string(), bytes: z.number(), recipient: z.string() }).optional(),
+  /** Every type was read at one resourceVersion. */
+  oneMoment: z.boolean().optional(),
+  /** When the leader first saw that its path had been destroyed. */
+  destroyedAt: z.string().optional(),
+});
+
+const restoreJournalSchema = contentsJournalSchema.extend({
+  ...changesShape,
+  kind: z.enum(RESTORE_KINDS),
+  snapshot: z.string(),
+  prune: z.boolean(),
+  chosen: z.object(selectionShape),
+  /** The id of the snapshot that is taken first. */
+  undo: z.string().optional(),
+});
+
+export type ContentsJournal = z.infer<typeof contentsJournalSchema>;
+export type SnapshotJournal = z.infer<typeof snapshotJournalSchema>;
+export type RestoreJournal = z.infer<typeof restoreJournalSchema>;
+
+export const SNAPSHOT_FORMAT = journalFormat({ record: 'snapshot', version: '1' }, snapshotJournalSchema);
+export const RESTORE_FORMAT = journalFormat({ record: 'restore', version: '1' }, restoreJournalSchema);
+
+export const isSnapshot = (journal: ContentsJournal): journal is SnapshotJournal => 'purpose' in journal;
+export const isRestore = (journal: ContentsJournal): journal is RestoreJournal => 'snapshot' in journal;
+
+export const formatOf = (journal: ContentsJournal): StoredRecord<ContentsJournal> =>
+  isSnapshot(journal) ? SNAPSHOT_FORMAT : RESTORE_FORMAT;
+
+/** An Interrupted job is waiting for the next leader. */
+export function phaseOf({ phase }: ContentsJournal): 'Running' | 'Succeeded' | 'Failed' {
+  return phase === 'Running' || phase === 'Interrupted' ? 'Running' : phase === 'Succeeded' ? phase : 'Failed';
+}
+
+export const isComplete = (journal: ContentsJournal): boolean =>
+  journal.phase === 'Succeeded' && journal.skippedCount === 0;
+
+export const askedAt = ({ history }: ContentsJournal): string => history[0]?.at ?? '';
+
+/** Such as `20300131-180000-5f2c9a`, in UTC. */
+export function newJobId(): string {
+  const time = new Date().toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-');
+  return `${time}-${crypto.randomUUID().slice(0, 6)}`;
+}
+
+export function newJournal(
+  place: Pick<ContentsJournal, 'clusterPath' | 'holder' | 'controlPlaneUid'>,
+  username: string,
+): ContentsJournal {
+  const { clusterPath, holder, controlPlaneUid } = place;
+  const history = [{ at: new Date().toISOString(), by: username, action: 'asked' }];
+  const start = { phase: 'Running', direction: 'forward', standing: 'before' } as const;
+  return {
+    id: newJobId(),
+    ...start,
+    steps: [],
+    history,
+    notes: [],
+    ...emptyReport(),
+    clusterPath,
+    holder,
+    controlPlaneUid,
+  };
+}

@@ -1,0 +1,85 @@
+import { compareText } from '../kube/object';
+import type { Schedule } from '../schemas/lifetime';
+import { STATE_NAMESPACE } from '../state';
+import {
+  askedAt,
+  isComplete,
+  isRestore,
+  isSnapshot,
+  phaseOf,
+  type ContentsJournal,
+  type SnapshotJournal,
+} from './journal';
+
+const MINUTE = 60_000;
+
+/** On one control plane. Those taken by hand are never removed to make room: one more is refused. */
+export const MOST_MANUAL_SNAPSHOTS = 20;
+export const DAYS_AFTER_DESTROY = 30;
+
+/** How many of each sort stay on one control plane, and for how long. */
+const KEPT: Record<string, { count: number; ms?: number }> = {
+  manual: { count: Infinity },
+  undo: { count: 5 },
+  last: { count: 3 },
+  'snapshot for a clone': { count: 10, ms: 60 * MINUTE },
+  'failed snapshot': { count: 3 },
+  preview: { count: 10, ms: 15 * MINUTE },
+  restore: { count: 20 },
+};
+/** Time for whoever asked to read the outcome, or to make their clone. */
+const GRACE_MS = MINUTE;
+
+function sortOf(journal: ContentsJournal): string {
+  if (!isSnapshot(journal)) return isRestore(journal) && journal.kind === 'preview' ? 'preview' : 'restore';
+  if (journal.phase !== 'Succeeded') return 'failed snapshot';
+  return journal.purpose === 'clone' ? 'snapshot for a clone' : journal.purpose;
+}
+
+export function outlivesDestroy(journal: ContentsJournal): journal is SnapshotJournal {
+  // A purge is carried out under a holder in Planedeck's own namespace, and erases everything.
+  return sortOf(journal) === 'last' && journal.holder.namespace !== STATE_NAMESPACE;
+}
+
+/** Which of one path's ended jobs are to go. Without `keep`, as when there is no schedule, no scheduled snapshot does. */
+export function outdatedJobs(
+  journals: ContentsJournal[],
+  { isDestroyed, keep = Infinity, now }: { isDestroyed: boolean; keep?: number; now: number },
+): ContentsJournal[] {
+  const ended = journals
+    .filter((each) => phaseOf(each) !== 'Running')
+    .sort((a, b) => compareText(askedAt(b), askedAt(a)));
+  if (isDestroyed)
+    return ended.filter(
+      (each) =>
+        !outlivesDestroy(each) || now - Date.parse(each.destroyedAt ?? '') > DAYS_AFTER_DESTROY * 24 * 60 * MINUTE,
+    );
+
+  // A run of partial snapshots must not push out the last whole one.
+  const latestWhole = ended.find((each) => sortOf(each) === 'scheduled' && isComplete(each));
+  const places = new Map<string, number>();
+  return ended.filter((journal) => {
+    const sort = sortOf(journal);
+    const place = places.set(sort, (places.get(sort) ?? 0) + 1).get(sort) ?? 0;
+    if (sort === 'scheduled') return place > keep && journal !== latestWhole;
+    const { count, ms = Infinity } = KEPT[sort] ?? { count: Infinity };
+    const age = now - Date.parse(journal.finishedAt ?? askedAt(journal));
+    return age > GRACE_MS && (place > count || age > ms);
+  });
+}
+
+/** After a failure, a daily schedule should not wait a whole day. */
+const RETRY_MS = 15 * MINUTE;
+
+/** In milliseconds. The first is due at once. */
+export function nextSnapshotAt(journals: ContentsJournal[], { every }: Schedule): number {
+  const dues = journals
+    .filter((each) => isSnapshot(each) && each.purpose === 'scheduled')
+    .map((each) => {
+      const phase = phaseOf(each);
+      return phase === 'Running'
+        ? Infinity
+        : Date.parse(askedAt(each)) + Math.min(every * 1000, phase === 'Failed' ? RETRY_MS : Infinity);
+    });
+  return Math.max(0, ...dues);
+}

@@ -1,0 +1,73 @@
+import { holderKey, type Holder } from '../claims/claim';
+import type { Fleet } from '../fleet/fleet';
+import type { Ref } from '../kube/object';
+import { expiryAfter } from '../schemas/lifetime';
+import type { JobView, RestoreView, SnapshotView } from './api';
+import {
+  askedAt,
+  isComplete,
+  phaseOf,
+  type ContentsJournal,
+  type RestoreJournal,
+  type SnapshotJournal,
+} from './journal';
+import { DAYS_AFTER_DESTROY, outlivesDestroy } from './retention';
+
+/**
+ * Whose a snapshot is: the holder's of its path's claim, so it follows a move and a relink, and a namespace that is made
+ * again inherits none. Undefined if it is nobody's just now.
+ */
+export function homeOf(journal: ContentsJournal, { claims }: Fleet): Holder | undefined {
+  const claim = claims.of(journal.clusterPath);
+  const holder = claim?.destroyed && outlivesDestroy(journal) ? journal.holder : claim?.holder;
+  return holder && holderKey(holder) === holderKey(claims.holderFor(holder)) ? holder : undefined;
+}
+
+function jobView(journal: ContentsJournal, { name }: Ref): JobView {
+  const { id, objects, skipped, skippedCount, leftOut, history, finishedAt, steps, error, notes } = journal;
+  const phase = phaseOf(journal);
+  const step = phase === 'Running' ? steps.findLast(({ state }) => state !== 'pending') : undefined;
+  return {
+    id,
+    controlPlane: name,
+    phase,
+    complete: isComplete(journal),
+    objects,
+    skipped,
+    skippedCount,
+    leftOut,
+    user: history[0]?.by ?? '',
+    createdAt: askedAt(journal),
+    finishedAt,
+    progress: step && { step: step.name, done: step.done, total: step.total },
+    error: phase === 'Failed' ? error : undefined,
+    notes,
+  };
+}
+
+export function snapshotView(journal: SnapshotJournal, home: Holder): SnapshotView {
+  const { clusterPath, purpose, file, oneMoment, destroyedAt } = journal;
+  const keptUntil = destroyedAt && expiryAfter(DAYS_AFTER_DESTROY * 86_400, Date.parse(destroyedAt));
+  return {
+    ...jobView(journal, home),
+    namespace: home.namespace,
+    clusterPath,
+    purpose,
+    bytes: file?.bytes,
+    oneMoment,
+    keptUntil,
+  };
+}
+
+export function restoreView(journal: RestoreJournal, controlPlane: Ref): RestoreView {
+  const { counts, changes, kind, snapshot, prune, undo, standing } = journal;
+  return {
+    ...jobView(journal, controlPlane),
+    counts,
+    changes,
+    kind,
+    snapshot,
+    prune,
+    undo: standing === 'before' ? undefined : undo,
+  };
+}

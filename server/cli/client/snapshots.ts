@@ -1,0 +1,155 @@
+import { CP } from '@/lib/contract/call';
+import { AppError } from '@/lib/errors';
+import { keyOf, type Ref } from '@/lib/kube/object';
+import { count, plural } from '@/lib/numbers';
+import { controlPlanePage } from '@/lib/paths';
+import type { JobView, RestoreView, SnapshotView } from '@/lib/snapshots/api';
+import type { Chosen } from '@/lib/snapshots/selection';
+import { describeCounts, describeItem, describeProgress, outcomeWord, PURPOSE_NAMES } from '@/lib/snapshots/words';
+import { confirm, note, print, table } from '../output';
+import { connectToPlanedeck, namespaceOf, type ClientOptions, type Connection } from './connection';
+import { poll, type Waiting } from './poll';
+
+type Place = Required<Ref>;
+
+export interface RestoreOptions extends ClientOptions, Waiting {
+  prune?: boolean;
+  only?: Chosen;
+  dryRun?: boolean;
+  yes?: boolean;
+}
+
+export async function snapshot(name: string, options: ClientOptions & Waiting): Promise<void> {
+  const connection = await connectToPlanedeck(options);
+  const params = { namespace: await namespaceOf(connection, options.namespace), name };
+  const { id } = await connection.call(`POST ${CP}/{name}/snapshots`, { params, body: {} });
+  if (options.wait === false) return print(options.output, { id }, `The snapshot ${id} is being taken.`);
+  const taken = await awaitSnapshot(connection, params, id, options.timeout);
+  const advice = `To restore it: planedeck restore ${name} ${id} -n ${params.namespace}`;
+  if (taken.phase === 'Succeeded')
+    print(options.output, taken, `The snapshot ${id} holds ${plural(taken.objects, 'object')}. ${advice}`);
+  requireComplete(taken, `The snapshot ${id}`);
+}
+
+export async function listSnapshots(name: string, options: ClientOptions): Promise<void> {
+  const connection = await connectToPlanedeck(options);
+  const params = { namespace: await namespaceOf(connection, options.namespace) };
+  const { items, off } = await connection.call('GET /namespaces/{namespace}/snapshots', {
+    params,
+    query: { controlPlane: name },
+  });
+  if (off) note(off);
+  if (items.length === 0 && !options.output) return note(`There are no snapshots of ${keyOf({ ...params, name })}.`);
+  const rows = items.map((each) => [
+    each.id,
+    outcomeWord(each),
+    String(each.objects),
+    PURPOSE_NAMES[each.purpose],
+    each.user,
+  ]);
+  print(options.output, { items }, table([['ID', 'STATE', 'OBJECTS', 'TAKEN', 'USER'], ...rows]));
+}
+
+export async function restore(name: string, snapshotId: string, options: RestoreOptions): Promise<void> {
+  const { prune, only, output, timeout } = options;
+  const connection = await connectToPlanedeck(options);
+  const params = { namespace: await namespaceOf(connection, options.namespace), name };
+  const start = (dryRun: boolean): Promise<{ id: string }> =>
+    connection.call(`POST ${CP}/{name}/restores`, { params, body: { snapshot: snapshotId, prune, dryRun, ...only } });
+
+  if (options.dryRun || (process.stdin.isTTY && !options.yes)) {
+    const preview = await awaitRestore(connection, params, (await start(true)).id, timeout);
+    if (preview.phase === 'Failed') requireComplete(preview, 'The preview');
+    const words = [...changeLines(preview), `It would leave ${describeCounts(preview.counts)}.`].join('\n');
+    if (options.dryRun) print(output, preview, words);
+    else note(words);
+    remarkOn(preview);
+    if (options.dryRun) return;
+    await confirm(`Restore ${keyOf(params)}? A snapshot is taken first, so this can be undone.`);
+  }
+
+  const { id } = await start(false);
+  if (options.wait === false) return print(output, { id }, `The restore ${id} has begun.`);
+  const restored = await awaitRestore(connection, params, id, timeout);
+  const undo = restored.undo && `To undo it: planedeck restore ${name} ${restored.undo} -n ${params.namespace} --prune`;
+  if (undo) print(output, restored, `${describeCounts(restored.counts)}. ${undo}`);
+  requireComplete(restored, 'The restore');
+}
+
+/** Resolves to the id of a whole snapshot of the source as it is now. */
+export async function snapshotForClone(connection: Connection, source: Place, timeout: number): Promise<string> {
+  const { id } = await connection.call(`POST ${CP}/{name}/snapshots`, { params: source, body: { purpose: 'clone' } });
+  const taken = await awaitSnapshot(connection, source, id, timeout);
+  const advice =
+    taken.phase === 'Succeeded' ? ` To copy what it does hold, pass --from-snapshot ${id} in place of --from.` : '';
+  requireComplete(taken, `Nothing was created. The snapshot of ${keyOf(source)}`, advice);
+  return id;
+}
+
+export async function awaitClone(
+  connection: Connection,
+  params: Place,
+  timeout: number,
+  isNew: boolean,
+): Promise<void> {
+  const { items } = await connection.call(`GET ${CP}/{name}/restores`, { params });
+  const [latest] = items;
+  if (!latest) {
+    if (!isNew) note(`${keyOf(params)} was there already and is no copy, so nothing was copied into it.`);
+    return;
+  }
+  const filled = await awaitRestore(connection, params, latest.id, timeout);
+  requireComplete(
+    filled,
+    `${keyOf(params)} exists, but copying into it`,
+    ` See ${connection.server}${controlPlanePage(params)}/snapshots`,
+  );
+}
+
+function awaitSnapshot(connection: Connection, place: Place, id: string, timeout: number): Promise<SnapshotView> {
+  const look = (): Promise<SnapshotView> =>
+    connection.call('GET /namespaces/{namespace}/snapshots/{id}', { params: { namespace: place.namespace, id } });
+  return awaitJob(connection, place, `the snapshot ${id}`, timeout, look);
+}
+
+function awaitRestore(connection: Connection, place: Place, id: string, timeout: number): Promise<RestoreView> {
+  return awaitJob(connection, place, `the restore ${id}`, timeout, () =>
+    connection.call(`GET ${CP}/{name}/restores/{id}`, { params: { ...place, id } }),
+  );
+}
+
+function awaitJob<J extends JobView>(
+  { server }: Connection,
+  place: Place,
+  subject: string,
+  timeout: number,
+  look: () => Promise<J>,
+): Promise<J> {
+  const stateOf = (job: J): string | undefined => (job.phase === 'Running' ? `${describeProgress(job)}.` : undefined);
+  return poll({ subject, goal: 'done', timeout, page: `${server}${controlPlanePage(place)}/snapshots`, look, stateOf });
+}
+
+function changeLines({ changes, counts: { create, change, remove } }: RestoreView): string[] {
+  const unlisted = create + change + remove - changes.length;
+  return [
+    ...changes.map((each) => `${each.action.padEnd(8)}${describeItem(each)}`),
+    ...(unlisted > 0 ? [`and ${count(unlisted)} more`] : []),
+  ];
+}
+
+function remarkOn(job: JobView): void {
+  for (const line of job.notes) note(line);
+  // What a snapshot leaves out is the same every time.
+  if ('counts' in job)
+    for (const { examples, count: all, reason } of job.leftOut)
+      note(`${examples.join(', ')}${all > examples.length ? ' and others' : ''}: ${reason}`);
+  for (const item of job.skipped) note(`Skipped ${describeItem(item)}: ${item.reason}`);
+}
+
+/** A script must not take a partial result for a whole one. */
+function requireComplete(job: JobView, subject: string, advice = ''): void {
+  remarkOn(job);
+  if (job.complete) return;
+  const how = job.phase === 'Failed' ? `failed. ${job.error}` : `is partial: ${count(job.skippedCount)} skipped.`;
+  throw new AppError('SnapshotFailed', `${subject} ${how}${advice}`);
+}

@@ -1,0 +1,71 @@
+import { isAppError } from '@/lib/errors';
+import { expiryHold } from '@/lib/findings/rules/expiry';
+import { UPDATE_ROLES } from '@/lib/install/roles';
+import { keyOf, refOf, type Ref } from '@/lib/kube/object';
+import { permission } from '@/lib/rbac/permissions';
+import { Network } from '@/lib/routing/network';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { expiryOf } from '@/lib/schemas/lifetime';
+import { systemContext } from '../cluster/actor';
+import type { Context } from '../cluster/cluster';
+import { Manager } from '../cluster/manager';
+import { NetworkWatch } from '../cluster/network';
+import { observe } from '../kube/observe';
+import { WorkQueue } from '../kube/queue';
+import { deleteGuarded } from './delete';
+
+/** A timer cannot be set further ahead than 24 days, and the clock may be corrected meanwhile. */
+const LONGEST_WAIT_MS = 10 * 60_000;
+const RECHECK_MS = 5_000;
+
+/** Has the leader delete the control planes that have expired, with the same command as a person. */
+export class Expirer {
+  private readonly system: Context;
+  private readonly network: Network;
+
+  constructor(private readonly manager: Manager) {
+    this.system = systemContext(manager, 'expiry');
+    this.network = manager.use(NetworkWatch).network;
+    manager.lead((signal) => {
+      const queue = new WorkQueue('deleting what has expired', (key) => this.reconcile(refOf(key)), {
+        signal,
+        concurrency: 4,
+      });
+      observe(
+        manager.fleet.controlPlanes,
+        signal,
+        (each) => expiryOf(each) !== undefined && queue.add(keyOf(each.metadata)),
+      );
+    });
+  }
+
+  /** Set where the installation's roles are older than expiry. */
+  async missingRight(): Promise<string | undefined> {
+    if (await this.system.actor.can(permission('delete', CONTROL_PLANES))) return undefined;
+    return `Expiry is off, since Planedeck may not delete control planes. ${UPDATE_ROLES}`;
+  }
+
+  private async reconcile(ref: Ref): Promise<number | void> {
+    const { cluster, actor } = this.system;
+    const cached = this.manager.fleet.controlPlanes.get(ref);
+    const expiry = cached && !cached.metadata.deletionTimestamp && expiryOf(cached);
+    if (typeof expiry !== 'number' || !cached || Number.isNaN(expiry)) return;
+    if (expiry > Date.now()) return Math.min(expiry - Date.now(), LONGEST_WAIT_MS);
+    if (cluster.writeRefusal || expiryHold(cached, this.network) || (await this.missingRight())) return RECHECK_MS;
+
+    const opened = await cluster.open(actor, permission('delete', CONTROL_PLANES, ref), { write: true });
+    // Pinned to the version that was judged, so that an extension at the last moment holds.
+    const deletion = await deleteGuarded(opened, ref, { resourceVersion: cached.metadata.resourceVersion }).catch(
+      (error: unknown) => {
+        if (!isAppError(error, 'Conflict', 'NotFound')) throw error;
+      },
+    );
+    if (!deletion) return RECHECK_MS;
+    const fate = deletion.deletionPolicy === 'Destroy' ? 'erased' : 'kept';
+    actor.record({
+      namespace: ref.namespace,
+      controlPlane: ref.name,
+      action: `deleted the control plane ${ref.name}, which had expired. Its data is ${fate}`,
+    });
+  }
+}

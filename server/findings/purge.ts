@@ -1,0 +1,130 @@
+import { z } from 'zod';
+import { isHeldBy } from '@/lib/claims/claim';
+import { AppError, clientGone, isAppError } from '@/lib/errors';
+import type { PurgeOutcome } from '@/lib/findings/api';
+import { purgeRequest } from '@/lib/findings/requests';
+import { purgerOf, retainedClaim } from '@/lib/findings/retained';
+import { keyOf, type Ref } from '@/lib/kube/object';
+import { silenceRemedy } from '@/lib/operator/silence';
+import { permission, PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import { limitsOf } from '@/lib/schemas/lifetime';
+import type { List } from '@/lib/schemas/replies';
+import { ClaimKeeper } from '../claims/keeper';
+import type { Context, Opened } from '../cluster/cluster';
+import { seenIn } from '../cluster/seen';
+import { deleteGuarded } from '../control-planes/delete';
+import { DeletionLog } from '../deleted/log';
+import { toAppError } from '../kube/app-error';
+import { Operator } from '../operator/operator';
+import { waitUntil } from '../process/timing';
+import { canErase, EARLIER_CLAIM, purgerFor, Purges } from './purges';
+
+const OPERATOR_WAIT_MS = 45_000;
+
+/**
+ * Planedeck never touches etcd. It gives the data to a control plane whose policy is Destroy and deletes that, so the
+ * operator erases it. The control plane is named after the path, so a purge that was cut short can be asked for again.
+ */
+export async function purgeRetained(
+  { cluster, actor }: Context,
+  { clusterPath }: { clusterPath: string },
+): Promise<Ref & { clusterPath: string }> {
+  const ref = purgerOf(clusterPath);
+  if (!(await actor.isPlatformAdmin())) {
+    await beginPurge(await cluster.openList(actor, { write: true }), clusterPath);
+    return { ...ref, clusterPath };
+  }
+  const opened = await cluster.open(actor, PLATFORM_ADMIN, { write: true });
+  for (const verb of ['create', 'delete']) await actor.require(permission(verb, CONTROL_PLANES, ref));
+  const purger = await purgerFor(opened, clusterPath);
+  if (!purger.metadata.deletionTimestamp) {
+    await destroy(opened, purger, clusterPath).catch((error: unknown) => {
+      actor.record({ action: `began to purge the retained data at ${clusterPath}, which did not finish` });
+      throw error;
+    });
+    actor.record({ action: `purged the retained data at ${clusterPath}` });
+  }
+  return { ...ref, clusterPath };
+}
+
+/** Each path has its own outcome. The leader finishes what has begun, so this does not wait for the operator. */
+export async function purgeMany(
+  { cluster, actor, signal }: Context,
+  { clusterPaths }: z.infer<typeof purgeRequest>,
+): Promise<List<PurgeOutcome>> {
+  const opened = await cluster.openList(actor, { write: true });
+  const items: PurgeOutcome[] = [];
+  for (const clusterPath of new Set(clusterPaths)) {
+    if (signal?.aborted) throw clientGone();
+    const refusal = await beginPurge(opened, clusterPath).then(() => undefined, toAppError);
+    items.push({ clusterPath, error: refusal && { code: refusal.code, message: refusal.message } });
+  }
+  return { items };
+}
+
+async function beginPurge(opened: Opened, clusterPath: string): Promise<void> {
+  const { actor, fleet } = opened;
+  const denial = await purgeDenial(opened, clusterPath);
+  if (denial) throw new AppError('Forbidden', denial);
+  const { namespace, name } = fleet.claims.of(clusterPath)?.holder ?? {};
+  const isOwn = !(await actor.isPlatformAdmin());
+  await actor.require(isOwn ? permission('delete', CONTROL_PLANES, { namespace, name }) : PLATFORM_ADMIN, {
+    now: true,
+  });
+  await opened.use(Purges).begin(clusterPath);
+  actor.record({
+    ...(isOwn && { namespace, controlPlane: name }),
+    action: `purged the retained data at ${clusterPath}`,
+  });
+}
+
+/** A tenant may purge what their own namespace left. The refusal is the same for another's path as for an unknown one. */
+export async function purgeDenial({ cluster, actor, fleet, use }: Opened, clusterPath: string): Promise<string | null> {
+  if (await actor.isPlatformAdmin()) return cluster.writeRefusal?.message ?? null;
+  const claim = retainedClaim(clusterPath, fleet);
+  const holder = claim?.holder && isHeldBy(claim, fleet.claims.holderFor(claim.holder)) ? claim.holder : undefined;
+  if (!holder || !(await actor.can(permission('delete', CONTROL_PLANES, holder))))
+    return 'You may purge only retained data of a namespace where you may delete control planes.';
+  const [{ record } = {}] = use(DeletionLog).standings((each) => each.clusterPath === clusterPath);
+  if (record?.className && !limitsOf(fleet.classes.get({ name: record.className })).allowDestroy)
+    return `Its class, ${record.className}, forbids Destroy. Ask a platform admin to purge it.`;
+  return cluster.writeRefusal?.message ?? null;
+}
+
+/** Takes away the control plane of a purge that has not ended, under Retain, and gives the claim back. */
+export async function cancelPurge(
+  { cluster, actor }: Context,
+  { clusterPath }: { clusterPath: string },
+): Promise<{ clusterPath: string; mayBeErased: boolean }> {
+  const ref = purgerOf(clusterPath);
+  const opened = await cluster.open(actor, PLATFORM_ADMIN, { write: true });
+  if (!(await opened.read(CONTROL_PLANES, ref)))
+    throw new AppError('NotFound', `No purge of "${clusterPath}" is under way.`);
+  const { metadata } = await actor.client.patch(CONTROL_PLANES, ref, { spec: { deletionPolicy: 'Retain' } });
+  actor.record({ action: `called off the purge of the retained data at ${clusterPath}` });
+  await opened.use(ClaimKeeper).giveBack(clusterPath, ref, metadata.annotations?.[EARLIER_CLAIM]);
+  await deleteGuarded(opened, ref, { policy: 'Retain', clusterPath });
+  return { clusterPath, mayBeErased: metadata.deletionTimestamp !== undefined };
+}
+
+async function destroy(opened: Opened, purger: ControlPlane, path: string): Promise<void> {
+  const { metadata } = purger;
+  await seenIn(opened.fleet.controlPlanes, purger);
+  const isTakenUp = (): boolean => {
+    const current = opened.fleet.controlPlanes.get(metadata);
+    if (current?.spec.deletionPolicy !== 'Destroy')
+      throw new AppError('Conflict', 'Nothing has been erased: the purge was called off.');
+    return canErase(current);
+  };
+  await waitUntil('the operator', isTakenUp, { timeoutMs: OPERATOR_WAIT_MS, signal: opened.cluster.signal }).catch(
+    (error: unknown) => {
+      if (isAppError(error)) throw error;
+      const message = `Nothing has been erased: the operator has not made ${keyOf(metadata)} Ready. Purge again once it has, or call the purge off. ${silenceRemedy(opened.use(Operator).state)}`;
+      throw new AppError('Unavailable', message);
+    },
+  );
+
+  await deleteGuarded(opened, metadata, { policy: 'Destroy', clusterPath: path });
+}

@@ -1,0 +1,96 @@
+import { claimRef } from '@/lib/claims/claim';
+import { AppError } from '@/lib/errors';
+import { purgerOf, retainedClaim } from '@/lib/findings/retained';
+import { UPDATE_ROLES } from '@/lib/install/roles';
+import { permission } from '@/lib/rbac/permissions';
+import { hasOperatorFinalizer, pathOf, readyCondition } from '@/lib/schemas/control-plane';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import { STATE_NAMESPACE } from '@/lib/state';
+import { systemContext } from '../cluster/actor';
+import type { Context, Opened } from '../cluster/cluster';
+import { Manager } from '../cluster/manager';
+import { seenIn } from '../cluster/seen';
+import { create } from '../control-planes/create';
+import { deleteGuarded } from '../control-planes/delete';
+import { observe } from '../kube/observe';
+import { WorkQueue } from '../kube/queue';
+
+/** On the control plane through which a path is purged: the claim's `data` before, for calling the purge off. */
+export const EARLIER_CLAIM = 'planedeck.dev/earlier-claim';
+/** On the same: nobody is waiting for the operator, so the leader deletes it. */
+const UNATTENDED = 'planedeck.dev/unattended';
+
+/** Deleted before the operator has put its finalizer on it, it would simply vanish and leave the data. */
+export function canErase(purger: ControlPlane): boolean {
+  return hasOperatorFinalizer(purger) && readyCondition(purger)?.status === 'True';
+}
+
+/** The control plane through which a path is purged. The actor creates it, unless an earlier purge has. */
+export async function purgerFor(opened: Opened, clusterPath: string, annotations = {}): Promise<ControlPlane> {
+  const { fleet } = opened;
+  if (!retainedClaim(clusterPath, fleet))
+    throw new AppError('NotFound', `No retained data is known at "${clusterPath}", or a control plane uses that path.`);
+  const ref = purgerOf(clusterPath);
+  return (
+    (await opened.read(CONTROL_PLANES, ref)) ??
+    create(opened, {
+      ...ref,
+      clusterPath,
+      deletionPolicy: 'Destroy',
+      platformAdmin: true,
+      reattach: true,
+      annotations: {
+        ...annotations,
+        [EARLIER_CLAIM]: JSON.stringify(fleet.claimRecords.get(claimRef(clusterPath))?.data ?? {}),
+      },
+    })
+  );
+}
+
+/** Purges with Planedeck's own identity, since no tenant may create a control plane in its namespace. */
+export class Purges {
+  private readonly system: Context;
+
+  constructor(private readonly manager: Manager) {
+    this.system = systemContext(manager, 'purges');
+    manager.lead((signal) => {
+      const queue = new WorkQueue('finishing a purge', (name) => this.finish(name), { signal, concurrency: 4 });
+      observe(
+        manager.fleet.controlPlanes,
+        signal,
+        ({ metadata }) => metadata.namespace === STATE_NAMESPACE && queue.add(metadata.name),
+      );
+    });
+  }
+
+  /** The caller has reviewed the user. Once this resolves, the purge outlives any process. */
+  async begin(clusterPath: string): Promise<void> {
+    const { cluster, actor } = this.system;
+    const rights = ['create', 'delete'].map((verb) => permission(verb, CONTROL_PLANES, { namespace: STATE_NAMESPACE }));
+    for (const wanted of rights)
+      if (!(await actor.can(wanted)))
+        throw new AppError(
+          'Unavailable',
+          `Planedeck's own roles are too old for this, so only a platform admin can purge, one path at a time. ${UPDATE_ROLES}`,
+        );
+    const opened = await cluster.open(actor, permission('create', CONTROL_PLANES, { namespace: STATE_NAMESPACE }), {
+      write: true,
+    });
+    const annotations = { [UNATTENDED]: 'true' };
+    const purger = await purgerFor(opened, clusterPath, annotations);
+    if (!purger.metadata.annotations?.[UNATTENDED])
+      await actor.client.patch(CONTROL_PLANES, purger.metadata, { metadata: { annotations } });
+    await seenIn(opened.fleet.controlPlanes, purger);
+  }
+
+  private async finish(name: string): Promise<void> {
+    const { cluster, actor } = this.system;
+    const purger = this.manager.fleet.controlPlanes.get({ namespace: STATE_NAMESPACE, name });
+    if (!purger?.metadata.annotations?.[UNATTENDED] || purger.metadata.deletionTimestamp) return;
+    // Under Retain it has been called off.
+    if (purger.spec.deletionPolicy !== 'Destroy' || !canErase(purger)) return;
+    const opened = await cluster.open(actor, permission('delete', CONTROL_PLANES, purger.metadata), { write: true });
+    await deleteGuarded(opened, purger.metadata, { policy: 'Destroy', clusterPath: pathOf(purger) });
+  }
+}

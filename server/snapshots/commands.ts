@@ -1,0 +1,191 @@
+import { z } from 'zod';
+import { holderKey, type Holder } from '@/lib/claims/claim';
+import { AppError } from '@/lib/errors';
+import { compareText, keyOf, type Ref } from '@/lib/kube/object';
+import { kubeconfigPermission, protectionPermission } from '@/lib/rbac/permissions';
+import { pathOf } from '@/lib/schemas/control-plane';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import { isProtected } from '@/lib/schemas/lifetime';
+import type { List } from '@/lib/schemas/replies';
+import {
+  snapshotRequest,
+  snapshotsQuery,
+  type RestoreRequest,
+  type RestoreView,
+  type SnapshotList,
+  type SnapshotView,
+} from '@/lib/snapshots/api';
+import {
+  isRestore,
+  isSnapshot,
+  newJobId,
+  newJournal,
+  phaseOf,
+  RESTORE_FORMAT,
+  SNAPSHOT_FORMAT,
+  type ContentsJournal,
+  type RestoreJournal,
+  type SnapshotJournal,
+} from '@/lib/snapshots/journal';
+import { noChanges } from '@/lib/snapshots/report';
+import { MOST_MANUAL_SNAPSHOTS } from '@/lib/snapshots/retention';
+import { homeOf, restoreView, snapshotView } from '@/lib/snapshots/views';
+import type { Context, Opened } from '../cluster/cluster';
+import { findControlPlane, readControlPlane } from '../cluster/find';
+import { seenIn } from '../cluster/seen';
+import { checkedCredentials } from '../shared-server/access';
+import { usableSnapshot } from './find';
+import { Snapshots, SNAPSHOTS_OFF } from './snapshots';
+
+type InNamespace = { namespace: string };
+
+export async function createSnapshot(
+  context: Context,
+  ref: Ref,
+  { purpose }: z.infer<typeof snapshotRequest>,
+): Promise<{ id: string }> {
+  const { opened, journal } = await openForJob(context, ref);
+  const snapshot: SnapshotJournal = { ...journal, purpose };
+  const id = await opened.use(Snapshots).ask(snapshot, (others) => {
+    const peers = others.filter((each) => isSnapshot(each) && each.purpose === purpose && phaseOf(each) !== 'Failed');
+    // One that has not begun will hold all that this one would.
+    const waiting = peers.find(
+      (each) =>
+        phaseOf(each) === 'Running' && each.steps.length === 0 && each.controlPlaneUid === journal.controlPlaneUid,
+    );
+    if (waiting && !others.some((each) => isRestore(each) && phaseOf(each) === 'Running')) return waiting;
+    if (purpose === 'manual' && peers.length >= MOST_MANUAL_SNAPSHOTS)
+      throw new AppError(
+        'Conflict',
+        `A control plane can have ${MOST_MANUAL_SNAPSHOTS} snapshots that were taken by hand. Delete one first.`,
+      );
+    return undefined;
+  });
+  context.actor.record({ namespace: ref.namespace, controlPlane: ref.name, action: `asked for the snapshot ${id}` });
+  return { id };
+}
+
+export async function listSnapshots(
+  { cluster, actor }: Context,
+  { namespace }: InNamespace,
+  { controlPlane: name }: z.infer<typeof snapshotsQuery>,
+): Promise<SnapshotList> {
+  const { use, fleet } = await cluster.open(actor, kubeconfigPermission({ namespace, name }));
+  const snapshots = use(Snapshots);
+  const items = [...snapshots.pathsOf(fleet.claims.holderFor({ namespace, name: '' }).namespaceUid)]
+    .flatMap((path) => snapshots.on(path).filter(isSnapshot))
+    .flatMap((snapshot) => {
+      const home = homeOf(snapshot, fleet);
+      return home?.namespace === namespace && (name ?? home.name) === home.name ? snapshotView(snapshot, home) : [];
+    })
+    .sort((a, b) => compareText(b.createdAt, a.createdAt));
+  return { items, off: snapshots.isOn ? undefined : SNAPSHOTS_OFF };
+}
+
+export async function getSnapshot(context: Context, place: InNamespace & { id: string }): Promise<SnapshotView> {
+  const { snapshot, home } = await openSnapshot(context, place);
+  return snapshotView(snapshot, home);
+}
+
+export async function deleteSnapshot(context: Context, place: InNamespace & { id: string }): Promise<SnapshotView> {
+  const { actor } = context;
+  const { opened, snapshot, home } = await openSnapshot(context, place, { write: true });
+  const snapshots = opened.use(Snapshots);
+  const controlPlane = opened.fleet.controlPlanes.get(home);
+  if (controlPlane && isProtected(controlPlane) && !(await actor.can(protectionPermission(home))))
+    throw new AppError('Protected', `"${home.name}" is protected, so only an owner may delete its snapshots.`);
+  const isUndoing = snapshots
+    .on(snapshot.clusterPath)
+    .some((each) => isRestore(each) && each.undo === snapshot.id && phaseOf(each) === 'Running');
+  if (phaseOf(snapshot) === 'Running' || snapshots.isInUse(snapshot.id) || isUndoing)
+    throw new AppError('InUse', 'That snapshot is being taken, or a restore needs it. Try again when that has ended.');
+  await snapshots.remove(snapshot);
+  actor.record({ namespace: home.namespace, controlPlane: home.name, action: `deleted the snapshot ${snapshot.id}` });
+  return snapshotView(snapshot, home);
+}
+
+export async function createRestore(context: Context, ref: Ref, request: RestoreRequest): Promise<{ id: string }> {
+  const { snapshot, prune = false, dryRun, namespaces, objects } = request;
+  const { opened, journal } = await openForJob(context, ref);
+  await usableSnapshot(opened, snapshot, 'snapshot');
+  const restore: RestoreJournal = {
+    ...journal,
+    ...noChanges(),
+    ...(dryRun ? { kind: 'preview' } : { kind: 'restore', undo: newJobId() }),
+    snapshot,
+    prune,
+    chosen: { namespaces, objects },
+  };
+  const id = await opened.use(Snapshots).ask(restore);
+  const part = (namespaces ?? objects) ? 'part of ' : '';
+  if (!dryRun)
+    context.actor.record({
+      namespace: ref.namespace,
+      controlPlane: ref.name,
+      action: `began to restore ${part}the snapshot ${snapshot}${prune ? ', with prune' : ''}`,
+    });
+  return { id };
+}
+
+export async function listRestores({ cluster, actor }: Context, ref: Ref): Promise<List<RestoreView>> {
+  const opened = await cluster.open(actor, kubeconfigPermission(ref));
+  const controlPlane = await findControlPlane(opened, ref);
+  const restores = opened.use(Snapshots).on(pathOf(controlPlane)).filter(isRestore);
+  return {
+    items: restores
+      .filter((each) => each.kind !== 'preview' && isAbout(each, controlPlane, opened))
+      .map((each) => restoreView(each, ref)),
+  };
+}
+
+export async function getRestore(
+  { cluster, actor }: Context,
+  { id, ...ref }: Ref & { id: string },
+): Promise<RestoreView> {
+  const opened = await cluster.open(actor, kubeconfigPermission(ref));
+  const [controlPlane, restore] = await Promise.all([
+    findControlPlane(opened, ref),
+    opened.use(Snapshots).read(RESTORE_FORMAT, id),
+  ]);
+  if (!restore || !isAbout(restore, controlPlane, opened))
+    throw new AppError('NotFound', `${keyOf(ref)} has no restore ${id}.`);
+  return restoreView(restore, ref);
+}
+
+/** A restore stays with the namespace that asked for it, since its snapshot may have been of another control plane there. */
+function isAbout({ clusterPath, holder }: RestoreJournal, controlPlane: ControlPlane, { fleet }: Opened): boolean {
+  return (
+    clusterPath === pathOf(controlPlane) &&
+    holderKey(holder) === holderKey(fleet.claims.holderFor(controlPlane.metadata))
+  );
+}
+
+/** Refuses now what the leader would only find out later. */
+async function openForJob(
+  { cluster, actor }: Context,
+  ref: Ref,
+): Promise<{ opened: Opened; journal: ContentsJournal }> {
+  const opened = await cluster.open(actor, kubeconfigPermission(ref), { write: true });
+  opened.use(Snapshots).requireOn();
+  const controlPlane = await readControlPlane(opened, ref);
+  const { uid, deletionTimestamp } = controlPlane.metadata;
+  if (deletionTimestamp) throw new AppError('Conflict', `${keyOf(ref)} is being deleted.`);
+  await Promise.all([checkedCredentials(opened, controlPlane), seenIn(opened.fleet.controlPlanes, controlPlane)]);
+  const place = { clusterPath: pathOf(controlPlane), holder: opened.fleet.claims.holderFor(ref), controlPlaneUid: uid };
+  return { opened, journal: newJournal(place, actor.identity.username) };
+}
+
+/** Someone without the level is refused in the same words whether or not the snapshot exists. */
+async function openSnapshot(
+  { cluster, actor }: Context,
+  { namespace, id }: InNamespace & { id: string },
+  options = {},
+): Promise<{ opened: Opened; snapshot: SnapshotJournal; home: Holder }> {
+  const { use, fleet } = await cluster.openList(actor, { named: namespace });
+  const snapshot = await use(Snapshots).read(SNAPSHOT_FORMAT, id);
+  const found = snapshot && homeOf(snapshot, fleet);
+  const home = found?.namespace === namespace ? found : undefined;
+  const opened = await cluster.open(actor, kubeconfigPermission(home ?? { namespace }), options);
+  if (!snapshot || !home) throw new AppError('NotFound', `${namespace} has no snapshot ${id}.`);
+  return { opened, snapshot, home };
+}

@@ -1,0 +1,53 @@
+import { typeMeta, type Resource } from '@/lib/kube/resources';
+import type { Scope } from '@/lib/schemas/crd';
+import type { Content } from '@/lib/snapshots/contents';
+import type { SnapshotJournal } from '@/lib/snapshots/journal';
+import { parseLossless, stringifyLossless } from '@/lib/snapshots/json';
+import { Archive } from './storage/archive';
+import { snapshotFailure } from './storage/store';
+
+/* The lines of a snapshot, as docs/snapshots.md describes them: a header, then each type followed by its objects. */
+
+const HEADER = { format: 'planedeck-snapshot', version: 1 };
+const BATCH = { objects: 500, characters: 4 * 2 ** 20 };
+
+export type SavedType = Resource & { scope: Scope };
+
+export interface Batch {
+  type: SavedType;
+  objects: Content[];
+}
+
+type Named = Pick<SnapshotJournal, 'id' | 'clusterPath'>;
+
+export const fileKey = ({ id, clusterPath }: Named): string => `${clusterPath}/${id}.jsonl.gz.age`;
+
+const line = (value: unknown): string => `${stringifyLossless(value)}\n`;
+
+export const headerLine = ({ id, clusterPath }: Named): string =>
+  line({ ...HEADER, id, clusterPath, takenAt: new Date().toISOString() });
+export const typeLine = ({ group, version, kind, plural, scope }: SavedType): string =>
+  line({ type: { group, version, kind, plural, scope } });
+export const objectLine = (type: SavedType, object: Content): string => line({ ...typeMeta(type), ...object });
+export const endLine = ({ objects, skipped, oneMoment }: SnapshotJournal): string =>
+  line({ end: { objects, skipped, oneMoment } });
+
+/** Every type comes at least once, also if it has no objects. */
+export async function* readBatches(archive: Archive, snapshot: SnapshotJournal): AsyncIterable<Batch> {
+  if (!snapshot.file) throw snapshotFailure('That snapshot did not succeed, so it has nothing to restore.');
+  let batch: Batch | undefined;
+  let characters = 0;
+  for await (const text of archive.read(fileKey(snapshot), snapshot.file)) {
+    const entry = parseLossless(text) as Partial<Content> & { type?: SavedType; version?: number };
+    if (entry.metadata && batch) {
+      batch.objects.push(entry as Content);
+      characters += text.length;
+      if (batch.objects.length < BATCH.objects && characters < BATCH.characters) continue;
+    } else if (entry.format === HEADER.format && entry.version !== HEADER.version) {
+      throw snapshotFailure(`The snapshot has version ${entry.version} of the format. Upgrade Planedeck to read it.`);
+    }
+    if (batch) yield batch;
+    const type = entry.metadata ? batch?.type : entry.type;
+    [batch, characters] = [type && { type, objects: [] }, 0];
+  }
+}

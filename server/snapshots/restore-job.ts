@@ -1,0 +1,99 @@
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { CLONE_FAILED, CLONING_ANNOTATION, cloningOf } from '@/lib/schemas/lifetime';
+import { newJournal, SNAPSHOT_FORMAT, type RestoreJournal } from '@/lib/snapshots/journal';
+import { emptyReport, noChanges } from '@/lib/snapshots/report';
+import { Chooser } from '@/lib/snapshots/selection';
+import { listSome } from '@/lib/text';
+import type { StepList } from '../cluster/jobs/job';
+import { ignoring } from '../kube/errors';
+import { ContentsJob } from './job';
+import { Restoration } from './restore/restoration';
+import { surveySource, type Source } from './restore/source';
+import { snapshotFailure } from './storage/store';
+import { takeSnapshot } from './take';
+
+/** Restores in place, previews that, or fills a clone. */
+export class RestoreJob extends ContentsJob<RestoreJournal> {
+  readonly procedure: StepList<this> = {
+    steps: {
+      check: (job) => job.check(),
+      ...(this.journal.undo && { 'save-undo': (job) => job.saveUndo() }),
+      [this.journal.kind === 'preview' ? 'compare' : 'restore']: (job: this) => job.restore(),
+    },
+    closing: { tidy: (job) => job.tidy() },
+  };
+  private source?: Source;
+
+  protected totalOf(): number {
+    return 0;
+  }
+
+  async tidy(): Promise<void> {
+    const { journal, manager } = this;
+    const { id, kind, standing, undo, chosen } = journal;
+    journal.finishedAt = new Date().toISOString();
+    if (undo && standing === 'before' && !(await this.snapshots.read(SNAPSHOT_FORMAT, undo))) await this.discard(undo);
+
+    // A whole restore is also the way to fill a clone that failed.
+    const isFilled = standing === 'after' && kind !== 'preview' && new Chooser(chosen).isWhole;
+    for (const user of manager.fleet.usersOfPath(journal.clusterPath)) {
+      const isConcerned = cloningOf(user) === id || (isFilled && cloningOf(user) !== undefined);
+      const annotations = { [CLONING_ANNOTATION]: isFilled ? null : CLONE_FAILED };
+      if (isConcerned)
+        await manager.service.patch(CONTROL_PLANES, user.metadata, { metadata: { annotations } }).catch(ignoring(404));
+    }
+  }
+
+  private async check(): Promise<void> {
+    const { journal } = this;
+    const snapshot = await this.snapshots.read(SNAPSHOT_FORMAT, journal.snapshot);
+    if (!snapshot) throw snapshotFailure('The snapshot has been deleted meanwhile.');
+    const chooser = new Chooser(journal.chosen);
+    const source = await surveySource(await this.snapshots.archive(), snapshot, chooser, (objects) =>
+      this.proceed().then(() => this.advance(objects)),
+    );
+    const lacking = `The snapshot does not hold ${listSome(chooser.unmatched)}.`;
+    // With prune, that may be the very reason for choosing it.
+    if (chooser.unmatched.length > 0 && !journal.prune) throw snapshotFailure(lacking);
+    if (chooser.unmatched.length > 0) this.note(lacking);
+    this.source = source;
+    journal.objects = source.chosenObjects;
+    for (const step of journal.steps)
+      if (['compare', 'restore'].includes(step.name)) step.total = source.snapshot.objects;
+  }
+
+  /** Once only: after an interruption the control plane is half restored, and no longer what is to be gone back to. */
+  private async saveUndo(): Promise<void> {
+    const { journal } = this;
+    const { undo: id = '', history } = journal;
+    let undo = await this.snapshots.read(SNAPSHOT_FORMAT, id);
+    if (!undo && journal.standing === 'before') {
+      undo = { ...newJournal(journal, history[0]?.by ?? ''), id, purpose: 'undo' };
+      if (history.length > 2) await this.discard(id);
+      await takeSnapshot(this, undo);
+      await this.snapshots.add({
+        ...undo,
+        phase: 'Succeeded',
+        standing: 'after',
+        finishedAt: new Date().toISOString(),
+      });
+    }
+    if (undo?.skippedCount) this.note(`The snapshot ${id} is partial, so it may not undo all of this.`);
+  }
+
+  private async restore(): Promise<void> {
+    const { journal, source } = this;
+    if (!source) throw new Error('The snapshot has not been checked.');
+    await this.visit(async (inside) => {
+      const live = await inside.mapper();
+      // What an earlier try has written is found unchanged by this one.
+      if (journal.standing === 'between')
+        this.note('It was interrupted and taken up again, so the counts leave out what was done before.');
+      else if (journal.kind !== 'preview') journal.standing = 'between';
+      Object.assign(journal, emptyReport(), noChanges(), { objects: source.chosenObjects });
+      await this.save();
+      await new Restoration(this, source, inside.client, live).run();
+    });
+    journal.standing = 'after';
+  }
+}

@@ -1,0 +1,72 @@
+import { LRUCache } from 'lru-cache';
+import type { KubeObject, ObjectMeta, OwnerReference, Ref } from '@/lib/kube/object';
+import { resourcePath, typeMeta } from '@/lib/kube/resources';
+import { splitApiVersion } from '@/lib/mapper/type';
+import { KubeClient } from '../../kube/client';
+import { ignoring } from '../../kube/errors';
+import type { SavedType } from '../file';
+
+/** Stands for the UID of an object that a preview would create. */
+const NOT_YET_MADE = 'new';
+
+const groupKindOf = ({ apiVersion, kind }: { apiVersion: string; kind: string }): string =>
+  `${splitApiVersion(apiVersion).group}/${kind}`;
+const isSameOwner = (a: OwnerReference, b: OwnerReference): boolean =>
+  a.name === b.name && groupKindOf(a) === groupKindOf(b);
+
+export interface Linked {
+  references: OwnerReference[];
+  /** Some owner is not there. Its reference is left out, unless the object has it already. */
+  isMissing: boolean;
+}
+
+/** Gives ownerReferences the UIDs that their owners have now. With the old ones, a garbage collector would delete the dependents. */
+export class Owners {
+  private readonly types: Map<string, SavedType>;
+  private readonly uids = new LRUCache<string, Promise<string | undefined>>({ max: 5_000 });
+  private readonly planned = new Set<string>();
+
+  constructor(
+    private readonly client: KubeClient,
+    types: SavedType[],
+  ) {
+    this.types = new Map(types.map((type) => [groupKindOf(typeMeta(type)), type]));
+  }
+
+  async link({ namespace, ownerReferences = [] }: ObjectMeta, present: OwnerReference[] = []): Promise<Linked> {
+    const uids = await Promise.all(ownerReferences.map((owner) => this.uidOf(owner, namespace)));
+    const references = ownerReferences.flatMap((owner, index) => {
+      const uid = uids[index] ?? present.find((each) => isSameOwner(each, owner))?.uid;
+      return uid ? { ...owner, uid } : [];
+    });
+    return { references, isMissing: uids.includes(undefined) };
+  }
+
+  /** Call when objects have been created, since an owner that was not there may now be. */
+  forget(): void {
+    this.uids.clear();
+  }
+
+  /** For a preview. */
+  plan(type: SavedType, ref: Ref): void {
+    this.planned.add(resourcePath(type, ref));
+  }
+
+  private async uidOf(owner: OwnerReference, namespace: string | undefined): Promise<string | undefined> {
+    const type = this.types.get(groupKindOf(owner));
+    if (!type) return undefined;
+    const path = resourcePath(type, {
+      namespace: type.scope === 'Namespaced' ? namespace : undefined,
+      name: owner.name,
+    });
+    if (this.planned.has(path)) return NOT_YET_MADE;
+    const uid =
+      this.uids.get(path) ??
+      this.client
+        .request<KubeObject>({ method: 'GET', path })
+        .catch(ignoring(404))
+        .then((found) => (found?.metadata.deletionTimestamp ? undefined : found?.metadata.uid));
+    this.uids.set(path, uid);
+    return uid;
+  }
+}

@@ -1,0 +1,190 @@
+import { AppError } from '@/lib/errors';
+import { UPDATE_ROLES } from '@/lib/install/roles';
+import { journalName } from '@/lib/jobs/journal';
+import { compareText, type KubeObject, type Ref } from '@/lib/kube/object';
+import { CONFIG_MAPS } from '@/lib/kube/resources';
+import { Index, Store } from '@/lib/kube/store';
+import { permission } from '@/lib/rbac/permissions';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import {
+  askedAt,
+  formatOf,
+  isRestore,
+  isSnapshot,
+  phaseOf,
+  RESTORE_FORMAT,
+  SNAPSHOT_FORMAT,
+  type ContentsJournal,
+  type SnapshotJournal,
+} from '@/lib/snapshots/journal';
+import {
+  buildRecord,
+  readRecord,
+  recordMeta,
+  recordSelector,
+  STATE_NAMESPACE,
+  type RecordFormat,
+  type StoredRecord,
+} from '@/lib/state';
+import { Manager } from '../cluster/manager';
+import { NoticeHub } from '../cluster/notices';
+import { changeRecord } from '../cluster/records';
+import { seenIn, untilCached } from '../cluster/seen';
+import { cannotCheck } from '../cluster/watches';
+import { createWithNamespace } from '../kube/create';
+import { reviewAccess } from '../kube/reviews';
+import { KeyedLimit } from '../process/keyed-limit';
+import { fileKey } from './file';
+import { Archive } from './storage/archive';
+import { folderStore } from './storage/folder';
+import { ownKeys } from './storage/keys';
+
+export const SNAPSHOTS_OFF =
+  "Snapshots are off, since Planedeck has nowhere to keep them. A platform admin can turn them on with --snapshot-store, or with the chart's snapshots.bucket.";
+
+/** In one namespace, running or waiting. */
+const MOST_UNFINISHED = 20;
+
+interface Stored extends KubeObject {
+  /** Undefined if this release cannot read it. */
+  journal?: ContentsJournal;
+}
+
+const refOfJob = (format: RecordFormat, id: string): Ref => recordMeta(format, journalName(format, id));
+
+/** The records of snapshots and restores, which every replica watches, and the store of their files. */
+export class Snapshots {
+  readonly records = new Store<Stored>();
+  private readonly byPath = new Index(this.records, ({ journal }) => journal?.clusterPath);
+  private readonly byNamespace = new Index(this.records, ({ journal }) => journal?.holder.namespaceUid);
+  private readonly bySource = new Index(this.records, ({ journal }) =>
+    journal && isRestore(journal) && phaseOf(journal) === 'Running' ? journal.snapshot : undefined,
+  );
+  private readonly turns = new KeyedLimit(1);
+  private readonly watch;
+  private opened?: Promise<Archive>;
+
+  constructor(private readonly manager: Manager) {
+    this.watch = manager.watches.add<Stored>(CONFIG_MAPS, this.records, {
+      feature: 'Taking snapshots',
+      namespace: STATE_NAMESPACE,
+      labelSelector: recordSelector(SNAPSHOT_FORMAT, RESTORE_FORMAT),
+      keep: (record) => ({
+        metadata: { ...record.metadata, managedFields: undefined },
+        journal: readRecord(SNAPSHOT_FORMAT, record) ?? readRecord(RESTORE_FORMAT, record),
+      }),
+    });
+    const notices = manager.use(NoticeHub);
+    this.records.subscribe((next, previous) => {
+      const { namespace, name } = (next ?? previous)?.journal?.holder ?? {};
+      if (name) notices.publish({ topic: 'control-plane', namespace, name });
+    });
+  }
+
+  get isOn(): boolean {
+    return this.manager.config.snapshotStore !== undefined;
+  }
+
+  get areCurrent(): boolean {
+    return this.watch.isCurrent && this.manager.watches.guardsAreCurrent;
+  }
+
+  requireOn(): void {
+    if (!this.isOn) throw new AppError('SnapshotsOff', SNAPSHOTS_OFF);
+  }
+
+  async archive(): Promise<Archive> {
+    this.requireOn();
+    const { config, service } = this.manager;
+    const { snapshotStore: place = '', snapshotKey } = config;
+    const open = async (): Promise<Archive> => {
+      // AWS's library takes a while to load, so only those who use it do.
+      const store = place.startsWith('s3://')
+        ? (await import('./storage/s3')).s3Store(new URL(place))
+        : folderStore(place);
+      return new Archive(store, async () => snapshotKey ?? ownKeys(service));
+    };
+    return (this.opened ??= open());
+  }
+
+  /** The newest first. */
+  on(clusterPath: string): ContentsJournal[] {
+    return this.byPath
+      .get(clusterPath)
+      .flatMap(({ journal }) => journal ?? [])
+      .sort((a, b) => compareText(askedAt(b), askedAt(a)));
+  }
+
+  /** Every path that may have snapshots of a namespace. Check each one's home. */
+  pathsOf(namespaceUid: string): Set<string> {
+    const recorded = this.byNamespace.get(namespaceUid).flatMap(({ journal }) => journal?.clusterPath ?? []);
+    return new Set([...recorded, ...this.manager.fleet.claimsIn(namespaceUid).map(({ path }) => path)]);
+  }
+
+  isInUse(id: string): boolean {
+    return this.bySource.count(id) > 0;
+  }
+
+  /** From the API server, since another replica may have written it a moment ago. */
+  async read<J extends ContentsJournal>(format: StoredRecord<J>, id: string): Promise<J | undefined> {
+    const record = await this.manager.service.get(CONFIG_MAPS, refOfJob(format, id));
+    return record && readRecord(format, record);
+  }
+
+  /** Stores a job for the leader to run, unless `instead` throws or finds one that will do. It resolves to the job's id. */
+  ask(journal: ContentsJournal, instead?: (others: ContentsJournal[]) => ContentsJournal | undefined): Promise<string> {
+    const { namespace, namespaceUid } = journal.holder;
+    return this.turns.run(namespaceUid, async () => {
+      this.requireOn();
+      if (!this.watch.isCurrent) throw cannotCheck();
+      const existing = instead?.(this.on(journal.clusterPath));
+      if (existing) return existing.id;
+      const unfinished = this.byNamespace
+        .get(namespaceUid)
+        .filter((each) => each.journal && phaseOf(each.journal) === 'Running');
+      if (unfinished.length >= MOST_UNFINISHED)
+        throw new AppError(
+          'TooManyRequests',
+          `${namespace} has ${MOST_UNFINISHED} snapshots and restores under way. Try again when one has ended.`,
+          { retryAfter: 10 },
+        );
+      await this.add(journal);
+      return journal.id;
+    });
+  }
+
+  async add(journal: ContentsJournal): Promise<void> {
+    const format = formatOf(journal);
+    const record = buildRecord(format, journalName(format, journal.id), journal);
+    await seenIn(this.records, await createWithNamespace(this.manager.service, CONFIG_MAPS, record));
+  }
+
+  /** For a job that nobody is driving. */
+  change(journal: ContentsJournal, changes: Partial<SnapshotJournal>): Promise<void> {
+    const format = formatOf(journal);
+    return changeRecord(
+      this.manager.service,
+      format,
+      refOfJob(format, journal.id),
+      (now) => now && { ...now, ...changes },
+    );
+  }
+
+  /** The file first: without its record, nothing would ever erase it. */
+  async remove(journal: ContentsJournal): Promise<void> {
+    // A failed snapshot has no file, and must be removable while the store is down.
+    if (isSnapshot(journal) && journal.file) await (await this.archive()).remove(fileKey(journal));
+    const ref = refOfJob(formatOf(journal), journal.id);
+    await this.manager.service.delete(CONFIG_MAPS, ref);
+    await untilCached(this.records, () => !this.records.get(ref));
+  }
+
+  /** Only Planedeck's own identity can take the mark off a clone, once that is filled. */
+  async requireCloning(): Promise<void> {
+    if (!(await reviewAccess(this.manager.service, permission('patch', CONTROL_PLANES))))
+      throw new AppError(
+        'Unavailable',
+        `Clones are off, since Planedeck may not annotate control planes. ${UPDATE_ROLES}`,
+      );
+  }
+}
