@@ -15,6 +15,8 @@ const DIALOGS = {
   'control-plane-edit': { path: CONTROL_PLANE, opener: 'Edit', fields: { Labels: 'tier=gold' }, shows: 'tier: gold' },
   'control-plane-delete': { path: CONTROL_PLANE, opener: 'Delete', shows: 'Retain' },
   'control-plane-destroy': { path: '/control-planes/globex-research/dev', opener: 'Delete', shows: 'kplane-system' },
+  expiry: { path: CONTROL_PLANE, opener: 'Set an expiry', shows: 'It will expire on' },
+  schedule: { path: `${CONTROL_PLANE}/snapshots`, opener: 'Schedule', shows: 'snapshot-every' },
   'token-new': {
     path: `${CONTROL_PLANE}/access`,
     opener: 'New named token',

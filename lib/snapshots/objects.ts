@@ -16,6 +16,7 @@ interface Spec {
   manualSelector?: boolean;
   selector?: { matchLabels?: object };
   claimRef?: object;
+  template?: { metadata?: { labels?: object } };
 }
 
 const specOf = (object: Content): Spec => (object.spec as Spec | undefined) ?? {};
@@ -35,8 +36,13 @@ export function writable(type: string, { metadata, status, ...rest }: Content): 
   };
   const spec = specOf(object);
   if (type === 'jobs.batch' && !spec.manualSelector) {
-    const withoutUid = { metadata: { labels: JOB_UID_LABELS } };
-    return mergePatched(object, { ...withoutUid, spec: { selector: null, template: withoutUid } });
+    // A Job without labels is given its template's, with the new UID among them.
+    const isGiven = sortedJson(labels) === sortedJson(spec.template?.metadata?.labels);
+    const template = { metadata: { labels: JOB_UID_LABELS } };
+    return mergePatched(object, {
+      metadata: { labels: isGiven ? null : JOB_UID_LABELS },
+      spec: { selector: null, template },
+    });
   }
   if (type === 'persistentvolumes' && spec.claimRef)
     return mergePatched(object, { spec: { claimRef: { uid: null, resourceVersion: null } } });
@@ -51,7 +57,7 @@ export function replacing(type: string, wanted: Content, live: Content): Content
   const { selector, manualSelector } = specOf(live);
   if (type !== 'jobs.batch' || manualSelector) return object;
   const metadata = { labels: Object.fromEntries(Object.keys(JOB_UID_LABELS).map((key) => [key, uid])) };
-  return mergePatched(object, { metadata, spec: { selector, template: { metadata } } });
+  return mergePatched(object, { spec: { selector, template: { metadata } } });
 }
 
 function withoutClusterIp(service: Content): Content {

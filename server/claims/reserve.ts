@@ -77,7 +77,7 @@ function namesToLock(object: ControlPlane, fleet: Fleet, reattach = false): { su
     });
   }
   // Retained data has a claim already, so creating that cannot be what decides between two who reattach it.
-  if (reattach || fleet.claims.of(pathOf(object)))
+  if (reattach || fleet.claims.of(pathOf(object))?.seen)
     names.push({ subject: `path/${pathOf(object)}`, refusal: pathTaken(pathOf(object)) });
   return names;
 }

@@ -41,6 +41,7 @@ export async function kubectl(kubeconfig: string, args: string[], input = '') {
     const child = execFile(
       program,
       ['--kubeconfig', file, '--cache-dir', directory, ...args],
+      { maxBuffer: Infinity },
       (error, stdout, stderr) => {
         removeDirectory(directory);
         resolve({ ok: !error, output: stdout + stderr });

@@ -11,6 +11,8 @@ import type { FileStore } from './store';
 
 /** Credentials, region and endpoint come from the variables that AWS's own tools read. */
 export function s3Store({ host: Bucket, pathname }: URL, env = process.env): FileStore {
+  // The version is pinned, and that notice about later ones would break a log of JSON lines.
+  env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   const client = new S3Client({
     region: env.AWS_REGION || env.AWS_DEFAULT_REGION || 'us-east-1',
     // Other makers' servers seldom have a host name for each bucket, or AWS's newer checksums.
