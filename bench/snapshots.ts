@@ -13,7 +13,7 @@ import { CONFIG_MAPS, NAMESPACES, resourcePath } from '@/lib/kube/resources';
 import type { JobView } from '@/lib/snapshots/api';
 import { KubeClient } from '@/server/kube/client';
 import { connect } from '@/server/kube/connection';
-import { mapAtOnce, waitUntil } from '@/server/process/timing';
+import { mapAtOnce, sleep, waitUntil } from '@/server/process/timing';
 import { freePort } from '@/server/sandbox/ports';
 import { startSandbox } from '@/server/sandbox/sandbox';
 import { ADMIN_USER } from '@/server/sandbox/seed';
@@ -24,10 +24,11 @@ import { ADMIN_USER } from '@/server/sandbox/seed';
  */
 
 /** Objects, and the bytes in each. Arguments such as `5000x2000` replace these. */
-const CASES = (process.argv.length > 2 ? process.argv.slice(2) : ['1000x2000', '10000x2000', '1000x200000']).map(
+const CASES = (process.argv.length > 2 ? process.argv.slice(2) : ['1000x2000', '10000x2000', '500x200000']).map(
   (each) => each.split('x').map(Number),
 );
 const ROUNDS = 3;
+const POLL_MS = 50;
 /** As many as a restore has connections. */
 const CREATES_AT_ONCE = 8;
 
@@ -108,8 +109,9 @@ try {
   }
 
   async function whole(look: () => Promise<JobView>): Promise<void> {
-    await waitUntil('the job', async () => (await look()).phase !== 'Running', { timeoutMs: Infinity });
-    const { complete, error, skipped } = await look();
+    let job = await look();
+    while (job.phase === 'Running') job = await sleep(POLL_MS).then(look);
+    const { complete, error, skipped } = job;
     if (!complete) throw new Error(error ?? JSON.stringify(skipped));
   }
   const wipe = (): Promise<unknown> =>

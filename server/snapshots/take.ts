@@ -14,7 +14,7 @@ import type { FileFacts } from './storage/archive';
 import { snapshotFailure } from './storage/store';
 
 const MOST_SAVED = { objects: 250_000, characters: 4 * 2 ** 30 };
-const TYPES_AHEAD = 4;
+const TYPES_AHEAD = 6;
 
 /** Reads a control plane into a snapshot's file, and says in the snapshot's record what that holds. */
 export async function takeSnapshot(job: Running, snapshot: SnapshotJournal): Promise<void> {

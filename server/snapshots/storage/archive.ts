@@ -9,8 +9,8 @@ import { snapshotFailure, storeFailure, type FileStore } from './store';
 
 export type FileFacts = NonNullable<SnapshotJournal['file']>;
 
-/** Higher levels take several times as long, for a few per cent. */
-const GZIP_LEVEL = 3;
+/** Each chunk costs a trip to the thread pool, and with zlib's own size those took longer than the compression. */
+const ZLIB = { level: 1, chunkSize: 256 * 1024 };
 
 /** `Readable.toWeb` would buffer thousands of chunks on Node 20. */
 const toWeb = (bytes: AsyncIterable<Uint8Array>): ReadableStream<Uint8Array> =>
@@ -38,7 +38,7 @@ export class Archive {
     let bytes = 0;
     let ofSource: unknown;
     async function* encrypted(): AsyncIterable<Uint8Array> {
-      const zipped = pipeline(Readable.from(text, { objectMode: false }), createGzip({ level: GZIP_LEVEL }), ignore);
+      const zipped = pipeline(Readable.from(text, { objectMode: false }), createGzip(ZLIB), ignore);
       try {
         for await (const chunk of fromWeb(await encrypter.encrypt(toWeb(zipped)))) {
           hash.update(chunk);
@@ -83,7 +83,9 @@ export class Archive {
     try {
       const zipped = Readable.from(fromWeb(await decrypter.decrypt(toWeb(stored()))), { objectMode: false });
       let unfinished = '';
-      for await (const chunk of pipeline(zipped, createGunzip(), ignore).setEncoding('utf8') as AsyncIterable<string>) {
+      for await (const chunk of pipeline(zipped, createGunzip(ZLIB), ignore).setEncoding(
+        'utf8',
+      ) as AsyncIterable<string>) {
         const lines = chunk.split('\n');
         lines[0] = unfinished + lines[0];
         unfinished = lines.pop() ?? '';

@@ -20,7 +20,7 @@ export function folderStore(root: string): FileStore {
       const folder = await open(dirname(file));
       await folder.sync().finally(() => folder.close());
     },
-    get: (key) => createReadStream(join(root, key)),
+    get: (key) => createReadStream(join(root, key), { highWaterMark: 256 * 1024 }),
     async remove(key) {
       const folder = dirname(join(root, key));
       const names = await readdir(folder).catch((error: NodeJS.ErrnoException) =>
