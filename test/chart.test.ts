@@ -90,6 +90,35 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
     expect(args).toEqual(flags.map((flag) => `--oidc-${flag}`));
   });
 
+  test('takes a bucket and a key for snapshots', async () => {
+    const snapshots = {
+      bucket: 'decks',
+      prefix: 'prod',
+      endpoint: 'https://s3.test',
+      credentialsSecretName: 's3',
+      keySecretName: 'age',
+    };
+    const { spec } = (await render({ snapshots, webhook: { enabled: false } })).find(
+      ({ kind }) => kind === 'Deployment',
+    );
+    const {
+      containers: [{ args, env, volumeMounts }],
+      volumes,
+    } = spec.template.spec;
+    expect(args.filter((arg) => arg.startsWith('--snapshot'))).toEqual([
+      `--snapshot-key=${volumeMounts[0].mountPath}/key`,
+      '--snapshot-store=s3://decks/prod',
+    ]);
+    expect(volumes).toEqual([{ name: volumeMounts[0].name, secret: { secretName: 'age' } }]);
+    expect(env.filter(({ name }) => name.startsWith('AWS_'))).toEqual([
+      { name: 'AWS_ENDPOINT_URL_S3', value: 'https://s3.test' },
+      ...['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY'].map((key) => ({
+        name: key,
+        valueFrom: { secretKeyRef: { name: 's3', key } },
+      })),
+    ]);
+  });
+
   test('by default grants nothing that amounts to cluster admin', async () => {
     const objects = await render({ webhook: { certificate: 'cert-manager' }, metrics: { serviceMonitor: true } });
     const bound = objects.filter(({ roleRef }) => roleRef).map(({ roleRef }) => roleRef.name);

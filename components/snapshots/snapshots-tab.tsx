@@ -48,7 +48,10 @@ export function SnapshotsTab(): ReactNode {
               title="Snapshots"
               action={
                 <div className="flex flex-wrap gap-2">
-                  <DialogButton denied={denied.edit ?? (schedule ? null : off)} dialog={<ScheduleDialog />}>
+                  <DialogButton
+                    denied={denied.edit ?? (controlPlane.protected ? denied.protect : null) ?? (schedule ? null : off)}
+                    dialog={<ScheduleDialog />}
+                  >
                     <CalendarClock />{' '}
                     {schedule ? `Every ${formatDuration(schedule.every)}, keeping ${schedule.keep}` : 'Schedule'}
                   </DialogButton>

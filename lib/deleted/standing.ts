@@ -34,7 +34,7 @@ export function standingsOf(records: DeletionRecord[], fleet: Fleet): DeletionSt
       const isLatest = !later.has(clusterPath);
       later.add(clusterPath);
       const isPurged = claim?.destroyed || claim?.holder?.namespace === STATE_NAMESPACE;
-      if (deletionPolicy === 'Destroy' || isPurged) return { record, isHome, data: 'erased' };
+      if (deletionPolicy === 'Destroy' || (isPurged && isLatest)) return { record, isHome, data: 'erased' };
       const isLeft = isLatest && claim?.holder && isSameRef(claim.holder, holder) && retainedClaim(clusterPath, fleet);
       return { record, isHome, data: isLeft ? 'retained' : 'reused' };
     });

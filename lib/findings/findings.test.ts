@@ -36,6 +36,10 @@ const expiring = (world, expiresAt) => {
   world.apply('a/dev', {}, {}, { status: { kubeconfigSecretRef } });
   world.kubeconfigs.set({ metadata: kubeconfigSecretRef, expiresAt });
 };
+const annotated = (world, values) => {
+  const annotations = Object.fromEntries(Object.entries(values).map(([key, value]) => [`planedeck.dev/${key}`, value]));
+  world.apply('a/dev', {}, {}, { metadata: { annotations } });
+};
 const tenant = (...namespaces) => ({ visibility: new Set(namespaces), platformAdmin: false });
 const LONG = 'n'.repeat(60);
 
@@ -279,6 +283,20 @@ const CASES = [
   ],
   ['StuckDeleting', 'five minutes', (w, bad) => w.apply('a/dev', {}, {}, deleting(bad ? 301 : 299)), ['a/dev']],
   ['KubeconfigExpired', 'a second ago', (w, bad) => expiring(w, NOW + (bad ? -1000 : 1000)), ['a/dev']],
+  ['ExpiryOverdue', 'two minutes', (w, bad) => annotated(w, { 'expires-at': ago(bad ? 121 : 119) }), ['a/dev']],
+  [
+    'ExpiryOverdue',
+    'protected',
+    (w, bad) => annotated(w, { 'expires-at': ago(bad ? 1 : -1), protected: 'true' }),
+    ['a/dev'],
+  ],
+  ['AnnotationUnreadable', 'an expiry', (w, bad) => annotated(w, { 'expires-at': bad ? '2h' : ago(-60) }), ['a/dev']],
+  [
+    'AnnotationUnreadable',
+    'a schedule',
+    (w, bad) => annotated(w, { 'snapshot-every': bad ? 'daily' : '1d' }),
+    ['a/dev'],
+  ],
   [
     'OperatorNotRunning',
     'a stale Lease',

@@ -22,6 +22,7 @@ import { GATEWAYS, HTTP_ROUTES } from '../gateway/kinds';
 import { NAME_LABEL } from '../kplane';
 import { keyOf } from '../kube/object';
 import { FINDING_CODES } from '../problems/catalogue';
+import { EXPIRY_ANNOTATION } from '../schemas/lifetime';
 import { examine } from './examine';
 import { planRepair } from './fixes';
 import { purgerOf } from './retained';
@@ -58,6 +59,7 @@ const oneHostname = (paths) => (w) =>
 const retained =
   (claim = {}) =>
   (w) => [w.namespace('a'), w.claim('old', DEV, claim)];
+const expiring = (time) => (w) => w.apply(DEV, {}, {}, { metadata: { annotations: { [EXPIRY_ANNOTATION]: time } } });
 const unreadable = (w) => w.claim('dev', DEV, { name: '' });
 
 /* Faults or steps. Routes, Gateways and settings have no guard. */
@@ -85,6 +87,7 @@ const expose =
   (urls, rights = {}) =>
   (w) =>
     w.user.expose('a/dev-endpoint', urls, rights);
+const expireAt = (time) => (w) => w.user.edit(DEV, {}, { annotations: time ? { [EXPIRY_ANNOTATION]: time } : {} });
 const startAfresh =
   (key, input = {}) =>
   (w) => [w.user.retire(key), w.user.create(key, input)];
@@ -450,6 +453,16 @@ const REMEDIES = {
       },
     ],
   ],
+  ExpiryOverdue: [
+    [
+      'not deleted',
+      expiring(ago(600)),
+      /Extend or remove the expiry/,
+      expireAt('2999-01-01T00:00:00Z'),
+      expireAt(null),
+    ],
+  ],
+  AnnotationUnreadable: [['no date', expiring('soon'), /Set it again/, expireAt('2999-01-01T00:00:00Z')]],
   OperatorNotRunning: [
     ['stopped', (w) => w.renewLease(60), /Start the operator/, (w) => w.renewLease(0)],
     [

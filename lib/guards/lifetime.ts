@@ -45,9 +45,7 @@ export function lifetimeProblems(
     ...(isWritten(PROTECTED_ANNOTATION) ? protectionProblems(object, previous, mayProtect) : []),
     ...(previous && isTurned && isProtected(object) ? [refuseProtected(object, 'be turned to Destroy')] : []),
     ...(isTurned || isNewInClass ? forbiddenDestroyProblems(object, fleet) : []),
-    ...(Object.values(SCHEDULE_ANNOTATIONS).some(isWritten) && scheduleOf(object) === null
-      ? [problem('Invalid', 'schedule', SCHEDULE_RULE)]
-      : []),
+    ...(Object.values(SCHEDULE_ANNOTATIONS).some(isWritten) ? scheduleProblems(object, previous, mayProtect) : []),
   ];
 }
 
@@ -89,6 +87,19 @@ function protectionProblems(object: ControlPlane, previous: ControlPlane | undef
   return isProtected(object) && previous.metadata.deletionTimestamp
     ? refuse('Conflict', 'It is already being deleted, which protection cannot stop.')
     : [];
+}
+
+/** A shorter schedule or retention erases snapshots. */
+function scheduleProblems(object: ControlPlane, previous: ControlPlane | undefined, mayProtect: boolean): Problem[] {
+  if (scheduleOf(object) === null) return [problem('Invalid', 'snapshotSchedule', SCHEDULE_RULE)];
+  if (!previous || !isProtected(previous) || mayProtect) return [];
+  return [
+    problem(
+      'Protected',
+      'snapshotSchedule',
+      `"${object.metadata.name}" is protected, so only an owner may change its schedule.`,
+    ),
+  ];
 }
 
 function refuseProtected({ metadata }: ControlPlane, change: string): Problem {

@@ -275,7 +275,7 @@ test('the review shows bindings in the targets and across the cluster, and no ot
     bindRole('planedeck-editor', user('ann'), 'team-a'),
     bindRole('planedeck-editor', user('bob'), 'team-b'),
     bindRole('planedeck-viewer', user('eve')),
-    bindRole('planedeck-state', user('sam')),
+    bindRole('planedeck-inherit-rbac', user('sam')),
   ];
   const fields = { roles: PLANEDECK_ROLES, bindings };
   expect(reviewOf(surveyOf(fields), plan(fields)).access).toMatchObject([

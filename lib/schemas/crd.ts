@@ -73,7 +73,7 @@ export function kplaneCrds(scope: Scope): CustomResourceDefinition[] {
 
 export const REVISION_ANNOTATION = 'planedeck.dev/schema-revision';
 /** Raised with every change to Planedeck's own CRDs. It is how an older release knows to leave them alone. */
-const REVISION = 1;
+const REVISION = 2;
 
 /** Planedeck's own CRDs. Each lacks the fields that are marked for the other's scope. */
 export function blueprintCrds(): CustomResourceDefinition[] {

@@ -93,8 +93,7 @@ async function judgeControlPlane(write: Write<ControlPlane>, manager: Manager): 
       take: () => keeper.reserve(object, { platformAdmin }, { admitting: true }),
     };
   }
-  const mayProtect =
-    isProtected(object) !== isProtected(previous) && (await write.may(protectionPermission(object.metadata)));
+  const mayProtect = [object, previous].some(isProtected) && (await write.may(protectionPermission(object.metadata)));
   return {
     problems: async () =>
       guard({ action: 'update', object, previous, repair: { platformAdmin }, mayProtect }, fleet, await live()),

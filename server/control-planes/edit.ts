@@ -94,7 +94,7 @@ export function patchControlPlane(
     async judge(object, previous) {
       const claims = await use(ClaimKeeper).live(previous);
       const mayProtect =
-        isProtected(object) !== isProtected(previous) && (await actor.can(protectionPermission(object.metadata)));
+        [object, previous].some(isProtected) && (await actor.can(protectionPermission(object.metadata)));
       return [
         ...gatewayApiProblems(cluster, fleet, object, previous),
         ...guard({ action: 'update', object, previous, mayProtect }, fleet, claims),

@@ -5,7 +5,7 @@ import { count } from '@/lib/numbers';
 import { CRD_TYPE, LEFT_OUT, reasonToLeave, savedTypes, type Content } from '@/lib/snapshots/contents';
 import type { SnapshotJournal } from '@/lib/snapshots/journal';
 import { addLeftOut, addSkipped, emptyReport } from '@/lib/snapshots/report';
-import { isKubeError } from '../kube/errors';
+import { isKubeError, isOutage } from '../kube/errors';
 import type { Inside } from '../shared-server/explorer';
 import { endLine, fileKey, headerLine, objectLine, typeLine } from './file';
 import type { Running } from './job';
@@ -92,7 +92,8 @@ async function* linesOf(
         if (text) yield text;
       }
     } catch (error) {
-      if (type.origin === 'builtin' && !storedVersions.has(name)) throw error;
+      // Nothing of the tenant's can keep Kubernetes' own types from answering, so that is an outage to wait out.
+      if (name === CRD_TYPE || (isOutage(error) && type.origin === 'builtin' && !storedVersions.has(name))) throw error;
       if (isKubeError(error, 410) && isPinned) throw error;
       addSkipped(snapshot, { type: name }, await reasonOf(client, name, error));
     }

@@ -48,6 +48,7 @@ describe('owning', () => {
   test('snapshots and protection follow a move', async () => {
     await owner.call('PUT', `${plane.path}/protection`);
     expect(refusal(await editor.delete(snapshotsIn('team-a', manual.id)))[1]).toBe('Protected');
+    expect(refusal(await editor.patch(plane.path, { snapshotSchedule: { every: 300, keep: 1 } }))[1]).toBe('Protected');
     const { body } = await admin.post(`${plane.path}/move`, { namespace: 'team-b' });
     await expect
       .poll(async () => (await admin.get(`/migrations/${body.id}`)).body, { timeout: 150_000 })
