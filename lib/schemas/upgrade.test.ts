@@ -24,7 +24,7 @@ test('a change to the CRDs comes with a new revision: raise REVISION, and add it
 test.each([
   ['none', undefined, 'missing'],
   ['the same', changed(), 'current'],
-  ['the same, from before revisions were marked', changed((crd) => delete crd.metadata.annotations), 'current'],
+  ['one from before revisions were marked', changed((crd) => delete crd.metadata.annotations), 'outdated'],
   ["one with an admin's own field", changed(extended), 'current'],
   ['one that lacks a field', changed(lacking), 'outdated'],
   ['an earlier revision', changed(marked('0')), 'outdated'],
