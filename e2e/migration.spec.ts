@@ -103,7 +103,7 @@ test('an admin walks the whole wizard, cleans up, and moves a control plane ther
     await expect(tab.getByRole('region', { name: 'Steps' })).toBeVisible();
     await expectUsable(tab);
     await sandbox.admin.delete(PODS, pod);
-    await expect(tab.getByText('the first of their tokens expires in 23h')).toBeVisible({ timeout: 150_000 });
+    await expect(tab.getByText(/the first of their tokens expires in (23h|1d)/)).toBeVisible({ timeout: 150_000 });
     await expectUsable(tab);
     await tab.getByLabel('Operator image').fill('example.com/operator:v0.0.15');
     await button(tab, 'Start the operator').click();

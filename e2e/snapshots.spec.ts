@@ -18,7 +18,7 @@ test('an owner protects, restores, deletes and brings back, and a Destroy leaves
 
   await button(page, 'Set an expiry').click();
   await dialog.getByLabel('Expires in').fill('soon');
-  await expect(dialog).toContainText('It must be a number and a unit');
+  await expect(dialog).toContainText('It must be a number and one of the units');
   await dialog.getByLabel('Expires in').fill('3h');
   await expect(dialog).toContainText('Its data is kept');
   await button(dialog, 'Save').click();

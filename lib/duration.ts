@@ -3,7 +3,7 @@ import { AppError } from './errors';
 const UNITS = { d: 86_400, h: 3_600, m: 60, s: 1 };
 
 export const DURATION = /^(\d{1,6})([smhd])$/;
-export const DURATION_RULE = 'a number and a unit, such as 90m, 12h or 30d';
+export const DURATION_RULE = 'a number and one of the units s, m, h and d, such as 90m, 12h or 30d';
 
 /** In seconds. Undefined for anything else, and for zero. */
 export function parseDuration(text: string): number | undefined {

@@ -379,3 +379,11 @@ describe('Recently deleted', () => {
     expect(await deleted(admin, 'earlier')).toMatchObject([{ denied: expect.stringContaining('namespace is gone') }]);
   });
 });
+
+test("only an owner may shorten a protected control plane's life", async () => {
+  await made(editor, { name: 'kept', expiresIn: HOUR });
+  await owner.call('PUT', `${at('kept')}/protection`);
+  expect(refusal(await editor.patch(at('kept'), { expiresIn: 60 })).slice(1)).toEqual(['Protected', 'expiresIn']);
+  expect(hoursLeft((await editor.patch(at('kept'), { expiresIn: 2 * HOUR })).body)).toBe(2);
+  expect(hoursLeft((await owner.patch(at('kept'), { expiresIn: HOUR })).body)).toBe(1);
+});

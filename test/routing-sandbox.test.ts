@@ -173,7 +173,7 @@ test('retained data can be reattached, and purged for good', async () => {
   await (await inside('acme-search', 'indexer')).create(CONFIG_MAPS, { metadata: marker });
   expect((await purge()).status).toBe(404);
   await retire('acme-search', 'indexer');
-  expect((await purge(sandbox.as('acme-owner'))).status).toBe(403);
+  expect((await purge(sandbox.as('globex-owner'))).status).toBe(403);
 
   expect((await admin.post(cp('globex'), { name: 'heir', clusterPath, reattach: true })).status).toBe(201);
   const heir = await inside('globex', 'heir');

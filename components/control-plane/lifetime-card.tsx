@@ -25,6 +25,7 @@ export function LifetimeCard(): ReactNode {
     title: `Protecting ${name}`,
     mutationFn: () => call(`PUT ${CP}/{name}/protection`, { params: controlPlane }),
   });
+  const now = useNow();
   const row = 'flex flex-wrap items-center justify-between gap-2';
   const words = 'min-w-0 flex-1 basis-56';
   return (
@@ -34,7 +35,7 @@ export function LifetimeCard(): ReactNode {
           <p className="font-medium">
             {expiresAt ? (
               <>
-                Expiry <RelativeTime at={expiresAt} />
+                {Date.parse(expiresAt) > now ? 'It expires' : 'It expired'} <RelativeTime at={expiresAt} />
               </>
             ) : (
               'It does not expire'
@@ -99,8 +100,9 @@ function LiftDialog(): ReactNode {
 function ExpiryDialog(): ReactNode {
   const controlPlane = useControlPlane();
   const { name, expiresAt, maxLifetime } = controlPlane;
+  const daysLeft = Math.max(0, Math.round((Date.parse(expiresAt ?? '') - useNow()) / 86_400_000) || 0);
   const [form, setForm] = useState({
-    expiresIn: formatDuration(Math.min(maxLifetime ?? Infinity, 86_400)),
+    expiresIn: formatDuration(Math.min(maxLifetime ?? Infinity, (daysLeft + 1) * 86_400)),
     never: false,
   });
   const request = check(() => (form.never ? null : secondsIn(form.expiresIn, 'expiresIn')));

@@ -1,10 +1,12 @@
-import { useQuery } from '@tanstack/react-query';
-import { use, useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import { compareText } from '@/lib/kube/object';
 import { count, plural } from '@/lib/numbers';
 import type { RestoreView } from '@/lib/snapshots/api';
-import { describeCounts, describeItem } from '@/lib/snapshots/words';
+import type { Chosen } from '@/lib/snapshots/selection';
+import { describeCounts, describeItem, partsOf } from '@/lib/snapshots/words';
+import { listSome } from '@/lib/text';
+import { useQuery } from '@tanstack/react-query';
+import { type ReactNode, use, useState } from 'react';
 import { call, callKey, useCall } from '../api/client';
 import { ON_DEMAND } from '../api/queries';
 import { useAction } from '../api/use-action';
@@ -18,21 +20,36 @@ import { TextField } from '../ui/labelled-fields';
 import { Loading } from '../ui/states';
 import { JobReport } from './job-report';
 
-const ACTIONS = { remove: 'Removed', change: 'Changed', create: 'Created' };
+const ACTIONS = { remove: 'To remove', change: 'To change', create: 'To create' };
 
 type Change = RestoreView['changes'][number];
 
+interface Props {
+  snapshot: string;
+  /** What an earlier restore was limited to. */
+  scope?: Chosen;
+  isUndo?: boolean;
+}
+
+/** A namespace that goes takes its contents with it. */
+const isWholeNamespace = ({ type, action }: Change): boolean => type === 'namespaces' && action === 'remove';
+
 /** Shows what a restore would do before it offers to do it. */
-export function RestoreDialog({ snapshot, isUndo = false }: { snapshot: string; isUndo?: boolean }): ReactNode {
+export function RestoreDialog({ snapshot, scope = {}, isUndo = false }: Props): ReactNode {
   const { namespace, name } = useControlPlane();
   const params = { namespace, name };
-  const [form, setForm] = useState({ prune: isUndo, namespaces: '' });
+  const [form, setForm] = useState({ prune: isUndo, namespaces: scope.namespaces?.join(', ') ?? '' });
   const [asked, setAsked] = useState(form);
   const [picked, setPicked] = useState<Change[]>([]);
   const bind = binder(form, (changes) => setForm({ ...form, ...changes }));
 
   const namespaces = asked.namespaces.split(/[\s,]+/).filter(Boolean);
-  const body = { snapshot, prune: asked.prune, namespaces: namespaces.length > 0 ? namespaces : undefined };
+  const body = {
+    snapshot,
+    prune: asked.prune,
+    namespaces: namespaces.length > 0 ? namespaces : undefined,
+    objects: scope.objects,
+  };
   const input = { params, body: { ...body, dryRun: true } };
   const begun = useQuery({
     queryKey: callKey(`POST ${CP}/{name}/restores`, input),
@@ -48,13 +65,30 @@ export function RestoreDialog({ snapshot, isUndo = false }: { snapshot: string; 
     },
   );
   const preview = followed.data;
-  const objects = picked.map(({ type, namespace: its, name: called = '' }) => ({ type, namespace: its, name: called }));
+  const orNone = <T,>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
+  const ticked = {
+    namespaces: orNone(picked.flatMap((each) => (isWholeNamespace(each) && each.name) || [])),
+    objects: orNone(
+      picked.flatMap((each) =>
+        isWholeNamespace(each) ? [] : { type: each.type, namespace: each.namespace, name: each.name ?? '' },
+      ),
+    ),
+  };
+  const removals =
+    picked.length > 0 ? picked.filter(({ action }) => action === 'remove').length : (preview?.counts.remove ?? 0);
+  const kept = picked.length - removals;
+  const verb =
+    picked.length === 0
+      ? `${isUndo ? 'Undo' : 'Restore'}${removals > 0 ? `, and remove ${count(removals)}` : ''}`
+      : kept > 0
+        ? `Restore ${plural(kept, 'object')}${removals > 0 ? `, and remove ${count(removals)}` : ''}`
+        : `Remove ${plural(removals, 'object')}`;
   const restore = useAction({
     title: `Restoring ${name}`,
     mutationFn: () =>
       call(`POST ${CP}/{name}/restores`, {
         params,
-        body: picked.length > 0 ? { ...body, namespaces: undefined, objects } : body,
+        body: picked.length > 0 ? { ...body, ...ticked } : body,
       }),
     onSuccess: use(CloseDialog),
   });
@@ -69,7 +103,8 @@ export function RestoreDialog({ snapshot, isUndo = false }: { snapshot: string; 
   return (
     <Dialog
       title={isUndo ? `Undo a restore of ${name}` : `Restore ${name}`}
-      verb={isOutdated ? 'Preview' : picked.length > 0 ? `Restore ${plural(picked.length, 'object')}` : 'Restore'}
+      verb={isOutdated ? 'Preview' : verb}
+      tone={removals > 0 && !isOutdated ? 'danger' : 'primary'}
       canSubmit={isOutdated || preview?.phase === 'Succeeded'}
       isBusy={restore.isPending}
       refusal={error && <Callout tone="bad">{error.message}</Callout>}
@@ -78,6 +113,7 @@ export function RestoreDialog({ snapshot, isUndo = false }: { snapshot: string; 
       <p>
         From the snapshot <code>{snapshot}</code>. Planedeck takes another snapshot first, so this can be undone.
       </p>
+      {scope.objects && <p>As before, only {listSome(partsOf({ objects: scope.objects }))}.</p>}
       <TextField
         label="Only these namespaces"
         hint="Separated by commas. Leave it empty for everything."
@@ -113,8 +149,8 @@ function ChangeList({
   return (
     <>
       <p>
-        <span className="font-medium">{describeCounts(counts)}.</span>{' '}
-        <span className="text-muted">Tick objects to restore only those.</span>
+        <span className="font-medium">All of it would leave {describeCounts(counts)}.</span>{' '}
+        <span className="text-muted">Tick changes to make only those.</span>
       </p>
       {(['remove', 'change', 'create'] as const).map((action) => {
         const listed = changes
@@ -133,6 +169,7 @@ function ChangeList({
                   onChange={(isOn) => onPick(isOn ? [...picked, change] : picked.filter((each) => each !== change))}
                 >
                   <code className="wrap-anywhere">{describeItem(change)}</code>
+                  {isWholeNamespace(change) && ', with everything in it'}
                 </Checkbox>
               ))}
               {counts[action] > listed.length && (

@@ -1,9 +1,10 @@
-import { Copy, History, RotateCw, Trash2, Undo2 } from 'lucide-react';
-import type { ReactNode } from 'react';
 import { plural } from '@/lib/numbers';
 import { withQuery } from '@/lib/paths';
 import type { RestoreView, SnapshotView } from '@/lib/snapshots/api';
-import { describeCounts, PURPOSE_NAMES } from '@/lib/snapshots/words';
+import { describeCounts, partsOf, PURPOSE_NAMES } from '@/lib/snapshots/words';
+import { listSome } from '@/lib/text';
+import { Copy, History, RotateCw, Trash2, Undo2 } from 'lucide-react';
+import type { ReactNode } from 'react';
 import { call } from '../api/client';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Button } from '../ui/button';
@@ -53,7 +54,7 @@ export function SnapshotRow({
           </div>
           <p className="text-xs text-muted">
             {PURPOSE_NAMES[purpose]}
-            {purpose !== 'scheduled' && `, for ${user}`} · <RelativeTime at={createdAt} />
+            {purpose !== 'scheduled' && ` · ${user}`} · <RelativeTime at={createdAt} />
             {bytes !== undefined && ` · ${plural(objects, 'object')}, ${sizeOf(bytes)}`}
             {oneMoment === false && ' · Its types were not all read at one moment'}
             {isOfAnother && ' · Of an earlier control plane of this name'}
@@ -91,7 +92,7 @@ export function RestoreRow({
   isLatest: boolean;
   open: Open;
 }): ReactNode {
-  const { kind, snapshot, phase, complete, prune, undo = '', user, createdAt, counts } = restore;
+  const { kind, snapshot, phase, complete, prune, chosen, undo = '', user, createdAt, counts } = restore;
   return (
     <li className={ROW}>
       <div className={HEAD}>
@@ -104,17 +105,18 @@ export function RestoreRow({
           </p>
           <p className="text-xs text-muted">
             For {user}
+            {partsOf(chosen).length > 0 && `, only ${listSome(partsOf(chosen))}`}
             {prune && ', with prune'} · <RelativeTime at={createdAt} />
             {phase === 'Succeeded' && ` · ${describeCounts(counts)}`}
           </p>
         </div>
         {isLatest && phase !== 'Running' && !complete && (
-          <Button onClick={() => open(<RestoreDialog snapshot={snapshot} />)}>
+          <Button onClick={() => open(<RestoreDialog snapshot={snapshot} scope={chosen} />)}>
             <RotateCw /> Try again
           </Button>
         )}
         {canUndo && phase !== 'Running' && (
-          <Button onClick={() => open(<RestoreDialog snapshot={undo} isUndo />)}>
+          <Button onClick={() => open(<RestoreDialog snapshot={undo} scope={chosen} isUndo />)}>
             <Undo2 /> Undo
           </Button>
         )}

@@ -22,8 +22,8 @@ export function useNow(): number {
 export function RelativeTime({ at }: { at: string }): ReactNode {
   const seconds = (Date.parse(at) - useNow()) / 1000;
   if (Number.isNaN(seconds)) return <span className="text-muted">unknown</span>;
-  const [unit, size] = UNITS.find(([, length]) => Math.abs(seconds) >= length) ?? [];
-  // An expiry that was just set two hours ahead is "in 2h", and not "in 1h".
+  // An expiry that was just set a day ahead is "in 1d", and one set two hours ahead is "in 2h".
+  const [unit, size] = UNITS.find(([, length]) => (seconds > 0 ? seconds / 0.98 : -seconds) >= length) ?? [];
   const amount = size && `${(seconds > 0 ? Math.round : Math.floor)(Math.abs(seconds) / size)}${unit}`;
   return (
     <time dateTime={at} title={new Date(at).toLocaleString()} className="whitespace-nowrap tabular-nums">

@@ -42,6 +42,7 @@ export function lifetimeProblems(
     ...(isWritten(EXPIRY_ANNOTATION) || isNewInClass
       ? expiryProblems(object, fleet, isNewInClass ? undefined : previous)
       : []),
+    ...(previous && !mayProtect ? shorteningProblems(object, previous) : []),
     ...(isWritten(PROTECTED_ANNOTATION) ? protectionProblems(object, previous, mayProtect) : []),
     ...(previous && isTurned && isProtected(object) ? [refuseProtected(object, 'be turned to Destroy')] : []),
     ...(isTurned || isNewInClass ? forbiddenDestroyProblems(object, fleet) : []),
@@ -65,7 +66,7 @@ function expiryProblems(object: ControlPlane, fleet: Fleet, previous: ControlPla
   if (!isShortened && expiry > Date.now() + maxLifetime * 1000 + SLACK_MS)
     return refuse(
       'LifetimeTooLong',
-      `${subject} needs an expiry at most ${formatDuration(maxLifetime)} from now. Set one within that, which can be extended later, or choose another class.`,
+      `${subject} needs an expiry at most ${formatDuration(maxLifetime)} from now. Set one within that, which replaces a blueprint's lifetime and can be extended later, or choose another class.`,
     );
   if (expiry > Date.now() - SLACK_MS) return [];
   const fate = destroys(object, fleet) ? 'erases' : 'keeps';
@@ -87,6 +88,14 @@ function protectionProblems(object: ControlPlane, previous: ControlPlane | undef
   return isProtected(object) && previous.metadata.deletionTimestamp
     ? refuse('Conflict', 'It is already being deleted, which protection cannot stop.')
     : [];
+}
+
+/** It would be deleted the moment that an owner, who may know nothing of this, lifts the protection. */
+function shorteningProblems(object: ControlPlane, previous: ControlPlane): Problem[] {
+  if (!isProtected(previous) || !((expiryOf(object) ?? Infinity) < (expiryOf(previous) ?? Infinity))) return [];
+  return [
+    problem('Protected', 'expiresIn', `"${object.metadata.name}" is protected, so only an owner may shorten its life.`),
+  ];
 }
 
 /** A shorter schedule or retention erases snapshots. */

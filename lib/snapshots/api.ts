@@ -70,7 +70,8 @@ export const restoreViewSchema = namedObject('Restore', {
   kind: z.enum(RESTORE_KINDS),
   snapshot: z.string(),
   prune: z.boolean(),
-  /** The snapshot that was taken first. Restoring it with `prune` undoes this restore. */
+  chosen: z.object(selectionShape),
+  /** The snapshot that was taken first. Restoring the same choice from it, with `prune`, undoes this restore. */
   undo: z.string().optional(),
 });
 export type RestoreView = z.infer<typeof restoreViewSchema>;

@@ -60,7 +60,7 @@ export function snapshotView(journal: SnapshotJournal, home: Holder): SnapshotVi
 }
 
 export function restoreView(journal: RestoreJournal, controlPlane: Ref): RestoreView {
-  const { counts, changes, kind, snapshot, prune, undo, standing } = journal;
+  const { counts, changes, kind, snapshot, prune, chosen, undo, standing } = journal;
   return {
     ...jobView(journal, controlPlane),
     counts,
@@ -68,6 +68,7 @@ export function restoreView(journal: RestoreJournal, controlPlane: Ref): Restore
     kind,
     snapshot,
     prune,
+    chosen,
     undo: standing === 'before' ? undefined : undo,
   };
 }

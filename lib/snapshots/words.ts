@@ -2,6 +2,7 @@ import { keyOf } from '../kube/object';
 import { count, plural } from '../numbers';
 import type { JobView } from './api';
 import type { Changes, Item } from './report';
+import type { Chosen } from './selection';
 
 /* For the pages and the CLI, so it loads no schema. */
 
@@ -39,4 +40,9 @@ export const PURPOSE_NAMES = {
 
 export function outcomeWord({ phase, complete }: JobView): 'Running' | 'Complete' | 'Partial' | 'Failed' {
   return phase !== 'Succeeded' ? phase : complete ? 'Complete' : 'Partial';
+}
+
+/** Each choice as `--only` takes it. None means everything. */
+export function partsOf({ namespaces = [], objects = [] }: Chosen): string[] {
+  return [...namespaces, ...objects.map((each) => `${each.type}/${keyOf(each)}`)];
 }

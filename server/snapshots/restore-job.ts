@@ -52,9 +52,12 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
     const source = await surveySource(await this.snapshots.archive(), snapshot, chooser, (objects) =>
       this.proceed().then(() => this.advance(objects)),
     );
+    const form = journal.chosen.objects
+      ? ' Give a type in full, as in statefulsets or StatefulSet, and the namespace of what has one.'
+      : '';
     const lacking = `The snapshot does not hold ${listSome(chooser.unmatched)}.`;
     // With prune, that may be the very reason for choosing it.
-    if (chooser.unmatched.length > 0 && !journal.prune) throw snapshotFailure(lacking);
+    if (chooser.unmatched.length > 0 && !journal.prune) throw snapshotFailure(lacking + form);
     if (chooser.unmatched.length > 0) this.note(lacking);
     this.source = source;
     journal.objects = source.chosenObjects;

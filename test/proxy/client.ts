@@ -69,7 +69,7 @@ describe('the client CLI', () => {
       ['create Pr-2', 2, 'name'],
       ['create pr-2 --blueprint absent', 4, 'No blueprint'],
       ['create pr-2 -n team-b', 3, 'permission'],
-      ['create pr-2 --timeout soon', 2, '90s'],
+      ['create pr-2 --timeout soon', 2, '90m'],
       ['delete team-a/one -n team-b', 2, 'Give the namespace once'],
       ['delete absent', 4, 'no control plane'],
       ['list --token wrong', 3, 'does not accept'],

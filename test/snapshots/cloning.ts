@@ -45,7 +45,9 @@ describe.skipIf(!(await findHelm()))('cloning', () => {
     expect((await cli('snapshot pr-101')).code).toBe(0);
     expect(filesOf(copy)).toHaveLength(1);
     expect((await cli('extend prod 1s')).stderr).toContain('does not expire');
-    expect((await cli('extend pr-101 1s')).code).toBe(0);
+    expect((await cli('extend pr-101 1s')).stderr).toContain('Nothing was changed');
+    expect((await cli('extend pr-101 3h')).code).toBe(0);
+    expect((await editor.patch(copy.path, { expiresIn: 1 })).status).toBe(200);
     await disappears(editor, 'team-a', 'pr-101');
     await expect.poll(() => filesOf(copy)).toEqual([]);
   });

@@ -23,7 +23,7 @@ const ungate = async () => {
     .toBe(true);
 };
 
-describe.skipIf(!(await findHelm()))('restoring', () => {
+describe.skipIf(!(await findHelm()))('restoring (needs helm)', () => {
   test('a snapshot is one moment, says what it leaves out, and is a file that age and gzip open', async () => {
     await fill(prod);
     original = without(await everything(prod), /long-lived/);
@@ -131,6 +131,17 @@ describe.skipIf(!(await findHelm()))('restoring', () => {
     const [, advice] = /To undo it: planedeck (.*)/.exec(pruned.stdout);
     expect((await cli(advice)).code).toBe(0);
     expect(await everything(prod)).toEqual(before);
+  });
+
+  test('undoing a restore of one object leaves what was made elsewhere since', async () => {
+    await prod.client.patch(CONFIG_MAPS, settings, { data: { colour: 'red' } });
+    const partial = await cli(`restore prod ${first.id} --only configmaps/shop/settings`);
+    const later = { namespace: 'shop', name: 'made-later' };
+    await prod.client.create(CONFIG_MAPS, { metadata: later });
+    const [, advice] = /To undo it: planedeck (.*)/.exec(partial.stdout);
+    expect((await cli(advice)).code).toBe(0);
+    expect((await prod.client.get(CONFIG_MAPS, settings)).data).toEqual({ colour: 'red' });
+    expect(await prod.client.get(CONFIG_MAPS, later)).toBeDefined();
   });
 
   test('what is refused or cannot be read is listed, and the result is not called complete', async () => {

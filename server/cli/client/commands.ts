@@ -54,7 +54,7 @@ export function clientCommands(): Command[] {
         flag('--from-snapshot <id>', 'make it a copy of this snapshot').argParser(parseNonEmpty).conflicts('from'),
       )
       .action(onOne(create)),
-    asClient('extend', 'move the expiry of a control plane')
+    asClient('extend', 'put off the expiry of a control plane')
       .argument(...name)
       .argument('<duration>', 'how long from now, such as 2h or 7d', parseSeconds)
       .action((given: string, seconds: number, options: ClientOptions) =>
@@ -63,6 +63,7 @@ export function clientCommands(): Command[] {
     asClient('protect', 'protect a control plane from deletion')
       .argument(...name)
       .addOption(flag('--lift', 'lift the protection instead'))
+      .addOption(flag('--yes', 'lift it even if its expiry has passed'))
       .action(onOne(protect)),
     withProgress(asClient('snapshot', 'take a snapshot of a control plane').argument(...name)).action(onOne(snapshot)),
     asClient('snapshots', "list a control plane's snapshots")

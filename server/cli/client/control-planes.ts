@@ -1,15 +1,16 @@
 import { CP } from '@/lib/contract/call';
 import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import { expiryOutcome, KUBECTL_NOT_HELD } from '@/lib/control-planes/words';
+import { formatDuration } from '@/lib/duration';
 import { AppError, isAppError } from '@/lib/errors';
 import type { FleetRow } from '@/lib/fleet/api';
-import { keyOf, refOf, type Ref } from '@/lib/kube/object';
+import { keyOf, type Ref, refOf } from '@/lib/kube/object';
 import { controlPlanePage } from '@/lib/paths';
 import type { BlueprintChoice } from '@/lib/schemas/blueprint';
 import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { listSome } from '@/lib/text';
 import { confirm, note, print, table } from '../output';
-import { connectToPlanedeck, namespaceOf, type ClientOptions, type Connection } from './connection';
+import { type ClientOptions, type Connection, connectToPlanedeck, namespaceOf } from './connection';
 import { poll, type Waiting } from './poll';
 import { awaitClone, snapshotForClone } from './snapshots';
 
@@ -32,14 +33,15 @@ export async function list(options: ClientOptions): Promise<void> {
 
   if (items.length === 0 && !options.output) return note('There are no control planes.');
   const rows = [
-    ['NAMESPACE', 'NAME', 'STATUS', 'CLASS', 'CREATED', 'EXPIRES'],
-    ...items.map(({ namespace, name, status, className = '', createdAt, expiresAt = '' }) => [
+    ['NAMESPACE', 'NAME', 'STATUS', 'CLASS', 'CREATED', 'EXPIRES', 'PROTECTED'],
+    ...items.map(({ namespace, name, status, className = '', createdAt, expiresAt = '', protected: isProtected }) => [
       namespace,
       name,
       status,
       className,
       createdAt,
       expiresAt.replace('.000', ''),
+      isProtected ? 'yes' : '',
     ]),
   ];
   print(options.output, { items }, table(rows));
@@ -88,8 +90,9 @@ export async function create(name: string, options: CreateOptions): Promise<void
     return false;
   });
 
-  if (options.wait && (options.from ?? options.fromSnapshot))
-    await awaitClone(connection, params, options.timeout, isNew);
+  const isCopy = Boolean(options.from ?? options.fromSnapshot);
+  if (isCopy && !isNew) note(`${keyOf(params)} was there already, so nothing was copied into it now.`);
+  if (isCopy && options.wait) await awaitClone(connection, params, options.timeout);
   const controlPlane = await follow(connection, params, options, 'Ready', (found) => {
     if (!found || found.deletion) throw new AppError('NotFound', `${keyOf(params)} has been deleted meanwhile.`);
     return found.ready;
@@ -114,16 +117,34 @@ export async function extend(name: string, expiresIn: number, options: ClientOpt
       'Conflict',
       `${keyOf(params)} does not expire, so there is nothing to extend. Its page can give it an expiry.`,
     );
+  if (Date.now() + expiresIn * 1000 < Date.parse(expiresAt))
+    throw new AppError(
+      'Conflict',
+      `${keyOf(params)} expires at ${expiresAt.replace('.000', '')}, which is later than ${formatDuration(expiresIn)} from now. Nothing was changed. Its page can shorten its life.`,
+    );
   const controlPlane = await connection.call(`PATCH ${CP}/{name}`, { params, body: { expiresIn, revision } });
   print(options.output, controlPlane, describeExpiry(controlPlane));
 }
 
-export async function protect(name: string, options: ClientOptions & { lift?: boolean }): Promise<void> {
+export async function protect(name: string, options: ClientOptions & { lift?: boolean; yes?: boolean }): Promise<void> {
   const connection = await connectToPlanedeck(options);
   const params = { namespace: await namespaceOf(connection, options.namespace), name };
+  const found = options.lift ? await find(connection, params) : undefined;
+  if (found?.protected && Date.parse(found.expiresAt ?? '') <= Date.now()) {
+    const outcome = expiryOutcome(found.deletionPolicy.policy);
+    await confirm(
+      `Its expiry has passed, and only the protection keeps it. ${outcome} To keep it, extend it first. Lift it?`,
+      options.yes,
+    );
+  }
   const controlPlane = await connection.call(`${options.lift ? 'DELETE' : 'PUT'} ${CP}/{name}/protection`, { params });
   if (controlPlane.protected && !controlPlane.holdsKubectl) note(KUBECTL_NOT_HELD);
-  print(options.output, controlPlane, `${keyOf(params)} is ${controlPlane.protected ? '' : 'no longer '}protected.`);
+  const expiry = options.lift && controlPlane.expiresAt ? ` ${describeExpiry(controlPlane)}` : '';
+  print(
+    options.output,
+    controlPlane,
+    `${keyOf(params)} is ${controlPlane.protected ? '' : 'no longer '}protected.${expiry}`,
+  );
 }
 
 function describeExpiry({ expiresAt, expiryHold, deletionPolicy }: ControlPlaneDetail): string {

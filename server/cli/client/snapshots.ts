@@ -5,9 +5,17 @@ import { count, plural } from '@/lib/numbers';
 import { controlPlanePage } from '@/lib/paths';
 import type { JobView, RestoreView, SnapshotView } from '@/lib/snapshots/api';
 import type { Chosen } from '@/lib/snapshots/selection';
-import { describeCounts, describeItem, describeProgress, outcomeWord, PURPOSE_NAMES } from '@/lib/snapshots/words';
+import {
+  describeCounts,
+  describeItem,
+  describeProgress,
+  outcomeWord,
+  partsOf,
+  PURPOSE_NAMES,
+} from '@/lib/snapshots/words';
+import { shellWord } from '@/lib/text';
 import { confirm, note, print, table } from '../output';
-import { connectToPlanedeck, namespaceOf, type ClientOptions, type Connection } from './connection';
+import { type ClientOptions, type Connection, connectToPlanedeck, namespaceOf } from './connection';
 import { poll, type Waiting } from './poll';
 
 type Place = Required<Ref>;
@@ -44,10 +52,11 @@ export async function listSnapshots(name: string, options: ClientOptions): Promi
     each.id,
     outcomeWord(each),
     String(each.objects),
+    each.createdAt,
     PURPOSE_NAMES[each.purpose],
     each.user,
   ]);
-  print(options.output, { items }, table([['ID', 'STATE', 'OBJECTS', 'TAKEN', 'USER'], ...rows]));
+  print(options.output, { items }, table([['ID', 'STATE', 'OBJECTS', 'TAKEN', 'WHY', 'USER'], ...rows]));
 }
 
 export async function restore(name: string, snapshotId: string, options: RestoreOptions): Promise<void> {
@@ -56,6 +65,13 @@ export async function restore(name: string, snapshotId: string, options: Restore
   const params = { namespace: await namespaceOf(connection, options.namespace), name };
   const start = (dryRun: boolean): Promise<{ id: string }> =>
     connection.call(`POST ${CP}/{name}/restores`, { params, body: { snapshot: snapshotId, prune, dryRun, ...only } });
+
+  const { items } = await connection.call('GET /namespaces/{namespace}/snapshots', { params });
+  const origin = items.find(({ id }) => id === snapshotId)?.controlPlane ?? name;
+  // An id says nothing of whose it is, so this slip is easy.
+  if (origin !== name && options.dryRun) note(`${snapshotId} is a snapshot of ${origin}, not of ${name}.`);
+  else if (origin !== name)
+    await confirm(`${snapshotId} is a snapshot of ${origin}. Restore it into ${name}?`, options.yes);
 
   if (options.dryRun || (process.stdin.isTTY && !options.yes)) {
     const preview = await awaitRestore(connection, params, (await start(true)).id, timeout);
@@ -71,7 +87,11 @@ export async function restore(name: string, snapshotId: string, options: Restore
   const { id } = await start(false);
   if (options.wait === false) return print(output, { id }, `The restore ${id} has begun.`);
   const restored = await awaitRestore(connection, params, id, timeout);
-  const undo = restored.undo && `To undo it: planedeck restore ${name} ${restored.undo} -n ${params.namespace} --prune`;
+  const scope = partsOf(restored.chosen)
+    .map((part) => ` --only ${shellWord(part)}`)
+    .join('');
+  const undo =
+    restored.undo && `To undo it: planedeck restore ${name} ${restored.undo} -n ${params.namespace} --prune${scope}`;
   if (undo) print(output, restored, `${describeCounts(restored.counts)}. ${undo}`);
   requireComplete(restored, 'The restore');
 }
@@ -86,18 +106,10 @@ export async function snapshotForClone(connection: Connection, source: Place, ti
   return id;
 }
 
-export async function awaitClone(
-  connection: Connection,
-  params: Place,
-  timeout: number,
-  isNew: boolean,
-): Promise<void> {
+export async function awaitClone(connection: Connection, params: Place, timeout: number): Promise<void> {
   const { items } = await connection.call(`GET ${CP}/{name}/restores`, { params });
   const [latest] = items;
-  if (!latest) {
-    if (!isNew) note(`${keyOf(params)} was there already and is no copy, so nothing was copied into it.`);
-    return;
-  }
+  if (!latest) return;
   const filled = await awaitRestore(connection, params, latest.id, timeout);
   requireComplete(
     filled,

@@ -83,6 +83,8 @@ export class Restoration {
           current.type,
           current.present === undefined ? await this.index(current.type) : current.present,
         );
+      else if (current?.present && qualifiedName(current.type) === 'secrets')
+        this.noteNewerReleases(current.type, current.present);
       this.owners.forget();
     };
 
@@ -154,8 +156,8 @@ export class Restoration {
     if (reason) addLeftOut(journal, item, reason);
     if (!saved || present?.left) return;
     if (present?.isGoing) {
-      if (writer && !(await writer.awaitDeletion(type, metadata)))
-        return addSkipped(journal, item, 'It is being deleted. Remove its finalizers, and restore again.');
+      const willGo = writer ? await writer.awaitDeletion(type, metadata) : [NAMESPACES.plural, CRD_TYPE].includes(name);
+      if (!willGo) return addSkipped(journal, item, 'It is being deleted. Remove its finalizers, and restore again.');
       present = undefined;
     }
     // It is only needed, and is there.
@@ -229,10 +231,26 @@ export class Restoration {
     this.surplus.push({ type, refs });
   }
 
+  /** Helm goes by its latest record of a release, which without prune is not the one that was restored. */
+  private noteNewerReleases(type: SavedType, unclaimed: Map<string, Present>): void {
+    const refs = [...unclaimed.keys()].map(refOf).filter(({ name }) => name.startsWith('sh.helm.release.'));
+    if (refs.some((ref) => this.chooser.has(type, ref)))
+      this.job.note(
+        'Helm has revisions that the snapshot lacks, and will go on showing them as deployed. Prune removes them.',
+      );
+  }
+
   private async prune(type: SavedType, ref: Ref): Promise<void> {
-    await this.writer?.remove(type, ref);
-    if (type.kind === NAMESPACES.kind && type.group === '') await this.writer?.awaitDeletion(type, ref);
-    addChange(this.journal, { type: qualifiedName(type), ...ref }, 'remove');
+    const item = { type: qualifiedName(type), ...ref };
+    const isNamespace = item.type === NAMESPACES.plural;
+    // With no namespace controller, what is in it would stay behind.
+    if (isNamespace && !this.chooser.isWhole && !this.journal.chosen.namespaces?.includes(ref.name))
+      return addSkipped(this.journal, item, 'To remove a namespace with what is in it, choose it as a namespace.');
+    const isHeld = await this.writer?.remove(type, ref);
+    if (isNamespace) await this.writer?.awaitDeletion(type, ref);
+    else if (isHeld && item.type !== CRD_TYPE)
+      this.job.note(`Some ${item.type} that were removed stay until their finalizers have gone.`);
+    addChange(this.journal, item, 'remove');
   }
 
   /** A refusal of one object is reported, and the rest go on. */

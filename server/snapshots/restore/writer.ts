@@ -71,9 +71,13 @@ export class Writer {
     );
   }
 
-  async remove(type: SavedType, ref: Ref): Promise<void> {
+  /** Resolves to whether a finalizer holds it. */
+  async remove(type: SavedType, ref: Ref): Promise<boolean> {
     // A Job would otherwise orphan its pods, behind a finalizer that only a garbage collector removes.
-    await this.send('DELETE', resourcePath(type, ref), { propagationPolicy: 'Background' }).catch(ignoring(404));
+    const left = await this.send('DELETE', resourcePath(type, ref), { propagationPolicy: 'Background' }).catch(
+      ignoring(404),
+    );
+    return Boolean(left?.metadata.finalizers?.length);
   }
 
   /**
