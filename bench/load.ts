@@ -11,7 +11,7 @@ import { count } from '@/lib/numbers';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { recordsOf } from '@/lib/state';
-import { memberBinding } from '@/lib/tenants/members';
+import { memberBinding } from '@/lib/tenants/subjects';
 import { KubeClient } from '@/server/kube/client';
 import { mapAtOnce, sleep, waitUntil } from '@/server/process/timing';
 import { withServe } from './support/serve';

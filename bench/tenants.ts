@@ -6,7 +6,8 @@ import pLimit from 'p-limit';
 import { bindRole } from '@/lib/install/roles';
 import { QUOTAS } from '@/lib/kube/quota';
 import { CONFIG_MAPS, NAMESPACES, ROLE_BINDINGS } from '@/lib/kube/resources';
-import { ledgerRecord, type Entry } from '@/lib/tenants/ledger';
+import type { Entry } from '@/lib/tenants/entry';
+import { byOrganisation, ROOT_RECORD, tenantRecord } from '@/lib/tenants/record';
 import { Tree } from '@/lib/tenants/tree';
 import type { KubeClient } from '@/server/kube/client';
 import { createWithNamespace } from '@/server/kube/create';
@@ -49,7 +50,8 @@ async function seed(client: KubeClient): Promise<number> {
   };
   const limit = pLimit(16);
   const entries = await Promise.all(tenants.map((tenant) => limit(make, tenant)));
-  await createWithNamespace(client, CONFIG_MAPS, ledgerRecord({ tree: new Tree(entries), revision: 1 }));
+  for (const [name, tree] of [[ROOT_RECORD, new Tree([])] as const, ...byOrganisation(new Tree(entries))])
+    await createWithNamespace(client, CONFIG_MAPS, tenantRecord(name, { version: '2', tree }));
   await client.create(ROLE_BINDINGS, bindRole('planedeck-owner', { kind: 'User', name: 'owner' }, 'org-0'));
   return entries.length;
 }

@@ -1,9 +1,15 @@
 import { build } from 'esbuild';
 import { expect, it } from 'vitest';
 
-/** The modules that import Zod, of those that a file loads at once. The palette is fetched on first use. */
+/** The modules that import Zod, of those that a file loads at once. The palette and a dialog are fetched on first use. */
 async function importersOfZod(...entryPoints: string[]) {
-  const options = { bundle: true, write: false, metafile: true, outdir: 'unused', external: ['./palette'] };
+  const options = {
+    bundle: true,
+    write: false,
+    metafile: true,
+    outdir: 'unused',
+    external: ['./palette', './bulk-dialog'],
+  };
   const { inputs } = (await build({ ...options, entryPoints, packages: 'external' })).metafile;
   return Object.keys(inputs).filter((file) => inputs[file].imports.some(({ path }) => path === 'zod'));
 }

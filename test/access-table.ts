@@ -39,6 +39,28 @@ export const ACCESS = {
   'POST /name-previews': [401, 200, 200, { body: { namespace, name } }],
   'GET /overview': [401, 200, 200],
   'GET /control-planes': [401, 200, 200],
+  'GET /control-planes.csv': [401, 200, 200],
+  // Each answers for every row by itself. A job is listed with the names that its caller gave, so this one gives others.
+  'POST /bulk-previews': [
+    401,
+    200,
+    200,
+    { body: { action: { type: 'delete' }, controlPlanes: [{ namespace, name }] } },
+  ],
+  'POST /bulk-changes': [
+    401,
+    202,
+    403,
+    {
+      body: {
+        action: { type: 'delete' },
+        targets: [{ namespace: 'elsewhere', name: 'any', uid: 'any', deletionPolicy: 'Retain' }],
+      },
+    },
+  ],
+  'GET /bulk-changes': [401, 200, 200],
+  'GET /bulk-changes/{id}': [401, 404, 404],
+  'POST /bulk-changes/{id}/resume': [401, 404, 403],
   [`GET ${CP}`]: [401, 403, 200],
   [`POST ${CP}`]: [401, 403, 403, { body: { name: 'new' } }],
   [`GET ${ONE}`]: [401, 403, 200],
@@ -98,6 +120,8 @@ export const ACCESS = {
   'GET /tenants/{name}': [401, 403, 200, tenant],
   'PATCH /tenants/{name}': [401, 403, 403, { ...tenant, body: { quota: 1 } }],
   'DELETE /tenants/{name}': [401, 403, 403, tenant],
+  'PATCH /tenants/{name}/details': [401, 403, 403, { ...tenant, body: { contact: 'me' } }],
+  'GET /organisations.yaml': [401, 403, 403],
   'POST /tenants/{name}/adopt': [401, 403, 403, { ...tenant, body: { parent: 'elsewhere' } }],
   'GET /tenants/{name}/members': [401, 403, 403, tenant],
   'POST /tenants/{name}/members': [

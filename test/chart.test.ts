@@ -8,7 +8,8 @@ import { parse } from 'yaml';
 import { VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
 import { GATEWAY_CLASSES, GATEWAYS } from '@/lib/gateway/kinds';
 import * as kinds from '@/lib/kube/resources';
-import { blueprintCrds, kplaneCrds, REVISION_ANNOTATION } from '@/lib/schemas/crd';
+import { kplaneCrds, REVISION_ANNOTATION } from '@/lib/schemas/crd';
+import { ownCrds } from '@/lib/install/crds';
 import { BLUEPRINTS, ENDPOINTS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { createCrds, readOwnCrds } from '@/server/install/install';
@@ -202,7 +203,7 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
   test('doctor notices an outdated CRD, and install upgrades it, but never one from a later release', async () => {
     const { admin } = cluster;
     const planedeck = async (...args) => (await runCli([...args, '--kubeconfig', cluster.kubeconfigs.admin])).stdout;
-    const [older, newer] = blueprintCrds();
+    const [older, newer] = ownCrds();
     for (const { metadata, spec } of [older, newer]) {
       delete spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.description;
       const annotations = { [REVISION_ANNOTATION]: metadata === newer.metadata ? '1000' : null };

@@ -1,11 +1,13 @@
+import { CONFIG_MAPS, LEASES, NAMESPACES, SECRETS } from '@/lib/kube/resources';
+import { readBackup } from '@/lib/migration/backup';
+import { readJournal } from '@/lib/migration/journal';
+import { recordsOf, STATE_NAMESPACE } from '@/lib/state';
+import { Ledger } from '@/lib/tenants/ledger';
+import { recordOfOrganisation, ROOT_RECORD, TENANTS_FORMAT } from '@/lib/tenants/record';
+import { loginRef, unseal } from '@/server/sign-in/login-record';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { readBackup } from '@/lib/migration/backup';
-import { readJournal } from '@/lib/migration/journal';
-import { STATE_NAMESPACE } from '@/lib/state';
-import { CONFIG_MAPS, LEASES, NAMESPACES, SECRETS } from '@/lib/kube/resources';
-import { loginRef, unseal } from '@/server/sign-in/login-record';
 import { unpackSandbox, withoutPorts } from './released/folder';
 import { callLosses, commandLines, linesLost, metricLines, schemaLosses } from './released/surface';
 import { apiAs, cp } from './support/api';
@@ -91,6 +93,20 @@ describe.each(releases.map(({ name }) => name))('what %s', (release) => {
       // Other tests add to the activity, which is newest first.
       if (call === '/activity') today.items = today.items.slice(-stored.items.length);
       expect(today).toMatchObject(stored);
+    });
+
+    test('the record of tenants, which becomes one for each organisation', async () => {
+      const root = () => sandbox.admin.get(CONFIG_MAPS, { namespace: STATE_NAMESPACE, name: ROOT_RECORD });
+      await expect.poll(async () => Object.keys((await root()).data)).toEqual(['tenants']);
+      const ledger = new Ledger();
+      for (const record of (await sandbox.admin.list(CONFIG_MAPS, recordsOf(TENANTS_FORMAT))).items)
+        ledger.records.set(record);
+      const stored = json('replies.json')['/tenants'].items;
+      expect(stored.length).toBeGreaterThan(1);
+      for (const { name, parent, quota } of stored) {
+        expect([ledger.get(name).parent, ledger.get(name).quota ?? null]).toEqual([parent, quota]);
+        expect(ledger.recordsNaming(name)).toEqual([recordOfOrganisation(ledger.organisationOf(name))]);
+      }
     });
 
     test('claims, which keep held and retained paths closed', async () => {

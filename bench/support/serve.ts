@@ -5,7 +5,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { bindRole } from '@/lib/install/roles';
 import { CLUSTER_ROLE_BINDINGS } from '@/lib/kube/resources';
-import { blueprintCrds, kplaneCrds } from '@/lib/schemas/crd';
+import { kplaneCrds } from '@/lib/schemas/crd';
+import { ownCrds } from '@/lib/install/crds';
 import { applyRoles, createCrds } from '@/server/install/install';
 import { KubeClient } from '@/server/kube/client';
 import { waitUntil } from '@/server/process/timing';
@@ -30,7 +31,7 @@ export async function withServe(
   const kubernetes = await startKubernetes({ directory, binaries, port: await freePort(), tokens });
   try {
     const { admin } = kubernetes.apiServer;
-    await Promise.all([createCrds(admin, [...kplaneCrds('Namespaced'), ...blueprintCrds()]), applyRoles(admin)]);
+    await Promise.all([createCrds(admin, [...kplaneCrds('Namespaced'), ...ownCrds()]), applyRoles(admin)]);
     await admin.create(CLUSTER_ROLE_BINDINGS, bindRole('cluster-admin', { kind: 'User', name: 'admin' }));
     await seed?.(admin);
 

@@ -14,6 +14,7 @@ import { Card } from '../ui/card';
 import { CommandLine } from '../ui/command-line';
 import { download } from '../ui/download';
 import { SelectField } from '../ui/labelled-fields';
+import { useUrlState } from '../ui/use-url-state';
 
 export const LEVEL_HINTS: Record<Level, string> = {
   view: 'Reads everything but Secrets. It cannot write or exec.',
@@ -29,6 +30,7 @@ export function useNotReady(): string | undefined {
 export function ConnectCard(): ReactNode {
   const params = useControlPlane();
   const { namespace, name, denied } = params;
+  const [{ first }] = useUrlState<'first'>();
   const levels = LEVELS.filter((each) => !denied[each]);
   const [chosen, setLevel] = useState<Level>();
   const level = levels.find((each) => each === chosen) ?? levels.at(-1) ?? 'view';
@@ -46,6 +48,7 @@ export function ConnectCard(): ReactNode {
 
   return (
     <Card title="Connect as yourself">
+      {first && <p className="text-muted">Step 3 of 3. Download your kubeconfig, and run the command that appears.</p>}
       {reason && <Callout tone="info">{reason}</Callout>}
       <SelectField
         label="Level"

@@ -60,6 +60,9 @@ export function useAnnouncements(): [lines: string[], announce: (...lines: strin
   return [lines, (...next) => setLines(next)];
 }
 
+/** The control planes that the list hands to the page that moves them, each as `namespace/name`. */
+export const useMoveSelection = (): ReturnType<typeof useKept> => useKept(['move-selection']);
+
 function useKept(queryKey: string[]): [lines: string[], set: (lines: string[]) => void] {
   const client = useQueryClient();
   const { data = [] } = useQuery<string[]>({

@@ -52,6 +52,7 @@ export function Overview({ lineage }: { lineage: ReactNode }): ReactNode {
                   : 'It does not hold the claim on its cluster path.',
                 Labels: tags.length > 0 ? <span className="flex flex-wrap gap-1">{tags}</span> : undefined,
                 Created: <RelativeTime at={createdAt} />,
+                Creator: controlPlane.createdBy ?? 'Not recorded',
                 'Last used': lastUsedAt ? <RelativeTime at={lastUsedAt} /> : 'Never through Planedeck',
               }}
             />

@@ -42,7 +42,7 @@ export function CreatePage(): ReactNode {
         query: { policy: preview.data?.deletionPolicy.policy },
         body,
       }),
-    onSuccess: (row) => router.push(controlPlanePage(row)),
+    onSuccess: (row) => router.push(controlPlanePage(row) + (form.first ? '/access?first=true' : '')),
   });
 
   // From the moment of creating, the preview would report a collision with the new control plane itself.
@@ -70,6 +70,7 @@ export function CreatePage(): ReactNode {
     <Page
       trail={[{ name: 'Control planes', href: '/control-planes' }]}
       title={form.fromSnapshot ? 'Clone a snapshot' : 'New control plane'}
+      description={form.first && 'Step 2 of 3. Choose a blueprint, if there is one, and create it.'}
     >
       <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[22rem_minmax(0,1fr)] xl:grid-cols-[26rem_minmax(0,1fr)]">
         <Form onSubmit={() => canSubmit && request?.value && create.mutate(request.value)}>

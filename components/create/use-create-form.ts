@@ -18,6 +18,8 @@ export interface CreateForm extends Settings, Picked {
   reattach: string;
   expiresIn: string;
   fromSnapshot: string;
+  /** Set for a newcomer, who is led on to kubectl. */
+  first?: string;
 }
 
 /** In the URL, which drops empty values, this marks a field that was emptied on purpose and so takes no default. */

@@ -4,7 +4,7 @@ import type { Status } from '@/lib/fleet/row';
 import { count } from '@/lib/numbers';
 import { ClassSelect } from '../shared/class-select';
 import { NamespacePicker } from '../shared/namespace-picker';
-import { Input } from '../ui/field';
+import { Input, Select } from '../ui/field';
 import { SearchBox } from '../ui/search-box';
 import { StatusBadge } from '../ui/status';
 import type { UrlState } from '../ui/use-url-state';
@@ -12,7 +12,17 @@ import type { UrlState } from '../ui/use-url-state';
 export type FleetViewKey = keyof FleetQuery;
 export type FleetView = UrlState<FleetViewKey>;
 
-export const FILTERS = ['q', 'namespace', 'class', 'status', 'label'] as const;
+export const FILTERS = [
+  'q',
+  'namespace',
+  'class',
+  'status',
+  'label',
+  'organisation',
+  'createdBy',
+  'expiresWithin',
+  'idleFor',
+] as const;
 const SHOWN_ORDER: Status[] = ['ready', 'pending', 'failing', 'deleting'];
 
 interface CountsProps {
@@ -48,43 +58,103 @@ function useDraft(applied = ''): [string, (text: string) => void] {
   return [draft.text, (text) => setDraft({ text, applied })];
 }
 
-export function Filters({ view, onChange }: { view: FleetView; onChange(changes: FleetView): void }): ReactNode {
-  const [namespace, setNamespace] = useDraft(view.namespace);
-  const [label, setLabel] = useDraft(view.label);
-  const apply = (key: 'namespace' | 'label', text: string): void => {
-    if (text.trim() !== (view[key] ?? '')) onChange({ [key]: text.trim() });
-  };
+type FilterProps = { view: FleetView; onChange(changes: FleetView): void };
+
+const DAY = 86_400;
+const EXPIRIES = {
+  '': 'Any expiry',
+  [DAY]: 'Expires within a day',
+  [7 * DAY]: 'Expires within a week',
+  never: 'Never expires',
+};
+const IDLE_TIMES = {
+  '': 'Any last use',
+  [DAY]: 'Idle for a day',
+  [7 * DAY]: 'Idle for a week',
+  [30 * DAY]: 'Idle for 30 days',
+};
+
+export function Filters(props: FilterProps): ReactNode {
+  const { view, onChange } = props;
   return (
-    <div role="search" className="grid grid-cols-2 gap-2 lg:grid-cols-[minmax(0,2fr)_repeat(3,minmax(0,1fr))]">
+    <div role="search" className="grid grid-cols-2 gap-2 lg:grid-cols-5">
       <SearchBox
         placeholder="Search names, namespaces and cluster paths"
-        className="max-lg:col-span-2"
+        className="col-span-2"
         value={view.q}
         onChange={(q) => onChange({ q })}
       />
-      <NamespacePicker
-        verb="list"
-        aria-label="Namespace"
-        placeholder="All namespaces"
-        value={namespace}
-        onChange={setNamespace}
-        onCommit={(text) => apply('namespace', text)}
-      />
+      <PlaceFilter {...props} filter="namespace" label="Namespace" placeholder="All namespaces" />
       <ClassSelect
         aria-label="Class"
         none="All classes"
         value={view.class ?? ''}
         onChange={(name) => onChange({ class: name })}
       />
-      <Input
-        aria-label="Label selector"
-        placeholder="Labels, such as env=prod"
-        className="max-lg:col-span-2"
-        value={label}
-        onChange={({ target }) => setLabel(target.value)}
-        onBlur={() => apply('label', label)}
-        onKeyDown={({ key }) => key === 'Enter' && apply('label', label)}
-      />
+      <TextFilter {...props} filter="label" label="Label selector" placeholder="Labels, such as env=prod" />
+      <PlaceFilter {...props} filter="organisation" label="Organisation" placeholder="All organisations" />
+      <TextFilter {...props} filter="createdBy" label="Creator" placeholder="Any creator" />
+      <ChoiceFilter {...props} filter="expiresWithin" label="Expiry" choices={EXPIRIES} />
+      <ChoiceFilter {...props} filter="idleFor" label="Idle time" choices={IDLE_TIMES} />
     </div>
+  );
+}
+
+type OneProps = FilterProps & { filter: FleetViewKey; label: string; placeholder?: string };
+
+function useTyped({ view, onChange, filter }: OneProps): [string, (text: string) => void, (text: string) => void] {
+  const apply = (text: string): void => {
+    if (text.trim() !== (view[filter] ?? '')) onChange({ [filter]: text.trim() });
+  };
+  return [...useDraft(view[filter]), apply];
+}
+
+function PlaceFilter(props: OneProps): ReactNode {
+  const [text, setText, apply] = useTyped(props);
+  const { label, placeholder } = props;
+  return (
+    <NamespacePicker
+      verb="list"
+      aria-label={label}
+      placeholder={placeholder}
+      value={text}
+      onChange={setText}
+      onCommit={apply}
+    />
+  );
+}
+
+function TextFilter(props: OneProps): ReactNode {
+  const [text, setText, apply] = useTyped(props);
+  return (
+    <Input
+      aria-label={props.label}
+      placeholder={props.placeholder}
+      value={text}
+      onChange={({ target }) => setText(target.value)}
+      onBlur={() => apply(text)}
+      onKeyDown={({ key }) => key === 'Enter' && apply(text)}
+    />
+  );
+}
+
+function ChoiceFilter({
+  view,
+  onChange,
+  filter,
+  label,
+  choices,
+}: OneProps & { choices: Record<string, string> }): ReactNode {
+  const value = view[filter] ?? '';
+  // A link may hold a number of seconds that is not on offer.
+  const { '': any, ...others } = { [value]: `${label}: ${value} s`, ...choices };
+  return (
+    <Select aria-label={label} value={value} onChange={({ target }) => onChange({ [filter]: target.value })}>
+      {[['', any], ...Object.entries(others)].map(([each, words]) => (
+        <option key={each} value={each}>
+          {words}
+        </option>
+      ))}
+    </Select>
   );
 }

@@ -1,27 +1,32 @@
 'use client';
 
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { Lock, Plus, SearchX } from 'lucide-react';
+import { Plus, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { FleetResponse } from '@/lib/fleet/api';
 import { withQuery } from '@/lib/paths';
-import { call, callKey } from '../api/client';
+import { call, callKey, send } from '../api/client';
 import { useSession } from '../api/queries';
+import { DownloadButton } from '../shared/export-button';
 import { FirstControlPlane } from '../shared/first-control-plane';
 import { FleetTabs } from '../shared/fleet-tabs';
 import { Page } from '../shared/page';
+import { Welcome } from '../shared/welcome';
 import { Button } from '../ui/button';
 import { ButtonLink } from '../ui/button-link';
 import { Card } from '../ui/card';
 import { Pager } from '../ui/pager';
 import { EmptyState, Loaded } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
+import { BulkBar } from './bulk-bar';
 import { FILTERS, Filters, StatusCounts, type FleetView, type FleetViewKey } from './filters';
 import { FleetRows } from './fleet-rows';
+import { SelectionContext, useSelection } from './selection';
 
 export function FleetPage(): ReactNode {
   const [view, setView] = useUrlState<FleetViewKey>();
-  const denied = useSession().data?.denied.create;
+  const session = useSession().data;
+  const denied = session?.denied.create;
   const input = { query: new URLSearchParams(view) };
   const fleet = useQuery({
     // While another view loads, the rows that are shown must be told from it.
@@ -32,30 +37,53 @@ export function FleetPage(): ReactNode {
   });
   // A cursor is a place in one list, and means nothing in another.
   const change = (changes: FleetView): void => setView({ cursor: undefined, ...changes });
+  const filter = Object.fromEntries(FILTERS.flatMap((key) => (view[key] ? [[key, view[key]]] : [])));
+  const selection = useSelection(JSON.stringify(filter), fleet.data?.items ?? []);
+  if (fleet.data?.forbidden)
+    return (
+      <Page title="Control planes">
+        <Card flush>
+          <Welcome />
+        </Card>
+      </Page>
+    );
 
   return (
     <Page
       title="Control planes"
       actions={
-        <ButtonLink
-          tone="primary"
-          href={withQuery('/control-planes/new', { namespace: view.namespace })}
-          denied={denied}
-        >
-          <Plus /> New control plane
-        </ButtonLink>
+        <>
+          <DownloadButton
+            fileName="control-planes.csv"
+            request={() =>
+              send('GET /control-planes.csv', {
+                query: new URLSearchParams({ ...filter, ...(view.sort && { sort: view.sort }) }),
+              })
+            }
+          >
+            Export CSV
+          </DownloadButton>
+          <ButtonLink
+            tone="primary"
+            href={withQuery('/control-planes/new', { namespace: view.namespace })}
+            denied={denied}
+          >
+            <Plus /> New control plane
+          </ButtonLink>
+        </>
       }
     >
       <FleetTabs />
       <StatusCounts counts={fleet.data?.counts} status={view.status} onChange={change} />
       <Filters view={view} onChange={change} />
+      {denied === null && <BulkBar selection={selection} filter={filter} total={fleet.data?.total ?? 0} />}
       <Card flush>
         <Loaded query={fleet}>
           {(page) =>
             page.items.length === 0 ? (
-              <NoRows forbidden={page.forbidden} view={page.view} onChange={change} />
+              <NoRows view={page.view} onChange={change} />
             ) : (
-              <>
+              <SelectionContext value={denied === null ? selection : undefined}>
                 <FleetRows
                   rows={page.items}
                   listKey={JSON.stringify(page.view)}
@@ -63,7 +91,7 @@ export function FleetPage(): ReactNode {
                   onSort={(sort) => change({ sort })}
                 />
                 <CursorPager page={page} onMove={(cursor) => change({ cursor })} />
-              </>
+              </SelectionContext>
             )
           }
         </Loaded>
@@ -72,22 +100,7 @@ export function FleetPage(): ReactNode {
   );
 }
 
-function NoRows({
-  forbidden,
-  view,
-  onChange,
-}: {
-  forbidden: boolean;
-  view: FleetView;
-  onChange(changes: FleetView): void;
-}): ReactNode {
-  if (forbidden) {
-    return (
-      <EmptyState icon={Lock} title="You do not have access to any namespace">
-        Ask an owner to bind you to planedeck-viewer or planedeck-editor. This page fills in as soon as they do.
-      </EmptyState>
-    );
-  }
+function NoRows({ view, onChange }: { view: FleetView; onChange(changes: FleetView): void }): ReactNode {
   if (!view.cursor && !FILTERS.some((filter) => view[filter])) return <FirstControlPlane />;
   return (
     <EmptyState icon={SearchX} title="No control plane matches">

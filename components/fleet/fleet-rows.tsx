@@ -1,16 +1,18 @@
 import clsx from 'clsx';
 import { ArrowDown, ArrowUp, ShieldCheck } from 'lucide-react';
 import Link from 'next/link';
-import { memo, useDeferredValue, useState, type ReactNode } from 'react';
+import { memo, use, useDeferredValue, useState, type ReactNode } from 'react';
 import type { FleetRow } from '@/lib/fleet/api';
 import type { SortField } from '@/lib/fleet/query';
 import { keyOf } from '@/lib/kube/object';
 import { explainReason } from '@/lib/operator/explain';
 import { controlPlanePage } from '@/lib/paths';
+import { Checkbox } from '../ui/field';
 import { Identifier, Shortened } from '../ui/identifier';
 import { Badge, StatusBadge } from '../ui/status';
 import { RelativeTime } from '../ui/time';
 import { FindingsLink } from './findings-link';
+import { SelectionContext } from './selection';
 
 const CELL = 'px-2 first:pl-4 last:pr-4';
 /** About a screenful. A change shows in these at once, and in the rest a moment later, unless another key comes first. */
@@ -53,6 +55,7 @@ export function FleetRows({ rows, listKey, sort = 'namespace', onSort }: Props):
     <table className="w-full table-fixed">
       <thead>
         <tr className="h-9 text-left text-xs text-muted">
+          <SelectCell as="th" rows={rows} label="Select this page" />
           {COLUMNS.map(({ title, sort: field, className }) => {
             const direction = sort === field ? 'ascending' : sort === `-${field}` ? 'descending' : undefined;
             const Arrow = direction === 'ascending' ? ArrowUp : ArrowDown;
@@ -124,6 +127,7 @@ function Lines({ lines }: { lines: Line[] }): ReactNode {
 const Row = memo(function Row({ row, isGone }: Line): ReactNode {
   return (
     <tr inert={isGone} className={clsx('h-10 border-t hover:bg-raised/60', isGone && 'opacity-40')}>
+      <SelectCell as="td" rows={[row]} label={`Select ${keyOf(row)}`} />
       {COLUMNS.map(({ title, className, cell }) => (
         <td key={title} className={clsx(CELL, className)}>
           {cell(row)}
@@ -132,6 +136,17 @@ const Row = memo(function Row({ row, isGone }: Line): ReactNode {
     </tr>
   );
 });
+
+function SelectCell({ as: Cell, rows, label }: { as: 'th' | 'td'; rows: FleetRow[]; label: string }): ReactNode {
+  const selection = use(SelectionContext);
+  return (
+    selection && (
+      <Cell className="w-9 pl-4">
+        <Checkbox aria-label={label} value={rows.every(selection.has)} onChange={(isOn) => selection.set(rows, isOn)} />
+      </Cell>
+    )
+  );
+}
 
 function NameCell({ row }: { row: FleetRow }): ReactNode {
   return (

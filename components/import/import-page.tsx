@@ -79,7 +79,7 @@ export function ImportPage(): ReactNode {
   return (
     <Page
       title="Import and export"
-      description="kplane's objects and blueprints, as YAML or JSON, through the same guards as the forms."
+      description="kplane's objects, blueprints and Organisations as YAML or JSON, or a spreadsheet of teams as CSV. They pass the same guards as the forms."
     >
       <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2">
         <div

@@ -4,7 +4,9 @@ import { useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import type { FleetResponse, FleetRow } from '@/lib/fleet/api';
 import { labelFault } from '@/lib/kube/dns';
+import { keyOf, type Ref } from '@/lib/kube/object';
 import { call, callKey } from '../api/client';
+import { useMoveSelection } from '../api/use-action';
 import { NamespaceField } from '../shared/namespace-picker';
 import { Page } from '../shared/page';
 import { Card } from '../ui/card';
@@ -18,7 +20,9 @@ import { selectionColumn } from './selection';
 import { MIGRATIONS_TRAIL } from './titles';
 
 export function MovePage(): ReactNode {
-  const [{ from = '', to = '', name }, setUrl] = useUrlState<'from' | 'to' | 'name'>();
+  const [{ from = '', to = '', name, selected }, setUrl] = useUrlState<'from' | 'to' | 'name' | 'selected'>();
+  const [keys] = useMoveSelection();
+  const isHanded = selected !== undefined && keys.length > 0;
   return (
     <Page
       trail={MIGRATIONS_TRAIL}
@@ -27,11 +31,13 @@ export function MovePage(): ReactNode {
     >
       <Card>
         <div className="grid gap-4 sm:grid-cols-2">
-          <PlaceField
-            label="From namespace"
-            value={from}
-            onCommit={(value) => value !== from && setUrl({ from: value, name: undefined })}
-          />
+          {!isHanded && (
+            <PlaceField
+              label="From namespace"
+              value={from}
+              onCommit={(value) => value !== from && setUrl({ from: value, name: undefined })}
+            />
+          )}
           <PlaceField
             label="To namespace"
             hint="It is created if it does not exist."
@@ -40,7 +46,9 @@ export function MovePage(): ReactNode {
           />
         </div>
       </Card>
-      {labelFault(from) ? (
+      {isHanded ? (
+        <Handed keys={keys} to={to} />
+      ) : labelFault(from) ? (
         <EmptyState title="Choose the namespace that they are in">
           Nothing moves until you have reviewed the plan.
         </EmptyState>
@@ -110,14 +118,40 @@ function Movers({ from, to, preselected }: { from: string; to: string; preselect
           )}
         </Loaded>
       </Card>
-      {controlPlanes.length > 0 && !labelFault(to) && (
-        <PlanReview
-          route="POST /moves"
-          body={{ controlPlanes, namespace: to }}
-          verb="move"
-          consequences={`They move from ${from} to ${to}. The tenants of ${to} gain access, and those of ${from} lose it. Shared kubeconfigs keep working. All personal and named tokens end, so Argo CD and pipelines need new ones.`}
-        />
-      )}
+      <MovePlan controlPlanes={controlPlanes} to={to} />
     </>
+  );
+}
+
+/** Those that were selected in the list, from any namespaces. */
+function Handed({ keys, to }: { keys: string[]; to: string }): ReactNode {
+  const refs = keys.map((key) => key.split('/')).map(([namespace = '', name = '']) => ({ namespace, name }));
+  const columns: Column<Required<Ref>>[] = [
+    { title: 'Name', cell: ({ name }) => <Identifier value={name} /> },
+    {
+      title: 'Namespace',
+      cell: ({ namespace }) => (namespace === to ? 'It is there already' : <Identifier value={namespace} />),
+    },
+  ];
+  return (
+    <>
+      <Card title="Control planes to move" flush>
+        <PagedTable rows={refs} columns={columns} keyOf={keyOf} empty="None is selected" />
+      </Card>
+      <MovePlan controlPlanes={refs.filter(({ namespace }) => namespace !== to)} to={to} />
+    </>
+  );
+}
+
+function MovePlan({ controlPlanes, to }: { controlPlanes: Required<Ref>[]; to: string }): ReactNode {
+  if (controlPlanes.length === 0 || labelFault(to)) return null;
+  const from = [...new Set(controlPlanes.map(({ namespace }) => namespace))].join(', ');
+  return (
+    <PlanReview
+      route="POST /moves"
+      body={{ controlPlanes, namespace: to }}
+      verb="move"
+      consequences={`They move from ${from} to ${to}. The tenants of ${to} gain access, and those of ${from} lose it. Shared kubeconfigs keep working. All personal and named tokens end, so Argo CD and pipelines need new ones.`}
+    />
   );
 }

@@ -8,8 +8,9 @@ import { useCall } from '../api/client';
 import { ActivityList } from '../shared/activity-list';
 import { FirstControlPlane } from '../shared/first-control-plane';
 import { Page } from '../shared/page';
+import { Welcome } from '../shared/welcome';
 import { Card } from '../ui/card';
-import { Loaded, NoAccess } from '../ui/states';
+import { Loaded } from '../ui/states';
 import { FindingsCard } from './findings-card';
 import { Growth } from './growth';
 import { Health } from './health';
@@ -27,7 +28,7 @@ export function OverviewPage(): ReactNode {
           data.total > 0 ? (
             <Panels overview={data} />
           ) : (
-            <Card flush>{data.forbidden ? <NoAccess /> : <FirstControlPlane />}</Card>
+            <Card flush>{data.forbidden ? <Welcome /> : <FirstControlPlane />}</Card>
           )
         }
       </Loaded>

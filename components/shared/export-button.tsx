@@ -7,18 +7,23 @@ import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { download } from '../ui/download';
 
-export function ExportButton({
-  of,
-  disabled,
-  children,
-}: {
-  of: Partial<Ref>;
+interface Props {
   disabled?: boolean;
   children: ReactNode;
-}): ReactNode {
-  const fileName = `${[of.namespace || 'platform', of.name].filter(Boolean).join('_')}.yaml`;
+}
+
+export function DownloadButton({
+  fileName,
+  request,
+  disabled,
+  children,
+}: Props & { fileName: string; request(): Promise<Response> }): ReactNode {
   const action = useAction({
-    mutationFn: async () => download(fileName, await (await send('GET /export', { query: of })).text()),
+    async mutationFn() {
+      const file = await (await request()).blob();
+      // Without the mark, Excel reads a CSV file in the computer's own encoding.
+      download(fileName, new Blob(fileName.endsWith('.csv') ? ['\ufeff', file] : [file]), file.type);
+    },
   });
   return (
     <>
@@ -28,4 +33,9 @@ export function ExportButton({
       {action.error && <Callout tone="bad">{action.error.message}</Callout>}
     </>
   );
+}
+
+export function ExportButton({ of, ...button }: Props & { of: Partial<Ref> }): ReactNode {
+  const fileName = `${[of.namespace || 'platform', of.name].filter(Boolean).join('_')}.yaml`;
+  return <DownloadButton {...button} fileName={fileName} request={() => send('GET /export', { query: of })} />;
 }

@@ -4,7 +4,7 @@ import type { CallInput } from '@/lib/contract/client';
 import { tenantPath } from '@/lib/paths';
 import { validate } from '@/lib/schemas/validate';
 import type { AccessChange, TenantDetail } from '@/lib/tenants/api';
-import { describeSubject } from '@/lib/tenants/members';
+import { describeSubject } from '@/lib/tenants/subjects';
 import { adoptRequest, tenantParams, type AdoptRequest } from '@/lib/tenants/requests';
 import { call, useCall } from '../api/client';
 import { AS_TYPED } from '../api/queries';

@@ -3,7 +3,7 @@ import { keyOf } from '@/lib/kube/object';
 import { validate } from '@/lib/schemas/validate';
 import type { Member } from '@/lib/tenants/api';
 import { MEMBER_ROLES, outranks, type MemberRole } from '@/lib/tenants/kinds';
-import { describeSubject, plainSubject } from '@/lib/tenants/members';
+import { describeSubject, plainSubject } from '@/lib/tenants/subjects';
 import { newSubject } from '@/lib/tenants/requests';
 import { write } from '../api/use-change';
 import { Callout } from '../ui/callout';

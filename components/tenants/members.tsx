@@ -48,8 +48,9 @@ export function Members(): ReactNode {
   );
 }
 
-function originOf({ inheritedFrom, managedBy }: Member): string | undefined {
+function originOf({ inheritedFrom, managedBy, declared }: Member): string | undefined {
   if (inheritedFrom) return `Inherited from ${inheritedFrom}${managedBy ? `, by ${managedBy}` : ''}`;
+  if (declared) return `Declared in ${managedBy}`;
   return managedBy && `Managed by ${managedBy}, and not passed on to projects`;
 }
 

@@ -12,17 +12,25 @@ import { Card, Facts } from '../ui/card';
 import { DialogButton } from '../ui/dialog-button';
 import { EmptyState } from '../ui/states';
 import { Deletions } from './deletions';
+import { DetailsCard } from './details-card';
 import { Bar, Health } from './figures';
 import { useTenant } from './queries';
 import { QuotaDialog } from './quota-dialog';
 import { TenantTree } from './tenant-tree';
 
 export function Overview(): ReactNode {
-  const { name, projects, objects } = useTenant();
+  const { name, projects, objects, declaredBy } = useTenant();
   const shadowing = objects?.filter(({ shadows }) => shadows).length ?? 0;
   const see = <ButtonLink href={`${tenantPath(name)}/inheritance`}>See which</ButtonLink>;
   return (
     <>
+      {declaredBy && (
+        <Callout tone={declaredBy.fault ? 'warn' : 'info'} title={`Declared in the Organisation ${declaredBy.name}`}>
+          {declaredBy.fault
+            ? `Part of it cannot be applied. ${declaredBy.fault}`
+            : 'What that object declares is changed there, by a platform admin. Owners can add projects and members of their own.'}
+        </Callout>
+      )}
       {shadowing > 0 && (
         <Callout tone="warn" action={see}>
           It has {plural(shadowing, 'object')} of its own shadowing a parent&apos;s.
@@ -32,6 +40,7 @@ export function Overview(): ReactNode {
         <ControlPlanes />
         <Quota />
       </div>
+      <DetailsCard />
       <Deletions under={name} />
       <Card title="Projects" flush>
         {projects.length > 0 ? (
@@ -65,6 +74,11 @@ function ControlPlanes(): ReactNode {
             </Link>
           ),
           'In projects': plural(controlPlanes - own, 'control plane'),
+          Together: (
+            <Link href={withQuery('/control-planes', { organisation: namespace })} className="link">
+              List all {count(controlPlanes)}
+            </Link>
+          ),
         }}
       />
     </Card>

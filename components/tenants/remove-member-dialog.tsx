@@ -3,7 +3,7 @@ import type { Holdings } from '@/lib/access/api';
 import { keyOf } from '@/lib/kube/object';
 import { plural } from '@/lib/numbers';
 import type { Member, MemberRemoval } from '@/lib/tenants/api';
-import { plainSubject } from '@/lib/tenants/members';
+import { plainSubject } from '@/lib/tenants/subjects';
 import { call, useCall } from '../api/client';
 import { AS_TYPED } from '../api/queries';
 import { EndAccessDialog, isLasting } from '../shared/holdings';

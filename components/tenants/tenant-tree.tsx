@@ -89,6 +89,7 @@ function Line({ row, onToggle }: { row: OutlineRow; onToggle?(): void }): ReactN
         >
           <Shortened value={tenant.name} />
         </Link>
+        {tenant.displayName && <span className="min-w-0 flex-1 truncate text-muted">{tenant.displayName}</span>}
         <span className="flex shrink-0 items-center gap-1.5 text-xs text-muted tabular-nums">
           {depth > MAX_INDENT && `level ${depth + 1}`}
           {projects > 0 && !expanded && <span title="Projects">+{count(projects)}</span>}

@@ -2,9 +2,12 @@
 
 import { FolderInput, Network, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { send } from '../api/client';
 import { useReadOnlyDenial } from '../api/denials';
 import { useSession } from '../api/queries';
+import { DownloadButton } from '../shared/export-button';
 import { Page } from '../shared/page';
+import { HelpAdvice } from '../shared/welcome';
 import { Card } from '../ui/card';
 import { DialogButton } from '../ui/dialog-button';
 import { SearchBox } from '../ui/search-box';
@@ -30,6 +33,11 @@ export function TenantsPage(): ReactNode {
       actions={
         tenants.data && (
           <>
+            {tenants.data.denied.export === null && (
+              <DownloadButton fileName="organisations.yaml" request={() => send('GET /organisations.yaml', {})}>
+                Export for Git
+              </DownloadButton>
+            )}
             <DialogButton denied={readOnly} dialog={<AdoptDialog />}>
               <FolderInput /> Adopt a namespace
             </DialogButton>
@@ -63,11 +71,13 @@ export function TenantsPage(): ReactNode {
                       : 'No tenants yet'
                 }
               >
-                {isWaiting
-                  ? 'They come back once a platform admin has relinked them, on the Status page.'
-                  : denied
-                    ? 'Ask an owner to add you.'
-                    : 'Create an organisation, or adopt a namespace that you already have.'}
+                {isWaiting ? (
+                  'They come back once a platform admin has relinked them, on the Status page.'
+                ) : denied ? (
+                  <HelpAdvice />
+                ) : (
+                  'Create an organisation, or adopt a namespace that you already have.'
+                )}
               </EmptyState>
             )
           }

@@ -63,6 +63,12 @@ tenants:
   inheritRbac: false
   # Marks of further tools whose objects are left alone, such as Kyverno=label:KEY.
   managedBy: []
+  selfService:
+    # Anyone in one of these groups may make one organisation, and owns it.
+    groups: []
+    quota: 3
+  # Where people ask for a tenant, or for more quota.
+  helpUrl: ''
 
 oidc:
   # Single sign-on is off while this is empty.
@@ -103,6 +109,13 @@ webhook:
 metrics:
   enabled: true
   serviceMonitor: false
+  alerts:
+    # A PrometheusRule, for the Prometheus Operator.
+    enabled: false
+    # For a Prometheus that selects its rules by label.
+    labels: {}
+    # Where you serve this release's docs folder. Each alert's runbook_url starts with it.
+    manualUrl: docs
 
 rbac:
   # Turn off where "planedeck install" has made them, and goes on keeping them.

@@ -19,6 +19,7 @@ export const admissionReview = z.object({
       groups: z.array(z.string()).optional(),
       extra: z.record(z.string(), z.array(z.string())).optional(),
     }),
+    options: z.object({ fieldManager: z.string().optional(), preconditions: z.object({}).nullish() }).nullish(),
     object,
     oldObject: object,
   }),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ConfigMap } from '../kube/core';
-import { isSameRef, type Ref } from '../kube/object';
+import { isSameRef, type ObjectMeta, type Ref } from '../kube/object';
 import { CONFIG_MAPS, typeMeta } from '../kube/resources';
 import { memoize } from '../memoize';
 import { buildRecord, hasFormat, STATE_NAMESPACE, type StoredRecord } from '../state';
@@ -14,6 +14,12 @@ export const holderSchema = z.object({
 });
 export type Holder = z.infer<typeof holderSchema>;
 
+/** Who created the control plane that has this UID. Without one it is whichever holds the claim, until that is noted. */
+export interface Creator {
+  user: string;
+  uid?: string;
+}
+
 export interface Claim {
   path: string;
   /** Undefined for a destroyed path, and when this release cannot read the record. The path is then closed to all. */
@@ -25,6 +31,7 @@ export interface Claim {
   underDestroy?: boolean;
   /** An admin has said that the namespace which now has the holder's name is another's, so a relink leaves it out. */
   keptApart?: true;
+  creator?: Creator;
   /** The path is on the record of destroyed ones, which outranks whatever claim is left. */
   destroyed?: true;
 }
@@ -39,6 +46,8 @@ const schema = z.object({
   claimedAt: text,
   underDestroy: text,
   keptApart: text,
+  createdBy: text,
+  createdUid: text,
 });
 
 export const CLAIM_FORMAT: StoredRecord<z.infer<typeof schema>> = {
@@ -52,9 +61,20 @@ export function claimRef(path: string): Ref {
   return { namespace: STATE_NAMESPACE, name: NAME_PREFIX + path };
 }
 
-export function claimRecord({ path, holder, seen, claimedAt }: Claim & { holder: Holder }): ConfigMap {
-  const fields = { ...holder, seen: String(seen), claimedAt };
+export function claimRecord({ path, holder, seen, claimedAt, creator }: Claim & { holder: Holder }): ConfigMap {
+  const fields = { ...holder, seen: String(seen), claimedAt, ...creatorFields(creator) };
   return { ...typeMeta(CONFIG_MAPS), ...buildRecord(CLAIM_FORMAT, claimRef(path).name, fields) };
+}
+
+export function creatorFields(creator: Creator | undefined): Record<string, string> {
+  return { ...(creator && { createdBy: creator.user }), ...(creator?.uid && { createdUid: creator.uid }) };
+}
+
+/** From the claim, which no tenant can write. Undefined for one that came past both the dashboard and the webhook. */
+export function creatorOf(claims: Claims, metadata: ObjectMeta, path: string): string | undefined {
+  const claim = claims.of(path);
+  const { user, uid = metadata.uid } = claim?.creator ?? {};
+  return uid === metadata.uid && isHeldBy(claim, claims.holderFor(metadata)) ? user : undefined;
 }
 
 export function destroyedClaim(path: string): Claim {
@@ -68,6 +88,7 @@ export const readClaim = memoize(({ metadata, data = {} }: ConfigMap): Readonly<
   const claim = { path: metadata.name.slice(NAME_PREFIX.length), holder, seen: !holder || seen !== 'false', claimedAt };
   return {
     ...claim,
+    ...(data.createdBy && { creator: { user: data.createdBy, uid: data.createdUid } }),
     ...(underDestroy === 'true' && { underDestroy: true }),
     ...(keptApart === 'true' && { keptApart: true }),
   };

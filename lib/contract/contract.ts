@@ -3,6 +3,7 @@ import { namedObject } from '../named-object';
 import { errorBodySchema } from '../problems/api';
 import { ACCESS_CALLS } from './access';
 import { BLUEPRINT_CALLS } from './blueprints';
+import { BULK_CALLS } from './bulk';
 import type { Call, Calls } from './call';
 import { CLASS_CALLS } from './classes';
 import { CONTROL_PLANE_CALLS } from './control-planes';
@@ -20,6 +21,7 @@ export const TOPICS: Record<string, Calls> = {
   Session: SESSION_CALLS,
   Fleet: FLEET_CALLS,
   'Control planes': CONTROL_PLANE_CALLS,
+  'Many at once': BULK_CALLS,
   Access: ACCESS_CALLS,
   Snapshots: SNAPSHOT_CALLS,
   Explore: EXPLORE_CALLS,
@@ -36,6 +38,7 @@ export const CONTRACT = {
   ...SESSION_CALLS,
   ...FLEET_CALLS,
   ...CONTROL_PLANE_CALLS,
+  ...BULK_CALLS,
   ...ACCESS_CALLS,
   ...SNAPSHOT_CALLS,
   ...EXPLORE_CALLS,

@@ -20,7 +20,7 @@ import {
 import { broughtBackSchema, deletedPageSchema, deletedQuery } from '../deleted/api';
 import { rotationSchema } from '../explore/api';
 import { fleetResponseSchema, fleetRowSchema } from '../fleet/api';
-import { fleetQuery } from '../fleet/requests';
+import { fleetFilter, fleetQuery } from '../fleet/requests';
 import { eventViewSchema, refSchema } from '../kube/api';
 import { namedObject } from '../named-object';
 import { dnsLabel, dryRunQuery, namespaceParams } from '../schemas/fields';
@@ -33,6 +33,11 @@ export const CONTROL_PLANE_CALLS = {
     query: fleetQuery,
     follows: 'control-planes',
     reply: fleetResponseSchema,
+  }),
+  exportControlPlanes: call('GET /control-planes.csv', 'Export the filtered list as CSV', {
+    query: fleetFilter,
+    lane: 'file',
+    produces: 'text/csv',
   }),
   listControlPlanesIn: call(`GET ${CP}`, "List a namespace's control planes", {
     params: namespaceParams,

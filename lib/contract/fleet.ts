@@ -33,7 +33,7 @@ export const FLEET_CALLS = {
     follows: 'fleet',
     reply: namespaceListSchema,
   }),
-  importManifests: call('POST /imports', 'Check or apply the YAML or JSON file that is the body', {
+  importManifests: call('POST /imports', 'Check or apply the YAML, JSON or CSV file that is the body', {
     body: uploadedFile,
     bodyLimit: MAX_IMPORT_BYTES,
     lane: 'file',

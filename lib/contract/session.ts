@@ -26,6 +26,9 @@ const sessionSchema = namedObject('Session', {
   unguarded: z.boolean(),
   /** How many namespaces that the user can see await a relink. */
   unlinked: z.number(),
+  /** For a user who may make an organisation of their own, the quota that it gets. */
+  selfServiceQuota: z.number().nullable(),
+  helpUrl: z.string().nullable(),
   denied: denials('create'),
   /** The unfinished migration, if there is one. Only platform admins are told of a move. */
   migration: migrationNoticeSchema.nullable(),

@@ -7,6 +7,7 @@ import { listOf, written } from '../schemas/replies';
 import {
   adoptionPreviewSchema,
   createdTenantSchema,
+  detailsSchema,
   memberChangeSchema,
   memberRemovalSchema,
   memberSchema,
@@ -18,6 +19,7 @@ import {
   adoptRequest,
   createTenantRequest,
   deleteTenantQuery,
+  detailsRequest,
   memberRequest,
   quotaRequest,
   removeMemberQuery,
@@ -48,6 +50,15 @@ export const TENANT_CALLS = {
     body: quotaRequest,
     query: dryRunQuery,
     reply: written(namedObject('Quota', { name: z.string(), quota: z.number().nullable() })),
+  }),
+  setDetails: call('PATCH /tenants/{name}/details', "Set a tenant's display name, contact or cost centre", {
+    params: tenantParams,
+    body: detailsRequest,
+    reply: detailsSchema.meta({ id: 'TenantDetails' }),
+  }),
+  exportOrganisations: call('GET /organisations.yaml', 'Export the whole tree as Organisation objects', {
+    lane: 'file',
+    produces: 'application/yaml',
   }),
   deleteTenant: call('DELETE /tenants/{name}', 'Delete a tenant', {
     params: tenantParams,

@@ -30,6 +30,29 @@ export function csvRows(text: string, delimiter: string): Row[] {
   return rows;
 }
 
+const DELIMITERS = [',', ';', '\t', '|'];
+/** How far down a header may be. Above it there can be a title, a date and blank rows. */
+const HEADER_SEARCH_LINES = 100;
+
+/**
+ * The first line whose cells, in lower case, pass for the header, and the rows under it that are neither blank nor
+ * comments. Undefined if there is no such line.
+ */
+export function findTable(text: string, isHeader: (headings: string[]) => boolean): Row[] | undefined {
+  const lines = text.split('\n', HEADER_SEARCH_LINES);
+  for (const [index, line] of lines.entries()) {
+    const headingsBy = (delimiter: string): string[] =>
+      line.split(delimiter).map((cell) => cell.replaceAll('"', '').trim().toLowerCase());
+    const delimiter = DELIMITERS.find((each) => isHeader(headingsBy(each)));
+    if (!delimiter) continue;
+    // Blanked rather than cut, so that lines keep their numbers and a stray quote in a title does no harm.
+    const body = '\n'.repeat(index) + text.slice(lines.slice(0, index).join('\n').length + Math.min(index, 1));
+    const filled = csvRows(body, delimiter).filter(({ cells }) => cells.some(Boolean));
+    return filled.filter(({ cells }, at) => at === 0 || !cells[0]?.startsWith('#'));
+  }
+  return undefined;
+}
+
 /** A spreadsheet runs a cell that starts with one of these, even when it is quoted or padded. */
 const FORMULA = /^(\s*[=+\-@＝＋－＠]|[\t\r\n])/;
 

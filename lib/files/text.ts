@@ -16,3 +16,7 @@ export function decodeText(bytes: Uint8Array, { fatal = true } = {}): string {
 export function lineError(line: number, fault: string, code: 'Invalid' | 'TooLarge' = 'Invalid'): AppError {
   return new AppError(code, `Line ${line}: ${fault}.`, { line });
 }
+
+/** A zip file, as a workbook is. */
+export const isArchive = ([first, second, third]: Uint8Array): boolean =>
+  first === 0x50 && second === 0x4b && third === 3;

@@ -457,7 +457,7 @@ const REMEDIES = {
     [
       'not deleted',
       expiring(ago(600)),
-      /Extend or remove the expiry/,
+      /extend or remove the expiry/,
       expireAt('2999-01-01T00:00:00Z'),
       expireAt(null),
     ],

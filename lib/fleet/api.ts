@@ -33,6 +33,8 @@ export const fleetRowSchema = namedObject('FleetRow', {
   className: z.string().optional(),
   labels: z.record(z.string(), z.string()).optional(),
   createdAt: z.string(),
+  /** Unknown for one that was created past both the dashboard and the webhook, or by an earlier release. */
+  createdBy: z.string().optional(),
   expiresAt: z.string().optional(),
   protected: z.boolean(),
   /** Through the proxy, to within five minutes. Use of the shared kubeconfig cannot be seen. */

@@ -48,6 +48,8 @@ export class WritableFleet {
   ancestorsOf: (namespace: string) => string[] = () => [];
   /** The part of a namespace's quota that its projects hold. */
   sharesOf: (namespace: string) => number = () => 0;
+  /** Whom to ask for more of a namespace's quota. */
+  contactAbove: (namespace: string) => string | undefined = () => undefined;
 
   private current: Naming;
   private readonly counts = new Tally();

@@ -1,3 +1,4 @@
+import { creatorOf } from '../claims/claim';
 import { isEditUnreported, pathOf, readyCondition } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
 import { CLONE_FAILED, cloningOf, expiryOf, isProtected } from '../schemas/lifetime';
@@ -26,6 +27,7 @@ export function rowOf(controlPlane: ControlPlane, fleet: Fleet): FleetRow {
     className: spec.classRef?.name || undefined,
     labels: metadata.labels,
     createdAt: metadata.creationTimestamp ?? '',
+    createdBy: creatorOf(fleet.claims, metadata, pathOf(controlPlane)),
     expiresAt: expiry === undefined ? undefined : (new Date(expiry).toJSON() ?? undefined),
     protected: isProtected(controlPlane),
   };

@@ -1,3 +1,4 @@
+import { readClaim } from '../claims/claim';
 import { matchesLabels, parseSelector } from '../kube/labels';
 import { keyOf } from '../kube/object';
 import type { ControlPlane } from '../schemas/kplane';
@@ -17,13 +18,21 @@ export class FleetTable {
   private readonly rows = new Map<string, FleetRow>();
   private readonly orders = new Map<SortField, FleetRow[]>();
 
-  constructor(private readonly fleet: Fleet) {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly lastUseOf: (row: FleetRow) => string | undefined = () => undefined,
+  ) {
     const rebuild = (): void => {
       this.orders.clear();
       for (const controlPlane of fleet.controlPlanes.values()) this.put(controlPlane);
     };
     fleet.namingChanges.add(rebuild);
     fleet.controlPlanes.subscribe((next, previous) => (next ? this.put(next) : previous && this.remove(previous)));
+    fleet.claimRecords.subscribe((next, previous) => {
+      const [now, before] = [next, previous].map((record) => record && readClaim(record));
+      const path = (now ?? before)?.path;
+      if (path && (now?.creator ?? before?.creator)) for (const user of fleet.usersOfPath(path)) this.put(user);
+    });
     rebuild();
   }
 
@@ -32,7 +41,7 @@ export class FleetTable {
     const field = sort.replace('-', '') as SortField;
     // The smallest age is the latest timestamp.
     const direction = sort.startsWith('-') === (field === 'age') ? 1 : -1;
-    const matches = matcherFor(query);
+    const matches = matcherFor(query, this.lastUseOf, Date.now());
 
     const counts = noHealth();
     const found: FleetRow[] = [];
@@ -108,7 +117,11 @@ function scopeOf({ namespace }: FleetQuery, visibility: Visibility): Visibility 
   return namespace ? new Set(isVisible(visibility, namespace) ? [namespace] : []) : visibility;
 }
 
-function matcherFor(query: FleetQuery): (row: FleetRow) => boolean {
+function matcherFor(
+  query: FleetQuery,
+  lastUseOf: (row: FleetRow) => string | undefined,
+  now: number,
+): (row: FleetRow) => boolean {
   const words = wordsOf(query.q ?? '');
   const selector = parseSelector(query.label ?? '');
   const holds = (row: FleetRow, word: string): boolean =>
@@ -116,7 +129,17 @@ function matcherFor(query: FleetQuery): (row: FleetRow) => boolean {
     row.namespace.includes(word) ||
     row.clusterPath.includes(word) ||
     row.managementNamespace === word;
+  const { expiresWithin, idleFor } = query;
+  const creator = query.createdBy?.trim().toLowerCase();
+  const expires = ({ expiresAt }: FleetRow): boolean =>
+    expiresWithin === 'never' ? !expiresAt : Date.parse(expiresAt ?? '') <= now + (expiresWithin ?? 0) * 1000;
+  // A path's last use may be from before this control plane had it.
+  const isIdle = (row: FleetRow): boolean =>
+    Math.max(Date.parse(row.createdAt), Date.parse(lastUseOf(row) ?? row.createdAt)) <= now - (idleFor ?? 0) * 1000;
   return (row) =>
+    (!creator || row.createdBy?.toLowerCase() === creator) &&
+    (expiresWithin === undefined || expires(row)) &&
+    (idleFor === undefined || isIdle(row)) &&
     (!query.class || row.className === query.class) &&
     words.every((word) => holds(row, word)) &&
     (selector.length === 0 || matchesLabels(selector, row.labels));

@@ -13,6 +13,7 @@ export class Trial extends WritableFleet {
     this.setPrefix(live.naming.prefix);
     this.ancestorsOf = live.ancestorsOf;
     this.sharesOf = live.sharesOf;
+    this.contactAbove = live.contactAbove;
     for (const [name, part] of Object.entries(this)) {
       if (part instanceof Store || part instanceof Index) part.under = Reflect.get(live, name);
     }

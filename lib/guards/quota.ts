@@ -12,12 +12,13 @@ export function quotaProblems(fleet: Fleet, counted: Resource, namespace: string
   const { name, limit, used } = tightest;
   const noun = counted.kind === CONTROL_PLANES.kind ? 'control plane' : counted.kind;
   const shares = fleet.sharesOf(namespace);
+  const contact = name === QUOTA_NAME && fleet.contactAbove(namespace);
   const sentences = [
     `The namespace's quota is used up: ${used + pending} of ${plural(limit, noun)}${pending > 0 ? `, with ${pending} from this file` : ''}.`,
     name === QUOTA_NAME
       ? shares > 0 && `Its projects hold the other ${shares} of its quota of ${limit + shares}.`
       : `That is the limit of the ResourceQuota "${name}", which Planedeck does not manage.`,
-    used > 0 ? 'Delete one, or ask for more.' : 'Ask for more.',
+    `${used > 0 ? 'Delete one, or ask' : 'Ask'} ${contact ? `${contact} ` : ''}for more.`,
   ];
   return [problem('QuotaExceeded', 'namespace', sentences.filter(Boolean).join(' '))];
 }

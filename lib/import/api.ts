@@ -45,6 +45,8 @@ const importResultSchema = namedObject('ImportResult', {
 });
 export type ImportResult = z.infer<typeof importResultSchema>;
 
+export type ImportOutcome = Pick<ImportResult, 'outcome' | 'notes' | 'turnsToDestroy' | 'diff'>;
+
 export const importReplySchema = namedObject('ImportReply', {
   dryRun: z.boolean(),
   /** In the file's order. */
@@ -52,3 +54,10 @@ export const importReplySchema = namedObject('ImportReply', {
   turnsToDestroy: z.number(),
 });
 export type ImportReply = z.infer<typeof importReplySchema>;
+
+/** One object of a file, not yet checked. It is plain data, so that a worker can send it. */
+export interface Manifest {
+  content: Record<string, unknown>;
+  /** The line of each field by its dotted path, and of the object itself by the empty one. */
+  lines: Map<string, number>;
+}

@@ -23,9 +23,11 @@ import {
 } from '../schemas/kplane';
 import { CLASS_ANNOTATIONS, LIFETIME_ANNOTATIONS } from '../schemas/lifetime';
 import { validate } from '../schemas/validate';
+import { ORGANISATIONS, organisationSchema, type Organisation } from '../tenants/organisation';
 
 /** The kinds that the guards can judge, each after those that it refers to. */
 const KINDS: [Resource, z.ZodType][] = [
+  [ORGANISATIONS, organisationSchema],
   [CLASSES, classSchema],
   [CLUSTER_BLUEPRINTS, BLUEPRINT_SCHEMAS.Cluster],
   [BLUEPRINTS, BLUEPRINT_SCHEMAS.Namespaced],
@@ -50,7 +52,7 @@ export type ImportedObject =
   | Of<'ControlPlaneRegistration', Registration>;
 
 export interface Prepared {
-  subject: ImportedObject;
+  subject: ImportedObject | Of<'Organisation', Organisation>;
   /** Its place in the order of writing. */
   rank: number;
   /** A controller made it, and would make it again. */
@@ -129,7 +131,7 @@ export function prepare(content: Record<string, unknown>, mapper: Mapper, defaul
   const rank = KINDS.findIndex(([known]) => known.kind === kind && typeMeta(known).apiVersion === apiVersion);
   const schema = KINDS[rank]?.[1];
   if (!schema) {
-    const message = `Planedeck imports kplane's v1alpha1 kinds and blueprints. Its guards cannot judge a ${kind}, so apply that with kubectl.`;
+    const message = `Planedeck imports kplane's v1alpha1 kinds, blueprints and Organisations. Its guards cannot judge a ${kind}, so apply that with kubectl.`;
     throw new AppError('Invalid', message, { field: 'kind' });
   }
 

@@ -1,11 +1,12 @@
 import { isCollection, isPair } from 'yaml';
 import { AppError } from '../errors';
-import { decodeText, lineError } from '../files/text';
+import { decodeText, isArchive, lineError } from '../files/text';
 import { readYaml, type YamlFile } from '../files/yaml';
 import { jsonOf } from '../files/yaml-value';
 import { isMap } from '../json';
 import { count } from '../numbers';
-import { checkImportSize, IN_PARTS, MAX_IMPORT_OBJECTS } from './api';
+import { checkImportSize, IN_PARTS, MAX_IMPORT_OBJECTS, type Manifest } from './api';
+import { readTeams } from './teams';
 
 const MAX_DOCUMENT_BYTES = 1_000_000;
 /** Of one map. An error about a later key is given the map's own line. */
@@ -13,26 +14,24 @@ const KEYS_LOCATED = 100;
 /** Longer than any field that an error names. */
 const MAX_FIELD_LENGTH = 500;
 
-/** One object of a file, not yet checked. It is plain data, so that a worker can send it. */
-export interface Manifest {
-  content: Record<string, unknown>;
-  /** The line of each field by its dotted path, and of the object itself by the empty one. */
-  lines: Map<string, number>;
-}
-
-/** The objects in YAML or JSON of any number of documents, with each `List` opened. */
+/** The objects in YAML or JSON of any number of documents, with each `List` opened, or in a spreadsheet of teams. */
 export function readManifests(bytes: Uint8Array): Manifest[] {
   checkImportSize(bytes.length);
-  const file = readYaml(asDocuments(decodeText(bytes)), { maxBytes: MAX_DOCUMENT_BYTES });
+  if (isArchive(bytes)) throw new AppError('Invalid', 'This is a workbook or an archive. Save a spreadsheet as CSV.');
+  const text = decodeText(bytes);
   const manifests: Manifest[] = [];
-  for (const { contents } of file.documents) {
-    for (const manifest of objectsIn(withoutNulls(jsonOf(contents, file.lineOf)), contents, file))
-      manifests.push(manifest);
-    if (manifests.length > MAX_IMPORT_OBJECTS)
+  for (const manifest of (text.includes('apiVersion') ? undefined : readTeams(text)) ?? documentObjects(text)) {
+    if (manifests.push(manifest) > MAX_IMPORT_OBJECTS)
       throw new AppError('TooLarge', `The file is over the limit of ${count(MAX_IMPORT_OBJECTS)} objects. ${IN_PARTS}`);
   }
   if (manifests.length === 0) throw new AppError('Invalid', 'There is no object in this file.');
   return manifests;
+}
+
+function* documentObjects(text: string): Generator<Manifest> {
+  const file = readYaml(asDocuments(text), { maxBytes: MAX_DOCUMENT_BYTES });
+  for (const { contents } of file.documents)
+    yield* objectsIn(withoutNulls(jsonOf(contents, file.lineOf)), contents, file);
 }
 
 /** The line of a field, or of the nearest thing around it that the file has. */
@@ -62,7 +61,10 @@ function objectsIn(value: unknown, node: unknown, file: YamlFile): Manifest[] {
   if (value === undefined) return [];
   if (Array.isArray(value)) return value.flatMap((item, index) => objectsIn(item, child(index), file));
   if (typeof value !== 'object' || value === null)
-    throw lineError(file.lineOf(node), 'expected a Kubernetes object here, with apiVersion, kind and metadata');
+    throw lineError(
+      file.lineOf(node),
+      'expected a Kubernetes object here, with apiVersion, kind and metadata, or a CSV header with "organisation" and another column',
+    );
 
   const content = value as Record<string, unknown>;
   if (isList(content)) return objectsIn(content.items, child('items'), file);

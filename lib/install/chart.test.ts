@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { version } from '@/package.json';
 import { webhookConfigurations } from '../admission/configuration';
-import { blueprintCrds } from '../schemas/crd';
+import { ownCrds } from './crds';
 import { PLANEDECK_ROLES } from './roles';
 
 const CHART = new URL('../../deploy/chart/', import.meta.url).pathname;
@@ -26,6 +26,6 @@ test('the chart deploys this version', () => {
 });
 
 test("the chart's CRDs are those of the blueprints' schema", async () => {
-  for (const crd of blueprintCrds())
+  for (const crd of ownCrds())
     await expect(generated(crd)).toMatchFileSnapshot(`${CHART}crds/${crd.spec.names.plural}.yaml`);
 });

@@ -17,6 +17,7 @@ import { PLATFORM_ADMIN } from '../rbac/permissions';
 import { BLUEPRINTS, CLUSTER_BLUEPRINTS, KPLANE_GROUP } from '../schemas/kinds';
 import { STATE_NAMESPACE } from '../state';
 import { MEMBER_ROLES, TENANTS } from '../tenants/kinds';
+import { ORGANISATIONS } from '../tenants/organisation';
 
 const READ = ['get', 'list', 'watch'];
 const WRITE = ['create', 'update', 'patch', 'delete'];
@@ -72,6 +73,8 @@ const tenancy = [
   rule('', ['resourcequotas'], ['update', 'delete'], [QUOTA_NAME]),
   rule(RBAC_GROUP, ['rolebindings'], WRITE),
   bindMembers,
+  rule(ORGANISATIONS.group, [ORGANISATIONS.plural], READ),
+  rule(ORGANISATIONS.group, [`${ORGANISATIONS.plural}/status`], ['patch']),
   rule('hnc.x-k8s.io', ['hierarchyconfigurations'], READ),
 ];
 
@@ -86,6 +89,7 @@ const admin = [
   rule(PLATFORM_ADMIN.group, [PLATFORM_ADMIN.resource], [PLATFORM_ADMIN.verb]),
   rule(KPLANE_GROUP, ['controlplaneclasses', 'controlplaneendpoints'], [...READ, ...WRITE]),
   rule(BLUEPRINTS.group, ['clusterblueprints'], [...READ, ...WRITE]),
+  rule(ORGANISATIONS.group, [ORGANISATIONS.plural], [...READ, ...WRITE]),
   rule(GATEWAY_GROUP, ROUTING_KINDS, [...READ, ...WRITE]),
   rule('', ['namespaces'], READ),
 ];
@@ -97,10 +101,14 @@ const EXPIRING = rule(KPLANE_GROUP, ['controlplanes'], ['delete']);
 /** In the state namespace, for the control plane through which a tenant's retained data is erased. */
 const PURGING = rule(KPLANE_GROUP, ['controlplanes'], ['create']);
 
+/** It runs the same commands as a platform admin. */
+const DECLARING = rule(TENANTS.group, [TENANTS.resource], ['update']);
+
 /** What is off without a rule, where the rest works on. */
 const COSTS = new Map([
   [WAKING, "kplane's operator takes up to 10 hours to see some changes, and clones are off"],
   [EXPIRING, 'nothing expires'],
+  [DECLARING, 'Organisation objects are not applied'],
   [PURGING, 'retained data can be purged only by a platform admin, one path at a time'],
 ]);
 
@@ -110,6 +118,7 @@ export const UPDATE_ROLES = 'A platform admin can run "planedeck install", or up
 const service = [
   WAKING,
   EXPIRING,
+  DECLARING,
   rule(KPLANE_GROUP, [...TENANT_KINDS, 'controlplaneclasses'], READ),
   rule(BLUEPRINTS.group, ['blueprints', 'clusterblueprints'], READ),
   rule(KPLANE_GROUP, ['controlplaneendpoints'], [...READ, ...WRITE]),
@@ -117,7 +126,12 @@ const service = [
   rule(RBAC_GROUP, ['roles', 'rolebindings', 'clusterroles', 'clusterrolebindings'], READ),
   rule('', ['namespaces'], READ),
   rule(GATEWAY_GROUP, ['gatewayclasses', 'gateways', 'backendtlspolicies'], READ),
-  rule(CRDS.group, [CRDS.plural], READ, [BLUEPRINTS, CLUSTER_BLUEPRINTS, HTTP_ROUTES].map(qualifiedName)),
+  rule(
+    CRDS.group,
+    [CRDS.plural],
+    READ,
+    [BLUEPRINTS, CLUSTER_BLUEPRINTS, ORGANISATIONS, HTTP_ROUTES].map(qualifiedName),
+  ),
   rule('networking.k8s.io', ['ingresses'], READ),
   rule('discovery.k8s.io', ['endpointslices'], READ),
   rule('', ['services', 'secrets'], READ),

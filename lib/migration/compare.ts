@@ -1,8 +1,7 @@
-import { sha256 } from '@noble/hashes/sha2.js';
-import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import { isTree, sortedJson } from '../json';
 import { WAKE_ANNOTATION } from '../kube/manifest';
 import { compareText, type KubeObject } from '../kube/object';
+import { digest } from '../names/parts';
 import { ROTATION_ANNOTATION } from '../schemas/control-plane';
 import type { Registration } from '../schemas/kplane';
 import { byId, idOf, portable, type Transition } from './layout';
@@ -28,10 +27,6 @@ function authored(object: KubeObject): object {
   const { labels = {}, annotations: all, ownerReferences } = portable(object).metadata;
   const annotations = { ...all, [WAKE_ANNOTATION]: undefined };
   return { ...object, status: undefined, metadata: { labels, annotations, ownerReferences } };
-}
-
-export function digest(text: string): string {
-  return bytesToHex(sha256(utf8ToBytes(text)));
 }
 
 export function fingerprint(objects: KubeObject[]): string {

@@ -95,6 +95,7 @@ export const CODES = {
     "Anyone who can reach it can read and change every tenant's control plane, whatever Planedeck does.",
     "Upgrade kplane's API server to a build that enforces each control plane's RBAC. In an older one, --authorization-mode=RBAC closes built-in types only.",
   ),
+  OperatorNotRunning: critical('Every kubeconfig stops working within 24 hours.', 'Start the operator.'),
   CertificateUntrusted: warning(
     'kubectl refuses to connect with an x509 error. Planedeck skips verification only on loopback.',
     "Give that host a certificate from a public CA or from kplane's, or start Planedeck with its CA as --tenant-ca.",
@@ -158,13 +159,12 @@ export const CODES = {
   ),
   ExpiryOverdue: warning(
     'It goes on using its quota, and whoever set the expiry believes that it is gone.',
-    'Extend or remove the expiry, or delete the control plane yourself.',
+    'To keep it, extend or remove the expiry. To let it go, end what holds it, which the message names.',
   ),
   AnnotationUnreadable: warning(
     'What the annotation asks for does not happen.',
     'Set it again on the page of the control plane, or correct it in its manifest.',
   ),
-  OperatorNotRunning: warning('Every kubeconfig stops working within 24 hours.', 'Start the operator.'),
   ClusterPathImplicit: info(
     'Moved or restored under another name, it would silently get other data.',
     'Write the current path into spec.virtual.clusterPath.',

@@ -5,7 +5,7 @@ import { compareText } from '../kube/object';
 import { hash8 } from '../names/parts';
 import { pathOf } from '../schemas/control-plane';
 import { Forest } from '../tenants/forest';
-import type { Entry } from '../tenants/ledger';
+import type { Entry } from '../tenants/entry';
 import { sharesOf } from '../tenants/quota';
 import { rebuiltEntries } from '../tenants/rebuild';
 import { Tree } from '../tenants/tree';

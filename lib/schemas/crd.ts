@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import type { CustomResourceDefinition, PrinterColumn } from '../kube/core';
 import { CRDS, qualifiedName, typeMeta, type Resource } from '../kube/resources';
-import { BLUEPRINT_SCHEMAS } from './blueprint';
-import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from './kinds';
+import { CLASSES, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from './kinds';
 import { classSchema, controlPlaneSchema, endpointSchema, registrationSchema } from './kplane';
 
 export type Scope = CustomResourceDefinition['spec']['scope'];
@@ -51,7 +50,7 @@ export function structuralSchema(schema: z.ZodObject): object {
   return { type: 'object', required: body.required, properties: { ...header, ...body.properties } };
 }
 
-const column = (name: string, jsonPath: string): PrinterColumn => ({ name, type: 'string', jsonPath });
+export const column = (name: string, jsonPath: string): PrinterColumn => ({ name, type: 'string', jsonPath });
 const endpointColumn = (jsonPath: string): PrinterColumn => ({ ...column('Endpoint', jsonPath), priority: 1 });
 
 /** kplane's CRDs, with the three tenant kinds in `scope`. Classes are always cluster-scoped. */
@@ -72,19 +71,3 @@ export function kplaneCrds(scope: Scope): CustomResourceDefinition[] {
 }
 
 export const REVISION_ANNOTATION = 'planedeck.dev/schema-revision';
-/** Raised with every change to Planedeck's own CRDs. It is how an older release knows to leave them alone. */
-const REVISION = 2;
-
-/** Planedeck's own CRDs. Each lacks the fields that are marked for the other's scope. */
-export function blueprintCrds(): CustomResourceDefinition[] {
-  const annotations = {
-    [REVISION_ANNOTATION]: String(REVISION),
-    // Unlike Helm, Argo CD deletes a chart's CRDs, and every blueprint would go with them.
-    'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
-  };
-  const columns = [column('Description', '.spec.description')];
-  return [
-    buildCrd(BLUEPRINTS, 'Namespaced', structuralSchema(BLUEPRINT_SCHEMAS.Namespaced), columns),
-    buildCrd(CLUSTER_BLUEPRINTS, 'Cluster', structuralSchema(BLUEPRINT_SCHEMAS.Cluster), columns),
-  ].map((crd) => ({ ...crd, metadata: { ...crd.metadata, annotations } }));
-}

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
-import { blueprintCrds, structuralSchema } from './crd';
+import { structuralSchema } from './crd';
+import { ownCrds } from '../install/crds';
 import { hasField, inScope, onlyIn, splitByScope } from './scope';
 
 const leaf = z.strictObject({
@@ -53,7 +54,7 @@ it('the two blueprint CRDs differ in the marked fields alone', () => {
       at + key,
       ...paths(child, `${at}${key}.`),
     ]);
-  const [namespaced, cluster] = blueprintCrds().map(({ spec }) => paths(spec.versions[0].schema.openAPIV3Schema));
+  const [namespaced, cluster] = ownCrds().map(({ spec }) => paths(spec.versions[0].schema.openAPIV3Schema));
   expect(namespaced.filter((path) => !cluster.includes(path))).toEqual(['spec.shareWithDescendants']);
   expect(cluster.filter((path) => !namespaced.includes(path) && !path.startsWith('spec.namespaceSelector.'))).toEqual([
     'spec.namespaceSelector',

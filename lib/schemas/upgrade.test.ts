@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
-import { digest } from '../migration/compare';
-import { blueprintCrds, REVISION_ANNOTATION } from './crd';
+import { digest } from '../names/parts';
+import { REVISION_ANNOTATION } from './crd';
+import { ownCrds } from '../install/crds';
 import { crdState, upgradedCrd } from './upgrade';
 
-const [wanted] = blueprintCrds();
+const [wanted] = ownCrds();
 const fieldsOf = (crd) => crd.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties;
 const marked = (revision) => (crd) => (crd.metadata.annotations = { [REVISION_ANNOTATION]: revision });
 const lacking = (crd) => delete fieldsOf(crd).description;
@@ -16,8 +17,8 @@ function changed(...edits) {
 }
 
 test('a change to the CRDs comes with a new revision: raise REVISION, and add its digest here', () => {
-  const digests = { 1: '6788652e4eb9f397', 2: 'da1c96eef21f3020' };
-  const specs = blueprintCrds().map(({ spec }) => spec);
+  const digests = { 1: '6788652e4eb9f397', 2: 'da1c96eef21f3020', 3: '3e1026b6a95095a2' };
+  const specs = ownCrds().map(({ spec }) => spec);
   expect(digest(JSON.stringify(specs)).slice(0, 16)).toBe(digests[wanted.metadata.annotations[REVISION_ANNOTATION]]);
 });
 

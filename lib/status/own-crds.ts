@@ -1,7 +1,7 @@
 import type { CrdState } from '../schemas/upgrade';
 import type { Check } from './api';
 
-const INSTALL = 'Run "planedeck install --crds-only" from this release, as a cluster admin. It keeps every blueprint.';
+const INSTALL = 'Run "planedeck install --crds-only" from this release, as a cluster admin. It keeps every object.';
 
 /** By the CRD's name. */
 export type OwnCrdStates = Record<string, CrdState | 'unreadable'>;
@@ -13,8 +13,8 @@ export function ownCrdsCheck(states: OwnCrdStates): Check {
       .join(', ');
   const check = { id: 'own-crds', title: "Planedeck's CRDs" } as const;
   const faults = [
-    those('missing') && `Not installed, so blueprints are off: ${those('missing')}.`,
-    those('outdated') && `Out of date, so newer fields are dropped when a blueprint is saved: ${those('outdated')}.`,
+    those('missing') && `Not installed, so their objects cannot be used: ${those('missing')}.`,
+    those('outdated') && `Out of date, so objects with newer fields are refused: ${those('outdated')}.`,
   ].filter(Boolean);
 
   if (faults.length > 0) return { ...check, level: 'warning', summary: faults.join(' '), remedy: INSTALL };

@@ -6,7 +6,7 @@ import { memberRoleOf, sourceOf, subjectsOf } from './copies';
 import type { Forest } from './forest';
 import { inheritanceOf } from './inherit';
 import { tenantPermission } from './kinds';
-import { describeSubject, plainSubject } from './members';
+import { describeSubject, plainSubject } from './subjects';
 import type { Tree } from './tree';
 
 /**

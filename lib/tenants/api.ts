@@ -7,11 +7,17 @@ import { MEMBER_ROLES } from './kinds';
 
 /* What the API for tenants gives. Every figure counts only namespaces that the caller may see. */
 
+export const detailsSchema = z
+  .object({ displayName: z.string(), contact: z.string(), costCentre: z.string() })
+  .partial();
+export type Details = z.infer<typeof detailsSchema>;
+
 const tenantRowSchema = namedObject('TenantRow', {
   name: z.string(),
   /** Unset for an organisation, and where the caller may not see the parent. */
   parent: z.string().optional(),
   kind: z.enum(['organisation', 'project']),
+  displayName: z.string().optional(),
   /** In it and all its projects. */
   controlPlanes: z.number(),
   health: healthSchema,
@@ -32,7 +38,7 @@ export const tenantListSchema = namedObject('TenantList', {
   deleting: z.array(
     z.object({ name: z.string(), parent: z.string().optional(), since: z.string(), waitsFor: z.array(z.string()) }),
   ),
-  denied: denials('createOrganisation'),
+  denied: denials('createOrganisation', 'export'),
 });
 export type TenantList = z.infer<typeof tenantListSchema>;
 
@@ -55,6 +61,12 @@ export const tenantDetailSchema = namedObject('TenantDetail', {
   ...tenantRowSchema.shape,
   uid: z.string(),
   adopted: z.boolean(),
+  /** Its own. A project without a contact or a cost centre has those under `inherited`. */
+  contact: z.string().optional(),
+  costCentre: z.string().optional(),
+  inherited: detailsSchema.omit({ displayName: true }),
+  /** The Organisation object that declares it, and what keeps that from being applied. */
+  declaredBy: z.object({ name: z.string(), fault: z.string().optional() }).optional(),
   /** Those that the caller may see, from the top down. */
   ancestors: z.array(z.string()),
   /** Its descendants. */
@@ -67,7 +79,7 @@ export const tenantDetailSchema = namedObject('TenantDetail', {
   quotaEnforced: z.boolean(),
   /** Null where the caller may not list RoleBindings. */
   objects: z.array(objectVerdictSchema).nullable(),
-  denied: denials('createProject', 'createControlPlane', 'quota', 'move', 'members', 'delete', 'release'),
+  denied: denials('createProject', 'createControlPlane', 'quota', 'move', 'members', 'delete', 'release', 'details'),
 });
 export type TenantDetail = z.infer<typeof tenantDetailSchema>;
 
@@ -94,7 +106,10 @@ export const memberSchema = namedObject('Member', {
   role: z.enum(MEMBER_ROLES),
   binding: z.string(),
   inheritedFrom: z.string().optional(),
+  /** Another tool, or the Organisation object that declares the member. */
   managedBy: z.string().optional(),
+  /** It is an Organisation's, and so is inherited. */
+  declared: z.literal(true).optional(),
 });
 export type Member = z.infer<typeof memberSchema>;
 

@@ -3,7 +3,7 @@ import { LEVELS, permissionsFor } from '../access/levels';
 import type { PolicyRule, RoleBinding } from '../kube/core';
 import type { Permission } from '../rbac/permissions';
 import { sourceOf, subjectsOf } from './copies';
-import { plainSubject } from './members';
+import { plainSubject } from './subjects';
 
 const covers = (listed: string[] | undefined, ...wanted: string[]): boolean =>
   listed?.some((each) => each === '*' || wanted.includes(each)) ?? false;

@@ -1,11 +1,14 @@
-import type { ConfigMap, Role, RoleBinding } from '../kube/core';
+import type { Role, RoleBinding } from '../kube/core';
 import type { KubeObject } from '../kube/object';
 import { QUOTA_NAME, type ResourceQuota } from '../kube/quota';
 import { Index, Store } from '../kube/store';
 import { MEMBER_COPY_PREFIX, sourceOf } from './copies';
+import { declaredTenants, type DeclaredTenant } from './declared';
+import type { Entry, Former } from './entry';
 import type { Hierarchy } from './kinds';
-import { LEDGER_META, readLedger, type Entry, type Former, type Ledger } from './ledger';
+import { Ledger } from './ledger';
 import { HNC, managerOf, type ManagerRule } from './managers';
+import { DECLARED_BY_LABEL, type Organisation } from './organisation';
 import { figuresOf, type QuotaFigures } from './quota';
 import { Tree } from './tree';
 
@@ -19,10 +22,9 @@ const EMPTY = new Tree([]);
 
 /** Every object that the rules for tenants look at. Like the Fleet, it does no I/O. */
 export class Forest {
-  readonly records = new Store<ConfigMap>();
+  readonly ledger = new Ledger();
+  readonly organisations = new Store<Organisation>();
   readonly hierarchies = new Store<Hierarchy>();
-  /** Undefined while the record cannot be read. */
-  ledger: Ledger | undefined = readLedger(undefined);
 
   private readonly hncByParent = new Index(this.hierarchies, ({ spec }) => spec?.parent || undefined);
 
@@ -32,12 +34,11 @@ export class Forest {
     readonly roles = new Store<Role>(),
     readonly bindings = new Store<RoleBinding>(),
     readonly quotas = new Store<ResourceQuota>(),
-  ) {
-    this.records.subscribe(() => (this.ledger = readLedger(this.records.get(LEDGER_META))));
-  }
+  ) {}
 
+  /** It follows the cluster, and is empty while any record cannot be read. */
   get tree(): Tree {
-    return this.ledger?.tree ?? EMPTY;
+    return this.ledger.isReadable ? this.ledger : EMPTY;
   }
 
   rolesIn(namespace: string): Role[] {
@@ -69,7 +70,8 @@ export class Forest {
   }
 
   hasLeft(name: string, tree = this.tree): boolean {
-    return tree.former.some((former) => former.name === name && this.isLiving(former));
+    const former = tree.formerOf(name);
+    return former !== undefined && this.isLiving(former);
   }
 
   hncParentOf(namespace: string): string | undefined {
@@ -115,6 +117,21 @@ export class Forest {
       for (const child of [...children.map((entry) => entry.name), ...this.hncChildrenOf(each)]) found.add(child);
     }
     return [...found].filter((each) => each === name || this.has(each));
+  }
+
+  /** What an Organisation object says of a tenant that it has made or taken over. */
+  declarationOf(name: string): (DeclaredTenant & { organisation: Organisation }) | undefined {
+    const organisation =
+      this.tenant(name)?.declared && this.organisations.get({ name: this.tree.organisationOf(name) });
+    const declared = organisation && declaredTenants(organisation).get(name);
+    return declared && { ...declared, organisation };
+  }
+
+  /** Whoever would put a member's binding back. Unlike another tool's, those of an Organisation are inherited. */
+  keeperOf(binding: RoleBinding): string | undefined {
+    const { namespace = '', labels } = binding.metadata;
+    const declarer = labels?.[DECLARED_BY_LABEL] && this.declarationOf(namespace)?.organisation.metadata.name;
+    return declarer ? `the Organisation ${declarer}` : this.managerOf(binding);
   }
 
   managerOf(object: KubeObject): string | undefined {

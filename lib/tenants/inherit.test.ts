@@ -5,9 +5,9 @@ import { previewAdoption, refuseCycle, rightToLeave } from './adoption';
 import { sourceOf } from './copies';
 import { Forest } from './forest';
 import { inheritanceOf, repairsFor } from './inherit';
-import { ledgerRecord } from './ledger';
+import { tenantRecord } from './record';
 import { managerOf, parseManagerRule } from './managers';
-import { memberBinding } from './members';
+import { memberBinding } from './subjects';
 import { exclusionOf } from './propagation';
 import { Tree } from './tree';
 
@@ -17,7 +17,7 @@ const CHAIN = { org: undefined, team: 'org', app: 'team' };
 function forestOf(parents, objects = [], options = { inheritRbac: true }) {
   const forest = new Forest(new Store(), options);
   for (const name of Object.keys(parents)) forest.namespaces.set({ metadata: { name, uid: name } });
-  forest.records.set(ledgerRecord({ tree: treeOf(parents), revision: 1 }));
+  forest.ledger.records.set(tenantRecord('tenants', { version: '1', tree: treeOf(parents) }));
   for (const object of objects) (object.roleRef ? forest.bindings : forest.roles).set(object);
   return forest;
 }

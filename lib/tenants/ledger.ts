@@ -1,78 +1,87 @@
-import { z } from 'zod';
-import { AppError } from '../errors';
+import type { AppError } from '../errors';
 import type { ConfigMap } from '../kube/core';
-import { buildRecord, parseJson, readRecord, recordMeta, unreadableRecord, type StoredRecord } from '../state';
-import { memberSubjectSchema } from './api';
+import { Index, Store } from '../kube/store';
+import { STATE_NAMESPACE, unreadableRecord } from '../state';
+import type { Entry, Former } from './entry';
+import { proposedTree, readTenantRecord, ROOT_RECORD, type TenantRecord } from './record';
 import { Tree } from './tree';
 
-/*
- * The whole tree is one record in the state namespace. No tenant can write there, as one might on their own Namespace,
- * and one conditional update orders every change on every replica: no two can make a cycle or spend a share twice.
- */
+const EMPTY = new Tree([]);
+const UNREADABLE = 'unreadable';
 
-/** A ConfigMap holds 1 MiB. */
-const MAX_BYTES = 1_000_000;
+/** The whole tree, read from the records as they are just now. A change to one record costs that record alone. */
+export class Ledger extends Tree {
+  readonly records = new Store<ConfigMap>();
+  private readonly byTenant = new Index(this.records, (record) => {
+    const { tree = EMPTY, proposal: { put = [], former = [] } = {} } = readTenantRecord(record) ?? {};
+    return [...tree.entries, ...tree.former, ...put, ...former].map(({ name }) => name);
+  });
+  private readonly faults = new Index(this.records, (record) => (readTenantRecord(record) ? undefined : UNREADABLE));
 
-const entrySchema = z.object({
-  name: z.string(),
-  /** Of the namespace, so that another of the same name is no part of the tree. Empty until it has been created. */
-  uid: z.string(),
-  parent: z.string().optional(),
-  /** Control planes, in it and all its projects. Unset is no limit. */
-  quota: z.number().int().min(0).optional(),
-  /** Planedeck did not make the namespace, and so never deletes it with its own identity. */
-  adopted: z.boolean().optional(),
-  /** When its creation (without a uid) or its deletion (with one) began. */
-  busySince: z.string().optional(),
-  /** The first owner, until their binding has been made. */
-  owner: memberSubjectSchema.optional(),
-  /** No namespace has its name. Its share is free meanwhile, and its place is kept for a restore. */
-  goneSince: z.string().optional(),
-});
+  constructor() {
+    super([]);
+  }
 
-export type Entry = z.infer<typeof entrySchema>;
+  get isReadable(): boolean {
+    return this.faults.count(UNREADABLE) === 0;
+  }
 
-const formerSchema = entrySchema.pick({ name: true, uid: true, parent: true });
+  /** The names of the records that this release cannot read. */
+  get unreadable(): string[] {
+    return this.faults.get(UNREADABLE).map(({ metadata }) => metadata.name);
+  }
 
-/** A namespace that was deleted or taken out of the tree on purpose, and may still be there. */
-export type Former = z.infer<typeof formerSchema>;
+  get refusal(): AppError | undefined {
+    const [name] = this.unreadable;
+    return name ? unreadableRecord({ namespace: STATE_NAMESPACE, name }) : undefined;
+  }
 
-export interface Ledger {
-  tree: Tree;
-  /** Counts writes, so that a replica can tell when its cache has caught up with one. */
-  revision: number;
+  /** Whether each organisation has a record of its own. Until then, changes are written as version 1. */
+  get isSplit(): boolean {
+    const root = this.contentOf(ROOT_RECORD);
+    return root ? root.version === '2' : this.records.size > 0;
+  }
+
+  override get entries(): readonly Entry[] {
+    return [...this.records.values()].flatMap((record) => this.treeIn(record).entries);
+  }
+
+  override get former(): readonly Former[] {
+    return [...this.records.values()].flatMap((record) => this.treeIn(record).former);
+  }
+
+  override get(name: string | undefined): Entry | undefined {
+    return name === undefined ? undefined : this.treeWith(name).get(name);
+  }
+
+  override children(name: string): readonly Entry[] {
+    return this.treeWith(name).children(name);
+  }
+
+  override formerOf(name: string): Former | undefined {
+    return this.treeWith(name).formerOf(name);
+  }
+
+  /** The names of the records that hold the tenant, held it, or are about to. */
+  recordsNaming(name: string): string[] {
+    return this.byTenant.get(name).map(({ metadata }) => metadata.name);
+  }
+
+  contentOf(name: string): TenantRecord | undefined {
+    const record = this.records.get({ namespace: STATE_NAMESPACE, name });
+    return record && readTenantRecord(record);
+  }
+
+  /** A change to several records takes effect in all of them with the one write that commits it. */
+  treeIn(record: ConfigMap | undefined): Tree {
+    const content = record && readTenantRecord(record);
+    if (!content?.proposal) return content?.tree ?? EMPTY;
+    const { id, decider } = content.proposal;
+    return this.contentOf(decider)?.committed === id ? proposedTree(content) : content.tree;
+  }
+
+  private treeWith(name: string): Tree {
+    const trees = this.byTenant.get(name).map((record) => this.treeIn(record));
+    return trees.find((tree) => tree.get(name)) ?? trees.find((tree) => tree.formerOf(name)) ?? EMPTY;
+  }
 }
-
-export const LEDGER_FORMAT: StoredRecord<Ledger> = {
-  record: 'tenants',
-  version: '1',
-  schema: z
-    .object({
-      tenants: z.preprocess(parseJson, z.array(entrySchema)),
-      former: z.preprocess(parseJson, z.array(formerSchema)).optional(),
-      revision: z.string().optional(),
-    })
-    .transform(({ tenants, former, revision }) => ({
-      tree: new Tree(tenants, former),
-      revision: Number(revision) || 0,
-    })),
-  encode({ tree, revision }) {
-    const tenants = `[\n${tree.entries.map((entry) => JSON.stringify(entry)).join(',\n')}\n]\n`;
-    const former = JSON.stringify(tree.former);
-    if (tenants.length + former.length > MAX_BYTES)
-      throw new AppError('TooLarge', 'The record of tenants is at its limit of 1 MB. Delete some that are unused.');
-    return { revision: String(revision), tenants, ...(tree.former.length > 0 && { former }) };
-  },
-};
-
-export const LEDGER_META = recordMeta(LEDGER_FORMAT, 'tenants');
-
-/** Undefined when this release cannot read the record. Nothing is then changed, copied or removed. */
-export function readLedger(record: ConfigMap | undefined): Ledger | undefined {
-  return record ? readRecord(LEDGER_FORMAT, record) : { tree: new Tree([]), revision: 0 };
-}
-
-export const ledgerRecord = (ledger: Ledger): ConfigMap => buildRecord(LEDGER_FORMAT, LEDGER_META.name, ledger);
-export const unreadableLedger = (): AppError => unreadableRecord(LEDGER_META);
-
-export const isClosing = ({ uid, busySince }: Entry): boolean => uid !== '' && busySince !== undefined;

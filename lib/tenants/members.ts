@@ -1,47 +1,19 @@
 import type { RoleBinding, Subject } from '../kube/core';
-import { compareText, keyOf, MANAGED_BY } from '../kube/object';
-import { RBAC_GROUP, ROLE_BINDINGS, typeMeta } from '../kube/resources';
-import { hash8 } from '../names/parts';
-import type { Member, MemberSubject } from './api';
+import { compareText, keyOf } from '../kube/object';
+import type { Member } from './api';
 import { memberRoleOf, sourceOf, subjectsOf } from './copies';
 import type { Forest } from './forest';
-import { MEMBER_ROLES, type MemberRole } from './kinds';
-
-export function plainSubject({ kind, name, namespace }: Subject): MemberSubject {
-  return kind === 'ServiceAccount' ? { kind, name, namespace } : { kind, name };
-}
-
-const KIND_WORDS = { User: 'user', Group: 'group', ServiceAccount: 'service account' };
-
-/** Such as `service account ci/deployer`. No two subjects have the same. */
-export function describeSubject(subject: Subject): string {
-  return `${KIND_WORDS[subject.kind]} ${keyOf(plainSubject(subject))}`;
-}
-
-export const isSameSubject = (a: Subject, b: Subject): boolean => describeSubject(a) === describeSubject(b);
-
-export function memberBinding(namespace: string, subject: MemberSubject, role: MemberRole): RoleBinding {
-  // A subject's name may hold anything, such as an issuer's URL, and an object's may not.
-  const slug = subject.name.replace(/[^\w.@-]+/g, '-').slice(0, 60);
-  return {
-    ...typeMeta(ROLE_BINDINGS),
-    metadata: {
-      name: `planedeck-${role}:${slug}-${hash8(describeSubject(subject))}`,
-      namespace,
-      labels: { ...MANAGED_BY },
-    },
-    roleRef: { apiGroup: RBAC_GROUP, kind: 'ClusterRole', name: `planedeck-${role}` },
-    subjects: [subject.kind === 'ServiceAccount' ? subject : { apiGroup: RBAC_GROUP, ...subject }],
-  };
-}
+import { MEMBER_ROLES } from './kinds';
+import { isSameSubject, plainSubject } from './subjects';
 
 /** One for each right that these bindings give, with where it comes from. */
 export function membersOf(bindings: RoleBinding[], forest: Forest): Member[] {
   const members = bindings.flatMap((binding) => {
     const role = memberRoleOf(binding);
     if (!role) return [];
-    const managedBy = forest.isCopy(binding) ? undefined : forest.managerOf(binding);
-    const origin = { role, binding: binding.metadata.name, inheritedFrom: sourceOf(binding), managedBy };
+    const managedBy = forest.isCopy(binding) ? undefined : forest.keeperOf(binding);
+    const declared = managedBy !== undefined && !forest.managerOf(binding) ? (true as const) : undefined;
+    const origin = { role, binding: binding.metadata.name, inheritedFrom: sourceOf(binding), managedBy, declared };
     return subjectsOf(binding).map((subject) => ({ ...plainSubject(subject), ...origin }));
   });
   return members.sort(
@@ -55,7 +27,7 @@ export function removableBindings(bindings: RoleBinding[], subject: Subject, for
     (binding) =>
       memberRoleOf(binding) &&
       !forest.isCopy(binding) &&
-      !forest.managerOf(binding) &&
+      !forest.keeperOf(binding) &&
       subjectsOf(binding).some((each) => isSameSubject(each, subject)),
   );
 }

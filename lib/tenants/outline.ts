@@ -11,7 +11,8 @@ export interface OutlineRow {
 
 export function matcherFor(search: string): (tenant: TenantRow) => boolean {
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  return ({ name }) => words.every((word) => name.includes(word));
+  return ({ name, displayName }) =>
+    words.every((word) => name.includes(word) || displayName?.toLowerCase().includes(word));
 }
 
 /** The lines to draw, from rows that have parents first. A search opens the way to each match. */

@@ -4,7 +4,7 @@ import { parseCount, QUOTA_NAME, quotaKey, QUOTAS, type ResourceQuota } from '..
 import { typeMeta } from '../kube/resources';
 import { plural } from '../numbers';
 import { CONTROL_PLANES } from '../schemas/kinds';
-import { isClosing } from './ledger';
+import { isClosing } from './entry';
 import type { Tree } from './tree';
 
 /*

@@ -4,7 +4,7 @@ import { Store } from '../kube/store';
 import { copyBinding } from './copies';
 import { Forest } from './forest';
 import { inheritanceOf } from './inherit';
-import { memberBinding } from './members';
+import { memberBinding } from './subjects';
 import { allowanceOf, quotaObject } from './quota';
 import { rebuiltEntries } from './rebuild';
 import { Tree } from './tree';
@@ -55,10 +55,5 @@ test('a forged copy leads to no share of a quota, and a namespace that left stay
   forest.namespaces.set({ metadata: { name: 'stranger', uid: 's' } });
   forest.bindings.set(copyBinding(forest.bindingsIn('acme')[0], 'stranger'));
   expect(rebuiltEntries(forest, tree)).toEqual([]);
-  expect(
-    rebuiltEntries(
-      forest,
-      tree.retiring('acme', 'a', () => true),
-    ),
-  ).toEqual([]);
+  expect(rebuiltEntries(forest, tree.retiring('acme', 'a'))).toEqual([]);
 });

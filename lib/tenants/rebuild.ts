@@ -3,7 +3,7 @@ import { QUOTA_NAME } from '../kube/quota';
 import { copyBinding, isFaithful, MEMBER_COPY_PREFIX, sourceOf } from './copies';
 import { Forest } from './forest';
 import { PARENT_ANNOTATION } from './kinds';
-import type { Entry } from './ledger';
+import type { Entry } from './entry';
 import { Tree } from './tree';
 
 /*

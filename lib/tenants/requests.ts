@@ -5,10 +5,19 @@ import { MEMBER_ROLES } from './kinds';
 
 /* What the API for tenants takes. The forms validate with the same schemas. */
 
-const MAX_QUOTA = 1_000_000;
+export const MAX_QUOTA = 1_000_000;
 const flag = z.stringbool().optional();
 /** Null is no limit. */
 const quota = z.number().min(0).max(MAX_QUOTA).refine(Number.isInteger, 'must be a whole number').nullable();
+
+export const DETAIL_FIELDS = {
+  displayName: z.string().max(100).optional(),
+  contact: z.string().max(200).optional().describe('Whom to ask, such as an email address or a chat channel.'),
+  costCentre: z.string().max(100).optional(),
+};
+
+/** A field that is left out stays as it is, and an empty one is removed. */
+export const detailsRequest = z.strictObject(DETAIL_FIELDS);
 
 const subject = {
   kind: z.enum(['User', 'Group', 'ServiceAccount']),
@@ -43,6 +52,7 @@ export const createTenantRequest = z.strictObject({
   parent: dnsLabel.nullish(),
   quota: quota.optional(),
   owner: newSubject.optional(),
+  ...DETAIL_FIELDS,
   controlPlane: z.strictObject({ name: dnsLabel, className: objectName.optional() }).optional(),
 });
 
@@ -64,3 +74,12 @@ export const removeMemberQuery = z.object({ ...subject, dryRun: flag, force: fla
 export type CreateTenantRequest = z.infer<typeof createTenantRequest>;
 export type AdoptRequest = z.infer<typeof adoptRequest>;
 export type TenantsQuery = z.infer<typeof tenantsQuery>;
+
+/** A request once its first owner is settled. */
+export interface TenantDraft extends CreateTenantRequest {
+  /** The actor is an owner of it, and their next request should find that so. */
+  waitsForRights?: boolean;
+  declared?: true;
+  /** For whoever must know the namespace again, by its annotation. */
+  reservedAt?: string;
+}

@@ -19,6 +19,7 @@ export function tenantRows(forest: Forest, fleet: Fleet, visibility: Visibility)
       name,
       parent: parent && isVisible(visibility, parent) && forest.has(parent) ? parent : undefined,
       kind: parent ? 'project' : 'organisation',
+      displayName: entry?.details?.displayName,
       controlPlanes: totalOf(health),
       health,
       quota: entry?.quota ?? null,

@@ -1,6 +1,6 @@
 import type { ObjectMeta } from '../kube/object';
 import { RESERVED_AT_ANNOTATION } from './kinds';
-import type { Entry } from './ledger';
+import type { Entry } from './entry';
 
 /** Longer than any create or delete takes, so one that is older was cut short. */
 export const BUSY_LIMIT_MS = 90_000;

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { isAppError } from '../errors';
 import { WritableFleet } from '../fleet/fleet';
 import { Forest } from './forest';
-import { ledgerRecord, readLedger } from './ledger';
+import { byOrganisation, readTenantRecord, tenantRecord } from './record';
 import { outline } from './outline';
 import { allowanceOf, checkQuota, defaultShare, limitNow } from './quota';
 import { rowsAround, tenantRows } from './rows';
@@ -98,19 +98,19 @@ test.each([
 });
 
 describe('the record', () => {
-  const record = ledgerRecord({ tree, revision: 3 });
+  const record = tenantRecord('tenants', { version: '1', tree, revision: 3 });
 
   test('reads back', () =>
-    expect(readLedger(record)).toMatchObject({
+    expect(readTenantRecord(record)).toMatchObject({
       revision: 3,
       tree: { entries: JSON.parse(JSON.stringify(tree.entries)) },
     }));
 
   test.each([
-    { ...record, metadata: { ...record.metadata, annotations: { 'planedeck.dev/format-version': '2' } } },
+    { ...record, metadata: { ...record.metadata, annotations: { 'planedeck.dev/format-version': '99' } } },
     { ...record, data: { tenants: '[{"name":' } },
     { ...record, data: undefined },
-  ])('is never taken for empty when it cannot be read', (damaged) => expect(readLedger(damaged)).toBeUndefined());
+  ])('is never taken for empty when it cannot be read', (damaged) => expect(readTenantRecord(damaged)).toBeUndefined());
 
   test('holds 4,000 of the longest entries, and refuses what a ConfigMap would', () => {
     const longest = (count) =>
@@ -121,8 +121,10 @@ describe('the record', () => {
           adopted: true,
         })),
       );
-    expect(readLedger(ledgerRecord({ tree: longest(4000), revision: 1 })).tree.entries).toHaveLength(4000);
-    expect(() => ledgerRecord({ tree: longest(5000), revision: 1 })).toThrow('1 MB');
+    expect(
+      readTenantRecord(tenantRecord('tenants-a', { version: '2', tree: longest(4000) })).tree.entries,
+    ).toHaveLength(4000);
+    expect(() => tenantRecord('tenants-a', { version: '2', tree: longest(5000) })).toThrow('1 MB');
   });
 });
 
@@ -134,7 +136,8 @@ describe('rows', () => {
       fleet.namespaces.set({ metadata: { name, uid: name } });
       fleet.controlPlanes.set({ metadata: { namespace: name, name: 'dev' }, spec: {} });
     }
-    forest.records.set(ledgerRecord({ tree: new Tree(entries), revision: 1 }));
+    for (const [name, part] of byOrganisation(new Tree(entries)))
+      forest.ledger.records.set(tenantRecord(name, { version: '2', tree: part }));
     prepare?.(forest);
     return around ? rowsAround(forest, fleet, visibility, around) : tenantRows(forest, fleet, visibility);
   }

@@ -1,4 +1,4 @@
-import type { Entry, Former } from './ledger';
+import type { Entry, Former } from './entry';
 
 /** Tenants by name. It never changes: `with` and `without` give another. */
 export class Tree {
@@ -6,16 +6,28 @@ export class Tree {
   private readonly byParent = new Map<string, Entry[]>();
 
   constructor(
-    readonly entries: readonly Entry[],
-    readonly former: readonly Former[] = [],
+    private readonly own: readonly Entry[],
+    private readonly left: readonly Former[] = [],
   ) {
-    this.byName = new Map(entries.map((entry) => [entry.name, entry]));
-    for (const entry of entries) {
+    this.byName = new Map(own.map((entry) => [entry.name, entry]));
+    for (const entry of own) {
       if (entry.parent === undefined) continue;
       const siblings = this.byParent.get(entry.parent);
       if (siblings) siblings.push(entry);
       else this.byParent.set(entry.parent, [entry]);
     }
+  }
+
+  get entries(): readonly Entry[] {
+    return this.own;
+  }
+
+  get former(): readonly Former[] {
+    return this.left;
+  }
+
+  formerOf(name: string): Former | undefined {
+    return this.left.find((former) => former.name === name);
   }
 
   get(name: string | undefined): Entry | undefined {
@@ -40,6 +52,11 @@ export class Tree {
     return [...line];
   }
 
+  /** The top of its line. A name that is not in the tree is its own. */
+  organisationOf(name: string): string {
+    return this.line(name).at(-1)?.name ?? name;
+  }
+
   /** The tenant and its descendants, parents first. */
   subtree(name: string): Entry[] {
     const found = new Set([this.get(name) ?? []].flat());
@@ -50,7 +67,7 @@ export class Tree {
   with(entry: Entry): Tree {
     const replaced = this.entries.map((each) => (each.name === entry.name ? entry : each));
     const former = this.former.filter(({ name }) => name !== entry.name);
-    return new Tree(this.byName.has(entry.name) ? replaced : [...replaced, entry], former);
+    return new Tree(this.get(entry.name) ? replaced : [...replaced, entry], former);
   }
 
   /** Its projects pass to its parent, so that they stay under the quota that they came out of. */
@@ -64,8 +81,8 @@ export class Tree {
   }
 
   /** The same on purpose, which is the only case where the namespace loses its quota and its copies. */
-  retiring(name: string, uid: string, exists: (former: Former) => boolean): Tree {
-    const earlier = this.former.filter((each) => each.name !== name && exists(each));
+  retiring(name: string, uid: string): Tree {
+    const earlier = this.former.filter((each) => each.name !== name);
     return new Tree(this.without(name).entries, [...earlier, { name, uid, parent: this.get(name)?.parent }]);
   }
 }

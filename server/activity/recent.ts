@@ -38,12 +38,12 @@ export class RecentActivity {
     manager.sweep(() => this.sweep());
   }
 
-  /** One namespace's whole record. */
-  async of(source: ActivitySource, namespace: string): Promise<ActivityEntry[]> {
+  /** One namespace's whole record, or without one the platform's. */
+  async of(source: ActivitySource, namespace: string | undefined): Promise<ActivityEntry[]> {
     const { service } = this.manager;
     // Not from the cache, which could still have the UID of an earlier namespace of this name.
-    const uid = (await service.get(NAMESPACES, { name: namespace }))?.metadata.uid;
-    const record = uid ? await service.get(CONFIG_MAPS, activityRef(uid, source)) : undefined;
+    const uid = namespace && (await service.get(NAMESPACES, { name: namespace }))?.metadata.uid;
+    const record = uid || !namespace ? await service.get(CONFIG_MAPS, activityRef(uid, source)) : undefined;
     const entries = record ? readActivity(record) : [];
     if (!entries) throw unreadableRecord(activityRef(uid, source));
     return entries;

@@ -19,6 +19,7 @@ import type { Manager } from '../cluster/manager';
 import { DeletionLog } from '../deleted/log';
 import { reviewAccessOf } from '../kube/reviews';
 import { sleep } from '../process/timing';
+import { AdmittedWrites } from './admitted';
 import { awaitNeighbours } from './neighbours';
 
 const CACHE_LAG_MS = 300;
@@ -65,7 +66,10 @@ export async function validate(request: AdmissionRequest, manager: Manager): Pro
   // A wrong refusal, as for a class made a moment ago, costs only a retry. It can hang on any kind, so this just waits.
   if (problems.some(({ blocking }) => blocking)) problems = await sleep(CACHE_LAG_MS).then(judgement.problems);
   refuseOn(problems);
-  if (!request.dryRun) await judgement.take?.();
+  if (!request.dryRun) {
+    await judgement.take?.();
+    manager.use(AdmittedWrites).expect(request);
+  }
   return { warnings: problems.map(({ message }) => message) };
 }
 
@@ -90,7 +94,7 @@ async function judgeControlPlane(write: Write<ControlPlane>, manager: Manager): 
   if (!previous) {
     return {
       problems: async () => guard({ action: 'create', object, platformAdmin }, fleet, await live()),
-      take: () => keeper.reserve(object, { platformAdmin }, { admitting: true }),
+      take: () => keeper.reserve(object, { platformAdmin }, { admitting: true, user: write.username }),
     };
   }
   const mayProtect = [object, previous].some(isProtected) && (await write.may(protectionPermission(object.metadata)));
@@ -98,7 +102,9 @@ async function judgeControlPlane(write: Write<ControlPlane>, manager: Manager): 
     problems: async () =>
       guard({ action: 'update', object, previous, repair: { platformAdmin }, mayProtect }, fleet, await live()),
     async take() {
-      if (!takesPath || (await takeClaim(service, path, (await live()).holderFor(object.metadata)))) return;
+      const { creator } = fleet.claims.of(pathOf(previous)) ?? {};
+      if (!takesPath || (await takeClaim(service, path, (await live()).holderFor(object.metadata), { creator })))
+        return;
       throw new AppError('ClusterPathClaimed', `The cluster path "${path}" has just been claimed.`);
     },
   };

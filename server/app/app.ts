@@ -4,20 +4,23 @@ import { PROXY_ROOT } from '@/lib/access/request';
 import { ProxyCertificate } from '../access/certificate';
 import { Entitlements } from '../access/entitlements';
 import { RecentActivity } from '../activity/recent';
+import { AdmittedWrites } from '../admission/admitted';
 import { serveWebhook, type WebhookConfig } from '../admission/server';
 import { Auditor } from '../audit/auditor';
+import { BulkChanges } from '../bulk/changes';
 import { ClaimKeeper } from '../claims/keeper';
 import { Actors } from '../cluster/actor';
 import { Cluster } from '../cluster/cluster';
 import { Manager, type Feature } from '../cluster/manager';
 import { Expirer } from '../control-planes/expirer';
-import { ControlPlaneTable } from '../control-planes/list';
+import { ControlPlaneTable } from '../fleet/list';
 import { DeletionLog } from '../deleted/log';
 import { ManagedEndpoints } from '../endpoints/managed-endpoints';
 import { Purges } from '../findings/purges';
 import type { Site } from '../http/server';
 import { withoutWrites, type Clients } from '../kube/clients';
 import { MigrationFollower } from '../migration/follow';
+import { OrganisationReconciler } from '../organisations/reconciler';
 import { KubernetesProxy } from '../proxy/proxy';
 import { Authenticator } from '../sign-in/authenticator';
 import { SnapshotKeeper } from '../snapshots/keeper';
@@ -39,7 +42,10 @@ const FEATURES: Feature<unknown>[] = [
   ManagedEndpoints,
   Auditor,
   Tenants,
+  OrganisationReconciler,
   RecentActivity,
+  AdmittedWrites,
+  BulkChanges,
   Installation,
   MigrationFollower,
   KubernetesProxy,

@@ -1,13 +1,16 @@
 import { createServer } from 'node:http';
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { FindingsPage } from '@/lib/findings/api';
 import { FULL_RIGHTS, queryFindings } from '@/lib/findings/query';
 import { addHealth, noHealth } from '@/lib/fleet/tally';
+import { FINDING_CODES } from '@/lib/problems/catalogue';
 import { Auditor } from '../audit/auditor';
 import type { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
 import { drainable } from '../http/drain';
 import { listen } from '../http/listen';
 import { KubernetesProxy } from '../proxy/proxy';
+import { Tenants } from '../tenants/tenants';
 
 /** Prometheus metrics. Whoever can reach their port reads them, so no label names a tenant or a user. */
 export class Metrics {
@@ -63,9 +66,17 @@ export function addGauges(metrics: Metrics, manager: Manager): void {
   const { fleet, watches, migrations } = manager;
   const [{ audit }, notices] = [manager.use(Auditor), manager.use(NoticeHub)];
   const byStatus = (): Record<string, number> => [...fleet.tally.byClass.values()].reduce(addHealth, noHealth());
-  const findings = (): Record<string, number> => queryFindings(audit, { limit: 1 }, FULL_RIGHTS, Date.now()).counts;
+  const findings = (): FindingsPage => queryFindings(audit, { limit: 1 }, FULL_RIGHTS, Date.now());
+  // With zeros, so that an alert ends, and a series does not simply vanish.
+  const none = Object.fromEntries(FINDING_CODES.map((code) => [code, 0]));
+  const { organisations } = manager.use(Tenants).watch.forest;
+  const stalled = (): number =>
+    [...organisations.values()].filter(({ status }) => status?.conditions.some(({ type }) => type === 'Stalled'))
+      .length;
   metrics.gauge('control_planes', 'Control planes, by status.', byStatus, 'status');
-  metrics.gauge('findings', 'Findings, by severity.', findings, 'severity');
+  metrics.gauge('findings', 'Findings, by severity.', () => findings().counts, 'severity');
+  metrics.gauge('findings_by_code', 'Findings, by code.', () => ({ ...none, ...findings().codes }), 'code');
+  metrics.gauge('stalled_organisations', 'Organisation objects that cannot be applied.', stalled);
   metrics.gauge('cache_stale', '1 while a watch on the API server is broken.', () => Number(watches.isStale));
   metrics.gauge('leader', '1 on the replica that runs the background loops.', () => Number(manager.isLeader));
   metrics.gauge('open_streams', 'Open streams of change notices.', () => notices.streams.size);

@@ -31,7 +31,11 @@ export class ClaimKeeper {
     return isHeldBy(claims.of(pathOf(controlPlane)), claims.holderFor(controlPlane.metadata));
   }
 
-  reserve(object: ControlPlane, rights: PathRights, options?: { admitting: boolean }): Promise<Reservation> {
+  reserve(
+    object: ControlPlane,
+    rights: PathRights,
+    options: { admitting?: boolean; user: string },
+  ): Promise<Reservation> {
     return reserve(this.manager.service, this.manager.fleet, object, rights, options);
   }
 

@@ -54,8 +54,8 @@ export function reconcileClaims(manager: Manager, signal: AbortSignal): void {
     if (latest > Date.parse(claim.claimedAt)) {
       const claimedAt = new Date(Math.max(Date.now(), latest + 1)).toISOString();
       await client.update(CONFIG_MAPS, { ...record, data: { ...record.data, seen: 'true', claimedAt } });
-    } else if (!claim.seen) {
-      await markSeen(client, record);
+    } else if (!claim.seen || (claim.creator && !claim.creator.uid)) {
+      await markSeen(client, record, controlPlane.metadata.uid);
     } else if (!controlPlane.metadata.deletionTimestamp || hasOperatorFinalizer(controlPlane)) {
       await markUnderDestroy(client, record, isErasedOnDeletion(controlPlane, fleet));
     }

@@ -13,7 +13,7 @@ import { takeClaim } from './take';
 /** Whatever fails in either of these, the background loops finish. */
 export interface Reservation {
   /** The control plane now exists. */
-  confirm(): Promise<unknown>;
+  confirm(uid?: string): Promise<unknown>;
   /** Its create is known not to have happened. */
   undo(): Promise<unknown>;
 }
@@ -27,7 +27,7 @@ export async function reserve(
   fleet: Fleet,
   object: ControlPlane,
   { platformAdmin, reattach }: PathRights,
-  { admitting = false } = {},
+  { admitting = false, user }: { admitting?: boolean; user: string },
 ): Promise<Reservation> {
   const path = pathOf(object);
   const locks: Lock[] = [];
@@ -41,10 +41,14 @@ export async function reserve(
     enforce({ action: 'create', object, platformAdmin, reattach }, fleet, claims);
     const holder = claims.holderFor(object.metadata);
     const takesOver = (previous: Claim): boolean => mayReattach(previous, holder, { platformAdmin, reattach });
-    const claim = await takeClaim(service, path, holder, { takesOver, admitting });
+    const claim = await takeClaim(service, path, holder, {
+      takesOver,
+      admitting,
+      creator: { user, uid: admitting ? object.metadata.uid : undefined },
+    });
     if (!claim) throw pathTaken(path);
     return {
-      confirm: () => Promise.allSettled([claim.confirm(), ...locks.map((lock) => lock.settle())]),
+      confirm: (uid) => Promise.allSettled([claim.confirm(uid), ...locks.map((lock) => lock.settle())]),
       undo: () => Promise.allSettled([claim.undo(), ...locks.map((lock) => lock.release())]),
     };
   } catch (error) {

@@ -3,7 +3,8 @@ import { AppError, isAppError } from '@/lib/errors';
 import { objectYaml } from '@/lib/kube/manifest';
 import type { KubeObject } from '@/lib/kube/object';
 import { PLANEDECK_ROLES } from '@/lib/install/roles';
-import { blueprintCrds, kplaneCrds } from '@/lib/schemas/crd';
+import { kplaneCrds } from '@/lib/schemas/crd';
+import { ownCrds } from '@/lib/install/crds';
 import type { CrdState } from '@/lib/schemas/upgrade';
 import { applyRoles, createCrds, installOwnCrds, missingKplaneCrds, readOwnCrds } from '../install/install';
 import type { KubeClient } from '../kube/client';
@@ -58,7 +59,7 @@ async function print(options: Options): Promise<void> {
     if (options.kubeconfig || !isAppError(error, 'NotFound')) throw error;
     note('There is no kubeconfig, so every CRD is printed. Leave out those that your cluster already has.');
   });
-  const objects: KubeObject[] = cluster ? await ownCrdsToWrite(cluster.self) : blueprintCrds();
+  const objects: KubeObject[] = cluster ? await ownCrdsToWrite(cluster.self) : ownCrds();
   if (!options.crdsOnly) {
     objects.unshift(...(cluster ? await missingKplaneCrds(cluster.self) : kplaneCrds('Namespaced')));
     objects.push(...PLANEDECK_ROLES);

@@ -11,8 +11,12 @@ import { withLifetime } from './lifetime';
 import { flag, parseNonEmpty, portFlag } from './options';
 import { say } from './output';
 import { withSnapshotFlags } from './snapshot-flags';
+import { withSelfServiceFlags } from './tenant-flags';
 
-interface Options extends Pick<Config, 'snapshotStore' | 'snapshotKey'> {
+interface Options extends Pick<
+  Config,
+  'snapshotStore' | 'snapshotKey' | 'selfServiceGroup' | 'selfServiceQuota' | 'helpUrl'
+> {
   port: number;
   dataDir?: string;
   scenario?: ScenarioName;
@@ -34,7 +38,7 @@ export function sandboxCommand(): Command {
     )
     .addOption(flag('--without-webhook', 'turn the admission webhook off, to see what kubectl can then do'))
     .addOption(exploreTimeoutFlag());
-  return withSnapshotFlags(command, 'a folder beside its state').action(runSandbox);
+  return withSnapshotFlags(withSelfServiceFlags(command), 'a folder beside its state').action(runSandbox);
 }
 
 function runSandbox({ port, dataDir, scenario, withoutWebhook, ...settings }: Options): Promise<void> {

@@ -29,7 +29,7 @@ import {
 import { say } from './output';
 import { webhookConfig, withServiceFlags, type ServiceOptions } from './service-flags';
 import { withSnapshotFlags } from './snapshot-flags';
-import { inheritRbacFlag, managedByFlag } from './tenant-flags';
+import { inheritRbacFlag, managedByFlag, withSelfServiceFlags } from './tenant-flags';
 
 type Options = ClusterOptions &
   OidcOptions &
@@ -64,7 +64,9 @@ export function serveCommand(): Command {
     .addOption(managedByFlag())
     .addOption(exploreTimeoutFlag())
     .addOption(certificatesFlag('--tenant-ca <file>', "the CA of control planes' certificates, as PEM"));
-  return withServiceFlags(withOidcFlags(withSnapshotFlags(command, 'snapshots are off'))).action(serve);
+  return withServiceFlags(withOidcFlags(withSnapshotFlags(withSelfServiceFlags(command), 'snapshots are off'))).action(
+    serve,
+  );
 }
 
 export function configOf(options: Options): Config {

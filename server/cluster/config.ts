@@ -19,6 +19,11 @@ export interface ClusterConfig extends InheritanceOptions {
   sharedKubeconfig?: 'on' | 'off';
   /** As PEM: the CA of the public URL's certificate, if the system does not trust that. */
   publicCa?: string;
+  /** Anyone in one of these groups may make one organisation, with this quota. */
+  selfServiceGroup?: string[];
+  selfServiceQuota?: number;
+  /** Where people who have no tenant, or need more quota, are sent. */
+  helpUrl?: string;
   /** A folder, or `s3://BUCKET/PREFIX`. Without one, snapshots are off. */
   snapshotStore?: string;
   /** age identities. The first encrypts, and any of them decrypts. */

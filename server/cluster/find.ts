@@ -4,9 +4,12 @@ import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { Opened } from './cluster';
 
-export async function readControlPlane({ read }: Opened, ref: Ref): Promise<ControlPlane> {
+/** With `expectedUid`, another of the same name is refused. */
+export async function readControlPlane({ read }: Opened, ref: Ref & { expectedUid?: string }): Promise<ControlPlane> {
   const controlPlane = await read(CONTROL_PLANES, ref);
   if (!controlPlane) throw new AppError('NotFound', `There is no control plane ${keyOf(ref)}.`);
+  if (ref.expectedUid && ref.expectedUid !== controlPlane.metadata.uid)
+    throw new AppError('Conflict', `"${ref.name}" has been replaced by another of the same name.`, { field: 'uid' });
   return controlPlane;
 }
 

@@ -78,10 +78,10 @@ export async function create(
 
 async function claimAndWrite({ actor, use }: Opened, object: ControlPlane, input: DraftInput): Promise<ControlPlane> {
   const deadline = AbortSignal.timeout(CREATE_DEADLINE_MS);
-  const reservation = await use(ClaimKeeper).reserve(object, input);
+  const reservation = await use(ClaimKeeper).reserve(object, input, { user: actor.identity.username });
   try {
     const created = await actor.client.create(CONTROL_PLANES, object, { signal: deadline });
-    await reservation.confirm();
+    await reservation.confirm(created.metadata.uid);
     return created;
   } catch (error) {
     // Without a clear refusal the object may exist after all, so its claim and locks must stand.

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
 import { AppError, clientGone } from '@/lib/errors';
-import type { Manifest } from '@/lib/import/read';
+import type { Manifest } from '@/lib/import/api';
 import { childOf } from '../process/timing';
 
 /** For the whole process, since its memory is what these protect. A small file does not wait for a large one. */

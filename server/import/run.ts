@@ -3,7 +3,7 @@ import { diffOf } from '@/lib/diff';
 import { AppError } from '@/lib/errors';
 import { Trial } from '@/lib/fleet/trial';
 import { quotaProblems } from '@/lib/guards/quota';
-import type { ImportResult } from '@/lib/import/api';
+import type { ImportOutcome } from '@/lib/import/api';
 import { isSuperseded, judge, prunedField, type Judgement, type Rights } from '@/lib/import/judge';
 import type { ImportedObject, Prepared } from '@/lib/import/prepare';
 import { manifestYaml } from '@/lib/kube/manifest';
@@ -16,9 +16,8 @@ import type { Opened } from '../cluster/cluster';
 import { refuseOn } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import { retryOnConflict } from '../kube/errors';
+import { OrganisationImport } from '../organisations/import';
 import { storeFor, write } from './write';
-
-type Outcome = Pick<ImportResult, 'outcome' | 'notes' | 'turnsToDestroy' | 'diff'>;
 
 interface Options extends Rights {
   dryRun: boolean;
@@ -36,6 +35,7 @@ export class ImportRun {
   private readonly unwritten = new Set<KubeObject | undefined>();
   /** In a dry run, how many objects of each kind and namespace a quota has yet to count. */
   private readonly uncounted = new Map<string, number>();
+  private readonly organisations: OrganisationImport;
   private turned = 0;
 
   constructor(
@@ -43,15 +43,17 @@ export class ImportRun {
     private readonly options: Options,
   ) {
     this.trial = options.dryRun ? new Trial(opened.fleet) : undefined;
+    this.organisations = new OrganisationImport(opened, options.dryRun);
     this.opened = { ...opened, fleet: this.trial ?? opened.fleet };
   }
 
-  take(prepared: Prepared): Promise<Outcome> {
+  take(prepared: Prepared): Promise<ImportOutcome> {
     return retryOnConflict(() => this.attempt(prepared));
   }
 
-  private async attempt({ subject: given, isGenerated, skipped }: Prepared): Promise<Outcome> {
+  private async attempt({ subject: given, isGenerated, skipped }: Prepared): Promise<ImportOutcome> {
     if (skipped) return { outcome: 'skipped', notes: [skipped] };
+    if (given.kind === 'Organisation') return this.organisations.take(given.object);
     const { opened, trial } = this;
     const { cluster, actor, fleet } = opened;
     const { confirmDestroy, controlPlanes } = this.options;

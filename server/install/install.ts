@@ -2,7 +2,8 @@ import { AppError } from '@/lib/errors';
 import { PLANEDECK_ROLES } from '@/lib/install/roles';
 import type { CustomResourceDefinition } from '@/lib/kube/core';
 import { CLUSTER_ROLES, CRDS, qualifiedName } from '@/lib/kube/resources';
-import { blueprintCrds, kplaneCrds } from '@/lib/schemas/crd';
+import { kplaneCrds } from '@/lib/schemas/crd';
+import { ownCrds } from '@/lib/install/crds';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { crdState, upgradedCrd, type CrdState } from '@/lib/schemas/upgrade';
 import type { KubeClient } from '../kube/client';
@@ -35,7 +36,7 @@ export interface OwnCrd {
 }
 
 export function readOwnCrds(client: KubeClient): Promise<OwnCrd[]> {
-  return Promise.all(blueprintCrds().map((wanted) => readOwnCrd(client, wanted)));
+  return Promise.all(ownCrds().map((wanted) => readOwnCrd(client, wanted)));
 }
 
 async function readOwnCrd(client: KubeClient, wanted: CustomResourceDefinition): Promise<OwnCrd> {
@@ -51,7 +52,7 @@ export function installOwnCrds(client: KubeClient): Promise<OwnCrd[]> {
     if (found.state === 'outdated') await client.update(CRDS, found.crd);
     return found;
   };
-  return Promise.all(blueprintCrds().map((wanted) => retryOnConflict(() => install(wanted))));
+  return Promise.all(ownCrds().map((wanted) => retryOnConflict(() => install(wanted))));
 }
 
 /** Only ever creates, so an existing CRD cannot be altered. Resolves once discovery lists them all. */

@@ -4,9 +4,8 @@ import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import type { RelinkPlan, RelinkRequest, Unlinked } from '@/lib/relink/api';
 import { chosenOf, planRelink, relinkedTree, viewOfRelink } from '@/lib/relink/plan';
 import type { List } from '@/lib/schemas/replies';
-import { Tree } from '@/lib/tenants/tree';
 import type { Context } from '../cluster/cluster';
-import { eventually, inCache, openTree, retiring } from '../tenants/change';
+import { openTree } from '../tenants/change';
 import { Tenants } from '../tenants/tenants';
 import { Relinker } from './relinker';
 
@@ -26,10 +25,10 @@ export async function relink(context: Context, request: RelinkRequest): Promise<
     { field: 'fingerprint' },
   );
 
-  const before = forest.tree;
   const plan = planRelink(forest, fleet);
   if (request.fingerprint && request.fingerprint !== viewOfRelink(plan).fingerprint) throw outdated;
   const chosen = chosenOf(plan, request);
+  const uids = new Map(chosen.map(({ view }) => [view.name, forest.tree.get(view.name)?.uid]));
   for (const { view, uid } of chosen)
     if (((await opened.read(NAMESPACES, { name: view.name }))?.metadata.uid ?? '') !== uid) throw outdated;
 
@@ -39,17 +38,18 @@ export async function relink(context: Context, request: RelinkRequest): Promise<
     await relinker.settleClaims(each, { forget });
     if (!forget) await relinker.carryActivity(each);
   }
-  const committed = await ledger.change((tree) => {
-    const uidIn = (each: Tree, name: string): string | undefined => each.get(name)?.uid;
-    if (chosen.some(({ view }) => uidIn(tree, view.name) !== uidIn(before, view.name))) throw outdated;
-    if (!forget) return relinkedTree(tree, chosen);
-    return chosen.reduce((rest, { entry }) => (entry ? retiring(opened, rest, entry) : rest), tree);
-  });
+  await ledger.change(
+    chosen.flatMap(({ view, entry }) => [view.name, entry?.parent]),
+    (tree) => {
+      if ([...uids].some(([name, uid]) => tree.get(name)?.uid !== uid)) throw outdated;
+      if (!forget) return relinkedTree(tree, chosen);
+      return chosen.reduce((rest, { entry }) => (entry ? rest.retiring(entry.name, entry.uid) : rest), tree);
+    },
+  );
 
   for (const { view } of chosen) {
     const action = forget ? `forgot what Planedeck knew of ${view.name}` : `relinked ${view.name}`;
     actor.record({ action }, ...(forget ? [] : [{ namespace: view.name, action }]));
   }
-  await eventually(opened, () => inCache(opened, committed));
   return { items: chosen.map(({ view }) => view) };
 }

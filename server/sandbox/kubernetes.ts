@@ -14,6 +14,8 @@ export interface KubernetesOptions {
   port: number;
   /** Static tokens by user name. The users have no rights until something binds them. */
   tokens: Record<string, string>;
+  /** The one group of some of those users. */
+  groups?: Record<string, string>;
   /** Further flags for the API server. */
   flags?: string[];
   signal?: AbortSignal;
@@ -38,6 +40,7 @@ export async function startKubernetes({
   binaries,
   port,
   tokens,
+  groups = {},
   flags = [],
   signal,
 }: KubernetesOptions): Promise<Kubernetes> {
@@ -46,7 +49,7 @@ export async function startKubernetes({
   await writeFile(
     tokenFile,
     Object.entries(tokens)
-      .map(([user, token]) => `${token},${user},${user}\n`)
+      .map(([user, token]) => `${token},${user},${user}${groups[user] ? `,${groups[user]}` : ''}\n`)
       .join(''),
     { mode: 0o600 },
   );

@@ -19,7 +19,7 @@ import { OPERATOR_LEASE_REF, runOperator } from './operator/operator';
 import { startRouter } from './router';
 import { SCENARIOS, type ScenarioName } from './scenarios';
 import { ADMIN_USER, seed, SERVICE_USER } from './seed';
-import { prepareState, saveState, usersOf } from './state';
+import { groupsOf, NEWCOMERS, prepareState, saveState, usersOf } from './state';
 import { VirtualClusters } from './virtual-clusters';
 import { registerWebhook } from './webhook';
 
@@ -36,7 +36,10 @@ export interface SandboxOptions {
 export interface Sandbox {
   cluster: Clients;
   /** Ordinary settings: the dashboard does not know that it is in a sandbox. */
-  config: Pick<Config, 'naming' | 'sharedApiUrl' | 'externalApiUrl' | 'inheritRbac' | 'signInUsers' | 'webhook'>;
+  config: Pick<
+    Config,
+    'naming' | 'sharedApiUrl' | 'externalApiUrl' | 'inheritRbac' | 'selfServiceGroup' | 'signInUsers' | 'webhook'
+  >;
   kubeconfig: string;
   kubectl?: string;
   crashed: Promise<AppError>;
@@ -69,6 +72,7 @@ export async function startSandbox({
     binaries,
     port: state.ports.apiServer,
     tokens: state.tokens,
+    groups: groupsOf(state.scenario),
     signal,
   });
   defer(() => kubernetes.stop());
@@ -120,6 +124,7 @@ export async function startSandbox({
     config: {
       naming: OPERATOR_PROFILE,
       inheritRbac: true,
+      selfServiceGroup: [NEWCOMERS],
       sharedApiUrl: router.url,
       externalApiUrl: router.url,
       signInUsers,

@@ -79,3 +79,10 @@ async function loadState(directory: string): Promise<SavedState | undefined> {
 export function saveState(directory: string, state: SavedState): Promise<void> {
   return writePrivateJson(join(directory, STATE_FILE), state);
 }
+
+/** The sandbox's self-service group. */
+export const NEWCOMERS = 'newcomers';
+
+export function groupsOf(scenario: string): Record<string, string> {
+  return Object.fromEntries((SCENARIOS[scenario as ScenarioName].newcomers ?? []).map((user) => [user, NEWCOMERS]));
+}

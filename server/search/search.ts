@@ -12,7 +12,7 @@ import { PAGES } from '@/lib/search/pages';
 import { rank, splitTypeQuery, type Searchable } from '@/lib/search/rank';
 import { visibleClasses } from '../classes/visible';
 import type { Context } from '../cluster/cluster';
-import { listControlPlanes } from '../control-planes/list';
+import { listControlPlanes } from '../fleet/list';
 import { lookInside } from '../shared-server/access';
 import { visibleTenants } from '../tenants/tenants';
 

@@ -10,6 +10,7 @@ import type { Context } from '../cluster/cluster';
 import { MigrationFollower } from '../migration/follow';
 import { Relinker } from '../relink/relinker';
 import type { Provider } from '../sign-in/provider';
+import { isInvited, selfServiceQuota } from '../tenants/self-service';
 import { Installation } from './installation';
 
 export async function getSession({ cluster, actor }: Context): Promise<Session> {
@@ -32,6 +33,8 @@ export async function getSession({ cluster, actor }: Context): Promise<Session> 
       .unlinked()
       .filter((each) => isPressing(each) && (platformAdmin || isVisible(visibility, each.name))).length,
     migration: use(MigrationFollower).notice(platformAdmin),
+    selfServiceQuota: isInvited({ cluster, actor }) ? selfServiceQuota(cluster.config) : null,
+    helpUrl: cluster.config.helpUrl ?? null,
     denied: { create: cluster.writeRefusal?.message ?? createDenial },
   };
 }

@@ -6,7 +6,7 @@ import { KPLANE_NAMESPACE, SERVER_DEPLOYMENT } from '@/lib/kplane';
 import { CRDS, LEASES, qualifiedName } from '@/lib/kube/resources';
 import { managementNamespace } from '@/lib/names/operator';
 import { operatorCauses } from '@/lib/routing/causes';
-import { blueprintCrds } from '@/lib/schemas/crd';
+import { ownCrds } from '@/lib/install/crds';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { crdState } from '@/lib/schemas/upgrade';
 import type { Check } from '@/lib/status/api';
@@ -14,7 +14,6 @@ import { checksOf, connectionCheck, type Observed } from '@/lib/status/checks';
 import type { OwnCrdStates } from '@/lib/status/own-crds';
 import { recordsCheck } from '@/lib/status/records';
 import { destroyCheck, sharedServerCheck } from '@/lib/status/shared-server';
-import { LEDGER_META } from '@/lib/tenants/ledger';
 import { RecentActivity } from '../activity/recent';
 import { probeWebhook } from '../admission/probe';
 import { WebhookRegistration } from '../admission/registration';
@@ -82,7 +81,7 @@ async function check(manager: Manager, prober: KubeClient, provider: Provider | 
 function unreadableRecords(manager: Manager): string[] {
   const claims = [...manager.fleet.claimRecords.values()].filter((record) => !readClaim(record).holder);
   return [
-    ...(manager.use(Tenants).watch.forest.ledger ? [] : [LEDGER_META.name]),
+    ...manager.use(Tenants).watch.forest.ledger.unreadable,
     ...claims.map(({ metadata }) => metadata.name),
     ...manager.migrations.unreadable,
     ...manager.use(RecentActivity).unreadable(),
@@ -144,7 +143,7 @@ async function observePermissions({ service, watches }: Manager): Promise<Observ
 }
 
 async function observeOwnCrds(client: KubeClient): Promise<OwnCrdStates> {
-  const states = blueprintCrds().map(async (wanted) => {
+  const states = ownCrds().map(async (wanted) => {
     const state = await client
       .get(CRDS, wanted.metadata)
       .then((installed) => crdState(installed, wanted), ignoring(403));

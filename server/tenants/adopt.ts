@@ -18,12 +18,13 @@ import type { Tree } from '@/lib/tenants/tree';
 import type { Context } from '../cluster/cluster';
 import type { DryRun } from '../kube/client';
 import { isKubeError } from '../kube/errors';
+import type { Entry } from '@/lib/tenants/entry';
 import {
   eventually,
   hncRefusal,
-  inCache,
   isEnforced,
   openTree,
+  refuseDeclared,
   requireParent,
   requireRightToJoin,
   requireRoom,
@@ -40,16 +41,29 @@ export async function adoptTenant(
   request: AdoptRequest,
   query: DryRun,
 ): Promise<AdoptionPreview> {
-  const parent = request.parent ?? undefined;
-  const dryRun = request.dryRun || query.dryRun;
   // Both before anything is looked up, so that a refusal says nothing of what exists.
   const opened = await openTree(context, tenantPermission('update', name));
-  await requireRightToJoin(context, parent);
+  await requireRightToJoin(context, request.parent ?? undefined);
+  refuseDeclared(opened.forest, name, 'place');
+  return placeTenant(opened, name, { ...request, dryRun: request.dryRun || query.dryRun });
+}
+
+/** `check` may refuse the latest tree. A tenant that is `declared` is an Organisation object's from here on. */
+export async function placeTenant(
+  opened: OpenedTree,
+  name: string,
+  request: AdoptRequest & Pick<Entry, 'declared'>,
+  check?: (tree: Tree) => void,
+): Promise<AdoptionPreview> {
+  const { dryRun } = request;
+  const parent = request.parent ?? undefined;
   const { forest, ledger } = opened;
 
   let preview: AdoptionPreview | undefined;
   const committed = await ledger.change(
+    [parent, name],
     async (stored) => {
+      check?.(stored);
       const before = await withoutEarlier(opened, stored, name);
       await ledger.requireLinked([...before.line(name), ...before.line(parent)]);
       const after = await place(opened, before, name, request);
@@ -75,10 +89,10 @@ export async function adoptTenant(
     const events = [{ namespace: name, action }];
     if (parent) events.push({ namespace: parent, action: `${verb} ${name} under ${parent}` });
     if (old?.parent && old.parent !== parent) events.push({ namespace: old.parent, action: `moved ${name} away` });
-    context.actor.record(...events);
+    opened.actor.record(...events);
     const isDone = (): boolean =>
       Object.values(repairsFor(forest, name)).every(({ put, remove }) => put.length + remove.length === 0);
-    await eventually(opened, () => inCache(opened, committed) && isDone() && isEnforced(forest, name));
+    await eventually(opened, () => isDone() && isEnforced(forest, name));
   }
   return preview as AdoptionPreview;
 }
@@ -90,7 +104,12 @@ async function withoutEarlier({ actor, forest, ledger }: OpenedTree, tree: Tree,
   return tree.without(name);
 }
 
-async function place(opened: OpenedTree, tree: Tree, name: string, request: AdoptRequest): Promise<Tree> {
+async function place(
+  opened: OpenedTree,
+  tree: Tree,
+  name: string,
+  request: AdoptRequest & Pick<Entry, 'declared'>,
+): Promise<Tree> {
   const { actor, fleet, forest } = opened;
   const parent = request.parent ?? undefined;
   const old = tree.get(name);
@@ -127,7 +146,7 @@ async function place(opened: OpenedTree, tree: Tree, name: string, request: Adop
   // Whoever may create organisations must not get round the right to set quotas by adopting their own again.
   if (old?.quota !== undefined && quota !== old.quota && !(await actor.can(tenantPermission('update', parent))))
     throw new AppError('Forbidden', quotaDenial(parent), { field: 'quota' });
-  const next = tree.with({ ...(old ?? { name, uid, adopted: true }), parent, quota });
+  const next = tree.with({ ...(old ?? { name, uid, adopted: true }), parent, quota, declared: request.declared });
   await requireRoom(opened, tree, next, name);
   checkQuota(tree, next, name, (each) => (each === name ? own : parents));
   return next;

@@ -1,9 +1,10 @@
 import { RELINK_ADVICE } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import type { Permission } from '@/lib/rbac/permissions';
+import { readOnlyReason } from '@/lib/tenants/declared';
+import type { Entry } from '@/lib/tenants/entry';
 import type { Forest } from '@/lib/tenants/forest';
 import { tenantPermission } from '@/lib/tenants/kinds';
-import type { Entry, Former, Ledger } from '@/lib/tenants/ledger';
 import { allowanceOf, checkQuota } from '@/lib/tenants/quota';
 import { isUnrecorded } from '@/lib/tenants/rebuild';
 import { outgrowsLimit, SELF_SERVICE_LIMIT } from '@/lib/tenants/size';
@@ -23,13 +24,16 @@ export interface OpenedTree extends Opened {
 }
 
 export async function openTree({ cluster, actor }: Context, wanted: Permission): Promise<OpenedTree> {
-  const opened = await cluster.open(actor, wanted, { write: true });
+  return treeOf(await cluster.open(actor, wanted, { write: true }));
+}
+
+export function treeOf(opened: Opened): OpenedTree {
   const tenants = opened.use(Tenants);
   return {
     ...opened,
     tenants,
     forest: tenants.forest({ current: true }),
-    ledger: tenants.ledger.for(actor.identity.username),
+    ledger: tenants.ledger.for(opened.actor.identity.username),
   };
 }
 
@@ -59,8 +63,17 @@ export async function requireRoom({ actor }: Context, before: Tree, after: Tree,
   throw new AppError('QuotaExceeded', message, { field: 'parent' });
 }
 
-export function retiring({ forest }: OpenedTree, tree: Tree, { name, uid }: Former): Tree {
-  return tree.retiring(name, uid, (former) => forest.isLiving(former));
+/** Why a part of a tenant cannot be changed by hand, if an Organisation object declares it. */
+export function declaredDenial(forest: Forest, name: string, part: 'quota' | 'place' | 'details'): string | undefined {
+  const declared = forest.declarationOf(name);
+  if (!declared || (part !== 'place' && declared[part] === undefined)) return undefined;
+  const what = { quota: `The quota of ${name}`, place: name, details: `How ${name} is described` }[part];
+  return readOnlyReason(what, declared.organisation.metadata.name);
+}
+
+export function refuseDeclared(...subject: Parameters<typeof declaredDenial>): void {
+  const denial = declaredDenial(...subject);
+  if (denial) throw new AppError('Conflict', denial);
 }
 
 export function hncRefusal(name: string, field: string): AppError {
@@ -73,10 +86,6 @@ export function eventually({ cluster }: Context, check: () => boolean | Promise<
     () => true,
     () => false,
   );
-}
-
-export function inCache({ forest }: OpenedTree, { revision }: Ledger): boolean {
-  return (forest.ledger?.revision ?? 0) >= revision;
 }
 
 /** Whether Kubernetes holds the namespace to just what the tree allows it. */
@@ -101,7 +110,7 @@ export async function confirmQuota(opened: OpenedTree, committed: Committed, nam
     return Math.max(wanted, enforced) <= (allowanceOf(forest.tree, each) ?? Infinity);
   };
   // If it takes too long the change stands: the reconciler hands on nothing that has not been given up.
-  await eventually(opened, () => inCache(opened, committed) && donors.every(hasShrunk));
+  await eventually(opened, () => donors.every(hasShrunk));
   // The controller counts from a cache of its own, which may not have that control plane yet.
   const used = new Map<string, number>();
   for (const each of donors)

@@ -1,4 +1,3 @@
-import type { Entry } from '@/lib/tenants/ledger';
 import { writeEvents } from '@/lib/activity/changes';
 import { draftControlPlane } from '@/lib/control-planes/draft';
 import { AppError } from '@/lib/errors';
@@ -10,13 +9,15 @@ import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { Written } from '@/lib/schemas/replies';
 import type { CreatedTenant, MemberSubject } from '@/lib/tenants/api';
 import { memberRoleOf } from '@/lib/tenants/copies';
+import { detailsOf } from '@/lib/tenants/details';
+import type { Entry } from '@/lib/tenants/entry';
 import { tenantPermission } from '@/lib/tenants/kinds';
-import { memberBinding } from '@/lib/tenants/members';
 import { refuseReserved } from '@/lib/tenants/names';
 import { exclusionOf } from '@/lib/tenants/propagation';
 import { checkQuota, defaultShare, emptyShareWarnings, quotaObject } from '@/lib/tenants/quota';
-import type { CreateTenantRequest } from '@/lib/tenants/requests';
+import type { CreateTenantRequest, TenantDraft } from '@/lib/tenants/requests';
 import { BUSY_LIMIT_MS } from '@/lib/tenants/settle';
+import { memberBinding } from '@/lib/tenants/subjects';
 import type { Tree } from '@/lib/tenants/tree';
 import type { Context } from '../cluster/cluster';
 import { refuseOn } from '../cluster/guarded';
@@ -29,15 +30,16 @@ import { reviewAccess } from '../kube/reviews';
 import {
   confirmQuota,
   eventually,
-  inCache,
   isEnforced,
   openTree,
   requireParent,
   requireRightToJoin,
   requireRoom,
+  treeOf,
   type OpenedTree,
 } from './change';
 import { unlinkedRefusal, type Committed } from './ledger';
+import { foundOrganisation, isInvited } from './self-service';
 import { tenantNamespace } from './tenants';
 
 const NOT_LINKED =
@@ -53,21 +55,41 @@ export async function createTenant(
   request: CreateTenantRequest,
   query: DryRun,
 ): Promise<Written<CreatedTenant>> {
-  const { name } = request;
   const parent = request.parent ?? undefined;
-  const opened = await openTree(context, tenantPermission('create', parent));
+  const wanted = tenantPermission('create', parent);
+  if (!parent && isInvited(context) && !(await context.actor.can(wanted))) {
+    const opened = treeOf(await context.cluster.openList(context.actor, { write: true }));
+    return foundOrganisation(opened, request, query, (draft) => makeTenant(opened, draft, query));
+  }
+  const opened = await openTree(context, wanted);
   await requireRightToJoin(context, parent);
-  const { fleet, ledger } = opened;
+  return makeTenant(opened, { ...request, owner: firstOwner(opened, request), waitsForRights: !request.owner }, query);
+}
+
+/** For an actor who may. */
+export async function makeTenant(
+  opened: OpenedTree,
+  request: TenantDraft,
+  query: DryRun = {},
+): Promise<Written<CreatedTenant>> {
+  const { name, owner } = request;
+  const parent = request.parent ?? undefined;
+  const { cluster, actor, fleet, ledger } = opened;
   refuseReserved(name, fleet.naming.prefix);
   const first = request.controlPlane && draftControlPlane({ ...request.controlPlane, namespace: name }, fleet);
 
-  const owner = firstOwner(opened, request);
-  const reserved = await ledger.change(async (tree) => {
-    const next = await reserve(opened, tree, { ...request, owner });
-    const problems = first ? [...first.problems, ...gatewayApiProblems(context.cluster, fleet, first.object)] : [];
-    refuseOn(problems.map((problem) => ({ ...problem, field: 'controlPlane' })));
-    return next;
-  }, query);
+  // An older replica would drop what it does not know from the record that it shares.
+  if (!query.dryRun && (request.declared ?? detailsOf(request))) await ledger.split();
+  const reserved = await ledger.change(
+    [parent, name],
+    async (tree) => {
+      const next = await reserve(opened, tree, request);
+      const problems = first ? [...first.problems, ...gatewayApiProblems(cluster, fleet, first.object)] : [];
+      refuseOn(problems.map((problem) => ({ ...problem, field: 'controlPlane' })));
+      return next;
+    },
+    query,
+  );
   const quota = reserved.tree.get(name)?.quota;
   const warnings = emptyShareWarnings(request.quota, quota);
   const objects = [
@@ -86,14 +108,14 @@ export async function createTenant(
 
   await createNamespace(opened, reserved, name);
   const action = `created the ${parent ? 'project' : 'organisation'} ${name}`;
-  context.actor.record({ namespace: name, action }, ...(parent ? [{ namespace: parent, action }] : []));
-  const contents = await addFirstContents(opened, request, owner);
+  actor.record({ namespace: name, action }, ...(parent ? [{ namespace: parent, action }] : []));
+  const contents = await addFirstContents(opened, request);
   return { ...reply, ...contents, warnings: [...warnings, ...contents.warnings] };
 }
 
 /** The name and the share are taken in the record before the namespace exists, so a refusal leaves nothing behind. */
-async function reserve(opened: OpenedTree, stored: Tree, request: CreateTenantRequest): Promise<Tree> {
-  const { name, owner } = request;
+async function reserve(opened: OpenedTree, stored: Tree, request: TenantDraft): Promise<Tree> {
+  const { name, owner, declared, reservedAt: busySince = new Date().toISOString() } = request;
   const parent = request.parent ?? undefined;
   await opened.ledger.requireLinked([stored.get(parent)]);
   if (parent) requireParent(opened, stored, parent);
@@ -101,7 +123,7 @@ async function reserve(opened: OpenedTree, stored: Tree, request: CreateTenantRe
   const tree = stored.without(name);
   const used = await opened.tenants.controlPlanesIn(parent);
   const quota = request.quota === undefined ? defaultShare(tree, parent, used) : (request.quota ?? undefined);
-  const next = tree.with({ name, uid: '', parent, quota, owner, busySince: new Date().toISOString() });
+  const next = tree.with({ name, uid: '', parent, quota, owner, busySince, declared, details: detailsOf(request) });
   await requireRoom(opened, tree, next, name);
   checkQuota(tree, next, name, (each) => (each === parent ? used : 0));
   if (request.controlPlane && quota === 0)
@@ -128,6 +150,7 @@ async function requireFree(opened: OpenedTree, tree: Tree, name: string, parent:
 
 async function createNamespace(opened: OpenedTree, reserved: Committed, name: string): Promise<void> {
   const { tenants, ledger, forest } = opened;
+  const names = [reserved.tree.get(name)?.parent, name];
   const isOurs = (tree: Tree): boolean => tree.get(name)?.busySince === reserved.tree.get(name)?.busySince;
   let uid: string | undefined;
   try {
@@ -137,18 +160,18 @@ async function createNamespace(opened: OpenedTree, reserved: Committed, name: st
   } catch (error) {
     // After an outage the namespace may exist. The leader then finishes the create, and else drops the reservation.
     if (!isOutage(error))
-      await ledger.change((tree) => (isOurs(tree) ? tree.without(name) : tree)).catch(() => undefined);
+      await ledger.change(names, (tree) => (isOurs(tree) ? tree.without(name) : tree)).catch(() => undefined);
     throw error;
   }
 
-  const committed = await ledger.change((tree) => {
+  await ledger.change(names, (tree) => {
     const entry = tree.get(name);
     // The leader may have recorded it first.
     if (entry?.uid === uid) return tree;
     if (entry && isOurs(tree)) return tree.with({ ...entry, uid, busySince: undefined });
     throw new AppError('Unavailable', `Creating ${name} took too long. Its namespace exists, and can be adopted.`);
   });
-  await eventually(opened, () => inCache(opened, committed) && forest.has(name) && isEnforced(forest, name));
+  await eventually(opened, () => forest.has(name) && isEnforced(forest, name));
 }
 
 /** The first owner is the actor unless named. One who will inherit it gets no binding, which would outlast their removal. */
@@ -167,8 +190,7 @@ function firstOwner(
 /** The tenant exists by now, so what fails here is a warning. */
 async function addFirstContents(
   opened: OpenedTree,
-  { name, controlPlane, owner: named }: CreateTenantRequest,
-  owner: MemberSubject | undefined,
+  { name, controlPlane, owner, waitsForRights }: TenantDraft,
 ): Promise<Pick<CreatedTenant, 'controlPlane' | 'warnings'>> {
   const { tenants, actor, forest } = opened;
   const warnings = isEnforced(forest, name) ? [] : ['Kubernetes is not enforcing its quota yet.'];
@@ -178,8 +200,8 @@ async function addFirstContents(
   // So that the actor's next request finds their rights in place.
   const isBound = (): boolean => forest.bindingsIn(name).some((binding) => bindsIdentity(binding, actor.identity));
   const mayCreate = permission('create', CONTROL_PLANES, { namespace: name });
-  if (!named || controlPlane)
-    await eventually(opened, async () => (Boolean(named) || isBound()) && reviewAccess(actor.client, mayCreate));
+  if (waitsForRights || controlPlane)
+    await eventually(opened, async () => (!waitsForRights || isBound()) && reviewAccess(actor.client, mayCreate));
   if (!controlPlane) return { warnings };
 
   const made = await create(opened, { ...controlPlane, namespace: name }).catch(

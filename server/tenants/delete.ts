@@ -6,12 +6,12 @@ import { NAMESPACES } from '@/lib/kube/resources';
 import { plural } from '@/lib/numbers';
 import { permission } from '@/lib/rbac/permissions';
 import type { TenantDeletion } from '@/lib/tenants/api';
+import type { Entry } from '@/lib/tenants/entry';
 import { tenantPermission } from '@/lib/tenants/kinds';
-import type { Entry } from '@/lib/tenants/ledger';
 import type { deleteTenantQuery } from '@/lib/tenants/requests';
 import type { Tree } from '@/lib/tenants/tree';
 import type { Context } from '../cluster/cluster';
-import { eventually, inCache, isEnforced, openTree, requireTenant, retiring, type OpenedTree } from './change';
+import { eventually, isEnforced, openTree, refuseDeclared, requireTenant, type OpenedTree } from './change';
 import type { Committed } from './ledger';
 
 /** Deletes an empty tenant with its namespace. With `keepNamespace` it only leaves the tree, and need not be empty. */
@@ -23,10 +23,12 @@ export async function deleteTenant(
   const { actor } = context;
   const { keepNamespace, dryRun } = query;
   const opened = await openTree(context, tenantPermission('delete', name));
+  refuseDeclared(opened.forest, name, 'place');
   // Outside the tree it has no quota and answers to no parent.
   if (keepNamespace) await actor.require(tenantPermission('update'), { now: true });
 
   const committed = await opened.ledger.change(
+    [name],
     async (tree) => {
       await opened.ledger.requireLinked([tree.get(name)]);
       const entry = requireTenant(opened, tree, name);
@@ -36,7 +38,7 @@ export async function deleteTenant(
       if (entry.busySince) throw new AppError('Conflict', `${name} is already being deleted.`);
       const controlPlanes = keepNamespace ? 0 : await opened.tenants.controlPlanesIn(name);
       refuseOccupied(name, tree.holders(name).length + opened.forest.hncChildrenOf(name).length, controlPlanes);
-      if (keepNamespace) return retiring(opened, tree, entry);
+      if (keepNamespace) return tree.retiring(name, entry.uid);
       if (entry.adopted)
         await actor.require(permission('delete', NAMESPACES, { namespace: name, name }), { now: true });
       return tree.with({ ...entry, busySince: new Date().toISOString() });
@@ -47,10 +49,9 @@ export async function deleteTenant(
   const retained = keepNamespace ? [] : retainedBy(opened, entry);
   if (dryRun) return { retained };
 
-  const final = keepNamespace ? committed : await deleteNamespace(opened, committed, entry);
+  if (!keepNamespace) await deleteNamespace(opened, entry);
   const action = keepNamespace ? `took ${name} out of the tree` : `deleted the tenant ${name}`;
   actor.record({ namespace: entry.parent, action }, ...(keepNamespace ? [{ namespace: name, action }] : []));
-  await eventually(opened, () => inCache(opened, final));
   return { retained };
 }
 
@@ -68,17 +69,17 @@ function retainedBy({ fleet }: OpenedTree, { uid }: Entry): TenantDeletion['reta
 }
 
 /** A control plane created at the last moment would go with the namespace, so its quota is closed before the last look. */
-async function deleteNamespace(opened: OpenedTree, closed: Committed, tenant: Entry): Promise<Committed> {
+async function deleteNamespace(opened: OpenedTree, tenant: Entry): Promise<void> {
   const { name, uid, adopted } = tenant;
   const { tenants, actor, forest, ledger } = opened;
   const finish = (change: (tree: Tree, entry: Entry) => Tree): Promise<Committed> =>
-    ledger.change((tree) => {
+    ledger.change([name], (tree) => {
       const entry = tree.get(name);
       return entry?.uid === uid ? change(tree, entry) : tree;
     });
 
   try {
-    await eventually(opened, () => inCache(opened, closed) && isEnforced(forest, name));
+    await eventually(opened, () => isEnforced(forest, name));
     // With no status at all there is no controller manager, and no quota will ever hold.
     const { wanted, enforced = 0, used = 0 } = forest.figuresIn(name);
     if (wanted !== 0 || enforced !== 0)
@@ -89,5 +90,5 @@ async function deleteNamespace(opened: OpenedTree, closed: Committed, tenant: En
     await finish((tree, entry) => tree.with({ ...entry, busySince: undefined })).catch(() => undefined);
     throw error;
   }
-  return finish((tree) => retiring(opened, tree, tenant));
+  await finish((tree) => tree.retiring(name, uid));
 }

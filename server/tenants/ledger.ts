@@ -1,52 +1,176 @@
-import pLimit from 'p-limit';
 import { RELINK_ADVICE } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import { NAMESPACES } from '@/lib/kube/resources';
-import { LEDGER_FORMAT, LEDGER_META, type Entry, type Ledger } from '@/lib/tenants/ledger';
+import { STATE_NAMESPACE } from '@/lib/state';
+import type { Entry, Former } from '@/lib/tenants/entry';
+import type { Ledger } from '@/lib/tenants/ledger';
+import { byOrganisation, joinedTree, recordOfOrganisation, ROOT_RECORD, tenantRecord } from '@/lib/tenants/record';
 import { Tree } from '@/lib/tenants/tree';
-import { changeRecord } from '../cluster/records';
+import { untilCached } from '../cluster/seen';
+import { cannotCheck } from '../cluster/watches';
 import type { KubeClient } from '../kube/client';
+import { retryPatiently } from '../kube/errors';
 import { KeyedLimit } from '../process/keyed-limit';
+import { mapAtOnce, sleep } from '../process/timing';
+import { commitTogether, heldOf, outdated, readHeld, settleChange, writeHeld, type Held, type Write } from './commit';
+
+const READS_AT_ONCE = 16;
+const BUSY_RECHECK_MS = 50;
 
 export type Change = (tree: Tree) => Tree | Promise<Tree>;
 
-export interface Committed extends Ledger {
+/** Both hold only the organisations that the change was about. */
+export interface Committed {
   before: Tree;
+  tree: Tree;
 }
 
-/** Reads and writes the record of tenants, never through the cache. */
+type Turn = <T>(key: string, work: () => Promise<T>) => Promise<T>;
+
+/** Changes the records of tenants. The cache says which records to read, and they are read afresh. */
 export class LedgerStore {
   private readonly users = new KeyedLimit(1);
+  private readonly organisations = new KeyedLimit(1);
 
   constructor(
     private readonly client: KubeClient,
-    /** This replica's changes take turns, so that they conflict only with other replicas'. */
-    private readonly inTurn: (work: () => Promise<void>) => Promise<void> = pLimit(1),
+    private readonly cache: Ledger,
+    /** This replica's changes to an organisation take turns, so that they conflict only with other replicas'. */
+    private readonly inTurn: Turn = (key, work) => this.organisations.run(key, work),
   ) {}
 
-  /** The same record, where a user has one change in line at a time, and so cannot keep others waiting. */
+  /** The same records, where a user has one change in an organisation's line at a time, and cannot keep others waiting. */
   for(user: string): LedgerStore {
-    return new LedgerStore(this.client, (work) => this.users.run(user, () => this.inTurn(work)));
+    const inTurn: Turn = (key, work) => this.users.run(`${key} ${user}`, () => this.inTurn(key, work));
+    return new LedgerStore(this.client, this.cache, inTurn);
   }
 
-  /** `change` judges the latest tree, and throws to refuse. It runs again if another replica writes first. */
-  async change(change: Change, { dryRun = false } = {}): Promise<Committed> {
-    let committed!: Committed;
-    const attempt = (): Promise<void> =>
-      changeRecord(this.client, LEDGER_FORMAT, LEDGER_META, async (ledger = { tree: new Tree([]), revision: 0 }) => {
-        committed = { ...ledger, before: ledger.tree, tree: await change(ledger.tree) };
-        // A dry run too is refused a tree that is too large to store.
-        if (dryRun) LEDGER_FORMAT.encode(committed);
-        if (dryRun || committed.tree === ledger.tree) return undefined;
-        committed.revision++;
-        return committed;
-      });
-    await (dryRun ? attempt() : this.inTurn(attempt));
-    return committed;
+  /**
+   * `change` judges the latest tree of the organisations that hold `names`, and throws to refuse. It runs again if
+   * another replica writes first. The cache has the result by the time that this resolves, unless its watch lags.
+   */
+  change(names: (string | undefined)[], change: Change, { dryRun = false } = {}): Promise<Committed> {
+    const named = names.filter((name) => name !== undefined);
+    /** Records that the result turned out to go to. */
+    const further = new Set<string>();
+    const attempt = async (): Promise<Committed> => {
+      const held = await this.read(() => [...this.recordsFor(named), ...further]);
+      const before = joinedTree(held.map(({ content }) => content.tree));
+      const tree = await change(before);
+      if (tree === before) return { before, tree };
+      const root = held.find(({ name, content }) => name === ROOT_RECORD && content.version === '1');
+      const parts =
+        root && held.every((each) => each === root || !each.stored)
+          ? new Map([[ROOT_RECORD, tree]])
+          : byOrganisation(tree);
+      // A dry run too is refused a tree that is too large to store.
+      if (dryRun) for (const [name, part] of parts) tenantRecord(name, { version: '2', tree: part });
+      else await this.write(await this.writesFor(held, parts, further), before);
+      return { before, tree };
+    };
+    const line = named.map((name) => this.cache.recordsNaming(name)[0]).find(Boolean) ?? this.recordsFor(named).join();
+    return dryRun ? retryPatiently(attempt) : this.inTurn(line, () => retryPatiently(attempt));
+  }
+
+  /** Gives each organisation its own record. A change by an older replica meanwhile is kept, since this then starts again. */
+  async split(): Promise<void> {
+    if (this.cache.contentOf(ROOT_RECORD)?.version === '2') return;
+    const further = new Set<string>();
+    const attempt = async (): Promise<void> => {
+      const held = await this.read(() => [ROOT_RECORD, ...further]);
+      if (held[0]?.content.version !== '1') return;
+      const before = joinedTree(held.map(({ content }) => content.tree));
+      await this.write(await this.writesFor(held, byOrganisation(before), further), before, { splitting: true });
+    };
+    return this.inTurn(ROOT_RECORD, () => retryPatiently(attempt));
+  }
+
+  /** Ends the changes that a crash left unfinished. */
+  async settle(): Promise<void> {
+    for (const record of [...this.cache.records.values()])
+      await settleChange(this.client, heldOf(record.metadata.name, record));
+  }
+
+  private recordsFor(names: string[]): string[] {
+    const { cache } = this;
+    if (!cache.isSplit) return [ROOT_RECORD, ...names.flatMap((name) => cache.recordsNaming(name))];
+    return names.flatMap((name) =>
+      cache.recordsNaming(name).length > 0 ? cache.recordsNaming(name) : recordOfOrganisation(name),
+    );
+  }
+
+  /** Waits out other changes to these records. What it reads may show that the cache pointed to the wrong ones. */
+  private async read(wanted: () => string[]): Promise<Held[]> {
+    for (let misses = 0; misses < 2;) {
+      const names = new Set(wanted());
+      const held = await mapAtOnce(READS_AT_ONCE, [...names], (name) => readHeld(this.client, name));
+      const busy = held.find(({ content }) => content.proposal ?? content.committed);
+      if (busy) {
+        await settleChange(this.client, busy);
+        await sleep(BUSY_RECHECK_MS);
+      } else if (!(await this.areCached(held))) misses++;
+      else if (wanted().every((name) => names.has(name))) return held;
+    }
+    // One miss may be a record that was made or deleted just after it was read.
+    throw cannotCheck();
+  }
+
+  /** One watch holds all the records, so a cache that has a write has every earlier one to any record. */
+  private async areCached(held: Held[]): Promise<boolean> {
+    const { records } = this.cache;
+    const waiting = new Set(held);
+    await untilCached(records, () => {
+      for (const each of waiting) {
+        const cached = records.get({ namespace: STATE_NAMESPACE, name: each.name })?.metadata.resourceVersion;
+        if (each.stored ? !(Number(cached) >= Number(each.stored.metadata.resourceVersion)) : cached) return false;
+        waiting.delete(each);
+      }
+      return true;
+    });
+    return waiting.size === 0;
+  }
+
+  private async writesFor(held: Held[], parts: Map<string, Tree>, further: Set<string>): Promise<Write[]> {
+    const read = new Set(held.map(({ name }) => name));
+    const fresh = await mapAtOnce(
+      READS_AT_ONCE,
+      [...parts.keys()].filter((name) => !read.has(name)),
+      (name) => readHeld(this.client, name),
+    );
+    const taken = fresh.filter(({ stored }) => stored);
+    for (const { name } of taken) further.add(name);
+    if (taken.length > 0) throw outdated();
+    return [...held, ...fresh].map((each) => ({ held: each, tree: parts.get(each.name) ?? new Tree([]) }));
+  }
+
+  private async write(all: Write[], before: Tree, { splitting = false } = {}): Promise<void> {
+    const isSame = <T>(a: readonly T[], b: readonly T[]): boolean =>
+      a.length === b.length && a.every((each, at) => each === b[at]);
+    const [first, ...others] = all.filter(
+      ({ held: { name, content }, tree }) =>
+        (splitting && name === ROOT_RECORD) ||
+        !isSame(content.tree.entries, tree.entries) ||
+        !isSame(content.tree.former, tree.former),
+    );
+    if (!first) return;
+    const { held, tree } = first;
+    const added = [first, ...others].flatMap((write) => write.tree.entries.filter(({ name }) => !before.get(name)));
+    const isPlain = others.length === 0 && !splitting && (added.length === 0 || held.name === ROOT_RECORD);
+    const written = isPlain
+      ? await writeHeld(this.client, held, { ...held.content, tree, revision: (held.content.revision ?? 0) + 1 })
+      : await commitTogether(this.client, [first, ...others], (proposed) => this.requireUnique(added, proposed));
+    await this.areCached([written]);
+  }
+
+  /** Of two organisations that take one name at once, at least one sees the other's proposal here. */
+  private async requireUnique(added: Entry[], proposed: Held[]): Promise<void> {
+    if (!(await this.areCached(proposed))) throw cannotCheck();
+    const own = new Set(proposed.map(({ name }) => name));
+    if (added.some(({ name }) => this.cache.recordsNaming(name).some((record) => !own.has(record)))) throw outdated();
   }
 
   /** Whether the tenant's namespace has gone, or is now another of the same name. */
-  async isUnlinked(entry: Entry | undefined): Promise<boolean> {
+  async isUnlinked(entry: Former | undefined): Promise<boolean> {
     return Boolean(entry?.uid && (await this.client.get(NAMESPACES, { name: entry.name }))?.metadata.uid !== entry.uid);
   }
 

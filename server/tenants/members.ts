@@ -11,16 +11,8 @@ import type { Member, MemberChange, MemberRemoval, MemberSubject } from '@/lib/t
 import { memberRoleOf, subjectsOf } from '@/lib/tenants/copies';
 import type { Forest } from '@/lib/tenants/forest';
 import { MEMBER_ROLES, outranks } from '@/lib/tenants/kinds';
-import {
-  describeSubject,
-  hasOwner,
-  isSameSubject,
-  memberBinding,
-  membersOf,
-  plainSubject,
-  removableBindings,
-  withoutSubject,
-} from '@/lib/tenants/members';
+import { hasOwner, membersOf, removableBindings, withoutSubject } from '@/lib/tenants/members';
+import { describeSubject, isSameSubject, memberBinding, plainSubject } from '@/lib/tenants/subjects';
 import { newSubject, type memberRequest, type removeMemberQuery } from '@/lib/tenants/requests';
 import { holdingsOf } from '../access/holdings';
 import type { Context, Opened } from '../cluster/cluster';

@@ -9,7 +9,15 @@ import type { Tree } from '@/lib/tenants/tree';
 import type { Context } from '../cluster/cluster';
 import type { DryRun } from '../kube/client';
 import { reviewAccess } from '../kube/reviews';
-import { confirmQuota, eventually, isEnforced, openTree, requireTenant, type OpenedTree } from './change';
+import {
+  confirmQuota,
+  eventually,
+  isEnforced,
+  openTree,
+  refuseDeclared,
+  requireTenant,
+  type OpenedTree,
+} from './change';
 
 /** The parent is not named, since the actor may not be one who can see it. */
 export function quotaDenial(parent: string | undefined): string {
@@ -24,7 +32,22 @@ export async function setQuota(
   options: DryRun,
 ): Promise<Written<{ name: string; quota: number | null }>> {
   const opened = await openTree(context, tenantPermission('update', name));
-  const committed = await opened.ledger.change((tree) => withQuota(opened, tree, name, quota ?? undefined), options);
+  refuseDeclared(opened.forest, name, 'quota');
+  return changeQuota(opened, name, quota, options);
+}
+
+/** `check` may refuse the latest tree. */
+export async function changeQuota(
+  opened: OpenedTree,
+  name: string,
+  quota: number | null,
+  { check, ...options }: DryRun & { check?(tree: Tree): void },
+): Promise<Written<{ name: string; quota: number | null }>> {
+  const change = (tree: Tree): Promise<Tree> => {
+    check?.(tree);
+    return withQuota(opened, tree, name, quota ?? undefined);
+  };
+  const committed = await opened.ledger.change([name], change, options);
   const { before, tree } = committed;
   const touched = tree
     .line(name)
@@ -33,12 +56,12 @@ export async function setQuota(
 
   if (!options.dryRun) {
     await confirmQuota(opened, committed, name).catch(async (error: unknown) => {
-      await opened.ledger.change((now) => undone(now, tree, before, name)).catch(() => undefined);
+      await opened.ledger.change([name], (now) => undone(now, tree, before, name)).catch(() => undefined);
       throw error;
     });
     await eventually(opened, () => isEnforced(opened.forest, name));
     const action = quota === null ? `removed the quota of ${name}` : `set the quota of ${name} to ${quota}`;
-    context.actor.record(...touched.map((namespace) => ({ namespace, action })));
+    opened.actor.record(...touched.map((namespace) => ({ namespace, action })));
   }
   const manifests = touched.map((each) => {
     const allowance = allowanceOf(tree, each);

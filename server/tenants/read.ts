@@ -1,32 +1,36 @@
 import { isVisible } from '@/lib/fleet/query';
 import { compareText, type Ref } from '@/lib/kube/object';
 import { ROLE_BINDINGS } from '@/lib/kube/resources';
-import { permission, type Permission } from '@/lib/rbac/permissions';
+import { permission, PLATFORM_ADMIN, type Permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { rightToLeave } from '@/lib/tenants/adoption';
 import type { TenantDetail, TenantList, TenantRow } from '@/lib/tenants/api';
+import { inheritedDetail } from '@/lib/tenants/details';
 import type { Forest } from '@/lib/tenants/forest';
 import { inheritanceOf } from '@/lib/tenants/inherit';
 import { tenantPermission } from '@/lib/tenants/kinds';
+import { ORGANISATIONS } from '@/lib/tenants/organisation';
 import { matcherFor } from '@/lib/tenants/outline';
 import { sharesOf } from '@/lib/tenants/quota';
 import type { TenantsQuery } from '@/lib/tenants/requests';
 import { rowsAround, tenantRows } from '@/lib/tenants/rows';
 import type { Context, OpenedList } from '../cluster/cluster';
 import { readOnlyRefusal } from '../kube/client';
-import { hncRefusal, isEnforced, noSuchTenant } from './change';
+import { declaredDenial, hncRefusal, isEnforced, noSuchTenant } from './change';
 import { quotaDenial } from './quota';
+import { isInvited, selfServiceDenial } from './self-service';
 import { Tenants } from './tenants';
 
 export async function listTenants({ cluster, actor }: Context, { q = '', limit }: TenantsQuery): Promise<TenantList> {
   const opened = await cluster.openList(actor);
   const items = tenantRows(opened.use(Tenants).forest(), opened.fleet, opened.visibility).filter(matcherFor(q));
-  const createOrganisation = await cluster.writeDenial(actor, tenantPermission('create'));
+  const denial = await cluster.writeDenial(actor, tenantPermission('create'));
+  const createOrganisation = denial && isInvited(opened) ? await selfServiceDenial(opened) : denial;
   return {
     items: items.slice(0, limit),
     total: items.length,
     deleting: await deletingFor(opened),
-    denied: { createOrganisation },
+    denied: { createOrganisation, export: await actor.denial(PLATFORM_ADMIN) },
   };
 }
 
@@ -65,6 +69,12 @@ export async function getTenant(context: Context, { name }: Ref): Promise<Tenant
     ...row,
     uid: forest.namespaces.get({ name })?.metadata.uid ?? '',
     adopted: forest.tenant(name)?.adopted ?? false,
+    ...forest.tenant(name)?.details,
+    inherited: {
+      contact: inheritedDetail(forest.tree, forest.tenant(name)?.parent, 'contact'),
+      costCentre: inheritedDetail(forest.tree, forest.tenant(name)?.parent, 'costCentre'),
+    },
+    declaredBy: await declarerOf(context, forest, name),
     ancestors,
     projects,
     own: row.controlPlanes - inProjects,
@@ -73,6 +83,15 @@ export async function getTenant(context: Context, { name }: Ref): Promise<Tenant
     objects: await objectsOf(context, forest, name),
     denied: await denials(context, forest, row),
   };
+}
+
+/** A fault may name another organisation, so only those who may read the object are told it. */
+async function declarerOf({ actor }: Context, forest: Forest, name: string): Promise<TenantDetail['declaredBy']> {
+  const { metadata, status } = forest.declarationOf(name)?.organisation ?? {};
+  if (!metadata) return undefined;
+  const stalled = status?.conditions.find(({ type }) => type === 'Stalled');
+  const mayRead = await actor.can(permission('get', ORGANISATIONS, metadata));
+  return { name: metadata.name, fault: stalled && (mayRead ? stalled.message : 'A platform admin can see why.') };
 }
 
 /** An ancestor's object that does not come down is listed only for those who could read it there. */
@@ -94,6 +113,7 @@ async function denials(
   const entry = forest.tenant(name);
   const frozen = cluster.writeRefusal?.message;
   const fixed = frozen ?? (entry ? undefined : hncRefusal(name, 'name').message);
+  const placed = fixed ?? declaredDenial(forest, name, 'place');
   const lacks = async (wanted: Permission | undefined, message: string): Promise<string | null> =>
     wanted && !(await actor.can(wanted)) ? message : null;
   const leaving = rightToLeave(forest.tree, name, entry?.parent);
@@ -103,16 +123,20 @@ async function denials(
       fixed ??
       (await actor.denial(tenantPermission('create', name))) ??
       (await actor.denial(tenantPermission('update', name))),
-    quota: fixed ?? (await lacks(tenantPermission('update', entry?.parent), quotaDenial(entry?.parent))),
-    move:
+    quota:
       fixed ??
+      declaredDenial(forest, name, 'quota') ??
+      (await lacks(tenantPermission('update', entry?.parent), quotaDenial(entry?.parent))),
+    move:
+      placed ??
       (hnc && hncRefusal(name, 'name').message) ??
       (await actor.denial(tenantPermission('update', name))) ??
       (await lacks(leaving, 'You need the permission "update" on tenants.planedeck.dev in the parent.')),
     members: !actor.client.canWrite
       ? readOnlyRefusal().message
       : await actor.denial(permission('create', ROLE_BINDINGS, { namespace: name })),
-    delete: fixed ?? (await actor.denial(tenantPermission('delete', name))),
-    release: fixed ?? (await actor.denial(tenantPermission('update'))),
+    delete: placed ?? (await actor.denial(tenantPermission('delete', name))),
+    release: placed ?? (await actor.denial(tenantPermission('update'))),
+    details: fixed ?? declaredDenial(forest, name, 'details') ?? (await actor.denial(tenantPermission('update', name))),
   };
 }

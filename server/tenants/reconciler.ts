@@ -43,7 +43,7 @@ export function reconcileTenants(client: KubeClient, watch: TenantWatch, signal:
     return cached.every((metadata, index) => metadata && found[index]?.metadata.uid === metadata.uid);
   }
 
-  const organisationOf = (name: string): string => forest.tree.line(name).at(-1)?.name ?? name;
+  const organisationOf = (name: string): string => forest.tree.organisationOf(name);
   const writes = new KeyedLimit(WRITES_AT_ONCE);
   const writeEach = <T extends KubeObject>(objects: T[], write: (object: T) => Promise<unknown>): Promise<void> => {
     const organisation = organisationOf(objects[0]?.metadata.namespace ?? '');

@@ -1,7 +1,11 @@
 import { NAMESPACES } from '@/lib/kube/resources';
 import type { MemberSubject } from '@/lib/tenants/api';
+import type { Former } from '@/lib/tenants/entry';
+import { ROOT_RECORD } from '@/lib/tenants/record';
 import { settled } from '@/lib/tenants/settle';
+import { Tree } from '@/lib/tenants/tree';
 import { Actor } from '../cluster/actor';
+import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
 import { LedgerStore } from './ledger';
 import { QUOTA_WAIT_MS } from './reconciler';
@@ -12,6 +16,9 @@ const GONE_RECHECK_MS = 3_600_000;
 /** By then the request has made the first owner's binding, unless it was cut short. */
 const OWNER_DUE_MS = QUOTA_WAIT_MS + 5_000;
 
+/** A key that no namespace has. */
+const LAYOUT = '*';
+
 interface Keeper {
   ledger: LedgerStore;
   addFirstOwner(namespace: string, subject: MemberSubject): Promise<void>;
@@ -20,26 +27,36 @@ interface Keeper {
 /** Notes which tenants' namespaces have gone, and finishes or undoes what a crash left of a create or a delete. */
 export function sweepTenants(tenants: Keeper, watch: TenantWatch, system: Actor, signal: AbortSignal): void {
   const { forest } = watch;
+  const { ledger } = forest;
 
   async function settle(name: string): Promise<void> {
-    const { before, tree } = await tenants.ledger.change(async (stored) => {
+    const { before, tree } = await tenants.ledger.change([name], async (stored) => {
       const entry = stored.get(name);
       const namespace = (await system.client.get(NAMESPACES, { name }))?.metadata;
       const next = entry && settled(entry, namespace, Date.now());
       if (!entry || next === entry) return stored;
       if (next) return stored.with(next);
-      return namespace?.uid === entry.uid
-        ? stored.retiring(name, entry.uid, (each) => forest.isLiving(each))
-        : stored.without(name);
+      return namespace?.uid === entry.uid ? stored.retiring(name, entry.uid) : stored.without(name);
     });
     if (before.get(name)?.uid === '' && tree.get(name)?.uid)
       system.record({ namespace: name, action: `finished creating ${name}, which had been cut short` });
   }
 
+  async function forgetFormer(name: string): Promise<void> {
+    const former = forest.tree.formerOf(name);
+    if (!former || forest.isLiving(former) || !(await tenants.ledger.isUnlinked(former))) return;
+    const isOther = ({ uid }: Former): boolean => uid !== former.uid;
+    await tenants.ledger.change([name], (tree) => new Tree(tree.entries, tree.former.filter(isOther)));
+  }
+
+  /** Only a leader of this release splits the record, so an older leader goes on working until it is replaced. */
+  const isUnsplit = (): boolean => ledger.records.size > 0 && ledger.contentOf(ROOT_RECORD)?.version !== '2';
+
   async function reconcile(name: string): Promise<number | void> {
     if (watch.refusal()) return BUSY_RECHECK_MS;
+    if (name === LAYOUT) return isUnsplit() ? tenants.ledger.split() : undefined;
     const entry = forest.tree.get(name);
-    if (!entry) return;
+    if (!entry) return forgetFormer(name);
     const namespace = forest.namespaces.get({ name })?.metadata;
     const age = Date.now() - Date.parse(namespace?.creationTimestamp ?? '');
     const owner = forest.isLiving(entry) && entry.owner;
@@ -50,6 +67,7 @@ export function sweepTenants(tenants: Keeper, watch: TenantWatch, system: Actor,
   }
 
   const queue = new WorkQueue('tidying the record of tenants', reconcile, { signal, concurrency: 1 });
-  watch.changes.add((name) => forest.tree.get(name) && queue.add(name), signal);
-  for (const { name } of forest.tree.entries) queue.add(name);
+  watch.changes.add((name) => ledger.recordsNaming(name).length > 0 && queue.add(name), signal);
+  observe(ledger.records, signal, () => isUnsplit() && queue.add(LAYOUT));
+  for (const { name } of [...ledger.entries, ...ledger.former]) queue.add(name);
 }

@@ -3,17 +3,21 @@ import type { ResourceQuota } from '@/lib/kube/quota';
 import { NAMESPACES, ROLE_BINDINGS, typeMeta } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { MemberSubject, TenantRow } from '@/lib/tenants/api';
+import { inheritedDetail } from '@/lib/tenants/details';
+import type { Entry } from '@/lib/tenants/entry';
 import type { Forest } from '@/lib/tenants/forest';
+import { FOUNDER_FORMAT, founderRef, type Founder } from '@/lib/tenants/founder';
 import { PARENT_ANNOTATION, RESERVED_AT_ANNOTATION } from '@/lib/tenants/kinds';
-import { unreadableLedger, type Entry } from '@/lib/tenants/ledger';
-import { hasOwner, memberBinding } from '@/lib/tenants/members';
+import { hasOwner } from '@/lib/tenants/members';
 import { figuresOf, sharesOf } from '@/lib/tenants/quota';
 import { tenantRows } from '@/lib/tenants/rows';
+import { memberBinding } from '@/lib/tenants/subjects';
 import { systemContext } from '../cluster/actor';
 import type { OpenedList } from '../cluster/cluster';
 import type { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
 import { RbacWatch } from '../cluster/rbac-watch';
+import { changeRecord } from '../cluster/records';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { LedgerStore } from './ledger';
@@ -24,19 +28,23 @@ import { TenantWatch } from './watch';
 /** The tenant tree, and what only the service identity may do to a tenant. */
 export class Tenants {
   readonly ledger: LedgerStore;
-  readonly watch: Pick<TenantWatch, 'forest' | 'changes' | 'refusal'>;
+  readonly watch: Pick<TenantWatch, 'forest' | 'changes' | 'refusal' | 'organisations'>;
   private readonly service: KubeClient;
 
   constructor(manager: Manager) {
     const service = (this.service = manager.service);
     const watch = (this.watch = new TenantWatch(manager, manager.use(RbacWatch), manager.config));
-    this.ledger = new LedgerStore(service);
+    this.ledger = new LedgerStore(service, watch.forest.ledger);
     manager.fleet.ancestorsOf = (namespace) => watch.forest.lineOf(namespace).slice(1);
     manager.fleet.sharesOf = (namespace) =>
       watch.forest.tenant(namespace) ? sharesOf(watch.forest.tree, namespace) : 0;
+    manager.fleet.contactAbove = (namespace) =>
+      inheritedDetail(watch.forest.tree, watch.forest.tenant(namespace)?.parent, 'contact') ??
+      (manager.config.helpUrl && !watch.forest.tenant(namespace)?.parent ? `at ${manager.config.helpUrl}` : undefined);
     manager.lead((term) => reconcileTenants(service, watch, term));
     const { actor } = systemContext(manager, 'tidying the record of tenants');
     manager.lead((term) => sweepTenants(this, watch, actor, term));
+    manager.sweep(async () => watch.refusal() ?? this.ledger.settle());
 
     const notices = manager.use(NoticeHub);
     const shown = new Set<string>();
@@ -45,7 +53,7 @@ export class Tenants {
       if (watch.forest.has(namespace)) shown.add(namespace);
       if (wasShown || shown.has(namespace)) notices.publish({ topic: 'tenant', namespace });
       // Its own members have gone by the time that its deletion ends.
-      const { parent } = watch.forest.tree.former.find(({ name }) => name === namespace) ?? {};
+      const { parent } = watch.forest.tree.formerOf(namespace) ?? {};
       if (parent) notices.publish({ topic: 'tenant', namespace: parent });
     }, manager.signal);
     manager.fleet.quotas.subscribe((next, previous) => {
@@ -60,7 +68,7 @@ export class Tenants {
   /** With `current`, for a change: refused unless every watch that it rests on is live. */
   forest({ current = false } = {}): Forest {
     const { forest } = this.watch;
-    const refusal = current ? this.watch.refusal() : !forest.ledger && unreadableLedger();
+    const refusal = current ? this.watch.refusal() : forest.ledger.refusal;
     if (refusal) throw refusal;
     return forest;
   }
@@ -68,6 +76,13 @@ export class Tenants {
   async controlPlanesIn(namespace: string | undefined): Promise<number> {
     if (!namespace) return 0;
     return (await this.service.list(CONTROL_PLANES, { namespace, metadataOnly: true })).items.length;
+  }
+
+  changeFounder(
+    user: string,
+    change: (founder?: Founder) => Founder | undefined | Promise<Founder | undefined>,
+  ): Promise<void> {
+    return changeRecord(this.service, FOUNDER_FORMAT, founderRef(user), change);
   }
 
   /** Resolves to its UID, or to undefined if the name is taken. */
@@ -93,7 +108,7 @@ export class Tenants {
 
   async addFirstOwner(namespace: string, subject: MemberSubject, ledger = this.ledger): Promise<void> {
     await this.addOwner(namespace, subject).catch(ignoring(409));
-    await ledger.change((tree) => {
+    await ledger.change([namespace], (tree) => {
       const entry = tree.get(namespace);
       return entry?.owner ? tree.with({ ...entry, owner: undefined }) : tree;
     });

@@ -1,13 +1,17 @@
+import { isDeepStrictEqual } from 'node:util';
 import { AppError } from '@/lib/errors';
 import { QUOTA_NAME, QUOTAS } from '@/lib/kube/quota';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
 import { Listeners } from '@/lib/listeners';
-import { STATE_NAMESPACE } from '@/lib/state';
+import { recordsOf } from '@/lib/state';
+import { declaredTenants } from '@/lib/tenants/declared';
+import type { Entry } from '@/lib/tenants/entry';
 import { Forest, type InheritanceOptions } from '@/lib/tenants/forest';
 import { HIERARCHIES } from '@/lib/tenants/kinds';
-import { LEDGER_META, unreadableLedger, type Entry } from '@/lib/tenants/ledger';
+import { ORGANISATIONS } from '@/lib/tenants/organisation';
 import { figuresOf } from '@/lib/tenants/quota';
-import type { Tree } from '@/lib/tenants/tree';
+import { TENANTS_FORMAT } from '@/lib/tenants/record';
+import { Tree } from '@/lib/tenants/tree';
 import type { FleetWatch } from '../cluster/fleet-watch';
 import type { RbacWatch } from '../cluster/rbac-watch';
 import { missingPermission, type Watches } from '../cluster/watches';
@@ -18,6 +22,7 @@ export class TenantWatch {
   private readonly watches: Watches;
   private readonly needed;
   private readonly hnc;
+  readonly organisations;
   /** Told of a namespace in which anything that bears on tenants has changed. */
   readonly changes = new Listeners<[namespace: string]>();
 
@@ -26,15 +31,13 @@ export class TenantWatch {
     const feature = 'Managing tenants';
     this.watches = watches;
     this.needed = [
-      watches.add(CONFIG_MAPS, forest.records, {
-        feature,
-        namespace: STATE_NAMESPACE,
-        fieldSelector: `metadata.name=${LEDGER_META.name}`,
-      }),
+      watches.add(CONFIG_MAPS, forest.ledger.records, { feature, ...recordsOf(TENANTS_FORMAT) }),
       ...rbac.namespacedWatches,
       watches.add(QUOTAS, forest.quotas, { feature }),
     ];
     this.hnc = watches.add(HIERARCHIES, forest.hierarchies, { feature: "Showing HNC's tree" });
+
+    this.organisations = watches.add(ORGANISATIONS, forest.organisations, { feature: 'Declaring tenants in Git' });
 
     const touch = (namespace: string | undefined): void => {
       if (namespace) this.changes.emit(namespace);
@@ -49,14 +52,21 @@ export class TenantWatch {
       touch(counting?.metadata.namespace);
     });
     forest.namespaces.subscribe((next, previous) => touch((next ?? previous)?.metadata.name));
-    let known = forest.tree;
-    forest.records.subscribe(() => {
-      const changed = [...differing(known, forest.tree), ...differing(forest.tree, known)];
-      const left = forest.tree.former.filter(({ uid }) => !known.former.some((each) => each.uid === uid));
-      known = forest.tree;
+    forest.organisations.subscribe((next, previous) => {
+      for (const each of [next, previous]) if (each) [...declaredTenants(each).keys()].forEach(touch);
+    });
+    const { ledger } = forest;
+    const known = new Map<string, Tree>();
+    ledger.records.subscribe((next, previous) => {
+      const { name: key = '' } = (next ?? previous)?.metadata ?? {};
+      const [before, after] = [known.get(key) ?? new Tree([]), ledger.treeIn(next)];
+      if (next) known.set(key, after);
+      else known.delete(key);
+      const changed = [...differing(before, after), ...differing(after, before)];
+      const left = after.former.filter(({ name, uid }) => before.formerOf(name)?.uid !== uid);
       // A share passes through tenants that have gone.
       const payerOf = (parent?: string): string | undefined =>
-        known.line(parent).find(({ goneSince }) => !goneSince)?.name;
+        ledger.line(parent).find(({ goneSince }) => !goneSince)?.name;
       new Set([...changed, ...left].flatMap(({ name, parent }) => [name, parent, payerOf(parent)])).forEach(touch);
     });
   }
@@ -70,12 +80,10 @@ export class TenantWatch {
     }
     if (behind || this.watches.stateOf(NAMESPACES) !== 'live')
       return new AppError('Unavailable', 'What Planedeck knows of tenants is stale. Try again in a moment.');
-    return this.forest.ledger ? undefined : unreadableLedger();
+    return this.forest.ledger.refusal;
   }
 }
 
-const FIELDS = ['uid', 'parent', 'quota', 'busySince', 'goneSince'] as const;
-
 function differing(tree: Tree, other: Tree): Entry[] {
-  return tree.entries.filter((entry) => FIELDS.some((field) => entry[field] !== other.get(entry.name)?.[field]));
+  return tree.entries.filter((entry) => !isDeepStrictEqual(entry, other.get(entry.name)));
 }

@@ -1,4 +1,5 @@
-import { blueprintCrds, kplaneCrds } from '@/lib/schemas/crd';
+import { kplaneCrds } from '@/lib/schemas/crd';
+import { ownCrds } from '@/lib/install/crds';
 import { CLASSES } from '@/lib/schemas/kinds';
 import { applyRoles, createCrds } from '@/server/install/install';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
@@ -7,7 +8,7 @@ import { startCluster } from './cluster';
 /** Adds the roles, the CRDs, and the classes `starter`, `routed` and `fixed`. There is no operator. */
 export async function installAll({ admin }) {
   await Promise.all([
-    createCrds(admin, [...kplaneCrds('Namespaced'), ...blueprintCrds(), ...SANDBOX_GATEWAY_CRDS]),
+    createCrds(admin, [...kplaneCrds('Namespaced'), ...ownCrds(), ...SANDBOX_GATEWAY_CRDS]),
     applyRoles(admin),
   ]);
   const behind = (hostnameTemplate) => ({

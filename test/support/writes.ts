@@ -2,7 +2,7 @@ import { isWrite } from '@/server/kube/client';
 import { requestScope } from '@/server/process/request-scope';
 
 /** Planedeck's own bookkeeping. A change to the record of tenants is a user's, so it is not among these. */
-const INTERNAL = /\/namespaces\/planedeck-system\/(leases|secrets|configmaps(?!\/tenants$))/;
+const INTERNAL = /\/namespaces\/planedeck-system\/(leases|secrets|configmaps(?!\/tenants(-|$)))/;
 
 /** The same clients, and by request id a write that each request has made through them. */
 export function noteWrites(clients) {

@@ -1,10 +1,9 @@
-import { beforeAll, describe, expect, test } from 'vitest';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
-import { LEDGER_META, ledgerRecord, readLedger } from '@/lib/tenants/ledger';
 import { waitUntil } from '@/server/process/timing';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { cp, refusal } from '../support/api';
 import { addTenant } from '../support/kube';
-import { admin, can, full, kube, limitIn, made, names, olga, useWorld } from './world';
+import { admin, can, full, kube, limitIn, made, names, olga, recordOf, rewrite, storedTree, useWorld } from './world';
 
 useWorld();
 beforeAll(async () => {
@@ -29,14 +28,13 @@ describe('deleting', () => {
 
   test('what a crash left of a create or a delete is undone in time, and not before', async () => {
     await made(olga, { name: 'spared', parent: 'acme', quota: 1 });
-    const stored = () => kube.get(CONFIG_MAPS, LEDGER_META);
-    const interrupt = async (agoMs) => {
-      const { tree, revision } = readLedger(await stored());
+    const interrupt = (agoMs) => {
       const busySince = new Date(Date.now() - agoMs).toISOString();
-      const left = tree
-        .with({ name: 'unborn', uid: '', parent: 'acme', quota: 2, busySince })
-        .with({ ...tree.get('spared'), busySince });
-      await kube.patch(CONFIG_MAPS, LEDGER_META, { data: ledgerRecord({ tree: left, revision: revision + 1 }).data });
+      return rewrite('acme', (tree) =>
+        tree
+          .with({ name: 'unborn', uid: '', parent: 'acme', quota: 2, busySince })
+          .with({ ...tree.get('spared'), busySince }),
+      );
     };
     const limits = async () => [await limitIn('acme'), await limitIn('spared')];
 
@@ -47,7 +45,7 @@ describe('deleting', () => {
 
     await interrupt(89_500);
     await expect.poll(limits).toEqual([8, 1]);
-    const { tree } = readLedger(await stored());
+    const tree = await storedTree('acme');
     expect([tree.get('unborn'), tree.get('spared').busySince]).toEqual([undefined, undefined]);
   });
 
@@ -66,11 +64,14 @@ describe('deleting', () => {
   });
 
   test('a record in an unknown version is not overwritten', async () => {
-    const future = await kube.patch(CONFIG_MAPS, LEDGER_META, {
-      metadata: { annotations: { 'planedeck.dev/format-version': '2' } },
+    const future = await kube.patch(CONFIG_MAPS, recordOf('acme'), {
+      metadata: { annotations: { 'planedeck.dev/format-version': '99' } },
     });
     await expect.poll(async () => (await admin.get('/tenants')).body.error?.message).toContain('cannot read');
     expect((await admin.post('/tenants', { name: 'x' })).status).toBe(503);
-    expect([await kube.get(CONFIG_MAPS, LEDGER_META), await can('olga', 'list', 'pay-eu')]).toEqual([future, true]);
+    expect([await kube.get(CONFIG_MAPS, recordOf('acme')), await can('olga', 'list', 'pay-eu')]).toEqual([
+      future,
+      true,
+    ]);
   });
 });

@@ -1,8 +1,7 @@
-import { describe, expect, test } from 'vitest';
-import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS } from '@/lib/kube/resources';
 import { bindRole } from '@/lib/install/roles';
+import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS } from '@/lib/kube/resources';
 import { MEMBER_COPY_PREFIX, SOURCE_KEY } from '@/lib/tenants/copies';
-import { LEDGER_META } from '@/lib/tenants/ledger';
+import { describe, expect, test } from 'vitest';
 import { refusal } from '../support/api';
 import {
   admin,
@@ -17,9 +16,10 @@ import {
   made,
   names,
   pete,
+  recordOf,
   remove,
-  useWorld,
   user,
+  useWorld,
 } from './world';
 
 useWorld();
@@ -48,10 +48,10 @@ describe('isolation', () => {
   test('nor forge a link to either with kubectl, or shut their parent out', async () => {
     const record = [
       '-n',
-      LEDGER_META.namespace,
+      recordOf('acme').namespace,
       'patch',
       'configmap',
-      LEDGER_META.name,
+      recordOf('acme').name,
       '-p',
       '{"data":{"tenants":"[]"}}',
     ];

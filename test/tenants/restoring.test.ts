@@ -1,12 +1,11 @@
-import { expect, test } from 'vitest';
 import { claimRef } from '@/lib/claims/claim';
 import { bindRole } from '@/lib/install/roles';
 import { QUOTAS } from '@/lib/kube/quota';
 import { CONFIG_MAPS, NAMESPACES, ROLE_BINDINGS } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
-import { LEDGER_META } from '@/lib/tenants/ledger';
 import { ignoring } from '@/server/kube/errors';
+import { expect, test } from 'vitest';
 import { cp, refusal } from '../support/api';
 import { runCli } from '../support/cli';
 import { addTenant } from '../support/kube';
@@ -24,6 +23,7 @@ import {
   names,
   olga,
   pete,
+  recordOf,
   user,
   useWorld,
 } from './world';
@@ -152,9 +152,9 @@ test('with planedeck-system deleted every quota holds, and a relink rebuilds the
 test('an unreadable record is called that, and other pages go on', async () => {
   const { clusterPath } = (await pete.get(cp('pay', 'dev'))).body;
   await expect.poll(() => kube.get(CONFIG_MAPS, claimRef(clusterPath))).toBeDefined();
-  const future = { metadata: { annotations: { 'planedeck.dev/format-version': '2' } } };
-  for (const ref of [LEDGER_META, claimRef(clusterPath)]) await kube.patch(CONFIG_MAPS, ref, future);
-  const unreadable = ['tenants', `claim-${clusterPath}`].map((name) => `ConfigMap ${name} is unreadable`);
+  const future = { metadata: { annotations: { 'planedeck.dev/format-version': '99' } } };
+  for (const ref of [recordOf('acme'), claimRef(clusterPath)]) await kube.patch(CONFIG_MAPS, ref, future);
+  const unreadable = ['tenants-acme', `claim-${clusterPath}`].map((name) => `ConfigMap ${name} is unreadable`);
   await expect.poll(records).toMatchObject({ level: 'failing', details: unreadable });
   expect((await pete.get(cp('pay', 'dev'))).body.problems[0].message).toContain('unreadable');
   for (const path of ['/overview', '/search?q=pay', '/control-planes', '/blueprints', '/findings', '/session'])

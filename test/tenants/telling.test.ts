@@ -1,10 +1,9 @@
-import { expect, test } from 'vitest';
 import { quotaKey, QUOTAS } from '@/lib/kube/quota';
 import { CONFIG_MAPS, NAMESPACES, ROLE_BINDINGS } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { PARENT_ANNOTATION, RESERVED_AT_ANNOTATION } from '@/lib/tenants/kinds';
-import { LEDGER_META, ledgerRecord, readLedger } from '@/lib/tenants/ledger';
 import { tenantNamespace } from '@/server/tenants/tenants';
+import { expect, test } from 'vitest';
 import { cp } from '../support/api';
 import { addTenant } from '../support/kube';
 import {
@@ -20,6 +19,7 @@ import {
   olga,
   pete,
   remove,
+  rewrite,
   user,
   useWorld,
 } from './world';
@@ -108,9 +108,9 @@ test("a project that is stuck terminating is shown to its parent's owner, with t
 
 test('a create that was killed once its namespace existed is finished, with its quota and its owner', async () => {
   const busySince = new Date(Date.now() - 10_000).toISOString();
-  const { tree, revision } = readLedger(await kube.get(CONFIG_MAPS, LEDGER_META));
-  const left = tree.with({ name: 'halfway', uid: '', parent: 'acme', quota: 1, owner: user('eddy'), busySince });
-  await kube.patch(CONFIG_MAPS, LEDGER_META, { data: ledgerRecord({ tree: left, revision: revision + 1 }).data });
+  await rewrite('acme', (tree) =>
+    tree.with({ name: 'halfway', uid: '', parent: 'acme', quota: 1, owner: user('eddy'), busySince }),
+  );
   expect((await olga.post('/tenants', { name: 'halfway', parent: 'acme' })).body.error.message).toContain(
     'is being created',
   );

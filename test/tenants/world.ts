@@ -1,20 +1,22 @@
-import { readFileSync } from 'node:fs';
-import { afterAll, beforeAll, expect } from 'vitest';
 import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
+import { ownCrds } from '@/lib/install/crds';
 import { bindRole } from '@/lib/install/roles';
 import { NAME_LABEL } from '@/lib/kplane';
 import { QUOTA_NAME, QUOTAS } from '@/lib/kube/quota';
-import { CLUSTER_ROLE_BINDINGS, LEASES, RBAC_GROUP, ROLE_BINDINGS, SECRETS } from '@/lib/kube/resources';
+import { CLUSTER_ROLE_BINDINGS, CONFIG_MAPS, LEASES, RBAC_GROUP, ROLE_BINDINGS, SECRETS } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { CONTROL_PLANES, KPLANE_GROUP } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { HIERARCHIES } from '@/lib/tenants/kinds';
 import { figuresOf } from '@/lib/tenants/quota';
+import { readTenantRecord, recordOfOrganisation, tenantRecord } from '@/lib/tenants/record';
 import { LEADER_LEASE } from '@/server/cluster/manager';
 import { applyRoles, createCrds } from '@/server/install/install';
 import { createWithNamespace } from '@/server/kube/create';
 import { reviewAccess } from '@/server/kube/reviews';
 import { waitUntil } from '@/server/process/timing';
+import { readFileSync } from 'node:fs';
+import { afterAll, beforeAll, expect } from 'vitest';
 import { cp } from '../support/api';
 import { kubectl } from '../support/kube';
 import { borrowCluster } from '../support/shared';
@@ -44,6 +46,16 @@ export const binding = (namespace, name, to, kind = 'Role', subject = 'vera') =>
   subjects: [user(subject)],
 });
 
+export const recordOf = (organisation) => ({ namespace: STATE_NAMESPACE, name: recordOfOrganisation(organisation) });
+export const storedTree = async (organisation) =>
+  readTenantRecord(await kube.get(CONFIG_MAPS, recordOf(organisation))).tree;
+
+/** Leaves an organisation's record as a crash would. */
+export async function rewrite(organisation, change) {
+  const { data } = tenantRecord('', { version: '2', tree: change(await storedTree(organisation)) });
+  await kube.patch(CONFIG_MAPS, recordOf(organisation), { data });
+}
+
 export async function made(api, body) {
   const reply = await api.post('/tenants', body);
   expect([reply.status, reply.body]).toMatchObject([201, { warnings: [] }]);
@@ -71,7 +83,7 @@ async function install({ admin: kube, kubernetes }) {
     metadata: { name: `${plural}.${group}` },
     spec: { group, scope: 'Namespaced', names: { kind, plural }, versions },
   };
-  await createCrds(kube, [...kplaneCrds('Namespaced'), hnc]);
+  await createCrds(kube, [...kplaneCrds('Namespaced'), ...ownCrds(), hnc]);
   await applyRoles(kube);
   return kubernetes.startControllers();
 }

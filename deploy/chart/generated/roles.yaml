@@ -151,6 +151,18 @@ planedeck-admin:
       - patch
       - delete
   - apiGroups:
+      - planedeck.dev
+    resources:
+      - organisations
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
       - gateway.networking.k8s.io
     resources:
       - httproutes
@@ -448,6 +460,12 @@ planedeck-service:
     verbs:
       - delete
   - apiGroups:
+      - planedeck.dev
+    resources:
+      - tenants
+    verbs:
+      - update
+  - apiGroups:
       - controlplane.kplane.dev
     resources:
       - controlplanes
@@ -531,6 +549,7 @@ planedeck-service:
     resourceNames:
       - blueprints.planedeck.dev
       - clusterblueprints.planedeck.dev
+      - organisations.planedeck.dev
       - httproutes.gateway.networking.k8s.io
   - apiGroups:
       - networking.k8s.io
@@ -650,6 +669,20 @@ planedeck-service:
       - planedeck-editor
       - planedeck-reader
       - planedeck-viewer
+  - apiGroups:
+      - planedeck.dev
+    resources:
+      - organisations
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - planedeck.dev
+    resources:
+      - organisations/status
+    verbs:
+      - patch
   - apiGroups:
       - hnc.x-k8s.io
     resources:

@@ -85,6 +85,11 @@ routes that Planedeck writes: by its annotation, else its features, else a contr
 {{- $_ := set $flags "webhook-client-ca" (and .Values.webhook.clientCa "/etc/planedeck/ca/webhook-client.crt") }}
 {{- end }}
 {{- $_ := set $flags "managed-by" (join "," .Values.tenants.managedBy) }}
+{{- $_ := set $flags "help-url" .Values.tenants.helpUrl }}
+{{- with .Values.tenants.selfService }}
+{{- $_ := set $flags "self-service-group" (join "," .groups) }}
+{{- $_ := set $flags "self-service-quota" (and .groups .quota (int .quota | toString)) }}
+{{- end }}
 - serve
 {{- if .Values.tenants.inheritRbac }}
 - --inherit-rbac

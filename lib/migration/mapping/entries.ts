@@ -1,5 +1,5 @@
 import { isAlias, isMap, isScalar, isSeq, type Document, type YAMLMap } from 'yaml';
-import { csvRows } from '../../files/csv';
+import { findTable } from '../../files/csv';
 import { lineError } from '../../files/text';
 import { readYaml, type YamlFile } from '../../files/yaml';
 
@@ -10,43 +10,23 @@ export interface Entry {
   namespace: string;
 }
 
-const DELIMITERS = [',', ';', '\t', '|'];
-/** How far down a header may be. Above it there can be a title, a date and blank rows. */
-const HEADER_SEARCH_LINES = 100;
+const HEADINGS = ['name', 'namespace'];
 
 /** The rows under the first line that has the two headings, or undefined if there is no such line. */
 export function tableEntries(text: string): Entry[] | undefined {
-  const lines = text.split('\n', HEADER_SEARCH_LINES);
-  for (const [index, line] of lines.entries()) {
-    for (const delimiter of DELIMITERS) {
-      const headings = line.split(delimiter).map((cell) => cell.replaceAll('"', '').trim().toLowerCase());
-      if (!headings.includes('name') || !headings.includes('namespace')) continue;
-      // Blanked rather than cut, so that lines keep their numbers and a stray quote in a title does no harm.
-      const body = '\n'.repeat(index) + text.slice(lines.slice(0, index).join('\n').length + Math.min(index, 1));
-      return entriesUnderHeader(body, delimiter);
-    }
-  }
-  return undefined;
-}
-
-function entriesUnderHeader(text: string, delimiter: string): Entry[] {
-  const entries: Entry[] = [];
-  let columns: number[] | undefined;
-  for (const { line, cells } of csvRows(text, delimiter)) {
-    if (!cells.some(Boolean)) continue;
-    if (columns) {
-      const [name = '', namespace = ''] = columns.map((column) => cells[column]);
-      if (!cells[0]?.startsWith('#')) entries.push({ line, name, namespace });
-      continue;
-    }
-    const headings = cells.map((cell) => cell.toLowerCase());
-    columns = ['name', 'namespace'].map((heading) => {
-      const column = headings.indexOf(heading);
-      if (column !== headings.lastIndexOf(heading)) throw lineError(line, `there are two columns named "${heading}"`);
-      return column;
-    });
-  }
-  return entries;
+  const [header, ...rows] = findTable(text, (headings) => HEADINGS.every((each) => headings.includes(each))) ?? [];
+  if (!header) return undefined;
+  const headings = header.cells.map((cell) => cell.toLowerCase());
+  const columns = HEADINGS.map((heading) => {
+    const column = headings.indexOf(heading);
+    if (column !== headings.lastIndexOf(heading))
+      throw lineError(header.line, `there are two columns named "${heading}"`);
+    return column;
+  });
+  return rows.map(({ line, cells }) => {
+    const [name = '', namespace = ''] = columns.map((column) => cells[column]);
+    return { line, name, namespace };
+  });
 }
 
 /**

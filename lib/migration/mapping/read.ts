@@ -1,5 +1,5 @@
 import { AppError } from '../../errors';
-import { decodeText, lineError } from '../../files/text';
+import { decodeText, isArchive, lineError } from '../../files/text';
 import { labelFault } from '../../kube/dns';
 import { documentEntries, tableEntries } from './entries';
 
@@ -11,8 +11,7 @@ export function checkMappingSize(bytes: number): void {
 }
 
 function decode(bytes: Uint8Array): string {
-  const [first, second] = bytes;
-  if (first === 0x50 && second === 0x4b && bytes[2] === 3) {
+  if (isArchive(bytes)) {
     throw new AppError('Invalid', 'The mapping file is a workbook or an archive. Save it as CSV.');
   }
   // A spreadsheet may save its other columns in a legacy encoding.

@@ -37,7 +37,9 @@ export async function transferClaims(run: Run): Promise<void> {
     const isOurs = [sources.get(path), target].some((side) => side && claim?.holder && isSameRef(claim.holder, side));
     if (claim && !isOurs) throw refusal(`The cluster path "${path}" is claimed by another control plane.`);
 
-    await writeClaim(client, { path, holder, seen: true }, record).catch((error: unknown) => {
+    // The copy has another UID, which the leader notes afterwards.
+    const creator = claim?.creator && { user: claim.creator.user };
+    await writeClaim(client, { path, holder, seen: true, creator }, record).catch((error: unknown) => {
       throw isKubeError(error, 409) ? notYet(`The claim on "${path}" changed under the migration.`) : error;
     });
   });

@@ -11,7 +11,11 @@ import type { Scenario } from './scenario';
 import { seedTenants } from './tenants';
 
 const TENANTS = [
-  { name: 'acme', quota: 60 },
+  {
+    name: 'acme',
+    quota: 60,
+    details: { displayName: 'Acme', contact: 'platform@acme.example', costCentre: 'CC-1042' },
+  },
   { name: 'acme-payments', parent: 'acme', quota: 20 },
   { name: 'acme-search', parent: 'acme', quota: 10 },
   { name: 'globex', quota: 40 },
@@ -46,7 +50,11 @@ const DRAFTS: DraftInput[] = [
 
 export const demo: Scenario = {
   crds: [...kplaneCrds('Namespaced'), ...SANDBOX_GATEWAY_CRDS],
-  users: Object.fromEntries(MEMBERS.map(({ name, description }) => [name, description])),
+  users: {
+    ...Object.fromEntries(MEMBERS.map(({ name, description }) => [name, description])),
+    newcomer: 'Has nothing yet, and may make one organisation',
+  },
+  newcomers: ['newcomer'],
   async seed(seeding) {
     const { add } = seeding;
     await seedGateway(seeding);

@@ -17,5 +17,7 @@ export interface Scenario {
   crds: CustomResourceDefinition[];
   /** Descriptions by user name. */
   users: Record<string, string>;
+  /** Those of them who may make an organisation of their own. */
+  newcomers?: string[];
   seed(seeding: Seeding): Promise<void>;
 }

@@ -1,7 +1,8 @@
 import type { RoleBinding } from '@/lib/kube/core';
 import { CONFIG_MAPS, NAMESPACES, ROLE_BINDINGS } from '@/lib/kube/resources';
 import { copyBinding } from '@/lib/tenants/copies';
-import { ledgerRecord, type Entry } from '@/lib/tenants/ledger';
+import type { Entry } from '@/lib/tenants/entry';
+import { ROOT_RECORD, tenantRecord } from '@/lib/tenants/record';
 import { Tree } from '@/lib/tenants/tree';
 import type { Seeding } from './scenario';
 
@@ -18,7 +19,8 @@ export async function seedTenants(
     entries.push({ ...tenant, uid: (await client.get(NAMESPACES, { name }))?.metadata.uid ?? '' });
   }
   const tree = new Tree(entries);
-  await add(CONFIG_MAPS, ledgerRecord({ tree, revision: 1 }));
+  // As one record, which is there whole or not at all. The leader splits it.
+  await add(CONFIG_MAPS, tenantRecord(ROOT_RECORD, { version: '1', tree }));
   for (const binding of members) {
     await add(ROLE_BINDINGS, binding);
     for (const { name } of tree.subtree(binding.metadata.namespace ?? '').slice(1))

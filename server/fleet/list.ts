@@ -1,28 +1,40 @@
 import type { z } from 'zod';
 import { badgeOf } from '@/lib/findings/query';
-import type { FleetResponse, NamespaceList } from '@/lib/fleet/api';
-import { isEmpty, type FleetQuery } from '@/lib/fleet/query';
+import type { FleetPage, FleetResponse, NamespaceList } from '@/lib/fleet/api';
+import { isEmpty, isVisible, type FleetQuery } from '@/lib/fleet/query';
 import type { namespaceQuery } from '@/lib/fleet/requests';
 import { FleetTable } from '@/lib/fleet/table';
 import { NAME_LABEL } from '@/lib/kplane';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { UsageLog } from '../access/usage-log';
 import { Auditor } from '../audit/auditor';
-import type { Context } from '../cluster/cluster';
+import type { Context, OpenedList } from '../cluster/cluster';
 import type { Manager } from '../cluster/manager';
+import { Tenants } from '../tenants/tenants';
 
 const NAMESPACES_OFFERED = 50;
 
 /** The fleet in every order that a list can ask for. */
 export class ControlPlaneTable extends FleetTable {
-  constructor({ fleet }: Manager) {
-    super(fleet);
+  constructor(manager: Manager) {
+    const usage = manager.use(UsageLog);
+    super(manager.fleet, (row) => usage.of(row, row.clusterPath).lastUsedAt);
   }
 }
 
+/** A tenant that the actor cannot see matches nothing, as one that does not exist. */
+export function queryFleet({ use, visibility }: OpenedList, query: FleetQuery): FleetPage {
+  const { organisation } = query;
+  const reach =
+    organisation && isVisible(visibility, organisation) ? use(Tenants).watch.forest.reachOf(organisation) : [];
+  const scope = organisation ? new Set(reach.filter((each) => isVisible(visibility, each))) : visibility;
+  return use(ControlPlaneTable).query(query, scope);
+}
+
 export async function listControlPlanes({ cluster, actor }: Context, query: FleetQuery): Promise<FleetResponse> {
-  const { use, visibility } = await cluster.openList(actor, { filter: query.namespace });
-  const page = use(ControlPlaneTable).query(query, visibility);
+  const opened = await cluster.openList(actor, { filter: query.namespace });
+  const { use, visibility } = opened;
+  const page = queryFleet(opened, query);
   // It does not wait for the audit: a notice follows if a badge changes.
   const { audit } = use(Auditor);
   const items = page.items.map((row) => ({

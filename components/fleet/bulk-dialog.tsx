@@ -1,0 +1,125 @@
+import { use, useState, type ReactNode } from 'react';
+import {
+  bulkActionSchema,
+  type BulkAction,
+  type BulkJob,
+  type BulkPreviewRequest,
+  type BulkRequest,
+} from '@/lib/bulk/api';
+import { secondsIn } from '@/lib/duration';
+import { AppError } from '@/lib/errors';
+import { count, plural } from '@/lib/numbers';
+import { validate } from '@/lib/schemas/validate';
+import { call, useCall } from '../api/client';
+import { AS_TYPED, ON_DEMAND } from '../api/queries';
+import { useAction } from '../api/use-action';
+import { Callout } from '../ui/callout';
+import { Dialog } from '../ui/dialog';
+import { CloseDialog } from '../ui/dialog-button';
+import { check } from '../ui/form';
+import { TextField } from '../ui/labelled-fields';
+import { Loading } from '../ui/states';
+import { BulkRows, VERBS } from './bulk-rows';
+
+const FIELDS: Partial<Record<BulkAction['type'], { label: string; hint: string; placeholder: string }>> = {
+  label: {
+    label: 'Labels',
+    hint: 'key=value sets one and key- removes one, as with kubectl.',
+    placeholder: 'team=payments, old-',
+  },
+  extend: {
+    label: 'Expire in',
+    hint: 'From now. It shortens no life, and gives no expiry to one that has none.',
+    placeholder: '7d',
+  },
+};
+
+function labelsIn(text: string): Record<string, string | null> {
+  const entries = text
+    .split(/[\s,]+/)
+    .filter(Boolean)
+    .map((word) => {
+      const [, key, value] = /^([^=]+)(?:=(.*)|-)$/.exec(word) ?? [];
+      if (!key) throw new AppError('Invalid', `Write ${word}=VALUE to set it, or ${word}- to remove it.`);
+      return [key, value ?? null] as const;
+    });
+  return Object.fromEntries(entries);
+}
+
+function actionOf(type: BulkAction['type'], text: string): BulkAction {
+  if (type === 'label') return validate(bulkActionSchema, { type, labels: labelsIn(text) });
+  if (type !== 'extend') return { type };
+  return validate(bulkActionSchema, { type, expiresIn: secondsIn(text, 'expiresIn') });
+}
+
+interface Props {
+  type: BulkAction['type'];
+  rows: Omit<BulkPreviewRequest, 'action'>;
+  onStarted(job: BulkJob): void;
+}
+
+/** The preview does not change under its reader, and the job gets just the objects that it shows. */
+export function BulkDialog({ type, rows, onStarted }: Props): ReactNode {
+  const close = use(CloseDialog);
+  const [text, setText] = useState('');
+  const [typed, setTyped] = useState('');
+  const field = FIELDS[type];
+  const request = field && !text.trim() ? undefined : check(() => actionOf(type, text));
+  const action = request?.value;
+  const query = useCall('POST /bulk-previews', action ? { body: { action, ...rows } } : null, {
+    ...AS_TYPED,
+    ...ON_DEMAND,
+  });
+  const preview = action && query.data;
+  const start = useAction({
+    title: `${VERBS[type]} control planes`,
+    mutationFn: (body: BulkRequest) => call('POST /bulk-changes', { body }),
+    onSuccess(job) {
+      onStarted(job);
+      close();
+    },
+  });
+  const { targets = [], destroyed = 0, refused = 0, items = [] } = preview ?? {};
+  const phrase = type === 'delete' && targets.length > 0 ? `delete ${targets.length}` : '';
+  const error = start.error ?? query.error;
+
+  return (
+    <Dialog
+      title={`${VERBS[type]} control planes`}
+      verb={preview ? `${VERBS[type]} ${plural(targets.length, 'control plane')}` : VERBS[type]}
+      tone={type === 'delete' ? 'danger' : 'primary'}
+      canSubmit={targets.length > 0 && !query.isPlaceholderData && typed.trim() === phrase}
+      isBusy={start.isPending}
+      refusal={error && <Callout tone="bad">{error.message}</Callout>}
+      onSubmit={() => action && start.mutate({ action, targets })}
+    >
+      {field && <TextField {...field} error={request?.error?.message} value={text} onChange={setText} />}
+      {action && query.isPending && <Loading />}
+      {preview && (
+        <>
+          <p role="status">
+            Of {count(items.length)}, {count(targets.length)} would be {type === 'delete' ? 'deleted' : 'changed'} and{' '}
+            {count(refused)} refused.
+          </p>
+          {destroyed > 0 && (
+            <Callout tone="bad" title={`${count(destroyed)} would be destroyed`}>
+              Their policy is Destroy, so their data and their snapshots are erased. This cannot be undone.
+            </Callout>
+          )}
+          <BulkRows rows={items} pending={type === 'delete' ? 'Its data is retained' : 'To change'} />
+        </>
+      )}
+      {phrase && (
+        <TextField
+          label={
+            <>
+              Type <code>{phrase}</code> to confirm
+            </>
+          }
+          value={typed}
+          onChange={setTyped}
+        />
+      )}
+    </Dialog>
+  );
+}

@@ -1,0 +1,69 @@
+import { use, useState, type ReactNode } from 'react';
+import { call } from '../api/client';
+import { useAction } from '../api/use-action';
+import { Callout } from '../ui/callout';
+import { Card, Facts } from '../ui/card';
+import { Dialog } from '../ui/dialog';
+import { CloseDialog, DialogButton } from '../ui/dialog-button';
+import { binder, check } from '../ui/form';
+import { TextField } from '../ui/labelled-fields';
+import { validate } from '@/lib/schemas/validate';
+import { detailsRequest } from '@/lib/tenants/requests';
+import { useRefreshTenants, useTenant } from './queries';
+
+export function DetailsCard(): ReactNode {
+  const { displayName, contact, costCentre, inherited, denied } = useTenant();
+  const shown = (own: string | undefined, above?: string): ReactNode =>
+    own ?? <span className="text-muted">{above ? `${above}, from above` : 'None'}</span>;
+  const action = (
+    <DialogButton denied={denied.details} dialog={<DetailsDialog />}>
+      Edit details
+    </DialogButton>
+  );
+  return (
+    <Card title="Details" action={action}>
+      <Facts
+        facts={{
+          'Display name': shown(displayName),
+          Contact: shown(contact, inherited.contact),
+          'Cost centre': shown(costCentre, inherited.costCentre),
+        }}
+      />
+    </Card>
+  );
+}
+
+function DetailsDialog(): ReactNode {
+  const { name, displayName = '', contact = '', costCentre = '' } = useTenant();
+  const [values, setValues] = useState({ displayName, contact, costCentre });
+  const [close, refresh] = [use(CloseDialog), useRefreshTenants()];
+  const request = check(() => validate(detailsRequest, values));
+  const bind = binder(values, (changes) => setValues({ ...values, ...changes }), request.error);
+  const title = `Details of ${name}`;
+  const save = useAction({
+    title,
+    mutationFn: () => call('PATCH /tenants/{name}/details', { params: { name }, body: values }),
+    onSuccess() {
+      refresh();
+      close();
+    },
+  });
+  return (
+    <Dialog
+      title={title}
+      verb="Save"
+      canSubmit={!request.error}
+      isBusy={save.isPending}
+      refusal={save.error && <Callout tone="bad">{save.error.message}</Callout>}
+      onSubmit={() => save.mutate()}
+    >
+      <TextField label="Display name" {...bind('displayName')} />
+      <TextField
+        label="Contact"
+        hint="The members of its projects are sent here when their quota is full."
+        {...bind('contact')}
+      />
+      <TextField label="Cost centre" hint="It is in the CSV export of the control planes." {...bind('costCentre')} />
+    </Dialog>
+  );
+}

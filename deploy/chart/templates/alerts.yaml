@@ -1,0 +1,12 @@
+{{- $alerts := .Values.metrics.alerts | default dict }}
+{{- if $alerts.enabled }}
+{{- if not .Values.metrics.enabled }}
+{{- fail "metrics.alerts.enabled needs metrics.enabled" }}
+{{- end }}
+{{- $metadata := include "planedeck.metadata" (list . "planedeck" .Release.Namespace) | fromYaml }}
+{{- $manual := $alerts.manualUrl | default "docs" | trimSuffix "/" }}
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata: {{ merge (dict "labels" ($alerts.labels | default dict)) $metadata | toJson }}
+spec: {{- .Files.Get "alerts.yaml" | replace "runbook_url: docs/" (printf "runbook_url: %s/" $manual) | nindent 2 }}
+{{- end }}

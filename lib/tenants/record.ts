@@ -1,0 +1,122 @@
+import { z } from 'zod';
+import { AppError } from '../errors';
+import type { ConfigMap } from '../kube/core';
+import { memoize } from '../memoize';
+import { buildRecord, parseJson, readRecord, type StoredRecord } from '../state';
+import { entrySchema, formerSchema, type Entry, type Former } from './entry';
+import { Tree } from './tree';
+
+/*
+ * Each organisation is one record in the state namespace. No tenant can write there, as one might on their own
+ * Namespace, and a conditional update orders its changes on every replica: no two can make a cycle or spend a share
+ * twice. In version 1 the record `tenants` holds every organisation. In version 2 it is empty, and is there so that an
+ * older release finds a record that it cannot read, and changes nothing.
+ */
+
+/** A ConfigMap holds 1 MiB. */
+const MAX_BYTES = 1_000_000;
+
+export const ROOT_RECORD = 'tenants';
+export const recordOfOrganisation = (name: string): string => `${ROOT_RECORD}-${name}`;
+
+/** One record's part of a change that is not final until the record `decider` names its id as `committed`. */
+const proposalSchema = z.object({
+  id: z.string(),
+  decider: z.string(),
+  at: z.string(),
+  put: z.array(entrySchema),
+  /** Unset drops them all. */
+  drop: z.array(z.string()).optional(),
+  former: z.array(formerSchema),
+});
+export type Proposal = z.infer<typeof proposalSchema>;
+
+export interface TenantRecord {
+  version: '1' | '2';
+  tree: Tree;
+  /** Counts writes, by which a replica of the release that wrote version 1 knows that its cache has caught up. */
+  revision?: number;
+  proposal?: Proposal;
+  /** The id of a change that other records have yet to take up. */
+  committed?: string;
+}
+
+const formatOf = (version: TenantRecord['version']): StoredRecord<TenantRecord> => ({
+  record: 'tenants',
+  version,
+  schema: z
+    .object({
+      tenants: z.preprocess(parseJson, z.array(entrySchema)),
+      former: z.preprocess(parseJson, z.array(formerSchema)).optional(),
+      revision: z.string().optional(),
+      proposal: z.preprocess(parseJson, proposalSchema).optional(),
+      committed: z.string().optional(),
+    })
+    .transform(({ tenants, former, revision, ...rest }) => ({
+      ...rest,
+      version,
+      tree: new Tree(tenants, former),
+      revision: Number(revision) || 0,
+    })),
+  encode({ tree, revision = 0, proposal, committed }) {
+    const tenants = `[\n${tree.entries.map((entry) => JSON.stringify(entry)).join(',\n')}\n]\n`;
+    const former = JSON.stringify(tree.former);
+    if (new Blob([tenants, former]).size > MAX_BYTES)
+      throw new AppError('TooLarge', "The organisation's record is at its limit of 1 MB. Delete unused projects.");
+    return {
+      tenants,
+      ...(version === '1' && { revision: String(revision) }),
+      ...(tree.former.length > 0 && { former }),
+      ...(proposal && { proposal: JSON.stringify(proposal) }),
+      ...(committed && { committed }),
+    };
+  },
+});
+
+const FORMATS = { 1: formatOf('1'), 2: formatOf('2') };
+export const TENANTS_FORMAT = FORMATS[2];
+
+/** Undefined when this release cannot read the record. Nothing is then changed, copied or removed. */
+export const readTenantRecord = memoize(
+  (record: ConfigMap): TenantRecord | undefined => readRecord(FORMATS[2], record) ?? readRecord(FORMATS[1], record),
+);
+
+export const tenantRecord = (name: string, content: TenantRecord): ConfigMap =>
+  buildRecord(FORMATS[content.version], name, content);
+
+/** What has to change in a record for its tree to become `after`. */
+export function changesBetween(before: Tree, after: Tree): Pick<Proposal, 'put' | 'drop' | 'former'> {
+  return {
+    put: after.entries.filter((entry) => entry !== before.get(entry.name)),
+    drop: after.entries.length > 0 ? before.entries.flatMap(({ name }) => (after.get(name) ? [] : name)) : undefined,
+    former: [...after.former],
+  };
+}
+
+/** The record's tree once its proposal is taken up. */
+export const proposedTree = memoize(({ tree, proposal }: TenantRecord): Tree => {
+  if (!proposal) return tree;
+  const gone = new Set([...(proposal.drop ?? []), ...proposal.put.map(({ name }) => name)]);
+  const kept = proposal.drop ? tree.entries.filter(({ name }) => !gone.has(name)) : [];
+  return new Tree([...kept, ...proposal.put], proposal.former);
+});
+
+export function joinedTree(trees: Tree[]): Tree {
+  const once = <T extends Former>(all: T[]): T[] => [...new Map(all.map((each) => [each.name, each])).values()];
+  return new Tree(once(trees.flatMap(({ entries }) => entries)), once(trees.flatMap(({ former }) => former)));
+}
+
+/** The tree by the names of the records that hold it. One that has left stays with its parent, while that is there. */
+export function byOrganisation(tree: Tree): Map<string, Tree> {
+  const parts = new Map<string, [Entry[], Former[]]>();
+  // From the top down, since walking up from each would cost the square of a tree's depth.
+  const tops = tree.entries.filter(({ parent }) => !tree.get(parent));
+  const topOf = new Map(tops.flatMap((top) => tree.subtree(top.name).map(({ name }) => [name, top.name] as const)));
+  const partOf = (name: string): [Entry[], Former[]] => {
+    const key = recordOfOrganisation(topOf.get(name) ?? tree.organisationOf(name));
+    return parts.get(key) ?? (parts.set(key, [[], []]).get(key) as [Entry[], Former[]]);
+  };
+  for (const entry of tree.entries) partOf(entry.name)[0].push(entry);
+  for (const former of tree.former) partOf(tree.get(former.parent)?.name ?? former.name)[1].push(former);
+  return new Map([...parts].map(([key, [entries, former]]) => [key, new Tree(entries, former)]));
+}

@@ -1,0 +1,34 @@
+import type { RoleBinding, Subject } from '../kube/core';
+import { keyOf, MANAGED_BY } from '../kube/object';
+import { RBAC_GROUP, ROLE_BINDINGS, typeMeta } from '../kube/resources';
+import { hash8 } from '../names/parts';
+import type { MemberSubject } from './api';
+import type { MemberRole } from './kinds';
+
+export function plainSubject({ kind, name, namespace }: Subject): MemberSubject {
+  return kind === 'ServiceAccount' ? { kind, name, namespace } : { kind, name };
+}
+
+const KIND_WORDS = { User: 'user', Group: 'group', ServiceAccount: 'service account' };
+
+/** Such as `service account ci/deployer`. No two subjects have the same. */
+export function describeSubject(subject: Subject): string {
+  return `${KIND_WORDS[subject.kind]} ${keyOf(plainSubject(subject))}`;
+}
+
+export const isSameSubject = (a: Subject, b: Subject): boolean => describeSubject(a) === describeSubject(b);
+
+export function memberBinding(namespace: string, subject: MemberSubject, role: MemberRole): RoleBinding {
+  // A subject's name may hold anything, such as an issuer's URL, and an object's may not.
+  const slug = subject.name.replace(/[^\w.@-]+/g, '-').slice(0, 60);
+  return {
+    ...typeMeta(ROLE_BINDINGS),
+    metadata: {
+      name: `planedeck-${role}:${slug}-${hash8(describeSubject(subject))}`,
+      namespace,
+      labels: { ...MANAGED_BY },
+    },
+    roleRef: { apiGroup: RBAC_GROUP, kind: 'ClusterRole', name: `planedeck-${role}` },
+    subjects: [subject.kind === 'ServiceAccount' ? subject : { apiGroup: RBAC_GROUP, ...subject }],
+  };
+}

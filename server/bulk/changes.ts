@@ -1,0 +1,128 @@
+import { randomBytes } from 'node:crypto';
+import type { BulkRequest } from '@/lib/bulk/api';
+import { BULK_FORMAT, type BulkJournal } from '@/lib/bulk/journal';
+import { AppError } from '@/lib/errors';
+import { addHistory, journalName } from '@/lib/jobs/journal';
+import { compareText, type KubeObject } from '@/lib/kube/object';
+import { CONFIG_MAPS, LEASES } from '@/lib/kube/resources';
+import { digest } from '@/lib/names/parts';
+import { buildRecord, readRecord, recordMeta, recordsOf, STATE_NAMESPACE, unreadableRecord } from '@/lib/state';
+import type { Context } from '../cluster/cluster';
+import { launch } from '../cluster/jobs/job';
+import { isLocked } from '../cluster/jobs/lock';
+import type { JobType } from '../cluster/jobs/type';
+import type { Manager } from '../cluster/manager';
+import { putRecord } from '../cluster/records';
+import { BulkJob } from './job';
+
+const KEPT_FOR_EACH_USER = 5;
+const KEPT_MS = 7 * 86_400_000;
+
+/** A job's id starts with this, so that nobody else's can be read or resumed. */
+const prefixOf = (user: string): string => `${digest(user).slice(0, 20)}-`;
+
+/** Each user runs one at a time. */
+const typeFor = (user: string): JobType<BulkJournal> => ({
+  journal: BULK_FORMAT,
+  lock: recordMeta(LOCK_FORMAT, `${LOCK_FORMAT.record}-${prefixOf(user).slice(0, -1)}`),
+  busy: 'Conflict',
+  refused: 'Conflict',
+  finished: 'Finished',
+});
+const LOCK_FORMAT = { record: 'bulk-lock', version: '1' };
+
+/** Jobs that change many control planes. They act with the user's own credentials, so only that user can resume one. */
+export class BulkChanges {
+  constructor(private readonly manager: Manager) {
+    manager.sweep(() => this.sweep());
+  }
+
+  start(context: Context, { action, targets }: BulkRequest): Promise<BulkJournal> {
+    const { username } = context.actor.identity;
+    return this.drive(context, 'started', async () => {
+      const journal: BulkJournal = {
+        id: prefixOf(username) + Date.now().toString(36) + randomBytes(3).toString('hex'),
+        phase: 'Running',
+        direction: 'forward',
+        standing: 'before',
+        steps: [],
+        history: [{ at: new Date().toISOString(), by: username, action: 'asked' }],
+        notes: [],
+        action,
+        rows: targets.map((target) => ({ ...target, outcome: 'pending' })),
+      };
+      const { service } = this.manager;
+      for (const id of (await this.idsOf(username)).slice(KEPT_FOR_EACH_USER - 1))
+        await service.delete(CONFIG_MAPS, refOf(id));
+      await putRecord(service, buildRecord(BULK_FORMAT, refOf(journal.id).name, journal));
+      return journal;
+    });
+  }
+
+  resume(context: Context, id: string): Promise<BulkJournal> {
+    return this.drive(context, 'resumed', async () => {
+      const journal = await this.load(context.actor.identity.username, id);
+      if (journal.phase === 'Finished') throw new AppError('Conflict', 'This job has finished.');
+      return journal;
+    });
+  }
+
+  /** One whose process was killed still says Running, and is known by its lock. */
+  async read(user: string, id: string): Promise<BulkJournal> {
+    const isDriven = await isLocked(this.manager.service, typeFor(user));
+    const journal = await this.load(user, id);
+    if (journal.phase !== 'Running' || isDriven) return journal;
+    return { ...journal, phase: 'Interrupted', error: 'The process that was running it was stopped.' };
+  }
+
+  /** The latest first. */
+  async idsOf(user: string): Promise<string[]> {
+    const start = refOf('').name;
+    return (await this.records())
+      .map(({ metadata }) => metadata.name.slice(start.length))
+      .filter((id) => id.startsWith(prefixOf(user)))
+      .sort((a, b) => compareText(b, a));
+  }
+
+  private async drive(
+    { cluster, actor }: Context,
+    action: string,
+    journalOf: () => Promise<BulkJournal>,
+  ): Promise<BulkJournal> {
+    const { service: client, signal } = this.manager;
+    const type = typeFor(actor.identity.username);
+    const { journal } = await launch(client, type, async (lock) => {
+      const job = new BulkJob({ cluster, actor }, type, { client, signal }, lock, await journalOf());
+      addHistory(job.journal, actor.identity, action);
+      return job.restart();
+    });
+    return journal;
+  }
+
+  private async load(user: string, id: string): Promise<BulkJournal> {
+    const record = id.startsWith(prefixOf(user)) ? await this.manager.service.get(CONFIG_MAPS, refOf(id)) : undefined;
+    if (!record)
+      throw new AppError('NotFound', `You have no job ${id}. Your latest ${KEPT_FOR_EACH_USER} are kept for a week.`);
+    const journal = readRecord(BULK_FORMAT, record);
+    if (!journal) throw unreadableRecord(record.metadata);
+    return journal;
+  }
+
+  private async records(): Promise<KubeObject[]> {
+    return (await this.manager.service.list(CONFIG_MAPS, { ...recordsOf(BULK_FORMAT), metadataOnly: true })).items;
+  }
+
+  private async sweep(): Promise<void> {
+    const { service } = this.manager;
+    const isOld = (time: string | undefined): boolean => Date.now() - Date.parse(time ?? '') > KEPT_MS;
+    for (const { metadata } of await this.records())
+      if (isOld(metadata.creationTimestamp)) await service.delete(CONFIG_MAPS, metadata);
+    for (const { metadata, spec } of (await service.list(LEASES, recordsOf(LOCK_FORMAT))).items)
+      if (isOld(spec?.renewTime ?? metadata.creationTimestamp)) await service.delete(LEASES, metadata);
+  }
+}
+
+const refOf = (id: string): { namespace: string; name: string } => ({
+  namespace: STATE_NAMESPACE,
+  name: journalName(BULK_FORMAT, id),
+});

@@ -1,0 +1,44 @@
+import type { BulkJob, BulkRequest } from '@/lib/bulk/api';
+import { bulkView } from '@/lib/bulk/journal';
+import { AppError } from '@/lib/errors';
+import { isEmpty } from '@/lib/fleet/query';
+import { describeDenial, permission } from '@/lib/rbac/permissions';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import type { List } from '@/lib/schemas/replies';
+import type { Context } from '../cluster/cluster';
+import { BulkChanges } from './changes';
+
+export { previewBulkChange } from './preview';
+
+type Id = { id: string };
+
+/** Each row is reviewed when its turn comes. This keeps those who can change nothing from storing jobs. */
+async function openForWrites({ cluster, actor }: Context): Promise<BulkChanges> {
+  const { use } = await cluster.openList(actor, { write: true });
+  if (isEmpty(await actor.visibility('patch')) && isEmpty(await actor.visibility('delete')))
+    throw new AppError('Forbidden', describeDenial(permission('patch', CONTROL_PLANES)));
+  return use(BulkChanges);
+}
+
+export async function startBulkChange(context: Context, request: BulkRequest): Promise<BulkJob> {
+  return bulkView(await (await openForWrites(context)).start(context, request));
+}
+
+export async function resumeBulkChange(context: Context, { id }: Id): Promise<BulkJob> {
+  return bulkView(await (await openForWrites(context)).resume(context, id));
+}
+
+export async function getBulkChange({ cluster, actor }: Context, { id }: Id): Promise<BulkJob> {
+  const { use } = await cluster.openList(actor);
+  return bulkView(await use(BulkChanges).read(actor.identity.username, id));
+}
+
+export async function listBulkChanges(
+  { cluster, actor }: Context,
+  { limit }: { limit?: number },
+): Promise<List<BulkJob>> {
+  const changes = (await cluster.openList(actor)).use(BulkChanges);
+  const { username } = actor.identity;
+  const ids = (await changes.idsOf(username)).slice(0, limit);
+  return { items: await Promise.all(ids.map(async (id) => bulkView(await changes.read(username, id)))) };
+}

@@ -1,0 +1,222 @@
+import { readFileSync } from 'node:fs';
+import { parse } from 'csv-parse/sync';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { CONFIG_MAPS, typeMeta } from '@/lib/kube/resources';
+import { BULK_FORMAT } from '@/lib/bulk/journal';
+import { journalName } from '@/lib/jobs/journal';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { buildRecord, readRecord, STATE_NAMESPACE } from '@/lib/state';
+import { registerWebhook } from '@/server/sandbox/webhook';
+import { cp, refusal } from './support/api';
+import { disappears, gainsAccess } from './support/eventually';
+import { installAll } from './support/installed';
+import { kubectl } from './support/kube';
+import { borrowCluster } from './support/shared';
+
+/* Work on many control planes: filters, the CSV, jobs, and who did what. There is no operator. */
+
+const HOUR = 3600;
+let cluster, admin, owner, editor, stranger;
+
+const listed = async (query, api = owner) =>
+  (await api.get(`/control-planes?${query}`)).body.items.map(({ name }) => name).sort();
+const byName = ({ items }) => Object.fromEntries(items.map(({ name, outcome }) => [name, outcome]));
+const preview = async (api, action, filter) => (await api.post('/bulk-previews', { action, filter })).body;
+
+async function made(api, namespace, body) {
+  const reply = await api.post(cp(namespace), body);
+  expect([reply.status, reply.body.error]).toEqual([201, undefined]);
+}
+
+async function finished(api, { status, body }) {
+  expect([status, body.error?.message]).toEqual([202, undefined]);
+  await expect.poll(async () => (await api.get(`/bulk-changes/${body.id}`)).body.phase).toBe('Finished');
+  return (await api.get(`/bulk-changes/${body.id}`)).body;
+}
+
+async function run(api, action, targets) {
+  // The lock is let go just after the last job says that it has finished.
+  let reply;
+  await expect.poll(async () => (reply = await api.post('/bulk-changes', { action, targets })).status).not.toBe(409);
+  return finished(api, reply);
+}
+
+beforeAll(async () => {
+  cluster = await borrowCluster(installAll);
+  const { serving } = cluster.kubernetes.pki;
+  const app = await cluster.app([
+    '--webhook-port',
+    '0',
+    '--webhook-cert',
+    serving.certFile,
+    '--webhook-key',
+    serving.keyFile,
+  ]);
+  [admin, owner, editor, stranger] = ['admin', 'owner', 'eddy', 'stranger'].map(app.as);
+  const user = (name) => ({ kind: 'User', name });
+  await admin.post('/tenants', { name: 'team', owner: user('owner'), costCentre: '=HYPERLINK("x")' });
+  await admin.post('/tenants', { name: 'team-ci', parent: 'team', owner: user('owner') });
+  await admin.post('/tenants', { name: 'other', owner: user('stranger') });
+  await admin.post('/tenants/team/members', { ...user('eddy'), role: 'editor' });
+  await Promise.all([gainsAccess(editor, 'team-ci'), gainsAccess(owner, 'team-ci'), gainsAccess(stranger, 'other')]);
+  await registerWebhook(cluster.kubernetes, app.webhookPort);
+  await made(owner, 'team', { name: 'prod' });
+  await owner.call('PUT', `${cp('team', 'prod')}/protection`);
+  await made(editor, 'team-ci', { name: 'pr-1', expiresIn: HOUR, deletionPolicy: 'Destroy' });
+  await made(editor, 'team-ci', { name: 'pr-2', expiresIn: 100 * HOUR });
+  await made(stranger, 'other', { name: 'secret-plan' });
+});
+afterAll(() => cluster?.stop());
+
+describe('who did what', () => {
+  const asEddy = (line, object = {}) =>
+    kubectl(readFileSync(cluster.kubeconfigs.eddy, 'utf8'), ['-n', 'team', ...line.split(' ')], JSON.stringify(object));
+  const plane = (name, metadata = {}) => ({ ...typeMeta(CONTROL_PLANES), metadata: { name, ...metadata }, spec: {} });
+  const creatorOf = async (name) => (await owner.get(cp('team', name))).body.createdBy;
+  const entries = async (name) =>
+    (await owner.get('/activity?namespace=team')).body.items
+      .filter(({ controlPlane }) => controlPlane === name)
+      .map(({ user, action }) => `${user} ${action.split(' ')[0]}`);
+
+  test('the creator is whoever made this very object, whatever it says of itself', async () => {
+    const forged = { annotations: { 'planedeck.dev/created-by': 'owner' } };
+    expect(await asEddy('create --validate=false -f -', plane('by-hand', forged))).toMatchObject({ ok: true });
+    await expect.poll(() => creatorOf('by-hand')).toBe('eddy');
+    await asEddy('label controlplane by-hand a=b');
+    await asEddy('delete controlplane by-hand');
+    await disappears(owner, 'team', 'by-hand');
+    await expect
+      .poll(() => entries('by-hand'))
+      .toEqual(['eddy deleted', expect.stringMatching(/^eddy /), 'eddy created']);
+
+    await made(owner, 'team', { name: 'by-hand' });
+    await expect.poll(() => creatorOf('by-hand')).toBe('owner');
+    await owner.delete(cp('team', 'by-hand'));
+  });
+
+  test('a write that did not happen leaves no entry, and one through Planedeck leaves one', async () => {
+    await asEddy('create --validate=false --dry-run=server -f -', plane('dry'));
+    expect((await asEddy('create --validate=false -f -', plane('prod'))).ok).toBe(false);
+    expect((await asEddy('delete controlplane prod')).ok).toBe(false);
+    // This one waits as long as an echo of the earlier ones would.
+    await asEddy('create --validate=false --field-manager=planedeck -f -', plane('last'));
+    await expect.poll(() => entries('last')).toEqual(['eddy created']);
+    expect([await entries('dry'), await entries('prod'), await creatorOf('prod')]).toEqual([
+      [],
+      ['owner protected', 'owner created'],
+      'owner',
+    ]);
+    await owner.delete(cp('team', 'last'));
+    await disappears(owner, 'team', 'last');
+  });
+});
+
+test.each([
+  ['organisation=team', ['pr-1', 'pr-2', 'prod']],
+  ['organisation=team-ci', ['pr-1', 'pr-2']],
+  ['organisation=other', []],
+  ['createdBy=eddy', ['pr-1', 'pr-2']],
+  ['createdBy=stranger', []],
+  [`expiresWithin=${2 * HOUR}`, ['pr-1']],
+  ['expiresWithin=never', ['prod']],
+  [`idleFor=${HOUR}`, []],
+  ['idleFor=0', ['pr-1', 'pr-2', 'prod']],
+])('the filter %s', (query, expected) => expect.poll(() => listed(query)).toEqual(expected));
+
+test("the CSV has the filter's rows, the organisation's cost centre, and no formula", async () => {
+  const rows = parse((await owner.get('/control-planes.csv?createdBy=eddy')).text, { columns: true, bom: true });
+  const shared = {
+    tenant: 'team-ci',
+    organisation: 'team',
+    creator: 'eddy',
+    'age in days': '0',
+    'last use': '',
+    'cost centre': `'=HYPERLINK("x")`,
+  };
+  expect(rows).toMatchObject([
+    { name: 'pr-1', ...shared },
+    { name: 'pr-2', ...shared },
+  ]);
+  expect((await stranger.get('/control-planes.csv')).text).not.toMatch(/team|pr-1/);
+});
+
+describe('a job', () => {
+  const all = { organisation: 'team' };
+
+  test('labels, extends and protects, with a result for each row', async () => {
+    const does = async (api, action) => {
+      const planned = await preview(api, action, all);
+      return { ...byName(planned), ...(planned.targets.length > 0 && byName(await run(api, action, planned.targets))) };
+    };
+    expect(await does(editor, { type: 'label', labels: { wave: '1' } })).toEqual({
+      prod: 'done',
+      'pr-1': 'done',
+      'pr-2': 'done',
+    });
+    expect(await listed('label=wave%3D1')).toHaveLength(3);
+    expect(await does(editor, { type: 'extend', expiresIn: 10 * HOUR })).toEqual({
+      prod: 'unchanged',
+      'pr-1': 'done',
+      'pr-2': 'unchanged',
+    });
+    expect(await listed(`expiresWithin=${2 * HOUR}`)).toEqual([]);
+    expect(Object.values(await does(editor, { type: 'protect' }))).toEqual(['refused', 'refused', 'refused']);
+    const { targets } = await preview(owner, { type: 'protect' }, { q: 'pr-2' });
+    for (const type of ['protect', 'unprotect']) {
+      expect(byName(await run(editor, { type }, targets))).toEqual({ 'pr-2': 'refused' });
+      expect(byName(await run(owner, { type }, targets))).toEqual({ 'pr-2': 'done' });
+    }
+  });
+
+  test("says nothing of another tenant's control planes, and changes none", async () => {
+    const action = { type: 'delete' };
+    const reasons = async (name) =>
+      (
+        await stranger.post('/bulk-previews', { action, controlPlanes: [{ namespace: 'team-ci', name }] })
+      ).text.replaceAll(name, '');
+    expect(await reasons('pr-1')).toBe(await reasons('absent'));
+    const job = await run(stranger, action, (await preview(owner, action, all)).targets);
+    expect([Object.values(byName(job)), await listed('')]).toEqual([
+      ['refused', 'refused'],
+      ['pr-1', 'pr-2', 'prod'],
+    ]);
+    expect(refusal(await owner.get(`/bulk-changes/${job.id}`))[0]).toBe(404);
+  });
+
+  test('that was killed is resumed where it stood', async () => {
+    const action = { type: 'label', labels: { wave: '2' } };
+    const { id } = await run(owner, action, (await preview(owner, action, all)).targets);
+    await owner.patch(cp('team-ci', 'pr-2'), { labels: { wave: '1' } });
+    const name = journalName(BULK_FORMAT, id);
+    const journal = readRecord(BULK_FORMAT, await cluster.admin.get(CONFIG_MAPS, { namespace: STATE_NAMESPACE, name }));
+    const rows = journal.rows.map((row) => (row.name === 'prod' ? row : { ...row, outcome: 'pending' }));
+    const killed = buildRecord(BULK_FORMAT, name, { ...journal, phase: 'Running', steps: [], rows });
+    await cluster.admin.patch(CONFIG_MAPS, killed.metadata, killed);
+
+    await expect.poll(async () => (await owner.get('/bulk-changes?limit=1')).body.items[0].phase).toBe('Interrupted');
+    expect(byName(await finished(owner, await owner.post(`/bulk-changes/${id}/resume`)))).toEqual({
+      prod: 'done',
+      'pr-1': 'unchanged',
+      'pr-2': 'done',
+    });
+  });
+
+  test('deletes only what was previewed, as it was previewed', async () => {
+    const action = { type: 'delete' };
+    await made(editor, 'team-ci', { name: 'reborn' });
+    const planned = await preview(editor, action, all);
+    expect(planned).toMatchObject({ destroyed: 1, refused: 1 });
+
+    await made(editor, 'team-ci', { name: 'newer' });
+    await editor.patch(cp('team-ci', 'pr-2'), { deletionPolicy: 'Destroy' });
+    await editor.delete(cp('team-ci', 'reborn'));
+    await disappears(editor, 'team-ci', 'reborn');
+    await made(editor, 'team-ci', { name: 'reborn' });
+    expect(byName(await run(editor, action, planned.targets))).toEqual({
+      'pr-1': 'done',
+      'pr-2': 'refused',
+      reborn: 'refused',
+    });
+    await expect.poll(() => listed('')).toEqual(['newer', 'pr-2', 'prod', 'reborn']);
+  });
+});

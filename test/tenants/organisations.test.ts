@@ -1,0 +1,227 @@
+import { expect, test } from 'vitest';
+import { CONFIG_MAPS, NAMESPACES, typeMeta } from '@/lib/kube/resources';
+import { recordsOf } from '@/lib/state';
+import { ORGANISATIONS } from '@/lib/tenants/organisation';
+import { TENANTS_FORMAT } from '@/lib/tenants/record';
+import { cp, refusal } from '../support/api';
+import { addTenant } from '../support/kube';
+import {
+  admin,
+  adopt,
+  asUser,
+  can,
+  cluster,
+  full,
+  kube,
+  limitIn,
+  made,
+  names,
+  plain,
+  remove,
+  user,
+  useWorld,
+} from './world';
+
+/* Organisation objects, applied with the real kubectl. */
+
+useWorld();
+
+const member = (name, role) => ({ ...user(name), role });
+const organisation = (name, spec, metadata = {}) => ({
+  ...typeMeta(ORGANISATIONS),
+  metadata: { name, ...metadata },
+  spec,
+});
+const fileOf = (objects) => JSON.stringify({ apiVersion: 'v1', kind: 'List', items: objects });
+const apply = (objects, who = 'admin') => asUser(who, ['apply', '--server-side', '-f', '-'], fileOf(objects));
+
+/** Resolves to the Ready condition once the leader has had its say on the latest generation. */
+async function verdictOn(name) {
+  let ready;
+  await expect
+    .poll(async () => {
+      const { metadata, status } = await kube.get(ORGANISATIONS, { name });
+      ready = status?.conditions.find(({ type }) => type === 'Ready');
+      return ready?.observedGeneration === metadata.generation && ready.reason !== 'Progressing';
+    })
+    .toBe(true);
+  return ready;
+}
+
+async function applied(object) {
+  expect(await apply([object])).toMatchObject({ ok: true });
+  return verdictOn(object.metadata.name);
+}
+
+const READY = { status: 'True' };
+const refusedWith = (text) => ({ status: 'False', message: expect.stringContaining(text) });
+const shop = {
+  quota: 10,
+  displayName: 'The Shop',
+  contact: '#shop',
+  costCentre: 'CC-1',
+  members: [member('alice', 'owner'), member('bob', 'editor')],
+  projects: [
+    { name: 'shop-web-eu', parent: 'shop-web', quota: 1 },
+    { name: 'shop-web', quota: 4, members: [member('eddy', 'editor')] },
+  ],
+};
+const byArgo = {
+  labels: { 'app.kubernetes.io/instance': 'teams' },
+  annotations: { 'argocd.argoproj.io/tracking-id': 'teams:planedeck.dev/Organisation:/shop' },
+};
+
+test('an Organisation from Argo CD makes its projects, quotas and details, and its members are inherited', async () => {
+  expect(await applied(organisation('shop', shop, byArgo))).toMatchObject(READY);
+  expect(await Promise.all(['shop', 'shop-web', 'shop-web-eu'].map(limitIn))).toEqual([6, 3, 1]);
+  for (const name of ['alice', 'bob', 'eddy']) await expect.poll(() => can(name, 'create', 'shop-web-eu')).toBe(true);
+  expect(await can('eddy', 'list', 'shop')).toBe(false);
+  expect((await admin.get('/tenants/shop')).body).toMatchObject({
+    displayName: 'The Shop',
+    contact: '#shop',
+    declaredBy: { name: 'shop' },
+  });
+  expect((await admin.get('/tenants/shop-web')).body.inherited).toEqual({ contact: '#shop', costCentre: 'CC-1' });
+});
+
+test('what it declares is read-only, and owners still add projects and members of their own', async () => {
+  const alice = full.as('alice');
+  for (const reply of [
+    await admin.patch('/tenants/shop', { quota: 99 }),
+    await alice.patch('/tenants/shop-web', { quota: 5 }),
+    await alice.patch('/tenants/shop/details', { contact: 'me' }),
+    await alice.delete('/tenants/shop-web-eu'),
+    await adopt(alice, 'shop-web-eu', { parent: 'shop' }),
+    await remove(alice, 'shop', 'bob'),
+  ])
+    expect([reply.status >= 400, reply.body.error?.message]).toEqual([
+      true,
+      expect.stringContaining('Organisation shop'),
+    ]);
+
+  await made(alice, { name: 'shop-lab', parent: 'shop', quota: 1 });
+  expect((await alice.post('/tenants/shop/members', member('vera', 'viewer'))).status).toBe(201);
+  expect(await applied(organisation('shop', { ...shop, members: [member('alice', 'owner')] }))).toMatchObject(READY);
+  await expect.poll(() => can('bob', 'list', 'shop-web-eu')).toBe(false);
+  expect([await can('vera', 'list', 'shop-web-eu'), await limitIn('shop-lab')]).toEqual([true, 1]);
+});
+
+test('an owner, who has rights on tenants.planedeck.dev, cannot write or read one', async () => {
+  for (const name of ['shop', 'mine'])
+    expect((await apply([organisation(name, { quota: 100_000 })], 'alice')).output).toContain('forbidden');
+  expect((await asUser('alice', ['get', 'organisations'])).output).toContain('forbidden');
+  const { body } = await full.as('alice').post('/imports', organisation('mine', { quota: 100_000 }));
+  expect(body.items).toMatchObject([{ outcome: 'refused', error: { code: 'Forbidden' } }]);
+});
+
+test("it takes over a namespace only where it asks to, and never another organisation's", async () => {
+  await addTenant(kube, 'old', { fay: 'editor' });
+  const members = [member('stranger', 'owner')];
+  expect(await applied(organisation('old', { members }))).toMatchObject(refusedWith('adopt: true'));
+  expect(await applied(organisation('acme', { members }))).toMatchObject(refusedWith('adopt: true'));
+  expect(await applied(organisation('pay', { members, adopt: true }))).toMatchObject(
+    refusedWith('belongs to the organisation acme'),
+  );
+  expect(await applied(organisation('thief', { members, adopt: true, projects: [{ name: 'search' }] }))).toMatchObject(
+    refusedWith('belongs to the organisation acme'),
+  );
+  expect(await applied(organisation('kube-system', { members, adopt: true }))).toMatchObject(refusedWith('reserved'));
+  for (const name of ['old', 'acme', 'pay', 'search', 'kube-system'])
+    expect(await can('stranger', 'list', name), name).toBe(false);
+  await asUser('admin', ['delete', 'organisations', 'acme', 'pay', 'thief', 'kube-system']);
+
+  expect(await applied(organisation('old', { members, adopt: true, quota: 2 }))).toMatchObject(READY);
+  await expect.poll(() => can('stranger', 'create', 'old')).toBe(true);
+  expect([await can('fay', 'create', 'old'), await limitIn('old')]).toEqual([true, 2]);
+});
+
+test('quota moves between projects in one change, and one that does not fit says so', async () => {
+  const withShares = (a, b) =>
+    organisation('swap', {
+      quota: 5,
+      projects: [
+        { name: 'swap-a', quota: a },
+        { name: 'swap-b', quota: b },
+      ],
+    });
+  expect(await applied(withShares(1, 4))).toMatchObject(READY);
+  expect(await applied(withShares(4, 1))).toMatchObject(READY);
+  expect(await applied(withShares(4, 2))).toMatchObject(refusedWith('its projects ask for 6'));
+  expect([await limitIn('swap-a'), await limitIn('swap-b')]).toEqual([4, 1]);
+  expect((await admin.get('/tenants/swap')).body.declaredBy.fault).toContain('ask for 6');
+});
+
+test("a full quota names the parent's contact", async () => {
+  expect((await admin.post(cp('shop-web-eu'), { name: 'dev' })).status).toBe(201);
+  await expect
+    .poll(async () => (await full.as('eddy').post(cp('shop-web-eu'), { name: 'more' })).body.error?.message)
+    .toContain('#shop');
+});
+
+test('removing a project or the object deletes no namespace and no control plane', async () => {
+  expect(await applied(organisation('shop', { ...shop, projects: [] }))).toMatchObject(READY);
+  await kube.delete(ORGANISATIONS, { name: 'shop' });
+  await expect.poll(async () => (await admin.get('/tenants/shop')).body.declaredBy).toBeUndefined();
+  expect((await full.as('alice').patch('/tenants/shop/details', { contact: 'me' })).status).toBe(200);
+  expect((await kube.get(NAMESPACES, { name: 'shop-web-eu' })).metadata.deletionTimestamp).toBeUndefined();
+  expect([(await full.as('alice').get(cp('shop-web-eu', 'dev'))).status, await limitIn('shop-web-eu')]).toEqual([
+    200, 1,
+  ]);
+});
+
+test('a spreadsheet of teams is previewed, imported, and then unchanged', async () => {
+  const table =
+    'Team;Project;Quota;Owners;Cost centre\r\nlabs;;3;fay;CC-9\r\nlabs;labs-ml;1;;\r\nrival;;;;\r\nrival;pay;;;\r\n';
+  const outcomes = async (query) => (await admin.post(`/imports${query}`, table)).body.items;
+  expect(await outcomes('?dryRun=true')).toMatchObject([
+    { name: 'labs', outcome: 'created', notes: ['It makes 2 namespaces: labs, labs-ml.'] },
+    { name: 'rival', outcome: 'refused', error: { line: 5 } },
+  ]);
+  expect(await kube.get(ORGANISATIONS, { name: 'labs' })).toBeUndefined();
+  await outcomes('');
+  expect(await verdictOn('labs')).toMatchObject(READY);
+  expect([(await outcomes(''))[0].outcome, await limitIn('labs')]).toEqual(['unchanged', 2]);
+});
+
+test('the export rebuilds the tree where there is none', async () => {
+  const exported = (await admin.get('/organisations.yaml')).text;
+  const tenants = await names(admin);
+  expect(refusal(await full.as('olga').get('/organisations.yaml'))[0]).toBe(403);
+
+  await Promise.all([plain.stop(), full.stop()]);
+  await asUser('admin', ['delete', 'organisations', '--all']);
+  for (const { metadata } of (await kube.list(CONFIG_MAPS, recordsOf(TENANTS_FORMAT))).items)
+    await kube.delete(CONFIG_MAPS, metadata);
+  expect(await asUser('admin', ['delete', 'namespaces', ...tenants])).toMatchObject({ ok: true });
+
+  const fresh = (await cluster.app()).as('admin');
+  expect(await asUser('admin', ['apply', '--server-side', '-f', '-'], exported)).toMatchObject({ ok: true });
+  for (const { metadata } of (await kube.list(ORGANISATIONS)).items)
+    expect(await verdictOn(metadata.name)).toMatchObject(READY);
+  expect([(await fresh.get('/organisations.yaml')).text, await names(fresh)]).toEqual([exported, tenants]);
+  await expect.poll(() => can('olga', 'create', 'pay-eu')).toBe(true);
+});
+
+test('sixty organisations all become ready, and a second apply changes nothing', async () => {
+  const teams = Array.from({ length: 60 }, (_, at) =>
+    organisation(
+      `team-${at}`,
+      {
+        quota: 5,
+        members: [{ kind: 'Group', name: `team-${at}`, role: 'owner' }],
+        projects: [{ name: `team-${at}-ci`, quota: 2 }],
+      },
+      { labels: { wave: '1' } },
+    ),
+  );
+  expect(await apply(teams)).toMatchObject({ ok: true });
+  expect(
+    await asUser('admin', 'wait organisations -l wave=1 --for=condition=Ready --timeout=170s'.split(' ')),
+  ).toMatchObject({ ok: true });
+  expect(await asUser('admin', ['diff', '--server-side', '-f', '-'], fileOf(teams))).toEqual({ ok: true, output: '' });
+
+  const versions = async () => (await kube.list(ORGANISATIONS)).items.map(({ metadata }) => metadata.resourceVersion);
+  const before = await versions();
+  await apply(teams);
+  expect([await versions(), await limitIn('team-59'), await limitIn('team-59-ci')]).toEqual([before, 3, 2]);
+});

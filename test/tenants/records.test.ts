@@ -1,0 +1,166 @@
+import { expect, test } from 'vitest';
+import { CONFIG_MAPS } from '@/lib/kube/resources';
+import { recordsOf, STATE_NAMESPACE } from '@/lib/state';
+import { Ledger } from '@/lib/tenants/ledger';
+import { readTenantRecord, ROOT_RECORD, tenantRecord, TENANTS_FORMAT } from '@/lib/tenants/record';
+import { Tree } from '@/lib/tenants/tree';
+import { isWrite } from '@/server/kube/client';
+import { LedgerStore } from '@/server/tenants/ledger';
+import { Tenants } from '@/server/tenants/tenants';
+import { admin, adopt, cluster, full, kube, made, plain, recordOf, storedTree, user, useWorld } from './world';
+
+/* One record for each organisation, and changes that span several. */
+
+useWorld();
+
+const ROOT = { namespace: STATE_NAMESPACE, name: ROOT_RECORD };
+const records = async () => (await kube.list(CONFIG_MAPS, recordsOf(TENANTS_FORMAT))).items;
+const versionOf = async (organisation) =>
+  (await kube.get(CONFIG_MAPS, recordOf(organisation))).metadata.resourceVersion;
+const isTidy = async () => (await records()).every(({ data }) => !data.proposal && !data.committed);
+
+/** The tree as a replica that started now would read it, and how often each name is in it. */
+async function treeNow() {
+  const ledger = new Ledger();
+  for (const record of await records()) ledger.records.set(record);
+  const names = ledger.entries.map(({ name }) => name);
+  expect(names).toEqual([...new Set(names)]);
+  return ledger;
+}
+
+/** The records through a client that first calls `before` with the number of each write. */
+function storeWith(before, cache = full.manager.use(Tenants).watch.forest.ledger) {
+  const client = cluster.clientOf('admin');
+  const send = client.revalidate.bind(client);
+  let writes = 0;
+  client.revalidate = async (call) => {
+    if (isWrite(call)) await before(++writes);
+    return send(call);
+  };
+  return new LedgerStore(client, cache);
+}
+
+/** Makes the proposals that a crash left look as old as they will soon be. */
+async function age() {
+  for (const { metadata, data } of await records()) {
+    const proposal = data.proposal && JSON.stringify({ ...JSON.parse(data.proposal), at: '2020-01-01T00:00:00Z' });
+    if (proposal)
+      await kube.patch(CONFIG_MAPS, metadata, {
+        metadata: { resourceVersion: metadata.resourceVersion },
+        data: { proposal },
+      });
+  }
+}
+
+test("a change writes its own organisation's record alone", async () => {
+  await expect
+    .poll(async () => (await records()).map(({ metadata }) => metadata.name))
+    .toEqual(['tenants', 'tenants-acme', 'tenants-globex']);
+  await expect.poll(isTidy).toBe(true);
+  const before = await versionOf('globex');
+  await made(admin, { name: 'extra', parent: 'acme', quota: 0 });
+  expect([(await storedTree('acme')).get('extra').parent, await versionOf('globex')]).toEqual(['acme', before]);
+});
+
+test('an organisation whose change is held up keeps no other waiting', async () => {
+  const proposal = { id: 'slow', decider: 'tenants-acme', at: new Date().toISOString(), put: [], drop: [], former: [] };
+  await kube.patch(CONFIG_MAPS, recordOf('acme'), { data: { proposal: JSON.stringify(proposal) } });
+  const ended = [];
+  const change = async (name, quota) => ended.push([name, (await admin.patch(`/tenants/${name}`, { quota })).status]);
+  const held = change('acme', 13);
+  await change('globex', 50);
+  await age();
+  await held;
+  expect(ended).toEqual([
+    ['globex', 200],
+    ['acme', 200],
+  ]);
+});
+
+test('two organisations on two replicas cannot both have a name, nor each go under the other', async () => {
+  const replicas = [admin, plain.as('admin')];
+  for (const round of [1, 2, 3]) {
+    const name = `wanted-${round}`;
+    const replies = await Promise.all(
+      ['acme', 'globex'].map((parent, at) => replicas[at].post('/tenants', { name, parent, quota: 0 })),
+    );
+    expect(replies.map(({ status }) => status).sort()).toEqual([201, 409]);
+
+    const pair = [`left-${round}`, `right-${round}`];
+    await Promise.all(pair.map((each) => made(admin, { name: each, quota: 0, owner: user('gail') })));
+    await expect.poll(async () => (await replicas[1].get(`/tenants?q=t-${round}`)).body.total).toBe(2);
+    const moves = await Promise.all(pair.map((each, at) => adopt(replicas[at], each, { parent: pair[1 - at] })));
+    expect(moves.filter(({ status }) => status === 200)).toHaveLength(1);
+    const tree = await treeNow();
+    expect(pair.filter((each) => !tree.get(each).parent)).toHaveLength(1);
+  }
+});
+
+test('a share is not spent twice by a move into an organisation and a create in it', async () => {
+  await made(admin, { name: 'small', quota: 2, owner: user('gail') });
+  await made(admin, { name: 'wanderer', parent: 'globex', quota: 2 });
+  await expect.poll(async () => (await plain.as('admin').get('/tenants/small')).status).toBe(200);
+  const replies = await Promise.all([
+    adopt(admin, 'wanderer', { parent: 'small', quota: 2 }),
+    plain.as('admin').post('/tenants', { name: 'local', parent: 'small', quota: 2 }),
+  ]);
+  expect(replies.filter(({ status }) => status < 300)).toHaveLength(1);
+  expect((await treeNow()).children('small')).toHaveLength(1);
+});
+
+test.each([
+  [2, 'acme'],
+  [3, 'acme'],
+  [4, 'globex'],
+  [5, 'globex'],
+])(
+  'a move between organisations that is killed at write %i leaves the project in %s, and in no other',
+  async (fatal, home) => {
+    const name = `mover-${fatal}`;
+    await made(admin, { name, parent: 'acme', quota: 0 });
+    const dying = storeWith((write) => write >= fatal && Promise.reject(new Error('killed')));
+    await dying
+      .change([name, 'globex'], (tree) => tree.with({ ...tree.get(name), parent: 'globex' }))
+      .catch(() => undefined);
+    expect([(await treeNow()).organisationOf(name), await isTidy()]).toEqual([home, false]);
+
+    await age();
+    for (const each of ['acme', 'globex'])
+      expect((await admin.patch(`/tenants/${each}/details`, { contact: name })).status).toBe(200);
+    expect([(await storedTree(home)).get(name).parent, await isTidy()]).toEqual([home, true]);
+    expect((await treeNow()).organisationOf(name)).toBe(home);
+  },
+);
+
+test("splitting the released record keeps an older replica's last change, and then shuts that replica out", async () => {
+  const { entries } = await treeNow();
+  await Promise.all([plain.stop(), full.stop()]);
+  for (const { metadata } of await records()) await kube.delete(CONFIG_MAPS, metadata);
+  const read = await kube.create(
+    CONFIG_MAPS,
+    tenantRecord(ROOT_RECORD, { version: '1', tree: new Tree(entries), revision: 7 }),
+  );
+  // A read-only replica never leads, so it lends its cache and splits nothing.
+  const { ledger } = (await cluster.app(['--read-only'])).manager.use(Tenants).watch.forest;
+  await expect.poll(() => ledger.entries.length).toBe(entries.length);
+
+  /** As that release writes: the whole record, on the version that it read. */
+  const olderWrite = (quota, { metadata }) => {
+    const tree = new Tree(entries).with({ ...ledger.get('acme'), quota });
+    return kube.update(CONFIG_MAPS, {
+      metadata,
+      data: tenantRecord(ROOT_RECORD, { version: '1', tree, revision: 8 }).data,
+    });
+  };
+  let last;
+  await storeWith(async (write) => write === 1 && (last = await olderWrite(77, read)), ledger).split();
+
+  const tree = await treeNow();
+  expect([tree.entries.length, tree.get('acme').quota, tree.recordsNaming('pay')]).toEqual([
+    entries.length,
+    77,
+    ['tenants-acme'],
+  ]);
+  await expect(olderWrite(78, last)).rejects.toMatchObject({ status: 409 });
+  expect(readTenantRecord(await kube.get(CONFIG_MAPS, ROOT))).toMatchObject({ version: '2', tree: { entries: [] } });
+});
