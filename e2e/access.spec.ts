@@ -1,13 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { cp } from '../test/support/api';
 import { removeDirectory, scratchDirectory, spawnCli } from '../test/support/cli';
 import { kubectl } from '../test/support/kube';
-import { button, card, expect, expectUsable, signIn, test } from './fixtures';
-
-async function downloaded(page, press) {
-  const [download] = await Promise.all([page.waitForEvent('download'), press.click()]);
-  return readFileSync(await download.path(), 'utf8');
-}
+import { button, card, downloaded, expect, expectUsable, signIn, test } from './fixtures';
 
 test('an owner connects, makes a token, sees who did what, and is offboarded', async ({ page, demo }) => {
   const admin = demo.as('platform-admin');

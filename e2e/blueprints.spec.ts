@@ -17,9 +17,9 @@ test('a blueprint with two variants is written, used for each, changed, and one 
   await expect(page.getByRole('status').filter({ hasText: 'so they are dropped' })).toContainText(
     'spec.namespaceSelector',
   );
-  await page.getByLabel('Namespace', { exact: true }).fill(namespace);
+  await page.getByLabel('Tenant', { exact: true }).fill(namespace);
   await page.getByLabel('Name', { exact: true }).fill('web');
-  await card(page, 'Inline definition').getByLabel('Class').selectOption('starter');
+  await card(page, 'Default').getByLabel('Class').selectOption('starter');
   for (const [index, name] of ['small', 'large'].entries()) {
     await button(page, 'Add variant').click();
     await card(page, `Variant ${index + 1}`)
@@ -53,7 +53,7 @@ test('a blueprint with two variants is written, used for each, changed, and one 
   await card(page, 'Blueprint').getByRole('link').click();
   await expect(button(page, 'Delete')).toHaveAccessibleDescription(/in use/);
   await page.getByRole('link', { name: 'Edit' }).click();
-  await card(page, 'Inline definition').getByLabel('Deletion policy').selectOption('Destroy');
+  await card(page, 'Default').getByLabel('Deletion policy').selectOption('Destroy');
   await expect(page.getByText('2 control planes will show as out of date')).toBeVisible();
   await button(page, 'Save').click();
   await expect(card(page, 'Used by').getByText('Out of date')).toHaveCount(2);
@@ -118,6 +118,6 @@ test('a dropped file is checked, mended and applied, and exported again', async 
   await expect(card(page, 'Result').getByText('Created', { exact: true })).toBeVisible();
 
   const download = page.waitForEvent('download');
-  await button(page, 'Export the namespace').click();
+  await button(page, 'Export the tenant').click();
   expect(readFileSync(await (await download).path(), 'utf8')).toContain('name: dropped');
 });

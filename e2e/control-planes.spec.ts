@@ -11,7 +11,7 @@ const LONG_NAME = 'checkout-europe-west-primary-blue-green-canary-replica-set-nu
 test('a tenant creates a control plane, sees it turn Ready, and uses it with kubectl', async ({ page, demo }) => {
   await signIn(page, demo, 'payments-editor');
   await page.getByRole('link', { name: 'New control plane' }).click();
-  await expect(page.getByLabel('Namespace', { exact: true })).toHaveValue('acme-payments');
+  await expect(page.getByLabel('Tenant', { exact: true })).toHaveValue('acme-payments');
   await page.evaluate(() => (window['neverReloaded'] = true));
 
   const name = page.getByLabel('Name', { exact: true });
@@ -19,6 +19,8 @@ test('a tenant creates a control plane, sees it turn Ready, and uses it with kub
   await name.pressSequentially('dev');
   await expect(namespace).toContainText('kplane-cp-acme-payments-dev');
   await expect(page.getByRole('button', { name: 'Create control plane' })).toBeDisabled();
+  await expect(name).toHaveAccessibleDescription(/already exists/);
+  await expect(page.getByRole('main').getByRole('alert')).toHaveCount(0);
   await page.getByRole('button', { name: 'Use dev-2' }).click();
   await expect(name).toHaveValue('dev-2');
 
@@ -33,6 +35,7 @@ test('a tenant creates a control plane, sees it turn Ready, and uses it with kub
 
   await expect(page.getByText('Ready: True')).toBeVisible();
   expect(await page.evaluate(() => window['neverReloaded'])).toBe(true);
+  await expect(page.getByRole('region', { name: 'What is in it' })).toContainText(/namespaces\s+\d/);
   await expectUsable(page);
   await page.getByRole('link', { name: 'Connect' }).click();
   await expect(page.getByRole('region', { name: 'Shared kubeconfig', exact: true })).toContainText(/in (23h|1d)/);
@@ -65,7 +68,7 @@ test('a tenant creates a control plane, sees it turn Ready, and uses it with kub
 
   await page.getByRole('button', { name: 'Delete' }).click();
   const dialog = page.getByRole('dialog');
-  await expect(dialog).toContainText('Retain, from the class starter');
+  await expect(dialog).toContainText('Data is kept when deleted (Retain, set by the class starter)');
   await expect(dialog.getByRole('button', { name: 'Delete' })).toBeDisabled();
   await expectUsable(page);
   await dialog.getByRole('textbox').fill(LONG_NAME);
@@ -77,7 +80,7 @@ test('a tenant creates a control plane, sees it turn Ready, and uses it with kub
 });
 
 test('the fleet is searched, filtered, sorted and paged through its URL', async ({ page, demo }) => {
-  const names = page.locator('tbody tr td:first-child a span[title]');
+  const names = page.locator('tbody tr td:nth-child(2) a span[title]');
   const shown = () => names.evaluateAll((spans) => spans.map((span) => span.getAttribute('title')));
   const inRail = page.getByRole('navigation', { name: 'Main' }).getByRole('link', { name: 'Control planes' });
   await signIn(page, demo, 'acme-owner', '/control-planes?label=env&limit=2');
@@ -91,7 +94,7 @@ test('the fleet is searched, filtered, sorted and paged through its URL', async 
   await page.getByRole('button', { name: 'Name', exact: true }).click();
   await expect.poll(shown).toEqual(['indexer', 'dev']);
 
-  await page.getByRole('combobox', { name: 'Namespace' }).fill('pay');
+  await page.getByRole('combobox', { name: 'Tenant' }).fill('pay');
   await page.getByRole('option', { name: 'acme-payments' }).click();
   await page.getByRole('searchbox').pressSequentially('CHECK');
   await expect.poll(shown).toEqual(['checkout']);
@@ -119,7 +122,7 @@ test('the fleet is searched, filtered, sorted and paged through its URL', async 
 });
 
 test('a row keeps its place while it has the focus', async ({ page, demo }) => {
-  const names = page.locator('tbody tr td:first-child a');
+  const names = page.locator('tbody tr td:nth-child(2) a');
   const label = (key, held) => demo.admin.patch(CONTROL_PLANES, refOf(key), { metadata: { labels: { held } } });
   await label('acme-search/indexer', 'yes');
   await signIn(page, demo, 'platform-admin', '/control-planes?label=held');
@@ -228,7 +231,7 @@ test('a viewer is told which permission is missing, and keeps no token in the br
 
 test('the name preview draws the three profiles side by side', async ({ page, demo }) => {
   await signIn(page, demo, 'platform-admin', '/names');
-  await page.getByLabel('Namespace', { exact: true }).fill('acme-payments-platform-production');
+  await page.getByLabel('Tenant', { exact: true }).fill('acme-payments-platform-production');
   await page.getByLabel('Name', { exact: true }).fill('checkout-europe-west-primary');
   const profile = (name) => page.getByRole('region', { name: `Profile: ${name}` });
   await expect(profile('cluster').getByLabel('Copy kplane-cp-checkout-europe-west-primary')).toBeVisible();

@@ -16,6 +16,10 @@ test('types, objects and a Secret inside a control plane, and what Destroy would
   await client.create(EVENTS, { metadata: ref, involvedObject, reason: 'Weak', message: 'hunter2' });
 
   await signIn(page, demo, 'platform-admin', `${PAGE}/explore`);
+  await page
+    .getByRole('region', { name: 'What is in it' })
+    .getByRole('link', { name: /^namespaces \d/ })
+    .click();
   await expect(page.getByRole('link', { name: 'kplane-system' })).toBeVisible();
   const custom = page.getByRole('group', { name: 'Custom' });
   const widgets = await addCrd(client, 'Widget', 'a.example');

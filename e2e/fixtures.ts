@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import AxeBuilder from '@axe-core/playwright';
 import { test as base, expect } from '@playwright/test';
 import { startSandbox } from '../test/support/sandbox';
@@ -35,6 +36,12 @@ export const test = base.extend({
 
 export const card = (scope, name: string) => scope.getByRole('region', { name, exact: true });
 export const button = (scope, name: string) => scope.getByRole('button', { name, exact: true });
+
+/** Presses a button, and gives the text of the file that it saves. */
+export async function downloaded(page, press) {
+  const [download] = await Promise.all([page.waitForEvent('download'), press.click()]);
+  return readFileSync(await download.path(), 'utf8');
+}
 
 /** Opens a path in a sandbox, picking the user on the sign-in page on the way. */
 export async function signIn(page, { url }, user: string, path = '/control-planes') {

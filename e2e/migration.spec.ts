@@ -124,8 +124,8 @@ test('an admin walks the whole wizard, cleans up, and moves a control plane ther
 
     await tab.goto(`${sandbox.url}/control-planes/acme/payments`);
     await tab.getByRole('link', { name: 'Move', exact: true }).click();
-    await expect(tab.getByLabel('From namespace')).toHaveValue('acme');
-    await tab.getByLabel('To namespace').fill('globex');
+    await expect(tab.getByLabel('From tenant')).toHaveValue('acme');
+    await tab.getByLabel('To tenant').fill('globex');
     await tab.keyboard.press('Enter');
     await expect(tab.getByText('Shared kubeconfigs keep working after the move')).toBeVisible();
     await expectUsable(tab);

@@ -11,7 +11,7 @@ test('the overview sums up the fleet, and for a tenant only their part', async (
   await expect(card(page, 'By tenant')).toContainText('globex');
   await expect(card(page, 'By tenant')).not.toContainText('acme-payments');
   await expect(card(page, 'By class')).toContainText('starter');
-  await expect(card(page, 'Findings')).toContainText('ClusterPathShared');
+  await expect(card(page, 'Needs attention')).toContainText('Control planes share their data');
   await expectUsable(page);
   await card(page, 'Health').getByRole('link', { name: 'Failing' }).click();
   await expect(page.getByRole('row').filter({ hasText: 'unsupported' })).toBeVisible();

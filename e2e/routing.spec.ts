@@ -15,7 +15,7 @@ test('a broken URL says where it breaks, and a previewed fix mends it', async ({
   await expect(external).toContainText('replacePrefixMatch: /clusters/billing/control-plane');
   await expectUsable(page);
 
-  await page.getByRole('button', { name: 'Add the grant' }).click();
+  await external.getByRole('group', { name: 'ReferenceGrant' }).getByRole('button', { name: 'Add the grant' }).click();
   await expect(page.getByRole('dialog')).toContainText('kind: ReferenceGrant');
   await page.getByRole('button', { name: 'Apply' }).click();
   await expect(external).not.toContainText('Broken');

@@ -39,7 +39,7 @@ test('an owner protects, restores, deletes and brings back, and a Destroy leaves
   await page.getByRole('button', { name: /^Restore 2/ }).click();
   await expect(dialog).toContainText('1 created, 0 changed, 0 removed');
   await dialog.getByLabel(/^Prune/).check();
-  await expect(dialog.getByRole('group', { name: 'Removed' })).toContainText('configmaps default/newer');
+  await expect(dialog.getByRole('group', { name: 'To remove' })).toContainText('configmaps default/newer');
   await dialog.getByLabel('configmaps default/older').check();
   await expectUsable(page);
   await button(dialog, 'Restore 1 object').click();

@@ -34,7 +34,7 @@ test("a blueprint's editor keeps what was typed, and deleting names the Registra
   demo,
 }) => {
   await signIn(page, demo, 'globex-owner', '/blueprints/new');
-  await page.getByLabel('Namespace', { exact: true }).fill('globex');
+  await page.getByLabel('Tenant', { exact: true }).fill('globex');
   await page.getByLabel('Name', { exact: true }).fill('noted');
   await page.getByLabel('Annotations').fill('ticket: see #12');
   await page.getByLabel('Create a Registration').check();

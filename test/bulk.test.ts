@@ -4,6 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { CONFIG_MAPS, typeMeta } from '@/lib/kube/resources';
 import { BULK_FORMAT } from '@/lib/bulk/journal';
 import { journalName } from '@/lib/jobs/journal';
+import { OPERATOR_FINALIZER } from '@/lib/kplane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { buildRecord, readRecord, STATE_NAMESPACE } from '@/lib/state';
 import { registerWebhook } from '@/server/sandbox/webhook';
@@ -79,15 +80,18 @@ describe('who did what', () => {
       .map(({ user, action }) => `${user} ${action.split(' ')[0]}`);
 
   test('the creator is whoever made this very object, whatever it says of itself', async () => {
-    const forged = { annotations: { 'planedeck.dev/created-by': 'owner' } };
+    const forged = { annotations: { 'planedeck.dev/created-by': 'owner' }, finalizers: [OPERATOR_FINALIZER] };
     expect(await asEddy('create --validate=false -f -', plane('by-hand', forged))).toMatchObject({ ok: true });
     await expect.poll(() => creatorOf('by-hand')).toBe('eddy');
-    await asEddy('label controlplane by-hand a=b');
-    await asEddy('delete controlplane by-hand');
+    await asEddy('patch controlplane by-hand --type=merge -p {"spec":{"deletionPolicy":"Retain"}}');
+    await asEddy('delete controlplane by-hand --wait=false');
+    await cluster.admin.patch(
+      CONTROL_PLANES,
+      { namespace: 'team', name: 'by-hand' },
+      { metadata: { finalizers: null } },
+    );
     await disappears(owner, 'team', 'by-hand');
-    await expect
-      .poll(() => entries('by-hand'))
-      .toEqual(['eddy deleted', expect.stringMatching(/^eddy /), 'eddy created']);
+    await expect.poll(() => entries('by-hand')).toEqual(['eddy deleted', 'eddy set', 'eddy created']);
 
     await made(owner, 'team', { name: 'by-hand' });
     await expect.poll(() => creatorOf('by-hand')).toBe('owner');
@@ -190,7 +194,13 @@ describe('a job', () => {
     const name = journalName(BULK_FORMAT, id);
     const journal = readRecord(BULK_FORMAT, await cluster.admin.get(CONFIG_MAPS, { namespace: STATE_NAMESPACE, name }));
     const rows = journal.rows.map((row) => (row.name === 'prod' ? row : { ...row, outcome: 'pending' }));
-    const killed = buildRecord(BULK_FORMAT, name, { ...journal, phase: 'Running', steps: [], rows });
+    const killed = buildRecord(BULK_FORMAT, name, {
+      ...journal,
+      phase: 'Running',
+      standing: 'between',
+      steps: [],
+      rows,
+    });
     await cluster.admin.patch(CONFIG_MAPS, killed.metadata, killed);
 
     await expect.poll(async () => (await owner.get('/bulk-changes?limit=1')).body.items[0].phase).toBe('Interrupted');

@@ -53,8 +53,8 @@ test("the installation's faults are found once, for admins, and audit follows th
   expect((await routing()).causes.map(({ id }) => id)).toEqual(['operator']);
   const { code, stdout } = await audit();
   expect([code, JSON.parse(stdout)]).toMatchObject([
-    0,
-    { counts: { critical: 0, warning: 1, info: 0 }, limitations: [expect.stringContaining('strangers is unknown')] },
+    1,
+    { counts: { critical: 1, warning: 0, info: 0 }, limitations: [expect.stringContaining('strangers is unknown')] },
   ]);
 
   const spec = {

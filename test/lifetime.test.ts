@@ -383,7 +383,10 @@ describe('Recently deleted', () => {
 test("only an owner may shorten a protected control plane's life", async () => {
   await made(editor, { name: 'kept', expiresIn: HOUR });
   await owner.call('PUT', `${at('kept')}/protection`);
-  expect(refusal(await editor.patch(at('kept'), { expiresIn: 60 })).slice(1)).toEqual(['Protected', 'expiresIn']);
+  expect((await editor.patch(at('kept'), { expiresIn: 60 })).body.error).toMatchObject({
+    code: 'Protected',
+    message: expect.stringContaining('only an owner may shorten its life'),
+  });
   expect(hoursLeft((await editor.patch(at('kept'), { expiresIn: 2 * HOUR })).body)).toBe(2);
   expect(hoursLeft((await owner.patch(at('kept'), { expiresIn: HOUR })).body)).toBe(1);
 });

@@ -317,7 +317,9 @@ describe('the sandbox process', () => {
     expect(await sandbox.cli.stop('SIGINT')).toBe(0);
     expect(processes()).toEqual([]);
     expect(existsSync(join(sandbox.directory, 'sandbox.json'))).toBe(false);
-    // The one line is from the test before.
-    expect(sandbox.cli.stderr).toMatch(/^\S+ info refused a write .*\n$/);
+    // The refusal is from the test before. The restart may have come before the claim of "waiting" was released.
+    expect(sandbox.cli.stderr).toMatch(
+      /^(\S+ info released a claim path="waiting" .*\n)?\S+ info refused a write .*\n$/,
+    );
   });
 });

@@ -1,3 +1,5 @@
+'use client';
+
 import { Download } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { LEVELS, type Level } from '@/lib/access/levels';
@@ -24,7 +26,7 @@ export const LEVEL_HINTS: Record<Level, string> = {
 export function useNotReady(): string | undefined {
   return useControlPlane().ready
     ? undefined
-    : 'You can connect once it is Ready. Its Overview says what it is waiting for.';
+    : 'You can connect once it is Ready. Conditions, on its Overview, says what it is waiting for.';
 }
 
 export function ConnectCard(): ReactNode {
@@ -46,6 +48,15 @@ export function ConnectCard(): ReactNode {
     },
   });
 
+  if (levels.length === 0) {
+    return (
+      <Card title="Connect as yourself">
+        <p className="wrap-anywhere text-muted">
+          To connect, ask an owner of {namespace} for the role reader or editor. {denied.view}
+        </p>
+      </Card>
+    );
+  }
   return (
     <Card title="Connect as yourself">
       {first && <p className="text-muted">Step 3 of 3. Download your kubeconfig, and run the command that appears.</p>}

@@ -37,7 +37,7 @@ export function BlueprintsPage(): ReactNode {
       }
     >
       <SearchBox
-        placeholder="Search by name or namespace"
+        placeholder="Search by name or tenant"
         className="max-w-sm"
         value={q}
         onChange={(text) => setView({ q: text })}

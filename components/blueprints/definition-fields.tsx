@@ -8,7 +8,7 @@ import { CheckboxSet, SelectField, TextField } from '../ui/labelled-fields';
 
 interface Props {
   form: DefinitionForm;
-  /** In a variant, an empty field means the inline definition's. */
+  /** In a variant, an empty field means the default's. */
   overrides?: boolean;
   /** Whether the blueprint's scope has the field at this path in a definition. */
   has(path: string): boolean;

@@ -92,7 +92,7 @@ export function Editor({
               />
               {scope === 'Namespaced' && (
                 <NamespaceField
-                  label="Namespace"
+                  label="Tenant"
                   verb="create"
                   value={home}
                   onChange={(namespace) => setNaming({ ...naming, namespace })}

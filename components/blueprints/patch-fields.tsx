@@ -28,7 +28,7 @@ export function PatchFields({
         <SelectField label="Kind" options={PATCH_KINDS} {...bind('kind')} />
         <TextField
           label="Variants"
-          hint="Names, *, prefix* or *suffix. Empty also takes in the inline definition."
+          hint="Names, *, prefix* or *suffix. Empty also takes in the default."
           {...bind('variants')}
         />
       </div>

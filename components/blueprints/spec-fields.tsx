@@ -41,7 +41,7 @@ export function SpecFields({ scope, form, onChange, children }: Props): ReactNod
           <Checkbox {...bind('shareWithDescendants')}>Share it with the projects under this namespace</Checkbox>
         )}
       </Card>
-      <Card title="Inline definition">
+      <Card title="Default">
         <DefinitionFields
           form={controlPlane}
           has={(path) => has(`controlPlane.${path}`)}

@@ -13,7 +13,7 @@ export function ControlPlaneActivity(): ReactNode {
       {namespace ? (
         <FilteredActivity namespace={namespace} controlPlane={name} />
       ) : (
-        <EmptyState title="Activity is kept by namespace">This control plane has none until it is migrated.</EmptyState>
+        <EmptyState title="Activity is kept by tenant">This control plane has none until it is migrated.</EmptyState>
       )}
     </Card>
   );

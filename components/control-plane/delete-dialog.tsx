@@ -70,8 +70,8 @@ export function DeleteDialog({ contents }: { contents: ReactNode }): ReactNode {
                 <p>The cluster path is never given again, so a new control plane of this name gets another.</p>
               )}
               <p>
-                The namespace <code>{managementNamespace}</code> with its kubeconfig Secret, and the Endpoint and route
-                made for it.
+                The management namespace <code>{managementNamespace}</code> with its kubeconfig Secret, and the Endpoint
+                and route made for it.
               </p>
               {named(true) && (
                 <p>

@@ -11,14 +11,17 @@ import { useWriteDenial } from '../api/denials';
 import { ControlPlaneContext } from '../shared/control-plane-context';
 import { Page } from '../shared/page';
 import { ButtonLink } from '../ui/button-link';
-import { DialogButton } from '../ui/dialog-button';
+import { LinkedDialogButton } from '../ui/dialog-button';
 import { Loaded, shownData } from '../ui/states';
-import { Badge, StatusBadge } from '../ui/status';
+import { Badge } from '../ui/status';
 import { Tabs } from '../ui/tabs';
 import { RelativeTime } from '../ui/time';
 import { useRouteRef } from '../ui/use-route-ref';
 import { DeleteDialog } from './delete-dialog';
 import { EditDialog } from './edit-dialog';
+import { badgeOf } from '@/lib/findings/badge';
+import { useOwnFindings } from '../shared/own-findings';
+import { RowStatus } from '../shared/row-status';
 
 const TABS = [
   { name: 'Overview', path: '' },
@@ -43,6 +46,7 @@ export function ControlPlaneFrame({ contents, whenGone, children }: Props): Reac
   const ref = useRouteRef();
   const query = useCall(`GET ${CP}/{name}`, { params: ref });
   const shown = shownData(query);
+  const findings = useOwnFindings();
   const trail = [{ name: 'Control planes', href: '/control-planes' }];
   if (ref.namespace)
     trail.push({ name: ref.namespace, href: withQuery('/control-planes', { namespace: ref.namespace }) });
@@ -54,7 +58,7 @@ export function ControlPlaneFrame({ contents, whenGone, children }: Props): Reac
       beside={
         shown && (
           <>
-            <StatusBadge status={shown.status} />
+            <RowStatus {...shown} findings={badgeOf(findings)} />
             {shown.protected && <Badge Icon={ShieldCheck} word="Protected" colour="text-accent" />}
             {shown.expiresAt && !shown.deletion && (
               <span className="text-muted">
@@ -93,20 +97,21 @@ function Actions({ controlPlane, contents }: { controlPlane: ControlPlaneDetail;
       <ButtonLink tone="primary" denied={denied.view} href={`${controlPlanePage(controlPlane)}/access`}>
         <SquareTerminal /> Connect
       </ButtonLink>
-      <DialogButton denied={denied.edit} dialog={<EditDialog />}>
+      <LinkedDialogButton opensAs="edit" denied={denied.edit} dialog={<EditDialog />}>
         <Pencil /> Edit
-      </DialogButton>
+      </LinkedDialogButton>
       {namespace && (
         <ButtonLink denied={mayNotMove} href={withQuery('/migrations/move', { from: namespace, name })}>
           <ArrowRightLeft /> Move
         </ButtonLink>
       )}
-      <DialogButton
+      <LinkedDialogButton
+        opensAs="delete"
         denied={deletion ? 'It is already being deleted.' : denied.delete}
         dialog={<DeleteDialog contents={contents} />}
       >
         <Trash2 /> Delete
-      </DialogButton>
+      </LinkedDialogButton>
     </ControlPlaneContext>
   );
 }

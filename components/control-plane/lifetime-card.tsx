@@ -12,11 +12,12 @@ import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { ChangeDialog } from '../ui/change-dialog';
 import { ConfirmDialog } from '../ui/confirm-dialog';
-import { DialogButton } from '../ui/dialog-button';
+import { DialogButton, LinkedDialogButton } from '../ui/dialog-button';
 import { Checkbox } from '../ui/field';
 import { binder, check } from '../ui/form';
 import { TextField } from '../ui/labelled-fields';
 import { RelativeTime, useNow } from '../ui/time';
+import { PolicySummary } from './policy-summary';
 
 export function LifetimeCard(): ReactNode {
   const controlPlane = useControlPlane();
@@ -47,16 +48,16 @@ export function LifetimeCard(): ReactNode {
             </p>
           )}
         </div>
-        <DialogButton denied={denied.edit} dialog={<ExpiryDialog />}>
+        <LinkedDialogButton opensAs="expiry" denied={denied.edit} dialog={<ExpiryDialog />}>
           <Timer /> {expiresAt ? 'Extend' : 'Set an expiry'}
-        </DialogButton>
+        </LinkedDialogButton>
       </div>
       <div className={row}>
         <div className={words}>
           <p className="font-medium">{isProtected ? 'Protected' : 'Not protected'}</p>
           <p className="text-xs text-muted">
             {isProtected
-              ? 'Nobody can delete it, turn it to Destroy or delete its namespace until an owner lifts this.'
+              ? 'Nobody can delete it, turn it to Destroy or delete its tenant until an owner lifts this.'
               : 'Any editor can delete it.'}
           </p>
         </div>
@@ -70,6 +71,9 @@ export function LifetimeCard(): ReactNode {
           </Button>
         )}
       </div>
+      <p className="text-muted">
+        <PolicySummary controlPlane={controlPlane} />
+      </p>
       {protect.error && <Callout tone="bad">{protect.error.message}</Callout>}
       {isProtected && !holdsKubectl && <Callout tone="warn">{KUBECTL_NOT_HELD}</Callout>}
     </Card>

@@ -2,7 +2,6 @@
 
 import type { ReactNode } from 'react';
 import type { ControlPlaneDetail } from '@/lib/control-planes/api';
-import type { ResolvedUrl } from '@/lib/endpoints/api';
 import { controlPlanePage } from '@/lib/paths';
 import { NameSet } from '../shared/anatomy';
 import { useControlPlane } from '../shared/control-plane-context';
@@ -10,22 +9,32 @@ import { Explained } from '../shared/explained';
 import { ButtonLink } from '../ui/button-link';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
-import { Identifier } from '../ui/identifier';
+import { Address, Identifier } from '../ui/identifier';
 import { Problems } from '../ui/problems';
 import { Tag } from '../ui/status';
 import { RelativeTime } from '../ui/time';
 import { LifetimeCard } from './lifetime-card';
 import { PendingDeletionNote } from './pending-deletion';
-import { PolicySummary } from './policy-summary';
+import type { UrlKind } from '@/lib/endpoints/urls';
+import { findingCodeOf } from '@/lib/problems/catalogue';
+import { useOwnFindings } from '../shared/own-findings';
 
-export function Overview({ lineage }: { lineage: ReactNode }): ReactNode {
+const URL_TITLES = { external: 'External', internal: 'Internal', join: 'Join' };
+
+/** The cards that other features make. */
+type Props = Record<'findings' | 'connect' | 'contents' | 'access' | 'lineage', ReactNode>;
+
+export function Overview({ findings, connect, contents, access, lineage }: Props): ReactNode {
   const controlPlane = useControlPlane();
   const { className, labels = {}, createdAt, lastUsedAt, holdsClaim, deletion, problems, names } = controlPlane;
+  const reported: unknown[] = useOwnFindings().flatMap(({ code, severity }) => (severity === 'info' ? [] : code));
+  const isReady = controlPlane.status === 'ready';
   const tags = Object.entries(labels).map(([key, value]) => <Tag key={key}>{`${key}=${value}`}</Tag>);
   return (
     <>
       {deletion && <PendingDeletionNote deletion={deletion} />}
-      <Problems problems={problems} />
+      <Problems problems={problems.filter(({ code }) => !reported.includes(findingCodeOf(code)))} />
+      {findings}
       {['Cloning', 'CloneFailed'].includes(controlPlane.reason) && (
         <Callout
           tone={controlPlane.status === 'failing' ? 'bad' : 'info'}
@@ -34,22 +43,21 @@ export function Overview({ lineage }: { lineage: ReactNode }): ReactNode {
           <Explained reason={controlPlane.reason} />
         </Callout>
       )}
+      {!isReady && <Conditions controlPlane={controlPlane} />}
+      <div className="grid grid-cols-1 gap-4 xl:grid-cols-2">
+        {connect}
+        <LifetimeCard />
+        {contents}
+        {access}
+      </div>
+      <h2 className="mt-2 text-base font-semibold">Details</h2>
       <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2">
         <div className="grid grid-cols-1 gap-4">
-          <Conditions controlPlane={controlPlane} />
-          <Endpoints controlPlane={controlPlane} />
-        </div>
-        <div className="grid grid-cols-1 gap-4">
-          <LifetimeCard />
-          {lineage}
           <Card title="Settings">
             <Facts
               facts={{
                 Class: className,
-                'On deletion': <PolicySummary controlPlane={controlPlane} />,
-                Claim: holdsClaim
-                  ? 'It holds the claim on its cluster path.'
-                  : 'It does not hold the claim on its cluster path.',
+                ...(!holdsClaim && { Claim: 'It does not own its cluster path.' }),
                 Labels: tags.length > 0 ? <span className="flex flex-wrap gap-1">{tags}</span> : undefined,
                 Created: <RelativeTime at={createdAt} />,
                 Creator: controlPlane.createdBy ?? 'Not recorded',
@@ -57,6 +65,11 @@ export function Overview({ lineage }: { lineage: ReactNode }): ReactNode {
               }}
             />
           </Card>
+          {lineage}
+          {isReady && <Conditions controlPlane={controlPlane} />}
+        </div>
+        <div className="grid grid-cols-1 gap-4">
+          <Endpoints controlPlane={controlPlane} />
           <Card title="Names">
             <NameSet names={names} />
           </Card>
@@ -93,32 +106,30 @@ function Conditions({ controlPlane: { conditions, unreported } }: { controlPlane
   );
 }
 
-function Endpoints({ controlPlane: { endpoints, endpointName } }: { controlPlane: ControlPlaneDetail }): ReactNode {
-  const show = (resolved: ResolvedUrl | undefined): ReactNode =>
-    resolved && (
-      <>
-        <Identifier value={resolved.url ?? resolved.written}>
-          <span className="font-mono break-all">{resolved.url ?? resolved.written}</span>
-        </Identifier>
-        <p className="text-xs text-muted">
-          {resolved.url === null ? `${resolved.field} is not a URL` : `from ${resolved.field}`}
-        </p>
-      </>
-    );
+function Endpoints({ controlPlane: { endpoints } }: { controlPlane: ControlPlaneDetail }): ReactNode {
+  const uses = new Map<string, { kinds: string[]; fault?: string }>();
+  for (const [kind, title] of Object.entries(URL_TITLES)) {
+    const resolved = endpoints?.[kind as UrlKind];
+    if (!resolved) continue;
+    const text = resolved.url ?? resolved.written;
+    const fault = resolved.url === null ? `${resolved.field} is not a URL` : undefined;
+    uses.set(text, { kinds: [...(uses.get(text)?.kinds ?? []), title], fault });
+  }
   return (
     <Card title="Endpoints">
-      {endpoints ? (
-        <Facts
-          facts={{
-            Endpoint: endpointName && <Identifier value={endpointName} />,
-            External: show(endpoints.external),
-            Internal: show(endpoints.internal),
-            Join: show(endpoints.join),
-          }}
-        />
-      ) : (
+      {!endpoints && (
         <p className="text-muted">You need the permission &quot;get&quot; on controlplaneendpoints to see its URLs.</p>
       )}
+      {endpoints && uses.size === 0 && <p className="text-muted">It has no URL yet.</p>}
+      {[...uses].map(([url, { kinds, fault }]) => (
+        <div key={url}>
+          <p className="text-xs text-muted">{kinds.join(' · ')}</p>
+          <Identifier value={url}>
+            <Address value={url} />
+          </Identifier>
+          {fault && <p className="text-xs text-bad">{fault}</p>}
+        </div>
+      ))}
     </Card>
   );
 }

@@ -1,20 +1,21 @@
 import type { ReactNode } from 'react';
 import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 
-export function PolicySummary({
-  controlPlane: { deletionPolicy, className },
-}: {
-  controlPlane: ControlPlaneDetail;
-}): ReactNode {
+const EFFECTS = { Retain: 'Data is kept when deleted', Destroy: 'Data is erased when deleted' };
+
+export function PolicySummary({ controlPlane }: { controlPlane: ControlPlaneDetail }): ReactNode {
+  const { policy, source } = controlPlane.deletionPolicy;
   const origins = {
     own: 'set on this control plane',
-    class: `from the class ${className}, as that stands at the moment of deletion`,
-    default: 'the default, since neither it nor a class sets one',
+    class: `set by the class ${controlPlane.className}`,
+    default: 'the default',
   };
   return (
     <>
-      <span className="font-medium">{deletionPolicy.policy}</span>
-      <span className="text-muted">, {origins[deletionPolicy.source]}</span>
+      <span className="font-medium text-ink">{EFFECTS[policy]}</span>{' '}
+      <span className="text-muted">
+        ({policy}, {origins[source]})
+      </span>
     </>
   );
 }

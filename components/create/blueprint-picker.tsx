@@ -1,10 +1,10 @@
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { labelFault } from '@/lib/kube/dns';
 import { keyOf } from '@/lib/kube/object';
 import { useCall } from '../api/client';
+import { AS_TYPED } from '../api/queries';
 import { choiceName, Choices } from '../shared/blueprint-choices';
-import { Card } from '../ui/card';
-import { Tag } from '../ui/status';
+import { Button } from '../ui/button';
 
 export interface Picked {
   /** `namespace/name`, or a ClusterBlueprint's name. */
@@ -17,35 +17,47 @@ interface Props extends Picked {
   onChange(picked: Picked): void;
 }
 
-/** The blueprints that are open to a namespace. It shows nothing where there are none. */
+/** The blueprints that are open to a tenant, one at a time. Until there is a tenant, those of the whole cluster. */
 export function BlueprintPicker({ namespace, blueprint, variant, onChange }: Props): ReactNode {
-  const { data } = useCall('GET /blueprints', labelFault(namespace) ? null : { query: { namespace } });
-  const usable = data?.items.filter(({ choices }) => choices.length > 0) ?? [];
-  if (usable.length === 0) return null;
+  const hasTenant = !labelFault(namespace);
+  const { data } = useCall('GET /blueprints', { query: hasTenant ? { namespace } : {} }, AS_TYPED);
+  const usable = data?.items.filter((item) => item.choices.length > 0 && (hasTenant || !item.namespace)) ?? [];
+  const [browsed, browse] = useState(blueprint);
+  const shown = usable.find((item) => keyOf(item) === browsed) ?? usable[0];
+  if (!shown) return null;
   return (
-    <Card title="Start from a blueprint">
-      {usable.map((item) => (
-        <div key={keyOf(item)} role="group" aria-label={keyOf(item)} className="grid grid-cols-1 gap-2">
-          <p className="flex flex-wrap items-baseline gap-x-2 gap-y-1 wrap-anywhere">
-            <span className="font-mono font-semibold">{item.name}</span>
-            <Tag>{item.namespace ?? 'cluster-wide'}</Tag>
-            <span className="text-muted">{item.spec.description}</span>
-          </p>
-          <Choices
-            choices={item.choices}
-            control={({ variant: name }) => (
-              <input
-                type="radio"
-                name="blueprint"
-                aria-label={`${item.name}: ${choiceName(name)}`}
-                className="mt-0.5 size-4 shrink-0 accent-accent"
-                checked={blueprint === keyOf(item) && variant === (name ?? '')}
-                onChange={() => onChange({ blueprint: keyOf(item), variant: name ?? '' })}
-              />
-            )}
+    <div role="group" aria-label="Blueprint" className="grid grid-cols-1 gap-2">
+      <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+        <h2 className="mr-auto font-semibold">What is it for?</h2>
+        {usable.length > 1 &&
+          usable.map((item) => (
+            <Button
+              key={keyOf(item)}
+              tone="quiet"
+              aria-pressed={item === shown}
+              className="max-w-full aria-pressed:bg-raised aria-pressed:text-ink"
+              onClick={() => browse(keyOf(item))}
+            >
+              <span className="truncate font-mono">{keyOf(item)}</span>
+            </Button>
+          ))}
+      </div>
+      <Choices
+        choices={shown.choices}
+        control={({ variant: name }) => (
+          <input
+            type="radio"
+            name="blueprint"
+            aria-label={`${shown.name}: ${choiceName(name)}`}
+            className="mt-0.5 size-4 shrink-0 accent-accent"
+            checked={blueprint === keyOf(shown) && variant === (name ?? '')}
+            onChange={() => onChange({ blueprint: keyOf(shown), variant: name ?? '' })}
           />
-        </div>
-      ))}
-    </Card>
+        )}
+      />
+      <p className="text-xs wrap-anywhere text-muted">
+        From the blueprint <code>{keyOf(shown)}</code>. {shown.spec.description} Choose none to use the settings below.
+      </p>
+    </div>
   );
 }

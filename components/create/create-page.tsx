@@ -6,6 +6,8 @@ import type { ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import type { PreviewRequest } from '@/lib/control-planes/requests';
 import { expiryOutcome } from '@/lib/control-planes/words';
+import { AppError } from '@/lib/errors';
+import type { Problem } from '@/lib/guards/problem';
 import { controlPlanePage } from '@/lib/paths';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
@@ -20,7 +22,7 @@ import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { Checkbox, Form } from '../ui/field';
-import { binder } from '../ui/form';
+import { binder, fieldError } from '../ui/form';
 import { TextField } from '../ui/labelled-fields';
 import { Problems } from '../ui/problems';
 import { EmptyState, Loaded } from '../ui/states';
@@ -29,6 +31,14 @@ import { Yaml } from '../ui/yaml';
 import { BlueprintPicker } from './blueprint-picker';
 import { PatchEffects } from './patch-effects';
 import { useCreateForm, type CreateForm } from './use-create-form';
+
+/** One mistake often trips several guards, and mending the tenant or the name mends the rest. */
+function firstFault(problems: Problem[]): AppError | undefined {
+  const blocking = problems.filter((each) => each.blocking);
+  const about = (wanted: string): Problem | undefined => blocking.find(({ field }) => field === wanted);
+  const first = about('namespace') ?? about('name') ?? blocking[0];
+  return first && new AppError(first.code, first.message, { field: first.field });
+}
 
 export function CreatePage(): ReactNode {
   const router = useRouter();
@@ -53,7 +63,7 @@ export function CreatePage(): ReactNode {
     result?.collisionsChecked === false &&
     !problems.some(({ field }) => field === 'namespace') &&
     describeDenial(permission('create', CONTROL_PLANES, { namespace: form.namespace }));
-  const lacksNamespace = form.name !== '' && form.namespace.trim() === '' && 'Choose the namespace that it goes in.';
+  const lacksNamespace = form.name !== '' && form.namespace.trim() === '' && 'Choose the tenant that it goes in.';
   // Placeholder data is the verdict on what was typed before.
   const canSubmit =
     result !== undefined &&
@@ -64,38 +74,94 @@ export function CreatePage(): ReactNode {
     if (create.isError) create.reset();
     change(changes);
   };
-  const bind = binder(form, edit, request?.error);
+  const fault = request?.error ?? firstFault(problems) ?? create.error;
+  const bind = binder(form, edit, fault);
+  const fields = [
+    'namespace',
+    'name',
+    'expiresIn',
+    ...(form.blueprint ? [] : ['className', 'deletionPolicy', 'labels']),
+  ];
+  const hasPathField = session?.platformAdmin || form.clusterPath;
+  const isAtField = [...fields, ...(hasPathField ? ['clusterPath'] : [])].some((field) => fieldError(fault, field));
 
   return (
     <Page
       trail={[{ name: 'Control planes', href: '/control-planes' }]}
       title={form.fromSnapshot ? 'Clone a snapshot' : 'New control plane'}
-      description={form.first && 'Step 2 of 3. Choose a blueprint, if there is one, and create it.'}
+      description={form.first && 'Step 2 of 3. Choose what it is for, and create it.'}
     >
-      <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[22rem_minmax(0,1fr)] xl:grid-cols-[26rem_minmax(0,1fr)]">
-        <Form onSubmit={() => canSubmit && request?.value && create.mutate(request.value)}>
-          <Card>
-            {form.fromSnapshot && (
-              <Callout tone="info" action={<Button onClick={() => edit({ fromSnapshot: '' })}>Start empty</Button>}>
-                It is filled from the snapshot <code>{form.fromSnapshot}</code>. Nothing that gave access to the
-                original works in it.
-              </Callout>
-            )}
+      <Form
+        className="grid grid-cols-1 items-start gap-4 xl:grid-cols-[minmax(0,1fr)_24rem] xl:grid-rows-[auto_1fr] 2xl:grid-cols-[minmax(0,1fr)_34rem]"
+        onSubmit={() => canSubmit && request?.value && create.mutate(request.value)}
+      >
+        <Card>
+          {form.fromSnapshot && (
+            <Callout tone="info" action={<Button onClick={() => edit({ fromSnapshot: '' })}>Start empty</Button>}>
+              It is filled from the snapshot <code>{form.fromSnapshot}</code>. Nothing that gave access to the original
+              works in it.
+            </Callout>
+          )}
+          <BlueprintPicker
+            namespace={form.namespace.trim()}
+            blueprint={form.blueprint}
+            variant={form.variant}
+            onChange={edit}
+          />
+          <div className="grid grid-cols-1 items-start gap-3 sm:grid-cols-[minmax(0,2fr)_minmax(0,3fr)_auto]">
             <NamespaceField
-              label="Namespace"
-              hint="Whoever has rights there has them on the control plane."
+              label="Tenant"
+              hint="Its members get access."
               verb="create"
-              placeholder="Choose a namespace"
+              placeholder="Choose a tenant"
               {...bind('namespace')}
               error={bind('namespace').error ?? (mayNotCreateHere || lacksNamespace || undefined)}
             />
-            <TextField
-              label="Name"
-              hint="Lowercase letters, digits and dashes, up to 63. It cannot be changed."
-              autoFocus
-              placeholder="staging"
-              {...bind('name')}
-            />
+            <div className="grid grid-cols-1 justify-items-stretch gap-2">
+              <TextField
+                label="Name"
+                hint="Lowercase letters, digits and dashes. It cannot be changed."
+                autoFocus
+                placeholder="checkout"
+                {...bind('name')}
+              />
+              {result?.suggestedName && bind('name').error && (
+                <Button className="max-w-full justify-self-start" onClick={() => edit({ name: result.suggestedName })}>
+                  Use <span className="truncate font-mono">{result.suggestedName}</span>
+                </Button>
+              )}
+            </div>
+            <div className="flex justify-end sm:mt-6">
+              <Button type="submit" tone="primary" disabled={!canSubmit} denied={session?.denied.create}>
+                {underWay ? 'Creating…' : 'Create control plane'}
+              </Button>
+            </div>
+          </div>
+          {fault && !isAtField && <Callout tone="bad">{fault.message}</Callout>}
+          <Problems
+            problems={problems.filter(({ blocking }) => !blocking)}
+            suggestedName={fault ? undefined : result?.suggestedName}
+            onTake={(name) => edit({ name })}
+          />
+        </Card>
+
+        <div className="xl:sticky xl:top-15 xl:row-span-2">
+          <Card title="Its names">
+            {request?.value ? (
+              <Loaded query={preview}>{(names) => <NameSet names={names} />}</Loaded>
+            ) : (
+              <EmptyState
+                icon={TextCursorInput}
+                title={request ? 'Mend the form to see its names' : 'Its names take shape as you type'}
+              >
+                The management namespace, cluster path, Secret and hostname all come from the tenant and the name.
+              </EmptyState>
+            )}
+          </Card>
+        </div>
+
+        <div className="grid grid-cols-1 gap-4">
+          <Card title="Settings">
             {form.blueprint ? (
               <Callout
                 tone="info"
@@ -129,7 +195,7 @@ export function CreatePage(): ReactNode {
             {result?.protected && (
               <Callout tone="info">It will be protected: nobody can delete it until an owner lifts that.</Callout>
             )}
-            {(session?.platformAdmin || form.clusterPath) && (
+            {hasPathField && (
               <TextField
                 label="Cluster path"
                 hint={`${session?.platformAdmin ? 'For platform admins.' : 'Where its retained data is.'} Leave it empty, and Planedeck picks a unique one.`}
@@ -144,42 +210,11 @@ export function CreatePage(): ReactNode {
                 Give the data retained at this path to this control plane
               </Checkbox>
             )}
-            <Problems problems={problems} suggestedName={result?.suggestedName} onTake={(name) => edit({ name })} />
-            {create.error && <Callout tone="bad">{create.error.message}</Callout>}
-            <div className="flex justify-end">
-              <Button type="submit" tone="primary" disabled={!canSubmit} denied={session?.denied.create}>
-                {underWay ? 'Creating…' : 'Create control plane'}
-              </Button>
-            </div>
           </Card>
-        </Form>
-
-        <div className="grid grid-cols-1 gap-4">
-          <Card title="Its names">
-            {/* Room for all four, so that picking a blueprint with a hostname does not move the blueprints. */}
-            <div className="grid grid-cols-1 content-start lg:min-h-92">
-              {request?.value ? (
-                <Loaded query={preview}>{(names) => <NameSet names={names} />}</Loaded>
-              ) : (
-                <EmptyState
-                  icon={TextCursorInput}
-                  title={request ? 'Mend the form to see its names' : 'Its names take shape as you type'}
-                >
-                  The management namespace, cluster path, Secret and hostname all come from the namespace and the name.
-                </EmptyState>
-              )}
-            </div>
-          </Card>
-          <BlueprintPicker
-            namespace={form.namespace.trim()}
-            blueprint={form.blueprint}
-            variant={form.variant}
-            onChange={edit}
-          />
           {result && <Yaml text={result.yaml} fileName={`${form.name.trim()}.yaml`} />}
           {result && <PatchEffects patches={result.patches} />}
         </div>
-      </div>
+      </Form>
     </Page>
   );
 }

@@ -23,7 +23,7 @@ export function DeletedPage(): ReactNode {
     <Page title="Control planes" actions={<ButtonLink href="/findings/retained">Retained data</ButtonLink>}>
       <FleetTabs />
       <SearchBox
-        placeholder="Search names, namespaces and users"
+        placeholder="Search names, tenants and users"
         value={q}
         onChange={(text) => setView({ q: text, offset: undefined })}
       />

@@ -2,19 +2,15 @@
 
 import type { ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
-import type { Contents, Count } from '@/lib/explore/api';
+import type { Contents } from '@/lib/explore/api';
 import { count } from '@/lib/numbers';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Callout } from '../ui/callout';
 import { Facts } from '../ui/card';
 import { useInside } from './use-inside';
+import { describeCount, mostTellingFirst } from '@/lib/explore/counts';
 
 const NAMED = 6;
-/** A new cluster has dozens of these, which would crowd out what people made. */
-const SELF_MADE = /\.(rbac|flowcontrol|apiregistration)\./;
-
-const amount = ({ count: found, exact }: Count): string =>
-  exact ? count(found) : found > 0 ? `at least ${count(found)}` : 'not counted';
 
 /** What Destroy would erase. */
 export function ContentsSummary(): ReactNode {
@@ -48,18 +44,19 @@ export function ContentsSummary(): ReactNode {
 }
 
 function Tally({ contents: { namespaces, objects, types, uncounted } }: { contents: Contents }): ReactNode {
-  const custom = types.filter(({ origin }) => origin === 'dynamic').map((type) => `${type.name} (${amount(type)})`);
-  const builtin = types
+  const custom = types
+    .filter(({ origin }) => origin === 'dynamic')
+    .map((type) => `${type.name} (${describeCount(type)})`);
+  const builtin = mostTellingFirst(types)
     .filter(({ origin }) => origin === 'builtin')
-    .sort((a, b) => Number(SELF_MADE.test(a.name)) - Number(SELF_MADE.test(b.name)))
-    .map((type) => `${type.name.split('.')[0]} (${amount(type)})`);
+    .map((type) => `${type.name.split('.')[0]} (${describeCount(type)})`);
   return (
     <>
       <Facts
         facts={{
-          Namespaces: <Some lead={amount(namespaces)} names={namespaces.names} total={namespaces.count} />,
+          Namespaces: <Some lead={describeCount(namespaces)} names={namespaces.names} total={namespaces.count} />,
           'Custom types': custom.length > 0 ? <Some lead={String(custom.length)} names={custom} /> : null,
-          Objects: <Some lead={`${amount(objects)}, with Kubernetes' own`} names={builtin} />,
+          Objects: <Some lead={`${describeCount(objects)}, with Kubernetes' own`} names={builtin} />,
         }}
       />
       {uncounted.length > 0 && (

@@ -14,6 +14,7 @@ import { ObjectView } from './object-view';
 import { Seen } from './seen';
 import { TypeMenu } from './type-menu';
 import { useInside } from './use-inside';
+import { ContentsCard } from './contents-card';
 
 /** So that a change to a CRD shows within 2 s. Each poll costs the control plane two 304s. */
 const TYPES_EVERY_MS = 1_000;
@@ -21,7 +22,7 @@ const TYPES_EVERY_MS = 1_000;
 export function ExploreTab(): ReactNode {
   const params = useControlPlane();
   const { denied } = params;
-  const [{ type = 'namespaces', namespace, object }, update] = useUrlState<keyof Place>();
+  const [{ type, namespace, object }, update] = useUrlState<keyof Place>();
   const types = useInside(`GET ${CP}/{name}/types`, { params }, { everyMs: TYPES_EVERY_MS, enabled: !denied.view });
 
   if (denied.view) {
@@ -56,7 +57,9 @@ export function ExploreTab(): ReactNode {
       )}
       <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[18rem_minmax(0,1fr)]">
         <TypeMenu types={items} place={{ type, namespace }} />
-        {object ? (
+        {!type ? (
+          <ContentsCard all />
+        ) : object ? (
           <ObjectView type={type} namespace={namespace} object={object} />
         ) : (
           <ObjectList key={type} type={type} namespace={namespace} onChange={update} />

@@ -18,12 +18,14 @@ interface Options {
   /** Nothing inside a control plane sends notices. A hidden tab does not poll. */
   everyMs?: number | false;
   enabled?: boolean;
+  /** Not fetched again when the control plane's own object changes. */
+  once?: boolean;
 }
 
 export function useInside<R extends JsonRoute>(
   route: R,
   input: CallInput<R>,
-  { everyMs = false, enabled }: Options = {},
+  { everyMs = false, enabled, once }: Options = {},
 ): Look<ReplyOf<R>> {
   type Data = ReplyOf<R>;
   const { data, refetch } = useQuery({
@@ -40,6 +42,7 @@ export function useInside<R extends JsonRoute>(
     refetchInterval: ({ state }) => (state.data?.error ? RETRY_MS : everyMs),
     refetchOnWindowFocus: everyMs !== false,
     enabled,
+    ...(once && { meta: { follows: 'nothing' } }),
   });
   return { ...data, retry: () => void refetch() };
 }

@@ -1,16 +1,13 @@
 'use client';
 
 import type { ReactNode } from 'react';
-import { useCall } from '../api/client';
-import { POLLED } from '../api/queries';
+import { useOwnFindings } from '../shared/own-findings';
 import { Card } from '../ui/card';
-import { useRouteRef } from '../ui/use-route-ref';
 import { FindingList } from './finding-list';
 
 /** The findings of this page's control plane, if it has any. */
-export function ControlPlaneFindings(): ReactNode {
-  const { data } = useCall('GET /findings', { query: useRouteRef() }, POLLED);
-  const findings = data?.items.filter(({ kind }) => kind === 'ControlPlane') ?? [];
+export function ControlPlaneFindings({ pressingOnly }: { pressingOnly?: boolean }): ReactNode {
+  const findings = useOwnFindings().filter(({ severity }) => !pressingOnly || severity !== 'info');
   if (findings.length === 0) return null;
   return (
     <Card title="Findings" flush>

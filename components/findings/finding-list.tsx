@@ -1,88 +1,68 @@
-import { Wrench } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
-import { CP } from '@/lib/contract/call';
+import type { ReactNode } from 'react';
 import type { FindingView } from '@/lib/findings/api';
-import type { Fix } from '@/lib/findings/finding';
-import { keyOf, type Ref } from '@/lib/kube/object';
-import { write } from '../api/use-change';
-import { RoutingLink } from '../shared/routing-link';
+import { keyOf, refOf } from '@/lib/kube/object';
+import { count } from '@/lib/numbers';
+import { controlPlanePage } from '@/lib/paths';
+import { CODES } from '@/lib/problems/catalogue';
+import Link from 'next/link';
+import { FixButton, Fixes } from '../shared/fix-button';
 import { SeverityBadge } from '../shared/severity';
-import { Button } from '../ui/button';
 import { Facts } from '../ui/card';
-import { ChangeDialog } from '../ui/change-dialog';
-import { CloseDialog } from '../ui/dialog-button';
-import { Identifier } from '../ui/identifier';
-
-const FIX_TEXTS: Record<Fix, { action: string; effect: string }> = {
-  'pin-path': {
-    action: 'Pin the path',
-    effect: 'This writes down the cluster path that it already has. Its URL and its data stay as they are.',
-  },
-  'add-grant': {
-    action: 'Add the grant',
-    effect: "This lets routes in its namespace reach the shared API server's Service, and nothing else.",
-  },
-  'recreate-route': {
-    action: 'Recreate the route',
-    effect: 'This sends its hostname to its own cluster path again, with a rule that lets the join URL work.',
-  },
-};
+import { Identifier, Shortened } from '../ui/identifier';
 
 export function FindingList({ findings, hideSubject }: { findings: FindingView[]; hideSubject?: boolean }): ReactNode {
-  // Held here and not in the row, which goes as soon as the fix has worked.
-  const [fixing, setFixing] = useState<ReactNode>();
   return (
-    <>
+    <Fixes>
       <ul className="divide-y">
         {findings.map((finding) => (
           <FindingRow
             key={[finding.code, finding.kind, keyOf(finding), finding.clusterPath].join(' ')}
             finding={finding}
             hideSubject={hideSubject}
-            onFix={(fix) => setFixing(<FixDialog {...finding} fix={fix} />)}
           />
         ))}
       </ul>
-      <CloseDialog value={() => setFixing(undefined)}>{fixing}</CloseDialog>
-    </>
+    </Fixes>
   );
 }
 
-function FixDialog({ namespace, name, fix }: Ref & { fix: Fix }): ReactNode {
-  const { action, effect } = FIX_TEXTS[fix];
-  const change = write(`POST ${CP}/{name}/fixes/{fix}`, { params: { namespace, name, fix } });
-  return (
-    <ChangeDialog title={`${action} for ${name}`} verb="Apply" change={change} fileName={`${name}-${fix}.yaml`}>
-      {() => <p>{effect}</p>}
-    </ChangeDialog>
+function FindingRow({ finding, hideSubject }: { finding: FindingView; hideSubject?: boolean }): ReactNode {
+  const { severity, code, kind, message, risk, remedy, others = [], parties = 1 } = finding;
+  const named = hideSubject ? others : [keyOf(finding), ...others];
+  const unnamed = parties - others.length - 1;
+  const subjects = (
+    <span className="flex flex-wrap items-baseline gap-x-4">
+      {named.map((key) =>
+        kind === 'ControlPlane' ? (
+          <Link
+            key={key}
+            href={controlPlanePage(refOf(key))}
+            prefetch={false}
+            className="flex min-w-0 rounded py-0.5 text-accent hover:underline"
+          >
+            <Shortened value={key} />
+          </Link>
+        ) : (
+          <Identifier key={key} value={key} />
+        ),
+      )}
+      {unnamed > 0 && `and ${count(unnamed)} more`}
+    </span>
   );
-}
-
-type RowProps = { finding: FindingView; hideSubject?: boolean; onFix(fix: Fix): void };
-
-function FindingRow({ finding, hideSubject, onFix }: RowProps): ReactNode {
-  const { severity, code, kind, message, risk, remedy, others, fix, fixDenied } = finding;
   return (
     <li className="grid grid-cols-1 gap-2 px-4 py-3">
       <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
         <span className="flex w-24">
           <SeverityBadge severity={severity} />
         </span>
-        <span className="font-mono font-semibold">{code}</span>
-        {!hideSubject &&
-          (kind === 'ControlPlane' ? <RoutingLink to={finding} /> : <Identifier value={keyOf(finding)} />)}
-        {fix && (
-          <span className="ml-auto">
-            <Button denied={fixDenied} onClick={() => onFix(fix)}>
-              <Wrench /> {FIX_TEXTS[fix].action}
-            </Button>
-          </span>
-        )}
+        <span className="font-semibold">{CODES[code].finding.title}</span>
+        <code className="mr-auto text-xs text-muted">{code}</code>
+        <FixButton finding={finding} />
       </div>
       <Facts
         facts={{
+          ...(named.length > 0 && { [hideSubject ? 'With' : 'Affects']: subjects }),
           Found: message,
-          ...(others && { With: <span className="font-mono">{others.join(', ')}</span> }),
           Risk: risk,
           Fix: remedy,
         }}

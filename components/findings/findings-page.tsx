@@ -5,7 +5,7 @@ import type { ReactNode } from 'react';
 import type { FindingsResponse } from '@/lib/findings/api';
 import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
 import { count } from '@/lib/numbers';
-import { FINDING_CODES } from '@/lib/problems/catalogue';
+import { CODES, FINDING_CODES } from '@/lib/problems/catalogue';
 import { SEVERITIES } from '@/lib/problems/severity';
 import { UNGUARDED } from '@/lib/status/checks';
 import { useCall } from '../api/client';
@@ -29,7 +29,7 @@ type Key = 'q' | 'severity' | 'code' | 'namespace' | 'name' | 'offset';
 
 export function FindingsPage(): ReactNode {
   const [view, setView] = useUrlState<Key>();
-  const query = new URLSearchParams({ ...view, limit: String(DEFAULT_PAGE_SIZE) });
+  const query = new URLSearchParams({ ...view, grouped: 'true', limit: String(DEFAULT_PAGE_SIZE) });
   const findings = useCall('GET /findings', { query }, POLLED);
   const { data } = findings;
   const unguarded = useSession().data?.unguarded;
@@ -69,7 +69,7 @@ function Nothing({ isFiltered }: { isFiltered: boolean }): ReactNode {
     <EmptyState icon={SearchX} title="No finding matches" />
   ) : (
     <EmptyState icon={ShieldCheck} title="No findings">
-      None of the control planes that you can see is on a collision course.
+      Planedeck has noticed nothing wrong with the control planes that you can see.
     </EmptyState>
   );
 }
@@ -110,16 +110,16 @@ function Filters({ view, data, onChange }: FiltersProps): ReactNode {
         value={view.q}
         onChange={(q) => onChange({ q })}
       />
-      <div className="w-full sm:w-64">
+      <div className="w-full sm:w-80">
         <Select
-          aria-label="Code"
+          aria-label="Kind of finding"
           value={view.code ?? ''}
           onChange={({ target }) => onChange({ code: target.value, severity: undefined })}
         >
-          <option value="">All codes</option>
+          <option value="">All kinds</option>
           {FINDING_CODES.filter((code) => data?.codes[code] || code === view.code).map((code) => (
             <option key={code} value={code}>
-              {code} ({data?.codes[code] ?? 0})
+              {CODES[code].finding.title} ({data?.codes[code] ?? 0})
             </option>
           ))}
         </Select>

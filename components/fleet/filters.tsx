@@ -79,12 +79,12 @@ export function Filters(props: FilterProps): ReactNode {
   return (
     <div role="search" className="grid grid-cols-2 gap-2 lg:grid-cols-5">
       <SearchBox
-        placeholder="Search names, namespaces and cluster paths"
+        placeholder="Search names, tenants and cluster paths"
         className="col-span-2"
         value={view.q}
         onChange={(q) => onChange({ q })}
       />
-      <PlaceFilter {...props} filter="namespace" label="Namespace" placeholder="All namespaces" />
+      <PlaceFilter {...props} filter="namespace" label="Tenant" placeholder="All tenants" />
       <ClassSelect
         aria-label="Class"
         none="All classes"

@@ -19,12 +19,14 @@ import { Pager } from '../ui/pager';
 import { EmptyState, Loaded } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
 import { BulkBar } from './bulk-bar';
+import { ColumnMenu, useColumns } from './columns';
 import { FILTERS, Filters, StatusCounts, type FleetView, type FleetViewKey } from './filters';
 import { FleetRows } from './fleet-rows';
 import { SelectionContext, useSelection } from './selection';
 
 export function FleetPage(): ReactNode {
   const [view, setView] = useUrlState<FleetViewKey>();
+  const [columns, chooseColumns] = useColumns();
   const session = useSession().data;
   const denied = session?.denied.create;
   const input = { query: new URLSearchParams(view) };
@@ -74,7 +76,10 @@ export function FleetPage(): ReactNode {
       }
     >
       <FleetTabs />
-      <StatusCounts counts={fleet.data?.counts} status={view.status} onChange={change} />
+      <div className="flex flex-wrap justify-between gap-2">
+        <StatusCounts counts={fleet.data?.counts} status={view.status} onChange={change} />
+        {Boolean(fleet.data?.total) && <ColumnMenu onChoose={chooseColumns} />}
+      </div>
       <Filters view={view} onChange={change} />
       {denied === null && <BulkBar selection={selection} filter={filter} total={fleet.data?.total ?? 0} />}
       <Card flush>
@@ -86,6 +91,7 @@ export function FleetPage(): ReactNode {
               <SelectionContext value={denied === null ? selection : undefined}>
                 <FleetRows
                   rows={page.items}
+                  columns={columns}
                   listKey={JSON.stringify(page.view)}
                   sort={view.sort}
                   onSort={(sort) => change({ sort })}

@@ -16,11 +16,12 @@ import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { DestroyQuestion } from '../ui/destroy-question';
-import { Checkbox, Field, Textarea } from '../ui/field';
+import { Checkbox, Field } from '../ui/field';
 import { FileButton } from '../ui/file-button';
 import { EmptyState, Loading } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
 import { Results } from './results';
+import { NumberedTextarea } from '../ui/numbered-textarea';
 
 export function ImportPage(): ReactNode {
   const isAdmin = useSession().data?.platformAdmin;
@@ -95,8 +96,8 @@ export function ImportPage(): ReactNode {
           <Card title="Import">
             <fieldset disabled={run.isPending} className="grid min-w-0 grid-cols-1 gap-4">
               <NamespaceField
-                label="Namespace"
-                hint="For the objects that name none, and for the export."
+                label="Tenant"
+                hint="For the objects that name no namespace, and for the export."
                 verb="list"
                 value={namespace}
                 onChange={editing(setNamespace)}
@@ -111,11 +112,9 @@ export function ImportPage(): ReactNode {
                 hint="Paste them, or drop a file here. Up to 10 MB, in documents or Lists of up to 1 MB each."
               >
                 {(control) => (
-                  <Textarea
+                  <NumberedTextarea
                     {...control}
                     rows={16}
-                    wrap="off"
-                    className="text-xs"
                     value={text}
                     onChange={({ target }) => editing(setText)(target.value)}
                   />
@@ -136,7 +135,7 @@ export function ImportPage(): ReactNode {
               plane.
             </p>
             <ExportButton key={namespace} of={{ namespace }} disabled={!namespace}>
-              Export the namespace
+              Export the tenant
             </ExportButton>
             {isAdmin && <ExportButton of={{}}>Export classes and ClusterBlueprints</ExportButton>}
           </Card>

@@ -27,19 +27,19 @@ export function MovePage(): ReactNode {
     <Page
       trail={MIGRATIONS_TRAIL}
       title="Move control planes"
-      description="Each keeps its cluster path and its data. Its named tokens end, and its URL through Planedeck takes the new namespace."
+      description="Each keeps its cluster path and its data. Its named tokens end, and its URL through Planedeck takes the new tenant's name."
     >
       <Card>
         <div className="grid gap-4 sm:grid-cols-2">
           {!isHanded && (
             <PlaceField
-              label="From namespace"
+              label="From tenant"
               value={from}
               onCommit={(value) => value !== from && setUrl({ from: value, name: undefined })}
             />
           )}
           <PlaceField
-            label="To namespace"
+            label="To tenant"
             hint="It is created if it does not exist."
             value={to}
             onCommit={(value) => setUrl({ to: value })}
@@ -49,7 +49,7 @@ export function MovePage(): ReactNode {
       {isHanded ? (
         <Handed keys={keys} to={to} />
       ) : labelFault(from) ? (
-        <EmptyState title="Choose the namespace that they are in">
+        <EmptyState title="Choose the tenant that they are in">
           Nothing moves until you have reviewed the plan.
         </EmptyState>
       ) : (
@@ -113,7 +113,7 @@ function Movers({ from, to, preselected }: { from: string; to: string; preselect
               rows={rows}
               columns={columns}
               keyOf={({ name }) => name}
-              empty="This namespace has no control planes"
+              empty="This tenant has no control planes"
             />
           )}
         </Loaded>
@@ -129,7 +129,7 @@ function Handed({ keys, to }: { keys: string[]; to: string }): ReactNode {
   const columns: Column<Required<Ref>>[] = [
     { title: 'Name', cell: ({ name }) => <Identifier value={name} /> },
     {
-      title: 'Namespace',
+      title: 'Tenant',
       cell: ({ namespace }) => (namespace === to ? 'It is there already' : <Identifier value={namespace} />),
     },
   ];

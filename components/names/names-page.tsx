@@ -37,17 +37,17 @@ export function NamesPage(): ReactNode {
   return (
     <Page
       title="Name preview"
-      description="What any namespace and name would turn into. Nothing is created, and the namespace need not exist."
+      description="What any tenant and name would turn into. Nothing is created, and the tenant need not exist."
     >
       <Card>
         <div className="grid gap-4 md:grid-cols-3">
-          <NamespaceField label="Namespace" verb="list" {...bind('namespace')} />
+          <NamespaceField label="Tenant" verb="list" {...bind('namespace')} />
           <TextField label="Name" {...bind('name')} />
           <ClassField {...bind('className')} />
         </div>
       </Card>
       {!ref ? (
-        <EmptyState title="Type a namespace and a name">Try a long pair, to see what gets cut.</EmptyState>
+        <EmptyState title="Type a tenant and a name">Try a long pair, to see what gets cut.</EmptyState>
       ) : (
         <Loaded query={preview}>
           {(result) => (
@@ -59,7 +59,7 @@ export function NamesPage(): ReactNode {
               />
               {!result.collisionsChecked && (
                 <Callout tone="info">
-                  Collisions are shown only for namespaces where you may create control planes.
+                  Collisions are shown only for tenants where you may create control planes.
                 </Callout>
               )}
               <Profiles target={ref} naming={result.naming} />

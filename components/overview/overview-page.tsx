@@ -1,6 +1,5 @@
 'use client';
 
-import Link from 'next/link';
 import type { ReactNode } from 'react';
 import type { Overview } from '@/lib/fleet/api';
 import { tenantPath, withQuery } from '@/lib/paths';
@@ -11,7 +10,7 @@ import { Page } from '../shared/page';
 import { Welcome } from '../shared/welcome';
 import { Card } from '../ui/card';
 import { Loaded } from '../ui/states';
-import { FindingsCard } from './findings-card';
+import { Attention } from './attention';
 import { Growth } from './growth';
 import { Health } from './health';
 import { Shares } from './shares';
@@ -22,7 +21,8 @@ const REFRESH_MS = 5_000;
 export function OverviewPage(): ReactNode {
   const overview = useCall('GET /overview', {}, { refetchInterval: REFRESH_MS });
   return (
-    <Page title="Overview" description="Every control plane that you can see, at a glance.">
+    <Page title="Overview">
+      {overview.data?.forbidden === false && <Attention failing={overview.data.counts.failing} />}
       <Loaded query={overview}>
         {(data) =>
           data.total > 0 ? (
@@ -53,27 +53,18 @@ function Panels({
       <Card title="By tenant">
         <Shares
           breakdown={byTenant}
-          none="No namespace"
+          none="No tenant"
           linkTo={(name) => (tenants.includes(name) ? tenantPath(name) : fleetWhere({ namespace: name }))}
         />
       </Card>
       <Card title="By class">
         <Shares breakdown={byClass} none="No class" linkTo={(name) => fleetWhere({ class: name })} />
       </Card>
-      <Card
-        title="Findings"
-        flush
-        action={
-          <Link href="/findings" className="mr-2.5 link">
-            All findings
-          </Link>
-        }
-      >
-        <FindingsCard />
-      </Card>
-      <Card title="Recent activity" flush>
-        <ActivityList limit={8} />
-      </Card>
+      <div className="lg:col-span-2">
+        <Card title="Recent activity" flush>
+          <ActivityList limit={8} />
+        </Card>
+      </div>
     </div>
   );
 }

@@ -19,14 +19,18 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const listId = useId();
   const [q, setQ] = useState('');
-  const [wanted, setWanted] = useState(0);
+  // By its address, since a type that arrives late may go in above it.
+  const [wanted, setWanted] = useState<string>();
   const [entered, setEntered] = useState(false);
-  const { items, problems, isBusy, isCurrent } = useSearch(q);
-  const active = Math.min(wanted, items.length - 1);
+  const { items, problems, isBusy, isCurrent, isFirstFinal } = useSearch(q);
+  const active = Math.max(
+    items.findIndex(({ href }) => href === wanted),
+    Math.min(0, items.length - 1),
+  );
   useEffect(() => dialog.current?.showModal(), []);
 
   // Enter may come before the results for what was typed, and then waits for them.
-  const destination = entered && isCurrent ? items[active]?.href : undefined;
+  const destination = entered && (wanted ? isCurrent : isFirstFinal) ? items[active]?.href : undefined;
   useEffect(() => {
     if (!destination) return;
     router.push(destination);
@@ -41,7 +45,7 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
     } else if ((event.key === 'ArrowDown' || event.key === 'ArrowUp') && items.length > 0) {
       event.preventDefault();
       const next = (active + (event.key === 'ArrowDown' ? 1 : items.length - 1)) % items.length;
-      setWanted(next);
+      setWanted(items[next]?.href);
       document.getElementById(`${listId}-${next}`)?.scrollIntoView({ block: 'nearest' });
     }
   }
@@ -71,7 +75,7 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
           value={q}
           onChange={({ target }) => {
             setQ(target.value);
-            setWanted(0);
+            setWanted(undefined);
             setEntered(false);
           }}
           onKeyDown={onKeyDown}
@@ -94,7 +98,7 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
               id={`${listId}-${index}`}
               role="option"
               aria-selected={index === active}
-              onPointerMove={() => setWanted(index)}
+              onPointerMove={() => setWanted(href)}
               onClick={() => {
                 router.push(href);
                 dialog.current?.close();

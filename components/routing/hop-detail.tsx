@@ -1,40 +1,20 @@
 import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Hop, HopKind } from '@/lib/routing/hop';
+import type { Hop } from '@/lib/routing/hop';
 import { Facts } from '../ui/card';
-import { Identifier } from '../ui/identifier';
 import { Tag } from '../ui/status';
 import { Yaml } from '../ui/yaml';
-import { VerdictBadge } from './verdict';
 
-export const HOP_TITLES: Record<HopKind, string> = {
-  field: 'Endpoint field',
-  hostname: 'Hostname',
-  gateway: 'Gateway',
-  ingress: 'Ingress',
-  route: 'Route',
-  rewrite: 'Rewrite',
-  grant: 'ReferenceGrant',
-  tls: 'Backend TLS',
-  service: 'Service',
-  path: 'Cluster path',
-  storage: 'etcd partition',
-};
-
-export function HopDetail({ hop }: { hop: Hop }): ReactNode {
-  const { kind, verdict, value, reason, object, yaml } = hop;
+export function HopDetail({ hop, button }: { hop: Hop; button: ReactNode }): ReactNode {
+  const { reason, object, yaml } = hop;
   const fix =
     hop.fix ?? (hop.cause && 'Many control planes share this fault. It is described once, at the top of the page.');
   return (
-    <div role="group" aria-label={HOP_TITLES[kind]} className="grid grid-cols-1 gap-2 border-t pt-3">
-      <div className="flex flex-wrap items-baseline gap-x-3">
-        <VerdictBadge verdict={verdict} />
-        <span className="font-medium">{HOP_TITLES[kind]}</span>
-        {value && <Identifier value={value} />}
-      </div>
+    <div className="grid grid-cols-1 gap-2 px-2 pb-2.5">
       <Facts
         facts={{ Why: reason, ...(fix && { Fix: fix }), ...(hop.reported && { Controller: <Reported hop={hop} /> }) }}
       />
+      {button && <div className="sm:pl-27">{button}</div>}
       {object && yaml && (
         <details>
           <summary className="w-fit cursor-pointer rounded py-0.5 text-muted hover:text-ink">

@@ -1,62 +1,69 @@
 import clsx from 'clsx';
-import { ArrowRight } from 'lucide-react';
+import { ChevronRight } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Hop } from '@/lib/routing/hop';
-import { HOP_TITLES, HopDetail } from './hop-detail';
-import { VerdictBadge } from './verdict';
+import type { Hop, HopKind } from '@/lib/routing/hop';
+import { Address } from '../ui/identifier';
+import { HopDetail } from './hop-detail';
+import { VERDICT_LOOKS } from './verdict';
 
-const BORDERS = {
-  ok: 'bg-surface',
-  broken: 'border-bad/60 bg-bad/6',
-  unknown: 'border-dashed border-warn/70 bg-warn/6',
+const HOP_TITLES: Record<HopKind, string> = {
+  field: 'Endpoint field',
+  hostname: 'Hostname',
+  gateway: 'Gateway',
+  ingress: 'Ingress',
+  route: 'Route',
+  rewrite: 'Rewrite',
+  grant: 'ReferenceGrant',
+  tls: 'Backend TLS',
+  service: 'Service',
+  path: 'Cluster path',
+  storage: 'etcd partition',
 };
 
-/** A request's way from left to right. What needs attention is spelled out below it, and any hop on request. */
-export function HopDiagram({ hops }: { hops: Hop[] }): ReactNode {
-  const [chosen, setChosen] = useState<number>();
-  const isShown = (hop: Hop, index: number): boolean =>
-    index === chosen || hop.verdict !== 'ok' || Boolean(hop.disagrees);
+const TINTS = { ok: '', broken: 'bg-bad/6', unknown: 'bg-warn/6' };
+
+/** A request's way from top to bottom. A hop that needs attention is spelled out in place, and any other on request. */
+export function HopDiagram({ hops, fixFor }: { hops: Hop[]; fixFor?(hop: Hop): ReactNode }): ReactNode {
   return (
-    <>
-      <ol aria-label="Hops" className="grid grid-cols-[repeat(auto-fill,minmax(13rem,1fr))] gap-y-2 max-sm:gap-y-0">
-        {hops.map((hop, index) => (
-          <li key={index} className="group/hop flex items-center max-sm:flex-col">
-            <button
-              type="button"
-              aria-expanded={isShown(hop, index)}
-              onClick={() => setChosen(index === chosen ? undefined : index)}
-              className={clsx(
-                'grid w-full min-w-0 grid-cols-1 content-start gap-0.5 self-stretch rounded-md border px-2.5 py-1.5 text-left text-xs hover:border-accent',
-                BORDERS[hop.verdict],
-                index === chosen && 'ring-2 ring-accent',
-              )}
-            >
-              <span className="flex items-baseline justify-between gap-2">
-                <span className="truncate text-muted">{HOP_TITLES[hop.kind]}</span>
-                <VerdictBadge verdict={hop.verdict} />
-              </span>
-              {hop.value ? (
-                <span title={hop.value} className="line-clamp-6 font-mono wrap-anywhere">
-                  {hop.value}
-                </span>
-              ) : (
-                <span className="text-muted">Not shown to you</span>
-              )}
-              {hop.part && <span className="truncate text-muted">{hop.part}</span>}
-              {hop.reported && (
-                <span className={clsx('truncate', hop.disagrees ? 'font-medium text-warn' : 'text-muted')}>
-                  {hop.disagrees ? 'Disputed' : 'Reports'}: {hop.reported.type}={hop.reported.status}
-                </span>
-              )}
-            </button>
-            <ArrowRight
-              aria-hidden
-              className="m-0.5 size-3.5 shrink-0 text-muted group-last/hop:invisible max-sm:rotate-90"
-            />
-          </li>
-        ))}
-      </ol>
-      {hops.map((hop, index) => isShown(hop, index) && <HopDetail key={index} hop={hop} />)}
-    </>
+    <ol aria-label="Hops">
+      {hops.map((hop, index) => (
+        <Step key={`${index} ${hop.verdict}`} hop={hop} fix={hop.verdict === 'broken' && fixFor?.(hop)} />
+      ))}
+    </ol>
+  );
+}
+
+function Step({ hop, fix }: { hop: Hop; fix: ReactNode }): ReactNode {
+  const { kind, verdict, value, part, disagrees } = hop;
+  const [chosen, choose] = useState<boolean>();
+  const isOpen = chosen ?? (verdict !== 'ok' || Boolean(disagrees));
+  const { Icon, word, colour } = VERDICT_LOOKS[verdict];
+  return (
+    <li className="group/hop grid grid-cols-[1rem_minmax(0,1fr)] gap-x-2">
+      <span aria-hidden className="flex flex-col items-center">
+        <span className="h-2 border-l border-edge group-first/hop:invisible" />
+        <Icon className={clsx('size-4 shrink-0', colour)} />
+        <span className="flex-1 border-l border-edge group-last/hop:invisible" />
+      </span>
+      <div role="group" aria-label={HOP_TITLES[kind]} className={clsx('rounded-md', TINTS[verdict])}>
+        <button
+          type="button"
+          aria-expanded={isOpen}
+          onClick={() => choose(!isOpen)}
+          className="grid w-full grid-cols-[minmax(0,1fr)_auto] items-baseline gap-x-3 rounded-md px-2 py-1.5 text-left hover:bg-raised/60 sm:grid-cols-[6rem_minmax(0,1fr)_auto]"
+        >
+          <span className="text-muted">{HOP_TITLES[kind]}</span>
+          <span className="max-sm:order-last max-sm:col-span-2">
+            {value ? <Address value={value} /> : <span className="text-muted">Not shown to you</span>}
+            {part && <span className="text-xs text-muted"> {part}</span>}
+          </span>
+          <span className={clsx('flex items-center gap-1 text-xs', verdict === 'ok' && 'text-muted')}>
+            {disagrees ? `${word}, disputed` : word}
+            <ChevronRight aria-hidden className={clsx('size-3.5 text-muted', isOpen && 'rotate-90')} />
+          </span>
+        </button>
+        {isOpen && <HopDetail hop={hop} button={fix} />}
+      </div>
+    </li>
   );
 }

@@ -1,6 +1,6 @@
 'use client';
 
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { count } from '@/lib/numbers';
 import type { RoutingOverview } from '@/lib/routing/api';
 import { useCall } from '../api/client';
@@ -14,7 +14,8 @@ import { EmptyState, Loaded, NoAccess } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
 import { TraceCard } from './trace-card';
 import { NotProbed, VerdictCounts } from './verdict';
-import { RouteGroupRow } from './route-group-row';
+import { RoutingPicture } from './routing-picture';
+import { RoutingRows } from './routing-rows';
 
 export function RoutingPage(): ReactNode {
   const [{ q }, setView] = useUrlState<'q'>();
@@ -29,11 +30,11 @@ export function RoutingPage(): ReactNode {
     <Page title="Routing" description="How requests from outside reach each control plane.">
       <CatchingUp stale={overview.data?.stale} />
       <Causes causes={overview.data?.causes} />
-      <TraceCard />
-      <SearchBox placeholder="Search names, namespaces and URLs" value={q} onChange={(text) => setView({ q: text })} />
+      <SearchBox placeholder="Search names, tenants and URLs" value={q} onChange={(text) => setView({ q: text })} />
       <Card title="Ways in" action={counts} flush>
         <Loaded query={overview}>{(data) => <RouteGroups overview={data} q={q} />}</Loaded>
       </Card>
+      <TraceCard />
     </Page>
   );
 }
@@ -45,20 +46,29 @@ function RouteGroups({
   overview: RoutingOverview;
   q?: string;
 }): ReactNode {
+  const [wanted, choose] = useState<string>();
+  const chosen = ways.find(({ id }) => id === wanted) ?? ways[0];
   if (forbidden) return <NoAccess />;
-  if (ways.length === 0) return <EmptyState title={q ? 'No control plane matches' : 'No control planes yet'} />;
+  if (!chosen) return <EmptyState title={q ? 'No control plane matches' : 'No control planes yet'} />;
   return (
     <>
-      <ul className="divide-y">
-        {ways.map((way) => (
-          <RouteGroupRow key={way.id} way={way} q={q} />
-        ))}
-      </ul>
+      <RoutingPicture ways={ways} chosen={chosen.id} onChoose={choose} />
       {totalWays > ways.length && (
         <p className="border-t px-4 py-2 text-xs text-muted">
           These are {ways.length} of {count(totalWays)} groups. Search to find the others.
         </p>
       )}
+      <h3 className="border-t px-4 py-2.5 font-medium wrap-anywhere">
+        Control planes{' '}
+        {chosen.hosts ? (
+          <>
+            at <code>{chosen.hosts}</code>
+          </>
+        ) : (
+          'with no URL'
+        )}
+      </h3>
+      <RoutingRows key={`${chosen.id} ${q}`} way={chosen.id} q={q} />
     </>
   );
 }

@@ -9,6 +9,7 @@ import { Loaded } from '../ui/states';
 import { useRouteRef } from '../ui/use-route-ref';
 import { RegistrationsCard } from './registrations-card';
 import { UrlCard } from './url-card';
+import { Fixes } from '../shared/fix-button';
 
 const SHOWN_ORDER = ['external', 'internal', 'join'] as const;
 
@@ -21,7 +22,7 @@ export function RoutingTab({ findings }: { findings: ReactNode }): ReactNode {
   return (
     <Loaded query={routing}>
       {(data) => (
-        <>
+        <Fixes>
           <Causes causes={data.causes} />
           <div className="grid grid-cols-1 items-start gap-4 2xl:grid-cols-[minmax(0,1fr)_26rem]">
             <div className="grid grid-cols-1 gap-4">
@@ -40,7 +41,7 @@ export function RoutingTab({ findings }: { findings: ReactNode }): ReactNode {
               <RegistrationsCard registrations={data.registrations} />
             </div>
           </div>
-        </>
+        </Fixes>
       )}
     </Loaded>
   );

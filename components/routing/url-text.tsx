@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { parseHttpUrl } from '@/lib/endpoints/urls';
-import { Identifier } from '../ui/identifier';
+import { Address, Identifier } from '../ui/identifier';
 
 /** Whoever wrote an object chose this text, so it is a link only if it is an http(s) URL. */
 export function UrlText({ url }: { url: string }): ReactNode {
@@ -8,11 +8,11 @@ export function UrlText({ url }: { url: string }): ReactNode {
   return (
     <Identifier value={url}>
       {href ? (
-        <a href={href} target="_blank" rel="noreferrer" className="font-mono wrap-anywhere link">
-          {url}
+        <a href={href} target="_blank" rel="noreferrer" className="min-w-0 link">
+          <Address value={url} />
         </a>
       ) : (
-        <span className="font-mono wrap-anywhere">{url}</span>
+        <Address value={url} />
       )}
     </Identifier>
   );

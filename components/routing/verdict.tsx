@@ -4,14 +4,14 @@ import { count } from '@/lib/numbers';
 import type { Verdict } from '@/lib/routing/hop';
 import { Badge } from '../ui/status';
 
-const LOOKS = {
+export const VERDICT_LOOKS = {
   ok: { Icon: CircleCheck, word: 'OK', colour: 'text-good' },
   broken: { Icon: CircleX, word: 'Broken', colour: 'text-bad' },
   unknown: { Icon: CircleHelp, word: 'Unknown', colour: 'text-warn' },
 };
 
 export function VerdictBadge({ verdict, total }: { verdict: Verdict; total?: number }): ReactNode {
-  const { word, ...look } = LOOKS[verdict];
+  const { word, ...look } = VERDICT_LOOKS[verdict];
   return <Badge {...look} word={total === undefined ? word : `${count(total)} ${word}`} />;
 }
 

@@ -8,7 +8,7 @@ import { CopyButton } from '../ui/identifier';
 
 const ROLES: Record<PartRole, { word?: string; text: string; bar: string }> = {
   prefix: { word: 'prefix', text: 'bg-raised text-muted', bar: 'bg-edge' },
-  namespace: { word: 'namespace', text: 'bg-info/10 text-info', bar: 'bg-info' },
+  namespace: { word: 'tenant', text: 'bg-info/10 text-info', bar: 'bg-info' },
   name: { word: 'name', text: 'bg-accent/10 text-accent', bar: 'bg-accent' },
   path: { word: 'chosen path', text: 'bg-accent/10 text-accent', bar: 'bg-accent' },
   hash: { word: 'hash', text: 'bg-warn/10 text-warn', bar: 'bg-warn' },

@@ -10,9 +10,9 @@ interface Props {
   control?(choice: ChoiceView): ReactNode;
 }
 
-export const choiceName = (variant: string | undefined): string => variant ?? 'No variant';
+export const choiceName = (variant: string | undefined): string => variant ?? 'Default';
 
-/** A blueprint's inline definition and its variants, side by side. */
+/** A blueprint's default and its variants, side by side. */
 export function Choices({ choices, control }: Props): ReactNode {
   const Box = control ? 'label' : 'div';
   return (
@@ -29,7 +29,7 @@ export function Choices({ choices, control }: Props): ReactNode {
             {control?.(choice)}
             <span className={clsx('font-semibold', choice.variant && 'font-mono')}>{choiceName(choice.variant)}</span>
           </span>
-          <span className="text-xs text-muted">{choice.variant ? choice.description : 'The inline definition.'}</span>
+          <span className="text-xs text-muted">{choice.variant && choice.description}</span>
           <Summary choice={choice} />
         </Box>
       ))}

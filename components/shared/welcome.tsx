@@ -46,7 +46,7 @@ export function Welcome(): ReactNode {
   const denied = tenants.data?.denied.createOrganisation;
   if (quota && !denied) return <FirstOrganisation quota={quota} />;
   return (
-    <EmptyState icon={Lock} title="You do not have access to any namespace">
+    <EmptyState icon={Lock} title="You are not a member of any tenant">
       {denied && <p>{denied}</p>}
       <HelpAdvice />
     </EmptyState>

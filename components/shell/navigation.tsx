@@ -1,6 +1,7 @@
 import {
   ArrowRightLeft,
   Boxes,
+  CircleHelp,
   FileInput,
   HeartPulse,
   KeyRound,
@@ -11,47 +12,76 @@ import {
   Shapes,
   ShieldAlert,
   TextCursorInput,
+  type LucideIcon,
 } from 'lucide-react';
 import Link from 'next/link';
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
+import { count } from '@/lib/numbers';
+import { pagesFor } from '@/lib/search/pages';
+import { useCall } from '../api/client';
+import { useSession } from '../api/queries';
 import { reveal } from '../ui/reveal';
 
-const DESTINATIONS = [
-  { href: '/overview', name: 'Overview', Icon: LayoutDashboard },
-  { href: '/control-planes', name: 'Control planes', Icon: Boxes },
-  { href: '/tenants', name: 'Tenants', Icon: Network },
-  { href: '/access', name: 'Access', Icon: KeyRound },
-  { href: '/blueprints', name: 'Blueprints', Icon: LayoutTemplate },
-  { href: '/classes', name: 'Classes', Icon: Shapes },
-  { href: '/routing', name: 'Routing', Icon: Route },
-  { href: '/findings', name: 'Findings', Icon: ShieldAlert },
-  { href: '/names', name: 'Name preview', Icon: TextCursorInput },
-  { href: '/import', name: 'Import', Icon: FileInput },
-  { href: '/migrations', name: 'Migrations', Icon: ArrowRightLeft },
-  { href: '/status', name: 'Status', Icon: HeartPulse },
+const GROUPS: { title?: string; icons: Record<string, LucideIcon> }[] = [
+  { icons: { '/overview': LayoutDashboard, '/control-planes': Boxes, '/tenants': Network, '/access': KeyRound } },
+  { title: 'Health', icons: { '/findings': ShieldAlert, '/routing': Route } },
+  {
+    title: 'Set-up',
+    icons: { '/blueprints': LayoutTemplate, '/classes': Shapes, '/import': FileInput, '/names': TextCursorInput },
+  },
+  { title: 'Platform', icons: { '/migrations': ArrowRightLeft, '/status': HeartPulse } },
+  { icons: { '/help': CircleHelp } },
 ];
 
 export function Navigation(): ReactNode {
   const pathname = usePathname();
+  const names = new Map(pagesFor(useSession().data).map(({ href, name }) => [href, name]));
   return (
     <nav
       aria-label="Main"
-      className="flex gap-0.5 overflow-x-auto max-md:order-last max-md:w-full md:flex-1 md:flex-col"
+      className="flex gap-0.5 overflow-auto max-md:order-last max-md:w-full md:flex-1 md:flex-col md:gap-3"
     >
-      {DESTINATIONS.map(({ href, name, Icon }) => (
-        <Link
-          key={href}
-          href={href}
-          prefetch={false}
-          ref={pathname.startsWith(href) ? reveal : undefined}
-          aria-current={pathname.startsWith(href) ? 'page' : undefined}
-          className="flex h-8 shrink-0 items-center gap-2 rounded-md px-2 font-medium text-muted -outline-offset-2 hover:bg-raised hover:text-ink aria-[current]:bg-raised aria-[current]:text-ink"
-        >
-          <Icon aria-hidden className="size-4" strokeWidth={1.75} />
-          {name}
-        </Link>
-      ))}
+      {GROUPS.map(({ title, icons }, index) => {
+        const offered = Object.entries(icons).filter(([href]) => names.has(href));
+        if (offered.length === 0) return null;
+        return (
+          <div key={index} className="flex gap-0.5 md:flex-col md:last:mt-auto">
+            {title && <p className="px-2 text-xs text-muted max-md:hidden">{title}</p>}
+            {offered.map(([href, Icon]) => (
+              <Link
+                key={href}
+                href={href}
+                prefetch={false}
+                ref={pathname.startsWith(href) ? reveal : undefined}
+                aria-current={pathname.startsWith(href) ? 'page' : undefined}
+                className="relative flex h-8 shrink-0 items-center gap-2 rounded-md px-2 font-medium whitespace-nowrap text-muted -outline-offset-2 hover:bg-raised hover:text-ink aria-[current]:bg-raised aria-[current]:text-ink"
+              >
+                <Icon aria-hidden className="size-4" strokeWidth={1.75} />
+                {names.get(href)}
+                {href === '/findings' && <CriticalCount />}
+              </Link>
+            ))}
+          </div>
+        );
+      })}
     </nav>
+  );
+}
+
+/** Every open tab asks, so it does not follow each change. */
+const COUNT_EVERY_MS = 15_000;
+
+function CriticalCount(): ReactNode {
+  const critical = useCall(
+    'GET /findings',
+    { query: { severity: 'critical', grouped: true, limit: 1 } },
+    { meta: { follows: 'session' }, refetchInterval: COUNT_EVERY_MS },
+  ).data?.total;
+  if (!critical) return null;
+  return (
+    <span className="ml-auto rounded-full bg-bad px-1.5 text-xs text-on-accent tabular-nums">
+      {count(critical)} <span className="sr-only">critical</span>
+    </span>
   );
 }

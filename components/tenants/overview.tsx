@@ -1,22 +1,22 @@
 'use client';
 
 import clsx from 'clsx';
-import { Folder, Plus } from 'lucide-react';
-import Link from 'next/link';
+import { Folder } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { count, plural } from '@/lib/numbers';
-import { tenantPath, withQuery } from '@/lib/paths';
+import { tenantPath } from '@/lib/paths';
 import { ButtonLink } from '../ui/button-link';
 import { Callout } from '../ui/callout';
-import { Card, Facts } from '../ui/card';
+import { Card } from '../ui/card';
 import { DialogButton } from '../ui/dialog-button';
 import { EmptyState } from '../ui/states';
 import { Deletions } from './deletions';
 import { DetailsCard } from './details-card';
-import { Bar, Health } from './figures';
+import { Bar } from './figures';
 import { useTenant } from './queries';
 import { QuotaDialog } from './quota-dialog';
 import { TenantTree } from './tenant-tree';
+import { ControlPlanesCard } from './control-planes-card';
 
 export function Overview(): ReactNode {
   const { name, projects, objects, declaredBy } = useTenant();
@@ -36,52 +36,22 @@ export function Overview(): ReactNode {
           It has {plural(shadowing, 'object')} of its own shadowing a parent&apos;s.
         </Callout>
       )}
+      <ControlPlanesCard />
       <div className="grid grid-cols-1 gap-4 lg:grid-cols-2">
-        <ControlPlanes />
         <Quota />
+        <DetailsCard />
       </div>
-      <DetailsCard />
       <Deletions under={name} />
       <Card title="Projects" flush>
         {projects.length > 0 ? (
           <TenantTree tenants={projects} />
         ) : (
           <EmptyState icon={Folder} title="No projects">
-            A project is a namespace that inherits these members, and takes a share of this quota.
+            A project is a tenant that inherits these members, and takes a share of this quota.
           </EmptyState>
         )}
       </Card>
     </>
-  );
-}
-
-function ControlPlanes(): ReactNode {
-  const tenant = useTenant();
-  const { name: namespace, own, controlPlanes, denied } = tenant;
-  const action = (
-    <ButtonLink href={withQuery('/control-planes/new', { namespace })} denied={denied.createControlPlane}>
-      <Plus /> New control plane
-    </ButtonLink>
-  );
-  return (
-    <Card title="Control planes" action={action}>
-      <Facts
-        facts={{
-          Health: <Health tenant={tenant} />,
-          'Its own': (
-            <Link href={withQuery('/control-planes', { namespace })} className="link">
-              {plural(own, 'control plane')}
-            </Link>
-          ),
-          'In projects': plural(controlPlanes - own, 'control plane'),
-          Together: (
-            <Link href={withQuery('/control-planes', { organisation: namespace })} className="link">
-              List all {count(controlPlanes)}
-            </Link>
-          ),
-        }}
-      />
-    </Card>
   );
 }
 
@@ -126,7 +96,7 @@ function Quota(): ReactNode {
       )}
       {limitedBy && (
         <Callout tone="warn">
-          The ResourceQuota <code>{limitedBy.name}</code>, which Planedeck does not manage, allows this namespace only{' '}
+          The ResourceQuota <code>{limitedBy.name}</code>, which Planedeck does not manage, allows this tenant only{' '}
           {plural(limitedBy.limit, 'control plane')}.
         </Callout>
       )}

@@ -12,9 +12,17 @@ export function check<Value>(build: () => Value): Checked<Value> {
   }
 }
 
-/** An error's message, if it is about this field or something inside it. */
+/** An error's message, if it is about this field or something inside it. At its field, it need not give the path. */
 export function fieldError(error: unknown, field: string): string | undefined {
-  return isAppError(error) && `${error.details.field}.`.startsWith(`${field}.`) ? error.message : undefined;
+  if (!isAppError(error) || !`${error.details.field}.`.startsWith(`${field}.`)) return undefined;
+  const {
+    message,
+    details: { field: path = '' },
+  } = error;
+  if (!message.startsWith(`${path} `)) return message;
+  const inner = path.slice(field.length + 1);
+  const subject = !inner ? 'This' : /^\d+$/.test(inner) ? `Entry ${Number(inner) + 1}` : `"${inner}"`;
+  return subject + message.slice(path.length);
 }
 
 export type Bind<Values> = <Key extends keyof Values & string>(

@@ -1,6 +1,6 @@
 import clsx from 'clsx';
 import { Check, Copy } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { Fragment, useState, type ReactNode } from 'react';
 
 /** A dash and an eight-digit hash. */
 const TAIL_LENGTH = 9;
@@ -17,6 +17,20 @@ export function Shortened({ value }: { value: string }): ReactNode {
       <span aria-hidden className="shrink-0 whitespace-pre">
         {value.slice(split)}
       </span>
+    </span>
+  );
+}
+
+/** A URL, hostname or path in full. It wraps at a dot, slash or dash, and inside a word only if that fills a line. */
+export function Address({ value }: { value: string }): ReactNode {
+  return (
+    <span className="min-w-0 font-mono wrap-break-word">
+      {value.split(/(?=[./][^./])/).map((part, index) => (
+        <Fragment key={index}>
+          {index > 0 && <wbr />}
+          {part}
+        </Fragment>
+      ))}
     </span>
   );
 }

@@ -25,7 +25,7 @@ export function EmptyState({
 
 export function NoAccess(): ReactNode {
   return (
-    <EmptyState icon={Lock} title="You do not have access to any namespace">
+    <EmptyState icon={Lock} title="You are not a member of any tenant">
       You need the permission &quot;list&quot; on control planes.
     </EmptyState>
   );

@@ -11,7 +11,7 @@ export interface PatchStep {
 }
 
 const describeVariant = (variant: string | undefined): string =>
-  variant === undefined ? 'the inline definition' : `the variant "${variant}"`;
+  variant === undefined ? 'the default' : `the variant "${variant}"`;
 
 /** Undefined, for the inline definition, and then each variant's name. */
 export const choicesOf = ({ variants = [] }: BlueprintSpec): (string | undefined)[] => [

@@ -15,6 +15,8 @@ import { call, type Calls } from './call';
 const sessionSchema = namedObject('Session', {
   user: z.string(),
   platformAdmin: z.boolean(),
+  /** The user may list control planes somewhere. */
+  hasTenant: z.boolean(),
   cluster: z.string(),
   readOnly: z.boolean(),
   /** Null while kplane's CRDs are absent. */

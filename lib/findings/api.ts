@@ -15,6 +15,8 @@ const findingViewSchema = namedObject('FindingView', {
   remedy: z.string(),
   /** A few of the control planes that it collides with. Only for a reader who may list them all. */
   others: z.array(z.string()).optional(),
+  /** With `others`, how many control planes are in the collision, this one included. */
+  parties: z.number().optional(),
   /** Why the user cannot apply its fix. */
   fixDenied: z.string().optional(),
 });

@@ -150,6 +150,12 @@ const CASES = [
     ['kplane-system/kplane-apiserver'],
   ],
   [
+    'OperatorNotRunning',
+    'a stale Lease',
+    (w, bad) => [w.apply('a/dev'), w.apply('b/web'), w.renewLease(bad ? 46 : 44), w.renewLease(0, 'a')],
+    ['kplane-system/4204839e.kplane.dev'],
+  ],
+  [
     'CertificateUntrusted',
     'at a configured origin',
     (w, bad) => answers(w, 'refused', bad ? [{ origin: 'https://api.test', fault: 'CERT_HAS_EXPIRED' }] : []),
@@ -296,12 +302,6 @@ const CASES = [
     'a schedule',
     (w, bad) => annotated(w, { 'snapshot-every': bad ? 'daily' : '1d' }),
     ['a/dev'],
-  ],
-  [
-    'OperatorNotRunning',
-    'a stale Lease',
-    (w, bad) => [w.apply('a/dev'), w.apply('b/web'), w.renewLease(bad ? 46 : 44), w.renewLease(0, 'a')],
-    ['kplane-system/4204839e.kplane.dev'],
   ],
   ['ClusterPathImplicit', 'no path', (w, bad) => w.apply('a/dev', bad ? {} : at('dev')), ['a/dev']],
   ['NamespaceDroppedFromName', 'a long name', (w, bad) => w.apply(`${bad ? 'a' : 'default'}/${LONG}`), [`a/${LONG}`]],

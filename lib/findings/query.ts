@@ -1,5 +1,4 @@
 import { isHeldBy } from '../claims/claim';
-import type { FindingsBadge } from '../fleet/api';
 import type { Fleet } from '../fleet/fleet';
 import { isEmpty, isVisible, type Visibility } from '../fleet/query';
 import { isSameRef, keyOf } from '../kube/object';
@@ -41,13 +40,23 @@ export function queryFindings(audit: Audit, query: FindingsQuery, rights: Rights
   const codes: FindingsPage['codes'] = {};
   const matching = audit.findingsByCode(now).flatMap(([code, all]) => {
     const { severity } = CODES[code].finding;
-    const findings = all.filter(isSelected);
+    const selected = all.filter(isSelected);
+    const findings = query.grouped && rights.visibility === 'all' ? oneOfEachCollision(selected, fleet) : selected;
     counts[severity] += findings.length;
     if (findings.length > 0) codes[code] = findings.length;
     return (query.code ?? code) === code && (query.severity ?? severity) === severity ? findings : [];
   });
   const items = matching.slice(offset, offset + limit).map((finding) => viewOf(finding, rights, fleet));
   return { items, total: matching.length, counts, codes };
+}
+
+function oneOfEachCollision(findings: Finding[], fleet: Fleet): Finding[] {
+  const named = new Set<string>();
+  return findings.filter((finding) => {
+    if (named.has(keyOf(finding))) return false;
+    for (const { metadata } of rivalsOf(finding, fleet)) named.add(keyOf(metadata));
+    return true;
+  });
 }
 
 function mayRead(finding: Finding, { visibility, platformAdmin }: Rights, fleet: Fleet): boolean {
@@ -69,25 +78,29 @@ function mayRead(finding: Finding, { visibility, platformAdmin }: Rights, fleet:
 
 function viewOf(finding: Finding, { visibility }: Rights, fleet: Fleet): FindingView {
   const { risk, remedy } = CODES[finding.code].finding;
-  const controlPlane = visibility === 'all' && finding.kind === 'ControlPlane' && fleet.controlPlanes.get(finding);
-  const others = (controlPlane ? rivalsOf(controlPlane, finding, fleet) : [])
+  const rivals = visibility === 'all' ? rivalsOf(finding, fleet) : [];
+  const others = rivals
     .slice(0, OTHERS_SHOWN + 1)
     .filter(({ metadata }) => !isSameRef(metadata, finding))
     .slice(0, OTHERS_SHOWN)
     .map(({ metadata }) => keyOf(metadata));
-  return { ...finding, risk, remedy: finding.remedy ?? remedy, others: others.length > 0 ? others : undefined };
+  return {
+    ...finding,
+    risk,
+    remedy: finding.remedy ?? remedy,
+    ...(others.length > 0 && { others, parties: rivals.length }),
+  };
 }
 
-function rivalsOf(controlPlane: ControlPlane, { code }: Finding, fleet: Fleet): ControlPlane[] {
+/** All the parties to a collision, the finding's own control plane among them. */
+function rivalsOf(finding: Finding, fleet: Fleet): ControlPlane[] {
+  const { code, kind } = finding;
+  const controlPlane = kind === 'ControlPlane' && fleet.controlPlanes.get(finding);
+  if (!controlPlane) return [];
   if (code === 'ClusterPathShared') return fleet.usersOfPath(pathOf(controlPlane));
   if (code === 'ManagementNamespaceShared') {
     return fleet.usersOfManagementNamespace(fleet.managementNamespaceOf(controlPlane));
   }
   const hostname = code === 'HostnameShared' ? fleet.hostOf(controlPlane) : undefined;
   return hostname ? fleet.usersOfHostname(hostname) : [];
-}
-
-/** A control plane's findings are kept worst first. */
-export function badgeOf(findings: Finding[]): FindingsBadge | undefined {
-  return findings[0] && { severity: findings[0].severity, count: findings.length };
 }

@@ -241,6 +241,15 @@ const REMEDIES = {
   SharedServerUnprotected: [
     ['it admits strangers', report('admitted'), /Upgrade kplane's API server/, report('refused')],
   ],
+  OperatorNotRunning: [
+    ['stopped', (w) => w.renewLease(60), /Start the operator/, (w) => w.renewLease(0)],
+    [
+      'after a migration',
+      (w) => [w.renewLease(60), (w.network.migrations = [{ kind: 'scope', isUnderWay: false }])],
+      /name the namespaced image/,
+      (w) => w.renewLease(0),
+    ],
+  ],
   CertificateUntrusted: [
     // Either way, all that changes here is what the next probe reports.
     [
@@ -463,15 +472,6 @@ const REMEDIES = {
     ],
   ],
   AnnotationUnreadable: [['no date', expiring('soon'), /Set it again/, expireAt('2999-01-01T00:00:00Z')]],
-  OperatorNotRunning: [
-    ['stopped', (w) => w.renewLease(60), /Start the operator/, (w) => w.renewLease(0)],
-    [
-      'after a migration',
-      (w) => [w.renewLease(60), (w.network.migrations = [{ kind: 'scope', isUnderWay: false }])],
-      /name the namespaced image/,
-      (w) => w.renewLease(0),
-    ],
-  ],
   ClusterPathImplicit: [
     ['no path', plain(), /Write the current path/, (w) => w.user.edit(DEV, at(repair(w, 'pin-path').clusterPath))],
   ],
@@ -542,14 +542,14 @@ describe('advice that would do harm is not given', () => {
   const [CLASS, OPERATOR] = ['ClassNotFound c/web', 'OperatorNotRunning kplane-system/4204839e.kplane.dev'];
 
   test.each([
-    ['no migration', [], [...COPIES, CLASS, OPERATOR, 'OrphanedManagementNamespace kplane-cp-dev']],
+    ['no migration', [], [...COPIES, OPERATOR, CLASS, 'OrphanedManagementNamespace kplane-cp-dev']],
     ['a migration under way', [{ kind: 'scope', isUnderWay: true }], []],
-    ['one that waits for the operator', [{ kind: 'scope', isUnderWay: false }], [...COPIES, CLASS, OPERATOR]],
-    ['a move of that control plane', [{ kind: 'move', isUnderWay: true, namespaces: ['a', 'b'] }], [CLASS, OPERATOR]],
+    ['one that waits for the operator', [{ kind: 'scope', isUnderWay: false }], [...COPIES, OPERATOR, CLASS]],
+    ['a move of that control plane', [{ kind: 'move', isUnderWay: true, namespaces: ['a', 'b'] }], [OPERATOR, CLASS]],
     [
       'a move between other namespaces',
       [{ kind: 'move', isUnderWay: true, namespaces: ['a', 'c'] }],
-      [...COPIES, CLASS, OPERATOR],
+      [...COPIES, OPERATOR, CLASS],
     ],
   ])('with %s', (_, migrations, expected) => {
     const w = new Scene();

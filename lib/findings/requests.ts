@@ -23,6 +23,10 @@ export const findingsQuery = pageQuery.extend({
   name: objectName.optional(),
   severity: z.enum(SEVERITIES).optional(),
   code: z.enum(FINDING_CODES).optional(),
+  grouped: z
+    .stringbool()
+    .optional()
+    .describe('Give one finding for each collision, to whoever may see all its parties.'),
 });
 
 export const routingRowsQuery = pageQuery.extend({ way: z.string().max(MAX_URL_LENGTH) });

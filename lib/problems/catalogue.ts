@@ -6,7 +6,7 @@ interface Entry {
   /** With an HTTP status, a request can be refused under the code. */
   status?: number;
   /** The audit reports it. `risk` is what could happen. */
-  finding?: { severity: Severity; risk: string; remedy: string };
+  finding?: { severity: Severity; title: string; risk: string; remedy: string };
   /** The code under which the audit reports a guard's problem, if that is another. */
   reportedAs?: string;
   /** A migration's plan reports it. The admin's word can lift a blocker that is `acknowledgeable`. */
@@ -17,7 +17,7 @@ type With<Key extends keyof Entry> = Required<Pick<Entry, Key>>;
 
 const finding =
   (severity: Severity) =>
-  (risk: string, remedy: string): With<'finding'> => ({ finding: { severity, risk, remedy } });
+  (title: string, risk: string, remedy: string): With<'finding'> => ({ finding: { severity, title, risk, remedy } });
 const [critical, warning, info] = [finding('critical'), finding('warning'), finding('info')];
 
 const planned =
@@ -34,6 +34,7 @@ export const CODES = {
   ClusterPathShared: {
     status: 409,
     ...critical(
+      'Control planes share their data',
       'Whoever uses a path reads and writes all of its data, and deleting any of them under Destroy erases it.',
       `Ask a platform admin which one keeps the path. For each other: set ${RETIRE}, then create it again through Planedeck.`,
     ),
@@ -45,6 +46,7 @@ export const CODES = {
   ClusterPathDestroyed: {
     status: 409,
     ...critical(
+      'Uses a cluster path that was destroyed',
       "It may refuse every request, since kplane does not install a destroyed path's roles again. If that Destroy erased nothing, it holds an earlier control plane's data.",
       'Delete it, and create it again through Planedeck, which gives it a new path.',
     ),
@@ -56,6 +58,7 @@ export const CODES = {
   ReservedClusterPath: {
     status: 422,
     ...critical(
+      "Uses the shared server's own cluster path",
       "Its admin may reach the shared server's own data, and Destroy could erase other control planes' keys.",
       'Set the deletion policy to Retain, delete it, and create it again through Planedeck.',
     ),
@@ -64,6 +67,7 @@ export const CODES = {
   EndpointPathMismatch: {
     status: 409,
     ...critical(
+      'A URL leads to another control plane',
       'Its kubeconfig, or the admin account that the operator makes for it, ends up in another control plane.',
       "Make the URL, and the route's rewrite, end at this control plane's own path. If that Endpoint is another control plane's, use one of its own instead.",
     ),
@@ -72,6 +76,7 @@ export const CODES = {
   ManagementNamespaceShared: {
     status: 409,
     ...critical(
+      'Control planes share a management namespace',
       'Deleting a control plane deletes its management namespace, with whatever else is kept there.',
       'Delete nothing yet. A platform admin has to move one of the two to another namespace first.',
     ),
@@ -83,6 +88,7 @@ export const CODES = {
   HostnameShared: {
     status: 409,
     ...critical(
+      'Control planes share a hostname',
       'One route receives the requests and credentials meant for the other, and both still report Accepted.',
       'Give one of them another hostname. Those that Planedeck creates are unique.',
     ),
@@ -92,17 +98,24 @@ export const CODES = {
     ),
   },
   SharedServerUnprotected: critical(
+    'The shared API server lets anyone in',
     "Anyone who can reach it can read and change every tenant's control plane, whatever Planedeck does.",
     "Upgrade kplane's API server to a build that enforces each control plane's RBAC. In an older one, --authorization-mode=RBAC closes built-in types only.",
   ),
-  OperatorNotRunning: critical('Every kubeconfig stops working within 24 hours.', 'Start the operator.'),
+  OperatorNotRunning: critical(
+    "kplane's operator is not running",
+    'Every kubeconfig stops working within 24 hours.',
+    'Start the operator.',
+  ),
   CertificateUntrusted: warning(
+    'kubectl does not trust its certificate',
     'kubectl refuses to connect with an x509 error. Planedeck skips verification only on loopback.',
     "Give that host a certificate from a public CA or from kplane's, or start Planedeck with its CA as --tenant-ca.",
   ),
   EndpointHostUnknown: {
     status: 422,
     ...warning(
+      'A URL leads to an unknown host',
       "Whoever runs that host receives the credentials sent to it, the operator's own if it is the internal URL.",
       "Use the shared API server's address. If this is one, name it with --allow-origin.",
     ),
@@ -110,6 +123,7 @@ export const CODES = {
   CrossNamespaceSecretRef: {
     status: 422,
     ...warning(
+      "A Registration uses another tenant's Secret",
       "Whatever acts on the Registration would use credentials that may be another tenant's.",
       "Remove kubeconfigSecretRef, so that it uses the control plane's own Secret.",
     ),
@@ -117,6 +131,7 @@ export const CODES = {
   InvalidGeneratedName: {
     status: 422,
     ...warning(
+      'A generated name is not valid',
       'The operator cannot create what it needs, so it never becomes Ready and its deletion may hang.',
       `Correct the operator's prefix or the class's template. If its name or path is at fault: set ${RETIRE}, then create it again through Planedeck with a DNS label for a name.`,
     ),
@@ -128,58 +143,75 @@ export const CODES = {
   ClassNotFound: {
     status: 422,
     ...warning(
+      'Its class does not exist',
       "It is not Ready, and deleting it would keep its data even if the class's policy was Destroy.",
       'Create the class, or choose another.',
     ),
   },
   EndpointMissing: warning(
+    'It has no URL',
     'It has no URL, so no kubeconfig is issued or renewed.',
     'Create the Endpoint, or correct spec.endpointRef.',
   ),
-  RouteNotAttached: warning('Requests to its hostname do not reach it.', 'See its Routing tab.'),
+  RouteNotAttached: warning(
+    'No gateway serves its hostname',
+    'Requests to its hostname do not reach it.',
+    'See its Routing tab.',
+  ),
   ReferenceGrantMissing: warning(
+    'Its route is not allowed to reach the server',
     'The gateway answers every request with 500.',
     "Add a ReferenceGrant beside the Service. kplane's operator makes none.",
   ),
   BackendNotResolved: warning(
+    'Its route leads to no Service',
     'The gateway answers its requests with 500.',
     "Make the route's backendRefs name the shared API server's Service, and one of its ports.",
   ),
   UrlBroken: warning(
+    'A URL does not reach it',
     'Requests to that URL do not reach it. With the join URL, no node can join.',
     "Make the URL, and the route's rewrite, end at this control plane's own path.",
   ),
   StuckDeleting: warning(
+    'Its deletion is stuck',
     'Its name stays taken, and its data and credentials stay usable.',
     'Its page says what each finalizer waits for, and what removing it by hand would leave behind.',
   ),
   KubeconfigExpired: warning(
+    'Its shared kubeconfig has expired',
     'Whoever downloads or mounts it is refused with 401.',
     "Change an annotation on the control plane to have it reconciled. If no new token comes, the operator's log says why.",
   ),
   ExpiryOverdue: warning(
+    'Expired, but not deleted',
     'It goes on using its quota, and whoever set the expiry believes that it is gone.',
     'To keep it, extend or remove the expiry. To let it go, end what holds it, which the message names.',
   ),
   AnnotationUnreadable: warning(
+    'An annotation cannot be read',
     'What the annotation asks for does not happen.',
     'Set it again on the page of the control plane, or correct it in its manifest.',
   ),
   ClusterPathImplicit: info(
+    'Its cluster path is not written down',
     'Moved or restored under another name, it would silently get other data.',
     'Write the current path into spec.virtual.clusterPath.',
   ),
   NamespaceDroppedFromName: info(
+    "Its management namespace leaves out the tenant's name",
     "Only the hash tells it from another tenant's of the same name, so it is easy to act on the wrong one.",
     'Find it through status.kubeconfigSecretRef, never by eye. A shorter name avoids this.',
   ),
   OrphanedManagementNamespace: info(
+    'A management namespace was left behind',
     'It may hold a kubeconfig that still works, and its name cannot be used by a new control plane.',
     'See that nothing in it is needed, then delete it.',
   ),
   RetainedData: {
     status: 409,
     ...info(
+      "A deleted control plane's data is kept",
       'It takes space in etcd, and credentials that were handed out may still work.',
       'Create a control plane of the same name to get it back, or reattach it under another. Or purge it, under Retained data.',
     ),

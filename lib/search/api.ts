@@ -13,6 +13,8 @@ const resultSchema = namedObject('Result', {
   /** What tells it from others of its name. */
   detail: z.string().optional(),
   href: z.string(),
+  /** The query is its whole name, or a short name. These come first. */
+  exact: z.boolean(),
 });
 export type Result = z.infer<typeof resultSchema>;
 

@@ -1,17 +1,36 @@
-export const PAGES = [
-  { name: 'Overview', href: '/overview', aliases: ['health'] },
+export interface Reader {
+  platformAdmin: boolean;
+  hasTenant: boolean;
+}
+
+interface ConsolePage {
+  name: string;
+  href: string;
+  aliases?: string[];
+  /** Anyone else would find it empty, or be refused. */
+  needs?: keyof Reader;
+}
+
+const PAGES: ConsolePage[] = [
+  { name: 'Overview', href: '/overview', aliases: ['health'], needs: 'hasTenant' },
   { name: 'Control planes', href: '/control-planes', aliases: ['fleet'] },
-  { name: 'New control plane', href: '/control-planes/new', aliases: ['create'] },
-  { name: 'Recently deleted', href: '/control-planes/deleted', aliases: ['undo', 'bring back'] },
+  { name: 'New control plane', href: '/control-planes/new', aliases: ['create'], needs: 'hasTenant' },
+  { name: 'Recently deleted', href: '/control-planes/deleted', aliases: ['undo', 'bring back'], needs: 'hasTenant' },
   { name: 'Tenants', href: '/tenants', aliases: ['organisations', 'projects'] },
-  { name: 'Access', href: '/access', aliases: ['tokens', 'people', 'offboarding'] },
-  { name: 'Blueprints', href: '/blueprints', aliases: ['variants', 'presets'] },
-  { name: 'Classes', href: '/classes' },
-  { name: 'Import and export', href: '/import', aliases: ['yaml'] },
-  { name: 'Routing', href: '/routing', aliases: ['gateway', 'trace'] },
-  { name: 'Findings', href: '/findings', aliases: ['audit'] },
-  { name: 'Retained data', href: '/findings/retained' },
+  { name: 'Access', href: '/access', aliases: ['tokens', 'people', 'offboarding'], needs: 'hasTenant' },
+  { name: 'Blueprints', href: '/blueprints', aliases: ['variants', 'presets'], needs: 'hasTenant' },
+  { name: 'Classes', href: '/classes', needs: 'hasTenant' },
+  { name: 'Import and export', href: '/import', aliases: ['yaml'], needs: 'hasTenant' },
+  { name: 'Routing', href: '/routing', aliases: ['gateway', 'trace'], needs: 'hasTenant' },
+  { name: 'Findings', href: '/findings', aliases: ['audit'], needs: 'hasTenant' },
+  { name: 'Retained data', href: '/findings/retained', needs: 'hasTenant' },
   { name: 'Name preview', href: '/names' },
-  { name: 'Migrations', href: '/migrations', aliases: ['move'] },
-  { name: 'Status', href: '/status', aliases: ['doctor'] },
+  { name: 'Migrations', href: '/migrations', aliases: ['move'], needs: 'platformAdmin' },
+  { name: 'Status', href: '/status', aliases: ['doctor'], needs: 'platformAdmin' },
+  { name: 'Help', href: '/help', aliases: ['glossary', 'manual'] },
 ];
+
+/** The pages that the navigation and the palette offer. */
+export function pagesFor(reader: Reader | undefined): ConsolePage[] {
+  return PAGES.filter(({ needs }) => !needs || reader?.platformAdmin || reader?.[needs]);
+}

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { rank, splitTypeQuery } from './rank';
+import { exactFirst, isExact, rank, splitTypeQuery } from './rank';
 
 const CANDIDATES = [
   { name: 'web-dev', detail: 'globex' },
@@ -22,3 +22,9 @@ it.each([
   ['deploy in ', { type: 'deploy' }],
   [' deploy  in acme dev', { type: 'deploy', controlPlane: 'acme dev' }],
 ])('%j asks for %j', (query, expected) => expect(splitTypeQuery(query)).toEqual(expected));
+
+it('puts a whole name or a short name before matches of any other kind', () => {
+  const found = [{ name: 'portal' }, { name: 'reports' }, { name: 'pods', aliases: ['po'] }];
+  const ordered = exactFirst(found.map((each) => ({ ...each, exact: isExact(each, ' PO ') })));
+  expect(ordered.map(({ name }) => name)).toEqual(['pods', 'portal', 'reports']);
+});

@@ -8,13 +8,24 @@ export interface Searchable {
   aliases?: readonly string[];
 }
 
+const namesOf = ({ name, aliases = [] }: Searchable): string[] => [name, ...aliases].map((each) => each.toLowerCase());
+
+export function isExact(candidate: Searchable, query: string): boolean {
+  return namesOf(candidate).includes(wordsOf(query).join(' '));
+}
+
+/** Otherwise they keep their order. */
+export function exactFirst<T extends { exact: boolean }>(results: T[]): T[] {
+  return results.toSorted((a, b) => Number(b.exact) - Number(a.exact));
+}
+
 /** Those that hold every word: whole names first, then names that start with a word, then the shortest. */
 export function rank<T extends Searchable>(candidates: T[], query: string): T[] {
   const words = wordsOf(query);
   if (words.length === 0) return candidates;
 
   const scored = candidates.map((candidate) => {
-    const names = [candidate.name, ...(candidate.aliases ?? [])].map((name) => name.toLowerCase());
+    const names = namesOf(candidate);
     const scoreOf = (word: string): number => {
       if (names.includes(word)) return 0;
       if (names.some((name) => name.startsWith(word))) return 1;

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { badgeOf } from '@/lib/findings/query';
+import { badgeOf } from '@/lib/findings/badge';
 import type { FleetPage, FleetResponse, NamespaceList } from '@/lib/fleet/api';
 import { isEmpty, isVisible, type FleetQuery } from '@/lib/fleet/query';
 import type { namespaceQuery } from '@/lib/fleet/requests';

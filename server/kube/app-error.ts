@@ -4,6 +4,7 @@ import { explainQuotaRefusal } from '@/lib/tenants/quota';
 import { log } from '../process/log';
 import { requestScope } from '../process/request-scope';
 import { isKubeError, isOutage, type KubeError } from './errors';
+import { plainRefusal } from '@/lib/rbac/plain-refusal';
 
 /** Any failure, in words that a user may be shown. */
 export function toAppError(error: unknown): AppError {
@@ -32,9 +33,10 @@ function fromKubernetes(error: KubeError): AppError {
   const guarded = /planedeck\.dev" denied the request: (.*) \((\w+)\)$/s.exec(message);
   if (guarded && ERROR_CODES.includes(reason as ErrorCode))
     return new AppError(reason as ErrorCode, guarded[1] ?? message);
-  if (status === 403) return explainQuotaRefusal(message) ?? new AppError('Forbidden', message);
-  if (status === 404) return new AppError('NotFound', message);
-  if (status === 409) return new AppError(reason === 'AlreadyExists' ? 'AlreadyExists' : 'Conflict', message);
-  if (status === 413) return new AppError('TooLarge', message);
-  return isOutage(error) ? new AppError('Unavailable', message) : new AppError('Invalid', message, { field });
+  const plain = plainRefusal(message);
+  if (status === 403) return explainQuotaRefusal(message) ?? new AppError('Forbidden', plain);
+  if (status === 404) return new AppError('NotFound', plain);
+  if (status === 409) return new AppError(reason === 'AlreadyExists' ? 'AlreadyExists' : 'Conflict', plain);
+  if (status === 413) return new AppError('TooLarge', plain);
+  return isOutage(error) ? new AppError('Unavailable', message) : new AppError('Invalid', plain, { field });
 }

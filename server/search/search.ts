@@ -8,8 +8,9 @@ import { fullName } from '@/lib/mapper/type';
 import { controlPlanePage, tenantPath } from '@/lib/paths';
 import { RESULT_KINDS, type globalSearchQuery, type ResultKind, type SearchReply } from '@/lib/search/api';
 import { candidatesFor } from '@/lib/search/candidates';
-import { PAGES } from '@/lib/search/pages';
-import { rank, splitTypeQuery, type Searchable } from '@/lib/search/rank';
+import { isEmpty } from '@/lib/fleet/query';
+import { pagesFor } from '@/lib/search/pages';
+import { isExact, exactFirst, rank, splitTypeQuery, type Searchable } from '@/lib/search/rank';
 import { visibleClasses } from '../classes/visible';
 import type { Context } from '../cluster/cluster';
 import { listControlPlanes } from '../fleet/list';
@@ -22,7 +23,11 @@ type Found = Searchable & { href: string };
 type Source = (context: Context, query: string, inView?: Ref) => Promise<Found[]>;
 
 const SOURCES: Record<ResultKind, Source> = {
-  page: async (_, query) => rank(PAGES, query),
+  async page({ actor }, query) {
+    const [platformAdmin, visibility] = await Promise.all([actor.isPlatformAdmin(), actor.visibility('list')]);
+    return rank(pagesFor({ platformAdmin, hasTenant: !isEmpty(visibility) }), query);
+  },
+
   'control-plane': controlPlanes,
 
   async tenant({ cluster, actor }, query) {
@@ -84,9 +89,10 @@ export async function search(
       if (error.code !== 'Forbidden') problems.add(error.message);
       return [];
     });
+    const wanted = kind === 'type' ? splitTypeQuery(q).type : q;
     return found
       .slice(0, RESULTS_PER_KIND)
-      .map((each) => ({ kind, name: each.name, detail: each.detail, href: each.href }));
+      .map((each) => ({ kind, name: each.name, detail: each.detail, href: each.href, exact: isExact(each, wanted) }));
   });
-  return { items: (await Promise.all(lists)).flat(), problems: [...problems] };
+  return { items: exactFirst((await Promise.all(lists)).flat()), problems: [...problems] };
 }

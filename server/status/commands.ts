@@ -24,6 +24,7 @@ export async function getSession({ cluster, actor }: Context): Promise<Session> 
     user: actor.identity.username,
     platformAdmin,
     cluster: cluster.name,
+    hasTenant: !isEmpty(visibility),
     readOnly: !actor.client.canWrite,
     scope: cluster.scope ?? null,
     stale: cluster.watches.isStale,

@@ -1,7 +1,19 @@
 import type { ReactNode } from 'react';
+import { AccessSummary } from '@/components/access/access-summary';
+import { ConnectCard } from '@/components/access/connect-card';
 import { LineageCard } from '@/components/blueprints/lineage-card';
 import { Overview } from '@/components/control-plane/overview';
+import { ContentsCard } from '@/components/explore/contents-card';
+import { ControlPlaneFindings } from '@/components/findings/control-plane-findings';
 
 export default function OverviewPage(): ReactNode {
-  return <Overview lineage={<LineageCard />} />;
+  return (
+    <Overview
+      findings={<ControlPlaneFindings pressingOnly />}
+      connect={<ConnectCard />}
+      contents={<ContentsCard />}
+      access={<AccessSummary />}
+      lineage={<LineageCard />}
+    />
+  );
 }

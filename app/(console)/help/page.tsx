@@ -1,0 +1,3 @@
+export { HelpPage as default } from '@/components/help/help-page';
+
+export const metadata = { title: 'Help' };

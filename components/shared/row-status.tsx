@@ -1,0 +1,34 @@
+import Link from 'next/link';
+import type { ReactNode } from 'react';
+import type { FleetRow } from '@/lib/fleet/api';
+import { plural } from '@/lib/numbers';
+import { explainReason } from '@/lib/operator/explain';
+import { withQuery } from '@/lib/paths';
+import { Badge, STATUS_LOOKS } from '../ui/status';
+import { SeverityBadge } from './severity';
+
+type Props = Pick<FleetRow, 'namespace' | 'name' | 'status' | 'reason' | 'findings'>;
+
+/** A control plane's status beside its findings. With a critical one, Ready is no good news, and is not green. */
+export function RowStatus({ namespace, name, status, reason, findings }: Props): ReactNode {
+  const isMisleading = status === 'ready' && findings?.severity === 'critical';
+  return (
+    <div className="flex flex-wrap items-center gap-x-2 py-1" title={explainReason(reason)?.meaning}>
+      <Badge {...STATUS_LOOKS[status]} {...(isMisleading && { colour: 'text-muted' })} />
+      {findings && (
+        <Link
+          href={withQuery('/findings', { namespace, name })}
+          prefetch={false}
+          title={plural(findings.count, 'finding')}
+          className="inline-flex h-6 shrink-0 items-center gap-1 rounded-md border px-1.5 text-xs hover:border-accent"
+        >
+          <SeverityBadge severity={findings.severity} />
+          {findings.count > 1 && <span className="text-muted">+{findings.count - 1}</span>}
+        </Link>
+      )}
+      {(status === 'pending' || status === 'failing') && (
+        <span className="max-w-full truncate text-xs text-muted">{reason}</span>
+      )}
+    </div>
+  );
+}

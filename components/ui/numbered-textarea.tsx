@@ -1,0 +1,34 @@
+import { useMemo, useState, type ComponentProps, type ReactNode } from 'react';
+import { Textarea } from './field';
+
+const LINE_PX = 16;
+
+/** With line numbers, which errors refer to. Only those in view are drawn, since a file may have many thousands. */
+export function NumberedTextarea(props: ComponentProps<'textarea'> & { value: string; rows: number }): ReactNode {
+  const { value, rows } = props;
+  const [scrolled, setScrolled] = useState(0);
+  const lines = useMemo(() => value.split('\n').length, [value]);
+  const first = Math.floor(scrolled / LINE_PX);
+  const numbers = Array.from({ length: Math.min(rows + 2, lines - first) }, (_, index) => first + index + 1);
+  const width = `calc(${Math.max(2, String(lines).length)}ch + 1rem)`;
+  return (
+    <div className="relative flex font-mono text-xs" style={{ lineHeight: `${LINE_PX}px` }}>
+      <Textarea
+        {...props}
+        wrap="off"
+        className="resize-none"
+        style={{ paddingLeft: `calc(${width} + 0.5rem)` }}
+        onScroll={({ currentTarget }) => setScrolled(currentTarget.scrollTop)}
+      />
+      <div
+        aria-hidden
+        style={{ width }}
+        className="pointer-events-none absolute inset-y-px left-px overflow-hidden rounded-l-md border-r bg-raised"
+      >
+        <pre className="py-1.5 pr-2 text-right text-muted" style={{ marginTop: -(scrolled % LINE_PX) }}>
+          {numbers.join('\n')}
+        </pre>
+      </div>
+    </div>
+  );
+}
