@@ -47,7 +47,9 @@ async function measureRequests(server: Server, baselines: { all: number; one: nu
   measure.reportWithin("A tenant's first request, 1 namespace", median(narrow), baselines.one, 2);
   const many = Math.min(WIDE_NAMESPACES, size / PER_NAMESPACE);
   const wide = await repeat(WIDE_USERS.length, (index) => firstRequest(server, WIDE_USERS[index] ?? '', many));
-  measure.reportUnder(`A tenant's first request, ${many} namespaces`, median(wide), 1_000);
+  measure.reportUnder(`A tenant's first request, ${many} namespaces`, median(wide), 500);
+  const migrations = await repeat(9, () => timed(async () => (await server.get('admin', '/migrations')).json()));
+  measure.reportUnder('Listing migrations', median(migrations), 50);
   const resident = await server.metric('process_resident_memory_bytes');
   const heap = await server.metric('nodejs_heap_size_used_bytes');
   report('Server memory, resident', `${megabytes(resident)}, of which heap ${megabytes(heap)}`, [
@@ -95,7 +97,7 @@ async function run(kubernetes: Kubernetes): Promise<void> {
   const began = performance.now();
   const server = await startServer(await kubeconfigOf('planedeck'), tokens);
   try {
-    measure.reportWithin('Process start to ready', performance.now() - began, raw, 1.5);
+    measure.reportWithin('Process start to ready', performance.now() - began, raw, 1.25);
     report('Then until every finding is known', ms(await timed(() => server.get('admin', '/findings?limit=1'))));
     await measureRequests(server, { all, one });
     const churn = await prepareChurn(kubernetes);

@@ -72,7 +72,7 @@ async function measureApi(client: KubeClient, url: string, size: number): Promis
 
   const hasQuotas = async (): Promise<boolean> =>
     (await client.list(QUOTAS, { metadataOnly: true })).items.length === size;
-  await waitUntil('the quotas', () => sleep(2_000).then(hasQuotas), { timeoutMs: 180_000 });
+  await waitUntil('the quotas', () => sleep(2_000).then(hasQuotas), { timeoutMs: 900_000 });
   await waitUntil('the first member', async () => (await copies()) === PROJECTS);
   await report('Baseline: the API server lists the namespaces', 9, () => client.list(NAMESPACES));
   await report('The whole tree, for an admin', 9, () => call('admin', '/tenants'));
@@ -81,6 +81,11 @@ async function measureApi(client: KubeClient, url: string, size: number): Promis
     await call('owner', '/tenants/org-0/members', { kind: 'User', name: `member-${sample}`, role: 'viewer' });
     await waitUntil('the copies', async () => (await copies()) === PROJECTS * (sample + 2));
   });
+  await report('Baseline: the API server creates a namespace', 9, (sample) =>
+    client.create(NAMESPACES, { metadata: { name: `raw-${sample}` } }),
+  );
+  await report('A new project', 9, (sample) => call('admin', '/tenants', { name: `new-${sample}`, parent: 'org-1' }));
+  await report("One project's page", 9, () => call('admin', '/tenants/org-1-team-0'));
 }
 
 async function measurePage(url: string): Promise<void> {

@@ -35,6 +35,7 @@ const LISTS = [
   kinds.CONFIG_MAPS,
   kinds.NAMESPACES,
   kinds.ROLE_BINDINGS,
+  kinds.SECRETS,
 ];
 
 /** The lists that grow with the fleet, all at once and in pages of Planedeck's size, without parsing them. */

@@ -1,10 +1,10 @@
-import { randomUUID } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import { claimRecord } from '@/lib/claims/claim';
 import { buildEndpoint, buildRoute, endpointName, grantsFor } from '@/lib/endpoints/managed';
 import { GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { bindRole } from '@/lib/install/roles';
-import { DEFAULT_BACKEND, DEFAULT_PREFIX, OPERATOR_FINALIZER } from '@/lib/kplane';
+import { DEFAULT_BACKEND, DEFAULT_PREFIX, NAME_LABEL, KUBECONFIG_KEYS, OPERATOR_FINALIZER } from '@/lib/kplane';
 import type { KubeObject, Ref } from '@/lib/kube/object';
 import * as kinds from '@/lib/kube/resources';
 import { clusterPath } from '@/lib/names/cluster-path';
@@ -20,6 +20,7 @@ import { createWithNamespace } from '@/server/kube/create';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
 import type { Kubernetes } from '@/server/sandbox/kubernetes';
 import { etcdWriter, type Entry } from './etcd';
+import type { Secret } from '@/lib/kube/core';
 
 /*
  * Loading 100,000 through the API would take twenty minutes. So the first namespace goes in that way, and the rest is
@@ -52,6 +53,24 @@ export function statusOf(ref: Ref, reason = 'Reconciled'): ControlPlane['status'
   };
 }
 
+/** The management namespace, and a Secret whose two kubeconfigs have a CA and a token of the usual sizes. */
+function madeByOperator(ref: Ref): Entry[] {
+  const { endpoint: server, kubeconfigSecretRef: { namespace = '', name = '' } = {} } = statusOf(ref) ?? {};
+  const noise = (bytes: number): string => randomBytes(bytes).toString('base64url');
+  const token = [noise(60), Buffer.from('{"exp":4102444800}').toString('base64url'), noise(600)].join('.');
+  const kubeconfig = btoa(`server: ${server}\ncertificate-authority-data: ${noise(1_100)}\ntoken: ${token}\n`);
+  const labels = { [NAME_LABEL]: ref.name };
+  const data = { [KUBECONFIG_KEYS.internal]: kubeconfig, [KUBECONFIG_KEYS.external]: kubeconfig };
+  const secret: Secret = { metadata: { namespace, name, labels }, data };
+  return [
+    [
+      kinds.NAMESPACES,
+      { metadata: { name: namespace, labels: { ...labels, 'kubernetes.io/metadata.name': namespace } } },
+    ],
+    [kinds.SECRETS, secret],
+  ];
+}
+
 /** One namespace and all that is in it. `store` gives an object its UID, which those after it refer to. */
 async function addTenant(tenant: number, store: (entry: Entry) => Promise<KubeObject>): Promise<void> {
   const { namespace } = refAt(tenant * PER_NAMESPACE);
@@ -62,6 +81,10 @@ async function addTenant(tenant: number, store: (entry: Entry) => Promise<KubeOb
   const subjects = members.map((name) => ({ kind: 'User' as const, name, apiGroup: kinds.RBAC_GROUP }));
   const binding = { ...bindRole('planedeck-editor', { kind: 'User', name: 'members' }, namespace), subjects };
   await store([kinds.ROLE_BINDINGS, binding]);
+  for (let viewer = 1; viewer < PER_NAMESPACE; viewer++) {
+    const subject = { kind: 'User' as const, name: `viewer-${tenant}-${viewer}` };
+    await store([kinds.ROLE_BINDINGS, bindRole('planedeck-viewer', subject, namespace)]);
+  }
 
   for (let index = tenant * PER_NAMESPACE; index < (tenant + 1) * PER_NAMESPACE; index++) {
     const ref = refAt(index);
@@ -81,6 +104,7 @@ async function addTenant(tenant: number, store: (entry: Entry) => Promise<KubeOb
     const exposure = { gateway, hostname: `${path.value}.example.com` };
     const route = buildRoute(controlPlane, exposure);
     const claim = { path: path.value, holder: { ...ref, namespaceUid }, seen: true, claimedAt: '2026-01-01T00:00:00Z' };
+    for (const entry of madeByOperator(ref)) await store(entry);
     await store([ENDPOINTS, buildEndpoint(controlPlane, exposure)]);
     await store([HTTP_ROUTES, route]);
     await store([kinds.CONFIG_MAPS, claimRecord(claim)]);

@@ -64,7 +64,7 @@ function FindingRow({ finding, hideSubject }: { finding: FindingView; hideSubjec
           ...(named.length > 0 && { [hideSubject ? 'With' : 'Affects']: subjects }),
           Found: message,
           Risk: risk,
-          Fix: remedy,
+          Fix: <span className="whitespace-pre-line">{remedy}</span>,
         }}
       />
     </li>

@@ -2,7 +2,7 @@ import { count } from '../numbers';
 import type { Contents, Count } from './api';
 
 /** A new cluster has dozens of these, which would crowd out what people made. */
-const SELF_MADE = /\.(rbac|flowcontrol|apiregistration)\./;
+const SELF_MADE = /\.(rbac|flowcontrol|apiregistration|scheduling|coordination)\.|^(ipaddresses|servicecidrs)\./;
 
 export const describeCount = ({ count: found, exact }: Count): string =>
   exact ? count(found) : found > 0 ? `at least ${count(found)}` : 'not counted';

@@ -1,7 +1,7 @@
 import { isHeldBy } from '../claims/claim';
 import type { Fleet } from '../fleet/fleet';
 import { isEmpty, isVisible, type Visibility } from '../fleet/query';
-import { isSameRef, keyOf } from '../kube/object';
+import { isSameRef, keyOf, refOf } from '../kube/object';
 import { CODES } from '../problems/catalogue';
 import { pathOf } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
@@ -36,17 +36,21 @@ export function queryFindings(audit: Audit, query: FindingsQuery, rights: Rights
     !isInTransit(finding, audit.inputs.network) &&
     (!needle || `${finding.namespace}/${finding.name} ${finding.message}`.toLowerCase().includes(needle));
 
+  const isGrouped = query.grouped && rights.visibility === 'all';
   const counts = { critical: 0, warning: 0, info: 0 };
   const codes: FindingsPage['codes'] = {};
   const matching = audit.findingsByCode(now).flatMap(([code, all]) => {
     const { severity } = CODES[code].finding;
     const selected = all.filter(isSelected);
-    const findings = query.grouped && rights.visibility === 'all' ? oneOfEachCollision(selected, fleet) : selected;
+    const findings = isGrouped ? oneOfEachCollision(selected, fleet) : selected;
     counts[severity] += findings.length;
     if (findings.length > 0) codes[code] = findings.length;
     return (query.code ?? code) === code && (query.severity ?? severity) === severity ? findings : [];
   });
-  const items = matching.slice(offset, offset + limit).map((finding) => viewOf(finding, rights, fleet));
+  const items = matching
+    .slice(offset, offset + limit)
+    .map((finding) => viewOf(finding, rights, fleet))
+    .map((view) => (isGrouped ? withEveryRemedy(view, audit) : view));
   return { items, total: matching.length, counts, codes };
 }
 
@@ -57,6 +61,16 @@ function oneOfEachCollision(findings: Finding[], fleet: Fleet): Finding[] {
     for (const { metadata } of rivalsOf(finding, fleet)) named.add(keyOf(metadata));
     return true;
   });
+}
+
+/** Each party to a collision has its own advice, since one of them stays. They are given one to a line. */
+function withEveryRemedy(view: FindingView, audit: Audit): FindingView {
+  if (!view.others) return view;
+  const lines = [keyOf(view), ...view.others].flatMap((key) => {
+    const own = audit.findingsOf(refOf(key)).find(({ code }) => code === view.code);
+    return own ? `${key}: ${own.remedy ?? CODES[own.code].finding.remedy}` : [];
+  });
+  return { ...view, remedy: lines.join('\n') };
 }
 
 function mayRead(finding: Finding, { visibility, platformAdmin }: Rights, fleet: Fleet): boolean {

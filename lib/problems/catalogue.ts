@@ -46,7 +46,7 @@ export const CODES = {
   ClusterPathDestroyed: {
     status: 409,
     ...critical(
-      'Uses a cluster path that was destroyed',
+      'A destroyed cluster path is in use',
       "It may refuse every request, since kplane does not install a destroyed path's roles again. If that Destroy erased nothing, it holds an earlier control plane's data.",
       'Delete it, and create it again through Planedeck, which gives it a new path.',
     ),
@@ -58,7 +58,7 @@ export const CODES = {
   ReservedClusterPath: {
     status: 422,
     ...critical(
-      "Uses the shared server's own cluster path",
+      "The shared server's own cluster path is in use",
       "Its admin may reach the shared server's own data, and Destroy could erase other control planes' keys.",
       'Set the deletion policy to Retain, delete it, and create it again through Planedeck.',
     ),
@@ -108,7 +108,7 @@ export const CODES = {
     'Start the operator.',
   ),
   CertificateUntrusted: warning(
-    'kubectl does not trust its certificate',
+    'kubectl does not trust a certificate',
     'kubectl refuses to connect with an x509 error. Planedeck skips verification only on loopback.',
     "Give that host a certificate from a public CA or from kplane's, or start Planedeck with its CA as --tenant-ca.",
   ),
@@ -143,43 +143,43 @@ export const CODES = {
   ClassNotFound: {
     status: 422,
     ...warning(
-      'Its class does not exist',
+      'A class is missing',
       "It is not Ready, and deleting it would keep its data even if the class's policy was Destroy.",
       'Create the class, or choose another.',
     ),
   },
   EndpointMissing: warning(
-    'It has no URL',
+    'A control plane has no URL',
     'It has no URL, so no kubeconfig is issued or renewed.',
     'Create the Endpoint, or correct spec.endpointRef.',
   ),
   RouteNotAttached: warning(
-    'No gateway serves its hostname',
+    'No gateway serves a hostname',
     'Requests to its hostname do not reach it.',
     'See its Routing tab.',
   ),
   ReferenceGrantMissing: warning(
-    'Its route is not allowed to reach the server',
+    'A route is not allowed to reach the server',
     'The gateway answers every request with 500.',
     "Add a ReferenceGrant beside the Service. kplane's operator makes none.",
   ),
   BackendNotResolved: warning(
-    'Its route leads to no Service',
+    'A route leads to no Service',
     'The gateway answers its requests with 500.',
     "Make the route's backendRefs name the shared API server's Service, and one of its ports.",
   ),
   UrlBroken: warning(
-    'A URL does not reach it',
+    'A URL does not reach its control plane',
     'Requests to that URL do not reach it. With the join URL, no node can join.',
     "Make the URL, and the route's rewrite, end at this control plane's own path.",
   ),
   StuckDeleting: warning(
-    'Its deletion is stuck',
+    'A deletion is stuck',
     'Its name stays taken, and its data and credentials stay usable.',
     'Its page says what each finalizer waits for, and what removing it by hand would leave behind.',
   ),
   KubeconfigExpired: warning(
-    'Its shared kubeconfig has expired',
+    'A shared kubeconfig has expired',
     'Whoever downloads or mounts it is refused with 401.',
     "Change an annotation on the control plane to have it reconciled. If no new token comes, the operator's log says why.",
   ),
@@ -194,12 +194,12 @@ export const CODES = {
     'Set it again on the page of the control plane, or correct it in its manifest.',
   ),
   ClusterPathImplicit: info(
-    'Its cluster path is not written down',
+    'A cluster path is not written down',
     'Moved or restored under another name, it would silently get other data.',
     'Write the current path into spec.virtual.clusterPath.',
   ),
   NamespaceDroppedFromName: info(
-    "Its management namespace leaves out the tenant's name",
+    "A management namespace leaves out the tenant's name",
     "Only the hash tells it from another tenant's of the same name, so it is easy to act on the wrong one.",
     'Find it through status.kubeconfigSecretRef, never by eye. A shorter name avoids this.',
   ),
