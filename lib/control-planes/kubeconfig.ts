@@ -63,9 +63,11 @@ function claimsOf<Claims>(token: string | undefined, schema: z.ZodType<Claims>):
   }
 }
 
+const expiryClaims = z.object({ exp: z.number().max(8e12) });
+
 /** In milliseconds. */
 export function tokenExpiry(token: string | undefined): number | undefined {
-  const claims = claimsOf(token, z.object({ exp: z.number().max(8e12) }));
+  const claims = claimsOf(token, expiryClaims);
   return claims && claims.exp * 1000;
 }
 

@@ -20,6 +20,7 @@ import { NAME_LABEL, OPERATOR_FINALIZER } from '../kplane';
 import { FINDING_CODES } from '../problems/catalogue';
 import { examine } from './examine';
 import { planRepair } from './fixes';
+import { FULL_RIGHTS, queryFindings } from './query';
 
 const at = (clusterPath) => ({ virtual: { clusterPath } });
 const deleting = (seconds) => ({ metadata: { deletionTimestamp: ago(seconds), finalizers: [OPERATOR_FINALIZER] } });
@@ -416,4 +417,15 @@ describe('fixes', () => {
     expect(world.findings().map(({ code }) => code)).toContain('ReferenceGrantMissing');
     expect(fixesIn(world)).toEqual([]);
   });
+});
+
+test('grouped, a collision is one finding with advice for each party, and a tenant still learns no name', () => {
+  const world = new World();
+  for (const key of ['a/dev', 'b/dev', 'c/dev', 'a/web', 'b/web']) world.apply(key);
+  const grouped = (rights) => queryFindings(world.audit(), { grouped: true, code: 'ClusterPathShared' }, rights, NOW);
+  const { items, codes } = grouped(FULL_RIGHTS);
+  expect([items.map(({ parties }) => parties), codes.ClusterPathShared]).toEqual([[3, 2], 2]);
+  expect(items[0].remedy.split('\n').map((line) => line.split(':')[0])).toEqual(['a/dev', 'b/dev', 'c/dev']);
+  expect(grouped(tenant('b')).total).toBe(2);
+  expect(JSON.stringify(grouped(tenant('b')))).not.toMatch(/[ac]\/(dev|web)|parties/);
 });

@@ -15,9 +15,12 @@ export class MigrationWatch {
   unreadable: string[] = [];
   readonly phaseChanges = new Listeners();
 
+  private readonly journals = new Store<ConfigMap>();
+  private readonly watch;
+
   constructor(watches: Watches) {
-    const journals = new Store<ConfigMap>();
-    watches.add(CONFIG_MAPS, journals, {
+    const { journals } = this;
+    this.watch = watches.add(CONFIG_MAPS, journals, {
       feature: 'Following migrations',
       guards: true,
       namespace: STATE_NAMESPACE,
@@ -31,6 +34,11 @@ export class MigrationWatch {
       this.unfinished = unfinished;
       this.phaseChanges.emit();
     });
+  }
+
+  /** Every journal, or undefined while the watch is behind. */
+  get records(): ConfigMap[] | undefined {
+    return this.watch.isCurrent ? [...this.journals.values()] : undefined;
   }
 
   /** The freeze exempts one user, who may be the service identity too. So Planedeck has to hold its own writes. */

@@ -8,7 +8,7 @@ import { isUnderWay } from '@/lib/migration/phase';
 import type { MoveBody, ResumeBody, ScopeBody } from '@/lib/migration/requests';
 import { manifestsOf } from '@/lib/migration/review';
 import { inventoryOf, migrationView } from '@/lib/migration/views';
-import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import { permission, PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import type { List } from '@/lib/schemas/replies';
 import type { Context } from '../cluster/cluster';
 import { readOnlyRefusal } from '../kube/client';
@@ -20,6 +20,9 @@ import { propose, type MigrationRequest } from './request';
 import type { Admin } from './run';
 import { statusOf } from './status';
 import { takeSurvey } from './survey';
+import { CONFIG_MAPS } from '@/lib/kube/resources';
+import { STATE_NAMESPACE } from '@/lib/state';
+import { MigrationFollower } from './follow';
 
 type Id = { id: string };
 type Started = Promise<MigrationView | PlanView>;
@@ -77,8 +80,10 @@ export function moveControlPlane(
 }
 
 export async function listMigrations(context: Context): Promise<List<MigrationView> & { unreadable: string[] }> {
-  const { client } = await asAdmin(context);
-  const { journals, faults } = await readJournals(client);
+  const { cluster, actor } = context;
+  const { use } = await cluster.open(actor, PLATFORM_ADMIN, { now: true });
+  await actor.require(permission('list', CONFIG_MAPS, { namespace: STATE_NAMESPACE }));
+  const { journals, faults } = await readJournals(actor.client, use(MigrationFollower).journals());
   return { items: journals.map((journal) => migrationView(journal)), unreadable: faults.map(messageOf) };
 }
 

@@ -5,6 +5,7 @@ import type { Manager } from '../cluster/manager';
 import { log } from '../process/log';
 import { sleep } from '../process/timing';
 import { statusOf } from './status';
+import type { ConfigMap } from '@/lib/kube/core';
 
 const LOOK_EVERY_MS = 2_000;
 
@@ -12,6 +13,10 @@ const LOOK_EVERY_MS = 2_000;
 export class MigrationFollower {
   constructor(private readonly manager: Manager) {
     manager.lead((term) => follow(manager, term));
+  }
+
+  journals(): ConfigMap[] | undefined {
+    return this.manager.migrations.records;
   }
 
   /** A move is between some tenants, and no business of the others. */

@@ -10,6 +10,7 @@ import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { readBlob } from './blobs';
 import { listAll } from './reads';
+import type { ConfigMap } from '@/lib/kube/core';
 
 export const MIGRATION: JobType<Journal> = {
   journal: JOURNAL_FORMAT,
@@ -19,10 +20,13 @@ export const MIGRATION: JobType<Journal> = {
   finished: 'AwaitingOperator',
 };
 
-/** Newest first, with an error for each that cannot be read. */
-export async function readJournals(client: KubeClient): Promise<{ journals: Journal[]; faults: unknown[] }> {
+/** Newest first, with an error for each that cannot be read. Listing them passes over every claim, which `cached` saves. */
+export async function readJournals(
+  client: KubeClient,
+  cached?: ConfigMap[],
+): Promise<{ journals: Journal[]; faults: unknown[] }> {
   const [journals, faults]: [Journal[], unknown[]] = [[], []];
-  for (const record of await listAll(client, CONFIG_MAPS, recordsOf(JOURNAL_FORMAT))) {
+  for (const record of cached ?? (await listAll(client, CONFIG_MAPS, recordsOf(JOURNAL_FORMAT)))) {
     try {
       journals.push(readJournal(record));
     } catch (error) {
