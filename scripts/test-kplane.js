@@ -30,7 +30,7 @@ for (const [variable, what] of Object.entries(PROGRAMS)) {
   else process.env[variable] = resolve(path);
 }
 if (faults.length > 0) {
-  console.error(`${faults.join('\n')}\nSee docs/kplane-cli.md.`);
+  console.error(`${faults.join('\n')}\nSee docs/reference/testing.md.`);
   process.exit(1);
 }
 

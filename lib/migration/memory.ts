@@ -1,6 +1,6 @@
 export const MEBIBYTE = 2 ** 20;
 
-/* Fitted to what `npm run bench -- operator-memory` measures. docs/migration.md has the figures. */
+/* Fitted to what `npm run bench -- operator-memory` measures. docs/performance.md has the figures. */
 const BASE_BYTES = 64 * MEBIBYTE;
 const MEMORY_PER_SECRET_BYTE = 5;
 /** A second kubeconfig Secret, since the old one stays, and a share of the backup. */

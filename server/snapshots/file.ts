@@ -6,7 +6,7 @@ import { parseLossless, stringifyLossless } from '@/lib/snapshots/json';
 import { Archive } from './storage/archive';
 import { snapshotFailure } from './storage/store';
 
-/* The lines of a snapshot, as docs/snapshots.md describes them: a header, then each type followed by its objects. */
+/* The lines of a snapshot, as in docs/reference/snapshots.md: a header, then each type followed by its objects. */
 
 const HEADER = { format: 'planedeck-snapshot', version: 1 };
 const BATCH = { objects: 500, characters: 4 * 2 ** 20 };
