@@ -1,0 +1,183 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { NAMESPACES } from '@/lib/kube/resources';
+import { blocksOf } from '@/scripts/manual/markdown';
+import { resolveBinaries } from '@/server/sandbox/binaries/resolve';
+import { cp } from './support/api';
+import { follow, removeDirectory, scratchDirectory } from './support/cli';
+import { startSandbox } from './support/sandbox';
+
+/*
+ * Runs every `sh` block of docs/guides as it stands, in order, against one demo sandbox, as the user that the guide
+ * names. A block that cannot run there is fenced as `bash`: `helm upgrade` and `kubectl exec`, which need pods, and the
+ * change of scope, which needs cluster-scoped CRDs and has test/migration*.test.ts. scripts/manual/manual.test.ts checks
+ * the flags of those. Neither Argo CD nor Velero is run: kubectl does what they would. Later guides use what earlier
+ * ones left, so run the file whole.
+ */
+
+const ROOT = join(import.meta.dirname, '..');
+const read = (path) => readFileSync(join(ROOT, 'docs', path), 'utf8');
+const runnable = (page) => blocksOf(page).filter(({ language }) => language === 'sh');
+const hasTools = ['bash', 'curl', 'jq'].every((tool) => !spawnSync(tool, ['--version']).error);
+
+const followed = [];
+let home, path, sandbox, admin;
+
+/** Each block gets a new bash, which has the variables of the guide's earlier blocks. */
+function shellIn(directory, user) {
+  const setUp = runnable(read('getting-started.md')).map(({ code }) => code);
+  const saved = join(directory, 'variables');
+  mkdirSync(directory);
+  writeFileSync(saved, '');
+  const env = { HOME: home, PATH: path, KUBECONFIG: join(directory, 'kubeconfig'), XDG_CONFIG_HOME: directory };
+  return async (code, status = 0) => {
+    const before = ['set -aeuo pipefail', ...setUp, `sandbox_user ${user}`, `. '${saved}'`];
+    const script = [...before, code, `export -p > '${saved}'`].join('\n');
+    const shell = follow(spawn('bash', ['-c', script], { cwd: directory, env }));
+    shell.child.stdin.end();
+    expect(await shell.exited, `${code}\n${shell.stdout}${shell.stderr}`).toBe(status);
+    return shell.stdout;
+  };
+}
+
+/** `step` runs the guide's next block, which must be under that heading. None may be left at the end. */
+function guide(name, walk) {
+  followed.push(`${name}.md`);
+  test(name, async () => {
+    const page = read(`guides/${name}.md`);
+    const blocks = runnable(page);
+    const [, user = 'platform-admin'] = /set-up-a-shell\)\s+as\s+`([\w-]+)`/.exec(page) ?? [];
+    const shell = shellIn(join(home, name), user);
+    const step = (heading, status = 0) => {
+      expect(blocks[0]?.heading).toBe(heading);
+      return shell(blocks.shift().code, status);
+    };
+    await walk(step, shell);
+    expect(blocks).toEqual([]);
+  });
+}
+
+const get = async (url) => (await admin.get(url)).body;
+const untilReady = (namespace, name) => expect.poll(() => get(cp(namespace, name))).toMatchObject({ status: 'ready' });
+
+describe.skipIf(!hasTools)('the guides (need bash, curl and jq)', () => {
+  beforeAll(async () => {
+    home = scratchDirectory();
+    const bin = join(home, 'bin');
+    mkdirSync(bin);
+    writeFileSync(join(bin, 'planedeck'), `#!/bin/sh\nexec node '${join(ROOT, 'dist/planedeck.js')}' "$@"\n`, {
+      mode: 0o755,
+    });
+    symlinkSync((await resolveBinaries({ say: console.log })).kubectl, join(bin, 'kubectl'));
+    path = [bin, dirname(process.execPath), process.env.PATH].join(delimiter);
+    sandbox = await startSandbox('demo', { directory: join(home, '.local/share/planedeck/demo') });
+    admin = sandbox.as('platform-admin');
+  });
+  afterAll(async () => {
+    await sandbox?.stop();
+    removeDirectory(home);
+  });
+
+  guide('onboarding', async (step) => {
+    expect(await step('Add teams')).toContain('It makes 2 namespaces');
+    expect(await get('/tenants/maps-tiles')).toMatchObject({ parent: 'maps', quota: 4 });
+    const members = async () => (await get('/tenants/maps-tiles/members')).items.map(({ name }) => name).sort();
+    await step('Add a person');
+    await expect.poll(members).toEqual(['ada@example.com', 'bo@example.com', 'tiles']);
+    expect(await step('Remove a person')).toContain('"planedeck-editor"');
+    await expect.poll(members).toEqual(['ada@example.com', 'tiles']);
+    await step('Remove a team');
+    await expect.poll(async () => (await get('/tenants?q=maps')).items).toEqual([]);
+  });
+
+  guide('kubectl', async (step, shell) => {
+    await untilReady('acme-payments', 'dev');
+    expect(await step('Sign in')).toMatch(/as payments-editor[^]*acme-payments +dev +ready/);
+    await step('Connect');
+    expect(await step('Look without touching')).toContain('greeting: hi');
+    expect(await shell('kubectl auth can-i delete configmaps', 1)).toBe('no\n');
+    await step('Sign out');
+    expect((await get(`${cp('acme-payments', 'dev')}/access`)).items).toEqual([]);
+  });
+
+  guide('pull-requests', async (step, shell) => {
+    const hoursLeft = async () =>
+      Math.round((Date.parse((await get(cp('acme-payments', 'pr-101'))).expiresAt) - Date.now()) / 3_600_000);
+    await step('On every push');
+    expect(await shell('kubectl get configmap build hello --output name')).toBe('configmap/build\nconfigmap/hello\n');
+    expect(await hoursLeft()).toBe(2);
+    await step('Keep it for a review');
+    expect(await hoursLeft()).toBe(48);
+    expect(await step('When the pull request closes')).toContain('was deleted. Its data is erased.');
+  });
+
+  guide('recover-control-plane', async (step, shell) => {
+    await step('Before you need it');
+    expect(await step('Objects were deleted or changed')).toMatch(/To undo it: .* --only configmaps[^]*tea: "3"/);
+    await step('The control plane was deleted');
+    await untilReady('acme-payments', 'dev');
+    const price = 'planedeck kubeconfig acme-payments/dev >&2; kubectl get configmap prices -o jsonpath={.data.tea}';
+    expect(await shell(price)).toBe('3');
+    await step('Keep it from happening again');
+    await shell('planedeck delete acme-payments/dev --yes', 5);
+  });
+
+  guide('argo-cd', async (step) => {
+    await step('Declare a tenant');
+    await step('Declare a control plane');
+    expect(await get(cp('shop-web', 'web'))).toMatchObject({
+      clusterPath: expect.stringMatching(/^shop-web-web-/),
+      createdBy: 'system:serviceaccount:argocd:shop',
+    });
+    expect(await step('Deploy into it')).toContain('namespace/storefront created');
+    await expect.poll(async () => (await get('/activity?namespace=shop-web&user=token:argo-cd')).items).toHaveLength(1);
+  });
+
+  guide('migration', async (step) => {
+    await untilReady('acme-search', 'indexer');
+    const { clusterPath } = await get(cp('acme-search', 'indexer'));
+    expect(await step('1. Check whether you need it')).toBe('Namespaced');
+    expect(await step('3. Run')).toMatch(/controlplanes .* true +ControlPlane\n/);
+    expect(await step('5. Correct a wrong tenant')).toMatch(/^acme +indexer /m);
+    await expect.poll(() => get(cp('acme-search', 'indexer'))).toMatchObject({ clusterPath, holdsClaim: true });
+  });
+
+  guide('upgrading', async (step, shell) => {
+    await step("1. Back up Planedeck's records");
+    expect(await shell('cat planedeck-records.yaml')).toContain('name: tenants-acme');
+    expect(await step('2. Upgrade the CRDs')).toContain('organisations.planedeck.dev is up to date');
+    expect(await step('4. Check')).toMatch(/^ok .*CRDs/m);
+  });
+
+  guide('troubleshooting', async (step) => {
+    const grantFindings = async () => (await get('/findings?namespace=umbrella&code=ReferenceGrantMissing')).total;
+    await expect.poll(grantFindings).toBe(1);
+    expect(await step('A URL does not work')).toContain('ReferenceGrant');
+    await expect.poll(grantFindings).toBe(0);
+    expect(await step('Tenants collide', 1)).toContain('ClusterPathShared');
+    expect(await step('Planedeck itself misbehaves')).toContain('webhook');
+  });
+
+  guide('recover-management-cluster', async (step, shell) => {
+    await step('Before you need it');
+    expect(await shell('cat snapshot.key')).toMatch(/^AGE-SECRET-KEY-/m);
+
+    // As Velero does: the same name, with a new UID.
+    const name = 'restored';
+    await admin.post('/tenants', { name, parent: 'globex', quota: 2 });
+    const { labels, annotations } = (await sandbox.admin.get(NAMESPACES, { name })).metadata;
+    await sandbox.admin.delete(NAMESPACES, { name });
+    await expect.poll(() => sandbox.admin.get(NAMESPACES, { name })).toBeUndefined();
+    await sandbox.admin.create(NAMESPACES, { metadata: { name, labels, annotations } });
+    await expect.poll(async () => (await get('/relink')).items).toMatchObject([{ name, cause: 'replaced' }]);
+
+    expect(await step('Relink restored namespaces')).toContain('Relinked 1 namespace');
+    await expect.poll(() => get(`/tenants/${name}`)).toMatchObject({ parent: 'globex', quota: 2 });
+  });
+});
+
+test('no guide goes unrun', () => {
+  expect(followed.toSorted()).toEqual(readdirSync(join(ROOT, 'docs/guides')).sort());
+});
