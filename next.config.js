@@ -6,8 +6,14 @@ const config = {
   devIndicators: false,
   // `npm test` type-checks; doing it again would double the time to a first start.
   typescript: { ignoreBuildErrors: true },
-  // Loading every route at start takes seconds, just when the fleet is being read.
-  experimental: { preloadEntriesOnStart: false },
+  experimental: {
+    // Loading every route at start takes seconds, just when the fleet is being read.
+    preloadEntriesOnStart: false,
+    // These three are a fifth of a first build, and nothing that is installed reads them.
+    serverSourceMaps: false,
+    turbopackSourceMaps: process.env.NODE_ENV === 'development',
+    turbopackFileSystemCacheForBuild: false,
+  },
   images: { unoptimized: true },
   turbopack: { root: fileURLToPath(new URL('.', import.meta.url)) },
   // Chromium asks for the icon again whenever the URL changes, which in a search field is at every key.

@@ -6,11 +6,14 @@ import { createCrds } from '@/server/install/install';
 import type { KubeClient } from '@/server/kube/client';
 import { addLegacyControlPlane, readyStatus } from '@/test/support/legacy-fleet';
 import { migrate, times, withKubernetes } from './migration/common';
+import type { KubeCall } from '@/server/kube/transport';
 
 /* Times a migration against as many raw writes as it made, on the same API server. */
 
 const CONTROL_PLANE_COUNT = 1000;
 const TARGET_RATIO = 1.5;
+/** The API server holds each create this long while its CRD is under five seconds old. */
+const HELD_MS = 2_000;
 const URL = 'https://shared.example.com';
 
 async function timed<T>(work: () => Promise<T>): Promise<[number, T]> {
@@ -29,13 +32,16 @@ async function seed(client: KubeClient, index: number): Promise<void> {
 }
 
 /** Counts a client's requests that write. A dry run stores nothing, so it is counted apart. */
-function countWrites(client: KubeClient): { writes: number; dryRuns: number } {
-  const counts = { writes: 0, dryRuns: 0 };
+function countWrites(client: KubeClient): { writes: number; dryRuns: number; held: number } {
+  const counts = { writes: 0, dryRuns: 0, held: 0 };
   const request = client.request.bind(client);
-  client.request = (call) => {
+  client.request = <T>(call: KubeCall) => {
     if (call.query?.dryRun) counts.dryRuns++;
     else if (call.method !== 'GET' && !call.repeatable) counts.writes++;
-    return request(call);
+    const began = performance.now();
+    return request<T>(call).finally(
+      () => call.method === 'POST' && performance.now() - began >= HELD_MS && counts.held++,
+    );
   };
   return counts;
 }
@@ -43,7 +49,7 @@ function countWrites(client: KubeClient): { writes: number; dryRuns: number } {
 async function measure(client: KubeClient): Promise<void> {
   const counts = countWrites(client);
   const [total, { steps }] = await timed(() => migrate(client, CONTROL_PLANE_COUNT));
-  const { writes, dryRuns } = counts;
+  const { writes, dryRuns, held } = counts;
   let work = total;
   for (const { name, startedAt = '', finishedAt = '' } of steps) {
     const seconds = (Date.parse(finishedAt) - Date.parse(startedAt)) / 1000;
@@ -60,6 +66,7 @@ async function measure(client: KubeClient): Promise<void> {
   console.log(
     `\n${CONTROL_PLANE_COUNT} control planes on ${cpus().length} cores: ${writes} writes and ${dryRuns} dry runs`,
   );
+  console.log(`creates that were held for 2 s      ${held}`);
   console.log(`migration, less the collector wait  ${work.toFixed(1)} s`);
   console.log(`as many raw creates, 16 at a time   ${baseline.toFixed(1)} s`);
   console.log(`ratio ${(work / baseline).toFixed(2)}, against a target of ${TARGET_RATIO}`);

@@ -44,6 +44,8 @@ async function seed(client: KubeClient): Promise<number> {
       return [{ name, parent: `org-${org}`, quota: 50 }, ...apps];
     }),
   ]);
+  // A new project waits for its quota to be counted, and no controller runs here. So one organisation has none.
+  for (const tenant of tenants) if (/^org-1($|-)/.test(tenant.name)) Object.assign(tenant, { quota: undefined });
   const make = async (tenant: Omit<Entry, 'uid'>): Promise<Entry> => {
     const { uid = '' } = (await client.create(NAMESPACES, { metadata: { name: tenant.name } })).metadata;
     return { ...tenant, uid, adopted: true };
@@ -71,7 +73,7 @@ async function measureApi(client: KubeClient, url: string, size: number): Promis
       .length;
 
   const hasQuotas = async (): Promise<boolean> =>
-    (await client.list(QUOTAS, { metadataOnly: true })).items.length === size;
+    (await client.list(QUOTAS, { metadataOnly: true })).items.length === size - PROJECTS - 1;
   await waitUntil('the quotas', () => sleep(2_000).then(hasQuotas), { timeoutMs: 900_000 });
   await waitUntil('the first member', async () => (await copies()) === PROJECTS);
   await report('Baseline: the API server lists the namespaces', 9, () => client.list(NAMESPACES));

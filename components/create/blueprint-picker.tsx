@@ -17,13 +17,13 @@ interface Props extends Picked {
   onChange(picked: Picked): void;
 }
 
-/** The blueprints that are open to a tenant, one at a time. Until there is a tenant, those of the whole cluster. */
+/** The blueprints that are open to a tenant, one at a time and its own first. Until there is a tenant, those of the whole cluster. */
 export function BlueprintPicker({ namespace, blueprint, variant, onChange }: Props): ReactNode {
   const hasTenant = !labelFault(namespace);
   const { data } = useCall('GET /blueprints', { query: hasTenant ? { namespace } : {} }, AS_TYPED);
   const usable = data?.items.filter((item) => item.choices.length > 0 && (hasTenant || !item.namespace)) ?? [];
   const [browsed, browse] = useState(blueprint);
-  const shown = usable.find((item) => keyOf(item) === browsed) ?? usable[0];
+  const shown = usable.find((item) => keyOf(item) === browsed) ?? usable.find((item) => item.namespace) ?? usable[0];
   if (!shown) return null;
   return (
     <div role="group" aria-label="Blueprint" className="grid grid-cols-1 gap-2">

@@ -10,10 +10,11 @@ export function note(line: string): void {
   process.stderr.write(`${line}\n`);
 }
 
-export async function confirm(question: string, yes = false): Promise<void> {
-  if (yes) return say(`${question} yes`);
+/** For a command whose output a program may read, `aside` keeps the question out of it. */
+export async function confirm(question: string, yes = false, { aside = false } = {}): Promise<void> {
+  if (yes) return (aside ? note : say)(`${question} yes`);
   if (!process.stdin.isTTY) throw new AppError('Invalid', `${question} There is no terminal to ask on, so pass --yes.`);
-  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  const terminal = createInterface({ input: process.stdin, output: aside ? process.stderr : process.stdout });
   const answer = await terminal.question(`${question} Type "yes": `).catch(() => '');
   terminal.close();
   if (answer.trim().toLowerCase() !== 'yes') throw new AppError('Invalid', 'Not confirmed, so nothing was changed.');

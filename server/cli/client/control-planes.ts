@@ -135,6 +135,7 @@ export async function protect(name: string, options: ClientOptions & { lift?: bo
     await confirm(
       `Its expiry has passed, and only the protection keeps it. ${outcome} To keep it, extend it first. Lift it?`,
       options.yes,
+      { aside: true },
     );
   }
   const controlPlane = await connection.call(`${options.lift ? 'DELETE' : 'PUT'} ${CP}/{name}/protection`, { params });
@@ -168,7 +169,8 @@ export async function remove(
     deletionPolicy: { policy },
   } = found;
   const fate = policy === 'Destroy' ? 'erased' : 'kept';
-  if (process.stdin.isTTY && !options.yes) await confirm(`Delete ${keyOf(params)}? Its data is ${fate}.`);
+  if (process.stdin.isTTY && !options.yes)
+    await confirm(`Delete ${keyOf(params)}? Its data is ${fate}.`, false, { aside: true });
   const deletion = await connection.call(`DELETE ${CP}/{name}`, { params, query: { uid, policy } });
   await follow(connection, params, options, 'gone', (now) => now?.uid !== uid);
   print(

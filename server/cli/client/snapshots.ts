@@ -67,24 +67,26 @@ export async function restore(name: string, snapshotId: string, options: Restore
     connection.call(`POST ${CP}/{name}/restores`, { params, body: { snapshot: snapshotId, prune, dryRun, ...only } });
 
   const { items } = await connection.call('GET /namespaces/{namespace}/snapshots', { params });
-  const origin = items.find(({ id }) => id === snapshotId)?.controlPlane ?? name;
+  const origin = items.find(({ id }) => id === snapshotId)?.controlPlane ?? 'a control plane in another tenant';
   // An id says nothing of whose it is, so this slip is easy.
-  if (origin !== name && options.dryRun) note(`${snapshotId} is a snapshot of ${origin}, not of ${name}.`);
-  else if (origin !== name)
-    await confirm(`${snapshotId} is a snapshot of ${origin}. Restore it into ${name}?`, options.yes);
+  const slip = origin === name ? '' : `${snapshotId} is a snapshot of ${origin}, not of ${name}.`;
 
-  if (options.dryRun || (process.stdin.isTTY && !options.yes)) {
+  if (options.dryRun || (!options.yes && (process.stdin.isTTY || slip))) {
+    // This comes first, since it refuses an id that is no snapshot at all.
     const preview = await awaitRestore(connection, params, (await start(true)).id, timeout);
     if (preview.phase === 'Failed') requireComplete(preview, 'The preview');
     const words = [...changeLines(preview), `It would leave ${describeCounts(preview.counts)}.`].join('\n');
     if (options.dryRun) print(output, preview, words);
     else note(words);
     remarkOn(preview);
-    if (options.dryRun) return;
-    await confirm(`Restore ${keyOf(params)}? A snapshot is taken first, so this can be undone.`);
+    if (options.dryRun) return slip ? note(slip) : undefined;
+    await confirm(`${slip} Restore ${keyOf(params)}? A snapshot is taken first, so this can be undone.`.trim(), false, {
+      aside: true,
+    });
   }
 
   const { id } = await start(false);
+  if (slip && options.yes) note(slip);
   if (options.wait === false) return print(output, { id }, `The restore ${id} has begun.`);
   const restored = await awaitRestore(connection, params, id, timeout);
   const scope = partsOf(restored.chosen)
