@@ -6,7 +6,7 @@ import { keyOf, MANAGED_BY, type ObjectMeta, type Ref } from './kube/object';
 /** Holds everything that Planedeck stores. */
 export const STATE_NAMESPACE = 'planedeck-system';
 
-const RECORD_LABEL = 'planedeck.dev/record';
+export const RECORD_LABEL = 'planedeck.dev/record';
 const VERSION_ANNOTATION = 'planedeck.dev/format-version';
 
 /** A kind of stored record, and the version of its format that this release writes. */
@@ -34,7 +34,7 @@ export function recordMeta({ record, version }: RecordFormat, name: string): Obj
   };
 }
 
-export function recordSelector(...formats: RecordFormat[]): string {
+export function recordSelector(...formats: Pick<RecordFormat, 'record'>[]): string {
   return `${RECORD_LABEL} in (${formats.map(({ record }) => record).join()})`;
 }
 

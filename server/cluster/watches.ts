@@ -1,13 +1,14 @@
 import { AppError } from '@/lib/errors';
 import type { KubeObject } from '@/lib/kube/object';
-import { NAMESPACES, qualifiedName, resourcePath, type Resource } from '@/lib/kube/resources';
+import { CONFIG_MAPS, NAMESPACES, qualifiedName, resourcePath, type Resource } from '@/lib/kube/resources';
 import type { Store } from '@/lib/kube/store';
 import { Listeners } from '@/lib/listeners';
 import { STATE_NAMESPACE } from '@/lib/state';
 import type { KubeClient, Selection } from '../kube/client';
 import { isOutage } from '../kube/errors';
-import { Reflector, type WatchState } from '../kube/reflector';
+import { Reflector, type Lister, type WatchState } from '../kube/reflector';
 import { sleep } from '../process/timing';
+import { RecordLists, recordKindsOf } from './record-lists';
 
 const PULSE_EVERY_MS = 3_000;
 const PULSE_PATIENCE_MS = 5_000;
@@ -28,14 +29,31 @@ export class Watches {
   /** The API server has stopped answering, though its watches are open. */
   isSilent = false;
 
-  constructor(private readonly client: KubeClient) {}
+  private readonly recordLists: RecordLists;
+
+  constructor(private readonly client: KubeClient) {
+    this.recordLists = new RecordLists(client);
+  }
 
   add<T extends KubeObject>(
     resource: Resource<T>,
     store: Store<T>,
     { feature, guards = false, keep, ...selection }: WatchOptions<T>,
   ): Reflector<T> {
-    const reflector = new Reflector(this.client, resource, store, selection, () => this.stateChanges.emit(), keep);
+    const isState = resource.plural === CONFIG_MAPS.plural && selection.namespace === STATE_NAMESPACE;
+    const kinds =
+      isState && !selection.metadataOnly && !selection.fieldSelector ? recordKindsOf(selection.labelSelector) : [];
+    const shared: Lister<KubeObject> = (options) => this.recordLists.list(kinds, options);
+    const list = kinds.length > 0 ? (shared as unknown as Lister<T>) : undefined;
+    const reflector = new Reflector(
+      this.client,
+      resource,
+      store,
+      selection,
+      () => this.stateChanges.emit(),
+      keep,
+      list,
+    );
     this.entries.push({ reflector: reflector as unknown as Reflector, feature, guards });
     return reflector;
   }

@@ -12,6 +12,11 @@ import { isKubeError } from './errors';
 /** In `stale` and `forbidden` the store keeps what it last knew. In `absent` it is empty. */
 export type WatchState = 'starting' | 'live' | 'stale' | 'absent' | 'forbidden';
 
+export type Lister<T> = (options: {
+  signal: AbortSignal;
+  each(object: T): T;
+}) => Promise<{ items: T[]; resourceVersion: string }>;
+
 const MAX_BACKOFF_MS = 5_000;
 const ABSENT_POLL_MS = 2_000;
 /** A watch that ends sooner than this counts as a failure, so that one that always does cannot spin. */
@@ -34,6 +39,7 @@ export class Reflector<T extends KubeObject = KubeObject> {
     readonly selection: Selection = {},
     private readonly onStateChange: () => void = () => undefined,
     private readonly keep: (object: T) => T = trim,
+    private readonly list: Lister<T> = (options) => client.list(resource, selection, options),
   ) {}
 
   /** The store can be believed. */
@@ -79,7 +85,7 @@ export class Reflector<T extends KubeObject = KubeObject> {
       if (!this.hasAnswered) this.store.set(kept);
       return kept;
     };
-    const { items, resourceVersion } = await this.client.list(this.resource, this.selection, { signal, each });
+    const { items, resourceVersion } = await this.list({ signal, each });
     this.scope = scope;
     this.resourceVersion = resourceVersion;
     this.store.replace(items);

@@ -44,6 +44,9 @@ describe.skipIf(!(await findHelm()))('cloning', () => {
 
     expect((await cli('snapshot pr-101')).code).toBe(0);
     expect(filesOf(copy)).toHaveLength(1);
+    const [{ id }] = JSON.parse((await cli('snapshots pr-101 -o json')).stdout).items;
+    const slip = await cli(`restore prod ${id} -o json`);
+    expect([slip.stdout, slip.stderr]).toEqual(['', expect.stringMatching(/snapshot of pr-101, not of prod.*--yes/)]);
     expect((await cli('extend prod 1s')).stderr).toContain('does not expire');
     expect((await cli('extend pr-101 1s')).stderr).toContain('Nothing was changed');
     expect((await cli('extend pr-101 3h')).code).toBe(0);
