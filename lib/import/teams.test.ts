@@ -46,3 +46,7 @@ test.each([
 ])('%j is refused', (text, message) => expect(() => readTeams(text)).toThrow(message));
 
 test('YAML is no table', () => expect(readTeams('kind: Organisation\nteam: a, quota')).toBeUndefined());
+
+test.each(['Shop\0', '\x1b[32mShop', '"Shop\nLtd"'])('refuses the display name %j', (cell) => {
+  expect(() => readTeams(`organisation,display name\nshop,${cell}\n`)).toThrow('the display name holds a line break');
+});

@@ -2,7 +2,7 @@ import { findTable, type Row } from '../files/csv';
 import { lineError } from '../files/text';
 import { labelFault } from '../kube/dns';
 import { typeMeta } from '../kube/resources';
-import { detailsOf } from '../tenants/details';
+import { DETAIL_NAMES, DETAIL_KEYS, detailsOf } from '../tenants/details';
 import { MEMBER_ROLES } from '../tenants/kinds';
 import { ORGANISATIONS, type DeclaredMember, type OrganisationSpec } from '../tenants/organisation';
 import type { Manifest } from './api';
@@ -112,6 +112,8 @@ function fieldsOf(team: Team): Omit<OrganisationSpec, 'projects'> {
   if (quota && !/^\d+([.,]0{1,2})?$/.test(quota))
     throw lineError(line, `the quota "${quota.slice(0, 80)}" is not a whole number in plain digits`);
   if (adopt && !/^(yes|true|no|false)$/i.test(adopt)) throw lineError(line, '"adopt" must be yes or no');
+  const garbled = DETAIL_KEYS.find((key) => /\p{Cc}/u.test(team[key]?.trim() ?? ''));
+  if (garbled) throw lineError(line, `the ${DETAIL_NAMES[garbled]} holds a line break or another control character`);
   const members = MEMBER_ROLES.flatMap((role) =>
     (team[role] ?? '')
       .split(/[,;\n]/)
