@@ -22,6 +22,7 @@ test('a blueprint with two variants is written, used for each, changed, and one 
   await card(page, 'Default').getByLabel('Class').selectOption('starter');
   for (const [index, name] of ['small', 'large'].entries()) {
     await button(page, 'Add variant').click();
+    await expect(card(page, `Variant ${index + 1}`).getByLabel('Name')).toHaveAccessibleDescription('This is empty.');
     await card(page, `Variant ${index + 1}`)
       .getByLabel('Name')
       .fill(name);

@@ -85,7 +85,12 @@ const DIALOGS = {
   },
   'class-delete': { path: '/classes', within: 'unused', opener: 'Delete', shows: 'No new control plane' },
   purge: { path: '/findings/retained?q=archive', opener: 'Purge', shows: 'cannot be undone' },
-  fix: { path: '/control-planes/umbrella/billing/routing', opener: 'Add the grant', shows: 'kind: ReferenceGrant' },
+  fix: {
+    path: '/control-planes/umbrella/billing/routing',
+    within: 'External URL',
+    opener: 'Add the grant',
+    shows: 'kind: ReferenceGrant',
+  },
 };
 
 test('every dialog is usable, and gives the focus back', { tag: '@pages' }, async ({ page, demo }) => {

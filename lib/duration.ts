@@ -2,6 +2,8 @@ import { AppError } from './errors';
 
 const UNITS = { d: 86_400, h: 3_600, m: 60, s: 1 };
 
+export const LONGEST_LIFETIME = 3650 * UNITS.d;
+
 export const DURATION = /^(\d{1,6})([smhd])$/;
 export const DURATION_RULE = 'a number and one of the units s, m, h and d, such as 90m, 12h or 30d';
 
@@ -21,5 +23,7 @@ export function formatDuration(seconds: number): string {
 export function secondsIn(text: string, field: string): number | undefined {
   const seconds = parseDuration(text);
   if (text.trim() !== '' && !seconds) throw new AppError('Invalid', `It must be ${DURATION_RULE}.`, { field });
+  if (seconds && seconds > LONGEST_LIFETIME)
+    throw new AppError('Invalid', `It must be at most ${formatDuration(LONGEST_LIFETIME)}.`, { field });
   return seconds;
 }

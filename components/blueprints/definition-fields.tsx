@@ -12,12 +12,15 @@ interface Props {
   overrides?: boolean;
   /** Whether the blueprint's scope has the field at this path in a definition. */
   has(path: string): boolean;
+  /** Where in the blueprint this definition is, for `error`. */
+  path: string;
+  error: unknown;
   onChange(changes: Partial<DefinitionForm>): void;
 }
 
-export function DefinitionFields({ form, overrides, has, onChange }: Props): ReactNode {
-  const bind = binder(form, onChange);
-  const unset = (otherwise: string): string => (overrides ? 'As inline' : otherwise);
+export function DefinitionFields({ form, overrides, has, path, error, onChange }: Props): ReactNode {
+  const bind = binder(form, onChange, error, path);
+  const unset = (otherwise: string): string => (overrides ? 'As the default' : otherwise);
   return (
     <div className="grid grid-cols-1 gap-4 sm:grid-cols-2">
       <ClassField none={unset('No class')} {...bind('className')} />
@@ -44,19 +47,23 @@ export function DefinitionFields({ form, overrides, has, onChange }: Props): Rea
       <TextField label="Annotations" hint="One key: value to a line." rows={2} {...bind('annotations')} />
       <div className="col-span-full">
         <Checkbox {...bind('registration')}>
-          {overrides ? 'Create a Registration, or override the inline one' : 'Create a Registration'}
+          {overrides ? 'Create a Registration, or override the default one' : 'Create a Registration'}
         </Checkbox>
       </div>
       {form.registration && (
         <>
           <CheckboxSet legend="Services" options={SERVICES} {...bind('services')} />
           <SelectField label="Mode" none={unset('Default')} options={REGISTRATION_MODES} {...bind('mode')} />
-          <TextField label="Kubeconfig Secret" hint="Empty means the control plane's own." {...bind('secretName')} />
+          <TextField
+            label="Kubeconfig Secret"
+            hint="Empty means the control plane's own."
+            {...bind('secretName', 'registration.kubeconfigSecretRef.name')}
+          />
           {form.secretName && has('registration.kubeconfigSecretRef.namespace') && (
             <TextField
               label="Secret's namespace"
               hint="Only control planes in that namespace pass the guards."
-              {...bind('secretNamespace')}
+              {...bind('secretNamespace', 'registration.kubeconfigSecretRef.namespace')}
             />
           )}
         </>

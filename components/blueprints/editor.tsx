@@ -16,12 +16,13 @@ import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { Form } from '../ui/field';
-import { check, rebased } from '../ui/form';
+import { check, fieldError, rebased } from '../ui/form';
 import { SelectField, TextField } from '../ui/labelled-fields';
 import { Yaml } from '../ui/yaml';
 import { routesOf } from './queries';
 import { SpecFields } from './spec-fields';
 import { useEditorDraft } from './use-editor-draft';
+import { describeFault } from './fault';
 
 /** Edits `source`, or with `isNew` makes a blueprint that starts as a copy of it. */
 export function Editor({
@@ -80,7 +81,12 @@ export function Editor({
             This has the changes that you had not saved when you left.
           </Callout>
         )}
-        <SpecFields scope={scope} form={form} onChange={(changes) => edit({ form: { ...form, ...changes } })}>
+        <SpecFields
+          scope={scope}
+          form={form}
+          error={error}
+          onChange={(changes) => edit({ form: { ...form, ...changes } })}
+        >
           {!base && (
             <div className="grid grid-cols-1 gap-4 sm:grid-cols-2">
               <SelectField
@@ -98,7 +104,12 @@ export function Editor({
                   onChange={(namespace) => setNaming({ ...naming, namespace })}
                 />
               )}
-              <TextField label="Name" value={name} onChange={(typed) => setNaming({ ...naming, name: typed })} />
+              <TextField
+                label="Name"
+                error={fieldError(error, 'name')}
+                value={name}
+                onChange={(typed) => setNaming({ ...naming, name: typed })}
+              />
             </div>
           )}
           <Dropped kind={kind} fields={split.value?.foreign ?? []} />
@@ -119,7 +130,7 @@ export function Editor({
               tone="bad"
               action={base && isAppError(error, 'Conflict') && <Button onClick={reload}>Load the latest</Button>}
             >
-              {error.message}
+              {describeFault(error)}
             </Callout>
           )}
           {result && result.users.outOfDate > 0 && (

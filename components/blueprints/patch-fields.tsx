@@ -13,12 +13,16 @@ export const NEW_OPERATION = { op: 'add', path: '', value: '' };
 
 export function PatchFields({
   form,
+  path: at,
+  error,
   onChange,
 }: {
   form: PatchForm;
+  path: string;
+  error: unknown;
   onChange(changes: Partial<PatchForm>): void;
 }): ReactNode {
-  const bind = binder(form, onChange);
+  const bind = binder(form, onChange, error, at);
   const paths = useId();
   const { operations } = form;
   return (

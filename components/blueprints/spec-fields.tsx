@@ -15,14 +15,15 @@ import { NEW_OPERATION, PatchFields } from './patch-fields';
 interface Props {
   scope: Scope;
   form: BlueprintForm;
+  error: unknown;
   onChange(changes: Partial<BlueprintForm>): void;
   /** The fields that name a new blueprint. */
   children: ReactNode;
 }
 
-export function SpecFields({ scope, form, onChange, children }: Props): ReactNode {
+export function SpecFields({ scope, form, error, onChange, children }: Props): ReactNode {
   const { controlPlane, variants, patches } = form;
-  const bind = binder(form, onChange);
+  const bind = binder(form, onChange, error, 'spec');
   const has = (path: string): boolean => hasField(blueprintSpec, scope, path);
   return (
     <>
@@ -38,12 +39,14 @@ export function SpecFields({ scope, form, onChange, children }: Props): ReactNod
           />
         )}
         {has('shareWithDescendants') && (
-          <Checkbox {...bind('shareWithDescendants')}>Share it with the projects under this namespace</Checkbox>
+          <Checkbox {...bind('shareWithDescendants')}>Share it with the projects under this tenant</Checkbox>
         )}
       </Card>
       <Card title="Default">
         <DefinitionFields
           form={controlPlane}
+          path="spec.controlPlane"
+          error={error}
           has={(path) => has(`controlPlane.${path}`)}
           onChange={(changes) => onChange({ controlPlane: { ...controlPlane, ...changes } })}
         />
@@ -57,12 +60,17 @@ export function SpecFields({ scope, form, onChange, children }: Props): ReactNod
         {(variant, edit, index) => (
           <>
             <div className="grid grid-cols-1 gap-4 sm:grid-cols-2">
-              <TextField label="Name" {...binder(variant, edit)('name')} />
-              <TextField label="Description" {...binder(variant, edit)('description')} />
+              <TextField label="Name" {...binder(variant, edit, error, `spec.variants.${index}`)('name')} />
+              <TextField
+                label="Description"
+                {...binder(variant, edit, error, `spec.variants.${index}`)('description')}
+              />
             </div>
             <DefinitionFields
               overrides
               form={variant}
+              path={`spec.variants.${index}`}
+              error={error}
               has={(path) => has(`variants.${index}.${path}`)}
               onChange={edit}
             />
@@ -75,7 +83,9 @@ export function SpecFields({ scope, form, onChange, children }: Props): ReactNod
         blank={{ name: '', kind: 'ControlPlane', variants: '', operations: [NEW_OPERATION] }}
         onChange={(changed) => onChange({ patches: changed })}
       >
-        {(patch, edit) => <PatchFields form={patch} onChange={edit} />}
+        {(patch, edit, index) => (
+          <PatchFields form={patch} path={`spec.patches.${index}`} error={error} onChange={edit} />
+        )}
       </Items>
     </>
   );

@@ -63,7 +63,9 @@ export function CreatePage(): ReactNode {
     result?.collisionsChecked === false &&
     !problems.some(({ field }) => field === 'namespace') &&
     describeDenial(permission('create', CONTROL_PLANES, { namespace: form.namespace }));
-  const lacksNamespace = form.name !== '' && form.namespace.trim() === '' && 'Choose the tenant that it goes in.';
+  const denied = session?.denied.create;
+  const lacksNamespace =
+    !denied && form.name !== '' && form.namespace.trim() === '' && 'Choose the tenant that it goes in.';
   // Placeholder data is the verdict on what was typed before.
   const canSubmit =
     result !== undefined &&
@@ -91,6 +93,12 @@ export function CreatePage(): ReactNode {
       title={form.fromSnapshot ? 'Clone a snapshot' : 'New control plane'}
       description={form.first && 'Step 2 of 3. Choose what it is for, and create it.'}
     >
+      {denied && (
+        <Callout tone="info" title="You cannot create a control plane">
+          {denied}{' '}
+          {!session.platformAdmin && !session.readOnly && 'An owner of your tenant can give you the role editor.'}
+        </Callout>
+      )}
       <Form
         className="grid grid-cols-1 items-start gap-4 xl:grid-cols-[minmax(0,1fr)_24rem] xl:grid-rows-[auto_1fr] 2xl:grid-cols-[minmax(0,1fr)_34rem]"
         onSubmit={() => canSubmit && request?.value && create.mutate(request.value)}
@@ -132,7 +140,7 @@ export function CreatePage(): ReactNode {
               )}
             </div>
             <div className="flex justify-end sm:mt-6">
-              <Button type="submit" tone="primary" disabled={!canSubmit} denied={session?.denied.create}>
+              <Button type="submit" tone="primary" disabled={!canSubmit} denied={denied}>
                 {underWay ? 'Creating…' : 'Create control plane'}
               </Button>
             </div>

@@ -34,7 +34,10 @@ export function HelpPage(): ReactNode {
       <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2">
         <div className="grid grid-cols-1 gap-4">
           <Card title="Whom to ask">
-            <p>For a role or more quota, ask an owner of your tenant. Its page names a contact, if it has one.</p>
+            <p>
+              For a role, ask an owner of your tenant, whose page may name a contact. A project gets more quota from an
+              owner of its parent, and an organisation from a platform admin.
+            </p>
             {session?.helpUrl && (
               <p className="wrap-anywhere">
                 For anything else, the platform team is at{' '}

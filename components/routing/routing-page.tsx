@@ -27,7 +27,10 @@ export function RoutingPage(): ReactNode {
     </div>
   );
   return (
-    <Page title="Routing" description="How requests from outside reach each control plane.">
+    <Page
+      title="Routing"
+      description="How each control plane's external URL reaches it. Its own Routing tab has its other URLs too."
+    >
       <CatchingUp stale={overview.data?.stale} />
       <Causes causes={overview.data?.causes} />
       <SearchBox placeholder="Search names, tenants and URLs" value={q} onChange={(text) => setView({ q: text })} />

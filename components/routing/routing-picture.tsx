@@ -48,8 +48,11 @@ export function RoutingPicture({ ways, chosen, onChoose }: Props): ReactNode {
               <span className="sr-only">
                 through {entryOf(way)} to {backendOf(way)}
               </span>
-              <span className="text-xs">
+              <span className="flex gap-3 text-xs">
                 <VerdictCounts counts={way.counts} />
+                {!way.backend && way.via !== 'Direct' && (
+                  <span className="truncate text-muted">No backend is reached</span>
+                )}
               </span>
             </button>
           ))}

@@ -50,7 +50,7 @@ export function MemberDialog({ member }: { member?: Member }): ReactNode {
               value={typed}
               onChange={setTyped}
               hint="As the API server knows it: kubectl auth whoami shows one's own."
-              error={request?.error?.message}
+              error={request?.error && `The ${request.error.message}`}
             />
           )}
           <SelectField

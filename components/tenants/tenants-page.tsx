@@ -18,6 +18,7 @@ import { CreateDialog } from './create-dialog';
 import { Deletions } from './deletions';
 import { useTenants } from './queries';
 import { TenantTree } from './tenant-tree';
+import { Callout } from '../ui/callout';
 
 export function TenantsPage(): ReactNode {
   const tenants = useTenants();
@@ -48,6 +49,11 @@ export function TenantsPage(): ReactNode {
         )
       }
     >
+      {tenants.data?.stalled.map(({ name, message }) => (
+        <Callout key={name} tone="warn" title={`The Organisation ${name} cannot be applied in full`}>
+          {message}
+        </Callout>
+      ))}
       <Deletions />
       <SearchBox
         placeholder="Search tenants"

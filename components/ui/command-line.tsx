@@ -7,7 +7,15 @@ export function CommandLine({ words }: { words: string[] }): ReactNode {
   const command = words.map(shellWord).join(' ');
   return (
     <div className="flex items-center justify-between gap-2 rounded-md bg-raised py-1.5 pr-1.5 pl-3">
-      <code className="text-xs wrap-anywhere">{command}</code>
+      <code className="text-xs wrap-anywhere">
+        {/* Each in a box of its own, so that a flag does not break after its dash. */}
+        {words.flatMap((word, index) => [
+          index > 0 && ' ',
+          <span key={index} className="inline-block">
+            {shellWord(word)}
+          </span>,
+        ])}
+      </code>
       <CopyButton value={command} label="the command" />
     </div>
   );

@@ -21,7 +21,13 @@ export function fieldError(error: unknown, field: string): string | undefined {
   } = error;
   if (!message.startsWith(`${path} `)) return message;
   const inner = path.slice(field.length + 1);
-  const subject = !inner ? 'This' : /^\d+$/.test(inner) ? `Entry ${Number(inner) + 1}` : `"${inner}"`;
+  const subject = !inner
+    ? 'This'
+    : /^\d+$/.test(inner)
+      ? `Entry ${Number(inner) + 1}`
+      : /^(name|namespace|port)$/.test(inner)
+        ? `The ${inner}`
+        : `"${inner}"`;
   return subject + message.slice(path.length);
 }
 
@@ -30,16 +36,17 @@ export type Bind<Values> = <Key extends keyof Values & string>(
   path?: string,
 ) => { value: Values[Key]; onChange(value: Values[Key]): void; error?: string };
 
-/** Gives each control of a form its props. `path` is where the request has that field, if not under its key. */
+/** Gives each control of a form its props. `path` is where the request has that field, if not at its key, below `under`. */
 export function binder<Values>(
   values: Values,
   edit: (changes: Partial<Values>) => void,
   error?: unknown,
+  under?: string,
 ): Bind<Values> {
   return (key, path = key) => ({
     value: values[key],
     onChange: (value) => edit({ [key]: value } as unknown as Partial<Values>),
-    error: fieldError(error, path),
+    error: fieldError(error, under ? `${under}.${path}` : path),
   });
 }
 

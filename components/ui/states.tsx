@@ -39,6 +39,13 @@ export function ErrorState({ error, retry }: { error: unknown; retry(): void }):
       </EmptyState>
     );
   }
+  // Trying again would give the same.
+  if (isAppError(error, 'Invalid'))
+    return (
+      <EmptyState icon={CircleAlert} title="Mend what you typed">
+        <p role="alert">{error.message}</p>
+      </EmptyState>
+    );
   if (isAppError(error, 'NotFound')) return <EmptyState title="Not found">{error.message}</EmptyState>;
   return (
     <EmptyState icon={CircleAlert} title="This could not be loaded">

@@ -422,7 +422,9 @@ describe('fixes', () => {
 test('grouped, a collision is one finding with advice for each party, and a tenant still learns no name', () => {
   const world = new World();
   for (const key of ['a/dev', 'b/dev', 'c/dev', 'a/web', 'b/web']) world.apply(key);
-  const grouped = (rights) => queryFindings(world.audit(), { grouped: true, code: 'ClusterPathShared' }, rights, NOW);
+  const audit = world.audit();
+  audit.work(NOW);
+  const grouped = (rights) => queryFindings(audit, { grouped: true, code: 'ClusterPathShared' }, rights, NOW);
   const { items, codes } = grouped(FULL_RIGHTS);
   expect([items.map(({ parties }) => parties), codes.ClusterPathShared]).toEqual([[3, 2], 2]);
   expect(items[0].remedy.split('\n').map((line) => line.split(':')[0])).toEqual(['a/dev', 'b/dev', 'c/dev']);

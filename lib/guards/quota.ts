@@ -14,11 +14,11 @@ export function quotaProblems(fleet: Fleet, counted: Resource, namespace: string
   const shares = fleet.sharesOf(namespace);
   const contact = name === QUOTA_NAME && fleet.contactAbove(namespace);
   const sentences = [
-    `The namespace's quota is used up: ${used + pending} of ${plural(limit, noun)}${pending > 0 ? `, with ${pending} from this file` : ''}.`,
+    `The tenant's quota is used up: ${used + pending} of ${plural(limit, noun)}${pending > 0 ? `, with ${pending} from this file` : ''}.`,
     name === QUOTA_NAME
       ? shares > 0 && `Its projects hold the other ${shares} of its quota of ${limit + shares}.`
       : `That is the limit of the ResourceQuota "${name}", which Planedeck does not manage.`,
-    `${used > 0 ? 'Delete one, or ask' : 'Ask'} ${contact ? `${contact} ` : ''}for more.`,
+    `${used > 0 ? 'Delete one, or ask' : 'Ask'} ${contact || 'a platform admin'} for more.`,
   ];
   return [problem('QuotaExceeded', 'namespace', sentences.filter(Boolean).join(' '))];
 }

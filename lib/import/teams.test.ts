@@ -50,3 +50,7 @@ test('YAML is no table', () => expect(readTeams('kind: Organisation\nteam: a, qu
 test.each(['Shop\0', '\x1b[32mShop', '"Shop\nLtd"'])('refuses the display name %j', (cell) => {
   expect(() => readTeams(`organisation,display name\nshop,${cell}\n`)).toThrow('the display name holds a line break');
 });
+
+test.each(['Bo Li <bo@example.com>', 'groups:devs'])('refuses the owner %j, whom nobody would sign in as', (cell) => {
+  expect(() => readTeams(`organisation,owners\nshop,${cell}\n`)).toThrow("is no user's name");
+});

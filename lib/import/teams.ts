@@ -2,9 +2,11 @@ import { findTable, type Row } from '../files/csv';
 import { lineError } from '../files/text';
 import { labelFault } from '../kube/dns';
 import { typeMeta } from '../kube/resources';
+import { count } from '../numbers';
 import { DETAIL_NAMES, DETAIL_KEYS, detailsOf } from '../tenants/details';
 import { MEMBER_ROLES } from '../tenants/kinds';
 import { ORGANISATIONS, type DeclaredMember, type OrganisationSpec } from '../tenants/organisation';
+import { MAX_QUOTA } from '../tenants/requests';
 import type { Manifest } from './api';
 
 /* A spreadsheet of teams: one row for each organisation, and one for each of its projects. */
@@ -111,6 +113,7 @@ function fieldsOf(team: Team): Omit<OrganisationSpec, 'projects'> {
   const { line, quota, adopt } = team;
   if (quota && !/^\d+([.,]0{1,2})?$/.test(quota))
     throw lineError(line, `the quota "${quota.slice(0, 80)}" is not a whole number in plain digits`);
+  if (parseInt(quota ?? '') > MAX_QUOTA) throw lineError(line, `a quota can be ${count(MAX_QUOTA)} at most`);
   if (adopt && !/^(yes|true|no|false)$/i.test(adopt)) throw lineError(line, '"adopt" must be yes or no');
   const garbled = DETAIL_KEYS.find((key) => /\p{Cc}/u.test(team[key]?.trim() ?? ''));
   if (garbled) throw lineError(line, `the ${DETAIL_NAMES[garbled]} holds a line break or another control character`);
@@ -131,6 +134,8 @@ function fieldsOf(team: Team): Omit<OrganisationSpec, 'projects'> {
 function subjectOf(text: string, line: number): Omit<DeclaredMember, 'role'> {
   const [, prefix = 'user', name = text] = /^(user|group|serviceaccount):\s*(.*)$/i.exec(text) ?? [];
   if (/@\S+\s/.test(name)) throw lineError(line, `"${text.slice(0, 80)}" looks like two people. Part them with ";"`);
+  if (/[<>]|^(users|groups|serviceaccounts):/i.test(name))
+    throw lineError(line, `"${text.slice(0, 80)}" is no user's name. Write ada@example.com, or group:NAME`);
   if (!/^s/i.test(prefix)) return { kind: /^g/i.test(prefix) ? 'Group' : 'User', name };
   const [namespace, account, ...rest] = name.split(/[/:]/);
   if (!namespace || !account || rest.length > 0)

@@ -60,6 +60,6 @@ export function takeoverRefusal(
     return refuse(`The namespace of ${name} has gone, or has lost its place in the tree. ${RELINK_ADVICE}`);
   if (!entry?.declared && !adopt && (entry ?? forest.namespaces.get({ name })))
     return refuse(
-      `${name} exists already. To take it over, with its members and its control planes, set "adopt: true" on it.`,
+      `${name} exists already. To take it over, with its members and its control planes, set "adopt: true" on it, or in a spreadsheet put yes in a column "adopt".`,
     );
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { DURATION_RULE, parseDuration } from '../duration';
 import { labelFault, SUBDOMAIN_LIMIT, subdomainFault } from '../kube/dns';
 import { isSystemKey, labelKeyFault, labelValueFault } from '../kube/labels';
-import { LONGEST_LIFETIME } from './lifetime';
+import { formatDuration, LONGEST_LIFETIME } from '../duration';
 
 /* The fields that many requests and objects share. The forms validate with the same schemas. */
 
@@ -47,6 +47,9 @@ export const dryRunQuery = z.object({ dryRun: z.stringbool().optional() });
 export const uploadedFile = z.custom<Uint8Array>();
 
 /** In seconds. */
-export const lifetime = z.int().min(1).max(LONGEST_LIFETIME);
+export const lifetime = z
+  .int()
+  .min(1)
+  .max(LONGEST_LIFETIME, `must be at most ${formatDuration(LONGEST_LIFETIME)}, which is ${LONGEST_LIFETIME} seconds`);
 
 export const durationText = checked((text) => (parseDuration(text) ? undefined : `must be ${DURATION_RULE}`));

@@ -18,7 +18,6 @@ export const CLASS_ANNOTATIONS = {
 };
 
 /** In seconds. */
-export const LONGEST_LIFETIME = 3650 * 86_400;
 export const SCHEDULE_LIMITS = { shortest: 300, usualKeep: 7, mostKept: 60 };
 
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)T([01]\d|2[0-3]):\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;

@@ -38,6 +38,8 @@ export const tenantListSchema = namedObject('TenantList', {
   deleting: z.array(
     z.object({ name: z.string(), parent: z.string().optional(), since: z.string(), waitsFor: z.array(z.string()) }),
   ),
+  /** Up to 20 Organisation objects that cannot be applied, for whoever may list those. */
+  stalled: z.array(z.object({ name: z.string(), message: z.string() })),
   denied: denials('createOrganisation', 'export'),
 });
 export type TenantList = z.infer<typeof tenantListSchema>;

@@ -4,7 +4,7 @@ import type { Member } from './api';
 import { memberRoleOf, sourceOf, subjectsOf } from './copies';
 import type { Forest } from './forest';
 import { MEMBER_ROLES } from './kinds';
-import { isSameSubject, plainSubject } from './subjects';
+import { describeSubject, isSameSubject, plainSubject } from './subjects';
 
 /** One for each right that these bindings give, with where it comes from. */
 export function membersOf(bindings: RoleBinding[], forest: Forest): Member[] {
@@ -21,19 +21,33 @@ export function membersOf(bindings: RoleBinding[], forest: Forest): Member[] {
   );
 }
 
+function isRemovable(binding: RoleBinding, forest: Forest): boolean {
+  return memberRoleOf(binding) !== undefined && !forest.isCopy(binding) && !forest.keeperOf(binding);
+}
+
 /** The namespace's own bindings through which a subject is a member, and which no other tool would put back. */
 export function removableBindings(bindings: RoleBinding[], subject: Subject, forest: Forest): RoleBinding[] {
   return bindings.filter(
-    (binding) =>
-      memberRoleOf(binding) &&
-      !forest.isCopy(binding) &&
-      !forest.keeperOf(binding) &&
-      subjectsOf(binding).some((each) => isSameSubject(each, subject)),
+    (binding) => isRemovable(binding, forest) && subjectsOf(binding).some((each) => isSameSubject(each, subject)),
   );
 }
 
 export function withoutSubject(binding: RoleBinding, subject: Subject): RoleBinding {
   return { ...binding, subjects: subjectsOf(binding).filter((each) => !isSameSubject(each, subject)) };
+}
+
+/**
+ * The removable bindings that give a declared member the same role again, each without those members. Left as they
+ * are, they would keep a member in after Git has removed them.
+ */
+export function twinsOf(declared: RoleBinding[], bindings: RoleBinding[], forest: Forest): RoleBinding[] {
+  const keyFor = (binding: RoleBinding, subject: Subject): string =>
+    `${memberRoleOf(binding)} ${describeSubject(subject)}`;
+  const given = new Set(declared.flatMap((binding) => subjectsOf(binding).map((subject) => keyFor(binding, subject))));
+  return bindings.flatMap((binding) => {
+    const subjects = subjectsOf(binding).filter((subject) => !given.has(keyFor(binding, subject)));
+    return subjects.length < subjectsOf(binding).length && isRemovable(binding, forest) ? { ...binding, subjects } : [];
+  });
 }
 
 export function hasOwner(bindings: RoleBinding[]): boolean {

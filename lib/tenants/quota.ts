@@ -114,11 +114,8 @@ export function explainQuotaRefusal(message: string): AppError | undefined {
     /exceeded quota: .* used: count\/controlplanes\.[^=]+=(\w+), limited: [^=]+=(\w+)$/.exec(message) ?? [];
   if (used && limit) {
     const figures = `${parseCount(used)} of ${plural(parseCount(limit), 'control plane')}`;
-    return new AppError('QuotaExceeded', `The namespace's quota is used up: ${figures}. Delete one, or ask for more.`);
+    return new AppError('QuotaExceeded', `The tenant's quota is used up: ${figures}. Delete one, or ask for more.`);
   }
   if (!message.includes('status unknown for quota')) return undefined;
-  return new AppError(
-    'Unavailable',
-    "Kubernetes has not counted the namespace's new quota yet. Try again in a moment.",
-  );
+  return new AppError('Unavailable', "Kubernetes has not counted the tenant's new quota yet. Try again in a moment.");
 }

@@ -35,7 +35,7 @@ function checkSubject(
   if (/\p{Cc}/u.test(name)) fault('name', 'contains a control character');
   if (kind !== 'ServiceAccount') return fault('namespace', namespace && 'is only for a service account');
   fault('name', subdomainFault(name));
-  fault('namespace', namespace === undefined ? 'is required for a service account' : labelFault(namespace));
+  fault('namespace', namespace === undefined ? 'is missing, and a service account needs one' : labelFault(namespace));
 }
 
 /** For someone who is not a member yet. One who is goes by the name in their binding, whatever that holds. */

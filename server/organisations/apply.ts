@@ -20,6 +20,7 @@ import { isEnforced, type OpenedTree } from '../tenants/change';
 import { makeTenant } from '../tenants/create';
 import { changeDetails } from '../tenants/details';
 import { changeQuota } from '../tenants/quota';
+import { twinsOf } from '@/lib/tenants/members';
 
 const WRITES_AT_ONCE = 8;
 
@@ -145,7 +146,10 @@ export class Application {
       );
     });
     const surplus = forest.bindingsIn(namespace).filter((each) => isDeclared(each) && !names.has(each.metadata.name));
-    if (missing.length + surplus.length === 0) return;
+    const twins = twinsOf(wanted, forest.bindingsIn(namespace), forest).filter(
+      ({ metadata }) => !names.has(metadata.name),
+    );
+    if (missing.length + surplus.length + twins.length === 0) return;
 
     await ledger.requireLinked([forest.tenant(namespace)]);
     await mapAtOnce(WRITES_AT_ONCE, missing, async (binding) => {
@@ -161,6 +165,11 @@ export class Application {
         restricted: true,
         action: `gave the ${describe(binding)} the role ${memberRoleOf(binding)}`,
       });
+    });
+    await mapAtOnce(WRITES_AT_ONCE, twins, async (rest) => {
+      if (rest.subjects?.length) return seenIn(forest.bindings, await actor.client.update(ROLE_BINDINGS, rest));
+      await actor.client.delete(ROLE_BINDINGS, rest.metadata);
+      await seenIn(forest.bindings, rest, { deleted: true });
     });
     await mapAtOnce(WRITES_AT_ONCE, surplus, async (binding) => {
       await actor.client.delete(ROLE_BINDINGS, binding.metadata);

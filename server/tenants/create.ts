@@ -46,7 +46,7 @@ const NOT_LINKED =
   '# Applying this makes a plain namespace. Adopt it to give it its place in the tree, and its quota.\n';
 
 function taken(name: string): AppError {
-  const message = `The name "${name}" is taken. Choose another, or adopt the namespace if it is yours.`;
+  const message = `The name "${name}" is taken. Choose another. If that namespace is your team's, its owner or a platform admin can adopt it.`;
   return new AppError('AlreadyExists', message, { field: 'name' });
 }
 

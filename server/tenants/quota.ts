@@ -22,7 +22,7 @@ import {
 /** The parent is not named, since the actor may not be one who can see it. */
 export function quotaDenial(parent: string | undefined): string {
   const right = describeDenial(tenantPermission('update')).slice(0, -1);
-  return `A quota is set from above. ${right} ${parent ? 'in the parent' : 'across the cluster'}.`;
+  return `A quota is set from above, so ask ${parent ? 'an owner of the parent' : 'a platform admin'}. ${right} ${parent ? 'in the parent' : 'across the cluster'}.`;
 }
 
 export async function setQuota(

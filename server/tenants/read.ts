@@ -9,7 +9,7 @@ import { inheritedDetail } from '@/lib/tenants/details';
 import type { Forest } from '@/lib/tenants/forest';
 import { inheritanceOf } from '@/lib/tenants/inherit';
 import { tenantPermission } from '@/lib/tenants/kinds';
-import { ORGANISATIONS } from '@/lib/tenants/organisation';
+import { ORGANISATIONS, type Organisation } from '@/lib/tenants/organisation';
 import { matcherFor } from '@/lib/tenants/outline';
 import { sharesOf } from '@/lib/tenants/quota';
 import type { TenantsQuery } from '@/lib/tenants/requests';
@@ -30,11 +30,23 @@ export async function listTenants({ cluster, actor }: Context, { q = '', limit }
     items: items.slice(0, limit),
     total: items.length,
     deleting: await deletingFor(opened),
+    stalled: (await actor.can(permission('list', ORGANISATIONS))) ? stalledIn(opened.use(Tenants).forest()) : [],
     denied: { createOrganisation, export: await actor.denial(PLATFORM_ADMIN) },
   };
 }
 
 const DELETIONS_SHOWN = 20;
+const STALLED_SHOWN = 20;
+
+const faultOf = ({ status }: Organisation): string | undefined =>
+  status?.conditions.find(({ type }) => type === 'Stalled')?.message;
+
+function stalledIn({ organisations }: Forest): TenantList['stalled'] {
+  return [...organisations.values()]
+    .map((organisation) => ({ name: organisation.metadata.name, message: faultOf(organisation) ?? '' }))
+    .filter(({ message }) => message)
+    .slice(0, STALLED_SHOWN);
+}
 
 /** Tenants whose namespace is terminating, the oldest first. By then only a parent's members have any rights. */
 async function deletingFor({ use, visibility }: OpenedList): Promise<TenantList['deleting']> {
@@ -87,11 +99,12 @@ export async function getTenant(context: Context, { name }: Ref): Promise<Tenant
 
 /** A fault may name another organisation, so only those who may read the object are told it. */
 async function declarerOf({ actor }: Context, forest: Forest, name: string): Promise<TenantDetail['declaredBy']> {
-  const { metadata, status } = forest.declarationOf(name)?.organisation ?? {};
-  if (!metadata) return undefined;
-  const stalled = status?.conditions.find(({ type }) => type === 'Stalled');
+  const { organisation } = forest.declarationOf(name) ?? {};
+  if (!organisation) return undefined;
+  const { metadata } = organisation;
+  const fault = faultOf(organisation);
   const mayRead = await actor.can(permission('get', ORGANISATIONS, metadata));
-  return { name: metadata.name, fault: stalled && (mayRead ? stalled.message : 'A platform admin can see why.') };
+  return { name: metadata.name, fault: fault && (mayRead ? fault : 'A platform admin can see why.') };
 }
 
 /** An ancestor's object that does not come down is listed only for those who could read it there. */

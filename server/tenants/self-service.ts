@@ -22,7 +22,7 @@ async function refusalFor({ read, use }: Opened, founder: Founder | undefined): 
   const name = founder.organisation;
   const namespace = (await read(NAMESPACES, { name }))?.metadata;
   if (!stillCounts(founder, namespace, use(Tenants).forest().tree.get(name), Date.now())) return undefined;
-  const message = `You have made the organisation ${name}, and self-service gives each person one. Ask its owners for a project in it, or a platform admin for another.`;
+  const message = `You have made the organisation ${name}, and self-service gives each person one. Its owners can make projects in it, and a platform admin can make another organisation.`;
   return new AppError('QuotaExceeded', message);
 }
 

@@ -40,7 +40,9 @@ export class Tenants {
       watch.forest.tenant(namespace) ? sharesOf(watch.forest.tree, namespace) : 0;
     manager.fleet.contactAbove = (namespace) =>
       inheritedDetail(watch.forest.tree, watch.forest.tenant(namespace)?.parent, 'contact') ??
-      (manager.config.helpUrl && !watch.forest.tenant(namespace)?.parent ? `at ${manager.config.helpUrl}` : undefined);
+      (watch.forest.tenant(namespace)?.parent
+        ? 'an owner of its parent'
+        : manager.config.helpUrl && `at ${manager.config.helpUrl}`);
     manager.lead((term) => reconcileTenants(service, watch, term));
     const { actor } = systemContext(manager, 'tidying the record of tenants');
     manager.lead((term) => sweepTenants(this, watch, actor, term));

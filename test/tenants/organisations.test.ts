@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { CONFIG_MAPS, NAMESPACES, typeMeta } from '@/lib/kube/resources';
+import { bindRole } from '@/lib/install/roles';
+import { CONFIG_MAPS, NAMESPACES, ROLE_BINDINGS, typeMeta } from '@/lib/kube/resources';
 import { recordsOf } from '@/lib/state';
 import { ORGANISATIONS } from '@/lib/tenants/organisation';
 import { TENANTS_FORMAT } from '@/lib/tenants/record';
@@ -8,6 +9,7 @@ import { addTenant } from '../support/kube';
 import {
   admin,
   adopt,
+  olga,
   asUser,
   can,
   cluster,
@@ -133,6 +135,31 @@ test("it takes over a namespace only where it asks to, and never another organis
   expect(await applied(organisation('old', { members, adopt: true, quota: 2 }))).toMatchObject(READY);
   await expect.poll(() => can('stranger', 'create', 'old')).toBe(true);
   expect([await can('fay', 'create', 'old'), await limitIn('old')]).toEqual([true, 2]);
+});
+
+test('a member who had the role before it was declared loses it when Git removes them', async () => {
+  await addTenant(kube, 'earlier');
+  const binding = bindRole('planedeck-editor', user('eddy'), 'earlier');
+  await kube.create(ROLE_BINDINGS, { ...binding, subjects: [user('eddy'), user('bob')] });
+  const roles = async () =>
+    (await admin.get('/tenants/earlier/members')).body.items.map(({ name, role }) => `${name} ${role}`);
+
+  expect(await applied(organisation('earlier', { adopt: true, members: [member('eddy', 'editor')] }))).toMatchObject(
+    READY,
+  );
+  expect(await roles()).toEqual(['bob editor', 'eddy editor']);
+  expect(await applied(organisation('earlier', { adopt: true }))).toMatchObject(READY);
+  expect(await roles()).toEqual(['bob editor']);
+});
+
+test('one that is refused whole is named on the list of tenants, to platform admins alone', async () => {
+  await applied(organisation('too-small', { quota: 1, projects: [{ name: 'too-big', quota: 2 }] }));
+  const stalled = async (api) => (await api.get('/tenants')).body.stalled;
+  await expect
+    .poll(() => stalled(admin))
+    .toContainEqual({ name: 'too-small', message: expect.stringContaining('its projects ask for 2') });
+  expect(await stalled(olga)).toEqual([]);
+  await kube.delete(ORGANISATIONS, { name: 'too-small' });
 });
 
 test('quota moves between projects in one change, and one that does not fit says so', async () => {

@@ -24,7 +24,7 @@ export function remedyForSide(code: FindingCode, controlPlane: ControlPlane, fle
     if (!claim.holder) return UNREADABLE_CLAIM;
     if (isFromEarlierNamespace(claim, holder)) return `Do not delete it. ${RELINK_ADVICE}`;
     return isHeldBy(claim, holder)
-      ? 'This one holds the claim on the path, so it stays. Set its deletion policy to Retain, and ask a platform admin to have the other one removed.'
+      ? 'This one holds the claim on the path, so it stays. Set its deletion policy to Retain. The other one has to go, which a platform admin can see to.'
       : `Another holds the claim on the path, so this one has to go. ${START_AFRESH}, which gives it a path of its own.`;
   }
   if (code === 'ManagementNamespaceShared') {
@@ -43,7 +43,7 @@ export function remedyForSide(code: FindingCode, controlPlane: ControlPlane, fle
   if (!hasRival(users))
     return 'This one stays. A platform admin has to remove the other route, or give it another hostname.';
   if (isOldest(users))
-    return 'This one had the hostname first, so it stays. Ask a platform admin to have the other one give it up.';
+    return 'This one had the hostname first, so it stays. The other one has to give it up, which a platform admin can see to.';
   return wouldGetSameHostname(controlPlane, fleet)
     ? `Another had the hostname first. Do not delete this one: created again, it would get the same hostname. A platform admin can give it an Endpoint under a new name, with another hostname there and in its route${wantsManagedEndpoint(controlPlane) ? `, and remove its annotation ${ENDPOINT_ANNOTATION}` : ''}.`
     : `Another had the hostname first, so this one has to go. ${START_AFRESH}, which gives it a hostname of its own.`;
