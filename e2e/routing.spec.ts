@@ -93,7 +93,7 @@ test("a row's badge leads to its findings, and retained data can be reattached o
   await expect(row).toBeVisible();
   await expectUsable(page);
   await row.getByRole('link', { name: 'Reattach' }).click();
-  await expect(page.getByLabel('Cluster path', { exact: true })).toHaveValue('archive');
+  await expect(page.getByRole('textbox', { name: 'Cluster path' })).toHaveValue('archive');
   await expect(page.getByRole('checkbox')).toBeChecked();
   await expect(page.getByRole('button', { name: 'Create control plane' })).toBeEnabled();
 

@@ -22,8 +22,9 @@ export function BlueprintPicker({ namespace, blueprint, variant, onChange }: Pro
   const hasTenant = !labelFault(namespace);
   const { data } = useCall('GET /blueprints', { query: hasTenant ? { namespace } : {} }, AS_TYPED);
   const usable = data?.items.filter((item) => item.choices.length > 0 && (hasTenant || !item.namespace)) ?? [];
-  const [browsed, browse] = useState(blueprint);
-  const shown = usable.find((item) => keyOf(item) === browsed) ?? usable.find((item) => item.namespace) ?? usable[0];
+  const [browsed, browse] = useState<string>();
+  const shown =
+    usable.find((item) => keyOf(item) === (browsed ?? blueprint)) ?? usable.find((item) => item.namespace) ?? usable[0];
   if (!shown) return null;
   return (
     <div role="group" aria-label="Blueprint" className="grid grid-cols-1 gap-2">

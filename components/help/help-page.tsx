@@ -59,7 +59,6 @@ export function HelpPage(): ReactNode {
             )}
             <p>
               If you are in several tenants, name one with <code>-n</code>. Programs can use{' '}
-              {/* eslint-disable-next-line @next/next/no-html-link-for-pages -- the API is no page */}
               <a href="/api/v1/openapi.json" className="link">
                 the HTTP API
               </a>

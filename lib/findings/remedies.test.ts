@@ -116,7 +116,7 @@ const REMEDIES = {
     [
       'the holder',
       onePath(DEV, 'b/dev'),
-      /it stays\. Set its deletion policy to Retain.* other one removed/,
+      /it stays\. Set its deletion policy to Retain.* other one has to go/,
       both(
         (w) => w.user.edit(DEV, { deletionPolicy: 'Retain' }),
         (w) => w.user.retire('b/dev'),

@@ -6,7 +6,6 @@ import { changesShape, emptyReport, reportShape } from './report';
 import { selectionShape } from './selection';
 
 export const PURPOSES = ['manual', 'scheduled', 'undo', 'clone', 'last'] as const;
-export type Purpose = (typeof PURPOSES)[number];
 export const RESTORE_KINDS = ['restore', 'preview', 'clone'] as const;
 
 const contentsJournalSchema = jobJournalSchema.extend({

@@ -31,7 +31,6 @@ const projectSchema = z.strictObject({
   members: members.optional(),
   adopt: z.boolean().optional().describe('Take over the namespace if it exists already.'),
 });
-export type DeclaredProject = z.infer<typeof projectSchema>;
 
 const specSchema = z.strictObject({
   quota: quota.optional().describe('Control planes, in it and all its projects. Without one there is no limit.'),
