@@ -13,7 +13,10 @@ const TYPING_MS = 150;
 /** A new profile with an empty cache, signed in as the admin. */
 export async function openTab(browser: Browser, server: Server): Promise<Page> {
   const context = await browser.newContext({ viewport: { width: 1440, height: 900 } });
-  await context.request.post(`${server.url}/api/v1/sign-in`, { data: { token: server.tokens.admin } });
+  await context.request.post(`${server.url}/api/v1/sign-in`, {
+    data: { token: server.tokens.admin },
+    failOnStatusCode: true,
+  });
   return context.newPage();
 }
 

@@ -29,6 +29,8 @@ import type { Secret } from '@/lib/kube/core';
 
 export const PER_NAMESPACE = 10;
 export const WIDE_NAMESPACES = 1_000;
+/** A larger one gets no management namespaces, Secrets or further RoleBindings, which would fill etcd's 2 GiB. */
+const LARGEST_WHOLE_FLEET = 50_000;
 /** Each tenant is new to the server on its first request, so there are several of each kind. */
 export const NARROW_USERS = ['narrow-0', 'narrow-1', 'narrow-2', 'narrow-3', 'narrow-4'];
 export const WIDE_USERS = ['wide-0', 'wide-1', 'wide-2'];
@@ -72,7 +74,11 @@ function madeByOperator(ref: Ref): Entry[] {
 }
 
 /** One namespace and all that is in it. `store` gives an object its UID, which those after it refer to. */
-async function addTenant(tenant: number, store: (entry: Entry) => Promise<KubeObject>): Promise<void> {
+async function addTenant(
+  tenant: number,
+  isWhole: boolean,
+  store: (entry: Entry) => Promise<KubeObject>,
+): Promise<void> {
   const { namespace } = refAt(tenant * PER_NAMESPACE);
   const labels = { 'kubernetes.io/metadata.name': namespace };
   const { uid: namespaceUid = '' } = (await store([kinds.NAMESPACES, { metadata: { name: namespace, labels } }]))
@@ -81,7 +87,7 @@ async function addTenant(tenant: number, store: (entry: Entry) => Promise<KubeOb
   const subjects = members.map((name) => ({ kind: 'User' as const, name, apiGroup: kinds.RBAC_GROUP }));
   const binding = { ...bindRole('planedeck-editor', { kind: 'User', name: 'members' }, namespace), subjects };
   await store([kinds.ROLE_BINDINGS, binding]);
-  for (let viewer = 1; viewer < PER_NAMESPACE; viewer++) {
+  for (let viewer = 1; isWhole && viewer < PER_NAMESPACE; viewer++) {
     const subject = { kind: 'User' as const, name: `viewer-${tenant}-${viewer}` };
     await store([kinds.ROLE_BINDINGS, bindRole('planedeck-viewer', subject, namespace)]);
   }
@@ -104,7 +110,7 @@ async function addTenant(tenant: number, store: (entry: Entry) => Promise<KubeOb
     const exposure = { gateway, hostname: `${path.value}.example.com` };
     const route = buildRoute(controlPlane, exposure);
     const claim = { path: path.value, holder: { ...ref, namespaceUid }, seen: true, claimedAt: '2026-01-01T00:00:00Z' };
-    for (const entry of madeByOperator(ref)) await store(entry);
+    if (isWhole) for (const entry of madeByOperator(ref)) await store(entry);
     await store([ENDPOINTS, buildEndpoint(controlPlane, exposure)]);
     await store([HTTP_ROUTES, route]);
     await store([kinds.CONFIG_MAPS, claimRecord(claim)]);
@@ -132,8 +138,9 @@ async function install(admin: KubeClient): Promise<void> {
 export async function loadFleet(kubernetes: Kubernetes, size: number): Promise<void> {
   const { admin } = kubernetes.apiServer;
   await install(admin);
+  const isWhole = size <= LARGEST_WHOLE_FLEET;
   const templates = new Map<kinds.Resource, KubeObject>();
-  await addTenant(0, async ([resource, object]) => {
+  await addTenant(0, isWhole, async ([resource, object]) => {
     let stored = await admin.create(resource, object);
     const { status } = object;
     if (status) stored = await admin.update(resource, Object.assign(stored, { status }), { subresource: 'status' });
@@ -147,7 +154,7 @@ export async function loadFleet(kubernetes: Kubernetes, size: number): Promise<v
   const tenants = Array.from({ length: size / PER_NAMESPACE - 1 }, (_, index) => index + 1);
   const write = async (tenant: number): Promise<void> => {
     const entries: Entry[] = [];
-    await addTenant(tenant, async ([resource, object]) => {
+    await addTenant(tenant, isWhole, async ([resource, object]) => {
       const template = templates.get(resource);
       const creationTimestamp = new Date(Date.now() - tenant * 600_000).toISOString().replace(/\.\d+/, '');
       const metadata = { ...template?.metadata, ...object.metadata, uid: randomUUID(), creationTimestamp };
