@@ -56,13 +56,18 @@ export function statusOf(ref: Ref, reason = 'Reconciled'): ControlPlane['status'
 }
 
 /** The management namespace, and a Secret whose two kubeconfigs have a CA and a token of the usual sizes. */
-function madeByOperator(ref: Ref): Entry[] {
-  const { endpoint: server, kubeconfigSecretRef: { namespace = '', name = '' } = {} } = statusOf(ref) ?? {};
+function madeByOperator(ref: Ref, hostname: string): Entry[] {
+  const { endpoint = '', kubeconfigSecretRef: { namespace = '', name = '' } = {} } = statusOf(ref) ?? {};
   const noise = (bytes: number): string => randomBytes(bytes).toString('base64url');
   const token = [noise(60), Buffer.from('{"exp":4102444800}').toString('base64url'), noise(600)].join('.');
-  const kubeconfig = btoa(`server: ${server}\ncertificate-authority-data: ${noise(1_100)}\ntoken: ${token}\n`);
+  // With any other URLs, the leader would ask the operator to issue all of them again.
+  const kubeconfig = (server: string): string =>
+    btoa(`server: ${server}\ncertificate-authority-data: ${noise(1_100)}\ntoken: ${token}\n`);
   const labels = { [NAME_LABEL]: ref.name };
-  const data = { [KUBECONFIG_KEYS.internal]: kubeconfig, [KUBECONFIG_KEYS.external]: kubeconfig };
+  const data = {
+    [KUBECONFIG_KEYS.internal]: kubeconfig(endpoint),
+    [KUBECONFIG_KEYS.external]: kubeconfig(`https://${hostname}`),
+  };
   const secret: Secret = { metadata: { namespace, name, labels }, data };
   return [
     [
@@ -110,7 +115,7 @@ async function addTenant(
     const exposure = { gateway, hostname: `${path.value}.example.com` };
     const route = buildRoute(controlPlane, exposure);
     const claim = { path: path.value, holder: { ...ref, namespaceUid }, seen: true, claimedAt: '2026-01-01T00:00:00Z' };
-    if (isWhole) for (const entry of madeByOperator(ref)) await store(entry);
+    if (isWhole) for (const entry of madeByOperator(ref, exposure.hostname)) await store(entry);
     await store([ENDPOINTS, buildEndpoint(controlPlane, exposure)]);
     await store([HTTP_ROUTES, route]);
     await store([kinds.CONFIG_MAPS, claimRecord(claim)]);
