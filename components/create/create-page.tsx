@@ -24,7 +24,7 @@ import { Card } from '../ui/card';
 import { Checkbox, Form } from '../ui/field';
 import { binder, fieldError } from '../ui/form';
 import { TextField } from '../ui/labelled-fields';
-import { Problems } from '../ui/problems';
+import { Problems, SuggestedName } from '../ui/problems';
 import { EmptyState, Loaded } from '../ui/states';
 import { RelativeTime } from '../ui/time';
 import { Yaml } from '../ui/yaml';
@@ -134,9 +134,7 @@ export function CreatePage(): ReactNode {
                 {...bind('name')}
               />
               {result?.suggestedName && bind('name').error && (
-                <Button className="max-w-full justify-self-start" onClick={() => edit({ name: result.suggestedName })}>
-                  Use <span className="truncate font-mono">{result.suggestedName}</span>
-                </Button>
+                <SuggestedName name={result.suggestedName} onTake={(name) => edit({ name })} />
               )}
             </div>
             <div className="flex justify-end sm:mt-6">

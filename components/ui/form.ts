@@ -20,15 +20,14 @@ export function fieldError(error: unknown, field: string): string | undefined {
     details: { field: path = '' },
   } = error;
   if (!message.startsWith(`${path} `)) return message;
-  const inner = path.slice(field.length + 1);
-  const subject = !inner
-    ? 'This'
-    : /^\d+$/.test(inner)
-      ? `Entry ${Number(inner) + 1}`
-      : /^(name|namespace|port)$/.test(inner)
-        ? `The ${inner}`
-        : `"${inner}"`;
-  return subject + message.slice(path.length);
+  return wordsFor(path.slice(field.length + 1)) + message.slice(path.length);
+}
+
+/** What to call the part of a field that is at this path inside it. */
+function wordsFor(inner: string): string {
+  if (!inner) return 'This';
+  if (/^\d+$/.test(inner)) return `Entry ${Number(inner) + 1}`;
+  return /^(name|namespace|port)$/.test(inner) ? `The ${inner}` : `"${inner}"`;
 }
 
 export type Bind<Values> = <Key extends keyof Values & string>(

@@ -15,16 +15,17 @@ export function Problems({ problems, suggestedName, onTake }: Props): ReactNode 
     <Callout
       key={problem.message}
       tone={problem.blocking ? 'bad' : 'warn'}
-      action={
-        problem === offeredWith &&
-        suggestedName && (
-          <Button className="max-w-full" onClick={() => onTake?.(suggestedName)}>
-            Use <span className="truncate font-mono">{suggestedName}</span>
-          </Button>
-        )
-      }
+      action={problem === offeredWith && suggestedName && <SuggestedName name={suggestedName} onTake={onTake} />}
     >
       {problem.message}
     </Callout>
   ));
+}
+
+export function SuggestedName({ name, onTake }: { name: string } & Pick<Props, 'onTake'>): ReactNode {
+  return (
+    <Button className="max-w-full justify-self-start" onClick={() => onTake?.(name)}>
+      Use <span className="truncate font-mono">{name}</span>
+    </Button>
+  );
 }

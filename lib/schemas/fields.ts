@@ -1,8 +1,7 @@
 import { z } from 'zod';
-import { DURATION_RULE, parseDuration } from '../duration';
+import { DURATION_RULE, formatDuration, LONGEST_LIFETIME, parseDuration } from '../duration';
 import { labelFault, SUBDOMAIN_LIMIT, subdomainFault } from '../kube/dns';
 import { isSystemKey, labelKeyFault, labelValueFault } from '../kube/labels';
-import { formatDuration, LONGEST_LIFETIME } from '../duration';
 
 /* The fields that many requests and objects share. The forms validate with the same schemas. */
 
