@@ -1,6 +1,6 @@
 /** The base of lib/, lowest first. Each layer imports only from those before it. The features stand on them all. */
 const LIB_LAYERS = [
-  'problems/|(?!state|paths)[^/]+$',
+  'problems/|plan/|(?!state|paths)[^/]+$',
   'kube/',
   '(state|paths)\\.ts',
   'schemas/',

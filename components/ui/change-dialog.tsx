@@ -1,11 +1,12 @@
 import { use, type ReactNode } from 'react';
 import { isAppError } from '@/lib/errors';
 import type { Written } from '@/lib/schemas/replies';
-import { useChange, type Write } from '../api/use-change';
+import { planIn, useChange, type Write } from '../api/use-change';
 import { Button } from './button';
 import { Callout } from './callout';
 import { Dialog } from './dialog';
 import { CloseDialog } from './dialog-button';
+import { PlanEffects, useAgreement } from './plan';
 import { Yaml } from './yaml';
 
 interface Props<View> {
@@ -25,7 +26,7 @@ interface Props<View> {
   children(result: View | undefined): ReactNode;
 }
 
-/** A form that shows, by dry run, the YAML that it would write and whatever would refuse it. */
+/** A form that shows, by dry run, its plan, the YAML that it would write, and whatever would refuse it. */
 export function ChangeDialog<View extends Written<unknown>>({
   title,
   verb = 'Save',
@@ -45,6 +46,8 @@ export function ChangeDialog<View extends Written<unknown>>({
     },
     title,
   );
+  const plan = planIn(result);
+  const { isAgreed, field } = useAgreement(plan);
   const refusal = error && (
     <Callout
       tone="bad"
@@ -58,12 +61,15 @@ export function ChangeDialog<View extends Written<unknown>>({
     <Dialog
       title={title}
       verb={verb}
-      canSubmit={canSave && result !== undefined && isConfirmed(result)}
+      canSubmit={canSave && result !== undefined && isConfirmed(result) && (!plan || isAgreed)}
+      tone={field ? 'danger' : 'primary'}
       isBusy={isSaving}
       refusal={refusal}
       onSubmit={save}
     >
       {children(result)}
+      {plan && <PlanEffects plan={plan} />}
+      {field}
       {result && <Yaml text={result.manifest} fileName={fileName} />}
     </Dialog>
   );

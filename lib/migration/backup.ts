@@ -4,7 +4,7 @@ import type { HttpRoute, ReferenceGrant } from '../gateway/kinds';
 import type { CustomResourceDefinition, Secret } from '../kube/core';
 import type { KubeObject } from '../kube/object';
 import type { RecordFormat } from '../state';
-import { digest } from '../names/parts';
+import { digest } from '../digest';
 import type { TenantObject } from './layout';
 import { operatorSchema } from './operator';
 import { MIGRATION_KINDS } from './steps';

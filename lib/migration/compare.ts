@@ -1,7 +1,7 @@
 import { isTree, sortedJson } from '../json';
 import { WAKE_ANNOTATION } from '../kube/manifest';
 import { compareText, type KubeObject } from '../kube/object';
-import { digest } from '../names/parts';
+import { digest } from '../digest';
 import { ROTATION_ANNOTATION } from '../schemas/control-plane';
 import type { Registration } from '../schemas/kplane';
 import { byId, idOf, portable, type Transition } from './layout';

@@ -1,8 +1,6 @@
-import { sha256 } from '@noble/hashes/sha2.js';
-import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { digest } from '../digest';
 import type { GeneratedName, NamePart, PartRole } from './api';
 
-export const digest = (text: string): string => bytesToHex(sha256(utf8ToBytes(text)));
 export const hash8 = (text: string): string => digest(text).slice(0, 8);
 
 export const part = (role: PartRole, text: string): NamePart => ({ role, text });

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { namedObject } from '../named-object';
+import { planSchema } from '../plan/api';
 import { ERROR_CODES } from './catalogue';
 
 /** The fields that an error, a guard's problem, a finding and a plan's issue all begin with. */
@@ -19,6 +20,8 @@ const errorDetailsSchema = namedObject('ErrorDetails', {
   candidates: z.array(z.string()).optional(),
   /** In seconds. */
   retryAfter: z.number().optional(),
+  /** With `PlanChanged`, what the change would do now. */
+  plan: planSchema.optional(),
 });
 export type ErrorDetails = z.infer<typeof errorDetailsSchema>;
 

@@ -237,6 +237,7 @@ export const CODES = {
     ...blocker('The name is already taken.', 'Choose another namespace, or remove what is in the way.'),
   },
   Conflict: { status: 409 },
+  PlanChanged: { status: 409 },
   MigrationRequired: { status: 409, ...blocker('Only namespaced objects can move.', 'Migrate to namespaces first.') },
   MigrationBlocked: { status: 409 },
   MigrationInProgress: { status: 409 },

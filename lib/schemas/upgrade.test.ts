@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { digest } from '../names/parts';
+import { digest } from '../digest';
 import { REVISION_ANNOTATION } from './crd';
 import { ownCrds } from '../install/crds';
 import { crdState, upgradedCrd } from './upgrade';

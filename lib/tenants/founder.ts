@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ObjectMeta, Ref } from '../kube/object';
-import { digest } from '../names/parts';
+import { digest } from '../digest';
 import { STATE_NAMESPACE, type StoredRecord } from '../state';
 import type { Entry } from './entry';
 import { RESERVED_AT_ANNOTATION } from './kinds';

@@ -5,7 +5,7 @@ import { AppError } from '@/lib/errors';
 import { addHistory, journalName } from '@/lib/jobs/journal';
 import { compareText, type KubeObject } from '@/lib/kube/object';
 import { CONFIG_MAPS, LEASES } from '@/lib/kube/resources';
-import { digest } from '@/lib/names/parts';
+import { digest } from '@/lib/digest';
 import { buildRecord, readRecord, recordMeta, recordsOf, STATE_NAMESPACE, unreadableRecord } from '@/lib/state';
 import type { Context } from '../cluster/cluster';
 import { launch } from '../cluster/jobs/job';

@@ -11,13 +11,14 @@ export function note(line: string): void {
 }
 
 /** For a command whose output a program may read, `aside` keeps the question out of it. */
-export async function confirm(question: string, yes = false, { aside = false } = {}): Promise<void> {
+export async function confirm(question: string, yes = false, { aside = false, phrase = 'yes' } = {}): Promise<void> {
   if (yes) return (aside ? note : say)(`${question} yes`);
   if (!process.stdin.isTTY) throw new AppError('Invalid', `${question} There is no terminal to ask on, so pass --yes.`);
   const terminal = createInterface({ input: process.stdin, output: aside ? process.stderr : process.stdout });
-  const answer = await terminal.question(`${question} Type "yes": `).catch(() => '');
+  const answer = await terminal.question(`${question} Type "${phrase}": `).catch(() => '');
   terminal.close();
-  if (answer.trim().toLowerCase() !== 'yes') throw new AppError('Invalid', 'Not confirmed, so nothing was changed.');
+  if (answer.trim().toLowerCase() !== phrase.toLowerCase())
+    throw new AppError('Invalid', 'Not confirmed, so nothing was changed.');
 }
 
 /** A result: for a program with `-o json`, and otherwise in words. */
