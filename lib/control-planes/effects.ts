@@ -20,7 +20,7 @@ function deletionTime([controlPlane]: WithClass): number {
  */
 export function lifeEffects(before: WithClass | undefined, after: WithClass): Effect[] {
   const [{ metadata }] = after;
-  const subject = {
+  const subject: Omit<Effect, 'type'> = {
     what: 'control plane',
     name: keyOf(metadata),
     ...(before ? { pin: metadata.uid } : { isNew: true }),

@@ -29,6 +29,7 @@ function listed({ names, count }: PlanEntry, most: number): string {
 
 function sentenceOf({ type, count, who, access = 'access', at, fate, onDeletion }: PlanEntry, things: string): string {
   const [it, its] = count === 1 ? ['it', 'its'] : ['them', 'their'];
+  const granted = `${access} ${access.endsWith('access') ? 'to' : 'in'}`;
   switch (type) {
     case 'erased':
       return onDeletion ? `From now on, a deletion will erase ${things}.` : `This erases ${things}.`;
@@ -37,9 +38,9 @@ function sentenceOf({ type, count, who, access = 'access', at, fate, onDeletion 
     case 'taken-over':
       return `This takes over ${things}.`;
     case 'access-gained':
-      return `${personOf(who)} gains ${access} in ${things}.`;
+      return `${personOf(who)} gains ${granted} ${things}.`;
     case 'access-lost':
-      return `${personOf(who)} loses ${access} in ${things}.`;
+      return `${personOf(who)} loses ${granted} ${things}.`;
     case 'kept':
       return `This keeps ${things}${at ? ` until ${dateOf(at)}` : ''}.`;
   }
@@ -47,6 +48,7 @@ function sentenceOf({ type, count, who, access = 'access', at, fate, onDeletion 
 
 function personOf(who: PlanEntry['who']): string {
   if (!who) return 'Someone whose name you may not see';
+  if (who.kind === 'Everyone') return who.kind;
   const kind = who.kind === 'ServiceAccount' ? 'service account' : who.kind.toLowerCase();
   return `The ${kind} ${who.namespace ? `${who.namespace}/` : ''}${who.name}`;
 }
