@@ -59,7 +59,7 @@ function report(label: string, samples: number, step: (sample: number) => unknow
 
 const planes = Array.from({ length: SIZE }, (_, index) => add(index));
 const planeAt = (sample: number): ControlPlane => planes[(sample * 97) % SIZE] as ControlPlane;
-const audit = new Audit({ network, kubeconfigs: new Store() });
+const audit = new Audit({ network, kubeconfigs: new Store(), unguardedMembers: () => 0 });
 
 console.log(`${SIZE} control planes; processor time, medians`);
 report('Baseline: every finding from scratch', 1, () => audit.work(NOW));

@@ -23,7 +23,8 @@ import { borrowCluster } from './support/shared';
 let cluster, dashboard, admin, alice;
 
 const found = async (api = admin) => (await api.get('/findings')).body.items.map(({ code }) => code);
-const audit = (user = 'planedeck') => runCli(['audit', '--json', '--kubeconfig', cluster.kubeconfigs[user]]);
+const audit = (user = 'planedeck') =>
+  runCli(['audit', '--json', '--without-webhook', '--kubeconfig', cluster.kubeconfigs[user]]);
 const routing = async (api = alice) => (await api.get(`${cp('team-a', 'dev')}/routing`)).body;
 
 beforeAll(async () => {

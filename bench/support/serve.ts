@@ -42,6 +42,7 @@ export async function withServe(
       '--max-old-space-size=1024',
       'dist/planedeck.js',
       'serve',
+      '--without-webhook',
       '--kubeconfig',
       kubeconfig,
       '--port',

@@ -38,7 +38,7 @@ export function FindingsPage(): ReactNode {
   return (
     <FindingsFrame>
       <CatchingUp stale={data?.stale} />
-      {unguarded && (
+      {unguarded && !data?.codes.WebhookMissing && (
         <Callout tone="warn" title={UNGUARDED.summary}>
           {UNGUARDED.remedy}
         </Callout>

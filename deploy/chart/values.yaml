@@ -63,6 +63,8 @@ tenants:
   inheritRbac: false
   # Marks of further tools whose objects are left alone, such as Kyverno=label:KEY.
   managedBy: []
+  # Give roles that can write although webhook.enabled is false. Any editor can then destroy another tenant's data.
+  withoutWebhook: false
   selfService:
     # Anyone in one of these groups may make one organisation, and owns it.
     groups: []

@@ -8,7 +8,7 @@ import { examine, examineStrays, type AuditInputs } from './examine';
 import type { Finding } from './finding';
 import { isInTransit } from './in-transit';
 import { orphanFindings, retainedFindings } from './rules/leftovers';
-import { platformFindings } from './rules/platform';
+import { platformFindings, webhookFindings } from './rules/platform';
 
 interface Entry {
   findings: Finding[];
@@ -58,7 +58,10 @@ export class Audit {
 
   /** Every finding, under its code. The platform's depend on the clock, so they are worked out at each call. */
   findingsByCode(now: number): [FindingCode, readonly Finding[]][] {
-    const ofPlatform = platformFindings(this.inputs.network, now);
+    const ofPlatform = [
+      ...platformFindings(this.inputs.network, now),
+      ...webhookFindings(this.inputs.unguardedMembers()),
+    ];
     return FINDING_CODES.map((code) => {
       const first = ofPlatform.filter((finding) => finding.code === code);
       return [code, first.length > 0 ? [...first, ...this.findings.sorted(code)] : this.findings.sorted(code)];

@@ -17,6 +17,8 @@ import { trafficObservations, type Resolutions } from './rules/traffic';
 export interface AuditInputs {
   network: Network;
   kubeconfigs: Store<KubeconfigRecord>;
+  /** How many members can write with kubectl while the admission webhook is off. */
+  unguardedMembers(): number;
 }
 
 export interface Examination extends Situation {

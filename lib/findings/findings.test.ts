@@ -151,6 +151,12 @@ const CASES = [
     ['kplane-system/kplane-apiserver'],
   ],
   [
+    'WebhookMissing',
+    'only with a member who can write',
+    (w, bad) => (w.unguardedMembers = bad ? 1 : 0),
+    ['planedeck-system/planedeck'],
+  ],
+  [
     'OperatorNotRunning',
     'a stale Lease',
     (w, bad) => [w.apply('a/dev'), w.apply('b/web'), w.renewLease(bad ? 46 : 44), w.renewLease(0, 'a')],

@@ -241,6 +241,9 @@ const REMEDIES = {
   SharedServerUnprotected: [
     ['it admits strangers', report('admitted'), /Upgrade kplane's API server/, report('refused')],
   ],
+  WebhookMissing: [
+    ['two editors', (w) => (w.unguardedMembers = 2), /Turn the webhook on/, (w) => (w.unguardedMembers = 0)],
+  ],
   OperatorNotRunning: [
     ['stopped', (w) => w.renewLease(60), /Start the operator/, (w) => w.renewLease(0)],
     [

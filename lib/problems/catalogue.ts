@@ -102,6 +102,14 @@ export const CODES = {
     "Anyone who can reach it can read and change every tenant's control plane, whatever Planedeck does.",
     "Upgrade kplane's API server to a build that enforces each control plane's RBAC. In an older one, --authorization-mode=RBAC closes built-in types only.",
   ),
+  WebhookMissing: {
+    status: 409,
+    ...critical(
+      'Editors and owners can bypass the guards',
+      "With kubectl, any of them can name another tenant's cluster path, and read or destroy its data.",
+      'Turn the webhook on (webhook.enabled in the Helm chart, or --webhook-port), or lower those members to reader. If you trust them all, start Planedeck with --without-webhook.',
+    ),
+  },
   OperatorNotRunning: critical(
     "kplane's operator is not running",
     'Every kubeconfig stops working within 24 hours.',

@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '@/lib/errors';
 import { Audit } from '@/lib/findings/audit';
 import type { Rights } from '@/lib/findings/query';
+import { unguardedMembers } from '../admission/gap';
 import type { Context } from '../cluster/cluster';
 import type { Manager } from '../cluster/manager';
 import { NetworkWatch } from '../cluster/network';
@@ -24,7 +25,8 @@ export class Auditor {
   constructor(manager: Manager) {
     const [{ network, resets }, notices] = [manager.use(NetworkWatch), manager.use(NoticeHub)];
     const { kubeconfigs } = manager.use(Operator);
-    this.audit = new Audit({ network, kubeconfigs }, (ref) => notices.publish({ topic: 'control-plane', ...ref }));
+    const inputs = { network, kubeconfigs, unguardedMembers: unguardedMembers(manager) };
+    this.audit = new Audit(inputs, (ref) => notices.publish({ topic: 'control-plane', ...ref }));
     resets.add(() => this.audit.invalidate());
     manager.run((signal) => this.run(manager.watches, signal));
   }

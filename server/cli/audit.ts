@@ -13,13 +13,15 @@ import { connectTo } from './connect';
 import { withKplaneFlags, type KplaneOptions } from './kplane-flags';
 import { flag, withClusterFlags } from './options';
 import { note, say } from './output';
+import { withoutWebhookFlag } from './tenant-flags';
 import { whileWatching } from './watching';
 
-type Options = ClusterOptions & KplaneOptions & { json?: boolean };
+type Options = ClusterOptions & KplaneOptions & { json?: boolean; withoutWebhook?: boolean };
 
 export function auditCommand(): Command {
   const description = 'list what could make tenants collide, writing nothing; exits 1 on a critical finding';
   return withKplaneFlags(withClusterFlags(new Command('audit').description(description)))
+    .addOption(withoutWebhookFlag())
     .addOption(flag('--json', 'print the findings as JSON'))
     .action(audit);
 }

@@ -56,6 +56,7 @@ function runSandbox({ port, dataDir, scenario, withoutWebhook, ...settings }: Op
         readOnly: false,
         ...sandbox.config,
         webhook,
+        withoutWebhook,
         snapshotStore: join(directory, 'snapshots'),
         ...settings,
       },

@@ -29,7 +29,7 @@ import {
 import { say } from './output';
 import { webhookConfig, withServiceFlags, type ServiceOptions } from './service-flags';
 import { withSnapshotFlags } from './snapshot-flags';
-import { inheritRbacFlag, managedByFlag, withSelfServiceFlags } from './tenant-flags';
+import { inheritRbacFlag, managedByFlag, withoutWebhookFlag, withSelfServiceFlags } from './tenant-flags';
 
 type Options = ClusterOptions &
   OidcOptions &
@@ -62,6 +62,7 @@ export function serveCommand(): Command {
     )
     .addOption(inheritRbacFlag())
     .addOption(managedByFlag())
+    .addOption(withoutWebhookFlag())
     .addOption(exploreTimeoutFlag())
     .addOption(certificatesFlag('--tenant-ca <file>', "the CA of control planes' certificates, as PEM"));
   return withServiceFlags(withOidcFlags(withSnapshotFlags(withSelfServiceFlags(command), 'snapshots are off'))).action(
@@ -70,11 +71,13 @@ export function serveCommand(): Command {
 }
 
 export function configOf(options: Options): Config {
+  const oidc = oidcConfig(options);
   return {
     ...options,
     publicUrls: options.publicUrl.map(servedOrigin),
     readOnly: options.readOnly ?? false,
-    oidc: oidcConfig(options),
+    oidc,
+    impersonationPrefix: oidc?.impersonation?.prefix,
     webhook: webhookConfig(options),
     logRequests: true,
     signInUsers: [],

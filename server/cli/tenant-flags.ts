@@ -8,6 +8,9 @@ import { flag, parseNonEmpty } from './options';
 export const inheritRbacFlag = (): Option =>
   flag('--inherit-rbac', 'copy every Role and RoleBinding down the tenant tree; needs rights equal to cluster admin');
 
+export const withoutWebhookFlag = (): Option =>
+  flag('--without-webhook', "accept that without the admission webhook any editor can destroy another tenant's data");
+
 export const managedByFlag = (): Option =>
   flag('--managed-by <rule>', "a mark of another tool's objects, such as Kyverno=label:KEY; repeatable").argParser(
     collect,

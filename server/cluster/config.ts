@@ -17,6 +17,10 @@ export interface ClusterConfig extends InheritanceOptions {
   exploreTimeout?: number;
   /** `off` keeps the operator's kubeconfig for platform admins. */
   sharedKubeconfig?: 'on' | 'off';
+  /** An admin accepts that roles which can write are given although the admission webhook is off. */
+  withoutWebhook?: boolean;
+  /** Under impersonation, the start of the names of all who sign in. They cannot use kubectl under those names. */
+  impersonationPrefix?: string;
   /** As PEM: the CA of the public URL's certificate, if the system does not trust that. */
   publicCa?: string;
   /** Anyone in one of these groups may make one organisation, with this quota. */

@@ -20,6 +20,7 @@ import { isEnforced, type OpenedTree } from '../tenants/change';
 import { makeTenant } from '../tenants/create';
 import { changeDetails } from '../tenants/details';
 import { changeQuota } from '../tenants/quota';
+import { grantableBindings } from '../tenants/write-roles';
 import { twinsOf } from '@/lib/tenants/members';
 
 const WRITES_AT_ONCE = 8;
@@ -127,12 +128,16 @@ export class Application {
     await changeDetails(this.opened, name, Object.fromEntries(DETAIL_KEYS.map((key) => [key, details[key] ?? ''])));
   }
 
-  /** Adds before it removes, so that whoever changes role is never without one. */
   private async applyMembers(tenant: DeclaredTenant): Promise<void> {
+    if (!this.isOurs(tenant.name)) return;
+    const { wanted, refusal } = grantableBindings(this.opened, tenant.name, declaredBindings(this.name, tenant));
+    await this.applyBindings(tenant.name, wanted);
+    if (refusal) throw refusal;
+  }
+
+  /** Adds before it removes, so that whoever changes role is never without one. */
+  private async applyBindings(namespace: string, wanted: RoleBinding[]): Promise<void> {
     const { forest, actor, ledger } = this.opened;
-    const { name: namespace } = tenant;
-    if (!this.isOurs(namespace)) return;
-    const wanted = declaredBindings(this.name, tenant);
     const names = new Set(wanted.map(({ metadata }) => metadata.name));
     const isDeclared = (binding?: RoleBinding): boolean => binding?.metadata.labels?.[DECLARED_BY_LABEL] !== undefined;
     const describe = (binding: RoleBinding): string => subjectsOf(binding).map(describeSubject).join(', ');

@@ -12,6 +12,7 @@ import { declaredTenants } from '@/lib/tenants/declared';
 import { ORGANISATIONS, type Organisation } from '@/lib/tenants/organisation';
 import type { Context } from '../cluster/cluster';
 import { openTree } from '../tenants/change';
+import { requireWebhookForOrganisation } from '../tenants/write-roles';
 
 /** The Organisation objects of one file. Each is written as the actor, and the leader applies it. */
 export class OrganisationImport {
@@ -26,7 +27,8 @@ export class OrganisationImport {
   async take(object: Organisation): Promise<ImportOutcome> {
     const { context, dryRun } = this;
     const { name, labels, annotations } = object.metadata;
-    const { actor, fleet, forest } = await openTree(context, permission('create', ORGANISATIONS));
+    const opened = await openTree(context, permission('create', ORGANISATIONS));
+    const { actor, fleet, forest } = opened;
     const tenants = [...declaredTenants(object).values()];
     const [fault] = [
       ...specFaults(object, fleet.naming.prefix),
@@ -44,6 +46,7 @@ export class OrganisationImport {
       ? { ...mergePatched(previous, { metadata: { labels, annotations } }), spec: object.spec }
       : object;
     if (isDeepStrictEqual(wanted, previous)) return { outcome: 'unchanged', notes: [] };
+    requireWebhookForOrganisation(opened, object);
     const notes = previewNotes(forest, object, previous);
     const written = await actor.client[previous ? 'update' : 'create'](ORGANISATIONS, wanted, { dryRun });
     if (!dryRun) actor.record(...writeEvents(ORGANISATIONS, previous, written));

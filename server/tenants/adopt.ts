@@ -33,6 +33,7 @@ import {
 import { unlinkedRefusal } from './ledger';
 import { quotaDenial } from './quota';
 import { Tenants } from './tenants';
+import { requireWebhookForMove } from './write-roles';
 
 /** Brings a namespace into the tree, moves a tenant, or without a parent makes either an organisation. */
 export async function adoptTenant(
@@ -68,6 +69,7 @@ export async function placeTenant(
       await ledger.requireLinked([...before.line(name), ...before.line(parent)]);
       const after = await place(opened, before, name, request);
       await refuseEscalation(opened, before, after, name);
+      requireWebhookForMove(opened, before, after, name);
       const lists = previewAdoption(forest, before, after, name);
       const { quota } = after.get(name) ?? {};
       const warnings = before.get(name)?.quota === undefined ? emptyShareWarnings(request.quota, quota) : [];

@@ -41,6 +41,7 @@ import {
 import { unlinkedRefusal, type Committed } from './ledger';
 import { foundOrganisation, isInvited } from './self-service';
 import { tenantNamespace } from './tenants';
+import { requireWebhookForTenant } from './write-roles';
 
 const NOT_LINKED =
   '# Applying this makes a plain namespace. Adopt it to give it its place in the tree, and its quota.\n';
@@ -120,6 +121,7 @@ async function reserve(opened: OpenedTree, stored: Tree, request: TenantDraft): 
   await opened.ledger.requireLinked([stored.get(parent)]);
   if (parent) requireParent(opened, stored, parent);
   await requireFree(opened, stored, name, parent);
+  requireWebhookForTenant(opened, request);
   const tree = stored.without(name);
   const used = await opened.tenants.controlPlanesIn(parent);
   const quota = request.quota === undefined ? defaultShare(tree, parent, used) : (request.quota ?? undefined);

@@ -21,6 +21,7 @@ import { ignoring } from '../kube/errors';
 import { noSuchTenant } from './change';
 import { lastingKubeconfigs } from './kubeconfigs';
 import { Tenants } from './tenants';
+import { requireWebhookForMember } from './write-roles';
 
 /* Members are plain RoleBindings, read and written as the actor: the API server decides who may grant what. */
 
@@ -97,6 +98,7 @@ export async function setMember(
   if (leavesNoOwner(bindings, replaced, subject)) throw lastOwner(subject, namespace);
 
   const binding = memberBinding(namespace, subject, role);
+  requireWebhookForMember(opened, binding, bindings);
   if (!existing) await actor.client.create(ROLE_BINDINGS, binding, query);
   if (!query.dryRun && (!existing || replaced.length > 0)) {
     const event = { namespace, restricted: true, action: `gave the ${describeSubject(subject)} the role ${role}` };

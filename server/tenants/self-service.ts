@@ -9,6 +9,7 @@ import type { DryRun } from '../kube/client';
 import { isOutage } from '../kube/errors';
 import type { OpenedTree } from './change';
 import { Tenants } from './tenants';
+import { founderRefusal } from './write-roles';
 
 export const selfServiceQuota = (config: ClusterConfig): number =>
   config.selfServiceQuota ?? DEFAULT_SELF_SERVICE_QUOTA;
@@ -35,6 +36,7 @@ export async function selfServiceDenial(opened: Opened): Promise<string | null> 
       opened.actor.identity.username,
       async (founder) => void (denial = await refusalFor(opened, founder)),
     );
+  denial ??= founderRefusal(opened, opened.actor.identity.username);
   return (opened.cluster.writeRefusal ?? denial)?.message ?? null;
 }
 

@@ -22,6 +22,7 @@ export class World {
   fleet = new WritableFleet('namespaced');
   network = new Network(this.fleet, { sharedUrls: URLS, allowedOrigins: [] });
   kubeconfigs = new Store();
+  unguardedMembers = 0;
   private age = 1_000_000;
 
   constructor() {
@@ -103,7 +104,8 @@ export class World {
   }
 
   audit(onChange = undefined) {
-    return new Audit({ network: this.network, kubeconfigs: this.kubeconfigs }, onChange);
+    const { network, kubeconfigs } = this;
+    return new Audit({ network, kubeconfigs, unguardedMembers: () => this.unguardedMembers }, onChange);
   }
 
   findings(rights = FULL_RIGHTS, audit = this.audit(), now = NOW) {

@@ -49,9 +49,9 @@ export async function startCluster({
     tokens,
     kubeconfigs,
     clientOf: (user: string) => clientFor(readFileSync(kubeconfigs[user], 'utf8')),
-    /** Starts `planedeck serve`, by default as the chart's service account. */
+    /** Starts `planedeck serve`, by default as the chart's service account. It gives roles without a webhook too. */
     async serve(args = [], { kubeconfig = kubeconfigs['planedeck'], env = {} } = {}) {
-      const dashboard = await startDashboard(['serve', '--kubeconfig', kubeconfig, ...args], env);
+      const dashboard = await startDashboard(['serve', '--kubeconfig', kubeconfig, '--without-webhook', ...args], env);
       dashboards.push(dashboard);
       return Object.assign(dashboard, { as: (user: string) => apiAs(dashboard.url, tokens[user]) });
     },

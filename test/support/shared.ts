@@ -69,9 +69,12 @@ export async function borrowCluster(install = undefined, programs = undefined) {
   logged.text = '';
   return {
     ...cluster,
-    /** Like `serve`, but in this process and without pages. */
-    async app(args = [], { kubeconfig = cluster.kubeconfigs.planedeck, extend = undefined } = {}) {
-      const app = await startInProcess(kubeconfig, args, extend);
+    /** Like `serve`, but in this process and without pages. With `needsWebhook` it lacks --without-webhook. */
+    async app(
+      args = [],
+      { kubeconfig = cluster.kubeconfigs.planedeck, extend = undefined, needsWebhook = false } = {},
+    ) {
+      const app = await startInProcess(kubeconfig, needsWebhook ? args : ['--without-webhook', ...args], extend);
       apps.push(app);
       return { ...app, as: (user: string) => apiAs(app.url, cluster.tokens[user]) };
     },

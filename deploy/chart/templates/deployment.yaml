@@ -37,6 +37,10 @@ spec:
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args: {{- include "planedeck.args" . | trim | nindent 12 }}
           env: {{- include "planedeck.kplaneEnv" .Values.kplane | indent 12 }}
+            {{- if .Values.tenants.withoutWebhook }}
+            # A variable, so that audit has it too when it is run in the pod.
+            - { name: PLANEDECK_WITHOUT_WEBHOOK, value: 'true' }
+            {{- end }}
             {{- with .Values.oidc.secretName }}
             - name: PLANEDECK_OIDC_CLIENT_SECRET
               valueFrom:

@@ -1,6 +1,8 @@
 import { KPLANE_NAMESPACE, OPERATOR_LEASE, SERVER_DEPLOYMENT } from '../../kplane';
+import { plural } from '../../numbers';
 import { operatorCauses } from '../../routing/causes';
 import type { Network } from '../../routing/network';
+import { STATE_NAMESPACE } from '../../state';
 import { findingOf, type Finding } from '../finding';
 
 /** Faults of kplane's installation. Each is reported once, however many control planes it affects. */
@@ -25,4 +27,12 @@ export function platformFindings(network: Network, now: number): Finding[] {
     ),
   );
   return [...servers, ...operator];
+}
+
+/** Planedeck gives no further roles that can write while the webhook is off, but it takes none away. */
+export function webhookFindings(unguardedMembers: number): Finding[] {
+  if (unguardedMembers === 0) return [];
+  const planedeck = { kind: 'Deployment', namespace: STATE_NAMESPACE, name: 'planedeck' } as const;
+  const message = `The admission webhook is off, and ${plural(unguardedMembers, 'member')} can write control planes with kubectl.`;
+  return [findingOf(planedeck, { code: 'WebhookMissing', message })];
 }
