@@ -3,7 +3,7 @@ import { cp } from '../test/support/api';
 import { addControlPlane } from '../test/support/inside';
 import { button, card, expect, expectUsable, signIn, test } from './fixtures';
 
-test('an owner protects, restores, deletes and brings back, and a Destroy leaves a last snapshot', async ({
+test('an owner protects, restores, deletes and brings back, and a Destroy leaves its snapshots', async ({
   page,
   demo,
 }) => {
@@ -62,9 +62,9 @@ test('an owner protects, restores, deletes and brings back, and a Destroy leaves
   await confirm('Delete and destroy its data');
   await expect(page.getByText('This control plane has been deleted')).toBeVisible();
   await page.getByRole('link', { name: 'Recently deleted' }).click();
-  await expect(page.getByRole('main')).toContainText('A last snapshot is kept');
+  await expect(page.getByRole('main')).toContainText('Planedeck keeps 3 snapshots');
   await expectUsable(page);
-  await page.getByRole('link', { name: 'Clone it' }).click();
+  await page.getByRole('link', { name: 'Clone the latest snapshot' }).click();
   await expect(page.getByRole('main')).toContainText('It is filled from the snapshot');
   await expect(button(page, 'Create control plane')).toBeEnabled();
 });

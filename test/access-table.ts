@@ -74,6 +74,7 @@ export const ACCESS = {
   'GET /namespaces/{namespace}/snapshots': [401, 403, 403],
   'GET /namespaces/{namespace}/snapshots/{id}': [401, 403, 403],
   'DELETE /namespaces/{namespace}/snapshots/{id}': [401, 403, 403],
+  'DELETE /namespaces/{namespace}/kept-snapshots/{clusterPath}': [401, 403, 403],
   [`POST ${ONE}/restores`]: [401, 403, 403, { body: { snapshot: 'any' } }],
   [`GET ${ONE}/restores`]: [401, 403, 403],
   [`GET ${ONE}/restores/{id}`]: [401, 403, 403],

@@ -1,18 +1,16 @@
-import { Copy, Trash2, Undo2 } from 'lucide-react';
+import { Undo2 } from 'lucide-react';
 import { useRouter } from 'next/navigation';
 import type { ReactNode } from 'react';
 import type { DeletedEntry } from '@/lib/deleted/api';
 import { keyOf } from '@/lib/kube/object';
-import { controlPlanePage, withQuery } from '@/lib/paths';
-import { call, useCall } from '../api/client';
+import { controlPlanePage } from '@/lib/paths';
+import { call } from '../api/client';
 import { useAction, useAnnouncements } from '../api/use-action';
 import { Button } from '../ui/button';
-import { ButtonLink } from '../ui/button-link';
 import { Callout } from '../ui/callout';
-import { ConfirmDialog } from '../ui/confirm-dialog';
-import { DialogButton } from '../ui/dialog-button';
 import { Tag } from '../ui/status';
 import { RelativeTime } from '../ui/time';
+import { KeptSnapshots } from './kept-snapshots';
 
 const DATA = {
   deleting: 'It is still being deleted.',
@@ -55,7 +53,7 @@ function DeletedRow({ item }: { item: DeletedEntry }): ReactNode {
           {!expired && (deletedBy ? ` by ${deletedBy}` : ', outside Planedeck')}. {DATA[data]}
         </p>
       </div>
-      {data === 'erased' && <LastSnapshot item={item} />}
+      {data === 'erased' && <KeptSnapshots item={item} />}
       {(data === 'retained' || data === 'deleting') && (
         <Button
           denied={denied}
@@ -72,40 +70,5 @@ function DeletedRow({ item }: { item: DeletedEntry }): ReactNode {
         </div>
       )}
     </li>
-  );
-}
-
-/** The rows of one namespace share one request. */
-function LastSnapshot({ item: { namespace, name, className, clusterPath } }: { item: DeletedEntry }): ReactNode {
-  const snapshots = useCall('GET /namespaces/{namespace}/snapshots', { params: { namespace } });
-  const last = snapshots.data?.items.find(
-    (each) => each.clusterPath === clusterPath && each.purpose === 'last' && each.phase === 'Succeeded',
-  );
-  if (!last) return null;
-  const erase = (): Promise<unknown> => call('DELETE /namespaces/{namespace}/snapshots/{id}', { params: last });
-  return (
-    <>
-      <span className="text-xs text-muted">
-        A last snapshot is kept
-        {last.keptUntil && (
-          <>
-            , and goes <RelativeTime at={last.keptUntil} />
-          </>
-        )}
-        .
-      </span>
-      <ButtonLink href={withQuery('/control-planes/new', { namespace, name, className, fromSnapshot: last.id })}>
-        <Copy /> Clone it
-      </ButtonLink>
-      <DialogButton
-        dialog={
-          <ConfirmDialog title={`Delete the last snapshot of ${name}`} name={name} verb="Delete snapshot" act={erase}>
-            <p>It is the only copy of what was in {name}. This cannot be undone.</p>
-          </ConfirmDialog>
-        }
-      >
-        <Trash2 /> Delete it
-      </DialogButton>
-    </>
   );
 }

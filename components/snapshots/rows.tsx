@@ -5,11 +5,10 @@ import { describeCounts, partsOf, PURPOSE_NAMES } from '@/lib/snapshots/words';
 import { listSome } from '@/lib/text';
 import { Copy, History, RotateCw, Trash2, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { call } from '../api/client';
 import { useControlPlane } from '../shared/control-plane-context';
+import { DeleteSnapshotDialog } from '../shared/delete-snapshot-dialog';
 import { Button } from '../ui/button';
 import { ButtonLink } from '../ui/button-link';
-import { ConfirmDialog } from '../ui/confirm-dialog';
 import { Identifier } from '../ui/identifier';
 import { RelativeTime } from '../ui/time';
 import { JobBadge, JobReport } from './job-report';
@@ -34,17 +33,7 @@ export function SnapshotRow({
   open: Open;
 }): ReactNode {
   const { className } = useControlPlane();
-  const { id, namespace, controlPlane, phase, purpose, user, createdAt, objects, bytes, oneMoment } = snapshot;
-  const erase = (
-    <ConfirmDialog
-      title={`Delete the snapshot ${id}`}
-      name={controlPlane}
-      verb="Delete snapshot"
-      act={() => call('DELETE /namespaces/{namespace}/snapshots/{id}', { params: snapshot })}
-    >
-      <p>Its file is erased, which cannot be undone. The control plane stays as it is.</p>
-    </ConfirmDialog>
-  );
+  const { id, namespace, phase, purpose, user, createdAt, objects, bytes, oneMoment, keptUntil } = snapshot;
   return (
     <li className={ROW}>
       <div className={HEAD}>
@@ -58,6 +47,12 @@ export function SnapshotRow({
             {bytes !== undefined && ` · ${plural(objects, 'object')}, ${sizeOf(bytes)}`}
             {oneMoment === false && ' · Its types were not all read at one moment'}
             {isOfAnother && ' · Of an earlier control plane of this name'}
+            {keptUntil && (
+              <>
+                {' '}
+                · It is erased <RelativeTime at={keptUntil} />
+              </>
+            )}
           </p>
         </div>
         {phase === 'Succeeded' && (
@@ -71,7 +66,11 @@ export function SnapshotRow({
           </>
         )}
         {phase !== 'Running' && (
-          <Button tone="quiet" aria-label={`Delete ${id}`} onClick={() => open(erase)}>
+          <Button
+            tone="quiet"
+            aria-label={`Delete ${id}`}
+            onClick={() => open(<DeleteSnapshotDialog snapshot={snapshot} />)}
+          >
             <Trash2 />
           </Button>
         )}

@@ -22,6 +22,10 @@ export function SnapshotsTab(): ReactNode {
     'GET /namespaces/{namespace}/snapshots',
     denied.admin ? null : { params: controlPlane, query: { controlPlane: name } },
   );
+  const kept = useCall(
+    'GET /namespaces/{namespace}/snapshots',
+    denied.admin ? null : { params: controlPlane, query: { controlPlane: name, destroyed: true } },
+  ).data?.items;
   const restores = useCall(`GET ${CP}/{name}/restores`, denied.admin ? null : { params: controlPlane });
   const take = useAction({
     title: `The snapshot of ${name}`,
@@ -96,6 +100,15 @@ export function SnapshotsTab(): ReactNode {
                 )}
               </Loaded>
             </Card>
+            {kept && kept.length > 0 && (
+              <Card flush title="Kept from a destroyed control plane of this name">
+                <ul className="divide-y">
+                  {kept.map((snapshot) => (
+                    <SnapshotRow key={snapshot.id} snapshot={snapshot} isOfAnother={false} open={setDialog} />
+                  ))}
+                </ul>
+              </Card>
+            )}
           </div>
           <CloseDialog value={() => setDialog(undefined)}>{dialog}</CloseDialog>
         </>

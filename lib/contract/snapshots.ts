@@ -1,8 +1,10 @@
 import { controlPlaneParams } from '../control-planes/requests';
+import { planned, planQuery } from '../plan/api';
 import { namespaceParams } from '../schemas/fields';
 import { listOf } from '../schemas/replies';
 import {
   jobIdSchema,
+  keptSnapshotsParams,
   restoreParams,
   restoreRequest,
   restoreViewSchema,
@@ -36,8 +38,14 @@ export const SNAPSHOT_CALLS = {
   }),
   deleteSnapshot: call(`DELETE ${SNAPSHOTS}/{id}`, 'Delete a snapshot', {
     params: snapshotParams,
-    reply: snapshotViewSchema,
+    query: planQuery,
+    reply: planned(snapshotViewSchema),
   }),
+  deleteKeptSnapshots: call(
+    'DELETE /namespaces/{namespace}/kept-snapshots/{clusterPath}',
+    'Erase every snapshot that a destroyed control plane left',
+    { params: keptSnapshotsParams, query: planQuery, reply: planned(listOf('Snapshots', snapshotViewSchema)) },
+  ),
   createRestore: call(`POST ${CP}/{name}/restores`, 'Restore a snapshot, or preview that', {
     params: controlPlaneParams,
     body: restoreRequest,

@@ -7,6 +7,6 @@ export const KUBECTL_NOT_HELD =
 
 export function expiryOutcome(policy: DeletionPolicy): string {
   return policy === 'Destroy'
-    ? 'Planedeck then deletes it, which erases its data and its snapshots.'
+    ? 'Planedeck then deletes it, which erases its data. Any snapshots are kept for 30 days.'
     : 'Planedeck then deletes it. Its data is kept, and Recently deleted can bring it back.';
 }

@@ -9,6 +9,7 @@ import { effectivePolicy, pathOf } from '../schemas/control-plane';
 import { CONTROL_PLANES, REGISTRATIONS } from '../schemas/kinds';
 import { deletionPolicy, type ControlPlane, type Registration } from '../schemas/kplane';
 import { expiryOf } from '../schemas/lifetime';
+import type { SnapshotJournal } from '../snapshots/journal';
 import { parseJson, STATE_NAMESPACE, type StoredRecord } from '../state';
 
 const manifest = <T>(): z.ZodType<T> => z.custom<T>((value) => isMap(value) && isMap(value.metadata));
@@ -41,6 +42,25 @@ export const DELETION_FORMAT: StoredRecord<DeletionRecord> = {
 };
 
 export const deletionRef = (id: string): Required<Ref> => ({ namespace: STATE_NAMESPACE, name: `deletion-${id}` });
+
+/**
+ * Stands in for the record of each destroyed control plane that has left snapshots but has no record, as when it was
+ * deleted while Planedeck was stopped. Its snapshots could otherwise not be found.
+ */
+export function deletionsShownBy(snapshots: SnapshotJournal[], records: DeletionRecord[]): DeletionRecord[] {
+  const recorded = new Set(records.filter((each) => each.deletionPolicy === 'Destroy').map((each) => each.clusterPath));
+  const byPath = new Map(snapshots.filter((each) => each.destroyedAt).map((each) => [each.clusterPath, each]));
+  return [...byPath.values()]
+    .filter(({ clusterPath }) => !recorded.has(clusterPath))
+    .map(({ holder, clusterPath, destroyedAt = '' }) => ({
+      id: clusterPath,
+      holder,
+      clusterPath,
+      deletionPolicy: 'Destroy',
+      deletedAt: destroyedAt,
+      expired: false,
+    }));
+}
 
 const MAX_MANIFEST_LENGTH = 64 * 1024;
 

@@ -8,11 +8,16 @@ import { selectionShape } from './selection';
 
 export const snapshotParams = namespaceParams.extend({ id: dnsLabel });
 export const restoreParams = controlPlaneParams.extend({ id: dnsLabel });
-export const snapshotsQuery = z.object({ controlPlane: objectName.optional() });
+export const keptSnapshotsParams = namespaceParams.extend({ clusterPath: dnsLabel });
+export const snapshotsQuery = z.object({
+  controlPlane: objectName.optional(),
+  /** Only those that destroyed control planes left, or none of those. A later control plane of the name lists none. */
+  destroyed: z.stringbool().optional(),
+});
 
 export const snapshotRequest = z
   .strictObject({
-    /** `clone` is removed after an hour. `last` outlives a Destroy. */
+    /** `clone` is removed after an hour. `last` is for just before a Destroy, and the latest three stay. */
     purpose: z.enum(['manual', 'clone', 'last']).default('manual'),
   })
   .prefault({});

@@ -1,21 +1,12 @@
 import { compareText } from '../kube/object';
 import type { Schedule } from '../schemas/lifetime';
-import { STATE_NAMESPACE } from '../state';
-import {
-  askedAt,
-  isComplete,
-  isRestore,
-  isSnapshot,
-  phaseOf,
-  type ContentsJournal,
-  type SnapshotJournal,
-} from './journal';
+import { keptUntil, outlivesDestroy } from './destroyed';
+import { askedAt, isComplete, isRestore, isSnapshot, phaseOf, type ContentsJournal } from './journal';
 
 const MINUTE = 60_000;
 
 /** On one control plane. Those taken by hand are never removed to make room: one more is refused. */
 export const MOST_MANUAL_SNAPSHOTS = 20;
-export const DAYS_AFTER_DESTROY = 30;
 
 /** How many of each sort stay on one control plane, and for how long. */
 const KEPT: Record<string, { count: number; ms?: number }> = {
@@ -36,11 +27,6 @@ function sortOf(journal: ContentsJournal): string {
   return journal.purpose === 'clone' ? 'snapshot for a clone' : journal.purpose;
 }
 
-export function outlivesDestroy(journal: ContentsJournal): journal is SnapshotJournal {
-  // A purge is carried out under a holder in Planedeck's own namespace, and erases everything.
-  return sortOf(journal) === 'last' && journal.holder.namespace !== STATE_NAMESPACE;
-}
-
 /** Which of one path's ended jobs are to go. Without `keep`, as when there is no schedule, no scheduled snapshot does. */
 export function outdatedJobs(
   journals: ContentsJournal[],
@@ -49,11 +35,7 @@ export function outdatedJobs(
   const ended = journals
     .filter((each) => phaseOf(each) !== 'Running')
     .sort((a, b) => compareText(askedAt(b), askedAt(a)));
-  if (isDestroyed)
-    return ended.filter(
-      (each) =>
-        !outlivesDestroy(each) || now - Date.parse(each.destroyedAt ?? '') > DAYS_AFTER_DESTROY * 24 * 60 * MINUTE,
-    );
+  if (isDestroyed) return ended.filter((each) => !outlivesDestroy(each) || Date.parse(keptUntil(each, now)) < now);
 
   // A run of partial snapshots must not push out the last whole one.
   const latestWhole = ended.find((each) => sortOf(each) === 'scheduled' && isComplete(each));

@@ -3,6 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { DEPLOYMENTS, NAMESPACES } from '../kube/resources';
 import { STATE_NAMESPACE } from '../state';
 import { forCopy, LEFT_OUT, reasonToLeave } from './contents';
+import { noRoomReason } from './destroyed';
+import { erasureStep } from './erasure';
 import { parseLossless, stringifyLossless } from './json';
 import { contentText, readdressed, statusFor, writable } from './objects';
 import { nextSnapshotAt, outdatedJobs } from './retention';
@@ -157,17 +159,43 @@ describe('retention', () => {
     expect([outdated(journals, { keep: 1 }), outdated(journals)]).toEqual([['clone-2', 'scheduled-3'], ['clone-2']]);
   });
 
-  test('after a Destroy keeps only a last snapshot, for 30 days, and after a purge none', () => {
+  test('after a Destroy keeps every snapshot that holds something, for 30 days, and after a purge none', () => {
     const last = [
       taken('last', 1),
       taken('last', 2, { destroyedAt: ago(719) }),
       taken('last', 3, { destroyedAt: ago(721) }),
       taken('last', 4, { holder: { namespace: STATE_NAMESPACE } }),
     ];
-    expect(
-      outdated([...last, taken('manual', 5), taken('manual', 0, { phase: 'Running' })], { isDestroyed: true }),
-    ).toEqual(['last-3', 'last-4', 'manual-5']);
+    const others = [
+      taken('manual', 5),
+      taken('manual', 0, { phase: 'Running' }),
+      taken('manual', 6, { phase: 'Failed' }),
+      ...['scheduled', 'undo', 'clone'].flatMap((purpose) => [7, 8, 9, 10, 11, 9999].map((age) => taken(purpose, age))),
+    ];
+    expect(outdated([...last, ...others], { isDestroyed: true, keep: 1 })).toEqual(['last-3', 'last-4', 'manual-6']);
   });
+
+  test.each([
+    ['499 are kept', [], Array(499).fill(1), false],
+    ['500 are kept', [], Array(500).fill(1), true],
+    ['20 GiB are kept', [], [15 * 2 ** 30, 5 * 2 ** 30], true],
+    ['500 are kept, and its own is still being taken', [undefined], Array(500).fill(1), true],
+    ['500 are kept, and it has one already', [1], Array(500).fill(1), false],
+  ])('whether a snapshot is refused where %s', (_, own, kept, isRefused) => {
+    const sized = (sizes) => sizes.map((bytes) => ({ file: bytes && { bytes } }));
+    expect(noRoomReason(sized(own), sized(kept)) !== undefined).toBe(isRefused);
+  });
+
+  test.each([
+    ['has gone', 5, undefined, 'erase'],
+    ['has been replaced', 5, { uid: 'another' }, 'erase'],
+    ['is about to be deleted', 0, { uid: 'mine' }, 'wait'],
+    ['is slow to go', 5, { uid: 'mine', deletionTimestamp: ago(5) }, 'wait'],
+    ['was not deleted after all', 1, { uid: 'mine' }, 'lapse'],
+    ['was deleted much later', 5, { uid: 'mine', deletionTimestamp: ago(1) }, 'lapse'],
+  ])('an erasure whose control plane %s', (_, hours, found, step) =>
+    expect(erasureStep({ controlPlane: { uid: 'mine' }, askedAt: ago(hours) }, found, now)).toBe(step),
+  );
 
   test.each([
     [[], 0],

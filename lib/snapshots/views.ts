@@ -1,8 +1,9 @@
 import { holderKey, type Holder } from '../claims/claim';
 import type { Fleet } from '../fleet/fleet';
 import type { Ref } from '../kube/object';
-import { expiryAfter } from '../schemas/lifetime';
+import { kubeconfigPermission, type Permission } from '../rbac/permissions';
 import type { JobView, RestoreView, SnapshotView } from './api';
+import { isDestroyed, keptUntil, outlivesDestroy } from './destroyed';
 import {
   askedAt,
   isComplete,
@@ -11,7 +12,6 @@ import {
   type RestoreJournal,
   type SnapshotJournal,
 } from './journal';
-import { DAYS_AFTER_DESTROY, outlivesDestroy } from './retention';
 
 /**
  * Whose a snapshot is: the holder's of its path's claim, so it follows a move and a relink, and a namespace that is made
@@ -21,6 +21,14 @@ export function homeOf(journal: ContentsJournal, { claims }: Fleet): Holder | un
   const claim = claims.of(journal.clusterPath);
   const holder = claim?.destroyed && outlivesDestroy(journal) ? journal.holder : claim?.holder;
   return holder && holderKey(holder) === holderKey(claims.holderFor(holder)) ? holder : undefined;
+}
+
+/**
+ * What it takes to see or use a snapshot. What a destroyed control plane left is its tenant's, so a right that is limited
+ * to one name, which a later control plane may have, does not reach it.
+ */
+export function permissionOn({ clusterPath }: ContentsJournal, home: Holder, fleet: Fleet): Permission {
+  return kubeconfigPermission(isDestroyed(clusterPath, fleet) ? { namespace: home.namespace } : home);
 }
 
 function jobView(journal: ContentsJournal, { name }: Ref): JobView {
@@ -45,9 +53,8 @@ function jobView(journal: ContentsJournal, { name }: Ref): JobView {
   };
 }
 
-export function snapshotView(journal: SnapshotJournal, home: Holder): SnapshotView {
-  const { clusterPath, purpose, file, oneMoment, destroyedAt } = journal;
-  const keptUntil = destroyedAt && expiryAfter(DAYS_AFTER_DESTROY * 86_400, Date.parse(destroyedAt));
+export function snapshotView(journal: SnapshotJournal, home: Holder, fleet: Fleet): SnapshotView {
+  const { clusterPath, purpose, file, oneMoment } = journal;
   return {
     ...jobView(journal, home),
     namespace: home.namespace,
@@ -55,7 +62,7 @@ export function snapshotView(journal: SnapshotJournal, home: Holder): SnapshotVi
     purpose,
     bytes: file?.bytes,
     oneMoment,
-    keptUntil,
+    keptUntil: isDestroyed(clusterPath, fleet) ? keptUntil(journal) : undefined,
   };
 }
 

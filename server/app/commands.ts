@@ -31,6 +31,7 @@ export * from '../routing/explain';
 export * from '../routing/fleet';
 export * from '../search/search';
 export * from '../snapshots/commands';
+export * from '../snapshots/erase';
 export * from '../status/commands';
 export * from '../tenants/adopt';
 export * from '../tenants/create';

@@ -20,12 +20,13 @@ import type { Context, Opened } from '../cluster/cluster';
 import { seenIn } from '../cluster/seen';
 import { DeletionLog } from '../deleted/log';
 import { toAppError } from '../kube/app-error';
+import { Snapshots } from '../snapshots/snapshots';
 import { create } from './create';
 import { addRegistration, checkRegistration } from './from-blueprint';
 
 const NOT_RETAINED = {
   deleting: 'It is still being deleted. Try again when it is gone.',
-  erased: 'Its data was erased. If a last snapshot was taken, clone that.',
+  erased: 'Its data was erased. If it has left a snapshot, clone that.',
   reused: 'Its data has been given to a control plane since.',
 };
 
@@ -41,6 +42,7 @@ export async function listDeleted(
     .use(DeletionLog)
     .standings(
       ({ holder }) => isVisible(visibility, holder.namespace) && (namespace ?? holder.namespace) === holder.namespace,
+      opened.use(Snapshots).leftBehind(),
     )
     .flatMap(({ data, ...standing }) =>
       data && (standing.isHome || visibility === 'all') ? { ...standing, data } : [],

@@ -1,4 +1,4 @@
-import { DELETION_FORMAT, deletionOf, deletionRef, type DeletionRecord } from '@/lib/deleted/record';
+import { DELETION_FORMAT, deletionOf, deletionRef, deletionsShownBy, type DeletionRecord } from '@/lib/deleted/record';
 import { outdatedDeletions, standingsOf, type DeletionStanding } from '@/lib/deleted/standing';
 import { messageOf } from '@/lib/errors';
 import { others } from '@/lib/guards/problem';
@@ -7,6 +7,7 @@ import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { Store } from '@/lib/kube/store';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
+import type { SnapshotJournal } from '@/lib/snapshots/journal';
 import { readRecord, recordsOf, STATE_NAMESPACE } from '@/lib/state';
 import { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
@@ -69,9 +70,13 @@ export class DeletionLog {
     });
   }
 
-  standings(isWanted: (record: DeletionRecord) => boolean = () => true): DeletionStanding[] {
+  /** `leftBehind` are snapshots whose destroyed control planes are to be listed even without a record. */
+  standings(
+    isWanted: (record: DeletionRecord) => boolean = () => true,
+    leftBehind: SnapshotJournal[] = [],
+  ): DeletionStanding[] {
     const records = [...this.records.values()].flatMap(({ deletion }) => deletion ?? []);
-    return standingsOf(records.filter(isWanted), this.manager.fleet);
+    return standingsOf([...records, ...deletionsShownBy(leftBehind, records)].filter(isWanted), this.manager.fleet);
   }
 
   /** With its manifests. */

@@ -1,11 +1,10 @@
 import { z } from 'zod';
-import { holderKey, type Holder } from '@/lib/claims/claim';
+import { holderKey } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import { compareText, keyOf, type Ref } from '@/lib/kube/object';
-import { kubeconfigPermission, protectionPermission } from '@/lib/rbac/permissions';
+import { kubeconfigPermission } from '@/lib/rbac/permissions';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { isProtected } from '@/lib/schemas/lifetime';
 import type { List } from '@/lib/schemas/replies';
 import {
   snapshotRequest,
@@ -15,6 +14,7 @@ import {
   type SnapshotList,
   type SnapshotView,
 } from '@/lib/snapshots/api';
+import { isDestroyed } from '@/lib/snapshots/destroyed';
 import {
   isRestore,
   isSnapshot,
@@ -22,7 +22,6 @@ import {
   newJournal,
   phaseOf,
   RESTORE_FORMAT,
-  SNAPSHOT_FORMAT,
   type ContentsJournal,
   type RestoreJournal,
   type SnapshotJournal,
@@ -34,7 +33,7 @@ import type { Context, Opened } from '../cluster/cluster';
 import { findControlPlane, readControlPlane } from '../cluster/find';
 import { seenIn } from '../cluster/seen';
 import { checkedCredentials } from '../shared-server/access';
-import { usableSnapshot } from './find';
+import { openSnapshot, usableSnapshot } from './find';
 import { Snapshots, SNAPSHOTS_OFF } from './snapshots';
 
 type InNamespace = { namespace: string };
@@ -68,40 +67,28 @@ export async function createSnapshot(
 export async function listSnapshots(
   { cluster, actor }: Context,
   { namespace }: InNamespace,
-  { controlPlane: name }: z.infer<typeof snapshotsQuery>,
+  { controlPlane: name, destroyed }: z.infer<typeof snapshotsQuery>,
 ): Promise<SnapshotList> {
   const { use, fleet } = await cluster.open(actor, kubeconfigPermission({ namespace, name }));
   const snapshots = use(Snapshots);
+  const isNameReused = name !== undefined && fleet.controlPlanes.get({ namespace, name }) !== undefined;
+  const listsKept = (destroyed ?? !isNameReused) && (await actor.can(kubeconfigPermission({ namespace })));
   const items = [...snapshots.pathsOf(fleet.claims.holderFor({ namespace, name: '' }).namespaceUid)]
+    .filter((path) => (isDestroyed(path, fleet) ? listsKept : !destroyed))
     .flatMap((path) => snapshots.on(path).filter(isSnapshot))
     .flatMap((snapshot) => {
       const home = homeOf(snapshot, fleet);
-      return home?.namespace === namespace && (name ?? home.name) === home.name ? snapshotView(snapshot, home) : [];
+      return home?.namespace === namespace && (name ?? home.name) === home.name
+        ? snapshotView(snapshot, home, fleet)
+        : [];
     })
     .sort((a, b) => compareText(b.createdAt, a.createdAt));
   return { items, off: snapshots.isOn ? undefined : SNAPSHOTS_OFF };
 }
 
 export async function getSnapshot(context: Context, place: InNamespace & { id: string }): Promise<SnapshotView> {
-  const { snapshot, home } = await openSnapshot(context, place);
-  return snapshotView(snapshot, home);
-}
-
-export async function deleteSnapshot(context: Context, place: InNamespace & { id: string }): Promise<SnapshotView> {
-  const { actor } = context;
-  const { opened, snapshot, home } = await openSnapshot(context, place, { write: true });
-  const snapshots = opened.use(Snapshots);
-  const controlPlane = opened.fleet.controlPlanes.get(home);
-  if (controlPlane && isProtected(controlPlane) && !(await actor.can(protectionPermission(home))))
-    throw new AppError('Protected', `"${home.name}" is protected, so only an owner may delete its snapshots.`);
-  const isUndoing = snapshots
-    .on(snapshot.clusterPath)
-    .some((each) => isRestore(each) && each.undo === snapshot.id && phaseOf(each) === 'Running');
-  if (phaseOf(snapshot) === 'Running' || snapshots.isInUse(snapshot.id) || isUndoing)
-    throw new AppError('InUse', 'That snapshot is being taken, or a restore needs it. Try again when that has ended.');
-  await snapshots.remove(snapshot);
-  actor.record({ namespace: home.namespace, controlPlane: home.name, action: `deleted the snapshot ${snapshot.id}` });
-  return snapshotView(snapshot, home);
+  const { opened, snapshot, home } = await openSnapshot(context, place);
+  return snapshotView(snapshot, home, opened.fleet);
 }
 
 export async function createRestore(context: Context, ref: Ref, request: RestoreRequest): Promise<{ id: string }> {
@@ -173,19 +160,4 @@ async function openForJob(
   await Promise.all([checkedCredentials(opened, controlPlane), seenIn(opened.fleet.controlPlanes, controlPlane)]);
   const place = { clusterPath: pathOf(controlPlane), holder: opened.fleet.claims.holderFor(ref), controlPlaneUid: uid };
   return { opened, journal: newJournal(place, actor.identity.username) };
-}
-
-/** Someone without the level is refused in the same words whether or not the snapshot exists. */
-async function openSnapshot(
-  { cluster, actor }: Context,
-  { namespace, id }: InNamespace & { id: string },
-  options = {},
-): Promise<{ opened: Opened; snapshot: SnapshotJournal; home: Holder }> {
-  const { use, fleet } = await cluster.openList(actor, { named: namespace });
-  const snapshot = await use(Snapshots).read(SNAPSHOT_FORMAT, id);
-  const found = snapshot && homeOf(snapshot, fleet);
-  const home = found?.namespace === namespace ? found : undefined;
-  const opened = await cluster.open(actor, kubeconfigPermission(home ?? { namespace }), options);
-  if (!snapshot || !home) throw new AppError('NotFound', `${namespace} has no snapshot ${id}.`);
-  return { opened, snapshot, home };
 }

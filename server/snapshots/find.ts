@@ -2,8 +2,8 @@ import type { Holder } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import { kubeconfigPermission } from '@/lib/rbac/permissions';
 import { phaseOf, SNAPSHOT_FORMAT, type SnapshotJournal } from '@/lib/snapshots/journal';
-import { homeOf } from '@/lib/snapshots/views';
-import type { Opened } from '../cluster/cluster';
+import { homeOf, permissionOn } from '@/lib/snapshots/views';
+import type { Context, Opened } from '../cluster/cluster';
 import { reviewAccess } from '../kube/reviews';
 import { Snapshots } from './snapshots';
 
@@ -19,7 +19,7 @@ export async function usableSnapshot(
   use(Snapshots).requireOn();
   const snapshot = await use(Snapshots).read(SNAPSHOT_FORMAT, id);
   const home = snapshot && homeOf(snapshot, fleet);
-  if (!snapshot || !home || !(await reviewAccess(actor.client, kubeconfigPermission(home))))
+  if (!snapshot || !home || !(await reviewAccess(actor.client, permissionOn(snapshot, home, fleet))))
     throw new AppError('NotFound', `There is no snapshot ${id} of a control plane where you have the admin level.`, {
       field,
     });
@@ -28,4 +28,20 @@ export async function usableSnapshot(
   if (phaseOf(snapshot) === 'Failed')
     throw new AppError('Conflict', `The snapshot ${id} failed, so it holds nothing. Choose another.`, { field });
   return { snapshot, home };
+}
+
+/** Someone without the level is refused in the same words whether or not the snapshot exists. */
+export async function openSnapshot(
+  { cluster, actor }: Context,
+  { namespace, id }: { namespace: string; id: string },
+  options = {},
+): Promise<{ opened: Opened; snapshot: SnapshotJournal; home: Holder }> {
+  const { use, fleet } = await cluster.openList(actor, { named: namespace });
+  const snapshot = await use(Snapshots).read(SNAPSHOT_FORMAT, id);
+  const found = snapshot && homeOf(snapshot, fleet);
+  const home = found?.namespace === namespace ? found : undefined;
+  const wanted = snapshot && home ? permissionOn(snapshot, home, fleet) : kubeconfigPermission({ namespace });
+  const opened = await cluster.open(actor, wanted, options);
+  if (!snapshot || !home) throw new AppError('NotFound', `${namespace} has no snapshot ${id}.`);
+  return { opened, snapshot, home };
 }

@@ -1,10 +1,16 @@
 import { isHeldBy, readClaim } from '@/lib/claims/claim';
 import { changedPaths } from '@/lib/claims/destroyed';
 import { rowOf } from '@/lib/fleet/row';
+import type { Ref } from '@/lib/kube/object';
+import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { pathOf } from '@/lib/schemas/control-plane';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { scheduleOf } from '@/lib/schemas/lifetime';
+import { holderOfPath, isDestroyed } from '@/lib/snapshots/destroyed';
+import { ERASURE_FORMAT, erasureStep, isCoveredBy } from '@/lib/snapshots/erasure';
 import { isSnapshot, newJournal, phaseOf, type SnapshotJournal } from '@/lib/snapshots/journal';
-import { nextSnapshotAt, outdatedJobs, outlivesDestroy } from '@/lib/snapshots/retention';
+import { nextSnapshotAt, outdatedJobs } from '@/lib/snapshots/retention';
+import { readRecord } from '@/lib/state';
 import { systemContext } from '../cluster/actor';
 import { Manager } from '../cluster/manager';
 import { observe } from '../kube/observe';
@@ -26,9 +32,13 @@ export class SnapshotKeeper {
     const { fleet } = manager;
     manager.lead((signal) => {
       const queue = new WorkQueue('keeping snapshots', (path) => this.reconcile(path), { signal, concurrency: 4 });
-      const follow = (path: string): unknown => snapshots.on(path).length > 0 && queue.add(path);
+      const follow = (path: string): unknown =>
+        snapshots.on(path).length + snapshots.erasuresOn(path).length > 0 && queue.add(path);
       observe(snapshots.records, signal, ({ journal }) => journal && queue.add(journal.clusterPath));
-      observe(fleet.controlPlanes, signal, (each) => scheduleOf(each) && queue.add(pathOf(each)));
+      observe(snapshots.erasures, signal, ({ erasure }) => erasure && queue.add(erasure.clusterPath));
+      observe(fleet.controlPlanes, signal, (each) =>
+        scheduleOf(each) ? queue.add(pathOf(each)) : follow(pathOf(each)),
+      );
       fleet.claimRecords.subscribe((next) => next && follow(readClaim(next).path), signal);
       fleet.destroyedRecords.subscribe((next, previous) => changedPaths(next, previous).forEach(follow), signal);
     });
@@ -38,18 +48,14 @@ export class SnapshotKeeper {
     const { snapshots } = this;
     const { fleet, migrations } = this.manager;
     if (!snapshots.areCurrent || migrations.isFreezing) return RECHECK_MS;
+    for (const { metadata } of snapshots.erasuresOn(path)) await this.carryOutErasure(metadata);
+    // What follows must judge the records as they are after any change to them.
+    if (await this.updateRecords(path)) return RECHECK_MS;
+
     const claim = fleet.claims.of(path);
     const journals = snapshots.on(path);
-    const controlPlane = fleet
-      .usersOfPath(path)
-      .find(({ metadata }) => isHeldBy(claim, fleet.claims.holderFor(metadata)));
+    const controlPlane = holderOfPath(path, fleet);
     const schedule = (controlPlane && scheduleOf(controlPlane)) ?? undefined;
-
-    for (const each of journals.filter(isSnapshot).filter((snapshot) => phaseOf(snapshot) !== 'Running')) {
-      if (claim?.holder && !isHeldBy(claim, each.holder)) await snapshots.change(each, { holder: claim.holder });
-      if (claim?.destroyed && outlivesDestroy(each) && !each.destroyedAt)
-        await snapshots.change(each, { destroyedAt: new Date().toISOString() });
-    }
     const dueAt =
       controlPlane && schedule && rowOf(controlPlane, fleet).ready ? nextSnapshotAt(journals, schedule) : Infinity;
     if (claim?.holder && dueAt <= Date.now()) {
@@ -58,11 +64,52 @@ export class SnapshotKeeper {
       await snapshots.ask(journal);
     }
     for (const each of outdatedJobs(journals, {
-      isDestroyed: claim?.destroyed === true,
+      isDestroyed: isDestroyed(path, fleet),
       keep: schedule?.keep,
       now: Date.now(),
     }))
       if (!snapshots.isInUse(each.id)) await snapshots.remove(each);
-    if (journals.length > 0 || schedule) return Math.max(RECHECK_MS, Math.min(LOOK_EVERY_MS, dueAt - Date.now()));
+    if (journals.length + snapshots.erasuresOn(path).length > 0 || schedule)
+      return Math.max(RECHECK_MS, Math.min(LOOK_EVERY_MS, dueAt - Date.now()));
+  }
+
+  /** Notes in each snapshot whose it is, and since when its control plane is destroyed. Resolves to whether any changed. */
+  private async updateRecords(path: string): Promise<boolean> {
+    const { snapshots } = this;
+    const { fleet } = this.manager;
+    const claim = fleet.claims.of(path);
+    // An admin can reattach a path whose Destroy Planedeck did not see, and its snapshots then stay for good again.
+    const destroyedAt = isDestroyed(path, fleet) ? new Date().toISOString() : undefined;
+    let hasChanged = false;
+    for (const each of snapshots.on(path).filter(isSnapshot)) {
+      const changes = {
+        ...(claim?.holder && !isHeldBy(claim, each.holder) && { holder: claim.holder }),
+        ...(Boolean(destroyedAt) !== Boolean(each.destroyedAt) && { destroyedAt }),
+      };
+      if (phaseOf(each) === 'Running' || Object.keys(changes).length === 0) continue;
+      await snapshots.change(each, changes);
+      hasChanged = true;
+    }
+    return hasChanged;
+  }
+
+  /** It reads from the API server, since the cache may still hold an erasure that was withdrawn before the delete. */
+  private async carryOutErasure(ref: Ref): Promise<void> {
+    const { snapshots } = this;
+    const { service } = this.manager;
+    const controlPlane = snapshots.erasures.get(ref)?.erasure?.controlPlane;
+    // In this order: an erasure that is still there after the control plane has gone was there at the delete.
+    const found = controlPlane && (await service.get(CONTROL_PLANES, controlPlane));
+    const record = controlPlane && (await service.get(CONFIG_MAPS, ref));
+    const erasure = record && readRecord(ERASURE_FORMAT, record);
+    if (!erasure) return;
+    const step = erasureStep(erasure, found?.metadata, Date.now());
+    if (step === 'wait') return;
+    const covered =
+      step === 'erase' ? snapshots.on(erasure.clusterPath).filter((each) => isCoveredBy(erasure, each)) : [];
+    // A running job may yet leave a snapshot, and a clone may be reading one.
+    const free = covered.filter((each) => phaseOf(each) !== 'Running' && !snapshots.isInUse(each.id));
+    for (const each of free) await snapshots.remove(each);
+    if (free.length === covered.length) await service.delete(CONFIG_MAPS, record.metadata);
   }
 }

@@ -1,3 +1,4 @@
+import { isHeldBy } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import { UPDATE_ROLES } from '@/lib/install/roles';
 import { journalName } from '@/lib/jobs/journal';
@@ -5,7 +6,11 @@ import { compareText, type KubeObject, type Ref } from '@/lib/kube/object';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { Index, Store } from '@/lib/kube/store';
 import { permission } from '@/lib/rbac/permissions';
+import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import { isDestroyed, noRoomReason, outlivesDestroy } from '@/lib/snapshots/destroyed';
+import { ERASURE_FORMAT, erasureRef, type Erasure } from '@/lib/snapshots/erasure';
 import {
   askedAt,
   formatOf,
@@ -22,6 +27,7 @@ import {
   readRecord,
   recordMeta,
   recordSelector,
+  recordsOf,
   STATE_NAMESPACE,
   type RecordFormat,
   type StoredRecord,
@@ -50,6 +56,10 @@ interface Stored extends KubeObject {
   journal?: ContentsJournal;
 }
 
+interface StoredErasure extends KubeObject {
+  erasure?: Erasure;
+}
+
 const refOfJob = (format: RecordFormat, id: string): Ref => recordMeta(format, journalName(format, id));
 
 /** The records of snapshots and restores, which every replica watches, and the store of their files. */
@@ -60,6 +70,8 @@ export class Snapshots {
   private readonly bySource = new Index(this.records, ({ journal }) =>
     journal && isRestore(journal) && phaseOf(journal) === 'Running' ? journal.snapshot : undefined,
   );
+  readonly erasures = new Store<StoredErasure>();
+  private readonly erasuresByPath = new Index(this.erasures, ({ erasure }) => erasure?.clusterPath);
   private readonly turns = new KeyedLimit(1);
   private readonly watch;
   private opened?: Promise<Archive>;
@@ -72,6 +84,14 @@ export class Snapshots {
       keep: (record) => ({
         metadata: { ...record.metadata, managedFields: undefined },
         journal: readRecord(SNAPSHOT_FORMAT, record) ?? readRecord(RESTORE_FORMAT, record),
+      }),
+    });
+    manager.watches.add<StoredErasure>(CONFIG_MAPS, this.erasures, {
+      feature: 'Erasing snapshots with their control plane',
+      ...recordsOf(ERASURE_FORMAT),
+      keep: (record) => ({
+        metadata: { ...record.metadata, managedFields: undefined },
+        erasure: readRecord(ERASURE_FORMAT, record),
       }),
     });
     const notices = manager.use(NoticeHub);
@@ -119,6 +139,57 @@ export class Snapshots {
   pathsOf(namespaceUid: string): Set<string> {
     const recorded = this.byNamespace.get(namespaceUid).flatMap(({ journal }) => journal?.clusterPath ?? []);
     return new Set([...recorded, ...this.manager.fleet.claimsIn(namespaceUid).map(({ path }) => path)]);
+  }
+
+  /**
+   * The snapshots on a path, finished or still being taken, that outlive a Destroy. They are those of whoever holds the
+   * path's claim, so show them to no other control plane on that path.
+   */
+  keptOn(clusterPath: string): SnapshotJournal[] {
+    return this.on(clusterPath).filter(outlivesDestroy);
+  }
+
+  /** The snapshots that destroyed control planes have left, in one namespace or in all. */
+  leftBehind(namespaceUid?: string): SnapshotJournal[] {
+    return [...(namespaceUid === undefined ? this.records.values() : this.byNamespace.get(namespaceUid))]
+      .flatMap(({ journal }) => journal ?? [])
+      .filter(outlivesDestroy)
+      .filter(({ clusterPath }) => isDestroyed(clusterPath, this.manager.fleet));
+  }
+
+  /** Why this job's control plane cannot have a snapshot now, if it cannot. */
+  noRoomFor({ clusterPath, holder }: ContentsJournal): string | undefined {
+    return noRoomReason(this.keptOn(clusterPath), this.leftBehind(holder.namespaceUid));
+  }
+
+  /**
+   * Has the leader erase a control plane's snapshots once it has gone, whatever its policy. Call it just before the
+   * delete. If no delete follows, the request lapses within minutes.
+   */
+  async eraseWithControlPlane(controlPlane: ControlPlane): Promise<void> {
+    const { service, fleet } = this.manager;
+    const { namespace, name, uid = '' } = controlPlane.metadata;
+    const clusterPath = pathOf(controlPlane);
+    const snapshots = this.keptOn(clusterPath).map(({ id }) => id);
+    if (!this.watch.isCurrent) throw cannotCheck();
+    // On a shared path, the snapshots are those of the claim's holder.
+    if (!isHeldBy(fleet.claims.of(clusterPath), fleet.claims.holderFor(controlPlane.metadata))) return;
+    if (!this.isOn && snapshots.length === 0) return;
+    await changeRecord(service, ERASURE_FORMAT, erasureRef(uid), () => ({
+      controlPlane: { namespace, name, uid },
+      clusterPath,
+      snapshots,
+      askedAt: new Date().toISOString(),
+    }));
+  }
+
+  /** Withdraws `eraseWithControlPlane`, if that was called. */
+  keepWithControlPlane({ metadata }: ControlPlane): Promise<void> {
+    return this.manager.service.delete(CONFIG_MAPS, erasureRef(metadata.uid ?? ''));
+  }
+
+  erasuresOn(clusterPath: string): StoredErasure[] {
+    return this.erasuresByPath.get(clusterPath);
   }
 
   isInUse(id: string): boolean {

@@ -18,6 +18,8 @@ const TYPES_AHEAD = 6;
 
 /** Reads a control plane into a snapshot's file, and says in the snapshot's record what that holds. */
 export async function takeSnapshot(job: Running, snapshot: SnapshotJournal): Promise<void> {
+  const refusal = job.snapshots.noRoomFor(snapshot);
+  if (refusal) throw snapshotFailure(refusal);
   const archive = await job.snapshots.archive();
   await job.visit(async (inside) => {
     const write = (isPinned: boolean): Promise<FileFacts> =>

@@ -52,7 +52,14 @@ describe.skipIf(!(await findHelm()))('cloning', () => {
     expect((await cli('extend pr-101 3h')).code).toBe(0);
     expect((await editor.patch(copy.path, { expiresIn: 1 })).status).toBe(200);
     await disappears(editor, 'team-a', 'pr-101');
-    await expect.poll(() => filesOf(copy)).toEqual([]);
+    await expect.poll(async () => (await cli('snapshots pr-101')).stdout).toContain('KEPT UNTIL');
+    expect(filesOf(copy)).toHaveLength(1);
+    expect((await cli(`delete-snapshot prod ${id}`)).stderr).toContain('of pr-101, not of prod. Nothing was deleted');
+    expect(await cli(`delete-snapshot pr-101 ${id}`)).toMatchObject({
+      code: 0,
+      stderr: `! This erases the snapshot ${id}.\n`,
+    });
+    expect(filesOf(copy)).toEqual([]);
   });
 
   test('another tenant, or a reader, can neither list, restore nor clone a snapshot', async () => {

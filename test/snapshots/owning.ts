@@ -1,16 +1,38 @@
 import { describe, expect, test } from 'vitest';
-import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
+import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, WEBHOOK_CONFIGURATION } from '@/lib/admission/configuration';
+import { CONFIG_MAPS, NAMESPACES, RBAC_GROUP, ROLE_BINDINGS, ROLES } from '@/lib/kube/resources';
+import { kubeconfigPermission } from '@/lib/rbac/permissions';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { ERASURE_FORMAT, erasureRef } from '@/lib/snapshots/erasure';
 import { SNAPSHOT_FORMAT } from '@/lib/snapshots/journal';
-import { STATE_NAMESPACE } from '@/lib/state';
+import { readRecord, STATE_NAMESPACE } from '@/lib/state';
 import { changeRecord } from '@/server/cluster/records';
 import { cp, refusal } from '../support/api';
 import { disappears } from '../support/eventually';
 import { addControlPlane } from '../support/inside';
-import { admin, editor, enter, filesOf, owner, platform, restore, snapshot, snapshotsIn, stranger } from './world';
+import {
+  admin,
+  editor,
+  enter,
+  filesOf,
+  owner,
+  platform,
+  restore,
+  serve,
+  snapshot,
+  snapshotsIn,
+  stranger,
+} from './world';
 
 const idsOf = async (api, namespace, name) =>
   (await api.get(`${snapshotsIn(namespace)}?controlPlane=${name}`)).body.items.map(({ id }) => id);
-const retained = async (api) => (await api.get('/retained-data')).body.items.map(({ name }) => name);
+const retained = async (api) => (await api.get('/retained-data')).body.items.map(({ name }) => name).sort();
+const DAY = 86_400_000;
+const refOf = (id) => ({ namespace: STATE_NAMESPACE, name: `snapshot-${id}` });
+const changeSnapshot = (id, changes) =>
+  changeRecord(platform.kube, SNAPSHOT_FORMAT, refOf(id), (journal) => ({ ...journal, ...changes }));
+const recordOf = (id) =>
+  platform.kube.get(CONFIG_MAPS, refOf(id)).then((record) => record && readRecord(SNAPSHOT_FORMAT, record));
 let plane, manual;
 
 describe('owning', () => {
@@ -34,12 +56,7 @@ describe('owning', () => {
 
     const [earlier] = await scheduled();
     const anHourAgo = [{ at: new Date(Date.now() - 3_600_000).toISOString(), by: 'system:planedeck', action: 'asked' }];
-    await changeRecord(
-      platform.kube,
-      SNAPSHOT_FORMAT,
-      { namespace: STATE_NAMESPACE, name: `snapshot-${earlier}` },
-      (journal) => ({ ...journal, history: anHourAgo }),
-    );
+    await changeSnapshot(earlier, { history: anHourAgo });
     await expect.poll(scheduled).toEqual([expect.not.stringMatching(earlier)]);
     expect(filesOf(plane)).toHaveLength(2);
     await editor.patch(plane.path, { snapshotSchedule: null });
@@ -64,14 +81,16 @@ describe('owning', () => {
     expect(await restore(plane, manual, { dryRun: true })).toMatchObject({ complete: true });
   });
 
-  test('Destroy erases every snapshot but a last one, which can be cloned', async () => {
+  test('a Destroy by kubectl keeps every snapshot for 30 days, for the tenant and not for the next of that name', async () => {
     await stranger.delete(`${plane.path}/protection`);
     await stranger.patch(plane.path, { deletionPolicy: 'Destroy' });
     const last = await snapshot(plane, { purpose: 'last' });
-    expect((await stranger.delete(plane.path)).status).toBe(200);
-    await expect.poll(() => filesOf(plane)).toEqual([`${last.id}.jsonl.gz.age`]);
-    await expect.poll(async () => (await stranger.get(snapshotsIn('team-b', last.id))).body.keptUntil).toBeDefined();
-    expect(await idsOf(stranger, 'team-b', 'ledger')).toEqual([last.id]);
+    const [destroyed, ids] = [plane, await idsOf(stranger, 'team-b', 'ledger')];
+    await platform.kube.delete(CONTROL_PLANES, { namespace: 'team-b', name: 'ledger' });
+    await expect.poll(async () => (await recordOf(manual.id)).destroyedAt).toBeDefined();
+    const { keptUntil } = (await stranger.get(snapshotsIn('team-b', manual.id))).body;
+    expect((Date.parse(keptUntil) - Date.now()) / DAY).toBeCloseTo(30, 2);
+    expect([await idsOf(stranger, 'team-b', 'ledger'), filesOf(plane).length]).toEqual([ids, 3]);
 
     await disappears(stranger, 'team-b', 'ledger');
     await expect
@@ -80,6 +99,68 @@ describe('owning', () => {
     await expect.poll(async () => (await stranger.get(plane.path)).body.ready, { timeout: 150_000 }).toBe(true);
     plane = await enter('team-b', 'ledger');
     expect(await plane.client.get(CONFIG_MAPS, { namespace: 'default', name: 'balance' })).toBeDefined();
+    expect(await idsOf(stranger, 'team-b', 'ledger')).toEqual([]);
+    expect(await idsOf(stranger, 'team-b', 'ledger&destroyed=true')).toEqual(ids);
+
+    // The editor of team-a is given the new ledger alone.
+    const metadata = { namespace: 'team-b', name: 'ledger-only' };
+    const { group, resource, subresource, verb } = kubeconfigPermission({});
+    const rule = { apiGroups: [group], resources: [`${resource}/${subresource}`], verbs: [verb] };
+    await platform.kube.create(ROLES, { metadata, rules: [{ ...rule, resourceNames: ['ledger'] }] });
+    await platform.kube.create(ROLE_BINDINGS, {
+      metadata,
+      roleRef: { apiGroup: RBAC_GROUP, kind: 'Role', name: metadata.name },
+      subjects: [{ kind: 'ServiceAccount', namespace: 'people', name: 'editor' }],
+    });
+    await expect.poll(async () => (await editor.get(`${snapshotsIn('team-b')}?controlPlane=ledger`)).status).toBe(200);
+    expect(await idsOf(editor, 'team-b', 'ledger&destroyed=true')).toEqual([]);
+    expect((await editor.delete(snapshotsIn('team-b', last.id))).status).toBe(403);
+    expect((await editor.post(`${plane.path}/restores`, { snapshot: last.id })).status).toBe(404);
+    await platform.kube.delete(ROLE_BINDINGS, metadata);
+
+    await changeSnapshot(manual.id, { destroyedAt: new Date(Date.now() - 30.1 * DAY).toISOString() });
+    await expect.poll(() => filesOf(destroyed)).toHaveLength(2);
+    const keptIn = (namespace) => `/namespaces/${namespace}/kept-snapshots/${destroyed.clusterPath}`;
+    expect((await editor.delete(keptIn('team-a'))).status).toBe(404);
+    await expect.poll(() => recordOf(manual.id)).toBeUndefined();
+    const { plan } = (await stranger.delete(`${keptIn('team-b')}?dryRun=true`)).body;
+    expect(plan).toMatchObject({ typeToConfirm: 'ledger', effects: [{ type: 'erased', what: 'snapshot', count: 2 }] });
+    const ofOne = (await stranger.delete(`${snapshotsIn('team-b', last.id)}?dryRun=true`)).body.plan;
+    expect(refusal(await stranger.delete(`${keptIn('team-b')}?confirm=${ofOne.confirmation}`))[1]).toBe('PlanChanged');
+    expect(filesOf(destroyed)).toHaveLength(2);
+    expect((await stranger.delete(`${keptIn('team-b')}?confirm=${plan.confirmation}`)).status).toBe(200);
+    expect(filesOf(destroyed)).toEqual([]);
+  });
+
+  test('deleted while Planedeck was stopped, it keeps its snapshots unless their erasure was asked for', async () => {
+    const planes = await Promise.all(['unseen', 'erased'].map((name) => addControlPlane(admin, 'team-a', name)));
+    for (const each of planes) await editor.patch(each.path, { deletionPolicy: 'Destroy' });
+    const [kept] = await Promise.all(planes.map((each) => snapshot(each)));
+    const { uid, clusterPath } = (await editor.get(planes[1].path)).body;
+    await platform.planedeck.stop('SIGKILL');
+    // While it is registered, a webhook that does not answer refuses every delete.
+    for (const type of [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS])
+      await platform.kube.delete(type, { name: WEBHOOK_CONFIGURATION });
+    await changeRecord(platform.kube, ERASURE_FORMAT, erasureRef(uid), () => ({
+      controlPlane: { namespace: 'team-a', name: 'erased', uid },
+      clusterPath,
+      snapshots: [],
+      askedAt: new Date().toISOString(),
+    }));
+    for (const name of ['unseen', 'erased']) {
+      await expect.poll(() => platform.kube.delete(CONTROL_PLANES, { namespace: 'team-a', name })).toBeUndefined();
+      await expect.poll(() => platform.kube.get(CONTROL_PLANES, { namespace: 'team-a', name })).toBeUndefined();
+    }
+    await serve();
+
+    const deleted = async (api) => (await api.get('/deleted-control-planes?name=unseen')).body.items;
+    await expect
+      .poll(() => deleted(editor), { timeout: 60_000 })
+      .toMatchObject([{ data: 'erased', clusterPath: kept.clusterPath }]);
+    expect(await deleted(stranger)).toEqual([]);
+    expect((await editor.get(snapshotsIn('team-a', kept.id))).body.keptUntil).toBeDefined();
+    await expect.poll(() => platform.kube.get(CONFIG_MAPS, erasureRef(uid))).toBeUndefined();
+    expect(planes.map((each) => filesOf(each).length)).toEqual([1, 0]);
   });
 
   test("a tenant purges their own retained data in bulk, with its snapshots, and nobody else's", async () => {
@@ -93,7 +174,7 @@ describe('owning', () => {
     expect(refused).toEqual(Array(3).fill({ code: 'Forbidden', message: refused[2].message }));
     const { items } = (await stranger.post('/retained-data/purges', { clusterPaths })).body;
     expect(items.map(({ error }) => error?.code)).toEqual([undefined, undefined, 'Forbidden']);
-    await expect.poll(() => retained(admin), { timeout: 150_000 }).toEqual(['busy']);
+    await expect.poll(() => retained(admin), { timeout: 150_000 }).toEqual(['busy', 'erased', 'unseen']);
     await expect.poll(() => filesOf(plane)).toEqual([]);
     expect((await stranger.get('/deleted-control-planes?name=half')).body.items).toMatchObject([{ data: 'erased' }]);
   });

@@ -12,7 +12,7 @@ import type { ClientOptions, ServerOptions } from './connection';
 import { create, extend, list, protect, remove } from './control-planes';
 import { credential } from './credential';
 import { login, logout } from './login';
-import { listSnapshots, restore, snapshot, type RestoreOptions } from './snapshots';
+import { deleteSnapshot, listSnapshots, restore, snapshot, type RestoreOptions } from './snapshots';
 
 /** What a script can tell from the exit status. Anything else is 1. */
 const EXIT_CODES: Record<number, number> = { 400: 2, 413: 2, 422: 2, 401: 3, 403: 3, 404: 4, 409: 5, 429: 6, 503: 6 };
@@ -68,7 +68,15 @@ export function clientCommands(): Command[] {
     withProgress(asClient('snapshot', 'take a snapshot of a control plane').argument(...name)).action(onOne(snapshot)),
     asClient('snapshots', "list a control plane's snapshots")
       .argument(...name)
+      .addOption(flag('--destroyed', 'list those that destroyed control planes of this name have left'))
       .action(onOne(listSnapshots)),
+    asClient('delete-snapshot', 'delete a snapshot')
+      .argument(...name)
+      .argument('<snapshot>', 'its id, as "planedeck snapshots NAME" shows it')
+      .addOption(flag('--yes', 'do not ask, even on a terminal'))
+      .action((given: string, id: string, options: ClientOptions) =>
+        onOne<ClientOptions>((its, all) => deleteSnapshot(its, id, all))(given, options),
+      ),
     withProgress(asClient('restore', 'restore a snapshot in place').argument(...name))
       .argument('<snapshot>', 'its id, as "planedeck snapshots NAME" shows it')
       .addOption(flag('--prune', 'also remove what the snapshot lacks'))

@@ -3,6 +3,7 @@ import { AppError } from '@/lib/errors';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { count, plural } from '@/lib/numbers';
 import { controlPlanePage } from '@/lib/paths';
+import type { Planned, PlanQuery } from '@/lib/plan/api';
 import type { JobView, RestoreView, SnapshotView } from '@/lib/snapshots/api';
 import type { Chosen } from '@/lib/snapshots/selection';
 import {
@@ -15,6 +16,7 @@ import {
 } from '@/lib/snapshots/words';
 import { shellWord } from '@/lib/text';
 import { confirm, note, print, table } from '../output';
+import { applyPlan } from '../plan';
 import { type ClientOptions, type Connection, connectToPlanedeck, namespaceOf } from './connection';
 import { poll, type Waiting } from './poll';
 
@@ -39,12 +41,12 @@ export async function snapshot(name: string, options: ClientOptions & Waiting): 
   requireComplete(taken, `The snapshot ${id}`);
 }
 
-export async function listSnapshots(name: string, options: ClientOptions): Promise<void> {
+export async function listSnapshots(name: string, options: ClientOptions & { destroyed?: boolean }): Promise<void> {
   const connection = await connectToPlanedeck(options);
   const params = { namespace: await namespaceOf(connection, options.namespace) };
   const { items, off } = await connection.call('GET /namespaces/{namespace}/snapshots', {
     params,
-    query: { controlPlane: name },
+    query: { controlPlane: name, destroyed: options.destroyed },
   });
   if (off) note(off);
   if (items.length === 0 && !options.output) return note(`There are no snapshots of ${keyOf({ ...params, name })}.`);
@@ -55,8 +57,35 @@ export async function listSnapshots(name: string, options: ClientOptions): Promi
     each.createdAt,
     PURPOSE_NAMES[each.purpose],
     each.user,
+    each.keptUntil ?? '',
   ]);
-  print(options.output, { items }, table([['ID', 'STATE', 'OBJECTS', 'TAKEN', 'WHY', 'USER'], ...rows]));
+  const heading = [
+    'ID',
+    'STATE',
+    'OBJECTS',
+    'TAKEN',
+    'WHY',
+    'USER',
+    items.some((each) => each.keptUntil) ? 'KEPT UNTIL' : '',
+  ];
+  print(options.output, { items }, table([heading, ...rows]));
+}
+
+export async function deleteSnapshot(
+  name: string,
+  id: string,
+  options: ClientOptions & { yes?: boolean },
+): Promise<void> {
+  const connection = await connectToPlanedeck(options);
+  const params = { namespace: await namespaceOf(connection, options.namespace), id };
+  const send = (query: PlanQuery): Promise<Planned<SnapshotView>> =>
+    connection.call('DELETE /namespaces/{namespace}/snapshots/{id}', { params, query });
+  const { plan, controlPlane } = await send({ dryRun: true });
+  if (controlPlane !== name)
+    throw new AppError('Conflict', `${id} is a snapshot of ${controlPlane}, not of ${name}. Nothing was deleted.`);
+  const asking = { question: `Delete the snapshot ${id}?`, yes: options.yes, isExplicit: true };
+  const deleted = await applyPlan(plan, asking, (confirm) => send({ confirm }));
+  print(options.output, deleted, `The snapshot ${id} was deleted.`);
 }
 
 export async function restore(name: string, snapshotId: string, options: RestoreOptions): Promise<void> {
