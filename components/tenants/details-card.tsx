@@ -8,6 +8,7 @@ import { CloseDialog, DialogButton } from '../ui/dialog-button';
 import { binder, check } from '../ui/form';
 import { TextField } from '../ui/labelled-fields';
 import { validate } from '@/lib/schemas/validate';
+import type { Details } from '@/lib/tenants/api';
 import { detailsRequest } from '@/lib/tenants/requests';
 import { useRefreshTenants, useTenant } from './queries';
 
@@ -35,14 +36,16 @@ export function DetailsCard(): ReactNode {
 
 function DetailsDialog(): ReactNode {
   const { name, displayName = '', contact = '', costCentre = '' } = useTenant();
-  const [values, setValues] = useState({ displayName, contact, costCentre });
+  // Only what was edited is sent, so that the form cannot undo what someone else has set meanwhile.
+  const [edited, setEdited] = useState<Details>({});
+  const values = { displayName, contact, costCentre, ...edited };
   const [close, refresh] = [use(CloseDialog), useRefreshTenants()];
   const request = check(() => validate(detailsRequest, values));
-  const bind = binder(values, (changes) => setValues({ ...values, ...changes }), request.error);
+  const bind = binder(values, (changes) => setEdited({ ...edited, ...changes }), request.error);
   const title = `Details of ${name}`;
   const save = useAction({
     title,
-    mutationFn: () => call('PATCH /tenants/{name}/details', { params: { name }, body: values }),
+    mutationFn: () => call('PATCH /tenants/{name}/details', { params: { name }, body: edited }),
     onSuccess() {
       refresh();
       close();

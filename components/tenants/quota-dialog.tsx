@@ -9,13 +9,16 @@ import { useRefreshTenants, useTenant } from './queries';
 
 export function QuotaDialog(): ReactNode {
   const { name, parent, quota } = useTenant();
-  const [text, setText] = useState(quota?.toString() ?? '');
+  // Until it is edited the field follows the tenant, so that saving cannot undo what someone else has set meanwhile.
+  const [edited, setText] = useState<string>();
+  const text = edited ?? quota?.toString() ?? '';
   const request = check(() => validate(quotaRequest, { quota: quotaOf(text) ?? null }));
   return (
     <ChangeDialog
       title={`Quota of ${name}`}
       change={request.value && write('PATCH /tenants/{name}', { params: { name }, body: request.value })}
       fileName={`${name}-quota.yaml`}
+      isConfirmed={() => edited !== undefined}
       onSaved={useRefreshTenants()}
     >
       {() => (
