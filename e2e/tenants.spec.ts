@@ -53,7 +53,9 @@ test('from a new organisation to a working kubeconfig, a project and an adopted 
   await button(page, 'Adopt a namespace').click();
   await dialog.getByLabel('Namespace').fill('wonka-old');
   await dialog.getByLabel('Parent').fill('wonka');
-  await expect(dialog.getByRole('region', { name: 'Gains access' })).toContainText('willy@example.com as owner');
+  await expect(dialog).toContainText('This takes over the namespace wonka-old.');
+  await expect(dialog).toContainText('The user willy@example.com gains the role owner in the tenant wonka-old.');
+  await expect(dialog.getByRole('group', { name: 'YAML' })).toContainText('planedeck:inherited:wonka');
   await button(dialog, 'Adopt').click();
   await expect(page.getByRole('heading', { name: 'wonka-old' })).toBeVisible();
   await expect(page.getByText('It shadows the one in wonka.')).toBeVisible();

@@ -4,33 +4,28 @@ import { keyOf } from '@/lib/kube/object';
 import { plural } from '@/lib/numbers';
 import type { Member, MemberRemoval } from '@/lib/tenants/api';
 import { plainSubject } from '@/lib/tenants/subjects';
-import { call, useCall } from '../api/client';
-import { AS_TYPED } from '../api/queries';
+import { write } from '../api/use-change';
 import { EndAccessDialog, isLasting } from '../shared/holdings';
 import { Callout } from '../ui/callout';
-import { ConfirmDialog } from '../ui/confirm-dialog';
 import { CloseDialog } from '../ui/dialog-button';
 import { Checkbox } from '../ui/field';
+import { PlanDialog } from '../ui/plan-dialog';
 import { useRefreshTenants, useTenant } from './queries';
-
-const REMOVE = 'DELETE /tenants/{name}/members';
 
 export function RemoveMemberDialog({ member }: { member: Member }): ReactNode {
   const { name } = useTenant();
   const refresh = useRefreshTenants();
   const [everywhere, setEverywhere] = useState(false);
   const [force, setForce] = useState(false);
-  const [params, query] = [{ name }, { ...plainSubject(member), everywhere }];
+  const query = { ...plainSubject(member), everywhere, force };
   const [removal, setRemoval] = useState<MemberRemoval>();
-  const { data, error } = useCall(REMOVE, removal ? null : { params, query: { ...query, dryRun: true } }, AS_TYPED);
   const close = use(CloseDialog);
   const hasMore = useRef(false);
 
-  async function remove(): Promise<void> {
-    const result = await call(REMOVE, { params, query: { ...query, force } });
+  function onDone(result: MemberRemoval): void {
     hasMore.current = isLasting(result.holdings);
     if (hasMore.current) setRemoval(result);
-    await refresh();
+    void refresh();
   }
 
   if (removal) {
@@ -50,50 +45,53 @@ export function RemoveMemberDialog({ member }: { member: Member }): ReactNode {
 
   return (
     <CloseDialog value={() => hasMore.current || close()}>
-      <ConfirmDialog
+      <PlanDialog
         title={`Remove ${keyOf(member)}`}
         name={member.name.replace(/[\s\p{C}]+/gu, ' ').trim() || 'remove'}
         verb="Remove"
-        blocked={error !== null}
-        waiting={!data || (data.lastOwner && !force)}
-        act={remove}
-      >
-        <p className="wrap-anywhere">
-          They lose their role in {name}, and in every project that inherits it. The personal kubectl access that it
-          gives ends within 10 seconds, open watches too.
-        </p>
-        {error && <Callout tone="bad">{error.message}</Callout>}
-        {data && <Callout tone="warn">{data.kubeconfigs.notice}</Callout>}
-        {data && isLasting(data.holdings) && (
-          <Callout tone="warn" title="Some of their access does not end with the role">
-            {lasting(data.holdings)}. The next step offers to end them.
-          </Callout>
-        )}
-        {data && data.keeps.length > 0 && (
-          <Callout tone="info" title="They keep other roles">
-            <ul>
-              {data.keeps.map(({ tenant, role, binding, inheritedFrom }) => (
-                <li key={`${tenant}/${binding}`}>
-                  {role} of {tenant}
-                  {inheritedFrom && `, from ${inheritedFrom}`}
-                </li>
-              ))}
-            </ul>
-          </Callout>
-        )}
-        {(everywhere || data?.keeps.some(({ tenant }) => tenant !== name)) && (
-          <Checkbox value={everywhere} onChange={setEverywhere}>
-            Also remove the roles that they were given in its projects
-          </Checkbox>
-        )}
-        {data?.lastOwner && (
-          <Callout tone="bad" title="This is the last owner">
-            <Checkbox value={force} onChange={setForce}>
-              Leave {name} without an owner. Only a platform admin can then add one.
-            </Checkbox>
-          </Callout>
-        )}
-      </ConfirmDialog>
+        change={write('DELETE /tenants/{name}/members', { params: { name }, query })}
+        isConfirmed={({ lastOwner }) => force || !lastOwner}
+        onDone={onDone}
+        below={(data) =>
+          data && (
+            <>
+              <p className="text-muted">
+                Their personal kubectl access ends within 10 seconds of the role, open watches too.
+              </p>
+              <Callout tone="warn">{data.kubeconfigs.notice}</Callout>
+              {isLasting(data.holdings) && (
+                <Callout tone="warn" title="Some of their access does not end with the role">
+                  {lasting(data.holdings)}. The next step offers to end them.
+                </Callout>
+              )}
+              {data.keeps.length > 0 && (
+                <Callout tone="info" title="They keep other roles">
+                  <ul>
+                    {data.keeps.map(({ tenant, role, binding, inheritedFrom }) => (
+                      <li key={`${tenant}/${binding}`}>
+                        {role} of {tenant}
+                        {inheritedFrom && `, from ${inheritedFrom}`}
+                      </li>
+                    ))}
+                  </ul>
+                </Callout>
+              )}
+              {(everywhere || data.keeps.some(({ tenant }) => tenant !== name)) && (
+                <Checkbox value={everywhere} onChange={setEverywhere}>
+                  Also remove the roles that they were given in its projects
+                </Checkbox>
+              )}
+              {data.lastOwner && (
+                <Callout tone="bad" title="This is the last owner">
+                  <Checkbox value={force} onChange={setForce}>
+                    Leave {name} without an owner. Only a platform admin can then add one.
+                  </Checkbox>
+                </Callout>
+              )}
+            </>
+          )
+        }
+      />
     </CloseDialog>
   );
 }

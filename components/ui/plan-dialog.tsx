@@ -16,6 +16,8 @@ interface Props<View> {
   name?: string;
   /** It cannot be confirmed yet, or at all. */
   waiting?: boolean;
+  /** Whether the user has given what else this dry run calls for. */
+  isConfirmed?(result: NoInfer<View>): boolean;
   whileBusy?: ReactNode;
   /** Called before it closes, with the reply. */
   onDone?(result: NoInfer<View>): void;
@@ -26,7 +28,7 @@ interface Props<View> {
 
 /** Shows the plan of a change, and makes the change only if that is still all that it does. */
 export function PlanDialog<View extends Planned<object>>(props: Props<View>): ReactNode {
-  const { title, verb, change, name, waiting, whileBusy, onDone, children, below } = props;
+  const { title, verb, change, name, waiting, isConfirmed, whileBusy, onDone, children, below } = props;
   const close = use(CloseDialog);
   const { result, error, canSave, isSaving, save } = useChange(
     change,
@@ -42,7 +44,7 @@ export function PlanDialog<View extends Planned<object>>(props: Props<View>): Re
       title={title}
       verb={verb}
       tone={field ? 'danger' : 'primary'}
-      canSubmit={canSave && isAgreed && !waiting}
+      canSubmit={canSave && isAgreed && !waiting && (!result || !isConfirmed || isConfirmed(result))}
       isBusy={isSaving}
       whileBusy={whileBusy}
       refusal={error && <Callout tone="bad">{error.message}</Callout>}

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { namespaceListSchema } from '../fleet/api';
 import { namedObject } from '../named-object';
+import { planned, planQuery } from '../plan/api';
 import { relinkPlanSchema, relinkRequest, unlinkedSchema } from '../relink/api';
 import { dryRunQuery } from '../schemas/fields';
 import { listOf, written } from '../schemas/replies';
@@ -36,9 +37,9 @@ export const TENANT_CALLS = {
   }),
   createTenant: call('POST /tenants', 'Create an organisation or a project', {
     body: createTenantRequest,
-    query: dryRunQuery,
+    query: planQuery,
     status: 201,
-    reply: written(createdTenantSchema),
+    reply: planned(written(createdTenantSchema)),
   }),
   getTenant: call('GET /tenants/{name}', 'Get a tenant', {
     params: tenantParams,
@@ -63,13 +64,13 @@ export const TENANT_CALLS = {
   deleteTenant: call('DELETE /tenants/{name}', 'Delete a tenant', {
     params: tenantParams,
     query: deleteTenantQuery,
-    reply: tenantDeletionSchema,
+    reply: planned(tenantDeletionSchema),
   }),
   adoptTenant: call('POST /tenants/{name}/adopt', 'Adopt or re-parent a namespace', {
     params: tenantParams,
     body: adoptRequest,
-    query: dryRunQuery,
-    reply: adoptionPreviewSchema,
+    query: planQuery,
+    reply: planned(written(adoptionPreviewSchema)),
   }),
   previewRelink: call('GET /relink', "Namespaces that Planedeck's records no longer fit, as after a restore", {
     follows: 'fleet',
@@ -92,13 +93,13 @@ export const TENANT_CALLS = {
   setMember: call('POST /tenants/{name}/members', 'Add a member, or change their role', {
     params: tenantParams,
     body: memberRequest,
-    query: dryRunQuery,
+    query: planQuery,
     status: 201,
-    reply: written(memberChangeSchema),
+    reply: planned(written(memberChangeSchema)),
   }),
   removeMember: call('DELETE /tenants/{name}/members', 'Remove a member', {
     params: tenantParams,
     query: removeMemberQuery,
-    reply: memberRemovalSchema,
+    reply: planned(memberRemovalSchema),
   }),
 } satisfies Calls;

@@ -1,13 +1,15 @@
 import { AppError } from '../errors';
-import type { RoleBinding } from '../kube/core';
+import { manifestYaml } from '../kube/manifest';
+import { ROLE_BINDINGS, ROLES, typeMeta } from '../kube/resources';
 import type { Permission } from '../rbac/permissions';
 import type { AccessChange, AdoptionPreview } from './api';
-import { memberRoleOf, sourceOf, subjectsOf } from './copies';
 import type { Forest } from './forest';
 import { inheritanceOf } from './inherit';
 import { tenantPermission } from './kinds';
-import { describeSubject, plainSubject } from './subjects';
+import { allowanceOf, quotaObject } from './quota';
+import { roleChanges, type RoleChange } from './roles';
 import type { Tree } from './tree';
+import { TrialForest } from './trial';
 
 /**
  * The right over the tree that a tenant would leave, which is HNC's rule: the nearest ancestor that it keeps, else the
@@ -35,29 +37,30 @@ export function previewAdoption(
 ): Pick<AdoptionPreview, 'objects' | 'gains' | 'losses'> {
   const moved = after.subtree(name).flatMap((entry) => (forest.isLiving(entry) ? entry.name : []));
   const ancestors = forest.lineOf(name, after).slice(1);
-  const gains = new Map<string, AccessChange>();
-  const losses = new Map<string, AccessChange>();
+  const changes = roleChanges(new TrialForest(forest, before), new TrialForest(forest, after), moved);
+  const grants = (wanted: RoleChange['type']): AccessChange[] =>
+    changes.flatMap(({ type, grant }) => (type === wanted ? grant : []));
 
   const objects = moved.flatMap((namespace) => {
-    const own = forest.bindingsIn(namespace).filter((binding) => !forest.isCopy(binding));
-    const { bindings, verdicts } = inheritanceOf(forest, namespace, after);
-    const had = grantsOf([...own, ...inheritanceOf(forest, namespace, before).bindings]);
-    const has = grantsOf([...own, ...bindings]);
-    for (const [key, grant] of has) if (!had.has(key) && !gains.has(key)) gains.set(key, grant);
-    for (const [key, grant] of had) if (!has.has(key) && !losses.has(key)) losses.set(key, grant);
+    const { verdicts } = inheritanceOf(forest, namespace, after);
     // What stays behind in a further ancestor is none of the caller's business. Of the projects, only clashes are news.
     return namespace === name
       ? verdicts.filter(({ action, source }) => action !== 'keep' || !source || source === ancestors[0])
       : verdicts.filter(({ shadows }) => shadows && ancestors.includes(shadows));
   });
-  return { objects, gains: [...gains.values()], losses: [...losses.values()] };
+  return { objects, gains: grants('access-gained'), losses: grants('access-lost') };
 }
 
-function grantsOf(bindings: RoleBinding[]): Map<string, AccessChange> {
-  const grants = bindings.flatMap((binding) => {
-    const role = memberRoleOf(binding) ?? `${binding.roleRef.kind} ${binding.roleRef.name}`;
-    const source = sourceOf(binding) ?? binding.metadata.namespace ?? '';
-    return subjectsOf(binding).map((subject) => ({ ...plainSubject(subject), role, source }));
-  });
-  return new Map(grants.map((grant) => [JSON.stringify([describeSubject(grant), grant.role]), grant]));
+/** What Planedeck writes into a namespace once it has its place in `tree`. */
+export function adoptionManifest(forest: Forest, tree: Tree, name: string): string {
+  const { roles, bindings } = inheritanceOf(forest, name, tree);
+  const allowance = allowanceOf(tree, name);
+  const objects = [
+    ...(allowance === undefined ? [] : [quotaObject(name, allowance)]),
+    ...roles.map((role) => ({ ...typeMeta(ROLES), ...role })),
+    ...bindings.map((binding) => ({ ...typeMeta(ROLE_BINDINGS), ...binding })),
+  ];
+  if (objects.length === 0) return `# ${name} has no quota and inherits nothing, so nothing is written into it.\n`;
+  const comment = `# Planedeck writes these into ${name}. Applying them does not give it its place in the tree.\n`;
+  return comment + objects.map(manifestYaml).join('---\n');
 }

@@ -14,6 +14,11 @@ export function memberRoleOf({ roleRef }: RoleBinding): MemberRole | undefined {
   return roleRef.kind === 'ClusterRole' ? MEMBER_ROLES.find((role) => roleRef.name === `planedeck-${role}`) : undefined;
 }
 
+/** A member's role, such as `owner`, or else what the binding refers to, such as `ClusterRole view`. */
+export function roleNameOf(binding: RoleBinding): string {
+  return memberRoleOf(binding) ?? `${binding.roleRef.kind} ${binding.roleRef.name}`;
+}
+
 /** Where an object says that it was copied from, by Planedeck or by HNC. */
 export function sourceOf({ metadata: { labels, annotations } }: KubeObject): string | undefined {
   return labels?.[SOURCE_KEY] ?? annotations?.[SOURCE_KEY] ?? labels?.[HNC_SOURCE_LABEL];

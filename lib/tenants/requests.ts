@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { labelFault, subdomainFault } from '../kube/dns';
+import { planQuery } from '../plan/api';
 import { dnsLabel, objectName } from '../schemas/fields';
 import { MEMBER_ROLES } from './kinds';
 
@@ -65,11 +66,11 @@ export const adoptRequest = z.strictObject({
   fingerprint: z.string().max(64).optional(),
 });
 
-export const deleteTenantQuery = z.object({ dryRun: flag, keepNamespace: flag, uid: z.string().max(64).optional() });
+export const deleteTenantQuery = planQuery.extend({ keepNamespace: flag, uid: z.string().max(64).optional() });
 
 export const memberRequest = z.strictObject({ ...subject, role: z.enum(MEMBER_ROLES) });
 
-export const removeMemberQuery = z.object({ ...subject, dryRun: flag, force: flag, everywhere: flag });
+export const removeMemberQuery = planQuery.extend({ ...subject, force: flag, everywhere: flag });
 
 export type CreateTenantRequest = z.infer<typeof createTenantRequest>;
 export type AdoptRequest = z.infer<typeof adoptRequest>;

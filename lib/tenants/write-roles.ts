@@ -1,7 +1,7 @@
 import { AppError } from '../errors';
 import type { PolicyRule, RoleBinding, Subject } from '../kube/core';
 import { KPLANE_GROUP } from '../schemas/kinds';
-import { memberRoleOf, sourceOf, subjectsOf } from './copies';
+import { memberRoleOf, roleNameOf, sourceOf, subjectsOf } from './copies';
 import { declaredBindings, declaredTenants } from './declared';
 import type { Forest } from './forest';
 import { inheritanceOf } from './inherit';
@@ -59,15 +59,12 @@ export function writeRolesIn(forest: Forest, gap: WebhookGap, bindings: RoleBind
     );
 }
 
-const roleName = (binding: RoleBinding): string =>
-  memberRoleOf(binding) ?? `${binding.roleRef.kind} ${binding.roleRef.name}`;
-
 /** Those of `given` that are more than their subjects have through `held`. So lowering a role is never among them. */
 export function newWriteRoles(forest: Forest, gap: WebhookGap, given: RoleBinding[], held: RoleBinding[]): WriteRole[] {
   const keyOf = (subject: Subject, role: string): string => `${role} ${describeSubject(subject)}`;
-  const had = new Set(held.flatMap((binding) => subjectsOf(binding).map((each) => keyOf(each, roleName(binding)))));
+  const had = new Set(held.flatMap((binding) => subjectsOf(binding).map((each) => keyOf(each, roleNameOf(binding)))));
   return writeRolesIn(forest, gap, given).filter(({ subject, binding }) => {
-    const role = roleName(binding);
+    const role = roleNameOf(binding);
     return !had.has(keyOf(subject, role)) && !(role === 'editor' && had.has(keyOf(subject, 'owner')));
   });
 }
@@ -134,7 +131,7 @@ export function writeRoleRefusal(gap: WebhookGap, roles: WriteRole[], field?: st
       : 'Planedeck cannot read whether the admission webhook is on (Status names the permission that it lacks)';
   return new AppError(
     'WebhookMissing',
-    `This would give the ${describeSubject(first.subject)} the role ${roleName(first.binding)}${more}. ${cause}, and without it whoever can write could destroy another tenant's data with kubectl. ${WEBHOOK_WAYS_ON} Until then, only the roles reader and viewer can be given.`,
+    `This would give the ${describeSubject(first.subject)} the role ${roleNameOf(first.binding)}${more}. ${cause}, and without it whoever can write could destroy another tenant's data with kubectl. ${WEBHOOK_WAYS_ON} Until then, only the roles reader and viewer can be given.`,
     { field },
   );
 }

@@ -4,10 +4,14 @@ import { NAME_LABEL } from '@/lib/kplane';
 import type { Ref } from '@/lib/kube/object';
 import { NAMESPACES, ROLE_BINDINGS, ROLES } from '@/lib/kube/resources';
 import { hash8 } from '@/lib/names/parts';
+import type { Planned, PlanQuery } from '@/lib/plan/api';
+import { confirmPlan } from '@/lib/plan/plan';
 import { bindsIdentity } from '@/lib/rbac/subjects';
-import { previewAdoption, refuseCycle, rightToLeave } from '@/lib/tenants/adoption';
+import type { Written } from '@/lib/schemas/replies';
+import { adoptionManifest, previewAdoption, refuseCycle, rightToLeave } from '@/lib/tenants/adoption';
 import type { AdoptionPreview } from '@/lib/tenants/api';
 import { memberRoleOf } from '@/lib/tenants/copies';
+import { adoptionEffects } from '@/lib/tenants/effects';
 import { repairsFor } from '@/lib/tenants/inherit';
 import { tenantPermission } from '@/lib/tenants/kinds';
 import { refuseReserved, reservedReason } from '@/lib/tenants/names';
@@ -16,7 +20,6 @@ import { isUnrecorded } from '@/lib/tenants/rebuild';
 import type { AdoptRequest } from '@/lib/tenants/requests';
 import type { Tree } from '@/lib/tenants/tree';
 import type { Context } from '../cluster/cluster';
-import type { DryRun } from '../kube/client';
 import { isKubeError } from '../kube/errors';
 import type { Entry } from '@/lib/tenants/entry';
 import {
@@ -35,32 +38,35 @@ import { quotaDenial } from './quota';
 import { Tenants } from './tenants';
 import { requireWebhookForMove } from './write-roles';
 
+type Adoption = Planned<Written<AdoptionPreview>>;
+
 /** Brings a namespace into the tree, moves a tenant, or without a parent makes either an organisation. */
 export async function adoptTenant(
   context: Context,
   { name }: Ref,
   request: AdoptRequest,
-  query: DryRun,
-): Promise<AdoptionPreview> {
+  query: PlanQuery,
+): Promise<Adoption> {
   // Both before anything is looked up, so that a refusal says nothing of what exists.
   const opened = await openTree(context, tenantPermission('update', name));
   await requireRightToJoin(context, request.parent ?? undefined);
   refuseDeclared(opened.forest, name, 'place');
-  return placeTenant(opened, name, { ...request, dryRun: request.dryRun || query.dryRun });
+  return placeTenant(opened, name, { ...request, ...query, dryRun: request.dryRun || query.dryRun });
 }
 
 /** `check` may refuse the latest tree. A tenant that is `declared` is an Organisation object's from here on. */
 export async function placeTenant(
   opened: OpenedTree,
   name: string,
-  request: AdoptRequest & Pick<Entry, 'declared'>,
+  request: AdoptRequest & PlanQuery & Pick<Entry, 'declared'>,
   check?: (tree: Tree) => void,
-): Promise<AdoptionPreview> {
+): Promise<Adoption> {
   const { dryRun } = request;
   const parent = request.parent ?? undefined;
-  const { forest, ledger } = opened;
+  const { actor, fleet, forest, ledger } = opened;
+  const reader = { tenant: name, visibility: await actor.visibility('list', name) };
 
-  let preview: AdoptionPreview | undefined;
+  let preview: Adoption | undefined;
   const committed = await ledger.change(
     [parent, name],
     async (stored) => {
@@ -73,7 +79,14 @@ export async function placeTenant(
       const lists = previewAdoption(forest, before, after, name);
       const { quota } = after.get(name) ?? {};
       const warnings = before.get(name)?.quota === undefined ? emptyShareWarnings(request.quota, quota) : [];
-      preview = { ...lists, quota: quota ?? null, warnings, fingerprint: hash8(JSON.stringify(lists)) };
+      preview = {
+        ...lists,
+        quota: quota ?? null,
+        warnings,
+        fingerprint: hash8(JSON.stringify(lists)),
+        manifest: adoptionManifest(forest, after, name),
+        plan: confirmPlan(adoptionEffects(forest, fleet, [before, after], reader), request),
+      };
       if (request.fingerprint && request.fingerprint !== preview.fingerprint) {
         const message = 'The objects have changed since the preview, so nothing was done. Review them again.';
         throw new AppError('Conflict', message, { field: 'fingerprint' });
@@ -91,12 +104,12 @@ export async function placeTenant(
     const events = [{ namespace: name, action }];
     if (parent) events.push({ namespace: parent, action: `${verb} ${name} under ${parent}` });
     if (old?.parent && old.parent !== parent) events.push({ namespace: old.parent, action: `moved ${name} away` });
-    opened.actor.record(...events);
+    actor.record(...events);
     const isDone = (): boolean =>
       Object.values(repairsFor(forest, name)).every(({ put, remove }) => put.length + remove.length === 0);
     await eventually(opened, () => isDone() && isEnforced(forest, name));
   }
-  return preview as AdoptionPreview;
+  return preview as Adoption;
 }
 
 /** Adopting a namespace that awaits a relink would give it a new place and quota, so only a platform admin may. */

@@ -1,6 +1,8 @@
 import { RELINK_ADVICE } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
-import type { Permission } from '@/lib/rbac/permissions';
+import { ROLE_BINDINGS } from '@/lib/kube/resources';
+import type { Effect } from '@/lib/plan/api';
+import { permission, type Permission } from '@/lib/rbac/permissions';
 import { readOnlyReason } from '@/lib/tenants/declared';
 import type { Entry } from '@/lib/tenants/entry';
 import type { Forest } from '@/lib/tenants/forest';
@@ -61,6 +63,12 @@ export async function requireRoom({ actor }: Context, before: Tree, after: Tree,
   if (!outgrowsLimit(before, after, name) || (await actor.can(tenantPermission('update')))) return;
   const message = `An organisation may hold ${SELF_SERVICE_LIMIT} tenants. Only a platform admin can add more.`;
   throw new AppError('QuotaExceeded', message, { field: 'parent' });
+}
+
+/** A plan names people only to an actor who may list the members of the tenant that they come from. */
+export async function forReader({ actor }: Context, namespace: string, effects: Effect[]): Promise<Effect[]> {
+  if (await actor.can(permission('list', ROLE_BINDINGS, { namespace }))) return effects;
+  return effects.map((effect) => ({ ...effect, who: undefined }));
 }
 
 /** Why a part of a tenant cannot be changed by hand, if an Organisation object declares it. */

@@ -1,8 +1,11 @@
 import { writeEvents } from '@/lib/activity/changes';
 import { draftControlPlane } from '@/lib/control-planes/draft';
+import { lifeEffects } from '@/lib/control-planes/effects';
 import { AppError } from '@/lib/errors';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { NAMESPACES } from '@/lib/kube/resources';
+import type { Plan, Planned, PlanQuery } from '@/lib/plan/api';
+import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
 import { bindsIdentity } from '@/lib/rbac/subjects';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
@@ -10,6 +13,7 @@ import type { Written } from '@/lib/schemas/replies';
 import type { CreatedTenant, MemberSubject } from '@/lib/tenants/api';
 import { memberRoleOf } from '@/lib/tenants/copies';
 import { detailsOf } from '@/lib/tenants/details';
+import { creationEffects } from '@/lib/tenants/effects';
 import type { Entry } from '@/lib/tenants/entry';
 import { tenantPermission } from '@/lib/tenants/kinds';
 import { refuseReserved } from '@/lib/tenants/names';
@@ -24,12 +28,12 @@ import { refuseOn } from '../cluster/guarded';
 import { create } from '../control-planes/create';
 import { gatewayApiProblems } from '../control-planes/gateway-api';
 import { toAppError } from '../kube/app-error';
-import type { DryRun } from '../kube/client';
 import { isOutage } from '../kube/errors';
 import { reviewAccess } from '../kube/reviews';
 import {
   confirmQuota,
   eventually,
+  forReader,
   isEnforced,
   openTree,
   requireParent,
@@ -54,8 +58,8 @@ function taken(name: string): AppError {
 export async function createTenant(
   context: Context,
   request: CreateTenantRequest,
-  query: DryRun,
-): Promise<Written<CreatedTenant>> {
+  query: PlanQuery,
+): Promise<Planned<Written<CreatedTenant>>> {
   const parent = request.parent ?? undefined;
   const wanted = tenantPermission('create', parent);
   if (!parent && isInvited(context) && !(await context.actor.can(wanted))) {
@@ -71,8 +75,8 @@ export async function createTenant(
 export async function makeTenant(
   opened: OpenedTree,
   request: TenantDraft,
-  query: DryRun = {},
-): Promise<Written<CreatedTenant>> {
+  query: PlanQuery = {},
+): Promise<Planned<Written<CreatedTenant>>> {
   const { name, owner } = request;
   const parent = request.parent ?? undefined;
   const { cluster, actor, fleet, ledger } = opened;
@@ -81,12 +85,16 @@ export async function makeTenant(
 
   // An older replica would drop what it does not know from the record that it shares.
   if (!query.dryRun && (request.declared ?? detailsOf(request))) await ledger.split();
+  let plan: Plan | undefined;
   const reserved = await ledger.change(
     [parent, name],
     async (tree) => {
       const next = await reserve(opened, tree, request);
       const problems = first ? [...first.problems, ...gatewayApiProblems(cluster, fleet, first.object)] : [];
       refuseOn(problems.map((problem) => ({ ...problem, field: 'controlPlane' })));
+      const life = first ? lifeEffects(undefined, [first.object, fleet.classOf(first.object)]) : [];
+      const access = creationEffects(opened.forest, next, name);
+      plan = confirmPlan([...(parent ? await forReader(opened, parent, access) : access), ...life], query);
       return next;
     },
     query,
@@ -104,6 +112,7 @@ export async function makeTenant(
     parent,
     quota: quota ?? null,
     manifest: NOT_LINKED + objects.flat().map(manifestYaml).join('---\n'),
+    plan: plan as Plan,
   };
   if (query.dryRun) return { ...reply, warnings };
 

@@ -4,14 +4,20 @@ import { describeRetained } from '@/lib/findings/retained';
 import type { Ref } from '@/lib/kube/object';
 import { NAMESPACES } from '@/lib/kube/resources';
 import { plural } from '@/lib/numbers';
-import { permission } from '@/lib/rbac/permissions';
+import type { Planned } from '@/lib/plan/api';
+import { confirmPlan } from '@/lib/plan/plan';
+import { kubeconfigPermission, permission } from '@/lib/rbac/permissions';
+import { isSnapshot } from '@/lib/snapshots/journal';
+import { homeOf, snapshotView } from '@/lib/snapshots/views';
 import type { TenantDeletion } from '@/lib/tenants/api';
+import { deletionEffects, type Remains } from '@/lib/tenants/effects';
 import type { Entry } from '@/lib/tenants/entry';
 import { tenantPermission } from '@/lib/tenants/kinds';
 import type { deleteTenantQuery } from '@/lib/tenants/requests';
 import type { Tree } from '@/lib/tenants/tree';
 import type { Context } from '../cluster/cluster';
-import { eventually, isEnforced, openTree, refuseDeclared, requireTenant, type OpenedTree } from './change';
+import { Snapshots } from '../snapshots/snapshots';
+import { eventually, forReader, isEnforced, openTree, refuseDeclared, requireTenant, type OpenedTree } from './change';
 import type { Committed } from './ledger';
 
 /** Deletes an empty tenant with its namespace. With `keepNamespace` it only leaves the tree, and need not be empty. */
@@ -19,7 +25,7 @@ export async function deleteTenant(
   context: Context,
   { name }: Ref,
   query: z.infer<typeof deleteTenantQuery>,
-): Promise<TenantDeletion> {
+): Promise<Planned<TenantDeletion>> {
   const { actor } = context;
   const { keepNamespace, dryRun } = query;
   const opened = await openTree(context, tenantPermission('delete', name));
@@ -27,6 +33,7 @@ export async function deleteTenant(
   // Outside the tree it has no quota and answers to no parent.
   if (keepNamespace) await actor.require(tenantPermission('update'), { now: true });
 
+  let reply: Planned<TenantDeletion> | undefined;
   const committed = await opened.ledger.change(
     [name],
     async (tree) => {
@@ -38,21 +45,21 @@ export async function deleteTenant(
       if (entry.busySince) throw new AppError('Conflict', `${name} is already being deleted.`);
       const controlPlanes = keepNamespace ? 0 : await opened.tenants.controlPlanesIn(name);
       refuseOccupied(name, tree.holders(name).length + opened.forest.hncChildrenOf(name).length, controlPlanes);
-      if (keepNamespace) return tree.retiring(name, entry.uid);
-      if (entry.adopted)
+      if (entry.adopted && !keepNamespace)
         await actor.require(permission('delete', NAMESPACES, { namespace: name, name }), { now: true });
+      reply = await confirmDeletion(opened, entry, query);
+      if (keepNamespace) return tree.retiring(name, entry.uid);
       return tree.with({ ...entry, busySince: new Date().toISOString() });
     },
     { dryRun },
   );
   const entry = committed.before.get(name) as Entry;
-  const retained = keepNamespace ? [] : retainedBy(opened, entry);
-  if (dryRun) return { retained };
+  if (dryRun) return reply as Planned<TenantDeletion>;
 
   if (!keepNamespace) await deleteNamespace(opened, entry);
   const action = keepNamespace ? `took ${name} out of the tree` : `deleted the tenant ${name}`;
   actor.record({ namespace: entry.parent, action }, ...(keepNamespace ? [{ namespace: name, action }] : []));
-  return { retained };
+  return reply as Planned<TenantDeletion>;
 }
 
 function refuseOccupied(name: string, projects: number, controlPlanes: number): void {
@@ -61,11 +68,29 @@ function refuseOccupied(name: string, projects: number, controlPlanes: number): 
   throw new AppError('Conflict', `${name} still has ${held.filter(Boolean).join(' and ')}. Delete or move them first.`);
 }
 
-function retainedBy({ fleet }: OpenedTree, { uid }: Entry): TenantDeletion['retained'] {
-  return fleet
+async function confirmDeletion(
+  opened: OpenedTree,
+  entry: Entry,
+  query: z.infer<typeof deleteTenantQuery>,
+): Promise<Planned<TenantDeletion>> {
+  const remains = query.keepNamespace ? undefined : await remainsOf(opened, entry);
+  const effects = await forReader(opened, entry.name, deletionEffects(opened.forest, entry, remains));
+  return { retained: remains?.retained ?? [], plan: confirmPlan(effects, query, entry.name) };
+}
+
+async function remainsOf({ actor, fleet, use }: OpenedTree, { name: namespace, uid }: Entry): Promise<Remains> {
+  const retained = fleet
     .claimsIn(uid)
     .flatMap(({ path }) => describeRetained(path, fleet) ?? [])
     .map(({ name, clusterPath }) => ({ name, clusterPath }));
+  const paths = (await actor.can(kubeconfigPermission({ namespace }))) ? use(Snapshots).pathsOf(uid) : [];
+  const snapshots = [...paths]
+    .flatMap((path) => use(Snapshots).on(path).filter(isSnapshot))
+    .flatMap((journal) => {
+      const home = homeOf(journal, fleet);
+      return journal.file && home?.namespaceUid === uid ? snapshotView(journal, home, fleet) : [];
+    });
+  return { retained, snapshots };
 }
 
 /** A control plane created at the last moment would go with the namespace, so its quota is closed before the last look. */

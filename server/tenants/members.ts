@@ -4,6 +4,8 @@ import type { RoleBinding } from '@/lib/kube/core';
 import { manifestYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
 import { ROLE_BINDINGS } from '@/lib/kube/resources';
+import type { Plan, Planned, PlanQuery } from '@/lib/plan/api';
+import { confirmPlan } from '@/lib/plan/plan';
 import { permission, rotatePermission } from '@/lib/rbac/permissions';
 import type { List, Written } from '@/lib/schemas/replies';
 import { validate } from '@/lib/schemas/validate';
@@ -12,11 +14,13 @@ import { memberRoleOf, subjectsOf } from '@/lib/tenants/copies';
 import type { Forest } from '@/lib/tenants/forest';
 import { MEMBER_ROLES, outranks } from '@/lib/tenants/kinds';
 import { hasOwner, membersOf, removableBindings, withoutSubject } from '@/lib/tenants/members';
+import { memberChanges, roleEffects, type MemberEdit } from '@/lib/tenants/roles';
 import { describeSubject, isSameSubject, memberBinding, plainSubject } from '@/lib/tenants/subjects';
 import { newSubject, type memberRequest, type removeMemberQuery } from '@/lib/tenants/requests';
 import { holdingsOf } from '../access/holdings';
 import type { Context, Opened } from '../cluster/cluster';
-import { readOnlyRefusal, type DryRun } from '../kube/client';
+import { seenIn } from '../cluster/seen';
+import { readOnlyRefusal } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { noSuchTenant } from './change';
 import { lastingKubeconfigs } from './kubeconfigs';
@@ -25,11 +29,13 @@ import { requireWebhookForMember } from './write-roles';
 
 /* Members are plain RoleBindings, read and written as the actor: the API server decides who may grant what. */
 
+type OpenedMembers = Opened & { forest: Forest; bindings: RoleBinding[] };
+
 async function open(
   { cluster, actor }: Context,
   namespace: string,
   verb: 'list' | 'create' | 'delete',
-): Promise<Opened & { forest: Forest; bindings: RoleBinding[] }> {
+): Promise<OpenedMembers> {
   const opened = await cluster.open(actor, permission(verb, ROLE_BINDINGS, { namespace }));
   const forest = opened.use(Tenants).forest();
   // Nothing else stands in the way, not even a migration: taking someone's access away cannot wait.
@@ -59,13 +65,32 @@ function leavesNoOwner(bindings: RoleBinding[], leaving: RoleBinding[], subject:
   );
 }
 
+async function confirmEdit(
+  { actor, forest, bindings }: OpenedMembers,
+  tenant: string,
+  edit: Omit<MemberEdit, 'bindings'>,
+  query: PlanQuery,
+): Promise<Plan> {
+  const visibility = await actor.visibility();
+  const changes = memberChanges(forest, tenant, { ...edit, bindings });
+  return confirmPlan(roleEffects(forest, changes, { tenant, visibility }), query);
+}
+
 /** The caller's own right may be among these, so the owner's binding goes last. */
-async function takeOut({ actor }: Context, bindings: RoleBinding[], subject: MemberSubject): Promise<void> {
+async function takeOut(
+  { actor, forest }: OpenedMembers,
+  bindings: RoleBinding[],
+  subject: MemberSubject,
+): Promise<void> {
+  const seen: Promise<void>[] = [];
   for (const binding of bindings.toSorted((a, b) => Number(hasOwner([a])) - Number(hasOwner([b])))) {
     const rest = withoutSubject(binding, subject);
-    if (rest.subjects?.length) await actor.client.update(ROLE_BINDINGS, rest);
-    else await actor.client.delete(ROLE_BINDINGS, binding.metadata);
+    const deleted = !rest.subjects?.length;
+    if (deleted) await actor.client.delete(ROLE_BINDINGS, binding.metadata);
+    seen.push(seenIn(forest.bindings, deleted ? binding : await actor.client.update(ROLE_BINDINGS, rest), { deleted }));
   }
+  // The next plan reads from the cache who inherits what.
+  await Promise.all(seen);
 }
 
 /** Two owners who step down at once each see the other. Whoever then finds nobody left is put back. */
@@ -86,8 +111,8 @@ export async function setMember(
   context: Context,
   { name: namespace }: Ref,
   member: z.infer<typeof memberRequest>,
-  query: DryRun,
-): Promise<Written<MemberChange>> {
+  query: PlanQuery,
+): Promise<Planned<Written<MemberChange>>> {
   const { role } = member;
   const opened = await open(context, namespace, 'create');
   const { actor, forest, bindings } = opened;
@@ -99,14 +124,18 @@ export async function setMember(
 
   const binding = memberBinding(namespace, subject, role);
   requireWebhookForMember(opened, binding, bindings);
-  if (!existing) await actor.client.create(ROLE_BINDINGS, binding, query);
-  if (!query.dryRun && (!existing || replaced.length > 0)) {
+  const joining = existing ? undefined : binding;
+  const plan = await confirmEdit(opened, namespace, { subject, leaving: replaced, joining }, query);
+  const { dryRun } = query;
+  const created = joining && (await actor.client.create(ROLE_BINDINGS, joining, { dryRun }));
+  if (!dryRun && (!existing || replaced.length > 0)) {
     const event = { namespace, restricted: true, action: `gave the ${describeSubject(subject)} the role ${role}` };
     // Recorded with the first write, since it stands even if the rest fails.
     if (!existing) actor.record(event);
-    await takeOut(context, replaced, subject);
+    await takeOut(opened, replaced, subject);
     if (existing) actor.record(event);
     if (hasOwner(replaced)) await keepAnOwner(opened, namespace, subject);
+    if (created) await seenIn(forest.bindings, created);
   }
   const others = membersOf(
     bindings.filter((each) => !direct.includes(each)),
@@ -119,6 +148,7 @@ export async function setMember(
     replaces: MEMBER_ROLES.filter((each) => replaced.some((old) => memberRoleOf(old) === each)),
     keeps: others.filter((each) => isSameSubject(each, subject) && outranks(each.role, role)),
     manifest: manifestYaml(binding),
+    plan,
   };
 }
 
@@ -126,7 +156,7 @@ export async function removeMember(
   context: Context,
   { name: namespace }: Ref,
   query: z.infer<typeof removeMemberQuery>,
-): Promise<MemberRemoval> {
+): Promise<Planned<MemberRemoval>> {
   const opened = await open(context, namespace, 'delete');
   const { actor, forest, bindings } = opened;
   const subject = subjectAmong(bindings, query);
@@ -158,20 +188,21 @@ export async function removeMember(
   const owned = new Set<string | undefined>();
   for (const place of forest.reachOf(namespace))
     if (await actor.can(rotatePermission({ namespace: place }))) owned.add(place);
+  // From the lowest project up.
+  const going = [...below.toReversed(), ...leaving];
   const reply = {
     lastOwner: isLast,
     keeps,
     kubeconfigs: await lastingKubeconfigs(opened, forest, namespace),
     holdings: holdingsOf(opened, subject, (place) => owned.has(place)),
+    plan: await confirmEdit(opened, namespace, { subject, leaving: going }, query),
   };
   if (query.dryRun) return reply;
 
   if (isLast && !query.force) throw lastOwner(subject, namespace);
-  // From the lowest project up.
-  const going = [...below.toReversed(), ...leaving];
   for (const place of new Set(going.map(({ metadata }) => metadata.namespace))) {
     await takeOut(
-      context,
+      opened,
       going.filter(({ metadata }) => metadata.namespace === place),
       subject,
     );

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { NAMESPACES } from '@/lib/kube/resources';
 import { refusal } from '../support/api';
-import { admin, full, kube, limitIn, names, olga, pete, useWorld } from './world';
+import { admin, effectsOf, full, kube, limitIn, names, olga, pete, user, useWorld } from './world';
 
 useWorld();
 
@@ -13,6 +13,17 @@ describe('creating', () => {
     expect((await pete.get('/tenants')).text).not.toMatch(/acme|search|globex/);
     expect(await names(full.as('vera'))).toEqual([]);
     expect((await admin.get('/session')).body.limitations).toEqual([]);
+  });
+
+  test('the plan says who has a role in the new tenant, and one that has grown creates nothing', async () => {
+    const create = (query) => pete.post(`/tenants?${query}`, { name: 'x', parent: 'pay', owner: user('vera') });
+    const { plan } = (await create('dryRun=true')).body;
+    expect(effectsOf(plan)).toEqual(['vera', 'pete', 'olga'].map((name) => `access-gained ${name} the role owner x`));
+
+    await full.as('olga').post('/tenants/acme/members', { ...user('eddy'), role: 'editor' });
+    const { error } = (await create(`confirm=${plan.confirmation}`)).body;
+    expect([error.code, effectsOf(error.plan).at(-1)]).toEqual(['PlanChanged', 'access-gained eddy the role editor x']);
+    expect(await kube.get(NAMESPACES, { name: 'x' })).toBeUndefined();
   });
 
   test.each([

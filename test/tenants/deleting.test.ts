@@ -3,7 +3,22 @@ import { waitUntil } from '@/server/process/timing';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { cp, refusal } from '../support/api';
 import { addTenant } from '../support/kube';
-import { admin, can, full, kube, limitIn, made, names, olga, recordOf, rewrite, storedTree, useWorld } from './world';
+import {
+  admin,
+  can,
+  effectsOf,
+  full,
+  kube,
+  limitIn,
+  made,
+  names,
+  olga,
+  recordOf,
+  rewrite,
+  storedTree,
+  user,
+  useWorld,
+} from './world';
 
 useWorld();
 beforeAll(async () => {
@@ -19,9 +34,20 @@ describe('deleting', () => {
     expect(refusal(await olga.delete('/tenants/search'))[0]).toBe(409);
     await olga.delete(cp('search', 'index'));
     await expect
-      .poll(async () => (await olga.delete('/tenants/search?dryRun=true')).body)
-      .toEqual({ retained: [{ name: 'index', clusterPath }] });
-    expect((await olga.delete('/tenants/search')).status).toBe(200);
+      .poll(async () => (await olga.delete('/tenants/search?dryRun=true')).body.retained)
+      .toEqual([{ name: 'index', clusterPath }]);
+    const { plan } = (await olga.delete('/tenants/search?dryRun=true')).body;
+    expect([plan.typeToConfirm, ...effectsOf(plan)]).toEqual([
+      'search',
+      'erased search',
+      'access-lost olga the role owner search',
+      `kept data ${clusterPath}`,
+    ]);
+
+    await olga.post('/tenants/search/members', { ...user('vera'), role: 'viewer' });
+    const { error } = (await olga.delete(`/tenants/search?confirm=${plan.confirmation}`)).body;
+    expect([error.code, await names(olga)]).toEqual(['PlanChanged', expect.arrayContaining(['search'])]);
+    expect((await olga.delete(`/tenants/search?confirm=${error.plan.confirmation}`)).status).toBe(200);
     expect(await names(olga)).not.toContain('search');
     await expect.poll(() => limitIn('acme')).toBe(9);
   });

@@ -1,6 +1,22 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { bindRole } from '@/lib/install/roles';
+import { ROLE_BINDINGS } from '@/lib/kube/resources';
 import { cp, refusal } from '../support/api';
-import { admin, asUser, can, full, issueKubeconfig, made, olga, plain, remove, user, useWorld } from './world';
+import {
+  admin,
+  asUser,
+  can,
+  effectsOf,
+  full,
+  kube,
+  issueKubeconfig,
+  made,
+  olga,
+  plain,
+  remove,
+  user,
+  useWorld,
+} from './world';
 
 useWorld();
 beforeAll(() => made(admin, { name: 'petes', owner: user('pete') }));
@@ -65,6 +81,41 @@ describe('members', () => {
     expect((await remove(olga, 'acme', 'eddy', '&everywhere=true')).status).toBe(200);
     for (const namespace of ['acme', 'pay', 'pay-eu', 'search'])
       await expect.poll(() => can('eddy', 'list', namespace)).toBe(false);
+  });
+
+  test('a plan names every project that a role reaches, and one that has grown changes nothing', async () => {
+    const set = (role, query) => olga.post(`/tenants/acme/members?${query}`, { ...user('bob'), role });
+    await olga.post('/tenants/pay/members', { ...user('bob'), role: 'editor' });
+    const { plan } = (await set('editor', 'dryRun=true')).body;
+    expect(effectsOf(plan)).toEqual(['access-gained bob the role editor acme,search']);
+
+    await made(olga, { name: 'late', parent: 'acme', quota: 0 });
+    const grown = await set('editor', `confirm=${plan.confirmation}`);
+    expect(refusal(grown)).toEqual([409, 'PlanChanged', 'confirm']);
+    expect(await can('bob', 'list', 'acme')).toBe(false);
+    expect((await set('editor', `confirm=${grown.body.error.plan.confirmation}`)).status).toBe(201);
+    expect(effectsOf((await set('viewer', 'dryRun=true')).body.plan)).toEqual([
+      'access-gained bob the role viewer acme,pay,search,late,pay-eu',
+      'access-lost bob the role editor acme,search,late',
+    ]);
+
+    const removal = (await remove(olga, 'acme', 'bob', '&dryRun=true')).body.plan;
+    const everywhere = await remove(olga, 'acme', 'bob', `&everywhere=true&confirm=${removal.confirmation}`);
+    expect(effectsOf(everywhere.body.error.plan)).toEqual([
+      'access-lost bob the role editor acme,pay,search,late,pay-eu',
+    ]);
+    expect((await remove(olga, 'acme', 'bob', `&confirm=${removal.confirmation}`)).status).toBe(200);
+  });
+
+  test('a plan does not name a project that its reader may not see', async () => {
+    const { metadata, ...owner } = bindRole('planedeck-owner', user('fay'), 'pay');
+    const annotations = { 'meta.helm.sh/release-name': 'team' };
+    await kube.create(ROLE_BINDINGS, { ...owner, metadata: { ...metadata, annotations } });
+    const add = () => full.as('fay').post('/tenants/pay/members?dryRun=true', { ...user('vera'), role: 'viewer' });
+    await expect
+      .poll(async () => effectsOf((await add()).body.plan))
+      .toEqual(['access-gained vera the role viewer pay', 'access-gained vera the role viewer projects pay']);
+    expect((await add()).text).not.toContain('pay-eu');
   });
 
   test('the last owner stays, even when two step down at once', async () => {

@@ -46,6 +46,12 @@ export const binding = (namespace, name, to, kind = 'Role', subject = 'vera') =>
   subjects: [user(subject)],
 });
 
+/** A plan's effects as short lines, such as `access-gained vera the role owner acme,pay`. */
+export const effectsOf = ({ effects }) =>
+  effects.map(({ type, who, access, part, names }) =>
+    [type, who?.name, access, part, names.join()].filter(Boolean).join(' '),
+  );
+
 export const recordOf = (organisation) => ({ namespace: STATE_NAMESPACE, name: recordOfOrganisation(organisation) });
 export const storedTree = async (organisation) =>
   readTenantRecord(await kube.get(CONFIG_MAPS, recordOf(organisation))).tree;

@@ -1,0 +1,131 @@
+import { isVisible, type Visibility } from '../fleet/query';
+import type { RoleBinding } from '../kube/core';
+import { plural } from '../numbers';
+import type { Effect } from '../plan/api';
+import type { AccessChange, MemberSubject } from './api';
+import { memberRoleOf, roleNameOf, sourceOf, subjectsOf } from './copies';
+import type { Forest } from './forest';
+import { inheritanceOf } from './inherit';
+import { HNC } from './managers';
+import { exclusionOf } from './propagation';
+import { describeSubject, isSameSubject, plainSubject } from './subjects';
+import { TrialForest } from './trial';
+
+/* Who gains and who loses which role where. Every change to members or to the tree gets that part of its plan here. */
+
+/** Past this many effects, a role has one for all its tenants, so that a very large plan cannot stall the process. */
+const MOST_EFFECTS = 20_000;
+
+export interface RoleChange {
+  type: 'access-gained' | 'access-lost';
+  grant: AccessChange;
+  /** Where it is gained or lost, in the order in which they were asked about. */
+  tenants: string[];
+}
+
+/** The bindings that hold in a namespace once Planedeck and HNC have made their copies. */
+function bindingsHolding(forest: Forest, namespace: string): RoleBinding[] {
+  const ownAndInherited = (name: string): RoleBinding[] => [
+    ...forest
+      .bindingsIn(name)
+      .filter((each) => !forest.isCopy(each) && !(forest.hncParentOf(name) && forest.managerOf(each) === HNC)),
+    ...inheritanceOf(forest, name).bindings,
+  ];
+  const hncLine = new Set([namespace]);
+  for (const each of hncLine) hncLine.add(forest.hncParentOf(each) ?? each);
+  const destination = { line: [...hncLine], labels: forest.namespaces.get({ name: namespace })?.metadata.labels };
+  return destination.line.flatMap((name) =>
+    ownAndInherited(name).filter((binding) => name === namespace || !exclusionOf(binding, destination)),
+  );
+}
+
+function grantsIn(forest: Forest, namespace: string): Map<string, AccessChange> {
+  const grants = new Map<string, AccessChange>();
+  for (const binding of bindingsHolding(forest, namespace)) {
+    const [role, source] = [roleNameOf(binding), sourceOf(binding) ?? binding.metadata.namespace ?? ''];
+    for (const subject of subjectsOf(binding))
+      grants.set(JSON.stringify([describeSubject(subject), role]), { ...plainSubject(subject), role, source });
+  }
+  return grants;
+}
+
+/** How the roles in these namespaces differ between two forests. A role that another binding still gives is not lost. */
+export function roleChanges(before: Forest, after: Forest, namespaces: Iterable<string>): RoleChange[] {
+  const changes = new Map<string, RoleChange>();
+  for (const namespace of namespaces) {
+    const [had, has] = [grantsIn(before, namespace), grantsIn(after, namespace)];
+    for (const [type, these, those] of [
+      ['access-gained', has, had],
+      ['access-lost', had, has],
+    ] as const) {
+      for (const [key, grant] of these) {
+        if (those.has(key)) continue;
+        const change = changes.get(type + key) ?? { type, grant, tenants: [] };
+        changes.set(type + key, change);
+        change.tenants.push(namespace);
+      }
+    }
+  }
+  return [...changes.values()];
+}
+
+export interface MemberEdit {
+  subject: MemberSubject;
+  /** The tenant's bindings as they were just read, which the cache may not show yet. */
+  bindings: RoleBinding[];
+  /** The bindings that the subject is taken out of, in the tenant or in its projects. */
+  leaving: RoleBinding[];
+  joining?: RoleBinding;
+}
+
+/** What a change to one member does, in the tenant and in every project that inherits from it. */
+export function memberChanges(forest: Forest, tenant: string, edit: MemberEdit): RoleChange[] {
+  const { subject, bindings, leaving, joining } = edit;
+  const [before, after] = [new TrialForest(forest), new TrialForest(forest)];
+  const reach = forest.reachOf(tenant);
+  for (const name of new Set([...forest.lineOf(tenant), ...reach])) {
+    // Leaving everyone else out keeps this quick in a large organisation.
+    const held = (name === tenant ? bindings : forest.bindingsIn(name)).filter(
+      (each) => memberRoleOf(each) && subjectsOf(each).some((bound) => isSameSubject(bound, subject)),
+    );
+    const alone = (binding: RoleBinding): RoleBinding => ({ ...binding, subjects: [subject] });
+    const isLeft = ({ metadata }: RoleBinding): boolean =>
+      leaving.some((each) => each.metadata.namespace === name && each.metadata.name === metadata.name);
+    before.setBindings(name, held.map(alone));
+    after.setBindings(name, [
+      ...held.filter((each) => !isLeft(each)).map(alone),
+      ...(joining && name === tenant ? [joining] : []),
+    ]);
+  }
+  return roleChanges(before, after, reach);
+}
+
+/** Whom a plan is for. */
+export interface Reader {
+  /** The tenant that they are changing, which they may know of whatever else they can see. */
+  tenant: string;
+  visibility: Visibility;
+}
+
+/** One effect for each tenant that a role reaches. Projects that the reader may not see are neither named nor counted. */
+export function roleEffects(forest: Forest, changes: RoleChange[], { tenant, visibility }: Reader): Effect[] {
+  const isTooMany = changes.reduce((sum, { tenants }) => sum + tenants.length, 0) > MOST_EFFECTS;
+  const identityOf = (name: string): Pick<Effect, 'name' | 'pin' | 'isNew'> => {
+    const pin = forest.namespaces.get({ name })?.metadata.uid;
+    return pin ? { name, pin } : { name, isNew: true };
+  };
+  return changes.flatMap(({ type, grant, tenants }): Effect[] => {
+    // A member's role is one word. Any other begins with its kind, as `ClusterRole view` does.
+    const access = grant.role.includes(' ') ? `the ${grant.role}` : `the role ${grant.role}`;
+    const effect = { type, what: 'tenant', who: plainSubject(grant), access };
+    const seen = tenants.filter((name) => name === tenant || isVisible(visibility, name));
+    const hidden = { ...effect, ...identityOf(tenant), part: 'projects', note: 'You may not see which ones.' };
+    const [first = tenant, ...rest] = seen;
+    const note = `The same goes for ${plural(rest.length, 'more tenant')}.`;
+    const named =
+      isTooMany && rest.length > 0
+        ? [{ ...effect, name: first, pin: rest.join(), note }]
+        : seen.map((name) => ({ ...effect, ...identityOf(name) }));
+    return seen.length < tenants.length ? [...named, hidden] : named;
+  });
+}
