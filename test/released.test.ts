@@ -5,10 +5,11 @@ import { recordsOf, STATE_NAMESPACE } from '@/lib/state';
 import { Ledger } from '@/lib/tenants/ledger';
 import { recordOfOrganisation, ROOT_RECORD, TENANTS_FORMAT } from '@/lib/tenants/record';
 import { loginRef, unseal } from '@/server/sign-in/login-record';
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { unpackSandbox, withoutPorts } from './released/folder';
+import { testContents } from './released/contents';
+import { SANDBOX_FLAGS, unpackSandbox, withoutPorts } from './released/folder';
 import { callLosses, commandLines, linesLost, metricLines, schemaLosses } from './released/surface';
 import { apiAs, cp } from './support/api';
 import { CHART } from './support/chart';
@@ -34,9 +35,9 @@ describe.each(releases.map(({ name }) => name))('what %s', (release) => {
   const shortLived = (name: string) => json('short-lived.json').find(({ metadata }) => metadata.name.startsWith(name));
   const migration = async (id: string) => (await api.get(`/migrations/${id}`)).body;
 
-  /** Puts a recorded Lease in place, as if its holder had just renewed it. */
-  async function renew({ metadata, spec }) {
-    const lease = { metadata, spec: { ...spec, renewTime: new Date().toISOString().replace('Z', '000Z') } };
+  /** Puts a recorded Lease in place, as if its holder had renewed it just now, or at that time. */
+  async function renew({ metadata, spec }, at = Date.now()) {
+    const lease = { metadata, spec: { ...spec, renewTime: new Date(at).toISOString().replace('Z', '000Z') } };
     return (await sandbox.admin.get(LEASES, metadata))
       ? sandbox.admin.patch(LEASES, metadata, lease)
       : sandbox.admin.create(LEASES, lease);
@@ -50,7 +51,8 @@ describe.each(releases.map(({ name }) => name))('what %s', (release) => {
   }
 
   beforeAll(async () => {
-    sandbox = await startSandbox('legacy', { directory: await unpackSandbox(join(RELEASES, release)) });
+    const directory = await unpackSandbox(join(RELEASES, release));
+    sandbox = await startSandbox('legacy', { directory, args: SANDBOX_FLAGS });
     api = sandbox.as('platform-admin');
   });
   afterAll(() => sandbox?.stop());
@@ -91,11 +93,11 @@ describe.each(releases.map(({ name }) => name))('what %s', (release) => {
       const stored = JSON.parse(JSON.stringify(reply, (key, value) => (UNSTORED.includes(key) ? undefined : value)));
       const today = withoutPorts((await api.get(call)).text);
       // Other tests add to the activity, which is newest first.
-      if (call === '/activity') today.items = today.items.slice(-stored.items.length);
+      if (call.startsWith('/activity')) today.items = today.items.slice(-stored.items.length);
       expect(today).toMatchObject(stored);
     });
 
-    test('the record of tenants, which becomes one for each organisation', async () => {
+    test('the records of tenants, which end up as one for each organisation', async () => {
       const root = () => sandbox.admin.get(CONFIG_MAPS, { namespace: STATE_NAMESPACE, name: ROOT_RECORD });
       await expect.poll(async () => Object.keys((await root()).data)).toEqual(['tenants']);
       const ledger = new Ledger();
@@ -118,6 +120,9 @@ describe.each(releases.map(({ name }) => name))('what %s', (release) => {
         (await api.post('/name-previews', { namespace: 'acme', name: 'other', clusterPath })).body.problems[0]?.code;
       expect([await codeFor('storefront'), await codeFor('unclaimed')]).toEqual(['ClusterPathClaimed', undefined]);
     });
+
+    // The first release had none of these.
+    if (existsSync(path('records.jsonl'))) testContents(path(''), () => sandbox, { renew, loginOf });
 
     test("a token's login", async () => {
       const { metadata, data } = loginOf(cookies.token);

@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
+import { copyFileSync, cpSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliCompressSync, brotliDecompressSync } from 'node:zlib';
 import { startEtcd } from '@/server/sandbox/etcd';
@@ -12,6 +12,9 @@ import { binaries } from '../support/kube';
 
 /** Leases and events name the machine, and an issued kubeconfig would not outlive the keys that signed it. */
 const LEFT_OUT = /\/(leases|masterleases|peerserverleases|events)\/|^\/registry\/secrets\/kplane-cp-/;
+
+/** Lets any user found an organisation, since the legacy scenario has no newcomers. */
+export const SANDBOX_FLAGS = ['--self-service-group=system:authenticated'];
 
 async function withEtcd(directory: string, work) {
   const scratch = scratchDirectory();
@@ -40,6 +43,8 @@ export async function unpackSandbox(release: string): Promise<string> {
   const recorded = (file: string) => join(release, 'sandbox', file);
   const entries = JSON.parse(brotliDecompressSync(readFileSync(recorded('etcd.json.br'))).toString());
   copyFileSync(recorded('state.json'), join(directory, 'state.json'));
+  if (existsSync(recorded('snapshots')))
+    cpSync(recorded('snapshots'), join(directory, 'snapshots'), { recursive: true });
   mkdirSync(join(directory, 'pki'));
   await withEtcd(directory, async (etcd, pki) => {
     for (const file of JSON.parse(readFileSync(recorded('pki.json'), 'utf8')))

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-const CLI = fileURLToPath(new URL('../../dist/planedeck.js', import.meta.url));
+export const CLI = fileURLToPath(new URL('../../dist/planedeck.js', import.meta.url));
 
 export const scratchDirectory = () => mkdtempSync(join(tmpdir(), 'planedeck-test-'));
 export const removeDirectory = (directory: string) =>
