@@ -397,3 +397,19 @@ describe('import and export', () => {
     expect([await ownersOf('back-services'), await ownersOf('by-hand')]).toMatchObject([[{ uid }], undefined]);
   });
 });
+
+test('narrowing a selector says who loses the blueprint, and does not call their control planes out of date', async () => {
+  const controlPlane = { labels: { size: 'small' } };
+  await admin.post('/cluster-blueprints', { name: 'narrowed', spec: { controlPlane } });
+  const blueprint = { kind: 'ClusterBlueprint', name: 'narrowed' };
+  expect((await alice.post(cp('team-a'), { name: 'stays', blueprint })).status).toBe(201);
+  expect((await bob.post(cp('team-b'), { name: 'loses', blueprint })).status).toBe(201);
+
+  const spec = { controlPlane: { labels: { size: 'large' } }, namespaceSelector: { matchLabels: { tier: 'gold' } } };
+  const { plan, users } = (await put(admin, '/cluster-blueprints/narrowed?dryRun=true', { spec })).body;
+  expect(users.outOfDate).toBe(1);
+  expect(plan.effects.filter(({ note }) => note)).toMatchObject([
+    { type: 'access-lost', access: 'the blueprint narrowed', names: ['team-b'] },
+  ]);
+  expect(plan.effects.flatMap(({ names }) => names)).not.toContain('team-a');
+});

@@ -230,3 +230,37 @@ describe('a job', () => {
     await expect.poll(() => listed('')).toEqual(['newer', 'pr-2', 'prod', 'reborn']);
   });
 });
+
+test('unprotecting says what an expiry will then erase, and a job does no more than its plan showed', async () => {
+  const action = { type: 'unprotect' };
+  const names = ['overdue', 'lasting'];
+  for (const name of names) {
+    await made(owner, 'team', { name, deletionPolicy: 'Destroy' });
+    await owner.call('PUT', `${cp('team', name)}/protection`);
+  }
+  const expire = async (name) => {
+    await owner.patch(cp('team', name), { expiresIn: 1 });
+    await expect
+      .poll(async () => (await owner.get(`/findings?namespace=team&name=${name}`)).text)
+      .toContain('ExpiryOverdue');
+  };
+  await expire('overdue');
+  const controlPlanes = names.map((name) => ({ namespace: 'team', name }));
+  const { plan, targets, destroyed } = (await owner.post('/bulk-previews', { action, controlPlanes })).body;
+  expect([destroyed, plan]).toMatchObject([
+    1,
+    { effects: [{ type: 'expires', fate: 'erased', names: ['team/overdue'] }], typeToConfirm: 'erase 1' },
+  ]);
+
+  await expire('lasting');
+  const start = ({ confirmation }) => owner.post(`/bulk-changes?confirm=${confirmation}`, { action, targets });
+  const { error } = (await start(plan)).body;
+  expect([error.code, error.plan.typeToConfirm]).toEqual(['PlanChanged', 'erase 2']);
+  expect((await owner.get(cp('team', 'overdue'))).body.protected).toBe(true);
+
+  expect(byName(await finished(owner, await start(error.plan)))).toEqual({ overdue: 'done', lasting: 'done' });
+  for (const name of names) {
+    const { expiresAt } = (await owner.get(cp('team', name))).body;
+    expect(Math.round((Date.parse(expiresAt) - Date.now()) / 3_600_000)).toBe(24);
+  }
+});

@@ -4,7 +4,13 @@ import { OPERATOR_FINALIZER } from '@/lib/kplane';
 import { CLUSTER_ROLES, CONFIG_MAPS, CRDS, NAMESPACES, typeMeta } from '@/lib/kube/resources';
 import { JOURNAL_FORMAT } from '@/lib/migration/journal';
 import { CLASSES, CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
-import { CLASS_ANNOTATIONS, EXPIRY_ANNOTATION, expiryAfter, PROTECTED_ANNOTATION } from '@/lib/schemas/lifetime';
+import {
+  CLASS_ANNOTATIONS,
+  EXPIRY_ANNOTATION,
+  expiryAfter,
+  HELD_ANNOTATION,
+  PROTECTED_ANNOTATION,
+} from '@/lib/schemas/lifetime';
 import { recordMeta } from '@/lib/state';
 import { applyRoles } from '@/server/install/install';
 import { registerWebhook } from '@/server/sandbox/webhook';
@@ -278,6 +284,49 @@ describe('protection', () => {
     expect((await cluster.admin.get(NAMESPACES, { name: 'made' })).metadata.deletionTimestamp).toBeUndefined();
   });
 
+  test('lifting it from an expired control plane gives a day, even beyond the maximum of its class', async () => {
+    await admin.post('/classes', { name: 'brief', maxLifetime: HOUR });
+    const annotations = { [EXPIRY_ANNOTATION]: PAST, [PROTECTED_ANNOTATION]: 'true' };
+    const spec = { classRef: { name: 'brief' }, deletionPolicy: 'Destroy' };
+    await apply('eddy', plane('by-page', annotations, spec));
+    const { plan } = (await owner.delete(`${at('by-page')}/protection?dryRun=true`)).body;
+    expect(plan).toMatchObject({
+      effects: [
+        { type: 'expires', fate: 'erased', names: ['team/by-page'], note: expect.stringContaining('one more day') },
+      ],
+      typeToConfirm: 'by-page',
+    });
+    expect([hoursLeft({ expiresAt: plan.effects[0].at }), (await detail('by-page')).protected]).toEqual([24, true]);
+    const { body } = await owner.delete(`${at('by-page')}/protection?confirm=${plan.confirmation}`);
+    expect([body.protected, hoursLeft(body)]).toEqual([false, 24]);
+
+    await apply('eddy', plane('by-kubectl', annotations, spec));
+    expect((await as('owner', `annotate controlplane by-kubectl ${PROTECTED_ANNOTATION}-`)).output).toContain(
+      'deletes it in one day',
+    );
+    await expect.poll(async () => hoursLeft(await detail('by-kubectl'))).toBe(24);
+    // The manifest still has the old date, and is applied again.
+    await as('owner', `annotate controlplane by-kubectl --overwrite ${EXPIRY_ANNOTATION}=${PAST}`);
+    await afterAnExpiry();
+    await expect.poll(async () => hoursLeft(await detail('by-kubectl'))).toBe(24);
+    expect(hoursLeft(await detail('by-page'))).toBe(24);
+  });
+
+  test('any other hold that outlasts the expiry ends with a day too, and one that ends before it does not', async () => {
+    await as('eddy', 'label controlplane flux kustomize.toolkit.fluxcd.io/name-');
+    await expect.poll(async () => hoursLeft(await detail('flux'))).toBe(24);
+
+    const heldExpiry = async () =>
+      (await cluster.admin.get(CONTROL_PLANES, { namespace: 'team', name: 'early' })).metadata.annotations[
+        HELD_ANNOTATION
+      ];
+    await made(editor, { name: 'early', expiresIn: HOUR });
+    await owner.call('PUT', `${at('early')}/protection`);
+    await expect.poll(heldExpiry).toBeDefined();
+    expect(hoursLeft((await owner.delete(`${at('early')}/protection`)).body)).toBe(1);
+    await expect.poll(heldExpiry).toBeUndefined();
+  });
+
   test('a blueprint can ask for it, and for a lifetime', async () => {
     const spec = { controlPlane: { lifetime: '3h' }, variants: [{ name: 'live', protected: true }] };
     expect((await editor.post('/namespaces/team/blueprints', { name: 'app', spec })).status).toBe(201);
@@ -362,6 +411,32 @@ describe('Recently deleted', () => {
     expect([(await deleted(owner, 'shop'))[0].data, (await bringBack(editor)).status]).toEqual(['reused', 409]);
   });
 
+  test('what a GitOps tool pruned comes back without the marks that would have it pruned again', async () => {
+    const tracking = { 'argocd.argoproj.io/tracking-id': 'apps:controlplane.kplane.dev/ControlPlane:team/pruned' };
+    await apply('eddy', plane('pruned', { ...tracking, own: 'note' }, {}, { 'app.kubernetes.io/instance': 'apps' }));
+    await cluster.admin.patch(
+      CONTROL_PLANES,
+      { namespace: 'team', name: 'pruned' },
+      { metadata: { finalizers: [OPERATOR_FINALIZER] } },
+    );
+    await expect.poll(async () => (await detail('pruned')).holdsClaim).toBe(true);
+    await as('eddy', 'delete controlplane pruned --wait=false');
+    await cluster.admin.patch(
+      CONTROL_PLANES,
+      { namespace: 'team', name: 'pruned' },
+      { metadata: { finalizers: null } },
+    );
+    await expect.poll(() => deleted(owner, 'pruned')).toMatchObject([{ data: 'retained' }]);
+    const [{ id }] = await deleted(owner, 'pruned');
+    const { body } = await editor.post(`/namespaces/team/deleted-control-planes/${id}/bring-back`);
+    expect(body.notes).toEqual([expect.stringContaining('will not prune it again')]);
+    const { labels = {}, annotations } = (await cluster.admin.get(CONTROL_PLANES, body)).metadata;
+    expect([
+      annotations.own,
+      /argocd|app\.kubernetes\.io\/instance/.test(JSON.stringify([labels, annotations])),
+    ]).toEqual(['note', false]);
+  });
+
   test('a namespace that is made again inherits none of it', async () => {
     await made(stranger, { name: 'earlier' }, 'other');
     await stranger.delete(cp('other', 'earlier'));
@@ -389,4 +464,45 @@ test("only an owner may shorten a protected control plane's life", async () => {
   });
   expect(hoursLeft((await editor.patch(at('kept'), { expiresIn: 2 * HOUR })).body)).toBe(2);
   expect(hoursLeft((await owner.patch(at('kept'), { expiresIn: HOUR })).body)).toBe(1);
+});
+
+test('a delete, an edit or a class that would now do more than its plan showed changes nothing', async () => {
+  await admin.post('/classes', { name: 'turning' });
+  await made(editor, { name: 'first', className: 'turning' });
+  const shown = async (reply) => `?confirm=${(await reply).body.plan.confirmation}`;
+  const toDestroy = { deletionPolicy: 'Destroy' };
+  const ofDelete = await shown(editor.delete(`${at('first')}?dryRun=true`));
+  const ofEdit = await shown(editor.patch(`${at('first')}?dryRun=true`, { expiresIn: HOUR }));
+  const ofClass = await shown(admin.patch('/classes/turning?dryRun=true', toDestroy));
+
+  await made(editor, { name: 'second', className: 'turning', expiresIn: HOUR });
+  const { error } = (await admin.patch(`/classes/turning${ofClass}`, toDestroy)).body;
+  expect([error.code, error.plan]).toMatchObject([
+    'PlanChanged',
+    {
+      effects: [
+        { type: 'erased', onDeletion: true, names: ['team/first', 'team/second'] },
+        { type: 'expires', fate: 'erased', names: ['team/second'] },
+      ],
+      typeToConfirm: 'turning',
+    },
+  ]);
+  expect((await detail('first')).deletionPolicy.policy).toBe('Retain');
+  expect((await admin.patch(`/classes/turning?confirm=${error.plan.confirmation}`, toDestroy)).status).toBe(200);
+
+  const grown = [409, 'PlanChanged', 'confirm'];
+  expect(refusal(await editor.delete(at('first') + ofDelete))).toEqual(grown);
+  expect(refusal(await editor.patch(at('first') + ofEdit, { expiresIn: HOUR }))).toEqual(grown);
+  expect(await detail('first')).not.toHaveProperty('expiresAt');
+});
+
+test('a blueprint says when its class would refuse every create from it, and a class says so too', async () => {
+  await admin.post('/classes', { name: 'hourly', maxLifetime: 2 * HOUR });
+  const variants = [{ name: 'long', lifetime: '3h' }];
+  const spec = { controlPlane: { className: 'hourly', lifetime: '2h' }, variants };
+  const { choices } = (await editor.post('/namespaces/team/blueprints', { name: 'timed', spec })).body;
+  expect(choices.map(({ problems }) => problems.map(({ code }) => code))).toEqual([[], ['LifetimeTooLong']]);
+  const broken = async (maxLifetime) =>
+    (await admin.patch('/classes/hourly?dryRun=true', { maxLifetime })).body.breaksBlueprints;
+  expect([await broken(HOUR), await broken(9 * HOUR)]).toEqual([[{ namespace: 'team', name: 'timed' }], []]);
 });

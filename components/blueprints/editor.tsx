@@ -18,6 +18,7 @@ import { Card } from '../ui/card';
 import { Form } from '../ui/field';
 import { check, fieldError, rebased } from '../ui/form';
 import { SelectField, TextField } from '../ui/labelled-fields';
+import { PlanEffects } from '../ui/plan';
 import { Yaml } from '../ui/yaml';
 import { routesOf } from './queries';
 import { SpecFields } from './spec-fields';
@@ -139,6 +140,7 @@ export function Editor({
               updates it.
             </Callout>
           )}
+          {result && result.plan.effects.length > 0 && <PlanEffects plan={result.plan} />}
           {result && <Choices choices={result.choices} />}
         </Card>
         {result && <Yaml text={result.manifest} fileName={`${ref.name}.yaml`} />}

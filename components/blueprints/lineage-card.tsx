@@ -2,7 +2,7 @@
 
 import { CircleCheck, CircleHelp, History } from 'lucide-react';
 import Link from 'next/link';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { Lineage } from '@/lib/blueprints/api';
 import { blueprintPage } from '@/lib/blueprints/kinds';
 import { CP } from '@/lib/contract/call';
@@ -14,9 +14,9 @@ import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
 import { ConfirmDialog } from '../ui/confirm-dialog';
-import { DestroyQuestion } from '../ui/destroy-question';
 import { DialogButton } from '../ui/dialog-button';
 import { Diff } from '../ui/diff';
+import { PlanEffects, useAgreement } from '../ui/plan';
 import { Problems } from '../ui/problems';
 import { Badge } from '../ui/status';
 
@@ -74,12 +74,13 @@ export function LineageCard(): ReactNode {
 
 function Update({ update }: { update: NonNullable<Lineage['update']> }): ReactNode {
   const params = useControlPlane();
-  const { revision, diff, turnsToDestroy, changesHostname, problems } = update;
-  const [confirmDestroy, confirm] = useState(false);
+  const { revision, diff, plan, changesHostname, problems } = update;
+  const { isAgreed, field } = useAgreement(plan);
   const apply = useAction({
-    mutationFn: () => call(`POST ${CP}/{name}/blueprint`, { params, body: { revision, confirmDestroy } }),
+    mutationFn: () =>
+      call(`POST ${CP}/{name}/blueprint`, { params, body: { revision }, query: { confirm: plan.confirmation } }),
   });
-  const isReady = !problems.some(({ blocking }) => blocking) && (confirmDestroy || !turnsToDestroy);
+  const isReady = !problems.some(({ blocking }) => blocking) && isAgreed;
   return (
     <>
       <Diff label="What the update changes" lines={diff} />
@@ -89,7 +90,8 @@ function Update({ update }: { update: NonNullable<Lineage['update']> }): ReactNo
           Its external URL will change, so kubeconfigs that were already downloaded may stop working.
         </Callout>
       )}
-      {turnsToDestroy && <DestroyQuestion turned={1} accepted={confirmDestroy} onChange={confirm} />}
+      {plan.effects.length > 0 && <PlanEffects plan={plan} />}
+      {field}
       {apply.error && <Callout tone="bad">{apply.error.message}</Callout>}
       <div className="flex justify-end">
         <Button

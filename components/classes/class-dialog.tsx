@@ -2,18 +2,18 @@ import { useState, type ReactNode } from 'react';
 import { classCreate, classEdit, type ClassDetail } from '@/lib/classes/api';
 import { classFields, classForm, type ClassForm } from '@/lib/classes/form';
 import { previewHostname } from '@/lib/classes/rules';
+import { keyOf } from '@/lib/kube/object';
 import { plural } from '@/lib/numbers';
 import { DELETION_POLICIES, MODES } from '@/lib/schemas/enums';
 import { validate } from '@/lib/schemas/validate';
+import { listSome } from '@/lib/text';
 import { write } from '../api/use-change';
 import { Anatomy } from '../shared/anatomy';
 import { Callout } from '../ui/callout';
 import { ChangeDialog } from '../ui/change-dialog';
-import { DestroyQuestion } from '../ui/destroy-question';
 import { Checkbox } from '../ui/field';
 import { binder, check, fieldError, rebased, type Bind } from '../ui/form';
 import { CheckboxSet, SelectField, TextField } from '../ui/labelled-fields';
-import { UsageList } from '../ui/usage-list';
 
 /** Edits `current`, or without it makes a new class. */
 export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {
@@ -21,16 +21,14 @@ export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {
   const fresh = { base: current, form: classForm(current?.spec ?? {}, current) };
   const [{ base, form }, setState] = useState(fresh);
   const [name, setName] = useState(current?.name ?? '');
-  const [confirmDestroy, confirm] = useState<number>();
 
-  const fields = (): object => ({ ...classFields(form), confirmDestroy });
   const request = check(() =>
     base
       ? write('PATCH /classes/{name}', {
           params: base,
-          body: validate(classEdit, { ...fields(), resourceVersion: base.resourceVersion }),
+          body: validate(classEdit, { ...classFields(form), resourceVersion: base.resourceVersion }),
         })
-      : write('POST /classes', { body: validate(classCreate, { name: name.trim(), ...fields() }) }),
+      : write('POST /classes', { body: validate(classCreate, { name: name.trim(), ...classFields(form) }) }),
   );
   const error = name ? request.error : undefined;
   const bind = binder(form, (changes) => setState({ base, form: { ...form, ...changes } }), error);
@@ -42,7 +40,6 @@ export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {
       verb={base ? 'Save' : 'Create'}
       change={name ? request.value : undefined}
       fileName={`${name.trim()}.yaml`}
-      isConfirmed={({ turnsToDestroy: { count } }) => count === 0 || count === confirmDestroy}
       onReload={() => setState({ ...fresh, form: rebased(classForm(base?.spec ?? {}, base), form, fresh.form) })}
     >
       {(result) => (
@@ -55,15 +52,6 @@ export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {
             options={DELETION_POLICIES}
             {...bind('deletionPolicy')}
           />
-          {result && result.turnsToDestroy.count > 0 && (
-            <DestroyQuestion
-              turned={result.turnsToDestroy.count}
-              accepted={confirmDestroy === result.turnsToDestroy.count}
-              onChange={(accepted) => confirm(accepted ? result.turnsToDestroy.count : undefined)}
-            >
-              <UsageList usage={result.turnsToDestroy} limit={5} />
-            </DestroyQuestion>
-          )}
           <Checkbox {...bind('allowDestroy')}>Its control planes may choose Destroy</Checkbox>
           <div className="grid gap-4 sm:grid-cols-2">
             <TextField
@@ -85,6 +73,12 @@ export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {
             <Callout tone="warn">
               This changes the hostname of {plural(result.changesHostnames, 'control plane')}. Kubeconfigs that were
               already downloaded may stop working.
+            </Callout>
+          )}
+          {result && result.breaksBlueprints.length > 0 && (
+            <Callout tone="warn">
+              This class would refuse what these blueprints make, until they are changed to fit it:{' '}
+              {listSome(result.breaksBlueprints.map(keyOf))}.
             </Callout>
           )}
           <TextField label="Add-ons" hint="Separated by commas." {...bind('addons')} />

@@ -3,11 +3,11 @@ import { CP } from '@/lib/contract/call';
 import type { SnapshotView } from '@/lib/snapshots/api';
 import { describeProgress } from '@/lib/snapshots/words';
 import { listSome } from '@/lib/text';
-import { call, useCall } from '../api/client';
+import { useCall } from '../api/client';
+import { write } from '../api/use-change';
 import { useControlPlane } from '../shared/control-plane-context';
-import { Facts } from '../ui/card';
-import { ConfirmDialog } from '../ui/confirm-dialog';
 import { Checkbox } from '../ui/field';
+import { PlanDialog } from '../ui/plan-dialog';
 import { Problems } from '../ui/problems';
 import { takeLastSnapshot } from './last-snapshot';
 import { PolicySummary } from './policy-summary';
@@ -15,40 +15,39 @@ import { PolicySummary } from './policy-summary';
 /** `contents` shows what Destroy would erase. */
 export function DeleteDialog({ contents }: { contents: ReactNode }): ReactNode {
   const controlPlane = useControlPlane();
-  // What is confirmed is what was shown on opening. The server refuses if the object or its policy is no longer that.
-  const [shown] = useState(controlPlane);
-  const { name, uid, clusterPath, managementNamespace, deletionPolicy, holdsClaim } = shown;
+  // The server refuses if another control plane has taken the name since the dialog opened.
+  const [uid] = useState(controlPlane.uid);
+  const { name, deletionPolicy, deleteProblems, denied, ready } = controlPlane;
   const destroys = deletionPolicy.policy === 'Destroy';
-  const registrations = useCall(`GET ${CP}/{name}/registrations`, { params: shown }).data?.items;
-  const named = (isOwned: boolean): string =>
-    listSome(registrations?.filter(({ owned }) => owned === isOwned).map((each) => each.name) ?? []);
-  const data = (
-    <>
-      object stored at <code>{clusterPath}</code>
-    </>
-  );
 
   const { data: snapshots, isError: failed } = useCall(
     'GET /namespaces/{namespace}/snapshots',
-    destroys && !shown.denied.admin ? { params: shown, query: { controlPlane: name } } : null,
+    destroys && !denied.admin ? { params: controlPlane, query: { controlPlane: name } } : null,
   );
-  const canSave = snapshots !== undefined && !snapshots.off && shown.ready;
+  const hasSnapshots = destroys && snapshots !== undefined && !snapshots.off;
+  const [erases, setErases] = useState(false);
   const [savesLast, setSavesLast] = useState(true);
   const [saving, setSaving] = useState<SnapshotView>();
+  const eraseSnapshots = hasSnapshots && erases;
+  const canSave = hasSnapshots && ready && !erases;
 
-  async function remove(): Promise<unknown> {
-    if (canSave && savesLast) await takeLastSnapshot(shown, setSaving).finally(() => setSaving(undefined));
-    return call(`DELETE ${CP}/{name}`, { params: shown, query: { uid, policy: deletionPolicy.policy } });
-  }
+  const deletion = write(`DELETE ${CP}/{name}`, {
+    params: controlPlane,
+    query: { uid, eraseSnapshots: eraseSnapshots || undefined },
+  });
+  const run: typeof deletion.run = async (query, signal) => {
+    if (!query.dryRun && canSave && savesLast)
+      await takeLastSnapshot(controlPlane, setSaving).finally(() => setSaving(undefined));
+    return deletion.run(query, signal);
+  };
 
   return (
-    <ConfirmDialog
+    <PlanDialog
       title={`Delete ${name}`}
-      name={name}
+      name={deleteProblems.length > 0 ? undefined : name}
       verb={destroys ? 'Delete and destroy its data' : 'Delete'}
-      blocked={controlPlane.deleteProblems.length > 0}
-      waiting={destroys && !shown.denied.admin && !snapshots && !failed}
-      act={remove}
+      change={deleteProblems.length > 0 ? undefined : { ...deletion, run }}
+      waiting={destroys && !denied.admin && !snapshots && !failed}
       whileBusy={
         saving && (
           <p role="status" className="mr-auto self-center text-muted">
@@ -56,58 +55,49 @@ export function DeleteDialog({ contents }: { contents: ReactNode }): ReactNode {
           </p>
         )
       }
+      below={(result) =>
+        result && (
+          <>
+            {destroys && contents}
+            <Belongings />
+            {canSave && (
+              <Checkbox value={savesLast} onChange={setSavesLast}>
+                Take a last snapshot first. Recently deleted can clone it.
+              </Checkbox>
+            )}
+            {hasSnapshots && (
+              <Checkbox value={erases} onChange={setErases}>
+                Erase its snapshots too, so that no copy of its data is left.
+              </Checkbox>
+            )}
+          </>
+        )
+      }
     >
-      <Problems problems={controlPlane.deleteProblems} />
-      <Facts
-        facts={{
-          Policy: <PolicySummary controlPlane={shown} />,
-          Destroyed: (
-            <div className="grid gap-1">
-              {destroys && (
-                <p className="font-medium text-bad">Every {data}, and its snapshots. This cannot be undone.</p>
-              )}
-              {destroys && (
-                <p>The cluster path is never given again, so a new control plane of this name gets another.</p>
-              )}
-              <p>
-                The management namespace <code>{managementNamespace}</code> with its kubeconfig Secret, and the Endpoint
-                and route made for it.
-              </p>
-              {named(true) && (
-                <p>
-                  Its blueprint&apos;s Registration <code>{named(true)}</code>.
-                </p>
-              )}
-              {!registrations && <p>Any Registration that its blueprint made.</p>}
-            </div>
-          ),
-          Kept: (
-            <div className="grid gap-1">
-              {!destroys && (
-                <p>
-                  Every {data}.
-                  {holdsClaim &&
-                    ' Recently deleted brings them back, with its snapshots. Kubeconfigs already handed out work until they expire.'}
-                </p>
-              )}
-              {named(false) && (
-                <p>
-                  The Registrations <code>{named(false)}</code>, which stop resolving.
-                </p>
-              )}
-              {!registrations && <p>Any other Registration, which stops resolving.</p>}
-              {canSave && savesLast && <p>A last snapshot, for 30 days. Recently deleted can clone it.</p>}
-              {destroys && registrations && !named(false) && !(canSave && savesLast) && <p>Nothing.</p>}
-            </div>
-          ),
-        }}
-      />
-      {destroys && contents}
-      {canSave && (
-        <Checkbox value={savesLast} onChange={setSavesLast}>
-          Take a last snapshot first, and keep it. Otherwise Destroy leaves no snapshot.
-        </Checkbox>
-      )}
-    </ConfirmDialog>
+      <Problems problems={deleteProblems} />
+      <p className="text-muted">
+        <PolicySummary controlPlane={controlPlane} />
+      </p>
+    </PlanDialog>
+  );
+}
+
+/** The objects in the management cluster that go with a control plane, and those that it leaves behind. */
+function Belongings(): ReactNode {
+  const controlPlane = useControlPlane();
+  const { managementNamespace, deletionPolicy } = controlPlane;
+  const registrations = useCall(`GET ${CP}/{name}/registrations`, { params: controlPlane }).data?.items;
+  const [owned, others] = [true, false].map((isOwned) =>
+    listSome(registrations?.filter((each) => each.owned === isOwned).map((each) => each.name) ?? []),
+  );
+  return (
+    <p className="wrap-anywhere text-muted">
+      The management namespace <code>{managementNamespace}</code> is deleted with it, and so are the Endpoint and the
+      route that were made for it.
+      {owned && ` Its blueprint's Registration ${owned} is deleted too.`}
+      {others && ` These Registrations stay, and stop resolving: ${others}.`}
+      {!registrations && ' A Registration that its blueprint made is deleted too, and any other stops resolving.'}
+      {deletionPolicy.policy === 'Retain' && ' Copies of the shared kubeconfig work until they expire.'}
+    </p>
   );
 }

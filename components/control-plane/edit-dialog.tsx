@@ -54,9 +54,6 @@ export function EditDialog(): ReactNode {
       {(result) => (
         <>
           <SettingsFields bind={binder(settings, edit, request.error)} />
-          {result?.deletionPolicy.policy === 'Destroy' && base.deletionPolicy.policy !== 'Destroy' && (
-            <Callout tone="warn">With this change, deleting the control plane will erase its data.</Callout>
-          )}
           {result && result.names.hostname?.value !== base.names.hostname?.value && (
             <Callout tone="warn">
               Its external URL will change, so kubeconfigs that were already downloaded may stop working.

@@ -11,11 +11,11 @@ import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { ChangeDialog } from '../ui/change-dialog';
-import { ConfirmDialog } from '../ui/confirm-dialog';
 import { DialogButton, LinkedDialogButton } from '../ui/dialog-button';
 import { Checkbox } from '../ui/field';
 import { binder, check } from '../ui/form';
 import { TextField } from '../ui/labelled-fields';
+import { PlanDialog } from '../ui/plan-dialog';
 import { RelativeTime, useNow } from '../ui/time';
 import { PolicySummary } from './policy-summary';
 
@@ -82,22 +82,16 @@ export function LifetimeCard(): ReactNode {
 
 function LiftDialog(): ReactNode {
   const controlPlane = useControlPlane();
-  const { name, expiresAt, deletionPolicy } = controlPlane;
-  const hasExpired = Date.parse(expiresAt ?? '') <= useNow();
+  const { name } = controlPlane;
   return (
-    <ConfirmDialog
+    <PlanDialog
       title={`Lift the protection of ${name}`}
       name={name}
       verb="Lift protection"
-      act={() => call(`DELETE ${CP}/{name}/protection`, { params: controlPlane })}
+      change={write(`DELETE ${CP}/{name}/protection`, { params: controlPlane })}
     >
       <p>Any editor can then delete it, or turn it to Destroy.</p>
-      {hasExpired && (
-        <Callout tone="bad" title="Its expiry has passed, and only the protection keeps it">
-          {expiryOutcome(deletionPolicy.policy)} To keep it, extend it first.
-        </Callout>
-      )}
-    </ConfirmDialog>
+    </PlanDialog>
   );
 }
 
@@ -128,10 +122,9 @@ function ExpiryDialog(): ReactNode {
             <TextField label="Expires in" hint={`From now, such as 90m, 12h or 30d. ${limit}`} {...bind('expiresIn')} />
           )}
           {expiresAt && !maxLifetime && <Checkbox {...bind('never')}>Never expire</Checkbox>}
-          {result?.expiresAt && (
-            <Callout tone={result.deletionPolicy.policy === 'Destroy' || result.expiryHold ? 'warn' : 'info'}>
-              It will expire on {new Date(result.expiresAt).toLocaleString()}
-              {expiresAt && result.expiresAt < expiresAt && ', which is sooner than before'}.{' '}
+          {result?.expiresAt && result.plan.effects.length === 0 && (
+            <Callout tone={result.expiryHold ? 'warn' : 'info'}>
+              It will expire on {new Date(result.expiresAt).toLocaleString()}.{' '}
               {result.expiryHold
                 ? `Planedeck will not delete it. ${result.expiryHold}`
                 : expiryOutcome(result.deletionPolicy.policy)}

@@ -7,7 +7,7 @@ import {
   type BulkRequest,
 } from '@/lib/bulk/api';
 import { secondsIn } from '@/lib/duration';
-import { AppError } from '@/lib/errors';
+import { AppError, isAppError } from '@/lib/errors';
 import { count, plural } from '@/lib/numbers';
 import { validate } from '@/lib/schemas/validate';
 import { call, useCall } from '../api/client';
@@ -18,6 +18,7 @@ import { Dialog } from '../ui/dialog';
 import { CloseDialog } from '../ui/dialog-button';
 import { check } from '../ui/form';
 import { TextField } from '../ui/labelled-fields';
+import { PlanEffects, useAgreement } from '../ui/plan';
 import { Loading } from '../ui/states';
 import { BulkRows, VERBS } from './bulk-rows';
 
@@ -62,7 +63,6 @@ interface Props {
 export function BulkDialog({ type, rows, onStarted }: Props): ReactNode {
   const close = use(CloseDialog);
   const [text, setText] = useState('');
-  const [typed, setTyped] = useState('');
   const field = FIELDS[type];
   const request = field && !text.trim() ? undefined : check(() => actionOf(type, text));
   const action = request?.value;
@@ -73,22 +73,25 @@ export function BulkDialog({ type, rows, onStarted }: Props): ReactNode {
   const preview = action && query.data;
   const start = useAction({
     title: `${VERBS[type]} control planes`,
-    mutationFn: (body: BulkRequest) => call('POST /bulk-changes', { body }),
+    mutationFn: (body: BulkRequest) =>
+      call('POST /bulk-changes', { body, query: { confirm: preview?.plan.confirmation } }),
+    onError: async (error) => isAppError(error, 'PlanChanged') && query.refetch(),
     onSuccess(job) {
       onStarted(job);
       close();
     },
   });
-  const { targets = [], destroyed = 0, refused = 0, items = [] } = preview ?? {};
-  const phrase = type === 'delete' && targets.length > 0 ? `delete ${targets.length}` : '';
+  const { targets = [], refused = 0, items = [] } = preview ?? {};
+  const phrase = type === 'delete' && targets.length > 0 ? `delete ${targets.length}` : undefined;
+  const { isAgreed, field: confirmation } = useAgreement(preview?.plan, phrase);
   const error = start.error ?? query.error;
 
   return (
     <Dialog
       title={`${VERBS[type]} control planes`}
       verb={preview ? `${VERBS[type]} ${plural(targets.length, 'control plane')}` : VERBS[type]}
-      tone={type === 'delete' ? 'danger' : 'primary'}
-      canSubmit={targets.length > 0 && !query.isPlaceholderData && typed.trim() === phrase}
+      tone={confirmation ? 'danger' : 'primary'}
+      canSubmit={targets.length > 0 && !query.isPlaceholderData && isAgreed}
       isBusy={start.isPending}
       refusal={error && <Callout tone="bad">{error.message}</Callout>}
       onSubmit={() => action && start.mutate({ action, targets })}
@@ -101,25 +104,11 @@ export function BulkDialog({ type, rows, onStarted }: Props): ReactNode {
             Of {count(items.length)}, {count(targets.length)} would be {type === 'delete' ? 'deleted' : 'changed'} and{' '}
             {count(refused)} refused.
           </p>
-          {destroyed > 0 && (
-            <Callout tone="bad" title={`${count(destroyed)} would be destroyed`}>
-              Their policy is Destroy, so their data and their snapshots are erased. This cannot be undone.
-            </Callout>
-          )}
-          <BulkRows rows={items} pending={type === 'delete' ? 'Its data is retained' : 'To change'} />
+          <PlanEffects plan={preview.plan} />
+          <BulkRows rows={items} pending={type === 'delete' ? 'To delete' : 'To change'} />
         </>
       )}
-      {phrase && (
-        <TextField
-          label={
-            <>
-              Type <code>{phrase}</code> to confirm
-            </>
-          }
-          value={typed}
-          onChange={setTyped}
-        />
-      )}
+      {confirmation}
     </Dialog>
   );
 }

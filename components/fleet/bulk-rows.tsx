@@ -31,7 +31,7 @@ export function BulkRows({ rows, pending }: { rows: Row[]; pending: string }): R
                 row.destroys ? 'font-medium text-bad' : row.outcome === 'refused' ? 'text-warn' : 'text-muted',
               )}
             >
-              {row.destroys ? 'Its data is erased' : words[row.outcome]}
+              {row.destroys ? 'Its data will be erased' : words[row.outcome]}
             </span>
             {row.reason && <span className="col-span-2 text-xs wrap-anywhere text-muted">{row.reason}</span>}
           </li>

@@ -68,7 +68,7 @@ export function ChangeDialog<View extends Written<unknown>>({
       onSubmit={save}
     >
       {children(result)}
-      {plan && <PlanEffects plan={plan} />}
+      {plan && plan.effects.length > 0 && <PlanEffects plan={plan} />}
       {field}
       {result && <Yaml text={result.manifest} fileName={fileName} />}
     </Dialog>

@@ -5,6 +5,7 @@ import { problemSchema } from '../guards/problem';
 import { refSchema } from '../kube/api';
 import type { Ref } from '../kube/object';
 import { namedObject } from '../named-object';
+import { planSchema } from '../plan/api';
 import { BLUEPRINT_SCHEMAS, blueprintSpec, type BlueprintSpec } from '../schemas/blueprint';
 import { renderingSchema } from '../schemas/blueprint-template';
 import type { Scope } from '../schemas/crd';
@@ -92,6 +93,7 @@ const lineageSchema = namedObject('Lineage', {
       turnsToDestroy: z.boolean(),
       changesHostname: z.boolean(),
       problems: z.array(problemSchema),
+      plan: planSchema,
     })
     .optional(),
 });

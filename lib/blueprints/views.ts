@@ -1,17 +1,24 @@
+import { lifeEffects, withClass } from '../control-planes/effects';
 import { diffOf } from '../diff';
-import { usersOfBlueprint } from '../fleet/blueprints';
+import { formatDuration, parseDuration } from '../duration';
+import { isOpenTo, placeOf, usersOfBlueprint } from '../fleet/blueprints';
 import type { Fleet } from '../fleet/fleet';
 import type { Visibility } from '../fleet/query';
+import { Trial } from '../fleet/trial';
 import { usageOf } from '../fleet/usage';
+import { forbiddenDestroyProblems } from '../guards/lifetime';
+import { problem, type Problem } from '../guards/problem';
 import { classProblems } from '../guards/references';
 import { manifestYaml, toYaml } from '../kube/manifest';
 import { mergePatched } from '../kube/merge-patch';
 import type { KubeObject, Ref } from '../kube/object';
+import { planOf } from '../plan/plan';
 import type { AnyBlueprint } from '../schemas/blueprint';
 import { BLUEPRINT_ANNOTATION, recordOf } from '../schemas/blueprint-record';
 import type { PatchEffect, Rendering } from '../schemas/blueprint-template';
 import { effectivePolicy } from '../schemas/control-plane';
-import type { ControlPlane } from '../schemas/kplane';
+import type { ControlPlane, ControlPlaneClass } from '../schemas/kplane';
+import { limitsOf } from '../schemas/lifetime';
 import type { BlueprintUser, BlueprintView, ChoiceView, Lineage } from './api';
 import { blueprintProblems, offeredProblems } from './check';
 import { kindOfBlueprint } from './kinds';
@@ -34,7 +41,8 @@ export function viewOf(
   );
   const standingOf = (user: ControlPlane | undefined): Omit<BlueprintUser, keyof Ref> => {
     const { variant, applied } = (user && recordOf(user)) ?? {};
-    return { variant, outOfDate: !!(user && applied && tests.get(variant)?.(user, applied)) };
+    const differs = user && applied && tests.get(variant)?.(user, applied);
+    return { variant, outOfDate: !!differs && isOpenTo(blueprint, placeOf(fleet, user.metadata.namespace ?? '')) };
   };
   const users = usersOfBlueprint(metadata, fleet, visibility);
   const { total, items } = usageOf(users);
@@ -76,8 +84,32 @@ function choiceOf({ spec }: AnyBlueprint, variant: string | undefined, fleet: Fl
     variant,
     description: spec.variants?.find(({ name }) => name === variant)?.description,
     deletionPolicy: effectivePolicy(sample, fleet.classOf(sample)),
-    problems: classProblems(sample, fleet),
+    problems: [...classProblems(sample, fleet), ...limitProblems(sample, definition.lifetime, fleet)],
   };
+}
+
+/** What its class's limits would say to every create from a variant. */
+function limitProblems(sample: ControlPlane, lifetime: string | undefined, fleet: Fleet): Problem[] {
+  const { maxLifetime = Infinity } = limitsOf(fleet.classOf(sample));
+  const forbidden = forbiddenDestroyProblems(sample, fleet);
+  if (!((parseDuration(lifetime ?? '') ?? 0) > maxLifetime)) return forbidden;
+  const message = `The class "${sample.spec.classRef?.name}" allows a lifetime of at most ${formatDuration(maxLifetime)}, so a create is refused unless it sets its own expiry. Shorten the lifetime, or choose another class.`;
+  return [...forbidden, problem('LifetimeTooLong', 'lifetime', message)];
+}
+
+/** Whether a class, going from `previous` to `next`, refuses creates from a variant that worked before. */
+export function isBrokenByClass(
+  blueprint: AnyBlueprint,
+  previous: ControlPlaneClass | undefined,
+  next: ControlPlaneClass,
+  fleet: Fleet,
+): boolean {
+  const [before = [], after = []] = [previous, next].map((itsClass) => {
+    const trial = new Trial(fleet);
+    if (itsClass) trial.classes.set(itsClass);
+    return choiceViews(blueprint, trial).map(({ problems }) => problems.length > 0);
+  });
+  return previous !== undefined && after.some((isBroken, index) => isBroken && !before[index]);
 }
 
 export function effectsOf(steps: PatchStep[]): PatchEffect[] {
@@ -95,5 +127,13 @@ export function updateView(plan: UpdatePlan, fleet: Fleet): Lineage['update'] {
   const [was, now] = [controlPlane.before, controlPlane.after].map((object) =>
     JSON.stringify(fleet.hostnameOf(object)),
   );
-  return { revision, diff: diffOf(before, after), turnsToDestroy, changesHostname: was !== now, problems };
+  const effects = lifeEffects(withClass(controlPlane.before, fleet), withClass(controlPlane.after, fleet));
+  return {
+    revision,
+    diff: diffOf(before, after),
+    turnsToDestroy,
+    changesHostname: was !== now,
+    problems,
+    plan: planOf(effects, controlPlane.before.metadata.name),
+  };
 }

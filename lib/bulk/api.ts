@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { MAX_BULK_ROWS } from '../fleet/query';
 import { fleetFilter } from '../fleet/requests';
 import { namedObject } from '../named-object';
+import { planSchema } from '../plan/api';
 import { dnsLabel, labelsOf, lifetime, objectName } from '../schemas/fields';
 import { deletionPolicy } from '../schemas/kplane';
 
@@ -56,6 +57,7 @@ export const bulkPreviewSchema = namedObject('BulkPreview', {
   refused: z.number(),
   /** The pending rows, to hand to the job. */
   targets: z.array(targetSchema),
+  plan: planSchema,
 });
 export type BulkPreview = z.infer<typeof bulkPreviewSchema>;
 
@@ -70,5 +72,11 @@ export const bulkJobSchema = namedObject('BulkJob', {
 });
 export type BulkJob = z.infer<typeof bulkJobSchema>;
 
-export const storedRowSchema = z.object({ ...targetSchema.shape, ...bulkRowSchema.shape });
+export const storedRowSchema = z.object({
+  ...targetSchema.shape,
+  ...bulkRowSchema.shape,
+  /** The confirmation of this row's part of the plan, where the job was started with one. */
+  confirm: z.string().optional(),
+});
+export type StoredRow = z.infer<typeof storedRowSchema>;
 export const bulkParams = z.object({ id: dnsLabel });

@@ -1,6 +1,6 @@
 import { mergePatched } from '../kube/merge-patch';
 import type { ControlPlane } from '../schemas/kplane';
-import { EXPIRY_ANNOTATION, expiryAfter, expiryOf, isProtected, PROTECTED_ANNOTATION } from '../schemas/lifetime';
+import { EXPIRY_ANNOTATION, expiryAfter, expiryOf, isProtected, protectionAnnotations } from '../schemas/lifetime';
 import type { BulkAction } from './api';
 
 /** Why the action has nothing to do for this control plane, if it has not. */
@@ -34,6 +34,6 @@ export function afterAction(action: BulkAction, controlPlane: ControlPlane): Con
       ? { labels: action.labels }
       : action.type === 'extend'
         ? { annotations: { [EXPIRY_ANNOTATION]: expiryAfter(action.expiresIn) } }
-        : { annotations: { [PROTECTED_ANNOTATION]: action.type === 'protect' ? 'true' : null } };
+        : { annotations: protectionAnnotations(controlPlane, action.type === 'protect') };
   return mergePatched(controlPlane, { metadata });
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { usageSchema } from '../fleet/api';
 import { refSchema } from '../kube/api';
 import { namedObject } from '../named-object';
+import { planSchema } from '../plan/api';
 import { MODES } from '../schemas/enums';
 import { dnsLabel, lifetime, objectName, resourceVersion } from '../schemas/fields';
 import { classSchema, deletionPolicy } from '../schemas/kplane';
@@ -29,7 +30,7 @@ const fields = {
   defaultLifetime: lifetime.nullish(),
   maxLifetime: lifetime.nullish(),
   allowDestroy: z.boolean().optional(),
-  /** How many control planes the caller has been told this turns to Destroy. */
+  /** How many control planes the caller has been told this turns to Destroy. Confirming the plan does as well. */
   confirmDestroy: z.int().min(0).optional(),
 };
 
@@ -68,6 +69,9 @@ export const classWrittenSchema = namedObject('ClassWritten', {
   /** `count` is of the whole fleet. `total` and `items` are what the caller may list of it. */
   turnsToDestroy: z.object({ ...usageSchema(refSchema).shape, count: z.number() }),
   changesHostnames: z.number(),
+  /** The blueprints that the caller can see, and from which a create would be refused after this change. */
+  breaksBlueprints: z.array(refSchema),
   manifest: z.string(),
+  plan: planSchema,
 });
 export type ClassWritten = z.infer<typeof classWrittenSchema>;

@@ -1,4 +1,6 @@
+import { lifeEffects } from '../control-planes/effects';
 import type { Fleet } from '../fleet/fleet';
+import { isVisible, type Visibility } from '../fleet/query';
 import { Trial } from '../fleet/trial';
 import { guard } from '../guards/guard';
 import { problem, type Problem } from '../guards/problem';
@@ -6,9 +8,11 @@ import { hostnameFault } from '../kube/dns';
 import { clusterPath } from '../names/cluster-path';
 import { managedHostname, type Hostname } from '../names/hostname';
 import { NAME, parseTemplate } from '../names/template';
+import type { Effect } from '../plan/api';
 import type { ErrorCode } from '../problems/catalogue';
 import { effectivePolicy } from '../schemas/control-plane';
 import type { ControlPlane, ControlPlaneClass } from '../schemas/kplane';
+import { limitsOf } from '../schemas/lifetime';
 
 /** The hostname that a template gives one control plane, or why it can give none. */
 export function previewHostname(template: string, sample = { namespace: 'team-a', name: 'dev' }): Hostname {
@@ -79,4 +83,22 @@ export function classImpact(
       return problem(code, field, `Some control planes of this class ${harm}.`);
     }),
   };
+}
+
+/** What writing a class does to the lives of the control planes that name it. Those out of sight are not named. */
+export function classEffects(
+  previous: ControlPlaneClass | undefined,
+  next: ControlPlaneClass,
+  fleet: Fleet,
+  visibility: Visibility,
+): Effect[] {
+  const bearing = (side?: ControlPlaneClass): string => `${side?.spec.deletionPolicy} ${limitsOf(side).allowDestroy}`;
+  if (bearing(previous) === bearing(next)) return [];
+  let hidden = 0;
+  return fleet.usersOfClass(next.metadata.name).flatMap((user) => {
+    const effects = lifeEffects([user, previous], [user, next]);
+    if (effects.length === 0 || isVisible(visibility, user.metadata.namespace)) return effects;
+    const name = `number ${++hidden}`;
+    return effects.map((effect) => ({ ...effect, what: 'hidden control plane', name }));
+  });
 }

@@ -11,9 +11,12 @@ import {
 } from '../blueprints/api';
 import { controlPlaneParams } from '../control-planes/requests';
 import { refSchema } from '../kube/api';
-import { dryRunQuery, namespaceParams } from '../schemas/fields';
+import { planned, planQuery } from '../plan/api';
+import { namespaceParams } from '../schemas/fields';
 import { written } from '../schemas/replies';
 import { call, CP, type Calls } from './call';
+
+const savedBlueprint = planned(written(blueprintViewSchema));
 
 export const BLUEPRINT_CALLS = {
   listBlueprints: call('GET /blueprints', 'List the blueprints that the caller can see, or those open to a namespace', {
@@ -24,9 +27,9 @@ export const BLUEPRINT_CALLS = {
   createBlueprint: call('POST /namespaces/{namespace}/blueprints', 'Create a Blueprint', {
     params: namespaceParams,
     body: blueprintCreate('Namespaced'),
-    query: dryRunQuery,
+    query: planQuery,
     status: 201,
-    reply: written(blueprintViewSchema),
+    reply: savedBlueprint,
   }),
   getBlueprint: call('GET /namespaces/{namespace}/blueprints/{name}', 'Get a Blueprint', {
     params: BLUEPRINT_PARAMS.Namespaced,
@@ -36,8 +39,8 @@ export const BLUEPRINT_CALLS = {
   replaceBlueprint: call('PUT /namespaces/{namespace}/blueprints/{name}', "Replace a Blueprint's spec", {
     params: BLUEPRINT_PARAMS.Namespaced,
     body: blueprintReplace('Namespaced'),
-    query: dryRunQuery,
-    reply: written(blueprintViewSchema),
+    query: planQuery,
+    reply: savedBlueprint,
   }),
   deleteBlueprint: call('DELETE /namespaces/{namespace}/blueprints/{name}', 'Delete a Blueprint that is not in use', {
     params: BLUEPRINT_PARAMS.Namespaced,
@@ -45,9 +48,9 @@ export const BLUEPRINT_CALLS = {
   }),
   createClusterBlueprint: call('POST /cluster-blueprints', 'Create a ClusterBlueprint', {
     body: blueprintCreate('Cluster'),
-    query: dryRunQuery,
+    query: planQuery,
     status: 201,
-    reply: written(blueprintViewSchema),
+    reply: savedBlueprint,
   }),
   getClusterBlueprint: call('GET /cluster-blueprints/{name}', 'Get a ClusterBlueprint', {
     params: BLUEPRINT_PARAMS.Cluster,
@@ -57,8 +60,8 @@ export const BLUEPRINT_CALLS = {
   replaceClusterBlueprint: call('PUT /cluster-blueprints/{name}', "Replace a ClusterBlueprint's spec", {
     params: BLUEPRINT_PARAMS.Cluster,
     body: blueprintReplace('Cluster'),
-    query: dryRunQuery,
-    reply: written(blueprintViewSchema),
+    query: planQuery,
+    reply: savedBlueprint,
   }),
   deleteClusterBlueprint: call('DELETE /cluster-blueprints/{name}', 'Delete a ClusterBlueprint that is not in use', {
     params: BLUEPRINT_PARAMS.Cluster,
@@ -72,6 +75,7 @@ export const BLUEPRINT_CALLS = {
   updateFromBlueprint: call(`POST ${CP}/{name}/blueprint`, 'Update a control plane from its blueprint', {
     params: controlPlaneParams,
     body: updateRequest,
+    query: planQuery.pick({ confirm: true }),
     reply: lineageReplySchema,
   }),
   detachFromBlueprint: call(`DELETE ${CP}/{name}/blueprint`, 'Detach a control plane from its blueprint', {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { bulkJobSchema, bulkParams, bulkPreviewRequest, bulkPreviewSchema, bulkRequest } from '../bulk/api';
+import { planQuery } from '../plan/api';
 import { listOf } from '../schemas/replies';
 import { call, type Calls } from './call';
 
@@ -11,6 +12,7 @@ export const BULK_CALLS = {
   }),
   startBulkChange: call('POST /bulk-changes', 'Change the control planes of a preview, as a job', {
     body: bulkRequest,
+    query: planQuery.pick({ confirm: true }),
     status: 202,
     reply: bulkJobSchema,
   }),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { classCreate, classEdit, classListSchema, classParams, classWrittenSchema } from '../classes/api';
 import { namedObject } from '../named-object';
-import { dryRunQuery } from '../schemas/fields';
+import { planQuery } from '../plan/api';
 import { call, type Calls } from './call';
 
 export const CLASS_CALLS = {
@@ -11,14 +11,14 @@ export const CLASS_CALLS = {
   }),
   createClass: call('POST /classes', 'Create a class', {
     body: classCreate,
-    query: dryRunQuery,
+    query: planQuery,
     status: 201,
     reply: classWrittenSchema,
   }),
   editClass: call('PATCH /classes/{name}', 'Edit a class', {
     params: classParams,
     body: classEdit,
-    query: dryRunQuery,
+    query: planQuery,
     reply: classWrittenSchema,
   }),
   deleteClass: call('DELETE /classes/{name}', 'Delete a class that is not in use', {

@@ -23,10 +23,13 @@ import { fleetResponseSchema, fleetRowSchema } from '../fleet/api';
 import { fleetFilter, fleetQuery } from '../fleet/requests';
 import { eventViewSchema, refSchema } from '../kube/api';
 import { namedObject } from '../named-object';
+import { planned, planQuery, planSchema } from '../plan/api';
 import { dnsLabel, dryRunQuery, namespaceParams } from '../schemas/fields';
 import { deletionPolicy } from '../schemas/kplane';
 import { listOf, written } from '../schemas/replies';
 import { call, CP, type Calls } from './call';
+
+const plannedDetail = planned(controlPlaneDetailSchema);
 
 export const CONTROL_PLANE_CALLS = {
   listControlPlanes: call('GET /control-planes', 'List control planes', {
@@ -65,21 +68,28 @@ export const CONTROL_PLANE_CALLS = {
   editControlPlane: call(`PATCH ${CP}/{name}`, 'Edit a control plane', {
     params: controlPlaneParams,
     body: editRequest,
-    query: dryRunQuery,
-    reply: written(controlPlaneDetailSchema),
+    query: planQuery,
+    reply: planned(written(controlPlaneDetailSchema)),
   }),
   deleteControlPlane: call(`DELETE ${CP}/{name}`, 'Delete a control plane', {
     params: controlPlaneParams,
     query: deleteQuery,
-    reply: namedObject('DeletedControlPlane', { ...refSchema.shape, clusterPath: z.string(), deletionPolicy }),
+    reply: namedObject('DeletedControlPlane', {
+      ...refSchema.shape,
+      clusterPath: z.string(),
+      deletionPolicy,
+      plan: planSchema,
+    }),
   }),
   protectControlPlane: call(`PUT ${CP}/{name}/protection`, 'Protect a control plane from deletion', {
     params: controlPlaneParams,
-    reply: controlPlaneDetailSchema,
+    query: planQuery,
+    reply: plannedDetail,
   }),
   unprotectControlPlane: call(`DELETE ${CP}/{name}/protection`, "Lift a control plane's protection", {
     params: controlPlaneParams,
-    reply: controlPlaneDetailSchema,
+    query: planQuery,
+    reply: plannedDetail,
   }),
   listDeleted: call('GET /deleted-control-planes', 'List recently deleted control planes', {
     query: deletedQuery,

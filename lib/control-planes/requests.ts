@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { NO_NAMESPACE } from '../paths';
+import { planQuery } from '../plan/api';
 import { blueprintChoice } from '../schemas/blueprint';
 import { dnsLabel, labelMap, labelsOf, lifetime, objectName, resourceVersion, shortText } from '../schemas/fields';
 import { deletionPolicy, registrationSchema } from '../schemas/kplane';
@@ -64,7 +65,11 @@ export const editRequest = z.strictObject({
 });
 
 /** Given what a confirmation showed, a delete is refused if the object or its policy is no longer that. */
-export const deleteQuery = z.object({ uid: shortText.optional(), policy: deletionPolicy.optional() });
+export const deleteQuery = planQuery.extend({
+  uid: shortText.optional(),
+  policy: deletionPolicy.optional(),
+  eraseSnapshots: z.stringbool().optional(),
+});
 
 const { mode, services } = registrationSchema.shape.spec.shape;
 const endpointRef = z.strictObject({ name: objectName });

@@ -9,7 +9,9 @@ import {
   CLASS_ANNOTATIONS,
   EXPIRY_ANNOTATION,
   expiryOf,
+  GRACE_SECONDS,
   isProtected,
+  isProtectedPastExpiry,
   limitsOf,
   PROTECTED_ANNOTATION,
   SCHEDULE_ANNOTATIONS,
@@ -61,9 +63,11 @@ function expiryProblems(object: ControlPlane, fleet: Fleet, previous: ControlPla
   const subject = `The class "${object.spec.classRef?.name}"`;
   const { defaultLifetime, maxLifetime = Infinity } = limitsOf(fleet.classOf(object));
   const isShortened = previous !== undefined && expiry < (expiryOf(previous) ?? Infinity);
-  if (!isShortened && (Number.isNaN(maxLifetime) || (Number.isNaN(defaultLifetime) && expiry === Infinity)))
+  const isGrace = previous && isProtectedPastExpiry(previous) && expiry <= Date.now() + GRACE_SECONDS * 1000 + SLACK_MS;
+  const isLimited = !isShortened && !isGrace;
+  if (isLimited && (Number.isNaN(maxLifetime) || (Number.isNaN(defaultLifetime) && expiry === Infinity)))
     return refuse('Invalid', `${subject} has an unreadable lifetime. Ask a platform admin to mend it under Classes.`);
-  if (!isShortened && expiry > Date.now() + maxLifetime * 1000 + SLACK_MS)
+  if (isLimited && expiry > Date.now() + maxLifetime * 1000 + SLACK_MS)
     return refuse(
       'LifetimeTooLong',
       `${subject} needs an expiry at most ${formatDuration(maxLifetime)} from now. Set one within that, which replaces a blueprint's lifetime and can be extended later, or choose another class.`,
@@ -85,12 +89,14 @@ function protectionProblems(object: ControlPlane, previous: ControlPlane | undef
       'Forbidden',
       `Only an owner may set or lift the protection. ${describeDenial(protectionPermission(object.metadata))}`,
     );
-  return isProtected(object) && previous.metadata.deletionTimestamp
-    ? refuse('Conflict', 'It is already being deleted, which protection cannot stop.')
-    : [];
+  if (isProtected(object) && previous.metadata.deletionTimestamp)
+    return refuse('Conflict', 'It is already being deleted, which protection cannot stop.');
+  if (!isProtectedPastExpiry(previous) || expiryOf(object) !== expiryOf(previous)) return [];
+  const message = 'Its expiry has passed, so Planedeck deletes it in one day. Extend it within that day to keep it.';
+  return [{ ...problem('Invalid', 'protected', message), blocking: false }];
 }
 
-/** It would be deleted the moment that an owner, who may know nothing of this, lifts the protection. */
+/** It would be deleted soon after an owner, who may know nothing of this, lifts the protection. */
 function shorteningProblems(object: ControlPlane, previous: ControlPlane): Problem[] {
   if (!isProtected(previous) || !((expiryOf(object) ?? Infinity) < (expiryOf(previous) ?? Infinity))) return [];
   return [
@@ -119,7 +125,7 @@ function refuseProtected({ metadata }: ControlPlane, change: string): Problem {
   );
 }
 
-function forbiddenDestroyProblems(object: ControlPlane, fleet: Fleet): Problem[] {
+export function forbiddenDestroyProblems(object: ControlPlane, fleet: Fleet): Problem[] {
   if (!destroys(object, fleet) || limitsOf(fleet.classOf(object)).allowDestroy) return [];
   const message = `The class "${object.spec.classRef?.name}" forbids Destroy. Set the deletion policy to Retain.`;
   return [problem('DestroyForbidden', 'deletionPolicy', message)];

@@ -1,3 +1,4 @@
+import { mergePatched } from './merge-patch';
 import type { KubeObject } from './object';
 
 /** The labels and annotations by which a tool that keeps applying a repository knows its objects. */
@@ -14,6 +15,29 @@ export function gitOpsToolOf({ metadata: { labels, annotations, managedFields } 
   if (managedFields?.some(({ manager = '' }) => ARGO_MANAGER.test(manager))) return 'Argo CD';
   const marks = { ...labels, ...annotations };
   return Object.entries(GITOPS_MARKS).find(([, keys]) => keys.some((key) => key in marks))?.[0];
+}
+
+/** With those above, what has a tool prune an object that is not in its source. Argo CD before version 3 uses the last. */
+const PRUNING_MARKS = [
+  ...Object.values(GITOPS_MARKS).flat(),
+  'kustomize.toolkit.fluxcd.io/namespace',
+  'helm.toolkit.fluxcd.io/namespace',
+  'applyset.kubernetes.io/part-of',
+  'app.kubernetes.io/instance',
+];
+
+/** For an object that no repository holds, such as a copy: it without the marks that would have it pruned, and those. */
+export function withoutPruningMarks<T extends KubeObject>(object: T): { object: T; marks: string[] } {
+  const { labels = {}, annotations = {} } = object.metadata;
+  const marks = PRUNING_MARKS.filter((key) => key in labels || key in annotations);
+  const removal = (map: object): object | undefined => {
+    const keys = marks.filter((key) => key in map);
+    return keys.length > 0 ? Object.fromEntries(keys.map((key) => [key, null])) : undefined;
+  };
+  return {
+    object: mergePatched(object, { metadata: { labels: removal(labels), annotations: removal(annotations) } }),
+    marks,
+  };
 }
 
 /** For a cache: drops an object's managed fields, but for what `gitOpsToolOf` reads. */

@@ -8,6 +8,10 @@ export const EXPIRY_ANNOTATION = 'planedeck.dev/expires-at';
 export const PROTECTED_ANNOTATION = 'planedeck.dev/protected';
 export const SCHEDULE_ANNOTATIONS = { every: 'planedeck.dev/snapshot-every', keep: 'planedeck.dev/snapshot-keep' };
 export const LIFETIME_ANNOTATIONS = [EXPIRY_ANNOTATION, PROTECTED_ANNOTATION, ...Object.values(SCHEDULE_ANNOTATIONS)];
+/** Planedeck writes the expiry here while something holds it off, so that it knows to wait once that hold has gone. */
+export const HELD_ANNOTATION = 'planedeck.dev/held-expiry';
+/** How long a control plane lives on after whatever kept it past its expiry has gone. */
+export const GRACE_SECONDS = 86_400;
 /** The id of the job that is filling a clone, or `failed`. It goes once the clone has its contents. */
 export const CLONING_ANNOTATION = 'planedeck.dev/cloning';
 export const CLONE_FAILED = 'failed';
@@ -38,6 +42,18 @@ export function expiryAfter(seconds: number, now = Date.now()): string {
 /** A misspelt value protects too. */
 export function isProtected({ metadata }: KubeObject): boolean {
   return (metadata.annotations?.[PROTECTED_ANNOTATION] ?? 'false') !== 'false';
+}
+
+/** Only its protection keeps it. */
+export function isProtectedPastExpiry(object: KubeObject, now = Date.now()): boolean {
+  return isProtected(object) && (expiryOf(object) ?? Infinity) <= now;
+}
+
+/** The annotations to write in order to set or lift the protection. Lifting it never deletes at once. */
+export function protectionAnnotations(object: KubeObject, protects: boolean): Record<string, string | null> {
+  if (protects) return { [PROTECTED_ANNOTATION]: 'true' };
+  const grace = isProtectedPastExpiry(object) && { [EXPIRY_ANNOTATION]: expiryAfter(GRACE_SECONDS) };
+  return { [PROTECTED_ANNOTATION]: null, ...grace };
 }
 
 export function cloningOf({ metadata }: KubeObject): string | undefined {

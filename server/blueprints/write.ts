@@ -1,6 +1,7 @@
 import { writeEvents } from '@/lib/activity/changes';
 import type { BlueprintView } from '@/lib/blueprints/api';
 import { blueprintProblems } from '@/lib/blueprints/check';
+import { blueprintEffects } from '@/lib/blueprints/effects';
 import { resourceOfBlueprint } from '@/lib/blueprints/kinds';
 import { viewOf } from '@/lib/blueprints/views';
 import { AppError } from '@/lib/errors';
@@ -10,6 +11,8 @@ import { prunedField } from '@/lib/import/judge';
 import { manifestYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
 import type { ReadonlyStore } from '@/lib/kube/store';
+import type { Planned, PlanQuery } from '@/lib/plan/api';
+import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
 import type { AnyBlueprint, BlueprintSpec } from '@/lib/schemas/blueprint';
 import type { Written } from '@/lib/schemas/replies';
@@ -21,32 +24,31 @@ import { retryOnConflict } from '../kube/errors';
 import { requireBlueprints } from './access';
 import { noSuchBlueprint } from './read';
 
-type Reply = Promise<Written<BlueprintView>>;
+type Reply = Promise<Planned<Written<BlueprintView>>>;
 type New = { name: string; spec: BlueprintSpec };
 
 export async function createBlueprint(
   context: Context,
   { namespace }: Partial<Ref>,
   { name, spec }: New,
-  options: DryRun,
+  options: PlanQuery,
 ): Reply {
   const opened = await open(context, 'create', { namespace });
-  return written(opened, await saveBlueprint(opened, { metadata: { name, namespace }, spec }, undefined, options));
+  return save(opened, { metadata: { name, namespace }, spec }, undefined, options);
 }
 
 export async function replaceBlueprint(
   context: Context,
   ref: Ref,
   { resourceVersion, spec }: { resourceVersion?: string; spec: BlueprintSpec },
-  options: DryRun,
+  options: PlanQuery,
 ): Reply {
   const opened = await open(context, 'update', ref);
-  const saved = await retryOnConflict(async () => {
+  return retryOnConflict(async () => {
     const previous = await read(opened, ref);
     requireVersion(previous, resourceVersion);
-    return saveBlueprint(opened, { ...previous, spec }, previous, options);
+    return save(opened, { ...previous, spec }, previous, options);
   });
-  return written(opened, saved);
 }
 
 export async function deleteBlueprint(context: Context, ref: Ref): Promise<Ref> {
@@ -60,7 +62,7 @@ export async function deleteBlueprint(context: Context, ref: Ref): Promise<Ref> 
   return ref;
 }
 
-export const createClusterBlueprint = (context: Context, blueprint: New, options: DryRun): Reply =>
+export const createClusterBlueprint = (context: Context, blueprint: New, options: PlanQuery): Reply =>
   createBlueprint(context, {}, blueprint, options);
 export const replaceClusterBlueprint = replaceBlueprint;
 export const deleteClusterBlueprint = deleteBlueprint;
@@ -106,6 +108,10 @@ async function read(opened: Opened, ref: Ref): Promise<AnyBlueprint> {
   return found;
 }
 
-async function written({ actor, fleet }: Opened, blueprint: AnyBlueprint): Reply {
-  return { ...viewOf(blueprint, fleet, await actor.visibility(), true), manifest: manifestYaml(blueprint) };
+async function save(opened: Opened, object: AnyBlueprint, previous: AnyBlueprint | undefined, query: PlanQuery): Reply {
+  const { actor, fleet } = opened;
+  const visibility = await actor.visibility();
+  const plan = confirmPlan(blueprintEffects(previous, object, fleet, visibility), query);
+  const saved = await saveBlueprint(opened, object, previous, query);
+  return { ...viewOf(saved, fleet, visibility, true), manifest: manifestYaml(saved), plan };
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { BulkRequest } from '@/lib/bulk/api';
+import type { BulkAction, StoredRow } from '@/lib/bulk/api';
 import { BULK_FORMAT, type BulkJournal } from '@/lib/bulk/journal';
 import { AppError } from '@/lib/errors';
 import { addHistory, journalName } from '@/lib/jobs/journal';
@@ -37,7 +37,7 @@ export class BulkChanges {
     manager.sweep(() => this.sweep());
   }
 
-  start(context: Context, { action, targets }: BulkRequest): Promise<BulkJournal> {
+  start(context: Context, action: BulkAction, rows: StoredRow[]): Promise<BulkJournal> {
     const { username } = context.actor.identity;
     return this.drive(context, 'started', async () => {
       const journal: BulkJournal = {
@@ -49,7 +49,7 @@ export class BulkChanges {
         history: [{ at: new Date().toISOString(), by: username, action: 'asked' }],
         notes: [],
         action,
-        rows: targets.map((target) => ({ ...target, outcome: 'pending' })),
+        rows,
       };
       const { service } = this.manager;
       for (const id of (await this.idsOf(username)).slice(KEPT_FOR_EACH_USER - 1))

@@ -1,31 +1,50 @@
-import type { BulkJob, BulkRequest } from '@/lib/bulk/api';
+import type { BulkJob, BulkRequest, StoredRow } from '@/lib/bulk/api';
 import { bulkView } from '@/lib/bulk/journal';
 import { AppError } from '@/lib/errors';
 import { isEmpty } from '@/lib/fleet/query';
+import type { PlanQuery } from '@/lib/plan/api';
+import { confirmPlan, planOf } from '@/lib/plan/plan';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { List } from '@/lib/schemas/replies';
-import type { Context } from '../cluster/cluster';
+import type { Context, Opened } from '../cluster/cluster';
 import { BulkChanges } from './changes';
+import { judgeRows } from './preview';
 
 export { previewBulkChange } from './preview';
 
 type Id = { id: string };
 
 /** Each row is reviewed when its turn comes. This keeps those who can change nothing from storing jobs. */
-async function openForWrites({ cluster, actor }: Context): Promise<BulkChanges> {
-  const { use } = await cluster.openList(actor, { write: true });
+async function openForWrites({ cluster, actor }: Context): Promise<Opened> {
+  const opened = await cluster.openList(actor, { write: true });
   if (isEmpty(await actor.visibility('patch')) && isEmpty(await actor.visibility('delete')))
     throw new AppError('Forbidden', describeDenial(permission('patch', CONTROL_PLANES)));
-  return use(BulkChanges);
+  return opened;
 }
 
-export async function startBulkChange(context: Context, request: BulkRequest): Promise<BulkJob> {
-  return bulkView(await (await openForWrites(context)).start(context, request));
+export async function startBulkChange(
+  context: Context,
+  { action, targets }: BulkRequest,
+  query: PlanQuery = {},
+): Promise<BulkJob> {
+  const opened = await openForWrites(context);
+  const judged = query.confirm === undefined ? [] : await judgeRows(opened, action, targets);
+  confirmPlan(
+    judged.flatMap(({ effects }) => effects),
+    query,
+  );
+  // Each row carries its own part of the plan, since its turn may come much later.
+  const rows = targets.map((target, index): StoredRow => ({
+    ...target,
+    outcome: 'pending',
+    confirm: judged[index] && planOf(judged[index].effects).confirmation,
+  }));
+  return bulkView(await opened.use(BulkChanges).start(context, action, rows));
 }
 
 export async function resumeBulkChange(context: Context, { id }: Id): Promise<BulkJob> {
-  return bulkView(await (await openForWrites(context)).resume(context, id));
+  return bulkView(await (await openForWrites(context)).use(BulkChanges).resume(context, id));
 }
 
 export async function getBulkChange({ cluster, actor }: Context, { id }: Id): Promise<BulkJob> {

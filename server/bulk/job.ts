@@ -1,4 +1,4 @@
-import type { BulkRow, BulkTarget } from '@/lib/bulk/api';
+import type { BulkRow, StoredRow } from '@/lib/bulk/api';
 import { idleReason } from '@/lib/bulk/effect';
 import type { BulkJournal } from '@/lib/bulk/journal';
 import { isAppError } from '@/lib/errors';
@@ -46,7 +46,8 @@ export class BulkJob extends Job<BulkJournal> {
     name,
     uid,
     deletionPolicy: policy,
-  }: BulkTarget): Promise<Pick<BulkRow, 'outcome' | 'reason'>> {
+    confirm,
+  }: StoredRow): Promise<Pick<BulkRow, 'outcome' | 'reason'>> {
     const { context } = this;
     const { action } = this.journal;
     const ref = { namespace, name, expectedUid: uid };
@@ -61,10 +62,11 @@ export class BulkJob extends Job<BulkJournal> {
     const reason = current ? idleReason(action, current, Date.now()) : 'It has gone already.';
     if (reason) return { outcome: 'unchanged', reason };
 
-    if (action.type === 'label') await editControlPlane(context, ref, { labels: action.labels });
-    else if (action.type === 'extend') await editControlPlane(context, ref, { expiresIn: action.expiresIn });
-    else if (action.type === 'delete') await deleteControlPlane(context, { namespace, name }, { uid, policy });
-    else await (action.type === 'protect' ? protectControlPlane : unprotectControlPlane)(context, ref);
+    if (action.type === 'label') await editControlPlane(context, ref, { labels: action.labels }, { confirm });
+    else if (action.type === 'extend')
+      await editControlPlane(context, ref, { expiresIn: action.expiresIn }, { confirm });
+    else if (action.type === 'delete') await deleteControlPlane(context, { namespace, name }, { uid, policy, confirm });
+    else await (action.type === 'protect' ? protectControlPlane : unprotectControlPlane)(context, ref, { confirm });
     return { outcome: 'done' };
   }
 }

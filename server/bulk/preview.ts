@@ -1,56 +1,69 @@
-import { type BulkAction, type BulkPreview, type BulkPreviewRequest, type BulkRow } from '@/lib/bulk/api';
+import type { BulkAction, BulkPreview, BulkPreviewRequest, BulkRow, BulkTarget } from '@/lib/bulk/api';
 import { afterAction, idleReason } from '@/lib/bulk/effect';
 import { AppError } from '@/lib/errors';
 import { MAX_BULK_ROWS } from '@/lib/fleet/query';
 import { guard } from '@/lib/guards/guard';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { count } from '@/lib/numbers';
+import type { Effect } from '@/lib/plan/api';
+import { planOf } from '@/lib/plan/plan';
+import { isErasing } from '@/lib/plan/words';
 import { describeDenial, permission, protectionPermission, type Permission } from '@/lib/rbac/permissions';
 import { effectivePolicy } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import type { Context, OpenedList } from '../cluster/cluster';
+import type { Context, Opened, OpenedList } from '../cluster/cluster';
+import { effectsOfDeletion, effectsOfEdit } from '../control-planes/effects';
 import { queryFleet } from '../fleet/list';
 import { mapAtOnce } from '../process/timing';
 
 const REVIEWS_AT_ONCE = 8;
 
-/** From the cache, by the guards that the job's writes will pass again. */
+interface JudgedRow {
+  item: BulkPreview['items'][number];
+  /** Set for a row that would be changed. */
+  target?: BulkTarget;
+  effects: Effect[];
+}
+
 export async function previewBulkChange(
   { cluster, actor }: Context,
   request: BulkPreviewRequest,
 ): Promise<BulkPreview> {
-  const { action } = request;
   const opened = await cluster.openList(actor, { filter: request.filter?.namespace, write: true });
-  const { fleet } = opened;
-  const rows = await mapAtOnce(REVIEWS_AT_ONCE, chosenBy(opened, request), async ({ namespace, name }) => {
-    // The rights come first, so that a refusal says nothing of what exists.
-    const denial = await denialOf(opened, action, { namespace, name });
-    const found = denial ? undefined : fleet.controlPlanes.get({ namespace, name });
-    const verdict = found
-      ? await verdictOn(opened, action, found)
-      : ({ outcome: 'refused', reason: denial ?? 'It does not exist.' } as const);
-    const target =
-      found && verdict.outcome === 'pending'
-        ? {
-            namespace,
-            name,
-            uid: found.metadata.uid ?? '',
-            deletionPolicy: effectivePolicy(found, fleet.classOf(found)).policy,
-          }
-        : undefined;
-    return {
-      target,
-      item: { namespace, name, ...verdict, destroys: action.type === 'delete' && target?.deletionPolicy === 'Destroy' },
-    };
-  });
+  const rows = await judgeRows(opened, request.action, chosenBy(opened, request));
   const items = rows.map(({ item }) => item);
   return {
     items,
     destroyed: items.filter(({ destroys }) => destroys).length,
     refused: items.filter(({ outcome }) => outcome === 'refused').length,
     targets: rows.flatMap(({ target }) => target ?? []),
+    plan: planOf(rows.flatMap(({ effects }) => effects)),
   };
+}
+
+/** From the cache, by the guards that the job's writes will pass again. */
+export function judgeRows(opened: Opened, action: BulkAction, refs: Required<Ref>[]): Promise<JudgedRow[]> {
+  const { fleet } = opened;
+  return mapAtOnce(REVIEWS_AT_ONCE, refs, async ({ namespace, name }) => {
+    // The rights come first, so that a refusal says nothing of what exists.
+    const denial = await denialOf(opened, action, { namespace, name });
+    const found = denial ? undefined : fleet.controlPlanes.get({ namespace, name });
+    const verdict = found
+      ? await verdictOn(opened, action, found)
+      : ({ outcome: 'refused', reason: denial ?? 'It does not exist.' } as const);
+    const item = { namespace, name, ...verdict, destroys: false };
+    if (!found || verdict.outcome !== 'pending') return { item, effects: [] };
+
+    const { policy } = effectivePolicy(found, fleet.classOf(found));
+    const after = afterAction(action, found);
+    const effects = after ? effectsOfEdit(opened, found, after) : effectsOfDeletion(opened, found);
+    return {
+      item: { ...item, destroys: effects.some(isErasing) },
+      target: { namespace, name, uid: found.metadata.uid ?? '', deletionPolicy: policy },
+      effects,
+    };
+  });
 }
 
 function chosenBy(opened: OpenedList, { controlPlanes, filter }: BulkPreviewRequest): Required<Ref>[] {
@@ -73,7 +86,7 @@ async function denialOf(context: Context, { type }: BulkAction, ref: Ref): Promi
 }
 
 async function verdictOn(
-  opened: OpenedList,
+  opened: Opened,
   action: BulkAction,
   previous: ControlPlane,
 ): Promise<Pick<BulkRow, 'outcome' | 'reason'>> {

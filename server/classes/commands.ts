@@ -1,14 +1,16 @@
 import type { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
-import { choiceViews } from '@/lib/blueprints/views';
+import { choiceViews, isBrokenByClass } from '@/lib/blueprints/views';
 import type { classCreate, classEdit, ClassList, ClassWritten } from '@/lib/classes/api';
-import { classImpact, type ClassImpact } from '@/lib/classes/rules';
+import { classEffects, classImpact, type ClassImpact } from '@/lib/classes/rules';
 import { formatDuration } from '@/lib/duration';
 import { AppError } from '@/lib/errors';
 import { controlPlanesOf, usageOf, visibleAmong } from '@/lib/fleet/usage';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { mergePatched } from '@/lib/kube/merge-patch';
 import type { Ref } from '@/lib/kube/object';
+import type { Plan, PlanQuery } from '@/lib/plan/api';
+import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
 import { CLASSES } from '@/lib/schemas/kinds';
 import type { ControlPlaneClass } from '@/lib/schemas/kplane';
@@ -17,7 +19,6 @@ import { catalogOf } from '../blueprints/access';
 import type { Context, Opened } from '../cluster/cluster';
 import { enforce, refuseOn, requireVersion } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
-import type { DryRun } from '../kube/client';
 import { retryOnConflict } from '../kube/errors';
 import { visibleClasses } from './visible';
 
@@ -68,7 +69,7 @@ function patchOf({ defaultLifetime, maxLifetime, allowDestroy, ...spec }: z.infe
 export async function createClass(
   { cluster, actor }: Context,
   { name, confirmDestroy, ...fields }: z.infer<typeof classCreate>,
-  options: DryRun,
+  options: PlanQuery,
 ): Promise<ClassWritten> {
   const opened = await cluster.open(actor, permission('create', CLASSES), { write: true });
   const object = mergePatched({ metadata: { name }, spec: {} }, patchOf(fields));
@@ -79,7 +80,7 @@ export async function editClass(
   { cluster, actor }: Context,
   ref: Ref,
   { resourceVersion, confirmDestroy, ...fields }: z.infer<typeof classEdit>,
-  options: DryRun,
+  options: PlanQuery,
 ): Promise<ClassWritten> {
   const opened = await cluster.open(actor, permission('update', CLASSES, ref), { write: true });
   const saved = await retryOnConflict(async () => {
@@ -100,7 +101,7 @@ export async function deleteClass({ cluster, actor }: Context, ref: Ref): Promis
   return ref;
 }
 
-type Saved = ClassImpact & { saved: ControlPlaneClass };
+type Saved = ClassImpact & { saved: ControlPlaneClass; previous?: ControlPlaneClass; plan: Plan };
 
 /**
  * Writes as the actor, and records that. A new class can turn control planes to Destroy too,
@@ -110,12 +111,17 @@ export async function saveClass(
   { actor, fleet }: Opened,
   object: ControlPlaneClass,
   previous: ControlPlaneClass | undefined,
-  { dryRun, confirmDestroy }: { dryRun?: boolean; confirmDestroy?: number },
+  { dryRun, confirm, confirmDestroy }: PlanQuery & { confirmDestroy?: number },
 ): Promise<Saved> {
   const impact = classImpact(previous, object, fleet);
   refuseOn(impact.problems);
+  const plan = confirmPlan(
+    classEffects(previous, object, fleet, await actor.visibility()),
+    { confirm },
+    object.metadata.name,
+  );
   const count = impact.turnedToDestroy.length;
-  if (!dryRun && count > 0 && confirmDestroy !== count) {
+  if (!dryRun && confirm === undefined && count > 0 && confirmDestroy !== count) {
     const subject = count === 1 ? '1 control plane' : `${count} control planes`;
     const message = `This would turn ${subject} to Destroy, so nothing was saved. Confirm it with confirmDestroy: ${count}.`;
     throw new AppError('ConfirmationRequired', message, { field: 'confirmDestroy' });
@@ -125,7 +131,7 @@ export async function saveClass(
     actor.record(...writeEvents(CLASSES, previous, saved));
     await seenIn(fleet.classes, saved);
   }
-  return { ...impact, saved };
+  return { ...impact, saved, previous, plan };
 }
 
 async function read(opened: Opened, name: string): Promise<ControlPlaneClass> {
@@ -134,14 +140,27 @@ async function read(opened: Opened, name: string): Promise<ControlPlaneClass> {
   return found;
 }
 
-async function written({ actor }: Context, { saved, turnedToDestroy, rehosted }: Saved): Promise<ClassWritten> {
+async function written(
+  context: Context,
+  { saved, previous, plan, turnedToDestroy, rehosted }: Saved,
+): Promise<ClassWritten> {
+  const { fleet, visibility, entries } = await catalogOf(context);
+  const broken = entries.filter(({ blueprint }) => isBrokenByClass(blueprint, previous, saved, fleet));
   return {
     name: saved.metadata.name,
     turnsToDestroy: {
-      ...usageOf(visibleAmong(turnedToDestroy, await actor.visibility())),
+      ...usageOf(visibleAmong(turnedToDestroy, visibility)),
       count: turnedToDestroy.length,
     },
     changesHostnames: rehosted.length,
+    breaksBlueprints: broken.map(
+      ({
+        blueprint: {
+          metadata: { namespace, name },
+        },
+      }) => ({ namespace, name }),
+    ),
     manifest: manifestYaml(saved),
+    plan,
   };
 }

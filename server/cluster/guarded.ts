@@ -30,12 +30,16 @@ export function requireVersion(
   throw new AppError('Conflict', message, { field: isSameVersion ? 'revision' : 'resourceVersion' });
 }
 
+type Patch = { metadata?: object; spec: object };
+
 export interface GuardedPatch<T extends Guarded> {
   resource: Resource<T>;
   read(): Promise<T>;
   /** In place of the guards' verdict from the cache alone. */
   judge?(object: T, previous: T): Promise<Problem[]>;
-  patch: { metadata?: object; spec: object };
+  /** Called once the guards have passed the result, and before it is written. It throws to refuse. */
+  confirm?(object: T, previous: T): void;
+  patch: Patch | ((previous: T) => Patch);
   /** The version that the user edited. Without one, the patch is applied to whatever is there. */
   resourceVersion?: string;
   revision?: string;
@@ -49,13 +53,12 @@ export function patchGuarded<T extends Guarded>({ actor, fleet }: Opened, edit: 
   return retryOnConflict(async () => {
     const previous = await edit.read();
     requireVersion(previous, edit.resourceVersion, edit.revision);
-    const patch = {
-      ...edit.patch,
-      metadata: { ...edit.patch.metadata, resourceVersion: previous.metadata.resourceVersion },
-    };
+    const wanted = typeof edit.patch === 'function' ? edit.patch(previous) : edit.patch;
+    const patch = { ...wanted, metadata: { ...wanted.metadata, resourceVersion: previous.metadata.resourceVersion } };
     const object = await actor.client.patch(edit.resource, previous.metadata, patch, { dryRun: true });
     const problems = await edit.judge?.(object, previous);
     refuseOn(problems ?? guard({ action: 'update', object, previous }, fleet));
+    edit.confirm?.(object, previous);
     return {
       previous,
       object: edit.dryRun ? object : await actor.client.patch(edit.resource, previous.metadata, patch),

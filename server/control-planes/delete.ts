@@ -1,7 +1,9 @@
 import { writeEvents } from '@/lib/activity/changes';
 import { AppError } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
-import { permission } from '@/lib/rbac/permissions';
+import type { Plan, PlanQuery } from '@/lib/plan/api';
+import { confirmPlan } from '@/lib/plan/plan';
+import { kubeconfigPermission, permission } from '@/lib/rbac/permissions';
 import { effectivePolicy, pathOf } from '@/lib/schemas/control-plane';
 import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
@@ -10,9 +12,12 @@ import type { Context, Opened } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
 import { enforce, requireVersion } from '../cluster/guarded';
 import { DeletionLog } from '../deleted/log';
-import { retryOnConflict } from '../kube/errors';
+import { isOutage, retryOnConflict } from '../kube/errors';
+import { Snapshots } from '../snapshots/snapshots';
+import { effectsOfDeletion } from './effects';
 
-interface Expected {
+interface Expected extends PlanQuery {
+  eraseSnapshots?: boolean;
   uid?: string;
   policy?: DeletionPolicy;
   clusterPath?: string;
@@ -22,6 +27,7 @@ interface Expected {
 interface Deletion {
   clusterPath: string;
   deletionPolicy: DeletionPolicy;
+  plan: Plan;
 }
 
 export async function deleteControlPlane(
@@ -30,8 +36,9 @@ export async function deleteControlPlane(
   expected: Expected = {},
 ): Promise<Ref & Deletion> {
   const opened = await cluster.open(actor, permission('delete', CONTROL_PLANES, ref), { write: true });
+  if (expected.eraseSnapshots) await actor.require(kubeconfigPermission(ref), { now: true });
   const deletion = await deleteGuarded(opened, ref, expected);
-  actor.record(...writeEvents(CONTROL_PLANES, { metadata: ref }, undefined));
+  if (!expected.dryRun) actor.record(...writeEvents(CONTROL_PLANES, { metadata: ref }, undefined));
   return { ...ref, ...deletion };
 }
 
@@ -39,6 +46,7 @@ export async function deleteControlPlane(
 export function deleteGuarded(opened: Opened, ref: Ref, expected: Expected): Promise<Deletion> {
   const { actor, fleet } = opened;
   const claims = opened.use(ClaimKeeper);
+  const snapshots = opened.use(Snapshots);
   return retryOnConflict(async () => {
     const object = await readControlPlane(opened, ref);
     const { policy } = effectivePolicy(object, fleet.classOf(object));
@@ -53,10 +61,21 @@ export function deleteGuarded(opened: Opened, ref: Ref, expected: Expected): Pro
       throw changed('clusterPath', `The cluster path is now "${clusterPath}"`);
 
     enforce({ action: 'delete', object }, fleet, await claims.live(object));
+    const plan = confirmPlan(effectsOfDeletion(opened, object, expected.eraseSnapshots), expected, ref.name);
+    const deletion = { clusterPath, deletionPolicy: policy, plan };
+    if (expected.dryRun) return deletion;
+
     await claims.prepareDeletion(object);
     await opened.use(DeletionLog).note(object, actor.identity.username);
+    if (expected.eraseSnapshots) await snapshots.eraseWithControlPlane(object);
+    // An earlier request to erase them may have been cut off before its delete.
+    else if (!object.metadata.deletionTimestamp && snapshots.erasuresOn(clusterPath).length > 0)
+      await snapshots.keepWithControlPlane(object);
     // The resourceVersion is a precondition, so the path and policy that were judged are the ones that apply.
-    await actor.client.delete(CONTROL_PLANES, object.metadata);
-    return { clusterPath, deletionPolicy: policy };
+    await actor.client.delete(CONTROL_PLANES, object.metadata).catch(async (error: unknown) => {
+      if (expected.eraseSnapshots && !isOutage(error)) await snapshots.keepWithControlPlane(object);
+      throw error;
+    });
+    return deletion;
   });
 }

@@ -8,6 +8,7 @@ import type { Fleet } from '@/lib/fleet/fleet';
 import { DEFAULT_PAGE_SIZE, isEmpty, isVisible } from '@/lib/fleet/query';
 import { rowOf } from '@/lib/fleet/row';
 import { judgeCreate } from '@/lib/import/judge';
+import { withoutPruningMarks } from '@/lib/kube/gitops';
 import { mergePatched } from '@/lib/kube/merge-patch';
 import { keyOf } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
@@ -102,7 +103,7 @@ export async function bringBack(
   if (expiryOf(created) !== expiryOf(object)) notes.push('Its class has given it a new expiry.');
 
   for (const registration of manifests?.registrations ?? [])
-    await restoreRegistration(opened, registration, created).catch((error: unknown) =>
+    await restoreRegistration(opened, withoutPruningMarks(registration).object, created).catch((error: unknown) =>
       notes.push(
         `The Registration ${registration.metadata.name} could not be brought back. ${toAppError(error).message}`,
       ),
@@ -112,7 +113,12 @@ export async function bringBack(
 
 /** Without what would have it deleted again, refused, or erased the next time. */
 function revived(given: ControlPlane, fleet: Fleet, notes: string[]): ControlPlane {
-  let object = given;
+  const { object: unmarked, marks } = withoutPruningMarks(given);
+  if (marks.length > 0)
+    notes.push(
+      `It no longer has ${marks.join(' or ')}, so the tool that applied it will not prune it again. Put it back in Git to have that tool manage it.`,
+    );
+  let object = unmarked;
   const change = (patch: object, note: string): void => {
     object = mergePatched(object, patch);
     notes.push(note);

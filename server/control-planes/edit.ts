@@ -6,14 +6,17 @@ import { formatDuration } from '@/lib/duration';
 import { guard } from '@/lib/guards/guard';
 import { manifestYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
+import type { Planned, PlanQuery } from '@/lib/plan/api';
+import { confirmPlan, planOf } from '@/lib/plan/plan';
 import { kubeconfigPermission, permission, protectionPermission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import {
   EXPIRY_ANNOTATION,
   expiryAfter,
+  expiryOf,
   isProtected,
-  PROTECTED_ANNOTATION,
+  protectionAnnotations,
   SCHEDULE_ANNOTATIONS,
 } from '@/lib/schemas/lifetime';
 import type { Written } from '@/lib/schemas/replies';
@@ -22,8 +25,8 @@ import type { Context, Opened } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
 import { patchGuarded, type GuardedPatch, type Patched } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
-import type { DryRun } from '../kube/client';
 import { Snapshots } from '../snapshots/snapshots';
+import { effectsOfEdit } from './effects';
 import { gatewayApiProblems } from './gateway-api';
 import { detailOf } from './get';
 
@@ -31,13 +34,13 @@ export async function editControlPlane(
   { cluster, actor }: Context,
   ref: Ref,
   edit: z.infer<typeof editRequest>,
-  { dryRun }: DryRun = {},
-): Promise<Written<ControlPlaneDetail>> {
+  { dryRun, confirm }: PlanQuery = {},
+): Promise<Planned<Written<ControlPlaneDetail>>> {
   const { className, deletionPolicy, clusterPath, labels, snapshotSchedule, resourceVersion, revision } = edit;
   const opened = await cluster.open(actor, permission('patch', CONTROL_PLANES, ref), { write: true });
   if (snapshotSchedule !== undefined) await actor.require(kubeconfigPermission(ref));
   if (snapshotSchedule) opened.use(Snapshots).requireOn();
-  const { previous, object } = await patchControlPlane(opened, {
+  const { previous, object, plan } = await patchPlanned(opened, confirm, {
     read: () => readControlPlane(opened, ref),
     patch: {
       metadata: { labels, annotations: annotationsOf(edit) },
@@ -48,7 +51,7 @@ export async function editControlPlane(
     dryRun,
   });
   if (!dryRun) actor.record(...writeEvents(CONTROL_PLANES, previous, object));
-  return { ...(await detailOf(opened, object)), manifest: manifestYaml(object) };
+  return { ...(await detailOf(opened, object)), manifest: manifestYaml(object), plan };
 }
 
 /** Undefined leaves an annotation as it is, and null removes it. */
@@ -61,32 +64,51 @@ function annotationsOf({ expiresIn, snapshotSchedule: schedule }: z.infer<typeof
   };
 }
 
-export const protectControlPlane = (context: Context, ref: Ref): Promise<ControlPlaneDetail> =>
-  setProtection(context, ref, 'true');
-export const unprotectControlPlane = (context: Context, ref: Ref): Promise<ControlPlaneDetail> =>
-  setProtection(context, ref, null);
+type Reply = Promise<Planned<ControlPlaneDetail>>;
 
-async function setProtection({ cluster, actor }: Context, ref: Ref, value: 'true' | null): Promise<ControlPlaneDetail> {
+export const protectControlPlane = (context: Context, ref: Ref, query: PlanQuery = {}): Reply =>
+  setProtection(context, ref, true, query);
+export const unprotectControlPlane = (context: Context, ref: Ref, query: PlanQuery = {}): Reply =>
+  setProtection(context, ref, false, query);
+
+async function setProtection({ cluster, actor }: Context, ref: Ref, protects: boolean, query: PlanQuery): Reply {
+  const { dryRun, confirm } = query;
   const opened = await cluster.open(actor, protectionPermission(ref), { write: true });
-  const { previous, object } = await patchControlPlane(opened, {
+  const { previous, object, plan } = await patchPlanned(opened, confirm, {
     read: () => readControlPlane(opened, ref),
-    patch: { metadata: { annotations: { [PROTECTED_ANNOTATION]: value } }, spec: {} },
+    patch: (current) => ({ metadata: { annotations: protectionAnnotations(current, protects) }, spec: {} }),
+    dryRun,
   });
-  if (isProtected(object) !== isProtected(previous))
-    actor.record({
-      namespace: ref.namespace,
-      controlPlane: ref.name,
-      action: value ? 'protected the control plane' : 'lifted the protection',
-    });
-  await seenIn(opened.fleet.controlPlanes, object);
-  return detailOf(opened, object);
+  if (!dryRun && isProtected(object) !== isProtected(previous)) {
+    const grace =
+      expiryOf(object) !== expiryOf(previous) && expiryOf(object) ? ', and moved its expiry to a day from now' : '';
+    const action = protects ? 'protected the control plane' : `lifted the protection${grace}`;
+    actor.record({ namespace: ref.namespace, controlPlane: ref.name, action });
+  }
+  if (!dryRun) await seenIn(opened.fleet.controlPlanes, object);
+  return { ...(await detailOf(opened, object)), plan };
+}
+
+type Edit = Omit<GuardedPatch<ControlPlane>, 'resource' | 'judge'>;
+
+/** The same as `patchControlPlane`, with the edit's plan. It is refused if that has grown beyond `confirm`. */
+export async function patchPlanned(
+  opened: Opened,
+  confirm: string | undefined,
+  edit: Omit<Edit, 'confirm'>,
+): Promise<Planned<Patched<ControlPlane>>> {
+  let plan = planOf([]);
+  const patched = await patchControlPlane(opened, {
+    ...edit,
+    confirm(object, previous) {
+      plan = confirmPlan(effectsOfEdit(opened, previous, object), { confirm }, object.metadata.name);
+    },
+  });
+  return { ...patched, plan };
 }
 
 /** Changes a control plane as the actor, judged against its claim as that is now. */
-export function patchControlPlane(
-  opened: Opened,
-  edit: Omit<GuardedPatch<ControlPlane>, 'resource' | 'judge'>,
-): Promise<Patched<ControlPlane>> {
+export function patchControlPlane(opened: Opened, edit: Edit): Promise<Patched<ControlPlane>> {
   const { cluster, actor, fleet, use } = opened;
   return patchGuarded(opened, {
     ...edit,

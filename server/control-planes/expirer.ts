@@ -1,15 +1,24 @@
 import { isAppError } from '@/lib/errors';
-import { expiryHold } from '@/lib/findings/rules/expiry';
+import { expiryHold, lastingHold } from '@/lib/findings/rules/expiry';
 import { UPDATE_ROLES } from '@/lib/install/roles';
 import { keyOf, refOf, type Ref } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
 import { Network } from '@/lib/routing/network';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { expiryOf } from '@/lib/schemas/lifetime';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import {
+  EXPIRY_ANNOTATION,
+  expiryAfter,
+  expiryOf,
+  GRACE_SECONDS,
+  HELD_ANNOTATION,
+  isProtected,
+} from '@/lib/schemas/lifetime';
 import { systemContext } from '../cluster/actor';
 import type { Context } from '../cluster/cluster';
 import { Manager } from '../cluster/manager';
 import { NetworkWatch } from '../cluster/network';
+import { isKubeError } from '../kube/errors';
 import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
 import { deleteGuarded } from './delete';
@@ -50,8 +59,19 @@ export class Expirer {
     const cached = this.manager.fleet.controlPlanes.get(ref);
     const expiry = cached && !cached.metadata.deletionTimestamp && expiryOf(cached);
     if (typeof expiry !== 'number' || !cached || Number.isNaN(expiry)) return;
-    if (expiry > Date.now()) return Math.min(expiry - Date.now(), LONGEST_WAIT_MS);
+    const { annotations = {} } = cached.metadata;
+    const isDue = expiry <= Date.now();
+    const isHeld = isDue ? lastingHold(cached, this.network) !== undefined : isProtected(cached);
+    const wasHeld = annotations[HELD_ANNOTATION] === annotations[EXPIRY_ANNOTATION];
+    // On the object, so that any later leader knows of the hold, and so does this one if kubectl ends it.
+    if (isHeld ? !wasHeld : wasHeld && !isDue) {
+      if (!cluster.writeRefusal)
+        await this.annotate(cached, { [HELD_ANNOTATION]: isHeld ? annotations[EXPIRY_ANNOTATION] : null });
+      return RECHECK_MS;
+    }
+    if (!isDue) return Math.min(expiry - Date.now(), LONGEST_WAIT_MS);
     if (cluster.writeRefusal || expiryHold(cached, this.network) || (await this.missingRight())) return RECHECK_MS;
+    if (wasHeld) return this.giveGrace(cached);
 
     const opened = await cluster.open(actor, permission('delete', CONTROL_PLANES, ref), { write: true });
     // Pinned to the version that was judged, so that an extension at the last moment holds.
@@ -67,5 +87,26 @@ export class Expirer {
       controlPlane: ref.name,
       action: `deleted the control plane ${ref.name}, which had expired. Its data is ${fate}`,
     });
+  }
+
+  /** The old expiry stays marked as held, so that a manifest which writes it again does not end the day early. */
+  private async giveGrace(controlPlane: ControlPlane): Promise<number> {
+    const { namespace, name, resourceVersion } = controlPlane.metadata;
+    if (await this.annotate(controlPlane, { [EXPIRY_ANNOTATION]: expiryAfter(GRACE_SECONDS) }, resourceVersion)) {
+      const action = 'moved the expiry to a day from now, because what kept the control plane past its expiry has gone';
+      this.system.actor.record({ namespace, controlPlane: name, action });
+    }
+    return RECHECK_MS;
+  }
+
+  /** Resolves to false if the control plane has gone, or is no longer at `resourceVersion`. */
+  private async annotate({ metadata }: ControlPlane, annotations: object, resourceVersion?: string): Promise<boolean> {
+    try {
+      await this.manager.service.patch(CONTROL_PLANES, metadata, { metadata: { annotations, resourceVersion } });
+      return true;
+    } catch (error) {
+      if (isKubeError(error, 404) || isKubeError(error, 409)) return false;
+      throw error;
+    }
   }
 }

@@ -7,6 +7,7 @@ import { isOutOfDate, planUpdate, type UpdatePlan } from '@/lib/blueprints/updat
 import { updateView } from '@/lib/blueprints/views';
 import { AppError, isAppError } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
+import type { PlanQuery } from '@/lib/plan/api';
 import { permission } from '@/lib/rbac/permissions';
 import { BLUEPRINT_ANNOTATION, recordOf, type BlueprintRecord } from '@/lib/schemas/blueprint-record';
 import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
@@ -17,7 +18,7 @@ import { findControlPlane, readControlPlane } from '../cluster/find';
 import { patchGuarded, refuseOn } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import { gatewayApiProblems } from '../control-planes/gateway-api';
-import { patchControlPlane } from './edit';
+import { patchControlPlane, patchPlanned } from './edit';
 import { addRegistration, checkRegistration } from './from-blueprint';
 
 export async function getLineage({ cluster, actor }: Context, ref: Ref): Promise<LineageReply> {
@@ -29,6 +30,7 @@ export async function updateFromBlueprint(
   { cluster, actor }: Context,
   ref: Ref,
   approval: z.infer<typeof updateRequest>,
+  { confirm }: PlanQuery = {},
 ): Promise<LineageReply> {
   const opened = await cluster.open(actor, permission('patch', CONTROL_PLANES, ref), { write: true });
 
@@ -43,7 +45,7 @@ export async function updateFromBlueprint(
       throw new AppError('Conflict', message, { field: 'revision' });
     }
     refuseOn(plan.problems);
-    if (plan.turnsToDestroy && !approval.confirmDestroy) {
+    if (plan.turnsToDestroy && !approval.confirmDestroy && confirm === undefined) {
       const message = `After this update, deleting "${ref.name}" would erase its data. Confirm that with confirmDestroy.`;
       throw new AppError('ConfirmationRequired', message, { field: 'confirmDestroy' });
     }
@@ -55,11 +57,11 @@ export async function updateFromBlueprint(
     read: async () => (await approvedPlan()).controlPlane.before,
     patch: plan.controlPlane.changes,
   };
-  await patchControlPlane(opened, { ...edit, dryRun: true });
+  await patchPlanned(opened, confirm, { ...edit, dryRun: true });
   // The record is written last, so an update that fails halfway still shows as out of date.
   await updateRegistration(opened, plan);
   if (!plan.blueprintChanged) return lineageOf(opened, plan.controlPlane.before);
-  const { previous, object: updated } = await patchControlPlane(opened, edit);
+  const { previous, object: updated } = await patchPlanned(opened, confirm, edit);
   // Less the annotation, which only records the update.
   const [changes] = writeEvents(CONTROL_PLANES, previous, {
     ...updated,

@@ -3,21 +3,30 @@ import { EXPIRY_RULE, SCHEDULE_RULE } from '../../guards/lifetime';
 import { gitOpsToolOf } from '../../kube/gitops';
 import { Network } from '../../routing/network';
 import type { ControlPlane } from '../../schemas/kplane';
-import { expiryOf, scheduleOf } from '../../schemas/lifetime';
+import { expiryOf, isProtected, scheduleOf } from '../../schemas/lifetime';
 import type { Observation } from '../finding';
 
 /** Well past the time that the leader needs, a change of leader included. */
 const OVERDUE_AFTER_MS = 2 * 60_000;
 
 /** Why Planedeck would not delete a control plane at its expiry, if there is a reason. */
-export function expiryHold(controlPlane: ControlPlane, { fleet, migrations }: Network): string | undefined {
+export function expiryHold(controlPlane: ControlPlane, network: Network): string | undefined {
   if (expiryOf(controlPlane) === undefined) return undefined;
-  const { namespace = '' } = controlPlane.metadata;
-  if (migrations.some(({ kind, namespaces }) => kind === 'scope' || (namespaces?.includes(namespace) ?? true)))
-    return 'A migration that concerns its namespace is unfinished.';
+  if (isMigrating(controlPlane, network)) return 'A migration that concerns its namespace is unfinished.';
+  return lastingHold(controlPlane, network);
+}
+
+/** A hold that stays until someone ends it, such as protection. A migration only delays the deletion. */
+export function lastingHold(controlPlane: ControlPlane, network: Network): string | undefined {
   const tool = gitOpsToolOf(controlPlane);
   if (tool) return `${tool} would create it again. Remove it from Git instead.`;
-  return guard({ action: 'delete', object: controlPlane }, fleet).find(({ blocking }) => blocking)?.message;
+  // Halfway through a move, the guards see two control planes on one path.
+  if (isMigrating(controlPlane, network) && !isProtected(controlPlane)) return undefined;
+  return guard({ action: 'delete', object: controlPlane }, network.fleet).find(({ blocking }) => blocking)?.message;
+}
+
+function isMigrating({ metadata: { namespace = '' } }: ControlPlane, { migrations }: Network): boolean {
+  return migrations.some(({ kind, namespaces }) => kind === 'scope' || (namespaces?.includes(namespace) ?? true));
 }
 
 export function expiryObservations(controlPlane: ControlPlane, network: Network): Observation[] {

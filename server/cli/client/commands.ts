@@ -63,7 +63,7 @@ export function clientCommands(): Command[] {
     asClient('protect', 'protect a control plane from deletion')
       .argument(...name)
       .addOption(flag('--lift', 'lift the protection instead'))
-      .addOption(flag('--yes', 'lift it even if its expiry has passed'))
+      .addOption(flag('--yes', 'do not ask, even on a terminal'))
       .action(onOne(protect)),
     withProgress(asClient('snapshot', 'take a snapshot of a control plane').argument(...name)).action(onOne(snapshot)),
     asClient('snapshots', "list a control plane's snapshots")
@@ -90,6 +90,7 @@ export function clientCommands(): Command[] {
       ),
     withWait(asClient('delete', 'delete a control plane').argument(...name), 'it is gone')
       .addOption(flag('--yes', 'do not ask, even on a terminal'))
+      .addOption(flag('--erase-snapshots', 'erase its snapshots too, which are otherwise kept'))
       .addOption(flag('--ignore-not-found', 'succeed if there is no such control plane'))
       .action(onOne(remove)),
     asClient(

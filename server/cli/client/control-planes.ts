@@ -9,7 +9,8 @@ import { controlPlanePage } from '@/lib/paths';
 import type { BlueprintChoice } from '@/lib/schemas/blueprint';
 import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { listSome } from '@/lib/text';
-import { confirm, note, print, table } from '../output';
+import { note, print, table } from '../output';
+import { applyPlan } from '../plan';
 import { type ClientOptions, type Connection, connectToPlanedeck, namespaceOf } from './connection';
 import { poll, type Waiting } from './poll';
 import { awaitClone, snapshotForClone } from './snapshots';
@@ -129,16 +130,13 @@ export async function extend(name: string, expiresIn: number, options: ClientOpt
 export async function protect(name: string, options: ClientOptions & { lift?: boolean; yes?: boolean }): Promise<void> {
   const connection = await connectToPlanedeck(options);
   const params = { namespace: await namespaceOf(connection, options.namespace), name };
-  const found = options.lift ? await find(connection, params) : undefined;
-  if (found?.protected && Date.parse(found.expiresAt ?? '') <= Date.now()) {
-    const outcome = expiryOutcome(found.deletionPolicy.policy);
-    await confirm(
-      `Its expiry has passed, and only the protection keeps it. ${outcome} To keep it, extend it first. Lift it?`,
-      options.yes,
-      { aside: true },
-    );
-  }
-  const controlPlane = await connection.call(`${options.lift ? 'DELETE' : 'PUT'} ${CP}/{name}/protection`, { params });
+  const route = `${options.lift ? 'DELETE' : 'PUT'} ${CP}/{name}/protection` as const;
+  const { plan } = await connection.call(route, { params, query: { dryRun: true } });
+  const question = `Lift the protection of ${keyOf(params)}?`;
+  const yes = options.yes || plan.effects.length === 0;
+  const controlPlane = await applyPlan(plan, { question, yes, isExplicit: true }, (confirm) =>
+    connection.call(route, { params, query: { confirm } }),
+  );
   if (controlPlane.protected && !controlPlane.holdsKubectl) note(KUBECTL_NOT_HELD);
   const expiry = options.lift && controlPlane.expiresAt ? ` ${describeExpiry(controlPlane)}` : '';
   print(
@@ -155,7 +153,7 @@ function describeExpiry({ expiresAt, expiryHold, deletionPolicy }: ControlPlaneD
 
 export async function remove(
   name: string,
-  options: ClientOptions & Waiting & { yes?: boolean; ignoreNotFound?: boolean },
+  options: ClientOptions & Waiting & { yes?: boolean; ignoreNotFound?: boolean; eraseSnapshots?: boolean },
 ): Promise<void> {
   const connection = await connectToPlanedeck(options);
   const params = { namespace: await namespaceOf(connection, options.namespace), name };
@@ -164,20 +162,18 @@ export async function remove(
   if (!found && options.ignoreNotFound) return print(options.output, params, absent);
   if (!found) throw new AppError('NotFound', absent);
 
-  const {
-    uid,
-    deletionPolicy: { policy },
-  } = found;
-  const fate = policy === 'Destroy' ? 'erased' : 'kept';
-  if (process.stdin.isTTY && !options.yes)
-    await confirm(`Delete ${keyOf(params)}? Its data is ${fate}.`, false, { aside: true });
-  const deletion = await connection.call(`DELETE ${CP}/{name}`, { params, query: { uid, policy } });
-  await follow(connection, params, options, 'gone', (now) => now?.uid !== uid);
-  print(
-    options.output,
-    deletion,
-    `${keyOf(params)} ${options.wait ? 'was' : 'is being'} deleted. Its data is ${fate}.`,
+  const { uid } = found;
+  const route = `DELETE ${CP}/{name}` as const;
+  const query = { uid, eraseSnapshots: options.eraseSnapshots };
+  const { plan } = await connection.call(route, { params, query: { ...query, dryRun: true } });
+  const asking = { question: `Delete ${keyOf(params)}?`, yes: options.yes, isExplicit: true };
+  const deletion = await applyPlan(plan, asking, (confirm) =>
+    connection.call(route, { params, query: { ...query, confirm } }),
   );
+  await follow(connection, params, options, 'gone', (now) => now?.uid !== uid);
+  const data = deletion.plan.effects.find(({ what, part }) => what === 'control plane' && part === 'data');
+  const outcome = `${keyOf(params)} ${options.wait ? 'was' : 'is being'} deleted.`;
+  print(options.output, deletion, data ? `${outcome} Its data is ${data.type}.` : outcome);
 }
 
 function find({ call }: Connection, params: Ref): Promise<ControlPlaneDetail | undefined> {

@@ -1,0 +1,51 @@
+import { deletionEffects, lifeEffects, ownsItsData, withClass } from '@/lib/control-planes/effects';
+import { keyOf } from '@/lib/kube/object';
+import type { Effect } from '@/lib/plan/api';
+import { effectivePolicy, pathOf } from '@/lib/schemas/control-plane';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import { scheduleOf } from '@/lib/schemas/lifetime';
+import { keptUntil } from '@/lib/snapshots/destroyed';
+import { snapshotErasures } from '@/lib/snapshots/effects';
+import { isSnapshot, type SnapshotJournal } from '@/lib/snapshots/journal';
+import { outdatedJobs } from '@/lib/snapshots/retention';
+import type { Opened } from '../cluster/cluster';
+import { Snapshots } from '../snapshots/snapshots';
+
+/** What an edit does to a control plane's life, and the snapshots that a schedule which keeps fewer of them erases. */
+export function effectsOfEdit({ fleet, use }: Opened, previous: ControlPlane, next: ControlPlane): Effect[] {
+  const outdatedUnder = (controlPlane: ControlPlane): SnapshotJournal[] => {
+    const journals = ownsItsData(previous, fleet) ? use(Snapshots).on(pathOf(previous)) : [];
+    const { keep } = scheduleOf(controlPlane) ?? {};
+    return outdatedJobs(journals, { isDestroyed: false, keep, now: Date.now() }).filter(isSnapshot);
+  };
+  const outdatedAlready = outdatedUnder(previous);
+  const pushedOut = outdatedUnder(next).filter((each) => !outdatedAlready.includes(each));
+  return [...lifeEffects(withClass(previous, fleet), withClass(next, fleet)), ...snapshotErasures(pushedOut, [])];
+}
+
+/** What a deletion does to a control plane's data and to its snapshots. */
+export function effectsOfDeletion(
+  { fleet, use }: Opened,
+  controlPlane: ControlPlane,
+  eraseSnapshots = false,
+): Effect[] {
+  const snapshots = use(Snapshots);
+  const effects = deletionEffects(controlPlane, fleet);
+  if (!ownsItsData(controlPlane, fleet)) return effects;
+  const existing = snapshots.keptOn(pathOf(controlPlane));
+  if (eraseSnapshots) return [...effects, ...snapshotErasures(existing, [])];
+  if (!snapshots.isOn && existing.length === 0) return effects;
+
+  // This is said even if there is none yet, since one may be taken before the deletion is confirmed.
+  const { metadata } = controlPlane;
+  const { policy } = effectivePolicy(controlPlane, fleet.classOf(controlPlane));
+  const kept: Effect = {
+    type: 'kept',
+    what: 'control plane',
+    part: 'snapshots',
+    name: keyOf(metadata),
+    pin: metadata.uid,
+  };
+  const note = existing.length === 0 ? 'There are none so far.' : undefined;
+  return [...effects, { ...kept, at: policy === 'Destroy' ? keptUntil({}) : undefined, note }];
+}
