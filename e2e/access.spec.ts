@@ -1,5 +1,7 @@
 import { cp } from '../test/support/api';
 import { removeDirectory, scratchDirectory, spawnCli } from '../test/support/cli';
+import { apiAs, cp } from '../test/support/api';
+import { startDashboard } from '../test/support/cli';
 import { kubectl } from '../test/support/kube';
 import { button, card, downloaded, expect, expectUsable, signIn, test } from './fixtures';
 
@@ -17,7 +19,11 @@ test('an owner connects, makes a token, sees who did what, and is offboarded', a
 
   const personal = await downloaded(page, button(page, 'Download my kubeconfig'));
   expect(await kubectl(personal, ['create', 'serviceaccount', 'robot'])).toMatchObject({ ok: true });
-  await downloaded(page, button(page, 'Download kubeconfig'));
+  await expect(card(page, 'Shared kubeconfig')).toContainText('Only platform admins get the shared kubeconfig');
+  await expect(button(page, 'Download kubeconfig')).toBeHidden();
+  const sharing = await startDashboard(['serve', '--kubeconfig', demo.kubeconfig, '--shared-kubeconfig=on']);
+  await apiAs(sharing.url, demo.tokens['globex-owner']).get(`${cp('leaving', 'dev')}/kubeconfig`);
+  await sharing.stop();
   await button(page, 'New named token').click();
   await dialog.getByLabel('Name', { exact: true }).fill('guest');
   await button(dialog, 'Make the token').click();

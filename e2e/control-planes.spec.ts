@@ -38,12 +38,14 @@ test('a tenant creates a control plane, sees it turn Ready, and uses it with kub
   await expect(page.getByRole('region', { name: 'What is in it' })).toContainText(/namespaces\s+\d/);
   await expectUsable(page);
   await page.getByRole('link', { name: 'Connect' }).click();
-  await expect(page.getByRole('region', { name: 'Shared kubeconfig', exact: true })).toContainText(/in (23h|1d)/);
+  await expect(page.getByRole('region', { name: 'Shared kubeconfig', exact: true })).toContainText(
+    'Only platform admins',
+  );
   await expectUsable(page);
 
   const download = page.waitForEvent('download');
-  await page.getByRole('button', { name: 'Download kubeconfig' }).click();
-  expect((await download).suggestedFilename()).toBe(`acme-payments_${LONG_NAME}.kubeconfig`);
+  await page.getByRole('button', { name: 'Download my kubeconfig' }).click();
+  expect((await download).suggestedFilename()).toBe(`acme-payments_${LONG_NAME}.admin.kubeconfig`);
   const kubeconfig = readFileSync(await (await download).path(), 'utf8');
   expect(await kubectl(kubeconfig, ['create', 'configmap', 'hello'])).toEqual({
     ok: true,

@@ -85,7 +85,7 @@ test('an owner searches their own tree, and adds and removes a member', async ({
   await dialog.getByLabel('Name').fill('<b>guest</b>');
   await button(dialog, 'Add').click();
   await button(page, 'Remove <b>guest</b>').click();
-  await expect(dialog).toContainText(/kubeconfigs that they downloaded still work, until/);
+  await expect(dialog).toContainText('are personal, and end with the role');
   await dialog.getByLabel(/to confirm/).fill('<b>guest</b>');
   await button(dialog, 'Remove').click();
   await expect(page.getByRole('main')).not.toContainText('guest');

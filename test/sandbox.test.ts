@@ -14,8 +14,9 @@ import { disappears, gainsAccess, reaches } from './support/eventually';
 import { addTenant, clientFor, kubectl } from './support/kube';
 import { startSandbox } from './support/sandbox';
 
-/** These tests are of what holds even when kubectl is not guarded. The restart turns the webhook on. */
-const WITHOUT_WEBHOOK = { args: ['--without-webhook'] };
+/** These tests are of what holds even when kubectl is not guarded. The restart turns the webhook on.
+ * They try the sandbox's own servers, so members get the operator's token. */
+const WITHOUT_WEBHOOK = { args: ['--without-webhook', '--shared-kubeconfig=on'] };
 
 let sandbox, admin, alice, bob;
 const tokens = {};

@@ -31,7 +31,7 @@ export function KubeconfigCard({ downloads }: Pick<AccessList, 'downloads'>): Re
     `GET ${CP}/{name}/kubeconfig/info`,
     { params: controlPlane },
     {
-      enabled: ready && !denied.kubeconfig,
+      enabled: ready && !denied.sharedKubeconfig,
       refetchInterval: RECHECK_MS,
     },
   );
@@ -43,8 +43,12 @@ export function KubeconfigCard({ downloads }: Pick<AccessList, 'downloads'>): Re
     },
   });
   const [rotation, setRotation] = useState<Rotation>();
-  const unusable = ready ? info.error?.message : 'Its kubeconfig can be downloaded while it is Ready.';
-  const reason = denied.kubeconfig ?? unusable;
+  const unusable = ready ? info.error?.message : 'Its kubeconfig can be downloaded or rotated while it is Ready.';
+  const reason = denied.sharedKubeconfig ?? unusable;
+  // Only an owner is told of other people's downloads.
+  const holders = denied.tokens
+    ? `${downloads.length > 0 ? 'You. ' : ''}Owners can see who else has downloaded it.`
+    : downloads.map(({ user }) => user).join(', ');
 
   return (
     <Card
@@ -60,11 +64,12 @@ export function KubeconfigCard({ downloads }: Pick<AccessList, 'downloads'>): Re
       }
     >
       <p className="text-muted">
-        The way in while Planedeck is down. Everyone gets the same admin token, so its use is not logged and only a
-        rotation ends it.
+        The way in while Planedeck is down. Everyone who downloads it gets the same admin token, so its use is not
+        logged, and only its expiry or a rotation ends it.
       </p>
       {rotation && <RotationOutcome rotation={rotation} />}
       {reason && <p className="wrap-anywhere text-muted">{reason}</p>}
+      {reason && downloads.length > 0 && <Facts facts={{ 'Held by': holders }} />}
       {!reason && info.data && (
         <>
           <Facts
@@ -76,7 +81,7 @@ export function KubeconfigCard({ downloads }: Pick<AccessList, 'downloads'>): Re
                 </Identifier>
               ),
               Expires: <Expiry at={info.data.expiresAt} />,
-              ...(downloads.length > 0 && { 'Held by': downloads.map(({ user }) => user).join(', ') }),
+              ...(holders && { 'Held by': holders }),
             }}
           />
           <VerificationNote info={info.data} />
@@ -85,19 +90,21 @@ export function KubeconfigCard({ downloads }: Pick<AccessList, 'downloads'>): Re
         </>
       )}
       {save.error && <Callout tone="bad">{save.error.message}</Callout>}
-      <div className="flex flex-wrap justify-end gap-2">
-        <Button
-          tone="quiet"
-          denied={reason}
-          onClick={() => save.mutate('internal')}
-          title="For pods in the management cluster"
-        >
-          <Download /> With the internal URL
-        </Button>
-        <Button denied={reason} onClick={() => save.mutate('external')}>
-          <Download /> Download kubeconfig
-        </Button>
-      </div>
+      {!denied.sharedKubeconfig && (
+        <div className="flex flex-wrap justify-end gap-2">
+          <Button
+            tone="quiet"
+            denied={reason}
+            onClick={() => save.mutate('internal')}
+            title="For pods in the management cluster"
+          >
+            <Download /> With the internal URL
+          </Button>
+          <Button denied={reason} onClick={() => save.mutate('external')}>
+            <Download /> Download kubeconfig
+          </Button>
+        </div>
+      )}
     </Card>
   );
 }

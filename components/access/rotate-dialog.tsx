@@ -38,7 +38,8 @@ export function RotateDialog({ onDone }: { onDone(result: Rotation): void }): Re
 export function RotationOutcome({ rotation }: { rotation: Rotation }): ReactNode {
   return rotation.oldTokenRefused ? (
     <Callout tone="info" title="Credentials rotated">
-      The old token is refused. Download the new kubeconfig.
+      The old token is refused. Whoever uses the shared kubeconfig needs the new one. Personal access and named tokens
+      go on working.
     </Callout>
   ) : (
     <Callout tone="warn" title="A new kubeconfig was issued, but the old token was not seen to be refused">

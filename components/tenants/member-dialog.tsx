@@ -75,8 +75,8 @@ export function MemberDialog({ member }: { member?: Member }): ReactNode {
           ))}
           {outranks('editor', role) && result?.replaces.some((old) => outranks(old, 'reader')) && (
             <Callout tone="warn">
-              Their personal admin access ends. Shared kubeconfigs that they have downloaded work until they expire, and
-              named tokens that they made until those are revoked.
+              Their personal admin access ends. Named tokens that they made work until those are revoked. If they have
+              downloaded a shared kubeconfig, it works until it expires or is rotated.
             </Callout>
           )}
         </>

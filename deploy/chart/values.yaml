@@ -41,8 +41,9 @@ kplane:
   tenantCa: ''
 
 access:
-  # False keeps the operator's kubeconfig for platform admins, so that everyone else goes through the proxy.
-  sharedKubeconfig: true
+  # True gives editors and owners the operator's kubeconfig: an admin token whose use is not logged, and which works
+  # after they are removed. Otherwise only platform admins get it, and the same download gives members a personal one.
+  sharedKubeconfig: false
   # PEM. The CA of the hostname's certificate, if laptops do not trust it. It goes into each kubeconfig.
   publicCa: ''
 

@@ -51,7 +51,12 @@ export type NewAccess = z.infer<typeof newAccessSchema>;
 
 const trace = { user: z.string(), at: z.string() };
 /** A download of the shared kubeconfig. `until` is null if its credential states no expiry. */
-export const downloadSchema = namedObject('KubeconfigDownload', { ...trace, until: z.string().nullable() });
+export const downloadSchema = namedObject('KubeconfigDownload', {
+  ...trace,
+  until: z.string().nullable(),
+  /** Whether its holder was one at the time. Absent if that was not recorded. */
+  platformAdmin: z.boolean().optional(),
+});
 /** Something made through the proxy that can let its maker in without Planedeck. */
 export const insideCredentialSchema = namedObject('InsideCredential', {
   ...trace,

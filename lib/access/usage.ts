@@ -38,6 +38,11 @@ export function withDownload(usage: PathUsage, download: PathUsage['downloads'][
 export const stillWorks = ({ until }: PathUsage['downloads'][number], now: number): boolean =>
   !until || Date.parse(until) > now;
 
+/** The downloads that still work, but for those known to be a platform admin's. */
+export function heldByMembers({ downloads }: PathUsage, now: number): PathUsage['downloads'] {
+  return downloads.filter((each) => !each.platformAdmin && stillWorks(each, now));
+}
+
 export function withCredential(
   usage: PathUsage,
   { isGone, ...made }: InsideCredential & { isGone: boolean },

@@ -110,11 +110,15 @@ export const CONTROL_PLANE_CALLS = {
     follows: 'control-plane',
     reply: listOf('EventList', eventViewSchema),
   }),
-  downloadKubeconfig: call(`GET ${CP}/{name}/kubeconfig`, 'Download a kubeconfig', {
-    params: controlPlaneParams,
-    query: kubeconfigQuery,
-    produces: 'application/yaml',
-  }),
+  downloadKubeconfig: call(
+    `GET ${CP}/{name}/kubeconfig`,
+    'Download a kubeconfig, which for a member is personal by default',
+    {
+      params: controlPlaneParams,
+      query: kubeconfigQuery,
+      produces: 'application/yaml',
+    },
+  ),
   describeKubeconfig: call(`GET ${CP}/{name}/kubeconfig/info`, "A kubeconfig's context, server and expiry", {
     params: controlPlaneParams,
     query: kubeconfigQuery,

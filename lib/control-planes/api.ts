@@ -62,6 +62,7 @@ export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
     'admin',
     'view',
     'kubeconfig',
+    'sharedKubeconfig',
     'tokens',
     'rotate',
     'addRegistration',
@@ -73,6 +74,8 @@ export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
 export type ControlPlaneDetail = z.infer<typeof controlPlaneDetailSchema>;
 
 export const kubeconfigInfoSchema = namedObject('KubeconfigInfo', {
+  /** `shared` holds the operator's token. `personal` goes through the proxy, and ends with its holder's role. */
+  kind: z.enum(['shared', 'personal']),
   context: z.string(),
   server: z.string(),
   expiresAt: z.string().nullable(),

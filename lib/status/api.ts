@@ -12,6 +12,8 @@ export const checkSchema = namedObject('Check', {
     'guards',
     'sign-in',
     'shared-server',
+    'impersonation',
+    'shared-kubeconfig',
     'destroy',
     'records',
   ]),

@@ -9,7 +9,6 @@ import {
   type TokenView,
 } from '@/lib/access/api';
 import { stillWorks } from '@/lib/access/usage';
-import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { AppError } from '@/lib/errors';
 import { isVisible } from '@/lib/fleet/query';
 import { keyOf, type Ref } from '@/lib/kube/object';
@@ -19,15 +18,13 @@ import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { List } from '@/lib/schemas/replies';
 import type { Context, Opened } from '../cluster/cluster';
-import { findControlPlane, readControlPlane } from '../cluster/find';
-import { readOnlyRefusal } from '../kube/client';
-import { reviewUser } from '../kube/reviews';
+import { findControlPlane } from '../cluster/find';
 import { openInside } from '../shared-server/access';
-import { Upstreams } from '../shared-server/upstreams';
-import { ProxyCertificate, type ProxyAddress } from './certificate';
+import type { ProxyAddress } from './certificate';
 import { Entitlements } from './entitlements';
 import { Grants } from './grants';
 import { holdingsOf } from './holdings';
+import { issueAccess, openForAccess } from './issue';
 import { UsageLog } from './usage-log';
 
 /* Neither making nor revoking a token changes the fleet, so a migration holds up neither. */
@@ -38,32 +35,8 @@ export async function grantAccess(
   ref: Ref,
   request: AccessRequest,
 ): Promise<NewAccess> {
-  const { actor } = context;
-  const { level, name } = request;
-  if (name) await actor.require(rotatePermission(ref), { now: true });
-  const opened = await openInside(context, level, ref);
-  if (!actor.client.canWrite) throw readOnlyRefusal();
-  const controlPlane = await readControlPlane(opened, ref);
-  if (controlPlane.metadata.deletionTimestamp)
-    throw new AppError('Conflict', `"${ref.name}" is being deleted, so nobody is let in.`);
-
-  // Whatever would make the token useless is said now, and not by kubectl.
-  await opened.use(Upstreams).to(controlPlane, level);
-  const [cluster, user] = await Promise.all([
-    opened.use(ProxyCertificate).clusterAt(address, ref),
-    reviewUser(actor.client),
-  ]);
-  const grants = opened.use(Grants);
-  const { grant, token } = await grants.issue(controlPlane, user, request);
-  actor.record({
-    namespace: ref.namespace,
-    controlPlane: ref.name,
-    action: name ? `made the ${level} token ${name}` : `got personal ${level} access`,
-  });
-
-  const contextName = `${keyOf(ref)}@${new URL(address.origin).host}`;
-  const kubeconfig = writeKubeconfig({ cluster, user: { token } }, contextName, `${name ?? level}@${contextName}`);
-  return { ...grants.viewOf(grant), kubeconfig, token, context: contextName, cluster };
+  if (request.name) await context.actor.require(rotatePermission(ref), { now: true });
+  return issueAccess(await openForAccess(context, request.level, ref), address, request);
 }
 
 /** An owner deals with everyone's tokens, and anybody else with their own. */

@@ -124,8 +124,12 @@ export class UsageLog {
   }
 
   /** Resolves once it is stored, or has failed and will be tried again. */
-  noteDownload(controlPlane: ControlPlane, user: string, expiry: number | undefined): Promise<void> {
-    const download = { user, at: new Date().toISOString(), until: expiry ? new Date(expiry).toISOString() : null };
+  noteDownload(
+    controlPlane: ControlPlane,
+    holder: { user: string; platformAdmin: boolean },
+    expiry: number | undefined,
+  ): Promise<void> {
+    const download = { ...holder, at: new Date().toISOString(), until: expiry ? new Date(expiry).toISOString() : null };
     return this.changeNow(controlPlane, (usage) => withDownload(usage, download));
   }
 

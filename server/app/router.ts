@@ -1,15 +1,14 @@
 import { Readable } from 'node:stream';
 import type { HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
-import type { AccessRequest } from '@/lib/access/api';
 import { API_ROOT, splitRoute, type Call, type Download, type Inputs, type Reply } from '@/lib/contract/call';
 import { CONTRACT, type Contract, type OperationId } from '@/lib/contract/contract';
 import { AppError, clientGone } from '@/lib/errors';
 import { MAX_DEPTH, requireWithin } from '@/lib/json';
-import type { Ref } from '@/lib/kube/object';
 import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import { uploadedFile } from '@/lib/schemas/fields';
 import { validate } from '@/lib/schemas/validate';
+import type { ProxyAddress } from '../access/certificate';
 import type { Cluster, Context } from '../cluster/cluster';
 import { MEGABYTE, readBytes, readJson } from '../http/body';
 import { errorResponse } from '../http/errors';
@@ -28,18 +27,22 @@ const BYTES_PER_VALUE = 25;
 
 type Answer<Id extends OperationId, Given, Result> = (given: Given, ...inputs: Inputs<Contract[Id]>) => Promise<Result>;
 
+/** For a command that writes a kubeconfig, and so has to know where kubectl reaches this Planedeck. */
+function withProxyAddress<Given extends unknown[], Result>(
+  command: (context: Context, address: ProxyAddress, ...inputs: Given) => Result,
+): (exchange: Context & SignInExchange, ...inputs: Given) => Result {
+  return (exchange, ...inputs) =>
+    command(exchange, proxyAddress(exchange.request.headers, exchange.auth.config.publicUrls), ...inputs);
+}
+
 /** The calls that need more than a cluster and an actor. */
 const HANDLERS = {
   ...signInHandlers,
   ...singleSignOn,
   streamNotices,
-  createAccess: (exchange: Context & SignInExchange, ref: Ref, request: AccessRequest) =>
-    commands.grantAccess(
-      exchange,
-      proxyAddress(exchange.request.headers, exchange.auth.config.publicUrls),
-      ref,
-      request,
-    ),
+  createAccess: withProxyAddress(commands.grantAccess),
+  downloadKubeconfig: withProxyAddress(commands.kubeconfigFile),
+  describeKubeconfig: withProxyAddress(commands.kubeconfigInfo),
   getOpenApiDocument: async () => openApiDocument(),
   getStatus: (exchange: Context & SignInExchange) => commands.checkInstallation(exchange, exchange.auth.provider),
 };

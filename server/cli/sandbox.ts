@@ -11,11 +11,11 @@ import { withLifetime } from './lifetime';
 import { flag, parseNonEmpty, portFlag } from './options';
 import { say } from './output';
 import { withSnapshotFlags } from './snapshot-flags';
-import { withSelfServiceFlags } from './tenant-flags';
+import { sharedKubeconfigFlag, withSelfServiceFlags } from './tenant-flags';
 
 interface Options extends Pick<
   Config,
-  'snapshotStore' | 'snapshotKey' | 'selfServiceGroup' | 'selfServiceQuota' | 'helpUrl'
+  'snapshotStore' | 'snapshotKey' | 'selfServiceGroup' | 'selfServiceQuota' | 'helpUrl' | 'sharedKubeconfig'
 > {
   port: number;
   dataDir?: string;
@@ -37,6 +37,7 @@ export function sandboxCommand(): Command {
       flag('--scenario <name>', 'what a new sandbox starts with (default: demo)').choices(Object.keys(SCENARIOS)),
     )
     .addOption(flag('--without-webhook', 'turn the admission webhook off, to see what kubectl can then do'))
+    .addOption(sharedKubeconfigFlag())
     .addOption(exploreTimeoutFlag());
   return withSnapshotFlags(withSelfServiceFlags(command), 'a folder beside its state').action(runSandbox);
 }

@@ -29,7 +29,13 @@ import {
 import { say } from './output';
 import { webhookConfig, withServiceFlags, type ServiceOptions } from './service-flags';
 import { withSnapshotFlags } from './snapshot-flags';
-import { inheritRbacFlag, managedByFlag, withoutWebhookFlag, withSelfServiceFlags } from './tenant-flags';
+import {
+  inheritRbacFlag,
+  managedByFlag,
+  sharedKubeconfigFlag,
+  withoutWebhookFlag,
+  withSelfServiceFlags,
+} from './tenant-flags';
 
 type Options = ClusterOptions &
   OidcOptions &
@@ -52,11 +58,7 @@ export function serveCommand(): Command {
         .argParser(collectGroups)
         .default([], 'none'),
     )
-    .addOption(
-      flag('--shared-kubeconfig <mode>', "off keeps the operator's kubeconfig for platform admins")
-        .choices(['on', 'off'])
-        .default('on'),
-    )
+    .addOption(sharedKubeconfigFlag())
     .addOption(
       certificatesFlag('--public-ca <file>', "the CA of the public URL's certificate, as PEM, for kubeconfigs"),
     )

@@ -11,6 +11,11 @@ export const inheritRbacFlag = (): Option =>
 export const withoutWebhookFlag = (): Option =>
   flag('--without-webhook', "accept that without the admission webhook any editor can destroy another tenant's data");
 
+export const sharedKubeconfigFlag = (): Option =>
+  flag('--shared-kubeconfig <mode>', "with on, editors and owners get the operator's unlogged admin token too")
+    .choices(['on', 'off'])
+    .default('off');
+
 export const managedByFlag = (): Option =>
   flag('--managed-by <rule>', "a mark of another tool's objects, such as Kyverno=label:KEY; repeatable").argParser(
     collect,

@@ -15,7 +15,7 @@ export interface ClusterConfig extends InheritanceOptions {
   systemGroup?: string[];
   /** How many seconds one request of Explore may spend inside a control plane. */
   exploreTimeout?: number;
-  /** `off` keeps the operator's kubeconfig for platform admins. */
+  /** `on` gives the operator's kubeconfig to editors and owners. Otherwise only platform admins get it. */
   sharedKubeconfig?: 'on' | 'off';
   /** An admin accepts that roles which can write are given although the admission webhook is off. */
   withoutWebhook?: boolean;

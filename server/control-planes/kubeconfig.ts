@@ -1,64 +1,108 @@
 import type { z } from 'zod';
+import { LIFETIMES } from '@/lib/access/levels';
+import { proxyPath } from '@/lib/access/request';
 import type { Download } from '@/lib/contract/call';
 import type { KubeconfigInfo } from '@/lib/control-planes/api';
 import { tokenExpiry, writeKubeconfig, type KubeconfigContext } from '@/lib/control-planes/kubeconfig';
 import type { kubeconfigQuery } from '@/lib/control-planes/requests';
 import type { Trust } from '@/lib/control-planes/trust';
-import { AppError } from '@/lib/errors';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { hash8 } from '@/lib/names/parts';
 import { kubeconfigFileName, pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
+import type { ProxyAddress } from '../access/certificate';
+import { issueAccess, openForAccess } from '../access/issue';
 import { UsageLog } from '../access/usage-log';
 import type { Context } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
 import { checkedCredentials, openInside } from '../shared-server/access';
 
+/*
+ * One download gives two kinds of file. The shared kubeconfig holds the operator's token, whose use is not logged and
+ * which outlives its holder's membership. Whoever may not have that gets a personal one, which goes through the proxy.
+ */
+
 type Choice = z.infer<typeof kubeconfigQuery>;
 
-export async function downloadKubeconfig(context: Context, ref: Ref, { endpoint }: Choice): Promise<Download> {
-  const { cluster, user, name, controlPlane, usage } = await kubeconfigOf(context, ref, endpoint);
-  await usage.noteDownload(controlPlane, context.actor.identity.username, tokenExpiry(user.token));
-  context.actor.record({ namespace: ref.namespace, controlPlane: ref.name, action: 'downloaded the kubeconfig' });
-  return { fileName: kubeconfigFileName(ref), text: writeKubeconfig({ cluster, user }, name, `admin@${name}`) };
+/** As long as the operator's token lasts, so that a script which downloads the file once a day goes on working. */
+const PERSONAL_SECONDS = LIFETIMES.personal.most;
+
+export async function kubeconfigFile(
+  context: Context,
+  address: ProxyAddress,
+  ref: Ref,
+  { endpoint }: Choice,
+): Promise<Download> {
+  const { controlPlane, ...connection } = (await sharedKubeconfigDenial(context))
+    ? await personalKubeconfig(context, address, ref)
+    : await takeSharedKubeconfig(context, ref, endpoint);
+  const name = contextName(context, controlPlane);
+  return { fileName: kubeconfigFileName(ref), text: writeKubeconfig(connection, name, `admin@${name}`) };
 }
 
-export async function describeKubeconfig(context: Context, ref: Ref, { endpoint }: Choice): Promise<KubeconfigInfo> {
-  const { cluster, user, name, verification } = await kubeconfigOf(context, ref, endpoint);
+/** What the download would give now. It makes no token. */
+export async function kubeconfigInfo(
+  context: Context,
+  address: ProxyAddress,
+  ref: Ref,
+  { endpoint }: Choice,
+): Promise<KubeconfigInfo> {
+  if (await sharedKubeconfigDenial(context)) {
+    const { controlPlane } = await openForAccess(context, 'admin', ref);
+    return {
+      kind: 'personal',
+      context: contextName(context, controlPlane),
+      server: address.origin + proxyPath(ref),
+      expiresAt: new Date(Date.now() + PERSONAL_SECONDS * 1000).toISOString(),
+      verification: address.isOwnTls ? 'verified' : 'untried',
+    };
+  }
+  const { cluster, user, controlPlane, verification } = await sharedKubeconfig(context, ref, endpoint);
   const expiry = tokenExpiry(user.token);
   return {
-    context: name,
+    kind: 'shared',
+    context: contextName(context, controlPlane),
     server: cluster.server,
     expiresAt: expiry ? new Date(expiry).toISOString() : null,
     verification,
   };
 }
 
-async function kubeconfigOf(
+/** The hash tells apart control planes of one name in different management clusters. */
+function contextName({ cluster }: Context, controlPlane: ControlPlane): string {
+  return `${keyOf(controlPlane.metadata)}@${hash8(`${cluster.server} ${pathOf(controlPlane)}`)}`;
+}
+
+type Kubeconfig = KubeconfigContext & { controlPlane: ControlPlane };
+
+async function personalKubeconfig(context: Context, address: ProxyAddress, ref: Ref): Promise<Kubeconfig> {
+  const opened = await openForAccess(context, 'admin', ref);
+  const { cluster, token } = await issueAccess(opened, address, { level: 'admin', expiresIn: PERSONAL_SECONDS });
+  return { cluster, user: { token }, controlPlane: opened.controlPlane };
+}
+
+async function takeSharedKubeconfig(context: Context, ref: Ref, endpoint: Choice['endpoint']): Promise<Kubeconfig> {
+  const { actor } = context;
+  const { cluster, user, controlPlane, usage } = await sharedKubeconfig(context, ref, endpoint);
+  const holder = { user: actor.identity.username, platformAdmin: await actor.isPlatformAdmin() };
+  await usage.noteDownload(controlPlane, holder, tokenExpiry(user.token));
+  actor.record({ namespace: ref.namespace, controlPlane: ref.name, action: 'downloaded the kubeconfig' });
+  return { cluster, user, controlPlane };
+}
+
+async function sharedKubeconfig(
   context: Context,
   ref: Ref,
   endpoint: Choice['endpoint'],
-): Promise<Trust & { user: KubeconfigContext['user']; name: string; controlPlane: ControlPlane; usage: UsageLog }> {
+): Promise<Kubeconfig & Trust & { usage: UsageLog }> {
   const opened = await openInside(context, 'admin', ref);
-  const [controlPlane, exempt, withheld] = await Promise.all([
-    readControlPlane(opened, ref),
-    context.actor.isPlatformAdmin(),
-    sharedKubeconfigDenial(context),
-  ]);
-  if (withheld) throw new AppError('Forbidden', withheld);
+  const [controlPlane, exempt] = await Promise.all([readControlPlane(opened, ref), context.actor.isPlatformAdmin()]);
   const { issued, server } = await checkedCredentials(opened, controlPlane, { endpoint, exempt });
-  // The hash tells apart control planes of one name in different management clusters.
-  const name = `${keyOf(ref)}@${hash8(`${context.cluster.server} ${pathOf(controlPlane)}`)}`;
-  return {
-    ...(await server.trust(issued, endpoint)),
-    user: issued[endpoint].user,
-    name,
-    controlPlane,
-    usage: opened.use(UsageLog),
-  };
+  const trust = await server.trust(issued, endpoint);
+  return { ...trust, user: issued[endpoint].user, controlPlane, usage: opened.use(UsageLog) };
 }
 
 export async function sharedKubeconfigDenial({ cluster, actor }: Context): Promise<string | null> {
-  if (cluster.config.sharedKubeconfig !== 'off' || (await actor.isPlatformAdmin())) return null;
-  return 'Here the shared kubeconfig is only for platform admins. Get personal access from the Access tab, or with "planedeck kubeconfig".';
+  if (cluster.config.sharedKubeconfig === 'on' || (await actor.isPlatformAdmin())) return null;
+  return 'Only platform admins get the shared kubeconfig here. Every other download is personal: it is logged, and ends with your role.';
 }

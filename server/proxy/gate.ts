@@ -34,7 +34,7 @@ export class Gate {
     if (!this.manager.service.canWrite)
       throw new AppError(
         'ReadOnly',
-        'This Planedeck was started with --read-only, so its proxy is off. Use the shared kubeconfig.',
+        'This Planedeck was started with --read-only, so its proxy is off. A platform admin can download the shared kubeconfig.',
       );
     this.requireSight();
     const grant = await this.grants.find(bearerIn(authorization));
@@ -65,7 +65,7 @@ export class Gate {
   private requireSight(): void {
     if (this.canJudge()) return;
     const message =
-      'Planedeck is out of touch with the management cluster, so it cannot check your access. Try again, or use the shared kubeconfig.';
+      'Planedeck is out of touch with the management cluster, so it cannot check your access. Try again. Until then only the shared kubeconfig works, which platform admins can get.';
     throw new AppError('Unavailable', message);
   }
 }

@@ -87,7 +87,7 @@ export class Upstreams {
     if (!token)
       throw new AppError(
         'KubeconfigUnavailable',
-        "The operator's kubeconfig holds no token, which the proxy needs. Use the shared kubeconfig.",
+        "The operator's kubeconfig holds no token, which the proxy needs. A platform admin can download the shared kubeconfig, or give that to members with --shared-kubeconfig on.",
       );
 
     const { address, ...credential } = await explorer.visit(

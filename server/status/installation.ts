@@ -13,7 +13,9 @@ import type { Check } from '@/lib/status/api';
 import { checksOf, connectionCheck, type Observed } from '@/lib/status/checks';
 import type { OwnCrdStates } from '@/lib/status/own-crds';
 import { recordsCheck } from '@/lib/status/records';
+import { sharedKubeconfigCheck } from '@/lib/status/shared-kubeconfig';
 import { destroyCheck, sharedServerCheck } from '@/lib/status/shared-server';
+import { UsageLog } from '../access/usage-log';
 import { RecentActivity } from '../activity/recent';
 import { probeWebhook } from '../admission/probe';
 import { WebhookRegistration } from '../admission/registration';
@@ -36,6 +38,7 @@ export class Installation {
     manager.use(SharedServerMonitor);
     manager.use(Relinker);
     manager.use(RecentActivity);
+    manager.use(UsageLog);
   }
 
   /** It writes nothing. `prober` is whose rights try the webhook. */
@@ -75,7 +78,8 @@ async function check(manager: Manager, prober: KubeClient, provider: Provider | 
   const { etcd } = manager.settings;
   const server = network.serverDeployments.get({ namespace: KPLANE_NAMESPACE, name: SERVER_DEPLOYMENT });
   const records = recordsCheck(manager.use(Relinker).unlinked(), unreadableRecords(manager));
-  return [...checks, sharedServerCheck(report), ...(etcd ? [destroyCheck(etcd, server)] : []), records];
+  const copies = sharedKubeconfigCheck(manager.use(UsageLog).all(), Date.now());
+  return [...checks, sharedServerCheck(report), copies, ...(etcd ? [destroyCheck(etcd, server)] : []), records];
 }
 
 function unreadableRecords(manager: Manager): string[] {

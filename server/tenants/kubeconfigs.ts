@@ -1,23 +1,34 @@
+import { heldByMembers } from '@/lib/access/usage';
 import { isVisible } from '@/lib/fleet/query';
 import { controlPlanesOf } from '@/lib/fleet/usage';
+import { pathOf } from '@/lib/schemas/control-plane';
 import type { MemberRemoval } from '@/lib/tenants/api';
 import type { Forest } from '@/lib/tenants/forest';
+import { UsageLog } from '../access/usage-log';
 import type { Opened } from '../cluster/cluster';
 import { Operator } from '../operator/operator';
 
 /**
- * How long a former member's kubeconfigs go on working. None outlasts the one that the operator has now issued, so
- * that is the bound: the activity record is capped, and could miss a download.
+ * How long a former member's shared kubeconfigs go on working. None outlasts the one that the operator has now issued,
+ * so that is the bound: the record of downloads is capped, and could miss theirs. Where members are not given that
+ * file, only the control planes count of which some member still holds an earlier copy.
  */
 export async function lastingKubeconfigs(
-  { actor, fleet, use }: Opened,
+  { cluster, actor, fleet, use }: Opened,
   forest: Forest,
   tenant: string,
 ): Promise<MemberRemoval['kubeconfigs']> {
   const { kubeconfigs } = use(Operator);
   const visibility = await actor.visibility('list', tenant);
   const reach = forest.reachOf(tenant).filter((namespace) => isVisible(visibility, namespace));
-  const expiries = controlPlanesOf(fleet, reach).flatMap(({ metadata, status }) => {
+  const isShared = cluster.config.sharedKubeconfig === 'on';
+  const exposed = controlPlanesOf(fleet, reach).filter(
+    (each) => isShared || heldByMembers(use(UsageLog).of(each.metadata, pathOf(each)), Date.now()).length > 0,
+  );
+  if (!isShared && exposed.length === 0)
+    return { until: null, notice: 'The kubeconfigs that members download here are personal, and end with the role.' };
+
+  const expiries = exposed.flatMap(({ metadata, status }) => {
     const { namespace = metadata.namespace, name } = status?.kubeconfigSecretRef ?? {};
     return name ? (kubeconfigs.get({ namespace, name })?.expiresAt ?? Infinity) : [];
   });

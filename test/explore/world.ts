@@ -24,7 +24,7 @@ export const resolved = async (plane, resolve: string) => {
 };
 
 beforeAll(async () => {
-  sandbox = await startSandbox('empty', { args: [PATIENT] });
+  sandbox = await startSandbox('empty', { args: [PATIENT, '--shared-kubeconfig=on'] });
   admin = sandbox.as('platform-admin');
   await addTenant(sandbox.admin, 'team-a');
   await addTenant(sandbox.admin, 'team-b');

@@ -123,7 +123,7 @@ describe('under the cluster-scoped operator', () => {
 
   it('Planedeck installs, and lists them', async () => {
     await laptop.planedeck('install');
-    dashboard = await laptop.serve('--without-webhook');
+    dashboard = await laptop.serve('--without-webhook', '--shared-kubeconfig=on');
     [platform, alice, bob] = ['admin', 'alice', 'bob'].map((user) => apiAs(dashboard.url, kplane.cluster.tokens[user]));
     await expect
       .poll(() => fleet(platform))

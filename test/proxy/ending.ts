@@ -15,6 +15,7 @@ import {
   owner,
   replica,
   sandbox,
+  startReplica,
   subjectOf,
   two,
   userOf,
@@ -63,7 +64,11 @@ describe('ending access', () => {
       await access(leaver, 'view', { name: 'theirs' }),
       await access(editor, 'admin'),
     ];
-    const shared = (await leaver.get(`${one.path}/kubeconfig`)).text;
+    const sharing = await startReplica('--shared-kubeconfig=on');
+    const shared = (await apiAs(sharing.url, leaver.token).get(`${one.path}/kubeconfig`)).text;
+    await sharing.stop();
+    const copies = async () => (await admin.get('/status')).body.items.find(({ id }) => id === 'shared-kubeconfig');
+    await expect.poll(copies).toMatchObject({ level: 'warning', details: [`team-a/one: ${userOf('leaver')}`] });
     for (const line of ['create serviceaccount back-door', 'create token back-door'])
       expect(await kubectl(personal.kubeconfig, line.split(' '))).toMatchObject({ ok: true });
     const held = async () => (await admin.get(`/access?user=${userOf('leaver')}`)).body;
@@ -90,10 +95,40 @@ describe('ending access', () => {
 
     expect((await owner.post(`${one.path}/rotate`)).body.oldTokenRefused).toBe(true);
     expect(await kubectl(shared, ['get', 'pods'])).toMatchObject({ ok: false });
+    expect(await copies()).toMatchObject({ level: 'ok' });
     expect(await held()).toMatchObject({ entitlements: [], downloads: [], tokens: [{ name: 'theirs' }] });
     expect((await owner.get(`${one.path}/access`)).text).not.toContain(personal.id);
     expect(await Promise.all([other, via(replica, other), named].map(statusOf))).toEqual([200, 200, 200]);
     streams[2].close();
+  });
+
+  test("a member's download is personal: it works under the same names, is logged, and ends with the role", async () => {
+    const scripter = await member('scripter', 'editor');
+    const url = `${one.path}/kubeconfig`;
+    const shared = (await admin.get(url)).text;
+    const [info, sharedInfo] = [(await scripter.get(`${url}/info`)).body, (await admin.get(`${url}/info`)).body];
+    expect([info.kind, sharedInfo.kind, info.context]).toEqual(['personal', 'shared', sharedInfo.context]);
+    expect((await scripter.get(`${one.path}/access`)).body.items).toEqual([]);
+    expect((await scripter.get(one.path)).body.denied).toMatchObject({
+      kubeconfig: null,
+      sharedKubeconfig: expect.stringContaining('Only platform admins'),
+    });
+
+    const files = [(await scripter.get(url)).text, (await scripter.get(`${url}?endpoint=internal`)).text];
+    for (const file of files) {
+      expect(file).not.toContain(readKubeconfig(shared).user.token);
+      expect(readKubeconfig(file).cluster.server).toBe(info.server);
+      expect(await kubectl(file, ['--context', info.context, 'get', 'secrets'])).toMatchObject({ ok: true });
+    }
+    const logged = async () => (await admin.get(`/activity?namespace=team-a&user=${userOf('scripter')}`)).text;
+    await expect.poll(logged).toMatch(/secrets.*got personal admin access/);
+
+    const { body } = await owner.delete(`/tenants/team-a/members?${new URLSearchParams(subjectOf('scripter'))}`);
+    expect(body).toMatchObject({
+      kubeconfigs: { notice: expect.stringContaining('personal') },
+      holdings: { downloads: [] },
+    });
+    await expect.poll(async () => (await kubectl(files[0], ['get', 'pods'])).output).toContain('no longer has admin');
   });
 
   test('a demotion to reader ends admin access for good, and leaves view', async () => {

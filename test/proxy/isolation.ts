@@ -197,14 +197,9 @@ describe('isolation', () => {
     expect([items.length, items.some(({ id }) => id === oldest.id)]).toEqual([70, false]);
   });
 
-  test('behind a public URL the kubeconfig names that, and the shared one can be kept for platform admins', async () => {
+  test("behind a public URL the kubeconfig names that, and so does a member's download", async () => {
     const ca = join(sandbox.directory, 'pki', 'ca.crt');
-    const behind = await startReplica(
-      '--public-url=https://deck.example.com',
-      '--public-ca',
-      ca,
-      '--shared-kubeconfig=off',
-    );
+    const behind = await startReplica('--public-url=https://deck.example.com', '--public-ca', ca);
     onTestFinished(behind.stop);
     const api = apiAs(behind.url, editor.token);
     const { cluster, token } = await access(api, 'admin');
@@ -218,10 +213,7 @@ describe('isolation', () => {
         .status,
     ).toBe(200);
 
-    expect((await api.get(`${one.path}/kubeconfig`)).body.error).toMatchObject({
-      code: 'Forbidden',
-      message: expect.stringContaining('Access tab'),
-    });
+    expect(readKubeconfig((await api.get(`${one.path}/kubeconfig`)).text).cluster).toEqual(cluster);
     expect((await api.get(`${one.path}/types`)).status).toBe(200);
     expect((await apiAs(behind.url, sandbox.tokens['platform-admin']).get(`${one.path}/kubeconfig`)).status).toBe(200);
   });

@@ -3,15 +3,18 @@ import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { SECRETS } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { cp, refusal } from '../support/api';
-import { addPlane, addSecrets, admin, alice, cluster, one, useWorld } from './world';
+import { addPlane, addSecrets, admin, cluster, one, useWorld } from './world';
 
 useWorld();
+
+let alice;
 beforeAll(async () => {
   await addSecrets();
   await addPlane('team-a', { name: 'marker', clusterPath: 'marker' });
+  alice = (await cluster.app(['--shared-kubeconfig=on'])).as('alice');
 });
 
-describe('a kubeconfig', () => {
+describe('the shared kubeconfig', () => {
   const url = `${cp('team-a', 'marker')}/kubeconfig`;
   const secret = { namespace: 'default', name: 'issued' };
   /** Writes the Secret as kplane's operator would for an Endpoint with these URLs. */
@@ -46,6 +49,16 @@ describe('a kubeconfig', () => {
     expect((await alice.get(`${url}?endpoint=internal`)).text).toContain('server: https://inside/');
     expect(refusal(await one.as('viewer').get(url))).toEqual([403, 'Forbidden', undefined]);
     expect(refusal(await one.as('viewer').get(`${url}/info`))).toEqual([403, 'Forbidden', undefined]);
+  });
+
+  it('never reaches a member by default, not even where no personal one can be made', async () => {
+    const readOnly = await cluster.app(['--read-only']);
+    for (const suffix of ['', '?endpoint=internal', '/info']) {
+      expect(refusal(await one.as('owner').get(url + suffix))[1]).toBe('OriginNotAllowed');
+      expect((await readOnly.as('owner').get(url + suffix)).body.error.message).toContain('--shared-kubeconfig on');
+    }
+    await expect(cluster.clientOf('owner').get(SECRETS, secret)).rejects.toMatchObject({ status: 403 });
+    expect((await admin.get(url)).text).toContain('token: credential');
   });
 
   it("is withheld from a tenant when it leads to another's path", async () => {

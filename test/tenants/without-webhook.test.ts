@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { NAMESPACES, typeMeta } from '@/lib/kube/resources';
 import { ORGANISATIONS } from '@/lib/tenants/organisation';
+import { waitUntil } from '@/server/process/timing';
 import { registerWebhook } from '@/server/sandbox/webhook';
 import { refusal } from '../support/api';
 import { startProvider } from '../support/provider';
@@ -25,7 +26,7 @@ beforeAll(async () => {
   await admin.post('/tenants/acme/members', member('eddy', 'owner'));
   const members = [member('alice', 'owner'), member('bob', 'editor'), member('fay', 'viewer')];
   await kube.create(ORGANISATIONS, declaring({ members }));
-  await expect.poll(() => can('bob', 'create', 'shop')).toBe(true);
+  await waitUntil('the Organisation', () => can('bob', 'create', 'shop'));
   expect(await finding(admin)).toEqual([]);
   await Promise.all([plain.stop(), full.stop()]);
 

@@ -105,7 +105,7 @@ async function setUp(service: string) {
   plain = await cluster.app([], identity);
   await waitUntil('a leader', () => kube.get(LEASES, LEADER_LEASE));
   full = await cluster.app(
-    ['--inherit-rbac', '--managed-by', 'Kyverno=label:generate.kyverno.io/policy-name'],
+    ['--inherit-rbac', '--shared-kubeconfig=on', '--managed-by', 'Kyverno=label:generate.kyverno.io/policy-name'],
     identity,
   );
   [admin, olga, pete] = ['admin', 'olga', 'pete'].map((name) => full.as(name));

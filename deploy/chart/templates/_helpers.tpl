@@ -70,7 +70,7 @@ routes that Planedeck writes: by its annotation, else its features, else a contr
 {{- $_ := set $flags "tenant-ca" (and .Values.kplane.tenantCa "/etc/planedeck/ca/tenant.crt") }}
 {{- with .Values.access }}
 {{- $_ := set $flags "public-ca" (and .publicCa "/etc/planedeck/ca/public.crt") }}
-{{- $_ := set $flags "shared-kubeconfig" (eq (toString .sharedKubeconfig) "false" | ternary "off" "") }}
+{{- $_ := set $flags "shared-kubeconfig" (eq (toString .sharedKubeconfig) "true" | ternary "on" "") }}
 {{- end }}
 {{- with .Values.snapshots }}
 {{- $_ := set $flags "snapshot-store" (and .bucket (printf "s3://%s/%s" .bucket (.prefix | default ""))) }}

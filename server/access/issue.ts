@@ -1,0 +1,51 @@
+import type { AccessRequest, NewAccess } from '@/lib/access/api';
+import type { Level } from '@/lib/access/levels';
+import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
+import { AppError } from '@/lib/errors';
+import { keyOf, type Ref } from '@/lib/kube/object';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import type { Context, Opened } from '../cluster/cluster';
+import { readControlPlane } from '../cluster/find';
+import { reviewUser } from '../kube/reviews';
+import { openInside } from '../shared-server/access';
+import { Upstreams } from '../shared-server/upstreams';
+import { ProxyCertificate, type ProxyAddress } from './certificate';
+import { Grants } from './grants';
+
+type OpenedForAccess = Opened & { controlPlane: ControlPlane };
+
+/** Reviews the actor for a level. Whatever would make a token useless is said now, and not by kubectl. */
+export async function openForAccess(context: Context, level: Level, ref: Ref): Promise<OpenedForAccess> {
+  const opened = await openInside(context, level, ref);
+  if (!context.actor.client.canWrite)
+    throw new AppError(
+      'ReadOnly',
+      'This Planedeck was started with --read-only, so it makes no tokens. A platform admin can download the shared kubeconfig, or give that to members with --shared-kubeconfig on.',
+    );
+  const controlPlane = await readControlPlane(opened, ref);
+  if (controlPlane.metadata.deletionTimestamp)
+    throw new AppError('Conflict', `"${ref.name}" is being deleted, so nobody is let in.`);
+  await opened.use(Upstreams).to(controlPlane, level);
+  return { ...opened, controlPlane };
+}
+
+export async function issueAccess(
+  { actor, use, controlPlane }: OpenedForAccess,
+  address: ProxyAddress,
+  request: AccessRequest,
+): Promise<NewAccess> {
+  const { level, name } = request;
+  const ref = controlPlane.metadata;
+  const [cluster, user] = await Promise.all([use(ProxyCertificate).clusterAt(address, ref), reviewUser(actor.client)]);
+  const grants = use(Grants);
+  const { grant, token } = await grants.issue(controlPlane, user, request);
+  actor.record({
+    namespace: ref.namespace,
+    controlPlane: ref.name,
+    action: name ? `made the ${level} token ${name}` : `got personal ${level} access`,
+  });
+
+  const contextName = `${keyOf(ref)}@${new URL(address.origin).host}`;
+  const kubeconfig = writeKubeconfig({ cluster, user: { token } }, contextName, `${name ?? level}@${contextName}`);
+  return { ...grants.viewOf(grant), kubeconfig, token, context: contextName, cluster };
+}
