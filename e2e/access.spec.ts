@@ -1,7 +1,5 @@
-import { cp } from '../test/support/api';
-import { removeDirectory, scratchDirectory, spawnCli } from '../test/support/cli';
 import { apiAs, cp } from '../test/support/api';
-import { startDashboard } from '../test/support/cli';
+import { removeDirectory, scratchDirectory, spawnCli, startDashboard } from '../test/support/cli';
 import { kubectl } from '../test/support/kube';
 import { button, card, downloaded, expect, expectUsable, signIn, test } from './fixtures';
 

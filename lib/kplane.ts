@@ -24,3 +24,10 @@ export const DEFAULT_BACKEND = { namespace: 'kplane-apiserver', name: 'kplane-ap
 export const DEFAULT_BACKEND_URL = `https://${DEFAULT_BACKEND.name}.${DEFAULT_BACKEND.namespace}.svc.cluster.local`;
 
 export const KUBECONFIG_KEYS = { internal: 'kubeconfig', external: 'kubeconfig-external' } as const;
+
+/** Of ingress-nginx, which serves kplane's Ingress. The key names a ConfigMap of headers to set on every request. */
+export const INGRESS_CONTROLLER_CONFIG = {
+  namespace: 'ingress-nginx',
+  name: 'ingress-nginx-controller',
+  key: 'proxy-set-headers',
+};

@@ -1,6 +1,12 @@
 import { once, setMaxListeners } from 'node:events';
-import { get } from 'node:http';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer, get, request } from 'node:http';
+import { request as requestSecurely } from 'node:https';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { buildRoute } from '@/lib/endpoints/managed';
+import { servedPath } from '@/lib/endpoints/urls';
 import { GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { reportedOnRoute } from '@/lib/gateway/status';
 import { NAMESPACES } from '@/lib/kube/resources';
@@ -9,6 +15,7 @@ import { findEntryPoint } from '@/lib/routing/entry-point';
 import { CORE_SERVICES, ENDPOINT_SLICES } from '@/lib/routing/kinds';
 import { FleetWatch } from '@/server/cluster/fleet-watch';
 import { watchNetwork } from '@/server/cluster/network';
+import { listen } from '@/server/http/listen';
 import { createCrds } from '@/server/install/install';
 import { findProgram, pathDirectories } from '@/server/process/programs';
 import { waitUntil } from '@/server/process/timing';
@@ -38,6 +45,13 @@ const on = (sectionName, more = {}) => ({ parentRefs: [{ ...EDGE, sectionName, .
 const to = (...backendRefs) => ({ ...on('all'), rules: [rule({ backendRefs })] });
 const local = { name: 'local', port: 6443 };
 
+const PATH = servedPath('dev');
+const managed = (hostname) =>
+  buildRoute(
+    { metadata: { namespace: 'granted', name: 'dev' }, spec: {} },
+    { gateway: { parentRef: EDGE, apiServerRef: BACKEND }, hostname },
+  ).spec;
+
 /** Namespace, spec, and the reasons that the specification gives for Accepted and ResolvedRefs. */
 const ROUTES = {
   'any-listener': ['granted', { hostnames: ['a.all.test'] }, 'Accepted', 'ResolvedRefs'],
@@ -48,6 +62,7 @@ const ROUTES = {
     'Accepted',
     'ResolvedRefs',
   ],
+  'as-planedeck-writes-it': ['granted', managed('dev.all.test'), 'Accepted', 'ResolvedRefs'],
   'no-such-section': ['granted', on('none'), 'NoMatchingParent', 'ResolvedRefs'],
   'no-such-port': ['granted', on('all', { port: 1 }), 'NoMatchingParent', 'ResolvedRefs'],
   'deep-hostname': ['granted', { ...on('all'), hostnames: ['a.b.all.test'] }, 'Accepted', 'ResolvedRefs'],
@@ -114,10 +129,25 @@ const RIVALS = {
   'h-newer': [['tie.race.test'], prefix('/')],
 };
 
+/** Serves a real API server under one cluster path, and notes the headers that arrive. */
+async function startSharedServer({ apiServer, pki }) {
+  const arrived = [];
+  const server = createServer((incoming, outgoing) => {
+    const { method, url, headers } = incoming;
+    arrived.push(headers);
+    if (!url.startsWith(`${PATH}/`)) return void outgoing.writeHead(404).end();
+    const options = { method, headers, ca: readFileSync(pki.caFile), servername: 'localhost', agent: false };
+    const relay = (answer) => answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
+    incoming.pipe(requestSecurely(apiServer.url + url.slice(PATH.length), options, relay));
+  });
+  const url = `http://${LOOPBACK}:${await listen(server, LOOPBACK, 0)}`;
+  return { url, arrived, close: () => server.close().closeAllConnections() };
+}
+
 describe.skipIf(!TRAEFIK || !REFERENCE)('the rules beside Traefik (needs traefik and PLANEDECK_REFERENCE_DIR)', () => {
   const life = new AbortController();
   setMaxListeners(0, life.signal);
-  let cluster, supervisor, network, port;
+  let cluster, supervisor, network, port, shared;
 
   async function answeredBy(host, path) {
     const [response] = await once(get({ host: LOOPBACK, port, path, headers: { host }, agent: false }), 'response');
@@ -164,11 +194,18 @@ describe.skipIf(!TRAEFIK || !REFERENCE)('the rules beside Traefik (needs traefik
       );
     }
 
+    // An EndpointSlice may not hold a loopback address, so Traefik learns of this backend from a file.
+    shared = await startSharedServer(cluster.kubernetes);
+    const services = join(cluster.directory, 'traefik-services.yaml');
+    const loadBalancer = { servers: [{ url: shared.url }] };
+    writeFileSync(services, JSON.stringify({ http: { services: { shared: { loadBalancer } } } }));
+
     supervisor = new Supervisor(cluster.directory);
     supervisor.start('traefik', '/usr/bin/env', [
       `KUBECONFIG=${cluster.kubeconfigs.admin}`,
       TRAEFIK,
       '--providers.kubernetesgateway',
+      `--providers.file.filename=${services}`,
       `--entrypoints.web.address=${LOOPBACK}:${port}`,
       '--global.checknewversion=false',
       '--global.sendanonymoususage=false',
@@ -184,6 +221,7 @@ describe.skipIf(!TRAEFIK || !REFERENCE)('the rules beside Traefik (needs traefik
   afterAll(async () => {
     life.abort();
     await supervisor?.close();
+    shared?.close();
     await cluster?.stop();
   });
 
@@ -205,6 +243,41 @@ describe.skipIf(!TRAEFIK || !REFERENCE)('the rules beside Traefik (needs traefik
     const url = new URL(`http://${host}:${port}${path}`);
     expect(findEntryPoint({ url, base: url.pathname }, network).winner.object.metadata.name).toBe(winner);
     await expect.poll(() => answeredBy(host, path)).toContain(`//${winner}.test`);
+  });
+
+  test("Planedeck's route stops impersonation that a route without its filter lets through", async () => {
+    const backendRefs = [{ group: 'traefik.io', kind: 'TraefikService', name: 'shared@file' }];
+    for (const name of ['filtered', 'unfiltered']) {
+      const spec = managed(`${name}.all.test`);
+      const isKept = ({ type }) => name === 'filtered' || type === 'URLRewrite';
+      const rules = spec.rules.map((each) => ({ ...each, filters: each.filters.filter(isKept), backendRefs }));
+      await cluster.admin.create(HTTP_ROUTES, route(`granted/${name}`, { ...spec, rules }));
+    }
+    async function whoAmI(name, base, asked) {
+      const headers = {
+        host: `${name}.all.test`,
+        authorization: `Bearer ${cluster.tokens.admin}`,
+        'content-type': 'application/json',
+        ...asked,
+      };
+      const path = `${base}/apis/authentication.k8s.io/v1/selfsubjectreviews`;
+      const outgoing = request({ host: LOOPBACK, port, method: 'POST', path, headers, agent: false }).end('{}');
+      const [answer] = await once(outgoing, 'response');
+      const body = await text(answer);
+      return answer.statusCode === 201 ? JSON.parse(body).status.userInfo.username : body;
+    }
+
+    const AS = { 'impersonate-USER': 'nobody', 'Impersonate-Group': ['a', 'b'], 'Impersonate-Uid': '1' };
+    // Each base is taken by another of the two rules.
+    for (const base of ['', PATH]) {
+      await expect.poll(() => whoAmI('unfiltered', base, AS)).toBe('nobody');
+      await expect.poll(() => whoAmI('filtered', base, AS)).toBe('admin');
+      expect(Object.keys(shared.arrived.at(-1)).filter((name) => name.startsWith('impersonate'))).toEqual([]);
+      // No filter can name these, and the API server takes none without a user.
+      expect(await whoAmI('filtered', base, { ...AS, 'Impersonate-Extra-Scope': 'all' })).toMatch(
+        /without impersonating a user|Internal Server Error/,
+      );
+    }
   });
 
   // Gateway API gives a tie to the older route. Traefik gives it to either, and chooses again when it reloads.

@@ -57,7 +57,7 @@ function CheckRow({ check: { level, title, summary, details, remedy } }: { check
             {detail}
           </p>
         ))}
-        {remedy && <p className="text-muted">{remedy}</p>}
+        {remedy && <p className="whitespace-pre-line text-muted">{remedy}</p>}
       </div>
     </li>
   );

@@ -1,4 +1,5 @@
 import { backendsOf } from '../gateway/backends';
+import { dropImpersonation } from '../gateway/impersonation';
 import { GATEWAY_GROUP, GRANTS, HTTP_ROUTES, type HttpRoute, type ReferenceGrant } from '../gateway/kinds';
 import { routeFault } from '../gateway/schemas';
 import { DEFAULT_BACKEND } from '../kplane';
@@ -46,14 +47,15 @@ export function buildEndpoint(controlPlane: ControlPlane, via: SharedUrls | Expo
 
 /**
  * The operator's route, plus a rule that lets the control plane's own full path through unchanged: the join URL
- * already ends in it, and the rewrite would double it. A cluster-scoped control plane's route goes beside the backend.
+ * already ends in it, and the rewrite would double it. Both rules drop impersonation. A cluster-scoped control plane's
+ * route goes beside the backend.
  */
 export function buildRoute(controlPlane: ControlPlane, { gateway, hostname }: Exposure): HttpRoute {
   const path = servedPath(pathOf(controlPlane));
   const backend = backendOf(gateway);
   const backendRefs = [{ name: backend.name, namespace: backend.namespace, port: backend.port }];
   const { name, namespace = backend.namespace } = controlPlane.metadata;
-  return {
+  return dropImpersonation({
     ...typeMeta(HTTP_ROUTES),
     metadata: ownedMeta(controlPlane, routeName(name), namespace),
     spec: {
@@ -70,7 +72,7 @@ export function buildRoute(controlPlane: ControlPlane, { gateway, hostname }: Ex
         { matches: [{ path: { type: 'PathPrefix', value: path } }], backendRefs },
       ],
     },
-  };
+  });
 }
 
 /** Lets routes in `namespace` reach one Service. There is a grant for each pair, as one lists at most 16 namespaces. */

@@ -100,12 +100,14 @@ describe('a managed route', () => {
     expect([contains(wanted, again), hasSurplusTimeouts(wanted, again)]).toEqual([true, false]);
   });
 
-  test('keeps what else an admin added to its rules', () => {
+  test('keeps what else an admin added to its rules, also while it comes to drop impersonation', () => {
     const current = structuredClone(built);
+    for (const rule of current.spec.rules) rule.filters = rule.filters.filter(({ type }) => type === 'URLRewrite');
     current.spec.rules[0].retry = { attempts: 2 };
     expect(wantedRoute(built, current, GATEWAY, SUPPORT.supported).spec.rules[0]).toMatchObject({
       retry: { attempts: 2 },
       timeouts: OFF,
+      filters: built.spec.rules[0].filters,
     });
   });
 });

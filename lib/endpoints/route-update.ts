@@ -1,3 +1,4 @@
+import { dropImpersonation } from '../gateway/impersonation';
 import { routeFault } from '../gateway/schemas';
 import { reportedOnRoute, saysNo } from '../gateway/status';
 import {
@@ -25,8 +26,9 @@ export function wantedRoute(
   if (support !== 'supported' && !contains(current.spec.parentRefs, built.spec.parentRefs)) return built;
 
   // A patch replaces the whole list of rules, so an intact route keeps whatever else was added to them.
-  const kept = contains(current.spec, built.spec)
-    ? { ...built, spec: current.spec }
+  const { spec } = dropImpersonation(current);
+  const kept = contains(spec, built.spec)
+    ? { ...built, spec }
     : withTimeouts(built, (_, index) => current.spec.rules?.[index]?.timeouts);
   if (support === 'supported') return allowLongRequests(kept, installation);
 

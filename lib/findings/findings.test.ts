@@ -163,6 +163,12 @@ const CASES = [
     ['kplane-system/4204839e.kplane.dev'],
   ],
   [
+    'ImpersonationPassed',
+    'not while it is unknown',
+    (w, bad) => (w.network.impersonation = [{ way: URLS.external, answer: bad ? 'passed' : 'unknown' }]),
+    ['kplane-system/kplane-apiserver'],
+  ],
+  [
     'CertificateUntrusted',
     'at a configured origin',
     (w, bad) => answers(w, 'refused', bad ? [{ origin: 'https://api.test', fault: 'CERT_HAS_EXPIRED' }] : []),

@@ -76,6 +76,7 @@ const report =
   (answer, untrusted = []) =>
   (w) =>
     (w.network.serverReport = { strangers: { answer, detail: '' }, untrusted });
+const impersonation = (answer) => (w) => (w.network.impersonation = [{ way: URLS.external, answer }]);
 const gatewayApi = (availability) => (w) =>
   [GATEWAYS, HTTP_ROUTES].forEach((kind) => w.network.setAvailability(kind, availability));
 const selective = listen(
@@ -252,6 +253,9 @@ const REMEDIES = {
       /name the namespaced image/,
       (w) => w.renewLease(0),
     ],
+  ],
+  ImpersonationPassed: [
+    ['at the Ingress', impersonation('passed'), /remove the header Impersonate-User/, impersonation('stopped')],
   ],
   CertificateUntrusted: [
     // Either way, all that changes here is what the next probe reports.

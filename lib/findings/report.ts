@@ -14,7 +14,7 @@ export function formatReport({ items, counts }: FindingsPage): string {
       `${severity.toUpperCase()} ${code} (${findings.length})`,
       ...lines,
       `  Risk: ${risk}`,
-      `  Fix: ${remedy}`,
+      `  Fix: ${remedy.replaceAll('\n', '\n    ')}`,
       '',
     ];
   });

@@ -23,7 +23,11 @@ export const routeMatch = z.object({
 });
 
 const pathModifier = z.object({ type: z.string(), replacePrefixMatch: text, replaceFullPath: text });
-const filter = z.object({ type: z.string(), urlRewrite: z.object({ path: pathModifier.optional() }).optional() });
+const filter = z.object({
+  type: z.string(),
+  urlRewrite: z.object({ path: pathModifier.optional() }).optional(),
+  requestHeaderModifier: z.object({ remove: z.array(z.string()).optional() }).optional(),
+});
 
 const timeouts = z.object({ request: text, backendRequest: text });
 

@@ -230,11 +230,14 @@ describe('blockers', () => {
   });
 });
 
+const remove = ['Impersonate-User', 'Impersonate-Group', 'Impersonate-Uid'];
+const filters = [{ type: 'RequestHeaderModifier', requestHeaderModifier: { remove } }];
+
 test('a route spells out the namespaces that it took for granted, and gets a grant', () => {
   const { to } = plan({ routes: [devRoute] });
   expect(to.routes[0].spec).toEqual({
     parentRefs: [{ namespace: 'backend', name: 'gw' }],
-    rules: [{ backendRefs: [{ namespace: 'backend', name: 'api' }] }],
+    rules: [{ backendRefs: [{ namespace: 'backend', name: 'api' }], filters }],
   });
   expect(to.grants.map(idOf)).toEqual(['ReferenceGrant backend/planedeck.team-a.api']);
   expect(manifestsOf(to).match(/^kind: \w+/gm)).toEqual(
@@ -252,7 +255,10 @@ test("a moved route lets long requests through, keeps an admin's timeout, and is
     ],
     routeCrds: [buildCrd(HTTP_ROUTES, 'Namespaced', { 'x-kubernetes-preserve-unknown-fields': true })],
   });
-  expect(to.routes[0].spec.rules).toEqual([{ timeouts: { request: '5m' } }, { timeouts: { request: '0s' } }]);
+  expect(to.routes[0].spec.rules).toEqual([
+    { timeouts: { request: '5m' }, filters },
+    { timeouts: { request: '0s' }, filters },
+  ]);
   expect(from.routes[0].spec.rules).toEqual(rules);
 });
 

@@ -1,4 +1,5 @@
 import { grantsFor } from '../endpoints/managed';
+import { dropImpersonation } from '../gateway/impersonation';
 import { HTTP_ROUTES, type HttpRoute, type ReferenceGrant } from '../gateway/kinds';
 import { allowLongRequests, type GatewayInstallation, type Lookup } from '../gateway/timeouts';
 import { isSameRef, keyOf, type KubeObject } from '../kube/object';
@@ -107,7 +108,7 @@ function rehomeRoute(route: HttpRoute, home: string, installation: GatewayInstal
     parentRefs: parentRefs?.map((parent) => ({ namespace, ...parent })),
     rules: rules?.map((rule) => ({ ...rule, backendRefs: rule.backendRefs?.map((ref) => ({ namespace, ...ref })) })),
   };
-  const copy = allowLongRequests(portableRoute({ ...route, spec }, home), installation);
+  const copy = dropImpersonation(allowLongRequests(portableRoute({ ...route, spec }, home), installation));
   return { ...copy, metadata: { ...copy.metadata, ownerReferences: undefined } };
 }
 

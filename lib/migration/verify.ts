@@ -3,6 +3,7 @@ import { isHeldBy, type Claims } from '../claims/claim';
 import { readKubeconfig, tokenExpiry, type KubeconfigContext } from '../control-planes/kubeconfig';
 import { KUBECONFIG_KEYS } from '../kplane';
 import { refSchema } from '../kube/api';
+import { isAsSaved } from '../gateway/impersonation';
 import type { Secret } from '../kube/core';
 import { contains, keyOf, type KubeObject, type Ref } from '../kube/object';
 import { namedObject } from '../named-object';
@@ -70,9 +71,8 @@ export function verify({ from, to }: Transition, secrets: Secret[], seen: Observ
   const comparisons = [
     ...to.crds.map((crd) => compare(crd, ({ spec }) => (contains(spec, crd.spec) ? [] : ['spec differs']))),
     ...to.objects.map((object) => compare(object, (actual) => checkObject(object, actual))),
-    ...[...to.routes, ...to.grants].map((object) =>
-      compare(object, ({ spec }) => (contains(spec, object.spec) ? [] : ['spec differs'])),
-    ),
+    ...to.routes.map((route) => compare(route, (actual) => (isAsSaved(actual, route) ? [] : ['spec differs']))),
+    ...to.grants.map((object) => compare(object, ({ spec }) => (contains(spec, object.spec) ? [] : ['spec differs']))),
     ...secrets.map((secret) => compare(secret, (actual) => differs(changedKubeconfigs(secret, actual)))),
     ...without(from.objects, to.objects)
       .filter((object) => live.has(idOf(object)))

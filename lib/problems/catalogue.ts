@@ -115,6 +115,18 @@ export const CODES = {
     'Every kubeconfig stops working within 24 hours.',
     'Start the operator.',
   ),
+  ImpersonationPassed: warning(
+    'An external URL passes impersonation',
+    "At kplane's shared API server, a control plane's admin may be able to act as an identity that reads other tenants' data.",
+    [
+      'Have whatever serves that URL remove the header Impersonate-User, then check again under Status.',
+      "For kplane's Ingress, which ingress-nginx serves, run:",
+      'kubectl -n ingress-nginx create configmap drop-impersonation --from-literal=Impersonate-User=',
+      `kubectl -n ingress-nginx patch configmap ingress-nginx-controller -p '{"data":{"proxy-set-headers":"ingress-nginx/drop-impersonation"}}'`,
+      'If proxy-set-headers already names a ConfigMap, add that empty key to it instead.',
+      'For an HTTPRoute, give each rule a RequestHeaderModifier filter that removes Impersonate-User, Impersonate-Group and Impersonate-Uid.',
+    ].join('\n'),
+  ),
   CertificateUntrusted: warning(
     'kubectl does not trust a certificate',
     'kubectl refuses to connect with an x509 error. Planedeck skips verification only on loopback.',

@@ -14,7 +14,7 @@ import type { Resource } from '../kube/resources';
 import { Index, Store } from '../kube/store';
 import { SERVICE_NAME_LABEL, type EndpointSlice, type Ingress, type Service } from './kinds';
 import { keysOfHostPath, keysOverlapping, ingressHostPaths, routeHostPaths, type HostPath } from './host-path';
-import { UNASKED, type ServerReport } from './server-report';
+import { UNASKED, type Impersonation, type ServerReport } from './server-report';
 import { serviceNamedBy } from '../endpoints/service-host';
 
 /** What Planedeck's own configuration says. Unlike the objects, no tenant can write it. */
@@ -47,6 +47,8 @@ export class Network {
   readonly serverDeployments = new Store<Deployment>();
   readonly operatorLeases = new Store<Lease>();
   serverReport: ServerReport = UNASKED;
+  /** One answer for each way in. It is empty until there is a control plane to ask through. */
+  impersonation: Impersonation[] = [];
   migrations: UnfinishedMigration[] = [];
 
   private readonly gatewaysByHostname = new Index(this.gateways, (gateway) =>

@@ -142,7 +142,7 @@ export function formatChecks(checks: Check[]): string {
   return checks
     .flatMap(({ level, title, summary, details = [], remedy }) => [
       `${level.padEnd(9)}${title.padEnd(17)}${summary}`,
-      ...[...details, ...(remedy ? [`Remedy: ${remedy}`] : [])].map((line) => indent + line),
+      ...[...details, ...(remedy ? `Remedy: ${remedy}`.split('\n') : [])].map((line) => indent + line),
     ])
     .join('\n');
 }

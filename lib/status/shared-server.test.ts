@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { serverDeployment } from '@/test/routing/objects';
-import { combine } from '../routing/server-report';
-import { destroyCheck, sharedServerCheck } from './shared-server';
+import { combine, updatedAnswers } from '../routing/server-report';
+import { destroyCheck, impersonationCheck, sharedServerCheck } from './shared-server';
 
 test.each([
   [[], [], 'warning'],
@@ -14,6 +14,21 @@ test.each([
   const check = sharedServerCheck({ strangers, untrusted });
   expect([check.level, Boolean(check.remedy)]).toEqual([level, level !== 'ok']);
   expect(check.summary.includes('unknown')).toBe(strangers.answer === 'unknown');
+});
+
+test.each([
+  [[], [], 'warning', /is unknown/],
+  [[], ['stopped', 'stopped'], 'ok', /^No external URL/],
+  [[], ['stopped', 'unknown'], 'warning', /^Whether impersonation passes through way 1 is unknown/],
+  [[], ['passed', 'unknown'], 'warning', /reached .* through way 0\. .* way 1 is unknown/],
+  [['passed'], ['unknown'], 'warning', /reached .* through way 0\.$/],
+  [['stopped'], ['unknown'], 'warning', /is unknown/],
+  [['passed'], ['stopped'], 'ok', /^No external URL/],
+])('impersonation that was %j and is now %j is %s', (known, fresh, level, summary) => {
+  const ways = (answers) => answers.map((answer, index) => ({ way: `way ${index}`, answer }));
+  const check = impersonationCheck(updatedAnswers(ways(known), ways(fresh)));
+  expect(check).toMatchObject({ level, summary: expect.stringMatching(summary) });
+  expect(Boolean(check.remedy)).toBe(level !== 'ok');
 });
 
 const etcdEndpoints = ['http://etcd:2379'];

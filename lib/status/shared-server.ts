@@ -1,7 +1,7 @@
 import { KPLANE_NAMESPACE, OPERATOR_CONFIG } from '../kplane';
 import type { Deployment } from '../kube/core';
 import { CODES } from '../problems/catalogue';
-import type { ServerReport } from '../routing/server-report';
+import { describePassing, type Impersonation, type ServerReport } from '../routing/server-report';
 import type { Check } from './api';
 
 /** From the operator's configuration. */
@@ -34,6 +34,30 @@ export function sharedServerCheck({ strangers: { answer, detail }, untrusted }: 
 
 export function unknownAnswer(detail: string): string {
   return `Whether the shared API server refuses strangers is unknown. ${detail}`;
+}
+
+export function impersonationCheck(answers: Impersonation[]): Check {
+  const check = { id: 'impersonation', title: 'Impersonation' } as const;
+  const unknown = unknownImpersonation(answers);
+  const passing = describePassing(answers);
+  if (passing) {
+    const { remedy } = CODES.ImpersonationPassed.finding;
+    return { ...check, level: 'warning', summary: [passing, ...unknown].join(' '), remedy };
+  }
+  if (unknown.length === 0)
+    return { ...check, level: 'ok', summary: 'No external URL passed on a request to act as a made-up user.' };
+  const remedy =
+    'It needs a Ready control plane whose external URL works from here, at an origin that --external-api-url or --allow-origin names. Or try it yourself: with the shared kubeconfig, "kubectl auth whoami --as nobody" must not answer nobody.';
+  return { ...check, level: 'warning', summary: unknown.join(' '), remedy };
+}
+
+/** A sentence or two for each question that got no answer. */
+export function unknownImpersonation(answers: Impersonation[]): string[] {
+  if (answers.length === 0)
+    return ['Whether external URLs pass impersonation is unknown. There is no Ready control plane to ask through.'];
+  return answers.flatMap(({ way, answer, obstacle }) =>
+    answer === 'unknown' ? `Whether impersonation passes through ${way} is unknown. ${obstacle}` : [],
+  );
 }
 
 /** The operator calls a Destroy done when it has erased nothing, so its settings are all that can be checked. */

@@ -4,7 +4,7 @@ import type { FindingsPage } from '@/lib/findings/api';
 import { FULL_RIGHTS, queryFindings } from '@/lib/findings/query';
 import { formatReport } from '@/lib/findings/report';
 import { MIGRATION_CAUSE } from '@/lib/routing/causes';
-import { unknownAnswer } from '@/lib/status/shared-server';
+import { unknownAnswer, unknownImpersonation } from '@/lib/status/shared-server';
 import { Auditor } from '../audit/auditor';
 import { Manager } from '../cluster/manager';
 import { withoutWrites, type ClusterOptions } from '../kube/clients';
@@ -49,6 +49,7 @@ async function auditOnce(manager: Manager): Promise<FindingsPage & { limitations
     const limitations = [
       ...watches.limitations(),
       ...(strangers.answer === 'unknown' ? [unknownAnswer(strangers.detail)] : []),
+      ...unknownImpersonation(auditor.audit.inputs.network.impersonation),
     ];
     return { ...queryFindings(auditor.audit, {}, FULL_RIGHTS, Date.now()), limitations };
   });

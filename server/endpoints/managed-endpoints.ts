@@ -1,4 +1,5 @@
 import { grantsFor } from '@/lib/endpoints/managed';
+import { dropImpersonation } from '@/lib/gateway/impersonation';
 import { GRANTS, HTTP_ROUTES, type HttpRoute, type ReferenceGrant } from '@/lib/gateway/kinds';
 import { isManagedByPlanedeck, keyOf, refOf } from '@/lib/kube/object';
 import type { Manager } from '../cluster/manager';
@@ -15,6 +16,7 @@ export class ManagedEndpoints {
     const { network } = manager.use(NetworkWatch);
     manager.lead((term) => reconcileEndpoints(manager, network, term));
     manager.lead((term) => collectGrants(manager, term));
+    manager.lead((term) => keepImpersonationOut(manager, term));
   }
 
   /** Adds what a control plane's route lacks. Check its claim first, since this opens a way to its path. */
@@ -23,6 +25,24 @@ export class ManagedEndpoints {
     if (route) await service.create(HTTP_ROUTES, route, options).catch(ignoring(409));
     for (const grant of grants) await service.create(GRANTS, grant, options).catch(ignoring(409));
   }
+}
+
+const FROZEN_RECHECK_MS = 1_000;
+
+/** For all of Planedeck's routes, since some are not reconciled: a repair's, or one whose control plane lost its claim. */
+function keepImpersonationOut({ fleet, service, migrations }: Manager, signal: AbortSignal): void {
+  async function reconcile(key: string): Promise<number | void> {
+    const route = fleet.routes.get(refOf(key));
+    const wanted = route && isManagedByPlanedeck(route) && dropImpersonation(route);
+    if (!wanted || wanted === route) return;
+    if (migrations.isFreezing) return FROZEN_RECHECK_MS;
+    const patch = { metadata: { resourceVersion: route.metadata.resourceVersion }, spec: { rules: wanted.spec.rules } };
+    // After a conflict the newer route comes here again.
+    await service.patch(HTTP_ROUTES, route.metadata, patch).catch(ignoring(404, 409));
+  }
+
+  const queue = new WorkQueue('dropping impersonation in a route', reconcile, { signal, concurrency: 2 });
+  observe(fleet.routes, signal, ({ metadata }) => queue.add(keyOf(metadata)));
 }
 
 /** A grant may be written just before its route, or be seen here first. */

@@ -1,3 +1,5 @@
+import type { IncomingMessage } from 'node:http';
+import { Readable } from 'node:stream';
 import { AppError, messageOf } from '@/lib/errors';
 
 export const MEGABYTE = 1_000_000;
@@ -23,6 +25,11 @@ export async function readBytes(request: Incoming, limit: number): Promise<Uint8
     chunks.push(next.value);
   }
   return Buffer.concat(chunks);
+}
+
+/** The same, for one of Node's own requests or answers. */
+export function readWhole(message: IncomingMessage, limit: number): Promise<Uint8Array> {
+  return readBytes({ headers: new Headers(), body: Readable.toWeb(message) as Request['body'] }, limit);
 }
 
 export async function readJson(request: Incoming, limit: number, mayBeEmpty = false): Promise<unknown> {

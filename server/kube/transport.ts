@@ -23,6 +23,8 @@ export interface KubeCall {
   exact?: boolean;
   /** In place of `JSON`, for the body and for the answer. */
   codec?: { parse(text: string): unknown; stringify(body: unknown): string };
+  /** Sent as Impersonate-User, to see whether that header arrives. */
+  impersonate?: string;
   /** Safe to send twice. GETs always are. */
   repeatable?: boolean;
 }
@@ -79,6 +81,7 @@ export async function exchange<T>(
           ...credentials.headers,
           Accept: call.accept ?? 'application/json',
           'User-Agent': 'planedeck',
+          ...(call.impersonate && { 'Impersonate-User': call.impersonate }),
           ...(call.etag && { 'If-None-Match': call.etag }),
           ...(body && { 'Content-Type': call.contentType ?? 'application/json', 'Content-Length': body.length }),
         },

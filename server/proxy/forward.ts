@@ -35,7 +35,7 @@ export function forward(request: IncomingMessage, response: ServerResponse, how:
   proxy.web(request, response, options, how.fail);
 }
 
-function relay(answer: IncomingMessage, response: ServerResponse, { inspect, fail }: Forwarding): void {
+export function relay(answer: IncomingMessage, response: ServerResponse, { inspect, fail }: Forwarding): void {
   try {
     inspect(answer);
     response.writeHead(answer.statusCode ?? 502, headersToClient(answer.headers));

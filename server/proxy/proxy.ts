@@ -1,24 +1,25 @@
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { Readable } from 'node:stream';
 import { isDryRun } from '@/lib/access/audit';
 import { holderOf, type Grant } from '@/lib/access/grant';
 import { isLongRunning, levelNeeded, readProxyRequest, type ProxyRequest } from '@/lib/access/request';
+import { newNamespaceNamedIn, RESERVED_NAMESPACE, reservedNamespaceRefusal } from '@/lib/access/reserved-namespace';
 import { AppError, clientGone, isAppError, messageOf } from '@/lib/errors';
 import { qualifiedName } from '@/lib/kube/resources';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { Grants } from '../access/grants';
 import { UsageLog } from '../access/usage-log';
 import { Manager } from '../cluster/manager';
-import { MEGABYTE, readBytes } from '../http/body';
+import { MEGABYTE, readWhole } from '../http/body';
 import { DRAIN_MS } from '../http/drain';
 import { isUpgrade } from '../http/upgrade';
 import { requestScope } from '../process/request-scope';
 import { sleep, waitUntil } from '../process/timing';
-import { Upstreams } from '../shared-server/upstreams';
+import { Upstreams, type Upstream } from '../shared-server/upstreams';
 import { auditor } from './auditor';
-import { forward } from './forward';
+import { forward, relay } from './forward';
 import { Gate } from './gate';
+import { dryRunNamespace, type DryRunOutcome } from './new-namespace';
 import { refuse } from './status';
 
 const RECHECK_MS = 1_000;
@@ -90,7 +91,8 @@ export class KubernetesProxy {
     const type =
       target && asked.verb !== 'create' ? qualifiedName({ group: target.group, plural: target.resource }) : undefined;
     const upstream = await this.upstreams.to(controlPlane, grant.level, type);
-    const body = isUpgrade(response) ? undefined : await optionsIn(request);
+    const options = isUpgrade(response) ? undefined : await optionsIn(request);
+    const tried = await this.checkNewNamespace(request, response, admitted, upstream);
     if (request.socket.destroyed) return;
     this.grants.touch(grant);
     this.usage.touch(controlPlane);
@@ -99,22 +101,12 @@ export class KubernetesProxy {
       ? auditor(
           request,
           response,
-          { ...asked, isDryRun: isDryRun(asked, body && Buffer.from(body).toString()) },
+          { ...asked, isDryRun: isDryRun(asked, options && Buffer.from(options).toString()) },
           (audited) => this.usage.audit(controlPlane, grant, audited),
         )
       : undefined;
-    const fail = (error: unknown): void => {
-      this.upstreams.distrust(controlPlane, grant.level);
-      // A write may have gone through, so only a read is worth repeating unasked.
-      const cause = isAppError(error)
-        ? error
-        : new AppError(
-            'Unavailable',
-            `The control plane cannot be reached: ${messageOf(error)}. See its Routing tab.`,
-            { retryAfter: request.method === 'GET' ? 1 : undefined },
-          );
-      refuse(response, cause, { isDiscovery: !target });
-    };
+    const fail = (error: unknown): void =>
+      refuse(response, this.upstreamFailure(request, admitted, error), { isDiscovery: !target });
     const inspect = (answer: IncomingMessage): void => {
       audit?.(answer);
       // Passed on, a 401 would tell the client that its own token is bad. A pod's is the client's affair.
@@ -125,7 +117,47 @@ export class KubernetesProxy {
           { retryAfter: 1 },
         );
     };
-    forward(request, response, { upstream, rest: asked.rest, body, inspect, fail });
+    const how = { upstream, rest: asked.rest, body: tried?.body ?? options, inspect, fail };
+    if (tried?.refusal) relay(tried.refusal, response, how);
+    else forward(request, response, how);
+  }
+
+  /** Refuses to create the reserved namespace. If that took a dry run, it resolves to what became of it. */
+  private async checkNewNamespace(
+    request: IncomingMessage,
+    response: ServerResponse,
+    admitted: Admitted,
+    upstream: Upstream,
+  ): Promise<DryRunOutcome | undefined> {
+    const { asked, grant, controlPlane } = admitted;
+    const namedIn = newNamespaceNamedIn(asked, request.headers['content-type']);
+    // An upgrade is passed on without its body.
+    if (!namedIn || !asked.target || (namedIn === 'body' && isUpgrade(response))) return undefined;
+    const client = new AbortController();
+    response.once('close', () => response.writableFinished || client.abort());
+    const tried =
+      namedIn === 'body'
+        ? await dryRunNamespace(request, upstream, client.signal).catch((error: unknown) => {
+            throw client.signal.aborted ? clientGone() : this.upstreamFailure(request, admitted, error);
+          })
+        : undefined;
+    if ((tried?.name ?? asked.target.name) !== RESERVED_NAMESPACE) return tried;
+    const target = { ...asked.target, name: RESERVED_NAMESPACE };
+    this.usage.audit(controlPlane, grant, { ...asked, target, status: 403, isDryRun: isDryRun(asked, undefined) });
+    throw reservedNamespaceRefusal();
+  }
+
+  private upstreamFailure(request: IncomingMessage, { grant, controlPlane }: Admitted, error: unknown): AppError {
+    this.upstreams.distrust(controlPlane, grant.level);
+    if (isAppError(error)) return error;
+    // A write may have gone through, so only a read is worth repeating unasked.
+    return new AppError(
+      'Unavailable',
+      `The control plane cannot be reached: ${messageOf(error)}. See its Routing tab.`,
+      {
+        retryAfter: request.method === 'GET' ? 1 : undefined,
+      },
+    );
   }
 
   private enter(response: ServerResponse, { asked, grant }: Admitted): void {
@@ -189,5 +221,5 @@ async function optionsIn(request: IncomingMessage): Promise<Uint8Array | undefin
   const { method = '', headers } = request;
   if (['POST', 'PUT', 'PATCH'].includes(method) || !(headers['transfer-encoding'] ?? headers['content-length']))
     return undefined;
-  return readBytes({ headers: new Headers(), body: Readable.toWeb(request) as Request['body'] }, MEGABYTE / 10);
+  return readWhole(request, MEGABYTE / 10);
 }

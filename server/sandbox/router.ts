@@ -5,6 +5,8 @@ import { pipeline } from 'node:stream';
 import { messageOf } from '@/lib/errors';
 import { labelFault } from '@/lib/kube/dns';
 import { listen } from '../http/listen';
+import type { KubeClient } from '../kube/client';
+import { headersPastIngress } from './ingress';
 import type { Pki } from './pki';
 import { LOOPBACK } from './ports';
 import type { VirtualClusters } from './virtual-clusters';
@@ -22,16 +24,22 @@ export function routeOf(url: string): { path: string; rest: string } | undefined
 }
 
 /** Serves `/clusters/<path>/control-plane`. It holds no credentials: each virtual cluster judges the caller's own. */
-export async function startRouter(clusters: VirtualClusters, pki: Pki, port: number): Promise<Router> {
+export async function startRouter(
+  clusters: VirtualClusters,
+  pki: Pki,
+  port: number,
+  management: KubeClient,
+): Promise<Router> {
   const agent = new Agent({ ca: readFileSync(pki.caFile), keepAlive: true, timeout: 30_000 });
 
   async function route(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { path, rest } = routeOf(request.url ?? '') ?? {};
+    const headers = await headersPastIngress(management, request.headers);
     const loan = path && (await clusters.borrow(path));
     if (!loan) return refuse(response, 404, 'No control plane is served at this path.');
     if (request.socket.destroyed) return loan.release();
 
-    const { method, headers } = request;
+    const { method } = request;
     const upstream = send(
       { host: LOOPBACK, port: loan.server.port, servername: 'localhost', path: `/${rest}`, method, headers, agent },
       (answer) => {

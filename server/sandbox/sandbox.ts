@@ -11,6 +11,7 @@ import { clientsFor, type Clients } from '../kube/clients';
 import { writePrivateJson } from '../process/files';
 import { childOf } from '../process/timing';
 import { resolveBinaries } from './binaries/resolve';
+import { addIngressConfig } from './ingress';
 import { startKubernetes, type Kubernetes } from './kubernetes';
 import { lockDirectory } from './lock';
 import { finalizeNamespaces } from './namespace-finalizer';
@@ -79,13 +80,14 @@ export async function startSandbox({
   const { pki, apiServer } = kubernetes;
   const client = apiServer.admin;
   const clusters = new VirtualClusters(kubernetes);
-  const router = await startRouter(clusters, pki, state.ports.router);
+  const router = await startRouter(clusters, pki, state.ports.router, client);
   defer(() => router.close());
 
   await applyRoles(client);
   await client.apply(CLUSTER_ROLE_BINDINGS, bindRole('planedeck-inherit-rbac', { kind: 'User', name: SERVICE_USER }));
   // On every start, for a folder that an earlier release seeded.
   await installOwnCrds(client);
+  await addIngressConfig(client);
   if (!state.seeded) {
     await seed(scenario, { client, clusters, routerUrl: router.url });
     await saveState(directory, { ...state, seeded: true });

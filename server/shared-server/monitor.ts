@@ -4,7 +4,7 @@ import { isAppError, messageOf } from '@/lib/errors';
 import { isLoopback } from '@/lib/kube/dns';
 import type { Network } from '@/lib/routing/network';
 import { urlOf } from '@/lib/routing/resolution';
-import { combine, type ServerReport, type Strangers } from '@/lib/routing/server-report';
+import { combine, updatedAnswers, type ServerReport, type Strangers } from '@/lib/routing/server-report';
 import { pathOf, readyCondition } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { Manager } from '../cluster/manager';
@@ -13,6 +13,7 @@ import type { Watches } from '../cluster/watches';
 import { log } from '../process/log';
 import { sleep } from '../process/timing';
 import { Explorer } from './explorer';
+import { askAboutImpersonation } from './impersonation';
 import { SharedServer, type OperatorKubeconfigs } from './shared-server';
 import { askAsStranger } from './strangers';
 
@@ -20,10 +21,10 @@ const PATHS_ASKED = 3;
 /** Of the first so many control planes, so many are tried, since some may be behind an origin that is not allowed. */
 const SEARCHED = 100;
 const CANDIDATES = 10;
-const ASK_AGAIN_MS = { well: 10 * 60_000, otherwise: 15_000 };
+const ASK_AGAIN_MS = { well: 10 * 60_000, impersonating: 60_000, otherwise: 15_000 };
 const TICK_MS = 1_000;
 
-/** Asks the shared API server what no object can tell, and keeps the answers in the network's `serverReport`. */
+/** Asks the shared API server what no object can tell, and keeps the answers in the network. */
 export class SharedServerMonitor {
   private readonly explorer = new Explorer({});
   private underWay: Promise<ServerReport> | undefined;
@@ -46,7 +47,9 @@ export class SharedServerMonitor {
       // Not awaited, so that a server that hangs does not hold up a stop.
       this.ask().then(
         ({ strangers, untrusted }) => {
-          if (dueAt === retryAt && strangers.answer === 'refused' && untrusted.length === 0) dueAt += ASK_AGAIN_MS.well;
+          const isImpersonating = this.network.impersonation.some(({ answer }) => answer === 'passed');
+          if (dueAt === retryAt && strangers.answer === 'refused' && untrusted.length === 0)
+            dueAt += ASK_AGAIN_MS[isImpersonating ? 'impersonating' : 'well'];
         },
         (error: unknown) => signal.aborted || log.warn('cannot ask the shared API server', { cause: messageOf(error) }),
       );
@@ -59,7 +62,13 @@ export class SharedServerMonitor {
 
   private async survey(): Promise<ServerReport> {
     const candidates = this.candidates();
-    const [strangers, untrusted] = await Promise.all([this.strangers(candidates), this.untrusted(candidates[0])]);
+    const { server, explorer, network } = this;
+    const [strangers, untrusted, impersonation] = await Promise.all([
+      this.strangers(candidates),
+      this.untrusted(candidates[0]),
+      askAboutImpersonation({ server, explorer, network }, this.ready()),
+    ]);
+    network.impersonation = updatedAnswers(network.impersonation, impersonation);
     const known = this.network.serverReport.strangers;
     // An outage does not mend a server that was open.
     const stands = strangers.answer === 'unknown' && known.answer === 'admitted';
@@ -67,16 +76,27 @@ export class SharedServerMonitor {
   }
 
   /** On kplane any request makes the cluster that it names, so only a control plane's own path will do. */
+  private standingOf(controlPlane: ControlPlane): 'ready' | 'waiting' | undefined {
+    if (controlPlane.metadata.deletionTimestamp) return undefined;
+    const { claims } = this.network.fleet;
+    const claim = claims.of(pathOf(controlPlane));
+    const holds = isHeldBy(claim, claims.holderFor(controlPlane.metadata));
+    if (readyCondition(controlPlane)?.status === 'True' && (holds || !claim)) return 'ready';
+    return holds ? 'waiting' : undefined;
+  }
+
+  private *ready(): Iterable<ControlPlane> {
+    for (const controlPlane of this.network.fleet.controlPlanes.values())
+      if (this.standingOf(controlPlane) === 'ready') yield controlPlane;
+  }
+
   private candidates(): ControlPlane[] {
-    const { claims, controlPlanes } = this.network.fleet;
     const [ready, waiting]: [ControlPlane[], ControlPlane[]] = [[], []];
-    for (const controlPlane of controlPlanes.values()) {
+    for (const controlPlane of this.network.fleet.controlPlanes.values()) {
       if (ready.length === SEARCHED) break;
-      if (controlPlane.metadata.deletionTimestamp) continue;
-      const claim = claims.of(pathOf(controlPlane));
-      const holds = isHeldBy(claim, claims.holderFor(controlPlane.metadata));
-      if (readyCondition(controlPlane)?.status === 'True' && (holds || !claim)) ready.push(controlPlane);
-      else if (holds && waiting.length < SEARCHED) waiting.push(controlPlane);
+      const standing = this.standingOf(controlPlane);
+      if (standing === 'ready') ready.push(controlPlane);
+      else if (standing && waiting.length < SEARCHED) waiting.push(controlPlane);
     }
     // Those of different tenants first.
     const all = ready.length > 0 ? ready : waiting;

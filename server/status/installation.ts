@@ -14,7 +14,7 @@ import { checksOf, connectionCheck, type Observed } from '@/lib/status/checks';
 import type { OwnCrdStates } from '@/lib/status/own-crds';
 import { recordsCheck } from '@/lib/status/records';
 import { sharedKubeconfigCheck } from '@/lib/status/shared-kubeconfig';
-import { destroyCheck, sharedServerCheck } from '@/lib/status/shared-server';
+import { destroyCheck, impersonationCheck, sharedServerCheck } from '@/lib/status/shared-server';
 import { UsageLog } from '../access/usage-log';
 import { RecentActivity } from '../activity/recent';
 import { probeWebhook } from '../admission/probe';
@@ -79,7 +79,14 @@ async function check(manager: Manager, prober: KubeClient, provider: Provider | 
   const server = network.serverDeployments.get({ namespace: KPLANE_NAMESPACE, name: SERVER_DEPLOYMENT });
   const records = recordsCheck(manager.use(Relinker).unlinked(), unreadableRecords(manager));
   const copies = sharedKubeconfigCheck(manager.use(UsageLog).all(), Date.now());
-  return [...checks, sharedServerCheck(report), copies, ...(etcd ? [destroyCheck(etcd, server)] : []), records];
+  return [
+    ...checks,
+    sharedServerCheck(report),
+    impersonationCheck(network.impersonation),
+    copies,
+    ...(etcd ? [destroyCheck(etcd, server)] : []),
+    records,
+  ];
 }
 
 function unreadableRecords(manager: Manager): string[] {

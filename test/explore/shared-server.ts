@@ -130,6 +130,32 @@ describe("behind a front with the habits of kplane's shared server", () => {
     expect(front.askedPaths().sort()).toEqual([one.clusterPath, two.clusterPath]);
   });
 
+  test('Status asks whether the external URL passes impersonation, and the remedy ends that', async () => {
+    const impersonation = async (as = api) =>
+      (await as.get('/status')).body.items.find(({ id }) => id === 'impersonation');
+    const findings = async () => (await api.get('/findings?code=ImpersonationPassed')).body.items;
+    const whoAmI = async () =>
+      (await kubectl((await api.get(`${one.path}/kubeconfig`)).text, ['auth', 'whoami', '--as=nobody'])).output;
+    await expect.poll(impersonation).toMatchObject({ level: 'warning', summary: expect.stringContaining('reached') });
+    const [{ message, remedy }] = await findings();
+    expect(message).toContain(front.ingressUrl);
+    expect(await whoAmI()).toContain('nobody');
+
+    const commands = remedy.split('\n').filter((line) => line.startsWith('kubectl '));
+    for (const line of commands)
+      expect(await kubectl(sandbox.adminKubeconfig, line.replaceAll("'", '').split(' ').slice(1))).toMatchObject({
+        ok: true,
+      });
+    await expect.poll(impersonation).toMatchObject({ level: 'ok' });
+    expect(await findings()).toEqual([]);
+    expect(await whoAmI()).toContain('controlplane-admin');
+
+    // The sandbox's own dashboard may not connect to the front.
+    await expect
+      .poll(() => impersonation(admin))
+      .toMatchObject({ level: 'warning', summary: expect.stringContaining(`through ${front.ingressUrl} is unknown`) });
+  });
+
   test('the live check proves where a URL ends, and no host but loopback goes unverified', async () => {
     await expect.poll(async () => stepsOf(await check(one))).toBe('dns ok, tls ok, readyz ok, identity ok');
 

@@ -87,9 +87,11 @@ describe('the client CLI', () => {
     expect((await cli('delete pr-1 --ignore-not-found')).code).toBe(0);
     await expect.poll(() => stream.isOpen).toBe(false);
 
-    await addControlPlane(editor, 'team-a', 'pr-1', { reattach: true });
+    const { kubeconfig } = await addControlPlane(editor, 'team-a', 'pr-1', { reattach: true });
     expect((await ask(granted, '/api')).status).toBe(401);
-    expect((await owner.get(`${cp('team-a', 'pr-1')}/access`)).body.items).toEqual([]);
+    // Its only token is the one in the kubeconfig that was just downloaded.
+    const { items } = (await owner.get(`${cp('team-a', 'pr-1')}/access`)).body;
+    expect(items.map(({ id }) => kubeconfig.includes(id))).toEqual([true]);
   });
 
   test('logout ends the login and its tokens on the server, and kubectl then says what to run', async () => {

@@ -8,6 +8,7 @@ import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { bindRole } from '@/lib/install/roles';
 import { CLUSTER_ROLE_BINDINGS } from '@/lib/kube/resources';
 import { apiAs, refusal } from '../support/api';
+import { kubectl } from '../support/kube';
 import {
   access,
   admin,
@@ -195,6 +196,43 @@ describe('isolation', () => {
     await Promise.all(Array.from({ length: 50 }, () => make({})));
     const { items } = (await admin.get(`${two.path}/access`)).body;
     expect([items.length, items.some(({ id }) => id === oldest.id)]).toEqual([70, false]);
+  });
+
+  test('a namespace named clusters is refused however it is sent, and any other is made', async () => {
+    const granted = await access(editor, 'admin');
+    const run = (line, input = '') => kubectl(granted.kubeconfig, line.split(' '), input);
+    const manifest = (name) => JSON.stringify({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+    const WHY = /namespace named \\?"clusters\\?".*share its objects.*Choose another name/;
+    for (const [line, input] of [
+      ['create namespace clusters'],
+      ['create -f -', manifest('clusters')],
+      ['apply -f -', manifest('clusters')],
+      ['apply --server-side -f -', manifest('clusters')],
+    ])
+      expect(await run(line, input)).toEqual({ ok: false, output: expect.stringMatching(WHY) });
+
+    const send = (method, path, type, body) =>
+      ask(granted, `/api/v1/namespaces${path}`, { method, headers: { 'Content-Type': type }, body });
+    const twice = '{"apiVersion":"v1","kind":"Namespace","metadata":{"name":"clusters"},"metadata":{}}';
+    // An envelope around an object, whose metadata holds only the name.
+    const protobuf = 'k8s\0\n\x0f\n\x02v1\x12\tNamespace\x12\x0c\n\n\n\x08clusters';
+    for (const request of [
+      ['POST', '/', 'application/yaml', 'apiVersion: v1\nkind: Namespace\nmetadata: {name: "\\x63lusters"}\n'],
+      ['POST', '', 'application/json', twice],
+      ['POST', '', 'application/vnd.kubernetes.protobuf', protobuf],
+      ['PUT', '/%63lusters', 'application/json', manifest('clusters')],
+    ])
+      expect(await send(...request)).toMatchObject({ status: 403, text: expect.stringMatching(WHY) });
+    expect((await run('get namespace clusters')).output).toContain('not found');
+
+    expect(await run('create namespace clusters-2')).toEqual({ ok: true, output: 'namespace/clusters-2 created\n' });
+    expect((await run('create namespace clusters-2')).output).toContain('already exists');
+    expect((await send('POST', '', 'application/json', '{')).status).toBe(400);
+    expect(await run('apply --server-side -f -', manifest('clusters-3'))).toMatchObject({ ok: true });
+    expect(await run('create configmap clusters')).toMatchObject({ ok: true });
+    await expect
+      .poll(async () => (await owner.get('/activity?namespace=team-a&limit=200')).text)
+      .toMatch(/created namespaces\/clusters-2.*tried to create namespaces\/clusters, and got 403/);
   });
 
   test("behind a public URL the kubeconfig names that, and so does a member's download", async () => {

@@ -84,13 +84,14 @@ export class World {
     return plane;
   }
 
-  /** What kplane's operator makes for a gateway class: a route with one rule, and no grant. */
+  /** What kplane's operator makes for a gateway class: a route with one rule that only rewrites, and no grant. */
   applyBehindGateway(key: string, spec = {}) {
     const plane = this.apply(key, { classRef: { name: 'edge' }, ...spec }, null);
     const exposure = this.exposureOf(plane);
     const route = buildRoute(plane, exposure);
     this.fleet.endpoints.set(buildEndpoint(plane, exposure));
-    this.route({ ...route, spec: { ...route.spec, rules: route.spec.rules.slice(0, 1) } });
+    const [first] = route.spec.rules;
+    this.route({ ...route, spec: { ...route.spec, rules: [{ ...first, filters: first.filters.slice(0, 1) }] } });
     return plane;
   }
 

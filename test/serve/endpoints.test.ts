@@ -4,6 +4,7 @@ import { parse } from 'yaml';
 import { GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { ROUTE_CRD, TIMEOUTS_ANNOTATION } from '@/lib/gateway/timeouts';
 import { CRDS } from '@/lib/kube/resources';
+import { MANAGED_BY } from '@/lib/kube/object';
 import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { createWithNamespace } from '@/server/kube/create';
 import { cp } from '../support/api';
@@ -36,7 +37,7 @@ describe('the endpoint reconciler', () => {
     const { spec } = await cluster.admin.get(HTTP_ROUTES, ref('web-route'));
     expect(spec.hostnames).toEqual([`${preview.clusterPath.value}.example.com`]);
     expect(
-      spec.rules.map((rule) => [rule.matches[0].path.value, rule.filters?.[0].urlRewrite.path.replacePrefixMatch]),
+      spec.rules.map((rule) => [rule.matches[0].path.value, rule.filters[0].urlRewrite?.path.replacePrefixMatch]),
     ).toEqual([
       ['/', path],
       [path, undefined],
@@ -88,6 +89,31 @@ describe('the endpoint reconciler', () => {
     );
     await expect.poll(timeouts).toEqual([{ request: '30m' }, undefined]);
     await admin.delete(GATEWAYS, gateway.metadata);
+  });
+
+  it("has every route of its own drop impersonation, and leaves other people's alone", async () => {
+    const { admin } = cluster;
+    const removed = async (name) =>
+      (await admin.get(HTTP_ROUTES, ref(name))).spec.rules.map(
+        ({ filters }) => filters?.at(-1).requestHeaderModifier?.remove[0],
+      );
+    // As an earlier release left them. The second is no control plane's managed route, as after a finding's fix.
+    const { spec } = await admin.get(HTTP_ROUTES, ref('web-route'));
+    const rules = spec.rules.map((rule, index) => ({
+      ...rule,
+      filters: index === 0 ? rule.filters.slice(0, 1) : undefined,
+    }));
+    await admin.patch(HTTP_ROUTES, ref('web-route'), { spec: { rules } });
+    for (const [name, labels] of [['foreign'], ['repaired', MANAGED_BY]])
+      await admin.create(HTTP_ROUTES, {
+        metadata: { ...ref(name), labels },
+        spec: { hostnames: [`${name}.test`], rules },
+      });
+
+    for (const name of ['web-route', 'repaired'])
+      await expect.poll(() => removed(name)).toEqual(['Impersonate-User', 'Impersonate-User']);
+    expect(await removed('foreign')).toEqual([undefined, undefined]);
+    for (const name of ['foreign', 'repaired']) await admin.delete(HTTP_ROUTES, ref(name));
   });
 
   it('repairs what is deleted or edited, and follows a change of class', async () => {

@@ -2,6 +2,7 @@ import { KPLANE_NAMESPACE, OPERATOR_LEASE, SERVER_DEPLOYMENT } from '../../kplan
 import { plural } from '../../numbers';
 import { operatorCauses } from '../../routing/causes';
 import type { Network } from '../../routing/network';
+import { describePassing } from '../../routing/server-report';
 import { STATE_NAMESPACE } from '../../state';
 import { findingOf, type Finding } from '../finding';
 
@@ -9,10 +10,12 @@ import { findingOf, type Finding } from '../finding';
 export function platformFindings(network: Network, now: number): Finding[] {
   const { strangers, untrusted } = network.serverReport;
   const server = { kind: 'Deployment', namespace: KPLANE_NAMESPACE, name: SERVER_DEPLOYMENT } as const;
+  const passing = describePassing(network.impersonation);
   const servers = [
     ...(strangers.answer === 'admitted'
       ? [findingOf(server, { code: 'SharedServerUnprotected', message: strangers.detail })]
       : []),
+    ...(passing ? [findingOf(server, { code: 'ImpersonationPassed', message: passing })] : []),
     ...untrusted.map(({ origin, fault }) =>
       findingOf(server, {
         code: 'CertificateUntrusted',

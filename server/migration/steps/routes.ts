@@ -1,7 +1,7 @@
 import { grantsFor } from '@/lib/endpoints/managed';
+import { isAsSaved } from '@/lib/gateway/impersonation';
 import { GRANTS, HTTP_ROUTES, type HttpRoute } from '@/lib/gateway/kinds';
 import { isReportedServing } from '@/lib/gateway/status';
-import { contains } from '@/lib/kube/object';
 import { byId, idOf, without } from '@/lib/migration/layout';
 import { listSome } from '@/lib/text';
 import { ignoring } from '../../kube/errors';
@@ -22,7 +22,7 @@ export async function moveRoutes(run: Run): Promise<void> {
   await run.each(to.routes, async (route) => {
     const found = present.get(idOf(route));
     if (!found) await client.create(HTTP_ROUTES, route).catch(ignoring(409));
-    else if (!contains(found.spec, route.spec)) throw refusal(`${idOf(route)} is not as the backup has it.`);
+    else if (!isAsSaved(found, route)) throw refusal(`${idOf(route)} is not as the backup has it.`);
   });
   // After the routes, since Planedeck removes a grant that no route needs.
   await run.each(to.grants, (grant) => client.create(GRANTS, grant).catch(ignoring(409)), { counted: false });

@@ -7,7 +7,10 @@ import type { ClassGateway, ControlPlane } from '@/lib/schemas/kplane';
 import type { KubeClient } from '../../kube/client';
 import { ignoring } from '../../kube/errors';
 
-/** Makes an Endpoint and a route, once, and sets endpointRef. It makes no grant, and takes a hostname that is in use. */
+/**
+ * Makes an Endpoint and a route, once, and sets endpointRef. It makes no grant, takes a hostname that is in use, and
+ * lets impersonation through.
+ */
 export async function expose(client: KubeClient, controlPlane: ControlPlane, gateway: ClassGateway): Promise<void> {
   const { metadata } = controlPlane;
   const hostname = operatorHostname(gateway.hostnameTemplate, metadata.name);
@@ -18,7 +21,11 @@ export async function expose(client: KubeClient, controlPlane: ControlPlane, gat
   const route = unmanaged(buildRoute(controlPlane, exposure));
   const rules = route.spec.rules
     ?.slice(0, 1)
-    .map(({ matches, filters, backendRefs }) => ({ matches, filters, backendRefs }));
+    .map(({ matches, filters, backendRefs }) => ({
+      matches,
+      filters: filters?.filter(({ type }) => type === 'URLRewrite'),
+      backendRefs,
+    }));
   await client.create(ENDPOINTS, endpoint).catch(ignoring(409));
   await client.create(HTTP_ROUTES, { ...route, spec: { ...route.spec, rules } }).catch(ignoring(409));
   await client.patch(CONTROL_PLANES, metadata, { spec: { endpointRef: { name: endpoint.metadata.name } } });

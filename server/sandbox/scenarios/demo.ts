@@ -4,6 +4,7 @@ import { bindRole, type RoleName } from '@/lib/install/roles';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { CLASSES, CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { SANDBOX_GATEWAY_CRDS } from '../gateway-crds';
+import { dropImpersonationAtIngress } from '../ingress';
 import { seedBlueprints } from './blueprints';
 import { seedFaults } from './faults';
 import { GATEWAY_CLASS_NAME, seedGateway } from './gateway';
@@ -58,6 +59,7 @@ export const demo: Scenario = {
   async seed(seeding) {
     const { add } = seeding;
     await seedGateway(seeding);
+    await dropImpersonationAtIngress(seeding.client);
     await add(CLASSES, { metadata: { name: 'ephemeral' }, spec: { deletionPolicy: 'Destroy' } });
     const members = MEMBERS.map(({ name, role, namespace }) => bindRole(role, { kind: 'User', name }, namespace));
     await seedTenants(seeding, TENANTS, members);

@@ -1,0 +1,120 @@
+import { setImmediate } from 'node:timers/promises';
+import { checkRefusal } from '@/lib/endpoints/origins';
+import { parseHttpUrl } from '@/lib/endpoints/urls';
+import { AppError, isAppError } from '@/lib/errors';
+import { dropsImpersonation } from '@/lib/gateway/impersonation';
+import { keyOf } from '@/lib/kube/object';
+import { destinationOf } from '@/lib/routing/destination';
+import type { Network } from '@/lib/routing/network';
+import { requestTo, resolveRequest, urlOf } from '@/lib/routing/resolution';
+import type { Impersonation } from '@/lib/routing/server-report';
+import { pathOf } from '@/lib/schemas/control-plane';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import type { KubeClient } from '../kube/client';
+import { isKubeError } from '../kube/errors';
+import { mapAtOnce } from '../process/timing';
+import type { Explorer } from './explorer';
+import type { SharedServer } from './shared-server';
+
+/** Nobody has this name, and no binding gives it anything. */
+const MADE_UP_USER = 'planedeck:made-up-user';
+
+const WAYS_ASKED = 10;
+const WAYS_AT_ONCE = 4;
+/** For each way in. They are of different tenants, since one tenant can keep its own from answering. */
+const SAMPLES = 3;
+const SORTED_AT_ONCE = 500;
+
+/**
+ * Asks whether impersonation headers reach the shared API server, once for each way in that the external URLs of these
+ * control planes use. It stores nothing there.
+ */
+export async function askAboutImpersonation(
+  { server, explorer, network }: { server: SharedServer; explorer: Explorer; network: Network },
+  controlPlanes: Iterable<ControlPlane>,
+): Promise<Impersonation[]> {
+  async function askThrough(controlPlane: ControlPlane): Promise<Impersonation['answer']> {
+    const path = pathOf(controlPlane);
+    const url = urlOf(controlPlane, 'external', network)?.url ?? '';
+    const request = requestTo(url);
+    const refusal = checkRefusal(url, path, server.origins);
+    if (refusal || !request) throw new AppError('OriginNotAllowed', refusal ?? '');
+    if (destinationOf(resolveRequest(request, network, controlPlane), path, network, server.origins) !== 'own')
+      throw new AppError(
+        'OriginNotAllowed',
+        'The routes do not show that it ends at the shared API server, so no credential was sent. See Routing.',
+      );
+    const issued = await server.issuedFor(controlPlane);
+    if (!issued) throw new AppError('KubeconfigUnavailable', 'No control plane there has a kubeconfig to ask with.');
+    const access = await server.access(controlPlane, issued, request.url.origin + request.base);
+    return explorer.visit(access, ({ client }) => askAsMadeUpUser(client));
+  }
+
+  const ways = [...(await samplesByWay(controlPlanes, network))];
+  const answers = await mapAtOnce(WAYS_AT_ONCE, ways.slice(0, WAYS_ASKED), async ([way, samples]) => {
+    let obstacle: string | undefined;
+    for (const controlPlane of samples) {
+      try {
+        return { way, answer: await askThrough(controlPlane) };
+      } catch (error) {
+        if (!isAppError(error)) throw error;
+        obstacle ??= error.message;
+      }
+    }
+    return { way, answer: 'unknown', obstacle } as const;
+  });
+  if (ways.length <= WAYS_ASKED) return answers;
+  const obstacle = `Only the first ${WAYS_ASKED} ways in are asked.`;
+  return [...answers, { way: `${ways.length - WAYS_ASKED} further ways in`, answer: 'unknown', obstacle }];
+}
+
+async function samplesByWay(
+  controlPlanes: Iterable<ControlPlane>,
+  network: Network,
+): Promise<Map<string, ControlPlane[]>> {
+  const ways = new Map<string, ControlPlane[]>();
+  let sorted = 0;
+  for (const controlPlane of controlPlanes) {
+    if (++sorted % SORTED_AT_ONCE === 0) await setImmediate();
+    const way = wayOf(controlPlane, network);
+    const samples = (way && ways.get(way)) || [];
+    const isNewTenant = samples.every(({ metadata }) => metadata.namespace !== controlPlane.metadata.namespace);
+    if (way && isNewTenant && samples.length < SAMPLES) ways.set(way, [...samples, controlPlane]);
+  }
+  return ways;
+}
+
+/** Control planes that share a way in get the same answer. Under one Gateway, that depends on each one's own route. */
+function wayOf(controlPlane: ControlPlane, network: Network): string | undefined {
+  const url = parseHttpUrl(urlOf(controlPlane, 'external', network)?.url);
+  const routes = network.routesOwnedBy(controlPlane.metadata);
+  const gateway = network.fleet.classOf(controlPlane)?.spec.gateway?.parentRef;
+  if (!url || !gateway || routes.length === 0 || network.isConfigured(url)) return url?.origin;
+  const filter = routes.every(dropsImpersonation) ? 'with' : 'without';
+  return `the Gateway ${keyOf(gateway)}, by routes ${filter} a filter for those headers`;
+}
+
+/** The server says who it takes the caller for. A refusal that names the made-up user shows as much. */
+async function askAsMadeUpUser(client: KubeClient): Promise<Impersonation['answer']> {
+  const whoAmI = async (impersonate?: string): Promise<string> => {
+    const review = await client.request<{ status?: { userInfo?: { username?: string } } } | undefined>({
+      method: 'POST',
+      path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',
+      body: { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' },
+      impersonate,
+      repeatable: true,
+    });
+    const username = review?.status?.userInfo?.username;
+    if (!username) throw new AppError('Unavailable', 'What answers there is not Kubernetes.');
+    return username;
+  };
+  try {
+    return (await whoAmI(MADE_UP_USER)) === MADE_UP_USER ? 'passed' : 'stopped';
+  } catch (error) {
+    if (!isKubeError(error, 400, 403)) throw error;
+    if (error.message.includes(MADE_UP_USER)) return 'passed';
+    // A proxy in front may refuse the header instead of removing it. That counts if it lets the rest through.
+    await whoAmI();
+    return 'stopped';
+  }
+}
