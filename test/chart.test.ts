@@ -91,6 +91,17 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
     expect(args).toEqual(flags.map((flag) => `--oidc-${flag}`));
   });
 
+  test.each([
+    [{}, []],
+    [{ access: { sharedKubeconfig: true } }, ['--shared-kubeconfig=on']],
+    [{ tenants: { withoutWebhook: true } }, ['PLANEDECK_WITHOUT_WEBHOOK=true']],
+  ])('with %j accepts the risks %j', async (given, accepted) => {
+    const objects = await render({ ...given, webhook: { enabled: false } });
+    const [{ args, env }] = objects.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers;
+    const settings = [...args, ...env.map(({ name, value }) => `${name}=${value}`)];
+    expect(settings.filter((each) => /shared-kubeconfig|without.webhook/i.test(each))).toEqual(accepted);
+  });
+
   test('takes a bucket and a key for snapshots', async () => {
     const snapshots = {
       bucket: 'decks',

@@ -58,7 +58,7 @@ export function RemoveMemberDialog({ member }: { member: Member }): ReactNode {
               <p className="text-muted">
                 Their personal kubectl access ends within 10 seconds of the role, open watches too.
               </p>
-              <Callout tone="warn">{data.kubeconfigs.notice}</Callout>
+              <Callout tone={data.kubeconfigs.until ? 'warn' : 'info'}>{data.kubeconfigs.notice}</Callout>
               {isLasting(data.holdings) && (
                 <Callout tone="warn" title="Some of their access does not end with the role">
                   {lasting(data.holdings)}. The next step offers to end them.

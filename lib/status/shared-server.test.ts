@@ -18,16 +18,19 @@ test.each([
 
 test.each([
   [[], [], 'warning', /is unknown/],
-  [[], ['stopped', 'stopped'], 'ok', /^No external URL/],
+  [[], ['stopped', 'stopped'], 'ok', /^No Ready/],
   [[], ['stopped', 'unknown'], 'warning', /^Whether impersonation passes through way 1 is unknown/],
   [[], ['passed', 'unknown'], 'warning', /reached .* through way 0\. .* way 1 is unknown/],
   [['passed'], ['unknown'], 'warning', /reached .* through way 0\.$/],
   [['stopped'], ['unknown'], 'warning', /is unknown/],
-  [['passed'], ['stopped'], 'ok', /^No external URL/],
+  [['passed'], ['stopped'], 'ok', /^No Ready/],
 ])('impersonation that was %j and is now %j is %s', (known, fresh, level, summary) => {
   const ways = (answers) => answers.map((answer, index) => ({ way: `way ${index}`, answer }));
   const check = impersonationCheck(updatedAnswers(ways(known), ways(fresh)));
-  expect(check).toMatchObject({ level, summary: expect.stringMatching(summary) });
+  expect([check.level, [check.summary, ...(check.details ?? [])].join(' ')]).toEqual([
+    level,
+    expect.stringMatching(summary),
+  ]);
   expect(Boolean(check.remedy)).toBe(level !== 'ok');
 });
 

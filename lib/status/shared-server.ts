@@ -38,17 +38,19 @@ export function unknownAnswer(detail: string): string {
 
 export function impersonationCheck(answers: Impersonation[]): Check {
   const check = { id: 'impersonation', title: 'Impersonation' } as const;
-  const unknown = unknownImpersonation(answers);
   const passing = describePassing(answers);
-  if (passing) {
-    const { remedy } = CODES.ImpersonationPassed.finding;
-    return { ...check, level: 'warning', summary: [passing, ...unknown].join(' '), remedy };
-  }
-  if (unknown.length === 0)
-    return { ...check, level: 'ok', summary: 'No external URL passed on a request to act as a made-up user.' };
+  const [summary, ...details] = [...(passing ? [passing] : []), ...unknownImpersonation(answers)];
+  if (!summary)
+    return {
+      ...check,
+      level: 'ok',
+      summary: "No Ready control plane's external URL passes a request to act as a made-up user.",
+    };
+  if (passing)
+    return { ...check, level: 'warning', summary, details, remedy: CODES.ImpersonationPassed.finding.remedy };
   const remedy =
     'It needs a Ready control plane whose external URL works from here, at an origin that --external-api-url or --allow-origin names. Or try it yourself: with the shared kubeconfig, "kubectl auth whoami --as nobody" must not answer nobody.';
-  return { ...check, level: 'warning', summary: unknown.join(' '), remedy };
+  return { ...check, level: 'warning', summary, details, remedy };
 }
 
 /** A sentence or two for each question that got no answer. */

@@ -116,7 +116,7 @@ export function writeRolesOfOrganisation(forest: Forest, gap: WebhookGap, organi
   });
 }
 
-export const WEBHOOK_WAYS_ON =
+const WAYS_ON =
   'A platform admin can turn the webhook on (webhook.enabled in the Helm chart, or --webhook-port), or accept the risk by starting Planedeck with --without-webhook.';
 
 /** It names only the first subject, and no namespace: the reader may not be allowed to know where a role comes from. */
@@ -131,7 +131,7 @@ export function writeRoleRefusal(gap: WebhookGap, roles: WriteRole[], field?: st
       : 'Planedeck cannot read whether the admission webhook is on (Status names the permission that it lacks)';
   return new AppError(
     'WebhookMissing',
-    `This would give the ${describeSubject(first.subject)} the role ${roleNameOf(first.binding)}${more}. ${cause}, and without it whoever can write could destroy another tenant's data with kubectl. ${WEBHOOK_WAYS_ON} Until then, only the roles reader and viewer can be given.`,
+    `This would give the ${describeSubject(first.subject)} the role ${roleNameOf(first.binding)}${more}. ${cause}, and without it whoever can write could destroy another tenant's data with kubectl. ${WAYS_ON} Until then, only the roles reader and viewer can be given.`,
     { field },
   );
 }

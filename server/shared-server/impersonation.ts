@@ -90,8 +90,8 @@ function wayOf(controlPlane: ControlPlane, network: Network): string | undefined
   const routes = network.routesOwnedBy(controlPlane.metadata);
   const gateway = network.fleet.classOf(controlPlane)?.spec.gateway?.parentRef;
   if (!url || !gateway || routes.length === 0 || network.isConfigured(url)) return url?.origin;
-  const filter = routes.every(dropsImpersonation) ? 'with' : 'without';
-  return `the Gateway ${keyOf(gateway)}, by routes ${filter} a filter for those headers`;
+  const filter = routes.every(dropsImpersonation) ? 'filtered' : 'unfiltered';
+  return `the ${filter} routes of the Gateway ${keyOf(gateway)}`;
 }
 
 /** The server says who it takes the caller for. A refusal that names the made-up user shows as much. */
