@@ -62,7 +62,7 @@ test('a blueprint with two variants is written, used for each, changed, and one 
   await page.getByRole('link', { name: `${namespace}/small-one` }).click();
   await expect(page.getByRole('group', { name: 'What the update changes' })).toContainText('+ deletionPolicy: Destroy');
   await expect(button(page, 'Update from blueprint')).toBeDisabled();
-  await page.getByRole('checkbox', { name: 'erase its data' }).check();
+  await page.getByLabel('to confirm').fill('small-one');
   await expectUsable(page);
   await button(page, 'Update from blueprint').click();
   await expect(card(page, 'Blueprint')).toContainText('Up to date');
@@ -87,10 +87,10 @@ test('a class is compared, previews its hostname, and asks before it turns to De
   await expect(page.getByRole('figure')).toContainText(/team-a-dev-[0-9a-f]{8}\.trial\.example\.com/);
   await page.getByLabel('Hostname template').clear();
   await page.getByLabel('Deletion policy').selectOption('Destroy');
-  await expect(page.getByText('This turns 1 control plane to Destroy')).toBeVisible();
+  await expect(page.getByText('a deletion will erase the data of the control plane class-lab/tenant')).toBeVisible();
   await expect(button(page, 'Save')).toBeDisabled();
   await expectUsable(page);
-  await page.getByRole('checkbox', { name: 'erase its data' }).check();
+  await page.getByLabel('to confirm').fill('trial');
   await button(page, 'Save').click();
   await expect(page.getByRole('dialog')).toBeHidden();
   expect((await demo.admin.get(CLASSES, { name: 'trial' })).spec).toEqual({ deletionPolicy: 'Destroy' });

@@ -156,7 +156,8 @@ test('an edit shows its YAML, and does not overwrite a change made meanwhile', a
   await dialog.getByLabel('Labels').fill('team=mine');
   await dialog.getByLabel('Deletion policy').selectOption('Destroy');
   await expect(dialog.getByRole('group', { name: 'YAML' })).toContainText('deletionPolicy: Destroy');
-  await expect(dialog.getByText('will erase its data')).toBeVisible();
+  await expect(dialog.getByText('a deletion will erase the data of')).toBeVisible();
+  await dialog.getByLabel('to confirm').fill('edited');
   await expectUsable(page);
 
   await demo.admin.patch(CONTROL_PLANES, ref, { metadata: { labels: { owner: 'theirs' } } });

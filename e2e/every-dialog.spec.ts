@@ -15,7 +15,7 @@ const DIALOGS = {
   'control-plane-edit': { path: CONTROL_PLANE, opener: 'Edit', fields: { Labels: 'tier=gold' }, shows: 'tier: gold' },
   'control-plane-delete': { path: CONTROL_PLANE, opener: 'Delete', shows: 'Retain' },
   'control-plane-destroy': { path: '/control-planes/globex-research/dev', opener: 'Delete', shows: 'kplane-system' },
-  expiry: { path: CONTROL_PLANE, opener: 'Set an expiry', shows: 'It will expire on' },
+  expiry: { path: CONTROL_PLANE, opener: 'Set an expiry', shows: 'will expire on' },
   schedule: { path: `${CONTROL_PLANE}/snapshots`, opener: 'Schedule', shows: 'snapshot-every' },
   'token-new': {
     path: `${CONTROL_PLANE}/access`,
@@ -81,7 +81,7 @@ const DIALOGS = {
     within: 'starter',
     opener: 'Edit',
     choices: { 'Deletion policy': 'Destroy' },
-    shows: 'will erase its data',
+    shows: 'a deletion will erase',
   },
   'class-delete': { path: '/classes', within: 'unused', opener: 'Delete', shows: 'No new control plane' },
   purge: { path: '/findings/retained?q=archive', opener: 'Purge', shows: 'cannot be undone' },

@@ -20,7 +20,7 @@ test('an owner protects, restores, deletes and brings back, and a Destroy leaves
   await dialog.getByLabel('Expires in').fill('soon');
   await expect(dialog).toContainText('It must be a number and one of the units');
   await dialog.getByLabel('Expires in').fill('3h');
-  await expect(dialog).toContainText('Its data is kept');
+  await expect(dialog).toContainText('which keeps its data');
   await button(dialog, 'Save').click();
   await expect(card(page, 'Lifetime')).toContainText('in 3h');
   await button(page, 'Protect').click();

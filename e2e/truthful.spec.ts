@@ -52,13 +52,17 @@ test("a blueprint's editor keeps what was typed, and deleting names the Registra
   await expect.poll(async () => (await api.get(cp('globex', 'noted'))).body.ready, { timeout: 120_000 }).toBe(true);
   await page.goto(`${demo.url}/control-planes/globex/noted`);
   await button(page, 'Delete').click();
-  await expect(page.getByRole('dialog').getByRole('definition')).toHaveText([
-    /Retain/,
-    /Registration noted-services/,
-    /Registrations by-hand/,
-  ]);
+  const dialog = page.getByRole('dialog');
+  await expect(dialog).toContainText(
+    /Retain.*keeps the data.*Registration noted-services is deleted.*stop resolving: by-hand/,
+  );
+  await dialog.getByLabel('to confirm').fill('noted');
   await api.delete(`${cp('globex', 'noted')}/registrations/by-hand`);
+
+  // What was typed was for a plan that kept the data.
   await api.patch(cp('globex', 'noted'), { deletionPolicy: 'Destroy' });
+  await expect(dialog).toContainText('This erases the data of the control plane globex/noted');
+  await expect(dialog.getByLabel('to confirm')).toHaveValue('');
   await api.delete(cp('globex', 'noted'));
 });
 

@@ -35,6 +35,8 @@ export function DeleteDialog({ contents }: { contents: ReactNode }): ReactNode {
     params: controlPlane,
     query: { uid, eraseSnapshots: eraseSnapshots || undefined },
   });
+  // The plan is worked out again when the page hears of another policy, or of another snapshot.
+  const key = [...deletion.key, destroys, snapshots?.items.length];
   const run: typeof deletion.run = async (query, signal) => {
     if (!query.dryRun && canSave && savesLast)
       await takeLastSnapshot(controlPlane, setSaving).finally(() => setSaving(undefined));
@@ -46,7 +48,7 @@ export function DeleteDialog({ contents }: { contents: ReactNode }): ReactNode {
       title={`Delete ${name}`}
       name={deleteProblems.length > 0 ? undefined : name}
       verb={destroys ? 'Delete and destroy its data' : 'Delete'}
-      change={deleteProblems.length > 0 ? undefined : { ...deletion, run }}
+      change={deleteProblems.length > 0 ? undefined : { key, run }}
       waiting={destroys && !denied.admin && !snapshots && !failed}
       whileBusy={
         saving && (
