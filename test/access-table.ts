@@ -61,6 +61,7 @@ export const ACCESS = {
   'GET /bulk-changes': [401, 200, 200],
   'GET /bulk-changes/{id}': [401, 404, 404],
   'POST /bulk-changes/{id}/resume': [401, 404, 403],
+  'POST /bulk-changes/{id}/abandon': [401, 404, 404],
   [`GET ${CP}`]: [401, 403, 200],
   [`POST ${CP}`]: [401, 403, 403, { body: { name: 'new' } }],
   [`GET ${ONE}`]: [401, 403, 200],

@@ -187,8 +187,9 @@ describe('a job', () => {
     expect(refusal(await owner.get(`/bulk-changes/${job.id}`))[0]).toBe(404);
   });
 
-  test('that was killed is resumed where it stood', async () => {
-    const action = { type: 'label', labels: { wave: '2' } };
+  /** Leaves a job as a kill does, with only `prod` done. `pr-2` still needs the change. */
+  async function interrupted(wave) {
+    const action = { type: 'label', labels: { wave } };
     const { id } = await run(owner, action, (await preview(owner, action, all)).targets);
     await owner.patch(cp('team-ci', 'pr-2'), { labels: { wave: '1' } });
     const name = journalName(BULK_FORMAT, id);
@@ -204,6 +205,23 @@ describe('a job', () => {
     await cluster.admin.patch(CONFIG_MAPS, killed.metadata, killed);
 
     await expect.poll(async () => (await owner.get('/bulk-changes?limit=1')).body.items[0].phase).toBe('Interrupted');
+    return id;
+  }
+
+  test('that was killed can be abandoned by its owner, which leaves the waiting rows alone', async () => {
+    const id = await interrupted('3');
+    expect((await editor.post(`/bulk-changes/${id}/abandon`)).status).toBe(404);
+    const { body } = await owner.post(`/bulk-changes/${id}/abandon`);
+    expect([body.phase, byName(body)]).toEqual([
+      'Finished',
+      { prod: 'done', 'pr-1': 'unchanged', 'pr-2': 'unchanged' },
+    ]);
+    expect((await owner.post(`/bulk-changes/${id}/resume`)).status).toBe(409);
+    expect((await owner.get(cp('team-ci', 'pr-2'))).body.labels.wave).toBe('1');
+  });
+
+  test('that was killed is resumed where it stood', async () => {
+    const id = await interrupted('2');
     expect(byName(await finished(owner, await owner.post(`/bulk-changes/${id}/resume`)))).toEqual({
       prod: 'done',
       'pr-1': 'unchanged',

@@ -15,11 +15,11 @@ export function BulkJobCard({ id, onDismiss }: { id: string; onDismiss(): void }
     { params },
     { refetchInterval: ({ state }) => state.data?.phase === 'Running' && 500 },
   );
-  const resume = useAction({
-    mutationFn: () => call('POST /bulk-changes/{id}/resume', { params }),
+  const act = useAction({
+    mutationFn: (verb: 'resume' | 'abandon') => call(`POST /bulk-changes/{id}/${verb}`, { params }),
     onSuccess: () => query.refetch(),
   });
-  const error = resume.error ?? query.error;
+  const error = act.error ?? query.error;
   if (!query.data) return error && <Callout tone="bad">{error.message}</Callout>;
   const { action, phase, items } = query.data;
   const those = (outcome: BulkRow['outcome']): string => count(items.filter((row) => row.outcome === outcome).length);
@@ -36,12 +36,18 @@ export function BulkJobCard({ id, onDismiss }: { id: string; onDismiss(): void }
         <Callout
           tone="warn"
           action={
-            <Button disabled={resume.isPending} onClick={() => resume.mutate()}>
-              Resume
-            </Button>
+            <div className="flex gap-2">
+              <Button disabled={act.isPending} onClick={() => act.mutate('abandon')}>
+                Abandon
+              </Button>
+              <Button disabled={act.isPending} onClick={() => act.mutate('resume')}>
+                Resume
+              </Button>
+            </div>
           }
         >
-          {query.data.error} Resuming changes the rows that are waiting.
+          {query.data.error} Resuming changes the rows that are waiting. Abandoning leaves them as they are, and undoes
+          nothing.
         </Callout>
       )}
       {error && <Callout tone="bad">{error.message}</Callout>}

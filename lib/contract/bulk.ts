@@ -31,4 +31,12 @@ export const BULK_CALLS = {
     status: 202,
     reply: bulkJobSchema,
   }),
+  abandonBulkChange: call(
+    'POST /bulk-changes/{id}/abandon',
+    'End an interrupted job, and leave its waiting rows alone',
+    {
+      params: bulkParams,
+      reply: bulkJobSchema,
+    },
+  ),
 } satisfies Calls;

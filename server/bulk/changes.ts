@@ -9,8 +9,8 @@ import { digest } from '@/lib/digest';
 import { buildRecord, readRecord, recordMeta, recordsOf, STATE_NAMESPACE, unreadableRecord } from '@/lib/state';
 import type { Context } from '../cluster/cluster';
 import { launch } from '../cluster/jobs/job';
-import { isLocked } from '../cluster/jobs/lock';
-import type { JobType } from '../cluster/jobs/type';
+import { isLocked, JobLock } from '../cluster/jobs/lock';
+import { saveJournal, type JobType } from '../cluster/jobs/type';
 import type { Manager } from '../cluster/manager';
 import { putRecord } from '../cluster/records';
 import { BulkJob } from './job';
@@ -65,6 +65,27 @@ export class BulkChanges {
       if (journal.phase === 'Finished') throw new AppError('Conflict', 'This job has finished.');
       return journal;
     });
+  }
+
+  async abandon(user: { username: string }, id: string): Promise<BulkJournal> {
+    const { service } = this.manager;
+    const type = typeFor(user.username);
+    // Before the lock, so that asking for another's job stores nothing.
+    await this.load(user.username, id);
+    const lock = await JobLock.take(service, type);
+    try {
+      const journal = await this.load(user.username, id);
+      if (journal.phase === 'Finished') throw new AppError('Conflict', 'This job has finished.');
+      const reason =
+        'The job was abandoned. If it stopped while it was changing this one, that change may have been made.';
+      for (const row of journal.rows)
+        if (row.outcome === 'pending') Object.assign(row, { outcome: 'unchanged', reason });
+      addHistory(journal, user, 'abandoned');
+      await saveJournal(service, type, Object.assign(journal, { phase: 'Finished', error: undefined }));
+      return journal;
+    } finally {
+      await lock.release();
+    }
   }
 
   /** One whose process was killed still says Running, and is known by its lock. */

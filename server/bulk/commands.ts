@@ -47,6 +47,12 @@ export async function resumeBulkChange(context: Context, { id }: Id): Promise<Bu
   return bulkView(await (await openForWrites(context)).use(BulkChanges).resume(context, id));
 }
 
+/** It changes no control plane, so it works for a user who has lost their rights, and during a migration. */
+export async function abandonBulkChange({ cluster, actor }: Context, { id }: Id): Promise<BulkJob> {
+  const { use } = await cluster.openList(actor);
+  return bulkView(await use(BulkChanges).abandon(actor.identity, id));
+}
+
 export async function getBulkChange({ cluster, actor }: Context, { id }: Id): Promise<BulkJob> {
   const { use } = await cluster.openList(actor);
   return bulkView(await use(BulkChanges).read(actor.identity.username, id));
