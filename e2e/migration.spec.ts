@@ -105,6 +105,13 @@ test('an admin walks the whole wizard, cleans up, and moves a control plane ther
     await sandbox.admin.delete(PODS, pod);
     await expect(tab.getByText(/the first of their tokens expires in (23h|1d)/)).toBeVisible({ timeout: 150_000 });
     await expectUsable(tab);
+    await button(tab, 'Abandon').click();
+    await expect(tab.getByRole('dialog').getByRole('row', { name: /payments/ })).toContainText('It has moved.');
+    await expectUsable(tab);
+    await confirm(tab, url.split('/').at(-1), 'Abandon');
+    await expect(tab.getByText('It was abandoned')).toBeVisible();
+    await expectUsable(tab);
+    await button(tab, 'Resume').click();
     await tab.getByLabel('Operator image').fill('example.com/operator:v0.0.15');
     await button(tab, 'Start the operator').click();
     await expect(tab.getByText('Succeeded')).toBeVisible();
@@ -130,9 +137,14 @@ test('an admin walks the whole wizard, cleans up, and moves a control plane ther
     await expect(tab.getByText('Shared kubeconfigs keep working after the move')).toBeVisible();
     await expectUsable(tab);
     await button(tab, 'Move 1 control plane').click();
+    await expect(tab.getByRole('dialog')).toContainText(
+      'acme-owner loses admin access to the control plane acme/payments',
+    );
     await confirm(tab, 'move', 'Start');
     await expect(tab.getByText('Succeeded')).toBeVisible();
     await button(tab, 'Roll back').click();
+    await expect(tab.getByRole('dialog')).toContainText('acme-owner gains admin access');
+    await expectUsable(tab);
     await confirm(tab, tab.url().split('/').at(-1), 'Roll back');
     await expect(tab.getByText('Rolled back', { exact: true })).toBeVisible();
     expect(await sandbox.admin.get(CONTROL_PLANES, { namespace: 'acme', name: 'payments' })).toBeDefined();

@@ -21,6 +21,12 @@ beforeAll(async () => {
 });
 afterAll(() => (tripwire?.stop(), cluster?.stop()));
 
+/** How many freezes are on, and how many replicas the operator has. */
+const freezeAndOperator = async () => [
+  (await list(cluster.admin, VALIDATING_WEBHOOKS)).length,
+  (await cluster.admin.get(kinds.DEPLOYMENTS, operatorDeployment.metadata)).spec.replicas,
+];
+
 test('interrupted while it is still planning, it starts nothing', async () => {
   const cli = spawnCli(['migrate', ...run, '--yes', '--kubeconfig', tripwire.kubeconfigOf('admin')]);
   let sent = false;
@@ -29,13 +35,15 @@ test('interrupted while it is still planning, it starts nothing', async () => {
   expect([cli.child.signalCode, await cluster.journal()]).toEqual(['SIGINT', undefined]);
 });
 
-test('killed with finalizers half removed, it shows as Interrupted within 30 s, and another admin rolls it back', async () => {
+test('killed with finalizers half removed, it shows as Interrupted within 30 s, and another admin abandons it and rolls it back', async () => {
   await tripwire.kill(['inside', 'strip-finalizers'], run);
   const { id } = await cluster.journal();
   const phase = async () => (await statusOf(cluster.admin, id, { record: false })).phase;
   expect(await phase()).toBe('Running');
   await expect.poll(phase, { timeout: 30_000, interval: 500 }).toBe('Interrupted');
 
+  expectSuccess(await cluster.migrate(['abandon', '--yes'], 'second'));
+  expect([await phase(), await freezeAndOperator()]).toEqual(['Abandoned', [0, 1]]);
   expectSuccess(await cluster.migrate(['rollback', '--yes'], 'second'));
   expect(await cluster.state()).toEqual(before);
 });
@@ -85,6 +93,11 @@ test('killed inside the swap and the recreation, then across an API server resta
   expect(install).toMatchObject({ code: 1, stderr: expect.stringContaining('is replacing the CRDs') });
 
   await tripwire.expireLock();
+  const abandoned = await cluster.migrate(['abandon', '--yes']);
+  expectSuccess(abandoned);
+  expect(abandoned.stdout).toMatch(/payments: Only the backup holds it[^]*stays stopped/);
+  expect(await freezeAndOperator()).toEqual([0, 0]);
+
   await tripwire.kill(['inside', 'recreate'], run);
   await tripwire.expireLock();
 

@@ -257,23 +257,33 @@ describe(`a legacy cluster on ${REFERENCE ? "kplane's own" : "Planedeck's"} CRDs
     for (const name of ['kplane-cp-search', 'other-payments', 'acme']) {
       expect((await api.post(`/migrations/${id}/cleanup`, { namespaces: [name] })).status, name).toBe(409);
     }
-    expect((await api.post(`/migrations/${id}/cleanup`, { namespaces: ['kplane-cp-payments'] })).status).toBe(200);
+    const cleanUp = (query) => api.post(`/migrations/${id}/cleanup?${query}`, { namespaces: ['kplane-cp-payments'] });
+    const { plan } = (await cleanUp('dryRun=true')).body;
+    expect(plan).toMatchObject({
+      effects: [{ type: 'erased', names: ['kplane-cp-payments'] }],
+      typeToConfirm: 'clean up',
+    });
+    expect((await cleanUp('confirm=each-')).body.error.code).toBe('PlanChanged');
+    expect((await cleanUp(`confirm=${plan.confirmation}`)).status).toBe(200);
     await expect.poll(() => admin.get(kinds.NAMESPACES, { name: 'kplane-cp-payments' })).toBeUndefined();
   });
 
-  test('rollback refuses if an object has been made, changed or deleted', async () => {
-    const refused = async () => (await api.post(`/migrations/${id}/rollback`)).body.error?.message;
-    const extra = { metadata: { namespace: 'acme', name: 'extra' }, spec: {} };
-    await admin.create(ENDPOINTS, extra);
-    expect(await refused()).toContain('acme/extra was made');
-    await admin.delete(ENDPOINTS, extra.metadata);
+  test('a rollback is checked first, and is not blocked by what was made, changed or deleted since', async () => {
+    const check = async () => (await api.post(`/migrations/${id}/rollback?dryRun=true`)).body;
+    const namesake = { metadata: { namespace: 'acme', name: 'retired' }, spec: {} };
+    await admin.create(ENDPOINTS, namesake);
+    expect((await check()).blockers).toMatchObject([
+      {
+        code: 'AlreadyExists',
+        subjects: ['ControlPlaneEndpoint acme/retired', 'ControlPlaneEndpoint default/retired'],
+      },
+    ]);
+    expect((await api.post(`/migrations/${id}/rollback`)).status).toBe(409);
 
-    const retired = await admin.get(ENDPOINTS, { namespace: 'default', name: 'retired' });
-    await admin.patch(ENDPOINTS, retired.metadata, { metadata: { labels: { a: 'b' } } });
-    expect(await refused()).toContain('default/retired was changed (metadata.labels.a)');
     await admin.delete(ENDPOINTS, { namespace: 'default', name: 'retired' });
-    expect(await refused()).toContain('default/retired was deleted');
-    expect((await api.get(`/migrations/${id}`)).body.phase).toBe('Succeeded');
+    expect((await check()).blockers).toEqual([]);
+    await admin.delete(ENDPOINTS, namesake.metadata);
+    expect(await check()).toMatchObject({ phase: 'Succeeded', blockers: [] });
   });
 
   test('the backup can be deleted after the old namespaces, and a rollback then asks for the file', async () => {
@@ -284,6 +294,10 @@ describe(`a legacy cluster on ${REFERENCE ? "kplane's own" : "Planedeck's"} CRDs
     await api.post(`/migrations/${id}/cleanup`, { namespaces });
     await writeBlob(admin, backupPrefix(id), 'from a write that was cut short');
 
+    expect((await api.delete(`/migrations/${id}/backup?dryRun=true`)).body).toMatchObject({
+      hasBackup: true,
+      plan: { effects: [{ type: 'erased', what: 'backup' }], typeToConfirm: id },
+    });
     const others = (await records()).filter((name) => !name.startsWith(backupPrefix(id)));
     expect((await deleteBackup()).body).toMatchObject({ phase: 'Succeeded', hasBackup: false, hasReport: true });
     expect(await records()).toEqual(others);

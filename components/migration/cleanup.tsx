@@ -3,14 +3,13 @@ import type { ReactNode } from 'react';
 import type { MigrationView } from '@/lib/migration/api';
 import type { Leftover } from '@/lib/migration/cleanup';
 import { plural } from '@/lib/numbers';
-import { listSome } from '@/lib/text';
-import { call } from '../api/client';
 import { useWriteDenial } from '../api/denials';
+import { write } from '../api/use-change';
 import { Card } from '../ui/card';
-import { ConfirmDialog } from '../ui/confirm-dialog';
 import { DialogButton } from '../ui/dialog-button';
 import { Identifier } from '../ui/identifier';
 import { PagedTable, type Column } from '../ui/paged-table';
+import { PlanDialog } from '../ui/plan-dialog';
 import { Loaded } from '../ui/states';
 import { useDocument } from './use-document';
 
@@ -29,21 +28,16 @@ export function Cleanup({ migration }: { migration: MigrationView }): ReactNode 
   const namespaces = (query.data?.items ?? []).filter(({ keptBecause }) => !keptBecause).map(({ name }) => name);
   const title = `Delete ${plural(namespaces.length, 'unused namespace')}`;
 
-  async function remove(): Promise<void> {
-    await call('POST /migrations/{id}/cleanup', { params: migration, body: { namespaces } });
-    await query.refetch();
-  }
-
   const button = namespaces.length > 0 && (
     <DialogButton
       denied={denied}
       dialog={
-        <ConfirmDialog title={title} name="clean up" verb="Delete" act={remove}>
-          <p className="wrap-anywhere">
-            <code>{listSome(namespaces)}</code> will be deleted, with the old kubeconfig Secrets and anything else in
-            them. No control plane&apos;s data is touched.
-          </p>
-        </ConfirmDialog>
+        <PlanDialog
+          title={title}
+          verb="Delete"
+          change={write('POST /migrations/{id}/cleanup', { params: migration, body: { namespaces } })}
+          onDone={() => void query.refetch()}
+        />
       }
     >
       <Trash2 /> {title}

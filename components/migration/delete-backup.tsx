@@ -1,10 +1,10 @@
 import { Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { MigrationView } from '@/lib/migration/api';
-import { call } from '../api/client';
 import { useWriteDenial } from '../api/denials';
-import { ConfirmDialog } from '../ui/confirm-dialog';
+import { write } from '../api/use-change';
 import { DialogButton } from '../ui/dialog-button';
+import { PlanDialog } from '../ui/plan-dialog';
 import { useDocument } from './use-document';
 
 const CLEAN_UP_FIRST = 'Delete its unused management namespaces first, as only the backup lists them.';
@@ -13,18 +13,11 @@ export function DeleteBackup({ migration, refresh }: { migration: MigrationView;
   const { id } = migration;
   const leftovers = useDocument('GET /migrations/{id}/cleanup', { params: migration }).data?.items ?? [];
   const first = leftovers.some(({ keptBecause }) => !keptBecause) ? CLEAN_UP_FIRST : null;
-  const remove = (): Promise<unknown> => call('DELETE /migrations/{id}/backup', { params: { id } }).then(refresh);
+  const change = write('DELETE /migrations/{id}/backup', { params: { id } });
   return (
     <DialogButton
       denied={useWriteDenial() ?? first}
-      dialog={
-        <ConfirmDialog title="Delete the backup" name={id} verb="Delete" act={remove}>
-          <p>
-            The Secrets that hold it will be deleted, along with the list of old management namespaces. Rolling back
-            then needs a copy that you have downloaded. No control plane is touched.
-          </p>
-        </ConfirmDialog>
-      }
+      dialog={<PlanDialog title="Delete the backup" verb="Delete" change={change} onDone={refresh} />}
     >
       <Trash2 /> Delete backup
     </DialogButton>

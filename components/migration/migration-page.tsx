@@ -1,26 +1,25 @@
 'use client';
 
-import { Download, Undo2 } from 'lucide-react';
+import { Download } from 'lucide-react';
 import { useParams } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { urlOf } from '@/lib/contract/client';
 import type { MigrationView } from '@/lib/migration/api';
-import { BACKUP_DELETED, isUnderWay, isUnfinished } from '@/lib/migration/phase';
-import { call, useCall } from '../api/client';
-import { useWriteDenial } from '../api/denials';
+import { isUnderWay, isUnfinished } from '@/lib/migration/phase';
+import { useCall } from '../api/client';
 import { Page } from '../shared/page';
 import { buttonClass } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
-import { ConfirmDialog } from '../ui/confirm-dialog';
-import { DialogButton } from '../ui/dialog-button';
 import { Loaded, shownData } from '../ui/states';
 import { RelativeTime } from '../ui/time';
+import { Abandon, WhereaboutsTable } from './abandon';
 import { Cleanup } from './cleanup';
 import { DeleteBackup } from './delete-backup';
 import { Outcome } from './outcome';
 import { PhaseBadge } from './phase-badge';
 import { Report } from './report';
+import { RollBack } from './roll-back';
 import { StepList } from './step-list';
 import { Stepper } from './stepper';
 import { MIGRATIONS_TRAIL, titleOf } from './titles';
@@ -47,7 +46,7 @@ export function MigrationPage(): ReactNode {
       <Loaded query={query}>
         {(migration) => (
           <>
-            {migration.kind === 'scope' && migration.direction === 'forward' && (
+            {migration.kind === 'scope' && migration.direction === 'forward' && migration.phase !== 'Abandoned' && (
               <Stepper current={isUnderWay(migration) ? 'Run' : 'Verify'} />
             )}
             <Outcome migration={migration} refresh={refresh} />
@@ -59,6 +58,7 @@ export function MigrationPage(): ReactNode {
             <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-[minmax(0,1fr)_24rem]">
               <div className="grid grid-cols-1 gap-4">
                 {isUnderWay(migration) && <StepList migration={migration} />}
+                <WhereaboutsTable rows={migration.whereabouts} />
                 {!isUnfinished(migration) && migration.hasBackup && <Cleanup migration={migration} />}
                 {migration.hasReport && migration.phase !== 'Running' && <Report migration={migration} />}
               </div>
@@ -75,9 +75,7 @@ export function MigrationPage(): ReactNode {
 }
 
 function Actions({ migration, refresh }: { migration: MigrationView; refresh(): unknown }): ReactNode {
-  const { id, phase, hasBackup, backupDeleted } = migration;
-  const denied = useWriteDenial() ?? (phase === 'Running' ? 'It is still running.' : null);
-  const rollBack = (): Promise<unknown> => call('POST /migrations/{id}/rollback', { params: { id } }).then(refresh);
+  const { id, phase, hasBackup } = migration;
   return (
     <>
       {hasBackup && (
@@ -91,21 +89,8 @@ function Actions({ migration, refresh }: { migration: MigrationView; refresh(): 
         </a>
       )}
       {hasBackup && !isUnfinished(migration) && <DeleteBackup migration={migration} refresh={refresh} />}
-      {phase !== 'RolledBack' && (
-        <DialogButton
-          denied={backupDeleted ? BACKUP_DELETED : denied}
-          dialog={
-            <ConfirmDialog title="Roll back" name={id} verb="Roll back" act={rollBack}>
-              <p>
-                Every object goes back to where it was, and tenants lose the access that they gained. It is refused if
-                an object has been made, changed or deleted since.
-              </p>
-            </ConfirmDialog>
-          }
-        >
-          <Undo2 /> Roll back
-        </DialogButton>
-      )}
+      {isUnfinished(migration) && <Abandon migration={migration} refresh={refresh} />}
+      {phase !== 'RolledBack' && <RollBack migration={migration} refresh={refresh} />}
     </>
   );
 }

@@ -151,7 +151,7 @@ function MovePlan({ controlPlanes, to }: { controlPlanes: Required<Ref>[]; to: s
       route="POST /moves"
       body={{ controlPlanes, namespace: to }}
       verb="move"
-      consequences={`They move from ${from} to ${to}. The tenants of ${to} gain access, and those of ${from} lose it. Shared kubeconfigs keep working. All personal and named tokens end, so Argo CD and pipelines need new ones.`}
+      consequences={`They move from ${from} to ${to}. Shared kubeconfigs keep working. All personal and named tokens end, so Argo CD and pipelines need new ones.`}
     />
   );
 }

@@ -45,7 +45,12 @@ export function Outcome({ migration, refresh }: { migration: MigrationView; refr
     <>
       {phase === 'Interrupted' ? (
         <Callout tone="bad" title="It was interrupted" action={resumeButton}>
-          {error ?? 'The process that was running it has gone.'} Any platform admin can resume it or roll it back.
+          {error ?? 'The process that was running it has gone.'} Any platform admin can resume it, roll it back or
+          abandon it.
+        </Callout>
+      ) : phase === 'Abandoned' ? (
+        <Callout tone="warn" title="It was abandoned" action={migration.hasBackup && resumeButton}>
+          It holds nothing up any more. {error && `It had stopped for this reason: ${error}`}
         </Callout>
       ) : (
         error && (

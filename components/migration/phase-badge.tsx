@@ -1,4 +1,4 @@
-import { CircleCheck, CircleDashed, CirclePause, Hourglass, LoaderCircle, Undo2 } from 'lucide-react';
+import { CircleCheck, CircleDashed, CirclePause, CircleSlash, Hourglass, LoaderCircle, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Phase } from '@/lib/migration/phase';
 import { Badge } from '../ui/status';
@@ -9,6 +9,7 @@ const LOOKS = {
   Interrupted: { Icon: CirclePause, word: 'Interrupted', colour: 'text-bad' },
   AwaitingOperator: { Icon: Hourglass, word: 'Awaiting operator', colour: 'text-warn' },
   Succeeded: { Icon: CircleCheck, word: 'Succeeded', colour: 'text-good' },
+  Abandoned: { Icon: CircleSlash, word: 'Abandoned', colour: 'text-warn' },
   RolledBack: { Icon: Undo2, word: 'Rolled back', colour: 'text-muted' },
 };
 

@@ -8,18 +8,18 @@ import { plural } from '@/lib/numbers';
 import { migrationPath } from '@/lib/paths';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { listSome } from '@/lib/text';
-import { call, callKey, plan } from '../api/client';
+import { callKey, plan } from '../api/client';
 import { useWriteDenial } from '../api/denials';
 import { ON_DEMAND } from '../api/queries';
+import { write } from '../api/use-change';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
-import { ConfirmDialog } from '../ui/confirm-dialog';
 import { DialogButton } from '../ui/dialog-button';
 import { download } from '../ui/download';
-import { Checkbox } from '../ui/field';
+import { PlanDialog } from '../ui/plan-dialog';
 import { Loaded } from '../ui/states';
-import { IssueNotice, type ActionFor } from './issue-notice';
+import { Issues, type ActionFor } from './issue-notice';
 import { AccessTable, ChangesTable } from './plan-tables';
 
 type Planned<R extends Route> = { route: R; body: CallInput<R>['body'] };
@@ -57,19 +57,12 @@ function Plan(props: Props & { plan: PlanView; isCurrent: boolean; recheck: Reac
   const { blockers, warnings, changes, newNamespaces, routing } = plan;
   const [acknowledged, setAcknowledged] = useState<string[]>([]);
   const router = useRouter();
-  async function start(): Promise<void> {
-    const { id } = await call(route, { body: { ...body, fingerprint: plan.fingerprint, acknowledge: acknowledged } });
-    router.push(migrationPath(id));
-  }
+  const change = write(route, { body: { ...body, fingerprint: plan.fingerprint, acknowledge: acknowledged } });
   const standing = blockers.filter(({ code }) => !acknowledged.includes(code));
   const blocked = isCurrent && standing.length > 0 ? `Resolve ${plural(standing.length, 'blocker')} first.` : null;
   const denied = useWriteDenial() ?? blocked;
   const subject = plural(changes.filter(({ kind }) => kind === CONTROL_PLANES.kind).length, 'control plane');
   const title = `${verb === 'move' ? 'Move' : 'Migrate'} ${subject}`;
-  const toggle = (code: string): void =>
-    setAcknowledged(
-      acknowledged.includes(code) ? acknowledged.filter((other) => other !== code) : [...acknowledged, code],
-    );
   const listed = (items: string[]): ReactNode => (items.length > 0 ? <code>{listSome(items, 12)}</code> : undefined);
 
   const actions = (
@@ -83,18 +76,17 @@ function Plan(props: Props & { plan: PlanView; isCurrent: boolean; recheck: Reac
         tone="primary"
         denied={denied}
         dialog={
-          <ConfirmDialog
+          <PlanDialog
             title={title}
             name={verb}
             verb="Start"
-            act={start}
-            waiting={!isCurrent}
-            blocked={blocked !== null}
+            change={isCurrent && !blocked ? change : undefined}
+            onDone={({ id }) => router.push(migrationPath(id))}
           >
             {!isCurrent && <Callout tone="info">The plan is being made again with your change.</Callout>}
             {blocked && <Callout tone="bad">{blocked}</Callout>}
             <p>{consequences}</p>
-          </ConfirmDialog>
+          </PlanDialog>
         }
       >
         <Play /> {title}
@@ -109,18 +101,7 @@ function Plan(props: Props & { plan: PlanView; isCurrent: boolean; recheck: Reac
         }
         action={actions}
       >
-        {blockers.map((issue) => (
-          <IssueNotice key={issue.code} issue={issue} tone="bad">
-            {issue.acknowledgeable && (
-              <Checkbox value={acknowledged.includes(issue.code)} onChange={() => toggle(issue.code)}>
-                I acknowledge this, and the journal will record that I did.
-              </Checkbox>
-            )}
-          </IssueNotice>
-        ))}
-        {warnings.map((issue) => (
-          <IssueNotice key={issue.code} issue={issue} tone="warn" actionFor={actionFor} />
-        ))}
+        <Issues {...{ blockers, warnings, acknowledged, actionFor }} onAcknowledge={setAcknowledged} />
         <Facts
           facts={{
             'Also created': listed([...newNamespaces.map((name) => `Namespace ${name}`), ...routing.added]),

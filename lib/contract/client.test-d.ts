@@ -12,7 +12,7 @@ const params = { namespace: 'team-a', name: 'dev' };
 const detail = await call(`GET ${CP}/{name}`, { params });
 expectTypeOf(detail.deletionPolicy.policy).toEqualTypeOf<'Retain' | 'Destroy'>();
 expectTypeOf((await plan('POST /migrations', { body: {} })).phase).toEqualTypeOf<'Planned'>();
-expectTypeOf(await call('POST /migrations', { body: {} })).toEqualTypeOf<ReplyOf<'GET /migrations/{id}'>>();
+expectTypeOf(await call('POST /migrations', { body: {} })).toEqualTypeOf<ReplyOf<'POST /migrations/{id}/rollback'>>();
 await call('GET /control-planes', { query: { sort: '-age', limit: 10 } });
 await send('GET /export', { query: params });
 

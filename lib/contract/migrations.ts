@@ -8,19 +8,23 @@ import {
   moveParams,
   moveRequest,
   resumeRequest,
+  rollbackRequest,
   scopeRequest,
 } from '../migration/requests';
 import { reportSchema } from '../migration/verify';
 import { namedObject } from '../named-object';
+import { planned, planQuery } from '../plan/api';
 import { listOf } from '../schemas/replies';
 import { call, CP, type Calls } from './call';
 
 const params = migrationParams;
 const LARGE_BODY = { bodyLimit: 10_000_000, adminOnly: true } as const;
+const plannedMigration = planned(migrationViewSchema);
 /** It starts a job, or in a dry run gives the plan. A refusal for blockers has the plan too. */
 const PLANNED = {
+  query: planQuery,
   status: 202,
-  reply: migrationViewSchema,
+  reply: plannedMigration,
   dryRunReply: planViewSchema,
   refusal: planViewSchema,
 } as const;
@@ -63,8 +67,15 @@ export const MIGRATION_CALLS = {
   }),
   rollBackMigration: call('POST /migrations/{id}/rollback', 'Roll a migration back', {
     params,
+    body: rollbackRequest.default({}),
+    query: planQuery,
     status: 202,
-    reply: migrationViewSchema,
+    reply: plannedMigration,
+  }),
+  abandonMigration: call('POST /migrations/{id}/abandon', 'Give up an unfinished migration where it stands', {
+    params,
+    query: planQuery,
+    reply: plannedMigration,
   }),
   downloadBackup: call('GET /migrations/{id}/backup', "Download a migration's backup", {
     params,
@@ -72,7 +83,8 @@ export const MIGRATION_CALLS = {
   }),
   removeBackup: call('DELETE /migrations/{id}/backup', "Delete a migration's backup", {
     params,
-    reply: migrationViewSchema,
+    query: planQuery,
+    reply: plannedMigration,
   }),
   downloadReport: call('GET /migrations/{id}/report', "Download a migration's report", {
     params,
@@ -88,6 +100,7 @@ export const MIGRATION_CALLS = {
   removeLeftovers: call('POST /migrations/{id}/cleanup', 'Delete management namespaces that a migration left unused', {
     params,
     body: cleanupRequest,
-    reply: listOf('RemovedNamespaces', z.string()),
+    query: planQuery,
+    reply: planned(listOf('RemovedNamespaces', z.string())),
   }),
 } satisfies Calls;

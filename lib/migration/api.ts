@@ -1,11 +1,13 @@
 import { z } from 'zod';
 import { namedObject } from '../named-object';
+import { planSchema } from '../plan/api';
 import { diagnostic } from '../problems/api';
 import { CODES, type Code } from '../problems/catalogue';
 import { deletionPolicy } from '../schemas/kplane';
 import { scopeSchema } from '../schemas/replies';
 import { journalSchema, migrationStepSchema } from './journal';
 import { operatorSchema } from './operator';
+import { PHASES } from './phase';
 
 /** Something that a plan found, with every object that it applies to. */
 const issueSchema = namedObject('Issue', {
@@ -25,13 +27,30 @@ export const migrationNoticeSchema = journalSchema
   .meta({ id: 'MigrationNotice' });
 export type MigrationNotice = z.infer<typeof migrationNoticeSchema>;
 
+/** Where an abandoned migration has left one control plane. */
+const whereaboutsSchema = namedObject('Whereabouts', {
+  name: z.string(),
+  clusterPath: z.string(),
+  /** Such as `team/dev`. There are two where a move has copied it, and none where only the backup holds it. */
+  places: z.array(z.string()),
+  /** Its state and what to do about it, in whole sentences. */
+  advice: z.string(),
+  needsAction: z.boolean(),
+});
+export type Whereabouts = z.infer<typeof whereaboutsSchema>;
+
 export const migrationViewSchema = namedObject('MigrationView', {
   ...migrationNoticeSchema.shape,
+  phase: z.enum(PHASES),
   ...journalSchema.pick({ direction: true, controlPlanes: true, history: true, notes: true, error: true }).shape,
   ...journalSchema.pick({ operator: true, operatorImage: true, acknowledged: true, backupDeleted: true }).shape,
   ...journalSchema.pick({ from: true, to: true }).shape,
-  /** Always empty, as a migration with a blocker never starts. */
+  /** Empty except in the dry run of a rollback, as nothing starts with a blocker. */
   blockers: z.array(issueSchema),
+  /** In the reply to a rollback. */
+  warnings: z.array(issueSchema).optional(),
+  /** Where each control plane is now, once it has been abandoned. */
+  whereabouts: z.array(whereaboutsSchema).optional(),
   steps: z.array(stepViewSchema),
   secondsLeft: z.number().optional(),
   hasBackup: z.boolean(),
@@ -94,6 +113,7 @@ export const planViewSchema = namedObject('PlanView', {
   phase: z.literal('Planned'),
   fingerprint: z.string(),
   steps: z.array(stepViewSchema),
+  plan: planSchema,
 });
 export type PlanView = z.infer<typeof planViewSchema>;
 

@@ -45,6 +45,8 @@ const backupSchema = z.object({
   takenAt: z.string(),
   /** The UID of `kube-system`, which is as near as a cluster comes to having an identity. */
   cluster: z.string(),
+  /** The UID of each namespace that held or was to take an object, by name. Earlier releases did not record them. */
+  tenants: z.record(z.string(), z.string()).optional(),
   operator: operatorSchema.optional(),
   from: layoutSchema,
   to: layoutSchema,

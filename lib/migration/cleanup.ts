@@ -1,8 +1,11 @@
 import { z } from 'zod';
 import { NAME_LABEL } from '../kplane';
-import type { KubeObject } from '../kube/object';
+import type { KubeObject, ObjectMeta } from '../kube/object';
 import { namedObject } from '../named-object';
 import { managementNamespace, NAMING_PROFILES } from '../names/operator';
+import type { Effect } from '../plan/api';
+import { onlyInBackup } from './abandon';
+import type { MigrationView } from './api';
 import { isControlPlane, isRegistration, type Layout, type TenantObject } from './layout';
 
 export const leftoverSchema = namedObject('Leftover', {
@@ -46,4 +49,26 @@ export function leftovers(left: Layout, live: TenantObject[], namespaces: KubeOb
       return owner !== undefined && labels?.[NAME_LABEL] === owner && !inUse.has(name) && !deletionTimestamp;
     })
     .map(({ name }) => ({ name, keptBecause: reasons.get(name) }));
+}
+
+export function cleanupEffects(namespaces: ObjectMeta[]): Effect[] {
+  const note =
+    "The old kubeconfig Secrets go too, with anything else that was put there. No control plane's data is touched.";
+  return namespaces.map(({ name, uid }) => ({ type: 'erased', what: 'management namespace', name, pin: uid, note }));
+}
+
+export function backupDeletionEffects({ id, hasBackup, whereabouts = [] }: MigrationView): Effect[] {
+  if (!hasBackup) return [];
+  const note = 'Only this backup holds it. The data at the cluster path is kept.';
+  return [
+    { type: 'erased', what: 'backup', name: id, note: 'A rollback then needs a copy that you have downloaded.' },
+    ...onlyInBackup(whereabouts).map(({ name, clusterPath }): Effect => ({
+      type: 'erased',
+      what: 'control plane',
+      part: 'definition',
+      name,
+      pin: clusterPath,
+      note,
+    })),
+  ];
 }

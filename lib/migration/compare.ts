@@ -1,9 +1,8 @@
-import { isTree, sortedJson } from '../json';
+import { isMap, isTree, sortedJson } from '../json';
 import { WAKE_ANNOTATION } from '../kube/manifest';
 import { compareText, type KubeObject } from '../kube/object';
 import { digest } from '../digest';
-import { ROTATION_ANNOTATION } from '../schemas/control-plane';
-import type { Registration } from '../schemas/kplane';
+import { HELD_ANNOTATION } from '../schemas/lifetime';
 import { byId, idOf, portable, type Transition } from './layout';
 
 /** The paths at which two JSON values differ. A field that is undefined is one that is absent. */
@@ -22,10 +21,10 @@ export function isSameData(a: unknown, b: unknown): boolean {
   return differences(a, b).length === 0;
 }
 
-/** What an object's author wrote. Controllers keep changing the rest: its status, its finalizers and one annotation. */
+/** What an object's author wrote. Controllers keep changing the rest: its status, its finalizers and two annotations. */
 function authored(object: KubeObject): object {
   const { labels = {}, annotations: all, ownerReferences } = portable(object).metadata;
-  const annotations = { ...all, [WAKE_ANNOTATION]: undefined };
+  const annotations = { ...all, [WAKE_ANNOTATION]: undefined, [HELD_ANNOTATION]: undefined };
   return { ...object, status: undefined, metadata: { labels, annotations, ownerReferences } };
 }
 
@@ -50,25 +49,29 @@ export function drift(live: KubeObject[], { from, to }: Transition, { complete, 
     const expected = known.get(id);
     if (!expected) return `${id} was made`;
     if (object.metadata.deletionTimestamp && complete) return `${id} is being deleted`;
-    const changed = editsToKeep(expected, object, pinned);
+    const changed = edits(expected, object, pinned);
     return changed.length > 0 ? `${id} was changed (${changed.join(', ')})` : [];
   });
   const missing = complete ? to.objects.map(idOf).filter((id) => !present.has(id)) : [];
   return [...changes, ...missing.map((id) => `${id} was deleted`)];
 }
 
-/** The edits that would be lost if the object were replaced by its backup. */
-export function editsToKeep(expected: KubeObject, actual: KubeObject, pinned = false): string[] {
-  return edits(expected, actual, pinned).filter((path) => !isAdvised(path, expected, actual));
-}
-
-/** What a plan tells the admin to do afterwards. Nothing is lost if a rollback undoes it, and it cannot be undone by hand. */
-function isAdvised(path: string, expected: KubeObject, actual: KubeObject): boolean {
-  if (path === `metadata.annotations.${ROTATION_ANNOTATION}`) return true;
-  const [was, now] = [expected, actual].map((object) => (object as Partial<Registration>).spec?.kubeconfigSecretRef);
-  return path === 'spec.kubeconfigSecretRef' && !now && was?.namespace !== expected.metadata.namespace;
-}
-
 export function edits(expected: KubeObject, actual: KubeObject, pinned = false): string[] {
   return differences(authored(expected), authored(actual)).filter((path) => !pinned || path !== 'spec.deletionPolicy');
+}
+
+/** The same edits as a JSON merge patch, or undefined if there are none. */
+export function editPatch(expected: KubeObject, actual: KubeObject, pinned = false): object | undefined {
+  const view = (object: KubeObject & { spec?: object }): object =>
+    pinned ? { ...authored(object), spec: { ...object.spec, deletionPolicy: undefined } } : authored(object);
+  return patchBetween(view(expected), view(actual)) as object | undefined;
+}
+
+function patchBetween(before: unknown, after: unknown): unknown {
+  if (isSameData(before, after)) return undefined;
+  if (!isMap(before) || !isMap(after)) return after ?? null;
+  const [was, now] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
+  const fields = [...new Set([...was.keys(), ...now.keys()])];
+  const changes = fields.map((field) => [field, patchBetween(was.get(field), now.get(field))]);
+  return Object.fromEntries(changes.filter(([, change]) => change !== undefined));
 }

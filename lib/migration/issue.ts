@@ -7,8 +7,7 @@ type Wording = Partial<Pick<Issue, 'message' | 'remedy'>>;
 /** For a guard's problem of which the catalogue has nothing to tell a plan. */
 const AS_IT_IS = {
   message: 'This is wrong already, and is copied as it is.',
-  // A rollback asks for later edits to be undone, and the guards refuse an edit that brings a fault back.
-  remedy: 'Repair it first, or once you are sure that you will not roll back.',
+  remedy: 'Repair it first, or afterwards.',
 };
 
 /** The issue if it applies to anything, so that a check is one expression. `exact` replaces the catalogue's words. */

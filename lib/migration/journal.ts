@@ -5,7 +5,7 @@ import type { ConfigMap } from '../kube/core';
 import { compareText, type Ref } from '../kube/object';
 import { buildRecord, hasFormat, readRecord, STATE_NAMESPACE } from '../state';
 import { operatorSchema } from './operator';
-import { PHASES } from './phase';
+import { STORED_PHASES, type Phase } from './phase';
 import { MIGRATION_KINDS, STEPS, type StepName } from './steps';
 
 /** A document that may be too large for one object, stored in chunks beside the journal. */
@@ -15,7 +15,7 @@ export const migrationStepSchema = stepRecordSchema.extend({ name: z.enum(Object
 
 export const journalSchema = jobJournalSchema.extend({
   kind: z.enum(MIGRATION_KINDS),
-  phase: z.enum(PHASES),
+  phase: z.enum(STORED_PHASES),
   controlPlanes: z.number(),
   /** Of a move: the namespaces that it empties and fills. Earlier releases did not record them. */
   from: z.array(z.string()).optional(),
@@ -37,12 +37,18 @@ export const journalSchema = jobJournalSchema.extend({
   /** An admin deleted the backup, so only a downloaded copy can roll the migration back. */
   backupDeleted: z.boolean().optional(),
   report: blobRefSchema.optional(),
+  /** An admin gave it up where it stood. Its stored phase is one that has ended, and `phaseOf` tells the two apart. */
+  abandoned: z.boolean().optional(),
 });
 
 export type BlobRef = z.infer<typeof blobRefSchema>;
 export type Journal = z.infer<typeof journalSchema>;
 
 export const JOURNAL_FORMAT = journalFormat({ record: 'migration', version: '1' }, journalSchema);
+
+export function phaseOf({ phase, abandoned }: Journal): Phase {
+  return abandoned ? 'Abandoned' : phase;
+}
 
 export function journalRef(id: string): Ref {
   return { namespace: STATE_NAMESPACE, name: journalName(JOURNAL_FORMAT, id) };

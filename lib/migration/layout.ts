@@ -38,6 +38,11 @@ export function without<T extends KubeObject>(objects: T[], others: KubeObject[]
   return objects.filter((object) => !taken.has(idOf(object)));
 }
 
+/** The same migration, going the other way. */
+export function turned<T extends Transition>(transition: T): T {
+  return { ...transition, from: transition.to, to: transition.from };
+}
+
 export function isTenantOwner({ apiVersion, kind }: OwnerReference): boolean {
   return apiVersion.startsWith(`${KPLANE_GROUP}/`) && TENANT_RESOURCES.some((resource) => resource.kind === kind);
 }

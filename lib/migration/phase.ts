@@ -1,6 +1,14 @@
 /* Apart from the journal's schema, so that the pages that need only these do not load zod. */
 
-export const PHASES = ['Planned', 'Running', 'Interrupted', 'AwaitingOperator', 'Succeeded', 'RolledBack'] as const;
+export const STORED_PHASES = [
+  'Planned',
+  'Running',
+  'Interrupted',
+  'AwaitingOperator',
+  'Succeeded',
+  'RolledBack',
+] as const;
+export const PHASES = [...STORED_PHASES, 'Abandoned'] as const;
 export type Phase = (typeof PHASES)[number];
 
 export const BACKUP_DELETED =

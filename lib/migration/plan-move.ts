@@ -1,8 +1,10 @@
 import { pathsNamedBy, URL_KINDS, writtenUrl } from '../endpoints/urls';
 import type { HttpRoute } from '../gateway/kinds';
+import { groupBy } from '../group-by';
 import { keyOf, type KubeObject, type Ref } from '../kube/object';
-import { pathOf, targetOf } from '../schemas/control-plane';
+import { endpointKeyOf, pathOf, targetOf } from '../schemas/control-plane';
 import type { Endpoint } from '../schemas/kplane';
+import type { Issue } from './api';
 import { gitOpsChecks } from './checks/gitops';
 import { isSameData } from './compare';
 import { issue } from './issue';
@@ -17,41 +19,19 @@ export interface MoveRequest {
   acknowledge?: string[];
 }
 
+export interface Move {
+  placements: Placement[];
+  routes: Placement<HttpRoute>[];
+  issues: Issue[];
+}
+
 /** The plan for moving namespaced control planes, with all that serves them, into one namespace. */
 export function planMove(survey: Survey, request: MoveRequest): Plan {
   const { namespace } = request;
-  const wanted = new Set(request.controlPlanes.map(keyOf));
-  const found = survey.objects.filter(isControlPlane).filter(({ metadata }) => wanted.has(keyOf(metadata)));
-  const foundKeys = new Set(found.map(({ metadata }) => keyOf(metadata)));
-  const registrations = survey.objects
-    .filter(isRegistration)
-    .filter((registration) => foundKeys.has(keyOf(targetOf(registration))));
-  const movers = new Set<TenantObject>([...found, ...registrations]);
-
-  const paths = new Set(found.map((object) => keyOf({ ...object.metadata, name: pathOf(object) })));
-  const namesAPath = ({ metadata }: KubeObject, urls: string[]): boolean =>
-    urls.flatMap(pathsNamedBy).some((name) => paths.has(keyOf({ ...metadata, name })));
-
-  const needed = endpointsUsedBy([...movers]);
-  const stillNeeded = endpointsUsedBy(survey.objects.filter((object) => !movers.has(object)));
-  const endpoints = survey.objects
-    .filter(isEndpoint)
-    .filter((endpoint) => needed.has(keyOf(endpoint.metadata)) || namesAPath(endpoint, urlsOf(endpoint)));
-  const staying = endpoints.filter(({ metadata }) => stillNeeded.has(keyOf(metadata)));
-
-  const outgoing: Placement[] = [
-    ...endpoints.map((object) => ({
-      object,
-      namespaces: staying.includes(object) ? [object.metadata.namespace ?? '', namespace] : [namespace],
-    })),
-    ...[...movers].map((object) => ({ object, namespaces: [namespace] })),
-  ];
-  const { reused, clashes } = landings(survey, outgoing, namespace);
-  const placements = [...outgoing, ...reused.map((object) => ({ object, namespaces: [namespace] }))];
-  const owned = new Set(ownedRoutes(survey, placements).map(({ object }) => object));
-  const routes = survey.routes
-    .filter((route) => owned.has(route) || namesAPath(route, rewritesOf(route)))
-    .map((object) => ({ object, namespaces: [namespace] }));
+  const existing = new Set(survey.objects.filter(isControlPlane).map(({ metadata }) => keyOf(metadata)));
+  const found = request.controlPlanes.filter((ref) => existing.has(keyOf(ref)));
+  const leaving = found.filter((ref) => ref.namespace !== namespace);
+  const { placements, routes, issues } = placeMove(survey, new Map(leaving.map((ref) => [keyOf(ref), namespace])));
 
   return conclude(survey, placements, relocate(survey, placements, routes), request.acknowledge, [
     ...issue(
@@ -60,30 +40,84 @@ export function planMove(survey: Survey, request: MoveRequest): Plan {
     ),
     ...issue(
       'NotFound',
-      [...wanted].filter((key) => !foundKeys.has(key)),
+      request.controlPlanes.map(keyOf).filter((key) => !existing.has(key)),
     ),
-    ...issue('AlreadyExists', clashes, { message: `The name is already taken in ${namespace}.` }),
-    ...issue('EndpointLeftBehind', staying.filter((endpoint) => namesAPath(endpoint, urlsOf(endpoint))).map(idOf)),
-    ...issue('CredentialsKeepWorking', [...foundKeys]),
-    ...gitOpsChecks(outgoing.map(({ object }) => object)),
+    ...issue('AlreadyExists', found.filter((ref) => ref.namespace === namespace).map(keyOf), {
+      message: `The control plane is already in ${namespace}, so there is nothing to move.`,
+      remedy: 'Choose another tenant, or leave this control plane out of the move.',
+    }),
+    ...issues,
   ]);
+}
+
+/**
+ * What goes along when each control plane of `homes` moves to the namespace that it has there. The Endpoints whose ids
+ * are in `settled` stay where they are, and an arriving one of their name gives way to them.
+ */
+export function placeMove(survey: Survey, homes: Map<string, string>, settled = new Set<string>()): Move {
+  const movers = survey.objects.flatMap((object): Placement[] => {
+    const home = !isEndpoint(object) && homes.get(keyOf(isRegistration(object) ? targetOf(object) : object.metadata));
+    return home ? [{ object, namespaces: [home] }] : [];
+  });
+  const homeByPath = new Map(
+    movers.flatMap(({ object, namespaces }) =>
+      isControlPlane(object) ? [[keyOf({ ...object.metadata, name: pathOf(object) }), namespaces] as const] : [],
+    ),
+  );
+  const homesNamedBy = ({ metadata }: KubeObject, urls: string[]): string[] =>
+    urls.flatMap(pathsNamedBy).flatMap((name) => homeByPath.get(keyOf({ ...metadata, name })) ?? []);
+
+  const moving = new Set(movers.map(({ object }) => object));
+  const users = groupBy(movers, ({ object }) => endpointUsedBy(object));
+  const stillNeeded = new Set(survey.objects.filter((object) => !moving.has(object)).map(endpointUsedBy));
+  const leftBehind: string[] = [];
+  const endpoints = survey.objects.filter(isEndpoint).flatMap((object): Placement[] => {
+    const { metadata } = object;
+    const named = homesNamedBy(object, urlsOf(object));
+    const wanted = new Set([...(users.get(keyOf(metadata)) ?? []).flatMap(({ namespaces }) => namespaces), ...named]);
+    const stays = stillNeeded.has(keyOf(metadata)) || (settled.has(idOf(object)) && named.length === 0);
+    if (stays && named.length > 0) leftBehind.push(idOf(object));
+    return wanted.size > 0 ? [{ object, namespaces: [...(stays ? [metadata.namespace ?? ''] : []), ...wanted] }] : [];
+  });
+
+  const outgoing = [...endpoints, ...movers];
+  const { reused, clashes } = landings(survey, outgoing, settled);
+  const placements = [
+    ...outgoing,
+    ...reused.map((object) => ({ object, namespaces: [object.metadata.namespace ?? ''] })),
+  ];
+  const owned = new Map(ownedRoutes(survey, placements).map(({ object, namespaces }) => [object, namespaces]));
+  const routes = survey.routes.flatMap((object) => {
+    const [home] = owned.get(object) ?? homesNamedBy(object, rewritesOf(object));
+    return home ? [{ object, namespaces: [home] }] : [];
+  });
+  const issues = [
+    ...issue('AlreadyExists', clashes),
+    ...issue('EndpointLeftBehind', leftBehind),
+    ...issue('CredentialsKeepWorking', [...homes.keys()]),
+    ...gitOpsChecks(outgoing.map(({ object }) => object)),
+  ];
+  return { placements, routes, issues };
 }
 
 /** What is already at each object's new place. An Endpoint that says the same and has no owner can be shared. */
 function landings(
   survey: Survey,
   outgoing: Placement[],
-  namespace: string,
+  settled: Set<string>,
 ): { reused: TenantObject[]; clashes: string[] } {
   const occupants = byId(survey.objects);
   const reused = new Set<TenantObject>();
   const clashes: string[] = [];
-  for (const { object } of outgoing) {
-    const id = idOf(portable(object, namespace));
-    const occupant = occupants.get(id);
-    if (!occupant) occupants.set(id, object);
-    else if (!isEndpoint(occupant) || !isSameEndpoint(occupant, object as Endpoint)) clashes.push(id);
-    else if (occupant.metadata.namespace === namespace) reused.add(occupant);
+  for (const { object, namespaces } of outgoing) {
+    for (const namespace of namespaces.filter((home) => home !== object.metadata.namespace)) {
+      const id = idOf(portable(object, namespace));
+      const occupant = occupants.get(id);
+      if (!occupant) occupants.set(id, object);
+      else if (!isEndpoint(occupant) || !(settled.has(id) || isSameEndpoint(occupant, object as Endpoint)))
+        clashes.push(id);
+      else if (occupant.metadata.namespace === namespace) reused.add(occupant);
+    }
   }
   return { reused: [...reused], clashes };
 }
@@ -92,12 +126,8 @@ function isSameEndpoint(a: Endpoint, b: Endpoint): boolean {
   return !a.metadata.ownerReferences?.length && isSameData(a.spec, b.spec) && isSameData(urlsOf(a), urlsOf(b));
 }
 
-function endpointsUsedBy(objects: TenantObject[]): Set<string> {
-  return new Set(
-    objects.flatMap(({ metadata, spec }) =>
-      'endpointRef' in spec && spec.endpointRef ? keyOf({ ...metadata, name: spec.endpointRef.name }) : [],
-    ),
-  );
+function endpointUsedBy(object: TenantObject): string | undefined {
+  return isEndpoint(object) ? undefined : endpointKeyOf(object);
 }
 
 function urlsOf(endpoint: Endpoint): string[] {

@@ -62,7 +62,7 @@ export function conclude(
   return { from, to, placements, fingerprint: fingerprint(covered), ...judge([...issues, ...shared], acknowledged) };
 }
 
-function portableCrd(crd: CustomResourceDefinition): CustomResourceDefinition {
+export function portableCrd(crd: CustomResourceDefinition): CustomResourceDefinition {
   const { apiVersion, kind, metadata, spec } = portable(crd);
   return { apiVersion, kind, metadata: { ...metadata, finalizers: undefined }, spec };
 }

@@ -16,7 +16,7 @@ import {
 } from './layout';
 import type { Survey } from './survey';
 
-/** Where one object goes. An Endpoint may go to several namespaces, and may stay as well. */
+/** Where one object goes. An Endpoint may go to several namespaces, and may stay as well. Cluster scope is `''`. */
 export interface Placement<T extends KubeObject = TenantObject> {
   object: T;
   namespaces: string[];
@@ -66,7 +66,7 @@ function installationIn({ gateways, gatewayClasses, routeCrds }: Survey): Gatewa
   return { gateways: lookup(gateways), gatewayClasses: lookup(gatewayClasses), routeCrds: lookup(routeCrds) };
 }
 
-function grantsOf(routes: HttpRoute[]): ReferenceGrant[] {
+export function grantsOf(routes: HttpRoute[]): ReferenceGrant[] {
   return [...byId(routes.flatMap(grantsFor)).values()];
 }
 
@@ -79,7 +79,10 @@ function layoutOf(objects: TenantObject[]): Layout {
 }
 
 function rehome(object: TenantObject, namespace: string): TenantObject {
-  const copy = portable(object, namespace);
+  const copy = portable(object);
+  copy.metadata.namespace = namespace || undefined;
+  // The garbage collector would look for a namespaced owner beside the copy, find none, and delete the copy.
+  if ((object.metadata.namespace ?? namespace) !== namespace) copy.metadata.ownerReferences = undefined;
   if (copy.status) copy.status = unobserved(copy.status);
   if (!isControlPlane(copy)) return copy;
   // Left to a default, the path could one day be worked out differently, and lead to empty data.
@@ -87,28 +90,32 @@ function rehome(object: TenantObject, namespace: string): TenantObject {
 }
 
 /** A status with no `observedGeneration` at any depth, so that it cannot pass for the new operator's word. */
-function unobserved<Status>(status: Status): Status {
+export function unobserved<Status>(status: Status): Status {
   return JSON.parse(
     JSON.stringify(status, (field, value: unknown) => (field === 'observedGeneration' ? undefined : value)),
   ) as Status;
 }
 
-function portableRoute(route: HttpRoute, namespace?: string): HttpRoute {
+export function portableRoute(route: HttpRoute, namespace?: string): HttpRoute {
   const { apiVersion, kind, metadata, spec } = portable(route, namespace);
   return { apiVersion, kind, metadata, spec };
 }
 
 /** A reference without a namespace means the route's own, so it has to be spelled out before the route leaves. */
-function rehomeRoute(route: HttpRoute, home: string, installation: GatewayInstallation): HttpRoute {
+export function withNamespacesSpelledOut(route: HttpRoute): HttpRoute {
   const { namespace } = route.metadata;
-  if (home === namespace) return portableRoute(route);
   const { parentRefs, rules } = route.spec;
   const spec = {
     ...route.spec,
     parentRefs: parentRefs?.map((parent) => ({ namespace, ...parent })),
     rules: rules?.map((rule) => ({ ...rule, backendRefs: rule.backendRefs?.map((ref) => ({ namespace, ...ref })) })),
   };
-  const copy = dropImpersonation(allowLongRequests(portableRoute({ ...route, spec }, home), installation));
+  return { ...route, spec };
+}
+
+function rehomeRoute(route: HttpRoute, home: string, installation: GatewayInstallation): HttpRoute {
+  if (home === route.metadata.namespace) return portableRoute(route);
+  const copy = dropImpersonation(allowLongRequests(portableRoute(withNamespacesSpelledOut(route), home), installation));
   return { ...copy, metadata: { ...copy.metadata, ownerReferences: undefined } };
 }
 
@@ -131,11 +138,14 @@ function repoint(
         dependent: { namespace, name },
         owner: { ...reference, namespace: owner.object.metadata.namespace },
       };
-      const shared = (placed?.namespaces ?? [namespace]).filter((home) => home && owner.namespaces.includes(home));
+      const shared = (placed?.namespaces ?? [namespace]).filter(
+        (home) => owner.namespaces.includes('') || (home && owner.namespaces.includes(home)),
+      );
       result.ownerships.push(ownership);
       if (shared.length === 0) result.disowned.push(ownership);
       for (const home of shared) {
-        result.kept.push({ resource, dependent: { namespace: home, name }, owner: { ...reference, namespace: home } });
+        const itsOwner = { ...reference, namespace: owner.namespaces.includes('') ? undefined : home };
+        result.kept.push({ resource, dependent: { namespace: home || undefined, name }, owner: itsOwner });
       }
     }
   }

@@ -7,9 +7,9 @@ import { OPERATOR_DEPLOYMENT } from '../kplane';
 import { CONFIG_MAPS } from '../kube/resources';
 import { CODES, entryOf } from '../problems/catalogue';
 import { ownerReferenceTo, ROTATION_ANNOTATION } from '../schemas/control-plane';
-import { drift } from './compare';
 import { planScopeChange } from './plan';
 import { planMove } from './plan-move';
+import { planRollback } from './plan-rollback';
 
 const DESTROY = { deletionPolicy: 'Destroy' };
 const LONG = 'n'.repeat(64);
@@ -39,12 +39,12 @@ class Migration extends Scene {
   run() {
     this.transition = this.plan();
     this.carryOut(this.transition);
-    expect(this.drift()).toEqual([]);
+    expect(this.rollback().blockers).toEqual([]);
   }
 
-  /** What would make a rollback refuse. */
-  drift() {
-    return drift(this.survey().objects, this.transition, { complete: true });
+  rollback() {
+    const kind = this.request.controlPlanes ? 'move' : 'scope';
+    return planRollback(this.survey(), { ...this.transition, kind, secrets: [], managementNamespaces: [] });
   }
 }
 
@@ -89,19 +89,23 @@ const clearSecret = (key) => (w) => w.user.editRegistration(key, { kubeconfigSec
 const noImage = ask({ operatorImage: undefined });
 
 /** A way that leaves the warning standing: the plan runs, the step is taken, and a rollback is still open. */
-const afterwards = (step, undo = undefined) =>
+const afterwards = (step) =>
   Object.assign(
     (w) => {
       w.run();
       step(w);
-      if (undo) expect(w.drift()).not.toEqual([]);
-      undo?.(w);
-      expect(w.drift()).toEqual([]);
+      expect(w.rollback()).toMatchObject({ blockers: [], overwritten: [] });
     },
     { isAfterwards: true },
   );
-/** The same, where the remedy says that the step gives up the rollback. */
-const forGood = (step) => Object.assign((w) => [w.run(), step(w)], { isAfterwards: true });
+/** Moves two control planes, makes a change, and then has the rollback for its plan. */
+const rollingBack = (change) =>
+  both(moving, add('a/web'), ask({ controlPlanes: [meta('a/dev'), meta('a/web')] }), (w) => {
+    w.run();
+    change(w);
+    w.plan = w.rollback;
+  });
+const moveOn = (key, namespace) => Object.assign((w) => w.user.move(key, namespace), { isAfterwards: true });
 const startOperator = afterwards((w) => w.reconcile('a/dev'));
 
 /**
@@ -201,6 +205,12 @@ const REMEDIES = {
       /Choose another namespace, or remove what is in the way/,
       ask({ namespace: 'z' }),
       (w) => w.user.delete('b/dev'),
+    ],
+    [
+      'its own tenant',
+      both(moving, ask({ namespace: 'a' })),
+      /^Choose another tenant, or leave this control plane out/,
+      ask({ namespace: 'z' }),
     ],
   ],
   MigrationRequired: [
@@ -394,24 +404,15 @@ const REMEDIES = {
         w.fleet.endpoints.set({ metadata: meta('shared'), spec: { endpoint: URLS.internal } }),
       ),
       /Create it there afterwards, or correct the reference/,
-      afterwards(
-        (w) => w.user.expose('a/dev-endpoint', { endpoint: URLS.internal }),
-        (w) => w.fleet.endpoints.delete(meta('a/dev-endpoint')),
-      ),
+      afterwards((w) => w.user.expose('a/dev-endpoint', { endpoint: URLS.internal })),
       (w) => w.user.edit('dev', { endpointRef: { name: 'shared' } }),
     ],
     [
       'a control plane',
       both(dev, (w) => w.register('r', 'web')),
       /Create it there afterwards/,
-      afterwards(
-        (w) => w.user.create('a/web'),
-        (w) => w.user.delete('a/web'),
-      ),
-      afterwards(
-        (w) => w.user.editRegistration('a/r', { controlPlaneRef: { name: 'dev' } }),
-        (w) => w.user.editRegistration('a/r', { controlPlaneRef: { name: 'web' } }),
-      ),
+      afterwards((w) => w.user.create('a/web')),
+      afterwards((w) => w.user.editRegistration('a/r', { controlPlaneRef: { name: 'dev' } })),
     ],
   ],
   InvalidNamespace: [
@@ -466,7 +467,9 @@ const REMEDIES = {
       Object.assign(
         both(
           editRoute({ rules: [rule()] }),
-          afterwards((w) => w.editRoute('a/dev-route', MIRRORED)),
+          (w) => [w.run(), w.editRoute('a/dev-route', MIRRORED)],
+          // A rollback moves the route too, and asks for the same.
+          (w) => expect(w.rollback().blockers).toMatchObject([{ code: 'RouteNotPortable' }]),
         ),
         { isAfterwards: true },
       ),
@@ -497,6 +500,25 @@ const REMEDIES = {
       afterwards((w) => w.user.edit('b/dev', {}, { annotations: { [ROTATION_ANNOTATION]: ago(0) } })),
     ],
   ],
+  CreateRefused: [
+    [
+      'a policy',
+      both(moving, facts({ refusedCreates: ['No.'] })),
+      /Correct the object, or the admission policy/,
+      facts({ refusedCreates: [] }),
+    ],
+  ],
+  TenantGone: [
+    [
+      'deleted after a move',
+      rollingBack((w) => w.fleet.namespaces.delete({ name: 'a' })),
+      /Move the control planes to a tenant of your choice/,
+      moveOn('b/dev', 'z'),
+    ],
+  ],
+  NotBroughtBack: [
+    ['moved on', rollingBack((w) => w.user.move('b/dev', 'c')), /move it from where it is now/, moveOn('c/dev', 'a')],
+  ],
   OperatorMemory: [
     [
       'many Secrets',
@@ -514,17 +536,17 @@ const AS_IT_IS = {
     [
       'a typo',
       add('dev', { classRef: { name: 'startr' } }),
-      /Repair it first, or once .* will not roll back/,
+      /Repair it first, or afterwards/,
       (w) => w.user.edit('dev', { classRef: { name: 'starter' } }),
       afterwards((w) => w.user.writeClass({ metadata: { name: 'startr' }, spec: {} })),
-      forGood((w) => w.user.edit('a/dev', { classRef: { name: 'starter' } })),
+      afterwards((w) => w.user.edit('a/dev', { classRef: { name: 'starter' } })),
     ],
   ],
   CrossNamespaceSecretRef: [
     [
       'a Secret',
       both(dev, secretIn('vault')),
-      /Repair it first, or once .* will not roll back/,
+      /Repair it first, or afterwards/,
       clearSecret('r'),
       afterwards(clearSecret('a/r')),
     ],

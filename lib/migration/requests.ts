@@ -34,8 +34,10 @@ export const moveRequest = moveOneRequest.extend({
 });
 
 export const resumeRequest = scopeRequest.pick({ operatorImage: true, acknowledge: true });
+export const rollbackRequest = scopeRequest.pick({ acknowledge: true });
 export const cleanupRequest = z.strictObject({ namespaces: z.array(dnsLabel) });
 
 export type ScopeBody = z.infer<typeof scopeRequest>;
 export type MoveBody = z.infer<typeof moveRequest>;
 export type ResumeBody = z.infer<typeof resumeRequest>;
+export type RollbackBody = z.infer<typeof rollbackRequest>;

@@ -44,4 +44,6 @@ export interface Survey {
   secretBytes: number;
   /** One sentence for each permission that the run needs and the admin lacks. */
   denials: string[];
+  /** One sentence for each create that the API server refused in a dry run, where those were tried. */
+  refusedCreates?: string[];
 }

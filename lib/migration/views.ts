@@ -1,7 +1,9 @@
 import { compareText, keyOf } from '../kube/object';
 import { effectivePolicy, pathOf, readyCondition } from '../schemas/control-plane';
 import type { Inventory, MigrationView, PlanView, StepView } from './api';
-import type { Journal } from './journal';
+import { planOf } from '../plan/plan';
+import { effectsOf } from './effects';
+import { phaseOf, type Journal } from './journal';
 import { isControlPlane, TENANT_RESOURCES } from './layout';
 import { describeOperator } from './operator';
 import type { Plan } from './plan';
@@ -43,13 +45,15 @@ export function viewOfPlan(survey: Survey, plan: Plan, planned: MigrationStep[])
   const { fingerprint, blockers, warnings } = plan;
   const id = `plan-${fingerprint.slice(0, 12)}`;
   const steps = titled(planned);
-  return { version: 1, id, phase: 'Planned', fingerprint, blockers, warnings, steps, ...reviewOf(survey, plan) };
+  const review = { ...reviewOf(survey, plan), plan: planOf(effectsOf(survey, plan)) };
+  return { version: 1, id, phase: 'Planned', fingerprint, blockers, warnings, steps, ...review };
 }
 
 const EXAMPLES = 20;
 
 export function migrationView(journal: Journal, awaited?: Expectation[]): MigrationView {
-  const { id, kind, phase, direction, controlPlanes, history, notes, error, operator, operatorImage } = journal;
+  const { id, kind, direction, controlPlanes, history, notes, error, operator, operatorImage } = journal;
+  const phase = phaseOf(journal);
   return {
     ...{ id, kind, phase, direction, controlPlanes, history, notes, error, operator, operatorImage },
     from: journal.from,

@@ -405,6 +405,18 @@ export const CODES = {
     'Shared kubeconfigs keep working after the move, but personal and named tokens end. Each Access tab lists those.',
     'Rotate the credentials afterwards, which ends the kubeconfigs that were downloaded.',
   ),
+  CreateRefused: blocker(
+    'The API server would refuse to create these in their new place.',
+    'Correct the object, or the admission policy that refuses it.',
+  ),
+  TenantGone: blocker(
+    'A tenant that these would go to has been deleted. One that has been given its name since is not the same tenant.',
+    'Move the control planes to a tenant of your choice instead. If the move is unfinished, abandon it first.',
+  ),
+  NotBroughtBack: caveat(
+    'These control planes have been deleted or moved on since, so they are left out.',
+    'To return one that was moved on, move it from where it is now.',
+  ),
   OperatorMemory: acknowledgeable('The new operator may be killed for lack of memory.', 'Raise its limit.'),
 } as const satisfies Record<string, Entry>;
 

@@ -24,7 +24,7 @@ const LEASE_GRACE_SECONDS = 30;
 export const MIGRATION_CAUSE: Cause = {
   id: 'migration',
   message: 'A migration is unfinished. Control planes are served as usual, but are not audited until it ends.',
-  fix: 'Follow it on the Migrations page. If it was interrupted, resume it or roll it back. Install, start and delete nothing by hand meanwhile.',
+  fix: 'Follow it on the Migrations page. If it was interrupted, resume it or roll it back. If neither works, abandon it. Install, start and delete nothing by hand meanwhile.',
 };
 
 /** Names only what a class or the configuration names, which is the platform's and no tenant's. */

@@ -29,8 +29,10 @@ export function withMigrateFlags(command: Command): Command {
     .addOption(
       flag('--acknowledge <code>', 'lift a blocker that asks for your word; repeatable').argParser(collectCodes),
     )
-    .addOption(flag('--yes', 'do not ask for confirmation'));
+    .addOption(yesFlag());
 }
+
+export const yesFlag = (): Option => flag('--yes', 'do not ask for confirmation');
 
 export const idFlag = (): Option =>
   flag('--id <id>', 'the migration (default: the unfinished one, else the last change of scope)').argParser(

@@ -1,4 +1,4 @@
-import type { Issue, MigrationView, PlanView } from '@/lib/migration/api';
+import type { Issue, MigrationView, PlanIssues, PlanView } from '@/lib/migration/api';
 import type { Journal } from '@/lib/migration/journal';
 import { secondsLeft, STEPS } from '@/lib/migration/steps';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
@@ -36,6 +36,10 @@ export function printPlan({ changes, newNamespaces, access, warnings, blockers }
   printSection('Objects', moves, ROWS_SHOWN);
   printSection('New namespaces', newNamespaces, ROWS_SHOWN);
   printSection('Who will have access', gains, ROWS_SHOWN);
+  printIssues({ warnings, blockers });
+}
+
+export function printIssues({ warnings, blockers }: PlanIssues): void {
   printSection(
     'Warnings',
     warnings.flatMap((issue) => issueLines(issue, false)),
@@ -61,9 +65,17 @@ export function progressPrinter(): (journal: Journal) => void {
   };
 }
 
-export function printOutcome({ id, phase, notes, awaiting }: MigrationView): void {
-  say(`\nThe migration ${id} is ${phase}.`);
+/** Where the control planes of a migration that is abandoned stand, and what else its admin should know. */
+export function printState({ whereabouts = [], notes }: MigrationView): void {
+  const lines = whereabouts.map(({ name, places, advice }) => `${places.join(' and ') || name}: ${advice}`);
+  printSection('Control planes', lines);
   for (const text of notes) say(text);
+}
+
+export function printOutcome(migration: MigrationView): void {
+  const { id, phase, awaiting } = migration;
+  say(`\nThe migration ${id} is ${phase}.`);
+  printState(migration);
   if (!awaiting) return;
   say(`The new operator has yet to reconcile ${awaiting.count} of the control planes that were Ready.`);
   if (awaiting.earliestTokenExpiry) say(`Unless it does, the first token expires at ${awaiting.earliestTokenExpiry}.`);

@@ -1,14 +1,15 @@
 import { Command, type Option } from 'commander';
 import { AppError } from '@/lib/errors';
-import type { Journal } from '@/lib/migration/journal';
+import { phaseOf, type Journal } from '@/lib/migration/journal';
 import { readMapping } from '@/lib/migration/mapping/read';
-import { isUnderWay } from '@/lib/migration/phase';
+import { isUnderWay, isUnfinished } from '@/lib/migration/phase';
 import type { ScopeBody } from '@/lib/migration/requests';
 import { manifestsOf } from '@/lib/migration/review';
 import { inventoryOf } from '@/lib/migration/views';
 import { ActivityWriter } from '../cluster/activity-log';
+import { abandon } from '../migration/abandon';
 import { listJournals, loadBackupText } from '../migration/journals';
-import { restore, resume, rollBack, start, type Launch } from '../migration/launch';
+import { previewRollback, resume, rollBack, start, type Launch } from '../migration/launch';
 import { planView } from '../migration/procedures';
 import { readCrds } from '../migration/reads';
 import { planFor, type MigrationRequest, type Proposal } from '../migration/request';
@@ -18,16 +19,18 @@ import { takeSurvey } from '../migration/survey';
 import { connectTo } from './connect';
 import { abortOnInterrupt } from './lifetime';
 import { readBackupFile, readMappingFile, writeBackupFile, writeManifestsFile } from './migrate-files';
-import { idFlag, withMigrateFlags, type MigrateOptions } from './migrate-flags';
-import { printOutcome, printPlan, progressPrinter } from './migrate-output';
+import { idFlag, withMigrateFlags, yesFlag, type MigrateOptions } from './migrate-flags';
+import { printIssues, printOutcome, printPlan, printState, progressPrinter } from './migrate-output';
 import { flag, parseNonEmpty, withClusterFlags } from './options';
 import { confirm, note, say } from './output';
+import { applyPlan, showPlan } from './plan';
 
 interface Options extends MigrateOptions {
   json?: boolean;
   manifests?: string;
   id?: string;
   backup?: string;
+  dryRun?: boolean;
 }
 
 interface Input {
@@ -39,6 +42,8 @@ interface Driver extends Admin {
   stop: AbortController;
   recorded: Promise<void>[];
 }
+
+const dryRunFlag = (): Option => flag('--dry-run', 'show what would happen, and change nothing');
 
 export function migrateCommand(): Command {
   const subcommand = (name: string, description: string, ...own: Option[]): Command => {
@@ -61,12 +66,20 @@ export function migrateCommand(): Command {
     .addCommand(
       subcommand(
         'rollback',
-        'put everything back as it was',
+        'put everything back where it was, with the edits that were made since',
         idFlag(),
+        dryRunFlag(),
         flag('--backup <file>', 'restore from a downloaded backup, and not from the one in the cluster').argParser(
           parseNonEmpty,
         ),
       ).action(rollback),
+    )
+    .addCommand(
+      withClusterFlags(new Command('abandon').description('give up an unfinished migration where it stands'))
+        .addOption(idFlag())
+        .addOption(dryRunFlag())
+        .addOption(yesFlag())
+        .action(giveUp),
     )
     .addCommand(
       withClusterFlags(new Command('backup').description("save a migration's backup, which holds kubeconfigs"))
@@ -111,12 +124,18 @@ async function plan(options: Options): Promise<void> {
   const admin = await signIn(options);
   const other = (await listJournals(admin.client)).find(isUnderWay);
   if (other)
-    throw new AppError('MigrationInProgress', `The migration ${other.id} is unfinished. Run it, or roll it back.`);
+    throw new AppError(
+      'MigrationInProgress',
+      `The migration ${other.id} is unfinished. Run it, roll it back or abandon it.`,
+    );
 
   const { survey, plan } = await propose(admin, input);
   const view = planView('scope', survey, plan);
   if (options.json) say(JSON.stringify(view, null, 2));
-  else printPlan(view);
+  else {
+    printPlan(view);
+    showPlan(view.plan);
+  }
   if (plan.blockers.length > 0) process.exitCode = 1;
   if (!options.manifests) return;
   if (plan.blockers.length > 0) note(`${options.manifests} was not written, as the plan has blockers.`);
@@ -128,7 +147,9 @@ async function run(options: Options): Promise<void> {
   const admin = await signIn(options, 'run');
   const last = chooseJournal(await listJournals(admin.client));
 
-  if (last && (isUnderWay(last) || (last.phase === 'AwaitingOperator' && options.operatorImage))) {
+  // One that was abandoned halfway may hold control planes that exist nowhere else.
+  const isHalfway = last?.abandoned && last.backup && last.standing !== 'before';
+  if (last && (isUnderWay(last) || isHalfway || (last.phase === 'AwaitingOperator' && options.operatorImage))) {
     const what = last.direction === 'back' ? `the rollback of ${last.id}` : `${last.id}, as it was planned`;
     await confirm(`Resume ${what}?`, options.yes);
     return follow(admin, await resume(admin, last.id, input.body));
@@ -139,10 +160,14 @@ async function run(options: Options): Promise<void> {
   }
 
   const proposal = await propose(admin, input);
-  printPlan(planView('scope', proposal.survey, proposal.plan));
+  const view = planView('scope', proposal.survey, proposal.plan);
+  printPlan(view);
   if (proposal.plan.blockers.length > 0) throw new AppError('MigrationBlocked', 'Blocked, so nothing was changed.');
-  await confirm('Start the migration?', options.yes);
-  await follow(admin, await start(admin, proposal.request, proposal));
+  const asking = { question: 'Start the migration?', yes: options.yes };
+  await follow(
+    admin,
+    await applyPlan(view.plan, asking, (confirm) => start(admin, { ...proposal.request, confirm }, proposal)),
+  );
 }
 
 async function rollback(options: Options): Promise<void> {
@@ -150,14 +175,34 @@ async function rollback(options: Options): Promise<void> {
   if (backup && options.id && options.id !== backup.id)
     throw new AppError('Invalid', `The backup is of the migration ${backup.id}, and --id names ${options.id}.`);
   const admin = await signIn(options, 'rollback');
-  if (backup) {
-    await confirm(`Restore the backup taken at ${backup.takenAt}?`, options.yes);
-    return follow(admin, await restore(admin, backup));
-  }
-  const { id, phase } = await findJournal(admin, options.id);
-  if (phase === 'RolledBack') return say(`The migration ${id} has already been rolled back.`);
-  await confirm(`Roll back the migration ${id}?`, options.yes);
-  await follow(admin, await rollBack(admin, id));
+  const journal = backup ? undefined : await findJournal(admin, options.id);
+  if (journal && phaseOf(journal) === 'RolledBack')
+    return say(`The migration ${journal.id} has already been rolled back.`);
+  const source = backup || (journal?.id ?? '');
+  const { acknowledge, yes } = options;
+  const { id, plan, blockers, warnings = [] } = await previewRollback(admin, source, { acknowledge });
+  printIssues({ blockers, warnings });
+  if (blockers.length > 0) throw new AppError('MigrationBlocked', 'Blocked, so nothing was changed.');
+  if (options.dryRun) return showPlan(plan);
+  const question = backup ? `Restore the backup taken at ${backup.takenAt}?` : `Roll back the migration ${id}?`;
+  await follow(
+    admin,
+    await applyPlan(plan, { question, yes }, (confirm) => rollBack(admin, source, { acknowledge, confirm })),
+  );
+}
+
+async function giveUp(options: Options): Promise<void> {
+  const admin = await signIn(options, 'abandon');
+  const journals = options.id ? [] : await listJournals(admin.client);
+  const id = options.id ?? (journals.find(isUnderWay) ?? journals.find(isUnfinished))?.id;
+  if (!id) throw new AppError('NotFound', 'No migration is unfinished, so there is nothing to abandon.');
+  const preview = await abandon(admin, id, { dryRun: true });
+  printState(preview);
+  if (options.dryRun) return showPlan(preview.plan);
+  const asking = { question: `Abandon the migration ${id}?`, yes: options.yes };
+  const result = await applyPlan(preview.plan, asking, (confirm) => abandon(admin, id, { confirm }));
+  await Promise.all(admin.recorded);
+  printOutcome({ ...result, whereabouts: undefined });
 }
 
 async function saveBackup(file: string, options: Options): Promise<void> {
@@ -184,7 +229,8 @@ async function follow({ client, stop, recorded }: Driver, { ended }: Launch): Pr
   abortOnInterrupt(stop);
   const [{ id, phase, error }] = await Promise.all([ended, ...recorded]);
   if (phase === 'Interrupted') {
-    const ways = 'Carry on with "planedeck migrate run", or go back with "planedeck migrate rollback".';
+    const ways =
+      'Carry on with "planedeck migrate run", go back with "planedeck migrate rollback", or give up with "planedeck migrate abandon".';
     throw new AppError('Conflict', `The migration ${id} is Interrupted. ${error}\n${ways}`);
   }
   printOutcome(await statusOf(client, id, { record: true }));

@@ -1,9 +1,14 @@
 import { isAppError } from '@/lib/errors';
 import { addHistory } from '@/lib/jobs/journal';
 import { NAMESPACES } from '@/lib/kube/resources';
-import { leftovers, type Leftover } from '@/lib/migration/cleanup';
+import { onlyInBackup } from '@/lib/migration/abandon';
+import { backupDeletionEffects, cleanupEffects, leftovers, type Leftover } from '@/lib/migration/cleanup';
 import { backupPrefix } from '@/lib/migration/journal';
+import { isControlPlane } from '@/lib/migration/layout';
 import { isUnderWay, isUnfinished } from '@/lib/migration/phase';
+import type { Plan, PlanQuery } from '@/lib/plan/api';
+import { confirmPlan } from '@/lib/plan/plan';
+import { pathOf } from '@/lib/schemas/control-plane';
 import { listSome } from '@/lib/text';
 import { JobLock } from '../cluster/jobs/lock';
 import { saveJournal } from '../cluster/jobs/type';
@@ -20,33 +25,42 @@ export async function findLeftovers({ client, naming }: Admin, id: string): Prom
   if (isUnfinished(status)) throw refusal(`The migration is ${status.phase}, so its old namespaces are still needed.`);
   if (!status.hasBackup) return [];
   const { from, to } = await loadBackup(client, await loadJournal(client, id));
+  // An abandoned migration may have left a control plane on either side, or only in the backup, from which it can return.
+  const both = { ...from, objects: [...from.objects, ...to.objects] };
+  const absent = new Set(onlyInBackup(status.whereabouts ?? []).map(({ clusterPath }) => clusterPath));
+  const awaited = both.objects.filter((object) => isControlPlane(object) && absent.has(pathOf(object)));
   return leftovers(
-    status.direction === 'forward' ? from : to,
-    await readTenantObjects(client),
+    status.phase === 'Abandoned' ? both : status.direction === 'forward' ? from : to,
+    [...(await readTenantObjects(client)), ...awaited],
     await listAll(client, NAMESPACES, { metadataOnly: true }),
     naming.prefix ?? (await readPrefix(client)),
   );
 }
 
 /** Deletes the named namespaces, if every one of them is still a leftover that nothing refers to. */
-export function cleanUp(admin: Admin, id: string, names: string[]): Promise<void> {
-  return whileNoneRuns(admin, async () => {
+export function cleanUp(admin: Admin, id: string, names: string[], query: PlanQuery): Promise<Plan> {
+  return whileNoneRuns(admin, query, async () => {
+    const all = (await listAll(admin.client, NAMESPACES, { metadataOnly: true })).map(({ metadata }) => metadata);
     const unused = new Set(await unusedNamespaces(admin, id));
     const needed = names.filter((name) => !unused.has(name));
     if (needed.length > 0) throw refusal(`Not an unused management namespace of this migration: ${listSome(needed)}.`);
-    for (const [index, name] of names.entries()) {
-      await admin.client.delete(NAMESPACES, { name });
+    const doomed = all.filter(({ name }) => names.includes(name));
+    const plan = confirmPlan(cleanupEffects(doomed), query, 'clean up');
+    if (query.dryRun) return plan;
+    for (const [index, { name, uid }] of doomed.entries()) {
+      await admin.client.delete(NAMESPACES, { name, uid });
       if (index === 0) admin.record({ action: `removed what the migration ${id} left behind` });
     }
+    return plan;
   });
 }
 
 /** Deletes a finished migration's backup, which holds credentials and takes room in the operator's cache. */
-export function deleteBackup(admin: Admin, id: string): Promise<void> {
+export function deleteBackup(admin: Admin, id: string, query: PlanQuery): Promise<Plan> {
   const { client } = admin;
-  return whileNoneRuns(admin, async () => {
-    const { phase } = await statusOf(client, id, { record: true });
-    if (isUnfinished({ phase })) throw refusal(`The migration is ${phase}, so its backup is still needed.`);
+  return whileNoneRuns(admin, query, async () => {
+    const status = await statusOf(client, id, { record: !query.dryRun });
+    if (isUnfinished(status)) throw refusal(`The migration is ${status.phase}, so its backup is still needed.`);
     const unused = await unusedNamespaces(admin, id).catch((error: unknown) => {
       // A damaged backup names no namespace, and must still have a way to go.
       if (isAppError(error, 'Conflict')) return [];
@@ -57,6 +71,8 @@ export function deleteBackup(admin: Admin, id: string): Promise<void> {
         `Delete its unused management namespaces first, as only the backup lists them: ${listSome(unused)}.`,
       );
     }
+    const plan = confirmPlan(backupDeletionEffects(status), query, id);
+    if (query.dryRun) return plan;
 
     // The journal first, so that it never points at half a backup. A second call removes what a first one left.
     const journal = await loadJournal(client, id);
@@ -71,6 +87,7 @@ export function deleteBackup(admin: Admin, id: string): Promise<void> {
       admin.record({ action: `deleted the backup of the migration ${id}` });
     }
     await deleteBlobs(client, backupPrefix(id));
+    return plan;
   });
 }
 
@@ -78,14 +95,14 @@ async function unusedNamespaces(admin: Admin, id: string): Promise<string[]> {
   return (await findLeftovers(admin, id)).flatMap(({ name, keptBecause }) => (keptBecause ? [] : name));
 }
 
-async function whileNoneRuns({ client }: Admin, work: () => Promise<void>): Promise<void> {
-  const lock = await JobLock.take(client, MIGRATION);
+async function whileNoneRuns({ client }: Admin, { dryRun }: PlanQuery, work: () => Promise<Plan>): Promise<Plan> {
+  const lock = dryRun ? undefined : await JobLock.take(client, MIGRATION);
   try {
     // Halfway through another migration, the objects that refer to a namespace may exist only in its backup.
     const other = (await listJournals(client)).find(isUnderWay);
-    if (other) throw refusal(`The migration ${other.id} is unfinished.`);
-    await work();
+    if (other) throw refusal(`The migration ${other.id} is unfinished. Resume it, roll it back or abandon it first.`);
+    return await work();
   } finally {
-    await lock.release();
+    await lock?.release();
   }
 }

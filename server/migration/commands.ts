@@ -5,16 +5,18 @@ import type { Inventory, MigrationView, PlanView } from '@/lib/migration/api';
 import type { Leftover } from '@/lib/migration/cleanup';
 import { describeIssue } from '@/lib/migration/issue';
 import { isUnderWay } from '@/lib/migration/phase';
-import type { MoveBody, ResumeBody, ScopeBody } from '@/lib/migration/requests';
+import type { MoveBody, ResumeBody, RollbackBody, ScopeBody } from '@/lib/migration/requests';
 import { manifestsOf } from '@/lib/migration/review';
 import { inventoryOf, migrationView } from '@/lib/migration/views';
+import type { Planned, PlanQuery } from '@/lib/plan/api';
 import { permission, PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import type { List } from '@/lib/schemas/replies';
 import type { Context } from '../cluster/cluster';
 import { readOnlyRefusal } from '../kube/client';
+import { abandon } from './abandon';
 import { cleanUp, deleteBackup, findLeftovers } from './cleanup';
 import { listJournals, loadBackupText, loadJournal, loadReport, readJournals } from './journals';
-import { resume, rollBack, start } from './launch';
+import { previewRollback, resume, rollBack, start, type Launch } from './launch';
 import { planView } from './procedures';
 import { propose, type MigrationRequest } from './request';
 import type { Admin } from './run';
@@ -25,7 +27,7 @@ import { STATE_NAMESPACE } from '@/lib/state';
 import { MigrationFollower } from './follow';
 
 type Id = { id: string };
-type Started = Promise<MigrationView | PlanView>;
+type Started = Promise<Planned<MigrationView> | PlanView>;
 
 /** Every command here is for platform admins, and acts with their own rights. */
 async function asAdmin({ cluster, actor }: Context, { writes = false } = {}): Promise<Admin> {
@@ -39,7 +41,8 @@ async function asAdmin({ cluster, actor }: Context, { writes = false } = {}): Pr
 }
 
 /** A run goes on after the reply, whatever becomes of the connection. */
-async function planOrStart(context: Context, request: MigrationRequest): Started {
+async function planOrStart(context: Context, body: MigrationRequest, query: PlanQuery): Started {
+  const request = { ...body, confirm: query.confirm, dryRun: body.dryRun || query.dryRun };
   const admin = await asAdmin(context, { writes: !request.dryRun });
   const proposal = await propose(admin, request);
   const { survey, plan } = proposal;
@@ -48,18 +51,23 @@ async function planOrStart(context: Context, request: MigrationRequest): Started
   const [first] = plan.blockers;
   // With another under way, that is the thing to say: halfway through, the cluster is full of blockers.
   if (!first || (await listJournals(admin.client)).some(isUnderWay))
-    return migrationView((await start(admin, request, proposal)).journal);
+    return viewOfLaunch(await start(admin, request, proposal));
   const code = first.code === 'NotFound' || first.code === 'MigrationRequired' ? first.code : 'MigrationBlocked';
   throw new AppError(code, plan.blockers.map(describeIssue).join(' '), {}, planView(request.kind, survey, plan));
 }
+
+const viewOfLaunch = ({ journal, plan }: Planned<Launch>): Planned<MigrationView> => ({
+  ...migrationView(journal),
+  plan,
+});
 
 export async function getInventory(context: Context): Promise<Inventory> {
   const { client, naming } = await asAdmin(context);
   return inventoryOf(await takeSurvey(client, 'scope', naming));
 }
 
-export function startMigration(context: Context, request: ScopeBody): Started {
-  return planOrStart(context, { kind: 'scope', ...request });
+export function startMigration(context: Context, request: ScopeBody, query: PlanQuery): Started {
+  return planOrStart(context, { kind: 'scope', ...request }, query);
 }
 
 export async function renderManifests(context: Context, request: ScopeBody): Promise<Download> {
@@ -67,16 +75,17 @@ export async function renderManifests(context: Context, request: ScopeBody): Pro
   return { fileName: 'namespaced-manifests.yaml', text: manifestsOf(plan.to) };
 }
 
-export function moveControlPlanes(context: Context, request: MoveBody): Started {
-  return planOrStart(context, { kind: 'move', ...request });
+export function moveControlPlanes(context: Context, request: MoveBody, query: PlanQuery): Started {
+  return planOrStart(context, { kind: 'move', ...request }, query);
 }
 
 export function moveControlPlane(
   context: Context,
   ref: Required<Ref>,
   request: Omit<MoveBody, 'controlPlanes'>,
+  query: PlanQuery,
 ): Started {
-  return moveControlPlanes(context, { ...request, controlPlanes: [ref] });
+  return moveControlPlanes(context, { ...request, controlPlanes: [ref] }, query);
 }
 
 export async function listMigrations(context: Context): Promise<List<MigrationView> & { unreadable: string[] }> {
@@ -96,8 +105,22 @@ export async function resumeMigration(context: Context, { id }: Id, request: Res
   return migrationView((await resume(await asAdmin(context, { writes: true }), id, request)).journal);
 }
 
-export async function rollBackMigration(context: Context, { id }: Id): Promise<MigrationView> {
-  return migrationView((await rollBack(await asAdmin(context, { writes: true }), id)).journal);
+export async function rollBackMigration(
+  context: Context,
+  { id }: Id,
+  body: RollbackBody,
+  { dryRun, confirm }: PlanQuery,
+): Promise<Planned<MigrationView>> {
+  const admin = await asAdmin(context, { writes: !dryRun });
+  return dryRun ? previewRollback(admin, id, body) : viewOfLaunch(await rollBack(admin, id, { ...body, confirm }));
+}
+
+export async function abandonMigration(
+  context: Context,
+  { id }: Id,
+  query: PlanQuery,
+): Promise<Planned<MigrationView>> {
+  return abandon(await asAdmin(context, { writes: !query.dryRun }), id, query);
 }
 
 export async function downloadBackup(context: Context, { id }: Id): Promise<Download> {
@@ -108,10 +131,10 @@ export async function downloadBackup(context: Context, { id }: Id): Promise<Down
   return { fileName: `backup-${id}.json`, text };
 }
 
-export async function removeBackup(context: Context, { id }: Id): Promise<MigrationView> {
-  const admin = await asAdmin(context, { writes: true });
-  await deleteBackup(admin, id);
-  return migrationView(await loadJournal(admin.client, id));
+export async function removeBackup(context: Context, { id }: Id, query: PlanQuery): Promise<Planned<MigrationView>> {
+  const admin = await asAdmin(context, { writes: !query.dryRun });
+  const plan = await deleteBackup(admin, id, query);
+  return { ...migrationView(await loadJournal(admin.client, id)), plan };
 }
 
 export async function downloadReport(context: Context, { id }: Id): Promise<Download> {
@@ -129,7 +152,8 @@ export async function removeLeftovers(
   context: Context,
   { id }: Id,
   { namespaces }: { namespaces: string[] },
-): Promise<List<string>> {
-  await cleanUp(await asAdmin(context, { writes: true }), id, namespaces);
-  return { items: namespaces };
+  query: PlanQuery,
+): Promise<Planned<List<string>>> {
+  const admin = await asAdmin(context, { writes: !query.dryRun });
+  return { items: namespaces, plan: await cleanUp(admin, id, namespaces, query) };
 }

@@ -1,14 +1,13 @@
 import { drift } from '@/lib/migration/compare';
 import type { TenantObject } from '@/lib/migration/layout';
-import { listSome } from '@/lib/text';
-import { refusal } from './errors';
+import { changedMeanwhile } from './errors';
 import { readTenantObjects } from './reads';
 import type { Run } from './run';
 import { isProbe } from './steps/collector';
 
 export async function readConcerned(run: Run): Promise<TenantObject[]> {
   const live = (await readTenantObjects(run.client)).filter((object) => !isProbe(object));
-  return run.procedure.concerned(live, run);
+  return run.procedure.concerned(live, run.transition);
 }
 
 /** Refuses to go on over anything that the backup does not hold, since it would be lost. */
@@ -21,7 +20,5 @@ export async function requireNoDrift(run: Run, live?: TenantObject[]): Promise<v
     complete: settled && !restored,
     pinned: run.procedure.pinsPolicy && !settled,
   });
-  if (changes.length > 0)
-    throw refusal(`Going on would lose what was done since the backup: ${listSome(changes)}. Undo that first.`);
-  if (settled) await run.procedure.checkRollback?.(run);
+  if (changes.length > 0) throw changedMeanwhile(changes);
 }

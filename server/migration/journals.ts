@@ -1,4 +1,4 @@
-import { AppError } from '@/lib/errors';
+import { AppError, isAppError } from '@/lib/errors';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { readBackup, type Backup } from '@/lib/migration/backup';
 import { JOURNAL_FORMAT, journalRef, newestFirst, readJournal, type Journal } from '@/lib/migration/journal';
@@ -57,6 +57,14 @@ export async function loadBackupText(client: KubeClient, { id, backup, backupDel
 
 export async function loadBackup(client: KubeClient, journal: Journal): Promise<Backup> {
   return readBackup(await loadBackupText(client, journal));
+}
+
+/** Undefined where there is none or it is damaged, for what must work even then. */
+export function loadIntactBackup(client: KubeClient, journal: Journal): Promise<Backup | undefined> {
+  return loadBackup(client, journal).catch((error: unknown) => {
+    if (!isAppError(error, 'NotFound', 'Conflict', 'Invalid')) throw error;
+    return undefined;
+  });
 }
 
 export async function loadReport(client: KubeClient, { id, report }: Journal): Promise<Report> {

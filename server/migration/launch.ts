@@ -4,25 +4,31 @@ import { AppError } from '@/lib/errors';
 import { addHistory } from '@/lib/jobs/journal';
 import type { Ref } from '@/lib/kube/object';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
+import type { MigrationView } from '@/lib/migration/api';
 import { writeBackup, type Backup } from '@/lib/migration/backup';
-import { backupPrefix, journalRecord, journalRef, type Journal } from '@/lib/migration/journal';
+import { effectsOf } from '@/lib/migration/effects';
+import { backupPrefix, journalRecord, journalRef, phaseOf, type Journal } from '@/lib/migration/journal';
 import type { Layout, Transition } from '@/lib/migration/layout';
 import { describeOperator } from '@/lib/migration/operator';
 import { BACKUP_DELETED, isUnderWay } from '@/lib/migration/phase';
-import type { ResumeBody } from '@/lib/migration/requests';
+import type { ResumeBody, RollbackBody } from '@/lib/migration/requests';
 import type { MigrationKind } from '@/lib/migration/steps';
+import { migrationView } from '@/lib/migration/views';
 import { plural } from '@/lib/numbers';
+import type { Planned, PlanQuery } from '@/lib/plan/api';
+import { confirmPlan, planOf } from '@/lib/plan/plan';
 import { listSome } from '@/lib/text';
 import { launch, type JobLaunch } from '../cluster/jobs/job';
 import type { JobLock } from '../cluster/jobs/lock';
+import { ignoring } from '../kube/errors';
 import { writeBlob } from './blobs';
-import { requireNoDrift } from './drift';
 import { refusal, requireNoBlockers } from './errors';
 import { listJournals, loadBackup, loadJournal, MIGRATION } from './journals';
 import { plannedSteps, PROCEDURES } from './procedures';
 import { clusterIdentity } from './reads';
 import type { MigrationRequest, Proposal } from './request';
-import { denialsFor } from './rights';
+import { adopt, revise, type Revised } from './revise';
+import { requireRights } from './rights';
 import { Run, type Admin } from './run';
 import { readOperators } from './survey';
 
@@ -30,7 +36,14 @@ import { readOperators } from './survey';
 
 export type Launch = JobLaunch<Journal>;
 
-export async function start(admin: Admin, request: MigrationRequest, { survey, plan }: Proposal): Promise<Launch> {
+/** Whoever rolls back may lift blockers, and may confirm the plan that they were shown. */
+export type RollbackRequest = RollbackBody & Pick<PlanQuery, 'confirm'>;
+
+export async function start(
+  admin: Admin,
+  request: MigrationRequest,
+  { survey, plan }: Proposal,
+): Promise<Planned<Launch>> {
   const { client } = admin;
   await requireNoneUnderWay(admin);
   requireNoBlockers(plan);
@@ -38,7 +51,9 @@ export async function start(admin: Admin, request: MigrationRequest, { survey, p
     throw refusal('Objects have changed since the plan was reviewed. Review it again.');
   }
 
-  return launch(admin.client, MIGRATION, async (lock) => {
+  const shown = confirmPlan(effectsOf(survey, plan), request);
+
+  const launched = await launch(admin.client, MIGRATION, async (lock) => {
     await requireNoneUnderWay(admin);
     const journal = newJournal(newId(), request.kind, plan);
     journal.steps = plannedSteps(request.kind, plan);
@@ -63,6 +78,7 @@ export async function start(admin: Admin, request: MigrationRequest, { survey, p
     }
     return new Run(PROCEDURES[journal.kind], admin, lock, journal);
   });
+  return { ...launched, plan: shown };
 }
 
 /** Carries on in the direction that it was going. One that awaits its operator can be given an image to start. */
@@ -72,57 +88,106 @@ export function resume(
   { operatorImage, acknowledge: codes = [] }: ResumeBody,
 ): Promise<Launch> {
   return launch(admin.client, MIGRATION, async (lock) => {
-    const run = await reopen(admin, lock, id);
-    const { journal } = run;
+    const { journal, backup } = await reopen(admin, id);
     const startsOperator = journal.phase === 'AwaitingOperator' && journal.kind === 'scope' && operatorImage;
-    if (!isUnderWay(journal) && !startsOperator)
+    if (!isUnderWay(journal) && !startsOperator && !journal.abandoned)
       throw refusal(`The migration is ${journal.phase}, so has no steps left.`);
+    if (journal.abandoned && !backup) throw refusal('It was abandoned and has no backup, so start a new one.');
     if (operatorImage && operatorImage === journal.operator?.image) {
       throw refusal(`${operatorImage} is the old operator's image, which cannot work with namespaced CRDs.`);
     }
     if (operatorImage) Object.assign(journal, { operatorImage, successor: undefined });
     addHistory(journal, admin, 'resumed');
     acknowledge(journal, admin, codes);
-    return restart(run, `resumed the migration ${id}`);
+    const revision = await revise(admin, journal, backup);
+    if (revision) requireNoBlockers(revision);
+    return restart(admin, lock, { journal, backup, revision }, `resumed the migration ${id}`);
   });
 }
 
-export function rollBack(admin: Admin, id: string): Promise<Launch> {
-  return launch(admin.client, MIGRATION, async (lock) => {
-    const run = await reopen(admin, lock, id);
-    if (run.journal.phase === 'RolledBack') throw refusal('The migration has already been rolled back.');
-    if (run.journal.backupDeleted) throw refusal(BACKUP_DELETED);
-    await turnBack(run, 'rolled back');
-    return restart(run, `began to roll back the migration ${id}`);
-  });
+/** What a rollback would do, and whatever blocks it. `source` is a migration's id, or a downloaded backup. */
+export async function previewRollback(
+  admin: Admin,
+  source: string | Backup,
+  request: RollbackRequest,
+): Promise<Planned<MigrationView>> {
+  const { view, revision } = await prepareRollback(admin, source, request);
+  return {
+    ...view,
+    blockers: revision?.blockers ?? [],
+    warnings: revision?.warnings ?? [],
+    plan: planOf(revision?.effects ?? [], view.id),
+  };
 }
 
-/** Rolls back to a downloaded backup. It needs nothing that the migration left in the cluster. */
-export async function restore(admin: Admin, backup: Backup): Promise<Launch> {
+/** A rollback to a downloaded backup needs nothing that the migration left in the cluster. */
+export async function rollBack(
+  admin: Admin,
+  source: string | Backup,
+  request: RollbackRequest,
+): Promise<Planned<Launch>> {
+  const { client } = admin;
+  let plan = planOf([]);
+  const launched = await launch(client, MIGRATION, async (lock) => {
+    const prepared = await prepareRollback(admin, source, request);
+    const { journal, backup, revision } = prepared;
+    const { id, kind, standing } = journal;
+    if (revision) requireNoBlockers(revision);
+    plan = confirmPlan(revision?.effects ?? [], request, id);
+    if (standing === 'after' && kind === 'scope')
+      journal.successor ??= (await readOperators(client)).map(describeOperator)[0];
+    if (typeof source === 'string') return restart(admin, lock, prepared, `began to roll back the migration ${id}`);
+
+    if (backup) journal.backup = await writeBlob(client, backupPrefix(id), writeBackup(backup));
+    await client.create(CONFIG_MAPS, journalRecord(journal)).catch(ignoring(409));
+    return restart(admin, lock, prepared, `began to restore the backup of ${id}`);
+  });
+  return { ...launched, plan };
+}
+
+/** A migration that is about to be driven on. */
+interface Reopened {
+  journal: Journal;
+  backup?: Backup;
+  revision?: Revised;
+}
+
+/** Turns the journal round in memory, and checks the way back. `view` is the migration as it still stands. */
+async function prepareRollback(
+  admin: Admin,
+  source: string | Backup,
+  { acknowledge: codes = [] }: RollbackRequest,
+): Promise<Reopened & { view: MigrationView }> {
+  const isFile = typeof source !== 'string';
+  const { journal, backup } = await (isFile ? reopenFrom(admin, source) : reopen(admin, source));
+  if (!isFile && phaseOf(journal) === 'RolledBack') throw refusal('The migration has already been rolled back.');
+  if (journal.backupDeleted) throw refusal(BACKUP_DELETED);
+  const view = structuredClone(migrationView(journal));
+  if (journal.direction === 'forward') journal.steps = [];
+  journal.direction = 'back';
+  addHistory(journal, admin, isFile ? 'restored from a file' : 'rolled back');
+  acknowledge(journal, admin, codes);
+  return { view, journal, backup, revision: await revise(admin, journal, backup) };
+}
+
+async function reopenFrom(admin: Admin, backup: Backup): Promise<Reopened> {
   const { client } = admin;
   if (backup.cluster !== (await clusterIdentity(client))) throw refusal('The backup was taken from another cluster.');
-  return launch(admin.client, MIGRATION, async (lock) => {
-    await requireNoneUnderWay(admin, backup.id);
-    await requireRights(admin, backup.kind);
-    const earlier = await client.get(CONFIG_MAPS, journalRef(backup.id));
-    const journal: Journal = {
-      ...newJournal(backup.id, backup.kind, backup),
-      ...(earlier && (await loadJournal(client, backup.id))),
-      standing: 'after',
-      restored: true,
-      backupDeleted: undefined,
-      operator: backup.operator,
-      // Whoever changed the CRDs may have done so a moment ago.
-      swappedAt: new Date().toISOString(),
-    };
+  await requireNoneUnderWay(admin, backup.id);
+  await requireRights(client, backup.kind);
+  const earlier = (await client.get(CONFIG_MAPS, journalRef(backup.id))) && (await loadJournal(client, backup.id));
+  const journal: Journal = {
+    ...newJournal(backup.id, backup.kind, backup),
+    ...earlier,
     // Halfway through an earlier run there is no finished state to withdraw to.
-    if (!earlier || isUnderWay(journal) || journal.phase === 'RolledBack') journal.standing = 'between';
-    const run = new Run(PROCEDURES[journal.kind], admin, lock, journal, backup);
-    await turnBack(run, 'restored from a file');
-    journal.backup = await writeBlob(client, backupPrefix(backup.id), writeBackup(backup));
-    if (!earlier) await client.create(CONFIG_MAPS, journalRecord(journal));
-    return restart(run, `began to restore the backup of ${backup.id}`);
-  });
+    standing: !earlier || isUnderWay(earlier) || earlier.phase === 'RolledBack' ? 'between' : 'after',
+    restored: true,
+    backupDeleted: undefined,
+    operator: backup.operator,
+    // Whoever changed the CRDs may have done so a moment ago.
+    swappedAt: new Date().toISOString(),
+  };
+  return { journal, backup };
 }
 
 /** Neither tenant is told of the other. */
@@ -131,29 +196,24 @@ const moveEvents = ({ namespace, name }: Ref, target: string): ActivityEvent[] =
   { namespace: target, controlPlane: name, action: `began to move the control plane ${name} here` },
 ];
 
-async function restart(run: Run, action: string): Promise<Run> {
-  await run.restart();
-  run.admin.record({ action });
+async function restart(
+  admin: Admin,
+  lock: JobLock,
+  { journal, backup, revision }: Reopened,
+  action: string,
+): Promise<Run> {
+  journal.abandoned = undefined;
+  const current = revision ? await adopt(admin, journal, revision) : backup;
+  const run = await new Run(PROCEDURES[journal.kind], admin, lock, journal, current).restart();
+  admin.record({ action });
   return run;
 }
 
-async function reopen(admin: Admin, lock: JobLock, id: string): Promise<Run> {
+async function reopen(admin: Admin, id: string): Promise<Reopened> {
   await requireNoneUnderWay(admin, id);
   const journal = await loadJournal(admin.client, id);
-  await requireRights(admin, journal.kind);
-  const backup = journal.backup && (await loadBackup(admin.client, journal));
-  return new Run(PROCEDURES[journal.kind], admin, lock, journal, backup);
-}
-
-async function turnBack(run: Run, action: string): Promise<void> {
-  const { journal } = run;
-  if (journal.direction === 'forward') journal.steps = [];
-  journal.direction = 'back';
-  if (journal.standing !== 'before') await requireNoDrift(run);
-  if (journal.standing === 'after' && journal.kind === 'scope') {
-    journal.successor ??= (await readOperators(run.client)).map(describeOperator)[0];
-  }
-  addHistory(journal, run.admin, action);
+  await requireRights(admin.client, journal.kind);
+  return { journal, backup: journal.backup && (await loadBackup(admin.client, journal)) };
 }
 
 async function requireNoneUnderWay({ client }: Admin, except?: string): Promise<void> {
@@ -161,13 +221,8 @@ async function requireNoneUnderWay({ client }: Admin, except?: string): Promise<
   if (!other) return;
   throw new AppError(
     'MigrationInProgress',
-    `The migration ${other.id} is unfinished. It must end or be rolled back first.`,
+    `The migration ${other.id} is unfinished. Resume it, roll it back or abandon it first.`,
   );
-}
-
-async function requireRights({ client }: Admin, kind: MigrationKind): Promise<void> {
-  const denials = await denialsFor(client, kind);
-  if (denials.length > 0) throw new AppError('Forbidden', listSome(denials, 1));
 }
 
 function newId(): string {

@@ -1,8 +1,6 @@
 import { pendingStep } from '@/lib/jobs/journal';
 import { keyOf } from '@/lib/kube/object';
 import type { PlanView } from '@/lib/migration/api';
-import { guardChecks } from '@/lib/migration/checks/guards';
-import { judge } from '@/lib/migration/issue';
 import { byId, idOf, isRegistration, type TenantObject, type Transition } from '@/lib/migration/layout';
 import type { Plan } from '@/lib/migration/plan';
 import { plannedTotal, type MigrationKind, type MigrationStep } from '@/lib/migration/steps';
@@ -11,11 +9,11 @@ import { wasReconciled } from '@/lib/migration/verify';
 import { viewOfPlan } from '@/lib/migration/views';
 import { targetOf } from '@/lib/schemas/control-plane';
 import { stepNames, type Step } from '../cluster/jobs/job';
-import { requireNoBlockers } from './errors';
 import type { Procedure, Run } from './run';
 import { backUp } from './steps/back-up';
 import { transferClaims } from './steps/claims';
 import { awaitCollector } from './steps/collector';
+import { giveADay, readOverdue } from './steps/expiry';
 import { createNamespaces } from './steps/namespaces';
 import { startOperator, stopOperator } from './steps/operator';
 import { detach, reattach } from './steps/owners';
@@ -25,7 +23,6 @@ import { remove, stripFinalizers } from './steps/remove';
 import { moveRoutes } from './steps/routes';
 import { swapCrds } from './steps/swap';
 import { verifyResult } from './steps/verify';
-import { takeSurvey } from './survey';
 
 /** The freeze is checked before each such step, as it may have been removed since the last. */
 const frozen =
@@ -35,7 +32,15 @@ const frozen =
     await step(run);
   };
 
-/** A change of scope concerns every object, and runs with the operator stopped and writes frozen. */
+async function unfreeze({ client, freeze }: Run): Promise<void> {
+  const overdue = await readOverdue(client);
+  // After a resume, the freeze may still exempt only the admin who began.
+  if (overdue.length > 0) await freeze.ensure();
+  await giveADay(client, overdue);
+  await freeze.lift();
+}
+
+/** A change of scope concerns every object that a CRD would take with it, and runs with the operator stopped and writes frozen. */
 const scope: Procedure = {
   steps: {
     'stop-operator': stopOperator,
@@ -54,8 +59,15 @@ const scope: Procedure = {
     reattach: frozen(reattach),
     verify: frozen((run) => verifyResult(run, { frozen: true })),
   },
-  closing: { unfreeze: (run) => run.freeze.lift(), 'start-operator': startOperator },
-  concerned: (live) => live,
+  closing: { unfreeze, 'start-operator': startOperator },
+  // What someone made in the scope that the run is heading for is in no danger, as its CRD stays.
+  concerned(live, { from, to }) {
+    const known = byId([...from.objects, ...to.objects]);
+    const scopes = new Map(to.crds.map(({ spec }) => [spec.names.kind, spec.scope]));
+    const isSwapped = ({ kind = '', metadata }: TenantObject): boolean =>
+      scopes.get(kind) === (metadata.namespace ? 'Cluster' : 'Namespaced');
+    return live.filter((object) => known.has(idOf(object)) || isSwapped(object));
+  },
   pinsPolicy: false,
 };
 
@@ -75,7 +87,7 @@ const move: Procedure = {
     unpin,
     verify: (run) => verifyResult(run, { frozen: false }),
   },
-  concerned(live, { transition: { from, to } }) {
+  concerned(live, { from, to }) {
     const known = byId([...from.objects, ...to.objects]);
     const moving = new Set(from.claims.map(({ holder }) => keyOf(holder)));
     const registersOne = (object: TenantObject): boolean =>
@@ -83,10 +95,6 @@ const move: Procedure = {
     return live.filter((object) => known.has(idOf(object)) || registersOne(object));
   },
   pinsPolicy: true,
-  // The place that a moved control plane left may since have been given to another.
-  async checkRollback({ client, admin, transition }) {
-    requireNoBlockers(judge(guardChecks(await takeSurvey(client, 'move', admin.naming), transition)));
-  },
 };
 
 export const PROCEDURES: Record<MigrationKind, Procedure> = { scope, move };

@@ -2,10 +2,12 @@ import { planScopeChange, type Plan } from '@/lib/migration/plan';
 import { planMove } from '@/lib/migration/plan-move';
 import type { MoveBody, ScopeBody } from '@/lib/migration/requests';
 import type { Survey } from '@/lib/migration/survey';
+import type { PlanQuery } from '@/lib/plan/api';
+import { rehearsed } from './rehearse';
 import type { Admin } from './run';
 import { takeSurvey } from './survey';
 
-export type MigrationRequest = ({ kind: 'scope' } & ScopeBody) | ({ kind: 'move' } & MoveBody);
+export type MigrationRequest = (({ kind: 'scope' } & ScopeBody) | ({ kind: 'move' } & MoveBody)) & PlanQuery;
 
 export interface Proposal {
   survey: Survey;
@@ -15,7 +17,11 @@ export interface Proposal {
 /** Plans against the cluster as it is now, and writes nothing. */
 export async function propose({ client, naming }: Admin, request: MigrationRequest): Promise<Proposal> {
   const survey = await takeSurvey(client, request.kind, naming);
-  return { survey, plan: planFor(survey, request) };
+  const plan = (each: Survey): Plan => planFor(each, request);
+  return {
+    survey,
+    plan: request.kind === 'move' ? await rehearsed(client, survey, plan, (made) => made) : plan(survey),
+  };
 }
 
 export function planFor(survey: Survey, request: MigrationRequest): Plan {

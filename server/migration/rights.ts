@@ -1,10 +1,12 @@
 import { VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
+import { AppError } from '@/lib/errors';
 import { GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import * as kinds from '@/lib/kube/resources';
 import { TENANT_RESOURCES } from '@/lib/migration/layout';
 import type { MigrationKind } from '@/lib/migration/steps';
 import { describeDenial, permission, type Permission } from '@/lib/rbac/permissions';
 import { STATE_NAMESPACE } from '@/lib/state';
+import { listSome } from '@/lib/text';
 import type { KubeClient } from '../kube/client';
 import { reviewAccess } from '../kube/reviews';
 
@@ -35,4 +37,9 @@ export async function denialsFor(client: KubeClient, kind: MigrationKind): Promi
   const needed = kind === 'scope' ? [...NEEDED_TO_MOVE, ...NEEDED_TO_SWAP] : NEEDED_TO_MOVE;
   const allowed = await Promise.all(needed.map((wanted) => reviewAccess(client, wanted)));
   return needed.filter((_, index) => !allowed[index]).map(describeDenial);
+}
+
+export async function requireRights(client: KubeClient, kind: MigrationKind): Promise<void> {
+  const denials = await denialsFor(client, kind);
+  if (denials.length > 0) throw new AppError('Forbidden', listSome(denials, 1));
 }

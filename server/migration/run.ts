@@ -1,7 +1,7 @@
 import type { ActivityEvent } from '@/lib/activity/record';
 import type { Backup } from '@/lib/migration/backup';
 import type { Journal } from '@/lib/migration/journal';
-import type { TenantObject } from '@/lib/migration/layout';
+import { turned, type TenantObject, type Transition } from '@/lib/migration/layout';
 import { plannedTotal, type StepName } from '@/lib/migration/steps';
 import type { Naming } from '@/lib/names/api';
 import { Job, type Driver, type StepList } from '../cluster/jobs/job';
@@ -19,11 +19,9 @@ export interface Admin extends Driver<Journal> {
 /** How one kind of migration is carried out. */
 export interface Procedure extends StepList<Run, StepName> {
   /** Of all live objects, those that are the run's business. */
-  concerned(live: TenantObject[], run: Run): TenantObject[];
+  concerned(live: TenantObject[], transition: Transition): TenantObject[];
   /** While the run is under way the deletion policy is its own, so a difference there is nobody's edit. */
   pinsPolicy: boolean;
-  /** Throws if a migration that has finished cannot be undone, although its own objects are unchanged. */
-  checkRollback?(run: Run): Promise<void>;
 }
 
 /** One process's turn at a migration: what every step works with. */
@@ -44,8 +42,7 @@ export class Run extends Job<Journal> {
   /** The backup, turned the way that this run is going. */
   get transition(): Backup {
     if (!this.backup) throw new Error('A step that changes objects came before the backup.');
-    const { from, to } = this.backup;
-    return this.journal.direction === 'forward' ? this.backup : { ...this.backup, from: to, to: from };
+    return this.journal.direction === 'forward' ? this.backup : turned(this.backup);
   }
 
   protected totalOf(step: StepName): number {

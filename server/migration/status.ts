@@ -1,7 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { markInterrupted } from '@/lib/jobs/journal';
 import { keyOf, type Ref } from '@/lib/kube/object';
-import type { MigrationView } from '@/lib/migration/api';
+import { whereaboutsOf } from '@/lib/migration/abandon';
+import type { MigrationView, Whereabouts } from '@/lib/migration/api';
+import type { Backup } from '@/lib/migration/backup';
 import type { Journal } from '@/lib/migration/journal';
 import { stillAwaited, type Expectation } from '@/lib/migration/verify';
 import { migrationView } from '@/lib/migration/views';
@@ -11,7 +13,9 @@ import { isLocked } from '../cluster/jobs/lock';
 import { saveJournal } from '../cluster/jobs/type';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
-import { loadJournal, loadReport, MIGRATION } from './journals';
+import { loadIntactBackup, loadJournal, loadReport, MIGRATION } from './journals';
+import { readTenantObjects } from './reads';
+import { readClaims } from './steps/claims';
 
 export interface StatusOptions {
   /** Writes a change of phase back to the journal. */
@@ -25,6 +29,10 @@ const expectedByReport = new LRUCache<string, Expectation[]>({ max: 8 });
 /** A migration as it stands now. Two changes of phase happen with nobody driving, and are noticed here. */
 export async function statusOf(client: KubeClient, id: string, options: StatusOptions): Promise<MigrationView> {
   const journal = await loadJournal(client, id);
+  if (journal.abandoned) {
+    const backup = await loadIntactBackup(client, journal);
+    return { ...migrationView(journal), whereabouts: backup && (await findWhereabouts(client, backup)) };
+  }
   const awaited = journal.phase === 'AwaitingOperator' ? await awaitedBy(client, journal, options) : undefined;
   if (awaited?.length === 0) {
     journal.phase = 'Succeeded';
@@ -38,6 +46,10 @@ export async function statusOf(client: KubeClient, id: string, options: StatusOp
   }
   if (options.record) await saveJournal(client, MIGRATION, journal, journal.resourceVersion).catch(ignoring(409));
   return migrationView(journal);
+}
+
+export async function findWhereabouts(client: KubeClient, backup: Backup): Promise<Whereabouts[]> {
+  return whereaboutsOf(backup, await readTenantObjects(client), (await readClaims(client)).claims);
 }
 
 async function awaitedBy(client: KubeClient, journal: Journal, { cached }: StatusOptions): Promise<Expectation[]> {

@@ -27,6 +27,7 @@ export function destinationChecks(survey: Survey, { from, to }: Transition): Iss
       ...[...targets].filter((name) => reservedReason(name, survey.naming.prefix)),
     ]),
     ...issue('QuotaExceeded', exceededQuotas(survey, arriving)),
+    ...issue('CreateRefused', survey.refusedCreates ?? []),
   ];
 }
 

@@ -4,7 +4,7 @@ import { SECRETS } from '../../kube/resources';
 import { managementNamespace } from '../../names/operator';
 import type { Issue } from '../api';
 import { issue } from '../issue';
-import { idOf, isControlPlane, isEndpoint, isRegistration, without } from '../layout';
+import { byId, idOf, isControlPlane, isEndpoint, isRegistration, portable, without } from '../layout';
 import { dependentId, type Placement, type Relocation } from '../relocate';
 import type { Survey } from '../survey';
 
@@ -31,6 +31,12 @@ export function objectChecks(survey: Survey, placements: Placement[], { from, to
       ('controlPlaneRef' in spec && !controlPlanes.has(keyOf({ ...metadata, name: spec.controlPlaneRef.name ?? '' }))),
   );
 
+  const planned = byId(arriving);
+  const orphaned = placements.filter(({ object, namespaces }) => {
+    const copies = namespaces.flatMap((home) => planned.get(idOf(portable(object, home))) ?? []);
+    return portable(object).metadata.ownerReferences && copies.some(({ metadata }) => !metadata.ownerReferences);
+  });
+
   return [
     ...issue('MissingPermission', survey.denials),
     ...issue('BeingDeleted', live.filter(({ metadata }) => metadata.deletionTimestamp).map(idOf)),
@@ -39,7 +45,10 @@ export function objectChecks(survey: Survey, placements: Placement[], { from, to
       'ForeignFinalizer',
       arriving.filter(({ metadata }) => metadata.finalizers?.some((name) => name !== OPERATOR_FINALIZER)).map(idOf),
     ),
-    ...issue('OwnerDropped', disowned.filter(({ resource }) => resource.kind !== SECRETS.kind).map(dependentId)),
+    ...issue('OwnerDropped', [
+      ...disowned.filter(({ resource }) => resource.kind !== SECRETS.kind).map(dependentId),
+      ...orphaned.map(({ object }) => idOf(object)),
+    ]),
     ...issue('SecretNoLongerRenewed', stale.map(idOf)),
     ...issue('DanglingReference', dangling.map(idOf)),
   ];

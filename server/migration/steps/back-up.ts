@@ -1,16 +1,18 @@
-import { messageOf } from '@/lib/errors';
 import { NAMESPACES } from '@/lib/kube/resources';
 import { readBackup, writeBackup, type Backup } from '@/lib/migration/backup';
+import { tenantsOf } from '@/lib/migration/checks/tenants';
+import { effectsOf } from '@/lib/migration/effects';
 import { backupPrefix } from '@/lib/migration/journal';
-import { idOf, isControlPlane, portable, resourceOf, without } from '@/lib/migration/layout';
+import { idOf, isControlPlane, portable, without } from '@/lib/migration/layout';
 import type { Plan } from '@/lib/migration/plan';
 import { plannedTotal } from '@/lib/migration/steps';
-import { ignoring, isKubeError } from '../../kube/errors';
+import { isShownBy } from '@/lib/plan/plan';
 import { readBlob, writeBlob } from '../blobs';
 import { requireNoDrift } from '../drift';
 import { refusal, requireNoBlockers } from '../errors';
 import { clusterIdentity, listAll, readKubeconfigSecrets } from '../reads';
-import { planFor, type MigrationRequest } from '../request';
+import { refusalToCreate } from '../rehearse';
+import { planFor, type MigrationRequest, type Proposal } from '../request';
 import type { Run } from '../run';
 import { takeSurvey } from '../survey';
 
@@ -20,19 +22,22 @@ export async function backUp(run: Run): Promise<void> {
   if (run.backup) {
     await requireNoDrift(run);
   } else {
-    const plan = await planAgain(run);
+    const proposal = await planAgain(run);
+    const { plan } = proposal;
     for (const step of journal.steps) if (step.state === 'pending') step.total = plannedTotal(step.name, plan);
     await rehearse(run, plan);
-    const ref = await writeBlob(client, backupPrefix(journal.id), writeBackup(await backupOf(run, plan)));
+    const ref = await writeBlob(client, backupPrefix(journal.id), writeBackup(await backupOf(run, proposal)));
     // What was read back is what the run goes on with, exactly as a resume would.
     run.backup = readBackup(await readBlob(client, ref));
     journal.backup = ref;
   }
   journal.standing = 'between';
+  // An earlier report would go on calling objects intact that are about to be changed.
+  journal.report = undefined;
   await run.save();
 }
 
-async function planAgain({ client, journal, admin }: Run): Promise<Plan> {
+async function planAgain({ client, journal, admin }: Run): Promise<Proposal> {
   if (!journal.request) throw refusal('The journal has lost its request.');
   const request = JSON.parse(await readBlob(client, journal.request)) as MigrationRequest;
   const survey = await takeSurvey(client, journal.kind, admin.naming);
@@ -40,28 +45,27 @@ async function planAgain({ client, journal, admin }: Run): Promise<Plan> {
   const plan = planFor({ ...survey, operatorLeases: [] }, { ...request, acknowledge: journal.acknowledged });
   if (plan.fingerprint !== request.fingerprint) throw refusal('Objects have changed since the plan was made.');
   requireNoBlockers(plan);
-  return plan;
+  if (request.confirm !== undefined && !isShownBy(request.confirm, effectsOf(survey, plan)))
+    throw refusal('It would now do something that its plan did not show. Review the plan again.');
+  return { survey, plan };
 }
 
 /**
  * A schema or an admission webhook may have become stricter since an object was stored, and would refuse it once the
- * original has gone with its CRD. A dry run gets as far as "already exists" only if neither objects.
+ * original has gone with its CRD.
  */
 async function rehearse(run: Run, { from, to }: Plan): Promise<void> {
   const swapped = new Set(from.crds.filter(({ spec }) => spec.scope === 'Cluster').map(({ spec }) => spec.names.kind));
   const arriving = without(to.objects, from.objects).filter(({ kind = '' }) => swapped.has(kind));
   await run.each(arriving, async (object) => {
     const trial = { ...object, metadata: { ...object.metadata, namespace: undefined } };
-    try {
-      await run.client.create(resourceOf(trial), trial, { dryRun: true }).catch(ignoring(409));
-    } catch (error) {
-      if (!isKubeError(error, 400, 403, 422)) throw error;
-      throw refusal(`${idOf(trial)} could not be created again: ${messageOf(error)}.`);
-    }
+    const why = await refusalToCreate(run.client, trial);
+    if (why) throw refusal(`${idOf(trial)} could not be created again: ${why}.`);
   });
 }
 
-async function backupOf({ client, journal }: Run, { from, to }: Plan): Promise<Backup> {
+async function backupOf({ client, journal }: Run, { survey, plan }: Proposal): Promise<Backup> {
+  const { from, to } = plan;
   const refs = from.objects.filter(isControlPlane).flatMap(({ metadata, status }) => {
     const { name, namespace = metadata.namespace } = status?.kubeconfigSecretRef ?? {};
     return name && namespace ? { metadata: { namespace, name } } : [];
@@ -73,5 +77,5 @@ async function backupOf({ client, journal }: Run, { from, to }: Plan): Promise<B
     .map((namespace) => portable(namespace));
   const { id, kind, operator } = journal;
   const origin = { id, kind, takenAt: new Date().toISOString(), cluster: await clusterIdentity(client) };
-  return { ...origin, operator, from, to, secrets, managementNamespaces };
+  return { ...origin, tenants: tenantsOf(survey, plan), operator, from, to, secrets, managementNamespaces };
 }

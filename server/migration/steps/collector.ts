@@ -1,12 +1,14 @@
 import { randomUUID } from 'node:crypto';
+import type { CustomResourceDefinition } from '@/lib/kube/core';
 import type { KubeObject, OwnerReference } from '@/lib/kube/object';
 import { CONFIG_MAPS, typeMeta, type Resource } from '@/lib/kube/resources';
 import { TENANT_RESOURCES, type TenantObject } from '@/lib/migration/layout';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { recordMeta, recordSelector, STATE_NAMESPACE, type RecordFormat } from '@/lib/state';
+import type { KubeClient } from '../../kube/client';
 import { ignoring } from '../../kube/errors';
 import { sleep } from '../../process/timing';
-import { listAll } from '../reads';
+import { listAll, readCrds } from '../reads';
 import type { Run } from '../run';
 
 const FORMAT: RecordFormat = { record: 'collector-probe', version: '1' };
@@ -37,8 +39,9 @@ export async function awaitCollector(run: Run): Promise<void> {
   const deadline = Date.now() + GIVE_UP_AFTER_MS;
   let blindSince = Date.parse(swappedAt);
   for (;;) {
-    const outcome = await probe(run);
-    await sweepProbes(run);
+    await run.proceed();
+    const outcome = await probe(run.client, run.transition.to.crds);
+    await sweepProbes(run.client);
     if (outcome === 'current') return;
     if (outcome === 'stale') blindSince = Date.now();
     if (Date.now() - blindSince > BLIND_WAIT_MS) {
@@ -50,16 +53,20 @@ export async function awaitCollector(run: Run): Promise<void> {
   }
 }
 
+/** The same question, asked once and without waiting. */
+export async function hasCollectorCaughtUp(client: KubeClient, swappedAt: string): Promise<boolean> {
+  const outcome = await probe(client, await readCrds(client)).finally(() => sweepProbes(client));
+  return outcome === 'current' || (outcome === 'silent' && Date.now() - Date.parse(swappedAt) > BLIND_WAIT_MS);
+}
+
 /**
  * Gives a ConfigMap a live owner of each kind and one that does not exist. A collector that has caught up prunes just
  * that one. The owners are new each time, because it remembers for good an owner that it once failed to find.
  */
-async function probe(run: Run): Promise<'current' | 'stale' | 'silent'> {
-  const { client } = run;
-  await run.proceed();
+async function probe(client: KubeClient, crds: CustomResourceDefinition[]): Promise<'current' | 'stale' | 'silent'> {
   const metadata = recordMeta(FORMAT, PROBE_PREFIX + randomUUID());
   const owners: OwnerReference[] = [];
-  for (const { spec } of run.transition.to.crds) {
+  for (const { spec } of crds) {
     const resource = TENANT_RESOURCES.find(({ kind }) => kind === spec.names.kind) as Resource<TenantObject>;
     const namespace = spec.scope === 'Namespaced' ? STATE_NAMESPACE : undefined;
     const object = { metadata: { ...metadata, namespace }, spec: HARMLESS_SPECS[resource.kind] } as TenantObject;
@@ -78,7 +85,7 @@ async function probe(run: Run): Promise<'current' | 'stale' | 'silent'> {
   return 'silent';
 }
 
-export async function sweepProbes({ client }: Run): Promise<void> {
+export async function sweepProbes(client: KubeClient): Promise<void> {
   for (const resource of [CONFIG_MAPS, ...TENANT_RESOURCES] as Resource[]) {
     const probes = await listAll(client, resource, { labelSelector: recordSelector(FORMAT) });
     for (const { metadata } of probes.filter(isProbe)) {

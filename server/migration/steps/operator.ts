@@ -79,7 +79,7 @@ export async function startOperator(run: Run): Promise<void> {
 }
 
 /** The image and the replicas change in one write, so no pod ever starts with the wrong image. */
-function scale(client: KubeClient, wanted: Operator): Promise<boolean> {
+export function scale(client: KubeClient, wanted: Operator): Promise<boolean> {
   return retryOnConflict(async () => {
     const deployment = await client.get(DEPLOYMENTS, wanted);
     if (!deployment) return false;

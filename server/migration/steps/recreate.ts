@@ -7,7 +7,7 @@ import type { Step } from '../../cluster/jobs/job';
 import { notYet } from '../../cluster/jobs/retry';
 import { ignoring, isKubeError, retryOnConflict } from '../../kube/errors';
 import { readConcerned } from '../drift';
-import { refusal } from '../errors';
+import { changedMeanwhile } from '../errors';
 import { listAll, readKubeconfigSecrets } from '../reads';
 import type { Run } from '../run';
 
@@ -75,7 +75,7 @@ async function complete(run: Run, wanted: TenantObject, found: TenantObject, { k
   const { client } = run;
   const resource = resourceOf(wanted);
   const changed = edits(wanted, found, run.procedure.pinsPolicy);
-  if (changed.length > 0) throw refusal(`${idOf(found)} is not as the backup has it (${changed.join(', ')}).`);
+  if (changed.length > 0) throw changedMeanwhile([`${idOf(found)} was changed (${changed.join(', ')})`]);
 
   let known: TenantObject | undefined = found;
   await retryOnConflict(async () => {

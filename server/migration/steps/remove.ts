@@ -1,10 +1,10 @@
-import { editsToKeep } from '@/lib/migration/compare';
+import { edits } from '@/lib/migration/compare';
 import { byId, idOf, resourceOf, TENANT_RESOURCES, without, type TenantObject } from '@/lib/migration/layout';
 import { notYet } from '../../cluster/jobs/retry';
 import type { KubeClient } from '../../kube/client';
 import { ignoring, isKubeError } from '../../kube/errors';
 import { readConcerned } from '../drift';
-import { refusal } from '../errors';
+import { changedMeanwhile } from '../errors';
 import type { Run } from '../run';
 import { removeEmptyNamespaces } from './namespaces';
 
@@ -50,8 +50,8 @@ async function deleteUnfinalized(run: Run, saved: TenantObject): Promise<void> {
     await run.proceed();
     const live = await client.get(resource, saved.metadata);
     if (!live) return;
-    const changed = editsToKeep(saved, live, run.procedure.pinsPolicy);
-    if (changed.length > 0) throw refusal(`${idOf(live)} was changed since the backup (${changed.join(', ')}).`);
+    const changed = edits(saved, live, run.procedure.pinsPolicy);
+    if (changed.length > 0) throw changedMeanwhile([`${idOf(live)} was changed (${changed.join(', ')})`]);
     try {
       const bare = await withoutFinalizers(client, live).catch(ignoring(404));
       return bare && (await client.delete(resource, bare.metadata));

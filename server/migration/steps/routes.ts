@@ -1,11 +1,12 @@
 import { grantsFor } from '@/lib/endpoints/managed';
-import { isAsSaved } from '@/lib/gateway/impersonation';
+import { dropImpersonation, isAsSaved } from '@/lib/gateway/impersonation';
 import { GRANTS, HTTP_ROUTES, type HttpRoute } from '@/lib/gateway/kinds';
 import { isReportedServing } from '@/lib/gateway/status';
+import { edits } from '@/lib/migration/compare';
 import { byId, idOf, without } from '@/lib/migration/layout';
 import { listSome } from '@/lib/text';
 import { ignoring } from '../../kube/errors';
-import { refusal } from '../errors';
+import { changedMeanwhile } from '../errors';
 import { listAll } from '../reads';
 import type { Run } from '../run';
 
@@ -22,12 +23,18 @@ export async function moveRoutes(run: Run): Promise<void> {
   await run.each(to.routes, async (route) => {
     const found = present.get(idOf(route));
     if (!found) await client.create(HTTP_ROUTES, route).catch(ignoring(409));
-    else if (!isAsSaved(found, route)) throw refusal(`${idOf(route)} is not as the backup has it.`);
+    else if (!isAsSaved(found, route)) throw changedMeanwhile([`${idOf(route)} was changed`]);
   });
   // After the routes, since Planedeck removes a grant that no route needs.
   await run.each(to.grants, (grant) => client.create(GRANTS, grant).catch(ignoring(409)), { counted: false });
 
   const { replaced, waiting } = await awaitReplacements(run);
+  // No freeze covers routes, so one may have been edited since it was copied.
+  const saved = byId(from.routes);
+  const edited = replaced.filter(
+    (route) => edits(dropImpersonation(saved.get(idOf(route)) ?? route), dropImpersonation(route)).length > 0,
+  );
+  if (edited.length > 0) throw changedMeanwhile(edited.map((route) => `${idOf(route)} was changed`));
   await run.each(
     replaced,
     ({ metadata: { namespace, name, uid } }) => client.delete(HTTP_ROUTES, { namespace, name, uid }),

@@ -21,7 +21,7 @@ export async function swapCrds(run: Run): Promise<void> {
   );
 
   if (outgoing.length > 0) {
-    await sweepProbes(run);
+    await sweepProbes(client);
     await empty(run, outgoing);
     journal.swappedAt = new Date().toISOString();
     await run.save();
