@@ -29,6 +29,7 @@ export const ACCESS = {
   'GET /sign-in/link': [303, 303, 303, { query: '?code=wrong' }],
   'GET /sign-in/oidc': [404, 404, 404],
   'GET /sign-in/oidc/callback': [404, 404, 404, { query: '?state=wrong' }],
+  'POST /revocations': [204, 204, 204, { body: { token: 'unknown' } }],
   'DELETE /session': [204, 204, 204],
   'GET /session': [401, 200, 200],
   'GET /openapi.json': [401, 200, 200],

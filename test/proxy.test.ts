@@ -2,4 +2,5 @@
 import './proxy/using';
 import './proxy/isolation';
 import './proxy/client';
+import './proxy/client-logins';
 import './proxy/ending';

@@ -23,6 +23,9 @@ export const accessRequest = z
   });
 export type AccessRequest = z.infer<typeof accessRequest>;
 
+/** A token that is unknown, or has ended already, is answered like any other. */
+export const revocationRequest = z.strictObject({ token: z.string().min(1).max(200) });
+
 export const tokenViewSchema = namedObject('Token', {
   id: z.string(),
   level,

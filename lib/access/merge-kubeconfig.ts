@@ -6,6 +6,8 @@ export interface KubeconfigEntry {
   name: string;
   cluster: object;
   user: object;
+  /** For the context, unless it is in the file already and has one. */
+  namespace?: string;
 }
 
 /** Every value is kept as the text that it is, so that nothing of the user's is read one way and written another. */
@@ -13,8 +15,15 @@ const VERBATIM = { schema: 'failsafe' } as const;
 const isNothing = (value: unknown): boolean => [undefined, null, '', 'null', '~'].includes(value as string);
 const nodeOf = (value: object): unknown => parseDocument(toYaml(value), VERBATIM).contents;
 
+/** The namespace that a kubeconfig gives a context: empty if it gives none, and undefined if it lacks the context. */
+export function namespaceOfContext(text: string, name: string): string | undefined {
+  const contexts = parseDocument(text, VERBATIM).get('contexts');
+  const entry = isSeq(contexts) && contexts.items.find((each) => isMap(each) && each.get('name') === name);
+  return isMap(entry) ? String(entry.getIn(['context', 'namespace']) ?? '') : undefined;
+}
+
 /** Adds or replaces one context and makes it the current one. Everything else stays, comments too. */
-export function mergeKubeconfig(text: string, { name, cluster, user }: KubeconfigEntry): string {
+export function mergeKubeconfig(text: string, { name, cluster, user, namespace }: KubeconfigEntry): string {
   const file = parseDocument(text, VERBATIM);
   const fault = (cause: string): AppError => new AppError('Invalid', `It is not a kubeconfig: ${cause}`);
   if (file.errors[0]) throw fault(file.errors[0].message.split('\n')[0]?.replace(/:$/, '.') ?? '');
@@ -36,7 +45,7 @@ export function mergeKubeconfig(text: string, { name, cluster, user }: Kubeconfi
   }
   put('clusters', 'cluster', cluster);
   put('users', 'user', user);
-  put('contexts', 'context', { cluster: name, user: name }, 'namespace');
+  put('contexts', 'context', { cluster: name, user: name, ...(namespace && { namespace }) }, 'namespace');
   file.set('current-context', name);
   return file.toString({ lineWidth: 0, indentSeq: false });
 }

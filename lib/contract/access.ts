@@ -5,6 +5,7 @@ import {
   newAccessSchema,
   personAccessSchema,
   personQuery,
+  revocationRequest,
   tokenViewSchema,
 } from '../access/api';
 import { controlPlaneParams } from '../control-planes/requests';
@@ -27,6 +28,11 @@ export const ACCESS_CALLS = {
   revokeAccess: call(`DELETE ${CP}/{name}/access/{id}`, 'Revoke a token', {
     params: controlPlaneParams.extend({ id: dnsLabel }),
     reply: tokenViewSchema,
+  }),
+  revokePresentedToken: call('POST /revocations', 'Revoke a personal token by presenting it', {
+    anonymous: true,
+    body: revocationRequest,
+    status: 204,
   }),
   listEntitlements: call(`GET ${CP}/{name}/entitlements`, 'Who can get into a control plane, and why', {
     params: controlPlaneParams,

@@ -176,6 +176,31 @@ export class Grants {
     await untilCached(this.records, () => !this.get(id));
   }
 
+  /** Revokes a personal token at its holder's request. A named token may have many holders, so it is left to an owner. */
+  async surrender(token: string): Promise<void> {
+    const grant = await this.find(token);
+    // A cache that is behind must not pass for the token's having ended.
+    if (!grant && !this.watch.isCurrent) throw cannotCheck();
+    if (!grant) return;
+    if (grant.name)
+      throw new AppError(
+        'Forbidden',
+        "This is a named token. An owner can revoke it on the control plane's Access tab.",
+      );
+    await this.revoke(grant);
+    const { user, controlPlane } = grant;
+    await this.actors.activity.record([
+      {
+        at: new Date().toISOString(),
+        user: user.username,
+        request: 'POST /revocations',
+        namespace: controlPlane.namespace,
+        controlPlane: controlPlane.name,
+        action: `revoked a personal token of ${user.username}`,
+      },
+    ]);
+  }
+
   /** Notes a use. It writes only every few minutes, and the request does not wait for that. */
   touch({ id }: Grant): void {
     const record = this.records.get(grantRef(id));

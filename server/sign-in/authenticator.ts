@@ -3,6 +3,7 @@ import { AppError, messageOf } from '@/lib/errors';
 import type { Identity } from '@/lib/rbac/subjects';
 import { LOGIN_PREFIX } from '@/lib/sign-in/cli';
 import { withPrefix } from '@/lib/sign-in/impersonation';
+import { Grants } from '../access/grants';
 import { Actor, Actors } from '../cluster/actor';
 import type { Manager } from '../cluster/manager';
 import { ReviewCache } from '../cluster/review-cache';
@@ -80,6 +81,11 @@ export class Authenticator {
     await this.provider
       ?.revoke(credential)
       .catch((error: unknown) => log.warn('cannot revoke a refresh token', { cause: messageOf(error) }));
+  }
+
+  /** Holding a personal token is reason enough to end it, so that a client whose login has expired can still sign out. */
+  revokeToken(token: string): Promise<void> {
+    return this.manager.use(Grants).surrender(token);
   }
 
   /** A code that signs in as the kubeconfig's user, once. */

@@ -60,6 +60,11 @@ export async function signOut({ auth, request: { headers } }: SignInExchange): P
   return new Response(null, { status: 204, headers: [setCookie(headers, auth.config, loginCookie(headers))] });
 }
 
+export async function revokePresentedToken({ auth }: SignInExchange, { token }: { token: string }): Promise<Response> {
+  await auth.revokeToken(token);
+  return new Response(null, { status: 204 });
+}
+
 export function redirect(location: string, ...cookies: [string, string][]): Response {
   return new Response(null, { status: 303, headers: [['Location', location], ...cookies] });
 }

@@ -34,7 +34,7 @@ export function clientCommands(): Command[] {
       .addOption(outputFlag())
       .action(login),
     new Command('logout')
-      .description('end the saved login, and revoke the tokens that kubectl has from it')
+      .description('end the saved logins to a server, and revoke every token that kubectl has for it')
       .addOption(serverFlag())
       .action(logout),
     asClient('list', 'list the control planes that you can see', 'all').action(list),
@@ -112,6 +112,13 @@ export function clientCommands(): Command[] {
       .addOption(serverFlag().makeOptionMandatory())
       .addOption(tokenFlag())
       .addOption(level('the level of access').makeOptionMandatory())
+      .addOption(flag('--user <name>', "use only this user's saved login").argParser(parseNonEmpty))
+      .addOption(
+        flag(
+          '--config-home <folder>',
+          'where that login was saved (default: $XDG_CONFIG_HOME, then ~/.config)',
+        ).argParser(parseNonEmpty),
+      )
       .action(credential),
   ].map((command) => command.exitOverride(({ exitCode }) => process.exit(exitCode && 2)));
 }

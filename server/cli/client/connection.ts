@@ -1,7 +1,7 @@
 import { createClient, type Client } from '@/lib/contract/client';
 import { AppError, messageOf } from '@/lib/errors';
 import { note } from '../output';
-import { currentFile, load, loginFile } from './saved';
+import { currentServer, Saved } from './saved';
 
 export interface ServerOptions {
   server?: string;
@@ -15,10 +15,11 @@ export interface ClientOptions extends ServerOptions {
 
 export interface Connection extends Client {
   server: string;
+  token: string;
 }
 
-export async function serverOf(options: ServerOptions): Promise<string> {
-  const server = options.server ?? (await load<{ server: string }>(currentFile()))?.server;
+async function serverOf(options: ServerOptions): Promise<string> {
+  const server = options.server ?? (await currentServer());
   if (server) return server;
   throw new AppError(
     'Unauthenticated',
@@ -26,12 +27,23 @@ export async function serverOf(options: ServerOptions): Promise<string> {
   );
 }
 
+export const notSignedIn = ({ loginCommand }: Saved): AppError =>
+  new AppError('Unauthenticated', `You are not signed in. Run "${loginCommand}".`);
+
 /** With the flags, or else the saved login. */
 export async function connectToPlanedeck(options: ServerOptions): Promise<Connection> {
-  const server = await serverOf(options);
-  const token = options.token ?? (await load<{ token: string }>(loginFile(server)))?.token;
-  const remedy = `Run "planedeck login ${server}".`;
-  if (!token) throw new AppError('Unauthenticated', `You are not signed in. ${remedy}`);
+  const saved = new Saved(await serverOf(options));
+  const token = options.token ?? (await saved.login())?.token;
+  if (!token) throw notSignedIn(saved);
+  return connectWith(saved, { token, isGiven: options.token !== undefined }, options.namespace);
+}
+
+export function connectWith(
+  saved: Saved,
+  { token, isGiven }: { token: string; isGiven?: boolean },
+  namespace?: string,
+): Connection {
+  const { server } = saved;
   if (!/^[!-~]+$/.test(token))
     throw new AppError('Invalid', 'The token holds a space or a character that no token has. Copy it again.');
 
@@ -44,14 +56,12 @@ export async function connectToPlanedeck(options: ServerOptions): Promise<Connec
     if (response.status === 401)
       throw new AppError(
         'Unauthenticated',
-        options.token
+        isGiven
           ? `${server} does not accept this token. It may have expired.`
-          : `Your login has ended. ${remedy}`,
+          : `Your login has ended. Run "${saved.loginCommand}".`,
       );
-    if (response.status === 403 && options.namespace)
-      note(
-        `Check the namespace "${options.namespace}": "planedeck list" shows yours. An owner can give you a role there.`,
-      );
+    if (response.status === 403 && namespace)
+      note(`Check the namespace "${namespace}": "planedeck list" shows yours. An owner can give you a role there.`);
     if (response.status < 500 && response.status !== 204 && !response.headers.get('content-type')?.includes('json'))
       throw new AppError(
         'Invalid',
@@ -59,7 +69,7 @@ export async function connectToPlanedeck(options: ServerOptions): Promise<Connec
       );
     return response;
   };
-  return { ...createClient({ baseUrl: server, fetch: withToken }), server };
+  return { ...createClient({ baseUrl: server, fetch: withToken }), server, token };
 }
 
 /** The flag's, or the user's only one. */

@@ -2,53 +2,147 @@ import { spawn } from 'node:child_process';
 import { generateKeyPairSync, privateDecrypt } from 'node:crypto';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { CP } from '@/lib/contract/call';
-import { AppError, isAppError, messageOf } from '@/lib/errors';
+import { AppError, messageOf } from '@/lib/errors';
 import { withQuery } from '@/lib/paths';
 import { LOGIN_PREFIX } from '@/lib/sign-in/cli';
 import { listen } from '../../http/listen';
 import { note, print, say } from '../output';
-import { connectToPlanedeck, serverOf, type ServerOptions } from './connection';
-import { currentFile, forget, keptTokens, loginFile, save } from './saved';
+import { connectWith, type Connection, type ServerOptions } from './connection';
+import {
+  currentServer,
+  ENDING,
+  furtherLoginFile,
+  hasExpired,
+  isKept,
+  isLoginFile,
+  LOGIN_FILE,
+  Saved,
+  savedServers,
+  setCurrentServer,
+  type Login,
+} from './saved';
 
 const PATIENCE_MS = 5 * 60_000;
-
-/** Checks the token, or without one signs in through the browser, and saves the login. Resolves to the user's name. */
-export async function logIn(server: string, given?: string): Promise<string> {
-  const token = given === '-' ? (await text(process.stdin)).trim() : (given ?? (await throughBrowser(server)));
-  const { user } = await (await connectToPlanedeck({ server, token })).call('GET /session', {});
-  // The saved tokens may be another user's.
-  await forget(server);
-  await save(loginFile(server), { token });
-  return user;
-}
+const ENDING_PATIENCE_MS = 15_000;
 
 export async function login(server: string, { token, output }: { token?: string; output?: 'json' }): Promise<void> {
-  const user = await logIn(server, token);
-  await save(currentFile(), { server });
-  print(output, { server, user }, `Signed in to ${server} as ${user}.`);
+  const saved = new Saved(server);
+  const checked = await signIn(saved, token === '-' ? (await text(process.stdin)).trim() : token);
+  await saveLogin(saved, checked, { replacesOthers: true });
+  await setCurrentServer(server);
+  print(output, { server, user: checked.user }, `Signed in to ${server} as ${checked.user}.`);
 }
 
-export async function logout(options: ServerOptions): Promise<void> {
-  const server = await serverOf(options);
-  try {
-    const { send } = await connectToPlanedeck({ server });
-    for (const { params } of await keptTokens(server))
-      await send(`DELETE ${CP}/{name}/access/{id}`, { params }).catch((error: unknown) => {
-        // Either way it has ended already.
-        if (!isAppError(error, 'NotFound', 'Forbidden')) throw error;
-      });
-    await send('DELETE /session', {});
-  } catch (error) {
-    note(`Not everything was ended on the server, so tokens may work until they expire. ${messageOf(error)}`);
-  }
-  await forget(server);
+/** For kubectl's plugin. An entry that names no user follows the saved login, whoever that is. */
+export async function signInForEntry(saved: Saved, user: string | undefined): Promise<void> {
+  await saveLogin(saved, await signIn(saved), { replacesOthers: user === undefined });
+}
+
+/** Checks the token, or without one signs in through the browser. */
+async function signIn(saved: Saved, given?: string): Promise<Required<Login>> {
+  const token = given ?? (await throughBrowser(saved));
+  const { user } = await connectWith(saved, { token, isGiven: true }).call('GET /session', {});
+  return { token, user };
+}
+
+/**
+ * Saves a login in place of its user's last one. Another user's saved login stays the usual one, unless `replacesOthers`
+ * ends it with its tokens. Resolves to whether the new login is the usual one.
+ */
+export async function saveLogin(
+  saved: Saved,
+  next: Required<Login>,
+  { replacesOthers = false } = {},
+): Promise<boolean> {
+  const isUsual = await saved.locked(async () => {
+    const usual = await saved.login();
+    const isSame = usual?.user === next.user || usual?.token === next.token;
+    const target = !usual || isSame || replacesOthers ? LOGIN_FILE : furtherLoginFile(next.user);
+    const all = await saved.all();
+    const logins = all.filter(({ file }) => isLoginFile(file));
+    const replaced = logins.filter(({ file, user }) => file === target || user === next.user);
+    if (target === LOGIN_FILE && usual && !isSame) {
+      const staying = [next, ...logins.filter((each) => !replaced.includes(each))].map(({ user }) => user);
+      for (const each of all) if (isKept(each) && !staying.includes(each.user)) await saved.markEnding(each);
+    }
+    for (const each of replaced) if (each.token !== next.token) await saved.markEnding(each);
+    await saved.write(target, next);
+    for (const each of all) if (each.token === next.token && each.file !== target) await saved.remove(each.file);
+    return target === LOGIN_FILE;
+  });
+  const failure = await endOnServer(saved);
+  if (failure) note(`An earlier login was not ended on the server. "planedeck logout" tries again. ${failure}`);
+  return isUsual;
+}
+
+/** Adds its user's name to a login that an earlier release saved. */
+export function nameLogin(saved: Saved, named: Required<Login>): Promise<void> {
+  return saved.locked(async () => {
+    const usual = await saved.login();
+    if (usual?.token === named.token && usual.user !== named.user) await saved.write(LOGIN_FILE, named);
+  });
+}
+
+export async function logout({ server: given }: ServerOptions): Promise<void> {
+  const named = given ?? (await currentServer());
+  const servers = named ? [named] : await savedServers();
+  if (servers.length === 0)
+    throw new AppError('Unauthenticated', `You are not signed in, or need to pass --server. ${LOOK_ELSEWHERE}`);
+  for (const server of servers) await signOut(new Saved(server));
+  for (const other of await savedServers())
+    note(`You are still signed in to ${other}. To end that, run "planedeck logout --server ${other}".`);
+}
+
+const LOOK_ELSEWHERE = 'If you signed in with another HOME or XDG_CONFIG_HOME, run this with that one.';
+
+async function signOut(saved: Saved): Promise<void> {
+  const { server, folder } = saved;
+  const found = await saved.locked(async () => {
+    const all = await saved.all();
+    for (const each of all) await saved.markEnding(each);
+    return all;
+  });
+  if (found.length === 0) return say(`No login to ${server} is saved in ${saved.configHome}. ${LOOK_ELSEWHERE}`);
+  const failure = await endOnServer(saved);
+  if (failure)
+    throw new AppError(
+      'Unavailable',
+      `This machine no longer uses your login, but its tokens may still work. ${failure} ` +
+        `Run "planedeck logout --server ${server}" again. If that server is gone for good, delete ${folder}.`,
+    );
   say(`Signed out of ${server}.`);
 }
 
-async function throughBrowser(server: string): Promise<string> {
+/**
+ * Has the server end what is marked for that, and only then forgets it. A token is revoked by presenting it, which
+ * works after its login has expired. Resolves to why something is left, if anything is.
+ */
+export async function endOnServer(saved: Saved): Promise<string | undefined> {
+  let failure: string | undefined;
+  for (const each of (await saved.all()).filter(({ file }) => file.startsWith(ENDING))) {
+    const { token, file } = each;
+    const signal = AbortSignal.timeout(ENDING_PATIENCE_MS);
+    try {
+      if (isKept(each) && !hasExpired(each))
+        await withoutLogin(saved).send('POST /revocations', { body: { token } }, signal);
+      // Any other login is a Kubernetes token, which is not Planedeck's to end.
+      if (token.startsWith(LOGIN_PREFIX)) await connectWith(saved, { token }).send('DELETE /session', {}, signal);
+      await saved.locked(() => saved.remove(file));
+    } catch (error) {
+      failure = signal.aborted ? `${saved.server} does not answer.` : messageOf(error);
+      if (signal.aborted) break;
+    }
+  }
+  return failure;
+}
+
+/** For the calls that need no credential. */
+const withoutLogin = (saved: Saved): Connection => connectWith(saved, { token: 'none', isGiven: true });
+
+async function throughBrowser(saved: Saved): Promise<string> {
+  const { server } = saved;
   // So that a wrong URL is reported here, and not as a wait that never ends.
-  await (await connectToPlanedeck({ server, token: 'none' })).call('GET /sign-in', {});
+  await withoutLogin(saved).call('GET /sign-in', {});
   const { publicKey, privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
   const listener = createServer();
   const port = await listen(listener, '127.0.0.1', 0);

@@ -1,50 +1,156 @@
 import { createHash } from 'node:crypto';
-import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { NewAccess } from '@/lib/access/api';
+import { AppError } from '@/lib/errors';
 import { writePrivateJson } from '../../process/files';
+import { withLock } from './file-lock';
 
-/* What the client keeps on the user's machine. Each file is JSON, for the owner's eyes only. */
+/*
+ * What the client keeps on the user's machine: JSON files, for the owner's eyes only, in one folder for each server.
+ * Every token that may still work stays in some file there until the server has ended it, so `logout` finds them all.
+ */
 
 const VERSION = 1;
-const directory = (): string => join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'planedeck');
-const folderOf = (server: string): string =>
-  join(directory(), createHash('sha256').update(server).digest('hex').slice(0, 16));
 
-export const currentFile = (): string => join(directory(), 'current.json');
-export const loginFile = (server: string): string => join(folderOf(server), 'login.json');
-export const accessFile = (server: string, ...names: string[]): string =>
-  join(folderOf(server), `${names.map(encodeURIComponent).join('+')}.json`);
+export const LOGIN_FILE = 'login.json';
+/** The file of a login that was given for one kubeconfig entry, beside another user's saved login. */
+export const furtherLoginFile = (user: string): string => `login@${digest(user)}.json`;
+export const isLoginFile = (file: string): boolean => /^login(@\w+)?\.json$/.test(file);
+/** Begins the name of a token that kubectl is no longer given, though a process may still be using it. */
+const REPLACED = 'replaced@';
+/** Begins the name of a login or a token that the server has yet to be told to end. */
+export const ENDING = 'ending@';
+
+export interface Login {
+  token: string;
+  /** An earlier release did not save it. */
+  user?: string;
+}
+
+/** A personal token that kubectl's plugin uses. */
+export interface Kept extends Login, Pick<NewAccess, 'expiresAt' | 'cluster'> {
+  params: { namespace: string; name: string; id: string };
+  checkedAt: number;
+  /** The digest of the credential that it was got with. It is given only to whoever has that credential. */
+  source?: string;
+}
+
+export type SavedFile = (Login | Kept) & { file: string; server?: string };
+
+export const isKept = (content: Login): content is Kept => 'params' in content;
+
+export const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
+
+export const usualConfigHome = (): string => resolve(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'));
+
+/** The files for one server. Change them only inside `locked`. */
+export class Saved {
+  readonly folder: string;
+
+  constructor(
+    readonly server: string,
+    readonly configHome = usualConfigHome(),
+  ) {
+    this.folder = join(configHome, 'planedeck', digest(server));
+  }
+
+  /** The command that signs in here, as the user has to type it. */
+  get loginCommand(): string {
+    const variable = `XDG_CONFIG_HOME='${this.configHome.replaceAll("'", "'\\''")}' `;
+    return `${this.configHome === usualConfigHome() ? '' : variable}planedeck login ${this.server}`;
+  }
+
+  /** Keeps other copies out. The folder's own lock is only held briefly, and never across a request. */
+  async locked<T>(work: () => Promise<T>, lock = 'folder'): Promise<T> {
+    try {
+      await mkdir(this.folder, { recursive: true, mode: 0o700 });
+      return await withLock(join(this.folder, `${lock}.lock`), work);
+    } catch (error) {
+      const { syscall, message } = error as NodeJS.ErrnoException;
+      if (!syscall) throw error;
+      const remedy = 'Make that folder writable, or set XDG_CONFIG_HOME to one that is.';
+      throw new AppError('Invalid', `Nothing can be saved in ${this.folder}: ${message}. ${remedy}`);
+    }
+  }
+
+  read<T extends Login>(file: string): Promise<T | undefined> {
+    return load<T>(join(this.folder, file));
+  }
+
+  write(file: string, content: Login | Kept): Promise<void> {
+    return writePrivateJson(join(this.folder, file), { ...content, server: this.server, version: VERSION });
+  }
+
+  remove(file: string): Promise<void> {
+    return rm(join(this.folder, file), { force: true });
+  }
+
+  all(): Promise<SavedFile[]> {
+    return filesIn(this.folder);
+  }
+
+  /** The saved login, or with `user` that user's. */
+  async login(user?: string): Promise<Login | undefined> {
+    const usual = await this.read(LOGIN_FILE);
+    return user === undefined || usual?.user === user ? usual : this.read(furtherLoginFile(user));
+  }
+
+  /** Saves a token in place of the last one, which is set aside. Those that have expired are dropped. */
+  async keep(file: string, kept: Kept): Promise<void> {
+    const earlier = await this.read<Kept>(file);
+    if (earlier) await this.move(file, REPLACED, earlier);
+    await this.write(file, kept);
+    for (const each of await this.all()) if (hasExpired(each)) await this.remove(each.file);
+  }
+
+  /** From here on nothing uses it, and it is kept only to be ended on the server. */
+  markEnding(saved: SavedFile): Promise<void> {
+    return this.move(saved.file, ENDING, saved);
+  }
+
+  private move(file: string, prefix: string, { token }: Login): Promise<void> {
+    return rename(join(this.folder, file), join(this.folder, `${prefix}${digest(token)}.json`));
+  }
+}
+
+export const hasExpired = (content: Login): boolean => isKept(content) && Date.parse(content.expiresAt) <= Date.now();
+
+const currentFile = (): string => join(usualConfigHome(), 'planedeck', 'current.json');
+
+/** That of the last login. */
+export async function currentServer(): Promise<string | undefined> {
+  return (await load<{ server: string }>(currentFile()))?.server;
+}
+
+export function setCurrentServer(server: string): Promise<void> {
+  return writePrivateJson(currentFile(), { server, version: VERSION });
+}
+
+/** The servers for which a login or a token is saved. */
+export async function savedServers(): Promise<string[]> {
+  const directory = join(usualConfigHome(), 'planedeck');
+  const files = await Promise.all((await namesIn(directory)).map((name) => filesIn(join(directory, name))));
+  return [...new Set(files.flat().flatMap((each) => (hasExpired(each) ? [] : (each.server ?? []))))];
+}
+
+const namesIn = (folder: string): Promise<string[]> => readdir(folder).catch(() => []);
+
+async function filesIn(folder: string): Promise<SavedFile[]> {
+  const read = async (file: string): Promise<SavedFile[]> => {
+    const content = await load<SavedFile>(join(folder, file));
+    return typeof content?.token === 'string' ? [{ ...content, file }] : [];
+  };
+  return (await Promise.all((await namesIn(folder)).map(read))).flat();
+}
 
 /** Undefined if there is none. Signing in again replaces one that is damaged. */
-export async function load<T>(file: string): Promise<T | undefined> {
+async function load<T>(path: string): Promise<T | undefined> {
   try {
-    const saved = JSON.parse(await readFile(file, 'utf8')) as T & { version: number };
+    const saved = JSON.parse(await readFile(path, 'utf8')) as T & { version: number };
     return saved.version === VERSION ? saved : undefined;
   } catch {
     return undefined;
   }
-}
-
-export async function save(file: string, content: object): Promise<void> {
-  await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-  await writePrivateJson(file, { ...content, version: VERSION });
-}
-
-/** A personal token that kubectl's plugin uses. */
-export interface Kept extends Pick<NewAccess, 'token' | 'expiresAt' | 'cluster'> {
-  params: { namespace: string; name: string; id: string };
-  checkedAt: number;
-}
-
-export async function keptTokens(server: string): Promise<Kept[]> {
-  const names = await readdir(folderOf(server)).catch(() => []);
-  const all = await Promise.all(names.map((name) => load<Kept>(join(folderOf(server), name))));
-  return all.flatMap((kept) => (kept?.params && Date.parse(kept.expiresAt) > Date.now() ? kept : []));
-}
-
-/** The login and every token that was got with it. */
-export function forget(server: string): Promise<void> {
-  return rm(folderOf(server), { recursive: true, force: true });
 }
