@@ -1,5 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { Agent, fetch } from 'undici';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { MUTATING_WEBHOOKS, secretOf } from '@/lib/admission/configuration';
+import { UNKNOWN_CALLER } from '@/lib/admission/vouching';
 import { claimRef } from '@/lib/claims/claim';
 import { bindRole } from '@/lib/install/roles';
 import { DEFAULT_SHARED_API_URL, OPERATOR_FINALIZER } from '@/lib/kplane';
@@ -7,6 +10,7 @@ import * as kinds from '@/lib/kube/resources';
 import { BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, KPLANE_GROUP, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { registerWebhook } from '@/server/sandbox/webhook';
 import { cp, refusal } from './support/api';
+import { logged } from './support/app';
 import { runCli } from './support/cli';
 import { kubernetesRelease } from './support/conda';
 import { gainsAccess } from './support/eventually';
@@ -47,6 +51,13 @@ const OK = { ok: true };
 const refusedAs = (code) => ({ ok: false, output: expect.stringContaining(`(${code})`) });
 const status = async (user = 'admin') => (await dashboard.as(user).get('/status')).body.items;
 
+const registration = () => cluster.admin.get(MUTATING_WEBHOOKS, { name: 'planedeck' });
+
+function startReplica(...flags) {
+  const { certFile, keyFile } = cluster.kubernetes.pki.serving;
+  return cluster.app(['--webhook-port', '0', '--webhook-cert', certFile, '--webhook-key', keyFile, ...flags]);
+}
+
 /** What `kplane create cluster` applies. */
 const fromKplaneCli = (name) => [
   manifest(ENDPOINTS, `default/${name}-endpoint`, { endpoint: served(name), externalEndpoint: served(name) }),
@@ -55,7 +66,7 @@ const fromKplaneCli = (name) => [
 
 beforeAll(async () => {
   cluster = await borrowCluster(installAll, await kubernetesRelease('1.29'));
-  const { admin, kubernetes } = cluster;
+  const { admin } = cluster;
   for (const namespace of ['team-a', 'team']) await addTenant(admin, namespace, { alice: 'editor' });
   await addTenant(admin, 'secret-team', { bob: 'editor' });
   await addTenant(admin, 'full', { alice: 'editor' });
@@ -64,9 +75,7 @@ beforeAll(async () => {
   await admin.create(kinds.CLUSTER_ROLE_BINDINGS, bindRole('all-of-kplane', { kind: 'User', name: 'operator' }));
   await admin.create(kinds.ROLE_BINDINGS, bindRole('all-of-kplane', { kind: 'User', name: 'alice' }, 'team-a'));
 
-  const { serving, caFile } = kubernetes.pki;
-  const tls = ['--webhook-cert', serving.certFile, '--webhook-key', serving.keyFile, '--webhook-client-ca', caFile];
-  dashboard = await cluster.app(['--webhook-port', '0', ...tls]);
+  dashboard = await startReplica();
   await gainsAccess(dashboard.as('alice'), 'team-a');
 });
 afterAll(() => cluster?.stop());
@@ -257,6 +266,108 @@ test('a class, a blueprint or a variant that is in use cannot be removed', async
   expect(await as('admin', ['delete', 'controlplaneclass', 'routed'])).toMatchObject(OK);
 });
 
+describe('the webhook answers only the API server:', () => {
+  const dryRun = (name = 'tried') =>
+    as('alice', ['create', '--validate=false', '--dry-run=server', '-f', '-'], plane(`team-a/${name}`));
+
+  /** Calls the webhook's port as any other program could, about a create by the admin. */
+  async function review(path: string, name: string, port = dashboard.webhookPort) {
+    const dispatcher = new Agent({ connect: { ca: readFileSync(cluster.kubernetes.pki.caFile) } });
+    onTestFinished(() => dispatcher.close());
+    const request = {
+      uid: 'direct',
+      operation: 'CREATE',
+      kind: { kind: 'ControlPlane' },
+      namespace: 'team-a',
+      userInfo: { username: 'admin', groups: ['system:masters'] },
+      object: plane(`team-a/${name}`, { ...onPath(name), endpointRef: { name: 'none' } }),
+    };
+    const body = JSON.stringify({ request });
+    const reply = await fetch(`https://127.0.0.1:${port}${path}`, { method: 'POST', body, dispatcher });
+    return [reply.status, await reply.text()];
+  }
+
+  async function changeWebhooks(change) {
+    const registered = await registration();
+    await cluster.admin.update(MUTATING_WEBHOOKS, { ...registered, webhooks: change(registered.webhooks) });
+  }
+
+  test('another caller learns nothing and holds nothing', async () => {
+    const replies = await Promise.all([
+      review('/validate', A_PATH),
+      review('/validate', 'free'),
+      review('/mutate', 'free'),
+      review(`/vouch/${'0'.repeat(48)}`, 'free'),
+    ]);
+    expect(replies).toEqual(replies.map(() => [403, UNKNOWN_CALLER]));
+    expect(await claim('free')).toBeUndefined();
+  });
+
+  test('the secret is in no log, metric or check', async () => {
+    const secret = secretOf(await registration());
+    const metrics = await dashboard.metrics.registry.metrics();
+    expect(metrics).toMatch(/admission_reviews_total\{phase="validate",result="UnknownCaller"\} 2/);
+    expect(logged.text).toContain('the webhook turned away a caller');
+    expect([logged.text, metrics, JSON.stringify(await status())].join()).not.toContain(secret);
+  });
+
+  test('a write that one replica vouched for is judged by another, under a new secret too', async () => {
+    const other = await startReplica();
+    const url = `https://127.0.0.1:${other.webhookPort}/vouch/${'new'.repeat(16)}`;
+    await changeWebhooks(([vouch, ...rest]) => [{ ...vouch, clientConfig: { ...vouch.clientConfig, url } }, ...rest]);
+
+    // Twice over, since the same write again makes the same voucher.
+    for (const name of ['twice', 'twice']) expect(await dryRun(name)).toMatchObject(OK);
+    const planes = Array.from({ length: 8 }, (_, index) => plane(`team/far-${index}`));
+    const alice = cluster.clientOf('alice');
+    await Promise.all(planes.map((each) => alice.create(CONTROL_PLANES, each)));
+    expect(await patch('alice', 'team', 'far-0', { spec: { deletionPolicy: 'Retain' } })).toMatchObject(OK);
+
+    // Without that replica nothing is vouched for, and so nothing gets through unjudged.
+    await other.stop();
+    const { ok, output } = await dryRun('unvouched');
+    expect([ok, output.includes(UNKNOWN_CALLER), output.includes('newnew')]).toEqual([false, true, false]);
+  });
+
+  test('an earlier registration is refused with a way on, which is to run install', async () => {
+    await changeWebhooks(([, ...rest]) => rest);
+    await cluster.admin.create(kinds.NAMESPACES, { metadata: { name: 'unrelated' } });
+    const [checks, created, unrelated] = await Promise.all([
+      status(),
+      dashboard.as('alice').post(cp('team-a'), { name: 'held-up' }),
+      as('admin', ['delete', 'namespace', 'unrelated', '--wait=false']),
+    ]);
+    expect(checks.find(({ id }) => id === 'guards')).toMatchObject({
+      level: 'failing',
+      remedy: expect.stringContaining('planedeck install'),
+    });
+    expect([created.status, created.body.error.message]).toEqual([503, expect.stringContaining('Status page')]);
+    expect(unrelated).toMatchObject(OK);
+
+    const install = (...flags) => runCli(['install', '--kubeconfig', cluster.kubeconfigs.admin, ...flags]);
+    expect((await install('--print')).stdout).toContain('vouch.planedeck.dev');
+    const { stdout } = await install();
+    const secret = secretOf(await registration());
+    expect([stdout.includes('mutatingwebhookconfiguration/planedeck upgraded'), stdout.includes(secret)]).toEqual([
+      true,
+      false,
+    ]);
+    await expect.poll(dryRun).toMatchObject(OK);
+    await install();
+    expect(secretOf(await registration())).toBe(secret);
+  });
+
+  test('with a client CA, the certificate is the proof', async () => {
+    const strict = await startReplica('--webhook-client-ca', cluster.kubernetes.pki.caFile);
+    await expect(review('/validate', 'free', strict.webhookPort)).rejects.toThrow('fetch failed');
+    await registerWebhook(cluster.kubernetes, strict.webhookPort);
+    await changeWebhooks(([, ...rest]) => rest);
+    expect(await dryRun('certified')).toMatchObject(OK);
+    await strict.stop();
+    await registerWebhook(cluster.kubernetes, dashboard.webhookPort);
+  });
+});
+
 test('doctor reports each check, and fails for the operator that is not there', async () => {
   const { code, stdout } = await runCli(['doctor', '--json', '--kubeconfig', cluster.kubeconfigs.planedeck]);
   const levels = (items) => items.map(({ id, level }) => `${id} ${level}`);
@@ -283,10 +394,17 @@ test('doctor reports each check, and fails for the operator that is not there', 
 
 test("with Planedeck down, creates are refused and the operator's writes go on", async () => {
   await dashboard.stop();
-  expect(await apply('alice', plane('team-a/late'))).toMatchObject({
-    ok: false,
-    output: expect.stringContaining('planedeck.dev'),
-  });
+  // The API server quotes the URL of the call that failed, which must not be the one with the secret.
+  const secret = secretOf(await registration());
+  const endpoint = manifest(ENDPOINTS, 'team-a/late', { endpoint: served(A_PATH) });
+  for (const [object, path] of [
+    [plane('team-a/late'), '/mutate'],
+    [endpoint, '/validate'],
+  ]) {
+    const { ok, output } = await as('alice', ['create', '--validate=false', '-v=8', '-f', '-'], object);
+    expect([ok, output.includes(secret)]).toEqual([false, false]);
+    expect(output).toMatch(new RegExp(`planedeck\\.dev.*https://127.0.0.1:\\d+${path}`));
+  }
   const write = (...args) => patch('operator', 'team-a', 'dev', ...args);
   expect(await write({ metadata: { finalizers: [OPERATOR_FINALIZER] } })).toMatchObject(OK);
   expect(await write({ status: { endpoint: served(A_PATH) } }, '--subresource=status')).toMatchObject(OK);
@@ -294,4 +412,5 @@ test("with Planedeck down, creates are refused and the operator's writes go on",
 
   const doctor = await runCli(['doctor', '--kubeconfig', cluster.kubeconfigs.planedeck]);
   expect(doctor.stdout).toMatch(/failing +Guards +The webhook gives no verdict/);
+  expect(doctor.stdout).not.toContain(secret);
 });

@@ -1,11 +1,11 @@
 import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect } from 'node:tls';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { parse } from 'yaml';
-import { VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
+import { parse, stringify } from 'yaml';
+import { MUTATING_WEBHOOKS, secretOf, VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
 import { GATEWAY_CLASSES, GATEWAYS } from '@/lib/gateway/kinds';
 import * as kinds from '@/lib/kube/resources';
 import { kplaneCrds, REVISION_ANNOTATION } from '@/lib/schemas/crd';
@@ -26,7 +26,8 @@ const at = (name) => ({ namespace: NAMESPACE, name });
 describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, mamba or conda)', () => {
   let cluster, values, dashboard, mounts;
   const release = (...args) => helm([...args, '-n', NAMESPACE], undefined, cluster.kubeconfigs.admin);
-  const deploy = (verb) => helm([verb, 'deck', CHART, '-n', NAMESPACE], values, cluster.kubeconfigs.admin);
+  const deploy = (verb, chart = CHART) =>
+    helm([verb, 'deck', chart, '-n', NAMESPACE], values, cluster.kubeconfigs.admin);
   const certificate = async () => (await cluster.admin.get(kinds.SECRETS, at('planedeck-webhook'))).data;
 
   beforeAll(async () => {
@@ -72,6 +73,7 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
     [{ oidc: { impersonate: { prefix: 'system:' } } }, 'prefix'],
     [{ ingress: { enabled: true } }, 'needs hostname'],
     [{ webhook: { port: 443 } }, 'port'],
+    [{ webhook: { pathSecret: 'guessable' } }, 'pathSecret'],
     [{ webhook: { port: 9090 } }, 'webhook.port must differ'],
     [{ httpRoute: { requestTimeout: '15' } }, 'requestTimeout'],
   ])('refuses %j', async (given, reason) => {
@@ -205,10 +207,32 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
     expect(parse(stdout).spec.rules[0].timeouts).toEqual(timeout && { request: timeout });
   });
 
-  test("keeps the webhook's certificate through an upgrade", async () => {
+  test("an upgrade gives an earlier registration a secret, and the next keeps that and the webhook's certificate", async () => {
+    const secret = async () => secretOf(await cluster.admin.get(MUTATING_WEBHOOKS, { name: 'planedeck' }));
+    const earlier = join(cluster.directory, 'earlier-chart');
+    cpSync(CHART, earlier, { recursive: true });
+    const webhooks = parse(readFileSync(join(CHART, 'generated/webhooks.yaml'), 'utf8'));
+    webhooks.MutatingWebhookConfiguration.shift();
+    writeFileSync(join(earlier, 'generated/webhooks.yaml'), stringify(webhooks));
     const before = await certificate();
+    expect([await deploy('upgrade', earlier), await secret()]).toMatchObject([{ ok: true }, undefined]);
+
     expect(await deploy('upgrade')).toMatchObject({ ok: true });
-    expect(await certificate()).toEqual(before);
+    const made = await secret();
+    expect(made).toHaveLength(48);
+    expect(await deploy('upgrade')).toMatchObject({ ok: true });
+    expect([await certificate(), await secret()]).toEqual([before, made]);
+  });
+
+  test('a render without the cluster has the given secret or a new one, in the registration alone', async () => {
+    async function secret(pathSecret = undefined) {
+      const objects = await render({ webhook: { certificate: 'cert-manager', pathSecret } });
+      const found = secretOf(objects.find(({ kind }) => kind === MUTATING_WEBHOOKS.kind));
+      expect(JSON.stringify(objects).split(found)).toHaveLength(2);
+      return found;
+    }
+    expect(await secret()).not.toBe(await secret());
+    expect(await secret('7'.repeat(40))).toBe('7'.repeat(40));
   });
 
   test('doctor notices an outdated CRD, and install upgrades it, but never one from a later release', async () => {

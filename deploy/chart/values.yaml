@@ -104,6 +104,9 @@ webhook:
   # helm: made at install, kept across upgrades, and good for ten years.
   # cert-manager: for tools that render the chart without the cluster, as Argo CD does.
   certificate: helm
+  # The secret by which the webhook knows the API server: 32 to 200 lower-case letters and digits. If empty, one is made
+  # at install and kept across upgrades. A tool that renders the chart without the cluster makes a new one each time.
+  pathSecret: ''
   # PEM. Take reviews only from an API server that shows a certificate from this CA.
   clientCa: ''
   # If given, a NetworkPolicy lets only these, the API servers' addresses, reach the webhook's port.

@@ -6,14 +6,23 @@ import { ENDPOINT_ANNOTATION } from '../schemas/control-plane';
 import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '../schemas/kinds';
 import { CLASS_ANNOTATIONS, LIFETIME_ANNOTATIONS, PROTECTED_ANNOTATION } from '../schemas/lifetime';
 import { STATE_NAMESPACE } from '../state';
+import { secretIn, VOUCH_WEBHOOK, vouchPath } from './vouching';
 
 /*
  * What the API server is told to send to the webhook. The exemptions are conditions that it evaluates itself, so what
  * they cover goes on while Planedeck is down, although everything else then fails closed.
  */
 
+interface ClientConfig {
+  url?: string;
+  service?: { name: string; namespace?: string; port?: number; path?: string };
+  caBundle?: string;
+}
+
+type Webhook = { name: string; failurePolicy?: string; clientConfig?: ClientConfig } & Record<string, unknown>;
+
 export interface WebhookConfiguration extends KubeObject {
-  webhooks: ({ name: string; failurePolicy?: string } & Record<string, unknown>)[];
+  webhooks: Webhook[];
 }
 
 const API = 'admissionregistration.k8s.io/v1';
@@ -56,7 +65,7 @@ const CONDITIONS = {
   'more-than-finalizers-or-labels': `request.operation != 'UPDATE' || !has(object.spec) || !has(oldObject.spec) || object.spec != oldObject.spec || ${changesAny(JUDGED_ANNOTATIONS)}`,
 };
 
-const GUARD_CONDITIONS = {
+const JUDGED_CONDITIONS = {
   ...CONDITIONS,
   // Without the finalizer the operator deletes nothing, which is how a migration removes an object.
   'a-delete-that-the-operator-acts-on-or-of-something-protected': `request.operation != 'DELETE' || ${isNot(CONTROL_PLANES)} || (${hasFinalizer}) || (!(${annotationOf('oldObject', PROTECTED_ANNOTATION)} in ['', 'false']) && !(${isMove}))`,
@@ -65,7 +74,6 @@ const GUARD_CONDITIONS = {
   )
     .map((key) => `${annotationOf('object', key)} != ''`)
     .join(' || ')}`,
-  'a-namespace-that-planedeck-made': `${isNot(NAMESPACES)} || (${isTenant})`,
 };
 
 const rule = (operations: string[], ...kinds: [Resource, ...Resource[]]): object => ({
@@ -78,59 +86,104 @@ const rule = (operations: string[], ...kinds: [Resource, ...Resource[]]): object
 
 const NAMESPACE_DELETION = { ...rule(['DELETE'], NAMESPACES), scope: '*' };
 
+const JUDGED_RULES = [
+  rule(['CREATE', 'UPDATE'], CONTROL_PLANES, ENDPOINTS, REGISTRATIONS),
+  rule(['DELETE'], CONTROL_PLANES),
+  { ...rule(['CREATE', 'UPDATE', 'DELETE'], CLASSES), scope: '*' },
+  { ...rule(['UPDATE', 'DELETE'], BLUEPRINTS, CLUSTER_BLUEPRINTS), scope: '*' },
+  NAMESPACE_DELETION,
+];
+
+function webhook(
+  clientConfig: ClientConfig,
+  {
+    conditions,
+    failurePolicy = 'Fail',
+    timeoutSeconds = 10,
+    ...rest
+  }: Webhook & { conditions: Record<string, string> },
+): Webhook {
+  return {
+    ...rest,
+    admissionReviewVersions: ['v1'],
+    failurePolicy,
+    timeoutSeconds,
+    matchConditions: Object.entries(conditions).map(([name, expression]) => ({ name, expression })),
+    clientConfig,
+  };
+}
+
+/** It has to come first, and to hear of every write that any of the others is asked about. */
+const vouching = (clientConfig: ClientConfig): Webhook =>
+  webhook(clientConfig, {
+    name: VOUCH_WEBHOOK,
+    sideEffects: 'NoneOnDryRun',
+    // With Fail, the API server would show the secret to anyone whose write it could not deliver.
+    failurePolicy: 'Ignore',
+    timeoutSeconds: 5,
+    conditions: JUDGED_CONDITIONS,
+    rules: JUDGED_RULES,
+  });
+
 /** The two configurations. `clientConfig` says how the API server reaches a path of the webhook. */
 export function webhookConfigurations(
-  clientConfig: (path: string) => object,
+  clientConfig: (path: string) => ClientConfig,
+  secret: string,
 ): [Resource<WebhookConfiguration>, WebhookConfiguration][] {
   const configuration = (
     kind: Resource<WebhookConfiguration>,
-    path: string,
-    ...webhooks: (WebhookConfiguration['webhooks'][number] & { conditions: Record<string, string> })[]
+    ...webhooks: Webhook[]
   ): [Resource<WebhookConfiguration>, WebhookConfiguration] => [
     kind,
-    {
-      ...typeMeta(kind),
-      metadata: { name: WEBHOOK_CONFIGURATION, labels: { ...MANAGED_BY } },
-      webhooks: webhooks.map(({ conditions, failurePolicy = 'Fail', ...webhook }) => ({
-        ...webhook,
-        admissionReviewVersions: ['v1'],
-        failurePolicy,
-        timeoutSeconds: 10,
-        matchConditions: Object.entries(conditions).map(([name, expression]) => ({ name, expression })),
-        clientConfig: clientConfig(path),
-      })),
-    },
+    { ...typeMeta(kind), metadata: { name: WEBHOOK_CONFIGURATION, labels: { ...MANAGED_BY } }, webhooks },
   ];
   return [
-    configuration(MUTATING_WEBHOOKS, WEBHOOK_PATHS.mutate, {
-      name: 'defaults.planedeck.dev',
-      sideEffects: 'None',
-      conditions: CONDITIONS,
-      rules: [rule(['CREATE', 'UPDATE'], CONTROL_PLANES)],
-    }),
+    configuration(
+      MUTATING_WEBHOOKS,
+      vouching(clientConfig(vouchPath(secret))),
+      webhook(clientConfig(WEBHOOK_PATHS.mutate), {
+        name: 'defaults.planedeck.dev',
+        sideEffects: 'None',
+        conditions: CONDITIONS,
+        rules: [rule(['CREATE', 'UPDATE'], CONTROL_PLANES)],
+      }),
+    ),
     configuration(
       VALIDATING_WEBHOOKS,
-      WEBHOOK_PATHS.validate,
-      {
+      webhook(clientConfig(WEBHOOK_PATHS.validate), {
         name: GUARDS_WEBHOOK,
         sideEffects: 'NoneOnDryRun',
-        conditions: GUARD_CONDITIONS,
-        rules: [
-          rule(['CREATE', 'UPDATE'], CONTROL_PLANES, ENDPOINTS, REGISTRATIONS),
-          rule(['DELETE'], CONTROL_PLANES),
-          { ...rule(['CREATE', 'UPDATE', 'DELETE'], CLASSES), scope: '*' },
-          { ...rule(['UPDATE', 'DELETE'], BLUEPRINTS, CLUSTER_BLUEPRINTS), scope: '*' },
-          NAMESPACE_DELETION,
-        ],
-      },
-      {
+        conditions: {
+          ...JUDGED_CONDITIONS,
+          'a-namespace-that-planedeck-made': `${isNot(NAMESPACES)} || (${isTenant})`,
+        },
+        rules: JUDGED_RULES,
+      }),
+      webhook(clientConfig(WEBHOOK_PATHS.validate), {
         // These may be anybody's, so Planedeck's being down must not hold them. Their control planes are held even then.
         name: NAMESPACES_WEBHOOK,
         sideEffects: 'None',
         failurePolicy: 'Ignore',
         conditions: { 'any-other-namespace': `!(${isTenant}) && ${valueIn('oldObject', 'labels', NAME_LABEL)} == ''` },
         rules: [NAMESPACE_DELETION],
-      },
+      }),
     ),
   ];
+}
+
+/** The secret of a mutating configuration, unless the API server would reveal it, or would vouch too late. */
+export function secretOf(configuration: WebhookConfiguration | undefined): string | undefined {
+  const { name, failurePolicy, clientConfig } = configuration?.webhooks?.[0] ?? {};
+  if (name !== VOUCH_WEBHOOK || failurePolicy !== 'Ignore') return undefined;
+  return secretIn(clientConfig?.url ?? clientConfig?.service?.path ?? '');
+}
+
+/** Adds the vouching webhook, at the address that the others have. Undefined if there is nothing to add it to, or no need. */
+export function withVouching(configuration: WebhookConfiguration, secret: string): WebhookConfiguration | undefined {
+  const others = configuration.webhooks?.filter(({ name }) => name !== VOUCH_WEBHOOK) ?? [];
+  const { url, service, caBundle } = others[0]?.clientConfig ?? {};
+  if (secretOf(configuration) || others.length === 0) return undefined;
+  const beside = (address = ''): string => address.replace(/(\/mutate)?\/?$/, vouchPath(secret));
+  const address = service ? { service: { ...service, path: beside(service.path) } } : { url: beside(url) };
+  return { ...configuration, webhooks: [vouching({ ...address, caBundle }), ...others] };
 }

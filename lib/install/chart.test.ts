@@ -16,7 +16,10 @@ test("the chart's roles are the ones that install applies", async () => {
 });
 
 test("the chart's webhooks are the ones that the sandbox registers", async () => {
-  const configurations = webhookConfigurations((path) => ({ service: { name: 'planedeck', port: 443, path } }));
+  const configurations = webhookConfigurations(
+    (path) => ({ service: { name: 'planedeck', port: 443, path } }),
+    'SECRET',
+  );
   const webhooks = configurations.map(([{ kind }, { webhooks }]) => [kind, webhooks]);
   await expect(generated(Object.fromEntries(webhooks))).toMatchFileSnapshot(`${CHART}generated/webhooks.yaml`);
 });

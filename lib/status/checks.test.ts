@@ -32,6 +32,7 @@ test.each([
   [{ webhook: { state: 'unknown' } }, ['guards warning']],
   [{ webhook: { state: 'fails-open', probe: { outcome: 'refused' } } }, ['guards warning']],
   [{ webhook: { state: 'on', probe: { outcome: 'admitted' } } }, ['guards failing']],
+  [{ webhook: { state: 'on', probe: { outcome: 'unvouched' } } }, ['guards failing']],
   [{ webhook: { state: 'on', probe: { outcome: 'failed' } } }, ['guards failing']],
   [{ provider: { reachable: false } }, ['sign-in failing']],
 ])('%j gives %j', (change, expected) => {

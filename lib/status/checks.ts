@@ -1,3 +1,4 @@
+import { VOUCH_WEBHOOK } from '../admission/vouching';
 import type { Naming } from '../names/api';
 import { MIGRATION_CAUSE, type Cause } from '../routing/causes';
 import type { Scope } from '../schemas/crd';
@@ -7,7 +8,7 @@ import { ownCrdsCheck, type OwnCrdStates } from './own-crds';
 export type WebhookState = 'on' | 'fails-open' | 'off' | 'unknown';
 
 export interface WebhookProbe {
-  outcome: 'refused' | 'admitted' | 'failed' | 'untried';
+  outcome: 'refused' | 'admitted' | 'failed' | 'unvouched' | 'untried';
   detail?: string;
 }
 
@@ -115,6 +116,11 @@ function guards({ state, probe }: Observed['webhook']): Outcome {
   if (state === 'off') return warning(UNGUARDED.summary, UNGUARDED.remedy);
   if (probe?.outcome === 'failed')
     return { ...failing('The webhook gives no verdict.', repair), details: [probe.detail ?? ''] };
+  if (probe?.outcome === 'unvouched')
+    return failing(
+      'The webhook cannot tell that reviews come from the API server, so writes to control planes are refused.',
+      `Upgrade the Helm release, or without Helm run "planedeck install". Either registers ${VOUCH_WEBHOOK}, which has to reach a replica of this release.`,
+    );
   if (probe?.outcome === 'admitted') return failing('The API server let a forbidden dry run through.', repair);
   if (state === 'fails-open')
     return warning('While Planedeck is down, writes pass unchecked.', "Set the webhooks' failurePolicy to Fail.");

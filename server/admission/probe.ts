@@ -1,4 +1,6 @@
+import { randomBytes } from 'node:crypto';
 import { GUARDS_WEBHOOK } from '@/lib/admission/configuration';
+import { UNKNOWN_CALLER } from '@/lib/admission/vouching';
 import { messageOf } from '@/lib/errors';
 import { resourcePath, typeMeta, type Resource } from '@/lib/kube/resources';
 import { RESERVED_PATHS } from '@/lib/names/cluster-path';
@@ -16,7 +18,8 @@ const PROBES: [Resource, object][] = [
 
 /** Dry-runs a write that the guards forbid, under a field manager that is not exempt, to see who objects. */
 export async function probeWebhook(client: KubeClient): Promise<WebhookProbe> {
-  const metadata = { namespace: STATE_NAMESPACE, name: 'webhook-probe' };
+  // With a fixed name, anyone could guess what this write is, and ask the webhook about it while it is vouched for.
+  const metadata = { namespace: STATE_NAMESPACE, name: `webhook-probe-${randomBytes(6).toString('hex')}` };
   for (const [resource, spec] of PROBES) {
     try {
       await client.request({
@@ -30,6 +33,7 @@ export async function probeWebhook(client: KubeClient): Promise<WebhookProbe> {
     } catch (error) {
       const detail = messageOf(error);
       if (isKubeError(error, 400) && detail.includes(`"${GUARDS_WEBHOOK}" denied`)) return { outcome: 'refused' };
+      if (detail.includes(UNKNOWN_CALLER)) return { outcome: 'unvouched' };
       if (!isKubeError(error, 403, 404)) return { outcome: 'failed', detail };
     }
   }

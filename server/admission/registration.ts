@@ -1,18 +1,29 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
 import {
   MUTATING_WEBHOOKS,
   NAMESPACES_WEBHOOK,
+  secretOf,
   VALIDATING_WEBHOOKS,
   WEBHOOK_CONFIGURATION,
   type WebhookConfiguration,
 } from '@/lib/admission/configuration';
+import { VOUCH_WEBHOOK } from '@/lib/admission/vouching';
 import { Store } from '@/lib/kube/store';
 import type { WebhookState } from '@/lib/status/checks';
 import type { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
+import { untilCached } from '../cluster/seen';
+
+/** An API server may use a secret for a moment after it has been replaced. */
+const REPLACED_SECRET_MS = 10_000;
+
+const hashOf = (text: string): Buffer => createHash('sha256').update(text).digest();
 
 /** Whether the API server has been told to ask the webhook, whichever process serves it. */
 export class WebhookRegistration {
   private readonly watched;
+  private readonly mutating = new Store<WebhookConfiguration>();
+  private replaced?: { secret: string; at: number };
 
   constructor(manager: Manager) {
     const notices = manager.use(NoticeHub);
@@ -21,15 +32,33 @@ export class WebhookRegistration {
       fieldSelector: `metadata.name=${WEBHOOK_CONFIGURATION}`,
     };
     this.watched = [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS].map((kind) => {
-      const store = new Store<WebhookConfiguration>();
+      const store = kind === MUTATING_WEBHOOKS ? this.mutating : new Store<WebhookConfiguration>();
       store.subscribe(() => notices.publish({ topic: 'session' }));
       return { store, reflector: manager.watches.add(kind, store, selection) };
     });
+    this.mutating.subscribe((next, previous) => {
+      const secret = secretOf(previous);
+      if (secret && secret !== secretOf(next)) this.replaced = { secret, at: performance.now() };
+    });
+  }
+
+  /** The registration is the only place where the secret is kept, so every replica and the API server agree on it. */
+  async isSecret(given: string): Promise<boolean> {
+    const matches = (secret?: string): boolean =>
+      secret !== undefined && timingSafeEqual(hashOf(secret), hashOf(given));
+    const isCurrent = (): boolean => matches(secretOf(this.mutating.get({ name: WEBHOOK_CONFIGURATION })));
+    const { secret, at = -Infinity } = this.replaced ?? {};
+    if (performance.now() - at < REPLACED_SECRET_MS && matches(secret)) return true;
+    // The API server may have heard of a new one first.
+    await untilCached(this.mutating, isCurrent);
+    return isCurrent();
   }
 
   get state(): WebhookState {
     if (this.watched.some(({ reflector }) => reflector.scope === undefined)) return 'unknown';
-    const webhooks = this.watched.map(({ store }) => store.get({ name: WEBHOOK_CONFIGURATION })?.webhooks?.[0]);
+    const webhooks = this.watched.map(({ store }) =>
+      store.get({ name: WEBHOOK_CONFIGURATION })?.webhooks?.find(({ name }) => name !== VOUCH_WEBHOOK),
+    );
     if (webhooks.includes(undefined)) return 'off';
     return webhooks.some((webhook) => webhook?.failurePolicy === 'Ignore') ? 'fails-open' : 'on';
   }

@@ -5,6 +5,7 @@ import { Readable } from 'node:stream';
 import { createSecureContext, type SecureContextOptions } from 'node:tls';
 import { WEBHOOK_PATHS } from '@/lib/admission/configuration';
 import { admissionReview, replyTo, type AdmissionDecision, type AdmissionRequest } from '@/lib/admission/review';
+import { secretIn, UNKNOWN_CALLER } from '@/lib/admission/vouching';
 import { AppError, messageOf } from '@/lib/errors';
 import { NAMESPACES } from '@/lib/kube/resources';
 import { validate as parse } from '@/lib/schemas/validate';
@@ -16,11 +17,14 @@ import { listen } from '../http/listen';
 import { log } from '../process/log';
 import { requestScope } from '../process/request-scope';
 import { mutate } from './mutate';
+import { WebhookRegistration } from './registration';
 import { validate } from './validate';
+import { Vouchers } from './vouchers';
 
 /** A review holds the object twice, and the API server takes objects of up to 3 MB. */
 const BODY_LIMIT = 8 * MEGABYTE;
 const CERTIFICATE_CHECK_MS = 2_000;
+const WARN_EVERY_MS = 60_000;
 
 const PHASES = { [WEBHOOK_PATHS.mutate]: mutate, [WEBHOOK_PATHS.validate]: validate };
 
@@ -31,7 +35,10 @@ export interface WebhookConfig {
   clientCa?: string;
 }
 
-/** Serves the admission webhook over TLS, and follows a renewed certificate. A refusal says no more than the guards do. */
+/**
+ * Serves the admission webhook over TLS to the API server alone, and follows a renewed certificate. A refusal says no
+ * more than the guards do. A request's URL may hold the secret, so it is never logged.
+ */
 export async function serveWebhook(
   host: string,
   config: WebhookConfig,
@@ -49,12 +56,34 @@ export async function serveWebhook(
     }
   }
 
-  async function answer(incoming: IncomingMessage): Promise<object> {
-    const phase = Object.values(WEBHOOK_PATHS).find((path) => path === incoming.url?.split('?')[0]);
-    if (!phase || incoming.method !== 'POST')
+  let warnedAt = -Infinity;
+  function turnAway(phase: string): undefined {
+    count({ phase, result: 'UnknownCaller' });
+    if (performance.now() - warnedAt < WARN_EVERY_MS) return;
+    warnedAt = performance.now();
+    log.warn('the webhook turned away a caller that it cannot tell is the API server', {
+      remedy: 'If writes are being refused, "planedeck doctor" says why.',
+    });
+  }
+
+  /** Undefined for a caller that is not known to be the API server. */
+  async function answer(incoming: IncomingMessage): Promise<object | undefined> {
+    const [path = ''] = incoming.url?.split('?') ?? [];
+    const secret = secretIn(path);
+    const phase = Object.values(WEBHOOK_PATHS).find((each) => each === path);
+    if (!(phase ?? secret) || incoming.method !== 'POST')
       throw new AppError('NotFound', 'This port serves admission reviews only.');
+    if (secret && !(await manager.use(WebhookRegistration).isSecret(secret))) return turnAway('vouch');
+
     const body = { headers: new Headers(), body: Readable.toWeb(incoming) as Request['body'] };
     const { request } = parse(admissionReview, await readJson(body, BODY_LIMIT));
+    const vouchers = manager.use(Vouchers);
+    if (!phase) {
+      vouchers.vouchFor(request);
+      return replyTo(request, {});
+    }
+    // With a client CA, TLS has already shown who the caller is.
+    if (config.clientCa === undefined && !(await vouchers.cover(request))) return turnAway(phase.slice(1));
     return requestScope.run({ id: request.uid }, async () => {
       const decision = await decide(phase, request);
       const { operation, kind, namespace, userInfo } = request;
@@ -71,9 +100,11 @@ export async function serveWebhook(
   const server = createServer({ ...material, ...clients }, (incoming, response) => {
     void answer(incoming)
       .then((body) => ({ status: 200, body }), errorResponse)
-      .then(({ status, body }) =>
-        response.writeHead(status, { 'Content-Type': 'application/json' }).end(JSON.stringify(body)),
-      );
+      .then(({ status, body }) => {
+        // Not as a review's refusal, which would also hold the writes of a webhook that may fail.
+        if (!body) response.writeHead(403, { 'Content-Type': 'text/plain' }).end(UNKNOWN_CALLER);
+        else response.writeHead(status, { 'Content-Type': 'application/json' }).end(JSON.stringify(body));
+      });
   });
   const drain = drainable(server);
   const port = await listen(server, host, config.port, '--webhook-port');

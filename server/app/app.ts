@@ -6,6 +6,7 @@ import { Entitlements } from '../access/entitlements';
 import { RecentActivity } from '../activity/recent';
 import { AdmittedWrites } from '../admission/admitted';
 import { serveWebhook, type WebhookConfig } from '../admission/server';
+import { Vouchers } from '../admission/vouchers';
 import { Auditor } from '../audit/auditor';
 import { BulkChanges } from '../bulk/changes';
 import { ClaimKeeper } from '../claims/keeper';
@@ -73,6 +74,7 @@ export function startApp(config: Config, clients: Clients, extend?: (manager: Ma
   const manager = new Manager(config.readOnly ? withoutWrites(clients) : clients, config);
   const auth = new Authenticator(manager, config);
   for (const feature of FEATURES) manager.use(feature);
+  if (config.webhook) manager.use(Vouchers);
   extend?.(manager);
   const metrics = new Metrics();
   addGauges(metrics, manager);

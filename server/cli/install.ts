@@ -1,15 +1,18 @@
 import { Command } from 'commander';
+import { MUTATING_WEBHOOKS } from '@/lib/admission/configuration';
 import { AppError, isAppError } from '@/lib/errors';
 import { objectYaml } from '@/lib/kube/manifest';
 import type { KubeObject } from '@/lib/kube/object';
+import { typeMeta } from '@/lib/kube/resources';
 import { PLANEDECK_ROLES } from '@/lib/install/roles';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { ownCrds } from '@/lib/install/crds';
 import type { CrdState } from '@/lib/schemas/upgrade';
 import { applyRoles, createCrds, installOwnCrds, missingKplaneCrds, readOwnCrds } from '../install/install';
+import { outdatedRegistration } from '../install/webhook';
 import type { KubeClient } from '../kube/client';
 import type { ClusterOptions } from '../kube/clients';
-import { isKubeError } from '../kube/errors';
+import { isKubeError, retryOnConflict } from '../kube/errors';
 import { connectTo } from './connect';
 import { flag, withClusterFlags } from './options';
 import { note, say } from './output';
@@ -26,7 +29,7 @@ const OUTCOMES: Record<CrdState, string> = {
 export function installCommand(): Command {
   return withClusterFlags(
     new Command('install').description(
-      "add or upgrade Planedeck's ClusterRoles and CRDs, and add any missing CRD of kplane's; those are never altered",
+      "add or upgrade Planedeck's ClusterRoles and CRDs, upgrade its webhook's registration, and add any missing CRD of kplane's; those are never altered",
     ),
   )
     .addOption(flag('--crds-only', "only Planedeck's own CRDs, for an installation whose roles Helm manages"))
@@ -49,6 +52,12 @@ async function install(options: Options): Promise<void> {
     await createCrds(self, crds);
     for (const { metadata } of crds) say(`customresourcedefinition/${metadata.name} created`);
     if (crds.length === 0) say("kplane's CRDs are all there, and were left as they are.");
+    await retryOnConflict(async () => {
+      const registration = await outdatedRegistration(self);
+      if (!registration) return;
+      await self.update(MUTATING_WEBHOOKS, registration);
+      say(`mutatingwebhookconfiguration/${registration.metadata.name} upgraded`);
+    });
   }
   for (const { crd, state } of await installOwnCrds(self))
     say(`customresourcedefinition/${crd.metadata.name} ${OUTCOMES[state]}`);
@@ -62,10 +71,20 @@ async function print(options: Options): Promise<void> {
   const objects: KubeObject[] = cluster ? await ownCrdsToWrite(cluster.self) : ownCrds();
   if (!options.crdsOnly) {
     objects.unshift(...(cluster ? await missingKplaneCrds(cluster.self) : kplaneCrds('Namespaced')));
-    objects.push(...PLANEDECK_ROLES);
+    objects.push(...PLANEDECK_ROLES, ...(cluster ? await registrationToWrite(cluster.self) : []));
   }
   if (objects.length === 0) note("Planedeck's CRDs need no change, so nothing is printed.");
   else say(objects.map(objectYaml).join('---\n').trimEnd());
+}
+
+async function registrationToWrite(client: KubeClient): Promise<KubeObject[]> {
+  const registration = await outdatedRegistration(client).catch((error: unknown) => {
+    if (!isKubeError(error, 403)) throw error;
+    note("You may not read the webhook's registration, so any upgrade that it needs is not printed.");
+  });
+  if (!registration) return [];
+  const { name, labels, annotations } = registration.metadata;
+  return [{ ...typeMeta(MUTATING_WEBHOOKS), ...registration, metadata: { name, labels, annotations } }];
 }
 
 async function ownCrdsToWrite(client: KubeClient): Promise<KubeObject[]> {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { webhookConfigurations } from '@/lib/admission/configuration';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { probeWebhook } from '../admission/probe';
+import { newWebhookSecret } from '../install/webhook';
 import { waitUntil } from '../process/timing';
 import type { ApiServer } from './api-server';
 import type { Pki } from './pki';
@@ -28,7 +29,10 @@ export async function registerWebhook(
   port: number | undefined,
 ): Promise<void> {
   const caBundle = await readFile(pki.caFile, 'base64');
-  const configurations = webhookConfigurations((path) => ({ url: `https://${LOOPBACK}:${port}${path}`, caBundle }));
+  const configurations = webhookConfigurations(
+    (path) => ({ url: `https://${LOOPBACK}:${port}${path}`, caBundle }),
+    newWebhookSecret(),
+  );
   for (const [kind, configuration] of configurations)
     await (port ? admin.apply(kind, configuration) : admin.delete(kind, configuration.metadata));
 

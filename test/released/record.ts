@@ -110,7 +110,7 @@ if (backup.code !== 0) throw new Error(backup.stderr);
 console.log('Destroyed and retained data, tenants and blueprints.');
 const lastSnapshot = await snapshot('acme', 'payments', 'last');
 for (const gone of ['payments', LONG_NAME, 'storefront']) {
-  await ask('DELETE', cp(assignments[gone], gone));
+  await ask('DELETE', cp(assignments[gone], gone) + (gone === LONG_NAME ? '?eraseSnapshots=true' : ''));
   await until(`${gone} to go`, async () => (await api.get(cp(assignments[gone], gone))).status === 404);
 }
 const { fingerprint } = await ask('POST', '/tenants/acme/adopt', { quota: 10, dryRun: true });

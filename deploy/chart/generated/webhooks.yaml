@@ -1,5 +1,78 @@
 # Generated from the source. To bring it up to date: npx vitest run chart --project=unit --update
 MutatingWebhookConfiguration:
+  - name: vouch.planedeck.dev
+    sideEffects: NoneOnDryRun
+    rules:
+      - apiGroups:
+          - controlplane.kplane.dev
+        apiVersions:
+          - v1alpha1
+        resources:
+          - controlplanes
+          - controlplaneendpoints
+          - controlplaneregistrations
+        operations:
+          - CREATE
+          - UPDATE
+        scope: Namespaced
+      - apiGroups:
+          - controlplane.kplane.dev
+        apiVersions:
+          - v1alpha1
+        resources:
+          - controlplanes
+        operations:
+          - DELETE
+        scope: Namespaced
+      - apiGroups:
+          - controlplane.kplane.dev
+        apiVersions:
+          - v1alpha1
+        resources:
+          - controlplaneclasses
+        operations:
+          - CREATE
+          - UPDATE
+          - DELETE
+        scope: "*"
+      - apiGroups:
+          - planedeck.dev
+        apiVersions:
+          - v1alpha1
+        resources:
+          - blueprints
+          - clusterblueprints
+        operations:
+          - UPDATE
+          - DELETE
+        scope: "*"
+      - apiGroups:
+          - ""
+        apiVersions:
+          - v1
+        resources:
+          - namespaces
+        operations:
+          - DELETE
+        scope: "*"
+    admissionReviewVersions:
+      - v1
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    matchConditions:
+      - name: not-a-migration-or-planedeck-itself
+        expression: "!(has(request.options.fieldManager) && request.options.fieldManager == 'planedeck' && (authorizer.group('planedeck.dev').resource('platform').check('admin').allowed() || authorizer.group('').resource('configmaps').namespace('planedeck-system').check('update').allowed()))"
+      - name: more-than-finalizers-or-labels
+        expression: "request.operation != 'UPDATE' || !has(object.spec) || !has(oldObject.spec) || object.spec != oldObject.spec || (has(object.metadata.annotations) && 'planedeck.dev/endpoint' in object.metadata.annotations ? object.metadata.annotations['planedeck.dev/endpoint'] : '') != (has(oldObject.metadata.annotations) && 'planedeck.dev/endpoint' in oldObject.metadata.annotations ? oldObject.metadata.annotations['planedeck.dev/endpoint'] : '') || (has(object.metadata.annotations) && 'planedeck.dev/expires-at' in object.metadata.annotations ? object.metadata.annotations['planedeck.dev/expires-at'] : '') != (has(oldObject.metadata.annotations) && 'planedeck.dev/expires-at' in oldObject.metadata.annotations ? oldObject.metadata.annotations['planedeck.dev/expires-at'] : '') || (has(object.metadata.annotations) && 'planedeck.dev/protected' in object.metadata.annotations ? object.metadata.annotations['planedeck.dev/protected'] : '') != (has(oldObject.metadata.annotations) && 'planedeck.dev/protected' in oldObject.metadata.annotations ? oldObject.metadata.annotations['planedeck.dev/protected'] : '') || (has(object.metadata.annotations) && 'planedeck.dev/snapshot-every' in object.metadata.annotations ? object.metadata.annotations['planedeck.dev/snapshot-every'] : '') != (has(oldObject.metadata.annotations) && 'planedeck.dev/snapshot-every' in oldObject.metadata.annotations ? oldObject.metadata.annotations['planedeck.dev/snapshot-every'] : '') || (has(object.metadata.annotations) && 'planedeck.dev/snapshot-keep' in object.metadata.annotations ? object.metadata.annotations['planedeck.dev/snapshot-keep'] : '') != (has(oldObject.metadata.annotations) && 'planedeck.dev/snapshot-keep' in oldObject.metadata.annotations ? oldObject.metadata.annotations['planedeck.dev/snapshot-keep'] : '') || (has(object.metadata.annotations) && 'planedeck.dev/default-lifetime' in object.metadata.annotations ? object.metadata.annotations['planedeck.dev/default-lifetime'] : '') != (has(oldObject.metadata.annotations) && 'planedeck.dev/default-lifetime' in oldObject.metadata.annotations ? oldObject.metadata.annotations['planedeck.dev/default-lifetime'] : '') || (has(object.metadata.annotations) && 'planedeck.dev/max-lifetime' in object.metadata.annotations ? object.metadata.annotations['planedeck.dev/max-lifetime'] : '') != (has(oldObject.metadata.annotations) && 'planedeck.dev/max-lifetime' in oldObject.metadata.annotations ? oldObject.metadata.annotations['planedeck.dev/max-lifetime'] : '') || (has(object.metadata.annotations) && 'planedeck.dev/allow-destroy' in object.metadata.annotations ? object.metadata.annotations['planedeck.dev/allow-destroy'] : '') != (has(oldObject.metadata.annotations) && 'planedeck.dev/allow-destroy' in oldObject.metadata.annotations ? oldObject.metadata.annotations['planedeck.dev/allow-destroy'] : '')"
+      - name: a-delete-that-the-operator-acts-on-or-of-something-protected
+        expression: "request.operation != 'DELETE' || request.kind.kind != 'ControlPlane' || (has(oldObject.metadata.finalizers) && 'controlplane.kplane.dev/finalizer' in oldObject.metadata.finalizers) || (!((has(oldObject.metadata.annotations) && 'planedeck.dev/protected' in oldObject.metadata.annotations ? oldObject.metadata.annotations['planedeck.dev/protected'] : '') in ['', 'false']) && !(has(request.options.preconditions) && has(request.options.preconditions.resourceVersion) && authorizer.group('planedeck.dev').resource('platform').check('admin').allowed()))"
+      - name: a-class-with-destroy-or-limits
+        expression: "request.operation == 'DELETE' || request.kind.kind != 'ControlPlaneClass' || (has(object.spec) && has(object.spec.deletionPolicy) && object.spec.deletionPolicy == 'Destroy') || (has(object.metadata.annotations) && 'planedeck.dev/default-lifetime' in object.metadata.annotations ? object.metadata.annotations['planedeck.dev/default-lifetime'] : '') != '' || (has(object.metadata.annotations) && 'planedeck.dev/max-lifetime' in object.metadata.annotations ? object.metadata.annotations['planedeck.dev/max-lifetime'] : '') != '' || (has(object.metadata.annotations) && 'planedeck.dev/allow-destroy' in object.metadata.annotations ? object.metadata.annotations['planedeck.dev/allow-destroy'] : '') != ''"
+    clientConfig:
+      service:
+        name: planedeck
+        port: 443
+        path: /vouch/SECRET
   - name: defaults.planedeck.dev
     sideEffects: None
     rules:

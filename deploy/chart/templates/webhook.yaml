@@ -31,9 +31,18 @@ spec:
   issuerRef:
     name: planedeck-webhook
 {{- end }}
+{{- /* Planedeck reads the secret from the registration, so a render that makes a new one cannot lock anything out. */}}
+{{- $secret := .Values.webhook.pathSecret }}
+{{- range (lookup "admissionregistration.k8s.io/v1" "MutatingWebhookConfiguration" "" "planedeck").webhooks }}
+{{- if and (eq .name "vouch.planedeck.dev") (eq .failurePolicy "Ignore") }}
+{{- $secret = $secret | default (dig "clientConfig" "service" "path" "" . | base | regexFind "^[a-z0-9]{32,}$") }}
+{{- end }}
+{{- end }}
+{{- $secret = $secret | default (randAlphaNum 48 | lower) }}
 {{- range $kind, $webhooks := .Files.Get "generated/webhooks.yaml" | fromYaml }}
 {{- range $webhooks }}
 {{- $_ := set .clientConfig.service "namespace" $.Release.Namespace }}
+{{- $_ := set .clientConfig.service "path" (replace "SECRET" $secret .clientConfig.service.path) }}
 {{- if $pem }}
 {{- $_ := set .clientConfig "caBundle" (get $pem "ca.crt") }}
 {{- end }}
