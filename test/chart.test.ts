@@ -216,6 +216,9 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
     writeFileSync(join(earlier, 'generated/webhooks.yaml'), stringify(webhooks));
     const before = await certificate();
     expect([await deploy('upgrade', earlier), await secret()]).toMatchObject([{ ok: true }, undefined]);
+    const printed = await runCli(['install', '--print', '--kubeconfig', cluster.kubeconfigs.admin]);
+    expect(printed.stderr).toContain('Upgrade the Helm release deck');
+    expect(printed.stdout).not.toContain('vouch.planedeck.dev');
 
     expect(await deploy('upgrade')).toMatchObject({ ok: true });
     const made = await secret();

@@ -53,7 +53,7 @@ async function install(options: Options): Promise<void> {
     for (const { metadata } of crds) say(`customresourcedefinition/${metadata.name} created`);
     if (crds.length === 0) say("kplane's CRDs are all there, and were left as they are.");
     await retryOnConflict(async () => {
-      const registration = await outdatedRegistration(self);
+      const registration = await outdatedRegistration(self, say);
       if (!registration) return;
       await self.update(MUTATING_WEBHOOKS, registration);
       say(`mutatingwebhookconfiguration/${registration.metadata.name} upgraded`);
@@ -78,7 +78,7 @@ async function print(options: Options): Promise<void> {
 }
 
 async function registrationToWrite(client: KubeClient): Promise<KubeObject[]> {
-  const registration = await outdatedRegistration(client).catch((error: unknown) => {
+  const registration = await outdatedRegistration(client, note).catch((error: unknown) => {
     if (!isKubeError(error, 403)) throw error;
     note("You may not read the webhook's registration, so any upgrade that it needs is not printed.");
   });

@@ -9,8 +9,18 @@ import type { KubeClient } from '../kube/client';
 
 export const newWebhookSecret = (): string => randomBytes(24).toString('hex');
 
-/** The registration as it has to become, if there is one and it lacks the webhook by which the API server is known. */
-export async function outdatedRegistration(client: KubeClient): Promise<WebhookConfiguration | undefined> {
+/**
+ * The registration as it has to become, if there is one and it lacks the webhook by which the API server is known. One
+ * of Helm's is left to Helm, whose later upgrades would conflict with fields that something else had written.
+ */
+export async function outdatedRegistration(
+  client: KubeClient,
+  say: (line: string) => void,
+): Promise<WebhookConfiguration | undefined> {
   const registered = await client.get(MUTATING_WEBHOOKS, { name: WEBHOOK_CONFIGURATION });
-  return registered && withVouching(registered, newWebhookSecret());
+  const upgraded = registered && withVouching(registered, newWebhookSecret());
+  const release = upgraded?.metadata.annotations?.['meta.helm.sh/release-name'];
+  if (!release) return upgraded;
+  say(`The webhook's registration is out of date. Upgrade the Helm release ${release}, which it belongs to.`);
+  return undefined;
 }

@@ -5,7 +5,7 @@ import { createServer, request } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { SERVICE_ACCOUNTS } from '@/lib/kube/resources';
+import { LOGIN_PREFIX } from '@/lib/sign-in/cli';
 import { listen } from '@/server/http/listen';
 import { apiAs } from '../support/api';
 import { removeDirectory, runCli, scratchDirectory, spawnCli } from '../support/cli';
@@ -159,14 +159,15 @@ describe("the client CLI's logins", () => {
 
   test('logout ends the tokens of a login that no longer works', async () => {
     const { cli, login, token } = machine();
-    const leaver = await member('cli-leaver', 'editor');
-    await login(leaver);
+    const cookie = (await apiAs(sandbox.url).post('/sign-in', { token: ada.token })).headers.get('set-cookie');
+    const ended = LOGIN_PREFIX + /=([^;]+)/.exec(cookie)[1];
+    await login({ token: ended });
     await token();
-    await sandbox.admin.delete(SERVICE_ACCOUNTS, { namespace: 'people', name: 'cli-leaver' });
-    await expect.poll(async () => (await leaver.get('/session')).status).toBe(401);
-    expect([await holders(), (await cli('logout')).code, await holders()]).toEqual([['leaver'], 0, []]);
+    await apiAs(sandbox.url, ended).delete('/session');
+    expect([(await cli('list')).code, await holders()]).toEqual([3, ['ada']]);
+    expect([(await cli('logout')).code, await holders()]).toEqual([0, []]);
     const [latest] = (await owner.get('/activity?namespace=team-a&source=planedeck')).body.items;
-    expect(latest).toMatchObject({ user: userOf('cli-leaver'), action: expect.stringContaining('revoked') });
+    expect(latest).toMatchObject({ user: userOf('cli-ada'), action: expect.stringContaining('revoked') });
   });
 
   test('a logout that cannot reach the server fails, stops kubectl, and is finished by the next', async () => {

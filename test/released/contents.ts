@@ -26,7 +26,7 @@ export function testContents(release: string, sandboxOf, { renew, loginOf }) {
   const api = () => sandboxOf().as('platform-admin');
   const get = async (path: string) => (await api().get(path)).body;
   /** The record as it last stood, or as it last stood in some state. */
-  const recorded = (name: string, isWanted = (_) => true) =>
+  const recorded = (name: string, isWanted: (record) => boolean = () => true) =>
     structuredClone(records.findLast((each) => each.metadata.name.startsWith(name) && isWanted(each)));
   const journalOf = (record) => JSON.parse(record.data.journal);
   const here = (old: string) => old.replaceAll(new URL(dashboard).host, new URL(sandboxOf().url).host);
