@@ -201,11 +201,10 @@ describe('ending access', () => {
     await expect
       .poll(async () => (await admin.get(`/migrations/${body.id}`)).body.phase, { timeout: 150_000 })
       .toBe('Succeeded');
-    expect([
-      stream.isOpen,
-      await statusOf(granted),
-      (await ask(granted, NAMESPACES, { root: '/k8s/team-a/two' })).status,
-    ]).toEqual([false, 401, 403]);
+    const atNewUrl = await ask(granted, NAMESPACES, { root: '/k8s/team-a/two' });
+    expect([await statusOf(granted), atNewUrl.status]).toEqual([401, 403]);
+    // An open request is checked once a second, and a move can take less than that.
+    await expect.poll(() => stream.isOpen, { timeout: 10_000 }).toBe(false);
     expect((await owner.get(`${cp('team-a', 'two')}/access`)).body.items).toEqual([]);
   });
 });
