@@ -55,7 +55,10 @@ test("the installation's faults are found once, for admins, and audit follows th
   const { code, stdout } = await audit();
   expect([code, JSON.parse(stdout)]).toMatchObject([
     1,
-    { counts: { critical: 1, warning: 0, info: 0 }, limitations: [expect.stringContaining('strangers is unknown')] },
+    {
+      counts: { critical: 1, warning: 0, info: 0 },
+      limitations: ['strangers is unknown', 'impersonation is unknown'].map((words) => expect.stringContaining(words)),
+    },
   ]);
 
   const spec = {
