@@ -164,7 +164,7 @@ describe('a control plane that goes from one tenant to another', () => {
     };
   }
 
-  beforeAll(async () => {
+  test('has a plan of who gains and loses access, and stays if that has grown', async () => {
     for (const name of ['home', 'away']) {
       await sandbox.admin.create(kinds.NAMESPACES, { metadata: { name } });
       await bind(name, `${name}-owner`);
@@ -173,9 +173,7 @@ describe('a control plane that goes from one tenant to another', () => {
       .poll(async () => (await api.post(cp('home'), { name: 'dev', deletionPolicy: 'Destroy' })).status)
       .toBe(201);
     await expect.poll(async () => (await api.get(cp('home', 'dev'))).body.ready).toBe(true);
-  });
 
-  test('has a plan of who gains and loses access, and stays if that has grown', async () => {
     const { plan } = (await move('?dryRun=true')).body;
     expect(people(plan)).toEqual(['access-gained away-owner home/dev', 'access-lost home-owner home/dev']);
     await bind('away', 'newcomer');
