@@ -100,6 +100,10 @@ test('killed inside the swap and the recreation, then across an API server resta
 
   await tripwire.kill(['inside', 'recreate'], run);
   await tripwire.expireLock();
+  // Whether the garbage collector has caught up by now is chance, and the operator must be as the command says.
+  const { stdout } = await cluster.migrate(['abandon', '--yes'], 'second');
+  const [, started] = /is Abandoned[^]*(?:(was started)|stays stopped, because the garbage collector)/.exec(stdout);
+  expect(await freezeAndOperator()).toEqual([0, started ? 1 : 0]);
 
   const cli = spawnCli(['migrate', 'run', '--yes', '--kubeconfig', cluster.kubeconfigs.second]);
   await cli.printed(/Recreate objects/);

@@ -1,7 +1,9 @@
+import { readClaim } from '../claims/claim';
 import { groupBy } from '../group-by';
 import { mergePatched } from '../kube/merge-patch';
 import { keyOf, type KubeObject } from '../kube/object';
 import { pathOf } from '../schemas/control-plane';
+import type { Issue } from './api';
 import type { Backup } from './backup';
 import { carryEdits, lineageOf, lostEdits, type Edited } from './carry';
 import { destinationChecks } from './checks/destinations';
@@ -10,7 +12,7 @@ import { routeChecks } from './checks/routes';
 import { tenantChecks } from './checks/tenants';
 import { editPatch } from './compare';
 import { issue } from './issue';
-import { byId, idOf, isControlPlane, without, type Layout } from './layout';
+import { byId, idOf, isControlPlane, without, type Layout, type Transition } from './layout';
 import { kubeconfigsFor } from './plan-rollback';
 import { grantsOf } from './relocate';
 import { judgeRevision, type Revision } from './revision';
@@ -59,16 +61,12 @@ export function planFromHalfway(survey: Survey, given: Backup, pinned: boolean, 
   const isThere = (object: KubeObject): boolean => live.has(idOf(object));
   const objects = [...from.objects, ...to.objects.filter(isThere)];
   const left = { from: { ...from, objects, routes: [...from.routes, ...to.routes.filter(isThere)] }, to };
-  // A control plane that exists only in the backup must be able to return, even to a fault that it had before.
-  const guarded = guardChecks(survey, left).filter(
-    ({ code }) => given.kind === 'move' || code.startsWith('ClusterPath'),
-  );
   const issues = [
     ...tenantChecks(survey, saved, saved),
     ...issue('AlreadyExists', strangers.map(idOf)),
     ...issue('UnsearchedApi', without(from.objects, to.objects).some(isThere) ? survey.unsearched : []),
     ...destinationChecks(survey, left),
-    ...guarded,
+    ...(given.kind === 'move' ? guardChecks(survey, left) : pathChecks(survey, left)),
     ...(given.kind === 'move' ? routeChecks(survey, left).filter(({ code }) => code !== 'RouteNotPortable') : []),
     ...issue(
       'NotBroughtBack',
@@ -82,6 +80,19 @@ export function planFromHalfway(survey: Survey, given: Backup, pinned: boolean, 
     overwritten: lostEdits(departing, without(everythingIn(to), everythingIn(from)), pinned),
     patches,
   };
+}
+
+/**
+ * A control plane that only the backup holds must be able to return, even to a fault that it had before, and even if the
+ * namespace that held its claim has gone. Only another control plane on its path stops it.
+ */
+function pathChecks(survey: Survey, left: Transition): Issue[] {
+  const own = new Set([...left.from.claims, ...left.to.claims].map(({ path, holder }) => `${path} ${keyOf(holder)}`));
+  const claims = survey.claims.filter((record) => {
+    const { path, holder } = readClaim(record);
+    return !holder || !own.has(`${path} ${keyOf(holder)}`);
+  });
+  return guardChecks({ ...survey, claims }, left).filter(({ code }) => code.startsWith('ClusterPath'));
 }
 
 const everythingIn = ({ objects, routes }: Layout): KubeObject[] => [...objects, ...routes];

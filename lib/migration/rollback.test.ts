@@ -143,6 +143,23 @@ describe('from halfway', () => {
     }
   });
 
+  test('a claim that has passed to a namespace which the run created is no obstacle', () => {
+    const w = new Move();
+    w.claim('dev', 'b/dev');
+    const backup = { ...w.backup, to: { ...w.backup.to, namespaces: ['b'] } };
+    expect(codes(planFromHalfway(w.survey(), backup, true))).toEqual([]);
+  });
+
+  test("only another's claim keeps the backup of a change of scope from being restored", () => {
+    const w = new Move().finish();
+    w.fleet.controlPlanes.delete(meta('b/dev'));
+    w.fleet.namespaces.delete({ name: 'b' });
+    const restore = () => codes(planFromHalfway(w.survey(), { ...turned(w.backup), kind: 'scope' }, false));
+    expect(restore()).toEqual([]);
+    w.claim('dev', 'a/other');
+    expect(restore()).toEqual(['ClusterPathClaimed']);
+  });
+
   test('a control plane whose path was destroyed does not come back', () => {
     const w = new Move().finish();
     w.fleet.controlPlanes.delete(meta('b/dev'));

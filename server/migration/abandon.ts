@@ -66,6 +66,10 @@ async function giveUp(admin: Admin, journal: Journal, query: PlanQuery): Promise
     notes.push(
       'It stopped halfway, so Registrations, routes and owners may not be in place until it is resumed or rolled back.',
     );
+  if (journal.phase === 'AwaitingOperator')
+    notes.push(
+      'The tokens in the kubeconfigs expire within a day unless an operator reconciles every control plane. Resume to see which are waiting.',
+    );
   if (typeof operator === 'string') notes.push(operator);
   if (query.dryRun) {
     const proviso = journal.swappedAt ? ', if the garbage collector has caught up with the CRDs' : '';

@@ -40,9 +40,11 @@ export function fleetAfter(survey: Survey, { from, to }: Transition): Fleet {
   fleet.endpoints.replace(objects.filter(isEndpoint));
   fleet.controlPlanes.replace(objects.filter(isControlPlane));
   fleet.registrations.replace(objects.filter(isRegistration));
+  // Halfway through, some have been created, and claims name them by UID.
+  const existing = new Set(survey.namespaces.map(({ metadata }) => metadata.name));
   // An empty label, so that a new namespace is never taken for some control plane's own.
   const planned = to.namespaces.map((name) => ({ metadata: { name, labels: { [NAME_LABEL]: '' } } }));
-  fleet.namespaces.replace([...survey.namespaces, ...planned]);
+  fleet.namespaces.replace([...survey.namespaces, ...planned.filter(({ metadata }) => !existing.has(metadata.name))]);
   return fleet;
 }
 
