@@ -121,4 +121,18 @@ test('a dropped file is checked, mended and applied, and exported again', async 
   const download = page.waitForEvent('download');
   await button(page, 'Export the tenant').click();
   expect(readFileSync(await (await download).path(), 'utf8')).toContain('name: dropped');
+
+  await page.getByLabel('Manifests').fill(`${file('starter')}  deletionPolicy: Destroy\n`);
+  await button(page, 'Check').click();
+  await expect(card(page, 'Result')).toContainText('a deletion will erase the data of the control plane');
+  await expect(button(page, 'Apply 1 change')).toBeDisabled();
+  await page.getByLabel(/to confirm/).fill('erase 1');
+  await demo.as('platform-admin').patch('/namespaces/import-lab/control-planes/dropped', { expiresIn: 86_400 });
+  await button(page, 'Apply 1 change').click();
+  await expect(page.getByRole('main')).toContainText('so nothing was changed');
+  await expect(card(page, 'Result')).toContainText('will expire on');
+  await expect(button(page, 'Apply 1 change')).toBeDisabled();
+  await page.getByLabel(/to confirm/).fill('erase 1');
+  await button(page, 'Apply 1 change').click();
+  await expect(card(page, 'Result').getByText('Updated', { exact: true })).toBeVisible();
 });

@@ -31,6 +31,12 @@ test('from a new organisation to a working kubeconfig, a project and an adopted 
   await expect(page.getByRole('list', { name: 'Activity' })).toContainText('platform-admin downloaded the kubeconfig');
 
   await page.goto(`${demo.url}/tenants/wonka`);
+  await button(page, 'Edit details').click();
+  await dialog.getByLabel('Display name').fill('Wonka');
+  await demo.as('platform-admin').patch('/tenants/wonka/details', { costCentre: 'CC-42' });
+  await button(dialog, 'Save').click();
+  await expect(page.getByRole('region', { name: 'Details' })).toContainText(/Wonka.*CC-42/);
+
   await button(page, 'New project').click();
   await dialog.getByLabel('Name', { exact: true }).fill(PROJECT);
   await dialog.getByLabel('Quota').fill('4');
@@ -83,6 +89,7 @@ test('an owner searches their own tree, and adds and removes a member', async ({
   await tab(page, 'Members').click();
   await button(page, 'Add a member').click();
   await dialog.getByLabel('Name').fill('<b>guest</b>');
+  await expect(dialog).toContainText('gains the role viewer in 3 tenants (acme, acme-payments, acme-search)');
   await button(dialog, 'Add').click();
   await button(page, 'Remove <b>guest</b>').click();
   await expect(dialog).toContainText('are personal, and end with the role');

@@ -3,6 +3,7 @@ import { NAME_LABEL } from '@/lib/kplane';
 import { quotaKey, QUOTAS } from '@/lib/kube/quota';
 import { NAMESPACES, SECRETS, typeMeta } from '@/lib/kube/resources';
 import { BLUEPRINTS, CLASSES, CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
+import { EXPIRY_ANNOTATION, expiryAfter } from '@/lib/schemas/lifetime';
 import { cp, refusal } from './support/api';
 import { gainsAccess } from './support/eventually';
 import { installAll } from './support/installed';
@@ -93,6 +94,53 @@ test('an export is imported into another project as a copy, which touches nothin
   const edited = text.replace('mode: Virtual', 'mode: Virtual\n  deletionPolicy: Destroy');
   expect(outcomes(await send(alice, 'namespace=source&copy=true', edited))[1]).toBe('AlreadyExists');
   expect(refusal(await alice.post('/imports?copy=true', text))).toEqual([422, 'Invalid', 'namespace']);
+});
+
+const expiring = (name, seconds) => ({
+  ...plane(name, { deletionPolicy: 'Destroy' }),
+  metadata: { name, annotations: { [EXPIRY_ANNOTATION]: expiryAfter(seconds) } },
+});
+const check = async (query, file) => (await alice.post(`/imports?dryRun=true&${query}`, file)).body;
+
+test("a check shows an expiry, and a copy does not get the original's", async () => {
+  const file = expiring('brief', 3600);
+  expect((await check('namespace=target', file)).plan.effects).toMatchObject([
+    { type: 'expires', names: ['target/brief'], fate: 'erased', isNew: true },
+  ]);
+  expect((await check('namespace=target&copy=true', file)).plan.effects).toEqual([]);
+  const [{ notes }] = await send(alice, 'namespace=target&copy=true', file);
+  expect(notes[0]).toContain("The original's expiry");
+  const { metadata } = await kube.get(CONTROL_PLANES, { namespace: 'target', name: 'brief' });
+  expect(metadata.annotations[EXPIRY_ANNOTATION]).toBeUndefined();
+});
+
+test('a turn to Destroy is applied with the confirmation of its plan, unless it has come to erase sooner', async () => {
+  await send(alice, 'namespace=target', plane('turning'));
+  const file = [plane('bystander'), plane('turning', { deletionPolicy: 'Destroy' })];
+  const apply = (plan) => alice.post(`/imports?namespace=target&confirm=${plan.confirmation}`, file);
+  const { plan } = await check('namespace=target', file);
+  expect(plan).toMatchObject({ effects: [{ type: 'erased', onDeletion: true }], typeToConfirm: 'erase 1' });
+
+  await alice.patch(cp('target', 'turning'), { expiresIn: 3600 });
+  const { error } = (await apply(plan)).body;
+  expect([error.code, error.plan.effects.map(({ type }) => type)]).toEqual(['PlanChanged', ['erased', 'expires']]);
+  expect(await kube.get(CONTROL_PLANES, { namespace: 'target', name: 'bystander' })).toBeUndefined();
+  expect(outcomes((await apply(error.plan)).body.items)).toEqual(['created', 'updated']);
+});
+
+test('a check shows the retained data that a control plane is given and puts at stake, and a copy starts empty', async () => {
+  const { clusterPath } = (await alice.post(cp('target'), { name: 'kept' })).body;
+  await alice.delete(cp('target', 'kept'));
+  await expect
+    .poll(async () => (await check('namespace=target', expiring('kept', 3600))).plan)
+    .toMatchObject({
+      effects: [{ type: 'erased' }, { type: 'expires' }, { type: 'taken-over', names: [clusterPath] }],
+      typeToConfirm: 'erase 1',
+    });
+  await send(alice, 'namespace=target&copy=true', plane('kept'));
+  expect((await alice.get(cp('target', 'kept'))).body.clusterPath).toMatch(
+    new RegExp(`^(?!${clusterPath})target-kept`),
+  );
 });
 
 test('an export of megabytes imports again', async () => {

@@ -2,11 +2,11 @@
 
 import { FileInput } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import { isAppError } from '@/lib/errors';
 import { decodeText } from '@/lib/files/text';
-import { checkImportSize } from '@/lib/import/api';
-import { plural } from '@/lib/numbers';
+import { checkImportSize, type ImportReply } from '@/lib/import/api';
+import type { PlanQuery } from '@/lib/plan/api';
 import { call } from '../api/client';
-import { useReadOnlyDenial } from '../api/denials';
 import { useSession } from '../api/queries';
 import { useAction } from '../api/use-action';
 import { ExportButton } from '../shared/export-button';
@@ -15,42 +15,47 @@ import { Page } from '../shared/page';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
-import { DestroyQuestion } from '../ui/destroy-question';
 import { Checkbox, Field } from '../ui/field';
 import { FileButton } from '../ui/file-button';
 import { EmptyState, Loading } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
+import { Apply } from './apply';
 import { Results } from './results';
 import { NumberedTextarea } from '../ui/numbered-textarea';
 
 export function ImportPage(): ReactNode {
   const isAdmin = useSession().data?.platformAdmin;
-  const readOnly = useReadOnlyDenial();
   const known = useNamespaces('list').data;
   const [view] = useUrlState<'namespace'>();
   const [typed, setNamespace] = useState(view.namespace);
   const namespace = (typed ?? (known?.total === 1 ? known.items[0] : undefined) ?? '').trim();
   const [text, setText] = useState('');
   const [copy, setCopy] = useState(false);
-  const [isConfirmed, confirm] = useState(false);
 
-  const run = useAction({
-    mutationFn(query: { dryRun?: boolean; confirmDestroy?: number }) {
-      const body = new Blob([text], { type: 'application/yaml' });
-      checkImportSize(body.size);
-      return call('POST /imports', {
-        query: { ...query, namespace, copy: (copy && namespace !== '') || undefined },
-        body,
-      });
-    },
-    onSettled: () => confirm(false),
+  function send(query: PlanQuery): Promise<ImportReply> {
+    const body = new Blob([text], { type: 'application/yaml' });
+    checkImportSize(body.size);
+    return call('POST /imports', {
+      query: { ...query, namespace, copy: (copy && namespace !== '') || undefined },
+      body,
+    });
+  }
+  const checking = useAction({ mutationFn: () => send({ dryRun: true }) });
+  const applying = useAction({
+    mutationFn: (confirm: string) => send({ confirm }),
+    onMutate: () => checking.reset(),
+    onError: (error) => isAppError(error, 'PlanChanged') && checking.mutate(),
   });
+  function forgetResult(): void {
+    checking.reset();
+    applying.reset();
+  }
   const reading = useAction({
     async mutationFn(file: File) {
       checkImportSize(file.size);
       return decodeText(new Uint8Array(await file.arrayBuffer()));
     },
-    onMutate: () => run.reset(),
+    onMutate: forgetResult,
     onSuccess: setText,
   });
   // What was checked is what gets applied, so any edit takes the result away.
@@ -58,24 +63,13 @@ export function ImportPage(): ReactNode {
     <Value,>(set: (value: Value) => void) =>
     (value: Value) => {
       set(value);
-      run.reset();
+      forgetResult();
       reading.reset();
     };
 
-  const reply = run.data;
-  const error = reading.error ?? run.error;
-  const changes = reply?.items.filter(({ outcome }) => outcome === 'created' || outcome === 'updated').length ?? 0;
-  const turned = reply?.dryRun ? reply.turnsToDestroy : 0;
-  const apply = reply?.dryRun && (
-    <Button
-      tone="primary"
-      denied={readOnly}
-      disabled={changes === 0 || (turned > 0 && !isConfirmed)}
-      onClick={() => run.mutate({ confirmDestroy: turned })}
-    >
-      Apply {plural(changes, 'change')}
-    </Button>
-  );
+  const reply = checking.data ?? applying.data;
+  const isPending = checking.isPending || applying.isPending;
+  const error = reading.error ?? checking.error ?? applying.error;
 
   return (
     <Page
@@ -90,11 +84,11 @@ export function ImportPage(): ReactNode {
             const [file] = event.dataTransfer.files;
             if (!file) return;
             event.preventDefault();
-            if (!run.isPending) reading.mutate(file);
+            if (!isPending) reading.mutate(file);
           }}
         >
           <Card title="Import">
-            <fieldset disabled={run.isPending} className="grid min-w-0 grid-cols-1 gap-4">
+            <fieldset disabled={isPending} className="grid min-w-0 grid-cols-1 gap-4">
               <NamespaceField
                 label="Tenant"
                 hint="For the objects that name no namespace, and for the export."
@@ -122,7 +116,14 @@ export function ImportPage(): ReactNode {
               </Field>
               <div className="flex flex-wrap justify-between gap-2">
                 <FileButton onPick={reading.mutate}>Choose a file</FileButton>
-                <Button tone="primary" disabled={!text.trim()} onClick={() => run.mutate({ dryRun: true })}>
+                <Button
+                  tone="primary"
+                  disabled={!text.trim()}
+                  onClick={() => {
+                    applying.reset();
+                    checking.mutate();
+                  }}
+                >
                   Check
                 </Button>
               </div>
@@ -140,15 +141,11 @@ export function ImportPage(): ReactNode {
             {isAdmin && <ExportButton of={{}}>Export classes and ClusterBlueprints</ExportButton>}
           </Card>
         </div>
-        <Card title="Result" action={apply} flush>
-          {turned > 0 && (
-            <div className="p-4">
-              <DestroyQuestion turned={turned} accepted={isConfirmed} onChange={confirm} />
-            </div>
-          )}
+        <Card title="Result" flush>
+          {checking.data && <Apply checked={checking.data} onApply={applying.mutate} />}
           {reply && <Results reply={reply} />}
-          {run.isPending && <Loading />}
-          {!reply && !run.isPending && (
+          {isPending && <Loading />}
+          {!reply && !isPending && (
             <EmptyState icon={FileInput} title="Check the file first">
               Nothing is written until you have seen what each object would do.
             </EmptyState>

@@ -32,7 +32,7 @@ export function Results({ reply: { items, dryRun } }: { reply: ImportReply }): R
 
 function Result({ item, dryRun }: { item: ImportResult; dryRun: boolean }): ReactNode {
   const [isOpen, setOpen] = useState(false);
-  const { line, kind, outcome, notes, turnsToDestroy, diff, error } = item;
+  const { line, kind, outcome, notes, diff, error } = item;
   const { words, ...look } = LOOKS[outcome];
   return (
     <div className="grid grid-cols-1 gap-1 py-1 wrap-anywhere">
@@ -48,7 +48,6 @@ function Result({ item, dryRun }: { item: ImportResult; dryRun: boolean }): Reac
           Line {error.line}: {error.message}
         </p>
       )}
-      {!!turnsToDestroy && <p className="text-warn">It turns {plural(turnsToDestroy, 'control plane')} to Destroy.</p>}
       {notes.map((note) => (
         <p key={note} className="text-muted">
           {note}

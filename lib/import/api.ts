@@ -2,8 +2,10 @@ import { z } from 'zod';
 import { diffLineSchema } from '../diff';
 import { AppError } from '../errors';
 import { namedObject } from '../named-object';
+import type { OptionalField } from '../organisations/unstated';
+import { planQuery, planSchema, type Effect } from '../plan/api';
 import { errorBodySchema } from '../problems/api';
-import { dnsLabel, dryRunQuery, objectName } from '../schemas/fields';
+import { dnsLabel, objectName } from '../schemas/fields';
 
 export const MAX_IMPORT_BYTES = 10_000_000;
 export const MAX_IMPORT_OBJECTS = 10_000;
@@ -14,13 +16,13 @@ export function checkImportSize(bytes: number): void {
   if (bytes > MAX_IMPORT_BYTES) throw new AppError('TooLarge', `The file is over the limit of 10 MB. ${IN_PARTS}`);
 }
 
-export const importQuery = dryRunQuery
+export const importQuery = planQuery
   .extend({
     /** For the objects that name none, or with `copy` for all. */
     namespace: dnsLabel.optional(),
     /** Makes new control planes like the file's, with paths of their own and no data. */
     copy: z.stringbool().optional(),
-    /** How many control planes the caller has been told this turns to Destroy. */
+    /** How many control planes the caller has been told this turns to Destroy. Confirming the plan does as well. */
     confirmDestroy: z.coerce.number().int().min(0).optional(),
   })
   .refine(({ namespace, copy }) => namespace || !copy, { path: ['namespace'], message: 'is required with copy' });
@@ -45,13 +47,17 @@ const importResultSchema = namedObject('ImportResult', {
 });
 export type ImportResult = z.infer<typeof importResultSchema>;
 
-export type ImportOutcome = Pick<ImportResult, 'outcome' | 'notes' | 'turnsToDestroy' | 'diff'>;
+export type ImportOutcome = Pick<ImportResult, 'outcome' | 'notes' | 'turnsToDestroy' | 'diff'> & {
+  effects?: Effect[];
+};
 
 export const importReplySchema = namedObject('ImportReply', {
   dryRun: z.boolean(),
   /** In the file's order. */
   items: z.array(importResultSchema),
   turnsToDestroy: z.number(),
+  /** Of all the objects that are not refused. */
+  plan: planSchema,
 });
 export type ImportReply = z.infer<typeof importReplySchema>;
 
@@ -60,4 +66,6 @@ export interface Manifest {
   content: Record<string, unknown>;
   /** The line of each field by its dotted path, and of the object itself by the empty one. */
   lines: Map<string, number>;
+  /** For a spreadsheet's Organisation, the fields that the file has no column for. */
+  unstated?: OptionalField[];
 }

@@ -1,6 +1,8 @@
+import { withoutPruningMarks } from '../kube/gitops';
 import { mergePatched } from '../kube/merge-patch';
 import type { Ref } from '../kube/object';
 import { BLUEPRINT_ANNOTATION, recordOf, writeRecord } from '../schemas/blueprint-record';
+import { EXPIRY_ANNOTATION } from '../schemas/lifetime';
 import type { ImportedObject, Prepared } from './prepare';
 
 /** An object as it is to be in another namespace, with nothing that would lead back to the original's data. */
@@ -8,7 +10,9 @@ export function copyInto(namespace: string, prepared: Prepared, isInFile: (bluep
   const { subject } = prepared;
   const source = subject.object.metadata.namespace;
   const changed = (patch: { metadata?: object; spec?: object }, ...notes: string[]): Prepared => {
-    const object = mergePatched(subject.object, { ...patch, metadata: { ...patch.metadata, namespace } });
+    const moved = mergePatched(subject.object, { ...patch, metadata: { ...patch.metadata, namespace } });
+    const { object, marks } = withoutPruningMarks(moved);
+    notes.push(...marks.map((key) => `${key} is left out, since a GitOps tool would prune a copy that has it.`));
     return { ...prepared, subject: { ...subject, object } as ImportedObject, notes: [...prepared.notes, ...notes] };
   };
 
@@ -21,9 +25,20 @@ export function copyInto(namespace: string, prepared: Prepared, isInFile: (bluep
     case 'ControlPlane': {
       const record = recordOf(subject.object);
       const follows = record?.namespace && record.namespace === source && isInFile(record);
-      const annotations = follows ? { [BLUEPRINT_ANNOTATION]: writeRecord({ ...record, namespace }) } : undefined;
+      const expiry = subject.object.metadata.annotations?.[EXPIRY_ANNOTATION];
+      const annotations =
+        follows || expiry !== undefined
+          ? {
+              [EXPIRY_ANNOTATION]: null,
+              ...(follows && { [BLUEPRINT_ANNOTATION]: writeRecord({ ...record, namespace }) }),
+            }
+          : undefined;
+      const note = `The original's expiry, ${expiry}, is left out. The copy expires only if its class gives it a lifetime.`;
       const virtual = subject.object.spec.virtual && { clusterPath: null };
-      return changed({ metadata: { annotations }, spec: { endpointRef: null, virtual } });
+      return changed(
+        { metadata: { annotations }, spec: { endpointRef: null, virtual } },
+        ...(expiry === undefined ? [] : [note]),
+      );
     }
     case 'ControlPlaneRegistration': {
       const { endpointRef, kubeconfigSecretRef: secret } = subject.object.spec;

@@ -2,14 +2,17 @@ import { blueprintProblems } from '../blueprints/check';
 import { classImpact } from '../classes/rules';
 import { isTurnToDestroy } from '../control-planes/deletion';
 import { draftControlPlane, type DraftInput } from '../control-planes/draft';
+import { lifeEffects, withClass } from '../control-planes/effects';
 import { pathsNamedBy } from '../endpoints/urls';
+import { emptyPath } from '../fleet/choose-path';
 import type { Fleet } from '../fleet/fleet';
 import type { KnownUrls } from '../guards/endpoint';
 import { guard } from '../guards/guard';
 import type { Problem } from '../guards/problem';
 import { mergePatched } from '../kube/merge-patch';
-import { isSameRef, type KubeObject } from '../kube/object';
-import { pathOf, wantsManagedEndpoint } from '../schemas/control-plane';
+import { isSameRef, keyOf, type KubeObject } from '../kube/object';
+import type { Effect } from '../plan/api';
+import { effectivePolicy, pathOf, wantsManagedEndpoint } from '../schemas/control-plane';
 import type { ControlPlane, Endpoint } from '../schemas/kplane';
 import type { ImportedObject } from './prepare';
 
@@ -109,7 +112,8 @@ export function judgeCreate(
     namespace: metadata.namespace ?? '',
     className: spec.classRef?.name,
     deletionPolicy: spec.deletionPolicy,
-    clusterPath,
+    // A copy starts empty, even where a control plane of its name has left data.
+    clusterPath: copy ? emptyPath(metadata, fleet).value : clusterPath,
     spec: { ...spec, endpointRef: keepsEndpoint ? spec.endpointRef : undefined },
     platformAdmin,
   };
@@ -121,6 +125,20 @@ export function judgeCreate(
   if (spec.endpointRef && !keepsEndpoint && !wantsManagedEndpoint(object))
     notes.push('Planedeck will make its Endpoint.');
   return { wanted, input, problems, notes, turnsToDestroy: 0 };
+}
+
+/** What creating a control plane does, given what the guards say of it. It may be given data that was retained. */
+export function createEffects(object: ControlPlane, problems: Problem[], fleet: Fleet): Effect[] {
+  const life = lifeEffects(undefined, withClass(object, fleet));
+  const retained = problems.find(({ code }) => code === 'RetainedData');
+  if (!retained) return life;
+  const [name, path] = [keyOf(object.metadata), pathOf(object)];
+  const note = `The control plane ${name} is given it. ${retained.message}`;
+  const effects: Effect[] = [{ type: 'taken-over', what: 'cluster path', part: 'data', name: path, note }];
+  if (effectivePolicy(object, fleet.classOf(object)).policy === 'Destroy')
+    effects.push({ type: 'erased', what: 'control plane', part: 'data', name, pin: path, onDeletion: true });
+  // The control plane is new, but the data that its expiry puts at stake is not.
+  return [...effects, ...life.map((effect) => ({ ...effect, isNew: undefined, pin: path }))];
 }
 
 function judgeEdit(given: ControlPlane, previous: ControlPlane, fleet: Fleet): Judgement {

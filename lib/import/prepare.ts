@@ -24,6 +24,7 @@ import {
 import { CLASS_ANNOTATIONS, LIFETIME_ANNOTATIONS } from '../schemas/lifetime';
 import { validate } from '../schemas/validate';
 import { ORGANISATIONS, organisationSchema, type Organisation } from '../tenants/organisation';
+import type { Manifest } from './api';
 
 /** The kinds that the guards can judge, each after those that it refers to. */
 const KINDS: [Resource, z.ZodType][] = [
@@ -60,6 +61,7 @@ export interface Prepared {
   /** Why it is left out. */
   skipped?: string;
   notes: string[];
+  unstated?: Manifest['unstated'];
 }
 
 const strings = z.record(z.string(), z.string()).optional();

@@ -38,12 +38,17 @@ test.each([
   ['team,quota,budget\na,1,5', /1.*"budget" is not one of the columns/],
   ['team,quota\nShop Team,1', /2.*display name/],
   ['team,quota\na,1.000', /2.*whole number/],
+  ['team,quota\na,1.25E+01', /2.*whole number/],
   ['team,quota\na,1\na,2', /3.*already on line 2/],
   ['team,project\na,b', /2.*a row of its own/],
   ['team,owners\na,x@y.z,u@v.w', /2.*under no heading/],
   ['team,owners\na,x@y.z u@v.w', /2.*two people/],
   ['team,adopt\na,maybe', /2.*yes or no/],
 ])('%j is refused', (text, message) => expect(() => readTeams(text)).toThrow(message));
+
+test('takes a quota in scientific format, and ignores remarks', () => {
+  expect(specs('team,quota,Remarks\nshop,1.0E+01,new\n')).toEqual([['shop', { quota: 10 }]]);
+});
 
 test('YAML is no table', () => expect(readTeams('kind: Organisation\nteam: a, quota')).toBeUndefined());
 
@@ -53,4 +58,35 @@ test.each(['Shop\0', '\x1b[32mShop', '"Shop\nLtd"'])('refuses the display name %
 
 test.each(['Bo Li <bo@example.com>', 'groups:devs'])('refuses the owner %j, whom nobody would sign in as', (cell) => {
   expect(() => readTeams(`organisation,owners\nshop,${cell}\n`)).toThrow("is no user's name");
+});
+
+const ownersIn = (cell) =>
+  specs(`organisation,owners\nshop,"${cell.replaceAll('"', '""')}"\n`)[0][1].members.map(
+    ({ kind, name }) => `${kind} ${name}`,
+  );
+
+test.each([
+  ['group:cn=platform,ou=groups,dc=example,dc=com', ['Group cn=platform,ou=groups,dc=example,dc=com']],
+  ['group:CN=Ops, OU=Groups, DC=example; ada', ['Group CN=Ops, OU=Groups, DC=example', 'User ada']],
+  ['user:mail=bo@x.y, ou=people', ['User mail=bo@x.y, ou=people']],
+  [String.raw`user:cn=Li\, Bo\; Jr,dc=x`, [String.raw`User cn=Li\, Bo\; Jr,dc=x`]],
+  ['group:cn=a,dc=x, group:cn=b,dc=x, bo@x.y', ['Group cn=a,dc=x', 'Group cn=b,dc=x', 'User bo@x.y']],
+  ['ada@x.y, bo@x.y,', ['User ada@x.y', 'User bo@x.y']],
+  ['group:"Sales, Europe"; bo', ['Group Sales, Europe', 'User bo']],
+  [String.raw`CORP\ada;CORP\bo`, [String.raw`User CORP\ada`, String.raw`User CORP\bo`]],
+])('the owners %j', (cell, expected) => expect(ownersIn(cell)).toEqual(expected));
+
+test.each(['group:Sales, Europe', 'Li, Bo', 'group:cn=a,dc=x,cn=b,dc=x', 'group:cn=Sales, Europe,dc=x'])(
+  'refuses %j, which could be one member or several',
+  (cell) => expect(() => ownersIn(cell)).toThrow(/Line 2: .* could be one member or several/),
+);
+
+test('refuses a DN whose cell has no quotes, and so spills into the next columns', () => {
+  expect(() => readTeams('team,owners,editors\nshop,group:cn=ops,ou=groups\n')).toThrow(
+    '"ou=groups" looks like an LDAP',
+  );
+});
+
+test('says which fields the file has no column for', () => {
+  expect(readTeams('team,quota,contact\nshop,,\n')[0].unstated).toEqual(['parent', 'displayName', 'costCentre']);
 });

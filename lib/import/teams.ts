@@ -3,11 +3,13 @@ import { lineError } from '../files/text';
 import { labelFault } from '../kube/dns';
 import { typeMeta } from '../kube/resources';
 import { count } from '../numbers';
+import { OPTIONAL_FIELDS } from '../organisations/unstated';
 import { DETAIL_NAMES, DETAIL_KEYS, detailsOf } from '../tenants/details';
 import { MEMBER_ROLES } from '../tenants/kinds';
-import { ORGANISATIONS, type DeclaredMember, type OrganisationSpec } from '../tenants/organisation';
+import { ORGANISATIONS, type OrganisationSpec } from '../tenants/organisation';
 import { MAX_QUOTA } from '../tenants/requests';
 import type { Manifest } from './api';
+import { subjectsIn } from './members-cell';
 
 /* A spreadsheet of teams: one row for each organisation, and one for each of its projects. */
 
@@ -24,7 +26,7 @@ const COLUMNS = {
   reader: ['readers', 'reader'],
   viewer: ['viewers', 'viewer'],
   adopt: ['adopt'],
-  notes: ['notes', 'note', 'comments', 'comment'],
+  notes: ['notes', 'note', 'comments', 'comment', 'remarks', 'remark'],
 };
 
 type Column = keyof typeof COLUMNS;
@@ -49,7 +51,8 @@ export function readTeams(text: string): Manifest[] | undefined {
     const name = nameIn(team, 'organisation');
     if (!byOrganisation.get(name)?.push(team)) byOrganisation.set(name, [team]);
   }
-  return [...byOrganisation].map(([name, teams]) => manifestOf(name, teams));
+  const unstated = OPTIONAL_FIELDS.filter((field) => !header.cells.some((heading) => columnOf(heading) === field));
+  return [...byOrganisation].map(([name, teams]) => ({ ...manifestOf(name, teams), unstated }));
 }
 
 function teamOf(header: Row, { line, cells }: Row): Team {
@@ -110,7 +113,9 @@ function manifestOf(name: string, teams: Team[]): Manifest {
 }
 
 function fieldsOf(team: Team): Omit<OrganisationSpec, 'projects'> {
-  const { line, quota, adopt } = team;
+  const { line, adopt } = team;
+  // A spreadsheet saves a cell in its scientific format as it shows it, such as 1.0E+01.
+  const quota = /^\d(\.\d+)?E\+\d\d$/i.test(team.quota ?? '') ? String(Number(team.quota)) : team.quota;
   if (quota && !/^\d+([.,]0{1,2})?$/.test(quota))
     throw lineError(line, `the quota "${quota.slice(0, 80)}" is not a whole number in plain digits`);
   if (parseInt(quota ?? '') > MAX_QUOTA) throw lineError(line, `a quota can be ${count(MAX_QUOTA)} at most`);
@@ -118,9 +123,7 @@ function fieldsOf(team: Team): Omit<OrganisationSpec, 'projects'> {
   const garbled = DETAIL_KEYS.find((key) => /\p{Cc}/u.test(team[key]?.trim() ?? ''));
   if (garbled) throw lineError(line, `the ${DETAIL_NAMES[garbled]} holds a line break or another control character`);
   const members = MEMBER_ROLES.flatMap((role) =>
-    (team[role] ?? '')
-      .split(/[,;\n]/)
-      .flatMap((text) => (text.trim() ? { ...subjectOf(text.trim(), line), role } : [])),
+    subjectsIn(team[role] ?? '', line).map((subject) => ({ ...subject, role })),
   );
   return {
     ...detailsOf(team),
@@ -128,17 +131,4 @@ function fieldsOf(team: Team): Omit<OrganisationSpec, 'projects'> {
     ...(adopt && { adopt: /^[yt]/i.test(adopt) }),
     ...(members.length > 0 && { members }),
   };
-}
-
-/** `ada@example.com`, `group:payments` or `serviceaccount:ci/deployer`. */
-function subjectOf(text: string, line: number): Omit<DeclaredMember, 'role'> {
-  const [, prefix = 'user', name = text] = /^(user|group|serviceaccount):\s*(.*)$/i.exec(text) ?? [];
-  if (/@\S+\s/.test(name)) throw lineError(line, `"${text.slice(0, 80)}" looks like two people. Part them with ";"`);
-  if (/[<>]|^(users|groups|serviceaccounts):/i.test(name))
-    throw lineError(line, `"${text.slice(0, 80)}" is no user's name. Write ada@example.com, or group:NAME`);
-  if (!/^s/i.test(prefix)) return { kind: /^g/i.test(prefix) ? 'Group' : 'User', name };
-  const [namespace, account, ...rest] = name.split(/[/:]/);
-  if (!namespace || !account || rest.length > 0)
-    throw lineError(line, 'write a service account as serviceaccount:NAMESPACE/NAME');
-  return { kind: 'ServiceAccount', namespace, name: account };
 }

@@ -1,9 +1,12 @@
+import type { RoleBinding } from '../kube/core';
 import { compareText } from '../kube/object';
 import { typeMeta } from '../kube/resources';
+import { isDeclaredBinding, listedTenants, subjectFault } from '../tenants/declared';
 import type { Forest } from '../tenants/forest';
 import { membersOf } from '../tenants/members';
-import { describeSubject } from '../tenants/subjects';
 import { ORGANISATIONS, type DeclaredMember, type Organisation } from '../tenants/organisation';
+import { describeSubject, memberBinding, plainSubject } from '../tenants/subjects';
+import { hidesInherited, isInheritedEverywhere } from './bindings';
 
 /** The object that declares an organisation as it is now. It asks to adopt, so that it also applies where it came from. */
 export function organisationObject(forest: Forest, name: string): Organisation {
@@ -27,8 +30,45 @@ export function organisationObject(forest: Forest, name: string): Organisation {
   return { ...typeMeta(ORGANISATIONS), metadata: { name }, spec };
 }
 
+const memberKey = (member: DeclaredMember): string => `${member.role} ${describeSubject(member)}`;
+
+const membersIn = (forest: Forest, bindings: RoleBinding[]): DeclaredMember[] =>
+  membersOf(bindings, forest).map(({ kind, name, namespace, role }) => ({ kind, name, namespace, role }));
+
+const ownBindings = (forest: Forest, tenant: string): RoleBinding[] =>
+  forest.bindingsIn(tenant).filter((binding) => !forest.isCopy(binding));
+
+/**
+ * The members whom an Organisation can declare without changing anyone's access. A declared role holds in every project,
+ * so one that holds in fewer, as a role from Helm does, is left to the binding that gives it.
+ */
 function ownMembers(forest: Forest, tenant: string): DeclaredMember[] {
-  const own = forest.bindingsIn(tenant).filter((binding) => !forest.isCopy(binding));
-  const members = membersOf(own, forest).map(({ kind, name, namespace, role }) => ({ kind, name, namespace, role }));
-  return [...new Map(members.map((member) => [`${member.role} ${describeSubject(member)}`, member])).values()];
+  const own = ownBindings(forest, tenant);
+  const inherited = membersIn(
+    forest,
+    own.filter((binding) => isInheritedEverywhere(forest, binding) || isDeclaredBinding(binding)),
+  );
+  const members = inherited.filter((member) => {
+    const binding = memberBinding(tenant, plainSubject(member), member.role);
+    const namesake = forest.bindings.get(binding.metadata);
+    if (subjectFault(member)) return false;
+    if (!namesake || forest.isCopy(namesake)) return !hidesInherited(forest, binding);
+    // The declared binding takes the place of its namesake, which must therefore give just the same.
+    const isSame = membersIn(forest, [namesake]).map(memberKey).join() === memberKey(member);
+    return isSame && (isInheritedEverywhere(forest, namesake) || isDeclaredBinding(namesake));
+  });
+  return [...new Map(members.map((member) => [memberKey(member), member])).values()];
+}
+
+/** Sentences that name each role which the object leaves to a binding of its own. */
+export function undeclaredRoles(forest: Forest, organisation: Organisation): string[] {
+  return listedTenants(organisation).flatMap(({ name, members }) => {
+    const declared = new Set(members.map(memberKey));
+    return membersOf(ownBindings(forest, name), forest)
+      .filter((member) => !declared.has(memberKey(member)))
+      .map(
+        (member) =>
+          `In ${name}, the ${describeSubject(member)} is ${member.role} through the RoleBinding ${member.binding}. That is left out, since it cannot be declared as it is.`,
+      );
+  });
 }

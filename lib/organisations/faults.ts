@@ -5,9 +5,8 @@ import type { Forest } from '../tenants/forest';
 import { describeSubject } from '../tenants/subjects';
 import { reservedReason } from '../tenants/names';
 import { isUnrecorded } from '../tenants/rebuild';
-import { newSubject } from '../tenants/requests';
 import type { Tree } from '../tenants/tree';
-import { declaredTenants, listedTenants, type DeclaredTenant } from '../tenants/declared';
+import { declaredTenants, listedTenants, subjectFault, type DeclaredTenant } from '../tenants/declared';
 import type { Organisation } from '../tenants/organisation';
 
 /** What is wrong with the object itself. While there is anything, nothing of it is applied. */
@@ -30,10 +29,7 @@ export function specFaults(organisation: Organisation, prefix: string): AppError
     shares.set(parent, (shares.get(parent) ?? 0) + (quota ?? 0));
     for (const [index, { kind, name: who, namespace }] of members.entries()) {
       const subject = { kind, name: who, namespace };
-      const [issue] = newSubject.safeParse(subject).error?.issues ?? [];
-      const problem = issue
-        ? `${issue.path.join('.')} ${issue.message}`
-        : who !== who.trim() && 'name has a space around it';
+      const problem = subjectFault(subject);
       if (problem) fault(`${field}.members.${index}`, `In ${name}, the ${describeSubject(subject)}: its ${problem}.`);
     }
   }
@@ -43,12 +39,13 @@ export function specFaults(organisation: Organisation, prefix: string): AppError
   return faults;
 }
 
-/** Why the Organisation may not have this tenant, if it may not. */
+/** Why the Organisation may not have this tenant, if it may not. One that `isOwn` already needs no `adopt`. */
 export function takeoverRefusal(
   forest: Forest,
   tree: Tree,
   organisation: string,
   { name, adopt, field }: DeclaredTenant,
+  isOwn = tree.get(name)?.declared === true,
 ): AppError | undefined {
   const refuse = (message: string): AppError => new AppError('Conflict', message, { field });
   const entry = tree.get(name);
@@ -58,7 +55,7 @@ export function takeoverRefusal(
     );
   if (entry?.goneSince || forest.isReplaced(name, tree) || isUnrecorded(forest, tree, name))
     return refuse(`The namespace of ${name} has gone, or has lost its place in the tree. ${RELINK_ADVICE}`);
-  if (!entry?.declared && !adopt && (entry ?? forest.namespaces.get({ name })))
+  if (!isOwn && !adopt && (entry ?? forest.namespaces.get({ name })))
     return refuse(
       `${name} exists already. To take it over, with its members and its control planes, set "adopt: true" on it, or in a spreadsheet put yes in a column "adopt".`,
     );

@@ -1,32 +1,81 @@
+import type { Fleet } from '../fleet/fleet';
+import type { Visibility } from '../fleet/query';
 import { plural } from '../numbers';
+import type { Effect } from '../plan/api';
 import { declaredTenants } from '../tenants/declared';
+import { DETAIL_KEYS, DETAIL_NAMES } from '../tenants/details';
+import { takeoverEffects } from '../tenants/effects';
 import type { Forest } from '../tenants/forest';
 import type { Organisation } from '../tenants/organisation';
+import { roleChanges, roleEffects } from '../tenants/roles';
 
 const NAMES_SHOWN = 10;
 
-/** What applying the object would do to namespaces, which its diff does not show. */
-export function previewNotes(forest: Forest, object: Organisation, previous: Organisation | undefined): string[] {
+/** An Organisation that is about to be written, with the forest before and after the leader has applied it. */
+export interface OrganisationChange {
+  object: Organisation;
+  previous: Organisation | undefined;
+  before: Forest;
+  after: Forest;
+}
+
+/** Whether the object in the cluster has this tenant already. What a deleted object once declared is anyone's again. */
+export function isDeclaredBy(forest: Forest, previous: Organisation | undefined, name: string): boolean {
+  return previous !== undefined && declaredTenants(previous).has(name) && forest.tree.get(name)?.declared === true;
+}
+
+/** The tenants that it takes over, the details that it erases, and the roles that are gained and lost. */
+export function organisationEffects(change: OrganisationChange, fleet: Fleet, visibility: Visibility): Effect[] {
+  const { object, previous, before, after } = change;
+  const { name: top } = object.metadata;
+  const existing = [...declaredTenants(object).keys()].filter((name) => before.namespaces.get({ name }));
+  const erased = existing.flatMap((name) =>
+    DETAIL_KEYS.flatMap((key): Effect[] => {
+      const old = before.tenant(name)?.details?.[key];
+      if (!old || after.tree.get(name)?.details?.[key]) return [];
+      return [{ type: 'erased', what: 'tenant', part: DETAIL_NAMES[key], name, pin: old, note: `It is now "${old}".` }];
+    }),
+  );
+  const taken = existing.filter((name) => !isDeclaredBy(before, previous, name));
+  return [
+    ...erased,
+    ...takeoverEffects(before, fleet, taken, visibility),
+    // Whoever may write an Organisation could make themselves its owner, so none of its projects is hidden from them.
+    ...roleEffects(after, roleChanges(before, after, after.reachOf(top)), { tenant: top, visibility: 'all' }),
+  ];
+}
+
+/** What else applying the object does, which neither its plan nor its diff shows. */
+export function previewNotes({ object, previous, before, after }: OrganisationChange): string[] {
   const declared = declaredTenants(object);
-  const exists = (name: string): boolean => forest.namespaces.get({ name }) !== undefined;
+  const exists = (name: string): boolean => before.namespaces.get({ name }) !== undefined;
   const names = [...declared.keys()];
   const dropped = [...(previous ? declaredTenants(previous).keys() : [])].filter(
     (name) => !declared.has(name) && exists(name),
   );
-  const say = (start: string, those: string[], end = ''): string[] => {
-    const list = those.slice(0, NAMES_SHOWN).join(', ') + (those.length > NAMES_SHOWN ? ' and more' : '');
-    return those.length > 0 ? [`${start} ${plural(those.length, 'namespace')}${end}: ${list}.`] : [];
-  };
+  const listed = (those: string[]): string =>
+    those.slice(0, NAMES_SHOWN).join(', ') + (those.length > NAMES_SHOWN ? ' and more' : '');
+  const say = (start: string, those: string[], end = ''): string[] =>
+    those.length > 0 ? [`${start} ${plural(those.length, 'namespace')}${end}: ${listed(those)}.`] : [];
+  const changes = names.flatMap((name) => {
+    const [old, next] = [before.tenant(name), after.tree.get(name)];
+    if (!old || !next) return [];
+    const values = [
+      ['parent', old.parent, next.parent],
+      ['quota', old.quota ?? 'no limit', next.quota ?? 'no limit'],
+      ...DETAIL_KEYS.map((key) => [DETAIL_NAMES[key], old.details?.[key], next.details?.[key]]),
+    ];
+    return values.flatMap(([what, from, to]) =>
+      from === to || from === undefined || to === undefined ? [] : `the ${what} of ${name} from ${from} to ${to}`,
+    );
+  });
   const hasOwner = object.spec.members?.some(({ role }) => role === 'owner');
   return [
     ...say(
       'It makes',
       names.filter((name) => !exists(name)),
     ),
-    ...say(
-      'It takes over',
-      names.filter((name) => exists(name) && !forest.tenant(name)?.declared),
-    ),
+    ...(changes.length > 0 ? [`It changes ${listed(changes)}.`] : []),
     ...say('It stops declaring', dropped, ', and removes nothing there'),
     ...(object.spec.quota === undefined ? ['It sets no quota, so the organisation has no limit.'] : []),
     ...(hasOwner ? [] : ['It names no owner.']),

@@ -1,12 +1,14 @@
 import { AppError } from '../errors';
+import { NAME_LABEL } from '../kplane';
 import { manifestYaml } from '../kube/manifest';
+import type { ObjectMeta } from '../kube/object';
 import { ROLE_BINDINGS, ROLES, typeMeta } from '../kube/resources';
 import type { Permission } from '../rbac/permissions';
 import type { AccessChange, AdoptionPreview } from './api';
 import type { Forest } from './forest';
 import { inheritanceOf } from './inherit';
 import { tenantPermission } from './kinds';
-import { allowanceOf, quotaObject } from './quota';
+import { allowanceOf, defaultShare, quotaObject, sharesOf } from './quota';
 import { roleChanges, type RoleChange } from './roles';
 import type { Tree } from './tree';
 import { TrialForest } from './trial';
@@ -26,6 +28,41 @@ export function refuseCycle(tree: Tree, name: string, parent: string | undefined
   if (parent !== name && !tree.line(parent).some((entry) => entry.name === name)) return;
   const why = parent === name ? 'its own parent' : `put under ${parent}, which is inside it`;
   throw new AppError('Conflict', `That would make a cycle: ${name} cannot be ${why}.`, { field: 'parent' });
+}
+
+export function hncRefusal(name: string, field: string): AppError {
+  return new AppError('Conflict', `${name} is part of HNC's tree. Change that with "kubectl hns".`, { field });
+}
+
+/** Throws unless this namespace can be put under `parent`, or without one at the top. */
+export function refuseUnadoptable(forest: Forest, tree: Tree, namespace: ObjectMeta, parent: string | undefined): void {
+  const { name, labels, deletionTimestamp } = namespace;
+  if (labels?.[NAME_LABEL])
+    throw new AppError('InvalidName', `${name} is a control plane's management namespace.`, { field: 'name' });
+  if (deletionTimestamp || tree.get(name)?.busySince)
+    throw new AppError(
+      'Conflict',
+      `${name} is being created or deleted. The Tenants page says what a deletion waits for.`,
+      { field: 'name' },
+    );
+  // What is put above a namespace of HNC's would reach its whole subtree, which no preview here can show.
+  if (forest.hncParentOf(name) || (parent && forest.hncChildrenOf(name).length > 0)) throw hncRefusal(name, 'name');
+  refuseCycle(tree, name, parent);
+}
+
+/** The quota of a namespace in its new place. Unless one is asked for, it keeps its own or gets enough for what it has. */
+export function adoptionQuota(
+  tree: Tree,
+  name: string,
+  parent: string | undefined,
+  asked: number | null | undefined,
+  usedIn: (namespace: string) => number,
+): number | undefined {
+  if (asked !== undefined) return asked ?? undefined;
+  const share = defaultShare(tree, parent, parent ? usedIn(parent) : 0);
+  return (
+    tree.get(name)?.quota ?? (share === undefined ? undefined : Math.max(share, usedIn(name) + sharesOf(tree, name)))
+  );
 }
 
 /** What changes in the namespace and its projects when the tree `before` becomes `after`. */

@@ -1,8 +1,10 @@
 import type { RoleBinding } from '../kube/core';
 import { memoize } from '../memoize';
-import type { Details } from './api';
+import type { Details, MemberSubject } from './api';
+import { memberRoleOf, subjectsOf } from './copies';
 import { detailsOf } from './details';
 import { DECLARED_BY_LABEL, type DeclaredMember, type Organisation } from './organisation';
+import { newSubject } from './requests';
 import { memberBinding, plainSubject } from './subjects';
 
 /** The organisation or one of its projects, as an Organisation object asks for it. */
@@ -53,6 +55,22 @@ export function declaredBindings(organisation: string, { name, members }: Declar
     return { ...binding, metadata: { ...metadata, labels: { ...metadata.labels, [DECLARED_BY_LABEL]: organisation } } };
   });
   return [...new Map(bindings.map((binding) => [binding.metadata.name, binding])).values()];
+}
+
+/** Why an Organisation cannot name this subject, although a RoleBinding may. */
+export function subjectFault({ kind, name, namespace }: MemberSubject): string | undefined {
+  const [issue] = newSubject.safeParse({ kind, name, namespace }).error?.issues ?? [];
+  if (issue) return `${issue.path.join('.')} ${issue.message}`;
+  return name === name.trim() ? undefined : 'name has a space around it';
+}
+
+/** Whether an Organisation made this binding. Its label is not enough, since that comes along when someone copies one. */
+export function isDeclaredBinding(binding: RoleBinding): boolean {
+  const { name, namespace = '', labels } = binding.metadata;
+  if (labels?.[DECLARED_BY_LABEL] === undefined) return false;
+  const [role, [subject, ...others]] = [memberRoleOf(binding), subjectsOf(binding)];
+  if (!role || !subject || others.length > 0 || subjectFault(plainSubject(subject))) return false;
+  return name === memberBinding(namespace, plainSubject(subject), role).metadata.name;
 }
 
 export const readOnlyReason = (what: string, organisation: string): string =>

@@ -3,12 +3,12 @@ import type { KubeObject } from '../kube/object';
 import { QUOTA_NAME, type ResourceQuota } from '../kube/quota';
 import { Index, Store } from '../kube/store';
 import { MEMBER_COPY_PREFIX, sourceOf } from './copies';
-import { declaredTenants, type DeclaredTenant } from './declared';
+import { declaredTenants, isDeclaredBinding, type DeclaredTenant } from './declared';
 import type { Entry, Former } from './entry';
 import type { Hierarchy } from './kinds';
 import { Ledger } from './ledger';
 import { HNC, managerOf, type ManagerRule } from './managers';
-import { DECLARED_BY_LABEL, type Organisation } from './organisation';
+import type { Organisation } from './organisation';
 import { figuresOf, type QuotaFigures } from './quota';
 import { Tree } from './tree';
 
@@ -129,8 +129,8 @@ export class Forest {
 
   /** Whoever would put a member's binding back. Unlike another tool's, those of an Organisation are inherited. */
   keeperOf(binding: RoleBinding): string | undefined {
-    const { namespace = '', labels } = binding.metadata;
-    const declarer = labels?.[DECLARED_BY_LABEL] && this.declarationOf(namespace)?.organisation.metadata.name;
+    const { namespace = '' } = binding.metadata;
+    const declarer = isDeclaredBinding(binding) && this.declarationOf(namespace)?.organisation.metadata.name;
     return declarer ? `the Organisation ${declarer}` : this.managerOf(binding);
   }
 

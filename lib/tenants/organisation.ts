@@ -57,6 +57,10 @@ export const organisationSchema = z.object({ spec: specSchema, status: statusSch
 
 export interface Organisation extends KubeObject, z.infer<typeof organisationSchema> {}
 
+/** Why the leader cannot apply it, if it has stalled. */
+export const faultOf = ({ status }: Organisation): string | undefined =>
+  status?.conditions.find(({ type }) => type === 'Stalled')?.message;
+
 export const ORGANISATIONS = resource<Organisation>('planedeck.dev/v1alpha1', 'Organisation', 'organisations');
 
 /** On a member's RoleBinding: the Organisation that asks for it, and whose removal of the member removes it. */

@@ -24,6 +24,12 @@ export function exclusionOf({ metadata }: KubeObject, destination: Destination):
   return `Its annotation ${PREFIX}${selector} ${selected === undefined ? 'cannot be read' : 'leaves this namespace out'}.`;
 }
 
+/** Whether HNC's rules let an object into any namespace, whatever its name and its labels are. */
+export function isUnrestricted(object: KubeObject): boolean {
+  const { annotations = {} } = object.metadata;
+  return !annotations[`${PREFIX}select`] && !annotations[`${PREFIX}treeSelect`] && !exclusionOf(object, { line: [] });
+}
+
 function selects(
   selector: (typeof SELECTORS)[number],
   text: string,

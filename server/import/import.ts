@@ -1,16 +1,18 @@
 import { setImmediate } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { z } from 'zod';
-import { AppError, clientGone } from '@/lib/errors';
+import { AppError, clientGone, isAppError } from '@/lib/errors';
 import { isEmpty } from '@/lib/fleet/query';
 import type { importQuery, ImportReply, ImportResult, Manifest } from '@/lib/import/api';
 import { copyInto } from '@/lib/import/copy';
 import { prepare, type Prepared } from '@/lib/import/prepare';
 import { lineOf } from '@/lib/import/read';
 import { keyOf, type Ref } from '@/lib/kube/object';
+import type { Effect } from '@/lib/plan/api';
+import { confirmPlan, planOf } from '@/lib/plan/plan';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { BLUEPRINTS, CONTROL_PLANES } from '@/lib/schemas/kinds';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, OpenedList } from '../cluster/cluster';
 import { toAppError } from '../kube/app-error';
 import { isOutage } from '../kube/errors';
 import { isLargeFile, readManifestsInWorker } from './read-in-worker';
@@ -30,6 +32,9 @@ const MANIFEST_FIELDS: Record<string, string> = {
   gateway: 'spec.gateway',
   modesAllowed: 'spec.modesAllowed',
 };
+
+const OVERTAKEN =
+  'Something changed while the file was being applied, and this object would now do more than the plan showed. It was not written. Check the file again.';
 
 /** A large file's objects stay in memory while it runs, so the process takes only a few such files at once. */
 const largeImports = pLimit(2);
@@ -52,78 +57,125 @@ export async function importManifests(
   return isLargeFile(bytes) ? largeImports(work) : work();
 }
 
+/** An object of the file that has been read, and is ready to be judged. */
+interface Item {
+  manifest: Manifest;
+  prepared: Prepared;
+}
+
+interface ReadFile {
+  /** In the order of writing. */
+  items: Item[];
+  /** The objects that were refused before the cluster was asked about them. */
+  refusals: Map<Manifest, ImportResult>;
+  /** Those among them that other objects may not count on. */
+  missing: Set<string>;
+}
+
+/** What became of each object, and what each one that passed does. */
+type Pass = Map<Manifest, { result: ImportResult; effects: Effect[] }>;
+
+const idOf = (kind: string, ref: Ref): string => `${kind} ${keyOf(ref)}`;
+const effectsIn = (pass: Pass): Effect[] => [...pass.values()].flatMap(({ effects }) => effects);
+
 async function importAll(
-  opened: Opened,
+  opened: OpenedList,
   manifests: Manifest[],
   query: Query,
   platformAdmin: boolean,
 ): Promise<ImportReply> {
-  const { cluster, signal } = opened;
-  const { dryRun = false, confirmDestroy = 0, copy } = query;
+  const { dryRun = false, confirm } = query;
+  const file = await prepareAll(opened, manifests, query);
+  const options = { ...query, platformAdmin };
+  // The whole file is checked again before its first write, so that a plan which has grown changes nothing.
+  const checked =
+    dryRun || confirm !== undefined ? await takeAll(opened, file, { ...options, dryRun: true }) : undefined;
+  const plan = checked && confirmPlan(effectsIn(checked), query);
+  const pass = dryRun && checked ? checked : await takeAll(opened, file, { ...options, dryRun }, checked);
+
+  const items = manifests.flatMap((manifest) => pass.get(manifest)?.result ?? file.refusals.get(manifest) ?? []);
+  const turnsToDestroy = items.reduce((sum, item) => sum + (item.turnsToDestroy ?? 0), 0);
+  return { dryRun, items, turnsToDestroy, plan: dryRun && plan ? plan : planOf(effectsIn(pass)) };
+}
+
+async function prepareAll(opened: OpenedList, manifests: Manifest[], query: Query): Promise<ReadFile> {
   const mapper = await opened.servedTypes();
-
-  const results = new Map<Manifest, ImportResult>();
-  const refusals = new Set<string>();
-  const idOf = (kind: string, ref: Ref): string => `${kind} ${keyOf(ref)}`;
-  function refuse(manifest: Manifest, error: unknown, namespace?: string): void {
-    const result = { ...refused(manifest, error), namespace };
-    results.set(manifest, result);
-    const home = namespace ?? (copy ? undefined : namespaceIn(manifest)) ?? query.namespace;
-    refusals.add(idOf(result.kind, { namespace: home, name: result.name }));
-  }
-
   const blueprints = new Set(
     manifests.filter(({ content }) => content.kind === BLUEPRINTS.kind).map((each) => labelOf(each).name),
   );
-  const queue = new Map<string, { manifest: Manifest; prepared: Prepared }>();
+  const [queue, refusals, missing] = [new Map<string, Item>(), new Map<Manifest, ImportResult>(), new Set<string>()];
   for (const manifest of manifests) {
     await setImmediate();
-    if (signal?.aborted) throw clientGone();
+    if (opened.signal?.aborted) throw clientGone();
     try {
       const prepared = placed(prepare(manifest.content, mapper, query.namespace), query, blueprints);
       const id = idOf(prepared.subject.kind, prepared.subject.object.metadata);
       const twin = queue.get(id)?.manifest;
-      if (twin)
-        results.set(
-          manifest,
-          refused(manifest, new AppError('Invalid', `It is already on line ${lineOf(twin)}.`, { field: 'name' })),
-        );
-      else queue.set(id, { manifest, prepared });
+      const error = twin && new AppError('Invalid', `It is already on line ${lineOf(twin)}.`, { field: 'name' });
+      if (error) refusals.set(manifest, refused(manifest, error));
+      else queue.set(id, { manifest, prepared: { ...prepared, unstated: manifest.unstated } });
     } catch (error) {
-      refuse(manifest, error);
+      const result = refused(manifest, error);
+      const namespace = (query.copy ? undefined : namespaceIn(manifest)) ?? query.namespace;
+      refusals.set(manifest, result);
+      missing.add(idOf(result.kind, { namespace, name: result.name }));
     }
   }
+  return { items: [...queue.values()].sort((a, b) => a.prepared.rank - b.prepared.rank), refusals, missing };
+}
 
-  const ordered = [...queue.values()].sort((a, b) => a.prepared.rank - b.prepared.rank);
-  const controlPlanes = ordered.flatMap(({ prepared: { subject } }) =>
-    subject.kind === 'ControlPlane' && !subject.object.spec.virtual?.clusterPath ? subject.object : [],
+/** After a check, each object may do only what that found, and one that it refused stays refused. */
+async function takeAll(
+  opened: OpenedList,
+  file: ReadFile,
+  options: Query & { dryRun: boolean; platformAdmin: boolean },
+  checked?: Pass,
+): Promise<Pass> {
+  const { cluster, fleet, signal } = opened;
+  const missing = new Set(file.missing);
+  const controlPlanes = file.items.flatMap(({ prepared: { subject } }) =>
+    subject.kind === 'ControlPlane' ? subject.object : [],
   );
-  const known = { shared: Object.values(cluster.sharedUrls), origins: cluster.config.allowOrigin ?? [] };
-  const wasRefused = (kind: string, ref: Ref): boolean => refusals.has(idOf(kind, ref));
-  const run = new ImportRun(opened, { dryRun, confirmDestroy, copy, platformAdmin, known, controlPlanes, wasRefused });
+  const added = new Map<string | undefined, number>();
+  for (const { metadata } of controlPlanes)
+    if (!fleet.controlPlanes.get(metadata)) added.set(metadata.namespace, (added.get(metadata.namespace) ?? 0) + 1);
+  const run = new ImportRun(opened, {
+    ...options,
+    confirmDestroy: options.confirmDestroy ?? 0,
+    known: { shared: Object.values(cluster.sharedUrls), origins: cluster.config.allowOrigin ?? [] },
+    controlPlanes: controlPlanes.filter(({ spec }) => !spec.virtual?.clusterPath),
+    addedTo: (namespace) => added.get(namespace) ?? 0,
+    wasRefused: (kind, ref) => missing.has(idOf(kind, ref)),
+  });
+
+  const pass: Pass = new Map();
   let stopped: AppError | undefined;
-  for (const { manifest, prepared } of ordered) {
+  for (const { manifest, prepared } of file.items) {
     if (signal?.aborted) throw clientGone();
-    const { namespace } = prepared.subject.object.metadata;
+    const { kind, object } = prepared.subject;
+    const { namespace } = object.metadata;
+    const refuse = (result: ImportResult): void => {
+      pass.set(manifest, { result: { ...result, namespace }, effects: [] });
+      missing.add(idOf(kind, object.metadata));
+    };
+    const earlier = checked?.get(manifest);
+    if (earlier?.result.error) {
+      refuse(earlier.result);
+      continue;
+    }
     try {
       if (stopped) throw stopped;
-      const outcome = await run.take(prepared);
-      results.set(manifest, {
-        ...labelOf(manifest),
-        namespace,
-        ...outcome,
-        notes: [...prepared.notes, ...outcome.notes],
-      });
+      const { effects = [], ...outcome } = await run.take(prepared, earlier && planOf(earlier.effects).confirmation);
+      const notes = [...prepared.notes, ...outcome.notes];
+      pass.set(manifest, { result: { ...labelOf(manifest), namespace, ...outcome, notes }, effects });
     } catch (error) {
       // Each of the rest would wait out a timeout of its own.
       if (isOutage(error))
         stopped = new AppError('Unavailable', 'It was not tried, since the API server stopped answering.');
-      refuse(manifest, error, namespace);
+      refuse(refused(manifest, isAppError(error, 'PlanChanged') ? new AppError('PlanChanged', OVERTAKEN) : error));
     }
   }
-
-  const items = manifests.flatMap((manifest) => results.get(manifest) ?? []);
-  return { dryRun, items, turnsToDestroy: items.reduce((sum, item) => sum + (item.turnsToDestroy ?? 0), 0) };
+  return pass;
 }
 
 function placed(prepared: Prepared, { namespace, copy }: Query, blueprints: Set<string>): Prepared {

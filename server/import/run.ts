@@ -9,14 +9,16 @@ import type { ImportedObject, Prepared } from '@/lib/import/prepare';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { isManagedByPlanedeck, type KubeObject, type Ref } from '@/lib/kube/object';
 import type { Store } from '@/lib/kube/store';
+import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import type { ControlPlane, Registration } from '@/lib/schemas/kplane';
-import type { Opened } from '../cluster/cluster';
+import type { OpenedList } from '../cluster/cluster';
 import { refuseOn } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import { retryOnConflict } from '../kube/errors';
 import { OrganisationImport } from '../organisations/import';
+import { effectsOfImport } from './effects';
 import { storeFor, write } from './write';
 
 interface Options extends Rights {
@@ -24,13 +26,15 @@ interface Options extends Rights {
   confirmDestroy: number;
   /** The file's control planes that name no cluster path. */
   controlPlanes: ControlPlane[];
+  /** How many control planes the file adds to a namespace. */
+  addedTo(namespace: string): number;
   /** Whether the file's object of this kind and name has been refused. */
   wasRefused(kind: string, ref: Ref): boolean;
 }
 
 /** One file's objects, taken one at a time. A dry run keeps them in a Trial, so each meets the others. */
 export class ImportRun {
-  private readonly opened: Opened;
+  private readonly opened: OpenedList;
   private readonly trial: Trial | undefined;
   private readonly unwritten = new Set<KubeObject | undefined>();
   /** In a dry run, how many objects of each kind and namespace a quota has yet to count. */
@@ -39,21 +43,23 @@ export class ImportRun {
   private turned = 0;
 
   constructor(
-    opened: Opened,
+    opened: OpenedList,
     private readonly options: Options,
   ) {
     this.trial = options.dryRun ? new Trial(opened.fleet) : undefined;
-    this.organisations = new OrganisationImport(opened, options.dryRun);
+    this.organisations = new OrganisationImport(opened, { ...options, visibility: opened.visibility });
     this.opened = { ...opened, fleet: this.trial ?? opened.fleet };
   }
 
-  take(prepared: Prepared): Promise<ImportOutcome> {
-    return retryOnConflict(() => this.attempt(prepared));
+  /** With `confirm`, the confirmation of this object's own plan, it is refused if it would now do more. */
+  take(prepared: Prepared, confirm?: string): Promise<ImportOutcome> {
+    return retryOnConflict(() => this.attempt(prepared, confirm));
   }
 
-  private async attempt({ subject: given, isGenerated, skipped }: Prepared): Promise<ImportOutcome> {
+  private async attempt(prepared: Prepared, confirm: string | undefined): Promise<ImportOutcome> {
+    const { subject: given, isGenerated, skipped, unstated } = prepared;
     if (skipped) return { outcome: 'skipped', notes: [skipped] };
-    if (given.kind === 'Organisation') return this.organisations.take(given.object);
+    if (given.kind === 'Organisation') return this.organisations.take(given.object, unstated, confirm);
     const { opened, trial } = this;
     const { cluster, actor, fleet } = opened;
     const { confirmDestroy, controlPlanes } = this.options;
@@ -91,14 +97,18 @@ export class ImportRun {
     if (trial && namespace && !previous) refuseOn(quotaProblems(fleet, given.resource, namespace, uncounted));
 
     const { turnsToDestroy, problems } = judgement;
-    const notes = [...judgement.notes, ...problems.map(({ message }) => message)];
+    const effects = effectsOfImport(opened, subject, judgement);
+    if (confirm) confirmPlan(effects, { confirm });
+    // The plan says what happens to retained data.
+    const warnings = problems.filter(({ code }) => code !== 'RetainedData');
+    const notes = [...judgement.notes, ...warnings.map(({ message }) => message)];
     const target = subject.kind === 'ControlPlaneRegistration' && subject.object.spec.controlPlaneRef.name;
     if (target && !fleet.controlPlanes.get({ namespace, name: target }))
       notes.push(`There is no control plane "${target}" in ${namespace}, so it does nothing until there is.`);
     const waits = this.needsUnwritten(subject, judgement);
     if (waits) notes.push('It needs another object in this file, so the API server checks it only when it is applied.');
     const tried = waits ? judgement.wanted : await this.tryOut(subject, judgement);
-    const result = { outcome: previous ? 'updated' : 'created', notes, turnsToDestroy } as const;
+    const result = { outcome: previous ? 'updated' : 'created', notes, turnsToDestroy, effects } as const;
     if (trial) {
       (storeFor(subject, trial) as Store<KubeObject>).set(tried);
       this.unwritten.add(tried);
@@ -106,8 +116,8 @@ export class ImportRun {
       return { ...result, diff: diffOf(previous ? manifestYaml(previous) : '', manifestYaml(tried)) };
     }
 
-    if (this.turned + turnsToDestroy > confirmDestroy) {
-      const message = `It turns control planes to Destroy (${turnsToDestroy}). Check the file, and pass that check's turnsToDestroy as confirmDestroy.`;
+    if (!confirm && this.turned + turnsToDestroy > confirmDestroy) {
+      const message = `It turns control planes to Destroy (${turnsToDestroy}). Check the file, and pass that check's plan.confirmation as confirm, or its turnsToDestroy as confirmDestroy.`;
       throw new AppError('ConfirmationRequired', message, { field: 'deletionPolicy' });
     }
     const written = await write(opened, subject, judgement, { dryRun: false });

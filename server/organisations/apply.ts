@@ -3,13 +3,13 @@ import type { AppError } from '@/lib/errors';
 import type { RoleBinding } from '@/lib/kube/core';
 import { NAMESPACES, ROLE_BINDINGS } from '@/lib/kube/resources';
 import { declaredBindings, declaredTenants, type DeclaredTenant } from '@/lib/tenants/declared';
+import { bindingChanges, describeSubjects } from '@/lib/organisations/bindings';
 import { specFaults, takeoverRefusal } from '@/lib/organisations/faults';
-import { DECLARED_BY_LABEL, type Organisation } from '@/lib/tenants/organisation';
+import type { Organisation } from '@/lib/tenants/organisation';
 import type { Progress } from '@/lib/organisations/status';
-import { memberRoleOf, subjectsOf } from '@/lib/tenants/copies';
+import { memberRoleOf } from '@/lib/tenants/copies';
 import { DETAIL_KEYS } from '@/lib/tenants/details';
 import { repairsFor } from '@/lib/tenants/inherit';
-import { describeSubject } from '@/lib/tenants/subjects';
 import type { Tree } from '@/lib/tenants/tree';
 import { seenIn } from '../cluster/seen';
 import { toAppError } from '../kube/app-error';
@@ -21,7 +21,6 @@ import { makeTenant } from '../tenants/create';
 import { changeDetails } from '../tenants/details';
 import { changeQuota } from '../tenants/quota';
 import { grantableBindings } from '../tenants/write-roles';
-import { twinsOf } from '@/lib/tenants/members';
 
 const WRITES_AT_ONCE = 8;
 
@@ -61,7 +60,10 @@ export class Application {
     };
   }
 
-  /** A quota may have to shrink before another can grow, so what is refused is tried again from the other end. */
+  /**
+   * A quota may have to shrink before another can grow, so what is refused is tried again from the other end. An import's
+   * check follows the same order, in lib/organisations/trial.ts.
+   */
   private async applyTree(): Promise<Map<DeclaredTenant, AppError>> {
     const { forest } = this.opened;
     const state = (): string => JSON.stringify(this.tenants.map(({ name }) => forest.tree.get(name)));
@@ -138,23 +140,8 @@ export class Application {
   /** Adds before it removes, so that whoever changes role is never without one. */
   private async applyBindings(namespace: string, wanted: RoleBinding[]): Promise<void> {
     const { forest, actor, ledger } = this.opened;
-    const names = new Set(wanted.map(({ metadata }) => metadata.name));
-    const isDeclared = (binding?: RoleBinding): boolean => binding?.metadata.labels?.[DECLARED_BY_LABEL] !== undefined;
-    const describe = (binding: RoleBinding): string => subjectsOf(binding).map(describeSubject).join(', ');
-    const missing = wanted.filter((binding) => {
-      const current = forest.bindings.get(binding.metadata);
-      return (
-        !current ||
-        !isDeclared(current) ||
-        describe(current) !== describe(binding) ||
-        memberRoleOf(current) !== memberRoleOf(binding)
-      );
-    });
-    const surplus = forest.bindingsIn(namespace).filter((each) => isDeclared(each) && !names.has(each.metadata.name));
-    const twins = twinsOf(wanted, forest.bindingsIn(namespace), forest).filter(
-      ({ metadata }) => !names.has(metadata.name),
-    );
-    if (missing.length + surplus.length + twins.length === 0) return;
+    const { missing, trimmed, emptied, surplus } = bindingChanges(forest, namespace, wanted);
+    if (missing.length + trimmed.length + emptied.length + surplus.length === 0) return;
 
     await ledger.requireLinked([forest.tenant(namespace)]);
     await mapAtOnce(WRITES_AT_ONCE, missing, async (binding) => {
@@ -168,11 +155,13 @@ export class Application {
       actor.record({
         namespace,
         restricted: true,
-        action: `gave the ${describe(binding)} the role ${memberRoleOf(binding)}`,
+        action: `gave the ${describeSubjects(binding)} the role ${memberRoleOf(binding)}`,
       });
     });
-    await mapAtOnce(WRITES_AT_ONCE, twins, async (rest) => {
-      if (rest.subjects?.length) return seenIn(forest.bindings, await actor.client.update(ROLE_BINDINGS, rest));
+    await mapAtOnce(WRITES_AT_ONCE, trimmed, async (rest) =>
+      seenIn(forest.bindings, await actor.client.update(ROLE_BINDINGS, rest)),
+    );
+    await mapAtOnce(WRITES_AT_ONCE, emptied, async (rest) => {
       await actor.client.delete(ROLE_BINDINGS, rest.metadata);
       await seenIn(forest.bindings, rest, { deleted: true });
     });
@@ -182,7 +171,7 @@ export class Application {
       actor.record({
         namespace,
         restricted: true,
-        action: `took the role ${memberRoleOf(binding)} from the ${describe(binding)}`,
+        action: `took the role ${memberRoleOf(binding)} from the ${describeSubjects(binding)}`,
       });
     });
   }

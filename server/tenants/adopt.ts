@@ -8,14 +8,20 @@ import type { Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
 import { bindsIdentity } from '@/lib/rbac/subjects';
 import type { Written } from '@/lib/schemas/replies';
-import { adoptionManifest, previewAdoption, refuseCycle, rightToLeave } from '@/lib/tenants/adoption';
+import {
+  adoptionManifest,
+  adoptionQuota,
+  previewAdoption,
+  refuseUnadoptable,
+  rightToLeave,
+} from '@/lib/tenants/adoption';
 import type { AdoptionPreview } from '@/lib/tenants/api';
 import { memberRoleOf } from '@/lib/tenants/copies';
 import { adoptionEffects } from '@/lib/tenants/effects';
 import { repairsFor } from '@/lib/tenants/inherit';
 import { tenantPermission } from '@/lib/tenants/kinds';
 import { refuseReserved, reservedReason } from '@/lib/tenants/names';
-import { checkQuota, defaultShare, emptyShareWarnings, sharesOf } from '@/lib/tenants/quota';
+import { checkQuota, emptyShareWarnings } from '@/lib/tenants/quota';
 import { isUnrecorded } from '@/lib/tenants/rebuild';
 import type { AdoptRequest } from '@/lib/tenants/requests';
 import type { Tree } from '@/lib/tenants/tree';
@@ -24,7 +30,6 @@ import { isKubeError } from '../kube/errors';
 import type { Entry } from '@/lib/tenants/entry';
 import {
   eventually,
-  hncRefusal,
   isEnforced,
   openTree,
   refuseDeclared,
@@ -132,19 +137,10 @@ async function place(
   if (leaving) await actor.require(leaving, { now: true });
 
   refuseReserved(name, fleet.naming.prefix);
-  const { uid, labels, deletionTimestamp } = (await opened.read(NAMESPACES, { name }))?.metadata ?? {};
-  if (!uid) throw new AppError('NotFound', `There is no namespace ${name}.`, { field: 'name' });
-  if (labels?.[NAME_LABEL])
-    throw new AppError('InvalidName', `${name} is a control plane's management namespace.`, { field: 'name' });
-  if (deletionTimestamp || old?.busySince)
-    throw new AppError(
-      'Conflict',
-      `${name} is being created or deleted. The Tenants page says what a deletion waits for.`,
-      { field: 'name' },
-    );
-  // What is put above a namespace of HNC's would reach its whole subtree, which no preview here can show.
-  if (forest.hncParentOf(name) || (parent && forest.hncChildrenOf(name).length > 0)) throw hncRefusal(name, 'name');
-  refuseCycle(tree, name, parent);
+  const namespace = (await opened.read(NAMESPACES, { name }))?.metadata;
+  if (!namespace?.uid) throw new AppError('NotFound', `There is no namespace ${name}.`, { field: 'name' });
+  const { uid } = namespace;
+  refuseUnadoptable(forest, tree, namespace, parent);
   if (parent) requireParent(opened, tree, parent);
   // A namespace made a moment ago may not be in the cache that the preview is made from.
   const isCached = (each: string, id?: string): boolean => forest.namespaces.get({ name: each })?.metadata.uid === id;
@@ -155,15 +151,14 @@ async function place(
     opened.tenants.controlPlanesIn(name),
     opened.tenants.controlPlanesIn(parent),
   ]);
-  const share = defaultShare(tree, parent, parents);
-  const usual = old?.quota ?? (share === undefined ? undefined : Math.max(share, own + sharesOf(tree, name)));
-  const quota = request.quota === undefined ? usual : (request.quota ?? undefined);
+  const usedIn = (each: string): number => (each === name ? own : parents);
+  const quota = adoptionQuota(tree, name, parent, request.quota, usedIn);
   // Whoever may create organisations must not get round the right to set quotas by adopting their own again.
   if (old?.quota !== undefined && quota !== old.quota && !(await actor.can(tenantPermission('update', parent))))
     throw new AppError('Forbidden', quotaDenial(parent), { field: 'quota' });
   const next = tree.with({ ...(old ?? { name, uid, adopted: true }), parent, quota, declared: request.declared });
   await requireRoom(opened, tree, next, name);
-  checkQuota(tree, next, name, (each) => (each === name ? own : parents));
+  checkQuota(tree, next, name, usedIn);
   return next;
 }
 

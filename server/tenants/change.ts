@@ -3,6 +3,7 @@ import { AppError } from '@/lib/errors';
 import { ROLE_BINDINGS } from '@/lib/kube/resources';
 import type { Effect } from '@/lib/plan/api';
 import { permission, type Permission } from '@/lib/rbac/permissions';
+import { hncRefusal } from '@/lib/tenants/adoption';
 import { readOnlyReason } from '@/lib/tenants/declared';
 import type { Entry } from '@/lib/tenants/entry';
 import type { Forest } from '@/lib/tenants/forest';
@@ -82,10 +83,6 @@ export function declaredDenial(forest: Forest, name: string, part: 'quota' | 'pl
 export function refuseDeclared(...subject: Parameters<typeof declaredDenial>): void {
   const denial = declaredDenial(...subject);
   if (denial) throw new AppError('Conflict', denial);
-}
-
-export function hncRefusal(name: string, field: string): AppError {
-  return new AppError('Conflict', `${name} is part of HNC's tree. Change that with "kubectl hns".`, { field });
 }
 
 /** Resolves to false if it does not come true in time. */

@@ -3,20 +3,20 @@ import { compareText, type Ref } from '@/lib/kube/object';
 import { ROLE_BINDINGS } from '@/lib/kube/resources';
 import { permission, PLATFORM_ADMIN, type Permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { rightToLeave } from '@/lib/tenants/adoption';
+import { hncRefusal, rightToLeave } from '@/lib/tenants/adoption';
 import type { TenantDetail, TenantList, TenantRow } from '@/lib/tenants/api';
 import { inheritedDetail } from '@/lib/tenants/details';
 import type { Forest } from '@/lib/tenants/forest';
 import { inheritanceOf } from '@/lib/tenants/inherit';
 import { tenantPermission } from '@/lib/tenants/kinds';
-import { ORGANISATIONS, type Organisation } from '@/lib/tenants/organisation';
+import { faultOf, ORGANISATIONS } from '@/lib/tenants/organisation';
 import { matcherFor } from '@/lib/tenants/outline';
 import { sharesOf } from '@/lib/tenants/quota';
 import type { TenantsQuery } from '@/lib/tenants/requests';
 import { rowsAround, tenantRows } from '@/lib/tenants/rows';
 import type { Context, OpenedList } from '../cluster/cluster';
 import { readOnlyRefusal } from '../kube/client';
-import { declaredDenial, hncRefusal, isEnforced, noSuchTenant } from './change';
+import { declaredDenial, isEnforced, noSuchTenant } from './change';
 import { quotaDenial } from './quota';
 import { isInvited, selfServiceDenial } from './self-service';
 import { Tenants } from './tenants';
@@ -37,9 +37,6 @@ export async function listTenants({ cluster, actor }: Context, { q = '', limit }
 
 const DELETIONS_SHOWN = 20;
 const STALLED_SHOWN = 20;
-
-const faultOf = ({ status }: Organisation): string | undefined =>
-  status?.conditions.find(({ type }) => type === 'Stalled')?.message;
 
 function stalledIn({ organisations }: Forest): TenantList['stalled'] {
   return [...organisations.values()]

@@ -17,6 +17,7 @@ import {
   binding,
   can,
   cluster,
+  effectsOf,
   full,
   kube,
   list,
@@ -30,6 +31,17 @@ import {
 
 useWorld();
 beforeAll(() => made(admin, { name: 'petes', owner: user('pete') }));
+
+test('the plan of a move says who gains and loses a role where, and what another organisation takes over', async () => {
+  const effects = async (name, parent) => effectsOf((await adopt(admin, name, { parent, dryRun: true })).body.plan);
+  expect(await effects('pay', 'globex')).toEqual([
+    'taken-over pay,pay-eu',
+    'taken-over pay/dev',
+    'access-gained gail the role owner pay,pay-eu',
+    'access-lost olga the role owner pay,pay-eu',
+  ]);
+  expect(await effects('pay-eu', 'search')).toEqual(['access-lost pete the role owner pay-eu']);
+});
 
 describe('adopting, with --inherit-rbac', () => {
   const CROSSPLANE = ['crossplane-admin', 'crossplane-edit', 'crossplane-view'];
@@ -77,6 +89,14 @@ describe('adopting, with --inherit-rbac', () => {
       'olga owner',
       'vera Role shared',
     ]);
+    expect(effectsOf(preview.plan)).toEqual([
+      'taken-over old',
+      'access-gained olga the role owner old',
+      'access-gained vera the Role shared old',
+    ]);
+    expect(preview.manifest).toMatch(/kind: ResourceQuota.*kind: Role\n.*kind: RoleBinding/s);
+    const alone = (await adopt(admin, 'old', { dryRun: true })).body.plan.confirmation;
+    expect(refusal(await admin.post(`/tenants/old/adopt?confirm=${alone}`, { parent: 'acme' }))[1]).toBe('PlanChanged');
     expect(refusal(await adopt(admin, 'old', { parent: 'acme', fingerprint: 'outdated' }))[0]).toBe(409);
     expect([await versions(), await can('olga', 'list', 'old')]).toEqual([before, false]);
 

@@ -13,6 +13,7 @@ import {
   asUser,
   can,
   cluster,
+  effectsOf,
   full,
   kube,
   limitIn,
@@ -208,6 +209,75 @@ test('a spreadsheet of teams is previewed, imported, and then unchanged', async 
   await outcomes('');
   expect(await verdictOn('labs')).toMatchObject(READY);
   expect([(await outcomes(''))[0].outcome, await limitIn('labs')]).toEqual(['unchanged', 2]);
+});
+
+const check = async (file) => (await admin.post('/imports?dryRun=true', file)).body;
+const confirm = (file, { plan }) => admin.post(`/imports?confirm=${plan.confirmation}`, file);
+
+test('a row takes over what a deleted Organisation left only with adopt, and keeps what it has no column for', async () => {
+  await kube.delete(ORGANISATIONS, { name: 'labs' });
+  expect((await check('team,owners\nlabs,gail\n')).items[0].error.message).toContain('in a column "adopt"');
+  expect(effectsOf((await check('team,owners,adopt,cost centre\nlabs,fay,yes,\n')).plan)).toEqual([
+    'erased cost centre labs',
+    'taken-over labs',
+  ]);
+
+  const table = 'team,owners,adopt\nlabs,gail,yes\n';
+  const checked = await check(table);
+  expect(effectsOf(checked.plan)).toEqual([
+    'taken-over labs',
+    'access-gained gail the role owner labs,labs-ml',
+    'access-lost fay the role owner labs,labs-ml',
+  ]);
+  expect((await confirm(table, checked)).body.items).toMatchObject([{ outcome: 'created' }]);
+  expect(await verdictOn('labs')).toMatchObject(READY);
+  expect((await admin.get('/tenants/labs')).body).toMatchObject({ costCentre: 'CC-9', quota: 3 });
+  expect((await check(table)).items).toMatchObject([{ outcome: 'unchanged' }]);
+});
+
+test('a file whose effects have grown since its check changes nothing at all', async () => {
+  const table = 'team,owners\nfirst,fay\nlabs,gail;vera\n';
+  const checked = await check(table);
+  await made(admin, { name: 'labs-new', parent: 'labs', quota: 0 });
+  const { error } = (await confirm(table, checked)).body;
+  expect([error.code, effectsOf(error.plan).at(-1)]).toEqual([
+    'PlanChanged',
+    'access-gained vera the role owner labs,labs-ml,labs-new',
+  ]);
+  expect(await kube.get(ORGANISATIONS, { name: 'first' })).toBeUndefined();
+});
+
+test('quotas that would stall the Organisation are refused on their line, by a check and by an apply', async () => {
+  const tables = {
+    'shop-web-eu needs a quota of at least 1, not 0':
+      'team,project,quota,adopt\nshop,,10,yes\nshop,shop-web,4,\nshop,shop-web-eu,0,\n',
+    'tight can spare 2 of its quota of 4, not 4': 'team,project,quota\ntight,,4\ntight,tight-a,\ntight,tight-b,4\n',
+  };
+  for (const [message, table] of Object.entries(tables))
+    for (const query of ['?dryRun=true', ''])
+      expect((await admin.post(`/imports${query}`, table)).body.items).toMatchObject([
+        { outcome: 'refused', error: { code: 'QuotaExceeded', line: 4, message: expect.stringContaining(message) } },
+      ]);
+});
+
+test('applying an export does not spread a role that holds in its own namespace only', async () => {
+  const marks = { eddy: { 'meta.helm.sh/release-name': 'x' }, bob: { 'propagate.hnc.x-k8s.io/none': 'true' } };
+  for (const [name, annotations] of Object.entries(marks)) {
+    const { metadata, ...binding } = bindRole('planedeck-owner', user(name), 'acme');
+    await kube.create(ROLE_BINDINGS, { ...binding, metadata: { ...metadata, annotations } });
+  }
+  const exported = async () => (await admin.get('/organisations.yaml')).text;
+  await expect.poll(exported).toContain('# In acme, the user bob is owner through the RoleBinding');
+  const file = await exported();
+  const checked = await check(file);
+  expect(new Set(checked.plan.effects.map(({ type }) => type))).toEqual(new Set(['taken-over']));
+  expect((await confirm(file, checked)).body.items.filter(({ error }) => error)).toEqual([]);
+  expect(await verdictOn('acme')).toMatchObject(READY);
+  for (const name of Object.keys(marks)) {
+    expect([await can(name, 'create', 'acme'), await can(name, 'list', 'pay')]).toEqual([true, false]);
+    await kube.delete(ROLE_BINDINGS, bindRole('planedeck-owner', user(name), 'acme').metadata);
+  }
+  await expect.poll(exported).not.toContain('# In acme');
 });
 
 test('the export rebuilds the tree where there is none', async () => {
