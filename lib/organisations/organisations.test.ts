@@ -20,7 +20,7 @@ import { withUnstated } from './unstated';
 function forestOf(entries, bindings = [], inheritRbac = true) {
   const forest = new Forest(new Store(), { inheritRbac });
   for (const { name } of entries) forest.namespaces.set({ metadata: { name, uid: name } });
-  const tree = new Tree(entries.map((entry) => ({ ...entry, uid: entry.name })));
+  const tree = new Tree(entries.map((entry) => ({ uid: entry.name, ...entry })));
   forest.ledger.records.set(tenantRecord('tenants', { version: '1', tree }));
   for (const binding of bindings) forest.bindings.set(binding);
   return forest;
@@ -173,6 +173,12 @@ describe('the roles in a plan', () => {
       expect(planned).toEqual(difference(before, settledAccess(forest)));
     });
     fc.assert(property, { seed: 23, numRuns: 200 });
+  });
+
+  test('include those in a project that is being created', () => {
+    const forest = forestOf([{ name: 'a' }, { name: 'b', parent: 'a', uid: '' }]);
+    const after = tryOrganisation(forest, organisation({ members: [{ ...user('ann'), role: 'owner' }] }), () => 0);
+    expect(roleChanges(forest, after, after.reachOf('a'))).toMatchObject([{ tenants: ['a', 'b'] }]);
   });
 
   test("follow HNC's links too", () => {

@@ -31,6 +31,8 @@ export function tryOrganisation(forest: Forest, organisation: Organisation, used
   const { name: top } = organisation.metadata;
   const tenants = [...declaredTenants(organisation).values()];
   const trial = new TrialForest(forest, new Tree(forest.tree.subtree(top)));
+  // A tenant that is being created just now will inherit roles too.
+  for (const { name, uid } of trial.tree.entries) if (!uid) trial.addNamespace(name);
   placeAll(trial, tenants, usedIn);
   refuseHeldBack(trial, tenants, usedIn);
 
