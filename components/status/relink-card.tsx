@@ -2,15 +2,15 @@ import { useState, type ReactNode } from 'react';
 import { Link2 } from 'lucide-react';
 import { plural } from '@/lib/numbers';
 import type { RelinkPlan, Unlinked } from '@/lib/relink/api';
-import { CAUSES, FORGET_WARNING, gainsOf, isPressing, RELINK_WARNING } from '@/lib/relink/words';
+import { CAUSES, gainsOf, isPressing, TREE_CHANGES } from '@/lib/relink/words';
 import { listSome } from '@/lib/text';
-import { call, useCall } from '../api/client';
+import { useCall } from '../api/client';
 import { useWriteDenial } from '../api/denials';
-import { Callout } from '../ui/callout';
+import { write } from '../api/use-change';
 import { Card } from '../ui/card';
-import { ConfirmDialog } from '../ui/confirm-dialog';
 import { DialogButton } from '../ui/dialog-button';
 import { Checkbox } from '../ui/field';
+import { PlanDialog } from '../ui/plan-dialog';
 
 /** What a relink would give back, for the admin to choose from. It shows nothing where all records fit. */
 export function RelinkCard({ onDone }: { onDone(): void }): ReactNode {
@@ -77,14 +77,15 @@ function RelinkDialog({
   const namespaces = items.map(({ name }) => name);
   const verb = forget ? 'Forget' : 'Relink';
   return (
-    <ConfirmDialog
+    <PlanDialog
       title={`${verb} ${plural(items.length, 'namespace')}`}
       name={verb.toLowerCase()}
       verb={verb}
-      act={() => call('POST /relink', { body: { namespaces, forget, fingerprint } }).finally(onEnd)}
+      change={write('POST /relink', { body: { namespaces, forget, fingerprint } })}
+      onDone={() => void onEnd()}
     >
       <code className="wrap-anywhere">{listSome(namespaces, 20)}</code>
-      <Callout tone="warn">{forget ? FORGET_WARNING : RELINK_WARNING}</Callout>
-    </ConfirmDialog>
+      <p>{TREE_CHANGES[forget ? 'forget' : 'relink']}</p>
+    </PlanDialog>
   );
 }

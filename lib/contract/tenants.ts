@@ -78,7 +78,8 @@ export const TENANT_CALLS = {
   }),
   relink: call('POST /relink', 'Give restored namespaces their place, quotas and paths back, or forget them', {
     body: relinkRequest,
-    reply: listOf('RelinkedList', unlinkedSchema),
+    query: planQuery,
+    reply: planned(listOf('RelinkedList', unlinkedSchema)),
   }),
   listAdoptable: call('GET /adoptable-namespaces', 'Namespaces that could be adopted', {
     query: tenantsQuery.pick({ q: true }),

@@ -124,3 +124,7 @@ export function relinkedTree(tree: Tree, chosen: Relink[]): Tree {
     tree.former.filter(({ name }) => !entries.has(name)),
   );
 }
+
+export function forgottenTree(tree: Tree, chosen: Relink[]): Tree {
+  return chosen.reduce((rest, { entry }) => (entry ? rest.retiring(entry.name, entry.uid) : rest), tree);
+}

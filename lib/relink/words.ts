@@ -30,13 +30,13 @@ export function gainsOf({ cause, tenant, projects, excess, paths }: Unlinked): s
   ];
 }
 
-export const RELINK_WARNING =
-  'Relink only what was restored. If another team has taken a name since, this would give them the data of the team before.';
-
 /** Something is held up until an admin acts. Old data beside a name that is simply in use again holds up nothing. */
 export function isPressing({ cause, paths }: Unlinked): boolean {
   return cause === 'replaced' || cause === 'unrecorded' || paths.some(({ inUse }) => inUse);
 }
 
-export const FORGET_WARNING =
-  'They leave the tree, and lose any quota and inherited members that they still have. Old data stays under Retained data, for a platform admin to reattach or purge.';
+/** What a relink, or forgetting, does beside its plan's effects on data and roles. */
+export const TREE_CHANGES = {
+  relink: 'They get their places in the tree and their quotas back.',
+  forget: 'They leave the tree, and lose any quota that they still have.',
+};

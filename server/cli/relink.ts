@@ -1,8 +1,7 @@
 import { Command } from 'commander';
 import { plural } from '@/lib/numbers';
 import { relinkRequest } from '@/lib/relink/api';
-import { chosenOf } from '@/lib/relink/plan';
-import { CAUSES, FORGET_WARNING, gainsOf, RELINK_WARNING } from '@/lib/relink/words';
+import { CAUSES, gainsOf, TREE_CHANGES } from '@/lib/relink/words';
 import { validate } from '@/lib/schemas/validate';
 import { Actor, Actors } from '../cluster/actor';
 import { Cluster } from '../cluster/cluster';
@@ -15,7 +14,8 @@ import { Relinker } from '../relink/relinker';
 import { connectTo } from './connect';
 import { withKplaneFlags, type KplaneOptions } from './kplane-flags';
 import { flag, withClusterFlags } from './options';
-import { confirm, say } from './output';
+import { say } from './output';
+import { applyPlan } from './plan';
 import { whileWatching } from './watching';
 
 type Options = ClusterOptions & KplaneOptions & { yes?: boolean; forget?: boolean };
@@ -46,16 +46,14 @@ async function run(names: string[], { yes, forget, ...options }: Options): Promi
     const request = validate(relinkRequest, { namespaces: names.length > 0 ? names : undefined, forget, fingerprint });
     const shown = items.filter(({ name }) => request.namespaces?.includes(name) ?? true);
     for (const item of shown) say([`\n${item.name}: ${CAUSES[item.cause]}`, ...gainsOf(item)].join('\n  - '));
-    const chosen = chosenOf(
-      items.map((view) => ({ view })),
-      request,
-    );
+    const { items: chosen, plan } = await relink(context, request, { dryRun: true });
     if (chosen.length === 0) return say('There is nothing to relink.');
 
     const subject = plural(chosen.length, 'namespace');
-    say(`\n${forget ? FORGET_WARNING : RELINK_WARNING}`);
-    await confirm(`${forget ? 'Forget' : 'Relink'} ${subject}?`, yes);
-    await relink(context, request).finally(() => actor.recorded);
+    say(`\n${TREE_CHANGES[forget ? 'forget' : 'relink']}`);
+    await applyPlan(plan, { question: `${forget ? 'Forget' : 'Relink'} ${subject}?`, yes }, (confirm) =>
+      relink(context, request, { confirm }).finally(() => actor.recorded),
+    );
     say(
       forget
         ? `Forgot ${subject}.`

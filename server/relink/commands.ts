@@ -1,8 +1,11 @@
 import { AppError } from '@/lib/errors';
 import { NAMESPACES } from '@/lib/kube/resources';
+import type { Planned, PlanQuery } from '@/lib/plan/api';
+import { confirmPlan } from '@/lib/plan/plan';
 import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import type { RelinkPlan, RelinkRequest, Unlinked } from '@/lib/relink/api';
-import { chosenOf, planRelink, relinkedTree, viewOfRelink } from '@/lib/relink/plan';
+import { relinkEffects } from '@/lib/relink/effects';
+import { chosenOf, forgottenTree, planRelink, relinkedTree, viewOfRelink } from '@/lib/relink/plan';
 import type { List } from '@/lib/schemas/replies';
 import type { Context } from '../cluster/cluster';
 import { openTree } from '../tenants/change';
@@ -15,7 +18,11 @@ export async function previewRelink({ cluster, actor }: Context): Promise<Relink
 }
 
 /** Gives namespaces that were restored with new UIDs their place in the tree, their quotas and their paths back. */
-export async function relink(context: Context, request: RelinkRequest): Promise<List<Unlinked>> {
+export async function relink(
+  context: Context,
+  request: RelinkRequest,
+  query: PlanQuery = {},
+): Promise<Planned<List<Unlinked>>> {
   const opened = await openTree(context, PLATFORM_ADMIN);
   const { actor, fleet, forest, ledger } = opened;
   const { forget } = request;
@@ -25,12 +32,15 @@ export async function relink(context: Context, request: RelinkRequest): Promise<
     { field: 'fingerprint' },
   );
 
-  const plan = planRelink(forest, fleet);
-  if (request.fingerprint && request.fingerprint !== viewOfRelink(plan).fingerprint) throw outdated;
-  const chosen = chosenOf(plan, request);
+  const unlinked = planRelink(forest, fleet);
+  if (request.fingerprint && request.fingerprint !== viewOfRelink(unlinked).fingerprint) throw outdated;
+  const chosen = chosenOf(unlinked, request);
   const uids = new Map(chosen.map(({ view }) => [view.name, forest.tree.get(view.name)?.uid]));
   for (const { view, uid } of chosen)
     if (((await opened.read(NAMESPACES, { name: view.name }))?.metadata.uid ?? '') !== uid) throw outdated;
+  const items = chosen.map(({ view }) => view);
+  const plan = confirmPlan(relinkEffects(forest, chosen, forget), query);
+  if (query.dryRun) return { items, plan };
 
   // The tree last: until it is written the namespace counts as replaced, so a relink that is cut short can be repeated.
   const relinker = opened.use(Relinker);
@@ -42,8 +52,7 @@ export async function relink(context: Context, request: RelinkRequest): Promise<
     chosen.flatMap(({ view, entry }) => [view.name, entry?.parent]),
     (tree) => {
       if ([...uids].some(([name, uid]) => tree.get(name)?.uid !== uid)) throw outdated;
-      if (!forget) return relinkedTree(tree, chosen);
-      return chosen.reduce((rest, { entry }) => (entry ? rest.retiring(entry.name, entry.uid) : rest), tree);
+      return (forget ? forgottenTree : relinkedTree)(tree, chosen);
     },
   );
 
@@ -51,5 +60,5 @@ export async function relink(context: Context, request: RelinkRequest): Promise<
     const action = forget ? `forgot what Planedeck knew of ${view.name}` : `relinked ${view.name}`;
     actor.record({ action }, ...(forget ? [] : [{ namespace: view.name, action }]));
   }
-  return { items: chosen.map(({ view }) => view) };
+  return { items, plan };
 }

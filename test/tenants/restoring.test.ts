@@ -94,6 +94,10 @@ test('namespaces restored with new UIDs lose nothing and gain nothing, until an 
   expect(asked.stdout).toContain(`The data at ${clusterPath}, for dev`);
   expect([asked.code, asked.stderr]).toEqual([1, expect.stringContaining('pass --yes')]);
   expect(refusal(await admin.post('/relink', { fingerprint: 'earlier' }))).toEqual([409, 'Conflict', 'fingerprint']);
+  expect(asked.stderr).toContain(`The tenant pay gains access to the data of the cluster path ${clusterPath}.`);
+  expect(asked.stderr).toMatch(/The user olga gains the role owner in .*pay/);
+  const narrower = (await admin.post('/relink?dryRun=true', { namespaces: ['acme'] })).body.plan;
+  expect(refusal(await admin.post(`/relink?confirm=${narrower.confirmation}`, {}))[1]).toBe('PlanChanged');
   expect(await plan()).toHaveLength(2);
 
   expect((await relink('--yes')).stdout).toContain('Relinked 2 namespaces');
