@@ -32,8 +32,9 @@ export function standingsOf(records: DeletionRecord[], fleet: Fleet): DeletionSt
       if (metadata?.uid === id) return { record, isHome, data: metadata.deletionTimestamp ? 'deleting' : undefined };
 
       const isLatest = !later.has(clusterPath);
-      later.add(clusterPath);
       const isPurged = claim?.destroyed || claim?.holder?.namespace === STATE_NAMESPACE;
+      // Evicting another control plane from the path must not keep the holder from being brought back.
+      if (isPurged || !claim?.holder || isSameRef(claim.holder, holder)) later.add(clusterPath);
       if (deletionPolicy === 'Destroy' || (isPurged && isLatest)) return { record, isHome, data: 'erased' };
       const isLeft = isLatest && claim?.holder && isSameRef(claim.holder, holder) && retainedClaim(clusterPath, fleet);
       return { record, isHome, data: isLeft ? 'retained' : 'reused' };
