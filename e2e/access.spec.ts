@@ -57,8 +57,10 @@ test('an owner connects, makes a token, sees who did what, and is offboarded', a
   await dialog.getByLabel(/to confirm/).fill('globex-owner');
   await button(dialog, 'Remove').click();
   await dialog.getByLabel('Revoke the view token guest').check();
-  await expect(dialog.getByLabel('Rotate the credentials of leaving/dev')).toBeVisible();
+  await dialog.getByLabel('Rotate the credentials of leaving/dev').check();
+  await expect(dialog).toContainText('The user globex-owner loses shared kubeconfig access');
   await expectUsable(page);
+  await dialog.getByLabel('Rotate the credentials of leaving/dev').uncheck();
   await button(dialog, 'End the chosen access').click();
   await expect(dialog).toContainText('Done: Revoke the view token guest');
   await button(dialog, 'Done').click();

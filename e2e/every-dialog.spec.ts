@@ -23,7 +23,7 @@ const DIALOGS = {
     fields: { Name: NAME },
     shows: 'Expires in',
   },
-  rotate: { path: `${CONTROL_PLANE}/access`, opener: 'Rotate credentials', shows: 'Not affected' },
+  rotate: { path: `${CONTROL_PLANE}/access`, opener: 'Rotate credentials', shows: 'Everyone loses' },
   detach: { path: `/control-planes/${TENANT}/${OTHER}`, opener: 'Detach', shows: 'keeps its settings' },
   'registration-add': {
     path: `${CONTROL_PLANE}/registrations`,
@@ -85,6 +85,7 @@ const DIALOGS = {
   },
   'class-delete': { path: '/classes', within: 'unused', opener: 'Delete', shows: 'No new control plane' },
   purge: { path: '/findings/retained?q=archive', opener: 'Purge', shows: 'cannot be undone' },
+  resolve: { path: '/findings?code=ClusterPathShared', opener: 'Resolve', shows: 'It comes back empty' },
   fix: {
     path: '/control-planes/umbrella/billing/routing',
     within: 'External URL',

@@ -58,7 +58,7 @@ test('types, objects and a Secret inside a control plane, and what Destroy would
   await client.patch(SERVICE_ACCOUNTS, account, { metadata: { finalizers: ['a.example/keep'] } });
   await page.getByRole('main').getByRole('link', { name: 'Access' }).click();
   await page.getByRole('button', { name: 'Rotate credentials' }).click();
-  await expect(page.getByRole('dialog')).toContainText('Nor credentials made inside the cluster');
+  await expect(page.getByRole('dialog')).toContainText('credentials made inside the cluster');
   await page.getByLabel('to confirm').fill(NAME);
   await page.keyboard.press('Enter');
   await expect(page.getByRole('dialog')).toContainText('No token was revoked.');

@@ -10,7 +10,7 @@ test('a dialog that was sent stays, sends once, and its late failure is reported
 }) => {
   const dialog = page.getByRole('dialog');
   const sent = [];
-  await page.route('**/rotate', (route) => void sent.push(route));
+  await page.route(/\/rotate\?confirm=/, (route) => void sent.push(route));
   await signIn(page, demo, 'acme-owner', '/control-planes?q=indexer');
   await page.getByRole('link', { name: 'indexer', exact: true }).click();
   await page.getByRole('link', { name: 'Connect' }).click();

@@ -110,6 +110,10 @@ export const ACCESS = {
 
   'GET /findings': [401, 200, 200],
   [`POST ${ONE}/fixes/{fix}`]: [401, 403, 403],
+  'GET /shared-paths/{clusterPath}': [401, 403, 403],
+  'POST /shared-paths/{clusterPath}/resolution': [401, 403, 403, { body: {} }],
+  'DELETE /shared-paths/{clusterPath}/resolution': [401, 403, 403],
+  'DELETE /exposures/{clusterPath}': [401, 403, 403],
   'GET /retained-data': [401, 200, 200],
   'POST /retained-data/{clusterPath}/purge': [401, 403, 403],
   // It answers for each path by itself, and here refuses it.

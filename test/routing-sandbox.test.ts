@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { claimRef } from '@/lib/claims/claim';
 import { GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { bindRole } from '@/lib/install/roles';
-import { CONFIG_MAPS, ROLE_BINDINGS } from '@/lib/kube/resources';
+import { CONFIG_MAPS, ROLE_BINDINGS, SECRETS } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { cp, refusal } from './support/api';
 import { runCli } from './support/cli';
@@ -147,6 +147,17 @@ describe('fixes', () => {
   });
 });
 
+test("resolving the demo's shared path ends the evicted tenant's old kubeconfig", async () => {
+  await ready('initech', 'reports');
+  const evicted = clientFor((await admin.get(`${cp('initech', 'reports')}/kubeconfig?endpoint=internal`)).text);
+  expect((await evicted.list(SECRETS)).items).toEqual([]);
+  const { body } = await admin.post('/shared-paths/reports/resolution', {});
+  expect(body).toMatchObject({ evicted: [{ namespace: 'initech', name: 'reports', copy: false }] });
+  await expect(evicted.list(SECRETS)).rejects.toMatchObject({ status: 401 });
+  await expect.poll(async () => (await admin.get('/findings')).body.counts.critical).toBe(0);
+  await expect.poll(() => verdictsOf('initech', 'reports')).toBe('ok ok ok');
+});
+
 test('a live check reaches a real control plane, and no origin outside the configuration', async () => {
   await ready('acme-payments', 'dev');
   const check = (name: string) => admin.post(`${cp('acme-payments', name)}/routing/checks`, { url: 'external' });
@@ -164,7 +175,7 @@ test('retained data can be reattached, and purged for good', async () => {
     return clientFor((await admin.get(`${cp(namespace, name)}/kubeconfig`)).text);
   };
   const { clusterPath } = (await admin.get(cp('acme-search', 'indexer'))).body;
-  const purge = (api = admin) => api.post(`/retained-data/${clusterPath}/purge`);
+  const purge = (api = admin, query = '') => api.post(`/retained-data/${clusterPath}/purge${query}`);
   const retire = async (namespace: string, name: string) => {
     await admin.delete(cp(namespace, name));
     await expect.poll(retainedPaths).toContain(clusterPath);
@@ -178,9 +189,28 @@ test('retained data can be reattached, and purged for good', async () => {
   expect((await admin.post(cp('globex'), { name: 'heir', clusterPath, reattach: true })).status).toBe(201);
   const heir = await inside('globex', 'heir');
   expect(await heir.get(CONFIG_MAPS, marker)).toBeDefined();
+  const snapshot = (await admin.post(`${cp('globex', 'heir')}/snapshots`, {})).body.id;
+  await expect
+    .poll(async () => (await admin.get(`/namespaces/globex/snapshots/${snapshot}`)).body.phase)
+    .toBe('Succeeded');
   await retire('globex', 'heir');
 
-  expect((await purge()).body).toMatchObject({ clusterPath });
+  // The tenant that left the data may have kept a kubeconfig.
+  await expect.poll(() => codesIn('globex')).toContain('CredentialsExposed');
+
+  const { plan } = (await purge(admin, '?dryRun=true')).body;
+  expect(plan).toMatchObject({ typeToConfirm: clusterPath });
+  expect(plan.effects).toMatchObject([
+    { type: 'erased', what: 'cluster path', names: [clusterPath] },
+    { type: 'erased', what: 'snapshot', names: [snapshot] },
+  ]);
+  const many = (query: string) =>
+    admin.post(`/retained-data/purges${query}`, { clusterPaths: [clusterPath, 'archive'] });
+  expect((await many('?dryRun=true')).body.plan.typeToConfirm).toBe('erase 3');
+  expect(refusal(await many(`?confirm=${plan.confirmation}`))[1]).toBe('PlanChanged');
+  expect((await admin.get('/retained-data')).body.items.filter(({ purging }) => purging)).toEqual([]);
+
+  expect((await purge(admin, `?confirm=${plan.confirmation}`)).body).toMatchObject({ clusterPath });
   await expect.poll(() => sandbox.admin.get(CONFIG_MAPS, claimRef(clusterPath))).toBeUndefined();
   await expect.poll(retainedPaths).not.toContain(clusterPath);
   for (const reattach of [false, true]) {

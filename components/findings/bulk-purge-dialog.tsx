@@ -1,41 +1,42 @@
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { AppError } from '@/lib/errors';
+import type { PurgeOutcome } from '@/lib/findings/api';
 import { plural } from '@/lib/numbers';
-import { call } from '../api/client';
+import type { PlanQuery } from '@/lib/plan/api';
+import { write } from '../api/use-change';
 import { Callout } from '../ui/callout';
-import { ConfirmDialog } from '../ui/confirm-dialog';
+import { PlanDialog } from '../ui/plan-dialog';
+
+function describeRefusals(items: PurgeOutcome[], verb: string): string | undefined {
+  const refused = items.filter(({ error }) => error);
+  const [first] = refused;
+  return (
+    first &&
+    `${plural(refused.length, 'path')} of ${items.length} ${verb} be purged. ${first.clusterPath}: ${first.error?.message}`
+  );
+}
 
 export function BulkPurgeDialog({ clusterPaths }: { clusterPaths: string[] }): ReactNode {
-  // After a refusal, only those that are left are asked for again.
-  const [left, setLeft] = useState(clusterPaths);
+  const { key, run } = write('POST /retained-data/purges', { body: { clusterPaths } });
 
-  async function purge(): Promise<void> {
-    const { items } = await call('POST /retained-data/purges', { body: { clusterPaths: left } });
-    const refused = items.filter(({ error }) => error);
-    const [first] = refused;
-    if (!first?.error) return;
-    setLeft(refused.map(({ clusterPath }) => clusterPath));
-    throw new AppError(
-      first.error.code,
-      `${plural(refused.length, 'path')} of ${items.length} could not be purged. ${first.clusterPath}: ${first.error.message}`,
-    );
+  /** The call succeeds even if it refuses a path, and the dialog must then stay open to say so. */
+  async function purge(query: PlanQuery, signal?: AbortSignal): ReturnType<typeof run> {
+    const reply = await run(query, signal);
+    const refusals = !query.dryRun && describeRefusals(reply.items, 'could not');
+    if (refusals) throw new AppError('Conflict', refusals);
+    return reply;
   }
 
   return (
-    <ConfirmDialog
-      title={`Purge ${plural(left.length, 'path')}`}
-      name={`purge ${left.length}`}
+    <PlanDialog
+      title={`Purge ${plural(clusterPaths.length, 'path')}`}
       verb="Purge"
-      act={purge}
-    >
-      <Callout tone="bad" title="This cannot be undone">
-        Every object and snapshot of these cluster paths is erased, and the paths are never given again.
-      </Callout>
-      <ul className="grid gap-1 font-mono wrap-anywhere">
-        {left.map((path) => (
-          <li key={path}>{path}</li>
-        ))}
-      </ul>
-    </ConfirmDialog>
+      change={{ key, run: purge }}
+      isConfirmed={({ items }) => items.some(({ error }) => !error)}
+      below={(result) => {
+        const refusals = result && describeRefusals(result.items, 'cannot');
+        return refusals && <Callout tone="warn">{refusals}</Callout>;
+      }}
+    />
   );
 }

@@ -5,10 +5,11 @@ import { count } from '@/lib/numbers';
 import { controlPlanePage } from '@/lib/paths';
 import { CODES } from '@/lib/problems/catalogue';
 import Link from 'next/link';
-import { FixButton, Fixes } from '../shared/fix-button';
+import { Fixes } from '../shared/fix-button';
 import { SeverityBadge } from '../shared/severity';
 import { Facts } from '../ui/card';
 import { Identifier, Shortened } from '../ui/identifier';
+import { RemedyButton } from './remedy-button';
 
 export function FindingList({ findings, hideSubject }: { findings: FindingView[]; hideSubject?: boolean }): ReactNode {
   return (
@@ -57,7 +58,7 @@ function FindingRow({ finding, hideSubject }: { finding: FindingView; hideSubjec
         </span>
         <span className="font-semibold">{CODES[code].finding.title}</span>
         <code className="mr-auto text-xs text-muted">{code}</code>
-        <FixButton finding={finding} />
+        <RemedyButton finding={finding} />
       </div>
       <Facts
         facts={{

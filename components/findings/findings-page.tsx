@@ -16,6 +16,7 @@ import { SeverityBadge } from '../shared/severity';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
+import { CloseDialog } from '../ui/dialog-button';
 import { Select } from '../ui/field';
 import { Shortened } from '../ui/identifier';
 import { OffsetPager } from '../ui/pager';
@@ -24,11 +25,13 @@ import { EmptyState, Loaded, NoAccess } from '../ui/states';
 import { useUrlState, type UrlState } from '../ui/use-url-state';
 import { FindingList } from './finding-list';
 import { FindingsFrame } from './findings-frame';
+import { OpenResolution } from './open-resolution';
+import { ResolveDialog } from './resolve-dialog';
 
 type Key = 'q' | 'severity' | 'code' | 'namespace' | 'name' | 'offset';
 
 export function FindingsPage(): ReactNode {
-  const [view, setView] = useUrlState<Key>();
+  const [{ resolve, ...view }, setView] = useUrlState<Key | 'resolve'>();
   const query = new URLSearchParams({ ...view, grouped: 'true', limit: String(DEFAULT_PAGE_SIZE) });
   const findings = useCall('GET /findings', { query }, POLLED);
   const { data } = findings;
@@ -50,7 +53,9 @@ export function FindingsPage(): ReactNode {
           {({ items, total, forbidden }) => (
             <>
               {forbidden ? <NoAccess /> : total === 0 && <Nothing isFiltered={Object.keys(view).length > 0} />}
-              <FindingList findings={items} />
+              <OpenResolution value={(clusterPath) => setView({ resolve: clusterPath })}>
+                <FindingList findings={items} />
+              </OpenResolution>
               <OffsetPager
                 offset={Number(view.offset ?? 0)}
                 total={total}
@@ -60,6 +65,9 @@ export function FindingsPage(): ReactNode {
           )}
         </Loaded>
       </Card>
+      <CloseDialog value={() => setView({ resolve: undefined })}>
+        {resolve && <ResolveDialog key={resolve} clusterPath={resolve} />}
+      </CloseDialog>
     </FindingsFrame>
   );
 }

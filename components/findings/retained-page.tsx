@@ -10,15 +10,16 @@ import { withQuery } from '@/lib/paths';
 import { call, useCall } from '../api/client';
 import { POLLED } from '../api/queries';
 import { useAction } from '../api/use-action';
+import { write } from '../api/use-change';
 import { Button } from '../ui/button';
 import { ButtonLink } from '../ui/button-link';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
-import { ConfirmDialog } from '../ui/confirm-dialog';
 import { CloseDialog } from '../ui/dialog-button';
 import { Checkbox } from '../ui/field';
 import { Identifier } from '../ui/identifier';
 import { OffsetPager } from '../ui/pager';
+import { PlanDialog } from '../ui/plan-dialog';
 import { SearchBox } from '../ui/search-box';
 import { EmptyState, Loaded, NoAccess } from '../ui/states';
 import { RelativeTime } from '../ui/time';
@@ -91,22 +92,17 @@ export function RetainedPage(): ReactNode {
       </Card>
       <CloseDialog value={() => setPurging(undefined)}>
         {purging && (
-          <ConfirmDialog
+          <PlanDialog
             title="Purge retained data"
-            name={purging}
             verb="Purge"
             whileBusy={!retained.data?.denied && <CallOff clusterPath={purging} />}
-            act={() => call('POST /retained-data/{clusterPath}/purge', { params: { clusterPath: purging } })}
+            change={write('POST /retained-data/{clusterPath}/purge', { params: { clusterPath: purging } })}
           >
-            <Callout tone="bad" title="This cannot be undone">
-              kplane&apos;s operator erases every object at the cluster path <code>{purging}</code>, its snapshots go
-              too, and the path is never given again.
-            </Callout>
             <p>
               Planedeck gives the path to a temporary control plane under Destroy and deletes it, so that the operator
               erases the data. That takes some seconds.
             </p>
-          </ConfirmDialog>
+          </PlanDialog>
         )}
       </CloseDialog>
     </FindingsFrame>

@@ -10,6 +10,11 @@ import { ChangeDialog } from '../ui/change-dialog';
 import { CloseDialog } from '../ui/dialog-button';
 
 const FIX_TEXTS: Record<Fix, { action: string; effect: string }> = {
+  'ask-for-copy': {
+    action: 'Ask for a copy',
+    effect:
+      'This asks the platform admin who resolves the path for a copy of its data. The data is shared with another control plane, so you get none of it unless they approve. Let them know, since nothing notifies them.',
+  },
   'pin-path': {
     action: 'Pin the path',
     effect: 'This writes down the cluster path that it already has. Its URL and its data stay as they are.',

@@ -1,15 +1,20 @@
+import { useQueries, type UseQueryResult } from '@tanstack/react-query';
 import { use, useState, type ReactNode } from 'react';
+import { UNKNOWN_MAKER } from '@/lib/access/levels';
 import type { Holdings, InsideCredential } from '@/lib/access/api';
 import { CP } from '@/lib/contract/call';
 import { KPLANE_NAMESPACE } from '@/lib/kplane';
 import { keyOf } from '@/lib/kube/object';
+import type { Plan } from '@/lib/plan/api';
 import { call } from '../api/client';
 import { useAction } from '../api/use-action';
+import { write } from '../api/use-change';
 import { Callout } from '../ui/callout';
 import { CommandLine } from '../ui/command-line';
 import { Dialog } from '../ui/dialog';
 import { CloseDialog } from '../ui/dialog-button';
 import { Checkbox } from '../ui/field';
+import { PlanEffects } from '../ui/plan';
 import { RelativeTime } from '../ui/time';
 
 /** Whether any of it outlasts its holder's membership. */
@@ -32,8 +37,10 @@ export function InsideCredentials({ items }: { items: Holdings['credentials'] })
         return (
           <li key={index} className="grid grid-cols-1 gap-1">
             <span className="wrap-anywhere">
-              <code>{user}</code> {via ? `made ${via}` : 'made or changed'} <code>{object}</code> in{' '}
-              <code>{keyOf(controlPlane)}</code>, <RelativeTime at={at} />
+              {user === UNKNOWN_MAKER ? 'Someone unknown' : <code>{user}</code>}{' '}
+              {via ? `made ${via}` : 'made or changed'} <code>{object}</code> in <code>{keyOf(controlPlane)}</code>,{' '}
+              {user === UNKNOWN_MAKER && 'noticed '}
+              <RelativeTime at={at} />
               {isOperators(item) && '. Rotating the credentials ends that.'}
             </span>
             {!isOperators(item) && (
@@ -44,6 +51,15 @@ export function InsideCredentials({ items }: { items: Holdings['credentials'] })
       })}
     </ul>
   );
+}
+
+interface Step {
+  key: string;
+  label: string;
+  effect?: string;
+  /** For a step that has a plan, which must be on screen before the step is taken. */
+  dryRun?: UseQueryResult<{ plan: Plan }>;
+  take(): Promise<unknown>;
 }
 
 interface Props {
@@ -58,21 +74,29 @@ export function EndAccessDialog({ title, holdings, children }: Props): ReactNode
   // As they were when it opened, so that a row stays once it is done.
   const [{ tokens, downloads, credentials }] = useState(holdings);
   const rotations = new Map(downloads.map(({ controlPlane }) => [keyOf(controlPlane), controlPlane]));
-  const steps = [
+  const [chosen, setChosen] = useState<string[]>([]);
+  const plans = useQueries({
+    queries: [...rotations].map(([key, params]) => {
+      const { key: queryKey, run } = write(`POST ${CP}/{name}/rotate`, { params });
+      return { queryKey, queryFn: () => run({ dryRun: true }), enabled: chosen.includes(key), gcTime: 0 };
+    }),
+  });
+  const steps: Step[] = [
     ...tokens.map(({ id, name, level, controlPlane }) => ({
       key: id,
       label: `Revoke ${name ? `the ${level} token ${name}` : `a personal ${level} token`} of ${keyOf(controlPlane)}`,
       effect: name && 'Whatever uses it stops working.',
       take: () => call(`DELETE ${CP}/{name}/access/{id}`, { params: { ...controlPlane, id } }),
     })),
-    ...[...rotations].map(([key, params]) => ({
+    ...[...rotations].map(([key, params], index) => ({
       key,
       label: `Rotate the credentials of ${key}`,
-      effect: 'Its shared kubeconfig was downloaded. Everyone else who uses that needs the new one.',
-      take: () => call(`POST ${CP}/{name}/rotate`, { params }),
+      effect: 'Its shared kubeconfig was downloaded.',
+      dryRun: plans[index],
+      take: () =>
+        call(`POST ${CP}/{name}/rotate`, { params, query: { confirm: plans[index]?.data?.plan.confirmation } }),
     })),
   ];
-  const [chosen, setChosen] = useState<string[]>([]);
   const [done, setDone] = useState<string[]>([]);
   const due = steps.filter(({ key }) => chosen.includes(key) && !done.includes(key));
   const close = use(CloseDialog);
@@ -81,6 +105,7 @@ export function EndAccessDialog({ title, holdings, children }: Props): ReactNode
     async mutationFn() {
       for (const { key, take } of due) await take().then(() => setDone((earlier) => [...earlier, key]));
     },
+    onError: () => Promise.all(due.map(({ dryRun }) => dryRun?.refetch())),
     // What was made inside is still to be deleted by hand.
     onSuccess: credentials.length > 0 ? undefined : close,
   });
@@ -91,7 +116,7 @@ export function EndAccessDialog({ title, holdings, children }: Props): ReactNode
       verb="End the chosen access"
       tone="danger"
       dismissal={done.length > 0 ? 'Done' : 'Leave as it is'}
-      canSubmit={due.length > 0}
+      canSubmit={due.length > 0 && due.every(({ dryRun }) => !dryRun || dryRun.isSuccess)}
       isBusy={action.isPending}
       refusal={action.error && <Callout tone="bad">{action.error.message}</Callout>}
       onSubmit={() => action.mutate()}
@@ -111,6 +136,15 @@ export function EndAccessDialog({ title, holdings, children }: Props): ReactNode
             <span className="block wrap-anywhere">{label}</span>
             <span className="text-xs text-muted">{effect}</span>
           </Checkbox>
+        ),
+      )}
+      {due.map(({ key, dryRun }) =>
+        dryRun?.error ? (
+          <Callout key={key} tone="bad">
+            {dryRun.error.message}
+          </Callout>
+        ) : (
+          dryRun?.data && <PlanEffects key={key} plan={dryRun.data.plan} />
         ),
       )}
       {credentials.length > 0 && (

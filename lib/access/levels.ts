@@ -19,3 +19,6 @@ export const TOKEN_CAPS = { named: 20, personal: 50 };
 export function permissionsFor(level: Level, at: Partial<Ref>): [Permission, ...Permission[]] {
   return level === 'admin' ? [kubeconfigPermission(at)] : [contentsPermission(at), kubeconfigPermission(at)];
 }
+
+/** Stands for the maker of a credential that was found inside a control plane, or that another tenant's member made. */
+export const UNKNOWN_MAKER = 'system:unknown';

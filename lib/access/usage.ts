@@ -6,7 +6,7 @@ import { downloadSchema, insideCredentialSchema, type InsideCredential } from '.
 
 /** A last use is stored again only once it is this old. */
 export const USE_PRECISION_MS = 5 * 60_000;
-const TRACES_CAP = 200;
+export const TRACES_CAP = 200;
 
 const usageSchema = z.object({
   lastUsedAt: z.string().optional(),

@@ -127,7 +127,8 @@ export const CONTROL_PLANE_CALLS = {
   }),
   rotateCredentials: call(`POST ${CP}/{name}/rotate`, "Rotate a control plane's credentials", {
     params: controlPlaneParams,
-    reply: rotationSchema,
+    query: planQuery,
+    reply: planned(rotationSchema),
   }),
   listRegistrations: call(`GET ${CP}/{name}/registrations`, 'List Registrations', {
     params: controlPlaneParams,

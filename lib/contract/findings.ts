@@ -3,8 +3,9 @@ import { findingsResponseSchema, fixResultSchema, purgeOutcomeSchema, retainedPa
 import { findingsQuery, fixParams, pageQuery, purgeRequest, retainedParams } from '../findings/requests';
 import { refSchema } from '../kube/api';
 import { namedObject } from '../named-object';
-import { dryRunQuery } from '../schemas/fields';
+import { planned, planQuery } from '../plan/api';
 import { listOf } from '../schemas/replies';
+import { resolutionRequest, resolvedPathSchema, sharedPathSchema } from '../shared-paths/api';
 import { call, CP, type Calls } from './call';
 
 export const FINDING_CALLS = {
@@ -15,8 +16,28 @@ export const FINDING_CALLS = {
   }),
   applyFix: call(`POST ${CP}/{name}/fixes/{fix}`, "Apply a finding's fix", {
     params: fixParams,
-    query: dryRunQuery,
-    reply: fixResultSchema,
+    query: planQuery,
+    reply: planned(fixResultSchema),
+  }),
+  getSharedPath: call('GET /shared-paths/{clusterPath}', 'The control planes that share a cluster path', {
+    params: retainedParams,
+    follows: 'control-planes',
+    reply: sharedPathSchema,
+  }),
+  resolveSharedPath: call('POST /shared-paths/{clusterPath}/resolution', 'Leave a shared path to one control plane', {
+    params: retainedParams,
+    body: resolutionRequest,
+    query: planQuery,
+    reply: planned(resolvedPathSchema),
+  }),
+  abandonResolution: call('DELETE /shared-paths/{clusterPath}/resolution', 'Abandon an unfinished resolution', {
+    params: retainedParams,
+    query: planQuery,
+    reply: planned(namedObject('AbandonedResolution', { clusterPath: z.string(), missing: z.array(refSchema) })),
+  }),
+  closeExposure: call('DELETE /exposures/{clusterPath}', 'Confirm that no way into an exposed path is left', {
+    params: retainedParams,
+    reply: namedObject('ClosedExposure', { clusterPath: z.string() }),
   }),
   listRetained: call('GET /retained-data', 'List retained data', {
     query: pageQuery,
@@ -25,13 +46,15 @@ export const FINDING_CALLS = {
   }),
   purgeRetained: call('POST /retained-data/{clusterPath}/purge', 'Erase retained data', {
     params: retainedParams,
+    query: planQuery,
     status: 202,
-    reply: namedObject('Purge', { ...refSchema.shape, clusterPath: z.string() }),
+    reply: planned(namedObject('Purge', { ...refSchema.shape, clusterPath: z.string() })),
   }),
   purgeMany: call('POST /retained-data/purges', 'Erase the retained data at several paths', {
     body: purgeRequest,
+    query: planQuery,
     status: 202,
-    reply: listOf('PurgeOutcomeList', purgeOutcomeSchema),
+    reply: planned(listOf('PurgeOutcomeList', purgeOutcomeSchema)),
   }),
   cancelPurge: call('DELETE /retained-data/{clusterPath}/purge', 'Call off a purge that has not ended', {
     params: retainedParams,

@@ -12,7 +12,7 @@ import { expiryOf } from '../schemas/lifetime';
 import type { SnapshotJournal } from '../snapshots/journal';
 import { parseJson, STATE_NAMESPACE, type StoredRecord } from '../state';
 
-const manifest = <T>(): z.ZodType<T> => z.custom<T>((value) => isMap(value) && isMap(value.metadata));
+export const manifest = <T>(): z.ZodType<T> => z.custom<T>((value) => isMap(value) && isMap(value.metadata));
 
 const deletionSchema = z.object({
   /** The UID of the control plane. */

@@ -70,5 +70,7 @@ export const rotationSchema = namedObject('Rotation', {
   rotatedAt: z.string(),
   /** The control plane was seen to answer 401 to the old token. */
   oldTokenRefused: z.boolean(),
+  /** Set where the finding `CredentialsExposed` stays, and says why. */
+  stillExposed: z.string().optional(),
 });
 export type Rotation = z.infer<typeof rotationSchema>;

@@ -57,6 +57,7 @@ const stores = ({ fleet, network, kubeconfigs }) => [
     network.services,
     network.endpointSlices,
     kubeconfigs,
+    fleet.exposureRecords,
   ],
 ];
 const change = (inputs, apply) =>
@@ -118,6 +119,7 @@ const CHANGES = [
     }),
   ),
   change([one('dev', 'web', 'own')], (w, clusterPath) => destroy(w.fleet, clusterPath)),
+  change([one('dev', 'web', 'root'), one(undefined, ago(0))], (w, at, rotatedAt) => w.expose(at, { rotatedAt })),
   change([fc.boolean()], (w, ready) => w.network.endpointSlices.set(slice(ready))),
   change([one(443, 6443)], (w, port) => w.network.services.set(service(undefined, port))),
   change([namespace, one(1, 2)], (w, at, port) => w.network.services.set(service(`${at}/x`, port))),
@@ -129,7 +131,7 @@ const CHANGES = [
   change([], (w) => w.network.tlsPolicies.set(tlsPolicy())),
   change([one('kplane-cp-', 'cp-')], (w, text) => w.fleet.setPrefix(text)),
 ];
-const removal = change([fc.nat(13), fc.nat()], (w, which, index) => {
+const removal = change([fc.nat(14), fc.nat()], (w, which, index) => {
   const store = stores(w)[which];
   if (store.size > 0) store.delete(pick(store, index).metadata);
 });
@@ -138,6 +140,7 @@ function stateOf(world, audit) {
   const findings = world.findings(FULL_RIGHTS, audit);
   return {
     findings,
+    leaks: ['dev', 'web', 'own'].map((path) => audit.leaksAt(path)),
     ways: Object.fromEntries(audit.routingRows.keys().map((way) => [way, audit.routingRows.sorted(way)])),
   };
 }

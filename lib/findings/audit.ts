@@ -1,4 +1,5 @@
 import { compareText, refOf, type Ref } from '../kube/object';
+import { Listeners } from '../listeners';
 import { FINDING_CODES, type FindingCode } from '../problems/catalogue';
 import { hostPathOf, type HostPath } from '../routing/host-path';
 import { compareRoutingRows, routeGroupId, routingRowOf, type RoutingRow } from '../routing/row';
@@ -7,11 +8,14 @@ import { DirtySet, planeKey, type AuditKey } from './dirty-set';
 import { examine, examineStrays, type AuditInputs } from './examine';
 import type { Finding } from './finding';
 import { isInTransit } from './in-transit';
+import { registrationLeaks, type Leak } from './leaks';
+import { pathFindings } from './rules/exposure';
 import { orphanFindings, retainedFindings } from './rules/leftovers';
 import { platformFindings, webhookFindings } from './rules/platform';
 
 interface Entry {
   findings: Finding[];
+  leaks?: Leak[];
   hostPaths?: HostPath[];
   group?: string;
   row?: RoutingRow;
@@ -20,6 +24,10 @@ interface Entry {
 /** A fleet's findings and routing, kept current by looking again only at what each change could affect. */
 export class Audit {
   readonly routingRows = new SortedMultimap(compareRoutingRows);
+  /** Told when a leak begins to stand, and when it ends. */
+  readonly leakChanges = new Listeners<[leak: Leak, stands: boolean]>();
+  /** By path, the keys whose entries hold a leak of it. */
+  private readonly leaking = new SortedMultimap<AuditKey>(compareText);
   private readonly findings = new SortedMultimap(compareFindings);
   private readonly entries = new Map<AuditKey, Entry>();
   private readonly deadlines = new Map<AuditKey, number>();
@@ -56,6 +64,11 @@ export class Audit {
     return findings.filter((finding) => !isInTransit(finding, this.inputs.network));
   }
 
+  leaksAt(path: string): Leak[] {
+    const leaks = this.leaking.sorted(path).flatMap((key) => this.entries.get(key)?.leaks ?? []);
+    return leaks.filter((leak) => leak.path === path);
+  }
+
   /** Every finding, under its code. The platform's depend on the clock, so they are worked out at each call. */
   findingsByCode(now: number): [FindingCode, readonly Finding[]][] {
     const ofPlatform = [
@@ -80,24 +93,26 @@ export class Audit {
     const { network } = this.inputs;
     const name = nameIn(key);
     if (key.startsWith('namespace:')) return { findings: orphanFindings(name, network.fleet) };
-    if (key.startsWith('claim:')) return { findings: retainedFindings(name, network.fleet) };
+    if (key.startsWith('claim:'))
+      return { findings: [...retainedFindings(name, network.fleet), ...pathFindings(name, network.fleet)] };
 
     this.deadlines.delete(key);
     const controlPlane = network.fleet.controlPlanes.get(refOf(name));
-    if (!controlPlane) return { findings: examineStrays(refOf(name), network) };
+    if (!controlPlane)
+      return { findings: examineStrays(refOf(name), network), leaks: registrationLeaks(refOf(name), network) };
 
-    const { findings, resolutions, dueAt } = examine(controlPlane, this.inputs, now);
+    const { findings, resolutions, dueAt, leaks } = examine(controlPlane, this.inputs, now);
     if (dueAt < Infinity) this.deadlines.set(key, dueAt);
     this.nextDeadline = Math.min(this.nextDeadline, dueAt);
     const [group, row] = routingRowOf(controlPlane, resolutions.external, network);
     const routed = Object.values(resolutions).filter(({ entry }) => entry.via !== 'service');
     const hostPaths = routed.map(({ request }) => hostPathOf(request.url.hostname, request.base));
-    return { findings, hostPaths, group: routeGroupId(group), row };
+    return { findings, leaks, hostPaths, group: routeGroupId(group), row };
   }
 
   private record(key: AuditKey, next: Entry): void {
     const previous = this.entries.get(key) ?? { findings: [] };
-    if (JSON.stringify(previous) === JSON.stringify(next)) return;
+    if (JSON.stringify({ leaks: [], ...previous }) === JSON.stringify({ leaks: [], ...next })) return;
 
     for (const finding of previous.findings) this.findings.delete(finding.code, finding);
     for (const hostPath of previous.hostPaths ?? []) this.dirty.hostPaths.delete(hostPath, key);
@@ -107,9 +122,20 @@ export class Audit {
     for (const hostPath of next.hostPaths ?? []) this.dirty.hostPaths.add(hostPath, key);
     if (next.group && next.row) this.routingRows.add(next.group, next.row);
 
-    if (next.row || next.findings.length > 0) this.entries.set(key, next);
+    this.recordLeaks(key, previous.leaks ?? [], next.leaks ?? []);
+
+    if (next.row || next.findings.length > 0 || next.leaks?.length) this.entries.set(key, next);
     else this.entries.delete(key);
     this.onChange?.(key.startsWith('plane:') ? refOf(nameIn(key)) : undefined);
+  }
+
+  private recordLeaks(key: AuditKey, previous: Leak[], next: Leak[]): void {
+    const beyond = (these: Leak[], those: Leak[]): Leak[] =>
+      these.filter((leak) => !those.some((other) => JSON.stringify(other) === JSON.stringify(leak)));
+    for (const path of new Set(previous.map((leak) => leak.path))) this.leaking.delete(path, key);
+    for (const path of new Set(next.map((leak) => leak.path))) this.leaking.add(path, key);
+    for (const leak of beyond(previous, next)) this.leakChanges.emit(leak, false);
+    for (const leak of beyond(next, previous)) this.leakChanges.emit(leak, true);
   }
 }
 

@@ -1,5 +1,6 @@
 import { readClaim } from '../claims/claim';
 import { changedPaths } from '../claims/destroyed';
+import { pathOfRecord } from '../claims/exposure';
 import { namespacesNeededBy } from '../fleet/fleet';
 import { ANY_HOST } from '../gateway/hostnames';
 import type { Gateway, HttpRoute } from '../gateway/kinds';
@@ -58,6 +59,7 @@ export class DirtySet {
       for (const registration of fleet.registrations.values()) this.add(planeKey(targetOf(registration)));
       for (const { metadata } of fleet.namespaces.values()) this.add(`namespace:${metadata.name}`);
       for (const record of fleet.claimRecords.values()) this.add(`claim:${readClaim(record).path}`);
+      for (const { metadata } of fleet.exposureRecords.values()) this.add(`claim:${pathOfRecord(metadata)}`);
     });
   }
 
@@ -71,7 +73,7 @@ export class DirtySet {
       fleet.controlPlanes,
       (plane) => this.addNeighbours(plane),
       // Age decides which side of a collision stays.
-      (plane) => [this.footprintOf(plane), plane.metadata.creationTimestamp],
+      (plane) => [this.footprintOf(plane), plane.metadata.creationTimestamp, plane.status?.kubeconfigSecretRef?.name],
     );
     this.follow(fleet.registrations, (registration) => {
       this.add(planeKey(targetOf(registration)));
@@ -96,6 +98,7 @@ export class DirtySet {
       ({ metadata }) => [metadata.uid, metadata.labels, metadata.deletionTimestamp],
     );
     this.follow(fleet.claimRecords, (record) => this.addPath(readClaim(record).path));
+    this.follow(fleet.exposureRecords, ({ metadata }) => this.addPath(pathOfRecord(metadata)));
     fleet.destroyedRecords.subscribe((next, previous) => {
       if (previous || !this.lookups.has(EVERYTHING))
         for (const path of changedPaths(next, previous)) this.addPath(path);
@@ -184,7 +187,11 @@ export class DirtySet {
 
   private addManagementNamespace(name: string): void {
     this.add(`namespace:${name}`);
-    this.later(`namespace:${name}`, () => this.addPlanes(this.inputs.network.fleet.usersOfManagementNamespace(name)));
+    this.later(`namespace:${name}`, () => {
+      const { fleet } = this.inputs.network;
+      this.addPlanes(fleet.usersOfManagementNamespace(name));
+      for (const registration of fleet.registrationsNeeding(name)) this.add(planeKey(targetOf(registration)));
+    });
   }
 
   private addHostname(hostname: string): void {

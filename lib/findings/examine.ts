@@ -8,6 +8,8 @@ import { requestTo, resolveRequest, urlOf } from '../routing/resolution';
 import type { ControlPlane, Registration } from '../schemas/kplane';
 import { findingOf, type Finding, type Observation } from './finding';
 import { FIX_FOR, planRepair, type Situation } from './fixes';
+import { leaksOf, registrationLeaks, type Leak } from './leaks';
+import { exposureObservations } from './rules/exposure';
 import { expiryObservations, scheduleObservations } from './rules/expiry';
 import { guardObservations } from './rules/guarded';
 import { deletionObservations, kubeconfigObservations, namingObservations } from './rules/lifecycle';
@@ -24,6 +26,7 @@ export interface AuditInputs {
 export interface Examination extends Situation {
   /** When a finding will appear even if no object changes. */
   dueAt: number;
+  leaks: Leak[];
 }
 
 /** Everything that is wrong with one control plane, with one finding for each code. */
@@ -41,6 +44,11 @@ export function examine(controlPlane: ControlPlane, { network, kubeconfigs }: Au
     ...kubeconfigObservations(controlPlane, kubeconfigs),
     ...namingObservations(controlPlane, fleet),
   ];
+  const leaks = [
+    ...leaksOf(controlPlane, resolutions, observations, network),
+    ...registrationLeaks(controlPlane.metadata, network),
+  ];
+  observations.push(...exposureObservations(controlPlane, observations, network));
   const isPending = ({ from }: Observation): boolean => from !== undefined && from > now;
   const due = observations.filter((observation) => !isPending(observation));
   const findings = firstOfEachCode(due).map((each) =>
@@ -56,7 +64,7 @@ export function examine(controlPlane: ControlPlane, { network, kubeconfigs }: Au
     return fix && planRepair(fix, situation, network) ? { ...finding, fix } : finding;
   };
   const dueAt = Math.min(...observations.filter(isPending).map(({ from = Infinity }) => from));
-  return { ...situation, findings: findings.map(withFix), dueAt };
+  return { ...situation, findings: findings.map(withFix), dueAt, leaks };
 }
 
 /** Registrations that name a control plane which does not exist answer for themselves. */

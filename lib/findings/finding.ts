@@ -4,7 +4,7 @@ import { diagnostic } from '../problems/api';
 import { CODES, FINDING_CODES } from '../problems/catalogue';
 import { SEVERITIES } from '../problems/severity';
 
-export const FIXES = ['pin-path', 'add-grant', 'recreate-route'] as const;
+export const FIXES = ['pin-path', 'add-grant', 'recreate-route', 'ask-for-copy'] as const;
 export type Fix = (typeof FIXES)[number];
 
 const findingTargetSchema = namedObject('FindingTarget', {
@@ -28,7 +28,11 @@ export const findingSchema = namedObject('Finding', {
 export type Finding = z.infer<typeof findingSchema>;
 
 /** What a rule reports. It becomes a finding once `from`, in milliseconds, has passed. */
-export type Observation = Pick<Finding, 'code' | 'message' | 'remedy' | 'clusterPath'> & { from?: number };
+export type Observation = Pick<Finding, 'code' | 'message' | 'remedy' | 'clusterPath'> & {
+  from?: number;
+  /** The unknown host that a URL leads to. */
+  host?: string;
+};
 
 export function findingOf(subject: FindingTarget, { code, message, remedy, clusterPath }: Observation): Finding {
   return { code, severity: CODES[code].finding.severity, ...subject, message, remedy, clusterPath };

@@ -16,6 +16,7 @@ import {
 } from '@/test/routing/objects';
 import { ago, NOW, URLS, World } from '@/test/routing/world';
 import { destroy } from '@/test/support/fleet';
+import { resolutionRef } from '../claims/exposure';
 import { NAME_LABEL, OPERATOR_FINALIZER } from '../kplane';
 import { FINDING_CODES } from '../problems/catalogue';
 import { examine } from './examine';
@@ -136,6 +137,18 @@ const CASES = [
     ['a/dev'],
   ],
   [
+    'CredentialsExposed',
+    'until they are rotated',
+    (w, bad) => [w.apply('a/dev'), w.expose('dev', bad ? {} : { rotatedAt: ago(0) })],
+    ['a/dev'],
+  ],
+  [
+    'ResolutionUnfinished',
+    'while its journal is there',
+    (w, bad) => bad && w.fleet.exposureRecords.set({ metadata: resolutionRef('dev') }),
+    ['/dev'],
+  ],
+  [
     'SharedServerUnprotected',
     'by its answer, whatever its flags',
     (w, bad) => {
@@ -167,6 +180,12 @@ const CASES = [
     'not while it is unknown',
     (w, bad) => (w.network.impersonation = [{ way: URLS.external, answer: bad ? 'passed' : 'unknown' }]),
     ['kplane-system/kplane-apiserver'],
+  ],
+  [
+    'CredentialsUnreviewed',
+    'after a rotation',
+    (w, bad) => [w.apply('a/dev'), w.expose('dev', bad ? { rotatedAt: ago(0), waysIn: 2 } : {})],
+    ['a/dev'],
   ],
   [
     'CertificateUntrusted',
@@ -427,7 +446,7 @@ describe('fixes', () => {
     world.applyBehindGateway('a/dev', at('dev'));
     change(world);
     expect(world.findings().map(({ code }) => code)).toContain('ReferenceGrantMissing');
-    expect(fixesIn(world)).toEqual([]);
+    expect(fixesIn(world).filter((fix) => fix !== 'b ask-for-copy')).toEqual([]);
   });
 });
 

@@ -4,22 +4,26 @@ import type { HttpRoute, ReferenceGrant } from '../gateway/kinds';
 import { allowLongRequests } from '../gateway/timeouts';
 import { labelFault } from '../kube/dns';
 import { isSameRef } from '../kube/object';
+import type { Effect } from '../plan/api';
 import type { FindingCode } from '../problems/catalogue';
 import type { Network } from '../routing/network';
-import { pathOf } from '../schemas/control-plane';
+import { COPY_REQUEST_ANNOTATION, pathOf } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
 import type { Finding, Fix } from './finding';
+import { isRival } from './leaks';
 import { ungranted, type Resolutions } from './rules/traffic';
 
 export const FIX_FOR: Partial<Record<FindingCode, Fix>> = {
+  ClusterPathShared: 'ask-for-copy',
   ClusterPathImplicit: 'pin-path',
   ReferenceGrantMissing: 'add-grant',
   RouteNotAttached: 'recreate-route',
 };
 
-/** What a fix writes: the path into the control plane's spec, or new objects. It never alters or removes another. */
+/** What a fix writes: a patch of the control plane, or new objects. It never alters or removes another. */
 export interface Repair {
   clusterPath?: string;
+  annotations?: Record<string, string>;
   grants: ReferenceGrant[];
   route?: HttpRoute;
 }
@@ -39,7 +43,14 @@ export function planRepair(
   const { fleet } = network;
   const path = pathOf(controlPlane);
   const applies = findings.some(({ code }) => FIX_FOR[code] === fix);
-  const isDisputed = findings.some(({ severity }) => severity === 'critical');
+  if (fix === 'ask-for-copy') {
+    const { metadata } = controlPlane;
+    const hasToLeave = isRival(fleet.claims.of(path), fleet.claims.holderFor(metadata));
+    const isOpen = applies && hasToLeave && metadata.annotations?.[COPY_REQUEST_ANNOTATION] === undefined;
+    return isOpen ? { annotations: { [COPY_REQUEST_ANNOTATION]: 'true' }, grants: [] } : undefined;
+  }
+  // Exposed credentials leave no doubt whose the path is.
+  const isDisputed = findings.some(({ code, severity }) => severity === 'critical' && code !== 'CredentialsExposed');
   if (!applies || isDisputed || controlPlane.metadata.deletionTimestamp || labelFault(path)) return undefined;
   if (fix === 'pin-path') return { clusterPath: path, grants: [] };
 
@@ -62,4 +73,19 @@ export function planRepair(
   if (!route || fleet.routes.get(route.metadata)) return undefined;
   const isGranted = network.grantFor(route.metadata.namespace ?? '', backendOf(gateway)) !== undefined;
   return { route: allowLongRequests(route, network), grants: isGranted ? [] : grantsFor(route) };
+}
+
+/** A grant is the only thing that a fix writes by which anyone gains anything. */
+export function repairEffects({ grants }: Repair): Effect[] {
+  return grants.flatMap(({ metadata, spec }) =>
+    spec.from.flatMap(({ namespace }) =>
+      spec.to.map(({ name = '*' }): Effect => ({
+        type: 'access-gained',
+        what: 'Service',
+        name: `${metadata.namespace}/${name}`,
+        who: { kind: 'Namespace', name: namespace },
+        access: 'a backend for its routes',
+      })),
+    ),
+  );
 }

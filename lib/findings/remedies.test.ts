@@ -17,6 +17,7 @@ import {
 import { ago, NOW, URLS } from '@/test/routing/world';
 import { destroy } from '@/test/support/fleet';
 import { at, Scene, urlTo } from '@/test/support/scene';
+import { resolutionRef } from '../claims/exposure';
 import { servedPath } from '../endpoints/urls';
 import { GATEWAYS, HTTP_ROUTES } from '../gateway/kinds';
 import { NAME_LABEL } from '../kplane';
@@ -92,6 +93,11 @@ const expireAt = (time) => (w) => w.user.edit(DEV, {}, { annotations: time ? { [
 const startAfresh =
   (key, input = {}) =>
   (w) => [w.user.retire(key), w.user.create(key, input)];
+const resolve =
+  (request = {}) =>
+  (w) =>
+    w.user.resolve('dev', request);
+const dropRecords = (w) => w.fleet.exposureRecords.replace([]);
 const repair = (w, fix) => planRepair(fix, examine(w.plane(DEV), w, NOW), w.network);
 const recreateRoute = (w) => w.route(repair(w, 'recreate-route').route);
 const rehost =
@@ -117,25 +123,24 @@ const REMEDIES = {
     [
       'the holder',
       onePath(DEV, 'b/dev'),
-      /it stays\. Set its deletion policy to Retain.* other one has to go/,
-      both(
-        (w) => w.user.edit(DEV, { deletionPolicy: 'Retain' }),
-        (w) => w.user.retire('b/dev'),
-      ),
+      /it stays.* Set its deletion policy to Retain.* resolve the path/,
+      both((w) => w.user.edit(DEV, { deletionPolicy: 'Retain' }), resolve()),
+      resolve({ keeper: meta('b/dev') }),
     ],
-    ['the other', onePath('b/dev', DEV), /has to go\. Set .* Retain, delete it, and create it again/, startAfresh(DEV)],
+    ['the other', onePath('b/dev', DEV), /has to go.* resolve the path.* comes back empty/, resolve()],
     [
       'with no claim',
       both(onePath(DEV, 'b/dev'), (w) => w.unclaim('dev')),
-      /which one keeps the path.* create it again/,
-      startAfresh(DEV),
-      startAfresh('b/dev'),
+      /resolve the path. One control plane keeps it/,
+      resolve({ keeper: meta(DEV) }),
+      resolve({ keeper: meta('b/dev') }),
     ],
     [
       "on another's retained data",
       (w) => [w.claim('dev', 'b/dev'), w.apply(DEV, DESTROY)],
       /has to go/,
-      startAfresh(DEV),
+      resolve(),
+      resolve({ keeper: meta(DEV) }),
     ],
     [
       'after a restore',
@@ -163,8 +168,8 @@ const REMEDIES = {
     [
       'root',
       (w) => [w.apply(DEV, at('root', DESTROY)), w.unclaim('root')],
-      /Retain, delete it, and create it again/,
-      startAfresh(DEV),
+      /resolve the path.* comes back empty/,
+      (w) => w.user.resolve('root'),
     ],
   ],
   EndpointPathMismatch: [
@@ -239,6 +244,25 @@ const REMEDIES = {
       (w) => w.editRoute('b/r', { hostnames: ['other.cp.test'] }),
     ],
   ],
+  // These three end with a record, and test/shared-paths.test.ts follows their remedies on a real API server.
+  CredentialsExposed: [
+    [
+      'in use',
+      (w) => [w.apply(DEV), w.expose('dev')],
+      /rotate the credentials/,
+      (w) => w.expose('dev', { rotatedAt: ago(0) }),
+    ],
+    ['retained', both(retained(), (w) => w.expose('old')), /Bring the control plane back.* purge/, purge],
+    ['reserved', (w) => w.expose('root'), /delete the ServiceAccount.* mark this as done/, dropRecords],
+  ],
+  ResolutionUnfinished: [
+    [
+      'interrupted',
+      (w) => w.fleet.exposureRecords.set({ metadata: resolutionRef('dev') }),
+      /again.* abandon/,
+      dropRecords,
+    ],
+  ],
   SharedServerUnprotected: [
     ['it admits strangers', report('admitted'), /Upgrade kplane's API server/, report('refused')],
   ],
@@ -256,6 +280,9 @@ const REMEDIES = {
   ],
   ImpersonationPassed: [
     ['at the Ingress', impersonation('passed'), /remove the header Impersonate-User/, impersonation('stopped')],
+  ],
+  CredentialsUnreviewed: [
+    ['rotated', (w) => [w.apply(DEV), w.expose('dev', { rotatedAt: ago(0) })], /Made inside.* as done/, dropRecords],
   ],
   CertificateUntrusted: [
     // Either way, all that changes here is what the next probe reports.

@@ -1,8 +1,11 @@
-import { isFromEarlierNamespace, type Claim } from '../claims/claim';
+import { holderKey, isFromEarlierNamespace, type Claim } from '../claims/claim';
 import type { Fleet } from '../fleet/fleet';
 import { isSameRef, type Ref } from '../kube/object';
 import { hash8 } from '../names/parts';
+import type { Effect } from '../plan/api';
 import { pathOf } from '../schemas/control-plane';
+import { snapshotErasures } from '../snapshots/effects';
+import type { SnapshotJournal } from '../snapshots/journal';
 import { STATE_NAMESPACE } from '../state';
 import type { RetainedPath } from './api';
 
@@ -41,4 +44,14 @@ export function describeRetained(clusterPath: string, fleet: Fleet): RetainedPat
     purging: isPurging(clusterPath, fleet),
     awaitsRelink,
   };
+}
+
+/** What a purge erases. The claim's date tells this data from what a later control plane may leave at the same path. */
+export function purgeEffects({ path, holder, claimedAt }: Claim, snapshots: SnapshotJournal[]): Effect[] {
+  const pin = `${holder && holderKey(holder)} ${claimedAt}`;
+  const note = 'This cannot be undone, and a purged path is never given again.';
+  return [
+    { type: 'erased', what: 'cluster path', part: 'data', name: path, pin, note },
+    ...snapshotErasures(snapshots, []),
+  ];
 }

@@ -41,6 +41,8 @@ export class WritableFleet {
   readonly routes = new Store<HttpRoute>();
   readonly claimRecords = new Store<ConfigMap>();
   readonly destroyedRecords = new Store<ConfigMap>();
+  /** The records of exposed paths and of unfinished resolutions. The auditor supplies them. */
+  readonly exposureRecords = new Store<ConfigMap>();
 
   /* Whoever watches the tenant tree supplies these three. */
   readonly quotas = new Store<ResourceQuota>();

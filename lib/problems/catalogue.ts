@@ -36,11 +36,11 @@ export const CODES = {
     ...critical(
       'Control planes share their data',
       'Whoever uses a path reads and writes all of its data, and deleting any of them under Destroy erases it.',
-      `Ask a platform admin which one keeps the path. For each other: set ${RETIRE}, then create it again through Planedeck.`,
+      'Ask a platform admin to resolve the path. One control plane keeps it, the others come back on paths of their own, and the credentials are rotated.',
     ),
     ...blocker(
       'Control planes share one cluster path, and so their data.',
-      `Keep the one that holds the claim on the path, or any one if none does. For each other: set ${RETIRE}.`,
+      `Keep the one that holds the claim on the path, or any one if none does. For each other: set ${RETIRE}. After the migration, rotate the credentials of the one that stays.`,
     ),
   },
   ClusterPathDestroyed: {
@@ -48,7 +48,7 @@ export const CODES = {
     ...critical(
       'A destroyed cluster path is in use',
       "It may refuse every request, since kplane does not install a destroyed path's roles again. If that Destroy erased nothing, it holds an earlier control plane's data.",
-      'Delete it, and create it again through Planedeck, which gives it a new path.',
+      'Delete it, and create it again through Planedeck, which gives it a new path. It starts empty there, so first save what you need with kubectl.',
     ),
     ...blocker(
       'A control plane uses a path that was deleted under Destroy.',
@@ -60,7 +60,7 @@ export const CODES = {
     ...critical(
       "The shared server's own cluster path is in use",
       "Its admin may reach the shared server's own data, and Destroy could erase other control planes' keys.",
-      'Set the deletion policy to Retain, delete it, and create it again through Planedeck.',
+      'Ask a platform admin to resolve the path. The control plane then comes back empty on a path of its own, and its credentials for the reserved path are revoked.',
     ),
     ...blocker('A control plane uses a path that is reserved for the shared API server.', `Set ${RETIRE}.`),
   },
@@ -69,7 +69,7 @@ export const CODES = {
     ...critical(
       'A URL leads to another control plane',
       'Its kubeconfig, or the admin account that the operator makes for it, ends up in another control plane.',
-      "Make the URL, and the route's rewrite, end at this control plane's own path. If that Endpoint is another control plane's, use one of its own instead.",
+      "Make the URL, and the route's rewrite, end at this control plane's own path. If that Endpoint is another control plane's, use one of its own instead. If the internal URL was wrong, the control plane that it led to must then have its credentials rotated.",
     ),
     ...blocker("An Endpoint leads to another control plane's path.", 'Correct the URL, or use an Endpoint of its own.'),
   },
@@ -78,7 +78,7 @@ export const CODES = {
     ...critical(
       'Control planes share a management namespace',
       'Deleting a control plane deletes its management namespace, with whatever else is kept there.',
-      'Delete nothing yet. A platform admin has to move one of the two to another namespace first.',
+      'Delete nothing yet. A platform admin has to move one of the two to another namespace first. Then rotate the credentials of both.',
     ),
     ...blocker(
       'A new management namespace is already in use, and deleting the control plane would delete it.',
@@ -97,10 +97,20 @@ export const CODES = {
       'Keep it for one. Give each other an Endpoint under a new name, with a hostname of its own there and in its route.',
     ),
   },
+  CredentialsExposed: critical(
+    "Someone else may hold a control plane's credentials",
+    'Whoever got them is still an admin of its data, even if the cause has ended.',
+    'An owner can rotate the credentials on its Access tab. If the finding stays after that, the cause still stands, and a platform admin has to end it first.',
+  ),
+  ResolutionUnfinished: critical(
+    'The resolution of a shared path has not ended',
+    'An evicted control plane may be missing, or its kubeconfig may still work.',
+    'If it was interrupted, resolve the path again, which does only what is left. Or abandon the resolution.',
+  ),
   SharedServerUnprotected: critical(
     'The shared API server lets anyone in',
     "Anyone who can reach it can read and change every tenant's control plane, whatever Planedeck does.",
-    "Upgrade kplane's API server to a build that enforces each control plane's RBAC. In an older one, --authorization-mode=RBAC closes built-in types only.",
+    "Upgrade kplane's API server to a build that enforces each control plane's RBAC. In an older one, --authorization-mode=RBAC closes built-in types only. Then have every tenant rotate its credentials, change its Secrets, and look for accounts and bindings that it did not make.",
   ),
   WebhookMissing: {
     status: 409,
@@ -127,6 +137,11 @@ export const CODES = {
       'For an HTTPRoute, give each rule a RequestHeaderModifier filter that removes Impersonate-User, Impersonate-Group and Impersonate-Uid.',
     ].join('\n'),
   ),
+  CredentialsUnreviewed: warning(
+    'Someone else may have left a way in',
+    'A rotation does not end the accounts, bindings and tokens that were made inside the control plane.',
+    'An owner finds them on its Access tab, under Made inside. Delete those that you do not know, create your own ServiceAccounts again to end their tokens, and change your Secrets. Then mark this as done.',
+  ),
   CertificateUntrusted: warning(
     'kubectl does not trust a certificate',
     'kubectl refuses to connect with an x509 error. Planedeck skips verification only on loopback.',
@@ -137,7 +152,7 @@ export const CODES = {
     ...warning(
       'A URL leads to an unknown host',
       "Whoever runs that host receives the credentials sent to it, the operator's own if it is the internal URL.",
-      "Use the shared API server's address. If this is one, name it with --allow-origin.",
+      "Use the shared API server's address, and then rotate the credentials. After a wrong internal URL, replace the operator's own too. If this is that server's address, name it with --allow-origin instead.",
     ),
   },
   CrossNamespaceSecretRef: {
@@ -145,7 +160,7 @@ export const CODES = {
     ...warning(
       "A Registration uses another tenant's Secret",
       "Whatever acts on the Registration would use credentials that may be another tenant's.",
-      "Remove kubeconfigSecretRef, so that it uses the control plane's own Secret.",
+      "Remove kubeconfigSecretRef, so that it uses the control plane's own Secret. Whoever owns the other Secret must then rotate the credentials in it.",
     ),
   },
   InvalidGeneratedName: {
@@ -226,7 +241,7 @@ export const CODES = {
   OrphanedManagementNamespace: info(
     'A management namespace was left behind',
     'It may hold a kubeconfig that still works, and its name cannot be used by a new control plane.',
-    'See that nothing in it is needed, then delete it.',
+    'See that nothing in it is needed, then delete it. That does not revoke a kubeconfig that was copied from it, which only a rotation or a purge of its path does.',
   ),
   RetainedData: {
     status: 409,

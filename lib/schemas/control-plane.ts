@@ -10,6 +10,8 @@ import type { EffectivePolicy } from './replies';
 export const ENDPOINT_ANNOTATION = 'planedeck.dev/endpoint';
 /** When a new kubeconfig was last asked for. The operator does not read it, but reconciles when it changes. */
 export const ROTATION_ANNOTATION = 'planedeck.dev/credentials-requested-at';
+/** A tenant sets this to ask for a copy of the data when its control plane has to leave a shared path. */
+export const COPY_REQUEST_ANNOTATION = 'planedeck.dev/copy-requested';
 
 export function pathOf({ spec, metadata }: ControlPlane): string {
   return spec.virtual?.clusterPath || metadata.name;

@@ -15,6 +15,7 @@ import {
   type Resource,
 } from '../kube/resources';
 import type { ApiType } from '../mapper/type';
+import { holdsCredential } from './credentials';
 
 /* What a snapshot holds, and in which order. Types go by their qualified names, such as `deployments.apps`. */
 
@@ -82,6 +83,7 @@ export function savedTypes(types: ApiType[]): ApiType[] {
 
 export const LEFT_OUT = {
   credential: 'They give access to the control plane that they are in.',
+  held: 'They hold a token or a key that could give access to the original.',
   builtIn: 'Every control plane has its own.',
   going: 'They were being deleted.',
   people: 'They give users or groups access, so the copy does not bind those.',
@@ -103,7 +105,7 @@ const OWN_BY_NAME = new Set([
   'priorityclasses.scheduling.k8s.io system-node-critical',
   `${qualifiedName(CLUSTER_ROLES)} ${VIEW_ROLE}`,
 ]);
-const TOKEN_SECRETS = ['kubernetes.io/service-account-token', 'bootstrap.kubernetes.io/token'];
+export const TOKEN_SECRETS = ['kubernetes.io/service-account-token', 'bootstrap.kubernetes.io/token'];
 
 /** Why an object is neither saved, nor changed or removed by a restore. */
 export function reasonToLeave(type: string, object: Content): string | undefined {
@@ -132,7 +134,12 @@ function subjectsOf(type: string, object: Content): Subject[] {
  * An object as it goes into another control plane, and what was changed for that. On kplane a user's certificate or
  * OIDC token holds in every control plane, so a copied binding would let the original's people in. An account's does not.
  */
-export function forCopy(type: string, object: Content): { object?: Content; reason?: string } {
+export function forCopy(
+  type: string,
+  object: Content,
+  { withoutCredentials = false } = {},
+): { object?: Content; reason?: string } {
+  if (withoutCredentials && holdsCredential(type, object)) return { reason: LEFT_OUT.held };
   const subjects = subjectsOf(type, object);
   const accounts = subjects.filter(
     ({ kind, name }) => kind === 'ServiceAccount' || /^system:serviceaccounts?(:|$)/.test(name),

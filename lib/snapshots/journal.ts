@@ -22,6 +22,8 @@ const contentsJournalSchema = jobJournalSchema.extend({
 const snapshotJournalSchema = contentsJournalSchema.extend({
   purpose: z.enum(PURPOSES),
   file: z.object({ sha256: z.string(), bytes: z.number(), recipient: z.string() }).optional(),
+  /** It was taken for another tenant, so a copy of it leaves out every object that holds a credential. */
+  withoutCredentials: z.boolean().optional(),
   /** Every type was read at one resourceVersion. */
   oneMoment: z.boolean().optional(),
   /** When the leader first saw that its path had been destroyed. */

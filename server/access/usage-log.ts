@@ -1,8 +1,11 @@
 import { LRUCache } from 'lru-cache';
+import type { InsideCredential } from '@/lib/access/api';
 import { credentialChange, describeAudited, type Audited } from '@/lib/access/audit';
 import { holderOf, type Grant } from '@/lib/access/grant';
+import { UNKNOWN_MAKER } from '@/lib/access/levels';
 import { isSecrets } from '@/lib/access/request';
 import {
+  TRACES_CAP,
   UNUSED,
   USAGE_FORMAT,
   usageRef,
@@ -139,6 +142,33 @@ export class UsageLog {
       ...usage,
       downloads: usage.downloads.filter((each) => each.at > at),
     }));
+  }
+
+  /** Lists what was found inside the control plane at a path, beside what was made there through the proxy. */
+  noteFound(path: string, found: Pick<InsideCredential, 'resource' | 'namespace' | 'name'>[]): Promise<void> {
+    const trace = { user: UNKNOWN_MAKER, at: new Date().toISOString(), via: '', isGone: false };
+    this.queue(path, (usage) =>
+      found.slice(0, TRACES_CAP).reduceRight((rest, each) => withCredential(rest, { ...each, ...trace }), usage),
+    );
+    return this.storeChanges(path);
+  }
+
+  /** An owner has reviewed what was found. */
+  forgetFound(path: string): Promise<void> {
+    this.queue(path, (usage) => ({
+      ...usage,
+      credentials: usage.credentials.filter(({ user }) => user !== UNKNOWN_MAKER),
+    }));
+    return this.storeChanges(path);
+  }
+
+  /** Before a path passes to another tenant, who must see what was made there but not by whom. It rejects on failure. */
+  async forgetPeople(path: string): Promise<void> {
+    await this.storeChanges(path);
+    await changeRecord(this.manager.service, USAGE_FORMAT, usageRef(path), (usage) => {
+      const credentials = usage?.credentials.map((each) => ({ ...each, user: UNKNOWN_MAKER }));
+      return credentials && { ...usage, downloads: [], credentials };
+    });
   }
 
   /** Never rejects. What cannot be stored for an outage waits for the next time. */

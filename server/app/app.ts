@@ -8,6 +8,7 @@ import { AdmittedWrites } from '../admission/admitted';
 import { serveWebhook, type WebhookConfig } from '../admission/server';
 import { Vouchers } from '../admission/vouchers';
 import { Auditor } from '../audit/auditor';
+import { Exposures } from '../audit/exposures';
 import { BulkChanges } from '../bulk/changes';
 import { ClaimKeeper } from '../claims/keeper';
 import { Actors } from '../cluster/actor';
@@ -23,6 +24,7 @@ import { withoutWrites, type Clients } from '../kube/clients';
 import { MigrationFollower } from '../migration/follow';
 import { OrganisationReconciler } from '../organisations/reconciler';
 import { KubernetesProxy } from '../proxy/proxy';
+import { ResolutionJournals } from '../shared-paths/journals';
 import { Authenticator } from '../sign-in/authenticator';
 import { SnapshotKeeper } from '../snapshots/keeper';
 import { SnapshotRunner } from '../snapshots/runner';
@@ -42,6 +44,7 @@ const FEATURES: Feature<unknown>[] = [
   ClaimKeeper,
   ManagedEndpoints,
   Auditor,
+  Exposures,
   Tenants,
   OrganisationReconciler,
   RecentActivity,
@@ -55,6 +58,7 @@ const FEATURES: Feature<unknown>[] = [
   DeletionLog,
   Expirer,
   Purges,
+  ResolutionJournals,
   SnapshotRunner,
   SnapshotKeeper,
 ];

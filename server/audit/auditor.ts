@@ -1,7 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
+import { EXPOSURE_FORMAT, RESOLUTION_RECORD } from '@/lib/claims/exposure';
 import { messageOf } from '@/lib/errors';
 import { Audit } from '@/lib/findings/audit';
 import type { Rights } from '@/lib/findings/query';
+import { CONFIG_MAPS } from '@/lib/kube/resources';
+import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
 import { unguardedMembers } from '../admission/gap';
 import type { Context } from '../cluster/cluster';
 import type { Manager } from '../cluster/manager';
@@ -27,6 +30,11 @@ export class Auditor {
     const { kubeconfigs } = manager.use(Operator);
     const inputs = { network, kubeconfigs, unguardedMembers: unguardedMembers(manager) };
     this.audit = new Audit(inputs, (ref) => notices.publish({ topic: 'control-plane', ...ref }));
+    manager.watches.add(CONFIG_MAPS, manager.fleet.exposureRecords, {
+      feature: 'Finding exposed credentials',
+      namespace: STATE_NAMESPACE,
+      labelSelector: recordSelector(EXPOSURE_FORMAT, RESOLUTION_RECORD),
+    });
     resets.add(() => this.audit.invalidate());
     manager.run((signal) => this.run(manager.watches, signal));
   }

@@ -4,8 +4,10 @@ import type { Fleet } from '@/lib/fleet/fleet';
 import { mayReattach, type PathRights } from '@/lib/guards/path';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
+import { STATE_NAMESPACE } from '@/lib/state';
 import { enforce } from '../cluster/guarded';
 import type { KubeClient } from '../kube/client';
+import { markExposed } from './exposure';
 import { liveClaims } from './live';
 import { takeLock, type Lock } from './locks';
 import { takeClaim } from './take';
@@ -41,6 +43,10 @@ export async function reserve(
     enforce({ action: 'create', object, platformAdmin, reattach }, fleet, claims);
     const holder = claims.holderFor(object.metadata);
     const takesOver = (previous: Claim): boolean => mayReattach(previous, holder, { platformAdmin, reattach });
+    // The tenant that left the data may have kept a kubeconfig. A purge only erases it.
+    const earlier = claims.of(path)?.holder;
+    if (earlier && earlier.namespaceUid !== holder.namespaceUid && holder.namespace !== STATE_NAMESPACE)
+      await markExposed(service, path, [{ code: 'RetainedData' }]);
     const claim = await takeClaim(service, path, holder, {
       takesOver,
       admitting,

@@ -1,14 +1,20 @@
+import { rotationEffects, type KubeconfigUsers } from '@/lib/access/rotation';
+import { stillWorks } from '@/lib/access/usage';
 import { tokenAccount, type Account } from '@/lib/control-planes/kubeconfig';
 import { AppError, isAppError, messageOf } from '@/lib/errors';
 import type { Rotation } from '@/lib/explore/api';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { silenceRemedy } from '@/lib/operator/silence';
+import type { Planned, PlanQuery } from '@/lib/plan/api';
+import { confirmPlan } from '@/lib/plan/plan';
 import { rotatePermission } from '@/lib/rbac/permissions';
-import { ROTATION_ANNOTATION } from '@/lib/schemas/control-plane';
+import { pathOf, ROTATION_ANNOTATION } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import type { ControlPlane } from '@/lib/schemas/kplane';
 import { UsageLog } from '../access/usage-log';
-import type { Context } from '../cluster/cluster';
+import { Exposures } from '../audit/exposures';
+import type { Context, Opened } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
 import type { KubeClient } from '../kube/client';
 import { ignoring, isKubeError } from '../kube/errors';
@@ -16,24 +22,37 @@ import { Operator } from '../operator/operator';
 import { sleep } from '../process/timing';
 import { accessTo } from '../shared-server/access';
 import type { Access } from '../shared-server/explorer';
+import { VIEW_ACCOUNT } from '../shared-server/viewer';
+import { findWaysIn, type Visitable } from './ways-in';
 
 const POLL_MS = 250;
 const ASK_AGAIN_MS = 5_000;
 const ISSUED_WITHIN_MS = 20_000;
 /** An API server remembers for 10 s that a token was good. */
 const REFUSED_WITHIN_MS = 15_000;
+const STILL_LEAKING =
+  'The cause of the exposure has not ended, so others may get the new credentials too. Ask a platform admin to end it, and rotate again.';
 
 /**
  * A token is tied to its ServiceAccount's UID, so deleting the account ends them all. The operator, which has
  * credentials of its own, makes it again. The ClusterRoleBinding goes by name and is left alone.
  */
-export async function rotateCredentials(context: Context, ref: Ref): Promise<Rotation> {
+export async function rotateCredentials(context: Context, ref: Ref, query: PlanQuery = {}): Promise<Planned<Rotation>> {
   const { cluster, actor } = context;
   const opened = await cluster.open(actor, rotatePermission(ref), { write: true });
   const { use } = opened;
   const record = (action: string): void => actor.record({ namespace: ref.namespace, controlPlane: ref.name, action });
   const old = await accessTo(context, ref);
   accountOf(old);
+  const controlPlane = await findControlPlane(opened, ref);
+  const effects = rotationEffects(ref, kubeconfigUsersOf(opened, controlPlane));
+  const plan = confirmPlan(
+    effects.map((effect) => ({ ...effect, pin: old.uid })),
+    query,
+  );
+  if (query.dryRun) return { rotatedAt: new Date().toISOString(), oldTokenRefused: false, plan };
+  const path = pathOf(controlPlane);
+  const exposed = await use(Exposures).read(path);
 
   // Only the operator can let anyone back in, so it first has to show that it is running and can issue a token.
   const interim = await reissue(context, ref, old, (next) => tokenOf(next) !== tokenOf(old));
@@ -46,7 +65,7 @@ export async function rotateCredentials(context: Context, ref: Ref): Promise<Rot
   const revokedAt = new Date().toISOString();
   let current: Access | undefined;
   try {
-    await old.explorer.visit(interim, ({ client }) => revoke(client, account));
+    await old.explorer.visit(interim, ({ client }) => revoke(client, account, exposed !== undefined));
     current = await reissue(context, ref, old, (next) => accountOf(next).uid !== account.uid);
   } catch (error) {
     if (isAppError(error, 'Conflict')) throw error;
@@ -56,7 +75,7 @@ export async function rotateCredentials(context: Context, ref: Ref): Promise<Rot
     throw new AppError('Unavailable', `The rotation did not finish, so rotate again. ${messageOf(error)}`);
   }
   record('rotated the credentials');
-  await use(UsageLog).noteRotation(await findControlPlane(opened, ref), revokedAt);
+  await use(UsageLog).noteRotation(controlPlane, revokedAt);
   if (!current) {
     throw new AppError(
       'Unavailable',
@@ -65,15 +84,47 @@ export async function rotateCredentials(context: Context, ref: Ref): Promise<Rot
   }
 
   const rotatedAt = new Date().toISOString();
-  const isRefused = (access: Access): Promise<boolean> =>
-    old.explorer
-      .visit(access, ({ client }) => client.get(SERVICE_ACCOUNTS, account))
+  const oldTokenRefused = (await awaitRefusal(context, { ...old, ...interim })) && (await awaitRefusal(context, old));
+  if (!exposed) return { rotatedAt, oldTokenRefused, plan };
+  if (!oldTokenRefused)
+    return {
+      rotatedAt,
+      oldTokenRefused,
+      plan,
+      stillExposed: 'The old token was not seen to be refused. Rotate again.',
+    };
+
+  // Only now can nobody add to these with the old token.
+  const waysIn = await findWaysIn({ ...old, ...current });
+  if (waysIn) await use(UsageLog).noteFound(path, waysIn);
+  const hasEnded = await use(Exposures).noteRotation(path, exposed, waysIn?.length);
+  return { rotatedAt, oldTokenRefused, plan, stillExposed: hasEnded ? undefined : STILL_LEAKING };
+}
+
+export function kubeconfigUsersOf({ use, fleet }: Opened, controlPlane: ControlPlane): KubeconfigUsers {
+  const { metadata } = controlPlane;
+  const { downloads } = use(UsageLog).of(metadata, pathOf(controlPlane));
+  return {
+    people: downloads.filter((each) => stillWorks(each, Date.now())).map(({ user }) => user),
+    registrations: fleet.registrationsOf(metadata).map((registration) => registration.metadata.name),
+  };
+}
+
+/** For a path that no control plane uses any more, with the token of one that did. Nothing takes the account's place. */
+export async function revokeUnusedPath(context: Context, access: Visitable): Promise<boolean> {
+  await access.explorer.visit(access, ({ client }) => revoke(client, accountOf(access), true));
+  return awaitRefusal(context, access);
+}
+
+async function awaitRefusal(context: Context, access: Visitable): Promise<boolean> {
+  const isRefused = (): Promise<boolean> =>
+    access.explorer
+      .visit(access, ({ client }) => client.get(SERVICE_ACCOUNTS, accountOf(access)))
       .then(
         () => false,
         (error: unknown) => isAppError(error, 'KubeconfigUnavailable'),
       );
-  const refused = await poll(context, REFUSED_WITHIN_MS, async () => (await isRefused(interim)) && isRefused(old));
-  return { rotatedAt, oldTokenRefused: refused ?? false };
+  return (await poll(context, REFUSED_WITHIN_MS, isRefused)) ?? false;
 }
 
 const tokenOf = ({ user }: Access): string | undefined => user.token;
@@ -85,8 +136,11 @@ function accountOf(access: Access): Account {
   return account;
 }
 
-/** Deletes the account, unless the operator could not make it again. */
-async function revoke(client: KubeClient, { uid, ...ref }: Account): Promise<void> {
+/**
+ * Deletes the account, unless the operator could not make it again. Whoever had an exposed token could also ask for one
+ * of the proxy's read-only account, so that goes too, and the proxy makes it again.
+ */
+async function revoke(client: KubeClient, { uid, ...ref }: Account, isExposed: boolean): Promise<void> {
   const live = await client.get(SERVICE_ACCOUNTS, ref);
   // Another rotation got there first.
   if (!live || live.metadata.uid !== uid) return;
@@ -100,6 +154,7 @@ async function revoke(client: KubeClient, { uid, ...ref }: Account): Promise<voi
       const cause = isKubeError(error) && error.status > 0 && error.message.slice(0, 300);
       throw cause ? refusal(`The ServiceAccount ${keyOf(ref)} could not be made again: ${cause}.`) : error;
     });
+  if (isExposed) await client.delete(SERVICE_ACCOUNTS, VIEW_ACCOUNT);
   await client.delete(SERVICE_ACCOUNTS, live.metadata);
 }
 

@@ -2,10 +2,12 @@ import type { z } from 'zod';
 import { AppError } from '@/lib/errors';
 import type { FixResult } from '@/lib/findings/api';
 import { examine } from '@/lib/findings/examine';
-import { planRepair } from '@/lib/findings/fixes';
+import { planRepair, repairEffects } from '@/lib/findings/fixes';
 import type { fixParams } from '@/lib/findings/requests';
 import { manifestYaml } from '@/lib/kube/manifest';
 import type { KubeObject } from '@/lib/kube/object';
+import type { Planned, PlanQuery } from '@/lib/plan/api';
+import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { Auditor } from '../audit/auditor';
@@ -15,13 +17,12 @@ import { readControlPlane } from '../cluster/find';
 import { patchGuarded } from '../cluster/guarded';
 import { cannotCheck } from '../cluster/watches';
 import { ManagedEndpoints } from '../endpoints/managed-endpoints';
-import type { DryRun } from '../kube/client';
 
 export async function applyFix(
   { cluster, actor }: Context,
   { fix, ...ref }: z.infer<typeof fixParams>,
-  { dryRun }: DryRun,
-): Promise<FixResult> {
+  query: PlanQuery,
+): Promise<Planned<FixResult>> {
   const opened = await cluster.open(actor, permission('patch', CONTROL_PLANES, ref), { write: true });
   if (cluster.watches.isStale) throw cannotCheck();
   const { inputs } = opened.use(Auditor).audit;
@@ -30,13 +31,20 @@ export async function applyFix(
   const refusal = new AppError('Conflict', `"${ref.name}" does not need this fix, or it is not safe for it.`);
   if (!repair) throw refusal;
 
-  const { clusterPath, route, grants } = repair;
-  const applied = (objects: KubeObject[]): FixResult => {
+  const { clusterPath, annotations, route, grants } = repair;
+  const { dryRun } = query;
+  const plan = confirmPlan(repairEffects(repair), query);
+  const applied = (objects: KubeObject[]): Planned<FixResult> => {
     if (!dryRun) actor.record({ namespace: ref.namespace, controlPlane: ref.name, action: `applied the fix ${fix}` });
-    return { manifest: objects.map(manifestYaml).join('---\n') };
+    return { manifest: objects.map(manifestYaml).join('---\n'), plan };
   };
-  if (clusterPath) {
-    const edit = { read: () => readControlPlane(opened, ref), patch: { spec: { virtual: { clusterPath } } }, dryRun };
+  if (clusterPath || annotations) {
+    const patch = { metadata: { annotations }, spec: clusterPath ? { virtual: { clusterPath } } : {} };
+    const edit = {
+      read: () => readControlPlane(opened, { ...ref, expectedUid: controlPlane.metadata.uid }),
+      patch,
+      dryRun,
+    };
     return applied([(await patchGuarded(opened, { resource: CONTROL_PLANES, ...edit })).object]);
   }
   // The service identity is about to open a way to this path, so a remembered claim will not do.

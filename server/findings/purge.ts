@@ -3,23 +3,28 @@ import { isHeldBy } from '@/lib/claims/claim';
 import { AppError, clientGone, isAppError } from '@/lib/errors';
 import type { PurgeOutcome } from '@/lib/findings/api';
 import { purgeRequest } from '@/lib/findings/requests';
-import { purgerOf, retainedClaim } from '@/lib/findings/retained';
+import { purgeEffects, purgerOf, retainedClaim } from '@/lib/findings/retained';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { silenceRemedy } from '@/lib/operator/silence';
+import type { Effect, Planned, PlanQuery } from '@/lib/plan/api';
+import { confirmPlan, planOf } from '@/lib/plan/plan';
 import { permission, PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { limitsOf } from '@/lib/schemas/lifetime';
 import type { List } from '@/lib/schemas/replies';
+import { isSnapshot } from '@/lib/snapshots/journal';
 import { ClaimKeeper } from '../claims/keeper';
 import type { Context, Opened } from '../cluster/cluster';
 import { seenIn } from '../cluster/seen';
+import { cannotCheck } from '../cluster/watches';
 import { deleteGuarded } from '../control-planes/delete';
 import { DeletionLog } from '../deleted/log';
 import { toAppError } from '../kube/app-error';
 import { Operator } from '../operator/operator';
 import { waitUntil } from '../process/timing';
-import { canErase, EARLIER_CLAIM, purgerFor, Purges } from './purges';
+import { Snapshots } from '../snapshots/snapshots';
+import { canErase, EARLIER_CLAIM, purgerFor, Purges, requireRetained } from './purges';
 
 const OPERATOR_WAIT_MS = 45_000;
 
@@ -30,14 +35,18 @@ const OPERATOR_WAIT_MS = 45_000;
 export async function purgeRetained(
   { cluster, actor }: Context,
   { clusterPath }: { clusterPath: string },
-): Promise<Ref & { clusterPath: string }> {
+  query: PlanQuery = {},
+): Promise<Planned<Ref & { clusterPath: string }>> {
   const ref = purgerOf(clusterPath);
-  if (!(await actor.isPlatformAdmin())) {
-    await beginPurge(await cluster.openList(actor, { write: true }), clusterPath);
-    return { ...ref, clusterPath };
-  }
-  const opened = await cluster.open(actor, PLATFORM_ADMIN, { write: true });
-  for (const verb of ['create', 'delete']) await actor.require(permission(verb, CONTROL_PLANES, ref));
+  const isAdmin = await actor.isPlatformAdmin();
+  const opened = await (isAdmin
+    ? cluster.open(actor, PLATFORM_ADMIN, { write: true })
+    : cluster.openList(actor, { write: true }));
+  if (isAdmin) for (const verb of ['create', 'delete']) await actor.require(permission(verb, CONTROL_PLANES, ref));
+  const reply = { ...ref, clusterPath, plan: confirmPlan(await reviewPurge(opened, clusterPath), query, clusterPath) };
+  if (query.dryRun) return reply;
+  if (!isAdmin) return beginPurge(opened, clusterPath).then(() => reply);
+
   const purger = await purgerFor(opened, clusterPath);
   if (!purger.metadata.deletionTimestamp) {
     await destroy(opened, purger, clusterPath).catch((error: unknown) => {
@@ -46,26 +55,43 @@ export async function purgeRetained(
     });
     actor.record({ action: `purged the retained data at ${clusterPath}` });
   }
-  return { ...ref, clusterPath };
+  return reply;
 }
 
 /** Each path has its own outcome. The leader finishes what has begun, so this does not wait for the operator. */
 export async function purgeMany(
   { cluster, actor, signal }: Context,
   { clusterPaths }: z.infer<typeof purgeRequest>,
-): Promise<List<PurgeOutcome>> {
+  query: PlanQuery = {},
+): Promise<Planned<List<PurgeOutcome>>> {
   const opened = await cluster.openList(actor, { write: true });
+  const reviews = new Map<string, Effect[] | AppError>();
+  for (const clusterPath of clusterPaths)
+    reviews.set(clusterPath, await reviewPurge(opened, clusterPath).catch(toAppError));
+  const plan = confirmPlan(
+    [...reviews.values()].flatMap((review) => (isAppError(review) ? [] : review)),
+    query,
+  );
+
+  const begin = async (clusterPath: string, shown: Effect[]): Promise<void> => {
+    // The paths before this one have taken a while, in which it may have changed.
+    confirmPlan(await reviewPurge(opened, clusterPath), { confirm: query.confirm && planOf(shown).confirmation });
+    await beginPurge(opened, clusterPath);
+  };
   const items: PurgeOutcome[] = [];
-  for (const clusterPath of new Set(clusterPaths)) {
+  for (const [clusterPath, review] of reviews) {
     if (signal?.aborted) throw clientGone();
-    const refusal = await beginPurge(opened, clusterPath).then(() => undefined, toAppError);
+    let refusal = isAppError(review) ? review : undefined;
+    if (!isAppError(review) && !query.dryRun)
+      refusal = await begin(clusterPath, review).then(() => undefined, toAppError);
     items.push({ clusterPath, error: refusal && { code: refusal.code, message: refusal.message } });
   }
-  return { items };
+  return { items, plan };
 }
 
-async function beginPurge(opened: Opened, clusterPath: string): Promise<void> {
-  const { actor, fleet } = opened;
+/** What purging a path would erase, if the actor may purge it. */
+async function reviewPurge(opened: Opened, clusterPath: string): Promise<Effect[]> {
+  const { actor, fleet, use } = opened;
   const denial = await purgeDenial(opened, clusterPath);
   if (denial) throw new AppError('Forbidden', denial);
   const { namespace, name } = fleet.claims.of(clusterPath)?.holder ?? {};
@@ -73,10 +99,18 @@ async function beginPurge(opened: Opened, clusterPath: string): Promise<void> {
   await actor.require(isOwn ? permission('delete', CONTROL_PLANES, { namespace, name }) : PLATFORM_ADMIN, {
     now: true,
   });
-  await opened.use(Purges).begin(clusterPath);
+  const snapshots = use(Snapshots);
+  if (snapshots.isOn && !snapshots.areCurrent) throw cannotCheck();
+  return purgeEffects(requireRetained(clusterPath, fleet), snapshots.on(clusterPath).filter(isSnapshot));
+}
+
+/** The leader records the end, since the purge can still be called off. */
+async function beginPurge({ actor, fleet, use }: Opened, clusterPath: string): Promise<void> {
+  const { namespace, name } = fleet.claims.of(clusterPath)?.holder ?? {};
+  await use(Purges).begin(clusterPath);
   actor.record({
-    ...(isOwn && { namespace, controlPlane: name }),
-    action: `purged the retained data at ${clusterPath}`,
+    ...(!(await actor.isPlatformAdmin()) && { namespace, controlPlane: name }),
+    action: `began to purge the retained data at ${clusterPath}`,
   });
 }
 

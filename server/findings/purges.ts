@@ -1,6 +1,7 @@
-import { claimRef } from '@/lib/claims/claim';
+import { claimRef, type Claim } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import { purgerOf, retainedClaim } from '@/lib/findings/retained';
+import type { Fleet } from '@/lib/fleet/fleet';
 import { UPDATE_ROLES } from '@/lib/install/roles';
 import { permission } from '@/lib/rbac/permissions';
 import { hasOperatorFinalizer, pathOf, readyCondition } from '@/lib/schemas/control-plane';
@@ -18,7 +19,7 @@ import { WorkQueue } from '../kube/queue';
 
 /** On the control plane through which a path is purged: the claim's `data` before, for calling the purge off. */
 export const EARLIER_CLAIM = 'planedeck.dev/earlier-claim';
-/** On the same: nobody is waiting for the operator, so the leader deletes it. */
+/** Marks a purge's control plane that no request is waiting for, so the leader deletes it once it is Ready. */
 const UNATTENDED = 'planedeck.dev/unattended';
 
 /** Deleted before the operator has put its finalizer on it, it would simply vanish and leave the data. */
@@ -26,11 +27,16 @@ export function canErase(purger: ControlPlane): boolean {
   return hasOperatorFinalizer(purger) && readyCondition(purger)?.status === 'True';
 }
 
+export function requireRetained(clusterPath: string, fleet: Fleet): Claim {
+  const claim = retainedClaim(clusterPath, fleet);
+  if (claim) return claim;
+  throw new AppError('NotFound', `No retained data is known at "${clusterPath}", or a control plane uses that path.`);
+}
+
 /** The control plane through which a path is purged. The actor creates it, unless an earlier purge has. */
 export async function purgerFor(opened: Opened, clusterPath: string, annotations = {}): Promise<ControlPlane> {
   const { fleet } = opened;
-  if (!retainedClaim(clusterPath, fleet))
-    throw new AppError('NotFound', `No retained data is known at "${clusterPath}", or a control plane uses that path.`);
+  requireRetained(clusterPath, fleet);
   const ref = purgerOf(clusterPath);
   return (
     (await opened.read(CONTROL_PLANES, ref)) ??
@@ -92,5 +98,6 @@ export class Purges {
     if (purger.spec.deletionPolicy !== 'Destroy' || !canErase(purger)) return;
     const opened = await cluster.open(actor, permission('delete', CONTROL_PLANES, purger.metadata), { write: true });
     await deleteGuarded(opened, purger.metadata, { policy: 'Destroy', clusterPath: pathOf(purger) });
+    actor.record({ action: `purged the retained data at ${pathOf(purger)}` });
   }
 }

@@ -17,7 +17,7 @@ import { reviewAccessOf } from '../kube/reviews';
 import { waitUntil } from '../process/timing';
 import type { Inside } from './explorer';
 
-const ACCOUNT = { namespace: KPLANE_NAMESPACE, name: 'planedeck-view' };
+export const VIEW_ACCOUNT = { namespace: KPLANE_NAMESPACE, name: 'planedeck-view' };
 const TOKEN_SECONDS = 3600;
 const AUTHORIZER_LAG_MS = 3_000;
 
@@ -27,12 +27,12 @@ export async function prepareViewer({ client, mapper }: Inside): Promise<{ token
   const labels = { ...MANAGED_BY };
   const rules = viewRules(types);
   const before = await client.get(CLUSTER_ROLES, { name: VIEW_ROLE });
-  await createWithNamespace(client, SERVICE_ACCOUNTS, { metadata: { ...ACCOUNT, labels } }).catch(ignoring(409));
+  await createWithNamespace(client, SERVICE_ACCOUNTS, { metadata: { ...VIEW_ACCOUNT, labels } }).catch(ignoring(409));
   await client.apply(CLUSTER_ROLES, { metadata: { name: VIEW_ROLE, labels }, rules });
   await client.apply(CLUSTER_ROLE_BINDINGS, {
     metadata: { name: VIEW_ROLE, labels },
     roleRef: { apiGroup: RBAC_GROUP, kind: 'ClusterRole', name: VIEW_ROLE },
-    subjects: [{ kind: 'ServiceAccount', ...ACCOUNT }],
+    subjects: [{ kind: 'ServiceAccount', ...VIEW_ACCOUNT }],
   });
 
   // The authorizer hears of the role a moment after it is stored.
@@ -40,7 +40,7 @@ export async function prepareViewer({ client, mapper }: Inside): Promise<{ token
     before?.rules?.some(({ apiGroups, resources }) => apiGroups?.includes(group) && resources?.includes(plural)) ??
     false;
   const added = types.find((type) => !wasReadable(type) && viewRules([type]).length > 0);
-  const account = { username: `system:serviceaccount:${ACCOUNT.namespace}:${ACCOUNT.name}` };
+  const account = { username: `system:serviceaccount:${VIEW_ACCOUNT.namespace}:${VIEW_ACCOUNT.name}` };
   if (added)
     await waitUntil('the role', () => reviewAccessOf(client, account, permission('list', added)), {
       timeoutMs: AUTHORIZER_LAG_MS,
@@ -48,7 +48,7 @@ export async function prepareViewer({ client, mapper }: Inside): Promise<{ token
 
   const { status } = await client.request<{ status: { token: string } }>({
     method: 'POST',
-    path: resourcePath(SERVICE_ACCOUNTS, ACCOUNT, 'token'),
+    path: resourcePath(SERVICE_ACCOUNTS, VIEW_ACCOUNT, 'token'),
     body: { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenRequest', spec: { expirationSeconds: TOKEN_SECONDS } },
   });
   return { token: status.token, readable: new Set(types.map(qualifiedName)) };

@@ -1,4 +1,5 @@
 import { claimRecord } from '@/lib/claims/claim';
+import { EXPOSURE_FORMAT, exposureRef } from '@/lib/claims/exposure';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { draftControlPlane } from '@/lib/control-planes/draft';
 import { buildEndpoint, buildRoute, grantsFor } from '@/lib/endpoints/managed';
@@ -9,6 +10,7 @@ import { DEFAULT_SHARED_API_URL, OPERATOR_LEASE } from '@/lib/kplane';
 import { Store } from '@/lib/kube/store';
 import { explainUrl } from '@/lib/routing/explain';
 import { Network } from '@/lib/routing/network';
+import { buildRecord } from '@/lib/state';
 import { gateway, gatewayClass, meta, service, slice, tlsPolicy } from './objects';
 
 export const NOW = Date.parse('2030-01-01T00:00:00Z');
@@ -48,6 +50,12 @@ export class World {
   namespace(name: string, labels = undefined) {
     if (labels || !this.fleet.namespaces.get({ name }))
       this.fleet.namespaces.set({ metadata: { name, uid: name, labels } });
+  }
+
+  /** Records that a path's credentials have been in other hands. */
+  expose(path: string, more = {}) {
+    const exposure = { noticedAt: ago(1), causes: [{ code: 'ClusterPathShared' }], ...more };
+    this.fleet.exposureRecords.set(buildRecord(EXPOSURE_FORMAT, exposureRef(path).name, exposure));
   }
 
   route(object) {

@@ -28,6 +28,7 @@ export async function startPlatform() {
   const platform = {
     directory,
     adminKubeconfig,
+    sharedApiUrl,
     adminToken: tokens[ADMIN_USER],
     kube: clientFor(adminKubeconfig),
     url: `http://127.0.0.1:${port}`,

@@ -13,6 +13,7 @@ import { managementNamespace } from '@/lib/names/operator';
 import { effectivePolicy, isOwnedBy, pathOf } from '@/lib/schemas/control-plane';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
+import { planResolution } from '@/lib/shared-paths/resolution';
 import { meta } from '../routing/objects';
 import { NOW, URLS, World } from '../routing/world';
 import { destroy } from './fleet';
@@ -198,6 +199,16 @@ class User {
   retire(key: string) {
     this.edit(key, { deletionPolicy: 'Retain' });
     this.delete(key);
+  }
+
+  /** As a platform admin's resolution of a shared path does, by its plan. */
+  resolve(path: string, request = {}) {
+    const { keeper, evictions } = planResolution(path, request, undefined, this.scene.network, NOW);
+    if (keeper) this.scene.claim(path, keyOf(keeper));
+    for (const { holder, comeback } of evictions) {
+      this.retire(keyOf(holder));
+      this.create(keyOf(holder), comeback.input);
+    }
   }
 
   move(key: string, namespace: string) {

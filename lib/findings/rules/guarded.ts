@@ -1,6 +1,8 @@
 import type { Fleet } from '../../fleet/fleet';
 import { guard, type Guarded } from '../../guards/guard';
 import { findingCodeOf } from '../../problems/catalogue';
+import { pathOf } from '../../schemas/control-plane';
+import type { ControlPlane } from '../../schemas/kplane';
 import type { Observation } from '../finding';
 
 /** What the guards would have refused, had the object come through Planedeck. */
@@ -10,6 +12,8 @@ export function guardObservations(object: Guarded, fleet: Fleet, prefix = ''): O
   return problems.flatMap((problem) => {
     const code = findingCodeOf(problem.code);
     const warning = destroys && problem.field === 'clusterPath' ? ' Its deletion policy is Destroy.' : '';
-    return code ? { code, message: prefix + problem.message + warning } : [];
+    const isResolvable = code === 'ClusterPathShared' || code === 'ReservedClusterPath';
+    const clusterPath = isResolvable ? pathOf(object as ControlPlane) : undefined;
+    return code ? { code, message: prefix + problem.message + warning, clusterPath } : [];
   });
 }

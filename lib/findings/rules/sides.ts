@@ -3,7 +3,7 @@ import type { Fleet } from '../../fleet/fleet';
 import { others } from '../../guards/problem';
 import { NAME_LABEL } from '../../kplane';
 import { compareAge } from '../../kube/object';
-import type { FindingCode } from '../../problems/catalogue';
+import { CODES, type FindingCode } from '../../problems/catalogue';
 import { ENDPOINT_ANNOTATION, pathOf, wantsManagedEndpoint } from '../../schemas/control-plane';
 import type { ControlPlane } from '../../schemas/kplane';
 
@@ -17,6 +17,9 @@ export function remedyForSide(code: FindingCode, controlPlane: ControlPlane, fle
     others(users, controlPlane).every((other) => compareAge(controlPlane, other) < 0);
   const hasRival = (users: ControlPlane[]): boolean => others(users, controlPlane).length > 0;
 
+  // Nothing can be resolved while the fleet is cluster-scoped, and so read-only.
+  if (!controlPlane.metadata.namespace && (code === 'ClusterPathShared' || code === 'ReservedClusterPath'))
+    return `${CODES[code].plan.remedy} Do that with kubectl.`;
   if (code === 'ClusterPathShared') {
     const claim = fleet.claims.of(pathOf(controlPlane));
     const holder = fleet.claims.holderFor(controlPlane.metadata);
@@ -24,8 +27,8 @@ export function remedyForSide(code: FindingCode, controlPlane: ControlPlane, fle
     if (!claim.holder) return UNREADABLE_CLAIM;
     if (isFromEarlierNamespace(claim, holder)) return `Do not delete it. ${RELINK_ADVICE}`;
     return isHeldBy(claim, holder)
-      ? 'This one holds the claim on the path, so it stays. Set its deletion policy to Retain. The other one has to go, which a platform admin can see to.'
-      : `Another holds the claim on the path, so this one has to go. ${START_AFRESH}, which gives it a path of its own.`;
+      ? 'This one holds the claim on the path, so it stays unless a platform admin decides otherwise. Set its deletion policy to Retain, and ask an admin to resolve the path, which removes the other one and rotates the credentials.'
+      : 'Another holds the claim on the path, so this one has to go. Ask a platform admin to resolve the path. This one then comes back empty on a path of its own, unless the admin approves a copy of the data, which you can ask for. If you delete it yourself, none of the data comes along.';
   }
   if (code === 'ManagementNamespaceShared') {
     const name = fleet.managementNamespaceOf(controlPlane);
@@ -40,6 +43,8 @@ export function remedyForSide(code: FindingCode, controlPlane: ControlPlane, fle
   }
   if (code !== 'HostnameShared') return undefined;
   const users = fleet.usersOfHostname(fleet.hostOf(controlPlane) ?? '');
+  if (hasRival(fleet.usersOfPath(pathOf(controlPlane))) && hasRival(users))
+    return 'Its cluster path is shared too. Have a platform admin resolve that first, which gives the control plane that leaves a hostname of its own.';
   if (!hasRival(users))
     return 'This one stays. A platform admin has to remove the other route, or give it another hostname.';
   if (isOldest(users))

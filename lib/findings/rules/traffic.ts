@@ -68,7 +68,7 @@ function hazardsOf(controlPlane: ControlPlane, kind: UrlKind, resolution: Resolu
       resolution.entry.via === 'service'
         ? "Use the shared API server's address. If this Service is the shared API server, name it with --shared-api-url."
         : undefined;
-    hazards.push({ code: 'EndpointHostUnknown', message, remedy });
+    hazards.push({ code: 'EndpointHostUnknown', message, remedy, host: hostname });
   }
   if (
     kind === 'external' &&

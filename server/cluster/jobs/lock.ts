@@ -15,6 +15,9 @@ const RENEW_EVERY_MS = 2_000;
 /** A write that is sent within this long of a renewal has ended, one way or another, before the lock can expire. */
 const TRUSTED_FOR_MS = LOCK_MS - DEFAULT_TIMEOUT_MS;
 
+/** The part of a type of job that its lock needs. */
+type Locked = Pick<JobType, 'lock' | 'busy'> & { journal: { record: string } };
+
 /** Whether some process is driving a job of this type right now. */
 export async function isLocked(client: KubeClient, { lock }: JobType): Promise<boolean> {
   const lease = await client.get(LEASES, lock);
@@ -28,11 +31,11 @@ export class JobLock {
 
   private constructor(
     private readonly holder: LeaseHolder,
-    private readonly type: JobType,
+    private readonly type: Locked,
   ) {}
 
   /** Waits out a dead holder, and refuses as soon as the holder shows a sign of life. */
-  static async take(client: KubeClient, type: JobType): Promise<JobLock> {
+  static async take(client: KubeClient, type: Locked): Promise<JobLock> {
     const terms = { holderIdentity: randomUUID(), leaseDurationSeconds: LOCK_MS / 1000 };
     const holder = new LeaseHolder(client, type.lock, terms);
     const taken = (how: string): AppError => new AppError(type.busy, `Another ${type.journal.record} ${how}.`);

@@ -152,7 +152,9 @@ export class Restoration {
     all.delete(keyOf(metadata));
 
     const isCopy = this.source.snapshot.clusterPath !== journal.clusterPath;
-    const { object: saved, reason = present?.left } = isCopy ? forCopy(name, original) : { object: original };
+    const { object: saved, reason = present?.left } = isCopy
+      ? forCopy(name, original, this.source.snapshot)
+      : { object: original };
     if (reason) addLeftOut(journal, item, reason);
     if (!saved || present?.left) return;
     if (present?.isGoing) {

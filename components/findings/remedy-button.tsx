@@ -1,0 +1,74 @@
+import { Check, KeyRound, Split } from 'lucide-react';
+import { use, type ReactNode } from 'react';
+import type { FindingView } from '@/lib/findings/api';
+import { RESERVED_PATHS } from '@/lib/names/cluster-path';
+import { controlPlanePage, withQuery } from '@/lib/paths';
+import { call } from '../api/client';
+import { useReadOnlyDenial } from '../api/denials';
+import { useSession } from '../api/queries';
+import { FixButton } from '../shared/fix-button';
+import { Button } from '../ui/button';
+import { ButtonLink } from '../ui/button-link';
+import { ConfirmDialog } from '../ui/confirm-dialog';
+import { DialogButton } from '../ui/dialog-button';
+import { OpenResolution } from './open-resolution';
+
+const RESOLVABLE: FindingView['code'][] = ['ClusterPathShared', 'ReservedClusterPath', 'ResolutionUnfinished'];
+
+/** What the reader can do about a finding from where they are. */
+export function RemedyButton({ finding }: { finding: FindingView }): ReactNode {
+  const { code, kind, clusterPath = '' } = finding;
+  const isAdmin = useSession().data?.platformAdmin;
+  const denied = useReadOnlyDenial();
+  const open = use(OpenResolution);
+
+  if (isAdmin && RESOLVABLE.includes(code)) {
+    const label = (
+      <>
+        <Split /> Resolve
+      </>
+    );
+    // The dialog is on the Findings page, since the page of a control plane goes when that is evicted.
+    return open ? (
+      <Button denied={denied} onClick={() => open(clusterPath)}>
+        {label}
+      </Button>
+    ) : (
+      <ButtonLink denied={denied} href={withQuery('/findings', { resolve: clusterPath })}>
+        {label}
+      </ButtonLink>
+    );
+  }
+  if (code !== 'CredentialsExposed' && code !== 'CredentialsUnreviewed') return <FixButton finding={finding} />;
+  const isReview = code === 'CredentialsUnreviewed';
+  return (
+    <>
+      {kind === 'ControlPlane' && (
+        <ButtonLink href={`${controlPlanePage(finding)}/access`}>
+          <KeyRound /> {isReview ? 'Review' : 'Rotate'}
+        </ButtonLink>
+      )}
+      {((isReview && kind === 'ControlPlane') || RESERVED_PATHS.includes(clusterPath)) && (
+        <DialogButton denied={denied} dialog={<CloseExposureDialog clusterPath={clusterPath} />}>
+          <Check /> Mark as done
+        </DialogButton>
+      )}
+    </>
+  );
+}
+
+function CloseExposureDialog({ clusterPath }: { clusterPath: string }): ReactNode {
+  return (
+    <ConfirmDialog
+      title={`Confirm that no way into ${clusterPath} is left`}
+      name="done"
+      verb="Mark as done"
+      act={() => call('DELETE /exposures/{clusterPath}', { params: { clusterPath } })}
+    >
+      <p>
+        Planedeck cannot tell who made an account or a binding, so it takes your word. This removes the finding and the
+        list of what was found, and changes nothing inside the control plane.
+      </p>
+    </ConfirmDialog>
+  );
+}

@@ -1,0 +1,50 @@
+import { resolutionRef } from '@/lib/claims/exposure';
+import type { Ref } from '@/lib/kube/object';
+import { CONFIG_MAPS, LEASES } from '@/lib/kube/resources';
+import { RESOLUTION_FORMAT, type ResolutionJournal } from '@/lib/shared-paths/journal';
+import { readRecord, recordMeta, unreadableRecord } from '@/lib/state';
+import { JobLock } from '../cluster/jobs/lock';
+import type { Manager } from '../cluster/manager';
+import { changeRecord } from '../cluster/records';
+import { untilCached } from '../cluster/seen';
+
+/** Stores the journals of unfinished resolutions, and lets one request at a time work on a path. */
+export class ResolutionJournals {
+  constructor(private readonly manager: Manager) {}
+
+  async read(path: string): Promise<ResolutionJournal | undefined> {
+    const record = await this.manager.service.get(CONFIG_MAPS, resolutionRef(path));
+    const journal = record && readRecord(RESOLUTION_FORMAT, record);
+    if (record && !journal) throw unreadableRecord(record.metadata);
+    return journal;
+  }
+
+  save(path: string, journal: ResolutionJournal): Promise<void> {
+    return changeRecord(this.manager.service, RESOLUTION_FORMAT, resolutionRef(path), () => journal);
+  }
+
+  async remove(path: string): Promise<void> {
+    const { service, fleet } = this.manager;
+    await service.delete(CONFIG_MAPS, resolutionRef(path));
+    await untilCached(fleet.exposureRecords, () => !fleet.exposureRecords.get(resolutionRef(path)));
+  }
+
+  /** It waits for the lock of a process that has died, and refuses while another one is at work. */
+  async whileLocked<T>(path: string, work: (lock: JobLock) => Promise<T>): Promise<T> {
+    const { service } = this.manager;
+    const lease = recordMeta({ record: 'resolution-lock', version: '1' }, resolutionRef(path).name);
+    const lock = await JobLock.take(service, { journal: RESOLUTION_FORMAT, lock: lease, busy: 'Conflict' });
+    try {
+      return await work(lock);
+    } finally {
+      await lock.release();
+      await this.removeIfFree(lease).catch(() => undefined);
+    }
+  }
+
+  private async removeIfFree(ref: Ref): Promise<void> {
+    const { service } = this.manager;
+    const lease = await service.get(LEASES, ref);
+    if (lease && !lease.spec?.holderIdentity) await service.delete(LEASES, lease.metadata);
+  }
+}
