@@ -47,6 +47,21 @@ test('an owner protects, restores, deletes and brings back, and a Destroy leaves
   expect(await Promise.all([older, newer].map((ref) => client.get(CONFIG_MAPS, ref)))).not.toContain(undefined);
   await expectUsable(page);
 
+  await card(page, 'Snapshots')
+    .getByRole('button', { name: /^Restore 2/ })
+    .last()
+    .click();
+  await dialog.getByLabel(/^Prune/).check();
+  await expect(dialog).toContainText('This erases the ConfigMap object default/newer.');
+  await client.create(CONFIG_MAPS, { metadata: { namespace: 'default', name: 'newest' } });
+  await confirm('Restore, and remove 1');
+  await expect(dialog).toContainText('Nothing was changed. Read the new plan');
+  await expect(dialog).toContainText('This erases 2 ConfigMap objects (default/newer, default/newest).');
+  await expect(button(dialog, 'Restore, and remove 2')).toBeDisabled();
+  await expectUsable(page);
+  await confirm('Restore, and remove 2');
+  await expect(card(page, 'Restores')).toContainText('0 created, 0 changed, 2 removed');
+
   await button(page, 'Delete').click();
   await confirm('Delete');
   await expect(page.getByRole('main')).toContainText(/Deleted .* by globex-owner. Its data is kept/);
@@ -62,7 +77,7 @@ test('an owner protects, restores, deletes and brings back, and a Destroy leaves
   await confirm('Delete and destroy its data');
   await expect(page.getByText('This control plane has been deleted')).toBeVisible();
   await page.getByRole('link', { name: 'Recently deleted' }).click();
-  await expect(page.getByRole('main')).toContainText('Planedeck keeps 3 snapshots');
+  await expect(page.getByRole('main')).toContainText('Planedeck keeps 4 snapshots');
   await expectUsable(page);
   await page.getByRole('link', { name: 'Clone the latest snapshot' }).click();
   await expect(page.getByRole('main')).toContainText('It is filled from the snapshot');

@@ -5,8 +5,7 @@ import { useRouter } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import type { PreviewRequest } from '@/lib/control-planes/requests';
-import { expiryOutcome } from '@/lib/control-planes/words';
-import { AppError } from '@/lib/errors';
+import { AppError, isAppError } from '@/lib/errors';
 import type { Problem } from '@/lib/guards/problem';
 import { controlPlanePage } from '@/lib/paths';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
@@ -24,6 +23,7 @@ import { Card } from '../ui/card';
 import { Checkbox, Form } from '../ui/field';
 import { binder, fieldError } from '../ui/form';
 import { TextField } from '../ui/labelled-fields';
+import { PlanEffects, useAgreement } from '../ui/plan';
 import { Problems, SuggestedName } from '../ui/problems';
 import { EmptyState, Loaded } from '../ui/states';
 import { RelativeTime } from '../ui/time';
@@ -49,16 +49,18 @@ export function CreatePage(): ReactNode {
     mutationFn: ({ namespace, ...body }: PreviewRequest) =>
       call(`POST ${CP}`, {
         params: { namespace },
-        query: { policy: preview.data?.deletionPolicy.policy },
+        query: { policy: preview.data?.deletionPolicy.policy, confirm: preview.data?.plan?.confirmation },
         body,
       }),
     onSuccess: (row) => router.push(controlPlanePage(row) + (form.first ? '/access?first=true' : '')),
+    onError: async (error): Promise<unknown> => isAppError(error, 'PlanChanged') && preview.refetch(),
   });
 
   // From the moment of creating, the preview would report a collision with the new control plane itself.
   const underWay = create.isPending || create.isSuccess;
   const result = request?.value && !underWay ? preview.data : undefined;
   const problems = result?.problems ?? [];
+  const { isAgreed, field: agreement } = useAgreement(result?.plan);
   const mayNotCreateHere =
     result?.collisionsChecked === false &&
     !problems.some(({ field }) => field === 'namespace') &&
@@ -70,6 +72,7 @@ export function CreatePage(): ReactNode {
   const canSubmit =
     result !== undefined &&
     !preview.isPlaceholderData &&
+    isAgreed &&
     !mayNotCreateHere &&
     !problems.some(({ blocking }) => blocking);
   const edit = (changes: Partial<CreateForm>): void => {
@@ -149,6 +152,8 @@ export function CreatePage(): ReactNode {
             suggestedName={fault ? undefined : result?.suggestedName}
             onTake={(name) => edit({ name })}
           />
+          {result?.plan && result.plan.effects.length > 0 && <PlanEffects plan={result.plan} />}
+          {agreement}
         </Card>
 
         <div className="xl:sticky xl:top-15 xl:row-span-2">
@@ -190,7 +195,7 @@ export function CreatePage(): ReactNode {
               hint={
                 result?.expiresAt ? (
                   <>
-                    It expires <RelativeTime at={result.expiresAt} />. {expiryOutcome(result.deletionPolicy.policy)}
+                    It expires <RelativeTime at={result.expiresAt} />.
                   </>
                 ) : (
                   'Such as 90m, 12h or 30d. Leave it empty, and it stays until someone deletes it.'

@@ -3,12 +3,10 @@ import { compareText } from '@/lib/kube/object';
 import { count, plural } from '@/lib/numbers';
 import type { RestoreView } from '@/lib/snapshots/api';
 import type { Chosen } from '@/lib/snapshots/selection';
-import { describeCounts, describeItem, partsOf } from '@/lib/snapshots/words';
+import { describeCounts, describeItem, hasPassedPlan, partsOf } from '@/lib/snapshots/words';
 import { listSome } from '@/lib/text';
-import { useQuery } from '@tanstack/react-query';
-import { type ReactNode, use, useState } from 'react';
-import { call, callKey, useCall } from '../api/client';
-import { ON_DEMAND } from '../api/queries';
+import { type ReactNode, use, useEffect, useState } from 'react';
+import { call } from '../api/client';
 import { useAction } from '../api/use-action';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Callout } from '../ui/callout';
@@ -17,8 +15,10 @@ import { CloseDialog } from '../ui/dialog-button';
 import { Checkbox } from '../ui/field';
 import { binder } from '../ui/form';
 import { TextField } from '../ui/labelled-fields';
+import { PlanEffects, useAgreement } from '../ui/plan';
 import { Loading } from '../ui/states';
 import { JobReport } from './job-report';
+import { usePreview, useRestore } from './use-restore';
 
 const ACTIONS = { remove: 'To remove', change: 'To change', create: 'To create' };
 
@@ -31,6 +31,8 @@ interface Props {
   isUndo?: boolean;
 }
 
+const isSame = (a: Change, b: Change): boolean => describeItem(a) === describeItem(b);
+
 /** A namespace that goes takes its contents with it. */
 const isWholeNamespace = ({ type, action }: Change): boolean => type === 'namespaces' && action === 'remove';
 
@@ -41,6 +43,8 @@ export function RestoreDialog({ snapshot, scope = {}, isUndo = false }: Props): 
   const [form, setForm] = useState({ prune: isUndo, namespaces: scope.namespaces?.join(', ') ?? '' });
   const [asked, setAsked] = useState(form);
   const [picked, setPicked] = useState<Change[]>([]);
+  const [round, setRound] = useState(0);
+  const close = use(CloseDialog);
   const bind = binder(form, (changes) => setForm({ ...form, ...changes }));
 
   const namespaces = asked.namespaces.split(/[\s,]+/).filter(Boolean);
@@ -50,21 +54,6 @@ export function RestoreDialog({ snapshot, scope = {}, isUndo = false }: Props): 
     namespaces: namespaces.length > 0 ? namespaces : undefined,
     objects: scope.objects,
   };
-  const input = { params, body: { ...body, dryRun: true } };
-  const begun = useQuery({
-    queryKey: callKey(`POST ${CP}/{name}/restores`, input),
-    queryFn: () => call(`POST ${CP}/{name}/restores`, input),
-    ...ON_DEMAND,
-    meta: { follows: 'nothing' },
-  });
-  const followed = useCall(
-    `GET ${CP}/{name}/restores/{id}`,
-    begun.data ? { params: { ...params, ...begun.data } } : null,
-    {
-      refetchInterval: ({ state }) => state.data?.phase === 'Running' && 1_000,
-    },
-  );
-  const preview = followed.data;
   const orNone = <T,>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
   const ticked = {
     namespaces: orNone(picked.flatMap((each) => (isWholeNamespace(each) && each.name) || [])),
@@ -74,24 +63,43 @@ export function RestoreDialog({ snapshot, scope = {}, isUndo = false }: Props): 
       ),
     ),
   };
-  const removals =
-    picked.length > 0 ? picked.filter(({ action }) => action === 'remove').length : (preview?.counts.remove ?? 0);
-  const kept = picked.length - removals;
-  const verb =
-    picked.length === 0
-      ? `${isUndo ? 'Undo' : 'Restore'}${removals > 0 ? `, and remove ${count(removals)}` : ''}`
-      : kept > 0
-        ? `Restore ${plural(kept, 'object')}${removals > 0 ? `, and remove ${count(removals)}` : ''}`
-        : `Remove ${plural(removals, 'object')}`;
+  const isPicking = picked.length > 0;
+  const request = isPicking ? { ...body, ...ticked } : body;
+  const whole = usePreview(params, body, { round });
+  // What follows from the ticked changes is known only from a preview of those alone.
+  const part = usePreview(params, request, { round, isTicked: true, enabled: isPicking });
+  const preview = whole.job;
+  const planned = isPicking ? part.job : preview;
+  const plan = planned?.phase === 'Succeeded' ? planned.plan : undefined;
+  const { isAgreed, field } = useAgreement(plan);
+
+  const removals = plan ? (planned?.counts.remove ?? 0) : 0;
+  const kept = picked.filter(({ action }) => action !== 'remove').length;
+  const andRemove = removals > 0 ? `, and remove ${count(removals)}` : '';
+  const verb = !isPicking
+    ? `${isUndo ? 'Undo' : 'Restore'}${andRemove}`
+    : kept > 0
+      ? `Restore ${plural(kept, 'object')}${andRemove}`
+      : `Remove ${plan ? plural(removals, 'object') : 'objects'}`;
   const restore = useAction({
     title: `Restoring ${name}`,
     mutationFn: () =>
-      call(`POST ${CP}/{name}/restores`, {
-        params,
-        body: picked.length > 0 ? { ...body, ...ticked } : body,
-      }),
-    onSuccess: use(CloseDialog),
+      call(`POST ${CP}/{name}/restores`, { params, body: request, query: { confirm: plan?.confirmation } }),
   });
+
+  // The dialog stays until the job has checked the plan, so that it can show one that has grown.
+  const begun = useRestore(params, restore.data?.id);
+  const [grownFor, setGrownFor] = useState<string>();
+  const isRefused = begun.job?.phase === 'Failed' && !hasPassedPlan(begun.job);
+  if (isRefused && begun.job?.planChanged && grownFor !== begun.job.id) {
+    setGrownFor(begun.job.id);
+    setRound(round + 1);
+  }
+  const hasPassed = begun.job !== undefined && hasPassedPlan(begun.job);
+  useEffect(() => {
+    if (hasPassed) close();
+  }, [hasPassed, close]);
+  const isChecking = restore.isSuccess && !isRefused;
 
   function compare(next: typeof form): void {
     setForm(next);
@@ -99,15 +107,28 @@ export function RestoreDialog({ snapshot, scope = {}, isUndo = false }: Props): 
     setPicked([]);
   }
   const isOutdated = form.namespaces !== asked.namespaces;
-  const error = restore.error ?? begun.error ?? followed.error;
+  const error = restore.error ?? begun.error ?? whole.error ?? (isPicking ? part.error : null);
+  const advice = begun.job?.planChanged ? ' Read the new plan, and confirm again.' : '';
+  const refusal = error?.message ?? (isRefused && `${begun.job?.error}${advice}`);
   return (
     <Dialog
       title={isUndo ? `Undo a restore of ${name}` : `Restore ${name}`}
       verb={isOutdated ? 'Preview' : verb}
-      tone={removals > 0 && !isOutdated ? 'danger' : 'primary'}
-      canSubmit={isOutdated || preview?.phase === 'Succeeded'}
+      tone={field && !isOutdated ? 'danger' : 'primary'}
+      canSubmit={!isChecking && (isOutdated || isAgreed)}
       isBusy={restore.isPending}
-      refusal={error && <Callout tone="bad">{error.message}</Callout>}
+      dismissal={isChecking ? 'Close' : undefined}
+      refusal={
+        refusal ? (
+          <Callout tone="bad">{refusal}</Callout>
+        ) : (
+          isChecking && (
+            <p role="status" className="text-muted">
+              The restore has begun, and is checking its plan. It goes on if you close this.
+            </p>
+          )
+        )
+      }
       onSubmit={() => (isOutdated ? compare(form) : restore.mutate())}
     >
       <p>
@@ -127,6 +148,9 @@ export function RestoreDialog({ snapshot, scope = {}, isUndo = false }: Props): 
       {preview?.phase === 'Succeeded' && !isOutdated && (
         <ChangeList preview={preview} picked={picked} onPick={setPicked} />
       )}
+      {isPicking && !isOutdated && !plan && (part.job ? <JobReport job={part.job} /> : !error && <Loading />)}
+      {plan && !isOutdated && <PlanEffects plan={plan} />}
+      {!isOutdated && field}
     </Dialog>
   );
 }
@@ -165,8 +189,10 @@ function ChangeList({
               {listed.map((change) => (
                 <Checkbox
                   key={describeItem(change)}
-                  value={picked.includes(change)}
-                  onChange={(isOn) => onPick(isOn ? [...picked, change] : picked.filter((each) => each !== change))}
+                  value={picked.some((each) => isSame(each, change))}
+                  onChange={(isOn) =>
+                    onPick(isOn ? [...picked, change] : picked.filter((each) => !isSame(each, change)))
+                  }
                 >
                   <code className="wrap-anywhere">{describeItem(change)}</code>
                   {isWholeNamespace(change) && ', with everything in it'}

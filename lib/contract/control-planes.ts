@@ -58,7 +58,7 @@ export const CONTROL_PLANE_CALLS = {
     body: createRequest,
     query: createQuery,
     status: 201,
-    reply: fleetRowSchema,
+    reply: planned(fleetRowSchema),
   }),
   getControlPlane: call(`GET ${CP}/{name}`, 'Get a control plane', {
     params: controlPlaneParams,

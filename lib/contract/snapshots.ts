@@ -49,6 +49,7 @@ export const SNAPSHOT_CALLS = {
   createRestore: call(`POST ${CP}/{name}/restores`, 'Restore a snapshot, or preview that', {
     params: controlPlaneParams,
     body: restoreRequest,
+    query: planQuery,
     status: 202,
     reply: jobIdSchema,
   }),

@@ -4,6 +4,7 @@ import { URL_KINDS } from '../endpoints/urls';
 import { fleetRowSchema } from '../fleet/api';
 import { problemSchema } from '../guards/problem';
 import { namedObject } from '../named-object';
+import { planSchema } from '../plan/api';
 import { namingSchema } from '../names/api';
 import { explanationSchema } from '../operator/api';
 import { patchEffectSchema } from '../schemas/blueprint-template';
@@ -28,6 +29,8 @@ export const namePreviewSchema = namedObject('NamePreview', {
   yaml: z.string(),
   /** What each of the blueprint's patches did. */
   patches: z.array(patchEffectSchema),
+  /** What the create would do. It is left out where the create would be refused. */
+  plan: planSchema.optional(),
 });
 export type NamePreview = z.infer<typeof namePreviewSchema>;
 

@@ -33,7 +33,7 @@ const createOptions = z
 export const createRequest = z.strictObject({ name: dnsLabel, ...createOptions.shape });
 
 /** Given the policy that a preview showed, a create is refused if a blueprint or a class has since changed it. */
-export const createQuery = z.object({ policy: deletionPolicy.optional() });
+export const createQuery = planQuery.extend({ policy: deletionPolicy.optional() });
 
 /** Takes invalid names too, since saying what is wrong with them is the point. */
 export const previewRequest = createRequest.extend({

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { controlPlaneParams } from '../control-planes/requests';
 import { namedObject } from '../named-object';
+import { planSchema } from '../plan/api';
 import { dnsLabel, namespaceParams, objectName } from '../schemas/fields';
 import { PURPOSES, RESTORE_KINDS } from './journal';
 import { changesShape, reportShape } from './report';
@@ -78,5 +79,9 @@ export const restoreViewSchema = namedObject('Restore', {
   chosen: z.object(selectionShape),
   /** The snapshot that was taken first. Restoring the same choice from it, with `prune`, undoes this restore. */
   undo: z.string().optional(),
+  /** What it does, once it has compared. Send a preview's `plan.confirmation` with the restore, as `confirm`. */
+  plan: planSchema.optional(),
+  /** It failed and changed nothing, since `plan` does more than the one that was confirmed. */
+  planChanged: z.boolean().optional(),
 });
 export type RestoreView = z.infer<typeof restoreViewSchema>;

@@ -88,6 +88,7 @@ export const LEFT_OUT = {
   going: 'They were being deleted.',
   people: 'They give users or groups access, so the copy does not bind those.',
   owner: 'Their owner is not there, so they no longer name it.',
+  newer: 'They were created or changed while the restore ran, so it left them as they are.',
   address: 'Their cluster IP or node port was taken, so they have a new one.',
   volume: "The copy's reclaim policy is Retain, so that it cannot delete the original's disk.",
 };
@@ -130,6 +131,26 @@ function subjectsOf(type: string, object: Content): Subject[] {
   return BINDING_TYPES.includes(type) ? ((object.subjects as Subject[] | undefined) ?? []) : [];
 }
 
+const isAccount = ({ kind, name }: Subject): boolean =>
+  kind === 'ServiceAccount' || /^system:serviceaccounts?(:|$)/.test(name);
+
+/** A role that a binding gives to a user or a group, in the words of a plan. */
+export interface Grant {
+  who: { kind: string; name: string };
+  access: string;
+}
+
+/** Undefined for what is no binding. Service accounts are left out, since they are part of the control plane. */
+export function grantsOf(type: string, object: Content): Grant[] | undefined {
+  if (!BINDING_TYPES.includes(type)) return undefined;
+  const { namespace } = object.metadata;
+  const role = object.roleRef as { kind: string; name: string };
+  const access = `the ${role.kind} ${role.name}${namespace ? ` for the namespace ${namespace}` : ''}`;
+  return subjectsOf(type, object)
+    .filter((subject) => !isAccount(subject))
+    .map(({ kind, name }) => ({ who: { kind, name }, access }));
+}
+
 /**
  * An object as it goes into another control plane, and what was changed for that. On kplane a user's certificate or
  * OIDC token holds in every control plane, so a copied binding would let the original's people in. An account's does not.
@@ -141,9 +162,7 @@ export function forCopy(
 ): { object?: Content; reason?: string } {
   if (withoutCredentials && holdsCredential(type, object)) return { reason: LEFT_OUT.held };
   const subjects = subjectsOf(type, object);
-  const accounts = subjects.filter(
-    ({ kind, name }) => kind === 'ServiceAccount' || /^system:serviceaccounts?(:|$)/.test(name),
-  );
+  const accounts = subjects.filter(isAccount);
   if (accounts.length < subjects.length)
     return { object: accounts.length > 0 ? { ...object, subjects: accounts } : undefined, reason: LEFT_OUT.people };
   const spec = object.spec as { persistentVolumeReclaimPolicy?: string };

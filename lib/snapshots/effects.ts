@@ -1,5 +1,9 @@
+import { keyOf, type Ref } from '../kube/object';
 import type { Effect } from '../plan/api';
+import type { Follower, LiveObject } from './cascade';
+import type { Grant } from './contents';
 import { isRestore, phaseOf, type ContentsJournal, type SnapshotJournal } from './journal';
+import { pushedOutByUndo, UNDO_SNAPSHOTS_KEPT } from './retention';
 
 /** What deleting these snapshots does. `others` are the jobs on their path. A snapshot that failed holds nothing. */
 export function snapshotErasures(snapshots: SnapshotJournal[], others: ContentsJournal[]): Effect[] {
@@ -10,4 +14,59 @@ export function snapshotErasures(snapshots: SnapshotJournal[], others: ContentsJ
       const note = isForUndo ? 'The restore that came after it can then no longer be undone.' : undefined;
       return { type: 'erased', what: 'snapshot', name: id, note };
     });
+}
+
+/** What a comparison of a snapshot with a control plane finds that a restore would do. */
+export interface Differences {
+  /** Their contents differ. An object that differs only in its status or its owners is not among them. */
+  overwritten: LiveObject[];
+  removed: LiveObject[];
+  followers: Follower[];
+  /** Of each binding that is created or overwritten. */
+  rebound: { before: Grant[]; after: Grant[] }[];
+}
+
+const GOES_WITH = {
+  crd: 'Removing a CRD removes all its objects.',
+  namespace: 'Removing a namespace removes everything in it.',
+  owner: 'A garbage collector removes what has lost its owners.',
+};
+
+/** What a restore of this control plane does. `jobs` are those on its path, without the restore's own undo snapshot. */
+export function restoreEffects(differences: Differences, controlPlane: Ref, jobs: ContentsJournal[]): Effect[] {
+  const { overwritten, removed, followers, rebound } = differences;
+  const erasure = (object: LiveObject, more?: Partial<Effect>): Effect => ({
+    type: 'erased',
+    what: `${object.kind} object`,
+    name: keyOf(object),
+    pin: object.uid,
+    ...more,
+  });
+  const beyond = (type: Effect['type'], these: Grant[], those: Grant[]): Effect[] => {
+    const known = new Set(those.map((grant) => JSON.stringify(grant)));
+    return these
+      .filter((grant) => !known.has(JSON.stringify(grant)))
+      .map((grant) => ({ type, what: 'control plane', name: keyOf(controlPlane), ...grant }));
+  };
+  const unbound = [...removed, ...followers.map(({ object }) => object)].flatMap(({ grants = [] }) => grants);
+  return [
+    ...pushedOutByUndo(jobs).map(({ id }): Effect => ({
+      type: 'erased',
+      what: 'snapshot',
+      name: id,
+      note: `Only the latest ${UNDO_SNAPSHOTS_KEPT} snapshots from before a restore are kept.`,
+    })),
+    ...removed.map((object) => erasure(object)),
+    ...followers.map(({ object, goesWith }) =>
+      erasure(object, { note: GOES_WITH[goesWith] + (object.isUnsaved ? ' An undo cannot bring this back.' : '') }),
+    ),
+    ...overwritten.map((object) =>
+      erasure(object, { part: 'current contents', note: 'It writes back what the snapshot holds.' }),
+    ),
+    ...rebound.flatMap(({ before, after }) => [
+      ...beyond('access-gained', after, before),
+      ...beyond('access-lost', before, after),
+    ]),
+    ...beyond('access-lost', unbound, []),
+  ];
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { holderSchema } from '../claims/claim';
 import { jobJournalSchema, journalFormat } from '../jobs/journal';
+import { planSchema } from '../plan/api';
 import type { StoredRecord } from '../state';
 import { changesShape, emptyReport, reportShape } from './report';
 import { selectionShape } from './selection';
@@ -38,6 +39,13 @@ const restoreJournalSchema = contentsJournalSchema.extend({
   chosen: z.object(selectionShape),
   /** The id of the snapshot that is taken first. */
   undo: z.string().optional(),
+  /** The confirmation of the plan that the user was shown. */
+  confirm: z.string().optional(),
+  plan: planSchema.optional(),
+  /** It was refused, since `plan` does more than the one that was confirmed. */
+  planChanged: z.boolean().optional(),
+  /** The moment of the control plane that the plan was made from, once the restore may go ahead. */
+  checked: z.object({ resourceVersion: z.string(), at: z.string() }).optional(),
 });
 
 export type ContentsJournal = z.infer<typeof contentsJournalSchema>;

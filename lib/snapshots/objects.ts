@@ -98,10 +98,10 @@ export function statusText(type: string, { status, metadata }: Content): string 
   return sortedJson(mapObserved(status ?? {}, (observed) => observed === metadata.generation || undefined));
 }
 
-/** Equal for two objects that a restore would not tell apart, their owners aside. */
+/** Equal for two objects that a restore would not tell apart, their status and their owners aside. */
 export function contentText(type: string, object: Content): string {
   const content = { ...writable(type, object), status: undefined };
-  return sortedJson(type === 'services' ? withoutClusterIp(content) : content) + statusText(type, object);
+  return sortedJson(type === 'services' ? withoutClusterIp(content) : content);
 }
 
 /** Whose name a write is made under, so that the tool that wrote the object still owns its fields. */

@@ -7,11 +7,12 @@ const MINUTE = 60_000;
 
 /** On one control plane. Those taken by hand are never removed to make room: one more is refused. */
 export const MOST_MANUAL_SNAPSHOTS = 20;
+export const UNDO_SNAPSHOTS_KEPT = 5;
 
 /** How many of each sort stay on one control plane, and for how long. */
 const KEPT: Record<string, { count: number; ms?: number }> = {
   manual: { count: Infinity },
-  undo: { count: 5 },
+  undo: { count: UNDO_SNAPSHOTS_KEPT },
   last: { count: 3 },
   'snapshot for a clone': { count: 10, ms: 60 * MINUTE },
   'failed snapshot': { count: 3 },
@@ -27,14 +28,15 @@ function sortOf(journal: ContentsJournal): string {
   return journal.purpose === 'clone' ? 'snapshot for a clone' : journal.purpose;
 }
 
+const newestFirst = (journals: ContentsJournal[]): ContentsJournal[] =>
+  journals.toSorted((a, b) => compareText(askedAt(b), askedAt(a)));
+
 /** Which of one path's ended jobs are to go. Without `keep`, as when there is no schedule, no scheduled snapshot does. */
 export function outdatedJobs(
   journals: ContentsJournal[],
   { isDestroyed, keep = Infinity, now }: { isDestroyed: boolean; keep?: number; now: number },
 ): ContentsJournal[] {
-  const ended = journals
-    .filter((each) => phaseOf(each) !== 'Running')
-    .sort((a, b) => compareText(askedAt(b), askedAt(a)));
+  const ended = newestFirst(journals.filter((each) => phaseOf(each) !== 'Running'));
   if (isDestroyed) return ended.filter((each) => !outlivesDestroy(each) || Date.parse(keptUntil(each, now)) < now);
 
   // A run of partial snapshots must not push out the last whole one.
@@ -48,6 +50,14 @@ export function outdatedJobs(
     const age = now - Date.parse(journal.finishedAt ?? askedAt(journal));
     return age > GRACE_MS && (place > count || age > ms);
   });
+}
+
+/** The snapshot that goes once a restore has taken one more to undo with, if the path has as many as it keeps. */
+export function pushedOutByUndo(journals: ContentsJournal[]): ContentsJournal[] {
+  return newestFirst(journals.filter((each) => sortOf(each) === 'undo')).slice(
+    UNDO_SNAPSHOTS_KEPT - 1,
+    UNDO_SNAPSHOTS_KEPT,
+  );
 }
 
 /** After a failure, a daily schedule should not wait a whole day. */

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { isSameRef, keyOf, type Ref } from '../kube/object';
 import { qualifiedName, type Resource } from '../kube/resources';
 import { dnsLabel } from '../schemas/fields';
+import { describeItem, partsOf } from './words';
 
 const word = z.string().min(1).max(253);
 
@@ -17,12 +18,29 @@ export const selectionShape = {
 };
 export type Chosen = z.infer<z.ZodObject<typeof selectionShape>>;
 
+/** What a restore was limited to, and the objects outside that choice which it changed. Its undo takes in both. */
+export interface Undoes {
+  chosen: Chosen;
+  /** As `describeItem` gives them. */
+  beyond: string[];
+}
+
+export function isSameChoice(a: Chosen, b: Chosen): boolean {
+  return partsOf(a).sort().join() === partsOf(b).sort().join();
+}
+
 /** Tells which objects were chosen, and which choices have matched none. */
 export class Chooser {
   readonly isWhole: boolean;
   private readonly unused: Map<unknown, string>;
+  private readonly added: Set<string>;
 
-  constructor(private readonly chosen: Chosen) {
+  /** `added` are further objects, as `describeItem` gives them. */
+  constructor(
+    private readonly chosen: Chosen,
+    added: string[] = [],
+  ) {
+    this.added = new Set(added);
     const { namespaces = [], objects = [] } = chosen;
     this.isWhole = namespaces.length + objects.length === 0;
     this.unused = new Map<unknown, string>([
@@ -40,7 +58,11 @@ export class Chooser {
       ...objects.filter((each) => isSameRef(each, ref) && isNamed(type, each.type)),
     ];
     for (const match of matches) this.unused.delete(match);
-    return matches.length > 0;
+    return matches.length > 0 || this.isAdded({ ...ref, type: qualifiedName(type) });
+  }
+
+  isAdded(item: Ref & { type: string }): boolean {
+    return this.added.has(describeItem(item));
   }
 
   get unmatched(): string[] {

@@ -6,7 +6,7 @@ import { forCopy, LEFT_OUT, reasonToLeave } from './contents';
 import { noRoomReason } from './destroyed';
 import { erasureStep } from './erasure';
 import { parseLossless, stringifyLossless } from './json';
-import { contentText, readdressed, statusFor, writable } from './objects';
+import { readdressed, statusFor, statusText, writable } from './objects';
 import { nextSnapshotAt, outdatedJobs } from './retention';
 import { Chooser } from './selection';
 
@@ -93,8 +93,8 @@ describe('an object', () => {
       };
       const status = statusFor(saved, generation);
       expect(status).toEqual({ observedGeneration: observed, conditions: [{ observedGeneration: observed }] });
-      expect(contentText('widgets.example.com', { metadata: { name: 'a', uid: 'new', generation }, status })).toBe(
-        contentText('widgets.example.com', saved),
+      expect(statusText('widgets.example.com', { metadata: { name: 'a', uid: 'new', generation }, status })).toBe(
+        statusText('widgets.example.com', saved),
       );
     },
   );

@@ -67,7 +67,7 @@ export function snapshotView(journal: SnapshotJournal, home: Holder, fleet: Flee
 }
 
 export function restoreView(journal: RestoreJournal, controlPlane: Ref): RestoreView {
-  const { counts, changes, kind, snapshot, prune, chosen, undo, standing } = journal;
+  const { counts, changes, kind, snapshot, prune, chosen, undo, standing, plan, planChanged } = journal;
   return {
     ...jobView(journal, controlPlane),
     counts,
@@ -77,5 +77,7 @@ export function restoreView(journal: RestoreJournal, controlPlane: Ref): Restore
     prune,
     chosen,
     undo: standing === 'before' ? undefined : undo,
+    plan,
+    planChanged,
   };
 }

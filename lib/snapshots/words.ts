@@ -1,6 +1,6 @@
 import { keyOf } from '../kube/object';
 import { count, plural } from '../numbers';
-import type { JobView } from './api';
+import type { JobView, RestoreView } from './api';
 import type { Changes, Item } from './report';
 import type { Chosen } from './selection';
 
@@ -41,6 +41,9 @@ export const PURPOSE_NAMES = {
 export function outcomeWord({ phase, complete }: JobView): 'Running' | 'Complete' | 'Partial' | 'Failed' {
   return phase !== 'Succeeded' ? phase : complete ? 'Complete' : 'Partial';
 }
+
+/** Whether a restore has found its plan to be the one that was confirmed, and so goes ahead. */
+export const hasPassedPlan = ({ plan, planChanged }: RestoreView): boolean => plan !== undefined && !planChanged;
 
 /** Each choice as `--only` takes it. None means everything. */
 export function partsOf({ namespaces = [], objects = [] }: Chosen): string[] {

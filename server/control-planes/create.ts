@@ -1,12 +1,14 @@
 import type { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
 import { draftControlPlane, isNameCollision, suggestName, type DraftInput } from '@/lib/control-planes/draft';
-import type { createRequest } from '@/lib/control-planes/requests';
+import type { createQuery, createRequest } from '@/lib/control-planes/requests';
 import { AppError, isAppError } from '@/lib/errors';
 import type { FleetRow } from '@/lib/fleet/api';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { rowOf } from '@/lib/fleet/row';
 import { quotaProblems } from '@/lib/guards/quota';
+import type { Planned } from '@/lib/plan/api';
+import { confirmPlan, planOf } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
 import { effectivePolicy } from '@/lib/schemas/control-plane';
 import type { DeletionPolicy } from '@/lib/schemas/enums';
@@ -20,6 +22,7 @@ import { seenIn } from '../cluster/seen';
 import { toAppError } from '../kube/app-error';
 import { isKubeError, isOutage } from '../kube/errors';
 import { createClone } from '../snapshots/clone';
+import { effectsOfCreate } from './create-plan';
 import { addRegistration, checkRegistration, instanceFor } from './from-blueprint';
 import { gatewayApiProblems } from './gateway-api';
 
@@ -27,15 +30,20 @@ export async function createControlPlane(
   { cluster, actor }: Context,
   { namespace }: { namespace: string },
   request: z.infer<typeof createRequest>,
-  expected: { policy?: DeletionPolicy } = {},
-): Promise<FleetRow> {
+  query: z.infer<typeof createQuery> = {},
+): Promise<Planned<FleetRow>> {
   const opened = await cluster.open(actor, permission('create', CONTROL_PLANES, { namespace }), { write: true });
   const platformAdmin = await actor.isPlatformAdmin();
   const { input, registration } = await instanceFor(opened, { ...request, namespace, platformAdmin });
   if (registration) await checkRegistration(opened, registration);
-  const write = (draft: DraftInput, dryRun?: boolean): Promise<ControlPlane> =>
-    create(opened, draft, { ...expected, dryRun });
-  const created = await (input.fromSnapshot ? createClone(opened, input, write) : write(input));
+  let plan = planOf([]);
+  const check = async (object: ControlPlane): Promise<void> => {
+    plan = confirmPlan(await effectsOfCreate(opened, object, input.fromSnapshot), query, input.name);
+  };
+  const write = (draft: DraftInput, dryRun = query.dryRun): Promise<ControlPlane> =>
+    create(opened, draft, { policy: query.policy, dryRun, check });
+  const created = await (input.fromSnapshot ? createClone(opened, input, write, query) : write(input));
+  if (query.dryRun) return { ...rowOf(created, opened.fleet), plan };
   actor.record(...writeEvents(CONTROL_PLANES, undefined, created));
   // From here on its class and its blueprint count as in use.
   await seenIn(opened.fleet.controlPlanes, created);
@@ -47,14 +55,14 @@ export async function createControlPlane(
     });
     actor.record(...writeEvents(REGISTRATIONS, undefined, registration));
   }
-  return rowOf(created, opened.fleet);
+  return { ...rowOf(created, opened.fleet), plan };
 }
 
-/** Creates a control plane as the actor. `policy` is what they expect. */
+/** Creates a control plane as the actor. `policy` is what they expect, and `check` can refuse just before the write. */
 export async function create(
   opened: Opened,
   input: DraftInput,
-  options: { dryRun?: boolean; policy?: DeletionPolicy } = {},
+  options: { dryRun?: boolean; policy?: DeletionPolicy; check?(object: ControlPlane): Promise<void> } = {},
 ): Promise<ControlPlane> {
   const { cluster, actor, fleet } = opened;
   try {
@@ -67,6 +75,7 @@ export async function create(
     }
     // Whatever the API server would refuse, such as a missing namespace or a full quota, is refused before any write.
     const tried = await actor.client.create(CONTROL_PLANES, object, { dryRun: true });
+    await options.check?.(object);
     return options.dryRun ? tried : await claimAndWrite(opened, object, input);
   } catch (error) {
     // In the words of the preview and the tenant's page, where the cache knows as much.

@@ -11,12 +11,14 @@ import { quotaProblems } from '@/lib/guards/quota';
 import { labelFault } from '@/lib/kube/dns';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { NAMESPACES } from '@/lib/kube/resources';
+import { planOf } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
 import { effectivePolicy } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { EXPIRY_ANNOTATION, isProtected } from '@/lib/schemas/lifetime';
 import { visibleClasses } from '../classes/visible';
 import type { Context, Opened, OpenedList } from '../cluster/cluster';
+import { effectsOfCreate } from './create-plan';
 import { instanceFor } from './from-blueprint';
 import { gatewayApiProblems } from './gateway-api';
 
@@ -31,21 +33,25 @@ export async function previewNames({ cluster, actor }: Context, asked: PreviewRe
 
   const request = { ...asked, platformAdmin };
   const refusals: Problem[] = [];
-  const { input, registration, steps } = await instanceFor(opened, request).catch((error: unknown): Instance => {
+  const noteRefusal = (error: unknown): undefined => {
     if (!isAppError(error)) throw error;
     refusals.push(problemOf(error));
-    return { input: request, steps: [] };
-  });
+  };
+  const instance = await instanceFor(opened, request).catch(noteRefusal);
+  const { input = request, registration, steps = [] }: Partial<Instance> = instance ?? {};
   const { object, problems } = draftControlPlane(input, fleet);
+  const found = [
+    ...(collisionsChecked ? await placeProblems(opened, asked.namespace) : []),
+    ...problems,
+    ...gatewayApiProblems(cluster, fleet, object),
+    ...newRegistrationProblems(registration, fleet),
+  ];
+  // The plan of a create that is refused could tell of a path or a tenant that is not the caller's.
+  const isAllowed = collisionsChecked && ![...refusals, ...found].some(({ blocking }) => blocking);
+  const effects = isAllowed ? await effectsOfCreate(opened, object, input.fromSnapshot).catch(noteRefusal) : undefined;
   return {
     ...namesOf(object, fleet),
-    problems: [
-      ...refusals,
-      ...(collisionsChecked ? await placeProblems(opened, asked.namespace) : []),
-      ...problems,
-      ...gatewayApiProblems(cluster, fleet, object),
-      ...newRegistrationProblems(registration, fleet),
-    ],
+    problems: [...refusals, ...found],
     collisionsChecked,
     suggestedName: problems.some(isNameCollision) ? suggestName(input, fleet) : undefined,
     naming: fleet.naming,
@@ -54,6 +60,7 @@ export async function previewNames({ cluster, actor }: Context, asked: PreviewRe
     protected: isProtected(object),
     yaml: [object, ...(registration ? [registration] : [])].map(manifestYaml).join('---\n'),
     patches: effectsOf(steps),
+    plan: effects && planOf(effects, input.name),
   };
 }
 

@@ -10,6 +10,7 @@ import type { List } from '@/lib/schemas/replies';
 import type { Context } from '../cluster/cluster';
 import { openTree } from '../tenants/change';
 import { Tenants } from '../tenants/tenants';
+import { Snapshots } from '../snapshots/snapshots';
 import { Relinker } from './relinker';
 
 export async function previewRelink({ cluster, actor }: Context): Promise<RelinkPlan> {
@@ -47,6 +48,7 @@ export async function relink(
   for (const each of chosen) {
     await relinker.settleClaims(each, { forget });
     if (!forget) await relinker.carryActivity(each);
+    if (!forget && each.earlierUid) await opened.use(Snapshots).relink(each.earlierUid, each.uid);
   }
   await ledger.change(
     chosen.flatMap(({ view, entry }) => [view.name, entry?.parent]),

@@ -4,7 +4,6 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import { CLONING_ANNOTATION } from '@/lib/schemas/lifetime';
 import { newJournal, type RestoreJournal } from '@/lib/snapshots/journal';
 import { noChanges } from '@/lib/snapshots/report';
-import { Chooser } from '@/lib/snapshots/selection';
 import { ClaimKeeper } from '../claims/keeper';
 import type { Opened } from '../cluster/cluster';
 import { isOutage } from '../kube/errors';
@@ -24,25 +23,25 @@ export async function createClone(
   opened: Opened,
   input: DraftInput,
   create: (input: DraftInput, dryRun?: boolean) => Promise<ControlPlane>,
+  { dryRun = false } = {},
 ): Promise<ControlPlane> {
   const { actor, use } = opened;
   const snapshots = use(Snapshots);
   const { snapshot, home } = await usableSnapshot(opened, input.fromSnapshot ?? '', 'fromSnapshot');
   await snapshots.requireCloning();
   const draft = await create(input, true);
-  await checks.run(actor.identity.username, async () =>
-    surveySource(await snapshots.archive(), snapshot, new Chooser({})),
-  );
+  const whole = { clusterPath: pathOf(draft), prune: false, chosen: {} };
+  await checks.run(actor.identity.username, async () => surveySource(await snapshots.archive(), snapshot, whole));
+  if (dryRun) return draft;
 
-  const clusterPath = pathOf(draft);
+  const { clusterPath } = whole;
   const holder = (await use(ClaimKeeper).live(draft)).holderFor(draft.metadata);
   const journal: RestoreJournal = {
     ...newJournal({ clusterPath, holder }, actor.identity.username),
     ...noChanges(),
     kind: 'clone',
     snapshot: snapshot.id,
-    prune: false,
-    chosen: {},
+    ...whole,
   };
   await snapshots.ask(journal);
   const created = await create({

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { holderKey } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import { compareText, keyOf, type Ref } from '@/lib/kube/object';
+import type { PlanQuery } from '@/lib/plan/api';
 import { kubeconfigPermission } from '@/lib/rbac/permissions';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
@@ -91,14 +92,20 @@ export async function getSnapshot(context: Context, place: InNamespace & { id: s
   return snapshotView(snapshot, home, opened.fleet);
 }
 
-export async function createRestore(context: Context, ref: Ref, request: RestoreRequest): Promise<{ id: string }> {
-  const { snapshot, prune = false, dryRun, namespaces, objects } = request;
+export async function createRestore(
+  context: Context,
+  ref: Ref,
+  request: RestoreRequest,
+  query: PlanQuery = {},
+): Promise<{ id: string }> {
+  const { snapshot, prune = false, namespaces, objects } = request;
+  const dryRun = request.dryRun === true || query.dryRun === true;
   const { opened, journal } = await openForJob(context, ref);
   await usableSnapshot(opened, snapshot, 'snapshot');
   const restore: RestoreJournal = {
     ...journal,
     ...noChanges(),
-    ...(dryRun ? { kind: 'preview' } : { kind: 'restore', undo: newJobId() }),
+    ...(dryRun ? { kind: 'preview' } : { kind: 'restore', undo: newJobId(), confirm: query.confirm }),
     snapshot,
     prune,
     chosen: { namespaces, objects },

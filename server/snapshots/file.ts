@@ -3,6 +3,7 @@ import type { Scope } from '@/lib/schemas/crd';
 import type { Content } from '@/lib/snapshots/contents';
 import type { SnapshotJournal } from '@/lib/snapshots/journal';
 import { parseLossless, stringifyLossless } from '@/lib/snapshots/json';
+import type { Undoes } from '@/lib/snapshots/selection';
 import { Archive } from './storage/archive';
 import { snapshotFailure } from './storage/store';
 
@@ -24,27 +25,33 @@ export const fileKey = ({ id, clusterPath }: Named): string => `${clusterPath}/$
 
 const line = (value: unknown): string => `${stringifyLossless(value)}\n`;
 
-export const headerLine = ({ id, clusterPath }: Named): string =>
-  line({ ...HEADER, id, clusterPath, takenAt: new Date().toISOString() });
+export const headerLine = ({ id, clusterPath }: Named, undoes?: Undoes): string =>
+  line({ ...HEADER, id, clusterPath, takenAt: new Date().toISOString(), undoes });
 export const typeLine = ({ group, version, kind, plural, scope }: SavedType): string =>
   line({ type: { group, version, kind, plural, scope } });
 export const objectLine = (type: SavedType, object: Content): string => line({ ...typeMeta(type), ...object });
 export const endLine = ({ objects, skipped, oneMoment }: SnapshotJournal): string =>
   line({ end: { objects, skipped, oneMoment } });
 
-/** Every type comes at least once, also if it has no objects. */
-export async function* readBatches(archive: Archive, snapshot: SnapshotJournal): AsyncIterable<Batch> {
+/** Every type comes at least once, also if it has no objects. `onUndoes` is called before the first. */
+export async function* readBatches(
+  archive: Archive,
+  snapshot: SnapshotJournal,
+  onUndoes?: (undoes: Undoes) => void,
+): AsyncIterable<Batch> {
   if (!snapshot.file) throw snapshotFailure('That snapshot did not succeed, so it has nothing to restore.');
   let batch: Batch | undefined;
   let characters = 0;
   for await (const text of archive.read(fileKey(snapshot), snapshot.file)) {
-    const entry = parseLossless(text) as Partial<Content> & { type?: SavedType; version?: number };
+    const entry = parseLossless(text) as Partial<Content> & { type?: SavedType; version?: number; undoes?: Undoes };
     if (entry.metadata && batch) {
       batch.objects.push(entry as Content);
       characters += text.length;
       if (batch.objects.length < BATCH.objects && characters < BATCH.characters) continue;
     } else if (entry.format === HEADER.format && entry.version !== HEADER.version) {
       throw snapshotFailure(`The snapshot has version ${entry.version} of the format. Upgrade Planedeck to read it.`);
+    } else if (entry.undoes) {
+      onUndoes?.(entry.undoes);
     }
     if (batch) yield batch;
     const type = entry.metadata ? batch?.type : entry.type;

@@ -59,14 +59,23 @@ export function listPages(client: KubeClient, type: Resource, at?: string): Asyn
   })();
 }
 
+/** The resourceVersion that a control plane has reached. */
+export async function latestVersion(client: KubeClient): Promise<string> {
+  const { metadata } = await client.request<Listed>({
+    method: 'GET',
+    path: resourcePath(NAMESPACES),
+    query: { limit: 1 },
+  });
+  return metadata.resourceVersion;
+}
+
 /**
  * Why one type or object failed, for the report. It throws instead if the whole control plane is at fault, which the
  * engine waits out. A tenant's webhook or extension that is down gives the same statuses, so the server itself is asked.
  */
 export async function reasonOf(client: KubeClient, type: string, error: unknown): Promise<string> {
   if (!isKubeError(error) || error.status === 401 || error.status === 429) throw error;
-  if (error.status === 0 || error.status === 403 || error.status >= 500)
-    await client.request({ method: 'GET', path: resourcePath(NAMESPACES), query: { limit: 1 } });
+  if (error.status === 0 || error.status === 403 || error.status >= 500) await latestVersion(client);
   if (error.status === 0 && !/no answer in/.test(error.message)) throw error;
   // A webhook may quote the object that it refuses.
   if (type === 'secrets')

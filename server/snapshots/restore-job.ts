@@ -1,12 +1,17 @@
+import { isShownBy, planOf } from '@/lib/plan/plan';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { CLONE_FAILED, CLONING_ANNOTATION, cloningOf } from '@/lib/schemas/lifetime';
+import { restoreEffects } from '@/lib/snapshots/effects';
 import { newJournal, SNAPSHOT_FORMAT, type RestoreJournal } from '@/lib/snapshots/journal';
 import { emptyReport, noChanges } from '@/lib/snapshots/report';
 import { Chooser } from '@/lib/snapshots/selection';
+import { storedPlan } from '@/lib/snapshots/stored-plan';
 import { listSome } from '@/lib/text';
 import type { StepList } from '../cluster/jobs/job';
 import { ignoring } from '../kube/errors';
 import { ContentsJob } from './job';
+import { latestVersion } from './pages';
+import { emptyComparison, undoesOf } from './restore/comparison';
 import { Restoration } from './restore/restoration';
 import { surveySource, type Source } from './restore/source';
 import { snapshotFailure } from './storage/store';
@@ -17,12 +22,19 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
   readonly procedure: StepList<this> = {
     steps: {
       check: (job) => job.check(),
+      ...(this.journal.kind !== 'clone' && { compare: (job) => job.compare() }),
       ...(this.journal.undo && { 'save-undo': (job) => job.saveUndo() }),
-      [this.journal.kind === 'preview' ? 'compare' : 'restore']: (job: this) => job.restore(),
+      ...(this.journal.kind !== 'preview' && { restore: (job) => job.restore() }),
     },
     closing: { tidy: (job) => job.tidy() },
   };
-  private source?: Source;
+  private surveyed?: Source;
+  private comparison = emptyComparison();
+
+  private get source(): Source {
+    if (!this.surveyed) throw new Error('The snapshot has not been checked.');
+    return this.surveyed;
+  }
 
   protected totalOf(): number {
     return 0;
@@ -48,10 +60,10 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
     const { journal } = this;
     const snapshot = await this.snapshots.read(SNAPSHOT_FORMAT, journal.snapshot);
     if (!snapshot) throw snapshotFailure('The snapshot has been deleted meanwhile.');
-    const chooser = new Chooser(journal.chosen);
-    const source = await surveySource(await this.snapshots.archive(), snapshot, chooser, (objects) =>
+    const source = await surveySource(await this.snapshots.archive(), snapshot, journal, (objects) =>
       this.proceed().then(() => this.advance(objects)),
     );
+    const { chooser } = source;
     const form = journal.chosen.objects
       ? ' Give a type in full, as in statefulsets or StatefulSet, and the namespace of what has one.'
       : '';
@@ -59,10 +71,38 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
     // With prune, that may be the very reason for choosing it.
     if (chooser.unmatched.length > 0 && !journal.prune) throw snapshotFailure(lacking + form);
     if (chooser.unmatched.length > 0) this.note(lacking);
-    this.source = source;
+    this.surveyed = source;
     journal.objects = source.chosenObjects;
     for (const step of journal.steps)
       if (['compare', 'restore'].includes(step.name)) step.total = source.snapshot.objects;
+  }
+
+  /** Works out the plan. A restore goes on only if the plan that was confirmed showed all of it. */
+  private async compare(): Promise<void> {
+    const { journal, source } = this;
+    const comparison = (this.comparison = emptyComparison());
+    const moment = { resourceVersion: '', at: new Date().toISOString() };
+    await this.visit(async (inside) => {
+      moment.resourceVersion = await latestVersion(inside.client);
+      this.clearReport();
+      await new Restoration(this, source, inside, await inside.mapper(), comparison, 'compare').run();
+    }).finally(() => journal.kind === 'restore' && this.clearReport());
+    // An earlier leader has made the plan, and this comparison has kept within it.
+    if (journal.checked) return;
+
+    const others = this.snapshots.on(journal.clusterPath).filter(({ id }) => id !== journal.undo);
+    const effects = restoreEffects(comparison, journal.holder, others);
+    journal.plan = storedPlan(planOf(effects, journal.holder.name));
+    if (journal.kind === 'preview') return void (journal.standing = 'after');
+    if (journal.confirm !== undefined && !isShownBy(journal.confirm, effects)) {
+      journal.planChanged = true;
+      throw snapshotFailure('The restore would now do something that its plan did not show.');
+    }
+    journal.checked = moment;
+  }
+
+  private clearReport(): void {
+    Object.assign(this.journal, emptyReport(), noChanges(), { objects: this.source.chosenObjects });
   }
 
   /** Once only: after an interruption the control plane is half restored, and no longer what is to be gone back to. */
@@ -73,7 +113,7 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
     if (!undo && journal.standing === 'before') {
       undo = { ...newJournal(journal, history[0]?.by ?? ''), id, purpose: 'undo' };
       if (history.length > 2) await this.discard(id);
-      await takeSnapshot(this, undo);
+      await takeSnapshot(this, undo, undoesOf(this.comparison, journal.chosen, this.source.types));
       await this.snapshots.add({
         ...undo,
         phase: 'Succeeded',
@@ -86,16 +126,15 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
 
   private async restore(): Promise<void> {
     const { journal, source } = this;
-    if (!source) throw new Error('The snapshot has not been checked.');
     await this.visit(async (inside) => {
       const live = await inside.mapper();
       // What an earlier try has written is found unchanged by this one.
       if (journal.standing === 'between')
         this.note('It was interrupted and taken up again, so the counts leave out what was done before.');
-      else if (journal.kind !== 'preview') journal.standing = 'between';
-      Object.assign(journal, emptyReport(), noChanges(), { objects: source.chosenObjects });
+      journal.standing = 'between';
+      this.clearReport();
       await this.save();
-      await new Restoration(this, source, inside.client, live).run();
+      await new Restoration(this, source, inside, live, this.comparison, 'restore').run();
     });
     journal.standing = 'after';
   }

@@ -128,6 +128,8 @@ export class SnapshotRunner {
 function outcomeOf(journal: ContentsJournal): string | undefined {
   const how = journal.phase !== 'Succeeded' ? 'failed' : isComplete(journal) ? 'is complete' : 'is partial';
   if (!isRestore(journal)) return isComplete(journal) ? undefined : `reports that the snapshot ${journal.id} ${how}`;
+  if (journal.planChanged)
+    return `refused the restore from the snapshot ${journal.snapshot}, since it would have done more than its plan showed`;
   return journal.kind === 'preview'
     ? undefined
     : `reports that the ${journal.kind} from the snapshot ${journal.snapshot} ${how}`;

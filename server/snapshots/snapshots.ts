@@ -157,6 +157,13 @@ export class Snapshots {
       .filter(({ clusterPath }) => isDestroyed(clusterPath, this.manager.fleet));
   }
 
+  /** A destroyed path has no claim left for its snapshots to follow, so a relink of their namespace hands them over. */
+  async relink(earlierUid: string, namespaceUid: string): Promise<void> {
+    for (const each of this.leftBehind(earlierUid))
+      if (this.manager.fleet.claims.of(each.clusterPath)?.destroyed)
+        await this.change(each, { holder: { ...each.holder, namespaceUid } });
+  }
+
   /** Why this job's control plane cannot have a snapshot now, if it cannot. */
   noRoomFor({ clusterPath, holder }: ContentsJournal): string | undefined {
     return noRoomReason(this.keptOn(clusterPath), this.leftBehind(holder.namespaceUid));

@@ -1,15 +1,15 @@
-import type { KubeObject } from '@/lib/kube/object';
-import { NAMESPACES, qualifiedName, resourcePath } from '@/lib/kube/resources';
+import { qualifiedName } from '@/lib/kube/resources';
 import type { ApiType } from '@/lib/mapper/type';
 import { count } from '@/lib/numbers';
 import { CRD_TYPE, LEFT_OUT, reasonToLeave, savedTypes, type Content } from '@/lib/snapshots/contents';
 import type { SnapshotJournal } from '@/lib/snapshots/journal';
 import { addLeftOut, addSkipped, emptyReport } from '@/lib/snapshots/report';
+import type { Undoes } from '@/lib/snapshots/selection';
 import { isKubeError, isOutage } from '../kube/errors';
 import type { Inside } from '../shared-server/explorer';
 import { endLine, fileKey, headerLine, objectLine, typeLine } from './file';
 import type { Running } from './job';
-import { listPages, reasonOf, type Page } from './pages';
+import { latestVersion, listPages, reasonOf, type Page } from './pages';
 import type { FileFacts } from './storage/archive';
 import { snapshotFailure } from './storage/store';
 
@@ -17,13 +17,13 @@ const MOST_SAVED = { objects: 250_000, characters: 4 * 2 ** 30 };
 const TYPES_AHEAD = 6;
 
 /** Reads a control plane into a snapshot's file, and says in the snapshot's record what that holds. */
-export async function takeSnapshot(job: Running, snapshot: SnapshotJournal): Promise<void> {
+export async function takeSnapshot(job: Running, snapshot: SnapshotJournal, undoes?: Undoes): Promise<void> {
   const refusal = job.snapshots.noRoomFor(snapshot);
   if (refusal) throw snapshotFailure(refusal);
   const archive = await job.snapshots.archive();
   await job.visit(async (inside) => {
     const write = (isPinned: boolean): Promise<FileFacts> =>
-      archive.write(fileKey(snapshot), linesOf(job, inside, snapshot, isPinned));
+      archive.write(fileKey(snapshot), linesOf(job, inside, snapshot, isPinned, undoes));
     // etcd has compacted the moment away, which it does within minutes. Another try would take as long.
     snapshot.file = await write(true).catch((error: unknown) =>
       isKubeError(error, 410) ? write(false) : Promise.reject(error),
@@ -36,14 +36,10 @@ async function* linesOf(
   { client, mapper }: Inside,
   snapshot: SnapshotJournal,
   isPinned: boolean,
+  undoes?: Undoes,
 ): AsyncIterable<string> {
   Object.assign(snapshot, emptyReport(), { oneMoment: isPinned });
-  const latest = await client.request<KubeObject>({
-    method: 'GET',
-    path: resourcePath(NAMESPACES),
-    query: { limit: 1 },
-  });
-  const moment = isPinned ? latest.metadata.resourceVersion : undefined;
+  const moment = isPinned ? await latestVersion(client) : undefined;
   const served = await mapper();
   for (const type of served.unavailable)
     addSkipped(snapshot, { type }, 'This API is not answering, so its types are not known.');
@@ -60,7 +56,7 @@ async function* linesOf(
     return { type, pages: listPages(client, type, isInEtcd ? moment : undefined) };
   };
 
-  yield headerLine(snapshot);
+  yield headerLine(snapshot, undoes);
   let characters = 0;
   const begun = types.splice(0, 1).map(begin);
   for (let next = begun.shift(); next; next = begun.shift()) {

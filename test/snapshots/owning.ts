@@ -179,6 +179,23 @@ describe('owning', () => {
     expect((await stranger.get('/deleted-control-planes?name=half')).body.items).toMatchObject([{ data: 'erased' }]);
   });
 
+  test('a create that takes up retained data says so, and an expiry that would erase it must be confirmed', async () => {
+    const [{ clusterPath }] = (await stranger.get('/retained-data')).body.items;
+    const planOf = async (body) => (await stranger.post(`${cp('team-b')}?dryRun=true`, body)).body.plan;
+    const data = { what: 'cluster path', part: 'data', names: [clusterPath] };
+    expect(await planOf({ name: 'busy' })).toMatchObject({ effects: [] });
+    expect(await planOf({ name: 'heir', clusterPath, reattach: true })).toMatchObject({
+      effects: [{ type: 'taken-over', ...data }],
+    });
+    expect(await planOf({ name: 'busy', deletionPolicy: 'Destroy', expiresIn: 3600 })).toMatchObject({
+      typeToConfirm: 'busy',
+      effects: [
+        { type: 'erased', onDeletion: true, ...data },
+        { type: 'expires', fate: 'erased' },
+      ],
+    });
+  });
+
   test('a namespace that is made again inherits no snapshot', async () => {
     const [id] = (await admin.get(snapshotsIn('team-b'))).body.items
       .filter(({ complete }) => complete)

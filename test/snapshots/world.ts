@@ -40,8 +40,8 @@ export async function ended(path: string, api = admin) {
   return (await api.get(path)).body;
 }
 
-export async function begin(plane, kind: string, body = {}, api = admin) {
-  const reply = await api.post(`${plane.path}/${kind}`, body);
+export async function begin(plane, kind: string, body = {}, api = admin, query = '') {
+  const reply = await api.post(`${plane.path}/${kind}${query}`, body);
   expect([reply.status, reply.body.error]).toEqual([202, undefined]);
   return kind === 'restores'
     ? `${plane.path}/restores/${reply.body.id}`

@@ -53,6 +53,7 @@ export function clientCommands(): Command[] {
       .addOption(
         flag('--from-snapshot <id>', 'make it a copy of this snapshot').argParser(parseNonEmpty).conflicts('from'),
       )
+      .addOption(flag('--yes', 'do not ask, even if it gives people access to data or takes up retained data'))
       .action(onOne(create)),
     asClient('extend', 'put off the expiry of a control plane')
       .argument(...name)

@@ -56,6 +56,7 @@ interface CreateOptions extends ClientOptions, Waiting {
   expiresIn?: number;
   from?: string;
   fromSnapshot?: string;
+  yes?: boolean;
 }
 
 export async function create(name: string, options: CreateOptions): Promise<void> {
@@ -78,7 +79,13 @@ export async function create(name: string, options: CreateOptions): Promise<void
       if (refusal) throw new AppError(refusal.code, refusal.message);
       body.fromSnapshot = await snapshotForClone(connection, source, options.timeout);
     }
-    return call(`POST ${CP}`, { params, body }).then(() => true);
+    const { plan } = await call(`POST ${CP}`, { params, body, query: { dryRun: true } });
+    // An expiry of something new is what the command itself asks for.
+    const yes = options.yes === true || plan.effects.every(({ isNew: isAboutNew }) => isAboutNew);
+    await applyPlan(plan, { question: `Create ${keyOf(params)}?`, yes, isExplicit: true }, (confirmation) =>
+      call(`POST ${CP}`, { params, body, query: { confirm: confirmation } }),
+    );
+    return true;
   }
   const isNew = await make().catch(async (error: unknown) => {
     // Whatever the refusal, since a full quota may be reported before the name is found to be taken.

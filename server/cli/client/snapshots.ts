@@ -10,13 +10,14 @@ import {
   describeCounts,
   describeItem,
   describeProgress,
+  hasPassedPlan,
   outcomeWord,
   partsOf,
   PURPOSE_NAMES,
 } from '@/lib/snapshots/words';
 import { shellWord } from '@/lib/text';
-import { confirm, note, print, table } from '../output';
-import { applyPlan } from '../plan';
+import { note, print, table } from '../output';
+import { applyPlan, showPlan } from '../plan';
 import { type ClientOptions, type Connection, connectToPlanedeck, namespaceOf } from './connection';
 import { poll, type Waiting } from './poll';
 
@@ -92,32 +93,45 @@ export async function restore(name: string, snapshotId: string, options: Restore
   const { prune, only, output, timeout } = options;
   const connection = await connectToPlanedeck(options);
   const params = { namespace: await namespaceOf(connection, options.namespace), name };
-  const start = (dryRun: boolean): Promise<{ id: string }> =>
-    connection.call(`POST ${CP}/{name}/restores`, { params, body: { snapshot: snapshotId, prune, dryRun, ...only } });
+  const start = (query: PlanQuery): Promise<{ id: string }> =>
+    connection.call(`POST ${CP}/{name}/restores`, { params, query, body: { snapshot: snapshotId, prune, ...only } });
 
   const { items } = await connection.call('GET /namespaces/{namespace}/snapshots', { params });
   const origin = items.find(({ id }) => id === snapshotId)?.controlPlane ?? 'a control plane in another tenant';
   // An id says nothing of whose it is, so this slip is easy.
   const slip = origin === name ? '' : `${snapshotId} is a snapshot of ${origin}, not of ${name}.`;
 
+  /** It resolves to the job once that has ended, or with `--no-wait` once it has checked the plan that was confirmed. */
+  async function run(confirm?: string): Promise<RestoreView | { id: string }> {
+    const { id } = await start({ confirm });
+    if (options.wait === false && !confirm) return { id };
+    const job = await awaitRestore(connection, params, id, timeout, { untilPlanned: options.wait === false });
+    if (job.planChanged) throw new AppError('PlanChanged', job.error ?? '', { plan: job.plan });
+    if (!confirm && job.plan && job.undo) showPlan(job.plan);
+    return job.phase === 'Running' ? { id } : job;
+  }
+
+  let restored: RestoreView | { id: string };
   if (options.dryRun || (!options.yes && (process.stdin.isTTY || slip))) {
     // This comes first, since it refuses an id that is no snapshot at all.
-    const preview = await awaitRestore(connection, params, (await start(true)).id, timeout);
-    if (preview.phase === 'Failed') requireComplete(preview, 'The preview');
+    const preview = await awaitRestore(connection, params, (await start({ dryRun: true })).id, timeout);
+    if (preview.phase === 'Failed' || !preview.plan) return requireComplete(preview, 'The preview');
     const words = [...changeLines(preview), `It would leave ${describeCounts(preview.counts)}.`].join('\n');
     if (options.dryRun) print(output, preview, words);
     else note(words);
     remarkOn(preview);
-    if (options.dryRun) return slip ? note(slip) : undefined;
-    await confirm(`${slip} Restore ${keyOf(params)}? A snapshot is taken first, so this can be undone.`.trim(), false, {
-      aside: true,
-    });
+    if (options.dryRun) {
+      showPlan(preview.plan);
+      return slip ? note(slip) : undefined;
+    }
+    const question = `${slip} Restore ${keyOf(params)}? A snapshot is taken first, so this can be undone.`.trim();
+    restored = await applyPlan(preview.plan, { question }, run);
+  } else {
+    // Nobody would read a preview, and a busy control plane changes between a preview and its restore.
+    restored = await run();
+    if (slip) note(slip);
   }
-
-  const { id } = await start(false);
-  if (slip && options.yes) note(slip);
-  if (options.wait === false) return print(output, { id }, `The restore ${id} has begun.`);
-  const restored = await awaitRestore(connection, params, id, timeout);
+  if (!('phase' in restored)) return print(output, restored, `The restore ${restored.id} has begun.`);
   const scope = partsOf(restored.chosen)
     .map((part) => ` --only ${shellWord(part)}`)
     .join('');
@@ -155,10 +169,16 @@ function awaitSnapshot(connection: Connection, place: Place, id: string, timeout
   return awaitJob(connection, place, `the snapshot ${id}`, timeout, look);
 }
 
-function awaitRestore(connection: Connection, place: Place, id: string, timeout: number): Promise<RestoreView> {
-  return awaitJob(connection, place, `the restore ${id}`, timeout, () =>
-    connection.call(`GET ${CP}/{name}/restores/{id}`, { params: { ...place, id } }),
-  );
+function awaitRestore(
+  connection: Connection,
+  place: Place,
+  id: string,
+  timeout: number,
+  { untilPlanned = false } = {},
+): Promise<RestoreView> {
+  const look = (): Promise<RestoreView> =>
+    connection.call(`GET ${CP}/{name}/restores/{id}`, { params: { ...place, id } });
+  return awaitJob(connection, place, `the restore ${id}`, timeout, look, (job) => untilPlanned && hasPassedPlan(job));
 }
 
 function awaitJob<J extends JobView>(
@@ -167,8 +187,10 @@ function awaitJob<J extends JobView>(
   subject: string,
   timeout: number,
   look: () => Promise<J>,
+  isFarEnough: (job: J) => boolean = () => false,
 ): Promise<J> {
-  const stateOf = (job: J): string | undefined => (job.phase === 'Running' ? `${describeProgress(job)}.` : undefined);
+  const stateOf = (job: J): string | undefined =>
+    job.phase === 'Running' && !isFarEnough(job) ? `${describeProgress(job)}.` : undefined;
   return poll({ subject, goal: 'done', timeout, page: `${server}${controlPlanePage(place)}/snapshots`, look, stateOf });
 }
 

@@ -3,9 +3,11 @@ import { sortedJson } from '@/lib/json';
 import { keyOf, refOf, type OwnerReference, type Ref } from '@/lib/kube/object';
 import { NAMESPACES, qualifiedName, resourcePath, type Resource } from '@/lib/kube/resources';
 import { Mapper } from '@/lib/mapper/mapper';
+import type { LiveObject } from '@/lib/snapshots/cascade';
 import {
   CRD_TYPE,
   forCopy,
+  grantsOf,
   isRestoredLast,
   LEFT_OUT,
   reasonToLeave,
@@ -13,24 +15,33 @@ import {
   type Content,
 } from '@/lib/snapshots/contents';
 import type { RestoreJournal } from '@/lib/snapshots/journal';
-import { contentText } from '@/lib/snapshots/objects';
+import { contentText, statusText } from '@/lib/snapshots/objects';
 import { addChange, addLeftOut, addSkipped } from '@/lib/snapshots/report';
 import { Chooser } from '@/lib/snapshots/selection';
+import { describeItem } from '@/lib/snapshots/words';
 import { KubeClient } from '../../kube/client';
 import { isKubeError } from '../../kube/errors';
+import type { Inside } from '../../shared-server/explorer';
 import type { SavedType } from '../file';
 import type { Running } from '../job';
 import { listPages, reasonOf } from '../pages';
+import { CHANGED_SINCE_CHECK, isNewerThanPlan, liveObject, type Comparison } from './comparison';
 import { Owners } from './owners';
+import { Pruning } from './pruning';
 import type { Source } from './source';
 import { Writer } from './writer';
 
 const SERVED_WITHIN_MS = 30_000;
 const UNDELETABLE_NAMESPACES = ['default', 'kube-system', 'kube-public', 'kube-node-lease'];
 
+type Digests = Record<'content' | 'status', string>;
+
 /** What is kept of an object that the control plane has now. */
 interface Present {
-  digest: string;
+  object: LiveObject;
+  digests: Digests;
+  /** It may have changed since the plan was made. */
+  isNewer: boolean;
   owners?: OwnerReference[];
   isGoing?: boolean;
   /** A restore leaves it alone, for this reason. */
@@ -44,33 +55,48 @@ interface Unlinked {
   isCounted: boolean;
 }
 
-const digestOf = (type: string, object: Content): string =>
-  createHash('sha256').update(contentText(type, object)).digest('base64');
+const hash = (text: string): string => createHash('sha256').update(text).digest('base64');
+const digestsOf = (type: string, object: Content): Digests => ({
+  content: hash(contentText(type, object)),
+  status: hash(statusText(type, object)),
+});
 const isSame = (a: OwnerReference[] = [], b: OwnerReference[] = []): boolean => sortedJson(a) === sortedJson(b);
 
-/** One pass over a snapshot that makes a control plane match it. A preview takes the same way, and writes nothing. */
+/**
+ * One pass over a snapshot that makes a control plane match it. A pass that only compares takes the same way, writes
+ * nothing, and fills in the `Comparison`. A pass that restores then keeps to that, unless it fills a new clone.
+ */
 export class Restoration {
   private readonly journal: RestoreJournal;
+  private readonly client: KubeClient;
   private readonly chooser: Chooser;
   private readonly owners: Owners;
-  /** Undefined in a preview. */
+  private readonly pruning: Pruning;
+  /** Undefined while comparing. */
   private readonly writer?: Writer;
   private unlinked: Unlinked[] = [];
-  private readonly surplus: { type: SavedType; refs: Ref[] }[] = [];
+  private readonly surplus: LiveObject[] = [];
+  /** The UIDs of the owners that objects are given in place of theirs, by the UID of each. */
+  private readonly relinked = new Map<string, string[]>();
   private readonly writtenCrds = new Set<string>();
 
   constructor(
     private readonly job: Running<RestoreJournal>,
     private readonly source: Source,
-    private readonly client: KubeClient,
+    inside: Inside,
     private readonly live: Mapper,
+    private readonly comparison: Comparison,
+    pass: 'compare' | 'restore',
   ) {
-    const journal = (this.journal = job.journal);
-    this.chooser = new Chooser(journal.chosen);
-    this.owners = new Owners(client, [...live.preferred(), ...source.types]);
+    this.journal = job.journal;
+    this.client = inside.client;
+    this.chooser = source.chooser;
+    this.owners = new Owners(inside.client, [...live.preferred(), ...source.types]);
+    this.pruning = new Pruning(job, inside, comparison);
     const mayLift = (type: Resource, name: string): boolean =>
-      source.webhooks.has(`${qualifiedName(type)} ${name}`) || (journal.prune && this.chooser.has(type, { name }));
-    if (journal.kind !== 'preview') this.writer = new Writer(job, client, mayLift);
+      source.webhooks.has(`${qualifiedName(type)} ${name}`) ||
+      comparison.removed.some((each) => each.type === qualifiedName(type) && each.name === name);
+    if (pass === 'restore') this.writer = new Writer(job, inside.client, mayLift);
   }
 
   async run(): Promise<void> {
@@ -78,12 +104,12 @@ export class Restoration {
     for (const item of source.snapshot.skipped) addSkipped(journal, item, `The snapshot lacks it. ${item.reason}`);
     let current: { type: SavedType; present?: Map<string, Present> | null } | undefined;
     const leave = async (): Promise<void> => {
-      if (current && journal.prune)
+      if (current && journal.prune && !this.writer)
         this.noteSurplus(
           current.type,
           current.present === undefined ? await this.index(current.type) : current.present,
         );
-      else if (current?.present && qualifiedName(current.type) === 'secrets')
+      else if (!journal.prune && current?.present && qualifiedName(current.type) === 'secrets')
         this.noteNewerReleases(current.type, current.present);
       this.owners.forget();
     };
@@ -109,25 +135,27 @@ export class Restoration {
     }
     await leave();
     await this.settle({ isFinal: true });
+    if (!this.writer) await this.pruning.plan(this.surplus, source, this.relinked);
+    for (const [item, reason] of this.comparison.skipped) addSkipped(journal, item, reason);
   }
 
   /** Null if the type cannot be read, which is then reported. */
   private async index(type: SavedType): Promise<Map<string, Present> | null> {
     const name = qualifiedName(type);
     const present = new Map<string, Present>();
-    const isServed = (): Promise<boolean> =>
-      this.client.request({ method: 'GET', path: resourcePath(type), query: { limit: 1 } }).then(
-        () => true,
-        (error: unknown) => !isKubeError(error, 404),
-      );
-    if (this.writtenCrds.has(name)) await this.job.waitFor(isServed, SERVED_WITHIN_MS, 50);
+    await this.awaitServed(type);
+    // A CRD that is about to be restored may serve the snapshot's version only then, but it has its objects already.
+    const isBeforeCrd = !this.writer && this.comparison.written.has(`${CRD_TYPE} ${name}`) && !this.live.find(type);
+    const served = (isBeforeCrd && this.live.find({ ...type, version: undefined })) || type;
     try {
-      for await (const { items } of listPages(this.client, type)) {
+      for await (const { items } of listPages(this.client, served)) {
         await this.job.proceed();
         for (const object of items) {
           const { ownerReferences: owners, deletionTimestamp } = object.metadata;
           present.set(keyOf(object.metadata), {
-            digest: digestOf(name, object),
+            object: liveObject(type, object),
+            digests: digestsOf(name, object),
+            isNewer: isNewerThanPlan(this.journal, object.metadata),
             owners,
             isGoing: deletionTimestamp !== undefined,
             left: reasonToLeave(name, object),
@@ -135,12 +163,23 @@ export class Restoration {
         }
       }
     } catch (error) {
-      // Its CRD is missing. A preview leaves it so, and otherwise each object's refusal says as much.
+      // Its CRD is missing. A comparison leaves it so, and otherwise each object's refusal says as much.
       if (isKubeError(error, 404)) return present;
-      addSkipped(this.journal, { type: name }, await reasonOf(this.client, name, error));
+      const reason = await reasonOf(this.client, name, error);
+      const { skipped } = this.comparison;
+      if (!skipped.some(([item]) => item.type === name && !item.name)) skipped.push([{ type: name }, reason]);
       return null;
     }
     return present;
+  }
+
+  private async awaitServed(type: SavedType): Promise<void> {
+    const isServed = (): Promise<boolean> =>
+      this.client.request({ method: 'GET', path: resourcePath(type), query: { limit: 1 } }).then(
+        () => true,
+        (error: unknown) => !isKubeError(error, 404),
+      );
+    if (this.writtenCrds.has(qualifiedName(type))) await this.job.waitFor(isServed, SERVED_WITHIN_MS, 50);
   }
 
   private async place(type: SavedType, original: Content, all: Map<string, Present>): Promise<void> {
@@ -165,12 +204,20 @@ export class Restoration {
     // It is only needed, and is there.
     if (present && !this.chooser.has(type, metadata)) return;
 
+    const digests = present && digestsOf(name, saved);
+    if ((!present || present.digests.content !== digests?.content) && !this.mayWrite(name, saved, present)) return;
     const { references, isMissing } = await this.owners.link(metadata, present?.owners);
+    const keepsOwners = isSame(references, present?.owners);
+    if (present && !keepsOwners)
+      this.relinked.set(
+        present.object.uid,
+        references.map(({ uid }) => uid),
+      );
     const action = !present
       ? 'create'
-      : present.digest !== digestOf(name, saved) || !isSame(references, present.owners)
-        ? 'change'
-        : 'unchanged';
+      : keepsOwners && sortedJson(present.digests) === sortedJson(digests)
+        ? 'unchanged'
+        : 'change';
     if (action === 'create') await (writer ? writer.create(type, saved, references) : this.owners.plan(type, metadata));
     if (action === 'change') await writer?.update(type, saved, references);
     if (action !== 'unchanged' && name === CRD_TYPE && writer) this.writtenCrds.add(metadata.name);
@@ -188,6 +235,26 @@ export class Restoration {
     this.unlinked.push({ type, saved: brief, owners: references, isCounted: action !== 'unchanged' });
   }
 
+  /** Whether an object may be created or have its contents replaced. Comparing notes that it will be. */
+  private mayWrite(type: string, saved: Content, present: Present | undefined): boolean {
+    const { journal, comparison, writer } = this;
+    const item = { type, ...saved.metadata };
+    if (writer) {
+      const isPlanned = !present || journal.kind === 'clone' || comparison.written.has(describeItem(item));
+      if (!isPlanned) addLeftOut(journal, item, LEFT_OUT.newer);
+      return isPlanned;
+    }
+    if (present?.isNewer) {
+      comparison.skipped.push([present.object, CHANGED_SINCE_CHECK]);
+      return false;
+    }
+    comparison.written.add(describeItem(item));
+    if (present) comparison.overwritten.push(present.object);
+    const after = grantsOf(type, saved);
+    if (after) comparison.rebound.push({ before: present?.object.grants ?? [], after });
+    return true;
+  }
+
   /** Links what came before its owner, and prunes. */
   private async settle({ isFinal }: { isFinal: boolean }): Promise<void> {
     const waiting = this.unlinked;
@@ -198,13 +265,21 @@ export class Restoration {
       { counted: false },
     );
     if (!this.journal.prune) return;
+    if (this.writer) {
+      const { removed, types } = this.comparison;
+      const due = [...types.values()].filter((type) => isRestoredLast(type) === isFinal);
+      for (const type of due) await this.awaitServed(type);
+      const names = new Set(due.map(qualifiedName));
+      return this.pruning.remove(
+        removed.filter(({ type }) => names.has(type)),
+        this.writer,
+      );
+    }
 
     // A type that the snapshot does not know had no objects then, unless the snapshot could not tell.
     const known = new Set(this.source.types.map(qualifiedName));
     const newer = isFinal || this.source.snapshot.skippedCount > 0 ? [] : savedTypes(this.live.preferred());
     for (const type of newer) if (!known.has(qualifiedName(type))) this.noteSurplus(type, await this.index(type));
-    for (const { type, refs } of this.surplus.splice(0).reverse())
-      await this.job.each(refs, (ref) => this.attempt(type, ref, () => this.prune(type, ref)), { counted: false });
   }
 
   private async relink(entry: Unlinked, isFinal: boolean): Promise<void> {
@@ -225,12 +300,13 @@ export class Restoration {
     const name = qualifiedName(type);
     const { skipped, skippedCount } = this.source.snapshot;
     if (!present || skippedCount > skipped.length || skipped.some((item) => item.type === name)) return;
-    const refs = [...present]
-      .flatMap(([key, { left, isGoing }]) => (left || isGoing ? [] : refOf(key)))
-      .filter(
-        (ref) => this.chooser.has(type, ref) && !(name === 'namespaces' && UNDELETABLE_NAMESPACES.includes(ref.name)),
-      );
-    this.surplus.push({ type, refs });
+    for (const { object, left, isGoing, isNewer } of present.values()) {
+      const isUndeletable = name === NAMESPACES.plural && UNDELETABLE_NAMESPACES.includes(object.name);
+      if (left || isGoing || isUndeletable || !this.chooser.has(type, object)) continue;
+      this.comparison.types.set(name, type);
+      if (isNewer) this.comparison.skipped.push([object, CHANGED_SINCE_CHECK]);
+      else this.surplus.push(object);
+    }
   }
 
   /** Helm goes by its latest record of a release, which without prune is not the one that was restored. */
@@ -240,19 +316,6 @@ export class Restoration {
       this.job.note(
         'Helm has revisions that the snapshot lacks, and will go on showing them as deployed. Prune removes them.',
       );
-  }
-
-  private async prune(type: SavedType, ref: Ref): Promise<void> {
-    const item = { type: qualifiedName(type), ...ref };
-    const isNamespace = item.type === NAMESPACES.plural;
-    // With no namespace controller, what is in it would stay behind.
-    if (isNamespace && !this.chooser.isWhole && !this.journal.chosen.namespaces?.includes(ref.name))
-      return addSkipped(this.journal, item, 'To remove a namespace with what is in it, choose it as a namespace.');
-    const isHeld = await this.writer?.remove(type, ref);
-    if (isNamespace) await this.writer?.awaitDeletion(type, ref);
-    else if (isHeld && item.type !== CRD_TYPE)
-      this.job.note(`Some ${item.type} that were removed stay until their finalizers have gone.`);
-    addChange(this.journal, item, 'remove');
   }
 
   /** A refusal of one object is reported, and the rest go on. */

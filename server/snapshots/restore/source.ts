@@ -1,7 +1,7 @@
 import { qualifiedName } from '@/lib/kube/resources';
 import { CRD_TYPE, WEBHOOK_TYPES } from '@/lib/snapshots/contents';
-import type { SnapshotJournal } from '@/lib/snapshots/journal';
-import { Chooser } from '@/lib/snapshots/selection';
+import type { RestoreJournal, SnapshotJournal } from '@/lib/snapshots/journal';
+import { Chooser, isSameChoice, type Undoes } from '@/lib/snapshots/selection';
 import { readBatches, type Batch, type SavedType } from '../file';
 import { Archive } from '../storage/archive';
 
@@ -9,6 +9,7 @@ import { Archive } from '../storage/archive';
 export interface Source {
   snapshot: SnapshotJournal;
   batches(): AsyncIterable<Batch>;
+  chooser: Chooser;
   types: SavedType[];
   chosenObjects: number;
   /** As `<type> <name>`: the namespaces and CRDs that the chosen objects need. */
@@ -21,15 +22,29 @@ export interface Source {
 export async function surveySource(
   archive: Archive,
   snapshot: SnapshotJournal,
-  chooser: Chooser,
+  { chosen, prune, clusterPath }: Pick<RestoreJournal, 'chosen' | 'prune' | 'clusterPath'>,
   onRead?: (objects: number) => Promise<void>,
 ): Promise<Source> {
   const batches = (): AsyncIterable<Batch> => readBatches(archive, snapshot);
-  const source: Source = { snapshot, batches, types: [], chosenObjects: 0, needed: new Set(), webhooks: new Set() };
-  for await (const { type, objects } of batches()) {
+  const chooser = new Chooser(chosen);
+  const source: Source = {
+    snapshot,
+    batches,
+    chooser,
+    types: [],
+    chosenObjects: 0,
+    needed: new Set(),
+    webhooks: new Set(),
+  };
+  // The same choice with prune is an undo, which must also take back what the restore did outside that choice.
+  const widen = (undoes: Undoes): void => {
+    if (prune && clusterPath === snapshot.clusterPath && isSameChoice(chosen, undoes.chosen))
+      source.chooser = new Chooser(chosen, undoes.beyond);
+  };
+  for await (const { type, objects } of readBatches(archive, snapshot, widen)) {
     const name = qualifiedName(type);
     if (source.types.at(-1) !== type) source.types.push(type);
-    for (const { metadata } of objects.filter((object) => chooser.has(type, object.metadata))) {
+    for (const { metadata } of objects.filter((object) => source.chooser.has(type, object.metadata))) {
       source.chosenObjects++;
       source.needed.add(`${CRD_TYPE} ${name}`).add(`namespaces ${metadata.namespace}`);
       if (WEBHOOK_TYPES.includes(name)) source.webhooks.add(`${name} ${metadata.name}`);

@@ -71,12 +71,11 @@ export class Writer {
     );
   }
 
-  /** Resolves to whether a finalizer holds it. */
-  async remove(type: SavedType, ref: Ref): Promise<boolean> {
+  /** Resolves to whether a finalizer holds it. Another object that has taken its name makes it fail with 409. */
+  async remove(type: SavedType, { uid, ...ref }: Ref & { uid: string }): Promise<boolean> {
     // A Job would otherwise orphan its pods, behind a finalizer that only a garbage collector removes.
-    const left = await this.send('DELETE', resourcePath(type, ref), { propagationPolicy: 'Background' }).catch(
-      ignoring(404),
-    );
+    const options = { propagationPolicy: 'Background', preconditions: { uid } };
+    const left = await this.send('DELETE', resourcePath(type, ref), options).catch(ignoring(404));
     return Boolean(left?.metadata.finalizers?.length);
   }
 
