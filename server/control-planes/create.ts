@@ -1,16 +1,19 @@
 import type { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
+import { isHeldBy } from '@/lib/claims/claim';
 import { draftControlPlane, isNameCollision, suggestName, type DraftInput } from '@/lib/control-planes/draft';
 import type { createQuery, createRequest } from '@/lib/control-planes/requests';
 import { AppError, isAppError } from '@/lib/errors';
 import type { FleetRow } from '@/lib/fleet/api';
+import { emptyPath } from '@/lib/fleet/choose-path';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { rowOf } from '@/lib/fleet/row';
 import { quotaProblems } from '@/lib/guards/quota';
+import { mergePatched } from '@/lib/kube/merge-patch';
 import type { Planned } from '@/lib/plan/api';
 import { confirmPlan, planOf } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
-import { effectivePolicy } from '@/lib/schemas/control-plane';
+import { effectivePolicy, pathOf } from '@/lib/schemas/control-plane';
 import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
@@ -74,7 +77,7 @@ export async function create(
       throw new AppError('Conflict', message, { field: 'policy' });
     }
     // Whatever the API server would refuse, such as a missing namespace or a full quota, is refused before any write.
-    const tried = await actor.client.create(CONTROL_PLANES, object, { dryRun: true });
+    const tried = await tryCreate(opened, object, input);
     await options.check?.(object);
     return options.dryRun ? tried : await claimAndWrite(opened, object, input);
   } catch (error) {
@@ -83,6 +86,16 @@ export async function create(
       refuseOn(quotaProblems(fleet, CONTROL_PLANES, input.namespace).map((found) => ({ ...found, field: undefined })));
     throw withFreeName(error, fleet, input);
   }
+}
+
+/** The webhook lets a tenant reattach data only once the claim is theirs, so until then the trial uses an empty path. */
+async function tryCreate({ actor, fleet }: Opened, object: ControlPlane, input: DraftInput): Promise<ControlPlane> {
+  const onPath = (given: ControlPlane, clusterPath: string): ControlPlane =>
+    mergePatched(given, { spec: { virtual: { clusterPath } } });
+  const path = pathOf(object);
+  const isOwn = isHeldBy(fleet.claims.of(path), fleet.claims.holderFor(object.metadata));
+  const trialPath = input.reattach && !input.platformAdmin && !isOwn ? emptyPath(object.metadata, fleet).value : path;
+  return onPath(await actor.client.create(CONTROL_PLANES, onPath(object, trialPath), { dryRun: true }), path);
 }
 
 async function claimAndWrite({ actor, use }: Opened, object: ControlPlane, input: DraftInput): Promise<ControlPlane> {

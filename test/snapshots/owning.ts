@@ -194,6 +194,8 @@ describe('owning', () => {
         { type: 'expires', fate: 'erased' },
       ],
     });
+    const created = await stranger.post(cp('team-b'), { name: 'heir', clusterPath, reattach: true });
+    expect([created.status, created.body.clusterPath]).toEqual([201, clusterPath]);
   });
 
   test('a namespace that is made again inherits no snapshot', async () => {
