@@ -59,7 +59,7 @@ test('the followers are what a garbage collector would take, pass after pass', (
         ),
       );
       let left = objects.filter(({ uid }) => !removed.includes(uid));
-      for (const _ of objects)
+      for (let pass = 0; pass < objects.length; pass++)
         left = left.filter((each) => each.owners.length === 0 || left.some(({ uid }) => each.owners.includes(uid)));
       const roots = objects.filter(({ uid }) => removed.includes(uid));
       const followers = new Cascade(objects).followersOf(roots).map(({ object }) => object);

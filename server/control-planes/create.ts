@@ -67,7 +67,7 @@ export async function create(
   input: DraftInput,
   options: { dryRun?: boolean; policy?: DeletionPolicy; check?(object: ControlPlane): Promise<void> } = {},
 ): Promise<ControlPlane> {
-  const { cluster, actor, fleet } = opened;
+  const { cluster, fleet } = opened;
   try {
     const { object, problems } = draftControlPlane(input, fleet);
     refuseOn([...problems, ...gatewayApiProblems(cluster, fleet, object)]);
