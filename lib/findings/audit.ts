@@ -64,6 +64,10 @@ export class Audit {
     return findings.filter((finding) => !isInTransit(finding, this.inputs.network));
   }
 
+  leakingPaths(): string[] {
+    return this.leaking.keys();
+  }
+
   leaksAt(path: string): Leak[] {
     const leaks = this.leaking.sorted(path).flatMap((key) => this.entries.get(key)?.leaks ?? []);
     return leaks.filter((leak) => leak.path === path);

@@ -55,6 +55,15 @@ test.each([
   ['a route to the shared server', hijack([BACKEND]), []],
   ['an unknown host', (w) => ready(w, 'a/dev', {}, { externalEndpoint: 'https://k.test' }), ['EndpointHostUnknown']],
   ['an unknown host with no kubeconfig', (w) => w.apply('a/dev', {}, { externalEndpoint: 'https://k.test' }), []],
+  [
+    'a change of the configured address',
+    (w) => [
+      w.create('a/dev', 'starter'),
+      w.reconcile('a/dev'),
+      w.network.configure({ allowedOrigins: [], sharedUrls: { ...URLS, external: 'https://new.test' } }),
+    ],
+    [],
+  ],
   ["another tenant's Registration", borrowing('b/r'), ['CrossNamespaceSecretRef']],
   ["the same tenant's Registration", borrowing('a/r'), []],
 ])('what %s gives away', (_, arrange, codes) => {
@@ -62,6 +71,7 @@ test.each([
   arrange(w);
   const audit = w.audit();
   audit.work(NOW);
+  expect(audit.leakingPaths()).toEqual(codes.length > 0 ? ['dev'] : []);
   expect([...new Set(audit.leaksAt('dev').map(({ code }) => code))]).toEqual(codes);
 });
 

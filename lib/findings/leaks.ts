@@ -3,12 +3,12 @@ import type { ExposureCause } from '../claims/exposure';
 import { pathsNamedBy, URL_KINDS } from '../endpoints/urls';
 import type { Fleet } from '../fleet/fleet';
 import { labelFault } from '../kube/dns';
-import type { Ref } from '../kube/object';
+import { isManagedByPlanedeck, type Ref } from '../kube/object';
 import { RESERVED_PATHS } from '../names/cluster-path';
 import { reachesSharedServer } from '../routing/entry-point';
 import type { Network } from '../routing/network';
 import { requestTo, urlOf } from '../routing/resolution';
-import { pathOf } from '../schemas/control-plane';
+import { pathOf, wantsManagedEndpoint } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
 import { STATE_NAMESPACE } from '../state';
 import type { Observation } from './finding';
@@ -52,9 +52,12 @@ export function leaksOf(
     const intruders = Object.values(resolutions).flatMap((resolution) => resolution.intruders);
     if (intruders.some((rule) => rule.services.length > 0 && !reachesSharedServer(rule, network)))
       leaks.push({ code: 'HostnameShared', path });
+    // An Endpoint that Planedeck keeps names an unknown host only for a moment, after the configured address changes.
+    const endpoint = fleet.endpointOf(controlPlane);
+    const isKept = wantsManagedEndpoint(controlPlane) && endpoint !== undefined && isManagedByPlanedeck(endpoint);
     for (const { code, host } of observations) {
       if (code === 'ManagementNamespaceShared') leaks.push({ code, path });
-      if (code === 'EndpointHostUnknown' && host) leaks.push({ code, path, host });
+      if (code === 'EndpointHostUnknown' && host && !isKept) leaks.push({ code, path, host });
     }
   }
   return leaks.filter((leak) => !labelFault(leak.path));

@@ -38,10 +38,15 @@ export class Exposures {
     // Every replica records what it sees, since a leak may begin and end while none of them leads.
     const queue = new WorkQueue('recording an exposure', (path) => this.reconcile(path), { signal, concurrency: 4 });
     this.auditor.audit.leakChanges.add((leak, stands) => {
-      if (stands) this.noticed.set(leak.path, [...(this.noticed.get(leak.path) ?? []), leak]);
+      // Which hosts are known depends on a replica's flags, so that is left to the leader.
+      if (stands && !leak.host) this.noticed.set(leak.path, [...(this.noticed.get(leak.path) ?? []), leak]);
       queue.add(leak.path);
     });
     observe(fleet.exposureRecords, signal, ({ metadata }) => queue.add(pathOfRecord(metadata)));
+    manager.lead(() => {
+      for (const path of this.auditor.audit.leakingPaths()) queue.add(path);
+      for (const { metadata } of fleet.exposureRecords.values()) queue.add(pathOfRecord(metadata));
+    });
     fleet.destroyedRecords.subscribe((next, previous) => {
       for (const path of changedPaths(next, previous))
         if (fleet.exposureRecords.get(exposureRef(path))) queue.add(path);
@@ -92,8 +97,8 @@ export class Exposures {
       this.noticed.delete(path);
       return exposure && this.remove(record);
     }
-    if (this.noticed.has(path)) return this.recordNoticed(path);
-    if (record && !exposure) return;
+    if (this.noticed.has(path)) return this.recordNoticed(path).then(() => RECHECK_MS);
+    if (!this.manager.isLeader || (record && !exposure)) return;
 
     const { audit } = this.auditor;
     const leaks = audit.leaksAt(path);
