@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { fleetOf, plane, SEEDED, withDestroyed } from '@/test/support/fleet';
+import { exposureRef } from '../claims/exposure';
 import { claimRecord } from '../claims/claim';
 import { guard } from '../guards/guard';
 import { Index, Store } from '../kube/store';
@@ -44,6 +45,7 @@ const OBJECTS = {
     ),
   quotas: named(fc.constant({})),
   destroyedRecords: anyPath.map((path) => withDestroyed(undefined, path)),
+  exposureRecords: anyPath.map((path) => ({ metadata: exposureRef(path) })),
 };
 const writes = fc.array(
   fc.oneof(
