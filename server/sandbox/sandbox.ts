@@ -35,6 +35,7 @@ export interface SandboxOptions {
 }
 
 export interface Sandbox {
+  kubernetes: Kubernetes;
   cluster: Clients;
   /** Ordinary settings: the dashboard does not know that it is in a sandbox. */
   config: Pick<
@@ -122,6 +123,7 @@ export async function startSandbox({
   }));
   const kubeconfig = await kubernetes.saveKubeconfig('admin.kubeconfig', ADMIN_USER, { token: tokenOf(ADMIN_USER) });
   return {
+    kubernetes,
     cluster: clientsFor('sandbox', { server: apiServer.url, caFile: pki.caFile }, { token: tokenOf(SERVICE_USER) }),
     config: {
       naming: OPERATOR_PROFILE,

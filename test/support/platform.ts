@@ -27,6 +27,7 @@ export async function startPlatform() {
 
   const platform = {
     directory,
+    kubernetes: sandbox.kubernetes,
     adminKubeconfig,
     sharedApiUrl,
     adminToken: tokens[ADMIN_USER],
