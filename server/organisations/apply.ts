@@ -121,7 +121,7 @@ export class Application {
       const entry = tree.get(name);
       return entry ? tree.with({ ...entry, declared: true }) : tree;
     });
-    actor.record({ namespace: name, action: `took ${name} over for the Organisation ${this.name}` });
+    actor.record({ namespace: name, action: `took ${name} over for its Organisation` });
   }
 
   private async applyDetails({ name, details }: DeclaredTenant): Promise<void> {

@@ -59,7 +59,7 @@ export class OrganisationReconciler {
   }
 
   private async apply(organisation: Organisation, signal: AbortSignal): Promise<Progress> {
-    const system = systemContext(this.manager, `the Organisation ${organisation.metadata.name}`);
+    const system = systemContext(this.manager, 'its Organisation');
     const wanted = tenantPermission('update');
     const refusal = (await system.actor.can(wanted))
       ? (system.cluster.writeRefusal ?? this.tenants.watch.refusal())
