@@ -166,7 +166,7 @@ export const ACCESS = {
   'POST /migrations/manifests': [401, 403, 403, { body: { defaultNamespace: 'elsewhere' } }],
   'GET /migrations/{id}': [401, 403, 403],
   'POST /migrations/{id}/resume': [401, 403, 403, { body: {} }],
-  'POST /migrations/{id}/rollback': [401, 403, 403],
+  'POST /migrations/{id}/rollback': [401, 403, 403, { body: {} }],
   'POST /migrations/{id}/abandon': [401, 403, 403],
   'GET /migrations/{id}/backup': [401, 403, 403],
   'DELETE /migrations/{id}/backup': [401, 403, 403],

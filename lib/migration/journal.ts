@@ -67,7 +67,7 @@ export function readJournal(record: ConfigMap): Journal {
   const journal = readRecord(JOURNAL_FORMAT, record);
   if (journal && journalRef(journal.id).name === record.metadata.name) return journal;
   const why = hasFormat(record.metadata, JOURNAL_FORMAT)
-    ? 'is damaged. Delete it, and restore from a downloaded backup'
+    ? `is damaged. To abandon it, run "kubectl -n planedeck-system delete configmap ${record.metadata.name}" and "kubectl delete validatingwebhookconfiguration planedeck-migration-freeze --ignore-not-found". That moves nothing and does not start the operator. A downloaded backup can then be restored`
     : 'was written by another release of Planedeck. Use that one';
   throw new AppError('Conflict', `The journal ${record.metadata.name} ${why}.`);
 }
