@@ -131,5 +131,5 @@ test('an admin resolves a shared path, and its keeper reviews what was left insi
   await button(page, 'Mark as done').click();
   await dialog.getByLabel(/to confirm/).fill('done');
   await button(dialog, 'Mark as done').click();
-  await expect(page.getByText('Someone else may have left a way in', { exact: true })).toBeHidden();
+  await expect(page.getByText('Someone else may have read its Secrets or left a way in', { exact: true })).toBeHidden();
 });

@@ -90,6 +90,11 @@ test('an owner searches their own tree, and adds and removes a member', async ({
   await button(page, 'Add a member').click();
   await dialog.getByLabel('Name').fill('<b>guest</b>');
   await expect(dialog).toContainText('gains the role viewer in 3 tenants (acme, acme-payments, acme-search)');
+  // A plan that grows on screen is easily missed, so the first press after that changes nothing.
+  await demo.as('acme-owner').post('/tenants', { name: 'acme-late', parent: 'acme', quota: 1 });
+  await button(dialog, 'Add').click();
+  await expect(dialog).toContainText(/in 4 tenants.*Read the new plan, and confirm again/);
+  await demo.as('acme-owner').delete('/tenants/acme-late');
   await button(dialog, 'Add').click();
   await button(page, 'Remove <b>guest</b>').click();
   await expect(dialog).toContainText('are personal, and end with the role');

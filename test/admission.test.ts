@@ -380,6 +380,8 @@ test('doctor reports each check, and fails for the operator that is not there', 
     'permissions ok',
     'guards ok',
     'shared-server warning',
+    'impersonation warning',
+    'shared-kubeconfig ok',
     'records ok',
   ];
   expect([code, levels(JSON.parse(stdout).items)]).toEqual([1, expected]);

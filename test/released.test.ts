@@ -173,7 +173,9 @@ describe.each(releases.map(({ name }) => name))('what %s', (release) => {
     test('a move that had ended, which can be rolled back', async () => {
       const reply = await api.post(`/migrations/${migrations.moved}/rollback`);
       expect(reply.status, reply.text).toBe(202);
-      await expect.poll(() => migration(migrations.moved)).toMatchObject({ phase: 'RolledBack' });
+      await expect
+        .poll(() => migration(migrations.moved).then(({ phase, error }) => error ?? phase))
+        .toBe('RolledBack');
       await expect
         .poll(async () => (await api.get(cp('acme', 'search'))).body)
         .toMatchObject({ clusterPath: 'search-v2', holdsClaim: true });

@@ -108,7 +108,8 @@ test('the plan says who loses the data, who comes back empty, and who can read w
   const { body } = await admin.post(`${RESOLUTION}?dryRun=true`, REQUEST);
   expect(sentences(body)).toMatch(/takes over the data of the cluster path dev. The claim passes from anvil\/dev to/);
   expect(sentences(body)).toContain(`This takes over the snapshot ${id}`);
-  expect(sentences(body)).toMatch(/The tenant anvil loses access to the data .* It comes back empty/);
+  expect(sentences(body)).toMatch(/The tenant anvil loses access to the data of the cluster path dev/);
+  expect(sentences(body)).toMatch(/^This erases the control plane anvil\/dev. It comes back empty/);
   expect(sentences(body)).toContain(
     'The tenant crucible gains read access to 2 Secret objects (default/password, default/pipeline)',
   );
@@ -202,7 +203,9 @@ test('credentials stay exposed after the cause has gone while Planedeck was stop
   expect(await pressing()).toEqual(['CredentialsExposed anvil/dev']);
   expect(refusal(await admin.delete(`/exposures/${clusterPath}`))[1]).toBe('Conflict');
   expect(await rotate()).not.toHaveProperty('stillExposed');
-  expect([await statusWith(kept), await pressing()]).toEqual([401, []]);
+  // Nothing was left inside, but the Secrets there could be read.
+  expect([await statusWith(kept), await pressing()]).toEqual([401, ['CredentialsUnreviewed anvil/dev']]);
+  expect((await owners.anvil.delete(`/exposures/${clusterPath}`)).status).toBe(200);
 });
 
 test("a control plane that leaves a reserved path loses its token for the shared server's own data", async () => {
@@ -213,5 +216,7 @@ test("a control plane that leaves a reserved path loses its token for the shared
   const { body } = await admin.post('/shared-paths/root/resolution', {});
   expect(body.evicted).toEqual([{ ...squatter, clusterPath: expect.stringMatching(/^crucible-/), copy: false }]);
   expect(await statusWith(kept)).toBe(401);
+  await expect.poll(pressing).toEqual(['CredentialsUnreviewed /root']);
+  expect((await admin.delete('/exposures/root')).status).toBe(200);
   await expect.poll(pressing).toEqual([]);
 });

@@ -1,4 +1,5 @@
 import { skipToken, useQuery } from '@tanstack/react-query';
+import { useState } from 'react';
 import type { z } from 'zod';
 import type { CallInput, ReplyOf, RouteWith } from '@/lib/contract/client';
 import { isAppError } from '@/lib/errors';
@@ -35,18 +36,25 @@ interface Change<View> {
 
 /**
  * Tries a write as a dry run whenever the form changes, and can save it once that has passed. Where the reply has a
- * plan, saving confirms the plan on screen, and a refusal because it has grown brings up the new one.
+ * plan, saving confirms the first plan that was shown for what the form holds. One that grows on screen is easily
+ * missed, so it is refused once with an explanation, and only then confirmed.
  */
 export function useChange<View extends object>(
   wanted: Write<View> | undefined,
   onSaved: (saved: View) => void,
   title?: string,
 ): Change<View> {
+  const key = JSON.stringify(wanted?.key);
+  const [shown, setShown] = useState<{ key: string; plan?: Plan }>();
   const save = useAction({
     title,
     mutationFn: ({ run, plan }: Write<View> & { plan?: Plan }) => run({ confirm: plan?.confirmation }),
     onSuccess: (saved) => onSaved(saved),
-    onError: async (error): Promise<unknown> => isAppError(error, 'PlanChanged') && dryRun.refetch(),
+    async onError(error): Promise<void> {
+      if (!isAppError(error, 'PlanChanged')) return;
+      setShown({ key, plan: error.details.plan });
+      await dryRun.refetch();
+    },
   });
   const isSaving = save.isPending || save.isSuccess;
   const dryRun = useQuery({
@@ -56,14 +64,15 @@ export function useChange<View extends object>(
     ...AS_TYPED,
   });
   const result = wanted && !dryRun.error ? dryRun.data : undefined;
+  if (result && !dryRun.isPlaceholderData && shown?.key !== key) setShown({ key, plan: planIn(result) });
   // A refusal is of what was sent, and says nothing of what the form holds since.
-  const refusal = JSON.stringify(save.variables?.key) === JSON.stringify(wanted?.key) ? save.error : null;
+  const refusal = JSON.stringify(save.variables?.key) === key ? save.error : null;
   return {
     result,
     error: wanted ? (dryRun.error ?? refusal) : null,
     canSave: result !== undefined && !dryRun.isPlaceholderData && !isSaving,
     isSaving,
-    save: () => wanted && save.mutate({ ...wanted, plan: planIn(result) }),
+    save: () => wanted && save.mutate({ ...wanted, plan: shown?.plan }),
   };
 }
 

@@ -173,7 +173,7 @@ function ChangeList({
   return (
     <>
       <p>
-        <span className="font-medium">All of it would leave {describeCounts(counts)}.</span>{' '}
+        <span className="font-medium">Restoring all of it means {describeCounts(counts)}.</span>{' '}
         <span className="text-muted">Tick changes to make only those.</span>
       </p>
       {(['remove', 'change', 'create'] as const).map((action) => {

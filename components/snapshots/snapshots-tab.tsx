@@ -87,15 +87,18 @@ export function SnapshotsTab(): ReactNode {
                 {({ items: all }) => (
                   <ul className="divide-y">
                     {all.length === 0 && <li className="p-4 text-muted">Nothing has been restored here.</li>}
-                    {all.map((restore, index) => (
-                      <RestoreRow
-                        key={restore.id}
-                        restore={restore}
-                        canUndo={items.some(({ id }) => id === restore.undo)}
-                        isLatest={index === 0}
-                        open={setDialog}
-                      />
-                    ))}
+                    {/* One whose plan had grown changed nothing, and was shown again. */}
+                    {all
+                      .filter(({ planChanged }) => !planChanged)
+                      .map((restore, index) => (
+                        <RestoreRow
+                          key={restore.id}
+                          restore={restore}
+                          canUndo={items.some(({ id }) => id === restore.undo)}
+                          isLatest={index === 0}
+                          open={setDialog}
+                        />
+                      ))}
                   </ul>
                 )}
               </Loaded>

@@ -50,6 +50,7 @@ export function lifeEffects(before: WithClass | undefined, after: WithClass, now
     const note = 'The old expiry has passed, so Planedeck waits one more day. Extend it within that day to keep it.';
     return [...effects, { ...expiry, at: dateOf(time === earlier ? now + GRACE_SECONDS * 1000 : time, now), note }];
   }
+  if (time <= now) expiry.note = 'That date has passed, so this happens at once.';
   // A date that the change sets is counted from now. One that was there already must not have come nearer meanwhile.
   return [
     ...effects,

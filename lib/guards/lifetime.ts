@@ -1,5 +1,6 @@
 import { DURATION_RULE, formatDuration } from '../duration';
 import type { Fleet } from '../fleet/fleet';
+import { gitOpsToolOf } from '../kube/gitops';
 import type { KubeObject } from '../kube/object';
 import { plural } from '../numbers';
 import { describeDenial, protectionPermission } from '../rbac/permissions';
@@ -23,7 +24,7 @@ import { problem, type Problem } from './problem';
 /** For clocks that disagree, and the time between working out an expiry and judging it. */
 const SLACK_MS = 60_000;
 
-export const LIFT_PROTECTION = 'An owner can lift the protection on its page.';
+export const LIFT_PROTECTION = 'An owner can lift the protection on its page, or with "planedeck protect --lift".';
 
 const destroys = (object: ControlPlane, fleet: Fleet): boolean =>
   effectivePolicy(object, fleet.classOf(object)).policy === 'Destroy';
@@ -74,7 +75,9 @@ function expiryProblems(object: ControlPlane, fleet: Fleet, previous: ControlPla
     );
   if (expiry > Date.now() - SLACK_MS) return [];
   const fate = destroys(object, fleet) ? 'erases' : 'keeps';
-  const message = `Its expiry has passed, so Planedeck deletes it at once, which ${fate} its data.`;
+  const holder = isProtected(object) ? 'it is protected' : gitOpsToolOf(object) && `${gitOpsToolOf(object)} manages it`;
+  const when = holder ? `will not delete it while ${holder}. It does a day after that has ended` : 'deletes it at once';
+  const message = `Its expiry has passed, so Planedeck ${when}, which ${fate} its data.`;
   return [{ ...problem('Invalid', 'expiresIn', message), blocking: false }];
 }
 

@@ -14,7 +14,6 @@ import { entitlementsOf } from '../tenants/entitlements';
 import { isControlPlane, type Transition } from './layout';
 import type { Survey } from './survey';
 
-const WITH_SNAPSHOTS = 'Snapshots move with their control plane.';
 const GIVEN_A_DAY = 'An expiry that has passed while it was held is put off by a day, so that it can be extended.';
 const HAS_PASSED = 'The expiry has already passed, so extend it first to prevent this.';
 
@@ -45,7 +44,14 @@ export function effectsOf(survey: Survey, { from, to, overwritten = [], held = [
     const itsClass = classOf(after, survey);
     const access = accessChanges(entitled(place), entitled(after.metadata), keyOf(place));
     return [
-      ...access.map((effect) => ({ ...effect, pin: `${path} ${keyOf(after.metadata)}`, note: WITH_SNAPSHOTS })),
+      ...access.map((effect, index) => ({
+        ...effect,
+        pin: `${path} ${keyOf(after.metadata)}`,
+        note:
+          index === 0
+            ? `The contents and the snapshots move to ${after.metadata.namespace ?? 'the cluster scope'}.`
+            : undefined,
+      })),
       // Nothing expires while it is cluster-scoped, so a change of scope sets every expiry going.
       ...(changesScope
         ? expiryEffects(withGrace(named, survey.takenAt), itsClass, GIVEN_A_DAY).filter(() => after.metadata.namespace)

@@ -35,7 +35,8 @@ export function isShownBy(confirmation: string, effects: Effect[]): boolean {
  */
 export function planOf(effects: Effect[], target?: string): Plan {
   const entries = new Map<string, [entry: Omit<PlanEntry, 'count' | 'names'>, names: Set<string>]>();
-  for (const { name, pin: _pin, ...shared } of effects) {
+  for (const { name, ...shared } of effects) {
+    delete shared.pin;
     // Dates that were worked out a moment apart belong in one entry.
     const key = JSON.stringify({ ...shared, at: shared.at?.slice(0, 16) });
     const entry = entries.get(key) ?? [shared, new Set()];

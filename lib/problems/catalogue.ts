@@ -138,9 +138,9 @@ export const CODES = {
     ].join('\n'),
   ),
   CredentialsUnreviewed: warning(
-    'Someone else may have left a way in',
-    'A rotation does not end the accounts, bindings and tokens that were made inside the control plane.',
-    'An owner finds them on its Access tab, under Made inside. Delete those that you do not know, create your own ServiceAccounts again to end their tokens, and change your Secrets. Then mark this as done.',
+    'Someone else may have read its Secrets or left a way in',
+    'A rotation changes none of the Secrets inside the control plane, and does not end the accounts, bindings and tokens that were made there.',
+    'Change your Secrets. An owner finds any accounts and bindings on the Access tab, under Made inside: delete those that you do not know, and create your own ServiceAccounts again to end their tokens. Then mark this as done.',
   ),
   CertificateUntrusted: warning(
     'kubectl does not trust a certificate',

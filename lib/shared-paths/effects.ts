@@ -50,6 +50,7 @@ function handoverEffects({ path, kept, takesClaim, holder }: Resolution, around:
 function evictionEffects(eviction: Eviction, path: string, around: Surroundings, fleet: Fleet): Effect[] {
   const { holder, present, comeback, copy } = eviction;
   const name = keyOf(holder);
+  const isEmptied = comeback !== undefined && !copy;
   const loss: Effect = {
     type: 'access-lost',
     what: 'cluster path',
@@ -57,7 +58,15 @@ function evictionEffects(eviction: Eviction, path: string, around: Surroundings,
     name: path,
     pin: holderKey(holder),
     who: tenantOf(holder),
-    note: `${present ? `${name} is deleted, and its` : `The`} kubeconfigs and tokens ${present ? '' : `of ${name} `}stop working. ${comebackNote(eviction)}`,
+    note: `${present ? `${name} is deleted, and its` : `The`} kubeconfigs and tokens ${present ? '' : `of ${name} `}stop working.${isEmptied ? '' : ` ${comebackNote(eviction)}`}`,
+  };
+  // The shared data stays, but for this tenant all of it is gone.
+  const erasure: Effect = {
+    type: 'erased',
+    what: 'control plane',
+    name,
+    pin: holderKey(holder),
+    note: comebackNote(eviction),
   };
   if (!comeback) return [loss];
   const copied: Effect[] = [
@@ -67,7 +76,7 @@ function evictionEffects(eviction: Eviction, path: string, around: Surroundings,
       name,
       who: tenantOf(holder),
       access: `a copy of all the data at ${path}`,
-      note: 'The copy leaves out bindings of people, and every object that holds a Kubernetes token or a client key.',
+      note: 'It is made from a snapshot, which stays with the keeper. It leaves out bindings of people, and every object that holds a Kubernetes token or a client key.',
     },
     ...accessChanges([], around.entitlementsOf(holder), name),
     ...around.secrets.map((secret): Effect => ({
@@ -79,7 +88,11 @@ function evictionEffects(eviction: Eviction, path: string, around: Surroundings,
       note: `Whoever has admin access to ${name} can read these in the copy.`,
     })),
   ];
-  return [loss, ...(copy ? copied : []), ...lifeEffects(undefined, [comeback.object, fleet.classOf(comeback.object)])];
+  return [
+    loss,
+    ...(copy ? copied : [erasure]),
+    ...lifeEffects(undefined, [comeback.object, fleet.classOf(comeback.object)]),
+  ];
 }
 
 function comebackNote({ present, comeback, copy }: Eviction): string {

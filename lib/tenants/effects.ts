@@ -1,6 +1,6 @@
 import type { Fleet } from '../fleet/fleet';
 import { isVisible, type Visibility } from '../fleet/query';
-import { keyOf } from '../kube/object';
+import { keyOf, type ObjectMeta } from '../kube/object';
 import type { Effect } from '../plan/api';
 import type { TenantDeletion } from './api';
 import type { Entry } from './entry';
@@ -51,9 +51,11 @@ export function adoptionEffects(forest: Forest, fleet: Fleet, [before, after]: [
   ];
 }
 
-/** What stays of a tenant's deleted control planes. */
+/** What a tenant without control planes still has. */
 export interface Remains extends TenantDeletion {
   snapshots: { id: string; keptUntil?: string }[];
+  /** What goes with the namespace, as far as the reader may list it. */
+  objects: { kind: string; metadata: ObjectMeta }[];
 }
 
 /** What deleting a tenant does. Without `remains` it only leaves the tree, and keeps its namespace. */
@@ -63,12 +65,15 @@ export function deletionEffects(forest: Forest, { name, uid }: Entry, remains?: 
   const lost = roleEffects(forest, roleChanges(forest, after, [name]), { tenant: name, visibility: 'all' });
   if (!remains) return lost;
   const notes = {
-    namespace: 'Everything in it goes too, such as its blueprints and Secrets.',
+    namespace: 'Everything in it goes too, including anything that you may not list.',
     data: 'Afterwards only a platform admin can reattach or purge retained data, even if a tenant takes this name again.',
     snapshots: 'Afterwards a snapshot can be used only if a platform admin reattaches the data that it was taken of.',
   };
   return [
     { type: 'erased', what: 'namespace', name, pin: uid, note: notes.namespace },
+    ...remains.objects.map(({ kind, metadata }): Effect => {
+      return { type: 'erased', what: `${kind} object`, name: keyOf(metadata), pin: metadata.uid };
+    }),
     ...lost,
     ...remains.retained.map(({ clusterPath }): Effect => {
       return { type: 'kept', what: 'cluster path', part: 'data', name: clusterPath, note: notes.data };

@@ -71,8 +71,8 @@ export class Exposures {
     const { record, exposure } = now;
     if (!exposure || before.isLeaking || now.isLeaking || exposure.noticedAt !== before.exposure?.noticedAt)
       return false;
-    if (waysIn === 0) await this.remove(record);
-    else await this.write(record, { ...exposure, rotatedAt: new Date().toISOString(), waysIn });
+    // Even with no way in left, its Secrets may have been read, which only an owner can put right.
+    await this.write(record, { ...exposure, rotatedAt: new Date().toISOString(), waysIn });
     return true;
   }
 

@@ -46,6 +46,9 @@ export function effectsOfDeletion(
     name: keyOf(metadata),
     pin: metadata.uid,
   };
-  const note = existing.length === 0 ? 'There are none so far.' : undefined;
+  const note =
+    existing.length > 0
+      ? undefined
+      : `There are none so far${policy === 'Destroy' ? ', so nothing can be recovered unless one is taken first' : ''}.`;
   return [...effects, { ...kept, at: policy === 'Destroy' ? keptUntil({}) : undefined, note }];
 }

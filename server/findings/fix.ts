@@ -34,8 +34,9 @@ export async function applyFix(
   const { clusterPath, annotations, route, grants } = repair;
   const { dryRun } = query;
   const plan = confirmPlan(repairEffects(repair), query);
+  const action = fix === 'ask-for-copy' ? 'asked for a copy of the data at its shared path' : `applied the fix ${fix}`;
   const applied = (objects: KubeObject[]): Planned<FixResult> => {
-    if (!dryRun) actor.record({ namespace: ref.namespace, controlPlane: ref.name, action: `applied the fix ${fix}` });
+    if (!dryRun) actor.record({ namespace: ref.namespace, controlPlane: ref.name, action });
     return { manifest: objects.map(manifestYaml).join('---\n'), plan };
   };
   if (clusterPath || annotations) {

@@ -70,7 +70,8 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
     const lacking = `The snapshot does not hold ${listSome(chooser.unmatched)}.`;
     // With prune, that may be the very reason for choosing it.
     if (chooser.unmatched.length > 0 && !journal.prune) throw snapshotFailure(lacking + form);
-    if (chooser.unmatched.length > 0) this.note(lacking);
+    if (chooser.unmatched.length > 0)
+      this.note(`Prune removes what the snapshot does not hold: ${listSome(chooser.unmatched)}.`);
     this.surveyed = source;
     journal.objects = source.chosenObjects;
     for (const step of journal.steps)

@@ -2,11 +2,12 @@ import type { z } from 'zod';
 import { AppError } from '@/lib/errors';
 import { describeRetained } from '@/lib/findings/retained';
 import type { Ref } from '@/lib/kube/object';
-import { NAMESPACES } from '@/lib/kube/resources';
+import { CONFIG_MAPS, NAMESPACES, SECRETS, type Resource } from '@/lib/kube/resources';
 import { plural } from '@/lib/numbers';
 import type { Planned } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
 import { kubeconfigPermission, permission } from '@/lib/rbac/permissions';
+import { BLUEPRINTS } from '@/lib/schemas/kinds';
 import { isSnapshot } from '@/lib/snapshots/journal';
 import { homeOf, snapshotView } from '@/lib/snapshots/views';
 import type { TenantDeletion } from '@/lib/tenants/api';
@@ -16,6 +17,7 @@ import { tenantPermission } from '@/lib/tenants/kinds';
 import type { deleteTenantQuery } from '@/lib/tenants/requests';
 import type { Tree } from '@/lib/tenants/tree';
 import type { Context } from '../cluster/cluster';
+import { ignoring } from '../kube/errors';
 import { Snapshots } from '../snapshots/snapshots';
 import { eventually, forReader, isEnforced, openTree, refuseDeclared, requireTenant, type OpenedTree } from './change';
 import type { Committed } from './ledger';
@@ -90,7 +92,14 @@ async function remainsOf({ actor, fleet, use }: OpenedTree, { name: namespace, u
       const home = homeOf(journal, fleet);
       return journal.file && home?.namespaceUid === uid ? snapshotView(journal, home, fleet) : [];
     });
-  return { retained, snapshots };
+  const objects = await Promise.all(
+    [BLUEPRINTS, SECRETS, CONFIG_MAPS].map(async (resource: Resource) => {
+      const list = await actor.client.list(resource, { namespace, metadataOnly: true }).catch(ignoring(403, 404));
+      const items = list?.items.filter(({ metadata }) => metadata.name !== 'kube-root-ca.crt') ?? [];
+      return items.map(({ metadata }) => ({ kind: resource.kind, metadata }));
+    }),
+  );
+  return { retained, snapshots, objects: objects.flat() };
 }
 
 /** A control plane created at the last moment would go with the namespace, so its quota is closed before the last look. */

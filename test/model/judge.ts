@@ -5,7 +5,7 @@ const SLACK_MS = 5_000;
 
 /** Everything that was lost, or opened to someone, between two states and is not among `effects`. */
 export function beyondPlan(before, after, effects, people): string[] {
-  const shows = (type, name, test = (_) => true) =>
+  const shows = (type, name, test = () => true) =>
     effects.some((each) => each.type === type && each.names.includes(name) && test(each));
   const planeAt = (state, path) => state.planes.find((each) => each.path === path);
   const expires = ({ key }, by, mustErase) =>
@@ -40,7 +40,7 @@ export function beyondPlan(before, after, effects, people): string[] {
     if (isNearer && !expires(plane, plane.goesAt, plane.destroys)) faults.push(`${plane.key} got an expiry`);
   }
 
-  const gains = (person, name, test = (_) => true) =>
+  const gains = (person, name, test = () => true) =>
     shows('access-gained', name, (each) => (!each.who || each.who.name === person) && test(each));
   for (const [key, rank] of after.roles) {
     const [person, tenant] = key.split(' ');

@@ -26,7 +26,7 @@ const confirming = (path, plan) => withQuery(path, `confirm=${plan.confirmation}
 const at = ({ namespace, name }) => cp(namespace, name);
 
 /** A call that takes `dryRun` and `confirm`. `follow` gets a successful reply. */
-function planned(world: World, person, method, path, body = undefined, follow = async (_) => undefined) {
+function planned(world: World, person, method, path, body = undefined, follow = async () => undefined) {
   const api = world.as(person);
   return {
     label: `${person}: ${method} ${path} ${JSON.stringify(body) ?? ''}`,

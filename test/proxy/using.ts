@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { requestScope } from '@/server/process/request-scope';
 import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { CONFIG_MAPS, resource, SECRETS, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { STATE_NAMESPACE } from '@/lib/state';
@@ -122,7 +123,14 @@ describe('admin access', () => {
     const create = (name) =>
       ask(granted, `${CONFIG}?dryRun=All`, { method: 'POST', headers, body: JSON.stringify({ metadata: { name } }) });
     await create('warm');
-    const calls = vi.spyOn(replica.manager.service, 'revalidate');
+    const { service } = replica.manager;
+    const revalidate = service.revalidate.bind(service);
+    // The monitor of the shared server reads a kubeconfig on its own timer, outside any request.
+    const forRequests = [];
+    const calls = vi.spyOn(service, 'revalidate').mockImplementation((call, ...rest) => {
+      if (requestScope.getStore()) forRequests.push(call.path);
+      return revalidate(call, ...rest);
+    });
     onTestFinished(() => calls.mockRestore());
     for (let index = 0; index < 220; index++) expect((await create(`flood-${index}`)).status).toBe(201);
 
@@ -131,7 +139,7 @@ describe('admin access', () => {
       expect.arrayContaining(['made the admin token flood', 'deleted configmaps/settings in default']),
     );
     const paths = calls.mock.calls.map(([{ path }]) => path);
-    expect(paths.filter((path) => /kubeconfig|claim-|review|controlplanes\//.test(path))).toEqual([]);
+    expect(forRequests.filter((path) => /kubeconfig|claim-|review|controlplanes\//.test(path))).toEqual([]);
     expect(paths.filter((path) => path.includes('kubectl-activity')).length).toBeLessThan(110);
   });
 

@@ -57,7 +57,8 @@ describe('edits', () => {
     ]);
     expect(refusal(await alice.patch(url, { className: 'gold' }))).toEqual([422, 'ClassNotFound', 'className']);
     expect(refusal(await alice.delete(`${url}?policy=Destroy`))).toEqual([409, 'Conflict', 'policy']);
-    expect(refusal(await alice.delete(`${url}?dryRun=true`))).toEqual([422, 'Invalid', 'dryRun']);
+    expect((await alice.delete(`${url}?dryRun=true`)).status).toBe(200);
+    expect(refusal(await alice.delete(`${url}?dryrun=true`))).toEqual([422, 'Invalid', 'dryrun']);
     expect(refusal(await alice.delete(`${url}?uid=another`))).toEqual([409, 'Conflict', 'uid']);
     expect(await cluster.admin.get(CONTROL_PLANES, ref)).toEqual(before);
   });

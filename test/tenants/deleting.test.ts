@@ -47,7 +47,10 @@ describe('deleting', () => {
     await olga.post('/tenants/search/members', { ...user('vera'), role: 'viewer' });
     const { error } = (await olga.delete(`/tenants/search?confirm=${plan.confirmation}`)).body;
     expect([error.code, await names(olga)]).toEqual(['PlanChanged', expect.arrayContaining(['search'])]);
-    expect((await olga.delete(`/tenants/search?confirm=${error.plan.confirmation}`)).status).toBe(200);
+    await olga.post('/namespaces/search/blueprints', { name: 'late', spec: {} });
+    const grown = (await olga.delete(`/tenants/search?confirm=${error.plan.confirmation}`)).body.error.plan;
+    expect(effectsOf(grown)).toContain('erased search/late');
+    expect((await olga.delete(`/tenants/search?confirm=${grown.confirmation}`)).status).toBe(200);
     expect(await names(olga)).not.toContain('search');
     await expect.poll(() => limitIn('acme')).toBe(9);
   });

@@ -89,6 +89,6 @@ function reviewMessage({ waysIn }: Exposure): string {
   const found =
     waysIn === undefined
       ? 'The accounts and bindings inside it could not be listed.'
-      : `It holds ${plural(waysIn, 'object')} that can let someone in.`;
-  return `Its credentials were rotated after someone else had them. ${found}`;
+      : `It holds ${waysIn === 0 ? 'no object' : plural(waysIn, 'object')} that can let someone in.`;
+  return `Its credentials were rotated after someone else had them, and could read its Secrets. ${found}`;
 }

@@ -4,7 +4,12 @@ import { others } from '../../guards/problem';
 import { NAME_LABEL } from '../../kplane';
 import { compareAge } from '../../kube/object';
 import { CODES, type FindingCode } from '../../problems/catalogue';
-import { ENDPOINT_ANNOTATION, pathOf, wantsManagedEndpoint } from '../../schemas/control-plane';
+import {
+  COPY_REQUEST_ANNOTATION,
+  ENDPOINT_ANNOTATION,
+  pathOf,
+  wantsManagedEndpoint,
+} from '../../schemas/control-plane';
 import type { ControlPlane } from '../../schemas/kplane';
 
 export const UNREADABLE_CLAIM = 'Change nothing here. The Status page tells a platform admin how to mend the claim.';
@@ -26,9 +31,10 @@ export function remedyForSide(code: FindingCode, controlPlane: ControlPlane, fle
     if (!claim) return undefined;
     if (!claim.holder) return UNREADABLE_CLAIM;
     if (isFromEarlierNamespace(claim, holder)) return `Do not delete it. ${RELINK_ADVICE}`;
+    const hasAsked = controlPlane.metadata.annotations?.[COPY_REQUEST_ANNOTATION] !== undefined;
     return isHeldBy(claim, holder)
-      ? 'This one holds the claim on the path, so it stays unless a platform admin decides otherwise. Set its deletion policy to Retain, and ask an admin to resolve the path, which removes the other one and rotates the credentials.'
-      : 'Another holds the claim on the path, so this one has to go. Ask a platform admin to resolve the path. This one then comes back empty on a path of its own, unless the admin approves a copy of the data, which you can ask for. If you delete it yourself, none of the data comes along.';
+      ? 'This one holds the claim on the path, so it stays unless a platform admin decides otherwise. Keep its deletion policy at Retain, and ask an admin to resolve the path, which removes the other one and rotates the credentials.'
+      : `Another holds the claim on the path, so this one has to go. Ask a platform admin to resolve the path. This one then comes back empty on a path of its own, unless the admin approves a copy of the data, which you ${hasAsked ? 'have asked' : 'can ask'} for. If you delete it yourself, none of the data comes along.`;
   }
   if (code === 'ManagementNamespaceShared') {
     const name = fleet.managementNamespaceOf(controlPlane);

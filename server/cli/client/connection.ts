@@ -61,7 +61,9 @@ export function connectWith(
           : `Your login has ended. Run "${saved.loginCommand}".`,
       );
     if (response.status === 403 && namespace)
-      note(`Check the namespace "${namespace}": "planedeck list" shows yours. An owner can give you a role there.`);
+      note(
+        `If "${namespace}" is the right namespace, ask an owner there to do this, or to give you a role that can. "planedeck list" shows yours.`,
+      );
     if (response.status < 500 && response.status !== 204 && !response.headers.get('content-type')?.includes('json'))
       throw new AppError(
         'Invalid',

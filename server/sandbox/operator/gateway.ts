@@ -19,13 +19,11 @@ export async function expose(client: KubeClient, controlPlane: ControlPlane, gat
   const exposure = { gateway, hostname: hostname.value };
   const endpoint = unmanaged(buildEndpoint(controlPlane, exposure));
   const route = unmanaged(buildRoute(controlPlane, exposure));
-  const rules = route.spec.rules
-    ?.slice(0, 1)
-    .map(({ matches, filters, backendRefs }) => ({
-      matches,
-      filters: filters?.filter(({ type }) => type === 'URLRewrite'),
-      backendRefs,
-    }));
+  const rules = route.spec.rules?.slice(0, 1).map(({ matches, filters, backendRefs }) => ({
+    matches,
+    filters: filters?.filter(({ type }) => type === 'URLRewrite'),
+    backendRefs,
+  }));
   await client.create(ENDPOINTS, endpoint).catch(ignoring(409));
   await client.create(HTTP_ROUTES, { ...route, spec: { ...route.spec, rules } }).catch(ignoring(409));
   await client.patch(CONTROL_PLANES, metadata, { spec: { endpointRef: { name: endpoint.metadata.name } } });
