@@ -2,7 +2,14 @@ import { expect, test } from 'vitest';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '../schemas/kinds';
 import { buildRecord } from '../state';
 import { writeEvents } from './changes';
-import { ACTIVITY_CAP, ACTIVITY_FORMAT, appendActivity, newestFirst, readActivity } from './record';
+import {
+  ACTIVITY_CAP,
+  ACTIVITY_FORMAT,
+  appendActivity,
+  newestFirst,
+  readActivity,
+  withoutOtherTenants,
+} from './record';
 
 const dev = (spec = {}, metadata = {}) => ({ metadata: { namespace: 'a', name: 'dev', ...metadata }, spec });
 const lines = (...write) =>
@@ -67,4 +74,14 @@ test('the record keeps the newest, and fits a ConfigMap whatever it is given', (
   const record = buildRecord(ACTIVITY_FORMAT, 'x', appendActivity([], added));
   expect(Buffer.byteLength(record.data.entries)).toBeLessThan(1_000_000);
   expect([readActivity(record).length, readActivity(record)[0].at]).toEqual([ACTIVITY_CAP, '299']);
+});
+
+test.each([
+  ['POST /namespaces/theirs/control-planes/dev/move', 'POST /namespaces/…/control-planes/dev/move'],
+  ['POST /tenants/theirs/adopt', 'POST /tenants/…/adopt'],
+  ['the Organisation theirs', 'the Organisation …'],
+  ['POST /namespaces/here/control-planes', 'POST /namespaces/here/control-planes'],
+  ['DELETE /tenants/mine', 'DELETE /tenants/mine'],
+])('the request %s names no tenant that its reader cannot see', (request, shown) => {
+  expect(withoutOtherTenants({ namespace: 'here', request }, new Set(['mine'])).request).toBe(shown);
 });

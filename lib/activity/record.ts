@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isVisible, type Visibility } from '../fleet/query';
 import type { ConfigMap } from '../kube/core';
 import { compareText, type Ref } from '../kube/object';
 import { namedObject } from '../named-object';
@@ -122,4 +123,17 @@ export function* newestFirst(records: ActivityEntry[][]): Generator<ActivityEntr
     yield entry;
     waiting.splice(waiting.findLastIndex((other) => byAge(other, rest) <= 0) + 1, 0, rest);
   }
+}
+
+/**
+ * An entry for a reader who may not know of other tenants. One request can leave entries in several, as a move does,
+ * and its route names the one that it was sent to.
+ */
+export function withoutOtherTenants(entry: ActivityEntry, visibility: Visibility): ActivityEntry {
+  const request = entry.request.replace(
+    /(\/namespaces\/|\/tenants\/|^the Organisation )([^/]+)/,
+    (whole, start: string, name: string) =>
+      name === entry.namespace || isVisible(visibility, name) ? whole : `${start}…`,
+  );
+  return { ...entry, request };
 }

@@ -1,5 +1,5 @@
 import { permissionsFor } from '@/lib/access/levels';
-import { mergeSources, type ActivityEntry, type ActivitySource } from '@/lib/activity/record';
+import { mergeSources, withoutOtherTenants, type ActivityEntry, type ActivitySource } from '@/lib/activity/record';
 import type { ActivityQuery } from '@/lib/activity/requests';
 import { ROLE_BINDINGS } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
@@ -23,7 +23,12 @@ export async function listActivity(context: Context, query: ActivityQuery): Prom
     }
     return items;
   }
-  return { items: mergeSources(...(await Promise.all([from('planedeck'), from('kubectl')])), limit) };
+  const [own, kubectl, visibility] = await Promise.all([
+    from('planedeck'),
+    from('kubectl'),
+    context.actor.visibility(),
+  ]);
+  return { items: mergeSources(own, kubectl, limit).map((entry) => withoutOtherTenants(entry, visibility)) };
 }
 
 async function maySee(
