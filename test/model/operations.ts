@@ -327,7 +327,8 @@ export const OPERATIONS = {
   'bind a role by hand': [
     2,
     (world: World) => {
-      const [person, namespace, role] = [world.pick(PEOPLE), world.pick(world.state.tenants), world.pick(ROLES)];
+      const namespace = world.pick([...world.parents.values(), world.pick(world.state.tenants)]);
+      const [person, role] = [world.pick(PEOPLE), world.pick(ROLES)];
       const marks = world.pick([
         { labels: { 'app.kubernetes.io/managed-by': 'Helm' }, annotations: { 'meta.helm.sh/release-name': 'app' } },
         { annotations: { 'propagate.hnc.x-k8s.io/none': 'true' } },
@@ -424,4 +425,17 @@ export const RIVALS = {
   move: ['set a member'],
   clone: ['set a member'],
   'roll back': ['set a member', 'set a quota'],
+};
+
+/** What often comes next. Most faults need a few particular steps in a row, which blind chance seldom takes. */
+export const SEQUELS = {
+  create: ['write a ConfigMap', 'write a Widget'],
+  'write a ConfigMap': ['snapshot', 'restore', 'protect'],
+  'write a Widget': ['restore', 'snapshot', 'protect'],
+  snapshot: ['write a Widget', 'write a ConfigMap', 'clone'],
+  protect: ['set the expiry'],
+  'set the expiry': ['change in bulk', 'unprotect', 'import a copy'],
+  'bind a role by hand': ['apply the export for Git'],
+  delete: ['bring back', 'purge'],
+  move: ['roll back', 'set a quota', 'delete a project'],
 };

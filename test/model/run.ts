@@ -1,4 +1,4 @@
-import { OPERATIONS, RIVALS } from './operations';
+import { OPERATIONS, RIVALS, SEQUELS } from './operations';
 import { World } from './world';
 
 const BAG = Object.entries(OPERATIONS).flatMap(([name, [weight]]) => Array(weight).fill(name));
@@ -8,7 +8,11 @@ export async function runModel(seed: number, operations: number) {
   const world = new World(seed);
   try {
     await world.start();
-    for (let done = 0; done < operations;) if (await attempt(world, world.pick(BAG), true)) done++;
+    for (let done = 0, last = ''; done < operations;) {
+      const name = world.pick((world.roll(4) > 0 && SEQUELS[last]) || BAG);
+      last = (await attempt(world, name, true)) ? name : '';
+      if (last) done++;
+    }
     return world.tally;
   } finally {
     await world.platform?.stop();
@@ -35,7 +39,7 @@ async function attempt(world: World, name: string, mayBeInterrupted = false) {
     world.count(`${name}: refused`);
     return true;
   }
-  if (mayBeInterrupted && world.roll(2) === 0) await attempt(world, world.pick(RIVALS[name] ?? BAG));
+  if (mayBeInterrupted && world.roll(RIVALS[name] ? 2 : 6) === 0) await attempt(world, world.pick(RIVALS[name] ?? BAG));
   await world.step(`Confirm, ${operation.label}`, async () => {
     const { status, body } = await operation.apply(plan);
     const isRefused = status >= 300;
