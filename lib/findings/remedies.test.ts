@@ -123,7 +123,7 @@ const REMEDIES = {
     [
       'the holder',
       onePath(DEV, 'b/dev'),
-      /it stays.* Set its deletion policy to Retain.* resolve the path/,
+      /it stays.* Keep its deletion policy at Retain.* resolve the path/,
       both((w) => w.user.edit(DEV, { deletionPolicy: 'Retain' }), resolve()),
       resolve({ keeper: meta('b/dev') }),
     ],
