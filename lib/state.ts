@@ -1,5 +1,6 @@
-import type { ZodType } from 'zod';
+import { z, type ZodType } from 'zod';
 import { AppError } from './errors';
+import { byteLength } from './fit';
 import type { ConfigMap } from './kube/core';
 import { keyOf, MANAGED_BY, type ObjectMeta, type Ref } from './kube/object';
 
@@ -8,11 +9,17 @@ export const STATE_NAMESPACE = 'planedeck-system';
 
 export const RECORD_LABEL = 'planedeck.dev/record';
 const VERSION_ANNOTATION = 'planedeck.dev/format-version';
+/** What the API server accepts in one ConfigMap or Secret. */
+const MAX_RECORD_BYTES = 1024 * 1024;
 
 /** A kind of stored record, and the version of its format that this release writes. */
 export interface RecordFormat {
   record: string;
   version: string;
+  /** What a record's name begins with, if that is not the kind. */
+  prefix?: string;
+  /** It is kept in a Secret, and not in a ConfigMap. */
+  isSecret?: boolean;
 }
 
 /** A record with content, which is kept in the `data` of a ConfigMap or a Secret. */
@@ -20,10 +27,26 @@ export interface StoredRecord<T> extends RecordFormat {
   /** From `data` to the content. */
   schema: ZodType<T>;
   encode(content: T): Record<string, string>;
+  /** Cuts or drops what may be lost, before each write. Content that guards data has no `fit`, and is refused instead. */
+  fit?(content: T): T;
 }
 
 /** For `z.preprocess`, on a value of `data` that holds JSON. */
 export const parseJson = (text: string): unknown => JSON.parse(text);
+
+/** The format of a ConfigMap that holds its content as JSON under one key. */
+export function jsonFormat<T>(format: RecordFormat, key: string, schema: ZodType<T>): StoredRecord<T> {
+  return {
+    ...format,
+    schema: z.looseObject({}).transform((data) => schema.parse(parseJson(data[key] as string))),
+    encode: (content) => ({ [key]: JSON.stringify(content) }),
+  };
+}
+
+/** A kind that has only one record gives it the empty id. */
+export function recordRef({ record, prefix = record }: RecordFormat, id: string): Required<Ref> {
+  return { namespace: STATE_NAMESPACE, name: id ? `${prefix}-${id}` : prefix };
+}
 
 export function recordMeta({ record, version }: RecordFormat, name: string): ObjectMeta {
   return {
@@ -47,8 +70,16 @@ export function hasFormat({ annotations }: ObjectMeta, { version }: RecordFormat
   return annotations?.[VERSION_ANNOTATION] === version;
 }
 
+/** Every record is encoded here, so this is the one place that bounds its size. */
 export function buildRecord<T>(format: StoredRecord<T>, name: string, content: T): ConfigMap {
-  return { metadata: recordMeta(format, name), data: format.encode(content) };
+  const data = format.encode(format.fit?.(content) ?? content);
+  const bytes = byteLength(Object.entries(data).flat().join(''));
+  if (bytes > MAX_RECORD_BYTES)
+    throw new AppError(
+      'TooLarge',
+      `Planedeck cannot store this, because its ${format.record} record would take ${Math.ceil(bytes / 1024)} KiB and the limit is ${MAX_RECORD_BYTES / 1024} KiB. Use shorter text, or include fewer items.`,
+    );
+  return { metadata: recordMeta(format, name), data };
 }
 
 /** Undefined for another version and for damaged content. Such a record is never taken for empty, nor overwritten. */
@@ -60,7 +91,7 @@ export function readRecord<T>(format: StoredRecord<T>, { metadata, data = {} }: 
   }
 }
 
-export function unreadableRecord(ref: Ref): AppError {
-  const message = `This release cannot read the ConfigMap ${keyOf(ref)}. Upgrade Planedeck, or restore it.`;
+export function unreadableRecord(ref: Ref, kind = 'ConfigMap'): AppError {
+  const message = `This release cannot read the ${kind} ${keyOf(ref)}. Upgrade Planedeck, or restore it.`;
   return new AppError('Unavailable', message);
 }

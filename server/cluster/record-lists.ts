@@ -5,7 +5,7 @@ import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { RECORD_LABEL, recordSelector, STATE_NAMESPACE } from '@/lib/state';
 import type { KubeClient } from '../kube/client';
 
-interface Wish {
+interface ListRequest {
   kinds: string[];
   each(record: ConfigMap): ConfigMap;
   items: ConfigMap[];
@@ -23,34 +23,36 @@ export function recordKindsOf(labelSelector = ''): string[] {
  * start, share one pass. It begins after the last was asked for, so it is as fresh as a list of one's own.
  */
 export class RecordLists {
-  private next: { wishes: Wish[]; version: Promise<string> } | undefined;
+  private next: { requests: ListRequest[]; version: Promise<string> } | undefined;
 
   constructor(private readonly client: KubeClient) {}
 
   async list(
     kinds: string[],
-    { each, signal }: Pick<Wish, 'each'> & { signal: AbortSignal },
+    { each, signal }: Pick<ListRequest, 'each'> & { signal: AbortSignal },
   ): Promise<{ items: ConfigMap[]; resourceVersion: string }> {
-    const wish: Wish = { kinds, each, items: [] };
+    const request: ListRequest = { kinds, each, items: [] };
     if (!this.next) {
-      const wishes: Wish[] = [];
-      this.next = { wishes, version: setImmediate().then(() => this.fetch(wishes, signal)) };
+      const requests: ListRequest[] = [];
+      this.next = { requests, version: setImmediate().then(() => this.fetch(requests, signal)) };
     }
-    this.next.wishes.push(wish);
+    this.next.requests.push(request);
     const resourceVersion = await this.next.version;
-    if (wish.failure) throw wish.failure;
-    return { items: wish.items, resourceVersion };
+    if (request.failure) throw request.failure;
+    return { items: request.items, resourceVersion };
   }
 
-  private async fetch(wishes: Wish[], signal: AbortSignal): Promise<string> {
+  private async fetch(requests: ListRequest[], signal: AbortSignal): Promise<string> {
     this.next = undefined;
-    const labelSelector = recordSelector(...wishes.flatMap(({ kinds }) => kinds.map((record) => ({ record }))));
+    const labelSelector = recordSelector(...requests.flatMap(({ kinds }) => kinds.map((record) => ({ record }))));
     const each = (record: ConfigMap): ConfigMap => {
-      for (const wish of wishes.filter(({ kinds }) => kinds.includes(record.metadata.labels?.[RECORD_LABEL] ?? ''))) {
+      for (const request of requests.filter(({ kinds }) =>
+        kinds.includes(record.metadata.labels?.[RECORD_LABEL] ?? ''),
+      )) {
         try {
-          wish.items.push(wish.each(record));
+          request.items.push(request.each(record));
         } catch (error) {
-          wish.failure = error;
+          request.failure = error;
         }
       }
       // The client's own list is not used, and must not keep every record whole.

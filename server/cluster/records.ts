@@ -1,41 +1,130 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { ConfigMap } from '@/lib/kube/core';
-import type { Ref } from '@/lib/kube/object';
-import { CONFIG_MAPS } from '@/lib/kube/resources';
-import { buildRecord, readRecord, unreadableRecord, type StoredRecord } from '@/lib/state';
+import type { KubeObject, Ref } from '@/lib/kube/object';
+import { CONFIG_MAPS, SECRETS, type Resource } from '@/lib/kube/resources';
+import type { ReadonlyStore } from '@/lib/kube/store';
+import { buildRecord, readRecord, recordRef, unreadableRecord, type StoredRecord } from '@/lib/state';
 import type { KubeClient } from '../kube/client';
 import { createWithNamespace } from '../kube/create';
 import { retryPatiently } from '../kube/errors';
+import { seenIn, untilCached } from './seen';
 
 /** A value in a Secret's `data`. */
 export const secretBytes = z.string().transform((text) => Buffer.from(text, 'base64'));
 
-export function secretData(content: Record<string, Buffer>): Record<string, string> {
-  return Object.fromEntries(Object.entries(content).map(([key, bytes]) => [key, bytes.toString('base64')]));
+export function secretData(content: Record<string, Buffer | string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(content).map(([key, each]) => [key, Buffer.from(each).toString('base64')]));
+}
+
+/** A record as it was read. */
+export interface Decoded<T> extends KubeObject {
+  /** Undefined if this release cannot read it. */
+  content?: T;
+}
+
+/** Reads and writes one kind of record at the API server. An unreadable record is never taken for empty, nor overwritten. */
+export class Records<T> {
+  protected readonly resource: Resource<ConfigMap>;
+
+  /** With a cache, a write resolves once it has arrived there, so that the writer's next request finds it. */
+  constructor(
+    protected readonly client: KubeClient,
+    readonly format: StoredRecord<T>,
+    private readonly waitsFor?: ReadonlyStore<KubeObject>,
+  ) {
+    this.resource = format.isSecret ? SECRETS : CONFIG_MAPS;
+  }
+
+  ref(id: string): Required<Ref> {
+    return recordRef(this.format, id);
+  }
+
+  /** For a caller that needs the metadata, or that has its own answer to an unreadable record. */
+  async fetch(id: string): Promise<Decoded<T> | undefined> {
+    const stored = await this.client.get(this.resource, this.ref(id));
+    return stored && { metadata: stored.metadata, content: readRecord(this.format, stored) };
+  }
+
+  /** Resolves to undefined if there is no record, and rejects if it is unreadable. */
+  async read(id: string): Promise<T | undefined> {
+    return this.decode(await this.client.get(this.resource, this.ref(id)));
+  }
+
+  /** Fails with 409 if the record exists. */
+  create(id: string, content: T): Promise<void> {
+    return this.put(buildRecord(this.format, this.ref(id).name, content));
+  }
+
+  /** Fails with 409 if the record has changed since it was read. */
+  async replace({ metadata, content: before }: Decoded<T>, content: T): Promise<void> {
+    if (before === undefined) throw unreadableRecord(metadata, this.resource.kind);
+    await this.put(buildRecord(this.format, metadata.name, content), { metadata });
+  }
+
+  /**
+   * Reads a record afresh, and writes what `change` makes of its content, unless that is undefined or the same. `change`
+   * gets undefined where there is no record yet, and runs again if another replica writes first. It resolves to the
+   * content as it is afterwards.
+   */
+  change<Next extends T | undefined>(
+    id: string,
+    change: (content: T | undefined) => Next | Promise<Next>,
+  ): Promise<T | Next> {
+    return retryPatiently(async () => {
+      const stored = await this.client.get(this.resource, this.ref(id));
+      const content = this.decode(stored);
+      const next = await change(content);
+      if (next === undefined) return content ?? next;
+      const record = buildRecord<T>(this.format, this.ref(id).name, next);
+      if (!isDeepStrictEqual(record.data, stored?.data)) await this.put(record, stored);
+      return next;
+    });
+  }
+
+  /** The record's content, which is made at first need. All replicas get the same. */
+  async ensure(id: string, make: () => Promise<T>): Promise<T> {
+    return (await this.change(id, (content) => (content === undefined ? make() : undefined))) as T;
+  }
+
+  /** Given a record and not its id, this fails with 409 if the record has changed since it was read. */
+  async remove(which: string | KubeObject): Promise<void> {
+    const metadata = typeof which === 'string' ? this.ref(which) : which.metadata;
+    const cache = this.waitsFor;
+    const uid = cache?.get(metadata)?.metadata.uid;
+    await this.client.delete(this.resource, metadata);
+    if (cache && uid) await untilCached(cache, () => cache.get(metadata)?.metadata.uid !== uid);
+  }
+
+  private decode(stored: ConfigMap | undefined): T | undefined {
+    const content = stored && readRecord(this.format, stored);
+    if (stored && content === undefined) throw unreadableRecord(stored.metadata, this.resource.kind);
+    return content;
+  }
+
+  private async put(record: ConfigMap, stored?: ConfigMap): Promise<void> {
+    const written = await putRecord(this.client, record, stored, this.resource);
+    if (this.waitsFor) await seenIn(this.waitsFor, written);
+  }
 }
 
 /** Creates the record, or replaces the data of `stored`. Either fails with 409 if someone else has written first. */
-export function putRecord(client: KubeClient, record: ConfigMap, stored?: ConfigMap): Promise<ConfigMap> {
+export function putRecord(
+  client: KubeClient,
+  record: ConfigMap,
+  stored?: ConfigMap,
+  resource: Resource<ConfigMap> = CONFIG_MAPS,
+): Promise<ConfigMap> {
   return stored
-    ? client.update(CONFIG_MAPS, { ...stored, data: record.data })
-    : createWithNamespace(client, CONFIG_MAPS, record);
+    ? client.update(resource, { ...stored, data: record.data })
+    : createWithNamespace(client, resource, record);
 }
 
-/**
- * Reads a record afresh, and writes what `change` makes of its content, if anything. `change` gets undefined where
- * there is no record yet, and runs again if another replica writes first. An unreadable record is left as it is.
- */
-export function changeRecord<T>(
+export async function changeRecord<T>(
   client: KubeClient,
   format: StoredRecord<T>,
   ref: Ref,
   change: (content: T | undefined) => T | undefined | Promise<T | undefined>,
 ): Promise<void> {
-  return retryPatiently(async () => {
-    const stored = await client.get(CONFIG_MAPS, ref);
-    const content = stored && readRecord(format, stored);
-    if (stored && content === undefined) throw unreadableRecord(ref);
-    const next = await change(content);
-    if (next !== undefined) await putRecord(client, buildRecord(format, ref.name, next), stored);
-  });
+  await new Records(client, { ...format, prefix: ref.name }).change('', change);
 }

@@ -28,6 +28,8 @@ export class Watches {
   readonly stateChanges = new Listeners();
   /** The API server has stopped answering, though its watches are open. */
   isSilent = false;
+  /** The cached records that this release cannot read, such as `ConfigMap usage-dev`. */
+  readonly unreadableRecords = new Set<string>();
 
   private readonly recordLists: RecordLists;
 
