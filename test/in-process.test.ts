@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { bindRole } from '@/lib/install/roles';
 import { CLUSTER_ROLE_BINDINGS } from '@/lib/kube/resources';
 import { CLASSES, CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { Actor, systemContext } from '@/server/cluster/actor';
+import { Actor } from '@/server/cluster/actor';
 import { deleteControlPlane } from '@/server/control-planes/delete';
 import { WorkQueue } from '@/server/kube/queue';
 import { apiAs, cp, refusal } from './support/api';
@@ -50,9 +50,9 @@ test('two clusters run in one process, and share nothing', async () => {
 test('a loop deletes a control plane as the system, and the activity says so', async () => {
   const service = { kind: 'Group', name: 'system:serviceaccounts' };
   await west.admin.create(CLUSTER_ROLE_BINDINGS, bindRole('planedeck-editor', service));
-  const reaper = (manager) =>
+  const reaper = ({ manager, cluster, actors }) =>
     manager.lead((signal) => {
-      const context = systemContext(manager, 'reaping');
+      const context = { cluster, actor: actors.system('reaping') };
       const reap = async (name) => void (await deleteControlPlane(context, { namespace: 'team', name }));
       const queue = new WorkQueue('reaping', reap, { signal, concurrency: 1 });
       manager.fleet.controlPlanes.subscribe((next) => next?.metadata.labels?.doomed && queue.add(next.metadata.name));

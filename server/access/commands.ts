@@ -21,11 +21,8 @@ import type { Context, Opened } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
 import { openInside } from '../shared-server/access';
 import type { ProxyAddress } from './certificate';
-import { Entitlements } from './entitlements';
-import { Grants } from './grants';
 import { holdingsOf } from './holdings';
 import { issueAccess, openForAccess } from './issue';
-import { UsageLog } from './usage-log';
 
 /* Neither making nor revoking a token changes the fleet, so a migration holds up neither. */
 
@@ -57,9 +54,9 @@ async function openTokens(
 }
 
 export async function listAccess(context: Context, ref: Ref): Promise<AccessList> {
-  const { use, controlPlane, isShown } = await openTokens(context, ref);
-  const grants = use(Grants);
-  const { downloads, credentials } = use(UsageLog).of(ref, pathOf(controlPlane));
+  const { services, controlPlane, isShown } = await openTokens(context, ref);
+  const grants = services.grants;
+  const { downloads, credentials } = services.usage.of(ref, pathOf(controlPlane));
   const shown = <T extends { user: string }>(all: T[]): T[] => all.filter(({ user }) => isShown(user));
   return {
     items: await grants.working(shown(grants.living(controlPlane).map((grant) => grants.viewOf(grant)))),
@@ -69,8 +66,8 @@ export async function listAccess(context: Context, ref: Ref): Promise<AccessList
 }
 
 export async function revokeAccess(context: Context, { id, ...ref }: Ref & { id: string }): Promise<TokenView> {
-  const { use, actor, controlPlane, isShown } = await openTokens(context, ref);
-  const grants = use(Grants);
+  const { services, actor, controlPlane, isShown } = await openTokens(context, ref);
+  const grants = services.grants;
   const grant = await grants.read(id);
   if (!grant || grant.controlPlane.uid !== controlPlane.metadata.uid || !isShown(grant.user.username))
     throw new AppError(
@@ -87,8 +84,8 @@ export async function revokeAccess(context: Context, { id, ...ref }: Ref & { id:
 
 /** As with members, it takes the right to list RoleBindings. Only platform admins are shown cluster-wide ones. */
 export async function listEntitlements({ cluster, actor }: Context, ref: Ref): Promise<List<Entitlement>> {
-  const { use } = await cluster.open(actor, permission('list', ROLE_BINDINGS, { namespace: ref.namespace }));
-  return { items: await use(Entitlements).into(ref, await actor.isPlatformAdmin()) };
+  const { services } = await cluster.open(actor, permission('list', ROLE_BINDINGS, { namespace: ref.namespace }));
+  return { items: await services.entitlements.into(ref, await actor.isPlatformAdmin()) };
 }
 
 /** One's own, or for a platform admin anybody's. */
@@ -102,10 +99,7 @@ export async function getPersonAccess(
   const opened = await cluster.openList(actor);
   const isAdmin = await actor.isPlatformAdmin();
 
-  const newest = opened
-    .use(Grants)
-    .living()
-    .find((grant) => grant.user.username === user);
+  const newest = opened.services.grants.living().find((grant) => grant.user.username === user);
   const groups = (isSelf ? actor.identity : newest?.user)?.groups ?? null;
   const holdings = holdingsOf(
     opened,
@@ -115,8 +109,8 @@ export async function getPersonAccess(
   return {
     user,
     groups,
-    entitlements: await opened.use(Entitlements).of({ username: user, groups: groups ?? [] }),
+    entitlements: await opened.services.entitlements.of({ username: user, groups: groups ?? [] }),
     ...holdings,
-    tokens: await opened.use(Grants).working(holdings.tokens),
+    tokens: await opened.services.grants.working(holdings.tokens),
   };
 }

@@ -9,11 +9,10 @@ import { RbacWatch } from '../cluster/rbac-watch';
 
 /** Explains who can get in. Roles' rules are read when asked for, since the cache holds only their names. */
 export class Entitlements {
-  private readonly rbac: RbacWatch;
-
-  constructor(private readonly manager: Manager) {
-    this.rbac = manager.use(RbacWatch);
-  }
+  constructor(
+    private readonly manager: Manager,
+    private readonly rbac: RbacWatch,
+  ) {}
 
   /** Through the bindings of its namespace, and with `clusterWide` through ClusterRoleBindings too. */
   async into({ namespace, name }: Ref, clusterWide: boolean): Promise<Entitlement[]> {

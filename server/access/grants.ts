@@ -48,10 +48,13 @@ export class Grants {
   /** The ids of those whose holder had no right at the last sweep. */
   private readonly refused = new Set<string>();
   private readonly turns = new KeyedLimit(1);
-  private readonly actors: Actors;
   private readonly watch;
 
-  constructor(private readonly manager: Manager) {
+  constructor(
+    private readonly manager: Manager,
+    private readonly actors: Actors,
+    notices: NoticeHub,
+  ) {
     this.watch = manager.watches.add<Stored>(SECRETS, this.records, {
       feature: 'Access through the proxy',
       ...recordsOf(GRANT_FORMAT),
@@ -60,8 +63,6 @@ export class Grants {
         grant: readRecord(GRANT_FORMAT, secret),
       }),
     });
-    this.actors = manager.use(Actors);
-    const notices = manager.use(NoticeHub);
     this.records.subscribe((next, previous) => {
       const { namespace, name } = (next ?? previous)?.grant?.controlPlane ?? {};
       if (name) notices.publish({ topic: 'control-plane', namespace, name });

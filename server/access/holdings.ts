@@ -3,24 +3,20 @@ import { stillWorks } from '@/lib/access/usage';
 import type { Subject } from '@/lib/kube/core';
 import { identityKeysOf, subjectKey } from '@/lib/rbac/subjects';
 import type { Opened } from '../cluster/cluster';
-import { Grants } from './grants';
-import { UsageLog } from './usage-log';
 
 /**
  * The tokens, downloads and credentials of a subject, in the namespaces that `isShown` passes. Only a token says which
  * groups its maker was in, so for a group the other two lists hold everyone's.
  */
 export function holdingsOf(
-  { use }: Opened,
+  { services }: Opened,
   subject: Subject,
   isShown: (namespace: string | undefined) => boolean,
 ): Holdings {
-  const grants = use(Grants);
+  const grants = services.grants;
   const key = subjectKey(subject);
   const isTheirs = ({ user }: { user: string }): boolean => subject.kind === 'Group' || key === `User:${user}`;
-  const used = use(UsageLog)
-    .all()
-    .filter(({ controlPlane }) => isShown(controlPlane.namespace));
+  const used = services.usage.all().filter(({ controlPlane }) => isShown(controlPlane.namespace));
   return {
     tokens: grants
       .living()

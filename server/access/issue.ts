@@ -8,9 +8,7 @@ import type { Context, Opened } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
 import { reviewUser } from '../kube/reviews';
 import { openInside } from '../shared-server/access';
-import { Upstreams } from '../shared-server/upstreams';
-import { ProxyCertificate, type ProxyAddress } from './certificate';
-import { Grants } from './grants';
+import { type ProxyAddress } from './certificate';
 
 type OpenedForAccess = Opened & { controlPlane: ControlPlane };
 
@@ -25,19 +23,19 @@ export async function openForAccess(context: Context, level: Level, ref: Ref): P
   const controlPlane = await readControlPlane(opened, ref);
   if (controlPlane.metadata.deletionTimestamp)
     throw new AppError('Conflict', `"${ref.name}" is being deleted, so nobody is let in.`);
-  await opened.use(Upstreams).to(controlPlane, level);
+  await opened.services.upstreams.to(controlPlane, level);
   return { ...opened, controlPlane };
 }
 
 export async function issueAccess(
-  { actor, use, controlPlane }: OpenedForAccess,
+  { actor, services, controlPlane }: OpenedForAccess,
   address: ProxyAddress,
   request: AccessRequest,
 ): Promise<NewAccess> {
   const { level, name } = request;
   const ref = controlPlane.metadata;
-  const [cluster, user] = await Promise.all([use(ProxyCertificate).clusterAt(address, ref), reviewUser(actor.client)]);
-  const grants = use(Grants);
+  const [cluster, user] = await Promise.all([services.certificate.clusterAt(address, ref), reviewUser(actor.client)]);
+  const grants = services.grants;
   const { grant, token } = await grants.issue(controlPlane, user, request);
   actor.record({
     namespace: ref.namespace,

@@ -6,7 +6,6 @@ import { permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { List } from '@/lib/schemas/replies';
 import type { Context } from '../cluster/cluster';
-import { RecentActivity } from './recent';
 
 const DEFAULT_LIMIT = 50;
 
@@ -45,16 +44,16 @@ async function candidates(
   namespace?: string,
 ): Promise<Iterable<ActivityEntry>> {
   if (namespace) {
-    const { use } = await cluster.open(actor, permission('list', CONTROL_PLANES, { namespace }));
-    return use(RecentActivity).of(source, namespace);
+    const { services } = await cluster.open(actor, permission('list', CONTROL_PLANES, { namespace }));
+    return services.activity.of(source, namespace);
   }
   const {
-    use,
+    services,
     fleet: { namespaces },
     visibility,
   } = await cluster.openList(actor);
-  if (await actor.isPlatformAdmin()) return use(RecentActivity).latest(source);
-  return use(RecentActivity).latest(
+  if (await actor.isPlatformAdmin()) return services.activity.latest(source);
+  return services.activity.latest(
     source,
     visibility === 'all' ? [...namespaces.values()] : [...visibility].flatMap((name) => namespaces.get({ name }) ?? []),
   );

@@ -28,10 +28,12 @@ export class AdmittedWrites {
     sizeCalculation: (value) => JSON.stringify(value).length,
   });
 
-  constructor(private readonly manager: Manager) {
+  constructor(
+    private readonly manager: Manager,
+    private readonly actors: Actors,
+    private readonly activity: RecentActivity,
+  ) {
     const { fleet } = manager;
-    manager.use(Actors);
-    manager.use(RecentActivity);
     this.follow(CONTROL_PLANES, fleet.controlPlanes);
     this.follow(ENDPOINTS, fleet.endpoints);
     this.follow(REGISTRATIONS, fleet.registrations);
@@ -85,16 +87,13 @@ export class AdmittedWrites {
     if (!entry) return;
     if (mayBeEcho) {
       await sleep(ECHO_WAIT_MS, manager.signal);
-      const stated = await manager
-        .use(RecentActivity)
-        .of('planedeck', entry.namespace)
-        .catch(() => []);
+      const stated = await this.activity.of('planedeck', entry.namespace).catch(() => []);
       const isOwn = (each: ActivityEntry): boolean =>
         each.controlPlane === entry.controlPlane &&
         !each.request.endsWith(OUTSIDE) &&
         Date.parse(each.at) >= Date.parse(entry.at) - CLOCK_SKEW_MS;
       if (stated.some(isOwn)) return;
     }
-    await manager.use(Actors).activity.record([entry]);
+    await this.actors.activity.record([entry]);
   }
 }

@@ -8,21 +8,22 @@ import { RbacWatch } from '../cluster/rbac-watch';
 import { WebhookRegistration } from './registration';
 
 /** Undefined while the webhook is registered, or if an admin has accepted the risk of running without it. */
-export function webhookGapOf(features: Pick<Manager, 'use'>, config: ClusterConfig): WebhookGap | undefined {
-  const { state } = features.use(WebhookRegistration);
+export function webhookGapOf({ state }: WebhookRegistration, config: ClusterConfig): WebhookGap | undefined {
   if (config.withoutWebhook || (state !== 'off' && state !== 'unknown')) return undefined;
   return { state, impersonationPrefix: config.impersonationPrefix };
 }
 
 /** Gives a function that counts the members who can write with kubectl while the webhook is off. */
-export function unguardedMembers(manager: Manager): () => number {
-  const { roles, bindings } = manager.use(RbacWatch);
+export function unguardedMembers(
+  manager: Manager,
+  { roles, bindings }: RbacWatch,
+  webhook: WebhookRegistration,
+): () => number {
   const forest = new Forest(manager.fleet.namespaces, manager.config, roles, bindings);
   let count: number | undefined;
-  manager.use(WebhookRegistration);
   bindings.subscribe(() => (count = undefined));
   return () => {
-    const gap = webhookGapOf(manager, manager.config);
+    const gap = webhookGapOf(webhook, manager.config);
     if (gap?.state !== 'off') return 0;
     if (count !== undefined) return count;
     const members = [...bindings.values()].filter((binding) => memberRoleOf(binding));

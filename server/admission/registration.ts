@@ -25,8 +25,7 @@ export class WebhookRegistration {
   private readonly mutating = new Store<WebhookConfiguration>();
   private replaced?: { secret: string; at: number };
 
-  constructor(manager: Manager) {
-    const notices = manager.use(NoticeHub);
+  constructor(manager: Manager, notices: NoticeHub) {
     const selection = {
       feature: 'Checking the admission webhook',
       fieldSelector: `metadata.name=${WEBHOOK_CONFIGURATION}`,

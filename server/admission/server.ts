@@ -18,7 +18,7 @@ import { log } from '../process/log';
 import { requestScope } from '../process/request-scope';
 import { mutate } from './mutate';
 import { WebhookRegistration } from './registration';
-import { validate } from './validate';
+import { validate, type JudgingServices } from './validate';
 import { Vouchers } from './vouchers';
 
 /** A review holds the object twice, and the API server takes objects of up to 3 MB. */
@@ -43,6 +43,7 @@ export async function serveWebhook(
   host: string,
   config: WebhookConfig,
   manager: Manager,
+  services: JudgingServices & { webhook: WebhookRegistration; vouchers: Vouchers },
   count: (labels: { phase: string; result: string }) => void,
 ): Promise<{ port: number; close(): Promise<void> }> {
   async function decide(phase: keyof typeof PHASES, request: AdmissionRequest): Promise<AdmissionDecision> {
@@ -50,7 +51,7 @@ export async function serveWebhook(
       // A namespace is judged without the cache.
       const behind = request.kind.kind !== NAMESPACES.kind && manager.watches.guardsRefusal();
       if (behind) throw behind;
-      return await PHASES[phase](request, manager);
+      return await PHASES[phase](request, manager, services);
     } catch (error) {
       return { refusal: errorResponse(error).body.error };
     }
@@ -73,11 +74,11 @@ export async function serveWebhook(
     const phase = Object.values(WEBHOOK_PATHS).find((each) => each === path);
     if (!(phase ?? secret) || incoming.method !== 'POST')
       throw new AppError('NotFound', 'This port serves admission reviews only.');
-    if (secret && !(await manager.use(WebhookRegistration).isSecret(secret))) return turnAway('vouch');
+    if (secret && !(await services.webhook.isSecret(secret))) return turnAway('vouch');
 
     const body = { headers: new Headers(), body: Readable.toWeb(incoming) as Request['body'] };
     const { request } = parse(admissionReview, await readJson(body, BODY_LIMIT));
-    const vouchers = manager.use(Vouchers);
+    const { vouchers } = services;
     if (!phase) {
       vouchers.vouchFor(request);
       return replyTo(request, {});

@@ -37,7 +37,13 @@ interface Judgement {
   take?(): Promise<unknown>;
 }
 
-type Judge = (write: Write<never>, manager: Manager) => Judgement | Promise<Judgement>;
+export interface JudgingServices {
+  claims: ClaimKeeper;
+  deletions: DeletionLog;
+  admitted: AdmittedWrites;
+}
+
+type Judge = (write: Write<never>, manager: Manager, services: JudgingServices) => Judgement | Promise<Judgement>;
 
 const JUDGES: Record<string, Judge> = {
   [CONTROL_PLANES.kind]: judgeControlPlane,
@@ -50,7 +56,11 @@ const JUDGES: Record<string, Judge> = {
 };
 
 /** Puts a write by kubectl or a GitOps controller to the guards that a write through Planedeck passes. */
-export async function validate(request: AdmissionRequest, manager: Manager): Promise<AdmissionDecision> {
+export async function validate(
+  request: AdmissionRequest,
+  manager: Manager,
+  services: JudgingServices,
+): Promise<AdmissionDecision> {
   const judge = JUDGES[request.kind.kind];
   if (!judge) return {};
   const write = {
@@ -61,32 +71,38 @@ export async function validate(request: AdmissionRequest, manager: Manager): Pro
   };
   // Objects that are applied together get here before the first of them is in the cache, which can mislead either way.
   // A wrong admission cannot be taken back, so this reads the API server, and fails closed.
-  const [judgement] = await Promise.all([judge(write as Write<never>, manager), awaitNeighbours(request, manager)]);
+  const [judgement] = await Promise.all([
+    judge(write as Write<never>, manager, services),
+    awaitNeighbours(request, manager),
+  ]);
   let problems = await judgement.problems();
   // A wrong refusal, as for a class made a moment ago, costs only a retry. It can hang on any kind, so this just waits.
   if (problems.some(({ blocking }) => blocking)) problems = await sleep(CACHE_LAG_MS).then(judgement.problems);
   refuseOn(problems);
   if (!request.dryRun) {
     await judgement.take?.();
-    manager.use(AdmittedWrites).expect(request);
+    services.admitted.expect(request);
   }
   return { warnings: problems.map(({ message }) => message) };
 }
 
-async function judgeControlPlane(write: Write<ControlPlane>, manager: Manager): Promise<Judgement> {
+async function judgeControlPlane(
+  write: Write<ControlPlane>,
+  manager: Manager,
+  services: JudgingServices,
+): Promise<Judgement> {
   const { object, previous } = write;
   const { service, fleet } = manager;
   const subject = object ?? previous;
   if (!subject) throw new AppError('Invalid', 'The review holds no object.');
   const path = pathOf(subject);
-  const keeper = manager.use(ClaimKeeper);
+  const keeper = services.claims;
   const live = (): Promise<Claims> => keeper.live(subject);
 
   if (!object) {
     return {
       problems: async () => guard({ action: 'delete', object: subject }, fleet, await live()),
-      take: () =>
-        Promise.all([keeper.prepareDeletion(subject), manager.use(DeletionLog).note(subject, write.username)]),
+      take: () => Promise.all([keeper.prepareDeletion(subject), services.deletions.note(subject, write.username)]),
     };
   }
   const takesPath = !previous || path !== pathOf(previous);

@@ -12,7 +12,6 @@ import { createWithNamespace } from '../kube/create';
 import { ignoring } from '../kube/errors';
 import { log } from '../process/log';
 import { sleep } from '../process/timing';
-import { WebhookRegistration } from './registration';
 
 const FORMAT: RecordFormat = { record: 'vouchers', version: '1' };
 const LEASE = recordMeta(FORMAT, 'planedeck-vouchers');
@@ -38,7 +37,6 @@ export class Vouchers {
   private isSharing = false;
 
   constructor(private readonly manager: Manager) {
-    manager.use(WebhookRegistration);
     const leases = new Store<Lease>();
     manager.watches.add(LEASES, leases, { feature: 'The admission webhook on several replicas', ...recordsOf(FORMAT) });
     leases.subscribe((next) => {

@@ -27,7 +27,13 @@ const OPEN_PATHS = /^\/(api\/|_next\/|sign-in$|icon\.svg$|favicon\.ico$)/;
 const EXTRA_SLASH = /\/(\/|$)/;
 
 /** What every request passes first: health checks, the origin check, headers, and sign-in for pages. */
-export function front(manager: Manager, auth: Authenticator, api: Handle, pages = NO_PAGES): RequestListener {
+export function front(
+  manager: Manager,
+  proxy: KubernetesProxy,
+  auth: Authenticator,
+  api: Handle,
+  pages = NO_PAGES,
+): RequestListener {
   const { watches } = manager;
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method = 'GET', url = '/', headers } = request;
@@ -41,7 +47,7 @@ export function front(manager: Manager, auth: Authenticator, api: Handle, pages 
       return;
     }
     // The proxy takes no cookie, so no other site's page can use it. The own certificate is for it alone.
-    if (path.startsWith(PROXY_ROOT)) return manager.use(KubernetesProxy).serve(request, response);
+    if (path.startsWith(PROXY_ROOT)) return proxy.serve(request, response);
     if ('encrypted' in request.socket)
       throw new AppError('NotFound', `Over TLS this port serves only ${PROXY_ROOT}. The dashboard is at http://.`);
 

@@ -4,13 +4,9 @@ import type { FindingsPage } from '@/lib/findings/api';
 import { FULL_RIGHTS, queryFindings } from '@/lib/findings/query';
 import { addHealth, noHealth } from '@/lib/fleet/tally';
 import { FINDING_CODES } from '@/lib/problems/catalogue';
-import { Auditor } from '../audit/auditor';
-import type { Manager } from '../cluster/manager';
-import { NoticeHub } from '../cluster/notices';
 import { drainable } from '../http/drain';
 import { listen } from '../http/listen';
-import { KubernetesProxy } from '../proxy/proxy';
-import { Tenants } from '../tenants/tenants';
+import type { WiredCluster } from './wire';
 
 /** Prometheus metrics. Whoever can reach their port reads them, so no label names a tenant or a user. */
 export class Metrics {
@@ -62,14 +58,14 @@ export class Metrics {
 }
 
 /** The figures of a running Planedeck that are worth an alert. */
-export function addGauges(metrics: Metrics, manager: Manager): void {
+export function addGauges(metrics: Metrics, { manager, services, proxy }: WiredCluster): void {
   const { fleet, watches, migrations } = manager;
-  const [{ audit }, notices] = [manager.use(Auditor), manager.use(NoticeHub)];
+  const [{ audit }, notices] = [services.auditor, services.notices];
   const byStatus = (): Record<string, number> => [...fleet.tally.byClass.values()].reduce(addHealth, noHealth());
   const findings = (): FindingsPage => queryFindings(audit, { limit: 1 }, FULL_RIGHTS, Date.now());
   // With zeros, so that an alert ends, and a series does not simply vanish.
   const none = Object.fromEntries(FINDING_CODES.map((code) => [code, 0]));
-  const { organisations } = manager.use(Tenants).watch.forest;
+  const { organisations } = services.tenants.watch.forest;
   const stalled = (): number =>
     [...organisations.values()].filter(({ status }) => status?.conditions.some(({ type }) => type === 'Stalled'))
       .length;
@@ -83,7 +79,7 @@ export function addGauges(metrics: Metrics, manager: Manager): void {
   metrics.gauge(
     'proxy_open_requests',
     'Requests and watches that are open through the proxy.',
-    () => manager.use(KubernetesProxy).openRequests,
+    () => proxy.openRequests,
   );
   metrics.gauge(
     'unfinished_migrations',

@@ -3,7 +3,6 @@ import { noticesFor, type Notice } from '@/lib/fleet/notices';
 import type { Visibility } from '@/lib/fleet/query';
 import { memoize } from '@/lib/memoize';
 import type { Context, OpenedList } from '../cluster/cluster';
-import { NoticeHub } from '../cluster/notices';
 import { childOf, sleep } from '../process/timing';
 import type { SignInExchange } from '../sign-in/handlers';
 
@@ -48,7 +47,7 @@ async function feed(
   // Headers leave with the first chunk.
   send('retry: 1000\n: connected\n\n');
   const heartbeat = setInterval(() => send(': still here\n\n'), HEARTBEAT_EVERY_MS);
-  opened.use(NoticeHub).streams.add((batch) => tell(noticesFor(visibility, batch)), life.signal);
+  opened.services.notices.streams.add((batch) => tell(noticesFor(visibility, batch)), life.signal);
 
   while (!life.signal.aborted && !request.signal.aborted) {
     await sleep(REVIEW_EVERY_MS, life.signal);

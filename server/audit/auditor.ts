@@ -5,7 +5,6 @@ import { Audit } from '@/lib/findings/audit';
 import type { Rights } from '@/lib/findings/query';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
-import { unguardedMembers } from '../admission/gap';
 import type { Context } from '../cluster/cluster';
 import type { Manager } from '../cluster/manager';
 import { NetworkWatch } from '../cluster/network';
@@ -25,10 +24,16 @@ export class Auditor {
   readonly audit: Audit;
   private hasCaughtUp = false;
 
-  constructor(manager: Manager) {
-    const [{ network, resets }, notices] = [manager.use(NetworkWatch), manager.use(NoticeHub)];
-    const { kubeconfigs } = manager.use(Operator);
-    const inputs = { network, kubeconfigs, unguardedMembers: unguardedMembers(manager) };
+  constructor(
+    manager: Manager,
+    networkWatch: NetworkWatch,
+    notices: NoticeHub,
+    operator: Operator,
+    unguardedMembers: () => number,
+  ) {
+    const { network, resets } = networkWatch;
+    const { kubeconfigs } = operator;
+    const inputs = { network, kubeconfigs, unguardedMembers };
     this.audit = new Audit(inputs, (ref) => notices.publish({ topic: 'control-plane', ...ref }));
     manager.watches.add(CONFIG_MAPS, manager.fleet.exposureRecords, {
       feature: 'Finding exposed credentials',
@@ -71,11 +76,11 @@ export async function openAudit(
   { cluster, actor }: Context,
   filter?: string,
 ): Promise<{ audit: Audit; rights: Rights; stale: boolean }> {
-  const [{ use, visibility }, platformAdmin] = await Promise.all([
+  const [{ services, visibility }, platformAdmin] = await Promise.all([
     cluster.openList(actor, { filter }),
     actor.isPlatformAdmin(),
   ]);
-  const auditor = use(Auditor);
+  const auditor = services.auditor;
   const stale = !(await auditor.catchUpBriefly()) || cluster.watches.isStale;
   return { audit: auditor.audit, rights: { visibility, platformAdmin }, stale };
 }

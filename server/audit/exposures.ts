@@ -27,14 +27,19 @@ export interface ReadExposure {
 
 /** Remembers each path whose credentials the audit has seen go astray, so that the finding outlasts its cause. */
 export class Exposures {
-  private readonly auditor: Auditor;
   /** By path, the leaks that are not recorded yet. They may have ended meanwhile. */
   private readonly noticed = new Map<string, Leak[]>();
 
-  constructor(private readonly manager: Manager) {
-    this.auditor = manager.use(Auditor);
-    if (!manager.service.canWrite) return;
-    const { fleet, signal } = manager;
+  constructor(
+    private readonly manager: Manager,
+    private readonly auditor: Auditor,
+  ) {
+    if (manager.service.canWrite) manager.run((signal) => this.follow(signal));
+  }
+
+  private follow(signal: AbortSignal): void {
+    const { manager } = this;
+    const { fleet } = manager;
     // Every replica records what it sees, since a leak may begin and end while none of them leads.
     const queue = new WorkQueue('recording an exposure', (path) => this.reconcile(path), { signal, concurrency: 4 });
     this.auditor.audit.leakChanges.add((leak, stands) => {

@@ -8,7 +8,6 @@ import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { List } from '@/lib/schemas/replies';
 import type { Context, Opened } from '../cluster/cluster';
-import { BulkChanges } from './changes';
 import { judgeRows } from './preview';
 
 export { previewBulkChange } from './preview';
@@ -40,29 +39,29 @@ export async function startBulkChange(
     outcome: 'pending',
     confirm: judged[index] && planOf(judged[index].effects).confirmation,
   }));
-  return bulkView(await opened.use(BulkChanges).start(context, action, rows));
+  return bulkView(await opened.services.bulkChanges.start(context, action, rows));
 }
 
 export async function resumeBulkChange(context: Context, { id }: Id): Promise<BulkJob> {
-  return bulkView(await (await openForWrites(context)).use(BulkChanges).resume(context, id));
+  return bulkView(await (await openForWrites(context)).services.bulkChanges.resume(context, id));
 }
 
 /** It changes no control plane, so it works for a user who has lost their rights, and during a migration. */
 export async function abandonBulkChange({ cluster, actor }: Context, { id }: Id): Promise<BulkJob> {
-  const { use } = await cluster.openList(actor);
-  return bulkView(await use(BulkChanges).abandon(actor.identity, id));
+  const { services } = await cluster.openList(actor);
+  return bulkView(await services.bulkChanges.abandon(actor.identity, id));
 }
 
 export async function getBulkChange({ cluster, actor }: Context, { id }: Id): Promise<BulkJob> {
-  const { use } = await cluster.openList(actor);
-  return bulkView(await use(BulkChanges).read(actor.identity.username, id));
+  const { services } = await cluster.openList(actor);
+  return bulkView(await services.bulkChanges.read(actor.identity.username, id));
 }
 
 export async function listBulkChanges(
   { cluster, actor }: Context,
   { limit }: { limit?: number },
 ): Promise<List<BulkJob>> {
-  const changes = (await cluster.openList(actor)).use(BulkChanges);
+  const changes = (await cluster.openList(actor)).services.bulkChanges;
   const { username } = actor.identity;
   const ids = (await changes.idsOf(username)).slice(0, limit);
   return { items: await Promise.all(ids.map(async (id) => bulkView(await changes.read(username, id)))) };

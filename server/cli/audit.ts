@@ -5,10 +5,9 @@ import { FULL_RIGHTS, queryFindings } from '@/lib/findings/query';
 import { formatReport } from '@/lib/findings/report';
 import { MIGRATION_CAUSE } from '@/lib/routing/causes';
 import { unknownAnswer, unknownImpersonation } from '@/lib/status/shared-server';
-import { Auditor } from '../audit/auditor';
+import { wireAudit } from '../app/wire';
 import { Manager } from '../cluster/manager';
 import { withoutWrites, type ClusterOptions } from '../kube/clients';
-import { SharedServerMonitor } from '../shared-server/monitor';
 import { connectTo } from './connect';
 import { withKplaneFlags, type KplaneOptions } from './kplane-flags';
 import { flag, withClusterFlags } from './options';
@@ -36,7 +35,7 @@ async function audit(options: Options): Promise<void> {
 
 async function auditOnce(manager: Manager): Promise<FindingsPage & { limitations: string[] }> {
   const { watches } = manager;
-  const [auditor, monitor] = [manager.use(Auditor), manager.use(SharedServerMonitor)];
+  const { auditor, monitor } = wireAudit(manager);
   return whileWatching(manager, async () => {
     // A fleet that could not be read has no findings either, and must not pass for a clean one.
     const refusal = watches.guardsRefusal();

@@ -1,8 +1,8 @@
 import { Command } from 'commander';
 import { formatChecks } from '@/lib/status/checks';
+import { wireStatus } from '../app/wire';
 import { Manager } from '../cluster/manager';
 import { withoutWrites, type ClusterOptions } from '../kube/clients';
-import { Installation } from '../status/installation';
 import { connectTo } from './connect';
 import { withKplaneFlags, type KplaneOptions } from './kplane-flags';
 import { flag, withClusterFlags } from './options';
@@ -21,7 +21,7 @@ export function doctorCommand(): Command {
 async function doctor(options: Options): Promise<void> {
   const clients = await connectTo(options, options.json ? note : say);
   const manager = new Manager(withoutWrites(clients), options);
-  const installation = manager.use(Installation);
+  const { installation } = wireStatus(manager);
   const items = await whileWatching(manager, () => installation.check(manager.clients.self));
   say(options.json ? JSON.stringify({ items }, null, 2) : formatChecks(items));
   if (items.some(({ level }) => level === 'failing')) process.exitCode = 1;

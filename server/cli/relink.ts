@@ -3,14 +3,13 @@ import { plural } from '@/lib/numbers';
 import { relinkRequest } from '@/lib/relink/api';
 import { CAUSES, gainsOf, TREE_CHANGES } from '@/lib/relink/words';
 import { validate } from '@/lib/schemas/validate';
-import { Actor, Actors } from '../cluster/actor';
-import { Cluster } from '../cluster/cluster';
+import { Actor } from '../cluster/actor';
+import { wireCluster } from '../app/wire';
 import { Manager } from '../cluster/manager';
 import type { ClusterOptions } from '../kube/clients';
 import { reviewIdentity } from '../kube/reviews';
 import { logOnlyProblems } from '../process/log';
 import { previewRelink, relink } from '../relink/commands';
-import { Relinker } from '../relink/relinker';
 import { connectTo } from './connect';
 import { withKplaneFlags, type KplaneOptions } from './kplane-flags';
 import { flag, withClusterFlags } from './options';
@@ -36,10 +35,10 @@ async function run(names: string[], { yes, forget, ...options }: Options): Promi
   const clients = await connectTo(options, say);
   // Here the admin's own rights write Planedeck's records, so a refusal is theirs to hear.
   const manager = new Manager({ ...clients, service: clients.self }, options);
-  manager.use(Relinker);
+  const { cluster, actors } = wireCluster(manager);
   const identity = await reviewIdentity(clients.self);
-  const actor = new Actor(manager.use(Actors), identity, clients.self, 'self', 'planedeck relink');
-  const context = { cluster: manager.use(Cluster), actor };
+  const actor = new Actor(actors, identity, clients.self, 'self', 'planedeck relink');
+  const context = { cluster, actor };
 
   await whileWatching(manager, async () => {
     const { items, fingerprint } = await previewRelink(context);

@@ -8,7 +8,6 @@ import type { KubeClient } from '../kube/client';
 import { reviewAccess, reviewAccessOf } from '../kube/reviews';
 import { mapAtOnce } from '../process/timing';
 import { ActivityLog } from './activity-log';
-import { Cluster, type Context } from './cluster';
 import type { Manager } from './manager';
 import { RbacWatch } from './rbac-watch';
 import { ReviewCache } from './review-cache';
@@ -19,17 +18,23 @@ const BRIEF_MS = 1_000;
 const REVIEWS_AT_ONCE = 16;
 
 /** The name of the system in the activity. Kubernetes keeps names that begin with `system:` from people. */
-const SYSTEM = 'system:planedeck';
+export const SYSTEM = 'system:planedeck';
 
 /** What the actors of one cluster share. */
 export class Actors {
   readonly reviews = new ReviewCache<boolean>(200_000);
-  readonly rbac: RbacWatch;
   readonly activity: ActivityLog;
 
-  constructor(private readonly manager: Manager) {
-    this.rbac = manager.use(RbacWatch);
+  constructor(
+    private readonly manager: Manager,
+    readonly rbac: RbacWatch,
+  ) {
     this.activity = new ActivityLog(manager.service, manager.fleet);
+  }
+
+  /** For a loop that runs commands. It has the service identity's rights, and passes the same guards as a person. */
+  system(loop: string): Actor {
+    return new Actor(this, { username: SYSTEM, groups: [] }, this.manager.service, SYSTEM, loop);
   }
 
   /** For a user whose credentials are not at hand. `key` stands for that very identity. */
@@ -51,12 +56,6 @@ export class Actors {
 
 function reviewKey(asker: string, { verb, group, resource, subresource, namespace, name }: Permission): string {
   return JSON.stringify([asker, verb, group, resource, subresource, namespace, name]);
-}
-
-/** For a loop that runs commands. It has the service identity's rights, and passes the same guards as a person. */
-export function systemContext(manager: Manager, loop: string): Context {
-  const actor = new Actor(manager.use(Actors), { username: SYSTEM, groups: [] }, manager.service, SYSTEM, loop);
-  return { cluster: manager.use(Cluster), actor };
 }
 
 /** Whoever runs a command: a signed-in user, or the system. The API server is the only judge of what they may do. */

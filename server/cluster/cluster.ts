@@ -11,8 +11,17 @@ import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, REGISTRATIONS 
 import { readOnlyRefusal } from '../kube/client';
 import type { Actor } from './actor';
 import type { ClusterConfig } from './config';
-import type { Feature, Manager } from './manager';
+import type { Manager } from './manager';
 import type { Watches } from './watches';
+
+/**
+ * The operations that commands may ask the service identity for. They stand on this folder, so `server/app/wire.ts`,
+ * which builds them, also lists them.
+ */
+export interface Services {
+  /** Whether Planedeck's own roles allow something. They may be those of an older release. */
+  serviceCan(wanted: Permission): Promise<boolean>;
+}
 
 /** What every command is a function of. */
 export interface Context {
@@ -25,7 +34,7 @@ export interface Context {
 /** A context whose actor has been reviewed. Nothing in it is filtered, so reply only with what the review covers. */
 export interface Opened extends Context {
   fleet: Fleet;
-  use<T>(feature: Feature<T>): T;
+  services: Services;
   /** One object of the fleet as it is now, and not as the cache has it. */
   read<T extends KubeObject>(resource: Resource<T>, ref: Ref): Promise<T | undefined>;
   servedTypes(): Promise<Mapper>;
@@ -55,7 +64,10 @@ export class Cluster {
   readonly signal: AbortSignal;
   readonly watches: Pick<Watches, 'isStale' | 'limitations' | 'stateOf'>;
 
-  constructor(private readonly manager: Manager) {
+  constructor(
+    private readonly manager: Manager,
+    private readonly services: Services,
+  ) {
     ({ name: this.name, server: this.server } = manager.clients);
     ({ config: this.config, signal: this.signal, watches: this.watches } = manager);
   }
@@ -120,7 +132,7 @@ export class Cluster {
       cluster: this,
       actor,
       fleet: manager.fleet,
-      use: (feature) => manager.use(feature),
+      services: this.services,
       read(resource, { namespace, name }) {
         if (!FLEET_KINDS.includes(resource)) throw new Error(`A ${resource.kind} is not part of the fleet.`);
         return manager.service.get(resource, { namespace, name });

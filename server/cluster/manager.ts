@@ -12,19 +12,15 @@ import { FleetWatch } from './fleet-watch';
 export const LEADER_LEASE = recordMeta({ record: 'leader', version: '1' }, 'planedeck-leader');
 const SWEEP_EVERY_MS = 60_000;
 
-/** Its constructor registers its watches and loops. Its public members are all that commands can do through it. */
-export type Feature<T> = new (manager: Manager) => T;
-
 type Loop = (signal: AbortSignal) => unknown;
 
 /**
  * Runs one management cluster's watches and loops. It holds the service identity and filters nothing, so it is for
- * features alone: commands get a `Cluster`.
+ * services and loops alone, which register theirs with it when they are constructed. Commands get a `Cluster`.
  */
 export class Manager extends FleetWatch {
   readonly service: KubeClient;
   private readonly life = new AbortController();
-  private readonly features = new Map<Feature<unknown>, unknown>();
   private readonly loops: Loop[] = [(signal) => this.watches.run(signal)];
   private readonly leaderLoops: Loop[] = [];
   private running?: unknown[];
@@ -47,15 +43,6 @@ export class Manager extends FleetWatch {
 
   get isLeader(): boolean {
     return this.term?.aborted === false;
-  }
-
-  /** This cluster's one instance of a feature. */
-  use<T>(feature: Feature<T>): T {
-    if (!this.features.has(feature)) {
-      if (this.running) throw new Error(`The feature ${feature.name} was not added before the start.`);
-      this.features.set(feature, new feature(this));
-    }
-    return this.features.get(feature) as T;
   }
 
   /** A loop for every replica. It must write nothing that another replica's could write too. */

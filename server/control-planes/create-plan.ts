@@ -10,7 +10,6 @@ import { subjectKey } from '@/lib/rbac/subjects';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { isDestroyed } from '@/lib/snapshots/destroyed';
-import { Entitlements } from '../access/entitlements';
 import type { Opened } from '../cluster/cluster';
 import { usableSnapshot } from '../snapshots/find';
 
@@ -41,13 +40,13 @@ async function originOf(opened: Opened, object: ControlPlane, fromSnapshot?: str
   return { holder, salt: fleet.claimRecords.get(claimRef(pathOf(object)))?.metadata.uid ?? '' };
 }
 
-async function newReaders({ actor, fleet, use }: Opened, origin: Origin, target: Ref): Promise<Effect[]> {
+async function newReaders({ actor, fleet, services }: Opened, origin: Origin, target: Ref): Promise<Effect[]> {
   const { holder, isTenantWide, salt } = origin;
   const isStillThere = holderKey(holder) === holderKey(fleet.claims.holderFor(holder));
   const maySee = ({ namespace }: Ref): Promise<boolean> => actor.can(permission('list', ROLE_BINDINGS, { namespace }));
   const [before, after, isAdmin, ...seesMembers] = await Promise.all([
-    use(Entitlements).into(isStillThere ? holder : { name: holder.name }, true),
-    use(Entitlements).into(target, true),
+    services.entitlements.into(isStillThere ? holder : { name: holder.name }, true),
+    services.entitlements.into(target, true),
     actor.isPlatformAdmin(),
     maySee(holder),
     maySee(target),

@@ -17,7 +17,6 @@ import { effectivePolicy, pathOf } from '@/lib/schemas/control-plane';
 import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { ClaimKeeper } from '../claims/keeper';
 import { CREATE_DEADLINE_MS } from '../claims/locks';
 import type { Context, Opened } from '../cluster/cluster';
 import { refuseOn } from '../cluster/guarded';
@@ -98,9 +97,13 @@ async function tryCreate({ actor, fleet }: Opened, object: ControlPlane, input: 
   return onPath(await actor.client.create(CONTROL_PLANES, onPath(object, trialPath), { dryRun: true }), path);
 }
 
-async function claimAndWrite({ actor, use }: Opened, object: ControlPlane, input: DraftInput): Promise<ControlPlane> {
+async function claimAndWrite(
+  { actor, services }: Opened,
+  object: ControlPlane,
+  input: DraftInput,
+): Promise<ControlPlane> {
   const deadline = AbortSignal.timeout(CREATE_DEADLINE_MS);
-  const reservation = await use(ClaimKeeper).reserve(object, input, { user: actor.identity.username });
+  const reservation = await services.claims.reserve(object, input, { user: actor.identity.username });
   try {
     const created = await actor.client.create(CONTROL_PLANES, object, { signal: deadline });
     await reservation.confirm(created.metadata.uid);

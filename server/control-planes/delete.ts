@@ -7,13 +7,10 @@ import { kubeconfigPermission, permission } from '@/lib/rbac/permissions';
 import { effectivePolicy, pathOf } from '@/lib/schemas/control-plane';
 import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { ClaimKeeper } from '../claims/keeper';
 import type { Context, Opened } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
 import { enforce, requireVersion } from '../cluster/guarded';
-import { DeletionLog } from '../deleted/log';
 import { isOutage, retryOnConflict } from '../kube/errors';
-import { Snapshots } from '../snapshots/snapshots';
 import { effectsOfDeletion } from './effects';
 
 interface Expected extends PlanQuery {
@@ -45,8 +42,8 @@ export async function deleteControlPlane(
 /** Deletes a control plane as the actor, if it is still what they expect and the guards allow it. */
 export function deleteGuarded(opened: Opened, ref: Ref, expected: Expected): Promise<Deletion> {
   const { actor, fleet } = opened;
-  const claims = opened.use(ClaimKeeper);
-  const snapshots = opened.use(Snapshots);
+  const claims = opened.services.claims;
+  const snapshots = opened.services.snapshots;
   return retryOnConflict(async () => {
     const object = await readControlPlane(opened, ref);
     const { policy } = effectivePolicy(object, fleet.classOf(object));
@@ -66,7 +63,7 @@ export function deleteGuarded(opened: Opened, ref: Ref, expected: Expected): Pro
     if (expected.dryRun) return deletion;
 
     await claims.prepareDeletion(object);
-    await opened.use(DeletionLog).note(object, actor.identity.username);
+    await opened.services.deletions.note(object, actor.identity.username);
     if (expected.eraseSnapshots) await snapshots.eraseWithControlPlane(object);
     // An earlier request to erase them may have been cut off before its delete.
     else if (!object.metadata.deletionTimestamp && snapshots.erasuresOn(clusterPath).length > 0)

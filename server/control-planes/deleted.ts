@@ -19,9 +19,7 @@ import { EXPIRY_ANNOTATION, expiryOf } from '@/lib/schemas/lifetime';
 import { wordsOf } from '@/lib/text';
 import type { Context, Opened } from '../cluster/cluster';
 import { seenIn } from '../cluster/seen';
-import { DeletionLog } from '../deleted/log';
 import { toAppError } from '../kube/app-error';
-import { Snapshots } from '../snapshots/snapshots';
 import { create } from './create';
 import { addRegistration, checkRegistration } from './from-blueprint';
 
@@ -39,11 +37,10 @@ export async function listDeleted(
   const opened = await cluster.openList(actor, { filter: namespace });
   const { visibility } = opened;
   const words = wordsOf(q);
-  const matching = opened
-    .use(DeletionLog)
+  const matching = opened.services.deletions
     .standings(
       ({ holder }) => isVisible(visibility, holder.namespace) && (namespace ?? holder.namespace) === holder.namespace,
-      opened.use(Snapshots).leftBehind(),
+      opened.services.snapshots.leftBehind(),
     )
     .flatMap(({ data, ...standing }) =>
       data && (standing.isHome || visibility === 'all') ? { ...standing, data } : [],
@@ -79,7 +76,7 @@ export async function bringBack(
 ): Promise<BroughtBack> {
   const opened = await cluster.open(actor, permission('create', CONTROL_PLANES, { namespace }), { write: true });
   const { fleet } = opened;
-  const deletions = opened.use(DeletionLog);
+  const deletions = opened.services.deletions;
   const standing = deletions
     .standings(({ holder }) => holder.namespace === namespace)
     .find(({ record }) => record.id === id);

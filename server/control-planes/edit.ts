@@ -20,12 +20,10 @@ import {
   SCHEDULE_ANNOTATIONS,
 } from '@/lib/schemas/lifetime';
 import type { Written } from '@/lib/schemas/replies';
-import { ClaimKeeper } from '../claims/keeper';
 import type { Context, Opened } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
 import { patchGuarded, type GuardedPatch, type Patched } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
-import { Snapshots } from '../snapshots/snapshots';
 import { effectsOfEdit } from './effects';
 import { gatewayApiProblems } from './gateway-api';
 import { detailOf } from './get';
@@ -39,7 +37,7 @@ export async function editControlPlane(
   const { className, deletionPolicy, clusterPath, labels, snapshotSchedule, resourceVersion, revision } = edit;
   const opened = await cluster.open(actor, permission('patch', CONTROL_PLANES, ref), { write: true });
   if (snapshotSchedule !== undefined) await actor.require(kubeconfigPermission(ref));
-  if (snapshotSchedule) opened.use(Snapshots).requireOn();
+  if (snapshotSchedule) opened.services.snapshots.requireOn();
   const { previous, object, plan } = await patchPlanned(opened, confirm, {
     read: () => readControlPlane(opened, ref),
     patch: {
@@ -109,12 +107,12 @@ export async function patchPlanned(
 
 /** Changes a control plane as the actor, judged against its claim as that is now. */
 export function patchControlPlane(opened: Opened, edit: Edit): Promise<Patched<ControlPlane>> {
-  const { cluster, actor, fleet, use } = opened;
+  const { cluster, actor, fleet, services } = opened;
   return patchGuarded(opened, {
     ...edit,
     resource: CONTROL_PLANES,
     async judge(object, previous) {
-      const claims = await use(ClaimKeeper).live(previous);
+      const claims = await services.claims.live(previous);
       const mayProtect =
         [object, previous].some(isProtected) && (await actor.can(protectionPermission(object.metadata)));
       return [

@@ -9,12 +9,11 @@ import { snapshotErasures } from '@/lib/snapshots/effects';
 import { isSnapshot, type SnapshotJournal } from '@/lib/snapshots/journal';
 import { outdatedJobs } from '@/lib/snapshots/retention';
 import type { Opened } from '../cluster/cluster';
-import { Snapshots } from '../snapshots/snapshots';
 
 /** What an edit does to a control plane's life, and the snapshots that a schedule which keeps fewer of them erases. */
-export function effectsOfEdit({ fleet, use }: Opened, previous: ControlPlane, next: ControlPlane): Effect[] {
+export function effectsOfEdit({ fleet, services }: Opened, previous: ControlPlane, next: ControlPlane): Effect[] {
   const outdatedUnder = (controlPlane: ControlPlane): SnapshotJournal[] => {
-    const journals = ownsItsData(previous, fleet) ? use(Snapshots).on(pathOf(previous)) : [];
+    const journals = ownsItsData(previous, fleet) ? services.snapshots.on(pathOf(previous)) : [];
     const { keep } = scheduleOf(controlPlane) ?? {};
     return outdatedJobs(journals, { isDestroyed: false, keep, now: Date.now() }).filter(isSnapshot);
   };
@@ -25,11 +24,11 @@ export function effectsOfEdit({ fleet, use }: Opened, previous: ControlPlane, ne
 
 /** What a deletion does to a control plane's data and to its snapshots. */
 export function effectsOfDeletion(
-  { fleet, use }: Opened,
+  { fleet, services }: Opened,
   controlPlane: ControlPlane,
   eraseSnapshots = false,
 ): Effect[] {
-  const snapshots = use(Snapshots);
+  const snapshots = services.snapshots;
   const effects = deletionEffects(controlPlane, fleet);
   if (!ownsItsData(controlPlane, fleet)) return effects;
   const existing = snapshots.keptOn(pathOf(controlPlane));

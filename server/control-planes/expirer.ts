@@ -1,6 +1,5 @@
 import { isAppError } from '@/lib/errors';
 import { expiryHold, lastingHold } from '@/lib/findings/rules/expiry';
-import { UPDATE_ROLES } from '@/lib/install/roles';
 import { keyOf, refOf, type Ref } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
 import { Network } from '@/lib/routing/network';
@@ -14,10 +13,8 @@ import {
   HELD_ANNOTATION,
   isProtected,
 } from '@/lib/schemas/lifetime';
-import { systemContext } from '../cluster/actor';
 import type { Context } from '../cluster/cluster';
 import { Manager } from '../cluster/manager';
-import { NetworkWatch } from '../cluster/network';
 import { isKubeError } from '../kube/errors';
 import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
@@ -29,12 +26,11 @@ const RECHECK_MS = 5_000;
 
 /** Has the leader delete the control planes that have expired, with the same command as a person. */
 export class Expirer {
-  private readonly system: Context;
-  private readonly network: Network;
-
-  constructor(private readonly manager: Manager) {
-    this.system = systemContext(manager, 'expiry');
-    this.network = manager.use(NetworkWatch).network;
+  constructor(
+    private readonly manager: Manager,
+    private readonly system: Context,
+    private readonly network: Network,
+  ) {
     manager.lead((signal) => {
       const queue = new WorkQueue('deleting what has expired', (key) => this.reconcile(refOf(key)), {
         signal,
@@ -46,12 +42,6 @@ export class Expirer {
         (each) => expiryOf(each) !== undefined && queue.add(keyOf(each.metadata)),
       );
     });
-  }
-
-  /** Set where the installation's roles are older than expiry. */
-  async missingRight(): Promise<string | undefined> {
-    if (await this.system.actor.can(permission('delete', CONTROL_PLANES))) return undefined;
-    return `Expiry is off, since Planedeck may not delete control planes. ${UPDATE_ROLES}`;
   }
 
   private async reconcile(ref: Ref): Promise<number | void> {
@@ -70,7 +60,12 @@ export class Expirer {
       return RECHECK_MS;
     }
     if (!isDue) return Math.min(expiry - Date.now(), LONGEST_WAIT_MS);
-    if (cluster.writeRefusal || expiryHold(cached, this.network) || (await this.missingRight())) return RECHECK_MS;
+    if (
+      cluster.writeRefusal ||
+      expiryHold(cached, this.network) ||
+      !(await actor.can(permission('delete', CONTROL_PLANES)))
+    )
+      return RECHECK_MS;
     if (wasHeld) return this.giveGrace(cached);
 
     const opened = await cluster.open(actor, permission('delete', CONTROL_PLANES, ref), { write: true });

@@ -6,6 +6,7 @@ import { resolveUrl, URL_KINDS } from '@/lib/endpoints/urls';
 import { isBeingMoved } from '@/lib/findings/in-transit';
 import { expiryHold } from '@/lib/findings/rules/expiry';
 import { rowOf } from '@/lib/fleet/row';
+import { UPDATE_ROLES } from '@/lib/install/roles';
 import { guard } from '@/lib/guards/guard';
 import type { EventView } from '@/lib/kube/api';
 import { eventViews } from '@/lib/kube/events';
@@ -25,14 +26,9 @@ import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { limitsOf, scheduleOf } from '@/lib/schemas/lifetime';
 import type { List } from '@/lib/schemas/replies';
-import { UsageLog } from '../access/usage-log';
-import { WebhookRegistration } from '../admission/registration';
 import type { Context, Opened } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
 import { revisionOf } from '../cluster/guarded';
-import { NetworkWatch } from '../cluster/network';
-import { Operator } from '../operator/operator';
-import { Expirer } from './expirer';
 import { sharedKubeconfigDenial } from './kubeconfig';
 
 export async function getControlPlane({ cluster, actor }: Context, ref: Ref): Promise<ControlPlaneDetail> {
@@ -43,8 +39,8 @@ export async function getControlPlane({ cluster, actor }: Context, ref: Ref): Pr
 export async function detailOf(opened: Opened, controlPlane: ControlPlane): Promise<ControlPlaneDetail> {
   const { metadata, spec, status } = controlPlane;
   const { actor, fleet } = opened;
-  const operator = opened.use(Operator);
-  const { network } = opened.use(NetworkWatch);
+  const operator = opened.services.operator;
+  const { network } = opened.services.networkWatch;
   const endpointName = spec.endpointRef?.name;
   const [denied, mayReadEndpoint] = await Promise.all([
     denials(opened, metadata),
@@ -59,7 +55,7 @@ export async function detailOf(opened: Opened, controlPlane: ControlPlane): Prom
   const urls = endpoint ? URL_KINDS.map((kind) => [kind, resolveUrl(endpoint, kind, target)] as const) : [];
   return {
     ...row,
-    lastUsedAt: opened.use(UsageLog).of(metadata, row.clusterPath).lastUsedAt,
+    lastUsedAt: opened.services.usage.of(metadata, row.clusterPath).lastUsedAt,
     uid: metadata.uid ?? '',
     resourceVersion: metadata.resourceVersion ?? '',
     revision: revisionOf(controlPlane),
@@ -72,14 +68,20 @@ export async function detailOf(opened: Opened, controlPlane: ControlPlane): Prom
     deletionPolicy,
     deletion: pendingDeletion(controlPlane, deletionPolicy.policy, row.managementNamespace, operator.state),
     maxLifetime: limitsOf(itsClass).maxLifetime || undefined,
-    expiryHold: expiryHold(controlPlane, network) ?? (row.expiresAt && (await opened.use(Expirer).missingRight())),
+    expiryHold: expiryHold(controlPlane, network) ?? (row.expiresAt && (await missingRight(opened))),
     snapshotSchedule: scheduleOf(controlPlane) ?? undefined,
-    holdsKubectl: opened.use(WebhookRegistration).holdsProtection,
+    holdsKubectl: opened.services.webhook.holdsProtection,
     problems: isBeingMoved(metadata, network) ? [] : guard({ action: 'inspect', object: controlPlane }, fleet),
     deleteProblems: guard({ action: 'delete', object: controlPlane }, fleet),
     denied,
     yaml: objectYaml(controlPlane),
   };
+}
+
+/** Set where the installation's roles are older than expiry. */
+async function missingRight({ services }: Opened): Promise<string | undefined> {
+  if (await services.serviceCan(permission('delete', CONTROL_PLANES))) return undefined;
+  return `Expiry is off, since Planedeck may not delete control planes. ${UPDATE_ROLES}`;
 }
 
 async function denials(context: Context, { namespace, name }: Ref): Promise<ControlPlaneDetail['denied']> {

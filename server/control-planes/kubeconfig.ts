@@ -97,9 +97,9 @@ async function sharedKubeconfig(
 ): Promise<Kubeconfig & Trust & { usage: UsageLog }> {
   const opened = await openInside(context, 'admin', ref);
   const [controlPlane, exempt] = await Promise.all([readControlPlane(opened, ref), context.actor.isPlatformAdmin()]);
-  const { issued, server } = await checkedCredentials(opened, controlPlane, { endpoint, exempt });
+  const { issued, server } = await checkedCredentials(opened.services, controlPlane, { endpoint, exempt });
   const trust = await server.trust(issued, endpoint);
-  return { ...trust, user: issued[endpoint].user, controlPlane, usage: opened.use(UsageLog) };
+  return { ...trust, user: issued[endpoint].user, controlPlane, usage: opened.services.usage };
 }
 
 export async function sharedKubeconfigDenial({ cluster, actor }: Context): Promise<string | null> {

@@ -24,7 +24,10 @@ interface Stored extends KubeObject {
 export class DeletionLog {
   private readonly records = new Store<Stored>();
 
-  constructor(private readonly manager: Manager) {
+  constructor(
+    private readonly manager: Manager,
+    notices: NoticeHub,
+  ) {
     const { fleet, watches, migrations } = manager;
     watches.add<Stored>(CONFIG_MAPS, this.records, {
       feature: 'Recently deleted',
@@ -37,7 +40,6 @@ export class DeletionLog {
         };
       },
     });
-    const notices = manager.use(NoticeHub);
     this.records.subscribe((next, previous) => {
       const { namespace, name } = (next ?? previous)?.deletion?.holder ?? {};
       if (name) notices.publish({ topic: 'control-plane', namespace, name });

@@ -12,8 +12,11 @@ import { reconcileEndpoints } from './reconciler';
 
 /** The Endpoints, routes and grants that Planedeck makes for control planes. */
 export class ManagedEndpoints {
-  constructor(private readonly manager: Manager) {
-    const { network } = manager.use(NetworkWatch);
+  constructor(
+    private readonly manager: Manager,
+    networkWatch: NetworkWatch,
+  ) {
+    const { network } = networkWatch;
     manager.lead((term) => reconcileEndpoints(manager, network, term));
     manager.lead((term) => collectGrants(manager, term));
     manager.lead((term) => keepImpersonationOut(manager, term));

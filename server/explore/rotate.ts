@@ -12,13 +12,10 @@ import { rotatePermission } from '@/lib/rbac/permissions';
 import { pathOf, ROTATION_ANNOTATION } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { UsageLog } from '../access/usage-log';
-import { Exposures } from '../audit/exposures';
 import type { Context, Opened } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
 import type { KubeClient } from '../kube/client';
 import { ignoring, isKubeError } from '../kube/errors';
-import { Operator } from '../operator/operator';
 import { sleep } from '../process/timing';
 import { accessTo } from '../shared-server/access';
 import type { Access } from '../shared-server/explorer';
@@ -40,7 +37,7 @@ const STILL_LEAKING =
 export async function rotateCredentials(context: Context, ref: Ref, query: PlanQuery = {}): Promise<Planned<Rotation>> {
   const { cluster, actor } = context;
   const opened = await cluster.open(actor, rotatePermission(ref), { write: true });
-  const { use } = opened;
+  const { services } = opened;
   const record = (action: string): void => actor.record({ namespace: ref.namespace, controlPlane: ref.name, action });
   const old = await accessTo(context, ref);
   accountOf(old);
@@ -52,12 +49,12 @@ export async function rotateCredentials(context: Context, ref: Ref, query: PlanQ
   );
   if (query.dryRun) return { rotatedAt: new Date().toISOString(), oldTokenRefused: false, plan };
   const path = pathOf(controlPlane);
-  const exposed = await use(Exposures).read(path);
+  const exposed = await services.exposures.read(path);
 
   // Only the operator can let anyone back in, so it first has to show that it is running and can issue a token.
   const interim = await reissue(context, ref, old, (next) => tokenOf(next) !== tokenOf(old));
   if (!interim) {
-    const remedy = silenceRemedy(use(Operator).state);
+    const remedy = silenceRemedy(services.operator.state);
     throw new AppError('Unavailable', `The operator did not issue a token when asked, so none was revoked. ${remedy}`);
   }
 
@@ -75,7 +72,7 @@ export async function rotateCredentials(context: Context, ref: Ref, query: PlanQ
     throw new AppError('Unavailable', `The rotation did not finish, so rotate again. ${messageOf(error)}`);
   }
   record('rotated the credentials');
-  await use(UsageLog).noteRotation(controlPlane, revokedAt);
+  await services.usage.noteRotation(controlPlane, revokedAt);
   if (!current) {
     throw new AppError(
       'Unavailable',
@@ -96,14 +93,14 @@ export async function rotateCredentials(context: Context, ref: Ref, query: PlanQ
 
   // Only now can nobody add to these with the old token.
   const waysIn = await findWaysIn({ ...old, ...current });
-  if (waysIn) await use(UsageLog).noteFound(path, waysIn);
-  const hasEnded = await use(Exposures).noteRotation(path, exposed, waysIn?.length);
+  if (waysIn) await services.usage.noteFound(path, waysIn);
+  const hasEnded = await services.exposures.noteRotation(path, exposed, waysIn?.length);
   return { rotatedAt, oldTokenRefused, plan, stillExposed: hasEnded ? undefined : STILL_LEAKING };
 }
 
-export function kubeconfigUsersOf({ use, fleet }: Opened, controlPlane: ControlPlane): KubeconfigUsers {
+export function kubeconfigUsersOf({ services, fleet }: Opened, controlPlane: ControlPlane): KubeconfigUsers {
   const { metadata } = controlPlane;
-  const { downloads } = use(UsageLog).of(metadata, pathOf(controlPlane));
+  const { downloads } = services.usage.of(metadata, pathOf(controlPlane));
   return {
     people: downloads.filter((each) => stillWorks(each, Date.now())).map(({ user }) => user),
     registrations: fleet.registrationsOf(metadata).map((registration) => registration.metadata.name),

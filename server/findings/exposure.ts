@@ -2,8 +2,6 @@ import { isHeldBy } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import { RESERVED_PATHS } from '@/lib/names/cluster-path';
 import { PLATFORM_ADMIN, rotatePermission } from '@/lib/rbac/permissions';
-import { UsageLog } from '../access/usage-log';
-import { Exposures } from '../audit/exposures';
 import type { Context } from '../cluster/cluster';
 
 /**
@@ -24,16 +22,16 @@ export async function closeExposure(
       'Forbidden',
       'Only an owner of the control plane at that path, or a platform admin, may do this.',
     );
-  const { use } = await cluster.open(actor, isOwner ? rotatePermission(holder) : PLATFORM_ADMIN, { write: true });
+  const { services } = await cluster.open(actor, isOwner ? rotatePermission(holder) : PLATFORM_ADMIN, { write: true });
 
-  const found = await use(Exposures).read(clusterPath);
+  const found = await services.exposures.read(clusterPath);
   if (!found) throw new AppError('NotFound', `The credentials of "${clusterPath}" are not known to be exposed.`);
   if (found.isLeaking)
     throw new AppError('Conflict', 'The cause of the exposure still stands. A platform admin has to end it first.');
   if (!found.exposure?.rotatedAt && !RESERVED_PATHS.includes(clusterPath))
     throw new AppError('Conflict', "Rotate the credentials first, on the control plane's Access tab.");
-  await use(Exposures).remove(found.record);
-  if (holder) await use(UsageLog).forgetFound(clusterPath);
+  await services.exposures.remove(found.record);
+  if (holder) await services.usage.forgetFound(clusterPath);
   actor.record({
     ...(holder && { namespace: holder.namespace, controlPlane: holder.name }),
     action: `confirmed that no way into ${clusterPath} is left from the time when its credentials were exposed`,

@@ -10,13 +10,10 @@ import type { Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { Auditor } from '../audit/auditor';
-import { ClaimKeeper } from '../claims/keeper';
 import type { Context } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
 import { patchGuarded } from '../cluster/guarded';
 import { cannotCheck } from '../cluster/watches';
-import { ManagedEndpoints } from '../endpoints/managed-endpoints';
 
 export async function applyFix(
   { cluster, actor }: Context,
@@ -25,7 +22,7 @@ export async function applyFix(
 ): Promise<Planned<FixResult>> {
   const opened = await cluster.open(actor, permission('patch', CONTROL_PLANES, ref), { write: true });
   if (cluster.watches.isStale) throw cannotCheck();
-  const { inputs } = opened.use(Auditor).audit;
+  const { inputs } = opened.services.auditor.audit;
   const controlPlane = await readControlPlane(opened, ref);
   const repair = planRepair(fix, examine(controlPlane, inputs, Date.now()), inputs.network);
   const refusal = new AppError('Conflict', `"${ref.name}" does not need this fix, or it is not safe for it.`);
@@ -49,7 +46,7 @@ export async function applyFix(
     return applied([(await patchGuarded(opened, { resource: CONTROL_PLANES, ...edit })).object]);
   }
   // The service identity is about to open a way to this path, so a remembered claim will not do.
-  if (!(await opened.use(ClaimKeeper).holdsClaim(controlPlane))) throw refusal;
-  await opened.use(ManagedEndpoints).addRouting(route, grants, { dryRun });
+  if (!(await opened.services.claims.holdsClaim(controlPlane))) throw refusal;
+  await opened.services.endpoints.addRouting(route, grants, { dryRun });
   return applied([...(route ? [route] : []), ...grants]);
 }

@@ -14,17 +14,13 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import { limitsOf } from '@/lib/schemas/lifetime';
 import type { List } from '@/lib/schemas/replies';
 import { isSnapshot } from '@/lib/snapshots/journal';
-import { ClaimKeeper } from '../claims/keeper';
 import type { Context, Opened } from '../cluster/cluster';
 import { seenIn } from '../cluster/seen';
 import { cannotCheck } from '../cluster/watches';
 import { deleteGuarded } from '../control-planes/delete';
-import { DeletionLog } from '../deleted/log';
 import { toAppError } from '../kube/app-error';
-import { Operator } from '../operator/operator';
 import { waitUntil } from '../process/timing';
-import { Snapshots } from '../snapshots/snapshots';
-import { canErase, EARLIER_CLAIM, purgerFor, Purges, requireRetained } from './purges';
+import { canErase, EARLIER_CLAIM, purgerFor, requireRetained } from './purges';
 
 const OPERATOR_WAIT_MS = 45_000;
 
@@ -91,7 +87,7 @@ export async function purgeMany(
 
 /** What purging a path would erase, if the actor may purge it. */
 async function reviewPurge(opened: Opened, clusterPath: string): Promise<Effect[]> {
-  const { actor, fleet, use } = opened;
+  const { actor, fleet, services } = opened;
   const denial = await purgeDenial(opened, clusterPath);
   if (denial) throw new AppError('Forbidden', denial);
   const { namespace, name } = fleet.claims.of(clusterPath)?.holder ?? {};
@@ -99,15 +95,15 @@ async function reviewPurge(opened: Opened, clusterPath: string): Promise<Effect[
   await actor.require(isOwn ? permission('delete', CONTROL_PLANES, { namespace, name }) : PLATFORM_ADMIN, {
     now: true,
   });
-  const snapshots = use(Snapshots);
+  const snapshots = services.snapshots;
   if (snapshots.isOn && !snapshots.areCurrent) throw cannotCheck();
   return purgeEffects(requireRetained(clusterPath, fleet), snapshots.on(clusterPath).filter(isSnapshot));
 }
 
 /** The leader records the end, since the purge can still be called off. */
-async function beginPurge({ actor, fleet, use }: Opened, clusterPath: string): Promise<void> {
+async function beginPurge({ cluster, actor, fleet, services }: Opened, clusterPath: string): Promise<void> {
   const { namespace, name } = fleet.claims.of(clusterPath)?.holder ?? {};
-  await use(Purges).begin(clusterPath);
+  await services.purges.begin(cluster, clusterPath);
   actor.record({
     ...(!(await actor.isPlatformAdmin()) && { namespace, controlPlane: name }),
     action: `began to purge the retained data at ${clusterPath}`,
@@ -115,13 +111,16 @@ async function beginPurge({ actor, fleet, use }: Opened, clusterPath: string): P
 }
 
 /** A tenant may purge what their own namespace left. The refusal is the same for another's path as for an unknown one. */
-export async function purgeDenial({ cluster, actor, fleet, use }: Opened, clusterPath: string): Promise<string | null> {
+export async function purgeDenial(
+  { cluster, actor, fleet, services }: Opened,
+  clusterPath: string,
+): Promise<string | null> {
   if (await actor.isPlatformAdmin()) return cluster.writeRefusal?.message ?? null;
   const claim = retainedClaim(clusterPath, fleet);
   const holder = claim?.holder && isHeldBy(claim, fleet.claims.holderFor(claim.holder)) ? claim.holder : undefined;
   if (!holder || !(await actor.can(permission('delete', CONTROL_PLANES, holder))))
     return 'You may purge only retained data of a namespace where you may delete control planes.';
-  const [{ record } = {}] = use(DeletionLog).standings((each) => each.clusterPath === clusterPath);
+  const [{ record } = {}] = services.deletions.standings((each) => each.clusterPath === clusterPath);
   if (record?.className && !limitsOf(fleet.classes.get({ name: record.className })).allowDestroy)
     return `Its class, ${record.className}, forbids Destroy. Ask a platform admin to purge it.`;
   return cluster.writeRefusal?.message ?? null;
@@ -138,7 +137,7 @@ export async function cancelPurge(
     throw new AppError('NotFound', `No purge of "${clusterPath}" is under way.`);
   const { metadata } = await actor.client.patch(CONTROL_PLANES, ref, { spec: { deletionPolicy: 'Retain' } });
   actor.record({ action: `called off the purge of the retained data at ${clusterPath}` });
-  await opened.use(ClaimKeeper).giveBack(clusterPath, ref, metadata.annotations?.[EARLIER_CLAIM]);
+  await opened.services.claims.giveBack(clusterPath, ref, metadata.annotations?.[EARLIER_CLAIM]);
   await deleteGuarded(opened, ref, { policy: 'Retain', clusterPath });
   return { clusterPath, mayBeErased: metadata.deletionTimestamp !== undefined };
 }
@@ -155,7 +154,7 @@ async function destroy(opened: Opened, purger: ControlPlane, path: string): Prom
   await waitUntil('the operator', isTakenUp, { timeoutMs: OPERATOR_WAIT_MS, signal: opened.cluster.signal }).catch(
     (error: unknown) => {
       if (isAppError(error)) throw error;
-      const message = `Nothing has been erased: the operator has not made ${keyOf(metadata)} Ready. Purge again once it has, or call the purge off. ${silenceRemedy(opened.use(Operator).state)}`;
+      const message = `Nothing has been erased: the operator has not made ${keyOf(metadata)} Ready. Purge again once it has, or call the purge off. ${silenceRemedy(opened.services.operator.state)}`;
       throw new AppError('Unavailable', message);
     },
   );

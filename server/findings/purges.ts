@@ -8,8 +8,8 @@ import { hasOperatorFinalizer, pathOf, readyCondition } from '@/lib/schemas/cont
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { STATE_NAMESPACE } from '@/lib/state';
-import { systemContext } from '../cluster/actor';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Actor } from '../cluster/actor';
+import type { Cluster, Context, Opened } from '../cluster/cluster';
 import { Manager } from '../cluster/manager';
 import { seenIn } from '../cluster/seen';
 import { create } from '../control-planes/create';
@@ -56,23 +56,11 @@ export async function purgerFor(opened: Opened, clusterPath: string, annotations
 
 /** Purges with Planedeck's own identity, since no tenant may create a control plane in its namespace. */
 export class Purges {
-  private readonly system: Context;
-
-  constructor(private readonly manager: Manager) {
-    this.system = systemContext(manager, 'purges');
-    manager.lead((signal) => {
-      const queue = new WorkQueue('finishing a purge', (name) => this.finish(name), { signal, concurrency: 4 });
-      observe(
-        manager.fleet.controlPlanes,
-        signal,
-        ({ metadata }) => metadata.namespace === STATE_NAMESPACE && queue.add(metadata.name),
-      );
-    });
-  }
+  constructor(private readonly actor: Actor) {}
 
   /** The caller has reviewed the user. Once this resolves, the purge outlives any process. */
-  async begin(clusterPath: string): Promise<void> {
-    const { cluster, actor } = this.system;
+  async begin(cluster: Cluster, clusterPath: string): Promise<void> {
+    const { actor } = this;
     const rights = ['create', 'delete'].map((verb) => permission(verb, CONTROL_PLANES, { namespace: STATE_NAMESPACE }));
     for (const wanted of rights)
       if (!(await actor.can(wanted)))
@@ -89,10 +77,21 @@ export class Purges {
       await actor.client.patch(CONTROL_PLANES, purger.metadata, { metadata: { annotations } });
     await seenIn(opened.fleet.controlPlanes, purger);
   }
+}
 
-  private async finish(name: string): Promise<void> {
-    const { cluster, actor } = this.system;
-    const purger = this.manager.fleet.controlPlanes.get({ namespace: STATE_NAMESPACE, name });
+/** Has the leader finish the purges that no request is waiting for. */
+export function finishPurges(manager: Manager, { cluster, actor }: Context): void {
+  manager.lead((signal) => {
+    const queue = new WorkQueue('finishing a purge', finish, { signal, concurrency: 4 });
+    observe(
+      manager.fleet.controlPlanes,
+      signal,
+      ({ metadata }) => metadata.namespace === STATE_NAMESPACE && queue.add(metadata.name),
+    );
+  });
+
+  async function finish(name: string): Promise<void> {
+    const purger = manager.fleet.controlPlanes.get({ namespace: STATE_NAMESPACE, name });
     if (!purger?.metadata.annotations?.[UNATTENDED] || purger.metadata.deletionTimestamp) return;
     // Under Retain it has been called off.
     if (purger.spec.deletionPolicy !== 'Destroy' || !canErase(purger)) return;

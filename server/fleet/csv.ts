@@ -4,9 +4,7 @@ import { toCsv } from '@/lib/files/csv';
 import type { FleetRow } from '@/lib/fleet/api';
 import { isVisible, type FleetQuery } from '@/lib/fleet/query';
 import { inheritedDetail } from '@/lib/tenants/details';
-import { UsageLog } from '../access/usage-log';
 import type { Context, OpenedList } from '../cluster/cluster';
-import { Tenants } from '../tenants/tenants';
 import { queryFleet } from './list';
 
 const ROWS_AT_ONCE = 500;
@@ -20,8 +18,8 @@ export async function exportControlPlanes({ cluster, actor }: Context, filter: F
 
 type Columns = Record<string, (row: FleetRow) => string | undefined>;
 
-function columnsFor({ use, visibility }: OpenedList): Columns {
-  const { forest } = use(Tenants).watch;
+function columnsFor({ services, visibility }: OpenedList): Columns {
+  const { forest } = services.tenants.watch;
   const now = Date.now();
   const tenantOf = ({ namespace }: FleetRow): string | undefined => forest.tenant(namespace)?.name;
   return {
@@ -37,7 +35,7 @@ function columnsFor({ use, visibility }: OpenedList): Columns {
     creator: (row) => row.createdBy,
     created: (row) => row.createdAt,
     'age in days': (row) => String(Math.max(0, Math.floor((now - Date.parse(row.createdAt)) / DAY_MS))),
-    'last use': (row) => use(UsageLog).of(row, row.clusterPath).lastUsedAt,
+    'last use': (row) => services.usage.of(row, row.clusterPath).lastUsedAt,
     expires: (row) => row.expiresAt,
     protected: (row) => String(row.protected),
     'cluster path': (row) => row.clusterPath,

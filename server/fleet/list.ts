@@ -7,39 +7,36 @@ import { FleetTable } from '@/lib/fleet/table';
 import { NAME_LABEL } from '@/lib/kplane';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { UsageLog } from '../access/usage-log';
-import { Auditor } from '../audit/auditor';
 import type { Context, OpenedList } from '../cluster/cluster';
 import type { Manager } from '../cluster/manager';
-import { Tenants } from '../tenants/tenants';
 
 const NAMESPACES_OFFERED = 50;
 
 /** The fleet in every order that a list can ask for. */
 export class ControlPlaneTable extends FleetTable {
-  constructor(manager: Manager) {
-    const usage = manager.use(UsageLog);
+  constructor(manager: Manager, usage: UsageLog) {
     super(manager.fleet, (row) => usage.of(row, row.clusterPath).lastUsedAt);
   }
 }
 
 /** A tenant that the actor cannot see matches nothing, as one that does not exist. */
-export function queryFleet({ use, visibility }: OpenedList, query: FleetQuery): FleetPage {
+export function queryFleet({ services, visibility }: OpenedList, query: FleetQuery): FleetPage {
   const { organisation } = query;
   const reach =
-    organisation && isVisible(visibility, organisation) ? use(Tenants).watch.forest.reachOf(organisation) : [];
+    organisation && isVisible(visibility, organisation) ? services.tenants.watch.forest.reachOf(organisation) : [];
   const scope = organisation ? new Set(reach.filter((each) => isVisible(visibility, each))) : visibility;
-  return use(ControlPlaneTable).query(query, scope);
+  return services.table.query(query, scope);
 }
 
 export async function listControlPlanes({ cluster, actor }: Context, query: FleetQuery): Promise<FleetResponse> {
   const opened = await cluster.openList(actor, { filter: query.namespace });
-  const { use, visibility } = opened;
+  const { services, visibility } = opened;
   const page = queryFleet(opened, query);
   // It does not wait for the audit: a notice follows if a badge changes.
-  const { audit } = use(Auditor);
+  const { audit } = services.auditor;
   const items = page.items.map((row) => ({
     ...row,
-    lastUsedAt: use(UsageLog).of(row, row.clusterPath).lastUsedAt,
+    lastUsedAt: services.usage.of(row, row.clusterPath).lastUsedAt,
     findings: badgeOf(audit.findingsOf(row)),
   }));
   return { ...page, items, stale: cluster.watches.isStale, forbidden: isEmpty(visibility) };

@@ -24,7 +24,6 @@ import { statusOf } from './status';
 import { takeSurvey } from './survey';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { STATE_NAMESPACE } from '@/lib/state';
-import { MigrationFollower } from './follow';
 
 type Id = { id: string };
 type Started = Promise<Planned<MigrationView> | PlanView>;
@@ -90,9 +89,9 @@ export function moveControlPlane(
 
 export async function listMigrations(context: Context): Promise<List<MigrationView> & { unreadable: string[] }> {
   const { cluster, actor } = context;
-  const { use } = await cluster.open(actor, PLATFORM_ADMIN, { now: true });
+  const { services } = await cluster.open(actor, PLATFORM_ADMIN, { now: true });
   await actor.require(permission('list', CONFIG_MAPS, { namespace: STATE_NAMESPACE }));
-  const { journals, faults } = await readJournals(actor.client, use(MigrationFollower).journals());
+  const { journals, faults } = await readJournals(actor.client, services.migrations.journals());
   return { items: journals.map((journal) => migrationView(journal)), unreadable: faults.map(messageOf) };
 }
 

@@ -22,8 +22,11 @@ export class Operator {
   readonly kubeconfigs: Store<KubeconfigRecord>;
   private readonly network: Network;
 
-  constructor(private readonly manager: Manager) {
-    this.network = manager.use(NetworkWatch).network;
+  constructor(
+    private readonly manager: Manager,
+    networkWatch: NetworkWatch,
+  ) {
+    this.network = networkWatch.network;
     this.kubeconfigs = watchKubeconfigs(manager.watches);
     manager.lead((term) => wakeOperator(manager, this.kubeconfigs, term));
   }

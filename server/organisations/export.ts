@@ -5,11 +5,10 @@ import { organisationObject, undeclaredRoles } from '@/lib/organisations/export'
 import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import type { Forest } from '@/lib/tenants/forest';
 import type { Context } from '../cluster/cluster';
-import { Tenants } from '../tenants/tenants';
 
 export async function exportOrganisations({ cluster, actor }: Context): Promise<Download> {
-  const { use } = await cluster.open(actor, PLATFORM_ADMIN);
-  return { fileName: 'organisations.yaml', text: piecesOf(use(Tenants).forest({ current: true })) };
+  const { services } = await cluster.open(actor, PLATFORM_ADMIN);
+  return { fileName: 'organisations.yaml', text: piecesOf(services.tenants.forest({ current: true })) };
 }
 
 /** A tenant chooses the names in it, and a line break in one would end the comment. */

@@ -6,7 +6,7 @@ import { declaredTenants } from '@/lib/tenants/declared';
 import { ORGANISATIONS, type Organisation } from '@/lib/tenants/organisation';
 import { statusOf, type Progress } from '@/lib/organisations/status';
 import { tenantPermission } from '@/lib/tenants/kinds';
-import { systemContext } from '../cluster/actor';
+import type { Context } from '../cluster/cluster';
 import type { Manager } from '../cluster/manager';
 import { seenIn } from '../cluster/seen';
 import { ignoring } from '../kube/errors';
@@ -23,10 +23,12 @@ const RETRY_FAULTS_MS = 30_000;
 
 /** Has the leader keep the tree as the Organisation objects declare it. An object that goes leaves everything in place. */
 export class OrganisationReconciler {
-  private readonly tenants: Tenants;
-
-  constructor(private readonly manager: Manager) {
-    const { forest, changes } = (this.tenants = manager.use(Tenants)).watch;
+  constructor(
+    private readonly manager: Manager,
+    private readonly system: Context,
+    private readonly tenants: Tenants,
+  ) {
+    const { forest, changes } = tenants.watch;
     const byTenant = new Index(forest.organisations, (organisation) => [...declaredTenants(organisation).keys()]);
     manager.lead((signal) => {
       const queue = new WorkQueue('applying an Organisation', (name) => this.reconcile(name, signal), {
@@ -59,7 +61,7 @@ export class OrganisationReconciler {
   }
 
   private async apply(organisation: Organisation, signal: AbortSignal): Promise<Progress> {
-    const system = systemContext(this.manager, 'its Organisation');
+    const { system } = this;
     const wanted = tenantPermission('update');
     const refusal = (await system.actor.can(wanted))
       ? (system.cluster.writeRefusal ?? this.tenants.watch.refusal())

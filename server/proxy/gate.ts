@@ -17,12 +17,12 @@ const BLIND_MS = 5_000;
 
 /** Decides from the cache whether a token may be used now. Each refusal says what to do. */
 export class Gate {
-  private readonly grants: Grants;
   private currentAt = -Infinity;
 
-  constructor(private readonly manager: Manager) {
-    this.grants = manager.use(Grants);
-  }
+  constructor(
+    private readonly manager: Manager,
+    private readonly grants: Grants,
+  ) {}
 
   /** It remembers when the caches were last current, so it has to be called every second or so. */
   canJudge(): boolean {

@@ -36,16 +36,14 @@ interface Admitted {
 export class KubernetesProxy {
   private readonly open = new Map<ServerResponse, { grant: Grant; isEndless: boolean }>();
   private readonly counts = new Map<string, number>();
-  private readonly gate: Gate;
-  private readonly grants: Grants;
-  private readonly upstreams: Upstreams;
-  private readonly usage: UsageLog;
 
-  constructor(private readonly manager: Manager) {
-    this.gate = manager.use(Gate);
-    this.grants = manager.use(Grants);
-    this.upstreams = manager.use(Upstreams);
-    this.usage = manager.use(UsageLog);
+  constructor(
+    private readonly manager: Manager,
+    private readonly gate: Gate,
+    private readonly grants: Grants,
+    private readonly upstreams: Upstreams,
+    private readonly usage: UsageLog,
+  ) {
     manager.run((signal) => this.run(signal));
   }
 

@@ -1,4 +1,3 @@
-import { Operator } from '../operator/operator';
 import type { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
 import type { RegistrationView } from '@/lib/control-planes/api';
@@ -88,9 +87,9 @@ async function read(opened: Opened, at: Address): Promise<Registration> {
 }
 
 /** For a Secret that the guards let it name. Of any other, the user may not even learn whether it exists. */
-async function secretProblems({ use }: Opened, { metadata, spec }: Registration): Promise<Problem[]> {
+async function secretProblems({ services }: Opened, { metadata, spec }: Registration): Promise<Problem[]> {
   const { name, namespace = metadata.namespace } = spec.kubeconfigSecretRef ?? {};
-  if (!name || !(await use(Operator).lacksSecret({ namespace, name }))) return [];
+  if (!name || !(await services.operator.lacksSecret({ namespace, name }))) return [];
   const message = `There is no Secret ${keyOf({ namespace, name })}, so whatever acts on this Registration has no kubeconfig. Create it, or leave the Secret out.`;
   return [{ ...problem('NotFound', 'kubeconfigSecretRef', message), blocking: false }];
 }

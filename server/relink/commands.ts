@@ -9,13 +9,10 @@ import { chosenOf, forgottenTree, planRelink, relinkedTree, viewOfRelink } from 
 import type { List } from '@/lib/schemas/replies';
 import type { Context } from '../cluster/cluster';
 import { openTree } from '../tenants/change';
-import { Tenants } from '../tenants/tenants';
-import { Snapshots } from '../snapshots/snapshots';
-import { Relinker } from './relinker';
 
 export async function previewRelink({ cluster, actor }: Context): Promise<RelinkPlan> {
-  const { use, fleet } = await cluster.open(actor, PLATFORM_ADMIN);
-  return viewOfRelink(planRelink(use(Tenants).forest({ current: true }), fleet));
+  const { services, fleet } = await cluster.open(actor, PLATFORM_ADMIN);
+  return viewOfRelink(planRelink(services.tenants.forest({ current: true }), fleet));
 }
 
 /** Gives namespaces that were restored with new UIDs their place in the tree, their quotas and their paths back. */
@@ -44,11 +41,11 @@ export async function relink(
   if (query.dryRun) return { items, plan };
 
   // The tree last: until it is written the namespace counts as replaced, so a relink that is cut short can be repeated.
-  const relinker = opened.use(Relinker);
+  const relinker = opened.services.relinker;
   for (const each of chosen) {
     await relinker.settleClaims(each, { forget });
     if (!forget) await relinker.carryActivity(each);
-    if (!forget && each.earlierUid) await opened.use(Snapshots).relink(each.earlierUid, each.uid);
+    if (!forget && each.earlierUid) await opened.services.snapshots.relink(each.earlierUid, each.uid);
   }
   await ledger.change(
     chosen.flatMap(({ view, entry }) => [view.name, entry?.parent]),

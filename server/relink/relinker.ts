@@ -19,14 +19,15 @@ const WRITES_AT_ONCE = 16;
 
 /** Knows which namespaces Planedeck's records no longer fit, and rewrites their claims when an admin says so. */
 export class Relinker {
-  private readonly tenants: Tenants;
   private known: Unlinked[] = [];
   private isOutdated = true;
 
-  constructor(private readonly manager: Manager) {
-    this.tenants = manager.use(Tenants);
+  constructor(
+    private readonly manager: Manager,
+    private readonly tenants: Tenants,
+    notices: NoticeHub,
+  ) {
     const { fleet, watches } = manager;
-    const notices = manager.use(NoticeHub);
     const outdate = (): boolean => (this.isOutdated = true);
     // A management namespace comes and goes with each control plane, and is nobody's tenant.
     this.tenants.watch.changes.add(

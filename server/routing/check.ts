@@ -17,18 +17,17 @@ import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { Context } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
-import { NetworkWatch } from '../cluster/network';
 import type { Access, Explorer } from '../shared-server/explorer';
 import { SharedServer } from '../shared-server/shared-server';
 import { probe } from './probe';
 
 export async function checkUrl({ cluster, actor }: Context, ref: Ref, choice: { url: UrlKind }): Promise<LiveCheck> {
   const opened = await cluster.open(actor, permission('get', CONTROL_PLANES, ref));
-  const { network } = opened.use(NetworkWatch);
+  const { network } = opened.services.networkWatch;
   const controlPlane = await findControlPlane(opened, ref);
   await actor.require(permission('get', ENDPOINTS, { ...ref, name: controlPlane.spec.endpointRef?.name }));
 
-  const sharedServer = opened.use(SharedServer);
+  const sharedServer = opened.services.sharedServer;
   const url = urlOf(controlPlane, choice.url, network)?.url ?? '';
   const request = requestTo(url);
   const refusal = checkRefusal(url, pathOf(controlPlane), sharedServer.origins);

@@ -18,12 +18,10 @@ import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { Actor } from '../cluster/actor';
 import type { Context } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
-import { NetworkWatch } from '../cluster/network';
-import { SharedServer } from '../shared-server/shared-server';
 
 export async function getRouting({ cluster, actor }: Context, ref: Ref): Promise<RoutingResponse> {
   const opened = await cluster.open(actor, permission('get', CONTROL_PLANES, ref));
-  const { network } = opened.use(NetworkWatch);
+  const { network } = opened.services.networkWatch;
   const { fleet } = network;
   const controlPlane = await findControlPlane(opened, ref);
   const { namespace } = controlPlane.metadata;
@@ -40,7 +38,7 @@ export async function getRouting({ cluster, actor }: Context, ref: Ref): Promise
   };
   const [internal, external, join] = await Promise.all([explain('internal'), explain('external'), explain('join')]);
   const refusal = ({ url }: Trace): string | null =>
-    endpointDenial ?? checkRefusal(url, pathOf(controlPlane), opened.use(SharedServer).origins);
+    endpointDenial ?? checkRefusal(url, pathOf(controlPlane), opened.services.sharedServer.origins);
   const registrations = fleet
     .registrationsOf(controlPlane.metadata)
     .map((registration) => resolveRegistration(registration, controlPlane, fleet))

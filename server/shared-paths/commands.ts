@@ -10,21 +10,17 @@ import { abandonEffects, resolutionEffects } from '@/lib/shared-paths/effects';
 import type { ResolutionJournal } from '@/lib/shared-paths/journal';
 import { describeSharedPath, planResolution, type Resolution } from '@/lib/shared-paths/resolution';
 import { isRestore, isSnapshot, phaseOf } from '@/lib/snapshots/journal';
-import { Entitlements } from '../access/entitlements';
 import type { Context, Opened } from '../cluster/cluster';
 import type { JobLock } from '../cluster/jobs/lock';
-import { NetworkWatch } from '../cluster/network';
 import { kubeconfigUsersOf } from '../explore/rotate';
-import { Snapshots } from '../snapshots/snapshots';
 import { earlierSnapshot, secretsAt, secretsIn } from './copy';
-import { ResolutionJournals } from './journals';
 import { ResolutionRun } from './run';
 
 type AtPath = { clusterPath: string };
 
 export async function getSharedPath({ cluster, actor }: Context, { clusterPath }: AtPath): Promise<SharedPath> {
-  const { use, fleet } = await cluster.open(actor, PLATFORM_ADMIN);
-  const view = describeSharedPath(clusterPath, await use(ResolutionJournals).read(clusterPath), fleet);
+  const { services, fleet } = await cluster.open(actor, PLATFORM_ADMIN);
+  const view = describeSharedPath(clusterPath, await services.resolutions.read(clusterPath), fleet);
   if (view.parties.length === 0) throw new AppError('NotFound', `No control plane uses "${clusterPath}".`);
   return view;
 }
@@ -40,11 +36,11 @@ export async function resolveSharedPath(
   query: PlanQuery,
 ): Promise<Planned<ResolvedPath>> {
   const opened = await cluster.open(actor, PLATFORM_ADMIN, { write: true });
-  const journals = opened.use(ResolutionJournals);
+  const journals = opened.services.resolutions;
 
   async function resolve(lock?: JobLock): Promise<Planned<ResolvedPath>> {
     const earlier = await journals.read(clusterPath);
-    const { network } = opened.use(NetworkWatch);
+    const { network } = opened.services.networkWatch;
     const resolution = planResolution(clusterPath, request, earlier, network, Date.now());
     await requireFeasible(opened, resolution);
     const secrets = await secretsToCopy(opened, resolution, earlier);
@@ -73,8 +69,8 @@ export async function abandonResolution(
   { clusterPath }: AtPath,
   query: PlanQuery,
 ): Promise<Planned<AtPath & { missing: Ref[] }>> {
-  const { use, fleet } = await cluster.open(actor, PLATFORM_ADMIN, { write: true });
-  const journals = use(ResolutionJournals);
+  const { services, fleet } = await cluster.open(actor, PLATFORM_ADMIN, { write: true });
+  const journals = services.resolutions;
 
   async function abandon(): Promise<Planned<AtPath & { missing: Ref[] }>> {
     const journal = await journals.read(clusterPath);
@@ -95,13 +91,13 @@ export async function abandonResolution(
 const needsCopy = ({ evictions }: Resolution): boolean => evictions.some(({ copy, comeback }) => copy && comeback);
 
 /** Refuses now what the pure plan cannot know, and what would otherwise stop the run halfway. */
-async function requireFeasible({ actor, use }: Opened, resolution: Resolution): Promise<void> {
+async function requireFeasible({ actor, services }: Opened, resolution: Resolution): Promise<void> {
   const { path, kept, evictions } = resolution;
   if (kept) await actor.require(rotatePermission(kept.metadata));
   for (const { holder } of evictions)
     for (const verb of ['patch', 'delete', 'create'])
       await actor.require(permission(verb, CONTROL_PLANES, { namespace: holder.namespace }));
-  const snapshots = use(Snapshots);
+  const snapshots = services.snapshots;
   if (snapshots.on(path).some((each) => isRestore(each) && each.kind !== 'preview' && phaseOf(each) === 'Running'))
     throw new AppError('Conflict', `A restore is writing to "${path}". Try again when it has ended.`);
   if (!needsCopy(resolution)) return;
@@ -122,16 +118,16 @@ async function secretsToCopy(
 }
 
 async function effectsOf(opened: Opened, resolution: Resolution, secrets: string[]): Promise<Effect[]> {
-  const { use, fleet } = opened;
+  const { services, fleet } = opened;
   const { path, kept, takesClaim, evictions } = resolution;
   const gainers = [
     ...(kept && takesClaim ? [kept.metadata] : []),
     ...evictions.filter(({ copy }) => copy).map(({ holder }) => holder),
   ];
   const entitlements = new Map(
-    await Promise.all(gainers.map(async (ref) => [keyOf(ref), await use(Entitlements).into(ref, false)] as const)),
+    await Promise.all(gainers.map(async (ref) => [keyOf(ref), await services.entitlements.into(ref, false)] as const)),
   );
-  const snapshots = use(Snapshots).on(path).filter(isSnapshot);
+  const snapshots = services.snapshots.on(path).filter(isSnapshot);
   const around = {
     entitlementsOf: (ref: Ref) => entitlements.get(keyOf(ref)) ?? [],
     secrets,

@@ -6,15 +6,13 @@ import { holdsCredential } from '@/lib/snapshots/credentials';
 import { phaseOf, SNAPSHOT_FORMAT, type SnapshotJournal } from '@/lib/snapshots/journal';
 import type { Opened } from '../cluster/cluster';
 import type { Visitable } from '../explore/ways-in';
-import { SharedServer } from '../shared-server/shared-server';
 import { readBatches } from '../snapshots/file';
-import { Snapshots } from '../snapshots/snapshots';
 
 const PATIENCE_MS = 20_000;
 
 /** A way into a path through any of its users, whoever holds the claim. It is only for a platform admin's command. */
-export async function accessThrough({ use }: Opened, users: ControlPlane[]): Promise<Visitable | undefined> {
-  const server = use(SharedServer);
+export async function accessThrough({ services }: Opened, users: ControlPlane[]): Promise<Visitable | undefined> {
+  const server = services.sharedServer;
   for (const user of users) {
     const issued = await server.issuedFor(user);
     if (issued) return { ...(await server.access(user, issued)), explorer: server.explorer };
@@ -23,8 +21,11 @@ export async function accessThrough({ use }: Opened, users: ControlPlane[]): Pro
 }
 
 /** The snapshot that an earlier try asked for, unless that failed or has been deleted. */
-export async function earlierSnapshot({ use }: Opened, id: string | undefined): Promise<SnapshotJournal | undefined> {
-  const snapshot = id === undefined ? undefined : await use(Snapshots).read(SNAPSHOT_FORMAT, id);
+export async function earlierSnapshot(
+  { services }: Opened,
+  id: string | undefined,
+): Promise<SnapshotJournal | undefined> {
+  const snapshot = id === undefined ? undefined : await services.snapshots.read(SNAPSHOT_FORMAT, id);
   return snapshot && phaseOf(snapshot) !== 'Failed' ? snapshot : undefined;
 }
 
@@ -44,9 +45,9 @@ export async function secretsAt(opened: Opened, path: string): Promise<string[]>
 }
 
 /** The Secrets that a copy of this snapshot gets. */
-export async function secretsIn({ use }: Opened, snapshot: SnapshotJournal): Promise<string[]> {
+export async function secretsIn({ services }: Opened, snapshot: SnapshotJournal): Promise<string[]> {
   const names: string[] = [];
-  for await (const { type, objects } of readBatches(await use(Snapshots).archive(), snapshot))
+  for await (const { type, objects } of readBatches(await services.snapshots.archive(), snapshot))
     if (qualifiedName(type) === SECRETS.plural)
       names.push(...objects.flatMap((each) => (holdsCredential(SECRETS.plural, each) ? [] : keyOf(each.metadata))));
   return names;

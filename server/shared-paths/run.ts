@@ -11,9 +11,6 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { ResolutionJournal } from '@/lib/shared-paths/journal';
 import { ownedAmong, type Eviction, type Resolution } from '@/lib/shared-paths/resolution';
 import { isSnapshot, newJournal, phaseOf, type SnapshotJournal } from '@/lib/snapshots/journal';
-import { UsageLog } from '../access/usage-log';
-import { Exposures } from '../audit/exposures';
-import { ClaimKeeper } from '../claims/keeper';
 import type { Opened } from '../cluster/cluster';
 import type { JobLock } from '../cluster/jobs/lock';
 import { seenIn } from '../cluster/seen';
@@ -27,9 +24,7 @@ import { ignoring } from '../kube/errors';
 import { sleep } from '../process/timing';
 import { accessTo } from '../shared-server/access';
 import { createClone } from '../snapshots/clone';
-import { Snapshots } from '../snapshots/snapshots';
 import { accessThrough, earlierSnapshot, secretsIn } from './copy';
-import { ResolutionJournals } from './journals';
 
 const PATIENCE_MS = { step: 60_000, snapshot: 15 * 60_000 };
 const POLL_MS = 250;
@@ -58,7 +53,7 @@ export class ResolutionRun {
 
   /** `checkCopy` gets the names of the Secrets that the copies will hold, and may refuse before anything is removed. */
   async run(checkCopy: (secrets: string[]) => Promise<void>): Promise<void> {
-    const { actor, use, fleet } = this.opened;
+    const { actor, services, fleet } = this.opened;
     const { path, keeper, kept, evictions } = this.resolution;
     await this.save();
     try {
@@ -81,28 +76,28 @@ export class ResolutionRun {
       const { code, message } = toAppError(error);
       throw new AppError(code, `The resolution did not finish. ${message} Resolve the path again to do what is left.`);
     }
-    await use(ResolutionJournals).remove(path);
+    await services.resolutions.remove(path);
     actor.record({ action: `resolved the cluster path ${path}${keeper ? ` in favour of ${keyOf(keeper)}` : ''}` });
   }
 
   private async save(): Promise<void> {
     await this.lock.ensure();
-    await this.opened.use(ResolutionJournals).save(this.resolution.path, this.journal);
+    await this.opened.services.resolutions.save(this.resolution.path, this.journal);
   }
 
   /** The path's records go to the new holder too, who must not learn the names of the other tenant's people. */
   private async handOver(): Promise<void> {
-    const { use } = this.opened;
+    const { services } = this.opened;
     const { path, keeper, holder, takesClaim } = this.resolution;
     if (!takesClaim || !keeper) return;
     await this.lock.ensure();
-    await use(UsageLog).forgetPeople(path);
-    for (const { id } of use(Snapshots).on(path).filter(isSnapshot)) {
+    await services.usage.forgetPeople(path);
+    for (const { id } of services.snapshots.on(path).filter(isSnapshot)) {
       const snapshot = await this.ended(id);
       const history = snapshot?.history.map((entry) => ({ ...entry, by: UNKNOWN_MAKER }));
-      if (snapshot) await use(Snapshots).change(snapshot, { history });
+      if (snapshot) await services.snapshots.change(snapshot, { history });
     }
-    await use(ClaimKeeper).handOver(path, holder, keeper);
+    await services.claims.handOver(path, holder, keeper);
     this.tell(keeper, `gave ${keeper.name} the claim on its cluster path`);
   }
 
@@ -117,7 +112,7 @@ export class ResolutionRun {
       const snapshot: SnapshotJournal = { ...asked, purpose: 'manual', withoutCredentials: true };
       journal.snapshot = snapshot.id;
       await this.save();
-      await opened.use(Snapshots).ask(snapshot);
+      await opened.services.snapshots.ask(snapshot);
     }
     const snapshot = await this.ended(journal.snapshot);
     if (!snapshot)
@@ -172,12 +167,12 @@ export class ResolutionRun {
   private async revoke(access: Visitable): Promise<void> {
     const { opened } = this;
     const { path } = this.resolution;
-    const exposed = await opened.use(Exposures).read(path);
+    const exposed = await opened.services.exposures.read(path);
     const waysIn = await findWaysIn(access);
     if (!(await revokeUnusedPath(opened, access)))
       throw new AppError('Unavailable', 'The old token was not seen to be refused.');
-    if (waysIn) await opened.use(UsageLog).noteFound(path, waysIn);
-    if (exposed) await opened.use(Exposures).noteRotation(path, exposed, waysIn?.length);
+    if (waysIn) await opened.services.usage.noteFound(path, waysIn);
+    if (exposed) await opened.services.exposures.noteRotation(path, exposed, waysIn?.length);
   }
 
   private async bringBack({ holder, comeback, copy, registrations }: Eviction): Promise<void> {

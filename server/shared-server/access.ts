@@ -11,6 +11,12 @@ import { isIssuedFor, SharedServer, type OperatorKubeconfigs } from './shared-se
 
 const unavailable = (message: string): AppError => new AppError('KubeconfigUnavailable', message);
 
+/** What it takes to check who may be let into a control plane. */
+export interface EntryServices {
+  claims: ClaimKeeper;
+  sharedServer: SharedServer;
+}
+
 interface Credentials {
   controlPlane: ControlPlane;
   issued: OperatorKubeconfigs;
@@ -28,14 +34,14 @@ export async function openInside({ cluster, actor }: Context, level: Level, ref:
  * there. Nothing here comes from the cache. `exempt` is for a platform admin who downloads the file.
  */
 export async function checkedCredentials(
-  features: Pick<Opened, 'use'>,
+  services: EntryServices,
   controlPlane: ControlPlane,
   { endpoint = 'external', exempt = false }: { endpoint?: keyof OperatorKubeconfigs; exempt?: boolean } = {},
 ): Promise<Credentials> {
   const path = pathOf(controlPlane);
-  if (!exempt && !(await features.use(ClaimKeeper).holdsClaim(controlPlane))) throw notHolder(path);
+  if (!exempt && !(await services.claims.holdsClaim(controlPlane))) throw notHolder(path);
 
-  const server = features.use(SharedServer);
+  const server = services.sharedServer;
   const issued = await server.readIssued(controlPlane);
   if (!issued)
     throw unavailable('The operator has not issued a kubeconfig yet. It will once the control plane is Ready.');
@@ -54,17 +60,17 @@ export function notHolder(path: string): AppError {
 
 /** Admins are held to the claim too, or they would be shown another's data. */
 export async function checkedAccess(
-  features: Pick<Opened, 'use'>,
+  services: EntryServices,
   controlPlane: ControlPlane,
 ): Promise<Access & { explorer: Explorer }> {
-  const { issued, server } = await checkedCredentials(features, controlPlane);
+  const { issued, server } = await checkedCredentials(services, controlPlane);
   return { ...(await server.access(controlPlane, issued)), explorer: server.explorer };
 }
 
 /** It holds the operator's token whatever the level, so for `view` the caller must only read, and not Secrets. */
 export async function accessTo(context: Context, ref: Ref, level: Level = 'admin'): ReturnType<typeof checkedAccess> {
   const opened = await openInside(context, level, ref);
-  return checkedAccess(opened, await readControlPlane(opened, ref));
+  return checkedAccess(opened.services, await readControlPlane(opened, ref));
 }
 
 export async function lookInside<T>(context: Context, ref: Ref, work: (inside: Inside) => Promise<T>): Promise<T> {

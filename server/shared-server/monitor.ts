@@ -29,12 +29,14 @@ export class SharedServerMonitor {
   private readonly explorer = new Explorer({});
   private underWay: Promise<ServerReport> | undefined;
 
-  private readonly server: SharedServer;
   private readonly network: Network;
 
-  constructor(manager: Manager) {
-    this.server = manager.use(SharedServer);
-    this.network = manager.use(NetworkWatch).network;
+  constructor(
+    manager: Manager,
+    private readonly server: SharedServer,
+    networkWatch: NetworkWatch,
+  ) {
+    this.network = networkWatch.network;
     manager.run((signal) => this.run(manager.watches, signal));
   }
 

@@ -34,8 +34,11 @@ export class SharedServer {
   readonly explorer: Explorer;
   readonly liveChecks = pLimit(CHECKS_AT_ONCE);
 
-  constructor(private readonly manager: Manager) {
-    this.network = manager.use(NetworkWatch).network;
+  constructor(
+    private readonly manager: Manager,
+    networkWatch: NetworkWatch,
+  ) {
+    this.network = networkWatch.network;
     this.explorer = new Explorer(manager.config);
   }
 

@@ -4,13 +4,11 @@ import type { Level } from '@/lib/access/levels';
 import { AppError } from '@/lib/errors';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { ClaimKeeper } from '../claims/keeper';
 import { Manager } from '../cluster/manager';
 import { Operator } from '../operator/operator';
 import { sleep } from '../process/timing';
-import { checkedAccess } from './access';
+import { type EntryServices, checkedAccess } from './access';
 import { Explorer, type Access } from './explorer';
-import { SharedServer } from './shared-server';
 import { askAsStranger } from './strangers';
 import { prepareViewer } from './viewer';
 
@@ -41,13 +39,12 @@ interface Kept {
 /** Keeps the checked way into each control plane that is in use, so that a request costs no further read. */
 export class Upstreams {
   private readonly kept = new LRUCache<string, Kept>({ max: 5_000, ttl: KEPT_MS, ttlAutopurge: true });
-  private readonly operator: Operator;
 
-  constructor(private readonly manager: Manager) {
-    this.operator = manager.use(Operator);
-    manager.use(SharedServer);
-    manager.use(ClaimKeeper);
-  }
+  constructor(
+    private readonly manager: Manager,
+    private readonly operator: Operator,
+    private readonly entry: EntryServices,
+  ) {}
 
   /** The caller has reviewed the user. For `view`, a `type` that is new to the role has the role written again. */
   async to(controlPlane: ControlPlane, level: Level, type?: string): Promise<Upstream> {
@@ -81,7 +78,7 @@ export class Upstreams {
   }
 
   private async open(controlPlane: ControlPlane, level: Level): Promise<Upstream> {
-    const access = await checkedAccess(this.manager, controlPlane);
+    const access = await checkedAccess(this.entry, controlPlane);
     const { explorer, user } = access;
     const { token } = user;
     if (!token)

@@ -33,15 +33,15 @@ export class Authenticator {
   readonly signInLimit = new SignInLimit();
   private readonly identities = new ReviewCache<Identity | undefined>(10_000);
   private readonly linkCodes = new Set<string>();
-  private readonly actors: Actors;
   readonly logins: Logins;
   readonly provider: Provider | undefined;
 
   constructor(
     private readonly manager: Manager,
+    private readonly actors: Actors,
+    private readonly grants: Grants,
     readonly config: SignInConfig,
   ) {
-    this.actors = manager.use(Actors);
     this.logins = new Logins(manager.service);
     this.provider = config.oidc && new Provider(config.oidc);
     manager.sweep(() => this.logins.sweep());
@@ -85,7 +85,7 @@ export class Authenticator {
 
   /** Holding a personal token is reason enough to end it, so that a client whose login has expired can still sign out. */
   revokeToken(token: string): Promise<void> {
-    return this.manager.use(Grants).surrender(token);
+    return this.grants.surrender(token);
   }
 
   /** A code that signs in as the kubeconfig's user, once. */

@@ -4,13 +4,11 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import { CLONING_ANNOTATION } from '@/lib/schemas/lifetime';
 import { newJournal, type RestoreJournal } from '@/lib/snapshots/journal';
 import { noChanges } from '@/lib/snapshots/report';
-import { ClaimKeeper } from '../claims/keeper';
 import type { Opened } from '../cluster/cluster';
 import { isOutage } from '../kube/errors';
 import { KeyedLimit } from '../process/keyed-limit';
 import { usableSnapshot } from './find';
 import { surveySource } from './restore/source';
-import { Snapshots } from './snapshots';
 
 /** Reading a whole file is work for the replica that was asked. */
 const checks = new KeyedLimit(2);
@@ -25,8 +23,8 @@ export async function createClone(
   create: (input: DraftInput, dryRun?: boolean) => Promise<ControlPlane>,
   { dryRun = false } = {},
 ): Promise<ControlPlane> {
-  const { actor, use } = opened;
-  const snapshots = use(Snapshots);
+  const { actor, services } = opened;
+  const snapshots = services.snapshots;
   const { snapshot, home } = await usableSnapshot(opened, input.fromSnapshot ?? '', 'fromSnapshot');
   await snapshots.requireCloning();
   const draft = await create(input, true);
@@ -35,7 +33,7 @@ export async function createClone(
   if (dryRun) return draft;
 
   const { clusterPath } = whole;
-  const holder = (await use(ClaimKeeper).live(draft)).holderFor(draft.metadata);
+  const holder = (await services.claims.live(draft)).holderFor(draft.metadata);
   const journal: RestoreJournal = {
     ...newJournal({ clusterPath, holder }, actor.identity.username),
     ...noChanges(),

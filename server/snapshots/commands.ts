@@ -35,7 +35,7 @@ import { findControlPlane, readControlPlane } from '../cluster/find';
 import { seenIn } from '../cluster/seen';
 import { checkedCredentials } from '../shared-server/access';
 import { openSnapshot, usableSnapshot } from './find';
-import { Snapshots, SNAPSHOTS_OFF } from './snapshots';
+import { SNAPSHOTS_OFF } from './snapshots';
 
 type InNamespace = { namespace: string };
 
@@ -46,7 +46,7 @@ export async function createSnapshot(
 ): Promise<{ id: string }> {
   const { opened, journal } = await openForJob(context, ref);
   const snapshot: SnapshotJournal = { ...journal, purpose };
-  const id = await opened.use(Snapshots).ask(snapshot, (others) => {
+  const id = await opened.services.snapshots.ask(snapshot, (others) => {
     const peers = others.filter((each) => isSnapshot(each) && each.purpose === purpose && phaseOf(each) !== 'Failed');
     // One that has not begun will hold all that this one would.
     const waiting = peers.find(
@@ -70,8 +70,8 @@ export async function listSnapshots(
   { namespace }: InNamespace,
   { controlPlane: name, destroyed }: z.infer<typeof snapshotsQuery>,
 ): Promise<SnapshotList> {
-  const { use, fleet } = await cluster.open(actor, kubeconfigPermission({ namespace, name }));
-  const snapshots = use(Snapshots);
+  const { services, fleet } = await cluster.open(actor, kubeconfigPermission({ namespace, name }));
+  const snapshots = services.snapshots;
   const isNameReused = name !== undefined && fleet.controlPlanes.get({ namespace, name }) !== undefined;
   const listsKept = (destroyed ?? !isNameReused) && (await actor.can(kubeconfigPermission({ namespace })));
   const items = [...snapshots.pathsOf(fleet.claims.holderFor({ namespace, name: '' }).namespaceUid)]
@@ -110,7 +110,7 @@ export async function createRestore(
     prune,
     chosen: { namespaces, objects },
   };
-  const id = await opened.use(Snapshots).ask(restore);
+  const id = await opened.services.snapshots.ask(restore);
   const part = (namespaces ?? objects) ? 'part of ' : '';
   if (!dryRun)
     context.actor.record({
@@ -124,7 +124,7 @@ export async function createRestore(
 export async function listRestores({ cluster, actor }: Context, ref: Ref): Promise<List<RestoreView>> {
   const opened = await cluster.open(actor, kubeconfigPermission(ref));
   const controlPlane = await findControlPlane(opened, ref);
-  const restores = opened.use(Snapshots).on(pathOf(controlPlane)).filter(isRestore);
+  const restores = opened.services.snapshots.on(pathOf(controlPlane)).filter(isRestore);
   return {
     items: restores
       .filter((each) => each.kind !== 'preview' && isAbout(each, controlPlane, opened))
@@ -139,7 +139,7 @@ export async function getRestore(
   const opened = await cluster.open(actor, kubeconfigPermission(ref));
   const [controlPlane, restore] = await Promise.all([
     findControlPlane(opened, ref),
-    opened.use(Snapshots).read(RESTORE_FORMAT, id),
+    opened.services.snapshots.read(RESTORE_FORMAT, id),
   ]);
   if (!restore || !isAbout(restore, controlPlane, opened))
     throw new AppError('NotFound', `${keyOf(ref)} has no restore ${id}.`);
@@ -160,11 +160,14 @@ async function openForJob(
   ref: Ref,
 ): Promise<{ opened: Opened; journal: ContentsJournal }> {
   const opened = await cluster.open(actor, kubeconfigPermission(ref), { write: true });
-  opened.use(Snapshots).requireOn();
+  opened.services.snapshots.requireOn();
   const controlPlane = await readControlPlane(opened, ref);
   const { uid, deletionTimestamp } = controlPlane.metadata;
   if (deletionTimestamp) throw new AppError('Conflict', `${keyOf(ref)} is being deleted.`);
-  await Promise.all([checkedCredentials(opened, controlPlane), seenIn(opened.fleet.controlPlanes, controlPlane)]);
+  await Promise.all([
+    checkedCredentials(opened.services, controlPlane),
+    seenIn(opened.fleet.controlPlanes, controlPlane),
+  ]);
   const place = { clusterPath: pathOf(controlPlane), holder: opened.fleet.claims.holderFor(ref), controlPlaneUid: uid };
   return { opened, journal: newJournal(place, actor.identity.username) };
 }

@@ -14,7 +14,6 @@ import { isRestore, phaseOf, type SnapshotJournal } from '@/lib/snapshots/journa
 import { homeOf, snapshotView } from '@/lib/snapshots/views';
 import type { Context, Opened } from '../cluster/cluster';
 import { openSnapshot } from './find';
-import { Snapshots } from './snapshots';
 
 export async function deleteSnapshot(
   context: Context,
@@ -37,7 +36,7 @@ export async function deleteKeptSnapshots(
 ): Promise<Planned<List<SnapshotView>>> {
   const opened = await cluster.open(actor, kubeconfigPermission({ namespace }), { write: true });
   const { fleet } = opened;
-  const kept = isDestroyed(clusterPath, fleet) ? opened.use(Snapshots).keptOn(clusterPath) : [];
+  const kept = isDestroyed(clusterPath, fleet) ? opened.services.snapshots.keptOn(clusterPath) : [];
   const own = kept.filter((each) => homeOf(each, fleet)?.namespace === namespace);
   const home = own[0] && homeOf(own[0], fleet);
   if (!home) throw new AppError('NotFound', `${namespace} keeps no snapshots of a destroyed control plane there.`);
@@ -46,13 +45,13 @@ export async function deleteKeptSnapshots(
 }
 
 async function erase(
-  { actor, use }: Opened,
+  { actor, services }: Opened,
   { namespace, name }: Holder,
   clusterPath: string,
   doomed: SnapshotJournal[],
   query: PlanQuery,
 ): Promise<Plan> {
-  const snapshots = use(Snapshots);
+  const snapshots = services.snapshots;
   const jobs = snapshots.on(clusterPath);
   const isBusy = (snapshot: SnapshotJournal): boolean =>
     phaseOf(snapshot) === 'Running' ||

@@ -5,19 +5,18 @@ import { phaseOf, SNAPSHOT_FORMAT, type SnapshotJournal } from '@/lib/snapshots/
 import { homeOf, permissionOn } from '@/lib/snapshots/views';
 import type { Context, Opened } from '../cluster/cluster';
 import { reviewAccess } from '../kube/reviews';
-import { Snapshots } from './snapshots';
 
 /**
  * A snapshot that the actor may restore or clone, in whichever namespace. The refusal is the same for another tenant's
  * as for one that does not exist.
  */
 export async function usableSnapshot(
-  { actor, fleet, use }: Opened,
+  { actor, fleet, services }: Opened,
   id: string,
   field: string,
 ): Promise<{ snapshot: SnapshotJournal; home: Holder }> {
-  use(Snapshots).requireOn();
-  const snapshot = await use(Snapshots).read(SNAPSHOT_FORMAT, id);
+  services.snapshots.requireOn();
+  const snapshot = await services.snapshots.read(SNAPSHOT_FORMAT, id);
   const home = snapshot && homeOf(snapshot, fleet);
   if (!snapshot || !home || !(await reviewAccess(actor.client, permissionOn(snapshot, home, fleet))))
     throw new AppError('NotFound', `There is no snapshot ${id} of a control plane where you have the admin level.`, {
@@ -36,8 +35,8 @@ export async function openSnapshot(
   { namespace, id }: { namespace: string; id: string },
   options = {},
 ): Promise<{ opened: Opened; snapshot: SnapshotJournal; home: Holder }> {
-  const { use, fleet } = await cluster.openList(actor, { named: namespace });
-  const snapshot = await use(Snapshots).read(SNAPSHOT_FORMAT, id);
+  const { services, fleet } = await cluster.openList(actor, { named: namespace });
+  const snapshot = await services.snapshots.read(SNAPSHOT_FORMAT, id);
   const found = snapshot && homeOf(snapshot, fleet);
   const home = found?.namespace === namespace ? found : undefined;
   const wanted = snapshot && home ? permissionOn(snapshot, home, fleet) : kubeconfigPermission({ namespace });

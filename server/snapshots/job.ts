@@ -11,13 +11,15 @@ import { JobLock } from '../cluster/jobs/lock';
 import { notYet } from '../cluster/jobs/retry';
 import type { JobType } from '../cluster/jobs/type';
 import { Manager } from '../cluster/manager';
-import { checkedAccess } from '../shared-server/access';
+import { type EntryServices, checkedAccess } from '../shared-server/access';
 import type { Inside } from '../shared-server/explorer';
 import { fileKey } from './file';
 import { Snapshots } from './snapshots';
 import { snapshotFailure } from './storage/store';
 
 const LONGEST_VISIT_MS = 60 * 60_000;
+
+export type ContentsServices = EntryServices & { snapshots: Snapshots };
 
 /** One job at a time works on a control plane, whatever its kind. */
 export function jobTypeOf<J extends ContentsJournal>(journal: J): JobType<J> {
@@ -48,12 +50,13 @@ export abstract class ContentsJob<J extends ContentsJournal> extends Job<J> {
 
   constructor(
     readonly manager: Manager,
+    private readonly services: ContentsServices,
     term: AbortSignal,
     lock: JobLock,
     journal: J,
   ) {
     super(jobTypeOf(journal), { client: manager.service, signal: term }, lock, journal);
-    this.snapshots = manager.use(Snapshots);
+    this.snapshots = services.snapshots;
   }
 
   /** Removes what the job leaves behind. It is the last step, and is also taken after a failure. */
@@ -67,7 +70,7 @@ export abstract class ContentsJob<J extends ContentsJournal> extends Job<J> {
   async visit(work: (inside: Inside) => Promise<void>): Promise<void> {
     this.isInside = true;
     try {
-      const access = await checkedAccess(this.manager, this.target());
+      const access = await checkedAccess(this.services, this.target());
       await access.explorer.visit(access, work, LONGEST_VISIT_MS);
     } catch (error) {
       // A new control plane has no roles at first, and a rotation replaces the token.

@@ -11,7 +11,7 @@ import { ERASURE_FORMAT, erasureStep, isCoveredBy } from '@/lib/snapshots/erasur
 import { isSnapshot, newJournal, phaseOf, type SnapshotJournal } from '@/lib/snapshots/journal';
 import { nextSnapshotAt, outdatedJobs } from '@/lib/snapshots/retention';
 import { readRecord } from '@/lib/state';
-import { systemContext } from '../cluster/actor';
+import { SYSTEM } from '../cluster/actor';
 import { Manager } from '../cluster/manager';
 import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
@@ -22,12 +22,10 @@ const RECHECK_MS = 1_000;
 
 /** Has the leader ask for scheduled snapshots, keep each snapshot with its owner, and remove what has had its time. */
 export class SnapshotKeeper {
-  private readonly snapshots: Snapshots;
-  private readonly username: string;
-
-  constructor(private readonly manager: Manager) {
-    const snapshots = (this.snapshots = manager.use(Snapshots));
-    this.username = systemContext(manager, 'snapshots').actor.identity.username;
+  constructor(
+    private readonly manager: Manager,
+    private readonly snapshots: Snapshots,
+  ) {
     if (!snapshots.isOn) return;
     const { fleet } = manager;
     manager.lead((signal) => {
@@ -60,7 +58,7 @@ export class SnapshotKeeper {
       controlPlane && schedule && rowOf(controlPlane, fleet).ready ? nextSnapshotAt(journals, schedule) : Infinity;
     if (claim?.holder && dueAt <= Date.now()) {
       const place = { clusterPath: path, holder: claim.holder, controlPlaneUid: controlPlane?.metadata.uid };
-      const journal: SnapshotJournal = { ...newJournal(place, this.username), purpose: 'scheduled' };
+      const journal: SnapshotJournal = { ...newJournal(place, SYSTEM), purpose: 'scheduled' };
       await snapshots.ask(journal);
     }
     for (const each of outdatedJobs(journals, {

@@ -10,8 +10,6 @@ import {
   type ContentsJournal,
   type RestoreJournal,
 } from '@/lib/snapshots/journal';
-import { ClaimKeeper } from '../claims/keeper';
-import { systemContext } from '../cluster/actor';
 import type { Context } from '../cluster/cluster';
 import { JobLock } from '../cluster/jobs/lock';
 import { saveJournal } from '../cluster/jobs/type';
@@ -19,8 +17,7 @@ import { Manager } from '../cluster/manager';
 import { untilCached } from '../cluster/seen';
 import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
-import { SharedServer } from '../shared-server/shared-server';
-import { jobTypeOf, targetOfJob } from './job';
+import { type ContentsServices, jobTypeOf, targetOfJob } from './job';
 import { RestoreJob } from './restore-job';
 import { SnapshotJob } from './snapshot-job';
 import { Snapshots } from './snapshots';
@@ -35,13 +32,13 @@ const CLONE_PATIENCE_MS = { appearing: 60_000, ready: 15 * 60_000 };
 /** Has the leader run the snapshots and restores that are asked for, and those that an earlier leader left unfinished. */
 export class SnapshotRunner {
   private readonly snapshots: Snapshots;
-  private readonly system: Context;
 
-  constructor(private readonly manager: Manager) {
-    const snapshots = (this.snapshots = manager.use(Snapshots));
-    this.system = systemContext(manager, 'snapshots');
-    manager.use(SharedServer);
-    manager.use(ClaimKeeper);
+  constructor(
+    private readonly manager: Manager,
+    private readonly system: Context,
+    private readonly services: ContentsServices,
+  ) {
+    const snapshots = (this.snapshots = services.snapshots);
     const groupOf = (path: string): string => {
       const { namespace = '' } = snapshots.on(path)[0]?.holder ?? {};
       return manager.fleet.ancestorsOf(namespace).at(-1) ?? namespace;
@@ -84,8 +81,8 @@ export class SnapshotRunner {
   private async run(journal: ContentsJournal, lock: JobLock, term: AbortSignal): Promise<void> {
     const { manager, system } = this;
     const job = isSnapshot(journal)
-      ? new SnapshotJob(manager, term, lock, journal)
-      : new RestoreJob(manager, term, lock, journal as RestoreJournal);
+      ? new SnapshotJob(manager, this.services, term, lock, journal)
+      : new RestoreJob(manager, this.services, term, lock, journal as RestoreJournal);
     try {
       addHistory(journal, system.actor.identity, 'ran');
       if (journal.history.length <= MOST_RUNS + 1) await (await job.restart()).drive();

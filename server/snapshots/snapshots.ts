@@ -76,7 +76,10 @@ export class Snapshots {
   private readonly watch;
   private opened?: Promise<Archive>;
 
-  constructor(private readonly manager: Manager) {
+  constructor(
+    private readonly manager: Manager,
+    notices: NoticeHub,
+  ) {
     this.watch = manager.watches.add<Stored>(CONFIG_MAPS, this.records, {
       feature: 'Taking snapshots',
       namespace: STATE_NAMESPACE,
@@ -94,7 +97,6 @@ export class Snapshots {
         erasure: readRecord(ERASURE_FORMAT, record),
       }),
     });
-    const notices = manager.use(NoticeHub);
     this.records.subscribe((next, previous) => {
       const { namespace, name } = (next ?? previous)?.journal?.holder ?? {};
       if (name) notices.publish({ topic: 'control-plane', namespace, name });

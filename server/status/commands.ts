@@ -5,16 +5,12 @@ import { isPressing } from '@/lib/relink/words';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { List } from '@/lib/schemas/replies';
 import type { Check } from '@/lib/status/api';
-import { WebhookRegistration } from '../admission/registration';
 import type { Context } from '../cluster/cluster';
-import { MigrationFollower } from '../migration/follow';
-import { Relinker } from '../relink/relinker';
 import type { Provider } from '../sign-in/provider';
 import { isInvited, selfServiceQuota } from '../tenants/self-service';
-import { Installation } from './installation';
 
 export async function getSession({ cluster, actor }: Context): Promise<Session> {
-  const [{ use, visibility }, platformAdmin, creatable] = await Promise.all([
+  const [{ services, visibility }, platformAdmin, creatable] = await Promise.all([
     cluster.openList(actor, { evenIfLoading: true }),
     actor.isPlatformAdmin(),
     actor.visibility('create'),
@@ -29,11 +25,11 @@ export async function getSession({ cluster, actor }: Context): Promise<Session> 
     scope: cluster.scope ?? null,
     stale: cluster.watches.isStale,
     limitations: platformAdmin ? cluster.watches.limitations() : [],
-    unguarded: platformAdmin && use(WebhookRegistration).state === 'off',
-    unlinked: use(Relinker)
+    unguarded: platformAdmin && services.webhook.state === 'off',
+    unlinked: services.relinker
       .unlinked()
       .filter((each) => isPressing(each) && (platformAdmin || isVisible(visibility, each.name))).length,
-    migration: use(MigrationFollower).notice(platformAdmin),
+    migration: services.migrations.notice(platformAdmin),
     selfServiceQuota: isInvited({ cluster, actor }) ? selfServiceQuota(cluster.config) : null,
     helpUrl: cluster.config.helpUrl ?? null,
     denied: { create: cluster.writeRefusal?.message ?? createDenial },
@@ -42,6 +38,6 @@ export async function getSession({ cluster, actor }: Context): Promise<Session> 
 
 /** The identity provider belongs to the process, and so is passed in. */
 export async function checkInstallation({ cluster, actor }: Context, provider?: Provider): Promise<List<Check>> {
-  const { use } = await cluster.open(actor, PLATFORM_ADMIN, { evenIfLoading: true });
-  return { items: await use(Installation).check(actor.client, provider) };
+  const { services } = await cluster.open(actor, PLATFORM_ADMIN, { evenIfLoading: true });
+  return { items: await services.installation.check(actor.client, provider) };
 }

@@ -31,25 +31,37 @@ import { Tenants } from '../tenants/tenants';
 
 const REVIEWS_AT_ONCE = 16;
 
+interface Sources {
+  networkWatch: NetworkWatch;
+  webhook: WebhookRegistration;
+  monitor: SharedServerMonitor;
+  tenants: Tenants;
+  relinker: Relinker;
+  activity: RecentActivity;
+  usage: UsageLog;
+}
+
 /** What the status page and `doctor` show. */
 export class Installation {
-  constructor(private readonly manager: Manager) {
-    manager.use(WebhookRegistration);
-    manager.use(SharedServerMonitor);
-    manager.use(Relinker);
-    manager.use(RecentActivity);
-    manager.use(UsageLog);
-  }
+  constructor(
+    private readonly manager: Manager,
+    private readonly sources: Sources,
+  ) {}
 
   /** It writes nothing. `prober` is whose rights try the webhook. */
   check(prober: KubeClient, provider?: Provider): Promise<Check[]> {
-    return check(this.manager, prober, provider);
+    return check(this.manager, this.sources, prober, provider);
   }
 }
 
-async function check(manager: Manager, prober: KubeClient, provider: Provider | undefined): Promise<Check[]> {
-  const { network } = manager.use(NetworkWatch);
-  const webhook = manager.use(WebhookRegistration);
+async function check(
+  manager: Manager,
+  sources: Sources,
+  prober: KubeClient,
+  provider: Provider | undefined,
+): Promise<Check[]> {
+  const { network } = sources.networkWatch;
+  const webhook = sources.webhook;
   const connection = await observeConnection(manager);
   if (connection.fault) return [connectionCheck(connection)];
 
@@ -61,7 +73,7 @@ async function check(manager: Manager, prober: KubeClient, provider: Provider | 
       ? probeWebhook(prober)
       : undefined,
     provider?.discover().then(Boolean, () => false),
-    manager.use(SharedServerMonitor).ask(),
+    sources.monitor.ask(),
   ]);
   const leaseIsRead = network.availabilityOf(LEASES) === 'available';
   const checks = checksOf({
@@ -77,8 +89,8 @@ async function check(manager: Manager, prober: KubeClient, provider: Provider | 
   });
   const { etcd } = manager.settings;
   const server = network.serverDeployments.get({ namespace: KPLANE_NAMESPACE, name: SERVER_DEPLOYMENT });
-  const records = recordsCheck(manager.use(Relinker).unlinked(), unreadableRecords(manager));
-  const copies = sharedKubeconfigCheck(manager.use(UsageLog).all(), Date.now());
+  const records = recordsCheck(sources.relinker.unlinked(), unreadableRecords(manager, sources));
+  const copies = sharedKubeconfigCheck(sources.usage.all(), Date.now());
   return [
     ...checks,
     sharedServerCheck(report),
@@ -89,13 +101,13 @@ async function check(manager: Manager, prober: KubeClient, provider: Provider | 
   ];
 }
 
-function unreadableRecords(manager: Manager): string[] {
+function unreadableRecords(manager: Manager, sources: Sources): string[] {
   const claims = [...manager.fleet.claimRecords.values()].filter((record) => !readClaim(record).holder);
   return [
-    ...manager.use(Tenants).watch.forest.ledger.unreadable,
+    ...sources.tenants.watch.forest.ledger.unreadable,
     ...claims.map(({ metadata }) => metadata.name),
     ...manager.migrations.unreadable,
-    ...manager.use(RecentActivity).unreadable(),
+    ...sources.activity.unreadable(),
   ];
 }
 

@@ -40,7 +40,6 @@ import {
 } from './change';
 import { unlinkedRefusal } from './ledger';
 import { quotaDenial } from './quota';
-import { Tenants } from './tenants';
 import { requireWebhookForMove } from './write-roles';
 
 type Adoption = Planned<Written<AdoptionPreview>>;
@@ -193,8 +192,8 @@ const OFFERED = 50;
 
 /** Namespaces that the actor can see, which are neither tenants nor the platform's own. */
 export async function listAdoptable({ cluster, actor }: Context, { q = '' }: { q?: string }): Promise<NamespaceList> {
-  const { use, fleet, visibility } = await cluster.openList(actor);
-  const forest = use(Tenants).forest();
+  const { services, fleet, visibility } = await cluster.openList(actor);
+  const forest = services.tenants.forest();
   const seen =
     visibility === 'all'
       ? [...fleet.namespaces.values()]

@@ -31,7 +31,7 @@ export async function openTree({ cluster, actor }: Context, wanted: Permission):
 }
 
 export function treeOf(opened: Opened): OpenedTree {
-  const tenants = opened.use(Tenants);
+  const tenants = opened.services.tenants;
   return {
     ...opened,
     tenants,

@@ -18,7 +18,6 @@ import type { deleteTenantQuery } from '@/lib/tenants/requests';
 import type { Tree } from '@/lib/tenants/tree';
 import type { Context } from '../cluster/cluster';
 import { ignoring } from '../kube/errors';
-import { Snapshots } from '../snapshots/snapshots';
 import { eventually, forReader, isEnforced, openTree, refuseDeclared, requireTenant, type OpenedTree } from './change';
 import type { Committed } from './ledger';
 
@@ -80,14 +79,14 @@ async function confirmDeletion(
   return { retained: remains?.retained ?? [], plan: confirmPlan(effects, query, entry.name) };
 }
 
-async function remainsOf({ actor, fleet, use }: OpenedTree, { name: namespace, uid }: Entry): Promise<Remains> {
+async function remainsOf({ actor, fleet, services }: OpenedTree, { name: namespace, uid }: Entry): Promise<Remains> {
   const retained = fleet
     .claimsIn(uid)
     .flatMap(({ path }) => describeRetained(path, fleet) ?? [])
     .map(({ name, clusterPath }) => ({ name, clusterPath }));
-  const paths = (await actor.can(kubeconfigPermission({ namespace }))) ? use(Snapshots).pathsOf(uid) : [];
+  const paths = (await actor.can(kubeconfigPermission({ namespace }))) ? services.snapshots.pathsOf(uid) : [];
   const snapshots = [...paths]
-    .flatMap((path) => use(Snapshots).on(path).filter(isSnapshot))
+    .flatMap((path) => services.snapshots.on(path).filter(isSnapshot))
     .flatMap((journal) => {
       const home = homeOf(journal, fleet);
       return journal.file && home?.namespaceUid === uid ? snapshotView(journal, home, fleet) : [];

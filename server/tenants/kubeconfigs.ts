@@ -4,9 +4,7 @@ import { controlPlanesOf } from '@/lib/fleet/usage';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { MemberRemoval } from '@/lib/tenants/api';
 import type { Forest } from '@/lib/tenants/forest';
-import { UsageLog } from '../access/usage-log';
 import type { Opened } from '../cluster/cluster';
-import { Operator } from '../operator/operator';
 
 /**
  * How long a former member's shared kubeconfigs go on working. None outlasts the one that the operator has now issued,
@@ -14,16 +12,16 @@ import { Operator } from '../operator/operator';
  * file, only the control planes count of which some member still holds an earlier copy.
  */
 export async function lastingKubeconfigs(
-  { cluster, actor, fleet, use }: Opened,
+  { cluster, actor, fleet, services }: Opened,
   forest: Forest,
   tenant: string,
 ): Promise<MemberRemoval['kubeconfigs']> {
-  const { kubeconfigs } = use(Operator);
+  const { kubeconfigs } = services.operator;
   const visibility = await actor.visibility('list', tenant);
   const reach = forest.reachOf(tenant).filter((namespace) => isVisible(visibility, namespace));
   const isShared = cluster.config.sharedKubeconfig === 'on';
   const exposed = controlPlanesOf(fleet, reach).filter(
-    (each) => isShared || heldByMembers(use(UsageLog).of(each.metadata, pathOf(each)), Date.now()).length > 0,
+    (each) => isShared || heldByMembers(services.usage.of(each.metadata, pathOf(each)), Date.now()).length > 0,
   );
   if (!isShared && exposed.length === 0)
     return { until: null, notice: 'The kubeconfigs that members download here are personal, and end with the role.' };

@@ -24,7 +24,6 @@ import { readOnlyRefusal } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { noSuchTenant } from './change';
 import { lastingKubeconfigs } from './kubeconfigs';
-import { Tenants } from './tenants';
 import { requireWebhookForMember } from './write-roles';
 
 /* Members are plain RoleBindings, read and written as the actor: the API server decides who may grant what. */
@@ -37,7 +36,7 @@ async function open(
   verb: 'list' | 'create' | 'delete',
 ): Promise<OpenedMembers> {
   const opened = await cluster.open(actor, permission(verb, ROLE_BINDINGS, { namespace }));
-  const forest = opened.use(Tenants).forest();
+  const forest = opened.services.tenants.forest();
   // Nothing else stands in the way, not even a migration: taking someone's access away cannot wait.
   if (verb !== 'list' && !actor.client.canWrite) throw readOnlyRefusal();
   if (!forest.has(namespace)) throw noSuchTenant(forest, namespace);
@@ -94,9 +93,9 @@ async function takeOut(
 }
 
 /** Two owners who step down at once each see the other. Whoever then finds nobody left is put back. */
-async function keepAnOwner({ actor, use }: Opened, namespace: string, subject: MemberSubject): Promise<void> {
-  if (await use(Tenants).hasOwner(namespace)) return;
-  await use(Tenants).addOwner(namespace, subject).catch(ignoring(409));
+async function keepAnOwner({ actor, services }: Opened, namespace: string, subject: MemberSubject): Promise<void> {
+  if (await services.tenants.hasOwner(namespace)) return;
+  await services.tenants.addOwner(namespace, subject).catch(ignoring(409));
   actor.record({ namespace, restricted: true, action: `kept the ${describeSubject(subject)} as the last owner` });
   throw lastOwner(subject, namespace);
 }

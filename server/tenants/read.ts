@@ -19,18 +19,17 @@ import { readOnlyRefusal } from '../kube/client';
 import { declaredDenial, isEnforced, noSuchTenant } from './change';
 import { quotaDenial } from './quota';
 import { isInvited, selfServiceDenial } from './self-service';
-import { Tenants } from './tenants';
 
 export async function listTenants({ cluster, actor }: Context, { q = '', limit }: TenantsQuery): Promise<TenantList> {
   const opened = await cluster.openList(actor);
-  const items = tenantRows(opened.use(Tenants).forest(), opened.fleet, opened.visibility).filter(matcherFor(q));
+  const items = tenantRows(opened.services.tenants.forest(), opened.fleet, opened.visibility).filter(matcherFor(q));
   const denial = await cluster.writeDenial(actor, tenantPermission('create'));
   const createOrganisation = denial && isInvited(opened) ? await selfServiceDenial(opened) : denial;
   return {
     items: items.slice(0, limit),
     total: items.length,
     deleting: await deletingFor(opened),
-    stalled: (await actor.can(permission('list', ORGANISATIONS))) ? stalledIn(opened.use(Tenants).forest()) : [],
+    stalled: (await actor.can(permission('list', ORGANISATIONS))) ? stalledIn(opened.services.tenants.forest()) : [],
     denied: { createOrganisation, export: await actor.denial(PLATFORM_ADMIN) },
   };
 }
@@ -46,8 +45,8 @@ function stalledIn({ organisations }: Forest): TenantList['stalled'] {
 }
 
 /** Tenants whose namespace is terminating, the oldest first. By then only a parent's members have any rights. */
-async function deletingFor({ use, visibility }: OpenedList): Promise<TenantList['deleting']> {
-  const tenants = use(Tenants);
+async function deletingFor({ services, visibility }: OpenedList): Promise<TenantList['deleting']> {
+  const tenants = services.tenants;
   const forest = tenants.forest();
   const deleting = [...forest.tree.former, ...forest.tree.entries].flatMap(({ name, uid, parent }) => {
     const since = forest.namespaces.get({ name })?.metadata.deletionTimestamp;
@@ -62,8 +61,8 @@ async function deletingFor({ use, visibility }: OpenedList): Promise<TenantList[
 
 export async function getTenant(context: Context, { name }: Ref): Promise<TenantDetail> {
   const { cluster, actor } = context;
-  const { use, fleet } = await cluster.open(actor, permission('list', CONTROL_PLANES, { namespace: name }));
-  const forest = use(Tenants).forest();
+  const { services, fleet } = await cluster.open(actor, permission('list', CONTROL_PLANES, { namespace: name }));
+  const forest = services.tenants.forest();
   const rows = rowsAround(forest, fleet, await actor.visibility('list', name), name);
   const byName = new Map(rows.map((row) => [row.name, row]));
   const row = byName.get(name);

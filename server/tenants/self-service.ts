@@ -8,7 +8,6 @@ import type { ClusterConfig } from '../cluster/config';
 import type { DryRun } from '../kube/client';
 import { isOutage } from '../kube/errors';
 import type { OpenedTree } from './change';
-import { Tenants } from './tenants';
 import { founderRefusal } from './write-roles';
 
 export const selfServiceQuota = (config: ClusterConfig): number =>
@@ -18,11 +17,11 @@ export function isInvited({ cluster, actor }: Context): boolean {
   return actor.identity.groups.some((group) => cluster.config.selfServiceGroup?.includes(group));
 }
 
-async function refusalFor({ read, use }: Opened, founder: Founder | undefined): Promise<AppError | undefined> {
+async function refusalFor({ read, services }: Opened, founder: Founder | undefined): Promise<AppError | undefined> {
   if (!founder) return undefined;
   const name = founder.organisation;
   const namespace = (await read(NAMESPACES, { name }))?.metadata;
-  if (!stillCounts(founder, namespace, use(Tenants).forest().tree.get(name), Date.now())) return undefined;
+  if (!stillCounts(founder, namespace, services.tenants.forest().tree.get(name), Date.now())) return undefined;
   const message = `You have made the organisation ${name}, and self-service gives each person one. Its owners can make projects in it, and a platform admin can make another organisation.`;
   return new AppError('QuotaExceeded', message);
 }
@@ -30,12 +29,10 @@ async function refusalFor({ read, use }: Opened, founder: Founder | undefined): 
 /** Why an invited actor cannot make their organisation, or null if they can. */
 export async function selfServiceDenial(opened: Opened): Promise<string | null> {
   let denial: AppError | undefined;
-  await opened
-    .use(Tenants)
-    .changeFounder(
-      opened.actor.identity.username,
-      async (founder) => void (denial = await refusalFor(opened, founder)),
-    );
+  await opened.services.tenants.changeFounder(
+    opened.actor.identity.username,
+    async (founder) => void (denial = await refusalFor(opened, founder)),
+  );
   denial ??= founderRefusal(opened, opened.actor.identity.username);
   return (opened.cluster.writeRefusal ?? denial)?.message ?? null;
 }

@@ -12,7 +12,7 @@ import { hasOwner } from '@/lib/tenants/members';
 import { figuresOf, sharesOf } from '@/lib/tenants/quota';
 import { tenantRows } from '@/lib/tenants/rows';
 import { memberBinding } from '@/lib/tenants/subjects';
-import { systemContext } from '../cluster/actor';
+import type { Actors } from '../cluster/actor';
 import type { OpenedList } from '../cluster/cluster';
 import type { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
@@ -31,9 +31,9 @@ export class Tenants {
   readonly watch: Pick<TenantWatch, 'forest' | 'changes' | 'refusal' | 'organisations'>;
   private readonly service: KubeClient;
 
-  constructor(manager: Manager) {
+  constructor(manager: Manager, rbac: RbacWatch, notices: NoticeHub, actors: Actors) {
     const service = (this.service = manager.service);
-    const watch = (this.watch = new TenantWatch(manager, manager.use(RbacWatch), manager.config));
+    const watch = (this.watch = new TenantWatch(manager, rbac, manager.config));
     this.ledger = new LedgerStore(service, watch.forest.ledger);
     manager.fleet.ancestorsOf = (namespace) => watch.forest.lineOf(namespace).slice(1);
     manager.fleet.sharesOf = (namespace) =>
@@ -44,11 +44,10 @@ export class Tenants {
         ? 'an owner of its parent'
         : manager.config.helpUrl && `at ${manager.config.helpUrl}`);
     manager.lead((term) => reconcileTenants(service, watch, term));
-    const { actor } = systemContext(manager, 'tidying the record of tenants');
+    const actor = actors.system('tidying the record of tenants');
     manager.lead((term) => sweepTenants(this, watch, actor, term));
     manager.sweep(async () => watch.refusal() ?? this.ledger.settle());
 
-    const notices = manager.use(NoticeHub);
     const shown = new Set<string>();
     watch.changes.add((namespace) => {
       const wasShown = shown.delete(namespace);
@@ -126,6 +125,6 @@ export function tenantNamespace(name: string, annotations?: Record<string, strin
 }
 
 /** The actor's part of the tree, parents first. It is empty while the record cannot be read, so other pages go on. */
-export function visibleTenants({ use, fleet, visibility }: OpenedList): TenantRow[] {
-  return tenantRows(use(Tenants).watch.forest, fleet, visibility);
+export function visibleTenants({ services, fleet, visibility }: OpenedList): TenantRow[] {
+  return tenantRows(services.tenants.watch.forest, fleet, visibility);
 }

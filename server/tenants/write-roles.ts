@@ -17,16 +17,15 @@ import {
 } from '@/lib/tenants/write-roles';
 import { webhookGapOf } from '../admission/gap';
 import type { Opened } from '../cluster/cluster';
-import { Tenants } from './tenants';
 
 /* Every way of giving a role asks here first, in its dry run too. The rule is in lib/tenants/write-roles.ts. */
 
-type Asker = Pick<Opened, 'cluster' | 'use'>;
+type Asker = Pick<Opened, 'cluster' | 'services'>;
 type Find = (forest: Forest, gap: WebhookGap) => WriteRole[];
 
 function refusalOf(opened: Asker, field: string | undefined, find: Find): AppError | undefined {
-  const gap = webhookGapOf(opened, opened.cluster.config);
-  return gap && writeRoleRefusal(gap, find(opened.use(Tenants).watch.forest, gap), field);
+  const gap = webhookGapOf(opened.services.webhook, opened.cluster.config);
+  return gap && writeRoleRefusal(gap, find(opened.services.tenants.watch.forest, gap), field);
 }
 
 function refuse(...asked: Parameters<typeof refusalOf>): void {
@@ -77,9 +76,9 @@ export function grantableBindings(
   namespace: string,
   declared: RoleBinding[],
 ): { wanted: RoleBinding[]; refusal?: AppError } {
-  const gap = webhookGapOf(opened, opened.cluster.config);
+  const gap = webhookGapOf(opened.services.webhook, opened.cluster.config);
   if (!gap) return { wanted: declared };
-  const { forest } = opened.use(Tenants).watch;
+  const { forest } = opened.services.tenants.watch;
   const held = forest.bindingsIn(namespace);
   const refused = newWriteRoles(forest, gap, declared, held);
   const waiting = new Set(refused.map(({ subject }) => describeSubject(subject)));

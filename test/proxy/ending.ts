@@ -23,7 +23,6 @@ import {
   watch,
 } from './world';
 import { execFileSync } from 'node:child_process';
-import { Grants } from '@/server/access/grants';
 import { freePort } from '@/server/sandbox/ports';
 import { startDashboard } from '../support/cli';
 
@@ -51,7 +50,7 @@ describe('ending access', () => {
     const stream = await watch(granted);
     await expect.poll(() => stream.isOpen).toBe(false);
     expect(await statusOf(granted)).toBe(401);
-    await replica.manager.use(Grants).sweep();
+    await replica.services.grants.sweep();
     expect(
       await sandbox.admin.get(SECRETS, { namespace: STATE_NAMESPACE, name: `access-${granted.id}` }),
     ).toBeUndefined();
@@ -138,7 +137,7 @@ describe('ending access', () => {
     await expect.poll(() => Promise.all(both.map(statusOf))).toEqual([403, 200]);
 
     await expect.poll(() => statusOf(via(replica, both[0]))).toBe(403);
-    for (let sweeps = 0; sweeps < 2; sweeps++) await replica.manager.use(Grants).sweep();
+    for (let sweeps = 0; sweeps < 2; sweeps++) await replica.services.grants.sweep();
     await owner.post('/tenants/team-a/members', { ...subjectOf('demoted'), role: 'editor' });
     await expect.poll(() => Promise.all(both.map(statusOf))).toEqual([401, 200]);
   });

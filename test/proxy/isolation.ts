@@ -1,6 +1,6 @@
 import { connect } from 'node:net';
 import { once } from 'node:events';
-import { KubernetesProxy, OPEN_LIMITS } from '@/server/proxy/proxy';
+import { OPEN_LIMITS } from '@/server/proxy/proxy';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -154,7 +154,7 @@ describe('isolation', () => {
     const { holder } = OPEN_LIMITS;
     OPEN_LIMITS.holder = 2;
     onTestFinished(() => void (OPEN_LIMITS.holder = holder));
-    const proxy = replica.manager.use(KubernetesProxy);
+    const proxy = replica.proxy;
 
     const { port, pathname } = new URL(greedy.cluster.server);
     const pipelined = connect(Number(port), '127.0.0.1');

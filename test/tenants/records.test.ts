@@ -6,7 +6,6 @@ import { readTenantRecord, ROOT_RECORD, tenantRecord, TENANTS_FORMAT } from '@/l
 import { Tree } from '@/lib/tenants/tree';
 import { isWrite } from '@/server/kube/client';
 import { LedgerStore } from '@/server/tenants/ledger';
-import { Tenants } from '@/server/tenants/tenants';
 import { admin, adopt, cluster, full, kube, made, plain, recordOf, storedTree, user, useWorld } from './world';
 
 /* One record for each organisation, and changes that span several. */
@@ -29,7 +28,7 @@ async function treeNow() {
 }
 
 /** The records through a client that first calls `before` with the number of each write. */
-function storeWith(before, cache = full.manager.use(Tenants).watch.forest.ledger) {
+function storeWith(before, cache = full.services.tenants.watch.forest.ledger) {
   const client = cluster.clientOf('admin');
   const send = client.revalidate.bind(client);
   let writes = 0;
@@ -141,7 +140,7 @@ test("splitting the released record keeps an older replica's last change, and th
     tenantRecord(ROOT_RECORD, { version: '1', tree: new Tree(entries), revision: 7 }),
   );
   // A read-only replica never leads, so it lends its cache and splits nothing.
-  const { ledger } = (await cluster.app(['--read-only'])).manager.use(Tenants).watch.forest;
+  const { ledger } = (await cluster.app(['--read-only'])).services.tenants.watch.forest;
   await expect.poll(() => ledger.entries.length).toBe(entries.length);
 
   /** As that release writes: the whole record, on the version that it read. */

@@ -1,0 +1,151 @@
+import { ProxyCertificate } from '../access/certificate';
+import { Entitlements } from '../access/entitlements';
+import { Grants } from '../access/grants';
+import { UsageLog } from '../access/usage-log';
+import { RecentActivity } from '../activity/recent';
+import { AdmittedWrites } from '../admission/admitted';
+import { unguardedMembers } from '../admission/gap';
+import { WebhookRegistration } from '../admission/registration';
+import { Auditor } from '../audit/auditor';
+import { Exposures } from '../audit/exposures';
+import { BulkChanges } from '../bulk/changes';
+import { ClaimKeeper } from '../claims/keeper';
+import { Actors } from '../cluster/actor';
+import { Cluster, type Context, type Services } from '../cluster/cluster';
+import type { Manager } from '../cluster/manager';
+import { NetworkWatch } from '../cluster/network';
+import { NoticeHub } from '../cluster/notices';
+import { RbacWatch } from '../cluster/rbac-watch';
+import { Expirer } from '../control-planes/expirer';
+import { DeletionLog } from '../deleted/log';
+import { ManagedEndpoints } from '../endpoints/managed-endpoints';
+import { finishPurges, Purges } from '../findings/purges';
+import { ControlPlaneTable } from '../fleet/list';
+import { MigrationFollower } from '../migration/follow';
+import { Operator } from '../operator/operator';
+import { OrganisationReconciler } from '../organisations/reconciler';
+import { Gate } from '../proxy/gate';
+import { KubernetesProxy } from '../proxy/proxy';
+import { Relinker } from '../relink/relinker';
+import { ResolutionJournals } from '../shared-paths/journals';
+import { SharedServerMonitor } from '../shared-server/monitor';
+import { SharedServer } from '../shared-server/shared-server';
+import { Upstreams } from '../shared-server/upstreams';
+import { SnapshotKeeper } from '../snapshots/keeper';
+import { SnapshotRunner } from '../snapshots/runner';
+import { Snapshots } from '../snapshots/snapshots';
+import { Installation } from '../status/installation';
+import { Tenants } from '../tenants/tenants';
+
+/*
+ * Every part of a management cluster is built here, from the parts that it needs. Each registers its watches and loops
+ * with the manager as it is constructed. `audit` and `doctor` stop at an earlier stage, so that they watch less.
+ */
+
+interface AuditParts {
+  notices: NoticeHub;
+  rbac: RbacWatch;
+  networkWatch: NetworkWatch;
+  operator: Operator;
+  webhook: WebhookRegistration;
+  auditor: Auditor;
+  sharedServer: SharedServer;
+  monitor: SharedServerMonitor;
+}
+
+interface StatusParts extends AuditParts {
+  actors: Actors;
+  tenants: Tenants;
+  relinker: Relinker;
+  activity: RecentActivity;
+  usage: UsageLog;
+  installation: Installation;
+}
+
+declare module '../cluster/cluster' {
+  interface Services extends Omit<StatusParts, 'actors' | 'rbac' | 'monitor'> {
+    bulkChanges: BulkChanges;
+    certificate: ProxyCertificate;
+    claims: ClaimKeeper;
+    deletions: DeletionLog;
+    endpoints: ManagedEndpoints;
+    entitlements: Entitlements;
+    exposures: Exposures;
+    grants: Grants;
+    migrations: MigrationFollower;
+    purges: Purges;
+    resolutions: ResolutionJournals;
+    snapshots: Snapshots;
+    table: ControlPlaneTable;
+    upstreams: Upstreams;
+  }
+}
+
+export interface WiredCluster {
+  manager: Manager;
+  cluster: Cluster;
+  services: Services;
+  actors: Actors;
+  proxy: KubernetesProxy;
+  admitted: AdmittedWrites;
+}
+
+export function wireAudit(manager: Manager): AuditParts {
+  const notices = new NoticeHub(manager);
+  const rbac = new RbacWatch(manager);
+  const networkWatch = new NetworkWatch(manager);
+  const operator = new Operator(manager, networkWatch);
+  const webhook = new WebhookRegistration(manager, notices);
+  const auditor = new Auditor(manager, networkWatch, notices, operator, unguardedMembers(manager, rbac, webhook));
+  const sharedServer = new SharedServer(manager, networkWatch);
+  const monitor = new SharedServerMonitor(manager, sharedServer, networkWatch);
+  return { notices, rbac, networkWatch, operator, webhook, auditor, sharedServer, monitor };
+}
+
+export function wireStatus(manager: Manager): StatusParts {
+  const parts = wireAudit(manager);
+  const actors = new Actors(manager, parts.rbac);
+  const tenants = new Tenants(manager, parts.rbac, parts.notices, actors);
+  const relinker = new Relinker(manager, tenants, parts.notices);
+  const sources = { ...parts, tenants, relinker, activity: new RecentActivity(manager), usage: new UsageLog(manager) };
+  return { ...sources, actors, installation: new Installation(manager, sources) };
+}
+
+export function wireCluster(manager: Manager): WiredCluster {
+  const { actors, rbac, ...parts } = wireStatus(manager);
+  const { notices, networkWatch, operator, auditor, sharedServer, tenants, activity, usage } = parts;
+  const claims = new ClaimKeeper(manager);
+  const grants = new Grants(manager, actors, notices);
+  const upstreams = new Upstreams(manager, operator, { claims, sharedServer });
+  const itself = actors.system('checking its own rights');
+  const services: Services = {
+    ...parts,
+    claims,
+    grants,
+    upstreams,
+    bulkChanges: new BulkChanges(manager),
+    certificate: new ProxyCertificate(manager),
+    deletions: new DeletionLog(manager, notices),
+    endpoints: new ManagedEndpoints(manager, networkWatch),
+    entitlements: new Entitlements(manager, rbac),
+    exposures: new Exposures(manager, auditor),
+    migrations: new MigrationFollower(manager),
+    purges: new Purges(actors.system('purges')),
+    resolutions: new ResolutionJournals(manager),
+    snapshots: new Snapshots(manager, notices),
+    table: new ControlPlaneTable(manager, usage),
+    serviceCan: (wanted) => itself.can(wanted),
+  };
+  const cluster = new Cluster(manager, services);
+
+  // These loops run commands, as the system.
+  const system = (loop: string): Context => ({ cluster, actor: actors.system(loop) });
+  new Expirer(manager, system('expiry'), networkWatch.network);
+  new OrganisationReconciler(manager, system('its Organisation'), tenants);
+  new SnapshotRunner(manager, system('snapshots'), services);
+  new SnapshotKeeper(manager, services.snapshots);
+  finishPurges(manager, system('purges'));
+
+  const proxy = new KubernetesProxy(manager, new Gate(manager, grants), grants, upstreams, usage);
+  return { manager, cluster, services, actors, proxy, admitted: new AdmittedWrites(manager, actors, activity) };
+}
