@@ -2,7 +2,7 @@ import { CP } from '@/lib/contract/call';
 import { AppError } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
 import type { SnapshotView } from '@/lib/snapshots/api';
-import { describeItem } from '@/lib/snapshots/words';
+import { describeItem } from '@/lib/snapshots/item';
 import { listSome } from '@/lib/text';
 import { call } from '../api/client';
 

@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import type { FleetQuery } from '@/lib/fleet/query';
-import type { Status } from '@/lib/fleet/row';
+import type { Status } from '@/lib/fleet/status';
 import { count } from '@/lib/numbers';
 import { ClassSelect } from '../shared/class-select';
 import { NamespacePicker } from '../shared/namespace-picker';

@@ -1,6 +1,6 @@
 import Link from 'next/link';
 import type { ReactNode } from 'react';
-import type { Status } from '@/lib/fleet/row';
+import type { Status } from '@/lib/fleet/status';
 import { count } from '@/lib/numbers';
 import { StatusBadge } from '../ui/status';
 

@@ -2,7 +2,8 @@ import { CircleCheck, CircleX, LoaderCircle, TriangleAlert } from 'lucide-react'
 import type { ReactNode } from 'react';
 import { count } from '@/lib/numbers';
 import type { JobView } from '@/lib/snapshots/api';
-import { describeItem, describeProgress, outcomeWord } from '@/lib/snapshots/words';
+import { describeItem } from '@/lib/snapshots/item';
+import { describeProgress, outcomeWord } from '@/lib/snapshots/words';
 import { Callout } from '../ui/callout';
 import { Badge } from '../ui/status';
 

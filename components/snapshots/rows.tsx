@@ -1,7 +1,8 @@
 import { plural } from '@/lib/numbers';
 import { withQuery } from '@/lib/paths';
 import type { RestoreView, SnapshotView } from '@/lib/snapshots/api';
-import { describeCounts, partsOf, PURPOSE_NAMES } from '@/lib/snapshots/words';
+import { describeCounts, PURPOSE_NAMES } from '@/lib/snapshots/words';
+import { partsOf } from '@/lib/snapshots/item';
 import { listSome } from '@/lib/text';
 import { Copy, History, RotateCw, Trash2, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';

@@ -1,6 +1,6 @@
 import clsx from 'clsx';
 import type { ReactNode } from 'react';
-import { STATUSES } from '@/lib/fleet/row';
+import { STATUSES } from '@/lib/fleet/status';
 import { count } from '@/lib/numbers';
 import type { TenantRow } from '@/lib/tenants/api';
 import { Badge, STATUS_LOOKS } from '../ui/status';

@@ -1,7 +1,7 @@
 import clsx from 'clsx';
 import { CircleCheck, CircleDashed, CircleX, Trash2, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Status } from '@/lib/fleet/row';
+import type { Status } from '@/lib/fleet/status';
 
 export const STATUS_LOOKS = {
   ready: { Icon: CircleCheck, word: 'Ready', colour: 'text-good' },

@@ -8,7 +8,7 @@ import { namedObject } from '../named-object';
 import { planSchema } from '../plan/api';
 import { BLUEPRINT_SCHEMAS, blueprintSpec, type BlueprintSpec } from '../schemas/blueprint';
 import { renderingSchema } from '../schemas/blueprint-template';
-import type { Scope } from '../schemas/crd';
+import type { Scope } from '../schemas/scope';
 import { dnsLabel, objectName, resourceVersion } from '../schemas/fields';
 import { denials, effectivePolicySchema } from '../schemas/replies';
 import { BLUEPRINT_KINDS } from './kinds';

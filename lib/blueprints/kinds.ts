@@ -2,7 +2,7 @@ import type { Ref } from '../kube/object';
 import type { Resource } from '../kube/resources';
 import { NO_NAMESPACE } from '../paths';
 import type { AnyBlueprint } from '../schemas/blueprint';
-import type { Scope } from '../schemas/crd';
+import type { Scope } from '../schemas/scope';
 import { BLUEPRINTS, CLUSTER_BLUEPRINTS } from '../schemas/kinds';
 
 /* A reference to a blueprint needs no kind: a ClusterBlueprint is the one without a namespace. */

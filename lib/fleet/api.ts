@@ -3,7 +3,7 @@ import type { Ref } from '../kube/object';
 import { namedObject } from '../named-object';
 import { SEVERITIES } from '../problems/severity';
 import { eachOf } from '../schemas/replies';
-import { STATUSES } from './row';
+import { STATUSES } from './status';
 
 export const healthSchema = eachOf(STATUSES, z.number()).meta({ id: 'Health' });
 export type Health = z.infer<typeof healthSchema>;

@@ -4,7 +4,7 @@ import { AppError } from '../errors';
 import { compareText } from '../kube/object';
 import type { FleetRow } from './api';
 import type { SortField } from './query';
-import { STATUSES } from './row';
+import { STATUSES } from './status';
 
 /** A row's place in an order. A cursor is a place, so pages neither skip nor repeat rows while the fleet changes. */
 type Place = [primary: string, namespace: string, name: string];

@@ -1,4 +1,4 @@
-import type { Status } from './row';
+import type { Status } from './status';
 
 export const SORT_FIELDS = ['namespace', 'name', 'status', 'class', 'age'] as const;
 export type SortField = (typeof SORT_FIELDS)[number];

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { dnsLabel, shortText } from '../schemas/fields';
 import { MAX_PAGE_SIZE, SORT_FIELDS } from './query';
-import { STATUSES } from './row';
+import { STATUSES } from './status';
 
 const STATUS_FILTERS = [...STATUSES, 'not-ready'] as const;
 

@@ -1,6 +1,6 @@
 import type { ControlPlane } from '../schemas/kplane';
 import type { Health } from './api';
-import { STATUSES, statusOf } from './row';
+import { STATUSES, statusOf } from './status';
 
 export const noHealth = (): Health => ({ failing: 0, deleting: 0, pending: 0, ready: 0 });
 export const totalOf = (health: Health): number => STATUSES.reduce((sum, status) => sum + health[status], 0);

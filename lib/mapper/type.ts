@@ -1,5 +1,5 @@
 import type { Resource } from '../kube/resources';
-import type { Scope } from '../schemas/crd';
+import type { Scope } from '../schemas/scope';
 
 export const VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection'] as const;
 

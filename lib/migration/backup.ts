@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import { digest } from '../digest';
 import { AppError } from '../errors';
 import type { HttpRoute, ReferenceGrant } from '../gateway/kinds';
 import type { CustomResourceDefinition, Secret } from '../kube/core';
 import type { KubeObject } from '../kube/object';
 import type { RecordFormat } from '../state';
-import { digest } from '../digest';
-import type { TenantObject } from './layout';
+import type { Layout, TenantObject } from './layout';
 import { operatorSchema } from './operator';
 import { MIGRATION_KINDS } from './steps';
 
@@ -15,26 +15,19 @@ const kubeObject = z.object({ metadata: ref });
 const objects = <T extends KubeObject>(): z.ZodType<T[]> =>
   z.array(z.custom<T>((object) => kubeObject.safeParse(object).success));
 
-/** An ownerReference that names its owner by place, since the UID changes when the owner is made again. */
 const ownershipSchema = z.object({
   resource: z.object({ group: z.string(), version: z.string(), kind: z.string(), plural: z.string() }),
   dependent: ref,
   owner: ref.extend({ apiVersion: z.string(), kind: z.string() }),
 });
 
-/**
- * How things stand on one side of a migration. The steps only ever turn one layout into another, so a rollback is
- * the same work with the two exchanged. Objects are in their `portable` form.
- */
-const layoutSchema = z.object({
+const layoutSchema: z.ZodType<Layout> = z.object({
   crds: objects<CustomResourceDefinition>(),
   objects: objects<TenantObject>(),
   ownerships: z.array(ownershipSchema),
   routes: objects<HttpRoute>(),
   claims: z.array(z.object({ path: z.string(), holder: ref.required() })),
-  /** Planedeck's own grants, as far as these routes need them. */
   grants: objects<ReferenceGrant>(),
-  /** Only those that the migration has to create. */
   namespaces: z.array(z.string()),
 });
 

@@ -1,17 +1,39 @@
-import { keyOf, type KubeObject, type OwnerReference } from '../kube/object';
+import type { HttpRoute, ReferenceGrant } from '../gateway/kinds';
+import type { CustomResourceDefinition } from '../kube/core';
+import { keyOf, type KubeObject, type OwnerReference, type Ref } from '../kube/object';
 import type { Resource } from '../kube/resources';
 import { CONTROL_PLANES, ENDPOINTS, KPLANE_GROUP, REGISTRATIONS } from '../schemas/kinds';
 import type { ControlPlane, Endpoint, Registration } from '../schemas/kplane';
-import type { Backup } from './backup';
 
 export type TenantObject = ControlPlane | Endpoint | Registration;
 
 /** The kinds whose scope changed, each after those that it refers to. */
 export const TENANT_RESOURCES: Resource<TenantObject>[] = [ENDPOINTS, CONTROL_PLANES, REGISTRATIONS];
 
-export type Layout = Backup['from'];
-export type Ownership = Layout['ownerships'][number];
-export type Transition = Pick<Backup, 'from' | 'to'>;
+/** An ownerReference that names its owner by place, since the UID changes when the owner is made again. */
+export interface Ownership {
+  resource: Pick<Resource, 'group' | 'version' | 'kind' | 'plural'>;
+  dependent: Ref;
+  owner: Ref & { apiVersion: string; kind: string };
+}
+
+/**
+ * How things stand on one side of a migration. The steps only ever turn one layout into another, so a rollback is
+ * the same work with the two exchanged. Objects are in their `portable` form.
+ */
+export interface Layout {
+  crds: CustomResourceDefinition[];
+  objects: TenantObject[];
+  ownerships: Ownership[];
+  routes: HttpRoute[];
+  claims: { path: string; holder: Required<Ref> }[];
+  /** Planedeck's own grants, as far as these routes need them. */
+  grants: ReferenceGrant[];
+  /** Only those that the migration has to create. */
+  namespaces: string[];
+}
+
+export type Transition = Record<'from' | 'to', Layout>;
 
 export const isControlPlane = (object: KubeObject): object is ControlPlane => object.kind === CONTROL_PLANES.kind;
 export const isEndpoint = (object: KubeObject): object is Endpoint => object.kind === ENDPOINTS.kind;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { namedObject } from '../named-object';
-import { NAMING_PROFILES } from './operator';
+import { NAMING_PROFILES } from '../schemas/enums';
 
 const partRoleSchema = z.enum(['prefix', 'namespace', 'name', 'path', 'hash', 'literal']);
 export type PartRole = z.infer<typeof partRoleSchema>;

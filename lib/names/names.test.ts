@@ -7,7 +7,8 @@ import { guard } from '../guards/guard';
 import { hostnameFault, labelFault } from '../kube/dns';
 import { clusterPath, customPath } from './cluster-path';
 import { managedHostname, operatorHostname } from './hostname';
-import { kubeconfigSecret, managementNamespace, NAMING_PROFILES } from './operator';
+import { kubeconfigSecret, managementNamespace } from './operator';
+import { NAMING_PROFILES } from '../schemas/enums';
 
 const label = fc.stringMatching(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, { size: 'large' });
 const drawn = ({ parts }) =>

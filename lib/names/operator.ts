@@ -5,10 +5,6 @@ import { cutTo, DASH, generated, hash8, part, textOf } from './parts';
 
 /* The names that kplane's operator chooses. Planedeck only predicts them, faults included. */
 
-/** In the order that breaks a tie when the fleet fits several. */
-export const NAMING_PROFILES = ['namespaced', 'qualified', 'cluster'] as const;
-export type NamingProfile = (typeof NAMING_PROFILES)[number];
-
 const STEM_LENGTH = 40;
 const SECRET_STEM_LENGTH = 30;
 

@@ -3,8 +3,7 @@ import type { CustomResourceDefinition, PrinterColumn } from '../kube/core';
 import { CRDS, qualifiedName, typeMeta, type Resource } from '../kube/resources';
 import { CLASSES, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from './kinds';
 import { classSchema, controlPlaneSchema, endpointSchema, registrationSchema } from './kplane';
-
-export type Scope = CustomResourceDefinition['spec']['scope'];
+import type { Scope } from './scope';
 
 export function buildCrd(
   resource: Resource,

@@ -8,3 +8,7 @@ export const PATCH_KINDS = ['ControlPlane', 'Registration'] as const;
 export const PATCH_OPS = ['add', 'replace', 'remove'] as const;
 
 export type DeletionPolicy = (typeof DELETION_POLICIES)[number];
+
+/** In the order that breaks a tie when the fleet fits several. */
+export const NAMING_PROFILES = ['namespaced', 'qualified', 'cluster'] as const;
+export type NamingProfile = (typeof NAMING_PROFILES)[number];

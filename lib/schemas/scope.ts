@@ -1,10 +1,12 @@
 import { z } from 'zod';
-import type { Scope } from './crd';
+import type { CustomResourceDefinition } from '../kube/core';
 
 /*
  * A field can be marked as belonging to one scope, so that one schema gives a namespaced kind and a cluster-scoped
  * one. Marks are found in objects, arrays and maps at any depth. They change nothing until `inScope` is called.
  */
+
+export type Scope = CustomResourceDefinition['spec']['scope'];
 
 declare const ONLY_IN: unique symbol;
 interface Mark<S extends Scope> {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { namedObject } from '../named-object';
 import { eachOf } from '../schemas/replies';
-import { describeItem } from './words';
+import { describeItem } from './item';
 
 /** A journal is a ConfigMap, so it names only so many of each. */
 const MOST_LISTED = { skipped: 100, changes: 300, examples: 10 };

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isSameRef, keyOf, type Ref } from '../kube/object';
 import { qualifiedName, type Resource } from '../kube/resources';
 import { dnsLabel } from '../schemas/fields';
-import { describeItem, partsOf } from './words';
+import { describeItem, partsOf } from './item';
 
 const word = z.string().min(1).max(253);
 

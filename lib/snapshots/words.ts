@@ -1,14 +1,8 @@
-import { keyOf } from '../kube/object';
 import { count, plural } from '../numbers';
 import type { JobView, RestoreView } from './api';
-import type { Changes, Item } from './report';
-import type { Chosen } from './selection';
+import type { Changes } from './report';
 
 /* For the pages and the CLI, so it loads no schema. */
-
-export function describeItem({ type, namespace, name }: Item): string {
-  return name ? `${type} ${keyOf({ namespace, name })}` : type;
-}
 
 export function describeCounts({ create, change, remove, unchanged }: Changes['counts']): string {
   return `${count(create)} created, ${count(change)} changed, ${count(remove)} removed, ${count(unchanged)} unchanged`;
@@ -44,8 +38,3 @@ export function outcomeWord({ phase, complete }: JobView): 'Running' | 'Complete
 
 /** Whether a restore has found its plan to be the one that was confirmed, and so goes ahead. */
 export const hasPassedPlan = ({ plan, planChanged }: RestoreView): boolean => plan !== undefined && !planChanged;
-
-/** Each choice as `--only` takes it. None means everything. */
-export function partsOf({ namespaces = [], objects = [] }: Chosen): string[] {
-  return [...namespaces, ...objects.map((each) => `${each.type}/${keyOf(each)}`)];
-}

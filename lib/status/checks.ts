@@ -1,7 +1,7 @@
 import { VOUCH_WEBHOOK } from '../admission/vouching';
 import type { Naming } from '../names/api';
 import { MIGRATION_CAUSE, type Cause } from '../routing/causes';
-import type { Scope } from '../schemas/crd';
+import type { Scope } from '../schemas/scope';
 import type { Check } from './api';
 import { ownCrdsCheck, type OwnCrdStates } from './own-crds';
 

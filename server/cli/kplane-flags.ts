@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command, type Option } from 'commander';
 import { labelFault } from '@/lib/kube/dns';
-import { NAMING_PROFILES } from '@/lib/names/operator';
+import { NAMING_PROFILES } from '@/lib/schemas/enums';
 import type { ClusterConfig } from '../cluster/config';
 import { VISIT_SECONDS } from '../shared-server/explorer';
 import { collectOrigins, flag, parseBaseUrl } from './options';

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { validate } from '@/lib/schemas/validate';
 import { messageOf } from '@/lib/errors';
 import { scopeRequest, type ScopeBody } from '@/lib/migration/requests';
-import { NAMING_PROFILES } from '@/lib/names/operator';
+import { NAMING_PROFILES } from '@/lib/schemas/enums';
 import type { ClusterOptions } from '../kube/clients';
 import { withNamingFlags, type NamingOptions } from './kplane-flags';
 import { flag, parseNonEmpty, withClusterFlags } from './options';

@@ -6,7 +6,7 @@ import type { KubeObject, Ref } from '@/lib/kube/object';
 import { NAMESPACES, type Resource } from '@/lib/kube/resources';
 import type { Mapper } from '@/lib/mapper/mapper';
 import { describeDenial, permission, type Permission } from '@/lib/rbac/permissions';
-import type { Scope } from '@/lib/schemas/crd';
+import type { Scope } from '@/lib/schemas/scope';
 import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { readOnlyRefusal } from '../kube/client';
 import type { Actor } from './actor';

@@ -1,4 +1,4 @@
-import type { NamingProfile } from '@/lib/names/operator';
+import type { NamingProfile } from '@/lib/schemas/enums';
 import type { InheritanceOptions } from '@/lib/tenants/forest';
 
 /** How kplane is installed in one management cluster, for what the cluster does not show. */

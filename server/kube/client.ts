@@ -4,7 +4,7 @@ import { parseExactly } from '@/lib/kube/exact-json';
 import { FIELD_MANAGER, type KubeObject, type ObjectMeta, type Ref } from '@/lib/kube/object';
 import { resourcePath, typeMeta, type Resource } from '@/lib/kube/resources';
 import type { Mapper } from '@/lib/mapper/mapper';
-import type { Scope } from '@/lib/schemas/crd';
+import type { Scope } from '@/lib/schemas/scope';
 import type { Connection } from './connection';
 import { Discovery } from './discovery';
 import { ignoring, KubeError, type Principal } from './errors';

@@ -3,7 +3,7 @@ import type { KubeObject } from '@/lib/kube/object';
 import { qualifiedName, type Resource } from '@/lib/kube/resources';
 import { shareWith } from '@/lib/kube/share';
 import type { Store } from '@/lib/kube/store';
-import type { Scope } from '@/lib/schemas/crd';
+import type { Scope } from '@/lib/schemas/scope';
 import { log } from '../process/log';
 import { backoff, sleep } from '../process/timing';
 import type { KubeClient, Selection } from './client';

@@ -10,7 +10,7 @@ import { isOperator, memoryLimitOf } from '@/lib/migration/operator';
 import type { MigrationKind } from '@/lib/migration/steps';
 import type { Survey } from '@/lib/migration/survey';
 import type { Naming } from '@/lib/names/api';
-import { NAMING_PROFILES } from '@/lib/names/operator';
+import { NAMING_PROFILES } from '@/lib/schemas/enums';
 import { CLASSES } from '@/lib/schemas/kinds';
 import { recordsOf } from '@/lib/state';
 import { configuredPrefix } from '../cluster/install-settings';

@@ -2,7 +2,8 @@ import { GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/ki
 import type { CustomResourceDefinition } from '@/lib/kube/core';
 import type { Resource } from '@/lib/kube/resources';
 import { TLS_POLICIES } from '@/lib/routing/kinds';
-import { buildCrd, type Scope } from '@/lib/schemas/crd';
+import { buildCrd } from '@/lib/schemas/crd';
+import type { Scope } from '@/lib/schemas/scope';
 
 function unvalidated(kind: Resource, scope: Scope): CustomResourceDefinition {
   const crd = buildCrd(kind, scope, { type: 'object', 'x-kubernetes-preserve-unknown-fields': true });

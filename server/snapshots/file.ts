@@ -1,5 +1,5 @@
 import { typeMeta, type Resource } from '@/lib/kube/resources';
-import type { Scope } from '@/lib/schemas/crd';
+import type { Scope } from '@/lib/schemas/scope';
 import type { Content } from '@/lib/snapshots/contents';
 import type { SnapshotJournal } from '@/lib/snapshots/journal';
 import { parseLossless, stringifyLossless } from '@/lib/snapshots/json';

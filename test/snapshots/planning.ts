@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { bindRole } from '@/lib/install/roles';
 import { CLUSTER_ROLE_BINDINGS, CONFIG_MAPS, CRDS, NAMESPACES, SECRETS } from '@/lib/kube/resources';
 import { LEFT_OUT } from '@/lib/snapshots/contents';
-import { describeItem } from '@/lib/snapshots/words';
+import { describeItem } from '@/lib/snapshots/item';
 import { cp, refusal } from '../support/api';
 import { addCrd } from '../support/inside';
 import { admin, begin, cli, editor, ended, prod, restore, serve, snapshot, snapshotsIn } from './world';

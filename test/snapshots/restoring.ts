@@ -4,7 +4,7 @@ import { gunzipSync } from 'node:zlib';
 import { Decrypter } from 'age-encryption';
 import { describe, expect, test } from 'vitest';
 import { CONFIG_MAPS, CRDS, NAMESPACES, SECRETS } from '@/lib/kube/resources';
-import { describeItem } from '@/lib/snapshots/words';
+import { describeItem } from '@/lib/snapshots/item';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { findHelm } from '../support/chart';
 import { addCrd } from '../support/inside';

@@ -6,19 +6,12 @@ import { controlPlanePage } from '@/lib/paths';
 import type { Planned, PlanQuery } from '@/lib/plan/api';
 import type { JobView, RestoreView, SnapshotView } from '@/lib/snapshots/api';
 import type { Chosen } from '@/lib/snapshots/selection';
-import {
-  describeCounts,
-  describeItem,
-  describeProgress,
-  hasPassedPlan,
-  outcomeWord,
-  partsOf,
-  PURPOSE_NAMES,
-} from '@/lib/snapshots/words';
+import { describeCounts, describeProgress, hasPassedPlan, outcomeWord, PURPOSE_NAMES } from '@/lib/snapshots/words';
+import { describeItem, partsOf } from '@/lib/snapshots/item';
 import { shellWord } from '@/lib/text';
 import { note, print, table } from '../output';
 import { applyPlan, showPlan } from '../plan';
-import { type ClientOptions, type Connection, connectToPlanedeck, namespaceOf } from './connection';
+import { connectToPlanedeck, namespaceOf, type ClientOptions, type Connection } from './connection';
 import { poll, type Waiting } from './poll';
 
 type Place = Required<Ref>;

@@ -1,6 +1,6 @@
 import { Store } from '@/lib/kube/store';
 import type { Naming } from '@/lib/names/api';
-import type { NamingProfile } from '@/lib/names/operator';
+import type { NamingProfile } from '@/lib/schemas/enums';
 import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from '@/lib/schemas/kplane';
 import type { KubeClient } from '../../kube/client';
 import type { VirtualClusters } from '../virtual-clusters';

@@ -6,7 +6,7 @@ import type { Differences } from '@/lib/snapshots/effects';
 import type { RestoreJournal } from '@/lib/snapshots/journal';
 import type { Item } from '@/lib/snapshots/report';
 import { Chooser, type Chosen, type Undoes } from '@/lib/snapshots/selection';
-import { describeItem } from '@/lib/snapshots/words';
+import { describeItem } from '@/lib/snapshots/item';
 import type { SavedType } from '../file';
 
 /** What comparing a snapshot with a control plane has found. The restore that follows does no more than this. */

@@ -3,7 +3,7 @@ import { Cascade, isContainer, type LiveObject } from '@/lib/snapshots/cascade';
 import { CRD_TYPE, LEFT_OUT, reasonToLeave, savedTypes } from '@/lib/snapshots/contents';
 import type { RestoreJournal } from '@/lib/snapshots/journal';
 import { addChange, addLeftOut, addSkipped } from '@/lib/snapshots/report';
-import { describeItem } from '@/lib/snapshots/words';
+import { describeItem } from '@/lib/snapshots/item';
 import { isKubeError } from '../../kube/errors';
 import type { Inside } from '../../shared-server/explorer';
 import type { Running } from '../job';

@@ -18,7 +18,7 @@ import type { RestoreJournal } from '@/lib/snapshots/journal';
 import { contentText, statusText } from '@/lib/snapshots/objects';
 import { addChange, addLeftOut, addSkipped } from '@/lib/snapshots/report';
 import { Chooser } from '@/lib/snapshots/selection';
-import { describeItem } from '@/lib/snapshots/words';
+import { describeItem } from '@/lib/snapshots/item';
 import { KubeClient } from '../../kube/client';
 import { isKubeError } from '../../kube/errors';
 import type { Inside } from '../../shared-server/explorer';

@@ -1,0 +1,21 @@
+import { isEditUnreported, readyCondition } from '../schemas/control-plane';
+import type { ControlPlane } from '../schemas/kplane';
+import { CLONE_FAILED, cloningOf } from '../schemas/lifetime';
+
+/** Most in need of attention first, which is how they sort. */
+export const STATUSES = ['failing', 'deleting', 'pending', 'ready'] as const;
+export type Status = (typeof STATUSES)[number];
+
+/** Reasons that pass without anyone's help. */
+const PENDING_REASONS = ['AwaitingOperator', 'Bootstrapping', 'EndpointPending'];
+
+export function statusOf(controlPlane: ControlPlane): { status: Status; reason: string } {
+  if (controlPlane.metadata.deletionTimestamp) return { status: 'deleting', reason: 'Deleting' };
+  const current = isEditUnreported(controlPlane) ? undefined : readyCondition(controlPlane);
+  const { status, reason = 'AwaitingOperator' } = current ?? {};
+  const cloning = cloningOf(controlPlane);
+  if (cloning === CLONE_FAILED) return { status: 'failing', reason: 'CloneFailed' };
+  if (status === 'True' && cloning) return { status: 'pending', reason: 'Cloning' };
+  if (status === 'True') return { status: 'ready', reason };
+  return { status: PENDING_REASONS.includes(reason) ? 'pending' : 'failing', reason };
+}
