@@ -15,7 +15,7 @@ import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { CommandLine } from '../ui/command-line';
 import { download } from '../ui/download';
-import { SelectField } from '../ui/labelled-fields';
+import { SelectField } from '../ui/field';
 import { useUrlState } from '../ui/use-url-state';
 
 export const LEVEL_HINTS: Record<Level, string> = {

@@ -17,7 +17,7 @@ import { Dialog } from '../ui/dialog';
 import { DialogButton } from '../ui/dialog-button';
 import { download } from '../ui/download';
 import { Identifier } from '../ui/identifier';
-import { SelectField, TextField } from '../ui/labelled-fields';
+import { SelectField, TextField } from '../ui/field';
 import { Loaded } from '../ui/states';
 import { RelativeTime } from '../ui/time';
 import { LEVEL_HINTS, useNotReady } from './connect-card';

@@ -2,9 +2,8 @@ import type { ReactNode } from 'react';
 import type { DefinitionForm } from '@/lib/blueprints/form';
 import { DELETION_POLICIES, REGISTRATION_MODES, SERVICES } from '@/lib/schemas/enums';
 import { ClassField } from '../shared/class-select';
-import { Checkbox } from '../ui/field';
+import { Checkbox, CheckboxSet, SelectField, TextField } from '../ui/field';
 import { binder } from '../ui/form';
-import { CheckboxSet, SelectField, TextField } from '../ui/labelled-fields';
 
 interface Props {
   form: DefinitionForm;

@@ -1,3 +1,5 @@
+'use client';
+
 import { useRouter } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { blueprintCreate, blueprintReplace, type BlueprintDetail } from '@/lib/blueprints/api';
@@ -5,25 +7,57 @@ import { blueprintForm, specFrom } from '@/lib/blueprints/form';
 import { blueprintPage } from '@/lib/blueprints/kinds';
 import type { Session } from '@/lib/contract/session';
 import { isAppError } from '@/lib/errors';
+import { refOf, type Ref } from '@/lib/kube/object';
 import { plural } from '@/lib/numbers';
 import { blueprintSpec } from '@/lib/schemas/blueprint';
 import { splitByScope, type ForeignField } from '@/lib/schemas/scope';
 import { validate } from '@/lib/schemas/validate';
+import { useSession } from '../api/queries';
 import { useChange, write } from '../api/use-change';
 import { Choices } from '../shared/blueprint-choices';
 import { NamespaceField, useNamespaces } from '../shared/namespace-picker';
+import { Page } from '../shared/page';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
-import { Form } from '../ui/field';
+import { Form, SelectField, TextField } from '../ui/field';
 import { check, fieldError, rebased } from '../ui/form';
-import { SelectField, TextField } from '../ui/labelled-fields';
 import { PlanEffects } from '../ui/plan';
+import { Loaded, Loading } from '../ui/states';
+import { useRouteRef, useUrlState } from '../ui/use-url-state';
 import { Yaml } from '../ui/yaml';
-import { routesOf } from './queries';
+import { describeFault } from './fault';
+import { BLUEPRINTS_TRAIL, routesOf, useBlueprint } from './queries';
 import { SpecFields } from './spec-fields';
 import { useEditorDraft } from './use-editor-draft';
-import { describeFault } from './fault';
+
+export function NewBlueprintPage(): ReactNode {
+  const [{ from }] = useUrlState<'from'>();
+  return (
+    <Page trail={BLUEPRINTS_TRAIL} title="New blueprint" description={from && `A copy of ${from}.`}>
+      {from ? <EditorFrom source={refOf(from)} isNew /> : <EditorFor isNew />}
+    </Page>
+  );
+}
+
+export function EditBlueprintPage(): ReactNode {
+  const ref = useRouteRef();
+  return (
+    <Page trail={[...BLUEPRINTS_TRAIL, { name: ref.name, href: blueprintPage(ref) }]} title="Edit blueprint">
+      <EditorFrom source={ref} />
+    </Page>
+  );
+}
+
+function EditorFrom({ source, isNew }: { source: Ref; isNew?: boolean }): ReactNode {
+  const query = useBlueprint(source);
+  if (!query.isFetchedAfterMount) return <Loading />;
+  return <Loaded query={query}>{(blueprint) => <EditorFor source={blueprint} isNew={isNew} />}</Loaded>;
+}
+
+function EditorFor(props: { source?: BlueprintDetail; isNew?: boolean }): ReactNode {
+  return <Loaded query={useSession()}>{(session) => <Editor {...props} session={session} />}</Loaded>;
+}
 
 /** Edits `source`, or with `isNew` makes a blueprint that starts as a copy of it. */
 export function Editor({

@@ -5,9 +5,8 @@ import { patchablePaths } from '@/lib/blueprints/patches';
 import type { PatchKind } from '@/lib/schemas/blueprint';
 import { PATCH_KINDS, PATCH_OPS } from '@/lib/schemas/enums';
 import { Button } from '../ui/button';
-import { Input, Select } from '../ui/field';
+import { Input, Select, SelectField, TextField } from '../ui/field';
 import { binder } from '../ui/form';
-import { SelectField, TextField } from '../ui/labelled-fields';
 
 export const NEW_OPERATION = { op: 'add', path: '', value: '' };
 

@@ -5,9 +5,8 @@ import { blueprintSpec } from '@/lib/schemas/blueprint';
 import { hasField, type Scope } from '@/lib/schemas/scope';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
-import { Checkbox } from '../ui/field';
+import { Checkbox, TextField } from '../ui/field';
 import { binder } from '../ui/form';
-import { TextField } from '../ui/labelled-fields';
 import { DefinitionFields } from './definition-fields';
 import { NEW_OPERATION, PatchFields } from './patch-fields';
 

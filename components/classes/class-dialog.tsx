@@ -11,9 +11,8 @@ import { write } from '../api/use-change';
 import { Anatomy } from '../shared/anatomy';
 import { Callout } from '../ui/callout';
 import { ChangeDialog } from '../ui/change-dialog';
-import { Checkbox } from '../ui/field';
+import { Checkbox, CheckboxSet, SelectField, TextField } from '../ui/field';
 import { binder, check, fieldError, rebased, type Bind } from '../ui/form';
-import { CheckboxSet, SelectField, TextField } from '../ui/labelled-fields';
 
 /** Edits `current`, or without it makes a new class. */
 export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {

@@ -7,20 +7,19 @@ import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import { isAppError } from '@/lib/errors';
 import { controlPlanePage, withQuery } from '@/lib/paths';
 import { useCall } from '../api/client';
-import { useWriteDenial } from '../api/denials';
-import { ControlPlaneContext } from '../shared/control-plane-context';
+import { useWriteDenial } from '../api/queries';
+import { ControlPlaneContext, useOwnFindings } from '../shared/control-plane-context';
 import { Page } from '../shared/page';
-import { ButtonLink } from '../ui/button-link';
+import { ButtonLink } from '../ui/button';
 import { LinkedDialogButton } from '../ui/dialog-button';
 import { Loaded, shownData } from '../ui/states';
 import { Badge } from '../ui/status';
 import { Tabs } from '../ui/tabs';
 import { RelativeTime } from '../ui/time';
-import { useRouteRef } from '../ui/use-route-ref';
+import { useRouteRef } from '../ui/use-url-state';
 import { DeleteDialog } from './delete-dialog';
 import { EditDialog } from './edit-dialog';
 import { badgeOf } from '@/lib/findings/badge';
-import { useOwnFindings } from '../shared/own-findings';
 import { RowStatus } from '../shared/row-status';
 
 const TABS = [

@@ -2,22 +2,21 @@
 
 import type { ReactNode } from 'react';
 import type { ControlPlaneDetail } from '@/lib/control-planes/api';
+import type { PendingDeletion } from '@/lib/control-planes/deletion';
+import type { UrlKind } from '@/lib/endpoints/urls';
 import { controlPlanePage } from '@/lib/paths';
+import { findingCodeOf } from '@/lib/problems/catalogue';
 import { NameSet } from '../shared/anatomy';
-import { useControlPlane } from '../shared/control-plane-context';
+import { useControlPlane, useOwnFindings } from '../shared/control-plane-context';
 import { Explained } from '../shared/explained';
-import { ButtonLink } from '../ui/button-link';
+import { ButtonLink } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
 import { Address, Identifier } from '../ui/identifier';
 import { Problems } from '../ui/problems';
 import { Tag } from '../ui/status';
-import { RelativeTime } from '../ui/time';
+import { RelativeTime, useNow } from '../ui/time';
 import { LifetimeCard } from './lifetime-card';
-import { PendingDeletionNote } from './pending-deletion';
-import type { UrlKind } from '@/lib/endpoints/urls';
-import { findingCodeOf } from '@/lib/problems/catalogue';
-import { useOwnFindings } from '../shared/own-findings';
 
 const URL_TITLES = { external: 'External', internal: 'Internal', join: 'Join' };
 
@@ -131,5 +130,26 @@ function Endpoints({ controlPlane: { endpoints } }: { controlPlane: ControlPlane
         </div>
       ))}
     </Card>
+  );
+}
+
+const STUCK_AFTER_MS = 60_000;
+
+function PendingDeletionNote({ deletion: { since, finalizers } }: { deletion: PendingDeletion }): ReactNode {
+  const stuck = useNow() - Date.parse(since) > STUCK_AFTER_MS;
+  return (
+    <Callout tone={stuck ? 'warn' : 'info'} title={stuck ? 'Its deletion is stuck' : 'It is being deleted'}>
+      <p>
+        Deletion began <RelativeTime at={since} />, and is waiting for:
+      </p>
+      <ul className="mt-1 grid gap-1.5">
+        {finalizers.map(({ name, why, ifForced }) => (
+          <li key={name}>
+            <code className="font-medium">{name}</code>. {why}{' '}
+            <span className="text-muted">If it is removed by hand: {ifForced}</span>
+          </li>
+        ))}
+      </ul>
+    </Callout>
   );
 }

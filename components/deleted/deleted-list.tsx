@@ -1,16 +1,22 @@
-import { Undo2 } from 'lucide-react';
+import { Copy, Trash2, Undo2 } from 'lucide-react';
 import { useRouter } from 'next/navigation';
 import type { ReactNode } from 'react';
 import type { DeletedEntry } from '@/lib/deleted/api';
 import { keyOf } from '@/lib/kube/object';
-import { controlPlanePage } from '@/lib/paths';
-import { call } from '../api/client';
+import { plural } from '@/lib/numbers';
+import { controlPlanePage, withQuery } from '@/lib/paths';
+import type { SnapshotView } from '@/lib/snapshots/api';
+import { PURPOSE_NAMES } from '@/lib/snapshots/words';
+import { call, useCall } from '../api/client';
 import { useAction, useAnnouncements } from '../api/use-action';
-import { Button } from '../ui/button';
+import { write } from '../api/use-change';
+import { DeleteSnapshotDialog } from '../shared/delete-snapshot-dialog';
+import { Button, ButtonLink } from '../ui/button';
 import { Callout } from '../ui/callout';
+import { DialogButton } from '../ui/dialog-button';
+import { PlanDialog } from '../ui/plan-dialog';
 import { Tag } from '../ui/status';
 import { RelativeTime } from '../ui/time';
-import { KeptSnapshots } from './kept-snapshots';
 
 const DATA = {
   deleting: 'It is still being deleted.',
@@ -70,5 +76,61 @@ function DeletedRow({ item }: { item: DeletedEntry }): ReactNode {
         </div>
       )}
     </li>
+  );
+}
+
+/** The snapshots that a destroyed control plane left. The rows of one namespace share one request. */
+function KeptSnapshots({ item }: { item: DeletedEntry }): ReactNode {
+  const { namespace, name, className, clusterPath } = item;
+  const all = useCall('GET /namespaces/{namespace}/snapshots', { params: { namespace }, query: { destroyed: true } });
+  const kept = all.data?.items.filter((each) => each.clusterPath === clusterPath && each.phase === 'Succeeded') ?? [];
+  const best = kept.find(({ complete }) => complete) ?? kept[0];
+  if (!best?.keptUntil) return null;
+  const clonePage = ({ id }: SnapshotView): string =>
+    withQuery('/control-planes/new', { namespace, name, className, fromSnapshot: id });
+  const eraseAll = (
+    <PlanDialog
+      title={`Erase the snapshots of ${name}`}
+      verb="Erase snapshots"
+      change={write('DELETE /namespaces/{namespace}/kept-snapshots/{clusterPath}', {
+        params: { namespace, clusterPath },
+      })}
+    />
+  );
+  return (
+    <>
+      <ButtonLink href={clonePage(best)}>
+        <Copy /> Clone the latest {best !== kept[0] && 'complete '}snapshot
+      </ButtonLink>
+      <DialogButton aria-label={`Erase the snapshots of ${name}`} dialog={eraseAll}>
+        <Trash2 /> Erase
+      </DialogButton>
+      <details className="w-full text-xs text-muted">
+        <summary className="w-fit cursor-pointer rounded">
+          Planedeck keeps {plural(kept.length, 'snapshot')}, which it erases <RelativeTime at={best.keptUntil} />
+        </summary>
+        <ul className="mt-1 grid gap-1">
+          {kept.map((snapshot) => (
+            <li key={snapshot.id} className="flex flex-wrap items-center gap-x-2">
+              <p className="min-w-0 flex-1 basis-56">
+                <code className="text-ink">{snapshot.id}</code> · {PURPOSE_NAMES[snapshot.purpose]} ·{' '}
+                <RelativeTime at={snapshot.createdAt} /> · {plural(snapshot.objects, 'object')}
+                {!snapshot.complete && ' · Partial'}
+              </p>
+              <ButtonLink tone="quiet" href={clonePage(snapshot)}>
+                <Copy /> Clone <span className="sr-only">{snapshot.id}</span>
+              </ButtonLink>
+              <DialogButton
+                tone="quiet"
+                aria-label={`Delete ${snapshot.id}`}
+                dialog={<DeleteSnapshotDialog snapshot={snapshot} />}
+              >
+                <Trash2 />
+              </DialogButton>
+            </li>
+          ))}
+        </ul>
+      </details>
+    </>
   );
 }

@@ -7,7 +7,7 @@ import { keyOf } from '@/lib/kube/object';
 import { useCall } from '../api/client';
 import { Card } from '../ui/card';
 import { EmptyState, Loading } from '../ui/states';
-import { useRouteRef } from '../ui/use-route-ref';
+import { useRouteRef } from '../ui/use-url-state';
 import { DeletedList } from './deleted-list';
 
 /** What the URL of a control plane that is not there leads to. */

@@ -7,7 +7,7 @@ import { useCall } from '../api/client';
 import { AS_TYPED } from '../api/queries';
 import { FleetTabs } from '../shared/fleet-tabs';
 import { Page } from '../shared/page';
-import { ButtonLink } from '../ui/button-link';
+import { ButtonLink } from '../ui/button';
 import { Card } from '../ui/card';
 import { OffsetPager } from '../ui/pager';
 import { SearchBox } from '../ui/search-box';

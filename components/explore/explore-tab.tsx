@@ -11,10 +11,9 @@ import { EmptyState } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
 import { ObjectList } from './object-list';
 import { ObjectView } from './object-view';
-import { Seen } from './seen';
+import { LoadedContents, useContents } from './use-contents';
 import { TypeMenu } from './type-menu';
-import { useInside } from './use-inside';
-import { ContentsCard } from './contents-card';
+import { ContentsCard } from './contents';
 
 /** So that a change to a CRD shows within 2 s. Each poll costs the control plane two 304s. */
 const TYPES_EVERY_MS = 1_000;
@@ -23,7 +22,7 @@ export function ExploreTab(): ReactNode {
   const params = useControlPlane();
   const { denied } = params;
   const [{ type, namespace, object }, update] = useUrlState<keyof Place>();
-  const types = useInside(`GET ${CP}/{name}/types`, { params }, { everyMs: TYPES_EVERY_MS, enabled: !denied.view });
+  const types = useContents(`GET ${CP}/{name}/types`, { params }, { everyMs: TYPES_EVERY_MS, enabled: !denied.view });
 
   if (denied.view) {
     return (
@@ -37,7 +36,7 @@ export function ExploreTab(): ReactNode {
   if (!types.data) {
     return (
       <Card flush>
-        <Seen look={types}>{() => null}</Seen>
+        <LoadedContents query={types}>{() => null}</LoadedContents>
       </Card>
     );
   }

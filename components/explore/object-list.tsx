@@ -1,8 +1,10 @@
-import { useState, type ReactNode } from 'react';
+import Link from 'next/link';
+import { useEffect, useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
-import type { TypeView } from '@/lib/explore/api';
-import { typeName, type Place } from '@/lib/explore/place';
+import type { ObjectPage, TypeView } from '@/lib/explore/api';
+import { explorePage, typeName, type Place } from '@/lib/explore/place';
 import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
+import { keyOf } from '@/lib/kube/object';
 import { fullName } from '@/lib/mapper/type';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Button } from '../ui/button';
@@ -12,9 +14,7 @@ import { Combobox } from '../ui/combobox';
 import { Checkbox, Select } from '../ui/field';
 import { Pager } from '../ui/pager';
 import { EmptyState } from '../ui/states';
-import { ObjectRows } from './object-rows';
-import { Seen } from './seen';
-import { useInside } from './use-inside';
+import { LoadedContents, useContents } from './use-contents';
 
 const OBJECTS = `GET ${CP}/{name}/objects` as const;
 const OBJECTS_EVERY_MS = 1_500;
@@ -35,7 +35,7 @@ export function ObjectList({ type, namespace, onChange }: Props): ReactNode {
   const [wide, setWide] = useState(false);
   const [pointedAt, setPointedAt] = useState(false);
   const query = { type, namespace, limit: DEFAULT_PAGE_SIZE, cursor: cursors.at(-1) };
-  const page = useInside(
+  const page = useContents(
     OBJECTS,
     { params: useControlPlane(), query },
     { everyMs: !pointedAt && cursors.length === 0 && OBJECTS_EVERY_MS },
@@ -85,7 +85,7 @@ export function ObjectList({ type, namespace, onChange }: Props): ReactNode {
           </Callout>
         </div>
       )}
-      <Seen look={page}>
+      <LoadedContents query={page}>
         {(data) =>
           data.items.length === 0 ? (
             <EmptyState title={`No ${data.type.resource}`}>
@@ -95,7 +95,7 @@ export function ObjectList({ type, namespace, onChange }: Props): ReactNode {
             <ObjectRows page={data} place={{ type, namespace }} wide={wide} onPoint={setPointedAt} />
           )
         }
-      </Seen>
+      </LoadedContents>
       {(cursors.length > 0 || nextCursor) && (
         <Pager
           offset={before}
@@ -118,7 +118,7 @@ function NamespaceFilter({
 }): ReactNode {
   const [draft, setDraft] = useState<string>();
   const query = { type: 'namespaces', limit: NAMESPACES_LOADED };
-  const { data } = useInside(OBJECTS, { params: useControlPlane(), query });
+  const { data } = useContents(OBJECTS, { params: useControlPlane(), query });
   const matching = data?.items.map(({ name }) => name).filter((name) => name.includes(draft ?? '')) ?? [];
   return (
     <div className="w-56 max-w-full">
@@ -134,6 +134,68 @@ function NamespaceFilter({
         options={matching.slice(0, NAMESPACES_OFFERED)}
         more={matching.length - NAMESPACES_OFFERED}
       />
+    </div>
+  );
+}
+
+const CELL = 'max-w-md truncate px-2 first:pl-4 last:pr-4';
+
+interface ObjectRowsProps {
+  page: ObjectPage;
+  place: Place;
+  wide: boolean;
+  /** Rows must not move under the pointer. */
+  onPoint(isOver: boolean): void;
+}
+
+function ObjectRows({ page: { type, columns, items }, place, wide, onPoint }: ObjectRowsProps): ReactNode {
+  const controlPlane = useControlPlane();
+  useEffect(() => () => onPoint(false), [onPoint]);
+  const showsNamespace = type.scope === 'Namespaced' && !place.namespace;
+  const shown = columns.map((column, index) => ({ ...column, index })).filter((column) => wide || !column.wide);
+  // Events keep their name in a wide column.
+  const linked = shown.find(({ name }) => name === 'Name') ?? shown[0];
+
+  return (
+    <div tabIndex={0} role="group" aria-label="Objects" className="overflow-x-auto -outline-offset-2">
+      <table className="w-full">
+        <thead>
+          <tr className="h-9 text-left text-xs text-muted *:font-medium">
+            {showsNamespace && (
+              <th scope="col" className={CELL}>
+                Namespace
+              </th>
+            )}
+            {shown.map(({ name, description, index }) => (
+              <th key={index} scope="col" title={description} className={CELL}>
+                {name}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody className="font-mono" onPointerEnter={() => onPoint(true)} onPointerLeave={() => onPoint(false)}>
+          {items.map((row) => (
+            <tr key={keyOf(row)} className="h-9 border-t hover:bg-raised">
+              {showsNamespace && <td className={`${CELL} text-muted`}>{row.namespace}</td>}
+              {shown.map(({ index }) => (
+                <td key={index} title={row.cells[index]} className={CELL}>
+                  {index === linked?.index ? (
+                    <Link
+                      href={explorePage(controlPlane, { ...place, object: keyOf(row) })}
+                      prefetch={false}
+                      className="link"
+                    >
+                      {row.cells[index] || row.name}
+                    </Link>
+                  ) : (
+                    row.cells[index]
+                  )}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
     </div>
   );
 }

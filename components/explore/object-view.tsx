@@ -10,8 +10,7 @@ import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { EventList } from '../ui/event-list';
 import { Yaml } from '../ui/yaml';
-import { Seen } from './seen';
-import { useInside } from './use-inside';
+import { LoadedContents, useContents } from './use-contents';
 
 const OBJECT_EVERY_MS = 5_000;
 
@@ -19,7 +18,7 @@ export function ObjectView({ object, ...list }: { type: string; namespace?: stri
   const controlPlane = useControlPlane();
   const ref = refOf(object);
   const query = { type: list.type, ...ref };
-  const detail = useInside(`GET ${CP}/{name}/object`, { params: controlPlane, query }, { everyMs: OBJECT_EVERY_MS });
+  const detail = useContents(`GET ${CP}/{name}/object`, { params: controlPlane, query }, { everyMs: OBJECT_EVERY_MS });
   return (
     <div className="grid grid-cols-1 gap-4">
       <div className="flex items-center gap-3">
@@ -30,7 +29,7 @@ export function ObjectView({ object, ...list }: { type: string; namespace?: stri
           {detail.data?.type.kind} <code className="font-normal">{object}</code>
         </h2>
       </div>
-      <Seen look={detail}>
+      <LoadedContents query={detail}>
         {({ yaml, redacted, events }) => (
           <>
             {redacted && (
@@ -45,7 +44,7 @@ export function ObjectView({ object, ...list }: { type: string; namespace?: stri
             </Card>
           </>
         )}
-      </Seen>
+      </LoadedContents>
     </div>
   );
 }

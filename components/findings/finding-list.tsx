@@ -1,13 +1,16 @@
+'use client';
+
+import Link from 'next/link';
 import type { ReactNode } from 'react';
 import type { FindingView } from '@/lib/findings/api';
 import { keyOf, refOf } from '@/lib/kube/object';
 import { count } from '@/lib/numbers';
 import { controlPlanePage } from '@/lib/paths';
 import { CODES } from '@/lib/problems/catalogue';
-import Link from 'next/link';
 import { Fixes } from '../shared/fix-button';
+import { useOwnFindings } from '../shared/control-plane-context';
 import { SeverityBadge } from '../shared/severity';
-import { Facts } from '../ui/card';
+import { Card, Facts } from '../ui/card';
 import { Identifier, Shortened } from '../ui/identifier';
 import { RemedyButton } from './remedy-button';
 
@@ -69,5 +72,16 @@ function FindingRow({ finding, hideSubject }: { finding: FindingView; hideSubjec
         }}
       />
     </li>
+  );
+}
+
+/** The findings of this page's control plane, if it has any. */
+export function ControlPlaneFindings({ pressingOnly }: { pressingOnly?: boolean }): ReactNode {
+  const findings = useOwnFindings().filter(({ severity }) => !pressingOnly || severity !== 'info');
+  if (findings.length === 0) return null;
+  return (
+    <Card title="Findings" flush>
+      <FindingList findings={findings} hideSubject />
+    </Card>
   );
 }

@@ -10,8 +10,7 @@ import { SEVERITIES } from '@/lib/problems/severity';
 import { UNGUARDED } from '@/lib/status/checks';
 import { useCall } from '../api/client';
 import { POLLED, useSession } from '../api/queries';
-import { CatchingUp } from '../shared/catching-up';
-import { Causes } from '../shared/causes';
+import { CatchingUp, Causes } from '../shared/causes';
 import { SeverityBadge } from '../shared/severity';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
@@ -25,7 +24,7 @@ import { EmptyState, Loaded, NoAccess } from '../ui/states';
 import { useUrlState, type UrlState } from '../ui/use-url-state';
 import { FindingList } from './finding-list';
 import { FindingsFrame } from './findings-frame';
-import { OpenResolution } from './open-resolution';
+import { OpenResolution } from './remedy-button';
 import { ResolveDialog } from './resolve-dialog';
 
 type Key = 'q' | 'severity' | 'code' | 'namespace' | 'name' | 'offset';

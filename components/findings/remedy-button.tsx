@@ -1,17 +1,17 @@
 import { Check, KeyRound, Split } from 'lucide-react';
-import { use, type ReactNode } from 'react';
+import { createContext, use, type ReactNode } from 'react';
 import type { FindingView } from '@/lib/findings/api';
 import { RESERVED_PATHS } from '@/lib/names/cluster-path';
 import { controlPlanePage, withQuery } from '@/lib/paths';
 import { call } from '../api/client';
-import { useReadOnlyDenial } from '../api/denials';
-import { useSession } from '../api/queries';
+import { useReadOnlyDenial, useSession } from '../api/queries';
 import { FixButton } from '../shared/fix-button';
-import { Button } from '../ui/button';
-import { ButtonLink } from '../ui/button-link';
+import { Button, ButtonLink } from '../ui/button';
 import { ConfirmDialog } from '../ui/confirm-dialog';
 import { DialogButton } from '../ui/dialog-button';
-import { OpenResolution } from './open-resolution';
+
+/** Opens the dialog that resolves a cluster path, on a page that holds one. */
+export const OpenResolution = createContext<((clusterPath: string) => void) | undefined>(undefined);
 
 const RESOLVABLE: FindingView['code'][] = ['ClusterPathShared', 'ReservedClusterPath', 'ResolutionUnfinished'];
 

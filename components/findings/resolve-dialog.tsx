@@ -7,8 +7,7 @@ import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Dialog } from '../ui/dialog';
 import { CloseDialog } from '../ui/dialog-button';
-import { Checkbox } from '../ui/field';
-import { SelectField } from '../ui/labelled-fields';
+import { Checkbox, SelectField } from '../ui/field';
 import { PlanDialog } from '../ui/plan-dialog';
 import { RelativeTime } from '../ui/time';
 

@@ -17,7 +17,7 @@ import { Callout } from '../ui/callout';
 import { Dialog } from '../ui/dialog';
 import { CloseDialog } from '../ui/dialog-button';
 import { check } from '../ui/form';
-import { TextField } from '../ui/labelled-fields';
+import { TextField } from '../ui/field';
 import { PlanEffects, useAgreement } from '../ui/plan';
 import { Loading } from '../ui/states';
 import { BulkRows, VERBS } from './bulk-rows';

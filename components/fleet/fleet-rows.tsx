@@ -1,11 +1,15 @@
 import clsx from 'clsx';
-import { ArrowDown, ArrowUp } from 'lucide-react';
+import { ArrowDown, ArrowUp, Ellipsis } from 'lucide-react';
+import Link from 'next/link';
 import { memo, use, useDeferredValue, useState, type ReactNode } from 'react';
+import { CP } from '@/lib/contract/call';
 import type { FleetRow } from '@/lib/fleet/api';
-import { keyOf } from '@/lib/kube/object';
+import { keyOf, type Ref } from '@/lib/kube/object';
+import { controlPlanePage } from '@/lib/paths';
+import { useCall } from '../api/client';
 import { Checkbox } from '../ui/field';
+import { Popover } from '../ui/popover';
 import type { Column } from './columns';
-import { RowActions } from './row-actions';
 import { SelectionContext } from './selection';
 
 const CELL = 'px-2 first:pl-4';
@@ -137,5 +141,49 @@ function SelectCell({ as: Cell, rows, label }: { as: 'th' | 'td'; rows: FleetRow
         <Checkbox aria-label={label} value={rows.every(selection.has)} onChange={(isOn) => selection.set(rows, isOn)} />
       </Cell>
     )
+  );
+}
+
+/** Each leads to the control plane's page, where `open` starts a dialog. */
+const ACTIONS = [
+  { name: 'Connect', path: '/access', needs: 'view' },
+  { name: 'Explore', path: '/explore', needs: 'view' },
+  { name: 'Snapshots', path: '/snapshots', needs: 'admin' },
+  { name: 'Edit', path: '?open=edit', needs: 'edit' },
+  { name: 'Change expiry', path: '?open=expiry', needs: 'edit' },
+  { name: 'Delete', path: '?open=delete', needs: 'delete' },
+] as const;
+
+function RowActions({ row }: { row: Ref }): ReactNode {
+  return (
+    <Popover tone="quiet" aria-label={`Actions for ${keyOf(row)}`} panel={<Actions row={row} />}>
+      <Ellipsis />
+    </Popover>
+  );
+}
+
+function Actions({ row }: { row: Ref }): ReactNode {
+  const denied = useCall(`GET ${CP}/{name}`, { params: row }).data?.denied;
+  const reason = ACTIONS.map(({ needs }) => denied?.[needs]).find(Boolean);
+  return (
+    <>
+      {ACTIONS.map(({ name, path, needs }) =>
+        denied?.[needs] ? (
+          <p key={name} role="link" aria-disabled title={denied[needs]} className="px-2 py-1.5 opacity-50">
+            {name}
+          </p>
+        ) : (
+          <Link
+            key={name}
+            href={controlPlanePage(row) + path}
+            prefetch={false}
+            className="block rounded px-2 py-1.5 -outline-offset-2 hover:bg-raised"
+          >
+            {name}
+          </Link>
+        ),
+      )}
+      {reason && <p className="mt-1 border-t px-2 py-1.5 text-xs wrap-anywhere text-muted">{reason}</p>}
+    </>
   );
 }

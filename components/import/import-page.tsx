@@ -12,15 +12,13 @@ import { useAction } from '../api/use-action';
 import { ExportButton } from '../shared/export-button';
 import { NamespaceField, useNamespaces } from '../shared/namespace-picker';
 import { Page } from '../shared/page';
-import { Button } from '../ui/button';
+import { Button, FileButton } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { Checkbox, Field } from '../ui/field';
-import { FileButton } from '../ui/file-button';
 import { EmptyState, Loading } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
-import { Apply } from './apply';
-import { Results } from './results';
+import { Apply, Results } from './results';
 import { NumberedTextarea } from '../ui/numbered-textarea';
 
 export function ImportPage(): ReactNode {

@@ -3,8 +3,11 @@ import { useState, type ReactNode } from 'react';
 import type { ImportReply, ImportResult } from '@/lib/import/api';
 import { keyOf } from '@/lib/kube/object';
 import { plural } from '@/lib/numbers';
+import { useReadOnlyDenial } from '../api/queries';
+import { Button } from '../ui/button';
 import { Diff } from '../ui/diff';
 import { PagedTable } from '../ui/paged-table';
+import { PlanEffects, useAgreement } from '../ui/plan';
 import { Badge } from '../ui/status';
 
 const LOOKS = {
@@ -59,6 +62,34 @@ function Result({ item, dryRun }: { item: ImportResult; dryRun: boolean }): Reac
           {isOpen && <Diff label={`Changes to ${keyOf(item)}`} lines={diff} />}
         </details>
       )}
+    </div>
+  );
+}
+
+interface ApplyProps {
+  checked: ImportReply;
+  onApply(confirmation: string): void;
+}
+
+/** The plan of a file that has been checked, and the button that confirms it. */
+export function Apply({ checked: { items, plan }, onApply }: ApplyProps): ReactNode {
+  const readOnly = useReadOnlyDenial();
+  const { isAgreed, field } = useAgreement(plan);
+  const changes = items.filter(({ outcome }) => outcome === 'created' || outcome === 'updated').length;
+  return (
+    <div className="grid grid-cols-1 gap-4 border-b p-4">
+      {changes > 0 && <PlanEffects plan={plan} />}
+      {field}
+      <div className="flex justify-end">
+        <Button
+          tone={field ? 'danger' : 'primary'}
+          denied={readOnly}
+          disabled={changes === 0 || !isAgreed}
+          onClick={() => onApply(plan.confirmation)}
+        >
+          Apply {plural(changes, 'change')}
+        </Button>
+      </div>
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import { CircleSlash } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { MigrationView, Whereabouts } from '@/lib/migration/api';
-import { useWriteDenial } from '../api/denials';
+import { useWriteDenial } from '../api/queries';
 import { write } from '../api/use-change';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { MigrationView } from '@/lib/migration/api';
 import type { Leftover } from '@/lib/migration/cleanup';
 import { plural } from '@/lib/numbers';
-import { useWriteDenial } from '../api/denials';
+import { useWriteDenial } from '../api/queries';
 import { write } from '../api/use-change';
 import { Card } from '../ui/card';
 import { DialogButton } from '../ui/dialog-button';
@@ -49,5 +49,22 @@ export function Cleanup({ migration }: { migration: MigrationView }): ReactNode 
         {({ items }) => <PagedTable rows={items} columns={COLUMNS} keyOf={({ name }) => name} empty="None is left" />}
       </Loaded>
     </Card>
+  );
+}
+
+const CLEAN_UP_FIRST = 'Delete its unused management namespaces first, as only the backup lists them.';
+
+export function DeleteBackup({ migration, refresh }: { migration: MigrationView; refresh(): unknown }): ReactNode {
+  const { id } = migration;
+  const leftovers = useDocument('GET /migrations/{id}/cleanup', { params: migration }).data?.items ?? [];
+  const first = leftovers.some(({ keptBecause }) => !keptBecause) ? CLEAN_UP_FIRST : null;
+  const change = write('DELETE /migrations/{id}/backup', { params: { id } });
+  return (
+    <DialogButton
+      denied={useWriteDenial() ?? first}
+      dialog={<PlanDialog title="Delete the backup" verb="Delete" change={change} onDone={refresh} />}
+    >
+      <Trash2 /> Delete backup
+    </DialogButton>
   );
 }

@@ -4,11 +4,10 @@ import { toCsv } from '@/lib/files/csv';
 import { destinationOf, withMapping } from '@/lib/migration/assign';
 import { plural } from '@/lib/numbers';
 import { useAction } from '../api/use-action';
-import { Button } from '../ui/button';
+import { Button, FileButton } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { download } from '../ui/download';
-import { FileButton } from '../ui/file-button';
 import type { DraftProps } from './use-draft';
 
 export function MappingFile({ inventory: { candidates }, draft, edit }: DraftProps): ReactNode {

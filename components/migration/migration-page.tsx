@@ -14,15 +14,13 @@ import { Card } from '../ui/card';
 import { Loaded, shownData } from '../ui/states';
 import { RelativeTime } from '../ui/time';
 import { Abandon, WhereaboutsTable } from './abandon';
-import { Cleanup } from './cleanup';
-import { DeleteBackup } from './delete-backup';
+import { Cleanup, DeleteBackup } from './cleanup';
 import { Outcome } from './outcome';
-import { PhaseBadge } from './phase-badge';
+import { PhaseBadge, MIGRATIONS_TRAIL, titleOf } from './heading';
 import { Report } from './report';
 import { RollBack } from './roll-back';
 import { StepList } from './step-list';
 import { Stepper } from './stepper';
-import { MIGRATIONS_TRAIL, titleOf } from './titles';
 
 const POLL_MS = 1_000;
 

@@ -6,17 +6,15 @@ import type { ReactNode } from 'react';
 import type { MigrationView } from '@/lib/migration/api';
 import { migrationPath } from '@/lib/paths';
 import { useCall } from '../api/client';
-import { useAdminDenial } from '../api/denials';
-import { useSession } from '../api/queries';
+import { useAdminDenial, useSession } from '../api/queries';
 import { Page } from '../shared/page';
-import { ButtonLink } from '../ui/button-link';
+import { ButtonLink } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { PagedTable, type Column } from '../ui/paged-table';
 import { Loaded } from '../ui/states';
 import { RelativeTime } from '../ui/time';
-import { PhaseBadge } from './phase-badge';
-import { titleOf } from './titles';
+import { PhaseBadge, titleOf } from './heading';
 
 const COLUMNS: Column<MigrationView>[] = [
   {

@@ -17,7 +17,7 @@ import { StatusBadge } from '../ui/status';
 import { useUrlState } from '../ui/use-url-state';
 import { PlanReview } from './plan-review';
 import { selectionColumn } from './selection';
-import { MIGRATIONS_TRAIL } from './titles';
+import { MIGRATIONS_TRAIL } from './heading';
 
 export function MovePage(): ReactNode {
   const [{ from = '', to = '', name, selected }, setUrl] = useUrlState<'from' | 'to' | 'name' | 'selected'>();

@@ -4,7 +4,7 @@ import type { MigrationView } from '@/lib/migration/api';
 import { plural } from '@/lib/numbers';
 import { listSome } from '@/lib/text';
 import { call } from '../api/client';
-import { useWriteDenial } from '../api/denials';
+import { useWriteDenial } from '../api/queries';
 import { useAction } from '../api/use-action';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';

@@ -2,7 +2,7 @@ import { Undo2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { MigrationView } from '@/lib/migration/api';
 import { BACKUP_DELETED } from '@/lib/migration/phase';
-import { useWriteDenial } from '../api/denials';
+import { useWriteDenial } from '../api/queries';
 import { write } from '../api/use-change';
 import { DialogButton } from '../ui/dialog-button';
 import { PlanDialog } from '../ui/plan-dialog';

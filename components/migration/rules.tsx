@@ -4,8 +4,7 @@ import { labelFault } from '@/lib/kube/dns';
 import type { Draft, Rule } from '@/lib/migration/assign';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
-import { Input } from '../ui/field';
-import { TextField } from '../ui/labelled-fields';
+import { Input, TextField } from '../ui/field';
 import type { EditDraft } from './use-draft';
 
 export function Rules({ draft: { rules, defaultNamespace }, edit }: { draft: Draft; edit: EditDraft }): ReactNode {

@@ -17,7 +17,7 @@ import { AssignScreen } from './assign-screen';
 import { InventoryScreen } from './inventory-screen';
 import { ReviewScreen } from './review-screen';
 import { Stepper, type Screen } from './stepper';
-import { MIGRATIONS_TRAIL } from './titles';
+import { MIGRATIONS_TRAIL } from './heading';
 import { useDraft } from './use-draft';
 
 const PLANNING: Screen[] = ['Inventory', 'Assign', 'Review'];

@@ -15,7 +15,7 @@ import { Page } from '../shared/page';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { binder } from '../ui/form';
-import { TextField } from '../ui/labelled-fields';
+import { TextField } from '../ui/field';
 import { Problems } from '../ui/problems';
 import { EmptyState, Loaded } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';

@@ -5,15 +5,12 @@ import type { Overview } from '@/lib/fleet/api';
 import { tenantPath, withQuery } from '@/lib/paths';
 import { useCall } from '../api/client';
 import { ActivityList } from '../shared/activity-list';
-import { FirstControlPlane } from '../shared/first-control-plane';
+import { FirstControlPlane, Welcome } from '../shared/welcome';
 import { Page } from '../shared/page';
-import { Welcome } from '../shared/welcome';
 import { Card } from '../ui/card';
 import { Loaded } from '../ui/states';
 import { Attention } from './attention';
-import { Growth } from './growth';
-import { Health } from './health';
-import { Shares } from './shares';
+import { Growth, Health, Shares } from './charts';
 
 /** It reads the whole fleet, so it does not follow every change. */
 const REFRESH_MS = 5_000;

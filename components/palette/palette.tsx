@@ -1,10 +1,12 @@
 import clsx from 'clsx';
 import { Box, Braces, FileText, Layers, Network, Search, type LucideIcon } from 'lucide-react';
-import { useRouter } from 'next/navigation';
+import { useParams, usePathname, useRouter } from 'next/navigation';
 import { useEffect, useId, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
-import { MAX_QUERY_LENGTH, type ResultKind } from '@/lib/search/api';
+import { MAX_QUERY_LENGTH, RESULT_KINDS, type ResultKind, type SearchReply } from '@/lib/search/api';
+import { exactFirst, splitTypeQuery } from '@/lib/search/rank';
+import { useCall } from '../api/client';
+import { AS_TYPED } from '../api/queries';
 import { Shortened } from '../ui/identifier';
-import { useSearch } from './use-search';
 
 const KINDS: Record<ResultKind, { title: string; Icon: LucideIcon }> = {
   page: { title: 'Page', Icon: FileText },
@@ -131,4 +133,41 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
       </div>
     </dialog>
   );
+}
+
+const TYPING_PAUSE_MS = 150;
+
+interface Search extends SearchReply {
+  /** Results for what is typed have yet to arrive. Until `isCurrent`, even the first of those shown may be old. */
+  isBusy: boolean;
+  isCurrent: boolean;
+  /** No type of exactly that name can still arrive and take the first place. */
+  isFirstFinal: boolean;
+}
+
+/** Types are asked for apart from the rest, so that a slow control plane does not hold the list up. */
+function useSearch(q: string): Search {
+  const params = useParams<{ namespace?: string; name?: string }>();
+  const inView = usePathname().startsWith('/control-planes/') ? params : {};
+  const [settled, setSettled] = useState(q);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(q), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [q]);
+
+  const kinds = RESULT_KINDS.filter((kind) => kind !== 'type');
+  const cached = useCall('GET /search', { query: { q, kinds } }, AS_TYPED);
+  const types = useCall('GET /search', { query: { q: settled, ...inView, kinds: ['type'] } }, AS_TYPED);
+  const isCurrent = !cached.isPending && !cached.isPlaceholderData;
+  const hasTypes = settled === q && !types.isPending && !types.isPlaceholderData;
+  const parts = hasTypes ? [cached, types] : [cached];
+  const items = exactFirst(parts.flatMap(({ data }) => data?.items ?? []));
+  const mayBeAType = !hasTypes && !items[0]?.exact && Boolean(inView.name ?? splitTypeQuery(q).controlPlane);
+  return {
+    items,
+    problems: [...new Set(parts.flatMap(({ data, error }) => (error ? [error.message] : (data?.problems ?? []))))],
+    isBusy: !isCurrent || !hasTypes,
+    isCurrent,
+    isFirstFinal: isCurrent && !mayBeAType,
+  };
 }

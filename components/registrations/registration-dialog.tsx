@@ -10,7 +10,7 @@ import { write, type Write } from '../api/use-change';
 import { useControlPlane } from '../shared/control-plane-context';
 import { ChangeDialog } from '../ui/change-dialog';
 import { binder, check, rebased } from '../ui/form';
-import { CheckboxSet, SelectField, TextField } from '../ui/labelled-fields';
+import { CheckboxSet, SelectField, TextField } from '../ui/field';
 import { Problems } from '../ui/problems';
 
 interface Form {

@@ -14,7 +14,7 @@ import { Identifier } from '../ui/identifier';
 import { Problems } from '../ui/problems';
 import { EmptyState, Loaded } from '../ui/states';
 import { StatusBadge } from '../ui/status';
-import { useRouteRef } from '../ui/use-route-ref';
+import { useRouteRef } from '../ui/use-url-state';
 import { RegistrationDialog } from './registration-dialog';
 
 export function Registrations(): ReactNode {

@@ -1,21 +1,24 @@
 'use client';
 
 import { useState, type ReactNode } from 'react';
+import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
+import { keyOf } from '@/lib/kube/object';
 import { count } from '@/lib/numbers';
 import type { RoutingOverview } from '@/lib/routing/api';
 import { useCall } from '../api/client';
 import { POLLED } from '../api/queries';
-import { CatchingUp } from '../shared/catching-up';
-import { Causes } from '../shared/causes';
+import { CatchingUp, Causes } from '../shared/causes';
 import { Page } from '../shared/page';
+import { RoutingLink } from './links';
 import { Card } from '../ui/card';
+import { Shortened } from '../ui/identifier';
+import { OffsetPager } from '../ui/pager';
 import { SearchBox } from '../ui/search-box';
 import { EmptyState, Loaded, NoAccess } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
-import { TraceCard } from './trace-card';
-import { NotProbed, VerdictCounts } from './verdict';
 import { RoutingPicture } from './routing-picture';
-import { RoutingRows } from './routing-rows';
+import { TraceCard } from './trace-card';
+import { NotProbed, VerdictBadge, VerdictCounts } from './verdict';
 
 export function RoutingPage(): ReactNode {
   const [{ q }, setView] = useUrlState<'q'>();
@@ -73,5 +76,34 @@ function RouteGroups({
       </h3>
       <RoutingRows key={`${chosen.id} ${q}`} way={chosen.id} q={q} />
     </>
+  );
+}
+
+function RoutingRows({ way, q }: { way: string; q?: string }): ReactNode {
+  const [offset, setOffset] = useState(0);
+  const page = useCall('GET /routing/control-planes', { query: { way, q, offset, limit: DEFAULT_PAGE_SIZE } }, POLLED);
+  return (
+    <Loaded query={page}>
+      {({ items, total }) => (
+        <div className="bg-canvas">
+          <ul aria-label="Control planes">
+            {items.map(({ url, verdict, reason, ...ref }) => (
+              <li
+                key={keyOf(ref)}
+                className="grid grid-cols-1 items-baseline gap-x-3 border-t px-4 py-2 lg:grid-cols-[6rem_minmax(0,1fr)_minmax(0,2fr)]"
+              >
+                <VerdictBadge verdict={verdict} />
+                <RoutingLink to={ref} />
+                <div className="min-w-0 text-muted">
+                  {url && <Shortened value={url} />}
+                  {reason && <p className="wrap-anywhere text-ink">{reason}</p>}
+                </div>
+              </li>
+            ))}
+          </ul>
+          <OffsetPager offset={offset} total={total} onMove={setOffset} />
+        </div>
+      )}
+    </Loaded>
   );
 }

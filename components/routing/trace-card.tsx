@@ -2,7 +2,7 @@ import { useState, type ReactNode } from 'react';
 import { keyOf } from '@/lib/kube/object';
 import { call } from '../api/client';
 import { useAction } from '../api/use-action';
-import { RoutingLink } from '../shared/routing-link';
+import { RoutingLink } from './links';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';

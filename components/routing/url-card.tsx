@@ -3,19 +3,20 @@ import type { ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import type { UrlKind } from '@/lib/endpoints/urls';
 import type { Fix } from '@/lib/findings/finding';
+import type { LiveCheck } from '@/lib/routing/api';
 import type { Hop, HopKind, Trace } from '@/lib/routing/hop';
 import { call } from '../api/client';
 import { useAction } from '../api/use-action';
+import { FixButton } from '../shared/fix-button';
+import { useOwnFindings } from '../shared/control-plane-context';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
-import { Card } from '../ui/card';
-import { useRouteRef } from '../ui/use-route-ref';
+import { Card, Facts } from '../ui/card';
+import { RelativeTime } from '../ui/time';
+import { useRouteRef } from '../ui/use-url-state';
 import { HopDiagram } from './hop-diagram';
-import { LiveResult } from './live-result';
-import { UrlText } from './url-text';
+import { UrlText } from './links';
 import { NotProbed, VerdictBadge } from './verdict';
-import { FixButton } from '../shared/fix-button';
-import { useOwnFindings } from '../shared/own-findings';
 
 const TITLES = { internal: 'Internal URL', external: 'External URL', join: 'Join URL' };
 
@@ -53,5 +54,29 @@ export function UrlCard({ kind, trace, checkRefusal }: Props): ReactNode {
       {check.error && <Callout tone="bad">{check.error.message}</Callout>}
       {check.data && <LiveResult check={check.data} at={check.submittedAt} />}
     </Card>
+  );
+}
+
+const STEP_TITLES = { dns: 'DNS', tls: 'TLS', readyz: '/readyz', identity: 'Identity' };
+
+function LiveResult({ check, at }: { check: LiveCheck; at: number }): ReactNode {
+  const { steps, certificateExpiresAt, latencyMs } = check;
+  const facts: Record<string, ReactNode> = {};
+  for (const { step, verdict, detail } of steps) {
+    facts[STEP_TITLES[step]] = (
+      <>
+        <VerdictBadge verdict={verdict} /> <span className="ml-1.5">{detail}</span>
+      </>
+    );
+  }
+  if (certificateExpiresAt) facts.Expiry = new Date(certificateExpiresAt).toLocaleString();
+  if (latencyMs !== undefined) facts.Latency = `${latencyMs} ms`;
+  return (
+    <div role="status" aria-label="Live check" className="grid grid-cols-1 gap-2 rounded-md bg-raised p-3">
+      <p className="font-medium">
+        Checked from Planedeck <RelativeTime at={new Date(at).toISOString()} />
+      </p>
+      <Facts facts={facts} />
+    </div>
   );
 }

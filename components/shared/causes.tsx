@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Cause } from '@/lib/routing/causes';
+import { useSession } from '../api/queries';
 import { Callout } from '../ui/callout';
 
 export function Causes({ causes = [] }: { causes?: Cause[] }): ReactNode {
@@ -8,4 +9,13 @@ export function Causes({ causes = [] }: { causes?: Cause[] }): ReactNode {
       <span className="text-muted">For a platform admin:</span> {fix}
     </Callout>
   ));
+}
+
+/** A broken watch has the shell's banner. This is for an audit that is still working through a large change. */
+export function CatchingUp({ stale }: { stale?: boolean }): ReactNode {
+  const session = useSession().data;
+  if (!stale || session?.stale) return null;
+  return (
+    <Callout tone="info">A change has touched many control planes, and some have not been looked at again yet.</Callout>
+  );
 }

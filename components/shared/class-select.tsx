@@ -1,8 +1,7 @@
 import type { ComponentProps, ReactNode } from 'react';
 import type { ClassView } from '@/lib/classes/api';
 import { useClasses } from '../api/queries';
-import { Field, Select } from '../ui/field';
-import type { LabelledProps } from '../ui/labelled-fields';
+import { Field, Select, type LabelledProps } from '../ui/field';
 
 export function describeClass({ deletionPolicy, hostnameTemplate, allowDestroy }: ClassView): string {
   const reach = hostnameTemplate ? 'Its own hostname, through a gateway.' : 'Reached through the shared API server.';

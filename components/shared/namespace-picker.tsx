@@ -3,8 +3,7 @@ import type { ReactNode } from 'react';
 import type { NamespaceList } from '@/lib/fleet/api';
 import { useCall } from '../api/client';
 import { Combobox, type ComboboxProps } from '../ui/combobox';
-import { Field } from '../ui/field';
-import type { LabelledProps } from '../ui/labelled-fields';
+import { Field, type LabelledProps } from '../ui/field';
 
 type Verb = 'list' | 'create';
 

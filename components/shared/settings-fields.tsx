@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { DELETION_POLICIES } from '@/lib/schemas/enums';
 import { useClasses } from '../api/queries';
 import type { Bind } from '../ui/form';
-import { SelectField, TextField } from '../ui/labelled-fields';
+import { SelectField, TextField } from '../ui/field';
 import { ClassField, describeClass } from './class-select';
 
 export interface Settings {

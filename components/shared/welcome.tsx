@@ -1,5 +1,6 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { Lock } from 'lucide-react';
+import Link from 'next/link';
 import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
 import { labelFault } from '@/lib/kube/dns';
@@ -8,11 +9,10 @@ import { withQuery } from '@/lib/paths';
 import { call, useCall } from '../api/client';
 import { useSession } from '../api/queries';
 import { useAction } from '../api/use-action';
-import { Button } from '../ui/button';
+import { Button, ButtonLink } from '../ui/button';
 import { Callout } from '../ui/callout';
-import { Form } from '../ui/field';
+import { Form, TextField } from '../ui/field';
 import { fieldError } from '../ui/form';
-import { TextField } from '../ui/labelled-fields';
 import { EmptyState, Loading } from '../ui/states';
 
 export function HelpAdvice(): ReactNode {
@@ -98,5 +98,28 @@ function FirstOrganisation({ quota }: { quota: number }): ReactNode {
         <HelpAdvice />
       </div>
     </Form>
+  );
+}
+
+export function FirstControlPlane(): ReactNode {
+  const session = useSession().data;
+  return (
+    <EmptyState title="No control planes yet">
+      Each is a Kubernetes API of your own, ready in seconds.
+      {session?.denied.create === null && (
+        <ButtonLink href="/control-planes/new" tone="primary">
+          Create the first one
+        </ButtonLink>
+      )}
+      {session?.platformAdmin && (
+        <p>
+          For a team, start with{' '}
+          <Link href="/tenants" className="link">
+            an organisation
+          </Link>
+          , which has an owner and a quota.
+        </p>
+      )}
+    </EmptyState>
   );
 }

@@ -21,7 +21,7 @@ import { count } from '@/lib/numbers';
 import { pagesFor } from '@/lib/search/pages';
 import { useCall } from '../api/client';
 import { useSession } from '../api/queries';
-import { reveal } from '../ui/reveal';
+import { reveal } from '../ui/tabs';
 
 const GROUPS: { title?: string; icons: Record<string, LucideIcon> }[] = [
   { icons: { '/overview': LayoutDashboard, '/control-planes': Boxes, '/tenants': Network, '/access': KeyRound } },

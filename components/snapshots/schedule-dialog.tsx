@@ -6,9 +6,8 @@ import { SCHEDULE_LIMITS, type Schedule } from '@/lib/schemas/lifetime';
 import { write } from '../api/use-change';
 import { useControlPlane } from '../shared/control-plane-context';
 import { ChangeDialog } from '../ui/change-dialog';
-import { Checkbox } from '../ui/field';
+import { Checkbox, TextField } from '../ui/field';
 import { binder, check } from '../ui/form';
-import { TextField } from '../ui/labelled-fields';
 
 export function ScheduleDialog(): ReactNode {
   const controlPlane = useControlPlane();

@@ -5,7 +5,7 @@ import type { RelinkPlan, Unlinked } from '@/lib/relink/api';
 import { CAUSES, gainsOf, isPressing, TREE_CHANGES } from '@/lib/relink/words';
 import { listSome } from '@/lib/text';
 import { useCall } from '../api/client';
-import { useWriteDenial } from '../api/denials';
+import { useWriteDenial } from '../api/queries';
 import { write } from '../api/use-change';
 import { Card } from '../ui/card';
 import { DialogButton } from '../ui/dialog-button';

@@ -15,7 +15,7 @@ import { Field } from '../ui/field';
 import { check, fieldError } from '../ui/form';
 import { QuotaField, quotaOf } from './fields';
 import { useRefreshTenants, useTenants } from './queries';
-import { Verdicts } from './verdicts';
+import { Verdicts } from './inheritance';
 
 const SUGGESTIONS = 50;
 

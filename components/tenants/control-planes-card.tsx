@@ -6,7 +6,7 @@ import { count } from '@/lib/numbers';
 import { controlPlanePage, withQuery } from '@/lib/paths';
 import { useCall } from '../api/client';
 import { RowStatus } from '../shared/row-status';
-import { ButtonLink } from '../ui/button-link';
+import { ButtonLink } from '../ui/button';
 import { Card } from '../ui/card';
 import { Shortened } from '../ui/identifier';
 import { EmptyState, Loaded } from '../ui/states';

@@ -11,7 +11,7 @@ import { ClassField } from '../shared/class-select';
 import { Callout } from '../ui/callout';
 import { ChangeDialog } from '../ui/change-dialog';
 import { check, fieldError } from '../ui/form';
-import { TextField } from '../ui/labelled-fields';
+import { TextField } from '../ui/field';
 import { QuotaField, quotaOf, SubjectFields, subjectOf, type SubjectText } from './fields';
 import { warningsKey } from './queries';
 

@@ -6,7 +6,7 @@ import { Card, Facts } from '../ui/card';
 import { Dialog } from '../ui/dialog';
 import { CloseDialog, DialogButton } from '../ui/dialog-button';
 import { binder, check } from '../ui/form';
-import { TextField } from '../ui/labelled-fields';
+import { TextField } from '../ui/field';
 import { validate } from '@/lib/schemas/validate';
 import type { Details } from '@/lib/tenants/api';
 import { detailsRequest } from '@/lib/tenants/requests';

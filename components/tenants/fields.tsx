@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import type { MemberSubject } from '@/lib/tenants/api';
-import { Field, Select } from '../ui/field';
-import { TextField, type LabelledProps } from '../ui/labelled-fields';
+import { Field, Select, TextField, type LabelledProps } from '../ui/field';
 
 export const KIND_NAMES = { User: 'User', Group: 'Group', ServiceAccount: 'Service account' };
 

@@ -2,20 +2,22 @@
 
 import { useQueryClient } from '@tanstack/react-query';
 import { FolderInput, Plus, Trash2 } from 'lucide-react';
-import { useParams } from 'next/navigation';
-import type { ReactNode } from 'react';
+import { useParams, useRouter } from 'next/navigation';
+import { useState, type ReactNode } from 'react';
 import { tenantPath } from '@/lib/paths';
 import type { TenantDetail } from '@/lib/tenants/api';
 import { useCall } from '../api/client';
+import { write } from '../api/use-change';
 import { Page } from '../shared/page';
 import { Callout } from '../ui/callout';
 import { DialogButton } from '../ui/dialog-button';
+import { Checkbox } from '../ui/field';
+import { PlanDialog } from '../ui/plan-dialog';
 import { Loaded, shownData } from '../ui/states';
 import { Tag } from '../ui/status';
 import { Tabs } from '../ui/tabs';
 import { AdoptDialog } from './adopt-dialog';
 import { CreateDialog } from './create-dialog';
-import { DeleteDialog } from './delete-dialog';
 import { TenantContext, warningsKey } from './queries';
 
 const TABS = [
@@ -74,5 +76,30 @@ function Actions({ tenant }: { tenant: TenantDetail }): ReactNode {
         <Plus /> New project
       </DialogButton>
     </>
+  );
+}
+
+function DeleteDialog({ tenant }: { tenant: TenantDetail }): ReactNode {
+  const { name, uid, parent, adopted, denied } = tenant;
+  const router = useRouter();
+  const [keepNamespace, setKeepNamespace] = useState(adopted && !denied.release);
+
+  return (
+    <PlanDialog
+      title={`Delete ${name}`}
+      name={name}
+      verb={keepNamespace ? 'Take out of the tree' : 'Delete'}
+      change={write('DELETE /tenants/{name}', { params: { name }, query: { uid, keepNamespace } })}
+      onDone={() => router.push(parent ? tenantPath(parent) : '/tenants')}
+    >
+      {!denied.release && (
+        <Checkbox value={keepNamespace} onChange={setKeepNamespace}>
+          Keep the namespace
+        </Checkbox>
+      )}
+      {keepNamespace && (
+        <p>Its quota is removed. The namespace stays, with its own members and everything else in it.</p>
+      )}
+    </PlanDialog>
   );
 }

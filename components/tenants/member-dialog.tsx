@@ -8,9 +8,8 @@ import { newSubject } from '@/lib/tenants/requests';
 import { write } from '../api/use-change';
 import { Callout } from '../ui/callout';
 import { ChangeDialog } from '../ui/change-dialog';
-import { Checkbox } from '../ui/field';
+import { Checkbox, SelectField } from '../ui/field';
 import { check } from '../ui/form';
-import { SelectField } from '../ui/labelled-fields';
 import { SubjectFields, subjectOf, type SubjectText } from './fields';
 import { useRefreshTenants, useTenant } from './queries';
 

@@ -2,21 +2,26 @@
 
 import clsx from 'clsx';
 import { Folder } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { count, plural } from '@/lib/numbers';
 import { tenantPath } from '@/lib/paths';
-import { ButtonLink } from '../ui/button-link';
+import { validate } from '@/lib/schemas/validate';
+import { quotaRequest } from '@/lib/tenants/requests';
+import { write } from '../api/use-change';
+import { ButtonLink } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
+import { ChangeDialog } from '../ui/change-dialog';
 import { DialogButton } from '../ui/dialog-button';
+import { check, fieldError } from '../ui/form';
 import { EmptyState } from '../ui/states';
+import { ControlPlanesCard } from './control-planes-card';
 import { Deletions } from './deletions';
 import { DetailsCard } from './details-card';
+import { QuotaField, quotaOf } from './fields';
 import { Bar } from './figures';
-import { useTenant } from './queries';
-import { QuotaDialog } from './quota-dialog';
+import { useRefreshTenants, useTenant } from './queries';
 import { TenantTree } from './tenant-tree';
-import { ControlPlanesCard } from './control-planes-card';
 
 export function Overview(): ReactNode {
   const { name, projects, objects, declaredBy } = useTenant();
@@ -107,5 +112,32 @@ function Quota(): ReactNode {
         </Callout>
       )}
     </Card>
+  );
+}
+
+function QuotaDialog(): ReactNode {
+  const { name, parent, quota } = useTenant();
+  // Until it is edited the field follows the tenant, so that saving cannot undo what someone else has set meanwhile.
+  const [edited, setText] = useState<string>();
+  const text = edited ?? quota?.toString() ?? '';
+  const request = check(() => validate(quotaRequest, { quota: quotaOf(text) ?? null }));
+  return (
+    <ChangeDialog
+      title={`Quota of ${name}`}
+      change={request.value && write('PATCH /tenants/{name}', { params: { name }, body: request.value })}
+      fileName={`${name}-quota.yaml`}
+      isConfirmed={() => edited !== undefined}
+      onSaved={useRefreshTenants()}
+    >
+      {() => (
+        <QuotaField
+          value={text}
+          onChange={setText}
+          usual={null}
+          parent={parent}
+          error={fieldError(request.error, 'quota')}
+        />
+      )}
+    </ChangeDialog>
   );
 }

@@ -3,8 +3,7 @@
 import { FolderInput, Network, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { send } from '../api/client';
-import { useReadOnlyDenial } from '../api/denials';
-import { useSession } from '../api/queries';
+import { useReadOnlyDenial, useSession } from '../api/queries';
 import { DownloadButton } from '../shared/export-button';
 import { Page } from '../shared/page';
 import { HelpAdvice } from '../shared/welcome';

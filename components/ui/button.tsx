@@ -1,4 +1,6 @@
 import clsx from 'clsx';
+import { Upload } from 'lucide-react';
+import Link from 'next/link';
 import { useId, type ComponentProps, type ReactNode } from 'react';
 
 const TONES = {
@@ -40,5 +42,40 @@ export function Button({ tone, denied, repeats, className, onClick, ...props }: 
         {denied}
       </span>
     </span>
+  );
+}
+
+interface ButtonLinkProps extends Pick<ComponentProps<typeof Button>, 'tone' | 'denied' | 'children'> {
+  href: string;
+}
+
+/** A link that looks like a button, and is a disabled one with the reason where it would lead to a refusal. */
+export function ButtonLink({ href, tone, denied, children }: ButtonLinkProps): ReactNode {
+  return denied ? (
+    <Button tone={tone} denied={denied}>
+      {children}
+    </Button>
+  ) : (
+    <Link href={href} prefetch={false} className={buttonClass(tone)}>
+      {children}
+    </Link>
+  );
+}
+
+export function FileButton({ onPick, children }: { onPick(file: File): void; children: ReactNode }): ReactNode {
+  return (
+    <label className={clsx(buttonClass(), 'cursor-pointer outline-accent has-focus-visible:outline-2')}>
+      <Upload /> {children}
+      <input
+        type="file"
+        className="sr-only"
+        onChange={({ target }) => {
+          const [file] = target.files ?? [];
+          if (file) onPick(file);
+          // So that the same file can be chosen again once it has been corrected.
+          target.value = '';
+        }}
+      />
+    </label>
   );
 }

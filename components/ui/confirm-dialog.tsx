@@ -3,7 +3,7 @@ import { useAction } from '../api/use-action';
 import { Callout } from './callout';
 import { Dialog } from './dialog';
 import { CloseDialog } from './dialog-button';
-import { TextField } from './labelled-fields';
+import { TextField } from './field';
 
 interface Props {
   title: string;

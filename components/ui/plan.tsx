@@ -3,7 +3,7 @@ import { Archive, Clock, Eraser, Hand, UserMinus, UserPlus, type LucideIcon } fr
 import { useState, type ReactNode } from 'react';
 import type { Plan, PlanEntry } from '@/lib/plan/api';
 import { describeEffect, hasMoreNames, isErasing, NO_EFFECTS } from '@/lib/plan/words';
-import { TextField } from './labelled-fields';
+import { TextField } from './field';
 
 const ICONS: Record<PlanEntry['type'], LucideIcon> = {
   erased: Eraser,

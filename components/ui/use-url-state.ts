@@ -1,5 +1,7 @@
-import { useSearchParams } from 'next/navigation';
+import { useParams, useSearchParams } from 'next/navigation';
 import { useSyncExternalStore } from 'react';
+import type { Ref } from '@/lib/kube/object';
+import { NO_NAMESPACE } from '@/lib/paths';
 
 export type UrlState<Key extends string> = Partial<Record<Key, string>>;
 
@@ -34,4 +36,10 @@ export function useUrlState<Key extends string>(): [UrlState<Key>, (changes: Url
     () => routed.toString(),
   );
   return [Object.fromEntries(new URLSearchParams(search)) as UrlState<Key>, update];
+}
+
+/** The object that this page's `[namespace]/[name]` names. */
+export function useRouteRef(): Required<Ref> {
+  const { namespace, name } = useParams<Required<Ref>>();
+  return { namespace: namespace === NO_NAMESPACE ? '' : decodeURIComponent(namespace), name: decodeURIComponent(name) };
 }

@@ -1,3 +1,3 @@
-export { CliSignInPage as default } from '@/components/sign-in/cli-sign-in-page';
+export { CliSignInPage as default } from '@/components/sign-in/sign-in-page';
 
 export const metadata = { title: 'Sign in the CLI' };

@@ -1,3 +1,3 @@
-export { NewBlueprintPage as default } from '@/components/blueprints/editor-pages';
+export { NewBlueprintPage as default } from '@/components/blueprints/editor';
 
 export const metadata = { title: 'New blueprint' };

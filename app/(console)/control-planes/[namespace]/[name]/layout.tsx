@@ -2,7 +2,7 @@ import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { ControlPlaneFrame } from '@/components/control-plane/frame';
 import { DeletedNotice } from '@/components/deleted/deleted-notice';
-import { ContentsSummary } from '@/components/explore/contents-summary';
+import { ContentsSummary } from '@/components/explore/contents';
 
 export default function Layout({ children }: { children: ReactNode }): ReactNode {
   return (

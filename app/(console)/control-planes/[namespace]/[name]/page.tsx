@@ -3,8 +3,8 @@ import { AccessSummary } from '@/components/access/access-summary';
 import { ConnectCard } from '@/components/access/connect-card';
 import { LineageCard } from '@/components/blueprints/lineage-card';
 import { Overview } from '@/components/control-plane/overview';
-import { ContentsCard } from '@/components/explore/contents-card';
-import { ControlPlaneFindings } from '@/components/findings/control-plane-findings';
+import { ContentsCard } from '@/components/explore/contents';
+import { ControlPlaneFindings } from '@/components/findings/finding-list';
 
 export default function OverviewPage(): ReactNode {
   return (

@@ -1,3 +1,3 @@
-export { EditBlueprintPage as default } from '@/components/blueprints/editor-pages';
+export { EditBlueprintPage as default } from '@/components/blueprints/editor';
 
 export const metadata = { title: 'Edit blueprint' };

@@ -1,1 +1,1 @@
-export { ControlPlaneActivity as default } from '@/components/control-plane/activity';
+export { ControlPlaneActivity as default } from '@/components/control-plane/tabs';

@@ -1,1 +1,1 @@
-export { Events as default } from '@/components/control-plane/events';
+export { Events as default } from '@/components/control-plane/tabs';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { ControlPlaneFindings } from '@/components/findings/control-plane-findings';
+import { ControlPlaneFindings } from '@/components/findings/finding-list';
 import { RoutingTab } from '@/components/routing/routing-tab';
 
 export default function RoutingPage(): ReactNode {

@@ -1,1 +1,1 @@
-export { YamlTab as default } from '@/components/control-plane/yaml-tab';
+export { YamlTab as default } from '@/components/control-plane/tabs';

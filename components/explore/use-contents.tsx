@@ -1,18 +1,20 @@
 import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
 import type { CallInput, JsonRoute, ReplyOf } from '@/lib/contract/client';
 import { call, callKey, isTransient } from '../api/client';
 import { useControlPlane } from '../shared/control-plane-context';
+import { ErrorState, Loading } from '../ui/states';
 
 const RETRY_MS = 2_000;
 
 /** The latest answer from inside a control plane. After an outage it has both the error and the last data. */
-export interface Look<Data> {
+export interface ContentsQuery<Data> {
   data?: Data;
   error?: Error;
   retry(): void;
 }
 
-type Outcome<Data> = Omit<Look<Data>, 'retry'>;
+type Outcome<Data> = Omit<ContentsQuery<Data>, 'retry'>;
 
 interface Options {
   /** Nothing inside a control plane sends notices. A hidden tab does not poll. */
@@ -22,11 +24,11 @@ interface Options {
   once?: boolean;
 }
 
-export function useInside<R extends JsonRoute>(
+export function useContents<R extends JsonRoute>(
   route: R,
   input: CallInput<R>,
   { everyMs = false, enabled, once }: Options = {},
-): Look<ReplyOf<R>> {
+): ContentsQuery<ReplyOf<R>> {
   type Data = ReplyOf<R>;
   const { data, refetch } = useQuery({
     queryKey: [...callKey(route, input), useControlPlane().uid],
@@ -45,4 +47,15 @@ export function useInside<R extends JsonRoute>(
     ...(once && { meta: { follows: 'nothing' } }),
   });
   return { ...data, retry: () => void refetch() };
+}
+
+export function LoadedContents<Data>({
+  query,
+  children,
+}: {
+  query: ContentsQuery<Data>;
+  children(data: Data): ReactNode;
+}): ReactNode {
+  if (query.data !== undefined) return children(query.data);
+  return query.error ? <ErrorState error={query.error} retry={query.retry} /> : <Loading />;
 }
