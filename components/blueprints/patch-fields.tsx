@@ -41,19 +41,21 @@ export function PatchFields({
         ))}
       </datalist>
       {operations.map((operation, index) => {
+        const edit = (changes: Partial<typeof operation>): void =>
+          onChange({ operations: operations.with(index, { ...operation, ...changes }) });
         const cell = (field: keyof typeof operation, label: string): object => ({
           'aria-label': `${label} ${index + 1}`,
           value: operation[field],
-          onChange: ({ target }: { target: { value: string } }) =>
-            onChange({ operations: operations.with(index, { ...operation, [field]: target.value }) }),
+          onChange: ({ target }: { target: { value: string } }) => edit({ [field]: target.value }),
         });
         return (
           <div key={index} className="grid grid-cols-1 gap-2 sm:grid-cols-[6rem_3fr_2fr_auto]">
-            <Select {...cell('op', 'Operation')}>
-              {PATCH_OPS.map((op) => (
-                <option key={op}>{op}</option>
-              ))}
-            </Select>
+            <Select
+              aria-label={`Operation ${index + 1}`}
+              options={PATCH_OPS}
+              value={operation.op}
+              onChange={(op) => edit({ op })}
+            />
             <Input {...cell('path', 'Path')} list={paths} placeholder="Path" />
             <Input {...cell('value', 'Value')} placeholder="Value" disabled={operation.op === 'remove'} />
             <Button

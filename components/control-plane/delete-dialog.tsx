@@ -52,13 +52,7 @@ export function DeleteDialog({ contents }: { contents: ReactNode }): ReactNode {
       verb={destroys ? 'Delete and destroy its data' : 'Delete'}
       change={deleteProblems.length > 0 ? undefined : { key, run }}
       waiting={destroys && !denied.admin && !snapshots && !failed}
-      whileBusy={
-        saving && (
-          <p role="status" className="mr-auto self-center text-muted">
-            {describeProgress(saving)}. Keep this page open.
-          </p>
-        )
-      }
+      whileBusy={saving && `${describeProgress(saving)}. Keep this page open.`}
       below={(result) =>
         result && (
           <>

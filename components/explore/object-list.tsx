@@ -62,16 +62,11 @@ export function ObjectList({ type, namespace, onChange }: Props): ReactNode {
           <div>
             <Select
               aria-label="Version"
+              options={shown.versions}
               value={shown.version}
               disabled={shown.versions.length < 2}
-              onChange={({ target }) =>
-                onChange({ type: fullName({ ...shown, plural: shown.resource, version: target.value }) })
-              }
-            >
-              {shown.versions.map((version) => (
-                <option key={version}>{version}</option>
-              ))}
-            </Select>
+              onChange={(version) => onChange({ type: fullName({ ...shown, plural: shown.resource, version }) })}
+            />
           </div>
         )}
         {(shown ? shown.scope === 'Namespaced' : namespace) && (

@@ -89,6 +89,7 @@ interface FiltersProps {
 
 function Filters({ view, data, onChange }: FiltersProps): ReactNode {
   const subject = [view.namespace, view.name].filter(Boolean).join('/');
+  const kinds = FINDING_CODES.filter((code) => data?.codes[code] || code === view.code);
   return (
     <div role="search" className="flex flex-wrap gap-2">
       {SEVERITIES.map((severity) => (
@@ -120,16 +121,11 @@ function Filters({ view, data, onChange }: FiltersProps): ReactNode {
       <div className="w-full sm:w-80">
         <Select
           aria-label="Kind of finding"
+          none="All kinds"
+          options={kinds.map((code) => [code, `${CODES[code].finding.title} (${data?.codes[code] ?? 0})`])}
           value={view.code ?? ''}
-          onChange={({ target }) => onChange({ code: target.value, severity: undefined })}
-        >
-          <option value="">All kinds</option>
-          {FINDING_CODES.filter((code) => data?.codes[code] || code === view.code).map((code) => (
-            <option key={code} value={code}>
-              {CODES[code].finding.title} ({data?.codes[code] ?? 0})
-            </option>
-          ))}
-        </Select>
+          onChange={(code) => onChange({ code, severity: undefined })}
+        />
       </div>
     </div>
   );

@@ -56,11 +56,7 @@ function ResolveForm({ shared: { clusterPath, reserved, parties, unfinished } }:
       verb={unfinished ? 'Finish' : 'Resolve'}
       name={clusterPath}
       change={keeper || reserved ? write('POST /shared-paths/{clusterPath}/resolution', { params, body }) : undefined}
-      whileBusy={
-        <p role="status" className="mr-auto self-center text-muted">
-          This takes about half a minute.
-        </p>
-      }
+      whileBusy="This takes about half a minute."
     >
       {unfinished && (
         <Callout tone="warn" action={<Button onClick={() => setAbandoning(true)}>Abandon</Button>}>

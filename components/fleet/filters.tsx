@@ -149,12 +149,12 @@ function ChoiceFilter({
   // A link may hold a number of seconds that is not on offer.
   const { '': any, ...others } = { [value]: `${label}: ${value} s`, ...choices };
   return (
-    <Select aria-label={label} value={value} onChange={({ target }) => onChange({ [filter]: target.value })}>
-      {[['', any], ...Object.entries(others)].map(([each, words]) => (
-        <option key={each} value={each}>
-          {words}
-        </option>
-      ))}
-    </Select>
+    <Select
+      aria-label={label}
+      none={any}
+      options={Object.entries(others)}
+      value={value}
+      onChange={(chosen) => onChange({ [filter]: chosen })}
+    />
   );
 }

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { MigrationView, Whereabouts } from '@/lib/migration/api';
 import { useWriteDenial } from '../api/queries';
 import { write } from '../api/use-change';
-import { Callout } from '../ui/callout';
+import { Callouts } from '../ui/callout';
 import { Card } from '../ui/card';
 import { DialogButton } from '../ui/dialog-button';
 import { Identifier } from '../ui/identifier';
@@ -22,11 +22,7 @@ export function Abandon({ migration, refresh }: { migration: MigrationView; refr
       onDone={refresh}
       below={(result) => (
         <>
-          {result?.notes.map((note) => (
-            <Callout key={note} tone="info">
-              {note}
-            </Callout>
-          ))}
+          <Callouts tone="info" texts={result?.notes} />
           <WhereaboutsTable rows={result?.whereabouts} />
         </>
       )}

@@ -9,14 +9,14 @@ import { isUnderWay, isUnfinished } from '@/lib/migration/phase';
 import { useCall } from '../api/client';
 import { Page } from '../shared/page';
 import { buttonClass } from '../ui/button';
-import { Callout } from '../ui/callout';
+import { Callouts } from '../ui/callout';
 import { Card } from '../ui/card';
 import { Loaded, shownData } from '../ui/states';
 import { RelativeTime } from '../ui/time';
 import { Abandon, WhereaboutsTable } from './abandon';
 import { Cleanup, DeleteBackup } from './cleanup';
+import { MIGRATIONS_TRAIL, PhaseBadge, titleOf } from './heading';
 import { Outcome } from './outcome';
-import { PhaseBadge, MIGRATIONS_TRAIL, titleOf } from './heading';
 import { Report } from './report';
 import { RollBack } from './roll-back';
 import { StepList } from './step-list';
@@ -48,11 +48,7 @@ export function MigrationPage(): ReactNode {
               <Stepper current={isUnderWay(migration) ? 'Run' : 'Verify'} />
             )}
             <Outcome migration={migration} refresh={refresh} />
-            {migration.notes.map((note) => (
-              <Callout key={note} tone="warn">
-                {note}
-              </Callout>
-            ))}
+            <Callouts tone="warn" texts={migration.notes} />
             <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-[minmax(0,1fr)_24rem]">
               <div className="grid grid-cols-1 gap-4">
                 {isUnderWay(migration) && <StepList migration={migration} />}

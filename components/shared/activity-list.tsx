@@ -56,14 +56,13 @@ export function FilteredActivity(place: Pick<ActivityQuery, 'namespace' | 'contr
           value={user}
           onChange={({ target }) => update({ user: target.value })}
         />
-        <Select aria-label="Done" value={chosen ?? ''} onChange={({ target }) => update({ source: target.value })}>
-          <option value="">Everything</option>
-          {Object.entries(SOURCES).map(([value, words]) => (
-            <option key={value} value={value}>
-              {words}
-            </option>
-          ))}
-        </Select>
+        <Select
+          aria-label="Done"
+          none="Everything"
+          options={Object.entries(SOURCES)}
+          value={chosen ?? ''}
+          onChange={(value) => update({ source: value })}
+        />
       </div>
       <ActivityList {...place} user={user.trim() || undefined} source={chosen} limit={ACTIVITY_CAP} />
     </>

@@ -8,7 +8,7 @@ import { isTransient } from '../api/client';
 import { useSession } from '../api/queries';
 import { useAnnouncements, useLateFailures } from '../api/use-action';
 import { Button, ButtonLink } from '../ui/button';
-import { Callout } from '../ui/callout';
+import { Callout, Callouts } from '../ui/callout';
 
 /** What holds for every page. */
 export function Banners(): ReactNode {
@@ -43,11 +43,7 @@ export function Banners(): ReactNode {
       )}
       {session && session.unlinked > 0 && <UnlinkedBanner session={session} />}
       {session && <MigrationBanner session={session} />}
-      {session?.limitations.map((limitation) => (
-        <Callout key={limitation} tone="warn">
-          {limitation}
-        </Callout>
-      ))}
+      <Callouts tone="warn" texts={session?.limitations} />
     </>
   );
 }

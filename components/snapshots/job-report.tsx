@@ -4,7 +4,7 @@ import { count } from '@/lib/numbers';
 import type { JobView } from '@/lib/snapshots/api';
 import { describeItem } from '@/lib/snapshots/item';
 import { describeProgress, outcomeWord } from '@/lib/snapshots/words';
-import { Callout } from '../ui/callout';
+import { Callout, Callouts } from '../ui/callout';
 import { Badge } from '../ui/status';
 
 const LOOKS = {
@@ -31,11 +31,7 @@ export function JobReport({ job }: { job: JobView }): ReactNode {
   return (
     <>
       {error && <Callout tone="bad">{error}</Callout>}
-      {notes.map((note) => (
-        <Callout key={note} tone="info">
-          {note}
-        </Callout>
-      ))}
+      <Callouts tone="info" texts={notes} />
       {skippedCount > 0 && (
         <Callout tone="warn" title={`${count(skippedCount)} skipped`}>
           <ul tabIndex={0} aria-label="Skipped" className="grid max-h-48 gap-1 overflow-y-auto text-xs">

@@ -7,15 +7,15 @@ import { adoptRequest, tenantParams } from '@/lib/tenants/requests';
 import { useCall } from '../api/client';
 import { AS_TYPED } from '../api/queries';
 import { write } from '../api/use-change';
-import { Callout } from '../ui/callout';
+import { Callouts } from '../ui/callout';
 import { Card } from '../ui/card';
 import { ChangeDialog } from '../ui/change-dialog';
 import { Combobox } from '../ui/combobox';
 import { Field } from '../ui/field';
 import { check, fieldError } from '../ui/form';
 import { QuotaField, quotaOf } from './fields';
-import { useRefreshTenants, useTenants } from './queries';
 import { Verdicts } from './inheritance';
+import { useRefreshTenants, useTenants } from './queries';
 
 const SUGGESTIONS = 50;
 
@@ -81,11 +81,7 @@ export function AdoptDialog({ tenant }: { tenant?: TenantDetail }): ReactNode {
             parent={parent.trim()}
             error={errorFor('quota')}
           />
-          {result?.warnings.map((warning) => (
-            <Callout key={warning} tone="warn">
-              {warning}
-            </Callout>
-          ))}
+          <Callouts tone="warn" texts={result?.warnings} />
           {result && result.objects.length > 0 && (
             <Card title="Objects" flush>
               <Verdicts objects={result.objects} tenant={name} />

@@ -8,10 +8,10 @@ import { createTenantRequest } from '@/lib/tenants/requests';
 import { useClasses, useSession } from '../api/queries';
 import { write } from '../api/use-change';
 import { ClassField } from '../shared/class-select';
-import { Callout } from '../ui/callout';
+import { Callouts } from '../ui/callout';
 import { ChangeDialog } from '../ui/change-dialog';
-import { check, fieldError } from '../ui/form';
 import { TextField } from '../ui/field';
+import { check, fieldError } from '../ui/form';
 import { QuotaField, quotaOf, SubjectFields, subjectOf, type SubjectText } from './fields';
 import { warningsKey } from './queries';
 
@@ -77,11 +77,7 @@ export function CreateDialog({ parent }: { parent?: string }): ReactNode {
             parent={parent}
             error={errorFor('quota')}
           />
-          {result?.warnings.map((warning) => (
-            <Callout key={warning} tone="warn">
-              {warning}
-            </Callout>
-          ))}
+          <Callouts tone="warn" texts={result?.warnings} />
           <div className="grid grid-cols-1 gap-4 sm:grid-cols-[minmax(0,1fr)_9rem]">
             <TextField
               label="First control plane"

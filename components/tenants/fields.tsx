@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { MemberSubject } from '@/lib/tenants/api';
-import { Field, Select, TextField, type LabelledProps } from '../ui/field';
+import { SelectField, TextField, type LabelledProps } from '../ui/field';
 
 export const KIND_NAMES = { User: 'User', Group: 'Group', ServiceAccount: 'Service account' };
 
@@ -30,21 +30,12 @@ export function SubjectFields({ value, onChange, ...field }: SubjectProps): Reac
         value={value.text}
         onChange={(text) => onChange({ ...value, text })}
       />
-      <Field label="Kind">
-        {(control) => (
-          <Select
-            {...control}
-            value={value.kind}
-            onChange={({ target }) => onChange({ ...value, kind: target.value as SubjectText['kind'] })}
-          >
-            {Object.entries(KIND_NAMES).map(([kind, name]) => (
-              <option key={kind} value={kind}>
-                {name}
-              </option>
-            ))}
-          </Select>
-        )}
-      </Field>
+      <SelectField
+        label="Kind"
+        options={Object.entries(KIND_NAMES)}
+        value={value.kind}
+        onChange={(kind) => onChange({ ...value, kind: kind as SubjectText['kind'] })}
+      />
     </div>
   );
 }

@@ -33,3 +33,11 @@ export function Callout({ tone, title, action, children }: Props): ReactNode {
     </div>
   );
 }
+
+export function Callouts({ tone, texts = [] }: Pick<Props, 'tone'> & { texts?: string[] }): ReactNode {
+  return texts.map((text) => (
+    <Callout key={text} tone={tone}>
+      {text}
+    </Callout>
+  ));
+}

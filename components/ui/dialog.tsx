@@ -15,7 +15,7 @@ interface Props {
   canSubmit: boolean;
   /** It was submitted, and the answer has not come. */
   isBusy: boolean;
-  /** In place of the note that it cannot be called off, for what can. */
+  /** Words or a control, in place of the note that it cannot be called off. */
   whileBusy?: ReactNode;
   /** Why it was or would be refused. It stays in view with the buttons, however long the form is. */
   refusal?: ReactNode;
@@ -46,6 +46,7 @@ export function Dialog({
     return () => opener?.focus();
   }, [opener]);
   const isReady = canSubmit && !isBusy;
+  const note = whileBusy || 'Sent. It cannot be called off now.';
 
   return (
     <dialog
@@ -69,12 +70,14 @@ export function Dialog({
         <div className="grid grid-cols-1 gap-4 p-5">{children}</div>
         <div className="sticky bottom-0 flex flex-wrap justify-end gap-2 border-t bg-surface px-5 py-3">
           {refusal && <div className="w-full">{refusal}</div>}
-          {isBusy && whileBusy}
-          {isBusy && !whileBusy && (
-            <p role="status" className="mr-auto self-center text-muted">
-              Sent. It cannot be called off now.
-            </p>
-          )}
+          {isBusy &&
+            (typeof note === 'string' ? (
+              <p role="status" className="mr-auto self-center text-muted">
+                {note}
+              </p>
+            ) : (
+              note
+            ))}
           <Button disabled={isBusy} onClick={onClose}>
             {dismissal}
           </Button>

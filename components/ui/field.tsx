@@ -13,8 +13,33 @@ export function Textarea({ className, ...props }: ComponentProps<'textarea'>): R
   return <textarea {...VERBATIM} className={clsx(CONTROL, 'w-full py-1.5 font-mono', className)} {...props} />;
 }
 
-export function Select({ className, ...props }: ComponentProps<'select'>): ReactNode {
-  return <select className={clsx(CONTROL, 'h-8 w-full', className)} {...props} />;
+export interface SelectProps extends Omit<ComponentProps<'select'>, 'value' | 'onChange' | 'children'> {
+  value: string;
+  onChange(value: string): void;
+  /** Each is a value, or a value with the words to show for it. */
+  options: readonly (string | [value: string, words: string])[];
+  /** What the empty choice is called, if there is one. */
+  none?: string;
+}
+
+export function Select({ options, none, onChange, className, ...props }: SelectProps): ReactNode {
+  return (
+    <select
+      className={clsx(CONTROL, 'h-8 w-full', className)}
+      onChange={({ target }) => onChange(target.value)}
+      {...props}
+    >
+      {none && <option value="">{none}</option>}
+      {options.map((option) => {
+        const [value, words] = typeof option === 'string' ? [option, option] : option;
+        return (
+          <option key={value} value={value}>
+            {words}
+          </option>
+        );
+      })}
+    </select>
+  );
 }
 
 export function Form({
@@ -91,25 +116,8 @@ export function TextField({ label, hint, error, onChange, rows, ...rest }: TextP
   );
 }
 
-interface SelectProps extends LabelledProps {
-  options: readonly string[];
-  /** What the empty choice is called, if there is one. */
-  none?: string;
-}
-
-export function SelectField({ value, onChange, options, none, ...field }: SelectProps): ReactNode {
-  return (
-    <Field {...field}>
-      {(control) => (
-        <Select {...control} value={value} onChange={({ target }) => onChange(target.value)}>
-          {none && <option value="">{none}</option>}
-          {options.map((option) => (
-            <option key={option}>{option}</option>
-          ))}
-        </Select>
-      )}
-    </Field>
-  );
+export function SelectField({ label, hint, error, ...select }: LabelledProps & SelectProps): ReactNode {
+  return <Field {...{ label, hint, error }}>{(control) => <Select {...control} {...select} />}</Field>;
 }
 
 interface SetProps {

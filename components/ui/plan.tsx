@@ -3,7 +3,7 @@ import { Archive, Clock, Eraser, Hand, UserMinus, UserPlus, type LucideIcon } fr
 import { useState, type ReactNode } from 'react';
 import type { Plan, PlanEntry } from '@/lib/plan/api';
 import { describeEffect, hasMoreNames, isErasing, NO_EFFECTS } from '@/lib/plan/words';
-import { TextField } from './field';
+import { TextField, type LabelledProps } from './field';
 
 const ICONS: Record<PlanEntry['type'], LucideIcon> = {
   erased: Eraser,
@@ -65,13 +65,19 @@ export function useAgreement(plan: Plan | undefined, name?: string): Agreement {
   // Whoever types before the first plan has arrived is typing for that plan.
   if (atStake && !typed.atStake) setTyped({ ...typed, atStake });
   const text = atStake?.some((each) => typed.atStake?.includes(each) === false) ? '' : typed.text;
+  return {
+    isAgreed: plan !== undefined && (phrase === undefined || text.trim() === phrase),
+    field: phrase && (
+      <ConfirmField phrase={phrase} value={text} onChange={(value) => setTyped({ text: value, atStake })} />
+    ),
+  };
+}
+
+export function ConfirmField({ phrase, ...field }: { phrase: string } & Omit<LabelledProps, 'label'>): ReactNode {
   const label = (
     <>
       Type <code>{phrase}</code> to confirm
     </>
   );
-  return {
-    isAgreed: plan !== undefined && (phrase === undefined || text.trim() === phrase),
-    field: phrase && <TextField label={label} value={text} onChange={(value) => setTyped({ text: value, atStake })} />,
-  };
+  return <TextField label={label} {...field} />;
 }
