@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import type { AccessGain, ObjectChange, Standing } from '@/lib/migration/api';
+import type { AccessGain, ObjectChange, ObjectPlace } from '@/lib/migration/api';
 import { listSome } from '@/lib/text';
 import { Card } from '../ui/card';
 import { Shortened } from '../ui/identifier';
@@ -23,7 +23,7 @@ function BeforeAfter({ before, after }: { before?: string; after?: string }): Re
   );
 }
 
-const compared = (title: string, field: keyof Standing, className?: string): Column<ObjectChange> => ({
+const compared = (title: string, field: keyof ObjectPlace, className?: string): Column<ObjectChange> => ({
   title,
   className,
   cell: ({ before, after }) => <BeforeAfter before={before[field]} after={after[field]} />,

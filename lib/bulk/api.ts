@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { MAX_BULK_ROWS } from '../fleet/query';
-import { fleetFilter } from '../fleet/requests';
+import { fleetFilter } from '../fleet/api';
 import { namedObject } from '../named-object';
 import { planSchema } from '../plan/api';
 import { dnsLabel, labelsOf, lifetime, objectName } from '../schemas/fields';
@@ -41,7 +41,7 @@ export type BulkTarget = z.infer<typeof targetSchema>;
 export const bulkRequest = z.strictObject({ action: bulkActionSchema, targets: rowsOf(targetSchema) });
 export type BulkRequest = z.infer<typeof bulkRequest>;
 
-export const bulkRowSchema = namedObject('BulkRow', {
+const bulkRowSchema = namedObject('BulkRow', {
   namespace: z.string(),
   name: z.string(),
   /** In a preview, `pending` is one that would be changed. */

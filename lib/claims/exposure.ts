@@ -3,7 +3,7 @@ import type { Ref } from '../kube/object';
 import { parseJson, STATE_NAMESPACE, type RecordFormat, type StoredRecord } from '../state';
 
 /** The findings under which a cluster path's credentials reach someone who should not have them. */
-export const LEAK_CODES = [
+const LEAK_CODES = [
   'ClusterPathShared',
   'ReservedClusterPath',
   'EndpointPathMismatch',

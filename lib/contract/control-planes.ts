@@ -19,8 +19,7 @@ import {
 } from '../control-planes/requests';
 import { broughtBackSchema, deletedPageSchema, deletedQuery } from '../deleted/api';
 import { rotationSchema } from '../explore/api';
-import { fleetResponseSchema, fleetRowSchema } from '../fleet/api';
-import { fleetFilter, fleetQuery } from '../fleet/requests';
+import { fleetResponseSchema, fleetRowSchema, fleetFilter, fleetQuery } from '../fleet/api';
 import { eventViewSchema, refSchema } from '../kube/api';
 import { namedObject } from '../named-object';
 import { planned, planQuery, planSchema } from '../plan/api';

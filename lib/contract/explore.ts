@@ -1,6 +1,13 @@
 import { controlPlaneParams } from '../control-planes/requests';
-import { contentsSchema, objectDetailSchema, objectPageSchema, typeListSchema } from '../explore/api';
-import { objectQuery, objectsQuery, typesQuery } from '../explore/requests';
+import {
+  contentsSchema,
+  objectDetailSchema,
+  objectPageSchema,
+  typeListSchema,
+  objectQuery,
+  objectsQuery,
+  typesQuery,
+} from '../explore/api';
 import { call, CP, type Calls } from './call';
 
 export const EXPLORE_CALLS = {

@@ -1,6 +1,15 @@
 import { z } from 'zod';
-import { findingsResponseSchema, fixResultSchema, purgeOutcomeSchema, retainedPageSchema } from '../findings/api';
-import { findingsQuery, fixParams, pageQuery, purgeRequest, retainedParams } from '../findings/requests';
+import {
+  findingsResponseSchema,
+  fixResultSchema,
+  purgeOutcomeSchema,
+  retainedPageSchema,
+  findingsQuery,
+  fixParams,
+  pageQuery,
+  purgeRequest,
+  retainedParams,
+} from '../findings/api';
 import { refSchema } from '../kube/api';
 import { namedObject } from '../named-object';
 import { planned, planQuery } from '../plan/api';

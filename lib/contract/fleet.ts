@@ -1,7 +1,6 @@
 import { activityEntrySchema } from '../activity/record';
 import { activityQuery } from '../activity/requests';
-import { namespaceListSchema, overviewSchema } from '../fleet/api';
-import { namespaceQuery } from '../fleet/requests';
+import { namespaceListSchema, overviewSchema, namespaceQuery } from '../fleet/api';
 import { exportQuery, importQuery, importReplySchema, MAX_IMPORT_BYTES } from '../import/api';
 import { uploadedFile } from '../schemas/fields';
 import { listOf } from '../schemas/replies';

@@ -1,5 +1,5 @@
 import { controlPlaneParams } from '../control-planes/requests';
-import { checkRequest, routingRowsQuery, searchQuery, traceRequest } from '../findings/requests';
+import { checkRequest, routingRowsQuery, searchQuery, traceRequest } from '../findings/api';
 import { liveCheckSchema, routingOverviewSchema, routingResponseSchema, routingRowPageSchema } from '../routing/api';
 import { traceResultSchema } from '../routing/trace';
 import { call, CP, type Calls } from './call';

@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { parseHttpUrl } from '../endpoints/urls';
+import { parseHttpUrl, serviceNamedBy } from '../endpoints/urls';
 import { isLoopback } from '../kube/dns';
-import { serviceNamedBy } from '../endpoints/service-host';
 import type { KubeconfigContext } from './kubeconfig';
 
 type Cluster = KubeconfigContext['cluster'];

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { pageQuery } from '../findings/requests';
+import { pageQuery } from '../findings/api';
 import { fleetRowSchema } from '../fleet/api';
 import { namedObject } from '../named-object';
 import { dnsLabel, objectName } from '../schemas/fields';

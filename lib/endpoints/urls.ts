@@ -1,3 +1,4 @@
+import type { ServiceRef } from '../gateway/backends';
 import type { Endpoint } from '../schemas/kplane';
 import type { ResolvedUrl } from './api';
 
@@ -88,3 +89,13 @@ export function leadsTo(url: string, clusterPath: string): boolean {
 
 /** The host as a socket takes it: an IPv6 address has no brackets. */
 export const hostOf = ({ hostname }: URL): string => hostname.replace(/^\[|\]$/g, '');
+
+export function portOf({ port, protocol }: URL): number {
+  return Number(port) || (protocol === 'https:' ? 443 : 80);
+}
+
+/** Only these two endings are certain to stay in the cluster: `name.namespace.svc.example.com` is anyone's. */
+export function serviceNamedBy(url: URL | undefined): ServiceRef | undefined {
+  const [, name, namespace] = /^([^.]+)\.([^.]+)\.svc(?:\.cluster\.local\.?)?$/.exec(url?.hostname ?? '') ?? [];
+  return url && name && namespace ? { namespace, name, port: portOf(url) } : undefined;
+}

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { eventViewSchema, refSchema } from '../kube/api';
 import { ORIGINS } from '../mapper/type';
 import { namedObject } from '../named-object';
+import { dnsLabel } from '../schemas/fields';
 import { scopeSchema } from '../schemas/replies';
 
 const typeViewSchema = namedObject('TypeView', {
@@ -74,3 +75,25 @@ export const rotationSchema = namedObject('Rotation', {
   stillExposed: z.string().optional(),
 });
 export type Rotation = z.infer<typeof rotationSchema>;
+
+export const MAX_ROWS = 500;
+
+/** Room for a resource, a version and a group. */
+const type = z.string().max(400);
+
+/** Kubernetes' own rule for a name. Escaping does not save `..`, which a URL parser resolves either way. */
+const pathSegment = z
+  .string()
+  .max(1024)
+  .refine((name) => !/^\.\.?$|[/%]/.test(name), 'cannot be "." or "..", or contain "/" or "%"');
+
+export const typesQuery = z.object({ resolve: type.optional() });
+
+export const objectsQuery = z.object({
+  type,
+  namespace: dnsLabel.optional(),
+  limit: z.coerce.number().int().min(1).max(MAX_ROWS).default(50),
+  cursor: z.string().max(4096).optional(),
+});
+
+export const objectQuery = z.object({ type, namespace: dnsLabel.optional(), name: pathSegment });

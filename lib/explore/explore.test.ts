@@ -6,7 +6,7 @@ import { SEEDED } from '@/test/support/fleet';
 import { requireWithin } from '../json';
 import { addressesOf } from './address';
 import { redact } from './redact';
-import { objectQuery } from './requests';
+import { objectQuery } from './api';
 import { readTable } from './table';
 
 const OWN = '/clusters/dev/control-plane';

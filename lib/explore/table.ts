@@ -2,9 +2,8 @@ import { JSONStringify } from 'json-with-bigint';
 import { z } from 'zod';
 import { AppError } from '../errors';
 import type { Resource } from '../kube/resources';
-import type { ObjectTable } from './api';
+import { MAX_ROWS, type ObjectTable } from './api';
 import { concernsSecret, HIDDEN } from './redact';
-import { MAX_ROWS } from './requests';
 import { isEventType } from './types';
 
 const MAX_COLUMNS = 32;

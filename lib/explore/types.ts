@@ -1,7 +1,6 @@
 import { qualifiedName } from '../kube/resources';
 import type { Mapper } from '../mapper/mapper';
-import type { ApiType } from '../mapper/type';
-import { compareVersions } from '../mapper/versions';
+import { compareVersions, type ApiType } from '../mapper/type';
 import type { TypeView } from './api';
 
 /** Describes some of a mapper's types, as the API gives them. */

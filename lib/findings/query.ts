@@ -5,11 +5,10 @@ import { isSameRef, keyOf, refOf } from '../kube/object';
 import { CODES } from '../problems/catalogue';
 import { pathOf } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
-import type { FindingsPage, FindingView } from './api';
+import type { FindingsPage, FindingView, FindingsQuery } from './api';
 import type { Audit } from './audit';
 import type { Finding } from './finding';
 import { isInTransit } from './in-transit';
-import type { FindingsQuery } from './requests';
 
 export interface Rights {
   visibility: Visibility;

@@ -1,9 +1,8 @@
 import { choosePath } from '../fleet/choose-path';
 import { pathOf } from '../schemas/control-plane';
 import { backendOf, endpointName } from '../endpoints/managed';
-import { parseHttpUrl, pathsNamedBy, servedPath } from '../endpoints/urls';
+import { parseHttpUrl, pathsNamedBy, servedPath, serviceNamedBy } from '../endpoints/urls';
 import { isAllowedOrigin } from '../endpoints/origins';
-import { serviceNamedBy } from '../endpoints/service-host';
 import type { Endpoint } from '../schemas/kplane';
 import { problem, type Problem, type World } from './problem';
 import { urlProblems } from './references';

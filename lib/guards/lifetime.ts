@@ -24,7 +24,7 @@ import { problem, type Problem } from './problem';
 /** For clocks that disagree, and the time between working out an expiry and judging it. */
 const SLACK_MS = 60_000;
 
-export const LIFT_PROTECTION = 'An owner can lift the protection on its page, or with "planedeck protect --lift".';
+const LIFT_PROTECTION = 'An owner can lift the protection on its page, or with "planedeck protect --lift".';
 
 const destroys = (object: ControlPlane, fleet: Fleet): boolean =>
   effectivePolicy(object, fleet.classOf(object)).policy === 'Destroy';

@@ -4,8 +4,7 @@ import { qualifiedName, resourcePath } from '@/lib/kube/resources';
 import { SEEDED } from '@/test/support/fleet';
 import { readAggregated, readGroupVersions, readResourceList } from './discovery';
 import { TypeTables } from './tables';
-import { fullName, splitApiVersion, VERBS } from './type';
-import { compareVersions } from './versions';
+import { fullName, splitApiVersion, VERBS, compareVersions } from './type';
 
 const type = (apiVersion, kind, more = {}) => ({
   ...splitApiVersion(apiVersion),

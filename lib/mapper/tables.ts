@@ -2,8 +2,15 @@ import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import { compareText } from '../kube/object';
 import { Mapper } from './mapper';
-import { apiVersionOf, type ApiType, type Catalog, type Origin, type ServedType, type TypeTable } from './type';
-import { compareVersions } from './versions';
+import {
+  apiVersionOf,
+  compareVersions,
+  type ApiType,
+  type Catalog,
+  type Origin,
+  type ServedType,
+  type TypeTable,
+} from './type';
 
 /** What kube-apiserver serves by itself. A name that merely ends in `.k8s.io` can be anyone's CRD. */
 export const KUBERNETES_GROUPS: ReadonlySet<string> = new Set([

@@ -64,19 +64,20 @@ export type MigrationView = z.infer<typeof migrationViewSchema>;
 const planIssuesSchema = namedObject('PlanIssues', { blockers: z.array(issueSchema), warnings: z.array(issueSchema) });
 export type PlanIssues = z.infer<typeof planIssuesSchema>;
 
-const standingSchema = namedObject('Standing', {
+/** Where an object is before or after. Generated clients know it by its released name, which therefore stays. */
+const objectPlaceSchema = namedObject('Standing', {
   namespace: z.string().optional(),
   clusterPath: z.string().optional(),
   managementNamespace: z.string().optional(),
   url: z.string().optional(),
 });
-export type Standing = z.infer<typeof standingSchema>;
+export type ObjectPlace = z.infer<typeof objectPlaceSchema>;
 
 const objectChangeSchema = namedObject('ObjectChange', {
   kind: z.string(),
   name: z.string(),
-  before: standingSchema,
-  after: standingSchema,
+  before: objectPlaceSchema,
+  after: objectPlaceSchema,
 });
 export type ObjectChange = z.infer<typeof objectChangeSchema>;
 

@@ -5,7 +5,7 @@ import { keyOf, type KubeObject, type Ref } from '../kube/object';
 import { endpointKeyOf, pathOf, targetOf } from '../schemas/control-plane';
 import type { Endpoint } from '../schemas/kplane';
 import type { Issue } from './api';
-import { gitOpsChecks } from './checks/gitops';
+import { gitOpsChecks } from './checks/objects';
 import { isSameData } from './compare';
 import { issue } from './issue';
 import { byId, idOf, isControlPlane, isEndpoint, isRegistration, portable, type TenantObject } from './layout';

@@ -5,7 +5,7 @@ import { ENDPOINTS } from '../schemas/kinds';
 import type { Issue } from './api';
 import type { Backup } from './backup';
 import { carryEdits, lineageOf, lostEdits, type Edited } from './carry';
-import { gitOpsChecks } from './checks/gitops';
+import { gitOpsChecks } from './checks/objects';
 import { operatorChecks } from './checks/operator';
 import { crdChecks } from './checks/scope';
 import { tenantChecks } from './checks/tenants';

@@ -96,7 +96,7 @@ export function unobserved<Status>(status: Status): Status {
   ) as Status;
 }
 
-export function portableRoute(route: HttpRoute, namespace?: string): HttpRoute {
+function portableRoute(route: HttpRoute, namespace?: string): HttpRoute {
   const { apiVersion, kind, metadata, spec } = portable(route, namespace);
   return { apiVersion, kind, metadata, spec };
 }

@@ -1,12 +1,13 @@
 import { resolveUrl, writtenUrl } from '../endpoints/urls';
 import type { Fleet } from '../fleet/fleet';
+import type { PolicyRule, RoleBinding } from '../kube/core';
 import { manifestYaml } from '../kube/manifest';
-import { compareText, type Ref } from '../kube/object';
+import { compareText, keyOf, type Ref } from '../kube/object';
 import { NAMESPACES, typeMeta } from '../kube/resources';
 import { managementNamespace } from '../names/operator';
 import { pathOf } from '../schemas/control-plane';
-import { accessGains } from './access';
-import type { Review, Standing } from './api';
+import { CONTROL_PLANES, KPLANE_GROUP } from '../schemas/kinds';
+import type { AccessGain, Review, ObjectPlace } from './api';
 import { fleetAfter } from './checks/guards';
 import { byId, idOf, isControlPlane, isEndpoint, portable, without, type Layout, type TenantObject } from './layout';
 import type { Plan } from './plan';
@@ -19,9 +20,9 @@ export function reviewOf(survey: Survey, { from, to, placements }: Plan): Review
     namespaces.flatMap((namespace) => {
       const copy = arriving.get(idOf(portable(object, namespace)));
       if (!copy) return [];
-      const after = standing(copy, then);
+      const after = placeOf(copy, then);
       if (isControlPlane(copy)) after.managementNamespace = managementNamespace(copy.metadata, survey.naming).value;
-      return { kind: object.kind ?? '', name: object.metadata.name, before: standing(object, now), after };
+      return { kind: object.kind ?? '', name: object.metadata.name, before: placeOf(object, now), after };
     }),
   );
   return {
@@ -35,7 +36,7 @@ export function reviewOf(survey: Survey, { from, to, placements }: Plan): Review
   };
 }
 
-function standing(object: TenantObject, fleet: Fleet): Standing {
+function placeOf(object: TenantObject, fleet: Fleet): ObjectPlace {
   const { namespace }: Ref = object.metadata;
   if (isEndpoint(object)) return { namespace, url: writtenUrl(object, 'external')?.written };
   if (!isControlPlane(object)) return { namespace };
@@ -50,4 +51,42 @@ function standing(object: TenantObject, fleet: Fleet): Standing {
 export function manifestsOf({ namespaces, objects, grants, routes }: Layout): string {
   const created = namespaces.map((name) => ({ ...typeMeta(NAMESPACES), metadata: { name } }));
   return [...created, ...objects, ...grants, ...routes].map(manifestYaml).join('---\n');
+}
+
+const covers = (list: string[] | undefined, ...wanted: string[]): boolean =>
+  list?.some((entry) => entry === '*' || wanted.includes(entry)) ?? false;
+
+/** Kubernetes' own controllers hold wide roles on every cluster, and would bury the bindings that matter. */
+const isBuiltIn = ({ metadata }: RoleBinding): boolean =>
+  metadata.labels?.['kubernetes.io/bootstrapping'] === 'rbac-defaults' && metadata.name.startsWith('system:');
+
+function accessGains({ roles, bindings }: Pick<Survey, 'roles' | 'bindings'>, targets: Set<string>): AccessGain[] {
+  const rulesByRole = new Map(roles.map(({ metadata, rules }) => [keyOf(metadata), rules ?? []]));
+  return bindings.flatMap((binding) => {
+    const { metadata, roleRef, subjects = [] } = binding;
+    const { namespace } = metadata;
+    if ((namespace && !targets.has(namespace)) || isBuiltIn(binding) || subjects.length === 0) return [];
+
+    const role = keyOf({ namespace: roleRef.kind === 'Role' ? namespace : undefined, name: roleRef.name });
+    const rules = (rulesByRole.get(role) ?? []).filter(({ apiGroups }) => covers(apiGroups, KPLANE_GROUP));
+    const direct = rules.filter(({ resources }) => covers(resources, CONTROL_PLANES.plural));
+    const kubeconfig = rules.filter(
+      ({ resources, verbs }) => covers(resources, 'controlplanes/kubeconfig', '*/kubeconfig') && covers(verbs, 'get'),
+    );
+    if (direct.length + kubeconfig.length === 0) return [];
+    return {
+      binding: metadata.name,
+      role: roleRef.name,
+      namespace,
+      subjects: subjects.map((subject) => `${subject.kind} ${keyOf(subject)}`),
+      verbs: [...new Set(direct.flatMap(({ verbs }) => verbs))],
+      kubeconfig: kubeconfig.length > 0,
+      names: namesOf([...direct, ...kubeconfig]),
+    };
+  });
+}
+
+function namesOf(rules: PolicyRule[]): string[] | undefined {
+  const limited = rules.every(({ resourceNames }) => resourceNames?.length);
+  return limited ? [...new Set(rules.flatMap(({ resourceNames = [] }) => resourceNames))] : undefined;
 }

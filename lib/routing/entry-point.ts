@@ -10,7 +10,7 @@ import { mayRewrite, rankIngresses, type IngressPath } from './ingress';
 import type { Ingress } from './kinds';
 import { hostPathOf } from './host-path';
 import type { Network } from './network';
-import { portOf, serviceNamedBy } from '../endpoints/service-host';
+import { portOf, serviceNamedBy } from '../endpoints/urls';
 
 /* Which objects would carry a request. Whether they are healthy, and who may be told of them, is for the hops. */
 

@@ -1,6 +1,6 @@
 import { ownerNameOf } from '../schemas/control-plane';
 import { backendOf, type SharedUrls } from '../endpoints/managed';
-import { parseHttpUrl } from '../endpoints/urls';
+import { parseHttpUrl, serviceNamedBy } from '../endpoints/urls';
 import type { Fleet } from '../fleet/fleet';
 import { gatewayRefOf } from '../gateway/attachment';
 import { permits, type ServiceRef } from '../gateway/backends';
@@ -15,7 +15,6 @@ import { Index, Store } from '../kube/store';
 import { SERVICE_NAME_LABEL, type EndpointSlice, type Ingress, type Service } from './kinds';
 import { keysOfHostPath, keysOverlapping, ingressHostPaths, routeHostPaths, type HostPath } from './host-path';
 import { UNASKED, type Impersonation, type ServerReport } from './server-report';
-import { serviceNamedBy } from '../endpoints/service-host';
 
 /** What Planedeck's own configuration says. Unlike the objects, no tenant can write it. */
 export interface Settings {

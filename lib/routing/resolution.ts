@@ -1,6 +1,5 @@
 import type { ResolvedUrl } from '../endpoints/api';
-import { serviceNamedBy } from '../endpoints/service-host';
-import { parseHttpUrl, resolveUrl, servedPath, type UrlKind } from '../endpoints/urls';
+import { serviceNamedBy, parseHttpUrl, resolveUrl, servedPath, type UrlKind } from '../endpoints/urls';
 import { covers, hostnamesOf } from '../gateway/hostnames';
 import { GATEWAYS, HTTP_ROUTES, type HttpRoute } from '../gateway/kinds';
 import { hasPrefix, trimSlash } from '../gateway/paths';

@@ -11,7 +11,7 @@ import { pathOf } from '../schemas/control-plane';
 import type { Eviction, Resolution } from './resolution';
 
 /** What a resolution's plan needs to know beside the fleet. */
-export interface Surroundings {
+export interface ResolutionFacts {
   /** Who can get into a control plane. */
   entitlementsOf(controlPlane: Ref): Entitlement[];
   /** The Secrets that a copy would hold, as `namespace/name`. */
@@ -23,7 +23,7 @@ export interface Surroundings {
 
 const tenantOf = ({ namespace = '' }: Ref): Effect['who'] => ({ kind: 'Tenant', name: namespace });
 
-export function resolutionEffects(resolution: Resolution, around: Surroundings, fleet: Fleet): Effect[] {
+export function resolutionEffects(resolution: Resolution, around: ResolutionFacts, fleet: Fleet): Effect[] {
   const { path, keeper, kept, evictions } = resolution;
   const note = kept
     ? `It stays with ${keyOf(kept.metadata)}. The others have been able to read its Secrets, so change those. Accounts and tokens that were made inside it keep working, so its owners are then asked to review them.`
@@ -36,7 +36,7 @@ export function resolutionEffects(resolution: Resolution, around: Surroundings, 
   ];
 }
 
-function handoverEffects({ path, kept, takesClaim, holder }: Resolution, around: Surroundings): Effect[] {
+function handoverEffects({ path, kept, takesClaim, holder }: Resolution, around: ResolutionFacts): Effect[] {
   if (!takesClaim || !kept) return [];
   const note = `The claim passes ${holder ? `from ${keyOf(holder)} ` : ''}to ${keyOf(kept.metadata)}.`;
   const pin = [holder && holderKey(holder), kept.metadata.uid].join(' ');
@@ -47,7 +47,7 @@ function handoverEffects({ path, kept, takesClaim, holder }: Resolution, around:
   ];
 }
 
-function evictionEffects(eviction: Eviction, path: string, around: Surroundings, fleet: Fleet): Effect[] {
+function evictionEffects(eviction: Eviction, path: string, around: ResolutionFacts, fleet: Fleet): Effect[] {
   const { holder, present, comeback, copy } = eviction;
   const name = keyOf(holder);
   const isEmptied = comeback !== undefined && !copy;

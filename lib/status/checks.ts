@@ -1,9 +1,13 @@
+import { heldByMembers, type PathUsage } from '../access/usage';
 import { VOUCH_WEBHOOK } from '../admission/vouching';
+import { compareText, keyOf, type Ref } from '../kube/object';
 import type { Naming } from '../names/api';
+import { plural } from '../numbers';
 import { MIGRATION_CAUSE, type Cause } from '../routing/causes';
 import type { Scope } from '../schemas/scope';
+import type { CrdState } from '../schemas/upgrade';
+import { listSome } from '../text';
 import type { Check } from './api';
-import { ownCrdsCheck, type OwnCrdStates } from './own-crds';
 
 export type WebhookState = 'on' | 'fails-open' | 'off' | 'unknown';
 
@@ -151,4 +155,54 @@ export function formatChecks(checks: Check[]): string {
       ...[...details, ...(remedy ? `Remedy: ${remedy}`.split('\n') : [])].map((line) => indent + line),
     ])
     .join('\n');
+}
+
+const INSTALL = 'Run "planedeck install --crds-only" from this release, as a cluster admin. It keeps every object.';
+
+/** By the CRD's name. */
+export type OwnCrdStates = Record<string, CrdState | 'unreadable'>;
+
+function ownCrdsCheck(states: OwnCrdStates): Check {
+  const those = (state: OwnCrdStates[string]): string =>
+    Object.keys(states)
+      .filter((name) => states[name] === state)
+      .join(', ');
+  const check = { id: 'own-crds', title: "Planedeck's CRDs" } as const;
+  const faults = [
+    those('missing') && `Not installed, so their objects cannot be used: ${those('missing')}.`,
+    those('outdated') && `Out of date, so objects with newer fields are refused: ${those('outdated')}.`,
+  ].filter(Boolean);
+
+  if (faults.length > 0) return { ...check, level: 'warning', summary: faults.join(' '), remedy: INSTALL };
+  if (those('unreadable')) {
+    const summary = `Cannot be read, so may be out of date: ${those('unreadable')}.`;
+    return { ...check, level: 'warning', summary, remedy: 'Grant the permissions that are missing.' };
+  }
+  const newer = those('newer') && `From a later release of Planedeck, and left as they are: ${those('newer')}.`;
+  return { ...check, level: 'ok', summary: newer || 'They are up to date.' };
+}
+
+const CONTROL_PLANES_SHOWN = 20;
+
+/** It goes by the downloads on record and not by the flag, since copies outlast the setting that allowed them. */
+export function sharedKubeconfigCheck(used: { controlPlane: Ref; usage: PathUsage }[], now: number): Check {
+  const check = { id: 'shared-kubeconfig', title: 'Shared tokens' } as const;
+  const lines = used.flatMap(({ controlPlane, usage }) => {
+    const holders = heldByMembers(usage, now).map(({ user }) => user);
+    return holders.length > 0 ? `${keyOf(controlPlane)}: ${listSome(holders)}` : [];
+  });
+  if (lines.length === 0)
+    return { ...check, level: 'ok', summary: 'No member has downloaded a shared kubeconfig that still works.' };
+  const unlisted = lines.length - CONTROL_PLANES_SHOWN;
+  return {
+    ...check,
+    level: 'warning',
+    summary: `Members have downloaded the shared kubeconfig of ${plural(lines.length, 'control plane')}. Its use is not logged, and it works even after they are removed.`,
+    details: [
+      ...lines.sort(compareText).slice(0, CONTROL_PLANES_SHOWN),
+      ...(unlisted > 0 ? [`and ${unlisted} more`] : []),
+    ],
+    remedy:
+      'Run Planedeck without "--shared-kubeconfig on" (access.sharedKubeconfig in the chart). Each copy then expires with its token, as a rule within 24 hours. To end it now, use Rotate credentials on the Access tab of that control plane.',
+  };
 }

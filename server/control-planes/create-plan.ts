@@ -1,6 +1,6 @@
 import { accessChanges } from '@/lib/access/changes';
 import { claimRef, holderKey, type Holder } from '@/lib/claims/claim';
-import { createEffects, earlierHolderOf } from '@/lib/control-planes/create-effects';
+import { createEffects, earlierHolderOf } from '@/lib/control-planes/effects';
 import type { Subject } from '@/lib/kube/core';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { ROLE_BINDINGS } from '@/lib/kube/resources';

@@ -1,9 +1,8 @@
 import type { z } from 'zod';
 import { isSecrets } from '@/lib/access/request';
 import { AppError } from '@/lib/errors';
-import type { ObjectDetail, ObjectPage, TypeList } from '@/lib/explore/api';
+import type { ObjectDetail, ObjectPage, TypeList, objectQuery, objectsQuery } from '@/lib/explore/api';
 import { redact } from '@/lib/explore/redact';
-import type { objectQuery, objectsQuery } from '@/lib/explore/requests';
 import { typeViews } from '@/lib/explore/types';
 import { requireWithin } from '@/lib/json';
 import type { EventView } from '@/lib/kube/api';

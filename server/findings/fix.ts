@@ -1,9 +1,8 @@
 import type { z } from 'zod';
 import { AppError } from '@/lib/errors';
-import type { FixResult } from '@/lib/findings/api';
+import type { FixResult, fixParams } from '@/lib/findings/api';
 import { examine } from '@/lib/findings/examine';
 import { planRepair, repairEffects } from '@/lib/findings/fixes';
-import type { fixParams } from '@/lib/findings/requests';
 import { manifestYaml } from '@/lib/kube/manifest';
 import type { KubeObject } from '@/lib/kube/object';
 import type { Planned, PlanQuery } from '@/lib/plan/api';

@@ -1,6 +1,5 @@
-import type { FindingsResponse, FindingView } from '@/lib/findings/api';
+import type { FindingsResponse, FindingView, FindingsQuery } from '@/lib/findings/api';
 import { hasNoRights, queryFindings } from '@/lib/findings/query';
-import type { FindingsQuery } from '@/lib/findings/requests';
 import { isVisible } from '@/lib/fleet/query';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { sharedCauses } from '@/lib/routing/causes';

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { isHeldBy } from '@/lib/claims/claim';
 import { AppError, clientGone, isAppError } from '@/lib/errors';
-import type { PurgeOutcome } from '@/lib/findings/api';
-import { purgeRequest } from '@/lib/findings/requests';
+import { purgeRequest, type PurgeOutcome } from '@/lib/findings/api';
 import { purgeEffects, purgerOf, retainedClaim } from '@/lib/findings/retained';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { silenceRemedy } from '@/lib/operator/silence';

@@ -1,7 +1,6 @@
 import type { z } from 'zod';
-import type { RetainedPage, RetainedPath } from '@/lib/findings/api';
+import type { RetainedPage, RetainedPath, pageQuery } from '@/lib/findings/api';
 import { hasNoRights, queryFindings } from '@/lib/findings/query';
-import type { pageQuery } from '@/lib/findings/requests';
 import { describeRetained } from '@/lib/findings/retained';
 import { UNREADABLE_CLAIM } from '@/lib/findings/rules/sides';
 import { permission, PLATFORM_ADMIN } from '@/lib/rbac/permissions';

@@ -1,8 +1,7 @@
 import type { z } from 'zod';
 import { badgeOf } from '@/lib/findings/badge';
-import type { FleetPage, FleetResponse, NamespaceList } from '@/lib/fleet/api';
+import type { FleetPage, FleetResponse, NamespaceList, namespaceQuery } from '@/lib/fleet/api';
 import { isEmpty, isVisible, type FleetQuery } from '@/lib/fleet/query';
-import type { namespaceQuery } from '@/lib/fleet/requests';
 import { FleetTable } from '@/lib/fleet/table';
 import { NAME_LABEL } from '@/lib/kplane';
 import { STATE_NAMESPACE } from '@/lib/state';

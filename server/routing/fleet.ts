@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { routingRowsQuery } from '@/lib/findings/requests';
+import type { routingRowsQuery } from '@/lib/findings/api';
 import { DEFAULT_PAGE_SIZE, isEmpty, isVisible } from '@/lib/fleet/query';
 import type { RoutingOverview, RoutingRowPage } from '@/lib/routing/api';
 import { sharedCauses } from '@/lib/routing/causes';

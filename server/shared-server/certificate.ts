@@ -1,8 +1,7 @@
 import { isIP } from 'node:net';
 import { connect } from 'node:tls';
 import type { Certificate } from '@/lib/control-planes/trust';
-import { portOf } from '@/lib/endpoints/service-host';
-import { hostOf } from '@/lib/endpoints/urls';
+import { portOf, hostOf } from '@/lib/endpoints/urls';
 
 const TIMEOUT_MS = 3_000;
 

@@ -10,10 +10,14 @@ import { ownCrds } from '@/lib/install/crds';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { crdState } from '@/lib/schemas/upgrade';
 import type { Check } from '@/lib/status/api';
-import { checksOf, connectionCheck, type Observed } from '@/lib/status/checks';
-import type { OwnCrdStates } from '@/lib/status/own-crds';
+import {
+  checksOf,
+  connectionCheck,
+  sharedKubeconfigCheck,
+  type Observed,
+  type OwnCrdStates,
+} from '@/lib/status/checks';
 import { recordsCheck } from '@/lib/status/records';
-import { sharedKubeconfigCheck } from '@/lib/status/shared-kubeconfig';
 import { destroyCheck, impersonationCheck, sharedServerCheck } from '@/lib/status/shared-server';
 import { UsageLog } from '../access/usage-log';
 import { RecentActivity } from '../activity/recent';

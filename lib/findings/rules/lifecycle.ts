@@ -7,7 +7,7 @@ import type { KubeconfigRecord } from '../../operator/outdated';
 import type { ControlPlane } from '../../schemas/kplane';
 import type { Observation } from '../finding';
 
-export const STUCK_AFTER_MS = 5 * 60_000;
+const STUCK_AFTER_MS = 5 * 60_000;
 
 export function deletionObservations(controlPlane: ControlPlane): Observation[] {
   const { deletionTimestamp, finalizers = [] } = controlPlane.metadata;

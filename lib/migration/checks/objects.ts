@@ -1,5 +1,6 @@
 import { OPERATOR_FINALIZER } from '../../kplane';
-import { keyOf } from '../../kube/object';
+import { gitOpsToolOf } from '../../kube/gitops';
+import { keyOf, type KubeObject } from '../../kube/object';
 import { SECRETS } from '../../kube/resources';
 import { managementNamespace } from '../../names/operator';
 import type { Issue } from '../api';
@@ -52,4 +53,21 @@ export function objectChecks(survey: Survey, placements: Placement[], { from, to
     ...issue('SecretNoLongerRenewed', stale.map(idOf)),
     ...issue('DanglingReference', dangling.map(idOf)),
   ];
+}
+
+function toolOf(object: KubeObject): string | undefined {
+  const marks = { ...object.metadata.labels, ...object.metadata.annotations };
+  const isHelms =
+    'meta.helm.sh/release-name' in marks ||
+    'helm.sh/chart' in marks ||
+    marks['app.kubernetes.io/managed-by'] === 'Helm';
+  return gitOpsToolOf(object) ?? (isHelms ? 'Helm' : undefined);
+}
+
+export function gitOpsChecks(objects: KubeObject[]): Issue[] {
+  const managed = objects.flatMap((object) => {
+    const tool = toolOf(object);
+    return tool ? `${idOf(object)} (${tool})` : [];
+  });
+  return issue('GitOpsManaged', managed);
 }

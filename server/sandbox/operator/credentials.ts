@@ -1,12 +1,11 @@
 import { ownerReferenceTo } from '@/lib/schemas/control-plane';
 import { readKubeconfig, tokenExpiry, writeKubeconfig, type KubeconfigContext } from '@/lib/control-planes/kubeconfig';
-import { parseHttpUrl } from '@/lib/endpoints/urls';
+import { parseHttpUrl, serviceNamedBy } from '@/lib/endpoints/urls';
 import { KPLANE_NAMESPACE, KUBECONFIG_KEYS, NAME_LABEL } from '@/lib/kplane';
 import type { Ref } from '@/lib/kube/object';
 import { CLUSTER_ROLE_BINDINGS, resourcePath, SECRETS, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { hash8 } from '@/lib/names/parts';
 import { bindRole } from '@/lib/install/roles';
-import { serviceNamedBy } from '@/lib/endpoints/service-host';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { KubeClient } from '../../kube/client';
 import { converge, createWithNamespace } from '../../kube/create';
