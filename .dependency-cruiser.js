@@ -19,6 +19,12 @@ const DIRECTION = 'Imports run app → components → lib, and server → lib.';
 
 const config = {
   forbidden: [
+    forbid(
+      'no-file-circles',
+      'Move what both files need into the lower one, or into a third. Type imports count.',
+      { path: '^(components|lib|server)/' },
+      { circular: true },
+    ),
     {
       ...forbid(
         'no-folder-circles',
