@@ -60,6 +60,12 @@ const config = {
       { path: '^lib/' },
       { dependencyTypes: ['core'] },
     ),
+    forbid(
+      'kubernetes-library-in-server',
+      'The client library adds 1.6 MB to a bundle, and needs Node. Outside server/kube, use "import type".',
+      { pathNot: '^server/kube/' },
+      { path: '@kubernetes/client-node', dependencyTypesNot: ['type-only'] },
+    ),
     forbid('components-direction', DIRECTION, { path: '^components/' }, { path: '^(app|server)/' }),
     forbid('server-direction', DIRECTION, { path: '^server/' }, { path: '^(app|components)/' }),
     forbid(

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
@@ -47,6 +47,11 @@ beforeAll(() => {
     write(`${file}.ts`, `import type { Thing } from '${source}';`);
     if (source.includes('/')) write(`${source.startsWith('@') ? source.slice(2) : join(file, '..', source)}.ts`, '');
   }
+  // An import is seen to be of types only if its package can be found.
+  mkdirSync(join(folder, 'node_modules'));
+  symlinkSync(join(ROOT, 'node_modules/@kubernetes'), join(folder, 'node_modules/@kubernetes'));
+  write('lib/kube/typed.ts', "import type { V1Secret } from '@kubernetes/client-node';");
+  write('lib/kube/loaded.ts', "import { KubeConfig } from '@kubernetes/client-node';");
   write('tsconfig.json', JSON.stringify({ compilerOptions: { paths: { '@/*': ['./*'] } } }));
 
   const args = ['--config', join(ROOT, '.dependency-cruiser.js'), '--output-type=json', 'components', 'lib', 'server'];
@@ -63,6 +68,10 @@ test.each(CASES)('%s importing %s breaks %s', (file, _, rule) => {
 
 test.each(CIRCLES)('%s and %s may not import each other', (...folders) => {
   expect(folders.flatMap(brokenBy)).toContain('no-folder-circles');
+});
+
+test('lib may import only types from the Kubernetes client library', () => {
+  expect(['lib/kube/typed.ts', 'lib/kube/loaded.ts'].map(brokenBy)).toEqual([[], ['kubernetes-library-in-server']]);
 });
 
 test('every rule is seen to fail', () => {

@@ -1,95 +1,23 @@
-import type { KubeObject } from './object';
+import type * as k8s from '@kubernetes/client-node';
+import type { BuiltIn, Json } from './object';
 
-/* The built-in kinds, as they are on the wire. The client library's types hold `Date`s where JSON has strings. */
+export type ConfigMap = BuiltIn<k8s.V1ConfigMap>;
+export type Secret = BuiltIn<k8s.V1Secret>;
+export type Lease = BuiltIn<k8s.V1Lease>;
+export type CoreEvent = BuiltIn<k8s.CoreV1Event>;
+export type Deployment = BuiltIn<k8s.V1Deployment> & { spec: { template: { spec: object } } };
 
-export interface ConfigMap extends KubeObject {
-  data?: Record<string, string>;
-}
+export type Subject = Json<k8s.RbacV1Subject> & { kind: 'User' | 'Group' | 'ServiceAccount' };
+export type RoleBinding = BuiltIn<Omit<k8s.V1RoleBinding, 'subjects'>> & { subjects?: Subject[] };
+export type PolicyRule = Json<k8s.V1PolicyRule> & { apiGroups: string[]; resources: string[] };
+export type Role = BuiltIn<Omit<k8s.V1Role, 'rules'>> & { rules?: PolicyRule[] };
 
-export interface Secret extends KubeObject {
-  type?: string;
-  /** Values are base64. */
-  data?: Record<string, string>;
-}
-
-export interface Lease extends KubeObject {
-  spec?: { holderIdentity?: string; leaseDurationSeconds?: number; renewTime?: string };
-}
-
-export interface Subject {
-  kind: 'User' | 'Group' | 'ServiceAccount';
-  name: string;
-  namespace?: string;
-  apiGroup?: string;
-}
-
-export interface RoleBinding extends KubeObject {
-  roleRef: { apiGroup: string; kind: 'Role' | 'ClusterRole'; name: string };
-  subjects?: Subject[];
-}
-
-export interface PolicyRule {
-  apiGroups: string[];
-  resources: string[];
-  verbs: string[];
-  resourceNames?: string[];
-}
-
-export interface Role extends KubeObject {
-  rules?: PolicyRule[];
-}
-
-export interface CoreEvent extends KubeObject {
-  involvedObject: { apiVersion?: string; kind?: string; namespace?: string; name?: string; uid?: string };
-  type?: string;
-  reason?: string;
-  message?: string;
-  count?: number;
-  lastTimestamp?: string | null;
-  eventTime?: string | null;
-  source?: { component?: string };
-}
-
-export interface Deployment extends KubeObject {
-  spec: {
-    replicas?: number;
-    selector: { matchLabels?: Record<string, string> };
-    template: {
-      metadata?: { labels?: Record<string, string> };
-      spec: {
-        containers: {
-          name: string;
-          image: string;
-          command?: string[];
-          args?: string[];
-          resources?: { limits?: { memory?: string } };
-        }[];
-      };
-    };
-  };
-  status?: { replicas?: number; readyReplicas?: number };
-}
-
-export interface CustomResourceDefinition extends KubeObject {
-  spec: {
-    group: string;
+export type PrinterColumn = Json<k8s.V1CustomResourceColumnDefinition>;
+/** The library renames fields of a schema, such as `default` and `enum`, so its type for one is not used. */
+type CrdVersion = Json<Omit<k8s.V1CustomResourceDefinitionVersion, 'schema'>> & { schema: { openAPIV3Schema: object } };
+export type CustomResourceDefinition = BuiltIn<Omit<k8s.V1CustomResourceDefinition, 'spec'>> & {
+  spec: Json<Omit<k8s.V1CustomResourceDefinitionSpec, 'versions'>> & {
     scope: 'Cluster' | 'Namespaced';
-    names: { kind: string; listKind: string; plural: string; singular: string };
-    versions: {
-      name: string;
-      served: boolean;
-      storage: boolean;
-      schema: { openAPIV3Schema: object };
-      subresources?: { status?: object };
-      additionalPrinterColumns?: PrinterColumn[];
-    }[];
+    versions: CrdVersion[];
   };
-  status?: { conditions?: { type: string; status: string }[] };
-}
-
-export interface PrinterColumn {
-  name: string;
-  type: 'string';
-  jsonPath: string;
-  priority?: number;
-}
+};

@@ -1,29 +1,17 @@
+import type { V1ObjectMeta, V1OwnerReference } from '@kubernetes/client-node';
 import type { z } from 'zod';
 import { isTree } from '../json';
 import type { refSchema } from './api';
 
-export interface OwnerReference {
-  apiVersion: string;
-  kind: string;
-  name: string;
-  uid: string;
-  controller?: boolean;
-}
+/** A type of the client library as the API server sends it, with a string wherever the library has a `Date`. */
+export type Json<T> = T extends Date ? string : T extends object ? { [K in keyof T]: Json<T[K]> } : T;
+
+/** A whole object of a built-in kind, such as `BuiltIn<V1Secret>`. Unlike the library's, it always has a name. */
+export type BuiltIn<T> = KubeObject & Json<Omit<T, 'metadata'>>;
 
 export type Ref = z.infer<typeof refSchema>;
-
-export interface ObjectMeta extends Ref {
-  uid?: string;
-  resourceVersion?: string;
-  generation?: number;
-  creationTimestamp?: string;
-  deletionTimestamp?: string;
-  labels?: Record<string, string>;
-  annotations?: Record<string, string>;
-  finalizers?: string[];
-  ownerReferences?: OwnerReference[];
-  managedFields?: { manager?: string; operation?: string; subresource?: string }[];
-}
+export type ObjectMeta = Ref & Json<V1ObjectMeta>;
+export type OwnerReference = Json<V1OwnerReference>;
 
 export interface KubeObject {
   apiVersion?: string;

@@ -1,10 +1,8 @@
-import type { KubeObject } from './object';
+import type { V1ResourceQuota } from '@kubernetes/client-node';
+import type { BuiltIn } from './object';
 import { qualifiedName, resource, type Resource } from './resources';
 
-export interface ResourceQuota extends KubeObject {
-  spec?: { hard?: Record<string, string> };
-  status?: { hard?: Record<string, string>; used?: Record<string, string> };
-}
+export type ResourceQuota = BuiltIn<V1ResourceQuota>;
 
 export const QUOTAS = resource<ResourceQuota>('v1', 'ResourceQuota', 'resourcequotas');
 

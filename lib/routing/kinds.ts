@@ -1,35 +1,18 @@
+import type * as k8s from '@kubernetes/client-node';
 import { GATEWAY_GROUP, type BackendTlsPolicy } from '../gateway/kinds';
-import type { KubeObject } from '../kube/object';
+import type { BuiltIn, Json } from '../kube/object';
 import { resource } from '../kube/resources';
 
 /* The kinds that only routing reads. */
 
-export interface ServicePort {
-  name?: string;
-  port: number;
-}
-
-export interface Service extends KubeObject {
-  spec?: { type?: string; ports?: ServicePort[] };
-}
-
-export interface EndpointSlice extends KubeObject {
-  addressType: string;
-  endpoints?: { addresses: string[]; conditions?: { ready?: boolean } }[] | null;
-  ports?: { name?: string }[] | null;
-}
-
-export interface IngressBackend {
-  service?: { name: string; port?: { name?: string; number?: number } };
-}
-
-export interface Ingress extends KubeObject {
-  spec?: {
-    defaultBackend?: IngressBackend;
-    tls?: { hosts?: string[] }[];
-    rules?: { host?: string; http?: { paths: { path?: string; pathType: string; backend: IngressBackend }[] } }[];
-  };
-}
+export type Service = BuiltIn<k8s.V1Service>;
+export type ServicePort = Json<k8s.V1ServicePort>;
+export type Ingress = BuiltIn<k8s.V1Ingress>;
+export type IngressBackend = Json<k8s.V1IngressBackend>;
+/** The API server sends null for a slice without endpoints, which the library's type does not allow for. */
+export type EndpointSlice = BuiltIn<Omit<k8s.V1EndpointSlice, 'endpoints'>> & {
+  endpoints?: Json<k8s.V1Endpoint>[] | null;
+};
 
 export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';
 
