@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { closeSync, openSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { request } from 'node:https';
-import { json } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
+import * as oidc from 'openid-client';
 import { messageOf } from '@/lib/errors';
 import { log } from '../process/log';
 import { proxyFor } from '../process/outbound-proxy';
@@ -12,14 +13,9 @@ import { connect, type ClusterEntry, type IssuedCredential } from './connection'
 import { KubeconfigFile } from './kubeconfig-file';
 
 type Settings = Record<string, string | undefined>;
-type Ask = (
-  url: string,
-  form?: Record<string, string>,
-  authorization?: string,
-) => Promise<Settings & { status: string }>;
 
 const RENEW_EARLY_MS = 10_000;
-const TIMEOUT_MS = 15_000;
+const TIMEOUT_SECONDS = 15;
 const LOCK_PATIENCE_MS = 2_000;
 
 /**
@@ -44,28 +40,19 @@ export function oidcTokens(
     if (same('idp-issuer-url', 'client-id') && !same('id-token', 'refresh-token')) settings = saved = found;
   }
 
-  const ask: Ask = async (url, form, authorization) => {
+  const fetch: oidc.CustomFetch = async (url, { method, headers, body, signal }) => {
     const { agent } = await connect({ server: url, ...trust, proxyUrl: proxyFor(url, env) }, {}).credentials();
-    const headers = {
-      ...(form && { 'Content-Type': 'application/x-www-form-urlencoded' }),
-      ...(authorization && { Authorization: authorization }),
-    };
-    const outgoing = request(url, { method: form ? 'POST' : 'GET', agent, headers, timeout: TIMEOUT_MS });
-    outgoing.on('timeout', () => outgoing.destroy(new Error('no answer')));
-    outgoing.end(form && new URLSearchParams(form).toString());
-    try {
-      const [response] = (await once(outgoing, 'response')) as [IncomingMessage];
-      return { ...((await json(response).catch(() => ({}))) as Settings), status: String(response.statusCode) };
-    } finally {
-      agent.destroy();
-    }
+    const outgoing = request(url, { method, headers, signal, agent }).end(body?.toString());
+    const [answer] = (await once(outgoing, 'response')) as [IncomingMessage];
+    const content = await buffer(answer).finally(() => agent.destroy());
+    return new Response(content, { status: answer.statusCode, headers: { 'Content-Type': 'application/json' } });
   };
 
   return async () => {
     try {
       if (Date.now() >= renewalTime(settings)) readAgain();
       if (Date.now() >= renewalTime(settings)) {
-        const tokens = await renew(settings, ask);
+        const tokens = await renew(settings, fetch);
         settings = { ...settings, ...tokens };
         await save(file.path, user, tokens).then(
           () => (saved = settings),
@@ -74,7 +61,7 @@ export function oidcTokens(
       }
       return { token: settings['id-token'], expiresAt: renewalTime(settings) };
     } catch (error) {
-      throw new Error(`The oidc auth-provider cannot renew its token: ${messageOf(error).replace(/\.$/, '')}.`);
+      throw new Error(`The oidc auth-provider cannot renew its token: ${causeOf(error).replace(/\.$/, '')}.`);
     }
   };
 }
@@ -89,27 +76,33 @@ function renewalTime({ 'id-token': token = '' }: Settings): number {
   }
 }
 
-async function renew(settings: Settings, ask: Ask): Promise<Settings> {
+async function renew(settings: Settings, fetch: oidc.CustomFetch): Promise<Settings> {
   const { 'idp-issuer-url': issuer = '', 'client-id': id = '', 'client-secret': secret } = settings;
   const refreshToken = settings['refresh-token'];
   if (!refreshToken) throw new Error('the kubeconfig has no refresh-token');
-  const discovered = await ask(`${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`);
-  const endpoint = discovered.token_endpoint;
-  if (!endpoint) throw new Error(`${issuer} answered ${discovered.status} and named no token endpoint`);
+  const url = new URL(`${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`);
+  // The refresh token is spent by the time that the answer is checked, so a wrong clock here must not reject it.
+  const client = { client_secret: secret, [oidc.clockTolerance]: Number.MAX_SAFE_INTEGER };
+  const options = { timeout: TIMEOUT_SECONDS, [oidc.customFetch]: fetch };
+  const refresh = async (authentication?: oidc.ClientAuth): Promise<oidc.TokenEndpointResponse> =>
+    oidc.refreshTokenGrant(await oidc.discovery(url, id, client, authentication, options), refreshToken);
 
-  // Providers differ in where they want the client's secret, and kubectl tries both in this order.
-  const grant = { grant_type: 'refresh_token', refresh_token: refreshToken };
-  const first = await ask(
-    endpoint,
-    grant,
-    basicAuthorization(encodeURIComponent(id), encodeURIComponent(secret ?? '')),
+  // Providers differ in where they want the client's secret. kubectl tries the header, and then the form.
+  const basic = basicAuthorization(encodeURIComponent(id), encodeURIComponent(secret ?? ''));
+  const tokens = await refresh((_server, _client, _form, headers) => headers.set('Authorization', basic)).catch(
+    (error: Error) =>
+      error instanceof oidc.ResponseBodyError || error.cause instanceof Response ? refresh() : Promise.reject(error),
   );
-  const answer =
-    first.status === '200'
-      ? first
-      : await ask(endpoint, { ...grant, client_id: id, ...(secret && { client_secret: secret }) });
-  if (!answer.id_token) throw new Error(`${issuer} answered ${answer.error ?? `${answer.status} with no ID token`}`);
-  return { 'id-token': answer.id_token, 'refresh-token': answer.refresh_token || refreshToken };
+  if (!tokens.id_token) throw new Error(`${issuer} answered with no ID token`);
+  return { 'id-token': tokens.id_token, 'refresh-token': tokens.refresh_token || refreshToken };
+}
+
+function causeOf(error: unknown): string {
+  if (error instanceof oidc.ResponseBodyError) return `the provider answered ${error.error}`;
+  const { cause } = error as Error;
+  return cause instanceof Response
+    ? `the provider answered ${cause.status}`
+    : messageOf(cause instanceof Error ? cause : error);
 }
 
 /** Under kubectl's lock file, and by a rename, so that neither a second writer nor a crash can spoil the kubeconfig. */
