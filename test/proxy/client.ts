@@ -1,11 +1,12 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { CoreV1Api } from '@kubernetes/client-node';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { apiAs, cp } from '../support/api';
 import { removeDirectory, runCli, scratchDirectory, spawnCli } from '../support/cli';
 import { addControlPlane } from '../support/inside';
 import { kubectl } from '../support/kube';
-import { access, ask, editor, one, own, owner, reader, sandbox, userOf, watch } from './world';
+import { access, ask, editor, inLibrary, one, own, owner, reader, sandbox, userOf, watch } from './world';
 
 describe('the client CLI', () => {
   const home = scratchDirectory();
@@ -43,6 +44,8 @@ describe('the client CLI', () => {
     const ids = async () => (await editor.get(`${one.path}/access`)).body.items.map(({ id }) => id);
     const before = await ids();
     expect(await withPlugin('get namespace default -o name')).toEqual({ ok: true, output: 'namespace/default\n' });
+    const core = inLibrary(readFileSync(env.KUBECONFIG, 'utf8')).makeApiClient(CoreV1Api);
+    expect((await core.readNamespace({ name: 'default' })).status.phase).toBe('Active');
     expect(await ids()).toEqual(before);
 
     await editor.delete(`${one.path}/access/${before[0]}`);

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
+import { CoreV1Api, Watch } from '@kubernetes/client-node';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { requestScope } from '@/server/process/request-scope';
 import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
@@ -18,6 +19,7 @@ import {
   begin,
   editor,
   front,
+  inLibrary,
   one,
   own,
   owner,
@@ -176,6 +178,36 @@ describe('admin access', () => {
     await expect.poll(() => socket.destroyed).toBe(true);
     await expect.poll(() => actions(owner)).toContain('connected to pods/web/exec in default');
   });
+
+  test.for([
+    ['personal', {}],
+    ['named', { name: 'library' }],
+  ])(
+    'the Kubernetes client library writes and watches with a %s kubeconfig, until it is revoked',
+    async ([name, more]) => {
+      const granted = await access(owner, 'admin', more);
+      const config = inLibrary(granted.kubeconfig);
+      const core = config.makeApiClient(CoreV1Api);
+      const { metadata } = await core.listNamespacedConfigMap({ namespace: 'default' });
+      const seen = [];
+      const query = { resourceVersion: metadata.resourceVersion, fieldSelector: `metadata.name=${name}` };
+      await new Watch(config).watch(
+        CONFIG,
+        query,
+        (type) => seen.push(type),
+        () => seen.push('ended'),
+      );
+
+      await core.createNamespacedConfigMap({ namespace: 'default', body: { metadata: { name }, data: { a: 'b' } } });
+      expect((await one.client.get(CONFIG_MAPS, { namespace: 'default', name })).data).toEqual({ a: 'b' });
+      await core.deleteNamespacedConfigMap({ namespace: 'default', name });
+      await expect.poll(() => seen).toEqual(['ADDED', 'DELETED']);
+
+      await owner.delete(`${one.path}/access/${granted.id}`);
+      await expect.poll(() => seen.at(-1)).toBe('ended');
+      await expect(core.listNamespace()).rejects.toMatchObject({ code: 401 });
+    },
+  );
 
   test('a client that offers HTTP/2 with each request is served all the same', async () => {
     const headers = { Connection: 'Upgrade, HTTP2-Settings', Upgrade: 'h2c', 'HTTP2-Settings': '' };

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { request } from 'node:https';
 import { text } from 'node:stream/consumers';
+import { KubeConfig } from '@kubernetes/client-node';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { createWithNamespace } from '@/server/kube/create';
@@ -83,6 +84,13 @@ export async function watch(granted, path = '/api/v1/namespaces/default/configma
     .on('error', () => undefined)
     .on('close', () => (stream.isOpen = false));
   return stream;
+}
+
+/** A kubeconfig in the hands of a program that uses the Kubernetes client library. */
+export function inLibrary(kubeconfig: string) {
+  const config = new KubeConfig();
+  config.loadFromString(kubeconfig);
+  return config;
 }
 
 export const startReplica = (...flags: string[]) =>
