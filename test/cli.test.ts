@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
@@ -145,6 +145,14 @@ describe('the command line', () => {
   it('says what to do about missing permissions', async () => {
     await expectOneMessage(serve(cluster.kubeconfigs.nobody), 'may not list and watch', 'planedeck-service');
   });
+});
+
+it("keeps the Kubernetes client library out of kubectl's credential plugin and out of the browser", () => {
+  const root = join(import.meta.dirname, '..');
+  const scripts = readdirSync(join(root, '.next/static'), { recursive: true }).filter((name) => name.endsWith('.js'));
+  const bundles = ['dist/planedeck.js', 'dist/planedeck-full.js', ...scripts.map((name) => `.next/static/${name}`)];
+  const holdsLibrary = (file) => readFileSync(join(root, file), 'utf8').includes('inClusterUser');
+  expect(bundles.filter(holdsLibrary)).toEqual(['dist/planedeck-full.js']);
 });
 
 describeKubeconfigs(() => cluster);

@@ -1,6 +1,5 @@
 import { createServer } from 'node:http';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { WAKING } from '@/lib/install/roles';
 import { NAME_LABEL, OPERATOR_LEASE } from '@/lib/kplane';
 import { contains } from '@/lib/kube/object';
@@ -9,6 +8,7 @@ import { CORE_SERVICES, ENDPOINT_SLICES, INGRESSES } from '@/lib/routing/kinds';
 import { CLASSES, CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { listen } from '@/server/http/listen';
 import { createWithNamespace } from '@/server/kube/create';
+import { writeKubeconfig } from '@/server/kube/kubeconfig-file';
 import { LOOPBACK } from '@/server/sandbox/ports';
 import { ingress, meta, serverDeployment, service, slice } from './routing/objects';
 import { cp, refusal } from './support/api';

@@ -1,7 +1,6 @@
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { subdomainFault } from '../kube/dns';
-import { toYaml } from '../kube/manifest';
 import { AS_KUBECTL } from '../kube/yaml-scalars';
 
 /* Only these fields are passed on. Others, such as `exec`, would run on the machine of whoever downloads the file. */
@@ -27,7 +26,10 @@ export interface KubeconfigContext {
   user: z.infer<typeof user>;
 }
 
-/** The current context of a kubeconfig, or undefined if the text is not one. */
+/**
+ * The current context of a kubeconfig from a Secret, or undefined if the text is not one. The client library must not
+ * parse such text, because it would read any file of Planedeck's own that a `token-file` field names.
+ */
 export function readKubeconfig(text: string): KubeconfigContext | undefined {
   let config: z.infer<typeof file>;
   try {
@@ -40,17 +42,6 @@ export function readKubeconfig(text: string): KubeconfigContext | undefined {
   const itsCluster = config.clusters.find(({ name }) => name === context?.cluster)?.cluster;
   const itsUser = config.users.find(({ name }) => name === context?.user)?.user;
   return itsCluster && itsUser && { cluster: itsCluster, user: itsUser };
-}
-
-export function writeKubeconfig(connection: KubeconfigContext, name: string, userName: string): string {
-  return toYaml({
-    apiVersion: 'v1',
-    kind: 'Config',
-    'current-context': name,
-    clusters: [{ name, cluster: connection.cluster }],
-    users: [{ name: userName, user: connection.user }],
-    contexts: [{ name, context: { cluster: name, user: userName } }],
-  });
 }
 
 /** What a JSON Web Token says of itself. The signature is not checked. */

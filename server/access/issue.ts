@@ -1,11 +1,11 @@
 import type { AccessRequest, NewAccess } from '@/lib/access/api';
 import type { Level } from '@/lib/access/levels';
-import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { AppError } from '@/lib/errors';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { Context, Opened } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
+import { writeKubeconfig } from '../kube/kubeconfig-file';
 import { reviewUser } from '../kube/reviews';
 import { openInside } from '../shared-server/access';
 import { type ProxyAddress } from './certificate';

@@ -3,7 +3,7 @@ import { LIFETIMES } from '@/lib/access/levels';
 import { proxyPath } from '@/lib/access/request';
 import type { Download } from '@/lib/contract/call';
 import type { KubeconfigInfo } from '@/lib/control-planes/api';
-import { tokenExpiry, writeKubeconfig, type KubeconfigContext } from '@/lib/control-planes/kubeconfig';
+import { tokenExpiry, type KubeconfigContext } from '@/lib/control-planes/kubeconfig';
 import type { kubeconfigQuery } from '@/lib/control-planes/requests';
 import type { Trust } from '@/lib/control-planes/trust';
 import { keyOf, type Ref } from '@/lib/kube/object';
@@ -15,6 +15,7 @@ import { issueAccess, openForAccess } from '../access/issue';
 import { UsageLog } from '../access/usage-log';
 import type { Context } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
+import { writeKubeconfig } from '../kube/kubeconfig-file';
 import { checkedCredentials, openInside } from '../shared-server/access';
 
 /*

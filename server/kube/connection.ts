@@ -1,9 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { Agent } from 'node:https';
+import type * as k8s from '@kubernetes/client-node';
 import { messageOf } from '@/lib/errors';
 import type { Identity } from '@/lib/rbac/subjects';
-import { agentFor, basicAuthorization, type Route } from './agent';
+import { agentFor, basicAuthorization } from './agent';
 
 export interface Credentials {
   agent: Agent;
@@ -19,11 +20,7 @@ export interface Connection {
 }
 
 /** Here and in `User`, data is PEM in base64. No proxy is used but the one named. */
-export interface ClusterEntry extends Pick<Route, 'skipTLSVerify' | 'tlsServerName' | 'proxyUrl'> {
-  server: string;
-  caData?: string;
-  caFile?: string;
-}
+export type ClusterEntry = Partial<k8s.Cluster> & { server: string };
 
 export interface Impersonation extends Identity {
   uid?: string;
@@ -38,16 +35,9 @@ export interface IssuedCredential {
   expiresAt?: number;
 }
 
-export interface User {
-  token?: string;
+export interface User extends Omit<k8s.User, 'name' | 'exec' | 'authProvider' | 'impersonateUser'> {
   /** Wins over `token`, for as long as it can be read. */
   tokenFile?: string;
-  certData?: string;
-  certFile?: string;
-  keyData?: string;
-  keyFile?: string;
-  username?: string;
-  password?: string;
   as?: Impersonation;
   /** Never called while an earlier call is under way, or while its answer still holds. */
   issue?(): Promise<IssuedCredential>;

@@ -1,6 +1,9 @@
 import { readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { KubeConfig, type Cluster, type User } from '@kubernetes/client-node';
 import { LineCounter, parseAllDocuments } from 'yaml';
 import { z } from 'zod';
+import type { KubeconfigContext } from '@/lib/control-planes/kubeconfig';
 import { AppError, messageOf } from '@/lib/errors';
 import { decodeText } from '@/lib/files/text';
 import { toYaml } from '@/lib/kube/manifest';
@@ -107,6 +110,23 @@ export function conform<T>(schema: z.ZodType<T>, value: unknown, whole: string):
   return data as T;
 }
 
+/** A kubeconfig with one context. */
+export function writeKubeconfig({ cluster, user }: KubeconfigContext, name: string, userName: string): string {
+  const { server, 'certificate-authority-data': caData, 'tls-server-name': tlsServerName } = cluster;
+  const { token, 'client-certificate-data': certData, 'client-key-data': keyData } = user;
+  const config = new KubeConfig();
+  config.loadFromOptions({
+    currentContext: name,
+    clusters: [{ name, server, caData, tlsServerName, skipTLSVerify: cluster['insecure-skip-tls-verify'] }],
+    users: [{ name: userName, token, certData, keyData }],
+    contexts: [{ name, cluster: name, user: userName }],
+  });
+  const file = JSON.parse(config.exportConfig()) as { contexts: [{ context: { name?: string } }] };
+  // The library repeats the context's name in a field that kubectl does not have.
+  delete file.contexts[0].context.name;
+  return toYaml(file);
+}
+
 /** One kubeconfig, as it was when read. */
 export class KubeconfigFile {
   private readonly raw: unknown;
@@ -139,6 +159,22 @@ export class KubeconfigFile {
     } catch (error) {
       throw this.refusal(`in the ${kind} "${name}", ${messageOf(error)}`);
     }
+  }
+
+  /** The library's form of an entry, in which every path is absolute. A cluster must have a server. */
+  load(kind: 'cluster', name: string): Cluster;
+  load(kind: 'user', name: string): User;
+  load(kind: 'cluster' | 'user', name: string): Cluster | User | undefined {
+    const config = new KubeConfig();
+    // The library gets the checked entry only. It would read a file named by `token-file`, which kubectl ignores.
+    config.loadFromString(JSON.stringify({ [`${kind}s`]: [{ name: name || kind, [kind]: this.entry(kind, name) }] }));
+    config.makePathsAbsolute(this.resolve('.'));
+    return config[`${kind}s`][0];
+  }
+
+  /** A path in a kubeconfig is relative to that file, wherever the command runs. */
+  resolve(path: string): string {
+    return resolve(dirname(this.path), path);
   }
 
   /** The file's text with these settings of a user's auth-provider changed. As with kubectl, comments are not kept. */

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { isIPv6 } from 'node:net';
 import { homedir } from 'node:os';
-import { delimiter, dirname, join, resolve, sep } from 'node:path';
+import { delimiter, join, sep } from 'node:path';
 import { rootCertificates } from 'node:tls';
+import { KubeConfig, type Cluster } from '@kubernetes/client-node';
 import { AppError } from '@/lib/errors';
 import { proxyFor } from '../process/outbound-proxy';
 import { loginOf } from './agent';
@@ -14,8 +14,8 @@ import { KubeconfigFile, type Entry } from './kubeconfig-file';
 /** What a process finds around it. */
 export interface Surroundings {
   env: Record<string, string | undefined>;
-  /** Where a pod has its token and CA. */
-  serviceAccount: string;
+  /** The folder that holds a pod's `/var/run/secrets`. It is empty for the real root. */
+  root: string;
 }
 
 export interface LoadedContext {
@@ -31,7 +31,6 @@ interface Found<T> {
   entry: T;
 }
 
-const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 /** Where the common Linux distributions keep the CAs that the machine trusts. */
 const SYSTEM_BUNDLES = ['/etc/ssl/certs/ca-certificates.crt', '/etc/pki/tls/certs/ca-bundle.crt', '/etc/ssl/cert.pem'];
 const SUCCESSORS: Record<string, string> = { gcp: 'gke-gcloud-auth-plugin', azure: 'kubelogin' };
@@ -41,7 +40,7 @@ const invalid = (message: string): AppError => new AppError('Invalid', message);
 /** The cluster and the user that kubectl would take, by client-go's rules. */
 export function loadContext(
   { kubeconfig, context }: { kubeconfig?: string; context?: string },
-  { env = process.env, serviceAccount = SERVICE_ACCOUNT }: Partial<Surroundings> = {},
+  { env = process.env, root = '' }: Partial<Surroundings> = {},
 ): LoadedContext {
   const listed = env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
   const fallback = listed.length > 0 ? listed : [join(env.HOME ?? homedir(), '.kube', 'config')];
@@ -56,7 +55,7 @@ export function loadContext(
   const name = context || files.find((file) => file.currentContext)?.currentContext;
   const chosen = find('context', name);
   const choosesNothing = chosen ? !chosen.entry.cluster && !chosen.entry.user : !name;
-  const pod = choosesNothing && (files.length > 0 || !kubeconfig) && podContext({ env, serviceAccount });
+  const pod = choosesNothing && (files.length > 0 || !kubeconfig) && podContext({ env, root });
   if (pod) return pod;
   if (files.length === 0) {
     throw new AppError(
@@ -85,30 +84,28 @@ export function loadContext(
   return { name: chosen.name, cluster: reached, user: { ...own, ...login } };
 }
 
-function podContext({ env, serviceAccount }: Surroundings): LoadedContext | undefined {
-  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = env;
-  const tokenFile = join(serviceAccount, 'token');
-  if (!host || !port || !existsSync(tokenFile)) return undefined;
-  const server = `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
-  const caFile = join(serviceAccount, 'ca.crt');
+function podContext({ env, root }: Surroundings): LoadedContext | undefined {
+  if (!env.KUBERNETES_SERVICE_HOST || !env.KUBERNETES_SERVICE_PORT) return undefined;
+  const config = new KubeConfig();
+  config.loadFromCluster(root);
+  const { tokenFile } = config.getCurrentUser()?.authProvider.config as { tokenFile: string };
+  if (!existsSync(tokenFile)) return undefined;
+  const { server: guessed, caFile = '' } = config.getCurrentCluster() as Cluster;
+  // The library takes ports 80, 8001 and 8080 for plain http, which would send the token in the clear.
+  const server = guessed.replace(/^http:/, 'https:');
   const trust = existsSync(caFile) ? { caFile } : { caData: systemAuthorities(env) };
   const cluster = { server, ...trust, proxyUrl: environmentProxy(server, env) };
-  return { name: 'inClusterContext', cluster, user: { tokenFile } };
+  return { name: config.currentContext, cluster, user: { tokenFile } };
 }
-
-/** A path in a kubeconfig is relative to that file, wherever the command runs. */
-const beside = ({ path }: KubeconfigFile, given: string | undefined): string | undefined =>
-  given && resolve(dirname(path), given);
 
 function clusterOf(
   { name, file, entry }: Found<Entry<'cluster'>>,
   env: Surroundings['env'],
 ): ClusterEntry & { url: URL } {
   const refusal = (fault: string): AppError => file.refusal(`in the cluster "${name}", ${fault}`);
-  const { server, 'certificate-authority-data': caData, 'proxy-url': proxyUrl } = entry;
-  const caFile = beside(file, entry['certificate-authority']);
-  const skipTLSVerify = entry['insecure-skip-tls-verify'];
-  if (!server) throw refusal('server is missing');
+  if (!entry.server) throw refusal('server is missing');
+  const cluster = file.load('cluster', name);
+  const { server, caData, caFile, skipTLSVerify, proxyUrl } = cluster;
   if (!server.includes('://')) throw refusal('server must start with https://, since kubectl takes it for plain http');
   if (!URL.canParse(server)) throw refusal('server is not a URL');
   const url = new URL(server);
@@ -122,12 +119,10 @@ function clusterOf(
     throw refusal('a certificate authority and insecure-skip-tls-verify are both set');
   if (proxyUrl && !isProxyUrl(proxyUrl)) throw refusal('proxy-url must be an http, https or socks5 URL');
   return {
+    ...cluster,
     url,
     server: url.origin + url.pathname.replace(/\/+/g, '/').replace(/\/$/, ''),
-    caFile,
     caData: caFile || skipTLSVerify ? undefined : (caData ?? systemAuthorities(env)),
-    skipTLSVerify,
-    tlsServerName: entry['tls-server-name'],
     proxyUrl: proxyUrl ?? environmentProxy(server, env),
   };
 }
@@ -154,30 +149,29 @@ function userOf(user: Found<Entry<'user'>>, cluster: Found<Entry<'cluster'>>, en
   const fault = faultOf(entry);
   if (fault) throw file.refusal(`in the user "${name}", ${fault}`);
 
-  const { token, username, password, exec, 'auth-provider': provider } = entry;
-  const tokenFile = beside(file, entry.tokenFile);
-  const certificate = (entry['client-certificate'] || entry['client-certificate-data']) && {
-    certFile: beside(file, entry['client-certificate']),
-    certData: entry['client-certificate-data'],
-    keyFile: beside(file, entry['client-key']),
-    keyData: entry['client-key-data'],
+  const { exec, 'auth-provider': provider } = entry;
+  const loaded = file.load('user', name);
+  const hasCertificate = loaded.certFile || loaded.certData;
+  // The library ignores tokenFile, and every field of an impersonation but the name.
+  const written: User = {
+    ...loaded,
+    ...(!hasCertificate && { keyFile: undefined, keyData: undefined }),
+    tokenFile: entry.tokenFile && file.resolve(entry.tokenFile),
+    as: entry.as
+      ? { username: entry.as, uid: entry['as-uid'], groups: entry['as-groups'], extra: entry['as-user-extra'] }
+      : undefined,
   };
-  const as = entry.as
-    ? { username: entry.as, uid: entry['as-uid'], groups: entry['as-groups'], extra: entry['as-user-extra'] }
-    : undefined;
-  const written = { token, tokenFile, username, password, as, ...certificate };
 
   // What is written down wins over a plugin or a provider, which is then never asked.
-  if (token || tokenFile || username) return written;
+  if (written.token || written.tokenFile || written.username) return written;
   if (provider) {
     const { 'idp-certificate-authority': caFile, 'idp-certificate-authority-data': caData } = provider.config;
     const trust = { caFile, caData: caFile ? caData : (caData ?? systemAuthorities(env)) };
     return { ...written, issue: oidcTokens(file, name, trust, env) };
   }
-  if (!exec || certificate) return written;
-  const command = (exec.command?.includes(sep) ? beside(file, exec.command) : exec.command) ?? '';
-  const described = { ...cluster.entry };
-  described['certificate-authority'] = beside(cluster.file, described['certificate-authority']);
+  if (!exec?.command || hasCertificate) return written;
+  const command = exec.command.includes(sep) ? file.resolve(exec.command) : exec.command;
+  const described = { ...cluster.entry, 'certificate-authority': cluster.file.load('cluster', cluster.name).caFile };
   return { ...written, issue: () => runPlugin({ ...exec, command }, described, env) };
 }
 

@@ -1,6 +1,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { writeKubeconfig, type KubeconfigContext } from '@/lib/control-planes/kubeconfig';
+import type { KubeconfigContext } from '@/lib/control-planes/kubeconfig';
+import { writeKubeconfig } from '../kube/kubeconfig-file';
 import { startApiServer, type ApiServer, type Platform } from './api-server';
 import type { Binaries } from './binaries/resolve';
 import { startEtcd, type Etcd } from './etcd';

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
+import { writeKubeconfig } from '@/server/kube/kubeconfig-file';
 import type { Kubernetes } from '@/server/sandbox/kubernetes';
 import { follow, runCli, startDashboard } from '../support/cli';
 

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { afterAll, beforeAll, describe, it } from 'vitest';
+import { isDeepStrictEqual } from 'node:util';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { startProxies } from '../support/proxies';
 import { answer, configFor, homeWith, script, V1, V1BETA1, whoIs } from './home';
@@ -215,6 +216,38 @@ const REFUSED = [
   ['must come together', () => withPlugin([answer({ clientCertificateData: pems.cert })])],
 ];
 
+/** The cases above that are the reason for code of our own. When the library fixes one, that code can go. */
+const LIBRARY_DIFFERS = [
+  'UTF-16, as PowerShell saves it',
+  'a second document',
+  'a key given twice',
+  'names like a number and a date',
+  'a list with empty, missing and repeated files',
+  'a list, where the first entry wins whole',
+  'a list, where each path is relative to its own file',
+  'tokenFile over token',
+  'as, with uid, groups and extras',
+  "the server's own certificate as the CA",
+  "the machine's CAs",
+  'insecure-skip-tls-verify: yes',
+  'a server in capitals, with slashes and a query',
+  'proxy-url with https',
+  'proxy-url with socks5',
+  'HTTPS_PROXY, with a client certificate',
+  'https_proxy with no scheme',
+  'a v1 plugin with arguments and variables',
+  "a plugin on the user's PATH, not on its own",
+  "a plugin's certificate",
+  'a plugin with as',
+  'a token over a plugin',
+  'a certificate over a plugin',
+  'kind must be Config',
+  'two entries have this name',
+  'token and username are both set',
+  'need a user name in "as"',
+  'insecure-skip-tls-verify are both set',
+];
+
 export function describeKubeconfigs(running) {
   describe('a kubeconfig', () => {
     beforeAll(async () => {
@@ -243,6 +276,17 @@ export function describeKubeconfigs(running) {
       const message = await (async () => whoIs(home.load().self))().catch((error) => error.message);
       expect(message).toContain(phrase);
       expect(message).not.toMatch(new RegExp(`${tokens.alice}|p%40ss|Cannot reach.*plugin`));
+    });
+
+    it('is read differently by the client library alone in the listed cases, and in no others', async () => {
+      const differing = [];
+      for (const [name, ...rest] of [...ACCEPTED, ...REFUSED]) {
+        const home = homeWith(cluster, ...rest.at(-1)());
+        // The two tests above hold Planedeck to kubectl, so its answer stands for kubectl's.
+        const [ours, theirs] = await Promise.allSettled([(async () => whoIs(home.load().self))(), home.library()]);
+        if (!isDeepStrictEqual(ours.value, theirs.value)) differing.push(name);
+      }
+      expect(differing).toEqual(LIBRARY_DIFFERS);
     });
 
     describeLifetimes(() => ({ cluster, proxies, pems }));

@@ -1,6 +1,8 @@
 import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { AuthenticationV1Api, KubeConfig } from '@kubernetes/client-node';
+import { vi } from 'vitest';
 import { stringify } from 'yaml';
 import { loadClients } from '@/server/kube/clients';
 import { binaries } from '../support/kube';
@@ -64,7 +66,21 @@ export function homeWith({ directory, kubernetes }, files, { env: given = {}, co
     path,
     write,
     read: (name) => readFileSync(path(name), 'utf8'),
-    load: () => loadClients({ context }, { env, serviceAccount: path('account') }),
+    load: () => loadClients({ context }, { env, root: path('') }),
+    /** Whom the client library is taken for by itself. It reads the variables of this process, so no two may overlap. */
+    async library() {
+      const variables = { ...env, KUBECONFIG: env.KUBECONFIG ?? path('config') };
+      for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
+      try {
+        const config = new KubeConfig();
+        config.loadFromDefault({ onInvalidEntry: 'filter' });
+        if (context) config.setCurrentContext(context);
+        const { status } = await config.makeApiClient(AuthenticationV1Api).createSelfSubjectReview({ body: {} });
+        return JSON.parse(JSON.stringify(status.userInfo));
+      } finally {
+        vi.unstubAllEnvs();
+      }
+    },
     /** `user` is whom kubectl is taken for, if it gets that far. */
     async kubectl() {
       const program = (await binaries()).kubectl;

@@ -1,19 +1,21 @@
 import { lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { Agent, fetch } from 'undici';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { parse } from 'yaml';
 import { runCli, spawnCli } from '../support/cli';
 import { CLIENT_SECRET, startProvider } from '../support/provider';
+import { KEYCLOAK } from '../support/provider-habits';
 import { startGateway } from './gateway';
 import { answer, configFor, homeWith, script, V1BETA1, whoIs } from './home';
 
 const EXEC = { apiVersion: V1BETA1, command: './plugin' };
 const HERE = 'cd "$(dirname "$0")"';
 const UNTIL_GO = 'until [ -e go ]; do sleep 0.05; done';
+const ACCOUNT = 'var/run/secrets/kubernetes.io/serviceaccount';
 const PAST = '2020-01-01T00:00:00Z';
 
 /** Signs alice in as a browser would, and resolves to her refresh token. */
-async function refreshTokenFrom({ url }, ca, origin) {
+async function refreshTokenFrom({ url }, ca, origin, secret) {
   const dispatcher = new Agent({ connect: { ca } });
   const cookies = new Map();
   async function visit(address, form?) {
@@ -30,7 +32,7 @@ async function refreshTokenFrom({ url }, ca, origin) {
   const query = new URLSearchParams({ ...client, ...wish, code_challenge: challenge, code_challenge_method: 'S256' });
   const callback = await visit(await visit(await visit(`/auth?${query}`), { account: 'alice' }));
   const grant = { grant_type: 'authorization_code', code: new URL(callback).searchParams.get('code') };
-  const tokens = await visit('/token', { ...client, ...grant, client_secret: CLIENT_SECRET, code_verifier: verifier });
+  const tokens = await visit('/token', { ...client, ...grant, client_secret: secret, code_verifier: verifier });
   await dispatcher.close();
   return tokens.refresh_token;
 }
@@ -90,19 +92,26 @@ export function describeLifetimes(running) {
       KUBERNETES_SERVICE_HOST: '127.0.0.1',
       KUBERNETES_SERVICE_PORT: `${cluster.kubernetes.apiServer.port}`,
     };
+    // The library reads these from the process itself.
+    for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+    onTestFinished(() => void vi.unstubAllEnvs());
     const pod = (files) =>
-      homeWith(cluster, { 'account/ca.crt': pems.ca, 'account/token': tokenOf('nobody'), ...files }, { env });
+      homeWith(cluster, { [`${ACCOUNT}/ca.crt`]: pems.ca, [`${ACCOUNT}/token`]: tokenOf('nobody'), ...files }, { env });
     const onlyNamespace = { 'current-context': 'a', contexts: [{ name: 'a', context: { namespace: 'b' } }] };
     for (const files of [{}, { config: '' }, { config: onlyNamespace }])
       expect(await nameOf(pod(files).load().self)).toBe('nobody');
     expect(await nameOf(pod({ config: configFor(cluster) }).load().self)).toBe('alice');
     expect(pod({ config: configFor(cluster, { 'current-context': 'typo' }) }).load).toThrow('no context "typo"');
 
-    const home = pod({ 'account/token': 'expired' });
+    const home = pod({ [`${ACCOUNT}/token`]: 'expired' });
     const { self } = home.load();
     await expect(whoIs(self)).rejects.toMatchObject({ status: 401 });
-    home.write('account/token', tokenOf('alice'));
+    home.write(`${ACCOUNT}/token`, tokenOf('alice'));
     expect(await nameOf(self)).toBe('alice');
+
+    // The library takes this port for plain http. Loading sends nothing to it.
+    vi.stubEnv('KUBERNETES_SERVICE_PORT', '8080');
+    expect(pod({}).load().server).toBe('https://127.0.0.1:8080');
   });
 
   it('tells a plugin what kubectl tells it', async () => {
@@ -122,6 +131,20 @@ export function describeLifetimes(running) {
       expect(JSON.parse(home.read('info'))).toEqual(expected);
       expect(expected.spec.cluster?.config).toEqual(provideClusterInfo ? extension : undefined);
     }
+  });
+
+  it('runs plugins by itself, since the library tells them nothing', async () => {
+    const plugin = script(HERE, 'printf %s "$KUBERNETES_EXEC_INFO" > info', answer({ token: tokenOf('alice') }));
+    const home = homeOf({ user: { exec: { ...EXEC, command: 'plugin' } } }, { 'bin/plugin': plugin });
+    expect([(await home.library()).username, home.read('bin/info')]).toEqual(['alice', '']);
+  });
+
+  it('ignores token-file as kubectl does, where the library sends the file that it names', async () => {
+    const home = homeOf({}, { secret: tokenOf('admin') });
+    home.write('config', configFor(running().cluster, { user: { 'token-file': home.path('secret') } }));
+    expect((await home.library()).username).toBe('admin');
+    expect((await home.kubectl()).user).toBeUndefined();
+    await expect(whoIs(home.load().self)).rejects.toMatchObject({ status: expect.toBeOneOf([401, 403]) });
   });
 
   it('runs a plugin once at a time, and again only when its answer expires or is refused', async () => {
@@ -173,43 +196,55 @@ export function describeLifetimes(running) {
     await expect(whoIs(self, { timeoutMs: 200 })).rejects.toThrow('no answer in 0.2 s');
   });
 
-  it("takes turns with kubectl at an auth-provider's refresh token, which is good only once", async () => {
-    const { cluster, pems } = running();
-    const { url, seen } = await startGateway(cluster);
-    const provider = await startProvider(cluster.kubernetes.pki, { groups: {}, clients: { kubectl: url } });
-    onTestFinished(provider.stop);
-    // Tokens this brief are due as soon as they are issued.
-    provider.tokenSeconds = 5;
-    const config = {
-      'idp-issuer-url': provider.url,
-      'idp-certificate-authority-data': btoa(pems.ca),
-      'client-id': 'kubectl',
-      'client-secret': CLIENT_SECRET,
-      'refresh-token': await refreshTokenFrom(provider, pems.ca, url),
-    };
-    const changes = { cluster: { server: url }, user: { 'auth-provider': { name: 'oidc', config } } };
-    const home = homeWith(cluster, { linked: configFor(cluster, changes) });
-    symlinkSync('linked', home.path('config'));
-    const planedeck = home.load();
+  it.for([
+    ['header', CLIENT_SECRET, undefined],
+    // This provider does not decode the header, so it refuses a secret that had to be encoded there.
+    ['form', 'a+b/c=', { ...KEYCLOAK, path: '', decodesBasic: false }],
+  ])(
+    'takes turns with kubectl at a refresh token that is good only once, with the secret in the %s',
+    async ([, secret, habits]) => {
+      const { cluster, pems } = running();
+      const { url, seen } = await startGateway(cluster);
+      const provider = await startProvider(cluster.kubernetes.pki, {
+        groups: {},
+        clients: { kubectl: url },
+        secret,
+        habits,
+      });
+      onTestFinished(provider.stop);
+      // Tokens this brief are due as soon as they are issued.
+      provider.tokenSeconds = 5;
+      const config = {
+        'idp-issuer-url': provider.url,
+        'idp-certificate-authority-data': btoa(pems.ca),
+        'client-id': 'kubectl',
+        'client-secret': secret,
+        'refresh-token': await refreshTokenFrom(provider, pems.ca, url, secret),
+      };
+      const changes = { cluster: { server: url }, user: { 'auth-provider': { name: 'oidc', config } } };
+      const home = homeWith(cluster, { linked: configFor(cluster, changes) });
+      symlinkSync('linked', home.path('config'));
+      const planedeck = home.load();
 
-    // The API server does not trust this provider, so the gateway tells what was sent.
-    const spent = new Set([config['refresh-token']]);
-    for (const call of [() => whoIs(planedeck.self), home.kubectl, () => whoIs(planedeck.self)]) {
-      seen.length = 0;
-      await call().catch(() => undefined);
-      const saved = parse(readFileSync(home.path('linked'), 'utf8')).users[0].user['auth-provider'].config;
-      expect(seen.at(-1).headers.authorization).toBe(`Bearer ${saved['id-token']}`);
-      expect(JSON.parse(Buffer.from(saved['id-token'].split('.')[1], 'base64url')).sub).toBe('alice');
-      spent.add(saved['refresh-token']);
-    }
-    expect([spent.size, provider.revocations]).toEqual([4, 0]);
-    expect([lstatSync(home.path('config')).isSymbolicLink(), statSync(home.path('linked')).mode & 0o777]).toEqual([
-      true,
-      0o700,
-    ]);
-    expect(readdirSync(home.path('')).filter((name) => /lock|partial/.test(name))).toEqual([]);
+      // The API server does not trust this provider, so the gateway tells what was sent.
+      const spent = new Set([config['refresh-token']]);
+      for (const call of [() => whoIs(planedeck.self), home.kubectl, () => whoIs(planedeck.self)]) {
+        seen.length = 0;
+        await call().catch(() => undefined);
+        const saved = parse(readFileSync(home.path('linked'), 'utf8')).users[0].user['auth-provider'].config;
+        expect(seen.at(-1).headers.authorization).toBe(`Bearer ${saved['id-token']}`);
+        expect(JSON.parse(Buffer.from(saved['id-token'].split('.')[1], 'base64url')).sub).toBe('alice');
+        spent.add(saved['refresh-token']);
+      }
+      expect([spent.size, provider.revocations]).toEqual([4, 0]);
+      expect([lstatSync(home.path('config')).isSymbolicLink(), statSync(home.path('linked')).mode & 0o777]).toEqual([
+        true,
+        0o700,
+      ]);
+      expect(readdirSync(home.path('')).filter((name) => /lock|partial/.test(name))).toEqual([]);
 
-    provider.isDown = true;
-    await expect(planedeck.signIn()).rejects.toThrow(/^The oidc auth-provider cannot renew its token: .* 503/);
-  });
+      provider.isDown = true;
+      await expect(planedeck.signIn()).rejects.toThrow(/^The oidc auth-provider cannot renew its token: .* 503/);
+    },
+  );
 }

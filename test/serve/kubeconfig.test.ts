@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, it } from 'vitest';
-import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { SECRETS } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { writeKubeconfig } from '@/server/kube/kubeconfig-file';
 import { cp, refusal } from '../support/api';
 import { addPlane, addSecrets, admin, cluster, one, useWorld } from './world';
 
@@ -21,10 +21,9 @@ describe('the shared kubeconfig', () => {
   const issue = async (internal, external) => {
     const file = (server) =>
       btoa(
-        writeKubeconfig(
-          { cluster: { server }, user: { token: 'credential', exec: { command: 'evil' } } },
-          'controlplane',
-          'admin',
+        writeKubeconfig({ cluster: { server }, user: { token: 'credential' } }, 'controlplane', 'admin').replace(
+          / +token: /,
+          (line) => `${line.replace('token', 'exec')}{ command: evil }\n${line}`,
         ),
       );
     await cluster.admin.apply(SECRETS, {

@@ -1,4 +1,3 @@
-import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { servedPath } from '@/lib/endpoints/urls';
 import { DEFAULT_PREFIX, NAME_LABEL, OPERATOR_FINALIZER } from '@/lib/kplane';
 import type { ObjectMeta } from '@/lib/kube/object';
@@ -8,6 +7,7 @@ import { ownerReferenceTo, pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { KubeClient } from '@/server/kube/client';
+import { writeKubeconfig } from '@/server/kube/kubeconfig-file';
 
 export const TOKEN_EXPIRY = '2031-01-01T00:00:00.000Z';
 

@@ -1,4 +1,3 @@
-import { writeKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { ownCrds } from '@/lib/install/crds';
 import { bindRole } from '@/lib/install/roles';
 import { NAME_LABEL } from '@/lib/kplane';
@@ -13,6 +12,7 @@ import { readTenantRecord, recordOfOrganisation, tenantRecord } from '@/lib/tena
 import { LEADER_LEASE } from '@/server/cluster/manager';
 import { applyRoles, createCrds } from '@/server/install/install';
 import { createWithNamespace } from '@/server/kube/create';
+import { writeKubeconfig } from '@/server/kube/kubeconfig-file';
 import { reviewAccess } from '@/server/kube/reviews';
 import { waitUntil } from '@/server/process/timing';
 import { readFileSync } from 'node:fs';

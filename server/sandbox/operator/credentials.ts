@@ -1,5 +1,5 @@
 import { ownerReferenceTo } from '@/lib/schemas/control-plane';
-import { readKubeconfig, tokenExpiry, writeKubeconfig, type KubeconfigContext } from '@/lib/control-planes/kubeconfig';
+import { readKubeconfig, tokenExpiry, type KubeconfigContext } from '@/lib/control-planes/kubeconfig';
 import { parseHttpUrl, serviceNamedBy } from '@/lib/endpoints/urls';
 import { KPLANE_NAMESPACE, KUBECONFIG_KEYS, NAME_LABEL } from '@/lib/kplane';
 import type { Ref } from '@/lib/kube/object';
@@ -10,6 +10,7 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { KubeClient } from '../../kube/client';
 import { converge, createWithNamespace } from '../../kube/create';
 import { ignoring } from '../../kube/errors';
+import { writeKubeconfig } from '../../kube/kubeconfig-file';
 import { LOOPBACK } from '../ports';
 import { routeOf } from '../router';
 import type { OperatorContext } from './context';
