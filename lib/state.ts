@@ -20,6 +20,8 @@ export interface RecordFormat {
   prefix?: string;
   /** It is kept in a Secret, and not in a ConfigMap. */
   isSecret?: boolean;
+  /** What to do about an unreadable one, if not the usual. */
+  remedy?: string;
 }
 
 /** A record with content, which is kept in the `data` of a ConfigMap or a Secret. */
@@ -91,7 +93,8 @@ export function readRecord<T>(format: StoredRecord<T>, { metadata, data = {} }: 
   }
 }
 
-export function unreadableRecord(ref: Ref, kind = 'ConfigMap'): AppError {
-  const message = `This release cannot read the ${kind} ${keyOf(ref)}. Upgrade Planedeck, or restore it.`;
+export function unreadableRecord(ref: Ref, format?: RecordFormat): AppError {
+  const { isSecret, remedy = 'Upgrade Planedeck, or restore it.' } = format ?? {};
+  const message = `This release cannot read the ${isSecret ? 'Secret' : 'ConfigMap'} ${keyOf(ref)}. ${remedy}`;
   return new AppError('Unavailable', message);
 }

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { activityRef, readActivity } from '@/lib/activity/record';
+import { ActivityRecords } from '@/server/cluster/activity-log';
 import { claimRef, readClaim } from '@/lib/claims/claim';
 import { NAME_LABEL, OPERATOR_LEASE } from '@/lib/kplane';
 import * as kinds from '@/lib/kube/resources';
@@ -116,7 +116,7 @@ describe(`a legacy cluster on ${REFERENCE ? "kplane's own" : "Planedeck's"} CRDs
     await leading;
     expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining('still being renewed') });
     expect((await cluster.journal()).phase).toBe('RolledBack');
-    expect(readActivity(await admin.get(kinds.CONFIG_MAPS, activityRef(undefined)))).toMatchObject([
+    expect(await new ActivityRecords(admin, 'planedeck').read(undefined)).toMatchObject([
       { user: 'admin', action: 'started a migration', request: 'planedeck migrate run' },
     ]);
     expect(await cluster.state()).toEqual(before);

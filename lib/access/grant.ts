@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import type { Ref } from '../kube/object';
-import { parseJson, STATE_NAMESPACE, type StoredRecord } from '../state';
+import { parseJson, type StoredRecord } from '../state';
 import { LEVELS } from './levels';
 
 const grantSchema = z.object({
@@ -29,13 +28,12 @@ export type Grant = z.infer<typeof grantSchema>;
 export const GRANT_FORMAT: StoredRecord<Grant> = {
   record: 'access',
   version: '1',
+  isSecret: true,
   schema: z
     .object({ grant: z.preprocess((text: string) => parseJson(decodeURIComponent(atob(text))), grantSchema) })
     .transform(({ grant }) => grant),
   encode: (grant) => ({ grant: btoa(encodeURIComponent(JSON.stringify(grant))) }),
 };
-
-export const grantRef = (id: string): Required<Ref> => ({ namespace: STATE_NAMESPACE, name: `access-${id}` });
 
 export const isExpired = ({ expiresAt }: Grant, now: number): boolean => Date.parse(expiresAt) <= now;
 

@@ -1,12 +1,14 @@
 import { z } from 'zod';
-import { capFairly } from '../activity/record';
-import { keyOf, type Ref } from '../kube/object';
-import { parseJson, STATE_NAMESPACE, type StoredRecord } from '../state';
+import { capFairly, jsonBytes } from '../fit';
+import { keyOf } from '../kube/object';
+import { jsonFormat, type StoredRecord } from '../state';
 import { downloadSchema, insideCredentialSchema, type InsideCredential } from './api';
 
 /** A last use is stored again only once it is this old. */
 export const USE_PRECISION_MS = 5 * 60_000;
 export const TRACES_CAP = 200;
+/** Room for that many with ordinary names. Long names take their own maker's room, and do not make the record larger. */
+const CREDENTIALS_BYTES = 48 * 1024;
 
 const usageSchema = z.object({
   lastUsedAt: z.string().optional(),
@@ -18,15 +20,11 @@ const usageSchema = z.object({
 export type PathUsage = z.infer<typeof usageSchema>;
 export const UNUSED: PathUsage = { downloads: [], credentials: [] };
 
+/** Its id is the cluster path, since these credentials go with the data: through a move, and through Retain. */
 export const USAGE_FORMAT: StoredRecord<PathUsage> = {
-  record: 'usage',
-  version: '1',
-  schema: z.object({ usage: z.preprocess(parseJson, usageSchema) }).transform(({ usage }) => usage),
-  encode: (usage) => ({ usage: JSON.stringify(usage) }),
+  ...jsonFormat({ record: 'usage', version: '1' }, 'usage', usageSchema),
+  fit: (usage) => ({ ...usage, credentials: capFairly(usage.credentials, CREDENTIALS_BYTES, jsonBytes) }),
 };
-
-/** By cluster path, since these credentials go with the data: through a move, and through Retain. */
-export const usageRef = (path: string): Required<Ref> => ({ namespace: STATE_NAMESPACE, name: `usage-${path}` });
 
 export function withDownload(usage: PathUsage, download: PathUsage['downloads'][number]): PathUsage {
   const others = usage.downloads.filter(
@@ -50,6 +48,9 @@ export function withCredential(
   const isOutdated = (each: InsideCredential): boolean =>
     each.resource === made.resource && keyOf(each) === keyOf(made) && (isGone || each.user === made.user);
   const others = usage.credentials.filter((each) => !isOutdated(each));
-  const via = made.via || (usage.credentials.find(isOutdated)?.via ?? '');
+  const known = usage.credentials.find(isOutdated);
+  const via = made.via || (known?.via ?? '');
+  // A pipeline may ask for a token every second, and a new time alone is not worth a write.
+  if (!isGone && known?.via === via && Date.parse(made.at) - Date.parse(known.at) < USE_PRECISION_MS) return usage;
   return { ...usage, credentials: isGone ? others : capFairly([{ ...made, via }, ...others], TRACES_CAP) };
 }

@@ -1,15 +1,9 @@
 import { expect, test } from 'vitest';
+import { cutTexts } from '../fit';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '../schemas/kinds';
-import { buildRecord } from '../state';
+import { buildRecord, readRecord } from '../state';
 import { writeEvents } from './changes';
-import {
-  ACTIVITY_CAP,
-  ACTIVITY_FORMAT,
-  appendActivity,
-  newestFirst,
-  readActivity,
-  withoutOtherTenants,
-} from './record';
+import { ACTIVITY_CAP, APPEND, joinActivity, newestFirst, OLDER_ACTIVITY_FORMAT, withoutOtherTenants } from './record';
 
 const dev = (spec = {}, metadata = {}) => ({ metadata: { namespace: 'a', name: 'dev', ...metadata }, spec });
 const lines = (...write) =>
@@ -53,7 +47,7 @@ test("a Registration's entry is its control plane's, and an Endpoint's shows no 
 const entry = (action, at = '1') => ({ at, user: 'ann', action, request: 'GET /' });
 
 test('repeats are counted', () =>
-  expect(appendActivity([], [entry('a'), entry('b'), entry('b'), entry('b', '2')])).toEqual([
+  expect(APPEND.planedeck([], [entry('b', '2'), entry('b'), entry('b'), entry('a')])).toEqual([
     { ...entry('b', '2'), count: 3 },
     entry('a'),
   ]));
@@ -63,17 +57,30 @@ test('records are merged newest first', () => {
   expect([...newestFirst(records)].map(({ at }) => at).join('')).toBe('987654321');
 });
 
-test('the record keeps the newest, and fits a ConfigMap whatever it is given', () => {
-  const long = '語'.repeat(5000);
-  const added = Array.from({ length: 300 }, (_, at) => ({
+test('the record keeps the newest, and long entries take only the room of their own user', () => {
+  const long = '語\u0001'.repeat(5000);
+  const flood = Array.from({ length: 300 }, (_, at) => ({
     at: String(at),
     user: long,
     action: at + long,
     request: long,
   }));
-  const record = buildRecord(ACTIVITY_FORMAT, 'x', appendActivity([], added));
-  expect(Buffer.byteLength(record.data.entries)).toBeLessThan(1_000_000);
-  expect([readActivity(record).length, readActivity(record)[0].at]).toEqual([ACTIVITY_CAP, '299']);
+  const entries = APPEND.planedeck([], cutTexts([entry('a'), ...flood.toReversed()]));
+  expect([entries.length, entries[1].at]).toEqual([ACTIVITY_CAP, '299']);
+
+  const record = buildRecord(OLDER_ACTIVITY_FORMAT, 'x', { entries: [...entries.slice(1), entry('a')] });
+  expect(Buffer.byteLength(record.data.older)).toBeLessThan(132_000);
+  const kept = readRecord(OLDER_ACTIVITY_FORMAT, record).entries;
+  expect([kept[0].at, kept.at(-1)]).toEqual(['299', entry('a')]);
+});
+
+test('entries that were copied to the older ones count once, whether or not their record has been deleted', () => {
+  const older = { entries: [entry('a')], copied: { uid: 'first', entries: [entry('b', '2')] } };
+  const joined = (uid, content) => joinActivity('kubectl', older, uid && { metadata: { uid }, content });
+  const twice = { ...entry('b', '3'), count: 2 };
+  expect(joined(undefined)).toEqual([entry('b', '2'), entry('a')]);
+  expect(joined('first', [twice])).toEqual([twice, entry('a')]);
+  expect(joined('second', [entry('b', '3')])).toEqual([twice, entry('a')]);
 });
 
 test.each([

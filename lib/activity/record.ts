@@ -1,14 +1,14 @@
 import { z } from 'zod';
+import { capFairly, jsonBytes } from '../fit';
 import { isVisible, type Visibility } from '../fleet/query';
-import type { ConfigMap } from '../kube/core';
-import { compareText, type Ref } from '../kube/object';
+import { compareText, type KubeObject } from '../kube/object';
 import { namedObject } from '../named-object';
-import { parseJson, readRecord, STATE_NAMESPACE, type StoredRecord } from '../state';
+import { jsonFormat, type StoredRecord } from '../state';
 
 /** For each namespace, so that a busy tenant cannot push out another's history. */
 export const ACTIVITY_CAP = 200;
-/** With the cap, this keeps a record under a ConfigMap's megabyte whatever a user is called. */
-const TEXT_LIMIT = 400;
+/** Twice what that many ordinary entries take. */
+const OLDER_BYTES = 128 * 1024;
 
 export const activityEntrySchema = namedObject('ActivityEntry', {
   at: z.string(),
@@ -31,62 +31,58 @@ export type ActivityEntry = z.infer<typeof activityEntrySchema>;
 export type ActivityEvent = Pick<ActivityEntry, 'action' | 'namespace' | 'controlPlane' | 'restricted'>;
 
 /** By UID, so that whoever next makes a namespace of the same name does not read its past. Without one, the platform's. */
-export function activityRef(namespaceUid: string | undefined, source: ActivitySource = 'planedeck'): Required<Ref> {
-  return { namespace: STATE_NAMESPACE, name: `${ACTIVITY_SOURCES[source].record}-${namespaceUid ?? 'platform'}` };
-}
+export const activityId = (namespaceUid: string | undefined): string => namespaceUid ?? 'platform';
 
-/** Newest first. */
-export const ACTIVITY_FORMAT: StoredRecord<ActivityEntry[]> = {
-  record: 'activity',
-  version: '1',
-  schema: z
-    .object({ entries: z.preprocess(parseJson, z.array(activityEntrySchema)) })
-    .transform(({ entries }) => entries),
-  encode: (entries) => ({ entries: JSON.stringify(entries) }),
-};
+const entriesSchema = z.array(activityEntrySchema);
+
+/** The latest entries, newest first. They move on to the older ones every so often, so that a write stays small. */
+export const ACTIVITY_FORMAT = jsonFormat({ record: 'activity', version: '1' }, 'entries', entriesSchema);
 
 /** What was done through the proxy has a record of its own, so that it pushes nothing else out. */
-export const KUBECTL_ACTIVITY_FORMAT: StoredRecord<ActivityEntry[]> = {
-  ...ACTIVITY_FORMAT,
-  record: 'kubectl-activity',
-};
+export const KUBECTL_ACTIVITY_FORMAT = { ...ACTIVITY_FORMAT, record: 'kubectl-activity' };
 
 export const ACTIVITY_SOURCES = { planedeck: ACTIVITY_FORMAT, kubectl: KUBECTL_ACTIVITY_FORMAT };
 export type ActivitySource = keyof typeof ACTIVITY_SOURCES;
 
-export const readActivity = (record: ConfigMap): ActivityEntry[] | undefined => readRecord(ACTIVITY_FORMAT, record);
-
-const clip = (text: string): string => (text.length > TEXT_LIMIT ? `${text.slice(0, TEXT_LIMIT - 1)}…` : text);
-
-const clipped = (entry: ActivityEntry): ActivityEntry => ({
-  ...entry,
-  user: clip(entry.user),
-  action: clip(entry.action),
-  request: clip(entry.request),
+const olderSchema = z.object({
+  entries: entriesSchema,
+  /** The last record of latest entries to be copied here. Its UID tells a reader whether it has been deleted yet. */
+  copied: z.object({ uid: z.string(), entries: entriesSchema }).optional(),
 });
+export type OlderActivity = z.infer<typeof olderSchema>;
+
+/** Its id is the name of the record of latest entries that it belongs to. */
+export const OLDER_ACTIVITY_FORMAT: StoredRecord<OlderActivity> = {
+  ...jsonFormat({ record: 'older-activity', version: '1', prefix: 'older' }, 'older', olderSchema),
+  fit: (older) => ({ ...older, entries: capFairly(older.entries, OLDER_BYTES, jsonBytes) }),
+};
 
 const repeats = (a: ActivityEntry, b: ActivityEntry): boolean =>
   a.user === b.user && a.action === b.action && a.request === b.request && a.controlPlane === b.controlPlane;
 
-/** `added` is oldest first. Repeats are counted, so that a script that fetches a kubeconfig all day takes one line. */
-export function appendActivity(entries: ActivityEntry[], added: ActivityEntry[]): ActivityEntry[] {
+const counted = (earlier: ActivityEntry, entry: ActivityEntry): ActivityEntry => ({
+  ...entry,
+  count: (earlier.count ?? 1) + (entry.count ?? 1),
+});
+
+/** Both are newest first. Repeats are counted, so that a script that fetches a kubeconfig all day takes one line. */
+function appendActivity(entries: ActivityEntry[], added: ActivityEntry[]): ActivityEntry[] {
   const all = [...entries];
-  for (const given of added) {
-    const entry = clipped(given);
+  for (const entry of added.toReversed()) {
     const [last] = all;
-    if (last && repeats(last, entry)) all[0] = { ...entry, count: (last.count ?? 1) + 1 };
+    if (last && repeats(last, entry)) all[0] = counted(last, entry);
     else all.unshift(entry);
   }
   return all.slice(0, ACTIVITY_CAP);
 }
 
 /** Both are newest first. A repeat is counted however far back it lies, since controllers take turns at their writes. */
-export function appendKubectlActivity(entries: ActivityEntry[], added: ActivityEntry[]): ActivityEntry[] {
+function appendKubectlActivity(entries: ActivityEntry[], added: ActivityEntry[]): ActivityEntry[] {
   const all = [...entries];
-  for (const entry of added.toReversed().map(clipped)) {
+  for (const entry of added.toReversed()) {
     const index = all.findIndex((each) => repeats(each, entry));
     const [earlier] = index < 0 ? [] : all.splice(index, 1);
-    all.unshift(earlier ? { ...entry, count: (earlier.count ?? 1) + (entry.count ?? 1) } : entry);
+    all.unshift(earlier ? counted(earlier, entry) : entry);
   }
   // Replicas store their batches in any order.
   return capFairly(
@@ -95,16 +91,22 @@ export function appendKubectlActivity(entries: ActivityEntry[], added: ActivityE
   );
 }
 
-/** Drops the oldest items of whoever has the most, so that a busy pipeline cannot push out what a person did. */
-export function capFairly<T extends { user: string }>(newestFirst: T[], cap: number): T[] {
-  if (newestFirst.length <= cap) return newestFirst;
-  const seen = new Map<string, number>();
-  const ranked = newestFirst.map((item) => ({
-    item,
-    rank: seen.set(item.user, (seen.get(item.user) ?? 0) + 1).get(item.user) ?? 0,
-  }));
-  const kept = new Set(ranked.toSorted((a, b) => a.rank - b.rank).slice(0, cap));
-  return ranked.filter((each) => kept.has(each)).map(({ item }) => item);
+export const APPEND = { planedeck: appendActivity, kubectl: appendKubectlActivity };
+
+/** The older entries, without any that the record with this UID still holds. */
+export function olderThan(source: ActivitySource, older: OlderActivity | undefined, uid?: string): ActivityEntry[] {
+  const { entries = [], copied } = older ?? {};
+  return copied && copied.uid !== uid ? APPEND[source](entries, copied.entries) : entries;
+}
+
+/** A namespace's whole activity, from its two records. */
+export function joinActivity(
+  source: ActivitySource,
+  older: OlderActivity | undefined,
+  latest: (KubeObject & { content?: ActivityEntry[] }) | undefined,
+): ActivityEntry[] {
+  const entries = latest?.content ?? [];
+  return older ? APPEND[source](olderThan(source, older, latest?.metadata.uid), entries) : entries;
 }
 
 /** One list of both sources. Where there is not room for all, kubectl's entries get half. */

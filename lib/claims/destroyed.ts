@@ -3,7 +3,7 @@ import type { ConfigMap } from '../kube/core';
 import type { Ref } from '../kube/object';
 import { memoize } from '../memoize';
 import { hash8 } from '../names/parts';
-import { STATE_NAMESPACE, type StoredRecord } from '../state';
+import { recordRef, type StoredRecord } from '../state';
 
 /*
  * The paths that were deleted under Destroy, one a line. None is given again: kplane's shared API server does not
@@ -23,9 +23,8 @@ export const DESTROYED_FORMAT: StoredRecord<{ paths: ReadonlySet<string> }> = {
 };
 
 /** A ConfigMap holds 1 MiB, so the paths are spread over sixteen. */
-export function destroyedRef(path: string): Ref {
-  return { namespace: STATE_NAMESPACE, name: `destroyed-paths-${hash8(path).charAt(0)}` };
-}
+export const destroyedId = (path: string): string => hash8(path).charAt(0);
+export const destroyedRef = (path: string): Ref => recordRef(DESTROYED_FORMAT, destroyedId(path));
 
 const pathsIn = memoize(({ data = {} }: ConfigMap) => DESTROYED_FORMAT.schema.parse(data).paths);
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Ref } from '../kube/object';
-import { parseJson, STATE_NAMESPACE, type RecordFormat, type StoredRecord } from '../state';
+import { jsonFormat, recordRef, type RecordFormat } from '../state';
 
 /** The findings under which a cluster path's credentials reach someone who should not have them. */
 const LEAK_CODES = [
@@ -34,22 +34,13 @@ const exposureSchema = z.object({
 /** Says that a path's credentials have been in other hands. It outlasts its causes, and names no tenant. */
 export type Exposure = z.infer<typeof exposureSchema>;
 
-export const EXPOSURE_FORMAT: StoredRecord<Exposure> = {
-  record: 'exposure',
-  version: '1',
-  schema: z.object({ exposure: z.preprocess(parseJson, exposureSchema) }).transform(({ exposure }) => exposure),
-  encode: (exposure) => ({ exposure: JSON.stringify(exposure) }),
-};
+export const EXPOSURE_FORMAT = jsonFormat({ record: 'exposure', version: '1' }, 'exposure', exposureSchema);
 
 /** The journal of a shared path's resolution exists only while that is unfinished, which is all that findings read. */
 export const RESOLUTION_RECORD: RecordFormat = { record: 'resolution', version: '1' };
 
-export const exposureRef = (path: string): Required<Ref> => ({ namespace: STATE_NAMESPACE, name: `exposure-${path}` });
-
-export const resolutionRef = (path: string): Required<Ref> => ({
-  namespace: STATE_NAMESPACE,
-  name: `resolution-${path}`,
-});
+export const exposureRef = (path: string): Required<Ref> => recordRef(EXPOSURE_FORMAT, path);
+export const resolutionRef = (path: string): Required<Ref> => recordRef(RESOLUTION_RECORD, path);
 
 /** The cluster path that either of those records is about. */
 export const pathOfRecord = ({ name }: Ref): string => name.slice(name.indexOf('-') + 1);

@@ -1,16 +1,16 @@
 import { z } from 'zod';
 import { holderSchema } from '../claims/claim';
+import { jsonBytes } from '../fit';
 import type { Fleet } from '../fleet/fleet';
 import { portableForm } from '../import/prepare';
 import { isMap } from '../json';
-import type { Ref } from '../kube/object';
 import { typeMeta } from '../kube/resources';
 import { effectivePolicy, pathOf } from '../schemas/control-plane';
 import { CONTROL_PLANES, REGISTRATIONS } from '../schemas/kinds';
 import { deletionPolicy, type ControlPlane, type Registration } from '../schemas/kplane';
 import { expiryOf } from '../schemas/lifetime';
 import type { SnapshotJournal } from '../snapshots/journal';
-import { parseJson, STATE_NAMESPACE, type StoredRecord } from '../state';
+import { jsonFormat, type StoredRecord } from '../state';
 
 export const manifest = <T>(): z.ZodType<T> => z.custom<T>((value) => isMap(value) && isMap(value.metadata));
 
@@ -34,14 +34,13 @@ const deletionSchema = z.object({
 /** It is written just before the deletion, which may then fail. So it counts only once that UID is going or gone. */
 export type DeletionRecord = z.infer<typeof deletionSchema>;
 
-export const DELETION_FORMAT: StoredRecord<DeletionRecord> = {
-  record: 'deletion',
-  version: '1',
-  schema: z.object({ deletion: z.preprocess(parseJson, deletionSchema) }).transform(({ deletion }) => deletion),
-  encode: (deletion) => ({ deletion: JSON.stringify(deletion) }),
-};
+const MANIFESTS_BYTES = 64 * 1024;
 
-export const deletionRef = (id: string): Required<Ref> => ({ namespace: STATE_NAMESPACE, name: `deletion-${id}` });
+export const DELETION_FORMAT: StoredRecord<DeletionRecord> = {
+  ...jsonFormat({ record: 'deletion', version: '1' }, 'deletion', deletionSchema),
+  fit: ({ manifests, ...rest }) =>
+    manifests && jsonBytes(manifests) <= MANIFESTS_BYTES ? { ...rest, manifests } : rest,
+};
 
 /**
  * Stands in for the record of each destroyed control plane that has left snapshots but has no record, as when it was
@@ -61,8 +60,6 @@ export function deletionsShownBy(snapshots: SnapshotJournal[], records: Deletion
       expired: false,
     }));
 }
-
-const MAX_MANIFEST_LENGTH = 64 * 1024;
 
 export function deletionOf(
   controlPlane: ControlPlane,
@@ -86,6 +83,6 @@ export function deletionOf(
     deletedAt: new Date(now).toISOString(),
     deletedBy,
     expired: (expiryOf(controlPlane) ?? Infinity) <= now,
-    manifests: JSON.stringify(manifests).length <= MAX_MANIFEST_LENGTH ? manifests : undefined,
+    manifests,
   };
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { ObjectMeta, Ref } from '../kube/object';
-import { parseJson, STATE_NAMESPACE, type StoredRecord } from '../state';
+import type { ObjectMeta } from '../kube/object';
+import { jsonFormat } from '../state';
 import type { ContentsJournal } from './journal';
 
 const erasureSchema = z.object({
@@ -14,14 +14,12 @@ const erasureSchema = z.object({
 /** Says that a control plane's snapshots go once it has gone. It is written just before a delete, which may then fail. */
 export type Erasure = z.infer<typeof erasureSchema>;
 
-export const ERASURE_FORMAT: StoredRecord<Erasure> = {
-  record: 'snapshot-erasure',
-  version: '1',
-  schema: z.object({ erasure: z.preprocess(parseJson, erasureSchema) }).transform(({ erasure }) => erasure),
-  encode: (erasure) => ({ erasure: JSON.stringify(erasure) }),
-};
-
-export const erasureRef = (uid: string): Required<Ref> => ({ namespace: STATE_NAMESPACE, name: `erasure-${uid}` });
+/** Its id is the control plane's UID. */
+export const ERASURE_FORMAT = jsonFormat(
+  { record: 'snapshot-erasure', version: '1', prefix: 'erasure' },
+  'erasure',
+  erasureSchema,
+);
 
 /** Well over the time that a delete may take to follow its record. */
 const DELETE_FOLLOWS_MS = 60_000;

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { holderSchema } from '../claims/claim';
+import { cutTexts } from '../fit';
 import { jobJournalSchema, journalFormat } from '../jobs/journal';
 import { planSchema } from '../plan/api';
 import type { StoredRecord } from '../state';
-import { changesShape, emptyReport, reportShape } from './report';
+import { changesShape, emptyReport, reportShape, type Changes } from './report';
 import { selectionShape } from './selection';
 
 export const PURPOSES = ['manual', 'scheduled', 'undo', 'clone', 'last'] as const;
@@ -52,8 +53,22 @@ export type ContentsJournal = z.infer<typeof contentsJournalSchema>;
 export type SnapshotJournal = z.infer<typeof snapshotJournalSchema>;
 export type RestoreJournal = z.infer<typeof restoreJournalSchema>;
 
-export const SNAPSHOT_FORMAT = journalFormat({ record: 'snapshot', version: '1' }, snapshotJournalSchema);
-export const RESTORE_FORMAT = journalFormat({ record: 'restore', version: '1' }, restoreJournalSchema);
+/** A report quotes the names of a tenant's objects, and some kinds put no limit on those. */
+function fit<J extends ContentsJournal>(journal: J): J {
+  const { skipped, leftOut, changes } = journal as J & Partial<Changes>;
+  const reasons = leftOut.map((each) => ({ ...each, examples: cutTexts(each.examples) }));
+  const items = skipped.map((each) => ({ ...cutTexts(each), reason: each.reason }));
+  return { ...journal, skipped: items, leftOut: reasons, changes: cutTexts(changes) };
+}
+
+export const SNAPSHOT_FORMAT: StoredRecord<SnapshotJournal> = {
+  ...journalFormat({ record: 'snapshot', version: '1' }, snapshotJournalSchema),
+  fit,
+};
+export const RESTORE_FORMAT: StoredRecord<RestoreJournal> = {
+  ...journalFormat({ record: 'restore', version: '1' }, restoreJournalSchema),
+  fit,
+};
 
 export const isSnapshot = (journal: ContentsJournal): journal is SnapshotJournal => 'purpose' in journal;
 export const isRestore = (journal: ContentsJournal): journal is RestoreJournal => 'snapshot' in journal;

@@ -6,7 +6,7 @@ import type { Check } from './api';
 
 const SHOWN = 10;
 
-/** Whether what Planedeck has stored can be read, and still fits the cluster. `unreadable` names ConfigMaps. */
+/** Whether what Planedeck has stored can be read, and still fits the cluster. `unreadable` has kinds and names. */
 export function recordsCheck(unlinked: Unlinked[], unreadable: string[]): Check {
   const check = { id: 'records', title: 'Records' } as const;
   const some = (lines: string[]): string[] =>
@@ -16,7 +16,7 @@ export function recordsCheck(unlinked: Unlinked[], unreadable: string[]): Check 
       ...check,
       level: 'failing',
       summary: `${plural(unreadable.length, 'record')} in ${STATE_NAMESPACE} cannot be read. Nothing that rests on one is changed or freed.`,
-      details: some(unreadable.map((name) => `ConfigMap ${name} is unreadable`)),
+      details: some(unreadable.map((name) => `${name} is unreadable`)),
       remedy:
         'If a later release wrote it, upgrade Planedeck. Otherwise restore it from a backup. Without a backup, delete it: a control plane then claims its path again, and "planedeck relink" rebuilds the record of tenants.',
     };

@@ -4,29 +4,28 @@ import * as x509 from '@peculiar/x509';
 import { z } from 'zod';
 import type { NewAccess } from '@/lib/access/api';
 import { proxyPath } from '@/lib/access/request';
-import { AppError } from '@/lib/errors';
-import type { Secret } from '@/lib/kube/core';
-import { keyOf, type Ref } from '@/lib/kube/object';
-import { SECRETS } from '@/lib/kube/resources';
-import { Store } from '@/lib/kube/store';
+import type { Ref } from '@/lib/kube/object';
 import { memoize } from '@/lib/memoize';
-import { buildRecord, readRecord, recordsOf, STATE_NAMESPACE, type StoredRecord } from '@/lib/state';
+import type { StoredRecord } from '@/lib/state';
 import { Manager } from '../cluster/manager';
+import { RecordStore } from '../cluster/record-store';
 import { secretBytes, secretData } from '../cluster/records';
 import { untilCached } from '../cluster/seen';
-import { createWithNamespace } from '../kube/create';
-import { ignoring } from '../kube/errors';
 
 /** The certificate holds this name, so a kubeconfig can verify it at any address. */
 const SERVER_NAME = 'planedeck.internal';
 const LOCAL_HOSTS = ['127.0.0.1', 'localhost'];
-const REF = { namespace: STATE_NAMESPACE, name: 'proxy-certificate' };
 const DAY_MS = 24 * 3600 * 1000;
 
-const CERTIFICATE_FORMAT: StoredRecord<Record<'cert' | 'key', Buffer>> = {
+const pem = secretBytes.transform((bytes) => bytes.toString());
+type Pair = Record<'cert' | 'key', string>;
+
+const CERTIFICATE_FORMAT: StoredRecord<Pair> = {
   record: 'proxy-certificate',
   version: '1',
-  schema: z.object({ cert: secretBytes, key: secretBytes }),
+  isSecret: true,
+  remedy: 'A platform admin can delete it, and a new certificate is made.',
+  schema: z.object({ cert: pem, key: pem }),
   encode: secretData,
 };
 
@@ -42,55 +41,38 @@ export interface ProxyAddress {
  * need and kept in the cluster, where every replica and every later start finds it.
  */
 export class ProxyCertificate {
-  private readonly records = new Store<Secret>();
+  private readonly records: RecordStore<Pair>;
 
   constructor(private readonly manager: Manager) {
-    manager.watches.add(SECRETS, this.records, {
-      feature: "The proxy's own certificate",
-      ...recordsOf(CERTIFICATE_FORMAT),
-    });
+    this.records = new RecordStore(manager, CERTIFICATE_FORMAT, { feature: "The proxy's own certificate" });
   }
 
   /** Undefined until a kubeconfig has needed it. */
   async secureContext(): Promise<SecureContext | undefined> {
-    await untilCached(this.records, () => this.records.size > 0);
-    const secret = this.records.get(REF);
-    return secret && contextOf(secret);
+    await untilCached(this.records.cache, () => this.records.cache.size > 0);
+    const pair = this.records.cached('')?.content;
+    return pair && contextOf(pair);
   }
 
   /** A kubeconfig's `cluster` for one control plane. */
   async clusterAt({ origin, isOwnTls }: ProxyAddress, controlPlane: Ref): Promise<NewAccess['cluster']> {
     const { publicCa } = this.manager.config;
-    const authority = isOwnTls ? await this.ensure() : publicCa && Buffer.from(publicCa);
+    const authority = isOwnTls ? await this.ensure() : publicCa;
     return {
       server: origin + proxyPath(controlPlane),
-      ...(authority && { 'certificate-authority-data': authority.toString('base64') }),
+      ...(authority && { 'certificate-authority-data': Buffer.from(authority).toString('base64') }),
       ...(isOwnTls && !LOCAL_HOSTS.includes(new URL(origin).hostname) && { 'tls-server-name': SERVER_NAME }),
     };
   }
 
-  private async ensure(): Promise<Buffer> {
-    const { service } = this.manager;
-    if (!this.records.get(REF)) {
-      const record = buildRecord(CERTIFICATE_FORMAT, REF.name, await generate());
-      await createWithNamespace(service, SECRETS, record).catch(ignoring(409));
-    }
-    const secret = this.records.get(REF) ?? (await service.get(SECRETS, REF));
-    const pair = secret && readRecord(CERTIFICATE_FORMAT, secret);
-    if (pair) return pair.cert;
-    throw new AppError(
-      'Unavailable',
-      `This release cannot read the Secret ${keyOf(REF)}. A platform admin can delete it, and a new certificate is made.`,
-    );
+  private async ensure(): Promise<string> {
+    return (this.records.cached('')?.content ?? (await this.records.ensure('', generate))).cert;
   }
 }
 
-const contextOf = memoize((secret: Secret) => {
-  const pair = readRecord(CERTIFICATE_FORMAT, secret);
-  return pair && createSecureContext(pair);
-});
+const contextOf = memoize((pair: Pair) => createSecureContext({ ...pair }));
 
-async function generate(): Promise<Record<'cert' | 'key', Buffer>> {
+async function generate(): Promise<Pair> {
   const crypto = webcrypto as Crypto;
   const signingAlgorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
   const keys = await crypto.subtle.generateKey(signingAlgorithm, true, ['sign', 'verify']);
@@ -105,7 +87,7 @@ async function generate(): Promise<Record<'cert' | 'key', Buffer>> {
     crypto,
   );
   return {
-    cert: Buffer.from(`${certificate.toString('pem')}\n`),
-    key: Buffer.from(KeyObject.from(keys.privateKey).export({ type: 'pkcs8', format: 'pem' })),
+    cert: `${certificate.toString('pem')}\n`,
+    key: KeyObject.from(keys.privateKey).export({ type: 'pkcs8', format: 'pem' }).toString(),
   };
 }

@@ -1,22 +1,20 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { AccessRequest, TokenView } from '@/lib/access/api';
-import { GRANT_FORMAT, grantRef, isExpired, type Grant } from '@/lib/access/grant';
+import { GRANT_FORMAT, isExpired, type Grant } from '@/lib/access/grant';
 import { LIFETIMES, permissionsFor, TOKEN_CAPS } from '@/lib/access/levels';
 import { USE_PRECISION_MS } from '@/lib/access/usage';
 import { AppError, messageOf } from '@/lib/errors';
 import { compareText, type KubeObject } from '@/lib/kube/object';
 import { SECRETS } from '@/lib/kube/resources';
-import { Index, Store } from '@/lib/kube/store';
 import { memoize } from '@/lib/memoize';
 import type { Identity } from '@/lib/rbac/subjects';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { buildRecord, readRecord, recordsOf } from '@/lib/state';
 import { Actors } from '../cluster/actor';
 import { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
-import { seenIn, untilCached } from '../cluster/seen';
+import { RecordStore, type Readable } from '../cluster/record-store';
+import { untilCached } from '../cluster/seen';
 import { cannotCheck } from '../cluster/watches';
-import { createWithNamespace } from '../kube/create';
 import { ignoring } from '../kube/errors';
 import { KeyedLimit } from '../process/keyed-limit';
 import { log } from '../process/log';
@@ -31,59 +29,44 @@ const RBAC_CHANGE_MS = 3 * 60_000;
 const REVIEWS_AT_ONCE = 8;
 const LAST_USED = 'planedeck.dev/last-used-at';
 
-interface Stored extends KubeObject {
-  /** Undefined for a record that this release cannot read, which lets nobody in. */
-  grant?: Grant;
-}
-
 const digest = (token: string): Buffer => createHash('sha256').update(token).digest();
 
 const identityKey = memoize(({ user }: Grant) => `user ${digest(JSON.stringify(user)).toString('hex')}`);
 
 /** The proxy's tokens. Every replica watches them, so one that is made or revoked anywhere holds everywhere. */
 export class Grants {
-  private readonly records = new Store<Stored>();
-  private readonly byControlPlane = new Index(this.records, ({ grant }) => grant?.controlPlane.uid);
-  private readonly touched = new WeakMap<Stored, number>();
+  private readonly records: RecordStore<Grant>;
+  private readonly ofControlPlane: (uid: string) => Grant[];
+  private readonly touched = new WeakMap<KubeObject, number>();
   /** The ids of those whose holder had no right at the last sweep. */
   private readonly refused = new Set<string>();
   private readonly turns = new KeyedLimit(1);
-  private readonly watch;
 
   constructor(
     private readonly manager: Manager,
     private readonly actors: Actors,
     notices: NoticeHub,
   ) {
-    this.watch = manager.watches.add<Stored>(SECRETS, this.records, {
-      feature: 'Access through the proxy',
-      ...recordsOf(GRANT_FORMAT),
-      keep: (secret) => ({
-        metadata: { ...secret.metadata, managedFields: undefined },
-        grant: readRecord(GRANT_FORMAT, secret),
-      }),
-    });
-    this.records.subscribe((next, previous) => {
-      const { namespace, name } = (next ?? previous)?.grant?.controlPlane ?? {};
-      if (name) notices.publish({ topic: 'control-plane', namespace, name });
-    });
-    manager.sweep(() => this.sweep());
+    this.records = new RecordStore(manager, GRANT_FORMAT, { feature: 'Access through the proxy' });
+    this.ofControlPlane = this.records.index(({ controlPlane }) => controlPlane.uid);
+    this.records.announce(notices, ({ controlPlane }) => controlPlane);
+    this.records.sweep((records) => this.ended(records));
   }
 
   /** A revocation would be heard of. */
   get areCurrent(): boolean {
     const { watches } = this.manager;
-    return this.watch.isCurrent && watches.guardsAreCurrent && !watches.isSilent;
+    return this.records.isCurrent && watches.guardsAreCurrent && !watches.isSilent;
   }
 
+  /** A record that this release cannot read lets nobody in. */
   get(id: string): Grant | undefined {
-    return this.records.get(grantRef(id))?.grant;
+    return this.records.cached(id)?.content;
   }
 
   /** From the API server, since another replica may have made it a moment ago. */
-  async read(id: string): Promise<Grant | undefined> {
-    const secret = await this.manager.service.get(SECRETS, grantRef(id));
-    return secret && readRecord(GRANT_FORMAT, secret);
+  read(id: string): Promise<Grant | undefined> {
+    return this.records.read(id);
   }
 
   /** The grant that a token stands for, expired or not. It costs no read, whatever the token. */
@@ -91,7 +74,7 @@ export class Grants {
     const [, id, madeAt = ''] = TOKEN.exec(token) ?? [];
     if (!id) return undefined;
     if (Math.abs(Date.now() - parseInt(madeAt, 36)) < NEW_MS)
-      await untilCached(this.records, () => this.get(id) !== undefined);
+      await untilCached(this.records.cache, () => this.get(id) !== undefined);
     const grant = this.get(id);
     const [stored, given] = [Buffer.from(grant?.hash ?? '', 'hex'), digest(token)];
     return stored.length === given.length && timingSafeEqual(stored, given) ? grant : undefined;
@@ -99,13 +82,11 @@ export class Grants {
 
   /** Those of one control plane, or else of all that still exist. None has expired, and the newest is first. */
   living(controlPlane?: ControlPlane): Grant[] {
-    const records = controlPlane
-      ? this.byControlPlane.get(controlPlane.metadata.uid ?? '')
-      : [...this.records.values()];
-    return records
-      .flatMap(({ grant }) =>
-        grant && !isExpired(grant, Date.now()) && (controlPlane ?? this.controlPlaneOf(grant)) ? grant : [],
-      )
+    const grants = controlPlane
+      ? this.ofControlPlane(controlPlane.metadata.uid ?? '')
+      : this.records.readable().flatMap(({ content }) => (this.controlPlaneOf(content) ? content : []));
+    return grants
+      .filter((grant) => !isExpired(grant, Date.now()))
       .sort((a, b) => compareText(b.createdAt, a.createdAt));
   }
 
@@ -132,7 +113,7 @@ export class Grants {
   }
 
   viewOf({ id, level, name, user, createdAt, expiresAt }: Grant): TokenView {
-    const lastUsedAt = this.records.get(grantRef(id))?.metadata.annotations?.[LAST_USED];
+    const lastUsedAt = this.records.cached(id)?.metadata.annotations?.[LAST_USED];
     return { id, level, name, user: user.username, createdAt, expiresAt, lastUsedAt };
   }
 
@@ -141,7 +122,7 @@ export class Grants {
     const { namespace, name: its, uid = '' } = controlPlane.metadata;
     const { level, name, expiresIn = LIFETIMES[name ? 'named' : 'personal'].usual } = request;
     return this.turns.run(uid, async () => {
-      if (!this.watch.isCurrent) throw cannotCheck();
+      if (!this.records.isCurrent) throw cannotCheck();
       const peers = this.living(controlPlane).filter((each) =>
         name ? each.name : !each.name && each.user.username === user.username,
       );
@@ -163,8 +144,7 @@ export class Grants {
         user,
         ...times,
       };
-      const record = buildRecord(GRANT_FORMAT, grantRef(id).name, grant);
-      await seenIn(this.records, await createWithNamespace(this.manager.service, SECRETS, record));
+      await this.records.create(id, grant);
       // A pipeline that starts afresh each time would otherwise lock its own account out.
       if (!name) for (const oldest of peers.slice(TOKEN_CAPS.personal - 1)) await this.revoke(oldest);
       return { grant, token };
@@ -172,16 +152,15 @@ export class Grants {
   }
 
   async revoke({ id }: Grant): Promise<void> {
-    await this.manager.service.delete(SECRETS, grantRef(id));
+    await this.records.remove(id);
     this.refused.delete(id);
-    await untilCached(this.records, () => !this.get(id));
   }
 
   /** Revokes a personal token at its holder's request. A named token may have many holders, so it is left to an owner. */
   async surrender(token: string): Promise<void> {
     const grant = await this.find(token);
     // A cache that is behind must not pass for the token's having ended.
-    if (!grant && !this.watch.isCurrent) throw cannotCheck();
+    if (!grant && !this.records.isCurrent) throw cannotCheck();
     if (!grant) return;
     if (grant.name)
       throw new AppError(
@@ -204,24 +183,27 @@ export class Grants {
 
   /** Notes a use. It writes only every few minutes, and the request does not wait for that. */
   touch({ id }: Grant): void {
-    const record = this.records.get(grantRef(id));
+    const record = this.records.cached(id);
     if (!record) return;
     const last = this.touched.get(record) ?? Date.parse(record.metadata.annotations?.[LAST_USED] ?? '');
     if (Date.now() - last < USE_PRECISION_MS) return;
     this.touched.set(record, Date.now());
     this.manager.service
-      .patch(SECRETS, grantRef(id), { metadata: { annotations: { [LAST_USED]: new Date().toISOString() } } })
+      .patch(SECRETS, record.metadata, { metadata: { annotations: { [LAST_USED]: new Date().toISOString() } } })
       .catch(ignoring(404))
       .catch((error: unknown) => log.warn("cannot store a token's last use", { id, cause: messageOf(error) }));
   }
 
-  private async sweep(): Promise<void> {
-    if (!this.areCurrent) return;
-    for (const { grant } of [...this.records.values()]) {
-      if (!grant) continue;
+  private async ended(records: Readable<Grant>[]): Promise<KubeObject[]> {
+    const ended: KubeObject[] = [];
+    for (const record of this.areCurrent ? records : []) {
+      const grant = record.content;
       const isOrphan = !this.controlPlaneOf(grant) && Date.now() - Date.parse(grant.createdAt) > NEW_MS;
-      if (isOrphan || isExpired(grant, Date.now()) || (await this.isForfeit(grant))) await this.revoke(grant);
+      if (!isOrphan && !isExpired(grant, Date.now()) && !(await this.isForfeit(grant))) continue;
+      this.refused.delete(grant.id);
+      ended.push(record);
     }
+    return ended;
   }
 
   /** So that it does not work again if its holder comes back. It takes two sweeps, which outlasts a binding being replaced. */

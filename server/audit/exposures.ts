@@ -2,13 +2,12 @@ import { claimRef, readClaim } from '@/lib/claims/claim';
 import { changedPaths } from '@/lib/claims/destroyed';
 import { EXPOSURE_FORMAT, exposureRef, isSameCause, pathOfRecord, type Exposure } from '@/lib/claims/exposure';
 import { isRival, stillUsesHost, type Leak } from '@/lib/findings/leaks';
-import type { ConfigMap } from '@/lib/kube/core';
+import type { KubeObject } from '@/lib/kube/object';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { readRecord } from '@/lib/state';
 import { markExposed } from '../claims/exposure';
 import type { Manager } from '../cluster/manager';
-import { putRecord } from '../cluster/records';
-import { seenIn, untilCached } from '../cluster/seen';
+import { Records } from '../cluster/records';
 import { ignoring } from '../kube/errors';
 import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
@@ -18,7 +17,7 @@ const RECHECK_MS = 500;
 
 /** A path's exposure as the API server has it. A later write fails if the record has changed since. */
 export interface ReadExposure {
-  record: ConfigMap;
+  record: KubeObject;
   /** Undefined if this release cannot read the record. */
   exposure?: Exposure;
   /** A fault still gives the path's credentials away, so new ones would go the same way. */
@@ -27,6 +26,8 @@ export interface ReadExposure {
 
 /** Remembers each path whose credentials the audit has seen go astray, so that the finding outlasts its cause. */
 export class Exposures {
+  /** Their cache is the fleet's, since findings are worked out from it. */
+  private readonly records: Records<Exposure>;
   /** By path, the leaks that are not recorded yet. They may have ended meanwhile. */
   private readonly noticed = new Map<string, Leak[]>();
 
@@ -34,6 +35,7 @@ export class Exposures {
     private readonly manager: Manager,
     private readonly auditor: Auditor,
   ) {
+    this.records = new Records(manager.service, EXPOSURE_FORMAT, manager.fleet.exposureRecords);
     if (manager.service.canWrite) manager.run((signal) => this.follow(signal));
   }
 
@@ -61,9 +63,9 @@ export class Exposures {
   async read(path: string): Promise<ReadExposure | undefined> {
     await this.auditor.catchUp();
     await this.recordNoticed(path);
-    const record = await this.manager.service.get(CONFIG_MAPS, exposureRef(path));
+    const record = await this.records.fetch(path);
     const isLeaking = this.auditor.audit.leaksAt(path).length > 0;
-    return record && { record, exposure: readRecord(EXPOSURE_FORMAT, record), isLeaking };
+    return record && { record, exposure: record.content, isLeaking };
   }
 
   /**
@@ -77,20 +79,12 @@ export class Exposures {
     if (!exposure || before.isLeaking || now.isLeaking || exposure.noticedAt !== before.exposure?.noticedAt)
       return false;
     // Even with no way in left, its Secrets may have been read, which only an owner can put right.
-    await this.write(record, { ...exposure, rotatedAt: new Date().toISOString(), waysIn });
+    await this.records.replace(record, { ...exposure, rotatedAt: new Date().toISOString(), waysIn });
     return true;
   }
 
-  async remove({ metadata }: ConfigMap): Promise<void> {
-    const { service, fleet } = this.manager;
-    await service.delete(CONFIG_MAPS, metadata);
-    await untilCached(fleet.exposureRecords, () => fleet.exposureRecords.get(metadata)?.metadata.uid !== metadata.uid);
-  }
-
-  private async write(record: ConfigMap, exposure: Exposure): Promise<void> {
-    const { service, fleet } = this.manager;
-    const next = { ...record, data: EXPOSURE_FORMAT.encode(exposure) };
-    await seenIn(fleet.exposureRecords, await putRecord(service, next, record));
+  remove(record: KubeObject): Promise<void> {
+    return this.records.remove(record);
   }
 
   private async reconcile(path: string): Promise<number | void> {
@@ -118,7 +112,7 @@ export class Exposures {
         !fleet.usersOfPath(path).some((user) => stillUsesHost(user, cause, audit.inputs.network)),
     );
     if (!exposure || open.length === causes.length) return;
-    await (open.length > 0 ? this.write(record, { ...exposure, causes: open }) : this.remove(record)).catch(
+    await (open.length > 0 ? this.records.replace(record, { ...exposure, causes: open }) : this.remove(record)).catch(
       ignoring(404),
     );
   }

@@ -1,12 +1,12 @@
 import { claimRef, isHeldBy, readClaim } from '@/lib/claims/claim';
-import { DESTROYED_FORMAT, destroyedIn, destroyedRef } from '@/lib/claims/destroyed';
+import { DESTROYED_FORMAT, destroyedId, destroyedIn, destroyedRef } from '@/lib/claims/destroyed';
 import { isErasedOnDeletion } from '@/lib/control-planes/deletion';
 import type { Fleet } from '@/lib/fleet/fleet';
 import type { ConfigMap } from '@/lib/kube/core';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { changeRecord } from '../cluster/records';
+import { Records } from '../cluster/records';
 import type { KubeClient } from '../kube/client';
 import { retryOnConflict } from '../kube/errors';
 
@@ -30,8 +30,10 @@ export function prepareDeletion(client: KubeClient, controlPlane: ControlPlane, 
 
 /** If this fails, as on a full record, the path's claim stays and keeps it closed. */
 export async function recordDestroyed(client: KubeClient, path: string): Promise<void> {
-  const ref = destroyedRef(path);
   // A newer release may have listed it, in a record that this one must not write.
-  if (destroyedIn(await client.get(CONFIG_MAPS, ref)).has(path)) return;
-  await changeRecord(client, DESTROYED_FORMAT, ref, (now) => ({ ...now, paths: new Set(now?.paths).add(path) }));
+  if (destroyedIn(await client.get(CONFIG_MAPS, destroyedRef(path))).has(path)) return;
+  await new Records(client, DESTROYED_FORMAT).change(destroyedId(path), (now) => ({
+    ...now,
+    paths: new Set(now?.paths).add(path),
+  }));
 }

@@ -6,7 +6,7 @@ import { isUnderWay, isUnfinished } from '@/lib/migration/phase';
 import type { ScopeBody } from '@/lib/migration/requests';
 import { manifestsOf } from '@/lib/migration/review';
 import { inventoryOf } from '@/lib/migration/views';
-import { ActivityWriter } from '../cluster/activity-log';
+import { ActivityRecords } from '../cluster/activity-log';
 import { abandon } from '../migration/abandon';
 import { listJournals, loadBackupText } from '../migration/journals';
 import { previewRollback, resume, rollBack, start, type Launch } from '../migration/launch';
@@ -93,7 +93,7 @@ async function signIn(options: Options, command = ''): Promise<Driver> {
   const { self, username } = await connectTo(options, options.json ? note : say);
   const stop = new AbortController();
   const naming = { profile: options.naming, prefix: options.namespacePrefix };
-  const [activity, recorded] = [new ActivityWriter(self), [] as Promise<void>[]];
+  const [activity, recorded] = [new ActivityRecords(self, 'planedeck'), [] as Promise<void>[]];
   const record: Admin['record'] = (...events) => {
     const who = { at: new Date().toISOString(), user: username, request: `planedeck migrate ${command}` };
     recorded.push(...events.map((event) => activity.append(undefined, { ...who, ...event })));

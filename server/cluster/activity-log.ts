@@ -1,20 +1,38 @@
-import { ACTIVITY_FORMAT, activityRef, appendActivity, type ActivityEntry } from '@/lib/activity/record';
-import { messageOf } from '@/lib/errors';
+import {
+  ACTIVITY_CAP,
+  ACTIVITY_SOURCES,
+  activityId,
+  APPEND,
+  joinActivity,
+  OLDER_ACTIVITY_FORMAT,
+  olderThan,
+  type ActivityEntry,
+  type ActivitySource,
+  type OlderActivity,
+} from '@/lib/activity/record';
+import { AppError, messageOf } from '@/lib/errors';
+import { cutTexts, jsonBytes } from '@/lib/fit';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { NAMESPACES } from '@/lib/kube/resources';
+import { unreadableRecord } from '@/lib/state';
 import type { KubeClient } from '../kube/client';
+import { ignoring } from '../kube/errors';
 import { log } from '../process/log';
-import { changeRecord } from './records';
+import { Batches } from './batches';
+import { Records, type Decoded } from './records';
+
+/** About thirty entries. Each write repeats half of this on average. */
+const LATEST_BYTES = 8 * 1024;
 
 /** Puts each entry in the server's log, and in its namespace's record. */
 export class ActivityLog {
-  private readonly writer: ActivityWriter;
+  private readonly writer: ActivityRecords;
 
   constructor(
     private readonly client: KubeClient,
     private readonly fleet: Fleet,
   ) {
-    this.writer = new ActivityWriter(client);
+    this.writer = new ActivityRecords(client, 'planedeck');
   }
 
   /** Never rejects. */
@@ -38,37 +56,80 @@ export class ActivityLog {
   }
 }
 
-interface Batch {
-  entries: ActivityEntry[];
-  written: Promise<void>;
-}
+/** Reads and writes one source's activity. Each namespace has a small record of the latest entries, and one of the rest. */
+export class ActivityRecords {
+  private readonly latest: Records<ActivityEntry[]>;
+  private readonly older: Records<OlderActivity>;
+  private readonly batches: Batches<ActivityEntry>;
 
-/** Appends to the records, one write at a time for each: entries that arrive meanwhile share the next. */
-export class ActivityWriter {
-  private readonly waiting = new Map<string, Batch>();
-  private readonly latest = new Map<string, Batch>();
+  constructor(
+    client: KubeClient,
+    private readonly source: ActivitySource,
+  ) {
+    this.latest = new Records(client, ACTIVITY_SOURCES[source]);
+    this.older = new Records(client, OLDER_ACTIVITY_FORMAT);
+    this.batches = new Batches(APPEND[source], (id, entries) => this.write(id, entries));
+  }
 
-  constructor(private readonly client: KubeClient) {}
+  /** Keeps an entry for the next `flush`. */
+  add(namespaceUid: string | undefined, entry: ActivityEntry): void {
+    this.batches.add(activityId(namespaceUid), cutTexts(entry));
+  }
 
-  /** Never rejects: the change has been made, and its log line written. */
+  flush(): Promise<void> {
+    return this.batches.flushAll();
+  }
+
+  /** Stores an entry now. It never rejects, because the change has been made and its log line written. */
   append(namespaceUid: string | undefined, entry: ActivityEntry): Promise<void> {
-    const ref = activityRef(namespaceUid);
-    const { name } = ref;
-    let batch = this.waiting.get(name);
-    if (!batch) {
-      const entries: ActivityEntry[] = [];
-      const written = (this.latest.get(name)?.written ?? Promise.resolve()).then(async () => {
-        this.waiting.delete(name);
-        await changeRecord(this.client, ACTIVITY_FORMAT, ref, (stored = []) => appendActivity(stored, entries)).catch(
-          (error: unknown) => log.warn('cannot store activity', { record: name, cause: messageOf(error) }),
-        );
-        if (this.latest.get(name)?.entries === entries) this.latest.delete(name);
-      });
-      batch = { entries, written };
-      this.waiting.set(name, batch);
-      this.latest.set(name, batch);
-    }
-    batch.entries.push(entry);
-    return batch.written;
+    this.add(namespaceUid, entry);
+    return this.batches.flush(activityId(namespaceUid));
+  }
+
+  /** Newest first. */
+  async read(namespaceUid: string | undefined): Promise<ActivityEntry[]> {
+    const id = activityId(namespaceUid);
+    // In this order, entries that are being moved are found in one record or the other.
+    const latest = await this.latest.fetch(id);
+    if (latest && !latest.content) throw unreadableRecord(latest.metadata);
+    return joinActivity(this.source, await this.older.read(this.latest.ref(id).name), latest);
+  }
+
+  /** Gives a namespace the activity that it had under an earlier UID. An unreadable record stays where it is. */
+  async carry(earlierUid: string, uid: string): Promise<void> {
+    const earlier = await this.read(earlierUid).catch((error: unknown) => {
+      if (error instanceof AppError) return [];
+      throw error;
+    });
+    if (earlier.length === 0) return;
+    await this.older.change(this.latest.ref(uid).name, (older) => ({
+      ...older,
+      entries: [...(older?.entries ?? []), ...earlier].slice(0, ACTIVITY_CAP),
+    }));
+    await this.older.remove(this.latest.ref(earlierUid).name);
+    await this.latest.remove(earlierUid);
+  }
+
+  private async write(id: string, added: ActivityEntry[]): Promise<void> {
+    const entries = await this.latest.change(id, (stored = []) => APPEND[this.source](stored, added));
+    if (jsonBytes(entries) <= LATEST_BYTES) return;
+    // The entries are stored, so a failure here must not have them written again. The next write moves them.
+    await this.moveToOlder(id).catch((error: unknown) =>
+      log.warn('cannot move older activity', { record: id, cause: messageOf(error) }),
+    );
+  }
+
+  /** Copies the latest entries and then deletes them. A crash or another replica in between loses and doubles nothing. */
+  private async moveToOlder(id: string): Promise<void> {
+    let latest: Decoded<ActivityEntry[]> | undefined;
+    await this.older.change(this.latest.ref(id).name, async (older) => {
+      // It is read after the older record, so that it cannot be behind the copy that is there.
+      latest = await this.latest.fetch(id);
+      const uid = latest?.metadata.uid ?? '';
+      return (
+        latest?.content && { entries: olderThan(this.source, older, uid), copied: { uid, entries: latest.content } }
+      );
+    });
+    if (latest?.content) await this.latest.remove(latest).catch(ignoring(409));
   }
 }

@@ -56,10 +56,9 @@ export class Records<T> {
     return this.put(buildRecord(this.format, this.ref(id).name, content));
   }
 
-  /** Fails with 409 if the record has changed since it was read. */
-  async replace({ metadata, content: before }: Decoded<T>, content: T): Promise<void> {
-    if (before === undefined) throw unreadableRecord(metadata, this.resource.kind);
-    await this.put(buildRecord(this.format, metadata.name, content), { metadata });
+  /** For a record that was read, and could be. It fails with 409 if the record has changed since. */
+  replace({ metadata }: KubeObject, content: T): Promise<void> {
+    return this.put(buildRecord(this.format, metadata.name, content), { metadata });
   }
 
   /**
@@ -98,7 +97,7 @@ export class Records<T> {
 
   private decode(stored: ConfigMap | undefined): T | undefined {
     const content = stored && readRecord(this.format, stored);
-    if (stored && content === undefined) throw unreadableRecord(stored.metadata, this.resource.kind);
+    if (stored && content === undefined) throw unreadableRecord(stored.metadata, this.format);
     return content;
   }
 

@@ -1,13 +1,12 @@
-import { ACTIVITY_CAP, ACTIVITY_SOURCES, activityRef, readActivity } from '@/lib/activity/record';
 import { claimRef, isHeldBy, readClaim, type Claim } from '@/lib/claims/claim';
 import { NAME_LABEL } from '@/lib/kplane';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import type { Unlinked } from '@/lib/relink/api';
 import { planRelink, viewOfRelink, type Relink } from '@/lib/relink/plan';
 import { pathOf } from '@/lib/schemas/control-plane';
+import { ActivityRecords } from '../cluster/activity-log';
 import { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
-import { changeRecord } from '../cluster/records';
 import { seenIn } from '../cluster/seen';
 import { retryOnConflict } from '../kube/errors';
 import { observe } from '../kube/observe';
@@ -80,15 +79,8 @@ export class Relinker {
 
   /** Activity is kept by UID too. */
   async carryActivity({ uid, earlierUid }: Relink): Promise<void> {
-    const { service } = this.manager;
-    for (const source of earlierUid ? (['planedeck', 'kubectl'] as const) : []) {
-      const record = await service.get(CONFIG_MAPS, activityRef(earlierUid, source));
-      const earlier = record && readActivity(record);
-      if (!earlier) continue;
-      await changeRecord(service, ACTIVITY_SOURCES[source], activityRef(uid, source), (since = []) =>
-        [...since, ...earlier].slice(0, ACTIVITY_CAP),
-      );
-      await service.delete(CONFIG_MAPS, record.metadata);
-    }
+    if (!earlierUid) return;
+    for (const source of ['planedeck', 'kubectl'] as const)
+      await new ActivityRecords(this.manager.service, source).carry(earlierUid, uid);
   }
 }

@@ -1,16 +1,13 @@
 import { isHeldBy, readClaim } from '@/lib/claims/claim';
 import { changedPaths } from '@/lib/claims/destroyed';
 import { rowOf } from '@/lib/fleet/row';
-import type { Ref } from '@/lib/kube/object';
-import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { scheduleOf } from '@/lib/schemas/lifetime';
 import { holderOfPath, isDestroyed } from '@/lib/snapshots/destroyed';
-import { ERASURE_FORMAT, erasureStep, isCoveredBy } from '@/lib/snapshots/erasure';
+import { erasureStep, isCoveredBy, type Erasure } from '@/lib/snapshots/erasure';
 import { isSnapshot, newJournal, phaseOf, type SnapshotJournal } from '@/lib/snapshots/journal';
 import { nextSnapshotAt, outdatedJobs } from '@/lib/snapshots/retention';
-import { readRecord } from '@/lib/state';
 import { SYSTEM } from '../cluster/actor';
 import { Manager } from '../cluster/manager';
 import { observe } from '../kube/observe';
@@ -32,8 +29,8 @@ export class SnapshotKeeper {
       const queue = new WorkQueue('keeping snapshots', (path) => this.reconcile(path), { signal, concurrency: 4 });
       const follow = (path: string): unknown =>
         snapshots.on(path).length + snapshots.erasuresOn(path).length > 0 && queue.add(path);
-      observe(snapshots.records, signal, ({ journal }) => journal && queue.add(journal.clusterPath));
-      observe(snapshots.erasures, signal, ({ erasure }) => erasure && queue.add(erasure.clusterPath));
+      observe(snapshots.records.cache, signal, ({ content }) => content && queue.add(content.clusterPath));
+      observe(snapshots.erasures.cache, signal, ({ content }) => content && queue.add(content.clusterPath));
       observe(fleet.controlPlanes, signal, (each) =>
         scheduleOf(each) ? queue.add(pathOf(each)) : follow(pathOf(each)),
       );
@@ -46,7 +43,7 @@ export class SnapshotKeeper {
     const { snapshots } = this;
     const { fleet, migrations } = this.manager;
     if (!snapshots.areCurrent || migrations.isFreezing) return RECHECK_MS;
-    for (const { metadata } of snapshots.erasuresOn(path)) await this.carryOutErasure(metadata);
+    for (const erasure of snapshots.erasuresOn(path)) await this.carryOutErasure(erasure);
     // What follows must judge the records as they are after any change to them.
     if (await this.updateRecords(path)) return RECHECK_MS;
 
@@ -92,14 +89,12 @@ export class SnapshotKeeper {
   }
 
   /** It reads from the API server, since the cache may still hold an erasure that was withdrawn before the delete. */
-  private async carryOutErasure(ref: Ref): Promise<void> {
+  private async carryOutErasure({ controlPlane }: Erasure): Promise<void> {
     const { snapshots } = this;
-    const { service } = this.manager;
-    const controlPlane = snapshots.erasures.get(ref)?.erasure?.controlPlane;
     // In this order: an erasure that is still there after the control plane has gone was there at the delete.
-    const found = controlPlane && (await service.get(CONTROL_PLANES, controlPlane));
-    const record = controlPlane && (await service.get(CONFIG_MAPS, ref));
-    const erasure = record && readRecord(ERASURE_FORMAT, record);
+    const found = await this.manager.service.get(CONTROL_PLANES, controlPlane);
+    const record = await snapshots.erasures.fetch(controlPlane.uid);
+    const erasure = record?.content;
     if (!erasure) return;
     const step = erasureStep(erasure, found?.metadata, Date.now());
     if (step === 'wait') return;
@@ -108,6 +103,6 @@ export class SnapshotKeeper {
     // A running job may yet leave a snapshot, and a clone may be reading one.
     const free = covered.filter((each) => phaseOf(each) !== 'Running' && !snapshots.isInUse(each.id));
     for (const each of free) await snapshots.remove(each);
-    if (free.length === covered.length) await service.delete(CONFIG_MAPS, record.metadata);
+    if (free.length === covered.length) await snapshots.erasures.remove(record);
   }
 }

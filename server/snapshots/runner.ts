@@ -51,9 +51,9 @@ export class SnapshotRunner {
         share,
       });
       observe(
-        snapshots.records,
+        snapshots.records.cache,
         signal,
-        ({ journal }) => journal && phaseOf(journal) === 'Running' && queue.add(journal.clusterPath),
+        ({ content: journal }) => journal && phaseOf(journal) === 'Running' && queue.add(journal.clusterPath),
       );
     });
   }
@@ -72,7 +72,7 @@ export class SnapshotRunner {
     await this.run(journal, lock, term);
     if (!term.aborted) await manager.service.delete(LEASES, type.lock);
     await untilCached(
-      snapshots.records,
+      snapshots.records.cache,
       () => !snapshots.on(path).some((each) => each.id === next.id && phaseOf(each) === 'Running'),
     );
     return 0;

@@ -1,16 +1,13 @@
 import { isHeldBy } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import { UPDATE_ROLES } from '@/lib/install/roles';
-import { journalName } from '@/lib/jobs/journal';
-import { compareText, type KubeObject, type Ref } from '@/lib/kube/object';
-import { CONFIG_MAPS } from '@/lib/kube/resources';
-import { Index, Store } from '@/lib/kube/store';
+import { compareText } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { isDestroyed, noRoomReason, outlivesDestroy } from '@/lib/snapshots/destroyed';
-import { ERASURE_FORMAT, erasureRef, type Erasure } from '@/lib/snapshots/erasure';
+import { ERASURE_FORMAT, type Erasure } from '@/lib/snapshots/erasure';
 import {
   askedAt,
   formatOf,
@@ -22,22 +19,11 @@ import {
   type ContentsJournal,
   type SnapshotJournal,
 } from '@/lib/snapshots/journal';
-import {
-  buildRecord,
-  readRecord,
-  recordMeta,
-  recordSelector,
-  recordsOf,
-  STATE_NAMESPACE,
-  type RecordFormat,
-  type StoredRecord,
-} from '@/lib/state';
+import type { StoredRecord } from '@/lib/state';
 import { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
-import { changeRecord } from '../cluster/records';
-import { seenIn, untilCached } from '../cluster/seen';
+import { RecordStore } from '../cluster/record-store';
 import { cannotCheck } from '../cluster/watches';
-import { createWithNamespace } from '../kube/create';
 import { reviewAccess } from '../kube/reviews';
 import { KeyedLimit } from '../process/keyed-limit';
 import { fileKey } from './file';
@@ -51,56 +37,31 @@ export const SNAPSHOTS_OFF =
 /** In one namespace, running or waiting. */
 const MOST_UNFINISHED = 20;
 
-interface Stored extends KubeObject {
-  /** Undefined if this release cannot read it. */
-  journal?: ContentsJournal;
-}
-
-interface StoredErasure extends KubeObject {
-  erasure?: Erasure;
-}
-
-const refOfJob = (format: RecordFormat, id: string): Ref => recordMeta(format, journalName(format, id));
-
 /** The records of snapshots and restores, which every replica watches, and the store of their files. */
 export class Snapshots {
-  readonly records = new Store<Stored>();
-  private readonly byPath = new Index(this.records, ({ journal }) => journal?.clusterPath);
-  private readonly byNamespace = new Index(this.records, ({ journal }) => journal?.holder.namespaceUid);
-  private readonly bySource = new Index(this.records, ({ journal }) =>
-    journal && isRestore(journal) && phaseOf(journal) === 'Running' ? journal.snapshot : undefined,
-  );
-  readonly erasures = new Store<StoredErasure>();
-  private readonly erasuresByPath = new Index(this.erasures, ({ erasure }) => erasure?.clusterPath);
+  readonly records: RecordStore<ContentsJournal>;
+  readonly erasures: RecordStore<Erasure>;
+  readonly erasuresOn: (clusterPath: string) => Erasure[];
+  private readonly onPath: (clusterPath: string) => ContentsJournal[];
+  private readonly inNamespace: (uid: string) => ContentsJournal[];
+  private readonly restoresFrom: (snapshot: string) => ContentsJournal[];
   private readonly turns = new KeyedLimit(1);
-  private readonly watch;
   private opened?: Promise<Archive>;
 
   constructor(
     private readonly manager: Manager,
     notices: NoticeHub,
   ) {
-    this.watch = manager.watches.add<Stored>(CONFIG_MAPS, this.records, {
+    this.records = new RecordStore<ContentsJournal>(manager, SNAPSHOT_FORMAT, {
       feature: 'Taking snapshots',
-      namespace: STATE_NAMESPACE,
-      labelSelector: recordSelector(SNAPSHOT_FORMAT, RESTORE_FORMAT),
-      keep: (record) => ({
-        metadata: { ...record.metadata, managedFields: undefined },
-        journal: readRecord(SNAPSHOT_FORMAT, record) ?? readRecord(RESTORE_FORMAT, record),
-      }),
+      alongside: [RESTORE_FORMAT],
     });
-    manager.watches.add<StoredErasure>(CONFIG_MAPS, this.erasures, {
-      feature: 'Erasing snapshots with their control plane',
-      ...recordsOf(ERASURE_FORMAT),
-      keep: (record) => ({
-        metadata: { ...record.metadata, managedFields: undefined },
-        erasure: readRecord(ERASURE_FORMAT, record),
-      }),
-    });
-    this.records.subscribe((next, previous) => {
-      const { namespace, name } = (next ?? previous)?.journal?.holder ?? {};
-      if (name) notices.publish({ topic: 'control-plane', namespace, name });
-    });
+    this.onPath = this.records.index(({ clusterPath }) => clusterPath);
+    this.inNamespace = this.records.index(({ holder }) => holder.namespaceUid);
+    this.restoresFrom = this.records.index((each) => (isRestore(each) ? each.snapshot : undefined));
+    this.records.announce(notices, ({ holder }) => holder);
+    this.erasures = new RecordStore(manager, ERASURE_FORMAT, { feature: 'Erasing snapshots with their control plane' });
+    this.erasuresOn = this.erasures.index(({ clusterPath }) => clusterPath);
   }
 
   get isOn(): boolean {
@@ -108,7 +69,7 @@ export class Snapshots {
   }
 
   get areCurrent(): boolean {
-    return this.watch.isCurrent && this.manager.watches.guardsAreCurrent;
+    return this.records.isCurrent && this.manager.watches.guardsAreCurrent;
   }
 
   requireOn(): void {
@@ -131,15 +92,12 @@ export class Snapshots {
 
   /** The newest first. */
   on(clusterPath: string): ContentsJournal[] {
-    return this.byPath
-      .get(clusterPath)
-      .flatMap(({ journal }) => journal ?? [])
-      .sort((a, b) => compareText(askedAt(b), askedAt(a)));
+    return this.onPath(clusterPath).sort((a, b) => compareText(askedAt(b), askedAt(a)));
   }
 
   /** Every path that may have snapshots of a namespace. Check each one's home. */
   pathsOf(namespaceUid: string): Set<string> {
-    const recorded = this.byNamespace.get(namespaceUid).flatMap(({ journal }) => journal?.clusterPath ?? []);
+    const recorded = this.inNamespace(namespaceUid).map(({ clusterPath }) => clusterPath);
     return new Set([...recorded, ...this.manager.fleet.claimsIn(namespaceUid).map(({ path }) => path)]);
   }
 
@@ -153,8 +111,11 @@ export class Snapshots {
 
   /** The snapshots that destroyed control planes have left, in one namespace or in all. */
   leftBehind(namespaceUid?: string): SnapshotJournal[] {
-    return [...(namespaceUid === undefined ? this.records.values() : this.byNamespace.get(namespaceUid))]
-      .flatMap(({ journal }) => journal ?? [])
+    return (
+      namespaceUid === undefined
+        ? this.records.readable().map(({ content }) => content)
+        : this.inNamespace(namespaceUid)
+    )
       .filter(outlivesDestroy)
       .filter(({ clusterPath }) => isDestroyed(clusterPath, this.manager.fleet));
   }
@@ -176,15 +137,15 @@ export class Snapshots {
    * delete. If no delete follows, the request lapses within minutes.
    */
   async eraseWithControlPlane(controlPlane: ControlPlane): Promise<void> {
-    const { service, fleet } = this.manager;
+    const { fleet } = this.manager;
     const { namespace, name, uid = '' } = controlPlane.metadata;
     const clusterPath = pathOf(controlPlane);
     const snapshots = this.keptOn(clusterPath).map(({ id }) => id);
-    if (!this.watch.isCurrent) throw cannotCheck();
+    if (!this.records.isCurrent) throw cannotCheck();
     // On a shared path, the snapshots are those of the claim's holder.
     if (!isHeldBy(fleet.claims.of(clusterPath), fleet.claims.holderFor(controlPlane.metadata))) return;
     if (!this.isOn && snapshots.length === 0) return;
-    await changeRecord(service, ERASURE_FORMAT, erasureRef(uid), () => ({
+    await this.erasures.change(uid, () => ({
       controlPlane: { namespace, name, uid },
       clusterPath,
       snapshots,
@@ -194,21 +155,16 @@ export class Snapshots {
 
   /** Withdraws `eraseWithControlPlane`, if that was called. */
   keepWithControlPlane({ metadata }: ControlPlane): Promise<void> {
-    return this.manager.service.delete(CONFIG_MAPS, erasureRef(metadata.uid ?? ''));
-  }
-
-  erasuresOn(clusterPath: string): StoredErasure[] {
-    return this.erasuresByPath.get(clusterPath);
+    return this.erasures.remove(metadata.uid ?? '');
   }
 
   isInUse(id: string): boolean {
-    return this.bySource.count(id) > 0;
+    return this.restoresFrom(id).some((each) => phaseOf(each) === 'Running');
   }
 
   /** From the API server, since another replica may have written it a moment ago. */
-  async read<J extends ContentsJournal>(format: StoredRecord<J>, id: string): Promise<J | undefined> {
-    const record = await this.manager.service.get(CONFIG_MAPS, refOfJob(format, id));
-    return record && readRecord(format, record);
+  read<J extends ContentsJournal>(format: StoredRecord<J>, id: string): Promise<J | undefined> {
+    return this.records.of(format).read(id);
   }
 
   /** Stores a job for the leader to run, unless `instead` throws or finds one that will do. It resolves to the job's id. */
@@ -216,12 +172,10 @@ export class Snapshots {
     const { namespace, namespaceUid } = journal.holder;
     return this.turns.run(namespaceUid, async () => {
       this.requireOn();
-      if (!this.watch.isCurrent) throw cannotCheck();
+      if (!this.records.isCurrent) throw cannotCheck();
       const existing = instead?.(this.on(journal.clusterPath));
       if (existing) return existing.id;
-      const unfinished = this.byNamespace
-        .get(namespaceUid)
-        .filter((each) => each.journal && phaseOf(each.journal) === 'Running');
+      const unfinished = this.inNamespace(namespaceUid).filter((each) => phaseOf(each) === 'Running');
       if (unfinished.length >= MOST_UNFINISHED)
         throw new AppError(
           'TooManyRequests',
@@ -233,30 +187,20 @@ export class Snapshots {
     });
   }
 
-  async add(journal: ContentsJournal): Promise<void> {
-    const format = formatOf(journal);
-    const record = buildRecord(format, journalName(format, journal.id), journal);
-    await seenIn(this.records, await createWithNamespace(this.manager.service, CONFIG_MAPS, record));
+  add(journal: ContentsJournal): Promise<void> {
+    return this.records.of(formatOf(journal)).create(journal.id, journal);
   }
 
   /** For a job that nobody is driving. */
-  change(journal: ContentsJournal, changes: Partial<SnapshotJournal>): Promise<void> {
-    const format = formatOf(journal);
-    return changeRecord(
-      this.manager.service,
-      format,
-      refOfJob(format, journal.id),
-      (now) => now && { ...now, ...changes },
-    );
+  async change(journal: ContentsJournal, changes: Partial<SnapshotJournal>): Promise<void> {
+    await this.records.of(formatOf(journal)).change(journal.id, (now) => now && { ...now, ...changes });
   }
 
   /** The file first: without its record, nothing would ever erase it. */
   async remove(journal: ContentsJournal): Promise<void> {
     // A failed snapshot has no file, and must be removable while the store is down.
     if (isSnapshot(journal) && journal.file) await (await this.archive()).remove(fileKey(journal));
-    const ref = refOfJob(formatOf(journal), journal.id);
-    await this.manager.service.delete(CONFIG_MAPS, ref);
-    await untilCached(this.records, () => !this.records.get(ref));
+    await this.records.of(formatOf(journal)).remove(journal.id);
   }
 
   /** Only Planedeck's own identity can take the mark off a clone, once that is filled. */

@@ -20,7 +20,6 @@ import {
 import { recordsCheck } from '@/lib/status/records';
 import { destroyCheck, impersonationCheck, sharedServerCheck } from '@/lib/status/shared-server';
 import { UsageLog } from '../access/usage-log';
-import { RecentActivity } from '../activity/recent';
 import { probeWebhook } from '../admission/probe';
 import { WebhookRegistration } from '../admission/registration';
 import type { Manager } from '../cluster/manager';
@@ -41,7 +40,6 @@ interface Sources {
   monitor: SharedServerMonitor;
   tenants: Tenants;
   relinker: Relinker;
-  activity: RecentActivity;
   usage: UsageLog;
 }
 
@@ -107,12 +105,12 @@ async function check(
 
 function unreadableRecords(manager: Manager, sources: Sources): string[] {
   const claims = [...manager.fleet.claimRecords.values()].filter((record) => !readClaim(record).holder);
-  return [
+  const configMaps = [
     ...sources.tenants.watch.forest.ledger.unreadable,
     ...claims.map(({ metadata }) => metadata.name),
     ...manager.migrations.unreadable,
-    ...sources.activity.unreadable(),
   ];
+  return [...new Set([...configMaps.map((name) => `ConfigMap ${name}`), ...manager.watches.unreadableRecords])];
 }
 
 function observeConnection({ clients: { name, server, service }, watches }: Manager): Promise<Observed['connection']> {

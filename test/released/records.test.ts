@@ -16,7 +16,14 @@ import { readTenantRecord, tenantRecord, TENANTS_FORMAT } from '@/lib/tenants/re
 import { kindOf, kindsDefinedIn } from './records';
 
 /** Kinds of record that no release has written yet. Recording the next release empties this list. */
-const UNRELEASED: string[] = ['exposure', 'resolution', 'resolution-lock', 'snapshot-erasure', 'vouchers'];
+const UNRELEASED: string[] = [
+  'exposure',
+  'older-activity',
+  'resolution',
+  'resolution-lock',
+  'snapshot-erasure',
+  'vouchers',
+];
 
 const records = readdirSync(import.meta.dirname)
   .map((release) => join(import.meta.dirname, release, 'records.jsonl'))

@@ -3,10 +3,10 @@ import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, WEBHOOK_CONFIGURATION } from '@
 import { CONFIG_MAPS, NAMESPACES, RBAC_GROUP, ROLE_BINDINGS, ROLES } from '@/lib/kube/resources';
 import { kubeconfigPermission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { ERASURE_FORMAT, erasureRef } from '@/lib/snapshots/erasure';
+import { ERASURE_FORMAT } from '@/lib/snapshots/erasure';
 import { SNAPSHOT_FORMAT } from '@/lib/snapshots/journal';
 import { readRecord, STATE_NAMESPACE } from '@/lib/state';
-import { changeRecord } from '@/server/cluster/records';
+import { Records } from '@/server/cluster/records';
 import { cp, refusal } from '../support/api';
 import { disappears } from '../support/eventually';
 import { addControlPlane } from '../support/inside';
@@ -30,7 +30,7 @@ const retained = async (api) => (await api.get('/retained-data')).body.items.map
 const DAY = 86_400_000;
 const refOf = (id) => ({ namespace: STATE_NAMESPACE, name: `snapshot-${id}` });
 const changeSnapshot = (id, changes) =>
-  changeRecord(platform.kube, SNAPSHOT_FORMAT, refOf(id), (journal) => ({ ...journal, ...changes }));
+  new Records(platform.kube, SNAPSHOT_FORMAT).change(id, (journal) => ({ ...journal, ...changes }));
 const recordOf = (id) =>
   platform.kube.get(CONFIG_MAPS, refOf(id)).then((record) => record && readRecord(SNAPSHOT_FORMAT, record));
 let plane, manual;
@@ -141,7 +141,7 @@ describe('owning', () => {
     // While it is registered, a webhook that does not answer refuses every delete.
     for (const type of [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS])
       await platform.kube.delete(type, { name: WEBHOOK_CONFIGURATION });
-    await changeRecord(platform.kube, ERASURE_FORMAT, erasureRef(uid), () => ({
+    await new Records(platform.kube, ERASURE_FORMAT).change(uid, () => ({
       controlPlane: { namespace: 'team-a', name: 'erased', uid },
       clusterPath,
       snapshots: [],
@@ -159,7 +159,7 @@ describe('owning', () => {
       .toMatchObject([{ data: 'erased', clusterPath: kept.clusterPath }]);
     expect(await deleted(stranger)).toEqual([]);
     expect((await editor.get(snapshotsIn('team-a', kept.id))).body.keptUntil).toBeDefined();
-    await expect.poll(() => platform.kube.get(CONFIG_MAPS, erasureRef(uid))).toBeUndefined();
+    await expect.poll(() => new Records(platform.kube, ERASURE_FORMAT).fetch(uid)).toBeUndefined();
     expect(planes.map((each) => filesOf(each).length)).toEqual([1, 0]);
   });
 
