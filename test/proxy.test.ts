@@ -4,3 +4,4 @@ import './proxy/isolation';
 import './proxy/client';
 import './proxy/client-logins';
 import './proxy/ending';
+import './proxy/records';

@@ -1,0 +1,86 @@
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { z } from 'zod';
+import { CONFIG_MAPS, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
+import { jsonFormat } from '@/lib/state';
+import { USAGE_FORMAT } from '@/lib/access/usage';
+import { ActivityRecords } from '@/server/cluster/activity-log';
+import { Records } from '@/server/cluster/records';
+import { access, admin, ask, one, owner, replica, sandbox, via } from './world';
+
+describe('stored records', () => {
+  test('after 200 bindings with very long names, a token request a second writes little', async () => {
+    const granted = via(replica, await access(owner, 'admin', { name: 'long-names' }));
+    const post = async (path, body) => {
+      const options = { method: 'POST', headers: { 'Content-Type': 'application/json' }, body: JSON.stringify(body) };
+      expect((await ask(granted, path, options)).status).toBe(201);
+    };
+    const requestToken = () => post('/api/v1/namespaces/default/serviceaccounts/busy/token', { spec: {} });
+    await one.client.create(SERVICE_ACCOUNTS, { metadata: { namespace: 'default', name: 'busy' } });
+    for (let index = 0; index < 200; index++)
+      await post('/apis/rbac.authorization.k8s.io/v1/namespaces/default/rolebindings', {
+        // JSON takes six bytes for each of these characters.
+        metadata: { name: index + '\u0001'.repeat(600) },
+        roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'view' },
+      });
+    await requestToken();
+    await replica.services.usage.flush();
+
+    const calls = vi.spyOn(replica.manager.service, 'revalidate');
+    onTestFinished(() => calls.mockRestore());
+    // A minute's worth, since a replica flushes every three seconds.
+    for (let second = 1; second <= 60; second++) {
+      await requestToken();
+      if (second % 3 === 0) await replica.services.usage.flush();
+    }
+    const written = calls.mock.calls.filter(([{ path, body }]) => body && path.includes('/configmaps'));
+    const bytes = Buffer.byteLength(written.map(([{ body }]) => JSON.stringify(body)).join(''));
+    console.log('BYTES', bytes, written.length);
+    expect(bytes / written.length).toBeLessThan(10_000);
+    expect(bytes).toBeLessThan(400_000);
+
+    const [latest] = (await owner.get('/activity?namespace=team-a&source=kubectl')).body.items;
+    expect(latest).toMatchObject({ action: 'created serviceaccounts/busy/token in default', count: 61 });
+    const { credentials } = (await admin.get(`${one.path}/access`)).body;
+    expect(credentials[0]).toMatchObject({ name: 'busy', via: 'a token of' });
+  }, 120_000);
+
+  test('replicas that write and move activity at once lose no entry and count none twice', async () => {
+    const write = async (user) => {
+      const records = new ActivityRecords(sandbox.admin, 'kubectl');
+      for (let index = 0; index < 40; index++) {
+        const action = `${index % 20} ${'x'.repeat(300)}`;
+        await records.append('racing', { at: new Date().toISOString(), user, action, request: '' });
+      }
+    };
+    await Promise.all(['ada', 'bob', 'cy'].map(write));
+    const records = new ActivityRecords(sandbox.admin, 'kubectl');
+    const entries = await records.read('racing');
+    expect(entries.map(({ count }) => count)).toEqual(Array(60).fill(2));
+
+    await records.carry('racing', 'relinked');
+    expect([await records.read('racing'), await records.read('relinked')]).toEqual([[], entries]);
+  });
+
+  test('a record that is too large is refused by its bytes, and the stored one stays', async () => {
+    const notes = new Records(sandbox.admin, jsonFormat({ record: 'note', version: '1' }, 'text', z.string()));
+    await notes.create('large', '語'.repeat(349_000));
+    await expect(notes.change('large', (text) => text + '語'.repeat(1000))).rejects.toMatchObject({ code: 'TooLarge' });
+    expect(await notes.read('large')).toHaveLength(349_000);
+    await notes.remove('large');
+  });
+
+  test('an unreadable record is reported, and is neither taken for empty nor overwritten', async () => {
+    const usage = new Records(sandbox.admin, USAGE_FORMAT);
+    const empty = { downloads: [], credentials: [] };
+    await usage.change(one.clusterPath, (stored = empty) => stored);
+    await sandbox.admin.patch(CONFIG_MAPS, usage.ref(one.clusterPath), { data: { usage: '{' } });
+    const reported = async () => JSON.stringify((await admin.get('/status')).body).includes(`usage-${one.clusterPath}`);
+    await expect.poll(reported).toBe(true);
+
+    for (const attempt of [() => usage.read(one.clusterPath), () => usage.change(one.clusterPath, () => empty)])
+      await expect(attempt()).rejects.toMatchObject({ code: 'Unavailable' });
+    expect((await sandbox.admin.get(CONFIG_MAPS, usage.ref(one.clusterPath))).data).toEqual({ usage: '{' });
+    await usage.remove(one.clusterPath);
+    await expect.poll(reported).toBe(false);
+  });
+});
