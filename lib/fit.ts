@@ -2,7 +2,8 @@ import { isMap } from './json';
 
 /* Ways to make what users wrote fit into a record. Sizes are bytes of JSON, in which one character can take six. */
 
-export const byteLength = (text: string): number => new TextEncoder().encode(text).length;
+const encoder = new TextEncoder();
+export const byteLength = (text: string): number => encoder.encode(text).length;
 export const jsonBytes = (value: unknown): number => byteLength(JSON.stringify(value));
 
 const MAX_TEXT_BYTES = 400;
@@ -12,9 +13,11 @@ export function cutTexts<T>(value: T): T {
   if (Array.isArray(value)) return value.map(cutTexts) as T;
   if (isMap(value)) return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, cutTexts(each)])) as T;
   if (typeof value !== 'string' || jsonBytes(value.slice(0, MAX_TEXT_BYTES)) <= MAX_TEXT_BYTES) return value;
-  let room = MAX_TEXT_BYTES - jsonBytes('…');
-  const kept = [...value.slice(0, MAX_TEXT_BYTES)].filter((character) => (room -= jsonBytes(character) - 2) >= 0);
-  return `${kept.join('')}…` as T;
+  const characters = [...value.slice(0, MAX_TEXT_BYTES)];
+  const cutAt = (length: number): string => `${characters.slice(0, length).join('')}…`;
+  let length = 0;
+  for (let step = 256; step >= 1; step /= 2) if (jsonBytes(cutAt(length + step)) <= MAX_TEXT_BYTES) length += step;
+  return cutAt(length) as T;
 }
 
 /**

@@ -56,9 +56,7 @@ export type RestoreJournal = z.infer<typeof restoreJournalSchema>;
 /** A report quotes the names of a tenant's objects, and some kinds put no limit on those. */
 function fit<J extends ContentsJournal>(journal: J): J {
   const { skipped, leftOut, changes } = journal as J & Partial<Changes>;
-  const reasons = leftOut.map((each) => ({ ...each, examples: cutTexts(each.examples) }));
-  const items = skipped.map((each) => ({ ...cutTexts(each), reason: each.reason }));
-  return { ...journal, skipped: items, leftOut: reasons, changes: cutTexts(changes) };
+  return { ...journal, ...cutTexts({ skipped, leftOut, changes }) };
 }
 
 export const SNAPSHOT_FORMAT: StoredRecord<SnapshotJournal> = {

@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import { cutTexts } from '../fit';
 import { namedObject } from '../named-object';
 import { eachOf } from '../schemas/replies';
 import { describeItem } from './item';
 
 /** A journal is a ConfigMap, so it names only so many of each. */
 const MOST_LISTED = { skipped: 100, changes: 300, examples: 10 };
-const MAX_REASON_LENGTH = 400;
 
 const subjectShape = {
   type: z.string(),
@@ -41,8 +41,7 @@ export const noChanges = (): Changes => ({ counts: { create: 0, change: 0, remov
 const itemOf = ({ type, namespace, name }: Item): Item => ({ type, namespace, name });
 
 export function addSkipped(report: Report, item: Item, reason: string): void {
-  if (report.skippedCount++ < MOST_LISTED.skipped)
-    report.skipped.push({ ...itemOf(item), reason: reason.slice(0, MAX_REASON_LENGTH) });
+  if (report.skippedCount++ < MOST_LISTED.skipped) report.skipped.push({ ...itemOf(item), reason: cutTexts(reason) });
 }
 
 export function addLeftOut({ leftOut }: Report, item: Item, reason: string): void {
