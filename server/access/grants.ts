@@ -35,6 +35,7 @@ const identityKey = memoize(({ user }: Grant) => `user ${digest(JSON.stringify(u
 
 /** The proxy's tokens. Every replica watches them, so one that is made or revoked anywhere holds everywhere. */
 export class Grants {
+  readonly sweep: () => Promise<void>;
   private readonly records: RecordStore<Grant>;
   private readonly ofControlPlane: (uid: string) => Grant[];
   private readonly touched = new WeakMap<KubeObject, number>();
@@ -50,7 +51,7 @@ export class Grants {
     this.records = new RecordStore(manager, GRANT_FORMAT, { feature: 'Access through the proxy' });
     this.ofControlPlane = this.records.index(({ controlPlane }) => controlPlane.uid);
     this.records.announce(notices, ({ controlPlane }) => controlPlane);
-    this.records.sweep((records) => this.ended(records));
+    this.sweep = this.records.sweep((records) => this.ended(records));
   }
 
   /** A revocation would be heard of. */

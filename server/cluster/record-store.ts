@@ -91,13 +91,15 @@ export class RecordStore<T> extends Records<T> {
 
   /**
    * Has the leader remove the records that `expired` picks, once a minute. It removes nothing on the word of a stale
-   * cache, no unreadable record, and none that has changed since it was picked.
+   * cache, no unreadable record, and none that has changed since it was picked. It returns one such sweep.
    */
-  sweep(expired: (records: Readable<T>[]) => KubeObject[] | Promise<KubeObject[]>): void {
-    this.manager.sweep(async () => {
+  sweep(expired: (records: Readable<T>[]) => KubeObject[] | Promise<KubeObject[]>): () => Promise<void> {
+    const once = async (): Promise<void> => {
       if (!this.isCurrent || !this.manager.watches.guardsAreCurrent) return;
       for (const { metadata } of await expired(this.readable()))
         await this.client.delete(this.resource, metadata).catch(ignoring(409));
-    });
+    };
+    this.manager.sweep(once);
+    return once;
   }
 }

@@ -7,7 +7,7 @@ import type { ReadonlyStore } from '@/lib/kube/store';
 import { buildRecord, readRecord, recordRef, unreadableRecord, type StoredRecord } from '@/lib/state';
 import type { KubeClient } from '../kube/client';
 import { createWithNamespace } from '../kube/create';
-import { retryPatiently } from '../kube/errors';
+import { isKubeError, KubeError, retryPatiently } from '../kube/errors';
 import { seenIn, untilCached } from './seen';
 
 /** A value in a Secret's `data`. */
@@ -76,7 +76,11 @@ export class Records<T> {
       const next = await change(content);
       if (next === undefined) return content ?? next;
       const record = buildRecord<T>(this.format, this.ref(id).name, next);
-      if (!isDeepStrictEqual(record.data, stored?.data)) await this.put(record, stored);
+      if (isDeepStrictEqual(record.data, stored?.data)) return next;
+      await this.put(record, stored).catch((error: unknown) => {
+        // It was deleted meanwhile, which is a conflict like any other.
+        throw stored && isKubeError(error, 404) ? new KubeError(error.principal, 409, error) : error;
+      });
       return next;
     });
   }
