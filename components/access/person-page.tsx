@@ -7,7 +7,7 @@ import { keyOf } from '@/lib/kube/object';
 import { controlPlanePage, tenantPath } from '@/lib/paths';
 import { useCall } from '../api/client';
 import { POLLED, useSession } from '../api/queries';
-import { EndAccessDialog, InsideCredentials } from '../shared/holdings';
+import { EndAccessDialog, InsideCredentials } from '../shared/issued-access';
 import { Page } from '../shared/page';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';

@@ -1,11 +1,11 @@
 import { use, useRef, useState, type ReactNode } from 'react';
-import type { Holdings } from '@/lib/access/api';
+import type { IssuedAccess } from '@/lib/access/api';
 import { keyOf } from '@/lib/kube/object';
 import { plural } from '@/lib/numbers';
 import type { Member, MemberRemoval } from '@/lib/tenants/api';
 import { plainSubject } from '@/lib/tenants/subjects';
 import { write } from '../api/use-change';
-import { EndAccessDialog, isLasting } from '../shared/holdings';
+import { EndAccessDialog, isLasting } from '../shared/issued-access';
 import { Callout } from '../ui/callout';
 import { CloseDialog } from '../ui/dialog-button';
 import { Checkbox } from '../ui/field';
@@ -96,7 +96,7 @@ export function RemoveMemberDialog({ member }: { member: Member }): ReactNode {
   );
 }
 
-function lasting({ tokens, downloads, credentials }: Holdings): string {
+function lasting({ tokens, downloads, credentials }: IssuedAccess): string {
   const named = tokens.filter(({ name }) => name);
   const parts = [
     named.length > 0 && plural(named.length, 'named token'),

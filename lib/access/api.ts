@@ -99,13 +99,13 @@ export const accessListSchema = namedObject('AccessList', {
 export type AccessList = z.infer<typeof accessListSchema>;
 
 const place = { controlPlane: refSchema };
-/** What someone holds, across control planes. */
-export const holdingsSchema = namedObject('Holdings', {
+/** The tokens, kubeconfigs and credentials that someone has been issued, across control planes. */
+export const issuedAccessSchema = namedObject('IssuedAccess', {
   tokens: z.array(z.object({ ...tokenViewSchema.shape, ...place })),
   downloads: z.array(z.object({ ...downloadSchema.shape, ...place })),
   credentials: z.array(z.object({ ...insideCredentialSchema.shape, ...place })),
 });
-export type Holdings = z.infer<typeof holdingsSchema>;
+export type IssuedAccess = z.infer<typeof issuedAccessSchema>;
 
 export const personQuery = z.object({ user: z.string().trim().min(1).max(512).optional() });
 
@@ -114,6 +114,6 @@ export const personAccessSchema = namedObject('PersonAccess', {
   /** As their newest token has them. Without a token nothing is known of another person's groups. */
   groups: z.array(z.string()).nullable(),
   entitlements: z.array(entitlementSchema),
-  ...holdingsSchema.shape,
+  ...issuedAccessSchema.shape,
 });
 export type PersonAccess = z.infer<typeof personAccessSchema>;

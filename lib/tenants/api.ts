@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { holdingsSchema } from '../access/api';
+import { issuedAccessSchema } from '../access/api';
 import { healthSchema } from '../fleet/api';
 import { namedObject } from '../named-object';
 import { denials } from '../schemas/replies';
@@ -136,7 +136,7 @@ export const memberRemovalSchema = namedObject('MemberRemoval', {
     notice: z.string(),
   }),
   /** What they hold here and in the projects. Personal tokens end with their role, and the rest does not. */
-  holdings: holdingsSchema,
+  holdings: issuedAccessSchema,
 });
 export type MemberRemoval = z.infer<typeof memberRemovalSchema>;
 

@@ -21,7 +21,7 @@ import type { Context, Opened } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
 import { openInside } from '../shared-server/access';
 import type { ProxyAddress } from './certificate';
-import { holdingsOf } from './holdings';
+import { accessIssuedTo } from './issued-access';
 import { issueAccess, openForAccess } from './issue';
 
 /* Neither making nor revoking a token changes the fleet, so a migration holds up neither. */
@@ -101,7 +101,7 @@ export async function getPersonAccess(
 
   const newest = opened.services.grants.living().find((grant) => grant.user.username === user);
   const groups = (isSelf ? actor.identity : newest?.user)?.groups ?? null;
-  const holdings = holdingsOf(
+  const holdings = accessIssuedTo(
     opened,
     { kind: 'User', name: user },
     (namespace) => isAdmin || isVisible(opened.visibility, namespace),

@@ -17,7 +17,7 @@ import { hasOwner, membersOf, removableBindings, withoutSubject } from '@/lib/te
 import { memberChanges, roleEffects, type MemberEdit } from '@/lib/tenants/roles';
 import { describeSubject, isSameSubject, memberBinding, plainSubject } from '@/lib/tenants/subjects';
 import { newSubject, type memberRequest, type removeMemberQuery } from '@/lib/tenants/requests';
-import { holdingsOf } from '../access/holdings';
+import { accessIssuedTo } from '../access/issued-access';
 import type { Context, Opened } from '../cluster/cluster';
 import { seenIn } from '../cluster/seen';
 import { readOnlyRefusal } from '../kube/client';
@@ -193,7 +193,7 @@ export async function removeMember(
     lastOwner: isLast,
     keeps,
     kubeconfigs: await lastingKubeconfigs(opened, forest, namespace),
-    holdings: holdingsOf(opened, subject, (place) => owned.has(place)),
+    holdings: accessIssuedTo(opened, subject, (place) => owned.has(place)),
     plan: await confirmEdit(opened, namespace, { subject, leaving: going }, query),
   };
   if (query.dryRun) return reply;

@@ -1,7 +1,7 @@
 import { useQueries, type UseQueryResult } from '@tanstack/react-query';
 import { use, useState, type ReactNode } from 'react';
 import { UNKNOWN_MAKER } from '@/lib/access/levels';
-import type { Holdings, InsideCredential } from '@/lib/access/api';
+import type { IssuedAccess, InsideCredential } from '@/lib/access/api';
 import { CP } from '@/lib/contract/call';
 import { KPLANE_NAMESPACE } from '@/lib/kplane';
 import { keyOf } from '@/lib/kube/object';
@@ -18,7 +18,7 @@ import { PlanEffects } from '../ui/plan';
 import { RelativeTime } from '../ui/time';
 
 /** Whether any of it outlasts its holder's membership. */
-export function isLasting({ tokens, downloads, credentials }: Holdings): boolean {
+export function isLasting({ tokens, downloads, credentials }: IssuedAccess): boolean {
   return tokens.some(({ name }) => name) || downloads.length + credentials.length > 0;
 }
 
@@ -27,7 +27,7 @@ const isOperators = ({ resource, namespace, name }: InsideCredential): boolean =
   resource === 'serviceaccounts' && namespace === KPLANE_NAMESPACE && name === 'controlplane-admin';
 
 /** What was made inside, each with the command that removes it. That names the context which Connect gives. */
-export function InsideCredentials({ items }: { items: Holdings['credentials'] }): ReactNode {
+export function InsideCredentials({ items }: { items: IssuedAccess['credentials'] }): ReactNode {
   return (
     <ul className="grid grid-cols-1 gap-2">
       {items.map((item, index) => {
@@ -64,7 +64,7 @@ interface Step {
 
 interface Props {
   title: string;
-  holdings: Holdings;
+  holdings: IssuedAccess;
   /** What has ended already. */
   children?: ReactNode;
 }

@@ -1,4 +1,4 @@
-import type { Holdings } from '@/lib/access/api';
+import type { IssuedAccess } from '@/lib/access/api';
 import { stillWorks } from '@/lib/access/usage';
 import type { Subject } from '@/lib/kube/core';
 import { identityKeysOf, subjectKey } from '@/lib/rbac/subjects';
@@ -8,11 +8,11 @@ import type { Opened } from '../cluster/cluster';
  * The tokens, downloads and credentials of a subject, in the namespaces that `isShown` passes. Only a token says which
  * groups its maker was in, so for a group the other two lists hold everyone's.
  */
-export function holdingsOf(
+export function accessIssuedTo(
   { services }: Opened,
   subject: Subject,
   isShown: (namespace: string | undefined) => boolean,
-): Holdings {
+): IssuedAccess {
   const grants = services.grants;
   const key = subjectKey(subject);
   const isTheirs = ({ user }: { user: string }): boolean => subject.kind === 'Group' || key === `User:${user}`;
