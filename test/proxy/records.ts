@@ -34,7 +34,6 @@ describe('stored records', () => {
     }
     const written = calls.mock.calls.filter(([{ path, body }]) => body && path.includes('/configmaps'));
     const bytes = Buffer.byteLength(written.map(([{ body }]) => JSON.stringify(body)).join(''));
-    console.log('BYTES', bytes, written.length);
     expect(bytes / written.length).toBeLessThan(10_000);
     expect(bytes).toBeLessThan(400_000);
 
