@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { describePath } from '../fleet/choose-path';
-import type { Fleet } from '../fleet/fleet';
+import type { FleetView } from '../fleet/view';
 import { namedObject } from '../named-object';
 import { generatedNameSchema, type GeneratedName } from '../names/api';
 import { managedHostname } from '../names/hostname';
@@ -18,7 +18,7 @@ export const namesSchema = namedObject('Names', {
 export type Names = z.infer<typeof namesSchema>;
 
 /** A control plane's names in their parts. Where the operator reports another name than predicted, that one. */
-export function namesOf(controlPlane: ControlPlane, fleet: Fleet): Names {
+export function namesOf(controlPlane: ControlPlane, fleet: FleetView): Names {
   const { metadata, status } = controlPlane;
   const clusterPath = describePath(metadata, pathOf(controlPlane));
   const template = fleet.classOf(controlPlane)?.spec.gateway?.hostnameTemplate;

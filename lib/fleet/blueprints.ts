@@ -4,6 +4,7 @@ import type { AnyBlueprint, BlueprintChoice } from '../schemas/blueprint';
 import { recordOf } from '../schemas/blueprint-record';
 import type { ControlPlane } from '../schemas/kplane';
 import type { Fleet } from './fleet';
+import type { FleetView } from './view';
 import type { Visibility } from './query';
 import { controlPlanesOf, visibleAmong } from './usage';
 
@@ -24,22 +25,22 @@ export function isOpenTo({ metadata: { namespace }, spec }: AnyBlueprint, place:
   return requirements.length === 0 || (place.labels !== undefined && matchesLabels(requirements, place.labels));
 }
 
-export function placeOf(fleet: Fleet, name: string): Place {
+export function placeOf(fleet: FleetView, name: string): Place {
   const metadata = fleet.namespaces.get({ name })?.metadata;
   return { name, labels: metadata && { ...metadata.labels }, ancestors: fleet.ancestorsOf(name) };
 }
 
-export function blueprintAt(fleet: Fleet, { namespace, name }: Ref): AnyBlueprint | undefined {
+export function blueprintAt(fleet: FleetView, { namespace, name }: Ref): AnyBlueprint | undefined {
   return (namespace ? fleet.blueprints : fleet.clusterBlueprints).get({ namespace, name });
 }
 
 /** The Blueprints in these namespaces and in their ancestors. No other can be open to them. */
-export function blueprintsAbove(fleet: Fleet, places: Place[]): AnyBlueprint[] {
+export function blueprintsAbove(fleet: FleetView, places: Place[]): AnyBlueprint[] {
   const homes = new Set(places.flatMap(({ name, ancestors }) => [name, ...ancestors]));
   return [...homes].flatMap((home) => fleet.blueprints.inNamespace(home));
 }
 
-export function openTo(fleet: Fleet, place: Place): AnyBlueprint[] {
+export function openTo(fleet: FleetView, place: Place): AnyBlueprint[] {
   return [...fleet.clusterBlueprints.values(), ...blueprintsAbove(fleet, [place])].filter((each) =>
     isOpenTo(each, place),
   );
@@ -47,7 +48,7 @@ export function openTo(fleet: Fleet, place: Place): AnyBlueprint[] {
 
 /** The blueprint that a request means, if it is open to the place. Without a namespace, the nearest of that name. */
 export function findOffered(
-  fleet: Fleet,
+  fleet: FleetView,
   { kind, namespace, name }: BlueprintChoice,
   place: Place,
 ): AnyBlueprint | undefined {

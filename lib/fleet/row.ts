@@ -3,10 +3,10 @@ import { pathOf, readyCondition } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
 import { cloningOf, expiryOf, isProtected } from '../schemas/lifetime';
 import type { FleetRow } from './api';
-import type { Fleet } from './fleet';
 import { statusOf } from './status';
+import type { FleetView } from './view';
 
-export function rowOf(controlPlane: ControlPlane, fleet: Fleet): FleetRow {
+export function rowOf(controlPlane: ControlPlane, fleet: FleetView): FleetRow {
   const { metadata, spec } = controlPlane;
   const { status, reason } = statusOf(controlPlane);
   const expiry = expiryOf(controlPlane);

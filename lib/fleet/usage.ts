@@ -1,12 +1,12 @@
 import { keyOf, type Ref } from '../kube/object';
 import type { ControlPlane } from '../schemas/kplane';
 import type { Usage } from './api';
-import type { Fleet } from './fleet';
+import type { FleetView } from './view';
 import { isVisible, type Visibility } from './query';
 
 const USERS_NAMED = 50;
 
-export function controlPlanesOf(fleet: Fleet, namespaces: Iterable<string>): ControlPlane[] {
+export function controlPlanesOf(fleet: FleetView, namespaces: Iterable<string>): ControlPlane[] {
   return [...namespaces].flatMap((namespace) => fleet.controlPlanes.inNamespace(namespace));
 }
 

@@ -1,5 +1,6 @@
 import { holderKey, type Holder } from '../claims/claim';
 import type { Fleet } from '../fleet/fleet';
+import type { FleetView } from '../fleet/view';
 import type { Ref } from '../kube/object';
 import { kubeconfigPermission, type Permission } from '../rbac/permissions';
 import type { JobView, RestoreView, SnapshotView } from './api';
@@ -17,7 +18,7 @@ import {
  * Whose a snapshot is: the holder's of its path's claim, so it follows a move and a relink, and a namespace that is made
  * again inherits none. Undefined if it is nobody's just now.
  */
-export function homeOf(journal: ContentsJournal, { claims }: Fleet): Holder | undefined {
+export function homeOf(journal: ContentsJournal, { claims }: FleetView): Holder | undefined {
   const claim = claims.of(journal.clusterPath);
   const holder = claim?.destroyed && outlivesDestroy(journal) ? journal.holder : claim?.holder;
   return holder && holderKey(holder) === holderKey(claims.holderFor(holder)) ? holder : undefined;

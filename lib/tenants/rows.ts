@@ -1,4 +1,4 @@
-import type { Fleet } from '../fleet/fleet';
+import type { FleetView } from '../fleet/view';
 import { isVisible, type Visibility } from '../fleet/query';
 import { addHealth, noHealth, totalOf } from '../fleet/tally';
 import { QUOTA_NAME, tightestLimit } from '../kube/quota';
@@ -8,7 +8,7 @@ import type { Forest } from './forest';
 import { allowanceOf } from './quota';
 
 /** The part of the tree that a user may see, parents first, with what is in each rolled up to its ancestors. */
-export function tenantRows(forest: Forest, fleet: Fleet, visibility: Visibility): TenantRow[] {
+export function tenantRows(forest: Forest, fleet: FleetView, visibility: Visibility): TenantRow[] {
   const candidates = visibility === 'all' ? forest.candidates() : [...visibility];
   const rows = new Map<string, TenantRow>();
   for (const name of candidates.filter((each) => forest.has(each)).sort()) {
@@ -45,7 +45,7 @@ function foreignLimit({ quotas, tree }: Forest, namespace: string): TenantRow['l
 }
 
 /** One tenant, those above it and those below, as far as the user may see them. */
-export function rowsAround(forest: Forest, fleet: Fleet, visibility: Visibility, name: string): TenantRow[] {
+export function rowsAround(forest: Forest, fleet: FleetView, visibility: Visibility, name: string): TenantRow[] {
   const line = new Set([name]);
   for (const each of line) line.add(forest.parentOf(each) ?? each);
   const around = [...line, ...forest.reachOf(name)].filter((each) => isVisible(visibility, each));

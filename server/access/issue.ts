@@ -3,14 +3,14 @@ import type { Level } from '@/lib/access/levels';
 import { AppError } from '@/lib/errors';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, Reading } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
 import { writeKubeconfig } from '../kube/kubeconfig-file';
 import { reviewUser } from '../kube/reviews';
 import { openInside } from '../shared-server/access';
 import { type ProxyAddress } from './certificate';
 
-type OpenedForAccess = Opened & { controlPlane: ControlPlane };
+type OpenedForAccess = Reading & { controlPlane: ControlPlane };
 
 /** Reviews the actor for a level. Whatever would make a token useless is said now, and not by kubectl. */
 export async function openForAccess(context: Context, level: Level, ref: Ref): Promise<OpenedForAccess> {

@@ -16,7 +16,7 @@ import { permission } from '@/lib/rbac/permissions';
 import type { AnyBlueprint, BlueprintChoice } from '@/lib/schemas/blueprint';
 import { BLUEPRINTS, CLUSTER_BLUEPRINTS } from '@/lib/schemas/kinds';
 import type { Actor } from '../cluster/actor';
-import type { Cluster, Context, Opened } from '../cluster/cluster';
+import type { Cluster, Context, Reading } from '../cluster/cluster';
 import { mapAtOnce } from '../process/timing';
 
 /*
@@ -45,7 +45,7 @@ function mayRead(actor: Actor, { namespace, name }: Ref): Promise<boolean> {
 
 /** For an actor who has a right to control planes in `namespace`. One that is closed to them looks like none at all. */
 export async function offeredBlueprint(
-  { cluster, actor, fleet }: Opened,
+  { cluster, actor, fleet }: Reading,
   choice: BlueprintChoice,
   namespace: string,
 ): Promise<AnyBlueprint> {
@@ -69,7 +69,7 @@ export async function catalogOf(
   { namespace, only }: { namespace?: string; only?: Ref } = {},
 ): Promise<Catalog> {
   const [{ fleet, visibility }, creatable] = await Promise.all([
-    cluster.openList(actor, { named: namespace }),
+    cluster.openList(actor, { named: namespace, trial: true }),
     actor.visibility('create', namespace),
   ]);
   const hasFooting = (home: string): boolean => isVisible(visibility, home) || isVisible(creatable, home);

@@ -12,7 +12,7 @@ import { describeDenial, permission, protectionPermission, type Permission } fro
 import { effectivePolicy } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import type { Context, Opened, OpenedList } from '../cluster/cluster';
+import type { Context, Opened } from '../cluster/cluster';
 import { effectsOfDeletion, effectsOfEdit } from '../control-planes/effects';
 import { queryFleet } from '../fleet/list';
 import { mapAtOnce } from '../process/timing';
@@ -66,7 +66,7 @@ export function judgeRows(opened: Opened, action: BulkAction, refs: Required<Ref
   });
 }
 
-function chosenBy(opened: OpenedList, { controlPlanes, filter }: BulkPreviewRequest): Required<Ref>[] {
+function chosenBy(opened: Opened, { controlPlanes, filter }: BulkPreviewRequest): Required<Ref>[] {
   if (controlPlanes) return [...new Map(controlPlanes.map((ref) => [keyOf(ref), ref])).values()];
   const { items, total } = queryFleet(opened, { ...filter, limit: MAX_BULK_ROWS });
   if (total <= MAX_BULK_ROWS) return items;

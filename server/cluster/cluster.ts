@@ -2,10 +2,11 @@ import type { SharedUrls } from '@/lib/endpoints/managed';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { isVisible, type Visibility } from '@/lib/fleet/query';
+import { viewOfFleet, type FleetView } from '@/lib/fleet/view';
 import type { KubeObject, Ref } from '@/lib/kube/object';
 import { NAMESPACES, type Resource } from '@/lib/kube/resources';
 import type { Mapper } from '@/lib/mapper/mapper';
-import { describeDenial, permission, type Permission } from '@/lib/rbac/permissions';
+import { describeDenial, permission, PLATFORM_ADMIN, type Permission } from '@/lib/rbac/permissions';
 import type { Scope } from '@/lib/schemas/scope';
 import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { readOnlyRefusal } from '../kube/client';
@@ -31,27 +32,43 @@ export interface Context {
   signal?: AbortSignal;
 }
 
-/** A context whose actor has been reviewed. Nothing in it is filtered, so reply only with what the review covers. */
-export interface Opened extends Context {
-  fleet: Fleet;
+/** What a command that reads gets, once its actor has been reviewed. */
+export interface Reading extends Context {
+  /** Only what lies in `visibility`. */
+  fleet: FleetView;
+  /** The namespaces that the review covered. */
+  visibility: Visibility;
   services: Services;
+  /** Asks a guard, which has to weigh every tenant's objects. Its verdict must name none of them. */
+  judge<Verdict>(rule: (whole: Fleet) => Verdict): Verdict;
   /** One object of the fleet as it is now, and not as the cache has it. */
   read<T extends KubeObject>(resource: Resource<T>, ref: Ref): Promise<T | undefined>;
   servedTypes(): Promise<Mapper>;
 }
 
-export interface OpenedList extends Opened {
-  /** Where the actor may list control planes. */
-  visibility: Visibility;
+/** What a change gets, since the guards judge it at every turn, and what a platform admin gets. Nothing is filtered. */
+export interface Opened extends Reading {
+  fleet: Fleet;
 }
+
+type OpenedWith<Options> = Options extends { write: true } | { trial: true } ? Opened : Reading;
 
 interface OpenOptions {
   /** No remembered review will do, since the service identity is about to act on the actor's behalf. */
   now?: boolean;
   /** For a change. It implies `now`, and is refused while the guards cannot be trusted. */
   write?: boolean;
+  /** For a preview, or a change that nothing may hold up. The guards judge it, so it gets the whole fleet as a write does. */
+  trial?: boolean;
   /** For a call that reports on the cache itself. */
   evenIfLoading?: boolean;
+}
+
+interface ListOptions extends OpenOptions {
+  named?: string;
+  filter?: string;
+  /** What the actor must be allowed to do with control planes in a namespace. The default is `list`. */
+  verb?: string;
 }
 
 const FLEET_KINDS: Resource[] = [CONTROL_PLANES, REGISTRATIONS, CLASSES, BLUEPRINTS, CLUSTER_BLUEPRINTS, NAMESPACES];
@@ -103,35 +120,52 @@ export class Cluster {
     return this.writeRefusal?.message ?? actor.denial(wanted);
   }
 
-  async open(actor: Actor, wanted: Permission, options: OpenOptions = {}): Promise<Opened> {
-    await actor.require(wanted, { now: options.now ?? options.write });
-    return this.enter(actor, options);
+  /** For what one permission covers. A read then sees the fleet only in that permission's namespace. */
+  async open<const Options extends OpenOptions = object>(
+    actor: Actor,
+    wanted: Permission,
+    options?: Options,
+  ): Promise<OpenedWith<Options>> {
+    await actor.require(wanted, { now: options?.now ?? options?.write });
+    return this.enter(actor, wanted.namespace ? new Set([wanted.namespace]) : 'all', options);
+  }
+
+  async openAsAdmin(actor: Actor, options?: OpenOptions): Promise<Opened> {
+    return { ...(await this.open(actor, PLATFORM_ADMIN, options)), fleet: this.manager.fleet };
   }
 
   /** For a list. `named` is a further namespace to review. A `filter` that the actor may not list is refused. */
-  async openList(
+  async openList<const Options extends ListOptions = object>(
     actor: Actor,
-    { filter, named = filter, ...options }: OpenOptions & { named?: string; filter?: string } = {},
-  ): Promise<OpenedList> {
-    const visibility = await actor.visibility('list', named);
+    options?: Options,
+  ): Promise<OpenedWith<Options>> {
+    const { filter, named = filter, verb = 'list' } = options ?? {};
+    const visibility = await actor.visibility(verb, named);
     if (filter && !isVisible(visibility, filter)) {
       const denial = describeDenial(permission('list', CONTROL_PLANES, { namespace: filter }));
       throw new AppError('Forbidden', denial, { field: 'namespace' });
     }
-    return { ...this.enter(actor, options), visibility };
+    return this.enter(actor, visibility, options);
   }
 
-  private enter(actor: Actor, { write, evenIfLoading }: OpenOptions): Opened {
+  private enter<Options extends OpenOptions>(
+    actor: Actor,
+    visibility: Visibility,
+    options?: Options,
+  ): OpenedWith<Options> {
+    const { write, trial, evenIfLoading } = options ?? {};
     const { manager } = this;
     // An empty cache must not pass for an empty fleet.
     if (!evenIfLoading && !manager.watches.hasStarted)
       throw new AppError('Unavailable', 'Planedeck is still loading the fleet. Try again in a moment.');
     const refusal = write && this.writeRefusal;
     if (refusal) throw refusal;
-    return {
+    const reading: Reading = {
       cluster: this,
       actor,
-      fleet: manager.fleet,
+      fleet: write || trial ? manager.fleet : viewOfFleet(manager.fleet, visibility),
+      visibility,
+      judge: (rule) => rule(manager.fleet),
       services: this.services,
       read(resource, { namespace, name }) {
         if (!FLEET_KINDS.includes(resource)) throw new Error(`A ${resource.kind} is not part of the fleet.`);
@@ -139,5 +173,6 @@ export class Cluster {
       },
       servedTypes: () => manager.service.mapper(),
     };
+    return reading as OpenedWith<Options>;
   }
 }

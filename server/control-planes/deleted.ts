@@ -5,6 +5,7 @@ import { deletedQuery, type BroughtBack, type DeletedEntry, type DeletedPage } f
 import type { DeletionStanding } from '@/lib/deleted/standing';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
+import type { FleetView } from '@/lib/fleet/view';
 import { DEFAULT_PAGE_SIZE, isEmpty, isVisible } from '@/lib/fleet/query';
 import { rowOf } from '@/lib/fleet/row';
 import { judgeCreate } from '@/lib/import/judge';
@@ -61,7 +62,7 @@ export async function listDeleted(
   return { items: await Promise.all(items), total: matching.length, forbidden: isEmpty(visibility) };
 }
 
-function obstacleTo({ record, data = 'deleting', isHome }: DeletionStanding, fleet: Fleet): string | undefined {
+function obstacleTo({ record, data = 'deleting', isHome }: DeletionStanding, fleet: FleetView): string | undefined {
   if (data !== 'retained') return NOT_RETAINED[data];
   if (!isHome) return 'Its namespace is gone. A platform admin can reattach the data elsewhere, under Retained data.';
   if (fleet.controlPlanes.get(record.holder))

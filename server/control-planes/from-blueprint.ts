@@ -6,14 +6,14 @@ import { ownerReferenceTo } from '@/lib/schemas/control-plane';
 import { REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane, Registration } from '@/lib/schemas/kplane';
 import { offeredBlueprint } from '../blueprints/access';
-import type { Opened } from '../cluster/cluster';
+import type { Opened, Reading } from '../cluster/cluster';
 import { refuseOn } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import { ignoring } from '../kube/errors';
 
 /** What a create request comes to, with its blueprint if it names one. */
 export async function instanceFor(
-  opened: Opened,
+  opened: Reading,
   { blueprint: choice, ...input }: DraftInput & { blueprint?: BlueprintChoice },
 ): Promise<Instance> {
   if (!choice) return { input, steps: [] };

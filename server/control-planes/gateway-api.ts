@@ -1,4 +1,4 @@
-import type { Fleet } from '@/lib/fleet/fleet';
+import type { FleetView } from '@/lib/fleet/view';
 import { problem, type Problem } from '@/lib/guards/problem';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { Cluster } from '../cluster/cluster';
@@ -9,7 +9,7 @@ import type { Cluster } from '../cluster/cluster';
  */
 export function gatewayApiProblems(
   cluster: Cluster,
-  fleet: Fleet,
+  fleet: FleetView,
   object: ControlPlane,
   previous?: ControlPlane,
 ): Problem[] {

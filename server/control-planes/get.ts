@@ -26,7 +26,7 @@ import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { limitsOf, scheduleOf } from '@/lib/schemas/lifetime';
 import type { List } from '@/lib/schemas/replies';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, Reading } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
 import { revisionOf } from '../cluster/guarded';
 import { sharedKubeconfigDenial } from './kubeconfig';
@@ -36,9 +36,9 @@ export async function getControlPlane({ cluster, actor }: Context, ref: Ref): Pr
   return detailOf(opened, await findControlPlane(opened, ref));
 }
 
-export async function detailOf(opened: Opened, controlPlane: ControlPlane): Promise<ControlPlaneDetail> {
+export async function detailOf(opened: Reading, controlPlane: ControlPlane): Promise<ControlPlaneDetail> {
   const { metadata, spec, status } = controlPlane;
-  const { actor, fleet } = opened;
+  const { actor, fleet, judge } = opened;
   const operator = opened.services.operator;
   const { network } = opened.services.networkWatch;
   const endpointName = spec.endpointRef?.name;
@@ -71,15 +71,17 @@ export async function detailOf(opened: Opened, controlPlane: ControlPlane): Prom
     expiryHold: expiryHold(controlPlane, network) ?? (row.expiresAt && (await missingRight(opened))),
     snapshotSchedule: scheduleOf(controlPlane) ?? undefined,
     holdsKubectl: opened.services.webhook.holdsProtection,
-    problems: isBeingMoved(metadata, network) ? [] : guard({ action: 'inspect', object: controlPlane }, fleet),
-    deleteProblems: guard({ action: 'delete', object: controlPlane }, fleet),
+    problems: isBeingMoved(metadata, network)
+      ? []
+      : judge((all) => guard({ action: 'inspect', object: controlPlane }, all)),
+    deleteProblems: judge((all) => guard({ action: 'delete', object: controlPlane }, all)),
     denied,
     yaml: objectYaml(controlPlane),
   };
 }
 
 /** Set where the installation's roles are older than expiry. */
-async function missingRight({ services }: Opened): Promise<string | undefined> {
+async function missingRight({ services }: Reading): Promise<string | undefined> {
   if (await services.serviceCan(permission('delete', CONTROL_PLANES))) return undefined;
   return `Expiry is off, since Planedeck may not delete control planes. ${UPDATE_ROLES}`;
 }

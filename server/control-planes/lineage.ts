@@ -22,7 +22,7 @@ import { patchControlPlane, patchPlanned } from './edit';
 import { addRegistration, checkRegistration } from './from-blueprint';
 
 export async function getLineage({ cluster, actor }: Context, ref: Ref): Promise<LineageReply> {
-  const opened = await cluster.open(actor, permission('get', CONTROL_PLANES, ref));
+  const opened = await cluster.open(actor, permission('get', CONTROL_PLANES, ref), { trial: true });
   return lineageOf(opened, await findControlPlane(opened, ref));
 }
 

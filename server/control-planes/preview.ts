@@ -17,7 +17,7 @@ import { effectivePolicy } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { EXPIRY_ANNOTATION, isProtected } from '@/lib/schemas/lifetime';
 import { visibleClasses } from '../classes/visible';
-import type { Context, Opened, OpenedList } from '../cluster/cluster';
+import type { Context, Opened, Reading } from '../cluster/cluster';
 import { effectsOfCreate } from './create-plan';
 import { instanceFor } from './from-blueprint';
 import { gatewayApiProblems } from './gateway-api';
@@ -28,7 +28,9 @@ export async function previewNames({ cluster, actor }: Context, asked: PreviewRe
     !labelFault(asked.namespace) && actor.can(create),
     actor.isPlatformAdmin(),
   ]);
-  const opened = await (collisionsChecked ? cluster.open(actor, create) : cluster.openList(actor).then(withBlankFleet));
+  const opened = await (collisionsChecked
+    ? cluster.open(actor, create, { trial: true })
+    : cluster.openList(actor).then(withBlankFleet));
   const { fleet } = opened;
 
   const request = { ...asked, platformAdmin };
@@ -81,7 +83,7 @@ async function placeProblems({ fleet, read }: Opened, name: string): Promise<Pro
 }
 
 /** With the real naming and classes and nothing else, so that nothing can collide. */
-async function withBlankFleet(opened: OpenedList): Promise<Opened> {
+async function withBlankFleet(opened: Reading): Promise<Opened> {
   const fleet = new WritableFleet(opened.fleet.naming.profile);
   fleet.setPrefix(opened.fleet.naming.prefix);
   fleet.classes.replace(await visibleClasses(opened));

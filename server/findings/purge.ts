@@ -13,7 +13,7 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import { limitsOf } from '@/lib/schemas/lifetime';
 import type { List } from '@/lib/schemas/replies';
 import { isSnapshot } from '@/lib/snapshots/journal';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, Opened, Reading } from '../cluster/cluster';
 import { seenIn } from '../cluster/seen';
 import { cannotCheck } from '../cluster/watches';
 import { deleteGuarded } from '../control-planes/delete';
@@ -35,7 +35,7 @@ export async function purgeRetained(
   const ref = purgerOf(clusterPath);
   const isAdmin = await actor.isPlatformAdmin();
   const opened = await (isAdmin
-    ? cluster.open(actor, PLATFORM_ADMIN, { write: true })
+    ? cluster.openAsAdmin(actor, { write: true })
     : cluster.openList(actor, { write: true }));
   if (isAdmin) for (const verb of ['create', 'delete']) await actor.require(permission(verb, CONTROL_PLANES, ref));
   const reply = { ...ref, clusterPath, plan: confirmPlan(await reviewPurge(opened, clusterPath), query, clusterPath) };
@@ -111,11 +111,11 @@ async function beginPurge({ cluster, actor, fleet, services }: Opened, clusterPa
 
 /** A tenant may purge what their own namespace left. The refusal is the same for another's path as for an unknown one. */
 export async function purgeDenial(
-  { cluster, actor, fleet, services }: Opened,
+  { cluster, actor, fleet, services, judge }: Reading,
   clusterPath: string,
 ): Promise<string | null> {
   if (await actor.isPlatformAdmin()) return cluster.writeRefusal?.message ?? null;
-  const claim = retainedClaim(clusterPath, fleet);
+  const claim = judge((all) => retainedClaim(clusterPath, all));
   const holder = claim?.holder && isHeldBy(claim, fleet.claims.holderFor(claim.holder)) ? claim.holder : undefined;
   if (!holder || !(await actor.can(permission('delete', CONTROL_PLANES, holder))))
     return 'You may purge only retained data of a namespace where you may delete control planes.';
@@ -131,7 +131,7 @@ export async function cancelPurge(
   { clusterPath }: { clusterPath: string },
 ): Promise<{ clusterPath: string; mayBeErased: boolean }> {
   const ref = purgerOf(clusterPath);
-  const opened = await cluster.open(actor, PLATFORM_ADMIN, { write: true });
+  const opened = await cluster.openAsAdmin(actor, { write: true });
   if (!(await opened.read(CONTROL_PLANES, ref)))
     throw new AppError('NotFound', `No purge of "${clusterPath}" is under way.`);
   const { metadata } = await actor.client.patch(CONTROL_PLANES, ref, { spec: { deletionPolicy: 'Retain' } });

@@ -13,8 +13,9 @@ export async function listRetained(context: Context, query: z.infer<typeof pageQ
   const { audit, rights } = await openAudit(context);
   const { items, total } = queryFindings(audit, { ...query, code: 'RetainedData' }, rights, Date.now());
   const opened = await context.cluster.openList(context.actor);
-  const { fleet } = opened;
-  const retained = items.flatMap(({ clusterPath = '' }) => describeRetained(clusterPath, fleet) ?? []);
+  const retained = items.flatMap(
+    ({ clusterPath = '' }) => opened.judge((all) => describeRetained(clusterPath, all)) ?? [],
+  );
   return {
     items: await Promise.all(
       retained.map(async (item) => ({

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Download } from '@/lib/contract/call';
-import type { Fleet } from '@/lib/fleet/fleet';
+import type { FleetView } from '@/lib/fleet/view';
 import { MAX_IMPORT_BYTES, MAX_IMPORT_OBJECTS } from '@/lib/import/api';
 import { isGeneratedEndpoint, portableForm } from '@/lib/import/prepare';
 import { objectYaml } from '@/lib/kube/manifest';
@@ -39,7 +39,7 @@ export async function exportManifests(
   return { fileName, text: piecesOf(omissions.join(''), allowed) };
 }
 
-function ofNamespace(namespace: string | undefined, fleet: Fleet): Section[] {
+function ofNamespace(namespace: string | undefined, fleet: FleetView): Section[] {
   if (!namespace)
     return [
       [CLASSES, [...fleet.classes.values()]],
@@ -53,7 +53,7 @@ function ofNamespace(namespace: string | undefined, fleet: Fleet): Section[] {
   ];
 }
 
-function ofControlPlane(controlPlane: ControlPlane, fleet: Fleet): Section[] {
+function ofControlPlane(controlPlane: ControlPlane, fleet: FleetView): Section[] {
   const registrations = fleet.registrationsOf(controlPlane.metadata);
   const endpoints = new Set([controlPlane, ...registrations].flatMap((user) => fleet.endpointOf(user) ?? []));
   return [

@@ -9,7 +9,7 @@ import type { MoveBody, ResumeBody, RollbackBody, ScopeBody } from '@/lib/migrat
 import { manifestsOf } from '@/lib/migration/review';
 import { inventoryOf, migrationView } from '@/lib/migration/views';
 import type { Planned, PlanQuery } from '@/lib/plan/api';
-import { permission, PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import { permission } from '@/lib/rbac/permissions';
 import type { List } from '@/lib/schemas/replies';
 import type { Context } from '../cluster/cluster';
 import { readOnlyRefusal } from '../kube/client';
@@ -30,7 +30,7 @@ type Started = Promise<Planned<MigrationView> | PlanView>;
 
 /** Every command here is for platform admins, and acts with their own rights. */
 async function asAdmin({ cluster, actor }: Context, { writes = false } = {}): Promise<Admin> {
-  const { fleet } = await cluster.open(actor, PLATFORM_ADMIN, { now: true });
+  const { fleet } = await cluster.openAsAdmin(actor, { now: true });
   if (writes && !actor.client.canWrite) throw readOnlyRefusal();
   const {
     client,
@@ -89,14 +89,14 @@ export function moveControlPlane(
 
 export async function listMigrations(context: Context): Promise<List<MigrationView> & { unreadable: string[] }> {
   const { cluster, actor } = context;
-  const { services } = await cluster.open(actor, PLATFORM_ADMIN, { now: true });
+  const { services } = await cluster.openAsAdmin(actor, { now: true });
   await actor.require(permission('list', CONFIG_MAPS, { namespace: STATE_NAMESPACE }));
   const { journals, faults } = await readJournals(actor.client, services.migrations.journals());
   return { items: journals.map((journal) => migrationView(journal)), unreadable: faults.map(messageOf) };
 }
 
 export async function getMigration({ cluster, actor }: Context, { id }: Id): Promise<MigrationView> {
-  const { fleet } = await cluster.open(actor, PLATFORM_ADMIN);
+  const { fleet } = await cluster.openAsAdmin(actor);
   return statusOf(actor.client, id, { record: actor.client.canWrite, cached: (ref) => fleet.controlPlanes.get(ref) });
 }
 

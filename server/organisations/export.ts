@@ -2,12 +2,11 @@ import { setImmediate } from 'node:timers/promises';
 import type { Download } from '@/lib/contract/call';
 import { objectYaml } from '@/lib/kube/manifest';
 import { organisationObject, undeclaredRoles } from '@/lib/organisations/export';
-import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import type { Forest } from '@/lib/tenants/forest';
 import type { Context } from '../cluster/cluster';
 
 export async function exportOrganisations({ cluster, actor }: Context): Promise<Download> {
-  const { services } = await cluster.open(actor, PLATFORM_ADMIN);
+  const { services } = await cluster.openAsAdmin(actor);
   return { fileName: 'organisations.yaml', text: piecesOf(services.tenants.forest({ current: true })) };
 }
 

@@ -11,7 +11,7 @@ import type { Context } from '../cluster/cluster';
 import { openTree } from '../tenants/change';
 
 export async function previewRelink({ cluster, actor }: Context): Promise<RelinkPlan> {
-  const { services, fleet } = await cluster.open(actor, PLATFORM_ADMIN);
+  const { services, fleet } = await cluster.openAsAdmin(actor);
   return viewOfRelink(planRelink(services.tenants.forest({ current: true }), fleet));
 }
 

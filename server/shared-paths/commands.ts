@@ -2,7 +2,7 @@ import { AppError } from '@/lib/errors';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import type { Effect, Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
-import { permission, PLATFORM_ADMIN, rotatePermission } from '@/lib/rbac/permissions';
+import { permission, rotatePermission } from '@/lib/rbac/permissions';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ResolutionRequest, ResolvedPath, SharedPath } from '@/lib/shared-paths/api';
@@ -19,7 +19,7 @@ import { ResolutionRun } from './run';
 type AtPath = { clusterPath: string };
 
 export async function getSharedPath({ cluster, actor }: Context, { clusterPath }: AtPath): Promise<SharedPath> {
-  const { services, fleet } = await cluster.open(actor, PLATFORM_ADMIN);
+  const { services, fleet } = await cluster.openAsAdmin(actor);
   const view = describeSharedPath(clusterPath, await services.resolutions.read(clusterPath), fleet);
   if (view.parties.length === 0) throw new AppError('NotFound', `No control plane uses "${clusterPath}".`);
   return view;
@@ -35,7 +35,7 @@ export async function resolveSharedPath(
   request: ResolutionRequest,
   query: PlanQuery,
 ): Promise<Planned<ResolvedPath>> {
-  const opened = await cluster.open(actor, PLATFORM_ADMIN, { write: true });
+  const opened = await cluster.openAsAdmin(actor, { write: true });
   const journals = opened.services.resolutions;
 
   async function resolve(lock?: JobLock): Promise<Planned<ResolvedPath>> {
@@ -69,7 +69,7 @@ export async function abandonResolution(
   { clusterPath }: AtPath,
   query: PlanQuery,
 ): Promise<Planned<AtPath & { missing: Ref[] }>> {
-  const { services, fleet } = await cluster.open(actor, PLATFORM_ADMIN, { write: true });
+  const { services, fleet } = await cluster.openAsAdmin(actor, { write: true });
   const journals = services.resolutions;
 
   async function abandon(): Promise<Planned<AtPath & { missing: Ref[] }>> {

@@ -4,7 +4,7 @@ import type { Ref } from '@/lib/kube/object';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { ClaimKeeper } from '../claims/keeper';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, Reading } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
 import type { Access, Explorer, Inside } from './explorer';
 import { isIssuedFor, SharedServer, type OperatorKubeconfigs } from './shared-server';
@@ -24,7 +24,7 @@ interface Credentials {
 }
 
 /** Reviews the actor afresh for a level inside one control plane. */
-export async function openInside({ cluster, actor }: Context, level: Level, ref: Ref): Promise<Opened> {
+export async function openInside({ cluster, actor }: Context, level: Level, ref: Ref): Promise<Reading> {
   const [least, other] = permissionsFor(level, ref);
   return cluster.open(actor, other && (await actor.can(other)) ? other : least, { now: true });
 }

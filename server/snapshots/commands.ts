@@ -30,7 +30,7 @@ import {
 import { noChanges } from '@/lib/snapshots/report';
 import { MOST_MANUAL_SNAPSHOTS } from '@/lib/snapshots/retention';
 import { homeOf, restoreView, snapshotView } from '@/lib/snapshots/views';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, Opened, Reading } from '../cluster/cluster';
 import { findControlPlane, readControlPlane } from '../cluster/find';
 import { seenIn } from '../cluster/seen';
 import { checkedCredentials } from '../shared-server/access';
@@ -70,17 +70,17 @@ export async function listSnapshots(
   { namespace }: InNamespace,
   { controlPlane: name, destroyed }: z.infer<typeof snapshotsQuery>,
 ): Promise<SnapshotList> {
-  const { services, fleet } = await cluster.open(actor, kubeconfigPermission({ namespace, name }));
+  const { services, fleet, judge } = await cluster.open(actor, kubeconfigPermission({ namespace, name }));
   const snapshots = services.snapshots;
   const isNameReused = name !== undefined && fleet.controlPlanes.get({ namespace, name }) !== undefined;
   const listsKept = (destroyed ?? !isNameReused) && (await actor.can(kubeconfigPermission({ namespace })));
   const items = [...snapshots.pathsOf(fleet.claims.holderFor({ namespace, name: '' }).namespaceUid)]
-    .filter((path) => (isDestroyed(path, fleet) ? listsKept : !destroyed))
+    .filter((path) => (judge((all) => isDestroyed(path, all)) ? listsKept : !destroyed))
     .flatMap((path) => snapshots.on(path).filter(isSnapshot))
     .flatMap((snapshot) => {
       const home = homeOf(snapshot, fleet);
       return home?.namespace === namespace && (name ?? home.name) === home.name
-        ? snapshotView(snapshot, home, fleet)
+        ? judge((all) => snapshotView(snapshot, home, all))
         : [];
     })
     .sort((a, b) => compareText(b.createdAt, a.createdAt));
@@ -147,7 +147,7 @@ export async function getRestore(
 }
 
 /** A restore stays with the namespace that asked for it, since its snapshot may have been of another control plane there. */
-function isAbout({ clusterPath, holder }: RestoreJournal, controlPlane: ControlPlane, { fleet }: Opened): boolean {
+function isAbout({ clusterPath, holder }: RestoreJournal, controlPlane: ControlPlane, { fleet }: Reading): boolean {
   return (
     clusterPath === pathOf(controlPlane) &&
     holderKey(holder) === holderKey(fleet.claims.holderFor(controlPlane.metadata))

@@ -35,12 +35,12 @@ export async function openSnapshot(
   { namespace, id }: { namespace: string; id: string },
   options = {},
 ): Promise<{ opened: Opened; snapshot: SnapshotJournal; home: Holder }> {
-  const { services, fleet } = await cluster.openList(actor, { named: namespace });
+  const { services, fleet } = await cluster.openList(actor, { named: namespace, trial: true });
   const snapshot = await services.snapshots.read(SNAPSHOT_FORMAT, id);
   const found = snapshot && homeOf(snapshot, fleet);
   const home = found?.namespace === namespace ? found : undefined;
   const wanted = snapshot && home ? permissionOn(snapshot, home, fleet) : kubeconfigPermission({ namespace });
-  const opened = await cluster.open(actor, wanted, options);
+  const opened = await cluster.open(actor, wanted, { ...options, trial: true });
   if (!snapshot || !home) throw new AppError('NotFound', `${namespace} has no snapshot ${id}.`);
   return { opened, snapshot, home };
 }

@@ -1,6 +1,6 @@
 import type { Session } from '@/lib/contract/session';
 import { isEmpty, isVisible } from '@/lib/fleet/query';
-import { describeDenial, permission, PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { isPressing } from '@/lib/relink/words';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { List } from '@/lib/schemas/replies';
@@ -38,6 +38,6 @@ export async function getSession({ cluster, actor }: Context): Promise<Session> 
 
 /** The identity provider belongs to the process, and so is passed in. */
 export async function checkInstallation({ cluster, actor }: Context, provider?: Provider): Promise<List<Check>> {
-  const { services } = await cluster.open(actor, PLATFORM_ADMIN, { evenIfLoading: true });
+  const { services } = await cluster.openAsAdmin(actor, { evenIfLoading: true });
   return { items: await services.installation.check(actor.client, provider) };
 }

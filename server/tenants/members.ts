@@ -35,7 +35,7 @@ async function open(
   namespace: string,
   verb: 'list' | 'create' | 'delete',
 ): Promise<OpenedMembers> {
-  const opened = await cluster.open(actor, permission(verb, ROLE_BINDINGS, { namespace }));
+  const opened = await cluster.open(actor, permission(verb, ROLE_BINDINGS, { namespace }), { trial: true });
   const forest = opened.services.tenants.forest();
   // Nothing else stands in the way, not even a migration: taking someone's access away cannot wait.
   if (verb !== 'list' && !actor.client.canWrite) throw readOnlyRefusal();

@@ -14,7 +14,7 @@ import { matcherFor } from '@/lib/tenants/outline';
 import { sharesOf } from '@/lib/tenants/quota';
 import type { TenantsQuery } from '@/lib/tenants/requests';
 import { rowsAround, tenantRows } from '@/lib/tenants/rows';
-import type { Context, OpenedList } from '../cluster/cluster';
+import type { Context, Reading } from '../cluster/cluster';
 import { readOnlyRefusal } from '../kube/client';
 import { declaredDenial, isEnforced, noSuchTenant } from './change';
 import { quotaDenial } from './quota';
@@ -45,7 +45,7 @@ function stalledIn({ organisations }: Forest): TenantList['stalled'] {
 }
 
 /** Tenants whose namespace is terminating, the oldest first. By then only a parent's members have any rights. */
-async function deletingFor({ services, visibility }: OpenedList): Promise<TenantList['deleting']> {
+async function deletingFor({ services, visibility }: Reading): Promise<TenantList['deleting']> {
   const tenants = services.tenants;
   const forest = tenants.forest();
   const deleting = [...forest.tree.former, ...forest.tree.entries].flatMap(({ name, uid, parent }) => {
@@ -61,9 +61,10 @@ async function deletingFor({ services, visibility }: OpenedList): Promise<Tenant
 
 export async function getTenant(context: Context, { name }: Ref): Promise<TenantDetail> {
   const { cluster, actor } = context;
-  const { services, fleet } = await cluster.open(actor, permission('list', CONTROL_PLANES, { namespace: name }));
+  await actor.require(permission('list', CONTROL_PLANES, { namespace: name }));
+  const { services, fleet, visibility } = await cluster.openList(actor, { named: name });
   const forest = services.tenants.forest();
-  const rows = rowsAround(forest, fleet, await actor.visibility('list', name), name);
+  const rows = rowsAround(forest, fleet, visibility, name);
   const byName = new Map(rows.map((row) => [row.name, row]));
   const row = byName.get(name);
   if (!row) throw noSuchTenant(forest, name);

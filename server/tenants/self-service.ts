@@ -3,7 +3,7 @@ import { NAMESPACES } from '@/lib/kube/resources';
 import { DEFAULT_SELF_SERVICE_QUOTA, stillCounts, type Founder } from '@/lib/tenants/founder';
 import type { CreateTenantRequest, TenantDraft } from '@/lib/tenants/requests';
 import { isSameSubject } from '@/lib/tenants/subjects';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, Reading } from '../cluster/cluster';
 import type { ClusterConfig } from '../cluster/config';
 import type { DryRun } from '../kube/client';
 import { isOutage } from '../kube/errors';
@@ -17,7 +17,7 @@ export function isInvited({ cluster, actor }: Context): boolean {
   return actor.identity.groups.some((group) => cluster.config.selfServiceGroup?.includes(group));
 }
 
-async function refusalFor({ read, services }: Opened, founder: Founder | undefined): Promise<AppError | undefined> {
+async function refusalFor({ read, services }: Reading, founder: Founder | undefined): Promise<AppError | undefined> {
   if (!founder) return undefined;
   const name = founder.organisation;
   const namespace = (await read(NAMESPACES, { name }))?.metadata;
@@ -27,7 +27,7 @@ async function refusalFor({ read, services }: Opened, founder: Founder | undefin
 }
 
 /** Why an invited actor cannot make their organisation, or null if they can. */
-export async function selfServiceDenial(opened: Opened): Promise<string | null> {
+export async function selfServiceDenial(opened: Reading): Promise<string | null> {
   let denial: AppError | undefined;
   await opened.services.tenants.changeFounder(
     opened.actor.identity.username,

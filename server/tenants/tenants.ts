@@ -13,7 +13,7 @@ import { figuresOf, sharesOf } from '@/lib/tenants/quota';
 import { tenantRows } from '@/lib/tenants/rows';
 import { memberBinding } from '@/lib/tenants/subjects';
 import type { Actors } from '../cluster/actor';
-import type { OpenedList } from '../cluster/cluster';
+import type { Reading } from '../cluster/cluster';
 import type { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
 import { RbacWatch } from '../cluster/rbac-watch';
@@ -125,6 +125,6 @@ export function tenantNamespace(name: string, annotations?: Record<string, strin
 }
 
 /** The actor's part of the tree, parents first. It is empty while the record cannot be read, so other pages go on. */
-export function visibleTenants({ services, fleet, visibility }: OpenedList): TenantRow[] {
+export function visibleTenants({ services, fleet, visibility }: Reading): TenantRow[] {
   return tenantRows(services.tenants.watch.forest, fleet, visibility);
 }
