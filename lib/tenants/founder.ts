@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { ObjectMeta, Ref } from '../kube/object';
+import type { ObjectMeta } from '../kube/object';
 import { digest } from '../digest';
-import { STATE_NAMESPACE, type StoredRecord } from '../state';
+import type { StoredRecord } from '../state';
 import type { Entry } from './entry';
 import { RESERVED_AT_ANNOTATION } from './kinds';
 import { BUSY_LIMIT_MS } from './settle';
@@ -25,10 +25,7 @@ export const FOUNDER_FORMAT: StoredRecord<Founder> = {
   encode: (founder) => founder,
 };
 
-export const founderRef = (user: string): Ref => ({
-  namespace: STATE_NAMESPACE,
-  name: `founder-${digest(user).slice(0, 40)}`,
-});
+export const founderId = (user: string): string => digest(user).slice(0, 40);
 
 /** It counts for as long as it exists, whoever owns it by now, and while it may yet come into being or be restored. */
 export function stillCounts(

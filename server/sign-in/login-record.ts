@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Secret } from '@/lib/kube/core';
 import type { ObjectMeta, Ref } from '@/lib/kube/object';
 import type { Identity } from '@/lib/rbac/subjects';
-import { readRecord, recordMeta, STATE_NAMESPACE, type StoredRecord } from '@/lib/state';
+import { buildRecord, readRecord, recordMeta, recordRef, type StoredRecord } from '@/lib/state';
 import { secretBytes, secretData } from '../cluster/records';
 
 /*
@@ -14,6 +14,7 @@ import { secretBytes, secretData } from '../cluster/records';
 export const LOGIN_FORMAT: StoredRecord<Record<'nonce' | 'sealed' | 'tag', Buffer>> = {
   record: 'login',
   version: '1',
+  isSecret: true,
   schema: z.object({ nonce: secretBytes, sealed: secretBytes, tag: secretBytes }),
   encode: secretData,
 };
@@ -39,7 +40,7 @@ const derive = (cookie: string, purpose: string, bytes: number): Buffer =>
   Buffer.from(hkdfSync('sha256', cookie, '', `planedeck login ${purpose}`, bytes));
 
 export function loginRef(cookie: string): Ref {
-  return { namespace: STATE_NAMESPACE, name: `login-${derive(cookie, 'name', 16).toString('hex')}` };
+  return recordRef(LOGIN_FORMAT, derive(cookie, 'name', 16).toString('hex'));
 }
 
 export function newLoginMeta(cookie: string): ObjectMeta {
@@ -56,7 +57,7 @@ export function seal(cookie: string, login: Login): Secret['data'] {
   const nonce = randomBytes(12);
   const cipher = createCipheriv('aes-256-gcm', derive(cookie, 'key', 32), nonce);
   const sealed = Buffer.concat([cipher.update(JSON.stringify(login)), cipher.final()]);
-  return LOGIN_FORMAT.encode({ nonce, sealed, tag: cipher.getAuthTag() });
+  return buildRecord(LOGIN_FORMAT, loginRef(cookie).name, { nonce, sealed, tag: cipher.getAuthTag() }).data;
 }
 
 /** Undefined for a login that has expired, or that this cookie or this release cannot open. */

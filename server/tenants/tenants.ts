@@ -6,7 +6,7 @@ import type { MemberSubject, TenantRow } from '@/lib/tenants/api';
 import { inheritedDetail } from '@/lib/tenants/details';
 import type { Entry } from '@/lib/tenants/entry';
 import type { Forest } from '@/lib/tenants/forest';
-import { FOUNDER_FORMAT, founderRef, type Founder } from '@/lib/tenants/founder';
+import { FOUNDER_FORMAT, founderId, type Founder } from '@/lib/tenants/founder';
 import { PARENT_ANNOTATION, RESERVED_AT_ANNOTATION } from '@/lib/tenants/kinds';
 import { hasOwner } from '@/lib/tenants/members';
 import { figuresOf, sharesOf } from '@/lib/tenants/quota';
@@ -17,7 +17,7 @@ import type { Reading } from '../cluster/cluster';
 import type { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
 import { RbacWatch } from '../cluster/rbac-watch';
-import { changeRecord } from '../cluster/records';
+import { Records } from '../cluster/records';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { LedgerStore } from './ledger';
@@ -79,11 +79,11 @@ export class Tenants {
     return (await this.service.list(CONTROL_PLANES, { namespace, metadataOnly: true })).items.length;
   }
 
-  changeFounder(
+  async changeFounder(
     user: string,
     change: (founder?: Founder) => Founder | undefined | Promise<Founder | undefined>,
   ): Promise<void> {
-    return changeRecord(this.service, FOUNDER_FORMAT, founderRef(user), change);
+    await new Records(this.service, FOUNDER_FORMAT).change(founderId(user), change);
   }
 
   /** Resolves to its UID, or to undefined if the name is taken. */
