@@ -101,7 +101,6 @@ export function createEffects(object: ControlPlane, fleet: Fleet): Effect[] {
   const note = `It was retained, and ${keyOf(object.metadata)} starts with it.`;
   const effects: Effect[] = life.map((effect) => ({ ...effect, isNew: undefined, pin: path }));
   if (!isHeldBy(claim, fleet.claims.holderFor(object.metadata))) effects.push({ type: 'taken-over', ...data, note });
-  if (effectivePolicy(object, itsClass).policy === 'Destroy')
-    effects.push({ type: 'erased', ...data, onDeletion: true, note });
+  if (destroys([object, itsClass])) effects.push({ type: 'erased', ...data, onDeletion: true, note });
   return effects;
 }

@@ -1,5 +1,4 @@
-import { sha256 } from '@noble/hashes/sha2.js';
-import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { digest } from '../digest';
 import { compareText } from '../kube/object';
 import { Mapper } from './mapper';
 import {
@@ -56,7 +55,7 @@ export class TypeTables {
   }
 
   private share(table: TypeTable): TypeTable {
-    const key = bytesToHex(sha256(utf8ToBytes(JSON.stringify(table))));
+    const key = digest(JSON.stringify(table));
     const known = this.shared.get(key)?.deref();
     if (known) return known;
     this.shared.set(key, new WeakRef(table));

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
 import { isFromBlueprint } from '@/lib/blueprints/instance';
 import { deletedQuery, type BroughtBack, type DeletedEntry, type DeletedPage } from '@/lib/deleted/api';
-import type { DeletionStanding } from '@/lib/deleted/standing';
+import type { DeletionOutcome } from '@/lib/deleted/outcome';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
 import type { FleetView } from '@/lib/fleet/view';
@@ -39,30 +39,28 @@ export async function listDeleted(
   const { visibility } = opened;
   const words = wordsOf(q);
   const matching = opened.services.deletions
-    .standings(
+    .outcomes(
       ({ holder }) => isVisible(visibility, holder.namespace) && (namespace ?? holder.namespace) === holder.namespace,
       opened.services.snapshots.leftBehind(),
     )
-    .flatMap(({ data, ...standing }) =>
-      data && (standing.isHome || visibility === 'all') ? { ...standing, data } : [],
-    )
+    .flatMap(({ data, ...outcome }) => (data && (outcome.isHome || visibility === 'all') ? { ...outcome, data } : []))
     .filter(
       ({ record: { holder, deletedBy } }) =>
         (name ?? holder.name) === holder.name &&
         words.every((word) => `${keyOf(holder)} ${deletedBy ?? ''}`.toLowerCase().includes(word)),
     );
-  const items = matching.slice(offset, offset + limit).map(async (standing): Promise<DeletedEntry> => {
-    const { id, holder, clusterPath, className, deletedAt, deletedBy, expired } = standing.record;
+  const items = matching.slice(offset, offset + limit).map(async (outcome): Promise<DeletedEntry> => {
+    const { id, holder, clusterPath, className, deletedAt, deletedBy, expired } = outcome.record;
     const place = { namespace: holder.namespace, name: holder.name };
     const denied =
-      obstacleTo(standing, opened.fleet) ??
+      obstacleTo(outcome, opened.fleet) ??
       (await cluster.writeDenial(actor, permission('create', CONTROL_PLANES, { namespace: holder.namespace })));
-    return { id, ...place, clusterPath, className, deletedAt, deletedBy, expired, data: standing.data, denied };
+    return { id, ...place, clusterPath, className, deletedAt, deletedBy, expired, data: outcome.data, denied };
   });
   return { items: await Promise.all(items), total: matching.length, forbidden: isEmpty(visibility) };
 }
 
-function obstacleTo({ record, data = 'deleting', isHome }: DeletionStanding, fleet: FleetView): string | undefined {
+function obstacleTo({ record, data = 'deleting', isHome }: DeletionOutcome, fleet: FleetView): string | undefined {
   if (data !== 'retained') return NOT_RETAINED[data];
   if (!isHome) return 'Its namespace is gone. A platform admin can reattach the data elsewhere, under Retained data.';
   if (fleet.controlPlanes.get(record.holder))
@@ -78,15 +76,15 @@ export async function bringBack(
   const opened = await cluster.open(actor, permission('create', CONTROL_PLANES, { namespace }), { write: true });
   const { fleet } = opened;
   const deletions = opened.services.deletions;
-  const standing = deletions
-    .standings(({ holder }) => holder.namespace === namespace)
+  const outcome = deletions
+    .outcomes(({ holder }) => holder.namespace === namespace)
     .find(({ record }) => record.id === id);
-  if (!standing?.data || !standing.isHome)
+  if (!outcome?.data || !outcome.isHome)
     throw new AppError('NotFound', `${namespace} has no such deleted control plane.`);
-  const obstacle = obstacleTo(standing, fleet);
+  const obstacle = obstacleTo(outcome, fleet);
   if (obstacle) throw new AppError('Conflict', obstacle);
 
-  const { holder, clusterPath, className } = standing.record;
+  const { holder, clusterPath, className } = outcome.record;
   const { manifests } = (await deletions.read(id)) ?? {};
   const notes = manifests ? [] : ['Its labels, annotations and Registrations were too large to be remembered.'];
   const bare = { metadata: { namespace, name: holder.name }, spec: { classRef: { name: className } } };

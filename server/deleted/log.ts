@@ -1,5 +1,5 @@
 import { DELETION_FORMAT, deletionOf, deletionsShownBy, type DeletionRecord } from '@/lib/deleted/record';
-import { outdatedDeletions, standingsOf, type DeletionStanding } from '@/lib/deleted/standing';
+import { outdatedDeletions, outcomesOf, type DeletionOutcome } from '@/lib/deleted/outcome';
 import { messageOf } from '@/lib/errors';
 import { others } from '@/lib/guards/problem';
 import { pathOf } from '@/lib/schemas/control-plane';
@@ -29,7 +29,7 @@ export class DeletionLog {
     this.records.sweep(() =>
       migrations.isFreezing
         ? []
-        : outdatedDeletions(this.standings(), Date.now()).flatMap(({ id }) => this.records.cached(id) ?? []),
+        : outdatedDeletions(this.outcomes(), Date.now()).flatMap(({ id }) => this.records.cached(id) ?? []),
     );
     // Without the webhook, this is the only way to hear of a deletion by kubectl.
     manager.lead((term) =>
@@ -58,12 +58,12 @@ export class DeletionLog {
   }
 
   /** `leftBehind` are snapshots whose destroyed control planes are to be listed even without a record. */
-  standings(
+  outcomes(
     isWanted: (record: DeletionRecord) => boolean = () => true,
     leftBehind: SnapshotJournal[] = [],
-  ): DeletionStanding[] {
+  ): DeletionOutcome[] {
     const records = this.records.readable().map(({ content }) => content);
-    return standingsOf([...records, ...deletionsShownBy(leftBehind, records)].filter(isWanted), this.manager.fleet);
+    return outcomesOf([...records, ...deletionsShownBy(leftBehind, records)].filter(isWanted), this.manager.fleet);
   }
 
   /** With its manifests. */

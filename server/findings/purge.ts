@@ -119,7 +119,7 @@ export async function purgeDenial(
   const holder = claim?.holder && isHeldBy(claim, fleet.claims.holderFor(claim.holder)) ? claim.holder : undefined;
   if (!holder || !(await actor.can(permission('delete', CONTROL_PLANES, holder))))
     return 'You may purge only retained data of a namespace where you may delete control planes.';
-  const [{ record } = {}] = services.deletions.standings((each) => each.clusterPath === clusterPath);
+  const [{ record } = {}] = services.deletions.outcomes((each) => each.clusterPath === clusterPath);
   if (record?.className && !limitsOf(fleet.classes.get({ name: record.className })).allowDestroy)
     return `Its class, ${record.className}, forbids Destroy. Ask a platform admin to purge it.`;
   return cluster.writeRefusal?.message ?? null;

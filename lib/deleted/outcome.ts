@@ -7,9 +7,9 @@ import type { DeletedEntry } from './api';
 import type { DeletionRecord } from './record';
 
 /** In days, and for each namespace. A record whose data is retained outlasts both. */
-export const DELETIONS_KEPT = { days: 30, count: 200 };
+const DELETIONS_KEPT = { days: 30, count: 200 };
 
-export interface DeletionStanding {
+export interface DeletionOutcome {
   record: DeletionRecord;
   /** Undefined if the deletion did not happen. */
   data: DeletedEntry['data'] | undefined;
@@ -18,11 +18,11 @@ export interface DeletionStanding {
 }
 
 /** What has come of each deletion, the latest first. */
-export function standingsOf(records: DeletionRecord[], fleet: Fleet): DeletionStanding[] {
+export function outcomesOf(records: DeletionRecord[], fleet: Fleet): DeletionOutcome[] {
   const later = new Set<string>();
   return records
     .toSorted((a, b) => compareText(b.deletedAt, a.deletedAt))
-    .map((record): DeletionStanding => {
+    .map((record): DeletionOutcome => {
       const { id, holder, clusterPath, deletionPolicy } = record;
       const claim = fleet.claims.of(clusterPath);
       const here = fleet.claims.holderFor(holder);
@@ -44,9 +44,9 @@ export function standingsOf(records: DeletionRecord[], fleet: Fleet): DeletionSt
 /** Longer than a delete takes to follow its record. */
 const SETTLE_MS = 60_000;
 
-export function outdatedDeletions(standings: DeletionStanding[], now: number): DeletionRecord[] {
+export function outdatedDeletions(outcomes: DeletionOutcome[], now: number): DeletionRecord[] {
   const counts = new Map<string, number>();
-  return standings
+  return outcomes
     .filter(({ data, record: { deletedAt, holder } }) => {
       const age = now - Date.parse(deletedAt);
       if (data === 'retained' || data === 'deleting' || age < SETTLE_MS) return false;
