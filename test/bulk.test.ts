@@ -208,6 +208,14 @@ describe('a job', () => {
     return id;
   }
 
+  test('that was killed is among the jobs of its owner alone, who can cancel it there', async () => {
+    const id = await interrupted('4');
+    expect((await owner.get('/jobs')).body.items).toMatchObject([{ id, kind: 'bulk change', state: 'Interrupted' }]);
+    expect((await editor.delete(`/jobs/${id}`)).status).toBe(404);
+    expect((await owner.delete(`/jobs/${id}`)).body.outcome).toContain('the others are left as they are');
+    expect((await owner.get(`/bulk-changes/${id}`)).body.phase).toBe('Finished');
+  });
+
   test('that was killed can be abandoned by its owner, which leaves the waiting rows alone', async () => {
     const id = await interrupted('3');
     expect((await editor.post(`/bulk-changes/${id}/abandon`)).status).toBe(404);

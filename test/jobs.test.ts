@@ -1,10 +1,11 @@
+import { once } from 'node:events';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { AppError } from '@/lib/errors';
 import { addHistory, goalOf, jobJournalSchema, journalFormat, journalName } from '@/lib/jobs/journal';
 import { CONFIG_MAPS, LEASES } from '@/lib/kube/resources';
 import { buildRecord, readRecord, recordMeta } from '@/lib/state';
 import { Job, launch } from '@/server/cluster/jobs/job';
-import { isLocked, JobLock } from '@/server/cluster/jobs/lock';
+import { cancelHolder, heldLease, isLocked, JobLock } from '@/server/cluster/jobs/lock';
 import { notYet } from '@/server/cluster/jobs/retry';
 import { borrowCluster } from './support/shared';
 
@@ -89,4 +90,21 @@ test('a live lock is refused to others, and one that was taken over lets no writ
   // That holder never renews it, so it is waited out.
   await (await JobLock.take(client, COPY)).release();
   expect((await client.get(LEASES, COPY.lock)).spec).toEqual({ holderIdentity: '' });
+});
+
+test('a request to cancel reaches the holder of a lock, and not the next one', async () => {
+  const lock = await JobLock.take(client, COPY);
+  const held = lock.during(() => once(lock.cancelled, 'abort'));
+  await cancelHolder(client, await heldLease(client, COPY.lock), 'alice');
+  await held;
+  expect(lock.cancelled.reason.message).toBe('It was cancelled by alice.');
+
+  await (
+    await JobLock.take(client, COPY)
+  ).during(async (next) => {
+    // A renewal begins only once the one before has been read, so two of them show that the request was passed over.
+    const renewals = new Set();
+    await expect.poll(async () => renewals.add((await heldLease(client, COPY.lock)).spec.renewTime).size).toBe(3);
+    expect(next.cancelled.aborted).toBe(false);
+  });
 });

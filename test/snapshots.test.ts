@@ -4,3 +4,4 @@ import './snapshots/cloning';
 import './snapshots/planning';
 import './snapshots/failing';
 import './snapshots/owning';
+import './snapshots/cancelling';

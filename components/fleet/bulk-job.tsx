@@ -26,7 +26,15 @@ export function BulkJobCard({ id, onDismiss }: { id: string; onDismiss(): void }
   return (
     <Card
       title={`${VERBS[action.type]} ${plural(items.length, 'control plane')}`}
-      action={phase !== 'Running' && <Button onClick={onDismiss}>Dismiss</Button>}
+      action={
+        phase === 'Running' ? (
+          <Button disabled={act.isPending} onClick={() => act.mutate('abandon')}>
+            Cancel the rest
+          </Button>
+        ) : (
+          <Button onClick={onDismiss}>Dismiss</Button>
+        )
+      }
     >
       <p role="status">
         {phase}: {those('done')} done, {those('refused')} refused, {those('unchanged')} left as they are

@@ -11,8 +11,8 @@ import { PagedTable, type Column } from '../ui/paged-table';
 import { PlanDialog } from '../ui/plan-dialog';
 
 export function Abandon({ migration, refresh }: { migration: MigrationView; refresh(): unknown }): ReactNode {
-  const { id, phase } = migration;
-  const denied = useWriteDenial() ?? (phase === 'Running' ? 'It is still running.' : null);
+  const { id } = migration;
+  const denied = useWriteDenial();
   const dialog = (
     <PlanDialog
       title="Abandon"

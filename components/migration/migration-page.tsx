@@ -7,10 +7,12 @@ import { urlOf } from '@/lib/contract/client';
 import type { MigrationView } from '@/lib/migration/api';
 import { isUnderWay, isUnfinished } from '@/lib/migration/phase';
 import { useCall } from '../api/client';
+import { CancelJobDialog } from '../shared/cancel-job-dialog';
 import { Page } from '../shared/page';
 import { buttonClass } from '../ui/button';
 import { Callouts } from '../ui/callout';
 import { Card } from '../ui/card';
+import { DialogButton } from '../ui/dialog-button';
 import { Loaded, shownData } from '../ui/states';
 import { RelativeTime } from '../ui/time';
 import { Abandon, WhereaboutsTable } from './abandon';
@@ -83,6 +85,7 @@ function Actions({ migration, refresh }: { migration: MigrationView; refresh(): 
         </a>
       )}
       {hasBackup && !isUnfinished(migration) && <DeleteBackup migration={migration} refresh={refresh} />}
+      {phase === 'Running' && <DialogButton dialog={<CancelJobDialog id={id} onDone={refresh} />}>Cancel</DialogButton>}
       {isUnfinished(migration) && <Abandon migration={migration} refresh={refresh} />}
       {phase !== 'RolledBack' && <RollBack migration={migration} refresh={refresh} />}
     </>

@@ -7,6 +7,7 @@ import {
   KeyRound,
   LayoutDashboard,
   LayoutTemplate,
+  ListChecks,
   Network,
   Route,
   Shapes,
@@ -25,7 +26,7 @@ import { reveal } from '../ui/tabs';
 
 const GROUPS: { title?: string; icons: Record<string, LucideIcon> }[] = [
   { icons: { '/overview': LayoutDashboard, '/control-planes': Boxes, '/tenants': Network, '/access': KeyRound } },
-  { title: 'Health', icons: { '/findings': ShieldAlert, '/routing': Route } },
+  { title: 'Health', icons: { '/findings': ShieldAlert, '/routing': Route, '/jobs': ListChecks } },
   {
     title: 'Set-up',
     icons: { '/blueprints': LayoutTemplate, '/classes': Shapes, '/import': FileInput, '/names': TextCursorInput },

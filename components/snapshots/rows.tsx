@@ -6,6 +6,7 @@ import { partsOf } from '@/lib/snapshots/item';
 import { listSome } from '@/lib/text';
 import { Copy, History, RotateCw, Trash2, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { CancelJobDialog } from '../shared/cancel-job-dialog';
 import { useControlPlane } from '../shared/control-plane-context';
 import { DeleteSnapshotDialog } from '../shared/delete-snapshot-dialog';
 import { Button, ButtonLink } from '../ui/button';
@@ -22,6 +23,14 @@ const WORDS = 'grid min-w-0 flex-1 basis-56 gap-0.5 wrap-anywhere';
 
 const sizeOf = (bytes: number): string =>
   bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+
+function CancelButton({ id, open }: { id: string; open: Open }): ReactNode {
+  return (
+    <Button aria-label={`Cancel ${id}`} onClick={() => open(<CancelJobDialog id={id} />)}>
+      Cancel
+    </Button>
+  );
+}
 
 export function SnapshotRow({
   snapshot,
@@ -55,6 +64,7 @@ export function SnapshotRow({
             )}
           </p>
         </div>
+        {phase === 'Running' && <CancelButton id={id} open={open} />}
         {phase === 'Succeeded' && (
           <>
             <Button aria-label={`Restore ${id}`} onClick={() => open(<RestoreDialog snapshot={id} />)}>
@@ -109,6 +119,7 @@ export function RestoreRow({
             {phase === 'Succeeded' && ` · ${describeCounts(counts)}`}
           </p>
         </div>
+        {phase === 'Running' && <CancelButton id={restore.id} open={open} />}
         {isLatest && phase !== 'Running' && !complete && (
           <Button onClick={() => open(<RestoreDialog snapshot={snapshot} scope={chosen} />)}>
             <RotateCw /> Try again

@@ -33,7 +33,7 @@ export const BULK_CALLS = {
   }),
   abandonBulkChange: call(
     'POST /bulk-changes/{id}/abandon',
-    'End an interrupted job, and leave its waiting rows alone',
+    'End a running or interrupted job, and leave its waiting rows alone',
     {
       params: bulkParams,
       reply: bulkJobSchema,

@@ -10,6 +10,7 @@ import { CONTROL_PLANE_CALLS } from './control-planes';
 import { EXPLORE_CALLS } from './explore';
 import { FINDING_CALLS } from './findings';
 import { FLEET_CALLS } from './fleet';
+import { JOB_CALLS } from './jobs';
 import { MIGRATION_CALLS } from './migrations';
 import { ROUTING_CALLS } from './routing';
 import { SESSION_CALLS } from './session';
@@ -24,6 +25,7 @@ export const TOPICS: Record<string, Calls> = {
   'Many at once': BULK_CALLS,
   Access: ACCESS_CALLS,
   Snapshots: SNAPSHOT_CALLS,
+  Jobs: JOB_CALLS,
   Explore: EXPLORE_CALLS,
   Routing: ROUTING_CALLS,
   Findings: FINDING_CALLS,
@@ -41,6 +43,7 @@ export const CONTRACT = {
   ...BULK_CALLS,
   ...ACCESS_CALLS,
   ...SNAPSHOT_CALLS,
+  ...JOB_CALLS,
   ...EXPLORE_CALLS,
   ...ROUTING_CALLS,
   ...FINDING_CALLS,

@@ -63,4 +63,8 @@ export const SNAPSHOT_CALLS = {
     follows: 'control-plane',
     reply: restoreViewSchema,
   }),
+  cancelRestore: call(`DELETE ${CP}/{name}/restores/{id}`, 'Cancel a restore, and wait until it has stopped', {
+    params: restoreParams,
+    reply: restoreViewSchema,
+  }),
 } satisfies Calls;

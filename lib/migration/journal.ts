@@ -3,7 +3,7 @@ import { AppError } from '../errors';
 import { jobJournalSchema, journalFormat, journalName, stepRecordSchema } from '../jobs/journal';
 import type { ConfigMap } from '../kube/core';
 import { compareText, type Ref } from '../kube/object';
-import { buildRecord, hasFormat, readRecord, STATE_NAMESPACE } from '../state';
+import { buildRecord, hasFormat, readRecord, recordMeta, STATE_NAMESPACE } from '../state';
 import { operatorSchema } from './operator';
 import { STORED_PHASES, type Phase } from './phase';
 import { MIGRATION_KINDS, STEPS, type StepName } from './steps';
@@ -20,6 +20,8 @@ export const journalSchema = jobJournalSchema.extend({
   /** Of a move: the namespaces that it empties and fills. Earlier releases did not record them. */
   from: z.array(z.string()).optional(),
   to: z.string().optional(),
+  /** Of a move: the cluster paths that no other job may act on while it is under way. Earlier releases lack them. */
+  paths: z.array(z.string()).optional(),
   steps: z.array(migrationStepSchema),
   /** The codes of the blockers that an admin lifted. The history says who. */
   acknowledged: z.array(z.string()),
@@ -45,6 +47,16 @@ export type BlobRef = z.infer<typeof blobRefSchema>;
 export type Journal = z.infer<typeof journalSchema>;
 
 export const JOURNAL_FORMAT = journalFormat({ record: 'migration', version: '1' }, journalSchema);
+
+export const MIGRATION_LOCK = recordMeta({ record: 'migration-lock', version: '1' }, 'planedeck-migration');
+
+/** Whether a migration concerns this control plane. One that does not say what it concerns may concern any. */
+export function holdsPath(
+  { paths, from, to }: Pick<Journal, 'paths' | 'from' | 'to'>,
+  { clusterPath, namespace }: { clusterPath: string; namespace?: string },
+): boolean {
+  return paths?.includes(clusterPath) ?? (!from || !namespace || [...from, to].includes(namespace));
+}
 
 export function phaseOf({ phase, abandoned }: Journal): Phase {
   return abandoned ? 'Abandoned' : phase;

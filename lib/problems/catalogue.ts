@@ -276,6 +276,14 @@ export const CODES = {
   MigrationRequired: { status: 409, ...blocker('Only namespaced objects can move.', 'Migrate to namespaces first.') },
   MigrationBlocked: { status: 409 },
   MigrationInProgress: { status: 409 },
+  JobRunning: {
+    status: 409,
+    ...blocker(
+      'Another job is acting on a control plane, and only one can at a time.',
+      'Wait for it to end, or cancel it on the Jobs page or with "planedeck cancel ID".',
+    ),
+  },
+  Cancelled: { status: 409 },
   KubeconfigUnavailable: { status: 409 },
   ViewUnenforced: { status: 409 },
   ClusterPathClaimed: {

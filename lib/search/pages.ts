@@ -24,6 +24,7 @@ const PAGES: ConsolePage[] = [
   { name: 'Routing', href: '/routing', aliases: ['gateway', 'trace'], needs: 'hasTenant' },
   { name: 'Findings', href: '/findings', aliases: ['audit'], needs: 'hasTenant' },
   { name: 'Retained data', href: '/findings/retained', needs: 'hasTenant' },
+  { name: 'Jobs', href: '/jobs', aliases: ['cancel'], needs: 'hasTenant' },
   { name: 'Name preview', href: '/names' },
   { name: 'Migrations', href: '/migrations', aliases: ['move'], needs: 'platformAdmin' },
   { name: 'Status', href: '/status', aliases: ['doctor'], needs: 'platformAdmin' },

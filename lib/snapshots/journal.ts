@@ -18,6 +18,8 @@ const contentsJournalSchema = jobJournalSchema.extend({
   /** Of the control plane that the job was asked for. A clone's is not known beforehand. */
   controlPlaneUid: z.string().optional(),
   finishedAt: z.string().optional(),
+  /** Somebody has asked for it to stop. The leader then ends it, and never takes it up again. */
+  cancelled: z.boolean().optional(),
 });
 
 /** Once the job has ended, its journal is the record of the snapshot. */

@@ -12,6 +12,7 @@ import { BulkChanges } from '../bulk/changes';
 import { ClaimKeeper } from '../claims/keeper';
 import { Actors } from '../cluster/actor';
 import { Cluster, type Context, type Services } from '../cluster/cluster';
+import { JobSupervisor } from '../cluster/jobs/supervisor';
 import type { Manager } from '../cluster/manager';
 import { NetworkWatch } from '../cluster/network';
 import { NoticeHub } from '../cluster/notices';
@@ -72,9 +73,11 @@ declare module '../cluster/cluster' {
     entitlements: Entitlements;
     exposures: Exposures;
     grants: Grants;
+    jobs: JobSupervisor;
     migrations: MigrationFollower;
     purges: Purges;
     resolutions: ResolutionJournals;
+    snapshotRunner: SnapshotRunner;
     snapshots: Snapshots;
     table: ControlPlaneTable;
     upstreams: Upstreams;
@@ -117,11 +120,15 @@ export function wireCluster(manager: Manager): WiredCluster {
   const claims = new ClaimKeeper(manager);
   const grants = new Grants(manager, actors, notices);
   const upstreams = new Upstreams(manager, operator, { claims, sharedServer });
+  const jobs = new JobSupervisor(manager);
+  const snapshots = new Snapshots(manager, notices);
   const itself = actors.system('checking its own rights');
   const services: Services = {
     ...parts,
     claims,
     grants,
+    jobs,
+    snapshots,
     upstreams,
     bulkChanges: new BulkChanges(manager),
     certificate: new ProxyCertificate(manager),
@@ -132,7 +139,7 @@ export function wireCluster(manager: Manager): WiredCluster {
     migrations: new MigrationFollower(manager),
     purges: new Purges(actors.system('purges')),
     resolutions: new ResolutionJournals(manager),
-    snapshots: new Snapshots(manager, notices),
+    snapshotRunner: new SnapshotRunner(manager, actors.system('snapshots'), { claims, sharedServer, snapshots, jobs }),
     table: new ControlPlaneTable(manager, usage),
     serviceCan: (wanted) => itself.can(wanted),
   };
@@ -142,7 +149,6 @@ export function wireCluster(manager: Manager): WiredCluster {
   const system = (loop: string): Context => ({ cluster, actor: actors.system(loop) });
   new Expirer(manager, system('expiry'), networkWatch.network);
   new OrganisationReconciler(manager, system('its Organisation'), tenants);
-  new SnapshotRunner(manager, system('snapshots'), services);
   new SnapshotKeeper(manager, services.snapshots);
   finishPurges(manager, system('purges'));
 

@@ -9,8 +9,8 @@ import { digest } from '@/lib/digest';
 import { buildRecord, readRecord, recordMeta, recordsOf, STATE_NAMESPACE, unreadableRecord } from '@/lib/state';
 import type { Context } from '../cluster/cluster';
 import { launch } from '../cluster/jobs/job';
-import { isLocked, JobLock } from '../cluster/jobs/lock';
-import { saveJournal, type JobType } from '../cluster/jobs/type';
+import { cancelHolder, heldLease, jobHolding, JobLock } from '../cluster/jobs/lock';
+import { currentJournal, saveJournal, type JobType } from '../cluster/jobs/type';
 import type { Manager } from '../cluster/manager';
 import { putRecord } from '../cluster/records';
 import { BulkJob } from './job';
@@ -39,9 +39,10 @@ export class BulkChanges {
 
   start(context: Context, action: BulkAction, rows: StoredRow[]): Promise<BulkJournal> {
     const { username } = context.actor.identity;
-    return this.drive(context, 'started', async () => {
+    const id = prefixOf(username) + Date.now().toString(36) + randomBytes(3).toString('hex');
+    return this.drive(context, id, 'started', async () => {
       const journal: BulkJournal = {
-        id: prefixOf(username) + Date.now().toString(36) + randomBytes(3).toString('hex'),
+        id,
         phase: 'Running',
         direction: 'forward',
         standing: 'before',
@@ -52,15 +53,15 @@ export class BulkChanges {
         rows,
       };
       const { service } = this.manager;
-      for (const id of (await this.idsOf(username)).slice(KEPT_FOR_EACH_USER - 1))
-        await service.delete(CONFIG_MAPS, refOf(id));
+      for (const older of (await this.idsOf(username)).slice(KEPT_FOR_EACH_USER - 1))
+        await service.delete(CONFIG_MAPS, refOf(older));
       await putRecord(service, buildRecord(BULK_FORMAT, refOf(journal.id).name, journal));
       return journal;
     });
   }
 
   resume(context: Context, id: string): Promise<BulkJournal> {
-    return this.drive(context, 'resumed', async () => {
+    return this.drive(context, id, 'resumed', async () => {
       const journal = await this.load(context.actor.identity.username, id);
       if (journal.phase === 'Finished') throw new AppError('Conflict', 'This job has finished.');
       return journal;
@@ -71,9 +72,11 @@ export class BulkChanges {
     const { service } = this.manager;
     const type = typeFor(user.username);
     // Before the lock, so that asking for another's job stores nothing.
-    await this.load(user.username, id);
-    const lock = await JobLock.take(service, type);
-    try {
+    const { phase } = await this.load(user.username, id);
+    const lease = phase === 'Running' && (await heldLease(service, type.lock));
+    // The lock is the user's, so it may be held by a later job of theirs.
+    if (lease && (jobHolding(lease)?.id ?? id) === id) await cancelHolder(service, lease, user.username);
+    return (await JobLock.take(service, type)).during(async () => {
       const journal = await this.load(user.username, id);
       if (journal.phase === 'Finished') throw new AppError('Conflict', 'This job has finished.');
       const reason =
@@ -83,17 +86,11 @@ export class BulkChanges {
       addHistory(journal, user, 'abandoned');
       await saveJournal(service, type, Object.assign(journal, { phase: 'Finished', error: undefined }));
       return journal;
-    } finally {
-      await lock.release();
-    }
+    });
   }
 
-  /** One whose process was killed still says Running, and is known by its lock. */
   async read(user: string, id: string): Promise<BulkJournal> {
-    const isDriven = await isLocked(this.manager.service, typeFor(user));
-    const journal = await this.load(user, id);
-    if (journal.phase !== 'Running' || isDriven) return journal;
-    return { ...journal, phase: 'Interrupted', error: 'The process that was running it was stopped.' };
+    return (await currentJournal(this.manager.service, typeFor(user), () => this.load(user, id))).journal;
   }
 
   /** The latest first. */
@@ -107,16 +104,22 @@ export class BulkChanges {
 
   private async drive(
     { cluster, actor }: Context,
+    id: string,
     action: string,
     journalOf: () => Promise<BulkJournal>,
   ): Promise<BulkJournal> {
     const { service: client, signal } = this.manager;
     const type = typeFor(actor.identity.username);
-    const { journal } = await launch(client, type, async (lock) => {
-      const job = new BulkJob({ cluster, actor }, type, { client, signal }, lock, await journalOf());
-      addHistory(job.journal, actor.identity, action);
-      return job.restart();
-    });
+    const { journal } = await launch(
+      client,
+      type,
+      async (lock) => {
+        const job = new BulkJob({ cluster, actor }, type, { client, signal }, lock, await journalOf());
+        addHistory(job.journal, actor.identity, action);
+        return job.restart();
+      },
+      { id, kind: 'bulk change', startedAt: new Date().toISOString() },
+    );
     return journal;
   }
 

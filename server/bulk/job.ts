@@ -3,6 +3,7 @@ import { idleReason } from '@/lib/bulk/effect';
 import type { BulkJournal } from '@/lib/bulk/journal';
 import { isAppError } from '@/lib/errors';
 import { permission } from '@/lib/rbac/permissions';
+import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { Context } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
@@ -59,13 +60,22 @@ export class BulkJob extends Job<BulkJournal> {
       // An earlier run may have deleted it, and been stopped before it could say so.
       if (action.type !== 'delete' || !isAppError(error, 'NotFound')) throw error;
     });
-    const reason = current ? idleReason(action, current, Date.now()) : 'It has gone already.';
+    if (!current) return { outcome: 'unchanged', reason: 'It has gone already.' };
+    const reason = idleReason(action, current, Date.now());
     if (reason) return { outcome: 'unchanged', reason };
 
+    const jobs = opened.services.jobs;
+    const place = { namespace, clusterPath: pathOf(current) };
+    // A label, an expiry or a protection disturbs no job but a move, so only a deletion takes the path's lock.
+    jobs.requireUnmoved(place);
     if (action.type === 'label') await editControlPlane(context, ref, { labels: action.labels }, { confirm });
     else if (action.type === 'extend')
       await editControlPlane(context, ref, { expiresIn: action.expiresIn }, { confirm });
-    else if (action.type === 'delete') await deleteControlPlane(context, { namespace, name }, { uid, policy, confirm });
+    else if (action.type === 'delete')
+      await jobs.onPath(
+        { ...place, id: this.journal.id, kind: 'bulk change', startedAt: new Date().toISOString() },
+        () => deleteControlPlane(context, { namespace, name }, { uid, policy, confirm }),
+      );
     else await (action.type === 'protect' ? protectControlPlane : unprotectControlPlane)(context, ref, { confirm });
     return { outcome: 'done' };
   }

@@ -10,7 +10,7 @@ import type { Watches } from './watches';
 
 /** Which migrations are unfinished, whichever process is driving them. */
 export class MigrationWatch {
-  unfinished: (MigrationNotice & Pick<Journal, 'from' | 'to'>)[] = [];
+  unfinished: (MigrationNotice & Pick<Journal, 'from' | 'to' | 'paths'>)[] = [];
   /** The names of the journals that this release cannot read. */
   unreadable: string[] = [];
   readonly phaseChanges = new Listeners();
@@ -49,8 +49,8 @@ export class MigrationWatch {
 
 function summaryOf(record: ConfigMap): MigrationWatch['unfinished'][number] & { unreadable?: string } {
   try {
-    const { id, kind, phase, from, to } = readJournal(record);
-    return { id, kind, phase, from, to };
+    const { id, kind, phase, from, to, paths } = readJournal(record);
+    return { id, kind, phase, from, to, paths };
   } catch {
     // One that this release cannot read may be halfway through anything.
     return {

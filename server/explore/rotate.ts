@@ -12,6 +12,7 @@ import { rotatePermission } from '@/lib/rbac/permissions';
 import { pathOf, ROTATION_ANNOTATION } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
+import { newJobId } from '@/lib/snapshots/journal';
 import type { Context, Opened } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
 import type { KubeClient } from '../kube/client';
@@ -37,8 +38,6 @@ const STILL_LEAKING =
 export async function rotateCredentials(context: Context, ref: Ref, query: PlanQuery = {}): Promise<Planned<Rotation>> {
   const { cluster, actor } = context;
   const opened = await cluster.open(actor, rotatePermission(ref), { write: true });
-  const { services } = opened;
-  const record = (action: string): void => actor.record({ namespace: ref.namespace, controlPlane: ref.name, action });
   const old = await accessTo(context, ref);
   accountOf(old);
   const controlPlane = await findControlPlane(opened, ref);
@@ -48,11 +47,32 @@ export async function rotateCredentials(context: Context, ref: Ref, query: PlanQ
     query,
   );
   if (query.dryRun) return { rotatedAt: new Date().toISOString(), oldTokenRefused: false, plan };
+  const place = { namespace: ref.namespace, controlPlane: ref.name, clusterPath: pathOf(controlPlane) };
+  const job = { ...place, id: newJobId(), user: actor.identity.username, startedAt: new Date().toISOString() };
+  const rotation = await opened.services.jobs.onPath({ ...job, kind: 'rotation' }, (lock) =>
+    rotate({ ...opened, signal: lock.cancelled }, controlPlane, old.uid),
+  );
+  return { ...rotation, plan };
+}
+
+/** The caller has reviewed the actor and holds the path's lock. The context's signal cancels the rotation. */
+export async function rotate(
+  context: Opened,
+  controlPlane: ControlPlane,
+  uid = controlPlane.metadata.uid,
+): Promise<Rotation> {
+  const { actor, services, signal } = context;
+  const ref = { namespace: controlPlane.metadata.namespace, name: controlPlane.metadata.name };
+  const record = (action: string): void => actor.record({ namespace: ref.namespace, controlPlane: ref.name, action });
+  // Another rotation may have replaced the token while this one waited for the lock.
+  const old = await accessTo(context, ref);
+  if (old.uid !== uid) throw refusal(`${keyOf(ref)} was deleted and created again meanwhile.`);
   const path = pathOf(controlPlane);
   const exposed = await services.exposures.read(path);
 
   // Only the operator can let anyone back in, so it first has to show that it is running and can issue a token.
   const interim = await reissue(context, ref, old, (next) => tokenOf(next) !== tokenOf(old));
+  if (signal?.aborted) throw new AppError('Cancelled', 'The rotation was cancelled. No token was revoked.');
   if (!interim) {
     const remedy = silenceRemedy(services.operator.state);
     throw new AppError('Unavailable', `The operator did not issue a token when asked, so none was revoked. ${remedy}`);
@@ -62,7 +82,12 @@ export async function rotateCredentials(context: Context, ref: Ref, query: PlanQ
   const revokedAt = new Date().toISOString();
   let current: Access | undefined;
   try {
-    await old.explorer.visit(interim, ({ client }) => revoke(client, account, exposed !== undefined));
+    await old.explorer.visit(
+      interim,
+      ({ client }) => revoke(client, account, exposed !== undefined),
+      undefined,
+      signal,
+    );
     current = await reissue(context, ref, old, (next) => accountOf(next).uid !== account.uid);
   } catch (error) {
     if (isAppError(error, 'Conflict')) throw error;
@@ -82,20 +107,15 @@ export async function rotateCredentials(context: Context, ref: Ref, query: PlanQ
 
   const rotatedAt = new Date().toISOString();
   const oldTokenRefused = (await awaitRefusal(context, { ...old, ...interim })) && (await awaitRefusal(context, old));
-  if (!exposed) return { rotatedAt, oldTokenRefused, plan };
+  if (!exposed) return { rotatedAt, oldTokenRefused };
   if (!oldTokenRefused)
-    return {
-      rotatedAt,
-      oldTokenRefused,
-      plan,
-      stillExposed: 'The old token was not seen to be refused. Rotate again.',
-    };
+    return { rotatedAt, oldTokenRefused, stillExposed: 'The old token was not seen to be refused. Rotate again.' };
 
   // Only now can nobody add to these with the old token.
   const waysIn = await findWaysIn({ ...old, ...current });
   if (waysIn) await services.usage.noteFound(path, waysIn);
   const hasEnded = await services.exposures.noteRotation(path, exposed, waysIn?.length);
-  return { rotatedAt, oldTokenRefused, plan, stillExposed: hasEnded ? undefined : STILL_LEAKING };
+  return { rotatedAt, oldTokenRefused, stillExposed: hasEnded ? undefined : STILL_LEAKING };
 }
 
 export function kubeconfigUsersOf({ services, fleet }: Opened, controlPlane: ControlPlane): KubeconfigUsers {
@@ -181,12 +201,12 @@ function reissue(
   });
 }
 
-async function poll<T>({ cluster }: Context, forMs: number, attempt: () => Promise<T>): Promise<T | undefined> {
+async function poll<T>({ cluster, signal }: Context, forMs: number, attempt: () => Promise<T>): Promise<T | undefined> {
   const deadline = Date.now() + forMs;
   do {
     const result = await attempt();
     if (result) return result;
     await sleep(POLL_MS, cluster.signal);
-  } while (Date.now() < deadline && !cluster.signal.aborted);
+  } while (Date.now() < deadline && !cluster.signal.aborted && !signal?.aborted);
   return undefined;
 }

@@ -38,19 +38,21 @@ export async function purgerFor(opened: Opened, clusterPath: string, annotations
   const { fleet } = opened;
   requireRetained(clusterPath, fleet);
   const ref = purgerOf(clusterPath);
-  return (
-    (await opened.read(CONTROL_PLANES, ref)) ??
-    create(opened, {
-      ...ref,
-      clusterPath,
-      deletionPolicy: 'Destroy',
-      platformAdmin: true,
-      reattach: true,
-      annotations: {
-        ...annotations,
-        [EARLIER_CLAIM]: JSON.stringify(fleet.claimRecords.get(claimRef(clusterPath))?.data ?? {}),
-      },
-    })
+  const createPurger = async (): Promise<ControlPlane> => {
+    // A move that has just ended may have put a control plane on the path.
+    requireRetained(clusterPath, fleet);
+    const earlier = JSON.stringify(fleet.claimRecords.get(claimRef(clusterPath))?.data ?? {});
+    const draft = { ...ref, clusterPath, deletionPolicy: 'Destroy', platformAdmin: true, reattach: true } as const;
+    return (
+      (await opened.read(CONTROL_PLANES, ref)) ??
+      create(opened, { ...draft, annotations: { ...annotations, [EARLIER_CLAIM]: earlier } })
+    );
+  };
+  // Once it exists it holds the path's claim, which keeps every other job away.
+  const job = { id: ref.name, kind: 'purge', clusterPath, startedAt: new Date().toISOString() } as const;
+  return opened.services.jobs.onPath(
+    { ...job, namespace: fleet.claims.of(clusterPath)?.holder?.namespace },
+    createPurger,
   );
 }
 

@@ -21,7 +21,8 @@ export function microTime(date = new Date()): string {
 
 /** One process's hold on a Lease. Every write is conditional, so of two that find it free, one gets a 409. */
 export class LeaseHolder {
-  private held: Lease | undefined;
+  /** The Lease as the last renewal left it. */
+  held: Lease | undefined;
   private renewedAt = -Infinity;
   private observed = { resourceVersion: '', at: 0 };
 
@@ -48,21 +49,30 @@ export class LeaseHolder {
     const { resourceVersion = '' } = lease?.metadata ?? {};
     if (resourceVersion !== this.observed.resourceVersion) this.observed = { resourceVersion, at: performance.now() };
 
-    if (lease?.spec?.holderIdentity !== spec.holderIdentity && !isFree(lease, performance.now() - this.observed.at)) {
-      [this.held, this.renewedAt] = [undefined, -Infinity];
+    if (!this.isHolderOf(lease) && !isFree(lease, performance.now() - this.observed.at)) {
+      this.forget();
       return false;
     }
+    const annotations = { ...lease?.metadata.annotations, ...metadata.annotations };
     this.held = await (lease
-      ? client.update(LEASES, { ...lease, spec })
+      ? client.update(LEASES, { ...lease, metadata: { ...lease.metadata, annotations }, spec })
       : createWithNamespace(client, LEASES, { metadata, spec }));
     this.renewedAt = began;
     return true;
   }
 
-  /** Hands the Lease back, leaving `spec` in it. If this fails the Lease simply runs out. */
-  async release({ spec = this.held?.spec, signal }: Pick<Lease, 'spec'> & { signal?: AbortSignal }): Promise<void> {
-    const released = this.held && { ...this.held, spec: { ...spec, holderIdentity: '' } };
+  isHolderOf(lease: Lease | undefined): boolean {
+    return lease?.spec?.holderIdentity === this.terms.holderIdentity;
+  }
+
+  forget(): void {
     [this.held, this.renewedAt] = [undefined, -Infinity];
+  }
+
+  /** Hands the Lease back. If this fails the Lease simply runs out. */
+  async release({ signal }: { signal: AbortSignal }): Promise<void> {
+    const released = this.held && { ...this.held, spec: { ...this.held.spec, holderIdentity: '' } };
+    this.forget();
     if (released) await this.client.update(LEASES, released, { signal }).catch(() => undefined);
   }
 }

@@ -1,4 +1,4 @@
-import { AppError, messageOf } from '@/lib/errors';
+import { messageOf } from '@/lib/errors';
 import { addHistory, markInterrupted } from '@/lib/jobs/journal';
 import { keyOf } from '@/lib/kube/object';
 import { keptByAbandoning, operatorAfterAbandoning } from '@/lib/migration/abandon';
@@ -11,7 +11,7 @@ import { migrationView } from '@/lib/migration/views';
 import type { Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
 import { CLASSES } from '@/lib/schemas/kinds';
-import { isLocked, JobLock } from '../cluster/jobs/lock';
+import { cancelHolder, heldLease, JobLock } from '../cluster/jobs/lock';
 import { saveJournal } from '../cluster/jobs/type';
 import { refusal } from './errors';
 import { Freeze } from './freeze';
@@ -30,19 +30,18 @@ import { scale } from './steps/operator';
  */
 export async function abandon(admin: Admin, id: string, query: PlanQuery): Promise<Planned<MigrationView>> {
   const { client } = admin;
-  const journal = await loadJournal(client, id);
-  if (journal.phase === 'Running' && (await isLocked(client, MIGRATION))) {
-    const message =
-      'The migration is still running. Every step gives up in time, and it can be abandoned once it has stopped.';
-    throw new AppError('MigrationInProgress', message);
-  }
-  if (query.dryRun) return giveUp(admin, journal, query);
+  // Whatever would refuse the call must do so before the run is stopped.
+  const preview = await giveUp(admin, await loadJournal(client, id), { ...query, dryRun: true });
+  if (query.dryRun) return preview;
+  await stopRun(admin, id);
   const lock = await JobLock.take(client, MIGRATION);
-  try {
-    return await giveUp(admin, await loadJournal(client, id), query);
-  } finally {
-    await lock.release();
-  }
+  return lock.during(async () => giveUp(admin, await loadJournal(client, id), query));
+}
+
+/** Stops a running migration at its next write, in whichever process it runs, and leaves it Interrupted. */
+export async function stopRun({ client, username }: Pick<Admin, 'client' | 'username'>, id: string): Promise<void> {
+  const lease = await heldLease(client, MIGRATION.lock);
+  if (lease && (await loadJournal(client, id)).phase === 'Running') await cancelHolder(client, lease, username);
 }
 
 async function giveUp(admin: Admin, journal: Journal, query: PlanQuery): Promise<Planned<MigrationView>> {
@@ -72,6 +71,7 @@ async function giveUp(admin: Admin, journal: Journal, query: PlanQuery): Promise
     );
   if (typeof operator === 'string') notes.push(operator);
   if (query.dryRun) {
+    if (journal.phase === 'Running') notes.push('It is running, and is first stopped at its next write.');
     const proviso = journal.swappedAt ? ', if the garbage collector has caught up with the CRDs' : '';
     if (typeof operator === 'object') notes.push(`The operator will be started with ${operator.image}${proviso}.`);
     return { ...migrationView(journal), notes, whereabouts, plan };

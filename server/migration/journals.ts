@@ -1,10 +1,17 @@
 import { AppError, isAppError } from '@/lib/errors';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { readBackup, type Backup } from '@/lib/migration/backup';
-import { JOURNAL_FORMAT, journalRef, newestFirst, readJournal, type Journal } from '@/lib/migration/journal';
+import {
+  JOURNAL_FORMAT,
+  journalRef,
+  MIGRATION_LOCK,
+  newestFirst,
+  readJournal,
+  type Journal,
+} from '@/lib/migration/journal';
 import { BACKUP_DELETED, isUnderWay } from '@/lib/migration/phase';
 import type { Report } from '@/lib/migration/verify';
-import { recordMeta, recordsOf } from '@/lib/state';
+import { recordsOf } from '@/lib/state';
 import type { JobType } from '../cluster/jobs/type';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
@@ -14,7 +21,7 @@ import type { ConfigMap } from '@/lib/kube/core';
 
 export const MIGRATION: JobType<Journal> = {
   journal: JOURNAL_FORMAT,
-  lock: recordMeta({ record: 'migration-lock', version: '1' }, 'planedeck-migration'),
+  lock: MIGRATION_LOCK,
   busy: 'MigrationInProgress',
   refused: 'MigrationBlocked',
   finished: 'AwaitingOperator',

@@ -24,6 +24,7 @@ import { ignoring } from '../kube/errors';
 import { writeBlob } from './blobs';
 import { refusal, requireNoBlockers } from './errors';
 import { listJournals, loadBackup, loadJournal, MIGRATION } from './journals';
+import { jobsInTheWay, pathsOf } from './other-jobs';
 import { plannedSteps, PROCEDURES } from './procedures';
 import { clusterIdentity } from './reads';
 import type { MigrationRequest, Proposal } from './request';
@@ -55,6 +56,8 @@ export async function start(
 
   const launched = await launch(admin.client, MIGRATION, async (lock) => {
     await requireNoneUnderWay(admin);
+    // The plan was made without the lock, so a job may have begun since.
+    requireNoBlockers({ blockers: await jobsInTheWay(client, plan) });
     const journal = newJournal(newId(), request.kind, plan);
     journal.steps = plannedSteps(request.kind, plan);
     addHistory(journal, admin, 'started');
@@ -232,7 +235,7 @@ function newId(): string {
 function newJournal(id: string, kind: MigrationKind, { from, to }: Transition): Journal {
   const homesIn = ({ claims }: Layout): string[] =>
     [...new Set(claims.map(({ holder }) => holder.namespace ?? ''))].sort();
-  const places = kind === 'move' && { from: homesIn(from), to: homesIn(to)[0] };
+  const places = kind === 'move' && { from: homesIn(from), to: homesIn(to)[0], paths: pathsOf({ from, to }) };
   const controlPlanes = to.claims.length;
   const lists = { steps: [], history: [], acknowledged: [], notes: [], expiredLeases: [] };
   return { id, kind, phase: 'Running', direction: 'forward', standing: 'before', controlPlanes, ...places, ...lists };

@@ -3,6 +3,7 @@ import { planMove } from '@/lib/migration/plan-move';
 import type { MoveBody, ScopeBody } from '@/lib/migration/requests';
 import type { Survey } from '@/lib/migration/survey';
 import type { PlanQuery } from '@/lib/plan/api';
+import { jobsInTheWay } from './other-jobs';
 import { rehearsed } from './rehearse';
 import type { Admin } from './run';
 import { takeSurvey } from './survey';
@@ -18,10 +19,9 @@ export interface Proposal {
 export async function propose({ client, naming }: Admin, request: MigrationRequest): Promise<Proposal> {
   const survey = await takeSurvey(client, request.kind, naming);
   const plan = (each: Survey): Plan => planFor(each, request);
-  return {
-    survey,
-    plan: request.kind === 'move' ? await rehearsed(client, survey, plan, (made) => made) : plan(survey),
-  };
+  const planned = request.kind === 'move' ? await rehearsed(client, survey, plan, (made) => made) : plan(survey);
+  const busy = survey.denials.length > 0 ? [] : await jobsInTheWay(client, planned);
+  return { survey, plan: { ...planned, blockers: [...planned.blockers, ...busy] } };
 }
 
 export function planFor(survey: Survey, request: MigrationRequest): Plan {

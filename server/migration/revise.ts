@@ -8,13 +8,14 @@ import { effectsOf } from '@/lib/migration/effects';
 import { issue } from '@/lib/migration/issue';
 import { backupPrefix, type Journal } from '@/lib/migration/journal';
 import { byId, idOf, portable, resourceOf, turned, without } from '@/lib/migration/layout';
-import { isUnfinished } from '@/lib/migration/phase';
+import { isUnderWay, isUnfinished } from '@/lib/migration/phase';
 import { planFromHalfway } from '@/lib/migration/plan-halfway';
 import { planRollback } from '@/lib/migration/plan-rollback';
 import type { Revision } from '@/lib/migration/revision';
 import type { Survey } from '@/lib/migration/survey';
 import type { Effect } from '@/lib/plan/api';
 import { writeBlob } from './blobs';
+import { jobsInTheWay } from './other-jobs';
 import { PROCEDURES } from './procedures';
 import { readKubeconfigSecrets } from './reads';
 import { rehearsed } from './rehearse';
@@ -37,7 +38,13 @@ export async function revise(admin: Admin, journal: Journal, backup: Backup | un
   const revision =
     journal.kind === 'move' ? await rehearsed(client, survey, plan, (made) => made.transition) : plan(survey);
   const held = journal.kind === 'move' && isUnfinished(journal) ? [...(journal.from ?? []), journal.to ?? ''] : [];
-  return { ...revision, effects: effectsOf(survey, { ...revision.transition, ...revision, held }) };
+  // A migration that is under way has held its paths all along, so the jobs that wait for it are not in its way.
+  const busy = isUnderWay(journal) && !journal.restored ? [] : await jobsInTheWay(client, revision.transition);
+  return {
+    ...revision,
+    blockers: [...revision.blockers, ...busy],
+    effects: effectsOf(survey, { ...revision.transition, ...revision, held }),
+  };
 }
 
 function planFor(survey: Survey, journal: Journal, backup: Backup): Revision {

@@ -23,7 +23,7 @@ const NEEDED_TO_MOVE = [
   ...may(kinds.NAMESPACES, ['create']),
   ...may(kinds.SECRETS, ['list', 'create', 'patch']),
   ...may(kinds.CONFIG_MAPS, ['create', 'update', 'delete'], STATE_NAMESPACE),
-  ...may(kinds.LEASES, ['create', 'update'], STATE_NAMESPACE),
+  ...may(kinds.LEASES, ['list', 'create', 'update'], STATE_NAMESPACE),
 ];
 
 const NEEDED_TO_SWAP = [

@@ -1,5 +1,4 @@
 import { LRUCache } from 'lru-cache';
-import { markInterrupted } from '@/lib/jobs/journal';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { whereaboutsOf } from '@/lib/migration/abandon';
 import type { MigrationView, Whereabouts } from '@/lib/migration/api';
@@ -9,8 +8,7 @@ import { stillAwaited, type Expectation } from '@/lib/migration/verify';
 import { migrationView } from '@/lib/migration/views';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { isLocked } from '../cluster/jobs/lock';
-import { saveJournal } from '../cluster/jobs/type';
+import { currentJournal, saveJournal } from '../cluster/jobs/type';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { loadIntactBackup, loadJournal, loadReport, MIGRATION } from './journals';
@@ -28,22 +26,14 @@ const expectedByReport = new LRUCache<string, Expectation[]>({ max: 8 });
 
 /** A migration as it stands now. Two changes of phase happen with nobody driving, and are noticed here. */
 export async function statusOf(client: KubeClient, id: string, options: StatusOptions): Promise<MigrationView> {
-  const journal = await loadJournal(client, id);
+  const { journal, hasDied } = await currentJournal(client, MIGRATION, () => loadJournal(client, id));
   if (journal.abandoned) {
     const backup = await loadIntactBackup(client, journal);
     return { ...migrationView(journal), whereabouts: backup && (await findWhereabouts(client, backup)) };
   }
   const awaited = journal.phase === 'AwaitingOperator' ? await awaitedBy(client, journal, options) : undefined;
-  if (awaited?.length === 0) {
-    journal.phase = 'Succeeded';
-  } else if (journal.phase === 'Running' && !(await isLocked(client, MIGRATION))) {
-    // A run that has just ended gives up the lock too.
-    if ((await loadJournal(client, id)).resourceVersion !== journal.resourceVersion)
-      return statusOf(client, id, options);
-    markInterrupted(journal);
-  } else {
-    return migrationView(journal, awaited);
-  }
+  if (awaited?.length === 0) journal.phase = 'Succeeded';
+  else if (!hasDied) return migrationView(journal, awaited);
   if (options.record) await saveJournal(client, MIGRATION, journal, journal.resourceVersion).catch(ignoring(409));
   return migrationView(journal);
 }

@@ -25,12 +25,13 @@ export async function waitUntil(
   }
 }
 
-/** A controller that aborts with its parent. `AbortSignal.any` would do, but on Node 20 it leaks with a lasting parent. */
-export function childOf(parent: AbortSignal): AbortController {
+/** A controller that aborts with any parent. `AbortSignal.any` would do, but on Node 20 it leaks with a lasting parent. */
+export function childOf(...parents: AbortSignal[]): AbortController {
   const child = new AbortController();
   setMaxListeners(0, child.signal);
-  if (parent.aborted) child.abort();
-  else parent.addEventListener('abort', () => child.abort(), { once: true, signal: child.signal });
+  for (const parent of parents)
+    if (parent.aborted) child.abort();
+    else parent.addEventListener('abort', () => child.abort(), { once: true, signal: child.signal });
   return child;
 }
 

@@ -60,7 +60,7 @@ export async function resolveSharedPath(
     });
     return { clusterPath, evicted, plan };
   }
-  return query.dryRun ? resolve() : journals.whileLocked(clusterPath, resolve);
+  return query.dryRun ? resolve() : journals.whileLocked(clusterPath, actor.identity.username, resolve);
 }
 
 /** Drops the journal of a resolution that cannot be finished. The findings then say what is left. */
@@ -85,7 +85,7 @@ export async function abandonResolution(
     }
     return { clusterPath, missing, plan };
   }
-  return query.dryRun ? abandon() : journals.whileLocked(clusterPath, abandon);
+  return query.dryRun ? abandon() : journals.whileLocked(clusterPath, actor.identity.username, abandon);
 }
 
 const needsCopy = ({ evictions }: Resolution): boolean => evictions.some(({ copy, comeback }) => copy && comeback);

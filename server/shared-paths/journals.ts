@@ -1,12 +1,13 @@
 import { resolutionRef } from '@/lib/claims/exposure';
-import type { Ref } from '@/lib/kube/object';
-import { CONFIG_MAPS, LEASES } from '@/lib/kube/resources';
+import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { RESOLUTION_FORMAT, type ResolutionJournal } from '@/lib/shared-paths/journal';
 import { readRecord, recordMeta, unreadableRecord } from '@/lib/state';
 import { JobLock } from '../cluster/jobs/lock';
 import type { Manager } from '../cluster/manager';
 import { changeRecord } from '../cluster/records';
 import { untilCached } from '../cluster/seen';
+
+export const RESOLUTION_LOCK = { record: 'resolution-lock', version: '1' };
 
 /** Stores the journals of unfinished resolutions, and lets one request at a time work on a path. */
 export class ResolutionJournals {
@@ -30,21 +31,10 @@ export class ResolutionJournals {
   }
 
   /** It waits for the lock of a process that has died, and refuses while another one is at work. */
-  async whileLocked<T>(path: string, work: (lock: JobLock) => Promise<T>): Promise<T> {
-    const { service } = this.manager;
-    const lease = recordMeta({ record: 'resolution-lock', version: '1' }, resolutionRef(path).name);
-    const lock = await JobLock.take(service, { journal: RESOLUTION_FORMAT, lock: lease, busy: 'Conflict' });
-    try {
-      return await work(lock);
-    } finally {
-      await lock.release();
-      await this.removeIfFree(lease).catch(() => undefined);
-    }
-  }
-
-  private async removeIfFree(ref: Ref): Promise<void> {
-    const { service } = this.manager;
-    const lease = await service.get(LEASES, ref);
-    if (lease && !lease.spec?.holderIdentity) await service.delete(LEASES, lease.metadata);
+  async whileLocked<T>(clusterPath: string, user: string, work: (lock: JobLock) => Promise<T>): Promise<T> {
+    const { name: id } = resolutionRef(clusterPath);
+    const type = { journal: RESOLUTION_FORMAT, lock: recordMeta(RESOLUTION_LOCK, id), isTransient: true };
+    const job = { id, kind: 'resolution', clusterPath, user, startedAt: new Date().toISOString() } as const;
+    return (await JobLock.take(this.manager.service, { ...type, busy: 'Conflict' }, job)).during(work);
   }
 }

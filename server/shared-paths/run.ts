@@ -1,10 +1,12 @@
 import { UNKNOWN_MAKER } from '@/lib/access/levels';
 import type { Holder } from '@/lib/claims/claim';
+import { resolutionRef } from '@/lib/claims/exposure';
 import type { DraftInput } from '@/lib/control-planes/draft';
 import { AppError, isAppError } from '@/lib/errors';
 import { HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { keyOf, type KubeObject } from '@/lib/kube/object';
 import type { ErrorCode } from '@/lib/problems/catalogue';
+import { rotatePermission } from '@/lib/rbac/permissions';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
@@ -17,7 +19,7 @@ import { seenIn } from '../cluster/seen';
 import { create } from '../control-planes/create';
 import { deleteGuarded } from '../control-planes/delete';
 import { addRegistration } from '../control-planes/from-blueprint';
-import { revokeUnusedPath, rotateCredentials } from '../explore/rotate';
+import { revokeUnusedPath, rotate } from '../explore/rotate';
 import { findWaysIn, type Visitable } from '../explore/ways-in';
 import { toAppError } from '../kube/app-error';
 import { ignoring } from '../kube/errors';
@@ -53,7 +55,7 @@ export class ResolutionRun {
 
   /** `checkCopy` gets the names of the Secrets that the copies will hold, and may refuse before anything is removed. */
   async run(checkCopy: (secrets: string[]) => Promise<void>): Promise<void> {
-    const { actor, services, fleet } = this.opened;
+    const { actor, services } = this.opened;
     const { path, keeper, kept, evictions } = this.resolution;
     await this.save();
     try {
@@ -61,15 +63,7 @@ export class ResolutionRun {
       if (kept && evictions.some(({ copy, comeback }) => copy && comeback))
         await checkCopy(await secretsIn(this.opened, await this.takeSnapshot(kept)));
 
-      // Without a keeper, the last way into the path goes with the last control plane on it.
-      const last = kept ? undefined : await accessThrough(this.opened, fleet.usersOfPath(path)).catch(() => undefined);
-      for (const eviction of evictions) await this.remove(eviction);
-      // Neither the rotation nor any comeback waits for another one that fails.
-      const outcomes = await Promise.allSettled([
-        kept ? this.rotate(kept) : last && this.revoke(last),
-        ...evictions.map((eviction) => this.bringBack(eviction)),
-      ]);
-      for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+      await this.holdingPath(() => this.separate());
     } catch (error) {
       actor.record({ action: `began to resolve the cluster path ${path}, which did not finish` });
       if (isAppError(error, 'PlanChanged')) throw error;
@@ -80,8 +74,35 @@ export class ResolutionRun {
     actor.record({ action: `resolved the cluster path ${path}${keeper ? ` in favour of ${keyOf(keeper)}` : ''}` });
   }
 
-  private async save(): Promise<void> {
+  /** The path is let go in between, since the leader needs its lock to take the snapshot for the copies. */
+  private holdingPath(work: () => Promise<void>): Promise<void> {
+    const { path: clusterPath, keeper } = this.resolution;
+    const job = { id: resolutionRef(clusterPath).name, clusterPath, namespace: keeper?.namespace };
+    return this.opened.services.jobs.onPath({ ...job, kind: 'resolution', startedAt: this.journal.startedAt }, work);
+  }
+
+  private async separate(): Promise<void> {
+    const { fleet } = this.opened;
+    const { path, kept, evictions } = this.resolution;
+    // Without a keeper, the last way into the path goes with the last control plane on it.
+    const last = kept ? undefined : await accessThrough(this.opened, fleet.usersOfPath(path)).catch(() => undefined);
+    for (const eviction of evictions) await this.remove(eviction);
+    // Neither the rotation nor any comeback waits for another one that fails.
+    const outcomes = await Promise.allSettled([
+      kept ? this.rotate(kept) : last && this.revoke(last),
+      ...evictions.map((eviction) => this.bringBack(eviction)),
+    ]);
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+  }
+
+  /** Call before every write. */
+  private async proceed(): Promise<void> {
+    this.lock.cancelled.throwIfAborted();
     await this.lock.ensure();
+  }
+
+  private async save(): Promise<void> {
+    await this.proceed();
     await this.opened.services.resolutions.save(this.resolution.path, this.journal);
   }
 
@@ -90,14 +111,14 @@ export class ResolutionRun {
     const { services } = this.opened;
     const { path, keeper, holder, takesClaim } = this.resolution;
     if (!takesClaim || !keeper) return;
-    await this.lock.ensure();
+    await this.proceed();
     await services.usage.forgetPeople(path);
     for (const { id } of services.snapshots.on(path).filter(isSnapshot)) {
       const snapshot = await this.ended(id);
       const history = snapshot?.history.map((entry) => ({ ...entry, by: UNKNOWN_MAKER }));
       if (snapshot) await services.snapshots.change(snapshot, { history });
     }
-    await services.claims.handOver(path, holder, keeper);
+    await this.holdingPath(async () => void (await services.claims.handOver(path, holder, keeper)));
     this.tell(keeper, `gave ${keeper.name} the claim on its cluster path`);
   }
 
@@ -136,7 +157,7 @@ export class ResolutionRun {
     const { actor, fleet } = opened;
     if (present) {
       const { uid, deletionTimestamp } = present.metadata;
-      await this.lock.ensure();
+      await this.proceed();
       if (!deletionTimestamp) {
         await actor.client.patch(CONTROL_PLANES, holder, { metadata: { uid }, spec: { deletionPolicy: 'Retain' } });
         await deleteGuarded(opened, present.metadata, { uid, policy: 'Retain', clusterPath: this.resolution.path });
@@ -156,9 +177,9 @@ export class ResolutionRun {
 
   private async rotate(kept: ControlPlane): Promise<void> {
     const { opened } = this;
-    const { namespace, name } = kept.metadata;
     await this.awaitKubeconfig(kept);
-    const { oldTokenRefused, stillExposed } = await rotateCredentials(opened, { namespace, name });
+    await opened.actor.require(rotatePermission(kept.metadata), { now: true });
+    const { oldTokenRefused, stillExposed } = await rotate({ ...opened, signal: this.lock.cancelled }, kept);
     if (stillExposed || !oldTokenRefused)
       throw new AppError('Unavailable', stillExposed ?? 'The old token was not seen to be refused.');
   }
@@ -198,7 +219,7 @@ export class ResolutionRun {
   private async retrying<T>(codes: ErrorCode[], attempt: () => Promise<T>): Promise<T> {
     const deadline = Date.now() + PATIENCE_MS.step;
     for (;;) {
-      await this.lock.ensure();
+      await this.proceed();
       try {
         return await attempt();
       } catch (error) {
@@ -216,6 +237,7 @@ export class ResolutionRun {
   private async pause(deadline: number): Promise<boolean> {
     const { signal } = this.opened.cluster;
     await sleep(POLL_MS, signal);
+    this.lock.cancelled.throwIfAborted();
     return Date.now() < deadline && !signal.aborted;
   }
 

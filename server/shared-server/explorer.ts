@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import { Agent, type AgentOptions } from 'node:https';
 import { createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
 import { LRUCache } from 'lru-cache';
@@ -10,6 +9,7 @@ import type { ErrorCode } from '@/lib/problems/catalogue';
 import type { ClusterConfig } from '../cluster/config';
 import { KubeClient } from '../kube/client';
 import { ignoring, isKubeError, type KubeError } from '../kube/errors';
+import { childOf } from '../process/timing';
 import { KnownTypes } from './known-types';
 
 export const VISIT_SECONDS = 4;
@@ -52,7 +52,13 @@ export class Explorer {
     this.types = new KnownTypes(config.systemGroup);
   }
 
-  async visit<T>(access: Access, work: (inside: Inside) => Promise<T>, patienceMs = this.patienceMs): Promise<T> {
+  /** `stop` cuts off the requests that are under way, however long they would hang. */
+  async visit<T>(
+    access: Access,
+    work: (inside: Inside) => Promise<T>,
+    patienceMs = this.patienceMs,
+    stop?: AbortSignal,
+  ): Promise<T> {
     const { uid, addresses, user } = access;
     const others = this.visits.get(uid) ?? 0;
     if (others >= VISITS_AT_ONCE)
@@ -60,8 +66,7 @@ export class Explorer {
     const agents = new Map(
       addresses.map((server) => [server, this.agentFor(access, server, { maxSockets: SOCKETS_PER_VISIT })]),
     );
-    const life = new AbortController();
-    setMaxListeners(0, life.signal);
+    const life = stop ? childOf(stop) : childOf();
     const deadline = setTimeout(() => life.abort(), patienceMs);
     this.visits.set(uid, others + 1);
 
@@ -81,6 +86,7 @@ export class Explorer {
       const address = addresses[clients.indexOf(client)] ?? '';
       return await work({ client, address, mapper: () => this.types.mapperOf(uid, client) });
     } catch (error) {
+      stop?.throwIfAborted();
       throw isKubeError(error) ? explain(error, life.signal.aborted ? patienceMs : undefined) : error;
     } finally {
       clearTimeout(deadline);

@@ -34,6 +34,7 @@ import type { Context, Opened, Reading } from '../cluster/cluster';
 import { findControlPlane, readControlPlane } from '../cluster/find';
 import { seenIn } from '../cluster/seen';
 import { checkedCredentials } from '../shared-server/access';
+import { cancelContentsJob } from './cancel';
 import { openSnapshot, usableSnapshot } from './find';
 import { SNAPSHOTS_OFF } from './snapshots';
 
@@ -136,14 +137,25 @@ export async function getRestore(
   { cluster, actor }: Context,
   { id, ...ref }: Ref & { id: string },
 ): Promise<RestoreView> {
-  const opened = await cluster.open(actor, kubeconfigPermission(ref));
+  return restoreView(await findRestore(await cluster.open(actor, kubeconfigPermission(ref)), ref, id), ref);
+}
+
+/** A restore that has ended is left as it is, so the call can be repeated. */
+export async function cancelRestore(
+  { cluster, actor }: Context,
+  { id, ...ref }: Ref & { id: string },
+): Promise<RestoreView> {
+  const opened = await cluster.open(actor, kubeconfigPermission(ref), { now: true });
+  return restoreView(await cancelContentsJob(opened, await findRestore(opened, ref, id)), ref);
+}
+
+async function findRestore(opened: Reading, ref: Ref, id: string): Promise<RestoreJournal> {
   const [controlPlane, restore] = await Promise.all([
     findControlPlane(opened, ref),
     opened.services.snapshots.read(RESTORE_FORMAT, id),
   ]);
-  if (!restore || !isAbout(restore, controlPlane, opened))
-    throw new AppError('NotFound', `${keyOf(ref)} has no restore ${id}.`);
-  return restoreView(restore, ref);
+  if (restore && isAbout(restore, controlPlane, opened)) return restore;
+  throw new AppError('NotFound', `${keyOf(ref)} has no restore ${id}.`);
 }
 
 /** A restore stays with the namespace that asked for it, since its snapshot may have been of another control plane there. */
@@ -164,6 +176,7 @@ async function openForJob(
   const controlPlane = await readControlPlane(opened, ref);
   const { uid, deletionTimestamp } = controlPlane.metadata;
   if (deletionTimestamp) throw new AppError('Conflict', `${keyOf(ref)} is being deleted.`);
+  opened.services.jobs.requireUnmoved({ namespace: ref.namespace, clusterPath: pathOf(controlPlane) });
   await Promise.all([
     checkedCredentials(opened.services, controlPlane),
     seenIn(opened.fleet.controlPlanes, controlPlane),

@@ -5,10 +5,11 @@ import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { cloningOf } from '@/lib/schemas/lifetime';
 import { formatOf, type ContentsJournal } from '@/lib/snapshots/journal';
-import { recordMeta, type StoredRecord } from '@/lib/state';
+import type { StoredRecord } from '@/lib/state';
 import { Job } from '../cluster/jobs/job';
 import { JobLock } from '../cluster/jobs/lock';
 import { notYet } from '../cluster/jobs/retry';
+import { pathLock } from '../cluster/jobs/supervisor';
 import type { JobType } from '../cluster/jobs/type';
 import { Manager } from '../cluster/manager';
 import { type EntryServices, checkedAccess } from '../shared-server/access';
@@ -21,15 +22,14 @@ const LONGEST_VISIT_MS = 60 * 60_000;
 
 export type ContentsServices = EntryServices & { snapshots: Snapshots };
 
-/** One job at a time works on a control plane, whatever its kind. */
 export function jobTypeOf<J extends ContentsJournal>(journal: J): JobType<J> {
-  return {
-    journal: formatOf(journal) as StoredRecord<J>,
-    lock: recordMeta({ record: 'contents-lock', version: '1' }, `contents-${journal.clusterPath}`),
-    busy: 'Conflict',
-    refused: 'SnapshotFailed',
-    finished: 'Succeeded',
-  };
+  const format = formatOf(journal) as StoredRecord<J>;
+  return { ...pathLock(journal.clusterPath), journal: format, refused: 'SnapshotFailed', finished: 'Succeeded' };
+}
+
+/** A failure to erase must not hide the failure that led here. */
+export async function discardFile(snapshots: Snapshots, journal: ContentsJournal, id: string): Promise<void> {
+  if (snapshots.isOn) await (await snapshots.archive()).remove(fileKey({ ...journal, id })).catch(() => undefined);
 }
 
 /** The very control plane that a job was asked for. One that has been moved is another tenant's, and does not count. */
@@ -59,8 +59,9 @@ export abstract class ContentsJob<J extends ContentsJournal> extends Job<J> {
     this.snapshots = services.snapshots;
   }
 
-  /** Removes what the job leaves behind. It is the last step, and is also taken after a failure. */
-  abstract tidy(): Promise<void>;
+  protected totalOf(): number {
+    return 0;
+  }
 
   override async proceed(): Promise<void> {
     await super.proceed();
@@ -71,19 +72,13 @@ export abstract class ContentsJob<J extends ContentsJournal> extends Job<J> {
     this.isInside = true;
     try {
       const access = await checkedAccess(this.services, this.target());
-      await access.explorer.visit(access, work, LONGEST_VISIT_MS);
+      await access.explorer.visit(access, work, LONGEST_VISIT_MS, this.signal);
     } catch (error) {
       // A new control plane has no roles at first, and a rotation replaces the token.
       throw isAppError(error, 'Forbidden', 'KubeconfigUnavailable') ? notYet(error.message) : error;
     } finally {
       this.isInside = false;
     }
-  }
-
-  /** A failure to erase must not hide the failure that led here. */
-  protected async discard(id: string): Promise<void> {
-    if (this.snapshots.isOn)
-      await (await this.snapshots.archive()).remove(fileKey({ ...this.journal, id })).catch(() => undefined);
   }
 
   private target(): ControlPlane {

@@ -8,12 +8,14 @@ import { Chooser } from '@/lib/snapshots/selection';
 import { storedPlan } from '@/lib/snapshots/stored-plan';
 import { listSome } from '@/lib/text';
 import type { StepList } from '../cluster/jobs/job';
+import type { Manager } from '../cluster/manager';
 import { ignoring } from '../kube/errors';
-import { ContentsJob } from './job';
+import { ContentsJob, discardFile } from './job';
 import { latestVersion } from './pages';
 import { emptyComparison, undoesOf } from './restore/comparison';
 import { Restoration } from './restore/restoration';
 import { surveySource, type Source } from './restore/source';
+import type { Snapshots } from './snapshots';
 import { snapshotFailure } from './storage/store';
 import { takeSnapshot } from './take';
 
@@ -26,7 +28,7 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
       ...(this.journal.undo && { 'save-undo': (job) => job.saveUndo() }),
       ...(this.journal.kind !== 'preview' && { restore: (job) => job.restore() }),
     },
-    closing: { tidy: (job) => job.tidy() },
+    closing: { tidy: (job) => tidyRestore(job.manager, job.snapshots, job.journal) },
   };
   private surveyed?: Source;
   private comparison = emptyComparison();
@@ -34,26 +36,6 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
   private get source(): Source {
     if (!this.surveyed) throw new Error('The snapshot has not been checked.');
     return this.surveyed;
-  }
-
-  protected totalOf(): number {
-    return 0;
-  }
-
-  async tidy(): Promise<void> {
-    const { journal, manager } = this;
-    const { id, kind, standing, undo, chosen } = journal;
-    journal.finishedAt = new Date().toISOString();
-    if (undo && standing === 'before' && !(await this.snapshots.read(SNAPSHOT_FORMAT, undo))) await this.discard(undo);
-
-    // A whole restore is also the way to fill a clone that failed.
-    const isFilled = standing === 'after' && kind !== 'preview' && new Chooser(chosen).isWhole;
-    for (const user of manager.fleet.usersOfPath(journal.clusterPath)) {
-      const isConcerned = cloningOf(user) === id || (isFilled && cloningOf(user) !== undefined);
-      const annotations = { [CLONING_ANNOTATION]: isFilled ? null : CLONE_FAILED };
-      if (isConcerned)
-        await manager.service.patch(CONTROL_PLANES, user.metadata, { metadata: { annotations } }).catch(ignoring(404));
-    }
   }
 
   private async check(): Promise<void> {
@@ -113,7 +95,7 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
     let undo = await this.snapshots.read(SNAPSHOT_FORMAT, id);
     if (!undo && journal.standing === 'before') {
       undo = { ...newJournal(journal, history[0]?.by ?? ''), id, purpose: 'undo' };
-      if (history.length > 2) await this.discard(id);
+      if (history.length > 2) await discardFile(this.snapshots, journal, id);
       await takeSnapshot(this, undo, undoesOf(this.comparison, journal.chosen, this.source.types));
       await this.snapshots.add({
         ...undo,
@@ -138,5 +120,22 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
       await new Restoration(this, source, inside, live, this.comparison, 'restore').run();
     });
     journal.standing = 'after';
+  }
+}
+
+/** Removes what the job leaves behind. It is the last step, and is also taken after a failure. */
+export async function tidyRestore(manager: Manager, snapshots: Snapshots, journal: RestoreJournal): Promise<void> {
+  const { id, kind, standing, undo, chosen } = journal;
+  journal.finishedAt = new Date().toISOString();
+  if (undo && standing === 'before' && !(await snapshots.read(SNAPSHOT_FORMAT, undo)))
+    await discardFile(snapshots, journal, undo);
+
+  // A whole restore is also the way to fill a clone that failed.
+  const isFilled = standing === 'after' && kind !== 'preview' && new Chooser(chosen).isWhole;
+  for (const user of manager.fleet.usersOfPath(journal.clusterPath)) {
+    const isConcerned = cloningOf(user) === id || (isFilled && cloningOf(user) !== undefined);
+    const annotations = { [CLONING_ANNOTATION]: isFilled ? null : CLONE_FAILED };
+    if (isConcerned)
+      await manager.service.patch(CONTROL_PLANES, user.metadata, { metadata: { annotations } }).catch(ignoring(404));
   }
 }

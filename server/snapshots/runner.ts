@@ -1,8 +1,9 @@
+import type { JobSummary } from '@/lib/jobs/api';
 import { addHistory, markInterrupted } from '@/lib/jobs/journal';
-import { LEASES } from '@/lib/kube/resources';
 import { readyCondition } from '@/lib/schemas/control-plane';
 import {
   askedAt,
+  formatOf,
   isComplete,
   isRestore,
   isSnapshot,
@@ -10,19 +11,21 @@ import {
   type ContentsJournal,
   type RestoreJournal,
 } from '@/lib/snapshots/journal';
-import type { Context } from '../cluster/cluster';
-import { JobLock } from '../cluster/jobs/lock';
+import { ifCancelled, stateLeftBy } from '@/lib/snapshots/stopping';
+import type { Actor } from '../cluster/actor';
+import { notStoppedYet, STOPS_WITHIN_MS, type JobLock } from '../cluster/jobs/lock';
+import { pathLock, type JobQueue, type JobSupervisor, type PathJob } from '../cluster/jobs/supervisor';
 import { saveJournal } from '../cluster/jobs/type';
 import { Manager } from '../cluster/manager';
 import { untilCached } from '../cluster/seen';
 import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
+import { sleep } from '../process/timing';
 import { type ContentsServices, jobTypeOf, targetOfJob } from './job';
-import { RestoreJob } from './restore-job';
-import { SnapshotJob } from './snapshot-job';
+import { RestoreJob, tidyRestore } from './restore-job';
+import { SnapshotJob, tidySnapshot } from './snapshot-job';
 import { Snapshots } from './snapshots';
 
-const JOBS_AT_ONCE = { all: 4, organisation: 2 };
 /** A job that kills its process must not go on killing each next leader. */
 const MOST_RUNS = 3;
 const RECHECK_MS = 250;
@@ -30,84 +33,119 @@ const RECHECK_MS = 250;
 const CLONE_PATIENCE_MS = { appearing: 60_000, ready: 15 * 60_000 };
 
 /** Has the leader run the snapshots and restores that are asked for, and those that an earlier leader left unfinished. */
-export class SnapshotRunner {
+export class SnapshotRunner implements JobQueue {
+  /** The paths that may have an unfinished job. */
+  private readonly paths = new Set<string>();
+  /** The ids of the jobs that this replica is running or ending. */
+  private readonly busy = new Set<string>();
   private readonly snapshots: Snapshots;
 
   constructor(
     private readonly manager: Manager,
-    private readonly system: Context,
-    private readonly services: ContentsServices,
+    private readonly system: Actor,
+    private readonly services: ContentsServices & { jobs: JobSupervisor },
   ) {
-    const snapshots = (this.snapshots = services.snapshots);
-    const groupOf = (path: string): string => {
-      const { namespace = '' } = snapshots.on(path)[0]?.holder ?? {};
-      return manager.fleet.ancestorsOf(namespace).at(-1) ?? namespace;
-    };
+    this.snapshots = services.snapshots;
+    this.services.jobs.addQueue(this);
     manager.lead((signal) => {
-      const share = { groupOf, concurrency: JOBS_AT_ONCE.organisation };
-      const queue = new WorkQueue('running a snapshot or a restore', (path) => this.runNext(path, signal), {
+      const cancelled = new WorkQueue('ending a cancelled job', (path) => this.endCancelled(path), {
         signal,
-        concurrency: JOBS_AT_ONCE.all,
-        share,
+        concurrency: 4,
       });
-      observe(
-        snapshots.records.cache,
-        signal,
-        ({ content: journal }) => journal && phaseOf(journal) === 'Running' && queue.add(journal.clusterPath),
-      );
+      observe(this.snapshots.records.cache, signal, ({ content: journal }) => {
+        if (!journal || phaseOf(journal) !== 'Running') return;
+        this.paths.add(journal.clusterPath);
+        if (journal.cancelled) cancelled.add(journal.clusterPath);
+      });
     });
   }
 
-  private async runNext(path: string, term: AbortSignal): Promise<number | void> {
-    const { manager, snapshots } = this;
-    const next = snapshots.on(path).findLast((each) => phaseOf(each) === 'Running');
-    if (!next) return;
-    if (!snapshots.areCurrent || manager.migrations.isFreezing || this.awaitsTarget(next)) return RECHECK_MS;
-
-    const type = jobTypeOf(next);
-    const lock = await JobLock.take(manager.service, type);
-    // The cache may be behind the last run's end.
-    const journal = await snapshots.read(type.journal, next.id).catch(() => undefined);
-    if (!journal || phaseOf(journal) !== 'Running') return lock.release().then(() => RECHECK_MS);
-    await this.run(journal, lock, term);
-    if (!term.aborted) await manager.service.delete(LEASES, type.lock);
-    await untilCached(
-      snapshots.records.cache,
-      () => !snapshots.on(path).some((each) => each.id === next.id && phaseOf(each) === 'Running'),
-    );
-    return 0;
+  waiting(): ReturnType<JobQueue['waiting']> {
+    if (!this.snapshots.areCurrent) return [];
+    return [...this.paths].flatMap((path) => {
+      const next = this.unfinishedOn(path).at(-1);
+      if (!next) this.paths.delete(path);
+      return next && !next.cancelled && !this.awaitsTarget(next) ? summaryOf(next) : [];
+    });
   }
 
-  private async run(journal: ContentsJournal, lock: JobLock, term: AbortSignal): Promise<void> {
-    const { manager, system } = this;
-    const job = isSnapshot(journal)
-      ? new SnapshotJob(manager, this.services, term, lock, journal)
-      : new RestoreJob(manager, this.services, term, lock, journal as RestoreJournal);
-    try {
-      addHistory(journal, system.actor.identity, 'ran');
+  async run({ id, clusterPath }: PathJob, lock: JobLock, term: AbortSignal): Promise<void> {
+    const { manager, snapshots } = this;
+    const cached = this.unfinishedOn(clusterPath).find((each) => each.id === id);
+    await this.withJournal(cached, async (journal) => {
+      if (journal.cancelled) return this.end(journal);
+      const job = isSnapshot(journal)
+        ? new SnapshotJob(manager, this.services, term, lock, journal)
+        : new RestoreJob(manager, this.services, term, lock, journal as RestoreJournal);
+      addHistory(journal, this.system.identity, 'ran');
       if (journal.history.length <= MOST_RUNS + 1) await (await job.restart()).drive();
       else journal.error = `Planedeck was stopped ${MOST_RUNS} times while it ran this. Try again.`;
-    } finally {
-      await lock.release();
-    }
-    if (term.aborted) return;
+      if (lock.cancelled.aborted) journal.cancelled = true;
+      if (!term.aborted) await this.end(journal);
+    });
+    const hasEnded = (): boolean => !this.unfinishedOn(clusterPath).some((each) => each.id === id);
+    if (!term.aborted) await untilCached(snapshots.records.cache, hasEnded);
+  }
 
-    // The engine leaves a failed job for someone to resume. Nobody would, so it ends here.
+  unfinished(): ContentsJournal[] {
+    const journals = this.snapshots.records.readable().map(({ content }) => content);
+    return journals.filter((each) => phaseOf(each) === 'Running');
+  }
+
+  /** Works on any replica. It resolves to the job once that has ended, which it may have done by itself. */
+  async cancel<J extends ContentsJournal>(job: J, by: string): Promise<J> {
+    for (const deadline = Date.now() + STOPS_WITHIN_MS; Date.now() < deadline; await sleep(RECHECK_MS)) {
+      const journal = ((await this.snapshots.read(formatOf(job), job.id)) ?? job) as J;
+      if (phaseOf(journal) !== 'Running') return journal;
+      // The mark ends a job that is waiting. A running job writes over it, and hears through its lock instead.
+      if (!journal.cancelled) await this.snapshots.change(journal, { cancelled: true });
+      await this.services.jobs.cancel(pathLock(job.clusterPath).lock, job.id, by);
+    }
+    throw notStoppedYet();
+  }
+
+  /** The newest first. */
+  private unfinishedOn(path: string): ContentsJournal[] {
+    return this.snapshots.on(path).filter((each) => phaseOf(each) === 'Running');
+  }
+
+  /** Ending a job writes nothing inside its control plane, so it waits neither for a slot nor for the path. */
+  private async endCancelled(path: string): Promise<number | void> {
+    const cancelled = this.unfinishedOn(path).filter((each) => each.cancelled);
+    for (const each of cancelled) await this.withJournal(each, (journal) => this.end({ ...journal, cancelled: true }));
+    if (cancelled.length > 0) return RECHECK_MS;
+  }
+
+  /** Reads a job afresh, since the cache may be behind its end, and passes it to `work` if it is still unfinished. */
+  private async withJournal(
+    cached: ContentsJournal | undefined,
+    work: (journal: ContentsJournal) => Promise<void>,
+  ): Promise<void> {
+    if (!cached || this.busy.has(cached.id)) return;
+    this.busy.add(cached.id);
+    try {
+      const journal = await this.snapshots.read(formatOf(cached), cached.id);
+      if (journal && phaseOf(journal) === 'Running') await work(journal);
+    } finally {
+      this.busy.delete(cached.id);
+    }
+  }
+
+  private async end(journal: ContentsJournal): Promise<void> {
+    const { manager, snapshots, system } = this;
+    // The engine leaves a job that has stopped for someone to resume. Nobody would, so it ends here.
     if (phaseOf(journal) === 'Running') {
-      await job.tidy();
+      await (isSnapshot(journal)
+        ? tidySnapshot(snapshots, journal)
+        : tidyRestore(manager, snapshots, journal as RestoreJournal));
       markInterrupted(journal);
-      const outcome =
-        journal.standing === 'between'
-          ? 'Part of it was restored, and another restore does the rest.'
-          : 'Nothing was changed.';
-      await saveJournal(
-        manager.service,
-        jobTypeOf(journal),
-        Object.assign(journal, { phase: 'Failed', error: `${journal.error} ${outcome}` }),
-      );
+      const error = `${journal.cancelled ? 'It was cancelled.' : journal.error} ${stateLeftBy(journal)}`;
+      const result =
+        journal.standing === 'after' ? { phase: 'Succeeded', error: undefined } : { phase: 'Failed', error };
+      await saveJournal(manager.service, jobTypeOf(journal), Object.assign(journal, result));
     }
     const action = outcomeOf(journal);
-    if (action) system.actor.record({ namespace: journal.holder.namespace, controlPlane: journal.holder.name, action });
+    if (action) system.record({ namespace: journal.holder.namespace, controlPlane: journal.holder.name, action });
   }
 
   /** A clone takes no turn until its control plane can be entered. */
@@ -121,8 +159,24 @@ export class SnapshotRunner {
   }
 }
 
-/** For the Activity, which viewers read too, so it names no object. A snapshot that went well is no news. */
+export function summaryOf(journal: ContentsJournal): JobSummary & { namespace: string; clusterPath: string } {
+  const { id, clusterPath, holder, history, steps } = journal;
+  return {
+    id,
+    kind: isRestore(journal) ? journal.kind : 'snapshot',
+    state: steps.length > 0 && journal.phase === 'Running' ? 'Running' : 'Waiting',
+    namespace: holder.namespace ?? '',
+    controlPlane: holder.name,
+    clusterPath,
+    user: history[0]?.by,
+    startedAt: askedAt(journal),
+    ifCancelled: ifCancelled(journal),
+  };
+}
+
+/** For the Activity, which viewers read too, so it names no object. A snapshot that went well is no news, and whoever cancels a job records that. */
 function outcomeOf(journal: ContentsJournal): string | undefined {
+  if (journal.cancelled && journal.phase !== 'Succeeded') return undefined;
   const how = journal.phase !== 'Succeeded' ? 'failed' : isComplete(journal) ? 'is complete' : 'is partial';
   if (!isRestore(journal)) return isComplete(journal) ? undefined : `reports that the snapshot ${journal.id} ${how}`;
   if (journal.planChanged)

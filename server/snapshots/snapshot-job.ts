@@ -1,7 +1,8 @@
 import type { SnapshotJournal } from '@/lib/snapshots/journal';
 import { emptyReport } from '@/lib/snapshots/report';
 import type { StepList } from '../cluster/jobs/job';
-import { ContentsJob } from './job';
+import { ContentsJob, discardFile } from './job';
+import type { Snapshots } from './snapshots';
 import { takeSnapshot } from './take';
 
 export class SnapshotJob extends ContentsJob<SnapshotJournal> {
@@ -9,23 +10,19 @@ export class SnapshotJob extends ContentsJob<SnapshotJournal> {
     steps: {
       async save(job) {
         // An earlier leader may have been cut off while it wrote.
-        if (job.journal.history.length > 2) await job.discard(job.journal.id);
+        if (job.journal.history.length > 2) await discardFile(job.snapshots, job.journal, job.journal.id);
         await takeSnapshot(job, job.journal);
         job.journal.standing = 'after';
       },
     },
-    closing: { tidy: (job) => job.tidy() },
+    closing: { tidy: (job) => tidySnapshot(job.snapshots, job.journal) },
   };
+}
 
-  protected totalOf(): number {
-    return 0;
-  }
-
-  async tidy(): Promise<void> {
-    const { journal } = this;
-    journal.finishedAt = new Date().toISOString();
-    if (journal.standing === 'after') return;
-    Object.assign(journal, emptyReport(), { file: undefined });
-    await this.discard(journal.id);
-  }
+/** Removes what the job leaves behind. It is the last step, and is also taken after a failure. */
+export async function tidySnapshot(snapshots: Snapshots, journal: SnapshotJournal): Promise<void> {
+  journal.finishedAt = new Date().toISOString();
+  if (journal.standing === 'after') return;
+  Object.assign(journal, emptyReport(), { file: undefined });
+  await discardFile(snapshots, journal, journal.id);
 }

@@ -370,11 +370,14 @@ describe.concurrent('outages', () => {
     const { metadata } = await client.get(SERVICE_ACCOUNTS, ADMIN_ACCOUNT);
     const earlier = await requestedAt();
     await scale(0);
-    // It is still waiting when the sandbox stops.
-    admin.post(`${one.path}/rotate`).catch(() => undefined);
+    const rotation = admin.post(`${one.path}/rotate`);
     await expect.poll(requestedAt).not.toBe(earlier);
     const first = await requestedAt();
     await expect.poll(requestedAt).not.toBe(first);
+    const { id } = (await owner.get('/jobs')).body.items.find(({ kind }) => kind === 'rotation');
+    expect((await editor.delete(`/jobs/${id}`)).status).toBe(404);
+    expect((await owner.delete(`/jobs/${id}`)).status).toBe(200);
+    expect((await rotation).body.error.message).toBe('The rotation was cancelled. No token was revoked.');
     expect((await client.get(SERVICE_ACCOUNTS, ADMIN_ACCOUNT)).metadata.uid).toBe(metadata.uid);
   });
 });

@@ -88,18 +88,22 @@ function write(world: World, plane, kind) {
   };
 }
 
-function restore(world: World, plane, body) {
+/** `meanwhile` gets the id of the real restore, as soon as that has been asked for. */
+function restore(world: World, plane, body, meanwhile = undefined) {
   const person = world.someone('editor', plane.namespace);
   const path = `${at(plane)}/restores`;
   const run = async (url, more) => {
     const reply = await world.as(person).post(url, { ...body, ...more });
     if (reply.status >= 300) return reply;
+    if (!more.dryRun) await meanwhile?.(person, reply.body.id);
     const job = await world.ended(person, `${path}/${reply.body.id}`);
     // A job that finds that its plan has grown fails before it has changed anything.
-    return { status: job.phase === 'Succeeded' ? 200 : 409, body: job };
+    // One that was cancelled halfway says so, and may have done anything that its plan showed.
+    const isPartial = meanwhile && job.error?.includes('Part of it was restored');
+    return { status: job.phase === 'Succeeded' || isPartial ? 200 : 409, body: job };
   };
   return {
-    label: `${person}: restore ${plane.key} ${JSON.stringify(body)}`,
+    label: `${person}: restore ${plane.key} ${JSON.stringify(body)}${meanwhile ? ', and cancel it' : ''}`,
     preview: () => run(path, { dryRun: true }),
     apply: (plan) => run(confirming(path, plan), {}),
   };
@@ -264,6 +268,17 @@ export const OPERATIONS = {
       const onlyTheCrd = { objects: [{ type: 'customresourcedefinitions.apiextensions.k8s.io', name: CRD }] };
       const chosen = world.pick([{}, { namespaces: ['default'] }, onlyTheCrd]);
       return id && restore(world, plane, { snapshot: id, prune: world.roll(4) > 0, ...chosen });
+    }),
+  ],
+  'cancel a restore': [
+    3,
+    onPlane(async (world, plane) => {
+      const { id: snapshot } = world.pick(await snapshotsOf(world, plane)) ?? {};
+      const cancel = async (person, id) => {
+        const { status, text } = await world.as(person).delete(`${at(plane)}/restores/${id}`);
+        if (status !== 200) world.fail(`the restore ${id} could not be cancelled: ${text}`);
+      };
+      return snapshot && restore(world, plane, { snapshot, prune: true }, cancel);
     }),
   ],
   clone: [

@@ -11,6 +11,7 @@ import { flag, parseNonEmpty } from '../options';
 import type { ClientOptions, ServerOptions } from './connection';
 import { create, extend, list, protect, remove } from './control-planes';
 import { credential } from './credential';
+import { cancel, listJobs } from './jobs';
 import { login, logout } from './login';
 import { deleteSnapshot, listSnapshots, restore, snapshot, type RestoreOptions } from './snapshots';
 
@@ -89,6 +90,11 @@ export function clientCommands(): Command[] {
       .action((given: string, id: string, options: RestoreOptions) =>
         onOne<RestoreOptions>((its, all) => restore(its, id, all))(given, options),
       ),
+    asClient('jobs', 'list the unfinished jobs that you may cancel', 'all').action(listJobs),
+    asClient('cancel', 'cancel a job, and say what state that leaves', 'any')
+      .argument('<job>', 'its id, as "planedeck jobs" shows it')
+      .addOption(flag('--yes', 'do not ask, even on a terminal'))
+      .action(cancel),
     withWait(asClient('delete', 'delete a control plane').argument(...name), 'it is gone')
       .addOption(flag('--yes', 'do not ask, even on a terminal'))
       .addOption(flag('--erase-snapshots', 'erase its snapshots too, which are otherwise kept'))

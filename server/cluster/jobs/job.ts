@@ -1,10 +1,11 @@
 import { isAppError, messageOf } from '@/lib/errors';
-import { goalOf, markInterrupted, pendingStep, type JobJournal, type StepRecord } from '@/lib/jobs/journal';
+import type { JobLabel } from '@/lib/jobs/api';
+import { addHistory, goalOf, markInterrupted, pendingStep, type JobJournal, type StepRecord } from '@/lib/jobs/journal';
 import type { KubeClient } from '../../kube/client';
-import { mapAtOnce, sleep } from '../../process/timing';
+import { childOf, mapAtOnce, sleep } from '../../process/timing';
 import { JobLock } from './lock';
 import { retryThroughOutage } from './retry';
-import { saveJournal, type JobType } from './type';
+import { PROCESS_STOPPED, saveJournal, type JobType } from './type';
 
 const WRITES_AT_ONCE = 16;
 const SAVE_EVERY_MS = 1_000;
@@ -43,11 +44,12 @@ export async function launch<J extends JobJournal>(
   client: KubeClient,
   type: JobType<J>,
   prepare: (lock: JobLock) => Promise<Pick<Job<J>, 'journal' | 'drive'>>,
+  label?: JobLabel,
 ): Promise<JobLaunch<J>> {
-  const lock = await JobLock.take(client, type);
+  const lock = await JobLock.take(client, type, label);
   try {
     const job = await prepare(lock);
-    return { journal: job.journal, ended: job.drive() };
+    return { journal: job.journal, ended: lock.during(() => job.drive()) };
   } catch (error) {
     await lock.release();
     throw error;
@@ -58,6 +60,7 @@ export async function launch<J extends JobJournal>(
 export abstract class Job<J extends JobJournal> {
   readonly client: KubeClient;
   abstract readonly procedure: StepList<this>;
+  private readonly stopping: AbortController;
   private saving: Promise<unknown> = Promise.resolve();
   private savedAt = 0;
 
@@ -68,25 +71,36 @@ export abstract class Job<J extends JobJournal> {
     readonly journal: J,
   ) {
     this.client = driver.client;
+    this.stopping = childOf(lock.cancelled);
+  }
+
+  /** Aborts when the job is cancelled or its process stops. Pass it to whatever may hang. */
+  get signal(): AbortSignal {
+    return this.stopping.signal;
   }
 
   /** How many objects a step will handle, as far as that is known before it starts. */
   protected abstract totalOf(step: string): number;
 
-  /** Takes the steps, records how they ended and releases the lock. A failure goes into the journal, and is not thrown. */
+  /** Takes the steps and records how they ended. A failure goes into the journal, and is not thrown. */
   async drive(): Promise<J> {
-    const { journal, driver } = this;
+    const { journal, driver, lock } = this;
+    const stop = (): void => this.stopping.abort();
+    if (driver.signal.aborted) stop();
+    driver.signal.addEventListener('abort', stop);
     try {
       await this.takeSteps().catch((error: unknown) => this.withdraw(error));
       journal.phase = journal.direction === 'forward' ? this.type.finished : 'RolledBack';
       await retryThroughOutage(this.client, driver.signal, () => this.save());
     } catch (error) {
       markInterrupted(journal);
-      journal.error = driver.signal.aborted ? 'The process that was running it was stopped.' : messageOf(error);
+      if (lock.cancelledBy !== undefined) addHistory(journal, { username: lock.cancelledBy }, 'cancelled');
+      const cause: unknown = lock.cancelled.aborted ? lock.cancelled.reason : error;
+      journal.error = driver.signal.aborted ? PROCESS_STOPPED : messageOf(cause);
       // If this fails too, the lock running out tells the same story.
       await this.save().catch(() => undefined);
     } finally {
-      await this.lock.release();
+      driver.signal.removeEventListener('abort', stop);
     }
     return journal;
   }
@@ -102,7 +116,7 @@ export abstract class Job<J extends JobJournal> {
 
   /** Call before every write, and in every wait. */
   async proceed(): Promise<void> {
-    this.driver.signal.throwIfAborted();
+    this.signal.throwIfAborted();
     await this.lock.ensure();
   }
 
@@ -130,7 +144,7 @@ export abstract class Job<J extends JobJournal> {
 
   /** Polls until `check` holds, and resolves to false if it does not in time. */
   async waitFor(check: () => Promise<boolean>, timeoutMs = Infinity, everyMs = 250): Promise<boolean> {
-    for (const deadline = Date.now() + timeoutMs; !(await check()); await sleep(everyMs)) {
+    for (const deadline = Date.now() + timeoutMs; !(await check()); await sleep(everyMs, this.signal)) {
       if (Date.now() > deadline) return false;
       await this.proceed();
     }
@@ -186,7 +200,7 @@ export abstract class Job<J extends JobJournal> {
     const take = this.procedure.steps[step.name] ?? this.procedure.closing?.[step.name];
     if (!take) throw new Error(`There is no step "${step.name}".`);
     Object.assign(step, { state: 'running', startedAt: new Date().toISOString() });
-    await retryThroughOutage(this.client, this.driver.signal, async () => {
+    await retryThroughOutage(this.client, this.signal, async () => {
       step.done = 0;
       await this.proceed();
       await this.save();

@@ -49,7 +49,7 @@ export async function awaitCollector(run: Run): Promise<void> {
     }
     if (Date.now() > deadline)
       throw new Error('The garbage collector still uses the old scope. Restart kube-controller-manager.');
-    await sleep(BETWEEN_PROBES_MS, run.admin.signal);
+    await sleep(BETWEEN_PROBES_MS, run.signal);
   }
 }
 

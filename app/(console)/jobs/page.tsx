@@ -1,0 +1,3 @@
+export { JobsPage as default } from '@/components/jobs/jobs-page';
+
+export const metadata = { title: 'Jobs' };
