@@ -100,7 +100,7 @@ export type AccessList = z.infer<typeof accessListSchema>;
 
 const place = { controlPlane: refSchema };
 /** The tokens, kubeconfigs and credentials that someone has been issued, across control planes. */
-export const issuedAccessSchema = namedObject('IssuedAccess', {
+export const issuedAccessSchema = namedObject('Holdings', {
   tokens: z.array(z.object({ ...tokenViewSchema.shape, ...place })),
   downloads: z.array(z.object({ ...downloadSchema.shape, ...place })),
   credentials: z.array(z.object({ ...insideCredentialSchema.shape, ...place })),

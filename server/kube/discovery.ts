@@ -4,8 +4,15 @@ import type { Mapper } from '@/lib/mapper/mapper';
 import { TypeTables } from '@/lib/mapper/tables';
 import { apiVersionOf, splitApiVersion, type ApiType, type Catalog, type ServedType } from '@/lib/mapper/type';
 import { mapAtOnce } from '../process/timing';
-import type { KubeClient } from './client';
-import { ignoring, isKubeError, KubeError } from './errors';
+import { ignoring, isKubeError, KubeError, type Principal } from './errors';
+import type { KubeCall } from './transport';
+
+/** What discovery needs of a client. */
+interface Requester {
+  readonly principal: Principal;
+  request<T>(call: KubeCall): Promise<T>;
+  revalidate(call: KubeCall): Promise<{ body: unknown; etag?: string } | undefined>;
+}
 
 const ROOTS = ['/api', '/apis'] as const;
 /** Kubernetes 1.29 has only v2beta1. A server with neither sends the older documents. */
@@ -28,7 +35,7 @@ interface Discovered {
 
 /** Reads a cluster's discovery. It resolves to `known` itself if nothing has changed, at the cost of two 304s. */
 export async function discover(
-  client: KubeClient,
+  client: Requester,
   known: Discovered | undefined,
   build: (catalog: Catalog) => Mapper | Promise<Mapper>,
 ): Promise<Discovered> {
@@ -61,20 +68,20 @@ function partOf(mapper: Mapper | undefined, core: boolean): Catalog {
   };
 }
 
-function groupVersionsIn({ principal }: KubeClient, root: unknown): string[] {
+function groupVersionsIn({ principal }: Requester, root: unknown): string[] {
   const apiVersions = readGroupVersions(root);
   if (!apiVersions) throw new KubeError(principal, 502, { message: "The answer is not Kubernetes' discovery." });
   return apiVersions;
 }
 
 /** The names alone, of every group version that a server lists. */
-export async function listGroupVersions(client: KubeClient): Promise<string[]> {
+export async function listGroupVersions(client: Requester): Promise<string[]> {
   const roots = await Promise.all(ROOTS.map((path) => client.request({ method: 'GET', path })));
   return roots.flatMap((root) => groupVersionsIn(client, root));
 }
 
 /** Reads each one's own document. One that fails is named, and hides no other. */
-export async function readGroups(client: KubeClient, apiVersions: string[]): Promise<Catalog> {
+export async function readGroups(client: Requester, apiVersions: string[]): Promise<Catalog> {
   const failing = (error: unknown): undefined => {
     if (!isKubeError(error) || error.status === 401) throw error;
   };
@@ -84,7 +91,7 @@ export async function readGroups(client: KubeClient, apiVersions: string[]): Pro
   return { types: lists.flatMap((types) => types ?? []), unavailable: apiVersions.filter((_, index) => !lists[index]) };
 }
 
-export async function readGroup(client: KubeClient, apiVersion: string, limits = {}): Promise<ServedType[]> {
+export async function readGroup(client: Requester, apiVersion: string, limits = {}): Promise<ServedType[]> {
   const path = groupVersionPath(splitApiVersion(apiVersion));
   const document = await client.request({ method: 'GET', path, ...limits }).catch(ignoring(404));
   const types = document === undefined ? [] : readResourceList(apiVersion, document);
@@ -92,7 +99,7 @@ export async function readGroup(client: KubeClient, apiVersion: string, limits =
   return types;
 }
 
-function notAnswering({ principal }: KubeClient, apiVersion: string): KubeError {
+function notAnswering({ principal }: Requester, apiVersion: string): KubeError {
   return new KubeError(principal, 503, { message: `The API ${apiVersion} is not answering.` });
 }
 
@@ -103,7 +110,7 @@ export class Discovery {
   private underWay: Promise<unknown> = Promise.resolve();
   private next: Promise<Mapper> | undefined;
 
-  constructor(private readonly client: KubeClient) {}
+  constructor(private readonly client: Requester) {}
 
   /** Callers share a request, but never one sent before they asked: its answer may predate a change that they saw. */
   mapper(): Promise<Mapper> {
