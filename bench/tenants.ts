@@ -7,7 +7,7 @@ import { bindRole } from '@/lib/install/roles';
 import { QUOTAS } from '@/lib/kube/quota';
 import { CONFIG_MAPS, NAMESPACES, ROLE_BINDINGS } from '@/lib/kube/resources';
 import type { Entry } from '@/lib/tenants/entry';
-import { byOrganisation, ROOT_RECORD, tenantRecord } from '@/lib/tenants/record';
+import { byOrganisation, tenantRecord } from '@/lib/tenants/record';
 import { Tree } from '@/lib/tenants/tree';
 import type { KubeClient } from '@/server/kube/client';
 import { createWithNamespace } from '@/server/kube/create';
@@ -52,8 +52,8 @@ async function seed(client: KubeClient): Promise<number> {
   };
   const limit = pLimit(16);
   const entries = await Promise.all(tenants.map((tenant) => limit(make, tenant)));
-  for (const [name, tree] of [[ROOT_RECORD, new Tree([])] as const, ...byOrganisation(new Tree(entries))])
-    await createWithNamespace(client, CONFIG_MAPS, tenantRecord(name, { version: '2', tree }));
+  for (const [name, tree] of byOrganisation(new Tree(entries)))
+    await createWithNamespace(client, CONFIG_MAPS, tenantRecord(name, { tree }));
   await client.create(ROLE_BINDINGS, bindRole('planedeck-owner', { kind: 'User', name: 'owner' }, 'org-0'));
   return entries.length;
 }

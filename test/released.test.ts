@@ -3,7 +3,7 @@ import { readBackup } from '@/lib/migration/backup';
 import { readJournal } from '@/lib/migration/journal';
 import { recordsOf, STATE_NAMESPACE } from '@/lib/state';
 import { Ledger } from '@/lib/tenants/ledger';
-import { recordOfOrganisation, ROOT_RECORD, TENANTS_FORMAT } from '@/lib/tenants/record';
+import { recordOfOrganisation, TENANTS_FORMAT, VERSION_1_RECORD } from '@/lib/tenants/record';
 import { loginRef, unseal } from '@/server/sign-in/login-record';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -98,8 +98,8 @@ describe.each(releases.map(({ name }) => name))('what %s', (release) => {
     });
 
     test('the records of tenants, which end up as one for each organisation', async () => {
-      const root = () => sandbox.admin.get(CONFIG_MAPS, { namespace: STATE_NAMESPACE, name: ROOT_RECORD });
-      await expect.poll(async () => Object.keys((await root()).data)).toEqual(['tenants']);
+      const root = () => sandbox.admin.get(CONFIG_MAPS, { namespace: STATE_NAMESPACE, name: VERSION_1_RECORD });
+      await expect.poll(async () => JSON.parse((await root())?.data.tenants ?? '[]')).toEqual([]);
       const ledger = new Ledger();
       for (const record of (await sandbox.admin.list(CONFIG_MAPS, recordsOf(TENANTS_FORMAT))).items)
         ledger.records.set(record);

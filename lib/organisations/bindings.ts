@@ -2,6 +2,7 @@ import type { RoleBinding } from '../kube/core';
 import { memberRoleOf, subjectsOf } from '../tenants/copies';
 import { isDeclaredBinding } from '../tenants/declared';
 import type { Forest } from '../tenants/forest';
+import { outranks, type MemberRole } from '../tenants/kinds';
 import { twinsOf } from '../tenants/members';
 import { DECLARED_BY_LABEL } from '../tenants/organisation';
 import { isUnrestricted } from '../tenants/propagation';
@@ -57,6 +58,22 @@ export function bindingChanges(forest: Forest, namespace: string, wanted: RoleBi
     emptied: twins.filter((twin) => !stays(twin)),
     surplus: held.filter((each) => isOther(each) && isDeclaredBinding(each)),
   };
+}
+
+/** The declared bindings without what they would give: a new member is left out, and one who is raised keeps the old role. */
+export function withoutGains(forest: Forest, namespace: string, declared: RoleBinding[]): RoleBinding[] {
+  const roleOf = (binding: RoleBinding): MemberRole => memberRoleOf(binding) as MemberRole;
+  const highest = new Map<string, RoleBinding>();
+  for (const held of forest.bindingsIn(namespace).filter(isDeclaredBinding)) {
+    const other = highest.get(describeSubjects(held));
+    if (!other || outranks(roleOf(held), roleOf(other))) highest.set(describeSubjects(held), held);
+  }
+  const kept = declared.flatMap((binding) => {
+    const held = highest.get(describeSubjects(binding));
+    if (!held) return [];
+    return outranks(roleOf(binding), roleOf(held)) ? held : binding;
+  });
+  return [...new Map(kept.map((binding) => [binding.metadata.name, binding])).values()];
 }
 
 /** A namespace's bindings once those writes have been made. */

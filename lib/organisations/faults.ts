@@ -53,7 +53,7 @@ export function takeoverRefusal(
     return refuse(
       `${name} belongs to the organisation ${tree.organisationOf(name)}. Move it first, or choose another name.`,
     );
-  if (entry?.goneSince || forest.isReplaced(name, tree) || isUnrecorded(forest, tree, name))
+  if ((entry?.uid && !forest.isLiving(entry)) || isUnrecorded(forest, tree, name))
     return refuse(`The namespace of ${name} has gone, or has lost its place in the tree. ${RELINK_ADVICE}`);
   if (!isOwn && !adopt && (entry ?? forest.namespaces.get({ name })))
     return refuse(

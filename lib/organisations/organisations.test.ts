@@ -7,21 +7,22 @@ import { declaredBindings, declaredTenants } from '../tenants/declared';
 import { Forest } from '../tenants/forest';
 import { repairsFor } from '../tenants/inherit';
 import { DECLARED_BY_LABEL } from '../tenants/organisation';
+import { sharesOf } from '../tenants/quota';
 import { tenantRecord } from '../tenants/record';
 import { memberChanges, roleChanges, roleEffects } from '../tenants/roles';
 import { memberBinding } from '../tenants/subjects';
 import { Tree } from '../tenants/tree';
-import { bindingChanges } from './bindings';
+import { bindingChanges, withoutGains } from './bindings';
 import { organisationObject, undeclaredRoles } from './export';
 import { specFaults } from './faults';
-import { tryOrganisation } from './trial';
 import { withUnstated } from './unstated';
+import { tryOrganisation, wantedTree } from './wanted';
 
 function forestOf(entries, bindings = [], inheritRbac = true) {
   const forest = new Forest(new Store(), { inheritRbac });
   for (const { name } of entries) forest.namespaces.set({ metadata: { name, uid: name } });
-  const tree = new Tree(entries.map((entry) => ({ uid: entry.name, ...entry })));
-  forest.ledger.records.set(tenantRecord('tenants', { version: '1', tree }));
+  const tree = new Tree(entries.map((entry) => ({ uid: entry.name, declared: true, ...entry })));
+  forest.ledger.records.set(tenantRecord('tenants', { tree }));
   for (const binding of bindings) forest.bindings.set(binding);
   return forest;
 }
@@ -176,7 +177,7 @@ describe('the roles in a plan', () => {
   });
 
   test('include those in a project that is being created', () => {
-    const forest = forestOf([{ name: 'a' }, { name: 'b', parent: 'a', uid: '' }]);
+    const forest = forestOf([{ name: 'a' }, { name: 'b', parent: 'a', uid: '', declared: undefined }]);
     const after = tryOrganisation(forest, organisation({ members: [{ ...user('ann'), role: 'owner' }] }), () => 0);
     expect(roleChanges(forest, after, after.reachOf('a'))).toMatchObject([{ tenants: ['a', 'b'] }]);
   });
@@ -232,11 +233,11 @@ describe('trying an Organisation', () => {
     ],
     ['projects that the file does not list', SHOP, { quota: 3 }, {}, /^spec.quota: a needs a quota of at least 4/],
     [
-      'a default share that leaves too little',
+      'a default share, which comes out of what the others leave',
       [],
-      { quota: 4, projects: [project('m'), project('n', 4)] },
+      { quota: 4, projects: [project('m'), project('n', 3)] },
       {},
-      /^spec.projects.1.quota: a can spare 2/,
+      /^a=4 m=1 n=3$/,
     ],
     [
       'a limit above a project that has none',
@@ -257,9 +258,94 @@ describe('trying an Organisation', () => {
       [...SHOP, { name: 'd', parent: 'b', quota: 3 }],
       { quota: 4, projects: [project('b', 1), project('c', 3), project('d', 3, 'c')] },
       {},
-      /enough quota for both the old and the new places/,
+      /^a=4 b=1 c=3 d=3$/,
+    ],
+    [
+      'a project that changes places with its parent',
+      [...SHOP, { name: 'd', parent: 'b', quota: 2 }],
+      { quota: 4, projects: [project('d', 3), project('b', 2, 'd')] },
+      {},
+      /^a=4 b=2 c=1 d=3$/,
+    ],
+    [
+      'growth that a project outside the file leaves no room for',
+      SHOP,
+      { quota: 4, projects: [project('c', 2)] },
+      {},
+      /^spec.projects.0.quota: a can spare 1/,
     ],
   ])('%s', (_, entries, spec, used, expected) => expect(attempt(entries, spec, used)).toMatch(expected));
+});
+
+describe('the wanted tree', () => {
+  const NOW = new Date(0);
+  const wanted = (forest, present, spec) => wantedTree(forest, present, organisation(spec), () => 0, NOW);
+  /** Projects in any order and shape, each with its own share and enough for those below it. */
+  const anySpec = fc
+    .tuple(fc.shuffledSubarray(['b', 'c', 'd', 'e', 'f'], { minLength: 5 }), fc.infiniteStream(fc.nat(20)))
+    .map(([names, numbers]) => {
+      const all = ['a', ...names].map((name) => ({ name, quota: numbers.next().value % 3 }));
+      for (let at = all.length - 1; at > 0; at--) {
+        const parent = all[numbers.next().value % at];
+        all[at].parent = parent.name;
+        parent.quota += all[at].quota;
+      }
+      return all;
+    });
+  const specOf = ([{ quota }, ...projects]) => ({ quota, projects });
+
+  test('is reached from any tree that fits, whenever it fits itself, and is then left alone', () => {
+    const property = fc.property(anySpec, anySpec, (first, second) => {
+      const forest = forestOf(first);
+      const tree = wanted(forest, new Tree(forest.tree.entries), specOf(second));
+      for (const entry of second) expect(tree.get(entry.name)).toMatchObject(entry);
+      expect(wanted(forest, tree, specOf(second))).toBe(tree);
+    });
+    fc.assert(property, { seed: 24, numRuns: 300 });
+  });
+
+  test('is refused, or has no cycle and spends no quota twice, when some projects are not listed', () => {
+    const property = fc.property(anySpec, anySpec, fc.integer({ min: 1, max: 5 }), (first, second, listed) => {
+      const forest = forestOf(first);
+      let tree;
+      try {
+        tree = wanted(forest, new Tree(forest.tree.entries), specOf(second.slice(0, listed)));
+      } catch (error) {
+        return void expect(error.code).toBe('QuotaExceeded');
+      }
+      expect(tree.subtree('a')).toHaveLength(6);
+      for (const { name, quota } of tree.entries) expect(sharesOf(tree, name)).toBeLessThanOrEqual(quota);
+    });
+    fc.assert(property, { seed: 24, numRuns: 300 });
+  });
+
+  const reservedAt = { 'planedeck.dev/reserved-at': NOW.toISOString() };
+  test.each([
+    ['stays while it is listed', [{ name: 'n' }], undefined, ''],
+    ['ends once it is not', [], undefined, undefined],
+    ['stays if its namespace has been made', [], { annotations: reservedAt }, ''],
+    ["does not take someone else's namespace", [{ name: 'n' }], {}, 'Conflict'],
+    ['takes it with adopt', [{ name: 'n', adopt: true }], {}, 'found'],
+  ])('a reservation %s', (_, projects, namespace, outcome) => {
+    const forest = forestOf([{ name: 'a' }]);
+    const reserved = wanted(forest, new Tree(forest.tree.entries), { projects: [{ name: 'n' }] });
+    if (namespace) forest.namespaces.set({ metadata: { name: 'n', uid: 'found', ...namespace } });
+    const uid = () => wanted(forest, reserved, { projects }).get('n')?.uid;
+    if (outcome === 'Conflict') expect(uid).toThrow('exists already');
+    else expect(uid()).toBe(outcome);
+  });
+});
+
+test('the first step with members removes and lowers, and gives nothing', () => {
+  const bindings = (roles) =>
+    declaredBindings('a', {
+      name: 'a',
+      members: Object.entries(roles).map(([name, role]) => ({ ...user(name), role })),
+    });
+  const forest = forestOf([{ name: 'a' }], bindings({ gone: 'owner', lowered: 'owner', raised: 'viewer' }));
+  expect(withoutGains(forest, 'a', bindings({ lowered: 'reader', raised: 'owner', joined: 'viewer' }))).toEqual(
+    bindings({ lowered: 'reader', raised: 'viewer' }),
+  );
 });
 
 test('a field that a spreadsheet has no column for keeps its value, and an empty cell does not', () => {

@@ -69,12 +69,15 @@ export function previewNotes({ object, previous, before, after }: OrganisationCh
       from === to || from === undefined || to === undefined ? [] : `the ${what} of ${name} from ${from} to ${to}`,
     );
   });
+  const getsNothing = (name: string): boolean =>
+    !before.tenant(name) && declared.get(name)?.quota === undefined && after.tree.get(name)?.quota === 0;
   const hasOwner = object.spec.members?.some(({ role }) => role === 'owner');
   return [
     ...say(
       'It makes',
       names.filter((name) => !exists(name)),
     ),
+    ...say('It has no quota left for', names.filter(getsNothing), ', which can hold no control plane'),
     ...(changes.length > 0 ? [`It changes ${listed(changes)}.`] : []),
     ...say('It stops declaring', dropped, ', and removes nothing there'),
     ...(object.spec.quota === undefined ? ['It sets no quota, so the organisation has no limit.'] : []),

@@ -29,3 +29,6 @@ export const formerSchema = entrySchema.pick({ name: true, uid: true, parent: tr
 export type Former = z.infer<typeof formerSchema>;
 
 export const isClosing = ({ uid, busySince }: Entry): boolean => uid !== '' && busySince !== undefined;
+
+/** An Organisation has reserved its name and its share, and its namespace has not been recorded yet. */
+export const awaitsNamespace = ({ uid, declared }: Entry): boolean => uid === '' && declared === true;

@@ -120,6 +120,9 @@ export function repairsFor(
   };
 }
 
+export const hasItsCopies = (forest: Forest, namespace: string): boolean =>
+  Object.values(repairsFor(forest, namespace)).every(({ put, remove }) => put.length + remove.length === 0);
+
 function compare<T extends Role & Partial<RoleBinding>>(
   wanted: T[],
   present: T[],

@@ -3,7 +3,7 @@ import type { ConfigMap } from '../kube/core';
 import { Index, Store } from '../kube/store';
 import { STATE_NAMESPACE, unreadableRecord } from '../state';
 import type { Entry, Former } from './entry';
-import { proposedTree, readTenantRecord, ROOT_RECORD, type TenantRecord } from './record';
+import { proposedTree, readTenantRecord, VERSION_1_RECORD, type TenantRecord } from './record';
 import { Tree } from './tree';
 
 const EMPTY = new Tree([]);
@@ -36,10 +36,10 @@ export class Ledger extends Tree {
     return name ? unreadableRecord({ namespace: STATE_NAMESPACE, name }) : undefined;
   }
 
-  /** Whether each organisation has a record of its own. Until then, changes are written as version 1. */
-  get isSplit(): boolean {
-    const root = this.contentOf(ROOT_RECORD);
-    return root ? root.version === '2' : this.records.size > 0;
+  /** A tenant that is still in the record of version 1, if there is any. */
+  get unmigrated(): string | undefined {
+    const { entries, former } = this.contentOf(VERSION_1_RECORD)?.tree ?? EMPTY;
+    return (entries[0] ?? former[0])?.name;
   }
 
   override get entries(): readonly Entry[] {
@@ -67,7 +67,7 @@ export class Ledger extends Tree {
     return this.byTenant.get(name).map(({ metadata }) => metadata.name);
   }
 
-  contentOf(name: string): TenantRecord | undefined {
+  private contentOf(name: string): TenantRecord | undefined {
     const record = this.records.get({ namespace: STATE_NAMESPACE, name });
     return record && readTenantRecord(record);
   }

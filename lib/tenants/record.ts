@@ -9,15 +9,14 @@ import { Tree } from './tree';
 /*
  * Each organisation is one record in the state namespace. No tenant can write there, as one might on their own
  * Namespace, and a conditional update orders its changes on every replica: no two can make a cycle or spend a share
- * twice. In version 1 the record `tenants` holds every organisation. In version 2 it is empty, and is there so that an
- * older release finds a record that it cannot read, and changes nothing.
+ * twice. Version 1 had the same fields, with every organisation in the one record `tenants`. It is only ever read.
  */
 
 /** A ConfigMap holds 1 MiB. */
 const MAX_BYTES = 1_000_000;
 
-export const ROOT_RECORD = 'tenants';
-export const recordOfOrganisation = (name: string): string => `${ROOT_RECORD}-${name}`;
+export const VERSION_1_RECORD = 'tenants';
+export const recordOfOrganisation = (name: string): string => `tenants-${name}`;
 
 /** One record's part of a change that is not final until the record `decider` names its id as `committed`. */
 const proposalSchema = z.object({
@@ -32,57 +31,45 @@ const proposalSchema = z.object({
 export type Proposal = z.infer<typeof proposalSchema>;
 
 export interface TenantRecord {
-  version: '1' | '2';
   tree: Tree;
-  /** Counts writes, by which a replica of the release that wrote version 1 knows that its cache has caught up. */
-  revision?: number;
   proposal?: Proposal;
   /** The id of a change that other records have yet to take up. */
   committed?: string;
 }
 
-const formatOf = (version: TenantRecord['version']): StoredRecord<TenantRecord> => ({
+export const TENANTS_FORMAT: StoredRecord<TenantRecord> = {
   record: 'tenants',
-  version,
+  version: '2',
   schema: z
     .object({
       tenants: z.preprocess(parseJson, z.array(entrySchema)),
       former: z.preprocess(parseJson, z.array(formerSchema)).optional(),
-      revision: z.string().optional(),
       proposal: z.preprocess(parseJson, proposalSchema).optional(),
       committed: z.string().optional(),
     })
-    .transform(({ tenants, former, revision, ...rest }) => ({
-      ...rest,
-      version,
-      tree: new Tree(tenants, former),
-      revision: Number(revision) || 0,
-    })),
-  encode({ tree, revision = 0, proposal, committed }) {
+    .transform(({ tenants, former, ...rest }) => ({ ...rest, tree: new Tree(tenants, former) })),
+  encode({ tree, proposal, committed }) {
     const tenants = `[\n${tree.entries.map((entry) => JSON.stringify(entry)).join(',\n')}\n]\n`;
     const former = JSON.stringify(tree.former);
     if (new Blob([tenants, former]).size > MAX_BYTES)
       throw new AppError('TooLarge', "The organisation's record is at its limit of 1 MB. Delete unused projects.");
     return {
       tenants,
-      ...(version === '1' && { revision: String(revision) }),
       ...(tree.former.length > 0 && { former }),
       ...(proposal && { proposal: JSON.stringify(proposal) }),
       ...(committed && { committed }),
     };
   },
-});
-
-const FORMATS = { 1: formatOf('1'), 2: formatOf('2') };
-export const TENANTS_FORMAT = FORMATS[2];
+};
 
 /** Undefined when this release cannot read the record. Nothing is then changed, copied or removed. */
 export const readTenantRecord = memoize(
-  (record: ConfigMap): TenantRecord | undefined => readRecord(FORMATS[2], record) ?? readRecord(FORMATS[1], record),
+  (record: ConfigMap): TenantRecord | undefined =>
+    readRecord(TENANTS_FORMAT, record) ?? readRecord({ ...TENANTS_FORMAT, version: '1' }, record),
 );
 
 export const tenantRecord = (name: string, content: TenantRecord): ConfigMap =>
-  buildRecord(FORMATS[content.version], name, content);
+  buildRecord(TENANTS_FORMAT, name, content);
 
 /** What has to change in a record for its tree to become `after`. */
 export function changesBetween(before: Tree, after: Tree): Pick<Proposal, 'put' | 'drop' | 'former'> {

@@ -80,7 +80,6 @@ export type TenantsQuery = z.infer<typeof tenantsQuery>;
 export interface TenantDraft extends CreateTenantRequest {
   /** The actor is an owner of it, and their next request should find that so. */
   waitsForRights?: boolean;
-  declared?: true;
   /** For whoever must know the namespace again, by its annotation. */
   reservedAt?: string;
 }

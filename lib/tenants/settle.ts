@@ -8,12 +8,16 @@ export const BUSY_LIMIT_MS = 90_000;
 const RECORDED_WITHIN_MS = 5_000;
 export const GONE_KEPT_DAYS = 30;
 
+/** Whether Planedeck made this namespace for the entry's reservation. Anyone else may have taken the name meanwhile. */
+export const isMadeFor = ({ busySince }: Entry, namespace: ObjectMeta | undefined): boolean =>
+  busySince !== undefined && namespace?.annotations?.[RESERVED_AT_ANNOTATION] === busySince;
+
 /** What an entry is to become, given the namespace of its name. It is the same object if nothing, and undefined to go. */
 export function settled(entry: Entry, namespace: ObjectMeta | undefined, now: number): Entry | undefined {
   const { uid, busySince, goneSince } = entry;
   if (busySince) {
     const age = now - Date.parse(busySince);
-    const made = !uid && namespace?.annotations?.[RESERVED_AT_ANNOTATION] === busySince ? namespace.uid : undefined;
+    const made = !uid && isMadeFor(entry, namespace) ? namespace?.uid : undefined;
     if (age < (made ? RECORDED_WITHIN_MS : BUSY_LIMIT_MS)) return entry;
     const stands = made ?? (namespace?.uid === uid && !namespace.deletionTimestamp && uid);
     return stands ? { ...entry, uid: stands, busySince: undefined } : undefined;

@@ -98,11 +98,10 @@ test.each([
 });
 
 describe('the record', () => {
-  const record = tenantRecord('tenants', { version: '1', tree, revision: 3 });
+  const record = tenantRecord('tenants', { tree });
 
   test('reads back', () =>
     expect(readTenantRecord(record)).toMatchObject({
-      revision: 3,
       tree: { entries: JSON.parse(JSON.stringify(tree.entries)) },
     }));
 
@@ -121,10 +120,8 @@ describe('the record', () => {
           adopted: true,
         })),
       );
-    expect(
-      readTenantRecord(tenantRecord('tenants-a', { version: '2', tree: longest(4000) })).tree.entries,
-    ).toHaveLength(4000);
-    expect(() => tenantRecord('tenants-a', { version: '2', tree: longest(5000) })).toThrow('1 MB');
+    expect(readTenantRecord(tenantRecord('tenants-a', { tree: longest(4000) })).tree.entries).toHaveLength(4000);
+    expect(() => tenantRecord('tenants-a', { tree: longest(5000) })).toThrow('1 MB');
   });
 });
 
@@ -137,7 +134,7 @@ describe('rows', () => {
       fleet.controlPlanes.set({ metadata: { namespace: name, name: 'dev' }, spec: {} });
     }
     for (const [name, part] of byOrganisation(new Tree(entries)))
-      forest.ledger.records.set(tenantRecord(name, { version: '2', tree: part }));
+      forest.ledger.records.set(tenantRecord(name, { tree: part }));
     prepare?.(forest);
     return around ? rowsAround(forest, fleet, visibility, around) : tenantRows(forest, fleet, visibility);
   }

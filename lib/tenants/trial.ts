@@ -10,7 +10,7 @@ export class TrialForest extends Forest {
 
   constructor(
     private readonly live: Forest,
-    private trialTree: Tree = live.tree,
+    private readonly trialTree: Tree = live.tree,
   ) {
     super(new Store(), live.options, live.roles, live.bindings, live.quotas);
     this.namespaces.under = live.namespaces;
@@ -19,10 +19,6 @@ export class TrialForest extends Forest {
 
   override get tree(): Tree {
     return this.trialTree;
-  }
-
-  setTree(tree: Tree): void {
-    this.trialTree = tree;
   }
 
   override bindingsIn(namespace: string): RoleBinding[] {

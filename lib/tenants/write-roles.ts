@@ -95,6 +95,17 @@ export function writeRolesOfMove(
   });
 }
 
+/** What would newly be inherited, from the bindings that exist now, in every tenant whose ancestors differ in `after`. */
+export function writeRolesOfTree(forest: Forest, gap: WebhookGap, before: Tree, after: Tree): WriteRole[] {
+  const lineIn = (tree: Tree, name: string): string[] => tree.line(name).map((entry) => entry.name);
+  return after.entries.flatMap(({ name }) => {
+    const line = lineIn(after, name);
+    if (line.join() === lineIn(before, name).join()) return [];
+    const above = line.slice(1).flatMap((each) => forest.bindingsIn(each));
+    return newWriteRoles(forest, gap, inheritedInto(forest, line, above), forest.bindingsIn(name));
+  });
+}
+
 /** What applying an Organisation would newly give: to the members that it names, and in the tenants that it places. */
 export function writeRolesOfOrganisation(forest: Forest, gap: WebhookGap, organisation: Organisation): WriteRole[] {
   const tenants = declaredTenants(organisation);

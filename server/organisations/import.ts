@@ -8,7 +8,7 @@ import { manifestYaml } from '@/lib/kube/manifest';
 import { mergePatched } from '@/lib/kube/merge-patch';
 import { specFaults, takeoverRefusal } from '@/lib/organisations/faults';
 import { isDeclaredBy, organisationEffects, previewNotes } from '@/lib/organisations/preview';
-import { tryOrganisation } from '@/lib/organisations/trial';
+import { tryOrganisation } from '@/lib/organisations/wanted';
 import { withUnstated, type OptionalField } from '@/lib/organisations/unstated';
 import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';

@@ -14,7 +14,7 @@ import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
 import { openTree } from '../tenants/change';
 import { Tenants } from '../tenants/tenants';
-import { Application } from './apply';
+import { OrganisationSync } from './sync';
 
 const ORGANISATIONS_AT_ONCE = 8;
 const RECHECK_MS = 1_000;
@@ -48,6 +48,8 @@ export class OrganisationReconciler {
     if (!watch.organisations.isCurrent || (watch.refusal() && watch.forest.ledger.isReadable)) return RECHECK_MS;
 
     const progress = await this.apply(organisation, signal);
+    // The newer object that overtook this one is in the queue already.
+    if (!progress) return;
     const status = statusOf(organisation, progress, new Date());
     if (!isDeepStrictEqual(status, organisation.status)) {
       const patch = { metadata: { uid: organisation.metadata.uid }, status };
@@ -60,7 +62,7 @@ export class OrganisationReconciler {
     if (progress.pending.length > 0) return RECHECK_MS;
   }
 
-  private async apply(organisation: Organisation, signal: AbortSignal): Promise<Progress> {
+  private async apply(organisation: Organisation, signal: AbortSignal): Promise<Progress | undefined> {
     const { system } = this;
     const wanted = tenantPermission('update');
     const refusal = (await system.actor.can(wanted))
@@ -68,7 +70,6 @@ export class OrganisationReconciler {
       : new AppError('Forbidden', `Planedeck's own roles are too old for this. ${UPDATE_ROLES}`);
     if (refusal) return { faults: [refusal], pending: [] };
     const opened = await openTree(system, wanted);
-    await opened.ledger.split();
-    return new Application({ ...opened, signal }, organisation).run();
+    return new OrganisationSync({ ...opened, signal }, organisation).run();
   }
 }

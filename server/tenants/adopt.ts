@@ -18,7 +18,8 @@ import {
 import type { AdoptionPreview } from '@/lib/tenants/api';
 import { memberRoleOf } from '@/lib/tenants/copies';
 import { adoptionEffects } from '@/lib/tenants/effects';
-import { repairsFor } from '@/lib/tenants/inherit';
+import { placementEvents } from '@/lib/tenants/events';
+import { hasItsCopies } from '@/lib/tenants/inherit';
 import { tenantPermission } from '@/lib/tenants/kinds';
 import { refuseReserved, reservedReason } from '@/lib/tenants/names';
 import { checkQuota, emptyShareWarnings } from '@/lib/tenants/quota';
@@ -27,7 +28,6 @@ import type { AdoptRequest } from '@/lib/tenants/requests';
 import type { Tree } from '@/lib/tenants/tree';
 import type { Context } from '../cluster/cluster';
 import { isKubeError } from '../kube/errors';
-import type { Entry } from '@/lib/tenants/entry';
 import {
   eventually,
   isEnforced,
@@ -55,17 +55,7 @@ export async function adoptTenant(
   const opened = await openTree(context, tenantPermission('update', name));
   await requireRightToJoin(context, request.parent ?? undefined);
   refuseDeclared(opened.forest, name, 'place');
-  return placeTenant(opened, name, { ...request, ...query, dryRun: request.dryRun || query.dryRun });
-}
-
-/** `check` may refuse the latest tree. A tenant that is `declared` is an Organisation object's from here on. */
-export async function placeTenant(
-  opened: OpenedTree,
-  name: string,
-  request: AdoptRequest & PlanQuery & Pick<Entry, 'declared'>,
-  check?: (tree: Tree) => void,
-): Promise<Adoption> {
-  const { dryRun } = request;
+  const dryRun = request.dryRun || query.dryRun;
   const parent = request.parent ?? undefined;
   const { actor, fleet, forest, ledger } = opened;
   const reader = { tenant: name, visibility: await actor.visibility('list', name) };
@@ -74,7 +64,6 @@ export async function placeTenant(
   const committed = await ledger.change(
     [parent, name],
     async (stored) => {
-      check?.(stored);
       const before = await withoutEarlier(opened, stored, name);
       await ledger.requireLinked([...before.line(name), ...before.line(parent)]);
       const after = await place(opened, before, name, request);
@@ -89,7 +78,7 @@ export async function placeTenant(
         warnings,
         fingerprint: hash8(JSON.stringify(lists)),
         manifest: adoptionManifest(forest, after, name),
-        plan: confirmPlan(adoptionEffects(forest, fleet, [before, after], reader), request),
+        plan: confirmPlan(adoptionEffects(forest, fleet, [before, after], reader), query),
       };
       if (request.fingerprint && request.fingerprint !== preview.fingerprint) {
         const message = 'The objects have changed since the preview, so nothing was done. Review them again.';
@@ -101,17 +90,8 @@ export async function placeTenant(
   );
 
   if (!dryRun) {
-    const old = committed.before.get(name);
-    const verb = old ? 'moved' : 'adopted';
-    // A project's members may not be allowed to know its parent's name.
-    const action = parent ? `${verb} ${name} under ${old ? 'another' : 'a'} tenant` : `made ${name} an organisation`;
-    const events = [{ namespace: name, action }];
-    if (parent) events.push({ namespace: parent, action: `${verb} ${name} under ${parent}` });
-    if (old?.parent && old.parent !== parent) events.push({ namespace: old.parent, action: `moved ${name} away` });
-    actor.record(...events);
-    const isDone = (): boolean =>
-      Object.values(repairsFor(forest, name)).every(({ put, remove }) => put.length + remove.length === 0);
-    await eventually(opened, () => isDone() && isEnforced(forest, name));
+    actor.record(...placementEvents(committed.before.get(name), { name, parent }));
+    await eventually(opened, () => hasItsCopies(forest, name) && isEnforced(forest, name));
   }
   return preview as Adoption;
 }
@@ -123,12 +103,7 @@ async function withoutEarlier({ actor, forest, ledger }: OpenedTree, tree: Tree,
   return tree.without(name);
 }
 
-async function place(
-  opened: OpenedTree,
-  tree: Tree,
-  name: string,
-  request: AdoptRequest & Pick<Entry, 'declared'>,
-): Promise<Tree> {
+async function place(opened: OpenedTree, tree: Tree, name: string, request: AdoptRequest): Promise<Tree> {
   const { actor, fleet, forest } = opened;
   const parent = request.parent ?? undefined;
   const old = tree.get(name);
@@ -155,7 +130,7 @@ async function place(
   // Whoever may create organisations must not get round the right to set quotas by adopting their own again.
   if (old?.quota !== undefined && quota !== old.quota && !(await actor.can(tenantPermission('update', parent))))
     throw new AppError('Forbidden', quotaDenial(parent), { field: 'quota' });
-  const next = tree.with({ ...(old ?? { name, uid, adopted: true }), parent, quota, declared: request.declared });
+  const next = tree.with({ ...(old ?? { name, uid, adopted: true }), parent, quota, declared: undefined });
   await requireRoom(opened, tree, next, name);
   checkQuota(tree, next, name, usedIn);
   return next;

@@ -6,7 +6,6 @@ import {
   changesBetween,
   proposedTree,
   readTenantRecord,
-  ROOT_RECORD,
   tenantRecord,
   TENANTS_FORMAT,
   type Proposal,
@@ -29,33 +28,37 @@ const WRITES_AT_ONCE = 16;
 const ABANDONED_AFTER_MS = 10_000;
 
 /** A record as it was read or written. Without `stored` it does not exist. */
-export interface Held {
+export interface ReadRecord {
   name: string;
   stored?: ConfigMap;
   content: TenantRecord;
 }
 
 export interface Write {
-  held: Held;
+  held: ReadRecord;
   tree: Tree;
 }
 
 const isEmptyTree = ({ entries, former }: Tree): boolean => entries.length + former.length === 0;
 
-export function heldOf(name: string, stored: ConfigMap | undefined): Held {
-  if (!stored) return { name, content: { version: name === ROOT_RECORD ? '1' : '2', tree: new Tree([]) } };
+export function parsedRecord(name: string, stored: ConfigMap | undefined): ReadRecord {
+  if (!stored) return { name, content: { tree: new Tree([]) } };
   const content = readTenantRecord(stored);
   if (!content) throw unreadableRecord(stored.metadata);
   return { name, stored, content };
 }
 
-export async function readHeld(client: KubeClient, name: string): Promise<Held> {
-  return heldOf(name, await client.get(CONFIG_MAPS, { namespace: STATE_NAMESPACE, name }));
+export async function readRecordNamed(client: KubeClient, name: string): Promise<ReadRecord> {
+  return parsedRecord(name, await client.get(CONFIG_MAPS, { namespace: STATE_NAMESPACE, name }));
 }
 
 /** Fails with 409 if the record is no longer as it was read. One that would hold nothing is deleted. */
-export async function writeHeld(client: KubeClient, { name, stored }: Held, content: TenantRecord): Promise<Held> {
-  if (name !== ROOT_RECORD && isEmptyTree(content.tree) && !content.proposal && !content.committed) {
+export async function writeRecord(
+  client: KubeClient,
+  { name, stored }: ReadRecord,
+  content: TenantRecord,
+): Promise<ReadRecord> {
+  if (isEmptyTree(content.tree) && !content.proposal && !content.committed) {
     if (stored) await client.delete(CONFIG_MAPS, stored.metadata);
     return { name, content };
   }
@@ -70,15 +73,15 @@ export async function writeHeld(client: KubeClient, { name, stored }: Held, cont
   return { name, content, stored: written ?? (await createWithNamespace(client, CONFIG_MAPS, record)) };
 }
 
-/** Writes every record or none, in version 2. `check` runs once all are proposed, and throws to call the change off. */
+/** Writes every record or none. `check` runs once all are proposed, and throws to call the change off. */
 export async function commitTogether(
   client: KubeClient,
   [first, ...others]: [Write, ...Write[]],
-  check: (proposed: Held[]) => Promise<void>,
-): Promise<Held> {
+  check: (proposed: ReadRecord[]) => Promise<void>,
+): Promise<ReadRecord> {
   const change = { id: randomUUID(), decider: first.held.name, at: new Date().toISOString() };
-  const propose = ({ held, tree }: Write): Promise<Held> =>
-    writeHeld(client, held, { ...held.content, proposal: { ...change, ...changesBetween(held.content.tree, tree) } });
+  const propose = ({ held, tree }: Write): Promise<ReadRecord> =>
+    writeRecord(client, held, { ...held.content, proposal: { ...change, ...changesBetween(held.content.tree, tree) } });
 
   let decider = await propose(first);
   try {
@@ -90,7 +93,7 @@ export async function commitTogether(
     });
     await check([decider, ...proposed]);
     const committed = others.length > 0 ? change.id : undefined;
-    decider = await writeHeld(client, decider, { version: '2', tree: first.tree, committed });
+    decider = await writeRecord(client, decider, { tree: first.tree, committed });
     // It stands now, and whoever comes next finishes what fails here.
     return committed ? await takeUp(client, decider, proposed).catch(() => decider) : decider;
   } catch (error) {
@@ -99,21 +102,20 @@ export async function commitTogether(
   }
 }
 
-async function takeUp(client: KubeClient, decider: Held, proposed: Held[]): Promise<Held> {
-  await mapAtOnce(WRITES_AT_ONCE, proposed, (held) =>
-    writeHeld(client, held, { version: '2', tree: proposedTree(held.content) }),
-  );
-  return writeHeld(client, decider, { ...decider.content, committed: undefined });
+async function takeUp(client: KubeClient, decider: ReadRecord, proposed: ReadRecord[]): Promise<ReadRecord> {
+  await mapAtOnce(WRITES_AT_ONCE, proposed, (held) => writeRecord(client, held, { tree: proposedTree(held.content) }));
+  return writeRecord(client, decider, { ...decider.content, committed: undefined });
 }
 
 /** Finishes a change if it was committed, and otherwise makes sure that it never is. */
 async function conclude(client: KubeClient, { id, decider: name }: Pick<Proposal, 'id' | 'decider'>): Promise<void> {
-  const withdraw = (held: Held): Promise<Held> => writeHeld(client, held, { ...held.content, proposal: undefined });
-  const decider = await readHeld(client, name);
+  const withdraw = (held: ReadRecord): Promise<ReadRecord> =>
+    writeRecord(client, held, { ...held.content, proposal: undefined });
+  const decider = await readRecordNamed(client, name);
   if (decider.content.proposal?.id === id) await withdraw(decider);
   const { items } = await client.list(CONFIG_MAPS, recordsOf(TENANTS_FORMAT));
   const proposed = items
-    .map((each) => heldOf(each.metadata.name, each))
+    .map((each) => parsedRecord(each.metadata.name, each))
     .filter(({ content }) => content.proposal?.id === id);
   if (decider.content.committed === id) await takeUp(client, decider, proposed);
   else await mapAtOnce(WRITES_AT_ONCE, proposed, withdraw);
@@ -122,7 +124,7 @@ async function conclude(client: KubeClient, { id, decider: name }: Pick<Proposal
 /** Resolves to whether the record was part of an unfinished change, which this ends unless it may still be under way. */
 export async function settleChange(
   client: KubeClient,
-  { name, content: { proposal, committed } }: Held,
+  { name, content: { proposal, committed } }: ReadRecord,
 ): Promise<boolean> {
   if (committed) await conclude(client, { id: committed, decider: name });
   else if (proposal && Math.abs(Date.now() - Date.parse(proposal.at)) > ABANDONED_AFTER_MS)

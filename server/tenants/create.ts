@@ -12,6 +12,7 @@ import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { Written } from '@/lib/schemas/replies';
 import type { CreatedTenant, MemberSubject } from '@/lib/tenants/api';
 import { memberRoleOf } from '@/lib/tenants/copies';
+import { creationEvents } from '@/lib/tenants/events';
 import { detailsOf } from '@/lib/tenants/details';
 import { creationEffects } from '@/lib/tenants/effects';
 import type { Entry } from '@/lib/tenants/entry';
@@ -72,10 +73,10 @@ export async function createTenant(
 }
 
 /** For an actor who may. */
-export async function makeTenant(
+async function makeTenant(
   opened: OpenedTree,
   request: TenantDraft,
-  query: PlanQuery = {},
+  query: PlanQuery,
 ): Promise<Planned<Written<CreatedTenant>>> {
   const { name, owner } = request;
   const parent = request.parent ?? undefined;
@@ -83,8 +84,6 @@ export async function makeTenant(
   refuseReserved(name, fleet.naming.prefix);
   const first = request.controlPlane && draftControlPlane({ ...request.controlPlane, namespace: name }, fleet);
 
-  // An older replica would drop what it does not know from the record that it shares.
-  if (!query.dryRun && (request.declared ?? detailsOf(request))) await ledger.split();
   let plan: Plan | undefined;
   const reserved = await ledger.change(
     [parent, name],
@@ -117,15 +116,14 @@ export async function makeTenant(
   if (query.dryRun) return { ...reply, warnings };
 
   await createNamespace(opened, reserved, name);
-  const action = `created the ${parent ? 'project' : 'organisation'} ${name}`;
-  actor.record({ namespace: name, action }, ...(parent ? [{ namespace: parent, action }] : []));
+  actor.record(...creationEvents({ name, parent }));
   const contents = await addFirstContents(opened, request);
   return { ...reply, ...contents, warnings: [...warnings, ...contents.warnings] };
 }
 
 /** The name and the share are taken in the record before the namespace exists, so a refusal leaves nothing behind. */
 async function reserve(opened: OpenedTree, stored: Tree, request: TenantDraft): Promise<Tree> {
-  const { name, owner, declared, reservedAt: busySince = new Date().toISOString() } = request;
+  const { name, owner, reservedAt: busySince = new Date().toISOString() } = request;
   const parent = request.parent ?? undefined;
   await opened.ledger.requireLinked([stored.get(parent)]);
   if (parent) requireParent(opened, stored, parent);
@@ -134,7 +132,7 @@ async function reserve(opened: OpenedTree, stored: Tree, request: TenantDraft): 
   const tree = stored.without(name);
   const used = await opened.tenants.controlPlanesIn(parent);
   const quota = request.quota === undefined ? defaultShare(tree, parent, used) : (request.quota ?? undefined);
-  const next = tree.with({ name, uid: '', parent, quota, owner, busySince, declared, details: detailsOf(request) });
+  const next = tree.with({ name, uid: '', parent, quota, owner, busySince, details: detailsOf(request) });
   await requireRoom(opened, tree, next, name);
   checkQuota(tree, next, name, (each) => (each === parent ? used : 0));
   if (request.controlPlane && quota === 0)

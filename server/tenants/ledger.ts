@@ -4,7 +4,7 @@ import { NAMESPACES } from '@/lib/kube/resources';
 import { STATE_NAMESPACE } from '@/lib/state';
 import type { Entry, Former } from '@/lib/tenants/entry';
 import type { Ledger } from '@/lib/tenants/ledger';
-import { byOrganisation, joinedTree, recordOfOrganisation, ROOT_RECORD, tenantRecord } from '@/lib/tenants/record';
+import { byOrganisation, joinedTree, recordOfOrganisation, tenantRecord } from '@/lib/tenants/record';
 import { Tree } from '@/lib/tenants/tree';
 import { untilCached } from '../cluster/seen';
 import { cannotCheck } from '../cluster/watches';
@@ -12,7 +12,16 @@ import type { KubeClient } from '../kube/client';
 import { retryPatiently } from '../kube/errors';
 import { KeyedLimit } from '../process/keyed-limit';
 import { mapAtOnce, sleep } from '../process/timing';
-import { commitTogether, heldOf, outdated, readHeld, settleChange, writeHeld, type Held, type Write } from './commit';
+import {
+  commitTogether,
+  parsedRecord,
+  outdated,
+  readRecordNamed,
+  settleChange,
+  writeRecord,
+  type ReadRecord,
+  type Write,
+} from './commit';
 
 const READS_AT_ONCE = 16;
 const BUSY_RECHECK_MS = 50;
@@ -58,13 +67,9 @@ export class LedgerStore {
       const before = joinedTree(held.map(({ content }) => content.tree));
       const tree = await change(before);
       if (tree === before) return { before, tree };
-      const root = held.find(({ name, content }) => name === ROOT_RECORD && content.version === '1');
-      const parts =
-        root && held.every((each) => each === root || !each.stored)
-          ? new Map([[ROOT_RECORD, tree]])
-          : byOrganisation(tree);
+      const parts = byOrganisation(tree);
       // A dry run too is refused a tree that is too large to store.
-      if (dryRun) for (const [name, part] of parts) tenantRecord(name, { version: '2', tree: part });
+      if (dryRun) for (const [name, part] of parts) tenantRecord(name, { tree: part });
       else await this.write(await this.writesFor(held, parts, further), before);
       return { before, tree };
     };
@@ -72,38 +77,30 @@ export class LedgerStore {
     return dryRun ? retryPatiently(attempt) : this.inTurn(line, () => retryPatiently(attempt));
   }
 
-  /** Gives each organisation its own record. A change by an older replica meanwhile is kept, since this then starts again. */
-  async split(): Promise<void> {
-    if (this.cache.contentOf(ROOT_RECORD)?.version === '2') return;
-    const further = new Set<string>();
-    const attempt = async (): Promise<void> => {
-      const held = await this.read(() => [ROOT_RECORD, ...further]);
-      if (held[0]?.content.version !== '1') return;
-      const before = joinedTree(held.map(({ content }) => content.tree));
-      await this.write(await this.writesFor(held, byOrganisation(before), further), before, { splitting: true });
-    };
-    return this.inTurn(ROOT_RECORD, () => retryPatiently(attempt));
+  /** Any change stores each organisation that it has read in a record of its own, so one that alters nothing will do. */
+  async migrate(): Promise<void> {
+    const { unmigrated } = this.cache;
+    if (unmigrated) await this.change([unmigrated], ({ entries, former }) => new Tree(entries, former));
   }
 
   /** Ends the changes that a crash left unfinished. */
   async settle(): Promise<void> {
     for (const record of [...this.cache.records.values()])
-      await settleChange(this.client, heldOf(record.metadata.name, record));
+      await settleChange(this.client, parsedRecord(record.metadata.name, record));
   }
 
   private recordsFor(names: string[]): string[] {
-    const { cache } = this;
-    if (!cache.isSplit) return [ROOT_RECORD, ...names.flatMap((name) => cache.recordsNaming(name))];
-    return names.flatMap((name) =>
-      cache.recordsNaming(name).length > 0 ? cache.recordsNaming(name) : recordOfOrganisation(name),
-    );
+    return names.flatMap((name) => {
+      const records = this.cache.recordsNaming(name);
+      return records.length > 0 ? records : recordOfOrganisation(name);
+    });
   }
 
   /** Waits out other changes to these records. What it reads may show that the cache pointed to the wrong ones. */
-  private async read(wanted: () => string[]): Promise<Held[]> {
+  private async read(wanted: () => string[]): Promise<ReadRecord[]> {
     for (let misses = 0; misses < 2;) {
       const names = new Set(wanted());
-      const held = await mapAtOnce(READS_AT_ONCE, [...names], (name) => readHeld(this.client, name));
+      const held = await mapAtOnce(READS_AT_ONCE, [...names], (name) => readRecordNamed(this.client, name));
       const busy = held.find(({ content }) => content.proposal ?? content.committed);
       if (busy) {
         await settleChange(this.client, busy);
@@ -116,7 +113,7 @@ export class LedgerStore {
   }
 
   /** One watch holds all the records, so a cache that has a write has every earlier one to any record. */
-  private async areCached(held: Held[]): Promise<boolean> {
+  private async areCached(held: ReadRecord[]): Promise<boolean> {
     const { records } = this.cache;
     const waiting = new Set(held);
     await untilCached(records, () => {
@@ -130,12 +127,12 @@ export class LedgerStore {
     return waiting.size === 0;
   }
 
-  private async writesFor(held: Held[], parts: Map<string, Tree>, further: Set<string>): Promise<Write[]> {
+  private async writesFor(held: ReadRecord[], parts: Map<string, Tree>, further: Set<string>): Promise<Write[]> {
     const read = new Set(held.map(({ name }) => name));
     const fresh = await mapAtOnce(
       READS_AT_ONCE,
       [...parts.keys()].filter((name) => !read.has(name)),
-      (name) => readHeld(this.client, name),
+      (name) => readRecordNamed(this.client, name),
     );
     const taken = fresh.filter(({ stored }) => stored);
     for (const { name } of taken) further.add(name);
@@ -143,27 +140,25 @@ export class LedgerStore {
     return [...held, ...fresh].map((each) => ({ held: each, tree: parts.get(each.name) ?? new Tree([]) }));
   }
 
-  private async write(all: Write[], before: Tree, { splitting = false } = {}): Promise<void> {
+  private async write(all: Write[], before: Tree): Promise<void> {
     const isSame = <T>(a: readonly T[], b: readonly T[]): boolean =>
       a.length === b.length && a.every((each, at) => each === b[at]);
     const [first, ...others] = all.filter(
-      ({ held: { name, content }, tree }) =>
-        (splitting && name === ROOT_RECORD) ||
-        !isSame(content.tree.entries, tree.entries) ||
-        !isSame(content.tree.former, tree.former),
+      ({ held: { content }, tree }) =>
+        !isSame(content.tree.entries, tree.entries) || !isSame(content.tree.former, tree.former),
     );
     if (!first) return;
     const { held, tree } = first;
     const added = [first, ...others].flatMap((write) => write.tree.entries.filter(({ name }) => !before.get(name)));
-    const isPlain = others.length === 0 && !splitting && (added.length === 0 || held.name === ROOT_RECORD);
+    const isPlain = others.length === 0 && added.length === 0;
     const written = isPlain
-      ? await writeHeld(this.client, held, { ...held.content, tree, revision: (held.content.revision ?? 0) + 1 })
+      ? await writeRecord(this.client, held, { tree })
       : await commitTogether(this.client, [first, ...others], (proposed) => this.requireUnique(added, proposed));
     await this.areCached([written]);
   }
 
   /** Of two organisations that take one name at once, at least one sees the other's proposal here. */
-  private async requireUnique(added: Entry[], proposed: Held[]): Promise<void> {
+  private async requireUnique(added: Entry[], proposed: ReadRecord[]): Promise<void> {
     if (!(await this.areCached(proposed))) throw cannotCheck();
     const own = new Set(proposed.map(({ name }) => name));
     if (added.some(({ name }) => this.cache.recordsNaming(name).some((record) => !own.has(record)))) throw outdated();

@@ -3,6 +3,7 @@ import { manifestYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
 import { describeDenial } from '@/lib/rbac/permissions';
 import type { Written } from '@/lib/schemas/replies';
+import { quotaEvents } from '@/lib/tenants/events';
 import { tenantPermission } from '@/lib/tenants/kinds';
 import { allowanceOf, checkQuota, quotaObject } from '@/lib/tenants/quota';
 import type { Tree } from '@/lib/tenants/tree';
@@ -33,20 +34,7 @@ export async function setQuota(
 ): Promise<Written<{ name: string; quota: number | null }>> {
   const opened = await openTree(context, tenantPermission('update', name));
   refuseDeclared(opened.forest, name, 'quota');
-  return changeQuota(opened, name, quota, options);
-}
-
-/** `check` may refuse the latest tree. */
-export async function changeQuota(
-  opened: OpenedTree,
-  name: string,
-  quota: number | null,
-  { check, ...options }: DryRun & { check?(tree: Tree): void },
-): Promise<Written<{ name: string; quota: number | null }>> {
-  const change = (tree: Tree): Promise<Tree> => {
-    check?.(tree);
-    return withQuota(opened, tree, name, quota ?? undefined);
-  };
+  const change = (tree: Tree): Promise<Tree> => withQuota(opened, tree, name, quota ?? undefined);
   const committed = await opened.ledger.change([name], change, options);
   const { before, tree } = committed;
   const touched = tree
@@ -60,8 +48,7 @@ export async function changeQuota(
       throw error;
     });
     await eventually(opened, () => isEnforced(opened.forest, name));
-    const action = quota === null ? `removed the quota of ${name}` : `set the quota of ${name} to ${quota}`;
-    opened.actor.record(...touched.map((namespace) => ({ namespace, action })));
+    opened.actor.record(...quotaEvents({ ...tree.get(name), name }));
   }
   const manifests = touched.map((each) => {
     const allowance = allowanceOf(tree, each);

@@ -1,7 +1,6 @@
 import { NAMESPACES } from '@/lib/kube/resources';
 import type { MemberSubject } from '@/lib/tenants/api';
-import type { Former } from '@/lib/tenants/entry';
-import { ROOT_RECORD } from '@/lib/tenants/record';
+import { awaitsNamespace, type Former } from '@/lib/tenants/entry';
 import { settled } from '@/lib/tenants/settle';
 import { Tree } from '@/lib/tenants/tree';
 import { Actor } from '../cluster/actor';
@@ -12,12 +11,13 @@ import { QUOTA_WAIT_MS } from './reconciler';
 import { TenantWatch } from './watch';
 
 const BUSY_RECHECK_MS = 1_000;
+const ORGANISATION_RECHECK_MS = 30_000;
 const GONE_RECHECK_MS = 3_600_000;
 /** By then the request has made the first owner's binding, unless it was cut short. */
 const OWNER_DUE_MS = QUOTA_WAIT_MS + 5_000;
 
 /** A key that no namespace has. */
-const LAYOUT = '*';
+const MIGRATION = '*';
 
 interface Keeper {
   ledger: LedgerStore;
@@ -49,14 +49,14 @@ export function sweepTenants(tenants: Keeper, watch: TenantWatch, system: Actor,
     await tenants.ledger.change([name], (tree) => new Tree(tree.entries, tree.former.filter(isOther)));
   }
 
-  /** Only a leader of this release splits the record, so an older leader goes on working until it is replaced. */
-  const isUnsplit = (): boolean => ledger.records.size > 0 && ledger.contentOf(ROOT_RECORD)?.version !== '2';
-
   async function reconcile(name: string): Promise<number | void> {
     if (watch.refusal()) return BUSY_RECHECK_MS;
-    if (name === LAYOUT) return isUnsplit() ? tenants.ledger.split() : undefined;
+    if (name === MIGRATION) return tenants.ledger.migrate();
     const entry = forest.tree.get(name);
     if (!entry) return forgetFormer(name);
+    // An Organisation may take minutes to make all its namespaces, and resumes by itself after a crash.
+    if (awaitsNamespace(entry) && forest.organisations.get({ name: forest.tree.organisationOf(name) }))
+      return ORGANISATION_RECHECK_MS;
     const namespace = forest.namespaces.get({ name })?.metadata;
     const age = Date.now() - Date.parse(namespace?.creationTimestamp ?? '');
     const owner = forest.isLiving(entry) && entry.owner;
@@ -68,6 +68,6 @@ export function sweepTenants(tenants: Keeper, watch: TenantWatch, system: Actor,
 
   const queue = new WorkQueue('tidying the record of tenants', reconcile, { signal, concurrency: 1 });
   watch.changes.add((name) => ledger.recordsNaming(name).length > 0 && queue.add(name), signal);
-  observe(ledger.records, signal, () => isUnsplit() && queue.add(LAYOUT));
+  observe(ledger.records, signal, () => ledger.unmigrated && queue.add(MIGRATION));
   for (const { name } of [...ledger.entries, ...ledger.former]) queue.add(name);
 }

@@ -12,6 +12,7 @@ import {
   writeRoleRefusal,
   writeRolesOfMove,
   writeRolesOfOrganisation,
+  writeRolesOfTree,
   type WebhookGap,
   type WriteRole,
 } from '@/lib/tenants/write-roles';
@@ -60,6 +61,11 @@ export function founderRefusal(opened: Asker, user: string): AppError | undefine
 /** For an adoption or a change of parent. */
 export function requireWebhookForMove(opened: Asker, before: Tree, after: Tree, name: string): void {
   refuse(opened, 'parent', (forest, gap) => writeRolesOfMove(forest, gap, [before, after], name));
+}
+
+/** For the tenants that the leader makes, adopts or moves for an Organisation. */
+export function requireWebhookForTree(opened: Asker, before: Tree, after: Tree): void {
+  refuse(opened, 'spec', (forest, gap) => writeRolesOfTree(forest, gap, before, after));
 }
 
 /** For an Organisation that is being imported, so that a check which passes means that all of it can be applied. */

@@ -71,6 +71,8 @@ test.each([
     const content = isTenants ? readTenantRecord(record) : readRecord(format, record);
     expect(content, name).toBeDefined();
     const written = isTenants ? tenantRecord(name, content).data : format.encode(content);
-    expect(contentOf(written), name).toMatchObject(contentOf(record.data));
+    // Version 1 of the tenants' record also counted its own writes, which is no part of its content.
+    const stored = Object.entries(record.data).filter(([key]) => !isTenants || key !== 'revision');
+    expect(contentOf(written), name).toMatchObject(contentOf(Object.fromEntries(stored)));
   }
 });

@@ -21,6 +21,7 @@ import {
   names,
   plain,
   remove,
+  storedTree,
   user,
   useWorld,
 } from './world';
@@ -28,6 +29,9 @@ import {
 /* Organisation objects, applied with the real kubectl. */
 
 useWorld();
+
+/** The replica that runs once the first two have been stopped. */
+let fresh;
 
 const member = (name, role) => ({ ...user(name), role });
 const organisation = (name, spec, metadata = {}) => ({
@@ -179,6 +183,22 @@ test('quota moves between projects in one change, and one that does not fit says
   expect((await admin.get('/tenants/swap')).body.declaredBy.fault).toContain('ask for 6');
 });
 
+test('a project moves with its quota, and changes places with its parent', async () => {
+  const store = (...projects) =>
+    organisation('store', {
+      quota: 4,
+      projects: projects.map(([name, quota, parent]) => ({ name, quota, parent })),
+    });
+  const limits = () => Promise.all(['store', 'store-a', 'store-b', 'store-mail'].map(limitIn));
+  const parentOf = async (name) => (await storedTree('store')).get(name).parent;
+
+  expect(await applied(store(['store-a', 3], ['store-b', 1], ['store-mail', 3, 'store-a']))).toMatchObject(READY);
+  expect(await applied(store(['store-a', 1], ['store-b', 3], ['store-mail', 3, 'store-b']))).toMatchObject(READY);
+  expect([await limits(), await parentOf('store-mail')]).toEqual([[0, 1, 0, 3], 'store-b']);
+  expect(await applied(store(['store-a', 1], ['store-mail', 3], ['store-b', 2, 'store-mail']))).toMatchObject(READY);
+  expect([await limits(), await parentOf('store-b')]).toEqual([[0, 1, 2, 1], 'store-mail']);
+});
+
 test("a full quota names the parent's contact", async () => {
   expect((await admin.post(cp('shop-web-eu'), { name: 'dev' })).status).toBe(201);
   await expect
@@ -251,7 +271,8 @@ test('quotas that would stall the Organisation are refused on their line, by a c
   const tables = {
     'shop-web-eu needs a quota of at least 1, not 0':
       'team,project,quota,adopt\nshop,,10,yes\nshop,shop-web,4,\nshop,shop-web-eu,0,\n',
-    'tight can spare 2 of its quota of 4, not 4': 'team,project,quota\ntight,,4\ntight,tight-a,\ntight,tight-b,4\n',
+    'shop can spare 5 of its quota of 10, not 6':
+      'team,project,quota,adopt\nshop,,10,yes\nshop,shop-web,4,\nshop,shop-new,6,\n',
   };
   for (const [message, table] of Object.entries(tables))
     for (const query of ['?dryRun=true', ''])
@@ -291,11 +312,14 @@ test('the export rebuilds the tree where there is none', async () => {
     await kube.delete(CONFIG_MAPS, metadata);
   expect(await asUser('admin', ['delete', 'namespaces', ...tenants])).toMatchObject({ ok: true });
 
-  const fresh = (await cluster.app()).as('admin');
+  fresh = await cluster.app();
   expect(await asUser('admin', ['apply', '--server-side', '-f', '-'], exported)).toMatchObject({ ok: true });
   for (const { metadata } of (await kube.list(ORGANISATIONS)).items)
     expect(await verdictOn(metadata.name)).toMatchObject(READY);
-  expect([(await fresh.get('/organisations.yaml')).text, await names(fresh)]).toEqual([exported, tenants]);
+  expect([(await fresh.as('admin').get('/organisations.yaml')).text, await names(fresh.as('admin'))]).toEqual([
+    exported,
+    tenants,
+  ]);
   await expect.poll(() => can('olga', 'create', 'pay-eu')).toBe(true);
 });
 
@@ -321,4 +345,29 @@ test('sixty organisations all become ready, and a second apply changes nothing',
   const before = await versions();
   await apply(teams);
   expect([await versions(), await limitIn('team-59'), await limitIn('team-59-ci')]).toEqual([before, 3, 2]);
+});
+
+test('an owner who is removed while 1,000 projects are being made loses the role first, and never has it in one', async () => {
+  const [staying, leaving] = [member('alice', 'owner'), member('bob', 'owner')];
+  const old = { name: 'big-old' };
+  expect(await applied(organisation('big', { members: [staying, leaving], projects: [old] }))).toMatchObject(READY);
+  await expect.poll(() => can('bob', 'create', 'big-old')).toBe(true);
+
+  const { bindings, namespaces } = fresh.services.tenants.watch.forest;
+  const givenIn = new Set();
+  bindings.subscribe(
+    (next) => next?.subjects?.some(({ name }) => name === 'bob') && givenIn.add(next.metadata.namespace),
+  );
+  const projects = [old, ...Array.from({ length: 1000 }, (_, at) => ({ name: `big-${at}` }))];
+  await kube.patch(ORGANISATIONS, { name: 'big' }, { spec: { projects } });
+  await expect.poll(() => namespaces.get({ name: 'big-0' }), { interval: 5 }).toBeDefined();
+  await kube.patch(ORGANISATIONS, { name: 'big' }, { spec: { members: [staying] } });
+
+  await expect
+    .poll(async () => [await can('bob', 'list', 'big'), await can('bob', 'list', 'big-old')])
+    .toEqual([false, false]);
+  expect(await can('alice', 'create', 'big-999')).toBe(false);
+  await expect.poll(() => can('alice', 'create', 'big-999'), { timeout: 150_000 }).toBe(true);
+  expect(await verdictOn('big')).toMatchObject(READY);
+  expect([...givenIn].sort()).toEqual(['big', 'big-old']);
 });

@@ -1,9 +1,9 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
-import { recordsOf, STATE_NAMESPACE } from '@/lib/state';
+import { recordsOf } from '@/lib/state';
 import { Ledger } from '@/lib/tenants/ledger';
-import { readTenantRecord, ROOT_RECORD, tenantRecord, TENANTS_FORMAT } from '@/lib/tenants/record';
-import { Tree } from '@/lib/tenants/tree';
+import { TENANTS_FORMAT } from '@/lib/tenants/record';
 import { isWrite } from '@/server/kube/client';
 import { LedgerStore } from '@/server/tenants/ledger';
 import { admin, adopt, cluster, full, kube, made, plain, recordOf, storedTree, user, useWorld } from './world';
@@ -12,7 +12,6 @@ import { admin, adopt, cluster, full, kube, made, plain, recordOf, storedTree, u
 
 useWorld();
 
-const ROOT = { namespace: STATE_NAMESPACE, name: ROOT_RECORD };
 const records = async () => (await kube.list(CONFIG_MAPS, recordsOf(TENANTS_FORMAT))).items;
 const versionOf = async (organisation) =>
   (await kube.get(CONFIG_MAPS, recordOf(organisation))).metadata.resourceVersion;
@@ -54,7 +53,7 @@ async function age() {
 test("a change writes its own organisation's record alone", async () => {
   await expect
     .poll(async () => (await records()).map(({ metadata }) => metadata.name))
-    .toEqual(['tenants', 'tenants-acme', 'tenants-globex']);
+    .toEqual(['tenants-acme', 'tenants-globex']);
   await expect.poll(isTidy).toBe(true);
   const before = await versionOf('globex');
   await made(admin, { name: 'extra', parent: 'acme', quota: 0 });
@@ -131,35 +130,52 @@ test.each([
   },
 );
 
-test("splitting the released record keeps an older replica's last change, and then shuts that replica out", async () => {
-  const { entries } = await treeNow();
+/** Stops the replicas, leaves only these records, and gives a store on the cache of a replica that never leads. */
+async function startFrom(stored) {
   await Promise.all([plain.stop(), full.stop()]);
   for (const { metadata } of await records()) await kube.delete(CONFIG_MAPS, metadata);
-  const read = await kube.create(
-    CONFIG_MAPS,
-    tenantRecord(ROOT_RECORD, { version: '1', tree: new Tree(entries), revision: 7 }),
-  );
-  // A read-only replica never leads, so it lends its cache and splits nothing.
-  const { ledger } = (await cluster.app(['--read-only'])).services.tenants.watch.forest;
-  await expect.poll(() => ledger.entries.length).toBe(entries.length);
+  for (const record of stored) await kube.create(CONFIG_MAPS, record);
+  reader ??= await cluster.app(['--read-only']);
+  const { ledger } = reader.services.tenants.watch.forest;
+  const versions = (all) => [...all].map(({ metadata }) => metadata.resourceVersion).sort();
+  await expect.poll(() => versions(ledger.records.values())).toEqual(versions(await records()));
+  return (before) => storeWith(before, ledger);
+}
+let reader;
 
-  /** As that release writes: the whole record, on the version that it read. */
-  const olderWrite = (quota, { metadata }) => {
-    const tree = new Tree(entries).with({ ...ledger.get('acme'), quota });
-    return kube.update(CONFIG_MAPS, {
-      metadata,
-      data: tenantRecord(ROOT_RECORD, { version: '1', tree, revision: 8 }).data,
-    });
-  };
-  let last;
-  await storeWith(async (write) => write === 1 && (last = await olderWrite(77, read)), ledger).split();
+const formats = async () =>
+  (await records()).map(({ metadata }) => `${metadata.name} ${metadata.annotations['planedeck.dev/format-version']}`);
 
-  const tree = await treeNow();
-  expect([tree.entries.length, tree.get('acme').quota, tree.recordsNaming('pay')]).toEqual([
-    entries.length,
-    77,
-    ['tenants-acme'],
-  ]);
-  await expect(olderWrite(78, last)).rejects.toMatchObject({ status: 409 });
-  expect(readTenantRecord(await kube.get(CONFIG_MAPS, ROOT))).toMatchObject({ version: '2', tree: { entries: [] } });
+test("a fresh install's first tenant goes straight into a record of its own, at version 2", async () => {
+  const store = await startFrom([]);
+  const seen = new Set();
+  const look = async () => (await formats()).forEach((format) => seen.add(format));
+  await store(look).change(['first'], (tree) => tree.with({ name: 'first', uid: '' }));
+  await look();
+  expect([...seen]).toEqual(['tenants-first 2']);
+});
+
+/* What a release wrote, in order, while it split its record of version 1. */
+const [whole, proposing, proposed, committed, takenUp] = readFileSync(
+  new URL('../released/8f244f6/records.jsonl', import.meta.url),
+  'utf8',
+)
+  .split('\n')
+  .filter((line) => line.includes('"planedeck.dev/record":"tenants"'))
+  .map((line) => JSON.parse(line));
+
+test.each([
+  ['before it began', [whole]],
+  ['with one proposal', [proposing]],
+  ['with both proposals', [proposing, proposed]],
+  ['once it had committed', [committed, proposed]],
+  ['before it had tidied up', [committed, takenUp]],
+])('the record of version 1 is read and migrated, if a release was killed %s', async (_, stored) => {
+  const store = (await startFrom(stored))(() => undefined);
+  const acme = JSON.parse(whole.data.tenants);
+  expect((await treeNow()).entries).toEqual(acme);
+  await age();
+  await store.migrate();
+  await expect.poll(() => store.settle().then(formats)).toEqual(['tenants-acme 2']);
+  expect([(await storedTree('acme')).entries, await isTidy()]).toEqual([acme, true]);
 });

@@ -58,7 +58,7 @@ export const storedTree = async (organisation) =>
 
 /** Leaves an organisation's record as a crash would. */
 export async function rewrite(organisation, change) {
-  const { data } = tenantRecord('', { version: '2', tree: change(await storedTree(organisation)) });
+  const { data } = tenantRecord('', { tree: change(await storedTree(organisation)) });
   await kube.patch(CONFIG_MAPS, recordOf(organisation), { data });
 }
 

@@ -2,7 +2,7 @@ import type { RoleBinding } from '@/lib/kube/core';
 import { CONFIG_MAPS, NAMESPACES, ROLE_BINDINGS } from '@/lib/kube/resources';
 import { copyBinding } from '@/lib/tenants/copies';
 import type { Entry } from '@/lib/tenants/entry';
-import { ROOT_RECORD, tenantRecord } from '@/lib/tenants/record';
+import { byOrganisation, tenantRecord } from '@/lib/tenants/record';
 import { Tree } from '@/lib/tenants/tree';
 import type { Seeding } from './scenario';
 
@@ -19,8 +19,7 @@ export async function seedTenants(
     entries.push({ ...tenant, uid: (await client.get(NAMESPACES, { name }))?.metadata.uid ?? '' });
   }
   const tree = new Tree(entries);
-  // As one record, which is there whole or not at all. The leader splits it.
-  await add(CONFIG_MAPS, tenantRecord(ROOT_RECORD, { version: '1', tree }));
+  for (const [name, part] of byOrganisation(tree)) await add(CONFIG_MAPS, tenantRecord(name, { tree: part }));
   for (const binding of members) {
     await add(ROLE_BINDINGS, binding);
     for (const { name } of tree.subtree(binding.metadata.namespace ?? '').slice(1))
