@@ -2,7 +2,7 @@ import { CONFIG_MAPS, LEASES, NAMESPACES, SECRETS } from '@/lib/kube/resources';
 import { readBackup } from '@/lib/migration/backup';
 import { readJournal } from '@/lib/migration/journal';
 import { recordsOf, STATE_NAMESPACE } from '@/lib/state';
-import { Ledger } from '@/lib/tenants/ledger';
+import { StoredTree } from '@/lib/tenants/stored-tree';
 import { recordOfOrganisation, TENANTS_FORMAT, VERSION_1_RECORD } from '@/lib/tenants/record';
 import { loginRef, unseal } from '@/server/sign-in/login-record';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
@@ -100,14 +100,14 @@ describe.each(releases.map(({ name }) => name))('what %s', (release) => {
     test('the records of tenants, which end up as one for each organisation', async () => {
       const root = () => sandbox.admin.get(CONFIG_MAPS, { namespace: STATE_NAMESPACE, name: VERSION_1_RECORD });
       await expect.poll(async () => JSON.parse((await root())?.data.tenants ?? '[]')).toEqual([]);
-      const ledger = new Ledger();
+      const tree = new StoredTree();
       for (const record of (await sandbox.admin.list(CONFIG_MAPS, recordsOf(TENANTS_FORMAT))).items)
-        ledger.records.set(record);
+        tree.records.set(record);
       const stored = json('replies.json')['/tenants'].items;
       expect(stored.length).toBeGreaterThan(1);
       for (const { name, parent, quota } of stored) {
-        expect([ledger.get(name).parent, ledger.get(name).quota ?? null]).toEqual([parent, quota]);
-        expect(ledger.recordsNaming(name)).toEqual([recordOfOrganisation(ledger.organisationOf(name))]);
+        expect([tree.get(name).parent, tree.get(name).quota ?? null]).toEqual([parent, quota]);
+        expect(tree.recordsNaming(name)).toEqual([recordOfOrganisation(tree.organisationOf(name))]);
       }
     });
 

@@ -45,14 +45,15 @@ export class WritableFleet {
   /** The records of exposed paths and of unfinished resolutions. The auditor supplies them. */
   readonly exposureRecords = new Store<ConfigMap>();
 
-  /* Whoever watches the tenant tree supplies these three. */
   readonly quotas = new Store<ResourceQuota>();
+
+  /* A fleet that is filled by hand has no tenants. A cluster's is a `FleetWithTenants`, which overrides these three. */
   /** A namespace's ancestors, nearest first. */
-  ancestorsOf: (namespace: string) => string[] = () => [];
+  readonly ancestorsOf: (namespace: string) => string[] = () => [];
   /** The part of a namespace's quota that its projects hold. */
-  sharesOf: (namespace: string) => number = () => 0;
+  readonly sharesOf: (namespace: string) => number = () => 0;
   /** Whom to ask for more of a namespace's quota. */
-  contactAbove: (namespace: string) => string | undefined = () => undefined;
+  readonly contactAbove: (namespace: string) => string | undefined = () => undefined;
 
   private current: Naming;
   private readonly counts = new Tally();

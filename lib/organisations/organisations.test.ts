@@ -22,7 +22,7 @@ function forestOf(entries, bindings = [], inheritRbac = true) {
   const forest = new Forest(new Store(), { inheritRbac });
   for (const { name } of entries) forest.namespaces.set({ metadata: { name, uid: name } });
   const tree = new Tree(entries.map((entry) => ({ uid: entry.name, declared: true, ...entry })));
-  forest.ledger.records.set(tenantRecord('tenants', { tree }));
+  forest.stored.records.set(tenantRecord('tenants', { tree }));
   for (const binding of bindings) forest.bindings.set(binding);
   return forest;
 }

@@ -6,7 +6,7 @@ import { MEMBER_COPY_PREFIX, sourceOf } from './copies';
 import { declaredTenants, isDeclaredBinding, type DeclaredTenant } from './declared';
 import type { Entry, Former } from './entry';
 import type { Hierarchy } from './kinds';
-import { Ledger } from './ledger';
+import { StoredTree } from './stored-tree';
 import { HNC, managerOf, type ManagerRule } from './managers';
 import type { Organisation } from './organisation';
 import { figuresOf, type QuotaFigures } from './quota';
@@ -20,13 +20,14 @@ export interface InheritanceOptions {
 
 const EMPTY = new Tree([]);
 
-/** Every object that the rules for tenants look at. Like the Fleet, it does no I/O. */
+/**
+ * The stored tree together with what the cluster holds: namespaces, roles, bindings, quotas, Organisations and HNC's
+ * links. A `Tree` says what should be so, and this says which of it is so. Like the Fleet, it does no I/O.
+ */
 export class Forest {
-  readonly ledger = new Ledger();
   readonly organisations = new Store<Organisation>();
-  readonly hierarchies = new Store<Hierarchy>();
 
-  private readonly hncByParent = new Index(this.hierarchies, ({ spec }) => spec?.parent || undefined);
+  private readonly hncByParent: Index<Hierarchy>;
 
   constructor(
     readonly namespaces: Store<KubeObject>,
@@ -34,11 +35,15 @@ export class Forest {
     readonly roles = new Store<Role>(),
     readonly bindings = new Store<RoleBinding>(),
     readonly quotas = new Store<ResourceQuota>(),
-  ) {}
+    readonly stored = new StoredTree(),
+    readonly hierarchies = new Store<Hierarchy>(),
+  ) {
+    this.hncByParent = new Index(hierarchies, ({ spec }) => spec?.parent || undefined);
+  }
 
   /** It follows the cluster, and is empty while any record cannot be read. */
   get tree(): Tree {
-    return this.ledger.isReadable ? this.ledger : EMPTY;
+    return this.stored.isReadable ? this.stored : EMPTY;
   }
 
   rolesIn(namespace: string): Role[] {

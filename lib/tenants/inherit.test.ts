@@ -17,7 +17,7 @@ const CHAIN = { org: undefined, team: 'org', app: 'team' };
 function forestOf(parents, objects = [], options = { inheritRbac: true }) {
   const forest = new Forest(new Store(), options);
   for (const name of Object.keys(parents)) forest.namespaces.set({ metadata: { name, uid: name } });
-  forest.ledger.records.set(tenantRecord('tenants', { tree: treeOf(parents) }));
+  forest.stored.records.set(tenantRecord('tenants', { tree: treeOf(parents) }));
   for (const object of objects) (object.roleRef ? forest.bindings : forest.roles).set(object);
   return forest;
 }

@@ -134,7 +134,7 @@ describe('rows', () => {
       fleet.controlPlanes.set({ metadata: { namespace: name, name: 'dev' }, spec: {} });
     }
     for (const [name, part] of byOrganisation(new Tree(entries)))
-      forest.ledger.records.set(tenantRecord(name, { tree: part }));
+      forest.stored.records.set(tenantRecord(name, { tree: part }));
     prepare?.(forest);
     return around ? rowsAround(forest, fleet, visibility, around) : tenantRows(forest, fleet, visibility);
   }

@@ -1,6 +1,6 @@
 import type { Entry, Former } from './entry';
 
-/** Tenants by name. It never changes: `with` and `without` give another. */
+/** Tenants by name, with their parents and quotas. It never changes: `with` and `without` give another. */
 export class Tree {
   private readonly byName: Map<string, Entry>;
   private readonly byParent = new Map<string, Entry[]>();

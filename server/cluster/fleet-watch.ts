@@ -1,18 +1,21 @@
 import { CLAIM_FORMAT } from '@/lib/claims/claim';
 import { DESTROYED_FORMAT } from '@/lib/claims/destroyed';
 import { grantsFor } from '@/lib/endpoints/managed';
-import { WritableFleet } from '@/lib/fleet/fleet';
 import { GRANTS, HTTP_ROUTES, type HttpRoute, type ReferenceGrant } from '@/lib/gateway/kinds';
 import { isTree, MAX_DEPTH } from '@/lib/json';
 import { keepGitOpsManager } from '@/lib/kube/gitops';
 import { keyOf, type Ref } from '@/lib/kube/object';
+import { QUOTAS } from '@/lib/kube/quota';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
 import { Index, Store } from '@/lib/kube/store';
 import type { NamingProfile } from '@/lib/schemas/enums';
 import type { AnyBlueprint } from '@/lib/schemas/blueprint';
 import type { Scope } from '@/lib/schemas/scope';
 import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
-import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
+import { recordSelector, recordsOf, STATE_NAMESPACE } from '@/lib/state';
+import { FleetWithTenants } from '@/lib/tenants/fleet';
+import { HIERARCHIES } from '@/lib/tenants/kinds';
+import { TENANTS_FORMAT } from '@/lib/tenants/record';
 import type { KubeClient } from '../kube/client';
 import { InstallSettings, type SettingFlags } from './install-settings';
 import { MigrationWatch } from './migration-watch';
@@ -20,17 +23,19 @@ import { Watches } from './watches';
 
 /** A Fleet kept equal to the cluster, unfiltered. */
 export class FleetWatch {
-  readonly fleet: WritableFleet;
+  readonly fleet: FleetWithTenants;
   readonly grants = new Store<ReferenceGrant>();
   readonly watches: Watches;
   readonly settings: InstallSettings;
   readonly migrations: MigrationWatch;
+  readonly treeWatches;
+  readonly hncWatch;
   private readonly controlPlaneWatch;
   private readonly gatewayWatches;
   private readonly routesByGrant: Index<HttpRoute>;
 
-  constructor(client: KubeClient, flags: SettingFlags & { naming?: NamingProfile }) {
-    const fleet = (this.fleet = new WritableFleet(flags.naming));
+  constructor(client: KubeClient, flags: SettingFlags & { naming?: NamingProfile; helpUrl?: string }) {
+    const fleet = (this.fleet = new FleetWithTenants(flags));
     const watches = (this.watches = new Watches(client));
     const guarding = { feature: 'Changing control planes', guards: true };
 
@@ -48,6 +53,12 @@ export class FleetWatch {
       watches.add(HTTP_ROUTES, fleet.routes, { feature: 'Routing through a gateway' }),
       watches.add(GRANTS, this.grants, { feature: 'Routing through a gateway' }),
     ];
+    const feature = 'Managing tenants';
+    this.treeWatches = [
+      watches.add(CONFIG_MAPS, fleet.forest.stored.records, { feature, ...recordsOf(TENANTS_FORMAT) }),
+      watches.add(QUOTAS, fleet.quotas, { feature }),
+    ];
+    this.hncWatch = watches.add(HIERARCHIES, fleet.forest.hierarchies, { feature: "Showing HNC's tree" });
     this.routesByGrant = new Index(fleet.routes, (route) => grantsFor(route).map(({ metadata }) => keyOf(metadata)));
 
     this.migrations = new MigrationWatch(watches);

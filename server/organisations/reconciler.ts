@@ -45,7 +45,7 @@ export class OrganisationReconciler {
     const { watch } = this.tenants;
     const organisation = watch.forest.organisations.get({ name });
     if (!organisation || organisation.metadata.deletionTimestamp) return;
-    if (!watch.organisations.isCurrent || (watch.refusal() && watch.forest.ledger.isReadable)) return RECHECK_MS;
+    if (!watch.organisations.isCurrent || (watch.refusal() && watch.forest.stored.isReadable)) return RECHECK_MS;
 
     const progress = await this.apply(organisation, signal);
     // The newer object that overtook this one is in the queue already.

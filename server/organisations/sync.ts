@@ -105,8 +105,8 @@ export class OrganisationSync {
   }
 
   private async changeTree(change: (tree: Tree) => Tree, others: string[] = []): Promise<void> {
-    const { ledger, actor } = this.opened;
-    const { before, tree } = await ledger.change([this.name, ...others], change);
+    const { writer, actor } = this.opened;
+    const { before, tree } = await writer.change([this.name, ...others], change);
     actor.record(...tree.subtree(this.name).flatMap((entry) => declarationEvents(before.get(entry.name), entry)));
   }
 
@@ -162,11 +162,11 @@ export class OrganisationSync {
 
   /** Adds before it removes, so that whoever changes role is never without one. */
   private async applyBindings(namespace: string, wanted: RoleBinding[]): Promise<void> {
-    const { forest, actor, ledger } = this.opened;
+    const { forest, actor, writer } = this.opened;
     const { missing, trimmed, emptied, surplus } = bindingChanges(forest, namespace, wanted);
     if (missing.length + trimmed.length + emptied.length + surplus.length === 0) return;
 
-    await ledger.requireLinked([forest.tenant(namespace)]);
+    await writer.requireLinked([forest.tenant(namespace)]);
     await mapAtOnce(WRITES_AT_ONCE, missing, async (binding) => {
       if (this.isOvertaken()) return;
       const current = forest.bindings.get(binding.metadata);

@@ -22,7 +22,7 @@ export async function relink(
   query: PlanQuery = {},
 ): Promise<Planned<List<Unlinked>>> {
   const opened = await openTree(context, PLATFORM_ADMIN);
-  const { actor, fleet, forest, ledger } = opened;
+  const { actor, fleet, forest, writer } = opened;
   const { forget } = request;
   const outdated = new AppError(
     'Conflict',
@@ -47,7 +47,7 @@ export async function relink(
     if (!forget) await relinker.carryActivity(each);
     if (!forget && each.earlierUid) await opened.services.snapshots.relink(each.earlierUid, each.uid);
   }
-  await ledger.change(
+  await writer.change(
     chosen.flatMap(({ view, entry }) => [view.name, entry?.parent]),
     (tree) => {
       if ([...uids].some(([name, uid]) => tree.get(name)?.uid !== uid)) throw outdated;

@@ -106,7 +106,7 @@ async function check(
 function unreadableRecords(manager: Manager, sources: Sources): string[] {
   const claims = [...manager.fleet.claimRecords.values()].filter((record) => !readClaim(record).holder);
   const configMaps = [
-    ...sources.tenants.watch.forest.ledger.unreadable,
+    ...sources.tenants.watch.forest.stored.unreadable,
     ...claims.map(({ metadata }) => metadata.name),
     ...manager.migrations.unreadable,
   ];

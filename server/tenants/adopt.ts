@@ -38,7 +38,7 @@ import {
   requireRoom,
   type OpenedTree,
 } from './change';
-import { unlinkedRefusal } from './ledger';
+import { unlinkedRefusal } from './tree-writer';
 import { quotaDenial } from './quota';
 import { requireWebhookForMove } from './write-roles';
 
@@ -57,15 +57,15 @@ export async function adoptTenant(
   refuseDeclared(opened.forest, name, 'place');
   const dryRun = request.dryRun || query.dryRun;
   const parent = request.parent ?? undefined;
-  const { actor, fleet, forest, ledger } = opened;
+  const { actor, fleet, forest, writer } = opened;
   const reader = { tenant: name, visibility: await actor.visibility('list', name) };
 
   let preview: Adoption | undefined;
-  const committed = await ledger.change(
+  const committed = await writer.change(
     [parent, name],
     async (stored) => {
       const before = await withoutEarlier(opened, stored, name);
-      await ledger.requireLinked([...before.line(name), ...before.line(parent)]);
+      await writer.requireLinked([...before.line(name), ...before.line(parent)]);
       const after = await place(opened, before, name, request);
       await refuseEscalation(opened, before, after, name);
       requireWebhookForMove(opened, before, after, name);
@@ -97,8 +97,8 @@ export async function adoptTenant(
 }
 
 /** Adopting a namespace that awaits a relink would give it a new place and quota, so only a platform admin may. */
-async function withoutEarlier({ actor, forest, ledger }: OpenedTree, tree: Tree, name: string): Promise<Tree> {
-  if (!isUnrecorded(forest, tree, name) && !(await ledger.isUnlinked(tree.get(name)))) return tree;
+async function withoutEarlier({ actor, forest, writer }: OpenedTree, tree: Tree, name: string): Promise<Tree> {
+  if (!isUnrecorded(forest, tree, name) && !(await writer.isUnlinked(tree.get(name)))) return tree;
   if (!(await actor.isPlatformAdmin())) throw unlinkedRefusal();
   return tree.without(name);
 }

@@ -14,7 +14,7 @@ import { outgrowsLimit, SELF_SERVICE_LIMIT } from '@/lib/tenants/size';
 import type { Tree } from '@/lib/tenants/tree';
 import type { Context, Opened } from '../cluster/cluster';
 import { waitUntil } from '../process/timing';
-import { unlinkedRefusal, type Committed, type LedgerStore } from './ledger';
+import { unlinkedRefusal, type Committed, type TreeWriter } from './tree-writer';
 import { QUOTA_WAIT_MS } from './reconciler';
 import { Tenants } from './tenants';
 
@@ -23,7 +23,7 @@ import { Tenants } from './tenants';
 export interface OpenedTree extends Opened {
   tenants: Tenants;
   forest: Forest;
-  ledger: LedgerStore;
+  writer: TreeWriter;
 }
 
 export async function openTree({ cluster, actor }: Context, wanted: Permission): Promise<OpenedTree> {
@@ -36,7 +36,7 @@ export function treeOf(opened: Opened): OpenedTree {
     ...opened,
     tenants,
     forest: tenants.forest({ current: true }),
-    ledger: tenants.ledger.for(opened.actor.identity.username),
+    writer: tenants.writer.for(opened.actor.identity.username),
   };
 }
 

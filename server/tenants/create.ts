@@ -43,7 +43,7 @@ import {
   treeOf,
   type OpenedTree,
 } from './change';
-import { unlinkedRefusal, type Committed } from './ledger';
+import { unlinkedRefusal, type Committed } from './tree-writer';
 import { foundOrganisation, isInvited } from './self-service';
 import { tenantNamespace } from './tenants';
 import { requireWebhookForTenant } from './write-roles';
@@ -80,12 +80,12 @@ async function makeTenant(
 ): Promise<Planned<Written<CreatedTenant>>> {
   const { name, owner } = request;
   const parent = request.parent ?? undefined;
-  const { cluster, actor, fleet, ledger } = opened;
+  const { cluster, actor, fleet, writer } = opened;
   refuseReserved(name, fleet.naming.prefix);
   const first = request.controlPlane && draftControlPlane({ ...request.controlPlane, namespace: name }, fleet);
 
   let plan: Plan | undefined;
-  const reserved = await ledger.change(
+  const reserved = await writer.change(
     [parent, name],
     async (tree) => {
       const next = await reserve(opened, tree, request);
@@ -125,7 +125,7 @@ async function makeTenant(
 async function reserve(opened: OpenedTree, stored: Tree, request: TenantDraft): Promise<Tree> {
   const { name, owner, reservedAt: busySince = new Date().toISOString() } = request;
   const parent = request.parent ?? undefined;
-  await opened.ledger.requireLinked([stored.get(parent)]);
+  await opened.writer.requireLinked([stored.get(parent)]);
   if (parent) requireParent(opened, stored, parent);
   await requireFree(opened, stored, name, parent);
   requireWebhookForTenant(opened, request);
@@ -158,7 +158,7 @@ async function requireFree(opened: OpenedTree, tree: Tree, name: string, parent:
 }
 
 async function createNamespace(opened: OpenedTree, reserved: Committed, name: string): Promise<void> {
-  const { tenants, ledger, forest } = opened;
+  const { tenants, writer, forest } = opened;
   const names = [reserved.tree.get(name)?.parent, name];
   const isOurs = (tree: Tree): boolean => tree.get(name)?.busySince === reserved.tree.get(name)?.busySince;
   let uid: string | undefined;
@@ -169,11 +169,11 @@ async function createNamespace(opened: OpenedTree, reserved: Committed, name: st
   } catch (error) {
     // After an outage the namespace may exist. The leader then finishes the create, and else drops the reservation.
     if (!isOutage(error))
-      await ledger.change(names, (tree) => (isOurs(tree) ? tree.without(name) : tree)).catch(() => undefined);
+      await writer.change(names, (tree) => (isOurs(tree) ? tree.without(name) : tree)).catch(() => undefined);
     throw error;
   }
 
-  await ledger.change(names, (tree) => {
+  await writer.change(names, (tree) => {
     const entry = tree.get(name);
     // The leader may have recorded it first.
     if (entry?.uid === uid) return tree;
@@ -204,7 +204,7 @@ async function addFirstContents(
   const { tenants, actor, forest } = opened;
   const warnings = isEnforced(forest, name) ? [] : ['Kubernetes is not enforcing its quota yet.'];
   const warn = (what: string) => (error: unknown) => void warnings.push(`${what} ${toAppError(error).message}`);
-  if (owner) await tenants.addFirstOwner(name, owner, opened.ledger).catch(warn('Its owner has not been added yet.'));
+  if (owner) await tenants.addFirstOwner(name, owner, opened.writer).catch(warn('Its owner has not been added yet.'));
 
   // So that the actor's next request finds their rights in place.
   const isBound = (): boolean => forest.bindingsIn(name).some((binding) => bindsIdentity(binding, actor.identity));

@@ -19,7 +19,7 @@ import type { Tree } from '@/lib/tenants/tree';
 import type { Context } from '../cluster/cluster';
 import { ignoring } from '../kube/errors';
 import { eventually, forReader, isEnforced, openTree, refuseDeclared, requireTenant, type OpenedTree } from './change';
-import type { Committed } from './ledger';
+import type { Committed } from './tree-writer';
 
 /** Deletes an empty tenant with its namespace. With `keepNamespace` it only leaves the tree, and need not be empty. */
 export async function deleteTenant(
@@ -35,10 +35,10 @@ export async function deleteTenant(
   if (keepNamespace) await actor.require(tenantPermission('update'), { now: true });
 
   let reply: Planned<TenantDeletion> | undefined;
-  const committed = await opened.ledger.change(
+  const committed = await opened.writer.change(
     [name],
     async (tree) => {
-      await opened.ledger.requireLinked([tree.get(name)]);
+      await opened.writer.requireLinked([tree.get(name)]);
       const entry = requireTenant(opened, tree, name);
       if (query.uid && query.uid !== entry.uid)
         throw new AppError('Conflict', `${name} has been replaced by another of the same name.`, { field: 'uid' });
@@ -104,9 +104,9 @@ async function remainsOf({ actor, fleet, services }: OpenedTree, { name: namespa
 /** A control plane created at the last moment would go with the namespace, so its quota is closed before the last look. */
 async function deleteNamespace(opened: OpenedTree, tenant: Entry): Promise<void> {
   const { name, uid, adopted } = tenant;
-  const { tenants, actor, forest, ledger } = opened;
+  const { tenants, actor, forest, writer } = opened;
   const finish = (change: (tree: Tree, entry: Entry) => Tree): Promise<Committed> =>
-    ledger.change([name], (tree) => {
+    writer.change([name], (tree) => {
       const entry = tree.get(name);
       return entry?.uid === uid ? change(tree, entry) : tree;
     });

@@ -9,10 +9,10 @@ import { openTree, refuseDeclared, requireTenant } from './change';
 /** A field that is undefined stays as it is, and an empty one is removed. */
 export async function setDetails(context: Context, { name }: Ref, given: Details): Promise<Details> {
   const opened = await openTree(context, tenantPermission('update', name));
-  const { ledger, actor } = opened;
+  const { writer, actor } = opened;
   refuseDeclared(opened.forest, name, 'details');
-  const { before, tree } = await ledger.change([name], async (stored) => {
-    await ledger.requireLinked([stored.get(name)]);
+  const { before, tree } = await writer.change([name], async (stored) => {
+    await writer.requireLinked([stored.get(name)]);
     const entry = requireTenant(opened, stored, name);
     const merged = Object.fromEntries(DETAIL_KEYS.map((key) => [key, given[key] ?? entry.details?.[key]]));
     return stored.with({ ...entry, details: detailsOf(merged) });

@@ -35,7 +35,7 @@ export async function setQuota(
   const opened = await openTree(context, tenantPermission('update', name));
   refuseDeclared(opened.forest, name, 'quota');
   const change = (tree: Tree): Promise<Tree> => withQuota(opened, tree, name, quota ?? undefined);
-  const committed = await opened.ledger.change([name], change, options);
+  const committed = await opened.writer.change([name], change, options);
   const { before, tree } = committed;
   const touched = tree
     .line(name)
@@ -44,7 +44,7 @@ export async function setQuota(
 
   if (!options.dryRun) {
     await confirmQuota(opened, committed, name).catch(async (error: unknown) => {
-      await opened.ledger.change([name], (now) => undone(now, tree, before, name)).catch(() => undefined);
+      await opened.writer.change([name], (now) => undone(now, tree, before, name)).catch(() => undefined);
       throw error;
     });
     await eventually(opened, () => isEnforced(opened.forest, name));
@@ -62,7 +62,7 @@ export async function setQuota(
 }
 
 async function withQuota(opened: OpenedTree, tree: Tree, name: string, quota: number | undefined): Promise<Tree> {
-  await opened.ledger.requireLinked(tree.line(name).slice(0, 2));
+  await opened.writer.requireLinked(tree.line(name).slice(0, 2));
   const entry = requireTenant(opened, tree, name);
   if (!(await reviewAccess(opened.actor.client, tenantPermission('update', entry.parent))))
     throw new AppError('Forbidden', quotaDenial(entry.parent));

@@ -6,7 +6,7 @@ import { Tree } from '@/lib/tenants/tree';
 import { Actor } from '../cluster/actor';
 import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
-import { LedgerStore } from './ledger';
+import { TreeWriter } from './tree-writer';
 import { QUOTA_WAIT_MS } from './reconciler';
 import { TenantWatch } from './watch';
 
@@ -20,23 +20,23 @@ const OWNER_DUE_MS = QUOTA_WAIT_MS + 5_000;
 const MIGRATION = '*';
 
 interface Keeper {
-  ledger: LedgerStore;
+  writer: TreeWriter;
   addFirstOwner(namespace: string, subject: MemberSubject): Promise<void>;
 }
 
 /** Notes which tenants' namespaces have gone, and finishes or undoes what a crash left of a create or a delete. */
 export function sweepTenants(tenants: Keeper, watch: TenantWatch, system: Actor, signal: AbortSignal): void {
   const { forest } = watch;
-  const { ledger } = forest;
+  const { stored } = forest;
 
   async function settle(name: string): Promise<void> {
-    const { before, tree } = await tenants.ledger.change([name], async (stored) => {
-      const entry = stored.get(name);
+    const { before, tree } = await tenants.writer.change([name], async (present) => {
+      const entry = present.get(name);
       const namespace = (await system.client.get(NAMESPACES, { name }))?.metadata;
       const next = entry && settled(entry, namespace, Date.now());
-      if (!entry || next === entry) return stored;
-      if (next) return stored.with(next);
-      return namespace?.uid === entry.uid ? stored.retiring(name, entry.uid) : stored.without(name);
+      if (!entry || next === entry) return present;
+      if (next) return present.with(next);
+      return namespace?.uid === entry.uid ? present.retiring(name, entry.uid) : present.without(name);
     });
     if (before.get(name)?.uid === '' && tree.get(name)?.uid)
       system.record({ namespace: name, action: `finished creating ${name}, which had been cut short` });
@@ -44,14 +44,14 @@ export function sweepTenants(tenants: Keeper, watch: TenantWatch, system: Actor,
 
   async function forgetFormer(name: string): Promise<void> {
     const former = forest.tree.formerOf(name);
-    if (!former || forest.isLiving(former) || !(await tenants.ledger.isUnlinked(former))) return;
+    if (!former || forest.isLiving(former) || !(await tenants.writer.isUnlinked(former))) return;
     const isOther = ({ uid }: Former): boolean => uid !== former.uid;
-    await tenants.ledger.change([name], (tree) => new Tree(tree.entries, tree.former.filter(isOther)));
+    await tenants.writer.change([name], (tree) => new Tree(tree.entries, tree.former.filter(isOther)));
   }
 
   async function reconcile(name: string): Promise<number | void> {
     if (watch.refusal()) return BUSY_RECHECK_MS;
-    if (name === MIGRATION) return tenants.ledger.migrate();
+    if (name === MIGRATION) return tenants.writer.migrate();
     const entry = forest.tree.get(name);
     if (!entry) return forgetFormer(name);
     // An Organisation may take minutes to make all its namespaces, and resumes by itself after a crash.
@@ -67,7 +67,7 @@ export function sweepTenants(tenants: Keeper, watch: TenantWatch, system: Actor,
   }
 
   const queue = new WorkQueue('tidying the record of tenants', reconcile, { signal, concurrency: 1 });
-  watch.changes.add((name) => ledger.recordsNaming(name).length > 0 && queue.add(name), signal);
-  observe(ledger.records, signal, () => ledger.unmigrated && queue.add(MIGRATION));
-  for (const { name } of [...ledger.entries, ...ledger.former]) queue.add(name);
+  watch.changes.add((name) => stored.recordsNaming(name).length > 0 && queue.add(name), signal);
+  observe(stored.records, signal, () => stored.unmigrated && queue.add(MIGRATION));
+  for (const { name } of [...stored.entries, ...stored.former]) queue.add(name);
 }

@@ -3,13 +3,12 @@ import type { ResourceQuota } from '@/lib/kube/quota';
 import { NAMESPACES, ROLE_BINDINGS, typeMeta } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { MemberSubject, TenantRow } from '@/lib/tenants/api';
-import { inheritedDetail } from '@/lib/tenants/details';
 import type { Entry } from '@/lib/tenants/entry';
 import type { Forest } from '@/lib/tenants/forest';
 import { FOUNDER_FORMAT, founderId, type Founder } from '@/lib/tenants/founder';
 import { PARENT_ANNOTATION, RESERVED_AT_ANNOTATION } from '@/lib/tenants/kinds';
 import { hasOwner } from '@/lib/tenants/members';
-import { figuresOf, sharesOf } from '@/lib/tenants/quota';
+import { figuresOf } from '@/lib/tenants/quota';
 import { tenantRows } from '@/lib/tenants/rows';
 import { memberBinding } from '@/lib/tenants/subjects';
 import type { Actors } from '../cluster/actor';
@@ -20,33 +19,25 @@ import { RbacWatch } from '../cluster/rbac-watch';
 import { Records } from '../cluster/records';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
-import { LedgerStore } from './ledger';
+import { TreeWriter } from './tree-writer';
 import { reconcileTenants } from './reconciler';
 import { sweepTenants } from './sweep';
 import { TenantWatch } from './watch';
 
 /** The tenant tree, and what only the service identity may do to a tenant. */
 export class Tenants {
-  readonly ledger: LedgerStore;
+  readonly writer: TreeWriter;
   readonly watch: Pick<TenantWatch, 'forest' | 'changes' | 'refusal' | 'organisations'>;
   private readonly service: KubeClient;
 
   constructor(manager: Manager, rbac: RbacWatch, notices: NoticeHub, actors: Actors) {
     const service = (this.service = manager.service);
     const watch = (this.watch = new TenantWatch(manager, rbac, manager.config));
-    this.ledger = new LedgerStore(service, watch.forest.ledger);
-    manager.fleet.ancestorsOf = (namespace) => watch.forest.lineOf(namespace).slice(1);
-    manager.fleet.sharesOf = (namespace) =>
-      watch.forest.tenant(namespace) ? sharesOf(watch.forest.tree, namespace) : 0;
-    manager.fleet.contactAbove = (namespace) =>
-      inheritedDetail(watch.forest.tree, watch.forest.tenant(namespace)?.parent, 'contact') ??
-      (watch.forest.tenant(namespace)?.parent
-        ? 'an owner of its parent'
-        : manager.config.helpUrl && `at ${manager.config.helpUrl}`);
+    this.writer = new TreeWriter(service, watch.forest.stored);
     manager.lead((term) => reconcileTenants(service, watch, term));
     const actor = actors.system('tidying the record of tenants');
     manager.lead((term) => sweepTenants(this, watch, actor, term));
-    manager.sweep(async () => watch.refusal() ?? this.ledger.settle());
+    manager.sweep(async () => watch.refusal() ?? this.writer.settle());
 
     const shown = new Set<string>();
     watch.changes.add((namespace) => {
@@ -69,7 +60,7 @@ export class Tenants {
   /** With `current`, for a change: refused unless every watch that it rests on is live. */
   forest({ current = false } = {}): Forest {
     const { forest } = this.watch;
-    const refusal = current ? this.watch.refusal() : forest.ledger.refusal;
+    const refusal = current ? this.watch.refusal() : forest.stored.refusal;
     if (refusal) throw refusal;
     return forest;
   }
@@ -107,9 +98,9 @@ export class Tenants {
     return hasOwner((await this.service.list(ROLE_BINDINGS, { namespace })).items);
   }
 
-  async addFirstOwner(namespace: string, subject: MemberSubject, ledger = this.ledger): Promise<void> {
+  async addFirstOwner(namespace: string, subject: MemberSubject, writer = this.writer): Promise<void> {
     await this.addOwner(namespace, subject).catch(ignoring(409));
-    await ledger.change([namespace], (tree) => {
+    await writer.change([namespace], (tree) => {
       const entry = tree.get(namespace);
       return entry?.owner ? tree.with({ ...entry, owner: undefined }) : tree;
     });

@@ -1,16 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { AppError } from '@/lib/errors';
-import { QUOTA_NAME, QUOTAS } from '@/lib/kube/quota';
-import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
+import { QUOTA_NAME } from '@/lib/kube/quota';
+import { NAMESPACES } from '@/lib/kube/resources';
 import { Listeners } from '@/lib/listeners';
-import { recordsOf } from '@/lib/state';
 import { declaredTenants } from '@/lib/tenants/declared';
 import type { Entry } from '@/lib/tenants/entry';
 import { Forest, type InheritanceOptions } from '@/lib/tenants/forest';
-import { HIERARCHIES } from '@/lib/tenants/kinds';
 import { ORGANISATIONS } from '@/lib/tenants/organisation';
 import { figuresOf } from '@/lib/tenants/quota';
-import { TENANTS_FORMAT } from '@/lib/tenants/record';
 import { Tree } from '@/lib/tenants/tree';
 import type { FleetWatch } from '../cluster/fleet-watch';
 import type { RbacWatch } from '../cluster/rbac-watch';
@@ -21,22 +18,16 @@ export class TenantWatch {
   readonly forest: Forest;
   private readonly watches: Watches;
   private readonly needed;
-  private readonly hnc;
   readonly organisations;
   /** Told of a namespace in which anything that bears on tenants has changed. */
   readonly changes = new Listeners<[namespace: string]>();
 
-  constructor({ fleet, watches }: FleetWatch, rbac: RbacWatch, options: InheritanceOptions) {
-    const forest = (this.forest = new Forest(fleet.namespaces, options, rbac.roles, rbac.bindings, fleet.quotas));
-    const feature = 'Managing tenants';
+  constructor({ fleet, watches, treeWatches, hncWatch }: FleetWatch, rbac: RbacWatch, options: InheritanceOptions) {
+    const { namespaces, quotas, stored, hierarchies } = fleet.forest;
+    const forest = new Forest(namespaces, options, rbac.roles, rbac.bindings, quotas, stored, hierarchies);
+    this.forest = forest;
     this.watches = watches;
-    this.needed = [
-      watches.add(CONFIG_MAPS, forest.ledger.records, { feature, ...recordsOf(TENANTS_FORMAT) }),
-      ...rbac.namespacedWatches,
-      watches.add(QUOTAS, forest.quotas, { feature }),
-    ];
-    this.hnc = watches.add(HIERARCHIES, forest.hierarchies, { feature: "Showing HNC's tree" });
-
+    this.needed = [...treeWatches, ...rbac.namespacedWatches, hncWatch];
     this.organisations = watches.add(ORGANISATIONS, forest.organisations, { feature: 'Declaring tenants in Git' });
 
     const touch = (namespace: string | undefined): void => {
@@ -55,32 +46,31 @@ export class TenantWatch {
     forest.organisations.subscribe((next, previous) => {
       for (const each of [next, previous]) if (each) [...declaredTenants(each).keys()].forEach(touch);
     });
-    const { ledger } = forest;
     const known = new Map<string, Tree>();
-    ledger.records.subscribe((next, previous) => {
+    stored.records.subscribe((next, previous) => {
       const { name: key = '' } = (next ?? previous)?.metadata ?? {};
-      const [before, after] = [known.get(key) ?? new Tree([]), ledger.treeIn(next)];
+      const [before, after] = [known.get(key) ?? new Tree([]), stored.treeIn(next)];
       if (next) known.set(key, after);
       else known.delete(key);
       const changed = [...differing(before, after), ...differing(after, before)];
       const left = after.former.filter(({ name, uid }) => before.formerOf(name)?.uid !== uid);
       // A share passes through tenants that have gone.
       const payerOf = (parent?: string): string | undefined =>
-        ledger.line(parent).find(({ goneSince }) => !goneSince)?.name;
+        stored.line(parent).find(({ goneSince }) => !goneSince)?.name;
       new Set([...changed, ...left].flatMap(({ name, parent }) => [name, parent, payerOf(parent)])).forEach(touch);
     });
   }
 
   /** Why the Forest cannot be acted on just now, if it cannot. A gap in it would look like a tenant that has left. */
   refusal(): AppError | undefined {
-    const behind = [...this.needed, this.hnc].find(({ isCurrent }) => !isCurrent);
+    const behind = this.needed.find(({ isCurrent }) => !isCurrent);
     if (behind?.state === 'forbidden') {
       const cause = missingPermission(behind);
       return new AppError('Unavailable', `Managing tenants is off: ${cause}. Run "planedeck install" again.`);
     }
     if (behind || this.watches.stateOf(NAMESPACES) !== 'live')
       return new AppError('Unavailable', 'What Planedeck knows of tenants is stale. Try again in a moment.');
-    return this.forest.ledger.refusal;
+    return this.forest.stored.refusal;
   }
 }
 

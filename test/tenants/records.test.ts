@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { recordsOf } from '@/lib/state';
-import { Ledger } from '@/lib/tenants/ledger';
+import { StoredTree } from '@/lib/tenants/stored-tree';
 import { TENANTS_FORMAT } from '@/lib/tenants/record';
 import { isWrite } from '@/server/kube/client';
-import { LedgerStore } from '@/server/tenants/ledger';
+import { TreeWriter } from '@/server/tenants/tree-writer';
 import { admin, adopt, cluster, full, kube, made, plain, recordOf, storedTree, user, useWorld } from './world';
 
 /* One record for each organisation, and changes that span several. */
@@ -19,15 +19,15 @@ const isTidy = async () => (await records()).every(({ data }) => !data.proposal 
 
 /** The tree as a replica that started now would read it, and how often each name is in it. */
 async function treeNow() {
-  const ledger = new Ledger();
-  for (const record of await records()) ledger.records.set(record);
-  const names = ledger.entries.map(({ name }) => name);
+  const tree = new StoredTree();
+  for (const record of await records()) tree.records.set(record);
+  const names = tree.entries.map(({ name }) => name);
   expect(names).toEqual([...new Set(names)]);
-  return ledger;
+  return tree;
 }
 
 /** The records through a client that first calls `before` with the number of each write. */
-function storeWith(before, cache = full.services.tenants.watch.forest.ledger) {
+function storeWith(before, cache = full.services.tenants.watch.forest.stored) {
   const client = cluster.clientOf('admin');
   const send = client.revalidate.bind(client);
   let writes = 0;
@@ -35,7 +35,7 @@ function storeWith(before, cache = full.services.tenants.watch.forest.ledger) {
     if (isWrite(call)) await before(++writes);
     return send(call);
   };
-  return new LedgerStore(client, cache);
+  return new TreeWriter(client, cache);
 }
 
 /** Makes the proposals that a crash left look as old as they will soon be. */
@@ -136,10 +136,10 @@ async function startFrom(stored) {
   for (const { metadata } of await records()) await kube.delete(CONFIG_MAPS, metadata);
   for (const record of stored) await kube.create(CONFIG_MAPS, record);
   reader ??= await cluster.app(['--read-only']);
-  const { ledger } = reader.services.tenants.watch.forest;
+  const cache = reader.services.tenants.watch.forest.stored;
   const versions = (all) => [...all].map(({ metadata }) => metadata.resourceVersion).sort();
-  await expect.poll(() => versions(ledger.records.values())).toEqual(versions(await records()));
-  return (before) => storeWith(before, ledger);
+  await expect.poll(() => versions(cache.records.values())).toEqual(versions(await records()));
+  return (before) => storeWith(before, cache);
 }
 let reader;
 

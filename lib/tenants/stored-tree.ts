@@ -10,7 +10,7 @@ const EMPTY = new Tree([]);
 const UNREADABLE = 'unreadable';
 
 /** The whole tree, read from the records as they are just now. A change to one record costs that record alone. */
-export class Ledger extends Tree {
+export class StoredTree extends Tree {
   readonly records = new Store<ConfigMap>();
   private readonly byTenant = new Index(this.records, (record) => {
     const { tree = EMPTY, proposal: { put = [], former = [] } = {} } = readTenantRecord(record) ?? {};

@@ -3,7 +3,7 @@ import { AppError } from '@/lib/errors';
 import { NAMESPACES } from '@/lib/kube/resources';
 import { STATE_NAMESPACE } from '@/lib/state';
 import type { Entry, Former } from '@/lib/tenants/entry';
-import type { Ledger } from '@/lib/tenants/ledger';
+import type { StoredTree } from '@/lib/tenants/stored-tree';
 import { byOrganisation, joinedTree, recordOfOrganisation, tenantRecord } from '@/lib/tenants/record';
 import { Tree } from '@/lib/tenants/tree';
 import { untilCached } from '../cluster/seen';
@@ -37,21 +37,21 @@ export interface Committed {
 type Turn = <T>(key: string, work: () => Promise<T>) => Promise<T>;
 
 /** Changes the records of tenants. The cache says which records to read, and they are read afresh. */
-export class LedgerStore {
+export class TreeWriter {
   private readonly users = new KeyedLimit(1);
   private readonly organisations = new KeyedLimit(1);
 
   constructor(
     private readonly client: KubeClient,
-    private readonly cache: Ledger,
+    private readonly cache: StoredTree,
     /** This replica's changes to an organisation take turns, so that they conflict only with other replicas'. */
     private readonly inTurn: Turn = (key, work) => this.organisations.run(key, work),
   ) {}
 
   /** The same records, where a user has one change in an organisation's line at a time, and cannot keep others waiting. */
-  for(user: string): LedgerStore {
+  for(user: string): TreeWriter {
     const inTurn: Turn = (key, work) => this.users.run(`${key} ${user}`, () => this.inTurn(key, work));
-    return new LedgerStore(this.client, this.cache, inTurn);
+    return new TreeWriter(this.client, this.cache, inTurn);
   }
 
   /**
