@@ -17,7 +17,7 @@ import { permission, PLATFORM_ADMIN, rotatePermission } from '@/lib/rbac/permiss
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { List } from '@/lib/schemas/replies';
-import type { Context, Reading } from '../cluster/cluster';
+import type { Context, ReadContext } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
 import { openInside } from '../shared-server/access';
 import type { ProxyAddress } from './certificate';
@@ -40,7 +40,7 @@ export async function grantAccess(
 async function openTokens(
   context: Context,
   ref: Ref,
-): Promise<Reading & { controlPlane: ControlPlane; isShown(user: string): boolean }> {
+): Promise<ReadContext & { controlPlane: ControlPlane; isShown(user: string): boolean }> {
   const { cluster, actor } = context;
   const isOwner = await actor.can(rotatePermission(ref));
   const opened = await (isOwner

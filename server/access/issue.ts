@@ -3,17 +3,17 @@ import type { Level } from '@/lib/access/levels';
 import { AppError } from '@/lib/errors';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import type { Context, Reading } from '../cluster/cluster';
+import type { Context, ReadContext } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
 import { writeKubeconfig } from '../kube/kubeconfig-file';
 import { reviewUser } from '../kube/reviews';
 import { openInside } from '../shared-server/access';
 import { type ProxyAddress } from './certificate';
 
-type OpenedForAccess = Reading & { controlPlane: ControlPlane };
+type AccessContext = ReadContext & { controlPlane: ControlPlane };
 
 /** Reviews the actor for a level. Whatever would make a token useless is said now, and not by kubectl. */
-export async function openForAccess(context: Context, level: Level, ref: Ref): Promise<OpenedForAccess> {
+export async function openForAccess(context: Context, level: Level, ref: Ref): Promise<AccessContext> {
   const opened = await openInside(context, level, ref);
   if (!context.actor.client.canWrite)
     throw new AppError(
@@ -28,7 +28,7 @@ export async function openForAccess(context: Context, level: Level, ref: Ref): P
 }
 
 export async function issueAccess(
-  { actor, services, controlPlane }: OpenedForAccess,
+  { actor, services, controlPlane }: AccessContext,
   address: ProxyAddress,
   request: AccessRequest,
 ): Promise<NewAccess> {

@@ -2,14 +2,14 @@ import type { IssuedAccess } from '@/lib/access/api';
 import { stillWorks } from '@/lib/access/usage';
 import type { Subject } from '@/lib/kube/core';
 import { identityKeysOf, subjectKey } from '@/lib/rbac/subjects';
-import type { Reading } from '../cluster/cluster';
+import type { ReadContext } from '../cluster/cluster';
 
 /**
  * The tokens, downloads and credentials of a subject, in the namespaces that `isShown` passes. Only a token says which
  * groups its maker was in, so for a group the other two lists hold everyone's.
  */
 export function accessIssuedTo(
-  { services }: Reading,
+  { services }: ReadContext,
   subject: Subject,
   isShown: (namespace: string | undefined) => boolean,
 ): IssuedAccess {

@@ -2,7 +2,7 @@ import { AppError, isAppError } from '@/lib/errors';
 import { noticesFor, type Notice } from '@/lib/fleet/notices';
 import type { Visibility } from '@/lib/fleet/query';
 import { memoize } from '@/lib/memoize';
-import type { Context, Reading } from '../cluster/cluster';
+import type { Context, ReadContext } from '../cluster/cluster';
 import { childOf, sleep } from '../process/timing';
 import type { SignInExchange } from '../sign-in/handlers';
 
@@ -29,7 +29,7 @@ export async function streamNotices(exchange: Context & SignInExchange): Promise
 
 async function feed(
   { auth, request }: SignInExchange,
-  opened: Reading,
+  opened: ReadContext,
   controller: ReadableStreamDefaultController<Uint8Array>,
   life: AbortController,
 ): Promise<void> {

@@ -16,7 +16,7 @@ import { permission } from '@/lib/rbac/permissions';
 import type { AnyBlueprint, BlueprintChoice } from '@/lib/schemas/blueprint';
 import { BLUEPRINTS, CLUSTER_BLUEPRINTS } from '@/lib/schemas/kinds';
 import type { Actor } from '../cluster/actor';
-import type { Cluster, Context, Reading } from '../cluster/cluster';
+import type { Cluster, Context, ReadContext } from '../cluster/cluster';
 import { mapAtOnce } from '../process/timing';
 
 /*
@@ -45,7 +45,7 @@ function mayRead(actor: Actor, { namespace, name }: Ref): Promise<boolean> {
 
 /** For an actor who has a right to control planes in `namespace`. One that is closed to them looks like none at all. */
 export async function offeredBlueprint(
-  { cluster, actor, fleet }: Reading,
+  { cluster, actor, fleet }: ReadContext,
   choice: BlueprintChoice,
   namespace: string,
 ): Promise<AnyBlueprint> {

@@ -16,7 +16,7 @@ import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
 import type { AnyBlueprint, BlueprintSpec } from '@/lib/schemas/blueprint';
 import type { Written } from '@/lib/schemas/replies';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, WriteContext } from '../cluster/cluster';
 import { enforce, refuseOn, requireVersion } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import type { DryRun } from '../kube/client';
@@ -69,7 +69,7 @@ export const deleteClusterBlueprint = deleteBlueprint;
 
 /** Writes as the actor, and records that. A replacement carries `previous`'s resourceVersion. */
 export async function saveBlueprint(
-  { actor, fleet }: Opened,
+  { actor, fleet }: WriteContext,
   object: AnyBlueprint,
   previous: AnyBlueprint | undefined,
   { dryRun }: DryRun,
@@ -96,19 +96,24 @@ function storeOf(fleet: Fleet, { namespace }: Ref): ReadonlyStore<AnyBlueprint> 
   return (namespace ? fleet.blueprints : fleet.clusterBlueprints) as ReadonlyStore<AnyBlueprint>;
 }
 
-async function open({ cluster, actor }: Context, verb: string, at: Partial<Ref>): Promise<Opened> {
+async function open({ cluster, actor }: Context, verb: string, at: Partial<Ref>): Promise<WriteContext> {
   const opened = await cluster.open(actor, permission(verb, resourceOfBlueprint(at), at), { write: true });
   requireBlueprints(cluster);
   return opened;
 }
 
-async function read(opened: Opened, ref: Ref): Promise<AnyBlueprint> {
+async function read(opened: WriteContext, ref: Ref): Promise<AnyBlueprint> {
   const found = await opened.read(resourceOfBlueprint(ref), ref);
   if (!found) throw noSuchBlueprint(ref);
   return found;
 }
 
-async function save(opened: Opened, object: AnyBlueprint, previous: AnyBlueprint | undefined, query: PlanQuery): Reply {
+async function save(
+  opened: WriteContext,
+  object: AnyBlueprint,
+  previous: AnyBlueprint | undefined,
+  query: PlanQuery,
+): Reply {
   const { actor, fleet } = opened;
   const visibility = await actor.visibility();
   const plan = confirmPlan(blueprintEffects(previous, object, fleet, visibility), query);

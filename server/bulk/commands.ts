@@ -7,7 +7,7 @@ import { confirmPlan, planOf } from '@/lib/plan/plan';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { List } from '@/lib/schemas/replies';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, WriteContext } from '../cluster/cluster';
 import { judgeRows } from './preview';
 
 export { previewBulkChange } from './preview';
@@ -15,7 +15,7 @@ export { previewBulkChange } from './preview';
 type Id = { id: string };
 
 /** Each row is reviewed when its turn comes. This keeps those who can change nothing from storing jobs. */
-async function openForWrites({ cluster, actor }: Context): Promise<Opened> {
+async function openForWrites({ cluster, actor }: Context): Promise<WriteContext> {
   const opened = await cluster.openList(actor, { write: true });
   if (isEmpty(await actor.visibility('patch')) && isEmpty(await actor.visibility('delete')))
     throw new AppError('Forbidden', describeDenial(permission('patch', CONTROL_PLANES)));

@@ -12,7 +12,7 @@ import { describeDenial, permission, protectionPermission, type Permission } fro
 import { effectivePolicy } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, WriteContext } from '../cluster/cluster';
 import { effectsOfDeletion, effectsOfEdit } from '../control-planes/effects';
 import { queryFleet } from '../fleet/list';
 import { mapAtOnce } from '../process/timing';
@@ -43,7 +43,7 @@ export async function previewBulkChange(
 }
 
 /** From the cache, by the guards that the job's writes will pass again. */
-export function judgeRows(opened: Opened, action: BulkAction, refs: Required<Ref>[]): Promise<JudgedRow[]> {
+export function judgeRows(opened: WriteContext, action: BulkAction, refs: Required<Ref>[]): Promise<JudgedRow[]> {
   const { fleet } = opened;
   return mapAtOnce(REVIEWS_AT_ONCE, refs, async ({ namespace, name }) => {
     // The rights come first, so that a refusal says nothing of what exists.
@@ -66,7 +66,7 @@ export function judgeRows(opened: Opened, action: BulkAction, refs: Required<Ref
   });
 }
 
-function chosenBy(opened: Opened, { controlPlanes, filter }: BulkPreviewRequest): Required<Ref>[] {
+function chosenBy(opened: WriteContext, { controlPlanes, filter }: BulkPreviewRequest): Required<Ref>[] {
   if (controlPlanes) return [...new Map(controlPlanes.map((ref) => [keyOf(ref), ref])).values()];
   const { items, total } = queryFleet(opened, { ...filter, limit: MAX_BULK_ROWS });
   if (total <= MAX_BULK_ROWS) return items;
@@ -86,7 +86,7 @@ async function denialOf(context: Context, { type }: BulkAction, ref: Ref): Promi
 }
 
 async function verdictOn(
-  opened: Opened,
+  opened: WriteContext,
   action: BulkAction,
   previous: ControlPlane,
 ): Promise<Pick<BulkRow, 'outcome' | 'reason'>> {

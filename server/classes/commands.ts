@@ -16,7 +16,7 @@ import { CLASSES } from '@/lib/schemas/kinds';
 import type { ControlPlaneClass } from '@/lib/schemas/kplane';
 import { CLASS_ANNOTATIONS, limitsOf, type ClassLimits } from '@/lib/schemas/lifetime';
 import { catalogOf } from '../blueprints/access';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, WriteContext } from '../cluster/cluster';
 import { enforce, refuseOn, requireVersion } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import { retryOnConflict } from '../kube/errors';
@@ -108,7 +108,7 @@ type Saved = ClassImpact & { saved: ControlPlaneClass; previous?: ControlPlaneCl
  * if they named it before it was there.
  */
 export async function saveClass(
-  { actor, fleet }: Opened,
+  { actor, fleet }: WriteContext,
   object: ControlPlaneClass,
   previous: ControlPlaneClass | undefined,
   { dryRun, confirm, confirmDestroy }: PlanQuery & { confirmDestroy?: number },
@@ -134,7 +134,7 @@ export async function saveClass(
   return { ...impact, saved, previous, plan };
 }
 
-async function read(opened: Opened, name: string): Promise<ControlPlaneClass> {
+async function read(opened: WriteContext, name: string): Promise<ControlPlaneClass> {
   const found = await opened.read(CLASSES, { name });
   if (!found) throw new AppError('NotFound', `There is no class named "${name}".`);
   return found;

@@ -3,10 +3,10 @@ import { compareText } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
 import { CLASSES } from '@/lib/schemas/kinds';
 import type { ControlPlaneClass } from '@/lib/schemas/kplane';
-import type { Reading } from '../cluster/cluster';
+import type { ReadContext } from '../cluster/cluster';
 
 /** Classes are the platform's offer to its tenants, whose RoleBindings cannot grant a cluster-scoped kind. */
-export async function visibleClasses({ actor, fleet, visibility }: Reading): Promise<ControlPlaneClass[]> {
+export async function visibleClasses({ actor, fleet, visibility }: ReadContext): Promise<ControlPlaneClass[]> {
   const allowed =
     !isEmpty(visibility) ||
     !isEmpty(await actor.visibility('create')) ||

@@ -33,7 +33,7 @@ export interface Context {
 }
 
 /** What a command that reads gets, once its actor has been reviewed. */
-export interface Reading extends Context {
+export interface ReadContext extends Context {
   /** Only what lies in `visibility`. */
   fleet: FleetView;
   /** The namespaces that the review covered. */
@@ -47,11 +47,11 @@ export interface Reading extends Context {
 }
 
 /** What a change gets, since the guards judge it at every turn, and what a platform admin gets. Nothing is filtered. */
-export interface Opened extends Reading {
+export interface WriteContext extends ReadContext {
   fleet: Fleet;
 }
 
-type OpenedWith<Options> = Options extends { write: true } | { trial: true } ? Opened : Reading;
+type ContextFor<Options> = Options extends { write: true } | { trial: true } ? WriteContext : ReadContext;
 
 interface OpenOptions {
   /** No remembered review will do, since the service identity is about to act on the actor's behalf. */
@@ -125,12 +125,12 @@ export class Cluster {
     actor: Actor,
     wanted: Permission,
     options?: Options,
-  ): Promise<OpenedWith<Options>> {
+  ): Promise<ContextFor<Options>> {
     await actor.require(wanted, { now: options?.now ?? options?.write });
     return this.enter(actor, wanted.namespace ? new Set([wanted.namespace]) : 'all', options);
   }
 
-  async openAsAdmin(actor: Actor, options?: OpenOptions): Promise<Opened> {
+  async openAsAdmin(actor: Actor, options?: OpenOptions): Promise<WriteContext> {
     return { ...(await this.open(actor, PLATFORM_ADMIN, options)), fleet: this.manager.fleet };
   }
 
@@ -138,7 +138,7 @@ export class Cluster {
   async openList<const Options extends ListOptions = object>(
     actor: Actor,
     options?: Options,
-  ): Promise<OpenedWith<Options>> {
+  ): Promise<ContextFor<Options>> {
     const { filter, named = filter, verb = 'list' } = options ?? {};
     const visibility = await actor.visibility(verb, named);
     if (filter && !isVisible(visibility, filter)) {
@@ -152,7 +152,7 @@ export class Cluster {
     actor: Actor,
     visibility: Visibility,
     options?: Options,
-  ): OpenedWith<Options> {
+  ): ContextFor<Options> {
     const { write, trial, evenIfLoading } = options ?? {};
     const { manager } = this;
     // An empty cache must not pass for an empty fleet.
@@ -160,7 +160,7 @@ export class Cluster {
       throw new AppError('Unavailable', 'Planedeck is still loading the fleet. Try again in a moment.');
     const refusal = write && this.writeRefusal;
     if (refusal) throw refusal;
-    const reading: Reading = {
+    const reading: ReadContext = {
       cluster: this,
       actor,
       fleet: write || trial ? manager.fleet : viewOfFleet(manager.fleet, visibility),
@@ -173,6 +173,6 @@ export class Cluster {
       },
       servedTypes: () => manager.service.mapper(),
     };
-    return reading as OpenedWith<Options>;
+    return reading as ContextFor<Options>;
   }
 }

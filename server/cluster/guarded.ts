@@ -7,7 +7,7 @@ import { sortedJson } from '@/lib/json';
 import type { KubeObject } from '@/lib/kube/object';
 import type { Resource } from '@/lib/kube/resources';
 import { retryOnConflict } from '../kube/errors';
-import type { Opened } from './cluster';
+import type { WriteContext } from './cluster';
 
 export function refuseOn(problems: Problem[]): void {
   const first = problems.find(({ blocking }) => blocking);
@@ -49,7 +49,10 @@ export interface GuardedPatch<T extends Guarded> {
 export type Patched<T> = Record<'previous' | 'object', T>;
 
 /** A dry run shows the guards the real result, and the write is pinned to the version that they judged. */
-export function patchGuarded<T extends Guarded>({ actor, fleet }: Opened, edit: GuardedPatch<T>): Promise<Patched<T>> {
+export function patchGuarded<T extends Guarded>(
+  { actor, fleet }: WriteContext,
+  edit: GuardedPatch<T>,
+): Promise<Patched<T>> {
   return retryOnConflict(async () => {
     const previous = await edit.read();
     requireVersion(previous, edit.resourceVersion, edit.revision);

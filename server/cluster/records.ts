@@ -122,12 +122,3 @@ export function putRecord(
     ? client.update(resource, { ...stored, data: record.data })
     : createWithNamespace(client, resource, record);
 }
-
-export async function changeRecord<T>(
-  client: KubeClient,
-  format: StoredRecord<T>,
-  ref: Ref,
-  change: (content: T | undefined) => T | undefined | Promise<T | undefined>,
-): Promise<void> {
-  await new Records(client, { ...format, prefix: ref.name }).change('', change);
-}

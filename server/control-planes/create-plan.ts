@@ -10,7 +10,7 @@ import { subjectKey } from '@/lib/rbac/subjects';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { isDestroyed } from '@/lib/snapshots/destroyed';
-import type { Opened } from '../cluster/cluster';
+import type { WriteContext } from '../cluster/cluster';
 import { usableSnapshot } from '../snapshots/find';
 
 /** Where the data that a new control plane starts with comes from. */
@@ -23,13 +23,21 @@ interface Origin {
 }
 
 /** What creating this control plane does, including who can then read data that they could not read before. */
-export async function effectsOfCreate(opened: Opened, object: ControlPlane, fromSnapshot?: string): Promise<Effect[]> {
+export async function effectsOfCreate(
+  opened: WriteContext,
+  object: ControlPlane,
+  fromSnapshot?: string,
+): Promise<Effect[]> {
   const { fleet } = opened;
   const origin = await originOf(opened, object, fromSnapshot);
   return [...createEffects(object, fleet), ...(origin ? await newReaders(opened, origin, object.metadata) : [])];
 }
 
-async function originOf(opened: Opened, object: ControlPlane, fromSnapshot?: string): Promise<Origin | undefined> {
+async function originOf(
+  opened: WriteContext,
+  object: ControlPlane,
+  fromSnapshot?: string,
+): Promise<Origin | undefined> {
   const { fleet } = opened;
   if (fromSnapshot) {
     const { snapshot, home } = await usableSnapshot(opened, fromSnapshot, 'fromSnapshot');
@@ -40,7 +48,7 @@ async function originOf(opened: Opened, object: ControlPlane, fromSnapshot?: str
   return { holder, salt: fleet.claimRecords.get(claimRef(pathOf(object)))?.metadata.uid ?? '' };
 }
 
-async function newReaders({ actor, fleet, services }: Opened, origin: Origin, target: Ref): Promise<Effect[]> {
+async function newReaders({ actor, fleet, services }: WriteContext, origin: Origin, target: Ref): Promise<Effect[]> {
   const { holder, isTenantWide, salt } = origin;
   const isStillThere = holderKey(holder) === holderKey(fleet.claims.holderFor(holder));
   const maySee = ({ namespace }: Ref): Promise<boolean> => actor.can(permission('list', ROLE_BINDINGS, { namespace }));

@@ -18,7 +18,7 @@ import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { CREATE_DEADLINE_MS } from '../claims/locks';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, WriteContext } from '../cluster/cluster';
 import { refuseOn } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import { toAppError } from '../kube/app-error';
@@ -62,7 +62,7 @@ export async function createControlPlane(
 
 /** Creates a control plane as the actor. `policy` is what they expect, and `check` can refuse just before the write. */
 export async function create(
-  opened: Opened,
+  opened: WriteContext,
   input: DraftInput,
   options: { dryRun?: boolean; policy?: DeletionPolicy; check?(object: ControlPlane): Promise<void> } = {},
 ): Promise<ControlPlane> {
@@ -88,7 +88,11 @@ export async function create(
 }
 
 /** The webhook lets a tenant reattach data only once the claim is theirs, so until then the trial uses an empty path. */
-async function tryCreate({ actor, fleet }: Opened, object: ControlPlane, input: DraftInput): Promise<ControlPlane> {
+async function tryCreate(
+  { actor, fleet }: WriteContext,
+  object: ControlPlane,
+  input: DraftInput,
+): Promise<ControlPlane> {
   const onPath = (given: ControlPlane, clusterPath: string): ControlPlane =>
     mergePatched(given, { spec: { virtual: { clusterPath } } });
   const path = pathOf(object);
@@ -98,7 +102,7 @@ async function tryCreate({ actor, fleet }: Opened, object: ControlPlane, input: 
 }
 
 async function claimAndWrite(
-  { actor, services }: Opened,
+  { actor, services }: WriteContext,
   object: ControlPlane,
   input: DraftInput,
 ): Promise<ControlPlane> {

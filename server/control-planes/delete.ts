@@ -7,7 +7,7 @@ import { kubeconfigPermission, permission } from '@/lib/rbac/permissions';
 import { effectivePolicy, pathOf } from '@/lib/schemas/control-plane';
 import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, WriteContext } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
 import { enforce, requireVersion } from '../cluster/guarded';
 import { isOutage, retryOnConflict } from '../kube/errors';
@@ -40,7 +40,7 @@ export async function deleteControlPlane(
 }
 
 /** Deletes a control plane as the actor, if it is still what they expect and the guards allow it. */
-export function deleteGuarded(opened: Opened, ref: Ref, expected: Expected): Promise<Deletion> {
+export function deleteGuarded(opened: WriteContext, ref: Ref, expected: Expected): Promise<Deletion> {
   const { actor, fleet } = opened;
   const claims = opened.services.claims;
   const snapshots = opened.services.snapshots;

@@ -18,7 +18,7 @@ import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane, Registration } from '@/lib/schemas/kplane';
 import { EXPIRY_ANNOTATION, expiryOf } from '@/lib/schemas/lifetime';
 import { wordsOf } from '@/lib/text';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, WriteContext } from '../cluster/cluster';
 import { seenIn } from '../cluster/seen';
 import { toAppError } from '../kube/app-error';
 import { create } from './create';
@@ -131,7 +131,7 @@ function revived(given: ControlPlane, fleet: Fleet, notes: string[]): ControlPla
   return object;
 }
 
-async function restoreRegistration(opened: Opened, object: Registration, owner: ControlPlane): Promise<void> {
+async function restoreRegistration(opened: WriteContext, object: Registration, owner: ControlPlane): Promise<void> {
   const isOwned = isFromBlueprint(object, owner.metadata);
   if (!isOwned && (await opened.read(REGISTRATIONS, object.metadata))) return;
   await checkRegistration(opened, object);

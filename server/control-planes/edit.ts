@@ -20,7 +20,7 @@ import {
   SCHEDULE_ANNOTATIONS,
 } from '@/lib/schemas/lifetime';
 import type { Written } from '@/lib/schemas/replies';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, WriteContext } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
 import { patchGuarded, type GuardedPatch, type Patched } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
@@ -91,7 +91,7 @@ type Edit = Omit<GuardedPatch<ControlPlane>, 'resource' | 'judge'>;
 
 /** The same as `patchControlPlane`, with the edit's plan. It is refused if that has grown beyond `confirm`. */
 export async function patchPlanned(
-  opened: Opened,
+  opened: WriteContext,
   confirm: string | undefined,
   edit: Omit<Edit, 'confirm'>,
 ): Promise<Planned<Patched<ControlPlane>>> {
@@ -106,7 +106,7 @@ export async function patchPlanned(
 }
 
 /** Changes a control plane as the actor, judged against its claim as that is now. */
-export function patchControlPlane(opened: Opened, edit: Edit): Promise<Patched<ControlPlane>> {
+export function patchControlPlane(opened: WriteContext, edit: Edit): Promise<Patched<ControlPlane>> {
   const { cluster, actor, fleet, services } = opened;
   return patchGuarded(opened, {
     ...edit,

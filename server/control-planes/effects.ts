@@ -8,10 +8,10 @@ import { keptUntil } from '@/lib/snapshots/destroyed';
 import { snapshotErasures } from '@/lib/snapshots/effects';
 import { isSnapshot, type SnapshotJournal } from '@/lib/snapshots/journal';
 import { outdatedJobs } from '@/lib/snapshots/retention';
-import type { Opened } from '../cluster/cluster';
+import type { WriteContext } from '../cluster/cluster';
 
 /** What an edit does to a control plane's life, and the snapshots that a schedule which keeps fewer of them erases. */
-export function effectsOfEdit({ fleet, services }: Opened, previous: ControlPlane, next: ControlPlane): Effect[] {
+export function effectsOfEdit({ fleet, services }: WriteContext, previous: ControlPlane, next: ControlPlane): Effect[] {
   const outdatedUnder = (controlPlane: ControlPlane): SnapshotJournal[] => {
     const journals = ownsItsData(previous, fleet) ? services.snapshots.on(pathOf(previous)) : [];
     const { keep } = scheduleOf(controlPlane) ?? {};
@@ -24,7 +24,7 @@ export function effectsOfEdit({ fleet, services }: Opened, previous: ControlPlan
 
 /** What a deletion does to a control plane's data and to its snapshots. */
 export function effectsOfDeletion(
-  { fleet, services }: Opened,
+  { fleet, services }: WriteContext,
   controlPlane: ControlPlane,
   eraseSnapshots = false,
 ): Effect[] {

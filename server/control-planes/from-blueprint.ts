@@ -6,14 +6,14 @@ import { ownerReferenceTo } from '@/lib/schemas/control-plane';
 import { REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane, Registration } from '@/lib/schemas/kplane';
 import { offeredBlueprint } from '../blueprints/access';
-import type { Opened, Reading } from '../cluster/cluster';
+import type { WriteContext, ReadContext } from '../cluster/cluster';
 import { refuseOn } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import { ignoring } from '../kube/errors';
 
 /** What a create request comes to, with its blueprint if it names one. */
 export async function instanceFor(
-  opened: Reading,
+  opened: ReadContext,
   { blueprint: choice, ...input }: DraftInput & { blueprint?: BlueprintChoice },
 ): Promise<Instance> {
   if (!choice) return { input, steps: [] };
@@ -21,7 +21,7 @@ export async function instanceFor(
 }
 
 /** Refuses a rendered Registration that could not be written, before anything else is. */
-export async function checkRegistration({ actor, fleet }: Opened, object: Registration): Promise<void> {
+export async function checkRegistration({ actor, fleet }: WriteContext, object: Registration): Promise<void> {
   await actor.require(permission('create', REGISTRATIONS, { namespace: object.metadata.namespace }), { now: true });
   refuseOn(newRegistrationProblems(object, fleet));
   await actor.client.create(REGISTRATIONS, object, { dryRun: true }).catch(ignoring(409));
@@ -29,7 +29,7 @@ export async function checkRegistration({ actor, fleet }: Opened, object: Regist
 
 /** The control plane owns it, so that it goes when that does. */
 export async function addRegistration(
-  { actor, fleet, read }: Opened,
+  { actor, fleet, read }: WriteContext,
   object: Registration,
   owner: ControlPlane,
 ): Promise<void> {

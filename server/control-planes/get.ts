@@ -26,7 +26,7 @@ import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { limitsOf, scheduleOf } from '@/lib/schemas/lifetime';
 import type { List } from '@/lib/schemas/replies';
-import type { Context, Reading } from '../cluster/cluster';
+import type { Context, ReadContext } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
 import { revisionOf } from '../cluster/guarded';
 import { sharedKubeconfigDenial } from './kubeconfig';
@@ -36,7 +36,7 @@ export async function getControlPlane({ cluster, actor }: Context, ref: Ref): Pr
   return detailOf(opened, await findControlPlane(opened, ref));
 }
 
-export async function detailOf(opened: Reading, controlPlane: ControlPlane): Promise<ControlPlaneDetail> {
+export async function detailOf(opened: ReadContext, controlPlane: ControlPlane): Promise<ControlPlaneDetail> {
   const { metadata, spec, status } = controlPlane;
   const { actor, fleet, judge } = opened;
   const operator = opened.services.operator;
@@ -81,7 +81,7 @@ export async function detailOf(opened: Reading, controlPlane: ControlPlane): Pro
 }
 
 /** Set where the installation's roles are older than expiry. */
-async function missingRight({ services }: Reading): Promise<string | undefined> {
+async function missingRight({ services }: ReadContext): Promise<string | undefined> {
   if (await services.serviceCan(permission('delete', CONTROL_PLANES))) return undefined;
   return `Expiry is off, since Planedeck may not delete control planes. ${UPDATE_ROLES}`;
 }

@@ -13,7 +13,7 @@ import { BLUEPRINT_ANNOTATION, recordOf, type BlueprintRecord } from '@/lib/sche
 import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { offeredBlueprint } from '../blueprints/access';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, WriteContext } from '../cluster/cluster';
 import { findControlPlane, readControlPlane } from '../cluster/find';
 import { patchGuarded, refuseOn } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
@@ -91,7 +91,7 @@ export async function detachFromBlueprint({ cluster, actor }: Context, ref: Ref)
 }
 
 async function pendingUpdate(
-  opened: Opened,
+  opened: WriteContext,
   controlPlane: ControlPlane,
   record: BlueprintRecord,
 ): Promise<UpdatePlan | undefined> {
@@ -109,7 +109,7 @@ async function pendingUpdate(
   return plan;
 }
 
-async function lineageOf(opened: Opened, controlPlane: ControlPlane): Promise<LineageReply> {
+async function lineageOf(opened: WriteContext, controlPlane: ControlPlane): Promise<LineageReply> {
   const record = recordOf(controlPlane);
   if (!record) return { blueprint: null };
   const { namespace, name, variant } = record;
@@ -125,7 +125,7 @@ async function lineageOf(opened: Opened, controlPlane: ControlPlane): Promise<Li
   }
 }
 
-async function updateRegistration(opened: Opened, plan: UpdatePlan): Promise<void> {
+async function updateRegistration(opened: WriteContext, plan: UpdatePlan): Promise<void> {
   const { actor, fleet } = opened;
   const { before, after, changes } = plan.registration;
   if (before && changes) {

@@ -17,7 +17,7 @@ import { effectivePolicy } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { EXPIRY_ANNOTATION, isProtected } from '@/lib/schemas/lifetime';
 import { visibleClasses } from '../classes/visible';
-import type { Context, Opened, Reading } from '../cluster/cluster';
+import type { Context, WriteContext, ReadContext } from '../cluster/cluster';
 import { effectsOfCreate } from './create-plan';
 import { instanceFor } from './from-blueprint';
 import { gatewayApiProblems } from './gateway-api';
@@ -67,7 +67,7 @@ export async function previewNames({ cluster, actor }: Context, asked: PreviewRe
 }
 
 /** What the API server would refuse, whatever the name. */
-async function placeProblems({ fleet, read }: Opened, name: string): Promise<Problem[]> {
+async function placeProblems({ fleet, read }: WriteContext, name: string): Promise<Problem[]> {
   const { metadata } = fleet.namespaces.get({ name }) ?? (await read(NAMESPACES, { name })) ?? {};
   if (!metadata)
     return [
@@ -83,7 +83,7 @@ async function placeProblems({ fleet, read }: Opened, name: string): Promise<Pro
 }
 
 /** With the real naming and classes and nothing else, so that nothing can collide. */
-async function withBlankFleet(opened: Reading): Promise<Opened> {
+async function withBlankFleet(opened: ReadContext): Promise<WriteContext> {
   const fleet = new WritableFleet(opened.fleet.naming.profile);
   fleet.setPrefix(opened.fleet.naming.prefix);
   fleet.classes.replace(await visibleClasses(opened));

@@ -13,7 +13,7 @@ import { pathOf, ROTATION_ANNOTATION } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { newJobId } from '@/lib/snapshots/journal';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, WriteContext } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
 import type { KubeClient } from '../kube/client';
 import { ignoring, isKubeError } from '../kube/errors';
@@ -57,7 +57,7 @@ export async function rotateCredentials(context: Context, ref: Ref, query: PlanQ
 
 /** The caller has reviewed the actor and holds the path's lock. The context's signal cancels the rotation. */
 export async function rotate(
-  context: Opened,
+  context: WriteContext,
   controlPlane: ControlPlane,
   uid = controlPlane.metadata.uid,
 ): Promise<Rotation> {
@@ -118,7 +118,7 @@ export async function rotate(
   return { rotatedAt, oldTokenRefused, stillExposed: hasEnded ? undefined : STILL_LEAKING };
 }
 
-export function kubeconfigUsersOf({ services, fleet }: Opened, controlPlane: ControlPlane): KubeconfigUsers {
+export function kubeconfigUsersOf({ services, fleet }: WriteContext, controlPlane: ControlPlane): KubeconfigUsers {
   const { metadata } = controlPlane;
   const { downloads } = services.usage.of(metadata, pathOf(controlPlane));
   return {

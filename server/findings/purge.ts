@@ -13,7 +13,7 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import { limitsOf } from '@/lib/schemas/lifetime';
 import type { List } from '@/lib/schemas/replies';
 import { isSnapshot } from '@/lib/snapshots/journal';
-import type { Context, Opened, Reading } from '../cluster/cluster';
+import type { Context, WriteContext, ReadContext } from '../cluster/cluster';
 import { seenIn } from '../cluster/seen';
 import { cannotCheck } from '../cluster/watches';
 import { deleteGuarded } from '../control-planes/delete';
@@ -85,7 +85,7 @@ export async function purgeMany(
 }
 
 /** What purging a path would erase, if the actor may purge it. */
-async function reviewPurge(opened: Opened, clusterPath: string): Promise<Effect[]> {
+async function reviewPurge(opened: WriteContext, clusterPath: string): Promise<Effect[]> {
   const { actor, fleet, services } = opened;
   const denial = await purgeDenial(opened, clusterPath);
   if (denial) throw new AppError('Forbidden', denial);
@@ -100,7 +100,7 @@ async function reviewPurge(opened: Opened, clusterPath: string): Promise<Effect[
 }
 
 /** The leader records the end, since the purge can still be called off. */
-async function beginPurge({ cluster, actor, fleet, services }: Opened, clusterPath: string): Promise<void> {
+async function beginPurge({ cluster, actor, fleet, services }: WriteContext, clusterPath: string): Promise<void> {
   const { namespace, name } = fleet.claims.of(clusterPath)?.holder ?? {};
   await services.purges.begin(cluster, clusterPath);
   actor.record({
@@ -111,7 +111,7 @@ async function beginPurge({ cluster, actor, fleet, services }: Opened, clusterPa
 
 /** A tenant may purge what their own namespace left. The refusal is the same for another's path as for an unknown one. */
 export async function purgeDenial(
-  { cluster, actor, fleet, services, judge }: Reading,
+  { cluster, actor, fleet, services, judge }: ReadContext,
   clusterPath: string,
 ): Promise<string | null> {
   if (await actor.isPlatformAdmin()) return cluster.writeRefusal?.message ?? null;
@@ -141,7 +141,7 @@ export async function cancelPurge(
   return { clusterPath, mayBeErased: metadata.deletionTimestamp !== undefined };
 }
 
-async function destroy(opened: Opened, purger: ControlPlane, path: string): Promise<void> {
+async function destroy(opened: WriteContext, purger: ControlPlane, path: string): Promise<void> {
   const { metadata } = purger;
   await seenIn(opened.fleet.controlPlanes, purger);
   const isTakenUp = (): boolean => {

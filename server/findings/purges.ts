@@ -9,7 +9,7 @@ import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { STATE_NAMESPACE } from '@/lib/state';
 import type { Actor } from '../cluster/actor';
-import type { Cluster, Context, Opened } from '../cluster/cluster';
+import type { Cluster, Context, WriteContext } from '../cluster/cluster';
 import { Manager } from '../cluster/manager';
 import { seenIn } from '../cluster/seen';
 import { create } from '../control-planes/create';
@@ -34,7 +34,7 @@ export function requireRetained(clusterPath: string, fleet: Fleet): Claim {
 }
 
 /** The control plane through which a path is purged. The actor creates it, unless an earlier purge has. */
-export async function purgerFor(opened: Opened, clusterPath: string, annotations = {}): Promise<ControlPlane> {
+export async function purgerFor(opened: WriteContext, clusterPath: string, annotations = {}): Promise<ControlPlane> {
   const { fleet } = opened;
   requireRetained(clusterPath, fleet);
   const ref = purgerOf(clusterPath);

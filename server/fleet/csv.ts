@@ -4,7 +4,7 @@ import { toCsv } from '@/lib/files/csv';
 import type { FleetRow } from '@/lib/fleet/api';
 import { isVisible, type FleetQuery } from '@/lib/fleet/query';
 import { inheritedDetail } from '@/lib/tenants/details';
-import type { Context, Reading } from '../cluster/cluster';
+import type { Context, ReadContext } from '../cluster/cluster';
 import { queryFleet } from './list';
 
 const ROWS_AT_ONCE = 500;
@@ -18,7 +18,7 @@ export async function exportControlPlanes({ cluster, actor }: Context, filter: F
 
 type Columns = Record<string, (row: FleetRow) => string | undefined>;
 
-function columnsFor({ services, visibility }: Reading): Columns {
+function columnsFor({ services, visibility }: ReadContext): Columns {
   const { forest } = services.tenants.watch;
   const now = Date.now();
   const tenantOf = ({ namespace }: FleetRow): string | undefined => forest.tenant(namespace)?.name;

@@ -6,7 +6,7 @@ import { FleetTable } from '@/lib/fleet/table';
 import { NAME_LABEL } from '@/lib/kplane';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { UsageLog } from '../access/usage-log';
-import type { Context, Reading } from '../cluster/cluster';
+import type { Context, ReadContext } from '../cluster/cluster';
 import type { Manager } from '../cluster/manager';
 
 const NAMESPACES_OFFERED = 50;
@@ -19,7 +19,7 @@ export class ControlPlaneTable extends FleetTable {
 }
 
 /** A tenant that the actor cannot see matches nothing, as one that does not exist. */
-export function queryFleet({ services, visibility }: Reading, query: FleetQuery): FleetPage {
+export function queryFleet({ services, visibility }: ReadContext, query: FleetQuery): FleetPage {
   const { organisation } = query;
   const reach =
     organisation && isVisible(visibility, organisation) ? services.tenants.watch.forest.reachOf(organisation) : [];

@@ -5,11 +5,11 @@ import type { ImportedObject } from '@/lib/import/prepare';
 import type { Effect } from '@/lib/plan/api';
 import type { AnyBlueprint } from '@/lib/schemas/blueprint';
 import type { ControlPlane, ControlPlaneClass } from '@/lib/schemas/kplane';
-import type { Opened } from '../cluster/cluster';
+import type { WriteContext } from '../cluster/cluster';
 import { effectsOfEdit } from '../control-planes/effects';
 
 /** What writing one object does, by the same functions as its form uses. */
-export function effectsOfImport(opened: Opened, subject: ImportedObject, judgement: Judgement): Effect[] {
+export function effectsOfImport(opened: WriteContext, subject: ImportedObject, judgement: Judgement): Effect[] {
   const { fleet, visibility } = opened;
   const { wanted, problems } = judgement;
   switch (subject.kind) {

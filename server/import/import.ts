@@ -12,7 +12,7 @@ import type { Effect } from '@/lib/plan/api';
 import { confirmPlan, planOf } from '@/lib/plan/plan';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { BLUEPRINTS, CONTROL_PLANES } from '@/lib/schemas/kinds';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, WriteContext } from '../cluster/cluster';
 import { toAppError } from '../kube/app-error';
 import { isOutage } from '../kube/errors';
 import { isLargeFile, readManifestsInWorker } from './read-in-worker';
@@ -79,7 +79,7 @@ const idOf = (kind: string, ref: Ref): string => `${kind} ${keyOf(ref)}`;
 const effectsIn = (pass: Pass): Effect[] => [...pass.values()].flatMap(({ effects }) => effects);
 
 async function importAll(
-  opened: Opened,
+  opened: WriteContext,
   manifests: Manifest[],
   query: Query,
   platformAdmin: boolean,
@@ -98,7 +98,7 @@ async function importAll(
   return { dryRun, items, turnsToDestroy, plan: dryRun && plan ? plan : planOf(effectsIn(pass)) };
 }
 
-async function prepareAll(opened: Opened, manifests: Manifest[], query: Query): Promise<ReadFile> {
+async function prepareAll(opened: WriteContext, manifests: Manifest[], query: Query): Promise<ReadFile> {
   const mapper = await opened.servedTypes();
   const blueprints = new Set(
     manifests.filter(({ content }) => content.kind === BLUEPRINTS.kind).map((each) => labelOf(each).name),
@@ -126,7 +126,7 @@ async function prepareAll(opened: Opened, manifests: Manifest[], query: Query): 
 
 /** After a check, each object may do only what that found, and one that it refused stays refused. */
 async function takeAll(
-  opened: Opened,
+  opened: WriteContext,
   file: ReadFile,
   options: Query & { dryRun: boolean; platformAdmin: boolean },
   checked?: Pass,

@@ -13,7 +13,7 @@ import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import type { ControlPlane, Registration } from '@/lib/schemas/kplane';
-import type { Opened } from '../cluster/cluster';
+import type { WriteContext } from '../cluster/cluster';
 import { refuseOn } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import { retryOnConflict } from '../kube/errors';
@@ -34,7 +34,7 @@ interface Options extends Rights {
 
 /** One file's objects, taken one at a time. A dry run keeps them in a Trial, so each meets the others. */
 export class ImportRun {
-  private readonly opened: Opened;
+  private readonly opened: WriteContext;
   private readonly trial: Trial | undefined;
   private readonly unwritten = new Set<KubeObject | undefined>();
   /** In a dry run, how many objects of each kind and namespace a quota has yet to count. */
@@ -43,7 +43,7 @@ export class ImportRun {
   private turned = 0;
 
   constructor(
-    opened: Opened,
+    opened: WriteContext,
     private readonly options: Options,
   ) {
     this.trial = options.dryRun ? new Trial(opened.fleet) : undefined;

@@ -10,7 +10,7 @@ import { ownerReferenceTo } from '@/lib/schemas/control-plane';
 import type { ControlPlaneClass, Endpoint, Registration } from '@/lib/schemas/kplane';
 import { saveBlueprint } from '../blueprints/write';
 import { saveClass } from '../classes/commands';
-import type { Opened } from '../cluster/cluster';
+import type { WriteContext } from '../cluster/cluster';
 import { patchGuarded } from '../cluster/guarded';
 import { create } from '../control-planes/create';
 import { patchControlPlane } from '../control-planes/edit';
@@ -29,7 +29,7 @@ export function storeFor({ kind }: ImportedObject, fleet: Fleet): ReadonlyStore<
 
 /** Hands an object that has been judged to the code that writes its kind. A change is pinned to the version judged. */
 export async function write(
-  opened: Opened,
+  opened: WriteContext,
   subject: ImportedObject,
   { wanted, input, patch = { metadata: {}, spec: {} }, turnsToDestroy }: Judgement,
   options: { dryRun: boolean },

@@ -4,7 +4,7 @@ import { isUnderWay } from '@/lib/migration/phase';
 import { PLATFORM_ADMIN, rotatePermission, type Permission } from '@/lib/rbac/permissions';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { STATE_NAMESPACE } from '@/lib/state';
-import type { Reading } from '../cluster/cluster';
+import type { ReadContext } from '../cluster/cluster';
 import type { ListedJob } from '../cluster/jobs/supervisor';
 import { cancelPurge } from '../findings/purge';
 import { stopRun } from '../migration/abandon';
@@ -27,7 +27,7 @@ const REQUEST_JOBS: Partial<Record<JobKind, { needs(job: JobLabel): Permission; 
   },
 };
 
-async function requestJobs({ actor, services }: Reading): Promise<ListedJob[]> {
+async function requestJobs({ actor, services }: ReadContext): Promise<ListedJob[]> {
   const supervisor = services.jobs;
   const listed = new Map<string, ListedJob>();
   // A resolution holds its path's lock at times. Its own comes later in the list, and is the one that cancels it.
@@ -47,7 +47,7 @@ async function requestJobs({ actor, services }: Reading): Promise<ListedJob[]> {
 }
 
 /** A migration is stopped with the admin's own rights, like everything else that is done to one. */
-async function migrations({ actor, services }: Reading): Promise<ListedJob[]> {
+async function migrations({ actor, services }: ReadContext): Promise<ListedJob[]> {
   if (!(await actor.isPlatformAdmin())) return [];
   const { client, identity } = actor;
   const { journals } = await readJournals(client, services.migrations.journals());
@@ -69,7 +69,7 @@ async function migrations({ actor, services }: Reading): Promise<ListedJob[]> {
 }
 
 /** A bulk change acts with its user's own credentials, and nobody else sees it. */
-async function bulkChanges({ actor: { identity }, services }: Reading): Promise<ListedJob[]> {
+async function bulkChanges({ actor: { identity }, services }: ReadContext): Promise<ListedJob[]> {
   const changes = services.bulkChanges;
   const user = identity.username;
   const journals = await Promise.all((await changes.idsOf(user)).map((id) => changes.read(user, id)));
@@ -82,7 +82,7 @@ async function bulkChanges({ actor: { identity }, services }: Reading): Promise<
 }
 
 /** A purge has no journal. The control plane through which it erases the data stands for it. */
-async function purges(opened: Reading): Promise<ListedJob[]> {
+async function purges(opened: ReadContext): Promise<ListedJob[]> {
   if (!(await opened.actor.isPlatformAdmin())) return [];
   const mayBeErased = 'The operator had been told to erase the data, so some or all of it may be gone.';
   const { fleet } = await opened.cluster.openAsAdmin(opened.actor);

@@ -27,7 +27,7 @@ const STALE_RECHECK_MS = 500;
 const PATIENCE_MS = 5_000;
 const FORBIDDEN_RECHECK_MS = 30_000;
 
-interface Sleeper<T extends KubeObject> {
+interface Wakeable<T extends KubeObject> {
   resource: Resource<T>;
   store: ReadonlyStore<T>;
   /** The objects whose change can outdate it. Waking must change none of them, or it would loop. */
@@ -43,7 +43,7 @@ export function wakeOperator(manager: Manager, kubeconfigs: Store<KubeconfigReco
   /** Control planes with a change that no status shows, such as a new join URL. */
   const touched = new Set<string>();
 
-  function queueFor<T extends ControlPlane | Registration>(sleeper: Sleeper<T>): (objects: Iterable<T>) => void {
+  function queueFor<T extends ControlPlane | Registration>(sleeper: Wakeable<T>): (objects: Iterable<T>) => void {
     const { resource, store } = sleeper;
     /** When each may be woken again for the same inputs. */
     const resting = new Map<string, number>();

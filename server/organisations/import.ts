@@ -15,7 +15,7 @@ import { permission } from '@/lib/rbac/permissions';
 import { declaredTenants } from '@/lib/tenants/declared';
 import { faultOf, ORGANISATIONS, type Organisation } from '@/lib/tenants/organisation';
 import type { Context } from '../cluster/cluster';
-import { openTree, type OpenedTree } from '../tenants/change';
+import { openTree, type TreeContext } from '../tenants/change';
 import { requireWebhookForOrganisation } from '../tenants/write-roles';
 
 interface Options {
@@ -68,7 +68,7 @@ export class OrganisationImport {
     return { outcome: previous ? 'updated' : 'created', notes, diff, effects };
   }
 
-  private refuseFaults({ fleet, forest }: OpenedTree, object: Organisation, previous: Organisation | undefined): void {
+  private refuseFaults({ fleet, forest }: TreeContext, object: Organisation, previous: Organisation | undefined): void {
     const { name } = object.metadata;
     const tenants = [...declaredTenants(object).values()];
     const [fault] = [

@@ -17,7 +17,7 @@ import { seenIn, untilCached } from '../cluster/seen';
 import { toAppError } from '../kube/app-error';
 import { isKubeError, isOutage } from '../kube/errors';
 import { mapAtOnce } from '../process/timing';
-import { eventually, isEnforced, type OpenedTree } from '../tenants/change';
+import { eventually, isEnforced, type TreeContext } from '../tenants/change';
 import { grantableBindings, requireWebhookForTree } from '../tenants/write-roles';
 
 const WRITES_AT_ONCE = 8;
@@ -34,7 +34,7 @@ export class OrganisationSync {
   private readonly faults: AppError[] = [];
 
   constructor(
-    private readonly opened: OpenedTree,
+    private readonly opened: TreeContext,
     private readonly organisation: Organisation,
   ) {
     this.name = organisation.metadata.name;

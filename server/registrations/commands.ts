@@ -12,7 +12,7 @@ import { isOwnedBy, readyCondition, targetOf } from '@/lib/schemas/control-plane
 import { REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { Registration } from '@/lib/schemas/kplane';
 import type { List, Written } from '@/lib/schemas/replies';
-import type { Context, Opened, Reading } from '../cluster/cluster';
+import type { Context, WriteContext, ReadContext } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
 import { enforce, patchGuarded, revisionOf } from '../cluster/guarded';
 import type { DryRun } from '../kube/client';
@@ -80,21 +80,21 @@ function refIn({ namespace, registration }: Address): Ref {
   return { namespace, name: registration };
 }
 
-async function read(opened: Opened, at: Address): Promise<Registration> {
+async function read(opened: WriteContext, at: Address): Promise<Registration> {
   const found = await opened.read(REGISTRATIONS, refIn(at));
   if (found?.spec.controlPlaneRef.name === at.name) return found;
   throw new AppError('NotFound', `"${at.name}" has no Registration named "${at.registration}".`);
 }
 
 /** For a Secret that the guards let it name. Of any other, the user may not even learn whether it exists. */
-async function secretProblems({ services }: Reading, { metadata, spec }: Registration): Promise<Problem[]> {
+async function secretProblems({ services }: ReadContext, { metadata, spec }: Registration): Promise<Problem[]> {
   const { name, namespace = metadata.namespace } = spec.kubeconfigSecretRef ?? {};
   if (!name || !(await services.operator.lacksSecret({ namespace, name }))) return [];
   const message = `There is no Secret ${keyOf({ namespace, name })}, so whatever acts on this Registration has no kubeconfig. Create it, or leave the Secret out.`;
   return [{ ...problem('NotFound', 'kubeconfigSecretRef', message), blocking: false }];
 }
 
-async function viewOf(opened: Reading, registration: Registration): Promise<RegistrationView> {
+async function viewOf(opened: ReadContext, registration: Registration): Promise<RegistrationView> {
   const { metadata, spec, status } = registration;
   const problems = opened.judge((all) => guard({ action: 'inspect', object: registration }, all));
   if (!problems.some(({ code }) => code === 'CrossNamespaceSecretRef'))
@@ -116,6 +116,6 @@ async function viewOf(opened: Reading, registration: Registration): Promise<Regi
   };
 }
 
-async function writtenView(opened: Opened, registration: Registration): Promise<Written<RegistrationView>> {
+async function writtenView(opened: WriteContext, registration: Registration): Promise<Written<RegistrationView>> {
   return { ...(await viewOf(opened, registration)), manifest: manifestYaml(registration) };
 }

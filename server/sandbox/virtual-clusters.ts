@@ -13,7 +13,7 @@ interface Running {
   idle?: NodeJS.Timeout;
 }
 
-export interface Loan {
+export interface ServerInUse {
   server: ApiServer;
   release(): void;
 }
@@ -36,7 +36,7 @@ export class VirtualClusters {
   ) {}
 
   /** A path with no data is started only with `create`, so that a stray request cannot make a cluster. */
-  borrow(path: string, { create = false } = {}): Promise<Loan | undefined> {
+  borrow(path: string, { create = false } = {}): Promise<ServerInUse | undefined> {
     return this.inTurn(path, async () => {
       const entry =
         this.running.get(path) ?? (create || (await this.hasData(path)) ? await this.start(path) : undefined);

@@ -10,7 +10,7 @@ import { abandonEffects, resolutionEffects } from '@/lib/shared-paths/effects';
 import type { ResolutionJournal } from '@/lib/shared-paths/journal';
 import { describeSharedPath, planResolution, type Resolution } from '@/lib/shared-paths/resolution';
 import { isRestore, isSnapshot, phaseOf } from '@/lib/snapshots/journal';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, WriteContext } from '../cluster/cluster';
 import type { JobLock } from '../cluster/jobs/lock';
 import { kubeconfigUsersOf } from '../explore/rotate';
 import { earlierSnapshot, secretsAt, secretsIn } from './copy';
@@ -91,7 +91,7 @@ export async function abandonResolution(
 const needsCopy = ({ evictions }: Resolution): boolean => evictions.some(({ copy, comeback }) => copy && comeback);
 
 /** Refuses now what the pure plan cannot know, and what would otherwise stop the run halfway. */
-async function requireFeasible({ actor, services }: Opened, resolution: Resolution): Promise<void> {
+async function requireFeasible({ actor, services }: WriteContext, resolution: Resolution): Promise<void> {
   const { path, kept, evictions } = resolution;
   if (kept) await actor.require(rotatePermission(kept.metadata));
   for (const { holder } of evictions)
@@ -106,7 +106,7 @@ async function requireFeasible({ actor, services }: Opened, resolution: Resoluti
 }
 
 async function secretsToCopy(
-  opened: Opened,
+  opened: WriteContext,
   resolution: Resolution,
   earlier: ResolutionJournal | undefined,
 ): Promise<string[]> {
@@ -117,7 +117,7 @@ async function secretsToCopy(
     : secretsAt(opened, resolution.path);
 }
 
-async function effectsOf(opened: Opened, resolution: Resolution, secrets: string[]): Promise<Effect[]> {
+async function effectsOf(opened: WriteContext, resolution: Resolution, secrets: string[]): Promise<Effect[]> {
   const { services, fleet } = opened;
   const { path, kept, takesClaim, evictions } = resolution;
   const gainers = [

@@ -4,14 +4,14 @@ import { qualifiedName, SECRETS } from '@/lib/kube/resources';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { holdsCredential } from '@/lib/snapshots/credentials';
 import { phaseOf, SNAPSHOT_FORMAT, type SnapshotJournal } from '@/lib/snapshots/journal';
-import type { Opened } from '../cluster/cluster';
+import type { WriteContext } from '../cluster/cluster';
 import type { Visitable } from '../explore/ways-in';
 import { readBatches } from '../snapshots/file';
 
 const PATIENCE_MS = 20_000;
 
 /** A way into a path through any of its users, whoever holds the claim. It is only for a platform admin's command. */
-export async function accessThrough({ services }: Opened, users: ControlPlane[]): Promise<Visitable | undefined> {
+export async function accessThrough({ services }: WriteContext, users: ControlPlane[]): Promise<Visitable | undefined> {
   const server = services.sharedServer;
   for (const user of users) {
     const issued = await server.issuedFor(user);
@@ -22,7 +22,7 @@ export async function accessThrough({ services }: Opened, users: ControlPlane[])
 
 /** The snapshot that an earlier try asked for, unless that failed or has been deleted. */
 export async function earlierSnapshot(
-  { services }: Opened,
+  { services }: WriteContext,
   id: string | undefined,
 ): Promise<SnapshotJournal | undefined> {
   const snapshot = id === undefined ? undefined : await services.snapshots.read(SNAPSHOT_FORMAT, id);
@@ -30,7 +30,7 @@ export async function earlierSnapshot(
 }
 
 /** The Secrets that are at a path now, as `namespace/name`. */
-export async function secretsAt(opened: Opened, path: string): Promise<string[]> {
+export async function secretsAt(opened: WriteContext, path: string): Promise<string[]> {
   const access = await accessThrough(opened, opened.fleet.usersOfPath(path));
   if (!access) {
     const message = `No control plane on "${path}" has a kubeconfig yet, so there is no way to see what a copy would hold. Wait until one is Ready, or approve no copy.`;
@@ -45,7 +45,7 @@ export async function secretsAt(opened: Opened, path: string): Promise<string[]>
 }
 
 /** The Secrets that a copy of this snapshot gets. */
-export async function secretsIn({ services }: Opened, snapshot: SnapshotJournal): Promise<string[]> {
+export async function secretsIn({ services }: WriteContext, snapshot: SnapshotJournal): Promise<string[]> {
   const names: string[] = [];
   for await (const { type, objects } of readBatches(await services.snapshots.archive(), snapshot))
     if (qualifiedName(type) === SECRETS.plural)

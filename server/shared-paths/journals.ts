@@ -4,7 +4,7 @@ import { RESOLUTION_FORMAT, type ResolutionJournal } from '@/lib/shared-paths/jo
 import { readRecord, recordMeta, unreadableRecord } from '@/lib/state';
 import { JobLock } from '../cluster/jobs/lock';
 import type { Manager } from '../cluster/manager';
-import { changeRecord } from '../cluster/records';
+import { Records } from '../cluster/records';
 import { untilCached } from '../cluster/seen';
 
 export const RESOLUTION_LOCK = { record: 'resolution-lock', version: '1' };
@@ -20,8 +20,8 @@ export class ResolutionJournals {
     return journal;
   }
 
-  save(path: string, journal: ResolutionJournal): Promise<void> {
-    return changeRecord(this.manager.service, RESOLUTION_FORMAT, resolutionRef(path), () => journal);
+  async save(path: string, journal: ResolutionJournal): Promise<void> {
+    await new Records(this.manager.service, RESOLUTION_FORMAT).change(path, () => journal);
   }
 
   async remove(path: string): Promise<void> {

@@ -13,7 +13,7 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { ResolutionJournal } from '@/lib/shared-paths/journal';
 import { ownedAmong, type Eviction, type Resolution } from '@/lib/shared-paths/resolution';
 import { isSnapshot, newJournal, phaseOf, type SnapshotJournal } from '@/lib/snapshots/journal';
-import type { Opened } from '../cluster/cluster';
+import type { WriteContext } from '../cluster/cluster';
 import type { JobLock } from '../cluster/jobs/lock';
 import { seenIn } from '../cluster/seen';
 import { create } from '../control-planes/create';
@@ -38,7 +38,7 @@ export class ResolutionRun {
   private readonly journal: ResolutionJournal;
 
   constructor(
-    private readonly opened: Opened,
+    private readonly opened: WriteContext,
     private readonly resolution: Resolution,
     earlier: ResolutionJournal | undefined,
     private readonly lock: JobLock,

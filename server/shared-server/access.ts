@@ -4,9 +4,9 @@ import type { Ref } from '@/lib/kube/object';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { ClaimKeeper } from '../claims/keeper';
-import type { Context, Reading } from '../cluster/cluster';
+import type { Context, ReadContext } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
-import type { Access, Explorer, Inside } from './explorer';
+import type { Access, Explorer, Visit } from './explorer';
 import { isIssuedFor, SharedServer, type OperatorKubeconfigs } from './shared-server';
 
 const unavailable = (message: string): AppError => new AppError('KubeconfigUnavailable', message);
@@ -24,7 +24,7 @@ interface Credentials {
 }
 
 /** Reviews the actor afresh for a level inside one control plane. */
-export async function openInside({ cluster, actor }: Context, level: Level, ref: Ref): Promise<Reading> {
+export async function openInside({ cluster, actor }: Context, level: Level, ref: Ref): Promise<ReadContext> {
   const [least, other] = permissionsFor(level, ref);
   return cluster.open(actor, other && (await actor.can(other)) ? other : least, { now: true });
 }
@@ -73,7 +73,7 @@ export async function accessTo(context: Context, ref: Ref, level: Level = 'admin
   return checkedAccess(opened.services, await readControlPlane(opened, ref));
 }
 
-export async function lookInside<T>(context: Context, ref: Ref, work: (inside: Inside) => Promise<T>): Promise<T> {
+export async function lookInside<T>(context: Context, ref: Ref, work: (inside: Visit) => Promise<T>): Promise<T> {
   const access = await accessTo(context, ref, 'view');
   return access.explorer.visit(access, work);
 }

@@ -31,7 +31,7 @@ export interface Access {
   authorities: (string | undefined)[];
 }
 
-export interface Inside {
+export interface Visit {
   client: KubeClient;
   /** The one of the addresses that answered. */
   address: string;
@@ -55,7 +55,7 @@ export class Explorer {
   /** `stop` cuts off the requests that are under way, however long they would hang. */
   async visit<T>(
     access: Access,
-    work: (inside: Inside) => Promise<T>,
+    work: (inside: Visit) => Promise<T>,
     patienceMs = this.patienceMs,
     stop?: AbortSignal,
   ): Promise<T> {

@@ -15,14 +15,14 @@ import { createWithNamespace } from '../kube/create';
 import { ignoring } from '../kube/errors';
 import { reviewAccessOf } from '../kube/reviews';
 import { waitUntil } from '../process/timing';
-import type { Inside } from './explorer';
+import type { Visit } from './explorer';
 
 export const VIEW_ACCOUNT = { namespace: KPLANE_NAMESPACE, name: 'planedeck-view' };
 const TOKEN_SECONDS = 3600;
 const AUTHORIZER_LAG_MS = 3_000;
 
 /** Gives a control plane an account that reads every type that it has now, and resolves to a token and those types. */
-export async function prepareViewer({ client, mapper }: Inside): Promise<{ token: string; readable: Set<string> }> {
+export async function prepareViewer({ client, mapper }: Visit): Promise<{ token: string; readable: Set<string> }> {
   const types = (await mapper()).all();
   const labels = { ...MANAGED_BY };
   const rules = viewRules(types);

@@ -1,12 +1,12 @@
 import { holderKey } from '@/lib/claims/claim';
 import { kubeconfigPermission } from '@/lib/rbac/permissions';
 import { phaseOf, type ContentsJournal } from '@/lib/snapshots/journal';
-import type { Reading } from '../cluster/cluster';
+import type { ReadContext } from '../cluster/cluster';
 import type { ListedJob } from '../cluster/jobs/supervisor';
 import { summaryOf } from './runner';
 
 /** The unfinished snapshots, restores, previews and clones of the control planes that the actor may take snapshots of. */
-export async function contentsJobs(opened: Reading): Promise<ListedJob[]> {
+export async function contentsJobs(opened: ReadContext): Promise<ListedJob[]> {
   const { actor, fleet } = opened;
   const listed: ListedJob[] = [];
   for (const journal of opened.services.snapshotRunner.unfinished()) {
@@ -25,7 +25,7 @@ export async function contentsJobs(opened: Reading): Promise<ListedJob[]> {
 }
 
 /** The caller has reviewed the actor. */
-export async function cancelContentsJob<J extends ContentsJournal>(opened: Reading, journal: J): Promise<J> {
+export async function cancelContentsJob<J extends ContentsJournal>(opened: ReadContext, journal: J): Promise<J> {
   const { actor } = opened;
   if (phaseOf(journal) !== 'Running') return journal;
   const ended = await opened.services.snapshotRunner.cancel(journal, actor.identity.username);

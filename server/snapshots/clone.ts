@@ -4,7 +4,7 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import { CLONING_ANNOTATION } from '@/lib/schemas/lifetime';
 import { newJournal, type RestoreJournal } from '@/lib/snapshots/journal';
 import { noChanges } from '@/lib/snapshots/report';
-import type { Opened } from '../cluster/cluster';
+import type { WriteContext } from '../cluster/cluster';
 import { isOutage } from '../kube/errors';
 import { KeyedLimit } from '../process/keyed-limit';
 import { usableSnapshot } from './find';
@@ -18,7 +18,7 @@ const checks = new KeyedLimit(2);
  * is marked with its id, so that no crash leaves an empty control plane that passes for a clone.
  */
 export async function createClone(
-  opened: Opened,
+  opened: WriteContext,
   input: DraftInput,
   create: (input: DraftInput, dryRun?: boolean) => Promise<ControlPlane>,
   { dryRun = false } = {},

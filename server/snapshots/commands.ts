@@ -30,7 +30,7 @@ import {
 import { noChanges } from '@/lib/snapshots/report';
 import { MOST_MANUAL_SNAPSHOTS } from '@/lib/snapshots/retention';
 import { homeOf, restoreView, snapshotView } from '@/lib/snapshots/views';
-import type { Context, Opened, Reading } from '../cluster/cluster';
+import type { Context, WriteContext, ReadContext } from '../cluster/cluster';
 import { findControlPlane, readControlPlane } from '../cluster/find';
 import { seenIn } from '../cluster/seen';
 import { checkedCredentials } from '../shared-server/access';
@@ -149,7 +149,7 @@ export async function cancelRestore(
   return restoreView(await cancelContentsJob(opened, await findRestore(opened, ref, id)), ref);
 }
 
-async function findRestore(opened: Reading, ref: Ref, id: string): Promise<RestoreJournal> {
+async function findRestore(opened: ReadContext, ref: Ref, id: string): Promise<RestoreJournal> {
   const [controlPlane, restore] = await Promise.all([
     findControlPlane(opened, ref),
     opened.services.snapshots.read(RESTORE_FORMAT, id),
@@ -159,7 +159,7 @@ async function findRestore(opened: Reading, ref: Ref, id: string): Promise<Resto
 }
 
 /** A restore stays with the namespace that asked for it, since its snapshot may have been of another control plane there. */
-function isAbout({ clusterPath, holder }: RestoreJournal, controlPlane: ControlPlane, { fleet }: Reading): boolean {
+function isAbout({ clusterPath, holder }: RestoreJournal, controlPlane: ControlPlane, { fleet }: ReadContext): boolean {
   return (
     clusterPath === pathOf(controlPlane) &&
     holderKey(holder) === holderKey(fleet.claims.holderFor(controlPlane.metadata))
@@ -170,7 +170,7 @@ function isAbout({ clusterPath, holder }: RestoreJournal, controlPlane: ControlP
 async function openForJob(
   { cluster, actor }: Context,
   ref: Ref,
-): Promise<{ opened: Opened; journal: ContentsJournal }> {
+): Promise<{ opened: WriteContext; journal: ContentsJournal }> {
   const opened = await cluster.open(actor, kubeconfigPermission(ref), { write: true });
   opened.services.snapshots.requireOn();
   const controlPlane = await readControlPlane(opened, ref);

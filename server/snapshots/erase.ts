@@ -12,7 +12,7 @@ import { isDestroyed } from '@/lib/snapshots/destroyed';
 import { snapshotErasures } from '@/lib/snapshots/effects';
 import { isRestore, phaseOf, type SnapshotJournal } from '@/lib/snapshots/journal';
 import { homeOf, snapshotView } from '@/lib/snapshots/views';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, WriteContext } from '../cluster/cluster';
 import { openSnapshot } from './find';
 
 export async function deleteSnapshot(
@@ -45,7 +45,7 @@ export async function deleteKeptSnapshots(
 }
 
 async function erase(
-  { actor, services }: Opened,
+  { actor, services }: WriteContext,
   { namespace, name }: Holder,
   clusterPath: string,
   doomed: SnapshotJournal[],

@@ -3,7 +3,7 @@ import { AppError } from '@/lib/errors';
 import { kubeconfigPermission } from '@/lib/rbac/permissions';
 import { phaseOf, SNAPSHOT_FORMAT, type SnapshotJournal } from '@/lib/snapshots/journal';
 import { homeOf, permissionOn } from '@/lib/snapshots/views';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, WriteContext } from '../cluster/cluster';
 import { reviewAccess } from '../kube/reviews';
 
 /**
@@ -11,7 +11,7 @@ import { reviewAccess } from '../kube/reviews';
  * as for one that does not exist.
  */
 export async function usableSnapshot(
-  { actor, fleet, services }: Opened,
+  { actor, fleet, services }: WriteContext,
   id: string,
   field: string,
 ): Promise<{ snapshot: SnapshotJournal; home: Holder }> {
@@ -34,7 +34,7 @@ export async function openSnapshot(
   { cluster, actor }: Context,
   { namespace, id }: { namespace: string; id: string },
   options = {},
-): Promise<{ opened: Opened; snapshot: SnapshotJournal; home: Holder }> {
+): Promise<{ opened: WriteContext; snapshot: SnapshotJournal; home: Holder }> {
   const { services, fleet } = await cluster.openList(actor, { named: namespace, trial: true });
   const snapshot = await services.snapshots.read(SNAPSHOT_FORMAT, id);
   const found = snapshot && homeOf(snapshot, fleet);

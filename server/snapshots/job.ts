@@ -13,7 +13,7 @@ import { pathLock } from '../cluster/jobs/supervisor';
 import type { JobType } from '../cluster/jobs/type';
 import { Manager } from '../cluster/manager';
 import { type EntryServices, checkedAccess } from '../shared-server/access';
-import type { Inside } from '../shared-server/explorer';
+import type { Visit } from '../shared-server/explorer';
 import { fileKey } from './file';
 import { Snapshots } from './snapshots';
 import { snapshotFailure } from './storage/store';
@@ -68,7 +68,7 @@ export abstract class ContentsJob<J extends ContentsJournal> extends Job<J> {
     if (this.isInside) this.target();
   }
 
-  async visit(work: (inside: Inside) => Promise<void>): Promise<void> {
+  async visit(work: (inside: Visit) => Promise<void>): Promise<void> {
     this.isInside = true;
     try {
       const access = await checkedAccess(this.services, this.target());

@@ -6,7 +6,7 @@ import type { SnapshotJournal } from '@/lib/snapshots/journal';
 import { addLeftOut, addSkipped, emptyReport } from '@/lib/snapshots/report';
 import type { Undoes } from '@/lib/snapshots/selection';
 import { isKubeError, isOutage } from '../kube/errors';
-import type { Inside } from '../shared-server/explorer';
+import type { Visit } from '../shared-server/explorer';
 import { endLine, fileKey, headerLine, objectLine, typeLine } from './file';
 import type { Running } from './job';
 import { latestVersion, listPages, reasonOf, type Page } from './pages';
@@ -33,7 +33,7 @@ export async function takeSnapshot(job: Running, snapshot: SnapshotJournal, undo
 
 async function* linesOf(
   job: Running,
-  { client, mapper }: Inside,
+  { client, mapper }: Visit,
   snapshot: SnapshotJournal,
   isPinned: boolean,
   undoes?: Undoes,

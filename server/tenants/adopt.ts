@@ -36,7 +36,7 @@ import {
   requireParent,
   requireRightToJoin,
   requireRoom,
-  type OpenedTree,
+  type TreeContext,
 } from './change';
 import { unlinkedRefusal } from './tree-writer';
 import { quotaDenial } from './quota';
@@ -97,13 +97,13 @@ export async function adoptTenant(
 }
 
 /** Adopting a namespace that awaits a relink would give it a new place and quota, so only a platform admin may. */
-async function withoutEarlier({ actor, forest, writer }: OpenedTree, tree: Tree, name: string): Promise<Tree> {
+async function withoutEarlier({ actor, forest, writer }: TreeContext, tree: Tree, name: string): Promise<Tree> {
   if (!isUnrecorded(forest, tree, name) && !(await writer.isUnlinked(tree.get(name)))) return tree;
   if (!(await actor.isPlatformAdmin())) throw unlinkedRefusal();
   return tree.without(name);
 }
 
-async function place(opened: OpenedTree, tree: Tree, name: string, request: AdoptRequest): Promise<Tree> {
+async function place(opened: TreeContext, tree: Tree, name: string, request: AdoptRequest): Promise<Tree> {
   const { actor, fleet, forest } = opened;
   const parent = request.parent ?? undefined;
   const old = tree.get(name);
@@ -141,7 +141,12 @@ async function place(opened: OpenedTree, tree: Tree, name: string, request: Adop
  * one. So the API server judges each binding above that names the actor, as if they were making it here themselves.
  * One that would not be copied counts too: its holder could change that afterwards.
  */
-async function refuseEscalation({ actor, forest }: OpenedTree, before: Tree, after: Tree, name: string): Promise<void> {
+async function refuseEscalation(
+  { actor, forest }: TreeContext,
+  before: Tree,
+  after: Tree,
+  name: string,
+): Promise<void> {
   if (!forest.options.inheritRbac) return;
   const held = new Set(forest.lineOf(name, before));
   const metadata = { namespace: name, name: `planedeck-preview-${hash8(name)}` };

@@ -12,7 +12,7 @@ import { allowanceOf, checkQuota } from '@/lib/tenants/quota';
 import { isUnrecorded } from '@/lib/tenants/rebuild';
 import { outgrowsLimit, SELF_SERVICE_LIMIT } from '@/lib/tenants/size';
 import type { Tree } from '@/lib/tenants/tree';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, WriteContext } from '../cluster/cluster';
 import { waitUntil } from '../process/timing';
 import { unlinkedRefusal, type Committed, type TreeWriter } from './tree-writer';
 import { QUOTA_WAIT_MS } from './reconciler';
@@ -20,17 +20,17 @@ import { Tenants } from './tenants';
 
 /* What the changes to the tree share. A request writes the record, and the leader makes the cluster follow it. */
 
-export interface OpenedTree extends Opened {
+export interface TreeContext extends WriteContext {
   tenants: Tenants;
   forest: Forest;
   writer: TreeWriter;
 }
 
-export async function openTree({ cluster, actor }: Context, wanted: Permission): Promise<OpenedTree> {
+export async function openTree({ cluster, actor }: Context, wanted: Permission): Promise<TreeContext> {
   return treeOf(await cluster.open(actor, wanted, { write: true }));
 }
 
-export function treeOf(opened: Opened): OpenedTree {
+export function treeOf(opened: WriteContext): TreeContext {
   const tenants = opened.services.tenants;
   return {
     ...opened,
@@ -41,7 +41,7 @@ export function treeOf(opened: Opened): OpenedTree {
 }
 
 /** For an actor whose right in that namespace has been checked. */
-export function requireTenant({ forest }: OpenedTree, tree: Tree, name: string, field = 'name'): Entry {
+export function requireTenant({ forest }: TreeContext, tree: Tree, name: string, field = 'name'): Entry {
   const entry = tree.get(name);
   if (entry?.uid) return entry;
   if (!entry && forest.has(name)) throw hncRefusal(name, field);
@@ -55,7 +55,7 @@ export async function requireRightToJoin({ actor }: Context, parent: string | un
   if (parent) await actor.require(tenantPermission('update', parent), { now: true });
 }
 
-export function requireParent(opened: OpenedTree, tree: Tree, name: string): void {
+export function requireParent(opened: TreeContext, tree: Tree, name: string): void {
   if (requireTenant(opened, tree, name, 'parent').busySince)
     throw new AppError('Conflict', `${name} is being deleted.`, { field: 'parent' });
 }
@@ -104,7 +104,7 @@ export function isEnforced(forest: Forest, name: string): boolean {
  * A control plane may have been created in the moment before a smaller ResourceQuota took hold. This waits until the
  * namespace that gave something up is held to its new limit, and judges the change again.
  */
-export async function confirmQuota(opened: OpenedTree, committed: Committed, name: string): Promise<void> {
+export async function confirmQuota(opened: TreeContext, committed: Committed, name: string): Promise<void> {
   const { forest } = opened;
   const { before, tree } = committed;
   const donors = [name, tree.get(name)?.parent ?? name].filter(

@@ -41,7 +41,7 @@ import {
   requireRightToJoin,
   requireRoom,
   treeOf,
-  type OpenedTree,
+  type TreeContext,
 } from './change';
 import { unlinkedRefusal, type Committed } from './tree-writer';
 import { foundOrganisation, isInvited } from './self-service';
@@ -74,7 +74,7 @@ export async function createTenant(
 
 /** For an actor who may. */
 async function makeTenant(
-  opened: OpenedTree,
+  opened: TreeContext,
   request: TenantDraft,
   query: PlanQuery,
 ): Promise<Planned<Written<CreatedTenant>>> {
@@ -122,7 +122,7 @@ async function makeTenant(
 }
 
 /** The name and the share are taken in the record before the namespace exists, so a refusal leaves nothing behind. */
-async function reserve(opened: OpenedTree, stored: Tree, request: TenantDraft): Promise<Tree> {
+async function reserve(opened: TreeContext, stored: Tree, request: TenantDraft): Promise<Tree> {
   const { name, owner, reservedAt: busySince = new Date().toISOString() } = request;
   const parent = request.parent ?? undefined;
   await opened.writer.requireLinked([stored.get(parent)]);
@@ -141,7 +141,7 @@ async function reserve(opened: OpenedTree, stored: Tree, request: TenantDraft): 
 }
 
 /** The name of a tenant whose namespace has gone is kept for a restore, from all but its own parent. */
-async function requireFree(opened: OpenedTree, tree: Tree, name: string, parent: string | undefined): Promise<void> {
+async function requireFree(opened: TreeContext, tree: Tree, name: string, parent: string | undefined): Promise<void> {
   const refuse = (state: string): AppError => new AppError('AlreadyExists', `"${name}" ${state}`, { field: 'name' });
   const entry = tree.get(name);
   const namespace = (await opened.read(NAMESPACES, { name }))?.metadata;
@@ -157,7 +157,7 @@ async function requireFree(opened: OpenedTree, tree: Tree, name: string, parent:
   if (!isOwn || tree.children(name).length > 0) throw unlinkedRefusal();
 }
 
-async function createNamespace(opened: OpenedTree, reserved: Committed, name: string): Promise<void> {
+async function createNamespace(opened: TreeContext, reserved: Committed, name: string): Promise<void> {
   const { tenants, writer, forest } = opened;
   const names = [reserved.tree.get(name)?.parent, name];
   const isOurs = (tree: Tree): boolean => tree.get(name)?.busySince === reserved.tree.get(name)?.busySince;
@@ -185,7 +185,7 @@ async function createNamespace(opened: OpenedTree, reserved: Committed, name: st
 
 /** The first owner is the actor unless named. One who will inherit it gets no binding, which would outlast their removal. */
 function firstOwner(
-  { actor, forest }: OpenedTree,
+  { actor, forest }: TreeContext,
   { name, parent, owner }: CreateTenantRequest,
 ): MemberSubject | undefined {
   const line = parent ? forest.lineOf(parent) : [];
@@ -198,7 +198,7 @@ function firstOwner(
 
 /** The tenant exists by now, so what fails here is a warning. */
 async function addFirstContents(
-  opened: OpenedTree,
+  opened: TreeContext,
   { name, controlPlane, owner, waitsForRights }: TenantDraft,
 ): Promise<Pick<CreatedTenant, 'controlPlane' | 'warnings'>> {
   const { tenants, actor, forest } = opened;

@@ -18,7 +18,7 @@ import type { deleteTenantQuery } from '@/lib/tenants/requests';
 import type { Tree } from '@/lib/tenants/tree';
 import type { Context } from '../cluster/cluster';
 import { ignoring } from '../kube/errors';
-import { eventually, forReader, isEnforced, openTree, refuseDeclared, requireTenant, type OpenedTree } from './change';
+import { eventually, forReader, isEnforced, openTree, refuseDeclared, requireTenant, type TreeContext } from './change';
 import type { Committed } from './tree-writer';
 
 /** Deletes an empty tenant with its namespace. With `keepNamespace` it only leaves the tree, and need not be empty. */
@@ -70,7 +70,7 @@ function refuseOccupied(name: string, projects: number, controlPlanes: number): 
 }
 
 async function confirmDeletion(
-  opened: OpenedTree,
+  opened: TreeContext,
   entry: Entry,
   query: z.infer<typeof deleteTenantQuery>,
 ): Promise<Planned<TenantDeletion>> {
@@ -79,7 +79,7 @@ async function confirmDeletion(
   return { retained: remains?.retained ?? [], plan: confirmPlan(effects, query, entry.name) };
 }
 
-async function remainsOf({ actor, fleet, services }: OpenedTree, { name: namespace, uid }: Entry): Promise<Remains> {
+async function remainsOf({ actor, fleet, services }: TreeContext, { name: namespace, uid }: Entry): Promise<Remains> {
   const retained = fleet
     .claimsIn(uid)
     .flatMap(({ path }) => describeRetained(path, fleet) ?? [])
@@ -102,7 +102,7 @@ async function remainsOf({ actor, fleet, services }: OpenedTree, { name: namespa
 }
 
 /** A control plane created at the last moment would go with the namespace, so its quota is closed before the last look. */
-async function deleteNamespace(opened: OpenedTree, tenant: Entry): Promise<void> {
+async function deleteNamespace(opened: TreeContext, tenant: Entry): Promise<void> {
   const { name, uid, adopted } = tenant;
   const { tenants, actor, forest, writer } = opened;
   const finish = (change: (tree: Tree, entry: Entry) => Tree): Promise<Committed> =>

@@ -4,7 +4,7 @@ import { controlPlanesOf } from '@/lib/fleet/usage';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { MemberRemoval } from '@/lib/tenants/api';
 import type { Forest } from '@/lib/tenants/forest';
-import type { Opened } from '../cluster/cluster';
+import type { WriteContext } from '../cluster/cluster';
 
 /**
  * How long a former member's shared kubeconfigs go on working. None outlasts the one that the operator has now issued,
@@ -12,7 +12,7 @@ import type { Opened } from '../cluster/cluster';
  * file, only the control planes count of which some member still holds an earlier copy.
  */
 export async function lastingKubeconfigs(
-  { cluster, actor, fleet, services }: Opened,
+  { cluster, actor, fleet, services }: WriteContext,
   forest: Forest,
   tenant: string,
 ): Promise<MemberRemoval['kubeconfigs']> {

@@ -18,7 +18,7 @@ import { memberChanges, roleEffects, type MemberEdit } from '@/lib/tenants/roles
 import { describeSubject, isSameSubject, memberBinding, plainSubject } from '@/lib/tenants/subjects';
 import { newSubject, type memberRequest, type removeMemberQuery } from '@/lib/tenants/requests';
 import { accessIssuedTo } from '../access/issued-access';
-import type { Context, Opened } from '../cluster/cluster';
+import type { Context, WriteContext } from '../cluster/cluster';
 import { seenIn } from '../cluster/seen';
 import { readOnlyRefusal } from '../kube/client';
 import { ignoring } from '../kube/errors';
@@ -28,13 +28,13 @@ import { requireWebhookForMember } from './write-roles';
 
 /* Members are plain RoleBindings, read and written as the actor: the API server decides who may grant what. */
 
-type OpenedMembers = Opened & { forest: Forest; bindings: RoleBinding[] };
+type MembersContext = WriteContext & { forest: Forest; bindings: RoleBinding[] };
 
 async function open(
   { cluster, actor }: Context,
   namespace: string,
   verb: 'list' | 'create' | 'delete',
-): Promise<OpenedMembers> {
+): Promise<MembersContext> {
   const opened = await cluster.open(actor, permission(verb, ROLE_BINDINGS, { namespace }), { trial: true });
   const forest = opened.services.tenants.forest();
   // Nothing else stands in the way, not even a migration: taking someone's access away cannot wait.
@@ -65,7 +65,7 @@ function leavesNoOwner(bindings: RoleBinding[], leaving: RoleBinding[], subject:
 }
 
 async function confirmEdit(
-  { actor, forest, bindings }: OpenedMembers,
+  { actor, forest, bindings }: MembersContext,
   tenant: string,
   edit: Omit<MemberEdit, 'bindings'>,
   query: PlanQuery,
@@ -77,7 +77,7 @@ async function confirmEdit(
 
 /** The caller's own right may be among these, so the owner's binding goes last. */
 async function takeOut(
-  { actor, forest }: OpenedMembers,
+  { actor, forest }: MembersContext,
   bindings: RoleBinding[],
   subject: MemberSubject,
 ): Promise<void> {
@@ -93,7 +93,11 @@ async function takeOut(
 }
 
 /** Two owners who step down at once each see the other. Whoever then finds nobody left is put back. */
-async function keepAnOwner({ actor, services }: Opened, namespace: string, subject: MemberSubject): Promise<void> {
+async function keepAnOwner(
+  { actor, services }: WriteContext,
+  namespace: string,
+  subject: MemberSubject,
+): Promise<void> {
   if (await services.tenants.hasOwner(namespace)) return;
   await services.tenants.addOwner(namespace, subject).catch(ignoring(409));
   actor.record({ namespace, restricted: true, action: `kept the ${describeSubject(subject)} as the last owner` });

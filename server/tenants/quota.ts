@@ -17,7 +17,7 @@ import {
   openTree,
   refuseDeclared,
   requireTenant,
-  type OpenedTree,
+  type TreeContext,
 } from './change';
 
 /** The parent is not named, since the actor may not be one who can see it. */
@@ -61,7 +61,7 @@ export async function setQuota(
   };
 }
 
-async function withQuota(opened: OpenedTree, tree: Tree, name: string, quota: number | undefined): Promise<Tree> {
+async function withQuota(opened: TreeContext, tree: Tree, name: string, quota: number | undefined): Promise<Tree> {
   await opened.writer.requireLinked(tree.line(name).slice(0, 2));
   const entry = requireTenant(opened, tree, name);
   if (!(await reviewAccess(opened.actor.client, tenantPermission('update', entry.parent))))

@@ -14,7 +14,7 @@ import { matcherFor } from '@/lib/tenants/outline';
 import { sharesOf } from '@/lib/tenants/quota';
 import type { TenantsQuery } from '@/lib/tenants/requests';
 import { rowsAround, tenantRows } from '@/lib/tenants/rows';
-import type { Context, Reading } from '../cluster/cluster';
+import type { Context, ReadContext } from '../cluster/cluster';
 import { readOnlyRefusal } from '../kube/client';
 import { declaredDenial, isEnforced, noSuchTenant } from './change';
 import { quotaDenial } from './quota';
@@ -45,7 +45,7 @@ function stalledIn({ organisations }: Forest): TenantList['stalled'] {
 }
 
 /** Tenants whose namespace is terminating, the oldest first. By then only a parent's members have any rights. */
-async function deletingFor({ services, visibility }: Reading): Promise<TenantList['deleting']> {
+async function deletingFor({ services, visibility }: ReadContext): Promise<TenantList['deleting']> {
   const tenants = services.tenants;
   const forest = tenants.forest();
   const deleting = [...forest.tree.former, ...forest.tree.entries].flatMap(({ name, uid, parent }) => {

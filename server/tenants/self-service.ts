@@ -3,11 +3,11 @@ import { NAMESPACES } from '@/lib/kube/resources';
 import { DEFAULT_SELF_SERVICE_QUOTA, stillCounts, type Founder } from '@/lib/tenants/founder';
 import type { CreateTenantRequest, TenantDraft } from '@/lib/tenants/requests';
 import { isSameSubject } from '@/lib/tenants/subjects';
-import type { Context, Reading } from '../cluster/cluster';
+import type { Context, ReadContext } from '../cluster/cluster';
 import type { ClusterConfig } from '../cluster/config';
 import type { DryRun } from '../kube/client';
 import { isOutage } from '../kube/errors';
-import type { OpenedTree } from './change';
+import type { TreeContext } from './change';
 import { founderRefusal } from './write-roles';
 
 export const selfServiceQuota = (config: ClusterConfig): number =>
@@ -17,7 +17,10 @@ export function isInvited({ cluster, actor }: Context): boolean {
   return actor.identity.groups.some((group) => cluster.config.selfServiceGroup?.includes(group));
 }
 
-async function refusalFor({ read, services }: Reading, founder: Founder | undefined): Promise<AppError | undefined> {
+async function refusalFor(
+  { read, services }: ReadContext,
+  founder: Founder | undefined,
+): Promise<AppError | undefined> {
   if (!founder) return undefined;
   const name = founder.organisation;
   const namespace = (await read(NAMESPACES, { name }))?.metadata;
@@ -27,7 +30,7 @@ async function refusalFor({ read, services }: Reading, founder: Founder | undefi
 }
 
 /** Why an invited actor cannot make their organisation, or null if they can. */
-export async function selfServiceDenial(opened: Reading): Promise<string | null> {
+export async function selfServiceDenial(opened: ReadContext): Promise<string | null> {
   let denial: AppError | undefined;
   await opened.services.tenants.changeFounder(
     opened.actor.identity.username,
@@ -39,7 +42,7 @@ export async function selfServiceDenial(opened: Reading): Promise<string | null>
 
 /** Has `make` create the actor's one organisation. Of simultaneous requests, on any replicas, one writes their record. */
 export async function foundOrganisation<T>(
-  opened: OpenedTree,
+  opened: TreeContext,
   request: CreateTenantRequest,
   { dryRun }: DryRun,
   make: (draft: TenantDraft) => Promise<T>,

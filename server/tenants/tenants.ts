@@ -12,7 +12,7 @@ import { figuresOf } from '@/lib/tenants/quota';
 import { tenantRows } from '@/lib/tenants/rows';
 import { memberBinding } from '@/lib/tenants/subjects';
 import type { Actors } from '../cluster/actor';
-import type { Reading } from '../cluster/cluster';
+import type { ReadContext } from '../cluster/cluster';
 import type { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
 import { RbacWatch } from '../cluster/rbac-watch';
@@ -116,6 +116,6 @@ export function tenantNamespace(name: string, annotations?: Record<string, strin
 }
 
 /** The actor's part of the tree, parents first. It is empty while the record cannot be read, so other pages go on. */
-export function visibleTenants({ services, fleet, visibility }: Reading): TenantRow[] {
+export function visibleTenants({ services, fleet, visibility }: ReadContext): TenantRow[] {
   return tenantRows(services.tenants.watch.forest, fleet, visibility);
 }

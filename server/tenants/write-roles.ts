@@ -17,11 +17,11 @@ import {
   type WriteRole,
 } from '@/lib/tenants/write-roles';
 import { webhookGapOf } from '../admission/gap';
-import type { Opened } from '../cluster/cluster';
+import type { WriteContext } from '../cluster/cluster';
 
 /* Every way of giving a role asks here first, in its dry run too. The rule is in lib/tenants/write-roles.ts. */
 
-type Asker = Pick<Opened, 'cluster' | 'services'>;
+type Asker = Pick<WriteContext, 'cluster' | 'services'>;
 type Find = (forest: Forest, gap: WebhookGap) => WriteRole[];
 
 function refusalOf(opened: Asker, field: string | undefined, find: Find): AppError | undefined {

@@ -5,7 +5,7 @@ import type { RestoreJournal } from '@/lib/snapshots/journal';
 import { addChange, addLeftOut, addSkipped } from '@/lib/snapshots/report';
 import { describeItem } from '@/lib/snapshots/item';
 import { isKubeError } from '../../kube/errors';
-import type { Inside } from '../../shared-server/explorer';
+import type { Visit } from '../../shared-server/explorer';
 import type { Running } from '../job';
 import { listPages, reasonOf } from '../pages';
 import { CHANGED_SINCE_CHECK, isNewerThanPlan, liveObject, type Comparison } from './comparison';
@@ -35,7 +35,7 @@ export class Pruning {
 
   constructor(
     private readonly job: Running<RestoreJournal>,
-    private readonly inside: Inside,
+    private readonly inside: Visit,
     private readonly comparison: Comparison,
   ) {
     this.journal = job.journal;

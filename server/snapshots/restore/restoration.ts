@@ -21,7 +21,7 @@ import { Chooser } from '@/lib/snapshots/selection';
 import { describeItem } from '@/lib/snapshots/item';
 import { KubeClient } from '../../kube/client';
 import { isKubeError } from '../../kube/errors';
-import type { Inside } from '../../shared-server/explorer';
+import type { Visit } from '../../shared-server/explorer';
 import type { SavedType } from '../file';
 import type { Running } from '../job';
 import { listPages, reasonOf } from '../pages';
@@ -83,7 +83,7 @@ export class Restoration {
   constructor(
     private readonly job: Running<RestoreJournal>,
     private readonly source: Source,
-    inside: Inside,
+    inside: Visit,
     private readonly live: Mapper,
     private readonly comparison: Comparison,
     pass: 'compare' | 'restore',
