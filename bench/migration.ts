@@ -2,7 +2,7 @@ import { cpus } from 'node:os';
 import { NAMESPACES } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
-import { createCrds } from '@/server/install/install';
+import { createCrds } from '@/server/installation/install';
 import type { KubeClient } from '@/server/kube/client';
 import { addLegacyControlPlane, readyStatus } from '@/test/support/legacy-fleet';
 import { migrate, times, withKubernetes } from './migration/common';

@@ -4,7 +4,7 @@ import { KPLANE_NAMESPACE, OPERATOR_LABELS } from '@/lib/kplane';
 import { resource, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { applyRoles, createCrds } from '@/server/install/install';
+import { applyRoles, createCrds } from '@/server/installation/install';
 import { startCluster } from '../test/support/cluster';
 import { startSandbox } from '../test/support/sandbox';
 import { button, expect, expectUsable, signIn, test } from './fixtures';

@@ -1,5 +1,5 @@
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { applyRoles, createCrds } from '@/server/install/install';
+import { applyRoles, createCrds } from '@/server/installation/install';
 import { kplaneCrds } from '../lib/schemas/crd';
 import { startCluster } from '../test/support/cluster';
 import { expect, test } from './fixtures';

@@ -12,7 +12,7 @@ import { kplaneCrds, REVISION_ANNOTATION } from '@/lib/schemas/crd';
 import { ownCrds } from '@/lib/install/crds';
 import { BLUEPRINTS, ENDPOINTS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
-import { createCrds, readOwnCrds } from '@/server/install/install';
+import { createCrds, readOwnCrds } from '@/server/installation/install';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
 import { apiAs, cp } from './support/api';
 import { CHART, findHelm, helm, render, tokenOf } from './support/chart';

@@ -11,7 +11,7 @@ import { CLASSES, CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { version } from '@/package.json';
 import { listen } from '@/server/http/listen';
-import { createCrds } from '@/server/install/install';
+import { createCrds } from '@/server/installation/install';
 import { createWithNamespace } from '@/server/kube/create';
 import { scanDependents } from '@/server/migration/scan';
 import { freePort } from '@/server/sandbox/ports';

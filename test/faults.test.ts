@@ -12,7 +12,7 @@ import { kplaneCrds } from '@/lib/schemas/crd';
 import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { LEADER_LEASE } from '@/server/cluster/manager';
-import { createCrds } from '@/server/install/install';
+import { createCrds } from '@/server/installation/install';
 import { sleep } from '@/server/process/timing';
 import { cp, refusal } from './support/api';
 import { SERVICE_ACCOUNT } from './support/chart';

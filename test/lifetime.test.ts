@@ -12,7 +12,7 @@ import {
   PROTECTED_ANNOTATION,
 } from '@/lib/schemas/lifetime';
 import { recordMeta } from '@/lib/state';
-import { applyRoles } from '@/server/install/install';
+import { applyRoles } from '@/server/installation/install';
 import { registerWebhook } from '@/server/sandbox/webhook';
 import { cp, refusal } from './support/api';
 import { kubernetesRelease } from './support/conda';

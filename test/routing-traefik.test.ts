@@ -16,7 +16,7 @@ import { CORE_SERVICES, ENDPOINT_SLICES } from '@/lib/routing/kinds';
 import { FleetWatch } from '@/server/cluster/fleet-watch';
 import { watchNetwork } from '@/server/cluster/network';
 import { listen } from '@/server/http/listen';
-import { createCrds } from '@/server/install/install';
+import { createCrds } from '@/server/installation/install';
 import { findProgram, pathDirectories } from '@/server/process/programs';
 import { waitUntil } from '@/server/process/timing';
 import { freePort, LOOPBACK } from '@/server/sandbox/ports';

@@ -14,7 +14,7 @@ import { kplaneCrds } from '@/lib/schemas/crd';
 import { CLASSES, CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { STATE_NAMESPACE } from '@/lib/state';
-import { applyRoles, createCrds } from '@/server/install/install';
+import { applyRoles, createCrds } from '@/server/installation/install';
 import type { KubeClient } from '@/server/kube/client';
 import { createWithNamespace } from '@/server/kube/create';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';

@@ -7,7 +7,7 @@ import { bindRole } from '@/lib/install/roles';
 import { CLUSTER_ROLE_BINDINGS } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { ownCrds } from '@/lib/install/crds';
-import { applyRoles, createCrds } from '@/server/install/install';
+import { applyRoles, createCrds } from '@/server/installation/install';
 import { KubeClient } from '@/server/kube/client';
 import { waitUntil } from '@/server/process/timing';
 import { resolveBinaries } from '@/server/sandbox/binaries/resolve';

@@ -4,7 +4,7 @@ import { PROXY_ROOT } from '@/lib/access/request';
 import { AppError, isAppError } from '@/lib/errors';
 import type { Manager } from '../cluster/manager';
 import { errorResponse } from '../http/errors';
-import { KubernetesProxy } from '../proxy/proxy';
+import { KubernetesProxy } from '../access/proxy/proxy';
 import type { Authenticator } from '../sign-in/authenticator';
 import { checkOrigin } from './origin';
 

@@ -9,7 +9,7 @@ import { Manager } from '../cluster/manager';
 import type { ClusterOptions } from '../kube/clients';
 import { reviewIdentity } from '../kube/reviews';
 import { logOnlyProblems } from '../process/log';
-import { previewRelink, relink } from '../relink/commands';
+import { previewRelink, relink } from '../tenants/relink/commands';
 import { connectTo } from './connect';
 import { withKplaneFlags, type KplaneOptions } from './kplane-flags';
 import { flag, withClusterFlags } from './options';

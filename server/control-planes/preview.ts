@@ -16,7 +16,7 @@ import { permission } from '@/lib/rbac/permissions';
 import { effectivePolicy } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { EXPIRY_ANNOTATION, isProtected } from '@/lib/schemas/lifetime';
-import { visibleClasses } from '../classes/visible';
+import { visibleClasses } from '../blueprints/visible-classes';
 import type { Context, WriteContext, ReadContext } from '../cluster/cluster';
 import { effectsOfCreate } from './create-plan';
 import { instanceFor } from './from-blueprint';

@@ -4,7 +4,7 @@ import { isVisible } from '@/lib/fleet/query';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { sharedCauses } from '@/lib/routing/causes';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { openAudit } from '../audit/auditor';
+import { openAudit } from './auditor';
 import type { Context } from '../cluster/cluster';
 
 export async function listFindings(context: Context, query: FindingsQuery): Promise<FindingsResponse> {

@@ -5,7 +5,7 @@ import { describeRetained } from '@/lib/findings/retained';
 import { UNREADABLE_CLAIM } from '@/lib/findings/rules/sides';
 import { permission, PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { openAudit } from '../audit/auditor';
+import { openAudit } from './auditor';
 import type { Context } from '../cluster/cluster';
 import { purgeDenial } from './purge';
 

@@ -17,7 +17,7 @@ import type { WriteContext } from '../cluster/cluster';
 import { refuseOn } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import { retryOnConflict } from '../kube/errors';
-import { OrganisationImport } from '../organisations/import';
+import { OrganisationImport } from '../tenants/organisations/import';
 import { effectsOfImport } from './effects';
 import { storeFor, write } from './write';
 

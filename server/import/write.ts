@@ -9,7 +9,7 @@ import type { AnyBlueprint } from '@/lib/schemas/blueprint';
 import { ownerReferenceTo } from '@/lib/schemas/control-plane';
 import type { ControlPlaneClass, Endpoint, Registration } from '@/lib/schemas/kplane';
 import { saveBlueprint } from '../blueprints/write';
-import { saveClass } from '../classes/commands';
+import { saveClass } from '../blueprints/classes';
 import type { WriteContext } from '../cluster/cluster';
 import { patchGuarded } from '../cluster/guarded';
 import { create } from '../control-planes/create';

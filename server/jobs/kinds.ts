@@ -9,7 +9,7 @@ import type { ListedJob } from '../cluster/jobs/supervisor';
 import { cancelPurge } from '../findings/purge';
 import { stopRun } from '../migration/abandon';
 import { loadJournal, readJournals } from '../migration/journals';
-import { RESOLUTION_LOCK } from '../shared-paths/journals';
+import { RESOLUTION_LOCK } from '../findings/shared-paths/journals';
 import { contentsJobs } from '../snapshots/cancel';
 
 /** Each lists the unfinished jobs of some kinds that the actor may cancel, and no others. */

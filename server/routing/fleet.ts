@@ -5,7 +5,7 @@ import type { RoutingOverview, RoutingRowPage } from '@/lib/routing/api';
 import { sharedCauses } from '@/lib/routing/causes';
 import { rowsInGroup, summarize } from '@/lib/routing/overview';
 import { traceUrl, type TraceResult } from '@/lib/routing/trace';
-import { openAudit } from '../audit/auditor';
+import { openAudit } from '../findings/auditor';
 import type { Context } from '../cluster/cluster';
 import { withManifests } from './explain';
 

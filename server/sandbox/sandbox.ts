@@ -6,7 +6,7 @@ import { SIGNING_KEYS } from '@/lib/kplane';
 import { CLUSTER_ROLE_BINDINGS, LEASES, SECRETS } from '@/lib/kube/resources';
 import type { Config } from '../app/config';
 import { LEADER_LEASE } from '../cluster/manager';
-import { applyRoles, installOwnCrds } from '../install/install';
+import { applyRoles, installOwnCrds } from '../installation/install';
 import { clientsFor, type Clients } from '../kube/clients';
 import { writePrivateJson } from '../process/files';
 import { childOf } from '../process/timing';

@@ -2,7 +2,7 @@ import { bindRole } from '@/lib/install/roles';
 import { CLUSTER_ROLE_BINDINGS, DEPLOYMENTS, ROLE_BINDINGS } from '@/lib/kube/resources';
 import { CLASSES } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
-import { createCrds } from '../install/install';
+import { createCrds } from '../installation/install';
 import { createWithNamespace } from '../kube/create';
 import { ignoring } from '../kube/errors';
 import { operatorDeployment } from './operator/operator';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { webhookConfigurations } from '@/lib/admission/configuration';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { probeWebhook } from '../admission/probe';
-import { newWebhookSecret } from '../install/webhook';
+import { newWebhookSecret } from '../installation/webhook';
 import { waitUntil } from '../process/timing';
 import type { ApiServer } from './api-server';
 import type { Pki } from './pki';

@@ -1,6 +1,6 @@
 import { connect } from 'node:net';
 import { once } from 'node:events';
-import { OPEN_LIMITS } from '@/server/proxy/proxy';
+import { OPEN_LIMITS } from '@/server/access/proxy/proxy';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';

@@ -4,7 +4,7 @@ import { CRDS, LEASES } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
-import { createCrds } from '@/server/install/install';
+import { createCrds } from '@/server/installation/install';
 import { cp, refusal } from '../support/api';
 import { addPlane, addSquatter, alice, claim, cluster, names, one, two, useWorld } from './world';
 

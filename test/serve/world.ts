@@ -3,7 +3,7 @@ import { claimRef } from '@/lib/claims/claim';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { CLASSES, CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { applyRoles, createCrds } from '@/server/install/install';
+import { applyRoles, createCrds } from '@/server/installation/install';
 import { waitUntil } from '@/server/process/timing';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
 import { cp } from '../support/api';

@@ -1,7 +1,7 @@
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { ownCrds } from '@/lib/install/crds';
 import { CLASSES } from '@/lib/schemas/kinds';
-import { applyRoles, createCrds } from '@/server/install/install';
+import { applyRoles, createCrds } from '@/server/installation/install';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
 import { startCluster } from './cluster';
 

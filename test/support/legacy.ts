@@ -13,7 +13,7 @@ import { ownerReferenceTo } from '@/lib/schemas/control-plane';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { CLASSES, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
-import { applyRoles, createCrds } from '@/server/install/install';
+import { applyRoles, createCrds } from '@/server/installation/install';
 import { createWithNamespace } from '@/server/kube/create';
 import { ignoring } from '@/server/kube/errors';
 import { Reflector } from '@/server/kube/reflector';

@@ -10,7 +10,7 @@ import { HIERARCHIES } from '@/lib/tenants/kinds';
 import { figuresOf } from '@/lib/tenants/quota';
 import { readTenantRecord, recordOfOrganisation, tenantRecord } from '@/lib/tenants/record';
 import { LEADER_LEASE } from '@/server/cluster/manager';
-import { applyRoles, createCrds } from '@/server/install/install';
+import { applyRoles, createCrds } from '@/server/installation/install';
 import { createWithNamespace } from '@/server/kube/create';
 import { writeKubeconfig } from '@/server/kube/kubeconfig-file';
 import { reviewAccess } from '@/server/kube/reviews';

@@ -1,0 +1,79 @@
+import { isExpired, type Grant } from '@/lib/access/grant';
+import { permissionsFor } from '@/lib/access/levels';
+import { isHeldBy } from '@/lib/claims/claim';
+import { AppError } from '@/lib/errors';
+import { keyOf, type Ref } from '@/lib/kube/object';
+import { NO_NAMESPACE } from '@/lib/paths';
+import { describeDenial } from '@/lib/rbac/permissions';
+import { pathOf } from '@/lib/schemas/control-plane';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import { Grants } from '../grants';
+import { Manager } from '../../cluster/manager';
+import { bearerIn } from '../../http/proxy';
+import { notHolder } from '../../shared-server/access';
+
+/** How long the caches may be behind before nobody is let in, since a revocation could be among what they lack. */
+const BLIND_MS = 5_000;
+
+/** Decides from the cache whether a token may be used now. Each refusal says what to do. */
+export class Gate {
+  private currentAt = -Infinity;
+
+  constructor(
+    private readonly manager: Manager,
+    private readonly grants: Grants,
+  ) {}
+
+  /** It remembers when the caches were last current, so it has to be called every second or so. */
+  canJudge(): boolean {
+    if (this.grants.areCurrent) this.currentAt = performance.now();
+    return performance.now() - this.currentAt < BLIND_MS;
+  }
+
+  async admit(authorization: string | undefined, wanted: Ref): Promise<{ grant: Grant; controlPlane: ControlPlane }> {
+    if (!this.manager.service.canWrite)
+      throw new AppError(
+        'ReadOnly',
+        'This Planedeck was started with --read-only, so its proxy is off. A platform admin can download the shared kubeconfig.',
+      );
+    this.requireSight();
+    const grant = await this.grants.find(bearerIn(authorization));
+    if (!grant) throw ended('This token is unknown, expired or revoked.', wanted);
+    if (keyOf(grant.controlPlane) !== keyOf(wanted))
+      throw new AppError('Forbidden', `This token is for another control plane. ${remedy(wanted)}`);
+    return { grant, controlPlane: await this.check(grant) };
+  }
+
+  /** For each request, and again while one stays open. */
+  async check(grant: Grant): Promise<ControlPlane> {
+    this.requireSight();
+    const { id, level, user, controlPlane: ref } = grant;
+    if (!this.grants.get(id)) throw ended('This token has been revoked.', ref);
+    if (isExpired(grant, Date.now())) throw ended(`This token expired at ${grant.expiresAt}.`, ref);
+    const controlPlane = this.grants.controlPlaneOf(grant);
+    if (!controlPlane || controlPlane.metadata.deletionTimestamp)
+      throw ended('The control plane that this token was for has been deleted or moved.', ref);
+    const { claims } = this.manager.fleet;
+    if (!isHeldBy(claims.of(pathOf(controlPlane)), claims.holderFor(ref))) throw notHolder(pathOf(controlPlane));
+    if (await this.grants.hasRight(grant)) return controlPlane;
+    throw new AppError(
+      'Forbidden',
+      `${user.username} no longer has ${level} access to ${keyOf(ref)}. ${describeDenial(permissionsFor(level, ref)[0])} Ask an owner.`,
+    );
+  }
+
+  private requireSight(): void {
+    if (this.canJudge()) return;
+    const message =
+      'Planedeck is out of touch with the management cluster, so it cannot check your access. Try again. Until then only the shared kubeconfig works, which platform admins can get.';
+    throw new AppError('Unavailable', message);
+  }
+}
+
+/** The names come from the URL, so only plain ones go into a command. */
+function remedy({ namespace = NO_NAMESPACE, name }: Ref): string {
+  const command = /^[\w.-]+$/.test(namespace + name) ? `, or run "planedeck kubeconfig ${name} -n ${namespace}"` : '';
+  return `Get a new kubeconfig from the control plane's Access tab${command}. If it has moved, "planedeck list" shows where. For a named token, ask an owner.`;
+}
+
+const ended = (cause: string, ref: Ref): AppError => new AppError('Unauthenticated', `${cause} ${remedy(ref)}`);

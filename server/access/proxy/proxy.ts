@@ -1,0 +1,223 @@
+import { once } from 'node:events';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { isDryRun } from '@/lib/access/audit';
+import { holderOf, type Grant } from '@/lib/access/grant';
+import { isLongRunning, levelNeeded, readProxyRequest, type ProxyRequest } from '@/lib/access/request';
+import { newNamespaceNamedIn, RESERVED_NAMESPACE, reservedNamespaceRefusal } from '@/lib/access/reserved-namespace';
+import { AppError, clientGone, isAppError, messageOf } from '@/lib/errors';
+import { qualifiedName } from '@/lib/kube/resources';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import { Grants } from '../grants';
+import { UsageLog } from '../usage-log';
+import { Manager } from '../../cluster/manager';
+import { MEGABYTE, readWhole } from '../../http/body';
+import { DRAIN_MS } from '../../http/drain';
+import { isUpgrade } from '../../http/upgrade';
+import { requestScope } from '../../process/request-scope';
+import { sleep, waitUntil } from '../../process/timing';
+import { Upstreams, type Upstream } from '../../shared-server/upstreams';
+import { auditor } from './recorder';
+import { forward, relay } from './forward';
+import { Gate } from './gate';
+import { dryRunNamespace, type DryRunOutcome } from './new-namespace';
+import { refuse } from './status';
+
+const RECHECK_MS = 1_000;
+/** Open requests on one replica, watches included: of one person or named token, and into one namespace. */
+export const OPEN_LIMITS = { holder: 2_500, namespace: 5_000 };
+
+interface Admitted {
+  asked: ProxyRequest;
+  grant: Grant;
+  controlPlane: ControlPlane;
+}
+
+/** Serves `/k8s/<namespace>/<name>`. It takes only its own tokens, and never a cookie. */
+export class KubernetesProxy {
+  private readonly open = new Map<ServerResponse, { grant: Grant; isEndless: boolean }>();
+  private readonly counts = new Map<string, number>();
+
+  constructor(
+    private readonly manager: Manager,
+    private readonly gate: Gate,
+    private readonly grants: Grants,
+    private readonly upstreams: Upstreams,
+    private readonly usage: UsageLog,
+  ) {
+    manager.run((signal) => this.run(signal));
+  }
+
+  get openRequests(): number {
+    return this.open.size;
+  }
+
+  /** Never rejects. */
+  async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    let asked: ProxyRequest | undefined;
+    try {
+      // A pipelined request waits its turn. Until then its response would never hear that the client has gone.
+      if (!response.socket) await once(response, 'socket');
+      asked = readProxyRequest(request.method ?? '', request.url ?? '');
+      const admitted = { asked, ...(await this.gate.admit(request.headers.authorization, asked.controlPlane)) };
+      Object.assign(requestScope.getStore() ?? {}, { user: holderOf(admitted.grant) });
+      if (!request.socket.destroyed) await this.pass(request, response, admitted);
+    } catch (error) {
+      refuse(response, error === request.errored ? clientGone() : error, { isDiscovery: !asked?.target });
+    }
+  }
+
+  private async pass(request: IncomingMessage, response: ServerResponse, admitted: Admitted): Promise<void> {
+    const { asked, grant, controlPlane } = admitted;
+    const { target } = asked;
+    this.enter(response, admitted);
+    if (Object.keys(request.headers).some((name) => name.startsWith('impersonate-')))
+      throw new AppError(
+        'Forbidden',
+        'Planedeck does not pass on --as, since kplane ignores it for custom resources. Leave it out, or ask with "kubectl auth can-i".',
+      );
+
+    const isAudited = levelNeeded(asked) === 'admin';
+    // The role inside says the same. This holds even where a tenant has bound every ServiceAccount to more.
+    if (isAudited && grant.level === 'view') {
+      this.usage.audit(controlPlane, grant, { ...asked, status: 403, isDryRun: false });
+      throw new AppError(
+        'Forbidden',
+        'This is read-only access, which cannot write, exec or read Secrets. An editor or an owner can get admin access from the Access tab.',
+      );
+    }
+
+    const type =
+      target && asked.verb !== 'create' ? qualifiedName({ group: target.group, plural: target.resource }) : undefined;
+    const upstream = await this.upstreams.to(controlPlane, grant.level, type);
+    const options = isUpgrade(response) ? undefined : await optionsIn(request);
+    const tried = await this.checkNewNamespace(request, response, admitted, upstream);
+    if (request.socket.destroyed) return;
+    this.grants.touch(grant);
+    this.usage.touch(controlPlane);
+
+    const audit = isAudited
+      ? auditor(
+          request,
+          response,
+          { ...asked, isDryRun: isDryRun(asked, options && Buffer.from(options).toString()) },
+          (audited) => this.usage.audit(controlPlane, grant, audited),
+        )
+      : undefined;
+    const fail = (error: unknown): void =>
+      refuse(response, this.upstreamFailure(request, admitted, error), { isDiscovery: !target });
+    const inspect = (answer: IncomingMessage): void => {
+      audit?.(answer);
+      // Passed on, a 401 would tell the client that its own token is bad. A pod's is the client's affair.
+      if (answer.statusCode === 401 && target?.subresource !== 'proxy')
+        throw new AppError(
+          'Unavailable',
+          "The control plane refuses Planedeck's credential. If that lasts, an owner can rotate its credentials.",
+          { retryAfter: 1 },
+        );
+    };
+    const how = { upstream, rest: asked.rest, body: tried?.body ?? options, inspect, fail };
+    if (tried?.refusal) relay(tried.refusal, response, how);
+    else forward(request, response, how);
+  }
+
+  /** Refuses to create the reserved namespace. If that took a dry run, it resolves to what became of it. */
+  private async checkNewNamespace(
+    request: IncomingMessage,
+    response: ServerResponse,
+    admitted: Admitted,
+    upstream: Upstream,
+  ): Promise<DryRunOutcome | undefined> {
+    const { asked, grant, controlPlane } = admitted;
+    const namedIn = newNamespaceNamedIn(asked, request.headers['content-type']);
+    // An upgrade is passed on without its body.
+    if (!namedIn || !asked.target || (namedIn === 'body' && isUpgrade(response))) return undefined;
+    const client = new AbortController();
+    response.once('close', () => response.writableFinished || client.abort());
+    const tried =
+      namedIn === 'body'
+        ? await dryRunNamespace(request, upstream, client.signal).catch((error: unknown) => {
+            throw client.signal.aborted ? clientGone() : this.upstreamFailure(request, admitted, error);
+          })
+        : undefined;
+    if ((tried?.name ?? asked.target.name) !== RESERVED_NAMESPACE) return tried;
+    const target = { ...asked.target, name: RESERVED_NAMESPACE };
+    this.usage.audit(controlPlane, grant, { ...asked, target, status: 403, isDryRun: isDryRun(asked, undefined) });
+    throw reservedNamespaceRefusal();
+  }
+
+  private upstreamFailure(request: IncomingMessage, { grant, controlPlane }: Admitted, error: unknown): AppError {
+    this.upstreams.distrust(controlPlane, grant.level);
+    if (isAppError(error)) return error;
+    // A write may have gone through, so only a read is worth repeating unasked.
+    return new AppError(
+      'Unavailable',
+      `The control plane cannot be reached: ${messageOf(error)}. See its Routing tab.`,
+      {
+        retryAfter: request.method === 'GET' ? 1 : undefined,
+      },
+    );
+  }
+
+  private enter(response: ServerResponse, { asked, grant }: Admitted): void {
+    const limits = [
+      [grant.name ? `token ${grant.id}` : `user ${grant.user.username}`, OPEN_LIMITS.holder, 'You have'],
+      [`namespace ${asked.controlPlane.namespace}`, OPEN_LIMITS.namespace, "This namespace's control planes have"],
+    ] as const;
+    for (const [key, limit, who] of limits)
+      if ((this.counts.get(key) ?? 0) >= limit)
+        throw new AppError(
+          'TooManyRequests',
+          `${who} ${limit} requests and watches open, which is the limit. End some.`,
+          { retryAfter: 1 },
+        );
+    const isEndless = isLongRunning(asked) || isUpgrade(response);
+    if (isEndless && this.manager.signal.aborted)
+      throw new AppError('Unavailable', 'This replica is stopping.', { retryAfter: 1 });
+
+    const count = (step: number): void => {
+      for (const [key] of limits) {
+        const total = (this.counts.get(key) ?? 0) + step;
+        if (total > 0) this.counts.set(key, total);
+        else this.counts.delete(key);
+      }
+    };
+    count(1);
+    this.open.set(response, { grant, isEndless });
+    response.once('close', () => {
+      count(-1);
+      this.open.delete(response);
+    });
+  }
+
+  /** Ends what is open once its token would no longer be admitted. At the end, clients of watches connect elsewhere. */
+  private async run(signal: AbortSignal): Promise<void> {
+    for (; !signal.aborted; await sleep(RECHECK_MS, signal)) {
+      this.gate.canJudge();
+      const checks = new Map<string, Promise<unknown>>();
+      for (const [response, { grant }] of this.open) {
+        const check =
+          checks.get(grant.id) ??
+          this.gate.check(grant).then((controlPlane) => {
+            this.grants.touch(grant);
+            this.usage.touch(controlPlane);
+          });
+        checks.set(grant.id, check);
+        check.catch(() => response.destroy());
+      }
+    }
+    for (const [response, { isEndless }] of this.open) if (isEndless) response.destroy();
+    await waitUntil('requests to finish', () => this.open.size === 0, { timeoutMs: DRAIN_MS }).catch(() => undefined);
+    await this.usage.flush();
+  }
+}
+
+/**
+ * The body of a DELETE, or of any other method that carries no object. It is read whole: the library would send a
+ * chunked one under a length of 0, and the server would take it for a second request.
+ */
+async function optionsIn(request: IncomingMessage): Promise<Uint8Array | undefined> {
+  const { method = '', headers } = request;
+  if (['POST', 'PUT', 'PATCH'].includes(method) || !(headers['transfer-encoding'] ?? headers['content-length']))
+    return undefined;
+  return readWhole(request, MEGABYTE / 10);
+}

@@ -1,0 +1,166 @@
+import type { z } from 'zod';
+import { writeEvents } from '@/lib/activity/changes';
+import { choiceViews, isBrokenByClass } from '@/lib/blueprints/views';
+import type { classCreate, classEdit, ClassList, ClassWritten } from '@/lib/classes/api';
+import { classEffects, classImpact, type ClassImpact } from '@/lib/classes/rules';
+import { formatDuration } from '@/lib/duration';
+import { AppError } from '@/lib/errors';
+import { controlPlanesOf, usageOf, visibleAmong } from '@/lib/fleet/usage';
+import { manifestYaml } from '@/lib/kube/manifest';
+import { mergePatched } from '@/lib/kube/merge-patch';
+import type { Ref } from '@/lib/kube/object';
+import type { Plan, PlanQuery } from '@/lib/plan/api';
+import { confirmPlan } from '@/lib/plan/plan';
+import { permission } from '@/lib/rbac/permissions';
+import { CLASSES } from '@/lib/schemas/kinds';
+import type { ControlPlaneClass } from '@/lib/schemas/kplane';
+import { CLASS_ANNOTATIONS, limitsOf, type ClassLimits } from '@/lib/schemas/lifetime';
+import { catalogOf } from './access';
+import type { Context, WriteContext } from '../cluster/cluster';
+import { enforce, refuseOn, requireVersion } from '../cluster/guarded';
+import { seenIn } from '../cluster/seen';
+import { retryOnConflict } from '../kube/errors';
+import { visibleClasses } from './visible-classes';
+
+export async function listClasses(context: Context): Promise<ClassList> {
+  const { cluster, actor } = context;
+  const denial = (verb: string): Promise<string | null> => cluster.writeDenial(actor, permission(verb, CLASSES));
+  const [classes, { fleet, visibility, entries }, readable, create, edit, remove] = await Promise.all([
+    cluster.openList(actor).then(visibleClasses),
+    catalogOf(context),
+    actor.can(permission('list', CLASSES)),
+    denial('create'),
+    denial('update'),
+    denial('delete'),
+  ]);
+  const blueprints = entries.map(({ blueprint }) => ({
+    ...blueprint.metadata,
+    choices: choiceViews(blueprint, fleet),
+  }));
+  const visible = visibility === 'all' ? undefined : controlPlanesOf(fleet, visibility);
+  const items = classes.map(({ metadata, metadata: { name, resourceVersion = '' }, spec }) => ({
+    name,
+    ...readableLimits(limitsOf({ metadata })),
+    deletionPolicy: spec.deletionPolicy ?? 'Retain',
+    hostnameTemplate: spec.gateway?.hostnameTemplate,
+    resourceVersion,
+    spec: { ...spec, gateway: readable ? spec.gateway : undefined },
+    users: usageOf(visible?.filter((each) => each.spec.classRef?.name === name) ?? fleet.usersOfClass(name)),
+    blueprints: blueprints
+      .filter(({ choices }) => choices.some(({ controlPlane }) => controlPlane.spec.classRef?.name === name))
+      .map(({ namespace, name }) => ({ namespace, name })),
+  }));
+  return { items, denied: { create, edit, delete: remove } };
+}
+
+function readableLimits({ defaultLifetime, maxLifetime, allowDestroy }: ClassLimits): ClassLimits {
+  return { defaultLifetime: defaultLifetime || undefined, maxLifetime: maxLifetime || undefined, allowDestroy };
+}
+
+function patchOf({ defaultLifetime, maxLifetime, allowDestroy, ...spec }: z.infer<typeof classEdit>): object {
+  const annotations = Object.entries({
+    [CLASS_ANNOTATIONS.defaultLifetime]: defaultLifetime && formatDuration(defaultLifetime),
+    [CLASS_ANNOTATIONS.maxLifetime]: maxLifetime && formatDuration(maxLifetime),
+    [CLASS_ANNOTATIONS.allowDestroy]: allowDestroy ? null : allowDestroy?.toString(),
+  }).filter(([, value]) => value !== undefined);
+  return { metadata: { annotations: Object.fromEntries(annotations) }, spec };
+}
+
+export async function createClass(
+  { cluster, actor }: Context,
+  { name, confirmDestroy, ...fields }: z.infer<typeof classCreate>,
+  options: PlanQuery,
+): Promise<ClassWritten> {
+  const opened = await cluster.open(actor, permission('create', CLASSES), { write: true });
+  const object = mergePatched({ metadata: { name }, spec: {} }, patchOf(fields));
+  return written(opened, await saveClass(opened, object, undefined, { ...options, confirmDestroy }));
+}
+
+export async function editClass(
+  { cluster, actor }: Context,
+  ref: Ref,
+  { resourceVersion, confirmDestroy, ...fields }: z.infer<typeof classEdit>,
+  options: PlanQuery,
+): Promise<ClassWritten> {
+  const opened = await cluster.open(actor, permission('update', CLASSES, ref), { write: true });
+  const saved = await retryOnConflict(async () => {
+    const previous = await read(opened, ref.name);
+    requireVersion(previous, resourceVersion);
+    return saveClass(opened, mergePatched(previous, patchOf(fields)), previous, { ...options, confirmDestroy });
+  });
+  return written(opened, saved);
+}
+
+export async function deleteClass({ cluster, actor }: Context, ref: Ref): Promise<Ref> {
+  const opened = await cluster.open(actor, permission('delete', CLASSES, ref), { write: true });
+  const previous = await read(opened, ref.name);
+  enforce({ action: 'deleteClass', object: previous }, opened.fleet);
+  await actor.client.delete(CLASSES, previous.metadata);
+  actor.record(...writeEvents(CLASSES, previous, undefined));
+  await seenIn(opened.fleet.classes, previous, { deleted: true });
+  return ref;
+}
+
+type Saved = ClassImpact & { saved: ControlPlaneClass; previous?: ControlPlaneClass; plan: Plan };
+
+/**
+ * Writes as the actor, and records that. A new class can turn control planes to Destroy too,
+ * if they named it before it was there.
+ */
+export async function saveClass(
+  { actor, fleet }: WriteContext,
+  object: ControlPlaneClass,
+  previous: ControlPlaneClass | undefined,
+  { dryRun, confirm, confirmDestroy }: PlanQuery & { confirmDestroy?: number },
+): Promise<Saved> {
+  const impact = classImpact(previous, object, fleet);
+  refuseOn(impact.problems);
+  const plan = confirmPlan(
+    classEffects(previous, object, fleet, await actor.visibility()),
+    { confirm },
+    object.metadata.name,
+  );
+  const count = impact.turnedToDestroy.length;
+  if (!dryRun && confirm === undefined && count > 0 && confirmDestroy !== count) {
+    const subject = count === 1 ? '1 control plane' : `${count} control planes`;
+    const message = `This would turn ${subject} to Destroy, so nothing was saved. Confirm it with confirmDestroy: ${count}.`;
+    throw new AppError('ConfirmationRequired', message, { field: 'confirmDestroy' });
+  }
+  const saved = await actor.client[previous ? 'update' : 'create'](CLASSES, object, { dryRun });
+  if (!dryRun) {
+    actor.record(...writeEvents(CLASSES, previous, saved));
+    await seenIn(fleet.classes, saved);
+  }
+  return { ...impact, saved, previous, plan };
+}
+
+async function read(opened: WriteContext, name: string): Promise<ControlPlaneClass> {
+  const found = await opened.read(CLASSES, { name });
+  if (!found) throw new AppError('NotFound', `There is no class named "${name}".`);
+  return found;
+}
+
+async function written(
+  context: Context,
+  { saved, previous, plan, turnedToDestroy, rehosted }: Saved,
+): Promise<ClassWritten> {
+  const { fleet, visibility, entries } = await catalogOf(context);
+  const broken = entries.filter(({ blueprint }) => isBrokenByClass(blueprint, previous, saved, fleet));
+  return {
+    name: saved.metadata.name,
+    turnsToDestroy: {
+      ...usageOf(visibleAmong(turnedToDestroy, visibility)),
+      count: turnedToDestroy.length,
+    },
+    changesHostnames: rehosted.length,
+    breaksBlueprints: broken.map(
+      ({
+        blueprint: {
+          metadata: { namespace, name },
+        },
+      }) => ({ namespace, name }),
+    ),
+    manifest: manifestYaml(saved),
+    plan,
+  };
+}

@@ -1,0 +1,178 @@
+import pLimit from 'p-limit';
+import { readClaim } from '@/lib/claims/claim';
+import { messageOf } from '@/lib/errors';
+import { SERVICE_RULES } from '@/lib/install/roles';
+import { KPLANE_NAMESPACE, SERVER_DEPLOYMENT } from '@/lib/kplane';
+import { CRDS, LEASES, qualifiedName } from '@/lib/kube/resources';
+import { managementNamespace } from '@/lib/names/operator';
+import { operatorCauses } from '@/lib/routing/causes';
+import { ownCrds } from '@/lib/install/crds';
+import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
+import { crdState } from '@/lib/schemas/upgrade';
+import type { Check } from '@/lib/status/api';
+import {
+  checksOf,
+  connectionCheck,
+  sharedKubeconfigCheck,
+  type Observed,
+  type OwnCrdStates,
+} from '@/lib/status/checks';
+import { recordsCheck } from '@/lib/status/records';
+import { destroyCheck, impersonationCheck, sharedServerCheck } from '@/lib/status/shared-server';
+import { UsageLog } from '../access/usage-log';
+import { probeWebhook } from '../admission/probe';
+import { WebhookRegistration } from '../admission/registration';
+import type { Manager } from '../cluster/manager';
+import { NetworkWatch } from '../cluster/network';
+import type { KubeClient } from '../kube/client';
+import { ignoring } from '../kube/errors';
+import { reviewAccess, reviewIdentity } from '../kube/reviews';
+import { Relinker } from '../tenants/relink/relinker';
+import { SharedServerMonitor } from '../shared-server/monitor';
+import type { Provider } from '../sign-in/provider';
+import { Tenants } from '../tenants/tenants';
+
+const REVIEWS_AT_ONCE = 16;
+
+interface Sources {
+  networkWatch: NetworkWatch;
+  webhook: WebhookRegistration;
+  monitor: SharedServerMonitor;
+  tenants: Tenants;
+  relinker: Relinker;
+  usage: UsageLog;
+}
+
+/** What the status page and `doctor` show. */
+export class Installation {
+  constructor(
+    private readonly manager: Manager,
+    private readonly sources: Sources,
+  ) {}
+
+  /** It writes nothing. `prober` is whose rights try the webhook. */
+  check(prober: KubeClient, provider?: Provider): Promise<Check[]> {
+    return check(this.manager, this.sources, prober, provider);
+  }
+}
+
+async function check(
+  manager: Manager,
+  sources: Sources,
+  prober: KubeClient,
+  provider: Provider | undefined,
+): Promise<Check[]> {
+  const { network } = sources.networkWatch;
+  const webhook = sources.webhook;
+  const connection = await observeConnection(manager);
+  if (connection.fault) return [connectionCheck(connection)];
+
+  const kinds = [CONTROL_PLANES, ENDPOINTS, REGISTRATIONS];
+  const [scopes, permissions, probe, reachable, report] = await Promise.all([
+    Promise.all(kinds.map(async (kind) => [kind.kind, await manager.service.scopeOf(kind)] as const)),
+    observePermissions(manager),
+    webhook.state !== 'off' && manager.scope === 'Namespaced' && !manager.migrations.isFreezing
+      ? probeWebhook(prober)
+      : undefined,
+    provider?.discover().then(Boolean, () => false),
+    sources.monitor.ask(),
+  ]);
+  const leaseIsRead = network.availabilityOf(LEASES) === 'available';
+  const checks = checksOf({
+    connection,
+    scopes: Object.fromEntries(scopes),
+    isMigrating: manager.migrations.isFreezing,
+    ownCrds: await observeOwnCrds(manager.service),
+    operator: leaseIsRead ? (operatorCauses(network, Date.now())[0] ?? 'running') : 'unknown',
+    naming: observeNaming(manager),
+    permissions,
+    webhook: { state: webhook.state, probe },
+    provider: provider && { issuer: provider.config.issuer, reachable: reachable ?? false },
+  });
+  const { etcd } = manager.settings;
+  const server = network.serverDeployments.get({ namespace: KPLANE_NAMESPACE, name: SERVER_DEPLOYMENT });
+  const records = recordsCheck(sources.relinker.unlinked(), unreadableRecords(manager, sources));
+  const copies = sharedKubeconfigCheck(sources.usage.all(), Date.now());
+  return [
+    ...checks,
+    sharedServerCheck(report),
+    impersonationCheck(network.impersonation),
+    copies,
+    ...(etcd ? [destroyCheck(etcd, server)] : []),
+    records,
+  ];
+}
+
+function unreadableRecords(manager: Manager, sources: Sources): string[] {
+  const claims = [...manager.fleet.claimRecords.values()].filter((record) => !readClaim(record).holder);
+  const configMaps = [
+    ...sources.tenants.watch.forest.stored.unreadable,
+    ...claims.map(({ metadata }) => metadata.name),
+    ...manager.migrations.unreadable,
+  ];
+  return [...new Set([...configMaps.map((name) => `ConfigMap ${name}`), ...manager.watches.unreadableRecords])];
+}
+
+function observeConnection({ clients: { name, server, service }, watches }: Manager): Promise<Observed['connection']> {
+  const known = { name, server, stale: watches.isStale };
+  return service.request<{ gitVersion: string }>({ method: 'GET', path: '/version' }).then(
+    ({ gitVersion }) => ({ ...known, version: gitVersion }),
+    (error: unknown) => ({ ...known, fault: `${messageOf(error)}.` }),
+  );
+}
+
+function observeNaming({ fleet, config }: Manager): Observed['naming'] {
+  const agreement = [...fleet.controlPlanes.values()].flatMap(({ metadata, status }) => {
+    const reported = status?.observedGeneration === undefined ? undefined : status.kubeconfigSecretRef?.namespace;
+    return reported ? [reported === managementNamespace(metadata, fleet.naming).value] : [];
+  });
+  return {
+    ...fleet.naming,
+    source: config.naming ? 'flag' : agreement.includes(true) ? 'fleet' : 'default',
+    contradicted: agreement.filter((agrees) => !agrees).length,
+  };
+}
+
+/** Asks the API server about every verb of the service roles, so rights from any other role count as well. */
+async function observePermissions({ service, watches }: Manager): Promise<Observed['permissions']> {
+  const limit = pLimit(REVIEWS_AT_ONCE);
+  const targets = SERVICE_RULES.flatMap((rule) => {
+    const { apiGroups, resources, resourceNames, verbs, namespace } = rule;
+    const cost = rule.cost ? `, without which ${rule.cost}` : '';
+    return resources.flatMap((resource) =>
+      (resourceNames ?? [undefined]).map((name) => ({
+        group: apiGroups[0] ?? '',
+        resource,
+        name,
+        namespace,
+        verbs,
+        cost,
+      })),
+    );
+  });
+  const missing = await Promise.all(
+    targets.map(async ({ verbs, group, resource: path, name, namespace, cost }) => {
+      const [resource = '', subresource] = path.split('/');
+      const allowed = await Promise.all(
+        verbs.map((verb) =>
+          limit(() => reviewAccess(service, { verb, group, resource, subresource, name, namespace })),
+        ),
+      );
+      const lacking = verbs.filter((_, index) => !allowed[index]).join(', ');
+      const subject = [qualifiedName({ group, plural: path }), name && `"${name}"`, namespace && `in ${namespace}`];
+      return lacking ? [`${lacking} on ${subject.filter(Boolean).join(' ')}${cost}`] : [];
+    }),
+  );
+  const { username } = await reviewIdentity(service);
+  return { user: username, missing: missing.flat(), vital: !watches.guardsAreCurrent };
+}
+
+async function observeOwnCrds(client: KubeClient): Promise<OwnCrdStates> {
+  const states = ownCrds().map(async (wanted) => {
+    const state = await client
+      .get(CRDS, wanted.metadata)
+      .then((installed) => crdState(installed, wanted), ignoring(403));
+    return [wanted.metadata.name, state ?? 'unreadable'] as const;
+  });
+  return Object.fromEntries(await Promise.all(states));
+}

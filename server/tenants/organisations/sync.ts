@@ -1,0 +1,203 @@
+import type { AppError } from '@/lib/errors';
+import type { RoleBinding } from '@/lib/kube/core';
+import { NAMESPACES, ROLE_BINDINGS } from '@/lib/kube/resources';
+import { bindingChanges, describeSubjects, withoutGains } from '@/lib/organisations/bindings';
+import { specFaults } from '@/lib/organisations/faults';
+import type { Progress } from '@/lib/organisations/status';
+import { wantedTree } from '@/lib/organisations/wanted';
+import { memberRoleOf } from '@/lib/tenants/copies';
+import { declaredBindings, declaredTenants, type DeclaredTenant } from '@/lib/tenants/declared';
+import { awaitsNamespace, type Entry } from '@/lib/tenants/entry';
+import { declarationEvents } from '@/lib/tenants/events';
+import { hasItsCopies } from '@/lib/tenants/inherit';
+import type { Organisation } from '@/lib/tenants/organisation';
+import { isMadeFor } from '@/lib/tenants/settle';
+import { Tree } from '@/lib/tenants/tree';
+import { seenIn, untilCached } from '../../cluster/seen';
+import { toAppError } from '../../kube/app-error';
+import { isKubeError, isOutage } from '../../kube/errors';
+import { mapAtOnce } from '../../process/timing';
+import { eventually, isEnforced, type TreeContext } from '../change';
+import { grantableBindings, requireWebhookForTree } from '../write-roles';
+
+const WRITES_AT_ONCE = 8;
+/** The removal of a member's copies never has to queue behind the first copies of more new tenants than this. */
+const OPENED_AT_ONCE = 50;
+
+/**
+ * One attempt to make the cluster as an Organisation declares it. It deletes no tenant. Every step can be repeated, so
+ * the attempt stops wherever it is once the object changes, and the next one begins again with the removals.
+ */
+export class OrganisationSync {
+  private readonly name: string;
+  private readonly tenants: DeclaredTenant[];
+  private readonly faults: AppError[] = [];
+
+  constructor(
+    private readonly opened: TreeContext,
+    private readonly organisation: Organisation,
+  ) {
+    this.name = organisation.metadata.name;
+    this.tenants = [...declaredTenants(organisation).values()];
+  }
+
+  /** Resolves to undefined if it was overtaken. */
+  async run(): Promise<Progress | undefined> {
+    const { forest, fleet } = this.opened;
+    const invalid = specFaults(this.organisation, fleet.naming.prefix);
+    if (invalid.length > 0) return { faults: invalid, pending: [] };
+
+    await this.each(this.tenants, (tenant) => this.takeAccess(tenant));
+    // If a member could not be removed, new and moved projects would inherit their role.
+    const mayGrow = this.faults.length === 0;
+    if (mayGrow) await this.each([this.organisation], () => this.storeTree());
+    // After the tree, so that someone who joins a project never reaches what the same commit moves out of it.
+    const existing = new Set(this.tenants.filter(({ name }) => this.isOurs(name)));
+    await this.each([...existing], (tenant) => this.giveAccess(tenant));
+    if (mayGrow) await this.createTenants();
+    const created = this.tenants.filter((tenant) => !existing.has(tenant));
+    await this.each(created, (tenant) => this.giveAccess(tenant));
+    if (this.isOvertaken()) return undefined;
+    const isSettled = (name: string): boolean =>
+      this.isOurs(name) && isEnforced(forest, name) && hasItsCopies(forest, name);
+    return { faults: this.faults, pending: this.tenants.flatMap(({ name }) => (isSettled(name) ? [] : name)) };
+  }
+
+  private isOvertaken(): boolean {
+    const { uid, generation } = this.organisation.metadata;
+    const latest = this.opened.forest.organisations.get({ name: this.name })?.metadata;
+    return latest?.uid !== uid || latest?.generation !== generation || this.opened.signal?.aborted === true;
+  }
+
+  /** One refusal does not stop the other items. Nothing is still being written when this ends. */
+  private async each<T>(items: T[], apply: (item: T) => Promise<unknown>): Promise<void> {
+    const setbacks: unknown[] = [];
+    await mapAtOnce(WRITES_AT_ONCE, items, async (item) => {
+      if (setbacks.length > 0 || this.isOvertaken()) return;
+      await apply(item).catch((error: unknown) => {
+        // These say nothing of the object, and the whole attempt is made again.
+        if (isOutage(error) || isKubeError(error, 409) || toAppError(error).code === 'Unavailable')
+          setbacks.push(error);
+        else this.faults.push(toAppError(error));
+      });
+    });
+    if (setbacks.length > 0) throw setbacks[0];
+  }
+
+  private isOurs(name: string): boolean {
+    return this.opened.forest.declarationOf(name)?.organisation.metadata.name === this.name;
+  }
+
+  private async storeTree(): Promise<void> {
+    const { forest, fleet } = this.opened;
+    const usedIn = (namespace: string): number => fleet.controlPlanes.inNamespace(namespace).length;
+    const change = (present: Tree): Tree => {
+      const wanted = wantedTree(forest, present, this.organisation, usedIn, new Date());
+      if (wanted !== present) requireWebhookForTree(this.opened, present, wanted);
+      return wanted;
+    };
+    // Most attempts find nothing to change, which the cache can tell.
+    const cached = new Tree(forest.tree.subtree(this.name));
+    if (change(cached) === cached) return;
+    // Another organisation's record may remember a name as that of a tenant that has left it.
+    const remembered = this.tenants.flatMap(({ name }) => (forest.tree.formerOf(name) ? name : []));
+    await this.changeTree(change, remembered);
+  }
+
+  private async changeTree(change: (tree: Tree) => Tree, others: string[] = []): Promise<void> {
+    const { writer, actor } = this.opened;
+    const { before, tree } = await writer.change([this.name, ...others], change);
+    actor.record(...tree.subtree(this.name).flatMap((entry) => declarationEvents(before.get(entry.name), entry)));
+  }
+
+  /**
+   * A namespace inherits nothing until its UID is in the tree. All of them are made before the first is recorded, so a
+   * member whom a newer commit removes in that time never has a role in any.
+   */
+  private async createTenants(): Promise<void> {
+    const { forest, tenants } = this.opened;
+    const uids = new Map<string, string>();
+    const reserved = forest.tree.subtree(this.name).filter(awaitsNamespace);
+    await this.each(reserved, async (entry) => {
+      const { name } = entry;
+      const isWanted = declaredTenants(this.organisation).has(name) && !forest.namespaces.get({ name });
+      const uid = (isWanted && (await tenants.createNamespace(entry))) || (await this.uidMadeFor(entry));
+      if (uid) uids.set(name, uid);
+    });
+    // The next attempt tells from the cache which reservations have a namespace.
+    await untilCached(forest.namespaces, () => [...uids.keys()].every((name) => forest.namespaces.get({ name })));
+
+    const made = reserved.filter(({ name }) => uids.has(name));
+    while (made.length > 0 && !this.isOvertaken()) {
+      const batch = new Map(made.splice(0, OPENED_AT_ONCE).map(({ name, busySince }) => [name, busySince]));
+      const recorded = (entry: Entry): Entry =>
+        awaitsNamespace(entry) && batch.get(entry.name) === entry.busySince
+          ? { ...entry, uid: uids.get(entry.name) ?? '', busySince: undefined }
+          : entry;
+      await this.changeTree(({ entries, former }) => new Tree(entries.map(recorded), former));
+      const isDone = (): boolean => [...batch.keys()].every((name) => hasItsCopies(forest, name));
+      if (made.length > 0) await eventually(this.opened, () => this.isOvertaken() || isDone());
+    }
+  }
+
+  /** The UID of a namespace that an earlier attempt made for this reservation. */
+  private async uidMadeFor(entry: Entry): Promise<string | undefined> {
+    const { name } = entry;
+    const namespace = this.opened.forest.namespaces.get({ name }) ?? (await this.opened.read(NAMESPACES, { name }));
+    return isMadeFor(entry, namespace?.metadata) ? namespace?.metadata.uid : undefined;
+  }
+
+  private async takeAccess(tenant: DeclaredTenant): Promise<void> {
+    const { name } = tenant;
+    if (this.isOurs(name))
+      await this.applyBindings(name, withoutGains(this.opened.forest, name, declaredBindings(this.name, tenant)));
+  }
+
+  private async giveAccess(tenant: DeclaredTenant): Promise<void> {
+    if (!this.isOurs(tenant.name)) return;
+    const { wanted, refusal } = grantableBindings(this.opened, tenant.name, declaredBindings(this.name, tenant));
+    await this.applyBindings(tenant.name, wanted);
+    if (refusal) throw refusal;
+  }
+
+  /** Adds before it removes, so that whoever changes role is never without one. */
+  private async applyBindings(namespace: string, wanted: RoleBinding[]): Promise<void> {
+    const { forest, actor, writer } = this.opened;
+    const { missing, trimmed, emptied, surplus } = bindingChanges(forest, namespace, wanted);
+    if (missing.length + trimmed.length + emptied.length + surplus.length === 0) return;
+
+    await writer.requireLinked([forest.tenant(namespace)]);
+    await mapAtOnce(WRITES_AT_ONCE, missing, async (binding) => {
+      if (this.isOvertaken()) return;
+      const current = forest.bindings.get(binding.metadata);
+      // A binding's role cannot be changed.
+      const isOther = current && memberRoleOf(current) !== memberRoleOf(binding);
+      if (isOther) await actor.client.delete(ROLE_BINDINGS, current.metadata);
+      const { resourceVersion } = (!isOther && current?.metadata) || {};
+      const object = { ...binding, metadata: { ...binding.metadata, resourceVersion } };
+      await seenIn(forest.bindings, await actor.client[resourceVersion ? 'update' : 'create'](ROLE_BINDINGS, object));
+      actor.record({
+        namespace,
+        restricted: true,
+        action: `gave the ${describeSubjects(binding)} the role ${memberRoleOf(binding)}`,
+      });
+    });
+    if (this.isOvertaken()) return;
+    await mapAtOnce(WRITES_AT_ONCE, trimmed, async (rest) =>
+      seenIn(forest.bindings, await actor.client.update(ROLE_BINDINGS, rest)),
+    );
+    await mapAtOnce(WRITES_AT_ONCE, emptied, async (rest) => {
+      await actor.client.delete(ROLE_BINDINGS, rest.metadata);
+      await seenIn(forest.bindings, rest, { deleted: true });
+    });
+    await mapAtOnce(WRITES_AT_ONCE, surplus, async (binding) => {
+      await actor.client.delete(ROLE_BINDINGS, binding.metadata);
+      await seenIn(forest.bindings, binding, { deleted: true });
+      actor.record({
+        namespace,
+        restricted: true,
+        action: `took the role ${memberRoleOf(binding)} from the ${describeSubjects(binding)}`,
+      });
+    });
+  }
+}
