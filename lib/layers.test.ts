@@ -52,6 +52,8 @@ beforeAll(() => {
   symlinkSync(join(ROOT, 'node_modules/@kubernetes'), join(folder, 'node_modules/@kubernetes'));
   write('lib/kube/typed.ts', "import type { V1Secret } from '@kubernetes/client-node';");
   write('lib/kube/loaded.ts', "import { KubeConfig } from '@kubernetes/client-node';");
+  write('lib/kube/hen.ts', "import type { Thing } from './egg';");
+  write('lib/kube/egg.ts', "import type { Thing } from './hen';");
   write('tsconfig.json', JSON.stringify({ compilerOptions: { paths: { '@/*': ['./*'] } } }));
 
   const args = ['--config', join(ROOT, '.dependency-cruiser.js'), '--output-type=json', 'components', 'lib', 'server'];
@@ -68,6 +70,10 @@ test.each(CASES)('%s importing %s breaks %s', (file, _, rule) => {
 
 test.each(CIRCLES)('%s and %s may not import each other', (...folders) => {
   expect(folders.flatMap(brokenBy)).toContain('no-folder-circles');
+});
+
+test('two files may not import each other, even for types', () => {
+  expect(['lib/kube/hen.ts', 'lib/kube/egg.ts'].flatMap(brokenBy)).toContain('no-file-circles');
 });
 
 test('lib may import only types from the Kubernetes client library', () => {

@@ -32,7 +32,8 @@ beforeAll(async () => {
   tokenFile = join(cluster.directory, 'projected-token');
   writeFileSync(tokenFile, cluster.tokens.planedeck);
   // As a pod reads its service account's token.
-  const kubeconfig = await cluster.kubernetes.saveKubeconfig('pod.kubeconfig', 'pod', { tokenFile });
+  const kubeconfig = await cluster.kubernetes.saveKubeconfig('pod.kubeconfig', 'pod', { token: 'none' });
+  writeFileSync(kubeconfig, readFileSync(kubeconfig, 'utf8').replace('token: none', `tokenFile: ${tokenFile}`));
   leader = await replica(kubeconfig);
   follower = await replica(kubeconfig, '--shutdown-delay=2');
   await gainsAccess(follower.as('alice'), 'team-a');

@@ -6,7 +6,8 @@ import { at, CRDS, Scene, urlTo } from '@/test/support/scene';
 import { OPERATOR_DEPLOYMENT } from '../kplane';
 import { CONFIG_MAPS } from '../kube/resources';
 import { CODES, entryOf } from '../problems/catalogue';
-import { ownerReferenceTo, ROTATION_ANNOTATION } from '../schemas/control-plane';
+import { ownerReferenceTo, pathOf, ROTATION_ANNOTATION } from '../schemas/control-plane';
+import { jobIssues } from './checks/jobs';
 import { planScopeChange } from './plan';
 import { planMove } from './plan-move';
 import { planRollback } from './plan-rollback';
@@ -31,9 +32,12 @@ const operator = ({
 class Migration extends Scene {
   facts = { crds: CRDS.Cluster, operators: [operator()] };
   request = { defaultNamespace: 'a', operatorImage: 'new' };
+  jobs = [];
 
   plan() {
-    return (this.request.controlPlanes ? planMove : planScopeChange)(this.survey(), this.request);
+    const plan = (this.request.controlPlanes ? planMove : planScopeChange)(this.survey(), this.request);
+    const paths = plan.to.claims.map(({ path }) => path);
+    return { ...plan, blockers: [...plan.blockers, ...jobIssues(this.jobs, paths)] };
   }
 
   run() {
@@ -219,6 +223,19 @@ const REMEDIES = {
       both(dev, ask({ controlPlanes: [meta('a/dev')], namespace: 'b' })),
       /Migrate to namespaces first/,
       (w) => w.carryOut(planScopeChange(w.survey(), w.request)),
+    ],
+  ],
+  JobRunning: [
+    [
+      'a restore',
+      both(moving, (w) =>
+        w.jobs.push(
+          { kind: 'restore', id: '1', clusterPath: pathOf(w.plane('a/dev')) },
+          { kind: 'restore', id: '2', clusterPath: 'elsewhere' },
+        ),
+      ),
+      /Wait for it to end, or cancel it/,
+      (w) => w.jobs.shift(),
     ],
   ],
   ClusterPathClaimed: [

@@ -1,6 +1,6 @@
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import type { Issue } from '@/lib/migration/api';
-import { issue } from '@/lib/migration/issue';
+import { jobIssues } from '@/lib/migration/checks/jobs';
 import type { Transition } from '@/lib/migration/layout';
 import { phaseOf, RESTORE_FORMAT } from '@/lib/snapshots/journal';
 import { readRecord, recordsOf } from '@/lib/state';
@@ -17,13 +17,9 @@ export function pathsOf({ from, to }: Transition): string[] {
  * it may be half written and waiting for the next leader.
  */
 export async function jobsInTheWay(client: KubeClient, transition: Transition): Promise<Issue[]> {
-  const paths = new Set(pathsOf(transition));
   const restores = (await listAll(client, CONFIG_MAPS, recordsOf(RESTORE_FORMAT)))
     .flatMap((record) => readRecord(RESTORE_FORMAT, record) ?? [])
     .filter((journal) => phaseOf(journal) === 'Running');
   const jobs = [...restores, ...(await lockHolders(client)).map(([job]) => job)];
-  return issue(
-    'JobRunning',
-    jobs.flatMap(({ kind, id, clusterPath = '' }) => (paths.has(clusterPath) ? `${kind} ${id} on ${clusterPath}` : [])),
-  );
+  return jobIssues(jobs, pathsOf(transition));
 }

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
-import { CONFIG_MAPS, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
+import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { jsonFormat } from '@/lib/state';
 import { USAGE_FORMAT } from '@/lib/access/usage';
 import { ActivityRecords } from '@/server/cluster/activity-log';
@@ -15,7 +15,7 @@ describe('stored records', () => {
       expect((await ask(granted, path, options)).status).toBe(201);
     };
     const requestToken = () => post('/api/v1/namespaces/default/serviceaccounts/busy/token', { spec: {} });
-    await one.client.create(SERVICE_ACCOUNTS, { metadata: { namespace: 'default', name: 'busy' } });
+    await post('/api/v1/namespaces/default/serviceaccounts', { metadata: { name: 'busy' } });
     for (let index = 0; index < 200; index++)
       await post('/apis/rbac.authorization.k8s.io/v1/namespaces/default/rolebindings', {
         // JSON takes six bytes for each of these characters.
