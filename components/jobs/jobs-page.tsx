@@ -1,6 +1,5 @@
 'use client';
 
-import Link from 'next/link';
 import { useState, type ReactNode } from 'react';
 import type { JobSummary } from '@/lib/jobs/api';
 import { subjectOf } from '@/lib/jobs/words';
@@ -8,12 +7,11 @@ import { migrationPath } from '@/lib/paths';
 import { useCall } from '../api/client';
 import { CancelJobDialog } from '../shared/cancel-job-dialog';
 import { Page } from '../shared/page';
-import { Button } from '../ui/button';
+import { Button, ButtonLink } from '../ui/button';
 import { Card } from '../ui/card';
 import { CloseDialog } from '../ui/dialog-button';
-import { Identifier } from '../ui/identifier';
-import { PagedTable, type Column } from '../ui/paged-table';
 import { Loaded } from '../ui/states';
+import { Tag } from '../ui/status';
 import { RelativeTime } from '../ui/time';
 
 const POLL_MS = 2_000;
@@ -24,40 +22,17 @@ export function JobsPage(): ReactNode {
   const query = useCall('GET /jobs', {}, { refetchInterval: POLL_MS });
   // Held here and not in the row, which goes when its job ends.
   const [chosen, choose] = useState<string>();
-  const columns: Column<JobSummary>[] = [
-    { title: 'Kind', className: 'first-letter:uppercase', cell: ({ kind }) => kind },
-    { title: 'Id', className: 'w-1/5', cell: ({ id }) => <Identifier value={id} /> },
-    {
-      title: 'Acts on',
-      className: 'w-1/4 wrap-anywhere',
-      cell: (job) =>
-        isMigration(job) ? (
-          <Link href={migrationPath(job.id)} className="text-accent">
-            See its page
-          </Link>
-        ) : (
-          subjectOf(job)
-        ),
-    },
-    { title: 'State', cell: ({ state }) => state },
-    { title: 'User', className: 'wrap-anywhere', cell: ({ user }) => user },
-    { title: 'Started', cell: ({ startedAt }) => <RelativeTime at={startedAt} /> },
-    {
-      title: 'Action',
-      cell: (job) =>
-        !(isMigration(job) && job.state === 'Interrupted') && (
-          <Button aria-label={`Cancel ${job.id}`} onClick={() => choose(job.id)}>
-            Cancel
-          </Button>
-        ),
-    },
-  ];
   return (
     <Page title="Jobs">
       <Loaded query={query}>
         {({ items }) => (
-          <Card title="Unfinished jobs that you may cancel" flush>
-            <PagedTable rows={items} columns={columns} keyOf={({ id }) => id} empty="No job is running or waiting" />
+          <Card title="Unfinished jobs" flush>
+            <ul className="divide-y">
+              {items.length === 0 && <li className="p-4 text-muted">No job of yours is running or waiting.</li>}
+              {items.map((job) => (
+                <JobRow key={job.id} job={job} onCancel={() => choose(job.id)} />
+              ))}
+            </ul>
           </Card>
         )}
       </Loaded>
@@ -65,5 +40,31 @@ export function JobsPage(): ReactNode {
         {chosen && <CancelJobDialog id={chosen} onDone={query.refetch} />}
       </CloseDialog>
     </Page>
+  );
+}
+
+function JobRow({ job, onCancel }: { job: JobSummary; onCancel(): void }): ReactNode {
+  const { id, kind, state, user, startedAt } = job;
+  const isStopped = isMigration(job) && state === 'Interrupted';
+  return (
+    <li className="flex flex-wrap items-center gap-2 px-4 py-2.5">
+      <div className="grid min-w-0 flex-1 basis-64 gap-0.5 wrap-anywhere">
+        <p className="font-medium first-letter:uppercase">
+          {kind} {(job.controlPlane ?? job.clusterPath) && <code>{subjectOf(job)}</code>} <Tag>{state}</Tag>
+        </p>
+        <p className="text-xs text-muted">
+          <code>{id}</code>, started <RelativeTime at={startedAt} />
+          {user && ` by ${user}`}
+        </p>
+      </div>
+      {isMigration(job) && (
+        <ButtonLink href={migrationPath(id)}>{isStopped ? 'Resume, roll back or abandon' : 'Open'}</ButtonLink>
+      )}
+      {!isStopped && (
+        <Button aria-label={`Cancel ${id}`} onClick={onCancel}>
+          Cancel
+        </Button>
+      )}
+    </li>
   );
 }

@@ -1,4 +1,5 @@
 import { use, type ReactNode } from 'react';
+import { subjectOf } from '@/lib/jobs/words';
 import { call, useCall } from '../api/client';
 import { useAction, useAnnouncements } from '../api/use-action';
 import { Callout } from '../ui/callout';
@@ -24,7 +25,7 @@ export function CancelJobDialog({ id, onDone }: { id: string; onDone?(): unknown
   const absent = jobs.isFetching || cancel.isPending ? 'Loading…' : 'It has already ended.';
   return (
     <Dialog
-      title={`Cancel the ${job?.kind ?? 'job'}`}
+      title={`Cancel the ${job?.kind ?? 'job'} ${id}${job?.controlPlane ? ` of ${subjectOf(job)}` : ''}`}
       verb="Cancel it"
       dismissal="Close"
       tone="danger"

@@ -46,8 +46,9 @@ export async function rotateCredentials(context: Context, ref: Ref, query: PlanQ
     effects.map((effect) => ({ ...effect, pin: old.uid })),
     query,
   );
-  if (query.dryRun) return { rotatedAt: new Date().toISOString(), oldTokenRefused: false, plan };
   const place = { namespace: ref.namespace, controlPlane: ref.name, clusterPath: pathOf(controlPlane) };
+  opened.services.jobs.requireUnmoved(place);
+  if (query.dryRun) return { rotatedAt: new Date().toISOString(), oldTokenRefused: false, plan };
   const job = { ...place, id: newJobId(), user: actor.identity.username, startedAt: new Date().toISOString() };
   const rotation = await opened.services.jobs.onPath({ ...job, kind: 'rotation' }, (lock) =>
     rotate({ ...opened, signal: lock.cancelled }, controlPlane, old.uid),

@@ -51,15 +51,17 @@ async function migrations({ actor, services }: ReadContext): Promise<ListedJob[]
   if (!(await actor.isPlatformAdmin())) return [];
   const { client, identity } = actor;
   const { journals } = await readJournals(client, services.migrations.journals());
-  return journals.filter(isUnderWay).map(({ id, kind, phase, history: [first] }) => {
+  return journals.filter(isUnderWay).map(({ id, kind, phase, from = [], to, history: [first] }) => {
     const held = kind === 'scope' ? 'the fleet stays read-only' : 'no other job can act on its control planes';
-    const leaves = `It stays Interrupted where it stopped, and ${held} until you resume it, roll it back or abandon it.`;
+    const leaves = `It stays Interrupted where it stopped, and ${held} until you resume it, roll it back or abandon it, on its page or with "planedeck migrate".`;
     const cancel = async (): Promise<string> => {
       await actor.require(PLATFORM_ADMIN, { now: true });
       await stopRun({ client, username: identity.username }, id);
       if (!isUnderWay(await loadJournal(client, id)))
         return 'It had already taken its last step. You can roll it back.';
-      if (phase === 'Running') actor.record({ action: `cancelled the migration ${id}` });
+      const action = 'stopped the move of control planes from or to this tenant, which is now unfinished';
+      const told = [...from, to ?? []].flat().map((namespace) => ({ namespace, action }));
+      if (phase === 'Running') actor.record({ action: `cancelled the migration ${id}` }, ...told);
       return leaves;
     };
     const state = phase === 'Running' ? phase : 'Interrupted';

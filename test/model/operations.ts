@@ -275,7 +275,7 @@ export const OPERATIONS = {
     onPlane(async (world, plane) => {
       const { id: snapshot } = world.pick(await snapshotsOf(world, plane)) ?? {};
       const cancel = async (person, id) => {
-        const { status, text } = await world.as(person).delete(`${at(plane)}/restores/${id}`);
+        const { status, text } = await world.as(person).call('DELETE', `${at(plane)}/restores/${id}`);
         if (status !== 200) world.fail(`the restore ${id} could not be cancelled: ${text}`);
       };
       return snapshot && restore(world, plane, { snapshot, prune: true }, cancel);

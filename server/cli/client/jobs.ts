@@ -6,7 +6,7 @@ import { connectToPlanedeck, type ClientOptions } from './connection';
 export async function listJobs(options: ClientOptions): Promise<void> {
   const { items: all } = await (await connectToPlanedeck(options)).call('GET /jobs', {});
   const items = all.filter(({ namespace }) => !options.namespace || namespace === options.namespace);
-  if (items.length === 0 && !options.output) return note('No job is unfinished.');
+  if (items.length === 0 && !options.output) return note('There is no unfinished job that you may cancel.');
   const rows = items.map((job) => [job.id, job.kind, job.state, subjectOf(job), job.startedAt, job.user ?? '']);
   print(options.output, { items }, table([['ID', 'KIND', 'STATE', 'ACTS ON', 'STARTED', 'USER'], ...rows]));
 }
@@ -18,5 +18,6 @@ export async function cancel(id: string, options: ClientOptions & { yes?: boolea
     throw new AppError('Conflict', `The job ${id} is not in the namespace ${options.namespace}. It was not cancelled.`);
   if (job && process.stdin.isTTY) await confirm(`${job.ifCancelled} Cancel the ${job.kind} ${id}?`, options.yes);
   const cancelled = await connection.call('DELETE /jobs/{id}', { params: { id } });
-  print(options.output, cancelled, `The ${cancelled.kind} ${id} has stopped. ${cancelled.outcome}`);
+  const state = job?.state === 'Interrupted' ? 'had already stopped' : 'has stopped';
+  print(options.output, cancelled, `The ${cancelled.kind} ${id} ${state}. ${cancelled.outcome}`);
 }
