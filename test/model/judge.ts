@@ -1,4 +1,4 @@
-import { levelOf, ROLES } from './observe';
+import { levelOf, personOf, ROLES } from './observe';
 
 /** Clocks and rounding may put a date this much before the one in the plan. */
 const SLACK_MS = 5_000;
@@ -41,7 +41,7 @@ export function beyondPlan(before, after, effects, people): string[] {
   }
 
   const gains = (person, name, test = () => true) =>
-    shows('access-gained', name, (each) => (!each.who || each.who.name === person) && test(each));
+    shows('access-gained', name, (each) => (!each.who || personOf(each.who) === person) && test(each));
   for (const [key, rank] of after.roles) {
     const [person, tenant] = key.split(' ');
     if (rank <= (before.roles.get(key) ?? -1)) continue;

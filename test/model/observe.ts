@@ -47,14 +47,18 @@ function planeOf({ metadata, spec }, classes) {
   };
 }
 
+/** The people are service accounts, which a binding can also name as users. */
+export const personOf = ({ name, namespace }) =>
+  namespace === 'people' ? name : /^system:serviceaccount:people:(.+)$/.exec(name)?.[1];
+
 /** Each person's highest role in each tenant, as an index into `ROLES`, by `person tenant`. */
 function rolesOf(bindings) {
   const roles = new Map<string, number>();
   for (const { metadata, roleRef, subjects = [] } of bindings) {
     const rank = ROLES.indexOf(roleRef.name.replace('planedeck-', ''));
-    for (const { name, namespace } of subjects) {
-      const key = `${name} ${metadata.namespace}`;
-      if (namespace === 'people' && rank > (roles.get(key) ?? -1)) roles.set(key, rank);
+    for (const person of subjects.map(personOf)) {
+      const key = `${person} ${metadata.namespace}`;
+      if (person && rank > (roles.get(key) ?? -1)) roles.set(key, rank);
     }
   }
   return roles;
