@@ -39,6 +39,8 @@ export class World {
   /** The names and paths of all the control planes and projects that each tenant has ever held. */
   private readonly history = new Map<string, string[]>();
   private readonly dice;
+  /** The snapshots that confirmed plans said would be erased. One that a restore pushes out goes up to a minute later. */
+  private readonly promised = [];
   private serial = 0;
 
   constructor(seed: number) {
@@ -160,7 +162,8 @@ export class World {
     this.log.push(label);
     const effects = (await act()) ?? [];
     await this.settle();
-    const faults = beyondPlan(before, this.state, effects, PEOPLE);
+    const faults = beyondPlan(before, this.state, [...effects, ...this.promised], PEOPLE);
+    this.promised.push(...effects.filter(({ type, what }) => type === 'erased' && what === 'snapshot'));
     if (faults.length > 0) this.fail(`Beyond the plan, ${faults.join('; ')}.\nThe plan: ${JSON.stringify(effects)}`);
     const reader = this.as(this.pick(PEOPLE));
     await Promise.all(PAGES.map((page) => reader.get(page)));
