@@ -1,12 +1,16 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { parse } from 'csv-parse/sync';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { CONFIG_MAPS, typeMeta } from '@/lib/kube/resources';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
+import { CONFIG_MAPS, LEASES, typeMeta } from '@/lib/kube/resources';
 import { BULK_FORMAT } from '@/lib/bulk/journal';
 import { journalName } from '@/lib/jobs/journal';
 import { OPERATOR_FINALIZER } from '@/lib/kplane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { buildRecord, readRecord, STATE_NAMESPACE } from '@/lib/state';
+import { jobHolding } from '@/server/cluster/jobs/lock';
 import { registerWebhook } from '@/server/sandbox/webhook';
 import { cp, refusal } from './support/api';
 import { disappears, gainsAccess } from './support/eventually';
@@ -289,4 +293,61 @@ test('unprotecting says what an expiry will then erase, and a job does no more t
     const { expiresAt } = (await owner.get(cp('team', name))).body;
     expect(Math.round((Date.parse(expiresAt) - Date.now()) / 3_600_000)).toBe(24);
   }
+});
+
+test('a running job that is cancelled finishes the writes that it has sent, and sends no more', async () => {
+  const [rows, atOnce] = [20, 16];
+  for (let index = 0; index < rows; index++) await made(owner, 'team-ci', { name: `many-${index}` });
+  await expect.poll(() => listed('q=many-')).toHaveLength(rows);
+
+  // A write of the label waits for this webhook's backend, and goes through once the backend hangs up.
+  const sockets = [];
+  let isHolding = false;
+  const backend = createServer((socket) => {
+    sockets.push(socket.on('error', () => undefined));
+    if (!isHolding) socket.destroy();
+  });
+  await once(backend.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void backend.close());
+  const labels = { wave: 'held' };
+  const webhook = {
+    name: 'holds.example.com',
+    admissionReviewVersions: ['v1'],
+    sideEffects: 'None',
+    failurePolicy: 'Ignore',
+    timeoutSeconds: 30,
+    clientConfig: { url: `https://127.0.0.1:${backend.address().port}` },
+    objectSelector: { matchLabels: labels },
+    rules: [{ apiGroups: ['*'], apiVersions: ['*'], operations: ['UPDATE'], resources: [CONTROL_PLANES.plural] }],
+  };
+  await cluster.admin.create(VALIDATING_WEBHOOKS, { metadata: { name: 'holds' }, webhooks: [webhook] });
+  const tryWrite = () => owner.patch(`${cp('team-ci', 'many-0')}?dryRun=true`, { labels });
+  await expect.poll(() => tryWrite().then(() => sockets.splice(0).length)).toBeGreaterThan(0);
+  isHolding = true;
+
+  const action = { type: 'label', labels };
+  const { targets } = await preview(owner, action, { q: 'many-' });
+  const { id } = (await owner.post('/bulk-changes', { action, targets })).body;
+  await expect.poll(() => sockets.length).toBeGreaterThan(0);
+  expect((await owner.get('/jobs')).body.items).toMatchObject([{ id, state: 'Running' }]);
+  const cancelling = owner.delete(`/jobs/${id}`);
+
+  // The job reads the request when it renews its lock.
+  const renewals = new Set();
+  const renewalsSinceRequest = async () => {
+    const { items } = await cluster.admin.list(LEASES, { namespace: STATE_NAMESPACE });
+    const { metadata, spec } = items.find((lease) => jobHolding(lease)?.id === id);
+    if (metadata.annotations['planedeck.dev/cancel']) renewals.add(spec.renewTime);
+    return renewals.size - 1;
+  };
+  await expect.poll(renewalsSinceRequest).toBeGreaterThan(1);
+  isHolding = false;
+  for (const socket of sockets) socket.destroy();
+
+  expect((await cancelling).body.outcome).toContain('the others are left as they are');
+  const { phase, items } = (await owner.get(`/bulk-changes/${id}`)).body;
+  const named = (wanted) => items.flatMap(({ name, outcome }) => (outcome === wanted ? name : [])).sort();
+  expect([phase, named('done').length, named('unchanged').length]).toEqual(['Finished', atOnce, rows - atOnce]);
+  await expect.poll(() => listed('label=wave%3Dheld')).toEqual(named('done'));
+  expect((await owner.get('/jobs')).body.items).toEqual([]);
 });

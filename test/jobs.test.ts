@@ -7,6 +7,7 @@ import { buildRecord, readRecord, recordMeta } from '@/lib/state';
 import { Job, launch } from '@/server/cluster/jobs/job';
 import { cancelHolder, heldLease, isLocked, JobLock } from '@/server/cluster/jobs/lock';
 import { notYet } from '@/server/cluster/jobs/retry';
+import { pathLock } from '@/server/cluster/jobs/supervisor';
 import { borrowCluster } from './support/shared';
 
 // A type of job that is no migration, so that the engine cannot come to depend on those.
@@ -107,4 +108,27 @@ test('a request to cancel reaches the holder of a lock, and not the next one', a
     await expect.poll(async () => renewals.add((await heldLease(client, COPY.lock)).spec.renewTime).size).toBe(3);
     expect(next.cancelled.aborted).toBe(false);
   });
+});
+
+const RESTORE = { id: 'r-1', kind: 'restore', startedAt: '' };
+
+/** The real client, which lets something else happen between each read and its reply. */
+function pausingAfterReads(meanwhile) {
+  const get = (...args) => client.get(...args).then(async (lease) => (await meanwhile(lease), lease));
+  return Object.assign(Object.create(client), { get });
+}
+
+test('a refusal names the job that held the path, even if that has just ended', async () => {
+  const lock = await JobLock.take(client, pathLock('ending'), RESTORE);
+  const versions = new Set();
+  const rival = pausingAfterReads((lease) => versions.add(lease.metadata.resourceVersion).size > 1 && lock.release());
+  await expect(JobLock.take(rival, pathLock('ending'))).rejects.toThrow('The restore r-1 is acting');
+  expect(await isLocked(client, pathLock('ending'))).toBe(false);
+});
+
+test('the loser of a race for a path is told who won it', async () => {
+  let winner;
+  const loser = pausingAfterReads(async () => (winner ??= await JobLock.take(client, pathLock('raced'), RESTORE)));
+  await expect(JobLock.take(loser, pathLock('raced'))).rejects.toThrow('The restore r-1 is acting');
+  await winner.release();
 });

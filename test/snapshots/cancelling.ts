@@ -1,13 +1,16 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { afterAll, describe, expect, test } from 'vitest';
+import { join } from 'node:path';
+import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { ignoring } from '@/server/kube/errors';
 import { mapAtOnce } from '@/server/process/timing';
-import { cp } from '../support/api';
+import { apiAs, cp } from '../support/api';
+import { startDashboard } from '../support/cli';
 import { addControlPlane } from '../support/inside';
-import { admin, begin, cli, ended, platform, restore, snapshot, stranger } from './world';
+import { admin, begin, cli, ended, platform, restore, snapshot, store, stranger } from './world';
 
 const OBJECTS = 200;
 /** A webhook's backend that takes every connection and never answers. */
@@ -32,7 +35,9 @@ async function hangingRestore(plane) {
     namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'bulk' } },
     rules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['configmaps'] }],
   };
-  await plane.client.create(VALIDATING_WEBHOOKS, { metadata: { name: 'hangs' }, webhooks: [webhook] });
+  await plane.client
+    .create(VALIDATING_WEBHOOKS, { metadata: { name: 'hangs' }, webhooks: [webhook] })
+    .catch(ignoring(409));
   const path = await begin(plane, 'restores', { snapshot: saved.id, namespaces: ['bulk'] });
   await expect.poll(async () => (await admin.get(path)).body.undo, { timeout: 60_000 }).toBeDefined();
   return path;
@@ -107,6 +112,26 @@ describe('cancelling', () => {
     expect(await restore(one, saved)).toMatchObject({ phase: 'Succeeded' });
     expect(await countIn(one)).toBe(OBJECTS);
   });
+
+  test("a replica that does not run a job lists it and cancels it, which frees the job's path", async () => {
+    const flags = {
+      kubeconfig: join(platform.directory, 'service.kubeconfig'),
+      'snapshot-store': store,
+      'shared-api-url': platform.sharedApiUrl,
+      'external-api-url': platform.sharedApiUrl,
+    };
+    const path = await hangingRestore(two);
+    const replica = await startDashboard(['serve', ...Object.entries(flags).map(([key, to]) => `--${key}=${to}`)]);
+    onTestFinished(() => replica.stop());
+    const elsewhere = apiAs(replica.url, platform.adminToken);
+    await expect.poll(() => jobs(elsewhere)).toMatchObject([{ id: idOf(path), kind: 'restore', state: 'Running' }]);
+
+    const { outcome } = (await elsewhere.delete(`/jobs/${idOf(path)}`)).body;
+    expect(outcome).toMatch(/cancelled\. Part of it was restored/);
+    expect(await ended(path)).toMatchObject({ phase: 'Failed', error: outcome });
+    expect(await jobs(elsewhere)).toEqual([]);
+    expect(await snapshot(two)).toMatchObject({ phase: 'Succeeded' });
+  }, 120_000);
 
   test('a move that hangs holds its path, and can be cancelled and abandoned while it runs', async () => {
     // Only the move's own write waits for this webhook, since a dry run is not sent to it.

@@ -31,6 +31,8 @@ export interface LockType {
   lock: ObjectMeta;
   /** The code for finding the lock taken. */
   busy: ErrorCode;
+  /** The message for that, if it should name the job that holds the lock. */
+  describeHolder?(job: JobLabel | undefined): string;
   /** The record's name is the word for such a job in messages. */
   journal: { record: string };
   /** The Lease is deleted with each release, since there could otherwise be one for every control plane. */
@@ -79,6 +81,12 @@ export async function cancelHolder(client: KubeClient, { metadata, spec }: Lease
 export const notStoppedYet = (): AppError =>
   new AppError('Unavailable', 'The job has been told to stop, and has not stopped yet. Look at it again in a moment.');
 
+/** It is worded from the Lease that caused it, since a second look may come after the holder has let go. */
+function refusalFor(lease: Lease, { busy, journal, describeHolder }: LockType): AppError {
+  const named = describeHolder?.(annotationFor(lease, JOB_ANNOTATION, jobLabelSchema));
+  return new AppError(busy, named ?? `Another ${journal.record} is running, and only one can at a time.`);
+}
+
 /** Lets one process at a time drive a job. The lock of a process that died runs out by itself. */
 export class JobLock {
   private readonly cancellation = new AbortController();
@@ -102,20 +110,22 @@ export class JobLock {
     const label = job && { [JOB_ANNOTATION]: JSON.stringify({ ...job, holder: terms.holderIdentity }) };
     const metadata = { ...type.lock, annotations: { ...type.lock.annotations, ...label } };
     const holder = new LeaseHolder(client, metadata, terms);
-    const taken = (how: string): AppError => new AppError(type.busy, `Another ${type.journal.record} ${how}.`);
     let first: string | undefined;
     const isFree = (lease: Lease | undefined, unchangedMs: number): boolean => {
       if (!lease?.spec?.holderIdentity) return true;
       const { resourceVersion } = lease.metadata;
-      if ((first ??= resourceVersion) !== resourceVersion) throw taken('is running, and only one can at a time');
+      if ((first ??= resourceVersion) !== resourceVersion) throw refusalFor(lease, type);
       // Clocks may disagree, so a Lease that looks expired is still watched for longer than a renewal takes.
       return unchangedMs >= (isRenewed(lease, Date.now()) ? LOCK_MS : RENEW_EVERY_MS * 1.5);
     };
-    try {
-      while (!(await holder.hold(isFree))) await sleep(250);
-    } catch (error) {
-      throw isKubeError(error, 409) ? taken('has just started') : error;
-    }
+    const hold = (): Promise<boolean> =>
+      holder.hold(isFree).catch((error: unknown) => {
+        if (!isKubeError(error, 409)) throw error;
+        // Another process wrote first, which is a sign of life. The next look says who that was, or finds it gone.
+        first = '';
+        return false;
+      });
+    while (!(await hold())) await sleep(250);
 
     const lock = new JobLock(client, holder, type);
     // A renewal that fails is noticed by `ensure`, before the next write.

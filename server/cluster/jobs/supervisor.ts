@@ -36,8 +36,10 @@ export interface JobQueue {
 
 export function pathLock(clusterPath: string): LockType {
   const lock = recordMeta(PATH_LOCK, `contents-${clusterPath}`);
-  // `takePath` replaces the lock's own refusal with one that names the job.
-  return { lock, busy: 'JobRunning', journal: PATH_LOCK, isTransient: true };
+  const wayOn = 'Wait for it to end, or cancel it on the Jobs page or with "planedeck cancel".';
+  const describeHolder: LockType['describeHolder'] = (job) =>
+    `${job ? `The ${job.kind} ${job.id}` : 'Another job'} is acting on this control plane. ${wayOn}`;
+  return { lock, busy: 'JobRunning', describeHolder, journal: PATH_LOCK, isTransient: true };
 }
 
 /** The jobs that hold a lock of these kinds, on any replica. A released Planedeck's locks do not name their job. */
@@ -103,14 +105,7 @@ export class JobSupervisor {
 
   private async takePath(job: PathJob): Promise<JobLock> {
     const { service, migrations } = this.manager;
-    const type = pathLock(job.clusterPath);
-    const lock = await JobLock.take(service, type, jobLabelSchema.parse(job)).catch(async (error: unknown) => {
-      if (!isAppError(error, type.busy)) throw error;
-      const other = jobHolding(await service.get(LEASES, type.lock));
-      const who = other ? `The ${other.kind} ${other.id}` : 'Another job';
-      const wayOn = 'Wait for it to end, or cancel it on the Jobs page or with "planedeck cancel".';
-      throw new AppError('JobRunning', `${who} is acting on this control plane. ${wayOn}`);
-    });
+    const lock = await JobLock.take(service, pathLock(job.clusterPath), jobLabelSchema.parse(job));
     try {
       // Until the cache has its journal, nobody knows which paths a migration is going to hold.
       const isStarting = (await heldLease(service, MIGRATION_LOCK)) && !migrations.unfinished.some(isUnderWay);
