@@ -5,14 +5,14 @@ import { write } from '../api/use-change';
 import { useRefresh } from '../api/use-live-queries';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Callout } from '../ui/callout';
-import { PlanDialog } from '../ui/plan-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 
 export function RotateDialog({ onDone }: { onDone(result: Rotation): void }): ReactNode {
   const params = useControlPlane();
   const { namespace, name } = params;
   const refresh = useRefresh({ topic: 'control-plane', namespace, name });
   return (
-    <PlanDialog
+    <ChangeDialog
       title={`Rotate the credentials of ${name}`}
       name={name}
       verb="Rotate credentials"
@@ -23,7 +23,7 @@ export function RotateDialog({ onDone }: { onDone(result: Rotation): void }): Re
       }}
     >
       <p>This waits until the old token is refused, which takes about ten seconds.</p>
-    </PlanDialog>
+    </ChangeDialog>
   );
 }
 

@@ -4,9 +4,9 @@ import type { TokenView } from '@/lib/access/api';
 import { CP } from '@/lib/contract/call';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { controlPlanePage } from '@/lib/paths';
-import { call } from '../api/client';
+import { directWrite } from '../api/use-change';
 import { Button } from '../ui/button';
-import { ConfirmDialog } from '../ui/confirm-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 import { CloseDialog } from '../ui/dialog-button';
 import { Tag } from '../ui/status';
 import { RelativeTime } from '../ui/time';
@@ -78,19 +78,18 @@ function RevokeDialog({
   token: Row;
   onRevoked(): unknown;
 }): ReactNode {
-  const revoke = (): Promise<unknown> =>
-    call(`DELETE ${CP}/{name}/access/{id}`, { params: { ...controlPlane, id } }).then(onRevoked);
   return (
-    <ConfirmDialog
+    <ChangeDialog
       title={`Revoke ${name ?? `a personal token of ${user}`}`}
       name={name ?? 'revoke'}
       verb="Revoke"
-      act={revoke}
+      change={directWrite(`DELETE ${CP}/{name}/access/{id}`, { params: { ...controlPlane, id } })}
+      onDone={onRevoked}
     >
       <p className="wrap-anywhere">
         Whatever uses it is cut off within seconds, open watches too.
         {!name && ` While ${user} is a member they can get another. To stop that, remove them from the tenant.`}
       </p>
-    </ConfirmDialog>
+    </ChangeDialog>
   );
 }

@@ -81,7 +81,7 @@ function NewTokenDialog({ onMade }: { onMade(): unknown }): ReactNode {
       verb="Make the token"
       canSubmit={name !== '' && !fault}
       isBusy={make.isPending}
-      refusal={make.error && <Callout tone="bad">{make.error.message}</Callout>}
+      refusal={make.error?.message}
       onSubmit={() => make.mutate()}
     >
       <p>For Argo CD, a pipeline or a guest. It goes on working when you leave, until it expires or is revoked.</p>

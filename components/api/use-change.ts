@@ -1,7 +1,7 @@
 import { skipToken, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import type { z } from 'zod';
-import type { CallInput, ReplyOf, RouteWith } from '@/lib/contract/client';
+import type { CallInput, JsonRoute, ReplyOf, RouteWith } from '@/lib/contract/client';
 import { isAppError } from '@/lib/errors';
 import type { Plan, PlanQuery } from '@/lib/plan/api';
 import type { dryRunQuery } from '@/lib/schemas/fields';
@@ -13,6 +13,7 @@ import { useAction } from './use-action';
 export interface Write<View> {
   key: unknown[];
   run(query: PlanQuery, signal?: AbortSignal): Promise<View>;
+  hasNoDryRun?: true;
 }
 
 type WriteRoute = RouteWith<{ query: { shape: typeof dryRunQuery.shape }; reply: z.ZodType }>;
@@ -23,6 +24,11 @@ export function write<R extends WriteRoute>(route: R, input: CallInput<R>): Writ
     key: callKey(route, input),
     run: (query, signal) => call(route, { ...input, query: { ...own, ...query } }, signal),
   };
+}
+
+/** For a call that takes no `dryRun`. It is sent only when the user confirms. */
+export function directWrite<R extends JsonRoute>(route: R, input: CallInput<R>): Write<ReplyOf<R>> {
+  return { key: callKey(route, input), run: () => call(route, input), hasNoDryRun: true };
 }
 
 interface Change<View> {
@@ -57,20 +63,21 @@ export function useChange<View extends object>(
     },
   });
   const isSaving = save.isPending || save.isSuccess;
+  const tried = wanted?.hasNoDryRun ? undefined : wanted;
   const dryRun = useQuery({
-    queryKey: wanted?.key ?? [],
-    queryFn: wanted ? ({ signal }) => wanted.run({ dryRun: true }, signal) : skipToken,
+    queryKey: tried?.key ?? [],
+    queryFn: tried ? ({ signal }) => tried.run({ dryRun: true }, signal) : skipToken,
     enabled: !isSaving,
     ...AS_TYPED,
   });
-  const result = wanted && !dryRun.error ? dryRun.data : undefined;
+  const result = tried && !dryRun.error ? dryRun.data : undefined;
   if (result && !dryRun.isPlaceholderData && shown?.key !== key) setShown({ key, plan: planIn(result) });
   // A refusal is of what was sent, and says nothing of what the form holds since.
   const refusal = JSON.stringify(save.variables?.key) === key ? save.error : null;
   return {
     result,
     error: wanted ? (dryRun.error ?? refusal) : null,
-    canSave: result !== undefined && !dryRun.isPlaceholderData && !isSaving,
+    canSave: !isSaving && (wanted?.hasNoDryRun ?? (result !== undefined && !dryRun.isPlaceholderData)),
     isSaving,
     save: () => wanted && save.mutate({ ...wanted, plan: shown?.plan }),
   };

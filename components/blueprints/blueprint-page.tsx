@@ -8,13 +8,13 @@ import { blueprintPage } from '@/lib/blueprints/kinds';
 import { keyOf } from '@/lib/kube/object';
 import { plural } from '@/lib/numbers';
 import { withQuery } from '@/lib/paths';
-import { call } from '../api/client';
 import { useSession } from '../api/queries';
+import { directWrite } from '../api/use-change';
 import { Choices } from '../shared/blueprint-choices';
 import { Page } from '../shared/page';
 import { ButtonLink } from '../ui/button';
 import { Card } from '../ui/card';
-import { ConfirmDialog } from '../ui/confirm-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 import { DialogButton } from '../ui/dialog-button';
 import { Problems } from '../ui/problems';
 import { Loaded, shownData } from '../ui/states';
@@ -70,10 +70,7 @@ function Actions({ blueprint }: { blueprint: BlueprintDetail }): ReactNode {
   const router = useRouter();
   const mayNotCreate = useSession().data?.denied.create;
   const { namespace, name, users, denied, deleteProblems } = blueprint;
-  async function remove(): Promise<void> {
-    await call(`DELETE ${routesOf(blueprint)}/{name}`, { params: blueprint });
-    router.push('/blueprints');
-  }
+  const remove = directWrite(`DELETE ${routesOf(blueprint)}/{name}`, { params: blueprint });
   return (
     <>
       <ButtonLink href={`${blueprintPage(blueprint)}/edit`} denied={denied.edit}>
@@ -85,14 +82,20 @@ function Actions({ blueprint }: { blueprint: BlueprintDetail }): ReactNode {
       <DialogButton
         denied={denied.delete ?? deleteProblems[0]?.message}
         dialog={
-          <ConfirmDialog title={`Delete ${name}`} name={name} verb="Delete" act={remove}>
+          <ChangeDialog
+            title={`Delete ${name}`}
+            name={name}
+            verb="Delete"
+            change={remove}
+            onDone={() => router.push('/blueprints')}
+          >
             <p>
               The blueprint and its variants will be gone.{' '}
               {users.total === 0
                 ? 'No control plane uses it.'
                 : `${plural(users.total, 'control plane')} came from it, in namespaces that it is no longer open to. They keep their settings.`}
             </p>
-          </ConfirmDialog>
+          </ChangeDialog>
         }
       >
         <Trash2 /> Delete

@@ -9,11 +9,12 @@ import { CP } from '@/lib/contract/call';
 import { keyOf } from '@/lib/kube/object';
 import { call, useCall } from '../api/client';
 import { useAction } from '../api/use-action';
+import { directWrite } from '../api/use-change';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
-import { ConfirmDialog } from '../ui/confirm-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 import { DialogButton } from '../ui/dialog-button';
 import { Diff } from '../ui/diff';
 import { PlanEffects, useAgreement } from '../ui/plan';
@@ -41,14 +42,14 @@ export function LineageCard(): ReactNode {
           tone="quiet"
           denied={denied.edit}
           dialog={
-            <ConfirmDialog
+            <ChangeDialog
               title={`Detach ${name}`}
               name={name}
               verb="Detach"
-              act={() => call(`DELETE ${CP}/{name}/blueprint`, { params: controlPlane })}
+              change={directWrite(`DELETE ${CP}/{name}/blueprint`, { params: controlPlane })}
             >
               <p>It keeps its settings and its data, and is no longer offered this blueprint&apos;s changes.</p>
-            </ConfirmDialog>
+            </ChangeDialog>
           }
         >
           Detach

@@ -9,11 +9,12 @@ import { previewHostname } from '@/lib/classes/rules';
 import { keyOf } from '@/lib/kube/object';
 import { plural } from '@/lib/numbers';
 import { withQuery } from '@/lib/paths';
-import { call, useCall } from '../api/client';
+import { useCall } from '../api/client';
+import { directWrite } from '../api/use-change';
 import { Page } from '../shared/page';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
-import { ConfirmDialog } from '../ui/confirm-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 import { DialogButton } from '../ui/dialog-button';
 import { Checkbox } from '../ui/field';
 import { EmptyState, Loaded } from '../ui/states';
@@ -95,17 +96,17 @@ function ClassCard({
         tone="quiet"
         denied={denied.delete ?? inUse}
         dialog={
-          <ConfirmDialog
+          <ChangeDialog
             title={`Delete ${name}`}
             name={name}
             verb="Delete"
-            act={() => call('DELETE /classes/{name}', { params: item })}
+            change={directWrite('DELETE /classes/{name}', { params: item })}
           >
             <p>No new control plane will be able to use this class.</p>
             {blueprints.length > 0 && (
               <Callout tone="warn">These blueprints name it, and will stop working: {blueprintLinks}</Callout>
             )}
-          </ConfirmDialog>
+          </ChangeDialog>
         }
       >
         <Trash2 /> Delete

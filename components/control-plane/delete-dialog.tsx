@@ -10,7 +10,7 @@ import { call, useCall } from '../api/client';
 import { write } from '../api/use-change';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Checkbox } from '../ui/field';
-import { PlanDialog } from '../ui/plan-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 import { Problems } from '../ui/problems';
 import { PolicySummary } from './policy-summary';
 
@@ -46,12 +46,12 @@ export function DeleteDialog({ contents }: { contents: ReactNode }): ReactNode {
   };
 
   return (
-    <PlanDialog
+    <ChangeDialog
       title={`Delete ${name}`}
       name={deleteProblems.length > 0 ? undefined : name}
       verb={destroys ? 'Delete and destroy its data' : 'Delete'}
       change={deleteProblems.length > 0 ? undefined : { key, run }}
-      waiting={destroys && !denied.admin && !snapshots && !failed}
+      isConfirmed={() => !destroys || Boolean(denied.admin || snapshots || failed)}
       whileBusy={saving && `${describeProgress(saving)}. Keep this page open.`}
       below={(result) =>
         result && (
@@ -76,7 +76,7 @@ export function DeleteDialog({ contents }: { contents: ReactNode }): ReactNode {
       <p className="text-muted">
         <PolicySummary controlPlane={controlPlane} />
       </p>
-    </PlanDialog>
+    </ChangeDialog>
   );
 }
 

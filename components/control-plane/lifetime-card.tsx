@@ -14,7 +14,6 @@ import { ChangeDialog } from '../ui/change-dialog';
 import { DialogButton, LinkedDialogButton } from '../ui/dialog-button';
 import { Checkbox, TextField } from '../ui/field';
 import { binder, check } from '../ui/form';
-import { PlanDialog } from '../ui/plan-dialog';
 import { RelativeTime, useNow } from '../ui/time';
 import { PolicySummary } from './policy-summary';
 
@@ -83,14 +82,14 @@ function LiftDialog(): ReactNode {
   const controlPlane = useControlPlane();
   const { name } = controlPlane;
   return (
-    <PlanDialog
+    <ChangeDialog
       title={`Lift the protection of ${name}`}
       name={name}
       verb="Lift protection"
       change={write(`DELETE ${CP}/{name}/protection`, { params: controlPlane })}
     >
       <p>Any editor can then delete it, or turn it to Destroy.</p>
-    </PlanDialog>
+    </ChangeDialog>
   );
 }
 

@@ -14,7 +14,7 @@ import { DeleteSnapshotDialog } from '../shared/delete-snapshot-dialog';
 import { Button, ButtonLink } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { DialogButton } from '../ui/dialog-button';
-import { PlanDialog } from '../ui/plan-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 import { Tag } from '../ui/status';
 import { RelativeTime } from '../ui/time';
 
@@ -89,7 +89,7 @@ function KeptSnapshots({ item }: { item: DeletedEntry }): ReactNode {
   const clonePage = ({ id }: SnapshotView): string =>
     withQuery('/control-planes/new', { namespace, name, className, fromSnapshot: id });
   const eraseAll = (
-    <PlanDialog
+    <ChangeDialog
       title={`Erase the snapshots of ${name}`}
       verb="Erase snapshots"
       change={write('DELETE /namespaces/{namespace}/kept-snapshots/{clusterPath}', {

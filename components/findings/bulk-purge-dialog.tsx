@@ -5,7 +5,7 @@ import { plural } from '@/lib/numbers';
 import type { PlanQuery } from '@/lib/plan/api';
 import { write } from '../api/use-change';
 import { Callout } from '../ui/callout';
-import { PlanDialog } from '../ui/plan-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 
 function describeRefusals(items: PurgeOutcome[], verb: string): string | undefined {
   const refused = items.filter(({ error }) => error);
@@ -28,7 +28,7 @@ export function BulkPurgeDialog({ clusterPaths }: { clusterPaths: string[] }): R
   }
 
   return (
-    <PlanDialog
+    <ChangeDialog
       title={`Purge ${plural(clusterPaths.length, 'path')}`}
       verb="Purge"
       change={{ key, run: purge }}

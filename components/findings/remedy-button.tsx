@@ -3,11 +3,11 @@ import { createContext, use, type ReactNode } from 'react';
 import type { FindingView } from '@/lib/findings/api';
 import { RESERVED_PATHS } from '@/lib/names/cluster-path';
 import { controlPlanePage, withQuery } from '@/lib/paths';
-import { call } from '../api/client';
 import { useReadOnlyDenial, useSession } from '../api/queries';
+import { directWrite } from '../api/use-change';
 import { FixButton } from '../shared/fix-button';
 import { Button, ButtonLink } from '../ui/button';
-import { ConfirmDialog } from '../ui/confirm-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 import { DialogButton } from '../ui/dialog-button';
 
 /** Opens the dialog that resolves a cluster path, on a page that holds one. */
@@ -59,16 +59,16 @@ export function RemedyButton({ finding }: { finding: FindingView }): ReactNode {
 
 function CloseExposureDialog({ clusterPath }: { clusterPath: string }): ReactNode {
   return (
-    <ConfirmDialog
+    <ChangeDialog
       title={`Confirm that no way into ${clusterPath} is left`}
       name="done"
       verb="Mark as done"
-      act={() => call('DELETE /exposures/{clusterPath}', { params: { clusterPath } })}
+      change={directWrite('DELETE /exposures/{clusterPath}', { params: { clusterPath } })}
     >
       <p>
         Planedeck cannot tell who made an account or a binding, so it takes your word. This removes the finding and the
         list of what was found, and changes nothing inside the control plane.
       </p>
-    </ConfirmDialog>
+    </ChangeDialog>
   );
 }

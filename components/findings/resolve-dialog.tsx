@@ -8,7 +8,7 @@ import { Callout } from '../ui/callout';
 import { Dialog } from '../ui/dialog';
 import { CloseDialog } from '../ui/dialog-button';
 import { Checkbox, SelectField } from '../ui/field';
-import { PlanDialog } from '../ui/plan-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 import { RelativeTime } from '../ui/time';
 
 type Party = SharedPath['parties'][number];
@@ -43,7 +43,7 @@ function ResolveForm({ shared: { clusterPath, reserved, parties, unfinished } }:
   if (isAbandoning) {
     const change = write('DELETE /shared-paths/{clusterPath}/resolution', { params });
     return (
-      <PlanDialog key="abandon" title={`Abandon the resolution of ${clusterPath}`} verb="Abandon" change={change} />
+      <ChangeDialog key="abandon" title={`Abandon the resolution of ${clusterPath}`} verb="Abandon" change={change} />
     );
   }
 
@@ -51,7 +51,7 @@ function ResolveForm({ shared: { clusterPath, reserved, parties, unfinished } }:
   const copyFor = evicted.map(keyOf).filter((key) => approved.includes(key));
   const body = { keeper: keeper ? partyOf(keeper) : undefined, copyFor: copyFor.map(partyOf) };
   return (
-    <PlanDialog
+    <ChangeDialog
       title={titleOf(clusterPath)}
       verb={unfinished ? 'Finish' : 'Resolve'}
       name={clusterPath}
@@ -90,7 +90,7 @@ function ResolveForm({ shared: { clusterPath, reserved, parties, unfinished } }:
           ))}
         </fieldset>
       )}
-    </PlanDialog>
+    </ChangeDialog>
   );
 }
 

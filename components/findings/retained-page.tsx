@@ -18,7 +18,7 @@ import { CloseDialog } from '../ui/dialog-button';
 import { Checkbox } from '../ui/field';
 import { Identifier } from '../ui/identifier';
 import { OffsetPager } from '../ui/pager';
-import { PlanDialog } from '../ui/plan-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 import { SearchBox } from '../ui/search-box';
 import { EmptyState, Loaded, NoAccess } from '../ui/states';
 import { RelativeTime } from '../ui/time';
@@ -91,7 +91,7 @@ export function RetainedPage(): ReactNode {
       </Card>
       <CloseDialog value={() => setPurging(undefined)}>
         {purging && (
-          <PlanDialog
+          <ChangeDialog
             title="Purge retained data"
             verb="Purge"
             whileBusy={!retained.data?.denied && <CallOff clusterPath={purging} />}
@@ -101,7 +101,7 @@ export function RetainedPage(): ReactNode {
               Planedeck gives the path to a temporary control plane under Destroy and deletes it, so that the operator
               erases the data. That takes some seconds.
             </p>
-          </PlanDialog>
+          </ChangeDialog>
         )}
       </CloseDialog>
     </FindingsFrame>

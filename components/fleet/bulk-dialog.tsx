@@ -13,7 +13,6 @@ import { validate } from '@/lib/schemas/validate';
 import { call, useCall } from '../api/client';
 import { AS_TYPED, ON_DEMAND } from '../api/queries';
 import { useAction } from '../api/use-action';
-import { Callout } from '../ui/callout';
 import { Dialog } from '../ui/dialog';
 import { CloseDialog } from '../ui/dialog-button';
 import { check } from '../ui/form';
@@ -93,7 +92,7 @@ export function BulkDialog({ type, rows, onStarted }: Props): ReactNode {
       tone={confirmation ? 'danger' : 'primary'}
       canSubmit={targets.length > 0 && !query.isPlaceholderData && isAgreed}
       isBusy={start.isPending}
-      refusal={error && <Callout tone="bad">{error.message}</Callout>}
+      refusal={error?.message}
       onSubmit={() => action && start.mutate({ action, targets })}
     >
       {field && <TextField {...field} error={request?.error?.message} value={text} onChange={setText} />}

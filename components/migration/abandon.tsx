@@ -8,13 +8,13 @@ import { Card } from '../ui/card';
 import { DialogButton } from '../ui/dialog-button';
 import { Identifier } from '../ui/identifier';
 import { PagedTable, type Column } from '../ui/paged-table';
-import { PlanDialog } from '../ui/plan-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 
 export function Abandon({ migration, refresh }: { migration: MigrationView; refresh(): unknown }): ReactNode {
   const { id } = migration;
   const denied = useWriteDenial();
   const dialog = (
-    <PlanDialog
+    <ChangeDialog
       title="Abandon"
       verb="Abandon"
       name={id}
@@ -31,7 +31,7 @@ export function Abandon({ migration, refresh }: { migration: MigrationView; refr
         Every object stays where it is now. Afterwards nothing is frozen, and other moves can start. You can still
         resume it or roll it back later.
       </p>
-    </PlanDialog>
+    </ChangeDialog>
   );
   return (
     <DialogButton denied={denied} dialog={dialog}>

@@ -9,7 +9,7 @@ import { Card } from '../ui/card';
 import { DialogButton } from '../ui/dialog-button';
 import { Identifier } from '../ui/identifier';
 import { PagedTable, type Column } from '../ui/paged-table';
-import { PlanDialog } from '../ui/plan-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 import { Loaded } from '../ui/states';
 import { useDocument } from './use-document';
 
@@ -32,7 +32,7 @@ export function Cleanup({ migration }: { migration: MigrationView }): ReactNode 
     <DialogButton
       denied={denied}
       dialog={
-        <PlanDialog
+        <ChangeDialog
           title={title}
           verb="Delete"
           change={write('POST /migrations/{id}/cleanup', { params: migration, body: { namespaces } })}
@@ -62,7 +62,7 @@ export function DeleteBackup({ migration, refresh }: { migration: MigrationView;
   return (
     <DialogButton
       denied={useWriteDenial() ?? first}
-      dialog={<PlanDialog title="Delete the backup" verb="Delete" change={change} onDone={refresh} />}
+      dialog={<ChangeDialog title="Delete the backup" verb="Delete" change={change} onDone={refresh} />}
     >
       <Trash2 /> Delete backup
     </DialogButton>

@@ -16,7 +16,7 @@ import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
 import { DialogButton } from '../ui/dialog-button';
 import { download } from '../ui/download';
-import { PlanDialog } from '../ui/plan-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 import { Loaded } from '../ui/states';
 import { Issues, type ActionFor } from './issue-notice';
 import { AccessTable, ChangesTable } from './plan-tables';
@@ -75,7 +75,7 @@ function Plan(props: Props & { plan: PlanView; isCurrent: boolean; recheck: Reac
         tone="primary"
         denied={denied}
         dialog={
-          <PlanDialog
+          <ChangeDialog
             title={title}
             name={verb}
             verb="Start"
@@ -85,7 +85,7 @@ function Plan(props: Props & { plan: PlanView; isCurrent: boolean; recheck: Reac
             {!isCurrent && <Callout tone="info">The plan is being made again with your change.</Callout>}
             {blocked && <Callout tone="bad">{blocked}</Callout>}
             <p>{consequences}</p>
-          </PlanDialog>
+          </ChangeDialog>
         }
       >
         <Play /> {title}

@@ -5,7 +5,7 @@ import { BACKUP_DELETED } from '@/lib/migration/phase';
 import { useWriteDenial } from '../api/queries';
 import { write } from '../api/use-change';
 import { DialogButton } from '../ui/dialog-button';
-import { PlanDialog } from '../ui/plan-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 import { Issues } from './issue-notice';
 
 type Props = { migration: MigrationView; refresh(): unknown };
@@ -23,7 +23,7 @@ export function RollBack(props: Props): ReactNode {
 function RollBackDialog({ migration: { id }, refresh }: Props): ReactNode {
   const [acknowledge, setAcknowledge] = useState<string[]>([]);
   return (
-    <PlanDialog
+    <ChangeDialog
       title="Roll back"
       verb="Roll back"
       name={id}
@@ -42,6 +42,6 @@ function RollBackDialog({ migration: { id }, refresh }: Props): ReactNode {
       }
     >
       <p>Every object goes back to where it was, and keeps the edits that were made to it since.</p>
-    </PlanDialog>
+    </ChangeDialog>
   );
 }

@@ -4,11 +4,12 @@ import { Cable, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import type { RegistrationView } from '@/lib/control-planes/api';
-import { call, useCall } from '../api/client';
+import { useCall } from '../api/client';
+import { directWrite } from '../api/use-change';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Explained } from '../shared/explained';
 import { Card, Facts } from '../ui/card';
-import { ConfirmDialog } from '../ui/confirm-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 import { DialogButton } from '../ui/dialog-button';
 import { Identifier } from '../ui/identifier';
 import { Problems } from '../ui/problems';
@@ -70,21 +71,19 @@ function RegistrationRow({ registration }: { registration: RegistrationView }): 
             aria-label={`Remove ${name}`}
             denied={controlPlane.denied.removeRegistration}
             dialog={
-              <ConfirmDialog
+              <ChangeDialog
                 title={`Remove ${name}`}
                 name={name}
                 verb="Remove"
-                act={() =>
-                  call(`DELETE ${CP}/{name}/registrations/{registration}`, {
-                    params: { ...controlPlane, registration: name },
-                  })
-                }
+                change={directWrite(`DELETE ${CP}/{name}/registrations/{registration}`, {
+                  params: { ...controlPlane, registration: name },
+                })}
               >
                 <p>
                   Whatever this Registration attaches will stop serving the control plane. The control plane and its
                   data stay.
                 </p>
-              </ConfirmDialog>
+              </ChangeDialog>
             }
           >
             Remove

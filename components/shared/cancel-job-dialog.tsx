@@ -2,7 +2,6 @@ import { use, type ReactNode } from 'react';
 import { subjectOf } from '@/lib/jobs/words';
 import { call, useCall } from '../api/client';
 import { useAction, useAnnouncements } from '../api/use-action';
-import { Callout } from '../ui/callout';
 import { Dialog } from '../ui/dialog';
 import { CloseDialog } from '../ui/dialog-button';
 import { Loaded } from '../ui/states';
@@ -32,7 +31,7 @@ export function CancelJobDialog({ id, onDone }: { id: string; onDone?(): unknown
       canSubmit={job !== undefined}
       isBusy={cancel.isPending}
       whileBusy="Waiting for it to stop."
-      refusal={cancel.error && <Callout tone="bad">{cancel.error.message}</Callout>}
+      refusal={cancel.error?.message}
       onSubmit={() => cancel.mutate()}
     >
       <Loaded query={jobs}>{() => <p>{job?.ifCancelled ?? absent}</p>}</Loaded>

@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
 import type { SnapshotView } from '@/lib/snapshots/api';
 import { write } from '../api/use-change';
-import { PlanDialog } from '../ui/plan-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 
 export function DeleteSnapshotDialog({ snapshot: { namespace, id } }: { snapshot: SnapshotView }): ReactNode {
   return (
-    <PlanDialog
+    <ChangeDialog
       title={`Delete the snapshot ${id}`}
       verb="Delete snapshot"
       change={write('DELETE /namespaces/{namespace}/snapshots/{id}', { params: { namespace, id } })}

@@ -60,7 +60,7 @@ function FixDialog({ namespace, name, fix }: Fixing): ReactNode {
   const change = write(`POST ${CP}/{name}/fixes/{fix}`, { params: { namespace, name, fix } });
   return (
     <ChangeDialog title={`${action} for ${name}`} verb="Apply" change={change} fileName={`${name}-${fix}.yaml`}>
-      {() => <p>{effect}</p>}
+      <p>{effect}</p>
     </ChangeDialog>
   );
 }

@@ -118,7 +118,7 @@ export function EndAccessDialog({ title, holdings, children }: Props): ReactNode
       dismissal={done.length > 0 ? 'Done' : 'Leave as it is'}
       canSubmit={due.length > 0 && due.every(({ dryRun }) => !dryRun || dryRun.isSuccess)}
       isBusy={action.isPending}
-      refusal={action.error && <Callout tone="bad">{action.error.message}</Callout>}
+      refusal={action.error?.message}
       onSubmit={() => action.mutate()}
     >
       {children}

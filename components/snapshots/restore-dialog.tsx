@@ -119,15 +119,12 @@ export function RestoreDialog({ snapshot, scope = {}, isUndo = false }: Props): 
       isBusy={restore.isPending}
       dismissal={isChecking ? 'Close' : undefined}
       refusal={
-        refusal ? (
-          <Callout tone="bad">{refusal}</Callout>
-        ) : (
-          isChecking && (
-            <p role="status" className="text-muted">
-              The restore has begun, and is checking its plan. It goes on if you close this.
-            </p>
-          )
-        )
+        refusal ||
+        (isChecking && (
+          <p role="status" className="text-muted">
+            The restore has begun, and is checking its plan. It goes on if you close this.
+          </p>
+        ))
       }
       onSubmit={() => (isOutdated ? compare(form) : restore.mutate())}
     >

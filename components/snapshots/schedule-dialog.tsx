@@ -26,22 +26,13 @@ export function ScheduleDialog(): ReactNode {
       }
       fileName={`${name}.yaml`}
     >
-      {() => (
-        <>
-          {!form.isOff && (
-            <div className="grid gap-4 sm:grid-cols-2">
-              <TextField label="Every" hint="Such as 6h or 1d. The first is taken at once." {...bind('every')} />
-              <TextField
-                label="Keep"
-                inputMode="numeric"
-                hint="Older scheduled snapshots are erased."
-                {...bind('keep')}
-              />
-            </div>
-          )}
-          {current && <Checkbox {...bind('isOff')}>Stop the schedule, and keep the snapshots that it took</Checkbox>}
-        </>
+      {!form.isOff && (
+        <div className="grid gap-4 sm:grid-cols-2">
+          <TextField label="Every" hint="Such as 6h or 1d. The first is taken at once." {...bind('every')} />
+          <TextField label="Keep" inputMode="numeric" hint="Older scheduled snapshots are erased." {...bind('keep')} />
+        </div>
       )}
+      {current && <Checkbox {...bind('isOff')}>Stop the schedule, and keep the snapshots that it took</Checkbox>}
     </ChangeDialog>
   );
 }

@@ -10,7 +10,7 @@ import { write } from '../api/use-change';
 import { Card } from '../ui/card';
 import { DialogButton } from '../ui/dialog-button';
 import { Checkbox } from '../ui/field';
-import { PlanDialog } from '../ui/plan-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 
 /** What a relink would give back, for the admin to choose from. It shows nothing where all records fit. */
 export function RelinkCard({ onDone }: { onDone(): void }): ReactNode {
@@ -77,7 +77,7 @@ function RelinkDialog({
   const namespaces = items.map(({ name }) => name);
   const verb = forget ? 'Forget' : 'Relink';
   return (
-    <PlanDialog
+    <ChangeDialog
       title={`${verb} ${plural(items.length, 'namespace')}`}
       name={verb.toLowerCase()}
       verb={verb}
@@ -86,6 +86,6 @@ function RelinkDialog({
     >
       <code className="wrap-anywhere">{listSome(namespaces, 20)}</code>
       <p>{TREE_CHANGES[forget ? 'forget' : 'relink']}</p>
-    </PlanDialog>
+    </ChangeDialog>
   );
 }

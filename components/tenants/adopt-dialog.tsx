@@ -43,7 +43,7 @@ export function AdoptDialog({ tenant }: { tenant?: TenantDetail }): ReactNode {
       verb={tenant ? 'Move' : 'Adopt'}
       change={body && write('POST /tenants/{name}/adopt', { params: { name }, body })}
       fileName={`${name}-inherited.yaml`}
-      onSaved={() => {
+      onDone={() => {
         refresh();
         router.push(`${tenantPath(name)}/inheritance`);
       }}

@@ -51,7 +51,7 @@ export function CreateDialog({ parent }: { parent?: string }): ReactNode {
       verb="Create"
       change={request?.value && write('POST /tenants', { body: request.value })}
       fileName={`${fields.name}.yaml`}
-      onSaved={onSaved}
+      onDone={onSaved}
     >
       {(result) => (
         <>

@@ -1,10 +1,8 @@
-import { use, useState, type ReactNode } from 'react';
-import { call } from '../api/client';
-import { useAction } from '../api/use-action';
-import { Callout } from '../ui/callout';
+import { useState, type ReactNode } from 'react';
+import { directWrite } from '../api/use-change';
 import { Card, Facts } from '../ui/card';
-import { Dialog } from '../ui/dialog';
-import { CloseDialog, DialogButton } from '../ui/dialog-button';
+import { ChangeDialog } from '../ui/change-dialog';
+import { DialogButton } from '../ui/dialog-button';
 import { binder, check } from '../ui/form';
 import { TextField } from '../ui/field';
 import { validate } from '@/lib/schemas/validate';
@@ -39,27 +37,11 @@ function DetailsDialog(): ReactNode {
   // Only what was edited is sent, so that the form cannot undo what someone else has set meanwhile.
   const [edited, setEdited] = useState<Details>({});
   const values = { displayName, contact, costCentre, ...edited };
-  const [close, refresh] = [use(CloseDialog), useRefreshTenants()];
   const request = check(() => validate(detailsRequest, values));
   const bind = binder(values, (changes) => setEdited({ ...edited, ...changes }), request.error);
-  const title = `Details of ${name}`;
-  const save = useAction({
-    title,
-    mutationFn: () => call('PATCH /tenants/{name}/details', { params: { name }, body: edited }),
-    onSuccess() {
-      refresh();
-      close();
-    },
-  });
+  const change = directWrite('PATCH /tenants/{name}/details', { params: { name }, body: edited });
   return (
-    <Dialog
-      title={title}
-      verb="Save"
-      canSubmit={!request.error}
-      isBusy={save.isPending}
-      refusal={save.error && <Callout tone="bad">{save.error.message}</Callout>}
-      onSubmit={() => save.mutate()}
-    >
+    <ChangeDialog title={`Details of ${name}`} change={request.error ? undefined : change} onDone={useRefreshTenants()}>
       <TextField label="Display name" {...bind('displayName')} />
       <TextField
         label="Contact"
@@ -67,6 +49,6 @@ function DetailsDialog(): ReactNode {
         {...bind('contact')}
       />
       <TextField label="Cost centre" hint="It is in the CSV export of the control planes." {...bind('costCentre')} />
-    </Dialog>
+    </ChangeDialog>
   );
 }

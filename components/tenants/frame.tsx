@@ -12,7 +12,7 @@ import { Page } from '../shared/page';
 import { Callout } from '../ui/callout';
 import { DialogButton } from '../ui/dialog-button';
 import { Checkbox } from '../ui/field';
-import { PlanDialog } from '../ui/plan-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 import { Loaded, shownData } from '../ui/states';
 import { Tag } from '../ui/status';
 import { Tabs } from '../ui/tabs';
@@ -85,7 +85,7 @@ function DeleteDialog({ tenant }: { tenant: TenantDetail }): ReactNode {
   const [keepNamespace, setKeepNamespace] = useState(adopted && !denied.release);
 
   return (
-    <PlanDialog
+    <ChangeDialog
       title={`Delete ${name}`}
       name={name}
       verb={keepNamespace ? 'Take out of the tree' : 'Delete'}
@@ -100,6 +100,6 @@ function DeleteDialog({ tenant }: { tenant: TenantDetail }): ReactNode {
       {keepNamespace && (
         <p>Its quota is removed. The namespace stays, with its own members and everything else in it.</p>
       )}
-    </PlanDialog>
+    </ChangeDialog>
   );
 }

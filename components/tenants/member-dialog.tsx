@@ -39,7 +39,7 @@ export function MemberDialog({ member }: { member?: Member }): ReactNode {
       change={request?.value && write('POST /tenants/{name}/members', { params: { name }, body: request.value })}
       fileName={`${name}-member.yaml`}
       isConfirmed={({ replaces }) => member !== undefined || replaces.length === 0 || agreed === asked}
-      onSaved={useRefreshTenants()}
+      onDone={useRefreshTenants()}
     >
       {(result) => (
         <>

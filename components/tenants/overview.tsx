@@ -127,17 +127,15 @@ function QuotaDialog(): ReactNode {
       change={request.value && write('PATCH /tenants/{name}', { params: { name }, body: request.value })}
       fileName={`${name}-quota.yaml`}
       isConfirmed={() => edited !== undefined}
-      onSaved={useRefreshTenants()}
+      onDone={useRefreshTenants()}
     >
-      {() => (
-        <QuotaField
-          value={text}
-          onChange={setText}
-          usual={null}
-          parent={parent}
-          error={fieldError(request.error, 'quota')}
-        />
-      )}
+      <QuotaField
+        value={text}
+        onChange={setText}
+        usual={null}
+        parent={parent}
+        error={fieldError(request.error, 'quota')}
+      />
     </ChangeDialog>
   );
 }

@@ -9,7 +9,7 @@ import { EndAccessDialog, isLasting } from '../shared/issued-access';
 import { Callout } from '../ui/callout';
 import { CloseDialog } from '../ui/dialog-button';
 import { Checkbox } from '../ui/field';
-import { PlanDialog } from '../ui/plan-dialog';
+import { ChangeDialog } from '../ui/change-dialog';
 import { useRefreshTenants, useTenant } from './queries';
 
 export function RemoveMemberDialog({ member }: { member: Member }): ReactNode {
@@ -45,7 +45,7 @@ export function RemoveMemberDialog({ member }: { member: Member }): ReactNode {
 
   return (
     <CloseDialog value={() => hasMore.current || close()}>
-      <PlanDialog
+      <ChangeDialog
         title={`Remove ${keyOf(member)}`}
         name={member.name.replace(/[\s\p{C}]+/gu, ' ').trim() || 'remove'}
         verb="Remove"

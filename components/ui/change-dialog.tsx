@@ -1,9 +1,7 @@
 import { use, type ReactNode } from 'react';
 import { isAppError } from '@/lib/errors';
-import type { Written } from '@/lib/schemas/replies';
 import { planIn, useChange, type Write } from '../api/use-change';
 import { Button } from './button';
-import { Callout } from './callout';
 import { Dialog } from './dialog';
 import { CloseDialog } from './dialog-button';
 import { PlanEffects, useAgreement } from './plan';
@@ -15,62 +13,57 @@ interface Props<View> {
   verb?: string;
   /** Undefined while the form is too empty to judge, or is wrong. */
   change: Write<View> | undefined;
-  fileName: string;
-  /** Whether the user has agreed to what the dry run showed, where that needs asking. */
-  isConfirmed?(result: View): boolean;
+  /** What the user must type even if nothing is erased, as for a deletion. */
+  name?: string;
+  /** With this, the dialog ends with the YAML that the change would write. */
+  fileName?: string;
+  /** Whether the user has given what else this dry run calls for. */
+  isConfirmed?(result: NoInfer<View>): boolean;
+  whileBusy?: ReactNode;
   /** Lays what the user has typed over the object as it is now. */
   onReload?(): void;
   /** Called before it closes, with the reply. */
-  onSaved?(result: NoInfer<View>): void;
-  /** The form's fields, given what a dry run of the change gave. */
-  children(result: View | undefined): ReactNode;
+  onDone?(result: NoInfer<View>): void;
+  /** What stands above the plan, and what stands between the plan and the confirmation. */
+  children?: ReactNode | ((result: View | undefined) => ReactNode);
+  below?(result: View | undefined): ReactNode;
 }
 
-/** A form that shows, by dry run, its plan, the YAML that it would write, and whatever would refuse it. */
-export function ChangeDialog<View extends Written<unknown>>({
-  title,
-  verb = 'Save',
-  change,
-  fileName,
-  isConfirmed = () => true,
-  onReload,
-  onSaved,
-  children,
-}: Props<View>): ReactNode {
+/** Shows what a dry run of a change gave, or why it was refused, and makes the change only if that is all it does. */
+export function ChangeDialog<View extends object>(props: Props<View>): ReactNode {
+  const { title, verb = 'Save', change, name, fileName, isConfirmed, whileBusy, onReload, children, below } = props;
   const close = use(CloseDialog);
-  const { result, error, canSave, isSaving, save } = useChange(
-    change,
-    (saved) => {
-      onSaved?.(saved);
-      close();
-    },
-    title,
-  );
+  function finish(reply: View): void {
+    props.onDone?.(reply);
+    close();
+  }
+  const { result, error, canSave, isSaving, save } = useChange(change, finish, title);
   const plan = planIn(result);
-  const { isAgreed, field } = useAgreement(plan);
-  const refusal = error && (
-    <Callout
-      tone="bad"
-      action={onReload && isAppError(error, 'Conflict') && <Button onClick={onReload}>Load the latest</Button>}
-    >
-      {error.message}
-    </Callout>
-  );
-
+  const { isTyped, field } = useAgreement(plan, name);
+  const isPlanning = change && !change.hasNoDryRun && !result;
   return (
     <Dialog
       title={title}
       verb={verb}
-      canSubmit={canSave && result !== undefined && isConfirmed(result) && (!plan || isAgreed)}
       tone={field ? 'danger' : 'primary'}
+      canSubmit={canSave && isTyped && (!result || !isConfirmed || isConfirmed(result))}
       isBusy={isSaving}
-      refusal={refusal}
+      whileBusy={whileBusy}
+      refusal={error?.message}
+      wayOn={onReload && isAppError(error, 'Conflict') && <Button onClick={onReload}>Load the latest</Button>}
       onSubmit={save}
     >
-      {children(result)}
-      {plan && plan.effects.length > 0 && <PlanEffects plan={plan} />}
-      {field}
-      {result && <Yaml text={result.manifest} fileName={fileName} />}
+      {typeof children === 'function' ? children(result) : children}
+      {/* The YAML says what a form does, so a form is not told that its plan is empty or is on its way. */}
+      {plan && (!fileName || plan.effects.length > 0) && <PlanEffects plan={plan} />}
+      {isPlanning && !error && !fileName && (
+        <p role="status" className="text-muted">
+          Working out what this would do…
+        </p>
+      )}
+      {below?.(result)}
+      {!(isPlanning && error) && field}
+      {fileName && result && 'manifest' in result && <Yaml text={String(result.manifest)} fileName={fileName} />}
     </Dialog>
   );
 }

@@ -1,6 +1,7 @@
 import { LoaderCircle, X } from 'lucide-react';
 import { use, useEffect, useId, useRef, useState, type ReactNode } from 'react';
 import { Button } from './button';
+import { Callout } from './callout';
 import { CloseDialog } from './dialog-button';
 import { Form } from './field';
 
@@ -19,22 +20,14 @@ interface Props {
   whileBusy?: ReactNode;
   /** Why it was or would be refused. It stays in view with the buttons, however long the form is. */
   refusal?: ReactNode;
+  /** A button beside a refusal that is given as text. */
+  wayOn?: ReactNode;
   children: ReactNode;
 }
 
 /** A modal form, open for as long as it is rendered. */
-export function Dialog({
-  title,
-  onSubmit,
-  verb,
-  dismissal = 'Cancel',
-  tone = 'primary',
-  canSubmit,
-  isBusy,
-  whileBusy,
-  refusal,
-  children,
-}: Props): ReactNode {
+export function Dialog({ title, verb, dismissal = 'Cancel', tone = 'primary', children, ...state }: Props): ReactNode {
+  const { canSubmit, isBusy, whileBusy, refusal, wayOn, onSubmit } = state;
   const dialog = useRef<HTMLDialogElement>(null);
   const onClose = use(CloseDialog);
   const titleId = useId();
@@ -69,7 +62,17 @@ export function Dialog({
         </div>
         <div className="grid grid-cols-1 gap-4 p-5">{children}</div>
         <div className="sticky bottom-0 flex flex-wrap justify-end gap-2 border-t bg-surface px-5 py-3">
-          {refusal && <div className="w-full">{refusal}</div>}
+          {refusal && (
+            <div className="w-full">
+              {typeof refusal === 'string' ? (
+                <Callout tone="bad" action={wayOn}>
+                  {refusal}
+                </Callout>
+              ) : (
+                refusal
+              )}
+            </div>
+          )}
           {isBusy &&
             (typeof note === 'string' ? (
               <p role="status" className="mr-auto self-center text-muted">

@@ -3,7 +3,7 @@ import { Archive, Clock, Eraser, Hand, UserMinus, UserPlus, type LucideIcon } fr
 import { useState, type ReactNode } from 'react';
 import type { Plan, PlanEntry } from '@/lib/plan/api';
 import { describeEffect, hasMoreNames, isErasing, NO_EFFECTS } from '@/lib/plan/words';
-import { TextField, type LabelledProps } from './field';
+import { TextField } from './field';
 
 const ICONS: Record<PlanEntry['type'], LucideIcon> = {
   erased: Eraser,
@@ -46,7 +46,9 @@ function Entry({ entry }: { entry: PlanEntry }): ReactNode {
 }
 
 interface Agreement {
-  /** The plan has arrived, and the user has typed what it asks for. */
+  /** The user has typed what is asked for, if anything is. */
+  isTyped: boolean;
+  /** The plan has arrived too. */
   isAgreed: boolean;
   /** The field to type that in, where the plan asks for anything. */
   field: ReactNode;
@@ -65,19 +67,15 @@ export function useAgreement(plan: Plan | undefined, name?: string): Agreement {
   // Whoever types before the first plan has arrived is typing for that plan.
   if (atStake && !typed.atStake) setTyped({ ...typed, atStake });
   const text = atStake?.some((each) => typed.atStake?.includes(each) === false) ? '' : typed.text;
-  return {
-    isAgreed: plan !== undefined && (phrase === undefined || text.trim() === phrase),
-    field: phrase && (
-      <ConfirmField phrase={phrase} value={text} onChange={(value) => setTyped({ text: value, atStake })} />
-    ),
-  };
-}
-
-export function ConfirmField({ phrase, ...field }: { phrase: string } & Omit<LabelledProps, 'label'>): ReactNode {
+  const isTyped = phrase === undefined || text.trim() === phrase;
   const label = (
     <>
       Type <code>{phrase}</code> to confirm
     </>
   );
-  return <TextField label={label} {...field} />;
+  return {
+    isTyped,
+    isAgreed: plan !== undefined && isTyped,
+    field: phrase && <TextField label={label} value={text} onChange={(value) => setTyped({ text: value, atStake })} />,
+  };
 }
