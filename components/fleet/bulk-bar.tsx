@@ -33,7 +33,9 @@ export function BulkBar({ selection, filter, total }: Props): ReactNode {
   const id = started === undefined && latest?.phase !== 'Finished' ? latest?.id : started;
   const size = chosen === 'all' ? total : chosen.size;
   const rows: Omit<BulkPreviewRequest, 'action'> =
-    chosen === 'all' ? { filter } : { controlPlanes: [...chosen.values()] };
+    chosen === 'all'
+      ? { filter }
+      : { controlPlanes: [...chosen.values()].map(({ namespace, name }) => ({ namespace, name })) };
   const tooMany =
     size > MAX_BULK_ROWS ? `One job takes ${count(MAX_BULK_ROWS)} control planes. Narrow the filter.` : undefined;
 

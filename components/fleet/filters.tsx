@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import type { FleetQuery } from '@/lib/fleet/query';
+import type { FleetQuery } from '@/lib/fleet/api';
 import type { Status } from '@/lib/fleet/status';
 import { count } from '@/lib/numbers';
 import { ClassSelect } from '../shared/class-select';
@@ -51,13 +51,6 @@ export function StatusCounts({ counts, status, onChange }: CountsProps): ReactNo
   );
 }
 
-/** Text that applies only when committed, since half a namespace or selector is an error, not a narrower filter. */
-function useDraft(applied = ''): [string, (text: string) => void] {
-  const [draft, setDraft] = useState({ text: applied, applied });
-  if (draft.applied !== applied) setDraft({ text: applied, applied });
-  return [draft.text, (text) => setDraft({ text, applied })];
-}
-
 type FilterProps = { view: FleetView; onChange(changes: FleetView): void };
 
 const DAY = 86_400;
@@ -102,11 +95,15 @@ export function Filters(props: FilterProps): ReactNode {
 
 type OneProps = FilterProps & { filter: FleetViewKey; label: string; placeholder?: string };
 
+/** Text that applies only when committed, since half a namespace or selector is an error, not a narrower filter. */
 function useTyped({ view, onChange, filter }: OneProps): [string, (text: string) => void, (text: string) => void] {
+  const applied = view[filter] ?? '';
+  const [draft, setDraft] = useState({ text: applied, applied });
+  if (draft.applied !== applied) setDraft({ text: applied, applied });
   const apply = (text: string): void => {
-    if (text.trim() !== (view[filter] ?? '')) onChange({ [filter]: text.trim() });
+    if (text.trim() !== applied) onChange({ [filter]: text.trim() });
   };
-  return [...useDraft(view[filter]), apply];
+  return [draft.text, (text) => setDraft({ text, applied }), apply];
 }
 
 function PlaceFilter(props: OneProps): ReactNode {

@@ -26,6 +26,8 @@ interface Props {
 }
 
 export function FleetRows({ rows, columns, listKey, sort = 'namespace', onSort }: Props): ReactNode {
+  const sortedField = sort.replace(/^-/, '');
+  const order = sort === sortedField ? 'ascending' : 'descending';
   return (
     <div className="relative overflow-x-auto">
       <table className="w-full table-fixed">
@@ -33,13 +35,7 @@ export function FleetRows({ rows, columns, listKey, sort = 'namespace', onSort }
           <tr className="h-9 text-left text-xs text-muted">
             <SelectCell as="th" rows={rows} label="Select this page" />
             {columns.map(({ title, sort: field, width, hides }) => {
-              const direction = !field
-                ? undefined
-                : sort === field
-                  ? 'ascending'
-                  : sort === `-${field}`
-                    ? 'descending'
-                    : undefined;
+              const direction = field && sortedField === field ? order : undefined;
               const Arrow = direction === 'ascending' ? ArrowUp : ArrowDown;
               return (
                 <th
@@ -127,7 +123,9 @@ const Row = memo(function Row({ row, isGone, columns }: Line & { columns: Column
         </td>
       ))}
       <td>
-        <RowActions row={row} />
+        <Popover tone="quiet" aria-label={`Actions for ${keyOf(row)}`} panel={<Actions row={row} />}>
+          <Ellipsis />
+        </Popover>
       </td>
     </tr>
   );
@@ -153,14 +151,6 @@ const ACTIONS = [
   { name: 'Change expiry', path: '?open=expiry', needs: 'edit' },
   { name: 'Delete', path: '?open=delete', needs: 'delete' },
 ] as const;
-
-function RowActions({ row }: { row: Ref }): ReactNode {
-  return (
-    <Popover tone="quiet" aria-label={`Actions for ${keyOf(row)}`} panel={<Actions row={row} />}>
-      <Ellipsis />
-    </Popover>
-  );
-}
 
 function Actions({ row }: { row: Ref }): ReactNode {
   const denied = useCall(`GET ${CP}/{name}`, { params: row }).data?.denied;

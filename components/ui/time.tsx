@@ -25,15 +25,12 @@ export function RelativeTime({ at }: { at: string }): ReactNode {
   // An expiry that was just set a day ahead is "in 1d", and one set two hours ahead is "in 2h".
   const [unit, size] = UNITS.find(([, length]) => (seconds > 0 ? seconds / 0.98 : -seconds) >= length) ?? [];
   const amount = size && `${(seconds > 0 ? Math.round : Math.floor)(Math.abs(seconds) / size)}${unit}`;
+  const past = amount ? `${amount} ago` : 'just now';
+  const soon = seconds > (2 * TICK_MS) / 1000 ? 'in under a minute' : 'just now';
+  const future = amount ? `in ${amount}` : soon;
   return (
     <time dateTime={at} title={new Date(at).toLocaleString()} className="whitespace-nowrap tabular-nums">
-      {!amount
-        ? seconds > (2 * TICK_MS) / 1000
-          ? 'in under a minute'
-          : 'just now'
-        : seconds > 0
-          ? `in ${amount}`
-          : `${amount} ago`}
+      {seconds > 0 ? future : past}
     </time>
   );
 }

@@ -49,6 +49,7 @@ const bulkRowSchema = namedObject('BulkRow', {
   reason: z.string().optional(),
 });
 export type BulkRow = z.infer<typeof bulkRowSchema>;
+export type Outcome = Pick<BulkRow, 'outcome' | 'reason'>;
 
 export const bulkPreviewSchema = namedObject('BulkPreview', {
   items: z.array(z.object({ ...bulkRowSchema.shape, destroys: z.boolean() })),

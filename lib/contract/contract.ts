@@ -18,7 +18,7 @@ import { SNAPSHOT_CALLS } from './snapshots';
 import { TENANT_CALLS } from './tenants';
 
 /** The calls by topic. A topic is a tag of the OpenAPI document. */
-export const TOPICS: Record<string, Calls> = {
+export const TOPICS = {
   Session: SESSION_CALLS,
   Fleet: FLEET_CALLS,
   'Control planes': CONTROL_PLANE_CALLS,
@@ -33,25 +33,18 @@ export const TOPICS: Record<string, Calls> = {
   Classes: CLASS_CALLS,
   Blueprints: BLUEPRINT_CALLS,
   Migrations: MIGRATION_CALLS,
-};
+} satisfies Record<string, Calls>;
+
+/** Turns a union of tables into the one table that has the entries of them all. */
+type Merged<Tables> = (Tables extends unknown ? (table: Tables) => void : never) extends (all: infer All) => void
+  ? All
+  : never;
+
+export type Contract = Merged<(typeof TOPICS)[keyof typeof TOPICS]>;
+export type OperationId = keyof Contract;
 
 /** Every call of the API, by operation id. */
-export const CONTRACT = {
-  ...SESSION_CALLS,
-  ...FLEET_CALLS,
-  ...CONTROL_PLANE_CALLS,
-  ...BULK_CALLS,
-  ...ACCESS_CALLS,
-  ...SNAPSHOT_CALLS,
-  ...JOB_CALLS,
-  ...EXPLORE_CALLS,
-  ...ROUTING_CALLS,
-  ...FINDING_CALLS,
-  ...TENANT_CALLS,
-  ...CLASS_CALLS,
-  ...BLUEPRINT_CALLS,
-  ...MIGRATION_CALLS,
-};
+export const CONTRACT = Object.assign({}, ...Object.values(TOPICS)) as Contract;
 
 /** The body of every failure. A call's `refusal` may stand beside `error`. */
 export const errorReply = namedObject('ErrorReply', { error: errorBodySchema });
@@ -60,6 +53,3 @@ export const errorReply = namedObject('ErrorReply', { error: errorBodySchema });
 export const FOLLOWS: Record<string, Follows> = Object.fromEntries(
   Object.values<Call>(CONTRACT).flatMap(({ route, follows }) => (follows ? [[route, follows]] : [])),
 );
-
-export type Contract = typeof CONTRACT;
-export type OperationId = keyof Contract;

@@ -1,7 +1,7 @@
 import { compareText, refOf, type Ref } from '../kube/object';
 import { Listeners } from '../listeners';
 import { FINDING_CODES, type FindingCode } from '../problems/catalogue';
-import { hostPathOf, type HostPath } from '../routing/host-path';
+import { hostPathOf, keysOfHostPath, type HostPath } from '../routing/host-path';
 import { compareRoutingRows, routeGroupId, routingRowOf, type RoutingRow } from '../routing/row';
 import { SortedMultimap } from '../sorted-multimap';
 import { DirtySet, planeKey, type AuditKey } from './dirty-set';
@@ -122,11 +122,11 @@ export class Audit {
     if (JSON.stringify({ leaks: [], ...previous }) === JSON.stringify({ leaks: [], ...next })) return;
 
     for (const finding of previous.findings) this.findings.delete(finding.code, finding);
-    for (const hostPath of previous.hostPaths ?? []) this.dirty.hostPaths.delete(hostPath, key);
+    for (const at of previous.hostPaths?.flatMap(keysOfHostPath) ?? []) this.dirty.byHostPath.delete(at, key);
     if (previous.group && previous.row) this.routingRows.delete(previous.group, previous.row);
 
     for (const finding of next.findings) this.findings.add(finding.code, finding);
-    for (const hostPath of next.hostPaths ?? []) this.dirty.hostPaths.add(hostPath, key);
+    for (const at of next.hostPaths?.flatMap(keysOfHostPath) ?? []) this.dirty.byHostPath.add(at, key);
     if (next.group && next.row) this.routingRows.add(next.group, next.row);
 
     this.recordLeaks(key, previous.leaks ?? [], next.leaks ?? []);

@@ -2,20 +2,20 @@ import { readClaim } from '../claims/claim';
 import { changedPaths } from '../claims/destroyed';
 import { pathOfRecord } from '../claims/exposure';
 import { namespacesNeededBy } from '../fleet/fleet';
-import { ANY_HOST } from '../gateway/hostnames';
+import { ANY_HOST, covers, isWildcard } from '../gateway/hostnames';
 import type { Gateway, HttpRoute } from '../gateway/kinds';
 import { gatewayFault, grantFault } from '../gateway/schemas';
 import { reportedOnGateway, reportedOnListener, saysNo } from '../gateway/status';
 import { KeyQueue } from '../kube/key-queue';
-import { keyOf, type KubeObject, type Ref } from '../kube/object';
+import { compareText, keyOf, type KubeObject, type Ref } from '../kube/object';
 import { Index, type ReadonlyStore } from '../kube/store';
 import { managementNamespace } from '../names/operator';
-import { ingressHostPaths, routeHostPaths, type HostPath } from '../routing/host-path';
+import { ingressHostPaths, keysOverlapping, routeHostPaths, type HostPath } from '../routing/host-path';
 import { SERVICE_NAME_LABEL } from '../routing/kinds';
 import { endpointKeyOf, ownerNameOf, pathOf, targetOf } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
+import { SortedMultimap } from '../sorted-multimap';
 import type { AuditInputs } from './examine';
-import { HostPathIndex } from './host-path-index';
 
 /** What findings are about: a control plane by its key, a namespace by its name, or a claim by its path. */
 export type AuditKey = `${'plane' | 'namespace' | 'claim'}:${string}`;
@@ -29,7 +29,8 @@ export const planeKey = (ref: Ref): AuditKey => `plane:${keyOf(ref)}`;
  * a line here, and a change in the property test that compares a running audit with a fresh one.
  */
 export class DirtySet {
-  readonly hostPaths = new HostPathIndex();
+  /** The control planes by the hosts and paths of their URLs, so that a changed route finds the few that it affects. */
+  readonly byHostPath = new SortedMultimap<AuditKey>(compareText);
   private readonly keys = new KeyQueue<AuditKey>();
   /** Lookups that may be large are put off and made once, however many changes ask for them. */
   private readonly lookups = new Map<string, () => void>();
@@ -199,9 +200,12 @@ export class DirtySet {
   }
 
   private addHostPaths(hostPaths: HostPath[]): void {
-    for (const hostPath of hostPaths) {
-      this.later(`host-path:${hostPath.hostname}/${hostPath.clusterPath}`, () => {
-        for (const key of this.hostPaths.overlapping(hostPath)) this.add(key as AuditKey);
+    for (const { hostname, clusterPath } of hostPaths) {
+      this.later(`host-path:${hostname}/${clusterPath}`, () => {
+        const isCovered = (key: string): boolean => !key.includes('/') && covers(hostname, key);
+        const hosts = isWildcard(hostname) ? this.byHostPath.keys().filter(isCovered) : [hostname];
+        for (const key of hosts.flatMap((host) => keysOverlapping({ hostname: host, clusterPath })))
+          for (const plane of this.byHostPath.unsorted(key)) this.add(plane);
       });
     }
   }

@@ -116,15 +116,19 @@ export const fleetQuery = z
       .pipe(z.enum(STATUS_FILTERS)),
     class: shortText,
     label: z.string().max(2048),
+    /** A tenant and all its projects. */
     organisation: dnsLabel,
     createdBy: z.string().max(512),
+    /** `never` is for those without an expiry. */
     expiresWithin: z.literal('never').or(seconds),
+    /** Since its last use, or else its creation. */
     idleFor: seconds,
     sort: z.enum([...SORT_FIELDS, ...SORT_FIELDS.map((field) => `-${field}` as const)]),
     limit: z.coerce.number().int().min(1).max(MAX_PAGE_SIZE),
     cursor: z.string().max(4096),
   })
   .partial();
+export type FleetQuery = z.infer<typeof fleetQuery>;
 
 export const fleetFilter = fleetQuery.omit({ limit: true, cursor: true });
 

@@ -55,7 +55,7 @@ export class WritableFleet {
   /** Whom to ask for more of a namespace's quota. */
   readonly contactAbove: (namespace: string) => string | undefined = () => undefined;
 
-  private current: Naming;
+  naming: Naming;
   private readonly counts = new Tally();
   private claimsByNamespace?: Index<ConfigMap>;
   readonly namingChanges = new Listeners();
@@ -70,7 +70,7 @@ export class WritableFleet {
   private readonly byProfile = new Index(this.controlPlanes, (object) => this.profilesShownBy(object));
   private readonly byManagementNamespace = new Index(this.controlPlanes, (object) => [
     this.managementNamespaceOf(object),
-    managementNamespace(object.metadata, this.current).value,
+    managementNamespace(object.metadata, this.naming).value,
   ]);
   private readonly byHostname = new Index(this.controlPlanes, (object) => this.hostOf(object));
   private readonly routesByHostname = new Index(this.routes, (route) =>
@@ -103,7 +103,7 @@ export class WritableFleet {
 
   /** Without a fixed profile, the fleet follows the one that most of its control planes show. */
   constructor(private readonly fixedProfile?: NamingProfile) {
-    this.current = { profile: fixedProfile ?? NAMING_PROFILES[0], prefix: DEFAULT_PREFIX };
+    this.naming = { profile: fixedProfile ?? NAMING_PROFILES[0], prefix: DEFAULT_PREFIX };
     this.controlPlanes.subscribe(() => this.followProfile());
     this.controlPlanes.subscribe((next, previous) => this.counts.follow(next, previous));
     this.classes.subscribe((next, previous) => {
@@ -111,17 +111,13 @@ export class WritableFleet {
     });
   }
 
-  get naming(): Naming {
-    return this.current;
-  }
-
   get tally(): Tally {
     return this.counts;
   }
 
   setPrefix(prefix: string): void {
-    if (prefix === this.current.prefix) return;
-    this.rename({ ...this.current, prefix });
+    if (prefix === this.naming.prefix) return;
+    this.rename({ ...this.naming, prefix });
     this.byProfile.rebuild();
     this.followProfile();
   }
@@ -136,7 +132,7 @@ export class WritableFleet {
 
   /** What the operator reports wins over what Planedeck predicts. */
   managementNamespaceOf({ metadata, status }: ControlPlane): string {
-    return status?.kubeconfigSecretRef?.namespace ?? managementNamespace(metadata, this.current).value;
+    return status?.kubeconfigSecretRef?.namespace ?? managementNamespace(metadata, this.naming).value;
   }
 
   /** The hostname that the class's gateway gives it; undefined without one, or with an Endpoint of its own. */
@@ -206,7 +202,7 @@ export class WritableFleet {
     const shown = status?.observedGeneration === undefined ? undefined : status.kubeconfigSecretRef?.namespace;
     if (!shown) return [];
     return NAMING_PROFILES.filter(
-      (profile) => managementNamespace(metadata, { ...this.current, profile }).value === shown,
+      (profile) => managementNamespace(metadata, { ...this.naming, profile }).value === shown,
     );
   }
 
@@ -214,11 +210,11 @@ export class WritableFleet {
     const profile =
       this.fixedProfile ??
       NAMING_PROFILES.reduce((best, next) => (this.byProfile.count(next) > this.byProfile.count(best) ? next : best));
-    if (profile !== this.current.profile) this.rename({ ...this.current, profile });
+    if (profile !== this.naming.profile) this.rename({ ...this.naming, profile });
   }
 
   private rename(naming: Naming): void {
-    this.current = naming;
+    this.naming = naming;
     this.byManagementNamespace.rebuild();
     this.namingChanges.emit();
   }

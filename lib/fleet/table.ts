@@ -3,10 +3,10 @@ import { matchesLabels, parseSelector } from '../kube/labels';
 import { keyOf } from '../kube/object';
 import type { ControlPlane } from '../schemas/kplane';
 import { wordsOf } from '../text';
-import type { FleetPage, FleetRow } from './api';
+import type { FleetPage, FleetQuery, FleetRow } from './api';
 import type { Fleet } from './fleet';
 import { compare, firstWhere, indexFor, placeOf, readCursor, sortedBy, writeCursor } from './order';
-import { DEFAULT_PAGE_SIZE, isVisible, type FleetQuery, type SortField, type Visibility } from './query';
+import { DEFAULT_PAGE_SIZE, isVisible, type SortField, type Visibility } from './query';
 import { rowOf } from './row';
 import { noHealth } from './tally';
 

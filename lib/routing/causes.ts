@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { reportedOnGateway, saysNo } from '../gateway/status';
 import { KPLANE_NAMESPACE, OPERATOR_LEASE } from '../kplane';
-import type { Lease } from '../kube/core';
+import { isRenewed } from '../kube/lease';
 import { keyOf, type Ref } from '../kube/object';
 import { LEASES } from '../kube/resources';
 import { namedObject } from '../named-object';
@@ -17,9 +17,8 @@ const OPERATOR_CAUSE = 'operator';
 export const serverCause = (service: Ref): string => `server:${keyOf(service)}`;
 export const gatewayCause = (gateway: Ref): string => `gateway:${keyOf(gateway)}`;
 
-const DEFAULT_LEASE_SECONDS = 15;
 /** Allows for a handover between replicas, and for clocks that differ. */
-const LEASE_GRACE_SECONDS = 30;
+const LEASE_GRACE_MS = 30_000;
 
 export const MIGRATION_CAUSE: Cause = {
   id: 'migration',
@@ -75,7 +74,7 @@ export function operatorCauses(network: Network, now: number): Cause[] {
   // Anyone can make a Lease of this name in a namespace of their own, so the one where kplane installs it comes first.
   const installed = network.operatorLeases.get({ namespace: KPLANE_NAMESPACE, name: OPERATOR_LEASE });
   const leases = installed ? [installed] : [...network.operatorLeases.values()];
-  if (leases.some((lease) => isHeld(lease, now))) return [];
+  if (leases.some((lease) => isRenewed(lease, now - LEASE_GRACE_MS))) return [];
   const message =
     leases.length === 0
       ? `kplane's operator is not running, or runs without leader election: its Lease ${OPERATOR_LEASE} does not exist.`
@@ -89,9 +88,4 @@ export function operatorCauses(network: Network, now: number): Cause[] {
         : `Start the operator, with leader election on: kubectl -n ${KPLANE_NAMESPACE} get deployments`,
     },
   ];
-}
-
-function isHeld({ spec = {} }: Lease, now: number): boolean {
-  const { holderIdentity, renewTime = '', leaseDurationSeconds = DEFAULT_LEASE_SECONDS } = spec;
-  return Boolean(holderIdentity) && Date.parse(renewTime) + (leaseDurationSeconds + LEASE_GRACE_SECONDS) * 1000 > now;
 }

@@ -70,11 +70,11 @@ export class Network {
   private readonly gaps = new Map<string, Availability>();
   private configured: string[] = [];
   private shared: Set<string> | undefined;
-  private current!: Settings;
 
   constructor(
     readonly fleet: Fleet,
-    settings: Settings,
+    /** Change them with `configure`. */
+    public settings: Settings,
     readonly grants = new Store<ReferenceGrant>(),
   ) {
     this.grantsByPair = new Index(grants, (grant) =>
@@ -94,12 +94,8 @@ export class Network {
     this.configure(settings);
   }
 
-  get settings(): Settings {
-    return this.current;
-  }
-
   configure(settings: Settings): void {
-    this.current = settings;
+    this.settings = settings;
     this.configured = Object.values(settings.sharedUrls).flatMap((url: string) => parseHttpUrl(url)?.origin ?? []);
     this.shared = undefined;
   }
@@ -172,7 +168,7 @@ export class Network {
 
   private sharedKeys(): Set<string> {
     if (this.shared) return this.shared;
-    const ofUrls = [DEFAULT_SHARED_API_URL, this.current.sharedUrls.internal].flatMap(
+    const ofUrls = [DEFAULT_SHARED_API_URL, this.settings.sharedUrls.internal].flatMap(
       (url) => serviceNamedBy(parseHttpUrl(url)) ?? [],
     );
     const ofClasses = [...this.fleet.classes.values()].flatMap(({ spec }) =>

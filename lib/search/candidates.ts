@@ -1,6 +1,6 @@
-import type { FleetPage, FleetRow } from '../fleet/api';
+import type { FleetPage, FleetQuery, FleetRow } from '../fleet/api';
 import { writeCursor } from '../fleet/order';
-import { MAX_PAGE_SIZE, type FleetQuery } from '../fleet/query';
+import { MAX_PAGE_SIZE } from '../fleet/query';
 import { keyOf } from '../kube/object';
 import { wordsOf } from '../text';
 

@@ -44,6 +44,8 @@ export interface Resolution {
   evictions: Eviction[];
 }
 
+export const needsCopy = (evictions: Eviction[]): boolean => evictions.some(({ copy, comeback }) => copy && comeback);
+
 const conflict = (message: string, field?: string): AppError => new AppError('Conflict', message, { field });
 const partyOf = ({ namespace = '', name }: Ref): Required<Ref> => ({ namespace, name });
 
@@ -114,7 +116,7 @@ export function planResolution(
   const evictions = evicted.map((each) =>
     evictionOf({ ...each, copy: copyFor.some((ref) => isSameRef(ref, each.holder)) }, path, fleet, now),
   );
-  if (!kept && evictions.some(({ copy, comeback }) => copy && comeback)) {
+  if (!kept && needsCopy(evictions)) {
     const cause = keeper
       ? `A copy is taken through the control plane that keeps the path. Bring ${keyOf(keeper)} back first`
       : "The shared server's own data is never copied. Save what is needed with kubectl first";

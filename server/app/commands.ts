@@ -45,4 +45,5 @@ export * from '../tenants/details';
 export * from '../tenants/organisations/export';
 export * from '../fleet/csv';
 export * from '../fleet/bulk/commands';
+export { previewBulkChange } from '../fleet/bulk/preview';
 export * from '../jobs/commands';

@@ -1,3 +1,4 @@
+import { FleetTable } from '@/lib/fleet/table';
 import { ProxyCertificate } from '../access/certificate';
 import { Entitlements } from '../access/entitlements';
 import { Grants } from '../access/grants';
@@ -21,7 +22,6 @@ import { Expirer } from '../control-planes/expirer';
 import { DeletionLog } from '../control-planes/deletion-log';
 import { ManagedEndpoints } from '../routing/endpoints/managed-endpoints';
 import { finishPurges, Purges } from '../findings/purges';
-import { ControlPlaneTable } from '../fleet/list';
 import { MigrationFollower } from '../migration/follow';
 import { Operator } from '../operator/operator';
 import { OrganisationReconciler } from '../tenants/organisations/reconciler';
@@ -79,7 +79,7 @@ declare module '../cluster/cluster' {
     resolutions: ResolutionJournals;
     snapshotRunner: SnapshotRunner;
     snapshots: Snapshots;
-    table: ControlPlaneTable;
+    table: FleetTable;
     upstreams: Upstreams;
   }
 }
@@ -130,7 +130,7 @@ export function wireCluster(manager: Manager): WiredCluster {
     jobs,
     snapshots,
     upstreams,
-    bulkChanges: new BulkChanges(manager),
+    bulkChanges: new BulkChanges(manager, jobs),
     certificate: new ProxyCertificate(manager),
     deletions: new DeletionLog(manager, notices),
     endpoints: new ManagedEndpoints(manager, networkWatch),
@@ -140,7 +140,7 @@ export function wireCluster(manager: Manager): WiredCluster {
     purges: new Purges(actors.system('purges')),
     resolutions: new ResolutionJournals(manager),
     snapshotRunner: new SnapshotRunner(manager, actors.system('snapshots'), { claims, sharedServer, snapshots, jobs }),
-    table: new ControlPlaneTable(manager, usage),
+    table: new FleetTable(manager.fleet, (row) => usage.of(row, row.clusterPath).lastUsedAt),
     serviceCan: (wanted) => itself.can(wanted),
   };
   const cluster = new Cluster(manager, services);

@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Download } from '@/lib/contract/call';
 import { toCsv } from '@/lib/files/csv';
-import type { FleetRow } from '@/lib/fleet/api';
-import { isVisible, type FleetQuery } from '@/lib/fleet/query';
+import type { FleetQuery, FleetRow } from '@/lib/fleet/api';
+import { isVisible } from '@/lib/fleet/query';
 import { inheritedDetail } from '@/lib/tenants/details';
 import type { Context, ReadContext } from '../cluster/cluster';
 import { queryFleet } from './list';

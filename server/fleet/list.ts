@@ -1,22 +1,12 @@
 import type { z } from 'zod';
 import { badgeOf } from '@/lib/findings/badge';
-import type { FleetPage, FleetResponse, NamespaceList, namespaceQuery } from '@/lib/fleet/api';
-import { isEmpty, isVisible, type FleetQuery } from '@/lib/fleet/query';
-import { FleetTable } from '@/lib/fleet/table';
+import type { FleetPage, FleetQuery, FleetResponse, NamespaceList, namespaceQuery } from '@/lib/fleet/api';
+import { isEmpty, isVisible } from '@/lib/fleet/query';
 import { NAME_LABEL } from '@/lib/kplane';
 import { STATE_NAMESPACE } from '@/lib/state';
-import { UsageLog } from '../access/usage-log';
 import type { Context, ReadContext } from '../cluster/cluster';
-import type { Manager } from '../cluster/manager';
 
 const NAMESPACES_OFFERED = 50;
-
-/** The fleet in every order that a list can ask for. */
-export class ControlPlaneTable extends FleetTable {
-  constructor(manager: Manager, usage: UsageLog) {
-    super(manager.fleet, (row) => usage.of(row, row.clusterPath).lastUsedAt);
-  }
-}
 
 /** A tenant that the actor cannot see matches nothing, as one that does not exist. */
 export function queryFleet({ services, visibility }: ReadContext, query: FleetQuery): FleetPage {

@@ -1,8 +1,6 @@
 import type { Overview } from '@/lib/fleet/api';
 import { isEmpty } from '@/lib/fleet/query';
 import { summarizeFleet } from '@/lib/fleet/summary';
-import { Tally } from '@/lib/fleet/tally';
-import { controlPlanesOf } from '@/lib/fleet/usage';
 import type { Context } from '../cluster/cluster';
 import { visibleTenants } from '../tenants/tenants';
 
@@ -13,8 +11,7 @@ export async function getOverview({ cluster, actor }: Context): Promise<Overview
   // Parents come first, and only those that the actor may see, so nobody is counted under a name they may not know.
   const roots = new Map<string, string>();
   for (const { name, parent } of tenants) roots.set(name, (parent && roots.get(parent)) || name);
-  const tally = visibility === 'all' ? fleet.tally : new Tally(controlPlanesOf(fleet, visibility));
-  const summary = summarizeFleet(tally, (namespace) => roots.get(namespace) ?? namespace, Date.now());
+  const summary = summarizeFleet(fleet.tally, (namespace) => roots.get(namespace) ?? namespace, Date.now());
   return {
     ...summary,
     tenants: summary.byTenant.items.map(({ name }) => name).filter((name) => roots.has(name)),

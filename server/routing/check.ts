@@ -9,7 +9,7 @@ import { LATE_ROLES } from '@/lib/operator/explain';
 import { permission } from '@/lib/rbac/permissions';
 import type { CheckStep, LiveCheck } from '@/lib/routing/api';
 import { destinationOf } from '@/lib/routing/destination';
-import { worstOf } from '@/lib/routing/hop';
+import { worstOf, type Verdict } from '@/lib/routing/hop';
 import type { Network } from '@/lib/routing/network';
 import { requestTo, resolveRequest, urlOf, type Resolution } from '@/lib/routing/resolution';
 import { pathOf } from '@/lib/schemas/control-plane';
@@ -19,7 +19,7 @@ import type { Context } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
 import type { Access, Explorer } from '../shared-server/explorer';
 import { SharedServer } from '../shared-server/shared-server';
-import { probe } from './probe';
+import { checkStep, probe } from './probe';
 
 export async function checkUrl({ cluster, actor }: Context, ref: Ref, choice: { url: UrlKind }): Promise<LiveCheck> {
   const opened = await cluster.open(actor, permission('get', CONTROL_PLANES, ref));
@@ -79,11 +79,7 @@ async function check(
   return { ...probed, steps, verdict: proof.verdict === 'ok' ? 'ok' : worstOf(steps) };
 }
 
-const identityStep = (verdict: CheckStep['verdict'], detail: string): CheckStep => ({
-  step: 'identity',
-  verdict,
-  detail,
-});
+const identityStep = (verdict: Verdict, detail: string): CheckStep => checkStep('identity', verdict, detail);
 
 /**
  * Reads back the ServiceAccount that the control plane's token was issued to. Its UID is in no other cluster, whereas

@@ -5,7 +5,7 @@ import { rootCertificates, type TLSSocket } from 'node:tls';
 import { hostOf } from '@/lib/endpoints/urls';
 import { trimSlash } from '@/lib/gateway/paths';
 import type { CheckStep, LiveCheck } from '@/lib/routing/api';
-import { worstOf } from '@/lib/routing/hop';
+import { worstOf, type Verdict } from '@/lib/routing/hop';
 
 export interface ProbeOptions {
   ca?: string;
@@ -64,32 +64,27 @@ export function probe(server: URL, { ca, unverified, timeoutMs = TIMEOUT_MS }: P
   });
 }
 
+export function checkStep(step: CheckStep['step'], verdict: Verdict, detail: string): CheckStep {
+  return { step, verdict, detail };
+}
+
 function certificateStep({ authorized, authorizationError }: TLSSocket, expiry: number, unverified = false): CheckStep {
-  if (authorized) {
-    const days = Math.floor((expiry - Date.now()) / DAY_MS);
-    return {
-      step: 'tls',
-      verdict: 'ok',
-      detail: `The certificate is trusted, and expires in ${days} ${days === 1 ? 'day' : 'days'}.`,
-    };
-  }
+  const days = Math.floor((expiry - Date.now()) / DAY_MS);
+  if (authorized)
+    return checkStep('tls', 'ok', `The certificate is trusted, and expires in ${days} ${days === 1 ? 'day' : 'days'}.`);
   const code = String(authorizationError);
   if (unverified) {
     const detail = `The certificate cannot be verified (${code}). On loopback the kubeconfig skips that, as the kplane CLI does.`;
-    return { step: 'tls', verdict: 'ok', detail };
+    return checkStep('tls', 'ok', detail);
   }
   const hint = /SELF_SIGNED|UNABLE_TO/.test(code) ? ' If its CA is your own, pass it with --tenant-ca.' : '';
-  return { step: 'tls', verdict: 'broken', detail: `The certificate is not accepted: ${code}.${hint}` };
+  return checkStep('tls', 'broken', `The certificate is not accepted: ${code}.${hint}`);
 }
 
 function readyStep(status: number): CheckStep {
-  const step = (verdict: CheckStep['verdict'], meaning: string): CheckStep => ({
-    step: 'readyz',
-    verdict,
-    detail: `It answered ${status}${meaning}.`,
-  });
-  if (status === 200) return step('ok', '');
+  const answered = `It answered ${status}`;
   if (status === 401 || status === 403)
-    return step('unknown', ': it is reachable, but tells nothing without credentials');
-  return step('broken', status >= 300 && status < 400 ? ', a redirect, which was not followed' : '');
+    return checkStep('readyz', 'unknown', `${answered}: it is reachable, but tells nothing without credentials.`);
+  const redirect = status >= 300 && status < 400 ? ', a redirect, which was not followed' : '';
+  return checkStep('readyz', status === 200 ? 'ok' : 'broken', `${answered}${redirect}.`);
 }

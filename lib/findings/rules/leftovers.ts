@@ -20,21 +20,15 @@ export function retainedFindings(clusterPath: string, fleet: Fleet): Finding[] {
   const claim = retainedClaim(clusterPath, fleet);
   if (!claim) return [];
   const { namespace = '', name = clusterPath } = claim.holder ?? {};
-  if (!claim.holder) {
-    const message = `The claim on the cluster path "${clusterPath}" is unreadable, so whose data is there is not known.`;
-    return [
-      findingOf(
-        { kind: 'Claim', namespace, name },
-        { code: 'RetainedData', clusterPath, message, remedy: UNREADABLE_CLAIM },
-      ),
-    ];
-  }
-  const wording = claim.underDestroy
-    ? {
-        message: `The control plane was deleted under Destroy, but Planedeck did not see that end. Its data may still be at the cluster path "${clusterPath}".`,
-        remedy:
-          'A platform admin can purge it, or reattach it to look. A control plane of the same name gets a new path.',
-      }
-    : { message: `The control plane is gone, and its data may still be at the cluster path "${clusterPath}".` };
-  return [findingOf({ kind: 'Claim', namespace, name }, { code: 'RetainedData', clusterPath, ...wording })];
+  const found = (message: string, remedy?: string): Finding[] => [
+    findingOf({ kind: 'Claim', namespace, name }, { code: 'RetainedData', clusterPath, message, remedy }),
+  ];
+  const path = `the cluster path "${clusterPath}"`;
+  if (!claim.holder)
+    return found(`The claim on ${path} is unreadable, so whose data is there is not known.`, UNREADABLE_CLAIM);
+  if (!claim.underDestroy) return found(`The control plane is gone, and its data may still be at ${path}.`);
+  return found(
+    `The control plane was deleted under Destroy, but Planedeck did not see that end. Its data may still be at ${path}.`,
+    'A platform admin can purge it, or reattach it to look. A control plane of the same name gets a new path.',
+  );
 }

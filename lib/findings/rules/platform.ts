@@ -10,26 +10,18 @@ import { findingOf, type Finding } from '../finding';
 export function platformFindings(network: Network, now: number): Finding[] {
   const { strangers, untrusted } = network.serverReport;
   const server = { kind: 'Deployment', namespace: KPLANE_NAMESPACE, name: SERVER_DEPLOYMENT } as const;
+  const operator = { kind: 'Lease', namespace: KPLANE_NAMESPACE, name: OPERATOR_LEASE } as const;
   const passing = describePassing(network.impersonation);
-  const servers = [
-    ...(strangers.answer === 'admitted'
-      ? [findingOf(server, { code: 'SharedServerUnprotected', message: strangers.detail })]
-      : []),
-    ...(passing ? [findingOf(server, { code: 'ImpersonationPassed', message: passing })] : []),
-    ...untrusted.map(({ origin, fault }) =>
-      findingOf(server, {
-        code: 'CertificateUntrusted',
-        message: `No known CA vouches for the certificate at ${origin} (${fault}).`,
-      }),
-    ),
-  ];
-  const operator = operatorCauses(network, now).map(({ message, fix }) =>
-    findingOf(
-      { kind: 'Lease', namespace: KPLANE_NAMESPACE, name: OPERATOR_LEASE },
-      { code: 'OperatorNotRunning', message, remedy: fix },
-    ),
-  );
-  return [...servers, ...operator];
+  const findings: Finding[] = [];
+  const ofServer = (code: Finding['code'], message: string): number =>
+    findings.push(findingOf(server, { code, message }));
+  if (strangers.answer === 'admitted') ofServer('SharedServerUnprotected', strangers.detail);
+  if (passing) ofServer('ImpersonationPassed', passing);
+  for (const { origin, fault } of untrusted)
+    ofServer('CertificateUntrusted', `No known CA vouches for the certificate at ${origin} (${fault}).`);
+  for (const { message, fix } of operatorCauses(network, now))
+    findings.push(findingOf(operator, { code: 'OperatorNotRunning', message, remedy: fix }));
+  return findings;
 }
 
 /** Planedeck gives no further roles that can write while the webhook is off, but it takes none away. */

@@ -143,27 +143,18 @@ function deliveryGaps(
 ): Observation[] {
   const { entry, winner, obstacle, intruders, request, arrives } = resolution;
   if (obstacle || intruders.length > 0 || ('candidates' in entry && !winner)) return [];
-  const report = (code: FindingCode, lead: string, { verdict, cause, reason, fix }: Hop): Observation[] =>
-    verdict === 'broken' && !cause ? [{ code, message: `${lead} ${reason}`, remedy: fix }] : [];
-  const backends = winner && 'candidates' in entry ? backendHops(winner, entry, network) : [];
+  const gaps: Observation[] = [];
+  const report = (code: FindingCode, lead: string, { verdict, cause, reason, fix }: Hop): void => {
+    if (verdict === 'broken' && !cause) gaps.push({ code, message: `${lead} ${reason}`, remedy: fix });
+  };
   const path = pathOf(controlPlane);
-  return [
-    ...backends.flatMap((hop) =>
-      hop.kind === 'service'
-        ? report('BackendNotResolved', `The backend of its ${kind} URL does not resolve.`, hop)
-        : [],
-    ),
-    ...(winner?.services.length === 0
-      ? [{ code: 'BackendNotResolved', message: `The rule for its ${kind} URL has no backend.` } as const]
-      : []),
-    ...(arrives === servedPath(path) + FIRST_REQUEST
-      ? []
-      : report(
-          'UrlBroken',
-          `Its ${kind} URL does not work.`,
-          pathHop(resolution, path, request.url.origin + request.base),
-        )),
-  ];
+  for (const hop of winner && 'candidates' in entry ? backendHops(winner, entry, network) : [])
+    if (hop.kind === 'service') report('BackendNotResolved', `The backend of its ${kind} URL does not resolve.`, hop);
+  if (winner?.services.length === 0)
+    gaps.push({ code: 'BackendNotResolved', message: `The rule for its ${kind} URL has no backend.` });
+  if (arrives !== servedPath(path) + FIRST_REQUEST)
+    report('UrlBroken', `Its ${kind} URL does not work.`, pathHop(resolution, path, request.url.origin + request.base));
+  return gaps;
 }
 
 /** The backends that the route which carries a request may not use, each with the namespace that needs the grant. */

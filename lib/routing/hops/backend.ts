@@ -70,40 +70,29 @@ export function serviceHop(service: ServiceRef, network: Network, home?: string)
   const value = `${keyOf(service)}:${service.port ?? '?'}`;
   const isLacking =
     service.namespace === home && network.availabilityOf(CORE_SERVICES) === 'available' && !portIn(service, network);
+  const unknown = (reason: string, more?: Partial<Hop>): Hop => hop('service', 'unknown', value, reason, more);
+  const broken = (reason: string, more: Partial<Hop>): Hop => hop('service', 'broken', value, reason, more);
   if (!network.isSharedService(service) && !isLacking) {
-    return hop(
-      'service',
-      'unknown',
-      value,
-      'Neither a class nor the configuration names this as the shared API server.',
-      {
-        fix: "Use the shared API server's Service, or name this one with --shared-api-url.",
-      },
-    );
+    const fix = "Use the shared API server's Service, or name this one with --shared-api-url.";
+    return unknown('Neither a class nor the configuration names this as the shared API server.', { fix });
   }
-  if (network.availabilityOf(CORE_SERVICES) !== 'available') {
-    return hop('service', 'unknown', value, 'Planedeck cannot read Services.');
-  }
+  if (network.availabilityOf(CORE_SERVICES) !== 'available') return unknown('Planedeck cannot read Services.');
   const found = network.services.get(service);
-  if (!found)
-    return hop('service', 'broken', value, 'There is no such Service.', { fix: 'Create it, or correct the name.' });
+  if (!found) return broken('There is no such Service.', { fix: 'Create it, or correct the name.' });
 
   const object = objectRef(CORE_SERVICES, found);
-  if (found.spec?.type === 'ExternalName') {
-    return hop('service', 'unknown', value, 'It is an alias for a host outside the cluster.', { object });
-  }
+  if (found.spec?.type === 'ExternalName') return unknown('It is an alias for a host outside the cluster.', { object });
   const port = portIn(service, network);
   if (!port) {
     const fix = `Use one of its ports: ${found.spec?.ports?.map((each) => each.port).join(', ')}.`;
-    return hop('service', 'broken', value, 'The Service has no such port.', { object, fix });
+    return broken('The Service has no such port.', { object, fix });
   }
-  if (network.availabilityOf(ENDPOINT_SLICES) !== 'available') {
-    return hop('service', 'unknown', value, 'Planedeck cannot read EndpointSlices.', { object });
-  }
+  if (network.availabilityOf(ENDPOINT_SLICES) !== 'available')
+    return unknown('Planedeck cannot read EndpointSlices.', { object });
   const ready = network.readyEndpoints(service, port.name ?? '');
   return ready > 0
     ? hop('service', 'ok', value, `${ready} ${ready === 1 ? 'endpoint is' : 'endpoints are'} ready.`, { object })
-    : hop('service', 'broken', value, 'No endpoint is ready.', { object, cause: serverCause(service) });
+    : broken('No endpoint is ready.', { object, cause: serverCause(service) });
 }
 
 /** The controller's ResolvedRefs, which speaks of all of a route's backends at once. */

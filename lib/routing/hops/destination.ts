@@ -19,12 +19,9 @@ export function pathHop({ arrives, entry }: Resolution, clusterPath: string, wri
   const value = arrives?.endsWith(FIRST_REQUEST) ? arrives.slice(0, -FIRST_REQUEST.length) || '/' : (arrives ?? own);
   const broken = (reason: string, fix: string): Hop => hop('path', 'broken', value, reason, { fix });
 
-  if ([...named, ...pathsNamedBy(written)].some((path) => path !== clusterPath)) {
-    return broken(
-      "It names a cluster path that is not this control plane's.",
-      `Make the URL or the rewrite end at ${own}.`,
-    );
-  }
+  const endAtOwn = `Make the URL or the rewrite end at ${own}.`;
+  if ([...named, ...pathsNamedBy(written)].some((path) => path !== clusterPath))
+    return broken("It names a cluster path that is not this control plane's.", endAtOwn);
   if (pathsNamedBy(written).length > 1) {
     return broken(
       `The cluster path is in the URL twice. The operator appends it to any URL that lacks ${own}.`,
@@ -48,7 +45,7 @@ export function pathHop({ arrives, entry }: Resolution, clusterPath: string, wri
   }
   return named.length === 0
     ? broken("It has no cluster path, so it reaches the shared server's root.", `Rewrite the prefix to ${own}.`)
-    : broken(`Requests do not arrive directly under ${own}.`, `Make the URL or the rewrite end at ${own}.`);
+    : broken(`Requests do not arrive directly under ${own}.`, endAtOwn);
 }
 
 export function partitionOf(clusterPath: string): string {

@@ -13,7 +13,7 @@ import { create, extend, list, protect, remove } from './control-planes';
 import { credential } from './credential';
 import { cancel, listJobs } from './jobs';
 import { login, logout } from './login';
-import { deleteSnapshot, listSnapshots, restore, snapshot, type RestoreOptions } from './snapshots';
+import { deleteSnapshot, listSnapshots, restore, snapshot } from './snapshots';
 
 /** What a script can tell from the exit status. Anything else is 1. */
 const EXIT_CODES: Record<number, number> = { 400: 2, 413: 2, 422: 2, 401: 3, 403: 3, 404: 4, 409: 5, 429: 6, 503: 6 };
@@ -59,13 +59,11 @@ export function clientCommands(): Command[] {
     asClient('extend', 'put off the expiry of a control plane')
       .argument(...name)
       .argument('<duration>', 'how long from now, such as 2h or 7d', parseSeconds)
-      .action((given: string, seconds: number, options: ClientOptions) =>
-        onOne<ClientOptions>((its, all) => extend(its, seconds, all))(given, options),
-      ),
+      .action(onOne(extend)),
     asClient('protect', 'protect a control plane from deletion')
       .argument(...name)
       .addOption(flag('--lift', 'lift the protection instead'))
-      .addOption(flag('--yes', 'do not ask, even on a terminal'))
+      .addOption(yesFlag())
       .action(onOne(protect)),
     withProgress(asClient('snapshot', 'take a snapshot of a control plane').argument(...name)).action(onOne(snapshot)),
     asClient('snapshots', "list a control plane's snapshots")
@@ -75,10 +73,8 @@ export function clientCommands(): Command[] {
     asClient('delete-snapshot', 'delete a snapshot')
       .argument(...name)
       .argument('<snapshot>', 'its id, as "planedeck snapshots NAME" shows it')
-      .addOption(flag('--yes', 'do not ask, even on a terminal'))
-      .action((given: string, id: string, options: ClientOptions) =>
-        onOne<ClientOptions>((its, all) => deleteSnapshot(its, id, all))(given, options),
-      ),
+      .addOption(yesFlag())
+      .action(onOne(deleteSnapshot)),
     withProgress(asClient('restore', 'restore a snapshot in place').argument(...name))
       .argument('<snapshot>', 'its id, as "planedeck snapshots NAME" shows it')
       .addOption(flag('--prune', 'also remove what the snapshot lacks'))
@@ -86,17 +82,15 @@ export function clientCommands(): Command[] {
         flag('--only <part>', 'a namespace, TYPE/NAME or TYPE/NAMESPACE/NAME; repeatable').argParser(collectParts),
       )
       .addOption(flag('--dry-run', 'only show what would change'))
-      .addOption(flag('--yes', 'do not ask, even on a terminal'))
-      .action((given: string, id: string, options: RestoreOptions) =>
-        onOne<RestoreOptions>((its, all) => restore(its, id, all))(given, options),
-      ),
+      .addOption(yesFlag())
+      .action(onOne(restore)),
     asClient('jobs', 'list the unfinished jobs that you may cancel', 'all').action(listJobs),
     asClient('cancel', 'cancel a job, and say what state that leaves', 'any')
       .argument('<job>', 'its id, as "planedeck jobs" shows it')
-      .addOption(flag('--yes', 'do not ask, even on a terminal'))
+      .addOption(yesFlag())
       .action(cancel),
     withWait(asClient('delete', 'delete a control plane').argument(...name), 'it is gone')
-      .addOption(flag('--yes', 'do not ask, even on a terminal'))
+      .addOption(yesFlag())
       .addOption(flag('--erase-snapshots', 'erase its snapshots too, which are otherwise kept'))
       .addOption(flag('--ignore-not-found', 'succeed if there is no such control plane'))
       .action(onOne(remove)),
@@ -111,7 +105,7 @@ export function clientCommands(): Command[] {
         flag('--kubeconfig <file>', 'the file to add it to (default: the first in $KUBECONFIG, then ~/.kube/config)'),
       )
       // Loaded here, so that the plugin does not pay for a YAML parser.
-      .action(onOne(async (its, options) => (await import('./kubeconfig')).kubeconfig(its, options))),
+      .action(onOne(async (its, options: ClientOptions) => (await import('./kubeconfig')).kubeconfig(its, options))),
     new Command('credential')
       .description('print a token for kubectl, which runs this by itself')
       .argument('<name>', "the control plane's name")
@@ -134,6 +128,7 @@ const serverFlag = (): Option =>
   flag('--server <url>', "the dashboard's URL (default: that of the last login)").argParser(parseServer);
 const tokenFlag = (description = 'a Kubernetes token (default: the saved login)'): Option =>
   flag('--token <token>', description).argParser((token) => parseNonEmpty(token).trim());
+const yesFlag = (): Option => flag('--yes', 'do not ask, even on a terminal');
 const outputFlag = (): Option => flag('-o, --output <format>', 'print the result for a program').choices(['json']);
 
 function asClient(name: string, description: string, usualNamespace = 'your only one'): Command {
@@ -146,14 +141,15 @@ function asClient(name: string, description: string, usualNamespace = 'your only
 }
 
 /** Takes `NAMESPACE/NAME` too, as these commands print it. */
-function onOne<Options extends ServerOptions>(
-  action: (name: string, options: Options) => Promise<void>,
-): typeof action {
-  return (given, options) => {
+function onOne<Rest extends unknown[]>(action: (name: string, ...rest: Rest) => Promise<void>): typeof action {
+  return (given, ...rest) => {
+    // Commander passes the further arguments, the options, and last the command.
+    const options = rest.at(-2) as ServerOptions;
     const [, namespace, name = given] = /^([^/]+)\/([^/]+)$/.exec(given) ?? [];
     if (namespace && options.namespace && namespace !== options.namespace)
       throw new AppError('Invalid', `${given} is not in the namespace ${options.namespace}. Give the namespace once.`);
-    return action(name, { ...options, namespace: namespace ?? options.namespace });
+    options.namespace = namespace ?? options.namespace;
+    return action(name, ...rest);
   };
 }
 

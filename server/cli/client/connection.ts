@@ -1,5 +1,6 @@
 import { createClient, type Client } from '@/lib/contract/client';
 import { AppError, messageOf } from '@/lib/errors';
+import type { Ref } from '@/lib/kube/object';
 import { note } from '../output';
 import { currentServer, Saved } from './saved';
 
@@ -89,4 +90,14 @@ export async function namespaceOf(
     'Invalid',
     `Say which namespace with -n: ${items.slice(0, 8).join(', ')}${total > 8 ? ', and others' : ''}.`,
   );
+}
+
+/** Connects, and says which control plane a command's name and flags mean. */
+export async function locate(
+  name: string,
+  options: ServerOptions,
+  verb?: 'create',
+): Promise<[Connection, Required<Ref>]> {
+  const connection = await connectToPlanedeck(options);
+  return [connection, { namespace: await namespaceOf(connection, options.namespace, verb), name }];
 }

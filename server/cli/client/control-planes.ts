@@ -11,7 +11,7 @@ import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { listSome } from '@/lib/text';
 import { note, print, table } from '../output';
 import { applyPlan } from '../plan';
-import { type ClientOptions, type Connection, connectToPlanedeck, namespaceOf } from './connection';
+import { type ClientOptions, type Connection, connectToPlanedeck, locate } from './connection';
 import { poll, type Waiting } from './poll';
 import { awaitClone, snapshotForClone } from './snapshots';
 
@@ -60,10 +60,9 @@ interface CreateOptions extends ClientOptions, Waiting {
 }
 
 export async function create(name: string, options: CreateOptions): Promise<void> {
-  const connection = await connectToPlanedeck(options);
+  const [connection, params] = await locate(name, options, 'create');
   const { call } = connection;
   const { deletionPolicy, expiresIn } = options;
-  const params = { namespace: await namespaceOf(connection, options.namespace, 'create'), name };
   const blueprint = options.blueprint
     ? await blueprintNamed(connection, params.namespace, options.blueprint)
     : undefined;
@@ -116,8 +115,7 @@ export async function create(name: string, options: CreateOptions): Promise<void
 }
 
 export async function extend(name: string, expiresIn: number, options: ClientOptions): Promise<void> {
-  const connection = await connectToPlanedeck(options);
-  const params = { namespace: await namespaceOf(connection, options.namespace), name };
+  const [connection, params] = await locate(name, options);
   const { expiresAt, revision } = await connection.call(`GET ${CP}/{name}`, { params });
   // Or a slip of the name would have production deleted.
   if (!expiresAt)
@@ -135,8 +133,7 @@ export async function extend(name: string, expiresIn: number, options: ClientOpt
 }
 
 export async function protect(name: string, options: ClientOptions & { lift?: boolean; yes?: boolean }): Promise<void> {
-  const connection = await connectToPlanedeck(options);
-  const params = { namespace: await namespaceOf(connection, options.namespace), name };
+  const [connection, params] = await locate(name, options);
   const route = `${options.lift ? 'DELETE' : 'PUT'} ${CP}/{name}/protection` as const;
   const { plan } = await connection.call(route, { params, query: { dryRun: true } });
   const question = `Lift the protection of ${keyOf(params)}?`;
@@ -162,8 +159,7 @@ export async function remove(
   name: string,
   options: ClientOptions & Waiting & { yes?: boolean; ignoreNotFound?: boolean; eraseSnapshots?: boolean },
 ): Promise<void> {
-  const connection = await connectToPlanedeck(options);
-  const params = { namespace: await namespaceOf(connection, options.namespace), name };
+  const [connection, params] = await locate(name, options);
   const found = await find(connection, params);
   const absent = `There is no control plane ${keyOf(params)}.`;
   if (!found && options.ignoreNotFound) return print(options.output, params, absent);

@@ -11,12 +11,12 @@ import { describeItem, partsOf } from '@/lib/snapshots/item';
 import { shellWord } from '@/lib/text';
 import { note, print, table } from '../output';
 import { applyPlan, showPlan } from '../plan';
-import { connectToPlanedeck, namespaceOf, type ClientOptions, type Connection } from './connection';
+import { locate, type ClientOptions, type Connection } from './connection';
 import { poll, type Waiting } from './poll';
 
 type Place = Required<Ref>;
 
-export interface RestoreOptions extends ClientOptions, Waiting {
+interface RestoreOptions extends ClientOptions, Waiting {
   prune?: boolean;
   only?: Chosen;
   dryRun?: boolean;
@@ -24,8 +24,7 @@ export interface RestoreOptions extends ClientOptions, Waiting {
 }
 
 export async function snapshot(name: string, options: ClientOptions & Waiting): Promise<void> {
-  const connection = await connectToPlanedeck(options);
-  const params = { namespace: await namespaceOf(connection, options.namespace), name };
+  const [connection, params] = await locate(name, options);
   const { id } = await connection.call(`POST ${CP}/{name}/snapshots`, { params, body: {} });
   if (options.wait === false) return print(options.output, { id }, `The snapshot ${id} is being taken.`);
   const taken = await awaitSnapshot(connection, params, id, options.timeout);
@@ -36,14 +35,13 @@ export async function snapshot(name: string, options: ClientOptions & Waiting): 
 }
 
 export async function listSnapshots(name: string, options: ClientOptions & { destroyed?: boolean }): Promise<void> {
-  const connection = await connectToPlanedeck(options);
-  const params = { namespace: await namespaceOf(connection, options.namespace) };
+  const [connection, params] = await locate(name, options);
   const { items, off } = await connection.call('GET /namespaces/{namespace}/snapshots', {
     params,
     query: { controlPlane: name, destroyed: options.destroyed },
   });
   if (off) note(off);
-  if (items.length === 0 && !options.output) return note(`There are no snapshots of ${keyOf({ ...params, name })}.`);
+  if (items.length === 0 && !options.output) return note(`There are no snapshots of ${keyOf(params)}.`);
   const rows = items.map((each) => [
     each.id,
     outcomeWord(each),
@@ -70,10 +68,9 @@ export async function deleteSnapshot(
   id: string,
   options: ClientOptions & { yes?: boolean },
 ): Promise<void> {
-  const connection = await connectToPlanedeck(options);
-  const params = { namespace: await namespaceOf(connection, options.namespace), id };
+  const [connection, { namespace }] = await locate(name, options);
   const send = (query: PlanQuery): Promise<Planned<SnapshotView>> =>
-    connection.call('DELETE /namespaces/{namespace}/snapshots/{id}', { params, query });
+    connection.call('DELETE /namespaces/{namespace}/snapshots/{id}', { params: { namespace, id }, query });
   const { plan, controlPlane } = await send({ dryRun: true });
   if (controlPlane !== name)
     throw new AppError('Conflict', `${id} is a snapshot of ${controlPlane}, not of ${name}. Nothing was deleted.`);
@@ -84,8 +81,7 @@ export async function deleteSnapshot(
 
 export async function restore(name: string, snapshotId: string, options: RestoreOptions): Promise<void> {
   const { prune, only, output, timeout } = options;
-  const connection = await connectToPlanedeck(options);
-  const params = { namespace: await namespaceOf(connection, options.namespace), name };
+  const [connection, params] = await locate(name, options);
   const start = (query: PlanQuery): Promise<{ id: string }> =>
     connection.call(`POST ${CP}/{name}/restores`, { params, query, body: { snapshot: snapshotId, prune, ...only } });
 

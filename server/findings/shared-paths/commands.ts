@@ -8,7 +8,7 @@ import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ResolutionRequest, ResolvedPath, SharedPath } from '@/lib/shared-paths/api';
 import { abandonEffects, resolutionEffects } from '@/lib/shared-paths/effects';
 import type { ResolutionJournal } from '@/lib/shared-paths/journal';
-import { describeSharedPath, planResolution, type Resolution } from '@/lib/shared-paths/resolution';
+import { describeSharedPath, needsCopy, planResolution, type Resolution } from '@/lib/shared-paths/resolution';
 import { isRestore, isSnapshot, phaseOf } from '@/lib/snapshots/journal';
 import type { Context, WriteContext } from '../../cluster/cluster';
 import type { JobLock } from '../../cluster/jobs/lock';
@@ -88,8 +88,6 @@ export async function abandonResolution(
   return query.dryRun ? abandon() : journals.whileLocked(clusterPath, actor.identity.username, abandon);
 }
 
-const needsCopy = ({ evictions }: Resolution): boolean => evictions.some(({ copy, comeback }) => copy && comeback);
-
 /** Refuses now what the pure plan cannot know, and what would otherwise stop the run halfway. */
 async function requireFeasible({ actor, services }: WriteContext, resolution: Resolution): Promise<void> {
   const { path, kept, evictions } = resolution;
@@ -100,7 +98,7 @@ async function requireFeasible({ actor, services }: WriteContext, resolution: Re
   const snapshots = services.snapshots;
   if (snapshots.on(path).some((each) => isRestore(each) && each.kind !== 'preview' && phaseOf(each) === 'Running'))
     throw new AppError('Conflict', `A restore is writing to "${path}". Try again when it has ended.`);
-  if (!needsCopy(resolution)) return;
+  if (!needsCopy(evictions)) return;
   snapshots.requireOn();
   await snapshots.requireCloning();
 }
@@ -110,7 +108,7 @@ async function secretsToCopy(
   resolution: Resolution,
   earlier: ResolutionJournal | undefined,
 ): Promise<string[]> {
-  if (!needsCopy(resolution)) return [];
+  if (!needsCopy(resolution.evictions)) return [];
   const snapshot = await earlierSnapshot(opened, earlier?.snapshot);
   return snapshot && phaseOf(snapshot) === 'Succeeded'
     ? secretsIn(opened, snapshot)

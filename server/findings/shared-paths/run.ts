@@ -11,7 +11,7 @@ import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { ResolutionJournal } from '@/lib/shared-paths/journal';
-import { ownedAmong, type Eviction, type Resolution } from '@/lib/shared-paths/resolution';
+import { needsCopy, ownedAmong, type Eviction, type Resolution } from '@/lib/shared-paths/resolution';
 import { isSnapshot, newJournal, phaseOf, type SnapshotJournal } from '@/lib/snapshots/journal';
 import type { WriteContext } from '../../cluster/cluster';
 import type { JobLock } from '../../cluster/jobs/lock';
@@ -60,8 +60,7 @@ export class ResolutionRun {
     await this.save();
     try {
       await this.handOver();
-      if (kept && evictions.some(({ copy, comeback }) => copy && comeback))
-        await checkCopy(await secretsIn(this.opened, await this.takeSnapshot(kept)));
+      if (kept && needsCopy(evictions)) await checkCopy(await secretsIn(this.opened, await this.takeSnapshot(kept)));
 
       await this.holdingPath(() => this.separate());
     } catch (error) {
@@ -103,7 +102,7 @@ export class ResolutionRun {
 
   private async save(): Promise<void> {
     await this.proceed();
-    await this.opened.services.resolutions.save(this.resolution.path, this.journal);
+    await this.opened.services.resolutions.change(this.resolution.path, () => this.journal);
   }
 
   /** The path's records go to the new holder too, who must not learn the names of the other tenant's people. */

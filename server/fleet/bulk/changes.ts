@@ -6,13 +6,14 @@ import { addHistory, journalName } from '@/lib/jobs/journal';
 import { compareText, type KubeObject } from '@/lib/kube/object';
 import { CONFIG_MAPS, LEASES } from '@/lib/kube/resources';
 import { digest } from '@/lib/digest';
-import { buildRecord, readRecord, recordMeta, recordsOf, STATE_NAMESPACE, unreadableRecord } from '@/lib/state';
+import { recordMeta, recordsOf } from '@/lib/state';
 import type { Context } from '../../cluster/cluster';
 import { launch } from '../../cluster/jobs/job';
-import { cancelHolder, heldLease, jobHolding, JobLock } from '../../cluster/jobs/lock';
+import { JobLock } from '../../cluster/jobs/lock';
+import type { JobSupervisor } from '../../cluster/jobs/supervisor';
 import { currentJournal, saveJournal, type JobType } from '../../cluster/jobs/type';
 import type { Manager } from '../../cluster/manager';
-import { putRecord } from '../../cluster/records';
+import { Records } from '../../cluster/records';
 import { BulkJob } from './job';
 
 const KEPT_FOR_EACH_USER = 5;
@@ -33,7 +34,13 @@ const LOCK_FORMAT = { record: 'bulk-lock', version: '1' };
 
 /** Jobs that change many control planes. They act with the user's own credentials, so only that user can resume one. */
 export class BulkChanges {
-  constructor(private readonly manager: Manager) {
+  private readonly journals: Records<BulkJournal>;
+
+  constructor(
+    private readonly manager: Manager,
+    private readonly jobs: JobSupervisor,
+  ) {
+    this.journals = new Records(manager.service, BULK_FORMAT);
     manager.sweep(() => this.sweep());
   }
 
@@ -52,33 +59,24 @@ export class BulkChanges {
         action,
         rows,
       };
-      const { service } = this.manager;
-      for (const older of (await this.idsOf(username)).slice(KEPT_FOR_EACH_USER - 1))
-        await service.delete(CONFIG_MAPS, refOf(older));
-      await putRecord(service, buildRecord(BULK_FORMAT, refOf(journal.id).name, journal));
+      for (const older of (await this.idsOf(username)).slice(KEPT_FOR_EACH_USER - 1)) await this.journals.remove(older);
+      await this.journals.create(id, journal);
       return journal;
     });
   }
 
   resume(context: Context, id: string): Promise<BulkJournal> {
-    return this.drive(context, id, 'resumed', async () => {
-      const journal = await this.load(context.actor.identity.username, id);
-      if (journal.phase === 'Finished') throw new AppError('Conflict', 'This job has finished.');
-      return journal;
-    });
+    return this.drive(context, id, 'resumed', () => this.loadUnfinished(context.actor.identity.username, id));
   }
 
   async abandon(user: { username: string }, id: string): Promise<BulkJournal> {
     const { service } = this.manager;
     const type = typeFor(user.username);
     // Before the lock, so that asking for another's job stores nothing.
-    const { phase } = await this.load(user.username, id);
-    const lease = phase === 'Running' && (await heldLease(service, type.lock));
-    // The lock is the user's, so it may be held by a later job of theirs.
-    if (lease && (jobHolding(lease)?.id ?? id) === id) await cancelHolder(service, lease, user.username);
+    await this.loadUnfinished(user.username, id);
+    await this.jobs.cancel(type.lock, id, user.username);
     return (await JobLock.take(service, type)).during(async () => {
-      const journal = await this.load(user.username, id);
-      if (journal.phase === 'Finished') throw new AppError('Conflict', 'This job has finished.');
+      const journal = await this.loadUnfinished(user.username, id);
       const reason =
         'The job was abandoned. If it stopped while it was changing this one, that change may have been made.';
       for (const row of journal.rows)
@@ -95,7 +93,7 @@ export class BulkChanges {
 
   /** The latest first. */
   async idsOf(user: string): Promise<string[]> {
-    const start = refOf('').name;
+    const start = journalName(BULK_FORMAT, '');
     return (await this.records())
       .map(({ metadata }) => metadata.name.slice(start.length))
       .filter((id) => id.startsWith(prefixOf(user)))
@@ -124,11 +122,14 @@ export class BulkChanges {
   }
 
   private async load(user: string, id: string): Promise<BulkJournal> {
-    const record = id.startsWith(prefixOf(user)) ? await this.manager.service.get(CONFIG_MAPS, refOf(id)) : undefined;
-    if (!record)
-      throw new AppError('NotFound', `You have no job ${id}. Your latest ${KEPT_FOR_EACH_USER} are kept for a week.`);
-    const journal = readRecord(BULK_FORMAT, record);
-    if (!journal) throw unreadableRecord(record.metadata);
+    const journal = id.startsWith(prefixOf(user)) && (await this.journals.read(id));
+    if (journal) return journal;
+    throw new AppError('NotFound', `You have no job ${id}. Your latest ${KEPT_FOR_EACH_USER} are kept for a week.`);
+  }
+
+  private async loadUnfinished(user: string, id: string): Promise<BulkJournal> {
+    const journal = await this.load(user, id);
+    if (journal.phase === 'Finished') throw new AppError('Conflict', 'This job has finished.');
     return journal;
   }
 
@@ -145,8 +146,3 @@ export class BulkChanges {
       if (isOld(spec?.renewTime ?? metadata.creationTimestamp)) await service.delete(LEASES, metadata);
   }
 }
-
-const refOf = (id: string): { namespace: string; name: string } => ({
-  namespace: STATE_NAMESPACE,
-  name: journalName(BULK_FORMAT, id),
-});

@@ -10,8 +10,6 @@ import type { List } from '@/lib/schemas/replies';
 import type { Context, WriteContext } from '../../cluster/cluster';
 import { judgeRows } from './preview';
 
-export { previewBulkChange } from './preview';
-
 type Id = { id: string };
 
 /** Each row is reviewed when its turn comes. This keeps those who can change nothing from storing jobs. */

@@ -1,4 +1,4 @@
-import type { BulkRow, StoredRow } from '@/lib/bulk/api';
+import type { Outcome, StoredRow } from '@/lib/bulk/api';
 import { idleReason } from '@/lib/bulk/effect';
 import type { BulkJournal } from '@/lib/bulk/journal';
 import { isAppError } from '@/lib/errors';
@@ -42,13 +42,8 @@ export class BulkJob extends Job<BulkJournal> {
     journal.standing = 'after';
   }
 
-  private async change({
-    namespace,
-    name,
-    uid,
-    deletionPolicy: policy,
-    confirm,
-  }: StoredRow): Promise<Pick<BulkRow, 'outcome' | 'reason'>> {
+  private async change(row: StoredRow): Promise<Outcome> {
+    const { namespace, name, uid, deletionPolicy: policy, confirm } = row;
     const { context } = this;
     const { action } = this.journal;
     const ref = { namespace, name, expectedUid: uid };
@@ -82,7 +77,7 @@ export class BulkJob extends Job<BulkJournal> {
 }
 
 /** An outage, or a sign-in that has ended, says nothing of the row, and stops the job. */
-function refused(error: unknown): Pick<BulkRow, 'outcome' | 'reason'> {
+function refused(error: unknown): Outcome {
   if (isOutage(error) || isKubeError(error, 401) || isAppError(error, 'Unavailable')) throw error;
   return { outcome: 'refused', reason: toAppError(error).message.slice(0, MAX_REASON) };
 }

@@ -1,4 +1,4 @@
-import type { BulkAction, BulkPreview, BulkPreviewRequest, BulkRow, BulkTarget } from '@/lib/bulk/api';
+import type { BulkAction, BulkPreview, BulkPreviewRequest, BulkTarget, Outcome } from '@/lib/bulk/api';
 import { afterAction, idleReason } from '@/lib/bulk/effect';
 import { AppError } from '@/lib/errors';
 import { MAX_BULK_ROWS } from '@/lib/fleet/query';
@@ -85,11 +85,7 @@ async function denialOf(context: Context, { type }: BulkAction, ref: Ref): Promi
   for (const each of wanted) if (!(await may(context, each))) return describeDenial(each);
 }
 
-async function verdictOn(
-  opened: WriteContext,
-  action: BulkAction,
-  previous: ControlPlane,
-): Promise<Pick<BulkRow, 'outcome' | 'reason'>> {
+async function verdictOn(opened: WriteContext, action: BulkAction, previous: ControlPlane): Promise<Outcome> {
   const reason = idleReason(action, previous, Date.now());
   if (reason) return { outcome: 'unchanged', reason };
   const object = afterAction(action, previous);
