@@ -14,7 +14,7 @@ import { Page } from '../shared/page';
 import { ButtonLink } from '../ui/button';
 import { Card } from '../ui/card';
 import { Problems } from '../ui/problems';
-import { SearchBox } from '../ui/search-box';
+import { SearchBox } from '../ui/field';
 import { EmptyState, Loaded } from '../ui/states';
 import { Tag } from '../ui/status';
 import { useUrlState } from '../ui/use-url-state';

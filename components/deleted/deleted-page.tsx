@@ -10,7 +10,7 @@ import { Page } from '../shared/page';
 import { ButtonLink } from '../ui/button';
 import { Card } from '../ui/card';
 import { OffsetPager } from '../ui/pager';
-import { SearchBox } from '../ui/search-box';
+import { SearchBox } from '../ui/field';
 import { EmptyState, Loaded, NoAccess } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
 import { DeletedList } from './deleted-list';

@@ -7,8 +7,7 @@ import { fullName } from '@/lib/mapper/type';
 import { rank } from '@/lib/search/rank';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Card } from '../ui/card';
-import { Form } from '../ui/field';
-import { SearchBox } from '../ui/search-box';
+import { Form, SearchBox } from '../ui/field';
 
 const SECTIONS = [
   { origin: 'dynamic', title: 'Custom', empty: 'No custom types.' },

@@ -16,15 +16,13 @@ import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { CloseDialog } from '../ui/dialog-button';
-import { Select } from '../ui/field';
+import { SearchBox, Select } from '../ui/field';
 import { Shortened } from '../ui/identifier';
 import { OffsetPager } from '../ui/pager';
-import { SearchBox } from '../ui/search-box';
 import { EmptyState, Loaded, NoAccess } from '../ui/states';
 import { useUrlState, type UrlState } from '../ui/use-url-state';
-import { FindingList } from './finding-list';
+import { FindingList, OpenResolution } from './finding-list';
 import { FindingsFrame } from './findings-frame';
-import { OpenResolution } from './remedy-button';
 import { ResolveDialog } from './resolve-dialog';
 
 type Key = 'q' | 'severity' | 'code' | 'namespace' | 'name' | 'offset';

@@ -2,11 +2,13 @@
 
 import { Link2, Trash2, Undo2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { RetainedPage as RetainedList } from '@/lib/findings/api';
+import { AppError } from '@/lib/errors';
+import type { PurgeOutcome, RetainedPage as RetainedList } from '@/lib/findings/api';
 import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
 import { keyOf } from '@/lib/kube/object';
 import { plural } from '@/lib/numbers';
 import { withQuery } from '@/lib/paths';
+import type { PlanQuery } from '@/lib/plan/api';
 import { call, useCall } from '../api/client';
 import { POLLED } from '../api/queries';
 import { useAction } from '../api/use-action';
@@ -14,24 +16,21 @@ import { write } from '../api/use-change';
 import { Button, ButtonLink } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
+import { ChangeDialog } from '../ui/change-dialog';
 import { CloseDialog } from '../ui/dialog-button';
-import { Checkbox } from '../ui/field';
+import { Checkbox, SearchBox } from '../ui/field';
 import { Identifier } from '../ui/identifier';
 import { OffsetPager } from '../ui/pager';
-import { ChangeDialog } from '../ui/change-dialog';
-import { SearchBox } from '../ui/search-box';
 import { EmptyState, Loaded, NoAccess } from '../ui/states';
 import { RelativeTime } from '../ui/time';
 import { useUrlState } from '../ui/use-url-state';
-import { BulkPurgeDialog } from './bulk-purge-dialog';
 import { FindingsFrame } from './findings-frame';
 
 export function RetainedPage(): ReactNode {
   const [{ q, offset = '0' }, setView] = useUrlState<'q' | 'offset'>();
   const query = { q, offset: Number(offset), limit: DEFAULT_PAGE_SIZE };
   const retained = useCall('GET /retained-data', { query }, POLLED);
-  const [purging, setPurging] = useState<string>();
-  const [bulk, setBulk] = useState<string[]>();
+  const [dialog, open] = useState<ReactNode>();
   const [ticked, setTicked] = useState<string[]>([]);
   const purgeable =
     retained.data?.items
@@ -52,12 +51,11 @@ export function RetainedPage(): ReactNode {
           </Checkbox>
         )}
         {chosen.length > 0 && (
-          <Button onClick={() => setBulk(chosen)}>
+          <Button onClick={() => open(<BulkPurgeDialog clusterPaths={chosen} />)}>
             <Trash2 /> Purge {plural(chosen.length, 'path')}
           </Button>
         )}
       </div>
-      <CloseDialog value={() => setBulk(undefined)}>{bulk && <BulkPurgeDialog clusterPaths={bulk} />}</CloseDialog>
       <Card flush>
         <Loaded query={retained}>
           {({ items, total, denied, forbidden }) => (
@@ -80,7 +78,7 @@ export function RetainedPage(): ReactNode {
                         isOn ? [...chosen, item.clusterPath] : chosen.filter((path) => path !== item.clusterPath),
                       )
                     }
-                    onPurge={() => setPurging(item.clusterPath)}
+                    open={open}
                   />
                 ))}
               </ul>
@@ -89,41 +87,36 @@ export function RetainedPage(): ReactNode {
           )}
         </Loaded>
       </Card>
-      <CloseDialog value={() => setPurging(undefined)}>
-        {purging && (
-          <ChangeDialog
-            title="Purge retained data"
-            verb="Purge"
-            whileBusy={!retained.data?.denied && <CallOff clusterPath={purging} />}
-            change={write('POST /retained-data/{clusterPath}/purge', { params: { clusterPath: purging } })}
-          >
-            <p>
-              Planedeck gives the path to a temporary control plane under Destroy and deletes it, so that the operator
-              erases the data. That takes some seconds.
-            </p>
-          </ChangeDialog>
-        )}
-      </CloseDialog>
+      <CloseDialog value={() => open(undefined)}>{dialog}</CloseDialog>
     </FindingsFrame>
   );
 }
 
-function RetainedRow({
-  item,
-  denied,
-  isTicked,
-  onTick,
-  onPurge,
-}: {
+interface RowProps {
   item: RetainedList['items'][number];
   denied: string | null;
   /** Undefined if it cannot be chosen. */
   isTicked?: boolean;
   onTick(isOn: boolean): void;
-  onPurge(): void;
-}): ReactNode {
+  open(dialog: ReactNode): void;
+}
+
+function RetainedRow({ item, denied, isTicked, onTick, open }: RowProps): ReactNode {
   const { clusterPath, namespace, name, claimedAt, underDestroy, purging, awaitsRelink, reattachDenied } = item;
   const form = withQuery('/control-planes/new', { clusterPath, reattach: 'yes', namespace, name });
+  const purgeDialog = (
+    <ChangeDialog
+      title="Purge retained data"
+      verb="Purge"
+      whileBusy={!denied && <CallOff clusterPath={clusterPath} />}
+      change={write('POST /retained-data/{clusterPath}/purge', { params: { clusterPath } })}
+    >
+      <p>
+        Planedeck gives the path to a temporary control plane under Destroy and deletes it, so that the operator erases
+        the data. That takes some seconds.
+      </p>
+    </ChangeDialog>
+  );
   return (
     <li className="flex flex-wrap items-center gap-2 px-4 py-2.5">
       {isTicked !== undefined && <Checkbox aria-label={`Select ${clusterPath}`} value={isTicked} onChange={onTick} />}
@@ -142,7 +135,7 @@ function RetainedRow({
         <Link2 /> Reattach
       </ButtonLink>
       <CallOff clusterPath={clusterPath} denied={denied} hidden={!purging} />
-      <Button denied={item.purgeDenied} onClick={onPurge}>
+      <Button denied={item.purgeDenied} onClick={() => open(purgeDialog)}>
         <Trash2 /> {purging ? 'Finish purging' : 'Purge'}
       </Button>
       {awaitsRelink && (
@@ -157,16 +150,14 @@ function RetainedRow({
   );
 }
 
-/** When hidden, it still says what came of it. */
-function CallOff({
-  clusterPath,
-  denied,
-  hidden,
-}: {
+interface CallOffProps {
   clusterPath: string;
   denied?: string | null;
   hidden?: boolean;
-}): ReactNode {
+}
+
+/** When hidden, it still says what came of it. */
+function CallOff({ clusterPath, denied, hidden }: CallOffProps): ReactNode {
   const cancel = useAction({
     title: `Calling off the purge of ${clusterPath}`,
     mutationFn: () => call('DELETE /retained-data/{clusterPath}/purge', { params: { clusterPath } }),
@@ -187,5 +178,39 @@ function CallOff({
         </div>
       )}
     </>
+  );
+}
+
+function describeRefusals(items: PurgeOutcome[], verb: string): string | undefined {
+  const refused = items.filter(({ error }) => error);
+  const [first] = refused;
+  return (
+    first &&
+    `${plural(refused.length, 'path')} of ${items.length} ${verb} be purged. ${first.clusterPath}: ${first.error?.message}`
+  );
+}
+
+function BulkPurgeDialog({ clusterPaths }: { clusterPaths: string[] }): ReactNode {
+  const { key, run } = write('POST /retained-data/purges', { body: { clusterPaths } });
+
+  /** The call succeeds even if it refuses a path, and the dialog must then stay open to say so. */
+  async function purge(query: PlanQuery, signal?: AbortSignal): ReturnType<typeof run> {
+    const reply = await run(query, signal);
+    const refusals = !query.dryRun && describeRefusals(reply.items, 'could not');
+    if (refusals) throw new AppError('Conflict', refusals);
+    return reply;
+  }
+
+  return (
+    <ChangeDialog
+      title={`Purge ${plural(clusterPaths.length, 'path')}`}
+      verb="Purge"
+      change={{ key, run: purge }}
+      isConfirmed={({ items }) => items.some(({ error }) => !error)}
+      below={(result) => {
+        const refusals = result && describeRefusals(result.items, 'cannot');
+        return refusals && <Callout tone="warn">{refusals}</Callout>;
+      }}
+    />
   );
 }

@@ -10,8 +10,7 @@ import { useAction, useMoveSelection } from '../api/use-action';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { CloseDialog } from '../ui/dialog-button';
-import { BulkJobCard } from './bulk-job';
-import { VERBS } from './bulk-rows';
+import { BulkJobCard, VERBS } from './bulk-job';
 import type { Selection } from './selection';
 
 // The list's script has a budget.
@@ -59,7 +58,7 @@ export function BulkBar({ selection, filter, total }: Props): ReactNode {
               {verb}
             </Button>
           ))}
-          <MoveButton chosen={chosen} filter={filter} denied={tooMany} />
+          <MoveButton selection={selection} filter={filter} denied={tooMany} />
           <Button tone="quiet" onClick={selection.clear}>
             Clear
           </Button>
@@ -84,11 +83,7 @@ export function BulkBar({ selection, filter, total }: Props): ReactNode {
 }
 
 /** A move has a plan, a backup and a way back, and so a page of its own. */
-function MoveButton({
-  chosen,
-  filter,
-  denied,
-}: Pick<Selection, 'chosen'> & Pick<Props, 'filter'> & { denied?: string }): ReactNode {
+function MoveButton({ selection: { chosen }, filter, denied }: Omit<Props, 'total'> & { denied?: string }): ReactNode {
   const router = useRouter();
   const [, hand] = useMoveSelection();
   const isAdmin = useSession().data?.platformAdmin;

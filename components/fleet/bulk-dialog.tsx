@@ -19,7 +19,7 @@ import { check } from '../ui/form';
 import { TextField } from '../ui/field';
 import { PlanEffects, useAgreement } from '../ui/plan';
 import { Loading } from '../ui/states';
-import { BulkRows, VERBS } from './bulk-rows';
+import { BulkRows, VERBS } from './bulk-job';
 
 const FIELDS: Partial<Record<BulkAction['type'], { label: string; hint: string; placeholder: string }>> = {
   label: {

@@ -4,8 +4,7 @@ import type { Status } from '@/lib/fleet/status';
 import { count } from '@/lib/numbers';
 import { ClassSelect } from '../shared/class-select';
 import { NamespacePicker } from '../shared/namespace-picker';
-import { Input, Select } from '../ui/field';
-import { SearchBox } from '../ui/search-box';
+import { Input, SearchBox, Select } from '../ui/field';
 import { StatusBadge } from '../ui/status';
 import type { UrlState } from '../ui/use-url-state';
 
@@ -135,13 +134,8 @@ function TextFilter(props: OneProps): ReactNode {
   );
 }
 
-function ChoiceFilter({
-  view,
-  onChange,
-  filter,
-  label,
-  choices,
-}: OneProps & { choices: Record<string, string> }): ReactNode {
+function ChoiceFilter(props: OneProps & { choices: Record<string, string> }): ReactNode {
+  const { view, onChange, filter, label, choices } = props;
   const value = view[filter] ?? '';
   // A link may hold a number of seconds that is not on offer.
   const { '': any, ...others } = { [value]: `${label}: ${value} s`, ...choices };

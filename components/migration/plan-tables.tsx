@@ -4,7 +4,7 @@ import { listSome } from '@/lib/text';
 import { Card } from '../ui/card';
 import { Shortened } from '../ui/identifier';
 import { PagedTable, type Column } from '../ui/paged-table';
-import { SearchBox } from '../ui/search-box';
+import { SearchBox } from '../ui/field';
 
 function BeforeAfter({ before, after }: { before?: string; after?: string }): ReactNode {
   if (!after) return null;

@@ -2,7 +2,7 @@ import Link from 'next/link';
 import type { ReactNode } from 'react';
 import type { Breakdown, FleetSummary } from '@/lib/fleet/api';
 import type { Status } from '@/lib/fleet/status';
-import { GROWTH_DAYS } from '@/lib/fleet/summary';
+import { GROWTH_DAYS } from '@/lib/fleet/tally';
 import { count } from '@/lib/numbers';
 import { Shortened } from '../ui/identifier';
 import { StatusBadge } from '../ui/status';

@@ -5,19 +5,22 @@ import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
 import { keyOf } from '@/lib/kube/object';
 import { count } from '@/lib/numbers';
 import type { RoutingOverview } from '@/lib/routing/api';
-import { useCall } from '../api/client';
+import { call, useCall } from '../api/client';
 import { POLLED } from '../api/queries';
+import { useAction } from '../api/use-action';
 import { CatchingUp, Causes } from '../shared/causes';
 import { Page } from '../shared/page';
-import { RoutingLink } from './links';
+import { Button } from '../ui/button';
+import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
+import { Form, Input, SearchBox } from '../ui/field';
 import { Shortened } from '../ui/identifier';
 import { OffsetPager } from '../ui/pager';
-import { SearchBox } from '../ui/search-box';
 import { EmptyState, Loaded, NoAccess } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
+import { HopDiagram } from './hop-diagram';
+import { RoutingLink } from './links';
 import { RoutingPicture } from './routing-picture';
-import { TraceCard } from './trace-card';
 import { NotProbed, VerdictBadge, VerdictCounts } from './verdict';
 
 export function RoutingPage(): ReactNode {
@@ -38,20 +41,14 @@ export function RoutingPage(): ReactNode {
       <Causes causes={overview.data?.causes} />
       <SearchBox placeholder="Search names, tenants and URLs" value={q} onChange={(text) => setView({ q: text })} />
       <Card title="Ways in" action={counts} flush>
-        <Loaded query={overview}>{(data) => <RouteGroups overview={data} q={q} />}</Loaded>
+        <Loaded query={overview}>{(data) => <RouteGroups {...data} q={q} />}</Loaded>
       </Card>
       <TraceCard />
     </Page>
   );
 }
 
-function RouteGroups({
-  overview: { ways, totalWays, forbidden },
-  q,
-}: {
-  overview: RoutingOverview;
-  q?: string;
-}): ReactNode {
+function RouteGroups({ ways, totalWays, forbidden, q }: RoutingOverview & { q?: string }): ReactNode {
   const [wanted, choose] = useState<string>();
   const chosen = ways.find(({ id }) => id === wanted) ?? ways[0];
   if (forbidden) return <NoAccess />;
@@ -105,5 +102,40 @@ function RoutingRows({ way, q }: { way: string; q?: string }): ReactNode {
         </div>
       )}
     </Loaded>
+  );
+}
+
+function TraceCard(): ReactNode {
+  // Kept out of the page's own URL, since what is pasted here may hold a token.
+  const [url, setUrl] = useState('');
+  const trace = useAction({ mutationFn: () => call('POST /routing/traces', { body: { url } }) });
+  return (
+    <Card title="Trace a URL">
+      <Form className="flex gap-2" onSubmit={() => trace.mutate()}>
+        <Input
+          aria-label="URL to trace"
+          placeholder="Paste a URL. It is followed through the objects, and no request is sent."
+          value={url}
+          onChange={({ target }) => setUrl(target.value)}
+        />
+        <Button type="submit" tone="primary" disabled={url.trim() === ''}>
+          Trace
+        </Button>
+      </Form>
+      {trace.error && <Callout tone="bad">{trace.error.message}</Callout>}
+      {trace.data && (
+        <>
+          <div role="status" className="flex flex-wrap items-baseline gap-x-3 gap-y-1">
+            <VerdictBadge verdict={trace.data.verdict} />
+            <NotProbed />
+            {trace.data.controlPlanes.length > 0 && <span>It leads to</span>}
+            {trace.data.controlPlanes.map((ref) => (
+              <RoutingLink key={keyOf(ref)} to={ref} />
+            ))}
+          </div>
+          <HopDiagram hops={trace.data.hops} />
+        </>
+      )}
+    </Card>
   );
 }

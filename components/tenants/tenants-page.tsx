@@ -9,7 +9,7 @@ import { Page } from '../shared/page';
 import { HelpAdvice } from '../shared/welcome';
 import { Card } from '../ui/card';
 import { DialogButton } from '../ui/dialog-button';
-import { SearchBox } from '../ui/search-box';
+import { SearchBox } from '../ui/field';
 import { EmptyState, Loaded } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
 import { AdoptDialog } from './adopt-dialog';

@@ -15,10 +15,8 @@ export function check<Value>(build: () => Value): Checked<Value> {
 /** An error's message, if it is about this field or something inside it. At its field, it need not give the path. */
 export function fieldError(error: unknown, field: string): string | undefined {
   if (!isAppError(error) || !`${error.details.field}.`.startsWith(`${field}.`)) return undefined;
-  const {
-    message,
-    details: { field: path = '' },
-  } = error;
+  const { message, details } = error;
+  const path = details.field ?? '';
   if (!message.startsWith(`${path} `)) return message;
   return wordsFor(path.slice(field.length + 1)) + message.slice(path.length);
 }

@@ -35,15 +35,13 @@ export function Address({ value }: { value: string }): ReactNode {
   );
 }
 
-export function CopyButton({
-  value,
-  label = value,
-  className,
-}: {
+interface CopyProps {
   value: string;
   label?: string;
   className?: string;
-}): ReactNode {
+}
+
+export function CopyButton({ value, label = value, className }: CopyProps): ReactNode {
   const [copied, setCopied] = useState(false);
 
   async function copy(): Promise<void> {

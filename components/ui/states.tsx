@@ -5,15 +5,13 @@ import { isAppError, messageOf } from '@/lib/errors';
 import { isTransient } from '../api/client';
 import { Button } from './button';
 
-export function EmptyState({
-  icon: Icon = Inbox,
-  title,
-  children,
-}: {
+interface EmptyProps {
   icon?: LucideIcon;
   title: string;
   children?: ReactNode;
-}): ReactNode {
+}
+
+export function EmptyState({ icon: Icon = Inbox, title, children }: EmptyProps): ReactNode {
   return (
     <div className="grid justify-items-center gap-2 px-6 py-14 text-center">
       <Icon aria-hidden className="size-6 text-muted" strokeWidth={1.5} />

@@ -12,16 +12,15 @@ import { controlPlaneParams } from '../control-planes/requests';
 import { dnsLabel } from '../schemas/fields';
 import { listOf } from '../schemas/replies';
 import { call, CP, type Calls } from './call';
+import { controlPlaneCall } from './control-planes';
 
 export const ACCESS_CALLS = {
-  createAccess: call(`POST ${CP}/{name}/access`, 'Get personal access, or make a named token', {
-    params: controlPlaneParams,
+  createAccess: controlPlaneCall(`POST ${CP}/{name}/access`, 'Get personal access, or make a named token', {
     body: accessRequest,
     status: 201,
     reply: newAccessSchema,
   }),
-  listAccess: call(`GET ${CP}/{name}/access`, "List a control plane's tokens", {
-    params: controlPlaneParams,
+  listAccess: controlPlaneCall(`GET ${CP}/{name}/access`, "List a control plane's tokens", {
     follows: 'control-plane',
     reply: accessListSchema,
   }),
@@ -34,8 +33,7 @@ export const ACCESS_CALLS = {
     body: revocationRequest,
     status: 204,
   }),
-  listEntitlements: call(`GET ${CP}/{name}/entitlements`, 'Who can get into a control plane, and why', {
-    params: controlPlaneParams,
+  listEntitlements: controlPlaneCall(`GET ${CP}/{name}/entitlements`, 'Who can get into a control plane, and why', {
     follows: 'tenants',
     reply: listOf('EntitlementList', entitlementSchema),
   }),

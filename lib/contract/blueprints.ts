@@ -9,12 +9,12 @@ import {
   lineageReplySchema,
   updateRequest,
 } from '../blueprints/api';
-import { controlPlaneParams } from '../control-planes/requests';
 import { refSchema } from '../kube/api';
 import { planned, planQuery } from '../plan/api';
 import { namespaceParams } from '../schemas/fields';
 import { written } from '../schemas/replies';
 import { call, CP, type Calls } from './call';
+import { controlPlaneCall } from './control-planes';
 
 const savedBlueprint = planned(written(blueprintViewSchema));
 
@@ -67,19 +67,16 @@ export const BLUEPRINT_CALLS = {
     params: BLUEPRINT_PARAMS.Cluster,
     reply: refSchema,
   }),
-  getLineage: call(`GET ${CP}/{name}/blueprint`, 'Compare a control plane with its blueprint', {
-    params: controlPlaneParams,
+  getLineage: controlPlaneCall(`GET ${CP}/{name}/blueprint`, 'Compare a control plane with its blueprint', {
     follows: 'control-plane',
     reply: lineageReplySchema,
   }),
-  updateFromBlueprint: call(`POST ${CP}/{name}/blueprint`, 'Update a control plane from its blueprint', {
-    params: controlPlaneParams,
+  updateFromBlueprint: controlPlaneCall(`POST ${CP}/{name}/blueprint`, 'Update a control plane from its blueprint', {
     body: updateRequest,
     query: planQuery.pick({ confirm: true }),
     reply: lineageReplySchema,
   }),
-  detachFromBlueprint: call(`DELETE ${CP}/{name}/blueprint`, 'Detach a control plane from its blueprint', {
-    params: controlPlaneParams,
+  detachFromBlueprint: controlPlaneCall(`DELETE ${CP}/{name}/blueprint`, 'Detach a control plane from its blueprint', {
     reply: lineageReplySchema,
   }),
 } satisfies Calls;

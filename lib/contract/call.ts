@@ -46,12 +46,20 @@ export type Calls = Record<
   Call & ({ route: `${Exclude<Method, 'GET'>} /${string}` } | { reply?: never } | { follows: Follows })
 >;
 
-export function call<const Route extends Call['route'], const Parts extends Omit<Call, 'route' | 'summary'>>(
+type Define<Shared = unknown> = <
+  const Route extends Call['route'],
+  const Parts extends Omit<Call, 'route' | 'summary'>,
+>(
   route: Route,
   summary: string,
   parts: Parts,
-): Parts & { route: Route; summary: string } {
-  return { route, summary, ...parts };
+) => Parts & Shared & { route: Route; summary: string };
+
+export const call: Define = (route, summary, parts) => ({ route, summary, ...parts });
+
+/** The same for the calls about one thing, such as a tenant, whose routes all have these parameters. */
+export function callsWith<Params extends z.ZodType>(params: Params): Define<{ params: Params }> {
+  return (route, summary, parts) => ({ route, summary, params, ...parts });
 }
 
 export interface Download {

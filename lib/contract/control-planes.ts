@@ -26,8 +26,9 @@ import { planned, planQuery, planSchema } from '../plan/api';
 import { dnsLabel, dryRunQuery, namespaceParams } from '../schemas/fields';
 import { deletionPolicy } from '../schemas/kplane';
 import { listOf, written } from '../schemas/replies';
-import { call, CP, type Calls } from './call';
+import { call, callsWith, CP, type Calls } from './call';
 
+export const controlPlaneCall = callsWith(controlPlaneParams);
 const plannedDetail = planned(controlPlaneDetailSchema);
 
 export const CONTROL_PLANE_CALLS = {
@@ -59,19 +60,16 @@ export const CONTROL_PLANE_CALLS = {
     status: 201,
     reply: planned(fleetRowSchema),
   }),
-  getControlPlane: call(`GET ${CP}/{name}`, 'Get a control plane', {
-    params: controlPlaneParams,
+  getControlPlane: controlPlaneCall(`GET ${CP}/{name}`, 'Get a control plane', {
     follows: 'control-plane',
     reply: controlPlaneDetailSchema,
   }),
-  editControlPlane: call(`PATCH ${CP}/{name}`, 'Edit a control plane', {
-    params: controlPlaneParams,
+  editControlPlane: controlPlaneCall(`PATCH ${CP}/{name}`, 'Edit a control plane', {
     body: editRequest,
     query: planQuery,
     reply: planned(written(controlPlaneDetailSchema)),
   }),
-  deleteControlPlane: call(`DELETE ${CP}/{name}`, 'Delete a control plane', {
-    params: controlPlaneParams,
+  deleteControlPlane: controlPlaneCall(`DELETE ${CP}/{name}`, 'Delete a control plane', {
     query: deleteQuery,
     reply: namedObject('DeletedControlPlane', {
       ...refSchema.shape,
@@ -80,13 +78,11 @@ export const CONTROL_PLANE_CALLS = {
       plan: planSchema,
     }),
   }),
-  protectControlPlane: call(`PUT ${CP}/{name}/protection`, 'Protect a control plane from deletion', {
-    params: controlPlaneParams,
+  protectControlPlane: controlPlaneCall(`PUT ${CP}/{name}/protection`, 'Protect a control plane from deletion', {
     query: planQuery,
     reply: plannedDetail,
   }),
-  unprotectControlPlane: call(`DELETE ${CP}/{name}/protection`, "Lift a control plane's protection", {
-    params: controlPlaneParams,
+  unprotectControlPlane: controlPlaneCall(`DELETE ${CP}/{name}/protection`, "Lift a control plane's protection", {
     query: planQuery,
     reply: plannedDetail,
   }),
@@ -104,38 +100,36 @@ export const CONTROL_PLANE_CALLS = {
       reply: broughtBackSchema,
     },
   ),
-  listEvents: call(`GET ${CP}/{name}/events`, "List a control plane's events", {
-    params: controlPlaneParams,
+  listEvents: controlPlaneCall(`GET ${CP}/{name}/events`, "List a control plane's events", {
     follows: 'control-plane',
     reply: listOf('EventList', eventViewSchema),
   }),
-  downloadKubeconfig: call(
+  downloadKubeconfig: controlPlaneCall(
     `GET ${CP}/{name}/kubeconfig`,
     'Download a kubeconfig, which for a member is personal by default',
     {
-      params: controlPlaneParams,
       query: kubeconfigQuery,
       produces: 'application/yaml',
     },
   ),
-  describeKubeconfig: call(`GET ${CP}/{name}/kubeconfig/info`, "A kubeconfig's context, server and expiry", {
-    params: controlPlaneParams,
-    query: kubeconfigQuery,
-    follows: 'control-plane',
-    reply: kubeconfigInfoSchema,
-  }),
-  rotateCredentials: call(`POST ${CP}/{name}/rotate`, "Rotate a control plane's credentials", {
-    params: controlPlaneParams,
+  describeKubeconfig: controlPlaneCall(
+    `GET ${CP}/{name}/kubeconfig/info`,
+    "A kubeconfig's context, server and expiry",
+    {
+      query: kubeconfigQuery,
+      follows: 'control-plane',
+      reply: kubeconfigInfoSchema,
+    },
+  ),
+  rotateCredentials: controlPlaneCall(`POST ${CP}/{name}/rotate`, "Rotate a control plane's credentials", {
     query: planQuery,
     reply: planned(rotationSchema),
   }),
-  listRegistrations: call(`GET ${CP}/{name}/registrations`, 'List Registrations', {
-    params: controlPlaneParams,
+  listRegistrations: controlPlaneCall(`GET ${CP}/{name}/registrations`, 'List Registrations', {
     follows: 'control-plane',
     reply: listOf('RegistrationList', registrationViewSchema),
   }),
-  createRegistration: call(`POST ${CP}/{name}/registrations`, 'Create a Registration', {
-    params: controlPlaneParams,
+  createRegistration: controlPlaneCall(`POST ${CP}/{name}/registrations`, 'Create a Registration', {
     body: registrationCreate,
     query: dryRunQuery,
     status: 201,

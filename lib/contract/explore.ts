@@ -1,4 +1,3 @@
-import { controlPlaneParams } from '../control-planes/requests';
 import {
   contentsSchema,
   objectDetailSchema,
@@ -8,29 +7,26 @@ import {
   objectsQuery,
   typesQuery,
 } from '../explore/api';
-import { call, CP, type Calls } from './call';
+import { CP, type Calls } from './call';
+import { controlPlaneCall } from './control-planes';
 
 export const EXPLORE_CALLS = {
-  listTypes: call(`GET ${CP}/{name}/types`, "List a control plane's types, or resolve one", {
-    params: controlPlaneParams,
+  listTypes: controlPlaneCall(`GET ${CP}/{name}/types`, "List a control plane's types, or resolve one", {
     query: typesQuery,
     follows: 'control-plane',
     reply: typeListSchema,
   }),
-  listObjects: call(`GET ${CP}/{name}/objects`, 'List the objects of a type inside a control plane', {
-    params: controlPlaneParams,
+  listObjects: controlPlaneCall(`GET ${CP}/{name}/objects`, 'List the objects of a type inside a control plane', {
     query: objectsQuery,
     follows: 'control-plane',
     reply: objectPageSchema,
   }),
-  getObject: call(`GET ${CP}/{name}/object`, 'Get an object inside a control plane, with its events', {
-    params: controlPlaneParams,
+  getObject: controlPlaneCall(`GET ${CP}/{name}/object`, 'Get an object inside a control plane, with its events', {
     query: objectQuery,
     follows: 'control-plane',
     reply: objectDetailSchema,
   }),
-  getContents: call(`GET ${CP}/{name}/contents`, 'What Destroy would erase', {
-    params: controlPlaneParams,
+  getContents: controlPlaneCall(`GET ${CP}/{name}/contents`, 'What Destroy would erase', {
     follows: 'control-plane',
     reply: contentsSchema,
   }),

@@ -15,7 +15,9 @@ import { namedObject } from '../named-object';
 import { planned, planQuery } from '../plan/api';
 import { listOf } from '../schemas/replies';
 import { resolutionRequest, resolvedPathSchema, sharedPathSchema } from '../shared-paths/api';
-import { call, CP, type Calls } from './call';
+import { call, callsWith, CP, type Calls } from './call';
+
+const pathCall = callsWith(retainedParams);
 
 export const FINDING_CALLS = {
   listFindings: call('GET /findings', 'List findings', {
@@ -28,24 +30,24 @@ export const FINDING_CALLS = {
     query: planQuery,
     reply: planned(fixResultSchema),
   }),
-  getSharedPath: call('GET /shared-paths/{clusterPath}', 'The control planes that share a cluster path', {
-    params: retainedParams,
+  getSharedPath: pathCall('GET /shared-paths/{clusterPath}', 'The control planes that share a cluster path', {
     follows: 'control-planes',
     reply: sharedPathSchema,
   }),
-  resolveSharedPath: call('POST /shared-paths/{clusterPath}/resolution', 'Leave a shared path to one control plane', {
-    params: retainedParams,
-    body: resolutionRequest,
-    query: planQuery,
-    reply: planned(resolvedPathSchema),
-  }),
-  abandonResolution: call('DELETE /shared-paths/{clusterPath}/resolution', 'Abandon an unfinished resolution', {
-    params: retainedParams,
+  resolveSharedPath: pathCall(
+    'POST /shared-paths/{clusterPath}/resolution',
+    'Leave a shared path to one control plane',
+    {
+      body: resolutionRequest,
+      query: planQuery,
+      reply: planned(resolvedPathSchema),
+    },
+  ),
+  abandonResolution: pathCall('DELETE /shared-paths/{clusterPath}/resolution', 'Abandon an unfinished resolution', {
     query: planQuery,
     reply: planned(namedObject('AbandonedResolution', { clusterPath: z.string(), missing: z.array(refSchema) })),
   }),
-  closeExposure: call('DELETE /exposures/{clusterPath}', 'Confirm that no way into an exposed path is left', {
-    params: retainedParams,
+  closeExposure: pathCall('DELETE /exposures/{clusterPath}', 'Confirm that no way into an exposed path is left', {
     reply: namedObject('ClosedExposure', { clusterPath: z.string() }),
   }),
   listRetained: call('GET /retained-data', 'List retained data', {
@@ -53,8 +55,7 @@ export const FINDING_CALLS = {
     follows: 'control-planes',
     reply: retainedPageSchema,
   }),
-  purgeRetained: call('POST /retained-data/{clusterPath}/purge', 'Erase retained data', {
-    params: retainedParams,
+  purgeRetained: pathCall('POST /retained-data/{clusterPath}/purge', 'Erase retained data', {
     query: planQuery,
     status: 202,
     reply: planned(namedObject('Purge', { ...refSchema.shape, clusterPath: z.string() })),
@@ -65,8 +66,7 @@ export const FINDING_CALLS = {
     status: 202,
     reply: planned(listOf('PurgeOutcomeList', purgeOutcomeSchema)),
   }),
-  cancelPurge: call('DELETE /retained-data/{clusterPath}/purge', 'Call off a purge that has not ended', {
-    params: retainedParams,
+  cancelPurge: pathCall('DELETE /retained-data/{clusterPath}/purge', 'Call off a purge that has not ended', {
     reply: namedObject('CancelledPurge', { clusterPath: z.string(), mayBeErased: z.boolean() }),
   }),
 } satisfies Calls;

@@ -15,9 +15,9 @@ import { reportSchema } from '../migration/verify';
 import { namedObject } from '../named-object';
 import { planned, planQuery } from '../plan/api';
 import { listOf } from '../schemas/replies';
-import { call, CP, type Calls } from './call';
+import { call, callsWith, CP, type Calls } from './call';
 
-const params = migrationParams;
+const migrationCall = callsWith(migrationParams);
 const LARGE_BODY = { bodyLimit: 10_000_000, adminOnly: true } as const;
 const plannedMigration = planned(migrationViewSchema);
 /** It starts a job, or in a dry run gives the plan. A refusal for blockers has the plan too. */
@@ -54,53 +54,52 @@ export const MIGRATION_CALLS = {
     body: moveOneRequest,
     ...PLANNED,
   }),
-  getMigration: call('GET /migrations/{id}', 'Get a migration', {
-    params,
+  getMigration: migrationCall('GET /migrations/{id}', 'Get a migration', {
     follows: 'nothing',
     reply: migrationViewSchema,
   }),
-  resumeMigration: call('POST /migrations/{id}/resume', 'Resume a migration', {
-    params,
+  resumeMigration: migrationCall('POST /migrations/{id}/resume', 'Resume a migration', {
     body: resumeRequest.default({}),
     status: 202,
     reply: migrationViewSchema,
   }),
-  rollBackMigration: call('POST /migrations/{id}/rollback', 'Roll a migration back', {
-    params,
+  rollBackMigration: migrationCall('POST /migrations/{id}/rollback', 'Roll a migration back', {
     body: rollbackRequest.default({}),
     query: planQuery,
     status: 202,
     reply: plannedMigration,
   }),
-  abandonMigration: call('POST /migrations/{id}/abandon', 'Give up an unfinished migration where it stands', {
-    params,
+  abandonMigration: migrationCall('POST /migrations/{id}/abandon', 'Give up an unfinished migration where it stands', {
     query: planQuery,
     reply: plannedMigration,
   }),
-  downloadBackup: call('GET /migrations/{id}/backup', "Download a migration's backup", {
-    params,
+  downloadBackup: migrationCall('GET /migrations/{id}/backup', "Download a migration's backup", {
     produces: 'application/json',
   }),
-  removeBackup: call('DELETE /migrations/{id}/backup', "Delete a migration's backup", {
-    params,
+  removeBackup: migrationCall('DELETE /migrations/{id}/backup', "Delete a migration's backup", {
     query: planQuery,
     reply: plannedMigration,
   }),
-  downloadReport: call('GET /migrations/{id}/report', "Download a migration's report", {
-    params,
+  downloadReport: migrationCall('GET /migrations/{id}/report', "Download a migration's report", {
     produces: 'application/json',
     file: namedObject('ReportFile', { ...reportSchema.shape, migration: migrationViewSchema }),
     follows: 'nothing',
   }),
-  listLeftovers: call('GET /migrations/{id}/cleanup', 'List the management namespaces that a migration left unused', {
-    params,
-    follows: 'nothing',
-    reply: listOf('LeftoverList', leftoverSchema),
-  }),
-  removeLeftovers: call('POST /migrations/{id}/cleanup', 'Delete management namespaces that a migration left unused', {
-    params,
-    body: cleanupRequest,
-    query: planQuery,
-    reply: planned(listOf('RemovedNamespaces', z.string())),
-  }),
+  listLeftovers: migrationCall(
+    'GET /migrations/{id}/cleanup',
+    'List the management namespaces that a migration left unused',
+    {
+      follows: 'nothing',
+      reply: listOf('LeftoverList', leftoverSchema),
+    },
+  ),
+  removeLeftovers: migrationCall(
+    'POST /migrations/{id}/cleanup',
+    'Delete management namespaces that a migration left unused',
+    {
+      body: cleanupRequest,
+      query: planQuery,
+      reply: planned(listOf('RemovedNamespaces', z.string())),
+    },
+  ),
 } satisfies Calls;

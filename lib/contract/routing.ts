@@ -1,17 +1,15 @@
-import { controlPlaneParams } from '../control-planes/requests';
 import { checkRequest, routingRowsQuery, searchQuery, traceRequest } from '../findings/api';
 import { liveCheckSchema, routingOverviewSchema, routingResponseSchema, routingRowPageSchema } from '../routing/api';
-import { traceResultSchema } from '../routing/trace';
+import { traceResultSchema } from '../routing/explain';
 import { call, CP, type Calls } from './call';
+import { controlPlaneCall } from './control-planes';
 
 export const ROUTING_CALLS = {
-  getRouting: call(`GET ${CP}/{name}/routing`, "Explain where a control plane's URLs lead", {
-    params: controlPlaneParams,
+  getRouting: controlPlaneCall(`GET ${CP}/{name}/routing`, "Explain where a control plane's URLs lead", {
     follows: 'control-plane',
     reply: routingResponseSchema,
   }),
-  checkUrl: call(`POST ${CP}/{name}/routing/checks`, "Connect to one of a control plane's URLs", {
-    params: controlPlaneParams,
+  checkUrl: controlPlaneCall(`POST ${CP}/{name}/routing/checks`, "Connect to one of a control plane's URLs", {
     body: checkRequest,
     reply: liveCheckSchema,
   }),

@@ -1,4 +1,3 @@
-import { controlPlaneParams } from '../control-planes/requests';
 import { planned, planQuery } from '../plan/api';
 import { namespaceParams } from '../schemas/fields';
 import { listOf } from '../schemas/replies';
@@ -15,12 +14,12 @@ import {
   snapshotViewSchema,
 } from '../snapshots/api';
 import { call, CP, type Calls } from './call';
+import { controlPlaneCall } from './control-planes';
 
 const SNAPSHOTS = '/namespaces/{namespace}/snapshots';
 
 export const SNAPSHOT_CALLS = {
-  createSnapshot: call(`POST ${CP}/{name}/snapshots`, 'Take a snapshot', {
-    params: controlPlaneParams,
+  createSnapshot: controlPlaneCall(`POST ${CP}/{name}/snapshots`, 'Take a snapshot', {
     body: snapshotRequest,
     status: 202,
     reply: jobIdSchema,
@@ -46,15 +45,13 @@ export const SNAPSHOT_CALLS = {
     'Erase every snapshot that a destroyed control plane left',
     { params: keptSnapshotsParams, query: planQuery, reply: planned(listOf('Snapshots', snapshotViewSchema)) },
   ),
-  createRestore: call(`POST ${CP}/{name}/restores`, 'Restore a snapshot, or preview that', {
-    params: controlPlaneParams,
+  createRestore: controlPlaneCall(`POST ${CP}/{name}/restores`, 'Restore a snapshot, or preview that', {
     body: restoreRequest,
     query: planQuery,
     status: 202,
     reply: jobIdSchema,
   }),
-  listRestores: call(`GET ${CP}/{name}/restores`, "List a control plane's restores", {
-    params: controlPlaneParams,
+  listRestores: controlPlaneCall(`GET ${CP}/{name}/restores`, "List a control plane's restores", {
     follows: 'control-plane',
     reply: listOf('RestoreList', restoreViewSchema),
   }),

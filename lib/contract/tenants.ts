@@ -27,7 +27,9 @@ import {
   tenantParams,
   tenantsQuery,
 } from '../tenants/requests';
-import { call, type Calls } from './call';
+import { call, callsWith, type Calls } from './call';
+
+const tenantCall = callsWith(tenantParams);
 
 export const TENANT_CALLS = {
   listTenants: call('GET /tenants', 'The tenant tree', {
@@ -41,19 +43,16 @@ export const TENANT_CALLS = {
     status: 201,
     reply: planned(written(createdTenantSchema)),
   }),
-  getTenant: call('GET /tenants/{name}', 'Get a tenant', {
-    params: tenantParams,
+  getTenant: tenantCall('GET /tenants/{name}', 'Get a tenant', {
     follows: 'tenants',
     reply: tenantDetailSchema,
   }),
-  setQuota: call('PATCH /tenants/{name}', "Set a tenant's quota", {
-    params: tenantParams,
+  setQuota: tenantCall('PATCH /tenants/{name}', "Set a tenant's quota", {
     body: quotaRequest,
     query: dryRunQuery,
     reply: written(namedObject('Quota', { name: z.string(), quota: z.number().nullable() })),
   }),
-  setDetails: call('PATCH /tenants/{name}/details', "Set a tenant's display name, contact or cost centre", {
-    params: tenantParams,
+  setDetails: tenantCall('PATCH /tenants/{name}/details', "Set a tenant's display name, contact or cost centre", {
     body: detailsRequest,
     reply: detailsSchema.meta({ id: 'TenantDetails' }),
   }),
@@ -61,13 +60,11 @@ export const TENANT_CALLS = {
     lane: 'file',
     produces: 'application/yaml',
   }),
-  deleteTenant: call('DELETE /tenants/{name}', 'Delete a tenant', {
-    params: tenantParams,
+  deleteTenant: tenantCall('DELETE /tenants/{name}', 'Delete a tenant', {
     query: deleteTenantQuery,
     reply: planned(tenantDeletionSchema),
   }),
-  adoptTenant: call('POST /tenants/{name}/adopt', 'Adopt or re-parent a namespace', {
-    params: tenantParams,
+  adoptTenant: tenantCall('POST /tenants/{name}/adopt', 'Adopt or re-parent a namespace', {
     body: adoptRequest,
     query: planQuery,
     reply: planned(written(adoptionPreviewSchema)),
@@ -86,20 +83,17 @@ export const TENANT_CALLS = {
     follows: 'tenants',
     reply: namespaceListSchema,
   }),
-  listMembers: call('GET /tenants/{name}/members', 'List members', {
-    params: tenantParams,
+  listMembers: tenantCall('GET /tenants/{name}/members', 'List members', {
     follows: 'tenants',
     reply: listOf('MemberList', memberSchema),
   }),
-  setMember: call('POST /tenants/{name}/members', 'Add a member, or change their role', {
-    params: tenantParams,
+  setMember: tenantCall('POST /tenants/{name}/members', 'Add a member, or change their role', {
     body: memberRequest,
     query: planQuery,
     status: 201,
     reply: planned(written(memberChangeSchema)),
   }),
-  removeMember: call('DELETE /tenants/{name}/members', 'Remove a member', {
-    params: tenantParams,
+  removeMember: tenantCall('DELETE /tenants/{name}/members', 'Remove a member', {
     query: removeMemberQuery,
     reply: planned(memberRemovalSchema),
   }),

@@ -1,5 +1,5 @@
 import { pathsNamedBy, parseHttpUrl } from './urls';
-import { ANY_HOST, covers } from '../gateway/hostnames';
+import { ANY_HOST, covers } from '../gateway/matching';
 
 /** An allowed origin's first label may be `*`. Its scheme and port must match exactly. */
 export function isAllowedOrigin(url: URL, allowed: string[]): boolean {

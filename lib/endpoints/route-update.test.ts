@@ -4,8 +4,7 @@ import { HTTP_ROUTES } from '../gateway/kinds';
 import { allowLongRequests, TIMEOUTS_ANNOTATION, timeoutSupportOf, withTimeouts } from '../gateway/timeouts';
 import { contains } from '../kube/object';
 import { buildCrd } from '../schemas/crd';
-import { buildRoute } from './managed';
-import { hasSurplusTimeouts, wantedRoute } from './route-update';
+import { buildRoute, hasSurplusTimeouts, wantedRoute } from './managed';
 
 const GATEWAY = { namespace: 'edge', name: 'gw' };
 const ENVOY = 'gateway.envoyproxy.io/gatewayclass-controller';

@@ -1,4 +1,4 @@
-import type { ServiceRef } from '../gateway/backends';
+import type { ServiceRef } from '../gateway/references';
 import type { Endpoint } from '../schemas/kplane';
 import type { ResolvedUrl } from './api';
 

@@ -8,8 +8,7 @@ import { DirtySet, planeKey, type AuditKey } from './dirty-set';
 import { examine, examineStrays, type AuditInputs } from './examine';
 import type { Finding } from './finding';
 import { isInTransit } from './in-transit';
-import { registrationLeaks, type Leak } from './leaks';
-import { pathFindings } from './rules/exposure';
+import { pathFindings, registrationLeaks, type Leak } from './leaks';
 import { orphanFindings, retainedFindings } from './rules/leftovers';
 import { platformFindings, webhookFindings } from './rules/platform';
 

@@ -2,7 +2,7 @@ import { readClaim } from '../claims/claim';
 import { changedPaths } from '../claims/destroyed';
 import { pathOfRecord } from '../claims/exposure';
 import { namespacesNeededBy } from '../fleet/fleet';
-import { ANY_HOST, covers, isWildcard } from '../gateway/hostnames';
+import { ANY_HOST, covers, isWildcard } from '../gateway/matching';
 import type { Gateway, HttpRoute } from '../gateway/kinds';
 import { gatewayFault, grantFault } from '../gateway/schemas';
 import { reportedOnGateway, reportedOnListener, saysNo } from '../gateway/status';

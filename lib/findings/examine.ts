@@ -1,17 +1,18 @@
 import { URL_KINDS } from '../endpoints/urls';
+import type { Fleet } from '../fleet/fleet';
+import { guard, type Guarded } from '../guards/guard';
 import { compareText, type Ref } from '../kube/object';
 import type { Store } from '../kube/store';
 import type { KubeconfigRecord } from '../operator/outdated';
-import { FINDING_CODES } from '../problems/catalogue';
+import { FINDING_CODES, findingCodeOf } from '../problems/catalogue';
 import type { Network } from '../routing/network';
 import { requestTo, resolveRequest, urlOf } from '../routing/resolution';
+import { pathOf } from '../schemas/control-plane';
 import type { ControlPlane, Registration } from '../schemas/kplane';
 import { findingOf, type Finding, type Observation } from './finding';
 import { FIX_FOR, planRepair, type Situation } from './fixes';
-import { leaksOf, registrationLeaks, type Leak } from './leaks';
-import { exposureObservations } from './rules/exposure';
+import { exposureObservations, leaksOf, registrationLeaks, type Leak } from './leaks';
 import { expiryObservations, scheduleObservations } from './rules/expiry';
-import { guardObservations } from './rules/guarded';
 import { deletionObservations, kubeconfigObservations, namingObservations } from './rules/lifecycle';
 import { remedyForSide } from './rules/sides';
 import { trafficObservations, type Resolutions } from './rules/traffic';
@@ -97,4 +98,17 @@ function registrationObservations(registration: Registration, { fleet }: Network
 function firstOfEachCode(observations: Observation[]): Observation[] {
   if (observations.length === 0) return [];
   return FINDING_CODES.flatMap((code) => observations.find((observation) => observation.code === code) ?? []);
+}
+
+/** What the guards would have refused, had the object come through Planedeck. */
+function guardObservations(object: Guarded, fleet: Fleet, prefix = ''): Observation[] {
+  const problems = guard({ action: 'inspect', object }, fleet);
+  const destroys = problems.some(({ code }) => code === 'DestroyOnSharedPath');
+  return problems.flatMap((problem) => {
+    const code = findingCodeOf(problem.code);
+    const warning = destroys && problem.field === 'clusterPath' ? ' Its deletion policy is Destroy.' : '';
+    const isResolvable = code === 'ClusterPathShared' || code === 'ReservedClusterPath';
+    const clusterPath = isResolvable ? pathOf(object as ControlPlane) : undefined;
+    return code ? { code, message: prefix + problem.message + warning, clusterPath } : [];
+  });
 }

@@ -3,7 +3,6 @@ import type { Fleet } from '../fleet/fleet';
 import { isSameRef, type Ref } from '../kube/object';
 import { hash8 } from '../names/parts';
 import type { Effect } from '../plan/api';
-import { pathOf } from '../schemas/control-plane';
 import { snapshotErasures } from '../snapshots/effects';
 import type { SnapshotJournal } from '../snapshots/journal';
 import { STATE_NAMESPACE } from '../state';
@@ -12,11 +11,6 @@ import type { RetainedPath } from './api';
 /** The control plane through which a path is purged. It is in Planedeck's namespace, where no tenant can use it. */
 export function purgerOf(clusterPath: string): Required<Ref> {
   return { namespace: STATE_NAMESPACE, name: `purge-${hash8(clusterPath)}` };
-}
-
-function isPurging(clusterPath: string, fleet: Fleet): boolean {
-  const purger = fleet.controlPlanes.get(purgerOf(clusterPath));
-  return purger !== undefined && pathOf(purger) === clusterPath;
 }
 
 /** The claim on a path that may hold data and that no control plane uses, other than one that is purging it. */
@@ -35,15 +29,9 @@ export function describeRetained(clusterPath: string, fleet: Fleet): RetainedPat
   const awaitsRelink =
     fleet.namespaces.get({ name: namespace }) !== undefined &&
     isFromEarlierNamespace(claim, fleet.claims.holderFor({ namespace, name }));
-  return {
-    clusterPath,
-    namespace,
-    name,
-    claimedAt,
-    underDestroy,
-    purging: isPurging(clusterPath, fleet),
-    awaitsRelink,
-  };
+  // A retained path has no user but the control plane that is purging it.
+  const purging = fleet.usersOfPath(clusterPath).length > 0;
+  return { clusterPath, namespace, name, claimedAt, underDestroy, purging, awaitsRelink };
 }
 
 /** What a purge erases. The claim's date tells this data from what a later control plane may leave at the same path. */

@@ -49,11 +49,11 @@ export class WritableFleet {
 
   /* A fleet that is filled by hand has no tenants. A cluster's is a `FleetWithTenants`, which overrides these three. */
   /** A namespace's ancestors, nearest first. */
-  readonly ancestorsOf: (namespace: string) => string[] = () => [];
+  ancestorsOf: (namespace: string) => string[] = () => [];
   /** The part of a namespace's quota that its projects hold. */
-  readonly sharesOf: (namespace: string) => number = () => 0;
+  sharesOf: (namespace: string) => number = () => 0;
   /** Whom to ask for more of a namespace's quota. */
-  readonly contactAbove: (namespace: string) => string | undefined = () => undefined;
+  contactAbove: (namespace: string) => string | undefined = () => undefined;
 
   naming: Naming;
   private readonly counts = new Tally();

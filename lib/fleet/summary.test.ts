@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { fleetOf, plane } from '@/test/support/fleet';
-import { summarizeFleet } from './summary';
-import { Tally } from './tally';
+import { summarizeFleet, Tally } from './tally';
 
 const NOW = Date.parse('2026-03-31T12:00:00Z');
 const row = (namespace, creationTimestamp, status = 'ready', name = undefined) =>

@@ -1,13 +1,16 @@
+import { bytesToHex, hexToBytes, utf8ToBytes } from '@noble/hashes/utils.js';
+import { z } from 'zod';
 import { readClaim } from '../claims/claim';
+import { AppError } from '../errors';
 import { matchesLabels, parseSelector } from '../kube/labels';
-import { keyOf } from '../kube/object';
+import { compareText, keyOf } from '../kube/object';
 import type { ControlPlane } from '../schemas/kplane';
 import { wordsOf } from '../text';
 import type { FleetPage, FleetQuery, FleetRow } from './api';
 import type { Fleet } from './fleet';
-import { compare, firstWhere, indexFor, placeOf, readCursor, sortedBy, writeCursor } from './order';
 import { DEFAULT_PAGE_SIZE, isVisible, type SortField, type Visibility } from './query';
 import { rowOf } from './row';
+import { STATUSES } from './status';
 import { noHealth } from './tally';
 
 /**
@@ -143,4 +146,60 @@ function matcherFor(
     (!query.class || row.className === query.class) &&
     words.every((word) => holds(row, word)) &&
     (selector.length === 0 || matchesLabels(selector, row.labels));
+}
+
+/** A row's place in an order. A cursor is a place, so pages neither skip nor repeat rows while the fleet changes. */
+type Place = [primary: string, namespace: string, name: string];
+
+const PRIMARY: Record<SortField, (row: FleetRow) => string> = {
+  namespace: (row) => row.namespace,
+  name: (row) => row.name,
+  status: (row) => String(STATUSES.indexOf(row.status)),
+  class: (row) => row.className ?? '',
+  age: (row) => row.createdAt,
+};
+
+const placeOf = (row: FleetRow, field: SortField): Place => [PRIMARY[field](row), row.namespace, row.name];
+
+function compare(row: FleetRow, field: SortField, [primary, namespace, name]: Place): number {
+  return (
+    compareText(PRIMARY[field](row), primary) || compareText(row.namespace, namespace) || compareText(row.name, name)
+  );
+}
+
+/** The sort is stable, so rows in the order of namespace and name need only be compared by the field. */
+function sortedBy(field: SortField, byNamespace: FleetRow[]): FleetRow[] {
+  const primary = PRIMARY[field];
+  return byNamespace.toSorted((a, b) => compareText(primary(a), primary(b)));
+}
+
+function indexFor(rows: FleetRow[], field: SortField, row: FleetRow): number {
+  const place = placeOf(row, field);
+  return firstWhere(rows, (other) => compare(other, field, place) >= 0);
+}
+
+/** Binary search: `test` must be false for a prefix of the rows and true for the rest. */
+function firstWhere(rows: FleetRow[], test: (row: FleetRow) => boolean): number {
+  let [low, high] = [0, rows.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (test(rows[middle] as FleetRow)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+/** Hex, so that it can be pasted into a URL as it is. */
+export function writeCursor(place: Place): string {
+  return bytesToHex(utf8ToBytes(JSON.stringify(place)));
+}
+
+function readCursor(cursor: string): Place {
+  try {
+    return z
+      .tuple([z.string(), z.string(), z.string()])
+      .parse(JSON.parse(new TextDecoder().decode(hexToBytes(cursor))));
+  } catch {
+    throw new AppError('Invalid', 'cursor is not one that this API returned.', { field: 'cursor' });
+  }
 }

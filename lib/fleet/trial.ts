@@ -8,10 +8,6 @@ import { Tally } from './tally';
  * later reads the whole overlay: slower, but never wrong. The naming profile stays what it is now.
  */
 export class Trial extends WritableFleet {
-  override readonly ancestorsOf: Fleet['ancestorsOf'];
-  override readonly sharesOf: Fleet['sharesOf'];
-  override readonly contactAbove: Fleet['contactAbove'];
-
   constructor(live: Fleet) {
     super(live.naming.profile);
     this.setPrefix(live.naming.prefix);

@@ -13,11 +13,18 @@ import {
   rule,
   tlsPolicy,
 } from '@/test/routing/objects';
-import { attach, gatewayRefOf } from './attachment';
-import { governingPolicy, permits } from './backends';
-import { covers, intersect, patternsFor } from './hostnames';
-import { forwardedPath, hasPrefix, replacePrefix, ruleFault } from './paths';
-import { matchesRequest, rank } from './precedence';
+import { attach, gatewayRefOf, governingPolicy, permits } from './references';
+import {
+  covers,
+  forwardedPath,
+  hasPrefix,
+  intersect,
+  matchesRequest,
+  patternsFor,
+  rank,
+  replacePrefix,
+  ruleFault,
+} from './matching';
 
 const seeded = { seed: 4, numRuns: 500 };
 const host = fc

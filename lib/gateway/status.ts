@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isSameRef, type Ref } from '../kube/object';
 import { memoize } from '../memoize';
 import { namedObject } from '../named-object';
-import { gatewayRefOf } from './attachment';
+import { gatewayRefOf } from './references';
 import type { BackendTlsPolicy, Gateway, GatewayObject, HttpRoute } from './kinds';
 import { controllerStatus } from './schemas';
 

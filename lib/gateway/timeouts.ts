@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { CustomResourceDefinition } from '../kube/core';
 import { contains, type KubeObject, type Ref } from '../kube/object';
 import { qualifiedName } from '../kube/resources';
-import { gatewayRefOf } from './attachment';
+import { gatewayRefOf } from './references';
 import { HTTP_ROUTES, type Gateway, type HttpRoute, type RouteRule } from './kinds';
 import { gatewayFault, routeFault } from './schemas';
 

@@ -2,8 +2,7 @@ import { expect, test } from 'vitest';
 import { prefix, rewrite, route, rule } from '@/test/routing/objects';
 import { URLS, World } from '@/test/routing/world';
 import { pathOf } from '../schemas/control-plane';
-import { resolveRequest, requestTo, urlOf } from './resolution';
-import { destinationOf } from './destination';
+import { destinationOf, requestTo, resolveRequest, urlOf } from './resolution';
 
 const WILDCARDS = ['https://*.cp.test', 'https://*.else.test'];
 const outside = (w) => w.apply('a/dev', { classRef: { name: 'edge' } }, { externalEndpoint: 'https://dev.else.test' });

@@ -1,16 +1,35 @@
-import { speaksHttp } from '../gateway/attachment';
-import { isService, serviceRefOf, type ServiceRef } from '../gateway/backends';
-import { ANY_HOST, covers, specificity } from '../gateway/hostnames';
-import { forwardedPath, hasFilter, type PathMatch } from '../gateway/paths';
-import { isTie, matchesPath, matchesRequest, overlaps, rank, type Contender } from '../gateway/precedence';
-import type { Gateway, HttpRoute, Listener, RouteRule } from '../gateway/kinds';
+import { portOf, serviceNamedBy } from '../endpoints/urls';
+import type { BackendRef, Gateway, HttpRoute, Listener, RouteRule } from '../gateway/kinds';
+import {
+  ANY_HOST,
+  covers,
+  forwardedPath,
+  hasFilter,
+  isTie,
+  matchesPath,
+  matchesRequest,
+  overlaps,
+  rank,
+  specificity,
+  type Contender,
+  type PathMatch,
+} from '../gateway/matching';
+import {
+  attach,
+  backendsOf,
+  gatewayRefOf,
+  isService,
+  serviceRefOf,
+  speaksHttp,
+  type Attachment,
+  type ServiceRef,
+} from '../gateway/references';
+import { gatewayFault } from '../gateway/schemas';
 import { compareAge, isSameRef, type Ref } from '../kube/object';
-import { isAttached } from './conditions';
+import { hostPathOf } from './host-path';
 import { mayRewrite, rankIngresses, type IngressPath } from './ingress';
 import type { Ingress } from './kinds';
-import { hostPathOf } from './host-path';
 import type { Network } from './network';
-import { portOf, serviceNamedBy } from '../endpoints/urls';
 
 /* Which objects would carry a request. Whether they are healthy, and who may be told of them, is for the hops. */
 
@@ -160,4 +179,48 @@ function ingressPathRule({ ingress, hostname, path, service }: IngressPath, url:
     services: [service],
     forward: (requested) => (mayRewrite(ingress) ? undefined : requested),
   };
+}
+
+/* The rest works out the two conditions that a gateway controller should report on a well-formed route. */
+
+export interface Acceptance {
+  gateway: Ref;
+  reason: Attachment['reason'] | 'GatewayNotFound' | 'GatewayMalformed';
+  listeners: Listener[];
+}
+
+export type RefsReason = 'ResolvedRefs' | 'InvalidKind' | 'RefNotPermitted' | 'BackendNotFound';
+
+/** One entry for each parentRef that names a Gateway. */
+export function acceptanceOf(route: HttpRoute, network: Network): Acceptance[] {
+  const labels = network.fleet.namespaces.get({ name: route.metadata.namespace ?? '' })?.metadata.labels;
+  return (route.spec.parentRefs ?? []).flatMap((parent): Acceptance[] => {
+    const ref = gatewayRefOf(route, parent);
+    if (!ref) return [];
+    const gateway = network.gateways.get(ref);
+    if (!gateway) return [{ gateway: ref, reason: 'GatewayNotFound', listeners: [] }];
+    if (gatewayFault(gateway)) return [{ gateway: ref, reason: 'GatewayMalformed', listeners: [] }];
+    return [{ gateway: ref, ...attach(route, parent, gateway, labels) }];
+  });
+}
+
+export function isAttached(route: HttpRoute, gateway: Ref, listener: Listener, network: Network): boolean {
+  return acceptanceOf(route, network).some(
+    (acceptance) => isSameRef(acceptance.gateway, gateway) && acceptance.listeners.includes(listener),
+  );
+}
+
+/** Permission comes before existence, so that a route cannot be used to find out which Services there are. */
+function resolveBackend(route: HttpRoute, backend: BackendRef, network: Network): RefsReason {
+  if (!isService(backend)) return 'InvalidKind';
+  const { namespace = '' } = route.metadata;
+  const service = serviceRefOf(route, backend);
+  if (service.namespace !== namespace && !network.grantFor(namespace, service)) return 'RefNotPermitted';
+  const ports = network.services.get(service)?.spec?.ports;
+  return ports?.some(({ port }) => port === service.port) ? 'ResolvedRefs' : 'BackendNotFound';
+}
+
+export function refsReasonOf(route: HttpRoute, network: Network): RefsReason {
+  const reasons = backendsOf(route).map((backend) => resolveBackend(route, backend, network));
+  return reasons.find((reason) => reason !== 'ResolvedRefs') ?? 'ResolvedRefs';
 }

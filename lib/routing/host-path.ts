@@ -1,7 +1,5 @@
 import { pathsNamedBy } from '../endpoints/urls';
-import { hostnamesOf } from '../gateway/hostnames';
-import { pathMatchOf, type PathMatch } from '../gateway/paths';
-import { isDecidable, matchesOf, rulesOf } from '../gateway/precedence';
+import { hostnamesOf, isDecidable, matchesOf, pathMatchOf, rulesOf, type PathMatch } from '../gateway/matching';
 import { routeFault } from '../gateway/schemas';
 import type { HttpRoute } from '../gateway/kinds';
 import { pathsOf } from './ingress';

@@ -1,6 +1,5 @@
-import type { ServiceRef } from '../gateway/backends';
-import { ANY_HOST, covers, isWildcard, specificity } from '../gateway/hostnames';
-import { trimSlash, type PathMatch } from '../gateway/paths';
+import type { ServiceRef } from '../gateway/references';
+import { ANY_HOST, covers, isWildcard, specificity, trimSlash, type PathMatch } from '../gateway/matching';
 import { compareAge } from '../kube/object';
 import type { Ingress, IngressBackend } from './kinds';
 

@@ -7,12 +7,6 @@ import { routeGroupOf, type RoutingRow } from './row';
 
 const MAX_GROUPS = 100;
 
-export interface RoutingRowQuery {
-  q?: string;
-  offset?: number;
-  limit?: number;
-}
-
 const noVerdicts = (): Record<Verdict, number> => ({ broken: 0, unknown: 0, ok: 0 });
 
 function selector(visibility: Visibility, q = ''): (row: RoutingRow) => boolean {
@@ -47,7 +41,7 @@ export function rowsInGroup(
   group: string,
   routingRows: SortedMultimap<RoutingRow>,
   visibility: Visibility,
-  { q, offset = 0, limit = Infinity }: RoutingRowQuery,
+  { q, offset = 0, limit = Infinity }: { q?: string; offset?: number; limit?: number },
 ): RoutingRowPage {
   const matching = routingRows.sorted(group).filter(selector(visibility, q));
   return { items: matching.slice(offset, offset + limit), total: matching.length };

@@ -1,15 +1,30 @@
 import type { ResolvedUrl } from '../endpoints/api';
-import { serviceNamedBy, parseHttpUrl, resolveUrl, servedPath, type UrlKind } from '../endpoints/urls';
-import { covers, hostnamesOf } from '../gateway/hostnames';
+import { exactOrigins, isAllowedOrigin } from '../endpoints/origins';
+import {
+  leadsTo,
+  parseHttpUrl,
+  pathsNamedBy,
+  resolveUrl,
+  servedPath,
+  serviceNamedBy,
+  type UrlKind,
+} from '../endpoints/urls';
 import { GATEWAYS, HTTP_ROUTES, type HttpRoute } from '../gateway/kinds';
-import { hasPrefix, trimSlash } from '../gateway/paths';
-import { isDecidable } from '../gateway/precedence';
+import { covers, hasPrefix, hostnamesOf, isDecidable, trimSlash } from '../gateway/matching';
 import { routeFault } from '../gateway/schemas';
 import { compareAge, type Ref } from '../kube/object';
 import { isOwnedBy, isWrittenBeside, ownerNameOf, pathOf } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
-import { acceptanceOf, isAttached, type Acceptance } from './conditions';
-import { findEntryPoint, reachesSharedServer, type EntryPoint, type PathRule, type Request } from './entry-point';
+import {
+  acceptanceOf,
+  findEntryPoint,
+  isAttached,
+  reachesSharedServer,
+  type Acceptance,
+  type EntryPoint,
+  type PathRule,
+  type Request,
+} from './entry-point';
 import { hostPathOf } from './host-path';
 import type { Network } from './network';
 
@@ -129,4 +144,21 @@ function obstacleTo(
   if (parent.reason !== 'Accepted') return { problem: parent.reason, route, gateway: parent.gateway };
   const onListener = entry.via === 'gateway' && isAttached(route, entry.gateway.metadata, entry.listener, network);
   return onListener ? undefined : { problem: 'OtherListener', route };
+}
+
+/**
+ * What Planedeck may send to a resolved URL. To `elsewhere`, nothing: on kplane any request makes the cluster that it
+ * names. To `unknown`, no credential: something other than the shared API server may receive it.
+ */
+export function destinationOf(
+  { request, winner, intruders, arrives }: Resolution,
+  clusterPath: string,
+  network: Network,
+  origins: string[],
+): 'own' | 'unknown' | 'elsewhere' {
+  if (intruders.length > 0 || pathsNamedBy(arrives ?? '').some((named) => named !== clusterPath)) return 'elsewhere';
+  if (winner && !reachesSharedServer(winner, network)) return 'unknown';
+  const isTraced = winner !== undefined && arrives === servedPath(clusterPath) + FIRST_REQUEST;
+  const isNamedExactly = isAllowedOrigin(request.url, exactOrigins(origins));
+  return isTraced || isNamedExactly || leadsTo(request.url.origin + request.base, clusterPath) ? 'own' : 'unknown';
 }

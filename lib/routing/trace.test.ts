@@ -3,7 +3,7 @@ import { grant, ingress } from '@/test/routing/objects';
 import { everywhere, NOW, only, URLS, World } from '@/test/routing/world';
 import { checkRefusal } from '../endpoints/origins';
 import { rowsInGroup, summarize } from './overview';
-import { traceUrl } from './trace';
+import { traceUrl } from './explain';
 
 const admin = { canSee: everywhere, seesAll: true };
 const tenant = { canSee: only('team'), seesAll: false };

@@ -1,5 +1,8 @@
-import { holderKey, isFromEarlierNamespace, isHeldBy, RELINK_ADVICE, type Holder } from '../claims/claim';
+import { z } from 'zod';
+import { holderKey, holderSchema, isFromEarlierNamespace, isHeldBy, RELINK_ADVICE, type Holder } from '../claims/claim';
+import { RESOLUTION_RECORD } from '../claims/exposure';
 import { draftControlPlane, type DraftInput } from '../control-planes/draft';
+import { manifest } from '../deleted/record';
 import { AppError } from '../errors';
 import { emptyPath } from '../fleet/choose-path';
 import type { Fleet } from '../fleet/fleet';
@@ -14,10 +17,40 @@ import { RESERVED_PATHS } from '../names/cluster-path';
 import type { Network } from '../routing/network';
 import { COPY_REQUEST_ANNOTATION, isOwnedBy, pathOf } from '../schemas/control-plane';
 import { CONTROL_PLANES, REGISTRATIONS } from '../schemas/kinds';
-import type { ControlPlane } from '../schemas/kplane';
+import type { ControlPlane, Registration } from '../schemas/kplane';
 import { EXPIRY_ANNOTATION, expiryOf, isProtected } from '../schemas/lifetime';
+import { parseJson, type StoredRecord } from '../state';
 import type { ResolutionRequest, SharedPath } from './api';
-import type { Evicted, ResolutionJournal } from './journal';
+
+const evictedSchema = z.object({
+  holder: holderSchema,
+  /** Whether an admin has approved a copy of the shared data for it. */
+  copy: z.boolean(),
+  /** As it was before its policy was set to Retain. */
+  controlPlane: manifest<ControlPlane>(),
+  /** The Registrations that it owns, which are deleted with it. */
+  registrations: z.array(manifest<Registration>()),
+});
+type Evicted = z.infer<typeof evictedSchema>;
+
+const journalSchema = z.object({
+  startedBy: z.string(),
+  startedAt: z.string(),
+  /** A reserved path has none. */
+  keeper: holderSchema.optional(),
+  evicted: z.array(evictedSchema),
+  /** The id of the snapshot that the copies are made from. */
+  snapshot: z.string().optional(),
+});
+
+/** What was decided, and what could not be found again after a crash. How far it got is read from the cluster. */
+export type ResolutionJournal = z.infer<typeof journalSchema>;
+
+export const RESOLUTION_FORMAT: StoredRecord<ResolutionJournal> = {
+  ...RESOLUTION_RECORD,
+  schema: z.object({ journal: z.preprocess(parseJson, journalSchema) }).transform(({ journal }) => journal),
+  encode: (journal) => ({ journal: JSON.stringify(journal) }),
+};
 
 /** An expiry nearer than this would delete a control plane before anyone could react. */
 const SOON_MS = 10 * 60_000;

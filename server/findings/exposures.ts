@@ -27,7 +27,7 @@ export interface ReadExposure {
 /** Remembers each path whose credentials the audit has seen go astray, so that the finding outlasts its cause. */
 export class Exposures {
   /** Their cache is the fleet's, since findings are worked out from it. */
-  private readonly records: Records<Exposure>;
+  readonly records: Records<Exposure>;
   /** By path, the leaks that are not recorded yet. They may have ended meanwhile. */
   private readonly noticed = new Map<string, Leak[]>();
 
@@ -83,10 +83,6 @@ export class Exposures {
     return true;
   }
 
-  remove(record: KubeObject): Promise<void> {
-    return this.records.remove(record);
-  }
-
   private async reconcile(path: string): Promise<number | void> {
     const { fleet, watches, service, signal } = this.manager;
     if (!watches.hasStarted || !watches.guardsAreCurrent || !(await this.auditor.catchUp(signal))) return RECHECK_MS;
@@ -94,7 +90,7 @@ export class Exposures {
     const exposure = record && readRecord(EXPOSURE_FORMAT, record);
     if (fleet.claims.of(path)?.destroyed) {
       this.noticed.delete(path);
-      return exposure && this.remove(record);
+      return exposure && this.records.remove(record);
     }
     if (this.noticed.has(path)) return this.recordNoticed(path).then(() => RECHECK_MS);
     if (!this.manager.isLeader || (record && !exposure)) return;
@@ -112,9 +108,9 @@ export class Exposures {
         !fleet.usersOfPath(path).some((user) => stillUsesHost(user, cause, audit.inputs.network)),
     );
     if (!exposure || open.length === causes.length) return;
-    await (open.length > 0 ? this.records.replace(record, { ...exposure, causes: open }) : this.remove(record)).catch(
-      ignoring(404),
-    );
+    await (
+      open.length > 0 ? this.records.replace(record, { ...exposure, causes: open }) : this.records.remove(record)
+    ).catch(ignoring(404));
   }
 
   private async recordNoticed(path: string): Promise<void> {

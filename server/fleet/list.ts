@@ -1,10 +1,24 @@
+import { setImmediate } from 'node:timers/promises';
 import type { z } from 'zod';
+import type { Download } from '@/lib/contract/call';
+import { toCsv } from '@/lib/files/csv';
 import { badgeOf } from '@/lib/findings/badge';
-import type { FleetPage, FleetQuery, FleetResponse, NamespaceList, namespaceQuery } from '@/lib/fleet/api';
+import type {
+  FleetPage,
+  FleetQuery,
+  FleetResponse,
+  FleetRow,
+  NamespaceList,
+  namespaceQuery,
+  Overview,
+} from '@/lib/fleet/api';
 import { isEmpty, isVisible } from '@/lib/fleet/query';
+import { summarizeFleet } from '@/lib/fleet/tally';
 import { NAME_LABEL } from '@/lib/kplane';
 import { STATE_NAMESPACE } from '@/lib/state';
+import { inheritedDetail } from '@/lib/tenants/details';
 import type { Context, ReadContext } from '../cluster/cluster';
+import { visibleTenants } from '../tenants/tenants';
 
 const NAMESPACES_OFFERED = 50;
 
@@ -54,4 +68,66 @@ export async function listNamespaces(
     .filter((name) => name.includes(q.trim().toLowerCase()))
     .sort();
   return { items: matching.slice(0, NAMESPACES_OFFERED), total: matching.length };
+}
+
+export async function getOverview({ cluster, actor }: Context): Promise<Overview> {
+  const opened = await cluster.openList(actor);
+  const { fleet, visibility } = opened;
+  const tenants = visibleTenants(opened);
+  // Parents come first, and only those that the actor may see, so nobody is counted under a name they may not know.
+  const roots = new Map<string, string>();
+  for (const { name, parent } of tenants) roots.set(name, (parent && roots.get(parent)) || name);
+  const summary = summarizeFleet(fleet.tally, (namespace) => roots.get(namespace) ?? namespace, Date.now());
+  return {
+    ...summary,
+    tenants: summary.byTenant.items.map(({ name }) => name).filter((name) => roots.has(name)),
+    forbidden: isEmpty(visibility),
+  };
+}
+
+const ROWS_AT_ONCE = 500;
+const DAY_MS = 86_400_000;
+
+export async function exportControlPlanes({ cluster, actor }: Context, filter: FleetQuery): Promise<Download> {
+  const opened = await cluster.openList(actor, { filter: filter.namespace });
+  const { items } = queryFleet(opened, { ...filter, limit: Infinity });
+  return { fileName: 'control-planes.csv', text: piecesOf(columnsFor(opened), items) };
+}
+
+type Columns = Record<string, (row: FleetRow) => string | undefined>;
+
+function columnsFor({ services, visibility }: ReadContext): Columns {
+  const { forest } = services.tenants.watch;
+  const now = Date.now();
+  const tenantOf = ({ namespace }: FleetRow): string | undefined => forest.tenant(namespace)?.name;
+  return {
+    name: (row) => row.name,
+    tenant: (row) => row.namespace,
+    organisation(row) {
+      const top = tenantOf(row) && forest.tree.organisationOf(row.namespace);
+      return top && isVisible(visibility, top) ? top : undefined;
+    },
+    'cost centre': (row) => inheritedDetail(forest.tree, tenantOf(row), 'costCentre'),
+    status: (row) => row.status,
+    class: (row) => row.className,
+    creator: (row) => row.createdBy,
+    created: (row) => row.createdAt,
+    'age in days': (row) => String(Math.max(0, Math.floor((now - Date.parse(row.createdAt)) / DAY_MS))),
+    'last use': (row) => services.usage.of(row, row.clusterPath).lastUsedAt,
+    expires: (row) => row.expiresAt,
+    protected: (row) => String(row.protected),
+    'cluster path': (row) => row.clusterPath,
+    labels: ({ labels = {} }) =>
+      Object.entries(labels)
+        .map((pair) => pair.join('='))
+        .join(' '),
+  };
+}
+
+async function* piecesOf(columns: Columns, rows: FleetRow[]): AsyncGenerator<string> {
+  yield toCsv([Object.keys(columns)]);
+  for (let at = 0; at < rows.length; at += ROWS_AT_ONCE) {
+    yield toCsv(rows.slice(at, at + ROWS_AT_ONCE).map((row) => Object.values(columns).map((cell) => cell(row) ?? '')));
+    await setImmediate();
+  }
 }

@@ -12,7 +12,7 @@ import type { Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
 import { CLASSES } from '@/lib/schemas/kinds';
 import { cancelHolder, heldLease, JobLock } from '../cluster/jobs/lock';
-import { saveJournal } from '../cluster/jobs/type';
+import { saveJournal } from '../cluster/jobs/job';
 import { refusal } from './errors';
 import { Freeze } from './freeze';
 import { loadIntactBackup, loadJournal, MIGRATION } from './journals';

@@ -11,7 +11,7 @@ import { confirmPlan } from '@/lib/plan/plan';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { listSome } from '@/lib/text';
 import { JobLock } from '../cluster/jobs/lock';
-import { saveJournal } from '../cluster/jobs/type';
+import { saveJournal } from '../cluster/jobs/job';
 import { deleteBlobs } from './blobs';
 import { refusal } from './errors';
 import { listJournals, loadBackup, loadJournal, MIGRATION } from './journals';

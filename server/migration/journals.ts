@@ -12,7 +12,7 @@ import {
 import { BACKUP_DELETED, isUnderWay } from '@/lib/migration/phase';
 import type { Report } from '@/lib/migration/verify';
 import { recordsOf } from '@/lib/state';
-import type { JobType } from '../cluster/jobs/type';
+import type { JobType } from '../cluster/jobs/job';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { readBlob } from './blobs';

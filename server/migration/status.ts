@@ -8,7 +8,7 @@ import { stillAwaited, type Expectation } from '@/lib/migration/verify';
 import { migrationView } from '@/lib/migration/views';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { currentJournal, saveJournal } from '../cluster/jobs/type';
+import { currentJournal, saveJournal } from '../cluster/jobs/job';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { loadIntactBackup, loadJournal, loadReport, MIGRATION } from './journals';

@@ -3,7 +3,7 @@ import { get as getSecure } from 'node:https';
 import { isIP } from 'node:net';
 import { rootCertificates, type TLSSocket } from 'node:tls';
 import { hostOf } from '@/lib/endpoints/urls';
-import { trimSlash } from '@/lib/gateway/paths';
+import { trimSlash } from '@/lib/gateway/matching';
 import type { CheckStep, LiveCheck } from '@/lib/routing/api';
 import { worstOf, type Verdict } from '@/lib/routing/hop';
 

@@ -15,7 +15,7 @@ import { ifCancelled, stateLeftBy } from '@/lib/snapshots/stopping';
 import type { Actor } from '../cluster/actor';
 import { notStoppedYet, STOPS_WITHIN_MS, type JobLock } from '../cluster/jobs/lock';
 import { pathLock, type JobQueue, type JobSupervisor, type PathJob } from '../cluster/jobs/supervisor';
-import { saveJournal } from '../cluster/jobs/type';
+import { saveJournal } from '../cluster/jobs/job';
 import { Manager } from '../cluster/manager';
 import { untilCached } from '../cluster/seen';
 import { observe } from '../kube/observe';

@@ -1,4 +1,4 @@
-import { attach } from '../../gateway/attachment';
+import { attach } from '../../gateway/references';
 import type { HttpRoute } from '../../gateway/kinds';
 import { keyOf } from '../../kube/object';
 import { CODES } from '../../problems/catalogue';

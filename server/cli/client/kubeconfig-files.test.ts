@@ -6,7 +6,7 @@ import { delimiter, join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { withLock } from './file-lock';
-import { KubeconfigFiles } from './kubeconfig-files';
+import { KubeconfigFiles } from './kubeconfig';
 
 let folder: string;
 const at = (name: string) => join(folder, name);

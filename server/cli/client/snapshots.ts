@@ -145,17 +145,14 @@ export async function awaitClone(connection: Connection, params: Place, timeout:
   const [latest] = items;
   if (!latest) return;
   const filled = await awaitRestore(connection, params, latest.id, timeout);
-  requireComplete(
-    filled,
-    `${keyOf(params)} exists, but copying into it`,
-    ` See ${connection.server}${controlPlanePage(params)}/snapshots`,
-  );
+  requireComplete(filled, `${keyOf(params)} exists, but copying into it`, ` See ${pageOf(connection, params)}`);
 }
 
 function awaitSnapshot(connection: Connection, place: Place, id: string, timeout: number): Promise<SnapshotView> {
   const look = (): Promise<SnapshotView> =>
-    connection.call('GET /namespaces/{namespace}/snapshots/{id}', { params: { namespace: place.namespace, id } });
-  return awaitJob(connection, place, `the snapshot ${id}`, timeout, look);
+    connection.call('GET /namespaces/{namespace}/snapshots/{id}', { params: { ...place, id } });
+  const page = pageOf(connection, place);
+  return poll<SnapshotView>({ subject: `the snapshot ${id}`, goal: 'done', timeout, page, look, stateOf: progressOf });
 }
 
 function awaitRestore(
@@ -167,21 +164,14 @@ function awaitRestore(
 ): Promise<RestoreView> {
   const look = (): Promise<RestoreView> =>
     connection.call(`GET ${CP}/{name}/restores/{id}`, { params: { ...place, id } });
-  return awaitJob(connection, place, `the restore ${id}`, timeout, look, (job) => untilPlanned && hasPassedPlan(job));
+  const stateOf = (job: RestoreView): string | undefined =>
+    untilPlanned && hasPassedPlan(job) ? undefined : progressOf(job);
+  return poll({ subject: `the restore ${id}`, goal: 'done', timeout, page: pageOf(connection, place), look, stateOf });
 }
 
-function awaitJob<J extends JobView>(
-  { server }: Connection,
-  place: Place,
-  subject: string,
-  timeout: number,
-  look: () => Promise<J>,
-  isFarEnough: (job: J) => boolean = () => false,
-): Promise<J> {
-  const stateOf = (job: J): string | undefined =>
-    job.phase === 'Running' && !isFarEnough(job) ? `${describeProgress(job)}.` : undefined;
-  return poll({ subject, goal: 'done', timeout, page: `${server}${controlPlanePage(place)}/snapshots`, look, stateOf });
-}
+const pageOf = ({ server }: Connection, place: Place): string => `${server}${controlPlanePage(place)}/snapshots`;
+const progressOf = (job: JobView): string | undefined =>
+  job.phase === 'Running' ? `${describeProgress(job)}.` : undefined;
 
 function changeLines({ changes, counts: { create, change, remove } }: RestoreView): string[] {
   const unlisted = create + change + remove - changes.length;

@@ -125,12 +125,9 @@ export class JobSupervisor {
     const setbacks = new Map<string, { count: number; until: number }>();
     let wake = new AbortController();
 
-    const start = async ({
-      job,
-      queue,
-      ...contender
-    }: Contender & { job: PathJob; queue: JobQueue }): Promise<void> => {
-      const entry = { ...contender, since: performance.now() };
+    const start = async (next: Contender & { job: PathJob; queue: JobQueue }): Promise<void> => {
+      const { job, queue } = next;
+      const entry = { ...next, since: performance.now() };
       running.add(entry);
       try {
         await (await this.takePath(job)).during((lock) => queue.run(job, lock, term));

@@ -7,12 +7,21 @@ import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ResolutionRequest, ResolvedPath, SharedPath } from '@/lib/shared-paths/api';
 import { abandonEffects, resolutionEffects } from '@/lib/shared-paths/effects';
-import type { ResolutionJournal } from '@/lib/shared-paths/journal';
-import { describeSharedPath, needsCopy, planResolution, type Resolution } from '@/lib/shared-paths/resolution';
+import {
+  describeSharedPath,
+  needsCopy,
+  planResolution,
+  RESOLUTION_FORMAT,
+  type Resolution,
+  type ResolutionJournal,
+} from '@/lib/shared-paths/resolution';
 import { isRestore, isSnapshot, phaseOf } from '@/lib/snapshots/journal';
-import type { Context, WriteContext } from '../../cluster/cluster';
-import type { JobLock } from '../../cluster/jobs/lock';
+import { recordMeta } from '@/lib/state';
 import { kubeconfigUsersOf } from '../../access/rotate';
+import type { Context, WriteContext } from '../../cluster/cluster';
+import { JobLock } from '../../cluster/jobs/lock';
+import type { Manager } from '../../cluster/manager';
+import { Records } from '../../cluster/records';
 import { earlierSnapshot, secretsAt, secretsIn } from './copy';
 import { ResolutionRun } from './run';
 
@@ -133,4 +142,21 @@ async function effectsOf(opened: WriteContext, resolution: Resolution, secrets: 
     kubeconfigUsers: kept ? kubeconfigUsersOf(opened, kept) : { people: [], registrations: [] },
   };
   return resolutionEffects(resolution, around, fleet);
+}
+
+export const RESOLUTION_LOCK = { record: 'resolution-lock', version: '1' };
+
+/** Stores the journals of unfinished resolutions, and lets one request at a time work on a path. */
+export class ResolutionJournals extends Records<ResolutionJournal> {
+  constructor({ service, fleet }: Manager) {
+    super(service, RESOLUTION_FORMAT, fleet.exposureRecords);
+  }
+
+  /** It waits for the lock of a process that has died, and refuses while another one is at work. */
+  async whileLocked<T>(clusterPath: string, user: string, work: (lock: JobLock) => Promise<T>): Promise<T> {
+    const { name: id } = this.ref(clusterPath);
+    const type = { journal: RESOLUTION_FORMAT, lock: recordMeta(RESOLUTION_LOCK, id), isTransient: true };
+    const job = { id, kind: 'resolution', clusterPath, user, startedAt: new Date().toISOString() } as const;
+    return (await JobLock.take(this.client, { ...type, busy: 'Conflict' }, job)).during(work);
+  }
 }

@@ -10,8 +10,13 @@ import { rotatePermission } from '@/lib/rbac/permissions';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import type { ResolutionJournal } from '@/lib/shared-paths/journal';
-import { needsCopy, ownedAmong, type Eviction, type Resolution } from '@/lib/shared-paths/resolution';
+import {
+  needsCopy,
+  ownedAmong,
+  type Eviction,
+  type Resolution,
+  type ResolutionJournal,
+} from '@/lib/shared-paths/resolution';
 import { isSnapshot, newJournal, phaseOf, type SnapshotJournal } from '@/lib/snapshots/journal';
 import type { WriteContext } from '../../cluster/cluster';
 import type { JobLock } from '../../cluster/jobs/lock';

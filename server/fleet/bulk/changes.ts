@@ -1,20 +1,35 @@
 import { randomBytes } from 'node:crypto';
-import type { BulkAction, StoredRow } from '@/lib/bulk/api';
+import type { BulkAction, Outcome, StoredRow } from '@/lib/bulk/api';
+import { idleReason } from '@/lib/bulk/effect';
 import { BULK_FORMAT, type BulkJournal } from '@/lib/bulk/journal';
-import { AppError } from '@/lib/errors';
+import { digest } from '@/lib/digest';
+import { AppError, isAppError } from '@/lib/errors';
 import { addHistory, journalName } from '@/lib/jobs/journal';
 import { compareText, type KubeObject } from '@/lib/kube/object';
 import { CONFIG_MAPS, LEASES } from '@/lib/kube/resources';
-import { digest } from '@/lib/digest';
+import { permission } from '@/lib/rbac/permissions';
+import { pathOf } from '@/lib/schemas/control-plane';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { recordMeta, recordsOf } from '@/lib/state';
 import type { Context } from '../../cluster/cluster';
-import { launch } from '../../cluster/jobs/job';
+import { readControlPlane } from '../../cluster/find';
+import {
+  currentJournal,
+  Job,
+  launch,
+  saveJournal,
+  type Driver,
+  type JobType,
+  type StepList,
+} from '../../cluster/jobs/job';
 import { JobLock } from '../../cluster/jobs/lock';
 import type { JobSupervisor } from '../../cluster/jobs/supervisor';
-import { currentJournal, saveJournal, type JobType } from '../../cluster/jobs/type';
 import type { Manager } from '../../cluster/manager';
 import { Records } from '../../cluster/records';
-import { BulkJob } from './job';
+import { deleteControlPlane } from '../../control-planes/delete';
+import { editControlPlane, protectControlPlane, unprotectControlPlane } from '../../control-planes/edit';
+import { toAppError } from '../../kube/app-error';
+import { isKubeError, isOutage } from '../../kube/errors';
 
 const KEPT_FOR_EACH_USER = 5;
 const KEPT_MS = 7 * 86_400_000;
@@ -145,4 +160,71 @@ export class BulkChanges {
     for (const { metadata, spec } of (await service.list(LEASES, recordsOf(LOCK_FORMAT))).items)
       if (isOld(spec?.renewTime ?? metadata.creationTimestamp)) await service.delete(LEASES, metadata);
   }
+}
+
+/** So that the reasons of a whole job fit in its record. */
+const MAX_REASON = 400;
+
+/** Runs one command for each row, as the user who asked. The journal is written with the service identity. */
+class BulkJob extends Job<BulkJournal> {
+  readonly procedure: StepList<this> = { steps: { change: () => this.changeAll() } };
+
+  constructor(
+    private readonly context: Context,
+    ...job: [JobType<BulkJournal>, Driver<BulkJournal>, JobLock, BulkJournal]
+  ) {
+    super(...job);
+  }
+
+  protected totalOf(): number {
+    return this.journal.rows.length;
+  }
+
+  private async changeAll(): Promise<void> {
+    const { journal } = this;
+    journal.standing = 'between';
+    const pending = journal.rows.filter(({ outcome }) => outcome === 'pending');
+    await this.each(pending, async (row) => Object.assign(row, await this.change(row).catch(refused)));
+    await this.context.actor.recorded;
+    journal.standing = 'after';
+  }
+
+  private async change(row: StoredRow): Promise<Outcome> {
+    const { namespace, name, uid, deletionPolicy: policy, confirm } = row;
+    const { context } = this;
+    const { action } = this.journal;
+    const ref = { namespace, name, expectedUid: uid };
+    const opened = await context.cluster.open(
+      context.actor,
+      permission(action.type === 'delete' ? 'delete' : 'patch', CONTROL_PLANES, ref),
+    );
+    const current = await readControlPlane(opened, ref).catch((error: unknown) => {
+      // An earlier run may have deleted it, and been stopped before it could say so.
+      if (action.type !== 'delete' || !isAppError(error, 'NotFound')) throw error;
+    });
+    if (!current) return { outcome: 'unchanged', reason: 'It has gone already.' };
+    const reason = idleReason(action, current, Date.now());
+    if (reason) return { outcome: 'unchanged', reason };
+
+    const jobs = opened.services.jobs;
+    const place = { namespace, clusterPath: pathOf(current) };
+    // A label, an expiry or a protection disturbs no job but a move, so only a deletion takes the path's lock.
+    jobs.requireUnmoved(place);
+    if (action.type === 'label') await editControlPlane(context, ref, { labels: action.labels }, { confirm });
+    else if (action.type === 'extend')
+      await editControlPlane(context, ref, { expiresIn: action.expiresIn }, { confirm });
+    else if (action.type === 'delete')
+      await jobs.onPath(
+        { ...place, id: this.journal.id, kind: 'bulk change', startedAt: new Date().toISOString() },
+        () => deleteControlPlane(context, { namespace, name }, { uid, policy, confirm }),
+      );
+    else await (action.type === 'protect' ? protectControlPlane : unprotectControlPlane)(context, ref, { confirm });
+    return { outcome: 'done' };
+  }
+}
+
+/** An outage, or a sign-in that has ended, says nothing of the row, and stops the job. */
+function refused(error: unknown): Outcome {
+  if (isOutage(error) || isKubeError(error, 401) || isAppError(error, 'Unavailable')) throw error;
+  return { outcome: 'refused', reason: toAppError(error).message.slice(0, MAX_REASON) };
 }

@@ -1,7 +1,84 @@
 import { compareAge } from '../kube/object';
-import { covers, hostnamesOf, specificity } from './hostnames';
-import { hasPrefix, pathMatchOf, trimSlash, type PathMatch } from './paths';
 import type { HttpRoute, RouteMatch, RouteRule } from './kinds';
+
+/** Stands for an absent hostname, which matches every host. */
+export const ANY_HOST = '*';
+
+export function isWildcard(pattern: string): boolean {
+  return pattern.startsWith('*');
+}
+
+/** Whether every host that `name` matches is matched by `pattern`. `*.example.com` never covers `example.com`. */
+export function covers(pattern: string, name: string): boolean {
+  return pattern === name || (isWildcard(pattern) && name.endsWith(pattern.slice(1)));
+}
+
+/** The narrower of two names, or undefined if no host matches both. */
+export function intersect(a: string, b: string): string | undefined {
+  if (covers(a, b)) return b;
+  return covers(b, a) ? a : undefined;
+}
+
+/** Every pattern that matches a host, the most specific first. */
+export function patternsFor(host: string): string[] {
+  const labels = host.split('.');
+  return [host, ...labels.slice(1).map((_, index) => ['*', ...labels.slice(index + 1)].join('.')), ANY_HOST];
+}
+
+/** Of two patterns that match one host, the higher takes the request. */
+export function specificity(pattern: string): number {
+  return isWildcard(pattern) ? pattern.length : Number.MAX_SAFE_INTEGER;
+}
+
+export function hostnamesOf({ spec }: { spec: { hostnames?: string[] } }): string[] {
+  return spec.hostnames?.length ? spec.hostnames : [ANY_HOST];
+}
+
+export interface PathMatch {
+  type: string;
+  value: string;
+}
+
+export function pathMatchOf({ path }: RouteMatch): PathMatch {
+  return { type: path?.type ?? 'PathPrefix', value: path?.value ?? '/' };
+}
+
+export function trimSlash(path: string): string {
+  return path.endsWith('/') ? path.slice(0, -1) : path;
+}
+
+/** Prefixes compare whole segments, case-sensitively, and ignore a trailing slash. */
+export function hasPrefix(path: string, prefix: string): boolean {
+  return `${path}/`.startsWith(`${trimSlash(prefix)}/`);
+}
+
+export function replacePrefix(path: string, prefix: string, replacement: string): string {
+  return trimSlash(replacement) + path.slice(trimSlash(prefix).length) || '/';
+}
+
+export function hasFilter({ filters = [] }: RouteRule, type: string): boolean {
+  return filters.some((filter) => filter.type === type);
+}
+
+/** Why no controller may accept this rule, as a phrase that follows its subject. */
+export function ruleFault(rule: RouteRule): string | undefined {
+  if (hasFilter(rule, 'URLRewrite') && hasFilter(rule, 'RequestRedirect')) return 'both rewrites and redirects';
+  const modifier = rule.filters?.find(({ type }) => type === 'URLRewrite')?.urlRewrite?.path;
+  if (modifier?.type !== 'ReplacePrefixMatch') return undefined;
+  const [match = {}, ...more] = rule.matches ?? [];
+  const hasOnePrefix = more.length === 0 && pathMatchOf(match).type === 'PathPrefix';
+  return hasOnePrefix ? undefined : 'replaces a prefix without having exactly one PathPrefix match';
+}
+
+/** The path that the backend receives. Undefined where a filter of the controller's own may change it. */
+export function forwardedPath(rule: RouteRule, match: PathMatch, path: string): string | undefined {
+  if (hasFilter(rule, 'ExtensionRef')) return undefined;
+  const modifier = rule.filters?.find(({ type }) => type === 'URLRewrite')?.urlRewrite?.path;
+  if (!modifier) return path;
+  if (modifier.type === 'ReplaceFullPath') return modifier.replaceFullPath;
+  const { replacePrefixMatch } = modifier;
+  return replacePrefixMatch === undefined ? undefined : replacePrefix(path, match.value, replacePrefixMatch);
+}
 
 /** One match of one rule, which is the unit that competes for a request. */
 export interface Contender {
