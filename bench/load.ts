@@ -18,7 +18,7 @@ import { withServe } from './support/serve';
 
 /*
  * One tenant's load, each case at a tenth of its size and then whole, while another tenant lists. It drives the built
- * `planedeck serve` with its heap capped as the chart does. Run `npm run build` first.
+ * `planedeck serve` with its heap capped as the chart does.
  */
 
 const { positionals: only } = parseArgs({ allowPositionals: true });

@@ -21,7 +21,7 @@ import { freePort } from '@/server/sandbox/ports';
 
 /*
  * The proxy, beside a direct connection and `kubectl proxy`. A sandbox gives the control plane, and the proxy that is
- * measured is a `planedeck serve` of its own. Run `npm run build` first.
+ * measured is a `planedeck serve` of its own.
  */
 
 /** Words such as `latency`, `start`, `list` or `watches`. With none, everything is measured. */

@@ -20,7 +20,7 @@ import { ADMIN_USER } from '@/server/sandbox/seed';
 
 /*
  * Snapshots and restores, beside `kubectl get` of every type and the raw creates. The sandbox's Kubernetes runs in this
- * process, and what is measured is a `planedeck serve` of its own. Run `npm run build` first.
+ * process, and what is measured is a `planedeck serve` of its own.
  */
 
 /** Objects, and the bytes in each. Arguments such as `5000x2000` replace these. */

@@ -1,4 +1,4 @@
-/* A large tree on a real API server, through the built `planedeck serve` and a browser. Run `npm run build` first. */
+/* A large tree on a real API server, through the built `planedeck serve` and a browser. */
 import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import type * as Playwright from '@playwright/test';

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { ensureBrowser } from './browser.js';
-import { cliBundle, ensureBuild, ensureDependencies, ROOT, run } from './setup.js';
+import { cliBundle, ensureBuild, ROOT, run } from './setup.js';
 
 const given = process.argv.slice(2);
 const [name = '', ...args] = given[0]?.startsWith('--') ? ['fleet', ...given] : given;
@@ -13,11 +13,8 @@ if (!names.includes(name)) {
   process.exit(1);
 }
 
-await ensureDependencies();
-if (name === 'fleet') {
-  await ensureBuild();
-  process.env.PLANEDECK_BROWSER = await ensureBrowser();
-}
+await ensureBuild();
+if (['fleet', 'tenants'].includes(name)) process.env.PLANEDECK_BROWSER = await ensureBrowser();
 const { build } = await import('esbuild');
 const bundle = cliBundle('production', 'bench');
 await build({ ...bundle, entryPoints: { bench: `bench/${name}.ts` }, external: ['@playwright/test'] });

@@ -103,6 +103,9 @@ export function cliBundle(mode, name) {
     target: 'node20',
     format: 'esm',
     external: ['next'],
+    // Node keeps a program's text in memory, and at two bytes a character if a comment or a pattern in it is not Latin-1.
+    minifyWhitespace: mode === 'production',
+    lineLimit: 160,
     banner: { js: banner.join('\n') },
     logLevel: 'warning',
   };

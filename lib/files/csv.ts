@@ -53,8 +53,8 @@ export function findTable(text: string, isHeader: (headings: string[]) => boolea
   return undefined;
 }
 
-/** A spreadsheet runs a cell that starts with one of these, even when it is quoted or padded. */
-const FORMULA = /^(\s*[=+\-@＝＋－＠]|[\t\r\n])/;
+/** A spreadsheet runs a cell that starts with one of these or its full-width form, even when it is quoted or padded. */
+const FORMULA = /^(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])/;
 
 export function toCsv(rows: string[][]): string {
   const cell = (value: string): string => {

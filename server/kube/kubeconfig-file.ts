@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { KubeConfig, type Cluster, type User } from '@kubernetes/client-node';
+import type { Cluster, User } from '@kubernetes/client-node';
+// The package's index would bring a client for every API group into the bundle.
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { LineCounter, parseAllDocuments } from 'yaml';
 import { z } from 'zod';
 import type { KubeconfigContext } from '@/lib/control-planes/kubeconfig';

@@ -56,6 +56,7 @@ export class SnapshotRunner implements JobQueue {
         if (!journal || phaseOf(journal) !== 'Running') return;
         this.paths.add(journal.clusterPath);
         if (journal.cancelled) cancelled.add(journal.clusterPath);
+        else services.jobs.wake();
       });
     });
   }

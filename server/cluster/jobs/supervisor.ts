@@ -60,6 +60,7 @@ export async function lockHolders(client: KubeClient, ...formats: RecordFormat[]
  */
 export class JobSupervisor {
   private readonly queues: JobQueue[] = [];
+  private alarm = new AbortController();
 
   constructor(private readonly manager: Manager) {
     manager.lead((term) => this.schedule(term));
@@ -68,6 +69,11 @@ export class JobSupervisor {
   /** Call before the manager starts. */
   addQueue(queue: JobQueue): void {
     this.queues.push(queue);
+  }
+
+  /** Has the leader look at its queues now, and not at its next round. */
+  wake(): void {
+    this.alarm.abort();
   }
 
   /** Runs a job within a request, while it holds its path. It should stop when `lock.cancelled` aborts. */
@@ -123,7 +129,6 @@ export class JobSupervisor {
     const running = new Set<Contender & { since: number }>();
     /** The jobs that could not be run, which are left alone for a while so that others get the slot. */
     const setbacks = new Map<string, { count: number; until: number }>();
-    let wake = new AbortController();
 
     const start = async (next: Contender & { job: PathJob; queue: JobQueue }): Promise<void> => {
       const { job, queue } = next;
@@ -139,11 +144,11 @@ export class JobSupervisor {
           log.warn('cannot run a job, and will try again', { id: job.id, cause: messageOf(error) });
       }
       running.delete(entry);
-      wake.abort();
+      this.wake();
     };
 
-    for (; !term.aborted; await sleep(POLL_MS, wake.signal)) {
-      if (wake.signal.aborted) wake = new AbortController();
+    for (; !term.aborted; await sleep(POLL_MS, this.alarm.signal)) {
+      if (this.alarm.signal.aborted) this.alarm = new AbortController();
       const now = performance.now();
       const waiting = this.queues.flatMap((queue) =>
         queue.waiting().flatMap((job) => {
