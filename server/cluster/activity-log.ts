@@ -21,8 +21,8 @@ import { log } from '../process/log';
 import { Batches } from './batches';
 import { Records, type Decoded } from './records';
 
-/** About thirty entries. Each write repeats half of this on average. */
-const LATEST_BYTES = 8 * 1024;
+/** About twenty-five entries. Each write repeats half of this on average. */
+const LATEST_BYTES = 6 * 1024;
 
 /** Puts each entry in the server's log, and in its namespace's record. */
 export class ActivityLog {

@@ -73,10 +73,12 @@ export class Records<T> {
     return retryPatiently(async () => {
       const stored = await this.client.get(this.resource, this.ref(id));
       const content = this.decode(stored);
+      // Decoding may put the keys in another order than the stored text has, and that is no change.
+      const unchanged = content === undefined ? undefined : this.format.encode(content);
       const next = await change(content);
       if (next === undefined) return content ?? next;
       const record = buildRecord<T>(this.format, this.ref(id).name, next);
-      if (isDeepStrictEqual(record.data, stored?.data)) return next;
+      if ([unchanged, stored?.data].some((data) => isDeepStrictEqual(record.data, data))) return next;
       await this.put(record, stored).catch((error: unknown) => {
         // It was deleted meanwhile, which is a conflict like any other.
         throw stored && isKubeError(error, 404) ? new KubeError(error.principal, 409, error) : error;

@@ -60,6 +60,19 @@ describe('stored records', () => {
     expect([await records.read('racing'), await records.read('relinked')]).toEqual([[], entries]);
   });
 
+  test('a change that leaves the content as it is writes nothing, whatever the order of its keys', async () => {
+    const schema = z.object({ a: z.number(), b: z.number() });
+    const notes = new Records(sandbox.admin, jsonFormat({ record: 'note', version: '1' }, 'note', schema));
+    await notes.create('same', { b: 2, a: 1 });
+    const { metadata } = await notes.fetch('same');
+    for (const change of [(note) => note, () => ({ b: 2, a: 1 })]) await notes.change('same', change);
+    expect((await notes.fetch('same')).metadata.resourceVersion).toBe(metadata.resourceVersion);
+
+    await notes.change('same', (note) => Object.assign(note, { a: 3 }));
+    expect(await notes.read('same')).toEqual({ a: 3, b: 2 });
+    await notes.remove('same');
+  });
+
   test('a record that is too large is refused by its bytes, and the stored one stays', async () => {
     const notes = new Records(sandbox.admin, jsonFormat({ record: 'note', version: '1' }, 'text', z.string()));
     await notes.create('large', '語'.repeat(349_000));
