@@ -1,4 +1,4 @@
-import { lifeEffects, withClass } from '../control-planes/effects';
+import { lifeEffects } from '../control-planes/effects';
 import { diffOf } from '../diff';
 import { formatDuration, parseDuration } from '../duration';
 import { isOpenTo, placeOf, usersOfBlueprint } from '../fleet/blueprints';
@@ -127,7 +127,7 @@ export function updateView(plan: UpdatePlan, fleet: Fleet): Lineage['update'] {
   const [was, now] = [controlPlane.before, controlPlane.after].map((object) =>
     JSON.stringify(fleet.hostnameOf(object)),
   );
-  const effects = lifeEffects(withClass(controlPlane.before, fleet), withClass(controlPlane.after, fleet));
+  const effects = lifeEffects(controlPlane.before, controlPlane.after, fleet);
   return {
     revision,
     diff: diffOf(before, after),

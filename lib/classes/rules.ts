@@ -45,6 +45,12 @@ const HARMS: Partial<Record<ErrorCode, [field: string, harm: string]>> = {
 const bearingOf = ({ spec }: ControlPlaneClass): string =>
   JSON.stringify([spec.deletionPolicy, spec.modesAllowed, spec.gateway?.hostnameTemplate]);
 
+function withClass(fleet: Fleet, itsClass: ControlPlaneClass): Fleet {
+  const trial = new Trial(fleet);
+  trial.classes.set(itsClass);
+  return trial;
+}
+
 /** What writing a class does to the control planes that name it, as the guards see it. */
 export function classImpact(
   previous: ControlPlaneClass | undefined,
@@ -64,8 +70,7 @@ export function classImpact(
 
   const users = previous && bearingOf(previous) === bearingOf(next) ? [] : fleet.usersOfClass(next.metadata.name);
   if (users.length === 0) return { turnedToDestroy: [], rehosted: [], problems: [] };
-  const after = new Trial(fleet);
-  after.classes.set(next);
+  const after = withClass(fleet, next);
   const codesIn = (world: Fleet, object: ControlPlane): ErrorCode[] =>
     guard({ action: 'inspect', object }, world).map(({ code }) => code);
   const added = new Set(
@@ -94,9 +99,10 @@ export function classEffects(
 ): Effect[] {
   const bearing = (side?: ControlPlaneClass): string => `${side?.spec.deletionPolicy} ${limitsOf(side).allowDestroy}`;
   if (bearing(previous) === bearing(next)) return [];
+  const [before, fleetAfter] = [previous ? withClass(fleet, previous) : fleet, withClass(fleet, next)];
   let hidden = 0;
   return fleet.usersOfClass(next.metadata.name).flatMap((user) => {
-    const effects = lifeEffects([user, previous], [user, next]);
+    const effects = lifeEffects(user, user, before, { fleetAfter });
     if (effects.length === 0 || isVisible(visibility, user.metadata.namespace)) return effects;
     const name = `number ${++hidden}`;
     return effects.map((effect) => ({ ...effect, what: 'hidden control plane', name }));

@@ -1,52 +1,48 @@
 import { isHeldBy, type Holder } from '../claims/claim';
 import type { Fleet } from '../fleet/fleet';
+import { lastingHold } from '../guards/guard';
 import { others } from '../guards/problem';
-import { gitOpsToolOf } from '../kube/gitops';
 import { keyOf } from '../kube/object';
 import type { Effect } from '../plan/api';
-import { effectivePolicy, pathOf } from '../schemas/control-plane';
-import type { ControlPlane, ControlPlaneClass } from '../schemas/kplane';
-import { expiryOf, GRACE_SECONDS, isProtected, limitsOf } from '../schemas/lifetime';
-
-/** A control plane with its class, which together decide when it is deleted and what that does to its data. */
-export type WithClass = [controlPlane: ControlPlane, itsClass: ControlPlaneClass | undefined];
-
-export const withClass = (controlPlane: ControlPlane, fleet: Fleet): WithClass => [
-  controlPlane,
-  fleet.classOf(controlPlane),
-];
-
-const destroys = (state: WithClass): boolean => effectivePolicy(...state).policy === 'Destroy';
-
-/** When Planedeck will delete it. It never does while something holds it, nor on an unreadable date. */
-function deletionTime(state: WithClass): number {
-  const [controlPlane, itsClass] = state;
-  const isHeld =
-    isProtected(controlPlane) || gitOpsToolOf(controlPlane) || (destroys(state) && !limitsOf(itsClass).allowDestroy);
-  return (isHeld ? undefined : expiryOf(controlPlane)) || Infinity;
-}
+import { policyOf, pathOf } from '../schemas/control-plane';
+import type { ControlPlane } from '../schemas/kplane';
+import { expiryOf, GRACE_SECONDS, isProtected } from '../schemas/lifetime';
 
 /**
  * What a create, or with `before` a change to a control plane or to its class, does to its life: an expiry that is new,
  * nearer or now erasing, and a turn to Destroy. A change that only puts deletion off has no effect.
+ * `fleetAfter` holds the class as a change to it would leave it.
  */
-export function lifeEffects(before: WithClass | undefined, after: WithClass, now = Date.now()): Effect[] {
-  const [{ metadata }] = after;
+export function lifeEffects(
+  before: ControlPlane | undefined,
+  after: ControlPlane,
+  fleet: Fleet,
+  { fleetAfter = fleet, now = Date.now() } = {},
+): Effect[] {
+  const { metadata } = after;
   const subject = {
     what: 'control plane',
     name: keyOf(metadata),
     pin: before && metadata.uid,
     isNew: !before || undefined,
   };
-  const isTurned = before !== undefined && destroys(after) && !destroys(before);
+  const destroys = policyOf(after, fleetAfter) === 'Destroy';
+  const isTurned = before && destroys && policyOf(before, fleet) !== 'Destroy';
   const effects: Effect[] = isTurned ? [{ type: 'erased', ...subject, part: 'data', onDeletion: true }] : [];
-  const time = deletionTime(after);
-  if (time >= (before && !isTurned ? deletionTime(before) : Infinity)) return effects;
+  // Nothing is deleted on an unreadable date.
+  const time = expiryOf(after);
+  if (!time) return effects;
+  const hold = lastingHold(after, fleetAfter);
+  if (hold?.isOwn) return effects;
 
-  const earlier = (before && expiryOf(before[0])) ?? NaN;
-  const expiry: Effect = { type: 'expires', ...subject, fate: destroys(after) ? 'erased' : 'kept' };
-  const isReleased = before && earlier <= now && deletionTime(before) === Infinity;
-  if (isReleased && (time === earlier || isProtected(before[0]))) {
+  // A hold that comes from a neighbour can end with no plan of this control plane's, so it counts only as it ends.
+  const earlierHold = before && lastingHold(before, fleet);
+  const wasHeld = earlierHold && (earlierHold.isOwn || !hold);
+  const earlier = (before && expiryOf(before)) || Infinity;
+  if (!isTurned && !wasHeld && time >= earlier) return effects;
+
+  const expiry: Effect = { type: 'expires', ...subject, fate: destroys ? 'erased' : 'kept' };
+  if (wasHeld && earlier <= now && (time === earlier || isProtected(before))) {
     const note = 'The old expiry has passed, so Planedeck waits one more day. Extend it within that day to keep it.';
     return [...effects, { ...expiry, at: dateOf(time === earlier ? now + GRACE_SECONDS * 1000 : time, now), note }];
   }
@@ -65,7 +61,7 @@ export function deletionEffects(controlPlane: ControlPlane, fleet: Fleet): Effec
   const { metadata } = controlPlane;
   const path = pathOf(controlPlane);
   const data = { what: 'control plane', part: 'data', name: keyOf(metadata), pin: `${metadata.uid} ${path}` };
-  if (destroys(withClass(controlPlane, fleet)))
+  if (policyOf(controlPlane, fleet) === 'Destroy')
     return [{ type: 'erased', ...data, note: 'This cannot be undone, and the cluster path is never given again.' }];
   if (ownsItsData(controlPlane, fleet))
     return [{ type: 'kept', ...data, note: 'Recently deleted can bring it back until someone purges it.' }];
@@ -91,8 +87,7 @@ export function earlierHolderOf(object: ControlPlane, fleet: Fleet): Holder | un
 
 /** What a create does to data. An empty control plane has none to lose, but one that takes up retained data has. */
 export function createEffects(object: ControlPlane, fleet: Fleet): Effect[] {
-  const itsClass = fleet.classOf(object);
-  const life = lifeEffects(undefined, [object, itsClass]);
+  const life = lifeEffects(undefined, object, fleet);
   if (!earlierHolderOf(object, fleet)) return life;
 
   const path = pathOf(object);
@@ -101,6 +96,6 @@ export function createEffects(object: ControlPlane, fleet: Fleet): Effect[] {
   const note = `It was retained, and ${keyOf(object.metadata)} starts with it.`;
   const effects: Effect[] = life.map((effect) => ({ ...effect, isNew: undefined, pin: path }));
   if (!isHeldBy(claim, fleet.claims.holderFor(object.metadata))) effects.push({ type: 'taken-over', ...data, note });
-  if (destroys([object, itsClass])) effects.push({ type: 'erased', ...data, onDeletion: true, note });
+  if (policyOf(object, fleet) === 'Destroy') effects.push({ type: 'erased', ...data, onDeletion: true, note });
   return effects;
 }

@@ -1,5 +1,6 @@
 import { isHeldBy } from '../claims/claim';
 import type { Fleet } from '../fleet/fleet';
+import { gitOpsToolOf } from '../kube/gitops';
 import type { KubeObject } from '../kube/object';
 import type { AnyBlueprint } from '../schemas/blueprint';
 import { pathOf } from '../schemas/control-plane';
@@ -71,6 +72,20 @@ export function guard(change: Change, fleet: Fleet, claims = fleet.claims): Prob
             ...namespaceDeletionProblems(object, fleet),
           ];
   }
+}
+
+interface ExpiryHold {
+  reason: string;
+  /** It comes from the control plane or its class. Any other, such as a shared path, ends when a neighbour changes. */
+  isOwn: boolean;
+}
+
+/** What keeps Planedeck from deleting a control plane at its expiry, until someone ends it. */
+export function lastingHold(object: ControlPlane, fleet: Fleet): ExpiryHold | undefined {
+  const tool = gitOpsToolOf(object);
+  if (tool) return { reason: `${tool} would create it again. Remove it from Git instead.`, isOwn: true };
+  const refusal = guard({ action: 'delete', object }, fleet).find(({ blocking }) => blocking);
+  return refusal && { reason: refusal.message, isOwn: ['Protected', 'DestroyForbidden'].includes(refusal.code) };
 }
 
 function isRegistration(object: Guarded): object is Registration {

@@ -2,7 +2,7 @@ import { blueprintProblems } from '../blueprints/check';
 import { classImpact } from '../classes/rules';
 import { isTurnToDestroy } from '../control-planes/deletion';
 import { draftControlPlane, type DraftInput } from '../control-planes/draft';
-import { lifeEffects, withClass } from '../control-planes/effects';
+import { lifeEffects } from '../control-planes/effects';
 import { pathsNamedBy } from '../endpoints/urls';
 import { emptyPath } from '../fleet/choose-path';
 import type { Fleet } from '../fleet/fleet';
@@ -129,7 +129,7 @@ export function judgeCreate(
 
 /** What creating a control plane does, given what the guards say of it. It may be given data that was retained. */
 export function createEffects(object: ControlPlane, problems: Problem[], fleet: Fleet): Effect[] {
-  const life = lifeEffects(undefined, withClass(object, fleet));
+  const life = lifeEffects(undefined, object, fleet);
   const retained = problems.find(({ code }) => code === 'RetainedData');
   if (!retained) return life;
   const [name, path] = [keyOf(object.metadata), pathOf(object)];

@@ -2,14 +2,15 @@ import type { Entitlement } from '../access/api';
 import { accessChanges } from '../access/changes';
 import { readClaim } from '../claims/claim';
 import { lifeEffects } from '../control-planes/effects';
+import { WritableFleet, type Fleet } from '../fleet/fleet';
 import { groupBy } from '../group-by';
-import { gitOpsToolOf } from '../kube/gitops';
+import { lastingHold } from '../guards/guard';
 import { mergePatched } from '../kube/merge-patch';
 import { keyOf, type KubeObject, type Ref } from '../kube/object';
 import type { Effect } from '../plan/api';
 import { pathOf } from '../schemas/control-plane';
 import type { ControlPlane, ControlPlaneClass } from '../schemas/kplane';
-import { EXPIRY_ANNOTATION, expiryAfter, expiryOf, GRACE_SECONDS, isProtected } from '../schemas/lifetime';
+import { EXPIRY_ANNOTATION, expiryOf, graceAnnotation } from '../schemas/lifetime';
 import { entitlementsOf } from '../tenants/entitlements';
 import { isControlPlane, type Transition } from './layout';
 import type { Survey } from './survey';
@@ -27,11 +28,14 @@ export interface Consequences extends Transition {
 /** What a migration, a move or a rollback does to people and to data. Each control plane has the name that it has now. */
 export function effectsOf(survey: Survey, { from, to, overwritten = [], held = [] }: Consequences): Effect[] {
   const entitled = entitlementsIn(survey);
+  const classes = fleetOfClasses(survey.classes);
   const live = survey.objects.filter(isControlPlane);
   const byKey = new Map(live.map((each) => [keyOf(each.metadata), each]));
   const holders = new Map(survey.claims.map(readClaim).map(({ path, holder }) => [path, holder]));
   const sources = new Map(from.claims.map(({ path, holder }) => [path, holder]));
   const changesScope = to.crds.length > 0;
+  const overdueEffects = (controlPlane: ControlPlane): Effect[] =>
+    isOverdue(controlPlane, classes, survey.takenAt) ? expiryEffects(controlPlane, classes, HAS_PASSED) : [];
 
   const moved = to.objects.filter(isControlPlane).flatMap((after) => {
     const path = pathOf(after);
@@ -41,7 +45,6 @@ export function effectsOf(survey: Survey, { from, to, overwritten = [], held = [
     const before = byKey.get(keyOf(place));
     const { namespace, name } = place;
     const named = { ...after, metadata: { ...after.metadata, namespace, name, uid: before?.metadata.uid } };
-    const itsClass = classOf(after, survey);
     const access = accessChanges(entitled(place), entitled(after.metadata), keyOf(place));
     return [
       ...access.map((effect, index) => ({
@@ -54,16 +57,16 @@ export function effectsOf(survey: Survey, { from, to, overwritten = [], held = [
       })),
       // Nothing expires while it is cluster-scoped, so a change of scope sets every expiry going.
       ...(changesScope
-        ? expiryEffects(withGrace(named, survey.takenAt), itsClass, GIVEN_A_DAY).filter(() => after.metadata.namespace)
-        : overdueEffects(named, survey)),
-      ...(before ? lifeEffects([before, itsClass], [named, itsClass]).filter(({ type }) => type === 'erased') : []),
+        ? graceEffects(named, classes, survey.takenAt).filter(() => after.metadata.namespace)
+        : overdueEffects(named)),
+      ...(before ? lifeEffects(before, named, classes).filter(({ type }) => type === 'erased') : []),
     ];
   });
   const paths = new Set(to.claims.map(({ path }) => path));
   const bystanders = live.filter((each) => held.includes(each.metadata.namespace ?? '') && !paths.has(pathOf(each)));
   return [
     ...moved,
-    ...bystanders.flatMap((each) => overdueEffects(each, survey)),
+    ...bystanders.flatMap(overdueEffects),
     ...overwritten.map(({ kind = '', metadata }): Effect => {
       const note = 'The object that it was copied from is used again, as it is now.';
       return { type: 'erased', what: kind, part: 'recent edits', name: keyOf(metadata), note };
@@ -71,40 +74,29 @@ export function effectsOf(survey: Survey, { from, to, overwritten = [], held = [
   ];
 }
 
+/** Halfway through a migration two control planes may have one path, so an expiry is judged by the classes alone. */
+export function fleetOfClasses(classes: ControlPlaneClass[]): Fleet {
+  const fleet = new WritableFleet();
+  fleet.classes.replace(classes);
+  return fleet;
+}
+
 /** Whether Planedeck would delete it the moment that no migration holds its expiry off. */
-export function isOverdue(controlPlane: ControlPlane, now: number): boolean {
-  const { deletionTimestamp } = controlPlane.metadata;
-  const isHeld = deletionTimestamp || isProtected(controlPlane) || gitOpsToolOf(controlPlane);
-  return !isHeld && (expiryOf(controlPlane) ?? Infinity) <= now;
+export function isOverdue(controlPlane: ControlPlane, classes: Fleet, now: number): boolean {
+  const hasExpired = (expiryOf(controlPlane) ?? Infinity) <= now;
+  return hasExpired && !controlPlane.metadata.deletionTimestamp && !lastingHold(controlPlane, classes)?.isOwn;
 }
 
-/** The patch that gives an overdue control plane a day. */
-export function gracePatch(now: number): { metadata: { annotations: Record<string, string> } } {
-  return { metadata: { annotations: { [EXPIRY_ANNOTATION]: expiryAfter(GRACE_SECONDS, now) } } };
-}
-
-/** What giving these overdue control planes a day leads to. */
-export function graceEffects(overdue: ControlPlane[], survey: Pick<Survey, 'classes' | 'takenAt'>): Effect[] {
-  return overdue.flatMap((each) => expiryEffects(withGrace(each, survey.takenAt), classOf(each, survey), GIVEN_A_DAY));
-}
-
-function withGrace(controlPlane: ControlPlane, now: number): ControlPlane {
-  return isOverdue(controlPlane, now) ? mergePatched(controlPlane, gracePatch(now)) : controlPlane;
-}
-
-function overdueEffects(controlPlane: ControlPlane, survey: Survey): Effect[] {
-  if (!isOverdue(controlPlane, survey.takenAt)) return [];
-  return expiryEffects(controlPlane, classOf(controlPlane, survey), HAS_PASSED);
+/** What becomes of an expiry that is set going again, with a day of grace if it is overdue. */
+export function graceEffects(controlPlane: ControlPlane, classes: Fleet, now: number): Effect[] {
+  const annotations = isOverdue(controlPlane, classes, now) ? graceAnnotation(now) : {};
+  return expiryEffects(mergePatched(controlPlane, { metadata: { annotations } }), classes, GIVEN_A_DAY);
 }
 
 /** An expiry that was held off is as good as new. */
-function expiryEffects(controlPlane: ControlPlane, itsClass: ControlPlaneClass | undefined, note: string): Effect[] {
+function expiryEffects(controlPlane: ControlPlane, classes: Fleet, note: string): Effect[] {
   const held = mergePatched(controlPlane, { metadata: { annotations: { [EXPIRY_ANNOTATION]: null } } });
-  return lifeEffects([held, itsClass], [controlPlane, itsClass]).map((effect) => ({ ...effect, note }));
-}
-
-function classOf({ spec }: ControlPlane, { classes }: Pick<Survey, 'classes'>): ControlPlaneClass | undefined {
-  return classes.find(({ metadata }) => metadata.name === spec.classRef?.name);
+  return lifeEffects(held, controlPlane, classes).map((effect) => ({ ...effect, note }));
 }
 
 /** Who can get into a control plane at a place. Most bindings let nobody in, and are passed over once for all. */

@@ -2,6 +2,7 @@ import { OPERATOR_FINALIZER } from '../kplane';
 import { isManagedByPlanedeck, keyOf, type KubeObject, type OwnerReference, type Ref } from '../kube/object';
 import { typeMeta } from '../kube/resources';
 import type { Condition } from './common';
+import type { DeletionPolicy } from './enums';
 import { CONTROL_PLANES, KPLANE_GROUP } from './kinds';
 import type { ControlPlane, ControlPlaneClass, Registration } from './kplane';
 import type { EffectivePolicy } from './replies';
@@ -47,6 +48,13 @@ export function effectivePolicy({ spec }: ControlPlane, itsClass: ControlPlaneCl
   if (spec.deletionPolicy) return { policy: spec.deletionPolicy, source: 'own' };
   if (itsClass?.spec.deletionPolicy) return { policy: itsClass.spec.deletionPolicy, source: 'class' };
   return { policy: 'Retain', source: 'default' };
+}
+
+/** Any fleet, or any view of one. */
+type Classes = { classOf(controlPlane: ControlPlane): ControlPlaneClass | undefined };
+
+export function policyOf(controlPlane: ControlPlane, fleet: Classes): DeletionPolicy {
+  return effectivePolicy(controlPlane, fleet.classOf(controlPlane)).policy;
 }
 
 export function ownerReferenceTo({ metadata }: ControlPlane): OwnerReference {

@@ -1,7 +1,16 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { formatDuration, parseDuration } from '../duration';
-import { expiryAfter, expiryOf, isProtected, limitsOf, scheduleOf, withClassLifetime } from './lifetime';
+import {
+  expiryAfter,
+  expiryOf,
+  graceAnnotation,
+  isProtected,
+  limitsOf,
+  protectionAnnotations,
+  scheduleOf,
+  withClassLifetime,
+} from './lifetime';
 
 const annotated = (annotations) => ({
   metadata: {
@@ -81,3 +90,12 @@ test.each([
   [{ 'snapshot-every': 'daily' }, null],
   ...['0', '', '61', '1.5', 'all'].map((keep) => [{ 'snapshot-every': '1d', 'snapshot-keep': keep }, null]),
 ])('the schedule of %j is %j', (annotations, schedule) => expect(scheduleOf(annotated(annotations))).toEqual(schedule));
+
+test('the day of grace counts from now, and lifting the protection gives it only once the expiry has passed', () => {
+  vi.setSystemTime('2030-01-01T00:00:00Z');
+  onTestFinished(() => void vi.useRealTimers());
+  const lift = (expiry) => protectionAnnotations(annotated({ protected: 'true', 'expires-at': expiry }), false);
+  expect(graceAnnotation()).toEqual({ 'planedeck.dev/expires-at': '2030-01-02T00:00:00Z' });
+  expect(lift('2029-12-31T00:00:00Z')).toEqual({ 'planedeck.dev/protected': null, ...graceAnnotation() });
+  expect(lift('2030-01-01T01:00:00Z')).toEqual({ 'planedeck.dev/protected': null });
+});

@@ -39,6 +39,11 @@ export function expiryAfter(seconds: number, now = Date.now()): string {
   return new Date((Math.ceil(now / 1000) + seconds) * 1000).toISOString().replace('.000', '');
 }
 
+/** The annotation that gives a control plane whose expiry has passed its day of grace. */
+export function graceAnnotation(now = Date.now()): Record<string, string> {
+  return { [EXPIRY_ANNOTATION]: expiryAfter(GRACE_SECONDS, now) };
+}
+
 /** A misspelt value protects too. */
 export function isProtected({ metadata }: KubeObject): boolean {
   return (metadata.annotations?.[PROTECTED_ANNOTATION] ?? 'false') !== 'false';
@@ -52,8 +57,7 @@ export function isProtectedPastExpiry(object: KubeObject, now = Date.now()): boo
 /** The annotations to write in order to set or lift the protection. Lifting it never deletes at once. */
 export function protectionAnnotations(object: KubeObject, protects: boolean): Record<string, string | null> {
   if (protects) return { [PROTECTED_ANNOTATION]: 'true' };
-  const grace = isProtectedPastExpiry(object) && { [EXPIRY_ANNOTATION]: expiryAfter(GRACE_SECONDS) };
-  return { [PROTECTED_ANNOTATION]: null, ...grace };
+  return { [PROTECTED_ANNOTATION]: null, ...(isProtectedPastExpiry(object) && graceAnnotation()) };
 }
 
 export function cloningOf({ metadata }: KubeObject): string | undefined {

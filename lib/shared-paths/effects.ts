@@ -88,11 +88,7 @@ function evictionEffects(eviction: Eviction, path: string, around: ResolutionFac
       note: `Whoever has admin access to ${name} can read these in the copy.`,
     })),
   ];
-  return [
-    loss,
-    ...(copy ? copied : [erasure]),
-    ...lifeEffects(undefined, [comeback.object, fleet.classOf(comeback.object)]),
-  ];
+  return [loss, ...(copy ? copied : [erasure]), ...lifeEffects(undefined, comeback.object, fleet)];
 }
 
 function comebackNote({ present, comeback, copy }: Eviction): string {

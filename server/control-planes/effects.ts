@@ -1,4 +1,4 @@
-import { deletionEffects, lifeEffects, ownsItsData, withClass } from '@/lib/control-planes/effects';
+import { deletionEffects, lifeEffects, ownsItsData } from '@/lib/control-planes/effects';
 import { keyOf } from '@/lib/kube/object';
 import type { Effect } from '@/lib/plan/api';
 import { effectivePolicy, pathOf } from '@/lib/schemas/control-plane';
@@ -6,20 +6,21 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import { scheduleOf } from '@/lib/schemas/lifetime';
 import { keptUntil } from '@/lib/snapshots/destroyed';
 import { snapshotErasures } from '@/lib/snapshots/effects';
-import { isSnapshot, type SnapshotJournal } from '@/lib/snapshots/journal';
+import { isSnapshot } from '@/lib/snapshots/journal';
 import { outdatedJobs } from '@/lib/snapshots/retention';
 import type { WriteContext } from '../cluster/cluster';
 
 /** What an edit does to a control plane's life, and the snapshots that a schedule which keeps fewer of them erases. */
 export function effectsOfEdit({ fleet, services }: WriteContext, previous: ControlPlane, next: ControlPlane): Effect[] {
-  const outdatedUnder = (controlPlane: ControlPlane): SnapshotJournal[] => {
-    const journals = ownsItsData(previous, fleet) ? services.snapshots.on(pathOf(previous)) : [];
-    const { keep } = scheduleOf(controlPlane) ?? {};
-    return outdatedJobs(journals, { isDestroyed: false, keep, now: Date.now() }).filter(isSnapshot);
-  };
-  const outdatedAlready = outdatedUnder(previous);
-  const pushedOut = outdatedUnder(next).filter((each) => !outdatedAlready.includes(each));
-  return [...lifeEffects(withClass(previous, fleet), withClass(next, fleet)), ...snapshotErasures(pushedOut, [])];
+  const life = lifeEffects(previous, next, fleet);
+  const [kept = Infinity, keeps = Infinity] = [previous, next].map((each) => scheduleOf(each)?.keep);
+  if (keeps >= kept || !ownsItsData(previous, fleet)) return life;
+
+  const [journals, now] = [services.snapshots.on(pathOf(previous)), Date.now()];
+  const outdatedAlready = outdatedJobs(journals, { isDestroyed: false, keep: kept, now });
+  const outdated = outdatedJobs(journals, { isDestroyed: false, keep: keeps, now }).filter(isSnapshot);
+  const pushedOut = outdated.filter((each) => !outdatedAlready.includes(each));
+  return [...life, ...snapshotErasures(pushedOut, [])];
 }
 
 /** What a deletion does to a control plane's data and to its snapshots. */

@@ -1,18 +1,11 @@
 import { isAppError } from '@/lib/errors';
-import { expiryHold, lastingHold } from '@/lib/findings/rules/expiry';
+import { expiryHold, lastingHoldIn } from '@/lib/findings/rules/expiry';
 import { keyOf, refOf, type Ref } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
 import { Network } from '@/lib/routing/network';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import {
-  EXPIRY_ANNOTATION,
-  expiryAfter,
-  expiryOf,
-  GRACE_SECONDS,
-  HELD_ANNOTATION,
-  isProtected,
-} from '@/lib/schemas/lifetime';
+import { EXPIRY_ANNOTATION, expiryOf, graceAnnotation, HELD_ANNOTATION, isProtected } from '@/lib/schemas/lifetime';
 import type { Context } from '../cluster/cluster';
 import { Manager } from '../cluster/manager';
 import { isKubeError } from '../kube/errors';
@@ -51,7 +44,7 @@ export class Expirer {
     if (typeof expiry !== 'number' || !cached || Number.isNaN(expiry)) return;
     const { annotations = {} } = cached.metadata;
     const isDue = expiry <= Date.now();
-    const isHeld = isDue ? lastingHold(cached, this.network) !== undefined : isProtected(cached);
+    const isHeld = isDue ? lastingHoldIn(cached, this.network) !== undefined : isProtected(cached);
     const wasHeld = annotations[HELD_ANNOTATION] === annotations[EXPIRY_ANNOTATION];
     // On the object, so that any later leader knows of the hold, and so does this one if kubectl ends it.
     if (isHeld ? !wasHeld : wasHeld && !isDue) {
@@ -87,7 +80,7 @@ export class Expirer {
   /** The old expiry stays marked as held, so that a manifest which writes it again does not end the day early. */
   private async giveGrace(controlPlane: ControlPlane): Promise<number> {
     const { namespace, name, resourceVersion } = controlPlane.metadata;
-    if (await this.annotate(controlPlane, { [EXPIRY_ANNOTATION]: expiryAfter(GRACE_SECONDS) }, resourceVersion)) {
+    if (await this.annotate(controlPlane, graceAnnotation(), resourceVersion)) {
       const action = 'moved the expiry to a day from now, because what kept the control plane past its expiry has gone';
       this.system.actor.record({ namespace, controlPlane: name, action });
     }

@@ -3,7 +3,7 @@ import { addHistory, markInterrupted } from '@/lib/jobs/journal';
 import { keyOf } from '@/lib/kube/object';
 import { keptByAbandoning, operatorAfterAbandoning } from '@/lib/migration/abandon';
 import type { MigrationView } from '@/lib/migration/api';
-import { graceEffects } from '@/lib/migration/effects';
+import { fleetOfClasses, graceEffects } from '@/lib/migration/effects';
 import { phaseOf, type Journal } from '@/lib/migration/journal';
 import type { Operator } from '@/lib/migration/operator';
 import { isUnderWay, isUnfinished } from '@/lib/migration/phase';
@@ -54,7 +54,8 @@ async function giveUp(admin: Admin, journal: Journal, query: PlanQuery): Promise
   const backup = await loadIntactBackup(client, journal);
   const whereabouts = backup ? await findWhereabouts(client, backup) : [];
   const overdue = await readOverdue(client, journal.from && [...journal.from, journal.to ?? '']);
-  const grace = graceEffects(overdue, { classes: await listAll(client, CLASSES), takenAt: Date.now() });
+  const classes = fleetOfClasses(await listAll(client, CLASSES));
+  const grace = overdue.flatMap((each) => graceEffects(each, classes, Date.now()));
   const plan = confirmPlan([...grace, ...keptByAbandoning(journal, whereabouts)], query, id);
   const operator = isFreezing && operatorAfterAbandoning(journal, backup?.from.crds, await readCrds(client));
 

@@ -91,7 +91,7 @@ async function makeTenant(
       const next = await reserve(opened, tree, request);
       const problems = first ? [...first.problems, ...gatewayApiProblems(cluster, fleet, first.object)] : [];
       refuseOn(problems.map((problem) => ({ ...problem, field: 'controlPlane' })));
-      const life = first ? lifeEffects(undefined, [first.object, fleet.classOf(first.object)]) : [];
+      const life = first ? lifeEffects(undefined, first.object, fleet) : [];
       const access = creationEffects(opened.forest, next, name);
       plan = confirmPlan([...(parent ? await forReader(opened, parent, access) : access), ...life], query);
       return next;

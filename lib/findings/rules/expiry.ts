@@ -1,9 +1,8 @@
-import { guard } from '../../guards/guard';
+import { lastingHold } from '../../guards/guard';
 import { EXPIRY_RULE, SCHEDULE_RULE } from '../../guards/lifetime';
-import { gitOpsToolOf } from '../../kube/gitops';
 import { Network } from '../../routing/network';
 import type { ControlPlane } from '../../schemas/kplane';
-import { expiryOf, isProtected, scheduleOf } from '../../schemas/lifetime';
+import { expiryOf, scheduleOf } from '../../schemas/lifetime';
 import type { Observation } from '../finding';
 
 /** Well past the time that the leader needs, a change of leader included. */
@@ -13,16 +12,14 @@ const OVERDUE_AFTER_MS = 2 * 60_000;
 export function expiryHold(controlPlane: ControlPlane, network: Network): string | undefined {
   if (expiryOf(controlPlane) === undefined) return undefined;
   if (isMigrating(controlPlane, network)) return 'A migration that concerns its namespace is unfinished.';
-  return lastingHold(controlPlane, network);
+  return lastingHoldIn(controlPlane, network);
 }
 
 /** A hold that stays until someone ends it, such as protection. A migration only delays the deletion. */
-export function lastingHold(controlPlane: ControlPlane, network: Network): string | undefined {
-  const tool = gitOpsToolOf(controlPlane);
-  if (tool) return `${tool} would create it again. Remove it from Git instead.`;
+export function lastingHoldIn(controlPlane: ControlPlane, network: Network): string | undefined {
+  const hold = lastingHold(controlPlane, network.fleet);
   // Halfway through a move, the guards see two control planes on one path.
-  if (isMigrating(controlPlane, network) && !isProtected(controlPlane)) return undefined;
-  return guard({ action: 'delete', object: controlPlane }, network.fleet).find(({ blocking }) => blocking)?.message;
+  return hold?.isOwn || !isMigrating(controlPlane, network) ? hold?.reason : undefined;
 }
 
 function isMigrating({ metadata: { namespace = '' } }: ControlPlane, { migrations }: Network): boolean {
