@@ -4,7 +4,7 @@ import { OPERATOR_FINALIZER } from '../kplane';
 import { labelFault } from '../kube/dns';
 import { namedObject } from '../named-object';
 import { silenceRemedy, type OperatorState } from '../operator/silence';
-import { effectivePolicy, hasOperatorFinalizer, pathOf } from '../schemas/control-plane';
+import { hasOperatorFinalizer, pathOf, policyOf } from '../schemas/control-plane';
 import type { DeletionPolicy } from '../schemas/enums';
 import type { ControlPlane } from '../schemas/kplane';
 
@@ -42,13 +42,10 @@ export function pendingDeletion(
 
 /** Without its finalizer the operator never hears of a deletion, whatever the policy. */
 export function isErasedOnDeletion(controlPlane: ControlPlane, fleet: Fleet): boolean {
-  const { policy } = effectivePolicy(controlPlane, fleet.classOf(controlPlane));
-  return policy === 'Destroy' && hasOperatorFinalizer(controlPlane);
+  return policyOf(controlPlane, fleet) === 'Destroy' && hasOperatorFinalizer(controlPlane);
 }
 
 /** Whether deleting it keeps its data before an edit, and would erase it afterwards. */
 export function isTurnToDestroy(before: ControlPlane, after: ControlPlane, fleet: Fleet): boolean {
-  const destroys = (object: ControlPlane): boolean =>
-    effectivePolicy(object, fleet.classOf(object)).policy === 'Destroy';
-  return destroys(after) && !destroys(before);
+  return policyOf(after, fleet) === 'Destroy' && policyOf(before, fleet) !== 'Destroy';
 }

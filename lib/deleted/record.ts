@@ -5,7 +5,7 @@ import type { Fleet } from '../fleet/fleet';
 import { portableForm } from '../import/prepare';
 import { isMap } from '../json';
 import { typeMeta } from '../kube/resources';
-import { effectivePolicy, pathOf } from '../schemas/control-plane';
+import { pathOf, policyOf } from '../schemas/control-plane';
 import { CONTROL_PLANES, REGISTRATIONS } from '../schemas/kinds';
 import { deletionPolicy, type ControlPlane, type Registration } from '../schemas/kplane';
 import { expiryOf } from '../schemas/lifetime';
@@ -79,7 +79,7 @@ export function deletionOf(
     holder: fleet.claims.holderFor(metadata),
     clusterPath: pathOf(controlPlane),
     className: spec.classRef?.name,
-    deletionPolicy: effectivePolicy(controlPlane, fleet.classOf(controlPlane)).policy,
+    deletionPolicy: policyOf(controlPlane, fleet),
     deletedAt: new Date(now).toISOString(),
     deletedBy,
     expired: (expiryOf(controlPlane) ?? Infinity) <= now,

@@ -4,7 +4,7 @@ import { gitOpsToolOf } from '../kube/gitops';
 import type { KubeObject } from '../kube/object';
 import { plural } from '../numbers';
 import { describeDenial, protectionPermission } from '../rbac/permissions';
-import { effectivePolicy } from '../schemas/control-plane';
+import { policyOf } from '../schemas/control-plane';
 import type { ControlPlane, ControlPlaneClass } from '../schemas/kplane';
 import {
   CLASS_ANNOTATIONS,
@@ -26,8 +26,7 @@ const SLACK_MS = 60_000;
 
 const LIFT_PROTECTION = 'An owner can lift the protection on its page, or with "planedeck protect --lift".';
 
-const destroys = (object: ControlPlane, fleet: Fleet): boolean =>
-  effectivePolicy(object, fleet.classOf(object)).policy === 'Destroy';
+const destroys = (object: ControlPlane, fleet: Fleet): boolean => policyOf(object, fleet) === 'Destroy';
 
 /** What a create, or with `previous` an edit, does to a control plane's expiry, protection and snapshots. */
 export function lifetimeProblems(
@@ -102,30 +101,23 @@ function protectionProblems(object: ControlPlane, previous: ControlPlane | undef
 /** It would be deleted soon after an owner, who may know nothing of this, lifts the protection. */
 function shorteningProblems(object: ControlPlane, previous: ControlPlane): Problem[] {
   if (!isProtected(previous) || !((expiryOf(object) ?? Infinity) < (expiryOf(previous) ?? Infinity))) return [];
-  return [
-    problem('Protected', 'expiresIn', `"${object.metadata.name}" is protected, so only an owner may shorten its life.`),
-  ];
+  return refuseAllButOwners(object, 'expiresIn', 'shorten its life');
 }
 
 /** A shorter schedule or retention erases snapshots. */
 function scheduleProblems(object: ControlPlane, previous: ControlPlane | undefined, mayProtect: boolean): Problem[] {
   if (scheduleOf(object) === null) return [problem('Invalid', 'snapshotSchedule', SCHEDULE_RULE)];
   if (!previous || !isProtected(previous) || mayProtect) return [];
-  return [
-    problem(
-      'Protected',
-      'snapshotSchedule',
-      `"${object.metadata.name}" is protected, so only an owner may change its schedule.`,
-    ),
-  ];
+  return refuseAllButOwners(object, 'snapshotSchedule', 'change its schedule');
+}
+
+function refuseAllButOwners({ metadata }: ControlPlane, field: string, change: string): Problem[] {
+  return [problem('Protected', field, `"${metadata.name}" is protected, so only an owner may ${change}.`)];
 }
 
 function refuseProtected({ metadata }: ControlPlane, change: string): Problem {
-  return problem(
-    'Protected',
-    'protected',
-    `"${metadata.name}" is protected, so it cannot ${change}. ${LIFT_PROTECTION}`,
-  );
+  const message = `"${metadata.name}" is protected, so it cannot ${change}. ${LIFT_PROTECTION}`;
+  return problem('Protected', 'protected', message);
 }
 
 export function forbiddenDestroyProblems(object: ControlPlane, fleet: Fleet): Problem[] {

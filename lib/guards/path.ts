@@ -2,7 +2,7 @@ import { isFromEarlierNamespace, isHeldBy, RELINK_ADVICE, type Claim, type Holde
 import { choosePath, emptyPath, isEarlierPath } from '../fleet/choose-path';
 import { labelFault } from '../kube/dns';
 import { RESERVED_PATHS } from '../names/cluster-path';
-import { effectivePolicy, pathOf } from '../schemas/control-plane';
+import { pathOf, policyOf } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
 import { others, problem, type Problem, type World } from './problem';
 
@@ -98,7 +98,7 @@ export function newPathProblems(controlPlane: ControlPlane, world: World, rights
 }
 
 export function destroyProblems(controlPlane: ControlPlane, world: World): Problem[] {
-  if (effectivePolicy(controlPlane, world.fleet.classOf(controlPlane)).policy !== 'Destroy') return [];
+  if (policyOf(controlPlane, world.fleet) !== 'Destroy') return [];
   return pathProblems(controlPlane, world)
     .filter(({ code }) => code !== 'InvalidGeneratedName' && code !== 'ClusterPathDestroyed')
     .map(({ message }) =>

@@ -7,7 +7,7 @@ import { endpointKeyOf, pathOf } from '../schemas/control-plane';
 import type { Whereabouts } from './api';
 import type { Backup } from './backup';
 import type { Journal } from './journal';
-import { byId, idOf, isControlPlane, isEndpoint, TENANT_RESOURCES, type TenantObject } from './layout';
+import { byId, idOf, isControlPlane, isEndpoint, nameOf, TENANT_RESOURCES, type TenantObject } from './layout';
 import type { Operator } from './operator';
 
 const CARRY_ON = 'use Resume or Roll back';
@@ -16,7 +16,7 @@ const CARRY_ON = 'use Resume or Roll back';
 export function whereaboutsOf({ kind, from, to }: Backup, live: TenantObject[], claims: Claims): Whereabouts[] {
   const byPath = groupBy(live.filter(isControlPlane), pathOf);
   const endpoints = new Set(live.filter(isEndpoint).map(({ metadata }) => keyOf(metadata)));
-  const savedEndpoints = new Set(from.objects.filter(isEndpoint).map(({ metadata }) => metadata.name));
+  const savedEndpoints = new Set(from.objects.filter(isEndpoint).map(nameOf));
   const targets = new Map(to.claims.map(({ path, holder }) => [path, keyOf(holder)]));
   return from.objects.filter(isControlPlane).map((saved) => {
     const clusterPath = pathOf(saved);

@@ -1,35 +1,11 @@
 import { z } from 'zod';
 import { digest } from '../digest';
 import { AppError } from '../errors';
-import type { HttpRoute, ReferenceGrant } from '../gateway/kinds';
-import type { CustomResourceDefinition, Secret } from '../kube/core';
-import type { KubeObject } from '../kube/object';
+import type { Secret } from '../kube/core';
 import type { RecordFormat } from '../state';
-import type { Layout, TenantObject } from './layout';
+import { layoutSchema, objectList } from './layout';
 import { operatorSchema } from './operator';
 import { MIGRATION_KINDS } from './steps';
-
-const ref = z.object({ namespace: z.string().optional(), name: z.string() });
-const kubeObject = z.object({ metadata: ref });
-/** An object's own fields are the API server's to judge, as its CRD may be newer than this release. */
-const objects = <T extends KubeObject>(): z.ZodType<T[]> =>
-  z.array(z.custom<T>((object) => kubeObject.safeParse(object).success));
-
-const ownershipSchema = z.object({
-  resource: z.object({ group: z.string(), version: z.string(), kind: z.string(), plural: z.string() }),
-  dependent: ref,
-  owner: ref.extend({ apiVersion: z.string(), kind: z.string() }),
-});
-
-const layoutSchema: z.ZodType<Layout> = z.object({
-  crds: objects<CustomResourceDefinition>(),
-  objects: objects<TenantObject>(),
-  ownerships: z.array(ownershipSchema),
-  routes: objects<HttpRoute>(),
-  claims: z.array(z.object({ path: z.string(), holder: ref.required() })),
-  grants: objects<ReferenceGrant>(),
-  namespaces: z.array(z.string()),
-});
 
 /** Both layouts, so that neither a resume nor a rollback depends on planning again. */
 const backupSchema = z.object({
@@ -44,9 +20,9 @@ const backupSchema = z.object({
   from: layoutSchema,
   to: layoutSchema,
   /** The kubeconfig Secrets, which make a backup as sensitive as they are. */
-  secrets: objects<Secret>(),
+  secrets: objectList<Secret>(),
   /** The namespaces that hold them, whose marks tell an operator that they are its own. */
-  managementNamespaces: objects(),
+  managementNamespaces: objectList(),
 });
 
 export type Backup = z.infer<typeof backupSchema>;

@@ -1,8 +1,8 @@
-import { HTTP_ROUTES, type HttpRoute } from '../gateway/kinds';
 import { groupBy } from '../group-by';
 import { mergePatched } from '../kube/merge-patch';
 import type { KubeObject } from '../kube/object';
 import { editPatch, edits } from './compare';
+import { isRoute } from './layout';
 import { withNamespacesSpelledOut } from './relocate';
 
 /** An object as the backup has it, and as it is now. */
@@ -10,8 +10,6 @@ export type Edited = [saved: KubeObject, live: KubeObject];
 
 /** The same for an object and for each of its copies, since only the namespace ever changes. */
 export const lineageOf = ({ kind, metadata }: KubeObject): string => `${kind} ${metadata.name}`;
-
-export const isRoute = (object: KubeObject): object is HttpRoute => object.kind === HTTP_ROUTES.kind;
 
 /** Makes on `target` the edits that were made to its copies elsewhere. */
 export function carryEdits<T extends KubeObject>(target: T, copies: Edited[], pinned = false): T {

@@ -12,8 +12,8 @@ import { pathOf } from '../schemas/control-plane';
 import type { ControlPlane, ControlPlaneClass } from '../schemas/kplane';
 import { EXPIRY_ANNOTATION, expiryOf, graceAnnotation } from '../schemas/lifetime';
 import { entitlementsOf } from '../tenants/entitlements';
-import { isControlPlane, type Transition } from './layout';
-import type { Survey } from './survey';
+import { holdersOf, isControlPlane, type Transition } from './layout';
+import { boundRules, type Survey } from './survey';
 
 const GIVEN_A_DAY = 'An expiry that has passed while it was held is put off by a day, so that it can be extended.';
 const HAS_PASSED = 'The expiry has already passed, so extend it first to prevent this.';
@@ -32,7 +32,7 @@ export function effectsOf(survey: Survey, { from, to, overwritten = [], held = [
   const live = survey.objects.filter(isControlPlane);
   const byKey = new Map(live.map((each) => [keyOf(each.metadata), each]));
   const holders = new Map(survey.claims.map(readClaim).map(({ path, holder }) => [path, holder]));
-  const sources = new Map(from.claims.map(({ path, holder }) => [path, holder]));
+  const sources = holdersOf(from);
   const changesScope = to.crds.length > 0;
   const overdueEffects = (controlPlane: ControlPlane): Effect[] =>
     isOverdue(controlPlane, classes, survey.takenAt) ? expiryEffects(controlPlane, classes, HAS_PASSED) : [];
@@ -100,13 +100,8 @@ function expiryEffects(controlPlane: ControlPlane, classes: Fleet, note: string)
 }
 
 /** Who can get into a control plane at a place. Most bindings let nobody in, and are passed over once for all. */
-function entitlementsIn({ roles, bindings }: Survey): (place: Ref) => Entitlement[] {
-  const rulesByRole = new Map(roles.map(({ metadata, rules }) => [keyOf(metadata), rules ?? []]));
-  const giving = bindings.flatMap((binding) => {
-    const { kind, name } = binding.roleRef;
-    const rules = rulesByRole.get(keyOf({ namespace: kind === 'Role' ? binding.metadata.namespace : '', name })) ?? [];
-    return entitlementsOf(binding, rules).length > 0 ? { binding, rules } : [];
-  });
+function entitlementsIn(survey: Survey): (place: Ref) => Entitlement[] {
+  const giving = boundRules(survey).filter(({ binding, rules }) => entitlementsOf(binding, rules).length > 0);
   const byNamespace = groupBy(giving, ({ binding }) => binding.metadata.namespace ?? '');
   return ({ namespace = '', name }) =>
     [...new Set(['', namespace])]

@@ -1,4 +1,5 @@
-import type { HttpRoute, ReferenceGrant } from '../gateway/kinds';
+import { z } from 'zod';
+import { HTTP_ROUTES, type HttpRoute, type ReferenceGrant } from '../gateway/kinds';
 import type { CustomResourceDefinition } from '../kube/core';
 import { keyOf, type KubeObject, type OwnerReference, type Ref } from '../kube/object';
 import type { Resource } from '../kube/resources';
@@ -10,34 +11,45 @@ export type TenantObject = ControlPlane | Endpoint | Registration;
 /** The kinds whose scope changed, each after those that it refers to. */
 export const TENANT_RESOURCES: Resource<TenantObject>[] = [ENDPOINTS, CONTROL_PLANES, REGISTRATIONS];
 
+const ref = z.object({ namespace: z.string().optional(), name: z.string() });
+const kubeObject = z.object({ metadata: ref });
+/** An object's own fields are the API server's to judge, as its CRD may be newer than this release. */
+export const objectList = <T extends KubeObject>(): z.ZodType<T[]> =>
+  z.array(z.custom<T>((object) => kubeObject.safeParse(object).success));
+
 /** An ownerReference that names its owner by place, since the UID changes when the owner is made again. */
-export interface Ownership {
-  resource: Pick<Resource, 'group' | 'version' | 'kind' | 'plural'>;
-  dependent: Ref;
-  owner: Ref & { apiVersion: string; kind: string };
-}
+const ownershipSchema = z.object({
+  resource: z.object({ group: z.string(), version: z.string(), kind: z.string(), plural: z.string() }),
+  dependent: ref,
+  owner: ref.extend({ apiVersion: z.string(), kind: z.string() }),
+});
+export type Ownership = z.infer<typeof ownershipSchema>;
 
 /**
  * How things stand on one side of a migration. The steps only ever turn one layout into another, so a rollback is
  * the same work with the two exchanged. Objects are in their `portable` form.
  */
-export interface Layout {
-  crds: CustomResourceDefinition[];
-  objects: TenantObject[];
-  ownerships: Ownership[];
-  routes: HttpRoute[];
-  claims: { path: string; holder: Required<Ref> }[];
+export const layoutSchema = z.object({
+  crds: objectList<CustomResourceDefinition>(),
+  objects: objectList<TenantObject>(),
+  ownerships: z.array(ownershipSchema),
+  routes: objectList<HttpRoute>(),
+  claims: z.array(z.object({ path: z.string(), holder: ref.required() })),
   /** Planedeck's own grants, as far as these routes need them. */
-  grants: ReferenceGrant[];
+  grants: objectList<ReferenceGrant>(),
   /** Only those that the migration has to create. */
-  namespaces: string[];
-}
+  namespaces: z.array(z.string()),
+});
+export type Layout = z.infer<typeof layoutSchema>;
 
 export type Transition = Record<'from' | 'to', Layout>;
 
 export const isControlPlane = (object: KubeObject): object is ControlPlane => object.kind === CONTROL_PLANES.kind;
 export const isEndpoint = (object: KubeObject): object is Endpoint => object.kind === ENDPOINTS.kind;
 export const isRegistration = (object: KubeObject): object is Registration => object.kind === REGISTRATIONS.kind;
+export const isRoute = (object: KubeObject): object is HttpRoute => object.kind === HTTP_ROUTES.kind;
+
+export const nameOf = ({ metadata }: KubeObject): string => metadata.name;
 
 export function resourceOf({ kind }: KubeObject): Resource<TenantObject> {
   const resource = TENANT_RESOURCES.find((candidate) => candidate.kind === kind);
@@ -58,6 +70,15 @@ export function byId<T extends KubeObject>(objects: T[]): Map<string, T> {
 export function without<T extends KubeObject>(objects: T[], others: KubeObject[]): T[] {
   const taken = byId(others);
   return objects.filter((object) => !taken.has(idOf(object)));
+}
+
+/** Who holds each cluster path on this side. */
+export function holdersOf({ claims }: Layout): Map<string, Required<Ref>> {
+  return new Map(claims.map(({ path, holder }) => [path, holder]));
+}
+
+export function clusterScoped(crds: CustomResourceDefinition[]): CustomResourceDefinition[] {
+  return crds.filter(({ spec }) => spec.scope === 'Cluster');
 }
 
 /** The same migration, going the other way. */

@@ -28,10 +28,8 @@ export function memoryLimitOf(deployment: Deployment): string | undefined {
 }
 
 export function describeOperator(deployment: Deployment): Operator {
-  const {
-    metadata: { namespace = '', name },
-    spec,
-  } = deployment;
+  const { namespace = '', name } = deployment.metadata;
+  const { replicas = 1 } = deployment.spec;
   const manager = managerOf(deployment);
-  return { namespace, name, container: manager?.name ?? '', image: manager?.image ?? '', replicas: spec.replicas ?? 1 };
+  return { namespace, name, container: manager?.name ?? '', image: manager?.image ?? '', replicas };
 }

@@ -1,11 +1,7 @@
 import { keyOf } from '../kube/object';
 import { isControlPlane, isEndpoint, isRegistration, type TenantObject } from './layout';
 import type { Placement } from './relocate';
-
-export interface Assignment {
-  assignments?: Record<string, string>;
-  defaultNamespace?: string;
-}
+import type { ScopeBody } from './requests';
 
 export interface Placed {
   placements: Placement[];
@@ -16,7 +12,7 @@ export interface Placed {
 }
 
 /** A name such as `constructor` is a valid control plane, and must not be found on the prototype. */
-function assignedTo({ assignments = {}, defaultNamespace }: Assignment, name: string): string | undefined {
+function assignedTo({ assignments = {}, defaultNamespace }: ScopeBody, name: string): string | undefined {
   return Object.hasOwn(assignments, name) ? assignments[name] : defaultNamespace;
 }
 
@@ -39,7 +35,7 @@ class Homes {
  * Gives every object a namespace. A Registration follows its control plane, and an Endpoint goes wherever something
  * refers to it. Objects of a kind that was already swapped by hand stay where they are.
  */
-export function place(objects: TenantObject[], assignment: Assignment): Placed {
+export function place(objects: TenantObject[], assignment: ScopeBody): Placed {
   const placed: Placed = { placements: [], unassigned: [], unused: [] };
   const controlPlaneHomes = new Homes();
   const endpointHomes = new Homes();

@@ -1,23 +1,28 @@
 import { pathsNamedBy, URL_KINDS, writtenUrl } from '../endpoints/urls';
 import type { HttpRoute } from '../gateway/kinds';
 import { groupBy } from '../group-by';
-import { keyOf, type KubeObject, type Ref } from '../kube/object';
+import { keyOf, type KubeObject } from '../kube/object';
 import { endpointKeyOf, pathOf, targetOf } from '../schemas/control-plane';
 import type { Endpoint } from '../schemas/kplane';
 import type { Issue } from './api';
 import { gitOpsChecks } from './checks/objects';
 import { isSameData } from './compare';
 import { issue } from './issue';
-import { byId, idOf, isControlPlane, isEndpoint, isRegistration, portable, type TenantObject } from './layout';
+import {
+  byId,
+  clusterScoped,
+  idOf,
+  isControlPlane,
+  isEndpoint,
+  isRegistration,
+  nameOf,
+  portable,
+  type TenantObject,
+} from './layout';
 import { conclude, type Plan } from './plan';
 import { ownedRoutes, relocate, type Placement } from './relocate';
+import type { MoveBody } from './requests';
 import type { Survey } from './survey';
-
-export interface MoveRequest {
-  controlPlanes: Required<Ref>[];
-  namespace: string;
-  acknowledge?: string[];
-}
 
 export interface Move {
   placements: Placement[];
@@ -26,7 +31,7 @@ export interface Move {
 }
 
 /** The plan for moving namespaced control planes, with all that serves them, into one namespace. */
-export function planMove(survey: Survey, request: MoveRequest): Plan {
+export function planMove(survey: Survey, request: MoveBody): Plan {
   const { namespace } = request;
   const existing = new Set(survey.objects.filter(isControlPlane).map(({ metadata }) => keyOf(metadata)));
   const found = request.controlPlanes.filter((ref) => existing.has(keyOf(ref)));
@@ -34,10 +39,7 @@ export function planMove(survey: Survey, request: MoveRequest): Plan {
   const { placements, routes, issues } = placeMove(survey, new Map(leaving.map((ref) => [keyOf(ref), namespace])));
 
   return conclude(survey, placements, relocate(survey, placements, routes), request.acknowledge, [
-    ...issue(
-      'MigrationRequired',
-      survey.crds.filter(({ spec }) => spec.scope === 'Cluster').map(({ metadata }) => metadata.name),
-    ),
+    ...issue('MigrationRequired', clusterScoped(survey.crds).map(nameOf)),
     ...issue(
       'NotFound',
       request.controlPlanes.map(keyOf).filter((key) => !existing.has(key)),

@@ -11,7 +11,16 @@ import { crdChecks } from './checks/scope';
 import { tenantChecks } from './checks/tenants';
 import { edits, isSameData } from './compare';
 import { issue } from './issue';
-import { byId, idOf, isControlPlane, isEndpoint, without, type Layout, type TenantObject } from './layout';
+import {
+  byId,
+  clusterScoped,
+  idOf,
+  isControlPlane,
+  isEndpoint,
+  without,
+  type Layout,
+  type TenantObject,
+} from './layout';
 import { conclude, portableCrd } from './plan';
 import { placeMove, type Move } from './plan-move';
 import { dependentId, grantsOf, ownedRoutes, ownerId, relocate, unobserved, type Placement } from './relocate';
@@ -99,7 +108,7 @@ function placeMoveBack(survey: Survey, { from, to }: Backup): Move {
 
 /** Every object of a kind that was cluster-scoped goes back to cluster scope, those that were made since included. */
 function placeScopeBack(survey: Survey, { from, to }: Backup): Move {
-  const swapped = new Set(from.crds.filter(({ spec }) => spec.scope === 'Cluster').map(({ spec }) => spec.names.kind));
+  const swapped = new Set(clusterScoped(from.crds).map(({ spec }) => spec.names.kind));
   const copies = byId(without(to.objects, from.objects));
   const placements = survey.objects.map((object) => {
     if (swapped.has(object.kind ?? '')) return { object, namespaces: [''] };

@@ -10,14 +10,10 @@ import { routeChecks } from './checks/routes';
 import { fingerprint } from './compare';
 import { judge } from './issue';
 import { portable, TENANT_RESOURCES, type Transition } from './layout';
-import { place, type Assignment } from './place';
+import { place } from './place';
 import { ownedRoutes, relocate, type Placement, type Relocation } from './relocate';
+import type { ScopeBody } from './requests';
 import type { Survey } from './survey';
-
-export interface ScopeRequest extends Assignment {
-  operatorImage?: string;
-  acknowledge?: string[];
-}
 
 export interface Plan extends Transition, PlanIssues {
   placements: Placement[];
@@ -26,7 +22,7 @@ export interface Plan extends Transition, PlanIssues {
 }
 
 /** The plan for making the three kinds namespaced. */
-export function planScopeChange(survey: Survey, request: ScopeRequest): Plan {
+export function planScopeChange(survey: Survey, request: ScopeBody): Plan {
   const placed = place(survey.objects, request);
   const relocation = relocate(survey, placed.placements, ownedRoutes(survey, placed.placements));
   relocation.from.crds = survey.crds.map(portableCrd);

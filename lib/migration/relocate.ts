@@ -8,6 +8,7 @@ import {
   byId,
   idOf,
   isControlPlane,
+  nameOf,
   portable,
   type Layout,
   type Ownership,
@@ -42,7 +43,7 @@ export function relocate(survey: Survey, placements: Placement[], routes: Placem
   const oldRoutes = routes.map(({ object }) => portableRoute(object));
   const granted = byId(survey.grants);
   const oldGrants = grantsOf(oldRoutes).filter((grant) => granted.has(idOf(grant)));
-  const known = new Set(survey.namespaces.map(({ metadata }) => metadata.name));
+  const known = new Set(survey.namespaces.map(nameOf));
   const homes = new Set(after.flatMap(({ metadata }) => metadata.namespace ?? []));
   const { ownerships, kept, disowned } = repoint(survey, placements, routes);
 

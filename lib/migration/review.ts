@@ -11,7 +11,7 @@ import type { AccessGain, Review, ObjectPlace } from './api';
 import { fleetAfter } from './checks/guards';
 import { byId, idOf, isControlPlane, isEndpoint, portable, without, type Layout, type TenantObject } from './layout';
 import type { Plan } from './plan';
-import type { Survey } from './survey';
+import { boundRules, type Survey } from './survey';
 
 export function reviewOf(survey: Survey, { from, to, placements }: Plan): Review {
   const [now, then] = [fleetAfter(survey, { from, to: from }), fleetAfter(survey, { from, to })];
@@ -60,15 +60,13 @@ const covers = (list: string[] | undefined, ...wanted: string[]): boolean =>
 const isBuiltIn = ({ metadata }: RoleBinding): boolean =>
   metadata.labels?.['kubernetes.io/bootstrapping'] === 'rbac-defaults' && metadata.name.startsWith('system:');
 
-function accessGains({ roles, bindings }: Pick<Survey, 'roles' | 'bindings'>, targets: Set<string>): AccessGain[] {
-  const rulesByRole = new Map(roles.map(({ metadata, rules }) => [keyOf(metadata), rules ?? []]));
-  return bindings.flatMap((binding) => {
+function accessGains(survey: Survey, targets: Set<string>): AccessGain[] {
+  return boundRules(survey).flatMap(({ binding, rules: all }) => {
     const { metadata, roleRef, subjects = [] } = binding;
     const { namespace } = metadata;
     if ((namespace && !targets.has(namespace)) || isBuiltIn(binding) || subjects.length === 0) return [];
 
-    const role = keyOf({ namespace: roleRef.kind === 'Role' ? namespace : undefined, name: roleRef.name });
-    const rules = (rulesByRole.get(role) ?? []).filter(({ apiGroups }) => covers(apiGroups, KPLANE_GROUP));
+    const rules = all.filter(({ apiGroups }) => covers(apiGroups, KPLANE_GROUP));
     const direct = rules.filter(({ resources }) => covers(resources, CONTROL_PLANES.plural));
     const kubeconfig = rules.filter(
       ({ resources, verbs }) => covers(resources, 'controlplanes/kubeconfig', '*/kubeconfig') && covers(verbs, 'get'),

@@ -4,7 +4,7 @@ import type { Inventory, MigrationView, PlanView, StepView } from './api';
 import { planOf } from '../plan/plan';
 import { effectsOf } from './effects';
 import { phaseOf, type Journal } from './journal';
-import { isControlPlane, TENANT_RESOURCES } from './layout';
+import { isControlPlane, nameOf, TENANT_RESOURCES } from './layout';
 import { describeOperator } from './operator';
 import type { Plan } from './plan';
 import { reviewOf } from './review';
@@ -35,7 +35,7 @@ export function inventoryOf({ crds, objects, classes, namespaces, operators, dep
       count: objects.filter((object) => object.kind === kind).length,
     })).sort((a, b) => compareText(a.kind, b.kind)),
     candidates: candidates.sort((a, b) => compareText(a.name, b.name)),
-    namespaces: namespaces.map(({ metadata }) => metadata.name),
+    namespaces: namespaces.map(nameOf),
     operators: operators.map(describeOperator),
     dependents: dependents.length,
   };

@@ -1,4 +1,4 @@
-import { Command } from 'commander';
+import type { Command } from 'commander';
 import { AppError } from '@/lib/errors';
 import type { FindingsPage } from '@/lib/findings/api';
 import { FULL_RIGHTS, queryFindings } from '@/lib/findings/query';
@@ -9,8 +9,8 @@ import { wireAudit } from '../app/wire';
 import { Manager } from '../cluster/manager';
 import { withoutWrites, type ClusterOptions } from '../kube/clients';
 import { connectTo } from './connect';
-import { withKplaneFlags, type KplaneOptions } from './kplane-flags';
-import { flag, withClusterFlags } from './options';
+import { kplaneFlags, type KplaneOptions } from './kplane-flags';
+import { clusterFlags, flag, newCommand } from './options';
 import { note, say } from './output';
 import { withoutWebhookFlag } from './tenant-flags';
 import { whileWatching } from './watching';
@@ -19,10 +19,12 @@ type Options = ClusterOptions & KplaneOptions & { json?: boolean; withoutWebhook
 
 export function auditCommand(): Command {
   const description = 'list what could make tenants collide, writing nothing; exits 1 on a critical finding';
-  return withKplaneFlags(withClusterFlags(new Command('audit').description(description)))
-    .addOption(withoutWebhookFlag())
-    .addOption(flag('--json', 'print the findings as JSON'))
-    .action(audit);
+  return newCommand('audit', description, [
+    ...clusterFlags(),
+    ...kplaneFlags(),
+    withoutWebhookFlag(),
+    flag('--json', 'print the findings as JSON'),
+  ]).action(audit);
 }
 
 async function audit(options: Options): Promise<void> {

@@ -1,11 +1,11 @@
-import { Command } from 'commander';
+import type { Command } from 'commander';
 import { formatChecks } from '@/lib/status/checks';
 import { wireStatus } from '../app/wire';
 import { Manager } from '../cluster/manager';
 import { withoutWrites, type ClusterOptions } from '../kube/clients';
 import { connectTo } from './connect';
-import { withKplaneFlags, type KplaneOptions } from './kplane-flags';
-import { flag, withClusterFlags } from './options';
+import { kplaneFlags, type KplaneOptions } from './kplane-flags';
+import { clusterFlags, flag, newCommand } from './options';
 import { note, say } from './output';
 import { whileWatching } from './watching';
 
@@ -13,9 +13,11 @@ type Options = ClusterOptions & KplaneOptions & { json?: boolean };
 
 export function doctorCommand(): Command {
   const description = 'check how Planedeck and kplane are installed, writing nothing; exits 1 if a check fails';
-  return withKplaneFlags(withClusterFlags(new Command('doctor').description(description)))
-    .addOption(flag('--json', 'print the checks as JSON'))
-    .action(doctor);
+  return newCommand('doctor', description, [
+    ...clusterFlags(),
+    ...kplaneFlags(),
+    flag('--json', 'print the checks as JSON'),
+  ]).action(doctor);
 }
 
 async function doctor(options: Options): Promise<void> {

@@ -1,4 +1,4 @@
-import { Command } from 'commander';
+import type { Command } from 'commander';
 import { MUTATING_WEBHOOKS } from '@/lib/admission/configuration';
 import { AppError, isAppError } from '@/lib/errors';
 import { objectYaml } from '@/lib/kube/manifest';
@@ -14,7 +14,7 @@ import type { KubeClient } from '../kube/client';
 import type { ClusterOptions } from '../kube/clients';
 import { isKubeError, retryOnConflict } from '../kube/errors';
 import { connectTo } from './connect';
-import { flag, withClusterFlags } from './options';
+import { clusterFlags, flag, newCommand } from './options';
 import { note, say } from './output';
 
 type Options = ClusterOptions & { print?: boolean; crdsOnly?: boolean };
@@ -27,20 +27,19 @@ const OUTCOMES: Record<CrdState, string> = {
 };
 
 export function installCommand(): Command {
-  return withClusterFlags(
-    new Command('install').description(
-      "add or upgrade Planedeck's ClusterRoles and CRDs, upgrade its webhook's registration, and add any missing CRD of kplane's; those are never altered",
-    ),
-  )
-    .addOption(flag('--crds-only', "only Planedeck's own CRDs, for an installation whose roles Helm manages"))
-    .addOption(flag('--print', 'print the YAML instead of applying it'))
-    .action((options: Options) =>
-      (options.print ? print(options) : install(options)).catch((error: unknown) => {
-        throw isKubeError(error, 403)
-          ? new AppError('Forbidden', `Run install as a cluster admin: ${error.message.split('\n')[0]}`)
-          : error;
-      }),
-    );
+  const description =
+    "add or upgrade Planedeck's ClusterRoles and CRDs, upgrade its webhook's registration, and add any missing CRD of kplane's; those are never altered";
+  return newCommand('install', description, [
+    ...clusterFlags(),
+    flag('--crds-only', "only Planedeck's own CRDs, for an installation whose roles Helm manages"),
+    flag('--print', 'print the YAML instead of applying it'),
+  ]).action((options: Options) =>
+    (options.print ? print(options) : install(options)).catch((error: unknown) => {
+      throw isKubeError(error, 403)
+        ? new AppError('Forbidden', `Run install as a cluster admin: ${error.message.split('\n')[0]}`)
+        : error;
+    }),
+  );
 }
 
 async function install(options: Options): Promise<void> {

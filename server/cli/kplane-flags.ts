@@ -1,28 +1,31 @@
-import { InvalidArgumentError, type Command, type Option } from 'commander';
+import { InvalidArgumentError, type Option } from 'commander';
 import { labelFault } from '@/lib/kube/dns';
 import { NAMING_PROFILES } from '@/lib/schemas/enums';
 import type { ClusterConfig } from '../cluster/config';
 import { VISIT_SECONDS } from '../shared-server/explorer';
-import { collectOrigins, flag, parseBaseUrl } from './options';
+import { collectOrigins, flag, parseBaseUrl, wholeNumber } from './options';
 
 export type NamingOptions = Pick<ClusterConfig, 'naming' | 'namespacePrefix'>;
 export type KplaneOptions = NamingOptions & Pick<ClusterConfig, 'sharedApiUrl' | 'externalApiUrl' | 'allowOrigin'>;
 
-export function withNamingFlags(command: Command, defaultProfile: string): Command {
+export function namingFlags(defaultProfile: string): Option[] {
   const naming = `how the operator names management namespaces (default: ${defaultProfile})`;
   const prefix = "the prefix of management namespaces (default: the operator's setting)";
-  return command
-    .addOption(flag('--naming <profile>', naming).choices(NAMING_PROFILES))
-    .addOption(flag('--namespace-prefix <prefix>', prefix).argParser(parsePrefix));
+  return [
+    flag('--naming <profile>', naming).choices(NAMING_PROFILES),
+    flag('--namespace-prefix <prefix>', prefix).argParser(parsePrefix),
+  ];
 }
 
 /** How kplane is installed, for what the cluster does not show. */
-export function withKplaneFlags(command: Command): Command {
+export function kplaneFlags(): Option[] {
   const origin = 'a further origin of control planes, such as https://*.example.com; repeatable';
-  return withNamingFlags(command, 'what the fleet shows')
-    .addOption(flag('--shared-api-url <url>', 'the shared API server, from inside the cluster').argParser(parseBaseUrl))
-    .addOption(flag('--external-api-url <url>', 'the shared API server, from outside').argParser(parseBaseUrl))
-    .addOption(flag('--allow-origin <url>', origin).argParser(collectOrigins).default([], 'none'));
+  return [
+    ...namingFlags('what the fleet shows'),
+    flag('--shared-api-url <url>', 'the shared API server, from inside the cluster').argParser(parseBaseUrl),
+    flag('--external-api-url <url>', 'the shared API server, from outside').argParser(parseBaseUrl),
+    flag('--allow-origin <url>', origin).argParser(collectOrigins).default([], 'none'),
+  ];
 }
 
 function parsePrefix(value: string): string {
@@ -34,8 +37,5 @@ function parsePrefix(value: string): string {
 export function exploreTimeoutFlag(): Option {
   return flag('--explore-timeout <seconds>', 'how long Explore waits for a control plane')
     .default(VISIT_SECONDS)
-    .argParser((value) => {
-      if (!/^[1-9]\d?$/.test(value)) throw new InvalidArgumentError('It must be a whole number from 1 to 99.');
-      return Number(value);
-    });
+    .argParser(wholeNumber(1, 99));
 }

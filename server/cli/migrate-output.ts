@@ -15,14 +15,13 @@ function printSection(title: string, lines: string[], limit = Infinity): void {
   if (lines.length > limit) say(`  and ${lines.length - limit} more, which "plan --json" lists`);
 }
 
-function issueLines({ code, message, remedy, subjects, acknowledgeable }: Issue, blocks: boolean): string[] {
-  const rest = subjects.length - SUBJECTS_SHOWN;
-  return [
+function issueLines(issues: Issue[], blocks: boolean): string[] {
+  return issues.flatMap(({ code, message, remedy, subjects, acknowledgeable }) => [
     `${code}: ${message}`,
     ...subjects.slice(0, SUBJECTS_SHOWN).map((subject) => `  - ${subject}`),
-    ...(rest > 0 ? [`  - and ${rest} more`] : []),
+    ...(subjects.length > SUBJECTS_SHOWN ? [`  - and ${subjects.length - SUBJECTS_SHOWN} more`] : []),
     `  ${remedy}${blocks && acknowledgeable ? ` Pass --acknowledge ${code}.` : ''}`,
-  ];
+  ]);
 }
 
 export function printPlan({ changes, newNamespaces, access, warnings, blockers }: PlanView): void {
@@ -40,14 +39,8 @@ export function printPlan({ changes, newNamespaces, access, warnings, blockers }
 }
 
 export function printIssues({ warnings, blockers }: PlanIssues): void {
-  printSection(
-    'Warnings',
-    warnings.flatMap((issue) => issueLines(issue, false)),
-  );
-  printSection(
-    'Blockers',
-    blockers.flatMap((issue) => issueLines(issue, true)),
-  );
+  printSection('Warnings', issueLines(warnings, false));
+  printSection('Blockers', issueLines(blockers, true));
   say('');
 }
 

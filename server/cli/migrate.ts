@@ -19,9 +19,9 @@ import { takeSurvey } from '../migration/survey';
 import { connectTo } from './connect';
 import { abortOnInterrupt } from './lifetime';
 import { readBackupFile, readMappingFile, writeBackupFile, writeManifestsFile } from './migrate-files';
-import { idFlag, withMigrateFlags, yesFlag, type MigrateOptions } from './migrate-flags';
+import { idFlag, migrateFlags, yesFlag, type MigrateOptions } from './migrate-flags';
 import { printIssues, printOutcome, printPlan, printState, progressPrinter } from './migrate-output';
-import { flag, parseNonEmpty, withClusterFlags } from './options';
+import { clusterFlags, flag, newCommand, parseNonEmpty } from './options';
 import { confirm, note, say } from './output';
 import { applyPlan, showPlan } from './plan';
 
@@ -46,11 +46,8 @@ interface Driver extends Admin {
 const dryRunFlag = (): Option => flag('--dry-run', 'show what would happen, and change nothing');
 
 export function migrateCommand(): Command {
-  const subcommand = (name: string, description: string, ...own: Option[]): Command => {
-    const command = withMigrateFlags(new Command(name).description(description));
-    for (const option of own) command.addOption(option);
-    return command.showHelpAfterError('Add --help to see the flags.');
-  };
+  const subcommand = (name: string, description: string, ...own: Option[]): Command =>
+    newCommand(name, description, [...migrateFlags(), ...own]).showHelpAfterError('Add --help to see the flags.');
 
   return new Command('migrate')
     .description("make kplane's cluster-scoped objects namespaced, without losing anything")
@@ -75,16 +72,16 @@ export function migrateCommand(): Command {
       ).action(rollback),
     )
     .addCommand(
-      withClusterFlags(new Command('abandon').description('give up an unfinished migration where it stands'))
-        .addOption(idFlag())
-        .addOption(dryRunFlag())
-        .addOption(yesFlag())
-        .action(giveUp),
+      newCommand('abandon', 'give up an unfinished migration where it stands', [
+        ...clusterFlags(),
+        idFlag(),
+        dryRunFlag(),
+        yesFlag(),
+      ]).action(giveUp),
     )
     .addCommand(
-      withClusterFlags(new Command('backup').description("save a migration's backup, which holds kubeconfigs"))
+      newCommand('backup', "save a migration's backup, which holds kubeconfigs", [...clusterFlags(), idFlag()])
         .argument('<file>')
-        .addOption(idFlag())
         .action(saveBackup),
     );
 }

@@ -1,4 +1,4 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import { InvalidArgumentError, type Option } from 'commander';
 import { parseHttpUrl } from '@/lib/endpoints/urls';
 import { AppError } from '@/lib/errors';
 import { prefixFault } from '@/lib/sign-in/impersonation';
@@ -20,24 +20,23 @@ export interface OidcOptions {
   oidcGroupsClaim: string;
 }
 
-export function withOidcFlags(command: Command): Command {
+export function oidcFlags(): Option[] {
   const clientAuth = 'how to send the secret (default: basic where the provider offers it, else post)';
   const scopes = 'the scopes to ask for (default: openid email profile, and offline_access where it is offered)';
   const authParam = 'a parameter to add to the sign-in request, such as access_type=offline; repeatable';
-  return command
-    .addOption(flag('--oidc-issuer <url>', 'turn on single sign-on with this provider').argParser(parseIssuer))
-    .addOption(flag('--oidc-client-id <id>', "Planedeck's client at the provider"))
-    .addOption(
-      flag('--oidc-client-secret <secret>', 'its secret, best given as the variable; none for a public client'),
-    )
-    .addOption(flag('--oidc-client-auth <method>', clientAuth).choices(CLIENT_AUTH_METHODS))
-    .addOption(flag('--oidc-scopes <list>', scopes))
-    .addOption(flag('--oidc-auth-param <name=value>', authParam).argParser(collectAuthParams))
-    .addOption(certificatesFlag('--oidc-ca <file>', "the CA of the provider's certificate, as PEM"))
-    .addOption(flag('--oidc-impersonate', 'impersonate users, for an API server that does not trust the provider'))
-    .addOption(flag('--oidc-prefix <text>', 'put before impersonated names').argParser(parsePrefix).default('oidc:'))
-    .addOption(flag('--oidc-username-claim <name>', 'the claim that names the user to impersonate').default('email'))
-    .addOption(flag('--oidc-groups-claim <name>', 'the claim that lists their groups').default('groups'));
+  return [
+    flag('--oidc-issuer <url>', 'turn on single sign-on with this provider').argParser(parseIssuer),
+    flag('--oidc-client-id <id>', "Planedeck's client at the provider"),
+    flag('--oidc-client-secret <secret>', 'its secret, best given as the variable; none for a public client'),
+    flag('--oidc-client-auth <method>', clientAuth).choices(CLIENT_AUTH_METHODS),
+    flag('--oidc-scopes <list>', scopes),
+    flag('--oidc-auth-param <name=value>', authParam).argParser(collectAuthParams),
+    certificatesFlag('--oidc-ca <file>', "the CA of the provider's certificate, as PEM"),
+    flag('--oidc-impersonate', 'impersonate users, for an API server that does not trust the provider'),
+    flag('--oidc-prefix <text>', 'put before impersonated names').argParser(parsePrefix).default('oidc:'),
+    flag('--oidc-username-claim <name>', 'the claim that names the user to impersonate').default('email'),
+    flag('--oidc-groups-claim <name>', 'the claim that lists their groups').default('groups'),
+  ];
 }
 
 export function oidcConfig(options: OidcOptions): OidcConfig | undefined {

@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { parseHttpUrl } from '@/lib/endpoints/urls';
 import { subdomainFault } from '@/lib/kube/dns';
 
@@ -16,16 +16,19 @@ export function flag(syntax: string, description: string): Option {
   return option.env(variable);
 }
 
-export function withClusterFlags(command: Command): Command {
-  return command
-    .addOption(
-      flag(
-        '--kubeconfig <file>',
-        "the kubeconfig (default: $KUBECONFIG, ~/.kube/config, then the pod's service account)",
-      ),
-    )
-    .addOption(flag('--context <name>', "the management cluster's context (default: the current one)"))
-    .addOption(flag('--allow-tenant-context', 'accept a server URL that ends in /clusters/…/control-plane'));
+export function newCommand(name: string, description: string, flags: Option[]): Command {
+  return flags.reduce((command, option) => command.addOption(option), new Command(name).description(description));
+}
+
+export function clusterFlags(): Option[] {
+  return [
+    flag(
+      '--kubeconfig <file>',
+      "the kubeconfig (default: $KUBECONFIG, ~/.kube/config, then the pod's service account)",
+    ),
+    flag('--context <name>', "the management cluster's context (default: the current one)"),
+    flag('--allow-tenant-context', 'accept a server URL that ends in /clusters/…/control-plane'),
+  ];
 }
 
 export const portFlag = (): Option =>
@@ -37,11 +40,14 @@ export function parseNonEmpty(value: string): string {
   return value;
 }
 
-export function parsePort(value: string): number {
-  if (!/^\d+$/.test(value) || Number(value) > 65535)
-    throw new InvalidArgumentError('It must be a number from 0 to 65535.');
-  return Number(value);
+export function wholeNumber(least: number, most: number): (value: string) => number {
+  return (value) => {
+    if (/^\d+$/.test(value) && Number(value) >= least && Number(value) <= most) return Number(value);
+    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+  };
 }
+
+export const parsePort = wholeNumber(0, 65535);
 
 export function parseBaseUrl(value: string): string {
   const url = parseHttpUrl(value);

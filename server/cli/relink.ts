@@ -1,4 +1,4 @@
-import { Command } from 'commander';
+import type { Command } from 'commander';
 import { plural } from '@/lib/numbers';
 import { relinkRequest } from '@/lib/relink/api';
 import { CAUSES, gainsOf, TREE_CHANGES } from '@/lib/relink/words';
@@ -11,8 +11,8 @@ import { reviewIdentity } from '../kube/reviews';
 import { logOnlyProblems } from '../process/log';
 import { previewRelink, relink } from '../tenants/relink/commands';
 import { connectTo } from './connect';
-import { withKplaneFlags, type KplaneOptions } from './kplane-flags';
-import { flag, withClusterFlags } from './options';
+import { kplaneFlags, type KplaneOptions } from './kplane-flags';
+import { clusterFlags, flag, newCommand } from './options';
 import { say } from './output';
 import { applyPlan } from './plan';
 import { whileWatching } from './watching';
@@ -21,12 +21,13 @@ type Options = ClusterOptions & KplaneOptions & { yes?: boolean; forget?: boolea
 
 export function relinkCommand(): Command {
   const description = 'after a restore that gave namespaces new UIDs, give back the tenant tree, quotas and paths';
-  return withKplaneFlags(withClusterFlags(new Command('relink').description(description)))
+  return newCommand('relink', description, [
+    ...clusterFlags(),
+    ...kplaneFlags(),
+    flag('--forget', 'the named namespaces were not restored: drop them from the tree, and give them nothing'),
+    flag('--yes', 'do not ask'),
+  ])
     .argument('[namespace...]', 'only these (default: all that the preview lists)')
-    .addOption(
-      flag('--forget', 'the named namespaces were not restored: drop them from the tree, and give them nothing'),
-    )
-    .addOption(flag('--yes', 'do not ask'))
     .action(run);
 }
 

@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { Command } from 'commander';
+import type { Command } from 'commander';
 import type { Config } from '../app/config';
 import { defaultDataDirectory } from '../sandbox/directories';
 import { LOOPBACK } from '../sandbox/ports';
@@ -8,10 +8,10 @@ import { SCENARIOS, type ScenarioName } from '../sandbox/scenarios';
 import { openDashboard } from './dashboard';
 import { exploreTimeoutFlag } from './kplane-flags';
 import { withLifetime } from './lifetime';
-import { flag, parseNonEmpty, portFlag } from './options';
+import { flag, newCommand, parseNonEmpty, portFlag } from './options';
 import { say } from './output';
-import { withSnapshotFlags } from './snapshot-flags';
-import { sharedKubeconfigFlag, withSelfServiceFlags } from './tenant-flags';
+import { snapshotFlags } from './snapshot-flags';
+import { sharedKubeconfigFlag, selfServiceFlags } from './tenant-flags';
 
 interface Options extends Pick<
   Config,
@@ -25,21 +25,18 @@ interface Options extends Pick<
 }
 
 export function sandboxCommand(): Command {
-  const command = new Command('sandbox')
-    .description('run the dashboard on a real Kubernetes of its own, with no cluster and no Docker')
-    .addOption(portFlag())
-    .addOption(
-      flag('--data-dir <folder>', 'where its state is kept (default: ~/.local/share/planedeck/<scenario>)').argParser(
-        parseNonEmpty,
-      ),
-    )
-    .addOption(
-      flag('--scenario <name>', 'what a new sandbox starts with (default: demo)').choices(Object.keys(SCENARIOS)),
-    )
-    .addOption(flag('--without-webhook', 'turn the admission webhook off, to see what kubectl can then do'))
-    .addOption(sharedKubeconfigFlag())
-    .addOption(exploreTimeoutFlag());
-  return withSnapshotFlags(withSelfServiceFlags(command), 'a folder beside its state').action(runSandbox);
+  return newCommand('sandbox', 'run the dashboard on a real Kubernetes of its own, with no cluster and no Docker', [
+    portFlag(),
+    flag('--data-dir <folder>', 'where its state is kept (default: ~/.local/share/planedeck/<scenario>)').argParser(
+      parseNonEmpty,
+    ),
+    flag('--scenario <name>', 'what a new sandbox starts with (default: demo)').choices(Object.keys(SCENARIOS)),
+    flag('--without-webhook', 'turn the admission webhook off, to see what kubectl can then do'),
+    sharedKubeconfigFlag(),
+    exploreTimeoutFlag(),
+    ...selfServiceFlags(),
+    ...snapshotFlags('a folder beside its state'),
+  ]).action(runSandbox);
 }
 
 function runSandbox({ port, dataDir, scenario, withoutWebhook, ...settings }: Options): Promise<void> {

@@ -1,5 +1,5 @@
 import { setFlagsFromString } from 'node:v8';
-import { Command } from 'commander';
+import type { Command } from 'commander';
 import { AppError } from '@/lib/errors';
 import { isLoopback } from '@/lib/kube/dns';
 import { qualifiedName } from '@/lib/kube/resources';
@@ -14,27 +14,28 @@ import { log, setLogFormat } from '../process/log';
 import { sleep } from '../process/timing';
 import { connectTo } from './connect';
 import { openDashboard } from './dashboard';
-import { exploreTimeoutFlag, withKplaneFlags } from './kplane-flags';
+import { exploreTimeoutFlag, kplaneFlags } from './kplane-flags';
 import { withLifetime } from './lifetime';
-import { oidcConfig, withOidcFlags, type OidcOptions } from './oidc-flags';
+import { oidcConfig, oidcFlags, type OidcOptions } from './oidc-flags';
 import {
   certificatesFlag,
+  clusterFlags,
   collectGroups,
   collectUrls,
   flag,
+  newCommand,
   parseNonEmpty,
   portFlag,
-  withClusterFlags,
 } from './options';
 import { say } from './output';
-import { webhookConfig, withServiceFlags, type ServiceOptions } from './service-flags';
-import { withSnapshotFlags } from './snapshot-flags';
+import { webhookConfig, serviceFlags, type ServiceOptions } from './service-flags';
+import { snapshotFlags } from './snapshot-flags';
 import {
   inheritRbacFlag,
   managedByFlag,
   sharedKubeconfigFlag,
   withoutWebhookFlag,
-  withSelfServiceFlags,
+  selfServiceFlags,
 } from './tenant-flags';
 
 type Options = ClusterOptions &
@@ -43,33 +44,30 @@ type Options = ClusterOptions &
   Omit<Config, 'publicUrls' | 'signInUsers' | 'readOnly'> & { publicUrl: string[]; readOnly?: boolean };
 
 export function serveCommand(): Command {
-  const command = new Command('serve').description('run the dashboard against a management cluster');
-  withKplaneFlags(withClusterFlags(command))
-    .addOption(flag('--host <address>', 'the address to listen on').argParser(parseNonEmpty).default('127.0.0.1'))
-    .addOption(portFlag())
-    .addOption(
-      flag('--public-url <url>', 'a URL under which browsers reach the dashboard; repeatable')
-        .argParser(collectUrls)
-        .default([], 'none'),
-    )
-    .addOption(flag('--read-only', 'write nothing at all to the cluster'))
-    .addOption(
-      flag('--system-group <group>', 'an API group whose CRDs are in every control plane; repeatable')
-        .argParser(collectGroups)
-        .default([], 'none'),
-    )
-    .addOption(sharedKubeconfigFlag())
-    .addOption(
-      certificatesFlag('--public-ca <file>', "the CA of the public URL's certificate, as PEM, for kubeconfigs"),
-    )
-    .addOption(inheritRbacFlag())
-    .addOption(managedByFlag())
-    .addOption(withoutWebhookFlag())
-    .addOption(exploreTimeoutFlag())
-    .addOption(certificatesFlag('--tenant-ca <file>', "the CA of control planes' certificates, as PEM"));
-  return withServiceFlags(withOidcFlags(withSnapshotFlags(withSelfServiceFlags(command), 'snapshots are off'))).action(
-    serve,
-  );
+  return newCommand('serve', 'run the dashboard against a management cluster', [
+    ...clusterFlags(),
+    ...kplaneFlags(),
+    flag('--host <address>', 'the address to listen on').argParser(parseNonEmpty).default('127.0.0.1'),
+    portFlag(),
+    flag('--public-url <url>', 'a URL under which browsers reach the dashboard; repeatable')
+      .argParser(collectUrls)
+      .default([], 'none'),
+    flag('--read-only', 'write nothing at all to the cluster'),
+    flag('--system-group <group>', 'an API group whose CRDs are in every control plane; repeatable')
+      .argParser(collectGroups)
+      .default([], 'none'),
+    sharedKubeconfigFlag(),
+    certificatesFlag('--public-ca <file>', "the CA of the public URL's certificate, as PEM, for kubeconfigs"),
+    inheritRbacFlag(),
+    managedByFlag(),
+    withoutWebhookFlag(),
+    exploreTimeoutFlag(),
+    certificatesFlag('--tenant-ca <file>', "the CA of control planes' certificates, as PEM"),
+    ...selfServiceFlags(),
+    ...snapshotFlags('snapshots are off'),
+    ...oidcFlags(),
+    ...serviceFlags(),
+  ]).action(serve);
 }
 
 export function configOf(options: Options): Config {

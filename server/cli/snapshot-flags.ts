@@ -1,17 +1,18 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Decrypter } from 'age-encryption';
-import { InvalidArgumentError, type Command } from 'commander';
+import { InvalidArgumentError, type Option } from 'commander';
 import { identitiesIn } from '../snapshots/storage/keys';
 import { flag, parseNonEmpty } from './options';
 
-export function withSnapshotFlags(command: Command, usualStore: string): Command {
+export function snapshotFlags(usualStore: string): Option[] {
   const store = `where snapshots are kept: a folder, or s3://BUCKET/PREFIX (default: ${usualStore})`;
   const key =
     'a file of age keys for snapshots; the first encrypts (default: one that Planedeck makes and keeps in a Secret)';
-  return command
-    .addOption(flag('--snapshot-store <place>', store).argParser(parseStore))
-    .addOption(flag('--snapshot-key <file>', key).argParser(readKeys));
+  return [
+    flag('--snapshot-store <place>', store).argParser(parseStore),
+    flag('--snapshot-key <file>', key).argParser(readKeys),
+  ];
 }
 
 function parseStore(value: string): string {

@@ -1,9 +1,9 @@
-import { InvalidArgumentError, type Command, type Option } from 'commander';
+import { InvalidArgumentError, type Option } from 'commander';
 import { messageOf } from '@/lib/errors';
 import { DEFAULT_SELF_SERVICE_QUOTA } from '@/lib/tenants/founder';
 import { parseManagerRule, type ManagerRule } from '@/lib/tenants/managers';
 import { MAX_QUOTA } from '@/lib/tenants/requests';
-import { flag, parseNonEmpty } from './options';
+import { flag, parseNonEmpty, wholeNumber } from './options';
 
 export const inheritRbacFlag = (): Option =>
   flag('--inherit-rbac', 'copy every Role and RoleBinding down the tenant tree; needs rights equal to cluster admin');
@@ -29,28 +29,19 @@ function collect(value: string, previous: ManagerRule[] = []): ManagerRule[] {
   }
 }
 
-export function withSelfServiceFlags(command: Command): Command {
-  return command
-    .addOption(
-      flag(
-        '--self-service-group <group>',
-        'a group whose members may each make one organisation; repeatable',
-      ).argParser((value, previous: string[] = []) => [
+export function selfServiceFlags(): Option[] {
+  return [
+    flag('--self-service-group <group>', 'a group whose members may each make one organisation; repeatable').argParser(
+      (value, previous: string[] = []) => [
         ...previous,
         ...value.split(',').map((group) => parseNonEmpty(group).trim()),
-      ]),
-    )
-    .addOption(
-      flag('--self-service-quota <number>', 'the quota of such an organisation')
-        .argParser(parseQuota)
-        .default(DEFAULT_SELF_SERVICE_QUOTA),
-    )
-    .addOption(flag('--help-url <url>', 'where people ask for a tenant, or for more quota').argParser(parseHelpUrl));
-}
-
-function parseQuota(value: string): number {
-  if (/^\d+$/.test(value) && Number(value) >= 1 && Number(value) <= MAX_QUOTA) return Number(value);
-  throw new InvalidArgumentError(`It must be a whole number from 1 to ${MAX_QUOTA}.`);
+      ],
+    ),
+    flag('--self-service-quota <number>', 'the quota of such an organisation')
+      .argParser(wholeNumber(1, MAX_QUOTA))
+      .default(DEFAULT_SELF_SERVICE_QUOTA),
+    flag('--help-url <url>', 'where people ask for a tenant, or for more quota').argParser(parseHelpUrl),
+  ];
 }
 
 function parseHelpUrl(value: string): string {

@@ -13,7 +13,7 @@ import { mergePatched } from '@/lib/kube/merge-patch';
 import type { Planned } from '@/lib/plan/api';
 import { confirmPlan, planOf } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
-import { effectivePolicy, pathOf } from '@/lib/schemas/control-plane';
+import { pathOf, policyOf } from '@/lib/schemas/control-plane';
 import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
@@ -70,7 +70,7 @@ export async function create(
   try {
     const { object, problems } = draftControlPlane(input, fleet);
     refuseOn([...problems, ...gatewayApiProblems(cluster, fleet, object)]);
-    const { policy } = effectivePolicy(object, fleet.classOf(object));
+    const policy = policyOf(object, fleet);
     if (options.policy && options.policy !== policy) {
       const message = `The deletion policy would now be ${policy}. Nothing was created.`;
       throw new AppError('Conflict', message, { field: 'policy' });

@@ -1,10 +1,12 @@
+import type { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
+import type { deleteQuery } from '@/lib/control-planes/requests';
 import { AppError } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
-import type { Plan, PlanQuery } from '@/lib/plan/api';
+import type { Plan } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
 import { kubeconfigPermission, permission } from '@/lib/rbac/permissions';
-import { effectivePolicy, pathOf } from '@/lib/schemas/control-plane';
+import { pathOf, policyOf } from '@/lib/schemas/control-plane';
 import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { Context, WriteContext } from '../cluster/cluster';
@@ -13,10 +15,7 @@ import { enforce, requireVersion } from '../cluster/guarded';
 import { isOutage, retryOnConflict } from '../kube/errors';
 import { effectsOfDeletion } from './effects';
 
-interface Expected extends PlanQuery {
-  eraseSnapshots?: boolean;
-  uid?: string;
-  policy?: DeletionPolicy;
+interface Expected extends z.infer<typeof deleteQuery> {
   clusterPath?: string;
   resourceVersion?: string;
 }
@@ -42,11 +41,10 @@ export async function deleteControlPlane(
 /** Deletes a control plane as the actor, if it is still what they expect and the guards allow it. */
 export function deleteGuarded(opened: WriteContext, ref: Ref, expected: Expected): Promise<Deletion> {
   const { actor, fleet } = opened;
-  const claims = opened.services.claims;
-  const snapshots = opened.services.snapshots;
+  const { claims, snapshots } = opened.services;
   return retryOnConflict(async () => {
     const object = await readControlPlane(opened, ref);
-    const { policy } = effectivePolicy(object, fleet.classOf(object));
+    const policy = policyOf(object, fleet);
     const clusterPath = pathOf(object);
     const changed = (field: string, how: string): AppError =>
       new AppError('Conflict', `${how}. Nothing was deleted.`, { field });

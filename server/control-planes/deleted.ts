@@ -13,7 +13,7 @@ import { withoutPruningMarks } from '@/lib/kube/gitops';
 import { mergePatched } from '@/lib/kube/merge-patch';
 import { keyOf } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
-import { effectivePolicy } from '@/lib/schemas/control-plane';
+import { policyOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane, Registration } from '@/lib/schemas/kplane';
 import { EXPIRY_ANNOTATION, expiryOf } from '@/lib/schemas/lifetime';
@@ -123,7 +123,7 @@ function revived(given: ControlPlane, fleet: Fleet, notes: string[]): ControlPla
     change({ metadata: { annotations: { [EXPIRY_ANNOTATION]: null } } }, 'Its earlier expiry no longer applies.');
   if (object.spec.classRef?.name && !fleet.classOf(object))
     change({ spec: { classRef: null } }, `The class ${object.spec.classRef.name} is gone, so it has none.`);
-  if (effectivePolicy(object, fleet.classOf(object)).policy === 'Destroy')
+  if (policyOf(object, fleet) === 'Destroy')
     change(
       { spec: { deletionPolicy: 'Retain' } },
       'Its class has turned to Destroy since, so its own policy is now Retain.',

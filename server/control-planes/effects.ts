@@ -1,7 +1,7 @@
 import { deletionEffects, lifeEffects, ownsItsData } from '@/lib/control-planes/effects';
 import { keyOf } from '@/lib/kube/object';
 import type { Effect } from '@/lib/plan/api';
-import { effectivePolicy, pathOf } from '@/lib/schemas/control-plane';
+import { pathOf, policyOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { scheduleOf } from '@/lib/schemas/lifetime';
 import { keptUntil } from '@/lib/snapshots/destroyed';
@@ -38,7 +38,7 @@ export function effectsOfDeletion(
 
   // This is said even if there is none yet, since one may be taken before the deletion is confirmed.
   const { metadata } = controlPlane;
-  const { policy } = effectivePolicy(controlPlane, fleet.classOf(controlPlane));
+  const policy = policyOf(controlPlane, fleet);
   const kept: Effect = {
     type: 'kept',
     what: 'control plane',

@@ -5,7 +5,7 @@ import { onlyInBackup } from '@/lib/migration/abandon';
 import { backupDeletionEffects, cleanupEffects, leftovers, type Leftover } from '@/lib/migration/cleanup';
 import { backupPrefix } from '@/lib/migration/journal';
 import { isControlPlane } from '@/lib/migration/layout';
-import { isUnderWay, isUnfinished } from '@/lib/migration/phase';
+import { isUnfinished } from '@/lib/migration/phase';
 import type { Plan, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
 import { pathOf } from '@/lib/schemas/control-plane';
@@ -14,8 +14,8 @@ import { JobLock } from '../cluster/jobs/lock';
 import { saveJournal } from '../cluster/jobs/job';
 import { deleteBlobs } from './blobs';
 import { refusal } from './errors';
-import { listJournals, loadBackup, loadJournal, MIGRATION } from './journals';
-import { listAll, readTenantObjects } from './reads';
+import { loadBackup, loadJournal, MIGRATION, requireNoneUnderWay } from './journals';
+import { readNamespaces, readTenantObjects } from './reads';
 import type { Admin } from './run';
 import { statusOf } from './status';
 import { readPrefix } from './survey';
@@ -32,7 +32,7 @@ export async function findLeftovers({ client, naming }: Admin, id: string): Prom
   return leftovers(
     status.phase === 'Abandoned' ? both : status.direction === 'forward' ? from : to,
     [...(await readTenantObjects(client)), ...awaited],
-    await listAll(client, NAMESPACES, { metadataOnly: true }),
+    await readNamespaces(client),
     naming.prefix ?? (await readPrefix(client)),
   );
 }
@@ -40,7 +40,7 @@ export async function findLeftovers({ client, naming }: Admin, id: string): Prom
 /** Deletes the named namespaces, if every one of them is still a leftover that nothing refers to. */
 export function cleanUp(admin: Admin, id: string, names: string[], query: PlanQuery): Promise<Plan> {
   return whileNoneRuns(admin, query, async () => {
-    const all = (await listAll(admin.client, NAMESPACES, { metadataOnly: true })).map(({ metadata }) => metadata);
+    const all = (await readNamespaces(admin.client)).map(({ metadata }) => metadata);
     const unused = new Set(await unusedNamespaces(admin, id));
     const needed = names.filter((name) => !unused.has(name));
     if (needed.length > 0) throw refusal(`Not an unused management namespace of this migration: ${listSome(needed)}.`);
@@ -78,12 +78,8 @@ export function deleteBackup(admin: Admin, id: string, query: PlanQuery): Promis
     const journal = await loadJournal(client, id);
     if (journal.backup) {
       addHistory(journal, admin, 'deleted the backup');
-      await saveJournal(
-        client,
-        MIGRATION,
-        { ...journal, backup: undefined, backupDeleted: true },
-        journal.resourceVersion,
-      );
+      Object.assign(journal, { backup: undefined, backupDeleted: true });
+      await saveJournal(client, MIGRATION, journal, journal.resourceVersion);
       admin.record({ action: `deleted the backup of the migration ${id}` });
     }
     await deleteBlobs(client, backupPrefix(id));
@@ -96,13 +92,9 @@ async function unusedNamespaces(admin: Admin, id: string): Promise<string[]> {
 }
 
 async function whileNoneRuns({ client }: Admin, { dryRun }: PlanQuery, work: () => Promise<Plan>): Promise<Plan> {
-  const lock = dryRun ? undefined : await JobLock.take(client, MIGRATION);
-  try {
-    // Halfway through another migration, the objects that refer to a namespace may exist only in its backup.
-    const other = (await listJournals(client)).find(isUnderWay);
-    if (other) throw refusal(`The migration ${other.id} is unfinished. Resume it, roll it back or abandon it first.`);
-    return await work();
-  } finally {
-    await lock?.release();
-  }
+  const checked = async (): Promise<Plan> => {
+    await requireNoneUnderWay(client, undefined, MIGRATION.refused);
+    return work();
+  };
+  return dryRun ? checked() : (await JobLock.take(client, MIGRATION)).during(checked);
 }

@@ -1,6 +1,7 @@
 import type { Download } from '@/lib/contract/call';
 import { AppError, messageOf } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
+import { CONFIG_MAPS } from '@/lib/kube/resources';
 import type { Inventory, MigrationView, PlanView } from '@/lib/migration/api';
 import type { Leftover } from '@/lib/migration/cleanup';
 import { describeIssue } from '@/lib/migration/issue';
@@ -11,6 +12,7 @@ import { inventoryOf, migrationView } from '@/lib/migration/views';
 import type { Planned, PlanQuery } from '@/lib/plan/api';
 import { permission } from '@/lib/rbac/permissions';
 import type { List } from '@/lib/schemas/replies';
+import { STATE_NAMESPACE } from '@/lib/state';
 import type { Context } from '../cluster/cluster';
 import { readOnlyRefusal } from '../kube/client';
 import { abandon } from './abandon';
@@ -22,8 +24,6 @@ import { propose, type MigrationRequest } from './request';
 import type { Admin } from './run';
 import { statusOf } from './status';
 import { takeSurvey } from './survey';
-import { CONFIG_MAPS } from '@/lib/kube/resources';
-import { STATE_NAMESPACE } from '@/lib/state';
 
 type Id = { id: string };
 type Started = Promise<Planned<MigrationView> | PlanView>;
@@ -32,10 +32,8 @@ type Started = Promise<Planned<MigrationView> | PlanView>;
 async function asAdmin({ cluster, actor }: Context, { writes = false } = {}): Promise<Admin> {
   const { fleet } = await cluster.openAsAdmin(actor, { now: true });
   if (writes && !actor.client.canWrite) throw readOnlyRefusal();
-  const {
-    client,
-    identity: { username },
-  } = actor;
+  const { client } = actor;
+  const { username } = actor.identity;
   return { client, username, naming: fleet.naming, signal: cluster.signal, record: actor.record.bind(actor) };
 }
 

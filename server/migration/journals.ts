@@ -1,12 +1,14 @@
 import { AppError, isAppError } from '@/lib/errors';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
-import { readBackup, type Backup } from '@/lib/migration/backup';
+import { readBackup, writeBackup, type Backup } from '@/lib/migration/backup';
 import {
+  backupPrefix,
   JOURNAL_FORMAT,
   journalRef,
   MIGRATION_LOCK,
   newestFirst,
   readJournal,
+  type BlobRef,
   type Journal,
 } from '@/lib/migration/journal';
 import { BACKUP_DELETED, isUnderWay } from '@/lib/migration/phase';
@@ -15,7 +17,7 @@ import { recordsOf } from '@/lib/state';
 import type { JobType } from '../cluster/jobs/job';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
-import { readBlob } from './blobs';
+import { readBlob, writeBlob } from './blobs';
 import { listAll } from './reads';
 import type { ConfigMap } from '@/lib/kube/core';
 
@@ -56,6 +58,10 @@ export async function loadJournal(client: KubeClient, id: string): Promise<Journ
   return { ...readJournal(record), resourceVersion: record.metadata.resourceVersion };
 }
 
+export function storeBackup(client: KubeClient, id: string, backup: Backup): Promise<BlobRef> {
+  return writeBlob(client, backupPrefix(id), writeBackup(backup));
+}
+
 export async function loadBackupText(client: KubeClient, { id, backup, backupDeleted }: Journal): Promise<string> {
   if (backupDeleted) throw new AppError('NotFound', BACKUP_DELETED);
   if (!backup) throw new AppError('NotFound', `The migration ${id} has no backup, as it has changed nothing.`);
@@ -77,6 +83,13 @@ export function loadIntactBackup(client: KubeClient, journal: Journal): Promise<
 export async function loadReport(client: KubeClient, { id, report }: Journal): Promise<Report> {
   if (!report) throw new AppError('NotFound', `The migration ${id} has not been verified yet.`);
   return JSON.parse(await readBlob(client, report)) as Report;
+}
+
+/** Halfway through one migration, the objects that another call depends on may exist only in its backup. */
+export async function requireNoneUnderWay(client: KubeClient, except?: string, code = MIGRATION.busy): Promise<void> {
+  const other = (await listJournals(client)).find((journal) => isUnderWay(journal) && journal.id !== except);
+  if (other)
+    throw new AppError(code, `The migration ${other.id} is unfinished. Resume it, roll it back or abandon it first.`);
 }
 
 /** Halfway through, the cluster may lack the CRDs. Whoever may not read the journals is told that there is none. */

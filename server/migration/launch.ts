@@ -1,13 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import type { ActivityEvent } from '@/lib/activity/record';
-import { AppError } from '@/lib/errors';
 import { addHistory } from '@/lib/jobs/journal';
 import type { Ref } from '@/lib/kube/object';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import type { MigrationView } from '@/lib/migration/api';
-import { writeBackup, type Backup } from '@/lib/migration/backup';
+import { type Backup } from '@/lib/migration/backup';
 import { effectsOf } from '@/lib/migration/effects';
-import { backupPrefix, journalRecord, journalRef, phaseOf, type Journal } from '@/lib/migration/journal';
+import { journalRecord, journalRef, phaseOf, type Journal } from '@/lib/migration/journal';
 import type { Layout, Transition } from '@/lib/migration/layout';
 import { describeOperator } from '@/lib/migration/operator';
 import { BACKUP_DELETED, isUnderWay } from '@/lib/migration/phase';
@@ -23,7 +22,7 @@ import type { JobLock } from '../cluster/jobs/lock';
 import { ignoring } from '../kube/errors';
 import { writeBlob } from './blobs';
 import { refusal, requireNoBlockers } from './errors';
-import { listJournals, loadBackup, loadJournal, MIGRATION } from './journals';
+import { loadBackup, loadJournal, MIGRATION, requireNoneUnderWay, storeBackup } from './journals';
 import { jobsInTheWay, pathsOf } from './other-jobs';
 import { plannedSteps, PROCEDURES } from './procedures';
 import { clusterIdentity } from './reads';
@@ -46,7 +45,7 @@ export async function start(
   { survey, plan }: Proposal,
 ): Promise<Planned<Launch>> {
   const { client } = admin;
-  await requireNoneUnderWay(admin);
+  await requireNoneUnderWay(client);
   requireNoBlockers(plan);
   if ((request.fingerprint ?? plan.fingerprint) !== plan.fingerprint) {
     throw refusal('Objects have changed since the plan was reviewed. Review it again.');
@@ -55,18 +54,14 @@ export async function start(
   const shown = confirmPlan(effectsOf(survey, plan), request);
 
   const launched = await launch(admin.client, MIGRATION, async (lock) => {
-    await requireNoneUnderWay(admin);
+    await requireNoneUnderWay(client);
     // The plan was made without the lock, so a job may have begun since.
     requireNoBlockers({ blockers: await jobsInTheWay(client, plan) });
     const journal = newJournal(newId(), request.kind, plan);
     journal.steps = plannedSteps(request.kind, plan);
     addHistory(journal, admin, 'started');
-    const lifted = plan.warnings.filter(({ acknowledgeable }) => acknowledgeable);
-    acknowledge(
-      journal,
-      admin,
-      lifted.map(({ code }) => code),
-    );
+    const lifted = plan.warnings.flatMap(({ code, acknowledgeable }) => (acknowledgeable ? code : []));
+    acknowledge(journal, admin, lifted);
     if (request.kind === 'scope') {
       journal.operator = survey.operators.map(describeOperator)[0];
       journal.operatorImage = request.operatorImage;
@@ -141,7 +136,7 @@ export async function rollBack(
       journal.successor ??= (await readOperators(client)).map(describeOperator)[0];
     if (typeof source === 'string') return restart(admin, lock, prepared, `began to roll back the migration ${id}`);
 
-    if (backup) journal.backup = await writeBlob(client, backupPrefix(id), writeBackup(backup));
+    if (backup) journal.backup = await storeBackup(client, id, backup);
     await client.create(CONFIG_MAPS, journalRecord(journal)).catch(ignoring(409));
     return restart(admin, lock, prepared, `began to restore the backup of ${id}`);
   });
@@ -176,7 +171,7 @@ async function prepareRollback(
 async function reopenFrom(admin: Admin, backup: Backup): Promise<Reopened> {
   const { client } = admin;
   if (backup.cluster !== (await clusterIdentity(client))) throw refusal('The backup was taken from another cluster.');
-  await requireNoneUnderWay(admin, backup.id);
+  await requireNoneUnderWay(client, backup.id);
   await requireRights(client, backup.kind);
   const earlier = (await client.get(CONFIG_MAPS, journalRef(backup.id))) && (await loadJournal(client, backup.id));
   const journal: Journal = {
@@ -213,19 +208,10 @@ async function restart(
 }
 
 async function reopen(admin: Admin, id: string): Promise<Reopened> {
-  await requireNoneUnderWay(admin, id);
+  await requireNoneUnderWay(admin.client, id);
   const journal = await loadJournal(admin.client, id);
   await requireRights(admin.client, journal.kind);
   return { journal, backup: journal.backup && (await loadBackup(admin.client, journal)) };
-}
-
-async function requireNoneUnderWay({ client }: Admin, except?: string): Promise<void> {
-  const other = (await listJournals(client)).find((journal) => isUnderWay(journal) && journal.id !== except);
-  if (!other) return;
-  throw new AppError(
-    'MigrationInProgress',
-    `The migration ${other.id} is unfinished. Resume it, roll it back or abandon it first.`,
-  );
 }
 
 function newId(): string {

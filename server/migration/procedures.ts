@@ -5,7 +5,6 @@ import { byId, idOf, isRegistration, type TenantObject, type Transition } from '
 import type { Plan } from '@/lib/migration/plan';
 import { plannedTotal, type MigrationKind, type MigrationStep } from '@/lib/migration/steps';
 import type { Survey } from '@/lib/migration/survey';
-import { wasReconciled } from '@/lib/migration/verify';
 import { viewOfPlan } from '@/lib/migration/views';
 import { targetOf } from '@/lib/schemas/control-plane';
 import { stepNames, type Step } from '../cluster/jobs/job';
@@ -17,7 +16,7 @@ import { giveADay, readOverdue } from './steps/expiry';
 import { createNamespaces } from './steps/namespaces';
 import { startOperator, stopOperator } from './steps/operator';
 import { detach, reattach } from './steps/owners';
-import { pin, pinned, unpin } from './steps/pin';
+import { pin, unpin } from './steps/pin';
 import { recreate } from './steps/recreate';
 import { remove, stripFinalizers } from './steps/remove';
 import { moveRoutes } from './steps/routes';
@@ -52,12 +51,12 @@ const scope: Procedure = {
     swap: frozen(swapCrds),
     // Ahead of the objects, to fill the seconds for which an API server holds back creates of a new kind.
     claim: frozen(transferClaims),
-    recreate: frozen(recreate({ prepare: (object) => object, keepsStatus: () => false })),
+    recreate: frozen(recreate),
     route: frozen(moveRoutes),
     remove: frozen(remove),
     'await-collector': frozen(awaitCollector),
     reattach: frozen(reattach),
-    verify: frozen((run) => verifyResult(run, { frozen: true })),
+    verify: frozen(verifyResult),
   },
   closing: { unfreeze, 'start-operator': startOperator },
   // What someone made in the scope that the run is heading for is in no danger, as its CRD stays.
@@ -77,15 +76,14 @@ const move: Procedure = {
     'back-up': backUp,
     namespaces: createNamespaces,
     pin,
-    // The operator may write a status first, and then its word stands.
-    recreate: recreate({ prepare: pinned, keepsStatus: wasReconciled }),
+    recreate,
     claim: transferClaims,
     route: moveRoutes,
     detach,
     remove,
     reattach,
     unpin,
-    verify: (run) => verifyResult(run, { frozen: false }),
+    verify: verifyResult,
   },
   concerned(live, { from, to }) {
     const known = byId([...from.objects, ...to.objects]);

@@ -3,6 +3,7 @@ import type { CustomResourceDefinition, Secret } from '@/lib/kube/core';
 import { keyOf, type KubeObject } from '@/lib/kube/object';
 import { CRDS, NAMESPACES, qualifiedName, SECRETS, typeMeta, type Resource } from '@/lib/kube/resources';
 import { TENANT_RESOURCES, type TenantObject } from '@/lib/migration/layout';
+import type { RecordFormat } from '@/lib/state';
 import { notYet } from '../cluster/jobs/retry';
 import type { KubeClient, Selection } from '../kube/client';
 import { isKubeError } from '../kube/errors';
@@ -47,6 +48,14 @@ export async function readTenantObjects(client: KubeClient): Promise<TenantObjec
   return (await Promise.all(TENANT_RESOURCES.map((resource) => listAll(client, resource)))).flat();
 }
 
+/** A run makes a few objects of its own, to learn whether the garbage collector has caught up. */
+export const PROBE_FORMAT: RecordFormat = { record: 'collector-probe', version: '1' };
+export const PROBE_PREFIX = 'planedeck-probe-';
+
+export function isProbe({ metadata }: KubeObject): boolean {
+  return metadata.name.startsWith(PROBE_PREFIX) && Object.values(metadata.labels ?? {}).includes(PROBE_FORMAT.record);
+}
+
 /** Those of the named kubeconfig Secrets that exist. */
 export async function readKubeconfigSecrets(client: KubeClient, wanted: KubeObject[]): Promise<Secret[]> {
   const labelled = await listAll(client, SECRETS, { labelSelector: NAME_LABEL });
@@ -57,6 +66,10 @@ export async function readKubeconfigSecrets(client: KubeClient, wanted: KubeObje
     if (secret) secrets.push(secret);
   }
   return secrets;
+}
+
+export function readNamespaces(client: KubeClient): Promise<KubeObject[]> {
+  return listAll(client, NAMESPACES, { metadataOnly: true });
 }
 
 export async function clusterIdentity(client: KubeClient): Promise<string> {

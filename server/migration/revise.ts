@@ -2,25 +2,23 @@ import { HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { goalOf } from '@/lib/jobs/journal';
 import type { KubeObject } from '@/lib/kube/object';
 import type { Resource } from '@/lib/kube/resources';
-import { writeBackup, type Backup } from '@/lib/migration/backup';
-import { isRoute } from '@/lib/migration/carry';
+import { type Backup } from '@/lib/migration/backup';
 import { effectsOf } from '@/lib/migration/effects';
 import { issue } from '@/lib/migration/issue';
-import { backupPrefix, type Journal } from '@/lib/migration/journal';
-import { byId, idOf, portable, resourceOf, turned, without } from '@/lib/migration/layout';
+import { type Journal } from '@/lib/migration/journal';
+import { byId, idOf, isRoute, portable, resourceOf, turned, without } from '@/lib/migration/layout';
 import { isUnderWay, isUnfinished } from '@/lib/migration/phase';
 import { planFromHalfway } from '@/lib/migration/plan-halfway';
 import { planRollback } from '@/lib/migration/plan-rollback';
 import type { Revision } from '@/lib/migration/revision';
 import type { Survey } from '@/lib/migration/survey';
 import type { Effect } from '@/lib/plan/api';
-import { writeBlob } from './blobs';
+import { storeBackup } from './journals';
 import { jobsInTheWay } from './other-jobs';
 import { PROCEDURES } from './procedures';
-import { readKubeconfigSecrets } from './reads';
+import { isProbe, readKubeconfigSecrets } from './reads';
 import { rehearsed } from './rehearse';
 import type { Admin } from './run';
-import { isProbe } from './steps/collector';
 import { takeSurvey } from './survey';
 
 export type Revised = Revision & { effects: Effect[] };
@@ -75,7 +73,7 @@ export async function adopt({ client }: Admin, journal: Journal, { transition, p
   const current = byId(await readKubeconfigSecrets(client, transition.secrets));
   const secrets = transition.secrets.map((secret) => portable(current.get(idOf(secret)) ?? secret));
   const backup = { ...(journal.direction === 'forward' ? transition : turned(transition)), secrets };
-  journal.backup = await writeBlob(client, backupPrefix(journal.id), writeBackup(backup));
+  journal.backup = await storeBackup(client, journal.id, backup);
   return backup;
 }
 

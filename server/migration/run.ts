@@ -1,13 +1,16 @@
 import type { ActivityEvent } from '@/lib/activity/record';
 import type { Backup } from '@/lib/migration/backup';
+import { drift, edits } from '@/lib/migration/compare';
 import type { Journal } from '@/lib/migration/journal';
-import { turned, type TenantObject, type Transition } from '@/lib/migration/layout';
+import { idOf, turned, type TenantObject, type Transition } from '@/lib/migration/layout';
 import { plannedTotal, type StepName } from '@/lib/migration/steps';
 import type { Naming } from '@/lib/names/api';
 import { Job, type Driver, type StepList } from '../cluster/jobs/job';
 import type { JobLock } from '../cluster/jobs/lock';
+import { changedMeanwhile } from './errors';
 import { Freeze } from './freeze';
 import { MIGRATION } from './journals';
+import { isProbe, readTenantObjects } from './reads';
 
 /** Whoever drives a migration. */
 export interface Admin extends Driver<Journal> {
@@ -43,6 +46,29 @@ export class Run extends Job<Journal> {
   get transition(): Backup {
     if (!this.backup) throw new Error('A step that changes objects came before the backup.');
     return this.journal.direction === 'forward' ? this.backup : turned(this.backup);
+  }
+
+  async readConcerned(): Promise<TenantObject[]> {
+    const live = (await readTenantObjects(this.client)).filter((object) => !isProbe(object));
+    return this.procedure.concerned(live, this.transition);
+  }
+
+  /** Refuses to go on over anything that the backup does not hold, since it would be lost. */
+  requireNoDrift(live: TenantObject[]): void {
+    const { standing, restored, direction } = this.journal;
+    const settled = standing === 'after' && direction === 'back';
+    // A rollback of a finished migration starts from `from`, so that is the side which has to be whole.
+    const changes = drift(live, settled ? turned(this.transition) : this.transition, {
+      complete: settled && !restored,
+      pinned: this.procedure.pinsPolicy && !settled,
+    });
+    if (changes.length > 0) throw changedMeanwhile(changes);
+  }
+
+  /** The same for one object. */
+  requireUnedited(saved: TenantObject, live: TenantObject): void {
+    const changed = edits(saved, live, this.procedure.pinsPolicy);
+    if (changed.length > 0) throw changedMeanwhile([`${idOf(live)} was changed (${changed.join(', ')})`]);
   }
 
   protected totalOf(step: StepName): number {

@@ -16,7 +16,7 @@ import { recordsOf } from '@/lib/state';
 import { configuredPrefix } from '../cluster/install-settings';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
-import { listAll, readCrds, readTenantObjects } from './reads';
+import { listAll, readCrds, readNamespaces, readTenantObjects } from './reads';
 import { denialsFor } from './rights';
 import { scanDependents } from './scan';
 
@@ -37,7 +37,7 @@ export async function takeSurvey(client: KubeClient, kind: MigrationKind, naming
     dependents: found,
     unsearched,
     classes: await listAll(client, CLASSES),
-    namespaces: await listAll(client, kinds.NAMESPACES, { metadataOnly: true }),
+    namespaces: await readNamespaces(client),
     quotas: await listAll(client, QUOTAS),
     claims: await listAll(client, kinds.CONFIG_MAPS, recordsOf(CLAIM_FORMAT)),
     destroyed: await listAll(client, kinds.CONFIG_MAPS, recordsOf(DESTROYED_FORMAT)),

@@ -1,13 +1,13 @@
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { pipeline } from 'node:stream';
-import { Command } from 'commander';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { SIGN_IN_FAILURES } from '@/lib/sign-in/failures';
 import { removeDirectory, scratchDirectory } from '@/test/support/cli';
 import { CLIENT_SECRET, signInAt, startProvider } from '@/test/support/provider';
 import { DEX, ENTRA, GOOGLE, KEYCLOAK } from '@/test/support/provider-habits';
-import { oidcConfig, withOidcFlags } from '../cli/oidc-flags';
+import { oidcConfig, oidcFlags } from '../cli/oidc-flags';
+import { newCommand } from '../cli/options';
 import { listen } from '../http/listen';
 import { ensurePki } from '../sandbox/pki';
 import { freePort, LOOPBACK } from '../sandbox/ports';
@@ -36,7 +36,9 @@ afterEach(() => {
 afterAll(() => removeDirectory(directory));
 
 function configFrom(...flags) {
-  const command = withOidcFlags(new Command().exitOverride().configureOutput({ writeErr: () => undefined }));
+  const command = newCommand('serve', '', oidcFlags())
+    .exitOverride()
+    .configureOutput({ writeErr: () => undefined });
   return oidcConfig(command.parse(flags, { from: 'user' }).opts());
 }
 

@@ -1,32 +1,29 @@
 import { isHeldBy, type Claims } from '../../claims/claim';
 import { WritableFleet, type Fleet } from '../../fleet/fleet';
+import { groupBy } from '../../group-by';
 import { guard } from '../../guards/guard';
 import { NAME_LABEL } from '../../kplane';
-import type { ErrorCode } from '../../problems/catalogue';
 import type { Issue } from '../api';
 import { issue } from '../issue';
-import { idOf, isControlPlane, isEndpoint, isRegistration, without, type Transition } from '../layout';
+import { holdersOf, idOf, isControlPlane, isEndpoint, isRegistration, without, type Transition } from '../layout';
 import type { Survey } from '../survey';
 
 /** Asks the guard about each object as it will stand afterwards. */
 export function guardChecks(survey: Survey, transition: Transition): Issue[] {
   const fleet = fleetAfter(survey, transition);
   const claims = claimsAfter(fleet, transition);
-  const found = new Map<ErrorCode, string[]>();
-
-  for (const arriving of without(transition.to.objects, transition.from.objects)) {
-    if (!isControlPlane(arriving) && !isRegistration(arriving)) continue;
+  const found = without(transition.to.objects, transition.from.objects).flatMap((arriving) => {
+    if (!isControlPlane(arriving) && !isRegistration(arriving)) return [];
     // The restored status names the old management namespace, and it is the new one that may collide.
     const object = { ...arriving, status: undefined };
-    for (const { code, message } of guard({ action: 'inspect', object }, fleet, claims)) {
-      if (!found.has(code)) found.set(code, []);
-      found.get(code)?.push(`${idOf(object)}: ${message}`);
-    }
-  }
+    return guard({ action: 'inspect', object }, fleet, claims).map((problem) => ({ ...problem, id: idOf(object) }));
+  });
 
   // The problem with the path itself is there too, and says more.
-  found.delete('DestroyOnSharedPath');
-  return [...found].flatMap(([code, subjects]) => issue(code, subjects));
+  return [...groupBy(found, ({ code }) => code)].flatMap(([code, problems]) => {
+    const subjects = problems.map(({ id, message }) => `${id}: ${message}`);
+    return code === 'DestroyOnSharedPath' ? [] : issue(code, subjects);
+  });
 }
 
 export function fleetAfter(survey: Survey, { from, to }: Transition): Fleet {
@@ -50,8 +47,7 @@ export function fleetAfter(survey: Survey, { from, to }: Transition): Fleet {
 
 /** A claim passes to the new place only if the old one holds it. */
 function claimsAfter({ claims }: Fleet, { from, to }: Transition): Claims {
-  const previous = new Map(from.claims.map(({ path, holder }) => [path, holder]));
-  const next = new Map(to.claims.map(({ path, holder }) => [path, holder]));
+  const [previous, next] = [holdersOf(from), holdersOf(to)];
   return {
     ...claims,
     of: (path) => {

@@ -4,48 +4,41 @@ import { controlPlaneSchema, endpointSchema, registrationSchema } from '../../sc
 import { splitByScope } from '../../schemas/scope';
 import type { Issue } from '../api';
 import { issue } from '../issue';
-import { idOf, isControlPlane, TENANT_RESOURCES, without, type Transition } from '../layout';
-import type { Assignment, Placed } from '../place';
+import {
+  clusterScoped,
+  idOf,
+  isControlPlane,
+  nameOf,
+  TENANT_RESOURCES,
+  without,
+  type TenantObject,
+  type Transition,
+} from '../layout';
+import type { Placed } from '../place';
+import type { ScopeBody } from '../requests';
 import type { Survey } from '../survey';
 
 export function crdChecks({ crds }: Survey): Issue[] {
-  const legacy = crds.filter(({ spec }) => spec.scope === 'Cluster');
+  const legacy = clusterScoped(crds);
   const foreign = legacy.filter(({ spec }) =>
     spec.versions.some(({ name, served, storage }) => (name === CONTROL_PLANES.version ? !served : storage)),
   );
   return [
     ...issue('NothingToMigrate', legacy.length > 0 ? [] : TENANT_RESOURCES.map(({ kind }) => kind)),
-    ...issue(
-      'CrdBeingDeleted',
-      crds.filter(({ metadata }) => metadata.deletionTimestamp).map(({ metadata }) => metadata.name),
-    ),
-    ...issue(
-      'UnknownCrdVersion',
-      foreign.map(({ metadata }) => metadata.name),
-    ),
+    ...issue('CrdBeingDeleted', crds.filter(({ metadata }) => metadata.deletionTimestamp).map(nameOf)),
+    ...issue('UnknownCrdVersion', foreign.map(nameOf)),
   ];
 }
 
-export function assignmentChecks({ objects }: Survey, { assignments = {} }: Assignment, placed: Placed): Issue[] {
-  const names = new Set(
-    objects.flatMap((object) => (isControlPlane(object) && !object.metadata.namespace ? object.metadata.name : [])),
-  );
-  const hidden = placed.placements.filter(
-    ({ object, namespaces }) => isControlPlane(object) && !object.metadata.namespace && namespaces[0] !== 'default',
-  );
+export function assignmentChecks({ objects }: Survey, { assignments = {} }: ScopeBody, placed: Placed): Issue[] {
+  const isLegacy = (object: TenantObject): boolean => isControlPlane(object) && !object.metadata.namespace;
+  const names = new Set(objects.filter(isLegacy).map(nameOf));
+  const unknown = Object.keys(assignments).filter((name) => !names.has(name));
+  const hidden = placed.placements.flatMap(({ object, namespaces }) => (namespaces[0] === 'default' ? [] : object));
   return [
-    ...issue(
-      'Unassigned',
-      placed.unassigned.map(({ metadata }) => metadata.name),
-    ),
-    ...issue(
-      'UnknownName',
-      Object.keys(assignments).filter((name) => !names.has(name)),
-    ),
-    ...issue(
-      'HiddenFromCli',
-      hidden.map(({ object }) => object.metadata.name),
-    ),
+    ...issue('Unassigned', placed.unassigned.map(nameOf)),
+    ...issue('UnknownName', unknown),
+    ...issue('HiddenFromCli', hidden.filter(isLegacy).map(nameOf)),
     ...issue('Unreferenced', placed.unused.map(idOf)),
   ];
 }

@@ -1,16 +1,14 @@
-import { NAMESPACES } from '@/lib/kube/resources';
-import { readBackup, writeBackup, type Backup } from '@/lib/migration/backup';
+import { readBackup, type Backup } from '@/lib/migration/backup';
 import { tenantsOf } from '@/lib/migration/checks/tenants';
 import { effectsOf } from '@/lib/migration/effects';
-import { backupPrefix } from '@/lib/migration/journal';
-import { idOf, isControlPlane, portable, without } from '@/lib/migration/layout';
+import { clusterScoped, idOf, isControlPlane, portable, without } from '@/lib/migration/layout';
 import type { Plan } from '@/lib/migration/plan';
 import { plannedTotal } from '@/lib/migration/steps';
 import { isShownBy } from '@/lib/plan/plan';
-import { readBlob, writeBlob } from '../blobs';
-import { requireNoDrift } from '../drift';
+import { readBlob } from '../blobs';
 import { refusal, requireNoBlockers } from '../errors';
-import { clusterIdentity, listAll, readKubeconfigSecrets } from '../reads';
+import { storeBackup } from '../journals';
+import { clusterIdentity, readKubeconfigSecrets, readNamespaces } from '../reads';
 import { refusalToCreate } from '../rehearse';
 import { planFor, type MigrationRequest, type Proposal } from '../request';
 import type { Run } from '../run';
@@ -20,13 +18,13 @@ import { takeSurvey } from '../survey';
 export async function backUp(run: Run): Promise<void> {
   const { client, journal } = run;
   if (run.backup) {
-    await requireNoDrift(run);
+    run.requireNoDrift(await run.readConcerned());
   } else {
     const proposal = await planAgain(run);
     const { plan } = proposal;
     for (const step of journal.steps) if (step.state === 'pending') step.total = plannedTotal(step.name, plan);
     await rehearse(run, plan);
-    const ref = await writeBlob(client, backupPrefix(journal.id), writeBackup(await backupOf(run, proposal)));
+    const ref = await storeBackup(client, journal.id, await backupOf(run, proposal));
     // What was read back is what the run goes on with, exactly as a resume would.
     run.backup = readBackup(await readBlob(client, ref));
     journal.backup = ref;
@@ -55,7 +53,7 @@ async function planAgain({ client, journal, admin }: Run): Promise<Proposal> {
  * original has gone with its CRD.
  */
 async function rehearse(run: Run, { from, to }: Plan): Promise<void> {
-  const swapped = new Set(from.crds.filter(({ spec }) => spec.scope === 'Cluster').map(({ spec }) => spec.names.kind));
+  const swapped = new Set(clusterScoped(from.crds).map(({ spec }) => spec.names.kind));
   const arriving = without(to.objects, from.objects).filter(({ kind = '' }) => swapped.has(kind));
   await run.each(arriving, async (object) => {
     const trial = { ...object, metadata: { ...object.metadata, namespace: undefined } };
@@ -72,7 +70,7 @@ async function backupOf({ client, journal }: Run, { survey, plan }: Proposal): P
   });
   const secrets = (await readKubeconfigSecrets(client, refs)).map((secret) => portable(secret));
   const homes = new Set(secrets.map(({ metadata }) => metadata.namespace));
-  const managementNamespaces = (await listAll(client, NAMESPACES, { metadataOnly: true }))
+  const managementNamespaces = (await readNamespaces(client))
     .filter(({ metadata }) => homes.has(metadata.name))
     .map((namespace) => portable(namespace));
   const { id, kind, operator } = journal;

@@ -2,20 +2,21 @@ import { CLAIM_FORMAT, claimRef, isHeldBy } from '@/lib/claims/claim';
 import { DESTROYED_FORMAT } from '@/lib/claims/destroyed';
 import { WritableFleet, type Fleet } from '@/lib/fleet/fleet';
 import { isSameRef } from '@/lib/kube/object';
-import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
+import { CONFIG_MAPS } from '@/lib/kube/resources';
+import { holdersOf } from '@/lib/migration/layout';
 import { recordsOf } from '@/lib/state';
 import { writeClaim } from '../../claims/take';
 import { notYet } from '../../cluster/jobs/retry';
 import type { KubeClient } from '../../kube/client';
 import { isKubeError } from '../../kube/errors';
 import { refusal } from '../errors';
-import { listAll } from '../reads';
+import { listAll, readNamespaces } from '../reads';
 import type { Run } from '../run';
 
 /** A fleet that knows only claims, and the namespaces that they count by. */
 export async function readClaims(client: KubeClient): Promise<Pick<Fleet, 'claims' | 'claimRecords'>> {
   const fleet = new WritableFleet();
-  fleet.namespaces.replace(await listAll(client, NAMESPACES, { metadataOnly: true }));
+  fleet.namespaces.replace(await readNamespaces(client));
   fleet.claimRecords.replace(await listAll(client, CONFIG_MAPS, recordsOf(CLAIM_FORMAT)));
   fleet.destroyedRecords.replace(await listAll(client, CONFIG_MAPS, recordsOf(DESTROYED_FORMAT)));
   return fleet;
@@ -26,7 +27,7 @@ export async function transferClaims(run: Run): Promise<void> {
   const { client } = run;
   const { from, to } = run.transition;
   const { claims, claimRecords } = await readClaims(client);
-  const sources = new Map(from.claims.map(({ path, holder }) => [path, holder]));
+  const sources = holdersOf(from);
 
   await run.each(to.claims, async ({ path, holder: target }) => {
     const holder = claims.holderFor(target);

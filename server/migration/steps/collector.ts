@@ -1,18 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import type { CustomResourceDefinition } from '@/lib/kube/core';
-import type { KubeObject, OwnerReference } from '@/lib/kube/object';
+import type { OwnerReference } from '@/lib/kube/object';
 import { CONFIG_MAPS, typeMeta, type Resource } from '@/lib/kube/resources';
 import { TENANT_RESOURCES, type TenantObject } from '@/lib/migration/layout';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
-import { recordMeta, recordSelector, STATE_NAMESPACE, type RecordFormat } from '@/lib/state';
+import { recordMeta, recordSelector, STATE_NAMESPACE } from '@/lib/state';
 import type { KubeClient } from '../../kube/client';
 import { ignoring } from '../../kube/errors';
 import { sleep } from '../../process/timing';
-import { listAll, readCrds } from '../reads';
+import { isProbe, listAll, PROBE_FORMAT, PROBE_PREFIX, readCrds } from '../reads';
 import type { Run } from '../run';
 
-const FORMAT: RecordFormat = { record: 'collector-probe', version: '1' };
-const PROBE_PREFIX = 'planedeck-probe-';
 /** With no sign of a collector, how long after the swap it is taken to have caught up. */
 const BLIND_WAIT_MS = 90_000;
 const GIVE_UP_AFTER_MS = 10 * 60_000;
@@ -24,10 +22,6 @@ const HARMLESS_SPECS: Record<string, TenantObject['spec']> = {
   [ENDPOINTS.kind]: { endpoint: 'https://probe.invalid' },
   [REGISTRATIONS.kind]: { controlPlaneRef: { name: `${PROBE_PREFIX}none` } },
 };
-
-export function isProbe({ metadata }: KubeObject): boolean {
-  return metadata.name.startsWith(PROBE_PREFIX) && Object.values(metadata.labels ?? {}).includes(FORMAT.record);
-}
 
 /**
  * For a while after a swap the garbage collector looks owners up in their old scope, finds nothing, and deletes their
@@ -64,7 +58,7 @@ export async function hasCollectorCaughtUp(client: KubeClient, swappedAt: string
  * that one. The owners are new each time, because it remembers for good an owner that it once failed to find.
  */
 async function probe(client: KubeClient, crds: CustomResourceDefinition[]): Promise<'current' | 'stale' | 'silent'> {
-  const metadata = recordMeta(FORMAT, PROBE_PREFIX + randomUUID());
+  const metadata = recordMeta(PROBE_FORMAT, PROBE_PREFIX + randomUUID());
   const owners: OwnerReference[] = [];
   for (const { spec } of crds) {
     const resource = TENANT_RESOURCES.find(({ kind }) => kind === spec.names.kind) as Resource<TenantObject>;
@@ -87,7 +81,7 @@ async function probe(client: KubeClient, crds: CustomResourceDefinition[]): Prom
 
 export async function sweepProbes(client: KubeClient): Promise<void> {
   for (const resource of [CONFIG_MAPS, ...TENANT_RESOURCES] as Resource[]) {
-    const probes = await listAll(client, resource, { labelSelector: recordSelector(FORMAT) });
+    const probes = await listAll(client, resource, { labelSelector: recordSelector(PROBE_FORMAT) });
     for (const { metadata } of probes.filter(isProbe)) {
       await client.delete(resource, { namespace: metadata.namespace, name: metadata.name });
     }

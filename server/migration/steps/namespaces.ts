@@ -4,7 +4,7 @@ import type { Dependent } from '@/lib/migration/survey';
 import { listSome } from '@/lib/text';
 import { notYet } from '../../cluster/jobs/retry';
 import { ignoring } from '../../kube/errors';
-import { listAll } from '../reads';
+import { readNamespaces } from '../reads';
 import type { Run } from '../run';
 import { scan } from '../scan';
 
@@ -18,7 +18,7 @@ export async function createNamespaces(run: Run): Promise<void> {
     if (name) wanted.set(name, { name, labels: MANAGED_BY });
   }
 
-  for (const { metadata } of await listAll(run.client, NAMESPACES, { metadataOnly: true })) {
+  for (const { metadata } of await readNamespaces(run.client)) {
     if (wanted.delete(metadata.name) && metadata.deletionTimestamp) {
       throw notYet(`The namespace ${metadata.name} is still being deleted.`);
     }
@@ -41,7 +41,7 @@ export async function removeEmptyNamespaces(run: Run): Promise<void> {
   const occupied = new Set(unsearched.length > 0 ? created : found.map(({ metadata }) => metadata.namespace ?? ''));
   if (occupied.size > 0) run.note(`These namespaces were kept, as they may be in use: ${listSome([...occupied])}.`);
 
-  const empty = (await listAll(run.client, NAMESPACES, { metadataOnly: true }))
+  const empty = (await readNamespaces(run.client))
     .filter(isManagedByPlanedeck)
     .filter(
       ({ metadata: { name, deletionTimestamp } }) => created.has(name) && !occupied.has(name) && !deletionTimestamp,

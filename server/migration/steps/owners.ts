@@ -1,3 +1,4 @@
+import { groupBy } from '@/lib/group-by';
 import type { ObjectMeta, OwnerReference } from '@/lib/kube/object';
 import type { Resource } from '@/lib/kube/resources';
 import { byId, without, type Ownership } from '@/lib/migration/layout';
@@ -5,7 +6,6 @@ import { dependentId, ownerId } from '@/lib/migration/relocate';
 import { listSome } from '@/lib/text';
 import type { KubeClient } from '../../kube/client';
 import { ignoring, retryOnConflict } from '../../kube/errors';
-import { readConcerned } from '../drift';
 import { refusal } from '../errors';
 import type { Run } from '../run';
 import { scanDependents } from '../scan';
@@ -15,7 +15,7 @@ import { scanDependents } from '../scan';
  * It searches afresh and does not go by the backup: nothing keeps others from adding dependents.
  */
 export async function detach(run: Run): Promise<void> {
-  const departing = without(await readConcerned(run), run.transition.to.objects);
+  const departing = without(await run.readConcerned(), run.transition.to.objects);
   const uids = new Set(departing.map(({ metadata }) => metadata.uid));
   if (uids.size === 0) return;
 
@@ -32,19 +32,15 @@ export async function detach(run: Run): Promise<void> {
 /** Points ownerReferences at the objects' new UIDs. */
 export async function reattach(run: Run): Promise<void> {
   if (run.transition.to.ownerships.length === 0) return;
-  const live = byId(await readConcerned(run));
-  const byDependent = new Map<string, [Ownership, ...Ownership[]]>();
-  for (const ownership of run.transition.to.ownerships) {
-    const id = dependentId(ownership);
-    byDependent.set(id, [ownership, ...(byDependent.get(id) ?? [])]);
-  }
+  const live = byId(await run.readConcerned());
+  const byDependent = groupBy(run.transition.to.ownerships, dependentId);
 
   await run.each([...byDependent], ([id, ownerships]) => {
     const wanted = ownerships.flatMap((ownership) => {
       const uid = live.get(ownerId(ownership))?.metadata.uid;
       return uid ? { ...ownership.owner, namespace: undefined, uid } : [];
     });
-    const [{ resource, dependent }] = ownerships;
+    const { resource, dependent } = ownerships[0] as Ownership;
     return editOwners(run.client, resource, live.get(id)?.metadata ?? dependent, (owners) => [
       ...owners,
       ...wanted.filter(({ uid }) => !owners.some((owner) => owner.uid === uid)),

@@ -1,44 +1,33 @@
 import { messageOf } from '@/lib/errors';
 import { quotaKey, QUOTAS } from '@/lib/kube/quota';
 import { SECRETS } from '@/lib/kube/resources';
-import { edits, isSameData } from '@/lib/migration/compare';
+import { isSameData } from '@/lib/migration/compare';
 import { byId, idOf, resourceOf, TENANT_RESOURCES, without, type TenantObject } from '@/lib/migration/layout';
-import type { Step } from '../../cluster/jobs/job';
+import { wasReconciled } from '@/lib/migration/verify';
 import { notYet } from '../../cluster/jobs/retry';
 import { ignoring, isKubeError, retryOnConflict } from '../../kube/errors';
-import { readConcerned } from '../drift';
-import { changedMeanwhile } from '../errors';
 import { listAll, readKubeconfigSecrets } from '../reads';
 import type { Run } from '../run';
-
-interface Options {
-  /** The object as it is first created. */
-  prepare(object: TenantObject): TenantObject;
-  /** Whether the status that the new object has is to stand. */
-  keepsStatus(live: TenantObject): boolean;
-}
+import { pinned } from './pin';
 
 /** Brings every object to its new place, with its finalizers and its status, and any kubeconfig that has gone. */
-export const recreate =
-  (options: Options): Step<Run> =>
-  async (run) => {
-    const { client } = run;
-    const { from, to, secrets } = run.transition;
-    const present = await readKubeconfigSecrets(client, secrets);
-    await run.each(without(secrets, present), (secret) => client.create(SECRETS, secret).catch(ignoring(409)));
+export async function recreate(run: Run): Promise<void> {
+  const { client } = run;
+  const { from, to, secrets } = run.transition;
+  const present = await readKubeconfigSecrets(client, secrets);
+  await run.each(without(secrets, present), (secret) => client.create(SECRETS, secret).catch(ignoring(409)));
 
-    const live = byId(await readConcerned(run));
-    const staying = byId(from.objects);
-    const arriving = to.objects.filter((object) => !staying.has(idOf(object)) || !live.has(idOf(object)));
-    await openQuotas(run, arriving, [...live.values()]);
-    for (const { kind } of TENANT_RESOURCES) {
-      await run.each(
-        arriving.filter((object) => object.kind === kind),
-        async (object) =>
-          complete(run, object, live.get(idOf(object)) ?? (await create(run, options.prepare(object))), options),
-      );
-    }
-  };
+  const live = byId(await run.readConcerned());
+  const staying = byId(from.objects);
+  const arriving = to.objects.filter((object) => !staying.has(idOf(object)) || !live.has(idOf(object)));
+  await openQuotas(run, arriving, [...live.values()]);
+  for (const { kind } of TENANT_RESOURCES) {
+    await run.each(
+      arriving.filter((object) => object.kind === kind),
+      async (object) => complete(run, object, live.get(idOf(object)) ?? (await create(run, object))),
+    );
+  }
+}
 
 /**
  * A quota refuses a kind until its usage has been counted, and the controller takes minutes to count one that has
@@ -61,9 +50,9 @@ async function openQuotas({ client }: Run, arriving: TenantObject[], live: Tenan
   }
 }
 
-async function create(run: Run, object: TenantObject): Promise<TenantObject> {
+async function create({ client, procedure }: Run, object: TenantObject): Promise<TenantObject> {
   try {
-    return await run.client.create(resourceOf(object), object);
+    return await client.create(resourceOf(object), procedure.pinsPolicy ? pinned(object) : object);
   } catch (error) {
     // Each API server, and the quota controller, learns of a new CRD in its own time. A conflict is looked at again.
     const early = isKubeError(error, 404, 405, 409) || /status unknown for quota/.test(messageOf(error));
@@ -71,11 +60,10 @@ async function create(run: Run, object: TenantObject): Promise<TenantObject> {
   }
 }
 
-async function complete(run: Run, wanted: TenantObject, found: TenantObject, { keepsStatus }: Options): Promise<void> {
+async function complete(run: Run, wanted: TenantObject, found: TenantObject): Promise<void> {
   const { client } = run;
   const resource = resourceOf(wanted);
-  const changed = edits(wanted, found, run.procedure.pinsPolicy);
-  if (changed.length > 0) throw changedMeanwhile([`${idOf(found)} was changed (${changed.join(', ')})`]);
+  run.requireUnedited(wanted, found);
 
   let known: TenantObject | undefined = found;
   await retryOnConflict(async () => {
@@ -88,8 +76,9 @@ async function complete(run: Run, wanted: TenantObject, found: TenantObject, { k
     if (finalizers.length > held.length) {
       live = await client.patch(resource, live.metadata, { metadata: { resourceVersion, finalizers } });
     }
-    // A create drops the status.
-    if (keepsStatus(live) || isSameData(wanted.status ?? {}, live.status ?? {})) return;
+    // A create drops the status. During a move the operator may write one first, and then its word stands.
+    if (run.journal.kind === 'move' && wasReconciled(live)) return;
+    if (isSameData(wanted.status ?? {}, live.status ?? {})) return;
     await client.update(resource, { ...live, status: wanted.status } as TenantObject, { subresource: 'status' });
   });
 }

@@ -1,10 +1,7 @@
-import { edits } from '@/lib/migration/compare';
 import { byId, idOf, resourceOf, TENANT_RESOURCES, without, type TenantObject } from '@/lib/migration/layout';
 import { notYet } from '../../cluster/jobs/retry';
 import type { KubeClient } from '../../kube/client';
 import { ignoring, isKubeError } from '../../kube/errors';
-import { readConcerned } from '../drift';
-import { changedMeanwhile } from '../errors';
 import type { Run } from '../run';
 import { removeEmptyNamespaces } from './namespaces';
 
@@ -14,7 +11,7 @@ const RACE_ATTEMPTS = 50;
 async function readDeparting(run: Run): Promise<TenantObject[]> {
   const { from, to } = run.transition;
   const backedUp = byId(from.objects);
-  return without(await readConcerned(run), to.objects).filter((object) => backedUp.has(idOf(object)));
+  return without(await run.readConcerned(), to.objects).filter((object) => backedUp.has(idOf(object)));
 }
 
 function withoutFinalizers(client: KubeClient, object: TenantObject): Promise<TenantObject> {
@@ -50,8 +47,7 @@ async function deleteUnfinalized(run: Run, saved: TenantObject): Promise<void> {
     await run.proceed();
     const live = await client.get(resource, saved.metadata);
     if (!live) return;
-    const changed = edits(saved, live, run.procedure.pinsPolicy);
-    if (changed.length > 0) throw changedMeanwhile([`${idOf(live)} was changed (${changed.join(', ')})`]);
+    run.requireUnedited(saved, live);
     try {
       const bare = await withoutFinalizers(client, live).catch(ignoring(404));
       return bare && (await client.delete(resource, bare.metadata));

@@ -3,7 +3,6 @@ import { CRDS } from '@/lib/kube/resources';
 import { idOf, resourceOf } from '@/lib/migration/layout';
 import { listSome } from '@/lib/text';
 import { waitUntil } from '../../process/timing';
-import { readConcerned, requireNoDrift } from '../drift';
 import { refusal } from '../errors';
 import { readCrds } from '../reads';
 import type { Run } from '../run';
@@ -35,8 +34,8 @@ export async function swapCrds(run: Run): Promise<void> {
 
 /** The API server would delete the objects itself, but one at a time, and whatever had become of them. */
 async function empty(run: Run, crds: CustomResourceDefinition[]): Promise<void> {
-  const live = await readConcerned(run);
-  await requireNoDrift(run, live);
+  const live = await run.readConcerned();
+  run.requireNoDrift(live);
   const kinds = new Set(crds.map(({ spec }) => spec.names.kind));
   const objects = live.filter(({ kind = '' }) => kinds.has(kind));
   const finalized = objects.filter(({ metadata }) => metadata.finalizers?.length);

@@ -5,7 +5,6 @@ import { idOf } from '@/lib/migration/layout';
 import { verify } from '@/lib/migration/verify';
 import { listSome } from '@/lib/text';
 import { writeBlob } from '../blobs';
-import { readConcerned } from '../drift';
 import { refusal } from '../errors';
 import { listAll, readCrds, readKubeconfigSecrets } from '../reads';
 import type { Run } from '../run';
@@ -13,12 +12,12 @@ import { scanDependents } from '../scan';
 import { readClaims } from './claims';
 
 /** A difference stops the run with the freeze still on, so that either a resume or a rollback can put it right. */
-export async function verifyResult(run: Run, { frozen }: { frozen: boolean }): Promise<void> {
+export async function verifyResult(run: Run): Promise<void> {
   const { client, journal, transition } = run;
   const { secrets } = transition;
   const objects = await Promise.all([
     readCrds(client),
-    readConcerned(run),
+    run.readConcerned(),
     listAll(client, HTTP_ROUTES),
     listAll(client, GRANTS),
     readKubeconfigSecrets(client, secrets),
@@ -27,7 +26,7 @@ export async function verifyResult(run: Run, { frozen }: { frozen: boolean }): P
     objects: objects.flat(),
     dependents: transition.to.ownerships.length > 0 ? (await scanDependents(client)).found : [],
     claims: (await readClaims(client)).claims,
-    frozen,
+    frozen: journal.kind === 'scope',
   });
   journal.report = await writeBlob(client, `${journalRef(journal.id).name}-report`, JSON.stringify(report));
 
