@@ -6,7 +6,7 @@ import type { Journal } from '@/lib/migration/journal';
 import type { KubeClient } from '@/server/kube/client';
 import { reviewIdentity } from '@/server/kube/reviews';
 import { start } from '@/server/migration/launch';
-import { propose } from '@/server/migration/request';
+import { propose } from '@/server/migration/propose';
 import { resolveBinaries } from '@/server/sandbox/binaries/resolve';
 import { startKubernetes, type Kubernetes } from '@/server/sandbox/kubernetes';
 import { freePort } from '@/server/sandbox/ports';

@@ -1,16 +1,20 @@
+import { Download, Plus, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import { toCsv } from '@/lib/files/csv';
+import { labelFault } from '@/lib/kube/dns';
 import type { Candidate } from '@/lib/migration/api';
-import { destinationOf, type Destination } from '@/lib/migration/assign';
+import { destinationOf, withMapping, type Destination, type Draft, type Rule } from '@/lib/migration/assign';
 import { count, plural } from '@/lib/numbers';
-import { Button } from '../ui/button';
+import { useAction } from '../api/use-action';
+import { Button, FileButton } from '../ui/button';
+import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
-import { Checkbox, Form, Input, SearchBox } from '../ui/field';
+import { Checkbox, Form, Input, SearchBox, TextField } from '../ui/field';
 import { Identifier } from '../ui/identifier';
 import { PagedTable, type Column } from '../ui/paged-table';
-import { MappingFile } from './mapping-file';
-import { Rules } from './rules';
+import { download } from '../ui/download';
 import { selectionColumn } from './selection';
-import type { DraftProps } from './use-draft';
+import type { DraftProps, EditDraft } from './use-draft';
 
 type Row = Candidate & Destination & { labelText: string };
 
@@ -116,5 +120,114 @@ export function AssignScreen(props: DraftProps): ReactNode {
         <PagedTable rows={rows} columns={columns} keyOf={({ name }) => name} empty="No control plane matches" />
       </Card>
     </>
+  );
+}
+
+function Rules({ draft: { rules, defaultNamespace }, edit }: { draft: Draft; edit: EditDraft }): ReactNode {
+  const add = (rule: Rule): void => edit({ rules: [...rules, rule] });
+  const fault = defaultNamespace && labelFault(defaultNamespace);
+  const buttons = (
+    <div className="flex gap-1">
+      <Button tone="quiet" onClick={() => add({ by: 'label', key: '' })}>
+        <Plus /> Label rule
+      </Button>
+      <Button tone="quiet" onClick={() => add({ by: 'prefix', prefix: '', namespace: '' })}>
+        <Plus /> Prefix rule
+      </Button>
+    </div>
+  );
+  return (
+    <Card title="Rules" action={buttons}>
+      {rules.map((rule, index) => (
+        <div key={index} className="flex items-center gap-2">
+          <RuleFields rule={rule} onChange={(changed) => edit({ rules: rules.with(index, changed) })} />
+          <Button
+            tone="quiet"
+            aria-label={`Remove rule ${index + 1}`}
+            onClick={() => edit({ rules: rules.toSpliced(index, 1) })}
+          >
+            <X />
+          </Button>
+        </div>
+      ))}
+      <TextField
+        label="Default namespace"
+        hint="A choice in the table wins, then the first rule that fits, then this. Objects that nothing uses go here too."
+        error={fault ? `It ${fault}.` : undefined}
+        value={defaultNamespace}
+        onChange={(text) => edit({ defaultNamespace: text.trim() })}
+      />
+    </Card>
+  );
+}
+
+function RuleFields({ rule, onChange }: { rule: Rule; onChange(rule: Rule): void }): ReactNode {
+  const input = (label: string, value: string, change: (value: string) => Rule): ReactNode => (
+    <span className="min-w-24 flex-1">
+      <Input
+        aria-label={label}
+        placeholder={label}
+        value={value}
+        onChange={({ target }) => onChange(change(target.value.trim()))}
+      />
+    </span>
+  );
+  return (
+    <div className="flex flex-1 flex-wrap items-center gap-2">
+      {rule.by === 'label' ? (
+        <>The namespace is the value of {input('Label key', rule.key, (key) => ({ ...rule, key }))}</>
+      ) : (
+        <>
+          Names that begin with {input('Name prefix', rule.prefix, (prefix) => ({ ...rule, prefix }))}
+          go to {input('Target namespace', rule.namespace, (namespace) => ({ ...rule, namespace }))}
+        </>
+      )}
+    </div>
+  );
+}
+
+function MappingFile({ inventory: { candidates }, draft, edit }: DraftProps): ReactNode {
+  const reading = useAction({
+    async mutationFn(file: File) {
+      // Loaded on demand, since it brings the YAML parser with it.
+      const { checkMappingSize, readMapping } = await import('@/lib/migration/mapping/read');
+      checkMappingSize(file.size);
+      return readMapping(new Uint8Array(await file.arrayBuffer()), new Set(candidates.map(({ name }) => name)));
+    },
+    onSuccess: (mapping) => edit(withMapping(draft, mapping)),
+  });
+
+  function exportCsv(): void {
+    const rows = candidates.map((each) => [
+      each.name,
+      destinationOf(each, draft).namespace,
+      each.className ?? '',
+      each.clusterPath,
+    ]);
+    download('mapping.csv', toCsv([['name', 'namespace', 'class', 'cluster path'], ...rows]), 'text/csv');
+  }
+
+  return (
+    <Card title="Mapping file">
+      <p className="text-muted">
+        CSV with the columns <code>name</code> and <code>namespace</code>, or YAML or JSON that maps one to the other.
+      </p>
+      <div className="flex flex-wrap gap-2">
+        <FileButton onPick={reading.mutate}>Import a file</FileButton>
+        <Button onClick={exportCsv}>
+          <Download /> Export CSV
+        </Button>
+      </div>
+      {reading.error && (
+        <Callout tone="bad" title="Nothing was imported">
+          {reading.error.message}
+        </Callout>
+      )}
+      {reading.data && (
+        <Callout tone="info">
+          Imported {plural(Object.keys(reading.data).length, 'assignment')}, in place of any earlier file&apos;s.
+        </Callout>
+      )}
+    </Card>
   );
 }

@@ -1,30 +1,34 @@
 'use client';
 
-import { Download } from 'lucide-react';
+import { CircleSlash, Download, Undo2 } from 'lucide-react';
 import { useParams } from 'next/navigation';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { urlOf } from '@/lib/contract/client';
-import type { MigrationView } from '@/lib/migration/api';
-import { isUnderWay, isUnfinished } from '@/lib/migration/phase';
+import type { MigrationView, Whereabouts } from '@/lib/migration/api';
+import { BACKUP_DELETED, isUnderWay, isUnfinished } from '@/lib/migration/phase';
 import { useCall } from '../api/client';
+import { useWriteDenial } from '../api/queries';
+import { write } from '../api/use-change';
 import { CancelJobDialog } from '../shared/cancel-job-dialog';
 import { Page } from '../shared/page';
 import { buttonClass } from '../ui/button';
 import { Callouts } from '../ui/callout';
 import { Card } from '../ui/card';
 import { DialogButton } from '../ui/dialog-button';
+import { Identifier } from '../ui/identifier';
+import { PagedTable, type Column } from '../ui/paged-table';
+import { ChangeDialog } from '../ui/change-dialog';
 import { Loaded, shownData } from '../ui/states';
 import { RelativeTime } from '../ui/time';
-import { Abandon, WhereaboutsTable } from './abandon';
-import { Cleanup, DeleteBackup } from './cleanup';
+import { Cleanup, DeleteBackup, Report } from './documents';
 import { MIGRATIONS_TRAIL, PhaseBadge, titleOf } from './heading';
-import { Outcome } from './outcome';
-import { Report } from './report';
-import { RollBack } from './roll-back';
-import { StepList } from './step-list';
+import { Issues } from './issue-notice';
+import { Outcome, StepList } from './progress';
 import { Stepper } from './stepper';
 
 const POLL_MS = 1_000;
+
+type Props = { migration: MigrationView; refresh(): unknown };
 
 /** The wizard's last two screens. All that they show is in the cluster, so the tab can be closed at any time. */
 export function MigrationPage(): ReactNode {
@@ -70,7 +74,7 @@ export function MigrationPage(): ReactNode {
   );
 }
 
-function Actions({ migration, refresh }: { migration: MigrationView; refresh(): unknown }): ReactNode {
+function Actions({ migration, refresh }: Props): ReactNode {
   const { id, phase, hasBackup } = migration;
   return (
     <>
@@ -108,5 +112,104 @@ function History({ migration: { history } }: { migration: MigrationView }): Reac
         ))}
       </ol>
     </Card>
+  );
+}
+
+export function Abandon({ migration, refresh }: Props): ReactNode {
+  const { id } = migration;
+  const denied = useWriteDenial();
+  const dialog = (
+    <ChangeDialog
+      title="Abandon"
+      verb="Abandon"
+      name={id}
+      change={write('POST /migrations/{id}/abandon', { params: { id } })}
+      onDone={refresh}
+      below={(result) => (
+        <>
+          <Callouts tone="info" texts={result?.notes} />
+          <WhereaboutsTable rows={result?.whereabouts} />
+        </>
+      )}
+    >
+      <p>
+        Every object stays where it is now. Afterwards nothing is frozen, and other moves can start. You can still
+        resume it or roll it back later.
+      </p>
+    </ChangeDialog>
+  );
+  return (
+    <DialogButton denied={denied} dialog={dialog}>
+      <CircleSlash /> Abandon
+    </DialogButton>
+  );
+}
+
+const COLUMNS: Column<Whereabouts>[] = [
+  {
+    title: 'Control plane',
+    className: 'w-2/5',
+    cell: ({ name, places }) => (
+      <div className="grid grid-cols-1">
+        {(places.length > 0 ? places : [name]).map((place) => (
+          <Identifier key={place} value={place} />
+        ))}
+      </div>
+    ),
+  },
+  {
+    title: 'State',
+    className: 'wrap-anywhere',
+    cell: ({ advice, needsAction }) => <p className={needsAction ? 'py-2' : 'text-muted'}>{advice}</p>,
+  },
+];
+
+function WhereaboutsTable({ rows = [] }: { rows?: Whereabouts[] }): ReactNode {
+  if (rows.length === 0) return null;
+  return (
+    <Card title="Where each control plane is now" flush>
+      <PagedTable
+        rows={rows.toSorted((a, b) => Number(b.needsAction) - Number(a.needsAction))}
+        columns={COLUMNS}
+        keyOf={({ clusterPath }) => clusterPath}
+        empty="It concerned no control plane"
+      />
+    </Card>
+  );
+}
+
+function RollBack(props: Props): ReactNode {
+  const { phase, backupDeleted } = props.migration;
+  const denied = useWriteDenial() ?? (phase === 'Running' ? 'It is still running.' : null);
+  return (
+    <DialogButton denied={backupDeleted ? BACKUP_DELETED : denied} dialog={<RollBackDialog {...props} />}>
+      <Undo2 /> Roll back
+    </DialogButton>
+  );
+}
+
+function RollBackDialog({ migration: { id }, refresh }: Props): ReactNode {
+  const [acknowledge, setAcknowledge] = useState<string[]>([]);
+  return (
+    <ChangeDialog
+      title="Roll back"
+      verb="Roll back"
+      name={id}
+      change={write('POST /migrations/{id}/rollback', { params: { id }, body: { acknowledge } })}
+      isConfirmed={({ blockers }) => blockers.length === 0}
+      onDone={refresh}
+      below={(result) =>
+        result && (
+          <Issues
+            blockers={result.blockers}
+            warnings={result.warnings ?? []}
+            acknowledged={acknowledge}
+            onAcknowledge={setAcknowledge}
+          />
+        )
+      }
+    >
+      <p>Every object goes back to where it was, and keeps the edits that were made to it since.</p>
+    </ChangeDialog>
   );
 }

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { destroy, fleetOf, plane, SEEDED, withDestroyed } from '@/test/support/fleet';
 import { completeNew } from '../admission/defaults';
 import { draftControlPlane } from '../control-planes/draft';
-import { endingOf } from '../control-planes/ending';
+import { endingOf } from '../control-planes/deletion';
 import { retainedClaim } from '../findings/retained';
 import { choosePath, describePath } from '../fleet/choose-path';
 import { guard } from '../guards/guard';

@@ -5,28 +5,18 @@ import { guard } from '../guards/guard';
 import type { PathRights } from '../guards/path';
 import { problem, type Problem } from '../guards/problem';
 import { LABEL_LIMIT } from '../kube/dns';
-import type { Labels } from '../kube/labels';
 import { isManagedByPlanedeck, type Ref } from '../kube/object';
 import { typeMeta } from '../kube/resources';
 import { hash8 } from '../names/parts';
 import { ENDPOINT_ANNOTATION, isOwnedBy } from '../schemas/control-plane';
-import type { DeletionPolicy } from '../schemas/enums';
 import { CONTROL_PLANES } from '../schemas/kinds';
 import type { ControlPlane } from '../schemas/kplane';
 import { EXPIRY_ANNOTATION, expiryAfter, withClassLifetime } from '../schemas/lifetime';
+import type { CreateRequest } from './requests';
 
-export interface DraftInput extends PathRights {
+export interface DraftInput extends PathRights, Omit<CreateRequest, 'blueprint'> {
   namespace: string;
-  name: string;
-  className?: string;
-  deletionPolicy?: DeletionPolicy;
-  clusterPath?: string;
-  labels?: Labels;
   annotations?: Record<string, string>;
-  /** In seconds. */
-  expiresIn?: number;
-  /** It is to be a clone, so it gets none of the data that its name may have retained. */
-  fromSnapshot?: string;
   /** Further fields, from a blueprint or a manifest. With an `endpointRef` among them, no endpoint is managed. */
   spec?: ControlPlane['spec'];
 }

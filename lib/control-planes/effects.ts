@@ -1,12 +1,12 @@
 import { isHeldBy, type Holder } from '../claims/claim';
 import type { Fleet } from '../fleet/fleet';
 import { lastingHold } from '../guards/guard';
-import { others } from '../guards/problem';
 import { keyOf } from '../kube/object';
 import type { Effect } from '../plan/api';
 import { policyOf, pathOf } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
 import { expiryOf, GRACE_SECONDS, isProtected } from '../schemas/lifetime';
+import { ownsItsData } from './deletion';
 
 /**
  * What a create, or with `before` a change to a control plane or to its class, does to its life: an expiry that is new,
@@ -69,14 +69,6 @@ export function deletionEffects(controlPlane: ControlPlane, fleet: Fleet): Effec
     'That data is not its own, and stays where it is. Nothing can be brought back, and a new control plane of this name starts empty.';
   const who = { kind: 'Tenant', name: metadata.namespace ?? '' };
   return [{ type: 'access-lost', what: 'cluster path', part: 'data', name: path, pin: metadata.uid, who, note }];
-}
-
-/** It holds the claim on its path, or else is the only control plane on a path that has yet to be claimed. */
-export function ownsItsData(controlPlane: ControlPlane, fleet: Fleet): boolean {
-  const path = pathOf(controlPlane);
-  const claim = fleet.claims.of(path);
-  if (claim) return isHeldBy(claim, fleet.claims.holderFor(controlPlane.metadata));
-  return others(fleet.usersOfPath(path), controlPlane).length === 0;
 }
 
 /** Whose retained data a new control plane would take up, if there is any at its path. */

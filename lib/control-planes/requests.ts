@@ -26,6 +26,7 @@ const createOptions = z
     blueprint: blueprintChoice,
     reattach: z.boolean(),
     expiresIn: lifetime,
+    /** It is to be a clone, so it gets none of the data that its name may have retained. */
     fromSnapshot: dnsLabel,
   })
   .partial();
@@ -92,4 +93,5 @@ export const registrationCreate = z.strictObject({
   kubeconfigSecretRef: kubeconfigSecretRef.optional(),
 });
 
+export type CreateRequest = z.infer<typeof createRequest>;
 export type PreviewRequest = z.infer<typeof previewRequest>;

@@ -9,7 +9,7 @@ type Cluster = KubeconfigContext['cluster'];
 export type Certificate = { authority: string | undefined } | { fault: string };
 
 export const verificationSchema = z.enum(['verified', 'untried', 'skipped', 'failing']);
-export type Verification = z.infer<typeof verificationSchema>;
+type Verification = z.infer<typeof verificationSchema>;
 
 export interface Trust {
   cluster: Cluster;

@@ -28,6 +28,8 @@ export function keyOf({ namespace, name }: Ref): string {
   return namespace ? `${namespace}/${name}` : name;
 }
 
+export const nameOf = ({ metadata }: KubeObject): string => metadata.name;
+
 export function refOf(key: string): Ref {
   const slash = key.indexOf('/');
   return slash < 0 ? { name: key } : { namespace: key.slice(0, slash), name: key.slice(slash + 1) };

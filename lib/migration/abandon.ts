@@ -1,13 +1,13 @@
 import { isHeldBy, type Claims } from '../claims/claim';
 import { groupBy } from '../group-by';
 import type { CustomResourceDefinition } from '../kube/core';
-import { keyOf } from '../kube/object';
+import { keyOf, nameOf } from '../kube/object';
 import type { Effect } from '../plan/api';
 import { endpointKeyOf, pathOf } from '../schemas/control-plane';
 import type { Whereabouts } from './api';
 import type { Backup } from './backup';
 import type { Journal } from './journal';
-import { byId, idOf, isControlPlane, isEndpoint, nameOf, TENANT_RESOURCES, type TenantObject } from './layout';
+import { byId, idOf, isControlPlane, isEndpoint, TENANT_RESOURCES, type TenantObject } from './layout';
 import type { Operator } from './operator';
 
 const CARRY_ON = 'use Resume or Roll back';

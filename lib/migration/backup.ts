@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { digest } from '../digest';
 import { AppError } from '../errors';
 import type { Secret } from '../kube/core';
-import type { RecordFormat } from '../state';
+import { type RecordFormat } from '../state';
+import { MIGRATION_KINDS } from './journal';
 import { layoutSchema, objectList } from './layout';
 import { operatorSchema } from './operator';
-import { MIGRATION_KINDS } from './steps';
 
 /** Both layouts, so that neither a resume nor a rollback depends on planning again. */
 const backupSchema = z.object({

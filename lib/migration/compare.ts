@@ -1,9 +1,12 @@
+import { digest } from '../digest';
+import { groupBy } from '../group-by';
 import { isMap, isTree, sortedJson } from '../json';
 import { WAKE_ANNOTATION } from '../kube/manifest';
+import { mergePatched } from '../kube/merge-patch';
 import { compareText, type KubeObject } from '../kube/object';
-import { digest } from '../digest';
 import { HELD_ANNOTATION } from '../schemas/lifetime';
-import { byId, idOf, portable, type Transition } from './layout';
+import { byId, idOf, isRoute, portable, type Transition } from './layout';
+import { withNamespacesSpelledOut } from './relocate';
 
 /** The paths at which two JSON values differ. A field that is undefined is one that is absent. */
 export function differences(expected: unknown, actual: unknown, path = ''): string[] {
@@ -34,7 +37,7 @@ export function fingerprint(objects: KubeObject[]): string {
   return digest(sortedJson(content));
 }
 
-export interface DriftRules {
+interface DriftRules {
   /** Whether all of `to` has to be there. Halfway through, either side may be incomplete. */
   complete: boolean;
   /** A move that is under way has pinned the deletion policy. */
@@ -74,4 +77,32 @@ function patchBetween(before: unknown, after: unknown): unknown {
   const fields = [...new Set([...was.keys(), ...now.keys()])];
   const changes = fields.map((field) => [field, patchBetween(was.get(field), now.get(field))]);
   return Object.fromEntries(changes.filter(([, change]) => change !== undefined));
+}
+
+/** An object as the backup has it, and as it is now. */
+export type Edited = [saved: KubeObject, live: KubeObject];
+
+/** The same for an object and for each of its copies, since only the namespace ever changes. */
+export const lineageOf = ({ kind, metadata }: KubeObject): string => `${kind} ${metadata.name}`;
+
+/** Makes on `target` the edits that were made to its copies elsewhere. */
+export function carryEdits<T extends KubeObject>(target: T, copies: Edited[], pinned = false): T {
+  const portableForm = (object: KubeObject): KubeObject =>
+    isRoute(object) ? withNamespacesSpelledOut(object) : object;
+  return copies.reduce(
+    (result, [saved, live]) => mergePatched(result, editPatch(portableForm(saved), portableForm(live), pinned) ?? {}),
+    target,
+  );
+}
+
+/** The departing objects whose edits none of the arriving ones has. */
+export function lostEdits(departing: Edited[], arriving: KubeObject[], pinned = false): KubeObject[] {
+  const successors = groupBy(arriving, lineageOf);
+  return departing
+    .filter(([saved, live]) => edits(saved, live, pinned).length > 0)
+    .filter((edited) => {
+      const hasThem = (each: KubeObject): boolean => edits(each, carryEdits(each, [edited], pinned)).length === 0;
+      return !successors.get(lineageOf(edited[1]))?.some(hasThem);
+    })
+    .map(([, live]) => live);
 }

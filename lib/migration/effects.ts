@@ -5,6 +5,7 @@ import { lifeEffects } from '../control-planes/effects';
 import { WritableFleet, type Fleet } from '../fleet/fleet';
 import { groupBy } from '../group-by';
 import { lastingHold } from '../guards/guard';
+import type { PolicyRule, RoleBinding } from '../kube/core';
 import { mergePatched } from '../kube/merge-patch';
 import { keyOf, type KubeObject, type Ref } from '../kube/object';
 import type { Effect } from '../plan/api';
@@ -13,12 +14,12 @@ import type { ControlPlane, ControlPlaneClass } from '../schemas/kplane';
 import { EXPIRY_ANNOTATION, expiryOf, graceAnnotation } from '../schemas/lifetime';
 import { entitlementsOf } from '../tenants/entitlements';
 import { holdersOf, isControlPlane, type Transition } from './layout';
-import { boundRules, type Survey } from './survey';
+import { type Survey } from './survey';
 
 const GIVEN_A_DAY = 'An expiry that has passed while it was held is put off by a day, so that it can be extended.';
 const HAS_PASSED = 'The expiry has already passed, so extend it first to prevent this.';
 
-export interface Consequences extends Transition {
+interface Consequences extends Transition {
   /** Objects whose edits since the backup cannot go along. */
   overwritten?: KubeObject[];
   /** An unfinished migration is holding off the expiries in these namespaces. */
@@ -107,4 +108,14 @@ function entitlementsIn(survey: Survey): (place: Ref) => Entitlement[] {
     [...new Set(['', namespace])]
       .flatMap((each) => byNamespace.get(each) ?? [])
       .flatMap(({ binding, rules }) => entitlementsOf(binding, rules, name));
+}
+
+/** Each binding with the rules of the role that it names. */
+export function boundRules({ roles, bindings }: Survey): { binding: RoleBinding; rules: PolicyRule[] }[] {
+  const rulesByRole = new Map(roles.map(({ metadata, rules }) => [keyOf(metadata), rules]));
+  return bindings.map((binding) => {
+    const { kind, name } = binding.roleRef;
+    const namespace = kind === 'Role' ? binding.metadata.namespace : undefined;
+    return { binding, rules: rulesByRole.get(keyOf({ namespace, name })) ?? [] };
+  });
 }

@@ -1,12 +1,80 @@
 import { z } from 'zod';
 import { AppError } from '../errors';
-import { jobJournalSchema, journalFormat, journalName, stepRecordSchema } from '../jobs/journal';
+import { jobJournalSchema, journalFormat, journalName, stepRecordSchema, type StepRecord } from '../jobs/journal';
 import type { ConfigMap } from '../kube/core';
-import { compareText, type Ref } from '../kube/object';
+import { type Ref } from '../kube/object';
 import { buildRecord, hasFormat, readRecord, recordMeta, STATE_NAMESPACE } from '../state';
+import { isControlPlane, without, type TenantObject, type Transition } from './layout';
 import { operatorSchema } from './operator';
 import { STORED_PHASES, type Phase } from './phase';
-import { MIGRATION_KINDS, STEPS, type StepName } from './steps';
+
+/** `scope` makes the three kinds namespaced. `move` takes control planes from one namespace to another. */
+export const MIGRATION_KINDS = ['scope', 'move'] as const;
+export type MigrationKind = (typeof MIGRATION_KINDS)[number];
+
+interface StepFacts {
+  title: string;
+  /** What the step has to handle. */
+  work?(transition: Transition): unknown[];
+  /** How long it usually waits. */
+  waitSeconds?: number;
+}
+
+const leaving = ({ from, to }: Transition): TenantObject[] => without(from.objects, to.objects);
+
+const FACTS = {
+  // An operator's Lease lasts 15 s.
+  'stop-operator': { title: 'Stop the operator', waitSeconds: 15 },
+  freeze: { title: 'Freeze writes' },
+  'back-up': { title: 'Check again and back up' },
+  namespaces: { title: 'Create namespaces', work: ({ to }) => to.namespaces },
+  pin: { title: 'Pin the deletion policy to Retain', work: (both) => leaving(both).filter(isControlPlane) },
+  detach: { title: 'Detach dependents', work: ({ from }) => from.ownerships },
+  'strip-finalizers': {
+    title: 'Remove finalizers',
+    work: (both) => leaving(both).filter(({ metadata }) => metadata.finalizers?.length),
+  },
+  swap: { title: 'Swap the CRDs', work: leaving },
+  recreate: { title: 'Recreate objects and their status', work: ({ to }) => to.objects },
+  claim: { title: 'Transfer the claims', work: ({ to }) => to.claims },
+  route: { title: 'Move routes', work: ({ to }) => to.routes },
+  remove: { title: 'Remove what was replaced' },
+  // The collector refreshes what it knows of the API every 30 s.
+  'await-collector': { title: 'Wait for the garbage collector', waitSeconds: 30 },
+  reattach: { title: 'Restore owners', work: ({ to }) => to.ownerships },
+  unpin: { title: 'Restore the deletion policy', work: ({ to }) => to.claims },
+  verify: { title: 'Verify against the backup' },
+  unfreeze: { title: 'Lift the freeze' },
+  'start-operator': { title: 'Start the operator' },
+} satisfies Record<string, StepFacts>;
+
+export type StepName = keyof typeof FACTS;
+export type MigrationStep = StepRecord & { name: StepName };
+
+/** What is shown of each step. Journals store the names, so those cannot change. */
+export const STEPS: Record<StepName, StepFacts> = FACTS;
+
+export function plannedTotal(name: StepName, transition: Transition): number {
+  return STEPS[name].work?.(transition).length ?? 0;
+}
+
+const ASSUMED_PER_SECOND = 100;
+const ENOUGH_TO_MEASURE = 50;
+
+/** An estimate, from the pace of this run's writes so far. */
+export function secondsLeft(steps: MigrationStep[], now: number): number {
+  const elapsed = ({ startedAt, finishedAt }: StepRecord): number =>
+    startedAt ? ((finishedAt ? Date.parse(finishedAt) : now) - Date.parse(startedAt)) / 1000 : 0;
+  const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+
+  const working = steps.filter(({ name, done }) => done > 0 && !STEPS[name].waitSeconds);
+  const handled = sum(working.map(({ done }) => done));
+  const pace = handled < ENOUGH_TO_MEASURE ? 1 / ASSUMED_PER_SECOND : sum(working.map(elapsed)) / handled;
+  const left = steps
+    .filter(({ state }) => state !== 'done')
+    .map((step) => (step.total - step.done) * pace + Math.max(0, (STEPS[step.name].waitSeconds ?? 0) - elapsed(step)));
+  return Math.ceil(sum(left));
+}
 
 /** A document that may be too large for one object, stored in chunks beside the journal. */
 const blobRefSchema = z.object({ name: z.string(), chunks: z.number(), sha256: z.string() });
@@ -66,11 +134,6 @@ export function journalRef(id: string): Ref {
   return { namespace: STATE_NAMESPACE, name: journalName(JOURNAL_FORMAT, id) };
 }
 
-/** How the names of the Secrets that hold a migration's backup begin. */
-export function backupPrefix(id: string): string {
-  return `${journalRef(id).name}-backup`;
-}
-
 export function journalRecord(journal: Journal): ConfigMap {
   return buildRecord(JOURNAL_FORMAT, journalRef(journal.id).name, journal);
 }
@@ -82,8 +145,4 @@ export function readJournal(record: ConfigMap): Journal {
     ? `is damaged. To abandon it, run "kubectl -n planedeck-system delete configmap ${record.metadata.name}" and "kubectl delete validatingwebhookconfiguration planedeck-migration-freeze --ignore-not-found". That moves nothing and does not start the operator. A downloaded backup can then be restored`
     : 'was written by another release of Planedeck. Use that one';
   throw new AppError('Conflict', `The journal ${record.metadata.name} ${why}.`);
-}
-
-export function newestFirst(a: Journal, b: Journal): number {
-  return compareText(b.history[0]?.at ?? '', a.history[0]?.at ?? '');
 }

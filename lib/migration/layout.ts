@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { HTTP_ROUTES, type HttpRoute, type ReferenceGrant } from '../gateway/kinds';
 import type { CustomResourceDefinition } from '../kube/core';
+import { manifestYaml } from '../kube/manifest';
 import { keyOf, type KubeObject, type OwnerReference, type Ref } from '../kube/object';
-import type { Resource } from '../kube/resources';
+import { NAMESPACES, typeMeta, type Resource } from '../kube/resources';
+import { pathOf } from '../schemas/control-plane';
 import { CONTROL_PLANES, ENDPOINTS, KPLANE_GROUP, REGISTRATIONS } from '../schemas/kinds';
 import type { ControlPlane, Endpoint, Registration } from '../schemas/kplane';
 
@@ -49,8 +51,6 @@ export const isEndpoint = (object: KubeObject): object is Endpoint => object.kin
 export const isRegistration = (object: KubeObject): object is Registration => object.kind === REGISTRATIONS.kind;
 export const isRoute = (object: KubeObject): object is HttpRoute => object.kind === HTTP_ROUTES.kind;
 
-export const nameOf = ({ metadata }: KubeObject): string => metadata.name;
-
 export function resourceOf({ kind }: KubeObject): Resource<TenantObject> {
   const resource = TENANT_RESOURCES.find((candidate) => candidate.kind === kind);
   if (!resource) throw new TypeError(`${kind} is not a kind that migrates.`);
@@ -72,13 +72,17 @@ export function without<T extends KubeObject>(objects: T[], others: KubeObject[]
   return objects.filter((object) => !taken.has(idOf(object)));
 }
 
+export function layoutOf(objects: TenantObject[]): Layout {
+  const claims = objects.filter(isControlPlane).map((controlPlane) => {
+    const { namespace = '', name } = controlPlane.metadata;
+    return { path: pathOf(controlPlane), holder: { namespace, name } };
+  });
+  return { crds: [], objects, ownerships: [], routes: [], claims, grants: [], namespaces: [] };
+}
+
 /** Who holds each cluster path on this side. */
 export function holdersOf({ claims }: Layout): Map<string, Required<Ref>> {
   return new Map(claims.map(({ path, holder }) => [path, holder]));
-}
-
-export function clusterScoped(crds: CustomResourceDefinition[]): CustomResourceDefinition[] {
-  return crds.filter(({ spec }) => spec.scope === 'Cluster');
 }
 
 /** The same migration, going the other way. */
@@ -96,4 +100,10 @@ export function portable<T extends KubeObject>(object: T, namespace = object.met
   const owners = ownerReferences.filter((owner) => !isTenantOwner(owner));
   const metadata = { name, namespace, labels, annotations, finalizers };
   return { ...object, metadata: { ...metadata, ownerReferences: owners.length > 0 ? owners : undefined } };
+}
+
+/** A layout as one YAML stream for a GitOps repository. */
+export function manifestsOf({ namespaces, objects, grants, routes }: Layout): string {
+  const created = namespaces.map((name) => ({ ...typeMeta(NAMESPACES), metadata: { name } }));
+  return [...created, ...objects, ...grants, ...routes].map(manifestYaml).join('---\n');
 }

@@ -5,17 +5,14 @@ import { keyOf, type KubeObject } from '../kube/object';
 import { pathOf } from '../schemas/control-plane';
 import type { Issue } from './api';
 import type { Backup } from './backup';
-import { carryEdits, lineageOf, lostEdits, type Edited } from './carry';
-import { destinationChecks } from './checks/destinations';
-import { fleetAfter, guardChecks } from './checks/guards';
-import { routeChecks } from './checks/routes';
-import { tenantChecks } from './checks/tenants';
-import { editPatch } from './compare';
+import { destinationChecks, routeChecks, tenantChecks } from './checks/destinations';
+import { fleetAfter, guardChecks } from './checks/objects';
+import { carryEdits, editPatch, lineageOf, lostEdits, type Edited } from './compare';
 import { issue } from './issue';
 import { byId, idOf, isControlPlane, without, type Layout, type Transition } from './layout';
+import { judgeRevision, type Revision } from './plan';
 import { kubeconfigsFor } from './plan-rollback';
 import { grantsOf } from './relocate';
-import { judgeRevision, type Revision } from './revision';
 import type { Survey } from './survey';
 
 /**

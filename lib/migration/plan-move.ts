@@ -1,24 +1,15 @@
 import { pathsNamedBy, URL_KINDS, writtenUrl } from '../endpoints/urls';
 import type { HttpRoute } from '../gateway/kinds';
 import { groupBy } from '../group-by';
-import { keyOf, type KubeObject } from '../kube/object';
+import { keyOf, nameOf, type KubeObject } from '../kube/object';
 import { endpointKeyOf, pathOf, targetOf } from '../schemas/control-plane';
+import { clusterScoped } from '../schemas/crd';
 import type { Endpoint } from '../schemas/kplane';
 import type { Issue } from './api';
 import { gitOpsChecks } from './checks/objects';
 import { isSameData } from './compare';
 import { issue } from './issue';
-import {
-  byId,
-  clusterScoped,
-  idOf,
-  isControlPlane,
-  isEndpoint,
-  isRegistration,
-  nameOf,
-  portable,
-  type TenantObject,
-} from './layout';
+import { byId, idOf, isControlPlane, isEndpoint, isRegistration, portable, type TenantObject } from './layout';
 import { conclude, type Plan } from './plan';
 import { ownedRoutes, relocate, type Placement } from './relocate';
 import type { MoveBody } from './requests';

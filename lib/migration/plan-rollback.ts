@@ -1,30 +1,19 @@
 import { groupBy } from '../group-by';
 import { keyOf, type KubeObject } from '../kube/object';
 import { endpointKeyOf, pathOf } from '../schemas/control-plane';
+import { clusterScoped } from '../schemas/crd';
 import { ENDPOINTS } from '../schemas/kinds';
 import type { Issue } from './api';
 import type { Backup } from './backup';
-import { carryEdits, lineageOf, lostEdits, type Edited } from './carry';
+import { tenantChecks } from './checks/destinations';
 import { gitOpsChecks } from './checks/objects';
-import { operatorChecks } from './checks/operator';
-import { crdChecks } from './checks/scope';
-import { tenantChecks } from './checks/tenants';
-import { edits, isSameData } from './compare';
+import { crdChecks, operatorChecks } from './checks/scope';
+import { carryEdits, edits, isSameData, lineageOf, lostEdits, type Edited } from './compare';
 import { issue } from './issue';
-import {
-  byId,
-  clusterScoped,
-  idOf,
-  isControlPlane,
-  isEndpoint,
-  without,
-  type Layout,
-  type TenantObject,
-} from './layout';
-import { conclude, portableCrd } from './plan';
+import { byId, idOf, isControlPlane, isEndpoint, without, type Layout, type TenantObject } from './layout';
+import { conclude, judgeRevision, portableCrd, type Revision } from './plan';
 import { placeMove, type Move } from './plan-move';
 import { dependentId, grantsOf, ownedRoutes, ownerId, relocate, unobserved, type Placement } from './relocate';
-import { judgeRevision, type Revision } from './revision';
 import type { Survey } from './survey';
 
 /**

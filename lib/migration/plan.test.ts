@@ -12,10 +12,10 @@ import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '../schemas/kinds';
 import { readBackup, writeBackup } from './backup';
 import { leftovers } from './cleanup';
 import { drift } from './compare';
-import { byId, idOf, isControlPlane } from './layout';
+import { byId, idOf, isControlPlane, manifestsOf } from './layout';
 import { planScopeChange } from './plan';
 import { planMove } from './plan-move';
-import { manifestsOf, reviewOf } from './review';
+import { reviewOf } from './views';
 import { stillAwaited, verify } from './verify';
 
 const NOW = Date.parse('2026-06-01T12:00:00Z');

@@ -2,15 +2,14 @@ import { grantsFor } from '../endpoints/managed';
 import { dropImpersonation } from '../gateway/impersonation';
 import { HTTP_ROUTES, type HttpRoute, type ReferenceGrant } from '../gateway/kinds';
 import { allowLongRequests, type GatewayInstallation, type Lookup } from '../gateway/timeouts';
-import { isSameRef, keyOf, type KubeObject } from '../kube/object';
+import { isSameRef, keyOf, nameOf, type KubeObject } from '../kube/object';
 import { pathOf } from '../schemas/control-plane';
 import {
   byId,
   idOf,
   isControlPlane,
-  nameOf,
+  layoutOf,
   portable,
-  type Layout,
   type Ownership,
   type TenantObject,
   type Transition,
@@ -69,14 +68,6 @@ function installationIn({ gateways, gatewayClasses, routeCrds }: Survey): Gatewa
 
 export function grantsOf(routes: HttpRoute[]): ReferenceGrant[] {
   return [...byId(routes.flatMap(grantsFor)).values()];
-}
-
-function layoutOf(objects: TenantObject[]): Layout {
-  const claims = objects.filter(isControlPlane).map((controlPlane) => {
-    const { namespace = '', name } = controlPlane.metadata;
-    return { path: pathOf(controlPlane), holder: { namespace, name } };
-  });
-  return { crds: [], objects, ownerships: [], routes: [], claims, grants: [], namespaces: [] };
 }
 
 function rehome(object: TenantObject, namespace: string): TenantObject {

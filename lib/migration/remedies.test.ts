@@ -7,7 +7,7 @@ import { OPERATOR_DEPLOYMENT } from '../kplane';
 import { CONFIG_MAPS } from '../kube/resources';
 import { CODES, entryOf } from '../problems/catalogue';
 import { ownerReferenceTo, pathOf, ROTATION_ANNOTATION } from '../schemas/control-plane';
-import { jobIssues } from './checks/jobs';
+import { jobIssues } from './checks/objects';
 import { planScopeChange } from './plan';
 import { planMove } from './plan-move';
 import { planRollback } from './plan-rollback';

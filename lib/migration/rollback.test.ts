@@ -7,7 +7,7 @@ import { CRDS, Scene } from '@/test/support/scene';
 import { mergePatched } from '../kube/merge-patch';
 import { EXPIRY_ANNOTATION } from '../schemas/lifetime';
 import { operatorAfterAbandoning, whereaboutsOf } from './abandon';
-import { tenantsOf } from './checks/tenants';
+import { tenantsOf } from './checks/destinations';
 import { editPatch, edits } from './compare';
 import { effectsOf } from './effects';
 import { byId, idOf, turned } from './layout';

@@ -1,14 +1,6 @@
 import type { Gateway, HttpRoute, ReferenceGrant } from '../gateway/kinds';
-import type {
-  ConfigMap,
-  CustomResourceDefinition,
-  Deployment,
-  Lease,
-  PolicyRule,
-  Role,
-  RoleBinding,
-} from '../kube/core';
-import { keyOf, type KubeObject, type ObjectMeta } from '../kube/object';
+import type { ConfigMap, CustomResourceDefinition, Deployment, Lease, Role, RoleBinding } from '../kube/core';
+import { type KubeObject, type ObjectMeta } from '../kube/object';
 import type { ResourceQuota } from '../kube/quota';
 import type { Resource } from '../kube/resources';
 import type { Naming } from '../names/api';
@@ -54,14 +46,4 @@ export interface Survey {
   denials: string[];
   /** One sentence for each create that the API server refused in a dry run, where those were tried. */
   refusedCreates?: string[];
-}
-
-/** Each binding with the rules of the role that it names. */
-export function boundRules({ roles, bindings }: Survey): { binding: RoleBinding; rules: PolicyRule[] }[] {
-  const rulesByRole = new Map(roles.map(({ metadata, rules }) => [keyOf(metadata), rules]));
-  return bindings.map((binding) => {
-    const { kind, name } = binding.roleRef;
-    const namespace = kind === 'Role' ? binding.metadata.namespace : undefined;
-    return { binding, rules: rulesByRole.get(keyOf({ namespace, name })) ?? [] };
-  });
 }

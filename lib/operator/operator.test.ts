@@ -6,9 +6,7 @@ import { manifestYaml, WAKE_ANNOTATION } from '../kube/manifest';
 import { Store } from '../kube/store';
 import { edits } from '../migration/compare';
 import { hash8 } from '../names/parts';
-import { isControlPlaneOutdated, isRegistrationOutdated } from './outdated';
-import { explainSilence } from './silence';
-import { nextWake } from './wake';
+import { explainSilence, isControlPlaneOutdated, isRegistrationOutdated, nextWake } from './outdated';
 
 const PATH = '/clusters/dev/control-plane';
 const [INSIDE, OUTSIDE] = [`https://inside${PATH}`, `https://outside${PATH}`];

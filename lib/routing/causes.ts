@@ -5,7 +5,7 @@ import { isRenewed } from '../kube/lease';
 import { keyOf, type Ref } from '../kube/object';
 import { LEASES } from '../kube/resources';
 import { namedObject } from '../named-object';
-import type { OperatorState } from '../operator/silence';
+import type { OperatorState } from '../operator/outdated';
 import { ENDPOINT_SLICES } from './kinds';
 import type { Network } from './network';
 

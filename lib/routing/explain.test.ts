@@ -21,7 +21,7 @@ import {
 import { NOW, only, URLS, World } from '@/test/routing/world';
 import { URL_KINDS } from '../endpoints/urls';
 import { GATEWAYS, GRANTS, HTTP_ROUTES } from '../gateway/kinds';
-import { resolveRegistration } from '../operator/registrations';
+import { resolveRegistration } from '../operator/outdated';
 import { sharedCauses } from './causes';
 import { ENDPOINT_SLICES } from './kinds';
 

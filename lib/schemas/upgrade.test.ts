@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
 import { digest } from '../digest';
-import { REVISION_ANNOTATION } from './crd';
+import { crdState, REVISION_ANNOTATION, upgradedCrd } from './crd';
 import { ownCrds } from '../install/crds';
-import { crdState, upgradedCrd } from './upgrade';
 
 const [wanted] = ownCrds();
 const fieldsOf = (crd) => crd.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties;

@@ -5,7 +5,7 @@ import type { Naming } from '../names/api';
 import { plural } from '../numbers';
 import { MIGRATION_CAUSE, type Cause } from '../routing/causes';
 import type { Scope } from '../schemas/scope';
-import type { CrdState } from '../schemas/upgrade';
+import type { CrdState } from '../schemas/crd';
 import { listSome } from '../text';
 import type { Check } from './api';
 

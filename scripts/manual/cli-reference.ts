@@ -1,7 +1,6 @@
 import { Help, type Command, type Option } from 'commander';
-import { auditCommand } from '@/server/cli/audit';
+import { auditCommand, doctorCommand } from '@/server/cli/diagnose';
 import { clientCommands } from '@/server/cli/client/commands';
-import { doctorCommand } from '@/server/cli/doctor';
 import { installCommand } from '@/server/cli/install';
 import { migrateCommand } from '@/server/cli/migrate';
 import { relinkCommand } from '@/server/cli/relink';

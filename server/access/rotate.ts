@@ -5,7 +5,7 @@ import { AppError, isAppError, messageOf } from '@/lib/errors';
 import type { Rotation } from '@/lib/explore/api';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { SERVICE_ACCOUNTS } from '@/lib/kube/resources';
-import { silenceRemedy } from '@/lib/operator/silence';
+import { silenceRemedy } from '@/lib/operator/outdated';
 import type { Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
 import { rotatePermission } from '@/lib/rbac/permissions';

@@ -16,7 +16,7 @@ import { ClaimKeeper } from '../claims/keeper';
 import { takeClaim } from '../claims/take';
 import { refuseOn } from '../cluster/guarded';
 import type { Manager } from '../cluster/manager';
-import { DeletionLog } from '../control-planes/deletion-log';
+import { DeletionLog } from '../control-planes/deleted';
 import { reviewAccessOf } from '../kube/reviews';
 import { sleep } from '../process/timing';
 import { AdmittedWrites } from './admitted';

@@ -1,7 +1,6 @@
 import { claimRecord, claimRef, isHeldBy, readClaim, type Claim } from '@/lib/claims/claim';
 import { changedPaths } from '@/lib/claims/destroyed';
-import { isErasedOnDeletion } from '@/lib/control-planes/deletion';
-import { endingOf, type Ending } from '@/lib/control-planes/ending';
+import { endingOf, isErasedOnDeletion, type Ending } from '@/lib/control-planes/deletion';
 import type { ConfigMap } from '@/lib/kube/core';
 import { labelFault } from '@/lib/kube/dns';
 import { compareAge } from '@/lib/kube/object';

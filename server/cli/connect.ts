@@ -1,9 +1,11 @@
-import { once } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { AppError, messageOf } from '@/lib/errors';
-import { loadClients, type ClusterOptions, type Clients } from '../kube/clients';
-import { isKubeError } from '../kube/errors';
+import type { FleetWatch } from '../cluster/fleet-watch';
+import { loadClients, type Clients, type ClusterOptions } from '../kube/clients';
+import { isKubeError, type KubeError } from '../kube/errors';
 import { reviewIdentity } from '../kube/reviews';
 import { NO_CREDENTIALS } from '../kube/transport';
+import { waitUntil } from '../process/timing';
 
 /** Loads the kubeconfig, checks that it works, and says which cluster the command will act on. */
 export async function connectTo(
@@ -23,28 +25,43 @@ export async function connectTo(
   const { username } = await reviewIdentity(cluster.self).catch((error: unknown) => {
     if (!isKubeError(error)) throw error;
     if (error.reason === NO_CREDENTIALS) unusable(error);
-    const where = `${cluster.server} (context "${cluster.name}")`;
-    if (error.status === 403 && error.message.includes('cannot impersonate'))
-      throw new AppError(
-        'Forbidden',
-        `${where} refuses the kubeconfig's "as": ${error.message}. Get that right, or remove "as".`,
-      );
-    if (error.status === 401 || error.status === 403) {
-      throw new AppError(
-        'Unauthenticated',
-        `${where} does not accept the kubeconfig's credentials. Renew them, or pass another --context.`,
-      );
-    }
-    if (error.status === 404)
-      throw new AppError('Unavailable', `${where} is not Kubernetes 1.29 or later. Pass another --context.`);
-    if (/certificate/i.test(error.message) && error.status === 0) {
-      throw new AppError(
-        'Unavailable',
-        `${error.message}. Check the kubeconfig's certificate-authority and tls-server-name for ${where}.`,
-      );
-    }
-    throw new AppError('Unavailable', `${error.message}. Check that ${where} is running, or pass another --context.`);
+    throw refusalOf(error, `${cluster.server} (context "${cluster.name}")`);
   });
   print(`Cluster: ${cluster.name} at ${cluster.server}, as ${username}`);
   return { ...cluster, username };
+}
+
+/** What the first call's failure says of the kubeconfig, with the way to mend it. */
+function refusalOf({ status, message }: KubeError, where: string): AppError {
+  if (status === 403 && message.includes('cannot impersonate')) {
+    const refused = `${where} refuses the kubeconfig's "as": ${message}.`;
+    return new AppError('Forbidden', `${refused} Get that right, or remove "as".`);
+  }
+  if (status === 401 || status === 403) {
+    const refused = `${where} does not accept the kubeconfig's credentials.`;
+    return new AppError('Unauthenticated', `${refused} Renew them, or pass another --context.`);
+  }
+  if (status === 404)
+    return new AppError('Unavailable', `${where} is not Kubernetes 1.29 or later. Pass another --context.`);
+  const advice =
+    status === 0 && /certificate/i.test(message)
+      ? `Check the kubeconfig's certificate-authority and tls-server-name for ${where}.`
+      : `Check that ${where} is running, or pass another --context.`;
+  return new AppError('Unavailable', `${message}. ${advice}`);
+}
+
+const LOAD_TIMEOUT_MS = 10 * 60_000;
+
+/** For a command that looks at the fleet once: loads it, does the work, and lets go. */
+export async function whileWatching<T>({ watches }: FleetWatch, work: () => Promise<T>): Promise<T> {
+  const life = new AbortController();
+  setMaxListeners(0, life.signal);
+  const watching = watches.run(life.signal);
+  try {
+    await waitUntil('the fleet to load', () => !watches.isStale, { timeoutMs: LOAD_TIMEOUT_MS });
+    return await work();
+  } finally {
+    life.abort();
+    await watching;
+  }
 }

@@ -10,7 +10,7 @@ import type { Lifetime } from './lifetime';
 /** This code runs bundled, from `<root>/dist`. */
 const PACKAGE_ROOT = dirname(dirname(fileURLToPath(import.meta.url)));
 
-export interface Dashboard {
+interface Dashboard {
   url: string;
   /** Resolves once the cache is full. */
   start(config: Config, clients: Clients): Promise<App & { ports: { webhook?: number; metrics?: number } }>;

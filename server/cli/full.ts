@@ -1,8 +1,7 @@
 import { isAppError } from '@/lib/errors';
 import { isKubeError } from '../kube/errors';
-import { auditCommand } from './audit';
 import { clientCommands } from './client/commands';
-import { doctorCommand } from './doctor';
+import { auditCommand, doctorCommand } from './diagnose';
 import { installCommand } from './install';
 import { migrateCommand } from './migrate';
 import { relinkCommand } from './relink';

@@ -1,13 +1,12 @@
 import type { Command } from 'commander';
 import { MUTATING_WEBHOOKS } from '@/lib/admission/configuration';
 import { AppError, isAppError } from '@/lib/errors';
+import { ownCrds } from '@/lib/install/crds';
+import { PLANEDECK_ROLES } from '@/lib/install/roles';
 import { objectYaml } from '@/lib/kube/manifest';
 import type { KubeObject } from '@/lib/kube/object';
 import { typeMeta } from '@/lib/kube/resources';
-import { PLANEDECK_ROLES } from '@/lib/install/roles';
-import { kplaneCrds } from '@/lib/schemas/crd';
-import { ownCrds } from '@/lib/install/crds';
-import type { CrdState } from '@/lib/schemas/upgrade';
+import { kplaneCrds, type CrdState } from '@/lib/schemas/crd';
 import { applyRoles, createCrds, installOwnCrds, missingKplaneCrds, readOwnCrds } from '../installation/install';
 import { outdatedRegistration } from '../installation/webhook';
 import type { KubeClient } from '../kube/client';

@@ -2,8 +2,7 @@ import { InvalidArgumentError, type Option } from 'commander';
 import { labelFault } from '@/lib/kube/dns';
 import { NAMING_PROFILES } from '@/lib/schemas/enums';
 import type { ClusterConfig } from '../cluster/config';
-import { VISIT_SECONDS } from '../shared-server/explorer';
-import { collectOrigins, flag, parseBaseUrl, wholeNumber } from './options';
+import { collectOrigins, flag, parseBaseUrl } from './options';
 
 export type NamingOptions = Pick<ClusterConfig, 'naming' | 'namespacePrefix'>;
 export type KplaneOptions = NamingOptions & Pick<ClusterConfig, 'sharedApiUrl' | 'externalApiUrl' | 'allowOrigin'>;
@@ -32,10 +31,4 @@ function parsePrefix(value: string): string {
   const fault = labelFault(`${value}a`);
   if (fault) throw new InvalidArgumentError(`A namespace that begins with it ${fault}.`);
   return value;
-}
-
-export function exploreTimeoutFlag(): Option {
-  return flag('--explore-timeout <seconds>', 'how long Explore waits for a control plane')
-    .default(VISIT_SECONDS)
-    .argParser(wholeNumber(1, 99));
 }

@@ -1,9 +1,9 @@
 import { InvalidArgumentError, type Option } from 'commander';
 import { z } from 'zod';
-import { validate } from '@/lib/schemas/validate';
 import { messageOf } from '@/lib/errors';
 import { scopeRequest, type ScopeBody } from '@/lib/migration/requests';
 import { NAMING_PROFILES } from '@/lib/schemas/enums';
+import { validate } from '@/lib/schemas/validate';
 import type { ClusterOptions } from '../kube/clients';
 import { namingFlags, type NamingOptions } from './kplane-flags';
 import { flag, parseNonEmpty, clusterFlags } from './options';

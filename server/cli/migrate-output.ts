@@ -1,6 +1,5 @@
 import type { Issue, MigrationView, PlanIssues, PlanView } from '@/lib/migration/api';
-import type { Journal } from '@/lib/migration/journal';
-import { secondsLeft, STEPS } from '@/lib/migration/steps';
+import { secondsLeft, STEPS, type Journal } from '@/lib/migration/journal';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { listSome } from '@/lib/text';
 import { say } from './output';

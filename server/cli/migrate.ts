@@ -1,20 +1,20 @@
 import { Command, type Option } from 'commander';
 import { AppError } from '@/lib/errors';
 import { phaseOf, type Journal } from '@/lib/migration/journal';
+import { manifestsOf } from '@/lib/migration/layout';
 import { readMapping } from '@/lib/migration/mapping/read';
 import { isUnderWay, isUnfinished } from '@/lib/migration/phase';
 import type { ScopeBody } from '@/lib/migration/requests';
-import { manifestsOf } from '@/lib/migration/review';
 import { inventoryOf } from '@/lib/migration/views';
 import { ActivityRecords } from '../cluster/activity-log';
 import { abandon } from '../migration/abandon';
-import { listJournals, loadBackupText } from '../migration/journals';
 import { previewRollback, resume, rollBack, start, type Launch } from '../migration/launch';
 import { planView } from '../migration/procedures';
+import { planFor, type MigrationRequest, type Proposal } from '../migration/propose';
 import { readCrds } from '../migration/reads';
-import { planFor, type MigrationRequest, type Proposal } from '../migration/request';
 import type { Admin } from '../migration/run';
 import { statusOf } from '../migration/status';
+import { listJournals, loadBackupText } from '../migration/storage';
 import { takeSurvey } from '../migration/survey';
 import { connectTo } from './connect';
 import { abortOnInterrupt } from './lifetime';
@@ -22,8 +22,7 @@ import { readBackupFile, readMappingFile, writeBackupFile, writeManifestsFile } 
 import { idFlag, migrateFlags, yesFlag, type MigrateOptions } from './migrate-flags';
 import { printIssues, printOutcome, printPlan, printState, progressPrinter } from './migrate-output';
 import { clusterFlags, flag, newCommand, parseNonEmpty } from './options';
-import { confirm, note, say } from './output';
-import { applyPlan, showPlan } from './plan';
+import { applyPlan, confirm, note, say, showPlan } from './output';
 
 interface Options extends MigrateOptions {
   json?: boolean;

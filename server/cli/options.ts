@@ -2,7 +2,6 @@ import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { parseHttpUrl } from '@/lib/endpoints/urls';
-import { subdomainFault } from '@/lib/kube/dns';
 
 const OFF = /^(|0|false|no|off)$/i;
 
@@ -31,23 +30,11 @@ export function clusterFlags(): Option[] {
   ];
 }
 
-export const portFlag = (): Option =>
-  flag('--port <number>', "the dashboard's port; 0 picks a free one").argParser(parsePort).default(4480);
-
 /** For a flag whose empty value, as from an unset shell variable, would otherwise pass for something else. */
 export function parseNonEmpty(value: string): string {
   if (value.trim() === '') throw new InvalidArgumentError('It must not be empty.');
   return value;
 }
-
-export function wholeNumber(least: number, most: number): (value: string) => number {
-  return (value) => {
-    if (/^\d+$/.test(value) && Number(value) >= least && Number(value) <= most) return Number(value);
-    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
-  };
-}
-
-export const parsePort = wholeNumber(0, 65535);
 
 export function parseBaseUrl(value: string): string {
   const url = parseHttpUrl(value);
@@ -66,13 +53,6 @@ export function collectUrls(value: string, previous: string[]): string[] {
 
 export function collectOrigins(value: string, previous: string[]): string[] {
   return collectUrls(value, previous).map((url) => new URL(url).origin);
-}
-
-export function collectGroups(value: string, previous: string[]): string[] {
-  const groups = value.split(',').map((group) => group.trim());
-  const fault = groups.map(subdomainFault).find(Boolean);
-  if (fault) throw new InvalidArgumentError(`It must be an API group such as cert-manager.io, and ${fault}.`);
-  return [...previous, ...groups];
 }
 
 /** A flag that names a PEM file, and whose value is the file's text. */

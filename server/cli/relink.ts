@@ -3,19 +3,17 @@ import { plural } from '@/lib/numbers';
 import { relinkRequest } from '@/lib/relink/api';
 import { CAUSES, gainsOf, TREE_CHANGES } from '@/lib/relink/words';
 import { validate } from '@/lib/schemas/validate';
-import { Actor } from '../cluster/actor';
 import { wireCluster } from '../app/wire';
+import { Actor } from '../cluster/actor';
 import { Manager } from '../cluster/manager';
 import type { ClusterOptions } from '../kube/clients';
 import { reviewIdentity } from '../kube/reviews';
 import { logOnlyProblems } from '../process/log';
 import { previewRelink, relink } from '../tenants/relink/commands';
-import { connectTo } from './connect';
+import { connectTo, whileWatching } from './connect';
 import { kplaneFlags, type KplaneOptions } from './kplane-flags';
 import { clusterFlags, flag, newCommand } from './options';
-import { say } from './output';
-import { applyPlan } from './plan';
-import { whileWatching } from './watching';
+import { applyPlan, say } from './output';
 
 type Options = ClusterOptions & KplaneOptions & { yes?: boolean; forget?: boolean };
 

@@ -6,12 +6,10 @@ import { LOOPBACK } from '../sandbox/ports';
 import { startSandbox } from '../sandbox/sandbox';
 import { SCENARIOS, type ScenarioName } from '../sandbox/scenarios';
 import { openDashboard } from './dashboard';
-import { exploreTimeoutFlag } from './kplane-flags';
+import { exploreTimeoutFlag, portFlag, selfServiceFlags, sharedKubeconfigFlag, snapshotFlags } from './dashboard-flags';
 import { withLifetime } from './lifetime';
-import { flag, newCommand, parseNonEmpty, portFlag } from './options';
+import { flag, newCommand, parseNonEmpty } from './options';
 import { say } from './output';
-import { snapshotFlags } from './snapshot-flags';
-import { sharedKubeconfigFlag, selfServiceFlags } from './tenant-flags';
 
 interface Options extends Pick<
   Config,

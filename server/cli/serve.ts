@@ -9,34 +9,16 @@ import type { Config } from '../app/config';
 import type { KubeClient } from '../kube/client';
 import type { ClusterOptions } from '../kube/clients';
 import { reviewAccess } from '../kube/reviews';
-import { findUnderWay } from '../migration/journals';
+import { findUnderWay } from '../migration/storage';
 import { log, setLogFormat } from '../process/log';
 import { sleep } from '../process/timing';
 import { connectTo } from './connect';
 import { openDashboard } from './dashboard';
-import { exploreTimeoutFlag, kplaneFlags } from './kplane-flags';
+import { serveFlags, webhookConfig, type ServiceOptions } from './dashboard-flags';
 import { withLifetime } from './lifetime';
-import { oidcConfig, oidcFlags, type OidcOptions } from './oidc-flags';
-import {
-  certificatesFlag,
-  clusterFlags,
-  collectGroups,
-  collectUrls,
-  flag,
-  newCommand,
-  parseNonEmpty,
-  portFlag,
-} from './options';
+import { oidcConfig, type OidcOptions } from './oidc-flags';
+import { newCommand } from './options';
 import { say } from './output';
-import { webhookConfig, serviceFlags, type ServiceOptions } from './service-flags';
-import { snapshotFlags } from './snapshot-flags';
-import {
-  inheritRbacFlag,
-  managedByFlag,
-  sharedKubeconfigFlag,
-  withoutWebhookFlag,
-  selfServiceFlags,
-} from './tenant-flags';
 
 type Options = ClusterOptions &
   OidcOptions &
@@ -44,30 +26,7 @@ type Options = ClusterOptions &
   Omit<Config, 'publicUrls' | 'signInUsers' | 'readOnly'> & { publicUrl: string[]; readOnly?: boolean };
 
 export function serveCommand(): Command {
-  return newCommand('serve', 'run the dashboard against a management cluster', [
-    ...clusterFlags(),
-    ...kplaneFlags(),
-    flag('--host <address>', 'the address to listen on').argParser(parseNonEmpty).default('127.0.0.1'),
-    portFlag(),
-    flag('--public-url <url>', 'a URL under which browsers reach the dashboard; repeatable')
-      .argParser(collectUrls)
-      .default([], 'none'),
-    flag('--read-only', 'write nothing at all to the cluster'),
-    flag('--system-group <group>', 'an API group whose CRDs are in every control plane; repeatable')
-      .argParser(collectGroups)
-      .default([], 'none'),
-    sharedKubeconfigFlag(),
-    certificatesFlag('--public-ca <file>', "the CA of the public URL's certificate, as PEM, for kubeconfigs"),
-    inheritRbacFlag(),
-    managedByFlag(),
-    withoutWebhookFlag(),
-    exploreTimeoutFlag(),
-    certificatesFlag('--tenant-ca <file>', "the CA of control planes' certificates, as PEM"),
-    ...selfServiceFlags(),
-    ...snapshotFlags('snapshots are off'),
-    ...oidcFlags(),
-    ...serviceFlags(),
-  ]).action(serve);
+  return newCommand('serve', 'run the dashboard against a management cluster', serveFlags()).action(serve);
 }
 
 export function configOf(options: Options): Config {

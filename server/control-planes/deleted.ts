@@ -2,27 +2,36 @@ import { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
 import { isFromBlueprint } from '@/lib/blueprints/instance';
 import { deletedQuery, type BroughtBack, type DeletedEntry, type DeletedPage } from '@/lib/deleted/api';
-import type { DeletionOutcome } from '@/lib/deleted/outcome';
-import { AppError } from '@/lib/errors';
+import { outcomesOf, outdatedDeletions, type DeletionOutcome } from '@/lib/deleted/outcome';
+import { DELETION_FORMAT, deletionOf, deletionsShownBy, type DeletionRecord } from '@/lib/deleted/record';
+import { AppError, messageOf } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
-import type { FleetView } from '@/lib/fleet/view';
 import { DEFAULT_PAGE_SIZE, isEmpty, isVisible } from '@/lib/fleet/query';
 import { rowOf } from '@/lib/fleet/row';
+import type { FleetView } from '@/lib/fleet/view';
+import { others } from '@/lib/guards/problem';
 import { judgeCreate } from '@/lib/import/judge';
 import { withoutPruningMarks } from '@/lib/kube/gitops';
 import { mergePatched } from '@/lib/kube/merge-patch';
 import { keyOf } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
-import { policyOf } from '@/lib/schemas/control-plane';
+import { pathOf, policyOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane, Registration } from '@/lib/schemas/kplane';
 import { EXPIRY_ANNOTATION, expiryOf } from '@/lib/schemas/lifetime';
+import type { SnapshotJournal } from '@/lib/snapshots/journal';
+import { STATE_NAMESPACE } from '@/lib/state';
 import { wordsOf } from '@/lib/text';
 import type { Context, WriteContext } from '../cluster/cluster';
+import { Manager } from '../cluster/manager';
+import { NoticeHub } from '../cluster/notices';
+import { RecordStore } from '../cluster/record-store';
 import { seenIn } from '../cluster/seen';
 import { toAppError } from '../kube/app-error';
+import { DEFAULT_TIMEOUT_MS } from '../kube/transport';
+import { log } from '../process/log';
+import { addRegistration, checkRegistration } from './blueprint';
 import { create } from './create';
-import { addRegistration, checkRegistration } from './from-blueprint';
 
 const NOT_RETAINED = {
   deleting: 'It is still being deleted. Try again when it is gone.',
@@ -137,4 +146,64 @@ async function restoreRegistration(opened: WriteContext, object: Registration, o
   await checkRegistration(opened, object);
   await (isOwned ? addRegistration(opened, object, owner) : opened.actor.client.create(REGISTRATIONS, object));
   opened.actor.record(...writeEvents(REGISTRATIONS, undefined, object));
+}
+
+/** Remembers who deleted which control plane, and what is needed to bring it back. */
+export class DeletionLog {
+  private readonly records: RecordStore<DeletionRecord>;
+
+  constructor(
+    private readonly manager: Manager,
+    notices: NoticeHub,
+  ) {
+    const { fleet, migrations } = manager;
+    this.records = new RecordStore(manager, DELETION_FORMAT, {
+      feature: 'Recently deleted',
+      keep: (deletion) => ({ ...deletion, manifests: undefined }),
+    });
+    this.records.announce(notices, ({ holder }) => holder);
+    this.records.sweep(() =>
+      migrations.isFreezing
+        ? []
+        : outdatedDeletions(this.outcomes(), Date.now()).flatMap(({ id }) => this.records.cached(id) ?? []),
+    );
+    // Without the webhook, this is the only way to hear of a deletion by kubectl.
+    manager.lead((term) =>
+      fleet.controlPlanes.subscribe((next, previous) => {
+        const isGoing = previous && !previous.metadata.deletionTimestamp && (!next || next.metadata.deletionTimestamp);
+        if (!isGoing || migrations.isFreezing || this.records.cached(previous.metadata.uid ?? '')) return;
+        // A move leaves a copy on the same path.
+        if (others(fleet.usersOfPath(pathOf(previous)), previous).length > 0) return;
+        this.note(previous).catch((error: unknown) =>
+          log.warn('cannot record a deletion', { cause: messageOf(error) }),
+        );
+      }, term),
+    );
+  }
+
+  /** Call before the delete, while the Registrations that go with it are still there. */
+  async note(controlPlane: ControlPlane, deletedBy?: string): Promise<void> {
+    const { uid = '', namespace, deletionTimestamp } = controlPlane.metadata;
+    if (deletionTimestamp || !namespace || namespace === STATE_NAMESPACE) return;
+    const deletion = deletionOf(controlPlane, this.manager.fleet, deletedBy, Date.now());
+    await this.records.change(uid, (known) => {
+      // A delete through Planedeck passes the webhook next, which may know its user by another name.
+      const isEcho = known?.deletedBy && Date.now() - Date.parse(known.deletedAt) < DEFAULT_TIMEOUT_MS;
+      return isEcho || (known && !deletedBy) ? undefined : deletion;
+    });
+  }
+
+  /** `leftBehind` are snapshots whose destroyed control planes are to be listed even without a record. */
+  outcomes(
+    isWanted: (record: DeletionRecord) => boolean = () => true,
+    leftBehind: SnapshotJournal[] = [],
+  ): DeletionOutcome[] {
+    const records = this.records.readable().map(({ content }) => content);
+    return outcomesOf([...records, ...deletionsShownBy(leftBehind, records)].filter(isWanted), this.manager.fleet);
+  }
+
+  /** With its manifests. */
+  read(id: string): Promise<DeletionRecord | undefined> {
+    return this.records.read(id);
+  }
 }

@@ -1,14 +1,22 @@
-import { deletionEffects, lifeEffects, ownsItsData } from '@/lib/control-planes/effects';
-import { keyOf } from '@/lib/kube/object';
+import { accessChanges } from '@/lib/access/changes';
+import { claimRef, holderKey, type Holder } from '@/lib/claims/claim';
+import { ownsItsData } from '@/lib/control-planes/deletion';
+import { createEffects, deletionEffects, earlierHolderOf, lifeEffects } from '@/lib/control-planes/effects';
+import type { Subject } from '@/lib/kube/core';
+import { keyOf, type Ref } from '@/lib/kube/object';
+import { ROLE_BINDINGS } from '@/lib/kube/resources';
 import type { Effect } from '@/lib/plan/api';
+import { permission } from '@/lib/rbac/permissions';
+import { subjectKey } from '@/lib/rbac/subjects';
 import { pathOf, policyOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { scheduleOf } from '@/lib/schemas/lifetime';
-import { keptUntil } from '@/lib/snapshots/destroyed';
+import { isDestroyed, keptUntil } from '@/lib/snapshots/destroyed';
 import { snapshotErasures } from '@/lib/snapshots/effects';
 import { isSnapshot } from '@/lib/snapshots/journal';
 import { outdatedJobs } from '@/lib/snapshots/retention';
 import type { WriteContext } from '../cluster/cluster';
+import { usableSnapshot } from '../snapshots/find';
 
 /** What an edit does to a control plane's life, and the snapshots that a schedule which keeps fewer of them erases. */
 export function effectsOfEdit({ fleet, services }: WriteContext, previous: ControlPlane, next: ControlPlane): Effect[] {
@@ -51,4 +59,64 @@ export function effectsOfDeletion(
       ? undefined
       : `There are none so far${policy === 'Destroy' ? ', so nothing can be recovered unless one is taken first' : ''}.`;
   return [...effects, { ...kept, at: policy === 'Destroy' ? keptUntil({}) : undefined, note }];
+}
+
+/** Where the data that a new control plane starts with comes from. */
+interface Origin {
+  holder: Holder;
+  /** A right that is limited to the holder's name no longer reaches the data. */
+  isTenantWide?: boolean;
+  /** Known to Planedeck alone, so that nobody can test a guess at a hidden name against the confirmation. */
+  salt: string;
+}
+
+/** What creating this control plane does, including who can then read data that they could not read before. */
+export async function effectsOfCreate(
+  opened: WriteContext,
+  object: ControlPlane,
+  fromSnapshot?: string,
+): Promise<Effect[]> {
+  const { fleet } = opened;
+  const origin = await originOf(opened, object, fromSnapshot);
+  return [...createEffects(object, fleet), ...(origin ? await newReaders(opened, origin, object.metadata) : [])];
+}
+
+async function originOf(
+  opened: WriteContext,
+  object: ControlPlane,
+  fromSnapshot?: string,
+): Promise<Origin | undefined> {
+  const { fleet } = opened;
+  if (fromSnapshot) {
+    const { snapshot, home } = await usableSnapshot(opened, fromSnapshot, 'fromSnapshot');
+    return { holder: home, isTenantWide: isDestroyed(snapshot.clusterPath, fleet), salt: snapshot.file?.sha256 ?? '' };
+  }
+  const holder = earlierHolderOf(object, fleet);
+  if (!holder || holderKey(holder) === holderKey(fleet.claims.holderFor(object.metadata))) return undefined;
+  return { holder, salt: fleet.claimRecords.get(claimRef(pathOf(object)))?.metadata.uid ?? '' };
+}
+
+async function newReaders({ actor, fleet, services }: WriteContext, origin: Origin, target: Ref): Promise<Effect[]> {
+  const { holder, isTenantWide, salt } = origin;
+  const isStillThere = holderKey(holder) === holderKey(fleet.claims.holderFor(holder));
+  const maySee = ({ namespace }: Ref): Promise<boolean> => actor.can(permission('list', ROLE_BINDINGS, { namespace }));
+  const [before, after, isAdmin, ...seesMembers] = await Promise.all([
+    services.entitlements.into(isStillThere ? holder : { name: holder.name }, true),
+    services.entitlements.into(target, true),
+    actor.isPlatformAdmin(),
+    maySee(holder),
+    maySee(target),
+  ]);
+  // Who is missing from the list shows who has access to the original, so naming anyone takes both rights.
+  const nameable = after.filter(({ namespace }) => isAdmin || (namespace && seesMembers.every(Boolean)));
+  const keys = new Set(nameable.map(({ subject }) => subjectKey(subject)));
+  const hadAccess = before.filter(({ only }) => !(isTenantWide && only));
+  return accessChanges(hadAccess, after, keyOf(target))
+    .filter(({ type }) => type === 'access-gained')
+    .map(({ who, ...effect }) => {
+      const key = who ? subjectKey(who as Subject) : '';
+      const note =
+        effect.access === 'admin access' ? "They can read its Secrets, and cannot read the original's." : undefined;
+      return keys.has(key) ? { ...effect, who, note } : { ...effect, note, pin: `${salt} ${key}` };
+    });
 }

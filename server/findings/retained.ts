@@ -12,7 +12,7 @@ import { hasNoRights, queryFindings } from '@/lib/findings/query';
 import { describeRetained, purgeEffects, purgerOf, retainedClaim } from '@/lib/findings/retained';
 import { UNREADABLE_CLAIM } from '@/lib/findings/rules/sides';
 import { keyOf, type Ref } from '@/lib/kube/object';
-import { silenceRemedy } from '@/lib/operator/silence';
+import { silenceRemedy } from '@/lib/operator/outdated';
 import type { Effect, Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan, planOf } from '@/lib/plan/plan';
 import { permission, PLATFORM_ADMIN } from '@/lib/rbac/permissions';

@@ -8,7 +8,7 @@ import { managementNamespace } from '@/lib/names/operator';
 import { operatorCauses } from '@/lib/routing/causes';
 import { ownCrds } from '@/lib/install/crds';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
-import { crdState } from '@/lib/schemas/upgrade';
+import { crdState } from '@/lib/schemas/crd';
 import type { Check } from '@/lib/status/api';
 import {
   checksOf,

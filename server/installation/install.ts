@@ -2,13 +2,12 @@ import { AppError } from '@/lib/errors';
 import { PLANEDECK_ROLES } from '@/lib/install/roles';
 import type { CustomResourceDefinition } from '@/lib/kube/core';
 import { CLUSTER_ROLES, CRDS, qualifiedName } from '@/lib/kube/resources';
-import { kplaneCrds } from '@/lib/schemas/crd';
+import { crdState, kplaneCrds, upgradedCrd, type CrdState } from '@/lib/schemas/crd';
 import { ownCrds } from '@/lib/install/crds';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { crdState, upgradedCrd, type CrdState } from '@/lib/schemas/upgrade';
 import type { KubeClient } from '../kube/client';
 import { ignoring, retryOnConflict } from '../kube/errors';
-import { findUnderWay } from '../migration/journals';
+import { findUnderWay } from '../migration/storage';
 import { waitUntil } from '../process/timing';
 
 /** Those of kplane's CRDs that the cluster lacks, in the scope of its ControlPlane CRD if it has that. */

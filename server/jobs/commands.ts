@@ -13,7 +13,7 @@ import { cancelPurge } from '../findings/retained';
 import { RESOLUTION_LOCK } from '../findings/shared-paths/commands';
 import { readOnlyRefusal } from '../kube/client';
 import { stopRun } from '../migration/abandon';
-import { loadJournal, readJournals } from '../migration/journals';
+import { loadJournal, readJournals } from '../migration/storage';
 import { contentsJobs } from '../snapshots/cancel';
 
 export async function listJobs(context: Context): Promise<List<JobSummary>> {

@@ -14,15 +14,14 @@ import { CLASSES } from '@/lib/schemas/kinds';
 import { cancelHolder, heldLease, JobLock } from '../cluster/jobs/lock';
 import { saveJournal } from '../cluster/jobs/job';
 import { refusal } from './errors';
-import { Freeze } from './freeze';
-import { loadIntactBackup, loadJournal, MIGRATION } from './journals';
+import { Freeze, giveADay, readOverdue } from './freeze';
 import { listAll, readCrds } from './reads';
-import { requireRights } from './rights';
 import type { Admin } from './run';
 import { findWhereabouts } from './status';
-import { hasCollectorCaughtUp } from './steps/collector';
-import { giveADay, readOverdue } from './steps/expiry';
 import { scale } from './steps/operator';
+import { hasCollectorCaughtUp } from './steps/swap';
+import { loadIntactBackup, loadJournal, MIGRATION } from './storage';
+import { requireRights } from './survey';
 
 /**
  * Gives up an unfinished migration where it stands. It moves and deletes nothing, so whatever stopped the migration

@@ -2,25 +2,33 @@ import { isAppError } from '@/lib/errors';
 import { addHistory } from '@/lib/jobs/journal';
 import { NAMESPACES } from '@/lib/kube/resources';
 import { onlyInBackup } from '@/lib/migration/abandon';
+import type { MigrationView } from '@/lib/migration/api';
 import { backupDeletionEffects, cleanupEffects, leftovers, type Leftover } from '@/lib/migration/cleanup';
-import { backupPrefix } from '@/lib/migration/journal';
 import { isControlPlane } from '@/lib/migration/layout';
 import { isUnfinished } from '@/lib/migration/phase';
-import type { Plan, PlanQuery } from '@/lib/plan/api';
+import { migrationView } from '@/lib/migration/views';
+import type { Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
 import { pathOf } from '@/lib/schemas/control-plane';
+import type { List } from '@/lib/schemas/replies';
 import { listSome } from '@/lib/text';
+import type { Context } from '../cluster/cluster';
 import { JobLock } from '../cluster/jobs/lock';
 import { saveJournal } from '../cluster/jobs/job';
-import { deleteBlobs } from './blobs';
+import { backupPrefix, deleteBlobs, loadBackup, loadJournal, MIGRATION, requireNoneUnderWay } from './storage';
 import { refusal } from './errors';
-import { loadBackup, loadJournal, MIGRATION, requireNoneUnderWay } from './journals';
 import { readNamespaces, readTenantObjects } from './reads';
-import type { Admin } from './run';
+import { asAdmin, type Admin } from './run';
 import { statusOf } from './status';
 import { readPrefix } from './survey';
 
-export async function findLeftovers({ client, naming }: Admin, id: string): Promise<Leftover[]> {
+type Id = { id: string };
+
+export async function listLeftovers(context: Context, { id }: Id): Promise<List<Leftover>> {
+  return { items: await findLeftovers(await asAdmin(context), id) };
+}
+
+async function findLeftovers({ client, naming }: Admin, id: string): Promise<Leftover[]> {
   const status = await statusOf(client, id, { record: false });
   if (isUnfinished(status)) throw refusal(`The migration is ${status.phase}, so its old namespaces are still needed.`);
   if (!status.hasBackup) return [];
@@ -38,27 +46,32 @@ export async function findLeftovers({ client, naming }: Admin, id: string): Prom
 }
 
 /** Deletes the named namespaces, if every one of them is still a leftover that nothing refers to. */
-export function cleanUp(admin: Admin, id: string, names: string[], query: PlanQuery): Promise<Plan> {
-  return whileNoneRuns(admin, query, async () => {
+export function removeLeftovers(
+  context: Context,
+  { id }: Id,
+  { namespaces: names }: { namespaces: string[] },
+  query: PlanQuery,
+): Promise<Planned<List<string>>> {
+  return whileNoneRuns(context, query, async (admin) => {
     const all = (await readNamespaces(admin.client)).map(({ metadata }) => metadata);
     const unused = new Set(await unusedNamespaces(admin, id));
     const needed = names.filter((name) => !unused.has(name));
     if (needed.length > 0) throw refusal(`Not an unused management namespace of this migration: ${listSome(needed)}.`);
     const doomed = all.filter(({ name }) => names.includes(name));
     const plan = confirmPlan(cleanupEffects(doomed), query, 'clean up');
-    if (query.dryRun) return plan;
+    if (query.dryRun) return { items: names, plan };
     for (const [index, { name, uid }] of doomed.entries()) {
       await admin.client.delete(NAMESPACES, { name, uid });
       if (index === 0) admin.record({ action: `removed what the migration ${id} left behind` });
     }
-    return plan;
+    return { items: names, plan };
   });
 }
 
 /** Deletes a finished migration's backup, which holds credentials and takes room in the operator's cache. */
-export function deleteBackup(admin: Admin, id: string, query: PlanQuery): Promise<Plan> {
-  const { client } = admin;
-  return whileNoneRuns(admin, query, async () => {
+export function removeBackup(context: Context, { id }: Id, query: PlanQuery): Promise<Planned<MigrationView>> {
+  return whileNoneRuns(context, query, async (admin) => {
+    const { client } = admin;
     const status = await statusOf(client, id, { record: !query.dryRun });
     if (isUnfinished(status)) throw refusal(`The migration is ${status.phase}, so its backup is still needed.`);
     const unused = await unusedNamespaces(admin, id).catch((error: unknown) => {
@@ -72,10 +85,10 @@ export function deleteBackup(admin: Admin, id: string, query: PlanQuery): Promis
       );
     }
     const plan = confirmPlan(backupDeletionEffects(status), query, id);
-    if (query.dryRun) return plan;
+    const journal = await loadJournal(client, id);
+    if (query.dryRun) return { ...migrationView(journal), plan };
 
     // The journal first, so that it never points at half a backup. A second call removes what a first one left.
-    const journal = await loadJournal(client, id);
     if (journal.backup) {
       addHistory(journal, admin, 'deleted the backup');
       Object.assign(journal, { backup: undefined, backupDeleted: true });
@@ -83,7 +96,7 @@ export function deleteBackup(admin: Admin, id: string, query: PlanQuery): Promis
       admin.record({ action: `deleted the backup of the migration ${id}` });
     }
     await deleteBlobs(client, backupPrefix(id));
-    return plan;
+    return { ...migrationView(journal), plan };
   });
 }
 
@@ -91,10 +104,9 @@ async function unusedNamespaces(admin: Admin, id: string): Promise<string[]> {
   return (await findLeftovers(admin, id)).flatMap(({ name, keptBecause }) => (keptBecause ? [] : name));
 }
 
-async function whileNoneRuns({ client }: Admin, { dryRun }: PlanQuery, work: () => Promise<Plan>): Promise<Plan> {
-  const checked = async (): Promise<Plan> => {
-    await requireNoneUnderWay(client, undefined, MIGRATION.refused);
-    return work();
-  };
-  return dryRun ? checked() : (await JobLock.take(client, MIGRATION)).during(checked);
+async function whileNoneRuns<T>(context: Context, query: PlanQuery, work: (admin: Admin) => Promise<T>): Promise<T> {
+  const admin = await asAdmin(context, { writes: !query.dryRun });
+  const checked = (): Promise<T> =>
+    requireNoneUnderWay(admin.client, undefined, MIGRATION.refused).then(() => work(admin));
+  return query.dryRun ? checked() : (await JobLock.take(admin.client, MIGRATION)).during(checked);
 }

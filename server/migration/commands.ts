@@ -3,39 +3,27 @@ import { AppError, messageOf } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import type { Inventory, MigrationView, PlanView } from '@/lib/migration/api';
-import type { Leftover } from '@/lib/migration/cleanup';
 import { describeIssue } from '@/lib/migration/issue';
+import { manifestsOf } from '@/lib/migration/layout';
 import { isUnderWay } from '@/lib/migration/phase';
 import type { MoveBody, ResumeBody, RollbackBody, ScopeBody } from '@/lib/migration/requests';
-import { manifestsOf } from '@/lib/migration/review';
 import { inventoryOf, migrationView } from '@/lib/migration/views';
 import type { Planned, PlanQuery } from '@/lib/plan/api';
 import { permission } from '@/lib/rbac/permissions';
 import type { List } from '@/lib/schemas/replies';
 import { STATE_NAMESPACE } from '@/lib/state';
 import type { Context } from '../cluster/cluster';
-import { readOnlyRefusal } from '../kube/client';
 import { abandon } from './abandon';
-import { cleanUp, deleteBackup, findLeftovers } from './cleanup';
-import { listJournals, loadBackupText, loadJournal, loadReport, readJournals } from './journals';
 import { previewRollback, resume, rollBack, start, type Launch } from './launch';
 import { planView } from './procedures';
-import { propose, type MigrationRequest } from './request';
-import type { Admin } from './run';
+import { propose, type MigrationRequest } from './propose';
+import { asAdmin } from './run';
 import { statusOf } from './status';
+import { listJournals, loadBackupText, loadJournal, loadReport, readJournals } from './storage';
 import { takeSurvey } from './survey';
 
 type Id = { id: string };
 type Started = Promise<Planned<MigrationView> | PlanView>;
-
-/** Every command here is for platform admins, and acts with their own rights. */
-async function asAdmin({ cluster, actor }: Context, { writes = false } = {}): Promise<Admin> {
-  const { fleet } = await cluster.openAsAdmin(actor, { now: true });
-  if (writes && !actor.client.canWrite) throw readOnlyRefusal();
-  const { client } = actor;
-  const { username } = actor.identity;
-  return { client, username, naming: fleet.naming, signal: cluster.signal, record: actor.record.bind(actor) };
-}
 
 /** A run goes on after the reply, whatever becomes of the connection. */
 async function planOrStart(context: Context, body: MigrationRequest, query: PlanQuery): Started {
@@ -128,29 +116,9 @@ export async function downloadBackup(context: Context, { id }: Id): Promise<Down
   return { fileName: `backup-${id}.json`, text };
 }
 
-export async function removeBackup(context: Context, { id }: Id, query: PlanQuery): Promise<Planned<MigrationView>> {
-  const admin = await asAdmin(context, { writes: !query.dryRun });
-  const plan = await deleteBackup(admin, id, query);
-  return { ...migrationView(await loadJournal(admin.client, id)), plan };
-}
-
 export async function downloadReport(context: Context, { id }: Id): Promise<Download> {
   const { client } = await asAdmin(context);
   const journal = await loadJournal(client, id);
   const report = { ...(await loadReport(client, journal)), migration: migrationView(journal) };
   return { fileName: `report-${id}.json`, text: JSON.stringify(report) };
-}
-
-export async function listLeftovers(context: Context, { id }: Id): Promise<List<Leftover>> {
-  return { items: await findLeftovers(await asAdmin(context), id) };
-}
-
-export async function removeLeftovers(
-  context: Context,
-  { id }: Id,
-  { namespaces }: { namespaces: string[] },
-  query: PlanQuery,
-): Promise<Planned<List<string>>> {
-  const admin = await asAdmin(context, { writes: !query.dryRun });
-  return { items: namespaces, plan: await cleanUp(admin, id, namespaces, query) };
 }

@@ -1,13 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { VALIDATING_WEBHOOKS, type WebhookConfiguration } from '@/lib/admission/configuration';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
+import { fleetOfClasses, isOverdue } from '@/lib/migration/effects';
 import { TENANT_RESOURCES } from '@/lib/migration/layout';
-import { KPLANE_GROUP } from '@/lib/schemas/kinds';
+import { CLASSES, CONTROL_PLANES, KPLANE_GROUP } from '@/lib/schemas/kinds';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import { graceAnnotation } from '@/lib/schemas/lifetime';
 import { recordMeta, STATE_NAMESPACE } from '@/lib/state';
 import type { KubeClient } from '../kube/client';
-import { isKubeError } from '../kube/errors';
+import { ignoring, isKubeError } from '../kube/errors';
 import { waitUntil } from '../process/timing';
 import { refusal } from './errors';
+import { listAll } from './reads';
 
 const METADATA = {
   ...recordMeta({ record: 'freeze', version: '1' }, 'planedeck-migration-freeze'),
@@ -83,4 +87,19 @@ export class Freeze {
     };
     return { metadata: METADATA, webhooks: [freeze, probe] };
   }
+}
+
+/** The control planes, in these namespaces or in all, that would be deleted the moment that the migration ends. */
+export async function readOverdue(client: KubeClient, namespaces?: string[]): Promise<ControlPlane[]> {
+  const classes = fleetOfClasses(await listAll(client, CLASSES));
+  return (await listAll(client, CONTROL_PLANES)).filter((controlPlane) => {
+    const { namespace } = controlPlane.metadata;
+    return namespace && (namespaces?.includes(namespace) ?? true) && isOverdue(controlPlane, classes, Date.now());
+  });
+}
+
+/** Their owners could not extend them during a freeze, so the end of one must not delete them at once. */
+export async function giveADay(client: KubeClient, overdue: ControlPlane[]): Promise<void> {
+  const patch = { metadata: { annotations: graceAnnotation() } };
+  for (const { metadata } of overdue) await client.patch(CONTROL_PLANES, metadata, patch).catch(ignoring(404));
 }

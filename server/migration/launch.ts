@@ -6,12 +6,11 @@ import { CONFIG_MAPS } from '@/lib/kube/resources';
 import type { MigrationView } from '@/lib/migration/api';
 import { type Backup } from '@/lib/migration/backup';
 import { effectsOf } from '@/lib/migration/effects';
-import { journalRecord, journalRef, phaseOf, type Journal } from '@/lib/migration/journal';
+import { journalRecord, journalRef, phaseOf, type Journal, type MigrationKind } from '@/lib/migration/journal';
 import type { Layout, Transition } from '@/lib/migration/layout';
 import { describeOperator } from '@/lib/migration/operator';
 import { BACKUP_DELETED, isUnderWay } from '@/lib/migration/phase';
 import type { ResumeBody, RollbackBody } from '@/lib/migration/requests';
-import type { MigrationKind } from '@/lib/migration/steps';
 import { migrationView } from '@/lib/migration/views';
 import { plural } from '@/lib/numbers';
 import type { Planned, PlanQuery } from '@/lib/plan/api';
@@ -20,24 +19,21 @@ import { listSome } from '@/lib/text';
 import { launch, type JobLaunch } from '../cluster/jobs/job';
 import type { JobLock } from '../cluster/jobs/lock';
 import { ignoring } from '../kube/errors';
-import { writeBlob } from './blobs';
 import { refusal, requireNoBlockers } from './errors';
-import { loadBackup, loadJournal, MIGRATION, requireNoneUnderWay, storeBackup } from './journals';
-import { jobsInTheWay, pathsOf } from './other-jobs';
 import { plannedSteps, PROCEDURES } from './procedures';
+import { jobsInTheWay, pathsOf, type MigrationRequest, type Proposal } from './propose';
 import { clusterIdentity } from './reads';
-import type { MigrationRequest, Proposal } from './request';
 import { adopt, revise, type Revised } from './revise';
-import { requireRights } from './rights';
 import { Run, type Admin } from './run';
-import { readOperators } from './survey';
+import { loadBackup, loadJournal, MIGRATION, requireNoneUnderWay, storeBackup, writeBlob } from './storage';
+import { readOperators, requireRights } from './survey';
 
 /* The ways to set the engine going. Each either refuses and changes nothing, or returns once the journal is written. */
 
 export type Launch = JobLaunch<Journal>;
 
 /** Whoever rolls back may lift blockers, and may confirm the plan that they were shown. */
-export type RollbackRequest = RollbackBody & Pick<PlanQuery, 'confirm'>;
+type RollbackRequest = RollbackBody & Pick<PlanQuery, 'confirm'>;
 
 export async function start(
   admin: Admin,

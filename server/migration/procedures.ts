@@ -1,27 +1,23 @@
 import { pendingStep } from '@/lib/jobs/journal';
 import { keyOf } from '@/lib/kube/object';
 import type { PlanView } from '@/lib/migration/api';
+import { plannedTotal, type MigrationKind, type MigrationStep } from '@/lib/migration/journal';
 import { byId, idOf, isRegistration, type TenantObject, type Transition } from '@/lib/migration/layout';
 import type { Plan } from '@/lib/migration/plan';
-import { plannedTotal, type MigrationKind, type MigrationStep } from '@/lib/migration/steps';
 import type { Survey } from '@/lib/migration/survey';
 import { viewOfPlan } from '@/lib/migration/views';
 import { targetOf } from '@/lib/schemas/control-plane';
 import { stepNames, type Step } from '../cluster/jobs/job';
+import { giveADay, readOverdue } from './freeze';
 import type { Procedure, Run } from './run';
-import { backUp } from './steps/back-up';
-import { transferClaims } from './steps/claims';
-import { awaitCollector } from './steps/collector';
-import { giveADay, readOverdue } from './steps/expiry';
-import { createNamespaces } from './steps/namespaces';
+import { backUp, verifyResult } from './steps/backup';
+import { pin, transferClaims, unpin } from './steps/claims';
 import { startOperator, stopOperator } from './steps/operator';
 import { detach, reattach } from './steps/owners';
-import { pin, unpin } from './steps/pin';
-import { recreate } from './steps/recreate';
+import { createNamespaces, recreate } from './steps/recreate';
 import { remove, stripFinalizers } from './steps/remove';
 import { moveRoutes } from './steps/routes';
-import { swapCrds } from './steps/swap';
-import { verifyResult } from './steps/verify';
+import { awaitCollector, swapCrds } from './steps/swap';
 
 /** The freeze is checked before each such step, as it may have been removed since the last. */
 const frozen =

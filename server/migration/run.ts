@@ -1,22 +1,32 @@
 import type { ActivityEvent } from '@/lib/activity/record';
 import type { Backup } from '@/lib/migration/backup';
 import { drift, edits } from '@/lib/migration/compare';
-import type { Journal } from '@/lib/migration/journal';
+import { plannedTotal, type Journal, type StepName } from '@/lib/migration/journal';
 import { idOf, turned, type TenantObject, type Transition } from '@/lib/migration/layout';
-import { plannedTotal, type StepName } from '@/lib/migration/steps';
 import type { Naming } from '@/lib/names/api';
+import type { Context } from '../cluster/cluster';
 import { Job, type Driver, type StepList } from '../cluster/jobs/job';
 import type { JobLock } from '../cluster/jobs/lock';
+import { readOnlyRefusal } from '../kube/client';
 import { changedMeanwhile } from './errors';
 import { Freeze } from './freeze';
-import { MIGRATION } from './journals';
 import { isProbe, readTenantObjects } from './reads';
+import { MIGRATION } from './storage';
 
 /** Whoever drives a migration. */
 export interface Admin extends Driver<Journal> {
   username: string;
   naming: Partial<Naming>;
   record(...events: ActivityEvent[]): void;
+}
+
+/** Every command on migrations is for platform admins, and acts with their own rights. */
+export async function asAdmin({ cluster, actor }: Context, { writes = false } = {}): Promise<Admin> {
+  const { fleet } = await cluster.openAsAdmin(actor, { now: true });
+  if (writes && !actor.client.canWrite) throw readOnlyRefusal();
+  const { client } = actor;
+  const { username } = actor.identity;
+  return { client, username, naming: fleet.naming, signal: cluster.signal, record: actor.record.bind(actor) };
 }
 
 /** How one kind of migration is carried out. */

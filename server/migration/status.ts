@@ -1,21 +1,27 @@
 import { LRUCache } from 'lru-cache';
+import { messageOf } from '@/lib/errors';
+import type { ConfigMap } from '@/lib/kube/core';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { whereaboutsOf } from '@/lib/migration/abandon';
-import type { MigrationView, Whereabouts } from '@/lib/migration/api';
+import type { MigrationNotice, MigrationView, Whereabouts } from '@/lib/migration/api';
 import type { Backup } from '@/lib/migration/backup';
 import type { Journal } from '@/lib/migration/journal';
+import { isUnderWay } from '@/lib/migration/phase';
 import { stillAwaited, type Expectation } from '@/lib/migration/verify';
 import { migrationView } from '@/lib/migration/views';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { currentJournal, saveJournal } from '../cluster/jobs/job';
+import type { Manager } from '../cluster/manager';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
-import { loadIntactBackup, loadJournal, loadReport, MIGRATION } from './journals';
+import { log } from '../process/log';
+import { sleep } from '../process/timing';
 import { readTenantObjects } from './reads';
 import { readClaims } from './steps/claims';
+import { loadIntactBackup, loadJournal, loadReport, MIGRATION } from './storage';
 
-export interface StatusOptions {
+interface StatusOptions {
   /** Writes a change of phase back to the journal. */
   record: boolean;
   /** A cache of the fleet, which spares a full list for as long as it shows that the wait is not over. */
@@ -53,4 +59,42 @@ async function awaitedBy(client: KubeClient, journal: Journal, { cached }: Statu
   const { items } = await client.list(CONTROL_PLANES);
   const live = new Map(items.map((controlPlane) => [keyOf(controlPlane.metadata), controlPlane]));
   return stillAwaited(expected, (ref) => live.get(keyOf(ref)));
+}
+
+const LOOK_EVERY_MS = 2_000;
+
+/** Tells users of unfinished migrations. The leader also records how they stand. */
+export class MigrationFollower {
+  constructor(private readonly manager: Manager) {
+    manager.lead((term) => follow(manager, term));
+  }
+
+  journals(): ConfigMap[] | undefined {
+    return this.manager.migrations.records;
+  }
+
+  /** A move is between some tenants, and no business of the others. */
+  notice(platformAdmin: boolean): MigrationNotice | null {
+    const visible = this.manager.migrations.unfinished.filter(({ kind }) => platformAdmin || kind === 'scope');
+    const first = visible.find(isUnderWay) ?? visible[0];
+    return first ? { id: first.id, kind: first.kind, phase: first.phase } : null;
+  }
+}
+
+/** Marks a migration Interrupted when its lock runs out, and Succeeded when the operator has caught up. */
+async function follow({ service: client, migrations, fleet }: Manager, signal: AbortSignal): Promise<void> {
+  let lastComplaint = '';
+  while (!signal.aborted) {
+    for (const { id, phase } of migrations.unfinished) {
+      if (phase === 'Interrupted') continue;
+      await statusOf(client, id, { record: true, cached: (ref) => fleet.controlPlanes.get(ref) }).catch(
+        (error: unknown) => {
+          const cause = messageOf(error);
+          if (cause !== lastComplaint) log.warn('cannot follow a migration', { id, cause });
+          lastComplaint = cause;
+        },
+      );
+    }
+    await sleep(LOOK_EVERY_MS, signal);
+  }
 }

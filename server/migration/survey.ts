@@ -1,24 +1,30 @@
+import { VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
 import { CLAIM_FORMAT } from '@/lib/claims/claim';
 import { DESTROYED_FORMAT } from '@/lib/claims/destroyed';
+import { AppError } from '@/lib/errors';
 import { GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { ROUTE_CRD } from '@/lib/gateway/timeouts';
 import { DEFAULT_PREFIX, KPLANE_NAMESPACE, OPERATOR_CONFIG, OPERATOR_LEASE } from '@/lib/kplane';
 import type { Deployment, Lease, Secret } from '@/lib/kube/core';
+import type { KubeObject } from '@/lib/kube/object';
 import { QUOTAS } from '@/lib/kube/quota';
 import * as kinds from '@/lib/kube/resources';
+import type { MigrationKind } from '@/lib/migration/journal';
+import { isTenantOwner, TENANT_RESOURCES } from '@/lib/migration/layout';
 import { isOperator, memoryLimitOf } from '@/lib/migration/operator';
-import type { MigrationKind } from '@/lib/migration/steps';
-import type { Survey } from '@/lib/migration/survey';
+import type { Dependent, Survey } from '@/lib/migration/survey';
 import type { Naming } from '@/lib/names/api';
+import { describeDenial, permission, type Permission } from '@/lib/rbac/permissions';
 import { NAMING_PROFILES } from '@/lib/schemas/enums';
 import { CLASSES } from '@/lib/schemas/kinds';
-import { recordsOf } from '@/lib/state';
+import { recordsOf, STATE_NAMESPACE } from '@/lib/state';
+import { listSome } from '@/lib/text';
 import { configuredPrefix } from '../cluster/install-settings';
 import type { KubeClient } from '../kube/client';
-import { ignoring } from '../kube/errors';
-import { listAll, readCrds, readNamespaces, readTenantObjects } from './reads';
-import { denialsFor } from './rights';
-import { scanDependents } from './scan';
+import { ignoring, isKubeError } from '../kube/errors';
+import { reviewAccess } from '../kube/reviews';
+import { mapAtOnce } from '../process/timing';
+import { listAll, readCrds, readNamespaces, readTenantObjects, requireReady } from './reads';
 
 const SECRETS_AT_ONCE = 50;
 
@@ -61,7 +67,7 @@ export async function takeSurvey(client: KubeClient, kind: MigrationKind, naming
 }
 
 /** The bytes in every Secret's values and annotations. No Secret is kept, and a page is small, as each may hold 1 MiB. */
-export async function weighSecrets(client: KubeClient, namespace?: string): Promise<number> {
+async function weighSecrets(client: KubeClient): Promise<number> {
   let bytes = 0;
   const each = ({ metadata: { name, annotations = {} }, data = {} }: Secret): Secret => {
     for (const value of Object.values(data)) bytes += Buffer.byteLength(value, 'base64');
@@ -69,7 +75,7 @@ export async function weighSecrets(client: KubeClient, namespace?: string): Prom
     for (const value of Object.values(annotations)) bytes += value.length;
     return { metadata: { name } };
   };
-  await client.list(kinds.SECRETS, { namespace }, { each, pageSize: SECRETS_AT_ONCE });
+  await client.list(kinds.SECRETS, {}, { each, pageSize: SECRETS_AT_ONCE });
   return bytes;
 }
 
@@ -84,4 +90,101 @@ export function readOperatorLeases(client: KubeClient): Promise<Lease[]> {
 export async function readPrefix(client: KubeClient): Promise<string> {
   const config = await client.get(kinds.CONFIG_MAPS, { namespace: KPLANE_NAMESPACE, name: OPERATOR_CONFIG.name });
   return configuredPrefix(config?.data?.[OPERATOR_CONFIG.key] ?? '') || DEFAULT_PREFIX;
+}
+
+const may = (resource: kinds.Resource, verbs: string[], namespace?: string): Permission[] =>
+  verbs.map((verb) => permission(verb, resource, { namespace }));
+
+const NEEDED_TO_MOVE = [
+  ...TENANT_RESOURCES.flatMap((resource) => [
+    ...may(resource, ['create', 'patch', 'delete']),
+    { ...permission('update', resource), subresource: 'status' },
+  ]),
+  ...may(HTTP_ROUTES, ['create', 'patch', 'delete']),
+  ...may(GRANTS, ['create']),
+  ...may(kinds.NAMESPACES, ['create']),
+  ...may(kinds.SECRETS, ['list', 'create', 'patch']),
+  ...may(kinds.CONFIG_MAPS, ['create', 'update', 'delete'], STATE_NAMESPACE),
+  ...may(kinds.LEASES, ['list', 'create', 'update'], STATE_NAMESPACE),
+];
+
+const NEEDED_TO_SWAP = [
+  ...may(kinds.CRDS, ['create', 'delete']),
+  ...may(VALIDATING_WEBHOOKS, ['create', 'patch', 'delete']),
+  ...may(kinds.DEPLOYMENTS, ['update']),
+];
+
+/** Asked first, because a right that is found lacking halfway would leave the CRDs deleted. */
+async function denialsFor(client: KubeClient, kind: MigrationKind): Promise<string[]> {
+  const needed = kind === 'scope' ? [...NEEDED_TO_MOVE, ...NEEDED_TO_SWAP] : NEEDED_TO_MOVE;
+  const allowed = await Promise.all(needed.map((wanted) => reviewAccess(client, wanted)));
+  return needed.filter((_, index) => !allowed[index]).map(describeDenial);
+}
+
+export async function requireRights(client: KubeClient, kind: MigrationKind): Promise<void> {
+  const denials = await denialsFor(client, kind);
+  if (denials.length > 0) throw new AppError('Forbidden', listSome(denials, 1));
+}
+
+const LISTS_AT_ONCE = 8;
+/** The garbage collector ignores these, and no other group's `events`. */
+const NEVER_COLLECTED = ['events', 'events.events.k8s.io'];
+
+interface Scan {
+  found: Dependent[];
+  /** The API groups and resources that would not answer. */
+  unsearched: string[];
+}
+
+/** Looks at the metadata of every object that the garbage collector could delete, and keeps those that match. */
+export async function scan(client: KubeClient, matches: (candidate: Dependent) => boolean): Promise<Scan> {
+  const result: Scan = { found: [], unsearched: [] };
+  const skipping = (subject: string) => (error: unknown) => {
+    if (!isKubeError(error) || [0, 401, 429].includes(error.status)) throw error;
+    if (error.status !== 404) result.unsearched.push(subject);
+    return [];
+  };
+
+  // An API server that is starting leaves CRDs out of discovery without a word.
+  await requireReady(client);
+  const served = await mapAtOnce(LISTS_AT_ONCE, await groupVersions(client), (version) =>
+    collectable(client, version).catch(skipping(version)),
+  );
+  // Versions come preferred first, and a later entry overwrites an earlier one.
+  const preferredLast = served.flat().reverse();
+  const resources = new Map(preferredLast.map((resource) => [kinds.qualifiedName(resource), resource]));
+  await mapAtOnce(LISTS_AT_ONCE, [...resources], ([name, resource]) => {
+    const each = ({ metadata }: KubeObject): KubeObject => {
+      const candidate = { resource, metadata: { ...metadata, managedFields: undefined } };
+      if (matches(candidate)) result.found.push(candidate);
+      return { metadata: { name: metadata.name } };
+    };
+    return client.list(resource, { metadataOnly: true }, { each }).catch(skipping(name));
+  });
+  await requireReady(client);
+  return result;
+}
+
+export function scanDependents(client: KubeClient): Promise<Scan> {
+  return scan(client, ({ metadata }) => metadata.ownerReferences?.some(isTenantOwner) ?? false);
+}
+
+/** Not from the client's mapper, which leaves out an entry that it cannot read. A type missed here loses its objects. */
+async function groupVersions(client: KubeClient): Promise<string[]> {
+  const { groups } = await client.request<{ groups: { versions: { groupVersion: string }[] }[] }>({
+    method: 'GET',
+    path: '/apis',
+  });
+  return ['v1', ...groups.flatMap(({ versions }) => versions.map(({ groupVersion }) => groupVersion))];
+}
+
+async function collectable(client: KubeClient, groupVersion: string): Promise<kinds.Resource[]> {
+  const { resources = [] } = await client.request<{ resources?: { name: string; kind: string; verbs: string[] }[] }>({
+    method: 'GET',
+    path: groupVersion === 'v1' ? '/api/v1' : `/apis/${groupVersion}`,
+  });
+  return resources
+    .filter(({ verbs }) => verbs.includes('list') && verbs.includes('delete'))
+    .map(({ name, kind }) => kinds.resource(groupVersion, kind, name))
+    .filter((resource) => !NEVER_COLLECTED.includes(kinds.qualifiedName(resource)));
 }

@@ -7,7 +7,7 @@ import { GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { objectYaml } from '@/lib/kube/manifest';
 import { compareText, type KubeObject, type Ref } from '@/lib/kube/object';
 import { typeMeta, type Resource } from '@/lib/kube/resources';
-import { resolveRegistration } from '@/lib/operator/registrations';
+import { resolveRegistration } from '@/lib/operator/outdated';
 import { permission } from '@/lib/rbac/permissions';
 import type { RoutingOverview, RoutingResponse, RoutingRowPage } from '@/lib/routing/api';
 import { sharedCauses } from '@/lib/routing/causes';

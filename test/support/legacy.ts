@@ -17,7 +17,7 @@ import { applyRoles, createCrds } from '@/server/installation/install';
 import { createWithNamespace } from '@/server/kube/create';
 import { ignoring } from '@/server/kube/errors';
 import { Reflector } from '@/server/kube/reflector';
-import { listJournals } from '@/server/migration/journals';
+import { listJournals } from '@/server/migration/storage';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
 import { operatorDeployment } from '@/server/sandbox/operator/operator';
 import { seedGateway } from '@/server/sandbox/scenarios/gateway';

@@ -1,11 +1,25 @@
-import { OPERATOR_FINALIZER } from '../../kplane';
+import { isHeldBy, type Claims } from '../../claims/claim';
+import { WritableFleet, type Fleet } from '../../fleet/fleet';
+import { groupBy } from '../../group-by';
+import { guard } from '../../guards/guard';
+import { NAME_LABEL, OPERATOR_FINALIZER } from '../../kplane';
 import { gitOpsToolOf } from '../../kube/gitops';
 import { keyOf, type KubeObject } from '../../kube/object';
 import { SECRETS } from '../../kube/resources';
 import { managementNamespace } from '../../names/operator';
 import type { Issue } from '../api';
 import { issue } from '../issue';
-import { byId, idOf, isControlPlane, isEndpoint, isRegistration, portable, without } from '../layout';
+import {
+  byId,
+  holdersOf,
+  idOf,
+  isControlPlane,
+  isEndpoint,
+  isRegistration,
+  portable,
+  without,
+  type Transition,
+} from '../layout';
 import { dependentId, type Placement, type Relocation } from '../relocate';
 import type { Survey } from '../survey';
 
@@ -70,4 +84,64 @@ export function gitOpsChecks(objects: KubeObject[]): Issue[] {
     return tool ? `${idOf(object)} (${tool})` : [];
   });
   return issue('GitOpsManaged', managed);
+}
+
+/** Asks the guard about each object as it will stand afterwards. */
+export function guardChecks(survey: Survey, transition: Transition): Issue[] {
+  const fleet = fleetAfter(survey, transition);
+  const claims = claimsAfter(fleet, transition);
+  const found = without(transition.to.objects, transition.from.objects).flatMap((arriving) => {
+    if (!isControlPlane(arriving) && !isRegistration(arriving)) return [];
+    // The restored status names the old management namespace, and it is the new one that may collide.
+    const object = { ...arriving, status: undefined };
+    return guard({ action: 'inspect', object }, fleet, claims).map((problem) => ({ ...problem, id: idOf(object) }));
+  });
+
+  // The problem with the path itself is there too, and says more.
+  return [...groupBy(found, ({ code }) => code)].flatMap(([code, problems]) => {
+    const subjects = problems.map(({ id, message }) => `${id}: ${message}`);
+    return code === 'DestroyOnSharedPath' ? [] : issue(code, subjects);
+  });
+}
+
+export function fleetAfter(survey: Survey, { from, to }: Transition): Fleet {
+  const fleet = new WritableFleet(survey.naming.profile);
+  fleet.setPrefix(survey.naming.prefix);
+  const objects = [...without(survey.objects, from.objects), ...to.objects];
+  fleet.classes.replace(survey.classes);
+  fleet.claimRecords.replace(survey.claims);
+  fleet.destroyedRecords.replace(survey.destroyed);
+  fleet.routes.replace(without(survey.routes, from.routes));
+  fleet.endpoints.replace(objects.filter(isEndpoint));
+  fleet.controlPlanes.replace(objects.filter(isControlPlane));
+  fleet.registrations.replace(objects.filter(isRegistration));
+  // Halfway through, some have been created, and claims name them by UID.
+  const existing = new Set(survey.namespaces.map(({ metadata }) => metadata.name));
+  // An empty label, so that a new namespace is never taken for some control plane's own.
+  const planned = to.namespaces.map((name) => ({ metadata: { name, labels: { [NAME_LABEL]: '' } } }));
+  fleet.namespaces.replace([...survey.namespaces, ...planned.filter(({ metadata }) => !existing.has(metadata.name))]);
+  return fleet;
+}
+
+/** A claim passes to the new place only if the old one holds it. */
+function claimsAfter({ claims }: Fleet, { from, to }: Transition): Claims {
+  const [previous, next] = [holdersOf(from), holdersOf(to)];
+  return {
+    ...claims,
+    of: (path) => {
+      const claim = claims.of(path);
+      const [source, target] = [previous.get(path), next.get(path)];
+      const passes = claim && source && target && isHeldBy(claim, claims.holderFor(source));
+      return passes ? { ...claim, holder: claims.holderFor(target) } : claim;
+    },
+  };
+}
+
+/** A blocker that names those of the running jobs which act on a migration's control planes. */
+export function jobIssues(jobs: { kind: string; id: string; clusterPath?: string }[], paths: string[]): Issue[] {
+  const held = new Set(paths);
+  return issue(
+    'JobRunning',
+    jobs.flatMap(({ kind, id, clusterPath = '' }) => (held.has(clusterPath) ? `${kind} ${id} on ${clusterPath}` : [])),
+  );
 }

@@ -4,14 +4,13 @@ import { expiryOutcome, KUBECTL_NOT_HELD } from '@/lib/control-planes/words';
 import { formatDuration } from '@/lib/duration';
 import { AppError, isAppError } from '@/lib/errors';
 import type { FleetRow } from '@/lib/fleet/api';
-import { keyOf, type Ref, refOf } from '@/lib/kube/object';
+import { keyOf, refOf, type Ref } from '@/lib/kube/object';
 import { controlPlanePage } from '@/lib/paths';
 import type { BlueprintChoice } from '@/lib/schemas/blueprint';
 import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { listSome } from '@/lib/text';
-import { note, print, table } from '../output';
-import { applyPlan } from '../plan';
-import { type ClientOptions, type Connection, connectToPlanedeck, locate } from './connection';
+import { applyPlan, note, print, table } from '../output';
+import { connectToPlanedeck, locate, type ClientOptions, type Connection } from './connection';
 import { poll, type Waiting } from './poll';
 import { awaitClone, snapshotForClone } from './snapshots';
 

@@ -9,8 +9,7 @@ import type { Chosen } from '@/lib/snapshots/selection';
 import { describeCounts, describeProgress, hasPassedPlan, outcomeWord, PURPOSE_NAMES } from '@/lib/snapshots/words';
 import { describeItem, partsOf } from '@/lib/snapshots/item';
 import { shellWord } from '@/lib/text';
-import { note, print, table } from '../output';
-import { applyPlan, showPlan } from '../plan';
+import { applyPlan, note, print, showPlan, table } from '../output';
 import { locate, type ClientOptions, type Connection } from './connection';
 import { poll, type Waiting } from './poll';
 

@@ -23,7 +23,7 @@ import type { JobLock } from '../../cluster/jobs/lock';
 import { seenIn } from '../../cluster/seen';
 import { create } from '../../control-planes/create';
 import { deleteGuarded } from '../../control-planes/delete';
-import { addRegistration } from '../../control-planes/from-blueprint';
+import { addRegistration } from '../../control-planes/blueprint';
 import { revokeUnusedPath, rotate } from '../../access/rotate';
 import { findWaysIn, type Visitable } from '../../access/ways-in';
 import { toAppError } from '../../kube/app-error';

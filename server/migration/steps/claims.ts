@@ -3,12 +3,13 @@ import { DESTROYED_FORMAT } from '@/lib/claims/destroyed';
 import { WritableFleet, type Fleet } from '@/lib/fleet/fleet';
 import { isSameRef } from '@/lib/kube/object';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
-import { holdersOf } from '@/lib/migration/layout';
+import { holdersOf, isControlPlane, type TenantObject } from '@/lib/migration/layout';
+import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { recordsOf } from '@/lib/state';
 import { writeClaim } from '../../claims/take';
 import { notYet } from '../../cluster/jobs/retry';
 import type { KubeClient } from '../../kube/client';
-import { isKubeError } from '../../kube/errors';
+import { ignoring, isKubeError } from '../../kube/errors';
 import { refusal } from '../errors';
 import { listAll, readNamespaces } from '../reads';
 import type { Run } from '../run';
@@ -44,4 +45,22 @@ export async function transferClaims(run: Run): Promise<void> {
       throw isKubeError(error, 409) ? notYet(`The claim on "${path}" changed under the migration.`) : error;
     });
   });
+}
+
+/* For a while two control planes have one path. Should the operator finalize either, it must leave the data alone. */
+
+export async function pin(run: Run): Promise<void> {
+  await run.each(run.transition.from.objects.filter(isControlPlane), ({ metadata }) =>
+    run.client.patch(CONTROL_PLANES, metadata, { spec: { deletionPolicy: 'Retain' } }).catch(ignoring(404)),
+  );
+}
+
+export async function unpin(run: Run): Promise<void> {
+  await run.each(run.transition.to.objects.filter(isControlPlane), ({ metadata, spec }) =>
+    run.client.patch(CONTROL_PLANES, metadata, { spec: { deletionPolicy: spec.deletionPolicy ?? null } }),
+  );
+}
+
+export function pinned(object: TenantObject): TenantObject {
+  return isControlPlane(object) ? { ...object, spec: { ...object.spec, deletionPolicy: 'Retain' } } : object;
 }

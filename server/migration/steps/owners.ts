@@ -8,7 +8,7 @@ import type { KubeClient } from '../../kube/client';
 import { ignoring, retryOnConflict } from '../../kube/errors';
 import { refusal } from '../errors';
 import type { Run } from '../run';
-import { scanDependents } from '../scan';
+import { scanDependents } from '../survey';
 
 /**
  * Takes the departing objects out of every ownerReference, or the collector would delete their dependents with them.

@@ -1,14 +1,31 @@
 import { messageOf } from '@/lib/errors';
+import { MANAGED_BY } from '@/lib/kube/object';
 import { quotaKey, QUOTAS } from '@/lib/kube/quota';
-import { SECRETS } from '@/lib/kube/resources';
+import { NAMESPACES, SECRETS } from '@/lib/kube/resources';
 import { isSameData } from '@/lib/migration/compare';
 import { byId, idOf, resourceOf, TENANT_RESOURCES, without, type TenantObject } from '@/lib/migration/layout';
 import { wasReconciled } from '@/lib/migration/verify';
 import { notYet } from '../../cluster/jobs/retry';
 import { ignoring, isKubeError, retryOnConflict } from '../../kube/errors';
-import { listAll, readKubeconfigSecrets } from '../reads';
+import { listAll, readKubeconfigSecrets, readNamespaces } from '../reads';
 import type { Run } from '../run';
-import { pinned } from './pin';
+import { pinned } from './claims';
+
+/** Creates the targets, and any management namespace whose Secret has to be brought back from the backup. */
+export async function createNamespaces(run: Run): Promise<void> {
+  const { to, managementNamespaces } = run.transition;
+  const wanted = new Map(managementNamespaces.map(({ metadata }) => [metadata.name, metadata]));
+  for (const name of [...to.objects, ...to.routes].map(({ metadata }) => metadata.namespace)) {
+    if (name) wanted.set(name, { name, labels: MANAGED_BY });
+  }
+
+  for (const { metadata } of await readNamespaces(run.client)) {
+    if (wanted.delete(metadata.name) && metadata.deletionTimestamp) {
+      throw notYet(`The namespace ${metadata.name} is still being deleted.`);
+    }
+  }
+  await run.each([...wanted.values()], (metadata) => run.client.create(NAMESPACES, { metadata }).catch(ignoring(409)));
+}
 
 /** Brings every object to its new place, with its finalizers and its status, and any kubeconfig that has gone. */
 export async function recreate(run: Run): Promise<void> {

@@ -1,9 +1,14 @@
+import { isManagedByPlanedeck } from '@/lib/kube/object';
+import { NAMESPACES } from '@/lib/kube/resources';
 import { byId, idOf, resourceOf, TENANT_RESOURCES, without, type TenantObject } from '@/lib/migration/layout';
+import type { Dependent } from '@/lib/migration/survey';
+import { listSome } from '@/lib/text';
 import { notYet } from '../../cluster/jobs/retry';
 import type { KubeClient } from '../../kube/client';
 import { ignoring, isKubeError } from '../../kube/errors';
+import { readNamespaces } from '../reads';
 import type { Run } from '../run';
-import { removeEmptyNamespaces } from './namespaces';
+import { scan } from '../survey';
 
 /** The operator puts its finalizer back within milliseconds, so it can win this race several times in a row. */
 const RACE_ATTEMPTS = 50;
@@ -56,4 +61,34 @@ async function deleteUnfinalized(run: Run, saved: TenantObject): Promise<void> {
     }
   }
   throw notYet(`${idOf(saved)} keeps changing, so it could not be removed.`);
+}
+
+const DELETED_WITHIN_MS = 30_000;
+
+/** Kubernetes puts these two in every namespace. */
+const isFurniture = ({ resource, metadata }: Dependent): boolean =>
+  ['ServiceAccount/default', 'ConfigMap/kube-root-ca.crt'].includes(`${resource.kind}/${metadata.name}`);
+
+/** On a rollback, removes the namespaces that the migration created, unless somebody has put anything in them. */
+async function removeEmptyNamespaces(run: Run): Promise<void> {
+  const created = new Set(run.transition.from.namespaces);
+  if (created.size === 0) return;
+  const { found, unsearched } = await scan(
+    run.client,
+    (candidate) => created.has(candidate.metadata.namespace ?? '') && !isFurniture(candidate),
+  );
+  const occupied = new Set(unsearched.length > 0 ? created : found.map(({ metadata }) => metadata.namespace ?? ''));
+  if (occupied.size > 0) run.note(`These namespaces were kept, as they may be in use: ${listSome([...occupied])}.`);
+
+  const empty = (await readNamespaces(run.client))
+    .filter(isManagedByPlanedeck)
+    .filter(
+      ({ metadata: { name, deletionTimestamp } }) => created.has(name) && !occupied.has(name) && !deletionTimestamp,
+    );
+  await run.each(empty, ({ metadata: { name, uid } }) => run.client.delete(NAMESPACES, { name, uid }));
+
+  // One that is still terminating would block the next attempt.
+  const deadline = Date.now() + DELETED_WITHIN_MS;
+  for (const { metadata } of empty)
+    await run.waitFor(async () => !(await run.client.get(NAMESPACES, metadata)), deadline - Date.now());
 }

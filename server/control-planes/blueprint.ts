@@ -1,25 +1,64 @@
 import type { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
 import type { LineageReply, updateRequest } from '@/lib/blueprints/api';
-import { renderChecked } from '@/lib/blueprints/instance';
+import {
+  instantiate,
+  isFromBlueprint,
+  newRegistrationProblems,
+  renderChecked,
+  type Instance,
+} from '@/lib/blueprints/instance';
 import { kindOfBlueprint } from '@/lib/blueprints/kinds';
 import { isOutOfDate, planUpdate, type UpdatePlan } from '@/lib/blueprints/update';
 import { updateView } from '@/lib/blueprints/views';
+import type { DraftInput } from '@/lib/control-planes/draft';
 import { AppError, isAppError } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
 import type { PlanQuery } from '@/lib/plan/api';
 import { permission } from '@/lib/rbac/permissions';
+import type { BlueprintChoice } from '@/lib/schemas/blueprint';
 import { BLUEPRINT_ANNOTATION, recordOf, type BlueprintRecord } from '@/lib/schemas/blueprint-record';
+import { ownerReferenceTo } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
-import type { ControlPlane } from '@/lib/schemas/kplane';
+import type { ControlPlane, Registration } from '@/lib/schemas/kplane';
 import { offeredBlueprint } from '../blueprints/access';
-import type { Context, WriteContext } from '../cluster/cluster';
+import type { Context, ReadContext, WriteContext } from '../cluster/cluster';
 import { findControlPlane, readControlPlane } from '../cluster/find';
 import { patchGuarded, refuseOn } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
-import { gatewayApiProblems } from '../control-planes/gateway-api';
+import { ignoring } from '../kube/errors';
 import { patchControlPlane, patchPlanned } from './edit';
-import { addRegistration, checkRegistration } from './from-blueprint';
+import { gatewayApiProblems } from './gateway-api';
+
+/** What a create request comes to, with its blueprint if it names one. */
+export async function instanceFor(
+  opened: ReadContext,
+  { blueprint: choice, ...input }: DraftInput & { blueprint?: BlueprintChoice },
+): Promise<Instance> {
+  if (!choice) return { input, steps: [] };
+  return instantiate(await offeredBlueprint(opened, choice, input.namespace), choice.variant, input);
+}
+
+/** Refuses a rendered Registration that could not be written, before anything else is. */
+export async function checkRegistration({ actor, fleet }: WriteContext, object: Registration): Promise<void> {
+  await actor.require(permission('create', REGISTRATIONS, { namespace: object.metadata.namespace }), { now: true });
+  refuseOn(newRegistrationProblems(object, fleet));
+  await actor.client.create(REGISTRATIONS, object, { dryRun: true }).catch(ignoring(409));
+}
+
+/** The control plane owns it, so that it goes when that does. */
+export async function addRegistration(
+  { actor, fleet, read }: WriteContext,
+  object: Registration,
+  owner: ControlPlane,
+): Promise<void> {
+  // An earlier control plane of this name may have left its own, which the garbage collector has yet to remove.
+  const left = await read(REGISTRATIONS, object.metadata);
+  if (left && isFromBlueprint(left, owner.metadata))
+    await actor.client.delete(REGISTRATIONS, { ...object.metadata, uid: left.metadata.uid });
+  const metadata = { ...object.metadata, ownerReferences: [ownerReferenceTo(owner)] };
+  await seenIn(fleet.registrations, await actor.client.create(REGISTRATIONS, { ...object, metadata }));
+}
 
 export async function getLineage({ cluster, actor }: Context, ref: Ref): Promise<LineageReply> {
   const opened = await cluster.open(actor, permission('get', CONTROL_PLANES, ref), { trial: true });

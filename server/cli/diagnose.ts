@@ -4,18 +4,22 @@ import type { FindingsPage } from '@/lib/findings/api';
 import { FULL_RIGHTS, queryFindings } from '@/lib/findings/query';
 import { formatReport } from '@/lib/findings/report';
 import { MIGRATION_CAUSE } from '@/lib/routing/causes';
+import { formatChecks } from '@/lib/status/checks';
 import { unknownAnswer, unknownImpersonation } from '@/lib/status/shared-server';
-import { wireAudit } from '../app/wire';
+import { wireAudit, wireStatus } from '../app/wire';
 import { Manager } from '../cluster/manager';
 import { withoutWrites, type ClusterOptions } from '../kube/clients';
-import { connectTo } from './connect';
+import { connectTo, whileWatching } from './connect';
+import { withoutWebhookFlag } from './dashboard-flags';
 import { kplaneFlags, type KplaneOptions } from './kplane-flags';
 import { clusterFlags, flag, newCommand } from './options';
 import { note, say } from './output';
-import { withoutWebhookFlag } from './tenant-flags';
-import { whileWatching } from './watching';
 
 type Options = ClusterOptions & KplaneOptions & { json?: boolean; withoutWebhook?: boolean };
+
+async function readOnlyManager(options: Options): Promise<Manager> {
+  return new Manager(withoutWrites(await connectTo(options, options.json ? note : say)), options);
+}
 
 export function auditCommand(): Command {
   const description = 'list what could make tenants collide, writing nothing; exits 1 on a critical finding';
@@ -28,8 +32,7 @@ export function auditCommand(): Command {
 }
 
 async function audit(options: Options): Promise<void> {
-  const clients = await connectTo(options, options.json ? note : say);
-  const report = await auditOnce(new Manager(withoutWrites(clients), options));
+  const report = await auditOnce(await readOnlyManager(options));
   for (const limitation of report.limitations) note(limitation);
   say(options.json ? JSON.stringify(report, null, 2) : formatReport(report));
   if (report.counts.critical > 0) process.exitCode = 1;
@@ -54,4 +57,21 @@ async function auditOnce(manager: Manager): Promise<FindingsPage & { limitations
     ];
     return { ...queryFindings(auditor.audit, {}, FULL_RIGHTS, Date.now()), limitations };
   });
+}
+
+export function doctorCommand(): Command {
+  const description = 'check how Planedeck and kplane are installed, writing nothing; exits 1 if a check fails';
+  return newCommand('doctor', description, [
+    ...clusterFlags(),
+    ...kplaneFlags(),
+    flag('--json', 'print the checks as JSON'),
+  ]).action(doctor);
+}
+
+async function doctor(options: Options): Promise<void> {
+  const manager = await readOnlyManager(options);
+  const { installation } = wireStatus(manager);
+  const items = await whileWatching(manager, () => installation.check(manager.clients.self));
+  say(options.json ? JSON.stringify({ items }, null, 2) : formatChecks(items));
+  if (items.some(({ level }) => level === 'failing')) process.exitCode = 1;
 }

@@ -1,18 +1,22 @@
+import { GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
+import { goalOf } from '@/lib/jobs/journal';
 import { readBackup, type Backup } from '@/lib/migration/backup';
-import { tenantsOf } from '@/lib/migration/checks/tenants';
+import { tenantsOf } from '@/lib/migration/checks/destinations';
 import { effectsOf } from '@/lib/migration/effects';
-import { clusterScoped, idOf, isControlPlane, portable, without } from '@/lib/migration/layout';
+import { journalRef, plannedTotal } from '@/lib/migration/journal';
+import { idOf, isControlPlane, portable, without } from '@/lib/migration/layout';
 import type { Plan } from '@/lib/migration/plan';
-import { plannedTotal } from '@/lib/migration/steps';
+import { verify } from '@/lib/migration/verify';
 import { isShownBy } from '@/lib/plan/plan';
-import { readBlob } from '../blobs';
+import { clusterScoped } from '@/lib/schemas/crd';
+import { listSome } from '@/lib/text';
 import { refusal, requireNoBlockers } from '../errors';
-import { storeBackup } from '../journals';
-import { clusterIdentity, readKubeconfigSecrets, readNamespaces } from '../reads';
-import { refusalToCreate } from '../rehearse';
-import { planFor, type MigrationRequest, type Proposal } from '../request';
+import { planFor, refusalToCreate, type MigrationRequest, type Proposal } from '../propose';
+import { clusterIdentity, listAll, readCrds, readKubeconfigSecrets, readNamespaces } from '../reads';
 import type { Run } from '../run';
-import { takeSurvey } from '../survey';
+import { readBlob, storeBackup, writeBlob } from '../storage';
+import { scanDependents, takeSurvey } from '../survey';
+import { readClaims } from './claims';
 
 /** The last step that changes no object. With a backup already taken, it checks that this still holds everything. */
 export async function backUp(run: Run): Promise<void> {
@@ -76,4 +80,31 @@ async function backupOf({ client, journal }: Run, { survey, plan }: Proposal): P
   const { id, kind, operator } = journal;
   const origin = { id, kind, takenAt: new Date().toISOString(), cluster: await clusterIdentity(client) };
   return { ...origin, tenants: tenantsOf(survey, plan), operator, from, to, secrets, managementNamespaces };
+}
+
+/** A difference stops the run with the freeze still on, so that either a resume or a rollback can put it right. */
+export async function verifyResult(run: Run): Promise<void> {
+  const { client, journal, transition } = run;
+  const { secrets } = transition;
+  const objects = await Promise.all([
+    readCrds(client),
+    run.readConcerned(),
+    listAll(client, HTTP_ROUTES),
+    listAll(client, GRANTS),
+    readKubeconfigSecrets(client, secrets),
+  ]);
+  const report = verify(transition, secrets, {
+    objects: objects.flat(),
+    dependents: transition.to.ownerships.length > 0 ? (await scanDependents(client)).found : [],
+    claims: (await readClaims(client)).claims,
+    frozen: journal.kind === 'scope',
+  });
+  journal.report = await writeBlob(client, `${journalRef(journal.id).name}-report`, JSON.stringify(report));
+
+  const failures = report.comparisons.flatMap(({ kind, problems, ...metadata }) =>
+    problems.map((problem) => `${idOf({ kind, metadata })} ${problem}`),
+  );
+  if (failures.length > 0) throw refusal(`The result differs from the backup: ${listSome(failures)}.`);
+  journal.standing = goalOf(journal);
+  await run.save();
 }

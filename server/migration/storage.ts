@@ -1,25 +1,28 @@
+import { createHash } from 'node:crypto';
+import { promisify } from 'node:util';
+import { gunzip, gzip } from 'node:zlib';
+import { z } from 'zod';
 import { AppError, isAppError } from '@/lib/errors';
-import { CONFIG_MAPS } from '@/lib/kube/resources';
+import type { ConfigMap } from '@/lib/kube/core';
+import { compareText } from '@/lib/kube/object';
+import { CONFIG_MAPS, SECRETS } from '@/lib/kube/resources';
 import { readBackup, writeBackup, type Backup } from '@/lib/migration/backup';
 import {
-  backupPrefix,
   JOURNAL_FORMAT,
   journalRef,
   MIGRATION_LOCK,
-  newestFirst,
   readJournal,
   type BlobRef,
   type Journal,
 } from '@/lib/migration/journal';
 import { BACKUP_DELETED, isUnderWay } from '@/lib/migration/phase';
 import type { Report } from '@/lib/migration/verify';
-import { recordsOf } from '@/lib/state';
+import { buildRecord, readRecord, recordsOf, STATE_NAMESPACE, type StoredRecord } from '@/lib/state';
 import type { JobType } from '../cluster/jobs/job';
+import { secretBytes, secretData } from '../cluster/records';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
-import { readBlob, writeBlob } from './blobs';
 import { listAll } from './reads';
-import type { ConfigMap } from '@/lib/kube/core';
 
 export const MIGRATION: JobType<Journal> = {
   journal: JOURNAL_FORMAT,
@@ -28,6 +31,10 @@ export const MIGRATION: JobType<Journal> = {
   refused: 'MigrationBlocked',
   finished: 'AwaitingOperator',
 };
+
+function newestFirst(a: Journal, b: Journal): number {
+  return compareText(b.history[0]?.at ?? '', a.history[0]?.at ?? '');
+}
 
 /** Newest first, with an error for each that cannot be read. Listing them passes over every claim, which `cached` saves. */
 export async function readJournals(
@@ -56,6 +63,11 @@ export async function loadJournal(client: KubeClient, id: string): Promise<Journ
   const record = await client.get(CONFIG_MAPS, journalRef(id));
   if (!record) throw new AppError('NotFound', `There is no migration ${id}.`);
   return { ...readJournal(record), resourceVersion: record.metadata.resourceVersion };
+}
+
+/** How the names of the Secrets that hold a migration's backup begin. */
+export function backupPrefix(id: string): string {
+  return `${journalRef(id).name}-backup`;
 }
 
 export function storeBackup(client: KubeClient, id: string, backup: Backup): Promise<BlobRef> {
@@ -95,4 +107,52 @@ export async function requireNoneUnderWay(client: KubeClient, except?: string, c
 /** Halfway through, the cluster may lack the CRDs. Whoever may not read the journals is told that there is none. */
 export async function findUnderWay(client: KubeClient): Promise<Journal | undefined> {
   return (await listJournals(client).catch(ignoring(403)))?.find(isUnderWay);
+}
+
+const FORMAT: StoredRecord<{ chunk: Buffer }> = {
+  record: 'migration-chunk',
+  version: '1',
+  schema: z.object({ chunk: secretBytes }),
+  encode: secretData,
+};
+/** Well under the 1 MiB that an object may hold. */
+const CHUNK_BYTES = 512 * 1024;
+
+const sha256Of = (bytes: Buffer): string => createHash('sha256').update(bytes).digest('hex');
+
+/**
+ * Stores text of any size, in Secrets because a backup holds kubeconfigs. Their names come from the content, so a
+ * write that is cut short can never damage what a journal already points at.
+ */
+export async function writeBlob(client: KubeClient, purpose: string, text: string): Promise<BlobRef> {
+  const packed = await promisify(gzip)(text);
+  const sha256 = sha256Of(packed);
+  const ref = { name: `${purpose}-${sha256.slice(0, 10)}`, chunks: Math.ceil(packed.length / CHUNK_BYTES), sha256 };
+  for (let index = 0; index < ref.chunks; index++) {
+    const chunk = packed.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES);
+    await client.apply(SECRETS, buildRecord(FORMAT, `${ref.name}-${index}`, { chunk }));
+  }
+  return ref;
+}
+
+/** Deletes all that was stored for `purpose`, with the chunks of any write that was cut short. */
+export async function deleteBlobs(client: KubeClient, purpose: string): Promise<void> {
+  for (const { metadata } of (await client.list(SECRETS, { ...recordsOf(FORMAT), metadataOnly: true })).items) {
+    if (metadata.name.startsWith(`${purpose}-`)) await client.delete(SECRETS, metadata);
+  }
+}
+
+export async function readBlob(client: KubeClient, { name, chunks, sha256 }: BlobRef): Promise<string> {
+  const damaged = (what: string): AppError =>
+    new AppError('Conflict', `${what} in ${STATE_NAMESPACE}. Restore from a downloaded backup.`);
+  const parts: Buffer[] = [];
+  for (let index = 0; index < chunks; index++) {
+    const secret = await client.get(SECRETS, { namespace: STATE_NAMESPACE, name: `${name}-${index}` });
+    const content = secret && readRecord(FORMAT, secret);
+    if (!content) throw damaged(`The Secret ${name}-${index} is missing`);
+    parts.push(content.chunk);
+  }
+  const packed = Buffer.concat(parts);
+  if (sha256Of(packed) !== sha256) throw damaged(`The Secrets ${name}-* were altered`);
+  return (await promisify(gunzip)(packed)).toString();
 }
