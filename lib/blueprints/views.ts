@@ -12,8 +12,9 @@ import { classProblems } from '../guards/references';
 import { manifestYaml, toYaml } from '../kube/manifest';
 import { mergePatched } from '../kube/merge-patch';
 import type { KubeObject, Ref } from '../kube/object';
+import { memoize } from '../memoize';
 import { planOf } from '../plan/plan';
-import type { AnyBlueprint } from '../schemas/blueprint';
+import type { AnyBlueprint, BlueprintSpec } from '../schemas/blueprint';
 import { BLUEPRINT_ANNOTATION, recordOf } from '../schemas/blueprint-record';
 import type { PatchEffect, Rendering } from '../schemas/blueprint-template';
 import { effectivePolicy } from '../schemas/control-plane';
@@ -65,16 +66,17 @@ export function viewOf(
 /** None while the blueprint has problems. */
 export function choiceViews(blueprint: AnyBlueprint, fleet: Fleet): ChoiceView[] {
   if (blueprintProblems(blueprint).length > 0) return [];
-  return choicesOf(blueprint.spec).map((variant) => choiceOf(blueprint, variant, fleet));
+  return renderingsOf(blueprint.spec).map(({ variant, rendering }) =>
+    choiceOf(blueprint.spec, variant, rendering, fleet),
+  );
 }
 
 /** Lists are fetched again at every change in the fleet. */
-const renderings = new WeakMap<object, Map<string | undefined, Rendering>>();
+const renderingsOf = memoize((spec: BlueprintSpec) =>
+  choicesOf(spec).map((variant) => ({ variant, rendering: render(spec, variant).rendering })),
+);
 
-function choiceOf({ spec }: AnyBlueprint, variant: string | undefined, fleet: Fleet): ChoiceView {
-  const known = renderings.get(spec) ?? new Map<string | undefined, Rendering>();
-  const rendering = known.get(variant) ?? render(spec, variant).rendering;
-  renderings.set(spec, known.set(variant, rendering));
+function choiceOf(spec: BlueprintSpec, variant: string | undefined, rendering: Rendering, fleet: Fleet): ChoiceView {
   const sample = { metadata: { name: '' }, spec: rendering.controlPlane.spec };
   const definition = resolveVariant(spec, variant);
   return {

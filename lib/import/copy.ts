@@ -26,13 +26,8 @@ export function copyInto(namespace: string, prepared: Prepared, isInFile: (bluep
       const record = recordOf(subject.object);
       const follows = record?.namespace && record.namespace === source && isInFile(record);
       const expiry = subject.object.metadata.annotations?.[EXPIRY_ANNOTATION];
-      const annotations =
-        follows || expiry !== undefined
-          ? {
-              [EXPIRY_ANNOTATION]: null,
-              ...(follows && { [BLUEPRINT_ANNOTATION]: writeRecord({ ...record, namespace }) }),
-            }
-          : undefined;
+      const lineage = follows && { [BLUEPRINT_ANNOTATION]: writeRecord({ ...record, namespace }) };
+      const annotations = follows || expiry !== undefined ? { [EXPIRY_ANNOTATION]: null, ...lineage } : undefined;
       const note = `The original's expiry, ${expiry}, is left out. The copy expires only if its class gives it a lifetime.`;
       const virtual = subject.object.spec.virtual && { clusterPath: null };
       return changed(
@@ -43,17 +38,10 @@ export function copyInto(namespace: string, prepared: Prepared, isInFile: (bluep
     case 'ControlPlaneRegistration': {
       const { endpointRef, kubeconfigSecretRef: secret } = subject.object.spec;
       const isBeside = secret && (secret.namespace ?? source) === source;
-      return changed(
-        { spec: { endpointRef: null, kubeconfigSecretRef: isBeside ? { namespace } : null } },
-        ...(endpointRef ? ["Its endpointRef is left out, so it uses the copy's Endpoint."] : []),
-        ...(secret
-          ? [
-              isBeside
-                ? `It needs the Secret ${secret.name} in ${namespace}, which is not copied.`
-                : "Its kubeconfigSecretRef is left out, so it uses the copy's kubeconfig.",
-            ]
-          : []),
-      );
+      const notes = endpointRef ? ["Its endpointRef is left out, so it uses the copy's Endpoint."] : [];
+      if (isBeside) notes.push(`It needs the Secret ${secret.name} in ${namespace}, which is not copied.`);
+      else if (secret) notes.push("Its kubeconfigSecretRef is left out, so it uses the copy's kubeconfig.");
+      return changed({ spec: { endpointRef: null, kubeconfigSecretRef: isBeside ? { namespace } : null } }, ...notes);
     }
     default:
       return source ? changed({}) : { ...prepared, skipped: 'It is in no namespace, so a copy leaves it as it is.' };

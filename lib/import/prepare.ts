@@ -113,13 +113,8 @@ export function portableForm<T extends KubeObject>({ metadata, ...object }: T): 
     const kept = Object.entries(map).filter(([key]) => key !== LAST_APPLIED && !keys.includes(key));
     return kept.length > 0 ? Object.fromEntries(kept) : undefined;
   }
-  const { name, namespace } = metadata;
-  const own = {
-    name,
-    namespace,
-    labels: without(metadata.labels),
-    annotations: without(metadata.annotations, CARRIED),
-  };
+  const { name, namespace, labels, annotations } = metadata;
+  const own = { name, namespace, labels: without(labels), annotations: without(annotations, CARRIED) };
   return { object: { ...object, metadata: own, status: undefined } as unknown as T, dropped };
 }
 

@@ -1,5 +1,6 @@
 import { findTable, type Row } from '../files/csv';
 import { lineError } from '../files/text';
+import { groupBy } from '../group-by';
 import { labelFault } from '../kube/dns';
 import { typeMeta } from '../kube/resources';
 import { count } from '../numbers';
@@ -46,13 +47,10 @@ export function readTeams(text: string): Manifest[] | undefined {
     headings.some((each) => columnOf(each) === 'organisation') && headings.filter(columnOf).length > 1;
   const [header, ...rows] = findTable(text, isHeader) ?? [];
   if (!header) return undefined;
-  const byOrganisation = new Map<string, Team[]>();
-  for (const team of rows.map((row) => teamOf(header, row))) {
-    const name = nameIn(team, 'organisation');
-    if (!byOrganisation.get(name)?.push(team)) byOrganisation.set(name, [team]);
-  }
+  const teams = rows.map((row) => teamOf(header, row));
+  const byOrganisation = groupBy(teams, (team) => nameIn(team, 'organisation'));
   const unstated = OPTIONAL_FIELDS.filter((field) => !header.cells.some((heading) => columnOf(heading) === field));
-  return [...byOrganisation].map(([name, teams]) => ({ ...manifestOf(name, teams), unstated }));
+  return [...byOrganisation].map(([name, its]) => ({ ...manifestOf(name, its), unstated }));
 }
 
 function teamOf(header: Row, { line, cells }: Row): Team {

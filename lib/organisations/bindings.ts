@@ -1,12 +1,11 @@
 import type { RoleBinding } from '../kube/core';
-import { memberRoleOf, subjectsOf } from '../tenants/copies';
 import { isDeclaredBinding } from '../tenants/declared';
 import type { Forest } from '../tenants/forest';
 import { outranks, type MemberRole } from '../tenants/kinds';
 import { twinsOf } from '../tenants/members';
 import { DECLARED_BY_LABEL } from '../tenants/organisation';
 import { isUnrestricted } from '../tenants/propagation';
-import { describeSubject } from '../tenants/subjects';
+import { describeSubject, memberRoleOf, subjectsOf } from '../tenants/subjects';
 
 /** The writes that give one namespace the members that an Organisation declares. */
 export interface BindingChanges {

@@ -35,27 +35,21 @@ const memberKey = (member: DeclaredMember): string => `${member.role} ${describe
 const membersIn = (forest: Forest, bindings: RoleBinding[]): DeclaredMember[] =>
   membersOf(bindings, forest).map(({ kind, name, namespace, role }) => ({ kind, name, namespace, role }));
 
-const ownBindings = (forest: Forest, tenant: string): RoleBinding[] =>
-  forest.bindingsIn(tenant).filter((binding) => !forest.isCopy(binding));
-
 /**
  * The members whom an Organisation can declare without changing anyone's access. A declared role holds in every project,
  * so one that holds in fewer, as a role from Helm does, is left to the binding that gives it.
  */
 function ownMembers(forest: Forest, tenant: string): DeclaredMember[] {
-  const own = ownBindings(forest, tenant);
-  const inherited = membersIn(
-    forest,
-    own.filter((binding) => isInheritedEverywhere(forest, binding) || isDeclaredBinding(binding)),
-  );
-  const members = inherited.filter((member) => {
+  const reachesProjects = (binding: RoleBinding): boolean =>
+    isInheritedEverywhere(forest, binding) || isDeclaredBinding(binding);
+  const members = membersIn(forest, forest.ownBindingsIn(tenant).filter(reachesProjects)).filter((member) => {
     const binding = memberBinding(tenant, plainSubject(member), member.role);
     const namesake = forest.bindings.get(binding.metadata);
     if (subjectFault(member)) return false;
     if (!namesake || forest.isCopy(namesake)) return !hidesInherited(forest, binding);
     // The declared binding takes the place of its namesake, which must therefore give just the same.
     const isSame = membersIn(forest, [namesake]).map(memberKey).join() === memberKey(member);
-    return isSame && (isInheritedEverywhere(forest, namesake) || isDeclaredBinding(namesake));
+    return isSame && reachesProjects(namesake);
   });
   return [...new Map(members.map((member) => [memberKey(member), member])).values()];
 }
@@ -64,7 +58,7 @@ function ownMembers(forest: Forest, tenant: string): DeclaredMember[] {
 export function undeclaredRoles(forest: Forest, organisation: Organisation): string[] {
   return listedTenants(organisation).flatMap(({ name, members }) => {
     const declared = new Set(members.map(memberKey));
-    return membersOf(ownBindings(forest, name), forest)
+    return membersOf(forest.ownBindingsIn(name), forest)
       .filter((member) => !declared.has(memberKey(member)))
       .map(
         (member) =>

@@ -27,10 +27,9 @@ export function specFaults(organisation: Organisation, prefix: string): AppError
       );
     seen.add(name);
     shares.set(parent, (shares.get(parent) ?? 0) + (quota ?? 0));
-    for (const [index, { kind, name: who, namespace }] of members.entries()) {
-      const subject = { kind, name: who, namespace };
-      const problem = subjectFault(subject);
-      if (problem) fault(`${field}.members.${index}`, `In ${name}, the ${describeSubject(subject)}: its ${problem}.`);
+    for (const [index, member] of members.entries()) {
+      const problem = subjectFault(member);
+      if (problem) fault(`${field}.members.${index}`, `In ${name}, the ${describeSubject(member)}: its ${problem}.`);
     }
   }
   for (const { name, quota, field } of listed)

@@ -50,6 +50,7 @@ export function previewNotes({ object, previous, before, after }: OrganisationCh
   const declared = declaredTenants(object);
   const exists = (name: string): boolean => before.namespaces.get({ name }) !== undefined;
   const names = [...declared.keys()];
+  const made = names.filter((name) => !exists(name));
   const dropped = [...(previous ? declaredTenants(previous).keys() : [])].filter(
     (name) => !declared.has(name) && exists(name),
   );
@@ -73,10 +74,7 @@ export function previewNotes({ object, previous, before, after }: OrganisationCh
     !before.tenant(name) && declared.get(name)?.quota === undefined && after.tree.get(name)?.quota === 0;
   const hasOwner = object.spec.members?.some(({ role }) => role === 'owner');
   return [
-    ...say(
-      'It makes',
-      names.filter((name) => !exists(name)),
-    ),
+    ...say('It makes', made),
     ...say('It has no quota left for', names.filter(getsNothing), ', which can hold no control plane'),
     ...(changes.length > 0 ? [`It changes ${listed(changes)}.`] : []),
     ...say('It stops declaring', dropped, ', and removes nothing there'),

@@ -9,28 +9,24 @@ export interface Progress {
   pending: string[];
 }
 
+function summaryOf({ faults, pending: [waiting] }: Progress): { reason: string; message: string } {
+  const messages = faults.slice(0, FAULTS_SHOWN).map(({ message }) => message);
+  if (faults.length > FAULTS_SHOWN) messages.push(`And ${faults.length - FAULTS_SHOWN} more.`);
+  if (faults[0]) return { reason: faults[0].code, message: messages.join(' ') };
+  return waiting
+    ? { reason: 'Progressing', message: `Waiting for Kubernetes to take up the quota and members of ${waiting}.` }
+    : { reason: 'Applied', message: 'Its namespaces, quotas and members are as declared.' };
+}
+
 /** `Ready` is for kubectl and Argo CD. Flux and other users of kstatus go by `Reconciling` and `Stalled`. */
-export function statusOf(
-  { metadata, status }: Organisation,
-  { faults, pending }: Progress,
-  now: Date,
-): OrganisationStatus {
+export function statusOf({ metadata, status }: Organisation, progress: Progress, now: Date): OrganisationStatus {
   const observedGeneration = metadata.generation ?? 0;
-  const [fault] = faults;
-  const more = faults.length > FAULTS_SHOWN ? ` And ${faults.length - FAULTS_SHOWN} more.` : '';
-  const { reason, message } = fault
-    ? {
-        reason: fault.code,
-        message:
-          faults
-            .slice(0, FAULTS_SHOWN)
-            .map((each) => each.message)
-            .join(' ') + more,
-      }
-    : pending.length > 0
-      ? { reason: 'Progressing', message: `Waiting for Kubernetes to take up the quota and members of ${pending[0]}.` }
-      : { reason: 'Applied', message: 'Its namespaces, quotas and members are as declared.' };
-  const holds = { Ready: reason === 'Applied', Reconciling: reason === 'Progressing', Stalled: fault !== undefined };
+  const { reason, message } = summaryOf(progress);
+  const holds = {
+    Ready: reason === 'Applied',
+    Reconciling: reason === 'Progressing',
+    Stalled: progress.faults.length > 0,
+  };
   const conditions = Object.entries(holds).flatMap(([type, isTrue]) => {
     if (!isTrue && type !== 'Ready') return [];
     const value = isTrue ? ('True' as const) : ('False' as const);

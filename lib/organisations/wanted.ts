@@ -6,16 +6,13 @@ import { DETAIL_KEYS, detailsOf } from '../tenants/details';
 import { awaitsNamespace, type Entry } from '../tenants/entry';
 import type { Forest } from '../tenants/forest';
 import type { Organisation } from '../tenants/organisation';
-import { allowanceOf, checkQuota, limitNow, type QuotaFigures } from '../tenants/quota';
+import { allowanceOf, checkQuota, limitNow, type QuotaFigures, type UsedIn } from '../tenants/quota';
 import { tenantRecord } from '../tenants/record';
 import { isMadeFor } from '../tenants/settle';
 import { Tree } from '../tenants/tree';
 import { TrialForest } from '../tenants/trial';
 import { bindingChanges, bindingsAfter } from './bindings';
 import { takeoverRefusal } from './faults';
-
-/** How many control planes one namespace holds. */
-type UsedIn = (namespace: string) => number;
 
 /**
  * The tree as an Organisation without `specFaults` declares it, or the same object if it is so already. Only the result
@@ -58,11 +55,9 @@ export function wantedTree(forest: Forest, present: Tree, organisation: Organisa
   const arriving = tenants.filter(({ name, parent }) => !known.has(name) || present.get(name)?.parent !== parent);
   for (const { name, parent = '' } of arriving) {
     const entry = entries.get(name) as Entry;
-    if (entry.quota === undefined && entries.get(parent)?.quota !== undefined)
-      entries.set(name, {
-        ...entry,
-        quota: adoptionQuota(new Tree([...entries.values()]), name, parent, undefined, usedIn),
-      });
+    if (entry.quota !== undefined || entries.get(parent)?.quota === undefined) continue;
+    const quota = adoptionQuota(new Tree([...entries.values()]), name, parent, undefined, usedIn);
+    entries.set(name, { ...entry, quota });
   }
 
   const isSame = entries.size === present.entries.length && present.entries.every((e) => entries.get(e.name) === e);

@@ -1,3 +1,4 @@
+import type { Ref } from '../kube/object';
 import { qualifiedName, type Resource } from '../kube/resources';
 import { CONTROL_PLANES } from '../schemas/kinds';
 
@@ -11,11 +12,7 @@ export interface Permission {
   name?: string;
 }
 
-export function permission(
-  verb: string,
-  { group, plural }: Resource,
-  at: { namespace?: string; name?: string } = {},
-): Permission {
+export function permission(verb: string, { group, plural }: Resource, at: Partial<Ref> = {}): Permission {
   return { verb, group, resource: plural, namespace: at.namespace, name: at.name };
 }
 
@@ -23,21 +20,14 @@ export function permission(
 
 export const PLATFORM_ADMIN: Permission = { verb: 'admin', group: 'planedeck.dev', resource: 'platform' };
 
-export function kubeconfigPermission(at: { namespace?: string; name?: string }): Permission {
-  return { ...permission('get', CONTROL_PLANES, at), subresource: 'kubeconfig' };
-}
+const onControlPlanes =
+  (verb: string, subresource: string) =>
+  (at: Partial<Ref>): Permission => ({ ...permission(verb, CONTROL_PLANES, at), subresource });
 
-export function contentsPermission(at: { namespace?: string; name?: string }): Permission {
-  return { ...permission('get', CONTROL_PLANES, at), subresource: 'contents' };
-}
-
-export function rotatePermission(at: { namespace?: string; name?: string }): Permission {
-  return { ...permission('update', CONTROL_PLANES, at), subresource: 'credentials' };
-}
-
-export function protectionPermission(at: { namespace?: string; name?: string }): Permission {
-  return { ...permission('update', CONTROL_PLANES, at), subresource: 'protection' };
-}
+export const kubeconfigPermission = onControlPlanes('get', 'kubeconfig');
+export const contentsPermission = onControlPlanes('get', 'contents');
+export const rotatePermission = onControlPlanes('update', 'credentials');
+export const protectionPermission = onControlPlanes('update', 'protection');
 
 export function describeDenial({ verb, group, resource, subresource, namespace }: Permission): string {
   const name = qualifiedName({ group, plural: resource }) + (subresource ? `/${subresource}` : '');

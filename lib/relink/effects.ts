@@ -1,8 +1,7 @@
 import type { Effect } from '../plan/api';
-import { roleNameOf, subjectsOf } from '../tenants/copies';
 import type { Forest } from '../tenants/forest';
 import { roleChanges, roleEffects, type RoleChange } from '../tenants/roles';
-import { describeSubject } from '../tenants/subjects';
+import { hasSubject, roleNameOf } from '../tenants/subjects';
 import type { Tree } from '../tenants/tree';
 import { TrialForest } from '../tenants/trial';
 import { forgottenTree, relinkedTree, type Relink } from './plan';
@@ -43,5 +42,5 @@ function isStillCopied(forest: Forest, namespace: string, { grant }: RoleChange)
   return forest
     .bindingsIn(namespace)
     .filter((binding) => forest.isCopy(binding) && roleNameOf(binding) === grant.role)
-    .some((binding) => subjectsOf(binding).some((subject) => describeSubject(subject) === describeSubject(grant)));
+    .some((binding) => hasSubject(binding, grant));
 }

@@ -1,6 +1,7 @@
 import { isFromEarlierNamespace, readClaim, type Claim } from '../claims/claim';
 import { AppError } from '../errors';
 import type { Fleet } from '../fleet/fleet';
+import { groupBy } from '../group-by';
 import { compareText } from '../kube/object';
 import { hash8 } from '../names/parts';
 import { pathOf } from '../schemas/control-plane';
@@ -31,17 +32,13 @@ export function planRelink(forest: Forest, fleet: Fleet, tree = forest.tree): Re
   const names = new Set([...rebuilt.keys(), ...lost.map(({ name }) => name), ...earlier.keys()]);
 
   const whole = new Tree([...tree.entries.filter(({ name }) => !rebuilt.has(name)), ...rebuilt.values()]);
+  const causeFor = (name: string): Unlinked['cause'] =>
+    forest.isReplaced(name, tree) ? 'replaced' : rebuilt.has(name) ? 'unrecorded' : 'paths';
 
   return [...names].flatMap((name): Relink[] => {
     const { uid = '', deletionTimestamp } = fleet.namespaces.get({ name })?.metadata ?? {};
     const known = tree.get(name) ?? rebuilt.get(name);
-    const cause = !uid
-      ? 'gone'
-      : forest.isReplaced(name, tree)
-        ? 'replaced'
-        : rebuilt.has(name)
-          ? 'unrecorded'
-          : 'paths';
+    const cause = uid ? causeFor(name) : 'gone';
     const claims = earlier.get(name) ?? [];
     const earlierUid = cause === 'replaced' ? known?.uid : restoredUid(claims, known, fleet);
     const paths = claims
@@ -59,17 +56,13 @@ export function planRelink(forest: Forest, fleet: Fleet, tree = forest.tree): Re
 
 /** By namespace, the latest first. */
 function earlierClaims({ claimRecords, claims, namespaces }: Fleet): Map<string, Claim[]> {
-  const found = new Map<string, Claim[]>();
-  for (const record of claimRecords.values()) {
-    const claim = readClaim(record);
+  const earlier = [...claimRecords.values()].map(readClaim).filter((claim) => {
     const { holder } = claim;
-    if (!holder || !claim.seen || !namespaces.get({ name: holder.namespace })) continue;
-    if (!isFromEarlierNamespace(claim, claims.holderFor(holder)) || claims.of(claim.path)?.destroyed) continue;
-    if (!found.get(holder.namespace)?.push(claim)) found.set(holder.namespace, [claim]);
-  }
-  for (const each of found.values())
-    each.sort((a, b) => compareText(b.claimedAt, a.claimedAt) || compareText(a.path, b.path));
-  return found;
+    if (!holder || !claim.seen || !namespaces.get({ name: holder.namespace })) return false;
+    return isFromEarlierNamespace(claim, claims.holderFor(holder)) && !claims.of(claim.path)?.destroyed;
+  });
+  earlier.sort((a, b) => compareText(b.claimedAt, a.claimedAt) || compareText(a.path, b.path));
+  return groupBy(earlier, ({ holder }) => holder?.namespace ?? '');
 }
 
 function isInUse({ path, holder }: Claim, fleet: Fleet): boolean {

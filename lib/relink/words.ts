@@ -13,21 +13,17 @@ export const CAUSES: Record<Unlinked['cause'], string> = {
 export function gainsOf({ cause, tenant, projects, excess, paths }: Unlinked): string[] {
   const place = tenant?.parent ? `a project of ${tenant.parent}` : 'an organisation';
   const quota = tenant?.quota === null ? 'no quota' : `a quota of ${tenant?.quota}`;
-  return [
-    ...(tenant && cause !== 'gone' ? [`Its place as ${place}, with ${quota}`] : []),
-    ...(projects > 0 && cause !== 'gone'
-      ? [`Its ${plural(projects, 'project')}, in which its members have their roles again`]
-      : []),
-    ...(excess > 0 && cause !== 'gone'
-      ? [
-          `Note: the projects of ${tenant?.parent} then hold ${excess} more than its quota. Afterwards, lower one of theirs or raise its own`,
-        ]
-      : []),
-    ...paths.map(
-      ({ clusterPath, name, inUse }) =>
-        `The data at ${clusterPath}, for ${name}${inUse ? '' : ', which is not there now'}`,
-    ),
-  ];
+  const ofTree = [
+    tenant && `Its place as ${place}, with ${quota}`,
+    projects > 0 && `Its ${plural(projects, 'project')}, in which its members have their roles again`,
+    excess > 0 &&
+      `Note: the projects of ${tenant?.parent} then hold ${excess} more than its quota. Afterwards, lower one of theirs or raise its own`,
+  ].filter((line) => typeof line === 'string');
+  const ofData = paths.map(
+    ({ clusterPath, name, inUse }) =>
+      `The data at ${clusterPath}, for ${name}${inUse ? '' : ', which is not there now'}`,
+  );
+  return cause === 'gone' ? ofData : [...ofTree, ...ofData];
 }
 
 /** Something is held up until an admin acts. Old data beside a name that is simply in use again holds up nothing. */

@@ -8,7 +8,7 @@ import type { AccessChange, AdoptionPreview } from './api';
 import type { Forest } from './forest';
 import { inheritanceOf } from './inherit';
 import { tenantPermission } from './kinds';
-import { allowanceOf, defaultShare, quotaObject, sharesOf } from './quota';
+import { allowanceOf, defaultShare, quotaObject, sharesOf, type UsedIn } from './quota';
 import { roleChanges, type RoleChange } from './roles';
 import type { Tree } from './tree';
 import { TrialForest } from './trial';
@@ -56,7 +56,7 @@ export function adoptionQuota(
   name: string,
   parent: string | undefined,
   asked: number | null | undefined,
-  usedIn: (namespace: string) => number,
+  usedIn: UsedIn,
 ): number | undefined {
   if (asked !== undefined) return asked ?? undefined;
   const share = defaultShare(tree, parent, parent ? usedIn(parent) : 0);

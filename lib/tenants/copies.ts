@@ -1,8 +1,8 @@
 import { isMap } from '../json';
-import type { Role, RoleBinding, Subject } from '../kube/core';
+import type { Role, RoleBinding } from '../kube/core';
 import { MANAGED_BY, type KubeObject, type ObjectMeta } from '../kube/object';
-import { MEMBER_ROLES, type MemberRole } from './kinds';
 import { HNC_SOURCE_LABEL } from './managers';
+import { memberRoleOf, subjectsOf } from './subjects';
 
 /** On a copy, as a label and as an annotation: the namespace of its original. */
 export const SOURCE_KEY = 'planedeck.dev/inherited-from';
@@ -10,25 +10,9 @@ export const SOURCE_KEY = 'planedeck.dev/inherited-from';
 /** Members' copies have names of their own, so that a project's owner cannot shadow, and so shut out, the parent's. */
 export const MEMBER_COPY_PREFIX = 'planedeck:inherited:';
 
-export function memberRoleOf({ roleRef }: RoleBinding): MemberRole | undefined {
-  return roleRef.kind === 'ClusterRole' ? MEMBER_ROLES.find((role) => roleRef.name === `planedeck-${role}`) : undefined;
-}
-
-/** A member's role, such as `owner`, or else what the binding refers to, such as `ClusterRole view`. */
-export function roleNameOf(binding: RoleBinding): string {
-  return memberRoleOf(binding) ?? `${binding.roleRef.kind} ${binding.roleRef.name}`;
-}
-
 /** Where an object says that it was copied from, by Planedeck or by HNC. */
 export function sourceOf({ metadata: { labels, annotations } }: KubeObject): string | undefined {
   return labels?.[SOURCE_KEY] ?? annotations?.[SOURCE_KEY] ?? labels?.[HNC_SOURCE_LABEL];
-}
-
-/** A service account without a namespace means the binding's own, which in a copy would be somebody else. */
-export function subjectsOf({ metadata, subjects = [] }: RoleBinding): Subject[] {
-  return subjects.map((subject) =>
-    subject.kind === 'ServiceAccount' ? { ...subject, namespace: subject.namespace || metadata.namespace } : subject,
-  );
 }
 
 /** None of the original's labels or annotations come along: to another tool they could mean "this is mine". */
@@ -60,7 +44,10 @@ function canonical(value: unknown): string {
   );
 }
 
-export function isFaithful(actual: Role & Partial<RoleBinding>, wanted: Role & Partial<RoleBinding>): boolean {
+/** Either kind of object that is inherited. */
+export type Inheritable = Role & Partial<RoleBinding>;
+
+export function isFaithful(actual: Inheritable, wanted: Inheritable): boolean {
   const { labels, annotations, finalizers, ownerReferences } = actual.metadata;
   const source = sourceOf(wanted);
   return (

@@ -1,11 +1,11 @@
+import { groupBy } from '../group-by';
 import type { RoleBinding } from '../kube/core';
 import { memoize } from '../memoize';
 import type { Details, MemberSubject } from './api';
-import { memberRoleOf, subjectsOf } from './copies';
 import { detailsOf } from './details';
 import { DECLARED_BY_LABEL, type DeclaredMember, type Organisation } from './organisation';
 import { newSubject } from './requests';
-import { memberBinding, plainSubject } from './subjects';
+import { memberBinding, memberRoleOf, plainSubject, subjectsOf } from './subjects';
 
 /** The organisation or one of its projects, as an Organisation object asks for it. */
 export interface DeclaredTenant {
@@ -40,9 +40,7 @@ export function listedTenants({ metadata: { name }, spec }: Organisation): Decla
 
 /** By name, parents first. A project whose parents do not lead to the organisation is left out. */
 export const declaredTenants = memoize((organisation: Organisation): Map<string, DeclaredTenant> => {
-  const byParent = new Map<string | undefined, DeclaredTenant[]>();
-  for (const tenant of listedTenants(organisation))
-    if (!byParent.get(tenant.parent)?.push(tenant)) byParent.set(tenant.parent, [tenant]);
+  const byParent = groupBy(listedTenants(organisation), ({ parent }) => parent);
   const found = new Map(byParent.get(undefined)?.map((top) => [top.name, top]));
   for (const name of found.keys())
     for (const child of byParent.get(name) ?? []) if (!found.has(child.name)) found.set(child.name, child);

@@ -2,8 +2,8 @@ import type { Entitlement } from '../access/api';
 import { LEVELS, permissionsFor } from '../access/levels';
 import type { PolicyRule, RoleBinding } from '../kube/core';
 import type { Permission } from '../rbac/permissions';
-import { sourceOf, subjectsOf } from './copies';
-import { plainSubject } from './subjects';
+import { sourceOf } from './copies';
+import { plainSubject, subjectsOf } from './subjects';
 
 const covers = (listed: string[] | undefined, ...wanted: string[]): boolean =>
   listed?.some((each) => each === '*' || wanted.includes(each)) ?? false;

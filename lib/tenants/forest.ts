@@ -10,15 +10,13 @@ import { StoredTree } from './stored-tree';
 import { HNC, managerOf, type ManagerRule } from './managers';
 import type { Organisation } from './organisation';
 import { figuresOf, type QuotaFigures } from './quota';
-import { Tree } from './tree';
+import { EMPTY_TREE, Tree } from './tree';
 
 export interface InheritanceOptions {
   /** Roles, and bindings other than members', are copied too. */
   inheritRbac?: boolean;
   managedBy?: ManagerRule[];
 }
-
-const EMPTY = new Tree([]);
 
 /**
  * The stored tree together with what the cluster holds: namespaces, roles, bindings, quotas, Organisations and HNC's
@@ -43,15 +41,16 @@ export class Forest {
 
   /** It follows the cluster, and is empty while any record cannot be read. */
   get tree(): Tree {
-    return this.stored.isReadable ? this.stored : EMPTY;
-  }
-
-  rolesIn(namespace: string): Role[] {
-    return this.roles.inNamespace(namespace);
+    return this.stored.isReadable ? this.stored : EMPTY_TREE;
   }
 
   bindingsIn(namespace: string): RoleBinding[] {
     return this.bindings.inNamespace(namespace);
+  }
+
+  /** Without the copies of its ancestors' bindings. */
+  ownBindingsIn(namespace: string): RoleBinding[] {
+    return this.bindingsIn(namespace).filter((binding) => !this.isCopy(binding));
   }
 
   figuresIn(namespace: string): QuotaFigures {

@@ -1,9 +1,10 @@
 import type { Role, RoleBinding } from '../kube/core';
 import { compareText, type KubeObject } from '../kube/object';
 import type { ObjectVerdict } from './api';
-import { copyBinding, copyRole, isFaithful, memberRoleOf, sourceOf } from './copies';
+import { copyBinding, copyRole, isFaithful, sourceOf, type Inheritable } from './copies';
 import type { Forest } from './forest';
 import { exclusionOf } from './propagation';
+import { memberRoleOf } from './subjects';
 import type { Tree } from './tree';
 
 /** What one namespace inherits. The reconciler, the adoption preview and the tenant's page all come from this. */
@@ -14,17 +15,15 @@ export interface Inheritance {
   verdicts: ObjectVerdict[];
 }
 
+type Obstacle = Pick<ObjectVerdict, 'managedBy' | 'reason'>;
+
 export function inheritanceOf(forest: Forest, namespace: string, tree: Tree = forest.tree): Inheritance {
   const line = forest.lineOf(namespace, tree);
   const verdicts: ObjectVerdict[] = [];
   const isOriginal = (object: KubeObject): boolean => !forest.isCopy(object);
 
   /** Why an ancestor's object does not come down to `line[depth]`. */
-  function obstacle(
-    object: KubeObject,
-    isMember: boolean,
-    depth = 0,
-  ): Pick<ObjectVerdict, 'managedBy' | 'reason'> | undefined {
+  function obstacle(object: KubeObject, isMember: boolean, depth = 0): Obstacle | undefined {
     const managedBy = forest.managerOf(object);
     if (managedBy) return { managedBy };
     if (!isMember && !forest.options.inheritRbac)
@@ -42,7 +41,7 @@ export function inheritanceOf(forest: Forest, namespace: string, tree: Tree = fo
     });
   }
 
-  function bindingObstacle(binding: RoleBinding, depth: number): ReturnType<typeof obstacle> {
+  function bindingObstacle(binding: RoleBinding, depth: number): Obstacle | undefined {
     const { kind, name } = binding.roleRef;
     const found = obstacle(binding, memberRoleOf(binding) !== undefined);
     if (found || kind !== 'Role') return found;
@@ -56,7 +55,7 @@ export function inheritanceOf(forest: Forest, namespace: string, tree: Tree = fo
     kind: ObjectVerdict['kind'],
     objectsIn: (namespace: string) => T[],
     copy: (object: T, namespace: string) => T,
-    obstacleTo: (object: T, depth: number) => ReturnType<typeof obstacle>,
+    obstacleTo: (object: T, depth: number) => Obstacle | undefined,
   ): T[] {
     const taken = new Map<string, ObjectVerdict>();
     const left: ObjectVerdict[] = [];
@@ -86,19 +85,13 @@ export function inheritanceOf(forest: Forest, namespace: string, tree: Tree = fo
     return copies;
   }
 
-  return {
-    roles: resolve(
-      'Role',
-      (each) => forest.rolesIn(each),
-      copyRole,
-      (role) => obstacle(role, false),
-    ),
-    bindings: resolve('RoleBinding', (each) => forest.bindingsIn(each), copyBinding, bindingObstacle),
-    verdicts,
-  };
+  const rolesIn = (each: string): Role[] => forest.roles.inNamespace(each);
+  const roles = resolve('Role', rolesIn, copyRole, (role) => obstacle(role, false));
+  const bindings = resolve('RoleBinding', (each) => forest.bindingsIn(each), copyBinding, bindingObstacle);
+  return { roles, bindings, verdicts };
 }
 
-export interface Repairs<T> {
+interface Repairs<T> {
   remove: T[];
   /** One with a resourceVersion replaces the object that has it. */
   put: T[];
@@ -115,7 +108,11 @@ export function repairsFor(
   const unknown = forest.tree.line(namespace).flatMap(({ name }) => (forest.isReplaced(name) ? name : []));
   return {
     // Without the option Planedeck may not touch Roles. Copies from before grant nothing once their bindings have gone.
-    roles: compare(roles, forest.options.inheritRbac ? forest.rolesIn(namespace).filter(isCopy) : [], unknown),
+    roles: compare(
+      roles,
+      forest.options.inheritRbac ? forest.roles.inNamespace(namespace).filter(isCopy) : [],
+      unknown,
+    ),
     bindings: compare(bindings, forest.bindingsIn(namespace).filter(isCopy), unknown),
   };
 }
@@ -123,11 +120,7 @@ export function repairsFor(
 export const hasItsCopies = (forest: Forest, namespace: string): boolean =>
   Object.values(repairsFor(forest, namespace)).every(({ put, remove }) => put.length + remove.length === 0);
 
-function compare<T extends Role & Partial<RoleBinding>>(
-  wanted: T[],
-  present: T[],
-  unknownSources: string[],
-): Repairs<T> {
+function compare<T extends Inheritable>(wanted: T[], present: T[], unknownSources: string[]): Repairs<T> {
   const unwanted = new Map(present.map((copy) => [copy.metadata.name, copy]));
   const put = wanted.flatMap((copy) => {
     const actual = unwanted.get(copy.metadata.name);

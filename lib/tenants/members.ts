@@ -1,10 +1,10 @@
 import type { RoleBinding, Subject } from '../kube/core';
 import { compareText, keyOf } from '../kube/object';
 import type { Member } from './api';
-import { memberRoleOf, sourceOf, subjectsOf } from './copies';
+import { sourceOf } from './copies';
 import type { Forest } from './forest';
 import { MEMBER_ROLES } from './kinds';
-import { describeSubject, isSameSubject, plainSubject } from './subjects';
+import { describeSubject, hasSubject, isSameSubject, memberRoleOf, plainSubject, subjectsOf } from './subjects';
 
 /** One for each right that these bindings give, with where it comes from. */
 export function membersOf(bindings: RoleBinding[], forest: Forest): Member[] {
@@ -27,9 +27,7 @@ function isRemovable(binding: RoleBinding, forest: Forest): boolean {
 
 /** The namespace's own bindings through which a subject is a member, and which no other tool would put back. */
 export function removableBindings(bindings: RoleBinding[], subject: Subject, forest: Forest): RoleBinding[] {
-  return bindings.filter(
-    (binding) => isRemovable(binding, forest) && subjectsOf(binding).some((each) => isSameSubject(each, subject)),
-  );
+  return bindings.filter((binding) => isRemovable(binding, forest) && hasSubject(binding, subject));
 }
 
 export function withoutSubject(binding: RoleBinding, subject: Subject): RoleBinding {

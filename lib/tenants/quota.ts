@@ -15,6 +15,9 @@ import type { Tree } from './tree';
 const KEY = quotaKey(CONTROL_PLANES);
 const DEFAULT_SHARE = 5;
 
+/** How many control planes one namespace holds. */
+export type UsedIn = (namespace: string) => number;
+
 export function sharesOf(tree: Tree, name: string): number {
   return tree.holders(name).reduce((sum, { quota = 0 }) => sum + quota, 0);
 }
@@ -77,8 +80,8 @@ export function emptyShareWarnings(asked: number | null | undefined, given: numb
 
 const refusal = (message: string): AppError => new AppError('QuotaExceeded', message, { field: 'quota' });
 
-/** Throws if the tenant's quota in `after` does not fit. `usedIn` counts the control planes in one namespace. */
-export function checkQuota(before: Tree, after: Tree, name: string, usedIn: (namespace: string) => number): void {
+/** Throws if the tenant's quota in `after` does not fit. */
+export function checkQuota(before: Tree, after: Tree, name: string, usedIn: UsedIn): void {
   const { quota, parent: parentName } = after.get(name) ?? {};
   const parent = after.get(parentName);
   if (quota === undefined) {

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { AppError } from '../errors';
+import { groupBy } from '../group-by';
 import type { ConfigMap } from '../kube/core';
 import { memoize } from '../memoize';
 import { buildRecord, parseJson, readRecord, type StoredRecord } from '../state';
-import { entrySchema, formerSchema, type Entry, type Former } from './entry';
+import { entrySchema, formerSchema, type Former } from './entry';
 import { Tree } from './tree';
 
 /*
@@ -95,15 +96,12 @@ export function joinedTree(trees: Tree[]): Tree {
 
 /** The tree by the names of the records that hold it. One that has left stays with its parent, while that is there. */
 export function byOrganisation(tree: Tree): Map<string, Tree> {
-  const parts = new Map<string, [Entry[], Former[]]>();
   // From the top down, since walking up from each would cost the square of a tree's depth.
   const tops = tree.entries.filter(({ parent }) => !tree.get(parent));
   const topOf = new Map(tops.flatMap((top) => tree.subtree(top.name).map(({ name }) => [name, top.name] as const)));
-  const partOf = (name: string): [Entry[], Former[]] => {
-    const key = recordOfOrganisation(topOf.get(name) ?? tree.organisationOf(name));
-    return parts.get(key) ?? (parts.set(key, [[], []]).get(key) as [Entry[], Former[]]);
-  };
-  for (const entry of tree.entries) partOf(entry.name)[0].push(entry);
-  for (const former of tree.former) partOf(tree.get(former.parent)?.name ?? former.name)[1].push(former);
-  return new Map([...parts].map(([key, [entries, former]]) => [key, new Tree(entries, former)]));
+  const recordOf = (name: string): string => recordOfOrganisation(topOf.get(name) ?? tree.organisationOf(name));
+  const entries = groupBy(tree.entries, ({ name }) => recordOf(name));
+  const former = groupBy(tree.former, ({ name, parent }) => recordOf(tree.get(parent)?.name ?? name));
+  const records = [...new Set([...entries.keys(), ...former.keys()])];
+  return new Map(records.map((key) => [key, new Tree(entries.get(key) ?? [], former.get(key))]));
 }

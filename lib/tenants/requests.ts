@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { labelFault, subdomainFault } from '../kube/dns';
 import { planQuery } from '../plan/api';
 import { dnsLabel, objectName } from '../schemas/fields';
+import { memberSubjectSchema, type MemberSubject } from './api';
 import { MEMBER_ROLES } from './kinds';
 
 /* What the API for tenants takes. The forms validate with the same schemas. */
@@ -20,16 +21,9 @@ export const DETAIL_FIELDS = {
 /** A field that is left out stays as it is, and an empty one is removed. */
 export const detailsRequest = z.strictObject(DETAIL_FIELDS);
 
-const subject = {
-  kind: z.enum(['User', 'Group', 'ServiceAccount']),
-  name: z.string().min(1).max(512),
-  namespace: z.string().optional(),
-};
+const subject = { ...memberSubjectSchema.shape, name: z.string().min(1).max(512) };
 
-function checkSubject(
-  { kind, name, namespace }: { kind: string; name: string; namespace?: string },
-  context: z.RefinementCtx,
-): void {
+function checkSubject({ kind, name, namespace }: MemberSubject, context: z.RefinementCtx): void {
   const fault = (field: string, message: string | undefined): void => {
     if (message) context.addIssue({ code: 'custom', path: [field], message });
   };
@@ -74,6 +68,7 @@ export const removeMemberQuery = planQuery.extend({ ...subject, force: flag, eve
 
 export type CreateTenantRequest = z.infer<typeof createTenantRequest>;
 export type AdoptRequest = z.infer<typeof adoptRequest>;
+export type DeleteTenantQuery = z.infer<typeof deleteTenantQuery>;
 export type TenantsQuery = z.infer<typeof tenantsQuery>;
 
 /** A request once its first owner is settled. */

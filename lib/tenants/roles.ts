@@ -3,12 +3,12 @@ import type { RoleBinding } from '../kube/core';
 import { plural } from '../numbers';
 import type { Effect } from '../plan/api';
 import type { AccessChange, MemberSubject } from './api';
-import { memberRoleOf, roleNameOf, sourceOf, subjectsOf } from './copies';
+import { sourceOf } from './copies';
 import type { Forest } from './forest';
 import { inheritanceOf } from './inherit';
 import { HNC } from './managers';
 import { exclusionOf } from './propagation';
-import { describeSubject, isSameSubject, plainSubject } from './subjects';
+import { describeSubject, hasSubject, memberRoleOf, plainSubject, roleNameOf, subjectsOf } from './subjects';
 import { TrialForest } from './trial';
 
 /* Who gains and who loses which role where. Every change to members or to the tree gets that part of its plan here. */
@@ -26,9 +26,7 @@ export interface RoleChange {
 /** The bindings that hold in a namespace once Planedeck and HNC have made their copies. */
 function bindingsHolding(forest: Forest, namespace: string): RoleBinding[] {
   const ownAndInherited = (name: string): RoleBinding[] => [
-    ...forest
-      .bindingsIn(name)
-      .filter((each) => !forest.isCopy(each) && !(forest.hncParentOf(name) && forest.managerOf(each) === HNC)),
+    ...forest.ownBindingsIn(name).filter((each) => !(forest.hncParentOf(name) && forest.managerOf(each) === HNC)),
     ...inheritanceOf(forest, name).bindings,
   ];
   const hncLine = new Set([namespace]);
@@ -85,9 +83,8 @@ export function memberChanges(forest: Forest, tenant: string, edit: MemberEdit):
   const reach = forest.reachOf(tenant);
   for (const name of new Set([...forest.lineOf(tenant), ...reach])) {
     // Leaving everyone else out keeps this quick in a large organisation.
-    const held = (name === tenant ? bindings : forest.bindingsIn(name)).filter(
-      (each) => memberRoleOf(each) && subjectsOf(each).some((bound) => isSameSubject(bound, subject)),
-    );
+    const all = name === tenant ? bindings : forest.bindingsIn(name);
+    const held = all.filter((each) => memberRoleOf(each) && hasSubject(each, subject));
     const alone = (binding: RoleBinding): RoleBinding => ({ ...binding, subjects: [subject] });
     const isLeft = ({ metadata }: RoleBinding): boolean =>
       leaving.some((each) => each.metadata.namespace === name && each.metadata.name === metadata.name);

@@ -1,6 +1,7 @@
 import type { FleetView } from '../fleet/view';
 import { isVisible, type Visibility } from '../fleet/query';
 import { addHealth, noHealth, totalOf } from '../fleet/tally';
+import { groupBy } from '../group-by';
 import { QUOTA_NAME, tightestLimit } from '../kube/quota';
 import { CONTROL_PLANES } from '../schemas/kinds';
 import type { TenantRow } from './api';
@@ -54,11 +55,7 @@ export function rowsAround(forest: Forest, fleet: FleetView, visibility: Visibil
 
 /** Depth first, without recursion, since a tree may be of any depth. HNC can hold a cycle, which is cut here. */
 function parentsFirst(rows: TenantRow[]): TenantRow[] {
-  const children = new Map<string | undefined, TenantRow[]>();
-  for (const row of rows) {
-    if (!children.has(row.parent)) children.set(row.parent, []);
-    children.get(row.parent)?.push(row);
-  }
+  const children = groupBy(rows, ({ parent }) => parent);
   const ordered = new Set<TenantRow>();
   for (const top of [...(children.get(undefined) ?? []), ...rows]) {
     if (ordered.has(top)) continue;

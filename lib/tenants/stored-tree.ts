@@ -4,16 +4,15 @@ import { Index, Store } from '../kube/store';
 import { STATE_NAMESPACE, unreadableRecord } from '../state';
 import type { Entry, Former } from './entry';
 import { proposedTree, readTenantRecord, VERSION_1_RECORD, type TenantRecord } from './record';
-import { Tree } from './tree';
+import { EMPTY_TREE, Tree } from './tree';
 
-const EMPTY = new Tree([]);
 const UNREADABLE = 'unreadable';
 
 /** The whole tree, read from the records as they are just now. A change to one record costs that record alone. */
 export class StoredTree extends Tree {
   readonly records = new Store<ConfigMap>();
   private readonly byTenant = new Index(this.records, (record) => {
-    const { tree = EMPTY, proposal: { put = [], former = [] } = {} } = readTenantRecord(record) ?? {};
+    const { tree = EMPTY_TREE, proposal: { put = [], former = [] } = {} } = readTenantRecord(record) ?? {};
     return [...tree.entries, ...tree.former, ...put, ...former].map(({ name }) => name);
   });
   private readonly faults = new Index(this.records, (record) => (readTenantRecord(record) ? undefined : UNREADABLE));
@@ -38,7 +37,7 @@ export class StoredTree extends Tree {
 
   /** A tenant that is still in the record of version 1, if there is any. */
   get unmigrated(): string | undefined {
-    const { entries, former } = this.contentOf(VERSION_1_RECORD)?.tree ?? EMPTY;
+    const { entries, former } = this.contentOf(VERSION_1_RECORD)?.tree ?? EMPTY_TREE;
     return (entries[0] ?? former[0])?.name;
   }
 
@@ -75,13 +74,13 @@ export class StoredTree extends Tree {
   /** A change to several records takes effect in all of them with the one write that commits it. */
   treeIn(record: ConfigMap | undefined): Tree {
     const content = record && readTenantRecord(record);
-    if (!content?.proposal) return content?.tree ?? EMPTY;
+    if (!content?.proposal) return content?.tree ?? EMPTY_TREE;
     const { id, decider } = content.proposal;
     return this.contentOf(decider)?.committed === id ? proposedTree(content) : content.tree;
   }
 
   private treeWith(name: string): Tree {
     const trees = this.byTenant.get(name).map((record) => this.treeIn(record));
-    return trees.find((tree) => tree.get(name)) ?? trees.find((tree) => tree.formerOf(name)) ?? EMPTY;
+    return trees.find((tree) => tree.get(name)) ?? trees.find((tree) => tree.formerOf(name)) ?? EMPTY_TREE;
   }
 }

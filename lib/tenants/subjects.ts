@@ -3,7 +3,7 @@ import { keyOf, MANAGED_BY } from '../kube/object';
 import { RBAC_GROUP, ROLE_BINDINGS, typeMeta } from '../kube/resources';
 import { hash8 } from '../names/parts';
 import type { MemberSubject } from './api';
-import type { MemberRole } from './kinds';
+import { MEMBER_ROLES, type MemberRole } from './kinds';
 
 export function plainSubject({ kind, name, namespace }: Subject): MemberSubject {
   return kind === 'ServiceAccount' ? { kind, name, namespace } : { kind, name };
@@ -17,6 +17,25 @@ export function describeSubject(subject: Subject): string {
 }
 
 export const isSameSubject = (a: Subject, b: Subject): boolean => describeSubject(a) === describeSubject(b);
+
+/** A service account without a namespace means the binding's own, which in a copy would be somebody else. */
+export function subjectsOf({ metadata, subjects = [] }: RoleBinding): Subject[] {
+  return subjects.map((subject) =>
+    subject.kind === 'ServiceAccount' ? { ...subject, namespace: subject.namespace || metadata.namespace } : subject,
+  );
+}
+
+export const hasSubject = (binding: RoleBinding, subject: Subject): boolean =>
+  subjectsOf(binding).some((each) => isSameSubject(each, subject));
+
+export function memberRoleOf({ roleRef }: RoleBinding): MemberRole | undefined {
+  return roleRef.kind === 'ClusterRole' ? MEMBER_ROLES.find((role) => roleRef.name === `planedeck-${role}`) : undefined;
+}
+
+/** A member's role, such as `owner`, or else what the binding refers to, such as `ClusterRole view`. */
+export function roleNameOf(binding: RoleBinding): string {
+  return memberRoleOf(binding) ?? `${binding.roleRef.kind} ${binding.roleRef.name}`;
+}
 
 export function memberBinding(namespace: string, subject: MemberSubject, role: MemberRole): RoleBinding {
   // A subject's name may hold anything, such as an issuer's URL, and an object's may not.

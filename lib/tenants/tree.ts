@@ -1,21 +1,17 @@
+import { groupBy } from '../group-by';
 import type { Entry, Former } from './entry';
 
 /** Tenants by name, with their parents and quotas. It never changes: `with` and `without` give another. */
 export class Tree {
   private readonly byName: Map<string, Entry>;
-  private readonly byParent = new Map<string, Entry[]>();
+  private readonly byParent: Map<string | undefined, Entry[]>;
 
   constructor(
     private readonly own: readonly Entry[],
     private readonly left: readonly Former[] = [],
   ) {
     this.byName = new Map(own.map((entry) => [entry.name, entry]));
-    for (const entry of own) {
-      if (entry.parent === undefined) continue;
-      const siblings = this.byParent.get(entry.parent);
-      if (siblings) siblings.push(entry);
-      else this.byParent.set(entry.parent, [entry]);
-    }
+    this.byParent = groupBy(own, ({ parent }) => parent);
   }
 
   get entries(): readonly Entry[] {
@@ -86,3 +82,5 @@ export class Tree {
     return new Tree(this.without(name).entries, [...earlier, { name, uid, parent: this.get(name)?.parent }]);
   }
 }
+
+export const EMPTY_TREE = new Tree([]);

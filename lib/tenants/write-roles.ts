@@ -1,14 +1,15 @@
 import { AppError } from '../errors';
 import type { PolicyRule, RoleBinding, Subject } from '../kube/core';
 import { KPLANE_GROUP } from '../schemas/kinds';
-import { memberRoleOf, roleNameOf, sourceOf, subjectsOf } from './copies';
+import { sourceOf } from './copies';
 import { declaredBindings, declaredTenants } from './declared';
 import type { Forest } from './forest';
 import { inheritanceOf } from './inherit';
 import { outranks } from './kinds';
 import { DECLARED_BY_LABEL, type Organisation } from './organisation';
 import { exclusionOf } from './propagation';
-import { describeSubject } from './subjects';
+import type { TenantDraft } from './requests';
+import { describeSubject, memberBinding, memberRoleOf, roleNameOf, subjectsOf } from './subjects';
 import type { Tree } from './tree';
 
 /*
@@ -81,6 +82,14 @@ export function inheritedInto(forest: Forest, line: string[], bindings: RoleBind
   );
 }
 
+/** What a new tenant's first owner would be given, and those who would inherit a role in it. */
+export function writeRolesOfTenant(forest: Forest, gap: WebhookGap, { name, parent, owner }: TenantDraft): WriteRole[] {
+  const above = parent ? forest.lineOf(parent) : [];
+  const bindings = above.flatMap((each) => forest.bindingsIn(each));
+  const first = owner ? [memberBinding(name, owner, 'owner')] : [];
+  return newWriteRoles(forest, gap, [...first, ...inheritedInto(forest, [name, ...above], bindings)], []);
+}
+
 /** What a tenant and its projects would newly inherit when the tree `before` becomes `after`. */
 export function writeRolesOfMove(
   forest: Forest,
@@ -89,9 +98,8 @@ export function writeRolesOfMove(
   name: string,
 ): WriteRole[] {
   return after.subtree(name).flatMap(({ name: namespace }) => {
-    const own = forest.bindingsIn(namespace).filter((binding) => !forest.isCopy(binding));
     const inherited = (tree: Tree): RoleBinding[] => inheritanceOf(forest, namespace, tree).bindings;
-    return newWriteRoles(forest, gap, inherited(after), [...own, ...inherited(before)]);
+    return newWriteRoles(forest, gap, inherited(after), [...forest.ownBindingsIn(namespace), ...inherited(before)]);
   });
 }
 

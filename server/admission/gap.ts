@@ -1,6 +1,5 @@
-import { memberRoleOf } from '@/lib/tenants/copies';
 import { Forest } from '@/lib/tenants/forest';
-import { describeSubject } from '@/lib/tenants/subjects';
+import { describeSubject, memberRoleOf } from '@/lib/tenants/subjects';
 import { writeRolesIn, type WebhookGap } from '@/lib/tenants/write-roles';
 import type { ClusterConfig } from '../cluster/config';
 import type { Manager } from '../cluster/manager';

@@ -24,7 +24,7 @@ import { ManagedEndpoints } from '../routing/endpoints';
 import { finishPurges, Purges } from '../findings/purges';
 import { MigrationFollower } from '../migration/status';
 import { Operator } from '../operator/operator';
-import { OrganisationReconciler } from '../tenants/organisations/reconciler';
+import { reconcileOrganisations } from '../tenants/organisations/reconciler';
 import { Gate } from '../access/proxy/gate';
 import { KubernetesProxy } from '../access/proxy/proxy';
 import { Relinker } from '../tenants/relink/relinker';
@@ -148,7 +148,7 @@ export function wireCluster(manager: Manager): WiredCluster {
   // These loops run commands, as the system.
   const system = (loop: string): Context => ({ cluster, actor: actors.system(loop) });
   new Expirer(manager, system('expiry'), networkWatch.network);
-  new OrganisationReconciler(manager, system('its Organisation'), tenants);
+  reconcileOrganisations(manager, system('its Organisation'), tenants);
   new SnapshotKeeper(manager, services.snapshots);
   finishPurges(manager, system('purges'));
 

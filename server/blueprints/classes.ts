@@ -9,6 +9,7 @@ import { controlPlanesOf, usageOf, visibleAmong } from '@/lib/fleet/usage';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { mergePatched } from '@/lib/kube/merge-patch';
 import type { Ref } from '@/lib/kube/object';
+import { plural } from '@/lib/numbers';
 import type { Plan, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
@@ -115,15 +116,11 @@ export async function saveClass(
 ): Promise<Saved> {
   const impact = classImpact(previous, object, fleet);
   refuseOn(impact.problems);
-  const plan = confirmPlan(
-    classEffects(previous, object, fleet, await actor.visibility()),
-    { confirm },
-    object.metadata.name,
-  );
+  const effects = classEffects(previous, object, fleet, await actor.visibility());
+  const plan = confirmPlan(effects, { confirm }, object.metadata.name);
   const count = impact.turnedToDestroy.length;
   if (!dryRun && confirm === undefined && count > 0 && confirmDestroy !== count) {
-    const subject = count === 1 ? '1 control plane' : `${count} control planes`;
-    const message = `This would turn ${subject} to Destroy, so nothing was saved. Confirm it with confirmDestroy: ${count}.`;
+    const message = `This would turn ${plural(count, 'control plane')} to Destroy, so nothing was saved. Confirm it with confirmDestroy: ${count}.`;
     throw new AppError('ConfirmationRequired', message, { field: 'confirmDestroy' });
   }
   const saved = await actor.client[previous ? 'update' : 'create'](CLASSES, object, { dryRun });
@@ -153,13 +150,10 @@ async function written(
       count: turnedToDestroy.length,
     },
     changesHostnames: rehosted.length,
-    breaksBlueprints: broken.map(
-      ({
-        blueprint: {
-          metadata: { namespace, name },
-        },
-      }) => ({ namespace, name }),
-    ),
+    breaksBlueprints: broken.map(({ blueprint: { metadata } }) => ({
+      namespace: metadata.namespace,
+      name: metadata.name,
+    })),
     manifest: manifestYaml(saved),
     plan,
   };

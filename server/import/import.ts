@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import type { z } from 'zod';
 import { AppError, clientGone, isAppError } from '@/lib/errors';
 import { isEmpty } from '@/lib/fleet/query';
+import { groupBy } from '@/lib/group-by';
 import type { importQuery, ImportReply, ImportResult, Manifest } from '@/lib/import/api';
 import { copyInto } from '@/lib/import/copy';
 import { prepare, type Prepared } from '@/lib/import/prepare';
@@ -136,15 +137,14 @@ async function takeAll(
   const controlPlanes = file.items.flatMap(({ prepared: { subject } }) =>
     subject.kind === 'ControlPlane' ? subject.object : [],
   );
-  const added = new Map<string | undefined, number>();
-  for (const { metadata } of controlPlanes)
-    if (!fleet.controlPlanes.get(metadata)) added.set(metadata.namespace, (added.get(metadata.namespace) ?? 0) + 1);
+  const arriving = controlPlanes.filter(({ metadata }) => !fleet.controlPlanes.get(metadata));
+  const added = groupBy(arriving, ({ metadata }) => metadata.namespace);
   const run = new ImportRun(opened, {
     ...options,
     confirmDestroy: options.confirmDestroy ?? 0,
     known: { shared: Object.values(cluster.sharedUrls), origins: cluster.config.allowOrigin ?? [] },
     controlPlanes: controlPlanes.filter(({ spec }) => !spec.virtual?.clusterPath),
-    addedTo: (namespace) => added.get(namespace) ?? 0,
+    addedTo: (namespace) => added.get(namespace)?.length ?? 0,
     wasRefused: (kind, ref) => missing.has(idOf(kind, ref)),
   });
 
@@ -192,24 +192,15 @@ function namespaceIn({ content }: Manifest): string | undefined {
 }
 
 function labelOf(manifest: Manifest): Pick<ImportResult, 'line' | 'kind' | 'name'> {
-  const { content } = manifest;
+  const { kind, metadata } = manifest.content as { kind?: unknown; metadata?: { name?: unknown } };
   const text = (value: unknown): string => (typeof value === 'string' ? value.slice(0, 253) : '');
-  return {
-    line: lineOf(manifest),
-    kind: text(content.kind),
-    name: text((content.metadata as { name?: unknown } | undefined)?.name),
-  };
+  return { line: lineOf(manifest), kind: text(kind), name: text(metadata?.name) };
 }
 
 function refused(manifest: Manifest, cause: unknown): ImportResult {
   const { code, message, details } = toAppError(cause);
-  const error = { code, message, ...details };
-  const named = error.field ?? (error.code === 'UnknownType' ? 'kind' : undefined);
+  const named = details.field ?? (code === 'UnknownType' ? 'kind' : undefined);
   const field = named && Object.hasOwn(MANIFEST_FIELDS, named) ? MANIFEST_FIELDS[named] : named;
-  return {
-    ...labelOf(manifest),
-    outcome: 'refused',
-    notes: [],
-    error: { ...error, field, line: lineOf(manifest, field) },
-  };
+  const error = { code, message, ...details, field, line: lineOf(manifest, field) };
+  return { ...labelOf(manifest), outcome: 'refused', notes: [], error };
 }

@@ -8,6 +8,7 @@ import { isSuperseded, judge, prunedField, type Judgement, type Rights } from '@
 import type { ImportedObject, Prepared } from '@/lib/import/prepare';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { isManagedByPlanedeck, type KubeObject, type Ref } from '@/lib/kube/object';
+import type { Resource } from '@/lib/kube/resources';
 import type { Store } from '@/lib/kube/store';
 import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
@@ -132,21 +133,19 @@ export class ImportRun {
     const { controlPlaneRef, endpointRef } = object.spec as Partial<Registration['spec']>;
     const { namespace } = object.metadata;
     const { fleet } = this.opened;
-    const needs = [
-      [
-        CONTROL_PLANES.kind,
-        fleet.controlPlanes,
-        'spec.controlPlaneRef',
-        { namespace, name: controlPlaneRef?.name ?? '' },
-      ],
-      [ENDPOINTS.kind, fleet.endpoints, 'spec.endpointRef', { namespace, name: endpointRef?.name ?? '' }],
-    ] as const;
-    const missing = needs.find(
-      ([needed, existing, , ref]) => this.options.wasRefused(needed, ref) && !existing.get(ref),
-    );
-    if (!missing) return;
-    const [needed, , field, { name }] = missing;
-    throw new AppError('Conflict', `It needs the ${needed} "${name}", which was refused. Mend that first.`, { field });
+    const check = (
+      { kind: needed }: Resource,
+      existing: { get(ref: Ref): unknown },
+      field: string,
+      name = '',
+    ): void => {
+      if (!this.options.wasRefused(needed, { namespace, name }) || existing.get({ namespace, name })) return;
+      throw new AppError('Conflict', `It needs the ${needed} "${name}", which was refused. Mend that first.`, {
+        field,
+      });
+    };
+    check(CONTROL_PLANES, fleet.controlPlanes, 'spec.controlPlaneRef', controlPlaneRef?.name);
+    check(ENDPOINTS, fleet.endpoints, 'spec.endpointRef', endpointRef?.name);
   }
 
   private async tryOut(subject: ImportedObject, judgement: Judgement): Promise<KubeObject> {

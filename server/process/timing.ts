@@ -44,3 +44,9 @@ export function mapAtOnce<Item, Result>(
   const limit = pLimit(atOnce);
   return Promise.all(items.map((item) => limit(work, item)));
 }
+
+/** Like `Promise.all`, but it fails only once all have ended, so that nothing is still being written afterwards. */
+export async function allFinished<Result>(work: Promise<Result>[]): Promise<Result[]> {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}

@@ -16,7 +16,6 @@ import {
   rightToLeave,
 } from '@/lib/tenants/adoption';
 import type { AdoptionPreview } from '@/lib/tenants/api';
-import { memberRoleOf } from '@/lib/tenants/copies';
 import { adoptionEffects } from '@/lib/tenants/effects';
 import { placementEvents } from '@/lib/tenants/events';
 import { hasItsCopies } from '@/lib/tenants/inherit';
@@ -25,7 +24,9 @@ import { refuseReserved, reservedReason } from '@/lib/tenants/names';
 import { checkQuota, emptyShareWarnings } from '@/lib/tenants/quota';
 import { isUnrecorded } from '@/lib/tenants/rebuild';
 import type { AdoptRequest } from '@/lib/tenants/requests';
+import { memberRoleOf } from '@/lib/tenants/subjects';
 import type { Tree } from '@/lib/tenants/tree';
+import { writeRolesOfMove } from '@/lib/tenants/write-roles';
 import type { Context } from '../cluster/cluster';
 import { isKubeError } from '../kube/errors';
 import {
@@ -40,7 +41,7 @@ import {
 } from './change';
 import { unlinkedRefusal } from './tree-writer';
 import { quotaDenial } from './quota';
-import { requireWebhookForMove } from './write-roles';
+import { requireWebhook } from './write-roles';
 
 type Adoption = Planned<Written<AdoptionPreview>>;
 
@@ -68,7 +69,7 @@ export async function adoptTenant(
       await writer.requireLinked([...before.line(name), ...before.line(parent)]);
       const after = await place(opened, before, name, request);
       await refuseEscalation(opened, before, after, name);
-      requireWebhookForMove(opened, before, after, name);
+      requireWebhook(opened, 'parent', (gap) => writeRolesOfMove(forest, gap, [before, after], name));
       const lists = previewAdoption(forest, before, after, name);
       const { quota } = after.get(name) ?? {};
       const warnings = before.get(name)?.quota === undefined ? emptyShareWarnings(request.quota, quota) : [];
@@ -121,11 +122,7 @@ async function place(opened: TreeContext, tree: Tree, name: string, request: Ado
   if (!(await eventually(opened, () => isCached(name, uid) && (!parent || isCached(parent, tree.get(parent)?.uid)))))
     throw new AppError('Unavailable', 'What Planedeck knows of namespaces is stale. Try again in a moment.');
 
-  const [own, parents] = await Promise.all([
-    opened.tenants.controlPlanesIn(name),
-    opened.tenants.controlPlanesIn(parent),
-  ]);
-  const usedIn = (each: string): number => (each === name ? own : parents);
+  const usedIn = await opened.tenants.usedIn(name, parent);
   const quota = adoptionQuota(tree, name, parent, request.quota, usedIn);
   // Whoever may create organisations must not get round the right to set quotas by adopting their own again.
   if (old?.quota !== undefined && quota !== old.quota && !(await actor.can(tenantPermission('update', parent))))

@@ -31,13 +31,9 @@ export async function openTree({ cluster, actor }: Context, wanted: Permission):
 }
 
 export function treeOf(opened: WriteContext): TreeContext {
-  const tenants = opened.services.tenants;
-  return {
-    ...opened,
-    tenants,
-    forest: tenants.forest({ current: true }),
-    writer: tenants.writer.for(opened.actor.identity.username),
-  };
+  const { tenants } = opened.services;
+  const writer = tenants.writer.for(opened.actor.identity.username);
+  return { ...opened, tenants, writer, forest: tenants.forest({ current: true }) };
 }
 
 /** For an actor whose right in that namespace has been checked. */
@@ -117,10 +113,9 @@ export async function confirmQuota(opened: TreeContext, committed: Committed, na
   // If it takes too long the change stands: the reconciler hands on nothing that has not been given up.
   await eventually(opened, () => donors.every(hasShrunk));
   // The controller counts from a cache of its own, which may not have that control plane yet.
-  const used = new Map<string, number>();
-  for (const each of donors)
-    used.set(each, Math.max(await opened.tenants.controlPlanesIn(each), forest.figuresIn(each).used ?? 0));
-  checkQuota(before, tree, name, (each) => used.get(each) ?? 0);
+  const usedIn = await opened.tenants.usedIn(...donors);
+  const counted = (each: string): number => (donors.includes(each) ? (forest.figuresIn(each).used ?? 0) : 0);
+  checkQuota(before, tree, name, (each) => Math.max(usedIn(each), counted(each)));
 }
 
 /** For an actor whose right in that namespace has been checked. */

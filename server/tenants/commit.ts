@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import pLimit from 'p-limit';
 import type { ConfigMap } from '@/lib/kube/core';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { recordsOf, STATE_NAMESPACE, unreadableRecord } from '@/lib/state';
@@ -11,11 +12,11 @@ import {
   type Proposal,
   type TenantRecord,
 } from '@/lib/tenants/record';
-import { Tree } from '@/lib/tenants/tree';
+import { EMPTY_TREE, Tree } from '@/lib/tenants/tree';
 import type { KubeClient } from '../kube/client';
 import { createWithNamespace } from '../kube/create';
 import { ignoring, KubeError } from '../kube/errors';
-import { mapAtOnce } from '../process/timing';
+import { allFinished, mapAtOnce } from '../process/timing';
 
 /*
  * Kubernetes has no write of two objects at once. So each record first gets its part of the change as a proposal, which
@@ -42,7 +43,7 @@ export interface Write {
 const isEmptyTree = ({ entries, former }: Tree): boolean => entries.length + former.length === 0;
 
 export function parsedRecord(name: string, stored: ConfigMap | undefined): ReadRecord {
-  if (!stored) return { name, content: { tree: new Tree([]) } };
+  if (!stored) return { name, content: { tree: EMPTY_TREE } };
   const content = readTenantRecord(stored);
   if (!content) throw unreadableRecord(stored.metadata);
   return { name, stored, content };
@@ -86,11 +87,8 @@ export async function commitTogether(
   let decider = await propose(first);
   try {
     // A proposal that is still on its way must land before the change is called off, or it would be left behind.
-    const outcomes = await mapAtOnce(WRITES_AT_ONCE, others, (write) => Promise.allSettled([propose(write)]));
-    const proposed = outcomes.map(([outcome]) => {
-      if (outcome.status === 'rejected') throw outcome.reason;
-      return outcome.value;
-    });
+    const limit = pLimit(WRITES_AT_ONCE);
+    const proposed = await allFinished(others.map((write) => limit(propose, write)));
     await check([decider, ...proposed]);
     const committed = others.length > 0 ? change.id : undefined;
     decider = await writeRecord(client, decider, { tree: first.tree, committed });

@@ -11,19 +11,18 @@ import { bindsIdentity } from '@/lib/rbac/subjects';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { Written } from '@/lib/schemas/replies';
 import type { CreatedTenant, MemberSubject } from '@/lib/tenants/api';
-import { memberRoleOf } from '@/lib/tenants/copies';
 import { creationEvents } from '@/lib/tenants/events';
 import { detailsOf } from '@/lib/tenants/details';
 import { creationEffects } from '@/lib/tenants/effects';
 import type { Entry } from '@/lib/tenants/entry';
 import { tenantPermission } from '@/lib/tenants/kinds';
 import { refuseReserved } from '@/lib/tenants/names';
-import { exclusionOf } from '@/lib/tenants/propagation';
 import { checkQuota, defaultShare, emptyShareWarnings, quotaObject } from '@/lib/tenants/quota';
 import type { CreateTenantRequest, TenantDraft } from '@/lib/tenants/requests';
 import { BUSY_LIMIT_MS } from '@/lib/tenants/settle';
-import { memberBinding } from '@/lib/tenants/subjects';
+import { memberBinding, memberRoleOf } from '@/lib/tenants/subjects';
 import type { Tree } from '@/lib/tenants/tree';
+import { inheritedInto, writeRolesOfTenant } from '@/lib/tenants/write-roles';
 import type { Context } from '../cluster/cluster';
 import { refuseOn } from '../cluster/guarded';
 import { create } from '../control-planes/create';
@@ -46,7 +45,9 @@ import {
 import { unlinkedRefusal, type Committed } from './tree-writer';
 import { foundOrganisation, isInvited } from './self-service';
 import { tenantNamespace } from './tenants';
-import { requireWebhookForTenant } from './write-roles';
+import { requireWebhook } from './write-roles';
+
+type Creation = Planned<Written<CreatedTenant>>;
 
 const NOT_LINKED =
   '# Applying this makes a plain namespace. Adopt it to give it its place in the tree, and its quota.\n';
@@ -60,7 +61,7 @@ export async function createTenant(
   context: Context,
   request: CreateTenantRequest,
   query: PlanQuery,
-): Promise<Planned<Written<CreatedTenant>>> {
+): Promise<Creation> {
   const parent = request.parent ?? undefined;
   const wanted = tenantPermission('create', parent);
   if (!parent && isInvited(context) && !(await context.actor.can(wanted))) {
@@ -73,11 +74,7 @@ export async function createTenant(
 }
 
 /** For an actor who may. */
-async function makeTenant(
-  opened: TreeContext,
-  request: TenantDraft,
-  query: PlanQuery,
-): Promise<Planned<Written<CreatedTenant>>> {
+async function makeTenant(opened: TreeContext, request: TenantDraft, query: PlanQuery): Promise<Creation> {
   const { name, owner } = request;
   const parent = request.parent ?? undefined;
   const { cluster, actor, fleet, writer } = opened;
@@ -106,13 +103,8 @@ async function makeTenant(
     owner ? memberBinding(name, owner, 'owner') : [],
     first?.object ?? [],
   ];
-  const reply = {
-    name,
-    parent,
-    quota: quota ?? null,
-    manifest: NOT_LINKED + objects.flat().map(manifestYaml).join('---\n'),
-    plan: plan as Plan,
-  };
+  const manifest = NOT_LINKED + objects.flat().map(manifestYaml).join('---\n');
+  const reply = { name, parent, quota: quota ?? null, manifest, plan: plan as Plan };
   if (query.dryRun) return { ...reply, warnings };
 
   await createNamespace(opened, reserved, name);
@@ -128,13 +120,14 @@ async function reserve(opened: TreeContext, stored: Tree, request: TenantDraft):
   await opened.writer.requireLinked([stored.get(parent)]);
   if (parent) requireParent(opened, stored, parent);
   await requireFree(opened, stored, name, parent);
-  requireWebhookForTenant(opened, request);
+  requireWebhook(opened, undefined, (gap) => writeRolesOfTenant(opened.forest, gap, request));
   const tree = stored.without(name);
-  const used = await opened.tenants.controlPlanesIn(parent);
-  const quota = request.quota === undefined ? defaultShare(tree, parent, used) : (request.quota ?? undefined);
+  const usedIn = await opened.tenants.usedIn(parent);
+  const share = defaultShare(tree, parent, parent ? usedIn(parent) : 0);
+  const quota = request.quota === undefined ? share : (request.quota ?? undefined);
   const next = tree.with({ name, uid: '', parent, quota, owner, busySince, details: detailsOf(request) });
   await requireRoom(opened, tree, next, name);
-  checkQuota(tree, next, name, (each) => (each === parent ? used : 0));
+  checkQuota(tree, next, name, usedIn);
   if (request.controlPlane && quota === 0)
     throw new AppError('QuotaExceeded', 'A quota of 0 leaves no room for a first control plane.', { field: 'quota' });
   return next;
@@ -189,10 +182,10 @@ function firstOwner(
   { name, parent, owner }: CreateTenantRequest,
 ): MemberSubject | undefined {
   const line = parent ? forest.lineOf(parent) : [];
-  const inherits = line
-    .flatMap((each) => forest.bindingsIn(each))
-    .filter((binding) => memberRoleOf(binding) === 'owner' && bindsIdentity(binding, actor.identity))
-    .some((each) => !forest.isCopy(each) && !forest.managerOf(each) && !exclusionOf(each, { line: [name, ...line] }));
+  const bindings = line.flatMap((each) => forest.bindingsIn(each));
+  const inherits = inheritedInto(forest, [name, ...line], bindings).some(
+    (binding) => memberRoleOf(binding) === 'owner' && bindsIdentity(binding, actor.identity),
+  );
   return owner ?? (inherits ? undefined : { kind: 'User', name: actor.identity.username });
 }
 

@@ -1,4 +1,3 @@
-import type { z } from 'zod';
 import { AppError } from '@/lib/errors';
 import { describeRetained } from '@/lib/findings/retained';
 import type { Ref } from '@/lib/kube/object';
@@ -14,7 +13,7 @@ import type { TenantDeletion } from '@/lib/tenants/api';
 import { deletionEffects, type Remains } from '@/lib/tenants/effects';
 import type { Entry } from '@/lib/tenants/entry';
 import { tenantPermission } from '@/lib/tenants/kinds';
-import type { deleteTenantQuery } from '@/lib/tenants/requests';
+import type { DeleteTenantQuery } from '@/lib/tenants/requests';
 import type { Tree } from '@/lib/tenants/tree';
 import type { Context } from '../cluster/cluster';
 import { ignoring } from '../kube/errors';
@@ -25,7 +24,7 @@ import type { Committed } from './tree-writer';
 export async function deleteTenant(
   context: Context,
   { name }: Ref,
-  query: z.infer<typeof deleteTenantQuery>,
+  query: DeleteTenantQuery,
 ): Promise<Planned<TenantDeletion>> {
   const { actor } = context;
   const { keepNamespace, dryRun } = query;
@@ -48,7 +47,9 @@ export async function deleteTenant(
       refuseOccupied(name, tree.holders(name).length + opened.forest.hncChildrenOf(name).length, controlPlanes);
       if (entry.adopted && !keepNamespace)
         await actor.require(permission('delete', NAMESPACES, { namespace: name, name }), { now: true });
-      reply = await confirmDeletion(opened, entry, query);
+      const remains = keepNamespace ? undefined : await remainsOf(opened, entry);
+      const effects = await forReader(opened, name, deletionEffects(opened.forest, entry, remains));
+      reply = { retained: remains?.retained ?? [], plan: confirmPlan(effects, query, name) };
       if (keepNamespace) return tree.retiring(name, entry.uid);
       return tree.with({ ...entry, busySince: new Date().toISOString() });
     },
@@ -67,16 +68,6 @@ function refuseOccupied(name: string, projects: number, controlPlanes: number): 
   const held = [projects && plural(projects, 'project'), controlPlanes && plural(controlPlanes, 'control plane')];
   if (projects + controlPlanes === 0) return;
   throw new AppError('Conflict', `${name} still has ${held.filter(Boolean).join(' and ')}. Delete or move them first.`);
-}
-
-async function confirmDeletion(
-  opened: TreeContext,
-  entry: Entry,
-  query: z.infer<typeof deleteTenantQuery>,
-): Promise<Planned<TenantDeletion>> {
-  const remains = query.keepNamespace ? undefined : await remainsOf(opened, entry);
-  const effects = await forReader(opened, entry.name, deletionEffects(opened.forest, entry, remains));
-  return { retained: remains?.retained ?? [], plan: confirmPlan(effects, query, entry.name) };
 }
 
 async function remainsOf({ actor, fleet, services }: TreeContext, { name: namespace, uid }: Entry): Promise<Remains> {

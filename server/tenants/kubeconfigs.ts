@@ -3,17 +3,14 @@ import { isVisible } from '@/lib/fleet/query';
 import { controlPlanesOf } from '@/lib/fleet/usage';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { MemberRemoval } from '@/lib/tenants/api';
-import type { Forest } from '@/lib/tenants/forest';
-import type { WriteContext } from '../cluster/cluster';
 
 /**
  * How long a former member's shared kubeconfigs go on working. None outlasts the one that the operator has now issued,
  * so that is the bound: the record of downloads is capped, and could miss theirs. Where members are not given that
  * file, only the control planes count of which some member still holds an earlier copy.
  */
-export async function lastingKubeconfigs(
-  { cluster, actor, fleet, services }: WriteContext,
-  forest: Forest,
+async function lastingKubeconfigs(
+  { cluster, actor, fleet, services, forest }: MembersContext,
   tenant: string,
 ): Promise<MemberRemoval['kubeconfigs']> {
   const { kubeconfigs } = services.operator;

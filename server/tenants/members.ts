@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { AppError } from '@/lib/errors';
+import { groupBy } from '@/lib/group-by';
 import type { RoleBinding } from '@/lib/kube/core';
 import { manifestYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
@@ -10,21 +11,27 @@ import { permission, rotatePermission } from '@/lib/rbac/permissions';
 import type { List, Written } from '@/lib/schemas/replies';
 import { validate } from '@/lib/schemas/validate';
 import type { Member, MemberChange, MemberRemoval, MemberSubject } from '@/lib/tenants/api';
-import { memberRoleOf, subjectsOf } from '@/lib/tenants/copies';
 import type { Forest } from '@/lib/tenants/forest';
 import { MEMBER_ROLES, outranks } from '@/lib/tenants/kinds';
 import { hasOwner, membersOf, removableBindings, withoutSubject } from '@/lib/tenants/members';
 import { memberChanges, roleEffects, type MemberEdit } from '@/lib/tenants/roles';
-import { describeSubject, isSameSubject, memberBinding, plainSubject } from '@/lib/tenants/subjects';
+import {
+  describeSubject,
+  hasSubject,
+  isSameSubject,
+  memberBinding,
+  memberRoleOf,
+  plainSubject,
+} from '@/lib/tenants/subjects';
 import { newSubject, type memberRequest, type removeMemberQuery } from '@/lib/tenants/requests';
+import { newWriteRoles } from '@/lib/tenants/write-roles';
 import { accessIssuedTo } from '../access/issued-access';
 import type { Context, WriteContext } from '../cluster/cluster';
 import { seenIn } from '../cluster/seen';
 import { readOnlyRefusal } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { noSuchTenant } from './change';
-import { lastingKubeconfigs } from './kubeconfigs';
-import { requireWebhookForMember } from './write-roles';
+import { requireWebhook } from './write-roles';
 
 /* Members are plain RoleBindings, read and written as the actor: the API server decides who may grant what. */
 
@@ -46,8 +53,19 @@ async function open(
 /** A name that a binding holds is taken as it is, stray spaces and all. Any other is tidied and checked. */
 function subjectAmong(bindings: RoleBinding[], { kind, name, namespace }: MemberSubject): MemberSubject {
   const given = { kind, name, namespace };
-  const isBound = bindings.some((binding) => subjectsOf(binding).some((each) => isSameSubject(each, given)));
+  const isBound = bindings.some((binding) => hasSubject(binding, given));
   return plainSubject(isBound ? given : validate(newSubject, given));
+}
+
+/** The roles that these bindings give the subject, apart from those through `except`. */
+function rolesOf(
+  subject: MemberSubject,
+  bindings: RoleBinding[],
+  forest: Forest,
+  except: RoleBinding[] = [],
+): Member[] {
+  const remaining = bindings.filter((each) => !except.includes(each));
+  return membersOf(remaining, forest).filter((member) => isSameSubject(member, subject));
 }
 
 function lastOwner(subject: MemberSubject, tenant: string): AppError {
@@ -126,7 +144,7 @@ export async function setMember(
   if (leavesNoOwner(bindings, replaced, subject)) throw lastOwner(subject, namespace);
 
   const binding = memberBinding(namespace, subject, role);
-  requireWebhookForMember(opened, binding, bindings);
+  requireWebhook(opened, 'role', (gap) => newWriteRoles(forest, gap, [binding], bindings));
   const joining = existing ? undefined : binding;
   const plan = await confirmEdit(opened, namespace, { subject, leaving: replaced, joining }, query);
   const { dryRun } = query;
@@ -140,16 +158,12 @@ export async function setMember(
     if (hasOwner(replaced)) await keepAnOwner(opened, namespace, subject);
     if (created) await seenIn(forest.bindings, created);
   }
-  const others = membersOf(
-    bindings.filter((each) => !direct.includes(each)),
-    forest,
-  );
   return {
     ...subject,
     role,
     binding: (existing ?? binding).metadata.name,
     replaces: MEMBER_ROLES.filter((each) => replaced.some((old) => memberRoleOf(old) === each)),
-    keeps: others.filter((each) => isSameSubject(each, subject) && outranks(each.role, role)),
+    keeps: rolesOf(subject, bindings, forest, direct).filter((each) => outranks(each.role, role)),
     manifest: manifestYaml(binding),
     plan,
   };
@@ -163,29 +177,19 @@ export async function removeMember(
   const opened = await open(context, namespace, 'delete');
   const { actor, forest, bindings } = opened;
   const subject = subjectAmong(bindings, query);
-  const rolesIn = (tenant: string, given: RoleBinding[]): MemberRemoval['keeps'] =>
-    membersOf(given, forest).flatMap((member) => (isSameSubject(member, subject) ? { ...member, tenant } : []));
   const leaving = removableBindings(bindings, subject, forest);
-  const keeps = rolesIn(
-    namespace,
-    bindings.filter((each) => !leaving.includes(each)),
-  );
+  const keeps = rolesOf(subject, bindings, forest, leaving).map((role) => ({ ...role, tenant: namespace }));
   if (leaving.length === 0) throw notRemovable(subject, namespace, keeps[0]);
 
   const below: RoleBinding[] = [];
   for (const project of forest.reachOf(namespace).slice(1)) {
     const own = forest
       .bindingsIn(project)
-      .filter((each) => rolesIn(project, [each]).some((role) => !role.inheritedFrom));
+      .filter((each) => rolesOf(subject, [each], forest).some((role) => !role.inheritedFrom));
     if (own.length === 0 || !(await actor.can(permission('list', ROLE_BINDINGS, { namespace: project })))) continue;
     const going = query.everywhere ? removableBindings(own, subject, forest) : [];
     below.push(...going);
-    keeps.push(
-      ...rolesIn(
-        project,
-        own.filter((each) => !going.includes(each)),
-      ),
-    );
+    keeps.push(...rolesOf(subject, own, forest, going).map((role) => ({ ...role, tenant: project })));
   }
   const isLast = leavesNoOwner(bindings, leaving, subject);
   const owned = new Set<string | undefined>();
@@ -196,19 +200,15 @@ export async function removeMember(
   const reply = {
     lastOwner: isLast,
     keeps,
-    kubeconfigs: await lastingKubeconfigs(opened, forest, namespace),
+    kubeconfigs: await lastingKubeconfigs(opened, namespace),
     holdings: accessIssuedTo(opened, subject, (place) => owned.has(place)),
     plan: await confirmEdit(opened, namespace, { subject, leaving: going }, query),
   };
   if (query.dryRun) return reply;
 
   if (isLast && !query.force) throw lastOwner(subject, namespace);
-  for (const place of new Set(going.map(({ metadata }) => metadata.namespace))) {
-    await takeOut(
-      opened,
-      going.filter(({ metadata }) => metadata.namespace === place),
-      subject,
-    );
+  for (const [place, itsBindings] of groupBy(going, ({ metadata }) => metadata.namespace)) {
+    await takeOut(opened, itsBindings, subject);
     actor.record({ namespace: place, restricted: true, action: `removed the ${describeSubject(subject)}` });
   }
   if (hasOwner(leaving) && !query.force) await keepAnOwner(opened, namespace, subject);

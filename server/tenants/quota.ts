@@ -66,12 +66,8 @@ async function withQuota(opened: TreeContext, tree: Tree, name: string, quota: n
   const entry = requireTenant(opened, tree, name);
   if (!(await reviewAccess(opened.actor.client, tenantPermission('update', entry.parent))))
     throw new AppError('Forbidden', quotaDenial(entry.parent));
-  const [own, parents] = await Promise.all([
-    opened.tenants.controlPlanesIn(name),
-    opened.tenants.controlPlanesIn(entry.parent),
-  ]);
   const next = tree.with({ ...entry, quota });
-  checkQuota(tree, next, name, (each) => (each === name ? own : parents));
+  checkQuota(tree, next, name, await opened.tenants.usedIn(name, entry.parent));
   return next;
 }
 

@@ -22,14 +22,15 @@ import { isInvited, selfServiceDenial } from './self-service';
 
 export async function listTenants({ cluster, actor }: Context, { q = '', limit }: TenantsQuery): Promise<TenantList> {
   const opened = await cluster.openList(actor);
-  const items = tenantRows(opened.services.tenants.forest(), opened.fleet, opened.visibility).filter(matcherFor(q));
+  const forest = opened.services.tenants.forest();
+  const items = tenantRows(forest, opened.fleet, opened.visibility).filter(matcherFor(q));
   const denial = await cluster.writeDenial(actor, tenantPermission('create'));
   const createOrganisation = denial && isInvited(opened) ? await selfServiceDenial(opened) : denial;
   return {
     items: items.slice(0, limit),
     total: items.length,
-    deleting: await deletingFor(opened),
-    stalled: (await actor.can(permission('list', ORGANISATIONS))) ? stalledIn(opened.services.tenants.forest()) : [],
+    deleting: await deletingFor(opened, forest),
+    stalled: (await actor.can(permission('list', ORGANISATIONS))) ? stalledIn(forest) : [],
     denied: { createOrganisation, export: await actor.denial(PLATFORM_ADMIN) },
   };
 }
@@ -45,9 +46,7 @@ function stalledIn({ organisations }: Forest): TenantList['stalled'] {
 }
 
 /** Tenants whose namespace is terminating, the oldest first. By then only a parent's members have any rights. */
-async function deletingFor({ services, visibility }: ReadContext): Promise<TenantList['deleting']> {
-  const tenants = services.tenants;
-  const forest = tenants.forest();
+async function deletingFor({ services, visibility }: ReadContext, forest: Forest): Promise<TenantList['deleting']> {
   const deleting = [...forest.tree.former, ...forest.tree.entries].flatMap(({ name, uid, parent }) => {
     const since = forest.namespaces.get({ name })?.metadata.deletionTimestamp;
     const seen = parent && isVisible(visibility, parent) && forest.tenant(parent) ? parent : undefined;
@@ -56,7 +55,7 @@ async function deletingFor({ services, visibility }: ReadContext): Promise<Tenan
       : [];
   });
   const shown = deleting.sort((a, b) => compareText(a.since, b.since)).slice(0, DELETIONS_SHOWN);
-  return Promise.all(shown.map(async (each) => ({ ...each, waitsFor: await tenants.obstaclesTo(each.name) })));
+  return Promise.all(shown.map(async (each) => ({ ...each, waitsFor: await services.tenants.obstaclesTo(each.name) })));
 }
 
 export async function getTenant(context: Context, { name }: Ref): Promise<TenantDetail> {

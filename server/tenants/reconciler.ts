@@ -12,6 +12,7 @@ import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { WorkQueue } from '../kube/queue';
 import { KeyedLimit } from '../process/keyed-limit';
+import { allFinished } from '../process/timing';
 import type { TenantWatch } from './watch';
 
 const RETRY_MS = 500;
@@ -45,9 +46,9 @@ export function reconcileTenants(client: KubeClient, watch: TenantWatch, signal:
 
   const organisationOf = (name: string): string => forest.tree.organisationOf(name);
   const writes = new KeyedLimit(WRITES_AT_ONCE);
-  const writeEach = <T extends KubeObject>(objects: T[], write: (object: T) => Promise<unknown>): Promise<void> => {
+  const writeEach = <T extends KubeObject>(objects: T[], write: (object: T) => Promise<unknown>): Promise<unknown> => {
     const organisation = organisationOf(objects[0]?.metadata.namespace ?? '');
-    return all(objects.map((object) => writes.run(organisation, async () => signal.aborted || write(object))));
+    return allFinished(objects.map((object) => writes.run(organisation, async () => signal.aborted || write(object))));
   };
 
   async function reconcileQuota(namespace: string): Promise<void> {
@@ -107,7 +108,7 @@ export function reconcileTenants(client: KubeClient, watch: TenantWatch, signal:
 
     // Members first: a Role that cannot be copied must not hold them up.
     const to = (kind: string): RoleBinding[] => bindings.put.filter(({ roleRef }) => roleRef.kind === kind);
-    await all([put(ROLE_BINDINGS, forest.bindings, to('ClusterRole')), put(ROLES, forest.roles, roles.put)]);
+    await allFinished([put(ROLE_BINDINGS, forest.bindings, to('ClusterRole')), put(ROLES, forest.roles, roles.put)]);
     await put(ROLE_BINDINGS, forest.bindings, to('Role'));
   }
 
@@ -128,7 +129,7 @@ export function reconcileTenants(client: KubeClient, watch: TenantWatch, signal:
     }
     // A quota that cannot be written must not keep a removed member's access alive.
     const copies = reconcileCopies(namespace);
-    await all([reconcileQuota(namespace), copies]);
+    await allFinished([reconcileQuota(namespace), copies]);
     return copies;
   }
 
@@ -149,10 +150,4 @@ export function reconcileTenants(client: KubeClient, watch: TenantWatch, signal:
     touched.add(namespace);
   }, signal);
   queue.add(EVERYTHING);
-}
-
-/** Waits for every write before it fails, so that a reconcile is never still writing when the next begins. */
-async function all(writes: Promise<unknown>[]): Promise<void> {
-  const failure = (await Promise.allSettled(writes)).find((result) => result.status === 'rejected');
-  if (failure) throw failure.reason;
 }

@@ -1,14 +1,15 @@
 import { AppError } from '@/lib/errors';
 import { NAMESPACES } from '@/lib/kube/resources';
-import { DEFAULT_SELF_SERVICE_QUOTA, stillCounts, type Founder } from '@/lib/tenants/founder';
+import { DEFAULT_SELF_SERVICE_QUOTA, founderId, stillCounts, type Founder } from '@/lib/tenants/founder';
 import type { CreateTenantRequest, TenantDraft } from '@/lib/tenants/requests';
-import { isSameSubject } from '@/lib/tenants/subjects';
+import { isSameSubject, memberBinding } from '@/lib/tenants/subjects';
+import { newWriteRoles } from '@/lib/tenants/write-roles';
 import type { Context, ReadContext } from '../cluster/cluster';
 import type { ClusterConfig } from '../cluster/config';
 import type { DryRun } from '../kube/client';
 import { isOutage } from '../kube/errors';
 import type { TreeContext } from './change';
-import { founderRefusal } from './write-roles';
+import { webhookRefusal } from './write-roles';
 
 export const selfServiceQuota = (config: ClusterConfig): number =>
   config.selfServiceQuota ?? DEFAULT_SELF_SERVICE_QUOTA;
@@ -31,12 +32,12 @@ async function refusalFor(
 
 /** Why an invited actor cannot make their organisation, or null if they can. */
 export async function selfServiceDenial(opened: ReadContext): Promise<string | null> {
-  let denial: AppError | undefined;
-  await opened.services.tenants.changeFounder(
-    opened.actor.identity.username,
-    async (founder) => void (denial = await refusalFor(opened, founder)),
-  );
-  denial ??= founderRefusal(opened, opened.actor.identity.username);
+  const { tenants } = opened.services;
+  const user = opened.actor.identity.username;
+  const binding = memberBinding('', { kind: 'User', name: user }, 'owner');
+  const denial =
+    (await refusalFor(opened, await tenants.founders.read(founderId(user)))) ??
+    webhookRefusal(opened, undefined, (gap) => newWriteRoles(tenants.watch.forest, gap, [binding], []));
   return (opened.cluster.writeRefusal ?? denial)?.message ?? null;
 }
 
@@ -64,14 +65,14 @@ export async function foundOrganisation<T>(
     });
 
   const reservedAt = new Date().toISOString();
-  await tenants.changeFounder(user, async (earlier) => {
+  await tenants.founders.change(founderId(user), async (earlier) => {
     const refusal = await refusalFor(opened, earlier);
     if (refusal) throw refusal;
     return dryRun ? undefined : { user, organisation: request.name, reservedAt };
   });
   const end = (): Promise<unknown> =>
-    tenants
-      .changeFounder(user, (own) => (own?.reservedAt === reservedAt ? { ...own, ended: 'true' } : undefined))
+    tenants.founders
+      .change(founderId(user), (own) => (own?.reservedAt === reservedAt ? { ...own, ended: 'true' } : undefined))
       .catch(() => undefined);
   try {
     const made = await make({ ...request, quota, owner, reservedAt, waitsForRights: true });

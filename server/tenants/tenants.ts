@@ -5,10 +5,10 @@ import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { MemberSubject, TenantRow } from '@/lib/tenants/api';
 import type { Entry } from '@/lib/tenants/entry';
 import type { Forest } from '@/lib/tenants/forest';
-import { FOUNDER_FORMAT, founderId, type Founder } from '@/lib/tenants/founder';
+import { FOUNDER_FORMAT, type Founder } from '@/lib/tenants/founder';
 import { PARENT_ANNOTATION, RESERVED_AT_ANNOTATION } from '@/lib/tenants/kinds';
 import { hasOwner } from '@/lib/tenants/members';
-import { figuresOf } from '@/lib/tenants/quota';
+import { figuresOf, type UsedIn } from '@/lib/tenants/quota';
 import { tenantRows } from '@/lib/tenants/rows';
 import { memberBinding } from '@/lib/tenants/subjects';
 import type { Actors } from '../cluster/actor';
@@ -28,12 +28,15 @@ import { TenantWatch } from './watch';
 export class Tenants {
   readonly writer: TreeWriter;
   readonly watch: Pick<TenantWatch, 'forest' | 'changes' | 'refusal' | 'organisations'>;
+  /** Who has used self-service, by `founderId`. */
+  readonly founders: Records<Founder>;
   private readonly service: KubeClient;
 
   constructor(manager: Manager, rbac: RbacWatch, notices: NoticeHub, actors: Actors) {
     const service = (this.service = manager.service);
     const watch = (this.watch = new TenantWatch(manager, rbac, manager.config));
     this.writer = new TreeWriter(service, watch.forest.stored);
+    this.founders = new Records(service, FOUNDER_FORMAT);
     manager.lead((term) => reconcileTenants(service, watch, term));
     const actor = actors.system('tidying the record of tenants');
     manager.lead((term) => sweepTenants(this, watch, actor, term));
@@ -65,16 +68,14 @@ export class Tenants {
     return forest;
   }
 
-  async controlPlanesIn(namespace: string | undefined): Promise<number> {
-    if (!namespace) return 0;
+  async controlPlanesIn(namespace: string): Promise<number> {
     return (await this.service.list(CONTROL_PLANES, { namespace, metadataOnly: true })).items.length;
   }
 
-  async changeFounder(
-    user: string,
-    change: (founder?: Founder) => Founder | undefined | Promise<Founder | undefined>,
-  ): Promise<void> {
-    await new Records(this.service, FOUNDER_FORMAT).change(founderId(user), change);
+  /** Counts afresh in these namespaces. Any other counts as empty. */
+  async usedIn(...namespaces: (string | undefined)[]): Promise<UsedIn> {
+    const counts = await Promise.all(namespaces.map((each) => (each ? this.controlPlanesIn(each) : 0)));
+    return (namespace) => counts[namespaces.indexOf(namespace)] ?? 0;
   }
 
   /** Resolves to its UID, or to undefined if the name is taken. */

@@ -5,7 +5,7 @@ import { STATE_NAMESPACE } from '@/lib/state';
 import type { Entry, Former } from '@/lib/tenants/entry';
 import type { StoredTree } from '@/lib/tenants/stored-tree';
 import { byOrganisation, joinedTree, recordOfOrganisation, tenantRecord } from '@/lib/tenants/record';
-import { Tree } from '@/lib/tenants/tree';
+import { EMPTY_TREE, Tree } from '@/lib/tenants/tree';
 import { untilCached } from '../cluster/seen';
 import { cannotCheck } from '../cluster/watches';
 import type { KubeClient } from '../kube/client';
@@ -137,7 +137,7 @@ export class TreeWriter {
     const taken = fresh.filter(({ stored }) => stored);
     for (const { name } of taken) further.add(name);
     if (taken.length > 0) throw outdated();
-    return [...held, ...fresh].map((each) => ({ held: each, tree: parts.get(each.name) ?? new Tree([]) }));
+    return [...held, ...fresh].map((each) => ({ held: each, tree: parts.get(each.name) ?? EMPTY_TREE }));
   }
 
   private async write(all: Write[], before: Tree): Promise<void> {

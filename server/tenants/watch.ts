@@ -8,7 +8,7 @@ import type { Entry } from '@/lib/tenants/entry';
 import { Forest, type InheritanceOptions } from '@/lib/tenants/forest';
 import { ORGANISATIONS } from '@/lib/tenants/organisation';
 import { figuresOf } from '@/lib/tenants/quota';
-import { Tree } from '@/lib/tenants/tree';
+import { EMPTY_TREE, Tree } from '@/lib/tenants/tree';
 import type { FleetWatch } from '../cluster/fleet-watch';
 import type { RbacWatch } from '../cluster/rbac-watch';
 import { missingPermission, type Watches } from '../cluster/watches';
@@ -49,7 +49,7 @@ export class TenantWatch {
     const known = new Map<string, Tree>();
     stored.records.subscribe((next, previous) => {
       const { name: key = '' } = (next ?? previous)?.metadata ?? {};
-      const [before, after] = [known.get(key) ?? new Tree([]), stored.treeIn(next)];
+      const [before, after] = [known.get(key) ?? EMPTY_TREE, stored.treeIn(next)];
       if (next) known.set(key, after);
       else known.delete(key);
       const changed = [...differing(before, after), ...differing(after, before)];

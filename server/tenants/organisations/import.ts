@@ -14,9 +14,10 @@ import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
 import { declaredTenants } from '@/lib/tenants/declared';
 import { faultOf, ORGANISATIONS, type Organisation } from '@/lib/tenants/organisation';
+import { writeRolesOfOrganisation } from '@/lib/tenants/write-roles';
 import type { Context } from '../../cluster/cluster';
 import { openTree, type TreeContext } from '../change';
-import { requireWebhookForOrganisation } from '../write-roles';
+import { requireWebhook } from '../write-roles';
 
 interface Options {
   dryRun: boolean;
@@ -52,7 +53,7 @@ export class OrganisationImport {
       const fault = faultOf(previous);
       return { outcome: 'unchanged', notes: fault ? [`The Organisation has stalled. ${fault}`] : [] };
     }
-    requireWebhookForOrganisation(opened, object);
+    requireWebhook(opened, 'spec', (gap) => writeRolesOfOrganisation(forest, gap, object));
     // The file's own control planes may be created before the leader has lowered a quota.
     const usedIn = (namespace: string): number =>
       forest.namespaces.get({ name: namespace })

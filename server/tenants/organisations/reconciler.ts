@@ -22,54 +22,46 @@ const RECHECK_MS = 1_000;
 const RETRY_FAULTS_MS = 30_000;
 
 /** Has the leader keep the tree as the Organisation objects declare it. An object that goes leaves everything in place. */
-export class OrganisationReconciler {
-  constructor(
-    private readonly manager: Manager,
-    private readonly system: Context,
-    private readonly tenants: Tenants,
-  ) {
-    const { forest, changes } = tenants.watch;
-    const byTenant = new Index(forest.organisations, (organisation) => [...declaredTenants(organisation).keys()]);
-    manager.lead((signal) => {
-      const queue = new WorkQueue('applying an Organisation', (name) => this.reconcile(name, signal), {
-        signal,
-        concurrency: ORGANISATIONS_AT_ONCE,
-      });
-      observe(forest.organisations, signal, ({ metadata }) => queue.add(metadata.name));
-      changes.add((namespace) => byTenant.get(namespace).forEach(({ metadata }) => queue.add(metadata.name)), signal);
-    });
-  }
+export function reconcileOrganisations(manager: Manager, system: Context, { watch }: Tenants): void {
+  const { forest, changes } = watch;
 
-  private async reconcile(name: string, signal: AbortSignal): Promise<number | void> {
-    const { service } = this.manager;
-    const { watch } = this.tenants;
-    const organisation = watch.forest.organisations.get({ name });
+  async function reconcile(name: string, signal: AbortSignal): Promise<number | void> {
+    const organisation = forest.organisations.get({ name });
     if (!organisation || organisation.metadata.deletionTimestamp) return;
-    if (!watch.organisations.isCurrent || (watch.refusal() && watch.forest.stored.isReadable)) return RECHECK_MS;
+    if (!watch.organisations.isCurrent || (watch.refusal() && forest.stored.isReadable)) return RECHECK_MS;
 
-    const progress = await this.apply(organisation, signal);
+    const progress = await apply(organisation, signal);
     // The newer object that overtook this one is in the queue already.
     if (!progress) return;
     const status = statusOf(organisation, progress, new Date());
     if (!isDeepStrictEqual(status, organisation.status)) {
       const patch = { metadata: { uid: organisation.metadata.uid }, status };
-      const written = await service
+      const written = await manager.service
         .patch(ORGANISATIONS, { name }, patch, { subresource: 'status' })
         .catch(ignoring(404));
-      if (written) await seenIn(watch.forest.organisations, written);
+      if (written) await seenIn(forest.organisations, written);
     }
     if (progress.faults.length > 0) return RETRY_FAULTS_MS;
     if (progress.pending.length > 0) return RECHECK_MS;
   }
 
-  private async apply(organisation: Organisation, signal: AbortSignal): Promise<Progress | undefined> {
-    const { system } = this;
+  async function apply(organisation: Organisation, signal: AbortSignal): Promise<Progress | undefined> {
     const wanted = tenantPermission('update');
     const refusal = (await system.actor.can(wanted))
-      ? (system.cluster.writeRefusal ?? this.tenants.watch.refusal())
-      : new AppError('Forbidden', `Planedeck's own roles are too old for this. ${UPDATE_ROLES}`);
+      ? (system.cluster.writeRefusal ?? watch.refusal())
+      : new AppError('Forbidden', `Planedeck's own roles are too old for  ${UPDATE_ROLES}`);
     if (refusal) return { faults: [refusal], pending: [] };
     const opened = await openTree(system, wanted);
     return new OrganisationSync({ ...opened, signal }, organisation).run();
   }
+
+  const byTenant = new Index(forest.organisations, (organisation) => [...declaredTenants(organisation).keys()]);
+  manager.lead((signal) => {
+    const queue = new WorkQueue('applying an Organisation', (name) => reconcile(name, signal), {
+      signal,
+      concurrency: ORGANISATIONS_AT_ONCE,
+    });
+    observe(forest.organisations, signal, ({ metadata }) => queue.add(metadata.name));
+    changes.add((namespace) => byTenant.get(namespace).forEach(({ metadata }) => queue.add(metadata.name)), signal);
+  });
 }

@@ -5,20 +5,21 @@ import { bindingChanges, describeSubjects, withoutGains } from '@/lib/organisati
 import { specFaults } from '@/lib/organisations/faults';
 import type { Progress } from '@/lib/organisations/status';
 import { wantedTree } from '@/lib/organisations/wanted';
-import { memberRoleOf } from '@/lib/tenants/copies';
 import { declaredBindings, declaredTenants, type DeclaredTenant } from '@/lib/tenants/declared';
 import { awaitsNamespace, type Entry } from '@/lib/tenants/entry';
 import { declarationEvents } from '@/lib/tenants/events';
 import { hasItsCopies } from '@/lib/tenants/inherit';
 import type { Organisation } from '@/lib/tenants/organisation';
 import { isMadeFor } from '@/lib/tenants/settle';
+import { memberRoleOf } from '@/lib/tenants/subjects';
 import { Tree } from '@/lib/tenants/tree';
+import { writeRolesOfTree } from '@/lib/tenants/write-roles';
 import { seenIn, untilCached } from '../../cluster/seen';
 import { toAppError } from '../../kube/app-error';
 import { isKubeError, isOutage } from '../../kube/errors';
 import { mapAtOnce } from '../../process/timing';
 import { eventually, isEnforced, type TreeContext } from '../change';
-import { grantableBindings, requireWebhookForTree } from '../write-roles';
+import { grantableBindings, requireWebhook } from '../write-roles';
 
 const WRITES_AT_ONCE = 8;
 /** The removal of a member's copies never has to queue behind the first copies of more new tenants than this. */
@@ -93,7 +94,8 @@ export class OrganisationSync {
     const usedIn = (namespace: string): number => fleet.controlPlanes.inNamespace(namespace).length;
     const change = (present: Tree): Tree => {
       const wanted = wantedTree(forest, present, this.organisation, usedIn, new Date());
-      if (wanted !== present) requireWebhookForTree(this.opened, present, wanted);
+      if (wanted !== present)
+        requireWebhook(this.opened, 'spec', (gap) => writeRolesOfTree(forest, gap, present, wanted));
       return wanted;
     };
     // Most attempts find nothing to change, which the cache can tell.
@@ -167,6 +169,7 @@ export class OrganisationSync {
     if (missing.length + trimmed.length + emptied.length + surplus.length === 0) return;
 
     await writer.requireLinked([forest.tenant(namespace)]);
+    const record = (action: string): void => actor.record({ namespace, restricted: true, action });
     await mapAtOnce(WRITES_AT_ONCE, missing, async (binding) => {
       if (this.isOvertaken()) return;
       const current = forest.bindings.get(binding.metadata);
@@ -176,28 +179,20 @@ export class OrganisationSync {
       const { resourceVersion } = (!isOther && current?.metadata) || {};
       const object = { ...binding, metadata: { ...binding.metadata, resourceVersion } };
       await seenIn(forest.bindings, await actor.client[resourceVersion ? 'update' : 'create'](ROLE_BINDINGS, object));
-      actor.record({
-        namespace,
-        restricted: true,
-        action: `gave the ${describeSubjects(binding)} the role ${memberRoleOf(binding)}`,
-      });
+      record(`gave the ${describeSubjects(binding)} the role ${memberRoleOf(binding)}`);
     });
     if (this.isOvertaken()) return;
     await mapAtOnce(WRITES_AT_ONCE, trimmed, async (rest) =>
       seenIn(forest.bindings, await actor.client.update(ROLE_BINDINGS, rest)),
     );
-    await mapAtOnce(WRITES_AT_ONCE, emptied, async (rest) => {
-      await actor.client.delete(ROLE_BINDINGS, rest.metadata);
-      await seenIn(forest.bindings, rest, { deleted: true });
-    });
-    await mapAtOnce(WRITES_AT_ONCE, surplus, async (binding) => {
+    const remove = async (binding: RoleBinding): Promise<void> => {
       await actor.client.delete(ROLE_BINDINGS, binding.metadata);
       await seenIn(forest.bindings, binding, { deleted: true });
-      actor.record({
-        namespace,
-        restricted: true,
-        action: `took the role ${memberRoleOf(binding)} from the ${describeSubjects(binding)}`,
-      });
+    };
+    await mapAtOnce(WRITES_AT_ONCE, emptied, remove);
+    await mapAtOnce(WRITES_AT_ONCE, surplus, async (binding) => {
+      await remove(binding);
+      record(`took the role ${memberRoleOf(binding)} from the ${describeSubjects(binding)}`);
     });
   }
 }

@@ -41,11 +41,12 @@ export async function relink(
   if (query.dryRun) return { items, plan };
 
   // The tree last: until it is written the namespace counts as replaced, so a relink that is cut short can be repeated.
-  const relinker = opened.services.relinker;
+  const { relinker, snapshots } = opened.services;
   for (const each of chosen) {
     await relinker.settleClaims(each, { forget });
-    if (!forget) await relinker.carryActivity(each);
-    if (!forget && each.earlierUid) await opened.services.snapshots.relink(each.earlierUid, each.uid);
+    if (forget || !each.earlierUid) continue;
+    await relinker.carryActivity(each.earlierUid, each.uid);
+    await snapshots.relink(each.earlierUid, each.uid);
   }
   await writer.change(
     chosen.flatMap(({ view, entry }) => [view.name, entry?.parent]),

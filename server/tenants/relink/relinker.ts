@@ -78,8 +78,7 @@ export class Relinker {
   }
 
   /** Activity is kept by UID too. */
-  async carryActivity({ uid, earlierUid }: Relink): Promise<void> {
-    if (!earlierUid) return;
+  async carryActivity(earlierUid: string, uid: string): Promise<void> {
     for (const source of ['planedeck', 'kubectl'] as const)
       await new ActivityRecords(this.manager.service, source).carry(earlierUid, uid);
   }
