@@ -1,9 +1,9 @@
 'use client';
 
-import { useRouter } from 'next/navigation';
-import type { ReactNode } from 'react';
+import { usePathname, useRouter, useSearchParams } from 'next/navigation';
+import { useState, type ReactNode } from 'react';
 import { blueprintCreate, blueprintReplace, type BlueprintDetail } from '@/lib/blueprints/api';
-import { blueprintForm, specFrom } from '@/lib/blueprints/form';
+import { blueprintForm, specFrom, type BlueprintForm } from '@/lib/blueprints/form';
 import { blueprintPage } from '@/lib/blueprints/kinds';
 import type { Session } from '@/lib/contract/session';
 import { isAppError } from '@/lib/errors';
@@ -24,12 +24,12 @@ import { Form, SelectField, TextField } from '../ui/field';
 import { check, fieldError, rebased } from '../ui/form';
 import { PlanEffects } from '../ui/plan';
 import { Loaded, Loading } from '../ui/states';
+import { loadStored, saveStored } from '../ui/storage';
 import { useRouteRef, useUrlState } from '../ui/use-url-state';
 import { Yaml } from '../ui/yaml';
 import { describeFault } from './fault';
 import { BLUEPRINTS_TRAIL, routesOf, useBlueprint } from './queries';
 import { SpecFields } from './spec-fields';
-import { useEditorDraft } from './use-editor-draft';
 
 export function NewBlueprintPage(): ReactNode {
   const [{ from }] = useUrlState<'from'>();
@@ -49,33 +49,30 @@ export function EditBlueprintPage(): ReactNode {
   );
 }
 
+interface EditorProps {
+  source?: BlueprintDetail;
+  isNew?: boolean;
+}
+
 function EditorFrom({ source, isNew }: { source: Ref; isNew?: boolean }): ReactNode {
   const query = useBlueprint(source);
   if (!query.isFetchedAfterMount) return <Loading />;
   return <Loaded query={query}>{(blueprint) => <EditorFor source={blueprint} isNew={isNew} />}</Loaded>;
 }
 
-function EditorFor(props: { source?: BlueprintDetail; isNew?: boolean }): ReactNode {
+function EditorFor(props: EditorProps): ReactNode {
   return <Loaded query={useSession()}>{(session) => <Editor {...props} session={session} />}</Loaded>;
 }
 
 /** Edits `source`, or with `isNew` makes a blueprint that starts as a copy of it. */
-export function Editor({
-  source,
-  isNew,
-  session,
-}: {
-  source?: BlueprintDetail;
-  isNew?: boolean;
-  session: Session;
-}): ReactNode {
+function Editor({ source, isNew, session }: EditorProps & { session: Session }): ReactNode {
   const router = useRouter();
   const isAdmin = session.platformAdmin;
   const namespaces = useNamespaces('create').data;
   const fresh = { base: isNew ? undefined : source, form: blueprintForm(source?.spec ?? {}), naming: {} };
   const { draft, edit, isRestored, discard, forget } = useEditorDraft(session.user, fresh);
   const { base, form, naming } = draft;
-  const setNaming = (changed: typeof naming): void => edit({ naming: changed });
+  const setNaming = (changes: typeof naming): void => edit({ naming: { ...naming, ...changes } });
   const reload = (): void => edit({ base: source, form: rebased(blueprintForm(base?.spec ?? {}), form, fresh.form) });
 
   const kind = base?.kind ?? naming.kind ?? (isAdmin ? (source?.kind ?? 'ClusterBlueprint') : 'Blueprint');
@@ -129,21 +126,21 @@ export function Editor({
                 hint={scope === 'Cluster' ? 'Offered across the cluster, by a platform admin.' : "A tenant's own."}
                 options={['Blueprint', 'ClusterBlueprint']}
                 value={kind}
-                onChange={(chosen) => setNaming({ ...naming, kind: chosen })}
+                onChange={(chosen) => setNaming({ kind: chosen })}
               />
               {scope === 'Namespaced' && (
                 <NamespaceField
                   label="Tenant"
                   verb="create"
                   value={home}
-                  onChange={(namespace) => setNaming({ ...naming, namespace })}
+                  onChange={(namespace) => setNaming({ namespace })}
                 />
               )}
               <TextField
                 label="Name"
                 error={fieldError(error, 'name')}
                 value={name}
-                onChange={(typed) => setNaming({ ...naming, name: typed })}
+                onChange={(typed) => setNaming({ name: typed })}
               />
             </div>
           )}
@@ -196,4 +193,44 @@ function Dropped({ kind, fields }: { kind: string; fields: ForeignField[] }): Re
       </ul>
     </Callout>
   );
+}
+
+interface EditorDraft {
+  /** As it was when the form opened, so that someone else's edit is a conflict and not overwritten. */
+  base?: BlueprintDetail;
+  form: BlueprintForm;
+  naming: { kind?: string; namespace?: string; name?: string };
+}
+
+interface Editing {
+  draft: EditorDraft;
+  edit(changes: Partial<EditorDraft>): void;
+  /** The form began with what the user had typed on an earlier visit. */
+  isRestored: boolean;
+  discard(): void;
+  /** Once it has been saved. The form stays as it is while the next page loads. */
+  forget(): void;
+}
+
+/** What has been typed is kept for as long as the tab is open, for each user and each editor's URL. */
+function useEditorDraft(user: string, fresh: EditorDraft): Editing {
+  const key = `planedeck.blueprint-draft.1.${user} ${usePathname()}?${useSearchParams()}`;
+  const [{ draft, isRestored }, setState] = useState(() => {
+    const stored = loadStored<EditorDraft>('sessionStorage', key);
+    return { draft: stored ?? fresh, isRestored: stored !== undefined };
+  });
+  const forget = (): void => saveStored('sessionStorage', key, undefined);
+  return {
+    draft,
+    isRestored,
+    forget,
+    edit(changes) {
+      setState({ draft: { ...draft, ...changes }, isRestored });
+      saveStored('sessionStorage', key, { ...draft, ...changes });
+    },
+    discard() {
+      setState({ draft: fresh, isRestored: false });
+      forget();
+    },
+  };
 }

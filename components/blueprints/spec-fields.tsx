@@ -1,20 +1,27 @@
-import { ArrowUp, Plus, Trash2 } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { definitionForm, type BlueprintForm } from '@/lib/blueprints/form';
-import { blueprintSpec } from '@/lib/schemas/blueprint';
+import { ArrowUp, Plus, Trash2, X } from 'lucide-react';
+import { useId, type ReactNode } from 'react';
+import { definitionForm, type BlueprintForm, type DefinitionForm, type PatchForm } from '@/lib/blueprints/form';
+import { patchablePaths } from '@/lib/blueprints/render';
+import { blueprintSpec, type PatchKind } from '@/lib/schemas/blueprint';
+import { DELETION_POLICIES, PATCH_KINDS, PATCH_OPS, REGISTRATION_MODES, SERVICES } from '@/lib/schemas/enums';
 import { hasField, type Scope } from '@/lib/schemas/scope';
+import { ClassField } from '../shared/class-select';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
-import { Checkbox, TextField } from '../ui/field';
+import { Checkbox, CheckboxSet, Input, Select, SelectField, TextField } from '../ui/field';
 import { binder } from '../ui/form';
-import { DefinitionFields } from './definition-fields';
-import { NEW_OPERATION, PatchFields } from './patch-fields';
 
-interface Props {
-  scope: Scope;
-  form: BlueprintForm;
+/** For the fields of one part of a blueprint. */
+interface FieldsProps<Form> {
+  form: Form;
+  /** Where in the blueprint this part is, for `error`. */
+  path: string;
   error: unknown;
-  onChange(changes: Partial<BlueprintForm>): void;
+  onChange(changes: Partial<Form>): void;
+}
+
+interface Props extends Omit<FieldsProps<BlueprintForm>, 'path'> {
+  scope: Scope;
   /** The fields that name a new blueprint. */
   children: ReactNode;
 }
@@ -55,25 +62,19 @@ export function SpecFields({ scope, form, error, onChange, children }: Props): R
         blank={{ ...definitionForm(), name: '', description: '' }}
         onChange={(changed) => onChange({ variants: changed })}
       >
-        {(variant, edit, index) => (
-          <>
-            <div className="grid grid-cols-1 gap-4 sm:grid-cols-2">
-              <TextField label="Name" {...binder(variant, edit, error, `spec.variants.${index}`)('name')} />
-              <TextField
-                label="Description"
-                {...binder(variant, edit, error, `spec.variants.${index}`)('description')}
-              />
-            </div>
-            <DefinitionFields
-              overrides
-              form={variant}
-              path={`spec.variants.${index}`}
-              error={error}
-              has={(path) => has(`variants.${index}.${path}`)}
-              onChange={edit}
-            />
-          </>
-        )}
+        {(variant, edit, index) => {
+          const fields = { form: variant, path: `spec.variants.${index}`, error, onChange: edit };
+          const bindVariant = binder(variant, edit, error, fields.path);
+          return (
+            <>
+              <div className="grid grid-cols-1 gap-4 sm:grid-cols-2">
+                <TextField label="Name" {...bindVariant('name')} />
+                <TextField label="Description" {...bindVariant('description')} />
+              </div>
+              <DefinitionFields overrides {...fields} has={(path) => has(`variants.${index}.${path}`)} />
+            </>
+          );
+        }}
       </Items>
       <Items
         noun="Patch"
@@ -120,6 +121,124 @@ function Items<Item>({ noun, items, blank, onChange, children }: ItemsProps<Item
       })}
       <Button className="justify-self-start" onClick={() => onChange([...items, blank])}>
         <Plus /> Add {noun.toLowerCase()}
+      </Button>
+    </>
+  );
+}
+
+interface DefinitionProps extends FieldsProps<DefinitionForm> {
+  /** In a variant, an empty field means the default's. */
+  overrides?: boolean;
+  /** Whether the blueprint's scope has the field at this path in a definition. */
+  has(path: string): boolean;
+}
+
+function DefinitionFields({ form, overrides, has, path, error, onChange }: DefinitionProps): ReactNode {
+  const bind = binder(form, onChange, error, path);
+  const unset = (otherwise: string): string => (overrides ? 'As the default' : otherwise);
+  return (
+    <div className="grid grid-cols-1 gap-4 sm:grid-cols-2">
+      <ClassField none={unset('No class')} {...bind('className')} />
+      <SelectField
+        label="Deletion policy"
+        none={unset('Follow the class')}
+        options={DELETION_POLICIES}
+        {...bind('deletionPolicy')}
+      />
+      <TextField
+        label="Lifetime"
+        hint="Such as 12h or 7d, from its creation."
+        placeholder={unset("The class's")}
+        {...bind('lifetime')}
+      />
+      <SelectField
+        label="Protected"
+        hint="From its creation, until an owner lifts that."
+        none={unset('Not set')}
+        options={['Yes', 'No']}
+        {...bind('protected')}
+      />
+      <TextField label="Labels" hint="One key=value to a line." rows={2} {...bind('labels')} />
+      <TextField label="Annotations" hint="One key: value to a line." rows={2} {...bind('annotations')} />
+      <div className="col-span-full">
+        <Checkbox {...bind('registration')}>
+          {overrides ? 'Create a Registration, or override the default one' : 'Create a Registration'}
+        </Checkbox>
+      </div>
+      {form.registration && (
+        <>
+          <CheckboxSet legend="Services" options={SERVICES} {...bind('services')} />
+          <SelectField label="Mode" none={unset('Default')} options={REGISTRATION_MODES} {...bind('mode')} />
+          <TextField
+            label="Kubeconfig Secret"
+            hint="Empty means the control plane's own."
+            {...bind('secretName', 'registration.kubeconfigSecretRef.name')}
+          />
+          {form.secretName && has('registration.kubeconfigSecretRef.namespace') && (
+            <TextField
+              label="Secret's namespace"
+              hint="Only control planes in that namespace pass the guards."
+              {...bind('secretNamespace', 'registration.kubeconfigSecretRef.namespace')}
+            />
+          )}
+        </>
+      )}
+    </div>
+  );
+}
+
+const NEW_OPERATION = { op: 'add', path: '', value: '' };
+
+function PatchFields({ form, path: at, error, onChange }: FieldsProps<PatchForm>): ReactNode {
+  const bind = binder(form, onChange, error, at);
+  const paths = useId();
+  const { operations } = form;
+  return (
+    <>
+      <div className="grid grid-cols-1 gap-4 sm:grid-cols-3">
+        <TextField label="Name" {...bind('name')} />
+        <SelectField label="Kind" options={PATCH_KINDS} {...bind('kind')} />
+        <TextField
+          label="Variants"
+          hint="Names, *, prefix* or *suffix. Empty also takes in the default."
+          {...bind('variants')}
+        />
+      </div>
+      <datalist id={paths}>
+        {patchablePaths(form.kind as PatchKind).map((path) => (
+          <option key={path} value={path.replace('KEY', '')} />
+        ))}
+      </datalist>
+      {operations.map((operation, index) => {
+        const edit = (changes: Partial<typeof operation>): void =>
+          onChange({ operations: operations.with(index, { ...operation, ...changes }) });
+        const cell = (field: keyof typeof operation, label: string): object => ({
+          'aria-label': `${label} ${index + 1}`,
+          value: operation[field],
+          onChange: ({ target }: { target: { value: string } }) => edit({ [field]: target.value }),
+        });
+        return (
+          <div key={index} className="grid grid-cols-1 gap-2 sm:grid-cols-[6rem_3fr_2fr_auto]">
+            <Select
+              aria-label={`Operation ${index + 1}`}
+              options={PATCH_OPS}
+              value={operation.op}
+              onChange={(op) => edit({ op })}
+            />
+            <Input {...cell('path', 'Path')} list={paths} placeholder="Path" />
+            <Input {...cell('value', 'Value')} placeholder="Value" disabled={operation.op === 'remove'} />
+            <Button
+              tone="quiet"
+              aria-label={`Remove operation ${index + 1}`}
+              onClick={() => onChange({ operations: operations.toSpliced(index, 1) })}
+            >
+              <X />
+            </Button>
+          </div>
+        );
+      })}
+      <Button className="justify-self-start" onClick={() => onChange({ operations: [...operations, NEW_OPERATION] })}>
+        <Plus /> Add operation
       </Button>
     </>
   );

@@ -1,10 +1,12 @@
 'use client';
 
+import clsx from 'clsx';
 import { Pencil, Plus, Trash2 } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { blueprintPage } from '@/lib/blueprints/kinds';
 import type { ClassDetail, ClassList } from '@/lib/classes/api';
+import { classForm } from '@/lib/classes/form';
 import { previewHostname } from '@/lib/classes/rules';
 import { keyOf } from '@/lib/kube/object';
 import { plural } from '@/lib/numbers';
@@ -21,7 +23,6 @@ import { EmptyState, Loaded } from '../ui/states';
 import { UsageList } from '../ui/usage-list';
 import { useUrlState } from '../ui/use-url-state';
 import { ClassDialog } from './class-dialog';
-import { Comparison, settingsOf } from './comparison';
 
 export function ClassesPage(): ReactNode {
   const query = useCall('GET /classes', {});
@@ -68,15 +69,9 @@ export function ClassesPage(): ReactNode {
   );
 }
 
-function ClassCard({
-  item,
-  denied,
-  children,
-}: {
-  item: ClassDetail;
-  denied: ClassList['denied'];
-  children: ReactNode;
-}): ReactNode {
+type CardProps = Pick<ClassList, 'denied'> & { item: ClassDetail; children: ReactNode };
+
+function ClassCard({ item, denied, children }: CardProps): ReactNode {
   const { name, users, blueprints, hostnameTemplate } = item;
   const settings = settingsOf(item);
   const hostname = hostnameTemplate === undefined ? undefined : previewHostname(hostnameTemplate);
@@ -141,6 +136,65 @@ function ClassCard({
           ),
         }}
       />
+    </Card>
+  );
+}
+
+function settingsOf({ spec, deletionPolicy, hostnameTemplate = '', ...limits }: ClassDetail): Record<string, string> {
+  const form = classForm(spec, limits);
+  const lifetimes = [
+    form.defaultLifetime && `${form.defaultLifetime} by default`,
+    form.maxLifetime && `at most ${form.maxLifetime}`,
+  ];
+  return {
+    'On deletion': deletionPolicy + (form.allowDestroy ? '' : ', and never Destroy'),
+    Lifetime: lifetimes.filter(Boolean).join(', '),
+    Modes: form.modesAllowed.join(', ') || 'Any',
+    Hostname: hostnameTemplate,
+    Gateway: form.gateway,
+    'API server': form.backend,
+    'Add-ons': form.addons,
+    'Auth model': form.authModel,
+    'Default role': form.defaultRole,
+  };
+}
+
+function Comparison({ classes }: { classes: ClassDetail[] }): ReactNode {
+  const columns = classes.map(settingsOf);
+  const cell = 'min-w-36 px-4 py-2 text-left align-top wrap-anywhere';
+  return (
+    <Card title="Comparison" flush>
+      <div tabIndex={0} role="group" aria-label="Settings side by side" className="overflow-x-auto">
+        <table className="w-full">
+          <thead>
+            <tr>
+              <td />
+              {classes.map(({ name }) => (
+                <th key={name} scope="col" className={clsx(cell, 'font-mono font-semibold')}>
+                  {name}
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {Object.keys(columns[0] ?? {}).map((setting) => {
+              const differs = new Set(columns.map((column) => column[setting])).size > 1;
+              return (
+                <tr key={setting} className={clsx('border-t', differs && 'bg-accent/6')}>
+                  <th scope="row" className={clsx(cell, 'font-normal text-muted')}>
+                    {setting} {differs && <span className="text-xs text-accent">differs</span>}
+                  </th>
+                  {columns.map((column, index) => (
+                    <td key={index} className={cell}>
+                      {column[setting] || <span className="text-muted">None</span>}
+                    </td>
+                  ))}
+                </tr>
+              );
+            })}
+          </tbody>
+        </table>
+      </div>
     </Card>
   );
 }

@@ -16,8 +16,7 @@ import { ChangeDialog } from '../ui/change-dialog';
 import { Loaded, shownData } from '../ui/states';
 import { Tag } from '../ui/status';
 import { Tabs } from '../ui/tabs';
-import { AdoptDialog } from './adopt-dialog';
-import { CreateDialog } from './create-dialog';
+import { AdoptDialog, CreateDialog } from './placing-dialogs';
 import { TenantContext, warningsKey } from './queries';
 
 const TABS = [

@@ -1,27 +1,32 @@
 'use client';
 
 import clsx from 'clsx';
-import { Folder } from 'lucide-react';
+import { Folder, Plus } from 'lucide-react';
+import Link from 'next/link';
 import { useState, type ReactNode } from 'react';
+import { keyOf } from '@/lib/kube/object';
 import { count, plural } from '@/lib/numbers';
-import { tenantPath } from '@/lib/paths';
+import { controlPlanePage, tenantPath, withQuery } from '@/lib/paths';
 import { validate } from '@/lib/schemas/validate';
-import { quotaRequest } from '@/lib/tenants/requests';
-import { write } from '../api/use-change';
+import type { Details } from '@/lib/tenants/api';
+import { detailsRequest, quotaRequest } from '@/lib/tenants/requests';
+import { useCall } from '../api/client';
+import { directWrite, write } from '../api/use-change';
+import { RowStatus } from '../shared/row-status';
 import { ButtonLink } from '../ui/button';
 import { Callout } from '../ui/callout';
-import { Card } from '../ui/card';
+import { Card, Facts } from '../ui/card';
 import { ChangeDialog } from '../ui/change-dialog';
 import { DialogButton } from '../ui/dialog-button';
-import { check, fieldError } from '../ui/form';
-import { EmptyState } from '../ui/states';
-import { ControlPlanesCard } from './control-planes-card';
+import { TextField } from '../ui/field';
+import { binder, check, fieldError } from '../ui/form';
+import { Shortened } from '../ui/identifier';
+import { EmptyState, Loaded } from '../ui/states';
+import { RelativeTime } from '../ui/time';
 import { Deletions } from './deletions';
-import { DetailsCard } from './details-card';
 import { QuotaField, quotaOf } from './fields';
-import { Bar } from './figures';
 import { useRefreshTenants, useTenant } from './queries';
-import { TenantTree } from './tenant-tree';
+import { Bar, TenantTree } from './tenant-tree';
 
 export function Overview(): ReactNode {
   const { name, projects, objects, declaredBy } = useTenant();
@@ -136,6 +141,105 @@ function QuotaDialog(): ReactNode {
         parent={parent}
         error={fieldError(request.error, 'quota')}
       />
+    </ChangeDialog>
+  );
+}
+
+const SHOWN = 10;
+
+/** Its own and its projects', with those that need attention first. */
+function ControlPlanesCard(): ReactNode {
+  const { name, denied } = useTenant();
+  const fleet = useCall('GET /control-planes', { query: { organisation: name, sort: 'status', limit: SHOWN } });
+  const action = (
+    <ButtonLink href={withQuery('/control-planes/new', { namespace: name })} denied={denied.createControlPlane}>
+      <Plus /> New control plane
+    </ButtonLink>
+  );
+  return (
+    <Card title="Control planes" action={action} flush>
+      <Loaded query={fleet}>
+        {({ items, total }) =>
+          total === 0 ? (
+            <EmptyState title="No control planes yet" />
+          ) : (
+            <ul className="divide-y">
+              {items.map((row) => (
+                <li
+                  key={keyOf(row)}
+                  className="grid min-h-10 grid-cols-[minmax(0,1fr)_auto] items-center gap-x-3 px-4 sm:grid-cols-[minmax(0,1fr)_12rem_8rem]"
+                >
+                  <Link
+                    href={controlPlanePage(row)}
+                    prefetch={false}
+                    className="flex min-w-0 rounded py-1 font-medium hover:text-accent"
+                  >
+                    <Shortened value={row.namespace === name ? row.name : keyOf(row)} />
+                  </Link>
+                  <RowStatus {...row} />
+                  <span className="truncate text-muted max-sm:hidden">
+                    {row.protected
+                      ? 'Protected'
+                      : row.expiresAt && (
+                          <>
+                            Expiry <RelativeTime at={row.expiresAt} />
+                          </>
+                        )}
+                  </span>
+                </li>
+              ))}
+              <li className="px-4 py-2.5">
+                <Link href={withQuery('/control-planes', { organisation: name })} prefetch={false} className="link">
+                  {total > SHOWN ? `List all ${count(total)}` : 'Filter, select or export these'}
+                </Link>
+              </li>
+            </ul>
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}
+
+function DetailsCard(): ReactNode {
+  const { displayName, contact, costCentre, inherited, denied } = useTenant();
+  const shown = (own: string | undefined, above?: string): ReactNode =>
+    own ?? <span className="text-muted">{above ? `${above}, from above` : 'None'}</span>;
+  const action = (
+    <DialogButton denied={denied.details} dialog={<DetailsDialog />}>
+      Edit details
+    </DialogButton>
+  );
+  return (
+    <Card title="Details" action={action}>
+      <Facts
+        facts={{
+          'Display name': shown(displayName),
+          Contact: shown(contact, inherited.contact),
+          'Cost centre': shown(costCentre, inherited.costCentre),
+        }}
+      />
+    </Card>
+  );
+}
+
+function DetailsDialog(): ReactNode {
+  const { name, displayName = '', contact = '', costCentre = '' } = useTenant();
+  // Only what was edited is sent, so that the form cannot undo what someone else has set meanwhile.
+  const [edited, setEdited] = useState<Details>({});
+  const values = { displayName, contact, costCentre, ...edited };
+  const request = check(() => validate(detailsRequest, values));
+  const bind = binder(values, (changes) => setEdited({ ...edited, ...changes }), request.error);
+  const change = directWrite('PATCH /tenants/{name}/details', { params: { name }, body: edited });
+  return (
+    <ChangeDialog title={`Details of ${name}`} change={request.error ? undefined : change} onDone={useRefreshTenants()}>
+      <TextField label="Display name" {...bind('displayName')} />
+      <TextField
+        label="Contact"
+        hint="The members of its projects are sent here when their quota is full."
+        {...bind('contact')}
+      />
+      <TextField label="Cost centre" hint="It is in the CSV export of the control planes." {...bind('costCentre')} />
     </ChangeDialog>
   );
 }

@@ -12,9 +12,8 @@ import { DialogButton } from '../ui/dialog-button';
 import { SearchBox } from '../ui/field';
 import { EmptyState, Loaded } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
-import { AdoptDialog } from './adopt-dialog';
-import { CreateDialog } from './create-dialog';
 import { Deletions } from './deletions';
+import { AdoptDialog, CreateDialog } from './placing-dialogs';
 import { useTenants } from './queries';
 import { TenantTree } from './tenant-tree';
 import { Callout } from '../ui/callout';
@@ -23,7 +22,6 @@ export function TenantsPage(): ReactNode {
   const tenants = useTenants();
   const [{ q }, setFilters] = useUrlState<'q'>();
   const readOnly = useReadOnlyDenial();
-  const isWaiting = Boolean(useSession().data?.unlinked);
   const denied = tenants.data?.denied.createOrganisation;
 
   return (
@@ -63,31 +61,26 @@ export function TenantsPage(): ReactNode {
       <Card flush>
         <Loaded query={tenants}>
           {({ items }) =>
-            items.length > 0 ? (
-              <TenantTree tenants={items} search={q} />
-            ) : (
-              <EmptyState
-                icon={Network}
-                title={
-                  isWaiting
-                    ? 'Your tenants are waiting for a relink'
-                    : denied
-                      ? 'You are not a member of any tenant'
-                      : 'No tenants yet'
-                }
-              >
-                {isWaiting ? (
-                  'They come back once a platform admin has relinked them, on the Status page.'
-                ) : denied ? (
-                  <HelpAdvice />
-                ) : (
-                  'Create an organisation, or adopt a namespace that you already have.'
-                )}
-              </EmptyState>
-            )
+            items.length > 0 ? <TenantTree tenants={items} search={q} /> : <NoTenants denied={denied} />
           }
         </Loaded>
       </Card>
     </Page>
   );
+}
+
+function NoTenants({ denied }: { denied?: string | null }): ReactNode {
+  const isWaiting = Boolean(useSession().data?.unlinked);
+  const say = (title: string, advice: ReactNode): ReactNode => (
+    <EmptyState icon={Network} title={title}>
+      {advice}
+    </EmptyState>
+  );
+  if (isWaiting)
+    return say(
+      'Your tenants are waiting for a relink',
+      'They come back once a platform admin has relinked them, on the Status page.',
+    );
+  if (denied) return say('You are not a member of any tenant', <HelpAdvice />);
+  return say('No tenants yet', 'Create an organisation, or adopt a namespace that you already have.');
 }

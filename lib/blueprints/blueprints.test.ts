@@ -6,12 +6,10 @@ import { guard } from '../guards/guard';
 import { isSystemKey } from '../kube/labels';
 import { blueprintProblems } from './check';
 import { blueprintForm, specFrom } from './form';
-import { instantiate, newRegistrationProblems } from './instance';
+import { instantiate, isOutOfDate, newRegistrationProblems, planUpdate } from './instance';
 import { isOpenTo } from '../fleet/blueprints';
-import { selects } from './patches';
 import { BLUEPRINT_ANNOTATION, recordOf } from '../schemas/blueprint-record';
-import { render } from './render';
-import { isOutOfDate, planUpdate } from './update';
+import { render, selects } from './render';
 import { viewOf } from './views';
 
 const blueprint = (spec, namespace = undefined) => ({ metadata: { name: 'web', namespace }, spec });

@@ -5,8 +5,7 @@ import { memoize } from '../memoize';
 import { BLUEPRINT_SCHEMAS, type AnyBlueprint, type BlueprintSpec, type Patch } from '../schemas/blueprint';
 import { validate } from '../schemas/validate';
 import { scopeOfBlueprint } from './kinds';
-import { matchesPattern, operationFault, patternFault } from './patches';
-import { choicesOf, render, resolveVariant } from './render';
+import { choicesOf, matchesPattern, operationFault, patternFault, render, resolveVariant } from './render';
 
 /** Each variant is copied for each patch, so the work grows with all three, and holds up every other request. */
 const MAX_SPEC_LENGTH = 32_000;

@@ -1,17 +1,27 @@
+import { isTurnToDestroy } from '../control-planes/deletion';
 import type { DraftInput } from '../control-planes/draft';
 import { parseDuration } from '../duration';
 import { AppError } from '../errors';
 import type { Fleet } from '../fleet/fleet';
 import { guard } from '../guards/guard';
 import { problem, type Problem } from '../guards/problem';
-import type { Ref } from '../kube/object';
+import { sortedJson } from '../json';
+import { labelChanges } from '../kube/label-text';
+import { mergePatched } from '../kube/merge-patch';
+import { contains, type ObjectMeta, type Ref } from '../kube/object';
 import { typeMeta } from '../kube/resources';
+import { hash8 } from '../names/parts';
 import type { AnyBlueprint } from '../schemas/blueprint';
-import { BLUEPRINT_ANNOTATION, FROM_BLUEPRINT_ANNOTATION, writeRecord } from '../schemas/blueprint-record';
+import {
+  BLUEPRINT_ANNOTATION,
+  FROM_BLUEPRINT_ANNOTATION,
+  writeRecord,
+  type BlueprintRecord,
+} from '../schemas/blueprint-record';
 import type { Rendering } from '../schemas/blueprint-template';
 import { targetOf } from '../schemas/control-plane';
 import { REGISTRATIONS } from '../schemas/kinds';
-import type { Registration } from '../schemas/kplane';
+import type { ControlPlane, Registration } from '../schemas/kplane';
 import { PROTECTED_ANNOTATION } from '../schemas/lifetime';
 import { offeredProblems } from './check';
 import { render, resolveVariant, type PatchStep } from './render';
@@ -87,4 +97,98 @@ export function newRegistrationProblems(object: Registration | undefined, fleet:
     return [problem('AlreadyExists', 'blueprint', message)];
   }
   return guard({ action: 'create', object }, fleet);
+}
+
+export interface Changes {
+  metadata: Record<'labels' | 'annotations', Record<string, string | null>>;
+  spec: object;
+}
+
+export interface UpdatePlan {
+  /** Names what the user was shown, so that nothing else can be applied in its place. */
+  revision: string;
+  controlPlane: { before: ControlPlane; after: ControlPlane; changes: Changes };
+  /** Made without `before`, removed without `after`, and otherwise patched. */
+  registration: { before?: Registration; after?: Registration; changes?: Changes };
+  /** False when the blueprint is as it was, and only its Registration is missing. */
+  blueprintChanged: boolean;
+  turnsToDestroy: boolean;
+  problems: Problem[];
+}
+
+type Shaped = { metadata: Pick<ObjectMeta, 'labels' | 'annotations'>; spec: object };
+const NOTHING: Shaped = { metadata: {}, spec: {} };
+
+/** The merge patch from one rendering to another. It names no field on which they agree. */
+function changesBetween(before: Shaped = NOTHING, after: Shaped = NOTHING): Changes {
+  const [was, now] = [before.spec, after.spec] as [Record<string, unknown>, Record<string, unknown>];
+  const changed = Object.keys({ ...was, ...now }).filter((field) => !isSame(was[field], now[field]));
+  return {
+    metadata: {
+      labels: labelChanges(before.metadata.labels ?? {}, after.metadata.labels ?? {}),
+      annotations: labelChanges(before.metadata.annotations ?? {}, after.metadata.annotations ?? {}),
+    },
+    spec: Object.fromEntries(changed.map((field) => [field, now[field] ?? null])),
+  };
+}
+
+const isSame = (a: unknown, b: unknown): boolean => contains(a, b) && contains(b, a);
+
+function ownRegistration({ metadata }: ControlPlane, fleet: Fleet): Registration | undefined {
+  const found = fleet.registrations.get(registrationRef(metadata));
+  return found && isFromBlueprint(found, metadata) ? found : undefined;
+}
+
+/** The blueprint now gives something else, or the Registration that it gives is missing. */
+export function isOutOfDate(controlPlane: ControlPlane, applied: Rendering, wanted: Rendering, fleet: Fleet): boolean {
+  return outOfDateTest(wanted, fleet)(controlPlane, applied);
+}
+
+/** The same for many. Most users of a variant hold the very same record, so each text is compared once. */
+export function outOfDateTest(wanted: Rendering, fleet: Fleet): (user: ControlPlane, applied: Rendering) => boolean {
+  const differs = new Map<string | undefined, boolean>();
+  return (user, applied) => {
+    const text = user.metadata.annotations?.[BLUEPRINT_ANNOTATION];
+    if (!differs.has(text)) differs.set(text, !isSame(applied, wanted));
+    return differs.get(text) || (wanted.registration !== undefined && !ownRegistration(user, fleet));
+  };
+}
+
+export function planUpdate(before: ControlPlane, record: BlueprintRecord, wanted: Rendering, fleet: Fleet): UpdatePlan {
+  const changes = changesBetween(record.applied.controlPlane, wanted.controlPlane);
+  changes.metadata.annotations[BLUEPRINT_ANNOTATION] = writeRecord({ ...record, applied: wanted });
+  const after = mergePatched(before, changes);
+  const turnsToDestroy = isTurnToDestroy(before, after, fleet);
+
+  const registration = planRegistration(before, record.applied, wanted, fleet);
+  const { before: previous, after: object } = registration;
+  const problems = [
+    ...guard({ action: 'update', object: after, previous: before }, fleet),
+    ...(object && previous
+      ? guard({ action: 'update', object, previous }, fleet)
+      : newRegistrationProblems(object, fleet)),
+  ];
+  const revision = hash8(sortedJson([before.metadata.uid, changes, turnsToDestroy]));
+  return {
+    revision,
+    controlPlane: { before, after, changes },
+    registration,
+    blueprintChanged: !isSame(record.applied, wanted),
+    turnsToDestroy,
+    problems,
+  };
+}
+
+function planRegistration(
+  controlPlane: ControlPlane,
+  applied: Rendering,
+  wanted: Rendering,
+  fleet: Fleet,
+): UpdatePlan['registration'] {
+  const before = ownRegistration(controlPlane, fleet);
+  const [was, now] = [applied, wanted].map((rendering) => registrationFor(controlPlane.metadata, rendering));
+  if (!before || !now) return { before, after: now };
+  const changes = changesBetween(was, now);
+  const isEmpty = [changes.spec, ...Object.values(changes.metadata)].every((part) => Object.keys(part).length === 0);
+  return isEmpty ? {} : { before, after: mergePatched(before, changes), changes };
 }

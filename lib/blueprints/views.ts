@@ -22,9 +22,9 @@ import type { ControlPlane, ControlPlaneClass } from '../schemas/kplane';
 import { limitsOf } from '../schemas/lifetime';
 import type { BlueprintUser, BlueprintView, ChoiceView, Lineage } from './api';
 import { blueprintProblems, offeredProblems } from './check';
+import { outOfDateTest, type UpdatePlan } from './instance';
 import { kindOfBlueprint } from './kinds';
 import { choicesOf, render, resolveVariant, type PatchStep } from './render';
-import { outOfDateTest, type UpdatePlan } from './update';
 
 export function viewOf(
   blueprint: AnyBlueprint,

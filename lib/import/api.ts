@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { diffLineSchema } from '../diff';
 import { AppError } from '../errors';
 import { namedObject } from '../named-object';
-import type { OptionalField } from '../organisations/unstated';
+import type { OptionalField } from '../organisations/import';
 import { planQuery, planSchema, type Effect } from '../plan/api';
 import { errorBodySchema } from '../problems/api';
 import { dnsLabel, objectName } from '../schemas/fields';

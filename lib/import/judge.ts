@@ -16,9 +16,11 @@ import { effectivePolicy, pathOf, wantsManagedEndpoint } from '../schemas/contro
 import type { ControlPlane, Endpoint } from '../schemas/kplane';
 import type { ImportedObject } from './prepare';
 
+type WithSpec = KubeObject & { spec: object };
+
 export interface Judgement {
   /** The whole object as it would be written. */
-  wanted: KubeObject & { spec: object };
+  wanted: WithSpec;
   /** For a new control plane: what to hand to a plain create. */
   input?: DraftInput;
   /** For a change that is merged in. */
@@ -41,14 +43,14 @@ export function judge(subject: ImportedObject, fleet: Fleet, { platformAdmin, kn
   const plain = { notes: [], turnsToDestroy: 0 };
   switch (subject.kind) {
     case 'ControlPlaneClass': {
-      const wanted = replaced(subject);
+      const wanted = withSpecReplaced(subject);
       const { problems, turnedToDestroy, rehosted } = classImpact(subject.previous, wanted, fleet);
       const notes = rehosted.length > 0 ? [`It changes the hostname of ${rehosted.length} of its control planes.`] : [];
       return { wanted, problems, notes, turnsToDestroy: turnedToDestroy.length };
     }
     case 'Blueprint':
     case 'ClusterBlueprint': {
-      const wanted = replaced(subject);
+      const wanted = withSpecReplaced(subject);
       const inUse = guard({ action: 'changeBlueprint', object: wanted, previous: subject.previous }, fleet);
       return { ...plain, wanted, problems: [...blueprintProblems(wanted), ...inUse] };
     }
@@ -72,7 +74,6 @@ export function judge(subject: ImportedObject, fleet: Fleet, { platformAdmin, kn
 }
 
 type Pair<T> = { object: T; previous?: T };
-type WithSpec = KubeObject & { spec: object };
 
 function merged<T extends WithSpec>({ object, previous }: Pair<T>): { wanted: T; patch: Judgement['patch'] } {
   const { labels, annotations } = object.metadata;
@@ -81,7 +82,7 @@ function merged<T extends WithSpec>({ object, previous }: Pair<T>): { wanted: T;
 }
 
 /** The file's spec takes the place of the old one, so that leaving a field or a variant out removes it. */
-function replaced<T extends WithSpec>(pair: Pair<T>): T {
+export function withSpecReplaced<T extends WithSpec>(pair: Pair<T>): T {
   return { ...merged(pair).wanted, spec: pair.object.spec };
 }
 

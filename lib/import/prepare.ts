@@ -1,13 +1,15 @@
 import { z } from 'zod';
 import { AppError } from '../errors';
 import { OPERATOR_FINALIZER } from '../kplane';
+import { withoutPruningMarks } from '../kube/gitops';
 import { isSystemKey } from '../kube/labels';
 import { LAST_APPLIED } from '../kube/manifest';
-import { isManagedByPlanedeck, type KubeObject } from '../kube/object';
+import { mergePatched } from '../kube/merge-patch';
+import { isManagedByPlanedeck, type KubeObject, type Ref } from '../kube/object';
 import { typeMeta, type Resource } from '../kube/resources';
 import type { Mapper } from '../mapper/mapper';
 import { BLUEPRINT_SCHEMAS, type AnyBlueprint } from '../schemas/blueprint';
-import { BLUEPRINT_ANNOTATION, FROM_BLUEPRINT_ANNOTATION } from '../schemas/blueprint-record';
+import { BLUEPRINT_ANNOTATION, FROM_BLUEPRINT_ANNOTATION, recordOf, writeRecord } from '../schemas/blueprint-record';
 import { ENDPOINT_ANNOTATION, ownerNameOf } from '../schemas/control-plane';
 import { dnsLabel, objectName } from '../schemas/fields';
 import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '../schemas/kinds';
@@ -21,7 +23,7 @@ import {
   type Endpoint,
   type Registration,
 } from '../schemas/kplane';
-import { CLASS_ANNOTATIONS, LIFETIME_ANNOTATIONS } from '../schemas/lifetime';
+import { CLASS_ANNOTATIONS, EXPIRY_ANNOTATION, LIFETIME_ANNOTATIONS } from '../schemas/lifetime';
 import { validate } from '../schemas/validate';
 import { ORGANISATIONS, organisationSchema, type Organisation } from '../tenants/organisation';
 import type { Manifest } from './api';
@@ -140,21 +142,53 @@ export function prepare(content: Record<string, unknown>, mapper: Mapper, defaul
     throw new AppError('Invalid', 'It names no namespace. Add one, or choose a default.', { field: 'metadata' });
 
   const { object, dropped } = portableForm({ apiVersion, kind, metadata: { ...metadata, namespace }, spec });
-  return {
-    subject: { kind, resource: type, object } as ImportedObject,
-    rank,
-    isGenerated: kind === ENDPOINTS.kind && isGeneratedEndpoint({ metadata }),
-    notes: [
-      ...dropped.map((key) => `${key} is left out, since it is reserved for Planedeck and kplane.`),
-      ...(metadata.finalizers ?? []).flatMap((name) =>
-        name === OPERATOR_FINALIZER ? [] : `The finalizer ${name} is left out. Its controller adds it.`,
-      ),
-      ...(metadata.ownerReferences ?? []).flatMap((owner) =>
-        owner.kind === CONTROL_PLANES.kind ? [] : `Its owner, the ${owner.kind} ${owner.name}, is left out.`,
-      ),
-      ...(!namespace && metadata.namespace
-        ? [`A ${kind} is in no namespace, so "${metadata.namespace}" is left out.`]
-        : []),
-    ],
+  const notes = dropped.map((key) => `${key} is left out, since it is reserved for Planedeck and kplane.`);
+  for (const name of metadata.finalizers ?? [])
+    if (name !== OPERATOR_FINALIZER) notes.push(`The finalizer ${name} is left out. Its controller adds it.`);
+  for (const owner of metadata.ownerReferences ?? [])
+    if (owner.kind !== CONTROL_PLANES.kind) notes.push(`Its owner, the ${owner.kind} ${owner.name}, is left out.`);
+  if (!namespace && metadata.namespace)
+    notes.push(`A ${kind} is in no namespace, so "${metadata.namespace}" is left out.`);
+  const isGenerated = kind === ENDPOINTS.kind && isGeneratedEndpoint({ metadata });
+  return { subject: { kind, resource: type, object } as ImportedObject, rank, isGenerated, notes };
+}
+
+/** An object as it is to be in another namespace, with nothing that would lead back to the original's data. */
+export function copyInto(namespace: string, prepared: Prepared, isInFile: (blueprint: Ref) => boolean): Prepared {
+  const { subject } = prepared;
+  const source = subject.object.metadata.namespace;
+  const changed = (patch: { metadata?: object; spec?: object }, ...notes: string[]): Prepared => {
+    const moved = mergePatched(subject.object, { ...patch, metadata: { ...patch.metadata, namespace } });
+    const { object, marks } = withoutPruningMarks(moved);
+    notes.push(...marks.map((key) => `${key} is left out, since a GitOps tool would prune a copy that has it.`));
+    return { ...prepared, subject: { ...subject, object } as ImportedObject, notes: [...prepared.notes, ...notes] };
   };
+
+  switch (subject.kind) {
+    case 'ControlPlaneEndpoint':
+      return {
+        ...changed({}),
+        skipped: 'Each copy of a control plane gets an Endpoint made for its own cluster path.',
+      };
+    case 'ControlPlane': {
+      const record = recordOf(subject.object);
+      const follows = record?.namespace && record.namespace === source && isInFile(record);
+      const expiry = subject.object.metadata.annotations?.[EXPIRY_ANNOTATION];
+      const lineage = follows && { [BLUEPRINT_ANNOTATION]: writeRecord({ ...record, namespace }) };
+      const annotations = follows || expiry !== undefined ? { [EXPIRY_ANNOTATION]: null, ...lineage } : undefined;
+      const note = `The original's expiry, ${expiry}, is left out. The copy expires only if its class gives it a lifetime.`;
+      const spec = { endpointRef: null, virtual: subject.object.spec.virtual && { clusterPath: null } };
+      return changed({ metadata: { annotations }, spec }, ...(expiry === undefined ? [] : [note]));
+    }
+    case 'ControlPlaneRegistration': {
+      const { endpointRef, kubeconfigSecretRef: secret } = subject.object.spec;
+      const isBeside = secret && (secret.namespace ?? source) === source;
+      const notes = endpointRef ? ["Its endpointRef is left out, so it uses the copy's Endpoint."] : [];
+      if (isBeside) notes.push(`It needs the Secret ${secret.name} in ${namespace}, which is not copied.`);
+      else if (secret) notes.push("Its kubeconfigSecretRef is left out, so it uses the copy's kubeconfig.");
+      return changed({ spec: { endpointRef: null, kubeconfigSecretRef: isBeside ? { namespace } : null } }, ...notes);
+    }
+    default:
+      return source ? changed({}) : { ...prepared, skipped: 'It is in no namespace, so a copy leaves it as it is.' };
+  }
 }

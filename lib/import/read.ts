@@ -1,8 +1,7 @@
 import { isCollection, isPair } from 'yaml';
 import { AppError } from '../errors';
 import { decodeText, isArchive, lineError } from '../files/text';
-import { readYaml, type YamlFile } from '../files/yaml';
-import { jsonOf } from '../files/yaml-value';
+import { jsonOf, readYaml, type YamlFile } from '../files/yaml';
 import { isMap } from '../json';
 import { count } from '../numbers';
 import { checkImportSize, IN_PARTS, MAX_IMPORT_OBJECTS, type Manifest } from './api';

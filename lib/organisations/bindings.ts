@@ -1,10 +1,9 @@
 import type { RoleBinding } from '../kube/core';
-import { isDeclaredBinding } from '../tenants/declared';
+import { isUnrestricted } from '../tenants/copies';
 import type { Forest } from '../tenants/forest';
 import { outranks, type MemberRole } from '../tenants/kinds';
 import { twinsOf } from '../tenants/members';
-import { DECLARED_BY_LABEL } from '../tenants/organisation';
-import { isUnrestricted } from '../tenants/propagation';
+import { DECLARED_BY_LABEL, isDeclaredBinding } from '../tenants/organisation';
 import { describeSubject, memberRoleOf, subjectsOf } from '../tenants/subjects';
 
 /** The writes that give one namespace the members that an Organisation declares. */

@@ -1,10 +1,16 @@
 import type { RoleBinding } from '../kube/core';
 import { compareText } from '../kube/object';
 import { typeMeta } from '../kube/resources';
-import { isDeclaredBinding, listedTenants, subjectFault } from '../tenants/declared';
 import type { Forest } from '../tenants/forest';
 import { membersOf } from '../tenants/members';
-import { ORGANISATIONS, type DeclaredMember, type Organisation } from '../tenants/organisation';
+import {
+  isDeclaredBinding,
+  listedTenants,
+  ORGANISATIONS,
+  subjectFault,
+  type DeclaredMember,
+  type Organisation,
+} from '../tenants/organisation';
 import { describeSubject, memberBinding, plainSubject } from '../tenants/subjects';
 import { hidesInherited, isInheritedEverywhere } from './bindings';
 

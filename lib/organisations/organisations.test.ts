@@ -2,20 +2,18 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { keyOf } from '../kube/object';
 import { Store } from '../kube/store';
-import { declaredBindings, declaredTenants } from '../tenants/declared';
+import { memberChanges, roleChanges, roleEffects } from '../tenants/effects';
 import { Forest } from '../tenants/forest';
 import { repairsFor } from '../tenants/inherit';
-import { DECLARED_BY_LABEL } from '../tenants/organisation';
+import { DECLARED_BY_LABEL, declaredBindings, declaredTenants } from '../tenants/organisation';
 import { sharesOf } from '../tenants/quota';
 import { tenantRecord } from '../tenants/record';
-import { memberChanges, roleChanges, roleEffects } from '../tenants/roles';
 import { memberBinding, subjectsOf } from '../tenants/subjects';
 import { Tree } from '../tenants/tree';
 import { bindingChanges, withoutGains } from './bindings';
 import { organisationObject, undeclaredRoles } from './export';
-import { specFaults } from './faults';
-import { withUnstated } from './unstated';
-import { tryOrganisation, wantedTree } from './wanted';
+import { withUnstated } from './import';
+import { specFaults, tryOrganisation, wantedTree } from './wanted';
 
 function forestOf(entries, bindings = [], inheritRbac = true) {
   const forest = new Forest(new Store(), { inheritRbac });

@@ -4,12 +4,14 @@ import type { Fleet } from '../fleet/fleet';
 import { groupBy } from '../group-by';
 import { compareText } from '../kube/object';
 import { hash8 } from '../names/parts';
+import type { Effect } from '../plan/api';
 import { pathOf } from '../schemas/control-plane';
-import { Forest } from '../tenants/forest';
-import type { Entry } from '../tenants/entry';
+import { roleChanges, roleEffects, type RoleChange } from '../tenants/effects';
+import { Forest, TrialForest } from '../tenants/forest';
 import { sharesOf } from '../tenants/quota';
 import { rebuiltEntries } from '../tenants/rebuild';
-import { Tree } from '../tenants/tree';
+import { hasSubject, roleNameOf } from '../tenants/subjects';
+import { Tree, type Entry } from '../tenants/tree';
 import type { RelinkPlan, RelinkRequest, Unlinked } from './api';
 
 /** One namespace that Planedeck's records no longer fit, and what a relink would write for it. */
@@ -112,12 +114,49 @@ export function relinkedTree(tree: Tree, chosen: Relink[]): Tree {
       ? { ...entry, quota: 0 }
       : entry,
   );
-  return new Tree(
-    [...kept, ...limited],
-    tree.former.filter(({ name }) => !entries.has(name)),
-  );
+  const former = tree.former.filter(({ name }) => !entries.has(name));
+  return new Tree([...kept, ...limited], former);
 }
 
 export function forgottenTree(tree: Tree, chosen: Relink[]): Tree {
   return chosen.reduce((rest, { entry }) => (entry ? rest.retiring(entry.name, entry.uid) : rest), tree);
+}
+
+const NOTES = {
+  relink:
+    'Relink only what was restored. If another team has taken the name since, this gives them the data of the team before.',
+  forget: 'It stays under Retained data, for a platform admin to reattach or purge.',
+};
+
+/** Which data a relink gives to whom, and which roles are then inherited. With `forget`, what is given up instead. */
+export function relinkEffects(forest: Forest, chosen: Relink[], forget = false): Effect[] {
+  const linked = new TrialForest(forest, relinkedTree(forest.tree, chosen));
+  const reach = new Set(chosen.flatMap(({ view, uid }) => (uid ? linked.reachOf(view.name) : [])));
+  const changes = forget
+    ? roleChanges(linked, new TrialForest(forest, forgottenTree(forest.tree, chosen)), reach).map((each) => ({
+        ...each,
+        tenants: each.tenants.filter((name) => isStillCopied(forest, name, each)),
+      }))
+    : roleChanges(forest, linked, reach);
+  return [
+    ...chosen.flatMap((each) => dataEffects(each, forget)),
+    ...roleEffects(forest, changes, { tenant: '', visibility: 'all' }),
+  ];
+}
+
+function dataEffects({ view: { name, paths }, uid, earlierUid }: Relink, forget: boolean): Effect[] {
+  return paths.map(({ clusterPath }): Effect => {
+    const data = { what: 'cluster path', part: 'data', name: clusterPath, pin: `${earlierUid} ${uid}` };
+    return forget
+      ? { type: 'kept', ...data, note: NOTES.forget }
+      : { type: 'access-gained', ...data, who: { kind: 'Tenant', name }, note: NOTES.relink };
+  });
+}
+
+/** A namespace that was made again has inherited roles only if their copies were restored with it. */
+function isStillCopied(forest: Forest, namespace: string, { grant }: RoleChange): boolean {
+  return forest
+    .bindingsIn(namespace)
+    .filter((binding) => forest.isCopy(binding) && roleNameOf(binding) === grant.role)
+    .some((binding) => hasSubject(binding, grant));
 }

@@ -1,6 +1,5 @@
 import type { Details } from './api';
-import { DETAIL_KEYS, DETAIL_NAMES } from './details';
-import type { Entry } from './entry';
+import { DETAIL_KEYS, DETAIL_NAMES, type Entry } from './tree';
 
 /* What Activity says of a change to the tree, whether a person or an Organisation made it. */
 
@@ -18,10 +17,8 @@ export const creationEvents = (tenant: Place): TenantEvent[] =>
 
 export function quotaEvents(tenant: Place): TenantEvent[] {
   const { name, quota } = tenant;
-  return hereAndAbove(
-    tenant,
-    quota === undefined ? `removed the quota of ${name}` : `set the quota of ${name} to ${quota}`,
-  );
+  const action = quota === undefined ? `removed the quota of ${name}` : `set the quota of ${name} to ${quota}`;
+  return hereAndAbove(tenant, action);
 }
 
 export function placementEvents(old: Place | undefined, { name, parent }: Place): TenantEvent[] {

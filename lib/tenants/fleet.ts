@@ -1,9 +1,9 @@
 import { WritableFleet } from '../fleet/fleet';
 import { Store } from '../kube/store';
 import type { NamingProfile } from '../schemas/enums';
-import { inheritedDetail } from './details';
 import { Forest } from './forest';
 import { sharesOf } from './quota';
+import { inheritedDetail } from './tree';
 
 /** The fleet of a real cluster, which answers the guards' questions about tenants from the stored tree. */
 export class FleetWithTenants extends WritableFleet {

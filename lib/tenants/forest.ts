@@ -1,16 +1,13 @@
 import type { Role, RoleBinding } from '../kube/core';
-import type { KubeObject } from '../kube/object';
+import { MANAGED_BY, type KubeObject } from '../kube/object';
 import { QUOTA_NAME, type ResourceQuota } from '../kube/quota';
 import { Index, Store } from '../kube/store';
-import { MEMBER_COPY_PREFIX, sourceOf } from './copies';
-import { declaredTenants, isDeclaredBinding, type DeclaredTenant } from './declared';
-import type { Entry, Former } from './entry';
+import { HNC, managerOf, MEMBER_COPY_PREFIX, sourceOf, type ManagerRule } from './copies';
 import type { Hierarchy } from './kinds';
-import { StoredTree } from './stored-tree';
-import { HNC, managerOf, type ManagerRule } from './managers';
-import type { Organisation } from './organisation';
+import { declaredTenants, isDeclaredBinding, type DeclaredTenant, type Organisation } from './organisation';
 import { figuresOf, type QuotaFigures } from './quota';
-import { EMPTY_TREE, Tree } from './tree';
+import { StoredTree } from './record';
+import { EMPTY_TREE, Tree, type Entry, type Former } from './tree';
 
 export interface InheritanceOptions {
   /** Roles, and bindings other than members', are copied too. */
@@ -25,7 +22,7 @@ export interface InheritanceOptions {
 export class Forest {
   readonly organisations = new Store<Organisation>();
 
-  private readonly hncByParent: Index<Hierarchy>;
+  readonly hncByParent: Index<Hierarchy>;
 
   constructor(
     readonly namespaces: Store<KubeObject>,
@@ -147,5 +144,44 @@ export class Forest {
     const { name, namespace = '' } = object.metadata;
     if (name.startsWith(MEMBER_COPY_PREFIX)) return !(this.hncParentOf(namespace) && this.managerOf(object) === HNC);
     return sourceOf(object) !== undefined && this.managerOf(object) === undefined;
+  }
+}
+
+/** A forest as it would be after a change. It shows the live one wherever nothing else is set, and never writes to it. */
+export class TrialForest extends Forest {
+  private readonly changed = new Map<string, RoleBinding[]>();
+
+  constructor(
+    private readonly live: Forest,
+    private readonly trialTree: Tree = live.tree,
+  ) {
+    super(new Store(), live.options, live.roles, live.bindings, live.quotas);
+    this.namespaces.under = live.namespaces;
+    this.organisations.under = live.organisations;
+    this.hierarchies.under = live.hierarchies;
+    this.hncByParent.under = live.hncByParent;
+  }
+
+  override get tree(): Tree {
+    return this.trialTree;
+  }
+
+  override bindingsIn(namespace: string): RoleBinding[] {
+    return this.changed.get(namespace) ?? this.live.bindingsIn(namespace);
+  }
+
+  setBindings(namespace: string, bindings: RoleBinding[]): void {
+    this.changed.set(namespace, bindings);
+  }
+
+  /** Its UID is empty, as that of a tenant's entry is until the namespace has been made. */
+  addNamespace(name: string): void {
+    const labels = { ...MANAGED_BY, 'kubernetes.io/metadata.name': name };
+    this.namespaces.set({ metadata: { name, uid: '', labels } });
+    this.setBindings(name, []);
+  }
+
+  override has(name: string): boolean {
+    return this.tenant(name) !== undefined || this.live.has(name);
   }
 }

@@ -2,9 +2,8 @@ import { z } from 'zod';
 import type { ObjectMeta } from '../kube/object';
 import { digest } from '../digest';
 import type { StoredRecord } from '../state';
-import type { Entry } from './entry';
 import { RESERVED_AT_ANNOTATION } from './kinds';
-import { BUSY_LIMIT_MS } from './settle';
+import { BUSY_LIMIT_MS, type Entry } from './tree';
 
 const founderSchema = z.object({
   user: z.string(),

@@ -1,14 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Store } from '../kube/store';
-import { previewAdoption, refuseCycle, rightToLeave } from './adoption';
-import { sourceOf } from './copies';
+import { exclusionOf, managerOf, parseManagerRule, sourceOf } from './copies';
 import { Forest } from './forest';
 import { inheritanceOf, repairsFor } from './inherit';
+import { previewAdoption, refuseCycle, rightToLeave } from './placement';
 import { tenantRecord } from './record';
-import { managerOf, parseManagerRule } from './managers';
 import { memberBinding } from './subjects';
-import { exclusionOf } from './propagation';
 import { Tree } from './tree';
 
 const treeOf = (parents) => new Tree(Object.entries(parents).map(([name, parent]) => ({ name, uid: name, parent })));

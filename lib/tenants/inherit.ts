@@ -1,9 +1,8 @@
 import type { Role, RoleBinding } from '../kube/core';
 import { compareText, type KubeObject } from '../kube/object';
 import type { ObjectVerdict } from './api';
-import { copyBinding, copyRole, isFaithful, sourceOf, type Inheritable } from './copies';
+import { copyBinding, copyRole, exclusionOf, isFaithful, sourceOf, type Inheritable } from './copies';
 import type { Forest } from './forest';
-import { exclusionOf } from './propagation';
 import { memberRoleOf } from './subjects';
 import type { Tree } from './tree';
 

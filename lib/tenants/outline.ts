@@ -1,3 +1,4 @@
+import { groupBy } from '../group-by';
 import type { TenantRow } from './api';
 
 export interface OutlineRow {
@@ -19,12 +20,10 @@ export function matcherFor(search: string): (tenant: TenantRow) => boolean {
 export function outline(tenants: TenantRow[], search: string, isExpanded: (name: string) => boolean): OutlineRow[] {
   const searching = search.trim() !== '';
   const matches = matcherFor(search);
-  const projects = new Map<string | undefined, number>();
+  const projects = groupBy(tenants, ({ parent }) => parent);
   const leadsToMatch = new Set<string | undefined>();
-  for (const tenant of tenants.toReversed()) {
-    projects.set(tenant.parent, (projects.get(tenant.parent) ?? 0) + 1);
+  for (const tenant of tenants.toReversed())
     if (leadsToMatch.has(tenant.name) || matches(tenant)) leadsToMatch.add(tenant.parent);
-  }
 
   const names = new Set(tenants.map(({ name }) => name));
   const drawn = new Map<string, OutlineRow>();
@@ -34,13 +33,8 @@ export function outline(tenants: TenantRow[], search: string, isExpanded: (name:
     const context = !matches(tenant);
     if ((names.has(parent) && !above?.expanded) || (context && !leadsToMatch.has(name))) continue;
     const expanded = searching ? leadsToMatch.has(name) : isExpanded(name);
-    drawn.set(name, {
-      tenant,
-      depth: above ? above.depth + 1 : 0,
-      projects: projects.get(name) ?? 0,
-      expanded,
-      context,
-    });
+    const depth = above ? above.depth + 1 : 0;
+    drawn.set(name, { tenant, depth, projects: projects.get(name)?.length ?? 0, expanded, context });
   }
   return [...drawn.values()];
 }

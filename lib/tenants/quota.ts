@@ -4,8 +4,7 @@ import { parseCount, QUOTA_NAME, quotaKey, QUOTAS, type ResourceQuota } from '..
 import { typeMeta } from '../kube/resources';
 import { plural } from '../numbers';
 import { CONTROL_PLANES } from '../schemas/kinds';
-import { isClosing } from './entry';
-import type { Tree } from './tree';
+import { isClosing, type Tree } from './tree';
 
 /*
  * A tenant's quota covers its whole subtree. Each project's comes out of it, and what is left is the ResourceQuota in

@@ -3,8 +3,7 @@ import { QUOTA_NAME } from '../kube/quota';
 import { copyBinding, isFaithful, MEMBER_COPY_PREFIX, sourceOf } from './copies';
 import { Forest } from './forest';
 import { PARENT_ANNOTATION } from './kinds';
-import type { Entry } from './entry';
-import { Tree } from './tree';
+import { Tree, type Entry } from './tree';
 
 /*
  * What the cluster shows of tenants that the record lacks, as when planedeck-system was deleted. No tenant can write

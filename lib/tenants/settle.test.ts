@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { settled } from './settle';
+import { settled } from './tree';
 
 const NOW = Date.parse('2026-06-01T00:00:00Z');
 const ago = (seconds) => new Date(NOW - seconds * 1000).toISOString();

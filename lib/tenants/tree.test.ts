@@ -3,11 +3,11 @@ import { describe, expect, test } from 'vitest';
 import { isAppError } from '../errors';
 import { WritableFleet } from '../fleet/fleet';
 import { Forest } from './forest';
+import { outgrowsLimit } from './placement';
 import { byOrganisation, readTenantRecord, tenantRecord } from './record';
 import { outline } from './outline';
 import { allowanceOf, checkQuota, defaultShare, limitNow } from './quota';
 import { rowsAround, tenantRows } from './rows';
-import { outgrowsLimit } from './size';
 import { Tree } from './tree';
 
 const entry = (name, parent?, quota?) => ({ name, uid: name, parent, quota });

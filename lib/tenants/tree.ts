@@ -1,5 +1,65 @@
+import { z } from 'zod';
 import { groupBy } from '../group-by';
-import type { Entry, Former } from './entry';
+import type { ObjectMeta } from '../kube/object';
+import { detailsSchema, memberSubjectSchema, type Details } from './api';
+import { RESERVED_AT_ANNOTATION } from './kinds';
+
+export const entrySchema = z.object({
+  name: z.string(),
+  /** Of the namespace, so that another of the same name is no part of the tree. Empty until it has been created. */
+  uid: z.string(),
+  parent: z.string().optional(),
+  /** Control planes, in it and all its projects. Unset is no limit. */
+  quota: z.number().int().min(0).optional(),
+  /** Planedeck did not make the namespace, and so never deletes it with its own identity. */
+  adopted: z.boolean().optional(),
+  /** When its creation (without a uid) or its deletion (with one) began. */
+  busySince: z.string().optional(),
+  /** The first owner, until their binding has been made. */
+  owner: memberSubjectSchema.optional(),
+  /** No namespace has its name. Its share is free meanwhile, and its place is kept for a restore. */
+  goneSince: z.string().optional(),
+  details: detailsSchema.optional(),
+  /** An Organisation object made it or took it over, and so may have it again without asking. */
+  declared: z.literal(true).optional(),
+});
+
+export type Entry = z.infer<typeof entrySchema>;
+
+export const formerSchema = entrySchema.pick({ name: true, uid: true, parent: true });
+
+/** A namespace that was deleted or taken out of the tree on purpose, and may still be there. */
+export type Former = z.infer<typeof formerSchema>;
+
+export const isClosing = ({ uid, busySince }: Entry): boolean => uid !== '' && busySince !== undefined;
+
+/** An Organisation has reserved its name and its share, and its namespace has not been recorded yet. */
+export const awaitsNamespace = ({ uid, declared }: Entry): boolean => uid === '' && declared === true;
+
+/** Longer than any create or delete takes, so one that is older was cut short. */
+export const BUSY_LIMIT_MS = 90_000;
+/** A request records its namespace as soon as it has made it. If both it and the leader do, no harm is done. */
+const RECORDED_WITHIN_MS = 5_000;
+export const GONE_KEPT_DAYS = 30;
+
+/** Whether Planedeck made this namespace for the entry's reservation. Anyone else may have taken the name meanwhile. */
+export const isMadeFor = ({ busySince }: Entry, namespace: ObjectMeta | undefined): boolean =>
+  busySince !== undefined && namespace?.annotations?.[RESERVED_AT_ANNOTATION] === busySince;
+
+/** What an entry is to become, given the namespace of its name. It is the same object if nothing, and undefined to go. */
+export function settled(entry: Entry, namespace: ObjectMeta | undefined, now: number): Entry | undefined {
+  const { uid, busySince, goneSince } = entry;
+  if (busySince) {
+    const age = now - Date.parse(busySince);
+    const made = !uid && isMadeFor(entry, namespace) ? namespace?.uid : undefined;
+    if (age < (made ? RECORDED_WITHIN_MS : BUSY_LIMIT_MS)) return entry;
+    const stands = made ?? (namespace?.uid === uid && !namespace.deletionTimestamp && uid);
+    return stands ? { ...entry, uid: stands, busySince: undefined } : undefined;
+  }
+  if (namespace) return goneSince ? { ...entry, goneSince: undefined } : entry;
+  if (!goneSince) return { ...entry, goneSince: new Date(now).toISOString() };
+  return now - Date.parse(goneSince) > GONE_KEPT_DAYS * 86_400_000 ? undefined : entry;
+}
 
 /** Tenants by name, with their parents and quotas. It never changes: `with` and `without` give another. */
 export class Tree {
@@ -70,10 +130,8 @@ export class Tree {
   without(name: string): Tree {
     const { parent } = this.get(name) ?? {};
     const rest = this.entries.filter((entry) => entry.name !== name);
-    return new Tree(
-      rest.map((entry) => (entry.parent === name ? { ...entry, parent } : entry)),
-      this.former,
-    );
+    const moved = rest.map((entry) => (entry.parent === name ? { ...entry, parent } : entry));
+    return new Tree(moved, this.former);
   }
 
   /** The same on purpose, which is the only case where the namespace loses its quota and its copies. */
@@ -84,3 +142,21 @@ export class Tree {
 }
 
 export const EMPTY_TREE = new Tree([]);
+
+export const DETAIL_NAMES = { displayName: 'display name', contact: 'contact', costCentre: 'cost centre' } as const;
+export const DETAIL_KEYS = Object.keys(DETAIL_NAMES) as (keyof Details)[];
+
+/** The details alone, trimmed, and undefined if none has any text. */
+export function detailsOf(given: Details | undefined): Details | undefined {
+  const filled = DETAIL_KEYS.flatMap((key) => (given?.[key]?.trim() ? [[key, given[key].trim()]] : []));
+  return filled.length > 0 ? Object.fromEntries(filled) : undefined;
+}
+
+/** A project without a contact or a cost centre has its nearest ancestor's. */
+export function inheritedDetail(
+  tree: Tree,
+  name: string | undefined,
+  key: 'contact' | 'costCentre',
+): string | undefined {
+  return tree.line(name).find(({ details }) => details?.[key])?.details?.[key];
+}

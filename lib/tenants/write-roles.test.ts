@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Store } from '../kube/store';
-import { declaredBindings, declaredTenants } from './declared';
 import { Forest } from './forest';
 import { MEMBER_ROLES, outranks } from './kinds';
+import { declaredBindings, declaredTenants } from './organisation';
 import { tenantRecord } from './record';
 import { memberBinding } from './subjects';
 import { Tree } from './tree';

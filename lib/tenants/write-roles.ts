@@ -1,13 +1,11 @@
 import { AppError } from '../errors';
 import type { PolicyRule, RoleBinding, Subject } from '../kube/core';
 import { KPLANE_GROUP } from '../schemas/kinds';
-import { sourceOf } from './copies';
-import { declaredBindings, declaredTenants } from './declared';
+import { exclusionOf, sourceOf } from './copies';
 import type { Forest } from './forest';
 import { inheritanceOf } from './inherit';
 import { outranks } from './kinds';
-import { DECLARED_BY_LABEL, type Organisation } from './organisation';
-import { exclusionOf } from './propagation';
+import { DECLARED_BY_LABEL, declaredBindings, declaredTenants, type Organisation } from './organisation';
 import type { TenantDraft } from './requests';
 import { describeSubject, memberBinding, memberRoleOf, roleNameOf, subjectsOf } from './subjects';
 import type { Tree } from './tree';
@@ -70,10 +68,15 @@ export function newWriteRoles(forest: Forest, gap: WebhookGap, given: RoleBindin
   });
 }
 
-/** Those of the ancestors' `bindings` that would be copied into `line[0]`, a namespace that may not exist yet. */
-export function inheritedInto(forest: Forest, line: string[], bindings: RoleBinding[]): RoleBinding[] {
+/** Those of the ancestors' bindings that would be copied into `line[0]`, a namespace that may not exist yet. */
+export function inheritedInto(
+  forest: Forest,
+  line: string[],
+  from: Pick<Forest, 'bindingsIn'> = forest,
+): RoleBinding[] {
   const { labels } = forest.namespaces.get({ name: line[0] ?? '' })?.metadata ?? {};
-  return bindings.filter(
+  const above = line.slice(1).flatMap((name) => from.bindingsIn(name));
+  return above.filter(
     (binding) =>
       (memberRoleOf(binding) !== undefined || forest.options.inheritRbac) &&
       !forest.isCopy(binding) &&
@@ -85,9 +88,8 @@ export function inheritedInto(forest: Forest, line: string[], bindings: RoleBind
 /** What a new tenant's first owner would be given, and those who would inherit a role in it. */
 export function writeRolesOfTenant(forest: Forest, gap: WebhookGap, { name, parent, owner }: TenantDraft): WriteRole[] {
   const above = parent ? forest.lineOf(parent) : [];
-  const bindings = above.flatMap((each) => forest.bindingsIn(each));
   const first = owner ? [memberBinding(name, owner, 'owner')] : [];
-  return newWriteRoles(forest, gap, [...first, ...inheritedInto(forest, [name, ...above], bindings)], []);
+  return newWriteRoles(forest, gap, [...first, ...inheritedInto(forest, [name, ...above])], []);
 }
 
 /** What a tenant and its projects would newly inherit when the tree `before` becomes `after`. */
@@ -109,8 +111,7 @@ export function writeRolesOfTree(forest: Forest, gap: WebhookGap, before: Tree, 
   return after.entries.flatMap(({ name }) => {
     const line = lineIn(after, name);
     if (line.join() === lineIn(before, name).join()) return [];
-    const above = line.slice(1).flatMap((each) => forest.bindingsIn(each));
-    return newWriteRoles(forest, gap, inheritedInto(forest, line, above), forest.bindingsIn(name));
+    return newWriteRoles(forest, gap, inheritedInto(forest, line), forest.bindingsIn(name));
   });
 }
 
@@ -130,7 +131,7 @@ export function writeRolesOfOrganisation(forest: Forest, gap: WebhookGap, organi
   return [...tenants.keys()].flatMap((name) => {
     const line = lineOf(name);
     const isInPlace = line.join() === forest.lineOf(name).join();
-    const inherited = isInPlace ? [] : inheritedInto(forest, line, line.slice(1).flatMap(bindingsIn));
+    const inherited = isInPlace ? [] : inheritedInto(forest, line, { bindingsIn });
     return newWriteRoles(forest, gap, [...declaredIn(name), ...inherited], forest.bindingsIn(name));
   });
 }

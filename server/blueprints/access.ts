@@ -10,11 +10,12 @@ import {
   type Place,
 } from '@/lib/fleet/blueprints';
 import type { Fleet } from '@/lib/fleet/fleet';
-import { isVisible, type Visibility } from '@/lib/fleet/query';
+import { isEmpty, isVisible, type Visibility } from '@/lib/fleet/query';
 import { compareText, type Ref } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
 import type { AnyBlueprint, BlueprintChoice } from '@/lib/schemas/blueprint';
-import { BLUEPRINTS, CLUSTER_BLUEPRINTS } from '@/lib/schemas/kinds';
+import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS } from '@/lib/schemas/kinds';
+import type { ControlPlaneClass } from '@/lib/schemas/kplane';
 import type { Actor } from '../cluster/actor';
 import type { Cluster, Context, ReadContext } from '../cluster/cluster';
 import { mapAtOnce } from '../process/timing';
@@ -117,4 +118,13 @@ export async function catalogOf(
     return readable || isOffered() ? [{ blueprint, readable }] : [];
   });
   return { fleet, visibility, entries: entries.flat() };
+}
+
+/** Classes are the platform's offer to its tenants, whose RoleBindings cannot grant a cluster-scoped kind. */
+export async function visibleClasses({ actor, fleet, visibility }: ReadContext): Promise<ControlPlaneClass[]> {
+  const allowed =
+    !isEmpty(visibility) ||
+    !isEmpty(await actor.visibility('create')) ||
+    (await actor.can(permission('list', CLASSES)));
+  return allowed ? [...fleet.classes.values()].sort((a, b) => compareText(a.metadata.name, b.metadata.name)) : [];
 }

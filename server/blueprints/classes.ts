@@ -5,10 +5,10 @@ import type { classCreate, classEdit, ClassList, ClassWritten } from '@/lib/clas
 import { classEffects, classImpact, type ClassImpact } from '@/lib/classes/rules';
 import { formatDuration } from '@/lib/duration';
 import { AppError } from '@/lib/errors';
-import { controlPlanesOf, usageOf, visibleAmong } from '@/lib/fleet/usage';
+import { usageOf, visibleAmong } from '@/lib/fleet/usage';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { mergePatched } from '@/lib/kube/merge-patch';
-import type { Ref } from '@/lib/kube/object';
+import type { KubeObject, Ref } from '@/lib/kube/object';
 import { plural } from '@/lib/numbers';
 import type { Plan, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
@@ -16,29 +16,25 @@ import { permission } from '@/lib/rbac/permissions';
 import { CLASSES } from '@/lib/schemas/kinds';
 import type { ControlPlaneClass } from '@/lib/schemas/kplane';
 import { CLASS_ANNOTATIONS, limitsOf, type ClassLimits } from '@/lib/schemas/lifetime';
-import { catalogOf } from './access';
+import { catalogOf, visibleClasses } from './access';
 import type { Context, WriteContext } from '../cluster/cluster';
 import { enforce, refuseOn, requireVersion } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import { retryOnConflict } from '../kube/errors';
-import { visibleClasses } from './visible-classes';
 
 export async function listClasses(context: Context): Promise<ClassList> {
   const { cluster, actor } = context;
   const denial = (verb: string): Promise<string | null> => cluster.writeDenial(actor, permission(verb, CLASSES));
-  const [classes, { fleet, visibility, entries }, readable, create, edit, remove] = await Promise.all([
-    cluster.openList(actor).then(visibleClasses),
+  const opened = await cluster.openList(actor);
+  const [classes, { fleet, entries }, readable, create, edit, remove] = await Promise.all([
+    visibleClasses(opened),
     catalogOf(context),
     actor.can(permission('list', CLASSES)),
     denial('create'),
     denial('update'),
     denial('delete'),
   ]);
-  const blueprints = entries.map(({ blueprint }) => ({
-    ...blueprint.metadata,
-    choices: choiceViews(blueprint, fleet),
-  }));
-  const visible = visibility === 'all' ? undefined : controlPlanesOf(fleet, visibility);
+  const offers = entries.map(({ blueprint }) => ({ ref: refTo(blueprint), choices: choiceViews(blueprint, fleet) }));
   const items = classes.map(({ metadata, metadata: { name, resourceVersion = '' }, spec }) => ({
     name,
     ...readableLimits(limitsOf({ metadata })),
@@ -46,13 +42,15 @@ export async function listClasses(context: Context): Promise<ClassList> {
     hostnameTemplate: spec.gateway?.hostnameTemplate,
     resourceVersion,
     spec: { ...spec, gateway: readable ? spec.gateway : undefined },
-    users: usageOf(visible?.filter((each) => each.spec.classRef?.name === name) ?? fleet.usersOfClass(name)),
-    blueprints: blueprints
+    users: usageOf(opened.fleet.usersOfClass(name)),
+    blueprints: offers
       .filter(({ choices }) => choices.some(({ controlPlane }) => controlPlane.spec.classRef?.name === name))
-      .map(({ namespace, name }) => ({ namespace, name })),
+      .map(({ ref }) => ref),
   }));
   return { items, denied: { create, edit, delete: remove } };
 }
+
+const refTo = ({ metadata: { namespace, name } }: KubeObject): Ref => ({ namespace, name });
 
 function readableLimits({ defaultLifetime, maxLifetime, allowDestroy }: ClassLimits): ClassLimits {
   return { defaultLifetime: defaultLifetime || undefined, maxLifetime: maxLifetime || undefined, allowDestroy };
@@ -145,15 +143,9 @@ async function written(
   const broken = entries.filter(({ blueprint }) => isBrokenByClass(blueprint, previous, saved, fleet));
   return {
     name: saved.metadata.name,
-    turnsToDestroy: {
-      ...usageOf(visibleAmong(turnedToDestroy, visibility)),
-      count: turnedToDestroy.length,
-    },
+    turnsToDestroy: { ...usageOf(visibleAmong(turnedToDestroy, visibility)), count: turnedToDestroy.length },
     changesHostnames: rehosted.length,
-    breaksBlueprints: broken.map(({ blueprint: { metadata } }) => ({
-      namespace: metadata.namespace,
-      name: metadata.name,
-    })),
+    breaksBlueprints: broken.map(({ blueprint }) => refTo(blueprint)),
     manifest: manifestYaml(saved),
     plan,
   };

@@ -9,7 +9,7 @@ import { Manager } from '../cluster/manager';
 import type { ClusterOptions } from '../kube/clients';
 import { reviewIdentity } from '../kube/reviews';
 import { logOnlyProblems } from '../process/log';
-import { previewRelink, relink } from '../tenants/relink/commands';
+import { previewRelink, relink } from '../tenants/relink';
 import { connectTo, whileWatching } from './connect';
 import { kplaneFlags, type KplaneOptions } from './kplane-flags';
 import { clusterFlags, flag, newCommand } from './options';

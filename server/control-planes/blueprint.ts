@@ -4,12 +4,14 @@ import type { LineageReply, updateRequest } from '@/lib/blueprints/api';
 import {
   instantiate,
   isFromBlueprint,
+  isOutOfDate,
   newRegistrationProblems,
+  planUpdate,
   renderChecked,
   type Instance,
+  type UpdatePlan,
 } from '@/lib/blueprints/instance';
 import { kindOfBlueprint } from '@/lib/blueprints/kinds';
-import { isOutOfDate, planUpdate, type UpdatePlan } from '@/lib/blueprints/update';
 import { updateView } from '@/lib/blueprints/views';
 import type { DraftInput } from '@/lib/control-planes/draft';
 import { AppError, isAppError } from '@/lib/errors';

@@ -26,7 +26,7 @@ import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { EXPIRY_ANNOTATION, isProtected } from '@/lib/schemas/lifetime';
-import { visibleClasses } from '../blueprints/visible-classes';
+import { visibleClasses } from '../blueprints/access';
 import { CREATE_DEADLINE_MS } from '../claims/locks';
 import type { Context, ReadContext, WriteContext } from '../cluster/cluster';
 import { refuseOn } from '../cluster/guarded';

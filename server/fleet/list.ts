@@ -16,7 +16,7 @@ import { isEmpty, isVisible } from '@/lib/fleet/query';
 import { summarizeFleet } from '@/lib/fleet/tally';
 import { NAME_LABEL } from '@/lib/kplane';
 import { STATE_NAMESPACE } from '@/lib/state';
-import { inheritedDetail } from '@/lib/tenants/details';
+import { inheritedDetail } from '@/lib/tenants/tree';
 import type { Context, ReadContext } from '../cluster/cluster';
 import { visibleTenants } from '../tenants/tenants';
 

@@ -11,7 +11,7 @@ import { candidatesFor } from '@/lib/search/candidates';
 import { isEmpty } from '@/lib/fleet/query';
 import { pagesFor } from '@/lib/search/pages';
 import { isExact, exactFirst, rank, splitTypeQuery, type Searchable } from '@/lib/search/rank';
-import { visibleClasses } from '../blueprints/visible-classes';
+import { visibleClasses } from '../blueprints/access';
 import type { Context } from '../cluster/cluster';
 import { listControlPlanes } from './list';
 import { lookInside } from '../shared-server/access';

@@ -5,8 +5,7 @@ import { AppError, clientGone, isAppError } from '@/lib/errors';
 import { isEmpty } from '@/lib/fleet/query';
 import { groupBy } from '@/lib/group-by';
 import type { importQuery, ImportReply, ImportResult, Manifest } from '@/lib/import/api';
-import { copyInto } from '@/lib/import/copy';
-import { prepare, type Prepared } from '@/lib/import/prepare';
+import { copyInto, prepare, type Prepared } from '@/lib/import/prepare';
 import { lineOf } from '@/lib/import/read';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import type { Effect } from '@/lib/plan/api';
@@ -20,6 +19,7 @@ import { isLargeFile, readManifestsInWorker } from './read-in-worker';
 import { ImportRun } from './run';
 
 type Query = z.infer<typeof importQuery>;
+type Options = Query & { platformAdmin: boolean };
 
 /** The guards name a request's fields. These are where a manifest has them. */
 const MANIFEST_FIELDS: Record<string, string> = {
@@ -54,7 +54,7 @@ export async function importManifests(
   if (cluster.writeRefusal) throw cluster.writeRefusal;
 
   const work = async (): Promise<ImportReply> =>
-    importAll({ ...opened, signal }, await readManifestsInWorker(bytes, { signal }), query, platformAdmin);
+    importAll({ ...opened, signal }, await readManifestsInWorker(bytes, { signal }), { ...query, platformAdmin });
   return isLargeFile(bytes) ? largeImports(work) : work();
 }
 
@@ -79,20 +79,14 @@ type Pass = Map<Manifest, { result: ImportResult; effects: Effect[] }>;
 const idOf = (kind: string, ref: Ref): string => `${kind} ${keyOf(ref)}`;
 const effectsIn = (pass: Pass): Effect[] => [...pass.values()].flatMap(({ effects }) => effects);
 
-async function importAll(
-  opened: WriteContext,
-  manifests: Manifest[],
-  query: Query,
-  platformAdmin: boolean,
-): Promise<ImportReply> {
-  const { dryRun = false, confirm } = query;
-  const file = await prepareAll(opened, manifests, query);
-  const options = { ...query, platformAdmin };
+async function importAll(opened: WriteContext, manifests: Manifest[], options: Options): Promise<ImportReply> {
+  const { dryRun = false, confirm } = options;
+  const file = await prepareAll(opened, manifests, options);
   // The whole file is checked again before its first write, so that a plan which has grown changes nothing.
   const checked =
     dryRun || confirm !== undefined ? await takeAll(opened, file, { ...options, dryRun: true }) : undefined;
-  const plan = checked && confirmPlan(effectsIn(checked), query);
-  const pass = dryRun && checked ? checked : await takeAll(opened, file, { ...options, dryRun }, checked);
+  const plan = checked && confirmPlan(effectsIn(checked), options);
+  const pass = dryRun && checked ? checked : await takeAll(opened, file, options, checked);
 
   const items = manifests.flatMap((manifest) => pass.get(manifest)?.result ?? file.refusals.get(manifest) ?? []);
   const turnsToDestroy = items.reduce((sum, item) => sum + (item.turnsToDestroy ?? 0), 0);
@@ -126,12 +120,7 @@ async function prepareAll(opened: WriteContext, manifests: Manifest[], query: Qu
 }
 
 /** After a check, each object may do only what that found, and one that it refused stays refused. */
-async function takeAll(
-  opened: WriteContext,
-  file: ReadFile,
-  options: Query & { dryRun: boolean; platformAdmin: boolean },
-  checked?: Pass,
-): Promise<Pass> {
+async function takeAll(opened: WriteContext, file: ReadFile, options: Options, checked?: Pass): Promise<Pass> {
   const { cluster, fleet, signal } = opened;
   const missing = new Set(file.missing);
   const controlPlanes = file.items.flatMap(({ prepared: { subject } }) =>
@@ -141,7 +130,6 @@ async function takeAll(
   const added = groupBy(arriving, ({ metadata }) => metadata.namespace);
   const run = new ImportRun(opened, {
     ...options,
-    confirmDestroy: options.confirmDestroy ?? 0,
     known: { shared: Object.values(cluster.sharedUrls), origins: cluster.config.allowOrigin ?? [] },
     controlPlanes: controlPlanes.filter(({ spec }) => !spec.virtual?.clusterPath),
     addedTo: (namespace) => added.get(namespace)?.length ?? 0,

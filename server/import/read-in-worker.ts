@@ -38,12 +38,10 @@ export function readManifestsInWorker(
       return answer.manifests;
     } catch (error) {
       if (signal?.aborted) throw clientGone();
-      const exceeded = { ABORT_ERR: `${seconds} s`, ERR_WORKER_OUT_OF_MEMORY: `${megabytes} MB of memory` }[
-        (error as { code: string }).code
-      ];
-      throw exceeded
-        ? new AppError('TooLarge', `Reading the file takes more than ${exceeded}. Import it in parts.`)
-        : error;
+      const limits = { ABORT_ERR: `${seconds} s`, ERR_WORKER_OUT_OF_MEMORY: `${megabytes} MB of memory` };
+      const exceeded = limits[(error as { code: keyof typeof limits }).code];
+      if (!exceeded) throw error;
+      throw new AppError('TooLarge', `Reading the file takes more than ${exceeded}. Import it in parts.`);
     } finally {
       clearTimeout(timer);
       await worker.terminate();

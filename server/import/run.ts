@@ -18,17 +18,13 @@ import type { WriteContext } from '../cluster/cluster';
 import { refuseOn } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import { retryOnConflict } from '../kube/errors';
-import { OrganisationImport } from '../tenants/organisations/import';
-import { effectsOfImport } from './effects';
-import { storeFor, write } from './write';
+import { OrganisationImport, type OrganisationOptions } from '../tenants/organisations/import';
+import { effectsOfImport, storeFor, write } from './write';
 
-interface Options extends Rights {
-  dryRun: boolean;
-  confirmDestroy: number;
+interface Options extends Rights, OrganisationOptions {
+  confirmDestroy?: number;
   /** The file's control planes that name no cluster path. */
   controlPlanes: ControlPlane[];
-  /** How many control planes the file adds to a namespace. */
-  addedTo(namespace: string): number;
   /** Whether the file's object of this kind and name has been refused. */
   wasRefused(kind: string, ref: Ref): boolean;
 }
@@ -48,7 +44,7 @@ export class ImportRun {
     private readonly options: Options,
   ) {
     this.trial = options.dryRun ? new Trial(opened.fleet) : undefined;
-    this.organisations = new OrganisationImport(opened, { ...options, visibility: opened.visibility });
+    this.organisations = new OrganisationImport(opened, options);
     this.opened = { ...opened, fleet: this.trial ?? opened.fleet };
   }
 
@@ -63,18 +59,15 @@ export class ImportRun {
     if (given.kind === 'Organisation') return this.organisations.take(given.object, unstated, confirm);
     const { opened, trial } = this;
     const { cluster, actor, fleet } = opened;
-    const { confirmDestroy, controlPlanes } = this.options;
+    const { confirmDestroy = 0, controlPlanes } = this.options;
     const { namespace, name } = given.object.metadata;
     // Read as the user, so that nothing below can tell them of a namespace that is not theirs.
     const previous = await actor.client.get<KubeObject>(given.resource, { namespace, name });
     const subject = { ...given, previous } as ImportedObject;
-    if (
-      subject.kind === 'ControlPlaneEndpoint' &&
-      (isGenerated ||
-        (previous && isManagedByPlanedeck(previous)) ||
-        isSuperseded(subject.object, controlPlanes, fleet))
-    ) {
-      return { outcome: 'skipped', notes: ['Its control plane gets an Endpoint made for its own cluster path.'] };
+    if (subject.kind === 'ControlPlaneEndpoint') {
+      const isManaged = isGenerated || (previous && isManagedByPlanedeck(previous));
+      if (isManaged || isSuperseded(subject.object, controlPlanes, fleet))
+        return { outcome: 'skipped', notes: ['Its control plane gets an Endpoint made for its own cluster path.'] };
     }
 
     const judgement = judge(subject, fleet, this.options);
@@ -88,9 +81,8 @@ export class ImportRun {
 
     const isMerged = subject.kind === 'ControlPlane' || subject.kind === 'ControlPlaneRegistration';
     const verb = previous ? (isMerged ? 'patch' : 'update') : 'create';
-    await cluster.open(actor, permission(verb, subject.resource, { namespace, name: previous && name }), {
-      write: true,
-    });
+    const needed = permission(verb, subject.resource, { namespace, name: previous && name });
+    await cluster.open(actor, needed, { write: true });
     if (!previous) this.requireNeeded(subject);
     refuseOn(judgement.problems);
     const counted = `${given.kind} ${namespace}`;

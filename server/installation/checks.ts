@@ -27,7 +27,7 @@ import { NetworkWatch } from '../cluster/network';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { reviewAccess, reviewIdentity } from '../kube/reviews';
-import { Relinker } from '../tenants/relink/relinker';
+import { Relinker } from '../tenants/relink';
 import { SharedServerMonitor } from '../shared-server/monitor';
 import type { Provider } from '../sign-in/provider';
 import { Tenants } from '../tenants/tenants';

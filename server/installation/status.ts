@@ -7,7 +7,7 @@ import type { List } from '@/lib/schemas/replies';
 import type { Check } from '@/lib/status/api';
 import type { Context } from '../cluster/cluster';
 import type { Provider } from '../sign-in/provider';
-import { isInvited, selfServiceQuota } from '../tenants/self-service';
+import { isInvited, selfServiceQuota } from '../tenants/create';
 
 export async function getSession({ cluster, actor }: Context): Promise<Session> {
   const [{ services, visibility }, platformAdmin, creatable] = await Promise.all([

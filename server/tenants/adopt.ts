@@ -8,19 +8,20 @@ import type { Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
 import { bindsIdentity } from '@/lib/rbac/subjects';
 import type { Written } from '@/lib/schemas/replies';
-import {
-  adoptionManifest,
-  adoptionQuota,
-  previewAdoption,
-  refuseUnadoptable,
-  rightToLeave,
-} from '@/lib/tenants/adoption';
 import type { AdoptionPreview } from '@/lib/tenants/api';
 import { adoptionEffects } from '@/lib/tenants/effects';
 import { placementEvents } from '@/lib/tenants/events';
 import { hasItsCopies } from '@/lib/tenants/inherit';
 import { tenantPermission } from '@/lib/tenants/kinds';
-import { refuseReserved, reservedReason } from '@/lib/tenants/names';
+import {
+  adoptionManifest,
+  adoptionQuota,
+  previewAdoption,
+  refuseReserved,
+  refuseUnadoptable,
+  reservedReason,
+  rightToLeave,
+} from '@/lib/tenants/placement';
 import { checkQuota, emptyShareWarnings } from '@/lib/tenants/quota';
 import { isUnrecorded } from '@/lib/tenants/rebuild';
 import type { AdoptRequest } from '@/lib/tenants/requests';
@@ -37,11 +38,11 @@ import {
   requireParent,
   requireRightToJoin,
   requireRoom,
+  requireWebhook,
   type TreeContext,
 } from './change';
+import { quotaDenial } from './edit';
 import { unlinkedRefusal } from './tree-writer';
-import { quotaDenial } from './quota';
-import { requireWebhook } from './write-roles';
 
 type Adoption = Planned<Written<AdoptionPreview>>;
 
@@ -52,43 +53,40 @@ export async function adoptTenant(
   request: AdoptRequest,
   query: PlanQuery,
 ): Promise<Adoption> {
+  const parent = request.parent ?? undefined;
   // Both before anything is looked up, so that a refusal says nothing of what exists.
   const opened = await openTree(context, tenantPermission('update', name));
-  await requireRightToJoin(context, request.parent ?? undefined);
+  await requireRightToJoin(context, parent);
   refuseDeclared(opened.forest, name, 'place');
   const dryRun = request.dryRun || query.dryRun;
-  const parent = request.parent ?? undefined;
   const { actor, fleet, forest, writer } = opened;
   const reader = { tenant: name, visibility: await actor.visibility('list', name) };
 
   let preview: Adoption | undefined;
-  const committed = await writer.change(
-    [parent, name],
-    async (stored) => {
-      const before = await withoutEarlier(opened, stored, name);
-      await writer.requireLinked([...before.line(name), ...before.line(parent)]);
-      const after = await place(opened, before, name, request);
-      await refuseEscalation(opened, before, after, name);
-      requireWebhook(opened, 'parent', (gap) => writeRolesOfMove(forest, gap, [before, after], name));
-      const lists = previewAdoption(forest, before, after, name);
-      const { quota } = after.get(name) ?? {};
-      const warnings = before.get(name)?.quota === undefined ? emptyShareWarnings(request.quota, quota) : [];
-      preview = {
-        ...lists,
-        quota: quota ?? null,
-        warnings,
-        fingerprint: hash8(JSON.stringify(lists)),
-        manifest: adoptionManifest(forest, after, name),
-        plan: confirmPlan(adoptionEffects(forest, fleet, [before, after], reader), query),
-      };
-      if (request.fingerprint && request.fingerprint !== preview.fingerprint) {
-        const message = 'The objects have changed since the preview, so nothing was done. Review them again.';
-        throw new AppError('Conflict', message, { field: 'fingerprint' });
-      }
-      return after;
-    },
-    { dryRun },
-  );
+  async function adopt(stored: Tree): Promise<Tree> {
+    const before = await withoutEarlier(opened, stored, name);
+    await writer.requireLinked([...before.line(name), ...before.line(parent)]);
+    const after = await place(opened, before, name, request);
+    await refuseEscalation(opened, before, after, name);
+    requireWebhook(opened, 'parent', (gap) => writeRolesOfMove(forest, gap, [before, after], name));
+    const lists = previewAdoption(forest, before, after, name);
+    const { quota } = after.get(name) ?? {};
+    const warnings = before.get(name)?.quota === undefined ? emptyShareWarnings(request.quota, quota) : [];
+    preview = {
+      ...lists,
+      quota: quota ?? null,
+      warnings,
+      fingerprint: hash8(JSON.stringify(lists)),
+      manifest: adoptionManifest(forest, after, name),
+      plan: confirmPlan(adoptionEffects(forest, fleet, [before, after], reader), query),
+    };
+    if (request.fingerprint && request.fingerprint !== preview.fingerprint) {
+      const message = 'The objects have changed since the preview, so nothing was done. Review them again.';
+      throw new AppError('Conflict', message, { field: 'fingerprint' });
+    }
+    return after;
+  }
+  const committed = await writer.change([parent, name], adopt, { dryRun });
 
   if (!dryRun) {
     actor.record(...placementEvents(committed.before.get(name), { name, parent }));
@@ -169,13 +167,9 @@ const OFFERED = 50;
 
 /** Namespaces that the actor can see, which are neither tenants nor the platform's own. */
 export async function listAdoptable({ cluster, actor }: Context, { q = '' }: { q?: string }): Promise<NamespaceList> {
-  const { services, fleet, visibility } = await cluster.openList(actor);
+  const { services, fleet } = await cluster.openList(actor);
   const forest = services.tenants.forest();
-  const seen =
-    visibility === 'all'
-      ? [...fleet.namespaces.values()]
-      : [...visibility].flatMap((name) => fleet.namespaces.get({ name }) ?? []);
-  const names = seen
+  const names = [...fleet.namespaces.values()]
     .filter(({ metadata }) => !metadata.deletionTimestamp && !metadata.labels?.[NAME_LABEL])
     .map(({ metadata }) => metadata.name)
     .filter((name) => name.includes(q.trim().toLowerCase()) && !reservedReason(name, fleet.naming.prefix))

@@ -1,22 +1,24 @@
 import { RELINK_ADVICE } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
+import type { RoleBinding } from '@/lib/kube/core';
 import { ROLE_BINDINGS } from '@/lib/kube/resources';
 import type { Effect } from '@/lib/plan/api';
 import { permission, type Permission } from '@/lib/rbac/permissions';
-import { hncRefusal } from '@/lib/tenants/adoption';
-import { readOnlyReason } from '@/lib/tenants/declared';
-import type { Entry } from '@/lib/tenants/entry';
 import type { Forest } from '@/lib/tenants/forest';
 import { tenantPermission } from '@/lib/tenants/kinds';
+import { DECLARED_BY_LABEL } from '@/lib/tenants/organisation';
+import { hncRefusal, outgrowsLimit, SELF_SERVICE_LIMIT } from '@/lib/tenants/placement';
 import { allowanceOf, checkQuota } from '@/lib/tenants/quota';
 import { isUnrecorded } from '@/lib/tenants/rebuild';
-import { outgrowsLimit, SELF_SERVICE_LIMIT } from '@/lib/tenants/size';
-import type { Tree } from '@/lib/tenants/tree';
-import type { Context, WriteContext } from '../cluster/cluster';
+import { describeSubject, memberRoleOf, subjectsOf } from '@/lib/tenants/subjects';
+import type { Entry, Tree } from '@/lib/tenants/tree';
+import { newWriteRoles, writeRoleRefusal, type WebhookGap, type WriteRole } from '@/lib/tenants/write-roles';
+import { webhookGapOf } from '../admission/gap';
+import type { Context, ReadContext, WriteContext } from '../cluster/cluster';
 import { waitUntil } from '../process/timing';
-import { unlinkedRefusal, type Committed, type TreeWriter } from './tree-writer';
 import { QUOTA_WAIT_MS } from './reconciler';
 import { Tenants } from './tenants';
+import { unlinkedRefusal, type Committed, type TreeWriter } from './tree-writer';
 
 /* What the changes to the tree share. A request writes the record, and the leader makes the cluster follow it. */
 
@@ -73,7 +75,7 @@ export function declaredDenial(forest: Forest, name: string, part: 'quota' | 'pl
   const declared = forest.declarationOf(name);
   if (!declared || (part !== 'place' && declared[part] === undefined)) return undefined;
   const what = { quota: `The quota of ${name}`, place: name, details: `How ${name} is described` }[part];
-  return readOnlyReason(what, declared.organisation.metadata.name);
+  return `${what} is declared in the Organisation ${declared.organisation.metadata.name}, so a change here would be undone. Ask a platform admin to change that object.`;
 }
 
 export function refuseDeclared(...subject: Parameters<typeof declaredDenial>): void {
@@ -125,4 +127,45 @@ export function noSuchTenant(forest: Forest, name: string): AppError {
     'NotFound',
     isUnlinked ? `${name} has lost its place in the tree. ${RELINK_ADVICE}` : `There is no tenant ${name}.`,
   );
+}
+
+/* Every way of giving a role asks here first, in its dry run too. The rule is in lib/tenants/write-roles.ts. */
+
+type Find = (gap: WebhookGap) => WriteRole[];
+
+export function webhookRefusal(opened: ReadContext, field: string | undefined, find: Find): AppError | undefined {
+  const gap = webhookGapOf(opened.services.webhook, opened.cluster.config);
+  return gap && writeRoleRefusal(gap, find(gap), field);
+}
+
+/** Throws if the webhook is missing and `find` names any role that the change would give. */
+export function requireWebhook(opened: ReadContext, field: string | undefined, find: Find): void {
+  const refusal = webhookRefusal(opened, field, find);
+  if (refusal) throw refusal;
+}
+
+/**
+ * The bindings that an Organisation declares for one namespace, as far as they may be given. A member whose new role is
+ * refused keeps the declared one that they have, and the rest is applied, so that a removal is never held up.
+ */
+export function grantableBindings(
+  opened: ReadContext,
+  namespace: string,
+  declared: RoleBinding[],
+): { wanted: RoleBinding[]; refusal?: AppError } {
+  const gap = webhookGapOf(opened.services.webhook, opened.cluster.config);
+  if (!gap) return { wanted: declared };
+  const { forest } = opened.services.tenants.watch;
+  const held = forest.bindingsIn(namespace);
+  const refused = newWriteRoles(forest, gap, declared, held);
+  const waiting = new Set(refused.map(({ subject }) => describeSubject(subject)));
+  const given = declared.filter((each) => !refused.some(({ binding }) => binding === each));
+  const kept = held.filter(
+    (each) =>
+      each.metadata.labels?.[DECLARED_BY_LABEL] &&
+      memberRoleOf(each) &&
+      subjectsOf(each).every((subject) => waiting.has(describeSubject(subject))) &&
+      !given.some(({ metadata }) => metadata.name === each.metadata.name),
+  );
+  return { wanted: [...given, ...kept], refusal: writeRoleRefusal(gap, refused) };
 }

@@ -11,19 +11,18 @@ import { bindsIdentity } from '@/lib/rbac/subjects';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { Written } from '@/lib/schemas/replies';
 import type { CreatedTenant, MemberSubject } from '@/lib/tenants/api';
-import { creationEvents } from '@/lib/tenants/events';
-import { detailsOf } from '@/lib/tenants/details';
 import { creationEffects } from '@/lib/tenants/effects';
-import type { Entry } from '@/lib/tenants/entry';
+import { creationEvents } from '@/lib/tenants/events';
+import { DEFAULT_SELF_SERVICE_QUOTA, founderId, stillCounts, type Founder } from '@/lib/tenants/founder';
 import { tenantPermission } from '@/lib/tenants/kinds';
-import { refuseReserved } from '@/lib/tenants/names';
+import { refuseReserved } from '@/lib/tenants/placement';
 import { checkQuota, defaultShare, emptyShareWarnings, quotaObject } from '@/lib/tenants/quota';
 import type { CreateTenantRequest, TenantDraft } from '@/lib/tenants/requests';
-import { BUSY_LIMIT_MS } from '@/lib/tenants/settle';
-import { memberBinding, memberRoleOf } from '@/lib/tenants/subjects';
-import type { Tree } from '@/lib/tenants/tree';
+import { isSameSubject, memberBinding, memberRoleOf } from '@/lib/tenants/subjects';
+import { BUSY_LIMIT_MS, detailsOf, type Entry, type Tree } from '@/lib/tenants/tree';
 import { inheritedInto, writeRolesOfTenant } from '@/lib/tenants/write-roles';
-import type { Context } from '../cluster/cluster';
+import type { Context, ReadContext } from '../cluster/cluster';
+import type { ClusterConfig } from '../cluster/config';
 import { refuseOn } from '../cluster/guarded';
 import { create } from '../control-planes/create';
 import { gatewayApiProblems } from '../control-planes/gateway-api';
@@ -39,13 +38,13 @@ import {
   requireParent,
   requireRightToJoin,
   requireRoom,
+  requireWebhook,
   treeOf,
+  webhookRefusal,
   type TreeContext,
 } from './change';
-import { unlinkedRefusal, type Committed } from './tree-writer';
-import { foundOrganisation, isInvited } from './self-service';
 import { tenantNamespace } from './tenants';
-import { requireWebhook } from './write-roles';
+import { unlinkedRefusal, type Committed } from './tree-writer';
 
 type Creation = Planned<Written<CreatedTenant>>;
 
@@ -66,7 +65,7 @@ export async function createTenant(
   const wanted = tenantPermission('create', parent);
   if (!parent && isInvited(context) && !(await context.actor.can(wanted))) {
     const opened = treeOf(await context.cluster.openList(context.actor, { write: true }));
-    return foundOrganisation(opened, request, query, (draft) => makeTenant(opened, draft, query));
+    return foundOrganisation(opened, request, query);
   }
   const opened = await openTree(context, wanted);
   await requireRightToJoin(context, parent);
@@ -82,19 +81,16 @@ async function makeTenant(opened: TreeContext, request: TenantDraft, query: Plan
   const first = request.controlPlane && draftControlPlane({ ...request.controlPlane, namespace: name }, fleet);
 
   let plan: Plan | undefined;
-  const reserved = await writer.change(
-    [parent, name],
-    async (tree) => {
-      const next = await reserve(opened, tree, request);
-      const problems = first ? [...first.problems, ...gatewayApiProblems(cluster, fleet, first.object)] : [];
-      refuseOn(problems.map((problem) => ({ ...problem, field: 'controlPlane' })));
-      const life = first ? lifeEffects(undefined, first.object, fleet) : [];
-      const access = creationEffects(opened.forest, next, name);
-      plan = confirmPlan([...(parent ? await forReader(opened, parent, access) : access), ...life], query);
-      return next;
-    },
-    query,
-  );
+  async function reserveAndPlan(tree: Tree): Promise<Tree> {
+    const next = await reserve(opened, tree, request);
+    const problems = first ? [...first.problems, ...gatewayApiProblems(cluster, fleet, first.object)] : [];
+    refuseOn(problems.map((problem) => ({ ...problem, field: 'controlPlane' })));
+    const life = first ? lifeEffects(undefined, first.object, fleet) : [];
+    const access = creationEffects(opened.forest, next, name);
+    plan = confirmPlan([...(parent ? await forReader(opened, parent, access) : access), ...life], query);
+    return next;
+  }
+  const reserved = await writer.change([parent, name], reserveAndPlan, query);
   const quota = reserved.tree.get(name)?.quota;
   const warnings = emptyShareWarnings(request.quota, quota);
   const objects = [
@@ -182,8 +178,7 @@ function firstOwner(
   { name, parent, owner }: CreateTenantRequest,
 ): MemberSubject | undefined {
   const line = parent ? forest.lineOf(parent) : [];
-  const bindings = line.flatMap((each) => forest.bindingsIn(each));
-  const inherits = inheritedInto(forest, [name, ...line], bindings).some(
+  const inherits = inheritedInto(forest, [name, ...line]).some(
     (binding) => memberRoleOf(binding) === 'owner' && bindsIdentity(binding, actor.identity),
   );
   return owner ?? (inherits ? undefined : { kind: 'User', name: actor.identity.username });
@@ -212,4 +207,78 @@ async function addFirstContents(
   if (!made) return { warnings };
   actor.record(...writeEvents(CONTROL_PLANES, undefined, made));
   return { warnings, controlPlane: controlPlane.name };
+}
+
+export const selfServiceQuota = (config: ClusterConfig): number =>
+  config.selfServiceQuota ?? DEFAULT_SELF_SERVICE_QUOTA;
+
+export function isInvited({ cluster, actor }: Context): boolean {
+  return actor.identity.groups.some((group) => cluster.config.selfServiceGroup?.includes(group));
+}
+
+/** Why this user cannot found another organisation, if they cannot. */
+async function refusalFor(
+  { read, services }: ReadContext,
+  founder: Founder | undefined,
+): Promise<AppError | undefined> {
+  if (!founder) return undefined;
+  const name = founder.organisation;
+  const namespace = (await read(NAMESPACES, { name }))?.metadata;
+  if (!stillCounts(founder, namespace, services.tenants.forest().tree.get(name), Date.now())) return undefined;
+  const message = `You have made the organisation ${name}, and self-service gives each person one. Its owners can make projects in it, and a platform admin can make another organisation.`;
+  return new AppError('QuotaExceeded', message);
+}
+
+/** Why an invited actor cannot make their organisation, or null if they can. */
+export async function selfServiceDenial(opened: ReadContext): Promise<string | null> {
+  const { tenants } = opened.services;
+  const user = opened.actor.identity.username;
+  const draft = { name: '', owner: { kind: 'User', name: user } } as const;
+  const denial =
+    (await refusalFor(opened, await tenants.founders.read(founderId(user)))) ??
+    webhookRefusal(opened, undefined, (gap) => writeRolesOfTenant(tenants.watch.forest, gap, draft));
+  return (opened.cluster.writeRefusal ?? denial)?.message ?? null;
+}
+
+/** Creates the actor's one organisation. Of simultaneous requests, on any replicas, one writes their record. */
+async function foundOrganisation(
+  opened: TreeContext,
+  request: CreateTenantRequest,
+  query: PlanQuery,
+): Promise<Creation> {
+  const { cluster, actor, tenants } = opened;
+  const user = actor.identity.username;
+  const owner = { kind: 'User', name: user } as const;
+  const limit = selfServiceQuota(cluster.config);
+  const { quota = limit } = request;
+  if (quota === null || quota > limit)
+    throw new AppError(
+      'Forbidden',
+      `Self-service gives a quota of ${limit} at most. A platform admin can raise it afterwards.`,
+      { field: 'quota' },
+    );
+  if (request.owner && !isSameSubject(request.owner, owner))
+    throw new AppError('Forbidden', 'You are the first owner of your organisation. Add others afterwards.', {
+      field: 'owner',
+    });
+
+  const reservedAt = new Date().toISOString();
+  await tenants.founders.change(founderId(user), async (earlier) => {
+    const refusal = await refusalFor(opened, earlier);
+    if (refusal) throw refusal;
+    return query.dryRun ? undefined : { user, organisation: request.name, reservedAt };
+  });
+  const end = (): Promise<unknown> =>
+    tenants.founders
+      .change(founderId(user), (own) => (own?.reservedAt === reservedAt ? { ...own, ended: 'true' } : undefined))
+      .catch(() => undefined);
+  try {
+    const made = await makeTenant(opened, { ...request, quota, owner, reservedAt, waitsForRights: true }, query);
+    await end();
+    return made;
+  } catch (error) {
+    // After an outage the namespace may yet appear.
+    if (!isOutage(error)) await end();
+    throw error;
+  }
 }

@@ -11,10 +11,9 @@ import { isSnapshot } from '@/lib/snapshots/journal';
 import { homeOf, snapshotView } from '@/lib/snapshots/views';
 import type { TenantDeletion } from '@/lib/tenants/api';
 import { deletionEffects, type Remains } from '@/lib/tenants/effects';
-import type { Entry } from '@/lib/tenants/entry';
 import { tenantPermission } from '@/lib/tenants/kinds';
 import type { DeleteTenantQuery } from '@/lib/tenants/requests';
-import type { Tree } from '@/lib/tenants/tree';
+import type { Entry, Tree } from '@/lib/tenants/tree';
 import type { Context } from '../cluster/cluster';
 import { ignoring } from '../kube/errors';
 import { eventually, forReader, isEnforced, openTree, refuseDeclared, requireTenant, type TreeContext } from './change';
@@ -34,27 +33,24 @@ export async function deleteTenant(
   if (keepNamespace) await actor.require(tenantPermission('update'), { now: true });
 
   let reply: Planned<TenantDeletion> | undefined;
-  const committed = await opened.writer.change(
-    [name],
-    async (tree) => {
-      await opened.writer.requireLinked([tree.get(name)]);
-      const entry = requireTenant(opened, tree, name);
-      if (query.uid && query.uid !== entry.uid)
-        throw new AppError('Conflict', `${name} has been replaced by another of the same name.`, { field: 'uid' });
-      // If the first of two deletes gave up, it would open the quota that the second counts on being closed.
-      if (entry.busySince) throw new AppError('Conflict', `${name} is already being deleted.`);
-      const controlPlanes = keepNamespace ? 0 : await opened.tenants.controlPlanesIn(name);
-      refuseOccupied(name, tree.holders(name).length + opened.forest.hncChildrenOf(name).length, controlPlanes);
-      if (entry.adopted && !keepNamespace)
-        await actor.require(permission('delete', NAMESPACES, { namespace: name, name }), { now: true });
-      const remains = keepNamespace ? undefined : await remainsOf(opened, entry);
-      const effects = await forReader(opened, name, deletionEffects(opened.forest, entry, remains));
-      reply = { retained: remains?.retained ?? [], plan: confirmPlan(effects, query, name) };
-      if (keepNamespace) return tree.retiring(name, entry.uid);
-      return tree.with({ ...entry, busySince: new Date().toISOString() });
-    },
-    { dryRun },
-  );
+  async function beginDeletion(tree: Tree): Promise<Tree> {
+    await opened.writer.requireLinked([tree.get(name)]);
+    const entry = requireTenant(opened, tree, name);
+    if (query.uid && query.uid !== entry.uid)
+      throw new AppError('Conflict', `${name} has been replaced by another of the same name.`, { field: 'uid' });
+    // If the first of two deletes gave up, it would open the quota that the second counts on being closed.
+    if (entry.busySince) throw new AppError('Conflict', `${name} is already being deleted.`);
+    const controlPlanes = keepNamespace ? 0 : await opened.tenants.controlPlanesIn(name);
+    refuseOccupied(name, tree.holders(name).length + opened.forest.hncChildrenOf(name).length, controlPlanes);
+    if (entry.adopted && !keepNamespace)
+      await actor.require(permission('delete', NAMESPACES, { namespace: name, name }), { now: true });
+    const remains = keepNamespace ? undefined : await remainsOf(opened, entry);
+    const effects = await forReader(opened, name, deletionEffects(opened.forest, entry, remains));
+    reply = { retained: remains?.retained ?? [], plan: confirmPlan(effects, query, name) };
+    if (keepNamespace) return tree.retiring(name, entry.uid);
+    return tree.with({ ...entry, busySince: new Date().toISOString() });
+  }
+  const committed = await opened.writer.change([name], beginDeletion, { dryRun });
   const entry = committed.before.get(name) as Entry;
   if (dryRun) return reply as Planned<TenantDeletion>;
 

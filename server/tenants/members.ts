@@ -1,5 +1,8 @@
 import type { z } from 'zod';
+import { heldByMembers } from '@/lib/access/usage';
 import { AppError } from '@/lib/errors';
+import { isVisible } from '@/lib/fleet/query';
+import { controlPlanesOf } from '@/lib/fleet/usage';
 import { groupBy } from '@/lib/group-by';
 import type { RoleBinding } from '@/lib/kube/core';
 import { manifestYaml } from '@/lib/kube/manifest';
@@ -8,13 +11,15 @@ import { ROLE_BINDINGS } from '@/lib/kube/resources';
 import type { Plan, Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
 import { permission, rotatePermission } from '@/lib/rbac/permissions';
+import { pathOf } from '@/lib/schemas/control-plane';
 import type { List, Written } from '@/lib/schemas/replies';
 import { validate } from '@/lib/schemas/validate';
 import type { Member, MemberChange, MemberRemoval, MemberSubject } from '@/lib/tenants/api';
+import { memberChanges, roleEffects, type MemberEdit } from '@/lib/tenants/effects';
 import type { Forest } from '@/lib/tenants/forest';
 import { MEMBER_ROLES, outranks } from '@/lib/tenants/kinds';
 import { hasOwner, membersOf, removableBindings, withoutSubject } from '@/lib/tenants/members';
-import { memberChanges, roleEffects, type MemberEdit } from '@/lib/tenants/roles';
+import { newSubject, type memberRequest, type removeMemberQuery } from '@/lib/tenants/requests';
 import {
   describeSubject,
   hasSubject,
@@ -23,15 +28,13 @@ import {
   memberRoleOf,
   plainSubject,
 } from '@/lib/tenants/subjects';
-import { newSubject, type memberRequest, type removeMemberQuery } from '@/lib/tenants/requests';
 import { newWriteRoles } from '@/lib/tenants/write-roles';
 import { accessIssuedTo } from '../access/issued-access';
 import type { Context, WriteContext } from '../cluster/cluster';
 import { seenIn } from '../cluster/seen';
 import { readOnlyRefusal } from '../kube/client';
 import { ignoring } from '../kube/errors';
-import { noSuchTenant } from './change';
-import { requireWebhook } from './write-roles';
+import { noSuchTenant, requireWebhook } from './change';
 
 /* Members are plain RoleBindings, read and written as the actor: the API server decides who may grant what. */
 
@@ -222,4 +225,42 @@ function notRemovable(subject: MemberSubject, tenant: string, member: Member | u
     ? `inherits that role from ${member.inheritedFrom}`
     : `has that role from ${member.managedBy}`;
   return new AppError('Conflict', `${who} ${origin}. Remove it there.`);
+}
+
+/**
+ * How long a former member's shared kubeconfigs go on working. None outlasts the one that the operator has now issued,
+ * so that is the bound: the record of downloads is capped, and could miss theirs. Where members are not given that
+ * file, only the control planes count of which some member still holds an earlier copy.
+ */
+async function lastingKubeconfigs(
+  { cluster, actor, fleet, services, forest }: MembersContext,
+  tenant: string,
+): Promise<MemberRemoval['kubeconfigs']> {
+  const { kubeconfigs } = services.operator;
+  const visibility = await actor.visibility('list', tenant);
+  const reach = forest.reachOf(tenant).filter((namespace) => isVisible(visibility, namespace));
+  const isShared = cluster.config.sharedKubeconfig === 'on';
+  const exposed = controlPlanesOf(fleet, reach).filter(
+    (each) => isShared || heldByMembers(services.usage.of(each.metadata, pathOf(each)), Date.now()).length > 0,
+  );
+  if (!isShared && exposed.length === 0)
+    return { until: null, notice: 'The kubeconfigs that members download here are personal, and end with the role.' };
+
+  const expiries = exposed.flatMap(({ metadata, status }) => {
+    const { namespace = metadata.namespace, name } = status?.kubeconfigSecretRef ?? {};
+    return name ? (kubeconfigs.get({ namespace, name })?.expiresAt ?? Infinity) : [];
+  });
+  if (expiries.length === 0)
+    return {
+      until: null,
+      notice: 'A kubeconfig that they downloaded works until it expires. No control plane here has one now.',
+    };
+
+  const last = expiries.reduce((a, b) => Math.max(a, b));
+  const until = Number.isFinite(last) ? new Date(last).toISOString() : null;
+  const end = until ? `until ${until.slice(0, 16).replace('T', ' ')} UTC at the latest` : 'and not all state an expiry';
+  return {
+    until,
+    notice: `Any shared kubeconfigs that they downloaded still work, ${end}. To end that sooner, rotate the credentials.`,
+  };
 }

@@ -3,22 +3,22 @@ import { compareText, type Ref } from '@/lib/kube/object';
 import { ROLE_BINDINGS } from '@/lib/kube/resources';
 import { permission, PLATFORM_ADMIN, type Permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { hncRefusal, rightToLeave } from '@/lib/tenants/adoption';
 import type { TenantDetail, TenantList, TenantRow } from '@/lib/tenants/api';
-import { inheritedDetail } from '@/lib/tenants/details';
 import type { Forest } from '@/lib/tenants/forest';
 import { inheritanceOf } from '@/lib/tenants/inherit';
 import { tenantPermission } from '@/lib/tenants/kinds';
 import { faultOf, ORGANISATIONS } from '@/lib/tenants/organisation';
 import { matcherFor } from '@/lib/tenants/outline';
+import { hncRefusal, rightToLeave } from '@/lib/tenants/placement';
 import { sharesOf } from '@/lib/tenants/quota';
 import type { TenantsQuery } from '@/lib/tenants/requests';
 import { rowsAround, tenantRows } from '@/lib/tenants/rows';
+import { inheritedDetail } from '@/lib/tenants/tree';
 import type { Context, ReadContext } from '../cluster/cluster';
 import { readOnlyRefusal } from '../kube/client';
 import { declaredDenial, isEnforced, noSuchTenant } from './change';
-import { quotaDenial } from './quota';
-import { isInvited, selfServiceDenial } from './self-service';
+import { isInvited, selfServiceDenial } from './create';
+import { quotaDenial } from './edit';
 
 export async function listTenants({ cluster, actor }: Context, { q = '', limit }: TenantsQuery): Promise<TenantList> {
   const opened = await cluster.openList(actor);
@@ -72,15 +72,16 @@ export async function getTenant(context: Context, { name }: Ref): Promise<Tenant
   for (let above = row.parent; above; above = byName.get(above)?.parent) ancestors.unshift(above);
   const inside = new Set<string | undefined>([name]);
   const projects = rows.filter((each) => inside.has(each.parent) && inside.add(each.name));
+  const { adopted = false, details, parent } = forest.tenant(name) ?? {};
   const inProjects = projects.reduce((sum, each) => sum + (each.parent === name ? each.controlPlanes : 0), 0);
   return {
     ...row,
     uid: forest.namespaces.get({ name })?.metadata.uid ?? '',
-    adopted: forest.tenant(name)?.adopted ?? false,
-    ...forest.tenant(name)?.details,
+    adopted,
+    ...details,
     inherited: {
-      contact: inheritedDetail(forest.tree, forest.tenant(name)?.parent, 'contact'),
-      costCentre: inheritedDetail(forest.tree, forest.tenant(name)?.parent, 'costCentre'),
+      contact: inheritedDetail(forest.tree, parent, 'contact'),
+      costCentre: inheritedDetail(forest.tree, parent, 'costCentre'),
     },
     declaredBy: await declarerOf(context, forest, name),
     ancestors,
@@ -125,13 +126,11 @@ async function denials(
   const placed = fixed ?? declaredDenial(forest, name, 'place');
   const lacks = async (wanted: Permission | undefined, message: string): Promise<string | null> =>
     wanted && !(await actor.can(wanted)) ? message : null;
+  const updating = fixed ?? (await actor.denial(tenantPermission('update', name)));
   const leaving = rightToLeave(forest.tree, name, entry?.parent);
   return {
     createControlPlane: frozen ?? (await actor.denial(permission('create', CONTROL_PLANES, { namespace: name }))),
-    createProject:
-      fixed ??
-      (await actor.denial(tenantPermission('create', name))) ??
-      (await actor.denial(tenantPermission('update', name))),
+    createProject: fixed ?? (await actor.denial(tenantPermission('create', name))) ?? updating,
     quota:
       fixed ??
       declaredDenial(forest, name, 'quota') ??
@@ -139,13 +138,13 @@ async function denials(
     move:
       placed ??
       (hnc && hncRefusal(name, 'name').message) ??
-      (await actor.denial(tenantPermission('update', name))) ??
+      updating ??
       (await lacks(leaving, 'You need the permission "update" on tenants.planedeck.dev in the parent.')),
     members: !actor.client.canWrite
       ? readOnlyRefusal().message
       : await actor.denial(permission('create', ROLE_BINDINGS, { namespace: name })),
     delete: placed ?? (await actor.denial(tenantPermission('delete', name))),
     release: placed ?? (await actor.denial(tenantPermission('update'))),
-    details: fixed ?? declaredDenial(forest, name, 'details') ?? (await actor.denial(tenantPermission('update', name))),
+    details: fixed ?? declaredDenial(forest, name, 'details') ?? updating,
   };
 }

@@ -3,7 +3,6 @@ import type { ResourceQuota } from '@/lib/kube/quota';
 import { NAMESPACES, ROLE_BINDINGS, typeMeta } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { MemberSubject, TenantRow } from '@/lib/tenants/api';
-import type { Entry } from '@/lib/tenants/entry';
 import type { Forest } from '@/lib/tenants/forest';
 import { FOUNDER_FORMAT, type Founder } from '@/lib/tenants/founder';
 import { PARENT_ANNOTATION, RESERVED_AT_ANNOTATION } from '@/lib/tenants/kinds';
@@ -11,7 +10,8 @@ import { hasOwner } from '@/lib/tenants/members';
 import { figuresOf, type UsedIn } from '@/lib/tenants/quota';
 import { tenantRows } from '@/lib/tenants/rows';
 import { memberBinding } from '@/lib/tenants/subjects';
-import type { Actors } from '../cluster/actor';
+import { awaitsNamespace, settled, Tree, type Entry, type Former } from '@/lib/tenants/tree';
+import { Actor, type Actors } from '../cluster/actor';
 import type { ReadContext } from '../cluster/cluster';
 import type { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
@@ -19,15 +19,16 @@ import { RbacWatch } from '../cluster/rbac-watch';
 import { Records } from '../cluster/records';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
+import { observe } from '../kube/observe';
+import { WorkQueue } from '../kube/queue';
+import { QUOTA_WAIT_MS, reconcileTenants } from './reconciler';
 import { TreeWriter } from './tree-writer';
-import { reconcileTenants } from './reconciler';
-import { sweepTenants } from './sweep';
 import { TenantWatch } from './watch';
 
 /** The tenant tree, and what only the service identity may do to a tenant. */
 export class Tenants {
   readonly writer: TreeWriter;
-  readonly watch: Pick<TenantWatch, 'forest' | 'changes' | 'refusal' | 'organisations'>;
+  readonly watch: TenantWatch;
   /** Who has used self-service, by `founderId`. */
   readonly founders: Records<Founder>;
   private readonly service: KubeClient;
@@ -39,7 +40,7 @@ export class Tenants {
     this.founders = new Records(service, FOUNDER_FORMAT);
     manager.lead((term) => reconcileTenants(service, watch, term));
     const actor = actors.system('tidying the record of tenants');
-    manager.lead((term) => sweepTenants(this, watch, actor, term));
+    manager.lead((term) => sweepTenants(this, actor, term));
     manager.sweep(async () => watch.refusal() ?? this.writer.settle());
 
     const shown = new Set<string>();
@@ -119,4 +120,62 @@ export function tenantNamespace(name: string, annotations?: Record<string, strin
 /** The actor's part of the tree, parents first. It is empty while the record cannot be read, so other pages go on. */
 export function visibleTenants({ services, fleet, visibility }: ReadContext): TenantRow[] {
   return tenantRows(services.tenants.watch.forest, fleet, visibility);
+}
+
+const BUSY_RECHECK_MS = 1_000;
+const ORGANISATION_RECHECK_MS = 30_000;
+const GONE_RECHECK_MS = 3_600_000;
+/** By then the request has made the first owner's binding, unless it was cut short. */
+const OWNER_DUE_MS = QUOTA_WAIT_MS + 5_000;
+
+/** A key that no namespace has. */
+const MIGRATION = '*';
+
+/** Notes which tenants' namespaces have gone, and finishes or undoes what a crash left of a create or a delete. */
+function sweepTenants(tenants: Tenants, system: Actor, signal: AbortSignal): void {
+  const { watch } = tenants;
+  const { forest } = watch;
+  const { stored } = forest;
+
+  async function settle(name: string): Promise<void> {
+    const { before, tree } = await tenants.writer.change([name], async (present) => {
+      const entry = present.get(name);
+      const namespace = (await system.client.get(NAMESPACES, { name }))?.metadata;
+      const next = entry && settled(entry, namespace, Date.now());
+      if (!entry || next === entry) return present;
+      if (next) return present.with(next);
+      return namespace?.uid === entry.uid ? present.retiring(name, entry.uid) : present.without(name);
+    });
+    if (before.get(name)?.uid === '' && tree.get(name)?.uid)
+      system.record({ namespace: name, action: `finished creating ${name}, which had been cut short` });
+  }
+
+  async function forgetFormer(name: string): Promise<void> {
+    const former = forest.tree.formerOf(name);
+    if (!former || forest.isLiving(former) || !(await tenants.writer.isUnlinked(former))) return;
+    const isOther = ({ uid }: Former): boolean => uid !== former.uid;
+    await tenants.writer.change([name], (tree) => new Tree(tree.entries, tree.former.filter(isOther)));
+  }
+
+  async function reconcile(name: string): Promise<number | void> {
+    if (watch.refusal()) return BUSY_RECHECK_MS;
+    if (name === MIGRATION) return tenants.writer.migrate();
+    const entry = forest.tree.get(name);
+    if (!entry) return forgetFormer(name);
+    // An Organisation may take minutes to make all its namespaces, and resumes by itself after a crash.
+    if (awaitsNamespace(entry) && forest.organisations.get({ name: forest.tree.organisationOf(name) }))
+      return ORGANISATION_RECHECK_MS;
+    const namespace = forest.namespaces.get({ name })?.metadata;
+    const age = Date.now() - Date.parse(namespace?.creationTimestamp ?? '');
+    const owner = forest.isLiving(entry) && entry.owner;
+    if (settled(entry, namespace, Date.now()) !== entry) await settle(name);
+    else if (owner && age > OWNER_DUE_MS) await tenants.addFirstOwner(name, owner);
+    if (entry.busySince || owner) return BUSY_RECHECK_MS;
+    if (entry.goneSince) return GONE_RECHECK_MS;
+  }
+
+  const queue = new WorkQueue('tidying the record of tenants', reconcile, { signal, concurrency: 1 });
+  watch.changes.add((name) => stored.recordsNaming(name).length > 0 && queue.add(name), signal);
+  observe(stored.records, signal, () => stored.unmigrated && queue.add(MIGRATION));
+  for (const { name } of [...stored.entries, ...stored.former]) queue.add(name);
 }

@@ -2,10 +2,8 @@ import { RELINK_ADVICE } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import { NAMESPACES } from '@/lib/kube/resources';
 import { STATE_NAMESPACE } from '@/lib/state';
-import type { Entry, Former } from '@/lib/tenants/entry';
-import type { StoredTree } from '@/lib/tenants/stored-tree';
-import { byOrganisation, joinedTree, recordOfOrganisation, tenantRecord } from '@/lib/tenants/record';
-import { EMPTY_TREE, Tree } from '@/lib/tenants/tree';
+import { byOrganisation, joinedTree, recordOfOrganisation, tenantRecord, type StoredTree } from '@/lib/tenants/record';
+import { EMPTY_TREE, Tree, type Entry, type Former } from '@/lib/tenants/tree';
 import { untilCached } from '../cluster/seen';
 import { cannotCheck } from '../cluster/watches';
 import type { KubeClient } from '../kube/client';
@@ -96,11 +94,15 @@ export class TreeWriter {
     });
   }
 
+  private readEach(names: string[]): Promise<ReadRecord[]> {
+    return mapAtOnce(READS_AT_ONCE, names, (name) => readRecordNamed(this.client, name));
+  }
+
   /** Waits out other changes to these records. What it reads may show that the cache pointed to the wrong ones. */
   private async read(wanted: () => string[]): Promise<ReadRecord[]> {
     for (let misses = 0; misses < 2;) {
       const names = new Set(wanted());
-      const held = await mapAtOnce(READS_AT_ONCE, [...names], (name) => readRecordNamed(this.client, name));
+      const held = await this.readEach([...names]);
       const busy = held.find(({ content }) => content.proposal ?? content.committed);
       if (busy) {
         await settleChange(this.client, busy);
@@ -129,11 +131,7 @@ export class TreeWriter {
 
   private async writesFor(held: ReadRecord[], parts: Map<string, Tree>, further: Set<string>): Promise<Write[]> {
     const read = new Set(held.map(({ name }) => name));
-    const fresh = await mapAtOnce(
-      READS_AT_ONCE,
-      [...parts.keys()].filter((name) => !read.has(name)),
-      (name) => readRecordNamed(this.client, name),
-    );
+    const fresh = await this.readEach([...parts.keys()].filter((name) => !read.has(name)));
     const taken = fresh.filter(({ stored }) => stored);
     for (const { name } of taken) further.add(name);
     if (taken.length > 0) throw outdated();

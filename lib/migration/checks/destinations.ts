@@ -6,7 +6,7 @@ import { labelFault } from '../../kube/dns';
 import { keyOf, nameOf, type KubeObject } from '../../kube/object';
 import { parseCount, quotaKey } from '../../kube/quota';
 import { CODES } from '../../problems/catalogue';
-import { reservedReason } from '../../tenants/names';
+import { reservedReason } from '../../tenants/placement';
 import type { Issue } from '../api';
 import type { Backup } from '../backup';
 import { issue } from '../issue';

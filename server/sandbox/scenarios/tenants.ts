@@ -1,9 +1,8 @@
 import type { RoleBinding } from '@/lib/kube/core';
 import { CONFIG_MAPS, NAMESPACES, ROLE_BINDINGS } from '@/lib/kube/resources';
 import { copyBinding } from '@/lib/tenants/copies';
-import type { Entry } from '@/lib/tenants/entry';
 import { byOrganisation, tenantRecord } from '@/lib/tenants/record';
-import { Tree } from '@/lib/tenants/tree';
+import { Tree, type Entry } from '@/lib/tenants/tree';
 import type { Seeding } from './scenario';
 
 /** Makes the namespaces, their tree and their members. The copies are made too, so that access is there from the start. */

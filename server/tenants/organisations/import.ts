@@ -2,26 +2,26 @@ import { isDeepStrictEqual } from 'node:util';
 import { writeEvents } from '@/lib/activity/changes';
 import { diffOf } from '@/lib/diff';
 import { AppError } from '@/lib/errors';
-import type { Visibility } from '@/lib/fleet/query';
 import type { ImportOutcome } from '@/lib/import/api';
+import { withSpecReplaced } from '@/lib/import/judge';
 import { manifestYaml } from '@/lib/kube/manifest';
-import { mergePatched } from '@/lib/kube/merge-patch';
-import { specFaults, takeoverRefusal } from '@/lib/organisations/faults';
-import { isDeclaredBy, organisationEffects, previewNotes } from '@/lib/organisations/preview';
-import { tryOrganisation } from '@/lib/organisations/wanted';
-import { withUnstated, type OptionalField } from '@/lib/organisations/unstated';
+import {
+  isDeclaredBy,
+  organisationEffects,
+  previewNotes,
+  withUnstated,
+  type OptionalField,
+} from '@/lib/organisations/import';
+import { specFaults, takeoverRefusal, tryOrganisation } from '@/lib/organisations/wanted';
 import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
-import { declaredTenants } from '@/lib/tenants/declared';
-import { faultOf, ORGANISATIONS, type Organisation } from '@/lib/tenants/organisation';
+import { declaredTenants, faultOf, ORGANISATIONS, type Organisation } from '@/lib/tenants/organisation';
 import { writeRolesOfOrganisation } from '@/lib/tenants/write-roles';
-import type { Context } from '../../cluster/cluster';
-import { openTree, type TreeContext } from '../change';
-import { requireWebhook } from '../write-roles';
+import type { WriteContext } from '../../cluster/cluster';
+import { openTree, requireWebhook, type TreeContext } from '../change';
 
-interface Options {
-  dryRun: boolean;
-  visibility: Visibility;
+export interface OrganisationOptions {
+  dryRun?: boolean;
   /** How many control planes the same file adds to a namespace. */
   addedTo(namespace: string): number;
 }
@@ -32,27 +32,26 @@ export class OrganisationImport {
   private readonly listedBy = new Map<string, string>();
 
   constructor(
-    private readonly context: Context,
-    private readonly options: Options,
+    private readonly context: WriteContext,
+    private readonly options: OrganisationOptions,
   ) {}
 
   /** `confirm` is the confirmation of this object's own plan. */
   async take(given: Organisation, unstated: OptionalField[] = [], confirm?: string): Promise<ImportOutcome> {
-    const { dryRun, visibility, addedTo } = this.options;
-    const { name, labels, annotations } = given.metadata;
+    const { dryRun, addedTo } = this.options;
+    const { name } = given.metadata;
     const opened = await openTree(this.context, permission('create', ORGANISATIONS));
     const { actor, fleet, forest } = opened;
     const previous = await actor.client.get(ORGANISATIONS, { name });
     const object = withUnstated(given, unstated, forest);
     this.refuseFaults(opened, object, previous);
 
-    const wanted = previous
-      ? { ...mergePatched(previous, { metadata: { labels, annotations } }), spec: object.spec }
-      : object;
+    const wanted = withSpecReplaced({ object, previous });
     if (previous && isDeepStrictEqual(wanted, previous)) {
       const fault = faultOf(previous);
       return { outcome: 'unchanged', notes: fault ? [`The Organisation has stalled. ${fault}`] : [] };
     }
+    // Asked of the whole object, so that a check which passes means that all of it can be applied.
     requireWebhook(opened, 'spec', (gap) => writeRolesOfOrganisation(forest, gap, object));
     // The file's own control planes may be created before the leader has lowered a quota.
     const usedIn = (namespace: string): number =>
@@ -60,7 +59,7 @@ export class OrganisationImport {
         ? fleet.controlPlanes.inNamespace(namespace).length + addedTo(namespace)
         : 0;
     const change = { object, previous, before: forest, after: tryOrganisation(forest, object, usedIn) };
-    const [effects, notes] = [organisationEffects(change, fleet, visibility), previewNotes(change)];
+    const [effects, notes] = [organisationEffects(change, fleet, this.context.visibility), previewNotes(change)];
     if (confirm) confirmPlan(effects, { confirm });
 
     const written = await actor.client[previous ? 'update' : 'create'](ORGANISATIONS, wanted, { dryRun });

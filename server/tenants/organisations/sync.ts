@@ -1,25 +1,85 @@
-import type { AppError } from '@/lib/errors';
+import { isDeepStrictEqual } from 'node:util';
+import { AppError } from '@/lib/errors';
+import { UPDATE_ROLES } from '@/lib/install/roles';
 import type { RoleBinding } from '@/lib/kube/core';
 import { NAMESPACES, ROLE_BINDINGS } from '@/lib/kube/resources';
+import { Index } from '@/lib/kube/store';
 import { bindingChanges, describeSubjects, withoutGains } from '@/lib/organisations/bindings';
-import { specFaults } from '@/lib/organisations/faults';
-import type { Progress } from '@/lib/organisations/status';
-import { wantedTree } from '@/lib/organisations/wanted';
-import { declaredBindings, declaredTenants, type DeclaredTenant } from '@/lib/tenants/declared';
-import { awaitsNamespace, type Entry } from '@/lib/tenants/entry';
+import { statusOf, type Progress } from '@/lib/organisations/status';
+import { specFaults, wantedTree } from '@/lib/organisations/wanted';
 import { declarationEvents } from '@/lib/tenants/events';
 import { hasItsCopies } from '@/lib/tenants/inherit';
-import type { Organisation } from '@/lib/tenants/organisation';
-import { isMadeFor } from '@/lib/tenants/settle';
+import { tenantPermission } from '@/lib/tenants/kinds';
+import {
+  declaredBindings,
+  declaredTenants,
+  ORGANISATIONS,
+  type DeclaredTenant,
+  type Organisation,
+} from '@/lib/tenants/organisation';
 import { memberRoleOf } from '@/lib/tenants/subjects';
-import { Tree } from '@/lib/tenants/tree';
+import { awaitsNamespace, isMadeFor, Tree, type Entry } from '@/lib/tenants/tree';
 import { writeRolesOfTree } from '@/lib/tenants/write-roles';
+import type { Context } from '../../cluster/cluster';
+import type { Manager } from '../../cluster/manager';
 import { seenIn, untilCached } from '../../cluster/seen';
 import { toAppError } from '../../kube/app-error';
-import { isKubeError, isOutage } from '../../kube/errors';
+import { ignoring, isKubeError, isOutage } from '../../kube/errors';
+import { observe } from '../../kube/observe';
+import { WorkQueue } from '../../kube/queue';
 import { mapAtOnce } from '../../process/timing';
-import { eventually, isEnforced, type TreeContext } from '../change';
-import { grantableBindings, requireWebhook } from '../write-roles';
+import { eventually, grantableBindings, isEnforced, openTree, requireWebhook, type TreeContext } from '../change';
+import { Tenants } from '../tenants';
+
+const ORGANISATIONS_AT_ONCE = 8;
+const RECHECK_MS = 1_000;
+/** A refused quota may fit once a control plane has gone, which is no change to the tree. */
+const RETRY_FAULTS_MS = 30_000;
+
+/** Has the leader keep the tree as the Organisation objects declare it. An object that goes leaves everything in place. */
+export function reconcileOrganisations(manager: Manager, system: Context, { watch }: Tenants): void {
+  const { forest, changes } = watch;
+
+  async function reconcile(name: string, signal: AbortSignal): Promise<number | void> {
+    const organisation = forest.organisations.get({ name });
+    if (!organisation || organisation.metadata.deletionTimestamp) return;
+    if (!watch.organisations.isCurrent || (watch.refusal() && forest.stored.isReadable)) return RECHECK_MS;
+
+    const progress = await apply(organisation, signal);
+    // The newer object that overtook this one is in the queue already.
+    if (!progress) return;
+    const status = statusOf(organisation, progress, new Date());
+    if (!isDeepStrictEqual(status, organisation.status)) {
+      const patch = { metadata: { uid: organisation.metadata.uid }, status };
+      const written = await manager.service
+        .patch(ORGANISATIONS, { name }, patch, { subresource: 'status' })
+        .catch(ignoring(404));
+      if (written) await seenIn(forest.organisations, written);
+    }
+    if (progress.faults.length > 0) return RETRY_FAULTS_MS;
+    if (progress.pending.length > 0) return RECHECK_MS;
+  }
+
+  async function apply(organisation: Organisation, signal: AbortSignal): Promise<Progress | undefined> {
+    const wanted = tenantPermission('update');
+    const refusal = (await system.actor.can(wanted))
+      ? (system.cluster.writeRefusal ?? watch.refusal())
+      : new AppError('Forbidden', `Planedeck's own roles are too old for this. ${UPDATE_ROLES}`);
+    if (refusal) return { faults: [refusal], pending: [] };
+    const opened = await openTree(system, wanted);
+    return new OrganisationSync({ ...opened, signal }, organisation).run();
+  }
+
+  const byTenant = new Index(forest.organisations, (organisation) => [...declaredTenants(organisation).keys()]);
+  manager.lead((signal) => {
+    const queue = new WorkQueue('applying an Organisation', (name) => reconcile(name, signal), {
+      signal,
+      concurrency: ORGANISATIONS_AT_ONCE,
+    });
+    observe(forest.organisations, signal, ({ metadata }) => queue.add(metadata.name));
+    changes.add((namespace) => byTenant.get(namespace).forEach(({ metadata }) => queue.add(metadata.name)), signal);
+  });
+}
 
 const WRITES_AT_ONCE = 8;
 /** The removal of a member's copies never has to queue behind the first copies of more new tenants than this. */
@@ -29,7 +89,7 @@ const OPENED_AT_ONCE = 50;
  * One attempt to make the cluster as an Organisation declares it. It deletes no tenant. Every step can be repeated, so
  * the attempt stops wherever it is once the object changes, and the next one begins again with the removals.
  */
-export class OrganisationSync {
+class OrganisationSync {
   private readonly name: string;
   private readonly tenants: DeclaredTenant[];
   private readonly faults: AppError[] = [];

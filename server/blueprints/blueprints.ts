@@ -1,15 +1,15 @@
 import { writeEvents } from '@/lib/activity/changes';
-import type { BlueprintView } from '@/lib/blueprints/api';
+import type { BlueprintDetail, BlueprintList, BlueprintView } from '@/lib/blueprints/api';
 import { blueprintProblems } from '@/lib/blueprints/check';
 import { blueprintEffects } from '@/lib/blueprints/effects';
-import { resourceOfBlueprint } from '@/lib/blueprints/kinds';
+import { kindOfBlueprint, resourceOfBlueprint } from '@/lib/blueprints/kinds';
 import { viewOf } from '@/lib/blueprints/views';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { guard } from '@/lib/guards/guard';
 import { prunedField } from '@/lib/import/judge';
 import { manifestYaml } from '@/lib/kube/manifest';
-import type { Ref } from '@/lib/kube/object';
+import { keyOf, type Ref } from '@/lib/kube/object';
 import type { ReadonlyStore } from '@/lib/kube/store';
 import type { Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
@@ -21,8 +21,41 @@ import { enforce, refuseOn, requireVersion } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import type { DryRun } from '../kube/client';
 import { retryOnConflict } from '../kube/errors';
-import { requireBlueprints } from './access';
-import { noSuchBlueprint } from './read';
+import { blueprintsUnavailable, catalogOf, requireBlueprints } from './access';
+
+function noSuchBlueprint(ref: Ref): AppError {
+  return new AppError('NotFound', `There is no ${kindOfBlueprint(ref)} ${keyOf(ref)} that you can see.`);
+}
+
+export async function listBlueprints(context: Context, filter: { namespace?: string }): Promise<BlueprintList> {
+  const { fleet, visibility, entries } = await catalogOf(context, filter);
+  const unavailable = blueprintsUnavailable(context.cluster);
+  const items = entries.map(({ blueprint, readable }) => viewOf(blueprint, fleet, visibility, readable));
+  return { items: unavailable ? [] : items, unavailable };
+}
+
+export async function getBlueprint(context: Context, ref: Ref): Promise<BlueprintDetail> {
+  const { cluster, actor } = context;
+  const { fleet, visibility, entries } = await catalogOf(context, { only: ref });
+  requireBlueprints(cluster);
+  if (!entries[0]) throw noSuchBlueprint(ref);
+  const { blueprint, readable } = entries[0];
+  const view = viewOf(blueprint, fleet, visibility, readable);
+  // Its metadata is not part of the offer.
+  const shown = readable ? blueprint : { ...blueprint, metadata: ref, spec: view.spec };
+  const denial = (verb: string): Promise<string | null> =>
+    cluster.writeDenial(actor, permission(verb, resourceOfBlueprint(ref), ref));
+  const [edit, remove] = await Promise.all([denial('update'), denial('delete')]);
+  return {
+    ...view,
+    readable,
+    manifest: manifestYaml(shown),
+    deleteProblems: remove ? [] : guard({ action: 'changeBlueprint', previous: blueprint }, fleet),
+    denied: { edit, delete: remove },
+  };
+}
+
+export const getClusterBlueprint = getBlueprint;
 
 type Reply = Promise<Planned<Written<BlueprintView>>>;
 type New = { name: string; spec: BlueprintSpec };

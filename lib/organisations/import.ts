@@ -2,12 +2,44 @@ import type { Fleet } from '../fleet/fleet';
 import type { Visibility } from '../fleet/query';
 import { plural } from '../numbers';
 import type { Effect } from '../plan/api';
-import { declaredTenants } from '../tenants/declared';
-import { DETAIL_KEYS, DETAIL_NAMES } from '../tenants/details';
-import { takeoverEffects } from '../tenants/effects';
+import type { Details } from '../tenants/api';
+import { roleChanges, roleEffects, takeoverEffects } from '../tenants/effects';
 import type { Forest } from '../tenants/forest';
-import type { Organisation } from '../tenants/organisation';
-import { roleChanges, roleEffects } from '../tenants/roles';
+import { declaredTenants, type Organisation } from '../tenants/organisation';
+import { DETAIL_KEYS, DETAIL_NAMES, detailsOf } from '../tenants/tree';
+
+/** The fields that a spreadsheet may have no column for, and then says nothing about. */
+export const OPTIONAL_FIELDS = ['quota', 'parent', ...DETAIL_KEYS] as const;
+export type OptionalField = (typeof OPTIONAL_FIELDS)[number];
+
+/** The object with the tenants' present values in those fields. Left empty there, they would be removed. */
+export function withUnstated(object: Organisation, unstated: OptionalField[], forest: Forest): Organisation {
+  const { metadata, spec } = object;
+  const keptDetails = (name: string): Details | undefined => {
+    const { details } = forest.tenant(name) ?? {};
+    return detailsOf(Object.fromEntries(DETAIL_KEYS.map((key) => [key, unstated.includes(key) ? details?.[key] : ''])));
+  };
+  const listed = new Set(spec.projects?.map(({ name }) => name));
+  const projects = spec.projects?.map((project) => {
+    const parent = unstated.includes('parent') ? forest.tenant(project.name)?.parent : undefined;
+    // A project that declares no details or no quota leaves them as they are by itself.
+    return {
+      ...project,
+      ...(detailsOf(project) && keptDetails(project.name)),
+      ...(parent && listed.has(parent) && { parent }),
+    };
+  });
+  const quota = unstated.includes('quota') ? forest.tenant(metadata.name)?.quota : undefined;
+  return {
+    ...object,
+    spec: {
+      ...spec,
+      ...keptDetails(metadata.name),
+      ...(quota !== undefined && { quota }),
+      ...(projects && { projects }),
+    },
+  };
+}
 
 const NAMES_SHOWN = 10;
 

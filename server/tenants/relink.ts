@@ -1,17 +1,32 @@
 import { claimRef, isHeldBy, readClaim, type Claim } from '@/lib/claims/claim';
+import { AppError } from '@/lib/errors';
 import { NAME_LABEL } from '@/lib/kplane';
-import { CONFIG_MAPS } from '@/lib/kube/resources';
-import type { Unlinked } from '@/lib/relink/api';
-import { planRelink, viewOfRelink, type Relink } from '@/lib/relink/plan';
+import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
+import type { Planned, PlanQuery } from '@/lib/plan/api';
+import { confirmPlan } from '@/lib/plan/plan';
+import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import type { RelinkPlan, RelinkRequest, Unlinked } from '@/lib/relink/api';
+import {
+  chosenOf,
+  forgottenTree,
+  planRelink,
+  relinkedTree,
+  relinkEffects,
+  viewOfRelink,
+  type Relink,
+} from '@/lib/relink/plan';
 import { pathOf } from '@/lib/schemas/control-plane';
-import { ActivityRecords } from '../../cluster/activity-log';
-import { Manager } from '../../cluster/manager';
-import { NoticeHub } from '../../cluster/notices';
-import { seenIn } from '../../cluster/seen';
-import { retryOnConflict } from '../../kube/errors';
-import { observe } from '../../kube/observe';
-import { mapAtOnce, sleep } from '../../process/timing';
-import { Tenants } from '../tenants';
+import type { List } from '@/lib/schemas/replies';
+import { ActivityRecords } from '../cluster/activity-log';
+import type { Context } from '../cluster/cluster';
+import { Manager } from '../cluster/manager';
+import { NoticeHub } from '../cluster/notices';
+import { seenIn } from '../cluster/seen';
+import { retryOnConflict } from '../kube/errors';
+import { observe } from '../kube/observe';
+import { mapAtOnce, sleep } from '../process/timing';
+import { openTree } from './change';
+import { Tenants } from './tenants';
 
 const LOOK_EVERY_MS = 1_000;
 const WRITES_AT_ONCE = 16;
@@ -82,4 +97,55 @@ export class Relinker {
     for (const source of ['planedeck', 'kubectl'] as const)
       await new ActivityRecords(this.manager.service, source).carry(earlierUid, uid);
   }
+}
+
+export async function previewRelink({ cluster, actor }: Context): Promise<RelinkPlan> {
+  const { services, fleet } = await cluster.openAsAdmin(actor);
+  return viewOfRelink(planRelink(services.tenants.forest({ current: true }), fleet));
+}
+
+/** Gives namespaces that were restored with new UIDs their place in the tree, their quotas and their paths back. */
+export async function relink(
+  context: Context,
+  request: RelinkRequest,
+  query: PlanQuery = {},
+): Promise<Planned<List<Unlinked>>> {
+  const opened = await openTree(context, PLATFORM_ADMIN);
+  const { actor, fleet, forest, writer } = opened;
+  const { forget } = request;
+  const outdated = new AppError(
+    'Conflict',
+    'Something has changed since the preview, so nothing more was done. Review it again.',
+    { field: 'fingerprint' },
+  );
+
+  const unlinked = planRelink(forest, fleet);
+  if (request.fingerprint && request.fingerprint !== viewOfRelink(unlinked).fingerprint) throw outdated;
+  const chosen = chosenOf(unlinked, request);
+  const uids = new Map(chosen.map(({ view }) => [view.name, forest.tree.get(view.name)?.uid]));
+  for (const { view, uid } of chosen)
+    if (((await opened.read(NAMESPACES, { name: view.name }))?.metadata.uid ?? '') !== uid) throw outdated;
+  const items = chosen.map(({ view }) => view);
+  const plan = confirmPlan(relinkEffects(forest, chosen, forget), query);
+  if (query.dryRun) return { items, plan };
+
+  // The tree last: until it is written the namespace counts as replaced, so a relink that is cut short can be repeated.
+  const { relinker, snapshots } = opened.services;
+  for (const each of chosen) {
+    await relinker.settleClaims(each, { forget });
+    if (forget || !each.earlierUid) continue;
+    await relinker.carryActivity(each.earlierUid, each.uid);
+    await snapshots.relink(each.earlierUid, each.uid);
+  }
+  const names = chosen.flatMap(({ view, entry }) => [view.name, entry?.parent]);
+  await writer.change(names, (tree) => {
+    if ([...uids].some(([name, uid]) => tree.get(name)?.uid !== uid)) throw outdated;
+    return (forget ? forgottenTree : relinkedTree)(tree, chosen);
+  });
+
+  for (const { view } of chosen) {
+    const action = forget ? `forgot what Planedeck knew of ${view.name}` : `relinked ${view.name}`;
+    actor.record({ action }, ...(forget ? [] : [{ namespace: view.name, action }]));
+  }
+  return { items, plan };
 }

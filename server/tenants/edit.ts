@@ -3,10 +3,11 @@ import { manifestYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
 import { describeDenial } from '@/lib/rbac/permissions';
 import type { Written } from '@/lib/schemas/replies';
-import { quotaEvents } from '@/lib/tenants/events';
+import type { Details } from '@/lib/tenants/api';
+import { detailEvents, quotaEvents } from '@/lib/tenants/events';
 import { tenantPermission } from '@/lib/tenants/kinds';
 import { allowanceOf, checkQuota, quotaObject } from '@/lib/tenants/quota';
-import type { Tree } from '@/lib/tenants/tree';
+import { DETAIL_KEYS, detailsOf, type Tree } from '@/lib/tenants/tree';
 import type { Context } from '../cluster/cluster';
 import type { DryRun } from '../kube/client';
 import { reviewAccess } from '../kube/reviews';
@@ -19,6 +20,22 @@ import {
   requireTenant,
   type TreeContext,
 } from './change';
+
+/** A field that is undefined stays as it is, and an empty one is removed. */
+export async function setDetails(context: Context, { name }: Ref, given: Details): Promise<Details> {
+  const opened = await openTree(context, tenantPermission('update', name));
+  const { writer, actor } = opened;
+  refuseDeclared(opened.forest, name, 'details');
+  const { before, tree } = await writer.change([name], async (stored) => {
+    await writer.requireLinked([stored.get(name)]);
+    const entry = requireTenant(opened, stored, name);
+    const merged = Object.fromEntries(DETAIL_KEYS.map((key) => [key, given[key] ?? entry.details?.[key]]));
+    return stored.with({ ...entry, details: detailsOf(merged) });
+  });
+  const details = tree.get(name)?.details ?? {};
+  actor.record(...detailEvents(name, before.get(name)?.details, details));
+  return details;
+}
 
 /** The parent is not named, since the actor may not be one who can see it. */
 export function quotaDenial(parent: string | undefined): string {
@@ -37,10 +54,6 @@ export async function setQuota(
   const change = (tree: Tree): Promise<Tree> => withQuota(opened, tree, name, quota ?? undefined);
   const committed = await opened.writer.change([name], change, options);
   const { before, tree } = committed;
-  const touched = tree
-    .line(name)
-    .slice(0, 2)
-    .map((entry) => entry.name);
 
   if (!options.dryRun) {
     await confirmQuota(opened, committed, name).catch(async (error: unknown) => {
@@ -50,15 +63,13 @@ export async function setQuota(
     await eventually(opened, () => isEnforced(opened.forest, name));
     opened.actor.record(...quotaEvents({ ...tree.get(name), name }));
   }
-  const manifests = touched.map((each) => {
+  const touched = tree.line(name).slice(0, 2);
+  const manifests = touched.map(({ name: each }) => {
     const allowance = allowanceOf(tree, each);
     return allowance === undefined ? `# ${each} has no ResourceQuota.\n` : manifestYaml(quotaObject(each, allowance));
   });
-  return {
-    name,
-    quota,
-    manifest: `# Planedeck keeps these as its tree says, so applying them changes nothing for long.\n${manifests.join('---\n')}`,
-  };
+  const comment = '# Planedeck keeps these as its tree says, so applying them changes nothing for long.\n';
+  return { name, quota, manifest: comment + manifests.join('---\n') };
 }
 
 async function withQuota(opened: TreeContext, tree: Tree, name: string, quota: number | undefined): Promise<Tree> {

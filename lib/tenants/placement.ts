@@ -1,17 +1,41 @@
 import { AppError } from '../errors';
-import { NAME_LABEL } from '../kplane';
+import { DEFAULT_BACKEND, KPLANE_NAMESPACE, NAME_LABEL } from '../kplane';
 import { manifestYaml } from '../kube/manifest';
 import type { ObjectMeta } from '../kube/object';
 import { ROLE_BINDINGS, ROLES, typeMeta } from '../kube/resources';
 import type { Permission } from '../rbac/permissions';
+import { STATE_NAMESPACE } from '../state';
 import type { AccessChange, AdoptionPreview } from './api';
-import type { Forest } from './forest';
+import { roleChanges, type RoleChange } from './effects';
+import { TrialForest, type Forest } from './forest';
 import { inheritanceOf } from './inherit';
 import { tenantPermission } from './kinds';
 import { allowanceOf, defaultShare, quotaObject, sharesOf, type UsedIn } from './quota';
-import { roleChanges, type RoleChange } from './roles';
 import type { Tree } from './tree';
-import { TrialForest } from './trial';
+
+const PLATFORM = [STATE_NAMESPACE, KPLANE_NAMESPACE, DEFAULT_BACKEND.namespace];
+
+/** Whether or not such a namespace exists yet: whoever made it first would own what is later put there. */
+export function reservedReason(name: string, managementPrefix: string): string | undefined {
+  const prefix = ['kube-', managementPrefix].find((each) => each && name.startsWith(each));
+  const owner = prefix === 'kube-' ? 'Kubernetes' : 'management namespaces';
+  if (prefix) return `Names that begin with "${prefix}" are reserved for ${owner}.`;
+  return PLATFORM.includes(name) ? `The namespace "${name}" is reserved for the platform.` : undefined;
+}
+
+export function refuseReserved(name: string, managementPrefix: string): void {
+  const reason = reservedReason(name, managementPrefix);
+  if (reason) throw new AppError('InvalidName', reason, { field: 'name' });
+}
+
+/** Each tenant is a namespace, and every member is copied to each, so an organisation's owners cannot make any number. */
+export const SELF_SERVICE_LIMIT = 500;
+
+/** Whether the organisation that holds `name` in `after` has grown, and is now past what its owners may make of it. */
+export function outgrowsLimit(before: Tree, after: Tree, name: string): boolean {
+  const top = after.organisationOf(name);
+  return after.subtree(top).length > Math.max(SELF_SERVICE_LIMIT, before.subtree(top).length);
+}
 
 /**
  * The right over the tree that a tenant would leave, which is HNC's rule: the nearest ancestor that it keeps, else the
