@@ -210,7 +210,7 @@ describe.skipIf(!TRAEFIK || !REFERENCE)('the rules beside Traefik (needs traefik
       '--global.sendanonymoususage=false',
     ]);
     const source = new FleetWatch(admin, {});
-    network = watchNetwork(source, [], () => undefined);
+    network = watchNetwork(source);
     void source.watches.run(life.signal);
     const reported = () => [...source.fleet.routes.values()].filter((each) => reportedOnRoute(each, EDGE, 'Accepted'));
     const total = Object.keys({ ...ROUTES, ...RIVALS }).length;

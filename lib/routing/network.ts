@@ -11,6 +11,7 @@ import type { CustomResourceDefinition, Deployment, Lease } from '../kube/core';
 import { keyOf, refOf, type KubeObject, type Ref } from '../kube/object';
 import type { Resource } from '../kube/resources';
 import { Index, Store } from '../kube/store';
+import { Listeners } from '../listeners';
 import { SERVICE_NAME_LABEL, type EndpointSlice, type Ingress, type Service } from './kinds';
 import { keysOfHostPath, keysOverlapping, ingressHostPaths, routeHostPaths, type HostPath } from './host-path';
 import { UNASKED, type Impersonation, type ServerReport } from './server-report';
@@ -48,6 +49,8 @@ export class Network {
   /** One answer for each way in. It is empty until there is a control plane to ask through. */
   impersonation: Impersonation[] = [];
   migrations: UnfinishedMigration[] = [];
+  /** Called for a change that none of the stores announces. */
+  readonly resets = new Listeners();
 
   private readonly gatewaysByHostname = new Index(this.gateways, (gateway) =>
     gatewayFault(gateway) ? [] : gateway.spec.listeners.map(({ hostname = ANY_HOST }) => hostname),

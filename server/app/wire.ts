@@ -1,4 +1,5 @@
 import { FleetTable } from '@/lib/fleet/table';
+import type { Network } from '@/lib/routing/network';
 import { ProxyCertificate } from '../access/certificate';
 import { Entitlements } from '../access/entitlements';
 import { Grants } from '../access/grants';
@@ -15,7 +16,6 @@ import { Actors } from '../cluster/actor';
 import { Cluster, type Context, type Services } from '../cluster/cluster';
 import { JobSupervisor } from '../cluster/jobs/supervisor';
 import type { Manager } from '../cluster/manager';
-import { NetworkWatch } from '../cluster/network';
 import { NoticeHub } from '../cluster/notices';
 import { RbacWatch } from '../cluster/rbac-watch';
 import { Expirer } from '../control-planes/expirer';
@@ -46,7 +46,6 @@ import { Tenants } from '../tenants/tenants';
 interface AuditParts {
   notices: NoticeHub;
   rbac: RbacWatch;
-  networkWatch: NetworkWatch;
   operator: Operator;
   webhook: WebhookRegistration;
   auditor: Auditor;
@@ -75,6 +74,7 @@ declare module '../cluster/cluster' {
     grants: Grants;
     jobs: JobSupervisor;
     migrations: MigrationFollower;
+    network: Network;
     purges: Purges;
     resolutions: ResolutionJournals;
     snapshotRunner: SnapshotRunner;
@@ -96,13 +96,12 @@ export interface WiredCluster {
 export function wireAudit(manager: Manager): AuditParts {
   const notices = new NoticeHub(manager);
   const rbac = new RbacWatch(manager);
-  const networkWatch = new NetworkWatch(manager);
-  const operator = new Operator(manager, networkWatch);
+  const operator = new Operator(manager);
   const webhook = new WebhookRegistration(manager, notices);
-  const auditor = new Auditor(manager, networkWatch, notices, operator, unguardedMembers(manager, rbac, webhook));
-  const sharedServer = new SharedServer(manager, networkWatch);
-  const monitor = new SharedServerMonitor(manager, sharedServer, networkWatch);
-  return { notices, rbac, networkWatch, operator, webhook, auditor, sharedServer, monitor };
+  const auditor = new Auditor(manager, notices, operator, unguardedMembers(manager, rbac, webhook));
+  const sharedServer = new SharedServer(manager);
+  const monitor = new SharedServerMonitor(manager, sharedServer);
+  return { notices, rbac, operator, webhook, auditor, sharedServer, monitor };
 }
 
 export function wireStatus(manager: Manager): StatusParts {
@@ -116,7 +115,7 @@ export function wireStatus(manager: Manager): StatusParts {
 
 export function wireCluster(manager: Manager): WiredCluster {
   const { actors, rbac, ...parts } = wireStatus(manager);
-  const { notices, networkWatch, operator, auditor, sharedServer, tenants, activity, usage } = parts;
+  const { notices, operator, auditor, sharedServer, tenants, activity, usage } = parts;
   const claims = new ClaimKeeper(manager);
   const grants = new Grants(manager, actors, notices);
   const upstreams = new Upstreams(manager, operator, { claims, sharedServer });
@@ -133,10 +132,11 @@ export function wireCluster(manager: Manager): WiredCluster {
     bulkChanges: new BulkChanges(manager, jobs),
     certificate: new ProxyCertificate(manager),
     deletions: new DeletionLog(manager, notices),
-    endpoints: new ManagedEndpoints(manager, networkWatch),
+    endpoints: new ManagedEndpoints(manager),
     entitlements: new Entitlements(manager, rbac),
     exposures: new Exposures(manager, auditor),
     migrations: new MigrationFollower(manager),
+    network: manager.network,
     purges: new Purges(actors.system('purges')),
     resolutions: new ResolutionJournals(manager),
     snapshotRunner: new SnapshotRunner(manager, actors.system('snapshots'), { claims, sharedServer, snapshots, jobs }),
@@ -147,7 +147,7 @@ export function wireCluster(manager: Manager): WiredCluster {
 
   // These loops run commands, as the system.
   const system = (loop: string): Context => ({ cluster, actor: actors.system(loop) });
-  new Expirer(manager, system('expiry'), networkWatch.network);
+  new Expirer(manager, system('expiry'), manager.network);
   reconcileOrganisations(manager, system('its Organisation'), tenants);
   new SnapshotKeeper(manager, services.snapshots);
   finishPurges(manager, system('purges'));

@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { messageOf } from '@/lib/errors';
+import type { Network } from '@/lib/routing/network';
 import { recordMeta } from '@/lib/state';
 import type { KubeClient } from '../kube/client';
 import type { Clients } from '../kube/clients';
@@ -8,6 +9,7 @@ import { log } from '../process/log';
 import { sleep } from '../process/timing';
 import type { ClusterConfig } from './config';
 import { FleetWatch } from './fleet-watch';
+import { watchNetwork } from './network';
 
 export const LEADER_LEASE = recordMeta({ record: 'leader', version: '1' }, 'planedeck-leader');
 const SWEEP_EVERY_MS = 60_000;
@@ -20,6 +22,7 @@ type Loop = (signal: AbortSignal) => unknown;
  */
 export class Manager extends FleetWatch {
   readonly service: KubeClient;
+  readonly network: Network;
   private readonly life = new AbortController();
   private readonly loops: Loop[] = [(signal) => this.watches.run(signal)];
   private readonly leaderLoops: Loop[] = [];
@@ -32,6 +35,7 @@ export class Manager extends FleetWatch {
   ) {
     super(clients.service, config);
     this.service = clients.service;
+    this.network = watchNetwork(this, config.allowOrigin);
     // Every watch and every open stream listens to it.
     setMaxListeners(0, this.signal);
   }

@@ -2,13 +2,11 @@ import { GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/ki
 import { ROUTE_CRD } from '@/lib/gateway/timeouts';
 import { OPERATOR_LEASE, SERVER_DEPLOYMENT } from '@/lib/kplane';
 import { CRDS, DEPLOYMENTS, LEASES } from '@/lib/kube/resources';
-import { Listeners } from '@/lib/listeners';
 import { isUnderWay } from '@/lib/migration/phase';
 import { CORE_SERVICES, ENDPOINT_SLICES, INGRESSES, TLS_POLICIES } from '@/lib/routing/kinds';
 import { Network, type Availability } from '@/lib/routing/network';
 import type { WatchState } from '../kube/reflector';
 import type { FleetWatch } from './fleet-watch';
-import type { Manager } from './manager';
 
 const RESOURCES = [GATEWAYS, HTTP_ROUTES, GRANTS, TLS_POLICIES, INGRESSES, CORE_SERVICES, ENDPOINT_SLICES, LEASES];
 
@@ -20,17 +18,7 @@ const AVAILABILITY: Partial<Record<WatchState, Availability>> = {
 };
 
 /** A Network kept equal to the cluster. */
-export class NetworkWatch {
-  readonly network: Network;
-  /** Called for a change that none of the network's stores announces. */
-  readonly resets = new Listeners();
-
-  constructor(manager: Manager) {
-    this.network = watchNetwork(manager, manager.config.allowOrigin ?? [], () => this.resets.emit());
-  }
-}
-
-export function watchNetwork(fleetWatch: FleetWatch, allowedOrigins: string[], onReset: () => void): Network {
+export function watchNetwork(fleetWatch: FleetWatch, allowedOrigins: string[] = []): Network {
   const { fleet, grants, watches, settings, migrations } = fleetWatch;
   const network = new Network(fleet, { sharedUrls: settings.urls, allowedOrigins }, grants);
 
@@ -59,7 +47,7 @@ export function watchNetwork(fleetWatch: FleetWatch, allowedOrigins: string[], o
       const availability = resource === LEASES && state === 'stale' ? 'unreadable' : state && AVAILABILITY[state];
       if (!availability || availability === network.availabilityOf(resource)) continue;
       network.setAvailability(resource, availability);
-      if (resource !== LEASES) onReset();
+      if (resource !== LEASES) network.resets.emit();
     }
   });
   migrations.phaseChanges.add(() => {
@@ -68,11 +56,11 @@ export function watchNetwork(fleetWatch: FleetWatch, allowedOrigins: string[], o
       isUnderWay: isUnderWay(rest),
       namespaces: from && [...from, to ?? ''],
     }));
-    onReset();
+    network.resets.emit();
   });
   settings.changes.add(() => {
     network.configure({ sharedUrls: settings.urls, allowedOrigins });
-    onReset();
+    network.resets.emit();
   });
   return network;
 }

@@ -40,7 +40,7 @@ export async function detailOf(opened: ReadContext, controlPlane: ControlPlane):
   const { metadata, spec, status } = controlPlane;
   const { actor, fleet, judge } = opened;
   const operator = opened.services.operator;
-  const { network } = opened.services.networkWatch;
+  const { network } = opened.services;
   const endpointName = spec.endpointRef?.name;
   const [denied, mayReadEndpoint] = await Promise.all([
     denials(opened, metadata),

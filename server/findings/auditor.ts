@@ -7,7 +7,6 @@ import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
 import type { Context } from '../cluster/cluster';
 import type { Manager } from '../cluster/manager';
-import { NetworkWatch } from '../cluster/network';
 import { NoticeHub } from '../cluster/notices';
 import type { Watches } from '../cluster/watches';
 import { Operator } from '../operator/operator';
@@ -24,14 +23,8 @@ export class Auditor {
   readonly audit: Audit;
   private hasCaughtUp = false;
 
-  constructor(
-    manager: Manager,
-    networkWatch: NetworkWatch,
-    notices: NoticeHub,
-    operator: Operator,
-    unguardedMembers: () => number,
-  ) {
-    const { network, resets } = networkWatch;
+  constructor(manager: Manager, notices: NoticeHub, operator: Operator, unguardedMembers: () => number) {
+    const { network } = manager;
     const { kubeconfigs } = operator;
     const inputs = { network, kubeconfigs, unguardedMembers };
     this.audit = new Audit(inputs, (ref) => notices.publish({ topic: 'control-plane', ...ref }));
@@ -40,7 +33,7 @@ export class Auditor {
       namespace: STATE_NAMESPACE,
       labelSelector: recordSelector(EXPOSURE_FORMAT, RESOLUTION_RECORD),
     });
-    resets.add(() => this.audit.invalidate());
+    network.resets.add(() => this.audit.invalidate());
     manager.run((signal) => this.run(manager.watches, signal));
   }
 

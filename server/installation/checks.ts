@@ -23,7 +23,6 @@ import { UsageLog } from '../access/usage-log';
 import { probeWebhook } from '../admission/probe';
 import { WebhookRegistration } from '../admission/registration';
 import type { Manager } from '../cluster/manager';
-import { NetworkWatch } from '../cluster/network';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { reviewAccess, reviewIdentity } from '../kube/reviews';
@@ -35,7 +34,6 @@ import { Tenants } from '../tenants/tenants';
 const REVIEWS_AT_ONCE = 16;
 
 interface Sources {
-  networkWatch: NetworkWatch;
   webhook: WebhookRegistration;
   monitor: SharedServerMonitor;
   tenants: Tenants;
@@ -62,7 +60,7 @@ async function check(
   prober: KubeClient,
   provider: Provider | undefined,
 ): Promise<Check[]> {
-  const { network } = sources.networkWatch;
+  const { network } = manager;
   const webhook = sources.webhook;
   const connection = await observeConnection(manager);
   if (connection.fault) return [connectionCheck(connection)];

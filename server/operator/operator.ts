@@ -22,12 +22,10 @@ import {
   type OperatorState,
 } from '@/lib/operator/outdated';
 import { operatorState } from '@/lib/routing/causes';
-import type { Network } from '@/lib/routing/network';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane, Endpoint, Registration } from '@/lib/schemas/kplane';
 import type { Manager } from '../cluster/manager';
-import { NetworkWatch } from '../cluster/network';
 import type { Watches } from '../cluster/watches';
 import { ignoring, isKubeError } from '../kube/errors';
 import { observe } from '../kube/observe';
@@ -37,19 +35,14 @@ import { log } from '../process/log';
 /** What Planedeck knows of kplane's operator. The leader also wakes it. */
 export class Operator {
   readonly kubeconfigs: Store<KubeconfigRecord>;
-  private readonly network: Network;
 
-  constructor(
-    private readonly manager: Manager,
-    networkWatch: NetworkWatch,
-  ) {
-    this.network = networkWatch.network;
+  constructor(private readonly manager: Manager) {
     this.kubeconfigs = watchKubeconfigs(manager.watches);
     manager.lead((term) => wakeOperator(manager, this.kubeconfigs, term));
   }
 
   get state(): OperatorState {
-    return operatorState(this.network, Date.now());
+    return operatorState(this.manager.network, Date.now());
   }
 
   /** False too where that cannot be known. */
@@ -62,7 +55,7 @@ export class Operator {
   }
 
   silenceAbout(controlPlane: ControlPlane): Explanation | undefined {
-    return explainSilence(controlPlane, this.network.fleet, this.kubeconfigs, this.state);
+    return explainSilence(controlPlane, this.manager.network.fleet, this.kubeconfigs, this.state);
   }
 }
 

@@ -22,7 +22,7 @@ import { checkStep, probe } from './probe';
 
 export async function checkUrl({ cluster, actor }: Context, ref: Ref, choice: { url: UrlKind }): Promise<LiveCheck> {
   const opened = await cluster.open(actor, permission('get', CONTROL_PLANES, ref));
-  const { network } = opened.services.networkWatch;
+  const { network } = opened.services;
   const controlPlane = await findControlPlane(opened, ref);
   await actor.require(permission('get', ENDPOINTS, { ...ref, name: controlPlane.spec.endpointRef?.name }));
 

@@ -25,7 +25,7 @@ import { openAudit } from '../findings/auditor';
 
 export async function getRouting({ cluster, actor }: Context, ref: Ref): Promise<RoutingResponse> {
   const opened = await cluster.open(actor, permission('get', CONTROL_PLANES, ref));
-  const { network } = opened.services.networkWatch;
+  const { network } = opened.services;
   const { fleet } = network;
   const controlPlane = await findControlPlane(opened, ref);
   const { namespace } = controlPlane.metadata;

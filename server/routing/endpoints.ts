@@ -18,7 +18,6 @@ import { isOwnedBy, ownerNameOf, pathOf, wantsManagedEndpoint } from '@/lib/sche
 import { ENDPOINTS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { Manager } from '../cluster/manager';
-import { NetworkWatch } from '../cluster/network';
 import type { DryRun } from '../kube/client';
 import { converge } from '../kube/create';
 import { ignoring } from '../kube/errors';
@@ -27,12 +26,8 @@ import { WorkQueue } from '../kube/queue';
 
 /** The Endpoints, routes and grants that Planedeck makes for control planes. */
 export class ManagedEndpoints {
-  constructor(
-    private readonly manager: Manager,
-    networkWatch: NetworkWatch,
-  ) {
-    const { network } = networkWatch;
-    manager.lead((term) => reconcileEndpoints(manager, network, term));
+  constructor(private readonly manager: Manager) {
+    manager.lead((term) => reconcileEndpoints(manager, manager.network, term));
     manager.lead((term) => collectGrants(manager, term));
     manager.lead((term) => keepImpersonationOut(manager, term));
   }

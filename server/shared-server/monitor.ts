@@ -8,7 +8,6 @@ import { combine, updatedAnswers, type ServerReport, type Strangers } from '@/li
 import { pathOf, readyCondition } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { Manager } from '../cluster/manager';
-import { NetworkWatch } from '../cluster/network';
 import type { Watches } from '../cluster/watches';
 import { log } from '../process/log';
 import { sleep } from '../process/timing';
@@ -28,15 +27,13 @@ const TICK_MS = 1_000;
 export class SharedServerMonitor {
   private readonly explorer = new Explorer({});
   private underWay: Promise<ServerReport> | undefined;
-
   private readonly network: Network;
 
   constructor(
     manager: Manager,
     private readonly server: SharedServer,
-    networkWatch: NetworkWatch,
   ) {
-    this.network = networkWatch.network;
+    this.network = manager.network;
     manager.run((signal) => this.run(manager.watches, signal));
   }
 

@@ -10,11 +10,9 @@ import { DEFAULT_BACKEND_URL, DEFAULT_SHARED_API_URL, KUBECONFIG_KEYS, SIGNING_K
 import { isLoopback } from '@/lib/kube/dns';
 import { SECRETS } from '@/lib/kube/resources';
 import { destinationOf, requestTo, resolveRequest } from '@/lib/routing/resolution';
-import type { Network } from '@/lib/routing/network';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { Manager } from '../cluster/manager';
-import { NetworkWatch } from '../cluster/network';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { inspectCertificate } from './certificate';
@@ -28,16 +26,10 @@ export class SharedServer {
   private readonly certificates = new LRUCache<string, Certificate>({ max: 256, ttl: REMEMBERED_MS });
   /** Read and not watched, so that the CA's key beside it never stays in memory. */
   private ca?: { data: string | undefined; readAt: number };
-
-  private readonly network: Network;
   readonly explorer: Explorer;
   readonly liveChecks = pLimit(CHECKS_AT_ONCE);
 
-  constructor(
-    private readonly manager: Manager,
-    networkWatch: NetworkWatch,
-  ) {
-    this.network = networkWatch.network;
+  constructor(private readonly manager: Manager) {
     this.explorer = new Explorer(manager.config);
   }
 
@@ -123,7 +115,8 @@ export class SharedServer {
 
   /** An allowed origin is not enough: a route there could hand the token to someone else. */
   private addressesAmong(servers: string[], controlPlane: ControlPlane): string[] {
-    const { network, origins } = this;
+    const { origins } = this;
+    const { network } = this.manager;
     const path = pathOf(controlPlane);
     const addresses = addressesOf(servers, path, origins).filter((server) => {
       const request = requestTo(server);

@@ -49,7 +49,7 @@ export async function resolveSharedPath(
 
   async function resolve(lock?: JobLock): Promise<Planned<ResolvedPath>> {
     const earlier = await journals.read(clusterPath);
-    const { network } = opened.services.networkWatch;
+    const { network } = opened.services;
     const resolution = planResolution(clusterPath, request, earlier, network, Date.now());
     await requireFeasible(opened, resolution);
     const secrets = await secretsToCopy(opened, resolution, earlier);
