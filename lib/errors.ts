@@ -24,5 +24,14 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** What `read` gives, or undefined if it throws. It is for input that may be malformed, where the cause is of no use. */
+export function orUndefined<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
 /** Nobody reads it but the log. */
 export const clientGone = (): AppError => new AppError('MalformedRequest', 'The client has hung up.');

@@ -1,9 +1,9 @@
 import { CONFIG_MAPS, LEASES, NAMESPACES, SECRETS } from '@/lib/kube/resources';
 import { readBackup } from '@/lib/migration/backup';
 import { readJournal } from '@/lib/migration/journal';
-import { recordsOf, STATE_NAMESPACE } from '@/lib/state';
+import { readRecord, recordsOf, STATE_NAMESPACE } from '@/lib/state';
 import { recordOfOrganisation, StoredTree, TENANTS_FORMAT, VERSION_1_RECORD } from '@/lib/tenants/record';
-import { loginRef, unseal } from '@/server/sign-in/login-record';
+import { LOGIN_FORMAT, loginId, unseal } from '@/server/sign-in/login-record';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -44,7 +44,7 @@ describe.each(releases.map(({ name }) => name))('what %s', (release) => {
 
   /** A recorded login, with an hour left. */
   function loginOf(cookie: string) {
-    const secret = shortLived(loginRef(cookie).name);
+    const secret = shortLived(`login-${loginId(cookie)}`);
     secret.metadata.annotations['planedeck.dev/expires-at'] = new Date(Date.now() + 3_600_000).toISOString();
     return secret;
   }
@@ -132,7 +132,8 @@ describe.each(releases.map(({ name }) => name))('what %s', (release) => {
     });
 
     test('a login of single sign-on', () => {
-      expect(unseal(cookies.singleSignOn, loginOf(cookies.singleSignOn))).toMatchObject({
+      const secret = loginOf(cookies.singleSignOn);
+      expect(unseal(cookies.singleSignOn, { ...secret, content: readRecord(LOGIN_FORMAT, secret) })).toMatchObject({
         grant: {
           subject: 'ada',
           expiresAt: expect.any(Number),

@@ -37,23 +37,14 @@ export interface Claim {
 }
 
 const NAME_PREFIX = 'claim-';
-const text = z.string().optional();
-const schema = z.object({
-  namespace: text,
-  namespaceUid: text,
-  name: text,
-  seen: text,
-  claimedAt: text,
-  underDestroy: text,
-  keptApart: text,
-  createdBy: text,
-  createdUid: text,
-});
 
-export const CLAIM_FORMAT: StoredRecord<z.infer<typeof schema>> = {
+/** `readClaim` gives the fields their meaning. Those that a later release adds are kept when a claim is amended. */
+export type ClaimFields = Record<string, string>;
+
+export const CLAIM_FORMAT: StoredRecord<ClaimFields> = {
   record: 'claim',
   version: '1',
-  schema,
+  schema: z.record(z.string(), z.string()),
   encode: (fields) => fields,
 };
 
@@ -66,7 +57,7 @@ export function claimRecord({ path, holder, seen, claimedAt, creator }: Claim & 
   return { ...typeMeta(CONFIG_MAPS), ...buildRecord(CLAIM_FORMAT, claimRef(path).name, fields) };
 }
 
-export function creatorFields(creator: Creator | undefined): Record<string, string> {
+export function creatorFields(creator: Creator | undefined): ClaimFields {
   return { ...(creator && { createdBy: creator.user }), ...(creator?.uid && { createdUid: creator.uid }) };
 }
 
@@ -83,7 +74,7 @@ export function destroyedClaim(path: string): Claim {
 
 /** Every guard and every row reads claims, so each cached record is parsed once. */
 export const readClaim = memoize(({ metadata, data = {} }: ConfigMap): Readonly<Claim> => {
-  const { namespace = '', namespaceUid = '', name, seen, claimedAt = '', underDestroy, keptApart } = schema.parse(data);
+  const { namespace = '', namespaceUid = '', name, seen, claimedAt = '', underDestroy, keptApart } = data;
   const holder = hasFormat(metadata, CLAIM_FORMAT) && name ? { namespace, namespaceUid, name } : undefined;
   const claim = { path: metadata.name.slice(NAME_PREFIX.length), holder, seen: !holder || seen !== 'false', claimedAt };
   return {
@@ -107,6 +98,11 @@ export interface Claims {
   of(path: string): Claim | undefined;
   heldBy(holder: Holder): Claim[];
   holderFor(controlPlane: Ref): Holder;
+}
+
+/** Whether the claim on a path is this control plane's. */
+export function holdsPath(claims: Claims, controlPlane: Ref, path: string): boolean {
+  return isHeldBy(claims.of(path), claims.holderFor(controlPlane));
 }
 
 export const RELINK_ADVICE = 'A platform admin can put that right on the Status page, or with "planedeck relink".';

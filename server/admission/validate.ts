@@ -13,7 +13,6 @@ import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REG
 import type { ControlPlane, ControlPlaneClass, Endpoint } from '@/lib/schemas/kplane';
 import { isProtected } from '@/lib/schemas/lifetime';
 import { ClaimKeeper } from '../claims/keeper';
-import { takeClaim } from '../claims/take';
 import { refuseOn } from '../cluster/guarded';
 import type { Manager } from '../cluster/manager';
 import { DeletionLog } from '../control-planes/deleted';
@@ -88,11 +87,10 @@ export async function validate(
 
 async function judgeControlPlane(
   write: Write<ControlPlane>,
-  manager: Manager,
+  { fleet }: Manager,
   services: JudgingServices,
 ): Promise<Judgement> {
   const { object, previous } = write;
-  const { service, fleet } = manager;
   const subject = object ?? previous;
   if (!subject) throw new AppError('Invalid', 'The review holds no object.');
   const path = pathOf(subject);
@@ -119,8 +117,7 @@ async function judgeControlPlane(
       guard({ action: 'update', object, previous, repair: { platformAdmin }, mayProtect }, fleet, await live()),
     async take() {
       const { creator } = fleet.claims.of(pathOf(previous)) ?? {};
-      if (!takesPath || (await takeClaim(service, path, (await live()).holderFor(object.metadata), { creator })))
-        return;
+      if (!takesPath || (await keeper.take(path, (await live()).holderFor(object.metadata), { creator }))) return;
       throw new AppError('ClusterPathClaimed', `The cluster path "${path}" has just been claimed.`);
     },
   };

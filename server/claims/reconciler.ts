@@ -1,21 +1,19 @@
-import { claimRecord, claimRef, isHeldBy, readClaim, type Claim } from '@/lib/claims/claim';
+import { claimRef, isHeldBy, readClaim, type Claim } from '@/lib/claims/claim';
 import { changedPaths } from '@/lib/claims/destroyed';
 import { endingOf, isErasedOnDeletion, type Ending } from '@/lib/control-planes/deletion';
 import type { ConfigMap } from '@/lib/kube/core';
 import { labelFault } from '@/lib/kube/dns';
 import { compareAge } from '@/lib/kube/object';
-import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
+import { NAMESPACES } from '@/lib/kube/resources';
 import { RESERVED_PATHS } from '@/lib/names/cluster-path';
 import { hasOperatorFinalizer, pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { Manager } from '../cluster/manager';
-import { createWithNamespace } from '../kube/create';
 import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
 import { log } from '../process/log';
 import { sleep } from '../process/timing';
-import { markUnderDestroy, recordDestroyed } from './destroy';
-import { isInUse, markSeen } from './take';
+import { ClaimRecords } from './records';
 
 /** Well past a create's deadline: a claim that is still unused by then belongs to one that never happened. */
 const CREATE_GRACE_MS = 45_000;
@@ -26,6 +24,7 @@ const RELEASE_AFTER_MS = 1_000;
 /** Claims every path in use. A path is freed only if no data can be there, and a destroyed one never is. */
 export function reconcileClaims(manager: Manager, signal: AbortSignal): void {
   const { service: client, fleet, watches } = manager;
+  const records = new ClaimRecords(client);
   /** By path. If Planedeck misses an ending, the claim simply stays. */
   const endings = new Map<string, Ending>();
 
@@ -43,7 +42,7 @@ export function reconcileClaims(manager: Manager, signal: AbortSignal): void {
 
     const graceLeft = Date.parse(claim.claimedAt) + CREATE_GRACE_MS - Date.now();
     if (graceLeft > 0) return graceLeft;
-    return (await isInUse(client, claim)) ? markSeen(client, record) : release(record, 'its create never happened');
+    return (await records.isInUse(claim)) ? records.markSeen(record) : release(record, 'its create never happened');
   }
 
   async function keepCurrent(record: ConfigMap, claim: Claim, controlPlane: ControlPlane): Promise<void> {
@@ -52,11 +51,11 @@ export function reconcileClaims(manager: Manager, signal: AbortSignal): void {
     const latest = Math.max(...dates);
     if (latest > Date.parse(claim.claimedAt)) {
       const claimedAt = new Date(Math.max(Date.now(), latest + 1)).toISOString();
-      await client.update(CONFIG_MAPS, { ...record, data: { ...record.data, seen: 'true', claimedAt } });
+      await records.amend(record, { seen: 'true', claimedAt });
     } else if (!claim.seen || (claim.creator && !claim.creator.uid)) {
-      await markSeen(client, record, controlPlane.metadata.uid);
+      await records.markSeen(record, controlPlane.metadata.uid);
     } else if (!controlPlane.metadata.deletionTimestamp || hasOperatorFinalizer(controlPlane)) {
-      await markUnderDestroy(client, record, isErasedOnDeletion(controlPlane, fleet));
+      await records.markUnderDestroy(record, isErasedOnDeletion(controlPlane, fleet));
     }
   }
 
@@ -65,11 +64,7 @@ export function reconcileClaims(manager: Manager, signal: AbortSignal): void {
     if (!oldest) return;
     const holder = fleet.claims.holderFor(oldest.metadata);
     if (holder.namespace && !holder.namespaceUid) return RECHECK_MS;
-    await createWithNamespace(
-      client,
-      CONFIG_MAPS,
-      claimRecord({ path, holder, seen: true, claimedAt: new Date().toISOString() }),
-    );
+    await records.give({ path, holder, seen: true });
   }
 
   /** Acts on how the path's control plane ended, if that was seen. */
@@ -77,16 +72,16 @@ export function reconcileClaims(manager: Manager, signal: AbortSignal): void {
     const ending = endings.get(claim.path);
     if (ending?.claimedAt === claim.claimedAt) {
       const { underDestroy, byHolder, managementNamespace: name } = ending;
-      if (byHolder) await markUnderDestroy(client, record, underDestroy);
+      if (byHolder) await records.markUnderDestroy(record, underDestroy);
       const namespace = name && (await client.get(NAMESPACES, { name }));
       const wasCarriedOut = name && (!namespace || namespace.metadata.deletionTimestamp);
-      if (wasCarriedOut && !(await isInUse(client, claim))) await recordDestroyed(client, claim.path);
+      if (wasCarriedOut && !(await records.isInUse(claim))) await records.recordDestroyed(claim.path);
     }
     endings.delete(claim.path);
   }
 
   async function release(record: ConfigMap, reason: string): Promise<void> {
-    await client.delete(CONFIG_MAPS, record.metadata);
+    await records.remove(record);
     log.info('released a claim', { path: readClaim(record).path, reason });
   }
 

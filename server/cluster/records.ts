@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { ConfigMap } from '@/lib/kube/core';
+import { mergePatched } from '@/lib/kube/merge-patch';
 import type { KubeObject, Ref } from '@/lib/kube/object';
 import { CONFIG_MAPS, SECRETS, type Resource } from '@/lib/kube/resources';
 import type { ReadonlyStore } from '@/lib/kube/store';
@@ -52,13 +53,14 @@ export class Records<T> {
   }
 
   /** Fails with 409 if the record exists. */
-  create(id: string, content: T): Promise<void> {
-    return this.put(buildRecord(this.format, this.ref(id).name, content));
+  async create(id: string, content: T, annotations?: Record<string, string>): Promise<void> {
+    const record = buildRecord(this.format, this.ref(id).name, content);
+    await this.put(mergePatched(record, { metadata: { annotations } }));
   }
 
   /** For a record that was read, and could be. It fails with 409 if the record has changed since. */
-  replace({ metadata }: KubeObject, content: T): Promise<void> {
-    return this.put(buildRecord(this.format, metadata.name, content), { metadata });
+  async replace({ metadata }: KubeObject, content: T): Promise<void> {
+    await this.put(buildRecord(this.format, metadata.name, content), { metadata });
   }
 
   /**
@@ -107,9 +109,10 @@ export class Records<T> {
     return content;
   }
 
-  private async put(record: ConfigMap, stored?: ConfigMap): Promise<void> {
+  protected async put(record: ConfigMap, stored?: ConfigMap): Promise<ConfigMap> {
     const written = await putRecord(this.client, record, stored, this.resource);
     if (this.waitsFor) await seenIn(this.waitsFor, written);
+    return written;
   }
 }
 

@@ -5,7 +5,7 @@ import { isRival, stillUsesHost, type Leak } from '@/lib/findings/leaks';
 import type { KubeObject } from '@/lib/kube/object';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { readRecord } from '@/lib/state';
-import { markExposed } from '../claims/exposure';
+import { markExposed } from '../claims/records';
 import type { Manager } from '../cluster/manager';
 import { Records } from '../cluster/records';
 import { ignoring } from '../kube/errors';

@@ -1,17 +1,19 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import type { Secret } from '@/lib/kube/core';
-import type { ObjectMeta, Ref } from '@/lib/kube/object';
+import { orUndefined } from '@/lib/errors';
+import type { KubeObject } from '@/lib/kube/object';
 import type { Identity } from '@/lib/rbac/subjects';
-import { buildRecord, readRecord, recordMeta, recordRef, type StoredRecord } from '@/lib/state';
-import { secretBytes, secretData } from '../cluster/records';
+import { type StoredRecord } from '@/lib/state';
+import { secretBytes, secretData, type Decoded } from '../cluster/records';
 
 /*
  * A login is a Secret whose name and encryption key both derive from the cookie, so it works on every replica,
  * needs no shared key, and is useless to whoever can read only the cluster.
  */
 
-export const LOGIN_FORMAT: StoredRecord<Record<'nonce' | 'sealed' | 'tag', Buffer>> = {
+type Sealed = Record<'nonce' | 'sealed' | 'tag', Buffer>;
+
+export const LOGIN_FORMAT: StoredRecord<Sealed> = {
   record: 'login',
   version: '1',
   isSecret: true,
@@ -19,7 +21,7 @@ export const LOGIN_FORMAT: StoredRecord<Record<'nonce' | 'sealed' | 'tag', Buffe
   encode: secretData,
 };
 export const LOGIN_LIFETIME_MS = 12 * 60 * 60 * 1000;
-const EXPIRY_ANNOTATION = 'planedeck.dev/expires-at';
+export const EXPIRY_ANNOTATION = 'planedeck.dev/expires-at';
 
 /** What an identity provider has issued, beside the ID token. Times are in milliseconds since 1970. */
 export interface Grant {
@@ -39,36 +41,26 @@ export interface Login {
 const derive = (cookie: string, purpose: string, bytes: number): Buffer =>
   Buffer.from(hkdfSync('sha256', cookie, '', `planedeck login ${purpose}`, bytes));
 
-export function loginRef(cookie: string): Ref {
-  return recordRef(LOGIN_FORMAT, derive(cookie, 'name', 16).toString('hex'));
-}
+export const loginId = (cookie: string): string => derive(cookie, 'name', 16).toString('hex');
 
-export function newLoginMeta(cookie: string): ObjectMeta {
-  const metadata = recordMeta(LOGIN_FORMAT, loginRef(cookie).name);
-  const expiry = new Date(Date.now() + LOGIN_LIFETIME_MS).toISOString();
-  return { ...metadata, annotations: { ...metadata.annotations, [EXPIRY_ANNOTATION]: expiry } };
-}
-
-export function isExpired({ metadata }: Secret): boolean {
+export function isExpired({ metadata }: KubeObject): boolean {
   return Date.parse(metadata.annotations?.[EXPIRY_ANNOTATION] ?? '') < Date.now();
 }
 
-export function seal(cookie: string, login: Login): Secret['data'] {
+export function seal(cookie: string, login: Login): Sealed {
   const nonce = randomBytes(12);
   const cipher = createCipheriv('aes-256-gcm', derive(cookie, 'key', 32), nonce);
   const sealed = Buffer.concat([cipher.update(JSON.stringify(login)), cipher.final()]);
-  return buildRecord(LOGIN_FORMAT, loginRef(cookie).name, { nonce, sealed, tag: cipher.getAuthTag() }).data;
+  return { nonce, sealed, tag: cipher.getAuthTag() };
 }
 
 /** Undefined for a login that has expired, or that this cookie or this release cannot open. */
-export function unseal(cookie: string, secret: Secret | undefined): Login | undefined {
-  const content = secret && !isExpired(secret) && readRecord(LOGIN_FORMAT, secret);
+export function unseal(cookie: string, record: Decoded<Sealed> | undefined): Login | undefined {
+  const content = record && !isExpired(record) && record.content;
   if (!content) return undefined;
-  try {
+  return orUndefined(() => {
     const decipher = createDecipheriv('aes-256-gcm', derive(cookie, 'key', 32), content.nonce, { authTagLength: 16 });
     decipher.setAuthTag(content.tag);
     return JSON.parse(Buffer.concat([decipher.update(content.sealed), decipher.final()]).toString()) as Login;
-  } catch {
-    return undefined;
-  }
+  });
 }

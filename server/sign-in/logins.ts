@@ -1,20 +1,21 @@
 import { randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { AppError } from '@/lib/errors';
-import type { Secret } from '@/lib/kube/core';
+import { mergePatched } from '@/lib/kube/merge-patch';
+import type { KubeObject } from '@/lib/kube/object';
 import { SECRETS } from '@/lib/kube/resources';
-import { recordSelector, STATE_NAMESPACE } from '@/lib/state';
+import { recordsOf } from '@/lib/state';
+import { Records } from '../cluster/records';
 import { ReviewCache } from '../cluster/review-cache';
 import type { KubeClient } from '../kube/client';
-import { createWithNamespace } from '../kube/create';
-import { ignoring, isOutage } from '../kube/errors';
+import { ignoring, isKubeError, isOutage } from '../kube/errors';
 import { backoff, sleep } from '../process/timing';
 import {
+  EXPIRY_ANNOTATION,
   isExpired,
   LOGIN_FORMAT,
   LOGIN_LIFETIME_MS,
-  loginRef,
-  newLoginMeta,
+  loginId,
   seal,
   unseal,
   type Login,
@@ -36,21 +37,26 @@ export type Credential = Login | 'self';
 /** Trades a login for its successor. Undefined if the provider has ended it. */
 type Renew = (login: Login) => Promise<Login | undefined>;
 
+const withMark = ({ metadata }: KubeObject, since: string | null): KubeObject =>
+  mergePatched({ metadata }, { metadata: { annotations: { [RENEWING_ANNOTATION]: since } } });
+
 /** Where logins are kept: in the cluster, or in memory when Planedeck may not write and for the kubeconfig's user. */
 export class Logins {
   private readonly local = new LRUCache<string, Credential>({ max: MAX_LOGINS, ttl: LOGIN_LIFETIME_MS });
   private readonly lookups = new ReviewCache<Login | undefined>(MAX_LOGINS);
   private readonly renewals = new Map<string, Promise<Login | undefined>>();
+  private readonly records;
 
-  constructor(private readonly client: KubeClient) {}
+  constructor(private readonly client: KubeClient) {
+    this.records = new Records(client, LOGIN_FORMAT);
+  }
 
   /** Resolves to the cookie's value. */
   async open(credential: Credential): Promise<string> {
     const cookie = randomBytes(32).toString('base64url');
-    const store = (login: Login): Promise<Secret | undefined> =>
-      createWithNamespace(this.client, SECRETS, { metadata: newLoginMeta(cookie), data: seal(cookie, login) }).catch(
-        ignoring(403),
-      );
+    const annotations = { [EXPIRY_ANNOTATION]: new Date(Date.now() + LOGIN_LIFETIME_MS).toISOString() };
+    const store = (login: Login): Promise<boolean | undefined> =>
+      this.records.create(loginId(cookie), seal(cookie, login), annotations).then(() => true, ignoring(403));
     if (credential === 'self' || !this.client.canWrite || !(await store(credential)))
       this.local.set(cookie, credential);
     return cookie;
@@ -59,7 +65,7 @@ export class Logins {
   async find(cookie: string): Promise<Credential | undefined> {
     const isFresh = (askedAt: number): boolean => performance.now() - askedAt < RECHECK_MS;
     const read = async (): Promise<Login | undefined> =>
-      unseal(cookie, await this.client.get(SECRETS, loginRef(cookie)).catch(ignoring(403)));
+      unseal(cookie, await this.records.fetch(loginId(cookie)).catch(ignoring(403)));
     return this.local.get(cookie) ?? this.lookups.get(cookie, isFresh, read);
   }
 
@@ -79,13 +85,12 @@ export class Logins {
 
   async close(cookie: string): Promise<void> {
     if (this.local.delete(cookie) || !this.client.canWrite) return;
-    await this.client.delete(SECRETS, loginRef(cookie)).catch(ignoring(403));
+    await this.records.remove(loginId(cookie)).catch(ignoring(403));
     this.lookups.forget(cookie);
   }
 
   async sweep(): Promise<void> {
-    const selection = { namespace: STATE_NAMESPACE, labelSelector: recordSelector(LOGIN_FORMAT), metadataOnly: true };
-    const { items } = await this.client.list(SECRETS, selection);
+    const { items } = await this.client.list(SECRETS, { ...recordsOf(LOGIN_FORMAT), metadataOnly: true });
     for (const secret of items.filter(isExpired)) await this.client.delete(SECRETS, secret.metadata);
   }
 
@@ -102,17 +107,15 @@ export class Logins {
   private async renewStored(cookie: string, due: Login, renew: Renew): Promise<Login | undefined> {
     // Spending the refresh token without saving the next would end the login for the replicas that can.
     if (!this.client.canWrite) return due;
-    const ref = loginRef(cookie);
     const deadline = Date.now() + WAIT_MS;
     for (; Date.now() < deadline; await sleep(100)) {
-      const secret = await this.client.get(SECRETS, ref);
-      const current = unseal(cookie, secret);
-      if (!secret || !current || current.grant?.renewAt !== due.grant?.renewAt) return current;
-      if (Date.now() - Date.parse(secret.metadata.annotations?.[RENEWING_ANNOTATION] ?? '') < RENEWAL_MS) continue;
+      const record = await this.records.fetch(loginId(cookie));
+      const current = unseal(cookie, record);
+      if (!record?.content || !current || current.grant?.renewAt !== due.grant?.renewAt) return current;
+      if (Date.now() - Date.parse(record.metadata.annotations?.[RENEWING_ANNOTATION] ?? '') < RENEWAL_MS) continue;
 
-      const { resourceVersion } = secret.metadata;
-      const mark = { metadata: { resourceVersion, annotations: { [RENEWING_ANNOTATION]: new Date().toISOString() } } };
-      if (!(await this.client.patch(SECRETS, ref, mark).catch(ignoring(404, 409)))) continue;
+      const marking = this.records.replace(withMark(record, new Date().toISOString()), record.content);
+      if (!(await marking.then(() => true, ignoring(404, 409)))) continue;
       const next = await renew(current).catch(async (error: unknown) => {
         await this.save(cookie, current);
         throw error;
@@ -124,12 +127,14 @@ export class Logins {
 
   /** By now the old refresh token is spent, so this outlasts a short outage. A login closed meanwhile stays closed. */
   private async save(cookie: string, login: Login): Promise<Login | undefined> {
-    const patch = { metadata: { annotations: { [RENEWING_ANNOTATION]: null } }, data: seal(cookie, login) };
     for (let attempt = 1; ; attempt++) {
       try {
-        return (await this.client.patch(SECRETS, loginRef(cookie), patch).catch(ignoring(404))) && login;
+        const record = await this.records.fetch(loginId(cookie));
+        if (!record?.content) return undefined;
+        await this.records.replace(withMark(record, null), seal(cookie, login));
+        return login;
       } catch (error) {
-        if (!isOutage(error) || attempt === SAVE_ATTEMPTS) throw error;
+        if (!(isOutage(error) || isKubeError(error, 404, 409)) || attempt === SAVE_ATTEMPTS) throw error;
         await sleep(backoff(attempt, 2_000));
       }
     }

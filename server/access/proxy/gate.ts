@@ -1,6 +1,6 @@
 import { isExpired, type Grant } from '@/lib/access/grant';
 import { permissionsFor } from '@/lib/access/levels';
-import { isHeldBy } from '@/lib/claims/claim';
+import { holdsPath } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { NO_NAMESPACE } from '@/lib/paths';
@@ -53,8 +53,7 @@ export class Gate {
     const controlPlane = this.grants.controlPlaneOf(grant);
     if (!controlPlane || controlPlane.metadata.deletionTimestamp)
       throw ended('The control plane that this token was for has been deleted or moved.', ref);
-    const { claims } = this.manager.fleet;
-    if (!isHeldBy(claims.of(pathOf(controlPlane)), claims.holderFor(ref))) throw notHolder(pathOf(controlPlane));
+    if (!holdsPath(this.manager.fleet.claims, ref, pathOf(controlPlane))) throw notHolder(pathOf(controlPlane));
     if (await this.grants.hasRight(grant)) return controlPlane;
     throw new AppError(
       'Forbidden',

@@ -6,7 +6,7 @@ import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { holdersOf, isControlPlane, type TenantObject } from '@/lib/migration/layout';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { recordsOf } from '@/lib/state';
-import { writeClaim } from '../../claims/take';
+import { ClaimRecords } from '../../claims/records';
 import { notYet } from '../../cluster/jobs/retry';
 import type { KubeClient } from '../../kube/client';
 import { ignoring, isKubeError } from '../../kube/errors';
@@ -41,7 +41,7 @@ export async function transferClaims(run: Run): Promise<void> {
 
     // The copy has another UID, which the leader notes afterwards.
     const creator = claim?.creator && { user: claim.creator.user };
-    await writeClaim(client, { path, holder, seen: true, creator }, record).catch((error: unknown) => {
+    await new ClaimRecords(client).give({ path, holder, seen: true, creator }, record).catch((error: unknown) => {
       throw isKubeError(error, 409) ? notYet(`The claim on "${path}" changed under the migration.`) : error;
     });
   });
