@@ -6,7 +6,7 @@ import { CP } from '@/lib/contract/call';
 import { useCall } from '../api/client';
 import { POLLED } from '../api/queries';
 import { useControlPlane } from '../shared/control-plane-context';
-import { InsideCredentials } from '../shared/issued-access';
+import { IncompleteUsage, InsideCredentials } from '../shared/issued-access';
 import { Card } from '../ui/card';
 import { EmptyState, Loaded, shownData } from '../ui/states';
 import { ConnectCard } from './connect-card';
@@ -50,6 +50,7 @@ export function AccessTab(): ReactNode {
       </div>
       <div className="grid grid-cols-1 gap-4">
         <WhoCanGetIn />
+        {shownData(access)?.incomplete && <IncompleteUsage />}
         <KubeconfigCard downloads={shownData(access)?.downloads ?? []} />
       </div>
     </div>

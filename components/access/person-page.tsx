@@ -7,7 +7,7 @@ import { keyOf } from '@/lib/kube/object';
 import { controlPlanePage, tenantPath } from '@/lib/paths';
 import { useCall } from '../api/client';
 import { POLLED, useSession } from '../api/queries';
-import { EndAccessDialog, InsideCredentials } from '../shared/issued-access';
+import { EndAccessDialog, IncompleteUsage, InsideCredentials } from '../shared/issued-access';
 import { Page } from '../shared/page';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
@@ -87,6 +87,7 @@ function Person({ person, refresh }: { person: PersonAccess; refresh(): unknown 
         <Card title="Tokens" action={end} flush>
           <TokenTable rows={tokens} byPlace onRevoked={refresh} />
         </Card>
+        {person.incomplete && <IncompleteUsage />}
         {downloads.length > 0 && (
           <Card title="Shared kubeconfigs that still work">
             {downloads.map(({ controlPlane, at }) => (

@@ -27,6 +27,9 @@ export function Overview({ findings, connect, contents, access, lineage }: Props
   const controlPlane = useControlPlane();
   const { className, labels = {}, createdAt, lastUsedAt, holdsClaim, deletion, problems, names } = controlPlane;
   const reported: unknown[] = useOwnFindings().flatMap(({ code, severity }) => (severity === 'info' ? [] : code));
+  const neverOrUnknown = controlPlane.lastUseUnknown
+    ? 'Unknown, since its record cannot be read'
+    : 'Never through Planedeck';
   const isReady = controlPlane.status === 'ready';
   const tags = Object.entries(labels).map(([key, value]) => <Tag key={key}>{`${key}=${value}`}</Tag>);
   return (
@@ -60,7 +63,7 @@ export function Overview({ findings, connect, contents, access, lineage }: Props
                 Labels: tags.length > 0 ? <span className="flex flex-wrap gap-1">{tags}</span> : undefined,
                 Created: <RelativeTime at={createdAt} />,
                 Creator: controlPlane.createdBy ?? 'Not recorded',
-                'Last used': lastUsedAt ? <RelativeTime at={lastUsedAt} /> : 'Never through Planedeck',
+                'Last used': lastUsedAt ? <RelativeTime at={lastUsedAt} /> : neverOrUnknown,
               }}
             />
           </Card>

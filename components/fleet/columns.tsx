@@ -61,7 +61,7 @@ const OTHERS: Column[] = [
   },
   { title: 'Creator', width: 'w-40', cell: (row) => text(row.createdBy) },
   { title: 'Created', sort: 'age', width: 'w-22', hides: 'max-xl:hidden', cell: (row) => time(row.createdAt) },
-  { title: 'Last used', width: 'w-22', cell: (row) => time(row.lastUsedAt) },
+  { title: 'Last used', width: 'w-22', cell: (row) => (row.lastUseUnknown ? text('Unknown') : time(row.lastUsedAt)) },
   {
     title: 'Expires',
     width: 'w-26',

@@ -22,6 +22,14 @@ export function isLasting({ tokens, downloads, credentials }: IssuedAccess): boo
   return tokens.some(({ name }) => name) || downloads.length + credentials.length > 0;
 }
 
+export function IncompleteUsage(): ReactNode {
+  return (
+    <Callout tone="warn" title="Downloads and credentials may be missing here">
+      A record of use cannot be read. A platform admin can see which one on the Status page.
+    </Callout>
+  );
+}
+
 /** Deleting the operator's account would lock everyone out, where a rotation has it made again. */
 const isOperators = ({ resource, namespace, name }: InsideCredential): boolean =>
   resource === 'serviceaccounts' && namespace === KPLANE_NAMESPACE && name === 'controlplane-admin';

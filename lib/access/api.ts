@@ -90,11 +90,15 @@ export const entitlementSchema = namedObject('Entitlement', {
 });
 export type Entitlement = z.infer<typeof entitlementSchema>;
 
+/** A record of use cannot be read, so downloads and credentials may be missing from the lists. */
+const incomplete = z.boolean().optional();
+
 export const accessListSchema = namedObject('AccessList', {
   /** Everyone's for an owner, and otherwise the caller's own. So are the two lists below. */
   items: z.array(tokenViewSchema),
   downloads: z.array(downloadSchema),
   credentials: z.array(insideCredentialSchema),
+  incomplete,
 });
 export type AccessList = z.infer<typeof accessListSchema>;
 
@@ -104,6 +108,7 @@ export const issuedAccessSchema = namedObject('Holdings', {
   tokens: z.array(z.object({ ...tokenViewSchema.shape, ...place })),
   downloads: z.array(z.object({ ...downloadSchema.shape, ...place })),
   credentials: z.array(z.object({ ...insideCredentialSchema.shape, ...place })),
+  incomplete,
 });
 export type IssuedAccess = z.infer<typeof issuedAccessSchema>;
 

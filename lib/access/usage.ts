@@ -20,6 +20,9 @@ const usageSchema = z.object({
 export type PathUsage = z.infer<typeof usageSchema>;
 export const UNUSED: PathUsage = { downloads: [], credentials: [] };
 
+/** With `isUnknown` the record could not be read, so its empty lists do not mean that nobody has been there. */
+export type ReportedUsage = PathUsage & { isUnknown?: true };
+
 /** Its id is the cluster path, since these credentials go with the data: through a move, and through Retain. */
 export const USAGE_FORMAT: StoredRecord<PathUsage> = {
   ...jsonFormat({ record: 'usage', version: '1' }, 'usage', usageSchema),

@@ -41,9 +41,12 @@ export const fleetRowSchema = namedObject('FleetRow', {
   protected: z.boolean(),
   /** Through the proxy, to within five minutes. Use of the shared kubeconfig cannot be seen. */
   lastUsedAt: z.string().optional(),
+  /** Its record of use cannot be read, so the absence of `lastUsedAt` does not mean that it was never used. */
+  lastUseUnknown: z.boolean().optional(),
   findings: findingsBadgeSchema.optional(),
 });
 export type FleetRow = z.infer<typeof fleetRowSchema>;
+export type LastUse = Pick<FleetRow, 'lastUsedAt' | 'lastUseUnknown'>;
 
 const fleetPageSchema = namedObject('FleetPage', {
   items: z.array(fleetRowSchema),

@@ -6,7 +6,7 @@ import { matchesLabels, parseSelector } from '../kube/labels';
 import { compareText, keyOf } from '../kube/object';
 import type { ControlPlane } from '../schemas/kplane';
 import { wordsOf } from '../text';
-import type { FleetPage, FleetQuery, FleetRow } from './api';
+import type { FleetPage, FleetQuery, FleetRow, LastUse } from './api';
 import type { Fleet } from './fleet';
 import { DEFAULT_PAGE_SIZE, isVisible, type SortField, type Visibility } from './query';
 import { rowOf } from './row';
@@ -23,7 +23,7 @@ export class FleetTable {
 
   constructor(
     private readonly fleet: Fleet,
-    private readonly lastUseOf: (row: FleetRow) => string | undefined = () => undefined,
+    private readonly lastUseOf: (row: FleetRow) => LastUse = () => ({}),
   ) {
     const rebuild = (): void => {
       this.orders.clear();
@@ -120,11 +120,7 @@ function scopeOf({ namespace }: FleetQuery, visibility: Visibility): Visibility 
   return namespace ? new Set(isVisible(visibility, namespace) ? [namespace] : []) : visibility;
 }
 
-function matcherFor(
-  query: FleetQuery,
-  lastUseOf: (row: FleetRow) => string | undefined,
-  now: number,
-): (row: FleetRow) => boolean {
+function matcherFor(query: FleetQuery, lastUseOf: (row: FleetRow) => LastUse, now: number): (row: FleetRow) => boolean {
   const words = wordsOf(query.q ?? '');
   const selector = parseSelector(query.label ?? '');
   const holds = (row: FleetRow, word: string): boolean =>
@@ -136,9 +132,12 @@ function matcherFor(
   const creator = query.createdBy?.trim().toLowerCase();
   const expires = ({ expiresAt }: FleetRow): boolean =>
     expiresWithin === 'never' ? !expiresAt : Date.parse(expiresAt ?? '') <= now + (expiresWithin ?? 0) * 1000;
-  // A path's last use may be from before this control plane had it.
-  const isIdle = (row: FleetRow): boolean =>
-    Math.max(Date.parse(row.createdAt), Date.parse(lastUseOf(row) ?? row.createdAt)) <= now - (idleFor ?? 0) * 1000;
+  const isIdle = (row: FleetRow): boolean => {
+    const { lastUsedAt = row.createdAt, lastUseUnknown } = lastUseOf(row);
+    // A path's last use may be from before this control plane had it.
+    const lastActive = Math.max(Date.parse(row.createdAt), Date.parse(lastUsedAt));
+    return !lastUseUnknown && lastActive <= now - (idleFor ?? 0) * 1000;
+  };
   return (row) =>
     (!creator || row.createdBy?.toLowerCase() === creator) &&
     (expiresWithin === undefined || expires(row)) &&

@@ -1,4 +1,4 @@
-import { heldByMembers, type PathUsage } from '../access/usage';
+import { heldByMembers, type ReportedUsage } from '../access/usage';
 import { VOUCH_WEBHOOK } from '../admission/vouching';
 import { compareText, keyOf, type Ref } from '../kube/object';
 import type { Naming } from '../names/api';
@@ -185,9 +185,10 @@ function ownCrdsCheck(states: OwnCrdStates): Check {
 const CONTROL_PLANES_SHOWN = 20;
 
 /** It goes by the downloads on record and not by the flag, since copies outlast the setting that allowed them. */
-export function sharedKubeconfigCheck(used: { controlPlane: Ref; usage: PathUsage }[], now: number): Check {
+export function sharedKubeconfigCheck(used: { controlPlane: Ref; usage: ReportedUsage }[], now: number): Check {
   const check = { id: 'shared-kubeconfig', title: 'Shared tokens' } as const;
   const lines = used.flatMap(({ controlPlane, usage }) => {
+    if (usage.isUnknown) return `${keyOf(controlPlane)}: unknown, since its record cannot be read`;
     const holders = heldByMembers(usage, now).map(({ user }) => user);
     return holders.length > 0 ? `${keyOf(controlPlane)}: ${listSome(holders)}` : [];
   });
@@ -197,7 +198,7 @@ export function sharedKubeconfigCheck(used: { controlPlane: Ref; usage: PathUsag
   return {
     ...check,
     level: 'warning',
-    summary: `Members have downloaded the shared kubeconfig of ${plural(lines.length, 'control plane')}. Its use is not logged, and it works even after they are removed.`,
+    summary: `Members ${used.some(({ usage }) => usage.isUnknown) ? 'may have' : 'have'} downloaded the shared kubeconfig of ${plural(lines.length, 'control plane')}. Its use is not logged, and it works even after they are removed.`,
     details: [
       ...lines.sort(compareText).slice(0, CONTROL_PLANES_SHOWN),
       ...(unlisted > 0 ? [`and ${unlisted} more`] : []),

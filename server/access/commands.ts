@@ -56,12 +56,13 @@ async function openTokens(
 export async function listAccess(context: Context, ref: Ref): Promise<AccessList> {
   const { services, controlPlane, isShown } = await openTokens(context, ref);
   const grants = services.grants;
-  const { downloads, credentials } = services.usage.of(ref, pathOf(controlPlane));
+  const { downloads, credentials, isUnknown } = services.usage.of(ref, pathOf(controlPlane));
   const shown = <T extends { user: string }>(all: T[]): T[] => all.filter(({ user }) => isShown(user));
   return {
     items: await grants.working(shown(grants.living(controlPlane).map((grant) => grants.viewOf(grant)))),
     downloads: shown(downloads).filter((each) => stillWorks(each, Date.now())),
     credentials: shown(credentials),
+    incomplete: isUnknown,
   };
 }
 

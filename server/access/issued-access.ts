@@ -33,5 +33,6 @@ export function accessIssuedTo(
     credentials: used.flatMap(({ controlPlane, usage }) =>
       usage.credentials.filter(isTheirs).map((each) => ({ ...each, controlPlane })),
     ),
+    incomplete: used.some(({ usage }) => usage.isUnknown) || undefined,
   };
 }

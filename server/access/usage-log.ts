@@ -12,8 +12,10 @@ import {
   withCredential,
   withDownload,
   type PathUsage,
+  type ReportedUsage,
 } from '@/lib/access/usage';
-import { isHeldBy } from '@/lib/claims/claim';
+import { holdsPath } from '@/lib/claims/claim';
+import type { FleetRow, LastUse } from '@/lib/fleet/api';
 import type { Ref } from '@/lib/kube/object';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
@@ -52,15 +54,20 @@ export class UsageLog {
   }
 
   /** Only for the holder of the path: anyone can name another's path in a control plane of their own. */
-  of(ref: Ref, path: string): PathUsage {
-    const { claims } = this.manager.fleet;
-    const usage = this.records.cached(path)?.content;
-    return usage && isHeldBy(claims.of(path), claims.holderFor(ref)) ? usage : UNUSED;
+  of(ref: Ref, path: string): ReportedUsage {
+    const record = this.records.cached(path);
+    if ((!record && this.records.isCurrent) || !holdsPath(this.manager.fleet.claims, ref, path)) return UNUSED;
+    return record?.content ?? { ...UNUSED, isUnknown: true };
   }
 
-  /** Every control plane that has a record. */
-  all(): { controlPlane: Ref; usage: PathUsage }[] {
-    const paths = this.records.readable().map((record) => this.records.idOf(record));
+  lastUseOf(row: FleetRow): LastUse {
+    const { lastUsedAt, isUnknown } = this.of(row, row.clusterPath);
+    return { lastUsedAt, lastUseUnknown: isUnknown };
+  }
+
+  /** Every control plane that has a record, readable or not. */
+  all(): { controlPlane: Ref; usage: ReportedUsage }[] {
+    const paths = [...this.records.cache.values()].map((record) => this.records.idOf(record));
     return paths.flatMap((path) =>
       this.manager.fleet.usersOfPath(path).map(({ metadata: { namespace, name } }) => ({
         controlPlane: { namespace, name },

@@ -140,7 +140,7 @@ export function wireCluster(manager: Manager): WiredCluster {
     purges: new Purges(actors.system('purges')),
     resolutions: new ResolutionJournals(manager),
     snapshotRunner: new SnapshotRunner(manager, actors.system('snapshots'), { claims, sharedServer, snapshots, jobs }),
-    table: new FleetTable(manager.fleet, (row) => usage.of(row, row.clusterPath).lastUsedAt),
+    table: new FleetTable(manager.fleet, (row) => usage.lastUseOf(row)),
     serviceCan: (wanted) => itself.can(wanted),
   };
   const cluster = new Cluster(manager, services);

@@ -55,7 +55,7 @@ export async function detailOf(opened: ReadContext, controlPlane: ControlPlane):
   const urls = endpoint ? URL_KINDS.map((kind) => [kind, resolveUrl(endpoint, kind, target)] as const) : [];
   return {
     ...row,
-    lastUsedAt: opened.services.usage.of(metadata, row.clusterPath).lastUsedAt,
+    ...opened.services.usage.lastUseOf(row),
     uid: metadata.uid ?? '',
     resourceVersion: metadata.resourceVersion ?? '',
     revision: revisionOf(controlPlane),

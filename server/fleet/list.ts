@@ -39,7 +39,7 @@ export async function listControlPlanes({ cluster, actor }: Context, query: Flee
   const { audit } = services.auditor;
   const items = page.items.map((row) => ({
     ...row,
-    lastUsedAt: services.usage.of(row, row.clusterPath).lastUsedAt,
+    ...services.usage.lastUseOf(row),
     findings: badgeOf(audit.findingsOf(row)),
   }));
   return { ...page, items, stale: cluster.watches.isStale, forbidden: isEmpty(visibility) };
@@ -113,7 +113,10 @@ function columnsFor({ services, visibility }: ReadContext): Columns {
     creator: (row) => row.createdBy,
     created: (row) => row.createdAt,
     'age in days': (row) => String(Math.max(0, Math.floor((now - Date.parse(row.createdAt)) / DAY_MS))),
-    'last use': (row) => services.usage.of(row, row.clusterPath).lastUsedAt,
+    'last use'(row) {
+      const { lastUsedAt, lastUseUnknown } = services.usage.lastUseOf(row);
+      return lastUseUnknown ? 'unknown' : lastUsedAt;
+    },
     expires: (row) => row.expiresAt,
     protected: (row) => String(row.protected),
     'cluster path': (row) => row.clusterPath,

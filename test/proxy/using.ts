@@ -15,6 +15,7 @@ import { addCrd } from '../support/inside';
 import { kubectl } from '../support/kube';
 import {
   access,
+  admin,
   ask,
   begin,
   editor,
@@ -27,6 +28,7 @@ import {
   replica,
   sandbox,
   startReplica,
+  two,
   userOf,
   via,
   viewer,
@@ -94,6 +96,27 @@ describe('admin access', () => {
     expect(grants).toContain(granted.id);
     for (const secret of [granted.token.slice(-43), 'hunter2', btoa('hunter2')])
       expect(JSON.stringify(stored) + grants + sandbox.cli.stderr).not.toContain(secret);
+  });
+
+  test('a record of use that cannot be read makes the last use unknown, and not never', async () => {
+    const ref = { namespace: STATE_NAMESPACE, name: `usage-${one.clusterPath}` };
+    await expect.poll(() => sandbox.admin.get(CONFIG_MAPS, ref)).toBeDefined();
+    const { data } = await sandbox.admin.get(CONFIG_MAPS, ref);
+    const idle = async () => (await owner.get(`${cp('team-a')}?idleFor=1`)).body.items.map(({ name }) => name);
+    await expect.poll(idle).toContain('one');
+
+    await sandbox.admin.patch(CONFIG_MAPS, ref, { data: { usage: '{' } });
+    onTestFinished(async () => void (await sandbox.admin.patch(CONFIG_MAPS, ref, { data })));
+    await expect.poll(async () => (await owner.get(one.path)).body.lastUseUnknown).toBe(true);
+    expect((await owner.get(cp('team-a'))).body.items[0]).toMatchObject({ name: 'one', lastUseUnknown: true });
+    expect(await idle()).not.toContain('one');
+    expect((await owner.get(`${one.path}/access`)).body.incomplete).toBe(true);
+    const { items } = (await admin.get('/status')).body;
+    expect(items.find(({ id }) => id === 'shared-kubeconfig')).toMatchObject({
+      level: 'warning',
+      details: ['team-a/one: unknown, since its record cannot be read'],
+    });
+    expect((await admin.get(two.path)).body.lastUseUnknown).toBeUndefined();
   });
 
   test('Helm installs, upgrades and uninstalls a chart', async ({ skip }) => {
