@@ -1,5 +1,5 @@
 import { z, type ZodType } from 'zod';
-import { AppError } from './errors';
+import { AppError, orUndefined } from './errors';
 import { byteLength } from './fit';
 import type { ConfigMap } from './kube/core';
 import { keyOf, MANAGED_BY, type ObjectMeta, type Ref } from './kube/object';
@@ -86,11 +86,7 @@ export function buildRecord<T>(format: StoredRecord<T>, name: string, content: T
 
 /** Undefined for another version and for damaged content. Such a record is never taken for empty, nor overwritten. */
 export function readRecord<T>(format: StoredRecord<T>, { metadata, data = {} }: ConfigMap): T | undefined {
-  try {
-    return hasFormat(metadata, format) ? format.schema.parse(data) : undefined;
-  } catch {
-    return undefined;
-  }
+  return hasFormat(metadata, format) ? orUndefined(() => format.schema.parse(data)) : undefined;
 }
 
 export function unreadableRecord(ref: Ref, format?: RecordFormat): AppError {

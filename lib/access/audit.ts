@@ -1,3 +1,4 @@
+import { orUndefined } from '../errors';
 import { qualifiedName } from '../kube/resources';
 import type { InsideCredential } from './api';
 import { READ_VERBS, READABLE_SUBRESOURCES, type ProxyRequest } from './request';
@@ -40,11 +41,7 @@ export function isDryRun({ verb, target, query }: ProxyRequest, body?: string): 
   // Not every subresource honours it.
   if (target?.subresource && !READABLE_SUBRESOURCES.includes(target.subresource)) return false;
   if (!verb.startsWith('delete') || !body) return !READ_VERBS.includes(verb) && query.get('dryRun') === 'All';
-  try {
-    return (JSON.parse(body) as { dryRun: string[] }).dryRun[0] === 'All';
-  } catch {
-    return false;
-  }
+  return orUndefined(() => (JSON.parse(body) as { dryRun: string[] }).dryRun[0]) === 'All';
 }
 
 const MAX_NAME = 512;

@@ -1,18 +1,18 @@
+import { orUndefined } from '../errors';
+
 const PROTOBUF_MAGIC = 'k8s\0';
 
 /** The name in an API server's JSON or protobuf answer. A create's URL does not hold it. */
 export function objectNameIn(body: Uint8Array): string | undefined {
   const text = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
-  try {
+  return orUndefined(() => {
     if (text(body.subarray(0, 4)) !== PROTOBUF_MAGIC) {
       const name = (JSON.parse(text(body)) as { metadata?: { name?: unknown } }).metadata?.name;
       return typeof name === 'string' ? name : undefined;
     }
     // The envelope's second field is the object. Its first is the metadata, whose first is the name.
     return text([2, 1, 1].reduce(fieldOf, body.subarray(4))) || undefined;
-  } catch {
-    return undefined;
-  }
+  });
 }
 
 /** Every field up to the wanted one is a length and so many bytes. */

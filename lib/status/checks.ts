@@ -7,7 +7,7 @@ import { MIGRATION_CAUSE, type Cause } from '../routing/causes';
 import type { Scope } from '../schemas/scope';
 import type { CrdState } from '../schemas/crd';
 import { listSome } from '../text';
-import type { Check } from './api';
+import { failing, ok, someLines, warning, type Check, type Outcome } from './api';
 
 export type WebhookState = 'on' | 'fails-open' | 'off' | 'unknown';
 
@@ -33,11 +33,7 @@ export interface Observed {
   provider?: { issuer: string; reachable: boolean };
 }
 
-type Outcome = Omit<Check, 'id' | 'title'>;
-
-const ok = (summary: string): Outcome => ({ level: 'ok', summary });
-const warning = (summary: string, remedy: string): Outcome => ({ level: 'warning', summary, remedy });
-const failing = (summary: string, remedy: string): Outcome => ({ level: 'failing', summary, remedy });
+const GRANT = 'Grant the permissions that are missing.';
 
 export function checksOf(observed: Observed): Check[] {
   const { provider } = observed;
@@ -47,7 +43,7 @@ export function checksOf(observed: Observed): Check[] {
   return [
     connectionCheck(observed.connection),
     { id: 'crds', title: "kplane's CRDs", ...(migrating ?? crds(observed.scopes)) },
-    ownCrdsCheck(observed.ownCrds),
+    { id: 'own-crds', title: "Planedeck's CRDs", ...ownCrds(observed.ownCrds) },
     { id: 'operator', title: 'Operator', ...(migrating ?? operator(observed.operator)) },
     { id: 'naming', title: 'Naming profile', ...naming(observed.naming) },
     { id: 'permissions', title: 'Permissions', ...permissions(observed.permissions) },
@@ -69,11 +65,14 @@ export function connectionCheck({ name, server, version, fault, stale }: Observe
   return { id: 'connection', title: 'Connection', ...outcome };
 }
 
+function namesWith<T>(all: Record<string, T>, wanted: T): string {
+  return Object.keys(all)
+    .filter((name) => all[name] === wanted)
+    .join(', ');
+}
+
 function crds(scopes: Observed['scopes']): Outcome {
-  const kindsIn = (scope: Scope | undefined): string =>
-    Object.keys(scopes)
-      .filter((kind) => scopes[kind] === scope)
-      .join(', ');
+  const kindsIn = (scope: Scope | undefined): string => namesWith(scopes, scope);
   if (kindsIn(undefined)) return failing(`Not installed: ${kindsIn(undefined)}.`, 'Run "planedeck install".');
   if (!kindsIn('Cluster')) return ok(`Namespaced: ${kindsIn('Namespaced')}.`);
   return warning(
@@ -84,7 +83,7 @@ function crds(scopes: Observed['scopes']): Outcome {
 
 function operator(found: Observed['operator']): Outcome {
   if (found === 'running') return ok('It holds its Lease, and is renewing it.');
-  if (found === 'unknown') return warning('Its Lease cannot be read.', 'Grant the permissions that are missing.');
+  if (found === 'unknown') return warning('Its Lease cannot be read.', GRANT);
   return failing(found.message, found.fix);
 }
 
@@ -135,7 +134,7 @@ function guards({ state, probe }: Observed['webhook']): Outcome {
       'The webhook is registered, but could not be tried.',
       'Check again as a platform admin, with namespaced CRDs.',
     );
-  return warning('Whether the webhook is registered cannot be read.', 'Grant the permissions that are missing.');
+  return warning('Whether the webhook is registered cannot be read.', GRANT);
 }
 
 function signIn({ issuer, reachable }: NonNullable<Observed['provider']>): Outcome {
@@ -162,24 +161,17 @@ const INSTALL = 'Run "planedeck install --crds-only" from this release, as a clu
 /** By the CRD's name. */
 export type OwnCrdStates = Record<string, CrdState | 'unreadable'>;
 
-function ownCrdsCheck(states: OwnCrdStates): Check {
-  const those = (state: OwnCrdStates[string]): string =>
-    Object.keys(states)
-      .filter((name) => states[name] === state)
-      .join(', ');
-  const check = { id: 'own-crds', title: "Planedeck's CRDs" } as const;
+function ownCrds(states: OwnCrdStates): Outcome {
+  const those = (state: OwnCrdStates[string]): string => namesWith(states, state);
   const faults = [
     those('missing') && `Not installed, so their objects cannot be used: ${those('missing')}.`,
     those('outdated') && `Out of date, so objects with newer fields are refused: ${those('outdated')}.`,
   ].filter(Boolean);
 
-  if (faults.length > 0) return { ...check, level: 'warning', summary: faults.join(' '), remedy: INSTALL };
-  if (those('unreadable')) {
-    const summary = `Cannot be read, so may be out of date: ${those('unreadable')}.`;
-    return { ...check, level: 'warning', summary, remedy: 'Grant the permissions that are missing.' };
-  }
+  if (faults.length > 0) return warning(faults.join(' '), INSTALL);
+  if (those('unreadable')) return warning(`Cannot be read, so may be out of date: ${those('unreadable')}.`, GRANT);
   const newer = those('newer') && `From a later release of Planedeck, and left as they are: ${those('newer')}.`;
-  return { ...check, level: 'ok', summary: newer || 'They are up to date.' };
+  return ok(newer || 'They are up to date.');
 }
 
 const CONTROL_PLANES_SHOWN = 20;
@@ -192,17 +184,12 @@ export function sharedKubeconfigCheck(used: { controlPlane: Ref; usage: Reported
     const holders = heldByMembers(usage, now).map(({ user }) => user);
     return holders.length > 0 ? `${keyOf(controlPlane)}: ${listSome(holders)}` : [];
   });
-  if (lines.length === 0)
-    return { ...check, level: 'ok', summary: 'No member has downloaded a shared kubeconfig that still works.' };
-  const unlisted = lines.length - CONTROL_PLANES_SHOWN;
+  if (lines.length === 0) return { ...check, ...ok('No member has downloaded a shared kubeconfig that still works.') };
   return {
     ...check,
     level: 'warning',
     summary: `Members ${used.some(({ usage }) => usage.isUnknown) ? 'may have' : 'have'} downloaded the shared kubeconfig of ${plural(lines.length, 'control plane')}. Its use is not logged, and it works even after they are removed.`,
-    details: [
-      ...lines.sort(compareText).slice(0, CONTROL_PLANES_SHOWN),
-      ...(unlisted > 0 ? [`and ${unlisted} more`] : []),
-    ],
+    details: someLines(lines.sort(compareText), CONTROL_PLANES_SHOWN),
     remedy:
       'Run Planedeck without "--shared-kubeconfig on" (access.sharedKubeconfig in the chart). Each copy then expires with its token, as a rule within 24 hours. To end it now, use Rotate credentials on the Access tab of that control plane.',
   };

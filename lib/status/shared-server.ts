@@ -2,7 +2,7 @@ import { KPLANE_NAMESPACE, OPERATOR_CONFIG } from '../kplane';
 import type { Deployment } from '../kube/core';
 import { CODES } from '../problems/catalogue';
 import { describePassing, type Impersonation, type ServerReport } from '../routing/server-report';
-import type { Check } from './api';
+import { failing, ok, warning, type Check } from './api';
 
 /** From the operator's configuration. */
 export interface OperatorEtcd {
@@ -19,17 +19,11 @@ export function sharedServerCheck({ strangers: { answer, detail }, untrusted }: 
   );
   const more = details.length > 0 ? { details, remedy: CODES.CertificateUntrusted.finding.remedy } : undefined;
   if (answer === 'admitted')
-    return {
-      ...check,
-      ...more,
-      level: 'failing',
-      summary: detail,
-      remedy: CODES.SharedServerUnprotected.finding.remedy,
-    };
+    return { ...check, ...more, ...failing(detail, CODES.SharedServerUnprotected.finding.remedy) };
   if (answer === 'refused') return { ...check, ...more, level: more ? 'warning' : 'ok', summary: detail };
   const remedy =
     'It needs a control plane, and an address of the server that works from here: --shared-api-url or --external-api-url.';
-  return { ...check, level: 'warning', summary: unknownAnswer(detail), remedy, ...more };
+  return { ...check, ...warning(unknownAnswer(detail), remedy), ...more };
 }
 
 export function unknownAnswer(detail: string): string {
@@ -41,16 +35,11 @@ export function impersonationCheck(answers: Impersonation[]): Check {
   const passing = describePassing(answers);
   const [summary, ...details] = [...(passing ? [passing] : []), ...unknownImpersonation(answers)];
   if (!summary)
-    return {
-      ...check,
-      level: 'ok',
-      summary: "No Ready control plane's external URL passes a request to act as a made-up user.",
-    };
-  if (passing)
-    return { ...check, level: 'warning', summary, details, remedy: CODES.ImpersonationPassed.finding.remedy };
+    return { ...check, ...ok("No Ready control plane's external URL passes a request to act as a made-up user.") };
+  if (passing) return { ...check, ...warning(summary, CODES.ImpersonationPassed.finding.remedy), details };
   const remedy =
     'It needs a Ready control plane whose external URL works from here, at an origin that --external-api-url or --allow-origin names. Or try it yourself: with the shared kubeconfig, "kubectl auth whoami --as nobody" must not answer nobody.';
-  return { ...check, level: 'warning', summary, details, remedy };
+  return { ...check, ...warning(summary, remedy), details };
 }
 
 /** A sentence or two for each question that got no answer. */
@@ -69,7 +58,7 @@ export function destroyCheck({ etcdEndpoints, etcdPrefix }: OperatorEtcd, server
     `Set ${what} in the ConfigMap ${KPLANE_NAMESPACE}/${OPERATOR_CONFIG.name}, and restart the operator.`;
   if (!etcdEndpoints?.length) {
     const summary = 'The operator has no etcdEndpoints, so a deletion under Destroy never ends.';
-    return { ...check, level: 'warning', summary, remedy: mend('etcdEndpoints') };
+    return { ...check, ...warning(summary, mend('etcdEndpoints')) };
   }
   const erased = asFolder(etcdPrefix || DEFAULT_ETCD_PREFIX);
   const line = server?.spec.template.spec.containers
@@ -78,13 +67,9 @@ export function destroyCheck({ etcdEndpoints, etcdPrefix }: OperatorEtcd, server
   const stored =
     line === undefined ? erased : asFolder(/--etcd-prefix[=\s]+(\S+)/.exec(line)?.[1] ?? DEFAULT_ETCD_PREFIX);
   if (stored.startsWith(erased))
-    return {
-      ...check,
-      level: 'ok',
-      summary: `The operator is set to erase keys under ${erased}. Planedeck cannot see that it does.`,
-    };
+    return { ...check, ...ok(`The operator is set to erase keys under ${erased}. Planedeck cannot see that it does.`) };
   const summary = `The operator erases under ${erased} and the shared API server stores under ${stored}, so Destroy erases nothing.`;
-  return { ...check, level: 'warning', summary, remedy: mend(`etcdPrefix to ${stored}`) };
+  return { ...check, ...warning(summary, mend(`etcdPrefix to ${stored}`)) };
 }
 
 function asFolder(prefix: string): string {

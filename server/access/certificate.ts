@@ -1,4 +1,3 @@
-import { KeyObject, webcrypto } from 'node:crypto';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import * as x509 from '@peculiar/x509';
 import { z } from 'zod';
@@ -11,11 +10,11 @@ import { Manager } from '../cluster/manager';
 import { RecordStore } from '../cluster/record-store';
 import { secretBytes, secretData } from '../cluster/records';
 import { untilCached } from '../cluster/seen';
+import { certify } from '../process/certificates';
 
 /** The certificate holds this name, so a kubeconfig can verify it at any address. */
 const SERVER_NAME = 'planedeck.internal';
 const LOCAL_HOSTS = ['127.0.0.1', 'localhost'];
-const DAY_MS = 24 * 3600 * 1000;
 
 const pem = secretBytes.transform((bytes) => bytes.toString());
 type Pair = Record<'cert' | 'key', string>;
@@ -57,37 +56,23 @@ export class ProxyCertificate {
   /** A kubeconfig's `cluster` for one control plane. */
   async clusterAt({ origin, isOwnTls }: ProxyAddress, controlPlane: Ref): Promise<NewAccess['cluster']> {
     const { publicCa } = this.manager.config;
-    const authority = isOwnTls ? await this.ensure() : publicCa;
+    const own = isOwnTls && (this.records.cached('')?.content ?? (await this.records.ensure('', generate)));
+    const authority = own ? own.cert : publicCa;
     return {
       server: origin + proxyPath(controlPlane),
       ...(authority && { 'certificate-authority-data': Buffer.from(authority).toString('base64') }),
       ...(isOwnTls && !LOCAL_HOSTS.includes(new URL(origin).hostname) && { 'tls-server-name': SERVER_NAME }),
     };
   }
-
-  private async ensure(): Promise<string> {
-    return (this.records.cached('')?.content ?? (await this.records.ensure('', generate))).cert;
-  }
 }
 
 const contextOf = memoize((pair: Pair) => createSecureContext({ ...pair }));
 
 async function generate(): Promise<Pair> {
-  const crypto = webcrypto as Crypto;
-  const signingAlgorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
-  const keys = await crypto.subtle.generateKey(signingAlgorithm, true, ['sign', 'verify']);
   const names = new x509.SubjectAlternativeNameExtension([
     { type: 'dns', value: SERVER_NAME },
     { type: 'dns', value: 'localhost' },
     { type: 'ip', value: '127.0.0.1' },
   ]);
-  const validity = { notBefore: new Date(Date.now() - DAY_MS), notAfter: new Date(Date.now() + 3650 * DAY_MS) };
-  const certificate = await x509.X509CertificateGenerator.createSelfSigned(
-    { name: `CN=${SERVER_NAME}`, keys, signingAlgorithm, ...validity, extensions: [names] },
-    crypto,
-  );
-  return {
-    cert: `${certificate.toString('pem')}\n`,
-    key: KeyObject.from(keys.privateKey).export({ type: 'pkcs8', format: 'pem' }).toString(),
-  };
+  return (await certify(`CN=${SERVER_NAME}`, [names])).pem;
 }

@@ -1,4 +1,4 @@
-import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import type { AccessRequest, TokenView } from '@/lib/access/api';
 import { GRANT_FORMAT, isExpired, type Grant } from '@/lib/access/grant';
 import { LIFETIMES, permissionsFor, TOKEN_CAPS } from '@/lib/access/levels';
@@ -16,6 +16,7 @@ import { RecordStore, type Readable } from '../cluster/record-store';
 import { untilCached } from '../cluster/seen';
 import { cannotCheck } from '../cluster/watches';
 import { ignoring } from '../kube/errors';
+import { isSameSecret, sha256 } from '../process/hash';
 import { KeyedLimit } from '../process/keyed-limit';
 import { log } from '../process/log';
 import { mapAtOnce } from '../process/timing';
@@ -29,9 +30,7 @@ const RBAC_CHANGE_MS = 3 * 60_000;
 const REVIEWS_AT_ONCE = 8;
 const LAST_USED = 'planedeck.dev/last-used-at';
 
-const digest = (token: string): Buffer => createHash('sha256').update(token).digest();
-
-const identityKey = memoize(({ user }: Grant) => `user ${digest(JSON.stringify(user)).toString('hex')}`);
+const identityKey = memoize(({ user }: Grant) => `user ${sha256(JSON.stringify(user))}`);
 
 /** The proxy's tokens. Every replica watches them, so one that is made or revoked anywhere holds everywhere. */
 export class Grants {
@@ -77,8 +76,7 @@ export class Grants {
     if (Math.abs(Date.now() - parseInt(madeAt, 36)) < NEW_MS)
       await untilCached(this.records.cache, () => this.get(id) !== undefined);
     const grant = this.get(id);
-    const [stored, given] = [Buffer.from(grant?.hash ?? '', 'hex'), digest(token)];
-    return stored.length === given.length && timingSafeEqual(stored, given) ? grant : undefined;
+    return isSameSecret(grant?.hash ?? '', sha256(token)) ? grant : undefined;
   }
 
   /** Those of one control plane, or else of all that still exist. None has expired, and the newest is first. */
@@ -138,7 +136,7 @@ export class Grants {
       };
       const grant = {
         id,
-        hash: digest(token).toString('hex'),
+        hash: sha256(token),
         controlPlane: { namespace, name: its, uid },
         level,
         name,

@@ -47,11 +47,8 @@ async function candidates(
     const { services } = await cluster.open(actor, permission('list', CONTROL_PLANES, { namespace }));
     return services.activity.of(source, namespace);
   }
-  const {
-    services,
-    fleet: { namespaces },
-    visibility,
-  } = await cluster.openList(actor);
+  const { services, fleet, visibility } = await cluster.openList(actor);
+  const { namespaces } = fleet;
   if (await actor.isPlatformAdmin()) return services.activity.latest(source);
   return services.activity.latest(
     source,

@@ -1,4 +1,3 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import {
   MUTATING_WEBHOOKS,
   NAMESPACES_WEBHOOK,
@@ -13,11 +12,10 @@ import type { WebhookState } from '@/lib/status/checks';
 import type { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
 import { untilCached } from '../cluster/seen';
+import { isSameSecret } from '../process/hash';
 
 /** An API server may use a secret for a moment after it has been replaced. */
 const REPLACED_SECRET_MS = 10_000;
-
-const hashOf = (text: string): Buffer => createHash('sha256').update(text).digest();
 
 /** Whether the API server has been told to ask the webhook, whichever process serves it. */
 export class WebhookRegistration {
@@ -43,8 +41,7 @@ export class WebhookRegistration {
 
   /** The registration is the only place where the secret is kept, so every replica and the API server agree on it. */
   async isSecret(given: string): Promise<boolean> {
-    const matches = (secret?: string): boolean =>
-      secret !== undefined && timingSafeEqual(hashOf(secret), hashOf(given));
+    const matches = (secret?: string): boolean => secret !== undefined && isSameSecret(secret, given);
     const isCurrent = (): boolean => matches(secretOf(this.mutating.get({ name: WEBHOOK_CONFIGURATION })));
     const { secret, at = -Infinity } = this.replaced ?? {};
     if (performance.now() - at < REPLACED_SECRET_MS && matches(secret)) return true;

@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { createServer } from 'node:https';
-import { Readable } from 'node:stream';
 import { createSecureContext, type SecureContextOptions } from 'node:tls';
 import { WEBHOOK_PATHS } from '@/lib/admission/configuration';
 import { admissionReview, replyTo, type AdmissionDecision, type AdmissionRequest } from '@/lib/admission/review';
@@ -12,7 +11,7 @@ import { validate as parse } from '@/lib/schemas/validate';
 import type { Manager } from '../cluster/manager';
 import { MEGABYTE, readJson } from '../http/body';
 import { drainable } from '../http/drain';
-import { errorResponse } from '../http/errors';
+import { errorResponse, sendJson } from '../http/errors';
 import { listen } from '../http/listen';
 import { log } from '../process/log';
 import { requestScope } from '../process/request-scope';
@@ -76,8 +75,7 @@ export async function serveWebhook(
       throw new AppError('NotFound', 'This port serves admission reviews only.');
     if (secret && !(await services.webhook.isSecret(secret))) return turnAway('vouch');
 
-    const body = { headers: new Headers(), body: Readable.toWeb(incoming) as Request['body'] };
-    const { request } = parse(admissionReview, await readJson(body, BODY_LIMIT));
+    const { request } = parse(admissionReview, await readJson(incoming, BODY_LIMIT));
     const { vouchers } = services;
     if (!phase) {
       vouchers.vouchFor(request);
@@ -104,7 +102,7 @@ export async function serveWebhook(
       .then(({ status, body }) => {
         // Not as a review's refusal, which would also hold the writes of a webhook that may fail.
         if (!body) response.writeHead(403, { 'Content-Type': 'text/plain' }).end(UNKNOWN_CALLER);
-        else response.writeHead(status, { 'Content-Type': 'application/json' }).end(JSON.stringify(body));
+        else sendJson(response, { status, body });
       });
   });
   const drain = drainable(server);

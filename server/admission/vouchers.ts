@@ -10,6 +10,7 @@ import { hasFormat, recordMeta, recordsOf, type RecordFormat } from '@/lib/state
 import type { Manager } from '../cluster/manager';
 import { createWithNamespace } from '../kube/create';
 import { ignoring } from '../kube/errors';
+import { microTime } from '../kube/lease';
 import { log } from '../process/log';
 import { sleep } from '../process/timing';
 
@@ -83,7 +84,7 @@ export class Vouchers {
     const lease = {
       metadata: { ...LEASE, annotations: { ...LEASE.annotations, [FINGERPRINTS]: fingerprints.join() } },
       // Without a time, the same batch twice would be no change, and no watch would deliver it.
-      spec: { renewTime: new Date().toISOString().replace('Z', '000Z') },
+      spec: { renewTime: microTime() },
     };
     if (await service.patch(LEASES, LEASE, lease).catch(ignoring(404))) return;
     if (await createWithNamespace(service, LEASES, lease).catch(ignoring(409))) return;

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import { PROXY_ROOT } from '@/lib/access/request';
-import { AppError, isAppError } from '@/lib/errors';
+import { AppError, isAppError, orUndefined } from '@/lib/errors';
 import type { Manager } from '../cluster/manager';
-import { errorResponse } from '../http/errors';
+import { errorResponse, sendJson } from '../http/errors';
 import { KubernetesProxy } from '../access/proxy/proxy';
 import type { Authenticator } from '../sign-in/authenticator';
 import { checkOrigin } from './origin';
@@ -52,7 +52,8 @@ export function front(
       throw new AppError('NotFound', `Over TLS this port serves only ${PROXY_ROOT}. The dashboard is at http://.`);
 
     checkOrigin(method, headers, auth.config.publicUrls);
-    if (!isDecodable(path)) throw new AppError('MalformedRequest', 'The URL holds a broken percent escape.');
+    if (orUndefined(() => decodeURIComponent(path)) === undefined)
+      throw new AppError('MalformedRequest', 'The URL holds a broken percent escape.');
 
     // Next.js takes the nonce for its scripts from the request's copy of this header.
     const policy = (headers['content-security-policy'] = contentSecurityPolicy(pages.dev));
@@ -71,11 +72,7 @@ export function front(
   }
 
   return (request, response) => {
-    respond(request, response).catch((error: unknown) => {
-      const { status, body } = errorResponse(error);
-      if (response.headersSent) response.destroy();
-      else response.writeHead(status, { 'Content-Type': 'application/json' }).end(JSON.stringify(body));
-    });
+    respond(request, response).catch((error: unknown) => sendJson(response, errorResponse(error)));
   };
 }
 
@@ -85,15 +82,6 @@ function isSignedIn(auth: Authenticator, { headers }: IncomingMessage): Promise<
     () => true,
     (error: unknown) => !isAppError(error, 'Unauthenticated'),
   );
-}
-
-function isDecodable(path: string): boolean {
-  try {
-    decodeURIComponent(path);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function contentSecurityPolicy(dev = false): string {

@@ -35,7 +35,7 @@ import { Upstreams } from '../shared-server/upstreams';
 import { SnapshotKeeper } from '../snapshots/keeper';
 import { SnapshotRunner } from '../snapshots/runner';
 import { Snapshots } from '../snapshots/snapshots';
-import { Installation } from '../installation/checks';
+import { runChecks, type RunChecks } from '../installation/checks';
 import { Tenants } from '../tenants/tenants';
 
 /*
@@ -59,7 +59,7 @@ interface StatusParts extends AuditParts {
   relinker: Relinker;
   activity: RecentActivity;
   usage: UsageLog;
-  installation: Installation;
+  runChecks: RunChecks;
 }
 
 declare module '../cluster/cluster' {
@@ -110,7 +110,7 @@ export function wireStatus(manager: Manager): StatusParts {
   const tenants = new Tenants(manager, parts.rbac, parts.notices, actors);
   const relinker = new Relinker(manager, tenants, parts.notices);
   const sources = { ...parts, tenants, relinker, activity: new RecentActivity(manager), usage: new UsageLog(manager) };
-  return { ...sources, actors, installation: new Installation(manager, sources) };
+  return { ...sources, actors, runChecks: (prober, provider) => runChecks(manager, sources, prober, provider) };
 }
 
 export function wireCluster(manager: Manager): WiredCluster {

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { AppError } from '@/lib/errors';
 import type { Lease } from '@/lib/kube/core';
 import { keyOf, refOf, type Ref } from '@/lib/kube/object';
@@ -9,6 +8,7 @@ import type { KubeClient } from '../kube/client';
 import { createWithNamespace } from '../kube/create';
 import { ignoring } from '../kube/errors';
 import { microTime } from '../kube/lease';
+import { sha256 } from '../process/hash';
 
 const FORMAT: RecordFormat = { record: 'lock', version: '1' };
 const SETTLED_ANNOTATION = 'planedeck.dev/settled';
@@ -36,7 +36,7 @@ export async function takeLock(
   holder: Ref,
   admitting = false,
 ): Promise<Lock | undefined> {
-  const metadata = recordMeta(FORMAT, `lock-${createHash('sha256').update(subject).digest('hex').slice(0, 32)}`);
+  const metadata = recordMeta(FORMAT, `lock-${sha256(subject).slice(0, 32)}`);
   if (admitting) metadata.annotations = { ...metadata.annotations, [ADMITTED_ANNOTATION]: 'true' };
   const spec = { holderIdentity: keyOf(holder), leaseDurationSeconds: LOCK_SECONDS, renewTime: microTime() };
 

@@ -70,8 +70,8 @@ export function doctorCommand(): Command {
 
 async function doctor(options: Options): Promise<void> {
   const manager = await readOnlyManager(options);
-  const { installation } = wireStatus(manager);
-  const items = await whileWatching(manager, () => installation.check(manager.clients.self));
+  const { runChecks } = wireStatus(manager);
+  const items = await whileWatching(manager, () => runChecks(manager.clients.self));
   say(options.json ? JSON.stringify({ items }, null, 2) : formatChecks(items));
   if (items.some(({ level }) => level === 'failing')) process.exitCode = 1;
 }

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { guard, type Change, type Guarded } from '@/lib/guards/guard';
@@ -7,6 +6,7 @@ import { sortedJson } from '@/lib/json';
 import type { KubeObject } from '@/lib/kube/object';
 import type { Resource } from '@/lib/kube/resources';
 import { retryOnConflict } from '../kube/errors';
+import { sha256 } from '../process/hash';
 import type { WriteContext } from './cluster';
 
 export function refuseOn(problems: Problem[]): void {
@@ -71,8 +71,5 @@ export function patchGuarded<T extends Guarded>(
 
 /** Changes when anything that a form edits does, and not with the status, as the resourceVersion would. */
 export function revisionOf({ metadata: { uid, labels }, spec }: KubeObject & { spec: object }): string {
-  return createHash('sha256')
-    .update(sortedJson([uid, labels ?? {}, spec]))
-    .digest('hex')
-    .slice(0, 16);
+  return sha256(sortedJson([uid, labels ?? {}, spec])).slice(0, 16);
 }

@@ -1,6 +1,7 @@
 import { parse } from 'yaml';
 import { z } from 'zod';
 import type { SharedUrls } from '@/lib/endpoints/managed';
+import { orUndefined } from '@/lib/errors';
 import {
   DEFAULT_INGRESS_PORT,
   DEFAULT_PREFIX,
@@ -75,11 +76,7 @@ const operatorConfig = z
   .partial();
 
 function readOperatorConfig(text: string): z.infer<typeof operatorConfig> | undefined {
-  try {
-    return operatorConfig.parse(parse(text, { ...AS_KUBECTL, logLevel: 'error' }));
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => operatorConfig.parse(parse(text, { ...AS_KUBECTL, logLevel: 'error' })));
 }
 
 export function configuredPrefix(text: string): string | undefined {

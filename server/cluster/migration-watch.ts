@@ -1,3 +1,4 @@
+import { orUndefined } from '@/lib/errors';
 import type { ConfigMap } from '@/lib/kube/core';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { Store } from '@/lib/kube/store';
@@ -48,16 +49,10 @@ export class MigrationWatch {
 }
 
 function summaryOf(record: ConfigMap): MigrationWatch['unfinished'][number] & { unreadable?: string } {
-  try {
-    const { id, kind, phase, from, to, paths } = readJournal(record);
-    return { id, kind, phase, from, to, paths };
-  } catch {
-    // One that this release cannot read may be halfway through anything.
-    return {
-      id: record.metadata.name.replace(/^migration-/, ''),
-      kind: 'scope',
-      phase: 'Interrupted',
-      unreadable: record.metadata.name,
-    };
-  }
+  const { name } = record.metadata;
+  const journal = orUndefined(() => readJournal(record));
+  // One that this release cannot read may be halfway through anything.
+  if (!journal) return { id: name.replace(/^migration-/, ''), kind: 'scope', phase: 'Interrupted', unreadable: name };
+  const { id, kind, phase, from, to, paths } = journal;
+  return { id, kind, phase, from, to, paths };
 }

@@ -47,15 +47,8 @@ export class Watches {
       isState && !selection.metadataOnly && !selection.fieldSelector ? recordKindsOf(selection.labelSelector) : [];
     const shared: Lister<KubeObject> = (options) => this.recordLists.list(kinds, options);
     const list = kinds.length > 0 ? (shared as unknown as Lister<T>) : undefined;
-    const reflector = new Reflector(
-      this.client,
-      resource,
-      store,
-      selection,
-      () => this.stateChanges.emit(),
-      keep,
-      list,
-    );
+    const reflector = new Reflector(this.client, resource, store, selection, keep, list);
+    reflector.stateChanges.add(() => this.stateChanges.emit());
     this.entries.push({ reflector: reflector as unknown as Reflector, feature, guards });
     return reflector;
   }

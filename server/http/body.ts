@@ -1,35 +1,33 @@
-import type { IncomingMessage } from 'node:http';
+import { IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
 import { AppError, messageOf } from '@/lib/errors';
 
 export const MEGABYTE = 1_000_000;
 
-type Incoming = Pick<Request, 'headers' | 'body'>;
+/** A request that the router got, or one of Node's own requests or answers. */
+type Incoming = Request | IncomingMessage;
 
 /** Reads a body, and stops at the limit whether or not the sender declared a length. */
 export async function readBytes(request: Incoming, limit: number): Promise<Uint8Array> {
   const tooLarge = new AppError('TooLarge', `The request body is over the limit of ${limit / MEGABYTE} MB.`);
-  if (Number(request.headers.get('content-length')) > limit) throw tooLarge;
+  const isStream = request instanceof IncomingMessage;
+  if (!isStream && Number(request.headers.get('content-length')) > limit) throw tooLarge;
+  const body = isStream ? (Readable.toWeb(request) as Request['body']) : request.body;
 
   const chunks: Uint8Array[] = [];
   let size = 0;
-  const reader = request.body?.getReader();
+  const reader = body?.getReader();
   for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
     size += next.value.length;
     if (size > limit) {
       // The rest is read and thrown away, or the connection would be stuck for the sender's next request.
       reader?.releaseLock();
-      request.body?.pipeTo(new WritableStream()).catch(() => undefined);
+      body?.pipeTo(new WritableStream()).catch(() => undefined);
       throw tooLarge;
     }
     chunks.push(next.value);
   }
   return Buffer.concat(chunks);
-}
-
-/** The same, for one of Node's own requests or answers. */
-export function readWhole(message: IncomingMessage, limit: number): Promise<Uint8Array> {
-  return readBytes({ headers: new Headers(), body: Readable.toWeb(message) as Request['body'] }, limit);
 }
 
 export async function readJson(request: Incoming, limit: number, mayBeEmpty = false): Promise<unknown> {

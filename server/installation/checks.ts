@@ -1,4 +1,3 @@
-import pLimit from 'p-limit';
 import { readClaim } from '@/lib/claims/claim';
 import { messageOf } from '@/lib/errors';
 import { SERVICE_RULES } from '@/lib/install/roles';
@@ -27,11 +26,13 @@ import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { reviewAccess, reviewIdentity } from '../kube/reviews';
 import { Relinker } from '../tenants/relink';
+import { mapAtOnce } from '../process/timing';
 import { SharedServerMonitor } from '../shared-server/monitor';
 import type { Provider } from '../sign-in/provider';
 import { Tenants } from '../tenants/tenants';
 
-const REVIEWS_AT_ONCE = 16;
+/** Each takes a review for every one of its verbs. */
+const TARGETS_AT_ONCE = 4;
 
 interface Sources {
   webhook: WebhookRegistration;
@@ -41,27 +42,17 @@ interface Sources {
   usage: UsageLog;
 }
 
-/** What the status page and `doctor` show. */
-export class Installation {
-  constructor(
-    private readonly manager: Manager,
-    private readonly sources: Sources,
-  ) {}
+/** What the status page and `doctor` show. It writes nothing. `prober` is whose rights try the webhook. */
+export type RunChecks = (prober: KubeClient, provider?: Provider) => Promise<Check[]>;
 
-  /** It writes nothing. `prober` is whose rights try the webhook. */
-  check(prober: KubeClient, provider?: Provider): Promise<Check[]> {
-    return check(this.manager, this.sources, prober, provider);
-  }
-}
-
-async function check(
+export async function runChecks(
   manager: Manager,
   sources: Sources,
   prober: KubeClient,
-  provider: Provider | undefined,
+  provider?: Provider,
 ): Promise<Check[]> {
   const { network } = manager;
-  const webhook = sources.webhook;
+  const { webhook } = sources;
   const connection = await observeConnection(manager);
   if (connection.fault) return [connectionCheck(connection)];
 
@@ -133,34 +124,22 @@ function observeNaming({ fleet, config }: Manager): Observed['naming'] {
 
 /** Asks the API server about every verb of the service roles, so rights from any other role count as well. */
 async function observePermissions({ service, watches }: Manager): Promise<Observed['permissions']> {
-  const limit = pLimit(REVIEWS_AT_ONCE);
-  const targets = SERVICE_RULES.flatMap((rule) => {
-    const { apiGroups, resources, resourceNames, verbs, namespace } = rule;
-    const cost = rule.cost ? `, without which ${rule.cost}` : '';
-    return resources.flatMap((resource) =>
-      (resourceNames ?? [undefined]).map((name) => ({
-        group: apiGroups[0] ?? '',
-        resource,
-        name,
-        namespace,
-        verbs,
-        cost,
-      })),
-    );
-  });
-  const missing = await Promise.all(
-    targets.map(async ({ verbs, group, resource: path, name, namespace, cost }) => {
-      const [resource = '', subresource] = path.split('/');
-      const allowed = await Promise.all(
-        verbs.map((verb) =>
-          limit(() => reviewAccess(service, { verb, group, resource, subresource, name, namespace })),
-        ),
-      );
-      const lacking = verbs.filter((_, index) => !allowed[index]).join(', ');
-      const subject = [qualifiedName({ group, plural: path }), name && `"${name}"`, namespace && `in ${namespace}`];
-      return lacking ? [`${lacking} on ${subject.filter(Boolean).join(' ')}${cost}`] : [];
-    }),
+  const targets = SERVICE_RULES.flatMap((rule) =>
+    rule.resources.flatMap((path) => (rule.resourceNames ?? [undefined]).map((name) => ({ rule, path, name }))),
   );
+  const missing = await mapAtOnce(TARGETS_AT_ONCE, targets, async ({ rule, path, name }) => {
+    const { verbs, namespace, cost } = rule;
+    const [group = ''] = rule.apiGroups;
+    const [resource = '', subresource] = path.split('/');
+    const allowed = await Promise.all(
+      verbs.map((verb) => reviewAccess(service, { verb, group, resource, subresource, name, namespace })),
+    );
+    const lacking = verbs.filter((_, index) => !allowed[index]).join(', ');
+    const subject = [qualifiedName({ group, plural: path }), name && `"${name}"`, namespace && `in ${namespace}`];
+    return lacking
+      ? [`${lacking} on ${subject.filter(Boolean).join(' ')}${cost ? `, without which ${cost}` : ''}`]
+      : [];
+  });
   const { username } = await reviewIdentity(service);
   return { user: username, missing: missing.flat(), vital: !watches.guardsAreCurrent };
 }

@@ -39,5 +39,5 @@ export async function getSession({ cluster, actor }: Context): Promise<Session> 
 /** The identity provider belongs to the process, and so is passed in. */
 export async function checkInstallation({ cluster, actor }: Context, provider?: Provider): Promise<List<Check>> {
   const { services } = await cluster.openAsAdmin(actor, { evenIfLoading: true });
-  return { items: await services.installation.check(actor.client, provider) };
+  return { items: await services.runChecks(actor.client, provider) };
 }

@@ -4,7 +4,7 @@ import type { IncomingMessage } from 'node:http';
 import { request } from 'node:https';
 import { buffer } from 'node:stream/consumers';
 import * as oidc from 'openid-client';
-import { messageOf } from '@/lib/errors';
+import { messageOf, orUndefined } from '@/lib/errors';
 import { log } from '../process/log';
 import { proxyFor } from '../process/outbound-proxy';
 import { waitUntil } from '../process/timing';
@@ -68,12 +68,8 @@ export function oidcTokens(
 
 /** The token is only looked at here. The API server is the one to verify it. */
 function renewalTime({ 'id-token': token = '' }: Settings): number {
-  try {
-    const claims = JSON.parse(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString()) as { exp: number };
-    return claims.exp * 1000 - RENEW_EARLY_MS || 0;
-  } catch {
-    return 0;
-  }
+  const claims = Buffer.from(token.split('.')[1] ?? '', 'base64url').toString();
+  return orUndefined(() => (JSON.parse(claims) as { exp: number }).exp * 1000 - RENEW_EARLY_MS) || 0;
 }
 
 async function renew(settings: Settings, fetch: oidc.CustomFetch): Promise<Settings> {

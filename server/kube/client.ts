@@ -177,13 +177,8 @@ export class KubeClient {
   }
 
   create<T extends KubeObject>(resource: Resource<T>, object: T, options: WriteOptions = {}): Promise<T> {
-    return this.write(
-      'POST',
-      resource,
-      { namespace: object.metadata.namespace },
-      { ...typeMeta(resource), ...object },
-      options,
-    );
+    const { namespace } = object.metadata;
+    return this.write('POST', resource, { namespace }, { ...typeMeta(resource), ...object }, options);
   }
 
   /** Replaces the object, if it still has the resourceVersion that it carries. */
@@ -193,7 +188,7 @@ export class KubeClient {
 
   /** A JSON merge patch, which leaves unknown fields alone. With `metadata.resourceVersion` it is conditional. */
   patch<T extends KubeObject>(resource: Resource<T>, ref: Ref, patch: object, options: WriteOptions = {}): Promise<T> {
-    return this.write('PATCH', resource, ref, patch, options, 'application/merge-patch+json');
+    return this.write('PATCH', resource, ref, patch, options);
   }
 
   /** Server-side apply, taking over whatever fields it names. */
@@ -228,17 +223,10 @@ export class KubeClient {
     at: Partial<Ref>,
     body: object,
     { dryRun, subresource, signal }: WriteOptions,
-    contentType?: string,
   ): Promise<T> {
+    const path = resourcePath(resource, at, subresource);
+    const contentType = method === 'PATCH' ? 'application/merge-patch+json' : undefined;
     const query = { fieldManager: FIELD_MANAGER, dryRun: dryRun ? 'All' : undefined };
-    return this.request({
-      method,
-      path: resourcePath(resource, at, subresource),
-      query,
-      body,
-      contentType,
-      signal,
-      repeatable: dryRun,
-    });
+    return this.request({ method, path, query, body, contentType, signal, repeatable: dryRun });
   }
 }

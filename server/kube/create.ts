@@ -1,5 +1,5 @@
-import { contains, MANAGED_BY, type KubeObject } from '@/lib/kube/object';
-import { NAMESPACES, type Resource } from '@/lib/kube/resources';
+import { contains, MANAGED_BY, type KubeObject, type Ref } from '@/lib/kube/object';
+import { NAMESPACES, resourcePath, SERVICE_ACCOUNTS, type Resource } from '@/lib/kube/resources';
 import type { KubeClient } from './client';
 import { ignoring, isKubeError } from './errors';
 
@@ -32,4 +32,11 @@ export async function converge<T extends KubeObject>(
     const metadata = { ...wanted.metadata, resourceVersion: current.metadata.resourceVersion };
     await client.patch(resource, wanted.metadata, { ...wanted, metadata });
   }
+}
+
+/** A token of a ServiceAccount. */
+export async function createToken(client: KubeClient, account: Ref, expirationSeconds: number): Promise<string> {
+  const path = resourcePath(SERVICE_ACCOUNTS, account, 'token');
+  const body = { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenRequest', spec: { expirationSeconds } };
+  return (await client.request<{ status: { token: string } }>({ method: 'POST', path, body })).status.token;
 }

@@ -1,12 +1,12 @@
 import { spawn } from 'node:child_process';
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { isAbsolute } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { isatty } from 'node:tty';
 import { z } from 'zod';
-import { messageOf } from '@/lib/errors';
-import { isExecutable } from '../process/programs';
+import { messageOf, orUndefined } from '@/lib/errors';
+import { findProgram, isExecutable, pathDirectories, type Environment } from '../process/programs';
 import { readPem, type IssuedCredential } from './connection';
 import { conform, parseQuietly, text, type Entry, type Exec } from './kubeconfig-file';
 
@@ -16,7 +16,6 @@ const CLUSTER_EXTENSION = 'client.authentication.k8s.io/exec';
 const LIMIT_MINUTES = 15;
 
 type Plugin = Exec & { command: string };
-type Environment = Record<string, string | undefined>;
 
 const ANSWER = z.object(
   {
@@ -67,9 +66,8 @@ async function describe(cluster: Entry<'cluster'>): Promise<object> {
 
 /** Node would search the PATH that the plugin is given. kubectl searches its own, and never the working directory. */
 function locate({ command, installHint }: Plugin, env: Environment): string {
-  const folders = env.PATH?.split(delimiter).filter(isAbsolute) ?? [];
-  const candidates = isAbsolute(command) ? [command] : folders.map((folder) => join(folder, command));
-  const program = candidates.find(isExecutable);
+  const folders = pathDirectories(env).filter(isAbsolute);
+  const program = isAbsolute(command) ? isExecutable(command) && command : findProgram(command, folders);
   if (program) return program;
   // The hint comes from a file and goes to a terminal.
   const hint = installHint?.replace(/[^\P{C}\n\t]/gu, '').trim();
@@ -108,19 +106,12 @@ function issuedBy(plugin: Plugin, output: Buffer): IssuedCredential {
     const expiresAt = expirationTimestamp ? Date.parse(expirationTimestamp) : undefined;
     if (apiVersion !== plugin.apiVersion) throw new Error(`apiVersion must be the kubeconfig's ${plugin.apiVersion}`);
     if (!cert !== !key) throw new Error('a certificate and its key must come together');
-    if (cert && key && !isPair(cert, key)) throw new Error('its certificate and key are not a pair in PEM form');
+    if (cert && key && !orUndefined(() => new X509Certificate(cert).checkPrivateKey(createPrivateKey(key))))
+      throw new Error('its certificate and key are not a pair in PEM form');
     if (!token && !cert) throw new Error('it has neither a token nor a certificate');
     if (Number.isNaN(expiresAt)) throw new Error('expirationTimestamp is not a time');
     return { token: token?.trim(), cert, key, expiresAt };
   } catch (error) {
     throw new Error(`printed no usable credential: ${messageOf(error)}`);
-  }
-}
-
-function isPair(cert: string, key: string): boolean {
-  try {
-    return new X509Certificate(cert).checkPrivateKey(createPrivateKey(key));
-  } catch {
-    return false;
   }
 }

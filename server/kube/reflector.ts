@@ -3,6 +3,7 @@ import type { KubeObject } from '@/lib/kube/object';
 import { qualifiedName, type Resource } from '@/lib/kube/resources';
 import { shareWith } from '@/lib/kube/share';
 import type { Store } from '@/lib/kube/store';
+import { Listeners } from '@/lib/listeners';
 import type { Scope } from '@/lib/schemas/scope';
 import { log } from '../process/log';
 import { backoff, sleep } from '../process/timing';
@@ -28,6 +29,7 @@ export class Reflector<T extends KubeObject = KubeObject> {
   scope: Scope | undefined;
   /** It has been anything but `starting` and `stale`, so its store is not empty merely for want of an answer. */
   hasAnswered = false;
+  readonly stateChanges = new Listeners();
   private resourceVersion: string | undefined;
   private failures = 0;
   private latest: T | undefined;
@@ -37,7 +39,6 @@ export class Reflector<T extends KubeObject = KubeObject> {
     readonly resource: Resource<T>,
     private readonly store: Store<T>,
     readonly selection: Selection = {},
-    private readonly onStateChange: () => void = () => undefined,
     private readonly keep: (object: T) => T = trim,
     private readonly list: Lister<T> = (options) => client.list(resource, selection, options),
   ) {}
@@ -120,7 +121,7 @@ export class Reflector<T extends KubeObject = KubeObject> {
     if (state === this.state) return;
     this.state = state;
     this.hasAnswered ||= state !== 'stale';
-    this.onStateChange();
+    this.stateChanges.emit();
   }
 }
 

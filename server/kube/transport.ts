@@ -1,6 +1,6 @@
 import type { ClientRequest, IncomingMessage } from 'node:http';
 import { request } from 'node:https';
-import { messageOf } from '@/lib/errors';
+import { messageOf, orUndefined } from '@/lib/errors';
 import { sleep } from '../process/timing';
 import type { Connection, Credentials } from './connection';
 import { isKubeError, KubeError, type Principal } from './errors';
@@ -162,9 +162,7 @@ function urlOf({ server }: Connection, { path, query = {} }: KubeCall): URL {
 }
 
 function statusOf(body: string): { message?: string } {
-  try {
-    return { ...(JSON.parse(body) as object) };
-  } catch {
-    return { message: body.trim().slice(0, 200) || undefined };
-  }
+  return (
+    orUndefined(() => ({ ...(JSON.parse(body) as object) })) ?? { message: body.trim().slice(0, 200) || undefined }
+  );
 }

@@ -2,8 +2,7 @@ import { isIP } from 'node:net';
 import { domainToASCII } from 'node:url';
 import ipaddr from 'ipaddr.js';
 import { hostOf } from '@/lib/endpoints/urls';
-
-type Environment = Record<string, string | undefined>;
+import type { Environment } from './programs';
 
 /**
  * The proxy that kubectl, or any Go program, would take to `url`: a URL with a scheme, or nothing to go direct.

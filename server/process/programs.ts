@@ -1,7 +1,9 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 
-export function pathDirectories(env: NodeJS.ProcessEnv): string[] {
+export type Environment = Record<string, string | undefined>;
+
+export function pathDirectories(env: Environment): string[] {
   return env.PATH?.split(delimiter).filter(Boolean) ?? [];
 }
 

@@ -49,21 +49,13 @@ export async function startEtcd(
       repeatable: true,
     });
 
-  const etcd: Etcd = {
+  await process.waitFor(() => call('range', '/ready/').then(Boolean, () => false), signal);
+  return {
     url,
     process,
     countKeys: async (prefix) => Number((await call('range', prefix, { count_only: true })).count ?? 0),
     deleteKeys: async (prefix) => void (await call('deleterange', prefix)),
   };
-  await process.waitFor(
-    () =>
-      etcd.countKeys('/ready/').then(
-        () => true,
-        () => false,
-      ),
-    signal,
-  );
-  return etcd;
 }
 
 function rangeOf(prefix: string): { key: string; range_end: string } {

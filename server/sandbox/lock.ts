@@ -1,10 +1,11 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdir, readdir, realpath } from 'node:fs/promises';
 import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { AppError, messageOf } from '@/lib/errors';
+import { sha256 } from '../process/hash';
 import { sleep } from '../process/timing';
 
 const ATTEMPTS = 6;
@@ -17,9 +18,7 @@ export async function lockDirectory(directory: string): Promise<() => void> {
   await mkdir(directory, { recursive: true, mode: 0o700 }).catch((error: unknown) => {
     throw new AppError('Invalid', `Cannot make the data folder: ${messageOf(error)}. Pass another with --data-dir.`);
   });
-  const id = createHash('sha256')
-    .update(await realpath(directory))
-    .digest('hex');
+  const id = sha256(await realpath(directory));
   // Not in the folder itself, since a socket's path is limited to about 100 bytes.
   const sockets = join(tmpdir(), `planedeck-${id.slice(0, 16)}.locks`);
   await mkdir(sockets, { recursive: true, mode: 0o700 });

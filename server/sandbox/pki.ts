@@ -1,8 +1,9 @@
-import { generateKeyPairSync, KeyObject, webcrypto } from 'node:crypto';
+import { generateKeyPairSync } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as x509 from '@peculiar/x509';
+import { certify, keyAsPem } from '../process/certificates';
 import { LOOPBACK } from './ports';
 
 export interface KeyPairFiles {
@@ -20,10 +21,6 @@ export interface Pki {
   managementSigningKey: string;
   tenantSigningKey: string;
 }
-
-const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
-const DAY_MS = 24 * 60 * 60 * 1000;
-const crypto = webcrypto as Crypto;
 
 /** Made once and kept, so that downloaded kubeconfigs outlive a restart. The CA's own key is never written. */
 export async function ensurePki(directory: string): Promise<Pki> {
@@ -49,48 +46,30 @@ export async function ensurePki(directory: string): Promise<Pki> {
 }
 
 async function generate(): Promise<Record<string, string>> {
-  const validity = {
-    notBefore: new Date(Date.now() - DAY_MS),
-    notAfter: new Date(Date.now() + 3650 * DAY_MS),
-    signingAlgorithm: ALGORITHM,
-  };
-  const newKeys = (): Promise<CryptoKeyPair> => crypto.subtle.generateKey(ALGORITHM, true, ['sign', 'verify']);
-  const pem = (key: KeyObject): string => key.export({ type: 'pkcs8', format: 'pem' }).toString();
-
-  const caKeys = await newKeys();
-  const caExtensions = [
+  const { serverAuth, clientAuth } = x509.ExtendedKeyUsage;
+  const ca = await certify('CN=Planedeck sandbox CA', [
     new x509.BasicConstraintsExtension(true, 0, true),
     new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign, true),
-  ];
-  const ca = await x509.X509CertificateGenerator.createSelfSigned(
-    { ...validity, name: 'CN=Planedeck sandbox CA', keys: caKeys, extensions: caExtensions },
-    crypto,
+  ]);
+  const names = new x509.SubjectAlternativeNameExtension([
+    { type: 'ip', value: LOOPBACK },
+    { type: 'dns', value: 'localhost' },
+  ]);
+  // etcd's JSON gateway calls etcd itself with the serving certificate, which so needs clientAuth too.
+  const bothUses = new x509.ExtendedKeyUsageExtension([serverAuth, clientAuth]);
+  const serving = await certify('CN=planedeck-sandbox', [bothUses, names], ca);
+  const admin = await certify(
+    'CN=sandbox-system, O=system:masters',
+    [new x509.ExtendedKeyUsageExtension([clientAuth])],
+    ca,
   );
-
-  async function issue(name: string, subject: string, extensions: x509.Extension[]): Promise<Record<string, string>> {
-    const { publicKey, privateKey } = await newKeys();
-    const certificate = await x509.X509CertificateGenerator.create(
-      { ...validity, subject, issuer: ca.subject, publicKey, signingKey: caKeys.privateKey, extensions },
-      crypto,
-    );
-    return { [`${name}.crt`]: `${certificate.toString('pem')}\n`, [`${name}.key`]: pem(KeyObject.from(privateKey)) };
-  }
-
-  const { serverAuth, clientAuth } = x509.ExtendedKeyUsage;
-  const signingKey = (): string => pem(generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey);
+  const signingKey = (): string => keyAsPem(generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey);
   return {
-    'ca.crt': `${ca.toString('pem')}\n`,
-    // etcd's JSON gateway calls etcd itself with the serving certificate, which so needs clientAuth too.
-    ...(await issue('serving', 'CN=planedeck-sandbox', [
-      new x509.ExtendedKeyUsageExtension([serverAuth, clientAuth]),
-      new x509.SubjectAlternativeNameExtension([
-        { type: 'ip', value: LOOPBACK },
-        { type: 'dns', value: 'localhost' },
-      ]),
-    ])),
-    ...(await issue('admin', 'CN=sandbox-system, O=system:masters', [
-      new x509.ExtendedKeyUsageExtension([clientAuth]),
-    ])),
+    'ca.crt': ca.pem.cert,
+    'serving.crt': serving.pem.cert,
+    'serving.key': serving.pem.key,
+    'admin.crt': admin.pem.cert,
+    'admin.key': admin.pem.key,
     'management-signing.key': signingKey(),
     'tenant-signing.key': signingKey(),
   };

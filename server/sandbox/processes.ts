@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { closeSync, mkdirSync, openSync, readFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
-import { AppError } from '@/lib/errors';
+import { AppError, orUndefined } from '@/lib/errors';
 import { waitUntil } from '../process/timing';
 
 /** Reads `+pid` and `-pid` lines. When its input closes, as it does even if Planedeck is killed, it kills what is left. */
@@ -100,9 +100,6 @@ export class Supervisor {
 }
 
 function lastLineOf(file: string): string {
-  try {
-    return `Its last words: ${JSON.stringify(readFileSync(file, 'utf8').trim().split('\n').at(-1)?.slice(0, 300))}.`;
-  } catch {
-    return '';
-  }
+  const line = orUndefined(() => readFileSync(file, 'utf8').trim().split('\n').at(-1));
+  return line === undefined ? '' : `Its last words: ${JSON.stringify(line.slice(0, 300))}.`;
 }

@@ -4,6 +4,7 @@ import { Agent, createServer, request as send } from 'node:https';
 import { pipeline } from 'node:stream';
 import { messageOf } from '@/lib/errors';
 import { labelFault } from '@/lib/kube/dns';
+import { sendStatus } from '../http/errors';
 import { listen } from '../http/listen';
 import type { KubeClient } from '../kube/client';
 import { headersPastIngress } from './ingress';
@@ -36,7 +37,7 @@ export async function startRouter(
     const { path, rest } = routeOf(request.url ?? '') ?? {};
     const headers = await headersPastIngress(management, request.headers);
     const loan = path && (await clusters.borrow(path));
-    if (!loan) return refuse(response, 404, 'No control plane is served at this path.');
+    if (!loan) return sendStatus(response, 404, 'No control plane is served at this path.');
     if (request.socket.destroyed) return loan.release();
 
     const { method } = request;
@@ -48,7 +49,7 @@ export async function startRouter(
         pipeline(answer, response, () => undefined);
       },
     );
-    upstream.on('error', (error) => refuse(response, 503, error.message));
+    upstream.on('error', (error) => sendStatus(response, 503, error.message));
     response.once('close', () => {
       if (!response.writableFinished) upstream.destroy();
       loan.release();
@@ -58,7 +59,7 @@ export async function startRouter(
 
   const tls = { cert: readFileSync(pki.serving.certFile), key: readFileSync(pki.serving.keyFile) };
   const server = createServer({ ...tls, keepAliveTimeout: 120_000 }, (request, response) => {
-    route(request, response).catch((error: unknown) => refuse(response, 503, messageOf(error)));
+    route(request, response).catch((error: unknown) => sendStatus(response, 503, messageOf(error)));
   });
   return {
     url: `https://${LOOPBACK}:${await listen(server, LOOPBACK, port)}`,
@@ -67,11 +68,4 @@ export async function startRouter(
       agent.destroy();
     },
   };
-}
-
-function refuse(response: ServerResponse, code: 404 | 503, message: string): void {
-  if (response.headersSent) return void response.destroy();
-  const reason = code === 404 ? 'NotFound' : 'ServiceUnavailable';
-  const status = { apiVersion: 'v1', kind: 'Status', status: 'Failure', code, reason, message };
-  response.writeHead(code, { 'Content-Type': 'application/json' }).end(JSON.stringify(status));
 }

@@ -51,20 +51,13 @@ export interface Sandbox {
   announce(url: string): Promise<void>;
 }
 
-export async function startSandbox({
-  directory,
-  scenario: wanted,
-  say,
-  defer,
-  signal,
-}: SandboxOptions): Promise<Sandbox> {
+export async function startSandbox({ directory, scenario, say, defer, signal }: SandboxOptions): Promise<Sandbox> {
   defer(await lockDirectory(directory));
   const announcement = join(directory, 'sandbox.json');
   await rm(announcement, { force: true });
   defer(() => rm(announcement, { force: true }));
 
-  const state = await prepareState(directory, wanted, say);
-  const scenario = SCENARIOS[state.scenario as ScenarioName];
+  const state = await prepareState(directory, scenario, say);
   const tokenOf = (user: string): string => state.tokens[user] ?? '';
   const binaries = await resolveBinaries({ say, signal });
 
@@ -90,14 +83,15 @@ export async function startSandbox({
   await installOwnCrds(client);
   await addIngressConfig(client);
   if (!state.seeded) {
-    await seed(scenario, { client, clusters, routerUrl: router.url });
+    await seed(SCENARIOS[state.scenario as ScenarioName], { client, clusters, routerUrl: router.url });
     await saveState(directory, { ...state, seeded: true });
   }
   const caBase64 = await readFile(pki.caFile, 'base64');
   // Where `kplane up` leaves it, so that the dashboard has to find it as on a real installation.
   const { key, ...signingKeys } = SIGNING_KEYS;
   await client.apply(SECRETS, { metadata: signingKeys, data: { [key]: caBase64 } });
-  await releaseLeaderLeases(kubernetes);
+  // Whoever held these ended with the last run. If that was killed, they would otherwise be waited out.
+  await Promise.all([LEADER_LEASE, OPERATOR_LEASE_REF].map((lease) => client.delete(LEASES, lease)));
 
   const controllers = await kubernetes.startControllers();
   if (!controllers) {
@@ -147,9 +141,4 @@ export async function startSandbox({
         tokens: Object.fromEntries(signInUsers.map(({ name, token }) => [name, token])),
       }),
   };
-}
-
-/** Whoever held them ended with the last run. If that was killed, they would otherwise be waited out. */
-async function releaseLeaderLeases({ apiServer }: Kubernetes): Promise<void> {
-  await Promise.all([LEADER_LEASE, OPERATOR_LEASE_REF].map((lease) => apiServer.admin.delete(LEASES, lease)));
 }

@@ -1,5 +1,6 @@
 import { CLUSTER_ROLES } from '@/lib/kube/resources';
 import type { KubeClient } from '../kube/client';
+import { KeyedLimit } from '../process/keyed-limit';
 import { log } from '../process/log';
 import { startApiServer, type ApiServer, type Platform } from './api-server';
 import { freePort } from './ports';
@@ -28,7 +29,8 @@ export class VirtualClusters {
   /** Least recently used first. */
   private readonly running = new Map<string, Running>();
   private readonly destroyed = new Set<string>();
-  private readonly turns = new Map<string, Promise<unknown>>();
+  /** One step at a time for each path, so that a request cannot start a server again in the middle of a Destroy. */
+  private readonly turns = new KeyedLimit(1);
 
   constructor(
     private readonly platform: Platform,
@@ -37,7 +39,7 @@ export class VirtualClusters {
 
   /** A path with no data is started only with `create`, so that a stray request cannot make a cluster. */
   borrow(path: string, { create = false } = {}): Promise<ServerInUse | undefined> {
-    return this.inTurn(path, async () => {
+    return this.turns.run(path, async () => {
       const entry =
         this.running.get(path) ?? (create || (await this.hasData(path)) ? await this.start(path) : undefined);
       if (!entry) return undefined;
@@ -64,7 +66,7 @@ export class VirtualClusters {
   }
 
   destroy(path: string): Promise<void> {
-    return this.inTurn(path, async () => {
+    return this.turns.run(path, async () => {
       await this.stop(path);
       this.destroyed.add(path);
       // With the slash, so that `dev` does not take `dev-2` with it.
@@ -110,7 +112,7 @@ export class VirtualClusters {
   }
 
   private stopIfUnused(path: string): void {
-    void this.inTurn(path, async () => {
+    void this.turns.run(path, async () => {
       if (this.running.get(path)?.users === 0) await this.stop(path);
     });
   }
@@ -120,15 +122,5 @@ export class VirtualClusters {
     this.running.delete(path);
     clearTimeout(entry?.idle);
     await entry?.server.process.stop();
-  }
-
-  /** One step at a time for each path, so that a request cannot start a server again in the middle of a Destroy. */
-  private inTurn<T>(path: string, step: () => Promise<T>): Promise<T> {
-    const result = (this.turns.get(path) ?? Promise.resolve()).then(step);
-    const turn: Promise<unknown> = result
-      .catch(() => undefined)
-      .then(() => this.turns.get(path) === turn && this.turns.delete(path));
-    this.turns.set(path, turn);
-    return result;
   }
 }

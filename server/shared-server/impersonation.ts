@@ -11,6 +11,7 @@ import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { KubeClient } from '../kube/client';
 import { isKubeError } from '../kube/errors';
+import { reviewUser } from '../kube/reviews';
 import { mapAtOnce } from '../process/timing';
 import type { Explorer } from './explorer';
 import type { SharedServer } from './shared-server';
@@ -96,14 +97,7 @@ function wayOf(controlPlane: ControlPlane, network: Network): string | undefined
 /** The server says who it takes the caller for. A refusal that names the made-up user shows as much. */
 async function askAsMadeUpUser(client: KubeClient): Promise<Impersonation['answer']> {
   const whoAmI = async (impersonate?: string): Promise<string> => {
-    const review = await client.request<{ status?: { userInfo?: { username?: string } } } | undefined>({
-      method: 'POST',
-      path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',
-      body: { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' },
-      impersonate,
-      repeatable: true,
-    });
-    const username = review?.status?.userInfo?.username;
+    const { username } = await reviewUser(client, impersonate);
     if (!username) throw new AppError('Unavailable', 'What answers there is not Kubernetes.');
     return username;
   };

@@ -13,7 +13,6 @@ import { destinationOf, requestTo, resolveRequest } from '@/lib/routing/resoluti
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { Manager } from '../cluster/manager';
-import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { inspectCertificate } from './certificate';
 import { Explorer, type Access } from './explorer';
@@ -65,8 +64,13 @@ export class SharedServer {
   }
 
   /** Whatever the operator wrote. Check where it leads before anyone gets it. */
-  readIssued(controlPlane: ControlPlane): Promise<OperatorKubeconfigs | undefined> {
-    return readIssued(this.manager.service, controlPlane);
+  async readIssued({ metadata, status }: ControlPlane): Promise<OperatorKubeconfigs | undefined> {
+    const { namespace = metadata.namespace, name } = status?.kubeconfigSecretRef ?? {};
+    const secret = namespace && name ? await this.manager.service.get(SECRETS, { namespace, name }) : undefined;
+    const read = (key: string): KubeconfigContext | undefined =>
+      readKubeconfig(Buffer.from(secret?.data?.[key] ?? '', 'base64').toString());
+    const internal = read(KUBECONFIG_KEYS.internal);
+    return internal && { internal, external: read(KUBECONFIG_KEYS.external) ?? internal };
   }
 
   /** For Planedeck's own probes. Undefined unless the operator's kubeconfigs lead to the control plane's own path. */
@@ -140,18 +144,6 @@ export class SharedServer {
 
 /** The two kubeconfigs that the operator wrote for a control plane. */
 export type OperatorKubeconfigs = Record<keyof typeof KUBECONFIG_KEYS, KubeconfigContext>;
-
-async function readIssued(
-  service: KubeClient,
-  { metadata, status }: ControlPlane,
-): Promise<OperatorKubeconfigs | undefined> {
-  const { namespace = metadata.namespace, name } = status?.kubeconfigSecretRef ?? {};
-  const secret = namespace && name ? await service.get(SECRETS, { namespace, name }) : undefined;
-  const read = (key: string): KubeconfigContext | undefined =>
-    readKubeconfig(Buffer.from(secret?.data?.[key] ?? '', 'base64').toString());
-  const internal = read(KUBECONFIG_KEYS.internal);
-  return internal && { internal, external: read(KUBECONFIG_KEYS.external) ?? internal };
-}
 
 /** Two control planes can share a Secret, or an Endpoint can name another's path. The URL shows whose token this is. */
 export function isIssuedFor(

@@ -1,10 +1,11 @@
 import { AppError, isAppError } from '@/lib/errors';
-import type { KubeObject } from '@/lib/kube/object';
-import { CRDS, NAMESPACES, resourcePath, type Resource } from '@/lib/kube/resources';
+import { CRDS, NAMESPACES, resourcePath, SECRETS, type Resource } from '@/lib/kube/resources';
 import { readDefinition } from '@/lib/mapper/discovery';
+import { permission } from '@/lib/rbac/permissions';
 import type { Strangers } from '@/lib/routing/server-report';
 import type { KubeClient } from '../kube/client';
 import { isKubeError } from '../kube/errors';
+import { reviewAccessOf } from '../kube/reviews';
 import type { Access, Explorer } from './explorer';
 
 /*
@@ -14,6 +15,8 @@ import type { Access, Explorer } from './explorer';
 
 const admitted = (detail: string): Strangers => ({ answer: 'admitted', detail });
 const refused = (detail: string): Strangers => ({ answer: 'refused', detail });
+const listed = (what: string): Strangers =>
+  admitted(`The shared API server listed a control plane's ${what} for a request with no credentials.`);
 
 /** What one control plane shows of built-in types, and of custom resources if it has a CRD. It writes nothing. */
 export async function askAsStranger(
@@ -23,12 +26,7 @@ export async function askAsStranger(
   const mayList = (type: Resource): Promise<boolean> =>
     explorer.visit({ ...access, user: {} }, ({ client }) => isListed(client, type));
   try {
-    if (await mayList(NAMESPACES))
-      return {
-        builtin: admitted(
-          "The shared API server listed a control plane's namespaces for a request with no credentials.",
-        ),
-      };
+    if (await mayList(NAMESPACES)) return { builtin: listed('namespaces') };
   } catch (error) {
     if (!isAppError(error)) throw error;
     return { builtin: { answer: 'unknown', detail: error.message } };
@@ -40,28 +38,17 @@ export async function askAsStranger(
     ? await Promise.all([inside(allowsUnknownUser), inside(someCustomType)])
     : [];
   const isCustomOpen = custom && (await mayList(custom).catch(() => undefined));
-  return {
-    builtin: allowsAnyone
-      ? admitted('The shared API server asks for credentials, but lets any user that has some read Secrets.')
-      : refused('It refused a request with no credentials.'),
-    custom:
-      isCustomOpen === undefined
-        ? undefined
-        : isCustomOpen
-          ? admitted(
-              "The shared API server listed a control plane's custom resources for a request with no credentials.",
-            )
-          : refused('It refused requests with no credentials, for custom resources too.'),
-  };
+  const builtin = allowsAnyone
+    ? admitted('The shared API server asks for credentials, but lets any user that has some read Secrets.')
+    : refused('It refused a request with no credentials.');
+  if (isCustomOpen === undefined) return { builtin };
+  if (isCustomOpen) return { builtin, custom: listed('custom resources') };
+  return { builtin, custom: refused('It refused requests with no credentials, for custom resources too.') };
 }
 
 async function isListed(client: KubeClient, type: Resource): Promise<boolean> {
   try {
-    const list = await client.request<{ items?: unknown }>({
-      method: 'GET',
-      path: resourcePath(type),
-      query: { limit: 1 },
-    });
+    const list = await firstOf(client, type);
     if (list?.items === undefined) throw new AppError('Unavailable', 'What answers there is not Kubernetes.');
     return true;
   } catch (error) {
@@ -71,20 +58,14 @@ async function isListed(client: KubeClient, type: Resource): Promise<boolean> {
   }
 }
 
-async function allowsUnknownUser(client: KubeClient): Promise<boolean> {
-  const { status } = await client.request<{ status?: { allowed?: boolean } }>({
-    method: 'POST',
-    path: '/apis/authorization.k8s.io/v1/subjectaccessreviews',
-    body: { spec: { user: 'planedeck:stranger', resourceAttributes: { verb: 'get', resource: 'secrets' } } },
-  });
-  return status?.allowed === true;
+function allowsUnknownUser(client: KubeClient): Promise<boolean> {
+  return reviewAccessOf(client, { username: 'planedeck:stranger' }, permission('get', SECRETS));
 }
 
 async function someCustomType(client: KubeClient): Promise<Resource | undefined> {
-  const { items } = await client.request<{ items: KubeObject[] }>({
-    method: 'GET',
-    path: resourcePath(CRDS),
-    query: { limit: 1 },
-  });
-  return readDefinition(items[0])[0];
+  return readDefinition((await firstOf(client, CRDS))?.items?.[0])[0];
+}
+
+function firstOf(client: KubeClient, type: Resource): Promise<{ items?: unknown[] } | null> {
+  return client.request({ method: 'GET', path: resourcePath(type), query: { limit: 1 } });
 }

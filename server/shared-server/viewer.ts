@@ -6,12 +6,11 @@ import {
   CLUSTER_ROLES,
   qualifiedName,
   RBAC_GROUP,
-  resourcePath,
   SERVICE_ACCOUNTS,
   type Resource,
 } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
-import { createWithNamespace } from '../kube/create';
+import { createToken, createWithNamespace } from '../kube/create';
 import { ignoring } from '../kube/errors';
 import { reviewAccessOf } from '../kube/reviews';
 import { waitUntil } from '../process/timing';
@@ -46,10 +45,5 @@ export async function prepareViewer({ client, mapper }: Visit): Promise<{ token:
       timeoutMs: AUTHORIZER_LAG_MS,
     }).catch(() => undefined);
 
-  const { status } = await client.request<{ status: { token: string } }>({
-    method: 'POST',
-    path: resourcePath(SERVICE_ACCOUNTS, VIEW_ACCOUNT, 'token'),
-    body: { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenRequest', spec: { expirationSeconds: TOKEN_SECONDS } },
-  });
-  return { token: status.token, readable: new Set(types.map(qualifiedName)) };
+  return { token: await createToken(client, VIEW_ACCOUNT, TOKEN_SECONDS), readable: new Set(types.map(qualifiedName)) };
 }

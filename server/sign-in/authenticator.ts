@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { AppError, messageOf } from '@/lib/errors';
 import type { Identity } from '@/lib/rbac/subjects';
 import { LOGIN_PREFIX } from '@/lib/sign-in/cli';
@@ -11,6 +11,7 @@ import { bearerIn, type RequestHeaders } from '../http/proxy';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { reviewIdentity } from '../kube/reviews';
+import { sha256 } from '../process/hash';
 import { log } from '../process/log';
 import { requestScope } from '../process/request-scope';
 import type { SignInConfig } from './config';
@@ -25,7 +26,6 @@ const RECHECK_MS = 5_000;
 const LAST_MOMENT_MS = 5_000;
 const TOKEN = /^[\x21-\x7e]{1,32768}$/;
 
-const digest = (text: string): string => createHash('sha256').update(text).digest('base64url');
 const notAccepted = (): AppError =>
   new AppError('Unauthenticated', 'The API server does not accept this token. It may have expired.');
 
@@ -39,7 +39,7 @@ export class Authenticator {
   constructor(
     private readonly manager: Manager,
     private readonly actors: Actors,
-    private readonly grants: Grants,
+    readonly grants: Pick<Grants, 'surrender'>,
     readonly config: SignInConfig,
   ) {
     this.logins = new Logins(manager.service);
@@ -83,20 +83,15 @@ export class Authenticator {
       .catch((error: unknown) => log.warn('cannot revoke a refresh token', { cause: messageOf(error) }));
   }
 
-  /** Holding a personal token is reason enough to end it, so that a client whose login has expired can still sign out. */
-  revokeToken(token: string): Promise<void> {
-    return this.grants.surrender(token);
-  }
-
   /** A code that signs in as the kubeconfig's user, once. */
   issueLinkCode(): string {
     const code = randomBytes(24).toString('base64url');
-    this.linkCodes.add(digest(code));
+    this.linkCodes.add(sha256(code));
     return code;
   }
 
   redeemLinkCode(code: string): boolean {
-    return this.linkCodes.delete(digest(code));
+    return this.linkCodes.delete(sha256(code));
   }
 
   private async credentialOf(cookie: string): Promise<Credential | undefined> {
@@ -120,7 +115,7 @@ export class Authenticator {
     const prefix = this.provider?.config.impersonation?.prefix;
     if (named && prefix) {
       const identity = withPrefix(named, prefix);
-      return { id: `as ${digest(JSON.stringify(identity))}`, client: this.manager.clients.impersonating(identity) };
+      return { id: `as ${sha256(JSON.stringify(identity))}`, client: this.manager.clients.impersonating(identity) };
     }
     if (!TOKEN.test(credential.token)) throw notAccepted();
     // A migration goes on with this client for longer than an ID token lasts.
@@ -129,6 +124,6 @@ export class Authenticator {
       const login = isDue ? await this.credentialOf(cookie) : undefined;
       return typeof login === 'object' ? login.token : credential.token;
     };
-    return { id: digest(credential.token), client: this.manager.clients.asToken(current) };
+    return { id: sha256(credential.token), client: this.manager.clients.asToken(current) };
   }
 }

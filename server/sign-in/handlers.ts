@@ -60,8 +60,9 @@ export async function signOut({ auth, request: { headers } }: SignInExchange): P
   return new Response(null, { status: 204, headers: [setCookie(headers, auth.config, loginCookie(headers))] });
 }
 
+/** Holding a personal token is reason enough to end it, so that a client whose login has expired can still sign out. */
 export async function revokePresentedToken({ auth }: SignInExchange, { token }: { token: string }): Promise<Response> {
-  await auth.revokeToken(token);
+  await auth.grants.surrender(token);
   return new Response(null, { status: 204 });
 }
 

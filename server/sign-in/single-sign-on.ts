@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { AppError, isAppError, messageOf } from '@/lib/errors';
+import { AppError, isAppError, messageOf, orUndefined } from '@/lib/errors';
 import { safeReturnPath } from '@/lib/paths';
 import { cliAddress } from '@/lib/sign-in/api';
 import { failureOf, SIGN_IN_FAILURES, SignInError, type SignInFailure } from '@/lib/sign-in/failures';
@@ -57,7 +57,8 @@ export async function finishSingleSignOn(
   const { config } = auth;
   const provider = providerOf(auth);
   const cookie = challengeCookie(query.state);
-  const challenge = readChallenge(readCookie(headers, cookie));
+  const saved = Buffer.from(readCookie(headers, cookie) ?? '', 'base64url').toString();
+  const challenge = orUndefined(() => pending.parse(JSON.parse(saved)));
   if (challenge?.state !== query.state) return redirect(failurePage('expired'));
   const next = safeReturnPath(challenge.next);
   const spent = setCookie(headers, config, cookie);
@@ -79,14 +80,6 @@ export async function finishSingleSignOn(
 function providerOf(auth: Authenticator): Provider {
   if (!auth.provider) throw new AppError('NotFound', 'Single sign-on is off. Start Planedeck with --oidc-issuer.');
   return auth.provider;
-}
-
-function readChallenge(saved = ''): z.infer<typeof pending> | undefined {
-  try {
-    return pending.parse(JSON.parse(Buffer.from(saved, 'base64url').toString()));
-  } catch {
-    return undefined;
-  }
 }
 
 /** Logs a failure, and gives the page that explains it. */

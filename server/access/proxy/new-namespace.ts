@@ -4,7 +4,7 @@ import { request as send } from 'node:https';
 import { headersToServer } from '@/lib/access/headers';
 import { objectNameIn } from '@/lib/access/object-name';
 import { AppError } from '@/lib/errors';
-import { MEGABYTE, readWhole } from '../../http/body';
+import { MEGABYTE, readBytes } from '../../http/body';
 import type { Upstream } from '../../shared-server/upstreams';
 
 /** A little over what an API server takes. */
@@ -24,7 +24,7 @@ export async function dryRunNamespace(
   { address, agent, token }: Upstream,
   signal: AbortSignal,
 ): Promise<DryRunOutcome> {
-  const body = await readWhole(request, MAX_BODY_BYTES);
+  const body = await readBytes(request, MAX_BODY_BYTES);
   const asked = { ...request.headers, accept: 'application/json', 'content-length': String(body.length) };
   delete asked['accept-encoding'];
   const path = `${address.pathname}/api/v1/namespaces?dryRun=All`;
@@ -33,7 +33,7 @@ export async function dryRunNamespace(
   outgoing.on('error', () => undefined).end(body);
   const [answer] = (await once(outgoing, 'response')) as [IncomingMessage];
   if ((answer.statusCode ?? 0) >= 400) return { body, refusal: answer };
-  const name = objectNameIn(await readWhole(answer, MAX_BODY_BYTES));
+  const name = objectNameIn(await readBytes(answer, MAX_BODY_BYTES));
   if (!name)
     throw new AppError('Unavailable', "The control plane did not say what the namespace's name would be. Try again.");
   return { body, name };

@@ -10,7 +10,7 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import { Grants } from '../grants';
 import { UsageLog } from '../usage-log';
 import { Manager } from '../../cluster/manager';
-import { MEGABYTE, readWhole } from '../../http/body';
+import { MEGABYTE, readBytes } from '../../http/body';
 import { DRAIN_MS } from '../../http/drain';
 import { isUpgrade } from '../../http/upgrade';
 import { requestScope } from '../../process/request-scope';
@@ -219,5 +219,5 @@ async function optionsIn(request: IncomingMessage): Promise<Uint8Array | undefin
   const { method = '', headers } = request;
   if (['POST', 'PUT', 'PATCH'].includes(method) || !(headers['transfer-encoding'] ?? headers['content-length']))
     return undefined;
-  return readWhole(request, MEGABYTE / 10);
+  return readBytes(request, MEGABYTE / 10);
 }

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { chmod, mkdir, open, rm } from 'node:fs/promises';
+import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
 import { messageOf } from '@/lib/errors';
@@ -81,19 +81,17 @@ async function download(
   const response = await get(url, signal);
   const total = Number(response.headers.get('content-length'));
   const hash = createHash(algorithm);
-  const output = await open(file, 'w', 0o600);
   let received = 0;
   let shown = 0;
-  try {
+  async function* chunks(): AsyncIterable<Uint8Array> {
     for await (const chunk of response.body as unknown as AsyncIterable<Uint8Array>) {
       hash.update(chunk);
-      await output.appendFile(chunk);
+      yield chunk;
       received += chunk.length;
       const percent = total > 0 ? Math.floor((received / total) * 5) * 20 : 0;
       if (percent > shown) say(`  ${basename(url)}: ${(shown = percent)}%`);
     }
-  } finally {
-    await output.close();
   }
+  await writeFile(file, chunks(), { mode: 0o600 });
   if (hash.digest('hex') !== expected) throw new Error(`${url} does not match its ${algorithm} checksum`);
 }

@@ -3,12 +3,12 @@ import { readKubeconfig, tokenExpiry, type KubeconfigContext } from '@/lib/contr
 import { parseHttpUrl, serviceNamedBy } from '@/lib/endpoints/urls';
 import { KPLANE_NAMESPACE, KUBECONFIG_KEYS, NAME_LABEL } from '@/lib/kplane';
 import type { Ref } from '@/lib/kube/object';
-import { CLUSTER_ROLE_BINDINGS, resourcePath, SECRETS, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
+import { CLUSTER_ROLE_BINDINGS, SECRETS, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { hash8 } from '@/lib/names/parts';
 import { bindRole } from '@/lib/install/roles';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { KubeClient } from '../../kube/client';
-import { converge, createWithNamespace } from '../../kube/create';
+import { converge, createToken, createWithNamespace } from '../../kube/create';
 import { ignoring } from '../../kube/errors';
 import { writeKubeconfig } from '../../kube/kubeconfig-file';
 import { LOOPBACK } from '../ports';
@@ -74,10 +74,5 @@ async function adminToken(cluster: KubeClient): Promise<string> {
   await createWithNamespace(cluster, SERVICE_ACCOUNTS, { metadata: ADMIN }).catch(ignoring(409));
   const binding = bindRole('cluster-admin', { kind: 'ServiceAccount', ...ADMIN });
   await cluster.create(CLUSTER_ROLE_BINDINGS, { ...binding, metadata: { name: ADMIN.name } }).catch(ignoring(409));
-  const { status } = await cluster.request<{ status: { token: string } }>({
-    method: 'POST',
-    path: resourcePath(SERVICE_ACCOUNTS, ADMIN, 'token'),
-    body: { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenRequest', spec: { expirationSeconds: TOKEN_SECONDS } },
-  });
-  return status.token;
+  return createToken(cluster, ADMIN, TOKEN_SECONDS);
 }
