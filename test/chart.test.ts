@@ -13,7 +13,7 @@ import { ownCrds } from '@/lib/install/crds';
 import { BLUEPRINTS, ENDPOINTS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { createCrds, readOwnCrds } from '@/server/installation/install';
-import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
+import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/scenarios/gateway';
 import { apiAs, cp } from './support/api';
 import { CHART, findHelm, helm, render, tokenOf } from './support/chart';
 import { runCli, startDashboard } from './support/cli';

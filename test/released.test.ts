@@ -3,7 +3,7 @@ import { readBackup } from '@/lib/migration/backup';
 import { readJournal } from '@/lib/migration/journal';
 import { readRecord, recordsOf, STATE_NAMESPACE } from '@/lib/state';
 import { recordOfOrganisation, StoredTree, TENANTS_FORMAT, VERSION_1_RECORD } from '@/lib/tenants/record';
-import { LOGIN_FORMAT, loginId, unseal } from '@/server/sign-in/login-record';
+import { LOGIN_FORMAT, loginId, unseal } from '@/server/sign-in/logins';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';

@@ -17,7 +17,7 @@ import { STATE_NAMESPACE } from '@/lib/state';
 import { applyRoles, createCrds } from '@/server/installation/install';
 import type { KubeClient } from '@/server/kube/client';
 import { createWithNamespace } from '@/server/kube/create';
-import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
+import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/scenarios/gateway';
 import type { Kubernetes } from '@/server/sandbox/kubernetes';
 import { etcdWriter, type Entry } from './etcd';
 import type { Secret } from '@/lib/kube/core';

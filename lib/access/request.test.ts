@@ -1,9 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { SEEDED } from '@/test/support/fleet';
-import { credentialChange, describeAudited, isDryRun } from './audit';
+import { credentialChange, describeAudited, isDryRun, objectNameIn } from './audit';
 import { headersToClient, headersToServer } from './headers';
-import { objectNameIn } from './object-name';
 import { levelNeeded, readProxyRequest } from './request';
 import { UNUSED, withCredential, withDownload } from './usage';
 import { viewRules } from './view-role';

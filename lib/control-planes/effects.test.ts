@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { fleetOf, plane } from '@/test/support/fleet';
-import { accessChanges } from '../access/changes';
+import { accessChanges } from '../access/effects';
 import { classEffects } from '../classes/rules';
 import { lastingHoldIn } from '../findings/rules/expiry';
 import { isOverdue } from '../migration/effects';

@@ -1,5 +1,5 @@
 import type { Entitlement } from '../access/api';
-import { accessChanges } from '../access/changes';
+import { accessChanges } from '../access/effects';
 import { readClaim } from '../claims/claim';
 import { lifeEffects } from '../control-planes/effects';
 import { WritableFleet, type Fleet } from '../fleet/fleet';

@@ -1,6 +1,5 @@
 import type { Entitlement } from '../access/api';
-import { accessChanges } from '../access/changes';
-import { rotationEffects, type KubeconfigUsers } from '../access/rotation';
+import { accessChanges, rotationEffects, type KubeconfigUsers } from '../access/effects';
 import { holderKey } from '../claims/claim';
 import { lifeEffects } from '../control-planes/effects';
 import type { Fleet } from '../fleet/fleet';

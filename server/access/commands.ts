@@ -21,8 +21,7 @@ import type { Context, ReadContext } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
 import { openInside } from '../shared-server/access';
 import type { ProxyAddress } from './certificate';
-import { accessIssuedTo } from './issued-access';
-import { issueAccess, openForAccess } from './issue';
+import { accessIssuedTo, issueAccess, openForAccess } from './issue';
 
 /* Neither making nor revoking a token changes the fleet, so a migration holds up neither. */
 

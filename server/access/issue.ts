@@ -1,14 +1,17 @@
-import type { AccessRequest, NewAccess } from '@/lib/access/api';
+import type { AccessRequest, IssuedAccess, NewAccess } from '@/lib/access/api';
 import type { Level } from '@/lib/access/levels';
+import { stillWorks } from '@/lib/access/usage';
 import { AppError } from '@/lib/errors';
+import type { Subject } from '@/lib/kube/core';
 import { keyOf, type Ref } from '@/lib/kube/object';
+import { identityKeysOf, subjectKey } from '@/lib/rbac/subjects';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { Context, ReadContext } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
 import { writeKubeconfig } from '../kube/kubeconfig-file';
 import { reviewUser } from '../kube/reviews';
 import { openInside } from '../shared-server/access';
-import { type ProxyAddress } from './certificate';
+import type { ProxyAddress } from './certificate';
 
 type AccessContext = ReadContext & { controlPlane: ControlPlane };
 
@@ -46,4 +49,37 @@ export async function issueAccess(
   const contextName = `${keyOf(ref)}@${new URL(address.origin).host}`;
   const kubeconfig = writeKubeconfig({ cluster, user: { token } }, contextName, `${name ?? level}@${contextName}`);
   return { ...grants.viewOf(grant), kubeconfig, token, context: contextName, cluster };
+}
+
+/**
+ * The tokens, downloads and credentials of a subject, in the namespaces that `isShown` passes. Only a token says which
+ * groups its maker was in, so for a group the other two lists hold everyone's.
+ */
+export function accessIssuedTo(
+  { services }: ReadContext,
+  subject: Subject,
+  isShown: (namespace: string | undefined) => boolean,
+): IssuedAccess {
+  const grants = services.grants;
+  const key = subjectKey(subject);
+  const isTheirs = ({ user }: { user: string }): boolean => subject.kind === 'Group' || key === `User:${user}`;
+  const used = services.usage.all().filter(({ controlPlane }) => isShown(controlPlane.namespace));
+  return {
+    tokens: grants
+      .living()
+      .filter(({ controlPlane, user }) => isShown(controlPlane.namespace) && identityKeysOf(user).includes(key))
+      .map((grant) => ({
+        ...grants.viewOf(grant),
+        controlPlane: { namespace: grant.controlPlane.namespace, name: grant.controlPlane.name },
+      })),
+    downloads: used.flatMap(({ controlPlane, usage }) =>
+      usage.downloads
+        .filter((each) => isTheirs(each) && stillWorks(each, Date.now()))
+        .map((each) => ({ ...each, controlPlane })),
+    ),
+    credentials: used.flatMap(({ controlPlane, usage }) =>
+      usage.credentials.filter(isTheirs).map((each) => ({ ...each, controlPlane })),
+    ),
+    incomplete: used.some(({ usage }) => usage.isUnknown) || undefined,
+  };
 }

@@ -1,10 +1,11 @@
-import { rotationEffects, type KubeconfigUsers } from '@/lib/access/rotation';
+import { rotationEffects, type KubeconfigUsers } from '@/lib/access/effects';
 import { stillWorks } from '@/lib/access/usage';
 import { tokenAccount, type Account } from '@/lib/control-planes/kubeconfig';
 import { AppError, isAppError, messageOf } from '@/lib/errors';
 import type { Rotation } from '@/lib/explore/api';
+import { waysInAmong, type WayIn } from '@/lib/findings/ways-in';
 import { keyOf, type Ref } from '@/lib/kube/object';
-import { SERVICE_ACCOUNTS } from '@/lib/kube/resources';
+import { CLUSTER_ROLE_BINDINGS, resource, ROLE_BINDINGS, SECRETS, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { silenceRemedy } from '@/lib/operator/outdated';
 import type { Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
@@ -12,6 +13,7 @@ import { rotatePermission } from '@/lib/rbac/permissions';
 import { pathOf, ROTATION_ANNOTATION } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
+import { TOKEN_SECRETS } from '@/lib/snapshots/contents';
 import { newJobId } from '@/lib/snapshots/journal';
 import type { Context, WriteContext } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
@@ -19,9 +21,8 @@ import type { KubeClient } from '../kube/client';
 import { ignoring, isKubeError } from '../kube/errors';
 import { sleep } from '../process/timing';
 import { accessTo } from '../shared-server/access';
-import type { Access } from '../shared-server/explorer';
-import { VIEW_ACCOUNT } from '../shared-server/viewer';
-import { findWaysIn, type Visitable } from './ways-in';
+import type { Access, Explorer } from '../shared-server/explorer';
+import { VIEW_ACCOUNT } from '../shared-server/upstreams';
 
 const POLL_MS = 250;
 const ASK_AGAIN_MS = 5_000;
@@ -210,4 +211,33 @@ async function poll<T>({ cluster, signal }: Context, forMs: number, attempt: () 
     await sleep(POLL_MS, cluster.signal);
   } while (Date.now() < deadline && !cluster.signal.aborted && !signal?.aborted);
   return undefined;
+}
+
+const SIGNING_REQUESTS = resource('certificates.k8s.io/v1', 'CertificateSigningRequest', 'certificatesigningrequests');
+const PATIENCE_MS = 20_000;
+
+export type Visitable = Access & { explorer: Explorer };
+
+/** What could let a former admin back into a control plane. Undefined if that cannot be listed. */
+export function findWaysIn(access: Visitable): Promise<WayIn[] | undefined> {
+  const found = access.explorer.visit(
+    access,
+    async ({ client }) => {
+      const [accounts, signingRequests, wide, local, ...tokens] = await Promise.all([
+        client.list(SERVICE_ACCOUNTS, { metadataOnly: true }),
+        client.list(SIGNING_REQUESTS, { metadataOnly: true }),
+        client.list(CLUSTER_ROLE_BINDINGS),
+        client.list(ROLE_BINDINGS),
+        ...TOKEN_SECRETS.map((type) => client.list(SECRETS, { metadataOnly: true, fieldSelector: `type=${type}` })),
+      ]);
+      return waysInAmong({
+        accounts: accounts.items,
+        signingRequests: signingRequests.items,
+        bindings: [...wide.items, ...local.items],
+        tokens: tokens.flatMap(({ items }) => items),
+      });
+    },
+    PATIENCE_MS,
+  );
+  return found.catch(() => undefined);
 }

@@ -4,8 +4,8 @@ import type { Claims } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import { guard, type Change, type Guarded } from '@/lib/guards/guard';
 import type { Problem } from '@/lib/guards/problem';
-import type { KubeObject } from '@/lib/kube/object';
-import { NAMESPACES } from '@/lib/kube/resources';
+import type { KubeObject, ObjectMeta, Ref } from '@/lib/kube/object';
+import { NAMESPACES, type Resource } from '@/lib/kube/resources';
 import { PLATFORM_ADMIN, protectionPermission, type Permission } from '@/lib/rbac/permissions';
 import type { AnyBlueprint } from '@/lib/schemas/blueprint';
 import { pathOf } from '@/lib/schemas/control-plane';
@@ -16,10 +16,10 @@ import { ClaimKeeper } from '../claims/keeper';
 import { refuseOn } from '../cluster/guarded';
 import type { Manager } from '../cluster/manager';
 import { DeletionLog } from '../control-planes/deleted';
+import { cannotCheck } from '../cluster/watches';
 import { reviewAccessOf } from '../kube/reviews';
-import { sleep } from '../process/timing';
+import { sleep, waitUntil } from '../process/timing';
 import { AdmittedWrites } from './admitted';
-import { awaitNeighbours } from './neighbours';
 
 const CACHE_LAG_MS = 300;
 
@@ -167,4 +167,31 @@ function judgeBlueprint({ object, previous }: Write<AnyBlueprint>, { fleet }: Ma
       ...guard({ action: 'changeBlueprint', object, previous }, fleet),
     ],
   };
+}
+
+const PATIENCE_MS = 3_000;
+
+/**
+ * A control plane and its Endpoint are judged against each other, and are often applied a moment apart. This waits
+ * until the cache has what the namespace holds of the other kind, or the second would pass as if it were alone.
+ */
+async function awaitNeighbours(request: AdmissionRequest, { service, fleet }: Manager): Promise<void> {
+  if (![CONTROL_PLANES.kind, ENDPOINTS.kind].includes(request.kind.kind)) return;
+  const [other, store]: [Resource, { get(ref: Ref): KubeObject | undefined }] =
+    request.kind.kind === ENDPOINTS.kind ? [CONTROL_PLANES, fleet.controlPlanes] : [ENDPOINTS, fleet.endpoints];
+  const { items } = await service.list(other, { namespace: request.namespace, metadataOnly: true });
+  // One that is deleted or replaced meanwhile never turns up, so those that are behind are looked at again.
+  const isCached = async ({ metadata: listed }: KubeObject): Promise<boolean> => {
+    const has = ({ uid, generation = 0 }: ObjectMeta): boolean => {
+      const cached = store.get(listed)?.metadata;
+      return cached?.uid === uid && (cached?.generation ?? 0) >= generation;
+    };
+    if (has(listed)) return true;
+    const live = await service.get(other, listed);
+    return !live || has(live.metadata);
+  };
+  const hasCaughtUp = async (): Promise<boolean> => !(await Promise.all(items.map(isCached))).includes(false);
+  await waitUntil('the cache', hasCaughtUp, { timeoutMs: PATIENCE_MS }).catch(() => {
+    throw cannotCheck();
+  });
 }

@@ -8,9 +8,8 @@ import type { Site } from '../http/server';
 import { withoutWrites, type Clients } from '../kube/clients';
 import { Authenticator } from '../sign-in/authenticator';
 import type { Config } from './config';
-import { front, type Pages } from './front';
+import { front, observed, type Pages } from './front';
 import { addGauges, Metrics } from './metrics';
-import { observed } from './observe';
 import { apiRouter } from './router';
 import { wireCluster, type WiredCluster } from './wire';
 

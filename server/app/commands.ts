@@ -12,7 +12,6 @@ export * from '../control-planes/get';
 export * from '../control-planes/kubeconfig';
 export * from '../fleet/list';
 export * from '../explore/commands';
-export * from '../explore/contents';
 export { rotateCredentials } from '../access/rotate';
 export * from '../findings/commands';
 export * from '../findings/retained';

@@ -1,12 +1,25 @@
-import { randomBytes } from 'node:crypto';
-import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
+import { randomBytes, randomUUID } from 'node:crypto';
+import {
+  METHODS,
+  type IncomingHttpHeaders,
+  type IncomingMessage,
+  type RequestListener,
+  type ServerResponse,
+} from 'node:http';
+import { isIP } from 'node:net';
 import { PROXY_ROOT } from '@/lib/access/request';
+import { hostOf, parseHttpUrl } from '@/lib/endpoints/urls';
 import { AppError, isAppError, orUndefined } from '@/lib/errors';
+import { KubernetesProxy } from '../access/proxy/proxy';
 import type { Manager } from '../cluster/manager';
 import { errorResponse, sendJson } from '../http/errors';
-import { KubernetesProxy } from '../access/proxy/proxy';
+import { clientAddress } from '../http/proxy';
+import { log } from '../process/log';
+import { requestScope, type RequestScope } from '../process/request-scope';
 import type { Authenticator } from '../sign-in/authenticator';
-import { checkOrigin } from './origin';
+import type { Config } from './config';
+import type { Metrics } from './metrics';
+import { routeTemplate } from './routes';
 
 type Handle = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
@@ -96,4 +109,64 @@ function contentSecurityPolicy(dev = false): string {
     "form-action 'self'",
     "frame-ancestors 'none'",
   ].join('; ');
+}
+
+/** Refuses a request that reached Planedeck under a name it does not go by, or that another site's page made. */
+export function checkOrigin(method: string, headers: IncomingHttpHeaders, publicUrls: string[]): void {
+  const { host = '', origin, 'sec-fetch-site': site } = headers;
+  const url = /^[\w.:[\]-]+$/.test(host) ? parseHttpUrl(`http://${host}`) : undefined;
+  const hostname = url?.hostname;
+  // DNS rebinding needs a name, so an address is always safe.
+  const direct = hostname === 'localhost' || isIP(url ? hostOf(url) : '') !== 0;
+  const named = publicUrls.some((each) => new URL(each).hostname === hostname);
+  if (!direct && !named)
+    throw new AppError(
+      'CrossOrigin',
+      'Planedeck does not go by this host name. Start it with --public-url to add one.',
+    );
+
+  const foreign = origin
+    ? !(direct && origin === `http://${host}`) && !publicUrls.includes(origin)
+    : !['GET', 'HEAD'].includes(method) && (site === 'cross-site' || site === 'same-site');
+  if (foreign)
+    throw new AppError(
+      'CrossOrigin',
+      'Requests from other sites are refused. Behind a proxy, start Planedeck with --public-url.',
+    );
+}
+
+const REQUEST_ID = /^[\w.:-]{1,128}$/;
+const OTHER_ROUTES = [
+  ['/_next/', 'asset'],
+  [PROXY_ROOT, 'proxy'],
+] as const;
+const PROBES = ['/healthz', '/readyz'];
+
+/** Gives each request an id, which its log lines and its reply carry, and counts it when it ends. */
+export function observed(config: Config, metrics: Metrics, listener: RequestListener): RequestListener {
+  return (request, response) => {
+    const { method = '', url = '/', headers, socket } = request;
+    const [path = ''] = url.split('?', 1);
+    const given = headers['x-request-id']?.toString() ?? '';
+    const scope: RequestScope = {
+      id: REQUEST_ID.test(given) ? given : randomUUID(),
+      client: clientAddress(socket.remoteAddress ?? '', headers['x-forwarded-for']?.toString(), config.trustedProxies),
+    };
+    const began = performance.now();
+    response.setHeader('X-Request-Id', scope.id);
+    response.once('close', () => {
+      if (PROBES.includes(path)) return;
+      const ms = performance.now() - began;
+      const { statusCode: status } = response;
+      const route = path.startsWith('/api/')
+        ? routeTemplate(path)
+        : (OTHER_ROUTES.find(([root]) => path.startsWith(root))?.[1] ?? 'page');
+      metrics.requests.observe({ method: METHODS.includes(method) ? method : '', route, status }, ms / 1000);
+      // The proxy logs writes and Secrets by itself, and a line for each other read would bury them.
+      if (!config.logRequests || route === 'asset' || (route === 'proxy' && status < 400)) return;
+      const { id: requestId, client, user } = scope;
+      log.info('request', { requestId, method, path: path.slice(0, 500), status, ms: Math.round(ms), user, client });
+    });
+    requestScope.run(scope, listener, request, response);
+  };
 }

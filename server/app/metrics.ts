@@ -4,8 +4,7 @@ import type { FindingsPage } from '@/lib/findings/api';
 import { FULL_RIGHTS, queryFindings } from '@/lib/findings/query';
 import { addHealth, noHealth } from '@/lib/fleet/tally';
 import { FINDING_CODES } from '@/lib/problems/catalogue';
-import { drainable } from '../http/drain';
-import { listen } from '../http/listen';
+import { drainable, listen } from '../http/listen';
 import type { WiredCluster } from './wire';
 
 /** Prometheus metrics. Whoever can reach their port reads them, so no label names a tenant or a user. */

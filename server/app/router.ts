@@ -16,7 +16,6 @@ import { proxyAddress } from '../http/proxy';
 import type { Authenticator } from '../sign-in/authenticator';
 import * as signInHandlers from '../sign-in/handlers';
 import type { SignInExchange } from '../sign-in/handlers';
-import * as singleSignOn from '../sign-in/single-sign-on';
 import * as commands from './commands';
 import { streamNotices } from './notice-stream';
 import { openApiDocument } from './openapi';
@@ -38,7 +37,6 @@ function withProxyAddress<Given extends unknown[], Result>(
 /** The calls that need more than a cluster and an actor. */
 const HANDLERS = {
   ...signInHandlers,
-  ...singleSignOn,
   streamNotices,
   createAccess: withProxyAddress(commands.grantAccess),
   downloadKubeconfig: withProxyAddress(commands.kubeconfigFile),

@@ -1,8 +1,7 @@
 import { createServer, type RequestListener } from 'node:http';
 import { isIPv6 } from 'node:net';
 import type createNext from 'next';
-import { drainable } from '../http/drain';
-import { listen } from '../http/listen';
+import { drainable, listen } from '../http/listen';
 import { createSiteServer, type Site } from '../http/server';
 import type { App } from './app';
 

@@ -7,8 +7,14 @@ import { objectYaml } from '@/lib/kube/manifest';
 import type { KubeObject } from '@/lib/kube/object';
 import { typeMeta } from '@/lib/kube/resources';
 import { kplaneCrds, type CrdState } from '@/lib/schemas/crd';
-import { applyRoles, createCrds, installOwnCrds, missingKplaneCrds, readOwnCrds } from '../installation/install';
-import { outdatedRegistration } from '../installation/webhook';
+import {
+  applyRoles,
+  createCrds,
+  installOwnCrds,
+  missingKplaneCrds,
+  outdatedRegistration,
+  readOwnCrds,
+} from '../installation/install';
 import type { KubeClient } from '../kube/client';
 import type { ClusterOptions } from '../kube/clients';
 import { isKubeError, retryOnConflict } from '../kube/errors';

@@ -1,14 +1,16 @@
+import { setImmediate } from 'node:timers/promises';
 import { AppError } from '@/lib/errors';
+import type { ConfigMap } from '@/lib/kube/core';
+import { parseSelector } from '@/lib/kube/labels';
 import type { KubeObject } from '@/lib/kube/object';
 import { CONFIG_MAPS, NAMESPACES, qualifiedName, resourcePath, type Resource } from '@/lib/kube/resources';
 import type { Store } from '@/lib/kube/store';
 import { Listeners } from '@/lib/listeners';
-import { STATE_NAMESPACE } from '@/lib/state';
+import { RECORD_LABEL, recordSelector, STATE_NAMESPACE } from '@/lib/state';
 import type { KubeClient, Selection } from '../kube/client';
 import { isOutage } from '../kube/errors';
 import { Reflector, type Lister, type WatchState } from '../kube/reflector';
 import { sleep } from '../process/timing';
-import { RecordLists, recordKindsOf } from './record-lists';
 
 const PULSE_EVERY_MS = 3_000;
 const PULSE_PATIENCE_MS = 5_000;
@@ -119,4 +121,62 @@ export function missingPermission({
   selection: { namespace },
 }: Pick<Reflector, 'resource' | 'selection'>): string {
   return `Planedeck's own identity may not list and watch ${qualifiedName(resource)}${namespace ? ` in ${namespace}` : ''}`;
+}
+
+interface ListRequest {
+  kinds: string[];
+  each(record: ConfigMap): ConfigMap;
+  items: ConfigMap[];
+  failure?: unknown;
+}
+
+/** The kinds of record that a selector asks for, or none if it is not one from `recordSelector`. */
+function recordKindsOf(labelSelector = ''): string[] {
+  const [first, ...others] = parseSelector(labelSelector);
+  return first?.key === RECORD_LABEL && first.operator === 'In' && others.length === 0 ? (first.values ?? []) : [];
+}
+
+/**
+ * To list any kind of record, the API server passes over every claim. So lists that are asked for together, as at
+ * start, share one pass. It begins after the last was asked for, so it is as fresh as a list of one's own.
+ */
+class RecordLists {
+  private next: { requests: ListRequest[]; version: Promise<string> } | undefined;
+
+  constructor(private readonly client: KubeClient) {}
+
+  async list(
+    kinds: string[],
+    { each, signal }: Pick<ListRequest, 'each'> & { signal: AbortSignal },
+  ): Promise<{ items: ConfigMap[]; resourceVersion: string }> {
+    const request: ListRequest = { kinds, each, items: [] };
+    if (!this.next) {
+      const requests: ListRequest[] = [];
+      this.next = { requests, version: setImmediate().then(() => this.fetch(requests, signal)) };
+    }
+    this.next.requests.push(request);
+    const resourceVersion = await this.next.version;
+    if (request.failure) throw request.failure;
+    return { items: request.items, resourceVersion };
+  }
+
+  private async fetch(requests: ListRequest[], signal: AbortSignal): Promise<string> {
+    this.next = undefined;
+    const labelSelector = recordSelector(...requests.flatMap(({ kinds }) => kinds.map((record) => ({ record }))));
+    const each = (record: ConfigMap): ConfigMap => {
+      for (const request of requests.filter(({ kinds }) =>
+        kinds.includes(record.metadata.labels?.[RECORD_LABEL] ?? ''),
+      )) {
+        try {
+          request.items.push(request.each(record));
+        } catch (error) {
+          request.failure = error;
+        }
+      }
+      // The client's own list is not used, and must not keep every record whole.
+      return { metadata: { name: '' } };
+    };
+    const selection = { namespace: STATE_NAMESPACE, labelSelector };
+    return (await this.client.list(CONFIG_MAPS, selection, { each, signal })).resourceVersion;
+  }
 }

@@ -1,4 +1,4 @@
-import { accessChanges } from '@/lib/access/changes';
+import { accessChanges } from '@/lib/access/effects';
 import { claimRef, holderKey, type Holder } from '@/lib/claims/claim';
 import { ownsItsData } from '@/lib/control-planes/deletion';
 import { createEffects, deletionEffects, earlierHolderOf, lifeEffects } from '@/lib/control-planes/effects';

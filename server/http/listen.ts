@@ -1,6 +1,8 @@
 import { once } from 'node:events';
+import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import type { AddressInfo, Server } from 'node:net';
 import { AppError } from '@/lib/errors';
+import { waitUntil } from '../process/timing';
 
 /** Resolves to the port, which for 0 is a free one. */
 export async function listen(server: Server, host: string, port: number, flag = '--port'): Promise<number> {
@@ -17,4 +19,24 @@ export async function listen(server: Server, host: string, port: number, flag = 
     throw new AppError('Invalid', `Cannot listen on ${host}, port ${port}: ${message}. Check --host and ${flag}.`);
   }
   return (server.address() as AddressInfo).port;
+}
+
+/** Longer than a create may take, and shorter than the 30 s that Kubernetes gives a pod. */
+export const DRAIN_MS = 20_000;
+
+/** Gives the way to close a server: it takes no new connection, and lets the requests under way finish. */
+export function drainable(
+  server: Pick<Server, 'close' | 'closeAllConnections'> & NodeJS.EventEmitter,
+): () => Promise<void> {
+  let underWay = 0;
+  server.prependListener('request', (_: IncomingMessage, response: ServerResponse) => {
+    underWay++;
+    response.once('close', () => underWay--);
+  });
+  return async () => {
+    server.close();
+    await waitUntil('requests to finish', () => underWay === 0, { timeoutMs: DRAIN_MS }).finally(() =>
+      server.closeAllConnections(),
+    );
+  };
 }

@@ -1,7 +1,13 @@
-import { createServer, type IncomingMessage, type RequestListener, type Server, type ServerOptions } from 'node:http';
+import {
+  createServer,
+  ServerResponse,
+  type IncomingMessage,
+  type RequestListener,
+  type Server,
+  type ServerOptions,
+} from 'node:http';
 import type { Socket } from 'node:net';
 import { TLSSocket, type SecureContext } from 'node:tls';
-import { declineUpgrade, responseToUpgrade } from './upgrade';
 
 const TLS_HANDSHAKE = 0x16;
 const FIRST_BYTES_MS = 30_000;
@@ -47,4 +53,37 @@ export function createSiteServer(site: () => Site, options: ServerOptions = {}):
     if (current.upgrades?.(request)) current.listener(request, responseToUpgrade(request, early));
     else if (!current.divert?.(request, early)) declineUpgrade(parse, request, early);
   });
+}
+
+const upgrades = new WeakSet<ServerResponse>();
+
+/** The request's connection has left Node's parser, and can switch protocols. */
+export const isUpgrade = (response: ServerResponse): boolean => upgrades.has(response);
+
+/** A response for a request that came as an `upgrade` event, so that it can be refused and logged like any other. */
+function responseToUpgrade(request: IncomingMessage, early: Buffer): ServerResponse {
+  const { socket } = request;
+  socket.on('error', () => socket.destroy()).unshift(early);
+  const response = new ServerResponse(request);
+  response.shouldKeepAlive = false;
+  response.assignSocket(socket);
+  socket.on('drain', () => response.emit('drain'));
+  response.once('finish', () => socket.destroySoon());
+  upgrades.add(response);
+  return response;
+}
+
+/** Serves a request as if it had not offered to upgrade, as Java's client and `curl --http2` do with every request. */
+function declineUpgrade(parse: (socket: Socket) => void, request: IncomingMessage, early: Buffer): void {
+  const { method, url, httpVersion, rawHeaders, socket } = request;
+  const fields = rawHeaders.flatMap((name, index) =>
+    index % 2 === 0 && name.toLowerCase() !== 'upgrade' ? `${name}: ${rawHeaders[index + 1]}` : [],
+  );
+  socket.unshift(
+    Buffer.concat([
+      Buffer.from([`${method} ${url} HTTP/${httpVersion}`, ...fields, '', ''].join('\r\n'), 'latin1'),
+      early,
+    ]),
+  );
+  parse(socket);
 }

@@ -12,11 +12,11 @@ import type { Check } from '@/lib/status/api';
 import {
   checksOf,
   connectionCheck,
+  recordsCheck,
   sharedKubeconfigCheck,
   type Observed,
   type OwnCrdStates,
 } from '@/lib/status/checks';
-import { recordsCheck } from '@/lib/status/records';
 import { destroyCheck, impersonationCheck, sharedServerCheck } from '@/lib/status/shared-server';
 import { UsageLog } from '../access/usage-log';
 import { probeWebhook } from '../admission/probe';

@@ -1,9 +1,16 @@
+import { randomBytes } from 'node:crypto';
+import {
+  MUTATING_WEBHOOKS,
+  WEBHOOK_CONFIGURATION,
+  withVouching,
+  type WebhookConfiguration,
+} from '@/lib/admission/configuration';
 import { AppError } from '@/lib/errors';
+import { ownCrds } from '@/lib/install/crds';
 import { PLANEDECK_ROLES } from '@/lib/install/roles';
 import type { CustomResourceDefinition } from '@/lib/kube/core';
 import { CLUSTER_ROLES, CRDS, qualifiedName } from '@/lib/kube/resources';
 import { crdState, kplaneCrds, upgradedCrd, type CrdState } from '@/lib/schemas/crd';
-import { ownCrds } from '@/lib/install/crds';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { KubeClient } from '../kube/client';
 import { ignoring, retryOnConflict } from '../kube/errors';
@@ -68,4 +75,22 @@ export async function createCrds(client: KubeClient, crds: CustomResourceDefinit
 
 export async function applyRoles(client: KubeClient): Promise<void> {
   await Promise.all(PLANEDECK_ROLES.map((role) => client.apply(CLUSTER_ROLES, role)));
+}
+
+export const newWebhookSecret = (): string => randomBytes(24).toString('hex');
+
+/**
+ * The registration as it has to become, if there is one and it lacks the webhook by which the API server is known. One
+ * of Helm's is left to Helm, whose later upgrades would conflict with fields that something else had written.
+ */
+export async function outdatedRegistration(
+  client: KubeClient,
+  say: (line: string) => void,
+): Promise<WebhookConfiguration | undefined> {
+  const registered = await client.get(MUTATING_WEBHOOKS, { name: WEBHOOK_CONFIGURATION });
+  const upgraded = registered && withVouching(registered, newWebhookSecret());
+  const release = upgraded?.metadata.annotations?.['meta.helm.sh/release-name'];
+  if (!release) return upgraded;
+  say(`The webhook's registration is out of date. Upgrade the Helm release ${release}, which it belongs to.`);
+  return undefined;
 }

@@ -11,16 +11,14 @@ import { clientsFor, type Clients } from '../kube/clients';
 import { writePrivateJson } from '../process/files';
 import { childOf } from '../process/timing';
 import { resolveBinaries } from './binaries/resolve';
-import { addIngressConfig } from './ingress';
+import { addIngressConfig, startRouter } from './router';
 import { startKubernetes, type Kubernetes } from './kubernetes';
-import { lockDirectory } from './lock';
+import { groupsOf, lockDirectory, NEWCOMERS, prepareState, saveState, usersOf } from './data-folder';
 import { finalizeNamespaces } from './namespace-finalizer';
 import { OPERATOR_PROFILE } from './operator/context';
 import { OPERATOR_LEASE_REF, runOperator } from './operator/operator';
-import { startRouter } from './router';
 import { SCENARIOS, type ScenarioName } from './scenarios';
 import { ADMIN_USER, seed, SERVICE_USER } from './seed';
-import { groupsOf, NEWCOMERS, prepareState, saveState, usersOf } from './state';
 import { VirtualClusters } from './virtual-clusters';
 import { registerWebhook } from './webhook';
 

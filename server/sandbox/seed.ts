@@ -1,12 +1,33 @@
 import { bindRole } from '@/lib/install/roles';
-import { CLUSTER_ROLE_BINDINGS, DEPLOYMENTS, ROLE_BINDINGS } from '@/lib/kube/resources';
+import type { CustomResourceDefinition } from '@/lib/kube/core';
+import type { KubeObject } from '@/lib/kube/object';
+import { CLUSTER_ROLE_BINDINGS, DEPLOYMENTS, ROLE_BINDINGS, type Resource } from '@/lib/kube/resources';
 import { CLASSES } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { createCrds } from '../installation/install';
+import type { KubeClient } from '../kube/client';
 import { createWithNamespace } from '../kube/create';
 import { ignoring } from '../kube/errors';
 import { operatorDeployment } from './operator/operator';
-import type { Scenario, Seeding } from './scenarios/scenario';
+import type { VirtualClusters } from './virtual-clusters';
+
+export interface Seeding {
+  /** Creates an object unless it is there, so that a seeding that was interrupted can run again. */
+  add<T extends KubeObject>(resource: Resource<T>, object: T): Promise<void>;
+  client: KubeClient;
+  clusters: VirtualClusters;
+  routerUrl: string;
+}
+
+/** What a new sandbox starts with, beyond the user `platform-admin` and the class `starter`. */
+export interface Scenario {
+  crds: CustomResourceDefinition[];
+  /** Descriptions by user name. */
+  users: Record<string, string>;
+  /** Those of them who may make an organisation of their own. */
+  newcomers?: string[];
+  seed(seeding: Seeding): Promise<void>;
+}
 
 export const ADMIN_USER = 'platform-admin';
 /** Holds only the roles that `serve` needs anywhere, so the sandbox shows that they are enough. */

@@ -2,7 +2,7 @@ import { CLUSTER_ROLES } from '@/lib/kube/resources';
 import type { KubeClient } from '../kube/client';
 import { KeyedLimit } from '../process/keyed-limit';
 import { log } from '../process/log';
-import { startApiServer, type ApiServer, type Platform } from './api-server';
+import { startApiServer, type ApiServer, type Platform } from './servers';
 import { freePort } from './ports';
 
 /** Each is a whole kube-apiserver, at about 250 MB. */

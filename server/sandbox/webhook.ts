@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { webhookConfigurations } from '@/lib/admission/configuration';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { probeWebhook } from '../admission/probe';
-import { newWebhookSecret } from '../installation/webhook';
+import { newWebhookSecret } from '../installation/install';
 import { waitUntil } from '../process/timing';
-import type { ApiServer } from './api-server';
+import type { ApiServer } from './servers';
 import type { Pki } from './pki';
 import { LOOPBACK } from './ports';
 

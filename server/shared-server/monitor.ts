@@ -12,9 +12,8 @@ import type { Watches } from '../cluster/watches';
 import { log } from '../process/log';
 import { sleep } from '../process/timing';
 import { Explorer } from './explorer';
-import { askAboutImpersonation } from './impersonation';
+import { askAboutImpersonation, askAsStranger } from './probes';
 import { SharedServer, type OperatorKubeconfigs } from './shared-server';
-import { askAsStranger } from './strangers';
 
 const PATHS_ASKED = 3;
 /** Of the first so many control planes, so many are tried, since some may be behind an origin that is not allowed. */

@@ -1,9 +1,11 @@
+import { isIP } from 'node:net';
+import { connect } from 'node:tls';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { readKubeconfig, type KubeconfigContext } from '@/lib/control-planes/kubeconfig';
 import { trustOf, type Certificate, type Trust } from '@/lib/control-planes/trust';
 import { isAllowedOrigin } from '@/lib/endpoints/origins';
-import { hostOf, leadsTo, parseHttpUrl, pathsNamedBy, withClusterPath } from '@/lib/endpoints/urls';
+import { hostOf, leadsTo, parseHttpUrl, pathsNamedBy, portOf, withClusterPath } from '@/lib/endpoints/urls';
 import { AppError } from '@/lib/errors';
 import { addressesOf } from '@/lib/explore/address';
 import { DEFAULT_BACKEND_URL, DEFAULT_SHARED_API_URL, KUBECONFIG_KEYS, SIGNING_KEYS } from '@/lib/kplane';
@@ -14,7 +16,6 @@ import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { Manager } from '../cluster/manager';
 import { ignoring } from '../kube/errors';
-import { inspectCertificate } from './certificate';
 import { Explorer, type Access } from './explorer';
 
 const CHECKS_AT_ONCE = 8;
@@ -153,4 +154,40 @@ export function isIssuedFor(
 ): boolean {
   const named = pathsNamedBy(issued[endpoint].cluster.server);
   return leadsTo(issued.internal.cluster.server, path) && named.every((each) => each === path);
+}
+
+const TIMEOUT_MS = 3_000;
+
+/** Finds the first of the authorities that vouches for a server. Undefined if it does not answer. Nothing is sent. */
+async function inspectCertificate(
+  url: URL,
+  authorities: (string | undefined)[],
+  serverName?: string,
+): Promise<Certificate | undefined> {
+  let first: Certificate | undefined;
+  for (const authority of new Set(authorities)) {
+    const found = await handshake(url, authority, serverName).catch(() => undefined);
+    if (!found || 'authority' in found) return found;
+    first ??= found;
+  }
+  return first;
+}
+
+function handshake(url: URL, authority: string | undefined, serverName?: string): Promise<Certificate> {
+  const host = hostOf(url);
+  return new Promise((resolve, reject) => {
+    const socket = connect({
+      host,
+      port: portOf(url),
+      servername: serverName ?? (isIP(host) ? undefined : host),
+      ca: authority && Buffer.from(authority, 'base64'),
+      rejectUnauthorized: false,
+    });
+    const deadline = setTimeout(() => socket.destroy(new Error('timed out')), TIMEOUT_MS);
+    socket.on('error', reject).on('close', () => clearTimeout(deadline));
+    socket.on('secureConnect', () => {
+      resolve(socket.authorized ? { authority } : { fault: String(socket.authorizationError) });
+      socket.destroy();
+    });
+  });
 }

@@ -2,7 +2,7 @@ import { parse, serialize } from 'cookie';
 import { LOGIN_PREFIX } from '@/lib/sign-in/cli';
 import { bearerIn, browserOrigin, type RequestHeaders } from '../http/proxy';
 import type { SignInConfig } from './config';
-import { LOGIN_LIFETIME_MS } from './login-record';
+import { LOGIN_LIFETIME_MS } from './logins';
 
 export interface Cookie {
   name: string;

@@ -13,7 +13,7 @@ import { isUnrecorded } from '@/lib/tenants/rebuild';
 import { describeSubject, memberRoleOf, subjectsOf } from '@/lib/tenants/subjects';
 import type { Entry, Tree } from '@/lib/tenants/tree';
 import { newWriteRoles, writeRoleRefusal, type WebhookGap, type WriteRole } from '@/lib/tenants/write-roles';
-import { webhookGapOf } from '../admission/gap';
+import { webhookGapOf } from '../admission/registration';
 import type { Context, ReadContext, WriteContext } from '../cluster/cluster';
 import { waitUntil } from '../process/timing';
 import { QUOTA_WAIT_MS } from './reconciler';

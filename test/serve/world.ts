@@ -5,7 +5,7 @@ import { kplaneCrds } from '@/lib/schemas/crd';
 import { CLASSES, CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { applyRoles, createCrds } from '@/server/installation/install';
 import { waitUntil } from '@/server/process/timing';
-import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
+import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/scenarios/gateway';
 import { cp } from '../support/api';
 import { logged } from '../support/app';
 import { gainsAccess } from '../support/eventually';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { findProgram, pathDirectories } from '@/server/process/programs';
-import { findConda, installFromConda, kubernetesPackages } from '@/server/sandbox/binaries/conda';
+import { findConda, installFromConda, kubernetesPackages } from '@/server/sandbox/binaries/install';
 import { findBinaries, installAtomically } from '@/server/sandbox/binaries/resolve';
 import { cacheDirectory } from '@/server/sandbox/directories';
 

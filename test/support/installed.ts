@@ -2,7 +2,7 @@ import { kplaneCrds } from '@/lib/schemas/crd';
 import { ownCrds } from '@/lib/install/crds';
 import { CLASSES } from '@/lib/schemas/kinds';
 import { applyRoles, createCrds } from '@/server/installation/install';
-import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/gateway-crds';
+import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/scenarios/gateway';
 import { startCluster } from './cluster';
 
 /** Adds the roles, the CRDs, and the classes `starter`, `routed` and `fixed`. There is no operator. */

@@ -1,9 +1,13 @@
+import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { request as send } from 'node:https';
 import { pipeline, Readable } from 'node:stream';
 import { ProxyServer } from 'http-proxy-3';
+import { objectNameIn, type Audited } from '@/lib/access/audit';
 import { headersToClient, headersToServer, streamProtocol } from '@/lib/access/headers';
-import { isUpgrade } from '../../http/upgrade';
+import { AppError } from '@/lib/errors';
+import { MEGABYTE, readBytes } from '../../http/body';
+import { isUpgrade } from '../../http/server';
 import type { Upstream } from '../../shared-server/upstreams';
 
 export interface Forwarding {
@@ -73,4 +77,69 @@ function tunnel(request: IncomingMessage, response: ServerResponse, how: Forward
     pipeline(request.socket, far, request.socket, () => [request.socket, far].forEach((each) => each.destroy()));
   });
   outgoing.end();
+}
+
+/** A little over what an API server takes. */
+const MAX_BODY_BYTES = 4 * MEGABYTE;
+
+/** What a dry run of a namespace's creation showed: the name that it would get, or else the server's refusal. */
+export type DryRunOutcome = { body: Uint8Array } & (
+  { name: string; refusal?: never } | { name?: never; refusal: IncomingMessage }
+);
+
+/**
+ * The name is in the body, as JSON, YAML, protobuf or CBOR, and a parser here could read it otherwise than the server
+ * does. So the server is sent the same body as a dry run, and says what the name is.
+ */
+export async function dryRunNamespace(
+  request: IncomingMessage,
+  { address, agent, token }: Upstream,
+  signal: AbortSignal,
+): Promise<DryRunOutcome> {
+  const body = await readBytes(request, MAX_BODY_BYTES);
+  const asked = { ...request.headers, accept: 'application/json', 'content-length': String(body.length) };
+  delete asked['accept-encoding'];
+  const path = `${address.pathname}/api/v1/namespaces?dryRun=All`;
+  const outgoing = send(address, { method: 'POST', path, headers: headersToServer(asked, token), agent, signal });
+  // An error after the answer has begun shows on the answer.
+  outgoing.on('error', () => undefined).end(body);
+  const [answer] = (await once(outgoing, 'response')) as [IncomingMessage];
+  if ((answer.statusCode ?? 0) >= 400) return { body, refusal: answer };
+  const name = objectNameIn(await readBytes(answer, MAX_BODY_BYTES));
+  if (!name)
+    throw new AppError('Unavailable', "The control plane did not say what the namespace's name would be. Try again.");
+  return { body, name };
+}
+
+/** A little over what etcd stores of one object. */
+const MAX_NAMED_BYTES = 2 * MEGABYTE;
+
+/** Tells `log` of a request once, however that ends. Give the server's answer to the function that this returns. */
+export function auditor(
+  request: IncomingMessage,
+  response: ServerResponse,
+  audited: Audited,
+  log: (audited: Audited) => void,
+): (answer: IncomingMessage) => void {
+  let isLogged = false;
+  const finish = (): void => {
+    if (!isLogged) log(audited);
+    isLogged = true;
+  };
+  response.once('close', finish);
+
+  const { verb, target } = audited;
+  const unnamed = verb === 'create' && !target?.name ? target : undefined;
+  if (unnamed) delete request.headers['accept-encoding'];
+  return (answer) => {
+    audited.status = answer.statusCode;
+    if (!unnamed || answer.statusCode !== 201) return finish();
+    const chunks: Buffer[] = [];
+    let size = 0;
+    answer.on('data', (chunk: Buffer) => (size += chunk.length) <= MAX_NAMED_BYTES && chunks.push(chunk));
+    answer.once('end', () => {
+      audited.target = { ...unnamed, name: objectNameIn(Buffer.concat(chunks)) };
+      finish();
+    });
+  };
 }

@@ -2,25 +2,31 @@ import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { isDryRun } from '@/lib/access/audit';
 import { holderOf, type Grant } from '@/lib/access/grant';
-import { isLongRunning, levelNeeded, readProxyRequest, type ProxyRequest } from '@/lib/access/request';
-import { newNamespaceNamedIn, RESERVED_NAMESPACE, reservedNamespaceRefusal } from '@/lib/access/reserved-namespace';
+import { INERT_HEADERS } from '@/lib/access/headers';
+import {
+  isLongRunning,
+  levelNeeded,
+  newNamespaceNamedIn,
+  readProxyRequest,
+  RESERVED_NAMESPACE,
+  reservedNamespaceRefusal,
+  type ProxyRequest,
+} from '@/lib/access/request';
 import { AppError, clientGone, isAppError, messageOf } from '@/lib/errors';
 import { qualifiedName } from '@/lib/kube/resources';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { Grants } from '../grants';
-import { UsageLog } from '../usage-log';
 import { Manager } from '../../cluster/manager';
 import { MEGABYTE, readBytes } from '../../http/body';
-import { DRAIN_MS } from '../../http/drain';
-import { isUpgrade } from '../../http/upgrade';
+import { errorResponse, sendStatus } from '../../http/errors';
+import { DRAIN_MS } from '../../http/listen';
+import { isUpgrade } from '../../http/server';
 import { requestScope } from '../../process/request-scope';
 import { sleep, waitUntil } from '../../process/timing';
 import { Upstreams, type Upstream } from '../../shared-server/upstreams';
-import { auditor } from './recorder';
-import { forward, relay } from './forward';
+import { Grants } from '../grants';
+import { UsageLog } from '../usage-log';
+import { auditor, dryRunNamespace, forward, relay, type DryRunOutcome } from './forward';
 import { Gate } from './gate';
-import { dryRunNamespace, type DryRunOutcome } from './new-namespace';
-import { refuse } from './status';
 
 const RECHECK_MS = 1_000;
 /** Open requests on one replica, watches included: of one person or named token, and into one namespace. */
@@ -220,4 +226,16 @@ async function optionsIn(request: IncomingMessage): Promise<Uint8Array | undefin
   if (['POST', 'PUT', 'PATCH'].includes(method) || !(headers['transfer-encoding'] ?? headers['content-length']))
     return undefined;
   return readBytes(request, MEGABYTE / 10);
+}
+
+function refuse(response: ServerResponse, error: unknown, { isDiscovery }: { isDiscovery: boolean }): void {
+  if (response.headersSent) return void response.destroy();
+  const { status, body } = errorResponse(error);
+  const { message, retryAfter } = body.error;
+  sendStatus(response, status, message, {
+    ...INERT_HEADERS,
+    ...(retryAfter && { 'retry-after': String(retryAfter) }),
+    // kubectl ignores the body of a failed discovery request, but it prints a warning.
+    ...(isDiscovery && { warning: `299 - ${JSON.stringify(message.replace(/[^ -~]/g, '?'))}` }),
+  });
 }

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, expect, it } from 'vitest';
 import { removeDirectory, scratchDirectory } from '@/test/support/cli';
 import { listen } from '../../http/listen';
-import { officialRelease } from './releases';
+import { officialRelease } from './install';
 import { resolveBinaries } from './resolve';
 
 /* A local server stands in for the release sites, with scripts for programs. */

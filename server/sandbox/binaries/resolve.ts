@@ -4,8 +4,15 @@ import { dirname, join } from 'node:path';
 import { AppError, messageOf } from '@/lib/errors';
 import { findProgram, pathDirectories } from '../../process/programs';
 import { cacheDirectory } from '../directories';
-import { findConda, installFromConda, KUBERNETES_MINOR, kubernetesPackages } from './conda';
-import { installFromRelease, officialRelease, type Release } from './releases';
+import {
+  findConda,
+  installFromConda,
+  installFromRelease,
+  KUBERNETES_MINOR,
+  kubernetesPackages,
+  officialRelease,
+  type Release,
+} from './install';
 
 export interface Binaries {
   etcd: string;

@@ -1,15 +1,25 @@
-import { resolveUrl } from '@/lib/endpoints/urls';
-import { NAME_LABEL, OPERATOR_FINALIZER } from '@/lib/kplane';
+import { readKubeconfig, tokenExpiry, type KubeconfigContext } from '@/lib/control-planes/kubeconfig';
+import { buildEndpoint, buildRoute } from '@/lib/endpoints/managed';
+import { parseHttpUrl, resolveUrl, serviceNamedBy } from '@/lib/endpoints/urls';
+import { HTTP_ROUTES } from '@/lib/gateway/kinds';
+import { bindRole } from '@/lib/install/roles';
+import { KPLANE_NAMESPACE, KUBECONFIG_KEYS, NAME_LABEL, OPERATOR_FINALIZER } from '@/lib/kplane';
 import { labelFault } from '@/lib/kube/dns';
-import type { Ref } from '@/lib/kube/object';
-import { NAMESPACES, SECRETS } from '@/lib/kube/resources';
+import type { KubeObject, Ref } from '@/lib/kube/object';
+import { CLUSTER_ROLE_BINDINGS, NAMESPACES, SECRETS, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
+import { operatorHostname } from '@/lib/names/hostname';
 import { kubeconfigSecret, managementNamespace } from '@/lib/names/operator';
-import { effectivePolicy, hasOperatorFinalizer, pathOf } from '@/lib/schemas/control-plane';
-import { CLASSES, CONTROL_PLANES } from '@/lib/schemas/kinds';
-import type { ControlPlane } from '@/lib/schemas/kplane';
+import { hash8 } from '@/lib/names/parts';
+import { effectivePolicy, hasOperatorFinalizer, ownerReferenceTo, pathOf } from '@/lib/schemas/control-plane';
+import { CLASSES, CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
+import type { ClassGateway, ControlPlane } from '@/lib/schemas/kplane';
+import type { KubeClient } from '../../kube/client';
+import { converge, createToken, createWithNamespace } from '../../kube/create';
+import { ignoring } from '../../kube/errors';
+import { writeKubeconfig } from '../../kube/kubeconfig-file';
+import { LOOPBACK } from '../ports';
+import { routeOf } from '../router';
 import type { OperatorContext } from './context';
-import { ensureKubeconfig, reaches } from './credentials';
-import { expose } from './gateway';
 import { notReady, writeStatus, type Readiness } from './status';
 
 const REQUEUE_MS = 2_000;
@@ -94,4 +104,93 @@ function setFinalizers(
   return client.patch(CONTROL_PLANES, metadata, {
     metadata: { finalizers, resourceVersion: metadata.resourceVersion },
   });
+}
+
+const ADMIN = { namespace: KPLANE_NAMESPACE, name: 'controlplane-admin' };
+const TOKEN_SECONDS = 24 * 60 * 60;
+const RENEW_WITH_MS_LEFT = (TOKEN_SECONDS / 2) * 1000;
+/** On a Secret: a hash of the object and the URLs that it was issued for. */
+const ISSUED_FOR = 'sandbox.planedeck.dev/issued-for';
+
+interface Urls {
+  internal: string;
+  external: string;
+  hasGateway: boolean;
+}
+
+/** The sandbox connects to nothing outside itself. Loopback and the names of Services all lead to its router. */
+function reaches(text: string): boolean {
+  const url = parseHttpUrl(text);
+  return url?.hostname === LOOPBACK || serviceNamedBy(url) !== undefined;
+}
+
+/** Writes credentials for the cluster that the internal URL names, whosever that is. */
+async function ensureKubeconfig(
+  { client, clusters, router }: OperatorContext,
+  controlPlane: ControlPlane,
+  ref: Ref,
+  urls: Urls,
+): Promise<void> {
+  const { namespace, name, uid, annotations } = controlPlane.metadata;
+  const { origin, pathname } = new URL(urls.internal);
+  const path = routeOf(pathname)?.path;
+  if (!path) throw new Error(`${urls.internal} answers 404.`);
+
+  // kplane's operator issues a token at every reconcile. Here each would start a kube-apiserver.
+  const issuedFor = hash8(JSON.stringify([uid, annotations, urls, router.url]));
+  const secret = await client.get(SECRETS, ref);
+  const issued = readKubeconfig(atob(secret?.data?.[KUBECONFIG_KEYS.internal] ?? ''));
+  const isFresh = (tokenExpiry(issued?.user.token) ?? 0) - RENEW_WITH_MS_LEFT > Date.now();
+  if (isFresh && secret?.metadata.annotations?.[ISSUED_FOR] === issuedFor) return;
+
+  const user = { token: await clusters.administer(path, adminToken) };
+  const file = (cluster: KubeconfigContext['cluster']): string =>
+    btoa(writeKubeconfig({ cluster, user }, 'controlplane', 'admin'));
+  // Nothing here resolves a Service's name or serves a gateway's hostname, so the router's address takes their place.
+  const server = router.url + pathname;
+  const external = urls.external.replace(`${origin}/`, `${router.url}/`);
+  const data = {
+    [KUBECONFIG_KEYS.internal]: file({ server, 'insecure-skip-tls-verify': true }),
+    [KUBECONFIG_KEYS.external]: file(
+      urls.hasGateway ? { server } : { server: external, 'certificate-authority-data': router.caBase64 },
+    ),
+  };
+  // An ownerReference cannot cross namespaces, so only a cluster-scoped control plane owns its Secret.
+  const ownerReferences = namespace ? undefined : [ownerReferenceTo(controlPlane)];
+  const marks = { labels: { [NAME_LABEL]: name }, annotations: { [ISSUED_FOR]: issuedFor } };
+  await converge(client, SECRETS, { metadata: { ...ref, ...marks, ownerReferences }, data }, secret);
+}
+
+async function adminToken(cluster: KubeClient): Promise<string> {
+  await createWithNamespace(cluster, SERVICE_ACCOUNTS, { metadata: ADMIN }).catch(ignoring(409));
+  const binding = bindRole('cluster-admin', { kind: 'ServiceAccount', ...ADMIN });
+  await cluster.create(CLUSTER_ROLE_BINDINGS, { ...binding, metadata: { name: ADMIN.name } }).catch(ignoring(409));
+  return createToken(cluster, ADMIN, TOKEN_SECONDS);
+}
+
+/**
+ * Makes an Endpoint and a route, once, and sets endpointRef. It makes no grant, takes a hostname that is in use, and
+ * lets impersonation through.
+ */
+export async function expose(client: KubeClient, controlPlane: ControlPlane, gateway: ClassGateway): Promise<void> {
+  const { metadata } = controlPlane;
+  const hostname = operatorHostname(gateway.hostnameTemplate, metadata.name);
+  if ('fault' in hostname) throw new Error(`The hostname template ${hostname.fault}.`);
+
+  const exposure = { gateway, hostname: hostname.value };
+  const endpoint = unmanaged(buildEndpoint(controlPlane, exposure));
+  const route = unmanaged(buildRoute(controlPlane, exposure));
+  const rules = route.spec.rules?.slice(0, 1).map(({ matches, filters, backendRefs }) => ({
+    matches,
+    filters: filters?.filter(({ type }) => type === 'URLRewrite'),
+    backendRefs,
+  }));
+  await client.create(ENDPOINTS, endpoint).catch(ignoring(409));
+  await client.create(HTTP_ROUTES, { ...route, spec: { ...route.spec, rules } }).catch(ignoring(409));
+  await client.patch(CONTROL_PLANES, metadata, { spec: { endpointRef: { name: endpoint.metadata.name } } });
+}
+
+/** Without the label by which Planedeck would take it for its own. */
+export function unmanaged<T extends KubeObject>(object: T): T {
+  return { ...object, metadata: { ...object.metadata, labels: undefined } };
 }

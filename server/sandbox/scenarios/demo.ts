@@ -1,15 +1,21 @@
+import { claimRecord } from '@/lib/claims/claim';
 import { draftControlPlane, type DraftInput } from '@/lib/control-planes/draft';
+import { buildGrant } from '@/lib/endpoints/managed';
 import { WritableFleet } from '@/lib/fleet/fleet';
+import { GRANTS } from '@/lib/gateway/kinds';
 import { bindRole, type RoleName } from '@/lib/install/roles';
+import { DEFAULT_BACKEND, DEFAULT_PREFIX, NAME_LABEL } from '@/lib/kplane';
+import type { RoleBinding } from '@/lib/kube/core';
+import { CONFIG_MAPS, NAMESPACES, ROLE_BINDINGS } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
-import { CLASSES, CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
-import { SANDBOX_GATEWAY_CRDS } from '../gateway-crds';
-import { dropImpersonationAtIngress } from '../ingress';
-import { seedBlueprints } from './blueprints';
-import { seedFaults } from './faults';
-import { GATEWAY_CLASS_NAME, seedGateway } from './gateway';
-import type { Scenario } from './scenario';
-import { seedTenants } from './tenants';
+import { CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
+import { copyBinding } from '@/lib/tenants/copies';
+import { byOrganisation, tenantRecord } from '@/lib/tenants/record';
+import { Tree, type Entry } from '@/lib/tenants/tree';
+import { GATEWAY_CLASS_NAME, SANDBOX_GATEWAY_CRDS, seedGateway } from './gateway';
+import { dropImpersonationAtIngress } from '../router';
+import { expose, unmanaged } from '../operator/control-planes';
+import type { Scenario, Seeding } from '../seed';
 
 const TENANTS = [
   {
@@ -75,3 +81,100 @@ export const demo: Scenario = {
     await seedFaults(seeding);
   },
 };
+
+/** Makes the namespaces, their tree and their members. The copies are made too, so that access is there from the start. */
+async function seedTenants(
+  { add, client }: Seeding,
+  tenants: Omit<Entry, 'uid'>[],
+  members: RoleBinding[],
+): Promise<void> {
+  const entries: Entry[] = [];
+  for (const tenant of tenants) {
+    const { name } = tenant;
+    await add(NAMESPACES, { metadata: { name } });
+    entries.push({ ...tenant, uid: (await client.get(NAMESPACES, { name }))?.metadata.uid ?? '' });
+  }
+  const tree = new Tree(entries);
+  for (const [name, part] of byOrganisation(tree)) await add(CONFIG_MAPS, tenantRecord(name, { tree: part }));
+  for (const binding of members) {
+    await add(ROLE_BINDINGS, binding);
+    for (const { name } of tree.subtree(binding.metadata.namespace ?? '').slice(1))
+      await add(ROLE_BINDINGS, copyBinding(binding, name));
+  }
+}
+
+async function seedBlueprints({ add }: Seeding): Promise<void> {
+  await add(CLUSTER_BLUEPRINTS, {
+    metadata: { name: 'standard' },
+    spec: {
+      description: "The platform team's offer, from a throwaway to a control plane with its own hostname.",
+      controlPlane: { className: 'starter' },
+      variants: [
+        {
+          name: 'development',
+          description: 'For experiments. It expires, and that erases its data.',
+          lifetime: '7d',
+          className: 'ephemeral',
+          labels: { env: 'dev' },
+        },
+        {
+          name: 'staging',
+          description: 'Runs controllers, and keeps its data.',
+          labels: { env: 'staging' },
+          registration: { mode: 'Shared', services: ['Controllers'] },
+        },
+        {
+          name: 'production',
+          description: 'Has its own hostname, through the gateway.',
+          className: GATEWAY_CLASS_NAME,
+          labels: { env: 'prod' },
+          registration: { mode: 'Shared', services: ['Controllers'] },
+        },
+      ],
+      patches: [
+        {
+          name: 'keep-data',
+          selector: { kind: 'ControlPlane', variants: ['staging', 'prod*'] },
+          jsonPatches: [
+            { op: 'add', path: '/spec/deletionPolicy', value: 'Retain' },
+            { op: 'add', path: '/metadata/labels/backup', value: 'daily' },
+          ],
+        },
+        {
+          name: 'scheduling',
+          selector: { kind: 'Registration', variants: ['production'] },
+          jsonPatches: [{ op: 'add', path: '/spec/services/-', value: 'Scheduler' }],
+        },
+      ],
+    },
+  });
+}
+
+/** What goes wrong when teams use kubectl and kplane's own operator, in namespaces that nothing else here uses. */
+async function seedFaults(seeding: Seeding): Promise<void> {
+  const { add, client } = seeding;
+
+  // One name in two namespaces is one cluster path and one hostname.
+  for (const namespace of ['hooli', 'initech']) {
+    await addAsOperatorWould(seeding, namespace, 'reports');
+    await add(GRANTS, unmanaged(buildGrant(namespace, DEFAULT_BACKEND)));
+  }
+  // Nobody has added the grant that the operator leaves out.
+  await addAsOperatorWould(seeding, 'umbrella', 'billing');
+
+  // What is left of a control plane whose finalizer was removed by hand.
+  const leftover = { name: `${DEFAULT_PREFIX}umbrella-archive`, labels: { [NAME_LABEL]: 'archive' } };
+  await add(NAMESPACES, { metadata: leftover });
+  const namespaceUid = (await client.get(NAMESPACES, { name: 'umbrella' }))?.metadata.uid ?? '';
+  const holder = { namespace: 'umbrella', namespaceUid, name: 'archive' };
+  await add(CONFIG_MAPS, claimRecord({ path: 'archive', holder, seen: true, claimedAt: new Date().toISOString() }));
+}
+
+async function addAsOperatorWould({ add, client }: Seeding, namespace: string, name: string): Promise<void> {
+  const classRef = { name: GATEWAY_CLASS_NAME };
+  await add(CONTROL_PLANES, { metadata: { namespace, name }, spec: { classRef } });
+  const controlPlane = await client.get(CONTROL_PLANES, { namespace, name });
+  const gateway = (await client.get(CLASSES, classRef))?.spec.gateway;
+  if (!controlPlane || !gateway) throw new Error(`${namespace}/${name} has no gateway.`);
+  await expose(client, controlPlane, gateway);
+}

@@ -1,10 +1,28 @@
-import { GATEWAY_CLASSES, GATEWAYS } from '@/lib/gateway/kinds';
+import { GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { TIMEOUTS_ANNOTATION } from '@/lib/gateway/timeouts';
 import { DEFAULT_BACKEND } from '@/lib/kplane';
-import { NAMESPACES } from '@/lib/kube/resources';
+import type { CustomResourceDefinition } from '@/lib/kube/core';
+import { NAMESPACES, type Resource } from '@/lib/kube/resources';
 import { CORE_SERVICES, ENDPOINT_SLICES, SERVICE_NAME_LABEL, TLS_POLICIES } from '@/lib/routing/kinds';
+import { buildCrd } from '@/lib/schemas/crd';
 import { CLASSES } from '@/lib/schemas/kinds';
-import type { Seeding } from './scenario';
+import type { Scope } from '@/lib/schemas/scope';
+import type { Seeding } from '../seed';
+
+function unvalidated(kind: Resource, scope: Scope): CustomResourceDefinition {
+  const crd = buildCrd(kind, scope, { type: 'object', 'x-kubernetes-preserve-unknown-fields': true });
+  // A CRD in a k8s.io group is refused without this annotation.
+  return {
+    ...crd,
+    metadata: { ...crd.metadata, annotations: { 'api-approved.kubernetes.io': 'unapproved, sandbox only' } },
+  };
+}
+
+/** Gateway API's kinds without their schemas: enough to hold real routes and grants. No gateway serves them. */
+export const SANDBOX_GATEWAY_CRDS = [
+  unvalidated(GATEWAY_CLASSES, 'Cluster'),
+  ...[GATEWAYS, HTTP_ROUTES, GRANTS, TLS_POLICIES].map((kind) => unvalidated(kind, 'Namespaced')),
+];
 
 export const GATEWAY_CLASS_NAME = 'production';
 

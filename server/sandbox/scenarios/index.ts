@@ -1,7 +1,7 @@
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { demo } from './demo';
 import { legacy } from './legacy';
-import type { Scenario } from './scenario';
+import type { Scenario } from '../seed';
 
 const empty: Scenario = { crds: kplaneCrds('Namespaced'), users: {}, seed: async () => undefined };
 

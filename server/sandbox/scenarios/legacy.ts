@@ -9,9 +9,8 @@ import { CLASSES, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { createWithNamespace } from '../../kube/create';
 import { ignoring } from '../../kube/errors';
-import { SANDBOX_GATEWAY_CRDS } from '../gateway-crds';
-import { GATEWAY_CLASS_NAME, seedGateway } from './gateway';
-import type { Scenario, Seeding } from './scenario';
+import { GATEWAY_CLASS_NAME, SANDBOX_GATEWAY_CRDS, seedGateway } from './gateway';
+import type { Scenario, Seeding } from '../seed';
 
 const starter = { classRef: { name: 'starter' }, endpointRef: { name: 'shared' } };
 

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { checkOrigin } from './origin';
+import { checkOrigin } from './front';
 
 it.each([
   ['GET', { host: '127.0.0.1:4480' }, true],

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { removeDirectory, scratchDirectory } from '@/test/support/cli';
-import { lockDirectory } from './lock';
+import { lockDirectory } from './data-folder';
 
 test('of sandboxes that start together on one folder, one gets it and the rest are told why', async () => {
   const directory = scratchDirectory();
