@@ -4,7 +4,7 @@ import { cpus, tmpdir, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { chromium } from '@playwright/test';
-import { resolveBinaries } from '@/server/sandbox/binaries/resolve';
+import { resolveBinaries } from '@/server/sandbox/binaries';
 import { startKubernetes, type Kubernetes } from '@/server/sandbox/kubernetes';
 import { freePort } from '@/server/sandbox/ports';
 import { fetchLists, kubectl } from './fleet/baselines';

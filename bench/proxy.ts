@@ -16,7 +16,7 @@ import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { KubeClient } from '@/server/kube/client';
 import { connect } from '@/server/kube/connection';
 import { mapAtOnce, sleep, waitUntil } from '@/server/process/timing';
-import { resolveBinaries } from '@/server/sandbox/binaries/resolve';
+import { resolveBinaries } from '@/server/sandbox/binaries';
 import { freePort } from '@/server/sandbox/ports';
 
 /*

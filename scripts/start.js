@@ -8,7 +8,7 @@ import { cliBundle, ensureDependencies, ROOT } from './setup.js';
  */
 async function fetchKubernetes() {
   const { build } = await import('esbuild');
-  await build({ ...cliBundle('production', ''), entryPoints: { binaries: 'server/sandbox/binaries/resolve.ts' } });
+  await build({ ...cliBundle('production', ''), entryPoints: { binaries: 'server/sandbox/binaries.ts' } });
   const { resolveBinaries } = await import(new URL('../dist/binaries.js', import.meta.url).href);
   const life = new AbortController();
   const interrupt = () => life.abort();

@@ -4,7 +4,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { NAMESPACES } from '@/lib/kube/resources';
 import { blocksOf } from '@/scripts/manual/markdown';
-import { resolveBinaries } from '@/server/sandbox/binaries/resolve';
+import { resolveBinaries } from '@/server/sandbox/binaries';
 import { cp } from './support/api';
 import { follow, removeDirectory, scratchDirectory } from './support/cli';
 import { startSandbox } from './support/sandbox';

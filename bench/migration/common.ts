@@ -7,7 +7,7 @@ import type { KubeClient } from '@/server/kube/client';
 import { reviewIdentity } from '@/server/kube/reviews';
 import { start } from '@/server/migration/launch';
 import { propose } from '@/server/migration/propose';
-import { resolveBinaries } from '@/server/sandbox/binaries/resolve';
+import { resolveBinaries } from '@/server/sandbox/binaries';
 import { startKubernetes, type Kubernetes } from '@/server/sandbox/kubernetes';
 import { freePort } from '@/server/sandbox/ports';
 

@@ -10,7 +10,7 @@ import { ownCrds } from '@/lib/install/crds';
 import { applyRoles, createCrds } from '@/server/installation/install';
 import { KubeClient } from '@/server/kube/client';
 import { waitUntil } from '@/server/process/timing';
-import { resolveBinaries } from '@/server/sandbox/binaries/resolve';
+import { resolveBinaries } from '@/server/sandbox/binaries';
 import { startKubernetes } from '@/server/sandbox/kubernetes';
 import { freePort } from '@/server/sandbox/ports';
 

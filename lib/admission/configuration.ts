@@ -25,17 +25,12 @@ export interface WebhookConfiguration extends KubeObject {
   webhooks: Webhook[];
 }
 
+type Registration = [kind: Resource<WebhookConfiguration>, WebhookConfiguration];
+
 const API = 'admissionregistration.k8s.io/v1';
-export const VALIDATING_WEBHOOKS = resource<WebhookConfiguration>(
-  API,
-  'ValidatingWebhookConfiguration',
-  'validatingwebhookconfigurations',
-);
-export const MUTATING_WEBHOOKS = resource<WebhookConfiguration>(
-  API,
-  'MutatingWebhookConfiguration',
-  'mutatingwebhookconfigurations',
-);
+const kindOf = (name: string): Resource<WebhookConfiguration> => resource(API, name, `${name.toLowerCase()}s`);
+export const VALIDATING_WEBHOOKS = kindOf('ValidatingWebhookConfiguration');
+export const MUTATING_WEBHOOKS = kindOf('MutatingWebhookConfiguration');
 
 export const WEBHOOK_CONFIGURATION = 'planedeck';
 export const GUARDS_WEBHOOK = 'guards.planedeck.dev';
@@ -94,15 +89,8 @@ const JUDGED_RULES = [
   NAMESPACE_DELETION,
 ];
 
-function webhook(
-  clientConfig: ClientConfig,
-  {
-    conditions,
-    failurePolicy = 'Fail',
-    timeoutSeconds = 10,
-    ...rest
-  }: Webhook & { conditions: Record<string, string> },
-): Webhook {
+function webhook(clientConfig: ClientConfig, given: Webhook & { conditions: Record<string, string> }): Webhook {
+  const { conditions, failurePolicy = 'Fail', timeoutSeconds = 10, ...rest } = given;
   return {
     ...rest,
     admissionReviewVersions: ['v1'],
@@ -126,14 +114,8 @@ const vouching = (clientConfig: ClientConfig): Webhook =>
   });
 
 /** The two configurations. `clientConfig` says how the API server reaches a path of the webhook. */
-export function webhookConfigurations(
-  clientConfig: (path: string) => ClientConfig,
-  secret: string,
-): [Resource<WebhookConfiguration>, WebhookConfiguration][] {
-  const configuration = (
-    kind: Resource<WebhookConfiguration>,
-    ...webhooks: Webhook[]
-  ): [Resource<WebhookConfiguration>, WebhookConfiguration] => [
+export function webhookConfigurations(clientConfig: (path: string) => ClientConfig, secret: string): Registration[] {
+  const configuration = (kind: Resource<WebhookConfiguration>, ...webhooks: Webhook[]): Registration => [
     kind,
     { ...typeMeta(kind), metadata: { name: WEBHOOK_CONFIGURATION, labels: { ...MANAGED_BY } }, webhooks },
   ];

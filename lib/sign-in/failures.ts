@@ -54,34 +54,21 @@ export function failureOf(error: unknown): SignInFailure {
   return (isAppError(error) && (error as Partial<SignInError>).failure) || 'unavailable';
 }
 
+const ERRORS: Partial<Record<SignInFailure, string[]>> = {
+  refused: ['access_denied', 'account_selection_required', 'interaction_required', 'invalid_grant', 'login_required'],
+  consent: ['consent_required'],
+  scope: ['invalid_scope'],
+  client: ['invalid_client', 'unauthorized_client'],
+  request: ['invalid_request', 'unsupported_response_type'],
+  unavailable: ['server_error', 'temporarily_unavailable'],
+};
+
 /** What an OAuth error means. Some providers tell the cause only in its description. */
 export function failureOfAnswer(error: string, description = ''): SignInFailure | undefined {
   // Entra ID's codes for a consent that is missing, or that only an admin may give.
   if (/\bAADSTS(65001|90094|90095)\b/.test(description)) return 'consent';
-  switch (error) {
-    case 'access_denied':
-    case 'account_selection_required':
-    case 'interaction_required':
-    case 'invalid_grant':
-    case 'login_required':
-      return 'refused';
-    case 'consent_required':
-      return 'consent';
-    case 'invalid_scope':
-      return 'scope';
-    // Keycloak's, for a user who may have no offline token.
-    case 'not_allowed':
-      return /offline/i.test(description) ? 'scope' : 'refused';
-    case 'invalid_client':
-    case 'unauthorized_client':
-      return 'client';
-    case 'invalid_request':
-    case 'unsupported_response_type':
-      return /client[_ ]secret/i.test(description) ? 'client' : 'request';
-    case 'server_error':
-    case 'temporarily_unavailable':
-      return 'unavailable';
-    default:
-      return undefined;
-  }
+  // Keycloak's, for a user who may have no offline token.
+  if (error === 'not_allowed') return /offline/i.test(description) ? 'scope' : 'refused';
+  const failure = (Object.keys(ERRORS) as SignInFailure[]).find((each) => ERRORS[each]?.includes(error));
+  return failure === 'request' && /client[_ ]secret/i.test(description) ? 'client' : failure;
 }

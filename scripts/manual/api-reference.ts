@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { API_ROOT, splitRoute, type Call } from '@/lib/contract/call';
 import { TOPICS } from '@/lib/contract/contract';
-import { openApiDocument } from '@/server/app/openapi';
+import { openApiDocument } from '@/server/app/routes';
 import { anchorOf, generatedFrom, table } from './markdown';
 
 interface Schema {

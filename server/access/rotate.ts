@@ -21,7 +21,7 @@ import type { KubeClient } from '../kube/client';
 import { ignoring, isKubeError } from '../kube/errors';
 import { sleep } from '../process/timing';
 import { accessTo } from '../shared-server/access';
-import type { Access, Explorer } from '../shared-server/explorer';
+import { type Access, type Visit, type Visitable } from '../shared-server/explorer';
 import { VIEW_ACCOUNT } from '../shared-server/upstreams';
 
 const POLL_MS = 250;
@@ -29,6 +29,8 @@ const ASK_AGAIN_MS = 5_000;
 const ISSUED_WITHIN_MS = 20_000;
 /** An API server remembers for 10 s that a token was good. */
 const REFUSED_WITHIN_MS = 15_000;
+const SIGNING_REQUESTS = resource('certificates.k8s.io/v1', 'CertificateSigningRequest', 'certificatesigningrequests');
+const LISTED_WITHIN_MS = 20_000;
 const STILL_LEAKING =
   'The cause of the exposure has not ended, so others may get the new credentials too. Ask a platform admin to end it, and rotate again.';
 
@@ -84,12 +86,8 @@ export async function rotate(
   const revokedAt = new Date().toISOString();
   let current: Access | undefined;
   try {
-    await old.explorer.visit(
-      interim,
-      ({ client }) => revoke(client, account, exposed !== undefined),
-      undefined,
-      signal,
-    );
+    const revokeThere = ({ client }: Visit): Promise<void> => revoke(client, account, exposed !== undefined);
+    await old.explorer.visit(interim, revokeThere, undefined, signal);
     current = await reissue(context, ref, old, (next) => accountOf(next).uid !== account.uid);
   } catch (error) {
     if (isAppError(error, 'Conflict')) throw error;
@@ -213,31 +211,23 @@ async function poll<T>({ cluster, signal }: Context, forMs: number, attempt: () 
   return undefined;
 }
 
-const SIGNING_REQUESTS = resource('certificates.k8s.io/v1', 'CertificateSigningRequest', 'certificatesigningrequests');
-const PATIENCE_MS = 20_000;
-
-export type Visitable = Access & { explorer: Explorer };
-
 /** What could let a former admin back into a control plane. Undefined if that cannot be listed. */
 export function findWaysIn(access: Visitable): Promise<WayIn[] | undefined> {
-  const found = access.explorer.visit(
-    access,
-    async ({ client }) => {
-      const [accounts, signingRequests, wide, local, ...tokens] = await Promise.all([
-        client.list(SERVICE_ACCOUNTS, { metadataOnly: true }),
-        client.list(SIGNING_REQUESTS, { metadataOnly: true }),
-        client.list(CLUSTER_ROLE_BINDINGS),
-        client.list(ROLE_BINDINGS),
-        ...TOKEN_SECRETS.map((type) => client.list(SECRETS, { metadataOnly: true, fieldSelector: `type=${type}` })),
-      ]);
-      return waysInAmong({
-        accounts: accounts.items,
-        signingRequests: signingRequests.items,
-        bindings: [...wide.items, ...local.items],
-        tokens: tokens.flatMap(({ items }) => items),
-      });
-    },
-    PATIENCE_MS,
-  );
-  return found.catch(() => undefined);
+  return access.explorer.visit(access, listWaysIn, LISTED_WITHIN_MS).catch(() => undefined);
+}
+
+async function listWaysIn({ client }: Visit): Promise<WayIn[]> {
+  const [accounts, signingRequests, wide, local, ...tokens] = await Promise.all([
+    client.list(SERVICE_ACCOUNTS, { metadataOnly: true }),
+    client.list(SIGNING_REQUESTS, { metadataOnly: true }),
+    client.list(CLUSTER_ROLE_BINDINGS),
+    client.list(ROLE_BINDINGS),
+    ...TOKEN_SECRETS.map((type) => client.list(SECRETS, { metadataOnly: true, fieldSelector: `type=${type}` })),
+  ]);
+  return waysInAmong({
+    accounts: accounts.items,
+    signingRequests: signingRequests.items,
+    bindings: [...wide.items, ...local.items],
+    tokens: tokens.flatMap(({ items }) => items),
+  });
 }

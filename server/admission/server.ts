@@ -15,9 +15,8 @@ import { errorResponse, sendJson } from '../http/errors';
 import { log } from '../process/log';
 import { requestScope } from '../process/request-scope';
 import { mutate } from './mutate';
-import { WebhookRegistration } from './registration';
+import { Vouchers, WebhookRegistration } from './registration';
 import { validate, type JudgingServices } from './validate';
-import { Vouchers } from './vouchers';
 
 /** A review holds the object twice, and the API server takes objects of up to 3 MB. */
 const BODY_LIMIT = 8 * MEGABYTE;

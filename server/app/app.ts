@@ -2,7 +2,7 @@ import { getRequestListener } from '@hono/node-server';
 import { streamProtocol } from '@/lib/access/headers';
 import { PROXY_ROOT } from '@/lib/access/request';
 import { serveWebhook, type WebhookConfig } from '../admission/server';
-import { Vouchers } from '../admission/vouchers';
+import { Vouchers } from '../admission/registration';
 import { Manager } from '../cluster/manager';
 import type { Site } from '../http/server';
 import { withoutWrites, type Clients } from '../kube/clients';

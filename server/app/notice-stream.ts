@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { AppError, isAppError } from '@/lib/errors';
 import { noticesFor, type Notice } from '@/lib/fleet/notices';
 import type { Visibility } from '@/lib/fleet/query';
@@ -58,7 +59,7 @@ async function feed(
     } catch (error) {
       if (isAppError(error, 'Unauthenticated')) break;
     }
-    if (!isSame(reviewed, visibility)) tell([{ topic: 'session' }]);
+    if (!isDeepStrictEqual(reviewed, visibility)) tell([{ topic: 'session' }]);
     visibility = reviewed;
   }
 
@@ -73,8 +74,3 @@ async function feed(
 
 /** Hundreds of streams may send the same notice. */
 const eventOf = memoize((notice: Notice) => `data: ${JSON.stringify(notice)}\n\n`);
-
-function isSame(a: Visibility, b: Visibility): boolean {
-  if (a === 'all' || b === 'all') return a === b;
-  return a.size === b.size && [...a].every((namespace) => b.has(namespace));
-}

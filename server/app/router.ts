@@ -18,8 +18,7 @@ import * as signInHandlers from '../sign-in/handlers';
 import type { SignInExchange } from '../sign-in/handlers';
 import * as commands from './commands';
 import { streamNotices } from './notice-stream';
-import { openApiDocument } from './openapi';
-import { methodsAt, needsBody } from './routes';
+import { methodsAt, needsBody, openApiDocument } from './routes';
 import { UserLimits } from './user-limits';
 
 const BYTES_PER_VALUE = 25;

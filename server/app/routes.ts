@@ -1,6 +1,9 @@
-import { API_ROOT, splitRoute, type Call } from '@/lib/contract/call';
-import { CONTRACT } from '@/lib/contract/contract';
+import { OpenAPIHono, type RouteConfig } from '@hono/zod-openapi';
+import { z } from 'zod';
+import { API_ROOT, splitRoute, type Call, type Method } from '@/lib/contract/call';
+import { CONTRACT, errorReply, TOPICS } from '@/lib/contract/contract';
 import { uploadedFile } from '@/lib/schemas/fields';
+import { description, version } from '@/package.json';
 
 const ROUTES = Object.values<Call>(CONTRACT)
   .map(splitRoute)
@@ -24,4 +27,58 @@ export function methodsAt(path: string): string[] {
 
 export function needsBody({ body }: Call): boolean {
   return body === uploadedFile || body?.safeParse(undefined).success === false;
+}
+
+const json = (schema: z.ZodType): Record<string, { schema: z.ZodType }> => ({ 'application/json': { schema } });
+const FILE = { schema: z.string() };
+
+/** Made from the very schemas that validate the requests and type the replies. */
+export function openApiDocument(): { openapi: string } {
+  const api = new OpenAPIHono();
+  const registry = api.openAPIRegistry;
+  registry.registerComponent('securitySchemes', 'bearer', {
+    type: 'http',
+    scheme: 'bearer',
+    description: 'A token that the management cluster accepts.',
+  });
+  registry.registerComponent('securitySchemes', 'login', { type: 'apiKey', in: 'cookie', name: 'planedeck_login' });
+  for (const [tag, calls] of Object.entries(TOPICS))
+    for (const [operationId, call] of Object.entries(calls))
+      registry.registerPath({ operationId, tags: [tag], ...describe(call) });
+  return api.getOpenAPI31Document({
+    openapi: '3.1.0',
+    info: { title: 'Planedeck', description, version },
+    servers: [{ url: API_ROOT }],
+    security: [{ bearer: [] }, { login: [] }],
+    tags: Object.keys(TOPICS).map((name) => ({ name })),
+  });
+}
+
+function describe(call: Call): RouteConfig {
+  const { summary, params, query, body, status = 200, reply, dryRunReply, refusal, produces, file, anonymous } = call;
+  const [method, path] = splitRoute(call);
+  const content = body === uploadedFile ? { 'application/yaml': FILE, 'application/json': FILE } : body && json(body);
+  return {
+    method: method.toLowerCase() as Lowercase<Method>,
+    path,
+    summary,
+    ...(anonymous && { security: [] }),
+    request: {
+      params: params as z.ZodObject,
+      query: query as z.ZodObject,
+      body: content && { required: needsBody(call), content },
+    },
+    responses: {
+      [status]: {
+        description: 'Success.',
+        content: produces
+          ? { [produces]: file ? { schema: file } : FILE }
+          : reply && json(dryRunReply ? z.union([reply, dryRunReply]) : reply),
+      },
+      default: {
+        description: 'A refusal or a failure.',
+        content: json(refusal ? z.union([errorReply.and(refusal), errorReply]) : errorReply),
+      },
+    },
+  };
 }

@@ -11,7 +11,7 @@ import { hash8 } from '@/lib/names/parts';
 import { kubeconfigFileName, pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { ProxyAddress } from '../access/certificate';
-import { issueAccess, openForAccess } from '../access/issue';
+import { issueAccess, openForAccess } from '../access/commands';
 import { UsageLog } from '../access/usage-log';
 import type { Context } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
@@ -98,8 +98,8 @@ async function sharedKubeconfig(
 ): Promise<Kubeconfig & Trust & { usage: UsageLog }> {
   const opened = await openInside(context, 'admin', ref);
   const [controlPlane, exempt] = await Promise.all([readControlPlane(opened, ref), context.actor.isPlatformAdmin()]);
-  const { issued, server } = await checkedCredentials(opened.services, controlPlane, { endpoint, exempt });
-  const trust = await server.trust(issued, endpoint);
+  const issued = await checkedCredentials(opened.services, controlPlane, { endpoint, exempt });
+  const trust = await opened.services.sharedServer.trust(issued, endpoint);
   return { ...trust, user: issued[endpoint].user, controlPlane, usage: opened.services.usage };
 }
 

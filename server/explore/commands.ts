@@ -150,7 +150,7 @@ function countOf({ items, remaining }: ObjectTable): Count {
   return { count: items.length + (remaining ?? 0), exact: remaining !== null };
 }
 
-export const AS_TABLE = 'application/json;as=Table;g=meta.k8s.io;v=v1,application/json';
+const AS_TABLE = 'application/json;as=Table;g=meta.k8s.io;v=v1,application/json';
 
 interface Page {
   namespace?: string;
@@ -160,7 +160,7 @@ interface Page {
   cellsOnly?: boolean;
 }
 
-export async function listTable(
+async function listTable(
   client: KubeClient,
   type: Resource,
   { namespace, limit, cursor, cellsOnly }: Page,

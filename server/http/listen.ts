@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { IncomingMessage, Server, ServerResponse } from 'node:http';
+import type { IncomingMessage, Server as HttpServer, ServerResponse } from 'node:http';
 import type { AddressInfo, Server } from 'node:net';
 import { AppError } from '@/lib/errors';
 import { waitUntil } from '../process/timing';
@@ -25,9 +25,7 @@ export async function listen(server: Server, host: string, port: number, flag = 
 export const DRAIN_MS = 20_000;
 
 /** Gives the way to close a server: it takes no new connection, and lets the requests under way finish. */
-export function drainable(
-  server: Pick<Server, 'close' | 'closeAllConnections'> & NodeJS.EventEmitter,
-): () => Promise<void> {
+export function drainable(server: Server & Pick<HttpServer, 'closeAllConnections'>): () => Promise<void> {
   let underWay = 0;
   server.prependListener('request', (_: IncomingMessage, response: ServerResponse) => {
     underWay++;

@@ -5,19 +5,14 @@ import { isIP, type Socket } from 'node:net';
 import { unescape } from 'node:querystring';
 import type { Duplex } from 'node:stream';
 import { checkServerIdentity, connect, createSecureContext, type ConnectionOptions } from 'node:tls';
-import { SocksClient } from 'socks';
+import type { Cluster } from '@kubernetes/client-node';
+import { SocksClient, type SocksRemoteHost as Destination } from 'socks';
 import { hostOf } from '@/lib/endpoints/urls';
 import { messageOf } from '@/lib/errors';
 
 /** How to reach a server, and what to believe and show in the handshake. Certificates and the key are PEM. */
-export interface Route {
-  ca?: string;
-  cert?: string;
-  key?: string;
-  skipTLSVerify?: boolean;
-  tlsServerName?: string;
-  proxyUrl?: string;
-}
+type Route = Pick<Partial<Cluster>, 'skipTLSVerify' | 'tlsServerName' | 'proxyUrl'> &
+  Partial<Record<'ca' | 'cert' | 'key', string>>;
 
 const TUNNEL_TIMEOUT_MS = 30_000;
 
@@ -68,11 +63,6 @@ class TunnelAgent extends Agent {
       (error: unknown) => done(new Error(`the proxy ${this.proxy.host} failed: ${messageOf(error)}`), undefined!),
     );
   }
-}
-
-interface Destination {
-  host: string;
-  port: number;
 }
 
 async function bySocks(proxy: URL, destination: Destination): Promise<Socket> {

@@ -6,6 +6,7 @@ import type { Cluster } from '@kubernetes/client-node';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { AppError } from '@/lib/errors';
 import { proxyFor } from '../process/outbound-proxy';
+import { type Environment } from '../process/programs';
 import { loginOf } from './agent';
 import { oidcTokens } from './auth-provider';
 import type { ClusterEntry, User } from './connection';
@@ -14,7 +15,7 @@ import { KubeconfigFile, type Entry } from './kubeconfig-file';
 
 /** What a process finds around it. */
 export interface Surroundings {
-  env: Record<string, string | undefined>;
+  env: Environment;
   /** The folder that holds a pod's `/var/run/secrets`. It is empty for the real root. */
   root: string;
 }
@@ -99,10 +100,7 @@ function podContext({ env, root }: Surroundings): LoadedContext | undefined {
   return { name: config.currentContext, cluster, user: { tokenFile } };
 }
 
-function clusterOf(
-  { name, file, entry }: Found<Entry<'cluster'>>,
-  env: Surroundings['env'],
-): ClusterEntry & { url: URL } {
+function clusterOf({ name, file, entry }: Found<Entry<'cluster'>>, env: Environment): ClusterEntry & { url: URL } {
   const refusal = (fault: string): AppError => file.refusal(`in the cluster "${name}", ${fault}`);
   if (!entry.server) throw refusal('server is missing');
   const cluster = file.load('cluster', name);
@@ -130,14 +128,14 @@ function clusterOf(
 
 const isProxyUrl = (url: string): boolean => /^(https?|socks5h?):\/\/./i.test(url) && URL.canParse(url);
 
-function environmentProxy(server: string, env: Surroundings['env']): string | undefined {
+function environmentProxy(server: string, env: Environment): string | undefined {
   const proxy = proxyFor(server, env);
   if (!proxy || isProxyUrl(proxy)) return proxy;
   throw invalid('HTTPS_PROXY is not an http, https or socks5 URL. Mend it, or name the server in NO_PROXY.');
 }
 
 /** With no CA named, kubectl trusts the machine's, where Node by itself would trust only those that it ships. */
-function systemAuthorities(env: Surroundings['env']): string {
+function systemAuthorities(env: Environment): string {
   const bundle = env.SSL_CERT_FILE || SYSTEM_BUNDLES.find((path) => existsSync(path));
   const added = [bundle, env.NODE_EXTRA_CA_CERTS].flatMap((path) =>
     path && existsSync(path) ? readFileSync(path, 'utf8') : [],
@@ -145,7 +143,7 @@ function systemAuthorities(env: Surroundings['env']): string {
   return Buffer.from([...rootCertificates, ...added].join('\n')).toString('base64');
 }
 
-function userOf(user: Found<Entry<'user'>>, cluster: Found<Entry<'cluster'>>, env: Surroundings['env']): User {
+function userOf(user: Found<Entry<'user'>>, cluster: Found<Entry<'cluster'>>, env: Environment): User {
   const { name, file, entry } = user;
   const fault = faultOf(entry);
   if (fault) throw file.refusal(`in the user "${name}", ${fault}`);

@@ -19,7 +19,7 @@ import { NAMING_PROFILES } from '@/lib/schemas/enums';
 import { CLASSES } from '@/lib/schemas/kinds';
 import { recordsOf, STATE_NAMESPACE } from '@/lib/state';
 import { listSome } from '@/lib/text';
-import { configuredPrefix } from '../cluster/install-settings';
+import { configuredPrefix } from '../cluster/fleet-watch';
 import type { KubeClient } from '../kube/client';
 import { ignoring, isKubeError } from '../kube/errors';
 import { reviewAccess } from '../kube/reviews';

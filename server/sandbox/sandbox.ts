@@ -10,7 +10,7 @@ import { applyRoles, installOwnCrds } from '../installation/install';
 import { clientsFor, type Clients } from '../kube/clients';
 import { writePrivateJson } from '../process/files';
 import { childOf } from '../process/timing';
-import { resolveBinaries } from './binaries/resolve';
+import { resolveBinaries } from './binaries';
 import { addIngressConfig, startRouter } from './router';
 import { startKubernetes, type Kubernetes } from './kubernetes';
 import { groupsOf, lockDirectory, NEWCOMERS, prepareState, saveState, usersOf } from './data-folder';

@@ -2,7 +2,7 @@ import { CLUSTER_ROLES } from '@/lib/kube/resources';
 import type { KubeClient } from '../kube/client';
 import { KeyedLimit } from '../process/keyed-limit';
 import { log } from '../process/log';
-import { startApiServer, type ApiServer, type Platform } from './servers';
+import { startApiServer, type ApiServer, type Platform } from './kubernetes';
 import { freePort } from './ports';
 
 /** Each is a whole kube-apiserver, at about 250 MB. */

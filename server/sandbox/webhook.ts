@@ -1,31 +1,15 @@
-import { readFile, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { readFile } from 'node:fs/promises';
 import { webhookConfigurations } from '@/lib/admission/configuration';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { probeWebhook } from '../admission/probe';
 import { newWebhookSecret } from '../installation/install';
 import { waitUntil } from '../process/timing';
-import type { ApiServer } from './servers';
-import type { Pki } from './pki';
+import type { Kubernetes } from './kubernetes';
 import { LOOPBACK } from './ports';
-
-/** Has the API server show its certificate to webhooks, so that no other user of the machine can pose as it. */
-export async function writeAdmissionConfiguration(directory: string, { admin }: Pki): Promise<string> {
-  const kubeConfigFile = join(directory, 'admission.kubeconfig');
-  const user = { 'client-certificate': admin.certFile, 'client-key': admin.keyFile };
-  await writeFile(kubeConfigFile, JSON.stringify({ apiVersion: 'v1', kind: 'Config', users: [{ name: '*', user }] }));
-
-  const apiVersion = 'apiserver.config.k8s.io/v1';
-  const configuration = { apiVersion, kind: 'WebhookAdmissionConfiguration', kubeConfigFile };
-  const plugins = ['Mutating', 'Validating'].map((phase) => ({ name: `${phase}AdmissionWebhook`, configuration }));
-  const file = join(directory, 'admission.json');
-  await writeFile(file, JSON.stringify({ apiVersion, kind: 'AdmissionConfiguration', plugins }));
-  return file;
-}
 
 /** Resolves once the API server is seen to ask the webhook at this port, or without one to ask none. */
 export async function registerWebhook(
-  { apiServer: { admin }, pki }: { apiServer: ApiServer; pki: Pki },
+  { apiServer: { admin }, pki }: Pick<Kubernetes, 'apiServer' | 'pki'>,
   port: number | undefined,
 ): Promise<void> {
   const caBundle = await readFile(pki.caFile, 'base64');

@@ -6,7 +6,7 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import { ClaimKeeper } from '../claims/keeper';
 import type { Context, ReadContext } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
-import type { Access, Explorer, Visit } from './explorer';
+import { type Visit, type Visitable } from './explorer';
 import { isIssuedFor, SharedServer, type OperatorKubeconfigs } from './shared-server';
 
 const unavailable = (message: string): AppError => new AppError('KubeconfigUnavailable', message);
@@ -15,12 +15,6 @@ const unavailable = (message: string): AppError => new AppError('KubeconfigUnava
 export interface EntryServices {
   claims: ClaimKeeper;
   sharedServer: SharedServer;
-}
-
-interface Credentials {
-  controlPlane: ControlPlane;
-  issued: OperatorKubeconfigs;
-  server: SharedServer;
 }
 
 /** Reviews the actor afresh for a level inside one control plane. */
@@ -37,19 +31,18 @@ export async function checkedCredentials(
   services: EntryServices,
   controlPlane: ControlPlane,
   { endpoint = 'external', exempt = false }: { endpoint?: keyof OperatorKubeconfigs; exempt?: boolean } = {},
-): Promise<Credentials> {
+): Promise<OperatorKubeconfigs> {
   const path = pathOf(controlPlane);
   if (!exempt && !(await services.claims.holdsClaim(controlPlane))) throw notHolder(path);
 
-  const server = services.sharedServer;
-  const issued = await server.readIssued(controlPlane);
+  const issued = await services.sharedServer.readIssued(controlPlane);
   if (!issued)
     throw unavailable('The operator has not issued a kubeconfig yet. It will once the control plane is Ready.');
   if (!isIssuedFor(path, issued, endpoint) && !exempt)
     throw unavailable(
       `The operator's kubeconfig does not lead to this control plane's path, "${path}", so it is withheld.`,
     );
-  return { controlPlane, issued, server };
+  return issued;
 }
 
 export function notHolder(path: string): AppError {
@@ -59,16 +52,14 @@ export function notHolder(path: string): AppError {
 }
 
 /** Admins are held to the claim too, or they would be shown another's data. */
-export async function checkedAccess(
-  services: EntryServices,
-  controlPlane: ControlPlane,
-): Promise<Access & { explorer: Explorer }> {
-  const { issued, server } = await checkedCredentials(services, controlPlane);
+export async function checkedAccess(services: EntryServices, controlPlane: ControlPlane): Promise<Visitable> {
+  const { sharedServer: server } = services;
+  const issued = await checkedCredentials(services, controlPlane);
   return { ...(await server.access(controlPlane, issued)), explorer: server.explorer };
 }
 
 /** It holds the operator's token whatever the level, so for `view` the caller must only read, and not Secrets. */
-export async function accessTo(context: Context, ref: Ref, level: Level = 'admin'): ReturnType<typeof checkedAccess> {
+export async function accessTo(context: Context, ref: Ref, level: Level = 'admin'): Promise<Visitable> {
   const opened = await openInside(context, level, ref);
   return checkedAccess(opened.services, await readControlPlane(opened, ref));
 }

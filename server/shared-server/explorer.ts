@@ -31,6 +31,8 @@ export interface Access {
   authorities: (string | undefined)[];
 }
 
+export type Visitable = Access & { explorer: Explorer };
+
 export interface Visit {
   client: KubeClient;
   /** The one of the addresses that answered. */

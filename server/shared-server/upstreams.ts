@@ -23,7 +23,7 @@ import { reviewAccessOf } from '../kube/reviews';
 import { Operator } from '../operator/operator';
 import { sleep, waitUntil } from '../process/timing';
 import { checkedAccess, type EntryServices } from './access';
-import { Explorer, type Access, type Visit } from './explorer';
+import { type Visit, type Visitable } from './explorer';
 import { askAsStranger } from './probes';
 
 const KEPT_MS = 5 * 60_000;
@@ -114,7 +114,7 @@ export class Upstreams {
     };
   }
 
-  private async requireAuthorization(access: Access & { explorer: Explorer }): Promise<void> {
+  private async requireAuthorization(access: Visitable): Promise<void> {
     const { builtin, custom } = await askAsStranger(access.explorer, access);
     const open = [builtin, custom].find((each) => each?.answer === 'admitted');
     if (open)

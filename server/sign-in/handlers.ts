@@ -11,7 +11,7 @@ import { log } from '../process/log';
 import type { Authenticator } from './authenticator';
 import { loginCookie, loginIn, readCookie, setCookie, type Cookie } from './cookie';
 import type { Credential } from './logins';
-import { newChallenge, type Provider } from './provider';
+import { challengeSchema, newChallenge, type Provider } from './provider';
 
 /** Signing in is about cookies and redirects, so these calls get the request itself. */
 export interface SignInExchange {
@@ -73,12 +73,12 @@ export async function revokePresentedToken({ auth }: SignInExchange, { token }: 
   return new Response(null, { status: 204 });
 }
 
-export function redirect(location: string, ...cookies: [string, string][]): Response {
+function redirect(location: string, ...cookies: [string, string][]): Response {
   return new Response(null, { status: 303, headers: [['Location', location], ...cookies] });
 }
 
 /** Opens a login of the CLI's own, and gives the URL that hands it over. */
-export async function handOver(auth: Authenticator, cli: string, credential: Credential): Promise<string> {
+async function handOver(auth: Authenticator, cli: string, credential: Credential): Promise<string> {
   const [port, n] = cli.split('.');
   const key = createPublicKey({ format: 'jwk', key: { kty: 'RSA', e: 'AQAB', n } });
   const sealed = publicEncrypt({ key, oaepHash: 'sha256' }, Buffer.from(await auth.logins.open(credential)));
@@ -92,13 +92,7 @@ const CHALLENGE_LIFETIME_MS = 10 * 60_000;
 /** A cookie holds 4 kB. */
 const MAX_RETURN_PATH = 2_000;
 
-const pending = z.object({
-  state: z.string(),
-  nonce: z.string(),
-  verifier: z.string(),
-  next: z.string(),
-  cli: cliAddress.optional(),
-});
+const pending = challengeSchema.extend({ next: z.string(), cli: cliAddress.optional() });
 
 /** Named after the state, so that tabs can sign in side by side. */
 function challengeCookie(state: string): Cookie {

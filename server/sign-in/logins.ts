@@ -30,6 +30,16 @@ export const LOGIN_FORMAT: StoredRecord<Sealed> = {
 export const LOGIN_LIFETIME_MS = 12 * 60 * 60 * 1000;
 const EXPIRY_ANNOTATION = 'planedeck.dev/expires-at';
 
+/** How soon a sign-out on one replica is noticed by the others. */
+const RECHECK_MS = 5_000;
+const MAX_LOGINS = 10_000;
+
+const RENEWING_ANNOTATION = 'planedeck.dev/renewing-since';
+/** Longer than a renewal can take, so a mark this old was left by a replica that died. */
+const RENEWAL_MS = 90_000;
+const SAVE_ATTEMPTS = 5;
+const WAIT_MS = 15_000;
+
 /** What an identity provider has issued, beside the ID token. Times are in milliseconds since 1970. */
 export interface Grant {
   subject: string;
@@ -72,16 +82,6 @@ export function unseal(cookie: string, record: Decoded<Sealed> | undefined): Log
   });
 }
 
-/** How soon a sign-out on one replica is noticed by the others. */
-const RECHECK_MS = 5_000;
-const MAX_LOGINS = 10_000;
-
-const RENEWING_ANNOTATION = 'planedeck.dev/renewing-since';
-/** Longer than a renewal can take, so a mark this old was left by a replica that died. */
-const RENEWAL_MS = 90_000;
-const SAVE_ATTEMPTS = 5;
-const WAIT_MS = 15_000;
-
 /** `self` is the kubeconfig's own user, signed in by the one-time link. */
 export type Credential = Login | 'self';
 
@@ -122,14 +122,13 @@ export class Logins {
 
   /** A refresh token is good once, so however many requests and replicas find `due` in need of it, one renews it. */
   renew(cookie: string, due: Login, renew: Renew): Promise<Login | undefined> {
-    const start = (): Promise<Login | undefined> =>
-      (this.local.has(cookie) ? this.renewLocal(cookie, due, renew) : this.renewStored(cookie, due, renew)).finally(
-        () => {
-          this.renewals.delete(cookie);
-          this.lookups.forget(cookie);
-        },
-      );
-    const renewal = this.renewals.get(cookie) ?? start();
+    const underWay = this.renewals.get(cookie);
+    if (underWay) return underWay;
+    const begun = this.local.has(cookie) ? this.renewLocal(cookie, due, renew) : this.renewStored(cookie, due, renew);
+    const renewal = begun.finally(() => {
+      this.renewals.delete(cookie);
+      this.lookups.forget(cookie);
+    });
     this.renewals.set(cookie, renewal);
     return renewal;
   }

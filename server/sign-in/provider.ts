@@ -1,6 +1,7 @@
 import { rootCertificates } from 'node:tls';
 import * as oidc from 'openid-client';
 import { Agent, fetch, ProxyAgent, type Dispatcher } from 'undici';
+import { z } from 'zod';
 import { isAppError } from '@/lib/errors';
 import { failureOfAnswer, SignInError, type SignInFailure } from '@/lib/sign-in/failures';
 import { identityFromClaims } from '@/lib/sign-in/impersonation';
@@ -17,11 +18,8 @@ const RENEW_EARLY_MS = 60_000;
 type Tokens = oidc.TokenEndpointResponse & oidc.TokenEndpointResponseHelpers;
 
 /** What ties a callback to the browser that began the sign-in. */
-export interface Challenge {
-  state: string;
-  nonce: string;
-  verifier: string;
-}
+export const challengeSchema = z.object({ state: z.string(), nonce: z.string(), verifier: z.string() });
+type Challenge = z.infer<typeof challengeSchema>;
 
 export function newChallenge(): Challenge {
   return { state: oidc.randomState(), nonce: oidc.randomNonce(), verifier: oidc.randomPKCECodeVerifier() };

@@ -29,7 +29,7 @@ import {
   plainSubject,
 } from '@/lib/tenants/subjects';
 import { newWriteRoles } from '@/lib/tenants/write-roles';
-import { accessIssuedTo } from '../access/issue';
+import { accessIssuedTo } from '../access/commands';
 import type { Context, WriteContext } from '../cluster/cluster';
 import { seenIn } from '../cluster/seen';
 import { readOnlyRefusal } from '../kube/client';

@@ -1,7 +1,7 @@
 import { copyFileSync, cpSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliCompressSync, brotliDecompressSync } from 'node:zlib';
-import { startEtcd } from '@/server/sandbox/servers';
+import { startEtcd } from '@/server/sandbox/kubernetes';
 import { ensurePki } from '@/server/sandbox/pki';
 import { Supervisor } from '@/server/sandbox/processes';
 import { removeDirectory, scratchDirectory } from '../support/cli';

@@ -1,8 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { findProgram, pathDirectories } from '@/server/process/programs';
-import { findConda, installFromConda, kubernetesPackages } from '@/server/sandbox/binaries/install';
-import { findBinaries, installAtomically } from '@/server/sandbox/binaries/resolve';
+import {
+  findBinaries,
+  findConda,
+  installAtomically,
+  installFromConda,
+  kubernetesPackages,
+} from '@/server/sandbox/binaries';
 import { cacheDirectory } from '@/server/sandbox/directories';
 
 /** A program from PATH, the cache or conda-forge. Undefined on a machine that has none of them. */

@@ -1,5 +1,5 @@
 import { chmodSync } from 'node:fs';
-import { resolveBinaries } from '@/server/sandbox/binaries/resolve';
+import { resolveBinaries } from '@/server/sandbox/binaries';
 import { findHelm } from './chart';
 import { removeDirectory, scratchDirectory } from './cli';
 import { kubernetesRelease } from './conda';

@@ -8,7 +8,7 @@ import { bindRole } from '@/lib/install/roles';
 import { KubeClient } from '@/server/kube/client';
 import { connect } from '@/server/kube/connection';
 import { ignoring } from '@/server/kube/errors';
-import { resolveBinaries } from '@/server/sandbox/binaries/resolve';
+import { resolveBinaries } from '@/server/sandbox/binaries';
 import { removeDirectory, scratchDirectory } from './cli';
 
 export const REFERENCE = process.env.PLANEDECK_REFERENCE_DIR;

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { isDryRun } from '@/lib/access/audit';
+import { isDryRun, type Audited } from '@/lib/access/audit';
 import { holderOf, type Grant } from '@/lib/access/grant';
 import { INERT_HEADERS } from '@/lib/access/headers';
 import {
@@ -101,14 +101,9 @@ export class KubernetesProxy {
     this.grants.touch(grant);
     this.usage.touch(controlPlane);
 
-    const audit = isAudited
-      ? auditor(
-          request,
-          response,
-          { ...asked, isDryRun: isDryRun(asked, options && Buffer.from(options).toString()) },
-          (audited) => this.usage.audit(controlPlane, grant, audited),
-        )
-      : undefined;
+    const audited = { ...asked, isDryRun: isDryRun(asked, options && Buffer.from(options).toString()) };
+    const log = (outcome: Audited): void => this.usage.audit(controlPlane, grant, outcome);
+    const audit = isAudited ? auditor(request, response, audited, log) : undefined;
     const fail = (error: unknown): void =>
       refuse(response, this.upstreamFailure(request, admitted, error), { isDiscovery: !target });
     const inspect = (answer: IncomingMessage): void => {
@@ -155,13 +150,9 @@ export class KubernetesProxy {
     this.upstreams.distrust(controlPlane, grant.level);
     if (isAppError(error)) return error;
     // A write may have gone through, so only a read is worth repeating unasked.
-    return new AppError(
-      'Unavailable',
-      `The control plane cannot be reached: ${messageOf(error)}. See its Routing tab.`,
-      {
-        retryAfter: request.method === 'GET' ? 1 : undefined,
-      },
-    );
+    const retryAfter = request.method === 'GET' ? 1 : undefined;
+    const message = `The control plane cannot be reached: ${messageOf(error)}. See its Routing tab.`;
+    return new AppError('Unavailable', message, { retryAfter });
   }
 
   private enter(response: ServerResponse, { asked, grant }: Admitted): void {

@@ -5,7 +5,7 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import { holdsCredential } from '@/lib/snapshots/credentials';
 import { phaseOf, SNAPSHOT_FORMAT, type SnapshotJournal } from '@/lib/snapshots/journal';
 import type { WriteContext } from '../../cluster/cluster';
-import type { Visitable } from '../../access/rotate';
+import type { Visitable } from '../../shared-server/explorer';
 import { readBatches } from '../../snapshots/file';
 
 const PATIENCE_MS = 20_000;

@@ -24,11 +24,12 @@ import { seenIn } from '../../cluster/seen';
 import { create } from '../../control-planes/create';
 import { deleteGuarded } from '../../control-planes/delete';
 import { addRegistration } from '../../control-planes/blueprint';
-import { findWaysIn, revokeUnusedPath, rotate, type Visitable } from '../../access/rotate';
+import { findWaysIn, revokeUnusedPath, rotate } from '../../access/rotate';
 import { toAppError } from '../../kube/app-error';
 import { ignoring } from '../../kube/errors';
 import { sleep } from '../../process/timing';
 import { accessTo } from '../../shared-server/access';
+import { type Visitable } from '../../shared-server/explorer';
 import { createClone } from '../../snapshots/clone';
 import { accessThrough, earlierSnapshot, secretsIn } from './copy';
 

@@ -19,8 +19,7 @@ import { ignoring } from '../../kube/errors';
 import { writeKubeconfig } from '../../kube/kubeconfig-file';
 import { LOOPBACK } from '../ports';
 import { routeOf } from '../router';
-import type { OperatorContext } from './context';
-import { notReady, writeStatus, type Readiness } from './status';
+import { notReady, writeStatus, type OperatorContext, type Readiness } from './context';
 
 const REQUEUE_MS = 2_000;
 

@@ -2,8 +2,7 @@ import { writtenUrl } from '@/lib/endpoints/urls';
 import type { SecretReference } from '@/lib/schemas/common';
 import { REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { Registration } from '@/lib/schemas/kplane';
-import type { OperatorCache, OperatorContext } from './context';
-import { notReady, writeStatus, type Readiness } from './status';
+import { notReady, writeStatus, type OperatorCache, type OperatorContext, type Readiness } from './context';
 
 export async function reconcileRegistration(
   { client, cache }: OperatorContext,

@@ -5,9 +5,8 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, it } from 'vitest';
 import { removeDirectory, scratchDirectory } from '@/test/support/cli';
-import { listen } from '../../http/listen';
-import { officialRelease } from './install';
-import { resolveBinaries } from './resolve';
+import { listen } from '../http/listen';
+import { officialRelease, resolveBinaries } from './binaries';
 
 /* A local server stands in for the release sites, with scripts for programs. */
 
