@@ -1,7 +1,8 @@
 import { request } from 'node:http';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { SECRETS } from '@/lib/kube/resources';
-import { STATE_NAMESPACE } from '@/lib/state';
+import { recordRef, STATE_NAMESPACE } from '@/lib/state';
+import { LOGIN_FORMAT, loginId, Logins } from '@/server/sign-in/logins';
 import { apiAs, cp, refusal } from '../support/api';
 import { SERVICE_ACCOUNT } from '../support/chart';
 import { BIG_TOKEN } from '../support/shared';
@@ -61,5 +62,33 @@ describe('signing in', () => {
     expect((await fetch(`${one.url}/sign-in`)).headers.get('content-security-policy')).toMatch(
       /script-src 'self' 'nonce-[^']+';/,
     );
+  });
+});
+
+describe('a stored login', () => {
+  const loginWith = (token: string, renewAt: number) => ({ token, grant: { subject: 'ada', expiresAt: 0, renewAt } });
+  const [due, next] = [loginWith('first', 1), loginWith('second', 2)];
+
+  it('is renewed by one replica of several, and keeps its expiry', async () => {
+    const replicas = [1, 2, 3].map(() => new Logins(cluster.admin));
+    const cookie = await replicas[0].open(due);
+    const ref = recordRef(LOGIN_FORMAT, loginId(cookie));
+    const { annotations } = (await cluster.admin.get(SECRETS, ref)).metadata;
+    expect(Date.parse(annotations['planedeck.dev/expires-at'])).toBeGreaterThan(Date.now());
+
+    const renew = vi.fn(async () => next);
+    expect(await Promise.all(replicas.map((each) => each.renew(cookie, due, renew)))).toEqual([next, next, next]);
+    expect(renew).toHaveBeenCalledOnce();
+    expect((await cluster.admin.get(SECRETS, ref)).metadata.annotations).toEqual(annotations);
+  });
+
+  it('outlasts a renewal that fails, and stays closed if it is closed during one', async () => {
+    const [here, there] = [new Logins(cluster.admin), new Logins(cluster.admin)];
+    const cookie = await here.open(due);
+    await expect(here.renew(cookie, due, () => Promise.reject(new Error('down')))).rejects.toThrow('down');
+    expect(await there.find(cookie)).toEqual(due);
+
+    expect(await here.renew(cookie, due, () => there.close(cookie).then(() => next))).toBeUndefined();
+    expect(await here.find(cookie)).toBeUndefined();
   });
 });
