@@ -12,7 +12,7 @@ import { newSubject } from '@/lib/tenants/requests';
 import { describeSubject, plainSubject } from '@/lib/tenants/subjects';
 import { useCall } from '../api/client';
 import { write } from '../api/use-change';
-import { EndAccessDialog, isLasting } from '../shared/issued-access';
+import { EndAccessDialog, IncompleteUsage, isLasting } from '../shared/issued-access';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
@@ -215,6 +215,7 @@ function RemoveMemberDialog({ member }: { member: Member }): ReactNode {
                 Their personal kubectl access ends within 10 seconds of the role, open watches too.
               </p>
               <Callout tone={data.kubeconfigs.until ? 'warn' : 'info'}>{data.kubeconfigs.notice}</Callout>
+              {data.holdings.incomplete && <IncompleteUsage />}
               {isLasting(data.holdings) && (
                 <Callout tone="warn" title="Some of their access does not end with the role">
                   {lasting(data.holdings)}. The next step offers to end them.

@@ -230,7 +230,7 @@ function notRemovable(subject: MemberSubject, tenant: string, member: Member | u
 /**
  * How long a former member's shared kubeconfigs go on working. None outlasts the one that the operator has now issued,
  * so that is the bound: the record of downloads is capped, and could miss theirs. Where members are not given that
- * file, only the control planes count of which some member still holds an earlier copy.
+ * file, only the control planes count of which some member may still hold an earlier copy.
  */
 async function lastingKubeconfigs(
   { cluster, actor, fleet, services, forest }: MembersContext,
@@ -240,9 +240,10 @@ async function lastingKubeconfigs(
   const visibility = await actor.visibility('list', tenant);
   const reach = forest.reachOf(tenant).filter((namespace) => isVisible(visibility, namespace));
   const isShared = cluster.config.sharedKubeconfig === 'on';
-  const exposed = controlPlanesOf(fleet, reach).filter(
-    (each) => isShared || heldByMembers(services.usage.of(each.metadata, pathOf(each)), Date.now()).length > 0,
-  );
+  const exposed = controlPlanesOf(fleet, reach).filter((each) => {
+    const usage = services.usage.of(each.metadata, pathOf(each));
+    return isShared || usage.isUnknown || heldByMembers(usage, Date.now()).length > 0;
+  });
   if (!isShared && exposed.length === 0)
     return { until: null, notice: 'The kubeconfigs that members download here are personal, and end with the role.' };
 
