@@ -34,6 +34,17 @@ import { sleep } from '../process/timing';
 /** An API server may use a secret for a moment after it has been replaced. */
 const REPLACED_SECRET_MS = 10_000;
 
+const VOUCHERS_FORMAT: RecordFormat = { record: 'vouchers', version: '1' };
+const LEASE = recordMeta(VOUCHERS_FORMAT, 'planedeck-vouchers');
+const FINGERPRINTS = 'planedeck.dev/fingerprints';
+/** The API server gives a write about this long, all its webhooks included. */
+const GOOD_FOR_MS = 35_000;
+/** How long a review waits for word from the replica that vouched for it. */
+const VOUCHER_WAIT_MS = 3_000;
+/** However many writes tenants try, a replica writes the Lease no more often than this, and no larger. */
+const BETWEEN_WRITES_MS = 25;
+const MOST_IN_A_WRITE = 2_000;
+
 /** Whether the API server has been told to ask the webhook, whichever process serves it. */
 export class WebhookRegistration {
   private readonly watched;
@@ -107,18 +118,6 @@ export function unguardedMembers(
   };
 }
 
-const FORMAT: RecordFormat = { record: 'vouchers', version: '1' };
-const LEASE = recordMeta(FORMAT, 'planedeck-vouchers');
-const FINGERPRINTS = 'planedeck.dev/fingerprints';
-
-/** The API server gives a write about this long, all its webhooks included. */
-const GOOD_FOR_MS = 35_000;
-/** How long a review waits for word from the replica that vouched for it. */
-const PATIENCE_MS = 3_000;
-/** However many writes tenants try, a replica writes the Lease no more often than this, and no larger. */
-const BETWEEN_WRITES_MS = 25;
-const MOST_IN_A_WRITE = 2_000;
-
 /**
  * The writes that the API server has just vouched for; see lib/admission/vouching.ts. Its next call may reach another
  * replica, so each passes on what it hears through one Lease. That holds only the latest batch: a watch delivers every
@@ -132,9 +131,12 @@ export class Vouchers {
 
   constructor(private readonly manager: Manager) {
     const leases = new Store<Lease>();
-    manager.watches.add(LEASES, leases, { feature: 'The admission webhook on several replicas', ...recordsOf(FORMAT) });
+    manager.watches.add(LEASES, leases, {
+      feature: 'The admission webhook on several replicas',
+      ...recordsOf(VOUCHERS_FORMAT),
+    });
     leases.subscribe((next) => {
-      if (next && hasFormat(next.metadata, FORMAT))
+      if (next && hasFormat(next.metadata, VOUCHERS_FORMAT))
         this.learn(next.metadata.annotations?.[FINGERPRINTS]?.split(',') ?? []);
     });
   }
@@ -151,7 +153,7 @@ export class Vouchers {
     if (this.known.has(fingerprint)) return true;
     const waiting = new AbortController();
     this.arrivals.add(() => this.known.has(fingerprint) && waiting.abort(), waiting.signal);
-    await sleep(PATIENCE_MS, waiting.signal);
+    await sleep(VOUCHER_WAIT_MS, waiting.signal);
     waiting.abort();
     return this.known.has(fingerprint);
   }

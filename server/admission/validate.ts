@@ -22,6 +22,7 @@ import { sleep, waitUntil } from '../process/timing';
 import { AdmittedWrites } from './admitted';
 
 const CACHE_LAG_MS = 300;
+const NEIGHBOURS_WAIT_MS = 3_000;
 
 interface Write<T> {
   object: T | undefined;
@@ -169,8 +170,6 @@ function judgeBlueprint({ object, previous }: Write<AnyBlueprint>, { fleet }: Ma
   };
 }
 
-const PATIENCE_MS = 3_000;
-
 /**
  * A control plane and its Endpoint are judged against each other, and are often applied a moment apart. This waits
  * until the cache has what the namespace holds of the other kind, or the second would pass as if it were alone.
@@ -191,7 +190,7 @@ async function awaitNeighbours(request: AdmissionRequest, { service, fleet }: Ma
     return !live || has(live.metadata);
   };
   const hasCaughtUp = async (): Promise<boolean> => !(await Promise.all(items.map(isCached))).includes(false);
-  await waitUntil('the cache', hasCaughtUp, { timeoutMs: PATIENCE_MS }).catch(() => {
+  await waitUntil('the cache', hasCaughtUp, { timeoutMs: NEIGHBOURS_WAIT_MS }).catch(() => {
     throw cannotCheck();
   });
 }

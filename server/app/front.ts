@@ -38,6 +38,7 @@ const OPEN_PATHS = /^\/(api\/|_next\/|sign-in$|icon\.svg$|favicon\.ico$)/;
 
 /** Next.js redirects these to the path without the extra slash. */
 const EXTRA_SLASH = /\/(\/|$)/;
+const PROBES = ['/healthz', '/readyz'];
 
 /** What every request passes first: health checks, the origin check, headers, and sign-in for pages. */
 export function front(
@@ -140,8 +141,6 @@ const OTHER_ROUTES = [
   ['/_next/', 'asset'],
   [PROXY_ROOT, 'proxy'],
 ] as const;
-const PROBES = ['/healthz', '/readyz'];
-
 /** Gives each request an id, which its log lines and its reply carry, and counts it when it ends. */
 export function observed(config: Config, metrics: Metrics, listener: RequestListener): RequestListener {
   return (request, response) => {

@@ -109,21 +109,12 @@ export class Records<T> {
     return content;
   }
 
+  /** Creates the record, or replaces the data of `stored`. Either fails with 409 if someone else has written first. */
   protected async put(record: ConfigMap, stored?: ConfigMap): Promise<ConfigMap> {
-    const written = await putRecord(this.client, record, stored, this.resource);
+    const written = await (stored
+      ? this.client.update(this.resource, { ...stored, data: record.data })
+      : createWithNamespace(this.client, this.resource, record));
     if (this.waitsFor) await seenIn(this.waitsFor, written);
     return written;
   }
-}
-
-/** Creates the record, or replaces the data of `stored`. Either fails with 409 if someone else has written first. */
-export function putRecord(
-  client: KubeClient,
-  record: ConfigMap,
-  stored?: ConfigMap,
-  resource: Resource<ConfigMap> = CONFIG_MAPS,
-): Promise<ConfigMap> {
-  return stored
-    ? client.update(resource, { ...stored, data: record.data })
-    : createWithNamespace(client, resource, record);
 }

@@ -33,6 +33,10 @@ import { lookInside } from '../shared-server/access';
 const MAX_EVENTS = 100;
 /** Writing YAML holds up every other request, and a tenant chooses the object's shape. */
 const PRINTABLE = { values: 30_000, depth: 100 };
+const NAMESPACES_NAMED = 20;
+const LISTS_AT_ONCE = 8;
+const MAX_TYPES_COUNTED = 1_000;
+const AS_TABLE = 'application/json;as=Table;g=meta.k8s.io;v=v1,application/json';
 
 export async function listTypes(context: Context, ref: Ref, { resolve }: { resolve?: string }): Promise<TypeList> {
   const mapper = await lookInside(context, ref, (inside) => inside.mapper());
@@ -110,10 +114,6 @@ async function eventsOf(client: KubeClient, { kind, metadata }: KubeObject, name
   return eventViews(items.slice(0, MAX_EVENTS).map((event) => redact(EVENTS, about(event))));
 }
 
-const NAMESPACES_NAMED = 20;
-const LISTS_AT_ONCE = 8;
-const MAX_TYPES_COUNTED = 1_000;
-
 /** Counts with one row of each type, since the server says how many follow. What runs out of time is named. */
 export function getContents(context: Context, controlPlane: Ref): Promise<Contents> {
   return lookInside(context, controlPlane, async (inside) => {
@@ -149,8 +149,6 @@ export function getContents(context: Context, controlPlane: Ref): Promise<Conten
 function countOf({ items, remaining }: ObjectTable): Count {
   return { count: items.length + (remaining ?? 0), exact: remaining !== null };
 }
-
-const AS_TABLE = 'application/json;as=Table;g=meta.k8s.io;v=v1,application/json';
 
 interface Page {
   namespace?: string;

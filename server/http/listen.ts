@@ -4,6 +4,9 @@ import type { AddressInfo, Server } from 'node:net';
 import { AppError } from '@/lib/errors';
 import { waitUntil } from '../process/timing';
 
+/** Longer than a create may take, and shorter than the 30 s that Kubernetes gives a pod. */
+export const DRAIN_MS = 20_000;
+
 /** Resolves to the port, which for 0 is a free one. */
 export async function listen(server: Server, host: string, port: number, flag = '--port'): Promise<number> {
   try {
@@ -20,9 +23,6 @@ export async function listen(server: Server, host: string, port: number, flag = 
   }
   return (server.address() as AddressInfo).port;
 }
-
-/** Longer than a create may take, and shorter than the 30 s that Kubernetes gives a pod. */
-export const DRAIN_MS = 20_000;
 
 /** Gives the way to close a server: it takes no new connection, and lets the requests under way finish. */
 export function drainable(server: Server & Pick<HttpServer, 'closeAllConnections'>): () => Promise<void> {

@@ -26,6 +26,9 @@ const savedState = z.object({
 type SavedState = z.infer<typeof savedState>;
 
 const STATE_FILE = 'state.json';
+/** The sandbox's self-service group. */
+export const NEWCOMERS = 'newcomers';
+const LOCK_ATTEMPTS = 6;
 
 /** Descriptions by user name. */
 export function usersOf(scenario: string): Record<string, string> {
@@ -85,14 +88,9 @@ export function saveState(directory: string, state: SavedState): Promise<void> {
   return writePrivateJson(join(directory, STATE_FILE), state);
 }
 
-/** The sandbox's self-service group. */
-export const NEWCOMERS = 'newcomers';
-
 export function groupsOf(scenario: string): Record<string, string> {
   return Object.fromEntries((SCENARIOS[scenario as ScenarioName].newcomers ?? []).map((user) => [user, NEWCOMERS]));
 }
-
-const ATTEMPTS = 6;
 
 /**
  * Makes the folder and keeps other sandboxes out of it; resolves to the way to let go. The lock is a listening
@@ -108,7 +106,7 @@ export async function lockDirectory(directory: string): Promise<() => void> {
   await mkdir(sockets, { recursive: true, mode: 0o700 });
   // Each listens before it looks for others, so of two that start together at least one sees the other. If both do,
   // both step back, and the pause decides.
-  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+  for (let attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
     const own = randomBytes(4).toString('hex');
     const lock = createServer((socket) => socket.destroy());
     await once(lock.listen(join(sockets, own)), 'listening');

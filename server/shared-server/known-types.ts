@@ -15,6 +15,10 @@ import { mapAtOnce } from '../process/timing';
 const IDLE_MS = 5 * 60_000;
 /** Shared types count for each control plane that has them, so that tables of one's own cannot get round the limit. */
 const MAX_TYPES = 1_000_000;
+const API_SERVICES = resource('apiregistration.k8s.io/v1', 'APIService', 'apiservices');
+const READS_AT_ONCE = 8;
+/** `kubectl apply` copies a CRD into an annotation of up to 256 KiB. The smaller page fits an answer even then. */
+const CRD_PAGES = { usual: 200, safe: 25 };
 
 /** The tables of the control planes that someone has looked at lately. Nothing keeps them current in between. */
 export class KnownTypes {
@@ -43,10 +47,6 @@ export class KnownTypes {
     const discovered = await discoverOwn(client, this.known.get(key), (catalog, native) =>
       this.tables.mapperOf(catalog, { systemGroups: this.systemGroups, native }),
     );
-    return this.keep(key, discovered);
-  }
-
-  keep(key: string, discovered: OwnTypes): Mapper {
     this.known.set(key, discovered);
     return discovered.mapper;
   }
@@ -56,11 +56,6 @@ export class KnownTypes {
  * On kplane, `/apis` is shared: it lacks a control plane's CRDs, or lists everybody's. So types come only from what is
  * the control plane's own: its CRDs, its APIServices, and `/apis/<group>/<version>`.
  */
-
-const API_SERVICES = resource('apiregistration.k8s.io/v1', 'APIService', 'apiservices');
-const READS_AT_ONCE = 8;
-/** `kubectl apply` copies a CRD into an annotation of up to 256 KiB. The smaller page fits an answer even then. */
-const CRD_PAGES = { usual: 200, safe: 25 };
 
 /** A control plane's types, and what is needed to tell which of them still hold. */
 export interface OwnTypes {

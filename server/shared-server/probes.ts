@@ -19,6 +19,14 @@ import { mapAtOnce } from '../process/timing';
 import type { Access, Explorer } from './explorer';
 import type { SharedServer } from './shared-server';
 
+/** Nobody has this name, and no binding gives it anything. */
+const MADE_UP_USER = 'planedeck:made-up-user';
+const WAYS_ASKED = 10;
+const WAYS_AT_ONCE = 4;
+/** For each way in. They are of different tenants, since one tenant can keep its own from answering. */
+const SAMPLES = 3;
+const SORTED_AT_ONCE = 500;
+
 /*
  * The server's flags prove nothing: new builds enforce RBAC whatever --authorization-mode says, and old ones honour it
  * but ask for no credentials on custom resources.
@@ -80,15 +88,6 @@ async function someCustomType(client: KubeClient): Promise<Resource | undefined>
 function firstOf(client: KubeClient, type: Resource): Promise<{ items?: unknown[] } | null> {
   return client.request({ method: 'GET', path: resourcePath(type), query: { limit: 1 } });
 }
-
-/** Nobody has this name, and no binding gives it anything. */
-const MADE_UP_USER = 'planedeck:made-up-user';
-
-const WAYS_ASKED = 10;
-const WAYS_AT_ONCE = 4;
-/** For each way in. They are of different tenants, since one tenant can keep its own from answering. */
-const SAMPLES = 3;
-const SORTED_AT_ONCE = 500;
 
 /**
  * Asks whether impersonation headers reach the shared API server, once for each way in that the external URLs of these

@@ -20,6 +20,7 @@ import { Explorer, type Access } from './explorer';
 
 const CHECKS_AT_ONCE = 8;
 const REMEMBERED_MS = 30_000;
+const HANDSHAKE_MS = 3_000;
 
 /** Where Planedeck may reach kplane's shared API server, and which certificates it trusts there. */
 export class SharedServer {
@@ -156,8 +157,6 @@ export function isIssuedFor(
   return leadsTo(issued.internal.cluster.server, path) && named.every((each) => each === path);
 }
 
-const TIMEOUT_MS = 3_000;
-
 /** Finds the first of the authorities that vouches for a server. Undefined if it does not answer. Nothing is sent. */
 async function inspectCertificate(
   url: URL,
@@ -183,7 +182,7 @@ function handshake(url: URL, authority: string | undefined, serverName?: string)
       ca: authority && Buffer.from(authority, 'base64'),
       rejectUnauthorized: false,
     });
-    const deadline = setTimeout(() => socket.destroy(new Error('timed out')), TIMEOUT_MS);
+    const deadline = setTimeout(() => socket.destroy(new Error('timed out')), HANDSHAKE_MS);
     socket.on('error', reject).on('close', () => clearTimeout(deadline));
     socket.on('secureConnect', () => {
       resolve(socket.authorized ? { authority } : { fault: String(socket.authorizationError) });

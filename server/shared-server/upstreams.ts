@@ -32,6 +32,9 @@ const ASK_AGAIN_MS = 1_000;
 /** A control plane that has been idle may be slow to answer. */
 const PATIENCE_MS = 20_000;
 const IDLE_SOCKET_MS = 30_000;
+export const VIEW_ACCOUNT = { namespace: KPLANE_NAMESPACE, name: 'planedeck-view' };
+const TOKEN_SECONDS = 3600;
+const AUTHORIZER_LAG_MS = 3_000;
 
 /** Where the proxy sends a request, and with which credential. */
 export interface Upstream {
@@ -129,10 +132,6 @@ export class Upstreams {
       );
   }
 }
-
-export const VIEW_ACCOUNT = { namespace: KPLANE_NAMESPACE, name: 'planedeck-view' };
-const TOKEN_SECONDS = 3600;
-const AUTHORIZER_LAG_MS = 3_000;
 
 /** Gives a control plane an account that reads every type that it has now, and resolves to a token and those types. */
 async function prepareViewer({ client, mapper }: Visit): Promise<{ token: string; readable: Set<string> }> {

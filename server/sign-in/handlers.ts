@@ -13,6 +13,11 @@ import { loginCookie, loginIn, readCookie, setCookie, type Cookie } from './cook
 import type { Credential } from './logins';
 import { challengeSchema, newChallenge, type Provider } from './provider';
 
+const CALLBACK_PATH = '/api/v1/sign-in/oidc/callback';
+const CHALLENGE_LIFETIME_MS = 10 * 60_000;
+/** A cookie holds 4 kB. */
+const MAX_RETURN_PATH = 2_000;
+
 /** Signing in is about cookies and redirects, so these calls get the request itself. */
 export interface SignInExchange {
   auth: Authenticator;
@@ -86,11 +91,6 @@ async function handOver(auth: Authenticator, cli: string, credential: Credential
 }
 
 /* The authorization code flow. The browser carries the challenge, so the callback may reach any replica. */
-
-const CALLBACK_PATH = '/api/v1/sign-in/oidc/callback';
-const CHALLENGE_LIFETIME_MS = 10 * 60_000;
-/** A cookie holds 4 kB. */
-const MAX_RETURN_PATH = 2_000;
 
 const pending = challengeSchema.extend({ next: z.string(), cli: cliAddress.optional() });
 

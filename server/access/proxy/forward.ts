@@ -10,6 +10,11 @@ import { MEGABYTE, readBytes } from '../../http/body';
 import { isUpgrade } from '../../http/server';
 import type { Upstream } from '../../shared-server/upstreams';
 
+/** A little over what an API server takes. */
+const MAX_BODY_BYTES = 4 * MEGABYTE;
+/** A little over what etcd stores of one object. */
+const MAX_NAMED_BYTES = 2 * MEGABYTE;
+
 export interface Forwarding {
   upstream: Upstream;
   /** The path and query inside the control plane. */
@@ -79,9 +84,6 @@ function tunnel(request: IncomingMessage, response: ServerResponse, how: Forward
   outgoing.end();
 }
 
-/** A little over what an API server takes. */
-const MAX_BODY_BYTES = 4 * MEGABYTE;
-
 /** What a dry run of a namespace's creation showed: the name that it would get, or else the server's refusal. */
 export type DryRunOutcome = { body: Uint8Array } & (
   { name: string; refusal?: never } | { name?: never; refusal: IncomingMessage }
@@ -110,9 +112,6 @@ export async function dryRunNamespace(
     throw new AppError('Unavailable', "The control plane did not say what the namespace's name would be. Try again.");
   return { body, name };
 }
-
-/** A little over what etcd stores of one object. */
-const MAX_NAMED_BYTES = 2 * MEGABYTE;
 
 /** Tells `log` of a request once, however that ends. Give the server's answer to the function that this returns. */
 export function auditor(

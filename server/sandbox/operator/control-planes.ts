@@ -22,6 +22,11 @@ import { routeOf } from '../router';
 import { notReady, writeStatus, type OperatorContext, type Readiness } from './context';
 
 const REQUEUE_MS = 2_000;
+const ADMIN = { namespace: KPLANE_NAMESPACE, name: 'controlplane-admin' };
+const TOKEN_SECONDS = 24 * 60 * 60;
+const RENEW_WITH_MS_LEFT = (TOKEN_SECONDS / 2) * 1000;
+/** On a Secret: a hash of the object and the URLs that it was issued for. */
+const ISSUED_FOR = 'sandbox.planedeck.dev/issued-for';
 
 function secretOf({ naming }: OperatorContext, { metadata }: ControlPlane): Required<Ref> {
   return { namespace: managementNamespace(metadata, naming).value, name: kubeconfigSecret(metadata.name).value };
@@ -104,12 +109,6 @@ function setFinalizers(
     metadata: { finalizers, resourceVersion: metadata.resourceVersion },
   });
 }
-
-const ADMIN = { namespace: KPLANE_NAMESPACE, name: 'controlplane-admin' };
-const TOKEN_SECONDS = 24 * 60 * 60;
-const RENEW_WITH_MS_LEFT = (TOKEN_SECONDS / 2) * 1000;
-/** On a Secret: a hash of the object and the URLs that it was issued for. */
-const ISSUED_FOR = 'sandbox.planedeck.dev/issued-for';
 
 interface Urls {
   internal: string;
