@@ -109,6 +109,7 @@ export const ACCESS = {
   [`GET ${ONE}/object`]: [401, 403, 403, { query: '?type=secrets&name=any' }],
   [`GET ${ONE}/contents`]: [401, 403, 403],
   [`POST ${ONE}/rotate`]: [401, 403, 403],
+  [`POST ${ONE}/controllers`]: [401, 403, 403],
   'GET /search': [401, 200, 200, { query: '?q=c' }],
 
   'GET /findings': [401, 200, 200],

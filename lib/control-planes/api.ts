@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { controllersSchema } from '../controllers/api';
 import { resolvedUrlSchema } from '../endpoints/api';
 import { URL_KINDS } from '../endpoints/urls';
 import { fleetRowSchema } from '../fleet/api';
@@ -44,6 +45,7 @@ export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
   unreported: explanationSchema.optional(),
   names: namesSchema,
   holdsClaim: z.boolean(),
+  controllers: controllersSchema,
   /** Null where the user may not read Endpoints. */
   endpoints: eachOf(URL_KINDS, resolvedUrlSchema).partial().nullable(),
   endpointName: z.string().optional(),
@@ -68,6 +70,7 @@ export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
     'sharedKubeconfig',
     'tokens',
     'rotate',
+    'startControllers',
     'addRegistration',
     'editRegistration',
     'removeRegistration',

@@ -58,7 +58,11 @@ const bindMembers = rule(
 
 const owner = [
   ...editor,
-  rule(KPLANE_GROUP, ['controlplanes/credentials', 'controlplanes/protection'], ['update']),
+  rule(
+    KPLANE_GROUP,
+    ['controlplanes/controllers', 'controlplanes/credentials', 'controlplanes/protection'],
+    ['update'],
+  ),
   rule(RBAC_GROUP, ['rolebindings'], [...READ, ...WRITE]),
   rule(RBAC_GROUP, ['roles'], READ),
   bindMembers,
@@ -152,13 +156,20 @@ const state = [
   rule('coordination.k8s.io', ['leases'], [...READ, ...WRITE]),
 ];
 
-/** Both of those, each rule with the place where it is needed. */
+/** And, where it runs controllers, in their namespace alone. */
+const controllers = [
+  rule('apps', ['deployments'], [...READ, ...WRITE]),
+  rule('', ['secrets'], [...READ, ...WRITE]),
+  rule('', ['pods'], ['list']),
+];
+
+/** The first two of those, each rule with the place where it is needed. */
 export const SERVICE_RULES: (PolicyRule & { namespace?: string; cost?: string })[] = [
   ...service.map((each) => ({ ...each, cost: COSTS.get(each) })),
   ...state.map((each) => ({ ...each, cost: COSTS.get(each), namespace: STATE_NAMESPACE })),
 ];
 
-const RULES = { admin, owner, editor, reader, viewer, service, state, 'inherit-rbac': inheritRbac };
+const RULES = { admin, owner, editor, reader, viewer, service, state, controllers, 'inherit-rbac': inheritRbac };
 
 export type RoleName = `planedeck-${keyof typeof RULES}`;
 

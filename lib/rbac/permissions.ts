@@ -27,6 +27,7 @@ const onControlPlanes =
 export const kubeconfigPermission = onControlPlanes('get', 'kubeconfig');
 export const contentsPermission = onControlPlanes('get', 'contents');
 export const rotatePermission = onControlPlanes('update', 'credentials');
+export const controllersPermission = onControlPlanes('update', 'controllers');
 export const protectionPermission = onControlPlanes('update', 'protection');
 
 export function describeDenial({ verb, group, resource, subresource, namespace }: Permission): string {

@@ -10,6 +10,7 @@ export * from '../control-planes/deleted';
 export * from '../control-planes/edit';
 export * from '../control-planes/get';
 export * from '../control-planes/kubeconfig';
+export * from '../controllers/commands';
 export * from '../fleet/list';
 export * from '../explore/commands';
 export { rotateCredentials } from '../access/rotate';

@@ -2,6 +2,7 @@ import { isHeldBy } from '@/lib/claims/claim';
 import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import { pendingDeletion } from '@/lib/control-planes/deletion';
 import { namesOf } from '@/lib/control-planes/names';
+import { NOT_INSTALLED } from '@/lib/controllers/api';
 import { resolveUrl, URL_KINDS } from '@/lib/endpoints/urls';
 import { isBeingMoved } from '@/lib/findings/in-transit';
 import { expiryHold } from '@/lib/findings/rules/expiry';
@@ -15,6 +16,7 @@ import type { Ref } from '@/lib/kube/object';
 import { EVENTS } from '@/lib/kube/resources';
 import {
   contentsPermission,
+  controllersPermission,
   kubeconfigPermission,
   permission,
   protectionPermission,
@@ -63,6 +65,7 @@ export async function detailOf(opened: ReadContext, controlPlane: ControlPlane):
     unreported: operator.silenceAbout(controlPlane),
     names: namesOf(controlPlane, fleet),
     holdsClaim: isHeldBy(fleet.claims.of(row.clusterPath), fleet.claims.holderFor(metadata)),
+    controllers: { state: 'Off', reason: NOT_INSTALLED },
     endpoints: mayReadEndpoint ? Object.fromEntries(urls) : null,
     endpointName,
     deletionPolicy,
@@ -101,6 +104,7 @@ async function denials(context: Context, { namespace, name }: Ref): Promise<Cont
     sharedKubeconfig: admin.then((denial) => denial ?? sharedKubeconfigDenial(context)),
     tokens: actor.denial(rotatePermission(at)),
     rotate: write(rotatePermission(at)),
+    startControllers: write(controllersPermission(at)),
     addRegistration: write(permission('create', REGISTRATIONS, { namespace })),
     editRegistration: write(permission('patch', REGISTRATIONS, { namespace })),
     removeRegistration: write(permission('delete', REGISTRATIONS, { namespace })),

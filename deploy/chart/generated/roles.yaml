@@ -68,6 +68,7 @@ planedeck-admin:
   - apiGroups:
       - controlplane.kplane.dev
     resources:
+      - controlplanes/controllers
       - controlplanes/credentials
       - controlplanes/protection
     verbs:
@@ -252,6 +253,7 @@ planedeck-owner:
   - apiGroups:
       - controlplane.kplane.dev
     resources:
+      - controlplanes/controllers
       - controlplanes/credentials
       - controlplanes/protection
     verbs:
@@ -723,6 +725,37 @@ planedeck-state:
       - update
       - patch
       - delete
+planedeck-controllers:
+  - apiGroups:
+      - apps
+    resources:
+      - deployments
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - list
 planedeck-inherit-rbac:
   - apiGroups:
       - rbac.authorization.k8s.io
