@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { API_ROOT, splitRoute, type Call, type Method } from '@/lib/contract/call';
 import { CONTRACT, errorReply, TOPICS } from '@/lib/contract/contract';
 import { uploadedFile } from '@/lib/schemas/fields';
-import { description, version } from '@/package.json';
+import manifest from '@/package.json' with { type: 'json' };
 
 const ROUTES = Object.values<Call>(CONTRACT)
   .map(splitRoute)
@@ -47,7 +47,7 @@ export function openApiDocument(): { openapi: string } {
       registry.registerPath({ operationId, tags: [tag], ...describe(call) });
   return api.getOpenAPI31Document({
     openapi: '3.1.0',
-    info: { title: 'Planedeck', description, version },
+    info: { title: 'Planedeck', description: manifest.description, version: manifest.version },
     servers: [{ url: API_ROOT }],
     security: [{ bearer: [] }, { login: [] }],
     tags: Object.keys(TOPICS).map((name) => ({ name })),
