@@ -1,11 +1,12 @@
 import { KeyObject, randomUUID, webcrypto } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
-import { Agent, createServer, request as send } from 'node:https';
+import { Agent, request as send } from 'node:https';
 import { pipeline, type Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import * as x509 from '@peculiar/x509';
 import { labelFault } from '@/lib/kube/dns';
+import { createDualServer } from '@/server/http/http2-server';
 import { listen } from '@/server/http/listen';
 import { LOOPBACK } from '@/server/sandbox/ports';
 import type { Backend, Tenant } from './front-backends';
@@ -146,7 +147,7 @@ export async function startFront(backend: Backend, options: Options = {}) {
   }
 
   const listener = (tls, pathOtherwise?: string) =>
-    createServer({ ...tls, keepAliveTimeout: 120_000 }, (request, response) => {
+    createDualServer({ ...tls, keepAliveTimeout: 120_000 }, (request, response) => {
       const [, path = pathOtherwise, rest = request.url.slice(1)] = ROUTE.exec(request.url) ?? [];
       if (!path || labelFault(path)) return void response.writeHead(404).end('404 Not Found');
       serve(request, response, path, `/${rest}`).catch((error) => refuse(response, 503, error.message));

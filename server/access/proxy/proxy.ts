@@ -19,13 +19,14 @@ import { Manager } from '../../cluster/manager';
 import { MEGABYTE, readBytes } from '../../http/body';
 import { errorResponse, sendStatus } from '../../http/errors';
 import { DRAIN_MS } from '../../http/listen';
+import type { Answer } from '../../http/sender';
 import { isUpgrade } from '../../http/server';
 import { requestScope } from '../../process/request-scope';
 import { sleep, waitUntil } from '../../process/timing';
 import { Upstreams, type Upstream } from '../../shared-server/upstreams';
 import { Grants } from '../grants';
 import { UsageLog } from '../usage-log';
-import { auditor, dryRunNamespace, forward, relay, type DryRunOutcome } from './forward';
+import { auditor, CARRY_OBJECTS, dryRunNamespace, forward, relay, type DryRunOutcome } from './forward';
 import { Gate } from './gate';
 
 const RECHECK_MS = 1_000;
@@ -68,7 +69,8 @@ export class KubernetesProxy {
       Object.assign(requestScope.getStore() ?? {}, { user: holderOf(admitted.grant) });
       if (!request.socket.destroyed) await this.pass(request, response, admitted);
     } catch (error) {
-      refuse(response, error === request.errored ? clientGone() : error, { isDiscovery: !asked?.target });
+      const isGone = error === request.errored || (request.socket.destroyed && !isAppError(error));
+      refuse(response, isGone ? clientGone() : error, { isDiscovery: !asked?.target });
     }
   }
 
@@ -106,7 +108,7 @@ export class KubernetesProxy {
     const audit = isAudited ? auditor(request, response, audited, log) : undefined;
     const fail = (error: unknown): void =>
       refuse(response, this.upstreamFailure(request, admitted, error), { isDiscovery: !target });
-    const inspect = (answer: IncomingMessage): void => {
+    const inspect = (answer: Answer): void => {
       audit?.(answer);
       // Passed on, a 401 would tell the client that its own token is bad. A pod's is the client's affair.
       if (answer.statusCode === 401 && target?.subresource !== 'proxy')
@@ -132,12 +134,10 @@ export class KubernetesProxy {
     const namedIn = newNamespaceNamedIn(asked, request.headers['content-type']);
     // An upgrade is passed on without its body.
     if (!namedIn || !asked.target || (namedIn === 'body' && isUpgrade(response))) return undefined;
-    const client = new AbortController();
-    response.once('close', () => response.writableFinished || client.abort());
     const tried =
       namedIn === 'body'
-        ? await dryRunNamespace(request, upstream, client.signal).catch((error: unknown) => {
-            throw client.signal.aborted ? clientGone() : this.upstreamFailure(request, admitted, error);
+        ? await dryRunNamespace(request, response, upstream).catch((error: unknown) => {
+            throw request.socket.destroyed ? clientGone() : this.upstreamFailure(request, admitted, error);
           })
         : undefined;
     if ((tried?.name ?? asked.target.name) !== RESERVED_NAMESPACE) return tried;
@@ -209,13 +209,12 @@ export class KubernetesProxy {
 }
 
 /**
- * The body of a DELETE, or of any other method that carries no object. It is read whole: the library would send a
- * chunked one under a length of 0, and the server would take it for a second request.
+ * The body of a DELETE, or of any other method that carries no object. It is read whole: sent on without a length, a
+ * chunked one would be taken for a second request.
  */
 async function optionsIn(request: IncomingMessage): Promise<Uint8Array | undefined> {
   const { method = '', headers } = request;
-  if (['POST', 'PUT', 'PATCH'].includes(method) || !(headers['transfer-encoding'] ?? headers['content-length']))
-    return undefined;
+  if (CARRY_OBJECTS.includes(method) || !(headers['transfer-encoding'] ?? headers['content-length'])) return undefined;
   return readBytes(request, MEGABYTE / 10);
 }
 
