@@ -8,6 +8,7 @@ import type { Written } from '@/lib/schemas/replies';
 import { validate } from '@/lib/schemas/validate';
 import { write, type Write } from '../api/use-change';
 import { useControlPlane } from '../shared/control-plane-context';
+import { Callouts } from '../ui/callout';
 import { ChangeDialog } from '../ui/change-dialog';
 import { binder, check, rebased } from '../ui/form';
 import { CheckboxSet, SelectField, TextField } from '../ui/field';
@@ -22,7 +23,7 @@ interface Form {
   secret: string;
 }
 
-const BLANK: Form = { name: '', services: ['Controllers'], mode: 'Shared', endpoint: '', secret: '' };
+const BLANK: Form = { name: '', services: ['Controllers', 'Scheduler'], mode: 'Shared', endpoint: '', secret: '' };
 
 function formFor({
   name,
@@ -90,6 +91,10 @@ export function RegistrationDialog({ registration }: { registration?: Registrati
         <>
           {!registration && <TextField label="Name" {...bind('name')} />}
           <CheckboxSet legend="Services" options={SERVICES} {...bind('services')} />
+          <Callouts
+            tone="warn"
+            texts={result?.serviceStates.flatMap(({ service, reason }) => (service === 'Workloads' && reason) || [])}
+          />
           <SelectField
             label="Mode"
             hint="Whether those services are shared with other control planes."

@@ -15,6 +15,7 @@ import { denials, eachOf, effectivePolicySchema } from '../schemas/replies';
 import { pendingDeletionSchema } from './deletion';
 import { namesSchema } from './names';
 import { scheduleSchema } from './requests';
+import { serviceStateSchema } from './service-states';
 import { verificationSchema } from './trust';
 
 export const namePreviewSchema = namedObject('NamePreview', {
@@ -97,7 +98,9 @@ export const registrationViewSchema = namedObject('RegistrationView', {
   revision: z.string(),
   /** The control plane owns it, as it does a blueprint's, so it is deleted with that. */
   owned: z.boolean(),
+  /** kplane has found its URL and its Secret. That does not mean that anything provides its services. */
   ready: z.boolean(),
+  serviceStates: z.array(serviceStateSchema),
   reason: z.string(),
   resolvedEndpoint: z.string().optional(),
   resolvedSecret: secretReference.optional(),

@@ -10,3 +10,6 @@ export function expiryOutcome(policy: DeletionPolicy): string {
     ? 'Planedeck then deletes it, which erases its data. Any snapshots are kept for 30 days.'
     : 'Planedeck then deletes it. Its data is kept, and Recently deleted can bring it back.';
 }
+
+export const WITHOUT_CONTROLLERS =
+  'Without controllers, a deleted namespace never goes, objects outlive their owners, Deployments and Jobs make no Pods, quotas are not enforced, and the roles view, edit and admin are empty.';

@@ -65,7 +65,7 @@ export async function detailOf(opened: ReadContext, controlPlane: ControlPlane):
     unreported: operator.silenceAbout(controlPlane),
     names: namesOf(controlPlane, fleet),
     holdsClaim: isHeldBy(fleet.claims.of(row.clusterPath), fleet.claims.holderFor(metadata)),
-    controllers: { state: 'Off', reason: NOT_INSTALLED },
+    controllers: controllersOf(opened, controlPlane),
     endpoints: mayReadEndpoint ? Object.fromEntries(urls) : null,
     endpointName,
     deletionPolicy,
@@ -81,6 +81,11 @@ export async function detailOf(opened: ReadContext, controlPlane: ControlPlane):
     denied,
     yaml: objectYaml(controlPlane),
   };
+}
+
+/** For its page, and for each Registration's services. */
+export function controllersOf(_opened: ReadContext, _controlPlane: ControlPlane): ControlPlaneDetail['controllers'] {
+  return { state: 'Off', reason: NOT_INSTALLED };
 }
 
 /** Set where the installation's roles are older than expiry. */

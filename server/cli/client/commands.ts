@@ -10,6 +10,7 @@ import type { Chosen } from '@/lib/snapshots/selection';
 import { flag, parseNonEmpty } from '../options';
 import type { ClientOptions, ServerOptions } from './connection';
 import { create, extend, list, protect, remove } from './control-planes';
+import { controllers } from './controllers';
 import { credential } from './credential';
 import { cancel, listJobs } from './jobs';
 import { login, logout } from './login';
@@ -54,8 +55,14 @@ export function clientCommands(): Command[] {
       .addOption(
         flag('--from-snapshot <id>', 'make it a copy of this snapshot').argParser(parseNonEmpty).conflicts('from'),
       )
+      .option('--no-controllers', 'leave out the controllers and the scheduler, which it otherwise gets')
       .addOption(flag('--yes', 'do not ask, even if it gives people access to data or takes up retained data'))
       .action(onOne(create)),
+    asClient('controllers', "show the state of a control plane's controllers, or start them")
+      .argument(...name)
+      .addOption(flag('--start', 'add them if it has none and start them, after showing what they will delete'))
+      .addOption(flag('--yes', 'do not ask, even if starting them deletes something'))
+      .action(onOne(controllers)),
     asClient('extend', 'put off the expiry of a control plane')
       .argument(...name)
       .argument('<duration>', 'how long from now, such as 2h or 7d', parseSeconds)

@@ -11,6 +11,7 @@ import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { listSome } from '@/lib/text';
 import { applyPlan, note, print, table } from '../output';
 import { connectToPlanedeck, locate, type ClientOptions, type Connection } from './connection';
+import { controllersToAskFor, describeControllers } from './controllers';
 import { poll, type Waiting } from './poll';
 import { awaitClone, snapshotForClone } from './snapshots';
 
@@ -55,6 +56,7 @@ interface CreateOptions extends ClientOptions, Waiting {
   expiresIn?: number;
   from?: string;
   fromSnapshot?: string;
+  controllers: boolean;
   yes?: boolean;
 }
 
@@ -69,7 +71,9 @@ export async function create(name: string, options: CreateOptions): Promise<void
   async function make(): Promise<boolean> {
     const source = options.from ? await sourceNamed(connection, params.namespace, options.from) : undefined;
     const className = options.class ?? (blueprint ? undefined : source?.className);
-    const body = { name, className, blueprint, deletionPolicy, expiresIn, fromSnapshot: options.fromSnapshot };
+    const settings = { name, className, blueprint, deletionPolicy, expiresIn, fromSnapshot: options.fromSnapshot };
+    const controllers = await controllersToAskFor(connection, { ...params, blueprint }, options.controllers);
+    const body = { ...settings, controllers };
     if (source) {
       // Nobody should wait for a snapshot only to hear that the create is refused.
       const { problems } = await call('POST /name-previews', { body: { ...body, ...params } });
@@ -110,6 +114,9 @@ export async function create(name: string, options: CreateOptions): Promise<void
     `${keyOf(params)} ${isNew ? 'was created' : 'exists already'}. ${state}`,
     ...(controlPlane?.expiresAt ? [describeExpiry(controlPlane)] : []),
   ];
+  // Also where an earlier run was cut off between the control plane and its Registration.
+  if (options.controllers && controlPlane?.controllers && ['Off', 'Failing'].includes(controlPlane.controllers.state))
+    note(describeControllers(params, controlPlane.controllers));
   print(options.output, { ...controlPlane, created: isNew }, lines.join('\n'));
 }
 

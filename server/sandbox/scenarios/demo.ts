@@ -108,7 +108,7 @@ async function seedBlueprints({ add }: Seeding): Promise<void> {
     metadata: { name: 'standard' },
     spec: {
       description: "The platform team's offer, from a throwaway to a control plane with its own hostname.",
-      controlPlane: { className: 'starter' },
+      controlPlane: { className: 'starter', registration: { mode: 'Shared', services: ['Controllers', 'Scheduler'] } },
       variants: [
         {
           name: 'development',
@@ -119,16 +119,14 @@ async function seedBlueprints({ add }: Seeding): Promise<void> {
         },
         {
           name: 'staging',
-          description: 'Runs controllers, and keeps its data.',
+          description: 'For trying a release. It keeps its data.',
           labels: { env: 'staging' },
-          registration: { mode: 'Shared', services: ['Controllers'] },
         },
         {
           name: 'production',
           description: 'Has its own hostname, through the gateway.',
           className: GATEWAY_CLASS_NAME,
           labels: { env: 'prod' },
-          registration: { mode: 'Shared', services: ['Controllers'] },
         },
       ],
       patches: [
@@ -139,11 +137,6 @@ async function seedBlueprints({ add }: Seeding): Promise<void> {
             { op: 'add', path: '/spec/deletionPolicy', value: 'Retain' },
             { op: 'add', path: '/metadata/labels/backup', value: 'daily' },
           ],
-        },
-        {
-          name: 'scheduling',
-          selector: { kind: 'Registration', variants: ['production'] },
-          jsonPatches: [{ op: 'add', path: '/spec/services/-', value: 'Scheduler' }],
         },
       ],
     },

@@ -3,6 +3,7 @@ import { AccessSummary } from '@/components/access/access-summary';
 import { ConnectCard } from '@/components/access/connect-card';
 import { LineageCard } from '@/components/blueprints/lineage-card';
 import { Overview } from '@/components/control-plane/overview';
+import { ControllersCard } from '@/components/controllers/controllers-card';
 import { ContentsCard } from '@/components/explore/contents';
 import { ControlPlaneFindings } from '@/components/findings/finding-list';
 
@@ -12,6 +13,7 @@ export default function OverviewPage(): ReactNode {
       findings={<ControlPlaneFindings pressingOnly />}
       connect={<ConnectCard />}
       contents={<ContentsCard />}
+      controllers={<ControllersCard />}
       access={<AccessSummary />}
       lineage={<LineageCard />}
     />
