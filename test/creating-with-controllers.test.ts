@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { ROLE_BINDINGS, ROLES } from '@/lib/kube/resources';
-import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
+import { CLASSES, CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
+import { waitUntil } from '@/server/process/timing';
 import { cp, refusal } from './support/api';
 import { runCli } from './support/cli';
 import { disappears, gainsAccess } from './support/eventually';
@@ -37,9 +38,10 @@ beforeAll(async () => {
   [editor, limited] = ['alice', 'bob'].map(app.as);
   await Promise.all([gainsAccess(editor, 'team'), gainsAccess(limited, 'team')]);
   const spec = { controlPlane: { registration: { services: ['Controllers', 'Workloads'] } } };
-  await expect
-    .poll(async () => (await editor.post('/namespaces/team/blueprints', { name: 'web', spec })).status)
-    .toBe(201);
+  await waitUntil(
+    'blueprints',
+    async () => (await editor.post('/namespaces/team/blueprints', { name: 'web', spec })).status === 201,
+  );
 });
 afterAll(() => cluster?.stop());
 
@@ -129,4 +131,22 @@ test('the CLI asks for controllers unless told not to, and never passes over the
   expect([repeated.code, repeated.stderr]).toEqual([0, expect.stringContaining('controllers of team/plain are Off')]);
   const refused = await planedeck('admin', 'controllers plain --start');
   expect([refused.code, refused.stderr]).toEqual([5, expect.stringContaining('--controllers-url')]);
+});
+
+test("a class's time until sleep is kept in its annotation", async () => {
+  const admin = app.as('admin');
+  await admin.post('/classes', { name: 'sleepy' });
+  for (const [sleepAfter, text] of [
+    [7200, '2h'],
+    ['never', 'never'],
+    [null, undefined],
+  ]) {
+    await admin.patch('/classes/sleepy', { sleepAfter });
+    const { metadata } = await cluster.admin.get(CLASSES, { name: 'sleepy' });
+    const listed = (await admin.get('/classes')).body.items.find(({ name }) => name === 'sleepy');
+    expect([metadata.annotations?.['planedeck.dev/sleep-after'], listed.sleepAfter ?? null]).toEqual([
+      text,
+      sleepAfter,
+    ]);
+  }
 });

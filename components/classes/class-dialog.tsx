@@ -66,6 +66,12 @@ export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {
               {...bind('maxLifetime')}
             />
           </div>
+          <TextField
+            label="Controllers sleep after"
+            placeholder="30m"
+            hint="How long after a control plane's last request, such as 2h, or never. The next request wakes them."
+            {...bind('sleepAfter')}
+          />
           <CheckboxSet legend="Modes allowed (none means any)" options={MODES} {...bind('modesAllowed')} />
           <GatewayFields bind={bind} />
           {result && result.changesHostnames > 0 && (

@@ -114,6 +114,7 @@ function ClassCard({ item, denied, children }: CardProps): ReactNode {
       <Facts
         facts={{
           'On deletion': settings['On deletion'],
+          Controllers: settings.Controllers,
           Modes: settings.Modes,
           Hostname: hostname && (
             <>
@@ -149,6 +150,7 @@ function settingsOf({ spec, deletionPolicy, hostnameTemplate = '', ...limits }: 
   return {
     'On deletion': deletionPolicy + (form.allowDestroy ? '' : ', and never Destroy'),
     Lifetime: lifetimes.filter(Boolean).join(', '),
+    Controllers: form.sleepAfter === 'never' ? 'Never sleep' : `Sleep after ${form.sleepAfter || '30m'} without use`,
     Modes: form.modesAllowed.join(', ') || 'Any',
     Hostname: hostnameTemplate,
     Gateway: form.gateway,

@@ -1,6 +1,7 @@
 import { formatDuration, secondsIn } from '../duration';
 import type { ControlPlaneClass } from '../schemas/kplane';
 import type { ClassLimits } from '../schemas/lifetime';
+import type { ClassDetail } from './api';
 
 /** A class as its form holds it. An empty template means no gateway. */
 export interface ClassForm {
@@ -8,6 +9,7 @@ export interface ClassForm {
   allowDestroy: boolean;
   defaultLifetime: string;
   maxLifetime: string;
+  sleepAfter: string;
   modesAllowed: string[];
   addons: string;
   authModel: string;
@@ -21,7 +23,9 @@ export interface ClassForm {
 
 export function classForm(
   { deletionPolicy, modesAllowed, addons, auth, gateway }: ControlPlaneClass['spec'],
-  { defaultLifetime, maxLifetime, allowDestroy }: ClassLimits = { allowDestroy: true },
+  { defaultLifetime, maxLifetime, allowDestroy, sleepAfter }: ClassLimits & Pick<ClassDetail, 'sleepAfter'> = {
+    allowDestroy: true,
+  },
 ): ClassForm {
   const backend = gateway?.apiServerRef;
   return {
@@ -29,6 +33,7 @@ export function classForm(
     allowDestroy,
     defaultLifetime: defaultLifetime ? formatDuration(defaultLifetime) : '',
     maxLifetime: maxLifetime ? formatDuration(maxLifetime) : '',
+    sleepAfter: typeof sleepAfter === 'number' ? formatDuration(sleepAfter) : (sleepAfter ?? ''),
     modesAllowed: modesAllowed ?? [],
     addons: addons?.join(', ') ?? '',
     authModel: auth?.model ?? '',
@@ -58,6 +63,7 @@ export function classFields(form: ClassForm): object {
     allowDestroy: form.allowDestroy,
     defaultLifetime: secondsIn(form.defaultLifetime, 'defaultLifetime') ?? null,
     maxLifetime: secondsIn(form.maxLifetime, 'maxLifetime') ?? null,
+    sleepAfter: /^never$/i.test(form.sleepAfter.trim()) ? 'never' : (secondsIn(form.sleepAfter, 'sleepAfter') ?? null),
     modesAllowed: form.modesAllowed.length > 0 ? form.modesAllowed : null,
     addons: addons.length > 0 ? addons : null,
     auth: auth.model || auth.defaultRole ? auth : null,

@@ -21,6 +21,15 @@ export const CLASS_ANNOTATIONS = {
   allowDestroy: 'planedeck.dev/allow-destroy',
 };
 
+/** On a class: how long its control planes' controllers stay awake after the last request. */
+export const SLEEP_ANNOTATION = 'planedeck.dev/sleep-after';
+
+/** In seconds. Undefined where the class says nothing, or nothing readable. */
+export function sleepAfterOf(itsClass: KubeObject | undefined): number | 'never' | undefined {
+  const text = itsClass?.metadata.annotations?.[SLEEP_ANNOTATION]?.trim() ?? '';
+  return text === 'never' ? text : parseDuration(text);
+}
+
 /** In seconds. */
 export const SCHEDULE_LIMITS = { shortest: 300, usualKeep: 7, mostKept: 60 };
 

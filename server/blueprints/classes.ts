@@ -15,7 +15,7 @@ import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
 import { CLASSES } from '@/lib/schemas/kinds';
 import type { ControlPlaneClass } from '@/lib/schemas/kplane';
-import { CLASS_ANNOTATIONS, limitsOf, type ClassLimits } from '@/lib/schemas/lifetime';
+import { CLASS_ANNOTATIONS, limitsOf, SLEEP_ANNOTATION, sleepAfterOf, type ClassLimits } from '@/lib/schemas/lifetime';
 import { catalogOf, visibleClasses } from './access';
 import type { Context, WriteContext } from '../cluster/cluster';
 import { enforce, refuseOn, requireVersion } from '../cluster/guarded';
@@ -41,6 +41,7 @@ export async function listClasses(context: Context): Promise<ClassList> {
     deletionPolicy: spec.deletionPolicy ?? 'Retain',
     hostnameTemplate: spec.gateway?.hostnameTemplate,
     resourceVersion,
+    sleepAfter: sleepAfterOf({ metadata }),
     spec: { ...spec, gateway: readable ? spec.gateway : undefined },
     users: usageOf(opened.fleet.usersOfClass(name)),
     blueprints: offers
@@ -56,11 +57,13 @@ function readableLimits({ defaultLifetime, maxLifetime, allowDestroy }: ClassLim
   return { defaultLifetime: defaultLifetime || undefined, maxLifetime: maxLifetime || undefined, allowDestroy };
 }
 
-function patchOf({ defaultLifetime, maxLifetime, allowDestroy, ...spec }: z.infer<typeof classEdit>): object {
+function patchOf(fields: z.infer<typeof classEdit>): object {
+  const { defaultLifetime, maxLifetime, allowDestroy, sleepAfter, ...spec } = fields;
   const annotations = Object.entries({
     [CLASS_ANNOTATIONS.defaultLifetime]: defaultLifetime && formatDuration(defaultLifetime),
     [CLASS_ANNOTATIONS.maxLifetime]: maxLifetime && formatDuration(maxLifetime),
     [CLASS_ANNOTATIONS.allowDestroy]: allowDestroy ? null : allowDestroy?.toString(),
+    [SLEEP_ANNOTATION]: typeof sleepAfter === 'number' ? formatDuration(sleepAfter) : sleepAfter,
   }).filter(([, value]) => value !== undefined);
   return { metadata: { annotations: Object.fromEntries(annotations) }, spec };
 }
