@@ -56,6 +56,8 @@ const classDetailSchema = namedObject('ClassDetail', {
   /** Without `gateway`, which names the platform's own objects, unless the caller may read classes. */
   spec: classSchema.shape.spec,
   users: usageSchema(refSchema),
+  /** Those of `spec.addons` that do not exist. */
+  missingAddons: z.array(z.string()),
   /** The blueprints that the caller can see and that lead to it. */
   blueprints: z.array(refSchema),
 });

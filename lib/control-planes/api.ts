@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { controllersSchema } from '../controllers/api';
+import { addonStandingSchema } from '../addons/api';
 import { resolvedUrlSchema } from '../endpoints/api';
 import { URL_KINDS } from '../endpoints/urls';
 import { fleetRowSchema } from '../fleet/api';
@@ -58,6 +59,7 @@ export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
   expiryHold: z.string().optional(),
   /** Whether the webhook holds kubectl to protection and lifetimes. */
   holdsKubectl: z.boolean(),
+  addons: z.array(addonStandingSchema),
   snapshotSchedule: scheduleSchema.optional(),
   problems: z.array(problemSchema),
   deleteProblems: z.array(problemSchema),

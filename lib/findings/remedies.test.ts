@@ -358,6 +358,15 @@ const REMEDIES = {
       (w) => w.user.edit(DEV, { classRef: { name: 'starter' } }),
     ],
   ],
+  AddonMissing: [
+    [
+      'a name that no add-on has',
+      (w) => w.user.writeClass({ metadata: { name: 'meshed' }, spec: { addons: ['mesh'] } }),
+      /Create the add-on, or remove its name/,
+      (w) => w.network.fleet.addons.set({ metadata: { name: 'mesh' }, spec: {} }),
+      (w) => w.user.writeClass({ metadata: { name: 'meshed' }, spec: {} }),
+    ],
+  ],
   EndpointMissing: [
     [
       'never made',

@@ -183,6 +183,11 @@ export const CODES = {
       'Create the class, or choose another.',
     ),
   },
+  AddonMissing: warning(
+    'A class names a missing add-on',
+    'Control planes of that class become Ready without it.',
+    'Create the add-on, or remove its name from the class.',
+  ),
   EndpointMissing: warning(
     'A control plane has no URL',
     'It has no URL, so no kubeconfig is issued or renewed.',

@@ -1,6 +1,7 @@
 /* Each call of the contract is answered by the export that has its operation id as its name. */
 export * from '../access/commands';
 export * from '../activity/commands';
+export * from '../addons/commands';
 export * from '../blueprints/blueprints';
 export * from '../blueprints/classes';
 export * from '../control-planes/blueprint';

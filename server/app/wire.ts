@@ -5,6 +5,9 @@ import { Entitlements } from '../access/entitlements';
 import { Grants } from '../access/grants';
 import { UsageLog } from '../access/usage-log';
 import { RecentActivity } from '../activity/recent';
+import { Addons } from '../addons/addons';
+import { Installer } from '../addons/installer';
+import { Rollouts } from '../addons/rollouts';
 import { AdmittedWrites } from '../admission/admitted';
 import { unguardedMembers, WebhookRegistration } from '../admission/registration';
 import { Auditor } from '../findings/auditor';
@@ -63,6 +66,7 @@ interface StatusParts extends AuditParts {
 
 declare module '../cluster/cluster' {
   interface Services extends Omit<StatusParts, 'actors' | 'rbac' | 'monitor'> {
+    addons: Addons;
     bulkChanges: BulkChanges;
     certificate: ProxyCertificate;
     claims: ClaimKeeper;
@@ -128,6 +132,7 @@ export function wireCluster(manager: Manager): WiredCluster {
     jobs,
     snapshots,
     upstreams,
+    addons: new Addons(manager, notices, usage),
     bulkChanges: new BulkChanges(manager, jobs),
     certificate: new ProxyCertificate(manager),
     deletions: new DeletionLog(manager, notices),
@@ -150,6 +155,8 @@ export function wireCluster(manager: Manager): WiredCluster {
   reconcileOrganisations(manager, system('its Organisation'), tenants);
   new SnapshotKeeper(manager, services.snapshots);
   finishPurges(manager, system('purges'));
+  manager.lead((term) => new Rollouts(manager, actors.system('add-ons'), services.addons, term));
+  manager.lead((term) => new Installer(manager, actors.system('add-ons'), services, term));
 
   const proxy = new KubernetesProxy(manager, new Gate(manager, grants), grants, upstreams, usage);
   return { manager, cluster, services, actors, proxy, admitted: new AdmittedWrites(manager, actors, activity) };

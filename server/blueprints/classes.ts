@@ -5,6 +5,7 @@ import type { classCreate, classEdit, ClassList, ClassWritten } from '@/lib/clas
 import { classEffects, classImpact, type ClassImpact } from '@/lib/classes/rules';
 import { formatDuration } from '@/lib/duration';
 import { AppError } from '@/lib/errors';
+import { missingAddons } from '@/lib/findings/rules/addons';
 import { usageOf, visibleAmong } from '@/lib/fleet/usage';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { mergePatched } from '@/lib/kube/merge-patch';
@@ -43,6 +44,7 @@ export async function listClasses(context: Context): Promise<ClassList> {
     resourceVersion,
     sleepAfter: sleepAfterOf({ metadata }),
     spec: { ...spec, gateway: readable ? spec.gateway : undefined },
+    missingAddons: opened.judge((all) => missingAddons(spec, all)),
     users: usageOf(opened.fleet.usersOfClass(name)),
     blueprints: offers
       .filter(({ choices }) => choices.some(({ controlPlane }) => controlPlane.spec.classRef?.name === name))

@@ -72,6 +72,7 @@ export async function detailOf(opened: ReadContext, controlPlane: ControlPlane):
     deletion: pendingDeletion(controlPlane, deletionPolicy.policy, row.managementNamespace, operator.state),
     maxLifetime: limitsOf(itsClass).maxLifetime || undefined,
     expiryHold: expiryHold(controlPlane, network) ?? (row.expiresAt && (await missingRight(opened))),
+    addons: opened.services.addons.standingsOf(controlPlane),
     snapshotSchedule: scheduleOf(controlPlane) ?? undefined,
     holdsKubectl: opened.services.webhook.holdsProtection,
     problems: isBeingMoved(metadata, network)

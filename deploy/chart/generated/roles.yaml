@@ -143,6 +143,7 @@ planedeck-admin:
       - planedeck.dev
     resources:
       - clusterblueprints
+      - addons
     verbs:
       - get
       - list
@@ -487,6 +488,20 @@ planedeck-service:
       - list
       - watch
   - apiGroups:
+      - planedeck.dev
+    resources:
+      - addons
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - planedeck.dev
+    resources:
+      - addons/status
+    verbs:
+      - patch
+  - apiGroups:
       - controlplane.kplane.dev
     resources:
       - controlplaneendpoints
@@ -552,6 +567,7 @@ planedeck-service:
       - blueprints.planedeck.dev
       - clusterblueprints.planedeck.dev
       - organisations.planedeck.dev
+      - addons.planedeck.dev
       - httproutes.gateway.networking.k8s.io
   - apiGroups:
       - networking.k8s.io
