@@ -12,6 +12,7 @@ import { CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, REGISTRATIONS } from '@/li
 import { copyBinding } from '@/lib/tenants/copies';
 import { byOrganisation, tenantRecord } from '@/lib/tenants/record';
 import { Tree, type Entry } from '@/lib/tenants/tree';
+import { seedAddon, WITHOUT_ADDON } from './demo-addon';
 import { GATEWAY_CLASS_NAME, SANDBOX_GATEWAY_CRDS, seedGateway } from './gateway';
 import { dropImpersonationAtIngress } from '../router';
 import { expose, unmanaged } from '../operator/control-planes';
@@ -79,6 +80,8 @@ export const demo: Scenario = {
     });
     await seedBlueprints(seeding);
     await seedFaults(seeding);
+    // Last, since a control plane that is older than an add-on does not wait for it.
+    await seedAddon(seeding);
   },
 };
 
@@ -165,7 +168,7 @@ async function seedFaults(seeding: Seeding): Promise<void> {
 
 async function addAsOperatorWould({ add, client }: Seeding, namespace: string, name: string): Promise<void> {
   const classRef = { name: GATEWAY_CLASS_NAME };
-  await add(CONTROL_PLANES, { metadata: { namespace, name }, spec: { classRef } });
+  await add(CONTROL_PLANES, { metadata: { namespace, name, labels: WITHOUT_ADDON }, spec: { classRef } });
   const controlPlane = await client.get(CONTROL_PLANES, { namespace, name });
   const gateway = (await client.get(CLASSES, classRef))?.spec.gateway;
   if (!controlPlane || !gateway) throw new Error(`${namespace}/${name} has no gateway.`);
