@@ -3,13 +3,7 @@ import { isSystemKey } from '../kube/labels';
 import type { KubeObject } from '../kube/object';
 import type { Resource } from '../kube/resources';
 import { CONTROL_PLANES } from '../schemas/kinds';
-import {
-  CLASS_ANNOTATIONS,
-  SLEEP_ANNOTATION,
-  EXPIRY_ANNOTATION,
-  PROTECTED_ANNOTATION,
-  SCHEDULE_ANNOTATIONS,
-} from '../schemas/lifetime';
+import { CLASS_ANNOTATIONS, EXPIRY_ANNOTATION, PROTECTED_ANNOTATION, SCHEDULE_ANNOTATIONS } from '../schemas/lifetime';
 import type { ActivityEvent } from './record';
 
 /** How each kind is named. Values are shown only for kinds that every reader of their activity may read. */
@@ -35,7 +29,7 @@ const ANNOTATION_NAMES: Record<string, string> = {
   [CLASS_ANNOTATIONS.defaultLifetime]: 'the default lifetime',
   [CLASS_ANNOTATIONS.maxLifetime]: 'the maximum lifetime',
   [CLASS_ANNOTATIONS.allowDestroy]: 'allow-destroy',
-  [SLEEP_ANNOTATION]: 'the time until controllers sleep',
+  [CLASS_ANNOTATIONS.sleepAfter]: 'the time until controllers sleep',
 };
 
 type Written = KubeObject & { spec?: object };

@@ -14,6 +14,7 @@ import {
   isProtected,
   isProtectedPastExpiry,
   limitsOf,
+  sleepAfterOf,
   PROTECTED_ANNOTATION,
   SCHEDULE_ANNOTATIONS,
   SCHEDULE_LIMITS,
@@ -150,6 +151,8 @@ export function classLifetimeProblems(
   if (unreadable) return [problem('Invalid', unreadable, `${CLASS_ANNOTATIONS[unreadable]} must be ${DURATION_RULE}.`)];
   if (!['true', 'false'].includes(object.metadata.annotations?.[CLASS_ANNOTATIONS.allowDestroy] ?? 'true'))
     return [problem('Invalid', 'allowDestroy', `${CLASS_ANNOTATIONS.allowDestroy} must be "true" or "false".`)];
+  if (object.metadata.annotations?.[CLASS_ANNOTATIONS.sleepAfter] !== undefined && !sleepAfterOf(object))
+    return [problem('Invalid', 'sleepAfter', `${CLASS_ANNOTATIONS.sleepAfter} must be "never", or ${DURATION_RULE}.`)];
   if (defaultLifetime > maxLifetime)
     return [problem('Invalid', 'defaultLifetime', 'The default lifetime must not be longer than the maximum.')];
   if (object.spec.deletionPolicy !== 'Destroy') return [];

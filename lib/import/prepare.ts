@@ -24,7 +24,7 @@ import {
   type Endpoint,
   type Registration,
 } from '../schemas/kplane';
-import { CLASS_ANNOTATIONS, EXPIRY_ANNOTATION, LIFETIME_ANNOTATIONS, SLEEP_ANNOTATION } from '../schemas/lifetime';
+import { CLASS_ANNOTATIONS, EXPIRY_ANNOTATION, LIFETIME_ANNOTATIONS } from '../schemas/lifetime';
 import { validate } from '../schemas/validate';
 import { ORGANISATIONS, organisationSchema, type Organisation } from '../tenants/organisation';
 import type { Manifest } from './api';
@@ -106,7 +106,6 @@ const CARRIED = [
   OWNED_ANNOTATION,
   ...LIFETIME_ANNOTATIONS,
   ...Object.values(CLASS_ANNOTATIONS),
-  SLEEP_ANNOTATION,
 ];
 
 /** An object without anything that a cluster or a controller wrote, and the reserved keys that it lost. */

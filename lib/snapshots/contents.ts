@@ -94,7 +94,11 @@ export const LEFT_OUT = {
   volume: "The copy's reclaim policy is Retain, so that it cannot delete the original's disk.",
 };
 
+/** Planedeck leaves this ConfigMap for a garbage collector that is starting, to see that it works. */
+export const CONTROLLERS_PROBE = { namespace: KPLANE_NAMESPACE, name: 'planedeck-controllers-probe' };
+
 const OWN_BY_NAME = new Set([
+  `configmaps ${keyOf(CONTROLLERS_PROBE)}`,
   `namespaces ${KPLANE_NAMESPACE}`,
   'configmaps kube-public/cluster-info',
   'configmaps kube-system/extension-apiserver-authentication',

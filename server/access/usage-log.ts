@@ -88,6 +88,7 @@ export class UsageLog {
   }
 
   audit(controlPlane: ControlPlane, grant: Grant, audited: Audited): void {
+    if (grant.isControllers) return;
     const { namespace, name } = controlPlane.metadata;
     const { verb, target, status, isDryRun } = audited;
     const [user, at] = [holderOf(grant), new Date().toISOString()];

@@ -20,6 +20,8 @@ import { JobSupervisor } from '../cluster/jobs/supervisor';
 import type { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
 import { RbacWatch } from '../cluster/rbac-watch';
+import { Controllers } from '../controllers/controllers';
+import { reconcileControllers } from '../controllers/reconciler';
 import { Expirer } from '../control-planes/expirer';
 import { DeletionLog } from '../control-planes/deleted';
 import { ManagedEndpoints } from '../routing/endpoints';
@@ -70,6 +72,7 @@ declare module '../cluster/cluster' {
     bulkChanges: BulkChanges;
     certificate: ProxyCertificate;
     claims: ClaimKeeper;
+    controllers: Controllers;
     deletions: DeletionLog;
     endpoints: ManagedEndpoints;
     entitlements: Entitlements;
@@ -135,6 +138,7 @@ export function wireCluster(manager: Manager): WiredCluster {
     addons: new Addons(manager, notices, usage),
     bulkChanges: new BulkChanges(manager, jobs),
     certificate: new ProxyCertificate(manager),
+    controllers: new Controllers(manager, notices, snapshots),
     deletions: new DeletionLog(manager, notices),
     endpoints: new ManagedEndpoints(manager),
     entitlements: new Entitlements(manager, rbac),
@@ -154,10 +158,11 @@ export function wireCluster(manager: Manager): WiredCluster {
   new Expirer(manager, system('expiry'), manager.network);
   reconcileOrganisations(manager, system('its Organisation'), tenants);
   new SnapshotKeeper(manager, services.snapshots);
+  reconcileControllers(manager, services);
   finishPurges(manager, system('purges'));
   manager.lead((term) => new Rollouts(manager, actors.system('add-ons'), services.addons, term));
   manager.lead((term) => new Installer(manager, actors.system('add-ons'), services, term));
 
-  const proxy = new KubernetesProxy(manager, new Gate(manager, grants), grants, upstreams, usage);
+  const proxy = new KubernetesProxy(manager, new Gate(manager, grants, services.controllers), grants, upstreams, usage);
   return { manager, cluster, services, actors, proxy, admitted: new AdmittedWrites(manager, actors, activity) };
 }

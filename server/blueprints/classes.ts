@@ -16,7 +16,7 @@ import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
 import { CLASSES } from '@/lib/schemas/kinds';
 import type { ControlPlaneClass } from '@/lib/schemas/kplane';
-import { CLASS_ANNOTATIONS, limitsOf, SLEEP_ANNOTATION, sleepAfterOf, type ClassLimits } from '@/lib/schemas/lifetime';
+import { CLASS_ANNOTATIONS, limitsOf, sleepAfterOf, type ClassLimits } from '@/lib/schemas/lifetime';
 import { catalogOf, visibleClasses } from './access';
 import type { Context, WriteContext } from '../cluster/cluster';
 import { enforce, refuseOn, requireVersion } from '../cluster/guarded';
@@ -65,7 +65,7 @@ function patchOf(fields: z.infer<typeof classEdit>): object {
     [CLASS_ANNOTATIONS.defaultLifetime]: defaultLifetime && formatDuration(defaultLifetime),
     [CLASS_ANNOTATIONS.maxLifetime]: maxLifetime && formatDuration(maxLifetime),
     [CLASS_ANNOTATIONS.allowDestroy]: allowDestroy ? null : allowDestroy?.toString(),
-    [SLEEP_ANNOTATION]: typeof sleepAfter === 'number' ? formatDuration(sleepAfter) : sleepAfter,
+    [CLASS_ANNOTATIONS.sleepAfter]: typeof sleepAfter === 'number' ? formatDuration(sleepAfter) : sleepAfter,
   }).filter(([, value]) => value !== undefined);
   return { metadata: { annotations: Object.fromEntries(annotations) }, spec };
 }

@@ -2,7 +2,6 @@ import { isHeldBy } from '@/lib/claims/claim';
 import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import { pendingDeletion } from '@/lib/control-planes/deletion';
 import { namesOf } from '@/lib/control-planes/names';
-import { NOT_INSTALLED } from '@/lib/controllers/api';
 import { resolveUrl, URL_KINDS } from '@/lib/endpoints/urls';
 import { isBeingMoved } from '@/lib/findings/in-transit';
 import { expiryHold } from '@/lib/findings/rules/expiry';
@@ -65,7 +64,7 @@ export async function detailOf(opened: ReadContext, controlPlane: ControlPlane):
     unreported: operator.silenceAbout(controlPlane),
     names: namesOf(controlPlane, fleet),
     holdsClaim: isHeldBy(fleet.claims.of(row.clusterPath), fleet.claims.holderFor(metadata)),
-    controllers: controllersOf(opened, controlPlane),
+    controllers: opened.services.controllers.viewOf(controlPlane),
     endpoints: mayReadEndpoint ? Object.fromEntries(urls) : null,
     endpointName,
     deletionPolicy,
@@ -82,11 +81,6 @@ export async function detailOf(opened: ReadContext, controlPlane: ControlPlane):
     denied,
     yaml: objectYaml(controlPlane),
   };
-}
-
-/** For its page, and for each Registration's services. */
-export function controllersOf(_opened: ReadContext, _controlPlane: ControlPlane): ControlPlaneDetail['controllers'] {
-  return { state: 'Off', reason: NOT_INSTALLED };
 }
 
 /** Set where the installation's roles are older than expiry. */

@@ -18,7 +18,6 @@ import { findControlPlane } from '../cluster/find';
 import { enforce, patchGuarded, revisionOf } from '../cluster/guarded';
 import type { DryRun } from '../kube/client';
 import { mapAtOnce } from '../process/timing';
-import { controllersOf } from './get';
 
 const READS_AT_ONCE = 4;
 
@@ -103,7 +102,7 @@ async function viewOf(opened: ReadContext, registration: Registration): Promise<
     problems.push(...(await secretProblems(opened, registration)));
   const target = opened.fleet.controlPlanes.get(targetOf(registration));
   const controllers = target
-    ? controllersOf(opened, target)
+    ? opened.services.controllers.viewOf(target, spec.services?.includes('Controllers') ? 'Controllers' : 'Scheduler')
     : ({ state: 'Off', reason: 'Its control plane does not exist.' } as const);
   return {
     name: metadata.name,

@@ -20,6 +20,7 @@ const UNRELEASED: string[] = [
   'addon-revision',
   'addon-rollout',
   'addon-state',
+  'controllers',
   'exposure',
   'older-activity',
   'resolution',

@@ -84,7 +84,7 @@ export class KubernetesProxy {
         'Planedeck does not pass on --as, since kplane ignores it for custom resources. Leave it out, or ask with "kubectl auth can-i".',
       );
 
-    const isAudited = levelNeeded(asked) === 'admin';
+    const isAudited = levelNeeded(asked) === 'admin' && !grant.isControllers;
     // The role inside says the same. This holds even where a tenant has bound every ServiceAccount to more.
     if (isAudited && grant.level === 'view') {
       this.usage.audit(controlPlane, grant, { ...asked, status: 403, isDryRun: false });
@@ -94,14 +94,15 @@ export class KubernetesProxy {
       );
     }
 
+    this.noteUse(grant, controlPlane);
+    if (isAudited) await this.gate.controllers.awaitStart(controlPlane, asked, () => this.open.has(response));
+
     const type =
       target && asked.verb !== 'create' ? qualifiedName({ group: target.group, plural: target.resource }) : undefined;
     const upstream = await this.upstreams.to(controlPlane, grant.level, type);
     const options = isUpgrade(response) ? undefined : await optionsIn(request);
     const tried = await this.checkNewNamespace(request, response, admitted, upstream);
     if (request.socket.destroyed) return;
-    this.grants.touch(grant);
-    this.usage.touch(controlPlane);
 
     const audited = { ...asked, isDryRun: isDryRun(asked, options && Buffer.from(options).toString()) };
     const log = (outcome: Audited): void => this.usage.audit(controlPlane, grant, outcome);
@@ -121,6 +122,13 @@ export class KubernetesProxy {
     const how = { upstream, rest: asked.rest, body: tried?.body ?? options, inspect, fail };
     if (tried?.refusal) relay(tried.refusal, response, how);
     else forward(request, response, how);
+  }
+
+  private noteUse(grant: Grant, controlPlane: ControlPlane): void {
+    if (grant.isControllers) return;
+    this.grants.touch(grant);
+    this.usage.touch(controlPlane);
+    this.gate.controllers.touch(controlPlane);
   }
 
   /** Refuses to create the reserved namespace. If that took a dry run, it resolves to what became of it. */
@@ -156,10 +164,12 @@ export class KubernetesProxy {
   }
 
   private enter(response: ServerResponse, { asked, grant }: Admitted): void {
-    const limits = [
+    const all = [
       [grant.name ? `token ${grant.id}` : `user ${grant.user.username}`, OPEN_LIMITS.holder, 'You have'],
       [`namespace ${asked.controlPlane.namespace}`, OPEN_LIMITS.namespace, "This namespace's control planes have"],
     ] as const;
+    // The controllers have their token's limit, and take nothing of what the namespace's people share.
+    const limits = grant.isControllers ? all.slice(0, 1) : all;
     for (const [key, limit, who] of limits)
       if ((this.counts.get(key) ?? 0) >= limit)
         throw new AppError(
@@ -193,11 +203,7 @@ export class KubernetesProxy {
       const checks = new Map<string, Promise<unknown>>();
       for (const [response, { grant }] of this.open) {
         const check =
-          checks.get(grant.id) ??
-          this.gate.check(grant).then((controlPlane) => {
-            this.grants.touch(grant);
-            this.usage.touch(controlPlane);
-          });
+          checks.get(grant.id) ?? this.gate.check(grant).then((controlPlane) => this.noteUse(grant, controlPlane));
         checks.set(grant.id, check);
         check.catch(() => response.destroy());
       }
