@@ -13,6 +13,7 @@ import { Callout } from '../ui/callout';
 import { ChangeDialog } from '../ui/change-dialog';
 import { Checkbox, CheckboxSet, SelectField, TextField } from '../ui/field';
 import { binder, check, fieldError, rebased, type Bind } from '../ui/form';
+import { AddonsField } from './class-addons';
 
 /** Edits `current`, or without it makes a new class. */
 export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {
@@ -86,7 +87,7 @@ export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {
               {listSome(result.breaksBlueprints.map(keyOf))}.
             </Callout>
           )}
-          <TextField label="Add-ons" hint="Separated by commas." {...bind('addons')} />
+          <AddonsField {...bind('addons')} />
           <div className="grid gap-4 sm:grid-cols-2">
             <TextField label="Auth model" {...bind('authModel', 'auth.model')} />
             <TextField label="Default role" {...bind('defaultRole', 'auth.defaultRole')} />

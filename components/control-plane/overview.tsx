@@ -21,9 +21,9 @@ import { LifetimeCard } from './lifetime-card';
 const URL_TITLES = { external: 'External', internal: 'Internal', join: 'Join' };
 
 /** The cards that other features make. */
-type Props = Record<'findings' | 'connect' | 'contents' | 'controllers' | 'access' | 'lineage', ReactNode>;
+type Props = Record<'findings' | 'connect' | 'contents' | 'controllers' | 'addons' | 'access' | 'lineage', ReactNode>;
 
-export function Overview({ findings, connect, contents, controllers, access, lineage }: Props): ReactNode {
+export function Overview({ findings, connect, contents, controllers, addons, access, lineage }: Props): ReactNode {
   const controlPlane = useControlPlane();
   const { className, labels = {}, createdAt, lastUsedAt, holdsClaim, deletion, problems, names } = controlPlane;
   const reported: unknown[] = useOwnFindings().flatMap(({ code, severity }) => (severity === 'info' ? [] : code));
@@ -52,6 +52,7 @@ export function Overview({ findings, connect, contents, controllers, access, lin
         {contents}
         {access}
         {controllers}
+        {addons}
       </div>
       <h2 className="mt-2 text-base font-semibold">Details</h2>
       <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2">

@@ -11,7 +11,7 @@ export interface ClassForm {
   maxLifetime: string;
   sleepAfter: string;
   modesAllowed: string[];
-  addons: string;
+  addons: string[];
   authModel: string;
   defaultRole: string;
   hostnameTemplate: string;
@@ -35,7 +35,7 @@ export function classForm(
     maxLifetime: maxLifetime ? formatDuration(maxLifetime) : '',
     sleepAfter: typeof sleepAfter === 'number' ? formatDuration(sleepAfter) : (sleepAfter ?? ''),
     modesAllowed: modesAllowed ?? [],
-    addons: addons?.join(', ') ?? '',
+    addons: addons ?? [],
     authModel: auth?.model ?? '',
     defaultRole: auth?.defaultRole ?? '',
     hostnameTemplate: gateway?.hostnameTemplate ?? '',
@@ -51,7 +51,6 @@ function referenceFrom(text: string): { namespace?: string; name?: string; port?
 
 /** The merge patch that a form stands for, not yet validated. */
 export function classFields(form: ClassForm): object {
-  const addons = form.addons.split(/[\s,]+/).filter(Boolean);
   const auth = { model: form.authModel.trim() || null, defaultRole: form.defaultRole.trim() || null };
   const gateway = {
     hostnameTemplate: form.hostnameTemplate.trim(),
@@ -65,7 +64,7 @@ export function classFields(form: ClassForm): object {
     maxLifetime: secondsIn(form.maxLifetime, 'maxLifetime') ?? null,
     sleepAfter: /^never$/i.test(form.sleepAfter.trim()) ? 'never' : (secondsIn(form.sleepAfter, 'sleepAfter') ?? null),
     modesAllowed: form.modesAllowed.length > 0 ? form.modesAllowed : null,
-    addons: addons.length > 0 ? addons : null,
+    addons: form.addons.length > 0 ? form.addons : null,
     auth: auth.model || auth.defaultRole ? auth : null,
     gateway: gateway.hostnameTemplate ? gateway : null,
   };

@@ -7,7 +7,8 @@ import { refOf } from '@/lib/kube/object';
 import { CODES } from '@/lib/problems/catalogue';
 import { DELETION_POLICIES } from '@/lib/schemas/enums';
 import type { Chosen } from '@/lib/snapshots/selection';
-import { flag, parseNonEmpty } from '../options';
+import { flag, newCommand, parseNonEmpty } from '../options';
+import { applyAddon, deleteAddon, listAddons, resumeAddon } from './addons';
 import type { ClientOptions, ServerOptions } from './connection';
 import { create, extend, list, protect, remove } from './control-planes';
 import { controllers } from './controllers';
@@ -27,6 +28,7 @@ export function exitCodeOf(error: unknown): number | undefined {
 /** These talk to a Planedeck, and not to Kubernetes. */
 export function clientCommands(): Command[] {
   const name = ['<name>', "the control plane's name, or NAMESPACE/NAME"] as const;
+  const addon = ['<name>', "the add-on's name"] as const;
   const level = (description: string): Option => flag('--level <level>', description).choices(LEVELS);
   return [
     new Command('login')
@@ -91,6 +93,32 @@ export function clientCommands(): Command[] {
       .addOption(flag('--dry-run', 'only show what would change'))
       .addOption(yesFlag())
       .action(onOne(restore)),
+    asPlatform('addons', 'list the add-ons, or show the progress and the failures of one')
+      .argument('[name]', "an add-on's name")
+      .action(listAddons),
+    withWait(asPlatform('apply-addon', 'create or change an add-on, after showing the plan'), 'the rollout has ended')
+      .argument(...addon)
+      .addOption(
+        flag(
+          '-f, --filename <path>',
+          'a file of manifests, a folder of .yaml, .yml and .json files at any depth, or "-"; repeatable',
+        ).argParser((path, earlier: string[] = []) => [...earlier, parseNonEmpty(path)]),
+      )
+      .addOption(flag('-l, --selector <labels>', 'give it to the control planes with these labels, such as env=prod'))
+      .option('--no-selector', 'give it only to the control planes whose class names it')
+      .addOption(flag('--all', 'give it to every control plane').conflicts('selector'))
+      .addOption(flag('--dry-run', 'only show the plan'))
+      .addOption(flag('--yes', 'do not ask, even if it removes objects from control planes'))
+      .action(applyAddon),
+    withWait(asPlatform('resume-addon', "try an add-on's failed control planes again"), 'the rollout has ended')
+      .argument(...addon)
+      .addOption(flag('--skip-failed', 'go on without them instead'))
+      .action(resumeAddon),
+    asPlatform('delete-addon', 'delete an add-on, and keep whatever may hold data')
+      .argument(...addon)
+      .addOption(flag('--dry-run', 'only show the plan'))
+      .addOption(yesFlag())
+      .action(deleteAddon),
     asClient('jobs', 'list the unfinished jobs that you may cancel', 'all').action(listJobs),
     asClient('cancel', 'cancel a job, and say what state that leaves', 'any')
       .argument('<job>', 'its id, as "planedeck jobs" shows it')
@@ -145,6 +173,11 @@ function asClient(name: string, description: string, usualNamespace = 'your only
     .addOption(serverFlag())
     .addOption(tokenFlag())
     .addOption(outputFlag());
+}
+
+/** For what belongs to no namespace. */
+function asPlatform(name: string, description: string): Command {
+  return newCommand(name, description, [serverFlag(), tokenFlag(), outputFlag()]);
 }
 
 /** Takes `NAMESPACE/NAME` too, as these commands print it. */

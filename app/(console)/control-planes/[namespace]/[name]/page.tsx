@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { AccessSummary } from '@/components/access/access-summary';
 import { ConnectCard } from '@/components/access/connect-card';
+import { AddonsCard } from '@/components/addons/addons-card';
 import { LineageCard } from '@/components/blueprints/lineage-card';
 import { Overview } from '@/components/control-plane/overview';
 import { ControllersCard } from '@/components/controllers/controllers-card';
@@ -14,6 +15,7 @@ export default function OverviewPage(): ReactNode {
       connect={<ConnectCard />}
       contents={<ContentsCard />}
       controllers={<ControllersCard />}
+      addons={<AddonsCard />}
       access={<AccessSummary />}
       lineage={<LineageCard />}
     />
