@@ -15,6 +15,8 @@ export interface ProxyRequest {
   controlPlane: Ref;
   /** The path and query inside the control plane, as the client wrote them. */
   rest: string;
+  /** The decoded segments of that path. */
+  segments: string[];
   query: URLSearchParams;
   /** As RBAC names it, such as `list` or `deletecollection`. */
   verb: string;
@@ -68,6 +70,7 @@ export function readProxyRequest(method: string, url: string): ProxyRequest {
   return {
     controlPlane: { namespace: namespace === NO_NAMESPACE ? undefined : namespace, name },
     rest: `/${written.slice(2).join('/')}${search}`,
+    segments: parts,
     query,
     ...readTarget(VERBS[method] ?? method.toLowerCase(), parts, query),
   };

@@ -111,18 +111,27 @@ function isSameMapper(a: Mapper, b: Mapper): boolean {
 }
 
 async function listApis(client: KubeClient): Promise<{ native: string[]; extensions: string[] }> {
-  // Kubernetes makes an APIService for each CRD's group, and labels it so.
-  const query = { labelSelector: 'kube-aggregator.kubernetes.io/automanaged!=true' };
-  const { native, extensions } = readApiServices(
-    await client.request({ method: 'GET', path: resourcePath(API_SERVICES), query }).catch(ignoring(403, 404)),
-  );
-  // The aggregator has no APIService for itself.
-  if (native.includes('v1')) return { native: [...native, apiVersionOf(API_SERVICES)], extensions };
-  const isKubernetes = (apiVersion: string): boolean => KUBERNETES_GROUPS.has(splitApiVersion(apiVersion).group);
-  return { native: (await listGroupVersions(client)).filter(isKubernetes), extensions };
+  const { native = [], extensions = [] } = (await listApiServices(client).catch(ignoring(403))) ?? {};
+  return { native: await nativeVersions(client, native), extensions };
 }
 
-async function listCrds(client: KubeClient): Promise<ObjectMeta[]> {
+export async function listApiServices(client: KubeClient): Promise<{ native: string[]; extensions: string[] }> {
+  // Kubernetes makes an APIService for each CRD's group, and labels it so.
+  const query = { labelSelector: 'kube-aggregator.kubernetes.io/automanaged!=true' };
+  return readApiServices(
+    await client.request({ method: 'GET', path: resourcePath(API_SERVICES), query }).catch(ignoring(404)),
+  );
+}
+
+/** The group versions that the server has by itself, given those that it registered as APIServices, if it does that. */
+export async function nativeVersions(client: KubeClient, registered: string[]): Promise<string[]> {
+  // The aggregator has no APIService for itself.
+  if (registered.includes('v1')) return [apiVersionOf(API_SERVICES), ...registered];
+  const isKubernetes = (apiVersion: string): boolean => KUBERNETES_GROUPS.has(splitApiVersion(apiVersion).group);
+  return (await listGroupVersions(client)).filter(isKubernetes);
+}
+
+export async function listCrds(client: KubeClient): Promise<ObjectMeta[]> {
   const list = async (pageSize: number): Promise<ObjectMeta[]> => {
     const each = ({ metadata: { name, resourceVersion } }: KubeObject): KubeObject => ({
       metadata: { name, resourceVersion },

@@ -20,11 +20,14 @@ const HOSTILE = {
 export async function startOwnServer({ serving, caFile }, target: string) {
   const requests = [];
   const strays = [];
+  /** The ends of the paths that answer 500. */
+  const failing = new Set<string>();
   const server = createDualServer(
     { cert: readFileSync(serving.certFile), key: readFileSync(serving.keyFile) },
     (incoming, response) => {
       const { method, url, headers } = incoming;
       requests.push({ method, url, headers, isHttp1: incoming.httpVersion === '1.1' });
+      if ([...failing].some((end) => url.endsWith(end))) return response.writeHead(500).end();
       if (url.includes('/services/hostile/proxy'))
         return response
           .writeHead(200, { ...HOSTILE, 'Content-Type': 'text/html', 'Content-Security-Policy': '' })
@@ -77,6 +80,7 @@ export async function startOwnServer({ serving, caFile }, target: string) {
     url,
     requests,
     strays,
+    failing,
     /** For new connections. Without HTTP/2 it is like some Ingresses. */
     offerHttp2: (isOffered: boolean) => void (server['ALPNProtocols'] = isOffered ? both : Buffer.from('\x08http/1.1')),
     close: () => server.close().closeAllConnections(),

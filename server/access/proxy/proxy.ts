@@ -26,6 +26,7 @@ import { sleep, waitUntil } from '../../process/timing';
 import { Upstreams, type Upstream } from '../../shared-server/upstreams';
 import { Grants } from '../grants';
 import { UsageLog } from '../usage-log';
+import { OwnDiscovery } from './discovery';
 import { auditor, CARRY_OBJECTS, dryRunNamespace, forward, relay, type DryRunOutcome } from './forward';
 import { Gate } from './gate';
 
@@ -43,6 +44,7 @@ interface Admitted {
 export class KubernetesProxy {
   private readonly open = new Map<ServerResponse, { grant: Grant; isEndless: boolean }>();
   private readonly counts = new Map<string, number>();
+  private readonly discovery: OwnDiscovery;
 
   constructor(
     private readonly manager: Manager,
@@ -51,6 +53,7 @@ export class KubernetesProxy {
     private readonly upstreams: Upstreams,
     private readonly usage: UsageLog,
   ) {
+    this.discovery = new OwnDiscovery(upstreams);
     manager.run((signal) => this.run(signal));
   }
 
@@ -99,10 +102,13 @@ export class KubernetesProxy {
 
     const type =
       target && asked.verb !== 'create' ? qualifiedName({ group: target.group, plural: target.resource }) : undefined;
-    const upstream = await this.upstreams.to(controlPlane, grant.level, type);
+    let upstream = await this.upstreams.to(controlPlane, grant.level, type);
+    const missing = await this.discovery.typeMissingFrom(upstream.readable, asked, controlPlane);
+    if (missing) upstream = await this.upstreams.to(controlPlane, grant.level, missing);
     const options = isUpgrade(response) ? undefined : await optionsIn(request);
     const tried = await this.checkNewNamespace(request, response, admitted, upstream);
     if (request.socket.destroyed) return;
+    if (!target && (await this.discovery.serve(request, response, asked, controlPlane))) return;
 
     const audited = { ...asked, isDryRun: isDryRun(asked, options && Buffer.from(options).toString()) };
     const log = (outcome: Audited): void => this.usage.audit(controlPlane, grant, outcome);
