@@ -88,6 +88,40 @@ function write(world: World, plane, kind) {
   };
 }
 
+const controllersOf = async (world: World, plane) => (await world.as('admin').get(at(plane))).body.controllers;
+
+/** With kubectl: a ConfigMap whose owner does not exist. It stays for as long as no garbage collector runs. */
+async function writeOrphan(world: World, plane) {
+  if ((await controllersOf(world, plane)).state !== 'Off') return undefined;
+  const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'gone', uid: world.name('uid') }];
+  const labels = { version: world.name('marker') };
+  const metadata = { namespace: 'default', name: world.name('orphan'), labels, ownerReferences };
+  return {
+    label: `kubectl: create the ConfigMap ${metadata.name}, whose owner is gone, in ${plane.key}`,
+    async act() {
+      const client = await world.enter(plane);
+      await world.until('the write', () => client.apply(CONFIG_MAPS, { metadata }).catch(() => false));
+    },
+  };
+}
+
+function startControllers(world: World, plane) {
+  const haveActed = async () => {
+    await world.until('the controllers to run', async () => (await controllersOf(world, plane)).state === 'Running');
+    const client = await world.enter(plane);
+    const isOrphan = ({ metadata }) => metadata.ownerReferences?.some(({ name }) => name === 'gone');
+    await world.until('the orphans to go', async () => !(await client.list(CONFIG_MAPS)).items.some(isOrphan));
+  };
+  return planned(
+    world,
+    world.someone('owner', plane.namespace),
+    'POST',
+    `${at(plane)}/controllers`,
+    undefined,
+    haveActed,
+  );
+}
+
 /** `meanwhile` gets the id of the real restore, as soon as that has been asked for. */
 function restore(world: World, plane, body, meanwhile = undefined) {
   const person = world.someone('editor', plane.namespace);
@@ -149,6 +183,8 @@ export const OPERATIONS = {
   ],
   'write a ConfigMap': [5, onPlane((world, plane) => write(world, plane, CONFIG_MAPS))],
   'write a Widget': [4, onPlane((world, plane) => write(world, plane, WIDGETS))],
+  'write an orphan': [1, onPlane(writeOrphan)],
+  'start the controllers': [1, onPlane(startControllers)],
   'set the policy': [2, edit((world) => ({ deletionPolicy: world.pick(['Destroy', 'Destroy', 'Retain', null]) }))],
   'set the expiry': [
     4,
@@ -440,6 +476,7 @@ export const RIVALS = {
   move: ['set a member'],
   clone: ['set a member'],
   'roll back': ['set a member', 'set a quota'],
+  'start the controllers': ['write an orphan'],
 };
 
 /** What often comes next. Most faults need a few particular steps in a row, which blind chance seldom takes. */
@@ -447,6 +484,7 @@ export const SEQUELS = {
   create: ['write a ConfigMap', 'write a Widget'],
   'write a ConfigMap': ['snapshot', 'restore', 'protect'],
   'write a Widget': ['restore', 'snapshot', 'protect'],
+  'write an orphan': ['start the controllers'],
   snapshot: ['write a Widget', 'write a ConfigMap', 'clone'],
   protect: ['set the expiry'],
   'set the expiry': ['change in bulk', 'unprotect', 'import a copy'],
