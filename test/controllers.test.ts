@@ -71,8 +71,8 @@ function pidsOf({ uid }) {
 }
 
 /** Adds a way in through the proxy. Its `client` goes past the proxy, and so wakes nothing. */
-async function opened(name: string) {
-  const path = cp(namespace, name);
+async function opened(name: string, tenant = namespace) {
+  const path = cp(tenant, name);
   const { kubeconfig: personal } = (await admin.post(`${path}/access`, { level: 'admin' })).body;
   const client = clientFor((await admin.get(`${path}/kubeconfig`)).text);
   const run = (line: string) => kubectl(personal, line.split(' '));
@@ -82,8 +82,8 @@ async function opened(name: string) {
 beforeAll(async () => {
   platform = await startPlatform();
   front = await startFront(await routerOf(platform.directory), { discovery: 'everybody' });
-  const shared = process.env.NO_FRONT ? platform.sharedApiUrl : front.serviceUrl;
-  flags = ['--shared-api-url', shared, '--external-api-url', shared, '--explore-timeout', '20'];
+  // The operator puts its router in place of the first URL. Planedeck may not connect to that, and so takes the second.
+  flags = ['--shared-api-url', front.ingressUrl, '--external-api-url', front.serviceUrl, '--explore-timeout', '20'];
   flags.push('--controllers-url', platform.url.replace('http:', 'https:'));
   await platform.serve([...flags, '--snapshot-store', join(platform.directory, 'store')]);
   admin = apiAs(platform.url, platform.adminToken);
@@ -175,6 +175,8 @@ test('a namespace that holds custom resources is deleted whole', async () => {
   await fresh.client.create(widgets, { metadata: { namespace: 'shop', name: 'one' } });
   expect(await fresh.run('delete namespace shop --timeout=60s')).toMatchObject({ ok: true });
   expect((await fresh.client.list(widgets)).items).toEqual([]);
+  const deletes = front.requests.filter(({ method }) => method === 'DELETE').map(({ url }) => url.split('?')[0]);
+  expect(deletes).toContain('/apis/example.com/v1/namespaces/shop/widgets');
 });
 
 test('a restore holds them off, and keeps a dependent whose owner comes back after it', async () => {
@@ -257,15 +259,25 @@ test('they sleep when idle unless they have work, and a request on another repli
 
   const replica = await startInProcess(join(platform.directory, 'service.kubeconfig'), ['--without-webhook', ...flags]);
   try {
-    const elsewhere = fresh.personal.replace(new URL(platform.url).host, new URL(replica.url).host);
-    expect(await kubectl(elsewhere, ['create', 'namespace', 'morning'])).toMatchObject({ ok: true });
-    expect(await kubectl(elsewhere, 'run early --image=example.com/web -n morning'.split(' '))).toMatchObject({
-      ok: true,
-    });
+    const elsewhere = fresh.personal.replace(`//${new URL(platform.url).host}`, `//${new URL(replica.url).host}`);
+    const run = async (line: string) => (await kubectl(elsewhere, line.split(' '))).output;
+    expect(await run('create namespace morning')).toBe('namespace/morning created\n');
+    expect(await run('run early --image=example.com/web -n morning')).toBe('pod/early created\n');
   } finally {
     await replica.stop();
   }
   await becomes(fresh, { state: 'Running' });
+});
+
+test('a move ends their token, and they start again without being confirmed again', async () => {
+  const before = { ...fresh, token: await tokenOf(fresh) };
+  await admin.post('/tenants', { name: 'other' });
+  const { body } = await admin.post(`${fresh.path}/move`, { namespace: 'other' });
+  await expect.poll(async () => (await admin.get(`/migrations/${body.id}`)).body.phase).toBe('Succeeded');
+  await reaches(admin, 'other', 'fresh');
+  fresh = await opened('fresh', 'other');
+  await becomes(fresh, { state: 'Running' });
+  expect([await statusWith(before.token, fresh), await deploymentsOf(before)]).toEqual([401, []]);
 });
 
 test("they give way to someone else's, also after their own sleep", async () => {

@@ -130,7 +130,8 @@ export function startEffects(contents: Contents): Effect[] {
   return [...erased, ...firing];
 }
 
-export const isEmpty = ({ objects }: Contents): boolean => objects.every(({ isFurniture }) => isFurniture);
+export const isEmpty = ({ objects }: Contents): boolean =>
+  objects.every(({ isFurniture, fires }) => isFurniture && !fires);
 
 /** When the control plane's data began. */
 export function dataSince({ objects }: Contents): string | undefined {

@@ -33,7 +33,7 @@ import type { Snapshots } from '../snapshots/snapshots';
 import { Workloads } from './workloads';
 
 /** How long the proxy holds a write for controllers that are starting. */
-const HOLD_MS = 20_000;
+const HOLD_MS = 30_000;
 const HOLD_POLL_MS = 100;
 const SYSTEM_USER = { username: 'system:controllers', groups: [] };
 

@@ -14,6 +14,7 @@ import {
 } from '@/lib/controllers/rules';
 import { isAppError, messageOf } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
+import { isErasing } from '@/lib/plan/words';
 import { pathOf, readyCondition, targetOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { isRestore } from '@/lib/snapshots/journal';
@@ -153,7 +154,8 @@ class Reconciler {
 
     const decidedAt = new Date().toISOString();
     const contents = await survey(await checkedAccess(this.parts, controlPlane), this.term);
-    const isHarmless = contents.unlisted.length === 0 && startEffects(contents).length === 0;
+    // A new one may already hold its add-ons, with their CronJobs.
+    const isHarmless = contents.unlisted.length === 0 && !startEffects(contents).some(isErasing);
     const isConfirmed = isHarmless && (isEmpty(contents) || isNew(situation, dataSince(contents), Date.now()));
     const { namespace, name, uid = '' } = controlPlane.metadata;
     const path = pathOf(controlPlane);
