@@ -11,7 +11,7 @@ import { pathLock } from '@/server/cluster/jobs/supervisor';
 import { createWithNamespace } from '@/server/kube/create';
 import { apiAs, cp, refusal } from './support/api';
 import { tokenOf } from './support/chart';
-import { gainsAccess } from './support/eventually';
+import { disappears, gainsAccess } from './support/eventually';
 import { addControlPlane, crdVersions } from './support/inside';
 import { clientFor, kubectl } from './support/kube';
 import { startPlatform } from './support/platform';
@@ -233,6 +233,20 @@ test("a restore with prune leaves the add-on's objects as they are now", async (
   expect((await actions('team-a')).join()).not.toMatch(/repaired ClusterRole widget-auditor/);
 });
 
+test('a clone is filled first and then brought up to date, and retained data is checked when it comes back', async () => {
+  const copy = await addControlPlane(admin, 'team-a', 'copy', { className: 'tooled', fromSnapshot: one.snapshot.id });
+  expect((await copy.client.get(CONFIG_MAPS, SETTINGS)).data.level).toBe('4');
+
+  await copy.client.delete(CLUSTER_ROLES, { name: 'widget-reader' });
+  await admin.delete(copy.path);
+  await disappears(admin, 'team-a', 'copy');
+  const again = await addControlPlane(admin, 'team-a', 'copy', { className: 'tooled' });
+  expect(again.clusterPath).toBe(copy.clusterPath);
+  expect(await again.client.get(CLUSTER_ROLES, { name: 'widget-reader' })).toBeDefined();
+  await admin.delete(copy.path);
+  await disappears(admin, 'team-a', 'copy');
+});
+
 test('an add-on from Git follows its ConfigMap, and one that cannot be read changes nothing', async () => {
   const home = { namespace: STATE_NAMESPACE, name: 'from-git' };
   const marker = { namespace: 'default', name: 'from-git' };
@@ -291,6 +305,10 @@ test("neither a change of class nor deleting the add-on erases a tenant's data",
   );
   await expect.poll(() => hasTools(one), PATIENT).toBe(false);
 
+  const { body: unnamed } = await admin.patch('/classes/tooled?dryRun=true', { addons: null });
+  expect(unnamed.plan.effects).toMatchObject([
+    { type: 'kept', part: 'data of the add-on tools', names: ['team-b/two'] },
+  ]);
   const { plan } = (await admin.delete('/addons/tools?dryRun=true')).body;
   const named = (type) =>
     plan.effects
@@ -315,4 +333,18 @@ test("neither a change of class nor deleting the add-on erases a tenant's data",
   }
   expect(await levels()).toEqual(['4', '4']);
   expect(await two.client.get(CLUSTER_ROLES, { name: 'widget-auditor' })).toBeDefined();
+});
+
+test('another add-on takes up what a deleted one left, without a conflict', async () => {
+  await admin.post('/addons', { name: 'renamed', manifests: tools('5'), selector: {} });
+  await expect.poll(() => standing('renamed'), PATIENT).toEqual(['Complete', 2, 0, 0]);
+  expect(await levels()).toEqual(['5', '5']);
+});
+
+test('without the CRD, control planes stay Ready and the API says what to install', async () => {
+  await platform.kube.delete(CRDS, { name: 'addons.planedeck.dev' });
+  await expect.poll(async () => (await admin.get('/addons')).body.unavailable, PATIENT).toMatch(/planedeck install/);
+  expect(refusal(await put(tools('6')))).toEqual([503, 'Unavailable', undefined]);
+  expect((await admin.get('/control-planes')).body.counts.ready).toBe(2);
+  expect(await levels()).toEqual(['5', '5']);
 });

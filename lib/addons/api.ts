@@ -1,27 +1,16 @@
 import { z } from 'zod';
 import { namedObject } from '../named-object';
 import { planSchema } from '../plan/api';
+import { addonStandingSchema } from '../schemas/addon';
 import { labelSelector } from '../schemas/blueprint';
 import { dnsLabel, objectName } from '../schemas/fields';
 import { denials } from '../schemas/replies';
 
-/** `Missing` is one that the class names and that does not exist. `Removing` no longer reaches the control plane. */
-export const ADDON_STATES = ['Pending', 'Applied', 'Conflict', 'Failed', 'Missing', 'Removing'] as const;
-export type AddonState = (typeof ADDON_STATES)[number];
+export { ADDON_STATES, type AddonStanding, type AddonState } from '../schemas/addon';
 
 /** `Invalid` means that its manifests cannot be read. Control planes then keep what they have. */
 export const ROLLOUT_PHASES = ['Rolling', 'Stopped', 'Complete', 'Invalid'] as const;
 export type RolloutPhase = (typeof ROLLOUT_PHASES)[number];
-
-const standing = {
-  state: z.enum(ADDON_STATES),
-  /** Whole sentences, for every state but `Applied`. */
-  reason: z.string().optional(),
-};
-
-/** One add-on of one control plane. */
-export const addonStandingSchema = namedObject('AddonStanding', { name: z.string(), ...standing });
-export type AddonStanding = z.infer<typeof addonStandingSchema>;
 
 const addonViewSchema = namedObject('AddonView', {
   name: z.string(),
@@ -60,7 +49,7 @@ const addonObjectSchema = namedObject('AddonObject', {
 });
 export type AddonObjectRef = z.infer<typeof addonObjectSchema>;
 
-const addonTargetSchema = namedObject('AddonTarget', { namespace: z.string(), name: z.string(), ...standing });
+const addonTargetSchema = namedObject('AddonTarget', { namespace: z.string(), ...addonStandingSchema.shape });
 
 export const addonDetailSchema = namedObject('AddonDetail', {
   ...addonViewSchema.shape,

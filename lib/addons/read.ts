@@ -19,7 +19,7 @@ import { describeObject, groupKindOf, identityOf, isCrd, type AddonObject } from
 /** The API server refuses a larger request. */
 const MAX_OBJECT_BYTES = 3 * 2 ** 20;
 const API_VERSION = /^([a-z0-9][a-z0-9.-]{0,252}\/)?[a-z][a-z0-9-]{0,62}$/;
-const KIND = /^[A-Za-z][A-Za-z0-9-]{0,62}$/;
+const KIND = /^[A-Z][A-Za-z0-9-]{0,62}$/;
 const NAME = /^(?!\.\.?$)[^/%\p{Cc}]{1,253}$/u;
 
 const CLOSED_NAMESPACES = new Map([
@@ -85,7 +85,9 @@ function objectOf(content: unknown, addon: string, line: number): AddonObject {
   const refuse = (fault: string): AppError => lineError(line, fault);
   const text = (value: unknown, pattern: RegExp, field: string, example: string): string => {
     if (typeof value === 'string' && pattern.test(value)) return value;
-    throw refuse(`this object needs ${field}, such as "${example}". If the file is a template, render it first`);
+    const found = value === undefined || value === null ? '' : `, and has ${JSONStringify(value).slice(0, 80)}`;
+    const advice = isMap(value) ? '. If the file is a template, render it first' : '';
+    throw refuse(`this object needs ${field}, such as "${example}"${found}${advice}`);
   };
   const map = (value: unknown, field: string): Record<string, unknown> => {
     if (value === undefined || value === null || isMap(value)) return value ?? {};

@@ -1,12 +1,10 @@
 import { holdsPath } from '../claims/claim';
 import type { AddonHold } from '../fleet/status';
 import type { FleetView } from '../fleet/view';
-import { matchesLabels, requirementsOf } from '../kube/labels';
-import type { Addon } from '../schemas/addon';
+import { isMeantFor, type Addon } from '../schemas/addon';
 import { pathOf, readyCondition } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
 import { cloningOf } from '../schemas/lifetime';
-import { STATE_NAMESPACE } from '../state';
 import type { AddonStanding } from './api';
 import type { Installation, Installed, Rollout } from './records';
 
@@ -17,6 +15,8 @@ export interface Site {
   /** The add-ons that its class names. It is undefined while the class is missing. */
   named: string[] | undefined;
   installed: Installed | undefined;
+  /** It goes by the path's record even without the claim, so that a fleet which awaits a relink does not look down. */
+  wasReady: boolean;
   /** Why nothing can be applied to it now. */
   obstacle: string | undefined;
 }
@@ -36,23 +36,26 @@ export function siteOf(controlPlane: ControlPlane, fleet: FleetView, record?: { 
     if (record && !record.content) return 'Its record of add-ons cannot be read. A platform admin can see Status.';
     return undefined;
   };
-  return { controlPlane, path, named, installed: isHolder ? record?.content : undefined, obstacle: obstacle() };
+  const wasReady = record !== undefined && (record.content?.wasReady ?? true);
+  return {
+    controlPlane,
+    path,
+    named,
+    installed: isHolder ? record?.content : undefined,
+    wasReady,
+    obstacle: obstacle(),
+  };
 }
 
-/** The control planes in the state namespace exist only to erase retained data. */
-export function reaches({ metadata, spec }: Addon, { controlPlane, named }: Site): boolean {
-  const { namespace, labels } = controlPlane.metadata;
-  if (namespace === STATE_NAMESPACE) return false;
-  if (named?.includes(metadata.name)) return true;
-  return spec.selector !== undefined && matchesLabels(requirementsOf(spec.selector), labels);
-}
+export const reaches = (addon: Addon, { controlPlane, named }: Site): boolean =>
+  isMeantFor(addon, controlPlane.metadata, named);
 
 export const installationOf = ({ installed }: Site, name: string): Installation | undefined =>
   installed?.addons.find((each) => each.name === name);
 
 /** An add-on never holds back a control plane that is older than itself, nor one that has been Ready. */
-export const isNewTo = ({ metadata }: Addon, { controlPlane, installed }: Site): boolean =>
-  !installed?.wasReady && (controlPlane.metadata.creationTimestamp ?? '') >= (metadata.creationTimestamp ?? '');
+export const isNewTo = ({ metadata }: Addon, { controlPlane, wasReady }: Site): boolean =>
+  !wasReady && (controlPlane.metadata.creationTimestamp ?? '') >= (metadata.creationTimestamp ?? '');
 
 /** It has failed, and no admin has asked since for it to be tried again. */
 export function hasFailed(installation: Installation | undefined, rollout: Rollout | undefined): boolean {

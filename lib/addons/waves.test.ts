@@ -20,6 +20,7 @@ const installed = (state, revision = 'new', more = {}) => ({
 const site = (path, more = {}, metadata = {}) => ({
   path,
   named: ['tools'],
+  wasReady: more.installed?.wasReady,
   controlPlane: { metadata: { namespace: 'team', name: path, creationTimestamp: '2030-01-03', ...metadata } },
   ...more,
 });

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { controllersSchema } from '../controllers/api';
-import { addonStandingSchema } from '../addons/api';
 import { resolvedUrlSchema } from '../endpoints/api';
 import { URL_KINDS } from '../endpoints/urls';
 import { fleetRowSchema } from '../fleet/api';
@@ -9,6 +8,7 @@ import { namedObject } from '../named-object';
 import { planSchema } from '../plan/api';
 import { namingSchema } from '../names/api';
 import { explanationSchema } from '../operator/api';
+import { addonStandingSchema } from '../schemas/addon';
 import { patchEffectSchema } from '../schemas/blueprint-template';
 import { condition, secretReference } from '../schemas/common';
 import { registrationSchema } from '../schemas/kplane';

@@ -1,5 +1,8 @@
 import { z } from 'zod';
+import { matchesLabels, requirementsOf } from '../kube/labels';
 import type { KubeObject, ObjectMeta } from '../kube/object';
+import { namedObject } from '../named-object';
+import { STATE_NAMESPACE } from '../state';
 import { labelSelector } from './blueprint';
 import { int64 } from './common';
 
@@ -31,3 +34,27 @@ export const addonLabel = (name: string): string => LABEL_PREFIX + name;
 export const isAddonLabel = (key: string): boolean => key.startsWith(LABEL_PREFIX);
 
 export const isKeptByAddon = ({ labels = {} }: ObjectMeta): boolean => Object.keys(labels).some(isAddonLabel);
+
+/** `Missing` is one that the class names and that does not exist. `Removing` no longer reaches the control plane. */
+export const ADDON_STATES = ['Pending', 'Applied', 'Conflict', 'Failed', 'Missing', 'Removing'] as const;
+export type AddonState = (typeof ADDON_STATES)[number];
+
+/** One add-on of one control plane. */
+export const addonStandingSchema = namedObject('AddonStanding', {
+  name: z.string(),
+  state: z.enum(ADDON_STATES),
+  /** Whole sentences, for every state but `Applied`. */
+  reason: z.string().optional(),
+});
+export type AddonStanding = z.infer<typeof addonStandingSchema>;
+
+/** `named` are the add-ons of the control plane's class. Those in the state namespace exist only to erase retained data. */
+export function isMeantFor(
+  { metadata, spec }: Addon,
+  { namespace, labels }: ObjectMeta,
+  named: string[] = [],
+): boolean {
+  if (namespace === STATE_NAMESPACE) return false;
+  if (named.includes(metadata.name)) return true;
+  return spec.selector !== undefined && matchesLabels(requirementsOf(spec.selector), labels);
+}

@@ -118,10 +118,7 @@ export class Addons {
     const review = ({ namespace, name }: Ref, addons = this.all()): void => {
       const metadata = { namespace, name };
       const controlPlane = this.hasLoaded && addons.length > 0 ? fleet.controlPlanes.get(metadata) : undefined;
-      const isUnreadable = (path: string): boolean =>
-        Boolean(this.installed.cached(path)) && !this.installed.cached(path)?.content;
-      const isKnown = controlPlane && !isUnreadable(pathOf(controlPlane));
-      const reason = isKnown ? holdOf(this.siteOf(controlPlane), addons, this.rolloutOf) : undefined;
+      const reason = controlPlane && holdOf(this.siteOf(controlPlane), addons, this.rolloutOf);
       if (reason === fleet.addonHolds.get(metadata)?.reason) return;
       if (reason) fleet.addonHolds.set({ metadata, reason });
       else fleet.addonHolds.delete(metadata);

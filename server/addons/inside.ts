@@ -25,6 +25,7 @@ const AT_ONCE = 8;
 /** With several API servers, Kubernetes waits five seconds before it serves a new CRD. */
 const SERVED_WITHIN_MS = 20_000;
 const PAGE_SIZE = 200;
+const MANAGER_PREFIX = 'planedeck-addon:';
 const METADATA = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json';
 const AS_IT_IS = { parse: JSON.parse, stringify: String };
 /** The garbage collector would erase these with an owner that was deleted. */
@@ -82,7 +83,7 @@ export class AddonVisit {
     /** Called before each write. It throws if the work must stop. */
     private readonly proceed: () => Promise<void> = async () => undefined,
   ) {
-    this.manager = `planedeck-addon:${name}`;
+    this.manager = MANAGER_PREFIX + name;
   }
 
   /** It changes when one of the add-on's objects or fields does, and costs one list of metadata for each type. */
@@ -169,20 +170,57 @@ export class AddonVisit {
         kind: 'refusal',
         text: `${subject}: the control plane has no kind ${kind} in ${apiVersion}. Put its CRD in the add-on.`,
       };
-    await this.proceed();
-    const { metadata } = await this.client.request<KubeObject>({
-      method: 'PATCH',
-      path: resourcePath(type, { name, namespace: type.scope === 'Namespaced' ? namespace : undefined }),
-      query: { fieldManager: this.manager, fieldValidation: 'Strict' },
-      contentType: 'application/apply-patch+yaml',
-      accept: METADATA,
-      codec: AS_IT_IS,
-      body: object.json,
-      repeatable: true,
+    const path = resourcePath(type, { name, namespace: type.scope === 'Namespaced' ? namespace : undefined });
+    const send = async (): Promise<KubeObject> => {
+      await this.proceed();
+      return this.client.request({
+        method: 'PATCH',
+        path,
+        query: { fieldManager: this.manager, fieldValidation: 'Strict' },
+        contentType: 'application/apply-patch+yaml',
+        accept: METADATA,
+        codec: AS_IT_IS,
+        body: object.json,
+        repeatable: true,
+      });
+    };
+    const { metadata } = await send().catch(async (error: unknown) => {
+      if (isKubeError(error, 409) && error.message.includes(MANAGER_PREFIX) && (await this.inherit(path)))
+        return send();
+      throw error;
     });
     if (metadata.deletionTimestamp)
       return { kind: 'passing', text: `${subject} is being deleted, and will be created again once it has gone.` };
     return this.liveOf({ ...type, apiVersion }, metadata);
+  }
+
+  /**
+   * An add-on that has let go of an object is still listed as the owner of its fields. This one takes its place, or no
+   * add-on could be renamed. It resolves to whether there was such an add-on.
+   */
+  private async inherit(path: string): Promise<boolean> {
+    const { metadata } = await this.client.request<KubeObject>({ method: 'GET', path, accept: METADATA });
+    const { resourceVersion, labels = {}, managedFields: entries = [] } = metadata;
+    const former = entries.filter(
+      ({ manager = '' }) =>
+        manager !== this.manager &&
+        manager.startsWith(MANAGER_PREFIX) &&
+        !(addonLabel(manager.slice(MANAGER_PREFIX.length)) in labels),
+    );
+    if (former.length === 0) return false;
+    const others = entries.filter((entry) => !former.includes(entry));
+    const isListed = others.some(({ manager }) => manager === this.manager);
+    const managedFields = isListed ? others : [...others, { ...former[0], manager: this.manager }];
+    await this.proceed();
+    const body = { metadata: { resourceVersion, managedFields } };
+    await this.client.request({
+      method: 'PATCH',
+      path,
+      accept: METADATA,
+      contentType: 'application/merge-patch+json',
+      body,
+    });
+    return true;
   }
 
   /** Only a group version's own discovery is asked, since on kplane `/apis` is shared. */
@@ -236,7 +274,7 @@ export class AddonVisit {
     const isShared = Object.keys(labels).some((key) => isAddonLabel(key) && key !== addonLabel(this.name));
     // An add-on that has let go of the object is still listed among its writers.
     const isOthers = writers.some(
-      ({ manager = '' }) => !/^(planedeck-addon:|clusterrole-aggregation-controller$)/.test(manager),
+      ({ manager = '' }) => !manager.startsWith(MANAGER_PREFIX) && manager !== 'clusterrole-aggregation-controller',
     );
     return {
       type,

@@ -27,7 +27,7 @@ const LOOK_EVERY_MS = 30 * 60_000;
 /** The claim, the namespace, the kubeconfig, and finding the address that answers. */
 const REQUESTS_TO_ENTER = 5;
 
-const PATIENCE_MS = { look: 20_000, apply: 90_000 };
+const PATIENCE_MS = { look: 20_000, apply: 30_000, eachObject: 500 };
 /** For this long a fault that may pass leaves the add-on Pending. */
 const GRACE_MS = ROLES_WITHIN_MS + 10_000;
 const BUSY_MS = 2_000;
@@ -52,7 +52,7 @@ const listed = (names: string[]): string =>
 export class Installer {
   private readonly queue: WorkQueue;
   private readonly addons: Addons;
-  /** The paths that the slow look has come to. */
+  /** The paths that are to be checked for drift. */
   private readonly dueForLook = new Set<string>();
   private readonly setbacks = new Map<string, { since: number; count: number; notBefore: number }>();
 
@@ -73,6 +73,7 @@ export class Installer {
     const add = (path: string): void => void (fleet.addons.size + addons.installed.cache.size > 0 && queue.add(path));
     const addAll = (): void => {
       for (const controlPlane of fleet.controlPlanes.values()) add(pathOf(controlPlane));
+      for (const record of addons.installed.cache.values()) add(addons.installed.idOf(record));
     };
     observe(fleet.controlPlanes, term, (controlPlane) => add(pathOf(controlPlane)));
     observe(addons.installed.cache, term, (record) => add(addons.installed.idOf(record)));
@@ -108,10 +109,14 @@ export class Installer {
       for (const { path, requests } of turns) {
         await sleep(Math.max(LOOK_EVERY_MS / turns.length, (1000 * requests) / LOOK_REQUESTS_PER_SECOND), this.term);
         if (this.term.aborted) return;
-        this.dueForLook.add(path);
-        this.queue.add(path);
+        this.look(path);
       }
     }
+  }
+
+  private look(path: string): void {
+    this.dueForLook.add(path);
+    this.queue.add(path);
   }
 
   private async reconcile(path: string): Promise<number | void> {
@@ -160,6 +165,8 @@ export class Installer {
       throw error;
     }
     this.dueForLook.delete(path);
+    // An add-on that has gone may have been the other side of a conflict.
+    if (!waitsToRetry && due.some(({ rollout }) => !rollout)) this.look(path);
     await this.settle(path, touchedAt);
 
     if (!waitsToRetry) return void this.setbacks.delete(path);
@@ -252,7 +259,7 @@ export class Installer {
       outcome = await this.visit(
         site,
         ({ client }) => new AddonVisit(client, name, proceed).apply(objects, known),
-        PATIENCE_MS.apply,
+        PATIENCE_MS.apply + objects.length * PATIENCE_MS.eachObject,
         stop.signal,
       );
       ({ faults } = outcome);

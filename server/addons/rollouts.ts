@@ -143,6 +143,7 @@ export class Rollouts {
           revisions: [...stored.revisions.filter(({ id }) => id !== revision.id), revision],
         })),
       );
+      const isChanged = this.addons.rolloutOf(name)?.target !== target;
       await change((stored) => ({
         ...stored,
         read,
@@ -150,6 +151,7 @@ export class Rollouts {
         target,
         wave: stored.target === target ? stored.wave : NO_WAVE,
       }));
+      if (isChanged) this.actor.record({ action: `began to roll out the revision ${target} of the add-on ${name}` });
     } catch (error) {
       if (!isAppError(error, 'Invalid', 'TooLarge')) throw error;
       await change((stored) => ({ ...stored, read, problem: error.message }));
