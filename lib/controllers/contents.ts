@@ -3,6 +3,7 @@ import { keyOf, type KubeObject, type OwnerReference } from '../kube/object';
 import { qualifiedName, RBAC_GROUP } from '../kube/resources';
 import { splitApiVersion, type ServedType } from '../mapper/type';
 import type { Effect } from '../plan/api';
+import { isKeptByAddon } from '../schemas/addon';
 import { Cascade, type LiveObject } from '../snapshots/cascade';
 import { CONTROLLERS_PROBE, reasonToLeave } from '../snapshots/contents';
 
@@ -26,7 +27,7 @@ export interface Found extends Omit<LiveObject, 'owners'> {
   nodeName?: string;
   /** It is a CronJob that is not suspended. */
   fires?: boolean;
-  /** Every control plane has it, or it only gives rights. */
+  /** Every control plane has it, an add-on put it there, or it only gives rights. */
   isFurniture: boolean;
 }
 
@@ -67,6 +68,7 @@ export function foundOf(kind: Kind, object: Listed): Found {
     (['namespaces', 'serviceaccounts'].includes(type) && name === 'default') ||
     (kind.group === RBAC_GROUP && !namespace) ||
     type === 'ipaddresses.networking.k8s.io' ||
+    isKeptByAddon(object.metadata) ||
     reasonToLeave(type, { metadata: object.metadata }) !== undefined;
   return {
     type,

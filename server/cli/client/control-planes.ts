@@ -207,9 +207,15 @@ async function follow(
     timeout,
     page: connection.server + controlPlanePage(params),
     look: () => find(connection, params),
-    stateOf: (found) =>
-      isDone(found) ? undefined : (found?.unreported?.meaning ?? `It is ${found?.status} (${found?.reason}).`),
+    stateOf: (found) => (isDone(found) ? undefined : (found?.unreported?.meaning ?? describeState(found))),
   });
+}
+
+function describeState(found: ControlPlaneDetail | undefined): string {
+  const failed =
+    found?.reason === 'AddonFailed' ? found.addons.filter(({ state }) => /Failed|Conflict/.test(state)) : [];
+  const causes = failed.map(({ name, reason }) => ` The add-on ${name} could not be applied. ${reason}`);
+  return `It is ${found?.status} (${found?.reason}).${causes.join('')}`;
 }
 
 /** `NAMESPACE/NAME`, or `NAME` beside the new control plane, or else the only one of that name. */
