@@ -92,6 +92,10 @@ function argumentsOf({ service, tag, hasRootCa }: ProgramSpec): string[] {
     `--kubeconfig=${FILES}/kubeconfig`,
     '--secure-port=0',
     `--leader-elect-resource-name=${PROGRAMS[service].ownLease}`,
+    // Twice the usual times, so that a replica of Planedeck can go away without ending every program.
+    '--leader-elect-lease-duration=30s',
+    '--leader-elect-renew-deadline=20s',
+    '--leader-elect-retry-period=4s',
   ];
   if (service === 'Scheduler') return common;
   const minor = Number(tag.split('.')[1]);
