@@ -176,7 +176,9 @@ export async function benchRest(size: number): Promise<void> {
     await writeFile(kubeconfig, direct.replace(kubernetes.apiServer.url, relay.url));
     const put = etcdWriter(kubernetes);
     await kubernetes.apiServer.process.stop();
-    await put(fleetOf(size, (path) => direct.replace(kubernetes.apiServer.url, withClusterPath(relay.url, path))));
+    await put(
+      fleetOf(size, (path) => direct.replace(kubernetes.apiServer.url, withClusterPath(relay.url, path) ?? '')),
+    );
     await kubernetes.restartApiServer();
 
     const flags = {
