@@ -370,7 +370,7 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
       `  name: ${older.metadata.name}`,
     ]);
     expect(await planedeck('install', '--crds-only')).toMatch(/\/blueprints\S+ upgraded\n.*later release/);
-    expect((await readOwnCrds(admin)).map(({ state }) => state)).toEqual(['current', 'newer', 'current']);
+    expect((await readOwnCrds(admin)).map(({ state }) => state)).toEqual(['current', 'newer', 'current', 'current']);
     expect(await untouched()).toEqual(before);
     expect(await admin.get(BLUEPRINTS, at('kept'))).toBeDefined();
   });

@@ -179,7 +179,7 @@ function DeleteDialog({ addon: { name, classes } }: { addon: AddonDetail }): Rea
     >
       {(change) => (
         <>
-          {change && <p>It leaves {plural(change.leaving, 'control plane')}.</p>}
+          {change && <p>It is removed from {plural(change.leaving, 'control plane')}.</p>}
           {classes.length > 0 && (
             <Callout tone="warn">
               These classes name it, and will each have a finding until you edit them: {classes.join(', ')}.

@@ -22,7 +22,7 @@ it('says what a change does to objects and to control planes', () => {
   expect(describeChange({ ...change, removed, joining: 2, leaving: 1, waves: [1, 2], plan: planOf([]) })).toEqual([
     'It removes 1 object: ConfigMap default/old.',
     'Afterwards it reaches 3 control planes, 2 of them for the first time.',
-    'It leaves 1 control plane.',
+    'It is removed from 1 control plane.',
     'It rolls out in 2 waves, of 1, 2. A wave that fails stops the rest.',
   ]);
 });

@@ -36,7 +36,7 @@ export function describeChange(change: AddonChange): string[] {
   return [
     ...(objects.length > 0 ? objects : ['Its objects stay as they are.']),
     `Afterwards it reaches ${plural(reaches, 'control plane')}${joining > 0 ? `, ${count(joining)} of them for the first time` : ''}.`,
-    ...(leaving > 0 ? [`It leaves ${plural(leaving, 'control plane')}.`] : []),
+    ...(leaving > 0 ? [`It is removed from ${plural(leaving, 'control plane')}.`] : []),
     ...(waves.length > 1
       ? [`It rolls out in ${count(waves.length)} waves, of ${sizes}. A wave that fails stops the rest.`]
       : []),

@@ -12,4 +12,4 @@ export function expiryOutcome(policy: DeletionPolicy): string {
 }
 
 export const WITHOUT_CONTROLLERS =
-  'Without controllers, a deleted namespace never goes, objects outlive their owners, Deployments and Jobs make no Pods, quotas are not enforced, and the roles view, edit and admin are empty.';
+  'Without controllers, a deleted namespace never goes, objects outlive their owners, Deployments and Jobs make no Pods, quotas are not enforced, and the roles view, edit and admin are not filled in.';

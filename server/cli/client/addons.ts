@@ -125,6 +125,6 @@ export async function deleteAddon(
   print(
     options.output,
     change,
-    `The add-on ${name} was deleted. It leaves ${plural(change.leaving, 'control plane')}.`,
+    `The add-on ${name} was deleted, and is being removed from ${plural(change.leaving, 'control plane')}.`,
   );
 }
