@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import type { ServerHttp2Stream } from 'node:http2';
+import type { Http2Session, ServerHttp2Stream } from 'node:http2';
 import { CUT_OFF, endOnlyWhenWhole } from './whole';
 
 /*
@@ -11,6 +11,13 @@ import { CUT_OFF, endOnlyWhenWhole } from './whole';
 
 /** HTTP/2 forbids these. */
 const OF_THE_CONNECTION = /^(connection|keep-alive|proxy-connection|transfer-encoding|upgrade|te|http2-settings)$/;
+
+/**
+ * What a reset leaves unsent counts against the connection's memory for good, until Node refuses every new stream. So a
+ * client is asked to move to a new connection once this much has been written to streams that did not finish.
+ */
+const MAX_ABANDONED_BYTES = 8 * 2 ** 20;
+const abandoned = new WeakMap<Http2Session, number>();
 
 export function exchangeOf(
   stream: ServerHttp2Stream,
@@ -49,15 +56,21 @@ class StreamResponse extends EventEmitter {
   writableFinished = false;
   closed = false;
   private fields: OutgoingHttpHeaders = {};
+  private written = 0;
+  /** The stream forgets it when it is destroyed. */
+  private readonly session?: Http2Session;
 
   constructor(
     private readonly stream: ServerHttp2Stream,
     readonly socket: StreamSocket,
   ) {
     super();
+    this.session = stream.session;
     const close = (): void => this.close();
     stream.on('drain', () => this.emit('drain'));
     stream.on('finish', close).on('close', close);
+    // Node would wait for a write that can no longer be sent.
+    stream.on('aborted', () => process.nextTick(() => this.destroy()));
   }
 
   get destroyed(): boolean {
@@ -68,7 +81,7 @@ class StreamResponse extends EventEmitter {
     const key = name.toLowerCase();
     if (!OF_THE_CONNECTION.test(key)) this.fields[key] = value;
     // This sends GOAWAY, and lets the streams that are open finish.
-    else if (key === 'connection' && value === 'close') this.stream.session?.close();
+    else if (key === 'connection' && value === 'close') this.session?.close();
     return this;
   }
 
@@ -91,6 +104,7 @@ class StreamResponse extends EventEmitter {
   /** The answer to a HEAD has ended with its headers, so its body is dropped. */
   write(chunk: string | Uint8Array): boolean {
     this.flushHeaders();
+    this.written += chunk.length;
     return this.destroyed || this.stream.writableEnded || this.stream.write(chunk);
   }
 
@@ -111,8 +125,15 @@ class StreamResponse extends EventEmitter {
     this.closed = true;
     this.writableFinished = this.stream.writableFinished && !this.stream.aborted;
     if (this.writableFinished) this.emit('finish');
+    else if (this.session) abandon(this.session, this.written);
     this.emit('close');
     // The stream stays open until the rest of the request has been read.
     this.stream.unpipe().resume();
   }
+}
+
+function abandon(session: Http2Session, bytes: number): void {
+  const total = (abandoned.get(session) ?? 0) + bytes;
+  abandoned.set(session, total);
+  if (total > MAX_ABANDONED_BYTES) session.close();
 }

@@ -8,7 +8,7 @@ import { endOnlyWhenWhole } from './whole';
 /** What the server may send of one answer that nobody reads. Less would slow a large list over a long distance. */
 export const STREAM_WINDOW = 256 * 1024;
 /** Servers hang up on a flood of resets, which would end the other streams too. So a connection is retired before that. */
-const MAX_RESETS = 200;
+const MAX_RESETS = 100;
 
 export interface Patience {
   /** A connection with no stream is closed after this long. */

@@ -282,7 +282,7 @@ describe('HTTP/2 from a client', () => {
   }
 
   test('what HTTP/1.1 could not carry is refused, and no body passes for a request', async () => {
-    const { seen, client } = await recorded();
+    const { seen, proxy, client } = await recorded();
     const statusOf = async (...request: Parameters<typeof client.ask>) => (await client.ask(...request)).status;
     expect([await statusOf('/', 'post'), await statusOf('/', 'FETCH'), await statusOf('/é')]).toEqual([400, 400, 400]);
 
@@ -293,7 +293,7 @@ describe('HTTP/2 from a client', () => {
       ['/', { 'content-length': '1000' }],
       ['/', { 'user-agent': 'x'.repeat(20_000) }],
     ] as const) {
-      const { outgoing } = client.begin(path, 'POST', headers);
+      const { outgoing } = clientOf('HTTP/2', proxy).begin(path, 'POST', headers);
       await new Promise((resolve) => (outgoing.end(second) as ServerHttp2Stream).resume().on('close', resolve));
     }
     expect(seen.filter(([, url, body]) => url !== '/inside/' || body !== '')).toEqual([]);
@@ -308,6 +308,23 @@ describe('HTTP/2 from a client', () => {
     await until(() => [proxy.open.size, seen[0].destroyed]).toEqual([0, true]);
     expect((await client.ask('/')).status).toBe(200);
     expect(client.session.remoteSettings.maxConcurrentStreams).toBe(MAX_STREAMS);
+  });
+
+  test('a client that gives up on many large answers is sent to a new connection before any request fails', async () => {
+    const server = await serverOf('HTTP/2', (_, response) => response.write(Buffer.alloc(2 ** 20)));
+    const proxy = await proxyTo(server);
+    const client = clientOf('HTTP/2', proxy);
+    let goaway: number;
+    client.session.once('goaway', (code) => (goaway = code));
+    for (let count = 0; count < 1000 && goaway === undefined; count++) {
+      const { body } = await client.get('/');
+      await once(body, 'readable');
+      body.destroy();
+      await until(() => proxy.open.size).toBe(0);
+      // A GOAWAY that is on its way arrives before the answer to this.
+      await new Promise((resolve) => (client.session.destroyed ? resolve(0) : client.session.ping(resolve)));
+    }
+    expect(goaway).toBe(constants.NGHTTP2_NO_ERROR);
   });
 
   test('a flood of resets is answered with GOAWAY', async () => {
