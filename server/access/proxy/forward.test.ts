@@ -48,7 +48,7 @@ const rawServer = (serve: (stream: ServerHttp2Stream, headers) => void, options 
     ),
   );
 
-async function proxyTo(far: { port: number }, { ca = pem.cert, idleMs = 60_000, answerMs = 60_000, ...options } = {}) {
+async function proxyTo(far: { port: number }, { ca = pem.cert, idleMs = 60_000, answerMs = 60_000 } = {}) {
   const address = new URL(`https://${HOST}:${far.port}/inside`);
   const agent = new Agent({ keepAlive: true, secureContext: createSecureContext({ ca }) });
   const upstream = { address, agent, token: 'ours', sender: new Sender(address, agent, { idleMs, answerMs }) };
@@ -59,7 +59,7 @@ async function proxyTo(far: { port: number }, { ca = pem.cert, idleMs = 60_000, 
     forward(request, response, { upstream, rest: request.url, inspect() {}, fail });
   };
   const site = { listener, secureContext: async () => createSecureContext(pem) };
-  return { ...(await started(createSiteServer(() => site, options))), open };
+  return { ...(await started(createSiteServer(() => site, { keepAliveTimeout: 60_000 }))), open };
 }
 
 /** Over HTTP/2, all of a client's requests share one connection. */
@@ -244,10 +244,10 @@ describe('HTTP/2 to the server', () => {
       }),
     );
     const client = clientOf('HTTP/2', await proxyTo(between, { answerMs: 1000 }));
-    await until(async () => (await client.get('/')).status).toBe(200);
-    const { body } = await client.get('/');
+    let watch;
+    await until(async () => (watch = await client.get('/')).status).toBe(200);
     for (const socket of between.sockets) socket.unpipe();
-    await expect(text(body)).rejects.toThrow();
+    await expect(text(watch.body)).rejects.toThrow();
     await until(async () => (await client.get('/')).status).toBe(200);
   });
 
@@ -268,7 +268,7 @@ describe('HTTP/2 to the server', () => {
 });
 
 describe('HTTP/2 from a client', () => {
-  async function recorded(options = {}) {
+  async function recorded() {
     const seen = [];
     const server = await serverOf('HTTP/1.1', (request, response) => {
       if (request.url.endsWith('held')) return void seen.push(response);
@@ -277,7 +277,7 @@ describe('HTTP/2 from a client', () => {
         () => undefined,
       );
     });
-    const proxy = await proxyTo(server, options);
+    const proxy = await proxyTo(server);
     return { seen, proxy, client: clientOf('HTTP/2', proxy) };
   }
 
