@@ -13,7 +13,7 @@ import { withClusterPath } from '@/lib/endpoints/urls';
 import { ownCrds } from '@/lib/install/crds';
 import { bindRole } from '@/lib/install/roles';
 import { KUBECONFIG_KEYS } from '@/lib/kplane';
-import type { KubeObject } from '@/lib/kube/object';
+import { MANAGED_BY, type KubeObject } from '@/lib/kube/object';
 import {
   CLUSTER_ROLE_BINDINGS,
   CONFIG_MAPS,
@@ -26,7 +26,7 @@ import {
 import { count } from '@/lib/numbers';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { ADDONS, CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
-import { buildRecord, recordRef, STATE_NAMESPACE } from '@/lib/state';
+import { buildRecord, CONTROLLERS_NAMESPACE, recordRef, STATE_NAMESPACE } from '@/lib/state';
 import { LOOK_REQUESTS_PER_SECOND } from '@/server/addons/installer';
 import { Records } from '@/server/cluster/records';
 import { listen } from '@/server/http/listen';
@@ -170,7 +170,8 @@ export async function benchRest(size: number): Promise<void> {
     const { admin } = kubernetes.apiServer;
     await Promise.all([createCrds(admin, [...kplaneCrds('Namespaced'), ...ownCrds()]), applyRoles(admin)]);
     await admin.create(CLUSTER_ROLE_BINDINGS, bindRole('cluster-admin', { kind: 'User', name: 'admin' }));
-    await admin.create(NAMESPACES, { metadata: { name: STATE_NAMESPACE } });
+    for (const name of [STATE_NAMESPACE, CONTROLLERS_NAMESPACE])
+      await admin.create(NAMESPACES, { metadata: { name, labels: { ...MANAGED_BY } } });
     const direct = await readFile(await kubernetes.saveKubeconfig('direct', 'admin', { token }), 'utf8');
     const kubeconfig = join(directory, 'relayed');
     await writeFile(kubeconfig, direct.replace(kubernetes.apiServer.url, relay.url));
