@@ -13,7 +13,7 @@ import { withClusterPath } from '@/lib/endpoints/urls';
 import { ownCrds } from '@/lib/install/crds';
 import { bindRole } from '@/lib/install/roles';
 import { KUBECONFIG_KEYS } from '@/lib/kplane';
-import { MANAGED_BY, type KubeObject } from '@/lib/kube/object';
+import type { KubeObject } from '@/lib/kube/object';
 import {
   CLUSTER_ROLE_BINDINGS,
   CONFIG_MAPS,
@@ -171,7 +171,7 @@ export async function benchRest(size: number): Promise<void> {
     await Promise.all([createCrds(admin, [...kplaneCrds('Namespaced'), ...ownCrds()]), applyRoles(admin)]);
     await admin.create(CLUSTER_ROLE_BINDINGS, bindRole('cluster-admin', { kind: 'User', name: 'admin' }));
     for (const name of [STATE_NAMESPACE, CONTROLLERS_NAMESPACE])
-      await admin.create(NAMESPACES, { metadata: { name, labels: { ...MANAGED_BY } } });
+      await admin.create(NAMESPACES, { metadata: { name, labels: { 'app.kubernetes.io/name': name } } });
     const direct = await readFile(await kubernetes.saveKubeconfig('direct', 'admin', { token }), 'utf8');
     const kubeconfig = join(directory, 'relayed');
     await writeFile(kubeconfig, direct.replace(kubernetes.apiServer.url, relay.url));
@@ -223,7 +223,7 @@ export async function benchRest(size: number): Promise<void> {
       ]);
       report(`Processes and Deployments, controllers ${controllers.state}`, String(processes), [
         'none',
-        processes === 0,
+        processes === 0 && controllers.state === 'Asleep',
       ]);
       report(
         'Time with no connection to a control plane',
