@@ -1,8 +1,9 @@
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { servedPath } from '@/lib/endpoints/urls';
-import { NAMESPACES, SECRETS, typeMeta } from '@/lib/kube/resources';
+import { CRDS, NAMESPACES, SECRETS, typeMeta } from '@/lib/kube/resources';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
+import { freePort, LOOPBACK } from '@/server/sandbox/ports';
 import { registerWebhook } from '@/server/sandbox/webhook';
 import { apiAs, cp } from '../support/api';
 import { disappears, gainsAccess, reaches } from '../support/eventually';
@@ -16,7 +17,7 @@ import { CONTEXT } from './laptop';
 const ROLES_AFTER_MS = 3_000;
 const SLOWLY = { timeout: 30_000, interval: 500 };
 
-let kplane, laptop, front, admin, dashboard, platform, alice, bob;
+let kplane, laptop, front, admin, dashboard, platform, alice, bob, withControllers;
 /** The cluster paths that hold a ledger, which every later step must leave there. */
 const ledgers = new Set<string>();
 
@@ -38,6 +39,14 @@ async function writeLedger(path: string) {
 /** Whose ledger kubectl finds with these flags, or why it found none. */
 const ledgerBy = (...flags: string[]) =>
   laptop.kubectl(...flags, 'get', 'configmap', 'ledger', '--output=jsonpath={.data.path}').catch(String);
+
+/** Saves a CRD in a group of its own, and returns the file's path. */
+function crdFile(kind: string, scope: string) {
+  const plural = `${kind.toLowerCase()}s`;
+  const group = `${plural}.example.com`;
+  const spec = { group, scope, names: { kind, plural }, versions: crdVersions(['v1']) };
+  return laptop.save('crd.json', JSON.stringify({ ...typeMeta(CRDS), metadata: { name: `${plural}.${group}` }, spec }));
+}
 
 let downloads = 0;
 /** Saves the main download, and resolves to kubectl's flag for it. */
@@ -123,7 +132,9 @@ describe('under the cluster-scoped operator', () => {
 
   it('Planedeck installs, and lists them', async () => {
     await laptop.planedeck('install');
-    dashboard = await laptop.serve('--without-webhook', '--shared-kubeconfig=on');
+    const port = String(await freePort());
+    withControllers = `--controllers-url=https://${LOOPBACK}:${port}`;
+    dashboard = await laptop.serve('--port', port, withControllers, '--without-webhook', '--shared-kubeconfig=on');
     [platform, alice, bob] = ['admin', 'alice', 'bob'].map((user) => apiAs(dashboard.url, kplane.cluster.tokens[user]));
     await expect
       .poll(() => fleet(platform))
@@ -206,15 +217,7 @@ describe('under the namespaced operator', () => {
       [path, 'Widget'],
       ['shop', 'Basket'],
     ]) {
-      const plural = `${kind.toLowerCase()}s`;
-      const spec = { group: `${plural}.example.com`, scope: 'Cluster', names: { kind, plural } };
-      const crd = {
-        apiVersion: 'apiextensions.k8s.io/v1',
-        kind: 'CustomResourceDefinition',
-        metadata: { name: `${plural}.${spec.group}` },
-        spec: { ...spec, versions: crdVersions(['v1']) },
-      };
-      await inside(at, 'apply', '--validate=false', '-f', laptop.save('crd.json', JSON.stringify(crd)));
+      await inside(at, 'apply', '--validate=false', '-f', crdFile(kind, 'Cluster'));
     }
     front.habits.discovery = discovery;
     await expect.poll(async () => (await alice.get(`${web}/types`)).text, SLOWLY).toContain('Widget');
@@ -263,6 +266,35 @@ describe('under the namespaced operator', () => {
     await expectResolved('acme', 'batch-services', 'batch');
   });
 
+  it.each([
+    ['built-in', 'Apple'],
+    ['everybody', 'Pear'],
+  ])('its controllers delete a namespace with its custom resources, when /apis lists %s', async (discovery, kind) => {
+    front.habits.discovery = discovery;
+    const batch = cp('acme', 'batch');
+    await expect
+      .poll(async () => (await alice.get(batch)).body.controllers, { ...SLOWLY, timeout: 90_000 })
+      .toMatchObject({ state: 'Running' });
+    const { status, text, body } = await alice.post(`${batch}/access`, { level: 'admin' });
+    expect(status, text).toBe(201);
+    const kubeconfig = `--kubeconfig=${laptop.save('batch.kubeconfig', body.kubeconfig)}`;
+    const kubectl = (...args: string[]) => laptop.kubectl(kubeconfig, ...args);
+
+    const plural = `${kind.toLowerCase()}s`;
+    const group = `${plural}.example.com`;
+    const fruit = { apiVersion: `${group}/v1`, kind, metadata: { namespace: 'orchard', name: 'first' } };
+    await kubectl('create', 'namespace', 'orchard');
+    await kubectl('apply', '-f', crdFile(kind, 'Namespaced'));
+    await kubectl('apply', '-f', laptop.save('fruit.json', JSON.stringify(fruit)));
+    const { clusterPath } = (await alice.get(batch)).body;
+    const stored = () => kplane.cluster.kubernetes.etcd.countKeys(`/registry/clusters/${clusterPath}/${group}/`);
+    expect(await stored()).toBe(1);
+
+    await kubectl('delete', 'namespace', 'orchard', '--timeout=60s');
+    expect(await stored()).toBe(0);
+    expect(await kubectl('api-versions')).not.toMatch(/baskets|widgets/);
+  });
+
   it("gets an Endpoint's new URL in its kubeconfig", async () => {
     const endpoint = { namespace: 'acme', name: 'dev-endpoint' };
     const { externalEndpoint: original } = (await admin.get(ENDPOINTS, endpoint)).spec;
@@ -294,7 +326,8 @@ describe('under the namespaced operator', () => {
   it('beside the webhook, kubectl creates and destroys, and neither it nor the CLI gets the path again', async () => {
     const { kubernetes } = kplane.cluster;
     const { certFile, keyFile } = kubernetes.pki.serving;
-    const guarding = await laptop.serve('--webhook-port=0', '--webhook-cert', certFile, '--webhook-key', keyFile);
+    const certificate = ['--webhook-cert', certFile, '--webhook-key', keyFile];
+    const guarding = await laptop.serve(withControllers, '--webhook-port=0', ...certificate);
     onTestFinished(() => registerWebhook(kubernetes, undefined).finally(() => guarding.stop()));
     await registerWebhook(kubernetes, Number((await guarding.printed(/webhook.* port (\d+)/i))[1]));
 
