@@ -88,6 +88,11 @@ const CUSTOM_VERBS = ['delete', 'deletecollection', 'get', 'list', 'patch', 'cre
 const TERMINATING_VERBS = ['delete', 'deletecollection', 'get', 'list', 'watch'];
 const SUBRESOURCE_VERBS = ['get', 'patch', 'update'];
 
+/** The first of these resources that comes from a CRD. No built-in type has these verbs in this order. */
+export function firstCustom(resources: readonly ApiResource[]): ApiResource | undefined {
+  return resources.find(({ verbs }) => [CUSTOM_VERBS.join(), TERMINATING_VERBS.join()].includes(verbs.join()));
+}
+
 /** What one CRD adds to each version that it serves. Objects can be stored as soon as its names are accepted. */
 export function apisOf(crd: Definition): Api[] {
   const names = crd.status?.acceptedNames;

@@ -1,14 +1,22 @@
 import { LRUCache } from 'lru-cache';
-import { apisOf, isSettling, joinApis, resourcesIn, type Api, type Definition } from '@/lib/discovery/apis';
+import {
+  apisOf,
+  firstCustom,
+  isSettling,
+  joinApis,
+  resourcesIn,
+  type Api,
+  type Definition,
+} from '@/lib/discovery/apis';
 import type { ObjectMeta } from '@/lib/kube/object';
-import { CRDS, groupVersionPath, qualifiedName, resourcePath } from '@/lib/kube/resources';
+import { CRDS, groupVersionPath, resourcePath } from '@/lib/kube/resources';
 import { KUBERNETES_GROUPS } from '@/lib/mapper/tables';
 import { apiVersionOf, splitApiVersion } from '@/lib/mapper/type';
 import type { KubeClient } from '../kube/client';
 import { ignoring, isKubeError, KubeError } from '../kube/errors';
 import type { KubeCall } from '../kube/transport';
 import { mapAtOnce, sleep } from '../process/timing';
-import { listApiServices, listCrds, nativeVersions } from './known-types';
+import { listApiServices, listCrds, nativeVersions, withOwnLists } from './known-types';
 
 const IDLE_MS = 5 * 60_000;
 /** Kubernetes' own types change only when the shared server is upgraded. */
@@ -16,7 +24,7 @@ const NATIVE_KEPT_MS = 5 * 60_000;
 const MAX_RESOURCES = 500_000;
 const READS_AT_ONCE = 8;
 /** For all the CRDs of one reading together. A server accepts a CRD's names within milliseconds. */
-const SETTLING = { ms: 2_000, everyMs: 25 };
+const SETTLING = { ms: 5_000, everyMs: 25 };
 /** For all the extension API servers of one control plane together, and the size of each one's answer. */
 const EXTENSIONS = { ms: 3_000, maxBytes: 512 * 1024 };
 
@@ -89,7 +97,7 @@ async function readApis(client: KubeClient, known: Reading | undefined): Promise
   const [native, crds] = await Promise.all([
     isCurrent
       ? known.native
-      : readNative(client, services, inKubernetes).then((apis) => ({ apis, basis, readAt: performance.now() })),
+      : readNative(client, services).then((apis) => ({ apis, basis, readAt: performance.now() })),
     mapAtOnce(READS_AT_ONCE, listed, read),
   ]);
   const extensions = services.extensions.map((name): Api => ({ ...splitApiVersion(name), source: 'extension' }));
@@ -109,24 +117,23 @@ async function readSettled(client: KubeClient, name: string, until: number): Pro
   }
 }
 
-/** A version that only another tenant's CRD put in the shared list answers 404 here, and so falls out. */
-async function readNative(
-  client: KubeClient,
-  services: { native: string[]; extensions: string[] },
-  crds: string[],
-): Promise<Api[]> {
+/** The shared list may hold versions that CRDs added to Kubernetes' groups, this tenant's or another's. Those fall out. */
+async function readNative(client: KubeClient, services: { native: string[]; extensions: string[] }): Promise<Api[]> {
   const versions = (await nativeVersions(client, services.native)).filter(
     (name) => !services.extensions.includes(name),
   );
-  const apis = await mapAtOnce(READS_AT_ONCE, [...new Set(versions)].map(splitApiVersion), async (at): Promise<Api> => {
-    const document = await client.request({ method: 'GET', path: groupVersionPath(at) }).catch(ignoring(404));
-    const all = document === undefined ? [] : resourcesIn(document);
-    if (!all) throw new KubeError(client.principal, 502, { message: `${apiVersionOf(at)} did not list its types.` });
-    const isCustom = (name: string): boolean =>
-      crds.includes(qualifiedName({ ...at, plural: name.replace(/\/.*/, '') }));
-    return { ...at, source: 'native', resources: all.filter(({ name }) => !isCustom(name)) };
-  });
-  return apis.filter(({ resources }) => resources?.length);
+  const apis = await mapAtOnce(
+    READS_AT_ONCE,
+    [...new Set(versions)].map(splitApiVersion),
+    async (at): Promise<Api[]> => {
+      const document = await client.request({ method: 'GET', path: groupVersionPath(at) }).catch(ignoring(404));
+      const resources = document === undefined ? [] : resourcesIn(document);
+      if (!resources)
+        throw new KubeError(client.principal, 502, { message: `${apiVersionOf(at)} did not list its types.` });
+      return resources.length === 0 || firstCustom(resources) ? [] : [{ ...at, source: 'native', resources }];
+    },
+  );
+  return apis.flat();
 }
 
 /** Asks each extension API server for its resources. One that does not say stays in the list without them. */
@@ -135,7 +142,7 @@ export function withExtensions(client: KubeClient, apis: Api[]): Promise<Api[]> 
   return mapAtOnce(READS_AT_ONCE, apis, async (api) => {
     const timeoutMs = until - performance.now();
     if (api.source !== 'extension' || timeoutMs <= 0) return api;
-    const document = await client
+    const document = await withOwnLists(client)
       .request({ method: 'GET', path: groupVersionPath(api), maxBytes: EXTENSIONS.maxBytes, timeoutMs })
       .catch((error: unknown) => {
         if (!isKubeError(error)) throw error;

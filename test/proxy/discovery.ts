@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { CRDS, resource } from '@/lib/kube/resources';
@@ -11,12 +11,14 @@ import { findHelm, helm } from '../support/chart';
 import { removeDirectory, scratchDirectory } from '../support/cli';
 import { crdVersions } from '../support/inside';
 import { kubectl } from '../support/kube';
-import { access, ask, begin, editor, front, one, own, reader, replica, two, via } from './world';
+import { access, ask, begin, editor, front, one, own, reader, replica, startReplica, two, via } from './world';
 
 const API_SERVICES = resource('apiregistration.k8s.io/v1', 'APIService', 'apiservices');
 const AGGREGATED = ';g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList';
 const PROTOBUF = 'application/vnd.kubernetes.protobuf';
 const V2_PROTOBUF = 'application/com.github.proto-openapi.spec.v2@v1.0+protobuf';
+/** For a comparison that an earlier test's CRDs can upset while they go. */
+const eventually = (check: () => Promise<void>) => vi.waitFor(check, { timeout: 60_000, interval: 200 });
 const accepting = (accept: string) => ({ headers: { accept } });
 
 function crdOf(kind: string, group: string, versions: object[] = crdVersions(['v1']), names = {}) {
@@ -61,6 +63,7 @@ const THEIRS = [
   crdOf('Plan', 'hush.example'),
   crdOf('Hush', 'fruit.example', crdVersions(['v1', 'v3'])),
   crdOf('Pear', 'fruit.example', [withSpec('v1', { hush: { type: 'string' } })]),
+  crdOf('Hush', 'storagemigration.k8s.io', crdVersions(['v8'])),
   crdOf('Hush', 'storage.k8s.io', crdVersions(['v1', 'v7', 'v8'])),
 ];
 
@@ -100,18 +103,28 @@ describe("a control plane's own discovery", () => {
   });
 
   test('the front shows a neighbour to whoever asks it directly, or hides what is ours', async () => {
-    const paths = ['/', '/apis', '/openapi/v3/apis/fruit.example/v1'];
+    const paths = ['/', '/apis', '/apis/storagemigration.k8s.io/v8', '/openapi/v3/apis/fruit.example/v1'];
     front.habits.discovery = 'everybody';
     for (const path of paths) await expect.poll(async () => (await ask(shared, path)).text).toMatch(/hush/);
     await expect
       .poll(async () => /hush/.test((await ask(shared, '/openapi/v2', accepting(V2_PROTOBUF))).text))
       .toBe(true);
     front.habits.discovery = 'built-in';
-    for (const path of paths) expect((await ask(shared, path)).text).not.toMatch(/fruit/);
+    for (const path of paths) expect((await ask(shared, path)).text).not.toMatch(/fruit|hush/);
   });
 
   describe.each(['built-in', 'everybody'])('when the shared handlers list %s', (habit) => {
-    beforeAll(() => void (front.habits.discovery = habit));
+    let fresh;
+    // A replica keeps Kubernetes' own types for a while, so each habit meets one that has read nothing.
+    beforeAll(async () => {
+      front.habits.discovery = habit;
+      fresh = await startReplica();
+      [granted, viewing] = [via(fresh, granted), via(fresh, viewing)];
+    });
+    afterAll(async () => {
+      [granted, viewing] = [via(replica, granted), via(replica, viewing)];
+      await fresh?.stop();
+    });
 
     test('discovery is that of an API server of its own, at both levels', async () => {
       const comparable = async (as, path, accept = 'application/json') => {
@@ -133,7 +146,9 @@ describe("a control plane's own discovery", () => {
         ['/apis/storage.k8s.io/v1'],
       ])
         for (const as of [granted, viewing])
-          expect(await comparable(as, path, accept), path).toEqual(await comparable(direct, path, accept));
+          await eventually(async () =>
+            expect(await comparable(as, path, accept), path).toEqual(await comparable(direct, path, accept)),
+          );
     });
 
     test('no spelling, format or method shows a neighbour', async () => {
@@ -151,12 +166,18 @@ describe("a control plane's own discovery", () => {
           undefined,
         ]);
       }
+      expect((await run('get clusterrole planedeck:view -o json')).output).toMatch(/^(?![^]*hush)[^]*pears/);
       for (const version of ['v1', 'v7']) {
         const { status, text } = await ask(granted, `/openapi/v3/apis/storage.k8s.io/${version}`);
         expect([status, /StorageClass|Crate/.test(text), /hush/i.test(text)]).toEqual([200, true, false]);
       }
       for (const path of [
-        ...['/apis/hush.example', '/apis/hush.example/v1', '/apis/fruit.example/v3', '/apis/storage.k8s.io/v8'],
+        ...[
+          '/apis/hush.example',
+          '/apis/hush.example/v1',
+          '/apis/fruit.example/v3',
+          '/apis/storagemigration.k8s.io/v8',
+        ],
         ...['/openapi/v3/apis/hush.example/v1', '/openapi/v3/apis/hush.example', '/openapi/v3/apis', '/openapi'],
         ...['/metrics', '/debug/pprof', '/logs/', '/snapshot', '/statusz', '/flagz', '/index.html'],
       ])
@@ -234,7 +255,9 @@ describe("a control plane's own discovery", () => {
       buffer((await once(begin(as, path, accepting(PROTOBUF + form)).end(), 'response'))[0]);
     // An API server ends its envelope with two empty fields.
     for (const path of ['/apis', '/apis/fruit.example'])
-      expect(await bytes(granted, path, '')).toEqual((await bytes(direct, path, '')).subarray(0, -4));
+      await eventually(async () =>
+        expect(await bytes(granted, path, '')).toEqual((await bytes(direct, path, '')).subarray(0, -4)),
+      );
     const all = await bytes(granted, '/apis', AGGREGATED);
     const start = all.indexOf('\n\x05pears');
     const ours = all.subarray(start, all.indexOf('Current', start));
@@ -274,6 +297,8 @@ describe("a control plane's own discovery", () => {
       versions: [{ version: 'v1', freshness: 'Stale' }],
     });
 
+    expect((await ask(granted, '/apis/down.example/v1')).status).toBe(503);
+
     await addForTest(crdOf('Fig', 'dry.example'));
     own.failing.add('/customresourcedefinitions/figs.dry.example');
     onTestFinished(() => own.failing.clear());
@@ -282,16 +307,17 @@ describe("a control plane's own discovery", () => {
     expect(await groups()).toContain('dry.example');
   });
 
-  test('asking again costs two lists, and sends nothing that the client has', async () => {
-    await expect.poll(groups).not.toContain('dry.example');
-    const accept = `application/json${AGGREGATED}`;
-    const { etag } = (await ask(granted, '/apis', accepting(accept))).headers;
-    const before = own.requests.length;
-    expect((await ask(granted, '/apis', { headers: { accept, 'if-none-match': etag } })).status).toBe(304);
-    const asked = own.requests.slice(before).map(({ url }) => url.replace(/^.*control-plane|\?.*/g, ''));
-    expect(asked.filter((path) => path.startsWith('/apis')).sort()).toEqual([
-      '/apis/apiextensions.k8s.io/v1/customresourcedefinitions',
-      '/apis/apiregistration.k8s.io/v1/apiservices',
-    ]);
-  });
+  // Kubernetes' own types are read again now and then, and Planedeck's checks take the same way in.
+  test('asking again costs two lists, and sends nothing that the client has', () =>
+    eventually(async () => {
+      const accept = `application/json${AGGREGATED}`;
+      const { etag } = (await ask(granted, '/apis', accepting(accept))).headers;
+      const before = own.requests.length;
+      expect((await ask(granted, '/apis', { headers: { accept, 'if-none-match': etag } })).status).toBe(304);
+      const asked = own.requests.slice(before).map(({ url }) => url.replace(/^.*control-plane|\?.*/g, ''));
+      expect(asked.filter((path) => path.startsWith('/apis')).sort()).toEqual([
+        '/apis/apiextensions.k8s.io/v1/customresourcedefinitions',
+        '/apis/apiregistration.k8s.io/v1/apiservices',
+      ]);
+    }));
 });

@@ -16,7 +16,7 @@ export { routerOf, virtualClustersOf } from './front-backends';
 /** A test may change these while the front runs. */
 interface Habits {
   /**
-   * Which groups `/`, `/apis`, `/apis/<group>` and OpenAPI list. Everybody is every path that the front was asked for.
+   * Which groups `/`, discovery and OpenAPI list. Everybody is every path that the front was asked for.
    * Either way, `/` and OpenAPI also have the management cluster's CRDs, as they would have those of kplane's root.
    */
   discovery: 'built-in' | 'everybody';
@@ -40,6 +40,7 @@ const GROUPS = /^\/apis(?:\/([^/?]+))?\/?(?:\?|$)/;
 const SHARED_DOCUMENTS = /^\/(\?|$|openapi\/)/;
 const API_SERVICES = '/apis/apiregistration.k8s.io/v1/apiservices';
 const AUTOMANAGED = 'kube-aggregator.kubernetes.io/automanaged';
+const CUSTOM_VERSION = /^\/apis\/[^/?]+\.[^/?]+\/[^/?]+\/?(?:\?|$)/;
 const IN_GROUP = /^\/apis\/([^/?]+)\/[^/?]/;
 const REASONS = { 401: 'Unauthorized', 403: 'Forbidden', 404: 'NotFound', 503: 'ServiceUnavailable' };
 
@@ -174,7 +175,12 @@ export async function startFront(backend: Backend, options: Options = {}) {
     const groups = GROUPS.exec(url);
     if (groups) return serveGroups(response, tenant, groups[1], { headers, admin });
     if (SHARED_DOCUMENTS.test(url)) return serveShared(response, tenant, url, { headers, admin });
-    relay(await call(tenant.url + withoutRegistered(url), { method, headers, admin, body: request }), response);
+    const answer = await call(tenant.url + withoutRegistered(url), { method, headers, admin, body: request });
+    // A version that the path does not serve falls to the shared handler.
+    if (habits.discovery !== 'everybody' || answer.statusCode !== 404 || !CUSTOM_VERSION.test(url))
+      return relay(answer, response);
+    answer.resume();
+    return serveShared(response, tenant, url, { headers, admin });
   }
 
   const listener = (tls, pathOtherwise?: string) =>
@@ -207,6 +213,7 @@ const groupsIn = (discovery) => discovery.items ?? discovery.groups ?? [];
 const nameOf = (group) => group.name ?? group.metadata.name;
 
 function mergeDocuments(first, second) {
+  if (first.resources) return second;
   if (Array.isArray(first.paths)) return { paths: [...new Set([...first.paths, ...second.paths])] };
   const both = (key, a = first, b = second) => a?.[key] && { ...a[key], ...b?.[key] };
   const schemas = both('schemas', first.components, second.components);

@@ -90,7 +90,6 @@ export class OwnDiscovery {
     if (!format) return refuse(406, `Accept one of these media types: ${Object.keys(offersFor(wanted)).join(', ')}.`);
 
     const body = await this.visit(controlPlane, (inside) => this.bodyOf(wanted, format, inside));
-    if (body === 'theirs') return false;
     if (!body) return refuse(404, 'the server could not find the requested resource');
     await send(request, response, body, format);
     return true;
@@ -131,8 +130,8 @@ export class OwnDiscovery {
     }
   }
 
-  /** Undefined if the control plane has no such document, and `theirs` if its extension API server is to answer. */
-  private async bodyOf(wanted: Wanted, format: Format, inside: Inside): Promise<Body | 'theirs' | undefined> {
+  /** Undefined if the control plane has no such document. */
+  private async bodyOf(wanted: Wanted, format: Format, inside: Inside): Promise<Body | undefined> {
     if (wanted.document === 'none') return undefined;
     const isWanted = (api: Api): boolean => 'version' in wanted && apiVersionOf(api) === apiVersionOf(wanted);
     const { uid, client } = inside;
@@ -153,8 +152,12 @@ export class OwnDiscovery {
         const group = groupDocument(apis, wanted.group);
         return group && encode(group, format);
       }
-      case 'resources':
-        return api && (api.source === 'extension' ? 'theirs' : encode(resourceList(api), format));
+      case 'resources': {
+        const [read] = await withExtensions(client, api ? [api] : []);
+        if (!read || read.resources) return read && encode(resourceList(read), format);
+        const way = `Repair it, or delete the APIService ${read.version}.${read.group}.`;
+        throw new AppError('Unavailable', `The extension API server for ${apiVersionOf(read)} does not answer. ${way}`);
+      }
       case 'openapi-index': {
         const crds = crdsByApi(reading);
         const hashes = (each: Api): string | undefined =>
