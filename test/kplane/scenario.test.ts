@@ -56,6 +56,14 @@ async function download(api, namespace: string, name: string) {
   return `--kubeconfig=${laptop.save(`download-${++downloads}`, text)}`;
 }
 
+/** Resolves to a kubectl that goes through Planedeck's proxy. */
+async function throughProxy(api, namespace: string, name: string) {
+  const { status, text, body } = await api.post(`${cp(namespace, name)}/access`, { level: 'admin' });
+  expect(status, text).toBe(201);
+  const kubeconfig = `--kubeconfig=${laptop.save(`download-${++downloads}`, body.kubeconfig)}`;
+  return (...args: string[]) => laptop.kubectl(kubeconfig, ...args);
+}
+
 async function expectDownloadToReach(path: string, api, namespace: string, name: string) {
   const kubeconfig = await download(api, namespace, name);
   await expect.poll(() => ledgerBy(kubeconfig), SLOWLY).toBe(path);
@@ -275,10 +283,7 @@ describe('under the namespaced operator', () => {
     await expect
       .poll(async () => (await alice.get(batch)).body.controllers, { ...SLOWLY, timeout: 90_000 })
       .toMatchObject({ state: 'Running' });
-    const { status, text, body } = await alice.post(`${batch}/access`, { level: 'admin' });
-    expect(status, text).toBe(201);
-    const kubeconfig = `--kubeconfig=${laptop.save('batch.kubeconfig', body.kubeconfig)}`;
-    const kubectl = (...args: string[]) => laptop.kubectl(kubeconfig, ...args);
+    const kubectl = await throughProxy(alice, 'acme', 'batch');
 
     const plural = `${kind.toLowerCase()}s`;
     const group = `${plural}.example.com`;
@@ -313,12 +318,14 @@ describe('under the namespaced operator', () => {
     await expectDownloadToReach('late', platform, 'default', 'late');
   });
 
-  it('Status and Findings see nothing wrong, and Planedeck has made no cluster by asking', async () => {
+  it('Status and Findings see only what kplane up leaves, and Planedeck has made no cluster by asking', async () => {
     const { items: checks } = (await platform.get('/status')).body;
     for (const id of ['operator', 'naming', 'permissions', 'shared-server', 'destroy'])
       expect.soft(checks.find((check) => check.id === id)).toMatchObject({ level: 'ok' });
     const { items: findings } = (await platform.get('/findings')).body;
-    expect.soft(findings.filter(({ severity }) => severity !== 'info')).toEqual([]);
+    // Its Ingress passes every header on, and its class names an add-on that nobody ships.
+    const serious = findings.filter(({ severity }) => severity !== 'info').map(({ code, name }) => `${code} ${name}`);
+    expect.soft(serious.sort()).toEqual(['AddonMissing starter', 'ImpersonationPassed kplane-apiserver']);
     const batch = (await alice.get(cp('acme', 'batch'))).body.clusterPath;
     expect(new Set(front.askedPaths())).toEqual(new Set([...ledgers, path, batch]));
   });
@@ -373,22 +380,23 @@ describe('the way back', () => {
     await expectDownloadToReach('dev', alice, 'acme', 'dev');
   });
 
-  it('the migration rolls back once what was made since has gone, and the old operator works again', async () => {
-    await expect(laptop.planedeck('migrate', 'rollback', '--yes')).rejects.toThrow('acme/web');
-    await Promise.all([
-      remove(alice, 'acme', 'web'),
-      remove(alice, 'acme', 'batch'),
-      laptop.kubectl(`--context=${CONTEXT}`, 'delete', 'controlplane/late', 'controlplaneendpoint/late-endpoint'),
-    ]);
+  it('the migration rolls back with what was made since, and the old operator works again', async () => {
+    const paths = Object.fromEntries((await fleet(platform)).map(([, name, path]) => [name, path]));
     await laptop.planedeck('migrate', 'rollback', '--yes');
 
     await laptop.kubectl(`--context=${CONTEXT}`, 'api-resources');
     await laptop.kplane('create', 'cluster', 'after');
     await expect
       .poll(() => fleet(platform))
-      .toEqual(['after', 'dev', 'shop'].map((name) => [undefined, name, name, true]));
+      .toEqual(
+        ['after', 'batch', 'dev', 'late', 'shop', 'web'].map((name) => [undefined, name, paths[name] ?? name, true]),
+      );
     expect([await ledgerBy('--context=kplane-dev'), await ledgerBy('--context=kplane-shop')]).toEqual(['dev', 'shop']);
     await expectResolved(undefined, 'dev-services', 'dev');
-    await expectDownloadToReach('dev', platform, '_', 'dev');
+    for (const name of ['dev', 'web']) await expectDownloadToReach(paths[name], platform, '_', name);
+
+    const kubectl = await throughProxy(platform, '_', 'batch');
+    await kubectl('create', 'namespace', 'last');
+    await kubectl('delete', 'namespace', 'last', '--timeout=90s');
   }, 300_000);
 });
