@@ -307,6 +307,10 @@ test('a program that cannot run is reported with the cause', async () => {
   const broken = { template: { spec: { containers: [{ ...container, args: ['--no-such-flag'] }] } } };
   await platform.kube.patch(DEPLOYMENTS, metadata, { spec: broken });
   await becomes(old, { state: 'Failing', reason: expect.stringMatching(/does not run.*exit code 1/) });
+
+  const absent = { template: { spec: { containers: [{ ...container, command: ['kube-absent'] }] } } };
+  await platform.kube.patch(DEPLOYMENTS, metadata, { spec: absent });
+  await becomes(old, { state: 'Failing', reason: expect.stringContaining('this machine has no kube-absent') });
 });
 
 test('they end with their control plane', async () => {
