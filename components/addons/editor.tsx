@@ -220,13 +220,14 @@ function Editor({ current }: { current?: Current }): ReactNode {
 }
 
 function ForGit({ form }: { form: Form }): ReactNode {
+  const [isOpen, setOpen] = useState(false);
   const { name, manifests } = form;
   if (manifests.length > SHOWN_CHARACTERS || !manifests) return null;
   const spec = { selector: selectorOf(form) ?? undefined, manifests };
   return (
-    <details>
+    <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary className="mb-2 cursor-pointer text-muted">The Addon as YAML, to apply from Git instead</summary>
-      <Yaml text={toYaml({ ...typeMeta(ADDONS), metadata: { name }, spec })} fileName={`${name}.yaml`} />
+      {isOpen && <Yaml text={toYaml({ ...typeMeta(ADDONS), metadata: { name }, spec })} fileName={`${name}.yaml`} />}
     </details>
   );
 }
