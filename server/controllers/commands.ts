@@ -1,7 +1,7 @@
 import { writeEvents } from '@/lib/activity/changes';
 import { controllersRegistration, goesWith } from '@/lib/control-planes/services';
 import type { ControllersView } from '@/lib/controllers/api';
-import { startEffects, type Contents } from '@/lib/controllers/contents';
+import { startEffects, type Contents } from '@/lib/controller-work/contents';
 import { isConfirmed, servicesAskedBy } from '@/lib/controllers/rules';
 import { AppError } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { foundOf, READ_WHOLE, type Contents, type Listed } from '@/lib/controllers/contents';
+import { foundOf, READ_WHOLE, type Contents, type Listed } from '@/lib/controller-work/contents';
 import { imageTag, PROGRAMS, type ServerVersion } from '@/lib/controllers/programs';
 import type { Service } from '@/lib/controllers/record';
 import { isRenewed } from '@/lib/kube/lease';

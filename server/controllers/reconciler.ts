@@ -1,5 +1,5 @@
 import { creatorOf } from '@/lib/claims/claim';
-import { dataSince, isEmpty, startEffects, workIn } from '@/lib/controllers/contents';
+import { dataSince, isEmpty, startEffects, workIn } from '@/lib/controller-work/contents';
 import { kubeconfigFor, PROGRAMS, USUAL_RESOURCES, usualImage } from '@/lib/controllers/programs';
 import type { ControllersRecord, Service } from '@/lib/controllers/record';
 import {
