@@ -236,7 +236,7 @@ export class AddonVisit {
     for (
       let pause = 10, deadline = Date.now() + SERVED_WITHIN_MS;
       waiting.length > 0;
-      pause = Math.min(500, pause * 1.5)
+      pause = Math.min(100, pause * 1.5)
     ) {
       this.served.clear();
       const isServed = await mapAtOnce(AT_ONCE, waiting, async ({ name, serves }) => {
