@@ -62,6 +62,8 @@ const pathAt = (index: number): string => `path-${index}`;
 interface Relay {
   url: string;
   requests: number;
+  /** The requests by their method and path, with each number as N. */
+  kinds: Map<string, number>;
   /** The connections that have carried a request into a control plane, and are still open. */
   inside: Set<Socket>;
   close(): void;
@@ -76,6 +78,8 @@ async function startRelay({ apiServer, pki }: Kubernetes): Promise<Relay> {
     const { url = '', method, headers, socket } = incoming;
     const path = url.replace(/^\/clusters\/[^/]+\/control-plane/, '');
     relay.requests++;
+    const kind = `${method} ${url.replace(/\?.*/, '').replace(/-\d+/g, '-N')}`;
+    relay.kinds.set(kind, (relay.kinds.get(kind) ?? 0) + 1);
     if (path !== url && !relay.inside.has(socket))
       relay.inside.add(socket.once('close', () => relay.inside.delete(socket)));
     const onward = request(apiServer.url + path, { method, headers, agent }, (answer) => {
@@ -91,6 +95,7 @@ async function startRelay({ apiServer, pki }: Kubernetes): Promise<Relay> {
   const relay: Relay = {
     url: `https://${LOOPBACK}:${await listen(server, LOOPBACK, 0)}`,
     requests: 0,
+    kinds: new Map(),
     inside: new Set(),
     close,
   };
@@ -153,10 +158,13 @@ function fleetOf(size: number, kubeconfigFor: (path: string) => string): Entry[]
 /** Requests a second, and the share of the time in which no connection to a control plane is open. */
 async function measure(relay: Relay): Promise<{ rate: number; closed: number }> {
   await sleep(SETTLE_MS);
+  relay.kinds.clear();
   const [before, began] = [relay.requests, performance.now()];
   const samples: number[] = [];
   while (performance.now() - began < MEASURE_MS) samples.push(await sleep(SAMPLE_MS).then(() => relay.inside.size));
   const rate = ((relay.requests - before) * 1000) / (performance.now() - began);
+  for (const [kind, sent] of [...relay.kinds].sort((a, b) => b[1] - a[1]).slice(0, 3))
+    console.log(`  ${sent} times ${kind}`);
   return { rate, closed: samples.filter((open) => open === 0).length / samples.length };
 }
 
