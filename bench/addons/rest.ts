@@ -48,6 +48,7 @@ import { serving, type Serving } from './serve';
 
 const PER_NAMESPACE = 10;
 const SETTLE_MS = 10_000;
+const QUIET_REQUESTS = 300;
 const MEASURE_MS = 40_000;
 const SAMPLE_MS = 100;
 const LONG_AGO = '2020-01-01T00:00:00Z';
@@ -157,7 +158,13 @@ function fleetOf(size: number, kubeconfigFor: (path: string) => string): Entry[]
 
 /** Requests a second, and the share of the time in which no connection to a control plane is open. */
 async function measure(relay: Relay): Promise<{ rate: number; closed: number }> {
-  await sleep(SETTLE_MS);
+  // A new process reads some things once for each control plane, which is not its cost at rest.
+  const isQuiet = async (): Promise<boolean> => {
+    const sent = relay.requests;
+    await sleep(SETTLE_MS);
+    return relay.requests - sent < QUIET_REQUESTS;
+  };
+  await waitUntil('rest', isQuiet, { timeoutMs: 5 * 60_000 }).catch(() => console.log('It did not come to rest.'));
   relay.kinds.clear();
   const [before, began] = [relay.requests, performance.now()];
   const samples: number[] = [];
