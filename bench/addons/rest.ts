@@ -12,7 +12,7 @@ import { CONTROLLERS_FORMAT } from '@/lib/controllers/record';
 import { withClusterPath } from '@/lib/endpoints/urls';
 import { ownCrds } from '@/lib/install/crds';
 import { bindRole } from '@/lib/install/roles';
-import { KUBECONFIG_KEYS } from '@/lib/kplane';
+import { KUBECONFIG_KEYS, NAME_LABEL } from '@/lib/kplane';
 import type { KubeObject } from '@/lib/kube/object';
 import {
   CLUSTER_ROLE_BINDINGS,
@@ -145,7 +145,10 @@ function fleetOf(size: number, kubeconfigFor: (path: string) => string): Entry[]
         metadata,
         spec: { controlPlaneRef: { name: metadata.name }, services: ['Controllers'] },
       }),
-      stored(SECRETS, { metadata, data: { [KUBECONFIG_KEYS.internal]: btoa(kubeconfigFor(path)) } }),
+      stored(SECRETS, {
+        metadata: { ...metadata, labels: { [NAME_LABEL]: metadata.name } },
+        data: { [KUBECONFIG_KEYS.internal]: btoa(kubeconfigFor(path)) },
+      }),
       stored(
         CONFIG_MAPS,
         claimRecord({ path, holder: { ...metadata, namespaceUid }, seen: true, claimedAt: LONG_AGO }),
