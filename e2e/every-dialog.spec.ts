@@ -27,7 +27,7 @@ const DIALOGS = {
   detach: { path: `/control-planes/${TENANT}/${OTHER}`, opener: 'Detach', shows: 'keeps its settings' },
   'controllers-add': { path: CONTROL_PLANE, opener: 'Add controllers', shows: 'This erases nothing' },
   'addon-review': { path: '/addons/platform-apis/edit', opener: 'Review the plan', shows: 'Afterwards it reaches' },
-  'addon-delete': { path: '/addons/platform-apis', opener: 'Delete', shows: 'It may hold data' },
+  'addon-delete': { path: '/addons/platform-apis', opener: 'Delete', shows: 'Whatever may hold data' },
   'addon-skip': { path: '/addons/broken', opener: 'Go on without them', shows: 'The next wave starts' },
   'registration-add': {
     path: `${CONTROL_PLANE}/registrations`,

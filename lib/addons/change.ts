@@ -13,7 +13,7 @@ export interface Side {
   objects: AddonObject[];
 }
 
-const KEPT = 'It may hold data, so it stays in each control plane that has it, and is no longer repaired.';
+const KEPT = 'Whatever may hold data stays in each control plane that has it, and is no longer repaired.';
 const SECRET = 'Any tenant can choose a class or set a label, and so get this add-on in a control plane of their own.';
 
 export const refOfObject = ({ kind, namespace, name }: AddonObject): AddonObjectRef => ({ kind, namespace, name });
@@ -52,7 +52,12 @@ export function changeOf(
   }));
   if (held.some(isDisposable))
     for (const { controlPlane } of losing)
-      effects.push({ type: 'erased', what: 'control plane', part: 'add-on', name: keyOf(controlPlane.metadata) });
+      effects.push({
+        type: 'erased',
+        what: 'control plane',
+        part: 'add-on objects',
+        name: keyOf(controlPlane.metadata),
+      });
 
   const accessIn = (objects: AddonObject[], type: 'access-gained' | 'access-lost'): Effect[] =>
     objects.flatMap(({ grants = [] }) =>

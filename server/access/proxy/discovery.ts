@@ -33,6 +33,7 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import { sendStatus } from '../../http/errors';
 import { KubeClient } from '../../kube/client';
 import { isKubeError } from '../../kube/errors';
+import { KeyedLimit } from '../../process/keyed-limit';
 import { mapAtOnce } from '../../process/timing';
 import { OwnApis, readCrd, withExtensions, type Reading } from '../../shared-server/own-apis';
 import type { Upstreams } from '../../shared-server/upstreams';
@@ -66,8 +67,8 @@ export class OwnDiscovery {
     ...OPENAPI_KEPT,
     sizeCalculation: ({ bytes }) => bytes.length,
   });
-  /** The last OpenAPI document in line for each control plane. Each takes much memory, so they are made in turn. */
-  private readonly making = new Map<string, Promise<unknown>>();
+  /** An OpenAPI document takes much memory, so a control plane's are made in turn. */
+  private readonly turns = new KeyedLimit(1);
 
   constructor(private readonly upstreams: Upstreams) {}
 
@@ -192,14 +193,7 @@ export class OwnDiscovery {
       this.openApi.set(key, body);
       return body;
     };
-    const kept = this.openApi.get(key);
-    if (kept) return kept;
-    const made = Promise.resolve(this.making.get(uid)).then(() => this.openApi.get(key) ?? make());
-    const ended: Promise<unknown> = made
-      .catch(() => undefined)
-      .then(() => this.making.get(uid) === ended && this.making.delete(uid));
-    this.making.set(uid, ended);
-    return made;
+    return this.openApi.get(key) ?? this.turns.run(uid, async () => this.openApi.get(key) ?? make());
   }
 }
 
