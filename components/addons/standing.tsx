@@ -1,6 +1,7 @@
 import { CircleCheck, CircleDashed, CircleHelp, CircleMinus, CirclePause, CircleX, GitCompare } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { AddonState, AddonView, RolloutPhase } from '@/lib/addons/api';
+import { isPartlyApplied } from '@/lib/addons/summary';
 import { count } from '@/lib/numbers';
 import { Bar } from '../ui/bar';
 import { Badge } from '../ui/status';
@@ -22,10 +23,9 @@ export function AddonBadge({ state }: { state: AddonState | RolloutPhase }): Rea
   return <Badge word={state} {...LOOKS[state]} />;
 }
 
-/** A rollout that has ended is green only if every control plane has the add-on. */
-export function RolloutBadge({ addon: { rollout, pending, failed } }: { addon: AddonView }): ReactNode {
-  if (rollout?.phase === 'Complete' && pending + failed > 0) return <Badge {...LOOKS.Pending} word="Partly applied" />;
-  return rollout && <AddonBadge state={rollout.phase} />;
+export function RolloutBadge({ addon }: { addon: AddonView }): ReactNode {
+  if (isPartlyApplied(addon)) return <Badge {...LOOKS.Pending} word="Partly applied" />;
+  return addon.rollout && <AddonBadge state={addon.rollout.phase} />;
 }
 
 export function Counts({ addon: { applied, pending, failed } }: { addon: AddonView }): ReactNode {

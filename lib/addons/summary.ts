@@ -6,8 +6,6 @@ import type { AddonChange, AddonObjectRef, AddonView } from './api';
 
 /* For the pages and the CLI, so it loads no schema. */
 
-const WAVES_NAMED = 8;
-
 export const objectName = (object: AddonObjectRef): string => `${object.kind} ${keyOf(object)}`;
 
 /** Reads what `kubectl -l` takes. Text without a term gives the selector that selects every control plane. */
@@ -26,19 +24,31 @@ export function describeReach({ selector, classes }: Pick<AddonView, 'selector' 
     : 'No control plane, until a class names it or it gets a selector';
 }
 
+/** A rollout that has ended counts as complete only if every control plane has the add-on. */
+export const isPartlyApplied = ({ rollout, pending, failed }: AddonView): boolean =>
+  rollout?.phase === 'Complete' && pending + failed > 0;
+
+function describeReached({ reaches, joining }: AddonChange): string {
+  if (reaches === 0) return 'Afterwards it reaches no control plane. A selector or a class chooses which ones get it.';
+  const reach = `Afterwards it reaches ${plural(reaches, 'control plane')}`;
+  if (joining === 0) return `${reach}.`;
+  return joining === reaches ? `${reach} that did not have it.` : `${reach}, and is new to ${count(joining)} of them.`;
+}
+
 /** What a change does to the add-on's objects, and how it rolls out, as sentences. */
 export function describeChange(change: AddonChange): string[] {
-  const { added, changed, removed, reaches, joining, leaving, waves } = change;
+  const { added, changed, removed, leaving, waves } = change;
   const objects = Object.entries({ adds: added, changes: changed, removes: removed })
     .filter(([, some]) => some.length > 0)
     .map(([verb, some]) => `It ${verb} ${plural(some.length, 'object')}: ${listSome(some.map(objectName))}.`);
-  const sizes = waves.slice(0, WAVES_NAMED).map(count).join(', ') + (waves.length > WAVES_NAMED ? ' and so on' : '');
   return [
     ...(objects.length > 0 ? objects : ['Its objects stay as they are.']),
-    `Afterwards it reaches ${plural(reaches, 'control plane')}${joining > 0 ? `, ${count(joining)} of them for the first time` : ''}.`,
+    describeReached(change),
     ...(leaving > 0 ? [`It is removed from ${plural(leaving, 'control plane')}.`] : []),
     ...(waves.length > 1
-      ? [`It rolls out in ${count(waves.length)} waves, of ${sizes}. A wave that fails stops the rest.`]
+      ? [
+          `It rolls out in ${count(waves.length)} waves, and begins with ${plural(waves[0] ?? 0, 'control plane')}. A wave that fails stops the rest.`,
+        ]
       : []),
   ];
 }

@@ -33,11 +33,12 @@ const REASONS: Record<string, Explanation> = {
   },
   ApplyingAddons: {
     meaning: "The platform's add-ons are being applied to it.",
-    remedy: 'This takes seconds. Its page shows how far each add-on has got.',
+    remedy: 'This takes seconds. Its list of add-ons shows how far each has got.',
   },
   AddonFailed: {
     meaning: 'One of its add-ons could not be applied.',
-    remedy: 'Its page says why. A platform admin can correct the add-on, or resume its rollout without the failures.',
+    remedy:
+      'Its list of add-ons says why. A platform admin can correct the add-on, or resume its rollout without the failures.',
   },
   Resolved: { meaning: 'Its endpoint and kubeconfig are known.' },
   ControlPlaneRefMissing: { meaning: 'It names no control plane.', remedy: 'Set spec.controlPlaneRef.name.' },

@@ -51,6 +51,8 @@ async function filesAt(path: string): Promise<string[]> {
   const files = (await readdir(path, { recursive: true }).catch(cannot('read', path)))
     .filter((file) => MANIFEST.test(file) && !/(^|[\\/])\./.test(file))
     .sort();
+  if (files.includes('Chart.yaml'))
+    throw new AppError('Invalid', `${path} is a Helm chart. Render it with "helm template", and give the result.`);
   if (files.length === 0) throw new AppError('Invalid', `The folder ${path} has no .yaml, .yml or .json file.`);
   return files.map((file) => join(path, file));
 }

@@ -1,5 +1,5 @@
 import type { AddonChange, AddonDetail } from '@/lib/addons/api';
-import { describeChange, describeReach, selectorFrom } from '@/lib/addons/summary';
+import { describeChange, describeReach, isPartlyApplied, selectorFrom } from '@/lib/addons/summary';
 import { AppError } from '@/lib/errors';
 import type { LabelSelector } from '@/lib/kube/labels';
 import { keyOf } from '@/lib/kube/object';
@@ -22,7 +22,7 @@ export async function listAddons(name: string | undefined, options: ClientOption
   if (items.length === 0 && !options.output) return note('There are no add-ons.');
   const rows = items.map((addon) => [
     addon.name,
-    addon.rollout?.phase ?? '',
+    isPartlyApplied(addon) ? 'Partly applied' : (addon.rollout?.phase ?? '-'),
     ...[addon.applied, addon.pending, addon.failed].map(String),
     describeReach(addon),
   ]);
@@ -33,10 +33,11 @@ const countsOf = ({ applied, pending, failed }: AddonDetail): string =>
   `${applied} applied, ${pending} pending, ${failed} failed.`;
 
 function describeAddon(addon: AddonDetail): string {
-  const { name, rollout, failures } = addon;
+  const { name, rollout, failures, waiting } = addon;
+  const stuck = [...failures, ...(rollout?.phase === 'Rolling' ? [] : waiting.filter(({ reason }) => reason))];
   return [
     `${name}: ${countsOf(addon)} ${rollout?.message ?? ''}`.trimEnd(),
-    ...failures.map((failure) => `${keyOf(failure)}: ${failure.reason ?? failure.state}`),
+    ...stuck.map((each) => `${keyOf(each)}: ${each.reason ?? each.state}`),
     ...(rollout?.phase === 'Stopped' ? [`To resume it: planedeck resume-addon ${name} [--skip-failed]`] : []),
   ].join('\n');
 }
