@@ -341,6 +341,53 @@ test('another add-on takes up what a deleted one left, without a conflict', asyn
   expect(await levels()).toEqual(['5', '5']);
 });
 
+test('only what Planedeck created is deleted, even by a second add-on that succeeds the first', async () => {
+  const names = ['ci', 'made', 'remade'];
+  const ref = (name) => ({ namespace: 'default', name });
+  const accounts = () => Promise.all(names.map((name) => two.client.get(SERVICE_ACCOUNTS, ref(name))));
+  const manifests = yaml(...names.map((name) => ({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: ref(name) })));
+  const add = async (name) => {
+    await admin.post('/addons', { name, manifests, selector: { matchLabels: { extras: 'yes' } } });
+    await expect.poll(() => standing(name), PATIENT).toEqual(['Complete', 1, 0, 0]);
+  };
+  const remove = async (name) => {
+    await platform.kube.delete(ADDONS, { name });
+    await expect
+      .poll(async () => (await admin.get(two.path)).body.addons.map((each) => each.name), PATIENT)
+      .not.toContain(name);
+  };
+  const own = await two.client.create(SERVICE_ACCOUNTS, { metadata: ref('ci') });
+  await add('first');
+  await two.client.delete(SERVICE_ACCOUNTS, ref('remade'));
+  const remade = await two.client.create(SERVICE_ACCOUNTS, { metadata: ref('remade') });
+  await add('second');
+  await remove('first');
+  expect(await accounts()).not.toContain(undefined);
+  await remove('second');
+  expect((await accounts()).map((each) => each?.metadata.uid)).toEqual([
+    own.metadata.uid,
+    undefined,
+    remade.metadata.uid,
+  ]);
+});
+
+test('a first revision that has stopped neither reaches nor holds back a new control plane', async () => {
+  const manifests = yaml({ ...configMap({ name: 'typo' }, {}), kind: 'ConfigMapp' });
+  await admin.post('/addons', { name: 'typo', manifests, selector: {} });
+  await expect.poll(() => standing('typo'), PATIENT).toEqual(['Stopped', 0, 1, 1]);
+  const late = await addControlPlane(admin, 'team-b', 'late');
+  expect((await admin.get(late.path)).body).toMatchObject({
+    ready: true,
+    addons: [
+      { name: 'renamed', state: 'Applied' },
+      { name: 'typo', state: 'Pending' },
+    ],
+  });
+  await admin.delete(late.path);
+  await platform.kube.delete(ADDONS, { name: 'typo' });
+  await disappears(admin, 'team-b', 'late');
+});
+
 test('without the CRD, control planes stay Ready and the API says what to install', async () => {
   await platform.kube.delete(CRDS, { name: 'addons.planedeck.dev' });
   await expect.poll(async () => (await admin.get('/addons')).body.unavailable, PATIENT).toMatch(/planedeck install/);

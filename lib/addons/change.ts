@@ -47,7 +47,7 @@ export function changeOf(
     what: 'add-on object',
     name: describeObject(object),
     ...(isDisposable(object)
-      ? { type: 'erased', note: `${where} only what nobody else has changed.` }
+      ? { type: 'erased', note: `${where} only what Planedeck created and nobody else has changed.` }
       : { type: 'kept', note: KEPT }),
   }));
   if (held.some(isDisposable))

@@ -11,7 +11,7 @@ import type { CustomResourceDefinition } from '../kube/core';
 import { labelFault } from '../kube/dns';
 import { RBAC_GROUP } from '../kube/resources';
 import { count } from '../numbers';
-import { addonLabel, isAddonLabel } from '../schemas/addon';
+import { addonLabel, isAddonLabel, withoutCreationMark } from '../schemas/addon';
 import { grantsOf, type Content } from '../snapshots/contents';
 import { checkAddonSize, MAX_ADDON_BYTES, MAX_ADDON_OBJECTS } from './limits';
 import { describeObject, groupKindOf, identityOf, isCrd, type AddonObject } from './objects';
@@ -124,7 +124,7 @@ function objectOf(content: unknown, addon: string, line: number): AddonObject {
       name,
       namespace,
       labels: Object.fromEntries([...labels, [addonLabel(addon), 'true']]),
-      annotations: Object.keys(annotations).length > 0 ? annotations : undefined,
+      annotations: withoutCreationMark(annotations),
       finalizers: given.finalizers ?? undefined,
     },
     status: undefined,

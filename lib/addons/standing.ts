@@ -87,6 +87,9 @@ export function standingOf(addon: Addon, rollout: Rollout | undefined, site: Sit
   if (isOnTarget && installation?.state === 'Applied') return { name, state: 'Applied' };
   if (site.obstacle) return pending(site.obstacle);
   if (installation?.state === 'Pending' && installation.reason) return pending(installation.reason);
+  const isDue = isOnTarget || (isNewTo(addon, site) && rollout.stable !== undefined);
+  if (!isDue && addon.status?.phase === 'Stopped')
+    return pending('Its rollout stopped before it came here. Only a platform admin can correct or resume it.');
   if (isOnTarget || rollout.wave.paths.includes(site.path) || isNewTo(addon, site))
     return pending('It is being applied.');
   return pending(`${installation ? 'It has an earlier version, and' : 'It'} waits for its wave of the rollout.`);
@@ -109,13 +112,24 @@ export function standingsOf(site: Site, addons: Addon[], rolloutOf: RolloutOf): 
   return [...all.keys()].sort().flatMap((name) => all.get(name) ?? []);
 }
 
+export type IsStopped = (addon: Addon, rollout: Rollout) => boolean;
+
+/** The add-on has no revision that is fit for a new control plane, and has not tried its latest in this one. */
+function hasNothingFor(site: Site, addon: Addon, rollout: Rollout | undefined, isStopped: IsStopped): boolean {
+  if (!hasRead(rollout, addon) || rollout.stable) return false;
+  if (!rollout.target) return true;
+  return installationOf(site, rollout.name)?.revision !== rollout.target && isStopped(addon, rollout);
+}
+
 /** Why a new control plane does not count as Ready yet. Any revision of an add-on will do. */
-export function holdOf(site: Site, addons: Addon[], rolloutOf: RolloutOf): AddonHold | undefined {
+export function holdOf(site: Site, addons: Addon[], rolloutOf: RolloutOf, isStopped: IsStopped): AddonHold | undefined {
   const awaited = addons.flatMap((addon) => {
     if (!isNewTo(addon, site) || !reaches(addon, site)) return [];
     const { name } = addon.metadata;
     const [installation, rollout] = [installationOf(site, name), rolloutOf(name)];
-    return installation?.state === 'Applied' || isSkipped(installation, rollout)
+    return installation?.state === 'Applied' ||
+      isSkipped(installation, rollout) ||
+      hasNothingFor(site, addon, rollout, isStopped)
       ? []
       : standingOf(addon, rollout, site);
   });

@@ -38,7 +38,43 @@ test.each([
   ['one that is older than the add-on', site('a', {}, { creationTimestamp: '2030-01-01' }), undefined],
   ['one that it does not reach', site('a', { named: [] }), undefined],
 ])('what holds back %s', (_, given, hold) => {
-  expect(holdOf(given, [addon], () => rolloutWith({ skips: 1 }))).toBe(hold);
+  expect(
+    holdOf(
+      given,
+      [addon],
+      () => rolloutWith({ skips: 1 }),
+      () => false,
+    ),
+  ).toBe(hold);
+});
+
+test.each([
+  ['a first revision that is rolling', { stable: undefined }, false, {}, 'new', 'ApplyingAddons'],
+  ['a first revision that has stopped', { stable: undefined }, true, {}, undefined, undefined],
+  ['one that has stopped in this control plane', { stable: undefined }, true, notReady('Failed'), 'new', 'AddonFailed'],
+  ['a later revision that has stopped', {}, true, {}, 'old', 'ApplyingAddons'],
+  ['manifests that could never be read', { stable: undefined, target: undefined }, false, {}, undefined, undefined],
+])('a new control plane and %s', (_, more, isStopped, state, revision, hold) => {
+  const [rollout, newcomer] = [rolloutWith(more), site('a', state)];
+  expect(revisionFor(addon, rollout, newcomer, () => isStopped)).toBe(revision);
+  expect(
+    holdOf(
+      newcomer,
+      [addon],
+      () => rollout,
+      () => isStopped,
+    ),
+  ).toBe(hold);
+});
+
+test('a first revision stops when it fails in a new control plane, which is in no wave', () => {
+  const sites = [site('a', notReady('Failed', 'new', { skips: 0 }))];
+  const phaseAfter = (more) => progressOf(addon, afterWave(addon, rolloutWith(more), sites, 0), sites).phase;
+  expect([{ stable: undefined }, { stable: undefined, skips: 1 }, { stable: 'new' }].map(phaseAfter)).toEqual([
+    'Stopped',
+    'Complete',
+    'Complete',
+  ]);
 });
 
 test.each([

@@ -53,6 +53,15 @@ export function afterWave(addon: Addon, rollout: Rollout, sites: Site[], now: nu
     const installation = installationOf(site, name);
     return installation?.state === 'Applied' && installation.revision === target;
   }).length;
+  // New control planes are in no wave. Where they alone have tried a revision, their failures must stop it all the same.
+  const failed = sites.filter((site) => {
+    const installation = installationOf(site, name);
+    return installation?.revision === target && hasFailed(installation, rollout) && !isSkipped(installation, rollout);
+  });
+  if (applied === 0 && target !== rollout.stable && failed.length > 0) {
+    const paths = failed.slice(0, LARGEST_WAVE).map(({ path }) => path);
+    return { ...rollout, wave: { number: wave.number + 1, paths, startedAt: now } };
+  }
   const waiting = sites.flatMap((site) => {
     const installation = installationOf(site, name);
     if (site.obstacle || installation?.revision === target || (!installation && isNewTo(addon, site))) return [];
@@ -69,12 +78,12 @@ export function afterWave(addon: Addon, rollout: Rollout, sites: Site[], now: nu
 
 /**
  * The revision that a control plane should have now, if any. A new one does not wait for a wave, and gets the last
- * revision that reached the whole fleet.
+ * revision that reached the whole fleet. If there is none it gets the latest, unless that has stopped.
  */
 export function revisionFor(addon: Addon, rollout: Rollout, site: Site, isStopped: () => boolean): string | undefined {
   const current = installationOf(site, rollout.name)?.revision;
   if (current === rollout.target || (rollout.wave.paths.includes(site.path) && !isStopped())) return rollout.target;
-  if (isNewTo(addon, site)) return rollout.stable ?? rollout.target;
+  if (isNewTo(addon, site) && (rollout.stable || !isStopped())) return rollout.stable ?? rollout.target;
   return rollout.revisions.some(({ id }) => id === current) ? current : undefined;
 }
 

@@ -35,6 +35,20 @@ export const isAddonLabel = (key: string): boolean => key.startsWith(LABEL_PREFI
 
 export const isKeptByAddon = ({ labels = {} }: ObjectMeta): boolean => Object.keys(labels).some(isAddonLabel);
 
+/**
+ * It marks an object that Planedeck itself created for an add-on. Its value is the object's UID, so it means nothing on a
+ * copy, nor on another object of the same name.
+ */
+export const CREATED_FOR_ADDON = 'planedeck.dev/created-for-addon';
+
+export const wasCreatedForAddon = ({ uid, annotations }: ObjectMeta): boolean =>
+  uid !== undefined && annotations?.[CREATED_FOR_ADDON] === uid;
+
+export function withoutCreationMark<T>(annotations: Record<string, T> = {}): Record<string, T> | undefined {
+  const others = Object.entries(annotations).filter(([key]) => key !== CREATED_FOR_ADDON);
+  return others.length > 0 ? Object.fromEntries(others) : undefined;
+}
+
 /** `Missing` is one that the class names and that does not exist. `Removing` no longer reaches the control plane. */
 export const ADDON_STATES = ['Pending', 'Applied', 'Conflict', 'Failed', 'Missing', 'Removing'] as const;
 export type AddonState = (typeof ADDON_STATES)[number];

@@ -1,7 +1,7 @@
 import type { Audited } from '@/lib/access/audit';
 import type { AddonStanding } from '@/lib/addons/api';
 import { INSTALLED_FORMAT, ROLLOUT_FORMAT, type Installed, type Rollout } from '@/lib/addons/records';
-import { holdOf, reaches, siteOf, standingsOf, type RolloutOf, type Site } from '@/lib/addons/standing';
+import { holdOf, reaches, siteOf, standingsOf, type IsStopped, type RolloutOf, type Site } from '@/lib/addons/standing';
 import { waveStateOf, type WaveState } from '@/lib/addons/waves';
 import { holdsPath, readClaim } from '@/lib/claims/claim';
 import { messageOf } from '@/lib/errors';
@@ -31,6 +31,7 @@ export class Addons {
   readonly sources: Sources;
   readonly revisions: Revisions;
   readonly rolloutOf: RolloutOf = (name) => this.rollouts.cached(name)?.content;
+  readonly isStopped: IsStopped = (addon, rollout) => this.waveStateOf(addon, rollout).isStopped;
   private readonly touched = new Set<string>();
   /** Until the records have been read, every control plane would pass for a new one. */
   private hasLoaded = false;
@@ -118,7 +119,7 @@ export class Addons {
     const review = ({ namespace, name }: Ref, addons = this.all()): void => {
       const metadata = { namespace, name };
       const controlPlane = this.hasLoaded && addons.length > 0 ? fleet.controlPlanes.get(metadata) : undefined;
-      const reason = controlPlane && holdOf(this.siteOf(controlPlane), addons, this.rolloutOf);
+      const reason = controlPlane && holdOf(this.siteOf(controlPlane), addons, this.rolloutOf, this.isStopped);
       if (reason === fleet.addonHolds.get(metadata)?.reason) return;
       if (reason) fleet.addonHolds.set({ metadata, reason });
       else fleet.addonHolds.delete(metadata);
@@ -135,6 +136,7 @@ export class Addons {
     fleet.classes.subscribe((next, previous) => reviewAll(fleet.usersOfClass((next ?? previous)?.metadata.name ?? '')));
     fleet.addons.subscribe((next, previous) => {
       if (next?.metadata.generation !== previous?.metadata.generation) reviewAll(fleet.controlPlanes.values());
+      else if (next?.status?.phase !== previous?.status?.phase) reviewAll(fleet.addonHolds.values());
       this.notices.publish({ topic: 'fleet' });
     });
     this.rollouts.cache.subscribe(() => {

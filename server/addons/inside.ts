@@ -13,7 +13,7 @@ import { sortedJson } from '@/lib/json';
 import type { KubeObject, ObjectMeta } from '@/lib/kube/object';
 import { CRDS, NAMESPACES, qualifiedName, resource, resourcePath, type Resource } from '@/lib/kube/resources';
 import type { ServedType } from '@/lib/mapper/type';
-import { addonLabel, isAddonLabel } from '@/lib/schemas/addon';
+import { addonLabel, CREATED_FOR_ADDON, isAddonLabel, wasCreatedForAddon } from '@/lib/schemas/addon';
 import type { KubeClient } from '../kube/client';
 import { readGroup } from '../kube/discovery';
 import { ignoring, isKubeError } from '../kube/errors';
@@ -26,6 +26,8 @@ const AT_ONCE = 8;
 const SERVED_WITHIN_MS = 20_000;
 const PAGE_SIZE = 200;
 const MANAGER_PREFIX = 'planedeck-addon:';
+/** It owns the mark of creation, which no add-on's apply then removes. */
+const MARKER = 'planedeck-addons';
 const METADATA = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json';
 const AS_IT_IS = { parse: JSON.parse, stringify: String };
 /** The garbage collector would erase these with an owner that was deleted. */
@@ -42,7 +44,9 @@ interface Live {
   metadata: ObjectMeta;
   /** A hash of the fields that the add-on owns. Whoever changes or removes a field takes it out of those. */
   owned: string;
-  /** Nobody else has set a field, and no other add-on keeps it. */
+  /** Another add-on keeps it too. */
+  isShared: boolean;
+  /** Planedeck created it, nobody else has set a field, and no other add-on keeps it. */
   isOnlyOurs: boolean;
 }
 
@@ -171,9 +175,9 @@ export class AddonVisit {
         text: `${subject}: the control plane has no kind ${kind} in ${apiVersion}. Put its CRD in the add-on.`,
       };
     const path = resourcePath(type, { name, namespace: type.scope === 'Namespaced' ? namespace : undefined });
-    const send = async (): Promise<KubeObject> => {
+    const send = async (): Promise<{ object: KubeObject; isCreated: boolean }> => {
       await this.proceed();
-      return this.client.request({
+      return this.client.upsert({
         method: 'PATCH',
         path,
         query: { fieldManager: this.manager, fieldValidation: 'Strict' },
@@ -184,14 +188,33 @@ export class AddonVisit {
         repeatable: true,
       });
     };
-    const { metadata } = await send().catch(async (error: unknown) => {
+    const {
+      object: { metadata },
+      isCreated,
+    } = await send().catch(async (error: unknown) => {
       if (isKubeError(error, 409) && error.message.includes(MANAGER_PREFIX) && (await this.inherit(path)))
         return send();
       throw error;
     });
+    if (isCreated && isDisposable(object)) await this.markCreated(path, metadata);
     if (metadata.deletionTimestamp)
       return { kind: 'passing', text: `${subject} is being deleted, and will be created again once it has gone.` };
     return this.liveOf({ ...type, apiVersion }, metadata);
+  }
+
+  /** Only the server's answer proves who created an object. If the leader dies before this, the object is never deleted. */
+  private async markCreated(path: string, { uid }: ObjectMeta): Promise<void> {
+    await this.client
+      .request({
+        method: 'PATCH',
+        path,
+        query: { fieldManager: MARKER },
+        accept: METADATA,
+        contentType: 'application/merge-patch+json',
+        body: { metadata: { annotations: { [CREATED_FOR_ADDON]: uid } } },
+        repeatable: true,
+      })
+      .catch(ignoring(404));
   }
 
   /**
@@ -274,13 +297,15 @@ export class AddonVisit {
     const isShared = Object.keys(labels).some((key) => isAddonLabel(key) && key !== addonLabel(this.name));
     // An add-on that has let go of the object is still listed among its writers.
     const isOthers = writers.some(
-      ({ manager = '' }) => !manager.startsWith(MANAGER_PREFIX) && manager !== 'clusterrole-aggregation-controller',
+      ({ manager = '' }) =>
+        !manager.startsWith(MANAGER_PREFIX) && ![MARKER, 'clusterrole-aggregation-controller'].includes(manager),
     );
     return {
       type,
       metadata: { namespace, name, uid, resourceVersion },
       owned: sha256(sortedJson(ours.map(({ fieldsV1 }) => fieldsV1))),
-      isOnlyOurs: ours.length > 0 && !isShared && !isOthers,
+      isShared,
+      isOnlyOurs: wasCreatedForAddon(metadata) && ours.length > 0 && !isShared && !isOthers,
     };
   }
 
@@ -300,11 +325,15 @@ export class AddonVisit {
     await this.client.delete(type, metadata);
   }
 
-  /** Only the label goes. An apply without the other fields would remove those too. */
-  private async release({ type, metadata }: Live): Promise<void> {
+  /**
+   * An apply without the other fields would remove those too, so only the label goes. With the last add-on the mark goes
+   * as well, since the object is the tenant's from then on.
+   */
+  private async release({ type, metadata, isShared }: Live): Promise<void> {
     await this.proceed();
+    const annotations = isShared ? undefined : { [CREATED_FOR_ADDON]: null };
     await this.client
-      .patch(type, metadata, { metadata: { labels: { [addonLabel(this.name)]: null } } })
+      .patch(type, metadata, { metadata: { labels: { [addonLabel(this.name)]: null }, annotations } })
       .catch(ignoring(404));
   }
 }

@@ -185,7 +185,7 @@ export class Installer {
       const { name } = addon.metadata;
       const rollout = addons.rolloutOf(name);
       if (!hasRead(rollout, addon)) return [];
-      const revision = revisionFor(addon, rollout, site, () => addons.waveStateOf(addon, rollout).isStopped);
+      const revision = revisionFor(addon, rollout, site, () => addons.isStopped(addon, rollout));
       return revision ? { name, revision, rollout } : [];
     });
     // While the class is missing, nobody knows which add-ons it names.
@@ -327,7 +327,10 @@ export class Installer {
     const { addons } = this;
     const site = addons.siteAt(path);
     if (installed.wasReady || !site?.named || site.obstacle) return installed;
-    return { ...installed, wasReady: !holdOf({ ...site, installed }, addons.all(), addons.rolloutOf) };
+    return {
+      ...installed,
+      wasReady: !holdOf({ ...site, installed }, addons.all(), addons.rolloutOf, addons.isStopped),
+    };
   }
 
   /** Notes that a write has been looked into, and that the control plane is Ready, even if it has no add-on yet. */
