@@ -81,6 +81,15 @@ async function asMember(...args: string[]) {
   expect(ok, output).toBe(true);
 }
 
+const ownedBy = ({ metadata: owner }, name) =>
+  one.client.create(CONFIG_MAPS, {
+    metadata: {
+      namespace: 'tools',
+      name,
+      ownerReferences: [{ apiVersion: 'v1', kind: 'ConfigMap', name: owner.name, uid: owner.uid }],
+    },
+  });
+
 async function finish(path: string) {
   await expect.poll(async () => (await admin.get(path)).body.phase, PATIENT).toMatch(/Succeeded|Failed/);
   return (await admin.get(path)).body;
@@ -156,7 +165,9 @@ test("another manager's field is a conflict, which ends when the field is given 
       namespace: 'team-a',
       name: 'one',
       state: 'Conflict',
-      reason: expect.stringMatching(/ConfigMap tools\/settings: .*"kubectl-patch".*\.data\.level/),
+      reason: expect.stringMatching(
+        /^In ConfigMap tools\/settings, the manager "kubectl-patch" has set the field data\.level /,
+      ),
     },
   ]);
   expect(await levels()).toEqual(['mine', '1']);
@@ -179,7 +190,9 @@ test('a failed wave stops the rollout, and a member sees only their own part of 
   });
   await put(tools('2', mistyped), `?confirm=${preview.plan.confirmation}`);
   await reaches('Stopped', 0, 1, 1);
-  expect((await addon()).failures[0].reason).toMatch(/ConfigMap tools\/extra: .*dtaa/);
+  expect((await addon()).failures[0].reason).toMatch(
+    /^ConfigMap tools\/extra does not fit the schema of its kind: .dtaa/,
+  );
   expect(await levels()).toEqual(['2', '1']);
   expect((await admin.get('/control-planes')).body.counts.ready).toBe(2);
   await expect.poll(async () => (await platform.kube.get(ADDONS, { name: 'tools' })).status.phase).toBe('Stopped');
@@ -207,6 +220,7 @@ test('an admin can go on without a control plane that fails, and try it again la
 });
 
 test('a leader that is killed between two waves loses no rollout', async () => {
+  await ownedBy(await one.client.get(CONFIG_MAPS, SETTINGS), 'child');
   const { id } = (await admin.post(`${one.path}/snapshots`, {})).body;
   one.snapshot = await finish(`/namespaces/team-a/snapshots/${id}`);
   const lock = await lockPath(two);
@@ -222,12 +236,15 @@ test('a leader that is killed between two waves loses no rollout', async () => {
   expect(await levels()).toEqual(['4', '4']);
 });
 
-test("a restore with prune leaves the add-on's objects as they are now", async () => {
+test("a restore with prune leaves the add-on's objects, and what they own, as they are now", async () => {
   const stray = { namespace: 'tools', name: 'stray' };
   await one.client.create(CONFIG_MAPS, { metadata: stray });
+  const child = await one.client.patch(CONFIG_MAPS, { namespace: 'tools', name: 'child' }, { data: { age: 'newer' } });
+  const grandchild = await ownedBy(child, 'grandchild');
   const { id } = (await admin.post(`${one.path}/restores`, { snapshot: one.snapshot.id, prune: true })).body;
   expect((await finish(`${one.path}/restores/${id}`)).phase).toBe('Succeeded');
   expect(await one.client.get(CONFIG_MAPS, stray)).toBeUndefined();
+  for (const owned of [child, grandchild]) expect(await one.client.get(CONFIG_MAPS, owned.metadata)).toEqual(owned);
   expect(await one.client.get(CLUSTER_ROLES, { name: 'widget-auditor' })).toBeDefined();
   expect(await levels()).toEqual(['4', '4']);
   expect((await actions('team-a')).join()).not.toMatch(/repaired ClusterRole widget-auditor/);
@@ -375,6 +392,10 @@ test('a first revision that has stopped neither reaches nor holds back a new con
   const manifests = yaml({ ...configMap({ name: 'typo' }, {}), kind: 'ConfigMapp' });
   await admin.post('/addons', { name: 'typo', manifests, selector: {} });
   await expect.poll(() => standing('typo'), PATIENT).toEqual(['Stopped', 0, 1, 1]);
+  const findings = async (api) => (await api.get('/findings?code=AddonStopped')).body.items.map(({ name }) => name);
+  await expect.poll(() => findings(admin), PATIENT).toContain('typo');
+  expect(await findings(member)).toEqual([]);
+  expect((await admin.delete('/addons/typo?dryRun=true')).body).toMatchObject({ leaving: 0, plan: { effects: [] } });
   const late = await addControlPlane(admin, 'team-b', 'late');
   expect((await admin.get(late.path)).body).toMatchObject({
     ready: true,
@@ -386,6 +407,14 @@ test('a first revision that has stopped neither reaches nor holds back a new con
   await admin.delete(late.path);
   await platform.kube.delete(ADDONS, { name: 'typo' });
   await disappears(admin, 'team-b', 'late');
+});
+
+test('a deleted namespace fails at once where no controllers run, and the reason says so', async () => {
+  await asMember('delete', 'namespace', 'tools', '--wait=false');
+  const failures = async () => (await addon('renamed')).failures.map(({ state, reason }) => `${state}: ${reason}`);
+  await expect
+    .poll(failures, PATIENT)
+    .toEqual([expect.stringMatching(/^Failed: Namespace tools .* controllers .* not running/)]);
 });
 
 test('without the CRD, control planes stay Ready and the API says what to install', async () => {

@@ -91,7 +91,7 @@ export const addonChangeSchema = namedObject('AddonChange', {
   added: z.array(addonObjectSchema),
   changed: z.array(addonObjectSchema),
   removed: z.array(addonObjectSchema),
-  /** How many control planes it reaches afterwards, how many of those are new to it, and how many it leaves. */
+  /** How many control planes it reaches afterwards, how many of those are new to it, and how many that have it lose it. */
   reaches: z.number(),
   joining: z.number(),
   leaving: z.number(),

@@ -3,7 +3,8 @@ import { keyOf } from '../kube/object';
 import type { Effect } from '../plan/api';
 import type { Addon } from '../schemas/addon';
 import type { AddonChange, AddonObjectRef } from './api';
-import { describeObject, identityOf, isDisposable, type AddonObject } from './objects';
+import { describeObject, groupKindOf, identityOf, isDisposable, type AddonObject } from './objects';
+import type { AddonType } from './records';
 import { installationOf, reaches, type Site } from './standing';
 import { waveSizes } from './waves';
 
@@ -36,10 +37,15 @@ export function changeOf(
   const reachOf = ({ addon }: Side): Site[] => (addon ? sites.filter((site) => reaches(addon, site)) : []);
   const [was, is] = [new Set(reachOf(before)), new Set(reachOf(after))];
   const joining = [...is].filter((site) => !was.has(site));
-  const leaving = [...was].filter((site) => !is.has(site));
-  const has = (site: Site): boolean => installationOf(site, name) !== undefined;
-  const losing = leaving.filter(has);
-  const dropped = losing.length > 0 ? held : [...was].some(has) ? removed : [];
+  const typesIn = (site: Site): AddonType[] =>
+    installationOf(site, name)?.types.filter(({ isRefused }) => !isRefused) ?? [];
+  const has = (site: Site): boolean => typesIn(site).length > 0;
+  const heldIn = (among: Site[], objects: AddonObject[]): AddonObject[] => {
+    const kinds = new Set(among.flatMap((site) => typesIn(site).map(groupKindOf)));
+    return objects.filter((object) => kinds.has(groupKindOf(object)));
+  };
+  const losing = [...was].filter((site) => !is.has(site) && has(site));
+  const dropped = [...new Set([...heldIn(losing, held), ...heldIn([...was], removed)])];
 
   const where =
     losing.length > 0 && is.size > 0 ? 'The control planes that the add-on leaves lose' : 'Control planes lose';
@@ -50,7 +56,7 @@ export function changeOf(
       ? { type: 'erased', note: `${where} only what Planedeck created and nobody else has changed.` }
       : { type: 'kept', note: KEPT }),
   }));
-  if (held.some(isDisposable))
+  if (heldIn(losing, held).some(isDisposable))
     for (const { controlPlane } of losing)
       effects.push({
         type: 'erased',
@@ -84,7 +90,7 @@ export function changeOf(
     removed: removed.map(refOfObject),
     reaches: is.size,
     joining: joining.length,
-    leaving: leaving.length,
+    leaving: losing.length,
     waves: isEdited ? waveSizes(is.size) : waveSizes(joining.length, is.size - joining.length),
     effects,
   };

@@ -1,7 +1,14 @@
 import { z } from 'zod';
 import { jsonFormat } from '../state';
 
-const typeSchema = z.object({ apiVersion: z.string(), kind: z.string(), plural: z.string().optional() });
+const typeSchema = z.object({
+  apiVersion: z.string(),
+  kind: z.string(),
+  /** Known once an object of the type has been applied. */
+  plural: z.string().optional(),
+  /** The control plane answered the last attempt in full, and has never taken an object of this type. */
+  isRefused: z.boolean().optional(),
+});
 export type AddonType = z.infer<typeof typeSchema>;
 
 const installationSchema = z.object({

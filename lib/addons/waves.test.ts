@@ -145,7 +145,11 @@ test('a plan keeps what may hold data, and names who gains access', () => {
       { addon, objects: before },
       { addon, objects: after },
     ],
-    fleetOf(1),
+    [
+      site('a', {
+        installed: installed('Applied', 'old', { types: before.map((each) => ({ ...each, plural: 'xs' })) }),
+      }),
+    ],
   );
   expect(effects.map(({ type, who, name }) => `${type} ${who?.kind ?? name}`)).toEqual([
     'kept Namespace x',
@@ -154,4 +158,22 @@ test('a plan keeps what may hold data, and names who gains access', () => {
     'access-gained Group',
     'access-gained Everyone',
   ]);
+});
+
+test.each([
+  ['it never reached', {}, 0],
+  [
+    'refused all of it',
+    { installed: installed('Failed', 'new', { types: [{ apiVersion: 'v1', kind: 'Secret', isRefused: true }] }) },
+    0,
+  ],
+  [
+    'has it',
+    { installed: installed('Applied', 'new', { types: [{ apiVersion: 'v1', kind: 'Secret', plural: 'secrets' }] }) },
+    1,
+  ],
+])('the plan of a deletion, with a control plane that %s', (_, state, expected) => {
+  const objects = [{ apiVersion: 'v1', kind: 'Secret', name: 'x', json: '' }];
+  const { leaving, effects } = changeOf('tools', [{ addon, objects }, { objects: [] }], [site('a', state)]);
+  expect([leaving, effects.length]).toEqual([expected, expected]);
 });

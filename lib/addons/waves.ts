@@ -117,6 +117,6 @@ export function progressOf(
   const isEverywhere = sites.every((site) => standingOf(addon, rollout, site).state === 'Applied');
   const message = isEverywhere
     ? 'Every control plane that it reaches has it.'
-    : 'The rollout has ended. The control planes that failed or were not available get it as soon as they can.';
+    : 'The rollout has ended. Control planes that were not available get it when they are. Where it failed or met a conflict, someone has to remove the cause.';
   return { phase: 'Complete', message };
 }

@@ -16,6 +16,7 @@ const findingTargetSchema = namedObject('FindingTarget', {
     'Lease',
     'Claim',
     'ControlPlaneClass',
+    'Addon',
   ]),
   /** Empty for what is in no namespace. */
   namespace: z.string(),

@@ -257,6 +257,13 @@ const CASES = [
     },
     ['/meshed'],
   ],
+  ...['Stopped', 'Invalid'].map((phase) => [
+    'AddonStopped',
+    `the phase ${phase}`,
+    (w, bad) =>
+      w.fleet.addons.set({ metadata: { name: 'mesh' }, spec: {}, status: { phase: bad ? phase : 'Rolling' } }),
+    ['/mesh'],
+  ]),
   ['EndpointMissing', 'never made', (w, bad) => w.apply('a/dev', {}, bad ? null : {}), ['a/dev']],
   [
     'EndpointMissing',

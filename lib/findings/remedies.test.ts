@@ -367,6 +367,24 @@ const REMEDIES = {
       (w) => w.user.writeClass({ metadata: { name: 'meshed' }, spec: {} }),
     ],
   ],
+  AddonStopped: [
+    [
+      'a wave that failed',
+      (w) =>
+        w.network.fleet.addons.set({
+          metadata: { name: 'mesh', generation: 1 },
+          spec: {},
+          status: { phase: 'Stopped', observedGeneration: 1 },
+        }),
+      /Correct the add-on/,
+      (w) =>
+        w.network.fleet.addons.set({
+          metadata: { name: 'mesh', generation: 2 },
+          spec: {},
+          status: { phase: 'Stopped', observedGeneration: 1 },
+        }),
+    ],
+  ],
   EndpointMissing: [
     [
       'never made',

@@ -85,7 +85,7 @@ export const LEFT_OUT = {
   credential: 'They give access to the control plane that they are in.',
   held: 'They hold a token or a key that could give access to the original.',
   builtIn: 'Every control plane has its own.',
-  addon: 'An add-on keeps them as the platform wants them.',
+  addon: 'They belong to an add-on, or to one of its objects, so the restore left them as they are.',
   going: 'They were being deleted.',
   people: 'They give users or groups access, so the copy does not bind those.',
   owner: 'Their owner is not there, so they no longer name it.',

@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { faultOf, MANAGER_PREFIX, namespaceGoing, refusal, unknownKind, type Fault } from '@/lib/addons/faults';
 import {
   describeObject,
   identityOf,
@@ -25,7 +26,6 @@ const AT_ONCE = 8;
 /** With several API servers, Kubernetes waits five seconds before it serves a new CRD. */
 const SERVED_WITHIN_MS = 20_000;
 const PAGE_SIZE = 200;
-const MANAGER_PREFIX = 'planedeck-addon:';
 /** It owns the mark of creation, which no add-on's apply then removes. */
 const MARKER = 'planedeck-addons';
 const METADATA = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json';
@@ -48,12 +48,6 @@ interface Live {
   isShared: boolean;
   /** Planedeck created it, nobody else has set a field, and no other add-on keeps it. */
   isOnlyOurs: boolean;
-}
-
-export interface Fault {
-  /** A `passing` one is likely to end without anyone's help. */
-  kind: 'conflict' | 'refusal' | 'passing';
-  text: string;
 }
 
 export interface Outcome {
@@ -96,13 +90,17 @@ export class AddonVisit {
   }
 
   /** Makes the control plane hold these objects, and lets go of the others that it has of `types`. */
-  async apply(objects: AddonObject[], types: AddonType[]): Promise<Outcome> {
+  async apply(objects: AddonObject[], types: AddonType[], hasControllers: boolean): Promise<Outcome> {
     const before = await this.list(types);
     const after = new Map<string, Live>();
     const outcome: Outcome = { types: [], fingerprint: '', faults: [], restored: [], deleted: [], kept: [] };
     const { faults } = outcome;
     const attempt = (object: Parameters<typeof describeObject>[0], work: () => Promise<void>): Promise<void> =>
-      work().catch((error: unknown) => void faults.push(faultOf(describeObject(object), error)));
+      work().catch((error: unknown) => {
+        // Something is wrong with the control plane as a whole, and not with this one object.
+        if (!isKubeError(error) || [0, 401].includes(error.status)) throw error;
+        faults.push(faultOf(describeObject(object), error, hasControllers));
+      });
     const isBroken = (): boolean => faults.some(({ kind }) => kind !== 'conflict');
     const limit = pLimit(AT_ONCE);
     let fatal: { error: unknown } | undefined;
@@ -119,7 +117,7 @@ export class AddonVisit {
       if (stage === 'last' && isBroken()) break;
       const staged = objects.filter((object) => stageOf(object) === stage);
       const applyOne = async (object: AddonObject): Promise<void> => {
-        const live = await this.applyOne(object);
+        const live = await this.applyOne(object, hasControllers);
         if ('text' in live) return void faults.push(live);
         after.set(identityOfLive(live), live);
         if (before.get(identityOfLive(live))?.owned !== live.owned) outcome.restored.push(describeObject(object));
@@ -165,15 +163,10 @@ export class AddonVisit {
   }
 
   /** Server-side apply, without force. */
-  private async applyOne(object: AddonObject): Promise<Live | Fault> {
-    const { apiVersion, kind, name, namespace = 'default' } = object;
+  private async applyOne(object: AddonObject, hasControllers: boolean): Promise<Live | Fault> {
+    const { apiVersion, name, namespace = 'default' } = object;
     const type = isCrd(object) && apiVersion.endsWith('/v1') ? { ...CRDS, scope: 'Cluster' } : await this.find(object);
-    const subject = describeObject(object);
-    if (!type)
-      return {
-        kind: 'refusal',
-        text: `${subject}: the control plane has no kind ${kind} in ${apiVersion}. Put its CRD in the add-on.`,
-      };
+    if (!type) return unknownKind(object);
     const path = resourcePath(type, { name, namespace: type.scope === 'Namespaced' ? namespace : undefined });
     const send = async (): Promise<{ object: KubeObject; isCreated: boolean }> => {
       await this.proceed();
@@ -197,8 +190,12 @@ export class AddonVisit {
       throw error;
     });
     if (isCreated && isDisposable(object)) await this.markCreated(path, metadata);
+    if (metadata.deletionTimestamp && stageOf(object) === 'namespaces') return namespaceGoing(name, hasControllers);
     if (metadata.deletionTimestamp)
-      return { kind: 'passing', text: `${subject} is being deleted, and will be created again once it has gone.` };
+      return {
+        kind: 'passing',
+        text: `${describeObject(object)} is being deleted, and can be created again once its finalizers have gone.`,
+      };
     return this.liveOf({ ...type, apiVersion }, metadata);
   }
 
@@ -270,10 +267,11 @@ export class AddonVisit {
       if (waiting.length === 0 || Date.now() > deadline) break;
       await sleep(pause);
     }
-    return waiting.map((crd) => ({
-      kind: 'refusal',
-      text: `${describeObject(crd)} is not being served. Another CRD may have one of its names, which its status would say.`,
-    }));
+    return waiting.map((crd) =>
+      refusal(
+        `${describeObject(crd)} is not being served. Another CRD may have one of its names, which its status would say.`,
+      ),
+    );
   }
 
   private async list(types: AddonType[]): Promise<Map<string, Live>> {
@@ -339,17 +337,3 @@ export class AddonVisit {
 }
 
 const identityOfLive = ({ type, metadata }: Live): string => identityOf({ ...type, ...metadata });
-
-const MAX_QUOTED = 300;
-
-/** It throws again whatever is wrong with the control plane as a whole, and not with this one object. */
-function faultOf(subject: string, error: unknown): Fault {
-  if (!isKubeError(error) || [0, 401].includes(error.status)) throw error;
-  const quoted = error.message.replace(/\s+/g, ' ').slice(0, MAX_QUOTED).replace(/\.$/, '');
-  const text = `${subject}: ${quoted}.`;
-  if (error.status === 409 && /^Apply failed/.test(error.message)) return { kind: 'conflict', text };
-  // Kubernetes answers 500 to an unknown field. A new control plane answers 403 until kplane has installed its roles.
-  const isLasting =
-    [400, 404, 413, 415, 422].includes(error.status) || /failed to create typed patch/.test(error.message);
-  return { kind: isLasting ? 'refusal' : 'passing', text };
-}

@@ -1,3 +1,4 @@
+import { verdictOn, type Fault } from '@/lib/addons/faults';
 import type { AddonObject } from '@/lib/addons/objects';
 import type { Installation, Installed, Rollout } from '@/lib/addons/records';
 import { hasFailed, hasRead, holdOf, installationOf, isNewTo, reaches, type Site } from '@/lib/addons/standing';
@@ -12,13 +13,14 @@ import type { Actor } from '../cluster/actor';
 import type { JobLock } from '../cluster/jobs/lock';
 import type { JobSupervisor } from '../cluster/jobs/supervisor';
 import type { Manager } from '../cluster/manager';
+import type { Controllers } from '../controllers/controllers';
 import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
 import { childOf, sleep } from '../process/timing';
 import { checkedAccess, type EntryServices } from '../shared-server/access';
 import type { Visit } from '../shared-server/explorer';
 import type { Addons } from './addons';
-import { AddonVisit, typeKey, type Fault, type Outcome } from './inside';
+import { AddonVisit, typeKey, type Outcome } from './inside';
 
 /** The slow look for drift sends no more requests than this, to all servers together, however large the fleet is. */
 export const LOOK_REQUESTS_PER_SECOND = 5;
@@ -31,11 +33,9 @@ const PATIENCE_MS = { look: 20_000, apply: 30_000, eachObject: 500 };
 /** For this long a fault that may pass leaves the add-on Pending. */
 const GRACE_MS = ROLES_WITHIN_MS + 10_000;
 const BUSY_MS = 2_000;
-const FAULTS_SHOWN = 3;
-const CONFLICT_ADVICE =
-  "Planedeck takes no field from another manager. Inside the control plane, give the field the add-on's value or remove it.";
+const NAMES_SHOWN = 3;
 
-export type InstallerServices = EntryServices & { addons: Addons; jobs: JobSupervisor };
+export type InstallerServices = EntryServices & { addons: Addons; controllers: Controllers; jobs: JobSupervisor };
 
 /** Something to do about one add-on. Without a rollout, it is removed. */
 interface Task {
@@ -45,8 +45,8 @@ interface Task {
 }
 
 const listed = (names: string[]): string =>
-  names.slice(0, FAULTS_SHOWN).join(', ') +
-  (names.length > FAULTS_SHOWN ? ` and ${count(names.length - FAULTS_SHOWN)} more` : '');
+  names.slice(0, NAMES_SHOWN).join(', ') +
+  (names.length > NAMES_SHOWN ? ` and ${count(names.length - NAMES_SHOWN)} more` : '');
 
 /** For one term of the leader, gives each control plane the revisions that are due to it, and repairs drift. */
 export class Installer {
@@ -251,18 +251,23 @@ export class Installer {
 
     let outcome: Outcome | undefined;
     let faults: Fault[];
+    let refused = new Set<string>();
     try {
       const objects = await this.addons.revisions.objectsOf(rollout, revision);
       const known = installation.types;
       installation = withTypesOf(objects, installation);
       if (installation !== same) await this.store(path, name, installation);
+      const hasControllers = ['Starting', 'Running', 'External'].includes(
+        this.services.controllers.viewOf(controlPlane).state,
+      );
       outcome = await this.visit(
         site,
-        ({ client }) => new AddonVisit(client, name, proceed).apply(objects, known),
+        ({ client }) => new AddonVisit(client, name, proceed).apply(objects, known, hasControllers),
         PATIENCE_MS.apply + objects.length * PATIENCE_MS.eachObject,
         stop.signal,
       );
       ({ faults } = outcome);
+      if (faults.every(({ kind }) => kind !== 'passing')) refused = new Set(objects.map(typeKey));
     } catch (error) {
       if (stop.signal.aborted) throw new AppError('Cancelled', 'The work was stopped.');
       if (!isAppError(error) || isAppError(error, 'Cancelled', 'JobRunning')) throw error;
@@ -275,7 +280,10 @@ export class Installer {
     const types = [...(faults.length > 0 ? installation.types : []), ...(outcome?.types ?? [])];
     const tried = {
       ...installation,
-      types: [...new Map(types.map((type) => [typeKey(type), type])).values()],
+      types: [...new Map(types.map((type) => [typeKey(type), type])).values()].map((type) => ({
+        ...type,
+        isRefused: (!type.plural && refused.has(typeKey(type))) || undefined,
+      })),
       retries,
     };
     if (faults.length === 0) {
@@ -372,14 +380,4 @@ function withTypesOf(objects: AddonObject[], installation: Installation): Instal
     known.size < known.add(typeKey({ apiVersion, kind })).size ? { apiVersion, kind } : [],
   );
   return added.length > 0 ? { ...installation, types: [...installation.types, ...added] } : installation;
-}
-
-/** `isEarly` gives faults that may pass the time to do so. */
-function verdictOn(faults: Fault[], isEarly: boolean): Pick<Installation, 'state' | 'reason'> {
-  const has = (kind: Fault['kind']): boolean => faults.some((fault) => fault.kind === kind);
-  const state = has('passing') && isEarly ? 'Pending' : has('passing') || has('refusal') ? 'Failed' : 'Conflict';
-  const texts = faults.map(({ text }) => text).sort();
-  const more = texts.length > FAULTS_SHOWN ? `${count(texts.length - FAULTS_SHOWN)} more could not be applied.` : [];
-  const advice = state === 'Conflict' ? CONFLICT_ADVICE : 'Planedeck keeps trying.';
-  return { state, reason: [texts.slice(0, FAULTS_SHOWN), more, advice].flat().join(' ') };
 }

@@ -206,6 +206,8 @@ export class Restoration {
     }
     // It is only needed, and is there.
     if (present && !this.chooser.has(type, metadata)) return;
+    if (await this.owners.leadToAddon(present?.owners, metadata.namespace))
+      return addLeftOut(journal, item, LEFT_OUT.addon);
 
     const digests = present && digestsOf(name, saved);
     if ((!present || present.digests.content !== digests?.content) && !this.mayWrite(name, saved, present)) return;
