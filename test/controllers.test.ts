@@ -12,7 +12,7 @@ import { waitUntil } from '@/server/process/timing';
 import { apiAs, cp, refusal } from './support/api';
 import { startInProcess } from './support/app';
 import { findHelm, helm } from './support/chart';
-import { reaches } from './support/eventually';
+import { disappears, reaches } from './support/eventually';
 import { routerOf, startFront } from './support/front';
 import { addControlPlane, addCrd } from './support/inside';
 import { clientFor, kubectl } from './support/kube';
@@ -199,6 +199,36 @@ test('a restore holds them off, and keeps a dependent whose owner comes back aft
   expect(await statusWith(before, fresh)).toBe(401);
   const restored = await Promise.all([metadata, owner.metadata].map((each) => fresh.client.get(CONFIG_MAPS, each)));
   expect(restored[0].metadata.ownerReferences[0].uid).toBe(restored[1].metadata.uid);
+});
+
+test('a rotation does not claim that they lose access', async () => {
+  const { effects } = (await admin.post(`${fresh.path}/rotate?dryRun=true`, undefined)).body.plan;
+  expect(effects.map(({ type }) => type)).toContain('access-lost');
+  expect(JSON.stringify(effects)).not.toContain('fresh-controllers');
+});
+
+test('a clone starts them by itself, and does so again when it is brought back', async () => {
+  const path = cp(namespace, 'copy');
+  const { id } = (await admin.post(`${fresh.path}/snapshots`, {})).body;
+  await expect
+    .poll(async () => (await admin.get(`/namespaces/${namespace}/snapshots/${id}`)).body.phase)
+    .toBe('Succeeded');
+  const body = { name: 'copy', className: 'starter', deletionPolicy: 'Retain', fromSnapshot: id, controllers: true };
+  expect((await admin.post(cp(namespace), body)).status).toBe(201);
+  const runs = async () => {
+    await reaches(admin, namespace, 'copy');
+    await becomes({ path }, { state: 'Running' });
+    const client = clientFor((await admin.get(`${path}/kubeconfig`)).text);
+    expect(await client.get(CONFIG_MAPS, { namespace: 'default', name: 'a-dependent' })).toBeDefined();
+    await admin.delete(path);
+    await disappears(admin, namespace, 'copy');
+  };
+  await runs();
+
+  const deleted = async () => (await admin.get('/deleted-control-planes?name=copy')).body.items;
+  await expect.poll(deleted).toMatchObject([{ data: 'retained' }]);
+  await admin.post(`/namespaces/${namespace}/deleted-control-planes/${(await deleted())[0].id}/bring-back`, undefined);
+  await runs();
 });
 
 test('a control plane with content waits for an owner, who is shown what will go', async () => {

@@ -15,9 +15,10 @@ import { DialogButton } from '../ui/dialog-button';
 
 /** For a state that comes with no reason. */
 const MEANINGS: Partial<Record<ControllersView['state'], string>> = {
-  Starting: 'They have not yet been seen to act.',
-  Running: 'They have been seen to act. Pods stay Pending unless it has Nodes.',
-  Asleep: 'Nobody has used it for a while. The next request wakes them.',
+  Starting: 'Planedeck is starting them.',
+  Running:
+    'They finish deletions and make Pods for Deployments and Jobs. Pods stay Pending unless you add Nodes of your own.',
+  Asleep: 'Nobody has used this control plane for a while. The next request wakes them.',
 };
 
 export function ControllersCard(): ReactNode {

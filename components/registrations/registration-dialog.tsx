@@ -2,6 +2,7 @@ import { useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import type { RegistrationView } from '@/lib/control-planes/api';
 import { registrationCreate, registrationEdit } from '@/lib/control-planes/requests';
+import { MODE_IGNORED } from '@/lib/control-planes/words';
 import { refOf, type Ref } from '@/lib/kube/object';
 import { REGISTRATION_MODES, SERVICES } from '@/lib/schemas/enums';
 import type { Written } from '@/lib/schemas/replies';
@@ -95,13 +96,7 @@ export function RegistrationDialog({ registration }: { registration?: Registrati
             tone="warn"
             texts={result?.serviceStates.flatMap(({ service, reason }) => (service === 'Workloads' && reason) || [])}
           />
-          <SelectField
-            label="Mode"
-            hint="Whether those services are shared with other control planes."
-            none="Not set"
-            options={REGISTRATION_MODES}
-            {...bind('mode')}
-          />
+          <SelectField label="Mode" hint={MODE_IGNORED} none="Not set" options={REGISTRATION_MODES} {...bind('mode')} />
           <div className="grid gap-4 sm:grid-cols-2">
             <TextField label="Endpoint" hint="Empty means the control plane's." {...bind('endpoint', 'endpointRef')} />
             <TextField

@@ -4,6 +4,7 @@ import { Cable, CircleOff, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import type { RegistrationView } from '@/lib/control-planes/api';
+import { MODE_IGNORED, removalOutcome } from '@/lib/control-planes/words';
 import { useCall } from '../api/client';
 import { directWrite } from '../api/use-change';
 import { useControlPlane } from '../shared/control-plane-context';
@@ -38,7 +39,11 @@ export function Registrations(): ReactNode {
           ) : (
             <ul className="divide-y">
               {items.map((registration) => (
-                <RegistrationRow key={registration.name} registration={registration} />
+                <RegistrationRow
+                  key={registration.name}
+                  registration={registration}
+                  others={items.filter((each) => each !== registration)}
+                />
               ))}
             </ul>
           )
@@ -60,7 +65,13 @@ function RegistrationBadge({ registration }: { registration: RegistrationView })
   return <Badge Icon={CircleOff} word={word} colour="text-warn" />;
 }
 
-function RegistrationRow({ registration }: { registration: RegistrationView }): ReactNode {
+function RegistrationRow({
+  registration,
+  others,
+}: {
+  registration: RegistrationView;
+  others: RegistrationView[];
+}): ReactNode {
   const controlPlane = useControlPlane();
   const { name, ready, reason, serviceStates, mode, resolvedEndpoint, resolvedSecret, problems } = registration;
   return (
@@ -92,10 +103,7 @@ function RegistrationRow({ registration }: { registration: RegistrationView }): 
                   params: { ...controlPlane, registration: name },
                 })}
               >
-                <p>
-                  Whatever this Registration attaches will stop serving the control plane. The control plane and its
-                  data stay.
-                </p>
+                <p>{removalOutcome(registration, others)} The control plane and its data stay.</p>
               </ChangeDialog>
             }
           >
@@ -116,7 +124,11 @@ function RegistrationRow({ registration }: { registration: RegistrationView }): 
             ]),
           ),
           ...(serviceStates.length === 0 && { Services: undefined }),
-          Mode: mode,
+          Mode: mode && (
+            <>
+              {mode} <span className="text-muted">{MODE_IGNORED}</span>
+            </>
+          ),
           Endpoint: resolvedEndpoint && <Identifier value={resolvedEndpoint} />,
           Secret: resolvedSecret && (
             <Identifier value={[resolvedSecret.namespace, resolvedSecret.name].filter(Boolean).join('/')} />

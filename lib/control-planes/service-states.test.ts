@@ -1,7 +1,8 @@
 import { expect, it } from 'vitest';
 import { CONTROLLER_STATES } from '../controllers/api';
 import { SERVICES } from '../schemas/enums';
-import { serviceState } from './service-states';
+import { isServedByPlanedeck, serviceState } from './service-states';
+import { SCHEDULER_ELSEWHERE } from './words';
 
 it.each([
   ['Off', []],
@@ -19,4 +20,16 @@ it.each(CONTROLLER_STATES)('while the controllers are %s, Workloads are Off for 
     state: 'Off',
     reason: expect.stringContaining('Nodes'),
   }),
+);
+
+it.each([
+  [['Controllers', 'Scheduler'], { state: 'Running' }, true],
+  [['Controllers'], { state: 'Asleep' }, true],
+  [['Controllers', 'Scheduler'], { state: 'Running', reason: SCHEDULER_ELSEWHERE }, false],
+  [['Controllers', 'Workloads'], { state: 'Running' }, false],
+  [['Controllers'], { state: 'External' }, false],
+  [['Controllers'], { state: 'Off' }, false],
+  [undefined, { state: 'Running' }, false],
+])('a Registration for %j with %j is served by Planedeck alone: %s', (services, view, expected) =>
+  expect(isServedByPlanedeck({ spec: { services } }, view)).toBe(expected),
 );

@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { CONTROLLER_STATES, type ControllersView } from '../controllers/api';
 import { namedObject } from '../named-object';
 import { SERVICES } from '../schemas/enums';
+import type { Registration } from '../schemas/kplane';
+import { isRunByPlanedeck, SCHEDULER_ELSEWHERE } from './words';
 
 export const serviceStateSchema = namedObject('ServiceState', {
   service: z.enum(SERVICES),
@@ -26,4 +28,14 @@ export function serviceState(service: ServiceState['service'], controllers: Cont
     return { service, state: 'Unknown', reason: unknown, provided: false };
   }
   return { service, state, reason, provided: PROVIDING.includes(state) };
+}
+
+/** Planedeck itself provides all that a Registration asks for, and its programs do not use the shared kubeconfig. */
+export function isServedByPlanedeck(
+  { spec: { services = [] } }: Registration,
+  { state, reason }: ControllersView,
+): boolean {
+  const isOurs = (service: string): boolean =>
+    service === 'Controllers' || (service === 'Scheduler' && !reason?.includes(SCHEDULER_ELSEWHERE));
+  return isRunByPlanedeck(state) && services.length > 0 && services.every(isOurs);
 }

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { deploymentFor, imageTag, USUAL_RESOURCES } from './programs';
-import { idleLimitOf, isNew, needPrecisionMs, sleepsAt, viewOf } from './rules';
+import { idleLimitOf, needPrecisionMs, sleepsAt, viewOf } from './rules';
 
 const NOW = Date.parse('2030-01-01T12:00:00Z');
 const ago = (seconds) => new Date(NOW - seconds * 1000).toISOString();
@@ -20,20 +20,14 @@ const situation = ({ age = 5, askedAgo = age, services = ['Controllers'], record
 });
 
 test.each([
-  ['made with its Registration', {}, 4, true],
-  ['from before an upgrade', { age: 86_400 }, 86_400, false],
-  ['given its Registration later', { age: 120, askedAgo: 5 }, 120, false],
-  ['reattached to older data', {}, 3600, false],
-])('a control plane that was %s', (_, given, dataAge, expected) =>
-  expect(isNew(situation(given), ago(dataAge), NOW)).toBe(expected),
-);
-
-test.each([
   [{ services: ['Workloads'] }, 'Off', 'add'],
   [{ services: ['Scheduler'], record: {} }, 'Off', 'add'],
   [{}, 'Starting', undefined],
   [{ age: 86_400 }, 'Off', 'start'],
   [{ unsettledAt: ago(1) }, 'Off', 'start'],
+  [{ unsettledAt: ago(600) }, 'Starting', undefined],
+  [{ age: 3600, filledAt: ago(1) }, 'Starting', undefined],
+  [{ age: 86_400, filledAt: ago(86_000) }, 'Off', 'start'],
   [{ record: {} }, 'Running', undefined],
   [{ record: { isConfirmed: false } }, 'Off', 'start'],
   [{ record: {}, unsettledAt: ago(1) }, 'Off', 'start'],

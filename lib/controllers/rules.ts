@@ -21,8 +21,10 @@ export interface Situation {
   record?: ControllersRecord;
   /** What is writing the control plane, and must not be disturbed. */
   heldOffBy?: 'restore' | 'move';
-  /** When the latest restore that stopped halfway ended, or the latest clone did. */
+  /** When the latest restore that stopped halfway ended, or the latest clone that failed. */
   unsettledAt?: string;
+  /** When the latest clone into its path was filled. */
+  filledAt?: string;
 }
 
 const timeOf = (timestamp: string | undefined): number => Date.parse(timestamp ?? '') || 0;
@@ -50,18 +52,24 @@ export function isConfirmed(situation: Situation): boolean {
   return record?.isConfirmed === true && timeOf(situation.unsettledAt) <= timeOf(record.decidedAt);
 }
 
-/** They were asked for, or became possible, so lately that Planedeck is still to decide. It never looks into older ones. */
-export function isFresh({ controlPlane, registrations }: Situation, now: number): boolean {
-  const ready = readyCondition(controlPlane);
-  const readyAt = ready?.status === 'True' ? timeOf(ready.lastTransitionTime) : 0;
-  return now - Math.max(askedAt(registrations), readyAt) < FRESH_MS;
+/** The time, unless it is from before the control plane was made. */
+export function inItsLife({ controlPlane }: Situation, timestamp: string | undefined): number {
+  return timeOf(timestamp) >= timeOf(controlPlane.metadata.creationTimestamp) - SKEW_MS ? timeOf(timestamp) : 0;
 }
 
-/** A control plane that has just been made together with its Registration, on a path that had no data until `dataSince`. */
-export function isNew({ controlPlane, registrations }: Situation, dataSince: string | undefined, now: number): boolean {
+/** They were asked for, or became possible, so lately that Planedeck is still to decide. It never looks into older ones. */
+export function isToDecide(situation: Situation, now: number): boolean {
+  const { controlPlane, registrations, unsettledAt, filledAt } = situation;
+  if (inItsLife(situation, unsettledAt)) return false;
+  const ready = readyCondition(controlPlane);
+  const readyAt = ready?.status === 'True' ? timeOf(ready.lastTransitionTime) : 0;
+  return now - Math.max(askedAt(registrations), readyAt, timeOf(filledAt)) < FRESH_MS;
+}
+
+/** It has just been made together with its Registration. A clone counts from when it was filled. */
+export function isNew({ controlPlane, registrations, filledAt }: Situation, now: number): boolean {
   const createdAt = timeOf(controlPlane.metadata.creationTimestamp);
-  const isTogether = askedAt(registrations) - createdAt <= TOGETHER_MS;
-  return isTogether && now - createdAt < FRESH_MS && timeOf(dataSince) >= createdAt - SKEW_MS;
+  return askedAt(registrations) - createdAt <= TOGETHER_MS && now - Math.max(createdAt, timeOf(filledAt)) < FRESH_MS;
 }
 
 /** In seconds, how long the controllers of a class's control planes stay awake without use. */
@@ -79,8 +87,7 @@ export function sleepsAt(neededAt: string, sleepAfter: number): number {
 }
 
 const WAITING = {
-  owner:
-    'The controllers have not been started, because they could erase what this control plane already holds. An owner can read the plan, and start them.',
+  owner: "The first start needs an owner's confirmation, because it could erase objects or fire CronJobs.",
   restore: 'The controllers are stopped while a restore or a clone writes this control plane.',
   move: 'The controllers are stopped while this control plane is being moved.',
 };
@@ -92,17 +99,17 @@ export function viewOf(
   now: number,
   of: Service = 'Controllers',
 ): ControllersView {
-  const { controlPlane, registrations, heldOffBy, unsettledAt } = situation;
+  const { controlPlane, registrations, heldOffBy } = situation;
   const services = servicesAskedBy(registrations);
   if (controlPlane.metadata.deletionTimestamp) return { state: 'Off', reason: 'This control plane is being deleted.' };
   if (services.length === 0) return { state: 'Off', reason: 'No Registration asks for controllers.', offer: 'add' };
   if (heldOffBy) return { state: 'Off', reason: WAITING[heldOffBy] };
 
   const record = ownRecord(situation);
-  if (!record && !unsettledAt && isFresh(situation, now)) {
+  if (!record && isToDecide(situation, now)) {
     const isReady = readyCondition(controlPlane)?.status === 'True';
-    const step = isReady ? 'Planedeck has checked that they would erase nothing' : 'the control plane is Ready';
-    return { state: 'Starting', reason: `They start once ${step}.` };
+    const check = isReady ? 'Planedeck is checking' : 'Once the control plane is Ready, Planedeck checks';
+    return { state: 'Starting', reason: `${check} whether the first start needs an owner's confirmation.` };
   }
   const view: ControllersView =
     record && isConfirmed(situation)

@@ -93,13 +93,15 @@ export class Controllers implements ProxiedControllers {
     const writers = this.snapshots.on(path).filter((job) => isRestore(job) && job.kind !== 'preview');
     const cloning = cloningOf(controlPlane);
     const isWritten = writers.some((job) => phaseOf(job) === 'Running') || (cloning && cloning !== CLONE_FAILED);
-    const unsettled = writers.find((job) => job.standing === 'between' || (isRestore(job) && job.kind === 'clone'));
+    const clone = writers.find((job) => isRestore(job) && job.kind === 'clone');
+    const unsettled = writers.find((job) => job.standing === 'between' || (job === clone && job.standing !== 'after'));
     return {
       controlPlane,
       registrations: this.manager.fleet.registrationsOf(metadata),
       record: this.records.cached(path)?.content,
       heldOffBy: this.isMoving(path, metadata.namespace) ? 'move' : isWritten ? 'restore' : undefined,
-      unsettledAt: unsettled?.finishedAt ?? (cloning && metadata.creationTimestamp),
+      unsettledAt: [unsettled?.finishedAt, cloning && metadata.creationTimestamp].filter(Boolean).sort().at(-1),
+      filledAt: clone?.standing === 'after' ? clone.finishedAt : undefined,
     };
   }
 

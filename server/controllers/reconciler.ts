@@ -1,12 +1,13 @@
 import { creatorOf } from '@/lib/claims/claim';
-import { dataSince, isEmpty, startEffects, workIn } from '@/lib/controller-work/contents';
+import { SCHEDULER_ELSEWHERE } from '@/lib/control-planes/words';
+import { workIn } from '@/lib/controller-work/contents';
+import { startsUnasked } from '@/lib/controller-work/first-start';
 import { kubeconfigFor, PROGRAMS, USUAL_RESOURCES, usualImage } from '@/lib/controllers/programs';
 import type { ControllersRecord, Service } from '@/lib/controllers/record';
 import {
   idleLimitOf,
   isConfirmed,
-  isFresh,
-  isNew,
+  isToDecide,
   ownRecord,
   servicesAskedBy,
   sleepsAt,
@@ -14,7 +15,6 @@ import {
 } from '@/lib/controllers/rules';
 import { isAppError, messageOf } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
-import { isErasing } from '@/lib/plan/words';
 import { pathOf, readyCondition, targetOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { isRestore } from '@/lib/snapshots/journal';
@@ -147,18 +147,17 @@ class Reconciler {
 
   /** Decides whether the first start needs an owner. */
   private async decide(situation: Situation): Promise<void> {
-    const { controlPlane, registrations, heldOffBy, unsettledAt } = situation;
+    const { controlPlane, registrations, heldOffBy } = situation;
     const [service] = servicesAskedBy(registrations);
-    if (!service || heldOffBy || unsettledAt || !isFresh(situation, Date.now())) return;
+    if (!service || heldOffBy || !isToDecide(situation, Date.now())) return;
     if (readyCondition(controlPlane)?.status !== 'True') return;
 
     const decidedAt = new Date().toISOString();
     const contents = await survey(await checkedAccess(this.parts, controlPlane), this.term);
-    // A new one may already hold its add-ons, with their CronJobs.
-    const isHarmless = contents.unlisted.length === 0 && !startEffects(contents).some(isErasing);
-    const isConfirmed = isHarmless && (isEmpty(contents) || isNew(situation, dataSince(contents), Date.now()));
     const { namespace, name, uid = '' } = controlPlane.metadata;
     const path = pathOf(controlPlane);
+    const movedAt = this.manager.migrations.lastMoved({ clusterPath: path, namespace });
+    const isConfirmed = startsUnasked(situation, contents, Date.now(), movedAt);
     // Somebody is probably waiting for one that came through Planedeck or its webhook. Any other starts at its first use.
     const isAwaited = isConfirmed && creatorOf(this.manager.fleet.claims, controlPlane.metadata, path) !== undefined;
     await this.controllers.records.create(path, {
@@ -264,7 +263,7 @@ class Reconciler {
     if (record.state === 'Failing' && record.reason?.startsWith(PROGRAMS[idle].name))
       return [{ state: record.state, reason: record.reason }, nextLook];
     if (record.state !== 'Running' && age < START_PATIENCE_MS) return [{ state: 'Starting' }, nextLook];
-    const reason = `${PROGRAMS[idle].name} has been started, but is not seen to act. A platform admin can read its log, and check that its pod reaches Planedeck's proxy.`;
+    const reason = `${PROGRAMS[idle].name} has been started, but is not doing its work. A platform admin can read its log, and check that its pod reaches Planedeck's proxy.`;
     return [{ state: 'Failing', reason }, nextLook];
   }
 
@@ -272,8 +271,7 @@ class Reconciler {
     const kept = this.keptAwake.get(path);
     const remarks = [
       kept && kept.neededAt === neededAt && `They stay awake, because the control plane has ${kept.work}.`,
-      elsewhere.length > 0 &&
-        'Someone else holds the Lease kube-system/kube-scheduler, so Planedeck runs no scheduler.',
+      elsewhere.length > 0 && SCHEDULER_ELSEWHERE,
     ];
     return remarks.filter(Boolean).join(' ') || undefined;
   }

@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { LEVELS } from '@/lib/access/levels';
-import { DURATION_RULE, parseDuration } from '@/lib/duration';
+import { durationRuleFor, parseDuration } from '@/lib/duration';
 import { parseHttpUrl } from '@/lib/endpoints/urls';
 import { AppError, isAppError } from '@/lib/errors';
 import { refOf } from '@/lib/kube/object';
@@ -205,7 +205,7 @@ function withProgress(command: Command): Command {
 
 function parseSeconds(value: string): number {
   const seconds = /^0+[smhd]$/.test(value) ? 0 : parseDuration(value);
-  if (seconds === undefined) throw new InvalidArgumentError(`It must be ${DURATION_RULE}.`);
+  if (seconds === undefined) throw new InvalidArgumentError(`It must be ${durationRuleFor(value)}.`);
   return seconds;
 }
 

@@ -11,7 +11,7 @@ import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { listSome } from '@/lib/text';
 import { applyPlan, note, print, table } from '../output';
 import { connectToPlanedeck, locate, type ClientOptions, type Connection } from './connection';
-import { controllersToAskFor, describeControllers } from './controllers';
+import { controllersToAskFor, describeControllers, isBeingChecked } from './controllers';
 import { poll, type Waiting } from './poll';
 import { awaitClone, snapshotForClone } from './snapshots';
 
@@ -47,6 +47,9 @@ export async function list(options: ClientOptions): Promise<void> {
   ];
   print(options.output, { items }, table(rows));
 }
+
+/** How long a create waits to hear whether a copy's controllers start. */
+const CHECK_SECONDS = 30;
 
 interface CreateOptions extends ClientOptions, Waiting {
   class?: string;
@@ -103,9 +106,11 @@ export async function create(name: string, options: CreateOptions): Promise<void
   const isCopy = Boolean(options.from ?? options.fromSnapshot);
   if (isCopy && !isNew) note(`${keyOf(params)} was there already, so nothing was copied into it now.`);
   if (isCopy && options.wait) await awaitClone(connection, params, options.timeout);
+  const checkedBy = Date.now() + Math.min(CHECK_SECONDS, options.timeout / 2) * 1000;
   const controlPlane = await follow(connection, params, options, 'Ready', (found) => {
     if (!found || found.deletion) throw new AppError('NotFound', `${keyOf(params)} has been deleted meanwhile.`);
-    return found.ready;
+    // A copy's controllers may turn out to need an owner, which a pipeline should be told.
+    return found.ready && !(isCopy && isBeingChecked(found.controllers) && Date.now() < checkedBy);
   });
   const state = controlPlane?.ready
     ? `It is Ready. To use it: planedeck kubeconfig ${name} -n ${params.namespace}`
@@ -116,7 +121,7 @@ export async function create(name: string, options: CreateOptions): Promise<void
   ];
   // Also where an earlier run was cut off between the control plane and its Registration.
   if (options.controllers && controlPlane?.controllers && ['Off', 'Failing'].includes(controlPlane.controllers.state))
-    note(describeControllers(params, controlPlane.controllers));
+    note(describeControllers(params, controlPlane.controllers, controlPlane.denied.startControllers));
   print(options.output, { ...controlPlane, created: isNew }, lines.join('\n'));
 }
 

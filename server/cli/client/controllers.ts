@@ -14,27 +14,38 @@ export async function controllers(
   options: ClientOptions & { start?: boolean; yes?: boolean },
 ): Promise<void> {
   const [{ call }, params] = await locate(name, options);
-  let { controllers: found } = await call(`GET ${CP}/{name}`, { params });
+  const { controllers: before, denied } = await call(`GET ${CP}/{name}`, { params });
+  let found = before;
   if (!found) throw new AppError('Invalid', `${EARLIER_RELEASE} Ask a platform admin to upgrade it.`);
   if (options.start && !found.offer && found.state === 'Off')
     throw new AppError('Conflict', describeControllers(params, found));
   if (options.start && found.offer) {
+    if (denied.startControllers) throw new AppError('Forbidden', denied.startControllers);
     const route = `POST ${CP}/{name}/controllers` as const;
     const { plan } = await call(route, { params, query: { dryRun: true } });
     const asking = { question: `Start the controllers of ${keyOf(params)}?`, yes: options.yes || !plan.effects.length };
     found = await applyPlan(plan, asking, (confirm) => call(route, { params, query: { confirm } }));
   }
-  print(options.output, found, describeControllers(params, found));
+  print(options.output, found, describeControllers(params, found, denied.startControllers));
 }
 
-export function describeControllers(controlPlane: Ref, { state, reason, offer }: ControllersView): string {
-  const sentences = [
+/** Starting has a reason only until Planedeck knows whether the first start needs an owner. */
+export const isBeingChecked = (view: ControllersView | undefined): boolean =>
+  view?.state === 'Starting' && view.reason !== undefined;
+
+/** `denial` is why this user may not start them. */
+export function describeControllers(
+  controlPlane: Ref,
+  { state, reason, offer }: ControllersView,
+  denial?: string | null,
+): string {
+  const lines = [
     `The controllers of ${keyOf(controlPlane)} are ${state}.`,
     reason,
     state === 'Off' && WITHOUT_CONTROLLERS,
-    offer && `To ${offer} them: planedeck controllers ${keyOf(controlPlane)} --start`,
+    offer && (denial ?? `To ${offer} them: planedeck controllers ${keyOf(controlPlane)} --start`),
   ];
-  return sentences.filter(Boolean).join(' ');
+  return lines.filter(Boolean).join('\n');
 }
 
 /**
