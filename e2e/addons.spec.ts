@@ -30,7 +30,8 @@ test('an add-on shows its plan, stops at a failure with the reason, and is corre
   await page.getByLabel('Manifests').fill(account('default'));
   await button(page, 'Review the plan').click();
   await expect(dialog).toContainText('It removes 1 object: ServiceAccount nowhere/agent.');
-  await dialog.getByLabel('to confirm').fill('agent');
+  // No control plane ever had that object, so nothing is erased.
+  await expect(dialog.getByLabel('to confirm')).toHaveCount(0);
   await button(dialog, 'Roll out').click();
   await expect(card(page, 'Rollout')).toContainText('Every control plane that it reaches has it');
 
