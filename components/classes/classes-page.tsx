@@ -22,7 +22,6 @@ import { Checkbox } from '../ui/field';
 import { EmptyState, Loaded } from '../ui/states';
 import { UsageList } from '../ui/usage-list';
 import { useUrlState } from '../ui/use-url-state';
-import { AddonNames } from './class-addons';
 import { ClassDialog } from './class-dialog';
 
 export function ClassesPage(): ReactNode {
@@ -115,7 +114,6 @@ function ClassCard({ item, denied, children }: CardProps): ReactNode {
       <Facts
         facts={{
           'On deletion': settings['On deletion'],
-          Controllers: settings.Controllers,
           Modes: settings.Modes,
           Hostname: hostname && (
             <>
@@ -125,7 +123,6 @@ function ClassCard({ item, denied, children }: CardProps): ReactNode {
               </p>
             </>
           ),
-          'Add-ons': item.spec.addons?.length ? <AddonNames names={item.spec.addons} /> : undefined,
           Blueprints: blueprints.length > 0 ? blueprintLinks : undefined,
           'Used by': (
             <>
@@ -152,12 +149,11 @@ function settingsOf({ spec, deletionPolicy, hostnameTemplate = '', ...limits }: 
   return {
     'On deletion': deletionPolicy + (form.allowDestroy ? '' : ', and never Destroy'),
     Lifetime: lifetimes.filter(Boolean).join(', '),
-    Controllers: form.sleepAfter === 'never' ? 'Never sleep' : `Sleep after ${form.sleepAfter || '30m'} without use`,
     Modes: form.modesAllowed.join(', ') || 'Any',
     Hostname: hostnameTemplate,
     Gateway: form.gateway,
     'API server': form.backend,
-    'Add-ons': form.addons.join(', '),
+    'Add-ons': form.addons,
     'Auth model': form.authModel,
     'Default role': form.defaultRole,
   };

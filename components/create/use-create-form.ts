@@ -18,8 +18,6 @@ export interface CreateForm extends Settings, Picked {
   reattach: string;
   expiresIn: string;
   fromSnapshot: string;
-  /** Set once controllers have been turned off. */
-  noControllers: string;
   /** Set for a newcomer, who is led on to kubectl. */
   first?: string;
 }
@@ -47,7 +45,6 @@ export function useCreateForm(): {
     reattach: '',
     expiresIn: '',
     fromSnapshot: '',
-    noControllers: '',
     blueprint: '',
     variant: '',
     ...saved,
@@ -81,7 +78,6 @@ function requestFrom(form: CreateForm): PreviewRequest {
     ...settings,
     expiresIn: secondsIn(form.expiresIn, 'expiresIn'),
     fromSnapshot: form.fromSnapshot || undefined,
-    controllers: !form.noControllers,
     clusterPath: form.clusterPath.trim() || undefined,
     reattach: form.clusterPath.trim() && form.reattach ? true : undefined,
   });

@@ -9,7 +9,6 @@ import {
   LayoutTemplate,
   ListChecks,
   Network,
-  Puzzle,
   Route,
   Shapes,
   ShieldAlert,
@@ -32,7 +31,7 @@ const GROUPS: { title?: string; icons: Record<string, LucideIcon> }[] = [
     title: 'Set-up',
     icons: { '/blueprints': LayoutTemplate, '/classes': Shapes, '/import': FileInput, '/names': TextCursorInput },
   },
-  { title: 'Platform', icons: { '/addons': Puzzle, '/migrations': ArrowRightLeft, '/status': HeartPulse } },
+  { title: 'Platform', icons: { '/migrations': ArrowRightLeft, '/status': HeartPulse } },
   { icons: { '/help': CircleHelp } },
 ];
 

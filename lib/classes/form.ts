@@ -1,7 +1,6 @@
 import { formatDuration, secondsIn } from '../duration';
 import type { ControlPlaneClass } from '../schemas/kplane';
 import type { ClassLimits } from '../schemas/lifetime';
-import type { ClassDetail } from './api';
 
 /** A class as its form holds it. An empty template means no gateway. */
 export interface ClassForm {
@@ -9,9 +8,8 @@ export interface ClassForm {
   allowDestroy: boolean;
   defaultLifetime: string;
   maxLifetime: string;
-  sleepAfter: string;
   modesAllowed: string[];
-  addons: string[];
+  addons: string;
   authModel: string;
   defaultRole: string;
   hostnameTemplate: string;
@@ -23,9 +21,7 @@ export interface ClassForm {
 
 export function classForm(
   { deletionPolicy, modesAllowed, addons, auth, gateway }: ControlPlaneClass['spec'],
-  { defaultLifetime, maxLifetime, allowDestroy, sleepAfter }: ClassLimits & Pick<ClassDetail, 'sleepAfter'> = {
-    allowDestroy: true,
-  },
+  { defaultLifetime, maxLifetime, allowDestroy }: ClassLimits = { allowDestroy: true },
 ): ClassForm {
   const backend = gateway?.apiServerRef;
   return {
@@ -33,9 +29,8 @@ export function classForm(
     allowDestroy,
     defaultLifetime: defaultLifetime ? formatDuration(defaultLifetime) : '',
     maxLifetime: maxLifetime ? formatDuration(maxLifetime) : '',
-    sleepAfter: typeof sleepAfter === 'number' ? formatDuration(sleepAfter) : (sleepAfter ?? ''),
     modesAllowed: modesAllowed ?? [],
-    addons: addons ?? [],
+    addons: addons?.join(', ') ?? '',
     authModel: auth?.model ?? '',
     defaultRole: auth?.defaultRole ?? '',
     hostnameTemplate: gateway?.hostnameTemplate ?? '',
@@ -51,6 +46,7 @@ function referenceFrom(text: string): { namespace?: string; name?: string; port?
 
 /** The merge patch that a form stands for, not yet validated. */
 export function classFields(form: ClassForm): object {
+  const addons = form.addons.split(/[\s,]+/).filter(Boolean);
   const auth = { model: form.authModel.trim() || null, defaultRole: form.defaultRole.trim() || null };
   const gateway = {
     hostnameTemplate: form.hostnameTemplate.trim(),
@@ -62,9 +58,8 @@ export function classFields(form: ClassForm): object {
     allowDestroy: form.allowDestroy,
     defaultLifetime: secondsIn(form.defaultLifetime, 'defaultLifetime') ?? null,
     maxLifetime: secondsIn(form.maxLifetime, 'maxLifetime') ?? null,
-    sleepAfter: /^never$/i.test(form.sleepAfter.trim()) ? 'never' : (secondsIn(form.sleepAfter, 'sleepAfter') ?? null),
     modesAllowed: form.modesAllowed.length > 0 ? form.modesAllowed : null,
-    addons: form.addons.length > 0 ? form.addons : null,
+    addons: addons.length > 0 ? addons : null,
     auth: auth.model || auth.defaultRole ? auth : null,
     gateway: gateway.hostnameTemplate ? gateway : null,
   };

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { controllersSchema } from '../controllers/api';
 import { resolvedUrlSchema } from '../endpoints/api';
 import { URL_KINDS } from '../endpoints/urls';
 import { fleetRowSchema } from '../fleet/api';
@@ -8,7 +7,6 @@ import { namedObject } from '../named-object';
 import { planSchema } from '../plan/api';
 import { namingSchema } from '../names/api';
 import { explanationSchema } from '../operator/api';
-import { addonStandingSchema } from '../schemas/addon';
 import { patchEffectSchema } from '../schemas/blueprint-template';
 import { condition, secretReference } from '../schemas/common';
 import { registrationSchema } from '../schemas/kplane';
@@ -16,7 +14,6 @@ import { denials, eachOf, effectivePolicySchema } from '../schemas/replies';
 import { pendingDeletionSchema } from './deletion';
 import { namesSchema } from './names';
 import { scheduleSchema } from './requests';
-import { serviceStateSchema } from './service-states';
 import { verificationSchema } from './trust';
 
 export const namePreviewSchema = namedObject('NamePreview', {
@@ -47,7 +44,6 @@ export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
   unreported: explanationSchema.optional(),
   names: namesSchema,
   holdsClaim: z.boolean(),
-  controllers: controllersSchema,
   /** Null where the user may not read Endpoints. */
   endpoints: eachOf(URL_KINDS, resolvedUrlSchema).partial().nullable(),
   endpointName: z.string().optional(),
@@ -59,7 +55,6 @@ export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
   expiryHold: z.string().optional(),
   /** Whether the webhook holds kubectl to protection and lifetimes. */
   holdsKubectl: z.boolean(),
-  addons: z.array(addonStandingSchema),
   snapshotSchedule: scheduleSchema.optional(),
   problems: z.array(problemSchema),
   deleteProblems: z.array(problemSchema),
@@ -73,7 +68,6 @@ export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
     'sharedKubeconfig',
     'tokens',
     'rotate',
-    'startControllers',
     'addRegistration',
     'editRegistration',
     'removeRegistration',
@@ -100,9 +94,7 @@ export const registrationViewSchema = namedObject('RegistrationView', {
   revision: z.string(),
   /** The control plane owns it, as it does a blueprint's, so it is deleted with that. */
   owned: z.boolean(),
-  /** kplane has found its URL and its Secret. That does not mean that anything provides its services. */
   ready: z.boolean(),
-  serviceStates: z.array(serviceStateSchema),
   reason: z.string(),
   resolvedEndpoint: z.string().optional(),
   resolvedSecret: secretReference.optional(),

@@ -12,7 +12,6 @@ export const JOB_KINDS = [
   'purge',
   'rotation',
   'resolution',
-  'add-on',
 ] as const;
 export type JobKind = (typeof JOB_KINDS)[number];
 

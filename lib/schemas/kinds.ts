@@ -1,5 +1,4 @@
 import { resource } from '../kube/resources';
-import type { Addon } from './addon';
 import type { Blueprint, ClusterBlueprint } from './blueprint';
 import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from './kplane';
 
@@ -13,4 +12,3 @@ export const CLASSES = resource<ControlPlaneClass>(KPLANE, 'ControlPlaneClass', 
 const PLANEDECK = 'planedeck.dev/v1alpha1';
 export const BLUEPRINTS = resource<Blueprint>(PLANEDECK, 'Blueprint', 'blueprints');
 export const CLUSTER_BLUEPRINTS = resource<ClusterBlueprint>(PLANEDECK, 'ClusterBlueprint', 'clusterblueprints');
-export const ADDONS = resource<Addon>(PLANEDECK, 'Addon', 'addons');

@@ -4,7 +4,6 @@ import type { SignInConfig } from '../sign-in/config';
 
 /** Validated once, by the CLI. */
 export interface Config extends ClusterConfig, SignInConfig {
-  publicUrls: string[];
   host: string;
   port: number;
   trustedProxies: number;

@@ -68,7 +68,6 @@ planedeck-admin:
   - apiGroups:
       - controlplane.kplane.dev
     resources:
-      - controlplanes/controllers
       - controlplanes/credentials
       - controlplanes/protection
     verbs:
@@ -143,7 +142,6 @@ planedeck-admin:
       - planedeck.dev
     resources:
       - clusterblueprints
-      - addons
     verbs:
       - get
       - list
@@ -254,7 +252,6 @@ planedeck-owner:
   - apiGroups:
       - controlplane.kplane.dev
     resources:
-      - controlplanes/controllers
       - controlplanes/credentials
       - controlplanes/protection
     verbs:
@@ -488,20 +485,6 @@ planedeck-service:
       - list
       - watch
   - apiGroups:
-      - planedeck.dev
-    resources:
-      - addons
-    verbs:
-      - get
-      - list
-      - watch
-  - apiGroups:
-      - planedeck.dev
-    resources:
-      - addons/status
-    verbs:
-      - patch
-  - apiGroups:
       - controlplane.kplane.dev
     resources:
       - controlplaneendpoints
@@ -567,7 +550,6 @@ planedeck-service:
       - blueprints.planedeck.dev
       - clusterblueprints.planedeck.dev
       - organisations.planedeck.dev
-      - addons.planedeck.dev
       - httproutes.gateway.networking.k8s.io
   - apiGroups:
       - networking.k8s.io
@@ -741,37 +723,6 @@ planedeck-state:
       - update
       - patch
       - delete
-planedeck-controllers:
-  - apiGroups:
-      - apps
-    resources:
-      - deployments
-    verbs:
-      - get
-      - list
-      - watch
-      - create
-      - update
-      - patch
-      - delete
-  - apiGroups:
-      - ""
-    resources:
-      - secrets
-    verbs:
-      - get
-      - list
-      - watch
-      - create
-      - update
-      - patch
-      - delete
-  - apiGroups:
-      - ""
-    resources:
-      - pods
-    verbs:
-      - list
 planedeck-inherit-rbac:
   - apiGroups:
       - rbac.authorization.k8s.io

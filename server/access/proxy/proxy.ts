@@ -19,15 +19,13 @@ import { Manager } from '../../cluster/manager';
 import { MEGABYTE, readBytes } from '../../http/body';
 import { errorResponse, sendStatus } from '../../http/errors';
 import { DRAIN_MS } from '../../http/listen';
-import type { Answer } from '../../http/sender';
 import { isUpgrade } from '../../http/server';
 import { requestScope } from '../../process/request-scope';
 import { sleep, waitUntil } from '../../process/timing';
 import { Upstreams, type Upstream } from '../../shared-server/upstreams';
 import { Grants } from '../grants';
 import { UsageLog } from '../usage-log';
-import { OwnDiscovery } from './discovery';
-import { auditor, CARRY_OBJECTS, dryRunNamespace, forward, relay, type DryRunOutcome } from './forward';
+import { auditor, dryRunNamespace, forward, relay, type DryRunOutcome } from './forward';
 import { Gate } from './gate';
 
 const RECHECK_MS = 1_000;
@@ -44,7 +42,6 @@ interface Admitted {
 export class KubernetesProxy {
   private readonly open = new Map<ServerResponse, { grant: Grant; isEndless: boolean }>();
   private readonly counts = new Map<string, number>();
-  private readonly discovery: OwnDiscovery;
 
   constructor(
     private readonly manager: Manager,
@@ -53,7 +50,6 @@ export class KubernetesProxy {
     private readonly upstreams: Upstreams,
     private readonly usage: UsageLog,
   ) {
-    this.discovery = new OwnDiscovery(upstreams);
     manager.run((signal) => this.run(signal));
   }
 
@@ -72,8 +68,7 @@ export class KubernetesProxy {
       Object.assign(requestScope.getStore() ?? {}, { user: holderOf(admitted.grant) });
       if (!request.socket.destroyed) await this.pass(request, response, admitted);
     } catch (error) {
-      const isGone = error === request.errored || (request.socket.destroyed && !isAppError(error));
-      refuse(response, isGone ? clientGone() : error, { isDiscovery: !asked?.target });
+      refuse(response, error === request.errored ? clientGone() : error, { isDiscovery: !asked?.target });
     }
   }
 
@@ -87,7 +82,7 @@ export class KubernetesProxy {
         'Planedeck does not pass on --as, since kplane ignores it for custom resources. Leave it out, or ask with "kubectl auth can-i".',
       );
 
-    const isAudited = levelNeeded(asked) === 'admin' && !grant.isControllers;
+    const isAudited = levelNeeded(asked) === 'admin';
     // The role inside says the same. This holds even where a tenant has bound every ServiceAccount to more.
     if (isAudited && grant.level === 'view') {
       this.usage.audit(controlPlane, grant, { ...asked, status: 403, isDryRun: false });
@@ -97,25 +92,21 @@ export class KubernetesProxy {
       );
     }
 
-    this.noteUse(grant, controlPlane);
-    if (isAudited) await this.gate.controllers.awaitStart(controlPlane, asked, () => this.open.has(response));
-
     const type =
       target && asked.verb !== 'create' ? qualifiedName({ group: target.group, plural: target.resource }) : undefined;
-    let upstream = await this.upstreams.to(controlPlane, grant.level, type);
-    const missing = await this.discovery.typeMissingFrom(upstream.readable, asked, controlPlane);
-    if (missing) upstream = await this.upstreams.to(controlPlane, grant.level, missing);
+    const upstream = await this.upstreams.to(controlPlane, grant.level, type);
     const options = isUpgrade(response) ? undefined : await optionsIn(request);
     const tried = await this.checkNewNamespace(request, response, admitted, upstream);
     if (request.socket.destroyed) return;
-    if (!target && (await this.discovery.serve(request, response, asked, controlPlane))) return;
+    this.grants.touch(grant);
+    this.usage.touch(controlPlane);
 
     const audited = { ...asked, isDryRun: isDryRun(asked, options && Buffer.from(options).toString()) };
     const log = (outcome: Audited): void => this.usage.audit(controlPlane, grant, outcome);
     const audit = isAudited ? auditor(request, response, audited, log) : undefined;
     const fail = (error: unknown): void =>
       refuse(response, this.upstreamFailure(request, admitted, error), { isDiscovery: !target });
-    const inspect = (answer: Answer): void => {
+    const inspect = (answer: IncomingMessage): void => {
       audit?.(answer);
       // Passed on, a 401 would tell the client that its own token is bad. A pod's is the client's affair.
       if (answer.statusCode === 401 && target?.subresource !== 'proxy')
@@ -130,13 +121,6 @@ export class KubernetesProxy {
     else forward(request, response, how);
   }
 
-  private noteUse(grant: Grant, controlPlane: ControlPlane): void {
-    if (grant.isControllers) return;
-    this.grants.touch(grant);
-    this.usage.touch(controlPlane);
-    this.gate.controllers.touch(controlPlane);
-  }
-
   /** Refuses to create the reserved namespace. If that took a dry run, it resolves to what became of it. */
   private async checkNewNamespace(
     request: IncomingMessage,
@@ -148,10 +132,12 @@ export class KubernetesProxy {
     const namedIn = newNamespaceNamedIn(asked, request.headers['content-type']);
     // An upgrade is passed on without its body.
     if (!namedIn || !asked.target || (namedIn === 'body' && isUpgrade(response))) return undefined;
+    const client = new AbortController();
+    response.once('close', () => response.writableFinished || client.abort());
     const tried =
       namedIn === 'body'
-        ? await dryRunNamespace(request, response, upstream).catch((error: unknown) => {
-            throw request.socket.destroyed ? clientGone() : this.upstreamFailure(request, admitted, error);
+        ? await dryRunNamespace(request, upstream, client.signal).catch((error: unknown) => {
+            throw client.signal.aborted ? clientGone() : this.upstreamFailure(request, admitted, error);
           })
         : undefined;
     if ((tried?.name ?? asked.target.name) !== RESERVED_NAMESPACE) return tried;
@@ -170,12 +156,10 @@ export class KubernetesProxy {
   }
 
   private enter(response: ServerResponse, { asked, grant }: Admitted): void {
-    const all = [
+    const limits = [
       [grant.name ? `token ${grant.id}` : `user ${grant.user.username}`, OPEN_LIMITS.holder, 'You have'],
       [`namespace ${asked.controlPlane.namespace}`, OPEN_LIMITS.namespace, "This namespace's control planes have"],
     ] as const;
-    // The controllers have their token's limit, and take nothing of what the namespace's people share.
-    const limits = grant.isControllers ? all.slice(0, 1) : all;
     for (const [key, limit, who] of limits)
       if ((this.counts.get(key) ?? 0) >= limit)
         throw new AppError(
@@ -209,7 +193,11 @@ export class KubernetesProxy {
       const checks = new Map<string, Promise<unknown>>();
       for (const [response, { grant }] of this.open) {
         const check =
-          checks.get(grant.id) ?? this.gate.check(grant).then((controlPlane) => this.noteUse(grant, controlPlane));
+          checks.get(grant.id) ??
+          this.gate.check(grant).then((controlPlane) => {
+            this.grants.touch(grant);
+            this.usage.touch(controlPlane);
+          });
         checks.set(grant.id, check);
         check.catch(() => response.destroy());
       }
@@ -221,12 +209,13 @@ export class KubernetesProxy {
 }
 
 /**
- * The body of a DELETE, or of any other method that carries no object. It is read whole: sent on without a length, a
- * chunked one would be taken for a second request.
+ * The body of a DELETE, or of any other method that carries no object. It is read whole: the library would send a
+ * chunked one under a length of 0, and the server would take it for a second request.
  */
 async function optionsIn(request: IncomingMessage): Promise<Uint8Array | undefined> {
   const { method = '', headers } = request;
-  if (CARRY_OBJECTS.includes(method) || !(headers['transfer-encoding'] ?? headers['content-length'])) return undefined;
+  if (['POST', 'PUT', 'PATCH'].includes(method) || !(headers['transfer-encoding'] ?? headers['content-length']))
+    return undefined;
   return readBytes(request, MEGABYTE / 10);
 }
 

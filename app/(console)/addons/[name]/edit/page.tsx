@@ -1,3 +1,0 @@
-export { AddonEditorPage as default } from '@/components/addons/editor';
-
-export const metadata = { title: 'Write an add-on' };
