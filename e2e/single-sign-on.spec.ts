@@ -138,7 +138,12 @@ test("ten requests at expiry, over two replicas, cause one refresh, and the prov
 test('a half-filled form survives a restart, and the end of the login', async ({ page, context }) => {
   await signIn(page, 'ada', `${proxy.url}/control-planes/new`);
   const name = page.getByLabel('Name', { exact: true });
-  await name.fill('half-filled');
+  // The page arrives before its script, and only the preview shows that the form has taken the name.
+  await expect(async () => {
+    await name.clear();
+    await name.fill('half-filled');
+    await expect(page.getByText('half-filled').first()).toBeVisible({ timeout: 5_000 });
+  }).toPass();
   await page.evaluate(() => (window['neverReloaded'] = true));
 
   await Promise.all(replicas.map((replica) => replica.stop()));
