@@ -2,6 +2,7 @@ import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { Agent as PlainAgent, get as plainGet, type IncomingMessage } from 'node:http';
+import { connect as connectHttp2, type ClientHttp2Session } from 'node:http2';
 import { Agent, get } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -13,6 +14,7 @@ import { CP } from '@/lib/contract/call';
 import { createClient } from '@/lib/contract/client';
 import { readKubeconfig, type KubeconfigContext } from '@/lib/control-planes/kubeconfig';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
+import { MAX_STREAMS } from '@/server/http/http2-server';
 import { KubeClient } from '@/server/kube/client';
 import { connect } from '@/server/kube/connection';
 import { mapAtOnce, sleep, waitUntil } from '@/server/process/timing';
@@ -29,6 +31,7 @@ const wants = (part: string): boolean => process.argv.length === 2 || process.ar
 const CLI = 'dist/planedeck.js';
 const CONFIG = '/api/v1/namespaces/default/configmaps';
 const [ROUNDS, WATCHES, LIST_MB] = [1500, 2000, 100];
+const WATCHES_TARGET_MB = 75;
 const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
 const quantile = (times: number[], share: number): number =>
   times.toSorted((a, b) => a - b)[Math.floor(times.length * share)] ?? NaN;
@@ -37,10 +40,18 @@ const verdict = (isMet: boolean): string => (isMet ? 'met' : 'MISS');
 interface Way {
   name: string;
   pid?: number;
-  get(path: string): Promise<IncomingMessage>;
+  get(path: string): Promise<Readable>;
 }
 
-function wayTo(name: string, server: string, { token, ca, pid }: { token?: string; ca?: string; pid?: number }): Way {
+interface Target {
+  token?: string;
+  ca?: string;
+  pid?: number;
+}
+
+type Ways = Record<'direct' | 'directHttp2' | 'kubectl' | 'plain' | 'tls' | 'tlsHttp2', Way>;
+
+function wayTo(name: string, server: string, { token, ca, pid }: Target): Way {
   const agent = ca ? new Agent({ keepAlive: true, ca: atob(ca) }) : new PlainAgent({ keepAlive: true });
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
   return {
@@ -52,6 +63,32 @@ function wayTo(name: string, server: string, { token, ca, pid }: { token?: strin
       ];
       if (answer.statusCode !== 200) throw new Error(`${name} answered ${answer.statusCode} for ${path}.`);
       return answer.on('error', () => undefined);
+    },
+  };
+}
+
+/** Like client-go, it opens another connection when the others are full. */
+function http2WayTo(name: string, server: string, { token, ca = '', pid }: Target): Way {
+  const { origin, pathname } = new URL(server);
+  const connections: { session: ClientHttp2Session; open: number }[] = [];
+  const add = (): (typeof connections)[number] => {
+    const session = connectHttp2(origin, { ca: atob(ca), settings: { initialWindowSize: 4 * 2 ** 20 } });
+    session.on('error', () => undefined).once('connect', () => session.setLocalWindowSize(2 ** 30));
+    const connection = { session, open: 0 };
+    connections.push(connection);
+    return connection;
+  };
+  return {
+    name,
+    pid,
+    async get(path) {
+      const connection = connections.find(({ session, open }) => !session.closed && open < MAX_STREAMS) ?? add();
+      const stream = connection.session.request({ ':path': pathname + path, authorization: `Bearer ${token}` });
+      connection.open++;
+      stream.on('error', () => undefined).once('close', () => connection.open--);
+      const [{ ':status': status }] = (await once(stream, 'response')) as [{ ':status': number }];
+      if (status !== 200) throw new Error(`${name} answered ${status} for ${path}.`);
+      return stream;
     },
   };
 }
@@ -68,11 +105,14 @@ async function residentMb({ pid }: Way): Promise<number> {
   return Number(/VmRSS:\s*(\d+)/.exec(await readFile(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
 }
 
-async function latency(ways: Way[], managementCalls: () => Promise<number>): Promise<void> {
+/** `kubectl proxy` takes only plain HTTP/1.1, so the target is for that. Each way adds to a direct one in its own protocol. */
+async function latency(named: Ways, managementCalls: () => Promise<number>): Promise<void> {
+  const ways = Object.values(named);
   const times = ways.map((): number[] => []);
   const round = async (): Promise<void> => {
-    for (const [index, way] of ways.entries())
-      times[index]?.push(await timed(() => fetchWhole(way, `${CONFIG}/small`)));
+    // In a new order each time, since a request meets what the one before it has left to do.
+    const order = ways.map((way, index) => ({ way, index, place: Math.random() })).sort((a, b) => a.place - b.place);
+    for (const { way, index } of order) times[index]?.push(await timed(() => fetchWhole(way, `${CONFIG}/small`)));
   };
   for (let done = 0; done < ROUNDS; done++) await round();
   for (const each of times) each.length = 0;
@@ -84,15 +124,18 @@ async function latency(ways: Way[], managementCalls: () => Promise<number>): Pro
   await sleep(ms);
   const idle = (await managementCalls()) - during;
 
-  const [direct = NaN, kubectl = NaN] = times.map((each) => quantile(each, 0.5));
-  for (const [index, { name }] of ways.entries()) {
-    const [median = NaN, p95 = NaN] = [0.5, 0.95].map((share) => quantile(times[index] ?? [], share));
-    const ratio = (median - direct) / (kubectl - direct);
-    const added =
-      index > 1
-        ? `; adds ${ratio.toFixed(2)} times what kubectl proxy does, and the target is 1.5: ${verdict(ratio <= 1.5)}`
-        : '';
-    console.log(`One GET, ${name}: median ${median.toFixed(2)} ms, p95 ${p95.toFixed(2)} ms${added}`);
+  const at = (share: number, way: Way): number => quantile(times[ways.indexOf(way)] ?? [], share);
+  const addedBy = (way: Way): number =>
+    at(0.5, way) - at(0.5, way === named.tlsHttp2 ? named.directHttp2 : named.direct);
+  for (const way of ways) {
+    const ratio = addedBy(way) / addedBy(named.kubectl);
+    const remarks = [
+      way.pid && `adds ${addedBy(way).toFixed(2)} ms`,
+      way.pid && way !== named.kubectl && `${ratio.toFixed(2)} times what kubectl proxy adds`,
+      way === named.plain && `the target is 1: ${verdict(ratio <= 1)}`,
+    ];
+    const figures = `median ${at(0.5, way).toFixed(2)} ms, p95 ${at(0.95, way).toFixed(2)} ms`;
+    console.log(`One GET, ${way.name}: ${[figures, ...remarks.filter(Boolean)].join('; ')}`);
   }
   console.log(
     `Reads and reviews at the management API server: ${during - before} during ${ROUNDS} rounds, ${idle} in as long with none`,
@@ -110,8 +153,11 @@ async function watches(way: Way, change: () => Promise<unknown>): Promise<void> 
   const grown = (await residentMb(way)) - before;
   const ms = await timed(() => Promise.all([...open.map((answer) => once(answer, 'data')), change()]));
   for (const answer of open) answer.destroy();
+  const target = way.name.startsWith('Planedeck')
+    ? `, and the target is ${WATCHES_TARGET_MB}: ${verdict(grown <= WATCHES_TARGET_MB)}`
+    : '';
   console.log(
-    `${WATCHES} watches, ${way.name}: ${grown.toFixed(0)} MB more than its ${before.toFixed(0)} MB (${verdict(grown < 150)}); a change reached all in ${ms.toFixed(0)} ms`,
+    `${WATCHES} watches, ${way.name}: ${grown.toFixed(0)} MB more than its ${before.toFixed(0)} MB${target}; a change reached all in ${ms.toFixed(0)} ms`,
   );
 }
 
@@ -171,7 +217,7 @@ try {
     `--shared-api-url=https://127.0.0.1:${ports.router}`,
   ];
   const startServe = (): ReturnType<typeof launch> => launch(process.execPath, [CLI, ...serveArgs], /ready at (\S+)/);
-  const [serve, behind] = [await startServe(), await startServe()];
+  const serve = await startServe();
   const token = tokens['platform-admin'] ?? '';
   const { call, send } = createClient({
     baseUrl: serve.url,
@@ -184,24 +230,37 @@ try {
   const shared = await (await send(`GET ${CP}/{name}/kubeconfig`, { params })).text();
   const [inside, management] = [shared, await readFile(kubeconfig, 'utf8')].map(readKubeconfig);
   if (!inside || !management) throw new Error('A kubeconfig cannot be read.');
-  const wayOf = (name: string, { cluster, user }: KubeconfigContext, pid?: number): Way =>
-    wayTo(name, cluster.server, { token: user.token, ca: cluster['certificate-authority-data'], pid });
+  const wayOf = (name: string, { cluster, user }: KubeconfigContext, open = wayTo): Way =>
+    open(name, cluster.server, { token: user.token, ca: cluster['certificate-authority-data'] });
 
   await writeFile(join(directory, 'shared'), shared);
   const { kubectl = 'kubectl' } = await resolveBinaries({ say: console.log });
-  const baseline = await launch(
-    kubectl,
-    ['proxy', '--append-server-path', `--kubeconfig=${join(directory, 'shared')}`, `--port=${await freePort()}`],
-    /serve on (\S+)/,
-  );
+  const startKubectlProxy = async (): Promise<Way> => {
+    const flags = ['--append-server-path', `--kubeconfig=${join(directory, 'shared')}`, `--port=${await freePort()}`];
+    const { url, pid } = await launch(kubectl, ['proxy', ...flags], /serve on (\S+)/);
+    return wayTo('kubectl proxy, plain HTTP/1.1', `http://${url}`, { pid });
+  };
   const access = await call(`POST ${CP}/{name}/access`, { params, body: { level: 'admin' } });
-  const ways = [
-    wayOf('direct', inside),
-    wayTo('kubectl proxy', `http://${baseline.url}`, baseline),
-    wayOf('Planedeck with its own TLS', { cluster: access.cluster, user: access }, serve.pid),
-    // Like kubectl proxy, it then takes plain HTTP.
-    wayTo('Planedeck as behind an Ingress', behind.url + proxyPath(params), { token: access.token, pid: behind.pid }),
-  ];
+  const waysThrough = ({ url, pid }: typeof serve): Pick<Ways, 'plain' | 'tls' | 'tlsHttp2'> => {
+    const [server, plain] = [url + proxyPath(params), { token: access.token, pid }];
+    const secure = [
+      server.replace('http:', 'https:'),
+      { ...plain, ca: access.cluster['certificate-authority-data'] },
+    ] as const;
+    return {
+      plain: wayTo('Planedeck, plain HTTP/1.1 as behind an Ingress', server, plain),
+      tls: wayTo('Planedeck, HTTP/1.1 over its own TLS', ...secure),
+      tlsHttp2: http2WayTo('Planedeck, HTTP/2 over its own TLS', ...secure),
+    };
+  };
+  const named: Ways = {
+    direct: wayOf('direct, HTTP/1.1', inside),
+    directHttp2: wayOf('direct, HTTP/2', inside, http2WayTo),
+    kubectl: await startKubectlProxy(),
+    plain: waysThrough(await startServe()).plain,
+    tls: waysThrough(await startServe()).tls,
+    tlsHttp2: waysThrough(serve).tlsHttp2,
+  };
 
   const client = new KubeClient(
     connect({ server: inside.cluster.server, caData: inside.cluster['certificate-authority-data'] }, inside.user),
@@ -211,7 +270,7 @@ try {
   await client.create(CONFIG_MAPS, { metadata: small });
   const metrics = wayOf('the management API server', management);
   if (wants('latency'))
-    await latency(ways, async () => {
+    await latency(named, async () => {
       let total = 0;
       for await (const line of createInterface(await metrics.get('/metrics')))
         if (
@@ -246,10 +305,14 @@ try {
     );
   if (wants('list'))
     for (const query of [`?limit=${LIST_MB / 10}`, ''])
-      for (const way of ways) await largeList(way, `/api/v1/namespaces/kube-public/configmaps${query}`);
+      for (const way of Object.values(named)) await largeList(way, `/api/v1/namespaces/kube-public/configmaps${query}`);
+  // Each in a new process, which has no memory to spare from earlier work.
   if (wants('watches'))
-    for (const way of ways.slice(1))
+    for (const kind of ['kubectl', 'tlsHttp2', 'plain'] as const) {
+      const way = kind === 'kubectl' ? await startKubectlProxy() : waysThrough(await startServe())[kind];
       await watches(way, () => client.patch(CONFIG_MAPS, small, { data: { for: way.name } }));
+      await stops.shift()?.();
+    }
 } finally {
   for (const stop of stops) await stop();
   await rm(directory, { recursive: true, force: true });

@@ -199,7 +199,8 @@ test('Registrations are added, edited and removed', async ({ page, demo }) => {
   await page.getByRole('button', { name: 'Edit workers' }).click();
   await dialog.getByLabel('Workloads').check();
   await dialog.getByRole('button', { name: 'Save' }).click();
-  await expect(row).toContainText('Controllers, Workloads');
+  await expect(row).toContainText(/WorkloadsOff.*runs workloads/);
+  await expect(row).not.toContainText('Ready');
 
   await page.getByRole('button', { name: 'Remove workers' }).click();
   await dialog.getByRole('textbox').fill('workers');

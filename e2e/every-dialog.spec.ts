@@ -25,6 +25,10 @@ const DIALOGS = {
   },
   rotate: { path: `${CONTROL_PLANE}/access`, opener: 'Rotate credentials', shows: 'Everyone loses' },
   detach: { path: `/control-planes/${TENANT}/${OTHER}`, opener: 'Detach', shows: 'keeps its settings' },
+  'controllers-add': { path: CONTROL_PLANE, opener: 'Add controllers', shows: 'This erases nothing' },
+  'addon-review': { path: '/addons/platform-apis/edit', opener: 'Review the plan', shows: 'Afterwards it reaches' },
+  'addon-delete': { path: '/addons/platform-apis', opener: 'Delete', shows: 'Whatever may hold data' },
+  'addon-skip': { path: '/addons/broken', opener: 'Go on without them', shows: 'The next wave starts' },
   'registration-add': {
     path: `${CONTROL_PLANE}/registrations`,
     opener: 'Add a Registration',
@@ -101,6 +105,11 @@ test('every dialog is usable, and gives the focus back', { tag: '@pages' }, asyn
   await admin.post('/tenants', { name: 'acme-empty', parent: 'acme', quota: 1 });
   await admin.post(`/tenants/${TENANT}/members`, { kind: 'User', name: MEMBER, role: 'editor' });
   await admin.post(cp(TENANT), { name: OTHER, blueprint: { kind: 'ClusterBlueprint', name: 'standard' } });
+  await admin.post('/addons', {
+    name: 'broken',
+    manifests: JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { namespace: 'nowhere', name: NAME } }),
+    selector: { matchLabels: { env: 'staging' } },
+  });
   await addTenant(demo.admin, OUTSIDER);
   for (const namespace of ['acme', OUTSIDER])
     await demo.admin.create(ROLES, { metadata: { namespace, name: 'deployer' } });

@@ -7,6 +7,7 @@ import { inspect, NAME, TENANT, test } from './screens';
 const PARAMETERS = {
   '/control-planes/[namespace]/[name]': `/control-planes/${TENANT}/${NAME}`,
   '/tenants/[name]': `/tenants/${TENANT}`,
+  '/addons/[name]': '/addons/platform-apis',
   '/blueprints/[namespace]/[name]': '/blueprints/_/standard',
   // The wizard's own test looks at a real one.
   '/migrations/[id]': '/migrations/none',

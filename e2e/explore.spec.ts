@@ -9,7 +9,10 @@ const PAGE = `/control-planes/exploring/${NAME}`;
 test('types, objects and a Secret inside a control plane, and what Destroy would erase', async ({ page, demo }) => {
   await addTenant(demo.admin, 'exploring');
   const admin = demo.as('platform-admin');
-  const { client, path } = await addControlPlane(admin, 'exploring', NAME, { deletionPolicy: 'Destroy' });
+  const { client, path } = await addControlPlane(admin, 'exploring', NAME, {
+    className: 'ephemeral',
+    labels: { 'platform-apis': 'off' },
+  });
   const ref = { namespace: 'default', name: NAME };
   const { metadata } = await client.create(SECRETS, { metadata: ref, data: { password: btoa('hunter2') } });
   const involvedObject = { kind: 'Secret', ...ref, uid: metadata.uid };

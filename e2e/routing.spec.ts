@@ -95,7 +95,7 @@ test("a row's badge leads to its findings, and retained data can be reattached o
   await expectUsable(page);
   await row.getByRole('link', { name: 'Reattach' }).click();
   await expect(page.getByRole('textbox', { name: 'Cluster path' })).toHaveValue('archive');
-  await expect(page.getByRole('checkbox')).toBeChecked();
+  await expect(page.getByRole('checkbox', { name: 'Give the data retained' })).toBeChecked();
   await expect(page.getByRole('button', { name: 'Create control plane' })).toBeEnabled();
 
   await page.goBack();

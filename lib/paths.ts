@@ -28,3 +28,8 @@ export function safeReturnPath(next: string | null): string {
 export function tenantPath(name: string): string {
   return `/tenants/${segment(name)}`;
 }
+
+export const addonPage = (name: string): string => `/addons/${segment(name)}`;
+
+/** The editor of an add-on that has no name yet. Any word here could be an add-on's name. */
+export const NEW_ADDON_PAGE = `${addonPage('')}/edit`;

@@ -6,6 +6,8 @@ import { keyOf, MANAGED_BY, type ObjectMeta, type Ref } from './kube/object';
 
 /** Holds everything that Planedeck stores. */
 export const STATE_NAMESPACE = 'planedeck-system';
+/** Where control planes' controllers run. Only Planedeck writes there. */
+export const CONTROLLERS_NAMESPACE = 'planedeck-controllers';
 
 export const RECORD_LABEL = 'planedeck.dev/record';
 const VERSION_ANNOTATION = 'planedeck.dev/format-version';

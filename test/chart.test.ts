@@ -9,10 +9,11 @@ import { MUTATING_WEBHOOKS, secretOf, VALIDATING_WEBHOOKS } from '@/lib/admissio
 import { GATEWAY_CLASSES, GATEWAYS } from '@/lib/gateway/kinds';
 import * as kinds from '@/lib/kube/resources';
 import { kplaneCrds, REVISION_ANNOTATION } from '@/lib/schemas/crd';
+import { controllersPolicy, NETWORK_POLICIES } from '@/lib/install/confinement';
 import { ownCrds } from '@/lib/install/crds';
 import { BLUEPRINTS, ENDPOINTS } from '@/lib/schemas/kinds';
-import { STATE_NAMESPACE } from '@/lib/state';
-import { createCrds, readOwnCrds } from '@/server/installation/install';
+import { CONTROLLERS_NAMESPACE as CONTROLLERS, STATE_NAMESPACE } from '@/lib/state';
+import { applyConfinement, createCrds, readOwnCrds } from '@/server/installation/install';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/scenarios/gateway';
 import { apiAs, cp } from './support/api';
 import { CHART, findHelm, helm, render, tokenOf } from './support/chart';
@@ -76,6 +77,8 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
     [{ webhook: { pathSecret: 'guessable' } }, 'pathSecret'],
     [{ webhook: { port: 9090 } }, 'webhook.port must differ'],
     [{ httpRoute: { requestTimeout: '15' } }, 'requestTimeout'],
+    [{ controllers: { schedulerImage: 'example.com/kube-scheduler:v1.34.0' } }, 'schedulerImage'],
+    [{ controllers: { dnsPeers: [{}] } }, 'dnsPeers'],
   ])('refuses %j', async (given, reason) => {
     await expect(render(given)).rejects.toThrow(reason);
   });
@@ -136,12 +139,69 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
   test('by default grants nothing that amounts to cluster admin', async () => {
     const objects = await render({ webhook: { certificate: 'cert-manager' }, metrics: { serviceMonitor: true } });
     const bound = objects.filter(({ roleRef }) => roleRef).map(({ roleRef }) => roleRef.name);
-    expect(bound.sort()).toEqual(['planedeck-service', 'planedeck-state']);
+    expect(bound.sort()).toEqual(['planedeck-controllers', 'planedeck-service', 'planedeck-state']);
     const roles = objects.filter(({ kind, metadata }) => kind === 'ClusterRole' && bound.includes(metadata.name));
-    expect(roles).toHaveLength(2);
+    expect(roles).toHaveLength(3);
     const rules = roles.flatMap((role) => role.rules);
     expect(rules.filter((rule) => /"(\*|escalate|impersonate)"/.test(JSON.stringify(rule)))).toEqual([]);
     expect(rules.filter(({ verbs, resourceNames }) => verbs.includes('bind') && !resourceNames)).toEqual([]);
+  });
+
+  test('runs controllers with the given images, resources and DNS, or with none of that when they are off', async () => {
+    const resources = { limits: { memory: '1Gi' } };
+    const dnsPeers = [{ ipBlock: { cidr: '192.0.2.53/32' } }];
+    async function rendered(controllers) {
+      const objects = await render({ controllers, webhook: { enabled: false } });
+      const [{ args }] = objects.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers;
+      const there = objects.filter(({ kind, metadata }) => kind === 'Namespace' || metadata.namespace === CONTROLLERS);
+      return { flags: args.filter((arg) => /controller|scheduler/.test(arg)), there };
+    }
+    const on = await rendered({ schedulerImage: 'mirror.test:5000/scheduler', resources, dnsPeers });
+    expect(on.flags).toEqual([
+      '--controller-manager-image=registry.k8s.io/kube-controller-manager',
+      `--controllers-resources=${JSON.stringify(resources)}`,
+      '--controllers-url=https://planedeck.planedeck-system.svc:6443',
+      '--scheduler-image=mirror.test:5000/scheduler',
+    ]);
+    expect(on.there.find(({ kind }) => kind === 'NetworkPolicy').spec.egress[1].to).toEqual(dnsPeers);
+    expect(await rendered({ enabled: false })).toEqual({ flags: [], there: [] });
+  });
+
+  test("neither the chart nor install takes a namespace of the controllers' name that someone else made", async () => {
+    const { admin, kubeconfigs } = cluster;
+    const made = await admin.create(kinds.NAMESPACES, { metadata: { name: CONTROLLERS } });
+    const dryRun = () =>
+      helm(
+        ['template', 'deck', CHART, '-n', NAMESPACE, '--dry-run=server'],
+        { webhook: { enabled: false } },
+        kubeconfigs.admin,
+      );
+    expect(await dryRun()).toMatchObject({ ok: false, stderr: expect.stringContaining('Planedeck did not make it') });
+    const said = [];
+    await applyConfinement(admin, (line) => said.push(line));
+    expect(said).toEqual([expect.stringContaining('Planedeck did not make it')]);
+    expect(await admin.get(kinds.NAMESPACES, made.metadata)).toEqual(made);
+
+    // This cluster has no namespace controller.
+    async function remove() {
+      await admin.delete(kinds.NAMESPACES, { name: CONTROLLERS });
+      const body = { ...(await admin.get(kinds.NAMESPACES, { name: CONTROLLERS })), spec: { finalizers: [] } };
+      await admin.request({
+        method: 'PUT',
+        path: kinds.resourcePath(kinds.NAMESPACES, made.metadata, 'finalize'),
+        body,
+      });
+    }
+    await remove();
+    await applyConfinement(admin, () => undefined);
+    expect(await admin.get(NETWORK_POLICIES, controllersPolicy.metadata)).toMatchObject(controllersPolicy);
+    const beside = await dryRun();
+    expect([beside.ok, /kind: Namespace\nmetadata: .*planedeck-controllers/.test(beside.stdout)]).toEqual([
+      true,
+      false,
+    ]);
+    await admin.delete(NETWORK_POLICIES, controllersPolicy.metadata);
+    await remove();
   });
 
   test('installs on a real API server, within the restricted Pod Security Standard', async () => {
@@ -162,6 +222,45 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
     expect(ports.find(({ name }) => name === 'webhook').containerPort).toBe(10250);
     expect(service.ports.find(({ port }) => port === 443).targetPort).toBe('webhook');
     expect(policy.ingress.find(({ from }) => from).ports).toMatchObject([{ port: 'webhook' }]);
+  });
+
+  test("the controllers' pods are confined, and the one way that is open to them leads to Planedeck's proxy", async () => {
+    const { admin } = cluster;
+    const read = async (path) => (await admin.request({ method: 'GET', path })).spec;
+    const { template } = (await admin.get(kinds.DEPLOYMENTS, at('planedeck'))).spec;
+    const [{ args, ports }] = template.spec.containers;
+    const url = new URL(args.find((arg) => arg.startsWith('--controllers-url=')).split('=')[1]);
+    const service = await read(`/api/v1/namespaces/${NAMESPACE}/services/planedeck`);
+    const { targetPort } = service.ports.find(({ port }) => port === Number(url.port));
+    const { containerPort } = ports.find(({ name }) => name === targetPort);
+    expect([url.hostname, args.includes(`--port=${containerPort}`)]).toEqual([`planedeck.${NAMESPACE}.svc`, true]);
+    const { ingress } = (await admin.get(NETWORK_POLICIES, at('planedeck'))).spec;
+    expect(ingress.find(({ from }) => !from).ports).toContainEqual({ port: targetPort, protocol: 'TCP' });
+
+    const { items } = await admin.list(NETWORK_POLICIES, { namespace: CONTROLLERS });
+    const planedeck = {
+      namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': NAMESPACE } },
+      podSelector: { matchLabels: service.selector },
+    };
+    expect(items.map(({ spec }) => spec)).toEqual([
+      {
+        podSelector: {},
+        policyTypes: ['Ingress', 'Egress'],
+        egress: [
+          { to: [planedeck], ports: [{ protocol: 'TCP', port: containerPort }] },
+          { to: [expect.anything()], ports: ['UDP', 'TCP'].map((protocol) => ({ protocol, port: 53 })) },
+        ],
+      },
+    ]);
+
+    const asAdmin = (line) => kubectl(readFileSync(cluster.kubeconfigs.admin, 'utf8'), line.split(' '));
+    await asAdmin(`-n ${CONTROLLERS} create serviceaccount default`);
+    const unconfined = await asAdmin(`-n ${CONTROLLERS} run any --image=any --dry-run=server`);
+    expect(unconfined.output).toContain('violates PodSecurity "restricted');
+    const mayDeploy = async (namespace) =>
+      (await asAdmin(`-n ${namespace} auth can-i create deployments --as=system:serviceaccount:${NAMESPACE}:planedeck`))
+        .ok;
+    expect([await mayDeploy(CONTROLLERS), await mayDeploy(NAMESPACE)]).toEqual([true, false]);
   });
 
   test.each([
@@ -227,6 +326,20 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
     expect([await certificate(), await secret()]).toEqual([before, made]);
   });
 
+  test('an upgrade with --reuse-values from a release that had no controllers values turns them on', async () => {
+    const earlier = join(cluster.directory, 'chart-without-controllers');
+    cpSync(CHART, earlier, { recursive: true });
+    const defaults = { ...parse(readFileSync(join(CHART, 'values.yaml'), 'utf8')), controllers: undefined };
+    writeFileSync(join(earlier, 'values.yaml'), stringify(defaults));
+    expect(await deploy('upgrade', earlier)).toMatchObject({ ok: true });
+    expect(await release('upgrade', 'deck', CHART, '--reuse-values')).toMatchObject({ ok: true });
+    expect(parse((await release('get', 'values', 'deck', '--all')).stdout)).not.toHaveProperty('controllers');
+    const [{ args }] = (await cluster.admin.get(kinds.DEPLOYMENTS, at('planedeck'))).spec.template.spec.containers;
+    expect(args.filter((arg) => /controller|scheduler/.test(arg))).toEqual([
+      `--controllers-url=https://planedeck.${NAMESPACE}.svc:6443`,
+    ]);
+  });
+
   test('a render without the cluster has the given secret or a new one, in the registration alone', async () => {
     async function secret(pathSecret = undefined) {
       const objects = await render({ webhook: { certificate: 'cert-manager', pathSecret } });
@@ -257,7 +370,7 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
       `  name: ${older.metadata.name}`,
     ]);
     expect(await planedeck('install', '--crds-only')).toMatch(/\/blueprints\S+ upgraded\n.*later release/);
-    expect((await readOwnCrds(admin)).map(({ state }) => state)).toEqual(['current', 'newer', 'current']);
+    expect((await readOwnCrds(admin)).map(({ state }) => state)).toEqual(['current', 'newer', 'current', 'current']);
     expect(await untouched()).toEqual(before);
     expect(await admin.get(BLUEPRINTS, at('kept'))).toBeDefined();
   });

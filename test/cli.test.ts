@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { claimRef } from '@/lib/claims/claim';
+import { controllersPolicy, NETWORK_POLICIES } from '@/lib/install/confinement';
 import { CLUSTER_ROLES, CONFIG_MAPS, CRDS, EVENTS, LEASES, SECRETS } from '@/lib/kube/resources';
 import { ownerReferenceTo } from '@/lib/schemas/control-plane';
 import { kplaneCrds } from '@/lib/schemas/crd';
@@ -115,6 +116,7 @@ describe('the command line', () => {
         'planedeck-owner',
         'planedeck-editor',
         'planedeck-viewer',
+        'planedeck-controllers',
       ]),
     );
     expect(names).not.toContain(classes.metadata.name);
@@ -132,6 +134,7 @@ describe('the command line', () => {
     }
     expect((await cluster.admin.get(CRDS, classes.metadata)).spec).toEqual(before.spec);
     expect(await cluster.admin.scopeOf(CONTROL_PLANES)).toBe('Namespaced');
+    expect(await cluster.admin.get(NETWORK_POLICIES, controllersPolicy.metadata)).toMatchObject(controllersPolicy);
   });
 
   it("a migration searches a CRD named events for dependents, and not Kubernetes' own", async () => {

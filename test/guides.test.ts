@@ -135,6 +135,17 @@ describe.skipIf(!hasTools)('the guides (need bash, curl and jq)', () => {
     await expect.poll(async () => (await get('/activity?namespace=shop-web&user=token:argo-cd')).items).toHaveLength(1);
   });
 
+  guide('add-ons', async (step) => {
+    await untilReady('acme-search', 'indexer');
+    expect(await step('Write it')).toContain('nothing was changed');
+    expect((await admin.get('/addons/defaults')).status).toBe(404);
+    expect(await step('Roll it out')).toMatch(/^defaults +Complete +1 +0 +0 .*env=staging/m);
+    expect(await step('If a wave fails')).toContain('1 applied, 0 pending, 0 failed');
+    expect(await step('Remove it')).toContain('removed from 1 control plane');
+    const names = async () => (await get(cp('acme-search', 'indexer'))).addons.map(({ name }) => name);
+    await expect.poll(names).not.toContain('defaults');
+  });
+
   guide('migration', async (step) => {
     await untilReady('acme-search', 'indexer');
     const { clusterPath } = await get(cp('acme-search', 'indexer'));

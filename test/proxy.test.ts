@@ -1,6 +1,7 @@
 /* One file, since each control plane costs an API server. Any topic runs alone, as with `-t view`. */
 import './proxy/using';
 import './proxy/isolation';
+import './proxy/discovery';
 import './proxy/client';
 import './proxy/client-logins';
 import './proxy/ending';

@@ -24,9 +24,10 @@ export const LEVEL_HINTS: Record<Level, string> = {
 };
 
 export function useNotReady(): string | undefined {
-  return useControlPlane().ready
-    ? undefined
-    : 'You can connect once it is Ready. Conditions, on its Overview, says what it is waiting for.';
+  const { ready, reason } = useControlPlane();
+  // It takes a write inside the control plane to end an add-on's conflict.
+  if (ready || reason === 'AddonFailed') return undefined;
+  return 'You can connect once it is Ready. The top of its Overview says what it is waiting for.';
 }
 
 export function ConnectCard(): ReactNode {

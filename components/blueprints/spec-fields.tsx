@@ -3,6 +3,7 @@ import { useId, type ReactNode } from 'react';
 import { definitionForm, type BlueprintForm, type DefinitionForm, type PatchForm } from '@/lib/blueprints/form';
 import { patchablePaths } from '@/lib/blueprints/render';
 import { blueprintSpec, type PatchKind } from '@/lib/schemas/blueprint';
+import { MODE_IGNORED } from '@/lib/control-planes/words';
 import { DELETION_POLICIES, PATCH_KINDS, PATCH_OPS, REGISTRATION_MODES, SERVICES } from '@/lib/schemas/enums';
 import { hasField, type Scope } from '@/lib/schemas/scope';
 import { ClassField } from '../shared/class-select';
@@ -168,7 +169,13 @@ function DefinitionFields({ form, overrides, has, path, error, onChange }: Defin
       {form.registration && (
         <>
           <CheckboxSet legend="Services" options={SERVICES} {...bind('services')} />
-          <SelectField label="Mode" none={unset('Default')} options={REGISTRATION_MODES} {...bind('mode')} />
+          <SelectField
+            label="Mode"
+            hint={MODE_IGNORED}
+            none={unset('Default')}
+            options={REGISTRATION_MODES}
+            {...bind('mode')}
+          />
           <TextField
             label="Kubeconfig Secret"
             hint="Empty means the control plane's own."

@@ -13,6 +13,7 @@ import { Callout } from '../ui/callout';
 import { ChangeDialog } from '../ui/change-dialog';
 import { Checkbox, CheckboxSet, SelectField, TextField } from '../ui/field';
 import { binder, check, fieldError, rebased, type Bind } from '../ui/form';
+import { AddonsField } from './class-addons';
 
 /** Edits `current`, or without it makes a new class. */
 export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {
@@ -66,6 +67,12 @@ export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {
               {...bind('maxLifetime')}
             />
           </div>
+          <TextField
+            label="Controllers sleep after"
+            placeholder="30m"
+            hint="How long after a control plane's last request, such as 2h, or never. The next request wakes them."
+            {...bind('sleepAfter')}
+          />
           <CheckboxSet legend="Modes allowed (none means any)" options={MODES} {...bind('modesAllowed')} />
           <GatewayFields bind={bind} />
           {result && result.changesHostnames > 0 && (
@@ -80,7 +87,7 @@ export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {
               {listSome(result.breaksBlueprints.map(keyOf))}.
             </Callout>
           )}
-          <TextField label="Add-ons" hint="Separated by commas." {...bind('addons')} />
+          <AddonsField {...bind('addons')} />
           <div className="grid gap-4 sm:grid-cols-2">
             <TextField label="Auth model" {...bind('authModel', 'auth.model')} />
             <TextField label="Default role" {...bind('defaultRole', 'auth.defaultRole')} />

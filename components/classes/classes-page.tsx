@@ -22,6 +22,7 @@ import { Checkbox } from '../ui/field';
 import { EmptyState, Loaded } from '../ui/states';
 import { UsageList } from '../ui/usage-list';
 import { useUrlState } from '../ui/use-url-state';
+import { AddonNames } from './class-addons';
 import { ClassDialog } from './class-dialog';
 
 export function ClassesPage(): ReactNode {
@@ -114,6 +115,7 @@ function ClassCard({ item, denied, children }: CardProps): ReactNode {
       <Facts
         facts={{
           'On deletion': settings['On deletion'],
+          Controllers: settings.Controllers,
           Modes: settings.Modes,
           Hostname: hostname && (
             <>
@@ -123,6 +125,7 @@ function ClassCard({ item, denied, children }: CardProps): ReactNode {
               </p>
             </>
           ),
+          'Add-ons': item.spec.addons?.length ? <AddonNames names={item.spec.addons} /> : undefined,
           Blueprints: blueprints.length > 0 ? blueprintLinks : undefined,
           'Used by': (
             <>
@@ -149,11 +152,12 @@ function settingsOf({ spec, deletionPolicy, hostnameTemplate = '', ...limits }: 
   return {
     'On deletion': deletionPolicy + (form.allowDestroy ? '' : ', and never Destroy'),
     Lifetime: lifetimes.filter(Boolean).join(', '),
+    Controllers: form.sleepAfter === 'never' ? 'Never sleep' : `Sleep after ${form.sleepAfter || '30m'} without use`,
     Modes: form.modesAllowed.join(', ') || 'Any',
     Hostname: hostnameTemplate,
     Gateway: form.gateway,
     'API server': form.backend,
-    'Add-ons': form.addons,
+    'Add-ons': form.addons.join(', '),
     'Auth model': form.authModel,
     'Default role': form.defaultRole,
   };

@@ -21,16 +21,17 @@ import { LifetimeCard } from './lifetime-card';
 const URL_TITLES = { external: 'External', internal: 'Internal', join: 'Join' };
 
 /** The cards that other features make. */
-type Props = Record<'findings' | 'connect' | 'contents' | 'access' | 'lineage', ReactNode>;
+type Props = Record<'findings' | 'connect' | 'contents' | 'controllers' | 'addons' | 'access' | 'lineage', ReactNode>;
 
-export function Overview({ findings, connect, contents, access, lineage }: Props): ReactNode {
+export function Overview({ findings, connect, contents, controllers, addons, access, lineage }: Props): ReactNode {
   const controlPlane = useControlPlane();
   const { className, labels = {}, createdAt, lastUsedAt, holdsClaim, deletion, problems, names } = controlPlane;
   const reported: unknown[] = useOwnFindings().flatMap(({ code, severity }) => (severity === 'info' ? [] : code));
   const neverOrUnknown = controlPlane.lastUseUnknown
     ? 'Unknown, since its record cannot be read'
     : 'Never through Planedeck';
-  const isReady = controlPlane.status === 'ready';
+  const awaitsAddons = ['ApplyingAddons', 'AddonFailed'].includes(controlPlane.reason);
+  const isSetUp = controlPlane.status === 'ready' || awaitsAddons;
   const tags = Object.entries(labels).map(([key, value]) => <Tag key={key}>{`${key}=${value}`}</Tag>);
   return (
     <>
@@ -45,12 +46,20 @@ export function Overview({ findings, connect, contents, access, lineage }: Props
           <Explained reason={controlPlane.reason} />
         </Callout>
       )}
-      {!isReady && <Conditions controlPlane={controlPlane} />}
+      {awaitsAddons && (
+        <Callout tone={controlPlane.status === 'failing' ? 'bad' : 'info'}>
+          <Explained reason={controlPlane.reason} />
+        </Callout>
+      )}
+      {awaitsAddons && addons}
+      {!isSetUp && <Conditions controlPlane={controlPlane} />}
       <div className="grid grid-cols-1 gap-4 xl:grid-cols-2">
         {connect}
         <LifetimeCard />
         {contents}
         {access}
+        {controllers}
+        {!awaitsAddons && addons}
       </div>
       <h2 className="mt-2 text-base font-semibold">Details</h2>
       <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2">
@@ -68,7 +77,7 @@ export function Overview({ findings, connect, contents, access, lineage }: Props
             />
           </Card>
           {lineage}
-          {isReady && <Conditions controlPlane={controlPlane} />}
+          {isSetUp && <Conditions controlPlane={controlPlane} />}
         </div>
         <div className="grid grid-cols-1 gap-4">
           <Endpoints controlPlane={controlPlane} />

@@ -5,6 +5,7 @@ import { useRouter } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import type { PreviewRequest } from '@/lib/control-planes/requests';
+import { WITHOUT_CONTROLLERS } from '@/lib/control-planes/words';
 import { AppError, isAppError } from '@/lib/errors';
 import type { Problem } from '@/lib/guards/problem';
 import { controlPlanePage } from '@/lib/paths';
@@ -30,6 +31,9 @@ import { Yaml } from '../ui/yaml';
 import { BlueprintPicker } from './blueprint-picker';
 import { PatchEffects } from './patch-effects';
 import { useCreateForm, type CreateForm } from './use-create-form';
+
+const WITH_CONTROLLERS =
+  'They finish deletions, enforce quotas and make Pods for Deployments. They sleep while nobody uses it.';
 
 /** One mistake often trips several guards, and mending the tenant or the name mends the rest. */
 function firstFault(problems: Problem[]): AppError | undefined {
@@ -145,7 +149,18 @@ export function CreatePage(): ReactNode {
               </Button>
             </div>
           </div>
-          {fault && !isAtField && <Callout tone="bad">{fault.message}</Callout>}
+          {fault && !isAtField && (
+            <Callout
+              tone="bad"
+              action={
+                fieldError(fault, 'controllers') && (
+                  <Button onClick={() => edit({ noControllers: 'yes' })}>Leave controllers out</Button>
+                )
+              }
+            >
+              {fault.message}
+            </Callout>
+          )}
           <Problems
             problems={problems.filter(({ blocking }) => !blocking)}
             suggestedName={fault ? undefined : result?.suggestedName}
@@ -188,6 +203,15 @@ export function CreatePage(): ReactNode {
             ) : (
               <SettingsFields bind={bind} />
             )}
+            <div className="grid gap-1">
+              <Checkbox value={!form.noControllers} onChange={(isOn) => edit({ noControllers: isOn ? '' : 'yes' })}>
+                Run controllers and a scheduler
+              </Checkbox>
+              <p className="pl-6 text-xs text-muted">
+                {form.noControllers ? WITHOUT_CONTROLLERS : WITH_CONTROLLERS}{' '}
+                {!form.noControllers && form.fromSnapshot && 'In a clone they wait until an owner starts them.'}
+              </p>
+            </div>
             <TextField
               label="Expires in"
               placeholder="2h"

@@ -18,6 +18,8 @@ export interface CreateForm extends Settings, Picked {
   reattach: string;
   expiresIn: string;
   fromSnapshot: string;
+  /** Set once controllers have been turned off. */
+  noControllers: string;
   /** Set for a newcomer, who is led on to kubectl. */
   first?: string;
 }
@@ -45,6 +47,7 @@ export function useCreateForm(): {
     reattach: '',
     expiresIn: '',
     fromSnapshot: '',
+    noControllers: '',
     blueprint: '',
     variant: '',
     ...saved,
@@ -78,6 +81,7 @@ function requestFrom(form: CreateForm): PreviewRequest {
     ...settings,
     expiresIn: secondsIn(form.expiresIn, 'expiresIn'),
     fromSnapshot: form.fromSnapshot || undefined,
+    controllers: !form.noControllers,
     clusterPath: form.clusterPath.trim() || undefined,
     reattach: form.clusterPath.trim() && form.reattach ? true : undefined,
   });

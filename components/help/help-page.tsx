@@ -13,6 +13,10 @@ const WORDS = {
   Project: "A tenant inside another. It inherits its parent's members, and takes a share of its quota.",
   Blueprint: 'Settings to start from, often with variants such as development, staging and production.',
   Class: "The platform team's settings for many control planes: gateway, deletion policy and lifetime.",
+  Controllers:
+    "Kubernetes' own programs, which finish deletions and make Pods for Deployments. They sleep while a control plane is idle.",
+  'Add-on':
+    'Objects, such as CRDs, that the platform team puts into control planes. Planedeck restores them if they are removed.',
   'Deletion policy': 'Retain keeps the data of a deleted control plane, so that it can come back. Destroy erases it.',
   Snapshot: 'A saved copy of everything in a control plane, to restore or to clone.',
   'Cluster path': "The name under which kplane stores a control plane's data. It never changes.",

@@ -2,12 +2,14 @@ import { useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import type { RegistrationView } from '@/lib/control-planes/api';
 import { registrationCreate, registrationEdit } from '@/lib/control-planes/requests';
+import { MODE_IGNORED } from '@/lib/control-planes/words';
 import { refOf, type Ref } from '@/lib/kube/object';
 import { REGISTRATION_MODES, SERVICES } from '@/lib/schemas/enums';
 import type { Written } from '@/lib/schemas/replies';
 import { validate } from '@/lib/schemas/validate';
 import { write, type Write } from '../api/use-change';
 import { useControlPlane } from '../shared/control-plane-context';
+import { Callouts } from '../ui/callout';
 import { ChangeDialog } from '../ui/change-dialog';
 import { binder, check, rebased } from '../ui/form';
 import { CheckboxSet, SelectField, TextField } from '../ui/field';
@@ -22,7 +24,7 @@ interface Form {
   secret: string;
 }
 
-const BLANK: Form = { name: '', services: ['Controllers'], mode: 'Shared', endpoint: '', secret: '' };
+const BLANK: Form = { name: '', services: ['Controllers', 'Scheduler'], mode: 'Shared', endpoint: '', secret: '' };
 
 function formFor({
   name,
@@ -90,13 +92,11 @@ export function RegistrationDialog({ registration }: { registration?: Registrati
         <>
           {!registration && <TextField label="Name" {...bind('name')} />}
           <CheckboxSet legend="Services" options={SERVICES} {...bind('services')} />
-          <SelectField
-            label="Mode"
-            hint="Whether those services are shared with other control planes."
-            none="Not set"
-            options={REGISTRATION_MODES}
-            {...bind('mode')}
+          <Callouts
+            tone="warn"
+            texts={result?.serviceStates.flatMap(({ service, reason }) => (service === 'Workloads' && reason) || [])}
           />
+          <SelectField label="Mode" hint={MODE_IGNORED} none="Not set" options={REGISTRATION_MODES} {...bind('mode')} />
           <div className="grid gap-4 sm:grid-cols-2">
             <TextField label="Endpoint" hint="Empty means the control plane's." {...bind('endpoint', 'endpointRef')} />
             <TextField

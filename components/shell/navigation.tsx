@@ -9,6 +9,7 @@ import {
   LayoutTemplate,
   ListChecks,
   Network,
+  Puzzle,
   Route,
   Shapes,
   ShieldAlert,
@@ -31,7 +32,7 @@ const GROUPS: { title?: string; icons: Record<string, LucideIcon> }[] = [
     title: 'Set-up',
     icons: { '/blueprints': LayoutTemplate, '/classes': Shapes, '/import': FileInput, '/names': TextCursorInput },
   },
-  { title: 'Platform', icons: { '/migrations': ArrowRightLeft, '/status': HeartPulse } },
+  { title: 'Platform', icons: { '/addons': Puzzle, '/migrations': ArrowRightLeft, '/status': HeartPulse } },
   { icons: { '/help': CircleHelp } },
 ];
 

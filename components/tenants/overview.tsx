@@ -13,6 +13,7 @@ import { detailsRequest, quotaRequest } from '@/lib/tenants/requests';
 import { useCall } from '../api/client';
 import { directWrite, write } from '../api/use-change';
 import { RowStatus } from '../shared/row-status';
+import { Bar } from '../ui/bar';
 import { ButtonLink } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
@@ -26,7 +27,7 @@ import { RelativeTime } from '../ui/time';
 import { Deletions } from './deletions';
 import { QuotaField, quotaOf } from './fields';
 import { useRefreshTenants, useTenant } from './queries';
-import { Bar, TenantTree } from './tenant-tree';
+import { TenantTree } from './tenant-tree';
 
 export function Overview(): ReactNode {
   const { name, projects, objects, declaredBy } = useTenant();

@@ -37,7 +37,9 @@ export function CreateDialog({ parent }: { parent?: string }): ReactNode {
     parent,
     quota: quotaOf(quota),
     owner: owner.text.trim() ? subjectOf(owner) : undefined,
-    controlPlane: first.trim() ? { name: first.trim(), className: className || undefined } : undefined,
+    controlPlane: first.trim()
+      ? { name: first.trim(), className: className || undefined, controllers: true }
+      : undefined,
   };
   const request = fields.name ? check(() => validate(createTenantRequest, fields)) : undefined;
   const errorFor = (field: string): string | undefined => fieldError(request?.error, field);
@@ -85,7 +87,7 @@ export function CreateDialog({ parent }: { parent?: string }): ReactNode {
           <div className="grid grid-cols-1 gap-4 sm:grid-cols-[minmax(0,1fr)_9rem]">
             <TextField
               label="First control plane"
-              hint="Optional."
+              hint="Optional. It gets controllers and a scheduler."
               error={errorFor('controlPlane')}
               value={first}
               onChange={setFirst}

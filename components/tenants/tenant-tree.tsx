@@ -7,6 +7,7 @@ import { count } from '@/lib/numbers';
 import { tenantPath } from '@/lib/paths';
 import type { TenantRow } from '@/lib/tenants/api';
 import { outline, type OutlineRow } from '@/lib/tenants/outline';
+import { Bar } from '../ui/bar';
 import { Button } from '../ui/button';
 import { Shortened } from '../ui/identifier';
 import { EmptyState } from '../ui/states';
@@ -110,21 +111,6 @@ function Health({ tenant: { health, controlPlanes } }: { tenant: TenantRow }): R
     <span className="flex flex-wrap gap-x-3 tabular-nums">
       {STATUSES.filter((status) => health[status] > 0).map((status) => (
         <Badge key={status} {...STATUS_LOOKS[status]} word={`${count(health[status])} ${status}`} />
-      ))}
-    </span>
-  );
-}
-
-/** A bar of parts, which says nothing that the text beside it does not. */
-export function Bar({ parts, of, className }: { parts: [number, string][]; of: number; className: string }): ReactNode {
-  return (
-    <span aria-hidden className={clsx('flex overflow-hidden rounded-full bg-line', className)}>
-      {parts.map(([amount, colour]) => (
-        <span
-          key={colour}
-          className={colour}
-          style={{ width: `${Math.min(100, (100 * amount) / Math.max(1, of))}%` }}
-        />
       ))}
     </span>
   );

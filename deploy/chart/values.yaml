@@ -59,6 +59,19 @@ snapshots:
   # The Secret whose "key" is a file as age-keygen writes it. Empty means one that Planedeck makes, in the Secret snapshot-key.
   keySecretName: ''
 
+# A kube-controller-manager and a kube-scheduler for each control plane that asks for them and is in use. They run in the
+# namespace planedeck-controllers, which the chart makes. Turning this off deletes that namespace, and so stops them.
+controllers:
+  enabled: true
+  # Repositories, without a tag. The tag is the shared server's Kubernetes version.
+  controllerManagerImage: registry.k8s.io/kube-controller-manager
+  schedulerImage: registry.k8s.io/kube-scheduler
+  # For each of their containers. Empty means Planedeck's own defaults.
+  resources: {}
+  # Where their pods may send DNS queries, as a NetworkPolicy's peers. Empty means the pods k8s-app=kube-dns in kube-system.
+  # NodeLocal DNSCache needs its address, such as [{ipBlock: {cidr: 169.254.20.10/32}}].
+  dnsPeers: []
+
 tenants:
   # Copy every Role and RoleBinding down the tenant tree. The rights that this needs amount to cluster admin.
   inheritRbac: false

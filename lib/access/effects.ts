@@ -39,7 +39,7 @@ function highestOf(entitlements: Entitlement[]): Map<string, Entitlement> {
 export interface KubeconfigUsers {
   /** The people whose download still works. */
   people: string[];
-  /** The names of its Registrations. */
+  /** The names of its Registrations that a program other than Planedeck's may serve. */
   registrations: string[];
 }
 
@@ -60,7 +60,10 @@ export function rotationEffects(controlPlane: Ref, { people, registrations }: Ku
     ),
     ...people.map((name) => loses({ kind: 'User', name }, 'They have downloaded it.')),
     ...registrations.map((name) =>
-      loses({ kind: 'Registration', name }, 'That lasts until its controllers read the new kubeconfig.'),
+      loses(
+        { kind: 'Registration', name },
+        "Another program that serves it must read the new kubeconfig. Planedeck's own controllers are not affected.",
+      ),
     ),
     {
       type: 'kept',

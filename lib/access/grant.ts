@@ -22,7 +22,10 @@ const grantSchema = z.object({
 });
 
 /** What one token of the proxy allows. */
-export type Grant = z.infer<typeof grantSchema>;
+export type Grant = z.infer<typeof grantSchema> & {
+  /** It stands for the token of the control plane's own controllers, and is never stored. */
+  isControllers?: true;
+};
 
 /** In a Secret, since an identity's `extra` can hold a cloud's assertion about the user. */
 export const GRANT_FORMAT: StoredRecord<Grant> = {

@@ -7,8 +7,11 @@ const TO_SERVER =
 const TO_CLIENT =
   /^(content-(type|length|encoding)|etag|vary|warning|retry-after|audit-id|sec-websocket-(accept|protocol|extensions)|x-stream-protocol-version|x-accepted-stream-protocol-versions)$/;
 
-const only = (allowed: RegExp, headers: Fields): Fields =>
-  Object.fromEntries(Object.entries(headers).filter(([name]) => allowed.test(name)));
+function only(allowed: RegExp, headers: Fields): Fields {
+  const kept: Fields = {};
+  for (const name in headers) if (allowed.test(name)) kept[name] = headers[name];
+  return kept;
+}
 
 /** On every answer, so that a browser that is led to one runs nothing, and no cache on the way keeps it. */
 export const INERT_HEADERS = {
@@ -20,11 +23,11 @@ export const INERT_HEADERS = {
 
 /** Names are in lower case, as Node gives them. */
 export function headersToServer(headers: Fields, token: string): Fields {
-  return { ...only(TO_SERVER, headers), authorization: `Bearer ${token}` };
+  return Object.assign(only(TO_SERVER, headers), { authorization: `Bearer ${token}` });
 }
 
 export function headersToClient(headers: Fields): Fields {
-  return { ...only(TO_CLIENT, headers), ...INERT_HEADERS };
+  return Object.assign(only(TO_CLIENT, headers), INERT_HEADERS);
 }
 
 /** The protocol that an Upgrade header names, if it is one that Kubernetes speaks. */

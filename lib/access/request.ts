@@ -15,6 +15,8 @@ export interface ProxyRequest {
   controlPlane: Ref;
   /** The path and query inside the control plane, as the client wrote them. */
   rest: string;
+  /** The decoded segments of that path. */
+  segments: string[];
   query: URLSearchParams;
   /** As RBAC names it, such as `list` or `deletecollection`. */
   verb: string;
@@ -25,6 +27,8 @@ export interface ProxyRequest {
 /** Anything else, such as `/metrics` or `/debug`, is the shared server's own and would speak of other tenants. */
 const SERVED = ['api', 'apis', 'openapi', 'version', 'healthz', 'livez', 'readyz', '.well-known', 'openid'];
 const PLAIN_SEGMENT = /^(?:[\w.~!$&'()*+,;=:@-]|%[\da-f]{2})+$/i;
+/** Nearly every segment is like this, and has nothing to decode or refuse. */
+const USUAL_SEGMENT = /^\w[\w.:-]*$/;
 const VERBS: Record<string, string> = {
   GET: 'get',
   HEAD: 'get',
@@ -36,6 +40,7 @@ const VERBS: Record<string, string> = {
 
 /** A segment that some server on the way might take for two, or for a step upwards, is refused. */
 function decodeSegment(segment: string): string {
+  if (USUAL_SEGMENT.test(segment)) return segment;
   const [text = '%'] = PLAIN_SEGMENT.test(segment)
     ? new URLSearchParams(`=${segment.replace(/[+&]/g, encodeURIComponent)}`).values()
     : [];
@@ -68,6 +73,7 @@ export function readProxyRequest(method: string, url: string): ProxyRequest {
   return {
     controlPlane: { namespace: namespace === NO_NAMESPACE ? undefined : namespace, name },
     rest: `/${written.slice(2).join('/')}${search}`,
+    segments: parts,
     query,
     ...readTarget(VERBS[method] ?? method.toLowerCase(), parts, query),
   };

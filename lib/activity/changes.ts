@@ -29,6 +29,7 @@ const ANNOTATION_NAMES: Record<string, string> = {
   [CLASS_ANNOTATIONS.defaultLifetime]: 'the default lifetime',
   [CLASS_ANNOTATIONS.maxLifetime]: 'the maximum lifetime',
   [CLASS_ANNOTATIONS.allowDestroy]: 'allow-destroy',
+  [CLASS_ANNOTATIONS.sleepAfter]: 'the time until controllers sleep',
 };
 
 type Written = KubeObject & { spec?: object };

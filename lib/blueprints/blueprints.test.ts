@@ -220,6 +220,32 @@ describe('a control plane from a blueprint', () => {
     expect(stale(SPEC)).toBe(true);
   });
 
+  const asking = (...services) => ({ controlPlane: { registration: { services } } });
+  it.each([
+    [asking('Controllers'), undefined, ['Controllers']],
+    [asking('Controllers'), true, ['Controllers', 'Scheduler']],
+    [asking('Workloads'), true, ['Workloads', 'Controllers', 'Scheduler']],
+    [asking('Scheduler', 'Workloads'), false, ['Workloads']],
+    [asking('Controllers', 'Scheduler'), false, undefined],
+    [{}, false, undefined],
+  ])('from %j with controllers %s asks for %j, which is no drift', (spec, controllers, services) => {
+    const { fleet, object } = made(blueprint(spec), undefined, { controllers });
+    expect(fleet.registrationsOf(object.metadata)[0]?.spec.services).toEqual(services);
+    expect(isOutOfDate(object, recordOf(object).applied, render(spec).rendering, fleet)).toBe(false);
+  });
+
+  it.each([
+    [asking('Controllers'), true, {}, undefined],
+    [asking('Controllers'), true, asking('Workloads'), ['Workloads', 'Controllers', 'Scheduler']],
+    [{}, false, asking('Controllers'), undefined],
+    [asking('Controllers'), false, asking('Controllers', 'Workloads'), ['Workloads']],
+  ])('from %j with controllers %s keeps that choice in an update to %j', (spec, controllers, next, services) => {
+    const { registration, controlPlane } = made(blueprint(spec), undefined, { controllers }).plan(next);
+    expect(registration.after?.spec.services).toEqual(services);
+    expect(registration.before && !registration.after).toBeFalsy();
+    expect(recordOf(controlPlane.after).controllers).toBe(controllers);
+  });
+
   it("takes what changed in an update, and keeps the user's own settings", () => {
     const { plan } = made(blueprint(SPEC), undefined, {
       labels: { mine: 'yes', team: 'other' },

@@ -1,5 +1,6 @@
 import { isTurnToDestroy } from '../control-planes/deletion';
 import type { DraftInput } from '../control-planes/draft';
+import { controllersRegistration, goesWith, withControllers } from '../control-planes/services';
 import { parseDuration } from '../duration';
 import { AppError } from '../errors';
 import type { Fleet } from '../fleet/fleet';
@@ -15,6 +16,7 @@ import type { AnyBlueprint } from '../schemas/blueprint';
 import {
   BLUEPRINT_ANNOTATION,
   FROM_BLUEPRINT_ANNOTATION,
+  recordOf,
   writeRecord,
   type BlueprintRecord,
 } from '../schemas/blueprint-record';
@@ -44,7 +46,9 @@ export function renderChecked(blueprint: AnyBlueprint, variant: string | undefin
 export function instantiate(blueprint: AnyBlueprint, variant: string | undefined, request: DraftInput): Instance {
   const { rendering, steps } = renderChecked(blueprint, variant);
   const { metadata, spec } = rendering.controlPlane;
-  const record = writeRecord({ ...blueprint.metadata, variant, applied: rendering });
+  // Where the blueprint has no Registration to add them to, they get one that is none of its business.
+  const controllers = request.controllers && !rendering.registration ? undefined : request.controllers;
+  const record = writeRecord({ ...blueprint.metadata, variant, applied: rendering, controllers });
   // These two apply at creation alone: an update must neither restart the clock nor lift a protection.
   const { lifetime = '', protected: protects } = resolveVariant(blueprint.spec, variant);
   const input: DraftInput = {
@@ -60,7 +64,18 @@ export function instantiate(blueprint: AnyBlueprint, variant: string | undefined
     },
     spec: { mode: spec.mode },
   };
-  return { input, registration: registrationFor(request, rendering), steps };
+  return { input, registration: registrationFor(request, withControllers(rendering, controllers)), steps };
+}
+
+/** Gives controllers a Registration of their own, if the request asks for them and nothing else does. */
+export function withOwnRegistration(instance: Instance, fleet: Pick<Fleet, 'registrationsOf'>): Instance {
+  const { input, registration } = instance;
+  if (registration || !input.controllers) return instance;
+  // One that someone wrote outlives a deletion, and serves the next control plane of that name.
+  const isAskedFor = fleet
+    .registrationsOf(input)
+    .some((each) => !goesWith(each, input) && each.spec.services?.includes('Controllers'));
+  return isAskedFor ? instance : { ...instance, registration: controllersRegistration(input) };
 }
 
 export const registrationRef = ({ namespace, name }: Ref): Ref => ({ namespace, name: `${name}-services` });
@@ -82,7 +97,7 @@ export function registrationFor(controlPlane: Ref, { registration }: Rendering):
   };
 }
 
-export function isFromBlueprint({ metadata, spec }: Registration, controlPlane: Pick<Ref, 'name'>): boolean {
+function isFromBlueprint({ metadata, spec }: Registration, controlPlane: Pick<Ref, 'name'>): boolean {
   return (
     metadata.annotations?.[FROM_BLUEPRINT_ANNOTATION] === 'true' && spec.controlPlaneRef.name === controlPlane.name
   );
@@ -92,11 +107,19 @@ export function isFromBlueprint({ metadata, spec }: Registration, controlPlane: 
 export function newRegistrationProblems(object: Registration | undefined, fleet: Fleet): Problem[] {
   if (!object) return [];
   const existing = fleet.registrations.get(object.metadata);
-  if (existing && !isFromBlueprint(existing, targetOf(object))) {
-    const message = `The blueprint makes a Registration named "${object.metadata.name}", and there is one already.`;
-    return [problem('AlreadyExists', 'blueprint', message)];
-  }
-  return guard({ action: 'create', object }, fleet);
+  if (!existing || goesWith(existing, targetOf(object))) return guard({ action: 'create', object }, fleet);
+  const field = registrationField(object);
+  const taken = `a Registration named "${object.metadata.name}", and there is one already`;
+  const message =
+    field === 'blueprint'
+      ? `The blueprint makes ${taken}.`
+      : `Its controllers need ${taken}. Choose another name, or create it without controllers.`;
+  return [problem('AlreadyExists', field, message)];
+}
+
+/** The field of a create that a new Registration comes from. */
+export function registrationField(object: Registration): 'blueprint' | 'controllers' {
+  return isFromBlueprint(object, targetOf(object)) ? 'blueprint' : 'controllers';
 }
 
 export interface Changes {
@@ -150,7 +173,9 @@ export function outOfDateTest(wanted: Rendering, fleet: Fleet): (user: ControlPl
   return (user, applied) => {
     const text = user.metadata.annotations?.[BLUEPRINT_ANNOTATION];
     if (!differs.has(text)) differs.set(text, !isSame(applied, wanted));
-    return differs.get(text) || (wanted.registration !== undefined && !ownRegistration(user, fleet));
+    if (differs.get(text)) return true;
+    const { registration } = withControllers(wanted, recordOf(user)?.controllers);
+    return registration !== undefined && !ownRegistration(user, fleet);
   };
 }
 
@@ -160,7 +185,7 @@ export function planUpdate(before: ControlPlane, record: BlueprintRecord, wanted
   const after = mergePatched(before, changes);
   const turnsToDestroy = isTurnToDestroy(before, after, fleet);
 
-  const registration = planRegistration(before, record.applied, wanted, fleet);
+  const registration = planRegistration(before, record, wanted, fleet);
   const { before: previous, after: object } = registration;
   const problems = [
     ...guard({ action: 'update', object: after, previous: before }, fleet),
@@ -181,12 +206,14 @@ export function planUpdate(before: ControlPlane, record: BlueprintRecord, wanted
 
 function planRegistration(
   controlPlane: ControlPlane,
-  applied: Rendering,
+  { applied, controllers }: BlueprintRecord,
   wanted: Rendering,
   fleet: Fleet,
 ): UpdatePlan['registration'] {
   const before = ownRegistration(controlPlane, fleet);
-  const [was, now] = [applied, wanted].map((rendering) => registrationFor(controlPlane.metadata, rendering));
+  const [was, now] = [applied, wanted].map((rendering) =>
+    registrationFor(controlPlane.metadata, withControllers(rendering, controllers)),
+  );
   if (!before || !now) return { before, after: now };
   const changes = changesBetween(was, now);
   const isEmpty = [changes.spec, ...Object.values(changes.metadata)].every((part) => Object.keys(part).length === 0);

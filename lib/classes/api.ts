@@ -26,10 +26,11 @@ const fields = {
       apiServerRef: z.strictObject({ ...place, port: z.int().min(1).max(65535) }).nullish(),
     })
     .nullish(),
-  /** These three are kept in annotations. Lifetimes are in seconds. */
+  /** These four are kept in annotations. Times are in seconds. */
   defaultLifetime: lifetime.nullish(),
   maxLifetime: lifetime.nullish(),
   allowDestroy: z.boolean().optional(),
+  sleepAfter: z.union([lifetime, z.literal('never')]).nullish(),
   /** How many control planes the caller has been told this turns to Destroy. Confirming the plan does as well. */
   confirmDestroy: z.int().min(0).optional(),
 };
@@ -50,9 +51,13 @@ export type ClassView = z.infer<typeof classViewSchema>;
 const classDetailSchema = namedObject('ClassDetail', {
   ...classViewSchema.shape,
   resourceVersion: z.string(),
+  /** How long controllers stay awake after the last request, in seconds. Without it, 30 minutes. */
+  sleepAfter: z.union([z.number(), z.literal('never')]).optional(),
   /** Without `gateway`, which names the platform's own objects, unless the caller may read classes. */
   spec: classSchema.shape.spec,
   users: usageSchema(refSchema),
+  /** Those of `spec.addons` that do not exist. */
+  missingAddons: z.array(z.string()),
   /** The blueprints that the caller can see and that lead to it. */
   blueprints: z.array(refSchema),
 });

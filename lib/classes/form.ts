@@ -1,6 +1,7 @@
 import { formatDuration, secondsIn } from '../duration';
 import type { ControlPlaneClass } from '../schemas/kplane';
 import type { ClassLimits } from '../schemas/lifetime';
+import type { ClassDetail } from './api';
 
 /** A class as its form holds it. An empty template means no gateway. */
 export interface ClassForm {
@@ -8,8 +9,9 @@ export interface ClassForm {
   allowDestroy: boolean;
   defaultLifetime: string;
   maxLifetime: string;
+  sleepAfter: string;
   modesAllowed: string[];
-  addons: string;
+  addons: string[];
   authModel: string;
   defaultRole: string;
   hostnameTemplate: string;
@@ -21,7 +23,9 @@ export interface ClassForm {
 
 export function classForm(
   { deletionPolicy, modesAllowed, addons, auth, gateway }: ControlPlaneClass['spec'],
-  { defaultLifetime, maxLifetime, allowDestroy }: ClassLimits = { allowDestroy: true },
+  { defaultLifetime, maxLifetime, allowDestroy, sleepAfter }: ClassLimits & Pick<ClassDetail, 'sleepAfter'> = {
+    allowDestroy: true,
+  },
 ): ClassForm {
   const backend = gateway?.apiServerRef;
   return {
@@ -29,8 +33,9 @@ export function classForm(
     allowDestroy,
     defaultLifetime: defaultLifetime ? formatDuration(defaultLifetime) : '',
     maxLifetime: maxLifetime ? formatDuration(maxLifetime) : '',
+    sleepAfter: typeof sleepAfter === 'number' ? formatDuration(sleepAfter) : (sleepAfter ?? ''),
     modesAllowed: modesAllowed ?? [],
-    addons: addons?.join(', ') ?? '',
+    addons: addons ?? [],
     authModel: auth?.model ?? '',
     defaultRole: auth?.defaultRole ?? '',
     hostnameTemplate: gateway?.hostnameTemplate ?? '',
@@ -46,7 +51,6 @@ function referenceFrom(text: string): { namespace?: string; name?: string; port?
 
 /** The merge patch that a form stands for, not yet validated. */
 export function classFields(form: ClassForm): object {
-  const addons = form.addons.split(/[\s,]+/).filter(Boolean);
   const auth = { model: form.authModel.trim() || null, defaultRole: form.defaultRole.trim() || null };
   const gateway = {
     hostnameTemplate: form.hostnameTemplate.trim(),
@@ -58,8 +62,9 @@ export function classFields(form: ClassForm): object {
     allowDestroy: form.allowDestroy,
     defaultLifetime: secondsIn(form.defaultLifetime, 'defaultLifetime') ?? null,
     maxLifetime: secondsIn(form.maxLifetime, 'maxLifetime') ?? null,
+    sleepAfter: /^never$/i.test(form.sleepAfter.trim()) ? 'never' : (secondsIn(form.sleepAfter, 'sleepAfter') ?? null),
     modesAllowed: form.modesAllowed.length > 0 ? form.modesAllowed : null,
-    addons: addons.length > 0 ? addons : null,
+    addons: form.addons.length > 0 ? form.addons : null,
     auth: auth.model || auth.defaultRole ? auth : null,
     gateway: gateway.hostnameTemplate ? gateway : null,
   };

@@ -1,4 +1,4 @@
-import { lifeEffects } from '../control-planes/effects';
+import { addonEffects, lifeEffects } from '../control-planes/effects';
 import type { Fleet } from '../fleet/fleet';
 import { isVisible, type Visibility } from '../fleet/query';
 import { Trial } from '../fleet/trial';
@@ -89,19 +89,23 @@ export function classImpact(
   };
 }
 
-/** What writing a class does to the lives of the control planes that name it. Those out of sight are not named. */
+/** What writing a class does to the lives and the add-ons of the control planes that name it. Those out of sight are not named. */
 export function classEffects(
   previous: ControlPlaneClass | undefined,
   next: ControlPlaneClass,
   fleet: Fleet,
   visibility: Visibility,
 ): Effect[] {
-  const bearing = (side?: ControlPlaneClass): string => `${side?.spec.deletionPolicy} ${limitsOf(side).allowDestroy}`;
+  const bearing = (side?: ControlPlaneClass): string =>
+    `${side?.spec.deletionPolicy} ${limitsOf(side).allowDestroy} ${side?.spec.addons?.join()}`;
   if (bearing(previous) === bearing(next)) return [];
   const [before, fleetAfter] = [previous ? withClass(fleet, previous) : fleet, withClass(fleet, next)];
   let hidden = 0;
   return fleet.usersOfClass(next.metadata.name).flatMap((user) => {
-    const effects = lifeEffects(user, user, before, { fleetAfter });
+    const effects = [
+      ...lifeEffects(user, user, before, { fleetAfter }),
+      ...addonEffects(user, user, before, fleetAfter),
+    ];
     if (effects.length === 0 || isVisible(visibility, user.metadata.namespace)) return effects;
     const name = `number ${++hidden}`;
     return effects.map((effect) => ({ ...effect, what: 'hidden control plane', name }));

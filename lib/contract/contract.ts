@@ -2,6 +2,7 @@ import type { Follows } from '../fleet/notices';
 import { namedObject } from '../named-object';
 import { errorBodySchema } from '../problems/api';
 import { ACCESS_CALLS } from './access';
+import { ADDON_CALLS } from './addons';
 import { BLUEPRINT_CALLS } from './blueprints';
 import { BULK_CALLS, JOB_CALLS } from './jobs';
 import type { Call, Calls } from './call';
@@ -30,6 +31,7 @@ export const TOPICS = {
   Findings: FINDING_CALLS,
   Tenants: TENANT_CALLS,
   Classes: CLASS_CALLS,
+  'Add-ons': ADDON_CALLS,
   Blueprints: BLUEPRINT_CALLS,
   Migrations: MIGRATION_CALLS,
 } satisfies Record<string, Calls>;

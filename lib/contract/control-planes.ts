@@ -17,6 +17,7 @@ import {
   registrationEdit,
   registrationParams,
 } from '../control-planes/requests';
+import { controllersSchema } from '../controllers/api';
 import { broughtBackSchema, deletedPageSchema, deletedQuery } from '../deleted/api';
 import { rotationSchema } from '../explore/api';
 import { fleetResponseSchema, fleetRowSchema, fleetFilter, fleetQuery } from '../fleet/api';
@@ -124,6 +125,10 @@ export const CONTROL_PLANE_CALLS = {
   rotateCredentials: controlPlaneCall(`POST ${CP}/{name}/rotate`, "Rotate a control plane's credentials", {
     query: planQuery,
     reply: planned(rotationSchema),
+  }),
+  startControllers: controlPlaneCall(`POST ${CP}/{name}/controllers`, "Start a control plane's controllers", {
+    query: planQuery,
+    reply: planned(controllersSchema),
   }),
   listRegistrations: controlPlaneCall(`GET ${CP}/{name}/registrations`, 'List Registrations', {
     follows: 'control-plane',

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { controllersSchema } from '../controllers/api';
 import { resolvedUrlSchema } from '../endpoints/api';
 import { URL_KINDS } from '../endpoints/urls';
 import { fleetRowSchema } from '../fleet/api';
@@ -7,6 +8,7 @@ import { namedObject } from '../named-object';
 import { planSchema } from '../plan/api';
 import { namingSchema } from '../names/api';
 import { explanationSchema } from '../operator/api';
+import { addonStandingSchema } from '../schemas/addon';
 import { patchEffectSchema } from '../schemas/blueprint-template';
 import { condition, secretReference } from '../schemas/common';
 import { registrationSchema } from '../schemas/kplane';
@@ -14,6 +16,7 @@ import { denials, eachOf, effectivePolicySchema } from '../schemas/replies';
 import { pendingDeletionSchema } from './deletion';
 import { namesSchema } from './names';
 import { scheduleSchema } from './requests';
+import { serviceStateSchema } from './service-states';
 import { verificationSchema } from './trust';
 
 export const namePreviewSchema = namedObject('NamePreview', {
@@ -44,6 +47,7 @@ export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
   unreported: explanationSchema.optional(),
   names: namesSchema,
   holdsClaim: z.boolean(),
+  controllers: controllersSchema,
   /** Null where the user may not read Endpoints. */
   endpoints: eachOf(URL_KINDS, resolvedUrlSchema).partial().nullable(),
   endpointName: z.string().optional(),
@@ -55,6 +59,7 @@ export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
   expiryHold: z.string().optional(),
   /** Whether the webhook holds kubectl to protection and lifetimes. */
   holdsKubectl: z.boolean(),
+  addons: z.array(addonStandingSchema),
   snapshotSchedule: scheduleSchema.optional(),
   problems: z.array(problemSchema),
   deleteProblems: z.array(problemSchema),
@@ -68,6 +73,7 @@ export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
     'sharedKubeconfig',
     'tokens',
     'rotate',
+    'startControllers',
     'addRegistration',
     'editRegistration',
     'removeRegistration',
@@ -94,7 +100,9 @@ export const registrationViewSchema = namedObject('RegistrationView', {
   revision: z.string(),
   /** The control plane owns it, as it does a blueprint's, so it is deleted with that. */
   owned: z.boolean(),
+  /** kplane has found its URL and its Secret. That does not mean that anything provides its services. */
   ready: z.boolean(),
+  serviceStates: z.array(serviceStateSchema),
   reason: z.string(),
   resolvedEndpoint: z.string().optional(),
   resolvedSecret: secretReference.optional(),

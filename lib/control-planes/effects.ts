@@ -3,6 +3,7 @@ import type { Fleet } from '../fleet/fleet';
 import { lastingHold } from '../guards/guard';
 import { keyOf } from '../kube/object';
 import type { Effect } from '../plan/api';
+import { isMeantFor } from '../schemas/addon';
 import { policyOf, pathOf } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
 import { expiryOf, GRACE_SECONDS, isProtected } from '../schemas/lifetime';
@@ -52,6 +53,19 @@ export function lifeEffects(
     ...effects,
     { ...expiry, at: dateOf(time, now), ...(time === earlier && { pin: `${metadata.uid} ${time}` }) },
   ];
+}
+
+/** What a change to a control plane's labels or class, or with `fleetAfter` to the class itself, does to its add-ons. */
+export function addonEffects(before: ControlPlane, after: ControlPlane, fleet: Fleet, fleetAfter = fleet): Effect[] {
+  const note =
+    "The add-on's roles, Deployments and webhooks are deleted, and its other objects are no longer repaired.";
+  return [...fleet.addons.values()].flatMap((addon) => {
+    const isLost =
+      isMeantFor(addon, before.metadata, fleet.classOf(before)?.spec.addons) &&
+      !isMeantFor(addon, after.metadata, fleetAfter.classOf(after)?.spec.addons);
+    const part = `data of the add-on ${addon.metadata.name}`;
+    return isLost ? { type: 'kept', what: 'control plane', part, name: keyOf(after.metadata), note } : [];
+  });
 }
 
 const dateOf = (time: number, now: number): string => new Date(Math.max(time, now)).toISOString();

@@ -28,6 +28,8 @@ const createOptions = z
     expiresIn: lifetime,
     /** It is to be a clone, so it gets none of the data that its name may have retained. */
     fromSnapshot: dnsLabel,
+    /** True asks for controllers and a scheduler, and false leaves them out of its blueprint's Registration. */
+    controllers: z.boolean(),
   })
   .partial();
 

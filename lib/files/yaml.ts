@@ -155,7 +155,7 @@ function limitChecker(lineOf: YamlFile['lineOf'], { maxBytes, asTyped }: Options
 }
 
 /** A document that `readYaml` has checked, as the JSON that kubectl would send. */
-export function jsonOf(contents: unknown, lineOf: (node: unknown) => number): unknown {
+export function jsonOf(contents: unknown, lineOf: (node: unknown) => number, { keepsBigints = false } = {}): unknown {
   const anchors = new Map<string, unknown>();
   const refuse = (node: unknown, fault: string): AppError => lineError(lineOf(node), fault);
 
@@ -169,7 +169,7 @@ export function jsonOf(contents: unknown, lineOf: (node: unknown) => number): un
 
   function scalarOf(node: Scalar): unknown {
     const { value, source = '' } = node;
-    if (typeof value !== 'bigint' && (typeof value !== 'number' || Number.isFinite(value))) return value;
+    if (typeof value === 'bigint' ? keepsBigints : typeof value !== 'number' || Number.isFinite(value)) return value;
     throw refuse(node, `the number ${source.slice(0, 80)} cannot be kept exactly. If it is text, put it in quotes`);
   }
 
@@ -199,4 +199,10 @@ export function jsonOf(contents: unknown, lineOf: (node: unknown) => number): un
   }
 
   return valueOf(contents);
+}
+
+/** Blanks a Markdown fence, and parts JSON objects that follow one another as jq prints them. No line moves. */
+export function asDocuments(text: string): string {
+  const unfenced = text.replace(/^```\w*[ \t]*$/gm, '');
+  return /^\s*\{/.test(unfenced) ? unfenced.replace(/\}(\s*\n)\{/g, '}$1--- {') : unfenced;
 }

@@ -9,6 +9,7 @@ import { examine, examineStrays, type AuditInputs } from './examine';
 import type { Finding } from './finding';
 import { isInTransit } from './in-transit';
 import { pathFindings, registrationLeaks, type Leak } from './leaks';
+import { addonFindings } from './rules/addons';
 import { orphanFindings, retainedFindings } from './rules/leftovers';
 import { platformFindings, webhookFindings } from './rules/platform';
 
@@ -79,6 +80,7 @@ export class Audit {
   findingsByCode(now: number): [FindingCode, readonly Finding[]][] {
     const ofPlatform = [
       ...platformFindings(this.inputs.network, now),
+      ...addonFindings(this.inputs.network.fleet),
       ...webhookFindings(this.inputs.unguardedMembers()),
     ];
     return FINDING_CODES.map((code) => {

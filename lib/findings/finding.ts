@@ -8,7 +8,16 @@ export const FIXES = ['pin-path', 'add-grant', 'recreate-route', 'ask-for-copy']
 export type Fix = (typeof FIXES)[number];
 
 const findingTargetSchema = namedObject('FindingTarget', {
-  kind: z.enum(['ControlPlane', 'ControlPlaneRegistration', 'Namespace', 'Deployment', 'Lease', 'Claim']),
+  kind: z.enum([
+    'ControlPlane',
+    'ControlPlaneRegistration',
+    'Namespace',
+    'Deployment',
+    'Lease',
+    'Claim',
+    'ControlPlaneClass',
+    'Addon',
+  ]),
   /** Empty for what is in no namespace. */
   namespace: z.string(),
   name: z.string(),

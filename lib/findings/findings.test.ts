@@ -248,6 +248,22 @@ const CASES = [
     (w, bad) => w.apply('a/dev', { classRef: { name: bad ? 'starters' : 'starter' } }),
     ['a/dev'],
   ],
+  [
+    'AddonMissing',
+    'a typo',
+    (w, bad) => {
+      w.fleet.addons.set({ metadata: { name: 'mesh' }, spec: {} });
+      w.fleet.classes.set({ metadata: { name: 'meshed' }, spec: { addons: [bad ? 'mash' : 'mesh'] } });
+    },
+    ['/meshed'],
+  ],
+  ...['Stopped', 'Invalid'].map((phase) => [
+    'AddonStopped',
+    `the phase ${phase}`,
+    (w, bad) =>
+      w.fleet.addons.set({ metadata: { name: 'mesh' }, spec: {}, status: { phase: bad ? phase : 'Rolling' } }),
+    ['/mesh'],
+  ]),
   ['EndpointMissing', 'never made', (w, bad) => w.apply('a/dev', {}, bad ? null : {}), ['a/dev']],
   [
     'EndpointMissing',

@@ -358,6 +358,33 @@ const REMEDIES = {
       (w) => w.user.edit(DEV, { classRef: { name: 'starter' } }),
     ],
   ],
+  AddonMissing: [
+    [
+      'a name that no add-on has',
+      (w) => w.user.writeClass({ metadata: { name: 'meshed' }, spec: { addons: ['mesh'] } }),
+      /Create the add-on, or remove its name/,
+      (w) => w.network.fleet.addons.set({ metadata: { name: 'mesh' }, spec: {} }),
+      (w) => w.user.writeClass({ metadata: { name: 'meshed' }, spec: {} }),
+    ],
+  ],
+  AddonStopped: [
+    [
+      'a wave that failed',
+      (w) =>
+        w.network.fleet.addons.set({
+          metadata: { name: 'mesh', generation: 1 },
+          spec: {},
+          status: { phase: 'Stopped', observedGeneration: 1 },
+        }),
+      /Correct the add-on/,
+      (w) =>
+        w.network.fleet.addons.set({
+          metadata: { name: 'mesh', generation: 2 },
+          spec: {},
+          status: { phase: 'Stopped', observedGeneration: 1 },
+        }),
+    ],
+  ],
   EndpointMissing: [
     [
       'never made',

@@ -26,7 +26,7 @@ export const fleetRowSchema = namedObject('FleetRow', {
   /** Empty while the CRDs are cluster-scoped. */
   namespace: z.string(),
   name: z.string(),
-  /** As the operator last reported, and for a clone once it is filled. While an edit is unreported, `status` is pending. */
+  /** As the operator last reported, once a clone is filled and a new one has its add-ons. While an edit is unreported, `status` is pending. */
   ready: z.boolean(),
   clusterPath: z.string(),
   managementNamespace: z.string(),

@@ -14,10 +14,12 @@ import { customPath } from '../names/cluster-path';
 import { managedHostname, operatorHostname, type Hostname } from '../names/hostname';
 import { managementNamespace } from '../names/operator';
 import { NAMING_PROFILES, type NamingProfile } from '../schemas/enums';
+import type { Addon } from '../schemas/addon';
 import type { Blueprint, ClusterBlueprint } from '../schemas/blueprint';
 import { recordOf } from '../schemas/blueprint-record';
 import { endpointKeyOf, pathOf, targetOf, wantsManagedEndpoint } from '../schemas/control-plane';
 import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from '../schemas/kplane';
+import type { AddonHold } from './status';
 import { Tally } from './tally';
 
 /** What rules and commands get: the same objects and indexes, with no way to change them. */
@@ -38,6 +40,9 @@ export class WritableFleet {
   readonly classes = new Store<ControlPlaneClass>();
   readonly blueprints = new Store<Blueprint>();
   readonly clusterBlueprints = new Store<ClusterBlueprint>();
+  readonly addons = new Store<Addon>();
+  /** The new control planes that wait for their add-ons, under their own names. The add-ons' service supplies them. */
+  readonly addonHolds = new Store<KubeObject & { reason: AddonHold }>();
   readonly namespaces = new Store<KubeObject>();
   readonly routes = new Store<HttpRoute>();
   readonly claimRecords = new Store<ConfigMap>();
@@ -55,8 +60,11 @@ export class WritableFleet {
   /** Whom to ask for more of a namespace's quota. */
   contactAbove: (namespace: string) => string | undefined = () => undefined;
 
+  /** Whether an add-on that is not in `addons` is known not to exist. */
+  knowsAddons: () => boolean = () => true;
+
   naming: Naming;
-  private readonly counts = new Tally();
+  private readonly counts = new Tally([], (object) => this.addonHoldOf(object));
   private claimsByNamespace?: Index<ConfigMap>;
   readonly namingChanges = new Listeners();
 
@@ -106,6 +114,11 @@ export class WritableFleet {
     this.naming = { profile: fixedProfile ?? NAMING_PROFILES[0], prefix: DEFAULT_PREFIX };
     this.controlPlanes.subscribe(() => this.followProfile());
     this.controlPlanes.subscribe((next, previous) => this.counts.follow(next, previous));
+    this.addonHolds.subscribe((next, previous) => {
+      const hold = next ?? previous;
+      const controlPlane = hold && this.controlPlanes.get(hold.metadata);
+      if (controlPlane) this.counts.followHold(controlPlane, next?.reason, previous?.reason);
+    });
     this.classes.subscribe((next, previous) => {
       if (next?.spec.gateway?.hostnameTemplate !== previous?.spec.gateway?.hostnameTemplate) this.byHostname.rebuild();
     });
@@ -124,6 +137,10 @@ export class WritableFleet {
 
   classOf({ spec }: ControlPlane): ControlPlaneClass | undefined {
     return spec.classRef?.name ? this.classes.get({ name: spec.classRef.name }) : undefined;
+  }
+
+  addonHoldOf({ metadata }: ControlPlane): AddonHold | undefined {
+    return this.addonHolds.get(metadata)?.reason;
   }
 
   endpointOf({ metadata, spec }: ControlPlane | Registration): Endpoint | undefined {

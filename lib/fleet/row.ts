@@ -8,12 +8,14 @@ import type { FleetView } from './view';
 
 export function rowOf(controlPlane: ControlPlane, fleet: FleetView): FleetRow {
   const { metadata, spec } = controlPlane;
-  const { status, reason } = statusOf(controlPlane);
+  const hold = fleet.addonHoldOf(controlPlane);
+  const { status, reason } = statusOf(controlPlane, hold);
   const expiry = expiryOf(controlPlane);
   return {
     namespace: metadata.namespace ?? '',
     name: metadata.name,
-    ready: status !== 'deleting' && !cloningOf(controlPlane) && readyCondition(controlPlane)?.status === 'True',
+    ready:
+      status !== 'deleting' && !hold && !cloningOf(controlPlane) && readyCondition(controlPlane)?.status === 'True',
     clusterPath: pathOf(controlPlane),
     managementNamespace: fleet.managementNamespaceOf(controlPlane),
     status,

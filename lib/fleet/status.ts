@@ -9,13 +9,17 @@ export type Status = (typeof STATUSES)[number];
 /** Reasons that pass without anyone's help. */
 const PENDING_REASONS = ['AwaitingOperator', 'Bootstrapping', 'EndpointPending'];
 
-export function statusOf(controlPlane: ControlPlane): { status: Status; reason: string } {
+/** Why a new control plane that the operator has set up does not count as Ready yet. */
+export type AddonHold = 'ApplyingAddons' | 'AddonFailed';
+
+export function statusOf(controlPlane: ControlPlane, hold?: AddonHold): { status: Status; reason: string } {
   if (controlPlane.metadata.deletionTimestamp) return { status: 'deleting', reason: 'Deleting' };
   const current = isEditUnreported(controlPlane) ? undefined : readyCondition(controlPlane);
   const { status, reason = 'AwaitingOperator' } = current ?? {};
   const cloning = cloningOf(controlPlane);
   if (cloning === CLONE_FAILED) return { status: 'failing', reason: 'CloneFailed' };
   if (status === 'True' && cloning) return { status: 'pending', reason: 'Cloning' };
+  if (status === 'True' && hold) return { status: hold === 'AddonFailed' ? 'failing' : 'pending', reason: hold };
   if (status === 'True') return { status: 'ready', reason };
   return { status: PENDING_REASONS.includes(reason) ? 'pending' : 'failing', reason };
 }

@@ -40,5 +40,5 @@ test("the fleet's running counts follow changes and deletions", () => {
   const changed = row('a', '2026-01-01T00:00:00Z', 'ready', 'new');
   controlPlanes.set(changed);
   controlPlanes.delete({ namespace: 'b', name: 'dev' });
-  expect(tally).toEqual(new Tally([changed]));
+  expect(tally).toEqual({ ...new Tally([changed]), holdOf: expect.any(Function) });
 });

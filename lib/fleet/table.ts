@@ -31,6 +31,11 @@ export class FleetTable {
     };
     fleet.namingChanges.add(rebuild);
     fleet.controlPlanes.subscribe((next, previous) => (next ? this.put(next) : previous && this.remove(previous)));
+    fleet.addonHolds.subscribe((next, previous) => {
+      const hold = next ?? previous;
+      const controlPlane = hold && fleet.controlPlanes.get(hold.metadata);
+      if (controlPlane) this.put(controlPlane);
+    });
     fleet.claimRecords.subscribe((next, previous) => {
       const [now, before] = [next, previous].map((record) => record && readClaim(record));
       const path = (now ?? before)?.path;

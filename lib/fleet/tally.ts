@@ -1,7 +1,7 @@
 import { compareText } from '../kube/object';
 import type { ControlPlane } from '../schemas/kplane';
 import type { Breakdown, FleetSummary, Health } from './api';
-import { STATUSES, statusOf } from './status';
+import { STATUSES, statusOf, type AddonHold } from './status';
 
 export const noHealth = (): Health => ({ failing: 0, deleting: 0, pending: 0, ready: 0 });
 export const totalOf = (health: Health): number => STATUSES.reduce((sum, status) => sum + health[status], 0);
@@ -19,19 +19,28 @@ export class Tally {
   /** By the day of creation, in UTC. */
   readonly byDay = new Map<string, Health>();
 
-  constructor(controlPlanes: ControlPlane[] = []) {
-    for (const controlPlane of controlPlanes) this.count(controlPlane, 1);
+  constructor(
+    controlPlanes: ControlPlane[] = [],
+    private readonly holdOf: (controlPlane: ControlPlane) => AddonHold | undefined = () => undefined,
+  ) {
+    for (const controlPlane of controlPlanes) this.follow(controlPlane, undefined);
   }
 
   /** Takes a change as a Store tells of it. */
   follow(next: ControlPlane | undefined, previous: ControlPlane | undefined): void {
-    if (next) this.count(next, 1);
-    if (previous) this.count(previous, -1);
+    if (next) this.count(next, 1, this.holdOf(next));
+    if (previous) this.count(previous, -1, this.holdOf(previous));
   }
 
-  private count(controlPlane: ControlPlane, step: 1 | -1): void {
+  /** Takes a change to what holds a control plane back, which itself has not changed. */
+  followHold(controlPlane: ControlPlane, next: AddonHold | undefined, previous: AddonHold | undefined): void {
+    this.count(controlPlane, 1, next);
+    this.count(controlPlane, -1, previous);
+  }
+
+  private count(controlPlane: ControlPlane, step: 1 | -1, hold: AddonHold | undefined): void {
     const { metadata, spec } = controlPlane;
-    const { status } = statusOf(controlPlane);
+    const { status } = statusOf(controlPlane, hold);
     const countIn = (groups: Map<string, Health>, key = ''): void => {
       const health = groups.get(key) ?? noHealth();
       health[status] += step;

@@ -29,8 +29,14 @@ const fromBlueprint = anyPlane.map((object) => {
   const record = writeRecord({ name: 'x', applied: { controlPlane: { metadata: {}, spec: {} } } });
   return { ...object, metadata: { ...object.metadata, annotations: { [BLUEPRINT_ANNOTATION]: record } } };
 });
+const readyPlane = anyPlane.map((object) => ({
+  ...object,
+  status: { conditions: [{ type: 'Ready', status: 'True' }] },
+}));
 const OBJECTS = {
-  controlPlanes: fc.oneof(anyPlane, fromBlueprint),
+  controlPlanes: fc.oneof(anyPlane, fromBlueprint, readyPlane),
+  addons: className.map((name) => ({ metadata: { name }, spec: {} })),
+  addonHolds: fc.record({ metadata: anyKey, reason: fc.constantFrom('ApplyingAddons', 'AddonFailed') }),
   classes: anyClass,
   endpoints: anyEndpoint,
   registrations: named(anyKey.map(({ name }) => ({ controlPlaneRef: { name } }))),

@@ -20,6 +20,6 @@ export class Trial extends WritableFleet {
   }
 
   override get tally(): Tally {
-    return new Tally([...this.controlPlanes.values()]);
+    return new Tally([...this.controlPlanes.values()], (object) => this.addonHoldOf(object));
   }
 }

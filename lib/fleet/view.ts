@@ -28,6 +28,7 @@ export type FleetView = Pick<
   | 'clusterBlueprints'
   | 'naming'
   | 'classOf'
+  | 'addonHoldOf'
   | 'managementNamespaceOf'
   | 'hostnameOf'
   | 'hostOf'
@@ -60,7 +61,7 @@ export function viewOfFleet(fleet: Fleet, visibility: Visibility): FleetView {
     },
     claimsIn: (uid) => fleet.claimsIn(uid).filter(isOwn),
     get tally() {
-      return (tally ??= new Tally([...controlPlanes.values()]));
+      return (tally ??= new Tally([...controlPlanes.values()], (object) => fleet.addonHoldOf(object)));
     },
     usersOfClass: (name) => [...controlPlanes.values()].filter(({ spec }) => spec.classRef?.name === name),
     recordersOfBlueprint: (ref) => fleet.recordersOfBlueprint(ref).filter(isShown),
@@ -71,6 +72,7 @@ export function viewOfFleet(fleet: Fleet, visibility: Visibility): FleetView {
     classes: fleet.classes,
     clusterBlueprints: fleet.clusterBlueprints,
     naming: fleet.naming,
+    addonHoldOf: (object) => fleet.addonHoldOf(object),
     classOf: (object) => fleet.classOf(object),
     managementNamespaceOf: (object) => fleet.managementNamespaceOf(object),
     hostnameOf: (object) => fleet.hostnameOf(object),

@@ -1,4 +1,4 @@
-import { DURATION_RULE, formatDuration } from '../duration';
+import { durationRuleFor, formatDuration } from '../duration';
 import type { Fleet } from '../fleet/fleet';
 import { gitOpsToolOf } from '../kube/gitops';
 import type { KubeObject } from '../kube/object';
@@ -14,6 +14,7 @@ import {
   isProtected,
   isProtectedPastExpiry,
   limitsOf,
+  sleepAfterOf,
   PROTECTED_ANNOTATION,
   SCHEDULE_ANNOTATIONS,
   SCHEDULE_LIMITS,
@@ -86,11 +87,7 @@ function protectionProblems(object: ControlPlane, previous: ControlPlane | undef
   if (!['true', 'false'].includes(object.metadata.annotations?.[PROTECTED_ANNOTATION] ?? 'false'))
     return refuse('Invalid', `${PROTECTED_ANNOTATION} must be "true" or "false".`);
   if (!previous || isProtected(object) === isProtected(previous)) return [];
-  if (!mayProtect)
-    return refuse(
-      'Forbidden',
-      `Only an owner may set or lift the protection. ${describeDenial(protectionPermission(object.metadata))}`,
-    );
+  if (!mayProtect) return refuse('Forbidden', describeDenial(protectionPermission(object.metadata)));
   if (isProtected(object) && previous.metadata.deletionTimestamp)
     return refuse('Conflict', 'It is already being deleted, which protection cannot stop.');
   if (!isProtectedPastExpiry(previous) || expiryOf(object) !== expiryOf(previous)) return [];
@@ -147,9 +144,16 @@ export function classLifetimeProblems(
   const limits = limitsOf(object);
   const { defaultLifetime = 0, maxLifetime = Infinity, allowDestroy } = limits;
   const unreadable = (['defaultLifetime', 'maxLifetime'] as const).find((field) => Number.isNaN(limits[field]));
-  if (unreadable) return [problem('Invalid', unreadable, `${CLASS_ANNOTATIONS[unreadable]} must be ${DURATION_RULE}.`)];
+  const ruleFor = (field: keyof typeof CLASS_ANNOTATIONS): string =>
+    durationRuleFor(object.metadata.annotations?.[CLASS_ANNOTATIONS[field]] ?? '');
+  if (unreadable)
+    return [problem('Invalid', unreadable, `${CLASS_ANNOTATIONS[unreadable]} must be ${ruleFor(unreadable)}.`)];
   if (!['true', 'false'].includes(object.metadata.annotations?.[CLASS_ANNOTATIONS.allowDestroy] ?? 'true'))
     return [problem('Invalid', 'allowDestroy', `${CLASS_ANNOTATIONS.allowDestroy} must be "true" or "false".`)];
+  if (object.metadata.annotations?.[CLASS_ANNOTATIONS.sleepAfter] !== undefined && !sleepAfterOf(object))
+    return [
+      problem('Invalid', 'sleepAfter', `${CLASS_ANNOTATIONS.sleepAfter} must be "never", or ${ruleFor('sleepAfter')}.`),
+    ];
   if (defaultLifetime > maxLifetime)
     return [problem('Invalid', 'defaultLifetime', 'The default lifetime must not be longer than the maximum.')];
   if (object.spec.deletionPolicy !== 'Destroy') return [];

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { OWNED_ANNOTATION } from '../control-planes/services';
 import { AppError } from '../errors';
 import { OPERATOR_FINALIZER } from '../kplane';
 import { withoutPruningMarks } from '../kube/gitops';
@@ -102,6 +103,7 @@ const CARRIED = [
   ENDPOINT_ANNOTATION,
   BLUEPRINT_ANNOTATION,
   FROM_BLUEPRINT_ANNOTATION,
+  OWNED_ANNOTATION,
   ...LIFETIME_ANNOTATIONS,
   ...Object.values(CLASS_ANNOTATIONS),
 ];

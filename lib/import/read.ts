@@ -1,7 +1,7 @@
 import { isCollection, isPair } from 'yaml';
 import { AppError } from '../errors';
 import { decodeText, isArchive, lineError } from '../files/text';
-import { jsonOf, readYaml, type YamlFile } from '../files/yaml';
+import { asDocuments, jsonOf, readYaml, type YamlFile } from '../files/yaml';
 import { isMap } from '../json';
 import { count } from '../numbers';
 import { checkImportSize, IN_PARTS, MAX_IMPORT_OBJECTS, type Manifest } from './api';
@@ -38,12 +38,6 @@ export function lineOf({ lines }: Manifest, field = ''): number {
   const path = field.split(/[.[\]]+/).filter(Boolean);
   while (path.length > 0 && !lines.has(path.join('.'))) path.pop();
   return lines.get(path.join('.')) ?? 1;
-}
-
-/** Blanks a Markdown fence, and parts JSON objects that follow one another as jq prints them. No line moves. */
-function asDocuments(text: string): string {
-  const unfenced = text.replace(/^```\w*[ \t]*$/gm, '');
-  return /^\s*\{/.test(unfenced) ? unfenced.replace(/\}(\s*\n)\{/g, '}$1--- {') : unfenced;
 }
 
 /** Kubernetes treats a null field as an absent one, and `kubectl -o yaml` writes some. A null label is an empty one. */

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { version } from '@/package.json';
 import { webhookConfigurations } from '../admission/configuration';
+import { controllersNamespace, controllersPolicy } from './confinement';
 import { ownCrds } from './crds';
 import { PLANEDECK_ROLES } from './roles';
 
@@ -22,6 +23,11 @@ test("the chart's webhooks are the ones that the sandbox registers", async () =>
   );
   const webhooks = configurations.map(([{ kind }, { webhooks }]) => [kind, webhooks]);
   await expect(generated(Object.fromEntries(webhooks))).toMatchFileSnapshot(`${CHART}generated/webhooks.yaml`);
+});
+
+test('the chart confines the controllers as install does', async () => {
+  const confinement = { labels: controllersNamespace.metadata.labels, policy: controllersPolicy.spec };
+  await expect(generated(confinement)).toMatchFileSnapshot(`${CHART}generated/controllers.yaml`);
 });
 
 test('the chart deploys this version', () => {

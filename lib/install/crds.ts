@@ -1,11 +1,12 @@
 import type { CustomResourceDefinition } from '../kube/core';
+import { addonSchema } from '../schemas/addon';
 import { BLUEPRINT_SCHEMAS } from '../schemas/blueprint';
 import { buildCrd, column, REVISION_ANNOTATION, structuralSchema } from '../schemas/crd';
-import { BLUEPRINTS, CLUSTER_BLUEPRINTS } from '../schemas/kinds';
+import { ADDONS, BLUEPRINTS, CLUSTER_BLUEPRINTS } from '../schemas/kinds';
 import { ORGANISATIONS, organisationSchema } from '../tenants/organisation';
 
 /** Raised with every change to Planedeck's own CRDs. It is how an older release knows to leave them alone. */
-const REVISION = 3;
+const REVISION = 4;
 
 /** Planedeck's own CRDs. Each of the blueprints' lacks the fields that are marked for the other's scope. */
 export function ownCrds(): CustomResourceDefinition[] {
@@ -22,6 +23,10 @@ export function ownCrds(): CustomResourceDefinition[] {
       column('Quota', '.spec.quota'),
       column('Ready', '.status.conditions[?(@.type=="Ready")].status'),
       column('Message', '.status.conditions[?(@.type=="Ready")].message'),
+    ]),
+    buildCrd(ADDONS, 'Cluster', structuralSchema(addonSchema), [
+      column('Phase', '.status.phase'),
+      column('Message', '.status.message'),
     ]),
   ].map((crd) => ({ ...crd, metadata: { ...crd.metadata, annotations } }));
 }

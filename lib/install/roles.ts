@@ -14,7 +14,7 @@ import {
   typeMeta,
 } from '../kube/resources';
 import { PLATFORM_ADMIN } from '../rbac/permissions';
-import { BLUEPRINTS, CLUSTER_BLUEPRINTS, KPLANE_GROUP } from '../schemas/kinds';
+import { ADDONS, BLUEPRINTS, CLUSTER_BLUEPRINTS, KPLANE_GROUP } from '../schemas/kinds';
 import { STATE_NAMESPACE } from '../state';
 import { MEMBER_ROLES, TENANTS } from '../tenants/kinds';
 import { ORGANISATIONS } from '../tenants/organisation';
@@ -58,7 +58,11 @@ const bindMembers = rule(
 
 const owner = [
   ...editor,
-  rule(KPLANE_GROUP, ['controlplanes/credentials', 'controlplanes/protection'], ['update']),
+  rule(
+    KPLANE_GROUP,
+    ['controlplanes/controllers', 'controlplanes/credentials', 'controlplanes/protection'],
+    ['update'],
+  ),
   rule(RBAC_GROUP, ['rolebindings'], [...READ, ...WRITE]),
   rule(RBAC_GROUP, ['roles'], READ),
   bindMembers,
@@ -88,7 +92,7 @@ const admin = [
   ...owner,
   rule(PLATFORM_ADMIN.group, [PLATFORM_ADMIN.resource], [PLATFORM_ADMIN.verb]),
   rule(KPLANE_GROUP, ['controlplaneclasses', 'controlplaneendpoints'], [...READ, ...WRITE]),
-  rule(BLUEPRINTS.group, ['clusterblueprints'], [...READ, ...WRITE]),
+  rule(BLUEPRINTS.group, ['clusterblueprints', ADDONS.plural], [...READ, ...WRITE]),
   rule(ORGANISATIONS.group, [ORGANISATIONS.plural], [...READ, ...WRITE]),
   rule(GATEWAY_GROUP, ROUTING_KINDS, [...READ, ...WRITE]),
   rule('', ['namespaces'], READ),
@@ -104,10 +108,16 @@ const PURGING = rule(KPLANE_GROUP, ['controlplanes'], ['create']);
 /** It runs the same commands as a platform admin. */
 const DECLARING = rule(TENANTS.group, [TENANTS.resource], ['update']);
 
+const APPLYING_ADDONS = [
+  rule(ADDONS.group, [ADDONS.plural], READ),
+  rule(ADDONS.group, [`${ADDONS.plural}/status`], ['patch']),
+];
+
 /** What is off without a rule, where the rest works on. */
 const COSTS = new Map([
   [WAKING, "kplane's operator takes up to 10 hours to see some changes, and clones are off"],
   [EXPIRING, 'nothing expires'],
+  ...APPLYING_ADDONS.map((each) => [each, 'add-ons are not applied'] as const),
   [DECLARING, 'Organisation objects are not applied'],
   [PURGING, 'retained data can be purged only by a platform admin, one path at a time'],
 ]);
@@ -121,6 +131,7 @@ const service = [
   DECLARING,
   rule(KPLANE_GROUP, [...TENANT_KINDS, 'controlplaneclasses'], READ),
   rule(BLUEPRINTS.group, ['blueprints', 'clusterblueprints'], READ),
+  ...APPLYING_ADDONS,
   rule(KPLANE_GROUP, ['controlplaneendpoints'], [...READ, ...WRITE]),
   rule(GATEWAY_GROUP, ROUTING_KINDS, [...READ, ...WRITE]),
   rule(RBAC_GROUP, ['roles', 'rolebindings', 'clusterroles', 'clusterrolebindings'], READ),
@@ -130,7 +141,7 @@ const service = [
     CRDS.group,
     [CRDS.plural],
     READ,
-    [BLUEPRINTS, CLUSTER_BLUEPRINTS, ORGANISATIONS, HTTP_ROUTES].map(qualifiedName),
+    [BLUEPRINTS, CLUSTER_BLUEPRINTS, ORGANISATIONS, ADDONS, HTTP_ROUTES].map(qualifiedName),
   ),
   rule('networking.k8s.io', ['ingresses'], READ),
   rule('discovery.k8s.io', ['endpointslices'], READ),
@@ -152,13 +163,20 @@ const state = [
   rule('coordination.k8s.io', ['leases'], [...READ, ...WRITE]),
 ];
 
-/** Both of those, each rule with the place where it is needed. */
+/** And, where it runs controllers, in their namespace alone. */
+const controllers = [
+  rule('apps', ['deployments'], [...READ, ...WRITE]),
+  rule('', ['secrets'], [...READ, ...WRITE]),
+  rule('', ['pods'], ['list']),
+];
+
+/** The first two of those, each rule with the place where it is needed. */
 export const SERVICE_RULES: (PolicyRule & { namespace?: string; cost?: string })[] = [
   ...service.map((each) => ({ ...each, cost: COSTS.get(each) })),
   ...state.map((each) => ({ ...each, cost: COSTS.get(each), namespace: STATE_NAMESPACE })),
 ];
 
-const RULES = { admin, owner, editor, reader, viewer, service, state, 'inherit-rbac': inheritRbac };
+const RULES = { admin, owner, editor, reader, viewer, service, state, controllers, 'inherit-rbac': inheritRbac };
 
 export type RoleName = `planedeck-${keyof typeof RULES}`;
 

@@ -12,6 +12,7 @@ export const JOB_KINDS = [
   'purge',
   'rotation',
   'resolution',
+  'add-on',
 ] as const;
 export type JobKind = (typeof JOB_KINDS)[number];
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { DNS_LABEL, LABEL_LIMIT, subdomainFault } from '../kube/dns';
-import { apiVersionOf, splitApiVersion, VERBS, type Catalog, type ServedType } from './type';
+import { compareText } from '../kube/object';
+import { apiVersionOf, compareVersions, splitApiVersion, VERBS, type Catalog, type ServedType } from './type';
 
 /* Reads discovery documents. A tenant may have written them, and their names end up in URLs, so each is checked. */
 
@@ -93,14 +94,27 @@ const apiServices = z.object({
   items: lenient(
     z.object({
       metadata: z.object({ labels: z.record(z.string(), z.string()).optional() }),
-      spec: z.object({ group: group.default(''), version: label, service: z.unknown().optional() }),
+      spec: z.object({
+        group: group.default(''),
+        version: label,
+        service: z.unknown().optional(),
+        groupPriorityMinimum: z.number().default(0),
+        versionPriority: z.number().default(0),
+      }),
     }),
   ),
 });
 
-/** The group versions that a server was started with, and those that it passes on to extension API servers. */
+/** The group versions that a server was started with, and those that it passes on to extension API servers, best first. */
 export function readApiServices(document: unknown): { native: string[]; extensions: string[] } {
   const items = apiServices.safeParse(document).data?.items ?? [];
+  items.sort(
+    ({ spec: a }, { spec: b }) =>
+      b.groupPriorityMinimum - a.groupPriorityMinimum ||
+      compareText(a.group, b.group) ||
+      b.versionPriority - a.versionPriority ||
+      compareVersions(a.version, b.version),
+  );
   const native = items.filter(
     ({ metadata, spec }) =>
       !spec.service && metadata.labels?.['kube-aggregator.kubernetes.io/automanaged'] === 'onstart',

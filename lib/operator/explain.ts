@@ -31,6 +31,15 @@ const REASONS: Record<string, Explanation> = {
     meaning: 'It could not be filled from its snapshot.',
     remedy: 'Its Snapshots tab says why, and can try again.',
   },
+  ApplyingAddons: {
+    meaning: "The platform's add-ons are being applied to it.",
+    remedy: 'This takes seconds. Its list of add-ons shows how far each has got.',
+  },
+  AddonFailed: {
+    meaning: 'One of its add-ons could not be applied.',
+    remedy:
+      'Its list of add-ons says why. A platform admin can correct the add-on, or resume its rollout without the failures.',
+  },
   Resolved: { meaning: 'Its endpoint and kubeconfig are known.' },
   ControlPlaneRefMissing: { meaning: 'It names no control plane.', remedy: 'Set spec.controlPlaneRef.name.' },
   ControlPlaneNotFound: { meaning: 'The control plane that it names is not in this namespace.' },

@@ -183,6 +183,16 @@ export const CODES = {
       'Create the class, or choose another.',
     ),
   },
+  AddonMissing: warning(
+    'A class names a missing add-on',
+    'Control planes of that class become Ready without it.',
+    'Create the add-on, or remove its name from the class.',
+  ),
+  AddonStopped: warning(
+    "An add-on's rollout has stopped",
+    'Control planes that it has not reached keep what they have, and new ones get its last good revision or none.',
+    "Correct the add-on. If the fault is in a control plane, fix that and resume the rollout on the add-on's page.",
+  ),
   EndpointMissing: warning(
     'A control plane has no URL',
     'It has no URL, so no kubeconfig is issued or renewed.',

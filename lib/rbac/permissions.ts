@@ -27,9 +27,18 @@ const onControlPlanes =
 export const kubeconfigPermission = onControlPlanes('get', 'kubeconfig');
 export const contentsPermission = onControlPlanes('get', 'contents');
 export const rotatePermission = onControlPlanes('update', 'credentials');
+export const controllersPermission = onControlPlanes('update', 'controllers');
 export const protectionPermission = onControlPlanes('update', 'protection');
+
+/** By subresource of a control plane, what an owner may do and an editor may not. */
+const FOR_OWNERS = new Map([
+  ['controllers', 'Ask an owner, who can add and start controllers. '],
+  ['credentials', 'Ask an owner, who can do this. '],
+  ['protection', 'Only an owner may set or lift the protection. '],
+]);
 
 export function describeDenial({ verb, group, resource, subresource, namespace }: Permission): string {
   const name = qualifiedName({ group, plural: resource }) + (subresource ? `/${subresource}` : '');
-  return `You need the permission "${verb}" on ${name}${namespace ? ` in ${namespace}` : ''}.`;
+  const advice = (resource === CONTROL_PLANES.plural && FOR_OWNERS.get(subresource ?? '')) || '';
+  return `${advice}You need the permission "${verb}" on ${name}${namespace ? ` in ${namespace}` : ''}.`;
 }

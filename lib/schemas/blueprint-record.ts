@@ -17,12 +17,15 @@ const recordSchema = z.object({
   variant: dnsLabel.optional(),
   /** What the blueprint last gave. An update changes only what differs from this, so the user's own edits stay. */
   applied: renderingSchema,
+  /** Its creator added controllers to the blueprint's Registration, or left them out. Updates keep to that choice. */
+  controllers: z.boolean().optional(),
 });
 
 export type BlueprintRecord = z.infer<typeof recordSchema>;
 
-export function writeRecord({ namespace, name, variant, applied }: Omit<BlueprintRecord, 'version'>): string {
-  return JSON.stringify({ version: 1, namespace, name, variant, applied });
+export function writeRecord(record: Omit<BlueprintRecord, 'version'>): string {
+  const { namespace, name, variant, applied, controllers } = record;
+  return JSON.stringify({ version: 1, namespace, name, variant, applied, controllers });
 }
 
 const parse = memoize(({ metadata }: KubeObject): BlueprintRecord | undefined => {

@@ -61,7 +61,7 @@ const patch = z.strictObject({
   jsonPatches: z.array(operation).min(1).max(MAX_ITEMS),
 });
 
-const labelSelector = z.strictObject({
+export const labelSelector = z.strictObject({
   matchLabels: z.record(z.string(), z.string()).optional(),
   matchExpressions: z
     .array(

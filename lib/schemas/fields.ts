@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DURATION_RULE, formatDuration, LONGEST_LIFETIME, parseDuration } from '../duration';
+import { durationRuleFor, formatDuration, LONGEST_LIFETIME, parseDuration } from '../duration';
 import { labelFault, SUBDOMAIN_LIMIT, subdomainFault } from '../kube/dns';
 import { isSystemKey, labelKeyFault, labelValueFault } from '../kube/labels';
 
@@ -51,4 +51,4 @@ export const lifetime = z
   .min(1)
   .max(LONGEST_LIFETIME, `must be at most ${formatDuration(LONGEST_LIFETIME)}, which is ${LONGEST_LIFETIME} seconds`);
 
-export const durationText = checked((text) => (parseDuration(text) ? undefined : `must be ${DURATION_RULE}`));
+export const durationText = checked((text) => (parseDuration(text) ? undefined : `must be ${durationRuleFor(text)}`));

@@ -1,4 +1,5 @@
 import { resource } from '../kube/resources';
+import type { Addon } from './addon';
 import type { Blueprint, ClusterBlueprint } from './blueprint';
 import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from './kplane';
 
@@ -12,3 +13,4 @@ export const CLASSES = resource<ControlPlaneClass>(KPLANE, 'ControlPlaneClass', 
 const PLANEDECK = 'planedeck.dev/v1alpha1';
 export const BLUEPRINTS = resource<Blueprint>(PLANEDECK, 'Blueprint', 'blueprints');
 export const CLUSTER_BLUEPRINTS = resource<ClusterBlueprint>(PLANEDECK, 'ClusterBlueprint', 'clusterblueprints');
+export const ADDONS = resource<Addon>(PLANEDECK, 'Addon', 'addons');

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { formatDuration, parseDuration } from '../duration';
+import { formatDuration, parseDuration, secondsIn } from '../duration';
 import {
   expiryAfter,
   expiryOf,
@@ -25,6 +25,12 @@ test.each([
   ['30d', 2_592_000],
   ...['', '0h', '5', 'h', '1.5h', '-1h', '1h30m', '2H', '1w'].map((text) => [text, undefined]),
 ])('the duration %j is %j seconds', (text, seconds) => expect(parseDuration(text)).toBe(seconds));
+
+test.each([
+  ['0m', 'longer than zero'],
+  ['1234567s', 'at most six digits'],
+  ['soon', 'a number and one of the units'],
+])('the duration %j is refused with "%s"', (text, cause) => expect(() => secondsIn(text, 'field')).toThrow(cause));
 
 test('a duration reads back as it was written', () => {
   fc.assert(

@@ -19,7 +19,15 @@ export const CLASS_ANNOTATIONS = {
   defaultLifetime: 'planedeck.dev/default-lifetime',
   maxLifetime: 'planedeck.dev/max-lifetime',
   allowDestroy: 'planedeck.dev/allow-destroy',
+  /** How long the controllers of the class's control planes stay awake after the last request. */
+  sleepAfter: 'planedeck.dev/sleep-after',
 };
+
+/** In seconds. Undefined where the class says nothing, or nothing readable. */
+export function sleepAfterOf(itsClass: KubeObject | undefined): number | 'never' | undefined {
+  const text = itsClass?.metadata.annotations?.[CLASS_ANNOTATIONS.sleepAfter]?.trim() ?? '';
+  return text === 'never' ? text : parseDuration(text);
+}
 
 /** In seconds. */
 export const SCHEDULE_LIMITS = { shortest: 300, usualKeep: 7, mostKept: 60 };

@@ -26,6 +26,7 @@ const PAGES: ConsolePage[] = [
   { name: 'Retained data', href: '/findings/retained', needs: 'hasTenant' },
   { name: 'Jobs', href: '/jobs', aliases: ['cancel'], needs: 'hasTenant' },
   { name: 'Name preview', href: '/names' },
+  { name: 'Add-ons', href: '/addons', aliases: ['addons', 'crds', 'rollout'], needs: 'platformAdmin' },
   { name: 'Migrations', href: '/migrations', aliases: ['move'], needs: 'platformAdmin' },
   { name: 'Status', href: '/status', aliases: ['doctor'], needs: 'platformAdmin' },
   { name: 'Help', href: '/help', aliases: ['glossary', 'manual'] },

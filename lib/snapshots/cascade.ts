@@ -52,6 +52,16 @@ export class Cascade {
     return this.follow(removed, (object) => this.contentsOf(object));
   }
 
+  /** The UIDs of all that these own, directly or through one another. */
+  ownedBy(owners: string[]): Set<string> {
+    const owned = new Set<string>();
+    const add = (owner: string): void => this.under.get(owner)?.forEach(({ uid }) => owned.add(uid));
+    owners.forEach(add);
+    // The loop also visits the entries that it adds.
+    for (const uid of owned) add(uid);
+    return owned;
+  }
+
   /**
    * The containers that hold something unexpected. What only expected or absent objects own does not count, since it is
    * garbage in any case, and neither does the account that a controller puts in every namespace.

@@ -85,6 +85,7 @@ export const LEFT_OUT = {
   credential: 'They give access to the control plane that they are in.',
   held: 'They hold a token or a key that could give access to the original.',
   builtIn: 'Every control plane has its own.',
+  addon: 'They belong to an add-on, or to one of its objects, so the restore left them as they are.',
   going: 'They were being deleted.',
   people: 'They give users or groups access, so the copy does not bind those.',
   owner: 'Their owner is not there, so they no longer name it.',
@@ -93,7 +94,11 @@ export const LEFT_OUT = {
   volume: "The copy's reclaim policy is Retain, so that it cannot delete the original's disk.",
 };
 
+/** Planedeck leaves this ConfigMap for a garbage collector that is starting, to see that it works. */
+export const CONTROLLERS_PROBE = { namespace: KPLANE_NAMESPACE, name: 'planedeck-controllers-probe' };
+
 const OWN_BY_NAME = new Set([
+  `configmaps ${keyOf(CONTROLLERS_PROBE)}`,
   `namespaces ${KPLANE_NAMESPACE}`,
   'configmaps kube-public/cluster-info',
   'configmaps kube-system/extension-apiserver-authentication',

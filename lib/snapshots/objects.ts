@@ -1,6 +1,7 @@
 import { isMap, sortedJson } from '../json';
 import { mergePatched } from '../kube/merge-patch';
 import { FIELD_MANAGER, type ObjectMeta } from '../kube/object';
+import { isAddonLabel, withoutCreationMark } from '../schemas/addon';
 import type { Content } from './contents';
 
 /* From an object as a server gave it to one that a server takes. */
@@ -26,7 +27,17 @@ export function writable(type: string, { metadata, status, ...rest }: Content): 
   const { name, namespace, generateName, labels, annotations, finalizers } = metadata as ObjectMeta & {
     generateName?: string;
   };
-  const own = { name, namespace, generateName, labels, annotations, finalizers };
+  // An add-on labels what is its own again. With the label, what it has let go of would be closed to every later restore.
+  const others = Object.entries(labels ?? {}).filter(([key]) => !isAddonLabel(key));
+  const ownLabels = others.length > 0 ? Object.fromEntries(others) : undefined;
+  const own = {
+    name,
+    namespace,
+    generateName,
+    labels: ownLabels,
+    annotations: withoutCreationMark(annotations),
+    finalizers,
+  };
   const object = {
     ...rest,
     apiVersion: undefined,

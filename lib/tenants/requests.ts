@@ -48,7 +48,9 @@ export const createTenantRequest = z.strictObject({
   quota: quota.optional(),
   owner: newSubject.optional(),
   ...DETAIL_FIELDS,
-  controlPlane: z.strictObject({ name: dnsLabel, className: objectName.optional() }).optional(),
+  controlPlane: z
+    .strictObject({ name: dnsLabel, className: objectName.optional(), controllers: z.boolean().optional() })
+    .optional(),
 });
 
 export const quotaRequest = z.strictObject({ quota });

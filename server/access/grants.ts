@@ -16,7 +16,7 @@ import { RecordStore, type Readable } from '../cluster/record-store';
 import { untilCached } from '../cluster/seen';
 import { cannotCheck } from '../cluster/watches';
 import { ignoring } from '../kube/errors';
-import { isSameSecret, sha256 } from '../process/hash';
+import { isHashOf, sha256 } from '../process/hash';
 import { KeyedLimit } from '../process/keyed-limit';
 import { log } from '../process/log';
 import { mapAtOnce } from '../process/timing';
@@ -73,10 +73,10 @@ export class Grants {
   async find(token: string): Promise<Grant | undefined> {
     const [, id, madeAt = ''] = TOKEN.exec(token) ?? [];
     if (!id) return undefined;
-    if (Math.abs(Date.now() - parseInt(madeAt, 36)) < NEW_MS)
+    if (!this.get(id) && Math.abs(Date.now() - parseInt(madeAt, 36)) < NEW_MS)
       await untilCached(this.records.cache, () => this.get(id) !== undefined);
     const grant = this.get(id);
-    return isSameSecret(grant?.hash ?? '', sha256(token)) ? grant : undefined;
+    return isHashOf(token, grant?.hash ?? '') ? grant : undefined;
   }
 
   /** Those of one control plane, or else of all that still exist. None has expired, and the newest is first. */

@@ -1,6 +1,7 @@
 import { rotationEffects, type KubeconfigUsers } from '@/lib/access/effects';
 import { stillWorks } from '@/lib/access/usage';
 import { tokenAccount, type Account } from '@/lib/control-planes/kubeconfig';
+import { isServedByPlanedeck } from '@/lib/control-planes/service-states';
 import { AppError, isAppError, messageOf } from '@/lib/errors';
 import type { Rotation } from '@/lib/explore/api';
 import { waysInAmong, type WayIn } from '@/lib/findings/ways-in';
@@ -12,7 +13,7 @@ import { confirmPlan } from '@/lib/plan/plan';
 import { rotatePermission } from '@/lib/rbac/permissions';
 import { pathOf, ROTATION_ANNOTATION } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import type { ControlPlane } from '@/lib/schemas/kplane';
+import type { ControlPlane, Registration } from '@/lib/schemas/kplane';
 import { TOKEN_SECRETS } from '@/lib/snapshots/contents';
 import { newJobId } from '@/lib/snapshots/journal';
 import type { Context, WriteContext } from '../cluster/cluster';
@@ -121,9 +122,16 @@ export async function rotate(
 export function kubeconfigUsersOf({ services, fleet }: WriteContext, controlPlane: ControlPlane): KubeconfigUsers {
   const { metadata } = controlPlane;
   const { downloads } = services.usage.of(metadata, pathOf(controlPlane));
+  const mayUseIt = (registration: Registration): boolean => {
+    const service = registration.spec.services?.includes('Controllers') ? 'Controllers' : 'Scheduler';
+    return !isServedByPlanedeck(registration, services.controllers.viewOf(controlPlane, service));
+  };
   return {
     people: downloads.filter((each) => stillWorks(each, Date.now())).map(({ user }) => user),
-    registrations: fleet.registrationsOf(metadata).map((registration) => registration.metadata.name),
+    registrations: fleet
+      .registrationsOf(metadata)
+      .filter(mayUseIt)
+      .map((registration) => registration.metadata.name),
   };
 }
 

@@ -17,6 +17,7 @@ import {
 import { holdsPath } from '@/lib/claims/claim';
 import type { FleetRow, LastUse } from '@/lib/fleet/api';
 import type { Ref } from '@/lib/kube/object';
+import { Listeners } from '@/lib/listeners';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { ActivityRecords } from '../cluster/activity-log';
@@ -32,6 +33,8 @@ type Change = (usage: PathUsage) => PathUsage;
 
 /** What happens inside control planes. The server's log gets each entry at once, and the cluster gets them in batches. */
 export class UsageLog {
+  /** Told of each request that is audited, as every write is. */
+  readonly audits = new Listeners<[controlPlane: ControlPlane, audited: Audited]>();
   private readonly records: RecordStore<PathUsage>;
   private readonly activity: ActivityRecords;
   /** By cluster path, oldest first. */
@@ -85,6 +88,7 @@ export class UsageLog {
   }
 
   audit(controlPlane: ControlPlane, grant: Grant, audited: Audited): void {
+    if (grant.isControllers) return;
     const { namespace, name } = controlPlane.metadata;
     const { verb, target, status, isDryRun } = audited;
     const [user, at] = [holderOf(grant), new Date().toISOString()];
@@ -115,6 +119,8 @@ export class UsageLog {
       controlPlane: name,
       level,
     });
+
+    this.audits.emit(controlPlane, audited);
 
     const credential = credentialChange(audited);
     if (credential) this.queue(pathOf(controlPlane), (usage) => withCredential(usage, { ...credential, user, at }));

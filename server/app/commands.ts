@@ -1,6 +1,7 @@
 /* Each call of the contract is answered by the export that has its operation id as its name. */
 export * from '../access/commands';
 export * from '../activity/commands';
+export * from '../addons/commands';
 export * from '../blueprints/blueprints';
 export * from '../blueprints/classes';
 export * from '../control-planes/blueprint';
@@ -10,6 +11,7 @@ export * from '../control-planes/deleted';
 export * from '../control-planes/edit';
 export * from '../control-planes/get';
 export * from '../control-planes/kubeconfig';
+export * from '../controllers/commands';
 export * from '../fleet/list';
 export * from '../explore/commands';
 export { rotateCredentials } from '../access/rotate';

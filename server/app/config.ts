@@ -4,6 +4,7 @@ import type { SignInConfig } from '../sign-in/config';
 
 /** Validated once, by the CLI. */
 export interface Config extends ClusterConfig, SignInConfig {
+  publicUrls: string[];
   host: string;
   port: number;
   trustedProxies: number;

@@ -5,6 +5,9 @@ import { Entitlements } from '../access/entitlements';
 import { Grants } from '../access/grants';
 import { UsageLog } from '../access/usage-log';
 import { RecentActivity } from '../activity/recent';
+import { Addons } from '../addons/addons';
+import { Installer } from '../addons/installer';
+import { Rollouts } from '../addons/rollouts';
 import { AdmittedWrites } from '../admission/admitted';
 import { unguardedMembers, WebhookRegistration } from '../admission/registration';
 import { Auditor } from '../findings/auditor';
@@ -17,6 +20,8 @@ import { JobSupervisor } from '../cluster/jobs/supervisor';
 import type { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
 import { RbacWatch } from '../cluster/rbac-watch';
+import { Controllers } from '../controllers/controllers';
+import { reconcileControllers } from '../controllers/reconciler';
 import { Expirer } from '../control-planes/expirer';
 import { DeletionLog } from '../control-planes/deleted';
 import { ManagedEndpoints } from '../routing/endpoints';
@@ -63,9 +68,11 @@ interface StatusParts extends AuditParts {
 
 declare module '../cluster/cluster' {
   interface Services extends Omit<StatusParts, 'actors' | 'rbac' | 'monitor'> {
+    addons: Addons;
     bulkChanges: BulkChanges;
     certificate: ProxyCertificate;
     claims: ClaimKeeper;
+    controllers: Controllers;
     deletions: DeletionLog;
     endpoints: ManagedEndpoints;
     entitlements: Entitlements;
@@ -128,8 +135,10 @@ export function wireCluster(manager: Manager): WiredCluster {
     jobs,
     snapshots,
     upstreams,
+    addons: new Addons(manager, notices, usage),
     bulkChanges: new BulkChanges(manager, jobs),
     certificate: new ProxyCertificate(manager),
+    controllers: new Controllers(manager, notices, snapshots),
     deletions: new DeletionLog(manager, notices),
     endpoints: new ManagedEndpoints(manager),
     entitlements: new Entitlements(manager, rbac),
@@ -149,8 +158,11 @@ export function wireCluster(manager: Manager): WiredCluster {
   new Expirer(manager, system('expiry'), manager.network);
   reconcileOrganisations(manager, system('its Organisation'), tenants);
   new SnapshotKeeper(manager, services.snapshots);
+  reconcileControllers(manager, services);
   finishPurges(manager, system('purges'));
+  manager.lead((term) => new Rollouts(manager, actors.system('add-ons'), services.addons, term));
+  manager.lead((term) => new Installer(manager, actors.system('add-ons'), services, term));
 
-  const proxy = new KubernetesProxy(manager, new Gate(manager, grants), grants, upstreams, usage);
+  const proxy = new KubernetesProxy(manager, new Gate(manager, grants, services.controllers), grants, upstreams, usage);
   return { manager, cluster, services, actors, proxy, admitted: new AdmittedWrites(manager, actors, activity) };
 }

@@ -5,6 +5,7 @@ import type { classCreate, classEdit, ClassList, ClassWritten } from '@/lib/clas
 import { classEffects, classImpact, type ClassImpact } from '@/lib/classes/rules';
 import { formatDuration } from '@/lib/duration';
 import { AppError } from '@/lib/errors';
+import { missingAddons } from '@/lib/findings/rules/addons';
 import { usageOf, visibleAmong } from '@/lib/fleet/usage';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { mergePatched } from '@/lib/kube/merge-patch';
@@ -15,7 +16,7 @@ import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
 import { CLASSES } from '@/lib/schemas/kinds';
 import type { ControlPlaneClass } from '@/lib/schemas/kplane';
-import { CLASS_ANNOTATIONS, limitsOf, type ClassLimits } from '@/lib/schemas/lifetime';
+import { CLASS_ANNOTATIONS, limitsOf, sleepAfterOf, type ClassLimits } from '@/lib/schemas/lifetime';
 import { catalogOf, visibleClasses } from './access';
 import type { Context, WriteContext } from '../cluster/cluster';
 import { enforce, refuseOn, requireVersion } from '../cluster/guarded';
@@ -41,7 +42,9 @@ export async function listClasses(context: Context): Promise<ClassList> {
     deletionPolicy: spec.deletionPolicy ?? 'Retain',
     hostnameTemplate: spec.gateway?.hostnameTemplate,
     resourceVersion,
+    sleepAfter: sleepAfterOf({ metadata }),
     spec: { ...spec, gateway: readable ? spec.gateway : undefined },
+    missingAddons: opened.judge((all) => missingAddons(spec, all)),
     users: usageOf(opened.fleet.usersOfClass(name)),
     blueprints: offers
       .filter(({ choices }) => choices.some(({ controlPlane }) => controlPlane.spec.classRef?.name === name))
@@ -56,11 +59,13 @@ function readableLimits({ defaultLifetime, maxLifetime, allowDestroy }: ClassLim
   return { defaultLifetime: defaultLifetime || undefined, maxLifetime: maxLifetime || undefined, allowDestroy };
 }
 
-function patchOf({ defaultLifetime, maxLifetime, allowDestroy, ...spec }: z.infer<typeof classEdit>): object {
+function patchOf(fields: z.infer<typeof classEdit>): object {
+  const { defaultLifetime, maxLifetime, allowDestroy, sleepAfter, ...spec } = fields;
   const annotations = Object.entries({
     [CLASS_ANNOTATIONS.defaultLifetime]: defaultLifetime && formatDuration(defaultLifetime),
     [CLASS_ANNOTATIONS.maxLifetime]: maxLifetime && formatDuration(maxLifetime),
     [CLASS_ANNOTATIONS.allowDestroy]: allowDestroy ? null : allowDestroy?.toString(),
+    [CLASS_ANNOTATIONS.sleepAfter]: typeof sleepAfter === 'number' ? formatDuration(sleepAfter) : sleepAfter,
   }).filter(([, value]) => value !== undefined);
   return { metadata: { annotations: Object.fromEntries(annotations) }, spec };
 }

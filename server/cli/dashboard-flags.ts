@@ -12,6 +12,7 @@ import type { Config } from '../app/config';
 import { LOG_FORMATS, type LogFormat } from '../process/log';
 import { VISIT_SECONDS } from '../shared-server/explorer';
 import { identitiesIn } from '../snapshots/storage/keys';
+import { controllersFlags } from './controllers-flags';
 import { kplaneFlags } from './kplane-flags';
 import { oidcFlags } from './oidc-flags';
 import { certificatesFlag, clusterFlags, collectUrls, flag, parseNonEmpty } from './options';
@@ -40,6 +41,7 @@ export function serveFlags(): Option[] {
     certificatesFlag('--tenant-ca <file>', "the CA of control planes' certificates, as PEM"),
     ...selfServiceFlags(),
     ...snapshotFlags('snapshots are off'),
+    ...controllersFlags(),
     ...oidcFlags(),
     ...serviceFlags(),
   ];

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { MUTATING_WEBHOOKS } from '@/lib/admission/configuration';
 import { AppError, isAppError } from '@/lib/errors';
+import { controllersNamespace, controllersPolicy } from '@/lib/install/confinement';
 import { ownCrds } from '@/lib/install/crds';
 import { PLANEDECK_ROLES } from '@/lib/install/roles';
 import { objectYaml } from '@/lib/kube/manifest';
@@ -8,7 +9,9 @@ import type { KubeObject } from '@/lib/kube/object';
 import { typeMeta } from '@/lib/kube/resources';
 import { kplaneCrds, type CrdState } from '@/lib/schemas/crd';
 import {
+  applyConfinement,
   applyRoles,
+  confinementToWrite,
   createCrds,
   installOwnCrds,
   missingKplaneCrds,
@@ -33,7 +36,7 @@ const OUTCOMES: Record<CrdState, string> = {
 
 export function installCommand(): Command {
   const description =
-    "add or upgrade Planedeck's ClusterRoles and CRDs, upgrade its webhook's registration, and add any missing CRD of kplane's; those are never altered";
+    "add or upgrade Planedeck's ClusterRoles, its CRDs and the controllers' namespace, upgrade its webhook's registration, and add any missing CRD of kplane's; those are never altered";
   return newCommand('install', description, [
     ...clusterFlags(),
     flag('--crds-only', "only Planedeck's own CRDs, for an installation whose roles Helm manages"),
@@ -53,6 +56,7 @@ async function install(options: Options): Promise<void> {
     const crds = await missingKplaneCrds(self);
     await applyRoles(self);
     for (const { metadata } of PLANEDECK_ROLES) say(`clusterrole/${metadata.name} applied`);
+    await applyConfinement(self, say);
     await createCrds(self, crds);
     for (const { metadata } of crds) say(`customresourcedefinition/${metadata.name} created`);
     if (crds.length === 0) say("kplane's CRDs are all there, and were left as they are.");
@@ -76,9 +80,18 @@ async function print(options: Options): Promise<void> {
   if (!options.crdsOnly) {
     objects.unshift(...(cluster ? await missingKplaneCrds(cluster.self) : kplaneCrds('Namespaced')));
     objects.push(...PLANEDECK_ROLES, ...(cluster ? await registrationToWrite(cluster.self) : []));
+    objects.push(...(cluster ? await confinementToPrint(cluster.self) : [controllersNamespace, controllersPolicy]));
   }
   if (objects.length === 0) note("Planedeck's CRDs need no change, so nothing is printed.");
   else say(objects.map(objectYaml).join('---\n').trimEnd());
+}
+
+function confinementToPrint(client: KubeClient): Promise<KubeObject[]> {
+  return confinementToWrite(client, note).catch((error: unknown) => {
+    if (!isKubeError(error, 403)) throw error;
+    note("You may not read namespaces, so the controllers' namespace is not printed.");
+    return [];
+  });
 }
 
 async function registrationToWrite(client: KubeClient): Promise<KubeObject[]> {

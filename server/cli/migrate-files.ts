@@ -1,19 +1,9 @@
 import { createReadStream } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
-import { getSystemErrorMap } from 'node:util';
-import { AppError, isAppError, messageOf } from '@/lib/errors';
 import { decodeText } from '@/lib/files/text';
 import { readBackup, type Backup } from '@/lib/migration/backup';
 import { checkMappingSize } from '@/lib/migration/mapping/read';
-
-/** For `.catch`. Node's own message leads with a code, and does not always name the file. */
-function cannot(verb: 'read' | 'write', file: string): (error: unknown) => never {
-  return (error) => {
-    if (isAppError(error)) throw error;
-    const cause = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
-    throw new AppError('Invalid', `Cannot ${verb} ${file}: ${cause}.`);
-  };
-}
+import { cannot } from './files';
 
 /** Counts as it reads, since a pipe has no size to ask for. */
 export async function readMappingFile(file: string): Promise<Uint8Array> {

@@ -53,6 +53,7 @@ function runSandbox({ port, dataDir, scenario, withoutWebhook, ...settings }: Op
         ...sandbox.config,
         webhook,
         withoutWebhook,
+        controllersUrl: dashboard.url.replace(/^http:/, 'https:'),
         snapshotStore: join(directory, 'snapshots'),
         ...settings,
       },

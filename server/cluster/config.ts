@@ -1,3 +1,4 @@
+import type { Resources } from '@/lib/controllers/programs';
 import type { NamingProfile } from '@/lib/schemas/enums';
 import type { InheritanceOptions } from '@/lib/tenants/forest';
 
@@ -32,4 +33,14 @@ export interface ClusterConfig extends InheritanceOptions {
   snapshotStore?: string;
   /** age identities. The first encrypts, and any of them decrypts. */
   snapshotKey?: string[];
+  /** The origin at which the controllers' pods reach the proxy. Without one, no controllers run. */
+  controllersUrl?: string;
+  /** Where `controllersUrl` is among these, the pods meet the public certificate and not Planedeck's own. */
+  publicUrls?: string[];
+  /** Repositories, without a tag. */
+  controllerManagerImage?: string;
+  schedulerImage?: string;
+  controllersResources?: Resources;
+  /** How many control planes may have controllers awake, where the machine sets a limit. */
+  controllersAtOnce?: number;
 }

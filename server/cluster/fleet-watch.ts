@@ -24,7 +24,15 @@ import { AS_KUBECTL } from '@/lib/kube/yaml-scalars';
 import { Listeners } from '@/lib/listeners';
 import type { AnyBlueprint } from '@/lib/schemas/blueprint';
 import type { NamingProfile } from '@/lib/schemas/enums';
-import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
+import {
+  ADDONS,
+  BLUEPRINTS,
+  CLASSES,
+  CLUSTER_BLUEPRINTS,
+  CONTROL_PLANES,
+  ENDPOINTS,
+  REGISTRATIONS,
+} from '@/lib/schemas/kinds';
 import type { Scope } from '@/lib/schemas/scope';
 import { recordSelector, recordsOf, STATE_NAMESPACE } from '@/lib/state';
 import type { OperatorEtcd } from '@/lib/status/shared-server';
@@ -64,6 +72,8 @@ export class FleetWatch {
     watches.add(REGISTRATIONS, fleet.registrations, { feature: 'Listing Registrations' });
     watches.add(BLUEPRINTS, fleet.blueprints, { feature: 'Using blueprints', keep: shallow });
     watches.add(CLUSTER_BLUEPRINTS, fleet.clusterBlueprints, { feature: 'Using blueprints', keep: shallow });
+    const addonWatch = watches.add(ADDONS, fleet.addons, { feature: 'Applying add-ons', keep: keepGitOpsManager });
+    fleet.knowsAddons = () => addonWatch.isCurrent;
     this.gatewayWatches = [
       watches.add(HTTP_ROUTES, fleet.routes, { feature: 'Routing through a gateway' }),
       watches.add(GRANTS, this.grants, { feature: 'Routing through a gateway' }),

@@ -3,17 +3,18 @@ import { writeEvents } from '@/lib/activity/changes';
 import type { LineageReply, updateRequest } from '@/lib/blueprints/api';
 import {
   instantiate,
-  isFromBlueprint,
   isOutOfDate,
   newRegistrationProblems,
   planUpdate,
   renderChecked,
+  withOwnRegistration,
   type Instance,
   type UpdatePlan,
 } from '@/lib/blueprints/instance';
 import { kindOfBlueprint } from '@/lib/blueprints/kinds';
 import { updateView } from '@/lib/blueprints/views';
 import type { DraftInput } from '@/lib/control-planes/draft';
+import { goesWith } from '@/lib/control-planes/services';
 import { AppError, isAppError } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
 import type { PlanQuery } from '@/lib/plan/api';
@@ -37,8 +38,10 @@ export async function instanceFor(
   opened: ReadContext,
   { blueprint: choice, ...input }: DraftInput & { blueprint?: BlueprintChoice },
 ): Promise<Instance> {
-  if (!choice) return { input, steps: [] };
-  return instantiate(await offeredBlueprint(opened, choice, input.namespace), choice.variant, input);
+  const instance = choice
+    ? instantiate(await offeredBlueprint(opened, choice, input.namespace), choice.variant, input)
+    : { input, steps: [] };
+  return withOwnRegistration(instance, opened.fleet);
 }
 
 /** Refuses a rendered Registration that could not be written, before anything else is. */
@@ -56,7 +59,7 @@ export async function addRegistration(
 ): Promise<void> {
   // An earlier control plane of this name may have left its own, which the garbage collector has yet to remove.
   const left = await read(REGISTRATIONS, object.metadata);
-  if (left && isFromBlueprint(left, owner.metadata))
+  if (left && goesWith(left, owner.metadata))
     await actor.client.delete(REGISTRATIONS, { ...object.metadata, uid: left.metadata.uid });
   const metadata = { ...object.metadata, ownerReferences: [ownerReferenceTo(owner)] };
   await seenIn(fleet.registrations, await actor.client.create(REGISTRATIONS, { ...object, metadata }));

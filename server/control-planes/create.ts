@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
-import { newRegistrationProblems, type Instance } from '@/lib/blueprints/instance';
+import { newRegistrationProblems, registrationField, type Instance } from '@/lib/blueprints/instance';
 import { effectsOf } from '@/lib/blueprints/views';
 import { isHeldBy } from '@/lib/claims/claim';
 import type { NamePreview } from '@/lib/control-planes/api';
@@ -24,7 +24,7 @@ import { permission } from '@/lib/rbac/permissions';
 import { effectivePolicy, pathOf, policyOf } from '@/lib/schemas/control-plane';
 import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
-import type { ControlPlane } from '@/lib/schemas/kplane';
+import type { ControlPlane, Registration } from '@/lib/schemas/kplane';
 import { EXPIRY_ANNOTATION, isProtected } from '@/lib/schemas/lifetime';
 import { visibleClasses } from '../blueprints/access';
 import { CREATE_DEADLINE_MS } from '../claims/locks';
@@ -47,6 +47,7 @@ export async function createControlPlane(
   const opened = await cluster.open(actor, permission('create', CONTROL_PLANES, { namespace }), { write: true });
   const platformAdmin = await actor.isPlatformAdmin();
   const { input, registration } = await instanceFor(opened, { ...request, namespace, platformAdmin });
+  refuseOn(await registrationDenial(opened, registration));
   if (registration) await checkRegistration(opened, registration);
   let plan = planOf([]);
   const check = async (object: ControlPlane): Promise<void> => {
@@ -62,12 +63,30 @@ export async function createControlPlane(
   if (registration) {
     await addRegistration(opened, registration, created).catch((error: unknown) => {
       const { code, message } = toAppError(error);
-      const outcome = `"${input.name}" was created without its Registration. Update it from its blueprint to add that.`;
-      throw new AppError(code, `${outcome} ${message}`);
+      const outcome =
+        registrationField(registration) === 'blueprint'
+          ? 'its Registration. Update it from its blueprint to add that'
+          : 'controllers. Its page offers to add them';
+      throw new AppError(code, `"${input.name}" was created without ${outcome}. ${message}`);
     });
     actor.record(...writeEvents(REGISTRATIONS, undefined, registration));
   }
   return { ...rowOf(created, opened.fleet), plan };
+}
+
+/** Says what to leave out, to someone who may create a control plane but not the Registration that comes with it. */
+async function registrationDenial({ actor }: Context, registration: Registration | undefined): Promise<Problem[]> {
+  if (!registration) return [];
+  const denial = await actor.denial(
+    permission('create', REGISTRATIONS, { namespace: registration.metadata.namespace }),
+  );
+  if (!denial) return [];
+  const field = registrationField(registration);
+  const way =
+    field === 'blueprint'
+      ? 'This blueprint makes a Registration. Choose another, or ask an owner to create the control plane.'
+      : 'Controllers need a Registration. Create the control plane without them, and ask an owner to add them.';
+  return [problem('Forbidden', field, `${denial} ${way}`)];
 }
 
 /** Creates a control plane as the actor. `policy` is what they expect, and `check` can refuse just before the write. */
@@ -167,6 +186,7 @@ export async function previewNames({ cluster, actor }: Context, asked: PreviewRe
     ...problems,
     ...gatewayApiProblems(cluster, fleet, object),
     ...newRegistrationProblems(registration, fleet),
+    ...(collisionsChecked ? await registrationDenial(opened, registration) : []),
   ];
   // The plan of a create that is refused could tell of a path or a tenant that is not the caller's.
   const isAllowed = collisionsChecked && ![...refusals, ...found].some(({ blocking }) => blocking);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
-import { isFromBlueprint } from '@/lib/blueprints/instance';
+import { goesWith } from '@/lib/control-planes/services';
 import { deletedQuery, type BroughtBack, type DeletedEntry, type DeletedPage } from '@/lib/deleted/api';
 import { outcomesOf, outdatedDeletions, type DeletionOutcome } from '@/lib/deleted/outcome';
 import { DELETION_FORMAT, deletionOf, deletionsShownBy, type DeletionRecord } from '@/lib/deleted/record';
@@ -141,7 +141,7 @@ function revived(given: ControlPlane, fleet: Fleet, notes: string[]): ControlPla
 }
 
 async function restoreRegistration(opened: WriteContext, object: Registration, owner: ControlPlane): Promise<void> {
-  const isOwned = isFromBlueprint(object, owner.metadata);
+  const isOwned = goesWith(object, owner.metadata);
   if (!isOwned && (await opened.read(REGISTRATIONS, object.metadata))) return;
   await checkRegistration(opened, object);
   await (isOwned ? addRegistration(opened, object, owner) : opened.actor.client.create(REGISTRATIONS, object));

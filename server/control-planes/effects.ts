@@ -1,7 +1,13 @@
 import { accessChanges } from '@/lib/access/effects';
 import { claimRef, holderKey, type Holder } from '@/lib/claims/claim';
 import { ownsItsData } from '@/lib/control-planes/deletion';
-import { createEffects, deletionEffects, earlierHolderOf, lifeEffects } from '@/lib/control-planes/effects';
+import {
+  addonEffects,
+  createEffects,
+  deletionEffects,
+  earlierHolderOf,
+  lifeEffects,
+} from '@/lib/control-planes/effects';
 import type { Subject } from '@/lib/kube/core';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { ROLE_BINDINGS } from '@/lib/kube/resources';
@@ -20,7 +26,7 @@ import { usableSnapshot } from '../snapshots/find';
 
 /** What an edit does to a control plane's life, and the snapshots that a schedule which keeps fewer of them erases. */
 export function effectsOfEdit({ fleet, services }: WriteContext, previous: ControlPlane, next: ControlPlane): Effect[] {
-  const life = lifeEffects(previous, next, fleet);
+  const life = [...lifeEffects(previous, next, fleet), ...addonEffects(previous, next, fleet)];
   const [kept = Infinity, keeps = Infinity] = [previous, next].map((each) => scheduleOf(each)?.keep);
   if (keeps >= kept || !ownsItsData(previous, fleet)) return life;
 

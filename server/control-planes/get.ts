@@ -15,6 +15,7 @@ import type { Ref } from '@/lib/kube/object';
 import { EVENTS } from '@/lib/kube/resources';
 import {
   contentsPermission,
+  controllersPermission,
   kubeconfigPermission,
   permission,
   protectionPermission,
@@ -63,12 +64,14 @@ export async function detailOf(opened: ReadContext, controlPlane: ControlPlane):
     unreported: operator.silenceAbout(controlPlane),
     names: namesOf(controlPlane, fleet),
     holdsClaim: isHeldBy(fleet.claims.of(row.clusterPath), fleet.claims.holderFor(metadata)),
+    controllers: opened.services.controllers.viewOf(controlPlane),
     endpoints: mayReadEndpoint ? Object.fromEntries(urls) : null,
     endpointName,
     deletionPolicy,
     deletion: pendingDeletion(controlPlane, deletionPolicy.policy, row.managementNamespace, operator.state),
     maxLifetime: limitsOf(itsClass).maxLifetime || undefined,
     expiryHold: expiryHold(controlPlane, network) ?? (row.expiresAt && (await missingRight(opened))),
+    addons: opened.services.addons.standingsOf(controlPlane),
     snapshotSchedule: scheduleOf(controlPlane) ?? undefined,
     holdsKubectl: opened.services.webhook.holdsProtection,
     problems: isBeingMoved(metadata, network)
@@ -101,6 +104,7 @@ async function denials(context: Context, { namespace, name }: Ref): Promise<Cont
     sharedKubeconfig: admin.then((denial) => denial ?? sharedKubeconfigDenial(context)),
     tokens: actor.denial(rotatePermission(at)),
     rotate: write(rotatePermission(at)),
+    startControllers: write(controllersPermission(at)),
     addRegistration: write(permission('create', REGISTRATIONS, { namespace })),
     editRegistration: write(permission('patch', REGISTRATIONS, { namespace })),
     removeRegistration: write(permission('delete', REGISTRATIONS, { namespace })),

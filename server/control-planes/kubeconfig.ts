@@ -12,8 +12,7 @@ import { kubeconfigFileName, pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { ProxyAddress } from '../access/certificate';
 import { issueAccess, openForAccess } from '../access/commands';
-import { UsageLog } from '../access/usage-log';
-import type { Context } from '../cluster/cluster';
+import type { Context, ReadContext } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
 import { writeKubeconfig } from '../kube/kubeconfig-file';
 import { checkedCredentials, openInside } from '../shared-server/access';
@@ -84,9 +83,10 @@ async function personalKubeconfig(context: Context, address: ProxyAddress, ref: 
 
 async function takeSharedKubeconfig(context: Context, ref: Ref, endpoint: Choice['endpoint']): Promise<Kubeconfig> {
   const { actor } = context;
-  const { cluster, user, controlPlane, usage } = await sharedKubeconfig(context, ref, endpoint);
+  const { cluster, user, controlPlane, services } = await sharedKubeconfig(context, ref, endpoint);
   const holder = { user: actor.identity.username, platformAdmin: await actor.isPlatformAdmin() };
-  await usage.noteDownload(controlPlane, holder, tokenExpiry(user.token));
+  await services.usage.noteDownload(controlPlane, holder, tokenExpiry(user.token));
+  services.controllers.touch(controlPlane);
   actor.record({ namespace: ref.namespace, controlPlane: ref.name, action: 'downloaded the kubeconfig' });
   return { cluster, user, controlPlane };
 }
@@ -95,12 +95,12 @@ async function sharedKubeconfig(
   context: Context,
   ref: Ref,
   endpoint: Choice['endpoint'],
-): Promise<Kubeconfig & Trust & { usage: UsageLog }> {
+): Promise<Kubeconfig & Trust & Pick<ReadContext, 'services'>> {
   const opened = await openInside(context, 'admin', ref);
   const [controlPlane, exempt] = await Promise.all([readControlPlane(opened, ref), context.actor.isPlatformAdmin()]);
   const issued = await checkedCredentials(opened.services, controlPlane, { endpoint, exempt });
   const trust = await opened.services.sharedServer.trust(issued, endpoint);
-  return { ...trust, user: issued[endpoint].user, controlPlane, usage: opened.services.usage };
+  return { ...trust, user: issued[endpoint].user, controlPlane, services: opened.services };
 }
 
 export async function sharedKubeconfigDenial({ cluster, actor }: Context): Promise<string | null> {

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
 import type { RegistrationView } from '@/lib/control-planes/api';
 import type { registrationCreate, registrationEdit } from '@/lib/control-planes/requests';
+import { serviceState } from '@/lib/control-planes/service-states';
 import { AppError } from '@/lib/errors';
 import { guard } from '@/lib/guards/guard';
 import { problem, type Problem } from '@/lib/guards/problem';
@@ -99,6 +100,10 @@ async function viewOf(opened: ReadContext, registration: Registration): Promise<
   const problems = opened.judge((all) => guard({ action: 'inspect', object: registration }, all));
   if (!problems.some(({ code }) => code === 'CrossNamespaceSecretRef'))
     problems.push(...(await secretProblems(opened, registration)));
+  const target = opened.fleet.controlPlanes.get(targetOf(registration));
+  const controllers = target
+    ? opened.services.controllers.viewOf(target, spec.services?.includes('Controllers') ? 'Controllers' : 'Scheduler')
+    : ({ state: 'Off', reason: 'Its control plane does not exist.' } as const);
   return {
     name: metadata.name,
     resourceVersion: metadata.resourceVersion ?? '',
@@ -109,6 +114,7 @@ async function viewOf(opened: ReadContext, registration: Registration): Promise<
     endpointRef: spec.endpointRef,
     kubeconfigSecretRef: spec.kubeconfigSecretRef,
     ready: status?.ready ?? false,
+    serviceStates: [...new Set(spec.services)].map((service) => serviceState(service, controllers)),
     reason: readyCondition(registration)?.reason ?? 'AwaitingOperator',
     resolvedEndpoint: status?.resolvedEndpoint,
     resolvedSecret: status?.resolvedKubeconfigSecretRef,

@@ -1,18 +1,17 @@
-import { IncomingMessage } from 'node:http';
-import { Readable } from 'node:stream';
+import { finished, Readable } from 'node:stream';
 import { AppError, messageOf } from '@/lib/errors';
 
 export const MEGABYTE = 1_000_000;
 
 /** A request that the router got, or one of Node's own requests or answers. */
-type Incoming = Request | IncomingMessage;
+type Incoming = Request | Readable;
 
 /** Reads a body, and stops at the limit whether or not the sender declared a length. */
 export async function readBytes(request: Incoming, limit: number): Promise<Uint8Array> {
   const tooLarge = new AppError('TooLarge', `The request body is over the limit of ${limit / MEGABYTE} MB.`);
-  const isStream = request instanceof IncomingMessage;
-  if (!isStream && Number(request.headers.get('content-length')) > limit) throw tooLarge;
-  const body = isStream ? (Readable.toWeb(request) as Request['body']) : request.body;
+  if (request instanceof Readable) return readStream(request, limit, tooLarge);
+  if (Number(request.headers.get('content-length')) > limit) throw tooLarge;
+  const { body } = request;
 
   const chunks: Uint8Array[] = [];
   let size = 0;
@@ -28,6 +27,16 @@ export async function readBytes(request: Incoming, limit: number): Promise<Uint8
     chunks.push(next.value);
   }
   return Buffer.concat(chunks);
+}
+
+/** Past the limit, the rest is read and thrown away here too. */
+function readStream(stream: Readable, limit: number, tooLarge: AppError): Promise<Uint8Array> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    stream.on('data', (chunk: Buffer) => ((size += chunk.length) > limit ? reject(tooLarge) : chunks.push(chunk)));
+    finished(stream, { writable: false }, (error) => (error ? reject(error) : resolve(Buffer.concat(chunks))));
+  });
 }
 
 export async function readJson(request: Incoming, limit: number, mayBeEmpty = false): Promise<unknown> {

@@ -3,9 +3,12 @@ import type { IncomingMessage, Server as HttpServer, ServerResponse } from 'node
 import type { AddressInfo, Server } from 'node:net';
 import { AppError } from '@/lib/errors';
 import { waitUntil } from '../process/timing';
+import { http2ConnectionsOf } from './http2-server';
 
 /** Longer than a create may take, and shorter than the 30 s that Kubernetes gives a pod. */
 export const DRAIN_MS = 20_000;
+/** HTTP/2 clients write while they read, and a connection that is dropped meanwhile loses the end of its answers. */
+const LAST_BYTES_MS = 1_000;
 
 /** Resolves to the port, which for 0 is a free one. */
 export async function listen(server: Server, host: string, port: number, flag = '--port'): Promise<number> {
@@ -33,8 +36,12 @@ export function drainable(server: Server & Pick<HttpServer, 'closeAllConnections
   });
   return async () => {
     server.close();
-    await waitUntil('requests to finish', () => underWay === 0, { timeoutMs: DRAIN_MS }).finally(() =>
-      server.closeAllConnections(),
-    );
+    try {
+      await waitUntil('requests to finish', () => underWay === 0, { timeoutMs: DRAIN_MS });
+      const haveLeft = (): boolean => http2ConnectionsOf(server) === 0;
+      await waitUntil('clients to hang up', haveLeft, { timeoutMs: LAST_BYTES_MS }).catch(() => undefined);
+    } finally {
+      server.closeAllConnections();
+    }
   };
 }

@@ -1,3 +1,4 @@
+import { isIPv4 } from 'node:net';
 import ipaddr from 'ipaddr.js';
 
 /* What a request says of itself once it has come through a proxy. */
@@ -8,6 +9,7 @@ export type RequestHeaders = Pick<Headers, 'get'>;
 export function clientAddress(peer: string, forwardedFor: string | undefined, trustedProxies: number): string {
   const chain = [...(forwardedFor?.split(',') ?? []), peer];
   const entry = chain[Math.max(0, chain.length - 1 - trustedProxies)] ?? '';
+  if (isIPv4(entry)) return entry;
   // Some load balancers add the port.
   const address = entry.trim().replace(/^(?:\[(.+)\]|([\d.]+))(?::\d+)?$/, '$1$2');
   return ipaddr.isValid(address) ? ipaddr.process(address).toString() : peer;

@@ -8,6 +8,7 @@ import {
 } from 'node:http';
 import type { Socket } from 'node:net';
 import { TLSSocket, type SecureContext } from 'node:tls';
+import { acceptHttp2, PROTOCOLS } from './http2-server';
 
 const TLS_HANDSHAKE = 0x16;
 const FIRST_BYTES_MS = 30_000;
@@ -22,11 +23,12 @@ export interface Site {
   divert?(request: IncomingMessage, early: Buffer): boolean;
 }
 
-/** One port for plain HTTP and TLS, told apart by the first byte, so that kubectl needs no port of its own. */
+/** One port for plain HTTP and TLS, told apart by the first byte, so that kubectl needs no port of its own. TLS offers HTTP/2. */
 export function createSiteServer(site: () => Site, options: ServerOptions = {}): Server {
   const server = createServer(options, (request, response) => site().listener(request, response));
   const [own] = server.listeners('connection');
   const parse = (socket: Socket): void => void own?.call(server, socket);
+  const accept = acceptHttp2(server, options.maxHeaderSize);
 
   server.removeAllListeners('connection').on('connection', (socket: Socket) => {
     const hangUp = (): void => void socket.destroy();
@@ -35,15 +37,22 @@ export function createSiteServer(site: () => Site, options: ServerOptions = {}):
     socket.once('readable', () => {
       const first = socket.read() as Buffer | null;
       if (!first) return hangUp();
-      clearTimeout(deadline);
       socket.unshift(first);
-      if (first[0] !== TLS_HANDSHAKE) return parse(socket);
+      if (first[0] !== TLS_HANDSHAKE) {
+        clearTimeout(deadline);
+        return parse(socket);
+      }
       Promise.resolve(site().secureContext?.())
-        .then((secureContext) =>
-          secureContext && !socket.destroyed
-            ? parse(new TLSSocket(socket, { isServer: true, secureContext }))
-            : hangUp(),
-        )
+        .then((secureContext) => {
+          if (!secureContext || socket.destroyed) return hangUp();
+          const secure = new TLSSocket(socket, { isServer: true, secureContext, ALPNProtocols: PROTOCOLS });
+          secure.on('error', hangUp).once('secure', () => {
+            clearTimeout(deadline);
+            // Only Node's own TLS server clears this flag, and HTTP/2 waits for as long as it is set.
+            if (secure.alpnProtocol === 'h2') accept(Object.assign(secure, { secureConnecting: false }));
+            else parse(secure);
+          });
+        })
         .catch(hangUp);
     });
   });

@@ -1,6 +1,6 @@
 import { writeEvents } from '@/lib/activity/changes';
 import { blueprintEffects } from '@/lib/blueprints/effects';
-import { isFromBlueprint } from '@/lib/blueprints/instance';
+import { goesWith } from '@/lib/control-planes/services';
 import { classEffects } from '@/lib/classes/rules';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { createEffects, type Judgement } from '@/lib/import/judge';
@@ -93,10 +93,10 @@ export async function write(
   }
 }
 
-/** An export drops owners, and a blueprint's Registration is meant to go when its control plane does. */
+/** An export drops owners, and a Registration that Planedeck made is meant to go when its control plane does. */
 function withOwner(registration: Registration, fleet: Fleet): Registration {
   const { metadata, spec } = registration;
   const owner = fleet.controlPlanes.get({ namespace: metadata.namespace, name: spec.controlPlaneRef.name ?? '' });
-  if (!owner?.metadata.uid || !isFromBlueprint(registration, owner.metadata)) return registration;
+  if (!owner?.metadata.uid || !goesWith(registration, owner.metadata)) return registration;
   return { ...registration, metadata: { ...metadata, ownerReferences: [ownerReferenceTo(owner)] } };
 }

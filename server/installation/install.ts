@@ -6,10 +6,17 @@ import {
   type WebhookConfiguration,
 } from '@/lib/admission/configuration';
 import { AppError } from '@/lib/errors';
+import {
+  controllersNamespace,
+  controllersPolicy,
+  isControllersNamespace,
+  NETWORK_POLICIES,
+} from '@/lib/install/confinement';
 import { ownCrds } from '@/lib/install/crds';
 import { PLANEDECK_ROLES } from '@/lib/install/roles';
 import type { CustomResourceDefinition } from '@/lib/kube/core';
-import { CLUSTER_ROLES, CRDS, qualifiedName } from '@/lib/kube/resources';
+import type { KubeObject } from '@/lib/kube/object';
+import { CLUSTER_ROLES, CRDS, NAMESPACES, qualifiedName } from '@/lib/kube/resources';
 import { crdState, kplaneCrds, upgradedCrd, type CrdState } from '@/lib/schemas/crd';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { KubeClient } from '../kube/client';
@@ -75,6 +82,25 @@ export async function createCrds(client: KubeClient, crds: CustomResourceDefinit
 
 export async function applyRoles(client: KubeClient): Promise<void> {
   await Promise.all(PLANEDECK_ROLES.map((role) => client.apply(CLUSTER_ROLES, role)));
+}
+
+/** The controllers' namespace and its NetworkPolicy, unless that namespace is Helm's or someone else's. */
+export async function confinementToWrite(client: KubeClient, say: (line: string) => void): Promise<KubeObject[]> {
+  const { name } = controllersNamespace.metadata;
+  const found = await client.get(NAMESPACES, { name });
+  if (found?.metadata.annotations?.['meta.helm.sh/release-name']) return [];
+  if (!found || isControllersNamespace(found)) return [controllersNamespace, controllersPolicy];
+  say(
+    `The namespace ${name} exists, and Planedeck did not make it. Run no controllers in it, since whoever can read its Secrets could reach their control planes. Delete it, and run install again.`,
+  );
+  return [];
+}
+
+export async function applyConfinement(client: KubeClient, say: (line: string) => void): Promise<void> {
+  for (const object of await confinementToWrite(client, say)) {
+    await client.apply(object.kind === NAMESPACES.kind ? NAMESPACES : NETWORK_POLICIES, object);
+    say(`${object.kind?.toLowerCase()}/${object.metadata.name} applied`);
+  }
 }
 
 export const newWebhookSecret = (): string => randomBytes(24).toString('hex');

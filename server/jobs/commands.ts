@@ -43,6 +43,10 @@ const REQUEST_JOBS: Partial<Record<JobKind, { needs(job: JobLabel): Permission; 
     needs: ({ namespace, controlPlane: name }) => rotatePermission({ namespace, name }),
     leaves: 'The old tokens may still work. Rotate again to be sure that they have ended.',
   },
+  'add-on': {
+    needs: ({ namespace, controlPlane: name }) => rotatePermission({ namespace, name }),
+    leaves: 'What it has applied stays. Planedeck applies the rest when no other job is acting on the control plane.',
+  },
   resolution: {
     needs: () => PLATFORM_ADMIN,
     leaves: 'What it has done stays. Resolve the path again to do what is left, or abandon the resolution.',

@@ -76,15 +76,26 @@ export class KubeClient {
     return (await this.revalidate(call))?.body as T;
   }
 
+  /** For a write that may either create or change an object, as an apply does. */
+  async upsert<T>(given: KubeCall): Promise<{ object: T; isCreated: boolean }> {
+    const answer = await this.answer(given);
+    return { object: answer.body as T, isCreated: answer.status === 201 };
+  }
+
   /** The answer with its ETag, or undefined if the call's `etag` still holds. */
   async revalidate(given: KubeCall): Promise<{ body: unknown; etag?: string } | undefined> {
+    const { status, ...answer } = await this.answer(given);
+    return status === 304 ? undefined : answer;
+  }
+
+  private async answer(given: KubeCall): Promise<{ status?: number; body: unknown; etag?: string }> {
     if (!this.canWrite && isWrite(given)) throw readOnlyRefusal();
     const call = { ...this.limits, ...given, signal: given.signal ?? this.limits.signal };
     return exchange(this.connection, this.principal, call, async (response) => {
       const text = await readText(response, this.principal, call);
-      return response.statusCode === 304
-        ? undefined
-        : { body: call.exact ? parseExactly(text) : (call.codec ?? JSON).parse(text), etag: response.headers.etag };
+      const { statusCode: status, headers } = response;
+      if (status === 304) return { status, body: undefined };
+      return { status, body: call.exact ? parseExactly(text) : (call.codec ?? JSON).parse(text), etag: headers.etag };
     });
   }
 

@@ -14,6 +14,8 @@ interface Requester {
   revalidate(call: KubeCall): Promise<{ body: unknown; etag?: string } | undefined>;
 }
 
+type Reader = Omit<Requester, 'revalidate'>;
+
 const ROOTS = ['/api', '/apis'] as const;
 /** Kubernetes 1.29 has only v2beta1. A server with neither sends the older documents. */
 const ACCEPT = [
@@ -81,7 +83,7 @@ export async function listGroupVersions(client: Requester): Promise<string[]> {
 }
 
 /** Reads each one's own document. One that fails is named, and hides no other. */
-export async function readGroups(client: Requester, apiVersions: string[]): Promise<Catalog> {
+export async function readGroups(client: Reader, apiVersions: string[]): Promise<Catalog> {
   const failing = (error: unknown): undefined => {
     if (!isKubeError(error) || error.status === 401) throw error;
   };
@@ -91,7 +93,7 @@ export async function readGroups(client: Requester, apiVersions: string[]): Prom
   return { types: lists.flatMap((types) => types ?? []), unavailable: apiVersions.filter((_, index) => !lists[index]) };
 }
 
-export async function readGroup(client: Requester, apiVersion: string, limits = {}): Promise<ServedType[]> {
+export async function readGroup(client: Reader, apiVersion: string, limits = {}): Promise<ServedType[]> {
   const path = groupVersionPath(splitApiVersion(apiVersion));
   const document = await client.request({ method: 'GET', path, ...limits }).catch(ignoring(404));
   const types = document === undefined ? [] : readResourceList(apiVersion, document);
@@ -99,7 +101,7 @@ export async function readGroup(client: Requester, apiVersion: string, limits = 
   return types;
 }
 
-function notAnswering({ principal }: Requester, apiVersion: string): KubeError {
+function notAnswering({ principal }: Reader, apiVersion: string): KubeError {
   return new KubeError(principal, 503, { message: `The API ${apiVersion} is not answering.` });
 }
 

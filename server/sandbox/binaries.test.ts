@@ -83,6 +83,7 @@ it.each([
 
 it('knows which platforms have which programs', () => {
   expect(officialRelease('linux', 'x64').controllerManagerUrl).toMatch(/\/linux\/amd64\/kube-controller-manager$/);
+  expect(officialRelease('linux', 'x64').schedulerUrl).toMatch(/\/linux\/amd64\/kube-scheduler$/);
   expect(officialRelease('darwin', 'arm64')).toMatchObject({
     archive: { url: expect.stringMatching(/darwin-arm64\.tar\.gz$/) },
     controllerManagerUrl: undefined,

@@ -13,6 +13,7 @@ export interface Binaries {
   etcd: string;
   apiServer: string;
   controllerManager?: string;
+  scheduler?: string;
   kubectl?: string;
 }
 
@@ -60,6 +61,7 @@ export function findBinaries(directories: string[]): Binaries | undefined {
     etcd,
     apiServer,
     controllerManager: findProgram('kube-controller-manager', near),
+    scheduler: findProgram('kube-scheduler', near),
     kubectl: findProgram('kubectl', near),
   };
 }
@@ -115,8 +117,9 @@ const ARCHIVE_SHA512: Record<string, string> = {
 export interface Release {
   /** An envtest archive, which holds etcd, kube-apiserver and kubectl. */
   archive: { url: string; sha512: string };
-  /** Published for Linux alone, with its checksum at `<url>.sha256`. */
+  /** These are published for Linux alone, each with its checksum at `<url>.sha256`. */
   controllerManagerUrl?: string;
+  schedulerUrl?: string;
 }
 
 export function officialRelease(os: string = process.platform, cpu: string = process.arch): Release {
@@ -124,10 +127,12 @@ export function officialRelease(os: string = process.platform, cpu: string = pro
   const sha512 = ARCHIVE_SHA512[`${os}-${arch}`];
   if (!sha512) throw new Error(`the sandbox has no Kubernetes binaries for ${os} on ${cpu} (on Windows, use WSL)`);
   const base = 'https://github.com/kubernetes-sigs/controller-tools/releases/download';
+  const urlOf = (program: string): string | undefined =>
+    os === 'linux' ? `https://dl.k8s.io/release/${VERSION}/bin/linux/${arch}/${program}` : undefined;
   return {
     archive: { url: `${base}/envtest-${VERSION}/envtest-${VERSION}-${os}-${arch}.tar.gz`, sha512 },
-    controllerManagerUrl:
-      os === 'linux' ? `https://dl.k8s.io/release/${VERSION}/bin/linux/${arch}/kube-controller-manager` : undefined,
+    controllerManagerUrl: urlOf('kube-controller-manager'),
+    schedulerUrl: urlOf('kube-scheduler'),
   };
 }
 
@@ -138,7 +143,7 @@ interface Reporting {
 
 /** Installs into `<prefix>/bin`. Nothing is unpacked or made executable before its checksum has matched. */
 async function installFromRelease(
-  { archive, controllerManagerUrl }: Release,
+  { archive, controllerManagerUrl, schedulerUrl }: Release,
   prefix: string,
   reporting: Reporting,
 ): Promise<void> {
@@ -149,11 +154,14 @@ async function installFromRelease(
   await promisify(execFile)('tar', ['-xzf', tarball, '-C', bin, '--strip-components=2']);
   await rm(tarball);
 
-  if (!controllerManagerUrl) return;
-  const published = await (await get(`${controllerManagerUrl}.sha256`, reporting.signal)).text();
-  const file = join(bin, 'kube-controller-manager');
-  await download(controllerManagerUrl, file, 'sha256', published.trim().split(/\s/)[0] ?? '', reporting);
-  await chmod(file, 0o755);
+  const programs = { 'kube-controller-manager': controllerManagerUrl, 'kube-scheduler': schedulerUrl };
+  for (const [name, url] of Object.entries(programs)) {
+    if (!url) continue;
+    const published = await (await get(`${url}.sha256`, reporting.signal)).text();
+    const file = join(bin, name);
+    await download(url, file, 'sha256', published.trim().split(/\s/)[0] ?? '', reporting);
+    await chmod(file, 0o755);
+  }
 }
 
 async function get(url: string, signal?: AbortSignal): Promise<Response> {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
-import { Agent, createServer, request as send } from 'node:https';
+import { Agent, request as send } from 'node:https';
 import { pipeline } from 'node:stream';
 import { messageOf } from '@/lib/errors';
 import { IMPERSONATE_USER } from '@/lib/gateway/impersonation';
@@ -9,6 +9,7 @@ import { labelFault } from '@/lib/kube/dns';
 import { keyOf, refOf } from '@/lib/kube/object';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { sendStatus } from '../http/errors';
+import { createDualServer } from '../http/http2-server';
 import { listen } from '../http/listen';
 import type { KubeClient } from '../kube/client';
 import { createWithNamespace } from '../kube/create';
@@ -63,7 +64,7 @@ export async function startRouter(
   }
 
   const tls = { cert: readFileSync(pki.serving.certFile), key: readFileSync(pki.serving.keyFile) };
-  const server = createServer({ ...tls, keepAliveTimeout: 120_000 }, (request, response) => {
+  const server = createDualServer({ ...tls, keepAliveTimeout: 120_000 }, (request, response) => {
     route(request, response).catch((error: unknown) => sendStatus(response, 503, messageOf(error)));
   });
   return {

@@ -14,6 +14,7 @@ import { resolveBinaries } from './binaries';
 import { addIngressConfig, startRouter } from './router';
 import { startKubernetes, type Kubernetes } from './kubernetes';
 import { groupsOf, lockDirectory, NEWCOMERS, prepareState, saveState, usersOf } from './data-folder';
+import { CONTROLLERS_AT_ONCE, prepareControllersNamespace, runDeployments } from './deployments';
 import { finalizeNamespaces } from './namespace-finalizer';
 import { OPERATOR_PROFILE } from './operator/context';
 import { OPERATOR_LEASE_REF, runOperator } from './operator/operator';
@@ -38,7 +39,14 @@ export interface Sandbox {
   /** Ordinary settings: the dashboard does not know that it is in a sandbox. */
   config: Pick<
     Config,
-    'naming' | 'sharedApiUrl' | 'externalApiUrl' | 'inheritRbac' | 'selfServiceGroup' | 'signInUsers' | 'webhook'
+    | 'naming'
+    | 'sharedApiUrl'
+    | 'externalApiUrl'
+    | 'inheritRbac'
+    | 'selfServiceGroup'
+    | 'signInUsers'
+    | 'webhook'
+    | 'controllersAtOnce'
   >;
   kubeconfig: string;
   kubectl?: string;
@@ -80,6 +88,7 @@ export async function startSandbox({ directory, scenario, say, defer, signal }: 
   // On every start, for a folder that an earlier release seeded.
   await installOwnCrds(client);
   await addIngressConfig(client);
+  await prepareControllersNamespace(client);
   if (!state.seeded) {
     await seed(SCENARIOS[state.scenario as ScenarioName], { client, clusters, routerUrl: router.url });
     await saveState(directory, { ...state, seeded: true });
@@ -101,6 +110,7 @@ export async function startSandbox({ directory, scenario, say, defer, signal }: 
   const logFile = join(directory, 'logs', 'operator.log');
   const loops = [
     runOperator({ client, clusters, router: { url: router.url, caBase64 }, logFile }, life.signal),
+    runDeployments(kubernetes, join(directory, 'pods'), life.signal),
     controllers ? undefined : finalizeNamespaces(client, life.signal),
   ];
   defer(() => {
@@ -124,6 +134,7 @@ export async function startSandbox({ directory, scenario, say, defer, signal }: 
       sharedApiUrl: router.url,
       externalApiUrl: router.url,
       signInUsers,
+      controllersAtOnce: CONTROLLERS_AT_ONCE,
       webhook: { port: 0, ...pki.serving, clientCa: await readFile(pki.caFile, 'utf8') },
     },
     registerWebhook: (port) => registerWebhook(kubernetes, port),

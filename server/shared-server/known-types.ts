@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
+import { firstCustom, resourcesIn } from '@/lib/discovery/apis';
 import type { KubeObject, ObjectMeta } from '@/lib/kube/object';
 import { CRDS, qualifiedName, resource, resourcePath } from '@/lib/kube/resources';
 import { readApiServices, readDefinition } from '@/lib/mapper/discovery';
@@ -10,6 +11,7 @@ import { hash8 } from '@/lib/names/parts';
 import type { KubeClient } from '../kube/client';
 import { listGroupVersions, readGroup, readGroups } from '../kube/discovery';
 import { ignoring, isKubeError } from '../kube/errors';
+import type { KubeCall } from '../kube/transport';
 import { mapAtOnce } from '../process/timing';
 
 const IDLE_MS = 5 * 60_000;
@@ -54,7 +56,7 @@ export class KnownTypes {
 
 /*
  * On kplane, `/apis` is shared: it lacks a control plane's CRDs, or lists everybody's. So types come only from what is
- * the control plane's own: its CRDs, its APIServices, and `/apis/<group>/<version>`.
+ * the control plane's own: its CRDs, its APIServices, and the versions that it serves.
  */
 
 /** A control plane's types, and what is needed to tell which of them still hold. */
@@ -72,6 +74,7 @@ async function discoverOwn(
   known: OwnTypes | undefined,
   build: (catalog: Catalog, native: Set<string>) => Mapper,
 ): Promise<OwnTypes> {
+  const lists = withOwnLists(client);
   const [versions, crds] = await Promise.all([listApis(client), listCrds(client)]);
   const native = hash8(versions.native.join());
   const isRead = ({ name, resourceVersion }: ObjectMeta): boolean => known?.crds.get(name) === resourceVersion;
@@ -84,10 +87,10 @@ async function discoverOwn(
       ? known.mapper
           .all()
           .filter((type) => versions.native.includes(apiVersionOf(type)) && !known.crds.has(qualifiedName(type)))
-      : mapAtOnce(READS_AT_ONCE, versions.native, (apiVersion) => readGroup(client, apiVersion)).then((lists) =>
+      : mapAtOnce(READS_AT_ONCE, versions.native, (apiVersion) => readGroup(lists, apiVersion)).then((lists) =>
           lists.flat(),
         ),
-    readGroups(client, versions.extensions),
+    readGroups(lists, versions.extensions),
     mapAtOnce(READS_AT_ONCE, crds, async (crd) => ({
       ...crd,
       types: isRead(crd) ? (before.get(crd.name) ?? []) : await readCrd(client, crd.name),
@@ -106,23 +109,51 @@ async function discoverOwn(
   return { mapper: known && isSameMapper(known.mapper, mapper) ? known.mapper : mapper, native, crds: read };
 }
 
+/**
+ * A client for reading `/apis/<group>/<version>`. kplane leaves a version for which the control plane has no CRD to the
+ * shared handler, which may answer with a neighbour's. The objects of such a type answer 404, and then so does this.
+ */
+export function withOwnLists(client: KubeClient): Pick<KubeClient, 'principal' | 'request'> {
+  return {
+    principal: client.principal,
+    async request<T>(call: KubeCall): Promise<T> {
+      const list = await client.request<T>(call);
+      const custom = firstCustom(resourcesIn(list) ?? []);
+      if (!custom) return list;
+      const objects = { path: `${call.path}/${encodeURIComponent(custom.name)}`, query: { limit: 1 } };
+      // An answer that is too large to read shows as well that the type is here.
+      await client.request({ ...call, ...objects }).catch(ignoring(413));
+      return list;
+    },
+  };
+}
+
 function isSameMapper(a: Mapper, b: Mapper): boolean {
   return a.builtin === b.builtin && isDeepStrictEqual([a.dynamic, a.unavailable], [b.dynamic, b.unavailable]);
 }
 
 async function listApis(client: KubeClient): Promise<{ native: string[]; extensions: string[] }> {
-  // Kubernetes makes an APIService for each CRD's group, and labels it so.
-  const query = { labelSelector: 'kube-aggregator.kubernetes.io/automanaged!=true' };
-  const { native, extensions } = readApiServices(
-    await client.request({ method: 'GET', path: resourcePath(API_SERVICES), query }).catch(ignoring(403, 404)),
-  );
-  // The aggregator has no APIService for itself.
-  if (native.includes('v1')) return { native: [...native, apiVersionOf(API_SERVICES)], extensions };
-  const isKubernetes = (apiVersion: string): boolean => KUBERNETES_GROUPS.has(splitApiVersion(apiVersion).group);
-  return { native: (await listGroupVersions(client)).filter(isKubernetes), extensions };
+  const { native = [], extensions = [] } = (await listApiServices(client).catch(ignoring(403))) ?? {};
+  return { native: await nativeVersions(client, native), extensions };
 }
 
-async function listCrds(client: KubeClient): Promise<ObjectMeta[]> {
+export async function listApiServices(client: KubeClient): Promise<{ native: string[]; extensions: string[] }> {
+  // Kubernetes makes an APIService for each CRD's group, and labels it so.
+  const query = { labelSelector: 'kube-aggregator.kubernetes.io/automanaged!=true' };
+  return readApiServices(
+    await client.request({ method: 'GET', path: resourcePath(API_SERVICES), query }).catch(ignoring(404)),
+  );
+}
+
+/** The group versions that the server has by itself, given those that it registered as APIServices, if it does that. */
+export async function nativeVersions(client: KubeClient, registered: string[]): Promise<string[]> {
+  // The aggregator has no APIService for itself.
+  if (registered.includes('v1')) return [apiVersionOf(API_SERVICES), ...registered];
+  const isKubernetes = (apiVersion: string): boolean => KUBERNETES_GROUPS.has(splitApiVersion(apiVersion).group);
+  return (await listGroupVersions(client)).filter(isKubernetes);
+}
+
+export async function listCrds(client: KubeClient): Promise<ObjectMeta[]> {
   const list = async (pageSize: number): Promise<ObjectMeta[]> => {
     const each = ({ metadata: { name, resourceVersion } }: KubeObject): KubeObject => ({
       metadata: { name, resourceVersion },

@@ -17,6 +17,7 @@ import { permission } from '@/lib/rbac/permissions';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { Manager } from '../cluster/manager';
+import { Sender } from '../http/sender';
 import { createToken, createWithNamespace } from '../kube/create';
 import { ignoring } from '../kube/errors';
 import { reviewAccessOf } from '../kube/reviews';
@@ -31,7 +32,7 @@ const KEPT_MS = 5 * 60_000;
 const ASK_AGAIN_MS = 1_000;
 /** A control plane that has been idle may be slow to answer. */
 const PATIENCE_MS = 20_000;
-const IDLE_SOCKET_MS = 30_000;
+const CONNECTIONS = { idleMs: 30_000, answerMs: PATIENCE_MS };
 export const VIEW_ACCOUNT = { namespace: KPLANE_NAMESPACE, name: 'planedeck-view' };
 const TOKEN_SECONDS = 3600;
 const AUTHORIZER_LAG_MS = 3_000;
@@ -39,6 +40,9 @@ const AUTHORIZER_LAG_MS = 3_000;
 /** Where the proxy sends a request, and with which credential. */
 export interface Upstream {
   address: URL;
+  /** Its connections serve one control plane at one level, so no tenant's stream waits behind another's. */
+  sender: Sender;
+  /** Speaks only HTTP/1.1, which an upgrade needs. */
   agent: Agent;
   /** It has only the level's rights. Impersonation would not do, since kplane ignores it for custom resources. */
   token: string;
@@ -110,11 +114,9 @@ export class Upstreams {
       PATIENCE_MS,
     );
     if (level === 'view') await this.requireAuthorization(access);
-    return {
-      ...credential,
-      address: new URL(address),
-      agent: explorer.agentFor(access, address, { timeout: IDLE_SOCKET_MS }),
-    };
+    const url = new URL(address);
+    const agent = explorer.agentFor(access, address, { timeout: CONNECTIONS.idleMs });
+    return { ...credential, address: url, agent, sender: new Sender(url, agent, CONNECTIONS) };
   }
 
   private async requireAuthorization(access: Visitable): Promise<void> {

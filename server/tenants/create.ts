@@ -1,6 +1,7 @@
 import { writeEvents } from '@/lib/activity/changes';
 import { draftControlPlane } from '@/lib/control-planes/draft';
 import { lifeEffects } from '@/lib/control-planes/effects';
+import { controllersRegistration } from '@/lib/control-planes/services';
 import { AppError } from '@/lib/errors';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { NAMESPACES } from '@/lib/kube/resources';
@@ -8,7 +9,7 @@ import type { Plan, Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
 import { bindsIdentity } from '@/lib/rbac/subjects';
-import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { Written } from '@/lib/schemas/replies';
 import type { CreatedTenant, MemberSubject } from '@/lib/tenants/api';
 import { creationEffects } from '@/lib/tenants/effects';
@@ -24,6 +25,7 @@ import { inheritedInto, writeRolesOfTenant } from '@/lib/tenants/write-roles';
 import type { Context, ReadContext } from '../cluster/cluster';
 import type { ClusterConfig } from '../cluster/config';
 import { refuseOn } from '../cluster/guarded';
+import { addRegistration } from '../control-planes/blueprint';
 import { create } from '../control-planes/create';
 import { gatewayApiProblems } from '../control-planes/gateway-api';
 import { toAppError } from '../kube/app-error';
@@ -206,6 +208,13 @@ async function addFirstContents(
   );
   if (!made) return { warnings };
   actor.record(...writeEvents(CONTROL_PLANES, undefined, made));
+  if (controlPlane.controllers) {
+    const registration = controllersRegistration(made.metadata);
+    await addRegistration(opened, registration, made).then(
+      () => actor.record(...writeEvents(REGISTRATIONS, undefined, registration)),
+      warn(`The control plane ${controlPlane.name} has no controllers. Its page offers to add them.`),
+    );
+  }
   return { warnings, controlPlane: controlPlane.name };
 }
 

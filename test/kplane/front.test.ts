@@ -85,7 +85,8 @@ it("lists nobody's custom groups, or everybody's", async () => {
   await expect.poll(() => lists('other')).toContain('example.com');
   await expect.poll(() => lists('other', { Accept: AGGREGATED })).toContain('widgets');
   expect(await statusOf('other', '/apis/example.com', front.mastersToken)).toBe(200);
-  expect(await statusOf('other', '/apis/example.com/v1', front.mastersToken)).toBe(404);
+  expect(await statusOf('other', '/apis/example.com/v1', front.mastersToken)).toBe(200);
+  expect(await statusOf('other', WIDGETS, front.mastersToken)).toBe(404);
 });
 
 it('ignores impersonation on custom resources alone', async () => {

@@ -5,6 +5,7 @@ import { CONFIG_MAPS, SECRETS } from '@/lib/kube/resources';
 import { ENDPOINT_SLICES } from '@/lib/routing/kinds';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { createWithNamespace } from '@/server/kube/create';
+import { runDeployments } from '@/server/sandbox/deployments';
 import { freePort } from '@/server/sandbox/ports';
 import { slice } from '../routing/objects';
 import { startCluster } from '../support/cluster';
@@ -63,6 +64,9 @@ export async function startKplane(users: string[]) {
     };
     const operator = runOperatorDeployment(kubernetes, { directory, images, services });
     undo.push(operator.stop);
+    const node = new AbortController();
+    const controllers = runDeployments(kubernetes, join(directory, 'pods'), node.signal);
+    undo.push(() => (node.abort(), controllers));
     return { cluster, laptop, front, operator, stop };
   } catch (error) {
     await stop();

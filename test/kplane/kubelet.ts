@@ -1,9 +1,10 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { KPLANE_NAMESPACE, OPERATOR_DEPLOYMENT } from '@/lib/kplane';
-import { CONFIG_MAPS, DEPLOYMENTS, resource, resourcePath, SECRETS, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
+import { DEPLOYMENTS, resource, resourcePath, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { sleep } from '@/server/process/timing';
 import type { Kubernetes } from '@/server/sandbox/kubernetes';
+import { argumentsUnder, mountVolumes, writeFiles } from '@/server/sandbox/pods';
 import { LOOPBACK } from '@/server/sandbox/ports';
 
 const PODS = resource('v1', 'Pod', 'pods');
@@ -29,12 +30,6 @@ export function runOperatorDeployment(kubernetes: Kubernetes, { directory, image
   const failures: string[] = [];
   let started = 0;
 
-  async function filesOf({ configMap, secret }) {
-    if (configMap) return (await admin.get(CONFIG_MAPS, { namespace, name: configMap.name })).data;
-    const { data } = await admin.get(SECRETS, { namespace, name: secret.secretName });
-    return Object.fromEntries(Object.entries(data).map(([name, value]) => [name, atob(value)]));
-  }
-
   async function serviceAccountFiles(name: string) {
     const path = resourcePath(SERVICE_ACCOUNTS, { namespace, name }, 'token');
     const { status } = await admin.request({ method: 'POST', path, body: { spec: { expirationSeconds: 86_400 } } });
@@ -44,17 +39,14 @@ export function runOperatorDeployment(kubernetes: Kubernetes, { directory, image
   async function start({ metadata, spec }) {
     const name = `operator-${++started}`;
     const root = join(directory, name);
-    const [{ image, args, volumeMounts }] = spec.containers;
+    const [{ image }] = spec.containers;
     if (!images[image]) throw new Error(`There is no program for the image ${image}.`);
 
-    const mount = (path: string, files: Record<string, string>) => {
-      mkdirSync(join(root, path), { recursive: true });
-      for (const [file, text] of Object.entries(files))
-        writeFileSync(join(root, path, file), text.replace(ETCD_SERVICE, services.etcdUrl));
-    };
-    for (const { name, mountPath } of volumeMounts)
-      mount(mountPath, await filesOf(spec.volumes.find((volume) => volume.name === name)));
-    mount('/var/run/secrets/kubernetes.io/serviceaccount', await serviceAccountFiles(spec.serviceAccountName));
+    await mountVolumes(admin, namespace, spec, root, (text) => text.replace(ETCD_SERVICE, services.etcdUrl));
+    writeFiles(
+      join(root, '/var/run/secrets/kubernetes.io/serviceaccount'),
+      await serviceAccountFiles(spec.serviceAccountName),
+    );
 
     const pod = await admin.create(PODS, { metadata: { ...metadata, namespace, name }, spec });
     const process = supervisor.start(name, 'unshare', [
@@ -65,8 +57,8 @@ export function runOperatorDeployment(kubernetes: Kubernetes, { directory, image
       `HTTPS_PROXY=${services.proxyUrl}`,
       `HTTP_PROXY=${services.proxyUrl}`,
       images[image],
-      // Its files are under `root`, and the address 0 turns a listener off.
-      ...args.map((arg) => arg.replace('=/', `=${root}/`).replace(/-bind-address=.*/, '-bind-address=0')),
+      // The address 0 turns a listener off.
+      ...argumentsUnder(root, spec).map((arg) => arg.replace(/-bind-address=.*/, '-bind-address=0')),
     ]);
     void process.crashed.then(({ message }) => failures.push(message));
     return async () => {

@@ -1,8 +1,9 @@
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { servedPath } from '@/lib/endpoints/urls';
-import { NAMESPACES, SECRETS, typeMeta } from '@/lib/kube/resources';
+import { CRDS, NAMESPACES, SECRETS, typeMeta } from '@/lib/kube/resources';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
+import { freePort, LOOPBACK } from '@/server/sandbox/ports';
 import { registerWebhook } from '@/server/sandbox/webhook';
 import { apiAs, cp } from '../support/api';
 import { disappears, gainsAccess, reaches } from '../support/eventually';
@@ -16,7 +17,7 @@ import { CONTEXT } from './laptop';
 const ROLES_AFTER_MS = 3_000;
 const SLOWLY = { timeout: 30_000, interval: 500 };
 
-let kplane, laptop, front, admin, dashboard, platform, alice, bob;
+let kplane, laptop, front, admin, dashboard, platform, alice, bob, withControllers;
 /** The cluster paths that hold a ledger, which every later step must leave there. */
 const ledgers = new Set<string>();
 
@@ -39,12 +40,28 @@ async function writeLedger(path: string) {
 const ledgerBy = (...flags: string[]) =>
   laptop.kubectl(...flags, 'get', 'configmap', 'ledger', '--output=jsonpath={.data.path}').catch(String);
 
+/** Saves a CRD in a group of its own, and returns the file's path. */
+function crdFile(kind: string, scope: string) {
+  const plural = `${kind.toLowerCase()}s`;
+  const group = `${plural}.example.com`;
+  const spec = { group, scope, names: { kind, plural }, versions: crdVersions(['v1']) };
+  return laptop.save('crd.json', JSON.stringify({ ...typeMeta(CRDS), metadata: { name: `${plural}.${group}` }, spec }));
+}
+
 let downloads = 0;
 /** Saves the main download, and resolves to kubectl's flag for it. */
 async function download(api, namespace: string, name: string) {
   const { status, text } = await api.get(`${cp(namespace, name)}/kubeconfig`);
   expect(status, text).toBe(200);
   return `--kubeconfig=${laptop.save(`download-${++downloads}`, text)}`;
+}
+
+/** Resolves to a kubectl that goes through Planedeck's proxy. */
+async function throughProxy(api, namespace: string, name: string) {
+  const { status, text, body } = await api.post(`${cp(namespace, name)}/access`, { level: 'admin' });
+  expect(status, text).toBe(201);
+  const kubeconfig = `--kubeconfig=${laptop.save(`download-${++downloads}`, body.kubeconfig)}`;
+  return (...args: string[]) => laptop.kubectl(kubeconfig, ...args);
 }
 
 async function expectDownloadToReach(path: string, api, namespace: string, name: string) {
@@ -123,7 +140,9 @@ describe('under the cluster-scoped operator', () => {
 
   it('Planedeck installs, and lists them', async () => {
     await laptop.planedeck('install');
-    dashboard = await laptop.serve('--without-webhook', '--shared-kubeconfig=on');
+    const port = String(await freePort());
+    withControllers = `--controllers-url=https://${LOOPBACK}:${port}`;
+    dashboard = await laptop.serve('--port', port, withControllers, '--without-webhook', '--shared-kubeconfig=on');
     [platform, alice, bob] = ['admin', 'alice', 'bob'].map((user) => apiAs(dashboard.url, kplane.cluster.tokens[user]));
     await expect
       .poll(() => fleet(platform))
@@ -206,15 +225,7 @@ describe('under the namespaced operator', () => {
       [path, 'Widget'],
       ['shop', 'Basket'],
     ]) {
-      const plural = `${kind.toLowerCase()}s`;
-      const spec = { group: `${plural}.example.com`, scope: 'Cluster', names: { kind, plural } };
-      const crd = {
-        apiVersion: 'apiextensions.k8s.io/v1',
-        kind: 'CustomResourceDefinition',
-        metadata: { name: `${plural}.${spec.group}` },
-        spec: { ...spec, versions: crdVersions(['v1']) },
-      };
-      await inside(at, 'apply', '--validate=false', '-f', laptop.save('crd.json', JSON.stringify(crd)));
+      await inside(at, 'apply', '--validate=false', '-f', crdFile(kind, 'Cluster'));
     }
     front.habits.discovery = discovery;
     await expect.poll(async () => (await alice.get(`${web}/types`)).text, SLOWLY).toContain('Widget');
@@ -263,6 +274,32 @@ describe('under the namespaced operator', () => {
     await expectResolved('acme', 'batch-services', 'batch');
   });
 
+  it.each([
+    ['built-in', 'Apple'],
+    ['everybody', 'Pear'],
+  ])('its controllers delete a namespace with its custom resources, when /apis lists %s', async (discovery, kind) => {
+    front.habits.discovery = discovery;
+    const batch = cp('acme', 'batch');
+    await expect
+      .poll(async () => (await alice.get(batch)).body.controllers, { ...SLOWLY, timeout: 90_000 })
+      .toMatchObject({ state: 'Running' });
+    const kubectl = await throughProxy(alice, 'acme', 'batch');
+
+    const plural = `${kind.toLowerCase()}s`;
+    const group = `${plural}.example.com`;
+    const fruit = { apiVersion: `${group}/v1`, kind, metadata: { namespace: 'orchard', name: 'first' } };
+    await kubectl('create', 'namespace', 'orchard');
+    await kubectl('apply', '-f', crdFile(kind, 'Namespaced'));
+    await kubectl('apply', '-f', laptop.save('fruit.json', JSON.stringify(fruit)));
+    const { clusterPath } = (await alice.get(batch)).body;
+    const stored = () => kplane.cluster.kubernetes.etcd.countKeys(`/registry/clusters/${clusterPath}/${group}/`);
+    expect(await stored()).toBe(1);
+
+    await kubectl('delete', 'namespace', 'orchard', '--timeout=60s');
+    expect(await stored()).toBe(0);
+    expect(await kubectl('api-versions')).not.toMatch(/baskets|widgets/);
+  });
+
   it("gets an Endpoint's new URL in its kubeconfig", async () => {
     const endpoint = { namespace: 'acme', name: 'dev-endpoint' };
     const { externalEndpoint: original } = (await admin.get(ENDPOINTS, endpoint)).spec;
@@ -281,12 +318,14 @@ describe('under the namespaced operator', () => {
     await expectDownloadToReach('late', platform, 'default', 'late');
   });
 
-  it('Status and Findings see nothing wrong, and Planedeck has made no cluster by asking', async () => {
+  it('Status and Findings see only what kplane up leaves, and Planedeck has made no cluster by asking', async () => {
     const { items: checks } = (await platform.get('/status')).body;
     for (const id of ['operator', 'naming', 'permissions', 'shared-server', 'destroy'])
       expect.soft(checks.find((check) => check.id === id)).toMatchObject({ level: 'ok' });
     const { items: findings } = (await platform.get('/findings')).body;
-    expect.soft(findings.filter(({ severity }) => severity !== 'info')).toEqual([]);
+    // Its Ingress passes every header on, and its class names an add-on that nobody ships.
+    const serious = findings.filter(({ severity }) => severity !== 'info').map(({ code, name }) => `${code} ${name}`);
+    expect.soft(serious.sort()).toEqual(['AddonMissing starter', 'ImpersonationPassed kplane-apiserver']);
     const batch = (await alice.get(cp('acme', 'batch'))).body.clusterPath;
     expect(new Set(front.askedPaths())).toEqual(new Set([...ledgers, path, batch]));
   });
@@ -294,7 +333,8 @@ describe('under the namespaced operator', () => {
   it('beside the webhook, kubectl creates and destroys, and neither it nor the CLI gets the path again', async () => {
     const { kubernetes } = kplane.cluster;
     const { certFile, keyFile } = kubernetes.pki.serving;
-    const guarding = await laptop.serve('--webhook-port=0', '--webhook-cert', certFile, '--webhook-key', keyFile);
+    const certificate = ['--webhook-cert', certFile, '--webhook-key', keyFile];
+    const guarding = await laptop.serve(withControllers, '--webhook-port=0', ...certificate);
     onTestFinished(() => registerWebhook(kubernetes, undefined).finally(() => guarding.stop()));
     await registerWebhook(kubernetes, Number((await guarding.printed(/webhook.* port (\d+)/i))[1]));
 
@@ -340,22 +380,23 @@ describe('the way back', () => {
     await expectDownloadToReach('dev', alice, 'acme', 'dev');
   });
 
-  it('the migration rolls back once what was made since has gone, and the old operator works again', async () => {
-    await expect(laptop.planedeck('migrate', 'rollback', '--yes')).rejects.toThrow('acme/web');
-    await Promise.all([
-      remove(alice, 'acme', 'web'),
-      remove(alice, 'acme', 'batch'),
-      laptop.kubectl(`--context=${CONTEXT}`, 'delete', 'controlplane/late', 'controlplaneendpoint/late-endpoint'),
-    ]);
+  it('the migration rolls back with what was made since, and the old operator works again', async () => {
+    const paths = Object.fromEntries((await fleet(platform)).map(([, name, path]) => [name, path]));
     await laptop.planedeck('migrate', 'rollback', '--yes');
 
     await laptop.kubectl(`--context=${CONTEXT}`, 'api-resources');
     await laptop.kplane('create', 'cluster', 'after');
     await expect
       .poll(() => fleet(platform))
-      .toEqual(['after', 'dev', 'shop'].map((name) => [undefined, name, name, true]));
+      .toEqual(
+        ['after', 'batch', 'dev', 'late', 'shop', 'web'].map((name) => [undefined, name, paths[name] ?? name, true]),
+      );
     expect([await ledgerBy('--context=kplane-dev'), await ledgerBy('--context=kplane-shop')]).toEqual(['dev', 'shop']);
     await expectResolved(undefined, 'dev-services', 'dev');
-    await expectDownloadToReach('dev', platform, '_', 'dev');
+    for (const name of ['dev', 'web']) await expectDownloadToReach(paths[name], platform, '_', name);
+
+    const kubectl = await throughProxy(platform, '_', 'batch');
+    await kubectl('create', 'namespace', 'last');
+    await kubectl('delete', 'namespace', 'last', '--timeout=90s');
   }, 300_000);
 });

@@ -1,8 +1,9 @@
 import { parseAllDocuments } from 'yaml';
-import { CONFIG_MAPS, CRDS, resource, ROLE_BINDINGS } from '@/lib/kube/resources';
+import { ROLE_BINDINGS } from '@/lib/kube/resources';
 import { ORGANISATIONS } from '@/lib/tenants/organisation';
 import { cp } from '../support/api';
-import { crdVersions } from '../support/inside';
+import { at, confirming, followed, onPlane, planned, withQuery } from './calls';
+import { CRD, INSIDE } from './inside';
 import { ROLES } from './observe';
 import { PEOPLE, subjectOf, type World } from './world';
 
@@ -14,34 +15,11 @@ import { PEOPLE, subjectOf, type World } from './world';
  * - or, for what is done with kubectl and has no plan, `act()`, which resolves to the effects that its user intends.
  */
 
-const WIDGETS = resource('example.com/v1', 'Widget', 'widgets');
-const CRD = 'widgets.example.com';
 /** Each control plane is a kube-apiserver. */
 const MOST_PLANES = 3;
 const MOST_TENANTS = 6;
 const HOUR = 3600;
 
-const withQuery = (path, query) => `${path}${path.includes('?') ? '&' : '?'}${query}`;
-const confirming = (path, plan) => withQuery(path, `confirm=${plan.confirmation}`);
-const at = ({ namespace, name }) => cp(namespace, name);
-
-/** A call that takes `dryRun` and `confirm`. `follow` gets a successful reply. */
-function planned(world: World, person, method, path, body = undefined, follow = async () => undefined) {
-  const api = world.as(person);
-  return {
-    label: `${person}: ${method} ${path} ${JSON.stringify(body) ?? ''}`,
-    preview: () => api.call(method, withQuery(path, 'dryRun=true'), body),
-    apply: (plan) => followed(api.call(method, confirming(path, plan), body), follow),
-  };
-}
-
-async function followed(pending, follow) {
-  const reply = await pending;
-  if (reply.status < 300) await follow(reply.body);
-  return reply;
-}
-
-const onPlane = (operation) => (world: World) => world.focus && operation(world, world.focus);
 const edit = (bodyOf) =>
   onPlane((world, plane) =>
     planned(world, world.someone('owner', plane.namespace), 'PATCH', at(plane), bodyOf(world, plane)),
@@ -65,26 +43,6 @@ function create(world: World, person, namespace, more) {
     label: `${person}: create in ${namespace} ${JSON.stringify(body)}`,
     preview: () => api.post('/name-previews', { namespace, ...body }),
     apply: (plan) => api.post(confirming(cp(namespace), plan), body),
-  };
-}
-
-/** With kubectl: a new ConfigMap or Widget, or a new version of one. */
-function write(world: World, plane, kind) {
-  const metadata = { namespace: 'default', name: `object-${world.roll(4)}`, labels: { version: world.name('marker') } };
-  return {
-    label: `kubectl: apply the ${kind.kind} ${metadata.name} in ${plane.key}`,
-    async act() {
-      const client = await world.enter(plane);
-      if (kind === WIDGETS && !world.state.objects.has(`${plane.path} CustomResourceDefinition ${CRD}`)) {
-        const names = { kind: 'Widget', plural: 'widgets' };
-        await client.create(CRDS, {
-          metadata: { name: CRD, labels: { version: world.name('marker') } },
-          spec: { group: 'example.com', scope: 'Namespaced', names, versions: crdVersions(['v1']) },
-        });
-      }
-      await world.until('the write', () => client.apply(kind, { metadata }).catch(() => false));
-      return [{ type: 'erased', what: kind.kind, names: [`default/${metadata.name}`] }];
-    },
   };
 }
 
@@ -147,8 +105,7 @@ export const OPERATIONS = {
       );
     },
   ],
-  'write a ConfigMap': [5, onPlane((world, plane) => write(world, plane, CONFIG_MAPS))],
-  'write a Widget': [4, onPlane((world, plane) => write(world, plane, WIDGETS))],
+  ...INSIDE,
   'set the policy': [2, edit((world) => ({ deletionPolicy: world.pick(['Destroy', 'Destroy', 'Retain', null]) }))],
   'set the expiry': [
     4,
@@ -440,13 +397,17 @@ export const RIVALS = {
   move: ['set a member'],
   clone: ['set a member'],
   'roll back': ['set a member', 'set a quota'],
+  'start the controllers': ['write an orphan'],
+  'delete the add-on': ['write a Widget', 'create'],
 };
 
 /** What often comes next. Most faults need a few particular steps in a row, which blind chance seldom takes. */
 export const SEQUELS = {
   create: ['write a ConfigMap', 'write a Widget'],
   'write a ConfigMap': ['snapshot', 'restore', 'protect'],
-  'write a Widget': ['restore', 'snapshot', 'protect'],
+  'write a Widget': ['restore', 'snapshot', 'protect', 'write the add-on'],
+  'write an orphan': ['start the controllers'],
+  'write the add-on': ['write a Widget', 'delete the add-on', 'name the add-on in the class'],
   snapshot: ['write a Widget', 'write a ConfigMap', 'clone'],
   protect: ['set the expiry'],
   'set the expiry': ['change in bulk', 'unprotect', 'import a copy'],

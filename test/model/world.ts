@@ -51,7 +51,12 @@ export class World {
     const platform = (this.platform = await startPlatform());
     this.etcd = etcdAt(platform.kubernetes.etcd.url, platform.kubernetes.pki);
     this.store = join(platform.directory, 'store');
-    await platform.serve(['--snapshot-store', this.store]);
+    await platform.serve([
+      '--snapshot-store',
+      this.store,
+      '--controllers-url',
+      platform.url.replace('http:', 'https:'),
+    ]);
     this.tokens.admin = platform.adminToken;
     for (const name of PEOPLE) {
       await createWithNamespace(platform.kube, SERVICE_ACCOUNTS, { metadata: { namespace: 'people', name } });

@@ -12,6 +12,7 @@ import {
   member,
   one,
   own,
+  over,
   owner,
   replica,
   sandbox,
@@ -43,6 +44,17 @@ describe('ending access', () => {
       ok: false,
       output: expect.stringContaining('planedeck kubeconfig one -n team-a'),
     });
+  });
+
+  test("on a connection that two tokens share, revoking one ends its streams and not the other's", async () => {
+    const tokens = [await access(owner, 'admin'), await access(editor, 'admin')];
+    const [revoked, other] = tokens.map(over('HTTP/2', tokens[0]));
+    const streams = await Promise.all([revoked, revoked, other].map((each) => watch(each)));
+    await owner.delete(`${one.path}/access/${revoked.id}`);
+    await expect.poll(() => streams.map(({ isOpen }) => isOpen)).toEqual([false, false, true]);
+    expect(await Promise.all([revoked, other].map(statusOf))).toEqual([401, 200]);
+    await kubectl(other.kubeconfig, ['create', 'configmap', 'still-watched']);
+    await expect.poll(() => streams[2].text).toContain('still-watched');
   });
 
   test('an expired token ends its watch, and is cleared out', async () => {

@@ -8,6 +8,7 @@ import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { bindRole } from '@/lib/install/roles';
 import { CLUSTER_ROLE_BINDINGS } from '@/lib/kube/resources';
 import { apiAs, refusal } from '../support/api';
+import { logged } from '../support/app';
 import { kubectl } from '../support/kube';
 import {
   access,
@@ -17,7 +18,9 @@ import {
   front,
   one,
   own,
+  over,
   owner,
+  PROTOCOLS,
   reader,
   replica,
   sandbox,
@@ -30,83 +33,98 @@ import {
 const NAMESPACE = '/api/v1/namespaces/default';
 
 describe('isolation', () => {
-  test("no token, cookie or path spelling reaches another control plane, or the shared server's own paths", async () => {
-    const granted = via(replica, await access(editor, 'admin'));
-    const statusOf = async (given, path, options = {}) => {
-      const { status, body } = await ask(given, path, options);
-      expect(body).toMatchObject({ kind: 'Status', code: status });
-      return status;
-    };
-    await ask(granted, NAMESPACE);
-    const before = own.requests.length;
+  test.for(PROTOCOLS)(
+    "over %s, no token, cookie or path spelling reaches another control plane, or the shared server's own paths",
+    async (protocol) => {
+      const given = via(replica, await access(editor, 'admin'));
+      const granted = over(protocol, given)(given);
+      const statusOf = async (given, path, options = {}) => {
+        const { status, body } = await ask(given, path, options);
+        expect(body).toMatchObject({ kind: 'Status', code: status });
+        return status;
+      };
+      await ask(granted, NAMESPACE);
+      const before = own.requests.length;
 
-    const elsewhere = await Promise.all(
-      ['/k8s/team-b/two', '/k8s/team-b/absent'].map((root) => ask(granted, NAMESPACE, { root })),
-    );
-    expect(elsewhere.map(({ status, text }) => [status, text.replace(/two|absent/, '')])).toEqual(
-      Array(2).fill([403, elsewhere[0].text.replace('two', '')]),
-    );
-    for (const up of ['..', '%2e%2e', '%252e%252e', '.%2E', '..;', '..%2f..', '..\\..'])
-      expect([up, await statusOf(granted, `/api/${up}/${up}/${up}/${two.clusterPath}/control-plane/api`)]).toEqual([
-        up,
-        400,
-      ]);
-    expect(await statusOf(granted, '//api')).toBe(400);
-    for (const path of ['/metrics', '/debug/pprof/heap', `/clusters/${two.clusterPath}/control-plane/api`])
-      expect(await statusOf(granted, path)).toBe(404);
+      const elsewhere = await Promise.all(
+        ['/k8s/team-b/two', '/k8s/team-b/absent'].map((root) => ask(granted, NAMESPACE, { root })),
+      );
+      expect(elsewhere.map(({ status, text }) => [status, text.replace(/two|absent/, '')])).toEqual(
+        Array(2).fill([403, elsewhere[0].text.replace('two', '')]),
+      );
+      for (const up of ['..', '%2e%2e', '%252e%252e', '.%2E', '..;', '..%2f..', '..\\..'])
+        expect([up, await statusOf(granted, `/api/${up}/${up}/${up}/${two.clusterPath}/control-plane/api`)]).toEqual([
+          up,
+          400,
+        ]);
+      expect(await statusOf(granted, '//api')).toBe(400);
+      for (const path of ['/metrics', '/debug/pprof/heap', `/clusters/${two.clusterPath}/control-plane/api`])
+        expect(await statusOf(granted, path)).toBe(404);
 
-    const login = (await apiAs(sandbox.url).post('/sign-in', { token: editor.token })).headers
-      .get('set-cookie')
-      .split(';')[0];
-    const forged = granted.token.slice(0, -43) + 'A'.repeat(43);
-    for (const token of [undefined, forged, editor.token, readKubeconfig(one.kubeconfig).user.token])
-      expect(await statusOf({ ...granted, token }, NAMESPACE, { headers: { Cookie: login } })).toBe(401);
-    expect((await apiAs(sandbox.url, granted.token).get('/session')).status).toBe(401);
-    expect(
-      own.requests.slice(before).filter(({ url }) => url.includes(two.clusterPath) || url.endsWith(NAMESPACE)),
-    ).toEqual([]);
-    expect(front.askedPaths()).toEqual([one.clusterPath]);
-  });
-
-  test("no header of the client's names a user or removes the credential, and no body passes for a request", async () => {
-    const granted = via(replica, await access(editor, 'admin'));
-    const headers = {
-      Connection: 'Authorization',
-      'X-Remote-User': 'root',
-      'X-Remote-Group': 'system:masters',
-      Cookie: 'a=b',
-      'X-Forwarded-Uri': '/x',
-      Host: 'other.example',
-    };
-    expect((await ask(granted, `${NAMESPACE}?marked`, { headers, servername: 'localhost' })).status).toBe(200);
-    expect(own.requests.find(({ url }) => url.endsWith('?marked')).headers).toEqual({
-      authorization: expect.stringMatching(/^Bearer ey/),
-      connection: 'keep-alive',
-      host: new URL(own.url).host,
-    });
-
-    const body = 'GET /smuggled HTTP/1.1\r\nHost: a\r\n\r\n';
-    for (const method of ['DELETE', 'OPTIONS', 'GET']) {
-      await ask(granted, `${NAMESPACE}/configmaps/absent`, {
-        method,
-        body,
-        headers: { 'Transfer-Encoding': 'chunked' },
-      });
+      const login = (await apiAs(sandbox.url).post('/sign-in', { token: editor.token })).headers
+        .get('set-cookie')
+        .split(';')[0];
+      const forged = granted.token.slice(0, -43) + 'A'.repeat(43);
+      for (const token of [undefined, forged, editor.token, readKubeconfig(one.kubeconfig).user.token])
+        expect(await statusOf({ ...granted, token }, NAMESPACE, { headers: { Cookie: login } })).toBe(401);
+      expect((await apiAs(sandbox.url, granted.token).get('/session')).status).toBe(401);
       expect(
-        own.requests.findLast((each) => each.method === method && each.url.endsWith('/absent')).headers[
-          'content-length'
-        ],
-      ).toBe(String(body.length));
-    }
-    const upgrade = { Connection: 'Upgrade', Upgrade: 'SPDY/3.1' };
-    const refused = await ask(granted, `${NAMESPACE}/pods/other/exec`, { method: 'POST', headers: upgrade, body });
-    expect([refused.status, refused.headers.connection, refused.headers['set-cookie']]).toEqual([
-      400,
-      'close',
-      undefined,
-    ]);
-    expect([own.strays, own.requests.filter(({ url }) => url === '/smuggled')]).toEqual([[], []]);
-  });
+        own.requests.slice(before).filter(({ url }) => url.includes(two.clusterPath) || url.endsWith(NAMESPACE)),
+      ).toEqual([]);
+      expect(front.askedPaths()).toEqual([one.clusterPath]);
+    },
+  );
+
+  test.for(PROTOCOLS.flatMap((near) => PROTOCOLS.map((far) => [near, far])))(
+    "from %s to %s, no header of the client's names a user or removes the credential, and no body passes for a request",
+    async ([near, far]) => {
+      own.offerHttp2(far === 'HTTP/2');
+      onTestFinished(() => own.offerHttp2(true));
+      const through = far === 'HTTP/2' ? replica : await startReplica();
+      if (through !== replica) onTestFinished(through.stop);
+      const given = via(through, await access(editor, 'admin'));
+      const granted = over(near, given)(given);
+      const headers = {
+        Connection: 'Authorization',
+        'X-Remote-User': 'root',
+        'X-Remote-Group': 'system:masters',
+        Cookie: 'a=b',
+        'X-Forwarded-Uri': '/x',
+        Host: 'other.example',
+      };
+      expect((await ask(granted, `${NAMESPACE}?marked`, { headers, servername: 'localhost' })).status).toBe(200);
+      const marked = own.requests.findLast(({ url }) => url.endsWith('?marked'));
+      expect(marked.isHttp1).toBe(far === 'HTTP/1.1');
+      expect(marked.headers).toEqual({
+        authorization: expect.stringMatching(/^Bearer ey/),
+        ...(marked.isHttp1 && { connection: 'keep-alive' }),
+        ...(near === 'HTTP/2' && { 'content-length': '0' }),
+        host: new URL(own.url).host,
+      });
+
+      const body = 'GET /smuggled HTTP/1.1\r\nHost: a\r\n\r\n';
+      for (const method of ['DELETE', 'OPTIONS', 'GET']) {
+        await ask(granted, `${NAMESPACE}/configmaps/absent`, {
+          method,
+          body,
+          headers: { 'Transfer-Encoding': 'chunked' },
+        });
+        expect(
+          own.requests.findLast((each) => each.method === method && each.url.endsWith('/absent')).headers[
+            'content-length'
+          ],
+        ).toBe(String(body.length));
+      }
+      const upgrade = { Connection: 'Upgrade', Upgrade: 'SPDY/3.1' };
+      const refused = await ask(given, `${NAMESPACE}/pods/other/exec`, { method: 'POST', headers: upgrade, body });
+      expect([refused.status, refused.headers.connection, refused.headers['set-cookie']]).toEqual([
+        400,
+        'close',
+        undefined,
+      ]);
+      expect([own.strays, own.requests.filter(({ url }) => url === '/smuggled')]).toEqual([[], []]);
+    },
+  );
 
   test("nothing that a tenant's server answers can run or stay on the dashboard's origin", async () => {
     const { text, headers } = await ask(
@@ -178,6 +196,28 @@ describe('isolation', () => {
     await expect(ask(greedy, NAMESPACE, { ca: undefined })).rejects.toThrow('certificate');
     expect((await ask(greedy, '/sign-in', { root: '' })).status).toBe(404);
     expect((await ask(greedy, NAMESPACE)).status).toBe(200);
+  });
+
+  test('streams count as open requests, are measured and logged, and the dashboard stays off the own certificate', async () => {
+    const given = via(replica, await access(editor, 'admin'));
+    const granted = over('HTTP/2', given)(given);
+    const { holder } = OPEN_LIMITS;
+    OPEN_LIMITS.holder = 2;
+    onTestFinished(() => void (OPEN_LIMITS.holder = holder));
+    await Promise.all([watch(granted), watch(granted)]);
+    const refusals = async () =>
+      (await replica.metrics.requests.get()).values.find(
+        ({ metricName, labels }) => metricName.endsWith('_count') && labels.status === 429,
+      )?.value ?? 0;
+    const before = await refusals();
+
+    const { status, headers } = await ask(granted, NAMESPACE);
+    expect([status, replica.proxy.openRequests]).toEqual([429, 2]);
+    await expect.poll(refusals).toBe(before + 1);
+    expect(logged.text).toMatch(new RegExp(`${headers['x-request-id']}.* status=429 .* client="127.0.0.1"`));
+    expect((await ask(granted, '/sign-in', { root: '' })).status).toBe(404);
+    granted.connection().destroy();
+    await expect.poll(() => replica.proxy.openRequests).toBe(0);
   });
 
   test('lifetimes and numbers of tokens are capped', async () => {

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { createServer, request } from 'node:https';
+import { request } from 'node:https';
 import { pipeline } from 'node:stream';
+import { createDualServer } from '@/server/http/http2-server';
 import { listen } from '@/server/http/listen';
 
 const WEBSOCKET_GUID = '258EAFA5-E914-47DA-95CA-C5AB0DC85B11';
@@ -19,11 +20,14 @@ const HOSTILE = {
 export async function startOwnServer({ serving, caFile }, target: string) {
   const requests = [];
   const strays = [];
-  const server = createServer(
+  /** The ends of the paths that answer 500. */
+  const failing = new Set<string>();
+  const server = createDualServer(
     { cert: readFileSync(serving.certFile), key: readFileSync(serving.keyFile) },
     (incoming, response) => {
       const { method, url, headers } = incoming;
-      requests.push({ method, url, headers });
+      requests.push({ method, url, headers, isHttp1: incoming.httpVersion === '1.1' });
+      if ([...failing].some((end) => url.endsWith(end))) return response.writeHead(500).end();
       if (url.includes('/services/hostile/proxy'))
         return response
           .writeHead(200, { ...HOSTILE, 'Content-Type': 'text/html', 'Content-Security-Policy': '' })
@@ -71,5 +75,14 @@ export async function startOwnServer({ serving, caFile }, target: string) {
   });
 
   const url = `https://127.0.0.1:${await listen(server, '127.0.0.1', 0)}`;
-  return { url, requests, strays, close: () => server.close().closeAllConnections() };
+  const both = server['ALPNProtocols'];
+  return {
+    url,
+    requests,
+    strays,
+    failing,
+    /** For new connections. Without HTTP/2 it is like some Ingresses. */
+    offerHttp2: (isOffered: boolean) => void (server['ALPNProtocols'] = isOffered ? both : Buffer.from('\x08http/1.1')),
+    close: () => server.close().closeAllConnections(),
+  };
 }

@@ -1,9 +1,11 @@
 import { once } from 'node:events';
+import { connect } from 'node:http2';
 import { request } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { KubeConfig } from '@kubernetes/client-node';
-import { afterAll, beforeAll, expect } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
+import { endOnlyWhenWhole } from '@/server/http/whole';
 import { createWithNamespace } from '@/server/kube/create';
 import { SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
@@ -55,16 +57,46 @@ export function via({ url }, granted) {
   };
 }
 
+export const PROTOCOLS = ['HTTP/1.1', 'HTTP/2'];
+
+/** Gives a way to use any access at the same replica over `protocol`. With HTTP/2 all of them share one connection. */
+export function over(protocol: string, { cluster }) {
+  if (protocol !== 'HTTP/2') return (granted) => granted;
+  const ca = atob(cluster['certificate-authority-data']);
+  let session;
+  onTestFinished(() => session?.destroy());
+  // The replica closes a connection that has been idle.
+  const connection = () =>
+    session && !session.closed ? session : (session = connect(new URL(cluster.server).origin, { ca }));
+  return (granted) => ({ ...granted, connection });
+}
+
 /** Sends the path exactly as it is written. */
-export function begin({ cluster, token }, path: string, { headers = {}, root = undefined, ...options } = {}) {
+export function begin(
+  { cluster, token, connection = undefined },
+  path: string,
+  { headers = {}, root = undefined, ...options } = {},
+) {
   const { hostname, port, pathname } = new URL(cluster.server);
   const ca = atob(cluster['certificate-authority-data']);
   const sent = { ...(token && { Authorization: `Bearer ${token}` }), ...headers };
+  if (connection) {
+    const fields = Object.entries(sent).filter(([name]) => !/^(connection|transfer-encoding)$/i.test(name));
+    const line = { ':method': options['method'] ?? 'GET', ':path': (root ?? pathname) + path };
+    const stream = connection().request({ ...line, ...Object.fromEntries(fields) }, { endStream: false });
+    endOnlyWhenWhole(stream);
+    return stream;
+  }
   return request({ hostname, port, ca, agent: false, path: (root ?? pathname) + path, headers: sent, ...options });
 }
 
+async function answerTo(outgoing) {
+  const [got] = await once(outgoing, 'response');
+  return got[':status'] ? Object.assign(outgoing, { statusCode: got[':status'], headers: got }) : got;
+}
+
 export async function ask(granted, path: string, { body = undefined, ...options } = {}) {
-  const [answer] = await once(begin(granted, path, options).end(body), 'response');
+  const answer = await answerTo(begin(granted, path, options).end(body));
   const all = await text(answer);
   return {
     status: answer.statusCode,
@@ -76,7 +108,7 @@ export async function ask(granted, path: string, { body = undefined, ...options 
 
 export async function watch(granted, path = '/api/v1/namespaces/default/configmaps') {
   const outgoing = begin(granted, `${path}?watch=true`).end();
-  const [answer] = await once(outgoing, 'response');
+  const answer = await answerTo(outgoing);
   expect(answer.statusCode).toBe(200);
   const stream = { text: '', isOpen: true, close: () => outgoing.destroy() };
   answer

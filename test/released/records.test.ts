@@ -17,6 +17,10 @@ import { kindOf, kindsDefinedIn } from './records';
 
 /** Kinds of record that no release has written yet. Recording the next release empties this list. */
 const UNRELEASED: string[] = [
+  'addon-revision',
+  'addon-rollout',
+  'addon-state',
+  'controllers',
   'exposure',
   'older-activity',
   'resolution',

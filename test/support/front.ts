@@ -1,11 +1,12 @@
 import { KeyObject, randomUUID, webcrypto } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
-import { Agent, createServer, request as send } from 'node:https';
+import { Agent, request as send } from 'node:https';
 import { pipeline, type Readable } from 'node:stream';
-import { json } from 'node:stream/consumers';
+import { buffer, json } from 'node:stream/consumers';
 import * as x509 from '@peculiar/x509';
 import { labelFault } from '@/lib/kube/dns';
+import { createDualServer } from '@/server/http/http2-server';
 import { listen } from '@/server/http/listen';
 import { LOOPBACK } from '@/server/sandbox/ports';
 import type { Backend, Tenant } from './front-backends';
@@ -14,7 +15,10 @@ export { routerOf, virtualClustersOf } from './front-backends';
 
 /** A test may change these while the front runs. */
 interface Habits {
-  /** Which groups `/apis` and `/apis/<group>` list. Everybody is every path that the front was asked for. */
+  /**
+   * Which groups `/`, discovery and OpenAPI list. Everybody is every path that the front was asked for.
+   * Either way, `/` and OpenAPI also have the management cluster's CRDs, as they would have those of kplane's root.
+   */
   discovery: 'built-in' | 'everybody';
   /** Old builds ask for no credentials on custom resources, and with `always-allow` authorize nothing else either. */
   build: 'current' | 'open-custom-resources' | 'always-allow';
@@ -33,6 +37,10 @@ interface Options extends Partial<Habits> {
 const ROUTE = /^\/clusters\/([^/?]+)\/control-plane(?:\/|(?=\?)|$)(.*)$/s;
 const WHOLE_PROCESS = /^\/(readyz|healthz|livez|version)(\/|\?|$)/;
 const GROUPS = /^\/apis(?:\/([^/?]+))?\/?(?:\?|$)/;
+const SHARED_DOCUMENTS = /^\/(\?|$|openapi\/)/;
+const API_SERVICES = '/apis/apiregistration.k8s.io/v1/apiservices';
+const AUTOMANAGED = 'kube-aggregator.kubernetes.io/automanaged';
+const CUSTOM_VERSION = /^\/apis\/[^/?]+\.[^/?]+\/[^/?]+\/?(?:\?|$)/;
 const IN_GROUP = /^\/apis\/([^/?]+)\/[^/?]/;
 const REASONS = { 401: 'Unauthorized', 403: 'Forbidden', 404: 'NotFound', 503: 'ServiceUnavailable' };
 
@@ -112,6 +120,30 @@ export async function startFront(backend: Backend, options: Options = {}) {
     reply(response, 200, { kind: 'APIGroup', apiVersion: 'v1', ...found });
   }
 
+  /** One document for all paths. Where two have a type of the same name, that of the path that came later wins. */
+  async function serveShared(response, tenant: Tenant, url: string, { headers, admin }) {
+    const own = await read(`${tenant.url}/api`, { admin, headers: { authorization: headers.authorization } });
+    if (own.status !== 200) return reply(response, own.status, own.body);
+    const download = async ({ url: server, admin: as }: Pick<Tenant, 'url' | 'admin'>) => {
+      const answer = await call(server + url.split('?')[0], {
+        admin: as,
+        headers: { accept: headers.accept ?? '*/*' },
+      });
+      return { status: answer.statusCode, type: answer.headers['content-type'], bytes: await buffer(answer) };
+    };
+    const all = [await download({ url: management.url, admin: {} })];
+    for (const path of habits.discovery === 'everybody' ? roles.keys() : []) {
+      const each = await backend.open(path);
+      all.push(await download(each).finally(each.release));
+    }
+    const found = all.filter(({ status }) => status === 200);
+    if (found.length === 0) return refuse(response, 404, 'the server could not find the requested resource');
+    const [type, parts] = [found[0].type, found.map(({ bytes }) => bytes)];
+    // Protobuf messages are merged by joining them.
+    if (type.includes('protobuf')) response.writeHead(200, { 'Content-Type': type }).end(Buffer.concat(parts));
+    else reply(response, 200, parts.map((bytes) => JSON.parse(String(bytes))).reduce(mergeDocuments));
+  }
+
   async function serve(request: IncomingMessage, response, path: string, url: string) {
     const { method } = request;
     const { authorization } = request.headers;
@@ -142,11 +174,17 @@ export async function startFront(backend: Backend, options: Options = {}) {
 
     const groups = GROUPS.exec(url);
     if (groups) return serveGroups(response, tenant, groups[1], { headers, admin });
-    relay(await call(tenant.url + url, { method, headers, admin, body: request }), response);
+    if (SHARED_DOCUMENTS.test(url)) return serveShared(response, tenant, url, { headers, admin });
+    const answer = await call(tenant.url + withoutRegistered(url), { method, headers, admin, body: request });
+    // A version that the path does not serve falls to the shared handler.
+    if (habits.discovery !== 'everybody' || answer.statusCode !== 404 || !CUSTOM_VERSION.test(url))
+      return relay(answer, response);
+    answer.resume();
+    return serveShared(response, tenant, url, { headers, admin });
   }
 
   const listener = (tls, pathOtherwise?: string) =>
-    createServer({ ...tls, keepAliveTimeout: 120_000 }, (request, response) => {
+    createDualServer({ ...tls, keepAliveTimeout: 120_000 }, (request, response) => {
       const [, path = pathOtherwise, rest = request.url.slice(1)] = ROUTE.exec(request.url) ?? [];
       if (!path || labelFault(path)) return void response.writeHead(404).end('404 Not Found');
       serve(request, response, path, `/${rest}`).catch((error) => refuse(response, 503, error.message));
@@ -174,11 +212,35 @@ const pemOf = ({ certFile, keyFile }) => ({ cert: readFileSync(certFile), key: r
 const groupsIn = (discovery) => discovery.items ?? discovery.groups ?? [];
 const nameOf = (group) => group.name ?? group.metadata.name;
 
+function mergeDocuments(first, second) {
+  if (first.resources) return second;
+  if (Array.isArray(first.paths)) return { paths: [...new Set([...first.paths, ...second.paths])] };
+  const both = (key, a = first, b = second) => a?.[key] && { ...a[key], ...b?.[key] };
+  const schemas = both('schemas', first.components, second.components);
+  const components = schemas && { ...first.components, schemas };
+  return {
+    ...first,
+    paths: both('paths'),
+    definitions: both('definitions'),
+    parameters: both('parameters'),
+    components,
+  };
+}
+
+/** kplane registers its own groups as APIServices only in its root cluster. */
+function withoutRegistered(url: string) {
+  const [path, search] = url.split('?');
+  if (path !== API_SERVICES) return url;
+  const query = new URLSearchParams(search);
+  query.set('labelSelector', [query.get('labelSelector'), `!${AUTOMANAGED}`].filter(Boolean).join());
+  return `${path}?${query}`;
+}
+
 async function builtInGroups(admin) {
   const { items } = await admin.request({
     method: 'GET',
-    path: '/apis/apiregistration.k8s.io/v1/apiservices',
-    query: { labelSelector: 'kube-aggregator.kubernetes.io/automanaged=onstart' },
+    path: API_SERVICES,
+    query: { labelSelector: `${AUTOMANAGED}=onstart` },
   });
   return new Set(['apiregistration.k8s.io', ...items.map(({ spec }) => spec.group)]);
 }

@@ -214,3 +214,9 @@ describe('adopting, with --inherit-rbac', () => {
     expect(await list(ROLE_BINDINGS, 'hnc-leaf')).toEqual([]);
   });
 });
+
+test("the controllers' namespace cannot be adopted, even by a platform admin", async () => {
+  await addTenant(kube, 'planedeck-controllers');
+  const refused = await admin.post('/tenants/planedeck-controllers/adopt', { parent: 'acme' });
+  expect(refusal(refused)).toEqual([422, 'InvalidName', 'name']);
+});

@@ -29,6 +29,7 @@ describe('creating', () => {
   test.each([
     [{ name: 'kube-mine' }, [422, 'InvalidName', 'name']],
     [{ name: 'planedeck-system' }, [422, 'InvalidName', 'name']],
+    [{ name: 'planedeck-controllers' }, [422, 'InvalidName', 'name']],
     [{ name: 'kplane-cp-acme-next' }, [422, 'InvalidName', 'name']],
     [{ name: 'default' }, [409, 'AlreadyExists', 'name']],
     [{ name: 'Bad' }, [422, 'Invalid', 'name']],

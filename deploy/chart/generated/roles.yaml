@@ -68,6 +68,7 @@ planedeck-admin:
   - apiGroups:
       - controlplane.kplane.dev
     resources:
+      - controlplanes/controllers
       - controlplanes/credentials
       - controlplanes/protection
     verbs:
@@ -142,6 +143,7 @@ planedeck-admin:
       - planedeck.dev
     resources:
       - clusterblueprints
+      - addons
     verbs:
       - get
       - list
@@ -252,6 +254,7 @@ planedeck-owner:
   - apiGroups:
       - controlplane.kplane.dev
     resources:
+      - controlplanes/controllers
       - controlplanes/credentials
       - controlplanes/protection
     verbs:
@@ -485,6 +488,20 @@ planedeck-service:
       - list
       - watch
   - apiGroups:
+      - planedeck.dev
+    resources:
+      - addons
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - planedeck.dev
+    resources:
+      - addons/status
+    verbs:
+      - patch
+  - apiGroups:
       - controlplane.kplane.dev
     resources:
       - controlplaneendpoints
@@ -550,6 +567,7 @@ planedeck-service:
       - blueprints.planedeck.dev
       - clusterblueprints.planedeck.dev
       - organisations.planedeck.dev
+      - addons.planedeck.dev
       - httproutes.gateway.networking.k8s.io
   - apiGroups:
       - networking.k8s.io
@@ -723,6 +741,37 @@ planedeck-state:
       - update
       - patch
       - delete
+planedeck-controllers:
+  - apiGroups:
+      - apps
+    resources:
+      - deployments
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - list
 planedeck-inherit-rbac:
   - apiGroups:
       - rbac.authorization.k8s.io

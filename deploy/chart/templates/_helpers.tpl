@@ -38,6 +38,11 @@ labels: {{- include "planedeck.labels" (first .) | nindent 2 }}
 {{- $port }}
 {{- end }}
 
+{{/* Not empty if this installation runs controllers. With --reuse-values, a release that is older than them has no such value. */}}
+{{- define "planedeck.runsControllers" -}}
+{{- if dig "enabled" true (.Values.controllers | default dict) }}yes{{ end }}
+{{- end }}
+
 {{/*
 Not empty if Helm can see a gateway that may refuse a route with timeouts, as GKE's does. A class is judged as for the
 routes that Planedeck writes: by its annotation, else its features, else a controller that may list none.
@@ -75,6 +80,13 @@ routes that Planedeck writes: by its annotation, else its features, else a contr
 {{- with .Values.snapshots }}
 {{- $_ := set $flags "snapshot-store" (and .bucket (printf "s3://%s/%s" .bucket (.prefix | default ""))) }}
 {{- $_ := set $flags "snapshot-key" (and .keySecretName "/etc/planedeck/snapshots/key") }}
+{{- end }}
+{{- if include "planedeck.runsControllers" . }}
+{{- $_ := set $flags "controllers-url" (printf "https://planedeck.%s.svc:6443" .Release.Namespace) }}
+{{- with .Values.controllers }}
+{{- $_ := merge $flags (dict "controller-manager-image" .controllerManagerImage "scheduler-image" .schedulerImage) }}
+{{- $_ := set $flags "controllers-resources" (and .resources (toJson .resources)) }}
+{{- end }}
 {{- end }}
 {{- $_ := set $flags "system-group" (join "," .Values.kplane.systemGroups) }}
 {{- if .Values.metrics.enabled }}

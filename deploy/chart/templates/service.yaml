@@ -5,6 +5,10 @@ spec:
   selector: {{- include "planedeck.selector" . | nindent 4 }}
   ports:
     - { name: http, port: 80, targetPort: http }
+    {{- if include "planedeck.runsControllers" . }}
+    # The dashboard's port speaks TLS too. It has a name of its own here, so that no mesh takes it for plain HTTP.
+    - { name: tls-proxy, port: 6443, targetPort: http }
+    {{- end }}
     {{- if .Values.webhook.enabled }}
     - { name: webhook, port: 443, targetPort: webhook }
     {{- end }}

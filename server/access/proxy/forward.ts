@@ -1,19 +1,22 @@
-import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { request as send } from 'node:https';
-import { pipeline, Readable } from 'node:stream';
-import { ProxyServer } from 'http-proxy-3';
+import { pipeline } from 'node:stream';
 import { objectNameIn, type Audited } from '@/lib/access/audit';
 import { headersToClient, headersToServer, streamProtocol } from '@/lib/access/headers';
 import { AppError } from '@/lib/errors';
 import { MEGABYTE, readBytes } from '../../http/body';
+import type { Answer } from '../../http/sender';
 import { isUpgrade } from '../../http/server';
+import { passOn } from '../../http/whole';
 import type { Upstream } from '../../shared-server/upstreams';
 
 /** A little over what an API server takes. */
 const MAX_BODY_BYTES = 4 * MEGABYTE;
 /** A little over what etcd stores of one object. */
 const MAX_NAMED_BYTES = 2 * MEGABYTE;
+
+/** The methods whose body is streamed. That of any other is small, and is read first. */
+export const CARRY_OBJECTS = ['POST', 'PUT', 'PATCH'];
 
 export interface Forwarding {
   upstream: Upstream;
@@ -22,13 +25,9 @@ export interface Forwarding {
   /** In place of the request's own, which has been read. */
   body?: Uint8Array;
   /** Sees the answer before the client does. If it throws, the answer is dropped. */
-  inspect(answer: IncomingMessage): void;
+  inspect(answer: Answer): void;
   fail(error: unknown): void;
 }
-
-const answers = new WeakMap<object, (answer: IncomingMessage) => void>();
-const proxy = new ProxyServer({ changeOrigin: true, selfHandleResponse: true });
-proxy.on('proxyRes', (answer, request) => answers.get(request)?.(answer));
 
 /** Streams a request to a control plane, and its answer back. */
 export function forward(request: IncomingMessage, response: ServerResponse, how: Forwarding): void {
@@ -38,15 +37,21 @@ export function forward(request: IncomingMessage, response: ServerResponse, how:
   if (protocol && isUpgrade(response)) return tunnel(request, response, how, protocol);
 
   if (body) request.headers['content-length'] = String(body.length);
-  request.url = how.rest;
-  answers.set(request, (answer) => relay(answer, response, how));
-  const options = { target: upstream.address, agent: upstream.agent, buffer: body && Readable.from([body]) };
-  proxy.web(request, response, options, how.fail);
+  const { method = 'GET', headers } = request;
+  const path = pathIn(upstream.address, how.rest);
+  const call = { method, path, headers, body: body ?? (CARRY_OBJECTS.includes(method) ? request : undefined) };
+  upstream.sender.send(call, response).then(
+    (answer) => relay(answer, response, how),
+    (error: unknown) => request.socket.destroyed || how.fail(error),
+  );
 }
 
-export function relay(answer: IncomingMessage, response: ServerResponse, { inspect, fail }: Forwarding): void {
+const pathIn = ({ pathname }: URL, rest: string): string => pathname.replace(/\/$/, '') + rest;
+
+export function relay(answer: Answer, response: ServerResponse, { inspect, fail }: Forwarding): void {
   try {
     inspect(answer);
+    if (answer.destroyed) throw new Error('the server hung up');
     response.writeHead(answer.statusCode ?? 502, headersToClient(answer.headers));
   } catch (error) {
     answer.destroy();
@@ -54,21 +59,18 @@ export function relay(answer: IncomingMessage, response: ServerResponse, { inspe
   }
   // A watch sends nothing at first, and its client waits for the headers.
   if (!answer.complete && !answer.headers['content-length']) response.flushHeaders();
-  answer.pipe(response);
-  // An answer that was cut short must not look whole.
-  answer.once('error', () => response.destroy());
+  passOn(answer, response);
 }
 
 /**
- * For exec, attach and port-forward. The library takes only WebSocket, where older clients speak SPDY, and passes on
- * every header of a 101. No byte of the client's goes on until the server has switched, so a refused upgrade leaves
- * no open line to it.
+ * For exec, attach and port-forward. These switch to WebSocket or SPDY, so they are HTTP/1.1 on both sides. No byte of
+ * the client's goes on until the server has switched, so a refused upgrade leaves no open line to it.
  */
 function tunnel(request: IncomingMessage, response: ServerResponse, how: Forwarding, protocol: string): void {
   const { address, agent } = how.upstream;
   const switching = { connection: 'Upgrade', upgrade: protocol };
   const headers = { ...request.headers, ...switching, 'content-length': '0' };
-  const outgoing = send(address, { method: request.method, path: address.pathname + how.rest, headers, agent });
+  const outgoing = send(address, { method: request.method, path: pathIn(address, how.rest), headers, agent });
   response.once('close', () => outgoing.destroy());
   outgoing.on('error', how.fail).on('response', (answer) => {
     // The server may have handed this connection to a pod already, so no other request may use it.
@@ -86,7 +88,7 @@ function tunnel(request: IncomingMessage, response: ServerResponse, how: Forward
 
 /** What a dry run of a namespace's creation showed: the name that it would get, or else the server's refusal. */
 export type DryRunOutcome = { body: Uint8Array } & (
-  { name: string; refusal?: never } | { name?: never; refusal: IncomingMessage }
+  { name: string; refusal?: never } | { name?: never; refusal: Answer }
 );
 
 /**
@@ -95,17 +97,14 @@ export type DryRunOutcome = { body: Uint8Array } & (
  */
 export async function dryRunNamespace(
   request: IncomingMessage,
-  { address, agent, token }: Upstream,
-  signal: AbortSignal,
+  response: ServerResponse,
+  { address, sender, token }: Upstream,
 ): Promise<DryRunOutcome> {
   const body = await readBytes(request, MAX_BODY_BYTES);
   const asked = { ...request.headers, accept: 'application/json', 'content-length': String(body.length) };
   delete asked['accept-encoding'];
-  const path = `${address.pathname}/api/v1/namespaces?dryRun=All`;
-  const outgoing = send(address, { method: 'POST', path, headers: headersToServer(asked, token), agent, signal });
-  // An error after the answer has begun shows on the answer.
-  outgoing.on('error', () => undefined).end(body);
-  const [answer] = (await once(outgoing, 'response')) as [IncomingMessage];
+  const path = pathIn(address, '/api/v1/namespaces?dryRun=All');
+  const answer = await sender.send({ method: 'POST', path, headers: headersToServer(asked, token), body }, response);
   if ((answer.statusCode ?? 0) >= 400) return { body, refusal: answer };
   const name = objectNameIn(await readBytes(answer, MAX_BODY_BYTES));
   if (!name)
@@ -119,7 +118,7 @@ export function auditor(
   response: ServerResponse,
   audited: Audited,
   log: (audited: Audited) => void,
-): (answer: IncomingMessage) => void {
+): (answer: Answer) => void {
   let isLogged = false;
   const finish = (): void => {
     if (!isLogged) log(audited);

@@ -1,5 +1,6 @@
 import { isExpired, type Grant } from '@/lib/access/grant';
 import { permissionsFor } from '@/lib/access/levels';
+import type { ProxyRequest } from '@/lib/access/request';
 import { holdsPath } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import { keyOf, type Ref } from '@/lib/kube/object';
@@ -15,6 +16,18 @@ import { notHolder } from '../../shared-server/access';
 /** How long the caches may be behind before nobody is let in, since a revocation could be among what they lack. */
 const BLIND_MS = 5_000;
 
+/** What the proxy needs of the controllers that Planedeck runs. */
+export interface ProxiedControllers {
+  /** The grant that a token stands for, if it is one of theirs. */
+  find(token: string, wanted: Ref): Grant | undefined;
+  /** Throws once they have gone to sleep, or must be held off. */
+  requireWanted(grant: Grant, controlPlane: ControlPlane): void;
+  /** Somebody is using the control plane. */
+  touch(controlPlane: ControlPlane): void;
+  /** Holds a request that would fail only because they are still starting. */
+  awaitStart(controlPlane: ControlPlane, asked: ProxyRequest, isWanted: () => boolean): Promise<void>;
+}
+
 /** Decides from the cache whether a token may be used now. Each refusal says what to do. */
 export class Gate {
   private currentAt = -Infinity;
@@ -22,6 +35,7 @@ export class Gate {
   constructor(
     private readonly manager: Manager,
     private readonly grants: Grants,
+    readonly controllers: ProxiedControllers,
   ) {}
 
   /** It remembers when the caches were last current, so it has to be called every second or so. */
@@ -37,7 +51,8 @@ export class Gate {
         'This Planedeck was started with --read-only, so its proxy is off. A platform admin can download the shared kubeconfig.',
       );
     this.requireSight();
-    const grant = await this.grants.find(bearerIn(authorization));
+    const token = bearerIn(authorization);
+    const grant = this.controllers.find(token, wanted) ?? (await this.grants.find(token));
     if (!grant) throw ended('This token is unknown, expired or revoked.', wanted);
     if (keyOf(grant.controlPlane) !== keyOf(wanted))
       throw new AppError('Forbidden', `This token is for another control plane. ${remedy(wanted)}`);
@@ -48,12 +63,13 @@ export class Gate {
   async check(grant: Grant): Promise<ControlPlane> {
     this.requireSight();
     const { id, level, user, controlPlane: ref } = grant;
-    if (!this.grants.get(id)) throw ended('This token has been revoked.', ref);
+    if (!grant.isControllers && !this.grants.get(id)) throw ended('This token has been revoked.', ref);
     if (isExpired(grant, Date.now())) throw ended(`This token expired at ${grant.expiresAt}.`, ref);
     const controlPlane = this.grants.controlPlaneOf(grant);
     if (!controlPlane || controlPlane.metadata.deletionTimestamp)
       throw ended('The control plane that this token was for has been deleted or moved.', ref);
     if (!holdsPath(this.manager.fleet.claims, ref, pathOf(controlPlane))) throw notHolder(pathOf(controlPlane));
+    if (grant.isControllers) this.controllers.requireWanted(grant, controlPlane);
     if (await this.grants.hasRight(grant)) return controlPlane;
     throw new AppError(
       'Forbidden',

@@ -19,13 +19,15 @@ import { Manager } from '../../cluster/manager';
 import { MEGABYTE, readBytes } from '../../http/body';
 import { errorResponse, sendStatus } from '../../http/errors';
 import { DRAIN_MS } from '../../http/listen';
+import type { Answer } from '../../http/sender';
 import { isUpgrade } from '../../http/server';
 import { requestScope } from '../../process/request-scope';
 import { sleep, waitUntil } from '../../process/timing';
 import { Upstreams, type Upstream } from '../../shared-server/upstreams';
 import { Grants } from '../grants';
 import { UsageLog } from '../usage-log';
-import { auditor, dryRunNamespace, forward, relay, type DryRunOutcome } from './forward';
+import { OwnDiscovery } from './discovery';
+import { auditor, CARRY_OBJECTS, dryRunNamespace, forward, relay, type DryRunOutcome } from './forward';
 import { Gate } from './gate';
 
 const RECHECK_MS = 1_000;
@@ -42,6 +44,7 @@ interface Admitted {
 export class KubernetesProxy {
   private readonly open = new Map<ServerResponse, { grant: Grant; isEndless: boolean }>();
   private readonly counts = new Map<string, number>();
+  private readonly discovery: OwnDiscovery;
 
   constructor(
     private readonly manager: Manager,
@@ -50,6 +53,7 @@ export class KubernetesProxy {
     private readonly upstreams: Upstreams,
     private readonly usage: UsageLog,
   ) {
+    this.discovery = new OwnDiscovery(upstreams);
     manager.run((signal) => this.run(signal));
   }
 
@@ -68,7 +72,8 @@ export class KubernetesProxy {
       Object.assign(requestScope.getStore() ?? {}, { user: holderOf(admitted.grant) });
       if (!request.socket.destroyed) await this.pass(request, response, admitted);
     } catch (error) {
-      refuse(response, error === request.errored ? clientGone() : error, { isDiscovery: !asked?.target });
+      const isGone = error === request.errored || (request.socket.destroyed && !isAppError(error));
+      refuse(response, isGone ? clientGone() : error, { isDiscovery: !asked?.target });
     }
   }
 
@@ -82,7 +87,7 @@ export class KubernetesProxy {
         'Planedeck does not pass on --as, since kplane ignores it for custom resources. Leave it out, or ask with "kubectl auth can-i".',
       );
 
-    const isAudited = levelNeeded(asked) === 'admin';
+    const isAudited = levelNeeded(asked) === 'admin' && !grant.isControllers;
     // The role inside says the same. This holds even where a tenant has bound every ServiceAccount to more.
     if (isAudited && grant.level === 'view') {
       this.usage.audit(controlPlane, grant, { ...asked, status: 403, isDryRun: false });
@@ -92,21 +97,25 @@ export class KubernetesProxy {
       );
     }
 
+    this.noteUse(grant, controlPlane);
+    if (isAudited) await this.gate.controllers.awaitStart(controlPlane, asked, () => this.open.has(response));
+
     const type =
       target && asked.verb !== 'create' ? qualifiedName({ group: target.group, plural: target.resource }) : undefined;
-    const upstream = await this.upstreams.to(controlPlane, grant.level, type);
+    let upstream = await this.upstreams.to(controlPlane, grant.level, type);
+    const missing = await this.discovery.typeMissingFrom(upstream.readable, asked, controlPlane);
+    if (missing) upstream = await this.upstreams.to(controlPlane, grant.level, missing);
     const options = isUpgrade(response) ? undefined : await optionsIn(request);
     const tried = await this.checkNewNamespace(request, response, admitted, upstream);
     if (request.socket.destroyed) return;
-    this.grants.touch(grant);
-    this.usage.touch(controlPlane);
+    if (!target && (await this.discovery.serve(request, response, asked, controlPlane))) return;
 
     const audited = { ...asked, isDryRun: isDryRun(asked, options && Buffer.from(options).toString()) };
     const log = (outcome: Audited): void => this.usage.audit(controlPlane, grant, outcome);
     const audit = isAudited ? auditor(request, response, audited, log) : undefined;
     const fail = (error: unknown): void =>
       refuse(response, this.upstreamFailure(request, admitted, error), { isDiscovery: !target });
-    const inspect = (answer: IncomingMessage): void => {
+    const inspect = (answer: Answer): void => {
       audit?.(answer);
       // Passed on, a 401 would tell the client that its own token is bad. A pod's is the client's affair.
       if (answer.statusCode === 401 && target?.subresource !== 'proxy')
@@ -121,6 +130,13 @@ export class KubernetesProxy {
     else forward(request, response, how);
   }
 
+  private noteUse(grant: Grant, controlPlane: ControlPlane): void {
+    if (grant.isControllers) return;
+    this.grants.touch(grant);
+    this.usage.touch(controlPlane);
+    this.gate.controllers.touch(controlPlane);
+  }
+
   /** Refuses to create the reserved namespace. If that took a dry run, it resolves to what became of it. */
   private async checkNewNamespace(
     request: IncomingMessage,
@@ -132,12 +148,10 @@ export class KubernetesProxy {
     const namedIn = newNamespaceNamedIn(asked, request.headers['content-type']);
     // An upgrade is passed on without its body.
     if (!namedIn || !asked.target || (namedIn === 'body' && isUpgrade(response))) return undefined;
-    const client = new AbortController();
-    response.once('close', () => response.writableFinished || client.abort());
     const tried =
       namedIn === 'body'
-        ? await dryRunNamespace(request, upstream, client.signal).catch((error: unknown) => {
-            throw client.signal.aborted ? clientGone() : this.upstreamFailure(request, admitted, error);
+        ? await dryRunNamespace(request, response, upstream).catch((error: unknown) => {
+            throw request.socket.destroyed ? clientGone() : this.upstreamFailure(request, admitted, error);
           })
         : undefined;
     if ((tried?.name ?? asked.target.name) !== RESERVED_NAMESPACE) return tried;
@@ -156,10 +170,12 @@ export class KubernetesProxy {
   }
 
   private enter(response: ServerResponse, { asked, grant }: Admitted): void {
-    const limits = [
+    const all = [
       [grant.name ? `token ${grant.id}` : `user ${grant.user.username}`, OPEN_LIMITS.holder, 'You have'],
       [`namespace ${asked.controlPlane.namespace}`, OPEN_LIMITS.namespace, "This namespace's control planes have"],
     ] as const;
+    // The controllers have their token's limit, and take nothing of what the namespace's people share.
+    const limits = grant.isControllers ? all.slice(0, 1) : all;
     for (const [key, limit, who] of limits)
       if ((this.counts.get(key) ?? 0) >= limit)
         throw new AppError(
@@ -193,11 +209,7 @@ export class KubernetesProxy {
       const checks = new Map<string, Promise<unknown>>();
       for (const [response, { grant }] of this.open) {
         const check =
-          checks.get(grant.id) ??
-          this.gate.check(grant).then((controlPlane) => {
-            this.grants.touch(grant);
-            this.usage.touch(controlPlane);
-          });
+          checks.get(grant.id) ?? this.gate.check(grant).then((controlPlane) => this.noteUse(grant, controlPlane));
         checks.set(grant.id, check);
         check.catch(() => response.destroy());
       }
@@ -209,13 +221,12 @@ export class KubernetesProxy {
 }
 
 /**
- * The body of a DELETE, or of any other method that carries no object. It is read whole: the library would send a
- * chunked one under a length of 0, and the server would take it for a second request.
+ * The body of a DELETE, or of any other method that carries no object. It is read whole: sent on without a length, a
+ * chunked one would be taken for a second request.
  */
 async function optionsIn(request: IncomingMessage): Promise<Uint8Array | undefined> {
   const { method = '', headers } = request;
-  if (['POST', 'PUT', 'PATCH'].includes(method) || !(headers['transfer-encoding'] ?? headers['content-length']))
-    return undefined;
+  if (CARRY_OBJECTS.includes(method) || !(headers['transfer-encoding'] ?? headers['content-length'])) return undefined;
   return readBytes(request, MEGABYTE / 10);
 }
 

@@ -1,15 +1,17 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { LEVELS } from '@/lib/access/levels';
-import { DURATION_RULE, parseDuration } from '@/lib/duration';
+import { durationRuleFor, parseDuration } from '@/lib/duration';
 import { parseHttpUrl } from '@/lib/endpoints/urls';
 import { AppError, isAppError } from '@/lib/errors';
 import { refOf } from '@/lib/kube/object';
 import { CODES } from '@/lib/problems/catalogue';
 import { DELETION_POLICIES } from '@/lib/schemas/enums';
 import type { Chosen } from '@/lib/snapshots/selection';
-import { flag, parseNonEmpty } from '../options';
+import { flag, newCommand, parseNonEmpty } from '../options';
+import { applyAddon, deleteAddon, listAddons, resumeAddon } from './addons';
 import type { ClientOptions, ServerOptions } from './connection';
 import { create, extend, list, protect, remove } from './control-planes';
+import { controllers } from './controllers';
 import { credential } from './credential';
 import { cancel, listJobs } from './jobs';
 import { login, logout } from './login';
@@ -26,6 +28,7 @@ export function exitCodeOf(error: unknown): number | undefined {
 /** These talk to a Planedeck, and not to Kubernetes. */
 export function clientCommands(): Command[] {
   const name = ['<name>', "the control plane's name, or NAMESPACE/NAME"] as const;
+  const addon = ['<name>', "the add-on's name"] as const;
   const level = (description: string): Option => flag('--level <level>', description).choices(LEVELS);
   return [
     new Command('login')
@@ -54,8 +57,14 @@ export function clientCommands(): Command[] {
       .addOption(
         flag('--from-snapshot <id>', 'make it a copy of this snapshot').argParser(parseNonEmpty).conflicts('from'),
       )
+      .option('--no-controllers', 'leave out the controllers and the scheduler, which it otherwise gets')
       .addOption(flag('--yes', 'do not ask, even if it gives people access to data or takes up retained data'))
       .action(onOne(create)),
+    asClient('controllers', "show the state of a control plane's controllers, or start them")
+      .argument(...name)
+      .addOption(flag('--start', 'add them if it has none and start them, after showing what they will delete'))
+      .addOption(flag('--yes', 'do not ask, even if starting them deletes something'))
+      .action(onOne(controllers)),
     asClient('extend', 'put off the expiry of a control plane')
       .argument(...name)
       .argument('<duration>', 'how long from now, such as 2h or 7d', parseSeconds)
@@ -84,6 +93,32 @@ export function clientCommands(): Command[] {
       .addOption(flag('--dry-run', 'only show what would change'))
       .addOption(yesFlag())
       .action(onOne(restore)),
+    asPlatform('addons', 'list the add-ons, or show the progress and the failures of one')
+      .argument('[name]', "an add-on's name")
+      .action(listAddons),
+    withWait(asPlatform('apply-addon', 'create or change an add-on, after showing the plan'), 'the rollout has ended')
+      .argument(...addon)
+      .addOption(
+        flag(
+          '-f, --filename <path>',
+          'a file of manifests, a folder of .yaml, .yml and .json files at any depth, or "-"; repeatable',
+        ).argParser((path, earlier: string[] = []) => [...earlier, parseNonEmpty(path)]),
+      )
+      .addOption(flag('-l, --selector <labels>', 'give it to the control planes with these labels, such as env=prod'))
+      .option('--no-selector', 'give it only to the control planes whose class names it')
+      .addOption(flag('--all', 'give it to every control plane').conflicts('selector'))
+      .addOption(flag('--dry-run', 'only show the plan'))
+      .addOption(flag('--yes', 'do not ask, even if it removes objects from control planes'))
+      .action(applyAddon),
+    withWait(asPlatform('resume-addon', "try an add-on's failed control planes again"), 'the rollout has ended')
+      .argument(...addon)
+      .addOption(flag('--skip-failed', 'go on without them instead'))
+      .action(resumeAddon),
+    asPlatform('delete-addon', 'delete an add-on, and keep whatever may hold data')
+      .argument(...addon)
+      .addOption(flag('--dry-run', 'only show the plan'))
+      .addOption(yesFlag())
+      .action(deleteAddon),
     asClient('jobs', 'list the unfinished jobs that you may cancel', 'all').action(listJobs),
     asClient('cancel', 'cancel a job, and say what state that leaves', 'any')
       .argument('<job>', 'its id, as "planedeck jobs" shows it')
@@ -140,6 +175,11 @@ function asClient(name: string, description: string, usualNamespace = 'your only
     .addOption(outputFlag());
 }
 
+/** For what belongs to no namespace. */
+function asPlatform(name: string, description: string): Command {
+  return newCommand(name, description, [serverFlag(), tokenFlag(), outputFlag()]);
+}
+
 /** Takes `NAMESPACE/NAME` too, as these commands print it. */
 function onOne<Rest extends unknown[]>(action: (name: string, ...rest: Rest) => Promise<void>): typeof action {
   return (given, ...rest) => {
@@ -165,7 +205,7 @@ function withProgress(command: Command): Command {
 
 function parseSeconds(value: string): number {
   const seconds = /^0+[smhd]$/.test(value) ? 0 : parseDuration(value);
-  if (seconds === undefined) throw new InvalidArgumentError(`It must be ${DURATION_RULE}.`);
+  if (seconds === undefined) throw new InvalidArgumentError(`It must be ${durationRuleFor(value)}.`);
   return seconds;
 }
 

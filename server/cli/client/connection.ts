@@ -48,6 +48,8 @@ export function connectWith(
   if (!/^[!-~]+$/.test(token))
     throw new AppError('Invalid', 'The token holds a space or a character that no token has. Copy it again.');
 
+  /** Once a call in the namespace has succeeded, a refusal is no reason to doubt it. */
+  let isMember = false;
   const withToken: typeof fetch = async (url, init) => {
     const headers = { ...init?.headers, Authorization: `Bearer ${token}` };
     const response = await fetch(url, { ...init, headers, redirect: 'manual' }).catch(({ cause }: Error) => {
@@ -61,7 +63,8 @@ export function connectWith(
           ? `${server} does not accept this token. It may have expired.`
           : `Your login has ended. Run "${saved.loginCommand}".`,
       );
-    if (response.status === 403 && namespace)
+    isMember ||= response.ok && response.url.includes(`/namespaces/${namespace}/`);
+    if (response.status === 403 && namespace && !isMember)
       note(
         `If "${namespace}" is the right namespace, ask an owner there to do this, or to give you a role that can. "planedeck list" shows yours.`,
       );

@@ -11,6 +11,7 @@ import type { DeletionPolicy } from '@/lib/schemas/enums';
 import { listSome } from '@/lib/text';
 import { applyPlan, note, print, table } from '../output';
 import { connectToPlanedeck, locate, type ClientOptions, type Connection } from './connection';
+import { controllersToAskFor, describeControllers, isBeingChecked } from './controllers';
 import { poll, type Waiting } from './poll';
 import { awaitClone, snapshotForClone } from './snapshots';
 
@@ -47,6 +48,9 @@ export async function list(options: ClientOptions): Promise<void> {
   print(options.output, { items }, table(rows));
 }
 
+/** How long a create waits to hear whether a copy's controllers start. */
+const CHECK_SECONDS = 30;
+
 interface CreateOptions extends ClientOptions, Waiting {
   class?: string;
   blueprint?: string;
@@ -55,6 +59,7 @@ interface CreateOptions extends ClientOptions, Waiting {
   expiresIn?: number;
   from?: string;
   fromSnapshot?: string;
+  controllers: boolean;
   yes?: boolean;
 }
 
@@ -69,7 +74,9 @@ export async function create(name: string, options: CreateOptions): Promise<void
   async function make(): Promise<boolean> {
     const source = options.from ? await sourceNamed(connection, params.namespace, options.from) : undefined;
     const className = options.class ?? (blueprint ? undefined : source?.className);
-    const body = { name, className, blueprint, deletionPolicy, expiresIn, fromSnapshot: options.fromSnapshot };
+    const settings = { name, className, blueprint, deletionPolicy, expiresIn, fromSnapshot: options.fromSnapshot };
+    const controllers = await controllersToAskFor(connection, { ...params, blueprint }, options.controllers);
+    const body = { ...settings, controllers };
     if (source) {
       // Nobody should wait for a snapshot only to hear that the create is refused.
       const { problems } = await call('POST /name-previews', { body: { ...body, ...params } });
@@ -99,9 +106,11 @@ export async function create(name: string, options: CreateOptions): Promise<void
   const isCopy = Boolean(options.from ?? options.fromSnapshot);
   if (isCopy && !isNew) note(`${keyOf(params)} was there already, so nothing was copied into it now.`);
   if (isCopy && options.wait) await awaitClone(connection, params, options.timeout);
+  const checkedBy = Date.now() + Math.min(CHECK_SECONDS, options.timeout / 2) * 1000;
   const controlPlane = await follow(connection, params, options, 'Ready', (found) => {
     if (!found || found.deletion) throw new AppError('NotFound', `${keyOf(params)} has been deleted meanwhile.`);
-    return found.ready;
+    // A copy's controllers may turn out to need an owner, which a pipeline should be told.
+    return found.ready && !(isCopy && isBeingChecked(found.controllers) && Date.now() < checkedBy);
   });
   const state = controlPlane?.ready
     ? `It is Ready. To use it: planedeck kubeconfig ${name} -n ${params.namespace}`
@@ -110,6 +119,9 @@ export async function create(name: string, options: CreateOptions): Promise<void
     `${keyOf(params)} ${isNew ? 'was created' : 'exists already'}. ${state}`,
     ...(controlPlane?.expiresAt ? [describeExpiry(controlPlane)] : []),
   ];
+  // Also where an earlier run was cut off between the control plane and its Registration.
+  if (options.controllers && controlPlane?.controllers && ['Off', 'Failing'].includes(controlPlane.controllers.state))
+    note(describeControllers(params, controlPlane.controllers, controlPlane.denied.startControllers));
   print(options.output, { ...controlPlane, created: isNew }, lines.join('\n'));
 }
 
@@ -200,9 +212,15 @@ async function follow(
     timeout,
     page: connection.server + controlPlanePage(params),
     look: () => find(connection, params),
-    stateOf: (found) =>
-      isDone(found) ? undefined : (found?.unreported?.meaning ?? `It is ${found?.status} (${found?.reason}).`),
+    stateOf: (found) => (isDone(found) ? undefined : (found?.unreported?.meaning ?? describeState(found))),
   });
+}
+
+function describeState(found: ControlPlaneDetail | undefined): string {
+  const failed =
+    found?.reason === 'AddonFailed' ? found.addons.filter(({ state }) => /Failed|Conflict/.test(state)) : [];
+  const causes = failed.map(({ name, reason }) => ` The add-on ${name} could not be applied. ${reason}`);
+  return `It is ${found?.status} (${found?.reason}).${causes.join('')}`;
 }
 
 /** `NAMESPACE/NAME`, or `NAME` beside the new control plane, or else the only one of that name. */

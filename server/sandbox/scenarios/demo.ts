@@ -12,6 +12,7 @@ import { CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, REGISTRATIONS } from '@/li
 import { copyBinding } from '@/lib/tenants/copies';
 import { byOrganisation, tenantRecord } from '@/lib/tenants/record';
 import { Tree, type Entry } from '@/lib/tenants/tree';
+import { seedAddon, WITHOUT_ADDON } from './demo-addon';
 import { GATEWAY_CLASS_NAME, SANDBOX_GATEWAY_CRDS, seedGateway } from './gateway';
 import { dropImpersonationAtIngress } from '../router';
 import { expose, unmanaged } from '../operator/control-planes';
@@ -79,6 +80,8 @@ export const demo: Scenario = {
     });
     await seedBlueprints(seeding);
     await seedFaults(seeding);
+    // Last, since a control plane that is older than an add-on does not wait for it.
+    await seedAddon(seeding);
   },
 };
 
@@ -108,7 +111,7 @@ async function seedBlueprints({ add }: Seeding): Promise<void> {
     metadata: { name: 'standard' },
     spec: {
       description: "The platform team's offer, from a throwaway to a control plane with its own hostname.",
-      controlPlane: { className: 'starter' },
+      controlPlane: { className: 'starter', registration: { mode: 'Shared', services: ['Controllers', 'Scheduler'] } },
       variants: [
         {
           name: 'development',
@@ -119,16 +122,14 @@ async function seedBlueprints({ add }: Seeding): Promise<void> {
         },
         {
           name: 'staging',
-          description: 'Runs controllers, and keeps its data.',
+          description: 'For trying a release. It keeps its data.',
           labels: { env: 'staging' },
-          registration: { mode: 'Shared', services: ['Controllers'] },
         },
         {
           name: 'production',
           description: 'Has its own hostname, through the gateway.',
           className: GATEWAY_CLASS_NAME,
           labels: { env: 'prod' },
-          registration: { mode: 'Shared', services: ['Controllers'] },
         },
       ],
       patches: [
@@ -139,11 +140,6 @@ async function seedBlueprints({ add }: Seeding): Promise<void> {
             { op: 'add', path: '/spec/deletionPolicy', value: 'Retain' },
             { op: 'add', path: '/metadata/labels/backup', value: 'daily' },
           ],
-        },
-        {
-          name: 'scheduling',
-          selector: { kind: 'Registration', variants: ['production'] },
-          jsonPatches: [{ op: 'add', path: '/spec/services/-', value: 'Scheduler' }],
         },
       ],
     },
@@ -172,7 +168,7 @@ async function seedFaults(seeding: Seeding): Promise<void> {
 
 async function addAsOperatorWould({ add, client }: Seeding, namespace: string, name: string): Promise<void> {
   const classRef = { name: GATEWAY_CLASS_NAME };
-  await add(CONTROL_PLANES, { metadata: { namespace, name }, spec: { classRef } });
+  await add(CONTROL_PLANES, { metadata: { namespace, name, labels: WITHOUT_ADDON }, spec: { classRef } });
   const controlPlane = await client.get(CONTROL_PLANES, { namespace, name });
   const gateway = (await client.get(CLASSES, classRef))?.spec.gateway;
   if (!controlPlane || !gateway) throw new Error(`${namespace}/${name} has no gateway.`);

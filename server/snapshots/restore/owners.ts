@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { KubeObject, ObjectMeta, OwnerReference, Ref } from '@/lib/kube/object';
 import { resourcePath, typeMeta } from '@/lib/kube/resources';
 import { splitApiVersion } from '@/lib/mapper/type';
+import { isKeptByAddon } from '@/lib/schemas/addon';
 import { KubeClient } from '../../kube/client';
 import { ignoring } from '../../kube/errors';
 import type { SavedType } from '../file';
@@ -14,6 +15,12 @@ const groupKindOf = ({ apiVersion, kind }: { apiVersion: string; kind: string })
 const isSameOwner = (a: OwnerReference, b: OwnerReference): boolean =>
   a.name === b.name && groupKindOf(a) === groupKindOf(b);
 
+interface Owner {
+  uid?: string;
+  owners?: OwnerReference[];
+  isAddons: boolean;
+}
+
 export interface Linked {
   references: OwnerReference[];
   /** Some owner is not there. Its reference is left out, unless the object has it already. */
@@ -23,7 +30,7 @@ export interface Linked {
 /** Gives ownerReferences the UIDs that their owners have now. With the old ones, a garbage collector would delete the dependents. */
 export class Owners {
   private readonly types: Map<string, SavedType>;
-  private readonly uids = new LRUCache<string, Promise<string | undefined>>({ max: 5_000 });
+  private readonly known = new LRUCache<string, Promise<Owner | undefined>>({ max: 5_000 });
   private readonly planned = new Set<string>();
 
   constructor(
@@ -44,7 +51,7 @@ export class Owners {
 
   /** Call when objects have been created, since an owner that was not there may now be. */
   forget(): void {
-    this.uids.clear();
+    this.known.clear();
   }
 
   /** For a preview. */
@@ -52,21 +59,44 @@ export class Owners {
     this.planned.add(resourcePath(type, ref));
   }
 
+  /** Whether an add-on keeps one of these owners, or an owner of theirs. */
+  async leadToAddon(owners: OwnerReference[] = [], namespace?: string, seen = new Set<string>()): Promise<boolean> {
+    for (const owner of owners) {
+      if (seen.has(owner.uid)) continue;
+      seen.add(owner.uid);
+      const path = this.pathOf(owner, namespace);
+      const found = path ? await this.read(path) : undefined;
+      if (!found || found.uid !== owner.uid) continue;
+      if (found.isAddons || (await this.leadToAddon(found.owners, namespace, seen))) return true;
+    }
+    return false;
+  }
+
   private async uidOf(owner: OwnerReference, namespace: string | undefined): Promise<string | undefined> {
+    const path = this.pathOf(owner, namespace);
+    if (!path) return undefined;
+    return this.planned.has(path) ? NOT_YET_MADE : (await this.read(path))?.uid;
+  }
+
+  private pathOf(owner: OwnerReference, namespace: string | undefined): string | undefined {
     const type = this.types.get(groupKindOf(owner));
-    if (!type) return undefined;
-    const path = resourcePath(type, {
-      namespace: type.scope === 'Namespaced' ? namespace : undefined,
-      name: owner.name,
-    });
-    if (this.planned.has(path)) return NOT_YET_MADE;
-    const uid =
-      this.uids.get(path) ??
+    return (
+      type && resourcePath(type, { namespace: type.scope === 'Namespaced' ? namespace : undefined, name: owner.name })
+    );
+  }
+
+  private read(path: string): Promise<Owner | undefined> {
+    const owner =
+      this.known.get(path) ??
       this.client
         .request<KubeObject>({ method: 'GET', path })
         .catch(ignoring(404))
-        .then((found) => (found?.metadata.deletionTimestamp ? undefined : found?.metadata.uid));
-    this.uids.set(path, uid);
-    return uid;
+        .then((found) => {
+          if (!found || found.metadata.deletionTimestamp) return undefined;
+          const { uid, ownerReferences: owners } = found.metadata;
+          return { uid, owners, isAddons: isKeptByAddon(found.metadata) };
+        });
+    this.known.set(path, owner);
+    return owner;
   }
 }

@@ -1,4 +1,5 @@
 import { NAMESPACES, qualifiedName } from '@/lib/kube/resources';
+import { isKeptByAddon } from '@/lib/schemas/addon';
 import { Cascade, isContainer, type LiveObject } from '@/lib/snapshots/cascade';
 import { CRD_TYPE, LEFT_OUT, reasonToLeave, savedTypes } from '@/lib/snapshots/contents';
 import type { RestoreJournal } from '@/lib/snapshots/journal';
@@ -25,6 +26,8 @@ interface Census {
   objects: LiveObject[];
   /** Those that the restore's plan has not seen as they are. */
   newer: Set<LiveObject>;
+  /** The UIDs of those that an add-on keeps. */
+  addons: string[];
   /** Whether all that is in this CRD or namespace could be read. */
   isKnown(container: LiveObject): boolean;
 }
@@ -45,12 +48,15 @@ export class Pruning {
    * Decides which of the objects that the snapshot lacks are removed, and what follows them. `relinked` has the owners
    * that the restore gives to objects first, by the UID of each.
    */
-  async plan(surplus: LiveObject[], { chooser }: Source, relinked: Map<string, string[]>): Promise<void> {
-    if (surplus.length === 0) return;
+  async plan(lacking: LiveObject[], { chooser }: Source, relinked: Map<string, string[]>): Promise<void> {
+    if (lacking.length === 0) return;
     const { comparison, journal } = this;
     const census = await this.takeCensus();
     for (const object of census.objects) object.owners = relinked.get(object.uid) ?? object.owners;
     const cascade = new Cascade(census.objects);
+    const spared = cascade.ownedBy(census.addons);
+    for (const object of lacking) if (spared.has(object.uid)) addLeftOut(journal, object, LEFT_OUT.addon);
+    const surplus = lacking.filter(({ uid }) => !spared.has(uid));
     const containers = surplus.filter(isContainer);
     const uids = new Set(surplus.map(({ uid }) => uid));
     const inUse = cascade.withStrangers(containers, ({ uid }) => uids.has(uid));
@@ -132,6 +138,7 @@ export class Pruning {
     const { client, mapper } = this.inside;
     const objects: LiveObject[] = [];
     const newer = new Set<LiveObject>();
+    const addons: string[] = [];
     const read = new Set<string>();
     let areNamespacesKnown = true;
     for (const type of savedTypes((await mapper()).preferred())) {
@@ -144,6 +151,7 @@ export class Pruning {
             if (item.metadata.deletionTimestamp || reason === LEFT_OUT.builtIn) continue;
             const object = { ...liveObject(type, item), isUnsaved: reason !== undefined };
             objects.push(object);
+            if (isKeptByAddon(item.metadata)) addons.push(object.uid);
             if (isNewerThanPlan(this.journal, item.metadata)) newer.add(object);
           }
         }
@@ -154,6 +162,11 @@ export class Pruning {
         if (type.scope === 'Namespaced' && !isKubeError(error, 404)) areNamespacesKnown = false;
       }
     }
-    return { objects, newer, isKnown: ({ type, name }) => (type === CRD_TYPE ? read.has(name) : areNamespacesKnown) };
+    return {
+      objects,
+      newer,
+      addons,
+      isKnown: ({ type, name }) => (type === CRD_TYPE ? read.has(name) : areNamespacesKnown),
+    };
   }
 }

@@ -3,6 +3,7 @@ import { sortedJson } from '@/lib/json';
 import { keyOf, refOf, type OwnerReference, type Ref } from '@/lib/kube/object';
 import { NAMESPACES, qualifiedName, resourcePath, type Resource } from '@/lib/kube/resources';
 import { Mapper } from '@/lib/mapper/mapper';
+import { isKeptByAddon } from '@/lib/schemas/addon';
 import type { LiveObject } from '@/lib/snapshots/cascade';
 import {
   CRD_TYPE,
@@ -158,7 +159,9 @@ export class Restoration {
             isNewer: isNewerThanPlan(this.journal, object.metadata),
             owners,
             isGoing: deletionTimestamp !== undefined,
-            left: reasonToLeave(name, object),
+            left:
+              reasonToLeave(name, object) ??
+              (isKeptByAddon(object.metadata) && !deletionTimestamp ? LEFT_OUT.addon : undefined),
           });
         }
       }
@@ -203,6 +206,8 @@ export class Restoration {
     }
     // It is only needed, and is there.
     if (present && !this.chooser.has(type, metadata)) return;
+    if (await this.owners.leadToAddon(present?.owners, metadata.namespace))
+      return addLeftOut(journal, item, LEFT_OUT.addon);
 
     const digests = present && digestsOf(name, saved);
     if ((!present || present.digests.content !== digests?.content) && !this.mayWrite(name, saved, present)) return;

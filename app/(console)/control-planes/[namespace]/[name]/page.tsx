@@ -1,8 +1,10 @@
 import type { ReactNode } from 'react';
 import { AccessSummary } from '@/components/access/access-summary';
 import { ConnectCard } from '@/components/access/connect-card';
+import { AddonsCard } from '@/components/addons/addons-card';
 import { LineageCard } from '@/components/blueprints/lineage-card';
 import { Overview } from '@/components/control-plane/overview';
+import { ControllersCard } from '@/components/controllers/controllers-card';
 import { ContentsCard } from '@/components/explore/contents';
 import { ControlPlaneFindings } from '@/components/findings/finding-list';
 
@@ -12,6 +14,8 @@ export default function OverviewPage(): ReactNode {
       findings={<ControlPlaneFindings pressingOnly />}
       connect={<ConnectCard />}
       contents={<ContentsCard />}
+      controllers={<ControllersCard />}
+      addons={<AddonsCard />}
       access={<AccessSummary />}
       lineage={<LineageCard />}
     />

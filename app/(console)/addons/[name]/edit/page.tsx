@@ -1,0 +1,3 @@
+export { AddonEditorPage as default } from '@/components/addons/editor';
+
+export const metadata = { title: 'Write an add-on' };

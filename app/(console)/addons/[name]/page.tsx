@@ -1,0 +1,3 @@
+export { AddonPage as default } from '@/components/addons/addon-page';
+
+export const metadata = { title: 'Add-on' };

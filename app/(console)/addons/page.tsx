@@ -1,0 +1,3 @@
+export { AddonsPage as default } from '@/components/addons/addons-page';
+
+export const metadata = { title: 'Add-ons' };
