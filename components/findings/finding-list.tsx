@@ -4,10 +4,10 @@ import { Check, KeyRound, Split } from 'lucide-react';
 import Link from 'next/link';
 import { createContext, use, type ReactNode } from 'react';
 import type { FindingView } from '@/lib/findings/api';
-import { keyOf, refOf } from '@/lib/kube/object';
+import { keyOf, refOf, type Ref } from '@/lib/kube/object';
 import { RESERVED_PATHS } from '@/lib/names/cluster-path';
 import { count } from '@/lib/numbers';
-import { controlPlanePage, withQuery } from '@/lib/paths';
+import { addonPage, controlPlanePage, withQuery } from '@/lib/paths';
 import { CODES } from '@/lib/problems/catalogue';
 import { useReadOnlyDenial, useSession } from '../api/queries';
 import { directWrite } from '../api/use-change';
@@ -36,17 +36,25 @@ export function FindingList({ findings, hideSubject }: { findings: FindingView[]
   );
 }
 
+/** Where a finding's subject can be looked at and corrected, for the kinds that have a page. */
+const PAGES: Partial<Record<FindingView['kind'], (subject: Ref) => string>> = {
+  ControlPlane: controlPlanePage,
+  ControlPlaneClass: () => '/classes',
+  Addon: ({ name }) => addonPage(name),
+};
+
 function FindingRow({ finding, hideSubject }: { finding: FindingView; hideSubject?: boolean }): ReactNode {
   const { severity, code, kind, message, risk, remedy, others = [], parties = 1 } = finding;
   const named = hideSubject ? others : [keyOf(finding), ...others];
   const unnamed = parties - others.length - 1;
+  const pageOf = PAGES[kind];
   const subjects = (
     <span className="flex flex-wrap items-baseline gap-x-4">
       {named.map((key) =>
-        kind === 'ControlPlane' ? (
+        pageOf ? (
           <Link
             key={key}
-            href={controlPlanePage(refOf(key))}
+            href={pageOf(refOf(key))}
             prefetch={false}
             className="flex min-w-0 rounded py-0.5 text-accent hover:underline"
           >

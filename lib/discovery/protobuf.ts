@@ -1,3 +1,4 @@
+import { BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
 import type { DiscoveryDocument } from './documents';
 
 /*
@@ -7,71 +8,55 @@ import type { DiscoveryDocument } from './documents';
 
 type Fields = Record<string, unknown>;
 /** Writes a value as the field with this number. */
-type Writer = (field: number, value: unknown) => Uint8Array;
+type Writer = (out: BinaryWriter, field: number, value: unknown) => void;
 /** Writes the content of a message. */
-type Message = (value: unknown) => Uint8Array;
+type Message = (out: BinaryWriter, value: unknown) => void;
 
-const WIRE = { varint: 0, fixed64: 1, bytes: 2 };
-const utf8 = new TextEncoder();
-
-function varint(value: number): number[] {
-  const bytes = [];
-  for (; value > 0x7f; value = Math.floor(value / 0x80)) bytes.push((value % 0x80) | 0x80);
-  return [...bytes, value];
-}
-
-function join(parts: (Uint8Array | number[])[]): Uint8Array {
-  const whole = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
-  parts.reduce((at, part) => (whole.set(part, at), at + part.length), 0);
-  return whole;
-}
-
-const tag = (field: number, wire: number): number[] => varint(field * 8 + wire);
-const bytes = (field: number, content: Uint8Array): Uint8Array =>
-  join([tag(field, WIRE.bytes), varint(content.length), content]);
-
-const text: Writer = (field, value) => bytes(field, utf8.encode(String(value)));
+const text: Writer = (out, field, value) => out.tag(field, WireType.LengthDelimited).string(String(value));
 /** For a boolean or a count. */
-const whole: Writer = (field, value) =>
-  join([tag(field, WIRE.varint), varint(Math.min(Math.max(Number(value), 0), Number.MAX_SAFE_INTEGER))]);
-const double: Writer = (field, value) => {
-  const content = new DataView(new ArrayBuffer(8));
-  content.setFloat64(0, Number(value), true);
-  return join([tag(field, WIRE.fixed64), new Uint8Array(content.buffer)]);
-};
+const whole: Writer = (out, field, value) =>
+  out.tag(field, WireType.Varint).uint64(Math.trunc(Math.min(Math.max(Number(value), 0), Number.MAX_SAFE_INTEGER)));
+const double: Writer = (out, field, value) => out.tag(field, WireType.Bit64).double(Number(value));
 
 function nested(content: Message): Writer {
-  return (field, value) => bytes(field, content(value));
+  return (out, field, value) => {
+    content(out.tag(field, WireType.LengthDelimited).fork(), value);
+    out.join();
+  };
 }
 
 function repeated(write: Writer): Writer {
-  return (field, values) => join([values].flat().map((value) => write(field, value)));
+  return (out, field, values) => [values].flat().forEach((value) => write(out, field, value));
 }
 
 /** A message with one field, which holds the value itself. */
 function wrapped(field: number, write: Writer): Writer {
-  return nested((value) => write(field, value));
+  return nested((out, value) => write(out, field, value));
 }
 
 /** An object, as a message with a name and a value for each of its keys. */
 function entries(write: Writer): Writer {
-  return (field, object) =>
-    join(Object.entries(object as Fields).map(([key, value]) => bytes(field, join([text(1, key), write(2, value)]))));
+  const entry = nested((out, pair) => {
+    const [key, value] = pair as [string, unknown];
+    text(out, 1, key);
+    write(out, 2, value);
+  });
+  return (out, field, object) => Object.entries(object as Fields).forEach((pair) => entry(out, field, pair));
 }
 
 /** Any value at all, which gnostic keeps as YAML. */
-const anything = wrapped(2, (field, value) => text(field, JSON.stringify(value)));
+const anything = wrapped(2, (out, field, value) => text(out, field, JSON.stringify(value)));
 
 /** `extensions` is the field for the keys that begin with `x-`. */
 function message(fields: Record<string, [number, Writer]>, extensions?: number): Message {
   const known = Object.entries(fields);
-  return (value) => {
+  return (out, value) => {
     const object = value as Fields;
-    const parts = known.flatMap(([key, [field, write]]) =>
-      object[key] === undefined || object[key] === null ? [] : write(field, object[key]),
-    );
+    for (const [key, [field, write]] of known)
+      if (object[key] !== undefined && object[key] !== null) write(out, field, object[key]);
+    if (!extensions) return;
     const others = Object.entries(object).filter(([key, each]) => key.startsWith('x-') && each !== undefined);
-    return join(extensions ? [...parts, entries(anything)(extensions, Object.fromEntries(others))] : parts);
+    entries(anything)(out, extensions, Object.fromEntries(others));
   };
 }
 
@@ -122,10 +107,13 @@ const typeMeta = message({ apiVersion: [1, text], kind: [2, text] });
 
 /** In Kubernetes' envelope, which names the kind. */
 export function discoveryAsProtobuf(document: DiscoveryDocument): Uint8Array {
-  return join([utf8.encode('k8s\0'), bytes(1, typeMeta(document)), bytes(2, KINDS[document.kind](document))]);
+  const out = new BinaryWriter().raw(new TextEncoder().encode('k8s\0'));
+  nested(typeMeta)(out, 1, document);
+  nested(KINDS[document.kind])(out, 2, document);
+  return out.finish();
 }
 
-const schema: Writer = nested((value) => schemaFields(value));
+const schema: Writer = nested((out, value) => schemaFields(out, value));
 const schemaFields = message(
   {
     $ref: [1, text],
@@ -147,7 +135,10 @@ const schemaFields = message(
     minProperties: [18, whole],
     required: [19, texts],
     enum: [20, repeated(anything)],
-    additionalProperties: [21, nested((value) => (typeof value === 'boolean' ? whole(2, value) : schema(1, value)))],
+    additionalProperties: [
+      21,
+      nested((out, value) => (typeof value === 'boolean' ? whole(out, 2, value) : schema(out, 1, value))),
+    ],
     type: [22, wrapped(1, texts)],
     items: [23, wrapped(1, repeated(schema))],
     properties: [25, wrapped(1, entries(schema))],
@@ -163,12 +154,12 @@ const inPath = wrapped(4, nested(message({ ...simple, type: [5, text], uniqueIte
 const inBody = nested(
   message({ description: [1, text], name: [2, text], in: [3, text], required: [4, whole], schema: [5, schema] }),
 );
-const parameter = nested((value) => {
+const parameter = nested((out, value) => {
   const place = (value as Fields).in;
-  return place === 'body' ? inBody(1, value) : (place === 'path' ? inPath : inQuery)(2, value);
+  return place === 'body' ? inBody(out, 1, value) : (place === 'path' ? inPath : inQuery)(out, 2, value);
 });
 const reference = nested(message({ $ref: [1, text] }));
-const parameters = each((value) => ((value as Fields).$ref ? reference(2, value) : parameter(1, value)));
+const parameters = each((out, value) => ((value as Fields).$ref ? reference(out, 2, value) : parameter(out, 1, value)));
 const response = wrapped(1, nested(message({ description: [1, text], schema: [2, wrapped(1, schema)] })));
 const operation = nested(
   message(
@@ -197,7 +188,7 @@ const pathItem = message({
 });
 const apiKey = nested(message({ type: [1, text], name: [2, text], in: [3, text], description: [4, text] }));
 
-export const openApiV2AsProtobuf = message({
+const openApiV2 = message({
   swagger: [1, text],
   info: [2, nested(message({ title: [1, text], version: [2, text] }))],
   paths: [8, wrapped(2, entries(nested(pathItem)))],
@@ -206,3 +197,9 @@ export const openApiV2AsProtobuf = message({
   security: [12, repeated(wrapped(1, entries(wrapped(1, texts))))],
   securityDefinitions: [13, wrapped(1, entries(wrapped(2, apiKey)))],
 });
+
+export function openApiV2AsProtobuf(document: unknown): Uint8Array {
+  const out = new BinaryWriter();
+  openApiV2(out, document);
+  return out.finish();
+}

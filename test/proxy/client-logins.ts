@@ -96,7 +96,7 @@ describe("the client CLI's logins", () => {
     const own = await token();
     expect(await kubectl(WRITE, { PLANEDECK_TOKEN: reader.token })).toMatchObject({
       ok: false,
-      output: expect.stringContaining('permission'),
+      output: expect.stringMatching(/permission.*PLANEDECK_TOKEN is set/s),
     });
     expect(await token({ PLANEDECK_TOKEN: bob.token })).not.toBe(own);
     expect([await token(), await kubectl(WRITE)]).toMatchObject([own, { ok: true }]);

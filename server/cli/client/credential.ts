@@ -43,6 +43,12 @@ export async function credential(name: string, options: Options): Promise<void> 
   const attempt = async (): Promise<Kept> =>
     tokenFor(saved, given ? { token: given, isGiven: true } : await loginFor(saved, wanted, user), wanted);
   const { token, expiresAt } = await attempt().catch(async (error: unknown) => {
+    // An entry passes no token, so one that is given comes from a variable that its user may have forgotten.
+    if (given && user && isAppError(error, 'Unauthenticated', 'Forbidden'))
+      throw new AppError(
+        error.code,
+        `${error.message} PLANEDECK_TOKEN is set. Unset it to use this context as ${user}.`,
+      );
     if (!isAppError(error, 'Unauthenticated') || given || !process.stdin.isTTY) throw error;
     await signInForEntry(saved, user);
     return attempt();
