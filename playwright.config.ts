@@ -18,7 +18,7 @@ export default defineConfig({
     viewport: { width: 1440, height: 900 },
     contextOptions: { reducedMotion: 'reduce' },
     actionTimeout: 60_000,
-    launchOptions: { executablePath: process.env.PLANEDECK_BROWSER },
+    launchOptions: { executablePath: process.env.PLANEDECK_BROWSER || undefined },
     screenshot: 'only-on-failure',
   },
 });

@@ -42,7 +42,7 @@ export default defineConfig({
           name: 'integration',
           include: ['test/*.test.ts', 'test/{serve,tenants}/*.test.ts'],
           // Even on two cores, since these spend about half of their time waiting out Kubernetes' timers.
-          maxWorkers: 3,
+          maxWorkers: 4,
           sequence: { groupOrder: 1 },
         },
       },

@@ -20,13 +20,14 @@ function onPath(names) {
 /**
  * A Chromium for the browser tests: PLANEDECK_BROWSER or PATH, else Playwright's download, else as root the system's.
  * @param {{ light?: boolean }} [options] `light` prefers the headless shell, where speed is not what is measured
- * @returns {Promise<string>}
+ * @returns {Promise<string>} its path, which is empty for Playwright's own shell, since Playwright finds that itself
  */
 export async function ensureBrowser({ light = false } = {}) {
   const names = light ? [HEADLESS_SHELL, ...NAMES] : NAMES;
   const present = process.env.PLANEDECK_BROWSER || onPath(names);
   if (present) return present;
 
+  if (light && attempt('playwright', ['install', '--only-shell', 'chromium'])) return '';
   const { chromium } = await import('@playwright/test');
   if (existsSync(chromium.executablePath()) || attempt('playwright', ['install', '--no-shell', 'chromium'])) {
     return chromium.executablePath();

@@ -53,6 +53,8 @@ await ensureDependencies();
 process.env.PLANEDECK_BROWSER = await ensureBrowser({ light: true });
 // The tests start dozens of API servers, which spend much of that time collecting garbage.
 process.env.GOGC ??= '300';
+// A dozen of them share the cores, and with several threads each they take a sixth more CPU for the same work.
+process.env.GOMAXPROCS ??= '1';
 
 const built = check('node scripts/build.js');
 const unit = vitest('unit');

@@ -49,7 +49,7 @@ export class Supervisor {
     const child = spawn(program, args, {
       detached: true,
       stdio: ['ignore', output, output],
-      env: { NODE_ENV: 'production', GOGC: process.env.GOGC },
+      env: { NODE_ENV: 'production', GOGC: process.env.GOGC, GOMAXPROCS: process.env.GOMAXPROCS },
     });
     closeSync(output);
     if (child.pid) this.reaper.stdin.write(`+${child.pid}\n`);
