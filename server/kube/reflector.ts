@@ -103,7 +103,8 @@ export class Reflector<T extends KubeObject = KubeObject> {
     this.scope = this.resourceVersion = undefined;
     this.enter('absent');
     this.store.replace([]);
-    return ABSENT_POLL_MS;
+    // Kinds that are absent all ask at the same moment, and so share a request.
+    return ABSENT_POLL_MS - (Date.now() % ABSENT_POLL_MS);
   }
 
   private recover(error: unknown): number {
