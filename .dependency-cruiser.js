@@ -62,7 +62,7 @@ const config = {
     ),
     forbid(
       'kubernetes-library-in-server',
-      'The client library adds 1.6 MB to a bundle, and needs Node. Outside server/kube, use "import type".',
+      'The client library is large, and needs Node. Outside server/kube, use "import type".',
       { pathNot: '^server/kube/' },
       { path: '@kubernetes/client-node', dependencyTypesNot: ['type-only'] },
     ),

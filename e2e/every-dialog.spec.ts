@@ -38,7 +38,7 @@ const DIALOGS = {
   'registration-remove': {
     path: '/control-planes/acme-payments/checkout/registrations',
     opener: 'Remove checkout-services',
-    shows: 'stop serving',
+    shows: 'Planedeck stops the controllers and the scheduler',
   },
   'organisation-new': {
     path: '/tenants',
