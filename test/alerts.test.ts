@@ -15,7 +15,10 @@ afterAll(() => removeDirectory(directory));
 
 const CRITICAL = 'planedeck_findings{severity="critical"}';
 const OPERATOR = 'planedeck_findings_by_code{code="OperatorNotRunning"}';
+const [OVERDUE, FAILING] = ['overdue', 'failing'].map((reason) => `planedeck_snapshots_behind{reason="${reason}"}`);
 const HEALTHY = {
+  [OVERDUE]: '0x90',
+  [FAILING]: '0x90',
   [CRITICAL]: '0x90',
   [OPERATOR]: '0x90',
   'planedeck_leader{pod="a"}': '1x90',
@@ -39,6 +42,8 @@ const CASES = [
   [{ planedeck_unfinished_migrations: '0x60 1x29' }, undefined],
   [{ planedeck_unfinished_migrations: '1x90' }, 'PlanedeckMigrationUnfinished'],
   [{ planedeck_stalled_organisations: '1x90' }, 'PlanedeckOrganisationStalled'],
+  [{ [FAILING]: '0x70 1x19' }, undefined],
+  [{ [OVERDUE]: '1x70 0x19', [FAILING]: '0x70 1x19' }, 'PlanedeckSnapshotsBehind'],
 ];
 
 test.skipIf(!promtool)('each alert fires in its own case, and in no other (needs promtool)', () => {

@@ -159,6 +159,19 @@ function DefinitionFields({ form, overrides, has, path, error, onChange }: Defin
         options={['Yes', 'No']}
         {...bind('protected')}
       />
+      <TextField
+        label="Snapshot every"
+        hint="Such as 1d. It is required of all its control planes at once."
+        placeholder={unset('Not required')}
+        {...bind('snapshotEvery', 'snapshotSchedule.every')}
+      />
+      <TextField
+        label="Snapshots kept"
+        hint="Older ones of this schedule are erased."
+        inputMode="numeric"
+        placeholder="7"
+        {...bind('snapshotKeep', 'snapshotSchedule.keep')}
+      />
       <TextField label="Labels" hint="One key=value to a line." rows={2} {...bind('labels')} />
       <TextField label="Annotations" hint="One key: value to a line." rows={2} {...bind('annotations')} />
       <div className="col-span-full">

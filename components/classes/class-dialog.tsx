@@ -73,6 +73,21 @@ export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {
             hint="How long after a control plane's last request, such as 2h, or never. The next request wakes them."
             {...bind('sleepAfter')}
           />
+          <div className="grid gap-4 sm:grid-cols-2">
+            <TextField
+              label="Snapshot every"
+              placeholder="Not required"
+              hint="Such as 1d. Tenants can add to this schedule, but not weaken it."
+              {...bind('snapshotEvery')}
+            />
+            <TextField
+              label="Snapshots kept"
+              inputMode="numeric"
+              placeholder="7"
+              hint="Older ones of this schedule are erased."
+              {...bind('snapshotKeep')}
+            />
+          </div>
           <CheckboxSet legend="Modes allowed (none means any)" options={MODES} {...bind('modesAllowed')} />
           <GatewayFields bind={bind} />
           {result && result.changesHostnames > 0 && (

@@ -11,6 +11,7 @@ import { previewHostname } from '@/lib/classes/rules';
 import { keyOf } from '@/lib/kube/object';
 import { plural } from '@/lib/numbers';
 import { withQuery } from '@/lib/paths';
+import { describeSchedule } from '@/lib/schemas/lifetime';
 import { useCall } from '../api/client';
 import { directWrite } from '../api/use-change';
 import { Page } from '../shared/page';
@@ -116,6 +117,7 @@ function ClassCard({ item, denied, children }: CardProps): ReactNode {
         facts={{
           'On deletion': settings['On deletion'],
           Controllers: settings.Controllers,
+          Snapshots: settings.Snapshots || undefined,
           Modes: settings.Modes,
           Hostname: hostname && (
             <>
@@ -153,6 +155,7 @@ function settingsOf({ spec, deletionPolicy, hostnameTemplate = '', ...limits }: 
     'On deletion': deletionPolicy + (form.allowDestroy ? '' : ', and never Destroy'),
     Lifetime: lifetimes.filter(Boolean).join(', '),
     Controllers: form.sleepAfter === 'never' ? 'Never sleep' : `Sleep after ${form.sleepAfter || '30m'} without use`,
+    Snapshots: limits.snapshotSchedule ? describeSchedule(limits.snapshotSchedule) : '',
     Modes: form.modesAllowed.join(', ') || 'Any',
     Hostname: hostnameTemplate,
     Gateway: form.gateway,

@@ -9,13 +9,14 @@ import {
 import { secondsIn } from '@/lib/duration';
 import { AppError, isAppError } from '@/lib/errors';
 import { count, plural } from '@/lib/numbers';
+import { scheduleIn } from '@/lib/schemas/lifetime';
 import { validate } from '@/lib/schemas/validate';
 import { call, useCall } from '../api/client';
 import { AS_TYPED, ON_DEMAND } from '../api/queries';
 import { useAction } from '../api/use-action';
 import { Dialog } from '../ui/dialog';
 import { CloseDialog } from '../ui/dialog-button';
-import { check } from '../ui/form';
+import { check, fieldError } from '../ui/form';
 import { TextField } from '../ui/field';
 import { PlanEffects, useAgreement } from '../ui/plan';
 import { Loading } from '../ui/states';
@@ -32,6 +33,11 @@ const FIELDS: Partial<Record<BulkAction['type'], { label: string; hint: string; 
     hint: 'From now. It shortens no life, and gives no expiry to one that has none.',
     placeholder: '7d',
   },
+  schedule: {
+    label: 'Snapshot every',
+    hint: 'This replaces their own schedules, and "never" removes those. What a class or a blueprint requires stays.',
+    placeholder: '1d',
+  },
 };
 
 function labelsIn(text: string): Record<string, string | null> {
@@ -46,7 +52,9 @@ function labelsIn(text: string): Record<string, string | null> {
   return Object.fromEntries(entries);
 }
 
-function actionOf(type: BulkAction['type'], text: string): BulkAction {
+function actionOf(type: BulkAction['type'], text: string, keep: string): BulkAction {
+  if (type === 'schedule')
+    return { type, snapshotSchedule: /^never$/i.test(text.trim()) ? null : scheduleIn(text, keep) };
   if (type === 'label') return validate(bulkActionSchema, { type, labels: labelsIn(text) });
   if (type !== 'extend') return { type };
   return validate(bulkActionSchema, { type, expiresIn: secondsIn(text, 'expiresIn') });
@@ -62,8 +70,10 @@ interface Props {
 export function BulkDialog({ type, rows, onStarted }: Props): ReactNode {
   const close = use(CloseDialog);
   const [text, setText] = useState('');
+  const [keep, setKeep] = useState('');
   const field = FIELDS[type];
-  const request = field && !text.trim() ? undefined : check(() => actionOf(type, text));
+  const request = field && !text.trim() ? undefined : check(() => actionOf(type, text, keep));
+  const keepError = fieldError(request?.error, 'keep');
   const action = request?.value;
   const query = useCall('POST /bulk-previews', action ? { body: { action, ...rows } } : null, {
     ...AS_TYPED,
@@ -95,7 +105,19 @@ export function BulkDialog({ type, rows, onStarted }: Props): ReactNode {
       refusal={error?.message}
       onSubmit={() => action && start.mutate({ action, targets })}
     >
-      {field && <TextField {...field} error={request?.error?.message} value={text} onChange={setText} />}
+      {field && (
+        <TextField {...field} error={keepError ? undefined : request?.error?.message} value={text} onChange={setText} />
+      )}
+      {type === 'schedule' && (
+        <TextField
+          label="Snapshots kept"
+          inputMode="numeric"
+          placeholder="7"
+          error={keepError}
+          value={keep}
+          onChange={setKeep}
+        />
+      )}
       {action && query.isPending && <Loading />}
       {preview && (
         <>

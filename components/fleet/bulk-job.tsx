@@ -68,6 +68,7 @@ export function BulkJobCard({ id, onDismiss }: { id: string; onDismiss(): void }
 export const VERBS: Record<BulkAction['type'], string> = {
   label: 'Label',
   extend: 'Extend',
+  schedule: 'Back up',
   protect: 'Protect',
   unprotect: 'Unprotect',
   delete: 'Delete',

@@ -63,6 +63,13 @@ const OTHERS: Column[] = [
   { title: 'Created', sort: 'age', width: 'w-22', hides: 'max-xl:hidden', cell: (row) => time(row.createdAt) },
   { title: 'Last used', width: 'w-22', cell: (row) => (row.lastUseUnknown ? text('Unknown') : time(row.lastUsedAt)) },
   {
+    title: 'Snapshot',
+    sort: 'snapshot',
+    width: 'w-26',
+    hides: 'max-xl:hidden',
+    cell: (row) => time(row.lastSnapshotAt) ?? text('None'),
+  },
+  {
     title: 'Expires',
     width: 'w-26',
     hides: 'max-lg:hidden',

@@ -21,6 +21,7 @@ export const FILTERS = [
   'createdBy',
   'expiresWithin',
   'idleFor',
+  'snapshotOlderThan',
 ] as const;
 const SHOWN_ORDER: Status[] = ['ready', 'pending', 'failing', 'deleting'];
 
@@ -65,6 +66,12 @@ const IDLE_TIMES = {
   [7 * DAY]: 'Idle for a week',
   [30 * DAY]: 'Idle for 30 days',
 };
+const SNAPSHOT_AGES = {
+  '': 'Any last snapshot',
+  [DAY]: 'No snapshot for a day',
+  [7 * DAY]: 'No snapshot for a week',
+  never: 'No snapshot at all',
+};
 
 export function Filters(props: FilterProps): ReactNode {
   const { view, onChange } = props;
@@ -88,6 +95,7 @@ export function Filters(props: FilterProps): ReactNode {
       <TextFilter {...props} filter="createdBy" label="Creator" placeholder="Any creator" />
       <ChoiceFilter {...props} filter="expiresWithin" label="Expiry" choices={EXPIRIES} />
       <ChoiceFilter {...props} filter="idleFor" label="Idle time" choices={IDLE_TIMES} />
+      <ChoiceFilter {...props} filter="snapshotOlderThan" label="Last snapshot" choices={SNAPSHOT_AGES} />
     </div>
   );
 }

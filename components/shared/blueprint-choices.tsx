@@ -2,6 +2,7 @@ import clsx from 'clsx';
 import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ChoiceView } from '@/lib/blueprints/api';
+import { describeSchedule } from '@/lib/schemas/lifetime';
 import { Badge, Tag } from '../ui/status';
 
 interface Props {
@@ -40,7 +41,7 @@ export function Choices({ choices, control }: Props): ReactNode {
 }
 
 function Summary({
-  choice: { controlPlane, registration, deletionPolicy, lifetime, protected: isProtected, problems },
+  choice: { controlPlane, registration, deletionPolicy, lifetime, protected: isProtected, snapshotSchedule, problems },
   isBrief,
 }: {
   choice: ChoiceView;
@@ -53,6 +54,7 @@ function Summary({
       deletionPolicy.policy === 'Destroy' ? <Badge Icon={TriangleAlert} word="Destroy" colour="text-warn" /> : 'Retain',
     ...(!isBrief && { Services: registration ? (registration.spec.services?.join(', ') ?? 'Default') : 'None' }),
     ...(lifetime && { Lifetime: lifetime }),
+    ...(snapshotSchedule && { Snapshots: describeSchedule(snapshotSchedule) }),
     ...(isProtected && { Guard: 'Protected' }),
     ...(mode === 'Dedicated' && { Mode: mode }),
   };

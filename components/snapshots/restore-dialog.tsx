@@ -3,13 +3,14 @@ import { compareText } from '@/lib/kube/object';
 import { count, plural } from '@/lib/numbers';
 import type { RestoreView } from '@/lib/snapshots/api';
 import type { Chosen } from '@/lib/snapshots/selection';
-import { describeCounts, hasPassedPlan } from '@/lib/snapshots/words';
+import { describeCounts, isUnderWay } from '@/lib/snapshots/words';
 import { describeItem, partsOf } from '@/lib/snapshots/item';
 import { listSome } from '@/lib/text';
 import { use, useEffect, useState, type ReactNode } from 'react';
 import { call } from '../api/client';
 import { useAction } from '../api/use-action';
 import { useControlPlane } from '../shared/control-plane-context';
+import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Dialog } from '../ui/dialog';
 import { CloseDialog } from '../ui/dialog-button';
@@ -29,6 +30,8 @@ interface Props {
   /** What an earlier restore was limited to. */
   scope?: Chosen;
   isUndo?: boolean;
+  /** An earlier try could not store the snapshot to undo it with. */
+  lacksUndo?: boolean;
 }
 
 const isSame = (a: Change, b: Change): boolean => describeItem(a) === describeItem(b);
@@ -37,13 +40,14 @@ const isSame = (a: Change, b: Change): boolean => describeItem(a) === describeIt
 const isWholeNamespace = ({ type, action }: Change): boolean => type === 'namespaces' && action === 'remove';
 
 /** Shows what a restore would do before it offers to do it. */
-export function RestoreDialog({ snapshot, scope = {}, isUndo = false }: Props): ReactNode {
+export function RestoreDialog({ snapshot, scope = {}, isUndo = false, lacksUndo = false }: Props): ReactNode {
   const { namespace, name } = useControlPlane();
   const params = { namespace, name };
   const [form, setForm] = useState({ prune: isUndo, namespaces: scope.namespaces?.join(', ') ?? '' });
   const [asked, setAsked] = useState(form);
   const [picked, setPicked] = useState<Change[]>([]);
   const [round, setRound] = useState(0);
+  const [withoutUndo, setWithoutUndo] = useState(false);
   const close = use(CloseDialog);
   const bind = binder(form, (changes) => setForm({ ...form, ...changes }));
 
@@ -51,6 +55,7 @@ export function RestoreDialog({ snapshot, scope = {}, isUndo = false }: Props): 
   const body = {
     snapshot,
     prune: asked.prune,
+    withoutUndo: withoutUndo || undefined,
     namespaces: namespaces.length > 0 ? namespaces : undefined,
     objects: scope.objects,
   };
@@ -87,15 +92,17 @@ export function RestoreDialog({ snapshot, scope = {}, isUndo = false }: Props): 
       call(`POST ${CP}/{name}/restores`, { params, body: request, query: { confirm: plan?.confirmation } }),
   });
 
-  // The dialog stays until the job has checked the plan, so that it can show one that has grown.
+  // The dialog stays until the job has checked the plan and taken its undo, so that it can say what stops either.
   const begun = useRestore(params, restore.data?.id);
   const [grownFor, setGrownFor] = useState<string>();
-  const isRefused = begun.job?.phase === 'Failed' && !hasPassedPlan(begun.job);
+  const isRefused = begun.job?.phase === 'Failed' && !isUnderWay(begun.job);
+  const [offersNoUndo, setOffersNoUndo] = useState(lacksUndo);
+  if (begun.job?.undoFailed && !offersNoUndo) setOffersNoUndo(true);
   if (isRefused && begun.job?.planChanged && grownFor !== begun.job.id) {
     setGrownFor(begun.job.id);
     setRound(round + 1);
   }
-  const hasPassed = begun.job !== undefined && hasPassedPlan(begun.job);
+  const hasPassed = begun.job !== undefined && isUnderWay(begun.job);
   useEffect(() => {
     if (hasPassed) close();
   }, [hasPassed, close]);
@@ -105,6 +112,10 @@ export function RestoreDialog({ snapshot, scope = {}, isUndo = false }: Props): 
     setForm(next);
     setAsked(next);
     setPicked([]);
+  }
+  function chooseUndo(isLeftOut: boolean): void {
+    setWithoutUndo(isLeftOut);
+    restore.reset();
   }
   const isOutdated = form.namespaces !== asked.namespaces;
   const error = restore.error ?? begun.error ?? whole.error ?? (isPicking ? part.error : null);
@@ -126,10 +137,12 @@ export function RestoreDialog({ snapshot, scope = {}, isUndo = false }: Props): 
           </p>
         ))
       }
+      wayOn={begun.job?.undoFailed && <Button onClick={() => chooseUndo(true)}>Go on without an undo</Button>}
       onSubmit={() => (isOutdated ? compare(form) : restore.mutate())}
     >
       <p>
-        From the snapshot <code>{snapshot}</code>. Planedeck takes another snapshot first, so this can be undone.
+        From the snapshot <code>{snapshot}</code>.
+        {!withoutUndo && ' Planedeck takes another snapshot first, so this can be undone.'}
       </p>
       {scope.objects && <p>As before, only {listSome(partsOf({ objects: scope.objects }))}.</p>}
       <TextField
@@ -140,6 +153,11 @@ export function RestoreDialog({ snapshot, scope = {}, isUndo = false }: Props): 
       <Checkbox value={form.prune} onChange={(prune) => compare({ ...form, prune })}>
         Prune: also remove what has been created since
       </Checkbox>
+      {offersNoUndo && (
+        <Checkbox value={withoutUndo} onChange={chooseUndo}>
+          Take no snapshot first. The restore then cannot be undone
+        </Checkbox>
+      )}
       {!error && !preview && <Loading />}
       {preview && !isOutdated && <JobReport job={preview} />}
       {preview?.phase === 'Succeeded' && !isOutdated && (

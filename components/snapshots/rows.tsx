@@ -115,13 +115,16 @@ export function RestoreRow({
           <p className="text-xs text-muted">
             For {user}
             {partsOf(chosen).length > 0 && `, only ${listSome(partsOf(chosen))}`}
-            {prune && ', with prune'} · <RelativeTime at={createdAt} />
+            {prune && ', with prune'}
+            {restore.withoutUndo && ', without an undo'} · <RelativeTime at={createdAt} />
             {phase === 'Succeeded' && ` · ${describeCounts(counts)}`}
           </p>
         </div>
         {phase === 'Running' && <CancelButton id={restore.id} open={open} />}
         {isLatest && phase !== 'Running' && !complete && (
-          <Button onClick={() => open(<RestoreDialog snapshot={snapshot} scope={chosen} />)}>
+          <Button
+            onClick={() => open(<RestoreDialog snapshot={snapshot} scope={chosen} lacksUndo={restore.undoFailed} />)}
+          >
             <RotateCw /> Try again
           </Button>
         )}

@@ -3,7 +3,7 @@
 import { CalendarClock, Camera, Lock } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
-import { formatDuration } from '@/lib/duration';
+import { describeSchedule } from '@/lib/schemas/lifetime';
 import { call, useCall } from '../api/client';
 import { useAction } from '../api/use-action';
 import { useControlPlane } from '../shared/control-plane-context';
@@ -14,6 +14,7 @@ import { CloseDialog, DialogButton } from '../ui/dialog-button';
 import { EmptyState, Loaded } from '../ui/states';
 import { RestoreRow, SnapshotRow } from './rows';
 import { ScheduleDialog } from './schedule-dialog';
+import { SchedulesCard } from './schedules-card';
 
 export function SnapshotsTab(): ReactNode {
   const controlPlane = useControlPlane();
@@ -46,6 +47,7 @@ export function SnapshotsTab(): ReactNode {
         <>
           {off && <Callout tone="info">{off}</Callout>}
           {take.error && <Callout tone="bad">{take.error.message}</Callout>}
+          <SchedulesCard />
           <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-[3fr_2fr]">
             <Card
               flush
@@ -56,8 +58,7 @@ export function SnapshotsTab(): ReactNode {
                     denied={denied.edit ?? (controlPlane.protected ? denied.protect : null) ?? (schedule ? null : off)}
                     dialog={<ScheduleDialog />}
                   >
-                    <CalendarClock />{' '}
-                    {schedule ? `Every ${formatDuration(schedule.every)}, keeping ${schedule.keep}` : 'Schedule'}
+                    <CalendarClock /> {schedule ? describeSchedule(schedule) : 'Schedule'}
                   </DialogButton>
                   <Button tone="primary" denied={off} disabled={take.isPending} onClick={() => take.mutate()}>
                     <Camera /> Take a snapshot

@@ -27,6 +27,7 @@ import { RelativeTime } from '../ui/time';
 import { Deletions } from './deletions';
 import { QuotaField, quotaOf } from './fields';
 import { useRefreshTenants, useTenant } from './queries';
+import { SnapshotLimitCard } from './snapshot-limit';
 import { TenantTree } from './tenant-tree';
 
 export function Overview(): ReactNode {
@@ -52,6 +53,7 @@ export function Overview(): ReactNode {
         <Quota />
         <DetailsCard />
       </div>
+      <SnapshotLimitCard />
       <Deletions under={name} />
       <Card title="Projects" flush>
         {projects.length > 0 ? (

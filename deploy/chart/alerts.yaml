@@ -58,3 +58,10 @@ groups:
         annotations:
           summary: An Organisation object cannot be applied.
           runbook_url: docs/reference/alerts.md#planedeckorganisationstalled
+      - alert: PlanedeckSnapshotsBehind
+        expr: sum(max by (reason) (planedeck_snapshots_behind)) > 0
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: The scheduled snapshots of a control plane are overdue or failing.
+          runbook_url: docs/reference/alerts.md#planedecksnapshotsbehind

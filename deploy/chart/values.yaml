@@ -58,6 +58,8 @@ snapshots:
   credentialsSecretName: ''
   # The Secret whose "key" is a file as age-keygen writes it. Empty means one that Planedeck makes, in the Secret snapshot-key.
   keySecretName: ''
+  # How much each organisation may store, with its projects, such as 100Gi. Empty means 20Gi.
+  limit: ''
 
 # A kube-controller-manager and a kube-scheduler for each control plane that asks for them and is in use. They run in the
 # namespace planedeck-controllers, which the chart makes. Turning this off deletes that namespace, and so stops them.

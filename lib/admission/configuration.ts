@@ -4,7 +4,12 @@ import { NAMESPACES, resource, typeMeta, type Resource } from '../kube/resources
 import { PLATFORM_ADMIN } from '../rbac/permissions';
 import { ENDPOINT_ANNOTATION } from '../schemas/control-plane';
 import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '../schemas/kinds';
-import { CLASS_ANNOTATIONS, LIFETIME_ANNOTATIONS, PROTECTED_ANNOTATION } from '../schemas/lifetime';
+import {
+  CLASS_ANNOTATIONS,
+  LIFETIME_ANNOTATIONS,
+  PROTECTED_ANNOTATION,
+  SCHEDULE_ANNOTATIONS,
+} from '../schemas/lifetime';
 import { STATE_NAMESPACE } from '../state';
 import { secretIn, VOUCH_WEBHOOK, vouchPath } from './vouching';
 
@@ -64,9 +69,10 @@ const JUDGED_CONDITIONS = {
   ...CONDITIONS,
   // Without the finalizer the operator deletes nothing, which is how a migration removes an object.
   'a-delete-that-the-operator-acts-on-or-of-something-protected': `request.operation != 'DELETE' || ${isNot(CONTROL_PLANES)} || (${hasFinalizer}) || (!(${annotationOf('oldObject', PROTECTED_ANNOTATION)} in ['', 'false']) && !(${isMove}))`,
-  'a-class-with-destroy-or-limits': `request.operation == 'DELETE' || ${isNot(CLASSES)} || (has(object.spec) && has(object.spec.deletionPolicy) && object.spec.deletionPolicy == 'Destroy') || ${Object.values(
-    CLASS_ANNOTATIONS,
-  )
+  'a-class-with-destroy-or-limits': `request.operation == 'DELETE' || ${isNot(CLASSES)} || (has(object.spec) && has(object.spec.deletionPolicy) && object.spec.deletionPolicy == 'Destroy') || ${[
+    ...Object.values(CLASS_ANNOTATIONS),
+    SCHEDULE_ANNOTATIONS.every,
+  ]
     .map((key) => `${annotationOf('object', key)} != ''`)
     .join(' || ')}`,
 };

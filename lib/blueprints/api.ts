@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { scheduleSchema } from '../control-planes/requests';
 import { diffLineSchema } from '../diff';
 import { usageSchema } from '../fleet/api';
 import { problemSchema } from '../guards/problem';
@@ -38,6 +39,7 @@ const choiceViewSchema = namedObject('ChoiceView', {
   deletionPolicy: effectivePolicySchema,
   lifetime: z.string().optional(),
   protected: z.boolean().optional(),
+  snapshotSchedule: scheduleSchema.optional(),
   problems: z.array(problemSchema),
 });
 export type ChoiceView = z.infer<typeof choiceViewSchema>;

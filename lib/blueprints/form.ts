@@ -12,6 +12,8 @@ export interface DefinitionForm {
   lifetime: string;
   /** `Yes`, `No` or empty. */
   protected: string;
+  snapshotEvery: string;
+  snapshotKeep: string;
   labels: string;
   annotations: string;
   registration: boolean;
@@ -49,6 +51,7 @@ export function definitionForm({
   deletionPolicy,
   lifetime = '',
   protected: protects,
+  snapshotSchedule,
   labels,
   annotations = {},
   registration,
@@ -58,6 +61,8 @@ export function definitionForm({
     deletionPolicy: deletionPolicy ?? '',
     lifetime,
     protected: protects === undefined ? '' : protects ? 'Yes' : 'No',
+    snapshotEvery: snapshotSchedule?.every ?? '',
+    snapshotKeep: snapshotSchedule?.keep?.toString() ?? '',
     labels: labelsToText(labels),
     annotations: annotationsToText(annotations),
     registration: registration !== undefined,
@@ -115,6 +120,7 @@ function structured(text: string, field: string): unknown {
 
 function definitionFrom(form: DefinitionForm, at: string): object {
   const secret = { name: given(form.secretName), namespace: given(form.secretNamespace) };
+  const keep = given(form.snapshotKeep);
   const registration = {
     services: some(form.services) ?? (form.noServices ? [] : undefined),
     mode: given(form.mode),
@@ -125,6 +131,10 @@ function definitionFrom(form: DefinitionForm, at: string): object {
     deletionPolicy: given(form.deletionPolicy),
     lifetime: given(form.lifetime),
     protected: form.protected ? form.protected === 'Yes' : undefined,
+    snapshotSchedule: (given(form.snapshotEvery) ?? keep) && {
+      every: form.snapshotEvery.trim(),
+      keep: keep && Number(keep),
+    },
     labels: given(form.labels) && labelsFromText(form.labels),
     annotations: given(form.annotations) && annotationsFromText(form.annotations, `${at}.annotations`),
     registration: form.registration ? registration : undefined,

@@ -1,9 +1,9 @@
-import { lifeEffects } from '../control-planes/effects';
 import { diffOf } from '../diff';
 import { formatDuration, parseDuration } from '../duration';
 import { isOpenTo, placeOf, usersOfBlueprint } from '../fleet/blueprints';
 import type { Fleet } from '../fleet/fleet';
 import type { Visibility } from '../fleet/query';
+import { blueprintSchedule } from '../fleet/schedules';
 import { Trial } from '../fleet/trial';
 import { usageOf } from '../fleet/usage';
 import { forbiddenDestroyProblems } from '../guards/lifetime';
@@ -13,6 +13,7 @@ import { manifestYaml, toYaml } from '../kube/manifest';
 import { mergePatched } from '../kube/merge-patch';
 import type { KubeObject, Ref } from '../kube/object';
 import { memoize } from '../memoize';
+import type { Effect } from '../plan/api';
 import { planOf } from '../plan/plan';
 import type { AnyBlueprint, BlueprintSpec } from '../schemas/blueprint';
 import { BLUEPRINT_ANNOTATION, recordOf } from '../schemas/blueprint-record';
@@ -83,6 +84,7 @@ function choiceOf(spec: BlueprintSpec, variant: string | undefined, rendering: R
     ...rendering,
     lifetime: definition.lifetime,
     protected: definition.protected,
+    snapshotSchedule: blueprintSchedule({ spec }, variant) ?? undefined,
     variant,
     description: spec.variants?.find(({ name }) => name === variant)?.description,
     deletionPolicy: effectivePolicy(sample, fleet.classOf(sample)),
@@ -118,7 +120,7 @@ export function effectsOf(steps: PatchStep[]): PatchEffect[] {
   return steps.map(({ patch, kind, before, after }) => ({ patch, kind, diff: diffOf(toYaml(before), toYaml(after)) }));
 }
 
-export function updateView(plan: UpdatePlan, fleet: Fleet): Lineage['update'] {
+export function updateView(plan: UpdatePlan, fleet: Fleet, effects: Effect[]): Lineage['update'] {
   const { revision, controlPlane, registration, turnsToDestroy, problems } = plan;
   // The record repeats everything else in one long line.
   const shown = (object: KubeObject): string =>
@@ -129,7 +131,6 @@ export function updateView(plan: UpdatePlan, fleet: Fleet): Lineage['update'] {
   const [was, now] = [controlPlane.before, controlPlane.after].map((object) =>
     JSON.stringify(fleet.hostnameOf(object)),
   );
-  const effects = lifeEffects(controlPlane.before, controlPlane.after, fleet);
   return {
     revision,
     diff: diffOf(before, after),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { scheduleSchema } from '../control-planes/requests';
 import { MAX_BULK_ROWS } from '../fleet/query';
 import { fleetFilter } from '../fleet/api';
 import { namedObject } from '../named-object';
@@ -17,6 +18,8 @@ export const bulkActionSchema = z.discriminatedUnion('type', [
   }),
   /** To this many seconds from now. It never shortens a life, nor gives an expiry to one that has none. */
   z.strictObject({ type: z.literal('extend'), expiresIn: lifetime }),
+  /** Sets each one's own schedule, or with null removes it. What a class or a blueprint requires stays. */
+  z.strictObject({ type: z.literal('schedule'), snapshotSchedule: scheduleSchema.nullable() }),
   z.strictObject({ type: z.enum(['protect', 'unprotect', 'delete']) }),
 ]);
 export type BulkAction = z.infer<typeof bulkActionSchema>;

@@ -1,6 +1,14 @@
 import { mergePatched } from '../kube/merge-patch';
 import type { ControlPlane } from '../schemas/kplane';
-import { EXPIRY_ANNOTATION, expiryAfter, expiryOf, isProtected, protectionAnnotations } from '../schemas/lifetime';
+import {
+  EXPIRY_ANNOTATION,
+  expiryAfter,
+  expiryOf,
+  isProtected,
+  protectionAnnotations,
+  scheduleAnnotations,
+  scheduleOf,
+} from '../schemas/lifetime';
 import type { BulkAction } from './api';
 
 /** Why the action has nothing to do for this control plane, if it has not. */
@@ -17,6 +25,11 @@ export function idleReason(action: BulkAction, controlPlane: ControlPlane, now: 
       if (expiry === undefined) return 'It does not expire.';
       return expiry >= now + action.expiresIn * 1000 ? 'It already expires later than that.' : undefined;
     }
+    case 'schedule': {
+      const [own, wanted] = [scheduleOf(controlPlane), action.snapshotSchedule];
+      if (!wanted) return own === undefined ? 'It has no schedule of its own.' : undefined;
+      return own?.every === wanted.every && own.keep === wanted.keep ? 'It has that schedule already.' : undefined;
+    }
     case 'protect':
       return isProtected(controlPlane) ? 'It is protected already.' : undefined;
     case 'unprotect':
@@ -29,6 +42,8 @@ export function idleReason(action: BulkAction, controlPlane: ControlPlane, now: 
 /** The control plane as the action would leave it, for the guards. Undefined for a delete. */
 export function afterAction(action: BulkAction, controlPlane: ControlPlane): ControlPlane | undefined {
   if (action.type === 'delete') return undefined;
+  if (action.type === 'schedule')
+    return mergePatched(controlPlane, { metadata: { annotations: scheduleAnnotations(action.snapshotSchedule) } });
   const metadata =
     action.type === 'label'
       ? { labels: action.labels }

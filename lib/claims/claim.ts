@@ -32,6 +32,8 @@ export interface Claim {
   /** An admin has said that the namespace which now has the holder's name is another's, so a relink leaves it out. */
   keptApart?: true;
   creator?: Creator;
+  /** The classes and blueprints that have required snapshots of this data, which they do even after it has left them. */
+  scheduleSources?: string[];
   /** The path is on the record of destroyed ones, which outranks whatever claim is left. */
   destroyed?: true;
 }
@@ -80,6 +82,7 @@ export const readClaim = memoize(({ metadata, data = {} }: ConfigMap): Readonly<
   return {
     ...claim,
     ...(data.createdBy && { creator: { user: data.createdBy, uid: data.createdUid } }),
+    ...(data.scheduleSources && { scheduleSources: data.scheduleSources.split(' ') }),
     ...(underDestroy === 'true' && { underDestroy: true }),
     ...(keptApart === 'true' && { keptApart: true }),
   };

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { scheduleSchema } from '../control-planes/requests';
 import { usageSchema } from '../fleet/api';
 import { refSchema } from '../kube/api';
 import { namedObject } from '../named-object';
@@ -26,11 +27,12 @@ const fields = {
       apiServerRef: z.strictObject({ ...place, port: z.int().min(1).max(65535) }).nullish(),
     })
     .nullish(),
-  /** These four are kept in annotations. Times are in seconds. */
+  /** These five are kept in annotations. Times are in seconds. */
   defaultLifetime: lifetime.nullish(),
   maxLifetime: lifetime.nullish(),
   allowDestroy: z.boolean().optional(),
   sleepAfter: z.union([lifetime, z.literal('never')]).nullish(),
+  snapshotSchedule: scheduleSchema.nullish(),
   /** How many control planes the caller has been told this turns to Destroy. Confirming the plan does as well. */
   confirmDestroy: z.int().min(0).optional(),
 };
@@ -53,6 +55,8 @@ const classDetailSchema = namedObject('ClassDetail', {
   resourceVersion: z.string(),
   /** How long controllers stay awake after the last request, in seconds. Without it, 30 minutes. */
   sleepAfter: z.union([z.number(), z.literal('never')]).optional(),
+  /** The snapshots that it requires of each of its control planes. */
+  snapshotSchedule: scheduleSchema.optional(),
   /** Without `gateway`, which names the platform's own objects, unless the caller may read classes. */
   spec: classSchema.shape.spec,
   users: usageSchema(refSchema),

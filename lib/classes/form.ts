@@ -1,6 +1,6 @@
 import { formatDuration, secondsIn } from '../duration';
 import type { ControlPlaneClass } from '../schemas/kplane';
-import type { ClassLimits } from '../schemas/lifetime';
+import { scheduleIn, type ClassLimits } from '../schemas/lifetime';
 import type { ClassDetail } from './api';
 
 /** A class as its form holds it. An empty template means no gateway. */
@@ -10,6 +10,8 @@ export interface ClassForm {
   defaultLifetime: string;
   maxLifetime: string;
   sleepAfter: string;
+  snapshotEvery: string;
+  snapshotKeep: string;
   modesAllowed: string[];
   addons: string[];
   authModel: string;
@@ -23,7 +25,13 @@ export interface ClassForm {
 
 export function classForm(
   { deletionPolicy, modesAllowed, addons, auth, gateway }: ControlPlaneClass['spec'],
-  { defaultLifetime, maxLifetime, allowDestroy, sleepAfter }: ClassLimits & Pick<ClassDetail, 'sleepAfter'> = {
+  {
+    defaultLifetime,
+    maxLifetime,
+    allowDestroy,
+    sleepAfter,
+    snapshotSchedule,
+  }: ClassLimits & Pick<ClassDetail, 'sleepAfter' | 'snapshotSchedule'> = {
     allowDestroy: true,
   },
 ): ClassForm {
@@ -34,6 +42,8 @@ export function classForm(
     defaultLifetime: defaultLifetime ? formatDuration(defaultLifetime) : '',
     maxLifetime: maxLifetime ? formatDuration(maxLifetime) : '',
     sleepAfter: typeof sleepAfter === 'number' ? formatDuration(sleepAfter) : (sleepAfter ?? ''),
+    snapshotEvery: snapshotSchedule ? formatDuration(snapshotSchedule.every) : '',
+    snapshotKeep: snapshotSchedule?.keep.toString() ?? '',
     modesAllowed: modesAllowed ?? [],
     addons: addons ?? [],
     authModel: auth?.model ?? '',
@@ -63,6 +73,7 @@ export function classFields(form: ClassForm): object {
     defaultLifetime: secondsIn(form.defaultLifetime, 'defaultLifetime') ?? null,
     maxLifetime: secondsIn(form.maxLifetime, 'maxLifetime') ?? null,
     sleepAfter: /^never$/i.test(form.sleepAfter.trim()) ? 'never' : (secondsIn(form.sleepAfter, 'sleepAfter') ?? null),
+    snapshotSchedule: scheduleIn(form.snapshotEvery, form.snapshotKeep, ['snapshotEvery', 'snapshotKeep']),
     modesAllowed: form.modesAllowed.length > 0 ? form.modesAllowed : null,
     addons: form.addons.length > 0 ? form.addons : null,
     auth: auth.model || auth.defaultRole ? auth : null,

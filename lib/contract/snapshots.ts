@@ -1,3 +1,5 @@
+import { z } from 'zod';
+import { namedObject } from '../named-object';
 import { planned, planQuery } from '../plan/api';
 import { namespaceParams } from '../schemas/fields';
 import { listOf } from '../schemas/replies';
@@ -13,6 +15,8 @@ import {
   snapshotsQuery,
   snapshotViewSchema,
 } from '../snapshots/api';
+import { snapshotLimitRequest, snapshotUsageSchema } from '../snapshots/policy-api';
+import { tenantParams } from '../tenants/requests';
 import { call, CP, type Calls } from './call';
 import { controlPlaneCall } from './control-planes';
 
@@ -44,6 +48,31 @@ export const SNAPSHOT_CALLS = {
     'DELETE /namespaces/{namespace}/kept-snapshots/{clusterPath}',
     'Erase every snapshot that a destroyed control plane left',
     { params: keptSnapshotsParams, query: planQuery, reply: planned(listOf('Snapshots', snapshotViewSchema)) },
+  ),
+  getSnapshotUsage: call(
+    'GET /namespaces/{namespace}/snapshot-usage',
+    "How much of its limit a tenant's organisation has used",
+    {
+      params: namespaceParams,
+      follows: 'tenants',
+      reply: snapshotUsageSchema,
+    },
+  ),
+  setSnapshotLimit: call(
+    'PUT /tenants/{name}/snapshot-limit',
+    'Set how many bytes of snapshots an organisation may store',
+    {
+      params: tenantParams,
+      body: snapshotLimitRequest,
+      reply: snapshotUsageSchema,
+    },
+  ),
+  releaseSchedules: controlPlaneCall(
+    `DELETE ${CP}/{name}/earlier-schedules`,
+    'End the schedules of the classes and blueprints that a control plane has left',
+    {
+      reply: namedObject('ReleasedSchedules', { released: z.number() }),
+    },
   ),
   createRestore: controlPlaneCall(`POST ${CP}/{name}/restores`, 'Restore a snapshot, or preview that', {
     body: restoreRequest,

@@ -37,6 +37,16 @@ export const namePreviewSchema = namedObject('NamePreview', {
 });
 export type NamePreview = z.infer<typeof namePreviewSchema>;
 
+const scheduleViewSchema = namedObject('ScheduleView', {
+  ...scheduleSchema.shape,
+  source: z.enum(['own', 'class', 'blueprint']),
+  /** Of the class or the blueprint. */
+  name: z.string().optional(),
+  /** The control plane has left that class or blueprint, whose schedule goes on until it is released. */
+  isEarlier: z.boolean().optional(),
+});
+export type ScheduleView = z.infer<typeof scheduleViewSchema>;
+
 export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
   ...fleetRowSchema.shape,
   uid: z.string(),
@@ -60,7 +70,10 @@ export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
   /** Whether the webhook holds kubectl to protection and lifetimes. */
   holdsKubectl: z.boolean(),
   addons: z.array(addonStandingSchema),
+  /** Its own. */
   snapshotSchedule: scheduleSchema.optional(),
+  /** Every schedule that is in effect, its own among them. Each keeps snapshots for itself. */
+  snapshotSchedules: z.array(scheduleViewSchema),
   problems: z.array(problemSchema),
   deleteProblems: z.array(problemSchema),
   denied: denials(

@@ -1,4 +1,5 @@
 import type { DeletionPolicy } from '../schemas/enums';
+import type { ScheduleView } from './api';
 
 /* For the pages and the CLI, so it loads no schema. */
 
@@ -42,4 +43,9 @@ export function removalOutcome({ serviceStates }: Asking, others: Asking[]): str
     return `Planedeck stops the controllers${stops('Scheduler') ? ' and the scheduler' : ''}. ${WITHOUT_CONTROLLERS} Starting them again may need an owner.`;
   if (stops('Scheduler')) return 'Planedeck stops the scheduler, so new Pods are not assigned to Nodes.';
   return 'This stops nothing that Planedeck runs. Any other program that acts on this Registration may stop.';
+}
+
+export function describeOrigin({ source, name, isEarlier }: ScheduleView): string {
+  if (source === 'own') return 'This is its own schedule';
+  return `The ${source} ${name}${isEarlier ? ', which it had earlier,' : ''} requires this`;
 }

@@ -2,6 +2,7 @@ import { readClaim } from '../claims/claim';
 import { changedPaths } from '../claims/destroyed';
 import { pathOfRecord } from '../claims/exposure';
 import { namespacesNeededBy } from '../fleet/fleet';
+import { followRequirements } from '../fleet/schedules';
 import { ANY_HOST, covers, isWildcard } from '../gateway/matching';
 import type { Gateway, HttpRoute } from '../gateway/kinds';
 import { gatewayFault, grantFault } from '../gateway/schemas';
@@ -98,6 +99,8 @@ export class DirtySet {
       },
       ({ metadata }) => [metadata.uid, metadata.labels, metadata.deletionTimestamp],
     );
+    followRequirements(fleet, ({ metadata }) => this.add(planeKey(metadata)));
+    this.follow(fleet.snapshotStandings, ({ metadata }) => this.addPath(metadata.name));
     this.follow(fleet.claimRecords, (record) => this.addPath(readClaim(record).path));
     this.follow(fleet.exposureRecords, ({ metadata }) => this.addPath(pathOfRecord(metadata)));
     fleet.destroyedRecords.subscribe((next, previous) => {

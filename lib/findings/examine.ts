@@ -12,9 +12,10 @@ import type { ControlPlane, Registration } from '../schemas/kplane';
 import { findingOf, type Finding, type Observation } from './finding';
 import { FIX_FOR, planRepair, type Situation } from './fixes';
 import { exposureObservations, leaksOf, registrationLeaks, type Leak } from './leaks';
-import { expiryObservations, scheduleObservations } from './rules/expiry';
+import { expiryObservations } from './rules/expiry';
 import { deletionObservations, kubeconfigObservations, namingObservations } from './rules/lifecycle';
 import { remedyForSide } from './rules/sides';
+import { snapshotObservations } from './rules/snapshots';
 import { trafficObservations, type Resolutions } from './rules/traffic';
 
 export interface AuditInputs {
@@ -41,7 +42,7 @@ export function examine(controlPlane: ControlPlane, { network, kubeconfigs }: Au
     ...trafficObservations(controlPlane, resolutions, network),
     ...deletionObservations(controlPlane),
     ...expiryObservations(controlPlane, network),
-    ...scheduleObservations(controlPlane),
+    ...snapshotObservations(controlPlane, fleet),
     ...kubeconfigObservations(controlPlane, kubeconfigs),
     ...namingObservations(controlPlane, fleet),
   ];

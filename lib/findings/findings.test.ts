@@ -344,6 +344,22 @@ const CASES = [
     (w, bad) => annotated(w, { 'expires-at': ago(bad ? 1 : -1), protected: 'true' }),
     ['a/dev'],
   ],
+  ['SnapshotsFailing', 'a partial one', (w, bad) => w.schedule('a/dev', bad ? { trouble: 'partial' } : {}), ['a/dev']],
+  ['SnapshotsFailing', 'no store', (w, bad) => w.schedule('a/dev', {}, bad ? 'off' : 'unknown'), ['a/dev']],
+  ['SnapshotsFailing', 'no key', (w, bad) => w.schedule('a/dev', {}, bad ? 'keyless' : 'on'), ['a/dev']],
+  [
+    'SnapshotOverdue',
+    'by a quarter of an hour',
+    (w, bad) => w.schedule('a/dev', { lastCompleteAt: ago(bad ? 4501 : 4499) }),
+    ['a/dev'],
+  ],
+  ['SnapshotOverdue', 'none at all', (w, bad) => w.schedule('a/dev', bad ? {} : { lastCompleteAt: ago(1) }), ['a/dev']],
+  [
+    'AnnotationUnreadable',
+    "a class's schedule",
+    (w, bad) => [w.schedule('a/dev', {}), w.require(bad ? 'daily' : '1d')],
+    ['a/dev'],
+  ],
   ['AnnotationUnreadable', 'an expiry', (w, bad) => annotated(w, { 'expires-at': bad ? '2h' : ago(-60) }), ['a/dev']],
   [
     'AnnotationUnreadable',

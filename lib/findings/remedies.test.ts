@@ -61,6 +61,11 @@ const retained =
   (claim = {}) =>
   (w) => [w.namespace('a'), w.claim('old', DEV, claim)];
 const expiring = (time) => (w) => w.apply(DEV, {}, {}, { metadata: { annotations: { [EXPIRY_ANNOTATION]: time } } });
+const scheduled =
+  (standing, storeState = 'on') =>
+  (w) =>
+    w.schedule(DEV, standing, storeState);
+const backedUp = scheduled({ lastCompleteAt: ago(0) });
 const unreadable = (w) => w.claim('dev', DEV, { name: '' });
 
 /* Faults or steps. Routes, Gateways and settings have no guard. */
@@ -532,6 +537,14 @@ const REMEDIES = {
       expireAt(null),
     ],
   ],
+  // test/snapshots/requiring.ts follows the remedy for a full share on a real API server.
+  SnapshotsFailing: [
+    ['a failure', scheduled({ trouble: 'failed' }), /take a snapshot/, backedUp],
+    ['a full share', scheduled({ trouble: 'no-room' }), /raise the limit/, backedUp],
+    ['no store', scheduled({}, 'off'), /--snapshot-store/, scheduled({})],
+    ['no key', scheduled({}, 'keyless'), /download the key/, scheduled({})],
+  ],
+  SnapshotOverdue: [['a day old', scheduled({ lastCompleteAt: ago(86_400) }), /Take a snapshot now/, backedUp]],
   AnnotationUnreadable: [['no date', expiring('soon'), /Set it again/, expireAt('2999-01-01T00:00:00Z')]],
   ClusterPathImplicit: [
     ['no path', plain(), /Write the current path/, (w) => w.user.edit(DEV, at(repair(w, 'pin-path').clusterPath))],

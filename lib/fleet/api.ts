@@ -43,6 +43,8 @@ export const fleetRowSchema = namedObject('FleetRow', {
   lastUsedAt: z.string().optional(),
   /** Its record of use cannot be read, so the absence of `lastUsedAt` does not mean that it was never used. */
   lastUseUnknown: z.boolean().optional(),
+  /** When its latest complete snapshot was asked for. */
+  lastSnapshotAt: z.string().optional(),
   findings: findingsBadgeSchema.optional(),
 });
 export type FleetRow = z.infer<typeof fleetRowSchema>;
@@ -126,6 +128,8 @@ export const fleetQuery = z
     expiresWithin: z.literal('never').or(seconds),
     /** Since its last use, or else its creation. */
     idleFor: seconds,
+    /** Those with no complete snapshot from that many seconds back. `never` is for those that have none at all. */
+    snapshotOlderThan: z.literal('never').or(seconds),
     sort: z.enum([...SORT_FIELDS, ...SORT_FIELDS.map((field) => `-${field}` as const)]),
     limit: z.coerce.number().int().min(1).max(MAX_PAGE_SIZE),
     cursor: z.string().max(4096),

@@ -1,4 +1,4 @@
-import { claimRef, destroyedClaim, holderKey, readClaim, type Claim, type Claims } from '../claims/claim';
+import { claimRef, destroyedClaim, holderKey, holdsPath, readClaim, type Claim, type Claims } from '../claims/claim';
 import { destroyedIn, destroyedRef } from '../claims/destroyed';
 import { endpointName } from '../endpoints/managed';
 import type { HttpRoute } from '../gateway/kinds';
@@ -19,7 +19,7 @@ import type { Blueprint, ClusterBlueprint } from '../schemas/blueprint';
 import { recordOf } from '../schemas/blueprint-record';
 import { endpointKeyOf, pathOf, targetOf, wantsManagedEndpoint } from '../schemas/control-plane';
 import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from '../schemas/kplane';
-import type { AddonHold } from './status';
+import type { AddonHold, SnapshotStanding, SnapshotStoreState } from './status';
 import { Tally } from './tally';
 
 /** What rules and commands get: the same objects and indexes, with no way to change them. */
@@ -43,6 +43,8 @@ export class WritableFleet {
   readonly addons = new Store<Addon>();
   /** The new control planes that wait for their add-ons, under their own names. The add-ons' service supplies them. */
   readonly addonHolds = new Store<KubeObject & { reason: AddonHold }>();
+  /** Under the name of each cluster path that has snapshots. The snapshots' service supplies them. */
+  readonly snapshotStandings = new Store<KubeObject & SnapshotStanding>();
   readonly namespaces = new Store<KubeObject>();
   readonly routes = new Store<HttpRoute>();
   readonly claimRecords = new Store<ConfigMap>();
@@ -62,6 +64,8 @@ export class WritableFleet {
 
   /** Whether an add-on that is not in `addons` is known not to exist. */
   knowsAddons: () => boolean = () => true;
+
+  snapshotStoreState: () => SnapshotStoreState = () => 'unknown';
 
   naming: Naming;
   private readonly counts = new Tally([], (object) => this.addonHoldOf(object));
@@ -141,6 +145,13 @@ export class WritableFleet {
 
   addonHoldOf({ metadata }: ControlPlane): AddonHold | undefined {
     return this.addonHolds.get(metadata)?.reason;
+  }
+
+  /** On a shared path the snapshots are those of the claim's holder, so nobody else learns of them. */
+  snapshotStandingOf(controlPlane: ControlPlane): SnapshotStanding | undefined {
+    const path = pathOf(controlPlane);
+    const standing = this.snapshotStandings.get({ name: path });
+    return standing && holdsPath(this.claims, controlPlane.metadata, path) ? standing : undefined;
   }
 
   endpointOf({ metadata, spec }: ControlPlane | Registration): Endpoint | undefined {

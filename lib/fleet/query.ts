@@ -1,4 +1,4 @@
-export const SORT_FIELDS = ['namespace', 'name', 'status', 'class', 'age'] as const;
+export const SORT_FIELDS = ['namespace', 'name', 'status', 'class', 'age', 'snapshot'] as const;
 export type SortField = (typeof SORT_FIELDS)[number];
 
 export const DEFAULT_PAGE_SIZE = 50;

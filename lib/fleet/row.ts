@@ -26,5 +26,6 @@ export function rowOf(controlPlane: ControlPlane, fleet: FleetView): FleetRow {
     createdBy: creatorOf(fleet.claims, metadata, pathOf(controlPlane)),
     expiresAt: expiry === undefined ? undefined : (new Date(expiry).toJSON() ?? undefined),
     protected: isProtected(controlPlane),
+    lastSnapshotAt: fleet.snapshotStandingOf(controlPlane)?.lastCompleteAt,
   };
 }

@@ -23,3 +23,13 @@ export function statusOf(controlPlane: ControlPlane, hold?: AddonHold): { status
   if (status === 'True') return { status: 'ready', reason };
   return { status: PENDING_REASONS.includes(reason) ? 'pending' : 'failing', reason };
 }
+
+export interface SnapshotStanding {
+  /** When the latest complete snapshot was asked for, whatever its purpose. */
+  lastCompleteAt?: string;
+  /** What went wrong with the latest scheduled snapshot, unless there is a complete one from after it. */
+  trouble?: 'failed' | 'partial' | 'cancelled' | 'no-room';
+}
+
+/** Whether snapshots can be taken at all. It is `unknown` to `planedeck audit`, which does not watch them. */
+export type SnapshotStoreState = 'on' | 'off' | 'keyless' | 'unknown';

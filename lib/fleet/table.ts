@@ -39,7 +39,14 @@ export class FleetTable {
     fleet.claimRecords.subscribe((next, previous) => {
       const [now, before] = [next, previous].map((record) => record && readClaim(record));
       const path = (now ?? before)?.path;
-      if (path && (now?.creator ?? before?.creator)) for (const user of fleet.usersOfPath(path)) this.put(user);
+      if (path && (now?.creator ?? before?.creator ?? fleet.snapshotStandings.get({ name: path }))) this.putPath(path);
+    });
+    fleet.snapshotStandings.subscribe((next, previous) => this.putPath((next ?? previous)?.metadata.name ?? ''));
+    // The snapshots are a row's only while its namespace is the one in the claim, and that may be loaded later.
+    fleet.namespaces.subscribe((next, previous) => {
+      const { name = '' } = (next ?? previous)?.metadata ?? {};
+      if (next?.metadata.uid === previous?.metadata.uid || fleet.snapshotStandings.size === 0) return;
+      for (const controlPlane of fleet.controlPlanes.inNamespace(name)) this.put(controlPlane);
     });
     rebuild();
   }
@@ -48,7 +55,7 @@ export class FleetTable {
     const { sort = 'namespace', limit = DEFAULT_PAGE_SIZE, status } = query;
     const field = sort.replace('-', '') as SortField;
     // The smallest age is the latest timestamp.
-    const direction = sort.startsWith('-') === (field === 'age') ? 1 : -1;
+    const direction = sort.startsWith('-') === (field === 'age' || field === 'snapshot') ? 1 : -1;
     const matches = matcherFor(query, this.lastUseOf, Date.now());
 
     const counts = noHealth();
@@ -98,6 +105,10 @@ export class FleetTable {
     return rows;
   }
 
+  private putPath(path: string): void {
+    for (const user of this.fleet.usersOfPath(path)) this.put(user);
+  }
+
   private put(controlPlane: ControlPlane): void {
     const row = rowOf(controlPlane, this.fleet);
     const old = this.rows.get(keyOf(row));
@@ -133,7 +144,7 @@ function matcherFor(query: FleetQuery, lastUseOf: (row: FleetRow) => LastUse, no
     row.namespace.includes(word) ||
     row.clusterPath.includes(word) ||
     row.managementNamespace === word;
-  const { expiresWithin, idleFor } = query;
+  const { expiresWithin, idleFor, snapshotOlderThan } = query;
   const creator = query.createdBy?.trim().toLowerCase();
   const expires = ({ expiresAt }: FleetRow): boolean =>
     expiresWithin === 'never' ? !expiresAt : Date.parse(expiresAt ?? '') <= now + (expiresWithin ?? 0) * 1000;
@@ -143,7 +154,11 @@ function matcherFor(query: FleetQuery, lastUseOf: (row: FleetRow) => LastUse, no
     const lastActive = Math.max(Date.parse(row.createdAt), Date.parse(lastUsedAt));
     return !lastUseUnknown && lastActive <= now - (idleFor ?? 0) * 1000;
   };
+  // The times compare as text, which saves parsing one for each row.
+  const freshAfter =
+    typeof snapshotOlderThan === 'number' ? new Date(Math.max(0, now - snapshotOlderThan * 1000)).toISOString() : '';
   return (row) =>
+    (snapshotOlderThan === undefined || (row.lastSnapshotAt ?? '') <= freshAfter) &&
     (!creator || row.createdBy?.toLowerCase() === creator) &&
     (expiresWithin === undefined || expires(row)) &&
     (idleFor === undefined || isIdle(row)) &&
@@ -161,6 +176,7 @@ const PRIMARY: Record<SortField, (row: FleetRow) => string> = {
   status: (row) => String(STATUSES.indexOf(row.status)),
   class: (row) => row.className ?? '',
   age: (row) => row.createdAt,
+  snapshot: (row) => row.lastSnapshotAt ?? '',
 };
 
 const placeOf = (row: FleetRow, field: SortField): Place => [PRIMARY[field](row), row.namespace, row.name];

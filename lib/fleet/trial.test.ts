@@ -37,6 +37,7 @@ const OBJECTS = {
   controlPlanes: fc.oneof(anyPlane, fromBlueprint, readyPlane),
   addons: className.map((name) => ({ metadata: { name }, spec: {} })),
   addonHolds: fc.record({ metadata: anyKey, reason: fc.constantFrom('ApplyingAddons', 'AddonFailed') }),
+  snapshotStandings: fc.record({ metadata: anyKey, trouble: fc.constantFrom('failed', 'partial') }),
   classes: anyClass,
   endpoints: anyEndpoint,
   registrations: named(anyKey.map(({ name }) => ({ controlPlaneRef: { name } }))),

@@ -29,6 +29,7 @@ export type FleetView = Pick<
   | 'naming'
   | 'classOf'
   | 'addonHoldOf'
+  | 'snapshotStandingOf'
   | 'managementNamespaceOf'
   | 'hostnameOf'
   | 'hostOf'
@@ -73,6 +74,7 @@ export function viewOfFleet(fleet: Fleet, visibility: Visibility): FleetView {
     clusterBlueprints: fleet.clusterBlueprints,
     naming: fleet.naming,
     addonHoldOf: (object) => fleet.addonHoldOf(object),
+    snapshotStandingOf: (object) => fleet.snapshotStandingOf(object),
     classOf: (object) => fleet.classOf(object),
     managementNamespaceOf: (object) => fleet.managementNamespaceOf(object),
     hostnameOf: (object) => fleet.hostnameOf(object),

@@ -154,6 +154,7 @@ export function classLifetimeProblems(
     return [
       problem('Invalid', 'sleepAfter', `${CLASS_ANNOTATIONS.sleepAfter} must be "never", or ${ruleFor('sleepAfter')}.`),
     ];
+  if (scheduleOf(object) === null) return [problem('Invalid', 'snapshotSchedule', SCHEDULE_RULE)];
   if (defaultLifetime > maxLifetime)
     return [problem('Invalid', 'defaultLifetime', 'The default lifetime must not be longer than the maximum.')];
   if (object.spec.deletionPolicy !== 'Destroy') return [];

@@ -3,6 +3,8 @@ export interface Contender {
   clusterPath: string;
   tenant: string;
   organisation: string;
+  /** A schedule asked for it. Such jobs have slots of their own, so that they never hold up a person's. */
+  isScheduled?: boolean;
 }
 
 /** How many jobs run at once while all of them are quick. */
@@ -20,14 +22,25 @@ export function nextToStart<Job extends Contender>(
   waiting: Job[],
   running: (Contender & { runningMs: number })[],
 ): Job | undefined {
-  const quick = running.filter(({ runningMs }) => runningMs < SLOW_AFTER_MS);
-  if (running.length >= MOST_RUNNING.all || quick.length >= SLOTS) return undefined;
+  if (running.length >= MOST_RUNNING.all) return undefined;
+  const free = waiting.filter((job) => !running.some(({ clusterPath }) => clusterPath === job.clusterPath));
+  const nextAmong = (areScheduled: boolean): Job | undefined => {
+    const isAmong = ({ isScheduled = false }: Contender): boolean => isScheduled === areScheduled;
+    return fairest(free.filter(isAmong), running.filter(isAmong));
+  };
+  return nextAmong(false) ?? nextAmong(true);
+}
+
+function fairest<Job extends Contender>(
+  waiting: Job[],
+  running: (Contender & { runningMs: number })[],
+): Job | undefined {
+  if (running.filter(({ runningMs }) => runningMs < SLOW_AFTER_MS).length >= SLOTS) return undefined;
 
   const sharing = (job: Job, key: keyof Contender): number => running.filter((each) => each[key] === job[key]).length;
   let best: { job: Job; rank: number } | undefined;
   for (const job of waiting) {
     const [ofOrganisation, ofTenant] = [sharing(job, 'organisation'), sharing(job, 'tenant')];
-    if (sharing(job, 'clusterPath') > 0) continue;
     if (ofOrganisation >= MOST_RUNNING.organisation || ofTenant >= MOST_RUNNING.tenant) continue;
     if (ofTenant > 0 && running.length >= SLOTS) continue;
     const rank = ofOrganisation * MOST_RUNNING.tenant + ofTenant;

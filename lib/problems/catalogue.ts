@@ -233,6 +233,16 @@ export const CODES = {
     'It goes on using its quota, and whoever set the expiry believes that it is gone.',
     'To keep it, extend or remove the expiry. To let it go, end what holds it, which the message names.',
   ),
+  SnapshotsFailing: warning(
+    'Scheduled snapshots are failing',
+    'What has changed since the last complete snapshot could not be restored.',
+    'Its Snapshots tab gives the cause. Fix that, and then take a snapshot or wait for the next one.',
+  ),
+  SnapshotOverdue: warning(
+    'A snapshot is overdue',
+    'More would be lost in a restore than its schedule allows.',
+    'Take a snapshot now. A scheduled one waits until the control plane is Ready, no other job is acting on it, and its turn has come.',
+  ),
   AnnotationUnreadable: warning(
     'An annotation cannot be read',
     'What the annotation asks for does not happen.',

@@ -1,10 +1,11 @@
 import { z } from 'zod';
-import { DURATION } from '../duration';
+import { DURATION, formatDuration, parseDuration } from '../duration';
 import { DNS_LABEL, LABEL_LIMIT } from '../kube/dns';
 import type { KubeObject } from '../kube/object';
 import { PATCH_KINDS, PATCH_OPS, REGISTRATION_MODES, SERVICES } from './enums';
 import { annotationMap, dnsLabel, durationText, labelMap, objectName, shortText } from './fields';
 import { deletionPolicy } from './kplane';
+import { SCHEDULE_LIMITS } from './lifetime';
 import { inScope, onlyIn, type InScope } from './scope';
 
 /* Blueprint and ClusterBlueprint. Their types, validation, forms and CRDs all come from this one schema. */
@@ -27,6 +28,16 @@ export const registrationDefinition = z.strictObject({
     .optional(),
 });
 
+const snapshotSchedule = z.strictObject({
+  every: durationText
+    .refine(
+      (text) => (parseDuration(text) ?? Infinity) >= SCHEDULE_LIMITS.shortest,
+      `must be ${formatDuration(SCHEDULE_LIMITS.shortest)} or more`,
+    )
+    .meta({ pattern: DURATION.source, description: 'The time between snapshots, such as 1d.' }),
+  keep: z.int().min(1).max(SCHEDULE_LIMITS.mostKept).describe('How many are kept. Unset means 7.').optional(),
+});
+
 const definition = z.strictObject({
   className: objectName.optional(),
   deletionPolicy: deletionPolicy.describe("Unset means the class's, else Retain.").optional(),
@@ -34,6 +45,9 @@ const definition = z.strictObject({
     .meta({ pattern: DURATION.source, description: 'How long after its creation it expires, such as 12h.' })
     .optional(),
   protected: z.boolean().describe('Creates it protected from deletion.').optional(),
+  snapshotSchedule: snapshotSchedule
+    .describe('Snapshots that its control planes must have. A change applies to all of them at once.')
+    .optional(),
   labels: labelMap.optional(),
   annotations: annotationMap.optional(),
   registration: registrationDefinition.describe('A ControlPlaneRegistration to create beside it.').optional(),

@@ -1,4 +1,5 @@
-import { parseDuration } from '../duration';
+import { formatDuration, parseDuration, secondsIn } from '../duration';
+import { AppError } from '../errors';
 import { mergePatched } from '../kube/merge-patch';
 import type { KubeObject } from '../kube/object';
 
@@ -106,9 +107,35 @@ export interface Schedule {
 
 /** Undefined if it has none, and null if it is unreadable. */
 export function scheduleOf({ metadata: { annotations = {} } }: KubeObject): Schedule | null | undefined {
-  const { shortest, usualKeep, mostKept } = SCHEDULE_LIMITS;
   const text = annotations[SCHEDULE_ANNOTATIONS.every];
-  if (text === undefined) return undefined;
-  const [every = 0, keep] = [parseDuration(text), Number(annotations[SCHEDULE_ANNOTATIONS.keep] ?? usualKeep)];
+  return text === undefined ? undefined : readSchedule(text, annotations[SCHEDULE_ANNOTATIONS.keep]);
+}
+
+/** The annotations to write in order to set a schedule, or with null to remove it. Undefined changes nothing. */
+export function scheduleAnnotations(schedule: Schedule | null | undefined): Record<string, string | null | undefined> {
+  return {
+    [SCHEDULE_ANNOTATIONS.every]: schedule && formatDuration(schedule.every),
+    [SCHEDULE_ANNOTATIONS.keep]: schedule && String(schedule.keep),
+  };
+}
+
+/** A schedule as a form holds it. It is null if both fields are empty, and throws if a field is wrong. */
+export function scheduleIn(everyText: string, keepText: string, fields = ['every', 'keep']): Schedule | null {
+  const { shortest, usualKeep, mostKept } = SCHEDULE_LIMITS;
+  const [ofEvery = '', ofKeep] = fields;
+  if (!everyText.trim() && !keepText.trim()) return null;
+  if ((secondsIn(everyText, ofEvery) ?? 0) < shortest)
+    throw new AppError('Invalid', `It must be ${formatDuration(shortest)} or more.`, { field: ofEvery });
+  const schedule = readSchedule(everyText, keepText.trim() || usualKeep);
+  if (schedule) return schedule;
+  throw new AppError('Invalid', `It must be a number from 1 to ${mostKept}.`, { field: ofKeep });
+}
+
+export const describeSchedule = ({ every, keep }: Schedule): string =>
+  `Every ${formatDuration(every)}, keeping ${keep}`;
+
+export function readSchedule(text: string, kept: string | number = SCHEDULE_LIMITS.usualKeep): Schedule | null {
+  const { shortest, mostKept } = SCHEDULE_LIMITS;
+  const [every = 0, keep] = [parseDuration(text), Number(kept)];
   return every >= shortest && Number.isInteger(keep) && keep >= 1 && keep <= mostKept ? { every, keep } : null;
 }

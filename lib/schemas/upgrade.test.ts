@@ -16,7 +16,13 @@ function changed(...edits) {
 }
 
 test('a change to the CRDs comes with a new revision: raise REVISION, and add its digest here', () => {
-  const digests = { 1: '6788652e4eb9f397', 2: 'da1c96eef21f3020', 3: '3e1026b6a95095a2', 4: '5828a582510c72ab' };
+  const digests = {
+    1: '6788652e4eb9f397',
+    2: 'da1c96eef21f3020',
+    3: '3e1026b6a95095a2',
+    4: '5828a582510c72ab',
+    5: '4141b6f1471d4efb',
+  };
   const specs = ownCrds().map(({ spec }) => spec);
   expect(digest(JSON.stringify(specs)).slice(0, 16)).toBe(digests[wanted.metadata.annotations[REVISION_ANNOTATION]]);
 });

@@ -28,6 +28,8 @@ export const restoreRequest = z.strictObject({
   /** Also removes what the snapshot lacks, among what is chosen. */
   prune: z.boolean().optional(),
   dryRun: z.boolean().optional(),
+  /** Takes no snapshot first, so it needs no room in the store and cannot be undone. */
+  withoutUndo: z.boolean().optional(),
   ...selectionShape,
 });
 export type RestoreRequest = z.infer<typeof restoreRequest>;
@@ -79,6 +81,9 @@ export const restoreViewSchema = namedObject('Restore', {
   chosen: z.object(selectionShape),
   /** The snapshot that was taken first. Restoring the same choice from it, with `prune`, undoes this restore. */
   undo: z.string().optional(),
+  withoutUndo: z.boolean().optional(),
+  /** It failed and changed nothing, since the snapshot to undo it with could not be stored. `withoutUndo` goes on. */
+  undoFailed: z.boolean().optional(),
   /** What it does, once it has compared. Send a preview's `plan.confirmation` with the restore, as `confirm`. */
   plan: planSchema.optional(),
   /** It failed and changed nothing, since `plan` does more than the one that was confirmed. */

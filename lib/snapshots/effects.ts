@@ -16,6 +16,15 @@ export function snapshotErasures(snapshots: SnapshotJournal[], others: ContentsJ
     });
 }
 
+/** What a restore that takes no snapshot first does, given what it would otherwise do. It pushes out no older undo. */
+export function effectsWithoutUndo(effects: Effect[], controlPlane: Ref): Effect[] {
+  const note = 'No snapshot is taken first, so this restore cannot be undone.';
+  return [
+    { type: 'erased', what: 'control plane', part: 'present state', name: keyOf(controlPlane), note },
+    ...effects.filter(({ what }) => what !== 'snapshot'),
+  ];
+}
+
 /** What a comparison of a snapshot with a control plane finds that a restore would do. */
 export interface Differences {
   /** Their contents differ. An object that differs only in its status or its owners is not among them. */

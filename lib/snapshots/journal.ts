@@ -30,6 +30,10 @@ const snapshotJournalSchema = contentsJournalSchema.extend({
   withoutCredentials: z.boolean().optional(),
   /** Every type was read at one resourceVersion. */
   oneMoment: z.boolean().optional(),
+  /** The sources of the schedules that it was taken for. Without this, a scheduled one is of the control plane's own. */
+  scheduledFor: z.array(z.string()).optional(),
+  /** Of the organisation's namespace when it was taken. It counts against that one once its own namespace has gone. */
+  organisationUid: z.string().optional(),
   /** When the leader first saw that its path had been destroyed. */
   destroyedAt: z.string().optional(),
 });
@@ -42,6 +46,10 @@ const restoreJournalSchema = contentsJournalSchema.extend({
   chosen: z.object(selectionShape),
   /** The id of the snapshot that is taken first. */
   undo: z.string().optional(),
+  /** It was asked not to take that snapshot, so it cannot be undone. */
+  withoutUndo: z.boolean().optional(),
+  /** It failed and changed nothing, since that snapshot could not be stored. */
+  undoFailed: z.boolean().optional(),
   /** The confirmation of the plan that the user was shown. */
   confirm: z.string().optional(),
   plan: planSchema.optional(),

@@ -1,7 +1,15 @@
+import { OWN, type SourcedSchedule } from '../fleet/schedules';
 import { compareText } from '../kube/object';
-import type { Schedule } from '../schemas/lifetime';
 import { keptUntil, outlivesDestroy } from './destroyed';
-import { askedAt, isComplete, isRestore, isSnapshot, phaseOf, type ContentsJournal } from './journal';
+import {
+  askedAt,
+  isComplete,
+  isRestore,
+  isSnapshot,
+  phaseOf,
+  type ContentsJournal,
+  type SnapshotJournal,
+} from './journal';
 
 const MINUTE = 60_000;
 
@@ -31,21 +39,56 @@ function sortOf(journal: ContentsJournal): string {
 const newestFirst = (journals: ContentsJournal[]): ContentsJournal[] =>
   journals.toSorted((a, b) => compareText(askedAt(b), askedAt(a)));
 
-/** Which of one path's ended jobs are to go. Without `keep`, as when there is no schedule, no scheduled snapshot does. */
+/** The sources of the schedules that a job is a snapshot for. */
+export function sourcesServedBy(journal: ContentsJournal): string[] {
+  return isSnapshot(journal) && journal.purpose === 'scheduled' ? (journal.scheduledFor ?? [OWN]) : [];
+}
+
+/** The snapshots that one schedule has taken, the newest first. */
+export function takenFor(source: string, journals: ContentsJournal[]): ContentsJournal[] {
+  return newestFirst(journals.filter((each) => each.phase === 'Succeeded' && sourcesServedBy(each).includes(source)));
+}
+
+/** Those of them that it keeps. A run of partial snapshots must not push out the last whole one. */
+export function keptBy({ source, keep }: SourcedSchedule, journals: ContentsJournal[]): ContentsJournal[] {
+  const taken = takenFor(source, journals);
+  const latestWhole = taken.find(isComplete);
+  return taken.filter((each, place) => place < keep || each === latestWhole);
+}
+
+/** The scheduled snapshots that every schedule which took them has let go of. One that has ended lets go of none. */
+export function pushedOut(journals: ContentsJournal[], schedules: SourcedSchedule[]): SnapshotJournal[] {
+  const kept = new Map(schedules.map((schedule) => [schedule.source, keptBy(schedule, journals)]));
+  return newestFirst(journals)
+    .filter(isSnapshot)
+    .filter((each) => sortOf(each) === 'scheduled')
+    .filter((each) => sourcesServedBy(each).every((source) => kept.get(source)?.includes(each) === false));
+}
+
+/** The snapshots that go once this scheduled one is complete. */
+export function replacedBy(
+  snapshot: SnapshotJournal,
+  journals: ContentsJournal[],
+  schedules: SourcedSchedule[],
+): SnapshotJournal[] {
+  const finished = { ...snapshot, phase: 'Succeeded', skippedCount: 0 };
+  return pushedOut([finished, ...journals.filter(({ id }) => id !== snapshot.id)], schedules);
+}
+
+/** Which of one path's ended jobs are to go. */
 export function outdatedJobs(
   journals: ContentsJournal[],
-  { isDestroyed, keep = Infinity, now }: { isDestroyed: boolean; keep?: number; now: number },
+  { isDestroyed, schedules = [], now }: { isDestroyed: boolean; schedules?: SourcedSchedule[]; now: number },
 ): ContentsJournal[] {
   const ended = newestFirst(journals.filter((each) => phaseOf(each) !== 'Running'));
   if (isDestroyed) return ended.filter((each) => !outlivesDestroy(each) || Date.parse(keptUntil(each, now)) < now);
 
-  // A run of partial snapshots must not push out the last whole one.
-  const latestWhole = ended.find((each) => sortOf(each) === 'scheduled' && isComplete(each));
+  const unwanted: ContentsJournal[] = pushedOut(ended, schedules);
   const places = new Map<string, number>();
   return ended.filter((journal) => {
     const sort = sortOf(journal);
     const place = places.set(sort, (places.get(sort) ?? 0) + 1).get(sort) ?? 0;
-    if (sort === 'scheduled') return place > keep && journal !== latestWhole;
+    if (sort === 'scheduled') return unwanted.includes(journal);
     const { count, ms = Infinity } = KEPT[sort] ?? { count: Infinity };
     const age = now - Date.parse(journal.finishedAt ?? askedAt(journal));
     return age > GRACE_MS && (place > count || age > ms);
@@ -64,9 +107,9 @@ export function pushedOutByUndo(journals: ContentsJournal[]): ContentsJournal[] 
 const RETRY_MS = 15 * MINUTE;
 
 /** In milliseconds. The first is due at once. */
-export function nextSnapshotAt(journals: ContentsJournal[], { every }: Schedule): number {
+export function nextSnapshotAt(journals: ContentsJournal[], { every, source }: SourcedSchedule): number {
   const dues = journals
-    .filter((each) => isSnapshot(each) && each.purpose === 'scheduled')
+    .filter((each) => sourcesServedBy(each).includes(source))
     .map((each) => {
       const phase = phaseOf(each);
       return phase === 'Running'

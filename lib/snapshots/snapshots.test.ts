@@ -3,7 +3,6 @@ import { describe, expect, test } from 'vitest';
 import { DEPLOYMENTS, NAMESPACES } from '../kube/resources';
 import { STATE_NAMESPACE } from '../state';
 import { forCopy, LEFT_OUT, reasonToLeave } from './contents';
-import { noRoomReason } from './destroyed';
 import { erasureStep } from './erasure';
 import { parseLossless, stringifyLossless } from './json';
 import { readdressed, statusFor, statusText, writable } from './objects';
@@ -144,6 +143,7 @@ describe('retention', () => {
     history: [{ at: ago(hours) }],
     ...more,
   });
+  const schedules = [{ source: 'own', every: 3600, keep: 1 }];
   const outdated = (journals, options = {}) =>
     outdatedJobs(journals, { isDestroyed: false, now, ...options }).map(({ id }) => id);
 
@@ -156,7 +156,7 @@ describe('retention', () => {
       taken('clone', 2),
       taken('clone', 0.5),
     ];
-    expect([outdated(journals, { keep: 1 }), outdated(journals)]).toEqual([['clone-2', 'scheduled-3'], ['clone-2']]);
+    expect([outdated(journals, { schedules }), outdated(journals)]).toEqual([['clone-2', 'scheduled-3'], ['clone-2']]);
   });
 
   test('after a Destroy keeps every snapshot that holds something, for 30 days, and after a purge none', () => {
@@ -172,18 +172,7 @@ describe('retention', () => {
       taken('manual', 6, { phase: 'Failed' }),
       ...['scheduled', 'undo', 'clone'].flatMap((purpose) => [7, 8, 9, 10, 11, 9999].map((age) => taken(purpose, age))),
     ];
-    expect(outdated([...last, ...others], { isDestroyed: true, keep: 1 })).toEqual(['last-3', 'last-4', 'manual-6']);
-  });
-
-  test.each([
-    ['499 are kept', [], Array(499).fill(1), false],
-    ['500 are kept', [], Array(500).fill(1), true],
-    ['20 GiB are kept', [], [15 * 2 ** 30, 5 * 2 ** 30], true],
-    ['500 are kept, and its own is still being taken', [undefined], Array(500).fill(1), true],
-    ['500 are kept, and it has one already', [1], Array(500).fill(1), false],
-  ])('whether a snapshot is refused where %s', (_, own, kept, isRefused) => {
-    const sized = (sizes) => sizes.map((bytes) => ({ file: bytes && { bytes } }));
-    expect(noRoomReason(sized(own), sized(kept)) !== undefined).toBe(isRefused);
+    expect(outdated([...last, ...others], { isDestroyed: true, schedules })).toEqual(['last-3', 'last-4', 'manual-6']);
   });
 
   test.each([
@@ -203,6 +192,6 @@ describe('retention', () => {
     [[taken('scheduled', 0, { phase: 'Failed' }), taken('scheduled', 24)], now + 15 * 60_000],
     [[taken('scheduled', 48, { phase: 'Interrupted' })], Infinity],
   ])('a daily snapshot is due (%#)', (journals, dueAt) =>
-    expect(nextSnapshotAt(journals, { every: 86_400, keep: 7 })).toBe(dueAt),
+    expect(nextSnapshotAt(journals, { source: 'own', every: 86_400, keep: 7 })).toBe(dueAt),
   );
 });

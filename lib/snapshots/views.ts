@@ -78,6 +78,8 @@ export function restoreView(journal: RestoreJournal, controlPlane: Ref): Restore
     prune,
     chosen,
     undo: standing === 'before' ? undefined : undo,
+    withoutUndo: journal.withoutUndo,
+    undoFailed: journal.undoFailed,
     plan,
     planChanged,
   };

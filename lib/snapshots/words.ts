@@ -1,6 +1,8 @@
 import { count, plural } from '../numbers';
 import type { JobView, RestoreView } from './api';
+import type { SnapshotUsage } from './policy-api';
 import type { Changes } from './report';
+import { formatSize } from './size';
 
 /* For the pages and the CLI, so it loads no schema. */
 
@@ -37,4 +39,13 @@ export function outcomeWord({ phase, complete }: JobView): 'Running' | 'Complete
 }
 
 /** Whether a restore has found its plan to be the one that was confirmed, and so goes ahead. */
-export const hasPassedPlan = ({ plan, planChanged }: RestoreView): boolean => plan !== undefined && !planChanged;
+const hasPassedPlan = ({ plan, planChanged }: RestoreView): boolean => plan !== undefined && !planChanged;
+
+export function describeUsage({ usedBytes, ownBytes, limitBytes }: SnapshotUsage): string {
+  const own = ownBytes === usedBytes ? '' : ` This tenant's own take ${formatSize(ownBytes)}.`;
+  return `The organisation's snapshots take ${formatSize(usedBytes)} of ${formatSize(limitBytes)}.${own}`;
+}
+
+/** Whether it has also taken its undo, if it takes one, so that nothing is left that could refuse it. */
+export const isUnderWay = (job: RestoreView): boolean =>
+  hasPassedPlan(job) && (job.undo !== undefined || job.withoutUndo === true);

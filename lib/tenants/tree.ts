@@ -11,6 +11,8 @@ export const entrySchema = z.object({
   parent: z.string().optional(),
   /** Control planes, in it and all its projects. Unset is no limit. */
   quota: z.number().int().min(0).optional(),
+  /** The bytes of snapshots that an organisation and its projects may store. Unset is the installation's usual limit. */
+  snapshotLimit: z.number().int().min(0).optional(),
   /** Planedeck did not make the namespace, and so never deletes it with its own identity. */
   adopted: z.boolean().optional(),
   /** When its creation (without a uid) or its deletion (with one) began. */

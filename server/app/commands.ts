@@ -27,6 +27,7 @@ export * from '../routing/check';
 export * from '../routing/commands';
 export * from '../fleet/search';
 export * from '../findings/shared-paths/commands';
+export * from '../snapshots/policy';
 export * from '../snapshots/commands';
 export * from '../snapshots/erase';
 export * from '../installation/status';

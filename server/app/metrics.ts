@@ -64,6 +64,10 @@ export function addGauges(metrics: Metrics, { manager, services, proxy }: WiredC
   const findings = (): FindingsPage => queryFindings(audit, { limit: 1 }, FULL_RIGHTS, Date.now());
   // With zeros, so that an alert ends, and a series does not simply vanish.
   const none = Object.fromEntries(FINDING_CODES.map((code) => [code, 0]));
+  const behind = (): Record<string, number> => {
+    const { SnapshotOverdue: overdue = 0, SnapshotsFailing: failing = 0 } = findings().codes;
+    return { overdue, failing };
+  };
   const { organisations } = services.tenants.watch.forest;
   const stalled = (): number =>
     [...organisations.values()].filter(({ status }) => status?.conditions.some(({ type }) => type === 'Stalled'))
@@ -71,6 +75,7 @@ export function addGauges(metrics: Metrics, { manager, services, proxy }: WiredC
   metrics.gauge('control_planes', 'Control planes, by status.', byStatus, 'status');
   metrics.gauge('findings', 'Findings, by severity.', () => findings().counts, 'severity');
   metrics.gauge('findings_by_code', 'Findings, by code.', () => ({ ...none, ...findings().codes }), 'code');
+  metrics.gauge('snapshots_behind', 'Control planes whose schedule of snapshots is not met.', behind, 'reason');
   metrics.gauge('stalled_organisations', 'Organisation objects that cannot be applied.', stalled);
   metrics.gauge('cache_stale', '1 while a watch on the API server is broken.', () => Number(watches.isStale));
   metrics.gauge('leader', '1 on the replica that runs the background loops.', () => Number(manager.isLeader));

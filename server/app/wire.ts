@@ -38,7 +38,9 @@ import { SharedServer } from '../shared-server/shared-server';
 import { Upstreams } from '../shared-server/upstreams';
 import { SnapshotKeeper } from '../snapshots/keeper';
 import { SnapshotRunner } from '../snapshots/runner';
+import { SnapshotScheduler } from '../snapshots/scheduler';
 import { Snapshots } from '../snapshots/snapshots';
+import { supplyStandings } from '../snapshots/standings';
 import { runChecks, type RunChecks } from '../installation/checks';
 import { Tenants } from '../tenants/tenants';
 
@@ -127,6 +129,7 @@ export function wireCluster(manager: Manager): WiredCluster {
   const upstreams = new Upstreams(manager, operator, { claims, sharedServer });
   const jobs = new JobSupervisor(manager);
   const snapshots = new Snapshots(manager, notices);
+  supplyStandings(manager, snapshots);
   const itself = actors.system('checking its own rights');
   const services: Services = {
     ...parts,
@@ -158,6 +161,7 @@ export function wireCluster(manager: Manager): WiredCluster {
   new Expirer(manager, system('expiry'), manager.network);
   reconcileOrganisations(manager, system('its Organisation'), tenants);
   new SnapshotKeeper(manager, services.snapshots);
+  manager.lead((term) => new SnapshotScheduler(manager, services, term));
   reconcileControllers(manager, services);
   finishPurges(manager, system('purges'));
   manager.lead((term) => new Rollouts(manager, actors.system('add-ons'), services.addons, term));

@@ -1,7 +1,6 @@
 import { writeEvents } from '@/lib/activity/changes';
 import type { BlueprintDetail, BlueprintList, BlueprintView } from '@/lib/blueprints/api';
 import { blueprintProblems } from '@/lib/blueprints/check';
-import { blueprintEffects } from '@/lib/blueprints/effects';
 import { kindOfBlueprint, resourceOfBlueprint } from '@/lib/blueprints/kinds';
 import { viewOf } from '@/lib/blueprints/views';
 import { AppError } from '@/lib/errors';
@@ -22,6 +21,7 @@ import { seenIn } from '../cluster/seen';
 import type { DryRun } from '../kube/client';
 import { retryOnConflict } from '../kube/errors';
 import { blueprintsUnavailable, catalogOf, requireBlueprints } from './access';
+import { effectsOfBlueprint } from './effects';
 
 function noSuchBlueprint(ref: Ref): AppError {
   return new AppError('NotFound', `There is no ${kindOfBlueprint(ref)} ${keyOf(ref)} that you can see.`);
@@ -149,7 +149,7 @@ async function save(
 ): Reply {
   const { actor, fleet } = opened;
   const visibility = await actor.visibility();
-  const plan = confirmPlan(blueprintEffects(previous, object, fleet, visibility), query);
+  const plan = confirmPlan(effectsOfBlueprint(opened, previous, object, visibility), query, object.metadata.name);
   const saved = await saveBlueprint(opened, object, previous, query);
   return { ...viewOf(saved, fleet, visibility, true), manifest: manifestYaml(saved), plan };
 }

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
 import { choiceViews, isBrokenByClass } from '@/lib/blueprints/views';
 import type { classCreate, classEdit, ClassList, ClassWritten } from '@/lib/classes/api';
-import { classEffects, classImpact, type ClassImpact } from '@/lib/classes/rules';
+import { classImpact, type ClassImpact } from '@/lib/classes/rules';
 import { formatDuration } from '@/lib/duration';
 import { AppError } from '@/lib/errors';
 import { missingAddons } from '@/lib/findings/rules/addons';
@@ -16,8 +16,16 @@ import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
 import { CLASSES } from '@/lib/schemas/kinds';
 import type { ControlPlaneClass } from '@/lib/schemas/kplane';
-import { CLASS_ANNOTATIONS, limitsOf, sleepAfterOf, type ClassLimits } from '@/lib/schemas/lifetime';
+import {
+  CLASS_ANNOTATIONS,
+  limitsOf,
+  scheduleAnnotations,
+  scheduleOf,
+  sleepAfterOf,
+  type ClassLimits,
+} from '@/lib/schemas/lifetime';
 import { catalogOf, visibleClasses } from './access';
+import { effectsOfClass } from './effects';
 import type { Context, WriteContext } from '../cluster/cluster';
 import { enforce, refuseOn, requireVersion } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
@@ -43,6 +51,7 @@ export async function listClasses(context: Context): Promise<ClassList> {
     hostnameTemplate: spec.gateway?.hostnameTemplate,
     resourceVersion,
     sleepAfter: sleepAfterOf({ metadata }),
+    snapshotSchedule: scheduleOf({ metadata }) ?? undefined,
     spec: { ...spec, gateway: readable ? spec.gateway : undefined },
     missingAddons: opened.judge((all) => missingAddons(spec, all)),
     users: usageOf(opened.fleet.usersOfClass(name)),
@@ -60,12 +69,13 @@ function readableLimits({ defaultLifetime, maxLifetime, allowDestroy }: ClassLim
 }
 
 function patchOf(fields: z.infer<typeof classEdit>): object {
-  const { defaultLifetime, maxLifetime, allowDestroy, sleepAfter, ...spec } = fields;
+  const { defaultLifetime, maxLifetime, allowDestroy, sleepAfter, snapshotSchedule, ...spec } = fields;
   const annotations = Object.entries({
     [CLASS_ANNOTATIONS.defaultLifetime]: defaultLifetime && formatDuration(defaultLifetime),
     [CLASS_ANNOTATIONS.maxLifetime]: maxLifetime && formatDuration(maxLifetime),
     [CLASS_ANNOTATIONS.allowDestroy]: allowDestroy ? null : allowDestroy?.toString(),
     [CLASS_ANNOTATIONS.sleepAfter]: typeof sleepAfter === 'number' ? formatDuration(sleepAfter) : sleepAfter,
+    ...scheduleAnnotations(snapshotSchedule),
   }).filter(([, value]) => value !== undefined);
   return { metadata: { annotations: Object.fromEntries(annotations) }, spec };
 }
@@ -112,14 +122,15 @@ type Saved = ClassImpact & { saved: ControlPlaneClass; previous?: ControlPlaneCl
  * if they named it before it was there.
  */
 export async function saveClass(
-  { actor, fleet }: WriteContext,
+  opened: WriteContext,
   object: ControlPlaneClass,
   previous: ControlPlaneClass | undefined,
   { dryRun, confirm, confirmDestroy }: PlanQuery & { confirmDestroy?: number },
 ): Promise<Saved> {
+  const { actor, fleet } = opened;
   const impact = classImpact(previous, object, fleet);
   refuseOn(impact.problems);
-  const effects = classEffects(previous, object, fleet, await actor.visibility());
+  const effects = effectsOfClass(opened, previous, object, await actor.visibility());
   const plan = confirmPlan(effects, { confirm }, object.metadata.name);
   const count = impact.turnedToDestroy.length;
   if (!dryRun && confirm === undefined && count > 0 && confirmDestroy !== count) {

@@ -17,6 +17,7 @@ import { mayReattach, type PathRights } from '@/lib/guards/path';
 import type { ConfigMap } from '@/lib/kube/core';
 import type { Ref } from '@/lib/kube/object';
 import { NAMESPACES } from '@/lib/kube/resources';
+import { mergePatched } from '@/lib/kube/merge-patch';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { STATE_NAMESPACE } from '@/lib/state';
@@ -69,6 +70,14 @@ export class ClaimKeeper {
 
   async holdsClaim(controlPlane: ControlPlane): Promise<boolean> {
     return holdsPath(await this.live(controlPlane), controlPlane.metadata, pathOf(controlPlane));
+  }
+
+  /** Ends the schedules that these classes and blueprints require of a path's data. */
+  async forgetScheduleSources(path: string, sources: string[]): Promise<void> {
+    await this.awaited.change(path, (fields) => {
+      const left = fields?.scheduleSources?.split(' ').filter((source) => !sources.includes(source));
+      return fields && mergePatched(fields, { scheduleSources: left?.join(' ') || null });
+    });
   }
 
   /**

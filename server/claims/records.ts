@@ -40,7 +40,10 @@ export class ClaimRecords extends Records<ClaimFields> {
 
   /** Gives a path to a holder, as of now. Without `stored`, the path must have no claim. */
   give(claim: Omit<Claim, 'claimedAt'> & { holder: Holder }, stored?: ConfigMap): Promise<ConfigMap> {
-    return this.put(claimRecord({ ...claim, claimedAt: new Date().toISOString() }), stored);
+    const record = claimRecord({ ...claim, claimedAt: new Date().toISOString() });
+    // The snapshots are required of the data, whoever holds it.
+    const scheduleSources = stored?.data?.scheduleSources;
+    return this.put(scheduleSources ? mergePatched(record, { data: { scheduleSources } }) : record, stored);
   }
 
   amend(record: ConfigMap, fields: Record<string, string | null>): Promise<void> {

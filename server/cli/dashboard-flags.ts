@@ -15,7 +15,15 @@ import { identitiesIn } from '../snapshots/storage/keys';
 import { controllersFlags } from './controllers-flags';
 import { kplaneFlags } from './kplane-flags';
 import { oidcFlags } from './oidc-flags';
-import { certificatesFlag, clusterFlags, collectUrls, flag, parseNonEmpty } from './options';
+import {
+  certificatesFlag,
+  clusterFlags,
+  collectUrls,
+  flag,
+  parseNonEmpty,
+  parseSizeFlag,
+  wholeNumber,
+} from './options';
 
 export function serveFlags(): Option[] {
   return [
@@ -57,13 +65,6 @@ export function exploreTimeoutFlag(): Option {
   return flag('--explore-timeout <seconds>', 'how long Explore waits for a control plane')
     .default(VISIT_SECONDS)
     .argParser(wholeNumber(1, 99));
-}
-
-function wholeNumber(least: number, most: number): (value: string) => number {
-  return (value) => {
-    if (/^\d+$/.test(value) && Number(value) >= least && Number(value) <= most) return Number(value);
-    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
-  };
 }
 
 const parsePort = wholeNumber(0, 65535);
@@ -115,6 +116,10 @@ export function snapshotFlags(usualStore: string): Option[] {
   return [
     flag('--snapshot-store <place>', store).argParser(parseStore),
     flag('--snapshot-key <file>', key).argParser(readKeys),
+    flag(
+      '--snapshot-limit <size>',
+      'how much each organisation may store, with its projects (default: 20Gi)',
+    ).argParser(parseSizeFlag),
   ];
 }
 

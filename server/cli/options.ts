@@ -2,6 +2,7 @@ import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { parseHttpUrl } from '@/lib/endpoints/urls';
+import { parseSize, SIZE_RULE } from '@/lib/snapshots/size';
 
 const OFF = /^(|0|false|no|off)$/i;
 
@@ -34,6 +35,19 @@ export function clusterFlags(): Option[] {
 export function parseNonEmpty(value: string): string {
   if (value.trim() === '') throw new InvalidArgumentError('It must not be empty.');
   return value;
+}
+
+export function wholeNumber(least: number, most: number): (value: string) => number {
+  return (value) => {
+    if (/^\d+$/.test(value) && Number(value) >= least && Number(value) <= most) return Number(value);
+    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+  };
+}
+
+export function parseSizeFlag(value: string): number {
+  const bytes = parseSize(value);
+  if (bytes === undefined) throw new InvalidArgumentError(SIZE_RULE);
+  return bytes;
 }
 
 export function parseBaseUrl(value: string): string {

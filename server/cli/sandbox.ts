@@ -13,7 +13,13 @@ import { say } from './output';
 
 interface Options extends Pick<
   Config,
-  'snapshotStore' | 'snapshotKey' | 'selfServiceGroup' | 'selfServiceQuota' | 'helpUrl' | 'sharedKubeconfig'
+  | 'snapshotStore'
+  | 'snapshotKey'
+  | 'snapshotLimit'
+  | 'selfServiceGroup'
+  | 'selfServiceQuota'
+  | 'helpUrl'
+  | 'sharedKubeconfig'
 > {
   port: number;
   dataDir?: string;

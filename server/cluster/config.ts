@@ -33,6 +33,8 @@ export interface ClusterConfig extends InheritanceOptions {
   snapshotStore?: string;
   /** age identities. The first encrypts, and any of them decrypts. */
   snapshotKey?: string[];
+  /** The bytes of snapshots that an organisation may store, unless a platform admin has set its own limit. */
+  snapshotLimit?: number;
   /** The origin at which the controllers' pods reach the proxy. Without one, no controllers run. */
   controllersUrl?: string;
   /** Where `controllersUrl` is among these, the pods meet the public certificate and not Planedeck's own. */

@@ -31,6 +31,7 @@ import { patchGuarded, refuseOn } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import { ignoring } from '../kube/errors';
 import { patchControlPlane, patchPlanned } from './edit';
+import { effectsOfEdit } from './effects';
 import { gatewayApiProblems } from './gateway-api';
 
 /** What a create request comes to, with its blueprint if it names one. */
@@ -160,9 +161,8 @@ async function lineageOf(opened: WriteContext, controlPlane: ControlPlane): Prom
   const source = { kind: kindOfBlueprint(record), namespace, name, variant };
   try {
     const plan = await pendingUpdate(opened, controlPlane, record);
-    return {
-      blueprint: { ...source, state: plan ? 'out-of-date' : 'current', update: plan && updateView(plan, opened.fleet) },
-    };
+    const update = plan && updateView(plan, opened.fleet, effectsOfEdit(opened, controlPlane, plan.controlPlane.after));
+    return { blueprint: { ...source, state: plan ? 'out-of-date' : 'current', update } };
   } catch (error) {
     if (!isAppError(error)) throw error;
     return { blueprint: { ...source, state: 'unavailable', reason: error.message } };

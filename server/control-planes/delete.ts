@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
+import { ownsItsData } from '@/lib/control-planes/deletion';
 import type { deleteQuery } from '@/lib/control-planes/requests';
 import { AppError } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
@@ -13,6 +14,7 @@ import type { Context, WriteContext } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
 import { enforce, requireVersion } from '../cluster/guarded';
 import { isOutage, retryOnConflict } from '../kube/errors';
+import { requireRightToErase } from '../snapshots/required';
 import { effectsOfDeletion } from './effects';
 
 interface Expected extends z.infer<typeof deleteQuery> {
@@ -56,6 +58,12 @@ export function deleteGuarded(opened: WriteContext, ref: Ref, expected: Expected
       throw changed('clusterPath', `The cluster path is now "${clusterPath}"`);
 
     enforce({ action: 'delete', object }, fleet, await claims.live(object));
+    if (expected.eraseSnapshots && ownsItsData(object, fleet))
+      await requireRightToErase(
+        opened,
+        snapshots.keptOn(clusterPath),
+        ', or delete the control plane and keep its snapshots',
+      );
     const plan = confirmPlan(effectsOfDeletion(opened, object, expected.eraseSnapshots), expected, ref.name);
     const deletion = { clusterPath, deletionPolicy: policy, plan };
     if (expected.dryRun) return deletion;

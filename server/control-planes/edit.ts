@@ -2,7 +2,6 @@ import type { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
 import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import type { editRequest } from '@/lib/control-planes/requests';
-import { formatDuration } from '@/lib/duration';
 import { guard } from '@/lib/guards/guard';
 import { manifestYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
@@ -17,7 +16,7 @@ import {
   expiryOf,
   isProtected,
   protectionAnnotations,
-  SCHEDULE_ANNOTATIONS,
+  scheduleAnnotations,
 } from '@/lib/schemas/lifetime';
 import type { Written } from '@/lib/schemas/replies';
 import type { Context, WriteContext } from '../cluster/cluster';
@@ -57,8 +56,7 @@ function annotationsOf({ expiresIn, snapshotSchedule: schedule }: z.infer<typeof
   if (expiresIn === undefined && schedule === undefined) return undefined;
   return {
     [EXPIRY_ANNOTATION]: expiresIn && expiryAfter(expiresIn),
-    [SCHEDULE_ANNOTATIONS.every]: schedule && formatDuration(schedule.every),
-    [SCHEDULE_ANNOTATIONS.keep]: schedule && String(schedule.keep),
+    ...scheduleAnnotations(schedule),
   };
 }
 

@@ -21,7 +21,8 @@ test.each([
   [2, 3, []],
   [2, undefined, []],
   [2, 1, ['day-2']],
-  [undefined, 1, ['day-2', 'day-1']],
+  // A new schedule takes a snapshot at once, which is then the one that it keeps.
+  [undefined, 1, ['day-3', 'day-2', 'day-1']],
 ])('keeping %s and then %s erases %j, and reads the snapshots only to keep fewer', (before, after, erased) => {
   const on = vi.fn(() => snapshots);
   const opened = { fleet: fleetOf({ planes: [keeping(before)] }), services: { snapshots: { on } } };

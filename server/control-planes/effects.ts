@@ -8,6 +8,7 @@ import {
   earlierHolderOf,
   lifeEffects,
 } from '@/lib/control-planes/effects';
+import { schedulesOf, type SourcedSchedule } from '@/lib/fleet/schedules';
 import type { Subject } from '@/lib/kube/core';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { ROLE_BINDINGS } from '@/lib/kube/resources';
@@ -16,25 +17,29 @@ import { permission } from '@/lib/rbac/permissions';
 import { subjectKey } from '@/lib/rbac/subjects';
 import { pathOf, policyOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { scheduleOf } from '@/lib/schemas/lifetime';
 import { isDestroyed, keptUntil } from '@/lib/snapshots/destroyed';
 import { snapshotErasures } from '@/lib/snapshots/effects';
-import { isSnapshot } from '@/lib/snapshots/journal';
-import { outdatedJobs } from '@/lib/snapshots/retention';
+import type { ContentsJournal } from '@/lib/snapshots/journal';
+import { erasedByChange } from '@/lib/snapshots/required';
 import type { WriteContext } from '../cluster/cluster';
 import { usableSnapshot } from '../snapshots/find';
 
-/** What an edit does to a control plane's life, and the snapshots that a schedule which keeps fewer of them erases. */
-export function effectsOfEdit({ fleet, services }: WriteContext, previous: ControlPlane, next: ControlPlane): Effect[] {
+/** What an edit does to a control plane's life, and the snapshots that a change to its schedules erases. */
+export function effectsOfEdit(opened: WriteContext, previous: ControlPlane, next: ControlPlane): Effect[] {
+  const { fleet } = opened;
   const life = [...lifeEffects(previous, next, fleet), ...addonEffects(previous, next, fleet)];
-  const [kept = Infinity, keeps = Infinity] = [previous, next].map((each) => scheduleOf(each)?.keep);
-  if (keeps >= kept || !ownsItsData(previous, fleet)) return life;
+  if (!ownsItsData(previous, fleet)) return life;
+  return [...life, ...scheduleErasures(opened, schedulesOf(previous, fleet), next)];
+}
 
-  const [journals, now] = [services.snapshots.on(pathOf(previous)), Date.now()];
-  const outdatedAlready = outdatedJobs(journals, { isDestroyed: false, keep: kept, now });
-  const outdated = outdatedJobs(journals, { isDestroyed: false, keep: keeps, now }).filter(isSnapshot);
-  const pushedOut = outdated.filter((each) => !outdatedAlready.includes(each));
-  return [...life, ...snapshotErasures(pushedOut, [])];
+/** Retained data brings its snapshots along, and the schedules of whatever takes it up may keep fewer of them. */
+export function effectsOfResuming(opened: WriteContext, object: ControlPlane): Effect[] {
+  return earlierHolderOf(object, opened.fleet) ? scheduleErasures(opened, [], object) : [];
+}
+
+function scheduleErasures({ fleet, services }: WriteContext, before: SourcedSchedule[], next: ControlPlane): Effect[] {
+  const journals = (): ContentsJournal[] => services.snapshots.on(pathOf(next));
+  return snapshotErasures(erasedByChange(before, schedulesOf(next, fleet), journals, Date.now()), []);
 }
 
 /** What a deletion does to a control plane's data and to its snapshots. */
@@ -84,7 +89,11 @@ export async function effectsOfCreate(
 ): Promise<Effect[]> {
   const { fleet } = opened;
   const origin = await originOf(opened, object, fromSnapshot);
-  return [...createEffects(object, fleet), ...(origin ? await newReaders(opened, origin, object.metadata) : [])];
+  return [
+    ...createEffects(object, fleet),
+    ...effectsOfResuming(opened, object),
+    ...(origin ? await newReaders(opened, origin, object.metadata) : []),
+  ];
 }
 
 async function originOf(

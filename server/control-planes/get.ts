@@ -1,11 +1,13 @@
 import { isHeldBy } from '@/lib/claims/claim';
-import type { ControlPlaneDetail } from '@/lib/control-planes/api';
+import type { ControlPlaneDetail, ScheduleView } from '@/lib/control-planes/api';
 import { pendingDeletion } from '@/lib/control-planes/deletion';
 import { namesOf } from '@/lib/control-planes/names';
 import { resolveUrl, URL_KINDS } from '@/lib/endpoints/urls';
 import { isBeingMoved } from '@/lib/findings/in-transit';
 import { expiryHold } from '@/lib/findings/rules/expiry';
 import { rowOf } from '@/lib/fleet/row';
+import { presentSources, readSource, schedulesOf } from '@/lib/fleet/schedules';
+import type { FleetView } from '@/lib/fleet/view';
 import { UPDATE_ROLES } from '@/lib/install/roles';
 import { guard } from '@/lib/guards/guard';
 import type { EventView } from '@/lib/kube/api';
@@ -73,6 +75,7 @@ export async function detailOf(opened: ReadContext, controlPlane: ControlPlane):
     expiryHold: expiryHold(controlPlane, network) ?? (row.expiresAt && (await missingRight(opened))),
     addons: opened.services.addons.standingsOf(controlPlane),
     snapshotSchedule: scheduleOf(controlPlane) ?? undefined,
+    snapshotSchedules: scheduleViews(controlPlane, fleet),
     holdsKubectl: opened.services.webhook.holdsProtection,
     problems: isBeingMoved(metadata, network)
       ? []
@@ -81,6 +84,14 @@ export async function detailOf(opened: ReadContext, controlPlane: ControlPlane):
     denied,
     yaml: objectYaml(controlPlane),
   };
+}
+
+function scheduleViews(controlPlane: ControlPlane, fleet: FleetView): ScheduleView[] {
+  const present = presentSources(controlPlane, fleet);
+  return schedulesOf(controlPlane, fleet).map(({ source, ...schedule }) => {
+    const { kind, name } = readSource(source);
+    return { ...schedule, source: kind, ...(kind !== 'own' && { name, isEarlier: !present.includes(source) }) };
+  });
 }
 
 /** Set where the installation's roles are older than expiry. */

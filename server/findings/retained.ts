@@ -27,6 +27,7 @@ import { cannotCheck } from '../cluster/watches';
 import { deleteGuarded } from '../control-planes/delete';
 import { toAppError } from '../kube/app-error';
 import { waitUntil } from '../process/timing';
+import { requireRightToErase } from '../snapshots/required';
 import { openAudit } from './auditor';
 import { canErase, EARLIER_CLAIM, purgerFor, requireRetained } from './purges';
 
@@ -140,7 +141,9 @@ async function reviewPurge(opened: WriteContext, clusterPath: string): Promise<E
   });
   const snapshots = services.snapshots;
   if (snapshots.isOn && !snapshots.areCurrent) throw cannotCheck();
-  return purgeEffects(requireRetained(clusterPath, fleet), snapshots.on(clusterPath).filter(isSnapshot));
+  const [claim, doomed] = [requireRetained(clusterPath, fleet), snapshots.on(clusterPath).filter(isSnapshot)];
+  await requireRightToErase(opened, doomed);
+  return purgeEffects(claim, doomed);
 }
 
 /** The leader records the end, since the purge can still be called off. */

@@ -124,6 +124,7 @@ function columnsFor({ services, visibility }: ReadContext): Columns {
       Object.entries(labels)
         .map((pair) => pair.join('='))
         .join(' '),
+    'last snapshot': (row) => row.lastSnapshotAt,
   };
 }
 

@@ -1,7 +1,5 @@
 import { writeEvents } from '@/lib/activity/changes';
-import { blueprintEffects } from '@/lib/blueprints/effects';
 import { goesWith } from '@/lib/control-planes/services';
-import { classEffects } from '@/lib/classes/rules';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { createEffects, type Judgement } from '@/lib/import/judge';
 import type { ImportedObject } from '@/lib/import/prepare';
@@ -13,11 +11,12 @@ import { ownerReferenceTo } from '@/lib/schemas/control-plane';
 import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from '@/lib/schemas/kplane';
 import { saveBlueprint } from '../blueprints/blueprints';
 import { saveClass } from '../blueprints/classes';
+import { effectsOfBlueprint, effectsOfClass } from '../blueprints/effects';
 import type { WriteContext } from '../cluster/cluster';
 import { patchGuarded } from '../cluster/guarded';
 import { create } from '../control-planes/create';
 import { patchControlPlane } from '../control-planes/edit';
-import { effectsOfEdit } from '../control-planes/effects';
+import { effectsOfEdit, effectsOfResuming } from '../control-planes/effects';
 
 /** What writing one object does, by the same functions as its form uses. */
 export function effectsOfImport(opened: WriteContext, subject: ImportedObject, judgement: Judgement): Effect[] {
@@ -25,17 +24,14 @@ export function effectsOfImport(opened: WriteContext, subject: ImportedObject, j
   const { wanted, problems } = judgement;
   switch (subject.kind) {
     case 'ControlPlaneClass':
-      return classEffects(subject.previous, wanted as ControlPlaneClass, fleet, visibility);
+      return effectsOfClass(opened, subject.previous, wanted as ControlPlaneClass, visibility);
     case 'Blueprint':
     case 'ClusterBlueprint':
-      return blueprintEffects(subject.previous, wanted as AnyBlueprint, fleet, visibility);
+      return effectsOfBlueprint(opened, subject.previous, wanted as AnyBlueprint, visibility);
     case 'ControlPlane': {
       const next = wanted as ControlPlane;
       if (subject.previous) return effectsOfEdit(opened, subject.previous, next);
-      // Retained data brings its snapshots along, and the new schedule may keep fewer of them.
-      const unscheduled = { ...next, metadata: { ...next.metadata, annotations: undefined } };
-      const pushedOut = effectsOfEdit(opened, unscheduled, next).filter(({ what }) => what === 'snapshot');
-      return [...createEffects(next, problems, fleet), ...pushedOut];
+      return [...createEffects(next, problems, fleet), ...effectsOfResuming(opened, next)];
     }
     case 'ControlPlaneEndpoint':
     case 'ControlPlaneRegistration':

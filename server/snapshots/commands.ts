@@ -3,9 +3,10 @@ import { holderKey } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import { compareText, keyOf, type Ref } from '@/lib/kube/object';
 import type { PlanQuery } from '@/lib/plan/api';
-import { kubeconfigPermission } from '@/lib/rbac/permissions';
+import { kubeconfigPermission, protectionPermission } from '@/lib/rbac/permissions';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
+import { isProtected } from '@/lib/schemas/lifetime';
 import type { List } from '@/lib/schemas/replies';
 import {
   snapshotRequest,
@@ -99,16 +100,19 @@ export async function createRestore(
   request: RestoreRequest,
   query: PlanQuery = {},
 ): Promise<{ id: string }> {
-  const { snapshot, prune = false, namespaces, objects } = request;
+  const { snapshot, prune = false, withoutUndo, namespaces, objects } = request;
   const dryRun = request.dryRun === true || query.dryRun === true;
   const { opened, journal } = await openForJob(context, ref);
   await usableSnapshot(opened, snapshot, 'snapshot');
+  if (withoutUndo) await requireRightToLose(opened, ref);
+  const undo = withoutUndo ? undefined : newJobId();
   const restore: RestoreJournal = {
     ...journal,
     ...noChanges(),
-    ...(dryRun ? { kind: 'preview' } : { kind: 'restore', undo: newJobId(), confirm: query.confirm }),
+    ...(dryRun ? { kind: 'preview' } : { kind: 'restore', undo, confirm: query.confirm }),
     snapshot,
     prune,
+    withoutUndo,
     chosen: { namespaces, objects },
   };
   const id = await opened.services.snapshots.ask(restore);
@@ -117,9 +121,16 @@ export async function createRestore(
     context.actor.record({
       namespace: ref.namespace,
       controlPlane: ref.name,
-      action: `began to restore ${part}the snapshot ${snapshot}${prune ? ', with prune' : ''}`,
+      action: `began to restore ${part}the snapshot ${snapshot}${prune ? ', with prune' : ''}${withoutUndo ? ', without an undo' : ''}`,
     });
   return { id };
+}
+
+/** Only an owner may delete the undo of a protected control plane, so the same goes for doing without one. */
+async function requireRightToLose({ actor, fleet }: WriteContext, ref: Ref): Promise<void> {
+  const controlPlane = fleet.controlPlanes.get(ref);
+  if (controlPlane && isProtected(controlPlane) && !(await actor.can(protectionPermission(ref))))
+    throw new AppError('Protected', `"${ref.name}" is protected, so only an owner may restore it without an undo.`);
 }
 
 export async function listRestores({ cluster, actor }: Context, ref: Ref): Promise<List<RestoreView>> {

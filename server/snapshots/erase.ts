@@ -14,6 +14,7 @@ import { isRestore, phaseOf, type SnapshotJournal } from '@/lib/snapshots/journa
 import { homeOf, snapshotView } from '@/lib/snapshots/views';
 import type { Context, WriteContext } from '../cluster/cluster';
 import { openSnapshot } from './find';
+import { requireRightToErase } from './required';
 
 export async function deleteSnapshot(
   context: Context,
@@ -45,13 +46,15 @@ export async function deleteKeptSnapshots(
 }
 
 async function erase(
-  { actor, services }: WriteContext,
+  opened: WriteContext,
   { namespace, name }: Holder,
   clusterPath: string,
   doomed: SnapshotJournal[],
   query: PlanQuery,
 ): Promise<Plan> {
+  const { actor, services } = opened;
   const snapshots = services.snapshots;
+  await requireRightToErase(opened, doomed);
   const jobs = snapshots.on(clusterPath);
   const isBusy = (snapshot: SnapshotJournal): boolean =>
     phaseOf(snapshot) === 'Running' ||

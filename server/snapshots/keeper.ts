@@ -1,14 +1,12 @@
 import { isHeldBy, readClaim } from '@/lib/claims/claim';
 import { changedPaths } from '@/lib/claims/destroyed';
-import { rowOf } from '@/lib/fleet/row';
+import { followRequirements, schedulesOf } from '@/lib/fleet/schedules';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { scheduleOf } from '@/lib/schemas/lifetime';
 import { holderOfPath, isDestroyed } from '@/lib/snapshots/destroyed';
 import { erasureStep, isCoveredBy, type Erasure } from '@/lib/snapshots/erasure';
-import { isSnapshot, newJournal, phaseOf, type SnapshotJournal } from '@/lib/snapshots/journal';
-import { nextSnapshotAt, outdatedJobs } from '@/lib/snapshots/retention';
-import { SYSTEM } from '../cluster/actor';
+import { isSnapshot, phaseOf } from '@/lib/snapshots/journal';
+import { outdatedJobs } from '@/lib/snapshots/retention';
 import { Manager } from '../cluster/manager';
 import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
@@ -17,7 +15,7 @@ import { Snapshots } from './snapshots';
 const LOOK_EVERY_MS = 60_000;
 const RECHECK_MS = 1_000;
 
-/** Has the leader ask for scheduled snapshots, keep each snapshot with its owner, and remove what has had its time. */
+/** Has the leader keep each snapshot with its owner, and remove what has had its time. */
 export class SnapshotKeeper {
   constructor(
     private readonly manager: Manager,
@@ -31,9 +29,8 @@ export class SnapshotKeeper {
         snapshots.on(path).length + snapshots.erasuresOn(path).length > 0 && queue.add(path);
       observe(snapshots.records.cache, signal, ({ content }) => content && queue.add(content.clusterPath));
       observe(snapshots.erasures.cache, signal, ({ content }) => content && queue.add(content.clusterPath));
-      observe(fleet.controlPlanes, signal, (each) =>
-        scheduleOf(each) ? queue.add(pathOf(each)) : follow(pathOf(each)),
-      );
+      observe(fleet.controlPlanes, signal, (each) => follow(pathOf(each)));
+      followRequirements(fleet, (each) => follow(pathOf(each)), signal);
       fleet.claimRecords.subscribe((next) => next && follow(readClaim(next).path), signal);
       fleet.destroyedRecords.subscribe((next, previous) => changedPaths(next, previous).forEach(follow), signal);
     });
@@ -47,25 +44,12 @@ export class SnapshotKeeper {
     // What follows must judge the records as they are after any change to them.
     if (await this.updateRecords(path)) return RECHECK_MS;
 
-    const claim = fleet.claims.of(path);
     const journals = snapshots.on(path);
     const controlPlane = holderOfPath(path, fleet);
-    const schedule = (controlPlane && scheduleOf(controlPlane)) ?? undefined;
-    const dueAt =
-      controlPlane && schedule && rowOf(controlPlane, fleet).ready ? nextSnapshotAt(journals, schedule) : Infinity;
-    if (claim?.holder && dueAt <= Date.now()) {
-      const place = { clusterPath: path, holder: claim.holder, controlPlaneUid: controlPlane?.metadata.uid };
-      const journal: SnapshotJournal = { ...newJournal(place, SYSTEM), purpose: 'scheduled' };
-      await snapshots.ask(journal);
-    }
-    for (const each of outdatedJobs(journals, {
-      isDestroyed: isDestroyed(path, fleet),
-      keep: schedule?.keep,
-      now: Date.now(),
-    }))
+    const schedules = controlPlane && schedulesOf(controlPlane, fleet);
+    for (const each of outdatedJobs(journals, { isDestroyed: isDestroyed(path, fleet), schedules, now: Date.now() }))
       if (!snapshots.isInUse(each.id)) await snapshots.remove(each);
-    if (journals.length + snapshots.erasuresOn(path).length > 0 || schedule)
-      return Math.max(RECHECK_MS, Math.min(LOOK_EVERY_MS, dueAt - Date.now()));
+    if (journals.length + snapshots.erasuresOn(path).length > 0) return LOOK_EVERY_MS;
   }
 
   /** Notes in each snapshot whose it is, and since when its control plane is destroyed. Resolves to whether any changed. */

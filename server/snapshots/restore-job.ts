@@ -1,7 +1,8 @@
+import { isAppError } from '@/lib/errors';
 import { isShownBy, planOf } from '@/lib/plan/plan';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { CLONE_FAILED, CLONING_ANNOTATION, cloningOf } from '@/lib/schemas/lifetime';
-import { restoreEffects } from '@/lib/snapshots/effects';
+import { effectsWithoutUndo, restoreEffects } from '@/lib/snapshots/effects';
 import { newJournal, SNAPSHOT_FORMAT, type RestoreJournal } from '@/lib/snapshots/journal';
 import { emptyReport, noChanges } from '@/lib/snapshots/report';
 import { Chooser } from '@/lib/snapshots/selection';
@@ -74,7 +75,8 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
     if (journal.checked) return;
 
     const others = this.snapshots.on(journal.clusterPath).filter(({ id }) => id !== journal.undo);
-    const effects = restoreEffects(comparison, journal.holder, others);
+    const usual = restoreEffects(comparison, journal.holder, others);
+    const effects = journal.withoutUndo ? effectsWithoutUndo(usual, journal.holder) : usual;
     journal.plan = storedPlan(planOf(effects, journal.holder.name));
     if (journal.kind === 'preview') return void (journal.standing = 'after');
     if (journal.confirm !== undefined && !isShownBy(journal.confirm, effects)) {
@@ -96,7 +98,13 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
     if (!undo && journal.standing === 'before') {
       undo = { ...newJournal(journal, history[0]?.by ?? ''), id, purpose: 'undo' };
       if (history.length > 2) await discardFile(this.snapshots, journal, id);
-      await takeSnapshot(this, undo, undoesOf(this.comparison, journal.chosen, this.source.types));
+      await takeSnapshot(this, undo, undoesOf(this.comparison, journal.chosen, this.source.types)).catch(
+        (error: unknown) => {
+          if (!isAppError(error, 'SnapshotFailed', 'SnapshotsOff')) throw error;
+          journal.undoFailed = true;
+          throw snapshotFailure(`The snapshot to undo this with could not be taken. ${error.message}`);
+        },
+      );
       await this.snapshots.add({
         ...undo,
         phase: 'Succeeded',

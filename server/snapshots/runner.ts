@@ -66,7 +66,9 @@ export class SnapshotRunner implements JobQueue {
     return [...this.paths].flatMap((path) => {
       const next = this.unfinishedOn(path).at(-1);
       if (!next) this.paths.delete(path);
-      return next && !next.cancelled && !this.awaitsTarget(next) ? summaryOf(next) : [];
+      return next && !next.cancelled && !this.awaitsTarget(next)
+        ? { ...summaryOf(next), isScheduled: isSnapshot(next) && next.purpose === 'scheduled' }
+        : [];
     });
   }
 

@@ -1,4 +1,4 @@
-import { isHeldBy } from '@/lib/claims/claim';
+import { isHeldBy, type Holder } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import { UPDATE_ROLES } from '@/lib/install/roles';
 import { compareText } from '@/lib/kube/object';
@@ -6,7 +6,7 @@ import { permission } from '@/lib/rbac/permissions';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { isDestroyed, noRoomReason, outlivesDestroy } from '@/lib/snapshots/destroyed';
+import { isDestroyed, outlivesDestroy } from '@/lib/snapshots/destroyed';
 import { ERASURE_FORMAT, type Erasure } from '@/lib/snapshots/erasure';
 import {
   askedAt,
@@ -27,6 +27,7 @@ import { cannotCheck } from '../cluster/watches';
 import { reviewAccess } from '../kube/reviews';
 import { KeyedLimit } from '../process/keyed-limit';
 import { fileKey } from './file';
+import { SnapshotLimits } from './limits';
 import { Archive } from './storage/archive';
 import { folderStore } from './storage/folder';
 import { ownKeys } from './storage/keys';
@@ -42,6 +43,7 @@ export class Snapshots {
   readonly records: RecordStore<ContentsJournal>;
   readonly erasures: RecordStore<Erasure>;
   readonly erasuresOn: (clusterPath: string) => Erasure[];
+  readonly limits: SnapshotLimits;
   private readonly onPath: (clusterPath: string) => ContentsJournal[];
   private readonly inNamespace: (uid: string) => ContentsJournal[];
   private readonly restoresFrom: (snapshot: string) => ContentsJournal[];
@@ -59,6 +61,7 @@ export class Snapshots {
     this.onPath = this.records.index(({ clusterPath }) => clusterPath);
     this.inNamespace = this.records.index(({ holder }) => holder.namespaceUid);
     this.restoresFrom = this.records.index((each) => (isRestore(each) ? each.snapshot : undefined));
+    this.limits = new SnapshotLimits(manager, this.records, { onPath: this.onPath, inNamespace: this.inNamespace });
     this.records.announce(notices, ({ holder }) => holder);
     this.erasures = new RecordStore(manager, ERASURE_FORMAT, { feature: 'Erasing snapshots with their control plane' });
     this.erasuresOn = this.erasures.index(({ clusterPath }) => clusterPath);
@@ -127,9 +130,9 @@ export class Snapshots {
         await this.change(each, { holder: { ...each.holder, namespaceUid } });
   }
 
-  /** Why this job's control plane cannot have a snapshot now, if it cannot. */
-  noRoomFor({ clusterPath, holder }: ContentsJournal): string | undefined {
-    return noRoomReason(this.keptOn(clusterPath), this.leftBehind(holder.namespaceUid));
+  /** The bytes of snapshots that this namespace's organisation may still store. */
+  roomLeft(holder: Pick<Holder, 'namespace'>): number {
+    return this.limits.roomLeft(holder);
   }
 
   /**
@@ -188,7 +191,7 @@ export class Snapshots {
   }
 
   add(journal: ContentsJournal): Promise<void> {
-    return this.records.of(formatOf(journal)).create(journal.id, journal);
+    return this.records.of(formatOf(journal)).create(journal.id, this.limits.charged(journal));
   }
 
   /** For a job that nobody is driving. */

@@ -18,12 +18,12 @@ const TYPES_AHEAD = 6;
 
 /** Reads a control plane into a snapshot's file, and says in the snapshot's record what that holds. */
 export async function takeSnapshot(job: Running, snapshot: SnapshotJournal, undoes?: Undoes): Promise<void> {
-  const refusal = job.snapshots.noRoomFor(snapshot);
-  if (refusal) throw snapshotFailure(refusal);
   const archive = await job.snapshots.archive();
   await job.visit(async (inside) => {
     const write = (isPinned: boolean): Promise<FileFacts> =>
-      archive.write(fileKey(snapshot), linesOf(job, inside, snapshot, isPinned, undoes));
+      job.snapshots.limits.metered(snapshot, (onBytes) =>
+        archive.write(fileKey(snapshot), linesOf(job, inside, snapshot, isPinned, undoes), onBytes),
+      );
     // etcd has compacted the moment away, which it does within minutes. Another try would take as long.
     snapshot.file = await write(true).catch((error: unknown) =>
       isKubeError(error, 410) ? write(false) : Promise.reject(error),

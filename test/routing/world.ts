@@ -10,6 +10,7 @@ import { DEFAULT_SHARED_API_URL, OPERATOR_LEASE } from '@/lib/kplane';
 import { Store } from '@/lib/kube/store';
 import { explainUrl } from '@/lib/routing/explain';
 import { Network } from '@/lib/routing/network';
+import { SCHEDULE_ANNOTATIONS } from '@/lib/schemas/lifetime';
 import { buildRecord } from '@/lib/state';
 import { gateway, gatewayClass, meta, service, slice, tlsPolicy } from './objects';
 
@@ -101,6 +102,20 @@ export class World {
     const [first] = route.spec.rules;
     this.route({ ...route, spec: { ...route.spec, rules: [{ ...first, filters: first.filters.slice(0, 1) }] } });
     return plane;
+  }
+
+  /** Has the class `required` ask for snapshots. */
+  require(every: string) {
+    const annotations = { [SCHEDULE_ANNOTATIONS.every]: every };
+    this.fleet.classes.set({ metadata: { name: 'required', annotations }, spec: {} });
+  }
+
+  /** A control plane whose class requires a snapshot every hour, and how its snapshots stand. */
+  schedule(key: string, standing, storeState = 'on') {
+    this.require('1h');
+    const plane = this.fleet.controlPlanes.get(meta(key)) ?? this.apply(key, { classRef: { name: 'required' } });
+    this.fleet.snapshotStandings.set({ metadata: { name: pathOf(plane) }, ...standing });
+    this.fleet.snapshotStoreState = () => storeState;
   }
 
   editRoute(key: string, spec, more = {}) {

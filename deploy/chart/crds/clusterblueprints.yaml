@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: clusterblueprints.planedeck.dev
   annotations:
-    planedeck.dev/schema-revision: "4"
+    planedeck.dev/schema-revision: "5"
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: planedeck.dev
@@ -83,6 +83,21 @@ spec:
                     protected:
                       type: boolean
                       description: Creates it protected from deletion.
+                    snapshotSchedule:
+                      type: object
+                      properties:
+                        every:
+                          type: string
+                          pattern: ^(\d{1,6})([smhd])$
+                          description: The time between snapshots, such as 1d.
+                        keep:
+                          type: integer
+                          minimum: 1
+                          maximum: 60
+                          description: How many are kept. Unset means 7.
+                      required:
+                        - every
+                      description: Snapshots that its control planes must have. A change applies to all of them at once.
                     labels:
                       type: object
                       additionalProperties:
@@ -148,6 +163,21 @@ spec:
                       protected:
                         type: boolean
                         description: Creates it protected from deletion.
+                      snapshotSchedule:
+                        type: object
+                        properties:
+                          every:
+                            type: string
+                            pattern: ^(\d{1,6})([smhd])$
+                            description: The time between snapshots, such as 1d.
+                          keep:
+                            type: integer
+                            minimum: 1
+                            maximum: 60
+                            description: How many are kept. Unset means 7.
+                        required:
+                          - every
+                        description: Snapshots that its control planes must have. A change applies to all of them at once.
                       labels:
                         type: object
                         additionalProperties:

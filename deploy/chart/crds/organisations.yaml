@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: organisations.planedeck.dev
   annotations:
-    planedeck.dev/schema-revision: "4"
+    planedeck.dev/schema-revision: "5"
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: planedeck.dev

@@ -78,6 +78,7 @@ routes that Planedeck writes: by its annotation, else its features, else a contr
 {{- $_ := set $flags "shared-kubeconfig" (eq (toString .sharedKubeconfig) "true" | ternary "on" "") }}
 {{- end }}
 {{- with .Values.snapshots }}
+{{- $_ := set $flags "snapshot-limit" .limit }}
 {{- $_ := set $flags "snapshot-store" (and .bucket (printf "s3://%s/%s" .bucket (.prefix | default ""))) }}
 {{- $_ := set $flags "snapshot-key" (and .keySecretName "/etc/planedeck/snapshots/key") }}
 {{- end }}

@@ -1,8 +1,8 @@
 import { lastingHold } from '../../guards/guard';
-import { EXPIRY_RULE, SCHEDULE_RULE } from '../../guards/lifetime';
+import { EXPIRY_RULE } from '../../guards/lifetime';
 import { Network } from '../../routing/network';
 import type { ControlPlane } from '../../schemas/kplane';
-import { expiryOf, scheduleOf } from '../../schemas/lifetime';
+import { expiryOf } from '../../schemas/lifetime';
 import type { Observation } from '../finding';
 
 /** Well past the time that the leader needs, a change of leader included. */
@@ -34,9 +34,4 @@ export function expiryObservations(controlPlane: ControlPlane, network: Network)
   const cause = hold ?? 'Planedeck may lack the permission to delete it, which the Status page would show.';
   const message = `It expired at ${new Date(expiry).toISOString()}, and has not been deleted. ${cause}`;
   return [{ code: 'ExpiryOverdue', message, from: expiry + (hold ? 0 : OVERDUE_AFTER_MS) }];
-}
-
-export function scheduleObservations(controlPlane: ControlPlane): Observation[] {
-  if (scheduleOf(controlPlane) !== null) return [];
-  return [{ code: 'AnnotationUnreadable', message: `No snapshots are scheduled. ${SCHEDULE_RULE}` }];
 }

@@ -3,17 +3,20 @@ import { LEVELS } from '@/lib/access/levels';
 import { durationRuleFor, parseDuration } from '@/lib/duration';
 import { parseHttpUrl } from '@/lib/endpoints/urls';
 import { AppError, isAppError } from '@/lib/errors';
+import { SORT_FIELDS } from '@/lib/fleet/query';
 import { refOf } from '@/lib/kube/object';
 import { CODES } from '@/lib/problems/catalogue';
 import { DELETION_POLICIES } from '@/lib/schemas/enums';
+import { SCHEDULE_LIMITS } from '@/lib/schemas/lifetime';
 import type { Chosen } from '@/lib/snapshots/selection';
-import { flag, newCommand, parseNonEmpty } from '../options';
+import { flag, newCommand, parseNonEmpty, parseSizeFlag, wholeNumber } from '../options';
 import { applyAddon, deleteAddon, listAddons, resumeAddon } from './addons';
 import type { ClientOptions, ServerOptions } from './connection';
 import { create, extend, list, protect, remove } from './control-planes';
 import { controllers } from './controllers';
 import { credential } from './credential';
 import { cancel, listJobs } from './jobs';
+import { schedule, snapshotLimit } from './schedules';
 import { login, logout } from './login';
 import { deleteSnapshot, listSnapshots, restore, snapshot } from './snapshots';
 
@@ -41,7 +44,19 @@ export function clientCommands(): Command[] {
       .description('end the saved logins to a server, and revoke every token that kubectl has for it')
       .addOption(serverFlag())
       .action(logout),
-    asClient('list', 'list the control planes that you can see', 'all').action(list),
+    asClient('list', 'list the control planes that you can see', 'all')
+      .addOption(
+        flag(
+          '--snapshot-older-than <duration>',
+          'only those with no complete snapshot that recent, or with "never" none at all',
+        ).argParser((value) => (value === 'never' ? value : parseSeconds(value))),
+      )
+      .addOption(
+        flag('--sort <field>', 'what to sort by; a leading "-" reverses it').choices(
+          SORT_FIELDS.flatMap((field) => [field, `-${field}`]),
+        ),
+      )
+      .action(list),
     withWait(asClient('create', 'create a control plane; doing so again succeeds').argument(...name), 'it is Ready')
       .addOption(flag('--class <name>', 'its class'))
       .addOption(flag('--blueprint <name[/variant]>', 'the blueprint to make it from'))
@@ -79,6 +94,23 @@ export function clientCommands(): Command[] {
       .argument(...name)
       .addOption(flag('--destroyed', 'list those that destroyed control planes of this name have left'))
       .action(onOne(listSnapshots)),
+    asClient('schedule', "show a control plane's schedules of snapshots, or change its own")
+      .argument(...name)
+      .addOption(flag('--every <duration>', 'the time between snapshots, such as 6h or 1d').argParser(parseSeconds))
+      .addOption(
+        flag('--keep <number>', 'how many of them to keep (default: as now, or 7)').argParser(
+          wholeNumber(1, SCHEDULE_LIMITS.mostKept),
+        ),
+      )
+      .addOption(flag('--off', 'stop its own schedule, and keep the snapshots').conflicts(['every', 'keep']))
+      .addOption(flag('--release', 'end the schedules of the classes and blueprints that it has left'))
+      .addOption(flag('--yes', 'do not ask, even if it erases snapshots'))
+      .action(onOne(schedule)),
+    asPlatform('snapshot-limit', "show how much room an organisation's snapshots take, or set its limit")
+      .argument('<tenant>', "the tenant's name", parseNonEmpty)
+      .addOption(flag('--set <size>', 'the new limit, such as 100Gi').argParser(parseSizeFlag))
+      .addOption(flag('--reset', 'go back to the usual limit').conflicts('set'))
+      .action(snapshotLimit),
     asClient('delete-snapshot', 'delete a snapshot')
       .argument(...name)
       .argument('<snapshot>', 'its id, as "planedeck snapshots NAME" shows it')
@@ -90,6 +122,7 @@ export function clientCommands(): Command[] {
       .addOption(
         flag('--only <part>', 'a namespace, TYPE/NAME or TYPE/NAMESPACE/NAME; repeatable').argParser(collectParts),
       )
+      .addOption(flag('--without-undo', 'take no snapshot first, as when the store is full; it then cannot be undone'))
       .addOption(flag('--dry-run', 'only show what would change'))
       .addOption(yesFlag())
       .action(onOne(restore)),

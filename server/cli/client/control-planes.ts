@@ -3,7 +3,7 @@ import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import { expiryOutcome, KUBECTL_NOT_HELD } from '@/lib/control-planes/words';
 import { formatDuration } from '@/lib/duration';
 import { AppError, isAppError } from '@/lib/errors';
-import type { FleetRow } from '@/lib/fleet/api';
+import type { FleetQuery, FleetRow } from '@/lib/fleet/api';
 import { keyOf, refOf, type Ref } from '@/lib/kube/object';
 import { controlPlanePage } from '@/lib/paths';
 import type { BlueprintChoice } from '@/lib/schemas/blueprint';
@@ -17,13 +17,14 @@ import { awaitClone, snapshotForClone } from './snapshots';
 
 const PAGE_SIZE = 500;
 
-export async function list(options: ClientOptions): Promise<void> {
+export async function list(options: ClientOptions & Pick<FleetQuery, 'sort' | 'snapshotOlderThan'>): Promise<void> {
+  const { sort, snapshotOlderThan } = options;
   const { call } = await connectToPlanedeck(options);
   const items: FleetRow[] = [];
   let cursor: string | undefined;
   do {
     const page = await call('GET /control-planes', {
-      query: { namespace: options.namespace, limit: PAGE_SIZE, cursor },
+      query: { namespace: options.namespace, sort, snapshotOlderThan, limit: PAGE_SIZE, cursor },
     });
     if (page.stale && !cursor) note('Planedeck is out of touch with the cluster, so this list may be out of date.');
     if (page.forbidden)
@@ -32,18 +33,31 @@ export async function list(options: ClientOptions): Promise<void> {
     cursor = page.nextCursor ?? undefined;
   } while (cursor);
 
-  if (items.length === 0 && !options.output) return note('There are no control planes.');
+  if (items.length === 0 && !options.output)
+    return note(snapshotOlderThan === undefined ? 'There are no control planes.' : 'No control plane matches.');
   const rows = [
-    ['NAMESPACE', 'NAME', 'STATUS', 'CLASS', 'CREATED', 'EXPIRES', 'PROTECTED'],
-    ...items.map(({ namespace, name, status, className = '', createdAt, expiresAt = '', protected: isProtected }) => [
-      namespace,
-      name,
-      status,
-      className,
-      createdAt,
-      expiresAt.replace('.000', ''),
-      isProtected ? 'yes' : '',
-    ]),
+    ['NAMESPACE', 'NAME', 'STATUS', 'CLASS', 'CREATED', 'EXPIRES', 'PROTECTED', 'LAST SNAPSHOT'],
+    ...items.map(
+      ({
+        namespace,
+        name,
+        status,
+        className = '',
+        createdAt,
+        expiresAt = '',
+        protected: isProtected,
+        lastSnapshotAt = '',
+      }) => [
+        namespace,
+        name,
+        status,
+        className,
+        createdAt,
+        expiresAt.replace('.000', ''),
+        isProtected ? 'yes' : '',
+        lastSnapshotAt.replace(/\.\d+/, ''),
+      ],
+    ),
   ];
   print(options.output, { items }, table(rows));
 }

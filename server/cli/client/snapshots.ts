@@ -6,7 +6,7 @@ import { controlPlanePage } from '@/lib/paths';
 import type { Planned, PlanQuery } from '@/lib/plan/api';
 import type { JobView, RestoreView, SnapshotView } from '@/lib/snapshots/api';
 import type { Chosen } from '@/lib/snapshots/selection';
-import { describeCounts, describeProgress, hasPassedPlan, outcomeWord, PURPOSE_NAMES } from '@/lib/snapshots/words';
+import { describeCounts, describeProgress, isUnderWay, outcomeWord, PURPOSE_NAMES } from '@/lib/snapshots/words';
 import { describeItem, partsOf } from '@/lib/snapshots/item';
 import { shellWord } from '@/lib/text';
 import { applyPlan, note, print, showPlan, table } from '../output';
@@ -17,6 +17,7 @@ type Place = Required<Ref>;
 
 interface RestoreOptions extends ClientOptions, Waiting {
   prune?: boolean;
+  withoutUndo?: boolean;
   only?: Chosen;
   dryRun?: boolean;
   yes?: boolean;
@@ -79,10 +80,14 @@ export async function deleteSnapshot(
 }
 
 export async function restore(name: string, snapshotId: string, options: RestoreOptions): Promise<void> {
-  const { prune, only, output, timeout } = options;
+  const { prune, withoutUndo, only, output, timeout } = options;
   const [connection, params] = await locate(name, options);
   const start = (query: PlanQuery): Promise<{ id: string }> =>
-    connection.call(`POST ${CP}/{name}/restores`, { params, query, body: { snapshot: snapshotId, prune, ...only } });
+    connection.call(`POST ${CP}/{name}/restores`, {
+      params,
+      query,
+      body: { snapshot: snapshotId, prune, withoutUndo, ...only },
+    });
 
   const { items } = await connection.call('GET /namespaces/{namespace}/snapshots', { params });
   const origin = items.find(({ id }) => id === snapshotId)?.controlPlane ?? 'a control plane in another tenant';
@@ -95,7 +100,7 @@ export async function restore(name: string, snapshotId: string, options: Restore
     if (options.wait === false && !confirm) return { id };
     const job = await awaitRestore(connection, params, id, timeout, { untilPlanned: options.wait === false });
     if (job.planChanged) throw new AppError('PlanChanged', job.error ?? '', { plan: job.plan });
-    if (!confirm && job.plan && job.undo) showPlan(job.plan);
+    if (!confirm && job.plan && isUnderWay(job)) showPlan(job.plan);
     return job.phase === 'Running' ? { id } : job;
   }
 
@@ -112,7 +117,8 @@ export async function restore(name: string, snapshotId: string, options: Restore
       showPlan(preview.plan);
       return slip ? note(slip) : undefined;
     }
-    const question = `${slip} Restore ${keyOf(params)}? A snapshot is taken first, so this can be undone.`.trim();
+    const undoing = withoutUndo ? 'This cannot be undone.' : 'A snapshot is taken first, so this can be undone.';
+    const question = `${slip} Restore ${keyOf(params)}? ${undoing}`.trim();
     restored = await applyPlan(preview.plan, { question }, run);
   } else {
     // Nobody would read a preview, and a busy control plane changes between a preview and its restore.
@@ -120,13 +126,19 @@ export async function restore(name: string, snapshotId: string, options: Restore
     if (slip) note(slip);
   }
   if (!('phase' in restored)) return print(output, restored, `The restore ${restored.id} has begun.`);
+  if (restored.undoFailed && process.stdin.isTTY && !options.yes) {
+    note(`The restore failed. ${restored.error} You can go on without an undo.`);
+    return restore(name, snapshotId, { ...options, withoutUndo: true });
+  }
   const scope = partsOf(restored.chosen)
     .map((part) => ` --only ${shellWord(part)}`)
     .join('');
   const undo =
     restored.undo && `To undo it: planedeck restore ${name} ${restored.undo} -n ${params.namespace} --prune${scope}`;
   if (undo) print(output, restored, `${describeCounts(restored.counts)}. ${undo}`);
-  requireComplete(restored, 'The restore');
+  else if (isUnderWay(restored)) print(output, restored, `${describeCounts(restored.counts)}. It cannot be undone.`);
+  const advice = restored.undoFailed ? ' To restore anyway, with no way back, pass --without-undo.' : '';
+  requireComplete(restored, 'The restore', advice);
 }
 
 /** Resolves to the id of a whole snapshot of the source as it is now. */
@@ -164,7 +176,7 @@ function awaitRestore(
   const look = (): Promise<RestoreView> =>
     connection.call(`GET ${CP}/{name}/restores/{id}`, { params: { ...place, id } });
   const stateOf = (job: RestoreView): string | undefined =>
-    untilPlanned && hasPassedPlan(job) ? undefined : progressOf(job);
+    untilPlanned && isUnderWay(job) ? undefined : progressOf(job);
   return poll({ subject: `the restore ${id}`, goal: 'done', timeout, page: pageOf(connection, place), look, stateOf });
 }
 

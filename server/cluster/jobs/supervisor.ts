@@ -29,7 +29,7 @@ export type ListedJob = JobSummary & { cancel(): Promise<string> };
 /** The jobs of one kind that the leader runs, so that they outlive the request and the replica that asked for them. */
 export interface JobQueue {
   /** Those that could start now, the oldest first. A job that an earlier leader left unfinished is among them. */
-  waiting(): (PathJob & { namespace: string })[];
+  waiting(): (PathJob & { namespace: string; isScheduled?: boolean })[];
   /** It is called with the path's lock held. The job is tried again for as long as `waiting` lists it. */
   run(job: PathJob, lock: JobLock, term: AbortSignal): Promise<void>;
 }
@@ -105,7 +105,7 @@ export class JobSupervisor {
     if (lease && jobHolding(lease)?.id === id) await cancelHolder(this.manager.service, lease, by);
   }
 
-  private isMoving(place: Pick<PathJob, 'clusterPath' | 'namespace'>): boolean {
+  isMoving(place: Pick<PathJob, 'clusterPath' | 'namespace'>): boolean {
     return this.manager.migrations.unfinished.some((each) => isUnderWay(each) && holdsPath(each, place));
   }
 
@@ -152,9 +152,16 @@ export class JobSupervisor {
       const now = performance.now();
       const waiting = this.queues.flatMap((queue) =>
         queue.waiting().flatMap((job) => {
-          const { clusterPath, namespace: tenant } = job;
+          const { clusterPath, namespace: tenant, isScheduled } = job;
           if (this.isMoving(job) || (setbacks.get(clusterPath)?.until ?? 0) > now) return [];
-          return { job, queue, clusterPath, tenant, organisation: fleet.ancestorsOf(tenant).at(-1) ?? tenant };
+          return {
+            job,
+            queue,
+            clusterPath,
+            tenant,
+            isScheduled,
+            organisation: fleet.ancestorsOf(tenant).at(-1) ?? tenant,
+          };
         }),
       );
       for (const [path, { until }] of setbacks) if (now - until > 2 * MAX_BACKOFF_MS) setbacks.delete(path);

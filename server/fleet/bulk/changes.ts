@@ -208,11 +208,13 @@ class BulkJob extends Job<BulkJournal> {
 
     const jobs = opened.services.jobs;
     const place = { namespace, clusterPath: pathOf(current) };
-    // A label, an expiry or a protection disturbs no job but a move, so only a deletion takes the path's lock.
+    // A label, an expiry, a schedule or a protection disturbs no job but a move, so only a deletion takes the path's lock.
     jobs.requireUnmoved(place);
     if (action.type === 'label') await editControlPlane(context, ref, { labels: action.labels }, { confirm });
     else if (action.type === 'extend')
       await editControlPlane(context, ref, { expiresIn: action.expiresIn }, { confirm });
+    else if (action.type === 'schedule')
+      await editControlPlane(context, ref, { snapshotSchedule: action.snapshotSchedule }, { confirm });
     else if (action.type === 'delete')
       await jobs.onPath(
         { ...place, id: this.journal.id, kind: 'bulk change', startedAt: new Date().toISOString() },

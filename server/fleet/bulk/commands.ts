@@ -18,7 +18,13 @@ import { count } from '@/lib/numbers';
 import type { Effect, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan, planOf } from '@/lib/plan/plan';
 import { isErasing } from '@/lib/plan/words';
-import { describeDenial, permission, protectionPermission, type Permission } from '@/lib/rbac/permissions';
+import {
+  describeDenial,
+  kubeconfigPermission,
+  permission,
+  protectionPermission,
+  type Permission,
+} from '@/lib/rbac/permissions';
 import { effectivePolicy } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
@@ -111,6 +117,7 @@ export async function previewBulkChange(
 /** From the cache, by the guards that the job's writes will pass again. */
 function judgeRows(opened: WriteContext, action: BulkAction, refs: Required<Ref>[]): Promise<JudgedRow[]> {
   const { fleet } = opened;
+  if (action.type === 'schedule' && action.snapshotSchedule) opened.services.snapshots.requireOn();
   return mapAtOnce(REVIEWS_AT_ONCE, refs, async ({ namespace, name }) => {
     // The rights come first, so that a refusal says nothing of what exists.
     const denial = await denialOf(opened, action, { namespace, name });
@@ -148,6 +155,7 @@ async function may({ actor }: Context, wanted: Permission): Promise<boolean> {
 async function denialOf(context: Context, { type }: BulkAction, ref: Ref): Promise<string | undefined> {
   const wanted = [permission(type === 'delete' ? 'delete' : 'patch', CONTROL_PLANES, ref)];
   if (type === 'protect' || type === 'unprotect') wanted.push(protectionPermission(ref));
+  if (type === 'schedule') wanted.push(kubeconfigPermission(ref));
   for (const each of wanted) if (!(await may(context, each))) return describeDenial(each);
 }
 

@@ -27,8 +27,8 @@ export class Archive {
     private readonly keys: () => Promise<string[]>,
   ) {}
 
-  /** What `text` throws is thrown as it is, and leaves no file. */
-  async write(key: string, text: AsyncIterable<string>): Promise<FileFacts> {
+  /** What `text` or `onBytes` throws is thrown as it is, and leaves no file. */
+  async write(key: string, text: AsyncIterable<string>, onBytes?: (total: number) => void): Promise<FileFacts> {
     const [identity = ''] = await this.keys();
     const recipient = await identityToRecipient(identity);
     const encrypter = new Encrypter();
@@ -43,6 +43,7 @@ export class Archive {
         for await (const chunk of fromWeb(await encrypter.encrypt(toWeb(zipped)))) {
           hash.update(chunk);
           bytes += chunk.length;
+          onBytes?.(bytes);
           yield chunk;
         }
       } catch (error) {
