@@ -74,6 +74,7 @@ try {
       () => false,
     ),
   );
+  await call('POST /snapshot-key/downloads', {});
   const params = { namespace: 'default', name: 'bench' };
   await call(`POST ${CP}`, { params, body: { name: params.name } });
   await waitUntil('the control plane', async () => (await call(`GET ${CP}/{name}`, { params })).ready);

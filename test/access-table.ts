@@ -34,6 +34,10 @@ export const ACCESS = {
   'GET /session': [401, 200, 200],
   'GET /openapi.json': [401, 200, 200],
   'GET /status': [401, 403, 403],
+  'GET /snapshot-key': [401, 403, 403],
+  'POST /snapshot-key/downloads': [401, 403, 403],
+  'GET /stored-snapshots': [401, 403, 403],
+  'POST /stored-snapshots/{id}/adopt': [401, 403, 403, { body: { namespace } }],
   'GET /events': [401, 200, 200],
 
   'GET /namespaces': [401, 200, 200],

@@ -136,6 +136,13 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
     ]);
   });
 
+  test("annotates its service account, for the pod's own identity", async () => {
+    const annotations = { 'eks.amazonaws.com/role-arn': 'arn:aws:iam::111122223333:role/planedeck' };
+    const objects = await render({ serviceAccount: { annotations }, webhook: { enabled: false } });
+    const account = objects.find(({ kind, metadata }) => kind === 'ServiceAccount' && metadata.name === 'planedeck');
+    expect(account.metadata.annotations).toEqual(annotations);
+  });
+
   test('by default grants nothing that amounts to cluster admin', async () => {
     const objects = await render({ webhook: { certificate: 'cert-manager' }, metrics: { serviceMonitor: true } });
     const bound = objects.filter(({ roleRef }) => roleRef).map(({ roleRef }) => roleRef.name);

@@ -43,9 +43,10 @@ export function SnapshotsTab(): ReactNode {
 
   return (
     <Loaded query={snapshots}>
-      {({ items, off }) => (
+      {({ items, off, waiting }) => (
         <>
           {off && <Callout tone="info">{off}</Callout>}
+          {waiting && <Callout tone="warn">{waiting}</Callout>}
           {take.error && <Callout tone="bad">{take.error.message}</Callout>}
           <SchedulesCard />
           <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-[3fr_2fr]">

@@ -9,6 +9,7 @@ import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { Loaded } from '../ui/states';
 import { Badge } from '../ui/status';
+import { KeyCard } from './key-card';
 import { RelinkCard } from './relink-card';
 
 const LOOKS = {
@@ -29,6 +30,7 @@ export function StatusPage(): ReactNode {
         </Button>
       }
     >
+      <KeyCard onDone={() => void status.refetch()} />
       <RelinkCard onDone={() => void status.refetch()} />
       <Card flush>
         <Loaded query={status}>

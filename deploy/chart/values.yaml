@@ -56,7 +56,8 @@ snapshots:
   endpoint: ''
   # The Secret, in the release's namespace, with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Empty for the pod's own identity.
   credentialsSecretName: ''
-  # The Secret whose "key" is a file as age-keygen writes it. Empty means one that Planedeck makes, in the Secret snapshot-key.
+  # The Secret whose "key" is a file as age-keygen writes it. Empty means one that Planedeck makes, in the Secret snapshot-key,
+  # and then no snapshot is taken until a platform admin has downloaded it.
   keySecretName: ''
   # How much each organisation may store, with its projects, such as 100Gi. Empty means 20Gi.
   limit: ''
@@ -155,5 +156,8 @@ resources:
 extraArgs: []
 extraEnv: []
 podAnnotations: {}
+serviceAccount:
+  # For the pod's own identity, such as eks.amazonaws.com/role-arn.
+  annotations: {}
 nodeSelector: {}
 tolerations: []

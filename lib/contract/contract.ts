@@ -15,6 +15,7 @@ import { MIGRATION_CALLS } from './migrations';
 import { ROUTING_CALLS } from './routing';
 import { SESSION_CALLS } from './session';
 import { SNAPSHOT_CALLS } from './snapshots';
+import { STORE_CALLS } from './store';
 import { TENANT_CALLS } from './tenants';
 
 /** The calls by topic. A topic is a tag of the OpenAPI document. */
@@ -25,6 +26,7 @@ export const TOPICS = {
   'Many at once': BULK_CALLS,
   Access: ACCESS_CALLS,
   Snapshots: SNAPSHOT_CALLS,
+  'Snapshot store': STORE_CALLS,
   Jobs: JOB_CALLS,
   Explore: EXPLORE_CALLS,
   Routing: ROUTING_CALLS,

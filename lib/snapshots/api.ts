@@ -62,6 +62,8 @@ export const snapshotViewSchema = namedObject('Snapshot', {
   oneMoment: z.boolean().optional(),
   /** When it is erased, for one that has outlived a Destroy. */
   keptUntil: z.string().optional(),
+  /** In the reply to a deletion: why the store still has its file. */
+  remains: z.string().optional(),
 });
 export type SnapshotView = z.infer<typeof snapshotViewSchema>;
 
@@ -69,6 +71,8 @@ export const snapshotListSchema = namedObject('SnapshotList', {
   items: z.array(snapshotViewSchema),
   /** How to turn snapshots on, while they are off. */
   off: z.string().optional(),
+  /** Why none is taken yet, by hand or on a schedule, although they are on. */
+  waiting: z.string().optional(),
 });
 export type SnapshotList = z.infer<typeof snapshotListSchema>;
 

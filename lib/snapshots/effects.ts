@@ -9,10 +9,13 @@ import { pushedOutByUndo, UNDO_SNAPSHOTS_KEPT } from './retention';
 export function snapshotErasures(snapshots: SnapshotJournal[], others: ContentsJournal[]): Effect[] {
   return snapshots
     .filter((snapshot) => phaseOf(snapshot) !== 'Failed')
-    .map(({ id }): Effect => {
+    .map(({ id, storedAs }): Effect => {
       const isForUndo = others.some((each) => isRestore(each) && each.undo === id);
-      const note = isForUndo ? 'The restore that came after it can then no longer be undone.' : undefined;
-      return { type: 'erased', what: 'snapshot', name: id, note };
+      const notes = [
+        isForUndo && 'The restore that came after it can then no longer be undone.',
+        storedAs && 'It is a copy of a file that was found in the store, and only a platform admin can erase that one.',
+      ];
+      return { type: 'erased', what: 'snapshot', name: id, note: notes.filter(Boolean).join(' ') || undefined };
     });
 }
 

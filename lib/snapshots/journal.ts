@@ -6,6 +6,7 @@ import { planSchema } from '../plan/api';
 import type { StoredRecord } from '../state';
 import { changesShape, emptyReport, reportShape, type Changes } from './report';
 import { selectionShape } from './selection';
+import { settingsSchema } from './settings';
 
 export const PURPOSES = ['manual', 'scheduled', 'undo', 'clone', 'last'] as const;
 export const RESTORE_KINDS = ['restore', 'preview', 'clone'] as const;
@@ -23,7 +24,7 @@ const contentsJournalSchema = jobJournalSchema.extend({
 });
 
 /** Once the job has ended, its journal is the record of the snapshot. */
-const snapshotJournalSchema = contentsJournalSchema.extend({
+export const snapshotJournalSchema = contentsJournalSchema.extend({
   purpose: z.enum(PURPOSES),
   file: z.object({ sha256: z.string(), bytes: z.number(), recipient: z.string() }).optional(),
   /** It was taken for another tenant, so a copy of it leaves out every object that holds a credential. */
@@ -36,6 +37,11 @@ const snapshotJournalSchema = contentsJournalSchema.extend({
   organisationUid: z.string().optional(),
   /** When the leader first saw that its path had been destroyed. */
   destroyedAt: z.string().optional(),
+  /** The installation that wrote its file, and that alone may delete it. */
+  installation: z.string().optional(),
+  /** The key of its file, where that is a copy of one that was found in the store. */
+  storedAs: z.string().optional(),
+  settings: settingsSchema.optional(),
 });
 
 const restoreJournalSchema = contentsJournalSchema.extend({

@@ -14,6 +14,8 @@ export const checkSchema = namedObject('Check', {
     'shared-server',
     'impersonation',
     'shared-kubeconfig',
+    'snapshot-key',
+    'snapshot-erasure',
     'destroy',
     'records',
   ]),

@@ -30,6 +30,8 @@ export * from '../findings/shared-paths/commands';
 export * from '../snapshots/policy';
 export * from '../snapshots/commands';
 export * from '../snapshots/erase';
+export * from '../snapshots/key-commands';
+export * from '../snapshots/stored-commands';
 export * from '../installation/status';
 export * from '../tenants/adopt';
 export { createTenant } from '../tenants/create';

@@ -36,11 +36,13 @@ import { ResolutionJournals } from '../findings/shared-paths/commands';
 import { SharedServerMonitor } from '../shared-server/monitor';
 import { SharedServer } from '../shared-server/shared-server';
 import { Upstreams } from '../shared-server/upstreams';
+import { SnapshotDescriber } from '../snapshots/describer';
 import { SnapshotKeeper } from '../snapshots/keeper';
 import { SnapshotRunner } from '../snapshots/runner';
 import { SnapshotScheduler } from '../snapshots/scheduler';
 import { Snapshots } from '../snapshots/snapshots';
 import { supplyStandings } from '../snapshots/standings';
+import { StoredSnapshots } from '../snapshots/stored';
 import { runChecks, type RunChecks } from '../installation/checks';
 import { Tenants } from '../tenants/tenants';
 
@@ -87,6 +89,7 @@ declare module '../cluster/cluster' {
     resolutions: ResolutionJournals;
     snapshotRunner: SnapshotRunner;
     snapshots: Snapshots;
+    storedSnapshots: StoredSnapshots;
     table: FleetTable;
     upstreams: Upstreams;
   }
@@ -151,6 +154,7 @@ export function wireCluster(manager: Manager): WiredCluster {
     purges: new Purges(actors.system('purges')),
     resolutions: new ResolutionJournals(manager),
     snapshotRunner: new SnapshotRunner(manager, actors.system('snapshots'), { claims, sharedServer, snapshots, jobs }),
+    storedSnapshots: new StoredSnapshots(manager, snapshots),
     table: new FleetTable(manager.fleet, (row) => usage.lastUseOf(row)),
     serviceCan: (wanted) => itself.can(wanted),
   };
@@ -159,6 +163,7 @@ export function wireCluster(manager: Manager): WiredCluster {
   // These loops run commands, as the system.
   const system = (loop: string): Context => ({ cluster, actor: actors.system(loop) });
   new Expirer(manager, system('expiry'), manager.network);
+  new SnapshotDescriber(manager, snapshots);
   reconcileOrganisations(manager, system('its Organisation'), tenants);
   new SnapshotKeeper(manager, services.snapshots);
   manager.lead((term) => new SnapshotScheduler(manager, services, term));

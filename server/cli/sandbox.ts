@@ -61,6 +61,7 @@ function runSandbox({ port, dataDir, scenario, withoutWebhook, ...settings }: Op
         withoutWebhook,
         controllersUrl: dashboard.url.replace(/^http:/, 'https:'),
         snapshotStore: join(directory, 'snapshots'),
+        makesSnapshotKey: true,
         ...settings,
       },
       sandbox.cluster,

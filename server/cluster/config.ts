@@ -35,6 +35,8 @@ export interface ClusterConfig extends InheritanceOptions {
   snapshotKey?: string[];
   /** The bytes of snapshots that an organisation may store, unless a platform admin has set its own limit. */
   snapshotLimit?: number;
+  /** For the sandbox, which takes snapshots without waiting for its key to be downloaded. */
+  makesSnapshotKey?: boolean;
   /** The origin at which the controllers' pods reach the proxy. Without one, no controllers run. */
   controllersUrl?: string;
   /** Where `controllersUrl` is among these, the pods meet the public certificate and not Planedeck's own. */

@@ -8,6 +8,8 @@ import { operatorCauses } from '@/lib/routing/causes';
 import { ownCrds } from '@/lib/install/crds';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { crdState } from '@/lib/schemas/crd';
+import { keyCheck } from '@/lib/snapshots/key';
+import { unerasedCheck } from '@/lib/snapshots/unerased';
 import type { Check } from '@/lib/status/api';
 import {
   checksOf,
@@ -29,6 +31,8 @@ import { Relinker } from '../tenants/relink';
 import { mapAtOnce } from '../process/timing';
 import { SharedServerMonitor } from '../shared-server/monitor';
 import type { Provider } from '../sign-in/provider';
+import { SnapshotKey } from '../snapshots/storage/keys';
+import { UnerasedFiles } from '../snapshots/storage/unerased';
 import { Tenants } from '../tenants/tenants';
 
 /** Each takes a review for every one of its verbs. */
@@ -87,9 +91,19 @@ export async function runChecks(
     sharedServerCheck(report),
     impersonationCheck(network.impersonation),
     copies,
+    ...(await keyAndErasureChecks(manager)),
     ...(etcd ? [destroyCheck(etcd, server)] : []),
     records,
   ];
+}
+
+async function keyAndErasureChecks(manager: Manager): Promise<Check[]> {
+  if (!manager.config.snapshotStore) return [];
+  const [key, unerased] = await Promise.all([
+    new SnapshotKey(manager).state(),
+    new UnerasedFiles(manager.service).keys(),
+  ]);
+  return [keyCheck(key), ...unerasedCheck(unerased)];
 }
 
 function unreadableRecords(manager: Manager, sources: Sources): string[] {

@@ -86,7 +86,7 @@ export async function listSnapshots(
         : [];
     })
     .sort((a, b) => compareText(b.createdAt, a.createdAt));
-  return { items, off: snapshots.isOn ? undefined : SNAPSHOTS_OFF };
+  return { items, off: snapshots.isOn ? undefined : SNAPSHOTS_OFF, waiting: await snapshots.keyObstacle() };
 }
 
 export async function getSnapshot(context: Context, place: InNamespace & { id: string }): Promise<SnapshotView> {

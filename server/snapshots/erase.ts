@@ -11,6 +11,7 @@ import type { keptSnapshotsParams, SnapshotView } from '@/lib/snapshots/api';
 import { isDestroyed } from '@/lib/snapshots/destroyed';
 import { snapshotErasures } from '@/lib/snapshots/effects';
 import { isRestore, phaseOf, type SnapshotJournal } from '@/lib/snapshots/journal';
+import { MAY_NOT_BE_ERASED, NOT_ERASED } from '@/lib/snapshots/unerased';
 import { homeOf, snapshotView } from '@/lib/snapshots/views';
 import type { Context, WriteContext } from '../cluster/cluster';
 import { openSnapshot } from './find';
@@ -26,8 +27,8 @@ export async function deleteSnapshot(
   const controlPlane = isDestroyed(snapshot.clusterPath, fleet) ? undefined : fleet.controlPlanes.get(home);
   if (controlPlane && isProtected(controlPlane) && !(await actor.can(protectionPermission(home))))
     throw new AppError('Protected', `"${home.name}" is protected, so only an owner may delete its snapshots.`);
-  const plan = await erase(opened, home, snapshot.clusterPath, [snapshot], query);
-  return { ...snapshotView(snapshot, home, fleet), plan };
+  const { plan, remains } = await erase(opened, home, snapshot.clusterPath, [snapshot], query);
+  return { ...snapshotView(snapshot, home, fleet), remains, plan };
 }
 
 export async function deleteKeptSnapshots(
@@ -41,8 +42,8 @@ export async function deleteKeptSnapshots(
   const own = kept.filter((each) => homeOf(each, fleet)?.namespace === namespace);
   const home = own[0] && homeOf(own[0], fleet);
   if (!home) throw new AppError('NotFound', `${namespace} keeps no snapshots of a destroyed control plane there.`);
-  const plan = await erase(opened, home, clusterPath, own, query);
-  return { items: own.map((each) => snapshotView(each, home, fleet)), plan };
+  const { plan, remains } = await erase(opened, home, clusterPath, own, query);
+  return { items: own.map((each) => ({ ...snapshotView(each, home, fleet), remains })), plan };
 }
 
 async function erase(
@@ -51,7 +52,7 @@ async function erase(
   clusterPath: string,
   doomed: SnapshotJournal[],
   query: PlanQuery,
-): Promise<Plan> {
+): Promise<{ plan: Plan; remains?: string }> {
   const { actor, services } = opened;
   const snapshots = services.snapshots;
   await requireRightToErase(opened, doomed);
@@ -66,18 +67,23 @@ async function erase(
       'InUse',
       `The snapshot ${busy.id} is being taken, or a restore needs it. Try again when that has ended.`,
     );
-  const plan = confirmPlan(snapshotErasures(doomed, jobs), query, name);
-  if (query.dryRun) return plan;
+  const effects = snapshotErasures(doomed, jobs);
+  if ((await snapshots.unerased.keys()).length > 0)
+    for (const effect of effects) effect.note = [effect.note, MAY_NOT_BE_ERASED].filter(Boolean).join(' ');
+  const plan = confirmPlan(effects, query, name);
+  if (query.dryRun) return { plan };
 
   const erased: string[] = [];
+  let remains: string | undefined;
   try {
     for (const snapshot of doomed) {
-      await snapshots.remove(snapshot);
+      if (!(await snapshots.remove(snapshot))) remains = NOT_ERASED;
       erased.push(snapshot.id);
     }
   } finally {
     const which = erased.length === 1 ? `the snapshot ${erased[0]}` : plural(erased.length, 'snapshot');
-    if (erased.length > 0) actor.record({ namespace, controlPlane: name, action: `deleted ${which}` });
+    const action = `deleted ${which}${remains ? ', which the store could not erase yet' : ''}`;
+    if (erased.length > 0) actor.record({ namespace, controlPlane: name, action });
   }
-  return plan;
+  return { plan, remains };
 }

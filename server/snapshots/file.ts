@@ -19,9 +19,10 @@ export interface Batch {
   objects: Content[];
 }
 
-type Named = Pick<SnapshotJournal, 'id' | 'clusterPath'>;
+type Named = Pick<SnapshotJournal, 'id' | 'clusterPath' | 'storedAs'>;
 
-export const fileKey = ({ id, clusterPath }: Named): string => `${clusterPath}/${id}.jsonl.gz.age`;
+export const fileKey = ({ id, clusterPath, storedAs }: Named): string =>
+  storedAs ?? `${clusterPath}/${id}.jsonl.gz.age`;
 
 const line = (value: unknown): string => `${stringifyLossless(value)}\n`;
 

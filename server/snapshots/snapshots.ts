@@ -1,12 +1,14 @@
 import { isHeldBy, type Holder } from '@/lib/claims/claim';
+import { digest } from '@/lib/digest';
 import { AppError } from '@/lib/errors';
 import { UPDATE_ROLES } from '@/lib/install/roles';
 import { compareText } from '@/lib/kube/object';
+import { NAMESPACES } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { isDestroyed, outlivesDestroy } from '@/lib/snapshots/destroyed';
+import { holderOfPath, isDestroyed, outlivesDestroy } from '@/lib/snapshots/destroyed';
 import { ERASURE_FORMAT, type Erasure } from '@/lib/snapshots/erasure';
 import {
   askedAt,
@@ -19,7 +21,9 @@ import {
   type ContentsJournal,
   type SnapshotJournal,
 } from '@/lib/snapshots/journal';
-import type { StoredRecord } from '@/lib/state';
+import { KEY_NOT_SAVED } from '@/lib/snapshots/key';
+import { settingsOf, type Settings } from '@/lib/snapshots/settings';
+import { STATE_NAMESPACE, type StoredRecord } from '@/lib/state';
 import { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
 import { RecordStore } from '../cluster/record-store';
@@ -29,8 +33,11 @@ import { KeyedLimit } from '../process/keyed-limit';
 import { fileKey } from './file';
 import { SnapshotLimits } from './limits';
 import { Archive } from './storage/archive';
+import { Documents } from './storage/documents';
 import { folderStore } from './storage/folder';
-import { ownKeys } from './storage/keys';
+import { SnapshotKey } from './storage/keys';
+import { rethrowStoreFailure, type FileStore } from './storage/store';
+import { UnerasedFiles } from './storage/unerased';
 
 export const SNAPSHOTS_OFF =
   "Snapshots are off, since Planedeck has nowhere to keep them. A platform admin can turn them on with --snapshot-store, or with the chart's snapshots.bucket.";
@@ -44,16 +51,20 @@ export class Snapshots {
   readonly erasures: RecordStore<Erasure>;
   readonly erasuresOn: (clusterPath: string) => Erasure[];
   readonly limits: SnapshotLimits;
+  readonly key: SnapshotKey;
+  readonly unerased: UnerasedFiles;
   private readonly onPath: (clusterPath: string) => ContentsJournal[];
   private readonly inNamespace: (uid: string) => ContentsJournal[];
   private readonly restoresFrom: (snapshot: string) => ContentsJournal[];
   private readonly turns = new KeyedLimit(1);
-  private opened?: Promise<Archive>;
+  private opened?: Promise<FileStore>;
 
   constructor(
     private readonly manager: Manager,
     notices: NoticeHub,
   ) {
+    this.key = new SnapshotKey(manager);
+    this.unerased = new UnerasedFiles(manager.service);
     this.records = new RecordStore<ContentsJournal>(manager, SNAPSHOT_FORMAT, {
       feature: 'Taking snapshots',
       alongside: [RESTORE_FORMAT],
@@ -79,18 +90,42 @@ export class Snapshots {
     if (!this.isOn) throw new AppError('SnapshotsOff', SNAPSHOTS_OFF);
   }
 
-  async archive(): Promise<Archive> {
+  async store(): Promise<FileStore> {
     this.requireOn();
-    const { config, service } = this.manager;
-    const { snapshotStore: place = '', snapshotKey } = config;
-    const open = async (): Promise<Archive> => {
-      // AWS's library takes a while to load, so only those who use it do.
-      const store = place.startsWith('s3://')
-        ? (await import('./storage/s3')).s3Store(new URL(place))
-        : folderStore(place);
-      return new Archive(store, async () => snapshotKey ?? ownKeys(service));
-    };
+    const { snapshotStore: place = '' } = this.manager.config;
+    // AWS's library takes a while to load, so only those who use it do.
+    const open = async (): Promise<FileStore> =>
+      place.startsWith('s3://') ? (await import('./storage/s3')).s3Store(new URL(place)) : folderStore(place);
     return (this.opened ??= open());
+  }
+
+  async archive(): Promise<Archive> {
+    return new Archive(await this.store(), () => this.key.required());
+  }
+
+  async documents(): Promise<Documents> {
+    return new Documents(await this.store(), () => this.key.required());
+  }
+
+  /** Why nothing can be written to the store yet. */
+  async keyObstacle(): Promise<string | undefined> {
+    return this.isOn && (await this.key.state()).state === 'none' ? KEY_NOT_SAVED : undefined;
+  }
+
+  async requireKey(): Promise<void> {
+    const obstacle = await this.keyObstacle();
+    if (obstacle) throw new AppError('SnapshotsOff', obstacle);
+  }
+
+  /** It comes from the UID of Planedeck's namespace, so a cluster that was filled from a backup of this one has its own. */
+  async installation(): Promise<string> {
+    const { fleet, service } = this.manager;
+    const uid =
+      fleet.claims.holderFor({ namespace: STATE_NAMESPACE, name: '' }).namespaceUid ||
+      (await service.get(NAMESPACES, { name: STATE_NAMESPACE }))?.metadata.uid;
+    if (!uid)
+      throw new AppError('Unavailable', `The namespace ${STATE_NAMESPACE} does not exist. Run "planedeck install".`);
+    return digest(uid).slice(0, 12);
   }
 
   /** The newest first. */
@@ -178,6 +213,7 @@ export class Snapshots {
       if (!this.records.isCurrent) throw cannotCheck();
       const existing = instead?.(this.on(journal.clusterPath));
       if (existing) return existing.id;
+      if (isSnapshot(journal)) await this.requireKey();
       const unfinished = this.inNamespace(namespaceUid).filter((each) => phaseOf(each) === 'Running');
       if (unfinished.length >= MOST_UNFINISHED)
         throw new AppError(
@@ -190,8 +226,19 @@ export class Snapshots {
     });
   }
 
-  add(journal: ContentsJournal): Promise<void> {
-    return this.records.of(formatOf(journal)).create(journal.id, this.limits.charged(journal));
+  /** A snapshot's file must be one that this installation has written, or is about to. */
+  async add(journal: ContentsJournal): Promise<void> {
+    const facts = isSnapshot(journal) && {
+      installation: await this.installation(),
+      settings: this.settingsFor(journal),
+    };
+    await this.records.of(formatOf(journal)).create(journal.id, { ...this.limits.charged(journal), ...facts });
+  }
+
+  settingsFor({ settings, clusterPath }: SnapshotJournal): Settings | undefined {
+    const { fleet } = this.manager;
+    const controlPlane = holderOfPath(clusterPath, fleet);
+    return settings ?? (controlPlane && settingsOf(controlPlane, fleet));
   }
 
   /** For a job that nobody is driving. */
@@ -199,11 +246,21 @@ export class Snapshots {
     await this.records.of(formatOf(journal)).change(journal.id, (now) => now && { ...now, ...changes });
   }
 
-  /** The file first: without its record, nothing would ever erase it. */
-  async remove(journal: ContentsJournal): Promise<void> {
+  /** The file first: without its record, nothing would ever erase it. It resolves to false if the bucket keeps an older version. */
+  async remove(journal: ContentsJournal): Promise<boolean> {
     // A failed snapshot has no file, and must be removable while the store is down.
-    if (isSnapshot(journal) && journal.file) await (await this.archive()).remove(fileKey(journal));
+    const isErased = isSnapshot(journal) && journal.file ? await this.removeFile(journal) : true;
     await this.records.of(formatOf(journal)).remove(journal.id);
+    return isErased;
+  }
+
+  private async removeFile(journal: SnapshotJournal): Promise<boolean> {
+    const store = await this.store();
+    // The record came with a backup of another management cluster, which may still need its file.
+    if (journal.installation && journal.installation !== (await this.installation())) return true;
+    const isErased = await store.remove(fileKey(journal)).catch(rethrowStoreFailure);
+    if (!isErased) await this.unerased.add(fileKey(journal));
+    return isErased;
   }
 
   /** Only Planedeck's own identity can take the mark off a clone, once that is filled. */

@@ -77,7 +77,7 @@ function objectsOf(keys) {
 
 /** The cluster path of each snapshot's file, by the snapshot's id. */
 function snapshotsIn(store) {
-  const paths = existsSync(store) ? readdirSync(store) : [];
+  const paths = existsSync(store) ? readdirSync(store).filter((name) => !name.startsWith('_')) : [];
   return new Map<string, string>(
     paths.flatMap((path) => {
       const files = existsSync(join(store, path)) ? readdirSync(join(store, path)) : [];

@@ -26,6 +26,7 @@ const UNRELEASED: string[] = [
   'resolution',
   'resolution-lock',
   'snapshot-erasure',
+  'unerased-files',
   'vouchers',
 ];
 

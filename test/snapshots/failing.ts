@@ -150,7 +150,9 @@ describe('failing', () => {
       const restored = await restore(busy, remote, { objects: [{ type: 'configmaps', ...large[7].metadata }] });
       expect((await busy.client.get(CONFIG_MAPS, large[7].metadata)).data).toEqual(large[7].data);
       expect((await admin.delete(snapshotsIn('team-b', restored.undo))).status).toBe(200);
-      const { Contents } = await s3.client.send(new ListObjectsV2Command({ Bucket, Prefix: 'of/' }));
+      const { Contents } = await s3.client.send(
+        new ListObjectsV2Command({ Bucket, Prefix: `of/planedeck/${busy.clusterPath}` }),
+      );
       expect(Contents).toMatchObject([
         { Key: `of/planedeck/${busy.clusterPath}/${remote.id}.jsonl.gz.age`, Size: remote.bytes },
       ]);

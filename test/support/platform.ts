@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { freePort } from '@/server/sandbox/ports';
 import { startSandbox } from '@/server/sandbox/sandbox';
 import { ADMIN_USER, SERVICE_USER } from '@/server/sandbox/seed';
+import { apiAs } from './api';
 import { removeDirectory, scratchDirectory, startDashboard } from './cli';
 import { clientFor } from './kube';
 
@@ -35,7 +36,7 @@ export async function startPlatform() {
     url: `http://127.0.0.1:${port}`,
     planedeck: undefined,
     /** Starts `planedeck serve` with the webhook, in place of the last one and at the same URL. */
-    async serve(args = [], env = {}) {
+    async serve(args = [], env = {}, { downloadsKey = true } = {}) {
       await platform.planedeck?.stop();
       const flags = {
         kubeconfig,
@@ -51,6 +52,8 @@ export async function startPlatform() {
         env,
       );
       await sandbox.registerWebhook(webhookPort);
+      if (downloadsKey && args.includes('--snapshot-store') && !args.includes('--snapshot-key'))
+        await apiAs(platform.url, platform.adminToken).post('/snapshot-key/downloads');
     },
     async stop() {
       await platform.planedeck?.stop();

@@ -13,6 +13,9 @@ metadata: {{- include "planedeck.metadata" (list . $state) | nindent 2 }}
 apiVersion: v1
 kind: ServiceAccount
 metadata: {{- include "planedeck.metadata" (list . "planedeck" .Release.Namespace) | nindent 2 }}
+  {{- with (.Values.serviceAccount | default dict).annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -19,6 +19,7 @@ import { cancel, listJobs } from './jobs';
 import { schedule, snapshotLimit } from './schedules';
 import { login, logout } from './login';
 import { deleteSnapshot, listSnapshots, restore, snapshot } from './snapshots';
+import { adoptSnapshot, downloadKey, listStoredSnapshots } from './store';
 
 /** What a script can tell from the exit status. Anything else is 1. */
 const EXIT_CODES: Record<number, number> = { 400: 2, 413: 2, 422: 2, 401: 3, 403: 3, 404: 4, 409: 5, 429: 6, 503: 6 };
@@ -126,6 +127,20 @@ export function clientCommands(): Command[] {
       .addOption(flag('--dry-run', 'only show what would change'))
       .addOption(yesFlag())
       .action(onOne(restore)),
+    asPlatform('download-key', 'save the key of the snapshots, without a copy of which none is taken')
+      .argument('<file>', 'a file that does not exist yet', parseNonEmpty)
+      .action(downloadKey),
+    asClient('stored-snapshots', 'list the snapshots that other installations have left in the store', 'all').action(
+      listStoredSnapshots,
+    ),
+    asPlatform('adopt-snapshot', 'give a tenant a snapshot from the store, after showing the plan')
+      .argument('<snapshot>', 'its id, as "planedeck stored-snapshots" shows it')
+      .addOption(
+        flag('-n, --namespace <name>', 'the tenant that gets it').argParser(parseNonEmpty).makeOptionMandatory(),
+      )
+      .addOption(flag('--dry-run', 'only show the plan'))
+      .addOption(yesFlag())
+      .action(adoptSnapshot),
     asPlatform('addons', 'list the add-ons, or show the progress and the failures of one')
       .argument('[name]', "an add-on's name")
       .action(listAddons),

@@ -36,11 +36,12 @@ export async function snapshot(name: string, options: ClientOptions & Waiting): 
 
 export async function listSnapshots(name: string, options: ClientOptions & { destroyed?: boolean }): Promise<void> {
   const [connection, params] = await locate(name, options);
-  const { items, off } = await connection.call('GET /namespaces/{namespace}/snapshots', {
+  const { items, off, waiting } = await connection.call('GET /namespaces/{namespace}/snapshots', {
     params,
     query: { controlPlane: name, destroyed: options.destroyed },
   });
   if (off) note(off);
+  if (waiting) note(waiting);
   if (items.length === 0 && !options.output) return note(`There are no snapshots of ${keyOf(params)}.`);
   const rows = items.map((each) => [
     each.id,
@@ -77,6 +78,7 @@ export async function deleteSnapshot(
   const asking = { question: `Delete the snapshot ${id}?`, yes: options.yes, isExplicit: true };
   const deleted = await applyPlan(plan, asking, (confirm) => send({ confirm }));
   print(options.output, deleted, `The snapshot ${id} was deleted.`);
+  if (deleted.remains) note(deleted.remains);
 }
 
 export async function restore(name: string, snapshotId: string, options: RestoreOptions): Promise<void> {

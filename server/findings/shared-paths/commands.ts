@@ -109,6 +109,7 @@ async function requireFeasible({ actor, services }: WriteContext, resolution: Re
     throw new AppError('Conflict', `A restore is writing to "${path}". Try again when it has ended.`);
   if (!needsCopy(evictions)) return;
   snapshots.requireOn();
+  await snapshots.requireKey();
   await snapshots.requireCloning();
 }
 

@@ -98,7 +98,7 @@ export class Archive {
     if (hash.digest('hex') !== sha256) throw damaged();
   }
 
-  remove(key: string): Promise<void> {
+  remove(key: string): Promise<boolean> {
     return this.store.remove(key).catch((error: unknown) => Promise.reject(storeFailure(error)));
   }
 }

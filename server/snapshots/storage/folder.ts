@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { mkdir, open, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import type { FileStore } from './store';
+import { isMissing, isRefused, type FileStore, type StoredFile } from './store';
+
+const PARTIAL = /\.[0-9a-f-]{36}\.partial$/;
 
 export function folderStore(root: string): FileStore {
   return {
@@ -21,12 +23,35 @@ export function folderStore(root: string): FileStore {
       await folder.sync().finally(() => folder.close());
     },
     get: (key) => createReadStream(join(root, key), { highWaterMark: 256 * 1024 }),
+    list: (prefix) => filesIn(root, prefix.slice(0, prefix.lastIndexOf('/') + 1), prefix),
     async remove(key) {
       const folder = dirname(join(root, key));
       const names = await readdir(folder).catch((error: NodeJS.ErrnoException) =>
         error.code === 'ENOENT' ? [] : Promise.reject(error),
       );
-      for (const name of names) if (name.startsWith(basename(key))) await rm(join(folder, name), { force: true });
+      for (const name of names)
+        if (name.replace(PARTIAL, '') === basename(key)) await rm(join(folder, name), { force: true });
+      return true;
     },
+    eraseOldVersions: async () => true,
   };
+}
+
+/** `folder` is empty, or ends with a slash. */
+async function* filesIn(root: string, folder: string, prefix: string): AsyncIterable<StoredFile> {
+  const entries = await readdir(join(root, folder), { withFileTypes: true }).catch((error: unknown) =>
+    // A volume has folders of its own, such as lost+found.
+    isMissing(error) || (isRefused(error) && folder.length > prefix.length) ? [] : Promise.reject(error),
+  );
+  const wanted = entries.filter(({ name }) => (folder + name).startsWith(prefix) && !PARTIAL.test(name));
+  const files = wanted
+    .filter((entry) => entry.isFile())
+    .map(({ name }) =>
+      stat(join(root, folder, name)).then(
+        ({ size, mtime }) => [{ key: folder + name, bytes: size, modifiedAt: mtime.toISOString() }],
+        (error: unknown) => (isMissing(error) ? [] : Promise.reject(error)),
+      ),
+    );
+  yield* (await Promise.all(files)).flat();
+  for (const entry of wanted) if (entry.isDirectory()) yield* filesIn(root, `${folder}${entry.name}/`, prefix);
 }
