@@ -96,7 +96,8 @@ export class StoredSnapshots {
         if (!isKubeError(error, 409)) throw error;
         // Another replica has adopted it meanwhile.
         const winner = await snapshots.read(SNAPSHOT_FORMAT, stored.id);
-        if (winner && fileKey(winner) !== fileKey(journal)) await (await snapshots.store()).remove(fileKey(journal));
+        if (winner && ![fileKey(winner), stored.key].includes(fileKey(journal)))
+          await (await snapshots.store()).remove(fileKey(journal));
         return (await this.adopted(stored.id, holder)) ?? Promise.reject(error);
       }
     });
@@ -125,7 +126,10 @@ export class StoredSnapshots {
     const recipients = await Promise.all((await snapshots.key.existing()).map(identityToRecipient));
     if (!recipients.includes(journal.file.recipient))
       throw snapshotFailure(`The snapshot ${stored.id} ${OF_ANOTHER_KEY}`);
-    const storedAs = copyKey({ id: stored.id, clusterPath }, await snapshots.installation());
+    const installation = await snapshots.installation();
+    // Only its record was lost. A copy would leave the file behind when the snapshot is erased.
+    if (stored.installation === installation && clusterPath === stored.clusterPath) return journal;
+    const storedAs = copyKey({ id: stored.id, clusterPath }, installation);
     await copyFile(await snapshots.store(), stored.key, storedAs, journal.file.sha256);
     return { ...journal, storedAs };
   }

@@ -12,6 +12,7 @@ import { disappears } from '../support/eventually';
 import { addControlPlane } from '../support/inside';
 import {
   admin,
+  descriptionsOf,
   editor,
   enter,
   filesOf,
@@ -79,6 +80,7 @@ describe('owning', () => {
     ]);
     expect((await editor.post(cp('team-a'), { name: 'back', fromSnapshot: manual.id })).status).toBe(404);
     expect(await restore(plane, manual, { dryRun: true })).toMatchObject({ complete: true });
+    await expect.poll(() => descriptionsOf(plane)).toMatchObject(Array(2).fill({ holder: { namespace: 'team-b' } }));
   });
 
   test('a Destroy by kubectl keeps every snapshot for 30 days, for the tenant and not for the next of that name', async () => {
@@ -91,6 +93,7 @@ describe('owning', () => {
     const { keptUntil } = (await stranger.get(snapshotsIn('team-b', manual.id))).body;
     expect((Date.parse(keptUntil) - Date.now()) / DAY).toBeCloseTo(30, 2);
     expect([await idsOf(stranger, 'team-b', 'ledger'), filesOf(plane).length]).toEqual([ids, 3]);
+    await expect.poll(() => descriptionsOf(plane)).toMatchObject(Array(3).fill({ destroyedAt: expect.any(String) }));
 
     await disappears(stranger, 'team-b', 'ledger');
     await expect
@@ -130,6 +133,7 @@ describe('owning', () => {
     expect(filesOf(destroyed)).toHaveLength(2);
     expect((await stranger.delete(`${keptIn('team-b')}?confirm=${plan.confirmation}`)).status).toBe(200);
     expect(filesOf(destroyed)).toEqual([]);
+    await expect.poll(() => descriptionsOf(destroyed)).toEqual([]);
   });
 
   test('deleted while Planedeck was stopped, it keeps its snapshots unless their erasure was asked for', async () => {

@@ -3,6 +3,9 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { createWithNamespace } from '@/server/kube/create';
+import { Documents } from '@/server/snapshots/storage/documents';
+import { folderStore } from '@/server/snapshots/storage/folder';
+import { SnapshotKey } from '@/server/snapshots/storage/keys';
 import { apiAs, cp } from '../support/api';
 import { tokenOf } from '../support/chart';
 import { runCli } from '../support/cli';
@@ -33,6 +36,15 @@ export const cli = (line: string, { token } = editor) =>
 export const snapshotsIn = (namespace, id = '') => `/namespaces/${namespace}/snapshots${id && `/${id}`}`;
 export const filesOf = ({ clusterPath }) =>
   existsSync(join(store, clusterPath)) ? readdirSync(join(store, clusterPath)) : [];
+
+/** What the store says of the snapshots on a control plane's path. */
+export async function descriptionsOf({ clusterPath }) {
+  const documents = new Documents(folderStore(store), () =>
+    new SnapshotKey({ service: platform.kube, config: {} }).existing(),
+  );
+  const [installation] = readdirSync(join(store, '_snapshots'));
+  return Object.values((await documents.read(`_snapshots/${installation}/${clusterPath}`))?.snapshots ?? {});
+}
 
 /** Resolves to a job once it has ended. */
 export async function ended(path: string, api = admin) {

@@ -14,10 +14,16 @@ export const findS3Server = () => condaProgram('weed', 'seaweedfs');
 export async function startS3(Bucket: string) {
   const directory = scratchDirectory();
   const credentials = { accessKeyId: 'planedeck', secretAccessKey: crypto.randomUUID() };
+  const limited = { accessKey: 'limited', secretKey: crypto.randomUUID() };
   const keys = [{ accessKey: credentials.accessKeyId, secretKey: credentials.secretAccessKey }];
   writeFileSync(
     join(directory, 's3.json'),
-    JSON.stringify({ identities: [{ name: 'test', credentials: keys, actions: ['Admin', 'Read', 'Write', 'List'] }] }),
+    JSON.stringify({
+      identities: [
+        { name: 'test', credentials: keys, actions: ['Admin', 'Read', 'Write', 'List'] },
+        { name: 'limited', credentials: [limited], actions: ['Read', 'Write'] },
+      ],
+    }),
   );
   const ports = {};
   for (const part of ['master', 'volume', 'filer', 's3'])
@@ -61,6 +67,8 @@ export async function startS3(Bucket: string) {
       AWS_SECRET_ACCESS_KEY: credentials.secretAccessKey,
       AWS_EC2_METADATA_DISABLED: 'true',
     },
+    /** To lay over `env`, for a client that may put, get and delete, but list nothing. */
+    withoutListing: { AWS_ACCESS_KEY_ID: limited.accessKey, AWS_SECRET_ACCESS_KEY: limited.secretKey },
     async stop() {
       child.kill('SIGKILL');
       await exited;
