@@ -16,7 +16,7 @@ const withKubernetes = {
   globalSetup: 'test/support/global-setup.ts',
   testTimeout: 180_000,
   hookTimeout: 180_000,
-  expect: { poll: { timeout: 60_000, interval: 100 } },
+  expect: { poll: { timeout: 60_000, interval: 200 } },
 };
 
 export default defineConfig({

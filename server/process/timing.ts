@@ -12,16 +12,18 @@ export function backoff(failures: number, maxMs: number): number {
   return Math.min(maxMs, 200 * 2 ** failures) * (0.5 + Math.random() / 2);
 }
 
+/** The longer it has waited, the less often it asks. */
 export async function waitUntil(
   what: string,
   check: () => boolean | Promise<boolean>,
   { timeoutMs = 60_000, signal }: { timeoutMs?: number; signal?: AbortSignal } = {},
 ): Promise<void> {
-  const deadline = Date.now() + timeoutMs;
+  const began = Date.now();
   while (!(await check())) {
     signal?.throwIfAborted();
-    if (Date.now() > deadline) throw new Error(`Gave up after ${timeoutMs / 1000} s waiting for ${what}.`);
-    await sleep(50, signal);
+    const waitedMs = Date.now() - began;
+    if (waitedMs > timeoutMs) throw new Error(`Gave up after ${timeoutMs / 1000} s waiting for ${what}.`);
+    await sleep(Math.min(250, Math.max(50, waitedMs / 20)), signal);
   }
 }
 
