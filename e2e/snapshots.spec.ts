@@ -62,6 +62,25 @@ test('an owner protects, restores, deletes and brings back, and a Destroy leaves
   await confirm('Restore, and remove 2');
   await expect(card(page, 'Restores')).toContainText('0 created, 0 changed, 2 removed');
 
+  await card(page, 'Snapshots')
+    .getByRole('button', { name: /^Download 2/ })
+    .last()
+    .click();
+  await expect(dialog).toContainText('The file is not encrypted');
+  await expectUsable(page);
+  const [saved] = await Promise.all([page.waitForEvent('download'), button(dialog, 'Download').click()]);
+  expect(saved.suggestedFilename()).toMatch(/^2.*\.jsonl\.gz$/);
+  const uploads = card(page, 'Uploaded snapshots');
+  const picker = uploads.getByLabel('Upload a snapshot');
+  await picker.setInputFiles({ name: 'notes.txt', mimeType: 'text/plain', buffer: Buffer.from('kind: List') });
+  await expect(uploads).toContainText("Line 1 of the file is not a snapshot's header");
+  await picker.setInputFiles(await saved.path());
+  await expect(uploads).toContainText(/Complete.*by globex-owner/);
+  await uploads.getByRole('button', { name: /^Restore the upload/ }).click();
+  await expect(dialog).toContainText('0 created, 0 changed, 0 removed');
+  await button(dialog, 'Cancel').click();
+  await expectUsable(page);
+
   await button(page, 'Delete').click();
   await confirm('Delete');
   await expect(page.getByRole('main')).toContainText(/Deleted .* by globex-owner. Its data is kept/);

@@ -80,6 +80,8 @@ export const ACCESS = {
   'GET /namespaces/{namespace}/snapshots': [401, 403, 403],
   'GET /namespaces/{namespace}/snapshots/{id}': [401, 403, 403],
   'DELETE /namespaces/{namespace}/snapshots/{id}': [401, 403, 403],
+  'GET /namespaces/{namespace}/snapshots/{id}/file': [401, 403, 403],
+  'POST /namespaces/{namespace}/snapshot-files': [401, 403, 403, { body: {} }],
   'DELETE /namespaces/{namespace}/kept-snapshots/{clusterPath}': [401, 403, 403],
   [`POST ${ONE}/restores`]: [401, 403, 403, { body: { snapshot: 'any' } }],
   'GET /namespaces/{namespace}/snapshot-usage': [401, 403, 200],

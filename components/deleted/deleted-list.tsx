@@ -1,4 +1,4 @@
-import { Copy, Trash2, Undo2 } from 'lucide-react';
+import { Copy, Download, Trash2, Undo2 } from 'lucide-react';
 import { useRouter } from 'next/navigation';
 import type { ReactNode } from 'react';
 import type { DeletedEntry } from '@/lib/deleted/api';
@@ -11,6 +11,7 @@ import { call, useCall } from '../api/client';
 import { useAction, useAnnouncements } from '../api/use-action';
 import { write } from '../api/use-change';
 import { DeleteSnapshotDialog } from '../shared/delete-snapshot-dialog';
+import { DownloadSnapshotDialog } from '../shared/download-snapshot-dialog';
 import { Button, ButtonLink } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { DialogButton } from '../ui/dialog-button';
@@ -120,6 +121,13 @@ function KeptSnapshots({ item }: { item: DeletedEntry }): ReactNode {
               <ButtonLink tone="quiet" href={clonePage(snapshot)}>
                 <Copy /> Clone <span className="sr-only">{snapshot.id}</span>
               </ButtonLink>
+              <DialogButton
+                tone="quiet"
+                aria-label={`Download ${snapshot.id}`}
+                dialog={<DownloadSnapshotDialog snapshot={snapshot} />}
+              >
+                <Download />
+              </DialogButton>
               <DialogButton
                 tone="quiet"
                 aria-label={`Delete ${snapshot.id}`}

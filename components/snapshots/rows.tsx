@@ -4,11 +4,12 @@ import type { RestoreView, SnapshotView } from '@/lib/snapshots/api';
 import { describeCounts, PURPOSE_NAMES } from '@/lib/snapshots/words';
 import { partsOf } from '@/lib/snapshots/item';
 import { listSome } from '@/lib/text';
-import { Copy, History, RotateCw, Trash2, Undo2 } from 'lucide-react';
+import { Copy, Download, History, RotateCw, Trash2, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { CancelJobDialog } from '../shared/cancel-job-dialog';
 import { useControlPlane } from '../shared/control-plane-context';
 import { DeleteSnapshotDialog } from '../shared/delete-snapshot-dialog';
+import { DownloadSnapshotDialog } from '../shared/download-snapshot-dialog';
 import { Button, ButtonLink } from '../ui/button';
 import { Identifier } from '../ui/identifier';
 import { RelativeTime } from '../ui/time';
@@ -17,11 +18,11 @@ import { RestoreDialog } from './restore-dialog';
 
 type Open = (dialog: ReactNode) => void;
 
-const ROW = 'grid grid-cols-1 gap-2 py-2.5 pr-2.5 pl-4';
-const HEAD = 'flex flex-wrap items-center gap-2';
-const WORDS = 'grid min-w-0 flex-1 basis-56 gap-0.5 wrap-anywhere';
+export const ROW = 'grid grid-cols-1 gap-2 py-2.5 pr-2.5 pl-4';
+export const HEAD = 'flex flex-wrap items-center gap-2';
+export const WORDS = 'grid min-w-0 flex-1 basis-56 gap-0.5 wrap-anywhere';
 
-const sizeOf = (bytes: number): string =>
+export const sizeOf = (bytes: number): string =>
   bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 
 function CancelButton({ id, open }: { id: string; open: Open }): ReactNode {
@@ -73,6 +74,13 @@ export function SnapshotRow({
             <ButtonLink href={withQuery('/control-planes/new', { namespace, className, fromSnapshot: id })}>
               <Copy /> Clone
             </ButtonLink>
+            <Button
+              tone="quiet"
+              aria-label={`Download ${id}`}
+              onClick={() => open(<DownloadSnapshotDialog snapshot={snapshot} />)}
+            >
+              <Download />
+            </Button>
           </>
         )}
         {phase !== 'Running' && (

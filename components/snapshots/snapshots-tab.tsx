@@ -15,6 +15,7 @@ import { EmptyState, Loaded } from '../ui/states';
 import { RestoreRow, SnapshotRow } from './rows';
 import { ScheduleDialog } from './schedule-dialog';
 import { SchedulesCard } from './schedules-card';
+import { UploadsCard } from './uploads';
 
 export function SnapshotsTab(): ReactNode {
   const controlPlane = useControlPlane();
@@ -105,6 +106,7 @@ export function SnapshotsTab(): ReactNode {
                 )}
               </Loaded>
             </Card>
+            {!off && <UploadsCard namespace={controlPlane.namespace ?? ''} open={setDialog} canRestore />}
             {kept && kept.length > 0 && (
               <Card flush title="Kept from a destroyed control plane of this name">
                 <ul className="divide-y">

@@ -23,6 +23,7 @@ const TABS = [
   { name: 'Overview', path: '' },
   { name: 'Members', path: '/members' },
   { name: 'Inheritance', path: '/inheritance' },
+  { name: 'Uploads', path: '/uploads' },
   { name: 'Activity', path: '/activity' },
 ];
 const ANCESTORS_SHOWN = 3;

@@ -13,14 +13,14 @@ export interface Call {
   route: `${Method} /${string}`;
   summary: string;
   params?: z.ZodType;
-  /** JSON, or `uploadedFile`. */
+  /** JSON, `uploadedFile` or `streamedFile`. */
   body?: z.ZodType;
   /** In bytes. The default is 1 MB. */
   bodyLimit?: number;
   /** Checked before the body is read, for a call whose body may be large. */
   adminOnly?: true;
   /** Which of a user's limits it counts against. The default is `read` for a GET, and `write` for the rest. */
-  lane?: 'file' | 'stream';
+  lane?: 'file' | 'snapshot' | 'stream';
   query?: z.ZodType;
   /** Of a successful reply. The default is 200. */
   status?: 201 | 202 | 204 | 303;
@@ -68,13 +68,22 @@ export interface Download {
   text: string | AsyncIterable<string>;
 }
 
+/** A file that is too large to hold. A client that gets fewer bytes than `length` knows that it was cut short. */
+export interface StreamedDownload {
+  fileName: string;
+  length: number;
+  bytes: AsyncIterable<Uint8Array> | Uint8Array[];
+}
+
 type Part<C, Key extends string> = C extends Record<Key, infer Schema> ? [z.output<Schema>] : [];
 
 /** What a call's function takes after its context: whichever of these three the call has, in this order. */
 export type Inputs<C extends Call> = [...Part<C, 'params'>, ...Part<C, 'body'>, ...Part<C, 'query'>];
 
 export type Reply<C extends Call> = C extends { produces: string }
-  ? Download
+  ? C['produces'] extends 'application/gzip'
+    ? StreamedDownload
+    : Download
   : [...Part<C, 'reply'>, ...Part<C, 'dryRunReply'>][number];
 
 export function splitRoute({ route }: Pick<Call, 'route'>): [method: Method, path: string] {

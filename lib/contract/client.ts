@@ -17,7 +17,7 @@ export type JsonRoute = RouteWith<{ reply: z.ZodType } | { file: z.ZodType }>;
 type Part<Key extends string, Value> = object extends Value ? { [K in Key]?: Value } : { [K in Key]: Value };
 /** Values as the server has them once parsed, so a limit is a number. Those with a default can be left out. */
 type Query<Schema> = { [Key in keyof z.input<Schema>]: z.output<Schema>[Key & keyof z.output<Schema>] };
-type Body<Schema> = z.input<Schema> extends Uint8Array ? Blob : z.input<Schema>;
+type Body<Schema> = z.input<Schema> extends Uint8Array | AsyncIterable<Uint8Array> ? Blob : z.input<Schema>;
 
 /** A query can also be `URLSearchParams`, for filters that a user typed and the server is to judge. */
 export type CallInput<R extends Route, C = ByRoute[R]> = (C extends { params: infer S }

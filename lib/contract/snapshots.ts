@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { namedObject } from '../named-object';
 import { planned, planQuery } from '../plan/api';
-import { namespaceParams } from '../schemas/fields';
+import { dryRunQuery, namespaceParams, streamedFile } from '../schemas/fields';
 import { listOf } from '../schemas/replies';
 import {
   jobIdSchema,
@@ -17,6 +17,7 @@ import {
 } from '../snapshots/api';
 import { snapshotLimitRequest, snapshotUsageSchema } from '../snapshots/policy-api';
 import { tenantParams } from '../tenants/requests';
+import { UPLOADS } from '../snapshots/uploads';
 import { call, CP, type Calls } from './call';
 import { controlPlaneCall } from './control-planes';
 
@@ -43,6 +44,24 @@ export const SNAPSHOT_CALLS = {
     params: snapshotParams,
     query: planQuery,
     reply: planned(snapshotViewSchema),
+  }),
+  downloadSnapshot: call(
+    `GET ${SNAPSHOTS}/{id}/file`,
+    'Download a snapshot, as gzipped JSON lines without encryption',
+    {
+      params: snapshotParams,
+      query: dryRunQuery,
+      lane: 'snapshot',
+      produces: 'application/gzip',
+    },
+  ),
+  uploadSnapshot: call('POST /namespaces/{namespace}/snapshot-files', 'Upload a snapshot that was downloaded', {
+    params: namespaceParams,
+    body: streamedFile,
+    bodyLimit: UPLOADS.bytes,
+    lane: 'snapshot',
+    status: 201,
+    reply: snapshotViewSchema,
   }),
   deleteKeptSnapshots: call(
     'DELETE /namespaces/{namespace}/kept-snapshots/{clusterPath}',

@@ -45,6 +45,9 @@ export const dryRunQuery = z.object({ dryRun: z.stringbool().optional() });
 /** A body that is a YAML or JSON file, as its user saved it. */
 export const uploadedFile = z.custom<Uint8Array>();
 
+/** A body that is too large to hold, and is read as it arrives. */
+export const streamedFile = z.custom<AsyncIterable<Uint8Array>>();
+
 /** In seconds. */
 export const lifetime = z
   .int()

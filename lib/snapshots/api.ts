@@ -14,6 +14,8 @@ export const snapshotsQuery = z.object({
   controlPlane: objectName.optional(),
   /** Only those that destroyed control planes left, or none of those. A later control plane of the name lists none. */
   destroyed: z.stringbool().optional(),
+  /** Only the uploads, or none of them. */
+  uploaded: z.stringbool().optional(),
 });
 
 export const snapshotRequest = z
@@ -60,7 +62,9 @@ export const snapshotViewSchema = namedObject('Snapshot', {
   purpose: z.enum(PURPOSES),
   bytes: z.number().optional(),
   oneMoment: z.boolean().optional(),
-  /** When it is erased, for one that has outlived a Destroy. */
+  /** Of an upload: when its file says that it was taken. An upload's `controlPlane` and `clusterPath` are empty. */
+  takenAt: z.string().optional(),
+  /** When it is erased, for an upload or one that has outlived a Destroy. */
   keptUntil: z.string().optional(),
   /** In the reply to a deletion: why the store still has its file. */
   remains: z.string().optional(),

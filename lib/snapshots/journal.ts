@@ -8,7 +8,7 @@ import { changesShape, emptyReport, reportShape, type Changes } from './report';
 import { selectionShape } from './selection';
 import { settingsSchema } from './settings';
 
-export const PURPOSES = ['manual', 'scheduled', 'undo', 'clone', 'last'] as const;
+export const PURPOSES = ['manual', 'scheduled', 'undo', 'clone', 'last', 'uploaded'] as const;
 export const RESTORE_KINDS = ['restore', 'preview', 'clone'] as const;
 
 const contentsJournalSchema = jobJournalSchema.extend({
@@ -35,6 +35,8 @@ export const snapshotJournalSchema = contentsJournalSchema.extend({
   scheduledFor: z.array(z.string()).optional(),
   /** Of the organisation's namespace when it was taken. It counts against that one once its own namespace has gone. */
   organisationUid: z.string().optional(),
+  /** Of one that came from a file: when the file says that it was taken. */
+  takenAt: z.string().optional(),
   /** When the leader first saw that its path had been destroyed. */
   destroyedAt: z.string().optional(),
   /** The installation that wrote its file, and that alone may delete it. */

@@ -10,6 +10,7 @@ import {
   type ContentsJournal,
   type SnapshotJournal,
 } from './journal';
+import { isUpload, uploadKeptUntil } from './uploads';
 
 const MINUTE = 60_000;
 
@@ -86,6 +87,7 @@ export function outdatedJobs(
   const unwanted: ContentsJournal[] = pushedOut(ended, schedules);
   const places = new Map<string, number>();
   return ended.filter((journal) => {
+    if (isUpload(journal)) return Date.parse(uploadKeptUntil(journal)) < now;
     const sort = sortOf(journal);
     const place = places.set(sort, (places.get(sort) ?? 0) + 1).get(sort) ?? 0;
     if (sort === 'scheduled') return unwanted.includes(journal);

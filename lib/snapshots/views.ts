@@ -13,6 +13,7 @@ import {
   type RestoreJournal,
   type SnapshotJournal,
 } from './journal';
+import { isUpload, isUploading, uploadKeptUntil } from './uploads';
 
 /**
  * Whose a snapshot is: the holder's of its path's claim, so it follows a move and a relink, and a namespace that is made
@@ -20,7 +21,8 @@ import {
  */
 export function homeOf(journal: ContentsJournal, { claims }: FleetView): Holder | undefined {
   const claim = claims.of(journal.clusterPath);
-  const holder = claim?.destroyed && outlivesDestroy(journal) ? journal.holder : claim?.holder;
+  if (isUploading(journal)) return undefined;
+  const holder = isUpload(journal) || (claim?.destroyed && outlivesDestroy(journal)) ? journal.holder : claim?.holder;
   return holder && holderKey(holder) === holderKey(claims.holderFor(holder)) ? holder : undefined;
 }
 
@@ -64,6 +66,7 @@ export function snapshotView(journal: SnapshotJournal, home: Holder, fleet: Flee
     bytes: file?.bytes,
     oneMoment,
     keptUntil: isDestroyed(clusterPath, fleet) ? keptUntil(journal) : undefined,
+    ...(isUpload(journal) && { clusterPath: '', takenAt: journal.takenAt, keptUntil: uploadKeptUntil(journal) }),
   };
 }
 

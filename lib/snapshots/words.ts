@@ -32,6 +32,7 @@ export const PURPOSE_NAMES = {
   undo: 'Before a restore',
   clone: 'For a clone',
   last: 'Before Destroy',
+  uploaded: 'Uploaded',
 };
 
 export function outcomeWord({ phase, complete }: JobView): 'Running' | 'Complete' | 'Partial' | 'Failed' {

@@ -171,7 +171,7 @@ export function adoptionEffects(forest: Forest, fleet: Fleet, [before, after]: [
 
 /** What a tenant without control planes still has. */
 export interface Remains extends TenantDeletion {
-  snapshots: { id: string; keptUntil?: string }[];
+  snapshots: { id: string; keptUntil?: string; purpose?: string }[];
   /** What goes with the namespace, as far as the reader may list it. */
   objects: { kind: string; metadata: ObjectMeta }[];
 }
@@ -186,6 +186,7 @@ export function deletionEffects(forest: Forest, { name, uid }: Entry, remains?: 
     namespace: 'Everything in it goes too, including anything that you may not list.',
     data: 'Afterwards only a platform admin can reattach or purge retained data, even if a tenant takes this name again.',
     snapshots: 'Afterwards a snapshot can be used only if a platform admin reattaches the data that it was taken of.',
+    uploads: 'Afterwards nobody can use an uploaded snapshot. Download it first if you need it.',
   };
   const erased: Effect[] = [{ type: 'erased', what: 'namespace', name, pin: uid, note: notes.namespace }];
   for (const { kind, metadata } of remains.objects)
@@ -193,7 +194,9 @@ export function deletionEffects(forest: Forest, { name, uid }: Entry, remains?: 
   const kept: Effect[] = [];
   for (const { clusterPath } of remains.retained)
     kept.push({ type: 'kept', what: 'cluster path', part: 'data', name: clusterPath, note: notes.data });
-  for (const { id, keptUntil } of remains.snapshots)
-    kept.push({ type: 'kept', what: 'snapshot', name: id, at: keptUntil, note: notes.snapshots });
+  for (const { id, keptUntil, purpose } of remains.snapshots) {
+    const note = purpose === 'uploaded' ? notes.uploads : notes.snapshots;
+    kept.push({ type: 'kept', what: 'snapshot', name: id, at: keptUntil, note });
+  }
   return [...erased, ...lost, ...kept];
 }

@@ -32,6 +32,7 @@ export * from '../snapshots/commands';
 export * from '../snapshots/erase';
 export * from '../snapshots/key-commands';
 export * from '../snapshots/stored-commands';
+export * from '../snapshots/transfer';
 export * from '../installation/status';
 export * from '../tenants/adopt';
 export { createTenant } from '../tenants/create';

@@ -1,18 +1,29 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import type { HttpBindings } from '@hono/node-server';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { Hono } from 'hono';
-import { API_ROOT, splitRoute, type Call, type Download, type Inputs, type Reply } from '@/lib/contract/call';
+import {
+  API_ROOT,
+  splitRoute,
+  type Call,
+  type Download,
+  type Inputs,
+  type Reply,
+  type StreamedDownload,
+} from '@/lib/contract/call';
 import { CONTRACT, type Contract, type OperationId } from '@/lib/contract/contract';
 import { AppError, clientGone } from '@/lib/errors';
 import { MAX_DEPTH, requireWithin } from '@/lib/json';
 import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
-import { uploadedFile } from '@/lib/schemas/fields';
+import { streamedFile, uploadedFile } from '@/lib/schemas/fields';
 import { validate } from '@/lib/schemas/validate';
 import type { ProxyAddress } from '../access/certificate';
 import type { Cluster, Context } from '../cluster/cluster';
-import { MEGABYTE, readBytes, readJson } from '../http/body';
+import { MEGABYTE, readBytes, readJson, streamBytes } from '../http/body';
 import { errorResponse } from '../http/errors';
 import { proxyAddress } from '../http/proxy';
+import { sendFile } from '../http/send-file';
 import type { Authenticator } from '../sign-in/authenticator';
 import * as signInHandlers from '../sign-in/handlers';
 import type { SignInExchange } from '../sign-in/handlers';
@@ -73,10 +84,11 @@ export function apiRouter(cluster: Cluster, auth: Authenticator): Hono<{ Binding
       try {
         if (client.signal.aborted) throw clientGone();
         if (call.adminOnly) await actor?.require(PLATFORM_ADMIN);
-        const inputs = await readInputs(call, request, req.param());
+        const inputs = await readInputs(call, request, env.incoming, req.param());
         return respond(
           call,
           await answer({ cluster, actor, signal: client.signal, auth, request }, ...Object.values(inputs)),
+          env.outgoing,
         );
       } catch (error) {
         throw error === env.incoming.errored ? clientGone() : error;
@@ -103,7 +115,12 @@ export function apiRouter(cluster: Cluster, auth: Authenticator): Hono<{ Binding
 }
 
 /** In the order of `Inputs`. */
-async function readInputs(call: Call, request: Request, path: object): Promise<Record<string, unknown>> {
+async function readInputs(
+  call: Call,
+  request: Request,
+  incoming: IncomingMessage,
+  path: object,
+): Promise<Record<string, unknown>> {
   const { params, body, query, bodyLimit = MEGABYTE } = call;
   // An empty filter, as a form sends it, is no filter.
   const given = [...new URL(request.url).searchParams].filter(([, value]) => value !== '');
@@ -118,7 +135,9 @@ async function readInputs(call: Call, request: Request, path: object): Promise<R
       body:
         body === uploadedFile
           ? await readBytes(request, bodyLimit)
-          : validate(body, modest(await readJson(request, bodyLimit, !needsBody(call)), bodyLimit)),
+          : body === streamedFile
+            ? streamBytes(incoming, bodyLimit)
+            : validate(body, modest(await readJson(request, bodyLimit, !needsBody(call)), bodyLimit)),
     }),
     ...(query && { query: options }),
   };
@@ -130,13 +149,17 @@ function modest(body: unknown, bodyLimit: number): unknown {
   return body;
 }
 
-function respond({ status, produces }: Call, result: unknown): Response {
+function respond({ status, produces }: Call, result: unknown, outgoing: ServerResponse): Response {
   if (result instanceof Response) return result;
   if (!produces) return Response.json(result, { status });
-  const { fileName, text } = result as Download;
+  const file = result as Download | StreamedDownload;
+  const headers = { 'Content-Type': produces, 'Content-Disposition': `attachment; filename="${file.fileName}"` };
+  if ('bytes' in file) {
+    sendFile(outgoing.writeHead(200, { ...headers, 'Content-Length': file.length }), file.bytes);
+    return RESPONSE_ALREADY_SENT;
+  }
+  const { text } = file;
   const content =
     typeof text === 'string' ? text : (Readable.toWeb(Readable.from(text, { objectMode: false })) as ReadableStream);
-  return new Response(content, {
-    headers: { 'Content-Type': produces, 'Content-Disposition': `attachment; filename="${fileName}"` },
-  });
+  return new Response(content, { headers });
 }

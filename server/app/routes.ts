@@ -2,7 +2,7 @@ import { OpenAPIHono, type RouteConfig } from '@hono/zod-openapi';
 import { z } from 'zod';
 import { API_ROOT, splitRoute, type Call, type Method } from '@/lib/contract/call';
 import { CONTRACT, errorReply, TOPICS } from '@/lib/contract/contract';
-import { uploadedFile } from '@/lib/schemas/fields';
+import { streamedFile, uploadedFile } from '@/lib/schemas/fields';
 import manifest from '@/package.json' with { type: 'json' };
 
 const ROUTES = Object.values<Call>(CONTRACT)
@@ -26,11 +26,16 @@ export function methodsAt(path: string): string[] {
 }
 
 export function needsBody({ body }: Call): boolean {
-  return body === uploadedFile || body?.safeParse(undefined).success === false;
+  return body !== undefined && (FILE_BODIES.has(body) || !body.safeParse(undefined).success);
 }
 
 const json = (schema: z.ZodType): Record<string, { schema: z.ZodType }> => ({ 'application/json': { schema } });
 const FILE = { schema: z.string() };
+const BINARY = { schema: z.string().meta({ format: 'binary' }) };
+const FILE_BODIES = new Map<z.ZodType, Record<string, typeof FILE>>([
+  [uploadedFile, { 'application/yaml': FILE, 'application/json': FILE }],
+  [streamedFile, { 'application/gzip': BINARY }],
+]);
 
 /** Made from the very schemas that validate the requests and type the replies. */
 export function openApiDocument(): { openapi: string } {
@@ -57,7 +62,7 @@ export function openApiDocument(): { openapi: string } {
 function describe(call: Call): RouteConfig {
   const { summary, params, query, body, status = 200, reply, dryRunReply, refusal, produces, file, anonymous } = call;
   const [method, path] = splitRoute(call);
-  const content = body === uploadedFile ? { 'application/yaml': FILE, 'application/json': FILE } : body && json(body);
+  const content = body && (FILE_BODIES.get(body) ?? json(body));
   return {
     method: method.toLowerCase() as Lowercase<Method>,
     path,
@@ -72,7 +77,7 @@ function describe(call: Call): RouteConfig {
       [status]: {
         description: 'Success.',
         content: produces
-          ? { [produces]: file ? { schema: file } : FILE }
+          ? { [produces]: file ? { schema: file } : produces === 'application/gzip' ? BINARY : FILE }
           : reply && json(dryRunReply ? z.union([reply, dryRunReply]) : reply),
       },
       default: {

@@ -6,6 +6,7 @@ export const LANES = {
   read: { atOnce: 32, waiting: 500, what: 'requests' },
   write: { atOnce: 16, waiting: 500, what: 'changes' },
   file: { atOnce: 1, waiting: 3, what: 'imports or exports' },
+  snapshot: { atOnce: 2, waiting: 2, what: 'downloads or uploads of snapshots' },
   stream: { atOnce: 256, waiting: 0, what: 'streams of notices' },
 };
 

@@ -21,6 +21,7 @@ import { isDestroyed, keptUntil } from '@/lib/snapshots/destroyed';
 import { snapshotErasures } from '@/lib/snapshots/effects';
 import type { ContentsJournal } from '@/lib/snapshots/journal';
 import { erasedByChange } from '@/lib/snapshots/required';
+import { isUpload } from '@/lib/snapshots/uploads';
 import type { WriteContext } from '../cluster/cluster';
 import { usableSnapshot } from '../snapshots/find';
 
@@ -104,7 +105,8 @@ async function originOf(
   const { fleet } = opened;
   if (fromSnapshot) {
     const { snapshot, home } = await usableSnapshot(opened, fromSnapshot, 'fromSnapshot');
-    return { holder: home, isTenantWide: isDestroyed(snapshot.clusterPath, fleet), salt: snapshot.file?.sha256 ?? '' };
+    const isTenantWide = isUpload(snapshot) || isDestroyed(snapshot.clusterPath, fleet);
+    return { holder: home, isTenantWide, salt: snapshot.file?.sha256 ?? '' };
   }
   const holder = earlierHolderOf(object, fleet);
   if (!holder || holderKey(holder) === holderKey(fleet.claims.holderFor(object.metadata))) return undefined;

@@ -1,14 +1,25 @@
+import type { IncomingMessage } from 'node:http';
 import { finished, Readable } from 'node:stream';
 import { AppError, messageOf } from '@/lib/errors';
+import { atMost, type Bytes } from '../process/bytes';
 
 export const MEGABYTE = 1_000_000;
 
 /** A request that the router got, or one of Node's own requests or answers. */
 type Incoming = Request | Readable;
 
+const overLimit = (limit: number): AppError =>
+  new AppError('TooLarge', `The request body is over the limit of ${limit / MEGABYTE} MB.`);
+
+/** A body as it arrives. A reader that stops early leaves the connection open, so that its refusal can be sent. */
+export function streamBytes(request: IncomingMessage, limit: number): Bytes {
+  if (Number(request.headers['content-length']) > limit) throw overLimit(limit);
+  return atMost(limit, request.iterator({ destroyOnReturn: false }), () => overLimit(limit));
+}
+
 /** Reads a body, and stops at the limit whether or not the sender declared a length. */
 export async function readBytes(request: Incoming, limit: number): Promise<Uint8Array> {
-  const tooLarge = new AppError('TooLarge', `The request body is over the limit of ${limit / MEGABYTE} MB.`);
+  const tooLarge = overLimit(limit);
   if (request instanceof Readable) return readStream(request, limit, tooLarge);
   if (Number(request.headers.get('content-length')) > limit) throw tooLarge;
   const { body } = request;

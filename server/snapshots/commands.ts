@@ -30,6 +30,7 @@ import {
 } from '@/lib/snapshots/journal';
 import { noChanges } from '@/lib/snapshots/report';
 import { MOST_MANUAL_SNAPSHOTS } from '@/lib/snapshots/retention';
+import { isUpload } from '@/lib/snapshots/uploads';
 import { homeOf, restoreView, snapshotView } from '@/lib/snapshots/views';
 import type { Context, WriteContext, ReadContext } from '../cluster/cluster';
 import { findControlPlane, readControlPlane } from '../cluster/find';
@@ -70,7 +71,7 @@ export async function createSnapshot(
 export async function listSnapshots(
   { cluster, actor }: Context,
   { namespace }: InNamespace,
-  { controlPlane: name, destroyed }: z.infer<typeof snapshotsQuery>,
+  { controlPlane: name, destroyed, uploaded }: z.infer<typeof snapshotsQuery>,
 ): Promise<SnapshotList> {
   const { services, fleet, judge } = await cluster.open(actor, kubeconfigPermission({ namespace, name }));
   const snapshots = services.snapshots;
@@ -79,6 +80,7 @@ export async function listSnapshots(
   const items = [...snapshots.pathsOf(fleet.claims.holderFor({ namespace, name: '' }).namespaceUid)]
     .filter((path) => (judge((all) => isDestroyed(path, all)) ? listsKept : !destroyed))
     .flatMap((path) => snapshots.on(path).filter(isSnapshot))
+    .filter((snapshot) => uploaded === undefined || uploaded === isUpload(snapshot))
     .flatMap((snapshot) => {
       const home = homeOf(snapshot, fleet);
       return home?.namespace === namespace && (name ?? home.name) === home.name

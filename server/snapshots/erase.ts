@@ -70,7 +70,7 @@ async function erase(
   const effects = snapshotErasures(doomed, jobs);
   if ((await snapshots.unerased.keys()).length > 0)
     for (const effect of effects) effect.note = [effect.note, MAY_NOT_BE_ERASED].filter(Boolean).join(' ');
-  const plan = confirmPlan(effects, query, name);
+  const plan = confirmPlan(effects, query, name || undefined);
   if (query.dryRun) return { plan };
 
   const erased: string[] = [];

@@ -1,6 +1,7 @@
+import { setImmediate } from 'node:timers/promises';
 import { NAMESPACES, resourcePath, type Resource } from '@/lib/kube/resources';
 import type { Content } from '@/lib/snapshots/contents';
-import { parseLossless, stringifyLossless } from '@/lib/snapshots/json';
+import { parseLossless, splitList, stringifyLossless, type Unparsed } from '@/lib/snapshots/json';
 import { KubeClient } from '../kube/client';
 import { isKubeError } from '../kube/errors';
 
@@ -11,23 +12,45 @@ const PAGE = { first: 100, most: 1000, aimedBytes: 2 ** 20, mostBytes: 4 * 2 ** 
 /** The largest object that etcd holds, as JSON. */
 const ONE_OBJECT_BYTES = 16 * 2 ** 20;
 
-export interface Page {
-  items: Content[];
+export interface Page<Item = Content> {
+  items: Item[];
   resourceVersion: string;
 }
 
-type Listed = { items: Content[] | null; metadata: { resourceVersion: string; continue?: string } };
+type Listed<Item = Content> = { items: Item[] | null; metadata: { resourceVersion: string; continue?: string } };
+
+export interface Pages<Item> extends AsyncIterable<Page<Item>> {
+  /** The first page, for a caller that reads ahead. Undefined if it has failed. */
+  first: Promise<Item[] | undefined>;
+}
 
 /** A type's objects, with `at` as they were at that resourceVersion. The first request leaves at once. */
 export function listPages(client: KubeClient, type: Resource, at?: string): AsyncIterable<Page> {
+  return pagesOf(client, type, at, (text) => parseLossless(text) as Listed);
+}
+
+/** The same with each object as the server wrote it, so that saving one costs no `JSON.stringify`. */
+export function listUnparsed(client: KubeClient, type: Resource, at?: string): Pages<Unparsed> {
+  return pagesOf(client, type, at, (text) => {
+    const { rest, items } = splitList(text);
+    return { ...(JSON.parse(rest) as Listed), items };
+  });
+}
+
+function pagesOf<Item>(
+  client: KubeClient,
+  type: Resource,
+  at: string | undefined,
+  parse: (text: string) => Listed<Item>,
+): Pages<Item> {
   let limit = PAGE.first;
-  async function fetchPage(cursor?: string): Promise<Listed> {
+  async function fetchPage(cursor?: string): Promise<Listed<Item>> {
     const pin = at && !cursor && { resourceVersion: at, resourceVersionMatch: 'Exact' };
     let size = 0;
-    const codec = { ...LOSSLESS, parse: (text: string) => ((size = text.length), parseLossless(text)) };
+    const codec = { ...LOSSLESS, parse: (text: string) => ((size = text.length), parse(text)) };
     const maxBytes = limit > 1 ? PAGE.mostBytes : ONE_OBJECT_BYTES;
     try {
-      const page = await client.request<Listed>({
+      const page = await client.request<Listed<Item>>({
         method: 'GET',
         path: resourcePath(type),
         query: { ...pin, limit, continue: cursor },
@@ -43,20 +66,28 @@ export function listPages(client: KubeClient, type: Resource, at?: string): Asyn
     }
   }
   /** It may fail before anyone waits for it. */
-  const ahead = (cursor?: string): Promise<Listed> => {
+  const ahead = (cursor?: string): Promise<Listed<Item>> => {
     const page = fetchPage(cursor);
     page.catch(() => undefined);
     return page;
   };
 
-  let next: Promise<Listed> | undefined = ahead();
-  return (async function* () {
-    while (next) {
-      const { items, metadata }: Listed = await next;
-      next = metadata.continue ? ahead(metadata.continue) : undefined;
-      yield { items: items ?? [], resourceVersion: metadata.resourceVersion };
-    }
-  })();
+  const first = ahead();
+  return {
+    first: first.then(
+      ({ items }) => items ?? [],
+      () => undefined,
+    ),
+    async *[Symbol.asyncIterator]() {
+      for (let next: typeof first | undefined = first; next;) {
+        const { items, metadata }: Listed<Item> = await next;
+        next = metadata.continue ? ahead(metadata.continue) : undefined;
+        // The next request leaves first, so that the API server works on it meanwhile.
+        if (next) await setImmediate();
+        yield { items: items ?? [], resourceVersion: metadata.resourceVersion };
+      }
+    },
+  };
 }
 
 /** The resourceVersion that a control plane has reached. */

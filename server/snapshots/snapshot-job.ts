@@ -17,6 +17,13 @@ export class SnapshotJob extends ContentsJob<SnapshotJournal> {
     },
     closing: { tidy: (job) => tidySnapshot(job.snapshots, job.journal) },
   };
+
+  /** The step `save` is stored as it begins, and the outcome at the end. A write just before either would add nothing. */
+  override async save(): Promise<void> {
+    const { phase, steps } = this.journal;
+    if (phase !== 'Running' || steps.some(({ name, state }) => name === 'save' && state === 'running'))
+      await super.save();
+  }
 }
 
 /** Removes what the job leaves behind. It is the last step, and is also taken after a failure. */

@@ -23,6 +23,7 @@ import {
 } from '@/lib/snapshots/journal';
 import { KEY_NOT_SAVED } from '@/lib/snapshots/key';
 import { settingsOf, type Settings } from '@/lib/snapshots/settings';
+import { isUpload, isUploading } from '@/lib/snapshots/uploads';
 import { STATE_NAMESPACE, type StoredRecord } from '@/lib/state';
 import { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
@@ -158,8 +159,15 @@ export class Snapshots {
       .filter(({ clusterPath }) => isDestroyed(clusterPath, this.manager.fleet));
   }
 
+  /** A namespace's uploads, with any that is still arriving. */
+  uploadsIn(namespaceUid: string): SnapshotJournal[] {
+    return this.inNamespace(namespaceUid).filter(isSnapshot).filter(isUpload);
+  }
+
   /** A destroyed path has no claim left for its snapshots to follow, so a relink of their namespace hands them over. */
   async relink(earlierUid: string, namespaceUid: string): Promise<void> {
+    for (const each of this.uploadsIn(earlierUid))
+      await this.change(each, { holder: { ...each.holder, namespaceUid } });
     for (const each of this.leftBehind(earlierUid))
       if (this.manager.fleet.claims.of(each.clusterPath)?.destroyed)
         await this.change(each, { holder: { ...each.holder, namespaceUid } });
@@ -249,7 +257,8 @@ export class Snapshots {
   /** The file first: without its record, nothing would ever erase it. It resolves to false if the bucket keeps an older version. */
   async remove(journal: ContentsJournal): Promise<boolean> {
     // A failed snapshot has no file, and must be removable while the store is down.
-    const isErased = isSnapshot(journal) && journal.file ? await this.removeFile(journal) : true;
+    const isErased =
+      isSnapshot(journal) && (journal.file || isUploading(journal)) ? await this.removeFile(journal) : true;
     await this.records.of(formatOf(journal)).remove(journal.id);
     return isErased;
   }

@@ -2,19 +2,27 @@ import { qualifiedName } from '@/lib/kube/resources';
 import type { ApiType } from '@/lib/mapper/type';
 import { count } from '@/lib/numbers';
 import { CRD_TYPE, LEFT_OUT, reasonToLeave, savedTypes, type Content } from '@/lib/snapshots/contents';
+import { MOST_SAVED } from '@/lib/snapshots/format';
 import type { SnapshotJournal } from '@/lib/snapshots/journal';
+import { MOST_DEPTH, type Unparsed } from '@/lib/snapshots/json';
 import { addLeftOut, addSkipped, emptyReport } from '@/lib/snapshots/report';
 import type { Undoes } from '@/lib/snapshots/selection';
 import { isKubeError, isOutage } from '../kube/errors';
 import type { Visit } from '../shared-server/explorer';
-import { endLine, fileKey, headerLine, objectLine, typeLine } from './file';
+import { endLine, fileKey, headerLine, typeLine, verbatimLine } from './file';
 import type { Running } from './job';
-import { latestVersion, listPages, reasonOf, type Page } from './pages';
+import { latestVersion, listUnparsed, reasonOf, type Pages } from './pages';
 import type { FileFacts } from './storage/archive';
 import { snapshotFailure } from './storage/store';
 
-const MOST_SAVED = { objects: 250_000, characters: 4 * 2 ** 30 };
-const TYPES_AHEAD = 6;
+/** How many types are being read ahead, or wait in memory with a first page that is not tiny. */
+const AHEAD = { types: 6, tinyCharacters: 8 * 1024 };
+const TOO_DEEP = `It is nested more than ${count(MOST_DEPTH)} levels deep, which a restore could not write. Flatten it or delete it.`;
+
+interface Begun {
+  type: ApiType;
+  pages: Pages<Unparsed>;
+}
 
 /** Reads a control plane into a snapshot's file, and says in the snapshot's record what that holds. */
 export async function takeSnapshot(job: Running, snapshot: SnapshotJournal, undoes?: Undoes): Promise<void> {
@@ -48,28 +56,26 @@ async function* linesOf(
   const storedVersions = new Map<string, string | undefined>();
   const goingNamespaces = new Set<string>();
   const types = savedTypes(served.preferred());
-  const begin = (preferred: ApiType): { type: ApiType; pages: AsyncIterable<Page> } => {
+  const begin = (preferred: ApiType): Begun => {
     const name = qualifiedName(preferred);
     const type = served.find({ ...preferred, version: storedVersions.get(name) }) ?? preferred;
     // An extension server numbers its own storage.
     const isInEtcd = type.origin === 'builtin' || storedVersions.has(name);
-    return { type, pages: listPages(client, type, isInEtcd ? moment : undefined) };
+    return { type, pages: listUnparsed(client, type, isInEtcd ? moment : undefined) };
   };
 
   yield headerLine(snapshot, undoes);
   let characters = 0;
-  const begun = types.splice(0, 1).map(begin);
-  for (let next = begun.shift(); next; next = begun.shift()) {
-    const { type, pages } = next;
+  for (const { type, pages } of readingAhead(types, begin)) {
     const name = qualifiedName(type);
-    // Nothing is read ahead of the CRDs, which come first.
-    if (name !== CRD_TYPE) begun.push(...types.splice(0, TYPES_AHEAD - begun.length).map(begin));
     yield typeLine(type);
     try {
       for await (const { items, resourceVersion } of pages) {
         await job.proceed();
         if (items.length > 0 && resourceVersion !== moment) snapshot.oneMoment = false;
-        const saved = items.filter((object) => {
+        const saved = items.flatMap(({ text, depth }) => {
+          // Only its text is saved, so it does not matter that this rounds large integers.
+          const object = JSON.parse(text) as Content;
           const { namespace = '', name: its, deletionTimestamp } = object.metadata;
           if (name === CRD_TYPE) storedVersions.set(its, storedVersionOf(object));
           if (name === 'namespaces' && deletionTimestamp) goingNamespaces.add(its);
@@ -77,9 +83,11 @@ async function* linesOf(
             reasonToLeave(name, object) ??
             (deletionTimestamp || goingNamespaces.has(namespace) ? LEFT_OUT.going : undefined);
           if (reason) addLeftOut(snapshot, { type: name, ...object.metadata }, reason);
-          return !reason;
+          else if (depth > MOST_DEPTH) addSkipped(snapshot, { type: name, ...object.metadata }, TOO_DEEP);
+          else return verbatimLine(type, object, text);
+          return [];
         });
-        const text = saved.map((object) => objectLine(type, object)).join('');
+        const text = saved.join('');
         snapshot.objects += saved.length;
         characters += text.length;
         if (snapshot.objects > MOST_SAVED.objects || characters > MOST_SAVED.characters)
@@ -95,13 +103,41 @@ async function* linesOf(
       if (isKubeError(error, 410) && isPinned) throw error;
       addSkipped(snapshot, { type: name }, await reasonOf(client, name, error));
     }
-    if (begun.length === 0) begun.push(...types.splice(0, 1).map(begin));
   }
   const known = new Set(served.all().map(qualifiedName));
   for (const type of storedVersions.keys())
     if (!known.has(type) && !served.unavailable.includes(type))
       addSkipped(snapshot, { type }, 'Its CRD is not served, so its objects cannot be read.');
   yield endLine(snapshot);
+}
+
+/** Gives the types in their order. Most are empty, and are asked for while a large one is still being read. */
+function* readingAhead(types: ApiType[], begin: (type: ApiType) => Begun): Iterable<Begun> {
+  // The CRDs come first, and say in which versions to read the rest.
+  yield* types.slice(0, 1).map(begin);
+  const waiting = types.slice(1);
+  const begun: Begun[] = [];
+  const holding = new Set<Begun>();
+  const fill = (): void => {
+    for (const each of waiting.splice(0, AHEAD.types - holding.size).map(begin)) {
+      begun.push(each);
+      holding.add(each);
+      void each.pages.first.then((items) => {
+        const characters = items?.reduce((sum, { text }) => sum + text.length, 0) ?? Infinity;
+        if (characters < AHEAD.tinyCharacters && holding.delete(each)) fill();
+      });
+    }
+  };
+  try {
+    fill();
+    for (let next = begun.shift(); next; next = begun.shift()) {
+      holding.delete(next);
+      fill();
+      yield next;
+    }
+  } finally {
+    waiting.length = 0;
+  }
 }
 
 function storedVersionOf({ spec }: Content): string | undefined {

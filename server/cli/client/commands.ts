@@ -18,6 +18,7 @@ import { credential } from './credential';
 import { cancel, listJobs } from './jobs';
 import { schedule, snapshotLimit } from './schedules';
 import { login, logout } from './login';
+import { deleteUpload, downloadSnapshot, listUploads, uploadSnapshot } from './snapshot-files';
 import { deleteSnapshot, listSnapshots, restore, snapshot } from './snapshots';
 import { adoptSnapshot, downloadKey, listStoredSnapshots } from './store';
 
@@ -117,6 +118,18 @@ export function clientCommands(): Command[] {
       .argument('<snapshot>', 'its id, as "planedeck snapshots NAME" shows it')
       .addOption(yesFlag())
       .action(onOne(deleteSnapshot)),
+    asClient('download-snapshot', 'save a snapshot as a file, which is not encrypted and holds its Secrets')
+      .argument('<snapshot>', 'its id, as "planedeck snapshots NAME" shows it')
+      .argument('[file]', 'where to save it (default: its id, with .jsonl.gz)', parseNonEmpty)
+      .action(downloadSnapshot),
+    asClient('upload-snapshot', 'upload a snapshot that was downloaded from this Planedeck or another')
+      .argument('<file>', 'the file, gzipped or unpacked', parseNonEmpty)
+      .action(uploadSnapshot),
+    asClient('uploads', "list a namespace's uploaded snapshots").action(listUploads),
+    asClient('delete-upload', 'delete an uploaded snapshot')
+      .argument('<snapshot>', 'its id, as "planedeck uploads" shows it')
+      .addOption(yesFlag())
+      .action(deleteUpload),
     withProgress(asClient('restore', 'restore a snapshot in place').argument(...name))
       .argument('<snapshot>', 'its id, as "planedeck snapshots NAME" shows it')
       .addOption(flag('--prune', 'also remove what the snapshot lacks'))

@@ -52,7 +52,10 @@ export function connectWith(
   let isMember = false;
   const withToken: typeof fetch = async (url, init) => {
     const headers = { ...init?.headers, Authorization: `Bearer ${token}` };
-    const response = await fetch(url, { ...init, headers, redirect: 'manual' }).catch(({ cause }: Error) => {
+    // Unless a redirect is an error, fetch keeps a copy of the whole body in memory.
+    const redirects =
+      init?.body instanceof Blob ? ({ redirect: 'error', window: null } as const) : ({ redirect: 'manual' } as const);
+    const response = await fetch(url, { ...init, headers, ...redirects }).catch(({ cause }: Error) => {
       const hint = /certificate/i.test(messageOf(cause)) ? 'Name its CA in NODE_EXTRA_CA_CERTS.' : 'Check the URL.';
       throw new AppError('Unavailable', `${server} cannot be reached: ${messageOf(cause).trim()}. ${hint}`);
     });
@@ -68,7 +71,11 @@ export function connectWith(
       note(
         `If "${namespace}" is the right namespace, ask an owner there to do this, or to give you a role that can. "planedeck list" shows yours.`,
       );
-    if (response.status < 500 && response.status !== 204 && !response.headers.get('content-type')?.includes('json'))
+    if (
+      response.status < 500 &&
+      response.status !== 204 &&
+      !/json|gzip/.test(response.headers.get('content-type') ?? '')
+    )
       throw new AppError(
         'Invalid',
         `What answers at ${server} is not Planedeck's API. Give the URL of the dashboard's first page.`,

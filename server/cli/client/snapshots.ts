@@ -73,6 +73,8 @@ export async function deleteSnapshot(
   const send = (query: PlanQuery): Promise<Planned<SnapshotView>> =>
     connection.call('DELETE /namespaces/{namespace}/snapshots/{id}', { params: { namespace, id }, query });
   const { plan, controlPlane } = await send({ dryRun: true });
+  if (!controlPlane)
+    throw new AppError('Conflict', `${id} is an upload. Nothing was deleted. Use "planedeck delete-upload ${id}".`);
   if (controlPlane !== name)
     throw new AppError('Conflict', `${id} is a snapshot of ${controlPlane}, not of ${name}. Nothing was deleted.`);
   const asking = { question: `Delete the snapshot ${id}?`, yes: options.yes, isExplicit: true };
@@ -94,7 +96,10 @@ export async function restore(name: string, snapshotId: string, options: Restore
   const { items } = await connection.call('GET /namespaces/{namespace}/snapshots', { params });
   const origin = items.find(({ id }) => id === snapshotId)?.controlPlane ?? 'a control plane in another tenant';
   // An id says nothing of whose it is, so this slip is easy.
-  const slip = origin === name ? '' : `${snapshotId} is a snapshot of ${origin}, not of ${name}.`;
+  const slip =
+    origin === name
+      ? ''
+      : `${snapshotId} is ${origin ? `a snapshot of ${origin}, not` : 'an upload, not a snapshot'} of ${name}.`;
 
   /** It resolves to the job once that has ended, or with `--no-wait` once it has checked the plan that was confirmed. */
   async function run(confirm?: string): Promise<RestoreView | { id: string }> {

@@ -1,24 +1,18 @@
 import { createHash } from 'node:crypto';
-import { pipeline, Readable } from 'node:stream';
-import { ReadableStream as WebStream } from 'node:stream/web';
-import { createGunzip, createGzip } from 'node:zlib';
-import { Decrypter, Encrypter, identityToRecipient } from 'age-encryption';
-import { AppError } from '@/lib/errors';
+import { identityToRecipient } from 'age-encryption';
+import { isAppError, type AppError } from '@/lib/errors';
 import type { SnapshotJournal } from '@/lib/snapshots/journal';
+import type { Bytes } from '../../process/bytes';
+import { decrypt, encrypt } from './age';
+import { gunzip, gzip } from './gzip';
 import { snapshotFailure, storeFailure, type FileStore } from './store';
 
 export type FileFacts = NonNullable<SnapshotJournal['file']>;
 
-/** Each chunk costs a trip to the thread pool, and with zlib's own size those took longer than the compression. */
-const ZLIB = { level: 1, chunkSize: 256 * 1024 };
-
-/** `Readable.toWeb` would buffer thousands of chunks on Node 20. */
-const toWeb = (bytes: AsyncIterable<Uint8Array>): ReadableStream<Uint8Array> =>
-  WebStream.from(bytes) as ReadableStream<Uint8Array>;
-const fromWeb = (stream: ReadableStream<Uint8Array>): AsyncIterable<Uint8Array> =>
-  stream as unknown as WebStream<Uint8Array>;
-/** Whoever reads the last stream hears of the error. */
-const ignore = (): void => undefined;
+const damaged = (): AppError =>
+  snapshotFailure("The snapshot's file is damaged: it does not match its checksum. Choose another snapshot.");
+/** A failure of the store has been worded already. Any other comes from what is in the file. */
+const unreadable = (error: unknown): AppError => (isAppError(error) ? error : damaged());
 
 /** Text that is compressed, encrypted and checksummed on its way to a store, and never held whole. */
 export class Archive {
@@ -27,20 +21,16 @@ export class Archive {
     private readonly keys: () => Promise<string[]>,
   ) {}
 
-  /** What `text` or `onBytes` throws is thrown as it is, and leaves no file. */
+  /** `onBytes` hears how large the file has grown. What it or `text` throws is thrown as it is, and leaves no file. */
   async write(key: string, text: AsyncIterable<string>, onBytes?: (total: number) => void): Promise<FileFacts> {
     const [identity = ''] = await this.keys();
     const recipient = await identityToRecipient(identity);
-    const encrypter = new Encrypter();
-    encrypter.addRecipient(recipient);
-
     const hash = createHash('sha256');
     let bytes = 0;
     let ofSource: unknown;
-    async function* encrypted(): AsyncIterable<Uint8Array> {
-      const zipped = pipeline(Readable.from(text, { objectMode: false }), createGzip(ZLIB), ignore);
+    async function* encrypted(): Bytes {
       try {
-        for await (const chunk of fromWeb(await encrypter.encrypt(toWeb(zipped)))) {
+        for await (const chunk of encrypt(recipient, gzip(text))) {
           hash.update(chunk);
           bytes += chunk.length;
           onBytes?.(bytes);
@@ -48,8 +38,6 @@ export class Archive {
         }
       } catch (error) {
         throw (ofSource = error);
-      } finally {
-        zipped.destroy();
       }
     }
     await this.store.put(key, encrypted()).catch((error: unknown) => Promise.reject(ofSource ?? storeFailure(error)));
@@ -57,48 +45,65 @@ export class Archive {
   }
 
   /** Line by line. The checksum is known only at the end, so read it through once before acting on any of it. */
-  async *read(key: string, { sha256, recipient }: FileFacts): AsyncIterable<string> {
-    const identities = await this.keys();
-    if (!(await Promise.all(identities.map(identityToRecipient))).includes(recipient))
-      throw snapshotFailure(
-        `The snapshot was encrypted with another key than Planedeck has, for ${recipient}. A platform admin can add that key to --snapshot-key.`,
-      );
-    const decrypter = new Decrypter();
-    for (const identity of identities) decrypter.addIdentity(identity);
-
-    const hash = createHash('sha256');
-    const { store } = this;
-    let ofStore: AppError | undefined;
-    async function* stored(): AsyncIterable<Uint8Array> {
-      try {
-        for await (const chunk of store.get(key)) {
-          hash.update(chunk);
-          yield chunk;
-        }
-      } catch (error) {
-        throw (ofStore = storeFailure(error));
-      }
-    }
-    const damaged = (): AppError =>
-      snapshotFailure("The snapshot's file is damaged: it does not match its checksum. Choose another snapshot.");
+  async *read(key: string, facts: FileFacts): AsyncIterable<string> {
+    const { bytes } = await this.open(key, facts);
     try {
-      const zipped = Readable.from(fromWeb(await decrypter.decrypt(toWeb(stored()))), { objectMode: false });
       let unfinished = '';
-      for await (const chunk of pipeline(zipped, createGunzip(ZLIB), ignore).setEncoding(
-        'utf8',
-      ) as AsyncIterable<string>) {
+      for await (const chunk of gunzip(bytes).setEncoding('utf8') as AsyncIterable<string>) {
         const lines = chunk.split('\n');
         lines[0] = unfinished + lines[0];
         unfinished = lines.pop() ?? '';
         yield* lines;
       }
-    } catch {
-      throw ofStore ?? damaged();
+    } catch (error) {
+      throw unreadable(error);
     }
-    if (hash.digest('hex') !== sha256) throw damaged();
+  }
+
+  /** Throws what `read` would, at the cost of the checksum alone. */
+  async verify(key: string, facts: FileFacts, signal?: AbortSignal): Promise<void> {
+    await this.identitiesFor(facts);
+    const chunks = this.stored(key, facts)[Symbol.asyncIterator]();
+    try {
+      while (!(await chunks.next()).done) signal?.throwIfAborted();
+    } finally {
+      await chunks.return?.();
+    }
+  }
+
+  /** The text as a gzip file. Its last bytes come only once the checksum has matched, so a damaged file is always short. */
+  async open(key: string, facts: FileFacts): Promise<{ bytes: Bytes; length: number }> {
+    const identities = await this.identitiesFor(facts);
+    const { bytes, lengthOf } = await decrypt(identities, this.stored(key, facts)).catch((error: unknown) =>
+      Promise.reject(unreadable(error)),
+    );
+    return { bytes, length: lengthOf(facts.bytes) };
   }
 
   remove(key: string): Promise<boolean> {
     return this.store.remove(key).catch((error: unknown) => Promise.reject(storeFailure(error)));
+  }
+
+  private async *stored(key: string, { sha256, bytes }: FileFacts): Bytes {
+    const hash = createHash('sha256');
+    let size = 0;
+    try {
+      for await (const chunk of this.store.get(key)) {
+        if ((size += chunk.length) > bytes) break;
+        hash.update(chunk);
+        yield chunk;
+      }
+    } catch (error) {
+      throw storeFailure(error);
+    }
+    if (size !== bytes || hash.digest('hex') !== sha256) throw damaged();
+  }
+
+  private async identitiesFor({ recipient }: FileFacts): Promise<string[]> {
+    const identities = await this.keys();
+    if ((await Promise.all(identities.map(identityToRecipient))).includes(recipient)) return identities;
+    throw snapshotFailure(
+      `The snapshot was encrypted with another key than Planedeck has, for ${recipient}. A platform admin can add that key to --snapshot-key.`,
+    );
   }
 }

@@ -1,0 +1,1 @@
+export { TenantUploads as default } from '@/components/snapshots/uploads';
