@@ -17,6 +17,12 @@ const DIALOGS = {
   'control-plane-destroy': { path: '/control-planes/globex-research/dev', opener: 'Delete', shows: 'kplane-system' },
   expiry: { path: CONTROL_PLANE, opener: 'Set an expiry', shows: 'will expire on' },
   schedule: { path: `${CONTROL_PLANE}/snapshots`, opener: 'Schedule', shows: 'snapshot-every' },
+  'snapshot-limit': {
+    path: `/tenants/${TENANT}`,
+    opener: 'Change limit',
+    fields: { Limit: '100Gi' },
+    shows: 'erases nothing',
+  },
   'token-new': {
     path: `${CONTROL_PLANE}/access`,
     opener: 'New named token',

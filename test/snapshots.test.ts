@@ -6,3 +6,4 @@ import './snapshots/planning';
 import './snapshots/failing';
 import './snapshots/owning';
 import './snapshots/cancelling';
+import './snapshots/requiring';

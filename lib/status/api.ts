@@ -14,6 +14,7 @@ export const checkSchema = namedObject('Check', {
     'shared-server',
     'impersonation',
     'shared-kubeconfig',
+    'snapshot-store',
     'snapshot-key',
     'snapshot-erasure',
     'destroy',

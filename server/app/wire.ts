@@ -38,6 +38,7 @@ import { SharedServer } from '../shared-server/shared-server';
 import { Upstreams } from '../shared-server/upstreams';
 import { SnapshotDescriber } from '../snapshots/describer';
 import { SnapshotKeeper } from '../snapshots/keeper';
+import { StoreProbe } from '../snapshots/probe';
 import { SnapshotRunner } from '../snapshots/runner';
 import { SnapshotScheduler } from '../snapshots/scheduler';
 import { Snapshots } from '../snapshots/snapshots';
@@ -115,13 +116,19 @@ export function wireAudit(manager: Manager): AuditParts {
   return { notices, rbac, operator, webhook, auditor, sharedServer, monitor };
 }
 
-export function wireStatus(manager: Manager): StatusParts {
+export function wireStatus(manager: Manager, mayWriteStore = manager.service.canWrite): StatusParts {
+  const { snapshotStore } = manager.config;
+  const probe = snapshotStore === undefined ? undefined : new StoreProbe(snapshotStore, mayWriteStore);
   const parts = wireAudit(manager);
   const actors = new Actors(manager, parts.rbac);
   const tenants = new Tenants(manager, parts.rbac, parts.notices, actors);
   const relinker = new Relinker(manager, tenants, parts.notices);
   const sources = { ...parts, tenants, relinker, activity: new RecentActivity(manager), usage: new UsageLog(manager) };
-  return { ...sources, actors, runChecks: (prober, provider) => runChecks(manager, sources, prober, provider) };
+  return {
+    ...sources,
+    actors,
+    runChecks: (prober, provider) => runChecks(manager, { ...sources, probe }, prober, provider),
+  };
 }
 
 export function wireCluster(manager: Manager): WiredCluster {
@@ -132,7 +139,7 @@ export function wireCluster(manager: Manager): WiredCluster {
   const upstreams = new Upstreams(manager, operator, { claims, sharedServer });
   const jobs = new JobSupervisor(manager);
   const snapshots = new Snapshots(manager, notices);
-  supplyStandings(manager, snapshots);
+  supplyStandings(manager, snapshots, () => auditor.audit.invalidate());
   const itself = actors.system('checking its own rights');
   const services: Services = {
     ...parts,

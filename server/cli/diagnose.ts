@@ -10,7 +10,7 @@ import { wireAudit, wireStatus } from '../app/wire';
 import { Manager } from '../cluster/manager';
 import { withoutWrites, type ClusterOptions } from '../kube/clients';
 import { connectTo, whileWatching } from './connect';
-import { withoutWebhookFlag } from './dashboard-flags';
+import { snapshotFlags, withoutWebhookFlag } from './dashboard-flags';
 import { kplaneFlags, type KplaneOptions } from './kplane-flags';
 import { clusterFlags, flag, newCommand } from './options';
 import { note, say } from './output';
@@ -60,18 +60,22 @@ async function auditOnce(manager: Manager): Promise<FindingsPage & { limitations
 }
 
 export function doctorCommand(): Command {
-  const description = 'check how Planedeck and kplane are installed, writing nothing; exits 1 if a check fails';
+  const description =
+    'check how Planedeck and kplane are installed, writing nothing to the cluster; exits 1 if a check fails';
   return newCommand('doctor', description, [
     ...clusterFlags(),
     ...kplaneFlags(),
+    ...snapshotFlags('the store is not checked').filter((option) => option.name() !== 'snapshot-limit'),
     flag('--json', 'print the checks as JSON'),
   ]).action(doctor);
 }
 
 async function doctor(options: Options): Promise<void> {
   const manager = await readOnlyManager(options);
-  const { runChecks } = wireStatus(manager);
+  const { runChecks } = wireStatus(manager, true);
   const items = await whileWatching(manager, () => runChecks(manager.clients.self));
   say(options.json ? JSON.stringify({ items }, null, 2) : formatChecks(items));
+  if (!manager.config.snapshotStore && !options.json)
+    say('\nTo check the snapshot store too, name it with --snapshot-store.');
   if (items.some(({ level }) => level === 'failing')) process.exitCode = 1;
 }

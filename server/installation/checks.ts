@@ -1,5 +1,6 @@
 import { readClaim } from '@/lib/claims/claim';
 import { messageOf } from '@/lib/errors';
+import { schedulesOf } from '@/lib/fleet/schedules';
 import { SERVICE_RULES } from '@/lib/install/roles';
 import { KPLANE_NAMESPACE, SERVER_DEPLOYMENT } from '@/lib/kplane';
 import { CRDS, LEASES, qualifiedName } from '@/lib/kube/resources';
@@ -20,6 +21,7 @@ import {
   type OwnCrdStates,
 } from '@/lib/status/checks';
 import { destroyCheck, impersonationCheck, sharedServerCheck } from '@/lib/status/shared-server';
+import { noStoreChecks, storeCheck } from '@/lib/status/store';
 import { UsageLog } from '../access/usage-log';
 import { probeWebhook } from '../admission/probe';
 import { WebhookRegistration } from '../admission/registration';
@@ -33,6 +35,7 @@ import { SharedServerMonitor } from '../shared-server/monitor';
 import type { Provider } from '../sign-in/provider';
 import { SnapshotKey } from '../snapshots/storage/keys';
 import { UnerasedFiles } from '../snapshots/storage/unerased';
+import type { StoreProbe } from '../snapshots/probe';
 import { Tenants } from '../tenants/tenants';
 
 /** Each takes a review for every one of its verbs. */
@@ -44,9 +47,10 @@ interface Sources {
   tenants: Tenants;
   relinker: Relinker;
   usage: UsageLog;
+  probe?: StoreProbe;
 }
 
-/** What the status page and `doctor` show. It writes nothing. `prober` is whose rights try the webhook. */
+/** What the status page and `doctor` show. It writes nothing to the cluster. `prober` is whose rights try the webhook. */
 export type RunChecks = (prober: KubeClient, provider?: Provider) => Promise<Check[]>;
 
 export async function runChecks(
@@ -61,7 +65,7 @@ export async function runChecks(
   if (connection.fault) return [connectionCheck(connection)];
 
   const kinds = [CONTROL_PLANES, ENDPOINTS, REGISTRATIONS];
-  const [scopes, permissions, probe, reachable, report] = await Promise.all([
+  const [scopes, permissions, probe, reachable, report, store] = await Promise.all([
     Promise.all(kinds.map(async (kind) => [kind.kind, await manager.service.scopeOf(kind)] as const)),
     observePermissions(manager),
     webhook.state !== 'off' && manager.scope === 'Namespaced' && !manager.migrations.isFreezing
@@ -69,6 +73,7 @@ export async function runChecks(
       : undefined,
     provider?.discover().then(Boolean, () => false),
     sources.monitor.ask(),
+    sources.probe?.report(),
   ]);
   const leaseIsRead = network.availabilityOf(LEASES) === 'available';
   const checks = checksOf({
@@ -91,6 +96,7 @@ export async function runChecks(
     sharedServerCheck(report),
     impersonationCheck(network.impersonation),
     copies,
+    ...(store ? [storeCheck(store)] : noStoreChecks(scheduledWithoutStore(manager))),
     ...(await keyAndErasureChecks(manager)),
     ...(etcd ? [destroyCheck(etcd, server)] : []),
     records,
@@ -104,6 +110,12 @@ async function keyAndErasureChecks(manager: Manager): Promise<Check[]> {
     new UnerasedFiles(manager.service).keys(),
   ]);
   return [keyCheck(key), ...unerasedCheck(unerased)];
+}
+
+/** `doctor` may only not have been told of the store. */
+function scheduledWithoutStore({ fleet }: Manager): number {
+  if (fleet.snapshotStoreState() !== 'off') return 0;
+  return [...fleet.controlPlanes.values()].filter((each) => schedulesOf(each, fleet).length > 0).length;
 }
 
 function unreadableRecords(manager: Manager, sources: Sources): string[] {

@@ -35,8 +35,8 @@ import { fileKey } from './file';
 import { SnapshotLimits } from './limits';
 import { Archive } from './storage/archive';
 import { Documents } from './storage/documents';
-import { folderStore } from './storage/folder';
 import { SnapshotKey } from './storage/keys';
+import { openStore } from './storage/open';
 import { rethrowStoreFailure, type FileStore } from './storage/store';
 import { UnerasedFiles } from './storage/unerased';
 
@@ -93,11 +93,7 @@ export class Snapshots {
 
   async store(): Promise<FileStore> {
     this.requireOn();
-    const { snapshotStore: place = '' } = this.manager.config;
-    // AWS's library takes a while to load, so only those who use it do.
-    const open = async (): Promise<FileStore> =>
-      place.startsWith('s3://') ? (await import('./storage/s3')).s3Store(new URL(place)) : folderStore(place);
-    return (this.opened ??= open());
+    return (this.opened ??= openStore(this.manager.config.snapshotStore ?? ''));
   }
 
   async archive(): Promise<Archive> {

@@ -1,10 +1,14 @@
+import type { SnapshotStoreState } from '@/lib/fleet/status';
 import { isSnapshot } from '@/lib/snapshots/journal';
 import { standingOf } from '@/lib/snapshots/standing';
 import type { Manager } from '../cluster/manager';
+import { sleep } from '../process/timing';
 import type { Snapshots } from './snapshots';
 
+const KEY_RECHECK_MS = 5_000;
+
 /** Tells the fleet, on every replica, how each path's snapshots stand and whether any can be taken. */
-export function supplyStandings(manager: Manager, snapshots: Snapshots): void {
+export function supplyStandings(manager: Manager, snapshots: Snapshots, onStoreChange: () => void): void {
   const { fleet } = manager;
   snapshots.records.cache.subscribe((next, previous) => {
     const journal = next?.content ?? previous?.content;
@@ -17,5 +21,20 @@ export function supplyStandings(manager: Manager, snapshots: Snapshots): void {
     else fleet.snapshotStandings.delete(metadata);
   });
 
-  fleet.snapshotStoreState = () => (snapshots.isOn ? 'on' : 'off');
+  let state: SnapshotStoreState = snapshots.isOn ? 'on' : 'off';
+  fleet.snapshotStoreState = () => state;
+  // It asks only until there is a key, which then stays.
+  manager.run(async (signal) => {
+    for (; snapshots.isOn && !signal.aborted; await sleep(KEY_RECHECK_MS, signal)) {
+      const found = await snapshots.keyObstacle().then(
+        (obstacle) => (obstacle ? 'keyless' : 'on'),
+        () => undefined,
+      );
+      if (found && found !== state) {
+        state = found;
+        onStoreChange();
+      }
+      if (found === 'on') return;
+    }
+  });
 }

@@ -26,7 +26,7 @@ export function beyondPlan(before, after, effects, people): string[] {
     if (!shows('erased', name, ({ what }) => what.startsWith(kind))) faults.push(`${key} was erased or overwritten`);
   }
   for (const [id, path] of before.snapshots) {
-    const withPlane = shows('erased', planeAt(before, path)?.key ?? path, ({ part }) => part === 'snapshots');
+    const withPlane = shows('erased', planeAt(before, path)?.key ?? path, ({ part }) => part?.endsWith('snapshots'));
     if (!after.snapshots.has(id) && !shows('erased', id) && !withPlane)
       faults.push(`the snapshot ${id} of ${path} was erased`);
   }

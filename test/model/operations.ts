@@ -4,6 +4,7 @@ import { ORGANISATIONS } from '@/lib/tenants/organisation';
 import { cp } from '../support/api';
 import { at, confirming, followed, onPlane, planned, withQuery } from './calls';
 import { CRD, INSIDE } from './inside';
+import { SCHEDULES } from './schedules';
 import { ROLES } from './observe';
 import { PEOPLE, subjectOf, type World } from './world';
 
@@ -106,6 +107,7 @@ export const OPERATIONS = {
     },
   ],
   ...INSIDE,
+  ...SCHEDULES,
   'set the policy': [2, edit((world) => ({ deletionPolicy: world.pick(['Destroy', 'Destroy', 'Retain', null]) }))],
   'set the expiry': [
     4,
@@ -224,7 +226,8 @@ export const OPERATIONS = {
       const { id } = world.pick(await snapshotsOf(world, plane)) ?? {};
       const onlyTheCrd = { objects: [{ type: 'customresourcedefinitions.apiextensions.k8s.io', name: CRD }] };
       const chosen = world.pick([{}, { namespaces: ['default'] }, onlyTheCrd]);
-      return id && restore(world, plane, { snapshot: id, prune: world.roll(4) > 0, ...chosen });
+      const withoutUndo = world.roll(5) === 0 || undefined;
+      return id && restore(world, plane, { snapshot: id, prune: world.roll(4) > 0, withoutUndo, ...chosen });
     }),
   ],
   'cancel a restore': [
@@ -409,6 +412,8 @@ export const SEQUELS = {
   'write an orphan': ['start the controllers'],
   'write the add-on': ['write a Widget', 'delete the add-on', 'name the add-on in the class'],
   snapshot: ['write a Widget', 'write a ConfigMap', 'clone'],
+  'schedule snapshots': ['schedule snapshots', 'delete a snapshot', 'restore'],
+  'require snapshots in the class': ['require snapshots in the class', 'delete'],
   protect: ['set the expiry'],
   'set the expiry': ['change in bulk', 'unprotect', 'import a copy'],
   'bind a role by hand': ['apply the export for Git'],

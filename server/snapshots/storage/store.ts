@@ -27,7 +27,7 @@ export interface FileStore {
 
 export const snapshotFailure = (message: string): AppError => new AppError('SnapshotFailed', message);
 
-function codeOf(error: unknown): string {
+export function codeOf(error: unknown): string {
   const { code, name } = error as { code?: string; name?: string };
   return code ?? name ?? 'Error';
 }
