@@ -24,6 +24,8 @@ export default defineConfig({
   test: {
     // No test replaces a module, so files can share what they import, and an API server with it.
     isolate: false,
+    // Without settings of its own, AWS's library would ask the machine's metadata address.
+    env: { AWS_EC2_METADATA_DISABLED: 'true' },
     sequence: { sequencer: SlowFirst },
     projects: [
       {

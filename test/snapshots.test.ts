@@ -7,3 +7,4 @@ import './snapshots/failing';
 import './snapshots/owning';
 import './snapshots/cancelling';
 import './snapshots/requiring';
+import './snapshots/storing';

@@ -27,6 +27,7 @@ export type StoredList = z.infer<typeof storedListSchema>;
 export const adoptionSchema = namedObject('SnapshotAdoption', {
   id: z.string(),
   namespace: z.string(),
+  /** Empty where it is among the tenant's uploads. */
   controlPlane: z.string(),
   /** When the tenant's copy is erased, unless it belongs to a control plane that the tenant has here. */
   keptUntil: z.string().optional(),

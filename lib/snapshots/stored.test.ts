@@ -4,9 +4,11 @@ import type { Entitlement } from '../access/api';
 import { destroyedClaim, type Claim, type Holder } from '../claims/claim';
 import { clusterPath } from '../names/cluster-path';
 import { isShownBy, planOf } from '../plan/plan';
-import { adopterOf, adoptionEffects } from './adoption';
+import { adoptedRecord, adopterOf, adoptionEffects, placementOf } from './adoption';
+import { newJournal, type SnapshotJournal } from './journal';
 import { KEY_STATES, keyCheck } from './key';
-import { bestOfEach, copyKey, firstOwnerOf, namedSnapshot, placementOf, type StoredSnapshot } from './stored';
+import { outdatedJobs } from './retention';
+import { bestOfEach, copyKey, firstOwnerOf, namedSnapshot, type StoredSnapshot } from './stored';
 
 const ID = '20300131-180000-5f2c9a';
 const unproven = namedSnapshot(`shop-db/${ID}.jsonl.gz.age`, 9) as StoredSnapshot;
@@ -47,7 +49,7 @@ describe("a file's name", () => {
 });
 
 test('of several files with one id, a newer forgery never replaces the proven one', () => {
-  const elsewhere = { ...proven, clusterPath: 'adopted-1' };
+  const elsewhere = { ...proven, purpose: 'uploaded' as const };
   const copy = { ...proven, key: 'copy' };
   const best = (...all: StoredSnapshot[]): StoredSnapshot[] =>
     bestOfEach(all.map((snapshot, index) => ({ snapshot, modifiedAt: String(index) })));
@@ -55,32 +57,39 @@ test('of several files with one id, a newer forgery never replaces the proven on
 });
 
 describe('an adopted snapshot', () => {
-  const CLOSED = expect.stringMatching(/^adopted-[0-9a-f]{16}$/);
-  test.each<[string, StoredSnapshot, Holder, Claim | undefined, string, boolean, boolean]>([
-    ['joins the control plane that has its path', proven, SHOP, heldBy(SHOP), 'shop-db', false, false],
-    ['joins it without credentials if it has moved', proven, BANK, heldBy(BANK), 'shop-db', false, true],
-    ['stays off a path that another tenant holds', proven, SHOP, heldBy(BANK), CLOSED, true, false],
-    ['stays off a path that anyone may yet claim', proven, SHOP, undefined, CLOSED, true, false],
-    ['stays off a path whose claim is unreadable', proven, SHOP, heldBy(undefined), CLOSED, true, false],
-    ["keeps its own tenant's destroyed path", proven, SHOP, destroyedClaim('shop-db'), 'shop-db', true, false],
-    ['does not show another tenant its path', proven, BANK, destroyedClaim('shop-db'), CLOSED, true, true],
-    [
-      'never passes for the original if unproven',
-      { ...proven, isProven: false },
-      SHOP,
-      heldBy(SHOP),
-      CLOSED,
-      true,
-      true,
-    ],
-  ])('%s', (_, stored, holder, claim, path, isClosed, withoutCredentials) => {
-    expect(placementOf(stored, holder, claim)).toEqual({ clusterPath: path, isClosed, withoutCredentials });
+  test.each<[string, StoredSnapshot, Holder, Claim | undefined, string, boolean]>([
+    ['joins the control plane that has its path', proven, SHOP, heldBy(SHOP), 'shop-db', false],
+    ['joins it without credentials if it has moved', proven, BANK, heldBy(BANK), 'shop-db', true],
+    ['stays off a path that another tenant holds', proven, SHOP, heldBy(BANK), 'uploads.uid-shop', false],
+    ['stays off a path that anyone may yet claim', proven, SHOP, undefined, 'uploads.uid-shop', false],
+    ['stays off a path whose claim is unreadable', proven, SHOP, heldBy(undefined), 'uploads.uid-shop', false],
+    ["keeps its own tenant's destroyed path", proven, SHOP, destroyedClaim('shop-db'), 'shop-db', false],
+    ['does not show another tenant its path', proven, BANK, destroyedClaim('shop-db'), 'uploads.uid-bank', true],
+    ['is an upload if unproven', { ...proven, isProven: false }, SHOP, heldBy(SHOP), 'uploads.uid-shop', true],
+  ])('%s', (_, stored, holder, claim, clusterPath, withoutCredentials) => {
+    expect(placementOf(stored, holder, claim)).toMatchObject({ clusterPath, withoutCredentials });
+  });
+
+  test('is not removed at once, however old it is', () => {
+    const history = [{ at: '2020-01-01T00:00:00.000Z', by: 'ann', action: 'asked' }];
+    const start = newJournal({ clusterPath: 'shop-db', holder: SHOP }, 'ann');
+    const old: SnapshotJournal = {
+      ...start,
+      phase: 'Succeeded',
+      purpose: 'clone',
+      history,
+      destroyedAt: history[0]?.at,
+    };
+    for (const claim of [heldBy(SHOP), destroyedClaim('shop-db'), undefined]) {
+      const record = adoptedRecord(old, placementOf(proven, SHOP, claim), 'admin');
+      expect(outdatedJobs([record], { isDestroyed: claim?.destroyed ?? false, now: Date.now() })).toEqual([]);
+    }
   });
 
   test("takes the name of its path's holder only in that holder's tenant", () => {
     const claim = heldBy({ ...SHOP, name: 'renamed' });
     const names = [adopterOf(proven, SHOP, claim), adopterOf(proven, BANK, claim), adopterOf(unproven, BANK, claim)];
-    expect(names.map(({ name }) => name)).toEqual(['renamed', 'db', 'adopted']);
+    expect(names.map(({ name }) => name)).toEqual(['renamed', 'db', '']);
   });
 
   test('has a plan that names who can read it, and that holds for no other file or reader', () => {
@@ -88,7 +97,7 @@ describe('an adopted snapshot', () => {
       ({ subject: { kind: 'User', name }, level, only }) as Entitlement;
     const people = [person('ann', 'admin'), person('bo', 'view'), person('cy', 'admin', ['db'])];
     const effectsOf = (stored: StoredSnapshot, entitled = people): ReturnType<typeof adoptionEffects> =>
-      adoptionEffects(stored, BANK, placementOf(stored, BANK, undefined), entitled);
+      adoptionEffects(stored, placementOf(stored, BANK, undefined), entitled);
     const { effects, confirmation } = planOf(effectsOf(proven));
     expect(effects.map(({ type, who }) => who?.name ?? type)).toEqual(['bank', 'ann', 'kept']);
     expect(isShownBy(confirmation, effectsOf({ ...proven, key: 'another' }))).toBe(false);

@@ -1,7 +1,4 @@
 import { z } from 'zod';
-import type { Claim, Holder } from '../claims/claim';
-import { holderKey } from '../claims/claim';
-import { digest } from '../digest';
 import { compareText } from '../kube/object';
 import { namedObject } from '../named-object';
 import { hash8 } from '../names/parts';
@@ -32,7 +29,7 @@ export const descriptionSchema = z.object({
 
 export const storedSnapshotSchema = namedObject('StoredSnapshot', {
   id: z.string(),
-  /** These two are empty where the store does not say. */
+  /** These two are empty where the store does not say. An upload has no control plane. */
   namespace: z.string(),
   controlPlane: z.string(),
   clusterPath: z.string(),
@@ -59,7 +56,7 @@ export function describedSnapshot(key: string, journal: SnapshotJournal, install
     namespace: holder.namespace,
     controlPlane: holder.name,
     clusterPath,
-    takenAt: askedAt(journal),
+    takenAt: journal.takenAt ?? askedAt(journal),
     bytes: file?.bytes ?? 0,
     isProven: true,
     key,
@@ -94,41 +91,17 @@ export function firstOwnerOf(clusterPath: string): { namespace: string; controlP
     );
 }
 
-const ADOPTED = 'adopted-';
-
 /**
- * One file for each id, the newest snapshot first. A proven file wins, then one that is on its control plane's own path,
+ * One file for each id, the newest snapshot first. A proven file wins, then one that belongs to a control plane,
  * and then the one that was written last.
  */
 export function bestOfEach(files: { snapshot: StoredSnapshot; modifiedAt: string }[]): StoredSnapshot[] {
   const rankOf = ({ snapshot, modifiedAt }: (typeof files)[number]): string =>
-    [Number(snapshot.isProven), Number(!snapshot.clusterPath.startsWith(ADOPTED)), modifiedAt].join();
+    [Number(snapshot.isProven), Number(snapshot.purpose !== 'uploaded'), modifiedAt].join();
   const best = new Map<string, (typeof files)[number]>();
   for (const file of files) {
     const rival = best.get(file.snapshot.id);
     if (!rival || rankOf(file) > rankOf(rival)) best.set(file.snapshot.id, file);
   }
   return [...best.values()].map(({ snapshot }) => snapshot).sort((a, b) => compareText(b.takenAt, a.takenAt));
-}
-
-export interface Placement {
-  clusterPath: string;
-  /** No control plane has the path, so the snapshot is kept as a destroyed control plane's are. */
-  isClosed: boolean;
-  /** A copy of it leaves out every object that holds a credential. */
-  withoutCredentials: boolean;
-}
-
-/**
- * Where an adopted snapshot goes. Snapshots belong to whoever holds their path, so it keeps its path only where that
- * makes it `holder`'s. Any other gets a closed path, which names nobody, and from which every restore is a copy.
- */
-export function placementOf(stored: StoredSnapshot, holder: Holder, claim: Claim | undefined): Placement {
-  const isOwn = stored.isProven && stored.namespace === holder.namespace;
-  const isHeld = claim?.holder !== undefined && holderKey(claim.holder) === holderKey(holder);
-  if (stored.isProven && isHeld)
-    return { clusterPath: stored.clusterPath, isClosed: false, withoutCredentials: !isOwn };
-  const closed = ADOPTED + digest(`${holder.namespaceUid}/${stored.clusterPath}`).slice(0, 16);
-  const clusterPath = isOwn && claim?.destroyed ? stored.clusterPath : closed;
-  return { clusterPath, isClosed: true, withoutCredentials: !isOwn };
 }

@@ -3,10 +3,9 @@ import { AppError } from '@/lib/errors';
 import { NAMESPACES } from '@/lib/kube/resources';
 import type { Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan, planOf } from '@/lib/plan/plan';
-import { adopterOf, adoptionEffects } from '@/lib/snapshots/adoption';
-import { keptUntil } from '@/lib/snapshots/destroyed';
-import type { SnapshotJournal } from '@/lib/snapshots/journal';
+import { adoptedUntil, adopterOf, adoptionEffects } from '@/lib/snapshots/adoption';
 import type { Adoption, StoredList, storedQuery } from '@/lib/snapshots/stored-api';
+import { snapshotView } from '@/lib/snapshots/views';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { wordsOf } from '@/lib/text';
 import type { Context } from '../cluster/cluster';
@@ -47,14 +46,11 @@ export async function adoptStoredSnapshot(
   const { uid: namespaceUid, deletionTimestamp } = (await read(NAMESPACES, { name: namespace }))?.metadata ?? {};
   if (!namespaceUid || deletionTimestamp || namespace === STATE_NAMESPACE)
     throw new AppError('NotFound', `There is no tenant ${namespace}. Create it first.`, { field: 'namespace' });
-  const adoptionOf = (journal: SnapshotJournal): Adoption => ({
-    id,
-    namespace,
-    controlPlane: journal.holder.name,
-    keptUntil: journal.destroyedAt && keptUntil(journal),
-  });
   const earlier = await storedSnapshots.adopted(id, { namespaceUid });
-  if (earlier) return { ...adoptionOf(earlier), plan: planOf([]) };
+  if (earlier) {
+    const { controlPlane, keptUntil } = snapshotView(earlier, earlier.holder, fleet);
+    return { id, namespace, controlPlane, keptUntil, plan: planOf([]) };
+  }
 
   const stored = (await storedSnapshots.list()).find((each) => each.id === id);
   if (!stored)
@@ -64,22 +60,17 @@ export async function adoptStoredSnapshot(
     );
   const holder = adopterOf(stored, { namespace, namespaceUid }, fleet.claims.of(stored.clusterPath));
   const placement = await storedSnapshots.placementOf(stored, holder);
-  const effects = adoptionEffects(stored, holder, placement, await services.entitlements.into(holder, false));
-  const plan = confirmPlan(effects, query);
-  if (query.dryRun)
-    return {
-      id,
-      namespace,
-      controlPlane: holder.name,
-      keptUntil: placement.isClosed ? keptUntil({}) : undefined,
-      plan,
-    };
-
-  const adopted = await storedSnapshots.adopt(stored, holder, actor.identity.username);
-  // The tenant reads its own activity, so only the platform's says where the snapshot came from.
-  actor.record(
-    { namespace, controlPlane: holder.name, action: `adopted the snapshot ${id} from the store` },
-    { action: `gave ${namespace} the stored snapshot ${id} of the cluster path ${stored.clusterPath}` },
-  );
-  return { ...adoptionOf(adopted), plan };
+  storedSnapshots.requireRoom(stored, placement);
+  const entitled = await services.entitlements.into(placement.holder, false);
+  const plan = confirmPlan(adoptionEffects(stored, placement, entitled), query);
+  const controlPlane = placement.holder.name;
+  if (!query.dryRun) {
+    await storedSnapshots.adopt(stored, holder, actor.identity.username, placement);
+    // The tenant reads its own activity, so only the platform's says where the snapshot came from.
+    actor.record(
+      { namespace, controlPlane: controlPlane || undefined, action: `adopted the snapshot ${id} from the store` },
+      { action: `gave ${namespace} the stored snapshot ${id} of the cluster path ${stored.clusterPath}` },
+    );
+  }
+  return { id, namespace, controlPlane, keptUntil: adoptedUntil(placement), plan };
 }

@@ -114,7 +114,7 @@ export class StoredFiles {
 
   /** Whether our key opens the start of a file. */
   private async tryToOpen(key: string, identities: string[]): Promise<Reading> {
-    const chunks = decryptUnproven(this.store, key, identities)[Symbol.asyncIterator]();
+    const chunks = decryptUnproven(this.store, key, identities);
     try {
       await chunks.next();
       return {};
@@ -122,7 +122,7 @@ export class StoredFiles {
       if (!(error instanceof UnusableFile)) throw error;
       return { unreadable: [messageOf(error)] };
     } finally {
-      await chunks.return?.();
+      await chunks.return(undefined);
     }
   }
 }

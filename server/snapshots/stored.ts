@@ -1,27 +1,25 @@
+import { randomBytes } from 'node:crypto';
 import { identityToRecipient } from 'age-encryption';
 import type { Holder } from '@/lib/claims/claim';
-import { AppError } from '@/lib/errors';
-import { askedAt, SNAPSHOT_FORMAT, type SnapshotJournal } from '@/lib/snapshots/journal';
-import {
-  copyKey,
-  descriptionKey,
-  descriptionSchema,
-  placementOf,
-  type Placement,
-  type StoredSnapshot,
-} from '@/lib/snapshots/stored';
+import { AppError, isAppError } from '@/lib/errors';
+import { adoptedRecord, placementOf, type Placement } from '@/lib/snapshots/adoption';
+import { newJournal, SNAPSHOT_FORMAT, type SnapshotJournal } from '@/lib/snapshots/journal';
+import { copyKey, descriptionKey, descriptionSchema, type StoredSnapshot } from '@/lib/snapshots/stored';
+import { uploadObstacle, UPLOADS } from '@/lib/snapshots/uploads';
 import { ClaimRecords } from '../claims/records';
+import { SYSTEM } from '../cluster/actor';
 import type { Manager } from '../cluster/manager';
-import { untilCached } from '../cluster/seen';
 import { cannotCheck } from '../cluster/watches';
-import { isKubeError } from '../kube/errors';
+import { isOutage } from '../kube/errors';
 import { KeyedLimit } from '../process/keyed-limit';
 import { fileKey } from './file';
 import type { Snapshots } from './snapshots';
 import { copyFile } from './storage/copy';
 import { OF_ANOTHER_KEY } from './storage/documents';
 import { snapshotFailure } from './storage/store';
+import { decryptUnproven } from './storage/unproven';
 import { StoredFiles, type StoreContents } from './stored-files';
+import { cleanedLines } from './untrusted';
 
 export type { StoredSnapshot };
 
@@ -67,56 +65,72 @@ export class StoredSnapshots {
     );
   }
 
+  requireRoom({ bytes }: Pick<StoredSnapshot, 'bytes'>, { among, holder }: Placement): void {
+    const { snapshots } = this;
+    if (among === 'uploads' && uploadObstacle(snapshots.uploadsIn(holder.namespaceUid), Date.now()) === 'full')
+      throw new AppError(
+        'Conflict',
+        `It would join the uploads of ${holder.namespace}, which can have ${UPLOADS.count}. Delete one of those first.`,
+      );
+    if (bytes > snapshots.roomLeft(holder))
+      throw new AppError(
+        'Conflict',
+        `The snapshots of ${holder.namespace} have no room left for this one. Delete some, or raise its organisation's limit.`,
+      );
+  }
+
   /**
    * Copies the file and records it, under the same id. It can be repeated. The snapshot keeps its cluster path only if
-   * `holder` already has the claim on that. With `by`, it counts as taken by that person, so no retention removes it.
+   * `holder` already has the claim on that. With `by`, it counts as taken by hand, so no schedule's retention removes it.
    */
-  adopt(stored: StoredSnapshot, holder: Holder, by?: string): Promise<SnapshotJournal> {
+  adopt(stored: StoredSnapshot, holder: Holder, by?: string, planned?: Placement): Promise<SnapshotJournal> {
     const { snapshots } = this;
     return this.turns.run(stored.id, async () => {
       const existing = await this.adopted(stored.id, holder);
       if (existing) return existing;
       await snapshots.requireKey();
-      const { clusterPath, isClosed, withoutCredentials } = await this.placementOf(stored, holder);
-      if (isClosed) await this.close(clusterPath);
-      const copy = await this.copyProven(stored, clusterPath);
-      const journal: SnapshotJournal = {
-        ...copy,
-        ...(by && { purpose: 'manual', history: [{ at: askedAt(copy), by, action: 'adopted' }] }),
-        ...(withoutCredentials && { withoutCredentials }),
-        clusterPath,
-        holder,
-        controlPlaneUid: undefined,
-        destroyedAt: isClosed ? new Date().toISOString() : undefined,
-      };
+      const placement = planned ?? (await this.placementOf(stored, holder));
+      this.requireRoom(stored, placement);
+      const copy = await (stored.isProven ? this.copyProven(stored, placement) : this.copyUnproven(stored, placement));
+      const journal = adoptedRecord(copy, placement, by ?? (placement.among === 'uploads' ? SYSTEM : undefined));
       try {
+        // The claim may have changed hands during the copy, and the snapshot would go with it.
+        if ((await this.placementOf(stored, holder)).clusterPath !== placement.clusterPath)
+          throw new AppError('Conflict', `The cluster path of ${stored.id} has just changed hands. Try again.`);
         await snapshots.add(journal);
         return journal;
       } catch (error) {
-        if (!isKubeError(error, 409)) throw error;
-        // Another replica has adopted it meanwhile.
+        // Without a clear refusal the record may exist after all.
+        if (isOutage(error)) throw error;
         const winner = await snapshots.read(SNAPSHOT_FORMAT, stored.id);
-        if (winner && ![fileKey(winner), stored.key].includes(fileKey(journal)))
-          await (await snapshots.store()).remove(fileKey(journal));
+        const isNeeded = [stored.key, winner && fileKey(winner)].includes(fileKey(journal));
+        if (!isNeeded) await (await snapshots.store()).remove(fileKey(journal));
         return (await this.adopted(stored.id, holder)) ?? Promise.reject(error);
       }
     });
   }
 
-  /** Makes sure that no control plane ever gets the path, and the snapshots on it with that. */
-  private async close(path: string): Promise<void> {
-    const { fleet } = this.manager;
-    const claim = await this.claims.claimOn(path);
-    if (claim && !claim.destroyed && !fleet.claims.of(path)?.destroyed)
-      throw new AppError(
-        'Conflict',
-        `A control plane has the cluster path "${path}". Adopt the snapshot into another tenant.`,
-      );
-    await this.claims.recordDestroyed(path);
-    await untilCached(fleet.destroyedRecords, () => fleet.claims.of(path)?.destroyed === true);
+  /** Two replicas would write different bytes, so each copy has a key of its own. */
+  private async copyUnproven(stored: StoredSnapshot, placement: Placement): Promise<SnapshotJournal> {
+    const { snapshots } = this;
+    const { id } = stored;
+    const storedAs = copyKey({ ...placement, id }, randomBytes(6).toString('hex'));
+    const ended = { phase: 'Succeeded', standing: 'after', finishedAt: new Date().toISOString() } as const;
+    const journal: SnapshotJournal = { ...newJournal(placement, SYSTEM), ...ended, id, purpose: 'uploaded', storedAs };
+    const plain = decryptUnproven(await snapshots.store(), stored.key, await snapshots.key.existing());
+    journal.file = await (
+      await snapshots.archive()
+    )
+      .write(storedAs, cleanedLines(plain, journal), (bytes) => this.requireRoom({ bytes }, placement))
+      .catch((error: unknown) => {
+        if (!isAppError(error, 'Invalid', 'TooLarge')) throw error;
+        const wayOn = 'open the file with "age --decrypt", and upload it';
+        throw snapshotFailure(`${stored.key} cannot be adopted. ${error.message} To correct it, ${wayOn}.`);
+      });
+    return journal;
   }
 
-  private async copyProven(stored: StoredSnapshot, clusterPath: string): Promise<SnapshotJournal> {
+  private async copyProven(stored: StoredSnapshot, { clusterPath }: Placement): Promise<SnapshotJournal> {
     const { snapshots } = this;
     const description = await (
       await snapshots.documents()

@@ -6,6 +6,7 @@ import { at, confirming, followed, onPlane, planned, withQuery } from './calls';
 import { CRD, INSIDE } from './inside';
 import { SCHEDULES } from './schedules';
 import { ROLES } from './observe';
+import { STORE } from './store';
 import { PEOPLE, subjectOf, type World } from './world';
 
 /*
@@ -108,6 +109,7 @@ export const OPERATIONS = {
   ],
   ...INSIDE,
   ...SCHEDULES,
+  ...STORE,
   'set the policy': [2, edit((world) => ({ deletionPolicy: world.pick(['Destroy', 'Destroy', 'Retain', null]) }))],
   'set the expiry': [
     4,
