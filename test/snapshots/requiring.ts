@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { CONFIG_MAPS } from '@/lib/kube/resources';
+import { CONFIG_MAPS, typeMeta } from '@/lib/kube/resources';
 import { CLASSES, CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { SCHEDULE_ANNOTATIONS } from '@/lib/schemas/lifetime';
 import { SNAPSHOT_FORMAT } from '@/lib/snapshots/journal';
@@ -52,7 +52,10 @@ describe('requiring', () => {
     await expect.poll(without).toBe(1);
 
     const unreadable = { metadata: { name: 'gold', annotations: { [SCHEDULE_ANNOTATIONS.every]: 'daily' } }, spec: {} };
-    await expect(platform.kube.create(CLASSES, unreadable)).rejects.toThrow(/5m or more/);
+    // As kubectl sends it. The webhook is not asked about writes under Planedeck's own field manager.
+    const path = `/apis/${CLASSES.group}/${CLASSES.version}/${CLASSES.plural}`;
+    const body = { ...typeMeta(CLASSES), ...unreadable };
+    await expect(platform.kube.request({ method: 'POST', path, body })).rejects.toThrow(/5m or more/);
     await admin.post('/classes', { name: 'gold', snapshotSchedule: { every: DAY, keep: 2 } });
     await editor.patch(plane.path, { className: 'gold' });
     await expect.poll(complete).toHaveLength(1);
