@@ -1,4 +1,4 @@
-import { execFile, spawn } from 'node:child_process';
+import { execFile, execFileSync, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
@@ -24,16 +24,23 @@ import { ADMIN_USER } from '@/server/sandbox/seed';
  */
 
 /** Objects, and the bytes in each. Arguments such as `5000x2000` replace these. */
-const CASES = (process.argv.length > 2 ? process.argv.slice(2) : ['1000x2000', '10000x2000', '500x200000']).map(
+const CASES = (process.argv.length > 2 ? process.argv.slice(2) : ['1000x2000', '10000x2000', '1000x200000', '10000x20000']).map(
   (each) => each.split('x').map(Number),
 );
-const ROUNDS = 3;
+const ROUNDS = Number(process.env.ROUNDS ?? 3);
 const POLL_MS = 50;
 /** As many as a restore has connections. */
 const CREATES_AT_ONCE = 8;
 
 const median = (values: number[]): number => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
 const verdict = (isMet: boolean): string => (isMet ? 'met' : 'MISS');
+
+// Each case has an etcd of its own, since together they would fill one.
+if (CASES.length > 1) {
+  const self = [...process.execArgv, ...process.argv.slice(1, 2)];
+  for (const each of CASES) execFileSync(process.execPath, [...self, each.join('x')], { stdio: 'inherit' });
+  process.exit();
+}
 
 const directory = await mkdtemp(join(tmpdir(), 'planedeck-bench-'));
 const life = new AbortController();
@@ -163,7 +170,7 @@ try {
       `  kubectl get ${get.toFixed(2)} s, snapshot ${snapshot.toFixed(2)} s: ${(get / snapshot).toFixed(1)} times faster, ${verdict(get / snapshot >= 2)}`,
     );
     console.log(
-      `  raw creates ${creates.toFixed(2)} s, restore ${restore.toFixed(2)} s: ${(restore / creates).toFixed(2)} times, ${verdict(restore / creates <= 1.5)}`,
+      `  raw creates ${creates.toFixed(2)} s, restore ${restore.toFixed(2)} s: ${(restore / creates).toFixed(2)} times, ${verdict(restore / creates <= 1.25)}`,
     );
     console.log(`  peak memory: ${peaks.snapshot} MB in a snapshot, ${peaks.restore} MB in a restore`);
   }

@@ -3,6 +3,7 @@ import './snapshots/restoring';
 import './snapshots/cloning';
 import './snapshots/transferring';
 import './snapshots/planning';
+import './snapshots/mending';
 import './snapshots/failing';
 import './snapshots/owning';
 import './snapshots/cancelling';

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { count } from '@/lib/numbers';
 import type { JobView } from '@/lib/snapshots/api';
 import { describeItem } from '@/lib/snapshots/item';
-import { describeProgress, outcomeWord } from '@/lib/snapshots/words';
+import { describeProgress, describeShortfall, outcomeWord } from '@/lib/snapshots/words';
 import { Callout, Callouts } from '../ui/callout';
 import { Badge } from '../ui/status';
 
@@ -33,11 +33,12 @@ export function JobReport({ job }: { job: JobView }): ReactNode {
       {error && <Callout tone="bad">{error}</Callout>}
       <Callouts tone="info" texts={notes} />
       {skippedCount > 0 && (
-        <Callout tone="warn" title={`${count(skippedCount)} skipped`}>
-          <ul tabIndex={0} aria-label="Skipped" className="grid max-h-48 gap-1 overflow-y-auto text-xs">
+        <Callout tone="warn" title={describeShortfall(job)}>
+          <ul tabIndex={0} aria-label="Skipped" className="grid max-h-48 gap-2 overflow-y-auto text-xs wrap-anywhere">
             {skipped.map((item, index) => (
               <li key={index}>
-                <code>{describeItem(item)}</code>: {item.reason}
+                <code>{describeItem(item)}</code> {item.differs ? 'differs from the snapshot' : 'was skipped'}.
+                <span className="block">{item.reason}</span>
               </li>
             ))}
             {skippedCount > skipped.length && <li>And {count(skippedCount - skipped.length)} more.</li>}

@@ -14,6 +14,10 @@ export interface LiveObject extends Ref {
   owners: string[];
   /** No snapshot holds it, so no undo brings it back. */
   isUnsaved?: boolean;
+  /** A controller made it, and would make it again if it alone were removed. */
+  isRemade?: boolean;
+  /** A restore stores it in another version of its CRD. */
+  isConverted?: boolean;
   /** Whom it gives a role, if it is a binding. */
   grants?: Grant[];
 }
@@ -64,12 +68,13 @@ export class Cascade {
 
   /**
    * The containers that hold something unexpected. What only expected or absent objects own does not count, since it is
-   * garbage in any case, and neither does the account that a controller puts in every namespace.
+   * garbage in any case, and neither does what a controller puts there, such as each namespace's account.
    */
   withStrangers(containers: LiveObject[], isExpected: (object: LiveObject) => boolean): LiveObject[] {
     const isOrphan = ({ owners }: LiveObject): boolean =>
       owners.length > 0 && !owners.some((uid) => this.uids.has(uid));
-    const isDefault = ({ type, name }: LiveObject): boolean => type === 'serviceaccounts' && name === 'default';
+    const isDefault = ({ type, name, isRemade }: LiveObject): boolean =>
+      isRemade === true || (type === 'serviceaccounts' && name === 'default');
     const expected = this.live.filter((object) => isExpected(object) || isOrphan(object) || isDefault(object));
     const going = new Set([...expected, ...this.follow(expected, () => []).map(({ object }) => object)]);
     return containers.filter((container) => this.contentsOf(container).some((object) => !going.has(object)));

@@ -3,11 +3,10 @@ import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '../admission/configurati
 import { isStored } from '../explore/types';
 import { KPLANE_NAMESPACE } from '../kplane';
 import type { Subject } from '../kube/core';
-import { keyOf, type KubeObject } from '../kube/object';
+import { keyOf, type Ref } from '../kube/object';
 import {
   CLUSTER_ROLE_BINDINGS,
   CLUSTER_ROLES,
-  CRDS,
   qualifiedName,
   RBAC_GROUP,
   ROLE_BINDINGS,
@@ -16,13 +15,13 @@ import {
 } from '../kube/resources';
 import type { ApiType } from '../mapper/type';
 import { holdsCredential } from './credentials';
+import { CRD_TYPE, ruleOf } from './kinds';
+import type { Content } from './values';
 
 /* What a snapshot holds, and in which order. Types go by their qualified names, such as `deployments.apps`. */
 
-/** Any object inside a control plane. */
-export type Content = KubeObject & { status?: unknown } & Record<string, unknown>;
+export { CRD_TYPE, type Content };
 
-export const CRD_TYPE = qualifiedName(CRDS);
 export const WEBHOOK_TYPES = [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS].map(qualifiedName);
 const BINDING_TYPES = [ROLE_BINDINGS, CLUSTER_ROLE_BINDINGS].map(qualifiedName);
 
@@ -37,6 +36,9 @@ const FIRST = [
   'runtimeclasses.node.k8s.io',
   'storageclasses.storage.k8s.io',
   'servicecidrs.networking.k8s.io',
+  // A StatefulSet that came before its claims would make new, empty ones.
+  'persistentvolumeclaims',
+  'persistentvolumes',
 ];
 /** These mostly have owners, which then exist already. */
 const DEPENDENTS = [
@@ -44,6 +46,7 @@ const DEPENDENTS = [
   'controllerrevisions.apps',
   'jobs.batch',
   'pods',
+  'endpoints',
   'endpointslices.discovery.k8s.io',
 ];
 /** What would refuse or change the objects that came after it. */
@@ -58,18 +61,6 @@ const LAST = [
 ];
 const ORDER = [...FIRST, '*', ...DEPENDENTS, ...LAST];
 
-/** These describe machines and moments, or hold issued certificates. Events are left out too. */
-const UNSAVED_TYPES = [
-  'nodes',
-  'csinodes.storage.k8s.io',
-  'volumeattachments.storage.k8s.io',
-  'leases.coordination.k8s.io',
-  'leasecandidates.coordination.k8s.io',
-  'ipaddresses.networking.k8s.io',
-  'certificatesigningrequests.certificates.k8s.io',
-  'storageversions.internal.apiserver.k8s.io',
-];
-
 export const isRestoredLast = (type: Resource): boolean => LAST.includes(qualifiedName(type));
 
 /** In the order of a restore. */
@@ -77,7 +68,7 @@ export function savedTypes(types: ApiType[]): ApiType[] {
   const rankOf = (type: ApiType): number =>
     ORDER.indexOf(ORDER.includes(qualifiedName(type)) ? qualifiedName(type) : '*');
   return types
-    .filter((type) => isStored(type) && type.verbs.includes('create') && !UNSAVED_TYPES.includes(qualifiedName(type)))
+    .filter((type) => isStored(type) && type.verbs.includes('create') && !ruleOf(qualifiedName(type)).isUnsaved)
     .sort((a, b) => rankOf(a) - rankOf(b));
 }
 
@@ -91,6 +82,12 @@ export const LEFT_OUT = {
   owner: 'Their owner is not there, so they no longer name it.',
   newer: 'They were created or changed while the restore ran, so it left them as they are.',
   address: 'Their cluster IP or node port was taken, so they have a new one.',
+  unsaved: 'They describe a machine or a moment, so a restore does not write them.',
+  derived: 'A controller makes them from other objects, so the restore left them to it.',
+  controlled: 'The controller of their owner has changed or removed them since they were restored.',
+  expired: 'They had finished, and Kubernetes has cleared them away again.',
+  token: 'They hold a token of the original. Create them again if something here needs one.',
+  disk: 'Their reclaim policy is Delete, so their disks may have been erased with them. A snapshot holds no disk.',
   volume: "The copy's reclaim policy is Retain, so that it cannot delete the original's disk.",
 };
 
@@ -111,6 +108,11 @@ const OWN_BY_NAME = new Set([
   'priorityclasses.scheduling.k8s.io system-node-critical',
   `${qualifiedName(CLUSTER_ROLES)} ${VIEW_ROLE}`,
 ]);
+
+/** kplane's operator writes this once, with the control plane's own host. No other control plane may be given it. */
+export const isOfItsHost = (type: string, ref: Ref): boolean =>
+  type === 'configmaps' && keyOf(ref) === 'kube-system/kubeadm-config';
+
 export const TOKEN_SECRETS = ['kubernetes.io/service-account-token', 'bootstrap.kubernetes.io/token'];
 
 /** Why an object is neither saved, nor changed or removed by a restore. */

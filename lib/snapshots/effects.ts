@@ -4,6 +4,7 @@ import type { Follower, LiveObject } from './cascade';
 import type { Grant } from './contents';
 import { isRestore, phaseOf, type ContentsJournal, type SnapshotJournal } from './journal';
 import { pushedOutByUndo, UNDO_SNAPSHOTS_KEPT } from './retention';
+import { CLAIMS } from './volumes';
 
 /** What deleting these snapshots does. `others` are the jobs on their path. A snapshot that failed holds nothing. */
 export function snapshotErasures(snapshots: SnapshotJournal[], others: ContentsJournal[]): Effect[] {
@@ -44,6 +45,10 @@ const GOES_WITH = {
   owner: 'A garbage collector removes what has lost its owners.',
 };
 
+const WRITTEN_BACK = 'It writes back what the snapshot holds.';
+const CONVERTED = "Its CRD goes back to another stored version, which keeps only the fields that it knows.";
+const RECLAIMED = "If a claim's volume has the reclaim policy Delete, its disk goes too, and an undo cannot bring that back.";
+
 /** What a restore of this control plane does. `jobs` are those on its path, without the restore's own undo snapshot. */
 export function restoreEffects(differences: Differences, controlPlane: Ref, jobs: ContentsJournal[]): Effect[] {
   const { overwritten, removed, followers, rebound } = differences;
@@ -68,12 +73,12 @@ export function restoreEffects(differences: Differences, controlPlane: Ref, jobs
       name: id,
       note: `Only the latest ${UNDO_SNAPSHOTS_KEPT} snapshots from before a restore are kept.`,
     })),
-    ...removed.map((object) => erasure(object)),
+    ...removed.map((object) => erasure(object, object.type === CLAIMS.plural ? { note: RECLAIMED } : {})),
     ...followers.map(({ object, goesWith }) =>
       erasure(object, { note: GOES_WITH[goesWith] + (object.isUnsaved ? ' An undo cannot bring this back.' : '') }),
     ),
     ...overwritten.map((object) =>
-      erasure(object, { part: 'current contents', note: 'It writes back what the snapshot holds.' }),
+      erasure(object, { part: 'current contents', note: object.isConverted ? CONVERTED : WRITTEN_BACK }),
     ),
     ...rebound.flatMap(({ before, after }) => [
       ...beyond('access-gained', after, before),

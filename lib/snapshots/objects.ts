@@ -1,87 +1,98 @@
-import { isMap, sortedJson } from '../json';
+import { isMap } from '../json';
 import { mergePatched } from '../kube/merge-patch';
-import { FIELD_MANAGER, type ObjectMeta } from '../kube/object';
-import { isAddonLabel, withoutCreationMark } from '../schemas/addon';
-import type { Content } from './contents';
+import { CREATED_FOR_ADDON, isAddonLabel } from '../schemas/addon';
+import { WEBHOOK_TYPES } from './contents';
+import { never, ruleOf } from './kinds';
+import { fieldOwnersOf, isController, isOfStatus, type FieldOwner } from './ownership';
+import { canonicalText, listAt, taking, textAt, valueAt, withValue, type Content } from './values';
 
 /* From an object as a server gave it to one that a server takes. */
 
-const SERVERS_STATUS =
-  /^(namespaces|customresourcedefinitions|apiservices|servicecidrs|validatingadmissionpolicies|flowschemas|prioritylevelconfigurations)(\.[\w.]*k8s\.io)?$/;
-const JOB_UID_LABELS = { 'controller-uid': null, 'batch.kubernetes.io/controller-uid': null };
-const NO_CLUSTER_IP = { spec: { clusterIP: null, clusterIPs: null } };
+/**
+ * As an annotation it marks an object that a restore has yet to finish, so that the next one knows to. It also names the
+ * match condition that lets a restore's writes past a webhook.
+ */
+export const RESTORING = 'planedeck.dev/restoring';
+const MARK = ['metadata', 'annotations', RESTORING];
 
-interface Spec {
-  clusterIP?: string;
-  ports?: object[];
-  manualSelector?: boolean;
-  selector?: { matchLabels?: object };
-  claimRef?: object;
-  template?: { metadata?: { labels?: object } };
+function without(map: Record<string, string> = {}, isLeft: (key: string) => boolean): Record<string, string> | undefined {
+  const others = Object.entries(map).filter(([key, value]) => value !== undefined && !isLeft(key));
+  return others.length > 0 ? Object.fromEntries(others) : undefined;
 }
 
-const specOf = (object: Content): Spec => (object.spec as Spec | undefined) ?? {};
-
-/** Without what the server writes, what names an old UID, and its owners, which are linked anew. */
-export function writable(type: string, { metadata, status, ...rest }: Content): Content {
-  const { name, namespace, generateName, labels, annotations, finalizers } = metadata as ObjectMeta & {
-    generateName?: string;
-  };
-  // An add-on labels what is its own again. With the label, what it has let go of would be closed to every later restore.
-  const others = Object.entries(labels ?? {}).filter(([key]) => !isAddonLabel(key));
-  const ownLabels = others.length > 0 ? Object.fromEntries(others) : undefined;
+/** Without what the server writes, and without its status and its owners, which are compared apart. */
+export function contentOf(type: string, { metadata, ...rest }: Content): Content {
+  const { name, namespace, generateName, labels, annotations, finalizers } = metadata;
   const own = {
     name,
     namespace,
     generateName,
-    labels: ownLabels,
-    annotations: withoutCreationMark(annotations),
+    // An add-on labels what is its own again. With the label, what it has let go of would be closed to every later restore.
+    labels: without(labels, isAddonLabel),
+    annotations: without(annotations, (key) => key === CREATED_FOR_ADDON || key === RESTORING),
     finalizers,
   };
-  const object = {
-    ...rest,
-    apiVersion: undefined,
-    kind: undefined,
-    metadata: own,
-    status: SERVERS_STATUS.test(type) ? undefined : status,
-  };
-  const spec = specOf(object);
-  if (type === 'jobs.batch' && !spec.manualSelector) {
-    // A Job without labels is given its template's, with the new UID among them.
-    const isGiven = sortedJson(labels) === sortedJson(spec.template?.metadata?.labels);
-    const template = { metadata: { labels: JOB_UID_LABELS } };
-    return mergePatched(object, {
-      metadata: { labels: isGiven ? null : JOB_UID_LABELS },
-      spec: { selector: null, template },
-    });
-  }
-  if (type === 'persistentvolumes' && spec.claimRef)
-    return mergePatched(object, { spec: { claimRef: { uid: null, resourceVersion: null } } });
-  return type === 'pods' ? mergePatched(object, { spec: { ephemeralContainers: null } }) : object;
+  const object = { ...rest, apiVersion: undefined, kind: undefined, status: undefined, metadata: own };
+  return WEBHOOK_TYPES.includes(type) ? withoutExemptions(object) : object;
 }
 
-/** What replaces `live`, with the fields that the server gave that one and lets nobody change. */
-export function replacing(type: string, wanted: Content, live: Content): Content {
-  const { uid, resourceVersion } = live.metadata;
-  const object = { ...wanted, metadata: { ...wanted.metadata, uid, resourceVersion } };
-  if (type === 'services') return withoutClusterIp(object);
-  const { selector, manualSelector } = specOf(live);
-  if (type !== 'jobs.batch' || manualSelector) return object;
-  const metadata = { labels: Object.fromEntries(Object.keys(JOB_UID_LABELS).map((key) => [key, uid])) };
-  return mergePatched(object, { spec: { selector, template: { metadata } } });
+/** Equal for two objects that a restore would not tell apart, their status and their owners aside. */
+export const contentText = (type: string, object: Content): string => canonicalText(contentOf(type, object));
+
+/** What should be in the control plane for a saved object, given what is there now. */
+export function fitted(type: string, saved: Content, live?: Content): Content {
+  const rule = ruleOf(type);
+  const object = rule.fit?.(saved, live) ?? saved;
+  if (!live) return object;
+  const restoresStatus = rule.restoresStatus?.(saved, live) ?? true;
+  const hasSavedStatus =
+    restoresStatus || (rule.restoresStatus !== never && statusText(type, object) === statusText(type, live));
+  const owners = [
+    ...fieldOwnersOf(saved).filter((owner) => !isOfStatus(owner)),
+    ...fieldOwnersOf(hasSavedStatus ? saved : live).filter(isOfStatus),
+  ];
+  const isListed = ({ manager, subresource }: FieldOwner): boolean =>
+    owners.some((owner) => owner.manager === manager && owner.subresource === subresource);
+  const managedFields = [...owners, ...fieldOwnersOf(live).filter((owner) => isController(owner) && !isListed(owner))];
+  const { status, metadata } = restoresStatus ? object : live;
+  return { ...object, status, metadata: { ...object.metadata, generation: metadata.generation, managedFields } };
 }
 
-function withoutClusterIp(service: Content): Content {
-  return specOf(service).clusterIP === 'None' ? service : mergePatched(service, NO_CLUSTER_IP);
+export const isHeld = (live: Content): boolean => valueAt(live, ...MARK) !== undefined;
+
+/** The object as it is written while controllers must keep off it, if its kind needs that. */
+export function held(type: string, saved: Content, body: Content): Content {
+  const hold = ruleOf(type).hold?.(saved);
+  return hold ? withValue(withValue(body, ...hold), MARK, 'true') : body;
 }
+
+/** The merge patch that hands a held object over to its controllers. */
+export function releasePatch(type: string, saved: Content): object {
+  const [path] = ruleOf(type).hold?.(saved) ?? [];
+  return withValue(path ? withValue({}, path, valueAt(saved, ...path) ?? null) : {}, MARK, null);
+}
+
+/** A live object as it will be once it is no longer held. */
+export const released = (type: string, saved: Content, live: Content): Content =>
+  isHeld(live) ? mergePatched(live, releasePatch(type, saved)) : live;
 
 /** A Service without the address that a refusal says is taken, or undefined if it says something else. */
-export function readdressed(service: Content, refusal: string): Content | undefined {
-  if (/spec\.clusterIPs?\b.*(allocate|range)/.test(refusal) && specOf(service).clusterIP)
-    return withoutClusterIp(service);
-  if (!/[nN]odePort\b.*(allocated|valid range)/.test(refusal)) return undefined;
-  const ports = specOf(service).ports?.map((port) => ({ ...port, nodePort: undefined }));
-  return mergePatched(service, { spec: { ports, healthCheckNodePort: null } });
+export function readdressed(service: Content, refusal: string): { service: Content; port?: number } | undefined {
+  const dropping = (...keys: string[]): Content =>
+    taking(
+      service,
+      undefined,
+      keys.map((key) => ['spec', key]),
+    );
+  if (/spec\.clusterIPs?\b.*(allocate|range)/.test(refusal) && textAt(service, 'spec', 'clusterIP'))
+    return { service: dropping('clusterIP', 'clusterIPs') };
+  const port = Number(/nodePort\D*(\d+).*(allocated|valid range)/i.exec(refusal)?.[1]);
+  if (valueAt(service, 'spec', 'healthCheckNodePort') === port) return { service: dropping('healthCheckNodePort'), port };
+  const ports = listAt(service, 'spec', 'ports');
+  const hasIt = (each: unknown): boolean => valueAt(each, 'nodePort') === port;
+  if (!ports.some(hasIt)) return undefined;
+  const others = ports.map((each) => (hasIt(each) ? withValue(each, ['nodePort'], undefined) : each));
+  return { service: withValue(service, ['spec', 'ports'], others), port };
 }
 
 /**
@@ -94,35 +105,48 @@ export function statusFor({ status, metadata }: Content, generation: number | un
 }
 
 function mapObserved(status: unknown, map: (observed: unknown) => unknown): unknown {
-  if (!isMap(status)) return status;
-  const { observedGeneration, conditions } = status;
-  return {
-    ...status,
-    ...(observedGeneration !== undefined && { observedGeneration: map(observedGeneration) }),
-    ...(Array.isArray(conditions) && { conditions: conditions.map((condition) => mapObserved(condition, map)) }),
-  };
+  const mapOne = (each: unknown): unknown =>
+    isMap(each) && each.observedGeneration !== undefined
+      ? { ...each, observedGeneration: map(each.observedGeneration) }
+      : each;
+  const conditions = valueAt(status, 'conditions');
+  return mapOne(Array.isArray(conditions) ? withValue(status, ['conditions'], conditions.map(mapOne)) : status);
 }
 
 /** Equal for two statuses that a restore would not tell apart. */
 export function statusText(type: string, { status, metadata }: Content): string {
-  if (SERVERS_STATUS.test(type)) return '';
-  return sortedJson(mapObserved(status ?? {}, (observed) => observed === metadata.generation || undefined));
+  if (ruleOf(type).restoresStatus === never) return '';
+  return canonicalText(mapObserved(status ?? {}, (observed) => observed === metadata.generation || undefined));
 }
 
-/** Equal for two objects that a restore would not tell apart, their status and their owners aside. */
-export function contentText(type: string, object: Content): string {
-  const content = { ...writable(type, object), status: undefined };
-  return sortedJson(type === 'services' ? withoutClusterIp(content) : content);
-}
+const isExemption = (condition: unknown): boolean => textAt(condition, 'name') === RESTORING;
+export const isExempting = (webhook: unknown): boolean => listAt(webhook, 'matchConditions').some(isExemption);
 
-/** Whose name a write is made under, so that the tool that wrote the object still owns its fields. */
-export function fieldManagerOf({ metadata }: Content, subresource?: 'status'): string {
-  return (
-    metadata.managedFields?.find((entry) => (entry.subresource || undefined) === subresource)?.manager || FIELD_MANAGER
+/** A webhook configuration in which the webhook of this name is not asked about one user's requests. */
+export function withExemption(configuration: Content, webhook: string, username: string): Content {
+  const condition = { name: RESTORING, expression: `request.userInfo.username != ${JSON.stringify(username)}` };
+  const webhooks = listAt(configuration, 'webhooks').map((each) =>
+    textAt(each, 'name') === webhook && !isExempting(each)
+      ? withValue(each, ['matchConditions'], [...listAt(each, 'matchConditions'), condition])
+      : each,
   );
+  return { ...configuration, webhooks };
 }
 
-/** Server-side apply would report conflicts with a plain write, even one under its own name. */
-export function wasApplied({ metadata }: Content): boolean {
-  return metadata.managedFields?.some(({ operation }) => operation === 'Apply') ?? false;
+export function withoutExemptions(configuration: Content): Content {
+  if (!listAt(configuration, 'webhooks').some(isExempting)) return configuration;
+  const webhooks = listAt(configuration, 'webhooks').map((each) => {
+    const others = listAt(each, 'matchConditions').filter((condition) => !isExemption(condition));
+    return withValue(each, ['matchConditions'], others.length > 0 ? others : undefined);
+  });
+  return { ...configuration, webhooks };
+}
+
+/** The versions that a live CRD may have objects stored in, and that the saved one does not have. */
+export function retiredVersions(saved: Content, live: Content): unknown[] {
+  const kept = listAt(saved, 'spec', 'versions').map((version) => textAt(version, 'name'));
+  const stored = listAt(live, 'status', 'storedVersions');
+  return listAt(live, 'spec', 'versions').filter(
+    (version) => stored.includes(textAt(version, 'name')) && !kept.includes(textAt(version, 'name')),
+  );
 }

@@ -5,7 +5,7 @@ import { eachOf } from '../schemas/replies';
 import { describeItem } from './item';
 
 /** A journal is a ConfigMap, so it names only so many of each. */
-const MOST_LISTED = { skipped: 100, changes: 300, examples: 10 };
+const MOST_LISTED = { skipped: 100, changes: 300, examples: 10, secrets: 100 };
 
 const subjectShape = {
   type: z.string(),
@@ -19,7 +19,15 @@ export const reportShape = {
   /** Saved, or for a restore chosen from the snapshot. */
   objects: z.number(),
   /** What could not be read, or was refused. `skippedCount` counts those beyond the first hundred too. */
-  skipped: z.array(namedObject('SkippedItem', { ...subjectShape, reason: z.string() })),
+  skipped: z.array(
+    namedObject('SkippedItem', {
+      ...subjectShape,
+      /** For a restore it also says what to do. */
+      reason: z.string(),
+      /** The restore dealt with it, but the result is not what the snapshot holds. */
+      differs: z.boolean().optional(),
+    }),
+  ),
   skippedCount: z.number(),
   /** What was left out or adapted on purpose. */
   leftOut: z.array(namedObject('LeftOut', { reason: z.string(), count: z.number(), examples: z.array(z.string()) })),
@@ -40,14 +48,16 @@ export const noChanges = (): Changes => ({ counts: { create: 0, change: 0, remov
 
 const itemOf = ({ type, namespace, name }: Item): Item => ({ type, namespace, name });
 
-export function addSkipped(report: Report, item: Item, reason: string): void {
-  if (report.skippedCount++ < MOST_LISTED.skipped) report.skipped.push({ ...itemOf(item), reason: cutTexts(reason) });
+export function addSkipped(report: Report, item: Item, reason: string, more?: { differs: true }): void {
+  if (report.skippedCount++ < MOST_LISTED.skipped) report.skipped.push({ ...itemOf(item), reason: cutTexts(reason), ...more });
 }
 
 export function addLeftOut({ leftOut }: Report, item: Item, reason: string): void {
   const entry = leftOut.find((each) => each.reason === reason) ?? { reason, count: 0, examples: [] };
   if (entry.count++ === 0) leftOut.push(entry);
-  if (entry.examples.length < MOST_LISTED.examples) entry.examples.push(describeItem(item));
+  // A restore finds the token Secrets that it cannot bring back among these.
+  const most = item.type === 'secrets' ? MOST_LISTED.secrets : MOST_LISTED.examples;
+  if (entry.examples.length < most) entry.examples.push(describeItem(item));
 }
 
 /** Each action has its own share of the list, so that thousands of creates hide no removal. */

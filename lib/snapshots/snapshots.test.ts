@@ -5,7 +5,7 @@ import { STATE_NAMESPACE } from '../state';
 import { forCopy, LEFT_OUT, reasonToLeave } from './contents';
 import { erasureStep } from './erasure';
 import { parseLossless, stringifyLossless } from './json';
-import { readdressed, statusFor, statusText, writable } from './objects';
+import { readdressed, statusFor, statusText } from './objects';
 import { nextSnapshotAt, outdatedJobs } from './retention';
 import { Chooser } from './selection';
 
@@ -72,13 +72,6 @@ test("a copy binds accounts, and none of the original's people or disks", () => 
 });
 
 describe('an object', () => {
-  test('loses what names an old UID', () => {
-    const volume = object(undefined, 'disk', {
-      spec: { claimRef: { name: 'data', uid: 'old', resourceVersion: '1' } },
-    });
-    expect(writable('persistentvolumes', volume).spec).toEqual({ claimRef: { name: 'data' } });
-  });
-
   test.each([
     [5, 1, 1],
     [4, 1, 0],
@@ -102,11 +95,11 @@ describe('an object', () => {
     const service = object('app', 'web', {
       spec: { clusterIP: '10.0.0.9', clusterIPs: ['10.0.0.9'], ports: [{ port: 80, nodePort: 30080 }] },
     });
-    expect(readdressed(service, 'spec.clusterIPs: Invalid value: ["10.0.0.9"]: failed to allocate IP').spec).toEqual({
+    expect(readdressed(service, 'spec.clusterIPs: Invalid value: ["10.0.0.9"]: failed to allocate IP').service.spec).toEqual({
       ports: service.spec.ports,
     });
     expect(
-      readdressed(service, 'spec.ports[0].nodePort: Invalid value: 30080: provided port is already allocated').spec,
+      readdressed(service, 'spec.ports[0].nodePort: Invalid value: 30080: provided port is already allocated').service.spec,
     ).toEqual({ ...service.spec, ports: [{ port: 80 }] });
     expect(readdressed(service, 'spec.ports: Required value')).toBeUndefined();
   });

@@ -50,3 +50,12 @@ export function describeUsage({ usedBytes, ownBytes, limitBytes }: SnapshotUsage
 /** Whether it has also taken its undo, if it takes one, so that nothing is left that could refuse it. */
 export const isUnderWay = (job: RestoreView): boolean =>
   hasPassedPlan(job) && (job.undo !== undefined || job.withoutUndo === true);
+
+/** What makes a job Partial. Only the items that are listed say which of the two they are. */
+export function describeShortfall({ skipped, skippedCount }: JobView): string {
+  const differing = skipped.filter(({ differs }) => differs).length;
+  if (differing === 0) return `${count(skippedCount)} skipped`;
+  if (skippedCount > skipped.length) return `${count(skippedCount)} skipped or different from the snapshot`;
+  const rest = skippedCount > differing ? `, and ${count(skippedCount - differing)} skipped` : '';
+  return `${plural(differing, 'difference')} from the snapshot${rest}`;
+}

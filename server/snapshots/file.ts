@@ -17,6 +17,8 @@ export type SavedType = Resource & { scope: Scope };
 export interface Batch {
   type: SavedType;
   objects: Content[];
+  /** Of their lines. */
+  characters: number;
 }
 
 type Named = Pick<SnapshotJournal, 'id' | 'clusterPath' | 'storedAs'>;
@@ -50,13 +52,12 @@ export async function* readBatches(
 ): AsyncIterable<Batch> {
   if (!snapshot.file) throw snapshotFailure('That snapshot did not succeed, so it has nothing to restore.');
   let batch: Batch | undefined;
-  let characters = 0;
   for await (const text of archive.read(fileKey(snapshot), snapshot.file)) {
     const entry = parseLossless(text) as Partial<Content> & { type?: SavedType; version?: number; undoes?: Undoes };
     if (entry.metadata && batch) {
       batch.objects.push(entry as Content);
-      characters += text.length;
-      if (batch.objects.length < BATCH.objects && characters < BATCH.characters) continue;
+      batch.characters += text.length;
+      if (batch.objects.length < BATCH.objects && batch.characters < BATCH.characters) continue;
     } else if (entry.format === HEADER.format && entry.version !== HEADER.version) {
       throw snapshotFailure(`The snapshot has version ${entry.version} of the format. Upgrade Planedeck to read it.`);
     } else if (entry.undoes) {
@@ -64,6 +65,6 @@ export async function* readBatches(
     }
     if (batch) yield batch;
     const type = entry.metadata ? batch?.type : entry.type;
-    [batch, characters] = [type && { type, objects: [] }, 0];
+    batch = type && { type, objects: [], characters: 0 };
   }
 }

@@ -67,11 +67,11 @@ export abstract class ContentsJob<J extends ContentsJournal> extends Job<J> {
     if (this.isInside) this.target();
   }
 
-  async visit(work: (inside: Visit) => Promise<void>): Promise<void> {
+  async visit(work: (inside: Visit) => Promise<void>, stop = this.signal): Promise<void> {
     this.isInside = true;
     try {
       const access = await checkedAccess(this.services, this.target());
-      await access.explorer.visit(access, work, LONGEST_VISIT_MS, this.signal);
+      await access.explorer.visit(access, work, LONGEST_VISIT_MS, stop);
     } catch (error) {
       // A new control plane has no roles at first, and a rotation replaces the token.
       throw isAppError(error, 'Forbidden', 'KubeconfigUnavailable') ? notYet(error.message) : error;

@@ -13,12 +13,15 @@ import type { Manager } from '../cluster/manager';
 import { ignoring } from '../kube/errors';
 import { ContentsJob, discardFile } from './job';
 import { latestVersion } from './pages';
+import { endExemptions, hasExemptions } from './restore/admission';
 import { emptyComparison, undoesOf } from './restore/comparison';
 import { Restoration } from './restore/restoration';
-import { surveySource, type Source } from './restore/source';
+import { Source } from './restore/source';
 import type { Snapshots } from './snapshots';
 import { snapshotFailure } from './storage/store';
 import { takeSnapshot } from './take';
+
+const TIDY_WITHIN_MS = 5_000;
 
 /** Restores in place, previews that, or fills a clone. */
 export class RestoreJob extends ContentsJob<RestoreJournal> {
@@ -39,13 +42,19 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
     return this.surveyed;
   }
 
+  override drive(): Promise<RestoreJournal> {
+    return super.drive().finally(() => this.surveyed?.close());
+  }
+
   private async check(): Promise<void> {
     const { journal } = this;
     const snapshot = await this.snapshots.read(SNAPSHOT_FORMAT, journal.snapshot);
     if (!snapshot) throw snapshotFailure('The snapshot has been deleted meanwhile.');
-    const source = await surveySource(await this.snapshots.archive(), snapshot, journal, (objects) =>
-      this.proceed().then(() => this.advance(objects)),
-    );
+    this.surveyed?.close();
+    const source = (this.surveyed = new Source(await this.snapshots.archive(), snapshot, journal, true));
+    // Comparing reads the whole file too, and writes nothing. Only a choice has to know beforehand what it needs.
+    if (journal.kind === 'clone' || !source.chooser.isWhole)
+      await source.survey((objects) => this.proceed().then(() => this.advance(objects)));
     const { chooser } = source;
     const form = journal.chosen.objects
       ? ' Give a type in full, as in statefulsets or StatefulSet, and the namespace of what has one.'
@@ -55,7 +64,6 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
     if (chooser.unmatched.length > 0 && !journal.prune) throw snapshotFailure(lacking + form);
     if (chooser.unmatched.length > 0)
       this.note(`Prune removes what the snapshot does not hold: ${listSome(chooser.unmatched)}.`);
-    this.surveyed = source;
     journal.objects = source.chosenObjects;
     for (const step of journal.steps)
       if (['compare', 'restore'].includes(step.name)) step.total = source.snapshot.objects;
@@ -70,6 +78,7 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
       moment.resourceVersion = await latestVersion(inside.client);
       this.clearReport();
       await new Restoration(this, source, inside, await inside.mapper(), comparison, 'compare').run();
+      journal.objects = source.chosenObjects;
     }).finally(() => journal.kind === 'restore' && this.clearReport());
     // An earlier leader has made the plan, and this comparison has kept within it.
     if (journal.checked) return;
@@ -126,8 +135,15 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
       this.clearReport();
       await this.save();
       await new Restoration(this, source, inside, live, this.comparison, 'restore').run();
-    });
+    }).finally(() => this.closeWebhooks());
     journal.standing = 'after';
+  }
+
+  /** This has its own time, since it must also follow a cancellation. If it fails, the job's note about it stays. */
+  private async closeWebhooks(): Promise<void> {
+    if (!hasExemptions(this.journal)) return;
+    const stop = AbortSignal.timeout(TIDY_WITHIN_MS);
+    await this.visit(({ client }) => endExemptions(this, client), stop).catch(() => undefined);
   }
 }
 

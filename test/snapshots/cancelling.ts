@@ -10,7 +10,7 @@ import { mapAtOnce } from '@/server/process/timing';
 import { apiAs, cp } from '../support/api';
 import { startDashboard } from '../support/cli';
 import { addControlPlane } from '../support/inside';
-import { admin, begin, cli, ended, platform, restore, snapshot, store, stranger } from './world';
+import { admin, begin, cli, ended, platform, restore, snapshot, stopControllers, store, stranger } from './world';
 
 const OBJECTS = 200;
 /** A webhook's backend that takes every connection and never answers. */
@@ -19,7 +19,7 @@ let one, two, sibling, saved, first, second;
 
 const idOf = (path: string) => path.split('/').at(-1);
 const errorOf = async (pending) => (await pending).body.error;
-const countIn = async ({ client }) => (await client.list(CONFIG_MAPS, { namespace: 'bulk' })).items.length;
+const countIn = async ({ client }) => (await client.list(CONFIG_MAPS, { namespace: 'bulk' })).items.filter(({ metadata }) => metadata.name.startsWith('item-')).length;
 const jobs = async (api = admin) => (await api.get('/jobs')).body.items;
 const move = (more = {}) => admin.post(`${one.path}/move`, { namespace: 'shop-quick', ...more });
 
@@ -134,6 +134,7 @@ describe('cancelling', () => {
   }, 120_000);
 
   test('a move that hangs holds its path, and can be cancelled and abandoned while it runs', async () => {
+    await stopControllers(one, two, sibling);
     // Only the move's own write waits for this webhook, since a dry run is not sent to it.
     const webhook = {
       name: 'hangs.example.com',

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { CLUSTER_ROLE_BINDINGS, NAMESPACES } from '@/lib/kube/resources';
+import { CLUSTER_ROLE_BINDINGS, CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
 import { bindRole } from '@/lib/install/roles';
 import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { cp, refusal } from '../support/api';
@@ -8,7 +8,7 @@ import { disappears } from '../support/eventually';
 import { clientFor } from '../support/kube';
 import { first, original } from './restoring';
 import { everything, without } from './workload';
-import { admin, cli, editor, enter, filesOf, prod, reader, snapshotsIn, stranger } from './world';
+import { admin, cli, editor, enter, filesOf, prod, reader, snapshotsIn, stopControllers, stranger, withControllers } from './world';
 
 /** What an API server makes with its own address and certificates. */
 const ITS_OWN = /^(\w+ default\/kubernetes$|ConfigMap kube-system\/(extension-apiserver|kube-apiserver))/;
@@ -18,14 +18,19 @@ describe.skipIf(!(await findHelm()))('cloning', () => {
     const { body } = await editor.post(cp('team-a'), { name: 'twin', fromSnapshot: first.id });
     expect(body).toMatchObject({ ready: false, status: 'pending' });
     await expect.poll(async () => (await editor.get(cp('team-a', 'twin'))).body.ready, { timeout: 150_000 }).toBe(true);
-    const twin = await enter('team-a', 'twin');
-    expect(without(await everything(twin), ITS_OWN)).toEqual(without(original, ITS_OWN));
+    const twin = await withControllers(await enter('team-a', 'twin'));
+    await expect
+      .poll(async () => without(await everything(twin), ITS_OWN), { interval: 1000 })
+      .toEqual(without(original, ITS_OWN));
+    await stopControllers(twin);
     expect((await editor.get(`${twin.path}/restores`)).body.items).toMatchObject([{ kind: 'clone', complete: true }]);
   });
 
   test('one command gives a copy that nothing of the original gets into, and that goes by itself', async () => {
     const robot = await tokenOf(prod.client, { namespace: 'shop', name: 'default' });
     await prod.client.create(CLUSTER_ROLE_BINDINGS, bindRole('cluster-admin', { kind: 'User', name: 'alice' }));
+    const ofHost = { namespace: 'kube-system', name: 'kubeadm-config' };
+    await prod.client.create(CONFIG_MAPS, { metadata: ofHost, data: { host: 'prod.example.com' } });
     const line = 'create pr-101 --from prod --expires-in 2h --deletion-policy Destroy --wait';
     const created = await cli(line);
     expect(created.code, created.stderr).toBe(0);
@@ -35,6 +40,7 @@ describe.skipIf(!(await findHelm()))('cloning', () => {
 
     const copy = await enter('team-a', 'pr-101');
     expect(await copy.client.get(CLUSTER_ROLE_BINDINGS, { name: 'cluster-admin:alice' })).toBeUndefined();
+    expect(await copy.client.get(CONFIG_MAPS, ofHost)).toBeUndefined();
     for (const token of [robot, readKubeconfig(prod.kubeconfig).user.token]) {
       expect(await clientFor(prod.kubeconfig, token).get(NAMESPACES, { name: 'shop' })).toBeDefined();
       await expect(clientFor(copy.kubeconfig, token).get(NAMESPACES, { name: 'shop' })).rejects.toMatchObject({

@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ListMultipartUploadsCommand, ListObjectsV2Command } from '@aws-sdk/client-s3';
 import { generateX25519Identity } from 'age-encryption';
-import { describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
 import { CONFIG_MAPS, NAMESPACES, SECRETS } from '@/lib/kube/resources';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { findProgram, pathDirectories } from '@/server/process/programs';
@@ -24,7 +24,9 @@ import {
   serve,
   snapshot,
   snapshotsIn,
+  stopControllers,
   store,
+  withControllers,
 } from './world';
 
 const OBJECTS = 600;
@@ -32,7 +34,7 @@ let busy, saved;
 
 const marker = { namespace: 'default', name: 'marker' };
 const countIn = async ({ client }) =>
-  (await client.list(CONFIG_MAPS, { namespace: 'bulk', metadataOnly: true })).items.length;
+  (await client.list(CONFIG_MAPS, { namespace: 'bulk', metadataOnly: true })).items.filter(({ metadata }) => metadata.name.startsWith('item-')).length;
 const pidOf = ({ clusterPath }) => apiServerPid({ cli: { child: process } }, clusterPath);
 
 /** A restore and a clone are both refused in these words, and leave everything as it was. */
@@ -49,13 +51,17 @@ async function expectRefusal(of, words: RegExp) {
 }
 
 describe('failing', () => {
+  afterAll(() => stopControllers(busy));
+
   test('killed during a snapshot, a restore and a clone, the next leader finishes all three', async () => {
     busy = await addControlPlane(admin, 'team-b', 'busy');
     await busy.client.create(NAMESPACES, { metadata: { name: 'bulk' } });
+    await withControllers(busy);
     const names = Array.from({ length: OBJECTS }, (_, index) => `item-${index}`);
     await mapAtOnce(8, names, (name) => busy.client.create(CONFIG_MAPS, { metadata: { namespace: 'bulk', name } }));
     saved = await snapshot(busy);
-    await busy.client.request({ method: 'DELETE', path: '/api/v1/namespaces/bulk/configmaps', timeoutMs: 120_000 });
+    const query = { fieldSelector: 'metadata.name!=kube-root-ca.crt' };
+    await busy.client.request({ method: 'DELETE', path: '/api/v1/namespaces/bulk/configmaps', query, timeoutMs: 120_000 });
 
     // Each job is held in the middle by stopping the API server that it works on.
     const held = [];

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { bindRole } from '@/lib/install/roles';
-import { CLUSTER_ROLE_BINDINGS, CONFIG_MAPS, CRDS, NAMESPACES, SECRETS } from '@/lib/kube/resources';
+import { CLUSTER_ROLE_BINDINGS, CONFIG_MAPS, CRDS, NAMESPACES, SECRETS, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { LEFT_OUT } from '@/lib/snapshots/contents';
 import { describeItem } from '@/lib/snapshots/item';
 import { cp, refusal } from '../support/api';
@@ -28,6 +28,7 @@ let base;
 describe('planning', () => {
   test('pruning only a CRD shows its objects and what they own, and the undo brings them all back', async () => {
     await prod.client.create(NAMESPACES, { metadata: { name: 'plans' } });
+    await expect.poll(() => find(SERVICE_ACCOUNTS, 'default')).toBeDefined();
     await add(CONFIG_MAPS, 'settings', { data: { colour: 'blue' } });
     base = await snapshot(prod);
     const cogs = await addCrd(prod.client, 'Cog', 'plans.example.com');
@@ -100,6 +101,7 @@ describe('planning', () => {
       metadata: { namespace: 'brief', name: 'token', annotations: { 'kubernetes.io/service-account.name': 'robot' } },
       type: 'kubernetes.io/service-account-token',
     });
+    await expect.poll(() => prod.client.get(SERVICE_ACCOUNTS, { namespace: 'brief', name: 'default' })).toBeDefined();
     const undos = (await admin.get(`${snapshotsIn('team-a')}?controlPlane=prod`)).body.items.filter(
       ({ purpose }) => purpose === 'undo',
     );
@@ -109,6 +111,7 @@ describe('planning', () => {
       0,
       `! This erases the snapshot ${undos[4].id}. Only the latest 5 snapshots from before a restore are kept.`,
       '! This erases the Namespace object brief.',
+      '! This erases the ServiceAccount object brief/default.',
       '! This erases the Secret object brief/token. Removing a namespace removes everything in it. An undo cannot bring this back.',
       '- The user former gains the ClusterRole view in the control plane team-a/prod.',
     ]);

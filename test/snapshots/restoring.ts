@@ -8,7 +8,7 @@ import { describeItem } from '@/lib/snapshots/item';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { findHelm } from '../support/chart';
 import { addCrd } from '../support/inside';
-import { BIG, everything, fill, isGated, PASSWORD, release, run, without } from './workload';
+import { BIG, everything, fill, isGated, PASSWORD, release, run, TOKEN_SECRET, without } from './workload';
 import { admin, cli, platform, prod, restore, snapshot, snapshotsIn, store } from './world';
 
 /** The first snapshot of prod, and what kubectl saw of it then. */
@@ -83,11 +83,11 @@ describe.skipIf(!(await findHelm()))('restoring (needs helm)', () => {
     const restored = await restore(prod, first);
     expect(restored).toMatchObject({
       phase: 'Succeeded',
-      complete: true,
-      skipped: [],
+      complete: false,
+      skipped: [{ type: 'secrets', name: 'long-lived', reason: expect.stringContaining('Create it again') }],
       notes: [expect.stringContaining('gate.shop.example.com did not answer')],
     });
-    expect(await everything(prod)).toEqual(original);
+    await expect.poll(() => everything(prod), { interval: 1000 }).toEqual(original);
     await isGated(prod);
     for (const text of [
       JSON.stringify([preview, restored]),
@@ -99,6 +99,7 @@ describe.skipIf(!(await findHelm()))('restoring (needs helm)', () => {
 
   test('Helm upgrades the restored release, and a restore of chosen objects touches no others', async () => {
     await ungate();
+    await run(prod, 'create -f -', TOKEN_SECRET);
     expect(await release(prod, '--set=colour=red')).toMatchObject({ ok: true });
     await prod.client.delete(SECRETS, { namespace: 'shop', name: 'database' });
 
@@ -126,11 +127,11 @@ describe.skipIf(!(await findHelm()))('restoring (needs helm)', () => {
 
     const pruned = await cli(`restore prod ${first.id} --prune`);
     expect(pruned.code, pruned.stderr).toBe(0);
-    await expect.poll(() => prod.client.get(CRDS, { name: 'gadgets.newer.example.com' })).toBeUndefined();
-    expect(await everything(prod)).toEqual(original);
+    expect(await prod.client.get(CRDS, { name: 'gadgets.newer.example.com' })).toBeUndefined();
+    expect(without(await everything(prod), /long-lived/)).toEqual(original);
     const [, advice] = /To undo it: planedeck (.*)/.exec(pruned.stdout);
     expect((await cli(advice)).code).toBe(0);
-    expect(await everything(prod)).toEqual(before);
+    await expect.poll(() => everything(prod), { interval: 1000 }).toEqual(before);
   });
 
   test('undoing a restore of one object leaves what was made elsewhere since', async () => {

@@ -35,6 +35,12 @@ metadata: {name: settings}
 data: {colour: {{ .Values.colour | default "blue" }}}
 `;
 
+export const TOKEN_SECRET = `apiVersion: v1
+kind: Secret
+metadata: {name: long-lived, namespace: shop, annotations: {kubernetes.io/service-account.name: default}}
+type: kubernetes.io/service-account-token
+`;
+
 const BY_HAND = `
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -55,10 +61,7 @@ kind: Secret
 metadata: {name: database, namespace: shop}
 stringData: {password: ${PASSWORD}}
 ---
-apiVersion: v1
-kind: Secret
-metadata: {name: long-lived, namespace: shop, annotations: {kubernetes.io/service-account.name: default}}
-type: kubernetes.io/service-account-token
+${TOKEN_SECRET}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -123,10 +126,8 @@ export async function fill(plane) {
     { status: { phase: 'Spinning', observedGeneration: 2 } },
     { subresource: 'status' },
   );
-  await run(
-    plane,
-    '-n shop patch deployment web --subresource=status --type=merge -p {"status":{"replicas":1,"readyReplicas":1}}',
-  );
+  await run(plane, '-n shop wait --for=jsonpath={.status.replicas}=1 deployment/web');
+  await run(plane, '-n shop wait --for=jsonpath={.status.active}=1 job/migrate');
 
   // Each is saved before its owner, so none can be linked as it is created.
   let owner = gear;
@@ -163,26 +164,40 @@ export function isGated({ client }) {
 
 const VOLATILE = /^(events|leases|ipaddresses|componentstatuses)\b/;
 
+/** Who owns which fields, without the times and without Kubernetes' own controllers. */
+export function toolsOf(managedFields = [], names = new Map()) {
+  const tools = managedFields
+    .filter(({ manager }) => !/^(kube-|clusterrole-aggregation)/.test(manager))
+    .map((entry) => JSON.stringify({ ...entry, time: undefined }).replace(/[\da-f-]{36}/g, (uid) => names.get(uid) ?? uid));
+  return tools.length > 0 ? tools.sort() : undefined;
+}
+
 /** Every object as kubectl lists it, without the server's own fields. An owner's UID stands for the object that has it. */
 export async function everything(plane) {
   const types = (await run(plane, 'api-resources --verbs=list -o name'))
     .split('\n')
     .filter((type) => type && !VOLATILE.test(type));
-  const output = await run(plane, `get ${types.join()} -A -o json`);
+  const output = await run(plane, `get ${types.join()} -A -o json --show-managed-fields`);
   const { items } = JSON.parse(
     output
       .slice(output.indexOf('{'), output.lastIndexOf('}') + 1)
       .replaceAll(BIG, `"${BIG}"`)
       .replaceAll(`""${BIG}""`, `"${BIG}"`),
   );
+  // Controllers make these anew, with other names.
+  const isDerived = ({ kind, metadata }) =>
+    /^Endpoint/.test(kind) || (kind === 'Pod' && metadata.ownerReferences !== undefined);
   const nameOf = ({ kind, metadata }) => `${kind} ${metadata.namespace ?? ''}/${metadata.name}`;
   const names = new Map(items.map((item) => [item.metadata.uid, nameOf(item)]));
   const own = (item) => (key, value) => {
     if (['resourceVersion', 'creationTimestamp', 'generation', 'lastTransitionTime'].includes(key)) return undefined;
+    if (key === 'managedFields') return toolsOf(value, names);
+    // Controllers work these out again, with the times at which they did.
+    if (key === 'status' && ['Deployment', 'ReplicaSet', 'Job'].includes(item.kind)) return undefined;
     if (key === 'observedGeneration') return value === item.metadata.generation;
     return names.get(value) ?? value;
   };
-  return Object.fromEntries(items.map((item) => [nameOf(item), JSON.parse(JSON.stringify(item, own(item)))]));
+  return Object.fromEntries(items.filter((item) => !isDerived(item)).map((item) => [nameOf(item), JSON.parse(JSON.stringify(item, own(item)))]));
 }
 
 export const without = (objects, pattern: RegExp) =>

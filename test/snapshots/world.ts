@@ -10,6 +10,7 @@ import { apiAs, cp } from '../support/api';
 import { tokenOf } from '../support/chart';
 import { runCli } from '../support/cli';
 import { gainsAccess } from '../support/eventually';
+import { startForeignControllers } from '../support/foreign-controllers';
 import { addControlPlane } from '../support/inside';
 import { clientFor } from '../support/kube';
 import { startPlatform } from '../support/platform';
@@ -52,7 +53,25 @@ export async function ended(path: string, api = admin) {
   return (await api.get(path)).body;
 }
 
+const controllers = new Map<string, ReturnType<typeof startForeignControllers>>();
+
+/** Gives a control plane a controller manager that Planedeck cannot pause, unless it has one. */
+export async function withControllers(plane) {
+  if (!controllers.has(plane.clusterPath)) controllers.set(plane.clusterPath, startForeignControllers(plane.kubeconfig));
+  await controllers.get(plane.clusterPath);
+  return plane;
+}
+
+export async function stopControllers(...planes) {
+  for (const { clusterPath } of planes.filter(Boolean)) {
+    await (await controllers.get(clusterPath))?.stop();
+    controllers.delete(clusterPath);
+  }
+}
+
+/** A restore that writes always has live controllers beside it. */
 export async function begin(plane, kind: string, body = {}, api = admin, query = '') {
+  if (kind === 'restores' && !body.dryRun) await withControllers(plane);
   const reply = await api.post(`${plane.path}/${kind}${query}`, body);
   expect([reply.status, reply.body.error]).toEqual([202, undefined]);
   return kind === 'restores'
@@ -82,6 +101,9 @@ beforeAll(async () => {
     ['owner', 'editor', 'reader'].map((role) => member(role, role, 'team-a')),
   );
   stranger = await member('stranger', 'owner', 'team-b');
-  prod = await addControlPlane(admin, 'team-a', 'prod');
+  prod = await withControllers(await addControlPlane(admin, 'team-a', 'prod'));
 });
-afterAll(() => platform?.stop());
+afterAll(async () => {
+  await stopControllers(...[...controllers.keys()].map((clusterPath) => ({ clusterPath })));
+  await platform?.stop();
+});

@@ -205,13 +205,13 @@ function remarkOn(job: JobView): void {
   if ('counts' in job)
     for (const { examples, count: all, reason } of job.leftOut)
       note(`${examples.join(', ')}${all > examples.length ? ' and others' : ''}: ${reason}`);
-  for (const item of job.skipped) note(`Skipped ${describeItem(item)}: ${item.reason}`);
+  for (const item of job.skipped) note(`${item.differs ? 'Difference in' : 'Skipped'} ${describeItem(item)}: ${item.reason}`);
 }
 
 /** A script must not take a partial result for a whole one. */
 function requireComplete(job: JobView, subject: string, advice = ''): void {
   remarkOn(job);
   if (job.complete) return;
-  const how = job.phase === 'Failed' ? `failed. ${job.error}` : `is partial: ${count(job.skippedCount)} skipped.`;
+  const how = job.phase === 'Failed' ? `failed. ${job.error}` : `is partial: ${describeShortfall(job)}.`;
   throw new AppError('SnapshotFailed', `${subject} ${how}${advice}`);
 }

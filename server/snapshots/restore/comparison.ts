@@ -4,6 +4,7 @@ import type { LiveObject } from '@/lib/snapshots/cascade';
 import { grantsOf, type Content } from '@/lib/snapshots/contents';
 import type { Differences } from '@/lib/snapshots/effects';
 import type { RestoreJournal } from '@/lib/snapshots/journal';
+import { ruleOf } from '@/lib/snapshots/kinds';
 import type { Item } from '@/lib/snapshots/report';
 import { Chooser, type Chosen, type Undoes } from '@/lib/snapshots/selection';
 import { describeItem } from '@/lib/snapshots/item';
@@ -52,7 +53,9 @@ export function liveObject(type: SavedType, object: Content): LiveObject {
   const { namespace, name, uid = '', ownerReferences = [] } = object.metadata;
   const owners = ownerReferences.map((owner) => owner.uid);
   const qualified = qualifiedName(type);
-  return { type: qualified, kind: type.kind, namespace, name, uid, owners, grants: grantsOf(qualified, object) };
+  const rule = ruleOf(qualified);
+  const isRemade = rule.isDerived?.(object) || rule.isRemade?.(object);
+  return { type: qualified, kind: type.kind, namespace, name, uid, owners, isRemade, grants: grantsOf(qualified, object) };
 }
 
 export const CHANGED_SINCE_CHECK =

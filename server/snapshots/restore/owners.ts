@@ -3,9 +3,9 @@ import type { KubeObject, ObjectMeta, OwnerReference, Ref } from '@/lib/kube/obj
 import { resourcePath, typeMeta } from '@/lib/kube/resources';
 import { splitApiVersion } from '@/lib/mapper/type';
 import { isKeptByAddon } from '@/lib/schemas/addon';
-import { KubeClient } from '../../kube/client';
 import { ignoring } from '../../kube/errors';
 import type { SavedType } from '../file';
+import type { Requests } from './requests';
 
 /** Stands for the UID of an object that a preview would create. */
 const NOT_YET_MADE = 'new';
@@ -34,7 +34,7 @@ export class Owners {
   private readonly planned = new Set<string>();
 
   constructor(
-    private readonly client: KubeClient,
+    private readonly requests: Requests,
     types: SavedType[],
   ) {
     this.types = new Map(types.map((type) => [groupKindOf(typeMeta(type)), type]));
@@ -52,6 +52,11 @@ export class Owners {
   /** Call when objects have been created, since an owner that was not there may now be. */
   forget(): void {
     this.known.clear();
+  }
+
+  /** Call for each type of a snapshot that is being read for the first time. */
+  learn(type: SavedType): void {
+    this.types.set(groupKindOf(typeMeta(type)), type);
   }
 
   /** For a preview. */
@@ -88,8 +93,8 @@ export class Owners {
   private read(path: string): Promise<Owner | undefined> {
     const owner =
       this.known.get(path) ??
-      this.client
-        .request<KubeObject>({ method: 'GET', path })
+      this.requests
+        .retrying('GET owners', () => this.requests.client.request<KubeObject>({ method: 'GET', path }))
         .catch(ignoring(404))
         .then((found) => {
           if (!found || found.metadata.deletionTimestamp) return undefined;

@@ -2,16 +2,19 @@ import { NAMESPACES, qualifiedName } from '@/lib/kube/resources';
 import { isKeptByAddon } from '@/lib/schemas/addon';
 import { Cascade, isContainer, type LiveObject } from '@/lib/snapshots/cascade';
 import { CRD_TYPE, LEFT_OUT, reasonToLeave, savedTypes } from '@/lib/snapshots/contents';
+import { ADVICE } from '@/lib/snapshots/differences';
 import type { RestoreJournal } from '@/lib/snapshots/journal';
 import { addChange, addLeftOut, addSkipped } from '@/lib/snapshots/report';
 import { describeItem } from '@/lib/snapshots/item';
 import { isKubeError } from '../../kube/errors';
 import type { Visit } from '../../shared-server/explorer';
+import type { SavedType } from '../file';
 import type { Running } from '../job';
-import { listPages, reasonOf } from '../pages';
+import { listPages } from '../pages';
 import { CHANGED_SINCE_CHECK, isNewerThanPlan, liveObject, type Comparison } from './comparison';
+import type { Deletions } from './deletions';
+import type { Requests } from './requests';
 import type { Source } from './source';
-import type { Writer } from './writer';
 
 const STAYS = {
   unchosen: 'To remove a namespace with what is in it, choose it as a namespace.',
@@ -20,6 +23,9 @@ const STAYS = {
     'The restore created it, but it now holds other objects too, so it stays. Delete it with kubectl if you mean to.',
   newer: `It holds an object that the plan did not show. ${CHANGED_SINCE_CHECK}`,
 };
+
+/** Kubernetes' own controllers take these off, once they run. */
+const OWN_FINALIZER = /^(foregroundDeletion|orphan|([\w.-]+\.)?kubernetes\.io\/.*)$/;
 
 /** Every object that a control plane has now. */
 interface Census {
@@ -35,11 +41,15 @@ interface Census {
 /** Works out what goes with the objects that a restore removes, and removes no more than that. */
 export class Pruning {
   private readonly journal: RestoreJournal;
+  /** The objects that have been deleted, and that a finalizer held then. */
+  private readonly held: [SavedType, LiveObject][] = [];
 
   constructor(
     private readonly job: Running<RestoreJournal>,
     private readonly inside: Visit,
     private readonly comparison: Comparison,
+    private readonly requests: Requests,
+    private readonly deletions: Deletions,
   ) {
     this.journal = job.journal;
   }
@@ -49,7 +59,7 @@ export class Pruning {
    * that the restore gives to objects first, by the UID of each.
    */
   async plan(lacking: LiveObject[], { chooser }: Source, relinked: Map<string, string[]>): Promise<void> {
-    if (lacking.length === 0) return;
+    if (lacking.every(({ isRemade }) => isRemade)) return;
     const { comparison, journal } = this;
     const census = await this.takeCensus();
     for (const object of census.objects) object.owners = relinked.get(object.uid) ?? object.owners;
@@ -71,17 +81,20 @@ export class Pruning {
       if (isAdded && inUse.includes(container)) return STAYS.inUse;
       return withNewer.includes(container) ? STAYS.newer : undefined;
     };
+    const going = new Set<string | undefined>();
     for (const object of surplus) {
       const reason = isContainer(object) && reasonToStay(object);
       if (reason) comparison.skipped.push([object, reason]);
-      else comparison.removed.push(object);
+      else if (object.type === NAMESPACES.plural) going.add(object.name);
+      // What a controller would make again goes only with its namespace, which comes earlier in the list.
+      if (!reason && (!object.isRemade || going.has(object.namespace))) comparison.removed.push(object);
     }
     comparison.followers = cascade.followersOf(comparison.removed);
     for (const object of comparison.removed) this.count(object);
   }
 
   /** Removes planned objects in the reverse of the order of a restore, so that CRDs and namespaces go last. */
-  async remove(planned: LiveObject[], writer: Writer): Promise<void> {
+  async remove(planned: LiveObject[]): Promise<void> {
     const { comparison, journal } = this;
     const expected = new Set(
       [...comparison.removed, ...comparison.followers.map(({ object }) => object)].map(describeItem),
@@ -89,8 +102,10 @@ export class Pruning {
     const removeAll = async (objects: LiveObject[]): Promise<void> => {
       for (const name of [...new Set(objects.map(({ type }) => type))].reverse()) {
         const ofType = objects.filter(({ type }) => type === name);
-        await this.job.each(ofType, (object) => this.removeOne(object, writer, expected), { counted: false });
+        await this.job.each(ofType, (object) => this.removeOne(object, expected), { counted: false });
       }
+      this.deletions.renewPatience();
+      await this.job.each(this.held.splice(0), (each) => this.confirmGone(...each), { counted: false });
     };
     await removeAll(planned.filter((object) => !isContainer(object)));
 
@@ -108,21 +123,32 @@ export class Pruning {
     );
   }
 
-  private async removeOne(object: LiveObject, writer: Writer, expected: Set<string>): Promise<void> {
+  private async removeOne(object: LiveObject, expected: Set<string>): Promise<void> {
     const type = this.comparison.types.get(object.type);
     if (!type) throw new Error(`The type ${object.type} was not compared.`);
     try {
-      const isHeld = await writer.remove(type, object);
-      if (object.type === NAMESPACES.plural) await writer.awaitDeletion(type, object);
-      else if (isHeld && object.type !== CRD_TYPE)
-        this.job.note(`Some ${object.type} that were removed stay until their finalizers have gone.`);
+      const isHeld = await this.deletions.remove(type, object);
+      if (isContainer(object) ? !(await this.deletions.awaitContainer(type, object)) : isHeld) this.held.push([type, object]);
       this.count(object);
     } catch (error) {
       if (!isKubeError(error, 409) || !/UID/.test(error.message))
-        return addSkipped(this.journal, object, await reasonOf(this.inside.client, object.type, error));
+        return addSkipped(this.journal, object, await this.requests.explain(object.type, error));
       // Another object has taken its name.
       expected.delete(describeItem(object));
       addLeftOut(this.journal, object, LEFT_OUT.newer);
+    }
+  }
+
+  private async confirmGone(type: SavedType, object: LiveObject): Promise<void> {
+    try {
+      const live = (await this.deletions.awaitBriefly(type, object)) ? undefined : await this.requests.get(type, object);
+      if (!live) return;
+      const { finalizers = [] } = live.metadata;
+      if (isContainer(object) || !finalizers.every((each) => OWN_FINALIZER.test(each)))
+        addSkipped(this.journal, object, ADVICE.staying(finalizers), { differs: true });
+      else this.job.note(`Some ${object.type} that were removed stay until Kubernetes' controllers have let go of them.`);
+    } catch (error) {
+      addSkipped(this.journal, object, await this.requests.explain(object.type, error));
     }
   }
 
@@ -158,7 +184,7 @@ export class Pruning {
         read.add(name);
       } catch (error) {
         // This throws if the whole control plane is at fault.
-        await reasonOf(client, name, error);
+        await this.requests.explain(name, error);
         if (type.scope === 'Namespaced' && !isKubeError(error, 404)) areNamespacesKnown = false;
       }
     }

@@ -1,188 +1,185 @@
-import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
-import { messageOf } from '@/lib/errors';
-import type { OwnerReference, Ref } from '@/lib/kube/object';
-import { qualifiedName, resourcePath, typeMeta, type Resource } from '@/lib/kube/resources';
-import { CRD_TYPE, LEFT_OUT, type Content } from '@/lib/snapshots/contents';
+import { resourcePath, qualifiedName, typeMeta } from '@/lib/kube/resources';
+import { CRD_TYPE, LEFT_OUT } from '@/lib/snapshots/contents';
+import { ADVICE, contentDifferences, type Verdict } from '@/lib/snapshots/differences';
 import type { RestoreJournal } from '@/lib/snapshots/journal';
+import { never, ruleOf } from '@/lib/snapshots/kinds';
 import {
-  fieldManagerOf,
+  contentOf,
+  fitted,
+  held,
+  isHeld,
   readdressed,
-  replacing,
+  released,
+  releasePatch,
+  retiredVersions,
   statusFor,
   statusText,
-  wasApplied,
-  writable,
 } from '@/lib/snapshots/objects';
-import { addLeftOut } from '@/lib/snapshots/report';
-import { KubeClient } from '../../kube/client';
+import { fieldManagerOf, fieldOwnersOf, isController, ownershipText } from '@/lib/snapshots/ownership';
+import { canonicalText, differingPaths, type Content } from '@/lib/snapshots/values';
 import { ignoring, isKubeError, retryOnConflict } from '../../kube/errors';
-import type { KubeCall } from '../../kube/transport';
-import { sleep } from '../../process/timing';
 import type { SavedType } from '../file';
 import type { Running } from '../job';
-import { LOSSLESS } from '../pages';
+import type { Admission } from './admission';
+import { AMONG_CONTROLLERS, Obstacle, type Requests } from './requests';
+import { retireVersions } from './stored-versions';
 
-/** A namespace controller waits five seconds before it first looks. */
-const CONTROLLER_SHOWS_MS = 7_000;
-const DELETION_MS = 60_000;
-/** For the API server to hear of a CRD, a namespace or a webhook's removal. */
-const CATCH_UP_MS = 10_000;
-const UNREACHABLE_WEBHOOK = /failed calling webhook "([^"]+)"/;
+const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json';
 
-/** The writes of a restore. Each throws what the control plane refuses. */
+/** What the server's own answers say of an object that has been written. */
+export interface Written extends Verdict {
+  /** Undefined if someone else wrote to the object meanwhile, so that it must be looked at again. */
+  resourceVersion?: string;
+}
+
+export interface Leave {
+  /** The plan showed that its contents are replaced. */
+  mayReplace: boolean;
+  /** Whatever could free a Service's address has been done, so the Service may now take another. */
+  mayReaddress: boolean;
+}
+
+/** Writes one saved object, which names its present owners. Each call throws what the control plane refuses. */
 export class Writer {
-  private readonly lifts = new Map<string, Promise<boolean>>();
-
   constructor(
     private readonly job: Running<RestoreJournal>,
-    private readonly client: KubeClient,
-    /** Whether the restore is going to write or remove this webhook configuration anyway. */
-    private readonly mayLift: (type: Resource, name: string) => boolean,
+    private readonly requests: Requests,
+    private readonly admission: Admission,
+    /** Nobody knows the node ports of a control plane that is being filled, so other ones will do. */
+    private readonly isElsewhere: boolean,
   ) {}
 
-  async create(type: SavedType, saved: Content, ownerReferences: OwnerReference[]): Promise<void> {
-    const { namespace } = saved.metadata;
-    const post = (body: Content): Promise<Content> => this.send('POST', resourcePath(type, { namespace }), body, saved);
-    const written = await this.withFreeAddress(type, this.wanted(type, saved, ownerReferences), post).catch(
-      ignoring(409),
-    );
-    // A controller has made it since its type was listed.
-    await (written ? this.finish(type, saved, written) : this.update(type, saved, ownerReferences));
-  }
-
-  async update(type: SavedType, saved: Content, ownerReferences: OwnerReference[]): Promise<void> {
-    const path = resourcePath(type, saved.metadata);
-    const wanted = this.wanted(type, saved, ownerReferences);
-    const written = await retryOnConflict(async () => {
-      const live = await this.client.request<Content>({ method: 'GET', path, codec: LOSSLESS });
-      return this.withFreeAddress(type, replacing(qualifiedName(type), wanted, live), (body) =>
-        this.send('PUT', path, body, saved),
-      );
-    });
-    await this.finish(type, saved, written);
-  }
-
-  async setOwners(type: SavedType, saved: Content, ownerReferences: OwnerReference[]): Promise<void> {
-    await this.send(
-      'PATCH',
-      resourcePath(type, saved.metadata),
-      [{ op: 'add', path: '/metadata/ownerReferences', value: ownerReferences }],
-      saved,
-    );
-  }
-
-  /** Resolves to whether a finalizer holds it. Another object that has taken its name makes it fail with 409. */
-  async remove(type: SavedType, { uid, ...ref }: Ref & { uid: string }): Promise<boolean> {
-    // A Job would otherwise orphan its pods, behind a finalizer that only a garbage collector removes.
-    const options = { propagationPolicy: 'Background', preconditions: { uid } };
-    const left = await this.send('DELETE', resourcePath(type, ref), options).catch(ignoring(404));
-    return Boolean(left?.metadata.finalizers?.length);
-  }
-
-  /**
-   * Sees an object's deletion through, and resolves to whether it is gone. kplane runs no namespace controller, so
-   * there a deleted namespace stays Terminating until it is finalized here.
-   */
-  awaitDeletion(type: SavedType, ref: Ref): Promise<boolean> {
-    const isNamespace = qualifiedName(type) === 'namespaces';
-    const since = Date.now();
-    const isGone = async (): Promise<boolean> => {
-      const live = (await this.client.get(type, ref)) as Content | undefined;
-      const { deletionTimestamp } = live?.metadata ?? {};
-      if (!live || !deletionTimestamp || !isNamespace) return !live;
-      const isUnattended =
-        !(live.status as { conditions?: unknown }).conditions &&
-        Date.now() - Math.min(since, Date.parse(deletionTimestamp)) > CONTROLLER_SHOWS_MS;
-      if (isUnattended)
-        await this.send('PUT', resourcePath(type, ref, 'finalize'), { ...live, spec: {} }).catch(ignoring(404, 409));
-      return false;
-    };
-    return this.job.waitFor(isGone, isNamespace || qualifiedName(type) === CRD_TYPE ? DELETION_MS : 0);
-  }
-
-  private wanted(type: SavedType, saved: Content, ownerReferences: OwnerReference[]): Content {
-    const object = writable(qualifiedName(type), saved);
-    return {
-      ...object,
-      ...typeMeta(type),
-      metadata: { ...object.metadata, ownerReferences: ownerReferences.length > 0 ? ownerReferences : undefined },
-    };
-  }
-
-  /** A create or an update drops the status, and records its own writer as the owner of every field. */
-  private async finish(type: SavedType, saved: Content, written: Content): Promise<void> {
+  async create(type: SavedType, saved: Content, leave: Leave): Promise<Written> {
     const name = qualifiedName(type);
-    if (statusText(name, saved) !== statusText(name, written)) {
-      const patch = [{ op: 'add', path: '/status', value: statusFor(saved, written.metadata.generation) ?? {} }];
-      await this.send('PATCH', resourcePath(type, saved.metadata, 'status'), patch, saved, 'status').catch(
-        ignoring(404),
-      );
-    }
-    if (!wasApplied(saved)) return;
-    const patch = [{ op: 'add', path: '/metadata/managedFields', value: saved.metadata.managedFields }];
-    await this.send('PATCH', resourcePath(type, saved.metadata), patch, saved);
-  }
-
-  private async withFreeAddress(
-    type: SavedType,
-    object: Content,
-    write: (body: Content) => Promise<Content>,
-    tries = 3,
-  ): Promise<Content> {
+    const body = held(name, saved, bodyOf(type, fitted(name, saved)));
+    const written: Written = {};
     try {
-      return await write(object);
+      return await this.finish(type, saved, await this.store(type, saved, body, leave, written), written);
     } catch (error) {
-      const other =
-        qualifiedName(type) === 'services' &&
-        tries > 1 &&
-        isKubeError(error, 422) &&
-        readdressed(object, error.message);
-      if (!other) throw error;
-      const written = await this.withFreeAddress(type, other, write, tries - 1);
-      if (tries === 3) addLeftOut(this.job.journal, { type: 'services', ...object.metadata }, LEFT_OUT.address);
-      return written;
+      if (!isKubeError(error, 409) || error.reason !== 'AlreadyExists') throw error;
+      // A controller has made it since its type was listed, or an answer was lost.
+      return this.update(type, saved, { ...leave, mayReplace: true });
     }
   }
 
-  private async send(
-    method: KubeCall['method'],
-    path: string,
-    body: unknown,
-    saved?: Content,
-    subresource?: 'status',
-  ): Promise<Content> {
-    const query = saved && { fieldManager: fieldManagerOf(saved, subresource) };
-    const contentType = method === 'PATCH' ? 'application/json-patch+json' : undefined;
-    for (const deadline = Date.now() + CATCH_UP_MS; ; await sleep(100)) {
-      try {
-        return await this.client.request<Content>({ method, path, query, body, contentType, codec: LOSSLESS });
-      } catch (error) {
-        const [, webhook] = UNREACHABLE_WEBHOOK.exec(messageOf(error)) ?? [];
-        const isNew = webhook !== undefined && !this.lifts.has(webhook);
-        if (!webhook || !(await this.lift(webhook)) || (Date.now() > deadline && !isNew)) throw error;
-        await this.job.proceed();
-      }
-    }
-  }
-
-  /** A webhook whose backend was wiped would refuse the very restore that brings the backend back. */
-  private lift(webhook: string): Promise<boolean> {
-    const remove = async (): Promise<boolean> => {
-      let isLifted = false;
-      for (const type of [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS])
-        for (const { metadata, webhooks } of (await this.client.list(type)).items) {
-          if (!webhooks?.some(({ name }) => name === webhook) || !this.mayLift(type, metadata.name)) continue;
-          this.job.note(
-            `The webhook ${webhook} did not answer, so its configuration ${metadata.name} was removed first. If the snapshot has it, it is put back last.`,
-          );
-          await this.job.save();
-          await this.client.delete(type, metadata);
-          isLifted = true;
+  async update(type: SavedType, saved: Content, leave: Leave): Promise<Written> {
+    const name = qualifiedName(type);
+    const written: Written = {};
+    const write = async (): Promise<Content | undefined> => {
+      const live = await this.requests.get(type, saved.metadata);
+      if (!live) return undefined;
+      if (leave.mayReplace && contentDifferences(name, saved, live, {}).length > 0) {
+        const obstacle = ruleOf(name).obstacle?.(saved, live);
+        if (obstacle) throw new Obstacle(obstacle);
+        if (name === CRD_TYPE && retiredVersions(saved, live).length > 0) {
+          await retireVersions(this.job, this.requests, saved, live);
+          return write();
         }
-      return isLifted;
+        const body = bodyOf(type, fitted(name, saved, released(name, saved, live)), live);
+        return this.store(type, saved, isHeld(live) ? held(name, saved, body) : body, leave, written);
+      }
+      const { ownerReferences = null } = saved.metadata;
+      if (canonicalText(ownerReferences ?? []) === canonicalText(live.metadata.ownerReferences ?? [])) return live;
+      return this.requests.patch(type, live, { metadata: { ownerReferences } }, fieldManagerOf(saved));
     };
-    const lifted = this.lifts.get(webhook) ?? remove();
-    this.lifts.set(webhook, lifted);
-    return lifted;
+    const live = await retryOnConflict(write, AMONG_CONTROLLERS);
+    if (!live) return written;
+    const finished = await this.finish(type, saved, live, written);
+    // Its contents were last compared when its type was listed.
+    return leave.mayReplace ? finished : { ...finished, resourceVersion: undefined };
   }
+
+  /** Creates or replaces the object, and notes in `written` how the server's answer differs from it. */
+  private async store(type: SavedType, saved: Content, body: Content, leave: Leave, written: Written): Promise<Content> {
+    const name = qualifiedName(type);
+    const { namespace, resourceVersion } = body.metadata;
+    const isMutated = this.admission.mayChange(type);
+    const isAsSent = ruleOf(name).isStoredAsSent && !isMutated;
+    let answer: Content;
+    try {
+      answer = await this.requests.send(type, {
+        method: resourceVersion ? 'PUT' : 'POST',
+        path: resourcePath(type, resourceVersion ? body.metadata : { namespace }),
+        // The answer shows a field that was dropped, so the server need not look for those.
+        query: { fieldManager: fieldManagerOf(saved), fieldValidation: 'Ignore' },
+        accept: isAsSent ? METADATA_ONLY : undefined,
+        body,
+      });
+    } catch (error) {
+      const other = name === 'services' && leave.mayReaddress && isKubeError(error) && readdressed(body, error.message);
+      if (!other) throw error;
+      if (other.port && !this.isElsewhere) written.difference = ADVICE.port(other.port);
+      else written.remark = LEFT_OUT.address;
+      return this.store(type, saved, other.service, leave, written);
+    }
+    if (isAsSent) return { ...body, metadata: answer.metadata };
+    // Where nothing mutates the type, a further field is one of the server's defaults.
+    const paths = written.remark ? [] : contentDifferences(name, saved, answer, { additions: !isMutated });
+    if (paths.length > 0) written.difference ??= ADVICE.admitted(paths);
+    return answer;
+  }
+
+  /** A create or an update drops the status, and records its own writer as the owner of every field that it sets. */
+  private async finish(type: SavedType, saved: Content, answer: Content, written: Written): Promise<Written> {
+    const name = qualifiedName(type);
+    const manager = fieldManagerOf(saved);
+    let tries = 0;
+    let hasStatus = false;
+    const rest = async (): Promise<Content | undefined> => {
+      let live = tries++ === 0 ? answer : await this.requests.get(type, saved.metadata);
+      if (!live) return undefined;
+      let wanted = fitted(name, saved, live);
+      if (!hasStatus && statusText(name, wanted) !== statusText(name, live)) {
+        live = await this.writeStatus(type, wanted, live, written);
+        wanted = fitted(name, saved, live);
+      }
+      hasStatus = true;
+      if (isHeld(live)) live = await this.requests.patch(type, live, releasePatch(name, saved), manager);
+
+      const owners = fieldOwnersOf(wanted);
+      if (ownershipText(owners) === ownershipText(fieldOwnersOf(live))) return live;
+      // This must be a patch of its own, or its writer would own the other fields that it set. `[{}]` stands for none.
+      const patch = { metadata: { managedFields: owners.length > 0 ? owners : [{}] } };
+      live = await this.requests.patch(type, live, patch, manager);
+      // The server drops a manager's entry if it no longer has that entry's version.
+      const [before, after] = [wanted, live].map((object) =>
+        ownershipText(
+          fieldOwnersOf(object).filter((each) => !isController(each) && each.apiVersion === typeMeta(type).apiVersion),
+        ),
+      );
+      if (before !== after) written.difference ??= ADVICE.fieldOwners;
+      return live;
+    };
+    // If a controller has deleted it already, the final check decides what that means.
+    const live = await retryOnConflict(rest, AMONG_CONTROLLERS).catch(ignoring(404));
+    return { ...written, resourceVersion: tries === 1 ? live?.metadata.resourceVersion : undefined };
+  }
+
+  private async writeStatus(type: SavedType, wanted: Content, live: Content, written: Written): Promise<Content> {
+    const { generation } = live.metadata;
+    const write = async (value: unknown, subresource?: 'status'): Promise<Content> => {
+      const patch = [value === undefined ? { op: 'remove', path: '/status' } : { op: 'add', path: '/status', value }];
+      const answer = await this.requests.patch(type, live, patch, fieldManagerOf(wanted, subresource), subresource);
+      const isComputed = ruleOf(qualifiedName(type)).restoresStatus !== undefined;
+      if (!isComputed && differingPaths(value, answer.status, { additions: true }).length > 0)
+        written.difference ??= ADVICE.admitted([['status']]);
+      return answer;
+    };
+    const answer = await write(statusFor(wanted, generation), 'status').catch(ignoring(404));
+    // Without the subresource a status is a field like any other, and writing it starts a new generation.
+    return answer ?? write(statusFor(wanted, generation && generation + 1));
+  }
+}
+
+/** What creates the object, or replaces `live`. */
+function bodyOf(type: SavedType, wanted: Content, live?: Content): Content {
+  const name = qualifiedName(type);
+  const content = contentOf(name, wanted);
+  const { uid, resourceVersion } = live?.metadata ?? {};
+  return {
+    ...content,
+    ...typeMeta(type),
+    metadata: { ...content.metadata, uid, resourceVersion, ownerReferences: wanted.metadata.ownerReferences },
+    status: ruleOf(name).restoresStatus === never ? undefined : wanted.status,
+  };
 }
