@@ -24,9 +24,9 @@ import { ADMIN_USER } from '@/server/sandbox/seed';
  */
 
 /** Objects, and the bytes in each. Arguments such as `5000x2000` replace these. */
-const CASES = (process.argv.length > 2 ? process.argv.slice(2) : ['1000x2000', '10000x2000', '1000x200000', '10000x20000']).map(
-  (each) => each.split('x').map(Number),
-);
+const CASES = (
+  process.argv.length > 2 ? process.argv.slice(2) : ['1000x2000', '10000x2000', '1000x200000', '10000x20000']
+).map((each) => each.split('x').map(Number));
 const ROUNDS = Number(process.env.ROUNDS ?? 3);
 const POLL_MS = 50;
 /** As many as a restore has connections. */

@@ -46,8 +46,9 @@ const GOES_WITH = {
 };
 
 const WRITTEN_BACK = 'It writes back what the snapshot holds.';
-const CONVERTED = "Its CRD goes back to another stored version, which keeps only the fields that it knows.";
-const RECLAIMED = "If a claim's volume has the reclaim policy Delete, its disk goes too, and an undo cannot bring that back.";
+const CONVERTED = 'Its CRD goes back to another stored version, which keeps only the fields that it knows.';
+const RECLAIMED =
+  "If a claim's volume has the reclaim policy Delete, its disk goes too, and an undo cannot bring that back.";
 
 /** What a restore of this control plane does. `jobs` are those on its path, without the restore's own undo snapshot. */
 export function restoreEffects(differences: Differences, controlPlane: Ref, jobs: ContentsJournal[]): Effect[] {

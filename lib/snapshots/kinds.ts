@@ -102,7 +102,8 @@ const hasJobFinished = (job: Content): boolean =>
   listAt(job, 'status', 'conditions').some(
     (each) => ['Complete', 'Failed'].includes(textAt(each, 'type') ?? '') && textAt(each, 'status') === 'True',
   );
-const hasJobStarted = (job: Content): boolean => hasJobFinished(job) || textAt(job, 'status', 'startTime') !== undefined;
+const hasJobStarted = (job: Content): boolean =>
+  hasJobFinished(job) || textAt(job, 'status', 'startTime') !== undefined;
 
 function fitJob(saved: Content, live?: Content): Content {
   const running = ['active', 'ready', 'terminating'].map((key) => ['status', key]);
@@ -138,7 +139,9 @@ const unlessBound =
 const REVISION = annotation('deployment.kubernetes.io/revision');
 const ROLLOUT = [
   REVISION,
-  ...['desired-replicas', 'max-replicas', 'revision-history'].map((key) => annotation(`deployment.kubernetes.io/${key}`)),
+  ...['desired-replicas', 'max-replicas', 'revision-history'].map((key) =>
+    annotation(`deployment.kubernetes.io/${key}`),
+  ),
   ...spec('replicas'),
 ];
 
@@ -167,7 +170,8 @@ export const KINDS: Record<string, KindRule> = {
   pods: {
     isDerived: (pod) => isControllersChild(pod),
     fit: fitPod,
-    restoresStatus: (saved, live) => hasPodFinished(saved) && !hasPodFinished(live) && !textAt(live, 'spec', 'nodeName'),
+    restoresStatus: (saved, live) =>
+      hasPodFinished(saved) && !hasPodFinished(live) && !textAt(live, 'spec', 'nodeName'),
     hold: (saved) =>
       hasPodFinished(saved)
         ? [
@@ -202,7 +206,8 @@ export const KINDS: Record<string, KindRule> = {
   'controllerrevisions.apps': {
     fit: keeping((saved) => (isControllersChild(saved, 'data') ? [['revision']] : [])),
     // Controllers compare a revision's data byte for byte, and Go escapes these. Other bytes would start a rollout.
-    encode: (json) => json.replace(/[<>&\u2028\u2029]/g, (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, '0')}`),
+    encode: (json) =>
+      json.replace(/[<>&\u2028\u2029]/g, (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, '0')}`),
   },
   'daemonsets.apps': { ...WORKLOAD, fit: keeping(() => [annotation('deprecated.daemonset.template.generation')]) },
   'deployments.apps': { ...WORKLOAD, fit: keeping(() => [REVISION]) },
@@ -215,7 +220,8 @@ export const KINDS: Record<string, KindRule> = {
   'cronjobs.batch': {
     ...CONTROLLERS_STATUS,
     // With an old time it would at once make up for a run that may well have taken place.
-    fit: (saved) => withValue(withValue(saved, ['status', 'lastScheduleTime'], undefined), ['status', 'active'], undefined),
+    fit: (saved) =>
+      withValue(withValue(saved, ['status', 'lastScheduleTime'], undefined), ['status', 'active'], undefined),
     needs: (saved) => podNeeds(valueAt(saved, 'spec', 'jobTemplate', 'spec', 'template')),
   },
   'jobs.batch': {

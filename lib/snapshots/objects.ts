@@ -15,7 +15,10 @@ import { canonicalText, listAt, taking, textAt, valueAt, withValue, type Content
 export const RESTORING = 'planedeck.dev/restoring';
 const MARK = ['metadata', 'annotations', RESTORING];
 
-function without(map: Record<string, string> = {}, isLeft: (key: string) => boolean): Record<string, string> | undefined {
+function without(
+  map: Record<string, string> = {},
+  isLeft: (key: string) => boolean,
+): Record<string, string> | undefined {
   const others = Object.entries(map).filter(([key, value]) => value !== undefined && !isLeft(key));
   return others.length > 0 ? Object.fromEntries(others) : undefined;
 }
@@ -87,7 +90,8 @@ export function readdressed(service: Content, refusal: string): { service: Conte
   if (/spec\.clusterIPs?\b.*(allocate|range)/.test(refusal) && textAt(service, 'spec', 'clusterIP'))
     return { service: dropping('clusterIP', 'clusterIPs') };
   const port = Number(/nodePort\D*(\d+).*(allocated|valid range)/i.exec(refusal)?.[1]);
-  if (valueAt(service, 'spec', 'healthCheckNodePort') === port) return { service: dropping('healthCheckNodePort'), port };
+  if (valueAt(service, 'spec', 'healthCheckNodePort') === port)
+    return { service: dropping('healthCheckNodePort'), port };
   const ports = listAt(service, 'spec', 'ports');
   const hasIt = (each: unknown): boolean => valueAt(each, 'nodePort') === port;
   if (!ports.some(hasIt)) return undefined;

@@ -52,7 +52,9 @@ export const isSetByController = (object: Content, ...path: Path): boolean =>
 
 /** Whose name a write is made under. If that manager owned everything, the write alone restores the ownership. */
 export function fieldManagerOf(object: Content, subresource?: 'status'): string {
-  return fieldOwnersOf(object).find((owner) => (owner.subresource || undefined) === subresource)?.manager || FIELD_MANAGER;
+  return (
+    fieldOwnersOf(object).find((owner) => (owner.subresource || undefined) === subresource)?.manager || FIELD_MANAGER
+  );
 }
 
 /** The object with these owners in place of its own. Its managedFields name each owner by UID, so they change too. */

@@ -49,7 +49,8 @@ export const noChanges = (): Changes => ({ counts: { create: 0, change: 0, remov
 const itemOf = ({ type, namespace, name }: Item): Item => ({ type, namespace, name });
 
 export function addSkipped(report: Report, item: Item, reason: string, more?: { differs: true }): void {
-  if (report.skippedCount++ < MOST_LISTED.skipped) report.skipped.push({ ...itemOf(item), reason: cutTexts(reason), ...more });
+  if (report.skippedCount++ < MOST_LISTED.skipped)
+    report.skipped.push({ ...itemOf(item), reason: cutTexts(reason), ...more });
 }
 
 export function addLeftOut({ leftOut }: Report, item: Item, reason: string): void {

@@ -95,11 +95,14 @@ describe('an object', () => {
     const service = object('app', 'web', {
       spec: { clusterIP: '10.0.0.9', clusterIPs: ['10.0.0.9'], ports: [{ port: 80, nodePort: 30080 }] },
     });
-    expect(readdressed(service, 'spec.clusterIPs: Invalid value: ["10.0.0.9"]: failed to allocate IP').service.spec).toEqual({
+    expect(
+      readdressed(service, 'spec.clusterIPs: Invalid value: ["10.0.0.9"]: failed to allocate IP').service.spec,
+    ).toEqual({
       ports: service.spec.ports,
     });
     expect(
-      readdressed(service, 'spec.ports[0].nodePort: Invalid value: 30080: provided port is already allocated').service.spec,
+      readdressed(service, 'spec.ports[0].nodePort: Invalid value: 30080: provided port is already allocated').service
+        .spec,
     ).toEqual({ ...service.spec, ports: [{ port: 80 }] });
     expect(readdressed(service, 'spec.ports: Required value')).toBeUndefined();
   });

@@ -40,7 +40,7 @@ export const taking = <T>(object: T, other: unknown, paths: Path[]): T =>
 /** Equal for equal values, whatever the order of their keys. It is not JSON. */
 export function canonicalText(value: unknown): string {
   let text = '';
-  for (const stack = [value]; stack.length > 0; ) {
+  for (const stack = [value]; stack.length > 0;) {
     const next = stack.pop();
     if (Array.isArray(next)) {
       text += `[${next.length},`;

@@ -19,7 +19,10 @@ let one, two, sibling, saved, first, second;
 
 const idOf = (path: string) => path.split('/').at(-1);
 const errorOf = async (pending) => (await pending).body.error;
-const countIn = async ({ client }) => (await client.list(CONFIG_MAPS, { namespace: 'bulk' })).items.filter(({ metadata }) => metadata.name.startsWith('item-')).length;
+const countIn = async ({ client }) =>
+  (await client.list(CONFIG_MAPS, { namespace: 'bulk' })).items.filter(({ metadata }) =>
+    metadata.name.startsWith('item-'),
+  ).length;
 const jobs = async (api = admin) => (await api.get('/jobs')).body.items;
 const move = (more = {}) => admin.post(`${one.path}/move`, { namespace: 'shop-quick', ...more });
 

@@ -8,7 +8,19 @@ import { disappears } from '../support/eventually';
 import { clientFor } from '../support/kube';
 import { first, original } from './restoring';
 import { everything, without } from './workload';
-import { admin, cli, editor, enter, filesOf, prod, reader, snapshotsIn, stopControllers, stranger, withControllers } from './world';
+import {
+  admin,
+  cli,
+  editor,
+  enter,
+  filesOf,
+  prod,
+  reader,
+  snapshotsIn,
+  stopControllers,
+  stranger,
+  withControllers,
+} from './world';
 
 /** What an API server makes with its own address and certificates. */
 const ITS_OWN = /^(\w+ default\/kubernetes$|ConfigMap kube-system\/(extension-apiserver|kube-apiserver))/;

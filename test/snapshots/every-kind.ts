@@ -12,7 +12,11 @@ const devices = '{devices: {requests: [{name: one, exactly: {deviceClassName: it
 const binding = `roleRef: {apiGroup: ${RBAC}, kind: ClusterRole, name: it}, subjects: [{kind: ServiceAccount, namespace: kinds, name: it}]`;
 
 const CLUSTER_WIDE = [
-  ['v1', 'PersistentVolume', `spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, storageClassName: it, volumeAttributesClassName: it, csi: {driver: it, volumeHandle: a}}`],
+  [
+    'v1',
+    'PersistentVolume',
+    `spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, storageClassName: it, volumeAttributesClassName: it, csi: {driver: it, volumeHandle: a}}`,
+  ],
   ['scheduling.k8s.io/v1', 'PriorityClass', 'value: 10'],
   ['node.k8s.io/v1', 'RuntimeClass', 'handler: it'],
   ['storage.k8s.io/v1', 'StorageClass', 'provisioner: disk.example.com'],
@@ -21,13 +25,21 @@ const CLUSTER_WIDE = [
   ['networking.k8s.io/v1', 'IngressClass', 'spec: {controller: example.com/it}'],
   ['networking.k8s.io/v1', 'ServiceCIDR', 'spec: {cidrs: [10.96.7.0/24]}'],
   ['resource.k8s.io/v1', 'DeviceClass', 'spec: {}'],
-  [`${RBAC}/v1`, 'ClusterRole', `aggregationRule: {clusterRoleSelectors: [{matchLabels: {${RBAC}/aggregate-to-view: 'true'}}]}`],
+  [
+    `${RBAC}/v1`,
+    'ClusterRole',
+    `aggregationRule: {clusterRoleSelectors: [{matchLabels: {${RBAC}/aggregate-to-view: 'true'}}]}`,
+  ],
   [`${RBAC}/v1`, 'ClusterRoleBinding', binding],
   [FLOWS, 'PriorityLevelConfiguration', 'spec: {type: Limited, limited: {limitResponse: {type: Reject}}}'],
   [FLOWS, 'FlowSchema', 'spec: {priorityLevelConfiguration: {name: it}}'],
   [ADMISSION, 'MutatingWebhookConfiguration', webhooks],
   [ADMISSION, 'ValidatingWebhookConfiguration', webhooks],
-  [ADMISSION, 'ValidatingAdmissionPolicy', `spec: {validations: [{expression: 'true'}], matchConstraints: {resourceRules: [{apiGroups: [none.example.com], apiVersions: [v1], resources: [none], operations: [CREATE]}]}}`],
+  [
+    ADMISSION,
+    'ValidatingAdmissionPolicy',
+    `spec: {validations: [{expression: 'true'}], matchConstraints: {resourceRules: [{apiGroups: [none.example.com], apiVersions: [v1], resources: [none], operations: [CREATE]}]}}`,
+  ],
   [ADMISSION, 'ValidatingAdmissionPolicyBinding', 'spec: {policyName: it, validationActions: [Deny]}'],
 ];
 
@@ -35,7 +47,11 @@ const NAMESPACED = [
   ['v1', 'ServiceAccount', 'automountServiceAccountToken: false'],
   ['v1', 'ConfigMap', 'data: {a: b}'],
   ['v1', 'Secret', 'data: {a: Yg==}'],
-  ['v1', 'PersistentVolumeClaim', 'spec: {accessModes: [ReadWriteOnce], storageClassName: it, volumeAttributesClassName: it, volumeName: it, resources: {requests: {storage: 1Gi}}}'],
+  [
+    'v1',
+    'PersistentVolumeClaim',
+    'spec: {accessModes: [ReadWriteOnce], storageClassName: it, volumeAttributesClassName: it, volumeName: it, resources: {requests: {storage: 1Gi}}}',
+  ],
   ['v1', 'Service', 'spec: {type: LoadBalancer, externalTrafficPolicy: Local, ports: [{port: 80}]}'],
   ['v1', 'Endpoints', 'subsets: [{addresses: [{ip: 192.0.2.1}], ports: [{port: 80}]}]'],
   ['discovery.k8s.io/v1', 'EndpointSlice', 'addressType: IPv4, endpoints: [{addresses: [192.0.2.1]}]'],
@@ -49,9 +65,17 @@ const NAMESPACED = [
   ['apps/v1', 'DaemonSet', `spec: {${selecting('daemonset')}}`],
   ['batch/v1', 'Job', `spec: ${job}`],
   ['batch/v1', 'CronJob', `spec: {schedule: '0 0 29 2 *', jobTemplate: {spec: ${job}}}`],
-  ['autoscaling/v2', 'HorizontalPodAutoscaler', 'spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: it}}'],
+  [
+    'autoscaling/v2',
+    'HorizontalPodAutoscaler',
+    'spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: it}}',
+  ],
   ['policy/v1', 'PodDisruptionBudget', 'spec: {minAvailable: 1, selector: {matchLabels: {app: deployment}}}'],
-  ['networking.k8s.io/v1', 'Ingress', 'spec: {ingressClassName: it, defaultBackend: {service: {name: it, port: {number: 80}}}}'],
+  [
+    'networking.k8s.io/v1',
+    'Ingress',
+    'spec: {ingressClassName: it, defaultBackend: {service: {name: it, port: {number: 80}}}}',
+  ],
   ['networking.k8s.io/v1', 'NetworkPolicy', 'spec: {podSelector: {}}'],
   [`${RBAC}/v1`, 'Role', `rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]`],
   [`${RBAC}/v1`, 'RoleBinding', binding],
@@ -61,7 +85,10 @@ const NAMESPACED = [
 
 const yamlOf = (rows: string[][], place = '') =>
   rows
-    .map(([apiVersion, kind, rest]) => `---\n{apiVersion: ${apiVersion}, kind: ${kind}, metadata: {name: it${place}}, ${rest}}\n`)
+    .map(
+      ([apiVersion, kind, rest]) =>
+        `---\n{apiVersion: ${apiVersion}, kind: ${kind}, metadata: {name: it${place}}, ${rest}}\n`,
+    )
     .join('');
 
 export const OUTSIDE = yamlOf(CLUSTER_WIDE);

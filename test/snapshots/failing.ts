@@ -34,7 +34,9 @@ let busy, saved;
 
 const marker = { namespace: 'default', name: 'marker' };
 const countIn = async ({ client }) =>
-  (await client.list(CONFIG_MAPS, { namespace: 'bulk', metadataOnly: true })).items.filter(({ metadata }) => metadata.name.startsWith('item-')).length;
+  (await client.list(CONFIG_MAPS, { namespace: 'bulk', metadataOnly: true })).items.filter(({ metadata }) =>
+    metadata.name.startsWith('item-'),
+  ).length;
 const pidOf = ({ clusterPath }) => apiServerPid({ cli: { child: process } }, clusterPath);
 
 /** A restore and a clone are both refused in these words, and leave everything as it was. */
@@ -61,7 +63,12 @@ describe('failing', () => {
     await mapAtOnce(8, names, (name) => busy.client.create(CONFIG_MAPS, { metadata: { namespace: 'bulk', name } }));
     saved = await snapshot(busy);
     const query = { fieldSelector: 'metadata.name!=kube-root-ca.crt' };
-    await busy.client.request({ method: 'DELETE', path: '/api/v1/namespaces/bulk/configmaps', query, timeoutMs: 120_000 });
+    await busy.client.request({
+      method: 'DELETE',
+      path: '/api/v1/namespaces/bulk/configmaps',
+      query,
+      timeoutMs: 120_000,
+    });
 
     // Each job is held in the middle by stopping the API server that it works on.
     const held = [];

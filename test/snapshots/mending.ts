@@ -147,7 +147,11 @@ describe('mending', () => {
     expect(listed(await restore(plane, saved))).toEqual(['change persistentvolumes it']);
     const isBound = async () => {
       const [claim, volume] = [await client.get(CLAIMS, inKinds), await client.get(VOLUMES, { name: 'it' })];
-      expect([claim.status.phase, volume.status.phase, volume.spec.claimRef.uid]).toEqual(['Bound', 'Bound', claim.metadata.uid]);
+      expect([claim.status.phase, volume.status.phase, volume.spec.claimRef.uid]).toEqual([
+        'Bound',
+        'Bound',
+        claim.metadata.uid,
+      ]);
     };
     await isBound();
 
@@ -166,7 +170,10 @@ describe('mending', () => {
     await setStatus(CRON_JOBS, cron.metadata, { lastScheduleTime: '2000-02-29T00:00:00Z' });
     const service = (name, ...numbers) => ({
       metadata: at(name),
-      spec: { type: 'NodePort', ports: numbers.map((nodePort, index) => ({ name: `p${index}`, port: 80 + index, nodePort })) },
+      spec: {
+        type: 'NodePort',
+        ports: numbers.map((nodePort, index) => ({ name: `p${index}`, port: 80 + index, nodePort })),
+      },
     });
     const ports = async () => (await client.get(SERVICES, at('web'))).spec.ports.map(({ nodePort }) => nodePort);
     await client.create(SERVICES, service('web', 30011, 30012));
@@ -177,7 +184,9 @@ describe('mending', () => {
 
     expect(await cli(`restore lively ${saved.id} --only default`)).toMatchObject({
       code: 5,
-      stderr: expect.stringMatching(/Difference in services default\/web: Its node port 30011 is taken[^]*1 difference/),
+      stderr: expect.stringMatching(
+        /Difference in services default\/web: Its node port 30011 is taken[^]*1 difference/,
+      ),
     });
     expect(await ports()).toEqual([expect.not.toBeOneOf([30011]), 30012]);
     expect((await client.get(CRON_JOBS, at('cron'))).status).toEqual({});
@@ -250,14 +259,21 @@ describe('mending', () => {
     expect(restored).toMatchObject(WHOLE);
     expect(restored.plan.effects).toContainEqual(expect.objectContaining({ names: ['default/newer'] }));
     const { status, metadata } = await client.get(CRDS, crd);
-    expect([status.storedVersions, metadata.annotations]).toEqual([['v1'], { 'api-approved.kubernetes.io': 'unapproved' }]);
+    expect([status.storedVersions, metadata.annotations]).toEqual([
+      ['v1'],
+      { 'api-approved.kubernetes.io': 'unapproved' },
+    ]);
     expect((await client.list(gadgets)).items).toMatchObject([{ size: 'large' }]);
   });
 
   test('objects that are nested 4,500 deep are compared, overwritten and pruned', async () => {
     const nests = await addCrd(client, 'Nest', 'example.com', { scope: 'Cluster' });
     const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-    await client.patch(CRDS, { name: 'nests.example.com' }, { spec: { versions: [{ name: 'v1', served: true, storage: true, schema }] } });
+    await client.patch(
+      CRDS,
+      { name: 'nests.example.com' },
+      { spec: { versions: [{ name: 'v1', served: true, storage: true, schema }] } },
+    );
     await expect
       .poll(async () => (await client.create(nests, { metadata: { name: 'a' }, spec: {} }, { dryRun: true })).spec)
       .toEqual({});
@@ -268,10 +284,18 @@ describe('mending', () => {
     const spec = `{"a":${'['.repeat(4500)}${']'.repeat(4500)}}`;
     for (const name of ['flat', 'deep']) {
       const body = `{"apiVersion":"example.com/v1","kind":"Nest","metadata":{"name":"${name}"},"spec":${spec}}`;
-      await client.request({ method: 'POST', path: resourcePath(nests), body, codec: { parse: String, stringify: String } });
+      await client.request({
+        method: 'POST',
+        path: resourcePath(nests),
+        body,
+        codec: { parse: String, stringify: String },
+      });
     }
     const restored = await restore(plane, saved, { prune: true });
-    expect([restored.skipped, listed(restored)]).toEqual([[], ['change nests.example.com flat', 'remove nests.example.com deep']]);
+    expect([restored.skipped, listed(restored)]).toEqual([
+      [],
+      ['change nests.example.com flat', 'remove nests.example.com deep'],
+    ]);
     expect((await client.list(nests)).items).toMatchObject([{ spec: { a: 1 } }]);
   });
 });

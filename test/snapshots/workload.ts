@@ -168,7 +168,9 @@ const VOLATILE = /^(events|leases|ipaddresses|componentstatuses)\b/;
 export function toolsOf(managedFields = [], names = new Map()) {
   const tools = managedFields
     .filter(({ manager }) => !/^(kube-|clusterrole-aggregation)/.test(manager))
-    .map((entry) => JSON.stringify({ ...entry, time: undefined }).replace(/[\da-f-]{36}/g, (uid) => names.get(uid) ?? uid));
+    .map((entry) =>
+      JSON.stringify({ ...entry, time: undefined }).replace(/[\da-f-]{36}/g, (uid) => names.get(uid) ?? uid),
+    );
   return tools.length > 0 ? tools.sort() : undefined;
 }
 
@@ -197,7 +199,9 @@ export async function everything(plane) {
     if (key === 'observedGeneration') return value === item.metadata.generation;
     return names.get(value) ?? value;
   };
-  return Object.fromEntries(items.filter((item) => !isDerived(item)).map((item) => [nameOf(item), JSON.parse(JSON.stringify(item, own(item)))]));
+  return Object.fromEntries(
+    items.filter((item) => !isDerived(item)).map((item) => [nameOf(item), JSON.parse(JSON.stringify(item, own(item)))]),
+  );
 }
 
 export const without = (objects, pattern: RegExp) =>

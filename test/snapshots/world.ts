@@ -57,7 +57,8 @@ const controllers = new Map<string, ReturnType<typeof startForeignControllers>>(
 
 /** Gives a control plane a controller manager that Planedeck cannot pause, unless it has one. */
 export async function withControllers(plane) {
-  if (!controllers.has(plane.clusterPath)) controllers.set(plane.clusterPath, startForeignControllers(plane.kubeconfig));
+  if (!controllers.has(plane.clusterPath))
+    controllers.set(plane.clusterPath, startForeignControllers(plane.kubeconfig));
   await controllers.get(plane.clusterPath);
   return plane;
 }

@@ -6,7 +6,14 @@ import { controlPlanePage } from '@/lib/paths';
 import type { Planned, PlanQuery } from '@/lib/plan/api';
 import type { JobView, RestoreView, SnapshotView } from '@/lib/snapshots/api';
 import type { Chosen } from '@/lib/snapshots/selection';
-import { describeCounts, describeProgress, isUnderWay, outcomeWord, PURPOSE_NAMES } from '@/lib/snapshots/words';
+import {
+  describeCounts,
+  describeProgress,
+  describeShortfall,
+  isUnderWay,
+  outcomeWord,
+  PURPOSE_NAMES,
+} from '@/lib/snapshots/words';
 import { describeItem, partsOf } from '@/lib/snapshots/item';
 import { shellWord } from '@/lib/text';
 import { applyPlan, note, print, showPlan, table } from '../output';
@@ -205,7 +212,8 @@ function remarkOn(job: JobView): void {
   if ('counts' in job)
     for (const { examples, count: all, reason } of job.leftOut)
       note(`${examples.join(', ')}${all > examples.length ? ' and others' : ''}: ${reason}`);
-  for (const item of job.skipped) note(`${item.differs ? 'Difference in' : 'Skipped'} ${describeItem(item)}: ${item.reason}`);
+  for (const item of job.skipped)
+    note(`${item.differs ? 'Difference in' : 'Skipped'} ${describeItem(item)}: ${item.reason}`);
 }
 
 /** A script must not take a partial result for a whole one. */

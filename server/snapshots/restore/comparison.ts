@@ -55,7 +55,16 @@ export function liveObject(type: SavedType, object: Content): LiveObject {
   const qualified = qualifiedName(type);
   const rule = ruleOf(qualified);
   const isRemade = rule.isDerived?.(object) || rule.isRemade?.(object);
-  return { type: qualified, kind: type.kind, namespace, name, uid, owners, isRemade, grants: grantsOf(qualified, object) };
+  return {
+    type: qualified,
+    kind: type.kind,
+    namespace,
+    name,
+    uid,
+    owners,
+    isRemade,
+    grants: grantsOf(qualified, object),
+  };
 }
 
 export const CHANGED_SINCE_CHECK =

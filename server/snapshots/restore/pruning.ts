@@ -128,7 +128,8 @@ export class Pruning {
     if (!type) throw new Error(`The type ${object.type} was not compared.`);
     try {
       const isHeld = await this.deletions.remove(type, object);
-      if (isContainer(object) ? !(await this.deletions.awaitContainer(type, object)) : isHeld) this.held.push([type, object]);
+      if (isContainer(object) ? !(await this.deletions.awaitContainer(type, object)) : isHeld)
+        this.held.push([type, object]);
       this.count(object);
     } catch (error) {
       if (!isKubeError(error, 409) || !/UID/.test(error.message))
@@ -141,12 +142,15 @@ export class Pruning {
 
   private async confirmGone(type: SavedType, object: LiveObject): Promise<void> {
     try {
-      const live = (await this.deletions.awaitBriefly(type, object)) ? undefined : await this.requests.get(type, object);
+      const live = (await this.deletions.awaitBriefly(type, object))
+        ? undefined
+        : await this.requests.get(type, object);
       if (!live) return;
       const { finalizers = [] } = live.metadata;
       if (isContainer(object) || !finalizers.every((each) => OWN_FINALIZER.test(each)))
         addSkipped(this.journal, object, ADVICE.staying(finalizers), { differs: true });
-      else this.job.note(`Some ${object.type} that were removed stay until Kubernetes' controllers have let go of them.`);
+      else
+        this.job.note(`Some ${object.type} that were removed stay until Kubernetes' controllers have let go of them.`);
     } catch (error) {
       addSkipped(this.journal, object, await this.requests.explain(object.type, error));
     }

@@ -72,7 +72,8 @@ export class Requests {
         const failures = this.failures.get(sort) ?? 0;
         if (tries >= RETRIES.most || Date.now() - began > RETRIES.withinMs || failures >= HOPELESS_AFTER) {
           const webhook = silentWebhook(error) ?? '';
-          if (webhook && !exemptedAt.has(webhook) && (await this.exempt?.(webhook))) exemptedAt.set(webhook, Date.now());
+          if (webhook && !exemptedAt.has(webhook) && (await this.exempt?.(webhook)))
+            exemptedAt.set(webhook, Date.now());
           if (Date.now() - (exemptedAt.get(webhook) ?? 0) > CATCH_UP_MS) {
             this.failures.set(sort, failures + 1);
             throw error;

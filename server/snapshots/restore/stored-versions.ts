@@ -33,7 +33,8 @@ export async function retireVersions(
   });
   const storage = kept.find((version) => valueAt(version, 'storage'));
   const served = [storage, ...kept].find((version) => valueAt(version, 'served'));
-  if (!served) throw new Obstacle('It serves no version that its objects could be moved to. Delete it, and restore again.');
+  if (!served)
+    throw new Obstacle('It serves no version that its objects could be moved to. Delete it, and restore again.');
 
   const versions = [...kept, ...retired.map((version) => ({ ...(version as object), served: false, storage: false }))];
   const metadata = { annotations: { [RESTORING]: 'true' } };

@@ -90,7 +90,13 @@ export class Writer {
   }
 
   /** Creates or replaces the object, and notes in `written` how the server's answer differs from it. */
-  private async store(type: SavedType, saved: Content, body: Content, leave: Leave, written: Written): Promise<Content> {
+  private async store(
+    type: SavedType,
+    saved: Content,
+    body: Content,
+    leave: Leave,
+    written: Written,
+  ): Promise<Content> {
     const name = qualifiedName(type);
     const { namespace, resourceVersion } = body.metadata;
     const isMutated = this.admission.mayChange(type);
