@@ -1,6 +1,8 @@
+import { join } from 'node:path';
 import { ROLES } from '../lib/kube/resources';
 import { cp } from '../test/support/api';
 import { addTenant } from '../test/support/kube';
+import { addLostState } from '../test/support/saved-state';
 import { button, card, expect, signIn } from './fixtures';
 import { inspect, NAME, TENANT, test } from './screens';
 
@@ -29,6 +31,7 @@ const DIALOGS = {
     fields: { Name: NAME },
     shows: 'Expires in',
   },
+  recover: { path: '/recovery', opener: 'Recover', shows: 'gains the role owner' },
   rotate: { path: `${CONTROL_PLANE}/access`, opener: 'Rotate credentials', shows: 'Everyone loses' },
   detach: { path: `/control-planes/${TENANT}/${OTHER}`, opener: 'Detach', shows: 'keeps its settings' },
   'controllers-add': { path: CONTROL_PLANE, opener: 'Add controllers', shows: 'This erases nothing' },
@@ -115,6 +118,12 @@ test('every dialog is usable, and gives the focus back', { tag: '@pages' }, asyn
     name: 'broken',
     manifests: JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { namespace: 'nowhere', name: NAME } }),
     selector: { matchLabels: { env: 'staging' } },
+  });
+  await addLostState(demo.admin, join(demo.directory, 'snapshots'), {
+    organisation: 'lost',
+    project: `x${TENANT.slice(1, -1)}9`,
+    owner: { kind: 'User', name: MEMBER },
+    controlPlanes: [OTHER],
   });
   await addTenant(demo.admin, OUTSIDER);
   for (const namespace of ['acme', OUTSIDER])

@@ -132,6 +132,8 @@ export const ACCESS = {
   // It answers for each path by itself, and here refuses it.
   'POST /retained-data/purges': [401, 202, 202, { body: { clusterPaths: [VICTIM.clusterPath] } }],
   'DELETE /retained-data/{clusterPath}/purge': [401, 403, 403],
+  'GET /recovery': [401, 403, 403],
+  'POST /recovery': [401, 403, 403, { body: {} }],
   'GET /relink': [401, 403, 403],
   'POST /relink': [401, 403, 403, { body: {} }],
   'GET /adoptable-namespaces': [401, 200, 200],

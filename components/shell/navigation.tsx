@@ -7,6 +7,7 @@ import {
   KeyRound,
   LayoutDashboard,
   LayoutTemplate,
+  LifeBuoy,
   ListChecks,
   Network,
   Puzzle,
@@ -32,7 +33,10 @@ const GROUPS: { title?: string; icons: Record<string, LucideIcon> }[] = [
     title: 'Set-up',
     icons: { '/blueprints': LayoutTemplate, '/classes': Shapes, '/import': FileInput, '/names': TextCursorInput },
   },
-  { title: 'Platform', icons: { '/addons': Puzzle, '/migrations': ArrowRightLeft, '/status': HeartPulse } },
+  {
+    title: 'Platform',
+    icons: { '/addons': Puzzle, '/migrations': ArrowRightLeft, '/recovery': LifeBuoy, '/status': HeartPulse },
+  },
   { icons: { '/help': CircleHelp } },
 ];
 

@@ -12,6 +12,7 @@ import { EXPLORE_CALLS } from './explore';
 import { FINDING_CALLS } from './findings';
 import { FLEET_CALLS } from './fleet';
 import { MIGRATION_CALLS } from './migrations';
+import { RECOVERY_CALLS } from './recovery';
 import { ROUTING_CALLS } from './routing';
 import { SESSION_CALLS } from './session';
 import { SNAPSHOT_CALLS } from './snapshots';
@@ -36,6 +37,7 @@ export const TOPICS = {
   'Add-ons': ADDON_CALLS,
   Blueprints: BLUEPRINT_CALLS,
   Migrations: MIGRATION_CALLS,
+  Recovery: RECOVERY_CALLS,
 } satisfies Record<string, Calls>;
 
 /** Turns a union of tables into the one table that has the entries of them all. */

@@ -28,6 +28,7 @@ const PAGES: ConsolePage[] = [
   { name: 'Name preview', href: '/names' },
   { name: 'Add-ons', href: '/addons', aliases: ['addons', 'crds', 'rollout'], needs: 'platformAdmin' },
   { name: 'Migrations', href: '/migrations', aliases: ['move'], needs: 'platformAdmin' },
+  { name: 'Recovery', href: '/recovery', aliases: ['disaster', 'stored snapshots'], needs: 'platformAdmin' },
   { name: 'Status', href: '/status', aliases: ['doctor'], needs: 'platformAdmin' },
   { name: 'Help', href: '/help', aliases: ['glossary', 'manual'] },
 ];

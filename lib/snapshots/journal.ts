@@ -58,6 +58,15 @@ const restoreJournalSchema = contentsJournalSchema.extend({
   withoutUndo: z.boolean().optional(),
   /** It failed and changed nothing, since that snapshot could not be stored. */
   undoFailed: z.boolean().optional(),
+  /** It fills a control plane that was lost with its management cluster, and so first looks for live data there. */
+  recovery: z
+    .object({
+      takenAt: z.string(),
+      savedAt: z.string(),
+      wasUnfilled: z.boolean().optional(),
+      hasSurvived: z.boolean().optional(),
+    })
+    .optional(),
   /** The confirmation of the plan that the user was shown. */
   confirm: z.string().optional(),
   plan: planSchema.optional(),

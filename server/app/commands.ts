@@ -23,6 +23,7 @@ export * from '../migration/cleanup';
 export * from '../migration/commands';
 export * from '../control-planes/registrations';
 export { previewRelink, relink } from '../tenants/relink';
+export { getRecovery, recover } from '../recovery/commands';
 export * from '../routing/check';
 export * from '../routing/commands';
 export * from '../fleet/search';

@@ -31,6 +31,8 @@ import { Operator } from '../operator/operator';
 import { Gate } from '../access/proxy/gate';
 import { KubernetesProxy } from '../access/proxy/proxy';
 import { reconcileOrganisations } from '../tenants/organisations/sync';
+import { Rebuilder } from '../recovery/rebuilder';
+import { StateSaver } from '../recovery/saver';
 import { Relinker } from '../tenants/relink';
 import { ResolutionJournals } from '../findings/shared-paths/commands';
 import { SharedServerMonitor } from '../shared-server/monitor';
@@ -87,6 +89,8 @@ declare module '../cluster/cluster' {
     migrations: MigrationFollower;
     network: Network;
     purges: Purges;
+    rebuilder: Rebuilder;
+    stateSaver: StateSaver;
     resolutions: ResolutionJournals;
     snapshotRunner: SnapshotRunner;
     snapshots: Snapshots;
@@ -140,6 +144,8 @@ export function wireCluster(manager: Manager): WiredCluster {
   const jobs = new JobSupervisor(manager);
   const snapshots = new Snapshots(manager, notices);
   supplyStandings(manager, snapshots, () => auditor.audit.invalidate());
+  const addons = new Addons(manager, notices, usage);
+  const controllers = new Controllers(manager, notices, snapshots);
   const itself = actors.system('checking its own rights');
   const services: Services = {
     ...parts,
@@ -148,10 +154,10 @@ export function wireCluster(manager: Manager): WiredCluster {
     jobs,
     snapshots,
     upstreams,
-    addons: new Addons(manager, notices, usage),
+    addons,
     bulkChanges: new BulkChanges(manager, jobs),
     certificate: new ProxyCertificate(manager),
-    controllers: new Controllers(manager, notices, snapshots),
+    controllers,
     deletions: new DeletionLog(manager, notices),
     endpoints: new ManagedEndpoints(manager),
     entitlements: new Entitlements(manager, rbac),
@@ -159,6 +165,8 @@ export function wireCluster(manager: Manager): WiredCluster {
     migrations: new MigrationFollower(manager),
     network: manager.network,
     purges: new Purges(actors.system('purges')),
+    stateSaver: new StateSaver(manager, { addons, controllers, snapshots, tenants }),
+    rebuilder: new Rebuilder(manager),
     resolutions: new ResolutionJournals(manager),
     snapshotRunner: new SnapshotRunner(manager, actors.system('snapshots'), { claims, sharedServer, snapshots, jobs }),
     storedSnapshots: new StoredSnapshots(manager, snapshots),

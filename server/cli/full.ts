@@ -4,6 +4,7 @@ import { clientCommands } from './client/commands';
 import { auditCommand, doctorCommand } from './diagnose';
 import { installCommand } from './install';
 import { migrateCommand } from './migrate';
+import { recoverCommand } from './recover';
 import { relinkCommand } from './relink';
 import { run } from './run';
 import { sandboxCommand } from './sandbox';
@@ -15,6 +16,7 @@ await run(
     serveCommand(),
     installCommand(),
     migrateCommand(),
+    recoverCommand(),
     relinkCommand(),
     auditCommand(),
     doctorCommand(),

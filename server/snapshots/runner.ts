@@ -22,6 +22,7 @@ import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
 import { sleep } from '../process/timing';
 import { type ContentsServices, jobTypeOf, targetOfJob } from './job';
+import { guardLiveData } from './recovering';
 import { RestoreJob, tidyRestore } from './restore-job';
 import { SnapshotJob, tidySnapshot } from './snapshot-job';
 import { Snapshots } from './snapshots';
@@ -80,6 +81,7 @@ export class SnapshotRunner implements JobQueue {
       const job = isSnapshot(journal)
         ? new SnapshotJob(manager, this.services, term, lock, journal)
         : new RestoreJob(manager, this.services, term, lock, journal as RestoreJournal);
+      if (job instanceof RestoreJob) guardLiveData(job);
       addHistory(journal, this.system.identity, 'ran');
       if (journal.history.length <= MOST_RUNS + 1) await (await job.restart()).drive();
       else journal.error = `Planedeck was stopped ${MOST_RUNS} times while it ran this. Try again.`;
@@ -155,6 +157,8 @@ export class SnapshotRunner implements JobQueue {
   private awaitsTarget(journal: ContentsJournal): boolean {
     if (journal.controlPlaneUid || journal.standing === 'after') return false;
     const target = targetOfJob(journal, this.manager.fleet);
+    // The operator may need hours for a whole recovered fleet.
+    if (target && isRestore(journal) && journal.recovery) return readyCondition(target)?.status !== 'True';
     const waited = Date.now() - Date.parse(askedAt(journal));
     return target
       ? readyCondition(target)?.status !== 'True' && waited < CLONE_PATIENCE_MS.ready

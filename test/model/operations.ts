@@ -7,6 +7,7 @@ import { CRD, INSIDE } from './inside';
 import { SCHEDULES } from './schedules';
 import { ROLES } from './observe';
 import { STORE } from './store';
+import { RECOVERY } from './recovery';
 import { PEOPLE, subjectOf, type World } from './world';
 
 /*
@@ -110,6 +111,7 @@ export const OPERATIONS = {
   ...INSIDE,
   ...SCHEDULES,
   ...STORE,
+  ...RECOVERY,
   'set the policy': [2, edit((world) => ({ deletionPolicy: world.pick(['Destroy', 'Destroy', 'Retain', null]) }))],
   'set the expiry': [
     4,

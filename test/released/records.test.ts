@@ -23,6 +23,7 @@ const UNRELEASED: string[] = [
   'controllers',
   'exposure',
   'older-activity',
+  'recovery',
   'resolution',
   'resolution-lock',
   'snapshot-erasure',
