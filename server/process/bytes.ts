@@ -29,6 +29,17 @@ export async function peek(source: Bytes, isEnough: (head: Buffer) => boolean): 
   return { head, from, close };
 }
 
+/** Calls `close` when the reader leaves, even before its first read, when a generator's `finally` would not run. */
+export function closing(source: Bytes, close: () => Promise<void>): Bytes {
+  const iterator = source[Symbol.asyncIterator]();
+  const leave = async (): Promise<IteratorResult<Uint8Array>> => {
+    await iterator.return?.();
+    await close();
+    return { done: true, value: undefined };
+  };
+  return { [Symbol.asyncIterator]: () => ({ next: () => iterator.next(), return: leave }) };
+}
+
 /** Passes bytes on, and throws in place of the chunk that would take them past the limit. */
 export async function* atMost(limit: number, source: Bytes, refusal: () => Error): Bytes {
   let size = 0;

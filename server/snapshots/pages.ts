@@ -8,7 +8,7 @@ import { isKubeError } from '../kube/errors';
 export const LOSSLESS = { parse: parseLossless, stringify: stringifyLossless };
 
 /** Pages are sized by the objects seen so far, so that memory does not depend on how large those are. */
-const PAGE = { first: 100, most: 1000, aimedBytes: 2 ** 20, mostBytes: 4 * 2 ** 20 };
+const PAGE = { first: 100, most: 2000, aimedBytes: 3 * 2 ** 20, mostBytes: 8 * 2 ** 20 };
 /** The largest object that etcd holds, as JSON. */
 const ONE_OBJECT_BYTES = 16 * 2 ** 20;
 

@@ -15,8 +15,8 @@ import { latestVersion, listUnparsed, reasonOf, type Pages } from './pages';
 import type { FileFacts } from './storage/archive';
 import { snapshotFailure } from './storage/store';
 
-/** How many types are being read ahead, or wait in memory with a first page that is not tiny. */
-const AHEAD = { types: 6, tinyCharacters: 8 * 1024 };
+/** How many types are being read ahead, or wait in memory with a first page that is not tiny. Each costs a connection. */
+const AHEAD = { types: 4, tinyCharacters: 8 * 1024 };
 const TOO_DEEP = `It is nested more than ${count(MOST_DEPTH)} levels deep, which a restore could not write. Flatten it or delete it.`;
 
 interface Begun {
@@ -47,8 +47,7 @@ async function* linesOf(
   undoes?: Undoes,
 ): AsyncIterable<string> {
   Object.assign(snapshot, emptyReport(), { oneMoment: isPinned });
-  const moment = isPinned ? await latestVersion(client) : undefined;
-  const served = await mapper();
+  const [moment, served] = await Promise.all([isPinned ? latestVersion(client) : undefined, mapper()]);
   for (const type of served.unavailable)
     addSkipped(snapshot, { type }, 'This API is not answering, so its types are not known.');
 

@@ -67,6 +67,7 @@ export async function uploadSnapshot(
   const stop = new AbortController();
   const timer = setTimeout(() => stop.abort(tooSlow()), UPLOADS.minutes * 60_000);
   const hangUp = (): void => stop.abort(clientGone());
+  if (signal?.aborted) hangUp();
   signal?.addEventListener('abort', hangUp);
   try {
     // The cache now has this record, and so every one that another replica wrote before it.

@@ -1,6 +1,6 @@
 import { createCipheriv, createDecipheriv, hkdfSync } from 'node:crypto';
 import { Decrypter, Encrypter } from 'age-encryption';
-import { peek, type Bytes } from '../../process/bytes';
+import { closing, peek, type Bytes } from '../../process/bytes';
 
 /*
  * Files in the format of age-encryption.org/v1. The library writes and checks the header, which is all that concerns
@@ -65,12 +65,13 @@ export async function decrypt(identities: string[], file: Bytes): Promise<Decryp
     await close();
     throw error;
   }
+  const bytes = inChunks(from(end + NONCE), CHUNK + TAG, (chunk, nonce) => {
+    const decipher = createDecipheriv(CIPHER, key, nonce, { authTagLength: TAG });
+    decipher.setAuthTag(chunk.subarray(-TAG));
+    return [decipher.update(chunk.subarray(0, -TAG)), decipher.final()];
+  });
   return {
-    bytes: inChunks(from(end + NONCE), CHUNK + TAG, (chunk, nonce) => {
-      const decipher = createDecipheriv(CIPHER, key, nonce, { authTagLength: TAG });
-      decipher.setAuthTag(chunk.subarray(-TAG));
-      return [decipher.update(chunk.subarray(0, -TAG)), decipher.final()];
-    }),
+    bytes: closing(bytes, close),
     lengthOf(fileSize) {
       const payload = fileSize - end - NONCE;
       return payload - TAG * Math.ceil(payload / (CHUNK + TAG));
