@@ -52,7 +52,12 @@ const texts = z.record(z.string(), z.string()).optional();
 /** For what is shown as it is, on a terminal too. */
 const shown = z.string().transform((text) => text.slice(0, 1000).replace(/\p{Cc}/gu, ' '));
 
-const headerSchema = z.object({ takenAt: z.iso.datetime() });
+const TIME = /^\d{4}-\d\d-\d\d[T ][\d:.]{5,20}(Z|[+-]\d\d:?\d\d)$/;
+
+const headerSchema = z.object({
+  version: z.literal(HEADER.version),
+  takenAt: word('a time with a zone, such as 2030-01-31T18:00:00Z', (text) => TIME.test(text) && Date.parse(text) > 0),
+});
 const typeSchema = z.object({
   type: z.object({
     group,
@@ -171,8 +176,8 @@ export class Cleaner {
         "is not a snapshot's header",
         'Upload a file that Planedeck gave you, with one JSON value on each line.',
       );
-    if (entry.version !== HEADER.version)
-      throw this.invalid(`names another version of the format than ${HEADER.version}`, 'Upgrade Planedeck to read it.');
+    if (typeof entry.version === 'number' && entry.version > HEADER.version)
+      throw this.invalid(`names version ${entry.version} of the format`, 'Upgrade Planedeck to read it.');
     this.snapshot.takenAt = new Date(this.read(headerSchema, entry).takenAt).toISOString();
     this.part = 'contents';
     return { is: 'header' };

@@ -81,6 +81,7 @@ test.each([
   ['with a BOM and CRLF', gzipSync(`\ufeff${PLAIN.replaceAll('\n', '\r\n')}`)],
   ['in UTF-16', Buffer.from(`\ufeff${PLAIN}`, 'utf16le')],
   ['in big-endian UTF-16', Buffer.from(`\ufeff${PLAIN}`, 'utf16le').swap16()],
+  ['with its time in another zone', PLAIN.replace('T18:00:00.000Z', ' 23:30:00+0530')],
   ['without its last line break', PLAIN.trimEnd()],
   ['with blank lines and spaces', `\n${PLAIN.replaceAll('\n', ' \n\n\t').replaceAll('":', '": ')}`],
 ])('a file reads the same %s', async (_, file) => {
