@@ -77,7 +77,7 @@ test('an owner protects, restores, deletes and brings back, and a Destroy leaves
   await picker.setInputFiles(await saved.path());
   await expect(uploads).toContainText(/Complete.*by globex-owner/);
   await uploads.getByRole('button', { name: /^Restore the upload/ }).click();
-  await expect(dialog).toContainText('0 created, 0 changed, 0 removed');
+  await expect(dialog).toContainText('Nothing would change');
   await button(dialog, 'Cancel').click();
   await expectUsable(page);
 
