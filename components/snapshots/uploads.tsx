@@ -76,9 +76,9 @@ export function UploadsCard({ namespace, ...rows }: Props & { namespace: string 
             <div className="grid grid-cols-1 gap-2 px-4 py-3 wrap-anywhere">
               <p className="text-muted">
                 Upload a file that you downloaded from any Planedeck. Then clone it, or restore it{' '}
-                {rows.canRestore ? 'here' : "on a control plane's Snapshots tab"}. Tokens, and bindings to users and
-                groups, are left out. A tenant can have {UPLOADS.count} uploads, and each is erased after {UPLOADS.days}{' '}
-                days.
+                {rows.canRestore ? 'here' : "on a control plane's Snapshots tab"}. Service accounts&apos; tokens, and
+                bindings to users and groups, are left out. A tenant can have {UPLOADS.count} uploads, and each is
+                erased after {UPLOADS.days} days.
               </p>
               {off && <Callout tone="info">{off}</Callout>}
               {upload.isPending && <p role="status">Uploading and checking {upload.variables?.name}.</p>}

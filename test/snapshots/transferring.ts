@@ -122,7 +122,7 @@ describe('transferring', () => {
     expect((await admin.delete(`${clone.path}?eraseSnapshots=true`)).status).toBe(200);
   });
 
-  test('an object that is nested 4,500 deep is named by a partial snapshot', async () => {
+  test('an object that is nested 4,500 deep is named by a partial snapshot, and prune leaves it', async () => {
     const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
     await source.client.create(CRDS, {
       metadata: { name: 'nests.example.org' },
@@ -149,6 +149,11 @@ describe('transferring', () => {
       objects: saved.objects + 2,
       skipped: [{ type: 'nests.example.org', name: 'deep', reason: expect.stringContaining('nested more than') }],
     });
+    expect(await restore(source, partial, { prune: true })).toMatchObject({
+      phase: 'Succeeded',
+      counts: { remove: 0 },
+    });
+    expect((await source.client.get(NESTS, { name: 'deep' }))?.metadata.name).toBe('deep');
     expect((await admin.delete(`${source.path}?eraseSnapshots=true`)).status).toBe(200);
   });
 });
