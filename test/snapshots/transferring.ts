@@ -17,6 +17,7 @@ import {
   prod,
   reader,
   restore,
+  stopControllers,
   snapshot,
   snapshotsIn,
   store,
@@ -115,6 +116,7 @@ describe('transferring', () => {
     expect(await clone.client.get(CLUSTER_ROLE_BINDINGS, alice.metadata)).toBeUndefined();
     await clone.client.delete(CONFIG_MAPS, note.metadata);
     expect(await restore(clone, uploaded)).toMatchObject({ complete: true, counts: { create: 1 } });
+    await stopControllers(clone);
     expect((await clone.client.get(CONFIG_MAPS, note.metadata)).data).toEqual(note.data);
 
     expect(await cli(`delete-upload ${id}`, stranger)).toMatchObject({ code: 0 });

@@ -72,7 +72,7 @@ subjects: [{kind: ServiceAccount, namespace: shop, name: default}]
 apiVersion: batch/v1
 kind: Job
 metadata: {name: migrate, namespace: shop}
-spec: {template: {spec: {restartPolicy: Never, containers: [{name: migrate, image: migrate}]}}}
+spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: migrate, image: migrate}]}}}
 ---
 apiVersion: v1
 kind: Pod
@@ -127,7 +127,7 @@ export async function fill(plane) {
     { subresource: 'status' },
   );
   await run(plane, '-n shop wait --for=jsonpath={.status.replicas}=1 deployment/web');
-  await run(plane, '-n shop wait --for=jsonpath={.status.active}=1 job/migrate');
+  await run(plane, '-n shop wait --for=condition=Suspended job/migrate');
 
   // Each is saved before its owner, so none can be linked as it is created.
   let owner = gear;
@@ -186,9 +186,9 @@ export async function everything(plane) {
       .replaceAll(BIG, `"${BIG}"`)
       .replaceAll(`""${BIG}""`, `"${BIG}"`),
   );
-  // Controllers make these anew, with other names.
+  // Controllers make these anew, and some with other names.
   const isDerived = ({ kind, metadata }) =>
-    /^Endpoint/.test(kind) || (kind === 'Pod' && metadata.ownerReferences !== undefined);
+    /^Endpoint/.test(kind) || metadata.name === 'kube-root-ca.crt' || (kind === 'Pod' && metadata.ownerReferences !== undefined);
   const nameOf = ({ kind, metadata }) => `${kind} ${metadata.namespace ?? ''}/${metadata.name}`;
   const names = new Map(items.map((item) => [item.metadata.uid, nameOf(item)]));
   const own = (item) => (key, value) => {
