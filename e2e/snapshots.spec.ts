@@ -62,6 +62,21 @@ test('an owner protects, restores, deletes and brings back, and a Destroy leaves
   await confirm('Restore, and remove 2');
   await expect(card(page, 'Restores')).toContainText('0 created, 0 changed, 2 removed');
 
+  const setLimit = (bytes) => admin.call('PUT', '/tenants/keeping/snapshot-limit', { bytes });
+  await setLimit(2 ** 20);
+  await client.delete(CONFIG_MAPS, older);
+  await card(page, 'Snapshots')
+    .getByRole('button', { name: /^Restore 2/ })
+    .last()
+    .click();
+  await button(dialog, 'Restore').click();
+  await button(dialog, 'Go on without an undo').click();
+  await expect(dialog).toContainText('this restore cannot be undone');
+  await confirm('Restore');
+  await expect(card(page, 'Restores')).toContainText(/without an undo[^F]*1 created/);
+  await expect(card(page, 'Schedules and room')).toContainText('take 3 MiB of 1 MiB');
+  await setLimit(null);
+
   await card(page, 'Snapshots')
     .getByRole('button', { name: /^Download 2/ })
     .last()

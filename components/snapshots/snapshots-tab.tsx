@@ -49,7 +49,6 @@ export function SnapshotsTab(): ReactNode {
           {off && <Callout tone="info">{off}</Callout>}
           {waiting && <Callout tone="warn">{waiting}</Callout>}
           {take.error && <Callout tone="bad">{take.error.message}</Callout>}
-          <SchedulesCard />
           <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-[3fr_2fr]">
             <Card
               flush
@@ -107,6 +106,7 @@ export function SnapshotsTab(): ReactNode {
               </Loaded>
             </Card>
             {!off && <UploadsCard namespace={controlPlane.namespace ?? ''} open={setDialog} canRestore />}
+            <SchedulesCard />
             {kept && kept.length > 0 && (
               <Card flush title="Kept from a destroyed control plane of this name">
                 <ul className="divide-y">

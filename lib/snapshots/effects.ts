@@ -24,7 +24,7 @@ export function snapshotErasures(snapshots: SnapshotJournal[], others: ContentsJ
 export function effectsWithoutUndo(effects: Effect[], controlPlane: Ref): Effect[] {
   const note = 'No snapshot is taken first, so this restore cannot be undone.';
   return [
-    { type: 'erased', what: 'control plane', part: 'present state', name: keyOf(controlPlane), note },
+    { type: 'erased', what: 'control plane', part: 'way back to the present state', name: keyOf(controlPlane), note },
     ...effects.filter(({ what }) => what !== 'snapshot'),
   ];
 }

@@ -7,7 +7,7 @@ import type { ControlPlane } from '@/lib/schemas/kplane';
 import { holderOfPath } from '@/lib/snapshots/destroyed';
 import { phaseOf, type SnapshotJournal } from '@/lib/snapshots/journal';
 import { dueSnapshot } from '@/lib/snapshots/required';
-import { nextSnapshotAt } from '@/lib/snapshots/retention';
+import { nextSnapshotAt, sourcesServedBy } from '@/lib/snapshots/retention';
 import { ClaimRecords } from '../claims/records';
 import { SYSTEM } from '../cluster/actor';
 import type { JobSupervisor } from '../cluster/jobs/supervisor';
@@ -96,8 +96,8 @@ export class SnapshotScheduler {
     const holder = fleet.claims.of(path)?.holder;
     if (!controlPlane || !holder || !rowOf(controlPlane, fleet).ready) return;
     const journals = snapshots.on(path);
-    // Behind another job it would only sit on its turn. The end of that job brings the path back here.
-    if (journals.some((each) => phaseOf(each) === 'Running')) return;
+    // The end of that snapshot brings the path back here.
+    if (journals.some((each) => sourcesServedBy(each).length > 0 && phaseOf(each) === 'Running')) return;
 
     const due = schedulesOf(controlPlane, fleet).filter((each) => nextSnapshotAt(journals, each) <= Date.now());
     const journal = dueSnapshot({ clusterPath: path, holder, controlPlaneUid: controlPlane.metadata.uid }, SYSTEM, due);

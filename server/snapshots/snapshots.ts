@@ -219,7 +219,9 @@ export class Snapshots {
       if (existing) return existing.id;
       if (isSnapshot(journal)) await this.requireKey();
       const unfinished = this.inNamespace(namespaceUid).filter((each) => phaseOf(each) === 'Running');
-      if (unfinished.length >= MOST_UNFINISHED)
+      // The scheduler has its own limit, and a tenant's queue of jobs must not keep a required snapshot out.
+      const isScheduled = isSnapshot(journal) && journal.purpose === 'scheduled';
+      if (unfinished.length >= MOST_UNFINISHED && !isScheduled)
         throw new AppError(
           'TooManyRequests',
           `${namespace} has ${MOST_UNFINISHED} snapshots and restores under way. Try again when one has ended.`,

@@ -34,7 +34,7 @@ function schedule(world: World, path: string, planes, source: string) {
 
   return planned(world, 'admin', 'PATCH', path, { snapshotSchedule: { every: DAY, keep } }, async () => {
     for (const plane of planes()) await world.until('the schedule to be met', () => isSettled(plane));
-    await world.as('admin').patch(path, { snapshotSchedule: null });
+    await world.as('admin').call('PATCH', path, { snapshotSchedule: null });
     for (const plane of planes()) {
       const hasEnded = async () => (await world.as('admin').get(at(plane))).body.snapshotSchedules.length === 0;
       await world.until('the schedule to end', hasEnded);
