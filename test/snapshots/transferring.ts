@@ -51,7 +51,7 @@ describe('transferring', () => {
   test('a download is for the admin level, and one of a damaged file gives nothing', async () => {
     const { metadata } = await platform.kube.get(NAMESPACES, { name: 'team-b' });
     uploads = { clusterPath: `uploads.${metadata.uid}` };
-    source = await addControlPlane(admin, 'team-a', 'source');
+    source = await addControlPlane(admin, 'team-a', 'source', { deletionPolicy: 'Destroy' });
     await source.client.create(CONFIG_MAPS, note);
     await source.client.create(CLUSTER_ROLE_BINDINGS, alice);
     saved = await snapshot(source);
@@ -112,7 +112,7 @@ describe('transferring', () => {
     expect((await editor.post(`${prod.path}/restores`, { snapshot: id, dryRun: true })).status).toBe(404);
     expect((await editor.post(cp('team-a'), { name: 'stolen', fromSnapshot: id })).status).toBe(404);
 
-    const clone = await addControlPlane(stranger, 'team-b', 'arrived', { fromSnapshot: id });
+    const clone = await addControlPlane(stranger, 'team-b', 'arrived', { fromSnapshot: id, deletionPolicy: 'Destroy' });
     expect(await clone.client.get(CLUSTER_ROLE_BINDINGS, alice.metadata)).toBeUndefined();
     await clone.client.delete(CONFIG_MAPS, note.metadata);
     expect(await restore(clone, uploaded)).toMatchObject({ complete: true, counts: { create: 1 } });
@@ -157,5 +157,8 @@ describe('transferring', () => {
     });
     expect((await source.client.get(NESTS, { name: 'deep' }))?.metadata.name).toBe('deep');
     expect((await admin.delete(`${source.path}?eraseSnapshots=true`)).status).toBe(200);
+    // The next topics count the tenants' snapshots.
+    for (const namespace of ['team-a', 'team-b'])
+      await expect.poll(async () => (await admin.get(snapshotsIn(namespace))).text).not.toMatch(/"(source|arrived)"/);
   });
 });
