@@ -27,8 +27,8 @@ const { values: options, positionals } = parseArgs({
   options: { beside: { type: 'string' }, rounds: { type: 'string', default: '7' } },
   allowPositionals: true,
 });
-const CASES = (positionals.length > 0 ? positionals : ['1000x2000', '10000x2000', '1000x200000']).map((each) =>
-  each.split('x').map(Number),
+const CASES = (positionals.length > 0 ? positionals : ['1000x2000', '10000x2000', '1000x200000', '10000x20000']).map(
+  (each) => each.split('x').map(Number),
 );
 const TARGET = 1.7;
 const POLL_MS = 20;
