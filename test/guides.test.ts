@@ -174,6 +174,7 @@ describe.skipIf(!hasTools)('the guides (need bash, curl and jq)', () => {
   guide('recover-management-cluster', async (step, shell) => {
     await step('Before you need it');
     expect(await shell('cat snapshot.key')).toMatch(/^AGE-SECRET-KEY-/m);
+    expect(await step('Before you need it')).toContain('"savedAt"');
 
     // As Velero does: the same name, with a new UID.
     const name = 'restored';
