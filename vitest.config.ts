@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 const SLOW =
-  /\/test\/(addons|controllers|model|migration|faults|explore|guides|proxy|shared|snapshots|released|package|[\w-]*sandbox)[\w-]*\.test\.ts$/;
+  /\/test\/(addons|controllers|model|migration|faults|explore|guides|proxy|recovery|shared|snapshots|released|package|[\w-]*sandbox)[\w-]*\.test\.ts$/;
 
 /** Slow files go first, so that none runs alone at the end. The rest go by path, so that a folder shares its set-up. */
 class SlowFirst extends BaseSequencer {

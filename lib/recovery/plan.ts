@@ -55,7 +55,7 @@ const DUE_WITHIN_MS = 10 * 60_000;
 const MOST_INHERITED = 20_000;
 
 const HOME_IS_LEFT = { left: 'Its namespace is not brought back.' };
-const ADOPT = 'To get its contents back, adopt its snapshot under Stored snapshots, and clone that.';
+const ADOPT = 'To get its contents back, adopt its snapshot on the Recovery page, and clone that.';
 
 /** Compares a saved state with the cluster, as the caches show it at the moment of each question. */
 export class RecoveryPlan {

@@ -103,7 +103,7 @@ export class Restoration {
       comparison.removed.some((each) => each.type === type && each.name === name);
     this.journal = job.journal;
     this.isCopy = source.snapshot.clusterPath !== job.journal.clusterPath;
-    this.isElsewhere = this.isCopy || job.journal.kind === 'clone';
+    this.isElsewhere = this.isCopy || job.journal.kind === 'clone' || job.journal.recovery !== undefined;
     this.outcomes = new Outcomes(job.journal);
     this.admission = new Admission(job, inside.client, live, mayPass);
     const exempt = pass === 'restore' ? (webhook: string) => this.admission.exempt(webhook) : undefined;
