@@ -128,7 +128,9 @@ export const isExempting = (webhook: unknown): boolean => listAt(webhook, 'match
 
 /** A webhook configuration in which the webhook of this name is not asked about one user's requests. */
 export function withExemption(configuration: Content, webhook: string, username: string): Content {
-  const condition = { name: RESTORING, expression: `request.userInfo.username != ${JSON.stringify(username)}` };
+  // The API server writes under its own name for that user, as when it gives a Service its IPAddress.
+  const users = JSON.stringify([username, 'system:apiserver']);
+  const condition = { name: RESTORING, expression: `!(request.userInfo.username in ${users})` };
   const webhooks = listAt(configuration, 'webhooks').map((each) =>
     textAt(each, 'name') === webhook && !isExempting(each)
       ? withValue(each, ['matchConditions'], [...listAt(each, 'matchConditions'), condition])

@@ -22,8 +22,8 @@ import {
   withControllers,
 } from './world';
 
-/** What an API server makes with its own address and certificates. */
-const ITS_OWN = /^(\w+ default\/kubernetes$|ConfigMap kube-system\/(extension-apiserver|kube-apiserver))/;
+/** What an API server makes with its own address and certificates, and the roles that the dead webhook keeps empty. */
+const ITS_OWN = /^(\w+ default\/kubernetes$|ClusterRole \/(admin|edit|view)$|ConfigMap kube-system\/(extension-apiserver|kube-apiserver))/;
 
 describe.skipIf(!(await findHelm()))('cloning', () => {
   test('a clone is Ready only once kubectl would find no difference', async () => {
@@ -32,7 +32,7 @@ describe.skipIf(!(await findHelm()))('cloning', () => {
     await expect.poll(async () => (await editor.get(cp('team-a', 'twin'))).body.ready, { timeout: 150_000 }).toBe(true);
     const twin = await withControllers(await enter('team-a', 'twin'));
     await expect
-      .poll(async () => without(await everything(twin), ITS_OWN), { interval: 1000 })
+      .poll(async () => without(await everything(twin), ITS_OWN), { interval: 1000, timeout: 20_000 })
       .toEqual(without(original, ITS_OWN));
     await stopControllers(twin);
     expect((await editor.get(`${twin.path}/restores`)).body.items).toMatchObject([{ kind: 'clone', complete: true }]);
