@@ -3,12 +3,14 @@ import { ROLES } from '../lib/kube/resources';
 import { cp } from '../test/support/api';
 import { addTenant } from '../test/support/kube';
 import { addLostState } from '../test/support/saved-state';
+import { addUnprovenFile } from '../test/support/stored';
 import { button, card, expect, signIn } from './fixtures';
 import { inspect, NAME, TENANT, test } from './screens';
 
 const CONTROL_PLANE = `/control-planes/${TENANT}/${NAME}`;
 const OUTSIDER = 'legacy-billing-europe-west-primary-shared-services-namespace-01';
 const MEMBER = 'someone-with-a-long-name@engineering.europe-west.corp.example.com';
+const STORED = '20260131-180000-5f2c9a';
 const OTHER = NAME.replace(/1$/, '2');
 
 /** Where each is, the button that opens it (`within` a card), what is typed, and the text that shows it to be complete. */
@@ -48,6 +50,12 @@ const DIALOGS = {
     path: '/control-planes/acme-payments/checkout/registrations',
     opener: 'Remove checkout-services',
     shows: 'Planedeck stops the controllers and the scheduler',
+  },
+  'snapshot-adopt': {
+    path: '/recovery',
+    opener: `Adopt ${STORED}`,
+    fields: { Tenant: TENANT },
+    shows: 'among the uploads',
   },
   'organisation-new': {
     path: '/tenants',
@@ -111,6 +119,7 @@ test('every dialog is usable, and gives the focus back', { tag: '@pages' }, asyn
   test.setTimeout(600_000);
   const admin = demo.as('platform-admin');
   await admin.post('/classes', { name: 'unused' });
+  await addUnprovenFile(admin, `${demo.directory}/snapshots`, NAME, { id: STORED });
   await admin.post('/tenants', { name: 'acme-empty', parent: 'acme', quota: 1 });
   await admin.post(`/tenants/${TENANT}/members`, { kind: 'User', name: MEMBER, role: 'editor' });
   await admin.post(cp(TENANT), { name: OTHER, blueprint: { kind: 'ClusterBlueprint', name: 'standard' } });

@@ -1,12 +1,10 @@
-import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
-import { Encrypter } from 'age-encryption';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { CONFIG_MAPS, NAMESPACES, SECRETS } from '@/lib/kube/resources';
-import { newJobId } from '@/lib/snapshots/journal';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { cp, refusal } from '../support/api';
+import { addUnprovenFile } from '../support/stored';
 import {
   admin,
   cli,
@@ -79,23 +77,7 @@ describe('the store', () => {
   });
 
   test('a file that was made with only the recipient is unproven, and brings no access with it', async () => {
-    const { text } = (await admin.post('/snapshot-key/downloads')).body;
-    const encrypter = new Encrypter();
-    encrypter.addRecipient(/age1\w+/.exec(text)[0]);
-    async function forge(lines) {
-      const id = newJobId();
-      const header = {
-        format: 'planedeck-snapshot',
-        version: 1,
-        id,
-        clusterPath: prod.clusterPath,
-        takenAt: new Date().toISOString(),
-      };
-      const plain = gzipSync([header, ...lines].map((line) => `${JSON.stringify(line)}\n`).join(''));
-      mkdirSync(join(store, prod.clusterPath), { recursive: true });
-      writeFileSync(join(store, prod.clusterPath, `${id}.jsonl.gz.age`), await encrypter.encrypt(plain));
-      return id;
-    }
+    const forge = (lines) => addUnprovenFile(admin, store, prod.clusterPath, { lines });
     const typeOf = (kind, plural) => ({ type: { group: '', version: 'v1', kind, plural, scope: 'Namespaced' } });
     const objectOf = (kind, name, more = {}) => ({
       apiVersion: 'v1',
@@ -119,7 +101,7 @@ describe('the store', () => {
 
     await platform.kube.create(NAMESPACES, { metadata: { name: 'heirs' } });
     const adopt = (which) => admin.post(`/stored-snapshots/${which}/adopt`, { namespace: 'heirs' });
-    expect((await adopt(cutShort)).status).toBeGreaterThanOrEqual(400);
+    expect((await adopt(cutShort)).body.error.message).toContain('cut short');
     expect((await adopt(id)).body).toMatchObject({ id, keptUntil: expect.any(String) });
     expect((await admin.get(snapshotsIn('heirs'))).body.items).toMatchObject([{ id, objects: 1 }]);
     expect(refusal(await editor.post(`${prod.path}/restores`, { snapshot: id }))[1]).toBe('NotFound');
