@@ -13,7 +13,7 @@ test('a platform admin downloads the key, and gives a tenant a snapshot from the
   await admin.post('/tenants', { name: 'heirs', owner: { kind: 'User', name: 'heir' } });
   const id = await addUnprovenFile(admin, join(demo.directory, 'snapshots'), 'acme-vault-2f9a8a54');
   await page.goto(`${demo.url}/recovery`);
-  const stored = card(page, 'Other snapshots in the store');
+  const stored = card(page, 'Stored snapshots');
   await expect(stored).toContainText(/acme\/vault\s*Unproven/);
   await expectUsable(page);
   await button(stored, `Adopt ${id}`).click();

@@ -56,7 +56,7 @@ export function StoredSnapshots(): ReactNode {
   );
 
   return (
-    <Card flush title="Other snapshots in the store" action={actions}>
+    <Card flush title="Stored snapshots" action={actions}>
       <Loaded query={stored}>
         {({ items, total, unreadable, unreadableCount, off }) => (
           <>
