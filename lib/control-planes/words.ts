@@ -1,5 +1,4 @@
 import type { DeletionPolicy } from '../schemas/enums';
-import type { ScheduleView } from './api';
 
 /* For the pages and the CLI, so it loads no schema. */
 
@@ -45,7 +44,16 @@ export function removalOutcome({ serviceStates }: Asking, others: Asking[]): str
   return 'This stops nothing that Planedeck runs. Any other program that acts on this Registration may stop.';
 }
 
-export function describeOrigin({ source, name, isEarlier }: ScheduleView): string {
+/** Where a schedule of snapshots comes from. */
+export function describeOrigin({
+  source,
+  name,
+  isEarlier,
+}: {
+  source: string;
+  name?: string;
+  isEarlier?: boolean;
+}): string {
   if (source === 'own') return 'This is its own schedule';
   return `The ${source} ${name}${isEarlier ? ', which it had earlier,' : ''} requires this`;
 }
