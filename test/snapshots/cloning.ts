@@ -23,7 +23,8 @@ import {
 } from './world';
 
 /** What an API server makes with its own address and certificates, and the roles that the dead webhook keeps empty. */
-const ITS_OWN = /^(\w+ default\/kubernetes$|ClusterRole \/(admin|edit|view)$|ConfigMap kube-system\/(extension-apiserver|kube-apiserver))/;
+const ITS_OWN =
+  /^(\w+ default\/kubernetes$|ServiceCIDR \/kubernetes$|ClusterRole \/(admin|edit|view)$|ConfigMap kube-system\/(extension-apiserver|kube-apiserver))/;
 
 describe.skipIf(!(await findHelm()))('cloning', () => {
   test('a clone is Ready only once kubectl would find no difference', async () => {

@@ -188,7 +188,9 @@ export async function everything(plane) {
   );
   // Controllers make these anew, and some with other names.
   const isDerived = ({ kind, metadata }) =>
-    /^Endpoint/.test(kind) || metadata.name === 'kube-root-ca.crt' || (kind === 'Pod' && metadata.ownerReferences !== undefined);
+    /^Endpoint/.test(kind) ||
+    metadata.name === 'kube-root-ca.crt' ||
+    (kind === 'Pod' && metadata.ownerReferences !== undefined);
   const nameOf = ({ kind, metadata }) => `${kind} ${metadata.namespace ?? ''}/${metadata.name}`;
   const names = new Map(items.map((item) => [item.metadata.uid, nameOf(item)]));
   const own = (item) => (key, value) => {
