@@ -3,6 +3,7 @@ import { auditCommand, doctorCommand } from '@/server/cli/diagnose';
 import { clientCommands } from '@/server/cli/client/commands';
 import { installCommand } from '@/server/cli/install';
 import { migrateCommand } from '@/server/cli/migrate';
+import { recoverCommand } from '@/server/cli/recover';
 import { relinkCommand } from '@/server/cli/relink';
 import { sandboxCommand } from '@/server/cli/sandbox';
 import { serveCommand } from '@/server/cli/serve';
@@ -14,6 +15,7 @@ export const COMMAND_MAKERS = [
   serveCommand,
   installCommand,
   migrateCommand,
+  recoverCommand,
   relinkCommand,
   auditCommand,
   doctorCommand,
