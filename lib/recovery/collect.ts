@@ -74,6 +74,7 @@ function savedClaim(claim: Claim, fleet: Fleet, confirmed: ConfirmedService): Sa
     claimedAt,
     underDestroy,
     keptApart,
+    scheduleSources: claim.scheduleSources,
     createdBy: user && creatorOf(fleet.claims, user.metadata, path),
     controllers: user && confirmed(user),
   };

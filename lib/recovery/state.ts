@@ -30,6 +30,7 @@ const savedClaimSchema = z.object({
   claimedAt: z.string(),
   underDestroy: z.boolean().optional(),
   keptApart: z.boolean().optional(),
+  scheduleSources: z.array(z.string()).optional(),
   createdBy: z.string().optional(),
   /** The service whose first start had been confirmed. */
   controllers: z.enum(PROVIDED).optional(),

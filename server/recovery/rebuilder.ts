@@ -54,6 +54,7 @@ export class Rebuilder {
       seen: 'true',
       claimedAt,
       ...(createdBy && { createdBy }),
+      ...(saved.scheduleSources && { scheduleSources: saved.scheduleSources.join(' ') }),
       // Until its control plane is there, this would pass for a Destroy. The leader then notes the policy again.
       ...(saved.underDestroy && !isInUse && { underDestroy: 'true' }),
       // A relink must not offer it to another team that has the namespace's name.
