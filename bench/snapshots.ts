@@ -129,16 +129,32 @@ try {
       Number(new RegExp(`${field}:\\s*(\\d+)`).exec(await readFile(`/proc/${serve.pid}/status`, 'utf8'))?.[1]) / 1024,
     );
 
+  /** Planedeck's, and with it that of this process, etcd and the API servers. Unlike the times, it holds on a busy machine. */
+  async function cpuSeconds(): Promise<[number, number]> {
+    const children = (await readFile(`/proc/${process.pid}/task/${process.pid}/children`, 'utf8')).trim().split(' ');
+    const of = async (pid: unknown): Promise<number> => {
+      const stat = await readFile(`/proc/${String(pid)}/stat`, 'utf8');
+      const [user, system] = stat.slice(stat.lastIndexOf(')')).split(' ').slice(12);
+      return (Number(user) + Number(system)) / 100;
+    };
+    const all = await Promise.all([process.pid, ...children].map(of));
+    return [await of(serve.pid), all.reduce((sum, each) => sum + each)];
+  }
+
   console.log(`Planedeck at rest: ${await megabytes('VmRSS')} MB`);
   for (const [objects = 0, bytes = 0] of CASES) {
     const seconds: Record<string, number[]> = {};
+    const cpu: Record<string, string> = {};
     const peaks: Record<string, number> = {};
     async function measure(name: string, work: () => Promise<unknown>): Promise<void> {
       // This resets the peak of resident memory.
       await writeFile(`/proc/${serve.pid}/clear_refs`, '5');
+      const [ownBefore, allBefore] = await cpuSeconds();
       const began = performance.now();
       await work();
       (seconds[name] ??= []).push((performance.now() - began) / 1000);
+      const [own, all] = await cpuSeconds();
+      cpu[name] = `${(all - allBefore).toFixed(2)} s (Planedeck ${(own - ownBefore).toFixed(2)} s)`;
       peaks[name] = Math.max(peaks[name] ?? 0, await megabytes('VmHWM'));
     }
     const items = Array.from({ length: objects }, (_, index): ConfigMap => ({
@@ -172,6 +188,7 @@ try {
     console.log(
       `  raw creates ${creates.toFixed(2)} s, restore ${restore.toFixed(2)} s: ${(restore / creates).toFixed(2)} times, ${verdict(restore / creates <= 1.25)}`,
     );
+    console.log(`  CPU in the last round: raw creates ${cpu.creates}, restore ${cpu.restore}`);
     console.log(`  peak memory: ${peaks.snapshot} MB in a snapshot, ${peaks.restore} MB in a restore`);
   }
 } finally {
