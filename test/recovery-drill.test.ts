@@ -302,6 +302,18 @@ test('a lost management cluster comes back from the bucket and the key', { timeo
     recovery: { takenAt: now, savedAt: now },
   });
   await expect.poll(row, { interval: 500 }).toMatchObject({ state: 'Kept' });
+
+  // A job that is past its first look still leaves each object that somebody has written.
+  const late = newJournal({ clusterPath: data.clusterPath, holder }, 'platform-admin');
+  await mark(late.id);
+  await new Records(fresh.admin, RESTORE_FORMAT).create(late.id, {
+    ...late,
+    ...noChanges(),
+    ...restore,
+    standing: 'between',
+    recovery: { takenAt: now, savedAt: now },
+  });
+  await expect.poll(row, { interval: 500 }).toMatchObject({ state: 'Partial' });
   const settings = await clientFor(kubeconfigs[1]).get(CONFIG_MAPS, { namespace: 'shop', name: 'settings' });
   expect([settings.data.colour, (await api.get('/tenants/initech/members')).body.items]).toEqual(['green', []]);
 });

@@ -1,4 +1,7 @@
 import type { KubeObject } from '../kube/object';
+import { contentOf, fitted, released } from '../snapshots/objects';
+import { fieldOwnersOf, isController, isOfStatus } from '../snapshots/ownership';
+import { differingPaths, type Content } from '../snapshots/values';
 
 /** What a recovery sees inside a control plane before it fills it. */
 export interface Seen {
@@ -29,4 +32,16 @@ export function verdictOn({ dataSince = '', isUsed }: Seen, lost: Lost): 'surviv
 /** It tells a person's objects from Kubernetes' own, in the namespaces and kinds where there are both. */
 export function isWrittenByHand({ metadata }: KubeObject): boolean {
   return metadata.managedFields?.some(({ manager = '' }) => /^(kubectl|helm|argocd|kustomize)/.test(manager)) ?? false;
+}
+
+export const LIVE_DATA =
+  'It was there already with other contents, and a recovery overwrites no live data. To replace it, restore the snapshot on the Snapshots tab.';
+
+/** Whether writing `saved` over `live` would change or remove a value that Kubernetes' own controllers may not have set. */
+export function losesLiveData(type: string, saved: Content, live: Content): boolean {
+  const writers = fieldOwnersOf(live).filter((owner) => !isOfStatus(owner));
+  if (writers.length > 0 && writers.every(isController)) return false;
+  const now = released(type, saved, live);
+  const wanted = contentOf(type, fitted(type, saved, now));
+  return differingPaths(contentOf(type, now), wanted, { additions: true }).length > 0;
 }

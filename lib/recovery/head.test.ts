@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { verdictOn } from './found';
+import { losesLiveData, verdictOn } from './found';
 import { bestSnapshot, HEAD_FORMAT, isOfSource, keptBefore, sourcesIn, usualSource, type Head } from './head';
 
 const at = (minute: number) => new Date(Date.UTC(2030, 0, 1, 0, minute)).toISOString();
@@ -96,4 +96,18 @@ test.each([
   ['lost before the management cluster was', 15, false, false, 'empty'],
 ])('data that is %s', (_, minute, isUsed, wasUnfilled, verdict) => {
   expect(verdictOn({ dataSince: at(minute), isUsed }, { takenAt: at(10), savedAt: at(20), wasUnfilled })).toBe(verdict);
+});
+
+test.each([
+  ['has another value from any tool', ['terraform'], { a: '2' }, true],
+  ['has a further value', ['terraform'], { a: '1', c: '3' }, true],
+  ['does not say who wrote it', [], { a: '2' }, true],
+  ['a controller and a tool have written', ['kube-controller-manager', 'pulumi'], { a: '2' }, true],
+  ['only a controller has written', ['kube-controller-manager'], { a: '2' }, false],
+  ['only lacks a value', ['terraform'], { a: '1' }, false],
+  ['is empty', [], undefined, false],
+])('filling over an object that %s', (_, managers, data, loses) => {
+  const metadata = { namespace: 'kube-system', name: 'settings' };
+  const live = { metadata: { ...metadata, managedFields: managers.map((manager) => ({ manager })) }, data };
+  expect(losesLiveData('configmaps', { metadata, data: { a: '1', b: '2' } }, live)).toBe(loses);
 });

@@ -1,4 +1,5 @@
 import { resourcePath, qualifiedName, typeMeta } from '@/lib/kube/resources';
+import { LIVE_DATA, losesLiveData } from '@/lib/recovery/found';
 import { CRD_TYPE, LEFT_OUT } from '@/lib/snapshots/contents';
 import { ADVICE, contentDifferences, type Verdict } from '@/lib/snapshots/differences';
 import type { RestoreJournal } from '@/lib/snapshots/journal';
@@ -41,6 +42,9 @@ export interface Leave {
 
 /** Writes one saved object, which names its present owners. Each call throws what the control plane refuses. */
 export class Writer {
+  /** In a recovery, the type and the resourceVersion of each object as this pass has created it. */
+  private readonly created = new Set<string>();
+
   constructor(
     private readonly job: Running<RestoreJournal>,
     private readonly requests: Requests,
@@ -54,7 +58,9 @@ export class Writer {
     const body = held(name, saved, bodyOf(type, fitted(name, saved)));
     const written: Written = {};
     try {
-      return await this.finish(type, saved, await this.store(type, saved, body, leave, written), written);
+      const finished = await this.finish(type, saved, await this.store(type, saved, body, leave, written), written);
+      if (this.job.journal.recovery) this.created.add(`${name} ${finished.resourceVersion}`);
+      return finished;
     } catch (error) {
       if (!isKubeError(error, 409) || error.reason !== 'AlreadyExists') throw error;
       // A controller has made it since its type was listed, or an answer was lost.
@@ -69,6 +75,9 @@ export class Writer {
       const live = await this.requests.get(type, saved.metadata);
       if (!live) return undefined;
       if (leave.mayReplace && contentDifferences(name, saved, live, {}).length > 0) {
+        // A recovery takes no undo, and nobody has confirmed which objects it replaces.
+        const isGuarded = this.job.journal.recovery && !this.created.has(`${name} ${live.metadata.resourceVersion}`);
+        if (isGuarded && losesLiveData(name, saved, live)) throw new Obstacle(LIVE_DATA);
         const obstacle = ruleOf(name).obstacle?.(saved, live);
         if (obstacle) throw new Obstacle(obstacle);
         if (name === CRD_TYPE && retiredVersions(saved, live).length > 0) {
