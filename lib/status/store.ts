@@ -67,6 +67,14 @@ function outcomeOf({ place, triedAt, keepsVersions, fault }: StoreReport): Outco
   return ok(`A small file was written to ${place}, read back and deleted at ${triedAt}.${kept}`);
 }
 
+/** A store that takes the small file may still refuse the platform's state. */
+export function withSavingFailure(check: Check, failure: string | undefined): Check {
+  if (check.id !== CHECK.id || failure === undefined) return check;
+  const summary = "The platform's state could not be saved, so a recovery would lack the latest changes.";
+  if (check.level !== 'ok') return { ...check, details: [summary, failure] };
+  return { ...check, ...failing(summary, 'Put the cause right. Planedeck keeps trying.'), details: [failure] };
+}
+
 /** For an installation that has no store, which is a fault only if snapshots are scheduled. */
 export function noStoreChecks(scheduled: number): Check[] {
   if (scheduled === 0) return [];

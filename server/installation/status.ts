@@ -5,6 +5,7 @@ import { isPressing } from '@/lib/relink/words';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { List } from '@/lib/schemas/replies';
 import type { Check } from '@/lib/status/api';
+import { withSavingFailure } from '@/lib/status/store';
 import type { Context } from '../cluster/cluster';
 import type { Provider } from '../sign-in/provider';
 import { isInvited, selfServiceQuota } from '../tenants/create';
@@ -39,5 +40,6 @@ export async function getSession({ cluster, actor }: Context): Promise<Session> 
 /** The identity provider belongs to the process, and so is passed in. */
 export async function checkInstallation({ cluster, actor }: Context, provider?: Provider): Promise<List<Check>> {
   const { services } = await cluster.openAsAdmin(actor, { evenIfLoading: true });
-  return { items: await services.runChecks(actor.client, provider) };
+  const checks = await services.runChecks(actor.client, provider);
+  return { items: checks.map((check) => withSavingFailure(check, services.stateSaver.lastFailure)) };
 }

@@ -81,9 +81,12 @@ export class StateSaver {
 
   /** Why changes are not being saved just now, as far as this replica knows. */
   async obstacle(): Promise<string | undefined> {
-    return (
-      this.hold() ?? (await this.parts.snapshots.keyObstacle()) ?? (this.manager.isLeader ? this.failure : undefined)
-    );
+    return this.hold() ?? (await this.parts.snapshots.keyObstacle()) ?? this.lastFailure;
+  }
+
+  /** Only the leader knows of one. */
+  get lastFailure(): string | undefined {
+    return this.manager.isLeader ? this.failure : undefined;
   }
 
   /** Why the caches may not show the platform as it is meant to be. */

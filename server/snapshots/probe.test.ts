@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { storeCheck } from '@/lib/status/store';
+import { storeCheck, withSavingFailure } from '@/lib/status/store';
 import { StoreProbe } from './probe';
 
 const directory = mkdtempSync(join(tmpdir(), 'planedeck-probe-'));
@@ -47,3 +47,12 @@ test.each([
 ])('a failure to %s with %s has its remedy', (step, code, remedy) =>
   expect(storeCheck({ place: 's3://bucket', fault: { step, code } }).remedy).toMatch(remedy),
 );
+
+test("a failure to save the platform's state fails the check, and hides no fault of the store", () => {
+  const good = storeCheck({ place: '/store', triedAt: '2030-01-01T00:00:00Z' });
+  const full = storeCheck({ place: '/store', fault: { step: 'write', code: 'ENOSPC' } });
+  const other = { ...good, id: 'records' as const };
+  expect([withSavingFailure(good, undefined), withSavingFailure(other, 'No room.')]).toEqual([good, other]);
+  expect(withSavingFailure(good, 'No room.')).toMatchObject({ level: 'failing', details: ['No room.'] });
+  expect(withSavingFailure(full, 'No room.')).toEqual({ ...full, details: expect.arrayContaining(['No room.']) });
+});
