@@ -34,7 +34,7 @@ async function jobsOf({ cluster, actor }: Context): Promise<ListedJob[]> {
   return (await Promise.all(JOB_LISTS.map((list) => list(opened)))).flat();
 }
 
-/** Each lists the unfinished jobs of some kinds that the actor may cancel, and no others. */
+/** Each lists the unfinished jobs of some kinds that the actor may cancel, and their control planes' required snapshots. */
 const JOB_LISTS = [contentsJobs, requestJobs, migrations, bulkChanges, purges];
 
 /** The kinds that run within a request. Their lock is all that it takes to list and cancel them. */

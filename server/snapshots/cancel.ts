@@ -3,6 +3,7 @@ import { kubeconfigPermission } from '@/lib/rbac/permissions';
 import { phaseOf, type ContentsJournal } from '@/lib/snapshots/journal';
 import type { ReadContext } from '../cluster/cluster';
 import type { ListedJob } from '../cluster/jobs/supervisor';
+import { requireRightToCancel } from './required';
 import { summaryOf } from './runner';
 
 /** The unfinished snapshots, restores, previews and clones of the control planes that the actor may take snapshots of. */
@@ -16,6 +17,7 @@ export async function contentsJobs(opened: ReadContext): Promise<ListedJob[]> {
     if (!isOwn || !(await actor.can(wanted))) continue;
     const cancel = async (): Promise<string> => {
       await actor.require(wanted, { now: true });
+      await requireRightToCancel(actor, journal);
       const { phase, error = '' } = await cancelContentsJob(opened, journal);
       return phase === 'Succeeded' ? 'It had already done all its work, and nothing was undone.' : error;
     };

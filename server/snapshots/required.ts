@@ -1,10 +1,11 @@
 import { resourceOfBlueprint } from '@/lib/blueprints/kinds';
 import { AppError } from '@/lib/errors';
-import { readSource } from '@/lib/fleet/schedules';
+import { OWN, readSource } from '@/lib/fleet/schedules';
 import { permission } from '@/lib/rbac/permissions';
 import { CLASSES } from '@/lib/schemas/kinds';
-import type { SnapshotJournal } from '@/lib/snapshots/journal';
+import type { ContentsJournal, SnapshotJournal } from '@/lib/snapshots/journal';
 import { requirementsOn } from '@/lib/snapshots/required';
+import { sourcesServedBy } from '@/lib/snapshots/retention';
 import type { Actor } from '../cluster/actor';
 import type { WriteContext } from '../cluster/cluster';
 
@@ -17,6 +18,16 @@ export async function mayOverrule(actor: Actor, source: string): Promise<boolean
 
 export function askWhoever(source: string): string {
   return readSource(source).namespace ? 'Ask someone who may edit that blueprint' : 'Ask a platform admin';
+}
+
+/** Cancelling each required snapshot as it begins would be as good as ending its schedule. */
+export async function requireRightToCancel(actor: Actor, journal: ContentsJournal): Promise<void> {
+  for (const source of sourcesServedBy(journal)) {
+    if (source === OWN || (await mayOverrule(actor, source))) continue;
+    const { kind, name } = readSource(source);
+    const message = `The ${kind} "${name}" requires the snapshot ${journal.id}. ${askWhoever(source)} to cancel it, or wait for it to end.`;
+    throw new AppError('Protected', message);
+  }
 }
 
 /** Refuses to erase a snapshot that a class or a blueprint requires, unless the actor may overrule that. */

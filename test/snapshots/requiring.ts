@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { CONFIG_MAPS, typeMeta } from '@/lib/kube/resources';
+import { OWN } from '@/lib/fleet/schedules';
+import { CONFIG_MAPS, NAMESPACES, typeMeta } from '@/lib/kube/resources';
 import { CLASSES, CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { SCHEDULE_ANNOTATIONS } from '@/lib/schemas/lifetime';
-import { SNAPSHOT_FORMAT } from '@/lib/snapshots/journal';
+import { newJournal, SNAPSHOT_FORMAT } from '@/lib/snapshots/journal';
 import { Records } from '@/server/cluster/records';
 import { refusal } from '../support/api';
 import { addControlPlane } from '../support/inside';
@@ -154,8 +155,23 @@ describe('requiring', () => {
     expect((await admin.delete(`${plane.path}/earlier-schedules`)).body).toEqual({ released: 1 });
     expect((await cli(`schedule ${PROJECT}/vault --off`)).stdout).toContain('has no schedule');
     expect([await schedules(), await complete()]).toEqual([[], kept]);
-    expect((await admin.get('/status')).body.items).toContainEqual(
-      expect.objectContaining({ id: 'snapshot-store', level: 'ok' }),
-    );
+    await expect
+      .poll(async () => (await admin.get('/status')).body.items)
+      .toContainEqual(expect.objectContaining({ id: 'snapshot-store', level: 'ok' }));
+  });
+
+  test('a tenant can cancel a snapshot of their own schedule, and not one that a class requires', async () => {
+    const namespaceUid = (await platform.kube.get(NAMESPACES, { name: PROJECT })).metadata.uid;
+    // Without its control plane's UID a job waits, so it cannot end before it is cancelled.
+    async function waiting(scheduledFor: string[]) {
+      const job = newJournal({ clusterPath: plane.clusterPath, holder: { ...ref, namespaceUid } }, 'planedeck');
+      await new Records(platform.kube, SNAPSHOT_FORMAT).create(job.id, { ...job, purpose: 'scheduled', scheduledFor });
+      await expect.poll(async () => (await editor.get('/jobs')).body.items.map(({ id }) => id)).toContain(job.id);
+      return `/jobs/${job.id}`;
+    }
+    const required = await waiting([OWN, 'class/gold']);
+    expect(refusal(await editor.delete(required))[1]).toBe('Protected');
+    expect((await admin.delete(required)).status).toBe(200);
+    expect((await editor.delete(await waiting([OWN]))).status).toBe(200);
   });
 });
