@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createCipheriv, hkdfSync, randomBytes } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import {
   Decrypter,
@@ -49,4 +49,20 @@ test('a file that was cut, lengthened or changed does not open', async () => {
   const cuts = [0, 50, 170, -1, -16, -21, -21 - 65_552].map((end) => file.subarray(0, end));
   for (const damaged of [...cuts, Buffer.concat([file, Buffer.of(0)]), ...[40, 175, 70_000].map(flipped)])
     await expect(opened(damaged)).rejects.toThrow();
+});
+
+test('an empty last chunk after a full one does not open, although its tag is right', async () => {
+  const start = (await buffer(encrypt(recipient, inPieces(Buffer.of())))).subarray(0, -16);
+  const decrypter = new Decrypter();
+  decrypter.addIdentity(identity);
+  const fileKey = await decrypter.decryptHeader(new Uint8Array(start.subarray(0, -16)));
+  const key = Buffer.from(hkdfSync('sha256', fileKey, start.subarray(-16), 'payload', 32));
+  const chunk = (size: number, number: number, last: number): Buffer => {
+    const nonce = Buffer.concat([Buffer.alloc(10), Buffer.of(number, last)]);
+    const cipher = createCipheriv('chacha20-poly1305', key, nonce, { authTagLength: 16 });
+    return Buffer.concat([cipher.update(Buffer.alloc(size)), cipher.final(), cipher.getAuthTag()]);
+  };
+  const endingIn = (size: number): Buffer => Buffer.concat([start, chunk(65_536, 0, 0), chunk(size, 1, 1)]);
+  expect((await opened(endingIn(1))).length).toBe(65_537);
+  await expect(opened(endingIn(0))).rejects.toThrow('too short');
 });

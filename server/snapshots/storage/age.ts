@@ -65,7 +65,10 @@ export async function decrypt(identities: string[], file: Bytes): Promise<Decryp
     await close();
     throw error;
   }
+  let chunks = 0;
   const bytes = inChunks(from(end + NONCE), CHUNK + TAG, (chunk, nonce) => {
+    // The format allows an empty chunk only as the whole payload.
+    if (chunk.length < (chunks++ === 0 ? TAG : TAG + 1)) throw new Error("The file's last chunk is too short.");
     const decipher = createDecipheriv(CIPHER, key, nonce, { authTagLength: TAG });
     decipher.setAuthTag(chunk.subarray(-TAG));
     return [decipher.update(chunk.subarray(0, -TAG)), decipher.final()];
