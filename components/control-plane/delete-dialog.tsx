@@ -65,7 +65,8 @@ export function DeleteDialog({ contents }: { contents: ReactNode }): ReactNode {
             )}
             {hasSnapshots && (
               <Checkbox value={erases} onChange={setErases}>
-                Erase its snapshots too, so that no copy of its data is left.
+                Erase its snapshots too. Downloads, files that the store has locked, and the originals of adopted
+                snapshots stay.
               </Checkbox>
             )}
           </>
