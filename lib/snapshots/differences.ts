@@ -12,7 +12,7 @@ import { bindingOf, CLAIMS, phaseOf, VOLUMES } from './volumes';
 /* How a restore's result differs from its snapshot, and what to do about it. Nothing here quotes an object's contents. */
 
 export const ADVICE = {
-  going: 'It is being deleted. Remove its finalizers, and restore again.',
+  going: 'It is being deleted. Restore again once it has gone. If it stays, see what its finalizers wait for.',
   deleted: 'Something deleted it while the restore ran. Stop whatever deletes it, and restore again.',
   owners: 'Something changed its owners while the restore ran. Restore again.',
   unbound: 'It is not bound to its volume. Look at its events with kubectl describe, and restore again.',

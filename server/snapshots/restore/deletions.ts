@@ -1,3 +1,4 @@
+import { servicesAskedBy } from '@/lib/controllers/rules';
 import type { Ref } from '@/lib/kube/object';
 import { CONFIG_MAPS, NAMESPACES, qualifiedName, resourcePath, type Resource } from '@/lib/kube/resources';
 import { CONTROLLERS_PROBE, CRD_TYPE } from '@/lib/snapshots/contents';
@@ -46,7 +47,8 @@ export class Deletions {
 
   /**
    * Resolves to whether a namespace or a CRD has gone. kplane runs no namespace controller, so there a deleted namespace
-   * stays Terminating until it is finalized here.
+   * stays Terminating until it is finalized here. So does one that Planedeck's own controllers had begun to delete, since
+   * the restore has stopped them.
    */
   awaitContainer(type: Resource, ref: Ref): Promise<boolean> {
     const since = Date.now();
@@ -54,17 +56,24 @@ export class Deletions {
       const live = await this.requests.get(type, ref);
       const { deletionTimestamp } = live?.metadata ?? {};
       if (!live || !deletionTimestamp) return true;
-      if (qualifiedName(type) === CRD_TYPE || valueAt(live, 'status', 'conditions')) return false;
+      const hasBegun = Boolean(valueAt(live, 'status', 'conditions'));
+      if (qualifiedName(type) === CRD_TYPE || (hasBegun && !this.holdsControllersOff())) return false;
       const waited = Date.now() - Math.min(since, Date.parse(deletionTimestamp));
       if (waited < CONTROLLER_SHOWS_MS.ifNoneRuns - PROBE_MS) return false;
       // A controller that is still emptying the old namespace would go on to empty the new one.
       const doControllersRun = await (this.probed ??= this.probe());
+      if (hasBegun && doControllersRun) return false;
       if (waited < CONTROLLER_SHOWS_MS[doControllersRun ? 'ifOneRuns' : 'ifNoneRuns']) return false;
       const path = resourcePath(NAMESPACES, ref, 'finalize');
       await this.requests.send(type, { method: 'PUT', path, body: { ...live, spec: {} } }).catch(ignoring(404, 409));
       return false;
     };
     return this.job.waitFor(hasGone, CONTAINER_GOES_MS);
+  }
+
+  private holdsControllersOff(): boolean {
+    const { manager, journal } = this.job;
+    return servicesAskedBy(manager.fleet.registrationsOf(journal.holder)).includes('Controllers');
   }
 
   /** Whether a garbage collector removes an orphan. */
