@@ -145,6 +145,21 @@ test("a class of the new cluster does not turn a control plane's Retain into Des
   expect(fresh.plan(saved).differing('classes')).toEqual(['starter']);
 });
 
+test('the schedule that a class of the new cluster lacks is reported until it is set again', () => {
+  const [saved, fresh] = [lost().state(), cluster('new')];
+  const annotations = { 'planedeck.dev/snapshot-every': '1h' };
+  saved.classes.push({ metadata: { name: 'starter', annotations }, spec: {} });
+  const notes = (left = undefined) => reportOn(fresh.plan(saved, left), () => ({})).notes.join();
+  expect(notes()).not.toContain('starter');
+
+  fresh.fleet.classes.set({ metadata: { name: 'starter' }, spec: {} });
+  expect(fresh.plan(saved).differing('classes')).toEqual(['starter']);
+  for (const left of [undefined, new Set()]) expect(notes(left)).toMatch(/starter required .* every 1h, keeping 7/);
+
+  fresh.fleet.classes.set({ metadata: { name: 'starter', annotations: { ...annotations, other: 'x' } }, spec: {} });
+  expect(notes()).not.toContain('starter');
+});
+
 test('a tenant is vanishing unless Planedeck is deleting it', () => {
   const old = lost();
   old.tree({ name: 'acme' }, { name: 'shop', busySince: 'now' }, { name: 'globex' });

@@ -8,7 +8,15 @@ import { isSameRef, keyOf, type KubeObject, type Ref } from '../kube/object';
 import type { Effect } from '../plan/api';
 import { effectivePolicy, pathOf, targetOf } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
-import { EXPIRY_ANNOTATION, expiryAfter, expiryOf, HELD_ANNOTATION, isProtected } from '../schemas/lifetime';
+import {
+  EXPIRY_ANNOTATION,
+  expiryAfter,
+  expiryOf,
+  HELD_ANNOTATION,
+  isProtected,
+  scheduleOf,
+  type Schedule,
+} from '../schemas/lifetime';
 import type { Forest } from '../tenants/forest';
 import { listedTenants, type Organisation } from '../tenants/organisation';
 import { plainSubject, roleNameOf, subjectsOf } from '../tenants/subjects';
@@ -168,10 +176,23 @@ export class RecoveryPlan {
   /** The objects that exist with other settings than were saved, and keep those. */
   differing(part: Part): string[] {
     if (this.leftEarlier) return [];
-    const specOf = (object: KubeObject): string => sortedJson((savedForm(object) as { spec?: unknown }).spec ?? {});
+    const settingsOf = (object: KubeObject): string => {
+      const { spec = {}, metadata } = savedForm(object) as KubeObject & { spec?: unknown };
+      // A class keeps its lifetimes, its schedule and its other rules in annotations.
+      const rules = Object.entries((part === 'classes' && metadata.annotations) || {});
+      return sortedJson({ spec, rules: Object.fromEntries(rules.filter(([key]) => key.startsWith('planedeck.dev/'))) });
+    };
     return (this.saved[part] as KubeObject[]).flatMap((saved) => {
       const live = this.liveObject(part, saved.metadata);
-      return live && specOf(live) !== specOf(saved) ? keyOf(saved.metadata) : [];
+      return live && settingsOf(live) !== settingsOf(saved) ? keyOf(saved.metadata) : [];
+    });
+  }
+
+  /** The schedules of the saved classes that exist here without one, as a class that an installation brings does. */
+  lostSchedules(): { name: string; schedule: Schedule }[] {
+    return this.saved.classes.flatMap((saved) => {
+      const [schedule, live] = [scheduleOf(saved), this.fleet.classes.get(saved.metadata)];
+      return schedule && live && !scheduleOf(live) ? { name: saved.metadata.name, schedule } : [];
     });
   }
 

@@ -3,7 +3,7 @@ import { compareText, keyOf } from '../kube/object';
 import { plural } from '../numbers';
 import { pathOf } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
-import { CLONE_FAILED, CLONING_ANNOTATION, cloningOf } from '../schemas/lifetime';
+import { CLONE_FAILED, CLONING_ANNOTATION, cloningOf, describeSchedule } from '../schemas/lifetime';
 import { isComplete, phaseOf, type RestoreJournal } from '../snapshots/journal';
 import { listSome } from '../text';
 import { RECOVERY_STATES, type Recovered, type RecoveryView } from './api';
@@ -33,8 +33,8 @@ function progressOf(live: ControlPlane, { snapshot, job }: Filling): Pick<Recove
       note: 'It had not been filled when it was lost, and has no snapshot. Restore another snapshot into it, or delete it.',
     };
   if (mark === CLONE_FAILED) {
-    const keep = `To keep it as it is, remove its annotation ${CLONING_ANNOTATION}.`;
-    return { state: 'Failed', note: `${job?.error ?? 'It has not been filled. Recover again.'} ${keep}` };
+    const keep = `To try again, repeat the recovery. To keep it as it is, remove its annotation ${CLONING_ANNOTATION}.`;
+    return { state: 'Failed', note: `${job?.error ?? 'It has not been filled.'} ${keep}` };
   }
   // A job's end and the removal of its mark reach the caches separately.
   if (mark)
@@ -107,6 +107,10 @@ function notesOn(plan: RecoveryPlan): string[] {
       ? `${PART_NAMES[part]} that exist with other settings than were saved stay as they are: ${listSome(names)}.`
       : [];
   });
+  for (const { name, schedule } of plan.lostSchedules())
+    notes.push(
+      `The class ${name} required snapshots, but the class of that name here requires none, and a recovery does not change it. Set its schedule again on the Classes page: ${describeSchedule(schedule).toLowerCase()}.`,
+    );
   const retained = plan.saved.claims
     .filter((claim) => !claim.underDestroy && !plan.userOf(claim))
     .map(({ path }) => path);
