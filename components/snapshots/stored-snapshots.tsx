@@ -7,6 +7,7 @@ import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
 import { plural } from '@/lib/numbers';
 import type { StoredSnapshot } from '@/lib/snapshots/stored';
 import { describeAdoption, describeSettings, storedOwner, storedState } from '@/lib/snapshots/stored-words';
+import { PURPOSE_NAMES } from '@/lib/snapshots/words';
 import { useCall } from '../api/client';
 import { useWriteDenial } from '../api/queries';
 import { write } from '../api/use-change';
@@ -103,7 +104,7 @@ export function StoredSnapshots(): ReactNode {
 }
 
 function Summary({ snapshot }: { snapshot: StoredSnapshot }): ReactNode {
-  const { id, takenAt, settings, destroyedAt } = snapshot;
+  const { id, takenAt, purpose, settings, destroyedAt } = snapshot;
   const state = storedState(snapshot);
   return (
     <div className="grid min-w-0 flex-1 basis-56 gap-0.5 wrap-anywhere">
@@ -113,6 +114,7 @@ function Summary({ snapshot }: { snapshot: StoredSnapshot }): ReactNode {
       <div className="flex flex-wrap items-baseline gap-x-3 text-xs text-muted">
         <Identifier value={id} />
         <RelativeTime at={takenAt} />
+        {purpose && <span>{PURPOSE_NAMES[purpose]}</span>}
         {settings && <span>{describeSettings(settings)}</span>}
         {destroyedAt && <span>Its control plane was destroyed</span>}
         {state === 'Unproven' && <span>Only the name of its file says whose it is</span>}

@@ -4,6 +4,7 @@ import { count } from '@/lib/numbers';
 import type { Planned, PlanQuery } from '@/lib/plan/api';
 import type { Adoption } from '@/lib/snapshots/stored-api';
 import { describeAdoption, describeSettings, storedState } from '@/lib/snapshots/stored-words';
+import { PURPOSE_NAMES } from '@/lib/snapshots/words';
 import { applyPlan, note, print, showPlan, table } from '../output';
 import { connectToPlanedeck, type ClientOptions } from './connection';
 
@@ -44,9 +45,11 @@ export async function listStoredSnapshots({ namespace, ...options }: ClientOptio
     each.clusterPath,
     each.takenAt,
     storedState(each),
+    each.purpose ? PURPOSE_NAMES[each.purpose] : '-',
     each.settings ? describeSettings(each.settings) : '-',
   ]);
-  print(options.output, found, table([['ID', 'NAMESPACE', 'NAME', 'PATH', 'TAKEN', 'STATE', 'SETTINGS'], ...rows]));
+  const heading = ['ID', 'NAMESPACE', 'NAME', 'PATH', 'TAKEN', 'STATE', 'WHY', 'SETTINGS'];
+  print(options.output, found, table([heading, ...rows]));
 }
 
 export async function adoptSnapshot(
