@@ -1,13 +1,15 @@
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
+const SLOWEST = /\/test\/(controllers|guides|proxy|snapshots)\.test\.ts$/;
 const SLOW =
-  /\/test\/(addons|controllers|model|migration|faults|explore|guides|proxy|recovery|shared|snapshots|released|package|[\w-]*sandbox)[\w-]*\.test\.ts$/;
+  /\/test\/(addons|model|migration|faults|explore|recovery|shared|released|package|[\w-]*sandbox)[\w-]*\.test\.ts$/;
 
 /** Slow files go first, so that none runs alone at the end. The rest go by path, so that a folder shares its set-up. */
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
-    const keyOf = ({ moduleId }: TestSpecification) => `${SLOW.test(moduleId) ? 0 : 1}${moduleId}`;
+    const keyOf = ({ moduleId }: TestSpecification) =>
+      `${SLOWEST.test(moduleId) ? 0 : SLOW.test(moduleId) ? 1 : 2}${moduleId}`;
     return files.toSorted((a, b) => keyOf(a).localeCompare(keyOf(b)));
   }
 }

@@ -9,7 +9,8 @@ export const test = base.extend({
   /** One demo sandbox for every file. A test that changes it makes objects of its own to change. */
   demo: [
     async ({}, provide) => {
-      const sandbox = await startSandbox('demo');
+      // Beside the other suites, a new control plane can take longer to list than Explore usually waits.
+      const sandbox = await startSandbox('demo', { args: ['--explore-timeout=20'] });
       await provide(sandbox);
       await sandbox.stop();
     },

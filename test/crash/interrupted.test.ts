@@ -4,13 +4,13 @@ import * as kinds from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { statusOf } from '@/server/migration/status';
 import { operatorDeployment } from '@/server/sandbox/operator/operator';
-import RELEASED from './released/19bc5f6/short-lived.json';
-import { runCli, spawnCli } from './support/cli';
-import { kubernetesRelease } from './support/conda';
-import { expectSuccess, list, migratedState, NEW_IMAGE, startLegacyCluster } from './support/legacy';
-import { startTripwire } from './support/tripwire';
+import RELEASED from '../released/19bc5f6/short-lived.json';
+import { runCli, spawnCli } from '../support/cli';
+import { kubernetesRelease } from '../support/conda';
+import { expectSuccess, list, migratedState, NEW_IMAGE, startLegacyCluster } from '../support/legacy';
+import { startTripwire } from '../support/tripwire';
 
-// A few of the kills, in order, on Kubernetes 1.29 wherever that can be had. `npm run test:crash` has them all.
+// One migration that is killed several times, and what admins do in between. It runs on Kubernetes 1.29 wherever that can be had.
 let cluster, tripwire, before, run;
 
 beforeAll(async () => {
