@@ -2,8 +2,7 @@ import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 const SLOWEST = /\/test\/(controllers|guides|proxy|snapshots)\.test\.ts$/;
-const SLOW =
-  /\/test\/(addons|model|migration|faults|explore|recovery|shared|released|package|[\w-]*sandbox)[\w-]*\.test\.ts$/;
+const SLOW = /\/test\/(addons|model|migration|explore|recovery|shared|released|package|[\w-]*sandbox)[\w-]*\.test\.ts$/;
 
 /** Slow files go first, so that none runs alone at the end. The rest go by path, so that a folder shares its set-up. */
 class SlowFirst extends BaseSequencer {

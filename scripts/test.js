@@ -66,7 +66,7 @@ async function lint() {
     await check(command, { yielding: true });
   // These read the types that the build generates.
   await built;
-  for (const command of ['eslint --max-warnings=0 .', 'tsc']) await check(command, { yielding: true });
+  for (const command of ['oxlint --deny-warnings', 'tsc']) await check(command, { yielding: true });
 }
 
 // Side by side, since the tests against Kubernetes spend much of their time waiting.

@@ -9,7 +9,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { testContents } from './released/contents';
 import { SANDBOX_FLAGS, unpackSandbox, withoutPorts } from './released/folder';
-import { callLosses, commandLines, linesLost, metricLines, schemaLosses } from './released/surface';
+import { callLosses, commandLines, helpOfSource, linesLost, metricLines, schemaLosses } from './released/surface';
 import { apiAs, cp } from './support/api';
 import { CHART } from './support/chart';
 import { runCli, spawnCli } from './support/cli';
@@ -62,7 +62,7 @@ describe.each(releases.map(({ name }) => name))('what %s', (release) => {
     });
 
     test('commands, flags and variables', async () => {
-      expect(linesLost(lines('commands.txt'), await commandLines())).toEqual([]);
+      expect(linesLost(lines('commands.txt'), await commandLines(helpOfSource))).toEqual([]);
     });
 
     test('metrics and their labels', async () => {

@@ -63,6 +63,7 @@ export function HelpPage(): ReactNode {
             )}
             <p>
               If you are in several tenants, name one with <code>-n</code>. Programs can use{' '}
+              {/* oxlint-disable-next-line nextjs/no-html-link-for-pages -- It is a file, and not a page. */}
               <a href="/api/v1/openapi.json" className="link">
                 the HTTP API
               </a>

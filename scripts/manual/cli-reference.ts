@@ -1,26 +1,6 @@
 import { Help, type Command, type Option } from 'commander';
-import { auditCommand, doctorCommand } from '@/server/cli/diagnose';
-import { clientCommands } from '@/server/cli/client/commands';
-import { installCommand } from '@/server/cli/install';
-import { migrateCommand } from '@/server/cli/migrate';
-import { recoverCommand } from '@/server/cli/recover';
-import { relinkCommand } from '@/server/cli/relink';
-import { sandboxCommand } from '@/server/cli/sandbox';
-import { serveCommand } from '@/server/cli/serve';
+import { COMMAND_MAKERS } from '@/server/cli/commands';
 import { anchorOf, generatedFrom, table } from './markdown';
-
-/** As in `server/cli/full.ts`, which cannot be imported without running it. */
-export const COMMAND_MAKERS = [
-  sandboxCommand,
-  serveCommand,
-  installCommand,
-  migrateCommand,
-  recoverCommand,
-  relinkCommand,
-  auditCommand,
-  doctorCommand,
-  clientCommands,
-];
 
 /** Every command that can be run, by what one types: `planedeck migrate plan`. */
 export function commandsByName(): Map<string, Command> {

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
 import { expect, test } from 'vitest';
 import { apiReference } from './api-reference';
-import { cliReference, COMMAND_MAKERS, commandsByName } from './cli-reference';
+import { cliReference, commandsByName } from './cli-reference';
 import { anchorsOf, blocksOf, relativeLinksOf } from './markdown';
 
 const ROOT = join(import.meta.dirname, '../..');
@@ -20,11 +20,6 @@ test.each([
   const filepath = join(ROOT, 'docs/reference', name);
   const page = await format(generate(), { ...(await resolveConfig(filepath)), plugins: [], filepath });
   await expect(page).toMatchFileSnapshot(filepath);
-});
-
-test('the CLI reference is made from every command of the program', () => {
-  const made = [...read('server/cli/full.ts').matchAll(/(\w+Commands?)\(\)/g)].map(([, name]) => name);
-  expect(COMMAND_MAKERS.map(({ name }) => name)).toEqual(made);
 });
 
 test('every relative link leads to a file, and to a heading in it', () => {

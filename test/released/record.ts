@@ -14,7 +14,7 @@ import { CLIENT_SECRET, signInAt, startProvider } from '../support/provider';
 import { startSandbox } from '../support/sandbox';
 import { packEtcd, SANDBOX_FLAGS, unpackSandbox, withoutPorts } from './folder';
 import { kindOf, kindsDefinedIn, portable, watchRecords } from './records';
-import { commandLines, metricLines } from './surface';
+import { commandLines, helpOfBuild, metricLines } from './surface';
 
 /* Has a released build write one of everything that it stores. See README.md. */
 
@@ -338,6 +338,6 @@ save('replies.json', replies);
 save('openapi.json', (await reopened.as('platform-admin').get('/openapi.json')).body);
 saveLines('metrics.txt', await metricLines(reopened));
 await reopened.stop();
-saveLines('commands.txt', await commandLines(program));
+saveLines('commands.txt', await commandLines(helpOfBuild(program)));
 save('values.schema.json', JSON.parse(readFileSync(join(checkout, 'deploy/chart/values.schema.json'), 'utf8')));
 process.exit();

@@ -1,13 +1,27 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Command } from 'commander';
 import { Agent, fetch } from 'undici';
+import { COMMAND_MAKERS } from '@/server/cli/commands';
 import { runCli, startDashboard } from '../support/cli';
 
 /* What a build offers, read from the build itself, and what a later one has taken away. */
 
+export const helpOfBuild = (program: string) => async (command: string[]) =>
+  (await runCli([...command, '--help'], {}, program)).stdout;
+
+/** The same text from the source, which spares starting a process for each command. */
+export async function helpOfSource(command: string[]) {
+  const program = new Command('planedeck').version('0');
+  for (const each of COMMAND_MAKERS.flatMap((make) => make())) program.addCommand(each);
+  return command
+    .reduce((parent, word) => parent.commands.find((each) => each.name() === word), program)
+    .helpInformation();
+}
+
 /** A line for each command, argument, flag, choice and variable that `--help` shows. */
-export async function commandLines(program = undefined, command: string[] = []): Promise<string[]> {
-  const { stdout } = await runCli([...command, '--help'], {}, program);
+export async function commandLines(helpOf, command: string[] = []): Promise<string[]> {
+  const stdout = await helpOf(command);
   const entries = (title: string) =>
     (
       stdout
@@ -25,7 +39,7 @@ export async function commandLines(program = undefined, command: string[] = []):
   });
   const lines = [usage, ...flags.filter(Boolean).map((flag) => `${name} ${flag}`)];
   for (const [word] of entries('Commands').map((entry) => entry.split(' ')))
-    if (word !== 'help') lines.push(...(await commandLines(program, [...command, word])));
+    if (word !== 'help') lines.push(...(await commandLines(helpOf, [...command, word])));
   return lines;
 }
 

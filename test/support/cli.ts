@@ -39,7 +39,7 @@ export function follow(child) {
         };
         check();
         child.stdout.on('data', check);
-        cli.exited.then((code) => reject(new Error(`planedeck exited with ${code}:\n${cli.stdout}${cli.stderr}`)));
+        void cli.exited.then((code) => reject(new Error(`planedeck exited with ${code}:\n${cli.stdout}${cli.stderr}`)));
       }),
     stop(signal: NodeJS.Signals = 'SIGTERM') {
       child.kill(signal);

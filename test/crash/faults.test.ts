@@ -14,12 +14,12 @@ import { STATE_NAMESPACE } from '@/lib/state';
 import { LEADER_LEASE } from '@/server/cluster/manager';
 import { createCrds } from '@/server/installation/install';
 import { sleep } from '@/server/process/timing';
-import { cp, refusal } from './support/api';
-import { SERVICE_ACCOUNT } from './support/chart';
-import { gainsAccess } from './support/eventually';
-import { startInstalledCluster } from './support/installed';
-import { addTenant } from './support/kube';
-import { startTripwire } from './support/tripwire';
+import { cp, refusal } from '../support/api';
+import { SERVICE_ACCOUNT } from '../support/chart';
+import { gainsAccess } from '../support/eventually';
+import { startInstalledCluster } from '../support/installed';
+import { addTenant } from '../support/kube';
+import { startTripwire } from '../support/tripwire';
 
 /* Real processes fail under a running Planedeck. Each time it must recover by itself, and leave nothing half made. */
 
