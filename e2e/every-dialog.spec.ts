@@ -21,6 +21,7 @@ const DIALOGS = {
   'control-plane-destroy': { path: '/control-planes/globex-research/dev', opener: 'Delete', shows: 'kplane-system' },
   expiry: { path: CONTROL_PLANE, opener: 'Set an expiry', shows: 'will expire on' },
   schedule: { path: `${CONTROL_PLANE}/snapshots`, opener: 'Schedule', shows: 'snapshot-every' },
+  'allowed-classes': { path: `/tenants/${TENANT}`, opener: 'Change classes', shows: 'Hold it and its projects' },
   'snapshot-limit': {
     path: `/tenants/${TENANT}`,
     opener: 'Change limit',

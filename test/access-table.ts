@@ -85,6 +85,7 @@ export const ACCESS = {
   'DELETE /namespaces/{namespace}/kept-snapshots/{clusterPath}': [401, 403, 403],
   [`POST ${ONE}/restores`]: [401, 403, 403, { body: { snapshot: 'any' } }],
   'GET /namespaces/{namespace}/snapshot-usage': [401, 403, 200],
+  'PUT /tenants/{name}/allowed-classes': [401, 403, 403, { ...tenant, body: { classes: null } }],
   'PUT /tenants/{name}/snapshot-limit': [401, 403, 403, { ...tenant, body: { bytes: null } }],
   [`DELETE ${ONE}/earlier-schedules`]: [401, 403, 403],
   [`GET ${ONE}/restores`]: [401, 403, 403],

@@ -187,6 +187,19 @@ describe('expiry', () => {
     });
     expect((await editor.patch(at('old'), { labels: { still: 'editable' } })).body).not.toHaveProperty('expiresAt');
 
+    // Naming no class is no way round the maximum, by a create or by an edit.
+    expect(refusal(await editor.post(cp('team'), { name: 'loose' }))).toEqual([422, 'ClassRequired', 'className']);
+    expect(await apply('eddy', plane('loose'))).toMatchObject(refusedAs('ClassRequired'));
+    const dropClass = 'patch controlplane old --type=merge -p {"spec":{"classRef":null}}';
+    expect(await as('eddy', dropClass)).toMatchObject(refusedAs('ClassRequired'));
+    expect((await admin.post('/classes', { name: 'plain', default: true })).status).toBe(201);
+    expect(await as('admin', `annotate controlplaneclass short ${CLASS_ANNOTATIONS.default}=true`)).toMatchObject(
+      refusedAs('Conflict'),
+    );
+    for (const verb of ['apply', 'replace'])
+      expect(await as('eddy', `${verb} --validate=false -f -`, plane('loose'))).toMatchObject({ ok: true });
+    expect((await detail('loose')).className).toBe('plain');
+
     const inClass = { classRef: { name: 'short' } };
     expect(hoursLeft(await made(editor, { name: 'by-api', className: 'short' }))).toBe(2);
     expect(await apply('eddy', plane('by-git', {}, inClass))).toMatchObject({ ok: true });

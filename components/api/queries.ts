@@ -1,5 +1,6 @@
 import { keepPreviousData, type UseQueryResult } from '@tanstack/react-query';
-import type { ClassView } from '@/lib/classes/api';
+import type { ClassList, ClassView } from '@/lib/classes/api';
+import { labelFault } from '@/lib/kube/dns';
 import type { Session } from '@/lib/contract/session';
 import { useCall } from './client';
 
@@ -19,6 +20,12 @@ export function useSession(): UseQueryResult<Session> {
 /** Without who uses each, a change to a control plane is no reason to fetch them again. */
 export function useClasses(): ClassView[] | undefined {
   return useCall('GET /classes', {}, { meta: { follows: 'fleet' } }).data?.items;
+}
+
+/** The classes that a namespace may use. Until `namespace` is a valid name, no tenant's list applies. */
+export function useClassChoice(namespace = ''): ClassList | undefined {
+  const query = labelFault(namespace) ? {} : { namespace };
+  return useCall('GET /classes', { query }, { ...AS_TYPED, meta: { follows: 'fleet' } }).data;
 }
 
 /* Why the user cannot do something, for actions that have no object whose `denied` would say. Null if they can. */

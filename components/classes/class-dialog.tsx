@@ -45,6 +45,7 @@ export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {
       {(result) => (
         <>
           {!base && <TextField label="Name" value={name} onChange={setName} error={fieldError(error, 'name')} />}
+          <Checkbox {...bind('default')}>It is the default: a new control plane that names no class gets it</Checkbox>
           <SelectField
             label="Deletion policy"
             hint="For control planes that set none. It is read as each is deleted, so it applies to existing ones too."
@@ -67,6 +68,7 @@ export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {
               {...bind('maxLifetime')}
             />
           </div>
+          <LimitFields bind={bind} />
           <TextField
             label="Controllers sleep after"
             placeholder="30m"
@@ -110,6 +112,39 @@ export function ClassDialog({ current }: { current?: ClassDetail }): ReactNode {
         </>
       )}
     </ChangeDialog>
+  );
+}
+
+function LimitFields({ bind }: { bind: Bind<ClassForm> }): ReactNode {
+  return (
+    <div className="grid gap-4 sm:grid-cols-2">
+      <TextField
+        label="Expire when idle for"
+        placeholder="Never"
+        hint="Such as 14d. It applies to existing control planes too, after a warning."
+        {...bind('maxIdle')}
+      />
+      <TextField
+        label="Requests a second"
+        inputMode="numeric"
+        placeholder="No limit"
+        hint="For each control plane, through the proxy."
+        {...bind('maxRequestRate')}
+      />
+      <TextField
+        label="Most objects"
+        inputMode="numeric"
+        placeholder="No limit"
+        hint="Past it, the proxy refuses new objects. Nothing is deleted."
+        {...bind('maxObjects')}
+      />
+      <TextField
+        label="Most bytes"
+        placeholder="No limit"
+        hint="Such as 200Mi. Reading and deleting always work."
+        {...bind('maxBytes')}
+      />
+    </div>
   );
 }
 

@@ -12,6 +12,7 @@ import { keyOf } from '@/lib/kube/object';
 import { plural } from '@/lib/numbers';
 import { withQuery } from '@/lib/paths';
 import { describeSchedule } from '@/lib/schemas/lifetime';
+import { formatSize } from '@/lib/snapshots/size';
 import { useCall } from '../api/client';
 import { directWrite } from '../api/use-change';
 import { Page } from '../shared/page';
@@ -36,7 +37,7 @@ export function ClassesPage(): ReactNode {
   return (
     <Page
       title="Classes"
-      description="The platform's policies: what deletion does, and how a control plane is reached."
+      description="The platform's policies: what a control plane may hold, how long it lives, what deletion does, and how it is reached."
       actions={
         <DialogButton tone="primary" disabled={!query.data} denied={query.data?.denied.create} dialog={<ClassDialog />}>
           <Plus /> New class
@@ -44,11 +45,19 @@ export function ClassesPage(): ReactNode {
       }
     >
       <Loaded query={query}>
-        {({ items, denied }) => {
+        {({ items, denied, required, defaultClass }) => {
           const compared = items.filter(({ name }) => chosen.includes(name));
           if (items.length === 0) return <EmptyState title="There is no class that you can see" />;
           return (
             <>
+              {required && !defaultClass && (
+                <Callout tone="info">
+                  {items.some((item) => item.default)
+                    ? 'More than one class is marked as the default'
+                    : 'Classes set limits and none is the default'}
+                  , so a new control plane that names no class is refused.
+                </Callout>
+              )}
               <div className="grid grid-cols-1 gap-4 lg:grid-cols-2 2xl:grid-cols-3">
                 {items.map((item) => (
                   <ClassCard key={item.name} item={item} denied={denied}>
@@ -100,6 +109,11 @@ function ClassCard({ item, denied, children }: CardProps): ReactNode {
             change={directWrite('DELETE /classes/{name}', { params: item })}
           >
             <p>No new control plane will be able to use this class.</p>
+            {item.default && (
+              <Callout tone="warn">
+                It is the default, so control planes that name no class will get none, or be refused.
+              </Callout>
+            )}
             {blueprints.length > 0 && (
               <Callout tone="warn">These blueprints name it, and will stop working: {blueprintLinks}</Callout>
             )}
@@ -115,7 +129,10 @@ function ClassCard({ item, denied, children }: CardProps): ReactNode {
     <Card title={name} action={actions}>
       <Facts
         facts={{
+          Default: settings.Default || undefined,
           'On deletion': settings['On deletion'],
+          Lifetime: settings.Lifetime || undefined,
+          Limits: settings.Limits || undefined,
           Controllers: settings.Controllers,
           Snapshots: settings.Snapshots || undefined,
           Modes: settings.Modes,
@@ -150,10 +167,19 @@ function settingsOf({ spec, deletionPolicy, hostnameTemplate = '', ...limits }: 
   const lifetimes = [
     form.defaultLifetime && `${form.defaultLifetime} by default`,
     form.maxLifetime && `at most ${form.maxLifetime}`,
+    form.maxIdle && `expires after ${form.maxIdle} without use`,
+  ];
+  const { maxObjects, maxBytes, maxRequestRate } = limits;
+  const usage = [
+    maxObjects && plural(maxObjects, 'object'),
+    maxBytes && formatSize(maxBytes),
+    maxRequestRate && `${plural(maxRequestRate, 'request')} a second`,
   ];
   return {
+    Default: form.default ? 'For control planes that name no class' : '',
     'On deletion': deletionPolicy + (form.allowDestroy ? '' : ', and never Destroy'),
     Lifetime: lifetimes.filter(Boolean).join(', '),
+    Limits: usage.filter(Boolean).join(', '),
     Controllers: form.sleepAfter === 'never' ? 'Never sleep' : `Sleep after ${form.sleepAfter || '30m'} without use`,
     Snapshots: limits.snapshotSchedule ? describeSchedule(limits.snapshotSchedule) : '',
     Modes: form.modesAllowed.join(', ') || 'Any',

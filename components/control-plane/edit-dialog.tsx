@@ -32,7 +32,8 @@ export function EditDialog(): ReactNode {
   const request = check(() =>
     validate(editRequest, {
       revision: base.revision,
-      className: settings.className || null,
+      // Null would give one that has no class the default.
+      className: settings.className || (base.className ? null : undefined),
       deletionPolicy: settings.deletionPolicy || null,
       labels: labelChanges(labelsFromText(labelsToText(base.labels)), labelsFromText(settings.labels)),
     }),
@@ -53,7 +54,7 @@ export function EditDialog(): ReactNode {
     >
       {(result) => (
         <>
-          <SettingsFields bind={binder(settings, edit, request.error)} />
+          <SettingsFields namespace={base.namespace} bind={binder(settings, edit, request.error)} />
           {result && result.names.hostname?.value !== base.names.hostname?.value && (
             <Callout tone="warn">
               Its external URL will change, so kubeconfigs that were already downloaded may stop working.

@@ -1,4 +1,5 @@
 import { useState, type ReactNode } from 'react';
+import type { ChoiceView } from '@/lib/blueprints/api';
 import { labelFault } from '@/lib/kube/dns';
 import { keyOf } from '@/lib/kube/object';
 import { useCall } from '../api/client';
@@ -17,11 +18,16 @@ interface Props extends Picked {
   onChange(picked: Picked): void;
 }
 
+const isAllowed = ({ problems }: ChoiceView): boolean =>
+  !problems.some(({ code }) => code === 'ClassNotAllowed' || code === 'ClassRequired');
+
 /** The blueprints that are open to a tenant, one at a time and its own first. Until there is a tenant, those of the whole cluster. */
 export function BlueprintPicker({ namespace, blueprint, variant, onChange }: Props): ReactNode {
   const hasTenant = !labelFault(namespace);
   const { data } = useCall('GET /blueprints', { query: hasTenant ? { namespace } : {} }, AS_TYPED);
-  const usable = data?.items.filter((item) => item.choices.length > 0 && (hasTenant || !item.namespace)) ?? [];
+  const usable = (data?.items ?? [])
+    .map((item) => ({ ...item, choices: item.choices.filter(isAllowed) }))
+    .filter((item) => item.choices.length > 0 && (hasTenant || !item.namespace));
   const [browsed, browse] = useState<string>();
   const shown =
     usable.find((item) => keyOf(item) === (browsed ?? blueprint)) ?? usable.find((item) => item.namespace) ?? usable[0];

@@ -201,7 +201,7 @@ export function CreatePage(): ReactNode {
                 .
               </Callout>
             ) : (
-              <SettingsFields bind={bind} />
+              <SettingsFields namespace={form.namespace.trim()} bind={bind} />
             )}
             <div className="grid gap-1">
               <Checkbox value={!form.noControllers} onChange={(isOn) => edit({ noControllers: isOn ? '' : 'yes' })}>

@@ -4,7 +4,8 @@ import { secondsIn } from '@/lib/duration';
 import { labelsFromText } from '@/lib/kube/label-text';
 import { refOf } from '@/lib/kube/object';
 import { validate } from '@/lib/schemas/validate';
-import { useClasses } from '../api/queries';
+import { useClassChoice } from '../api/queries';
+import { usualClass } from '../shared/class-select';
 import { useNamespaces } from '../shared/namespace-picker';
 import type { Settings } from '../shared/settings-fields';
 import { check, type Checked } from '../ui/form';
@@ -34,10 +35,11 @@ export function useCreateForm(): {
   request?: Checked<PreviewRequest>;
 } {
   const [saved, save] = useUrlState<keyof CreateForm>();
-  const classes = useClasses()?.map(({ name }) => name);
   const namespaces = useNamespaces('create').data;
   const orDefault = (value: string | undefined, fallback = ''): string =>
     value === EMPTIED ? '' : (value ?? fallback);
+  const namespace = orDefault(saved.namespace, namespaces?.total === 1 ? namespaces.items[0] : '');
+  const classes = useClassChoice(namespace.trim());
 
   const form: CreateForm = {
     name: '',
@@ -51,8 +53,9 @@ export function useCreateForm(): {
     blueprint: '',
     variant: '',
     ...saved,
-    namespace: orDefault(saved.namespace, namespaces?.total === 1 ? namespaces.items[0] : ''),
-    className: orDefault(saved.className, classes?.includes('starter') ? 'starter' : classes?.[0]),
+    namespace,
+    className:
+      orDefault(saved.className, usualClass(classes) ?? classes?.items[0]?.name) || (classes?.defaultClass ?? ''),
   };
 
   function change(changes: Partial<CreateForm>): void {

@@ -41,7 +41,16 @@ export function Choices({ choices, control }: Props): ReactNode {
 }
 
 function Summary({
-  choice: { controlPlane, registration, deletionPolicy, lifetime, protected: isProtected, snapshotSchedule, problems },
+  choice: {
+    controlPlane,
+    registration,
+    deletionPolicy,
+    lifetime,
+    protected: isProtected,
+    snapshotSchedule,
+    problems,
+    defaultClass,
+  },
   isBrief,
 }: {
   choice: ChoiceView;
@@ -49,7 +58,7 @@ function Summary({
 }): ReactNode {
   const { classRef, mode } = controlPlane.spec;
   const facts = {
-    Class: classRef?.name ?? 'None',
+    Class: classRef?.name ?? defaultClass ?? 'None',
     Deletion:
       deletionPolicy.policy === 'Destroy' ? <Badge Icon={TriangleAlert} word="Destroy" colour="text-warn" /> : 'Retain',
     ...(!isBrief && { Services: registration ? (registration.spec.services?.join(', ') ?? 'Default') : 'None' }),

@@ -13,13 +13,19 @@ export interface Settings {
 }
 
 /** What can be set at creation and changed later. */
-export function SettingsFields({ bind }: { bind: Bind<Settings> }): ReactNode {
+export function SettingsFields({
+  bind,
+  namespace,
+}: {
+  bind: Bind<Settings>;
+  namespace: string | undefined;
+}): ReactNode {
   const chosen = useClasses()?.find(({ name }) => name === bind('className').value);
   const inherited = chosen?.deletionPolicy ?? 'Retain';
   const destroys = (bind('deletionPolicy').value || inherited) === 'Destroy';
   return (
     <>
-      <ClassField hint={chosen && describeClass(chosen)} {...bind('className')} />
+      <ClassField namespace={namespace} hint={chosen && describeClass(chosen)} {...bind('className')} />
       <SelectField
         label="Deletion policy"
         hint={

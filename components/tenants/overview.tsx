@@ -24,6 +24,7 @@ import { binder, check, fieldError } from '../ui/form';
 import { Shortened } from '../ui/identifier';
 import { EmptyState, Loaded } from '../ui/states';
 import { RelativeTime } from '../ui/time';
+import { AllowedClassesCard } from './allowed-classes';
 import { Deletions } from './deletions';
 import { QuotaField, quotaOf } from './fields';
 import { useRefreshTenants, useTenant } from './queries';
@@ -53,7 +54,10 @@ export function Overview(): ReactNode {
         <Quota />
         <DetailsCard />
       </div>
-      <SnapshotLimitCard />
+      <div className="grid grid-cols-1 gap-4 lg:grid-cols-2">
+        <AllowedClassesCard />
+        <SnapshotLimitCard />
+      </div>
       <Deletions under={name} />
       <Card title="Projects" flush>
         {projects.length > 0 ? (

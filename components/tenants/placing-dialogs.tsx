@@ -6,9 +6,9 @@ import { validate } from '@/lib/schemas/validate';
 import type { CreatedTenant, TenantDetail } from '@/lib/tenants/api';
 import { adoptRequest, createTenantRequest, tenantParams } from '@/lib/tenants/requests';
 import { useCall } from '../api/client';
-import { AS_TYPED, useClasses, useSession } from '../api/queries';
+import { AS_TYPED, useClassChoice, useSession } from '../api/queries';
 import { write } from '../api/use-change';
-import { ClassField } from '../shared/class-select';
+import { ClassField, usualClass } from '../shared/class-select';
 import { Callouts } from '../ui/callout';
 import { Card } from '../ui/card';
 import { ChangeDialog } from '../ui/change-dialog';
@@ -24,13 +24,13 @@ export function CreateDialog({ parent }: { parent?: string }): ReactNode {
   const router = useRouter();
   const client = useQueryClient();
   const user = useSession().data?.user;
-  const classes = useClasses();
+  const classes = useClassChoice(parent);
   const [name, setName] = useState('');
   const [quota, setQuota] = useState('');
   const [owner, setOwner] = useState<SubjectText>({ kind: 'User', text: '' });
   const [first, setFirst] = useState('');
   const [chosenClass, setClassName] = useState<string>();
-  const className = chosenClass ?? (classes?.some((each) => each.name === 'starter') ? 'starter' : '');
+  const className = chosenClass ?? usualClass(classes) ?? '';
 
   const fields = {
     name: name.trim(),
@@ -92,7 +92,7 @@ export function CreateDialog({ parent }: { parent?: string }): ReactNode {
               value={first}
               onChange={setFirst}
             />
-            <ClassField value={className} onChange={setClassName} />
+            <ClassField namespace={parent} value={className} onChange={setClassName} />
           </div>
         </>
       )}

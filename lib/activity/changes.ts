@@ -30,6 +30,11 @@ const ANNOTATION_NAMES: Record<string, string> = {
   [CLASS_ANNOTATIONS.maxLifetime]: 'the maximum lifetime',
   [CLASS_ANNOTATIONS.allowDestroy]: 'allow-destroy',
   [CLASS_ANNOTATIONS.sleepAfter]: 'the time until controllers sleep',
+  [CLASS_ANNOTATIONS.default]: 'the mark as default',
+  [CLASS_ANNOTATIONS.maxIdle]: 'the maximum idle time',
+  [CLASS_ANNOTATIONS.maxObjects]: 'the limit on objects',
+  [CLASS_ANNOTATIONS.maxBytes]: 'the limit on bytes',
+  [CLASS_ANNOTATIONS.maxRequestRate]: 'the limit on requests a second',
 };
 
 type Written = KubeObject & { spec?: object };

@@ -1,6 +1,7 @@
 import { freeEndpointName } from '../control-planes/draft';
 import { pathsNamedBy, URL_KINDS, writtenUrl } from '../endpoints/urls';
 import { choosePath } from '../fleet/choose-path';
+import { classChoiceIn, withDefaultClass } from '../fleet/class-choice';
 import type { Fleet } from '../fleet/fleet';
 import { mergePatched } from '../kube/merge-patch';
 import { ENDPOINT_ANNOTATION, wantsManagedEndpoint } from '../schemas/control-plane';
@@ -14,7 +15,8 @@ export function completeNew(object: ControlPlane, endpoint: Endpoint | undefined
   // The kplane CLI writes the path into its Endpoint, and then counts on it.
   const named = endpoint && !wantsManagedEndpoint(object) ? pathNamedBy(endpoint) : undefined;
   const clusterPath = spec.virtual?.clusterPath || named || choosePath(metadata, fleet).value;
-  const pinned = withClassLifetime(withPath(object, clusterPath), fleet.classOf(object));
+  const classed = withDefaultClass(object, fleet);
+  const pinned = withClassLifetime(withPath(classed, clusterPath), fleet.classOf(classed));
   return spec.endpointRef?.name ? pinned : withManagedEndpoint(pinned, freeEndpointName(metadata, clusterPath, fleet));
 }
 
@@ -25,6 +27,19 @@ export function keepFilled(object: ControlPlane, previous: ControlPlane): Contro
   const pinned = isReplaced ? withLifetimeOf(previous, withPath(object, path)) : object;
   const dropped = !object.spec.endpointRef?.name && wantsManagedEndpoint(previous) && previous.spec.endpointRef;
   return dropped ? withManagedEndpoint(pinned, dropped.name) : pinned;
+}
+
+/**
+ * An edit that names no class keeps the one that it has, if that is the default or if the manifest never had what was
+ * filled in. It is never moved to another class unasked, which could change what its deletion erases.
+ */
+export function keepClass(object: ControlPlane, previous: ControlPlane, fleet: Fleet): ControlPlane {
+  const { classRef, virtual } = previous.spec;
+  if (object.spec.classRef?.name || !classRef?.name) return object;
+  const { defaultClass, requiredBy } = classChoiceIn(object.metadata.namespace, fleet);
+  const isReplaced = virtual?.clusterPath && !object.spec.virtual?.clusterPath;
+  const keeps = classRef.name === defaultClass || (isReplaced && requiredBy);
+  return keeps ? { ...object, spec: { ...object.spec, classRef } } : object;
 }
 
 export function patchBetween(given: ControlPlane, wanted: ControlPlane): PatchOperation[] {

@@ -36,6 +36,8 @@ const choiceViewSchema = namedObject('ChoiceView', {
   ...renderingSchema.shape,
   variant: z.string().optional(),
   description: z.string().optional(),
+  /** The class that it gets because it names none. */
+  defaultClass: z.string().optional(),
   deletionPolicy: effectivePolicySchema,
   lifetime: z.string().optional(),
   protected: z.boolean().optional(),

@@ -3,6 +3,7 @@ import type { DraftInput } from '../control-planes/draft';
 import { controllersRegistration, goesWith, withControllers } from '../control-planes/services';
 import { parseDuration } from '../duration';
 import { AppError } from '../errors';
+import { withDefaultClass } from '../fleet/class-choice';
 import type { Fleet } from '../fleet/fleet';
 import { guard } from '../guards/guard';
 import { problem, type Problem } from '../guards/problem';
@@ -182,7 +183,10 @@ export function outOfDateTest(wanted: Rendering, fleet: Fleet): (user: ControlPl
 export function planUpdate(before: ControlPlane, record: BlueprintRecord, wanted: Rendering, fleet: Fleet): UpdatePlan {
   const changes = changesBetween(record.applied.controlPlane, wanted.controlPlane);
   changes.metadata.annotations[BLUEPRINT_ANNOTATION] = writeRecord({ ...record, applied: wanted });
-  const after = mergePatched(before, changes);
+  const patched = mergePatched(before, changes);
+  // Only where the blueprint stops naming a class. A control plane that never had one stays as it is.
+  const after = before.spec.classRef?.name ? withDefaultClass(patched, fleet) : patched;
+  if (after !== patched) changes.spec = { ...changes.spec, classRef: after.spec.classRef };
   const turnsToDestroy = isTurnToDestroy(before, after, fleet);
 
   const registration = planRegistration(before, record, wanted, fleet);

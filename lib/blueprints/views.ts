@@ -1,11 +1,13 @@
 import { diffOf } from '../diff';
 import { formatDuration, parseDuration } from '../duration';
 import { isOpenTo, placeOf, usersOfBlueprint } from '../fleet/blueprints';
+import { withDefaultClass } from '../fleet/class-choice';
 import type { Fleet } from '../fleet/fleet';
 import type { Visibility } from '../fleet/query';
 import { blueprintSchedule } from '../fleet/schedules';
 import { Trial } from '../fleet/trial';
 import { usageOf } from '../fleet/usage';
+import { classRuleProblems } from '../guards/classes';
 import { forbiddenDestroyProblems } from '../guards/lifetime';
 import { problem, type Problem } from '../guards/problem';
 import { classProblems } from '../guards/references';
@@ -32,9 +34,10 @@ export function viewOf(
   fleet: Fleet,
   visibility: Visibility,
   readable: boolean,
+  tenant?: string,
 ): BlueprintView {
   const { metadata, spec } = blueprint;
-  const choices = choiceViews(blueprint, fleet);
+  const choices = choiceViews(blueprint, fleet, tenant);
   const tests = new Map(
     choices.map(({ variant, controlPlane, registration }) => [
       variant,
@@ -64,11 +67,11 @@ export function viewOf(
   };
 }
 
-/** None while the blueprint has problems. */
-export function choiceViews(blueprint: AnyBlueprint, fleet: Fleet): ChoiceView[] {
+/** None while the blueprint has problems. With `tenant`, each is judged by that namespace's list of classes. */
+export function choiceViews(blueprint: AnyBlueprint, fleet: Fleet, tenant?: string): ChoiceView[] {
   if (blueprintProblems(blueprint).length > 0) return [];
   return renderingsOf(blueprint.spec).map(({ variant, rendering }) =>
-    choiceOf(blueprint.spec, variant, rendering, fleet),
+    choiceOf(blueprint.spec, variant, rendering, fleet, tenant),
   );
 }
 
@@ -77,8 +80,15 @@ const renderingsOf = memoize((spec: BlueprintSpec) =>
   choicesOf(spec).map((variant) => ({ variant, rendering: render(spec, variant).rendering })),
 );
 
-function choiceOf(spec: BlueprintSpec, variant: string | undefined, rendering: Rendering, fleet: Fleet): ChoiceView {
-  const sample = { metadata: { name: '' }, spec: rendering.controlPlane.spec };
+function choiceOf(
+  spec: BlueprintSpec,
+  variant: string | undefined,
+  rendering: Rendering,
+  fleet: Fleet,
+  tenant: string | undefined,
+): ChoiceView {
+  const asked = { metadata: { namespace: tenant, name: '' }, spec: rendering.controlPlane.spec };
+  const sample = withDefaultClass(asked, fleet);
   const definition = resolveVariant(spec, variant);
   return {
     ...rendering,
@@ -87,8 +97,13 @@ function choiceOf(spec: BlueprintSpec, variant: string | undefined, rendering: R
     snapshotSchedule: blueprintSchedule({ spec }, variant) ?? undefined,
     variant,
     description: spec.variants?.find(({ name }) => name === variant)?.description,
+    defaultClass: sample === asked ? undefined : sample.spec.classRef?.name,
     deletionPolicy: effectivePolicy(sample, fleet.classOf(sample)),
-    problems: [...classProblems(sample, fleet), ...limitProblems(sample, definition.lifetime, fleet)],
+    problems: [
+      ...classProblems(sample, fleet),
+      ...classRuleProblems(sample, fleet),
+      ...limitProblems(sample, definition.lifetime, fleet),
+    ],
   };
 }
 
@@ -113,7 +128,7 @@ export function isBrokenByClass(
     if (itsClass) trial.classes.set(itsClass);
     return choiceViews(blueprint, trial).map(({ problems }) => problems.length > 0);
   });
-  return previous !== undefined && after.some((isBroken, index) => isBroken && !before[index]);
+  return after.some((isBroken, index) => isBroken && !before[index]);
 }
 
 export function effectsOf(steps: PatchStep[]): PatchEffect[] {

@@ -11,7 +11,12 @@ import { denials } from '../schemas/replies';
 
 export const classParams = z.object({ name: objectName });
 
+export const classesQuery = z.object({
+  namespace: dnsLabel.optional().describe('List only the classes that this namespace may use.'),
+});
+
 const word = z.string().min(1).max(253);
+const limit = z.int().min(1).nullish();
 const place = { namespace: dnsLabel, name: objectName };
 
 /** A merge patch of the spec, so null clears a field, and fields that a newer kplane adds are left alone. */
@@ -27,12 +32,19 @@ const fields = {
       apiServerRef: z.strictObject({ ...place, port: z.int().min(1).max(65535) }).nullish(),
     })
     .nullish(),
-  /** These five are kept in annotations. Times are in seconds. */
+  /** The rest are kept in annotations. Times are in seconds. */
   defaultLifetime: lifetime.nullish(),
   maxLifetime: lifetime.nullish(),
   allowDestroy: z.boolean().optional(),
   sleepAfter: z.union([lifetime, z.literal('never')]).nullish(),
   snapshotSchedule: scheduleSchema.nullish(),
+  /** A control plane that names no class gets this one. */
+  default: z.boolean().optional(),
+  maxIdle: lifetime.nullish(),
+  maxObjects: limit,
+  maxBytes: limit,
+  /** Requests a second. */
+  maxRequestRate: limit,
   /** How many control planes the caller has been told this turns to Destroy. Confirming the plan does as well. */
   confirmDestroy: z.int().min(0).optional(),
 };
@@ -47,6 +59,11 @@ const classViewSchema = namedObject('ClassView', {
   defaultLifetime: z.number().optional(),
   maxLifetime: z.number().optional(),
   allowDestroy: z.boolean(),
+  default: z.boolean(),
+  maxIdle: z.number().optional(),
+  maxObjects: z.number().optional(),
+  maxBytes: z.number().optional(),
+  maxRequestRate: z.number().optional(),
 });
 export type ClassView = z.infer<typeof classViewSchema>;
 
@@ -69,6 +86,10 @@ export type ClassDetail = z.infer<typeof classDetailSchema>;
 
 export const classListSchema = namedObject('ClassList', {
   items: z.array(classDetailSchema),
+  /** What a control plane that names no class gets. */
+  defaultClass: z.string().optional(),
+  /** Whether a new control plane must have a class. */
+  required: z.boolean(),
   denied: denials('create', 'edit', 'delete'),
 });
 export type ClassList = z.infer<typeof classListSchema>;

@@ -56,7 +56,10 @@ it('the form gives back the class that it was filled from, with fields that it d
   const { gateway: route } = gateway('{{.Name}}.example.com');
   const apiServerRef = { namespace: 'c', name: 'd', port: 6443 };
   const spec = { addons: ['dns', 'cni'], auth: { model: 'rbac' }, gateway: { ...route, apiServerRef }, future: 1 };
-  expect(mergePatched(spec, validate(classEdit, { ...classFields(classForm(spec)), allowDestroy: undefined }))).toEqual(
-    spec,
-  );
+  expect(
+    mergePatched(
+      spec,
+      validate(classEdit, { ...classFields(classForm(spec)), allowDestroy: undefined, default: undefined }),
+    ),
+  ).toEqual(spec);
 });

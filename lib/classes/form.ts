@@ -1,4 +1,6 @@
 import { formatDuration, secondsIn } from '../duration';
+import { AppError } from '../errors';
+import { formatQuantity, parseQuantity, QUANTITY_RULES, type UsageLimits } from '../schemas/class-limits';
 import type { ControlPlaneClass } from '../schemas/kplane';
 import { scheduleIn, type ClassLimits } from '../schemas/lifetime';
 import type { ClassDetail } from './api';
@@ -9,6 +11,11 @@ export interface ClassForm {
   allowDestroy: boolean;
   defaultLifetime: string;
   maxLifetime: string;
+  default: boolean;
+  maxIdle: string;
+  maxObjects: string;
+  maxBytes: string;
+  maxRequestRate: string;
   sleepAfter: string;
   snapshotEvery: string;
   snapshotKeep: string;
@@ -31,7 +38,10 @@ export function classForm(
     allowDestroy,
     sleepAfter,
     snapshotSchedule,
-  }: ClassLimits & Pick<ClassDetail, 'sleepAfter' | 'snapshotSchedule'> = {
+    ...limits
+  }: ClassLimits &
+    UsageLimits &
+    Partial<Pick<ClassDetail, 'sleepAfter' | 'snapshotSchedule' | 'default' | 'maxIdle'>> = {
     allowDestroy: true,
   },
 ): ClassForm {
@@ -41,6 +51,11 @@ export function classForm(
     allowDestroy,
     defaultLifetime: defaultLifetime ? formatDuration(defaultLifetime) : '',
     maxLifetime: maxLifetime ? formatDuration(maxLifetime) : '',
+    default: limits.default ?? false,
+    maxIdle: limits.maxIdle ? formatDuration(limits.maxIdle) : '',
+    maxObjects: limits.maxObjects?.toString() ?? '',
+    maxBytes: limits.maxBytes ? formatQuantity(limits.maxBytes) : '',
+    maxRequestRate: limits.maxRequestRate?.toString() ?? '',
     sleepAfter: typeof sleepAfter === 'number' ? formatDuration(sleepAfter) : (sleepAfter ?? ''),
     snapshotEvery: snapshotSchedule ? formatDuration(snapshotSchedule.every) : '',
     snapshotKeep: snapshotSchedule?.keep.toString() ?? '',
@@ -59,6 +74,12 @@ function referenceFrom(text: string): { namespace?: string; name?: string; port?
   return { namespace, name, ...(port && { port: Number(port) }) };
 }
 
+function limitIn(form: ClassForm, field: keyof UsageLimits): number | null {
+  const limit = form[field].trim() ? parseQuantity(form[field]) : null;
+  if (Number.isNaN(limit)) throw new AppError('Invalid', `It must be ${QUANTITY_RULES[field]}.`, { field });
+  return limit;
+}
+
 /** The merge patch that a form stands for, not yet validated. */
 export function classFields(form: ClassForm): object {
   const auth = { model: form.authModel.trim() || null, defaultRole: form.defaultRole.trim() || null };
@@ -72,6 +93,11 @@ export function classFields(form: ClassForm): object {
     allowDestroy: form.allowDestroy,
     defaultLifetime: secondsIn(form.defaultLifetime, 'defaultLifetime') ?? null,
     maxLifetime: secondsIn(form.maxLifetime, 'maxLifetime') ?? null,
+    default: form.default,
+    maxIdle: secondsIn(form.maxIdle, 'maxIdle') ?? null,
+    maxObjects: limitIn(form, 'maxObjects'),
+    maxBytes: limitIn(form, 'maxBytes'),
+    maxRequestRate: limitIn(form, 'maxRequestRate'),
     sleepAfter: /^never$/i.test(form.sleepAfter.trim()) ? 'never' : (secondsIn(form.sleepAfter, 'sleepAfter') ?? null),
     snapshotSchedule: scheduleIn(form.snapshotEvery, form.snapshotKeep, ['snapshotEvery', 'snapshotKeep']),
     modesAllowed: form.modesAllowed.length > 0 ? form.modesAllowed : null,

@@ -1,11 +1,12 @@
 import { z } from 'zod';
-import { classCreate, classEdit, classListSchema, classParams, classWrittenSchema } from '../classes/api';
+import { classCreate, classEdit, classesQuery, classListSchema, classParams, classWrittenSchema } from '../classes/api';
 import { namedObject } from '../named-object';
 import { planQuery } from '../plan/api';
 import { call, type Calls } from './call';
 
 export const CLASS_CALLS = {
   listClasses: call('GET /classes', 'List classes, with who uses each', {
+    query: classesQuery,
     follows: 'control-planes',
     reply: classListSchema,
   }),

@@ -7,6 +7,7 @@ import { dryRunQuery } from '../schemas/fields';
 import { listOf, written } from '../schemas/replies';
 import {
   adoptionPreviewSchema,
+  allowedClassesChangeSchema,
   createdTenantSchema,
   detailsSchema,
   memberChangeSchema,
@@ -18,6 +19,7 @@ import {
 } from '../tenants/api';
 import {
   adoptRequest,
+  allowedClassesRequest,
   createTenantRequest,
   deleteTenantQuery,
   detailsRequest,
@@ -55,6 +57,11 @@ export const TENANT_CALLS = {
   setDetails: tenantCall('PATCH /tenants/{name}/details', "Set a tenant's display name, contact or cost centre", {
     body: detailsRequest,
     reply: detailsSchema.meta({ id: 'TenantDetails' }),
+  }),
+  setAllowedClasses: tenantCall('PUT /tenants/{name}/allowed-classes', 'Hold a tenant to a list of classes', {
+    body: allowedClassesRequest,
+    query: dryRunQuery,
+    reply: allowedClassesChangeSchema,
   }),
   exportOrganisations: call('GET /organisations.yaml', 'Export the whole tree as Organisation objects', {
     lane: 'file',

@@ -1,8 +1,8 @@
 import { endpointName } from '../endpoints/managed';
 import { choosePath, emptyPath } from '../fleet/choose-path';
+import { withDefaultClass } from '../fleet/class-choice';
 import type { Fleet } from '../fleet/fleet';
-import { guard } from '../guards/guard';
-import type { PathRights } from '../guards/path';
+import { guard, type CreateRights } from '../guards/guard';
 import { problem, type Problem } from '../guards/problem';
 import { LABEL_LIMIT } from '../kube/dns';
 import { isManagedByPlanedeck, type Ref } from '../kube/object';
@@ -14,7 +14,7 @@ import type { ControlPlane } from '../schemas/kplane';
 import { EXPIRY_ANNOTATION, expiryAfter, withClassLifetime } from '../schemas/lifetime';
 import type { CreateRequest } from './requests';
 
-export interface DraftInput extends PathRights, Omit<CreateRequest, 'blueprint'> {
+export interface DraftInput extends CreateRights, Omit<CreateRequest, 'blueprint'> {
   namespace: string;
   annotations?: Record<string, string>;
   /** Further fields, from a blueprint or a manifest. With an `endpointRef` among them, no endpoint is managed. */
@@ -28,7 +28,7 @@ export interface Draft {
 
 /** The object that a create would write, and what the guards say of it. */
 export function draftControlPlane(input: DraftInput, fleet: Fleet): Draft {
-  const { namespace, name, className, deletionPolicy, labels, spec = {}, platformAdmin, reattach } = input;
+  const { namespace, name, className, deletionPolicy, labels, spec = {}, platformAdmin, reattach, keepsClass } = input;
   const added = {
     ...(!spec.endpointRef && { [ENDPOINT_ANNOTATION]: 'managed' }),
     ...(input.expiresIn && { [EXPIRY_ANNOTATION]: expiryAfter(input.expiresIn) }),
@@ -48,8 +48,9 @@ export function draftControlPlane(input: DraftInput, fleet: Fleet): Draft {
       virtual: { ...spec.virtual, clusterPath },
     },
   };
-  const object = withClassLifetime(asked, fleet.classOf(asked));
-  const problems = guard({ action: 'create', object, platformAdmin, reattach }, fleet);
+  const classed = keepsClass ? asked : withDefaultClass(asked, fleet);
+  const object = withClassLifetime(classed, fleet.classOf(classed));
+  const problems = guard({ action: 'create', object, platformAdmin, reattach, keepsClass }, fleet);
   if (!input.fromSnapshot || !problems.some(({ code }) => code === 'RetainedData')) return { object, problems };
   const message = 'A clone starts empty, and this cluster path holds retained data. Leave the path out.';
   return { object, problems: [problem('RetainedData', 'clusterPath', message)] };

@@ -66,6 +66,9 @@ const pick = (store, index) => [...store.values()][index % store.size];
 
 const CHANGES = [
   change([key, one('edge', 'starter')], (w, at, className) => w.create(at, className)),
+  change([one({}, { 'planedeck.dev/max-objects': '10' }, { 'planedeck.dev/default': 'true' })], (w, annotations) =>
+    w.fleet.classes.set({ metadata: { name: 'ruled', annotations }, spec: {} }),
+  ),
   change(
     [key, one('dev', 'web', undefined), one(URLS.external, 'https://api.cp.test', 'https://dev.cp.test')],
     (w, at, clusterPath, externalEndpoint) => w.apply(at, { virtual: { clusterPath } }, { externalEndpoint }),

@@ -1,6 +1,7 @@
 import { readClaim } from '../claims/claim';
 import { changedPaths } from '../claims/destroyed';
 import { pathOfRecord } from '../claims/exposure';
+import { setsLimits } from '../fleet/class-choice';
 import { namespacesNeededBy } from '../fleet/fleet';
 import { followRequirements } from '../fleet/schedules';
 import { ANY_HOST, covers, isWildcard } from '../gateway/matching';
@@ -90,6 +91,8 @@ export class DirtySet {
       ({ metadata, spec }) => (spec.gateway ? this.addEverything() : this.addPlanes(fleet.usersOfClass(metadata.name))),
       ({ spec }) => spec,
     );
+    this.follow(fleet.classes, () => this.addOutsideClasses(), setsLimits);
+    fleet.allowedClassChanges.add((namespace) => this.addPlanes(fleet.controlPlanes.inNamespace(namespace)));
     this.follow(
       fleet.namespaces,
       ({ metadata: { name } }) => {
@@ -165,6 +168,18 @@ export class DirtySet {
 
   private addPlanes(planes: Iterable<ControlPlane>): void {
     for (const { metadata } of planes) this.add(planeKey(metadata));
+  }
+
+  /** Those that have no class or one that is not allowed. Their findings name the classes to choose from. */
+  private addOutsideClasses(): void {
+    const { fleet } = this.inputs.network;
+    this.later('classes', () => {
+      for (const { metadata, spec } of fleet.controlPlanes.values()) {
+        const name = spec.classRef?.name;
+        if (!name || fleet.allowedClassesIn(metadata.namespace ?? '')?.includes(name) === false)
+          this.add(planeKey(metadata));
+      }
+    });
   }
 
   /** The names over which a control plane can collide with another. */

@@ -12,6 +12,7 @@ import type { ControlPlane, Registration } from '../schemas/kplane';
 import { findingOf, type Finding, type Observation } from './finding';
 import { FIX_FOR, planRepair, type Situation } from './fixes';
 import { exposureObservations, leaksOf, registrationLeaks, type Leak } from './leaks';
+import { classObservations } from './rules/classes';
 import { expiryObservations } from './rules/expiry';
 import { deletionObservations, kubeconfigObservations, namingObservations } from './rules/lifecycle';
 import { remedyForSide } from './rules/sides';
@@ -38,6 +39,7 @@ export function examine(controlPlane: ControlPlane, { network, kubeconfigs }: Au
   const resolutions = resolutionsOf(controlPlane, network);
   const observations = [
     ...guardObservations(controlPlane, fleet),
+    ...classObservations(controlPlane, fleet),
     ...registrationsOf(controlPlane.metadata, network).flatMap((each) => registrationObservations(each, network)),
     ...trafficObservations(controlPlane, resolutions, network),
     ...deletionObservations(controlPlane),

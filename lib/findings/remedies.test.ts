@@ -23,7 +23,7 @@ import { GATEWAYS, HTTP_ROUTES } from '../gateway/kinds';
 import { NAME_LABEL } from '../kplane';
 import { keyOf } from '../kube/object';
 import { FINDING_CODES } from '../problems/catalogue';
-import { EXPIRY_ANNOTATION } from '../schemas/lifetime';
+import { EXPIRY_ANNOTATION, expiryAfter } from '../schemas/lifetime';
 import { examine } from './examine';
 import { planRepair } from './fixes';
 import { purgerOf } from './retained';
@@ -95,6 +95,13 @@ const expose =
   (w) =>
     w.user.expose('a/dev-endpoint', urls, rights);
 const expireAt = (time) => (w) => w.user.edit(DEV, {}, { annotations: time ? { [EXPIRY_ANNOTATION]: time } : {} });
+const weekly = (w) =>
+  w.user.writeClass({ metadata: { name: 'weekly', annotations: { 'planedeck.dev/max-lifetime': '7d' } }, spec: {} });
+const joinWeekly = both(expireAt(expiryAfter(86_400)), (w) => w.user.edit(DEV, { classRef: { name: 'weekly' } }));
+const holdTo = (classes) => (w) => {
+  w.fleet.allowedClassesIn = () => classes;
+  w.fleet.allowedClassChanges.emit('a');
+};
 const startAfresh =
   (key, input = {}) =>
   (w) => [w.user.retire(key), w.user.create(key, input)];
@@ -362,6 +369,24 @@ const REMEDIES = {
       (w) => w.user.writeClass({ metadata: { name: 'startr' }, spec: {} }),
       (w) => w.user.edit(DEV, { classRef: { name: 'starter' } }),
     ],
+  ],
+  ClassNotAllowed: [
+    [
+      'a list that is newer than the control plane',
+      both((w) => w.apply(DEV, { classRef: { name: 'starter' } }), weekly, holdTo(['weekly'])),
+      /choose a class that is allowed, or ask for its class to be added.*first set an expiry/,
+      joinWeekly,
+      holdTo(['starter', 'weekly']),
+    ],
+  ],
+  ClassRequired: [
+    [
+      'a limit that is newer than the control plane',
+      both(plain(), weekly),
+      /choose a class.*first set an expiry/,
+      joinWeekly,
+    ],
+    ['a list', both(plain(), weekly, holdTo(['weekly'])), /choose a class/, joinWeekly],
   ],
   AddonMissing: [
     [

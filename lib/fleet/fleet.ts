@@ -54,13 +54,16 @@ export class WritableFleet {
 
   readonly quotas = new Store<ResourceQuota>();
 
-  /* A fleet that is filled by hand has no tenants. A cluster's is a `FleetWithTenants`, which overrides these three. */
+  /* A fleet that is filled by hand has no tenants. A cluster's is a `FleetWithTenants`, which overrides these four. */
   /** A namespace's ancestors, nearest first. */
   ancestorsOf: (namespace: string) => string[] = () => [];
   /** The part of a namespace's quota that its projects hold. */
   sharesOf: (namespace: string) => number = () => 0;
   /** Whom to ask for more of a namespace's quota. */
   contactAbove: (namespace: string) => string | undefined = () => undefined;
+  /** The classes that a namespace is held to. Undefined is any class. */
+  allowedClassesIn: (namespace: string) => string[] | undefined = () => undefined;
+  readonly allowedClassChanges = new Listeners<[namespace: string]>();
 
   /** Whether an add-on that is not in `addons` is known not to exist. */
   knowsAddons: () => boolean = () => true;

@@ -14,6 +14,7 @@ export class Trial extends WritableFleet {
     this.ancestorsOf = live.ancestorsOf;
     this.sharesOf = live.sharesOf;
     this.contactAbove = live.contactAbove;
+    this.allowedClassesIn = live.allowedClassesIn;
     for (const [name, part] of Object.entries(this)) {
       if (part instanceof Store || part instanceof Index) part.under = Reflect.get(live, name);
     }

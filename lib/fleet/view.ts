@@ -34,6 +34,7 @@ export type FleetView = Pick<
   | 'hostnameOf'
   | 'hostOf'
   | 'ancestorsOf'
+  | 'allowedClassesIn'
 >;
 
 export function viewOfFleet(fleet: Fleet, visibility: Visibility): FleetView {
@@ -80,6 +81,7 @@ export function viewOfFleet(fleet: Fleet, visibility: Visibility): FleetView {
     hostnameOf: (object) => fleet.hostnameOf(object),
     hostOf: (object) => fleet.hostOf(object),
     ancestorsOf: (name) => fleet.ancestorsOf(name),
+    allowedClassesIn: (name) => fleet.allowedClassesIn(name),
   };
 }
 

@@ -6,6 +6,7 @@ import type { AnyBlueprint } from '../schemas/blueprint';
 import { pathOf } from '../schemas/control-plane';
 import { REGISTRATIONS } from '../schemas/kinds';
 import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from '../schemas/kplane';
+import { classAnnotationProblems, classRuleProblems } from './classes';
 import { writtenEndpointProblems, type KnownUrls } from './endpoint';
 import { blueprintInUseProblems, classInUseProblems } from './in-use';
 import {
@@ -27,8 +28,15 @@ import { classProblems, endpointProblems, registrationProblems } from './referen
 
 export type Guarded = ControlPlane | Registration;
 
+export interface CreateRights extends PathRights {
+  /** For what Planedeck creates to purge a path, or creates again in a repair. The rules on classes must stop neither. */
+  keepsClass?: boolean;
+}
+
 export type Change =
-  | ({ action: 'create'; object: Guarded } & PathRights)
+  | ({ action: 'create'; object: Guarded } & CreateRights)
+  /** Whether a control plane that exists keeps to the rules on classes in the namespace that `object` names. */
+  | { action: 'place'; object: ControlPlane }
   /** With `repair`, a control plane may leave a path that was never its own. The caller then claims the new one. */
   | { action: 'update'; object: Guarded; previous: Guarded; repair?: PathRights; mayProtect?: boolean }
   | { action: 'expose'; object: Endpoint; previous?: Endpoint; limits?: KnownUrls }
@@ -47,7 +55,9 @@ export function guard(change: Change, fleet: Fleet, claims = fleet.claims): Prob
   const world = { claims, fleet };
   if (change.action === 'expose') return added((side) => writtenEndpointProblems(side, world, change.limits), change);
   if (change.action === 'deleteClass') return classInUseProblems(change.object, fleet);
-  if (change.action === 'writeClass') return classLifetimeProblems(change.object, change.previous, fleet);
+  if (change.action === 'writeClass')
+    return [classLifetimeProblems, classAnnotationProblems].flatMap((of) => of(change.object, change.previous, fleet));
+  if (change.action === 'place') return classRuleProblems(change.object, fleet);
   if (change.action === 'deleteNamespace') return protectedNamespaceProblems(change.controlPlanes);
   if (change.action === 'changeBlueprint')
     return change.previous ? blueprintInUseProblems(change.previous, change.object, fleet) : [];
@@ -59,9 +69,15 @@ export function guard(change: Change, fleet: Fleet, claims = fleet.claims): Prob
       return isRegistration(object) ? registrationProblems(object, fleet) : createProblems(object, world, change);
     case 'update': {
       const { previous, repair, mayProtect } = change;
-      const ofLifetime =
-        isRegistration(object) || isRegistration(previous) ? [] : lifetimeProblems(object, previous, fleet, mayProtect);
-      return [...updateProblems(object, previous, world, repair), ...ofLifetime];
+      const problems = updateProblems(object, previous, world, repair);
+      if (isRegistration(object) || isRegistration(previous)) return problems;
+      // So a new rule binds nothing that exists, until someone changes its class.
+      const isSameClass = (object.spec.classRef?.name ?? '') === (previous.spec.classRef?.name ?? '');
+      return [
+        ...problems,
+        ...(isSameClass ? [] : classRuleProblems(object, fleet)),
+        ...lifetimeProblems(object, previous, fleet, mayProtect),
+      ];
     }
     case 'delete':
       return isRegistration(object)
@@ -93,7 +109,7 @@ function isRegistration(object: Guarded): object is Registration {
   return object.kind ? object.kind === REGISTRATIONS.kind : 'controlPlaneRef' in object.spec;
 }
 
-function createProblems(controlPlane: ControlPlane, world: World, rights: PathRights): Problem[] {
+function createProblems(controlPlane: ControlPlane, world: World, rights: CreateRights): Problem[] {
   const { fleet } = world;
   const { namespace, name } = controlPlane.metadata;
   if (fleet.controlPlanes.get(controlPlane.metadata)) {
@@ -113,6 +129,7 @@ function createProblems(controlPlane: ControlPlane, world: World, rights: PathRi
   return [
     ...nameProblems(controlPlane, fleet),
     ...classProblems(controlPlane, fleet),
+    ...(rights.keepsClass ? [] : classRuleProblems(controlPlane, fleet)),
     ...ofPath,
     ...managementNamespaceProblems(controlPlane, fleet, true),
     ...hostnameProblems(controlPlane, fleet),

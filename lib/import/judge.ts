@@ -123,6 +123,8 @@ export function judgeCreate(
   if (copy) notes.push(`It gets the cluster path "${pathOf(wanted)}", and none of the original's data.`);
   else if (!clusterPath && pathOf(wanted) !== metadata.name)
     notes.push(`It names no cluster path, so it gets "${pathOf(wanted)}", and none of the data at "${metadata.name}".`);
+  if (!input.className && wanted.spec.classRef)
+    notes.push(`It names no class, so it gets the default, "${wanted.spec.classRef.name}".`);
   if (spec.endpointRef && !keepsEndpoint && !wantsManagedEndpoint(object))
     notes.push('Planedeck will make its Endpoint.');
   return { wanted, input, problems, notes, turnsToDestroy: 0 };

@@ -6,7 +6,7 @@ import { ADDONS, BLUEPRINTS, CLUSTER_BLUEPRINTS } from '../schemas/kinds';
 import { ORGANISATIONS, organisationSchema } from '../tenants/organisation';
 
 /** Raised with every change to Planedeck's own CRDs. It is how an older release knows to leave them alone. */
-const REVISION = 5;
+const REVISION = 6;
 
 /** Planedeck's own CRDs. Each of the blueprints' lacks the fields that are marked for the other's scope. */
 export function ownCrds(): CustomResourceDefinition[] {

@@ -6,6 +6,7 @@ import { endpointKeyOf, pathOf, targetOf } from '../schemas/control-plane';
 import { clusterScoped } from '../schemas/crd';
 import type { Endpoint } from '../schemas/kplane';
 import type { Issue } from './api';
+import { classChecks } from './checks/classes';
 import { gitOpsChecks } from './checks/objects';
 import { isSameData } from './compare';
 import { issue } from './issue';
@@ -87,6 +88,7 @@ export function placeMove(survey: Survey, homes: Map<string, string>, settled = 
   const issues = [
     ...issue('AlreadyExists', clashes),
     ...issue('EndpointLeftBehind', leftBehind),
+    ...classChecks(survey, movers),
     ...issue('CredentialsKeepWorking', [...homes.keys()]),
     ...gitOpsChecks(outgoing.map(({ object }) => object)),
   ];

@@ -7,6 +7,8 @@ import { OPERATOR_DEPLOYMENT } from '../kplane';
 import { CONFIG_MAPS } from '../kube/resources';
 import { CODES, entryOf } from '../problems/catalogue';
 import { ownerReferenceTo, pathOf, ROTATION_ANNOTATION } from '../schemas/control-plane';
+import { tenantRecord } from '../tenants/record';
+import { Tree } from '../tenants/tree';
 import { jobIssues } from './checks/objects';
 import { planScopeChange } from './plan';
 import { planMove } from './plan-move';
@@ -57,6 +59,11 @@ const both =
   (w, issue) =>
     steps.forEach((step) => step(w, issue));
 const facts = (more) => (w) => Object.assign(w.facts, more);
+const inClass = (name) => (w) => w.user.edit('a/dev', { classRef: { name } });
+const holdTo = (allowedClasses) => (w) => {
+  const { namespace: name } = w.request;
+  w.facts.tenants = [tenantRecord(`tenants-${name}`, { tree: new Tree([{ name, uid: name, allowedClasses }]) })];
+};
 const ask = (more) => (w) => Object.assign(w.request, more);
 const add =
   (key, spec = {}, urls = {}, metadata = {}) =>
@@ -185,6 +192,21 @@ const REMEDIES = {
     ['the name', add('v1.2', at('v1', DESTROY)), /name or path is at fault: .* Retain, and delete it/, retire('v1.2')],
     ['the path', add('dev', at('V_1', DESTROY)), /name or path is at fault/, retire('dev')],
   ],
+  ClassNotAllowed: [
+    [
+      'another class',
+      both(
+        moving,
+        (w) => w.fleet.classes.set({ metadata: { name: 'big' }, spec: {} }),
+        inClass('big'),
+        holdTo(['starter']),
+      ),
+      /a class that is allowed there, or add its class/,
+      inClass('starter'),
+      holdTo(['big', 'starter']),
+    ],
+  ],
+  ClassRequired: [['no class', both(moving, holdTo(['starter'])), /a class that is allowed there/, inClass('starter')]],
   QuotaExceeded: [
     [
       'no room',

@@ -26,6 +26,8 @@ export interface Survey {
   classes: ControlPlaneClass[];
   namespaces: KubeObject[];
   quotas: ResourceQuota[];
+  /** The records of tenants. */
+  tenants?: ConfigMap[];
   claims: ConfigMap[];
   /** The records of destroyed paths. */
   destroyed: ConfigMap[];

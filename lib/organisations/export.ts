@@ -1,6 +1,7 @@
 import type { RoleBinding } from '../kube/core';
 import { compareText } from '../kube/object';
 import { typeMeta } from '../kube/resources';
+import { allowedClassesOf } from '../tenants/allowed-classes';
 import type { Forest } from '../tenants/forest';
 import { membersOf } from '../tenants/members';
 import {
@@ -16,7 +17,7 @@ import { hidesInherited, isInheritedEverywhere } from './bindings';
 
 /** The object that declares an organisation as it is now. It asks to adopt, so that it also applies where it came from. */
 export function organisationObject(forest: Forest, name: string): Organisation {
-  const { quota, details } = forest.tree.get(name) ?? {};
+  const { quota, details, allowedClasses } = forest.tree.get(name) ?? {};
   const projects = forest.tree
     .subtree(name)
     .filter((entry) => entry.name !== name && forest.isLiving(entry))
@@ -28,11 +29,13 @@ export function organisationObject(forest: Forest, name: string): Organisation {
         parent: parent === name ? undefined : parent,
         ...entry.details,
         quota: entry.quota,
+        // Its own list may hold classes that its parent has lost since, and the object would contradict itself.
+        allowedClasses: entry.allowedClasses && allowedClassesOf(forest.tree, entry.name),
         members: members.length > 0 ? members : undefined,
       };
     })
     .sort((a, b) => compareText(a.name, b.name));
-  const spec = { ...details, quota, adopt: true, members: ownMembers(forest, name), projects };
+  const spec = { ...details, quota, allowedClasses, adopt: true, members: ownMembers(forest, name), projects };
   return { ...typeMeta(ORGANISATIONS), metadata: { name }, spec };
 }
 

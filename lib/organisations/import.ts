@@ -2,6 +2,7 @@ import type { Fleet } from '../fleet/fleet';
 import type { Visibility } from '../fleet/query';
 import { plural } from '../numbers';
 import type { Effect } from '../plan/api';
+import { allowedClassesOf, describeClasses } from '../tenants/allowed-classes';
 import type { Details } from '../tenants/api';
 import { roleChanges, roleEffects, takeoverEffects } from '../tenants/effects';
 import type { Forest } from '../tenants/forest';
@@ -39,6 +40,14 @@ export function withUnstated(object: Organisation, unstated: OptionalField[], fo
       ...(projects && { projects }),
     },
   };
+}
+
+/** A spreadsheet has no column for classes, so its object keeps the lists that were declared before. */
+export function withDeclaredClasses({ spec, ...object }: Organisation, forest: Forest): Organisation {
+  const kept = (name: string): { allowedClasses?: string[] } | false =>
+    forest.tenant(name)?.classesSetBy === 'organisation' && { allowedClasses: allowedClassesOf(forest.tree, name) };
+  const projects = spec.projects?.map((project) => ({ ...project, ...kept(project.name) }));
+  return { ...object, spec: { ...spec, ...kept(object.metadata.name), ...(projects && { projects }) } };
 }
 
 const NAMES_SHOWN = 10;
@@ -96,6 +105,7 @@ export function previewNotes({ object, previous, before, after }: OrganisationCh
     const values = [
       ['parent', old.parent, next.parent],
       ['quota', old.quota ?? 'no limit', next.quota ?? 'no limit'],
+      ['classes', ...[before, after].map(({ tree }) => describeClasses(allowedClassesOf(tree, name)))],
       ...DETAIL_KEYS.map((key) => [DETAIL_NAMES[key], old.details?.[key], next.details?.[key]]),
     ];
     return values.flatMap(([what, from, to]) =>

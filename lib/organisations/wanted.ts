@@ -2,6 +2,7 @@ import { RELINK_ADVICE } from '../claims/claim';
 import { AppError, isAppError } from '../errors';
 import { labelFault } from '../kube/dns';
 import { plural } from '../numbers';
+import { describeClasses, isWithin, tidyClasses } from '../tenants/allowed-classes';
 import { TrialForest, type Forest } from '../tenants/forest';
 import {
   declaredBindings,
@@ -45,7 +46,26 @@ export function specFaults(organisation: Organisation, prefix: string): AppError
   for (const { name, quota, field } of listed)
     if (typeof quota === 'number' && (shares.get(name) ?? 0) > quota)
       fault(`${field}.quota`, `${name} has a quota of ${quota}, and its projects ask for ${shares.get(name)}.`);
+  const bounds = new Map<string | undefined, string[] | undefined>();
+  for (const { name, parent, allowedClasses, field } of reached.values()) {
+    const bound = bounds.get(parent);
+    if (allowedClasses && !isWithin(allowedClasses, bound))
+      fault(
+        `${field}.allowedClasses`,
+        `${name} can only narrow its parent's list, which allows ${describeClasses(bound)}.`,
+      );
+    bounds.set(name, allowedClasses ?? bound);
+  }
   return faults;
+}
+
+function wantedClasses(
+  { allowedClasses }: DeclaredTenant,
+  old?: Entry,
+): Pick<Entry, 'allowedClasses' | 'classesSetBy'> {
+  if (allowedClasses) return { allowedClasses: tidyClasses(allowedClasses), classesSetBy: 'organisation' };
+  const kept = old?.classesSetBy === 'organisation' ? undefined : old;
+  return { allowedClasses: kept?.allowedClasses, classesSetBy: kept?.classesSetBy };
 }
 
 /** Why the Organisation may not have this tenant, if it may not. One that `isOwn` already needs no `adopt`. */
@@ -102,9 +122,12 @@ export function wantedTree(forest: Forest, present: Tree, organisation: Organisa
     const base = old ?? (uid ? { name, uid, adopted: true } : { name, uid: '', busySince: now.toISOString() });
     const quota = tenant.quota === undefined ? old?.quota : (tenant.quota ?? undefined);
     const details = tenant.details ? detailsOf(tenant.details) : old?.details;
-    const isSame = old?.declared && old.parent === parent && old.quota === quota;
+    const classes = wantedClasses(tenant, old);
+    const hasSameClasses =
+      old?.classesSetBy === classes.classesSetBy && old?.allowedClasses?.join() === classes.allowedClasses?.join();
+    const isSame = old?.declared && old.parent === parent && old.quota === quota && hasSameClasses;
     if (!isSame || DETAIL_KEYS.some((key) => old.details?.[key] !== details?.[key]))
-      entries.set(name, { ...base, parent, quota, details, declared: true });
+      entries.set(name, { ...base, parent, quota, details, ...classes, declared: true });
   }
 
   // A tenant that comes under a limit without asking for a share is given one of what the object leaves free.

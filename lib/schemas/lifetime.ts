@@ -2,6 +2,7 @@ import { formatDuration, parseDuration, secondsIn } from '../duration';
 import { AppError } from '../errors';
 import { mergePatched } from '../kube/merge-patch';
 import type { KubeObject } from '../kube/object';
+import { DEFAULT_CLASS_ANNOTATION, LIMIT_ANNOTATIONS } from './class-limits';
 
 /* What annotations say of a control plane's life. They survive a move, work from Git, and leave kplane's schema alone. */
 
@@ -22,6 +23,8 @@ export const CLASS_ANNOTATIONS = {
   allowDestroy: 'planedeck.dev/allow-destroy',
   /** How long the controllers of the class's control planes stay awake after the last request. */
   sleepAfter: 'planedeck.dev/sleep-after',
+  default: DEFAULT_CLASS_ANNOTATION,
+  ...LIMIT_ANNOTATIONS,
 };
 
 /** In seconds. Undefined where the class says nothing, or nothing readable. */

@@ -22,6 +22,7 @@ test('a change to the CRDs comes with a new revision: raise REVISION, and add it
     3: '3e1026b6a95095a2',
     4: '5828a582510c72ab',
     5: '4141b6f1471d4efb',
+    6: 'abf12523af6c74e4',
   };
   const specs = ownCrds().map(({ spec }) => spec);
   expect(digest(JSON.stringify(specs)).slice(0, 16)).toBe(digests[wanted.metadata.annotations[REVISION_ANNOTATION]]);

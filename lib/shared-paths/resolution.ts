@@ -272,5 +272,6 @@ function comebackOf(earlier: ControlPlane, fleet: Fleet, now: number): DraftInpu
     clusterPath: emptyPath(metadata, fleet).value,
     spec: { ...spec, endpointRef: undefined },
     platformAdmin: true,
+    keepsClass: true,
   };
 }

@@ -59,6 +59,19 @@ const objectVerdictSchema = namedObject('ObjectVerdict', {
 });
 export type ObjectVerdict = z.infer<typeof objectVerdictSchema>;
 
+/** Null is any class. */
+const classList = z.array(z.string()).nullable();
+
+export const allowedClassesChangeSchema = namedObject('AllowedClassesChange', {
+  name: z.string(),
+  classes: classList,
+  /** What it may use, given the lists above it too. */
+  effective: classList,
+  /** How many control planes, in it and its projects, this leaves without an allowed class. They keep running. */
+  newlyOutside: z.number(),
+});
+export type AllowedClassesChange = z.infer<typeof allowedClassesChangeSchema>;
+
 export const tenantDetailSchema = namedObject('TenantDetail', {
   ...tenantRowSchema.shape,
   uid: z.string(),
@@ -79,9 +92,21 @@ export const tenantDetailSchema = namedObject('TenantDetail', {
   shares: z.number(),
   /** False while Kubernetes does not hold its namespace to the quota. */
   quotaEnforced: z.boolean(),
+  /** Its own list, the one from above, and what it may use as a result. */
+  allowedClasses: z.object({ own: classList, inherited: classList, effective: classList }),
   /** Null where the caller may not list RoleBindings. */
   objects: z.array(objectVerdictSchema).nullable(),
-  denied: denials('createProject', 'createControlPlane', 'quota', 'move', 'members', 'delete', 'release', 'details'),
+  denied: denials(
+    'createProject',
+    'createControlPlane',
+    'quota',
+    'move',
+    'members',
+    'delete',
+    'release',
+    'details',
+    'allowedClasses',
+  ),
 });
 export type TenantDetail = z.infer<typeof tenantDetailSchema>;
 

@@ -1,3 +1,4 @@
+import { describeClasses } from './allowed-classes';
 import type { Details } from './api';
 import { DETAIL_KEYS, DETAIL_NAMES, type Entry } from './tree';
 
@@ -19,6 +20,15 @@ export function quotaEvents(tenant: Place): TenantEvent[] {
   const { name, quota } = tenant;
   const action = quota === undefined ? `removed the quota of ${name}` : `set the quota of ${name} to ${quota}`;
   return hereAndAbove(tenant, action);
+}
+
+export function classEvents(old: Entry | undefined, tenant: Place & Pick<Entry, 'allowedClasses'>): TenantEvent[] {
+  const { name, allowedClasses: list } = tenant;
+  if (list?.join() === old?.allowedClasses?.join()) return [];
+  return hereAndAbove(
+    tenant,
+    list ? `let ${name} use ${describeClasses(list)}` : `removed the list of classes of ${name}`,
+  );
 }
 
 export function placementEvents(old: Place | undefined, { name, parent }: Place): TenantEvent[] {
@@ -47,6 +57,7 @@ export function declarationEvents(old: Entry | undefined, entry: Entry): TenantE
     ...(entry.declared && !old.declared ? [{ namespace: name, action: `took ${name} over for its Organisation` }] : []),
     ...(parent === old.parent ? [] : placementEvents(old, entry)),
     ...(quota === old.quota ? [] : quotaEvents(entry)),
+    ...classEvents(old, entry),
     ...detailEvents(name, old.details, entry.details),
   ];
 }

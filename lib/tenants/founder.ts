@@ -12,6 +12,8 @@ const founderSchema = z.object({
   reservedAt: z.string(),
   /** Set once the request has ended. */
   ended: z.literal('true').optional(),
+  /** The classes that it was held to when it was deleted, with commas between. The user's next one is held to them too. */
+  allowedClasses: z.string().optional(),
 });
 
 /** Who made which organisation by self-service. */

@@ -7,7 +7,7 @@ import { resource } from '../kube/resources';
 import { memoize } from '../memoize';
 import type { Details, MemberSubject } from './api';
 import { MEMBER_ROLES } from './kinds';
-import { DETAIL_FIELDS, MAX_QUOTA, newSubject } from './requests';
+import { DETAIL_FIELDS, MAX_QUOTA, MOST_ALLOWED_CLASSES, newSubject } from './requests';
 import { memberBinding, memberRoleOf, plainSubject, subjectsOf } from './subjects';
 import { detailsOf } from './tree';
 
@@ -29,11 +29,18 @@ export type DeclaredMember = z.infer<typeof memberSchema>;
 
 const members = z.array(memberSchema).max(2000);
 
+const className = z
+  .string()
+  .max(253)
+  .regex(/^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$/, 'must be lower-case letters, digits, "-" and "."');
+const allowedClasses = z.array(className).max(MOST_ALLOWED_CLASSES).optional();
+
 const projectSchema = z.strictObject({
   name: name.describe('The name of its namespace.'),
   parent: name.optional().describe('Another project in this list. The default is the organisation.'),
   quota: quota.optional().describe("Its share of its parent's quota. Without one, the parent's owners set it."),
   ...DETAIL_FIELDS,
+  allowedClasses: allowedClasses.describe("The classes that it may use, out of its parent's."),
   members: members.optional(),
   adopt: z.boolean().optional().describe('Take over the namespace if it exists already.'),
 });
@@ -41,6 +48,7 @@ const projectSchema = z.strictObject({
 const specSchema = z.strictObject({
   quota: quota.optional().describe('Control planes, in it and all its projects. Without one there is no limit.'),
   ...DETAIL_FIELDS,
+  allowedClasses: allowedClasses.describe('The classes that it and its projects may use.'),
   members: members.optional().describe('They have the same role in every project.'),
   projects: z.array(projectSchema).max(2000).optional(),
   adopt: z.boolean().optional().describe('Take over its namespace and those of its projects if they exist already.'),
@@ -80,6 +88,8 @@ export interface DeclaredTenant {
   quota?: number | null;
   /** Undefined, for a project that declares none, leaves them to its owners. */
   details?: Details;
+  /** Undefined lifts a list that the object gave before, and leaves one that was set by hand. */
+  allowedClasses?: string[];
   members: DeclaredMember[];
   adopt: boolean;
   /** Where in the object it is. */
@@ -88,13 +98,14 @@ export interface DeclaredTenant {
 
 /** In the order of the object, the organisation first. */
 export function listedTenants({ metadata: { name }, spec }: Organisation): DeclaredTenant[] {
-  const { quota = null, members = [], projects = [], adopt = false } = spec;
+  const { quota = null, members = [], projects = [], adopt = false, allowedClasses } = spec;
   return [
-    { name, quota, details: detailsOf(spec) ?? {}, members, adopt, field: 'spec' },
+    { name, quota, details: detailsOf(spec) ?? {}, allowedClasses, members, adopt, field: 'spec' },
     ...projects.map((project, index) => ({
       name: project.name,
       quota: project.quota,
       details: detailsOf(project),
+      allowedClasses: project.allowedClasses,
       parent: project.parent ?? name,
       members: project.members ?? [],
       adopt: project.adopt ?? adopt,

@@ -28,11 +28,16 @@ export function allowanceOf(tree: Tree, name: string): number | undefined {
   return entry?.quota === undefined ? undefined : Math.max(0, entry.quota - sharesOf(tree, name));
 }
 
-export function quotaObject(namespace: string, limit: number, annotations?: Record<string, string>): ResourceQuota {
+/** Without a limit it only carries its annotations. */
+export function quotaObject(
+  namespace: string,
+  limit: number | undefined,
+  annotations?: Record<string, string>,
+): ResourceQuota {
   return {
     ...typeMeta(QUOTAS),
     metadata: { name: QUOTA_NAME, namespace, labels: { ...MANAGED_BY }, annotations },
-    spec: { hard: { [KEY]: String(limit) } },
+    spec: limit === undefined ? {} : { hard: { [KEY]: String(limit) } },
   };
 }
 

@@ -1,5 +1,6 @@
 import type { KubeObject } from '../kube/object';
 import { QUOTA_NAME } from '../kube/quota';
+import { classesNotedOn } from './allowed-classes';
 import { copyBinding, isFaithful, MEMBER_COPY_PREFIX, sourceOf } from './copies';
 import { Forest } from './forest';
 import { PARENT_ANNOTATION } from './kinds';
@@ -47,7 +48,8 @@ function isOutside(forest: Forest, tree: Tree, name: string): boolean {
 export function isUnrecorded(forest: Forest, tree: Tree, name: string): boolean {
   if (!isOutside(forest, tree, name)) return false;
   const wasMade = parentOn(forest.namespaces.get({ name })) !== undefined;
-  return wasMade || forest.figuresIn(name).wanted !== undefined || parentShownBy(forest, name) !== undefined;
+  const isHeld = classesNotedOn(forest.quotas.get({ namespace: name, name: QUOTA_NAME })) !== undefined;
+  return wasMade || isHeld || forest.figuresIn(name).wanted !== undefined || parentShownBy(forest, name) !== undefined;
 }
 
 /** Entries for all such namespaces and their parents, parents first. */
@@ -63,11 +65,13 @@ export function rebuiltEntries(forest: Forest, tree: Tree): Entry[] {
     // One that is begun and not yet added would close a cycle.
     const parent = shown && (entries.has(shown) || tree.get(shown)) ? shown : undefined;
     const { wanted: quota } = forest.figuresIn(name);
+    const allowedClasses = classesNotedOn(forest.quotas.get({ namespace: name, name: QUOTA_NAME }));
     entries.set(name, {
       name,
       uid: namespace.metadata.uid ?? '',
       parent,
       quota,
+      ...(allowedClasses && { allowedClasses, classesSetBy: 'platform' }),
       adopted: parentOn(namespace) === undefined || undefined,
     });
   }

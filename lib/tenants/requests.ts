@@ -55,6 +55,12 @@ export const createTenantRequest = z.strictObject({
 
 export const quotaRequest = z.strictObject({ quota });
 
+export const MOST_ALLOWED_CLASSES = 100;
+
+export const allowedClassesRequest = z.strictObject({
+  classes: z.array(objectName).max(MOST_ALLOWED_CLASSES).nullable().describe('Null leaves only what it inherits.'),
+});
+
 export const adoptRequest = z.strictObject({
   parent: dnsLabel.nullish(),
   quota: quota.optional(),
@@ -79,4 +85,6 @@ export interface TenantDraft extends CreateTenantRequest {
   waitsForRights?: boolean;
   /** For whoever must know the namespace again, by its annotation. */
   reservedAt?: string;
+  /** The platform's list of classes for it. */
+  allowedClasses?: string[];
 }

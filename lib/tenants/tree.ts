@@ -13,6 +13,10 @@ export const entrySchema = z.object({
   quota: z.number().int().min(0).optional(),
   /** The bytes of snapshots that an organisation and its projects may store. Unset is the installation's usual limit. */
   snapshotLimit: z.number().int().min(0).optional(),
+  /** Its own list, which narrows those above it. Unset narrows nothing. */
+  allowedClasses: z.array(z.string()).optional(),
+  /** No owner can widen that list, since a platform admin or an Organisation object has set it. */
+  classesSetBy: z.enum(['platform', 'organisation']).optional(),
   /** Planedeck did not make the namespace, and so never deletes it with its own identity. */
   adopted: z.boolean().optional(),
   /** When its creation (without a uid) or its deletion (with one) began. */
@@ -62,6 +66,10 @@ export function settled(entry: Entry, namespace: ObjectMeta | undefined, now: nu
   if (!goneSince) return { ...entry, goneSince: new Date(now).toISOString() };
   return now - Date.parse(goneSince) > GONE_KEPT_DAYS * 86_400_000 ? undefined : entry;
 }
+
+/** The classes that are in both lists. Undefined stands for any class. */
+export const narrowed = (list: string[] | undefined, bound: string[] | undefined): string[] | undefined =>
+  list && bound ? list.filter((name) => bound.includes(name)) : (list ?? bound);
 
 /** Tenants by name, with their parents and quotas. It never changes: `with` and `without` give another. */
 export class Tree {
@@ -128,11 +136,16 @@ export class Tree {
     return new Tree(this.get(entry.name) ? replaced : [...replaced, entry], former);
   }
 
-  /** Its projects pass to its parent, so that they stay under the quota that they came out of. */
+  /** Its projects pass to its parent, so that they stay under the quota that they came out of. They keep its list of classes. */
   without(name: string): Tree {
-    const { parent } = this.get(name) ?? {};
+    const { parent, allowedClasses: list, classesSetBy } = this.get(name) ?? {};
     const rest = this.entries.filter((entry) => entry.name !== name);
-    const moved = rest.map((entry) => (entry.parent === name ? { ...entry, parent } : entry));
+    const held = (entry: Entry): Partial<Entry> | undefined =>
+      list && {
+        allowedClasses: narrowed(entry.allowedClasses, list),
+        classesSetBy: classesSetBy ? 'platform' : entry.classesSetBy,
+      };
+    const moved = rest.map((entry) => (entry.parent === name ? { ...entry, parent, ...held(entry) } : entry));
     return new Tree(moved, this.former);
   }
 

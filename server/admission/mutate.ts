@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import { completeNew, keepFilled, patchBetween } from '@/lib/admission/defaults';
+import { completeNew, keepClass, keepFilled, patchBetween } from '@/lib/admission/defaults';
 import type { AdmissionDecision, AdmissionRequest } from '@/lib/admission/review';
 import { nameProblems } from '@/lib/guards/names';
 import { LABEL_LIMIT, subdomainFault } from '@/lib/kube/dns';
@@ -14,13 +14,14 @@ const readable = z.object({
   metadata: z.object({ name: z.string().optional(), generateName: z.string().optional() }),
   spec: z
     .object({
+      classRef: z.object({ name: z.string().nullish() }).nullish(),
       endpointRef: z.object({ name: z.string().optional() }).nullish(),
       virtual: z.object({ clusterPath: z.string().nullish() }).nullish(),
     })
     .nullish(),
 });
 
-/** Fills in the cluster path and asks for a managed endpoint. It writes nothing. */
+/** Fills in the cluster path and the default class, and asks for a managed endpoint. It writes nothing. */
 export async function mutate(request: AdmissionRequest, { service, fleet }: Manager): Promise<AdmissionDecision> {
   const { data } = readable.safeParse(request.object);
   if (!data) return {};
@@ -29,8 +30,11 @@ export async function mutate(request: AdmissionRequest, { service, fleet }: Mana
   const name = data.metadata.name || generatedName(data.metadata.generateName);
   if (!name) return {};
   const object = { ...given, metadata: { ...given.metadata, namespace, name }, spec: given.spec ?? {} };
-  if (operation === 'UPDATE')
-    return { patch: patchBetween(given, keepFilled(object, oldObject as unknown as ControlPlane)) };
+  if (operation === 'UPDATE') {
+    const old = oldObject as unknown as ControlPlane;
+    const previous = { ...old, spec: old.spec ?? {} };
+    return { patch: patchBetween(given, keepFilled(keepClass(object, previous, fleet), previous)) };
+  }
 
   // Said here, or the API server would complain of the path that is made from the name.
   refuseOn(nameProblems(object, fleet));

@@ -37,6 +37,7 @@ export * from '../snapshots/stored-commands';
 export * from '../snapshots/transfer';
 export * from '../installation/status';
 export * from '../tenants/adopt';
+export { setAllowedClasses } from '../tenants/allowed-classes';
 export { createTenant } from '../tenants/create';
 export * from '../tenants/delete';
 export * from '../tenants/members';

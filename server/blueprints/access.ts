@@ -62,6 +62,8 @@ export interface Catalog {
   /** Where the actor may list control planes. */
   visibility: Visibility;
   entries: { blueprint: AnyBlueprint; readable: boolean }[];
+  /** The namespace that was asked about, if the actor has a footing there. */
+  tenant?: string;
 }
 
 /** The blueprints that the actor can see: all of them, those open to one namespace, or the one at `only`. */
@@ -117,7 +119,12 @@ export async function catalogOf(
       );
     return readable || isOffered() ? [{ blueprint, readable }] : [];
   });
-  return { fleet, visibility, entries: entries.flat() };
+  return {
+    fleet,
+    visibility,
+    entries: entries.flat(),
+    tenant: namespace && hasFooting(namespace) ? namespace : undefined,
+  };
 }
 
 /** Classes are the platform's offer to its tenants, whose RoleBindings cannot grant a cluster-scoped kind. */

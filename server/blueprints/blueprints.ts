@@ -28,9 +28,9 @@ function noSuchBlueprint(ref: Ref): AppError {
 }
 
 export async function listBlueprints(context: Context, filter: { namespace?: string }): Promise<BlueprintList> {
-  const { fleet, visibility, entries } = await catalogOf(context, filter);
+  const { fleet, visibility, entries, tenant } = await catalogOf(context, filter);
   const unavailable = blueprintsUnavailable(context.cluster);
-  const items = entries.map(({ blueprint, readable }) => viewOf(blueprint, fleet, visibility, readable));
+  const items = entries.map(({ blueprint, readable }) => viewOf(blueprint, fleet, visibility, readable, tenant));
   return { items: unavailable ? [] : items, unavailable };
 }
 

@@ -1,11 +1,13 @@
 import type { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
 import { choiceViews, isBrokenByClass } from '@/lib/blueprints/views';
-import type { classCreate, classEdit, ClassList, ClassWritten } from '@/lib/classes/api';
+import type { classCreate, classEdit, ClassList, ClassView, ClassWritten } from '@/lib/classes/api';
 import { classImpact, type ClassImpact } from '@/lib/classes/rules';
 import { formatDuration } from '@/lib/duration';
 import { AppError } from '@/lib/errors';
 import { missingAddons } from '@/lib/findings/rules/addons';
+import { classChoiceIn } from '@/lib/fleet/class-choice';
+import { isVisible } from '@/lib/fleet/query';
 import { usageOf, visibleAmong } from '@/lib/fleet/usage';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { mergePatched } from '@/lib/kube/merge-patch';
@@ -14,16 +16,10 @@ import { plural } from '@/lib/numbers';
 import type { Plan, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
+import { formatQuantity, isDefaultClass, maxIdleOf, usageLimitsOf } from '@/lib/schemas/class-limits';
 import { CLASSES } from '@/lib/schemas/kinds';
 import type { ControlPlaneClass } from '@/lib/schemas/kplane';
-import {
-  CLASS_ANNOTATIONS,
-  limitsOf,
-  scheduleAnnotations,
-  scheduleOf,
-  sleepAfterOf,
-  type ClassLimits,
-} from '@/lib/schemas/lifetime';
+import { CLASS_ANNOTATIONS, limitsOf, scheduleAnnotations, scheduleOf, sleepAfterOf } from '@/lib/schemas/lifetime';
 import { catalogOf, visibleClasses } from './access';
 import { effectsOfClass } from './effects';
 import type { Context, WriteContext } from '../cluster/cluster';
@@ -31,10 +27,10 @@ import { enforce, refuseOn, requireVersion } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import { retryOnConflict } from '../kube/errors';
 
-export async function listClasses(context: Context): Promise<ClassList> {
+export async function listClasses(context: Context, { namespace }: { namespace?: string } = {}): Promise<ClassList> {
   const { cluster, actor } = context;
   const denial = (verb: string): Promise<string | null> => cluster.writeDenial(actor, permission(verb, CLASSES));
-  const opened = await cluster.openList(actor);
+  const opened = await cluster.openList(actor, { named: namespace });
   const [classes, { fleet, entries }, readable, create, edit, remove] = await Promise.all([
     visibleClasses(opened),
     catalogOf(context),
@@ -44,9 +40,16 @@ export async function listClasses(context: Context): Promise<ClassList> {
     denial('delete'),
   ]);
   const offers = entries.map(({ blueprint }) => ({ ref: refTo(blueprint), choices: choiceViews(blueprint, fleet) }));
-  const items = classes.map(({ metadata, metadata: { name, resourceVersion = '' }, spec }) => ({
+  // A stranger is not told what a tenant is held to.
+  const hasFooting =
+    namespace &&
+    (isVisible(opened.visibility, namespace) || isVisible(await actor.visibility('create', namespace), namespace));
+  const { offered, defaultClass, requiredBy } = classChoiceIn(hasFooting ? namespace : undefined, fleet);
+  const shown = classes.filter(({ metadata }) => offered.includes(metadata.name));
+  const items = shown.map(({ metadata, metadata: { name, resourceVersion = '' }, spec }) => ({
     name,
-    ...readableLimits(limitsOf({ metadata })),
+    ...readableLimits({ metadata }),
+    default: isDefaultClass({ metadata }),
     deletionPolicy: spec.deletionPolicy ?? 'Retain',
     hostnameTemplate: spec.gateway?.hostnameTemplate,
     resourceVersion,
@@ -56,26 +59,41 @@ export async function listClasses(context: Context): Promise<ClassList> {
     missingAddons: opened.judge((all) => missingAddons(spec, all)),
     users: usageOf(opened.fleet.usersOfClass(name)),
     blueprints: offers
-      .filter(({ choices }) => choices.some(({ controlPlane }) => controlPlane.spec.classRef?.name === name))
+      .filter(({ choices }) =>
+        choices.some((each) => (each.controlPlane.spec.classRef?.name ?? each.defaultClass) === name),
+      )
       .map(({ ref }) => ref),
   }));
-  return { items, denied: { create, edit, delete: remove } };
+  return {
+    items,
+    defaultClass: shown.length > 0 ? defaultClass : undefined,
+    required: requiredBy !== undefined,
+    denied: { create, edit, delete: remove },
+  };
 }
 
 const refTo = ({ metadata: { namespace, name } }: KubeObject): Ref => ({ namespace, name });
 
-function readableLimits({ defaultLifetime, maxLifetime, allowDestroy }: ClassLimits): ClassLimits {
-  return { defaultLifetime: defaultLifetime || undefined, maxLifetime: maxLifetime || undefined, allowDestroy };
+function readableLimits(itsClass: KubeObject): Omit<ClassView, 'name' | 'deletionPolicy' | 'default'> {
+  const { allowDestroy, ...lifetimes } = limitsOf(itsClass);
+  const limits = Object.entries({ ...lifetimes, maxIdle: maxIdleOf(itsClass), ...usageLimitsOf(itsClass) });
+  return { ...Object.fromEntries(limits.filter(([, limit]) => limit)), allowDestroy };
 }
 
 function patchOf(fields: z.infer<typeof classEdit>): object {
-  const { defaultLifetime, maxLifetime, allowDestroy, sleepAfter, snapshotSchedule, ...spec } = fields;
+  const { defaultLifetime, maxLifetime, allowDestroy, sleepAfter, snapshotSchedule, ...rest } = fields;
+  const { default: isDefault, maxIdle, maxObjects, maxBytes, maxRequestRate, ...spec } = rest;
   const annotations = Object.entries({
     [CLASS_ANNOTATIONS.defaultLifetime]: defaultLifetime && formatDuration(defaultLifetime),
     [CLASS_ANNOTATIONS.maxLifetime]: maxLifetime && formatDuration(maxLifetime),
     [CLASS_ANNOTATIONS.allowDestroy]: allowDestroy ? null : allowDestroy?.toString(),
     [CLASS_ANNOTATIONS.sleepAfter]: typeof sleepAfter === 'number' ? formatDuration(sleepAfter) : sleepAfter,
     ...scheduleAnnotations(snapshotSchedule),
+    [CLASS_ANNOTATIONS.default]: isDefault === false ? null : isDefault?.toString(),
+    [CLASS_ANNOTATIONS.maxIdle]: maxIdle && formatDuration(maxIdle),
+    [CLASS_ANNOTATIONS.maxObjects]: maxObjects && String(maxObjects),
+    [CLASS_ANNOTATIONS.maxBytes]: maxBytes && formatQuantity(maxBytes),
+    [CLASS_ANNOTATIONS.maxRequestRate]: maxRequestRate && String(maxRequestRate),
   }).filter(([, value]) => value !== undefined);
   return { metadata: { annotations: Object.fromEntries(annotations) }, spec };
 }

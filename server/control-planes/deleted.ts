@@ -5,10 +5,12 @@ import { deletedQuery, type BroughtBack, type DeletedEntry, type DeletedPage } f
 import { outcomesOf, outdatedDeletions, type DeletionOutcome } from '@/lib/deleted/outcome';
 import { DELETION_FORMAT, deletionOf, deletionsShownBy, type DeletionRecord } from '@/lib/deleted/record';
 import { AppError, messageOf } from '@/lib/errors';
+import { classChoiceIn } from '@/lib/fleet/class-choice';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { DEFAULT_PAGE_SIZE, isEmpty, isVisible } from '@/lib/fleet/query';
 import { rowOf } from '@/lib/fleet/row';
 import type { FleetView } from '@/lib/fleet/view';
+import { guard } from '@/lib/guards/guard';
 import { others } from '@/lib/guards/problem';
 import { judgeCreate } from '@/lib/import/judge';
 import { withoutPruningMarks } from '@/lib/kube/gitops';
@@ -102,6 +104,12 @@ export async function bringBack(
     fleet,
     notes,
   );
+  const [breach] = guard({ action: 'place', object }, fleet);
+  if (breach)
+    throw new AppError(
+      breach.code,
+      `It cannot come back as it was. ${breach.message} To do so, reattach its data under Retained data.`,
+    );
   const created = await create(opened, judgeCreate(object, fleet, { platformAdmin: false }).input);
   actor.record({ namespace, controlPlane: holder.name, action: `brought the control plane ${holder.name} back` });
   await seenIn(fleet.controlPlanes, created);
@@ -130,8 +138,15 @@ function revived(given: ControlPlane, fleet: Fleet, notes: string[]): ControlPla
   };
   if (expiryOf(object) !== undefined)
     change({ metadata: { annotations: { [EXPIRY_ANNOTATION]: null } } }, 'Its earlier expiry no longer applies.');
-  if (object.spec.classRef?.name && !fleet.classOf(object))
-    change({ spec: { classRef: null } }, `The class ${object.spec.classRef.name} is gone, so it has none.`);
+  const own = object.spec.classRef?.name;
+  const { offered, defaultClass } = classChoiceIn(object.metadata.namespace, fleet);
+  if (defaultClass && !offered.includes(own ?? '')) {
+    const cause = own
+      ? `The class ${own} is ${fleet.classOf(object) ? 'no longer allowed' : 'gone'}`
+      : 'It had no class';
+    change({ spec: { classRef: { name: defaultClass } } }, `${cause}, so it has the default, ${defaultClass}.`);
+  } else if (own && !fleet.classOf(object))
+    change({ spec: { classRef: null } }, `The class ${own} is gone, so it has none.`);
   if (policyOf(object, fleet) === 'Destroy')
     change(
       { spec: { deletionPolicy: 'Retain' } },

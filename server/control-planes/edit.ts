@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { writeEvents } from '@/lib/activity/changes';
 import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import type { editRequest } from '@/lib/control-planes/requests';
+import { classChoiceIn } from '@/lib/fleet/class-choice';
 import { guard } from '@/lib/guards/guard';
 import { manifestYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
@@ -33,10 +34,12 @@ export async function editControlPlane(
   edit: z.infer<typeof editRequest>,
   { dryRun, confirm }: PlanQuery = {},
 ): Promise<Planned<Written<ControlPlaneDetail>>> {
-  const { className, deletionPolicy, clusterPath, labels, snapshotSchedule, resourceVersion, revision } = edit;
+  const { deletionPolicy, clusterPath, labels, snapshotSchedule, resourceVersion, revision } = edit;
   const opened = await cluster.open(actor, permission('patch', CONTROL_PLANES, ref), { write: true });
   if (snapshotSchedule !== undefined) await actor.require(kubeconfigPermission(ref));
   if (snapshotSchedule) opened.services.snapshots.requireOn();
+  const className =
+    edit.className === null ? (classChoiceIn(ref.namespace, opened.fleet).defaultClass ?? null) : edit.className;
   const { previous, object, plan } = await patchPlanned(opened, confirm, {
     read: () => readControlPlane(opened, ref),
     patch: {

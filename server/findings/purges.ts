@@ -45,7 +45,7 @@ export async function purgerFor(opened: WriteContext, clusterPath: string, annot
     const draft = { ...ref, clusterPath, deletionPolicy: 'Destroy', platformAdmin: true, reattach: true } as const;
     return (
       (await opened.read(CONTROL_PLANES, ref)) ??
-      create(opened, { ...draft, annotations: { ...annotations, [EARLIER_CLAIM]: earlier } })
+      create(opened, { ...draft, keepsClass: true, annotations: { ...annotations, [EARLIER_CLAIM]: earlier } })
     );
   };
   // Once it exists it holds the path's claim, which keeps every other job away.

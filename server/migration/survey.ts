@@ -18,6 +18,7 @@ import { describeDenial, permission, type Permission } from '@/lib/rbac/permissi
 import { NAMING_PROFILES } from '@/lib/schemas/enums';
 import { CLASSES } from '@/lib/schemas/kinds';
 import { recordsOf, STATE_NAMESPACE } from '@/lib/state';
+import { TENANTS_FORMAT } from '@/lib/tenants/record';
 import { listSome } from '@/lib/text';
 import { configuredPrefix } from '../cluster/fleet-watch';
 import type { KubeClient } from '../kube/client';
@@ -45,6 +46,7 @@ export async function takeSurvey(client: KubeClient, kind: MigrationKind, naming
     classes: await listAll(client, CLASSES),
     namespaces: await readNamespaces(client),
     quotas: await listAll(client, QUOTAS),
+    tenants: await listAll(client, kinds.CONFIG_MAPS, recordsOf(TENANTS_FORMAT)),
     claims: await listAll(client, kinds.CONFIG_MAPS, recordsOf(CLAIM_FORMAT)),
     destroyed: await listAll(client, kinds.CONFIG_MAPS, recordsOf(DESTROYED_FORMAT)),
     gateways: await listAll(client, GATEWAYS),

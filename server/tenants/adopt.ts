@@ -30,6 +30,7 @@ import type { Tree } from '@/lib/tenants/tree';
 import { writeRolesOfMove } from '@/lib/tenants/write-roles';
 import type { Context } from '../cluster/cluster';
 import { isKubeError } from '../kube/errors';
+import { checkClassesOfMove } from './allowed-classes';
 import {
   eventually,
   isEnforced,
@@ -72,6 +73,7 @@ export async function adoptTenant(
     const lists = previewAdoption(forest, before, after, name);
     const { quota } = after.get(name) ?? {};
     const warnings = before.get(name)?.quota === undefined ? emptyShareWarnings(request.quota, quota) : [];
+    warnings.push(...(await checkClassesOfMove(opened, before, after, name)));
     preview = {
       ...lists,
       quota: quota ?? null,

@@ -71,10 +71,19 @@ export async function forReader({ actor }: Context, namespace: string, effects: 
 }
 
 /** Why a part of a tenant cannot be changed by hand, if an Organisation object declares it. */
-export function declaredDenial(forest: Forest, name: string, part: 'quota' | 'place' | 'details'): string | undefined {
+export function declaredDenial(
+  forest: Forest,
+  name: string,
+  part: 'quota' | 'place' | 'details' | 'allowedClasses',
+): string | undefined {
   const declared = forest.declarationOf(name);
   if (!declared || (part !== 'place' && declared[part] === undefined)) return undefined;
-  const what = { quota: `The quota of ${name}`, place: name, details: `How ${name} is described` }[part];
+  const what = {
+    quota: `The quota of ${name}`,
+    place: name,
+    details: `How ${name} is described`,
+    allowedClasses: `Which classes ${name} may use`,
+  }[part];
   return `${what} is declared in the Organisation ${declared.organisation.metadata.name}, so a change here would be undone. Ask a platform admin to change that object.`;
 }
 

@@ -1,8 +1,9 @@
 import { writeEvents } from '@/lib/activity/changes';
-import { draftControlPlane } from '@/lib/control-planes/draft';
+import { draftControlPlane, type Draft } from '@/lib/control-planes/draft';
 import { lifeEffects } from '@/lib/control-planes/effects';
 import { controllersRegistration } from '@/lib/control-planes/services';
 import { AppError } from '@/lib/errors';
+import { Trial } from '@/lib/fleet/trial';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { NAMESPACES } from '@/lib/kube/resources';
 import type { Plan, Planned, PlanQuery } from '@/lib/plan/api';
@@ -11,6 +12,7 @@ import { permission } from '@/lib/rbac/permissions';
 import { bindsIdentity } from '@/lib/rbac/subjects';
 import { CONTROL_PLANES, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { Written } from '@/lib/schemas/replies';
+import { allowedClassesOf } from '@/lib/tenants/allowed-classes';
 import type { CreatedTenant, MemberSubject } from '@/lib/tenants/api';
 import { creationEffects } from '@/lib/tenants/effects';
 import { creationEvents } from '@/lib/tenants/events';
@@ -80,11 +82,16 @@ async function makeTenant(opened: TreeContext, request: TenantDraft, query: Plan
   const parent = request.parent ?? undefined;
   const { cluster, actor, fleet, writer } = opened;
   refuseReserved(name, fleet.naming.prefix);
-  const first = request.controlPlane && draftControlPlane({ ...request.controlPlane, namespace: name }, fleet);
 
+  let first: Draft | undefined;
   let plan: Plan | undefined;
   async function reserveAndPlan(tree: Tree): Promise<Tree> {
     const next = await reserve(opened, tree, request);
+    if (request.controlPlane) {
+      const trial = new Trial(fleet);
+      trial.allowedClassesIn = (namespace) => allowedClassesOf(next, namespace);
+      first = draftControlPlane({ ...request.controlPlane, namespace: name }, trial);
+    }
     const problems = first ? [...first.problems, ...gatewayApiProblems(cluster, fleet, first.object)] : [];
     refuseOn(problems.map((problem) => ({ ...problem, field: 'controlPlane' })));
     const life = first ? lifeEffects(undefined, first.object, fleet) : [];
@@ -123,7 +130,9 @@ async function reserve(opened: TreeContext, stored: Tree, request: TenantDraft):
   const usedIn = await opened.tenants.usedIn(parent);
   const share = defaultShare(tree, parent, parent ? usedIn(parent) : 0);
   const quota = request.quota === undefined ? share : (request.quota ?? undefined);
-  const next = tree.with({ name, uid: '', parent, quota, owner, busySince, details: detailsOf(request) });
+  const { allowedClasses } = request;
+  const held = allowedClasses && ({ allowedClasses, classesSetBy: 'platform' } as const);
+  const next = tree.with({ name, uid: '', parent, quota, owner, busySince, details: detailsOf(request), ...held });
   await requireRoom(opened, tree, next, name);
   checkQuota(tree, next, name, usedIn);
   if (request.controlPlane && quota === 0)
@@ -272,17 +281,23 @@ async function foundOrganisation(
     });
 
   const reservedAt = new Date().toISOString();
-  await tenants.founders.change(founderId(user), async (earlier) => {
+  const founder = await tenants.founders.change(founderId(user), async (earlier) => {
     const refusal = await refusalFor(opened, earlier);
     if (refusal) throw refusal;
-    return query.dryRun ? undefined : { user, organisation: request.name, reservedAt };
+    const held = earlier?.allowedClasses !== undefined && { allowedClasses: earlier.allowedClasses };
+    return query.dryRun ? undefined : { user, organisation: request.name, reservedAt, ...held };
   });
+  const allowedClasses = founder?.allowedClasses?.split(',').filter(Boolean);
   const end = (): Promise<unknown> =>
     tenants.founders
       .change(founderId(user), (own) => (own?.reservedAt === reservedAt ? { ...own, ended: 'true' } : undefined))
       .catch(() => undefined);
   try {
-    const made = await makeTenant(opened, { ...request, quota, owner, reservedAt, waitsForRights: true }, query);
+    const made = await makeTenant(
+      opened,
+      { ...request, quota, owner, reservedAt, allowedClasses, waitsForRights: true },
+      query,
+    );
     await end();
     return made;
   } catch (error) {

@@ -105,6 +105,7 @@ async function deleteNamespace(opened: TreeContext, tenant: Entry): Promise<void
     if (wanted !== 0 || enforced !== 0)
       throw new AppError('Unavailable', `${name} could not be closed to new control planes, so it was not deleted.`);
     refuseOccupied(name, 0, Math.max(used, await opened.tenants.controlPlanesIn(name)));
+    await tenants.passClassesToFounder(tenant);
     await (adopted ? actor.client.delete(NAMESPACES, { name, uid }) : tenants.deleteNamespace(tenant));
   } catch (error) {
     await finish((tree, entry) => tree.with({ ...entry, busySince: undefined })).catch(() => undefined);

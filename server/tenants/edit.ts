@@ -38,10 +38,12 @@ export async function setDetails(context: Context, { name }: Ref, given: Details
 }
 
 /** The parent is not named, since the actor may not be one who can see it. */
-export function quotaDenial(parent: string | undefined): string {
+export function setFromAbove(what: string, parent: string | undefined): string {
   const right = describeDenial(tenantPermission('update')).slice(0, -1);
-  return `A quota is set from above, so ask ${parent ? 'an owner of the parent' : 'a platform admin'}. ${right} ${parent ? 'in the parent' : 'across the cluster'}.`;
+  return `${what} is set from above, so ask ${parent ? 'an owner of the parent' : 'a platform admin'}. ${right} ${parent ? 'in the parent' : 'across the cluster'}.`;
 }
+
+export const quotaDenial = (parent: string | undefined): string => setFromAbove('A quota', parent);
 
 export async function setQuota(
   context: Context,

@@ -3,6 +3,7 @@ import { compareText, type Ref } from '@/lib/kube/object';
 import { ROLE_BINDINGS } from '@/lib/kube/resources';
 import { permission, PLATFORM_ADMIN, type Permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { allowedClassesOf } from '@/lib/tenants/allowed-classes';
 import type { TenantDetail, TenantList, TenantRow } from '@/lib/tenants/api';
 import type { Forest } from '@/lib/tenants/forest';
 import { inheritanceOf } from '@/lib/tenants/inherit';
@@ -16,6 +17,7 @@ import { rowsAround, tenantRows } from '@/lib/tenants/rows';
 import { inheritedDetail } from '@/lib/tenants/tree';
 import type { Context, ReadContext } from '../cluster/cluster';
 import { readOnlyRefusal } from '../kube/client';
+import { classesDenial } from './allowed-classes';
 import { declaredDenial, isEnforced, noSuchTenant } from './change';
 import { isInvited, selfServiceDenial } from './create';
 import { quotaDenial } from './edit';
@@ -72,7 +74,7 @@ export async function getTenant(context: Context, { name }: Ref): Promise<Tenant
   for (let above = row.parent; above; above = byName.get(above)?.parent) ancestors.unshift(above);
   const inside = new Set<string | undefined>([name]);
   const projects = rows.filter((each) => inside.has(each.parent) && inside.add(each.name));
-  const { adopted = false, details, parent } = forest.tenant(name) ?? {};
+  const { adopted = false, details, parent, allowedClasses } = forest.tenant(name) ?? {};
   const inProjects = projects.reduce((sum, each) => sum + (each.parent === name ? each.controlPlanes : 0), 0);
   return {
     ...row,
@@ -89,6 +91,11 @@ export async function getTenant(context: Context, { name }: Ref): Promise<Tenant
     own: row.controlPlanes - inProjects,
     shares: row.quota === null ? 0 : sharesOf(forest.tree, name),
     quotaEnforced: row.quota === null || isEnforced(forest, name),
+    allowedClasses: {
+      own: allowedClasses ?? null,
+      inherited: allowedClassesOf(forest.tree, parent) ?? null,
+      effective: fleet.allowedClassesIn(name) ?? null,
+    },
     objects: await objectsOf(context, forest, name),
     denied: await denials(context, forest, row),
   };
@@ -135,6 +142,10 @@ async function denials(
       fixed ??
       declaredDenial(forest, name, 'quota') ??
       (await lacks(tenantPermission('update', entry?.parent), quotaDenial(entry?.parent))),
+    allowedClasses:
+      fixed ??
+      declaredDenial(forest, name, 'allowedClasses') ??
+      (await lacks(tenantPermission('update', entry?.parent), classesDenial(entry?.parent))),
     move:
       placed ??
       (hnc && hncRefusal(name, 'name').message) ??

@@ -3,6 +3,7 @@ import { contains, type KubeObject } from '@/lib/kube/object';
 import { QUOTA_NAME, QUOTAS } from '@/lib/kube/quota';
 import { NAMESPACES, ROLE_BINDINGS, ROLES, type Resource } from '@/lib/kube/resources';
 import { Store } from '@/lib/kube/store';
+import { ALLOWED_CLASSES_ANNOTATION, allowedClassesOf } from '@/lib/tenants/allowed-classes';
 import { sourceOf } from '@/lib/tenants/copies';
 import { repairsFor } from '@/lib/tenants/inherit';
 import { PARENT_ANNOTATION } from '@/lib/tenants/kinds';
@@ -56,20 +57,27 @@ export function reconcileTenants(client: KubeClient, watch: TenantWatch, signal:
     const limit = forest.tenant(namespace) && limitNow(forest.tree, namespace, figuresIn);
     if (limit === undefined || limit === allowanceOf(forest.tree, namespace)) short.delete(namespace);
     else short.add(namespace);
-    if (limit === undefined) {
-      sent.delete(namespace);
+    const classes = forest.tenant(namespace) && allowedClassesOf(forest.tree, namespace)?.join();
+    if (limit === undefined) sent.delete(namespace);
+    if (limit === undefined && classes === undefined) {
       if (current && (await areSame([namespace]))) await client.delete(QUOTAS, current.metadata);
       return;
     }
 
-    const wanted = quotaObject(namespace, limit, { [PARENT_ANNOTATION]: forest.tree.get(namespace)?.parent ?? '' });
-    const isPlain = Object.keys(current?.spec ?? {}).length === 1 && contains(current?.metadata, wanted.metadata);
+    const wanted = quotaObject(namespace, limit, {
+      [PARENT_ANNOTATION]: forest.tree.get(namespace)?.parent ?? '',
+      ...(classes !== undefined && { [ALLOWED_CLASSES_ANNOTATION]: classes }),
+    });
+    const isPlain =
+      Object.keys(current?.spec ?? {}).length === Object.keys(wanted.spec ?? {}).length &&
+      contains(current?.metadata, wanted.metadata) &&
+      current?.metadata.annotations?.[ALLOWED_CLASSES_ANNOTATION] === classes;
     if (isPlain && forest.figuresIn(namespace).wanted === limit) return;
-    sent.set(namespace, Math.max(limit, sent.get(namespace) ?? 0));
+    if (limit !== undefined) sent.set(namespace, Math.max(limit, sent.get(namespace) ?? 0));
     const { resourceVersion } = current?.metadata ?? {};
     if (current) await client.update(QUOTAS, { ...wanted, metadata: { ...wanted.metadata, resourceVersion } });
     else await client.create(QUOTAS, wanted);
-    sent.set(namespace, limit);
+    if (limit !== undefined) sent.set(namespace, limit);
     for (const each of short) if (each !== namespace) queue.add(each);
   }
 

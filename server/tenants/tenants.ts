@@ -1,10 +1,11 @@
 import { MANAGED_BY, type KubeObject } from '@/lib/kube/object';
 import type { ResourceQuota } from '@/lib/kube/quota';
-import { NAMESPACES, ROLE_BINDINGS, typeMeta } from '@/lib/kube/resources';
+import { CONFIG_MAPS, NAMESPACES, ROLE_BINDINGS, typeMeta } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { readRecord, recordsOf } from '@/lib/state';
 import type { MemberSubject, TenantRow } from '@/lib/tenants/api';
 import type { Forest } from '@/lib/tenants/forest';
-import { FOUNDER_FORMAT, type Founder } from '@/lib/tenants/founder';
+import { FOUNDER_FORMAT, founderId, type Founder } from '@/lib/tenants/founder';
 import { PARENT_ANNOTATION, RESERVED_AT_ANNOTATION } from '@/lib/tenants/kinds';
 import { hasOwner } from '@/lib/tenants/members';
 import { figuresOf, type UsedIn } from '@/lib/tenants/quota';
@@ -90,6 +91,18 @@ export class Tenants {
     type Namespace = KubeObject & { status?: { conditions?: { status: string; message: string }[] } };
     const namespace: Namespace | undefined = await this.service.get(NAMESPACES, { name });
     return (namespace?.status?.conditions ?? []).flatMap(({ status, message }) => (status === 'True' ? message : []));
+  }
+
+  /** Before an organisation goes, so that its founder cannot shed its list of classes by founding another. */
+  async passClassesToFounder({ name, parent, allowedClasses }: Entry): Promise<void> {
+    const reservedAt = this.watch.forest.namespaces.get({ name })?.metadata.annotations?.[RESERVED_AT_ANNOTATION];
+    if (parent || !reservedAt) return;
+    const { items } = await this.service.list(CONFIG_MAPS, recordsOf(FOUNDER_FORMAT));
+    for (const founder of items.map((each) => readRecord(FOUNDER_FORMAT, each)))
+      if (founder?.organisation === name && founder.reservedAt === reservedAt)
+        await this.founders.change(founderId(founder.user), (own) =>
+          own?.reservedAt === reservedAt ? { ...own, allowedClasses: allowedClasses?.join() } : undefined,
+        );
   }
 
   deleteNamespace({ name, uid }: Entry): Promise<void> {

@@ -40,6 +40,7 @@ export class TenantWatch {
       );
       touch(counting?.metadata.namespace);
     });
+    fleet.allowedClassChanges.add(touch);
     forest.namespaces.subscribe((next, previous) => touch((next ?? previous)?.metadata.name));
     forest.organisations.subscribe((next, previous) => {
       for (const each of [next, previous]) if (each) [...declaredTenants(each).keys()].forEach(touch);

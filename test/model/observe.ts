@@ -38,6 +38,7 @@ function planeOf({ metadata, spec }, classes) {
     name,
     key: `${namespace}/${name}`,
     path: spec.virtual.clusterPath,
+    className: spec.classRef?.name,
     destroys: (spec.deletionPolicy ?? itsClass?.spec.deletionPolicy) === 'Destroy',
     isProtected,
     expiry,

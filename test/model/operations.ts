@@ -36,7 +36,7 @@ async function snapshotsOf(world: World, { namespace, path }) {
 function create(world: World, person, namespace, more) {
   const body = {
     name: world.name('cp'),
-    className: 'shared',
+    className: world.pick(['shared', undefined]),
     deletionPolicy: world.pick([undefined, 'Destroy', 'Destroy']),
     expiresIn: world.pick([undefined, undefined, HOUR]),
     ...more,
@@ -371,6 +371,20 @@ export const OPERATIONS = {
       };
     },
   ],
+  'hold a tenant to classes': [
+    2,
+    (world: World) => {
+      const [name, classes] = [world.pick(world.state.tenants), world.pick([null, ['shared'], ['shared'], []])];
+      const person = world.pick(['admin', world.someone('owner', world.parents.get(name) ?? name)]);
+      return {
+        label: `${person}: hold ${name} to ${JSON.stringify(classes)}`,
+        async act() {
+          const { status } = await world.as(person).call('PUT', `/tenants/${name}/allowed-classes`, { classes });
+          if (status === 200) world.classLists.set(name, classes);
+        },
+      };
+    },
+  ],
   'apply the export for Git': [
     2,
     (world: World) => ({
@@ -422,5 +436,6 @@ export const SEQUELS = {
   'set the expiry': ['change in bulk', 'unprotect', 'import a copy'],
   'bind a role by hand': ['apply the export for Git'],
   delete: ['bring back', 'purge'],
+  'hold a tenant to classes': ['create', 'move', 'clone', 'import a copy', 'hold a tenant to classes'],
   move: ['roll back', 'set a quota', 'delete a project'],
 };

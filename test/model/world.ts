@@ -31,6 +31,8 @@ export class World {
   focus;
   /** Each project's organisation or parent project. */
   parents = new Map<string, string>();
+  /** The lists of classes that tenants have been given. */
+  classLists = new Map<string, string[]>();
   log: string[] = [];
   /** How often each operation was applied, and how often refused. */
   tally = new Map<string, number>();
@@ -66,7 +68,7 @@ export class World {
     const [first, second, project] = [this.name('tn'), this.name('tn'), this.name('tn')];
     this.parents.set(project, first);
     for (const [path, body] of [
-      ['/classes', { name: 'shared' }],
+      ['/classes', { name: 'shared', default: true }],
       ['/tenants', { name: first, owner: subjectOf('ann') }],
       ['/tenants', { name: second, owner: subjectOf('bo') }],
       ['/tenants', { name: project, parent: first, owner: subjectOf('cy') }],
@@ -170,8 +172,20 @@ export class World {
     const faults = beyondPlan(before, this.state, [...effects, ...this.promised], PEOPLE);
     this.promised.push(...effects.filter(({ type, what }) => type === 'erased' && what === 'snapshot'));
     if (faults.length > 0) this.fail(`Beyond the plan, ${faults.join('; ')}.\nThe plan: ${JSON.stringify(effects)}`);
+    this.requireAllowedClasses(before);
     const reader = this.as(this.pick(PEOPLE));
     await Promise.all(PAGES.map((page) => reader.get(page)));
+  }
+
+  /** Every control plane has the default class, and none comes into a tenant that may not use it. */
+  private requireAllowedClasses(before) {
+    for (const { key, namespace, className } of this.state.planes) {
+      if (!className) this.fail(`${key} has no class.`);
+      if (before.planes.some((each) => each.key === key)) continue;
+      for (let tenant = namespace; tenant; tenant = this.parents.get(tenant))
+        if (this.classLists.get(tenant)?.includes(className) === false)
+          this.fail(`${key} has arrived, although ${tenant} may not use the class ${className}.`);
+    }
   }
 
   async hasNoSnapshots(path: string) {

@@ -113,6 +113,17 @@ test('what it declares is read-only, and owners still add projects and members o
   expect([await can('vera', 'list', 'shop-web-eu'), await limitIn('shop-lab')]).toEqual([true, 1]);
 });
 
+test('its list of classes reaches every project, is read-only, is exported, and goes with the field', async () => {
+  const spec = { ...shop, members: [member('alice', 'owner')] };
+  const effectiveIn = async (name) => (await admin.get(`/tenants/${name}`)).body.allowedClasses.effective;
+  expect(await applied(organisation('shop', { ...spec, allowedClasses: ['starter'] }))).toMatchObject(READY);
+  await expect.poll(() => effectiveIn('shop-lab')).toEqual(['starter']);
+  expect((await admin.call('PUT', '/tenants/shop/allowed-classes', { classes: null })).status).toBe(409);
+  expect((await admin.get('/organisations.yaml')).text).toMatch(/allowedClasses:\s+- starter/);
+  expect(await applied(organisation('shop', spec))).toMatchObject(READY);
+  await expect.poll(() => effectiveIn('shop-lab')).toBeNull();
+});
+
 test('an owner, who has rights on tenants.planedeck.dev, cannot write or read one', async () => {
   for (const name of ['shop', 'mine'])
     expect((await apply([organisation(name, { quota: 100_000 })], 'alice')).output).toContain('forbidden');

@@ -1,9 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { QUOTA_NAME } from '@/lib/kube/quota';
+import { QUOTA_NAME, QUOTAS } from '@/lib/kube/quota';
 import { NAMESPACES, typeMeta } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { ALLOWED_CLASSES_ANNOTATION } from '@/lib/tenants/allowed-classes';
 import { cp, refusal } from '../support/api';
-import { admin, asUser, full, limitIn, listed, made, olga, pete, plain, user, useWorld } from './world';
+import { admin, asUser, full, kube, limitIn, listed, made, olga, pete, plain, user, useWorld } from './world';
 
 useWorld();
 
@@ -45,4 +46,50 @@ describe('quota', () => {
     ]);
     expect([project.status, controlPlane.status].sort()).toEqual([201, 403]);
   });
+});
+
+test('a list of classes is set from above, is inherited, only narrows, and breaks nothing that exists', async () => {
+  const hold = (api, name, classes) => api.call('PUT', `/tenants/${name}/allowed-classes`, { classes });
+  const offered = async (api, namespace) =>
+    (await api.get(`/classes?namespace=${namespace}`)).body.items.map(({ name }) => name);
+  const noted = async (namespace) =>
+    (await kube.get(QUOTAS, { namespace, name: QUOTA_NAME }))?.metadata.annotations[ALLOWED_CLASSES_ANNOTATION];
+  const findings = async () => (await olga.get('/findings?namespace=held-web')).body.items.map(({ code }) => code);
+  for (const name of ['big', 'small', 'tiny']) await admin.post('/classes', { name });
+  await made(admin, { name: 'held', owner: user('olga') });
+  await made(admin, { name: 'loose', owner: user('olga') });
+  await made(olga, { name: 'held-web', parent: 'held', quota: 3, controlPlane: { name: 'old', className: 'big' } });
+
+  expect(refusal(await hold(admin, 'held', ['smal']))).toEqual([422, 'ClassNotFound', 'classes']);
+  expect((await hold(admin, 'held', ['tiny', 'small'])).body).toMatchObject({
+    classes: ['small', 'tiny'],
+    newlyOutside: 1,
+  });
+  expect((await hold(olga, 'held', null)).status).toBe(403);
+  expect(refusal(await hold(olga, 'held-web', ['big']))[1]).toBe('ClassNotAllowed');
+  expect((await hold(olga, 'held-web', ['tiny'])).status).toBe(200);
+  expect([await offered(olga, 'held-web'), await offered(pete, 'held-web')]).toEqual([
+    ['tiny'],
+    ['big', 'small', 'tiny'],
+  ]);
+  await expect.poll(() => Promise.all(['held', 'held-web'].map(noted))).toEqual(['small,tiny', 'tiny']);
+
+  expect(refusal(await olga.post(cp('held-web'), { name: 'new', className: 'small' }))[1]).toBe('ClassNotAllowed');
+  expect(refusal(await olga.post(cp('held-web'), { name: 'new' }))[1]).toBe('ClassRequired');
+  const project = { name: 'held-api', parent: 'held', controlPlane: { name: 'first', className: 'big' } };
+  expect(refusal(await olga.post('/tenants', project))[1]).toBe('ClassNotAllowed');
+  expect(refusal(await olga.post('/tenants/held-web/adopt', { parent: 'loose' }))[1]).toBe('ClassNotAllowed');
+
+  await expect.poll(findings).toContain('ClassNotAllowed');
+  expect((await olga.patch(cp('held-web', 'old'), { labels: { still: 'editable' }, expiresIn: 3600 })).status).toBe(
+    200,
+  );
+  expect((await olga.patch(cp('held-web', 'old'), { className: 'tiny' })).status).toBe(200);
+  await expect.poll(findings).not.toContain('ClassNotAllowed');
+
+  // The ResourceQuota stays for the list alone, and goes with it.
+  await olga.patch('/tenants/held-web', { quota: null });
+  expect([await limitIn('held-web'), await noted('held-web')]).toEqual([undefined, 'tiny']);
+  await Promise.all([hold(admin, 'held', null), hold(olga, 'held-web', null)]);
+  await expect.poll(() => listed(QUOTAS, 'held-web')).toEqual([]);
 });

@@ -56,7 +56,10 @@ test('simultaneous requests on two replicas give one, and deleting it makes room
   const namespaces = (await kube.list(NAMESPACES)).items.map(({ metadata }) => metadata.name);
   expect([won.length, namespaces.filter((name) => name.startsWith('bob-'))]).toEqual([1, won]);
 
+  await admin.call('PUT', `/tenants/${won[0]}/allowed-classes`, { classes: [] });
   await expect.poll(async () => (await as('bob').delete(`/tenants/${won[0]}`)).status).toBe(200);
   await expect.poll(() => denial(as('bob'))).toBeNull();
   await made(as('bob'), { name: 'bob-again' });
+  // Starting afresh sheds no list of classes.
+  expect((await as('bob').get('/tenants/bob-again')).body.allowedClasses.effective).toEqual([]);
 });

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: blueprints.planedeck.dev
   annotations:
-    planedeck.dev/schema-revision: "5"
+    planedeck.dev/schema-revision: "6"
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: planedeck.dev

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: organisations.planedeck.dev
   annotations:
-    planedeck.dev/schema-revision: "5"
+    planedeck.dev/schema-revision: "6"
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: planedeck.dev
@@ -48,6 +48,14 @@ spec:
                 costCentre:
                   type: string
                   maxLength: 100
+                allowedClasses:
+                  description: The classes that it and its projects may use.
+                  maxItems: 100
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                 members:
                   description: They have the same role in every project.
                   maxItems: 2000
@@ -112,6 +120,14 @@ spec:
                       costCentre:
                         type: string
                         maxLength: 100
+                      allowedClasses:
+                        description: The classes that it may use, out of its parent's.
+                        maxItems: 100
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                       members:
                         maxItems: 2000
                         type: array

@@ -9,6 +9,7 @@ import {
   isDeclaredBy,
   organisationEffects,
   previewNotes,
+  withDeclaredClasses,
   withUnstated,
   type OptionalField,
 } from '@/lib/organisations/import';
@@ -37,13 +38,13 @@ export class OrganisationImport {
   ) {}
 
   /** `confirm` is the confirmation of this object's own plan. */
-  async take(given: Organisation, unstated: OptionalField[] = [], confirm?: string): Promise<ImportOutcome> {
+  async take(given: Organisation, unstated?: OptionalField[], confirm?: string): Promise<ImportOutcome> {
     const { dryRun, addedTo } = this.options;
     const { name } = given.metadata;
     const opened = await openTree(this.context, permission('create', ORGANISATIONS));
     const { actor, fleet, forest } = opened;
     const previous = await actor.client.get(ORGANISATIONS, { name });
-    const object = withUnstated(given, unstated, forest);
+    const object = unstated ? withDeclaredClasses(withUnstated(given, unstated, forest), forest) : given;
     this.refuseFaults(opened, object, previous);
 
     const wanted = withSpecReplaced({ object, previous });
