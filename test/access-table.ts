@@ -100,6 +100,8 @@ export const ACCESS = {
   [`GET ${ONE}/access`]: [401, 403, 403],
   [`DELETE ${ONE}/access/{id}`]: [401, 403, 403],
   [`GET ${ONE}/entitlements`]: [401, 403, 403],
+  'GET /access-history': [401, 403, 403],
+  'GET /access-history.csv': [401, 403, 403],
   'GET /access': [401, 403, 403, { query: '?user=owner' }],
   // It takes a login, and these requests carry a Kubernetes token.
   'POST /sign-in/cli': [401, 422, 422, { body: { cli: `4000.${'x'.repeat(342)}` } }],

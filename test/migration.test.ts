@@ -29,7 +29,8 @@ describe(`a legacy cluster on ${REFERENCE ? "kplane's own" : "Planedeck's"} CRDs
     const all = await Promise.all(
       [kinds.CONFIG_MAPS, kinds.SECRETS, kinds.LEASES].map((kind) => list(admin, kind, { namespace: STATE_NAMESPACE })),
     );
-    return all.flat().map(({ metadata }) => metadata.name);
+    // The leader writes the history of access in its own time.
+    return all.flat().flatMap(({ metadata: { name } }) => (name.startsWith('access-history-') ? [] : name));
   };
 
   beforeAll(async () => {

@@ -17,6 +17,7 @@ import { Form, Input } from '../ui/field';
 import { Loaded } from '../ui/states';
 import { RelativeTime } from '../ui/time';
 import { useUrlState } from '../ui/use-url-state';
+import { AccessTabs } from './access-tabs';
 import { EntitlementTable } from './entitlement-table';
 import { TokenTable } from './token-table';
 
@@ -41,6 +42,7 @@ export function PersonPage(): ReactNode {
       description="Where kubectl can get in, and with which tokens."
       actions={lookUp}
     >
+      <AccessTabs />
       <Loaded query={query}>{(person) => <Person person={person} refresh={query.refetch} />}</Loaded>
     </Page>
   );

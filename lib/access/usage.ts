@@ -3,12 +3,14 @@ import { capFairly, jsonBytes } from '../fit';
 import { keyOf } from '../kube/object';
 import { jsonFormat, type StoredRecord } from '../state';
 import { downloadSchema, insideCredentialSchema, type InsideCredential } from './api';
+import { UNKNOWN_MAKER } from './levels';
 
 /** A last use is stored again only once it is this old. */
 export const USE_PRECISION_MS = 5 * 60_000;
 export const TRACES_CAP = 200;
 /** Room for that many with ordinary names. Long names take their own maker's room, and do not make the record larger. */
 const CREDENTIALS_BYTES = 48 * 1024;
+const LONGEST_CREDENTIAL = 4 * 1024;
 
 const usageSchema = z.object({
   lastUsedAt: z.string().optional(),
@@ -42,6 +44,12 @@ export const stillWorks = ({ until }: PathUsage['downloads'][number], now: numbe
 /** The downloads that still work, but for those known to be a platform admin's. */
 export function heldByMembers({ downloads }: PathUsage, now: number): PathUsage['downloads'] {
   return downloads.filter((each) => !each.platformAdmin && stillWorks(each, now));
+}
+
+/** The list is full or has lost its makers' names, so a credential that has left it need not have been deleted. */
+export function mayLackCredentials({ credentials }: PathUsage): boolean {
+  const isFull = credentials.length >= TRACES_CAP || jsonBytes(credentials) > CREDENTIALS_BYTES - LONGEST_CREDENTIAL;
+  return isFull || credentials.some(({ user }) => user === UNKNOWN_MAKER);
 }
 
 export function withCredential(

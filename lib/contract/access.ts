@@ -1,3 +1,4 @@
+import { accessHistoryFilter, accessHistoryQuery, accessHistorySchema } from '../access-history/api';
 import {
   accessListSchema,
   accessRequest,
@@ -41,5 +42,15 @@ export const ACCESS_CALLS = {
     query: personQuery,
     follows: 'tenants',
     reply: personAccessSchema,
+  }),
+  listAccessHistory: call('GET /access-history', 'Who has had access to what, and when each grant began and ended', {
+    query: accessHistoryQuery,
+    follows: 'nothing',
+    reply: accessHistorySchema,
+  }),
+  exportAccessHistory: call('GET /access-history.csv', 'Export who has had access to what as CSV', {
+    query: accessHistoryFilter,
+    lane: 'file',
+    produces: 'text/csv',
   }),
 } satisfies Calls;

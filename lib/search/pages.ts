@@ -18,6 +18,7 @@ const PAGES: ConsolePage[] = [
   { name: 'Recently deleted', href: '/control-planes/deleted', aliases: ['undo', 'bring back'], needs: 'hasTenant' },
   { name: 'Tenants', href: '/tenants', aliases: ['organisations', 'projects'] },
   { name: 'Access', href: '/access', aliases: ['tokens', 'people', 'offboarding'], needs: 'hasTenant' },
+  { name: 'Access history', href: '/access/history', aliases: ['grants', 'auditor'], needs: 'platformAdmin' },
   { name: 'Blueprints', href: '/blueprints', aliases: ['variants', 'presets'], needs: 'hasTenant' },
   { name: 'Classes', href: '/classes', needs: 'hasTenant' },
   { name: 'Import and export', href: '/import', aliases: ['yaml'], needs: 'hasTenant' },

@@ -5,7 +5,7 @@ import type { Permission } from '../rbac/permissions';
 import { sourceOf } from './copies';
 import { plainSubject, subjectsOf } from './subjects';
 
-const covers = (listed: string[] | undefined, ...wanted: string[]): boolean =>
+export const covers = (listed: string[] | undefined, ...wanted: string[]): boolean =>
   listed?.some((each) => each === '*' || wanted.includes(each)) ?? false;
 
 /** The rules that give a permission, whatever names they are limited to. */

@@ -35,8 +35,9 @@ const identityKey = memoize(({ user }: Grant) => `user ${sha256(JSON.stringify(u
 /** The proxy's tokens. Every replica watches them, so one that is made or revoked anywhere holds everywhere. */
 export class Grants {
   readonly sweep: () => Promise<void>;
-  private readonly records: RecordStore<Grant>;
-  private readonly ofControlPlane: (uid: string) => Grant[];
+  readonly records: RecordStore<Grant>;
+  /** By its UID, expired or not. */
+  readonly ofControlPlane: (uid: string) => Grant[];
   private readonly touched = new WeakMap<KubeObject, number>();
   /** The ids of those whose holder had no right at the last sweep. */
   private readonly refused = new Set<string>();

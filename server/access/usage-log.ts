@@ -35,7 +35,7 @@ type Change = (usage: PathUsage) => PathUsage;
 export class UsageLog {
   /** Told of each request that is audited, as every write is. */
   readonly audits = new Listeners<[controlPlane: ControlPlane, audited: Audited]>();
-  private readonly records: RecordStore<PathUsage>;
+  readonly records: RecordStore<PathUsage>;
   private readonly activity: ActivityRecords;
   /** By cluster path, oldest first. */
   private readonly changes = new Batches<Change>(

@@ -1,4 +1,5 @@
 /* Each call of the contract is answered by the export that has its operation id as its name. */
+export * from '../access-history/commands';
 export * from '../access/commands';
 export * from '../activity/commands';
 export * from '../addons/commands';

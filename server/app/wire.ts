@@ -1,5 +1,6 @@
 import { FleetTable } from '@/lib/fleet/table';
 import type { Network } from '@/lib/routing/network';
+import { AccessHistory } from '../access-history/history';
 import { ProxyCertificate } from '../access/certificate';
 import { Entitlements } from '../access/entitlements';
 import { Grants } from '../access/grants';
@@ -75,6 +76,7 @@ interface StatusParts extends AuditParts {
 
 declare module '../cluster/cluster' {
   interface Services extends Omit<StatusParts, 'actors' | 'rbac' | 'monitor'> {
+    accessHistory: AccessHistory;
     addons: Addons;
     bulkChanges: BulkChanges;
     certificate: ProxyCertificate;
@@ -155,6 +157,7 @@ export function wireCluster(manager: Manager): WiredCluster {
     snapshots,
     upstreams,
     addons,
+    accessHistory: new AccessHistory(manager, rbac, grants, usage),
     bulkChanges: new BulkChanges(manager, jobs),
     certificate: new ProxyCertificate(manager),
     controllers,

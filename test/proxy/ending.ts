@@ -111,6 +111,27 @@ describe('ending access', () => {
     expect((await owner.get(`${one.path}/access`)).text).not.toContain(personal.id);
     expect(await Promise.all([other, via(replica, other), named].map(statusOf))).toEqual([200, 200, 200]);
     streams[2].close();
+
+    const history = async () => {
+      const { items } = (await admin.get('/access-history?since=2020-01-01&namespace=team-a&subject=leaver')).body;
+      // A personal token is deleted only some minutes after its holder has lost the right.
+      return items.map(({ kind, level, ended }) => [kind, level, kind === 'personal-token' || Boolean(ended?.latest)]);
+    };
+    await expect.poll(history).toEqual([
+      ['role', 'admin', true],
+      ['named-token', 'view', false],
+      ['personal-token', 'admin', true],
+      ['shared-kubeconfig', 'admin', true],
+      ['credential', 'unknown', false],
+    ]);
+    expect((await owner.delete(`${one.path}/access/${named.id}`)).status).toBe(200);
+    const token = async () =>
+      (await admin.get('/access-history?since=2020-01-01&kind=named-token&subject=theirs')).body.items;
+    await expect
+      .poll(token)
+      .toMatchObject([
+        { began: { earliest: named.createdAt, latest: named.createdAt }, ended: { latest: expect.any(String) } },
+      ]);
   });
 
   test("a member's download is personal: it works under the same names, is logged, and ends with the role", async () => {

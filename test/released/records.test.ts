@@ -17,6 +17,8 @@ import { kindOf, kindsDefinedIn } from './records';
 
 /** Kinds of record that no release has written yet. Recording the next release empties this list. */
 const UNRELEASED: string[] = [
+  'access-coverage',
+  'access-history',
   'addon-revision',
   'addon-rollout',
   'addon-state',

@@ -3,6 +3,7 @@ import { claimRef } from '@/lib/claims/claim';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { CLASSES, CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { RECORD_LABEL } from '@/lib/state';
 import { applyRoles, createCrds } from '@/server/installation/install';
 import { waitUntil } from '@/server/process/timing';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/scenarios/gateway';
@@ -17,8 +18,10 @@ import { borrowCluster } from '../support/shared';
 export let cluster, one, two, admin, alice;
 
 export const claim = (path) => cluster.admin.get(CONFIG_MAPS, claimRef(path));
+/** The leader records who has access whether or not anybody asks for anything. */
+const labelSelector = `${RECORD_LABEL} notin (access-history,access-coverage)`;
 export const names = async (resource, namespace?) =>
-  (await cluster.admin.list(resource, { namespace })).items.map(({ metadata }) => metadata.name);
+  (await cluster.admin.list(resource, { namespace, labelSelector })).items.map(({ metadata }) => metadata.name);
 
 async function install(cluster) {
   const crds = REFERENCE ? referenceCrds('kplane-crds/namespaced') : kplaneCrds('Namespaced');

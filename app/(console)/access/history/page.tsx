@@ -1,0 +1,3 @@
+export { AccessHistoryPage as default } from '@/components/access/history-page';
+
+export const metadata = { title: 'Access history' };
