@@ -9,6 +9,7 @@ import { clusterPath } from '../names/cluster-path';
 import { managedHostname, NAME, parseTemplate, type Hostname } from '../names/hostname';
 import type { Effect } from '../plan/api';
 import type { ErrorCode } from '../problems/catalogue';
+import { maxIdleOf } from '../schemas/class-limits';
 import { effectivePolicy } from '../schemas/control-plane';
 import type { ControlPlane, ControlPlaneClass } from '../schemas/kplane';
 import { limitsOf } from '../schemas/lifetime';
@@ -97,7 +98,7 @@ export function classEffects(
   visibility: Visibility,
 ): Effect[] {
   const bearing = (side?: ControlPlaneClass): string =>
-    `${side?.spec.deletionPolicy} ${limitsOf(side).allowDestroy} ${side?.spec.addons?.join()}`;
+    `${side?.spec.deletionPolicy} ${limitsOf(side).allowDestroy} ${maxIdleOf(side)} ${side?.spec.addons?.join()}`;
   if (bearing(previous) === bearing(next)) return [];
   const [before, fleetAfter] = [previous ? withClass(fleet, previous) : fleet, withClass(fleet, next)];
   let hidden = 0;
