@@ -1,5 +1,4 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { Readable } from 'node:stream';
 import type { HttpBindings } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { Hono } from 'hono';
@@ -154,12 +153,8 @@ function respond({ status, produces }: Call, result: unknown, outgoing: ServerRe
   if (!produces) return Response.json(result, { status });
   const file = result as Download | StreamedDownload;
   const headers = { 'Content-Type': produces, 'Content-Disposition': `attachment; filename="${file.fileName}"` };
-  if ('bytes' in file) {
-    sendFile(outgoing.writeHead(200, { ...headers, 'Content-Length': file.length }), file.bytes);
-    return RESPONSE_ALREADY_SENT;
-  }
-  const { text } = file;
-  const content =
-    typeof text === 'string' ? text : (Readable.toWeb(Readable.from(text, { objectMode: false })) as ReadableStream);
-  return new Response(content, { headers });
+  if ('bytes' in file) sendFile(outgoing.writeHead(200, { ...headers, 'Content-Length': file.length }), file.bytes);
+  else if (typeof file.text === 'string') return new Response(file.text, { headers });
+  else sendFile(outgoing.writeHead(200, headers), file.text);
+  return RESPONSE_ALREADY_SENT;
 }

@@ -11,7 +11,7 @@ const STALLED_MS = 120_000;
  * Sends a body at the client's pace, and cuts the connection if the body fails. Hono's own writer would end a response
  * in good order if its stream failed early.
  */
-export function sendFile(response: ServerResponse, bytes: Bytes | Uint8Array[]): void {
+export function sendFile(response: ServerResponse, bytes: Bytes | Uint8Array[] | AsyncIterable<string>): void {
   response.setTimeout(STALLED_MS, () => response.destroy());
   pipeline(Readable.from(bytes, { objectMode: false }), response, (error) => {
     if (error && error.code !== 'ERR_STREAM_PREMATURE_CLOSE')
