@@ -29,6 +29,12 @@ test('from a new organisation to a working kubeconfig, a project and an adopted 
   expect((await kubectl(kubeconfig, ['create', 'configmap', 'hello'])).output).toBe('configmap/hello created\n');
   await tab(page, 'Activity').click();
   await expect(page.getByRole('list', { name: 'Activity' })).toContainText('platform-admin downloaded the kubeconfig');
+  await page.getByLabel('Action', { exact: true }).fill('downloaded');
+  await expect(page).toHaveURL(/action=downloaded/);
+  await expect(page.getByRole('list', { name: 'Activity' }).getByRole('listitem')).toHaveText([
+    /downloaded the kubeconfig/,
+  ]);
+  await expect(page.getByText('Activity is kept for 365 days.')).toBeVisible();
 
   await page.goto(`${demo.url}/tenants/wonka`);
   await button(page, 'Edit details').click();

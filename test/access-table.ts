@@ -157,6 +157,7 @@ export const ACCESS = {
   ],
   'DELETE /tenants/{name}/members': [401, 403, 403, { ...tenant, query: '?kind=User&name=viewer' }],
   'GET /activity': [401, 200, 200],
+  'GET /activity.csv': [401, 200, 200],
 
   'GET /classes': [401, 200, 200],
   'POST /classes': [401, 403, 403, { body: { name: 'new' } }],

@@ -217,6 +217,14 @@ test('a lost management cluster comes back from the bucket and the key', { timeo
     (await s3.client.send(new ListObjectsV2Command({ Bucket: 'backups', Prefix: 'planedeck/_snapshots/' }))).KeyCount;
   await expect.poll(described).toBe(2);
   const platform = await platformOf(old);
+  const founding = async ({ api }, name) => (await api.get(`/activity?namespace=${name}&action=created`)).body.items;
+  const founded = await Promise.all(['acme', 'acme-shop'].map((name) => founding(old, name)));
+  expect(founded.map(({ length }) => length)).not.toContain(0);
+  const keys = { Bucket: 'backups', Prefix: 'planedeck/_activity/' };
+  const shopUid = (await old.admin.get(NAMESPACES, { name: 'acme-shop' })).metadata.uid;
+  await expect
+    .poll(async () => JSON.stringify((await s3.client.send(new ListObjectsV2Command(keys))).Contents))
+    .toSatisfy((listed) => [uid, shopUid].every((each) => listed?.includes(each)));
 
   // The disaster begins with the deletion of a namespace, which must not reach the saved state.
   await old.admin.delete(NAMESPACES, { name: 'initech' });
@@ -253,6 +261,8 @@ test('a lost management cluster comes back from the bucket and the key', { timeo
   await expect.poll(() => platformOf(fresh), { interval: 1000 }).toEqual(platform);
   expect((await api.get('/tenants/acme')).body).toMatchObject({ quota: 5, costCentre: 'CC-7' });
   expect((await api.get('/relink')).body.items).toEqual([]);
+  for (const [index, name] of ['acme', 'acme-shop'].entries())
+    await expect.poll(async () => (await founding(fresh, name)).at(-1)).toEqual(founded[index].at(-1));
   const [erased, retained] = await Promise.all(
     ['erased', 'retained'].map((path) => new ClaimRecords(fresh.admin).claimOn(path)),
   );

@@ -51,7 +51,7 @@ describe.each(releases.map(({ name }) => name))('what %s', (release) => {
 
   beforeAll(async () => {
     const directory = await unpackSandbox(join(RELEASES, release));
-    sandbox = await startSandbox('legacy', { directory, args: SANDBOX_FLAGS });
+    sandbox = await startSandbox('legacy', { directory, args: [...SANDBOX_FLAGS, '--activity-retention=3650d'] });
     api = sandbox.as('platform-admin');
   });
   afterAll(() => sandbox?.stop());

@@ -3,7 +3,7 @@
 import type { ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import { useCall } from '../api/client';
-import { FilteredActivity } from '../shared/activity-list';
+import { FilteredActivity } from '../shared/filtered-activity';
 import { useControlPlane } from '../shared/control-plane-context';
 import { ExportButton } from '../shared/export-button';
 import { Card } from '../ui/card';

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import type { Overview } from '@/lib/fleet/api';
 import { tenantPath, withQuery } from '@/lib/paths';
 import { useCall } from '../api/client';
-import { ActivityList } from '../shared/activity-list';
+import { LatestActivity } from '../shared/activity-list';
 import { FirstControlPlane, Welcome } from '../shared/welcome';
 import { Page } from '../shared/page';
 import { Card } from '../ui/card';
@@ -59,7 +59,7 @@ function Panels({
       </Card>
       <div className="lg:col-span-2">
         <Card title="Recent activity" flush>
-          <ActivityList limit={8} />
+          <LatestActivity limit={8} />
         </Card>
       </div>
     </div>

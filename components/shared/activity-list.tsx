@@ -1,71 +1,70 @@
-import { History } from 'lucide-react';
+import clsx from 'clsx';
+import { History, TriangleAlert } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
-import { ACTIVITY_CAP, type ActivityEntry } from '@/lib/activity/record';
-import type { ActivityQuery } from '@/lib/activity/requests';
+import { mergeSources, type ActivityEntry } from '@/lib/activity/record';
+import type { ActivityFilter } from '@/lib/activity/requests';
 import { controlPlanePage } from '@/lib/paths';
 import { useCall } from '../api/client';
-import { AS_TYPED } from '../api/queries';
-import { Input, Select } from '../ui/field';
 import { Shortened } from '../ui/identifier';
 import { EmptyState, Loaded } from '../ui/states';
 import { Tag } from '../ui/status';
 import { RelativeTime } from '../ui/time';
-import { useUrlState } from '../ui/use-url-state';
 
 /** A download changes nothing in the cluster, so it sends no notice. */
-const POLL_MS = 5_000;
+export const ACTIVITY_POLL_MS = 5_000;
 
-/** Without a namespace, the latest of everything that the user may see. */
-export function ActivityList(query: ActivityQuery): ReactNode {
-  const isFiltered = query.user ?? query.source;
-  const activity = useCall('GET /activity', { query }, { ...AS_TYPED, refetchInterval: POLL_MS });
+export type Place = Pick<ActivityFilter, 'namespace' | 'controlPlane'>;
+
+/** The latest of everything that the user may see. A script's kubectl gets no more than half of the rows. */
+export function LatestActivity({ limit }: { limit: number }): ReactNode {
+  const polled = { refetchInterval: ACTIVITY_POLL_MS };
+  const own = useCall('GET /activity', { query: { source: 'planedeck', limit } }, polled);
+  const kubectl = useCall('GET /activity', { query: { source: 'kubectl', limit } }, polled);
   return (
-    <Loaded query={activity}>
-      {({ items }) =>
-        items.length === 0 ? (
-          <EmptyState icon={History} title={isFiltered ? 'Nothing matches' : 'No activity yet'}>
-            {query.user
-              ? 'Give the whole name. A named token goes by token:NAME.'
-              : 'What is done in Planedeck, or with kubectl through it, is listed here. What is done with the shared kubeconfig is not.'}
-          </EmptyState>
-        ) : (
-          <ol aria-label="Activity" className="divide-y">
-            {items.filter(isFirstTelling).map((entry, index) => (
-              <Row key={index} entry={entry} known={query} />
-            ))}
-          </ol>
-        )
-      }
+    <Loaded query={own}>
+      {(first) => (
+        <Loaded query={kubectl}>
+          {(second) => {
+            const items = mergeSources(first.items, second.items, limit);
+            return (
+              <>
+                <Caveats texts={[first.incomplete ?? second.incomplete]} />
+                {items.length > 0 ? <ActivityRows items={items} known={{}} /> : !first.incomplete && <NoActivity />}
+              </>
+            );
+          }}
+        </Loaded>
+      )}
     </Loaded>
   );
 }
 
-const SOURCES = { planedeck: 'In Planedeck', kubectl: 'With kubectl' };
-
-/** All that is kept of a namespace or a control plane, with filters. */
-export function FilteredActivity(place: Pick<ActivityQuery, 'namespace' | 'controlPlane'>): ReactNode {
-  const [{ user = '', source }, update] = useUrlState<'user' | 'source'>();
-  const chosen = source === 'planedeck' || source === 'kubectl' ? source : undefined;
+export function NoActivity(): ReactNode {
   return (
-    <>
-      <div className="grid grid-cols-2 gap-2 border-b p-2 sm:grid-cols-[16rem_12rem]">
-        <Input
-          aria-label="User"
-          placeholder="Filter by user"
-          value={user}
-          onChange={({ target }) => update({ user: target.value })}
-        />
-        <Select
-          aria-label="Done"
-          none="Everything"
-          options={Object.entries(SOURCES)}
-          value={chosen ?? ''}
-          onChange={(value) => update({ source: value })}
-        />
-      </div>
-      <ActivityList {...place} user={user.trim() || undefined} source={chosen} limit={ACTIVITY_CAP} />
-    </>
+    <EmptyState icon={History} title="No activity yet">
+      What is done in Planedeck, or with kubectl through it, is listed here. What is done with the shared kubeconfig is
+      not.
+    </EmptyState>
+  );
+}
+
+export function Caveats({ texts }: { texts: (string | undefined)[] }): ReactNode {
+  return texts.filter(Boolean).map((text) => (
+    <p key={text} role="status" className="flex gap-2.5 border-b bg-warn/6 px-4 py-2.5 wrap-anywhere">
+      <TriangleAlert aria-hidden className="mt-0.5 size-4 shrink-0 text-warn" />
+      {text}
+    </p>
+  ));
+}
+
+export function ActivityRows({ items, known }: { items: ActivityEntry[]; known: Place }): ReactNode {
+  return (
+    <ol aria-label="Activity" className="divide-y">
+      {items.filter(isFirstTelling).map((entry, index) => (
+        <Row key={index} entry={entry} known={known} />
+      ))}
+    </ol>
   );
 }
 
@@ -79,15 +78,21 @@ function isFirstTelling(
   return all.findIndex((each) => each.at === at && each.user === user && each.action === action) === index;
 }
 
-function Row({ entry, known }: { entry: ActivityEntry; known: ActivityQuery }): ReactNode {
+function Row({ entry, known }: { entry: ActivityEntry; known: Place }): ReactNode {
   const { at, user, action, request, namespace, controlPlane, count } = entry;
   const place = [known.namespace ? undefined : namespace, known.controlPlane ? undefined : controlPlane]
     .filter(Boolean)
     .join('/');
   return (
-    <li className="flex flex-wrap items-baseline gap-x-4 gap-y-0.5 px-4 py-2.5 wrap-anywhere">
+    <li
+      className={clsx(
+        'flex flex-wrap items-baseline gap-x-4 gap-y-0.5 px-4 py-2.5 wrap-anywhere',
+        entry.gap && 'bg-warn/6',
+      )}
+    >
       <span title={request} className="min-w-0 flex-1 basis-64">
         <span className="font-mono font-medium">{user}</span> {action} {entry.level && <Tag>kubectl</Tag>}
+        {entry.gap && <Tag>Gap</Tag>}
       </span>
       <span className="flex min-w-0 items-baseline gap-x-4 text-xs text-muted">
         {place && controlPlane ? (

@@ -4,6 +4,7 @@ import {
   CircleHelp,
   FileInput,
   HeartPulse,
+  History,
   KeyRound,
   LayoutDashboard,
   LayoutTemplate,
@@ -28,7 +29,10 @@ import { reveal } from '../ui/tabs';
 
 const GROUPS: { title?: string; icons: Record<string, LucideIcon> }[] = [
   { icons: { '/overview': LayoutDashboard, '/control-planes': Boxes, '/tenants': Network, '/access': KeyRound } },
-  { title: 'Health', icons: { '/findings': ShieldAlert, '/routing': Route, '/jobs': ListChecks } },
+  {
+    title: 'Health',
+    icons: { '/findings': ShieldAlert, '/routing': Route, '/jobs': ListChecks, '/activity': History },
+  },
   {
     title: 'Set-up',
     icons: { '/blueprints': LayoutTemplate, '/classes': Shapes, '/import': FileInput, '/names': TextCursorInput },

@@ -1,7 +1,7 @@
 'use client';
 
 import type { ReactNode } from 'react';
-import { FilteredActivity } from '../shared/activity-list';
+import { FilteredActivity } from '../shared/filtered-activity';
 import { Card } from '../ui/card';
 import { useTenant } from './queries';
 

@@ -106,7 +106,8 @@ export interface LabelledProps {
   onChange(value: string): void;
 }
 
-type TextProps = LabelledProps & Pick<ComponentProps<'textarea'>, 'rows' | 'placeholder' | 'autoFocus' | 'inputMode'>;
+type TextProps = LabelledProps &
+  Pick<ComponentProps<'textarea'>, 'rows' | 'placeholder' | 'autoFocus' | 'inputMode'> & { type?: 'date' };
 
 export function TextField({ label, hint, error, onChange, rows, ...rest }: TextProps): ReactNode {
   const bound = { ...rest, onChange: ({ target }: { target: { value: string } }) => onChange(target.value) };

@@ -62,6 +62,10 @@ snapshots:
   # How much each organisation may store, with its projects, such as 100Gi. Empty means 20Gi.
   limit: ''
 
+activity:
+  # How long the bucket of the snapshots keeps Activity, such as 90d. Empty means 365d.
+  retention: ''
+
 # A kube-controller-manager and a kube-scheduler for each control plane that asks for them and is in use. They run in the
 # namespace planedeck-controllers, which the chart makes. Turning this off deletes that namespace, and so stops them.
 controllers:

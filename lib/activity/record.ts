@@ -5,7 +5,7 @@ import { compareText, type KubeObject } from '../kube/object';
 import { namedObject } from '../named-object';
 import { jsonFormat, type StoredRecord } from '../state';
 
-/** For each namespace, so that a busy tenant cannot push out another's history. */
+/** Without a store. It is for each namespace, so that a busy tenant cannot push out another's history. */
 export const ACTIVITY_CAP = 200;
 /** Twice what that many ordinary entries take. */
 const OLDER_BYTES = 128 * 1024;
@@ -25,6 +25,8 @@ export const activityEntrySchema = namedObject('ActivityEntry', {
   count: z.number().optional(),
   /** Set on what was done inside a control plane, through the proxy. It takes this level there to see the entry. */
   level: z.enum(['view', 'admin']).optional(),
+  /** Set on an entry that stands for others, which are missing. */
+  gap: z.object({ from: z.string(), to: z.string(), entries: z.number().optional() }).optional(),
 });
 
 export type ActivityEntry = z.infer<typeof activityEntrySchema>;
@@ -43,6 +45,7 @@ export const KUBECTL_ACTIVITY_FORMAT = { ...ACTIVITY_FORMAT, record: 'kubectl-ac
 
 export const ACTIVITY_SOURCES = { planedeck: ACTIVITY_FORMAT, kubectl: KUBECTL_ACTIVITY_FORMAT };
 export type ActivitySource = keyof typeof ACTIVITY_SOURCES;
+export const SOURCES: ActivitySource[] = ['planedeck', 'kubectl'];
 
 const olderSchema = z.object({
   entries: entriesSchema,
@@ -57,10 +60,14 @@ export const OLDER_ACTIVITY_FORMAT: StoredRecord<OlderActivity> = {
   fit: (older) => ({ ...older, entries: capFairly(older.entries, OLDER_BYTES, jsonBytes) }),
 };
 
-const repeats = (a: ActivityEntry, b: ActivityEntry): boolean =>
-  a.user === b.user && a.action === b.action && a.request === b.request && a.controlPlane === b.controlPlane;
+export const repeats = (a: ActivityEntry, b: ActivityEntry): boolean =>
+  a.user === b.user &&
+  a.action === b.action &&
+  a.request === b.request &&
+  a.namespace === b.namespace &&
+  a.controlPlane === b.controlPlane;
 
-const counted = (earlier: ActivityEntry, entry: ActivityEntry): ActivityEntry => ({
+export const counted = <Entry extends ActivityEntry>(earlier: ActivityEntry, entry: Entry): Entry => ({
   ...entry,
   count: (earlier.count ?? 1) + (entry.count ?? 1),
 });

@@ -1,5 +1,4 @@
-import { activityEntrySchema } from '../activity/record';
-import { activityQuery } from '../activity/requests';
+import { activityFilter, activityListSchema, activityQuery } from '../activity/requests';
 import { namespaceListSchema, overviewSchema, namespaceQuery } from '../fleet/api';
 import { exportQuery, importQuery, importReplySchema, MAX_IMPORT_BYTES } from '../import/api';
 import { uploadedFile } from '../schemas/fields';
@@ -25,7 +24,12 @@ export const FLEET_CALLS = {
   listActivity: call('GET /activity', 'List what was changed or downloaded', {
     query: activityQuery,
     follows: 'tenants',
-    reply: listOf('ActivityList', activityEntrySchema),
+    reply: activityListSchema,
+  }),
+  exportActivity: call('GET /activity.csv', 'Export the filtered activity as CSV', {
+    query: activityFilter,
+    lane: 'file',
+    produces: 'text/csv',
   }),
   listNamespaces: call('GET /namespaces', 'Namespaces where the caller may list or create control planes', {
     query: namespaceQuery,

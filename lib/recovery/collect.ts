@@ -113,9 +113,10 @@ export function collectState(fleet: Fleet, forest: Forest, confirmed: ConfirmedS
   return {
     namespaces: namespaces.map((each) => {
       const { metadata } = savedForm(each);
-      return {
-        metadata: { ...metadata, annotations: { ...metadata.annotations, [ORIGIN_ANNOTATION]: originOf(each) } },
-      };
+      const annotations = { ...metadata.annotations, [ORIGIN_ANNOTATION]: originOf(each) };
+      // Its activity is kept by its UID in this cluster.
+      const { uid } = each.metadata;
+      return { metadata: { ...metadata, annotations, ...(uid !== originOf(each) && { uid }) } };
     }),
     destroyed: [...fleet.destroyedRecords.values()].flatMap((record) => [...destroyedIn(record)]),
     claims,

@@ -7,7 +7,7 @@ export const NOT_RECOVERED = [
   'Service accounts in the management cluster, and roles and bindings other than those of members, are not saved. Apply them again, including the bindings of platform admins.',
   'Secrets that Registrations name, and routes that were written by hand, are not saved. Apply them again.',
   'No snapshot holds token Secrets, Nodes or the data of volumes. Make the tokens again, and let the Nodes join again.',
-  'Activity, Recently deleted and the history of migrations are not saved.',
+  'Recently deleted and the history of migrations are not saved.',
   'Only the snapshot that fills a control plane comes back to it. A platform admin can adopt the others on the Recovery page.',
 ];
 

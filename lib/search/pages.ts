@@ -26,6 +26,7 @@ const PAGES: ConsolePage[] = [
   { name: 'Findings', href: '/findings', aliases: ['audit'], needs: 'hasTenant' },
   { name: 'Retained data', href: '/findings/retained', needs: 'hasTenant' },
   { name: 'Jobs', href: '/jobs', aliases: ['cancel'], needs: 'hasTenant' },
+  { name: 'History', href: '/activity', aliases: ['activity', 'audit log'], needs: 'hasTenant' },
   { name: 'Name preview', href: '/names' },
   { name: 'Add-ons', href: '/addons', aliases: ['addons', 'crds', 'rollout'], needs: 'platformAdmin' },
   { name: 'Migrations', href: '/migrations', aliases: ['move'], needs: 'platformAdmin' },

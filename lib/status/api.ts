@@ -17,6 +17,7 @@ export const checkSchema = namedObject('Check', {
     'snapshot-store',
     'snapshot-key',
     'snapshot-erasure',
+    'activity-store',
     'destroy',
     'records',
   ]),

@@ -20,7 +20,7 @@ import type { Ref } from '@/lib/kube/object';
 import { Listeners } from '@/lib/listeners';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { ActivityRecords } from '../cluster/activity-log';
+import type { ActivityWriter } from '../cluster/activity-log';
 import { Batches } from '../cluster/batches';
 import { Manager } from '../cluster/manager';
 import { RecordStore } from '../cluster/record-store';
@@ -36,7 +36,6 @@ export class UsageLog {
   /** Told of each request that is audited, as every write is. */
   readonly audits = new Listeners<[controlPlane: ControlPlane, audited: Audited]>();
   readonly records: RecordStore<PathUsage>;
-  private readonly activity: ActivityRecords;
   /** By cluster path, oldest first. */
   private readonly changes = new Batches<Change>(
     (earlier, later) => [...earlier, ...later],
@@ -46,10 +45,12 @@ export class UsageLog {
   private readonly usedAt = new LRUCache<string, true>({ max: 100_000, ttl: USE_PRECISION_MS });
   private flushed: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly manager: Manager) {
+  constructor(
+    private readonly manager: Manager,
+    private readonly activity: ActivityWriter,
+  ) {
     this.records = new RecordStore(manager, USAGE_FORMAT, { feature: 'Showing when control planes were last used' });
     this.records.sweep((records) => records.filter((each) => this.hasLostItsData(this.records.idOf(each))));
-    this.activity = new ActivityRecords(manager.service, 'kubectl');
     // Unlike other loops this writes on every replica, since each has its own requests to tell of.
     manager.run(async (signal) => {
       for (; !signal.aborted; await sleep(FLUSH_EVERY_MS, signal)) await this.flush();

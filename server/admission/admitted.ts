@@ -7,7 +7,7 @@ import type { Resource } from '@/lib/kube/resources';
 import type { ReadonlyStore } from '@/lib/kube/store';
 import { BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
-import { RecentActivity } from '../activity/recent';
+import type { ActivityHistory } from '../activity/history';
 import { Actors } from '../cluster/actor';
 import type { Manager } from '../cluster/manager';
 import { sleep } from '../process/timing';
@@ -31,7 +31,7 @@ export class AdmittedWrites {
   constructor(
     private readonly manager: Manager,
     private readonly actors: Actors,
-    private readonly activity: RecentActivity,
+    private readonly activity: ActivityHistory,
   ) {
     const { fleet } = manager;
     this.follow(CONTROL_PLANES, fleet.controlPlanes);
@@ -87,12 +87,10 @@ export class AdmittedWrites {
     if (!entry) return;
     if (mayBeEcho) {
       await sleep(ECHO_WAIT_MS, manager.signal);
-      const stated = await this.activity.of('planedeck', entry.namespace).catch(() => []);
+      const since = new Date(Date.parse(entry.at) - CLOCK_SKEW_MS).toISOString();
       const isOwn = (each: ActivityEntry): boolean =>
-        each.controlPlane === entry.controlPlane &&
-        !each.request.endsWith(OUTSIDE) &&
-        Date.parse(each.at) >= Date.parse(entry.at) - CLOCK_SKEW_MS;
-      if (stated.some(isOwn)) return;
+        each.controlPlane === entry.controlPlane && !each.gap && !each.request.endsWith(OUTSIDE);
+      if (await this.activity.hasEntry(entry.namespace, since, isOwn).catch(() => false)) return;
     }
     await this.actors.activity.record([entry]);
   }

@@ -1,3 +1,4 @@
+import type { ActivitySource } from '@/lib/activity/record';
 import { FleetTable } from '@/lib/fleet/table';
 import type { Network } from '@/lib/routing/network';
 import { AccessHistory } from '../access-history/history';
@@ -5,6 +6,8 @@ import { ProxyCertificate } from '../access/certificate';
 import { Entitlements } from '../access/entitlements';
 import { Grants } from '../access/grants';
 import { UsageLog } from '../access/usage-log';
+import { ActivityHistory } from '../activity/history';
+import { PendingActivity } from '../activity/pending';
 import { RecentActivity } from '../activity/recent';
 import { Addons } from '../addons/addons';
 import { Installer } from '../addons/installer';
@@ -15,6 +18,7 @@ import { Auditor } from '../findings/auditor';
 import { Exposures } from '../findings/exposures';
 import { BulkChanges } from '../fleet/bulk/changes';
 import { ClaimKeeper } from '../claims/keeper';
+import { ActivityRecords, type ActivityWriter } from '../cluster/activity-log';
 import { Actors } from '../cluster/actor';
 import { Cluster, type Context, type Services } from '../cluster/cluster';
 import { JobSupervisor } from '../cluster/jobs/supervisor';
@@ -70,6 +74,7 @@ interface StatusParts extends AuditParts {
   tenants: Tenants;
   relinker: Relinker;
   activity: RecentActivity;
+  pendingActivity?: PendingActivity;
   usage: UsageLog;
   runChecks: RunChecks;
 }
@@ -77,6 +82,7 @@ interface StatusParts extends AuditParts {
 declare module '../cluster/cluster' {
   interface Services extends Omit<StatusParts, 'actors' | 'rbac' | 'monitor'> {
     accessHistory: AccessHistory;
+    activityHistory: ActivityHistory;
     addons: Addons;
     bulkChanges: BulkChanges;
     certificate: ProxyCertificate;
@@ -126,10 +132,20 @@ export function wireStatus(manager: Manager, mayWriteStore = manager.service.can
   const { snapshotStore } = manager.config;
   const probe = snapshotStore === undefined ? undefined : new StoreProbe(snapshotStore, mayWriteStore);
   const parts = wireAudit(manager);
-  const actors = new Actors(manager, parts.rbac);
+  const pendingActivity = snapshotStore === undefined ? undefined : new PendingActivity(manager);
+  const writerOf = (source: ActivitySource): ActivityWriter =>
+    pendingActivity?.writer(source) ?? new ActivityRecords(manager.service, source);
+  const actors = new Actors(manager, parts.rbac, writerOf('planedeck'));
   const tenants = new Tenants(manager, parts.rbac, parts.notices, actors);
   const relinker = new Relinker(manager, tenants, parts.notices);
-  const sources = { ...parts, tenants, relinker, activity: new RecentActivity(manager), usage: new UsageLog(manager) };
+  const sources = {
+    ...parts,
+    tenants,
+    relinker,
+    activity: new RecentActivity(manager),
+    pendingActivity,
+    usage: new UsageLog(manager, writerOf('kubectl')),
+  };
   return {
     ...sources,
     actors,
@@ -146,11 +162,13 @@ export function wireCluster(manager: Manager): WiredCluster {
   const jobs = new JobSupervisor(manager);
   const snapshots = new Snapshots(manager, notices);
   supplyStandings(manager, snapshots, () => auditor.audit.invalidate());
+  const activityHistory = new ActivityHistory(manager, snapshots, activity, parts.pendingActivity);
   const addons = new Addons(manager, notices, usage);
   const controllers = new Controllers(manager, notices, snapshots);
   const itself = actors.system('checking its own rights');
   const services: Services = {
     ...parts,
+    activityHistory,
     claims,
     grants,
     jobs,
@@ -191,5 +209,5 @@ export function wireCluster(manager: Manager): WiredCluster {
   manager.lead((term) => new Installer(manager, actors.system('add-ons'), services, term));
 
   const proxy = new KubernetesProxy(manager, new Gate(manager, grants, services.controllers), grants, upstreams, usage);
-  return { manager, cluster, services, actors, proxy, admitted: new AdmittedWrites(manager, actors, activity) };
+  return { manager, cluster, services, actors, proxy, admitted: new AdmittedWrites(manager, actors, activityHistory) };
 }

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Decrypter } from 'age-encryption';
 import { InvalidArgumentError, type Option } from 'commander';
+import { LONGEST_LIFETIME, parseDuration } from '@/lib/duration';
 import { AppError, messageOf } from '@/lib/errors';
 import { subdomainFault } from '@/lib/kube/dns';
 import { parseManagerRule, type ManagerRule } from '@/lib/tenants/copies';
@@ -49,6 +50,7 @@ export function serveFlags(): Option[] {
     certificatesFlag('--tenant-ca <file>', "the CA of control planes' certificates, as PEM"),
     ...selfServiceFlags(),
     ...snapshotFlags('snapshots are off'),
+    activityRetentionFlag(),
     ...controllersFlags(),
     ...oidcFlags(),
     ...serviceFlags(),
@@ -121,6 +123,17 @@ export function snapshotFlags(usualStore: string): Option[] {
       'how much each organisation may store, with its projects (default: 20Gi)',
     ).argParser(parseSizeFlag),
   ];
+}
+
+export function activityRetentionFlag(): Option {
+  return flag('--activity-retention <duration>', 'how long the store keeps activity (default: 365d)').argParser(
+    (value) => {
+      const seconds = parseDuration(value) ?? 0;
+      // Whoever writes 12m for twelve months must not erase the history.
+      if (seconds >= 86_400 && seconds <= LONGEST_LIFETIME) return seconds;
+      throw new InvalidArgumentError('It must be between 1d and 3650d, such as 90d.');
+    },
+  );
 }
 
 function parseStore(value: string): string {

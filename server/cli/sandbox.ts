@@ -6,7 +6,14 @@ import { LOOPBACK } from '../sandbox/ports';
 import { startSandbox } from '../sandbox/sandbox';
 import { SCENARIOS, type ScenarioName } from '../sandbox/scenarios';
 import { openDashboard } from './dashboard';
-import { exploreTimeoutFlag, portFlag, selfServiceFlags, sharedKubeconfigFlag, snapshotFlags } from './dashboard-flags';
+import {
+  activityRetentionFlag,
+  exploreTimeoutFlag,
+  portFlag,
+  selfServiceFlags,
+  sharedKubeconfigFlag,
+  snapshotFlags,
+} from './dashboard-flags';
 import { withLifetime } from './lifetime';
 import { flag, newCommand, parseNonEmpty } from './options';
 import { say } from './output';
@@ -16,6 +23,7 @@ interface Options extends Pick<
   | 'snapshotStore'
   | 'snapshotKey'
   | 'snapshotLimit'
+  | 'activityRetention'
   | 'selfServiceGroup'
   | 'selfServiceQuota'
   | 'helpUrl'
@@ -40,6 +48,7 @@ export function sandboxCommand(): Command {
     exploreTimeoutFlag(),
     ...selfServiceFlags(),
     ...snapshotFlags('a folder beside its state'),
+    activityRetentionFlag(),
   ]).action(runSandbox);
 }
 

@@ -13,6 +13,7 @@ import {
 import { AppError, messageOf } from '@/lib/errors';
 import { cutTexts, jsonBytes } from '@/lib/fit';
 import type { Fleet } from '@/lib/fleet/fleet';
+import type { KubeObject } from '@/lib/kube/object';
 import { NAMESPACES } from '@/lib/kube/resources';
 import { unreadableRecord } from '@/lib/state';
 import type { KubeClient } from '../kube/client';
@@ -24,16 +25,22 @@ import { Records, type Decoded } from './records';
 /** About twenty-five entries. Each write repeats half of this on average. */
 const LATEST_BYTES = 6 * 1024;
 
-/** Puts each entry in the server's log, and in its namespace's record. */
-export class ActivityLog {
-  private readonly writer: ActivityRecords;
+/** Stores one source's entries. Without a namespace's UID, an entry is the platform's. */
+export interface ActivityWriter {
+  /** Keeps an entry for the next `flush`. */
+  add(namespaceUid: string | undefined, entry: ActivityEntry): void;
+  flush(): Promise<void>;
+  /** Stores an entry now. It never rejects, because the change has been made and its log line written. */
+  append(namespaceUid: string | undefined, entry: ActivityEntry): Promise<void>;
+}
 
+/** Puts each entry in the server's log, and in its namespace's activity. */
+export class ActivityLog {
   constructor(
     private readonly client: KubeClient,
     private readonly fleet: Fleet,
-  ) {
-    this.writer = new ActivityRecords(client, 'planedeck');
-  }
+    private readonly writer: ActivityWriter,
+  ) {}
 
   /** Never rejects. */
   async record(entries: ActivityEntry[]): Promise<void> {
@@ -56,8 +63,8 @@ export class ActivityLog {
   }
 }
 
-/** Reads and writes one source's activity. Each namespace has a small record of the latest entries, and one of the rest. */
-export class ActivityRecords {
+/** One source's activity without a store, which is capped. A namespace has a small record of the latest, and one of the rest. */
+export class ActivityRecords implements ActivityWriter {
   private readonly latest: Records<ActivityEntry[]>;
   private readonly older: Records<OlderActivity>;
   private readonly batches: Batches<ActivityEntry>;
@@ -71,7 +78,6 @@ export class ActivityRecords {
     this.batches = new Batches(APPEND[source], (id, entries) => this.write(id, entries));
   }
 
-  /** Keeps an entry for the next `flush`. */
   add(namespaceUid: string | undefined, entry: ActivityEntry): void {
     this.batches.add(activityId(namespaceUid), cutTexts(entry));
   }
@@ -80,7 +86,6 @@ export class ActivityRecords {
     return this.batches.flushAll();
   }
 
-  /** Stores an entry now. It never rejects, because the change has been made and its log line written. */
   append(namespaceUid: string | undefined, entry: ActivityEntry): Promise<void> {
     this.add(namespaceUid, entry);
     return this.batches.flush(activityId(namespaceUid));
@@ -93,6 +98,19 @@ export class ActivityRecords {
     const latest = await this.latest.fetch(id);
     if (latest && !latest.content) throw unreadableRecord(latest.metadata);
     return joinActivity(this.source, await this.older.read(this.latest.ref(id).name), latest);
+  }
+
+  /**
+   * For a move to the store: the entries of each readable record, with no repeats counted across the two, and those
+   * records in an order of deletion that leaves the lists as they are.
+   */
+  async readApart(id: string): Promise<{ lists: ActivityEntry[][]; records: KubeObject[] }> {
+    const latest = await this.latest.fetch(id);
+    const older = await this.older.fetch(this.latest.ref(id).name);
+    return {
+      lists: [olderThan(this.source, older?.content, latest?.content && latest.metadata.uid), latest?.content ?? []],
+      records: [older, latest].flatMap((record) => (record?.content ? record : [])),
+    };
   }
 
   /** Gives a namespace the activity that it had under an earlier UID. An unreadable record stays where it is. */

@@ -7,7 +7,7 @@ import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { KubeClient } from '../kube/client';
 import { reviewAccess, reviewAccessOf } from '../kube/reviews';
 import { mapAtOnce } from '../process/timing';
-import { ActivityLog } from './activity-log';
+import { ActivityLog, type ActivityWriter } from './activity-log';
 import type { Manager } from './manager';
 import { RbacWatch } from './rbac-watch';
 import { ReviewCache } from './review-cache';
@@ -28,8 +28,9 @@ export class Actors {
   constructor(
     private readonly manager: Manager,
     readonly rbac: RbacWatch,
+    writer: ActivityWriter,
   ) {
-    this.activity = new ActivityLog(manager.service, manager.fleet);
+    this.activity = new ActivityLog(manager.service, manager.fleet, writer);
   }
 
   /** For a loop that runs commands. It has the service identity's rights, and passes the same guards as a person. */

@@ -35,6 +35,8 @@ export interface ClusterConfig extends InheritanceOptions {
   snapshotKey?: string[];
   /** The bytes of snapshots that an organisation may store, unless a platform admin has set its own limit. */
   snapshotLimit?: number;
+  /** For how many seconds the store keeps activity. */
+  activityRetention?: number;
   /** For the sandbox, which takes snapshots without waiting for its key to be downloaded. */
   makesSnapshotKey?: boolean;
   /** The origin at which the controllers' pods reach the proxy. Without one, no controllers run. */

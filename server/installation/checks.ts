@@ -1,3 +1,4 @@
+import { backlogCheck } from '@/lib/activity/backlog';
 import { readClaim } from '@/lib/claims/claim';
 import { messageOf } from '@/lib/errors';
 import { schedulesOf } from '@/lib/fleet/schedules';
@@ -23,6 +24,7 @@ import {
 import { destroyCheck, impersonationCheck, sharedServerCheck } from '@/lib/status/shared-server';
 import { noStoreChecks, storeCheck } from '@/lib/status/store';
 import { UsageLog } from '../access/usage-log';
+import type { PendingActivity } from '../activity/pending';
 import { probeWebhook } from '../admission/probe';
 import { WebhookRegistration } from '../admission/registration';
 import type { Manager } from '../cluster/manager';
@@ -48,6 +50,7 @@ interface Sources {
   relinker: Relinker;
   usage: UsageLog;
   probe?: StoreProbe;
+  pendingActivity?: PendingActivity;
 }
 
 /** What the status page and `doctor` show. It writes nothing to the cluster. `prober` is whose rights try the webhook. */
@@ -98,6 +101,7 @@ export async function runChecks(
     copies,
     ...(store ? [storeCheck(store)] : noStoreChecks(scheduledWithoutStore(manager))),
     ...(await keyAndErasureChecks(manager)),
+    ...backlogCheck(sources.pendingActivity?.stuck() ?? []),
     ...(etcd ? [destroyCheck(etcd, server)] : []),
     records,
   ];

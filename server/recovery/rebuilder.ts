@@ -35,7 +35,9 @@ export class Rebuilder {
   async createNamespace(saved: KubeObject): Promise<void> {
     const { service, fleet } = this.manager;
     const made =
-      (await service.create(NAMESPACES, saved).catch(ignoring(409))) ?? (await service.get(NAMESPACES, saved.metadata));
+      (await service
+        .create(NAMESPACES, { ...saved, metadata: { ...saved.metadata, uid: undefined } })
+        .catch(ignoring(409))) ?? (await service.get(NAMESPACES, saved.metadata));
     if (made) await seenIn(fleet.namespaces, made);
   }
 

@@ -8,7 +8,7 @@ import { ROLE_BINDINGS, typeMeta, type Resource } from '@/lib/kube/resources';
 import type { ReadonlyStore } from '@/lib/kube/store';
 import { markOf, type RecoveryPlan } from '@/lib/recovery/plan';
 import { MOST_LEFT, type Recovery } from '@/lib/recovery/record';
-import { homeOfItem, parentsFirst, PARTS, type Item, type Part } from '@/lib/recovery/state';
+import { homeOfItem, originOf, parentsFirst, PARTS, type Item, type Part } from '@/lib/recovery/state';
 import { ownerReferenceTo, pathOf, targetOf } from '@/lib/schemas/control-plane';
 import {
   ADDONS,
@@ -62,10 +62,12 @@ export class RecoveryRun {
     const { plan } = this;
     const { fleet, forest, services } = this.opened;
     const { rebuilder } = services;
+    await this.copyActivity();
     await this.note({});
 
     await rebuilder.closePaths(plan.missing('destroyed'));
     await this.each('namespaces', (saved) => rebuilder.createNamespace(saved));
+    await this.moveActivity();
     await this.placeTenants();
     await this.each('claims', (saved) =>
       rebuilder.claim(saved, plan.holderOf(saved), { isInUse: plan.userOf(saved) !== undefined }),
@@ -94,6 +96,23 @@ export class RecoveryRun {
     await this.inTurn(ADOPTIONS_AT_ONCE, plan.saved.controlPlanes, (saved) =>
       this.attempt('controlPlanes', saved, () => this.fill(saved)),
     );
+  }
+
+  /** Only the first run asks, since what the lost installation does later is not this one's past. */
+  private async copyActivity(): Promise<void> {
+    const { id, installation, head } = this.chosen.source;
+    const { activityHistory, stateSaver } = this.opened.services;
+    if ((await stateSaver.recoveries.read(''))?.some(({ from }) => from === id)) return;
+    const unfinished = head.origins.filter((origin) => origin.unfinished);
+    await activityHistory.copyFrom([{ installation, until: new Date().toISOString() }, ...unfinished]);
+  }
+
+  private moveActivity(): Promise<void> {
+    const moves = this.plan.saved.namespaces.flatMap((saved) => {
+      const to = this.plan.ownNamespace(saved.metadata.name)?.metadata.uid;
+      return to ? { from: saved.metadata.uid ?? originOf(saved), to } : [];
+    });
+    return this.opened.services.activityHistory.move(moves);
   }
 
   /** The saver puts this in the store, by which a recovery from this cluster finds the snapshots of the lost one. */

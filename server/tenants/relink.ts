@@ -17,7 +17,6 @@ import {
 } from '@/lib/relink/plan';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { List } from '@/lib/schemas/replies';
-import { ActivityRecords } from '../cluster/activity-log';
 import type { Context } from '../cluster/cluster';
 import { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
@@ -91,12 +90,6 @@ export class Relinker {
       );
     }
   }
-
-  /** Activity is kept by UID too. */
-  async carryActivity(earlierUid: string, uid: string): Promise<void> {
-    for (const source of ['planedeck', 'kubectl'] as const)
-      await new ActivityRecords(this.manager.service, source).carry(earlierUid, uid);
-  }
 }
 
 export async function previewRelink({ cluster, actor }: Context): Promise<RelinkPlan> {
@@ -130,11 +123,11 @@ export async function relink(
   if (query.dryRun) return { items, plan };
 
   // The tree last: until it is written the namespace counts as replaced, so a relink that is cut short can be repeated.
-  const { relinker, snapshots } = opened.services;
+  const { activityHistory, relinker, snapshots } = opened.services;
   for (const each of chosen) {
     await relinker.settleClaims(each, { forget });
     if (forget || !each.earlierUid) continue;
-    await relinker.carryActivity(each.earlierUid, each.uid);
+    await activityHistory.relink(each.earlierUid, each.uid);
     await snapshots.relink(each.earlierUid, each.uid);
   }
   const names = chosen.flatMap(({ view, entry }) => [view.name, entry?.parent]);

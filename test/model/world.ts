@@ -16,7 +16,7 @@ export const subjectOf = (name: string) => ({ kind: 'ServiceAccount', namespace:
 
 /** What someone looks at after every step. */
 const PAGES =
-  '/control-planes /control-planes.csv /tenants /namespaces /findings /activity?limit=200 /search?q=x /overview /classes /blueprints /deleted-control-planes /retained-data /access /bulk-changes /routing'.split(
+  '/control-planes /control-planes.csv /tenants /namespaces /findings /activity?limit=200 /activity.csv /search?q=x /overview /classes /blueprints /deleted-control-planes /retained-data /access /bulk-changes /routing'.split(
     ' ',
   );
 

@@ -3,7 +3,6 @@ import { z } from 'zod';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { jsonFormat } from '@/lib/state';
 import { USAGE_FORMAT } from '@/lib/access/usage';
-import { ActivityRecords } from '@/server/cluster/activity-log';
 import { Records } from '@/server/cluster/records';
 import { access, admin, ask, one, owner, replica, sandbox, via } from './world';
 
@@ -42,23 +41,6 @@ describe('stored records', () => {
     const { credentials } = (await admin.get(`${one.path}/access`)).body;
     expect(credentials[0]).toMatchObject({ name: 'busy', via: 'a token of' });
   }, 120_000);
-
-  test('replicas that write and move activity at once lose no entry and count none twice', async () => {
-    const write = async (user) => {
-      const records = new ActivityRecords(sandbox.admin, 'kubectl');
-      for (let index = 0; index < 40; index++) {
-        const action = `${index % 20} ${'x'.repeat(300)}`;
-        await records.append('racing', { at: new Date().toISOString(), user, action, request: '' });
-      }
-    };
-    await Promise.all(['ada', 'bob', 'cy'].map(write));
-    const records = new ActivityRecords(sandbox.admin, 'kubectl');
-    const entries = await records.read('racing');
-    expect(entries.map(({ count }) => count)).toEqual(Array(60).fill(2));
-
-    await records.carry('racing', 'relinked');
-    expect([await records.read('racing'), await records.read('relinked')]).toEqual([[], entries]);
-  });
 
   test('a change that leaves the content as it is writes nothing, whatever the order of its keys', async () => {
     const schema = z.object({ a: z.number(), b: z.number() });

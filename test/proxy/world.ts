@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { once } from 'node:events';
 import { connect } from 'node:http2';
 import { request } from 'node:https';
@@ -126,7 +127,14 @@ export function inLibrary(kubeconfig: string) {
 }
 
 export const startReplica = (...flags: string[]) =>
-  startInProcess(sandbox.kubeconfig, ['--allow-origin', own.url, '--explore-timeout=20', ...flags]);
+  startInProcess(sandbox.kubeconfig, [
+    '--allow-origin',
+    own.url,
+    '--explore-timeout=20',
+    '--snapshot-store',
+    join(sandbox.directory, 'snapshots'),
+    ...flags,
+  ]);
 
 beforeAll(async () => {
   sandbox = await startSandbox('empty', { args: ['--explore-timeout=20'] });

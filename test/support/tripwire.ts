@@ -24,7 +24,11 @@ function detector([where, step]: KillPoint) {
       return where === 'before' ? running === step : wasInside && running !== step;
     }
     if (where === 'at the CRD in') return method === 'DELETE' && url.includes('/customresourcedefinitions/');
-    if (/"planedeck.dev\/record":"(older-)?activity"/.test(body) || url.includes('/configmaps/activity-')) return false;
+    if (
+      /"planedeck.dev\/record":"((older|pending)-)?activity"/.test(body) ||
+      /\/configmaps\/(pending-)?activity-/.test(url)
+    )
+      return false;
     const routine =
       /\/leases\/|dryRun=All/.test(url) || (url.includes('webhookconfigurations') && !/freeze$/.test(step));
     return running === step && method !== 'GET' && !routine && !url.includes('selfsubject');

@@ -1,8 +1,9 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { ActivityRecords } from '@/server/cluster/activity-log';
 import { waitUntil } from '@/server/process/timing';
 import { cp } from '../support/api';
 import { logged } from '../support/app';
-import { full, issueKubeconfig, names, olga, pete, user, useWorld } from './world';
+import { full, issueKubeconfig, kube, names, olga, pete, user, useWorld } from './world';
 
 useWorld();
 beforeAll(async () => {
@@ -41,5 +42,33 @@ describe('activity', () => {
     const seen = await lines(full.as('vera'), 'namespace=pay');
     expect(seen).toContain('olga set the quota of pay to 3');
     expect(seen.join()).not.toContain('role');
+  });
+
+  test('without a store it has pages and a CSV too, and says how far back it goes', async () => {
+    const whole = (await pete.get('/activity?namespace=pay')).body;
+    const first = (await pete.get('/activity?namespace=pay&limit=2')).body;
+    const rest = (await pete.get(`/activity?namespace=pay&cursor=${first.next}`)).body;
+    expect([[...first.items, ...rest.items], rest.next]).toEqual([whole.items, undefined]);
+    expect([first.oldestAt, first.retention]).toEqual([whole.items.at(-1).at, undefined]);
+    expect((await pete.get('/activity.csv?user=eddy&action=download')).text).toMatch(
+      /^time,.*\r\n[^,]+,eddy,downloaded the kubeconfig,pay,dev,planedeck,.*\r\n$/,
+    );
+  });
+
+  test('replicas that write and move activity at once lose no entry and count none twice', async () => {
+    const write = async (user) => {
+      const records = new ActivityRecords(kube, 'kubectl');
+      for (let index = 0; index < 40; index++) {
+        const action = `${index % 20} ${'x'.repeat(300)}`;
+        await records.append('racing', { at: new Date().toISOString(), user, action, request: '' });
+      }
+    };
+    await Promise.all(['ada', 'bob', 'cy'].map(write));
+    const records = new ActivityRecords(kube, 'kubectl');
+    const entries = await records.read('racing');
+    expect(entries.map(({ count }) => count)).toEqual(Array(60).fill(2));
+
+    await records.carry('racing', 'relinked');
+    expect([await records.read('racing'), await records.read('relinked')]).toEqual([[], entries]);
   });
 });

@@ -77,6 +77,9 @@ routes that Planedeck writes: by its annotation, else its features, else a contr
 {{- $_ := set $flags "public-ca" (and .publicCa "/etc/planedeck/ca/public.crt") }}
 {{- $_ := set $flags "shared-kubeconfig" (eq (toString .sharedKubeconfig) "true" | ternary "on" "") }}
 {{- end }}
+{{- with .Values.activity }}
+{{- $_ := set $flags "activity-retention" .retention }}
+{{- end }}
 {{- with .Values.snapshots }}
 {{- $_ := set $flags "snapshot-limit" .limit }}
 {{- $_ := set $flags "snapshot-store" (and .bucket (printf "s3://%s/%s" .bucket (.prefix | default ""))) }}

@@ -1,0 +1,3 @@
+export { ActivityPage as default } from '@/components/activity/activity-page';
+
+export const metadata = { title: 'History' };
