@@ -208,6 +208,7 @@ export function wireCluster(manager: Manager): WiredCluster {
   manager.lead((term) => new Rollouts(manager, actors.system('add-ons'), services.addons, term));
   manager.lead((term) => new Installer(manager, actors.system('add-ons'), services, term));
 
-  const proxy = new KubernetesProxy(manager, new Gate(manager, grants, services.controllers), grants, upstreams, usage);
+  const gate = new Gate(manager, grants, services.controllers);
+  const proxy = new KubernetesProxy(manager, gate, grants, upstreams, usage, []);
   return { manager, cluster, services, actors, proxy, admitted: new AdmittedWrites(manager, actors, activityHistory) };
 }

@@ -14,6 +14,7 @@ import {
 } from '@/lib/access/request';
 import { AppError, clientGone, isAppError, messageOf } from '@/lib/errors';
 import { qualifiedName } from '@/lib/kube/resources';
+import { Listeners } from '@/lib/listeners';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { Manager } from '../../cluster/manager';
 import { MEGABYTE, readBytes } from '../../http/body';
@@ -29,20 +30,17 @@ import { UsageLog } from '../usage-log';
 import { OwnDiscovery } from './discovery';
 import { auditor, CARRY_OBJECTS, dryRunNamespace, forward, relay, type DryRunOutcome } from './forward';
 import { Gate } from './gate';
+import { warningHeader, type Admitted, type ProxyPolicy } from './policy';
 
 const RECHECK_MS = 1_000;
 /** Open requests on one replica, watches included: of one person or named token, and into one namespace. */
 export const OPEN_LIMITS = { holder: 2_500, namespace: 5_000 };
 
-interface Admitted {
-  asked: ProxyRequest;
-  grant: Grant;
-  controlPlane: ControlPlane;
-}
-
 /** Serves `/k8s/<namespace>/<name>`. It takes only its own tokens, and never a cookie. */
 export class KubernetesProxy {
-  private readonly open = new Map<ServerResponse, { grant: Grant; isEndless: boolean }>();
+  /** Told of each admitted request as it ends, with the status that its client got. */
+  readonly finished = new Listeners<[Admitted, status: number]>();
+  private readonly open = new Map<ServerResponse, { admitted: Admitted; isEndless: boolean }>();
   private readonly counts = new Map<string, number>();
   private readonly discovery: OwnDiscovery;
 
@@ -52,6 +50,7 @@ export class KubernetesProxy {
     private readonly grants: Grants,
     private readonly upstreams: Upstreams,
     private readonly usage: UsageLog,
+    private readonly policies: ProxyPolicy[],
   ) {
     this.discovery = new OwnDiscovery(upstreams);
     manager.run((signal) => this.run(signal));
@@ -70,7 +69,9 @@ export class KubernetesProxy {
       asked = readProxyRequest(request.method ?? '', request.url ?? '');
       const admitted = { asked, ...(await this.gate.admit(request.headers.authorization, asked.controlPlane)) };
       Object.assign(requestScope.getStore() ?? {}, { user: holderOf(admitted.grant) });
-      if (!request.socket.destroyed) await this.pass(request, response, admitted);
+      if (request.socket.destroyed) return;
+      response.once('close', () => this.finished.emit(admitted, response.statusCode));
+      await this.pass(request, response, admitted);
     } catch (error) {
       const isGone = error === request.errored || (request.socket.destroyed && !isAppError(error));
       refuse(response, isGone ? clientGone() : error, { isDiscovery: !asked?.target });
@@ -97,6 +98,9 @@ export class KubernetesProxy {
       );
     }
 
+    for (const policy of this.policies) policy.admit?.(admitted);
+    const warnings = this.policies.flatMap((policy) => policy.warnings?.(admitted) ?? []).map(warningHeader);
+
     this.noteUse(grant, controlPlane);
     if (isAudited) await this.gate.controllers.awaitStart(controlPlane, asked, () => this.open.has(response));
 
@@ -117,6 +121,7 @@ export class KubernetesProxy {
       refuse(response, this.upstreamFailure(request, admitted, error), { isDiscovery: !target });
     const inspect = (answer: Answer): void => {
       audit?.(answer);
+      if (warnings.length > 0) answer.headers.warning = [answer.headers.warning ?? [], warnings].flat().join(', ');
       // Passed on, a 401 would tell the client that its own token is bad. A pod's is the client's affair.
       if (answer.statusCode === 401 && target?.subresource !== 'proxy')
         throw new AppError(
@@ -169,7 +174,8 @@ export class KubernetesProxy {
     return new AppError('Unavailable', message, { retryAfter });
   }
 
-  private enter(response: ServerResponse, { asked, grant }: Admitted): void {
+  private enter(response: ServerResponse, admitted: Admitted): void {
+    const { asked, grant } = admitted;
     const all = [
       [grant.name ? `token ${grant.id}` : `user ${grant.user.username}`, OPEN_LIMITS.holder, 'You have'],
       [`namespace ${asked.controlPlane.namespace}`, OPEN_LIMITS.namespace, "This namespace's control planes have"],
@@ -195,7 +201,7 @@ export class KubernetesProxy {
       }
     };
     count(1);
-    this.open.set(response, { grant, isEndless });
+    this.open.set(response, { admitted, isEndless });
     response.once('close', () => {
       count(-1);
       this.open.delete(response);
@@ -207,7 +213,9 @@ export class KubernetesProxy {
     for (; !signal.aborted; await sleep(RECHECK_MS, signal)) {
       this.gate.canJudge();
       const checks = new Map<string, Promise<unknown>>();
-      for (const [response, { grant }] of this.open) {
+      for (const [response, { admitted }] of this.open) {
+        const { grant } = admitted;
+        if (this.policies.some((policy) => policy.keepsOpen?.(admitted) === false)) response.destroy();
         const check =
           checks.get(grant.id) ?? this.gate.check(grant).then((controlPlane) => this.noteUse(grant, controlPlane));
         checks.set(grant.id, check);
@@ -238,6 +246,6 @@ function refuse(response: ServerResponse, error: unknown, { isDiscovery }: { isD
     ...INERT_HEADERS,
     ...(retryAfter && { 'retry-after': String(retryAfter) }),
     // kubectl ignores the body of a failed discovery request, but it prints a warning.
-    ...(isDiscovery && { warning: `299 - ${JSON.stringify(message.replace(/[^ -~]/g, '?'))}` }),
+    ...(isDiscovery && { warning: warningHeader(message) }),
   });
 }

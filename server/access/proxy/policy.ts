@@ -1,0 +1,23 @@
+import type { Grant } from '@/lib/access/grant';
+import type { ProxyRequest } from '@/lib/access/request';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+
+/** A request whose token has been accepted. */
+export interface Admitted {
+  asked: ProxyRequest;
+  grant: Grant;
+  controlPlane: ControlPlane;
+}
+
+/** A platform rule that the proxy applies. These run for every request, so they answer from memory. */
+export interface ProxyPolicy {
+  /** Throws to refuse the request. */
+  admit?(admitted: Admitted): void;
+  /** Asked about every second while a request stays open. False ends it. */
+  keepsOpen?(admitted: Admitted): boolean;
+  /** Sentences for kubectl to print above the answer. */
+  warnings?(admitted: Admitted): string[] | undefined;
+}
+
+/** The value of a `Warning` header, which has to be ASCII. */
+export const warningHeader = (message: string): string => `299 - ${JSON.stringify(message.replace(/[^ -~]/g, '?'))}`;
