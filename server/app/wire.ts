@@ -31,6 +31,7 @@ import { Expirer } from '../control-planes/expirer';
 import { DeletionLog } from '../control-planes/deleted';
 import { ManagedEndpoints } from '../routing/endpoints';
 import { finishPurges, Purges } from '../findings/purges';
+import { Meter } from '../meter/meter';
 import { MigrationFollower } from '../migration/status';
 import { Operator } from '../operator/operator';
 import { Gate } from '../access/proxy/gate';
@@ -94,6 +95,7 @@ declare module '../cluster/cluster' {
     exposures: Exposures;
     grants: Grants;
     jobs: JobSupervisor;
+    meter: Meter;
     migrations: MigrationFollower;
     network: Network;
     purges: Purges;
@@ -165,6 +167,7 @@ export function wireCluster(manager: Manager): WiredCluster {
   const activityHistory = new ActivityHistory(manager, snapshots, activity, parts.pendingActivity);
   const addons = new Addons(manager, notices, usage);
   const controllers = new Controllers(manager, notices, snapshots);
+  const meter = new Meter(manager, notices, { claims, sharedServer });
   const itself = actors.system('checking its own rights');
   const services: Services = {
     ...parts,
@@ -183,6 +186,7 @@ export function wireCluster(manager: Manager): WiredCluster {
     endpoints: new ManagedEndpoints(manager),
     entitlements: new Entitlements(manager, rbac),
     exposures: new Exposures(manager, auditor),
+    meter,
     migrations: new MigrationFollower(manager),
     network: manager.network,
     purges: new Purges(actors.system('purges')),
@@ -210,5 +214,6 @@ export function wireCluster(manager: Manager): WiredCluster {
 
   const gate = new Gate(manager, grants, services.controllers);
   const proxy = new KubernetesProxy(manager, gate, grants, upstreams, usage, []);
+  proxy.finished.add((admitted, status) => meter.noteRequest(admitted, status));
   return { manager, cluster, services, actors, proxy, admitted: new AdmittedWrites(manager, actors, activityHistory) };
 }

@@ -65,11 +65,13 @@ export class KubeClient {
     /** For every request that sets none of its own. */
     private readonly limits: Pick<KubeCall, 'maxBytes' | 'signal' | 'timeoutMs'> = {},
     readonly canWrite = true,
+    /** Hears of each request but a watch before it leaves, and may hold it back. */
+    private readonly before?: (call: KubeCall) => Promise<void> | undefined,
   ) {}
 
   /** The same identity, but every write is refused before it is sent. */
   withoutWrites(): KubeClient {
-    return new KubeClient(this.connection, this.principal, this.limits, false);
+    return new KubeClient(this.connection, this.principal, this.limits, false, this.before);
   }
 
   async request<T>(call: KubeCall): Promise<T> {
@@ -90,6 +92,7 @@ export class KubeClient {
 
   private async answer(given: KubeCall): Promise<{ status?: number; body: unknown; etag?: string }> {
     if (!this.canWrite && isWrite(given)) throw readOnlyRefusal();
+    if (this.before) await this.before(given);
     const call = { ...this.limits, ...given, signal: given.signal ?? this.limits.signal };
     return exchange(this.connection, this.principal, call, async (response) => {
       const text = await readText(response, this.principal, call);

@@ -3,12 +3,14 @@ import { createSecureContext, rootCertificates, type SecureContext } from 'node:
 import { LRUCache } from 'lru-cache';
 import type { KubeconfigContext } from '@/lib/control-planes/kubeconfig';
 import { AppError } from '@/lib/errors';
+import { Listeners } from '@/lib/listeners';
 import type { Mapper } from '@/lib/mapper/mapper';
 import { LATE_ROLES } from '@/lib/operator/explain';
 import type { ErrorCode } from '@/lib/problems/catalogue';
 import type { ClusterConfig } from '../cluster/config';
-import { KubeClient } from '../kube/client';
+import { isWrite, KubeClient } from '../kube/client';
 import { ignoring, isKubeError, type KubeError } from '../kube/errors';
+import type { KubeCall } from '../kube/transport';
 import { childOf } from '../process/timing';
 import { KnownTypes } from './known-types';
 
@@ -17,6 +19,7 @@ const MAX_ANSWER_BYTES = 8 * 2 ** 20;
 const VISITS_AT_ONCE = 16;
 const SOCKETS_PER_VISIT = 8;
 const MAX_QUOTED = 300;
+const TOKEN_REQUEST = /\/serviceaccounts\/[^/]+\/token$/;
 /** Kubernetes itself gives up on a request after a minute. */
 const LONGEST_CALL_MS = 65_000;
 
@@ -29,6 +32,8 @@ export interface Access {
   user: KubeconfigContext['user'];
   /** In base64. Undefined stands for the system's. */
   authorities: (string | undefined)[];
+  /** Each request of a visit waits for it. */
+  pace?(): Promise<void>;
 }
 
 export type Visitable = Access & { explorer: Explorer };
@@ -42,6 +47,8 @@ export interface Visit {
 
 /** Visits control planes. A visit has its own sockets and a deadline, and leaves no connection open. */
 export class Explorer {
+  /** Told the control plane's UID at the end of each visit that may have changed what it stores. */
+  readonly written = new Listeners<[uid: string]>();
   private readonly types: KnownTypes;
   private readonly visits = new Map<string, number>();
   /** Loading the system's certificates takes tens of milliseconds, and a fleet has one or two CAs. */
@@ -79,9 +86,20 @@ export class Explorer {
       maxBytes: MAX_ANSWER_BYTES,
       timeoutMs: Math.min(2 * patienceMs, LONGEST_CALL_MS),
     };
+    let hasWritten = false;
+    const before = (call: KubeCall): Promise<void> | undefined => {
+      hasWritten ||= isWrite(call) && !TOKEN_REQUEST.test(call.path);
+      return access.pace?.();
+    };
     const clients = [...agents].map(
       ([server, agent]) =>
-        new KubeClient({ server, credentials: async () => ({ agent, headers }), forget() {} }, 'user', limits),
+        new KubeClient(
+          { server, credentials: async () => ({ agent, headers }), forget() {} },
+          'user',
+          limits,
+          true,
+          before,
+        ),
     );
     try {
       const client = await firstToAnswer(clients);
@@ -97,6 +115,7 @@ export class Explorer {
       const left = (this.visits.get(uid) ?? 1) - 1;
       if (left > 0) this.visits.set(uid, left);
       else this.visits.delete(uid);
+      if (hasWritten) this.written.emit(uid);
     }
   }
 

@@ -139,7 +139,7 @@ function* readingAhead(types: ApiType[], begin: (type: ApiType) => Begun): Itera
   }
 }
 
-function storedVersionOf({ spec }: Content): string | undefined {
+export function storedVersionOf({ spec }: Content): string | undefined {
   const { versions } = spec as { versions: { name: string; served: boolean; storage: boolean }[] };
   return versions.find(({ served, storage }) => served && storage)?.name;
 }

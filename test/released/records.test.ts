@@ -25,6 +25,7 @@ const UNRELEASED: string[] = [
   'addon-state',
   'controllers',
   'exposure',
+  'measurements',
   'older-activity',
   'pending-activity',
   'recovery',
