@@ -43,6 +43,8 @@ export const ACCESS = {
   'GET /namespaces': [401, 200, 200],
   'POST /name-previews': [401, 200, 200, { body: { namespace, name } }],
   'GET /overview': [401, 200, 200],
+  'GET /usage': [401, 200, 200],
+  'GET /usage.csv': [401, 200, 200],
   'GET /control-planes': [401, 200, 200],
   'GET /control-planes.csv': [401, 200, 200],
   // Each answers for every row by itself. A job is listed with the names that its caller gave, so this one gives others.

@@ -1,4 +1,6 @@
 /* One file, since each control plane costs an API server. Any topic runs alone, as with `-t view`. */
+// First, since it expects that no request has been counted yet.
+import './proxy/counting';
 import './proxy/using';
 import './proxy/isolation';
 import './proxy/discovery';

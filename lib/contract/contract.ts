@@ -18,6 +18,7 @@ import { SESSION_CALLS } from './session';
 import { SNAPSHOT_CALLS } from './snapshots';
 import { STORE_CALLS } from './store';
 import { TENANT_CALLS } from './tenants';
+import { USAGE_CALLS } from './usage';
 
 /** The calls by topic. A topic is a tag of the OpenAPI document. */
 export const TOPICS = {
@@ -33,6 +34,7 @@ export const TOPICS = {
   Routing: ROUTING_CALLS,
   Findings: FINDING_CALLS,
   Tenants: TENANT_CALLS,
+  Usage: USAGE_CALLS,
   Classes: CLASS_CALLS,
   'Add-ons': ADDON_CALLS,
   Blueprints: BLUEPRINT_CALLS,

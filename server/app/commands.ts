@@ -44,6 +44,7 @@ export * from '../tenants/delete';
 export * from '../tenants/members';
 export * from '../tenants/edit';
 export * from '../tenants/read';
+export * from '../usage/commands';
 export * from '../tenants/organisations/export';
 export * from '../fleet/bulk/commands';
 export * from '../jobs/commands';

@@ -54,6 +54,7 @@ import { supplyStandings } from '../snapshots/standings';
 import { StoredSnapshots } from '../snapshots/stored';
 import { runChecks, type RunChecks } from '../installation/checks';
 import { Tenants } from '../tenants/tenants';
+import { UsageHistory } from '../usage/history';
 
 /*
  * Every part of a management cluster is built here, from the parts that it needs. Each registers its watches and loops
@@ -107,6 +108,7 @@ declare module '../cluster/cluster' {
     storedSnapshots: StoredSnapshots;
     table: FleetTable;
     upstreams: Upstreams;
+    usageHistory: UsageHistory;
   }
 }
 
@@ -196,6 +198,7 @@ export function wireCluster(manager: Manager): WiredCluster {
     snapshotRunner: new SnapshotRunner(manager, actors.system('snapshots'), { claims, sharedServer, snapshots, jobs }),
     storedSnapshots: new StoredSnapshots(manager, snapshots),
     table: new FleetTable(manager.fleet, (row) => usage.lastUseOf(row)),
+    usageHistory: new UsageHistory(manager, meter),
     serviceCan: (wanted) => itself.can(wanted),
   };
   const cluster = new Cluster(manager, services);
@@ -215,5 +218,8 @@ export function wireCluster(manager: Manager): WiredCluster {
   const gate = new Gate(manager, grants, services.controllers);
   const proxy = new KubernetesProxy(manager, gate, grants, upstreams, usage, []);
   proxy.finished.add((admitted, status) => meter.noteRequest(admitted, status));
+  proxy.finished.add(({ controlPlane, grant }, status) => {
+    if (!grant.isControllers) services.usageHistory.count(controlPlane, status);
+  });
   return { manager, cluster, services, actors, proxy, admitted: new AdmittedWrites(manager, actors, activityHistory) };
 }

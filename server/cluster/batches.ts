@@ -29,7 +29,7 @@ export class Batches<Item> {
       if (!batch || this.waiting.get(id) !== batch) return;
       this.waiting.delete(id);
       await this.write(id, batch.items).catch((error: unknown) => {
-        log.warn('cannot store activity', { record: id, cause: messageOf(error) });
+        log.warn('cannot store changes to a record', { record: id, cause: messageOf(error) });
         if (!isOutage(error) && !isKubeError(error, 409)) return;
         const next = this.waiting.get(id) ?? { items: [] };
         next.items = this.join(batch.items, next.items);
@@ -38,7 +38,8 @@ export class Batches<Item> {
     });
   }
 
-  async flushAll(): Promise<void> {
-    await mapAtOnce(WRITES_AT_ONCE, [...this.waiting.keys()], (id) => this.flush(id));
+  /** With a limit, only that many records are written, those that have waited longest. */
+  async flushAll(limit?: number): Promise<void> {
+    await mapAtOnce(WRITES_AT_ONCE, [...this.waiting.keys()].slice(0, limit), (id) => this.flush(id));
   }
 }

@@ -123,13 +123,17 @@ export async function relink(
   if (query.dryRun) return { items, plan };
 
   // The tree last: until it is written the namespace counts as replaced, so a relink that is cut short can be repeated.
-  const { activityHistory, relinker, snapshots } = opened.services;
+  const { activityHistory, relinker, snapshots, usageHistory } = opened.services;
   for (const each of chosen) {
     await relinker.settleClaims(each, { forget });
     if (forget || !each.earlierUid) continue;
     await activityHistory.relink(each.earlierUid, each.uid);
     await snapshots.relink(each.earlierUid, each.uid);
   }
+  if (!forget)
+    await usageHistory.relink(
+      new Map(chosen.flatMap(({ earlierUid, uid }) => (earlierUid ? [[earlierUid, uid]] : []))),
+    );
   const names = chosen.flatMap(({ view, entry }) => [view.name, entry?.parent]);
   await writer.change(names, (tree) => {
     if ([...uids].some(([name, uid]) => tree.get(name)?.uid !== uid)) throw outdated;

@@ -33,6 +33,8 @@ const UNRELEASED: string[] = [
   'resolution-lock',
   'snapshot-erasure',
   'unerased-files',
+  'usage-clock',
+  'usage-history',
   'vouchers',
 ];
 

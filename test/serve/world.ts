@@ -18,8 +18,8 @@ import { borrowCluster } from '../support/shared';
 export let cluster, one, two, admin, alice;
 
 export const claim = (path) => cluster.admin.get(CONFIG_MAPS, claimRef(path));
-/** The leader records who has access whether or not anybody asks for anything. */
-const labelSelector = `${RECORD_LABEL} notin (access-history,access-coverage)`;
+/** The leader records who has access, and what is used, whether or not anybody asks for anything. */
+const labelSelector = `${RECORD_LABEL} notin (access-history,access-coverage,usage-history,usage-clock)`;
 export const names = async (resource, namespace?) =>
   (await cluster.admin.list(resource, { namespace, labelSelector })).items.map(({ metadata }) => metadata.name);
 

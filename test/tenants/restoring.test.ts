@@ -69,8 +69,23 @@ test('namespaces restored with new UIDs lose nothing and gain nothing, until an 
   const tree = await treeOf();
   const { clusterPath } = (await pete.get(cp('pay', 'dev'))).body;
   const inherited = await listed(ROLE_BINDINGS, 'pay');
+  const { usageHistory } = full.services;
+  usageHistory.count(await kube.get(CONTROL_PLANES, { namespace: 'pay', name: 'dev' }), 200);
+  await usageHistory.flush();
+  const requestsIn = async (api) =>
+    (await api.get('/usage?namespace=pay&groupBy=tenant&sort=-requests')).body.items.map((row) => [
+      row.deleted,
+      row.requests,
+    ]);
   await restore(['acme', 'pay']);
   await expect.poll(async () => (await admin.get('/session')).body.unlinked).toBe(2);
+  await expect
+    .poll(() => requestsIn(admin))
+    .toEqual([
+      [true, 1],
+      [false, 0],
+    ]);
+  await expect.poll(() => requestsIn(pete)).toEqual([[false, 0]]);
   await leaderCatchesUp(7);
 
   expect([await limitIn('acme'), await limitIn('pay'), await listed(ROLE_BINDINGS, 'pay')]).toEqual([9, 2, inherited]);
@@ -107,6 +122,7 @@ test('namespaces restored with new UIDs lose nothing and gain nothing, until an 
   await expect.poll(() => can('olga', 'list', 'pay-eu')).toBe(true);
   const actions = (await pete.get('/activity?namespace=pay')).body.items.map(({ action }) => action);
   expect([actions[0], actions.at(-1)]).toEqual(['relinked pay', 'created the project pay']);
+  await expect.poll(() => requestsIn(pete)).toEqual([[false, 1]]);
   expect((await records()).level).toBe('ok');
   expect((await relink('--yes')).stdout).toContain('nothing to relink');
 });
