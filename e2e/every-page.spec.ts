@@ -63,7 +63,7 @@ test('an empty cluster is usable, and leads to the first control plane', { tag: 
   const empty = await startSandbox('empty');
   try {
     await signIn(page, empty, 'platform-admin');
-    for (const name of ['tenants', 'blueprints', 'findings', 'routing', 'control-planes', 'overview']) {
+    for (const name of ['tenants', 'blueprints', 'findings', 'usage', 'routing', 'control-planes', 'overview']) {
       await page.goto(`${empty.url}/${name}`);
       await inspect(page, `empty-${name}`);
     }

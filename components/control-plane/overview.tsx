@@ -21,9 +21,21 @@ import { LifetimeCard } from './lifetime-card';
 const URL_TITLES = { external: 'External', internal: 'Internal', join: 'Join' };
 
 /** The cards that other features make. */
-type Props = Record<'findings' | 'connect' | 'contents' | 'controllers' | 'addons' | 'access' | 'lineage', ReactNode>;
+type Props = Record<
+  'findings' | 'connect' | 'contents' | 'controllers' | 'addons' | 'access' | 'lineage' | 'requests',
+  ReactNode
+>;
 
-export function Overview({ findings, connect, contents, controllers, addons, access, lineage }: Props): ReactNode {
+export function Overview({
+  findings,
+  connect,
+  contents,
+  controllers,
+  addons,
+  access,
+  lineage,
+  requests,
+}: Props): ReactNode {
   const controlPlane = useControlPlane();
   const { className, labels = {}, createdAt, lastUsedAt, holdsClaim, deletion, problems, names } = controlPlane;
   const reported: unknown[] = useOwnFindings().flatMap(({ code, severity }) => (severity === 'info' ? [] : code));
@@ -76,6 +88,7 @@ export function Overview({ findings, connect, contents, controllers, addons, acc
               }}
             />
           </Card>
+          {requests}
           {lineage}
           {isSetUp && <Conditions controlPlane={controlPlane} />}
         </div>

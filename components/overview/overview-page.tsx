@@ -1,5 +1,6 @@
 'use client';
 
+import Link from 'next/link';
 import type { ReactNode } from 'react';
 import type { Overview } from '@/lib/fleet/api';
 import { tenantPath, withQuery } from '@/lib/paths';
@@ -10,7 +11,7 @@ import { Page } from '../shared/page';
 import { Card } from '../ui/card';
 import { Loaded } from '../ui/states';
 import { Attention } from './attention';
-import { Growth, Health, Shares } from './charts';
+import { Health, Shares } from './charts';
 
 /** It reads the whole fleet, so it does not follow every change. */
 const REFRESH_MS = 5_000;
@@ -33,20 +34,22 @@ export function OverviewPage(): ReactNode {
   );
 }
 
-function Panels({
-  overview: { total, counts, growth, byTenant, byClass, tenants },
-}: {
-  overview: Overview;
-}): ReactNode {
+function Panels({ overview: { total, counts, byTenant, byClass, tenants } }: { overview: Overview }): ReactNode {
   const fleetWhere = (filter: object): string => withQuery('/control-planes', filter);
   return (
     <div className="grid grid-cols-1 gap-4 lg:grid-cols-2">
-      <Card title="Health">
-        <Health total={total} counts={counts} />
-      </Card>
-      <Card title="Growth">
-        <Growth points={growth} />
-      </Card>
+      <div className="lg:col-span-2">
+        <Card
+          title="Health"
+          action={
+            <Link href="/usage" className="mr-2.5 link">
+              See usage
+            </Link>
+          }
+        >
+          <Health total={total} counts={counts} />
+        </Card>
+      </div>
       <Card title="By tenant">
         <Shares
           breakdown={byTenant}

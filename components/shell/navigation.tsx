@@ -1,6 +1,7 @@
 import {
   ArrowRightLeft,
   Boxes,
+  ChartColumn,
   CircleHelp,
   FileInput,
   HeartPulse,
@@ -31,7 +32,13 @@ const GROUPS: { title?: string; icons: Record<string, LucideIcon> }[] = [
   { icons: { '/overview': LayoutDashboard, '/control-planes': Boxes, '/tenants': Network, '/access': KeyRound } },
   {
     title: 'Health',
-    icons: { '/findings': ShieldAlert, '/routing': Route, '/jobs': ListChecks, '/activity': History },
+    icons: {
+      '/findings': ShieldAlert,
+      '/usage': ChartColumn,
+      '/routing': Route,
+      '/jobs': ListChecks,
+      '/activity': History,
+    },
   },
   {
     title: 'Set-up',

@@ -246,7 +246,11 @@ function DetailsDialog(): ReactNode {
         hint="The members of its projects are sent here when their quota is full."
         {...bind('contact')}
       />
-      <TextField label="Cost centre" hint="It is in the CSV export of the control planes." {...bind('costCentre')} />
+      <TextField
+        label="Cost centre"
+        hint="Usage is summed by it, and it is in the CSV exports."
+        {...bind('costCentre')}
+      />
     </ChangeDialog>
   );
 }

@@ -89,7 +89,7 @@ export type Breakdown = z.infer<typeof breakdownSchema>;
 const fleetSummarySchema = namedObject('FleetSummary', {
   total: z.number(),
   counts: healthSchema,
-  /** For each day in UTC, how many of today's control planes existed by its end. Deleted ones leave no trace. */
+  /** For each day in UTC, how many of today's control planes existed by its end. `GET /usage` also counts deleted ones. */
   growth: z.array(z.object({ day: z.string(), total: z.number() })),
   byTenant: breakdownSchema,
   byClass: breakdownSchema,

@@ -54,7 +54,7 @@ export class Tally {
 }
 
 const DAY_MS = 86_400_000;
-export const GROWTH_DAYS = 30;
+const GROWTH_DAYS = 30;
 const SHARES_SHOWN = 8;
 
 /** `tenantOf` gives the tenant under which a namespace is counted. */

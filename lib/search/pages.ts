@@ -25,6 +25,7 @@ const PAGES: ConsolePage[] = [
   { name: 'Routing', href: '/routing', aliases: ['gateway', 'trace'], needs: 'hasTenant' },
   { name: 'Findings', href: '/findings', aliases: ['audit'], needs: 'hasTenant' },
   { name: 'Retained data', href: '/findings/retained', needs: 'hasTenant' },
+  { name: 'Usage', href: '/usage', aliases: ['cost centres', 'chargeback', 'growth'], needs: 'hasTenant' },
   { name: 'Jobs', href: '/jobs', aliases: ['cancel'], needs: 'hasTenant' },
   { name: 'History', href: '/activity', aliases: ['activity', 'audit log'], needs: 'hasTenant' },
   { name: 'Name preview', href: '/names' },

@@ -7,6 +7,7 @@ import { Overview } from '@/components/control-plane/overview';
 import { ControllersCard } from '@/components/controllers/controllers-card';
 import { ContentsCard } from '@/components/explore/contents';
 import { ControlPlaneFindings } from '@/components/findings/finding-list';
+import { RequestsCard } from '@/components/usage/requests-card';
 
 export default function OverviewPage(): ReactNode {
   return (
@@ -17,6 +18,7 @@ export default function OverviewPage(): ReactNode {
       controllers={<ControllersCard />}
       addons={<AddonsCard />}
       access={<AccessSummary />}
+      requests={<RequestsCard />}
       lineage={<LineageCard />}
     />
   );
