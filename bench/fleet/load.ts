@@ -140,10 +140,13 @@ async function install(admin: KubeClient): Promise<void> {
   await createWithNamespace(admin, GATEWAYS, { metadata: gateway.parentRef, spec });
 }
 
-export async function loadFleet(kubernetes: Kubernetes, size: number): Promise<void> {
+export async function loadFleet(
+  kubernetes: Kubernetes,
+  size: number,
+  { isWhole = size <= LARGEST_WHOLE_FLEET } = {},
+): Promise<void> {
   const { admin } = kubernetes.apiServer;
   await install(admin);
-  const isWhole = size <= LARGEST_WHOLE_FLEET;
   const templates = new Map<kinds.Resource, KubeObject>();
   await addTenant(0, isWhole, async ([resource, object]) => {
     let stored = await admin.create(resource, object);
