@@ -133,7 +133,7 @@ export function Abandon({ migration, refresh }: Props): ReactNode {
       )}
     >
       <p>
-        Every object stays where it is now. Afterwards nothing is frozen, and other moves can start. You can still
+        Every object stays where it is now. Afterwards nothing is blocked, and other moves can start. You can still
         resume it or roll it back later.
       </p>
     </ChangeDialog>

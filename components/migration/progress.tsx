@@ -52,7 +52,7 @@ export function Outcome({ migration, refresh }: { migration: MigrationView; refr
         </Callout>
       ) : phase === 'Abandoned' ? (
         <Callout tone="warn" title="It was abandoned" action={migration.hasBackup && resumeButton}>
-          Nothing is frozen any more, and other moves can start. {error && `It had stopped for this reason: ${error}`}
+          Nothing is blocked any more, and other moves can start. {error && `It had stopped for this reason: ${error}`}
         </Callout>
       ) : (
         error && (

@@ -226,7 +226,7 @@ function ReviewScreen({ inventory, draft, edit }: DraftProps): ReactNode {
         body={body}
         verb="migrate"
         actionFor={actionFor}
-        consequences="The operator is stopped, writes are frozen, and the CRDs are deleted and created again. Every object is backed up first, and gets a new UID and creation time. It can be rolled back."
+        consequences="The operator is stopped, writes to the fleet are blocked, and the CRDs are deleted and created again. Every object is backed up first, and gets a new UID and creation time. It can be rolled back."
         downloads={
           <Button disabled={manifests.isPending} onClick={() => manifests.mutate()}>
             <Download /> Manifests

@@ -25,7 +25,7 @@ const leaving = ({ from, to }: Transition): TenantObject[] => without(from.objec
 const FACTS = {
   // An operator's Lease lasts 15 s.
   'stop-operator': { title: 'Stop the operator', waitSeconds: 15 },
-  freeze: { title: 'Freeze writes' },
+  freeze: { title: 'Block writes to the fleet' },
   'back-up': { title: 'Check again and back up' },
   namespaces: { title: 'Create namespaces', work: ({ to }) => to.namespaces },
   pin: { title: 'Pin the deletion policy to Retain', work: (both) => leaving(both).filter(isControlPlane) },
@@ -44,7 +44,7 @@ const FACTS = {
   reattach: { title: 'Restore owners', work: ({ to }) => to.ownerships },
   unpin: { title: 'Restore the deletion policy', work: ({ to }) => to.claims },
   verify: { title: 'Verify against the backup' },
-  unfreeze: { title: 'Lift the freeze' },
+  unfreeze: { title: 'Allow writes again' },
   'start-operator': { title: 'Start the operator' },
 } satisfies Record<string, StepFacts>;
 

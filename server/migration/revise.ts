@@ -57,7 +57,7 @@ function planFor(survey: Survey, journal: Journal, backup: Backup): Revision {
   const concerned = direction === 'back' || journal.abandoned ? procedure.concerned(survey.objects, transition) : [];
   const made = issue('AlreadyExists', without(concerned, [...backup.from.objects, ...backup.to.objects]).map(idOf), {
     message: 'These were made after the backup was taken, and would be lost.',
-    remedy: 'Delete them. If writes are frozen, abandon the migration first, and come back to it afterwards.',
+    remedy: 'Delete them. If writes are blocked, abandon the migration first, and come back to it afterwards.',
   });
   return { ...revision, blockers: [...revision.blockers, ...made] };
 }
