@@ -19,6 +19,7 @@ const DIALOGS = {
   'control-plane-edit': { path: CONTROL_PLANE, opener: 'Edit', fields: { Labels: 'tier=gold' }, shows: 'tier: gold' },
   'control-plane-delete': { path: CONTROL_PLANE, opener: 'Delete', shows: 'Retain' },
   'control-plane-destroy': { path: '/control-planes/globex-research/dev', opener: 'Delete', shows: 'kplane-system' },
+  freeze: { path: CONTROL_PLANE, opener: 'Freeze', shows: 'Shared kubeconfigs' },
   expiry: { path: CONTROL_PLANE, opener: 'Set an expiry', shows: 'will expire on' },
   schedule: { path: `${CONTROL_PLANE}/snapshots`, opener: 'Schedule', shows: 'snapshot-every' },
   'allowed-classes': { path: `/tenants/${TENANT}`, opener: 'Change classes', shows: 'Hold it and its projects' },

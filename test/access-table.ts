@@ -76,6 +76,8 @@ export const ACCESS = {
   [`DELETE ${ONE}`]: [401, 403, 403],
   [`PUT ${ONE}/protection`]: [401, 403, 403],
   [`DELETE ${ONE}/protection`]: [401, 403, 403],
+  [`PUT ${ONE}/freeze`]: [401, 403, 403, { body: { reason: 'A test' } }],
+  [`DELETE ${ONE}/freeze`]: [401, 403, 403],
   'GET /deleted-control-planes': [401, 200, 200],
   'POST /namespaces/{namespace}/deleted-control-planes/{id}/bring-back': [401, 403, 403],
   [`POST ${ONE}/snapshots`]: [401, 403, 403, { body: {} }],

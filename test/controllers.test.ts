@@ -201,6 +201,22 @@ test('a restore holds them off, and keeps a dependent whose owner comes back aft
   expect(restored[0].metadata.ownerReferences[0].uid).toBe(restored[1].metadata.uid);
 });
 
+test('a freeze stops them and restores but not snapshots, and lifting it starts them again', async () => {
+  const before = await tokenOf(fresh);
+  await admin.call('PUT', `${fresh.path}/freeze`, { reason: 'An audit' });
+  expect(await statusWith(before, fresh)).toBe(401);
+  await becomes(fresh, { state: 'Off', reason: expect.stringContaining('frozen') });
+  await expect.poll(() => deploymentsOf(fresh)).toEqual([]);
+
+  const { id: snapshot } = (await admin.post(`${fresh.path}/snapshots`, {})).body;
+  const phase = async () => (await admin.get(`/namespaces/${namespace}/snapshots/${snapshot}`)).body.phase;
+  await expect.poll(phase).toBe('Succeeded');
+  expect((await admin.post(`${fresh.path}/restores`, { snapshot })).body.error.code).toBe('Frozen');
+
+  await admin.delete(`${fresh.path}/freeze`);
+  await becomes(fresh, { state: 'Running' });
+});
+
 test('a rotation does not claim that they lose access', async () => {
   const { effects } = (await admin.post(`${fresh.path}/rotate?dryRun=true`, undefined)).body.plan;
   expect(effects.map(({ type }) => type)).toContain('access-lost');

@@ -519,3 +519,80 @@ test('a blueprint says when its class would refuse every create from it, and a c
     (await admin.patch('/classes/hourly?dryRun=true', { maxLifetime })).body.breaksBlueprints;
   expect([await broken(HOUR), await broken(9 * HOUR)]).toEqual([[{ namespace: 'team', name: 'timed' }], []]);
 });
+
+describe('a freeze', () => {
+  test('holds kubectl, the namespace and an expiry, and survives Retain', async () => {
+    const ref = { namespace: 'team', name: 'cold' };
+    const finalizers = (list) => cluster.admin.patch(CONTROL_PLANES, ref, { metadata: { finalizers: list } });
+    const { clusterPath } = await made(editor, { name: 'cold' });
+    await finalizers([OPERATOR_FINALIZER]);
+    expect((await admin.call('PUT', `${at('cold')}/freeze`, { reason: 'An audit' })).status).toBe(200);
+    expect(await as('eddy', 'delete controlplane cold')).toEqual(refusedAs('Frozen'));
+    expect(await as('admin', 'delete namespace team')).toEqual(refusedAs('Frozen'));
+    await editor.patch(at('cold'), { expiresIn: 1 });
+    await afterAnExpiry();
+    expect((await detail('cold')).expiryHold).toContain('An audit');
+
+    // Without the operator's finalizer, the webhook is not asked.
+    await finalizers(null);
+    await as('eddy', 'delete controlplane cold');
+    await expect.poll(() => deleted(editor, 'cold')).toHaveLength(1);
+    expect((await admin.post(`/retained-data/${clusterPath}/purge`)).body.error.code).toBe('Frozen');
+    const [{ id }] = await deleted(editor, 'cold');
+    expect((await editor.post(`/namespaces/team/deleted-control-planes/${id}/bring-back`)).body.frozen).toBe(true);
+    expect((await admin.delete(`${at('cold')}/freeze`)).body.frozen).toBe(false);
+  });
+
+  test("leaves a day when it is lifted just before the expiry, even past the class's maximum", async () => {
+    const metadata = { name: 'hourly', annotations: { 'planedeck.dev/max-lifetime': '1h' } };
+    await cluster.admin.create(CLASSES, { ...typeMeta(CLASSES), metadata, spec: {} });
+    await expect.poll(async () => (await admin.get('/classes')).body.items.map(({ name }) => name)).toContain('hourly');
+    await made(editor, { name: 'thawing', className: 'hourly', expiresIn: 120 });
+    await admin.call('PUT', `${at('thawing')}/freeze`, { reason: 'An audit' });
+    await expect
+      .poll(
+        async () =>
+          (await cluster.admin.get(CONTROL_PLANES, { namespace: 'team', name: 'thawing' })).metadata.annotations[
+            HELD_ANNOTATION
+          ],
+      )
+      .toBeDefined();
+    const { body } = await admin.delete(`${at('thawing')}/freeze`);
+    expect([body.error, body.frozen, hoursLeft(body)]).toEqual([undefined, false, 24]);
+  });
+});
+
+describe('idleness', () => {
+  test('expires what is created under a limit, but not what is extended or comes under it later', async () => {
+    const metadata = { name: 'idling', annotations: { 'planedeck.dev/max-idle': '3s' } };
+    await cluster.admin.create(CLASSES, { ...typeMeta(CLASSES), metadata, spec: {} });
+    await expect.poll(async () => (await admin.get('/classes')).body.items.map(({ name }) => name)).toContain('idling');
+    await made(editor, { name: 'joining', className: 'starter' });
+    const { plan } = (await editor.patch(at('joining'), { className: 'idling' })).body;
+    expect(plan.effects).toMatchObject([{ type: 'expires', note: expect.stringContaining('if nobody uses it') }]);
+    await made(editor, { name: 'extended', className: 'idling' });
+    expect((await editor.patch(at('extended'), { keepFor: 31 * 24 * HOUR })).body.error.code).toBe('LifetimeTooLong');
+    await editor.patch(at('extended'), { keepFor: 48 * HOUR });
+
+    await made(editor, { name: 'iced', className: 'idling' });
+    await admin.call('PUT', `${at('iced')}/freeze`, { reason: 'An audit' });
+    await made(editor, { name: 'served', className: 'idling' });
+    const spec = { controlPlaneRef: { name: 'served' }, services: ['Workloads'] };
+    await cluster.admin.create(REGISTRATIONS, {
+      ...typeMeta(REGISTRATIONS),
+      metadata: { namespace: 'team', name: 'served' },
+      spec,
+    });
+
+    await made(editor, { name: 'unused', className: 'idling' });
+    await disappears(editor, 'team', 'unused');
+    await expect.poll(() => deleted(editor, 'unused')).toMatchObject([{ expired: true }]);
+    expect((await detail('served')).idleLimit.uncounted).toContain('Registration');
+    expect((await admin.delete(`${at('iced')}/freeze`)).body.frozen).toBe(false);
+    await expect.poll(async () => hoursLeft(await detail('iced'))).toBe(24);
+    const [joining, extended] = [await detail('joining'), await detail('extended')];
+    expect([hoursLeft(joining), hoursLeft(extended), joining.expiresIfIdleFor]).toEqual([24, 48, 3]);
+    const { items } = (await editor.get('/findings?code=ExpiresSoon')).body;
+    expect(items.map(({ name }) => name).filter((name) => ['joining', 'extended'].includes(name))).toEqual(['joining']);
+  });
+});

@@ -14,7 +14,7 @@ import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
 import { CommandLine } from '../ui/command-line';
-import { DialogButton } from '../ui/dialog-button';
+import { LinkedDialogButton } from '../ui/dialog-button';
 import { download } from '../ui/download';
 import { Identifier } from '../ui/identifier';
 import { RelativeTime, useNow } from '../ui/time';
@@ -54,13 +54,14 @@ export function KubeconfigCard({ downloads }: Pick<AccessList, 'downloads'>): Re
     <Card
       title="Shared kubeconfig"
       action={
-        <DialogButton
+        <LinkedDialogButton
+          opensAs="rotate"
           tone="quiet"
           denied={denied.rotate ?? denied.admin ?? unusable}
           dialog={<RotateDialog onDone={setRotation} />}
         >
           <RotateCw /> Rotate credentials
-        </DialogButton>
+        </LinkedDialogButton>
       }
     >
       <p className="text-muted">

@@ -21,6 +21,7 @@ import { DeleteDialog } from './delete-dialog';
 import { EditDialog } from './edit-dialog';
 import { badgeOf } from '@/lib/findings/badge';
 import { RowStatus } from '../shared/row-status';
+import { FreezeButton, FreezeNotice } from './freeze';
 
 const TABS = [
   { name: 'Overview', path: '' },
@@ -62,6 +63,7 @@ export function ControlPlaneFrame({ contents, whenGone, children }: Props): Reac
             {shown.expiresAt && !shown.deletion && (
               <span className="text-muted">
                 Expiry <RelativeTime at={shown.expiresAt} />
+                {shown.expiresIfIdleFor && ', if idle'}
               </span>
             )}
           </>
@@ -75,6 +77,7 @@ export function ControlPlaneFrame({ contents, whenGone, children }: Props): Reac
         <Loaded query={query}>
           {(controlPlane) => (
             <ControlPlaneContext value={controlPlane}>
+              <FreezeNotice />
               <Tabs
                 label="Control plane"
                 tabs={TABS.map(({ name, path }) => ({ name, href: controlPlanePage(ref) + path }))}
@@ -104,6 +107,7 @@ function Actions({ controlPlane, contents }: { controlPlane: ControlPlaneDetail;
           <ArrowRightLeft /> Move
         </ButtonLink>
       )}
+      <FreezeButton />
       <LinkedDialogButton
         opensAs="delete"
         denied={deletion ? 'It is already being deleted.' : denied.delete}

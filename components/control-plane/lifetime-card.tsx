@@ -20,6 +20,7 @@ import { PolicySummary } from './policy-summary';
 export function LifetimeCard(): ReactNode {
   const controlPlane = useControlPlane();
   const { name, expiresAt, expiryHold, deletionPolicy, holdsKubectl, denied, protected: isProtected } = controlPlane;
+  const { ownExpiresAt, expiresIfIdleFor, idleLimit } = controlPlane;
   const protect = useAction({
     title: `Protecting ${name}`,
     mutationFn: () => call(`PUT ${CP}/{name}/protection`, { params: controlPlane }),
@@ -35,6 +36,7 @@ export function LifetimeCard(): ReactNode {
             {expiresAt ? (
               <>
                 {Date.parse(expiresAt) > now ? 'It expires' : 'It expired'} <RelativeTime at={expiresAt} />
+                {expiresIfIdleFor && ', for being idle'}
               </>
             ) : (
               'It does not expire'
@@ -45,9 +47,22 @@ export function LifetimeCard(): ReactNode {
               {expiryHold ? `Planedeck will not delete it. ${expiryHold}` : expiryOutcome(deletionPolicy.policy)}
             </p>
           )}
+          {idleLimit && (
+            <p className="text-xs text-muted">
+              Its class allows {formatDuration(idleLimit.maxIdle)} without use.{' '}
+              {idleLimit.uncounted
+                ? `Its idle time is not being counted, because ${idleLimit.uncounted}.`
+                : 'Any request with kubectl counts as use.'}
+            </p>
+          )}
         </div>
+        {expiresIfIdleFor && (
+          <DialogButton denied={denied.edit} dialog={<KeepDialog />}>
+            <Timer /> Keep it longer
+          </DialogButton>
+        )}
         <LinkedDialogButton opensAs="expiry" denied={denied.edit} dialog={<ExpiryDialog />}>
-          <Timer /> {expiresAt ? 'Extend' : 'Set an expiry'}
+          <Timer /> {ownExpiresAt ? 'Extend' : 'Set an expiry'}
         </LinkedDialogButton>
       </div>
       <div className={row}>
@@ -56,7 +71,7 @@ export function LifetimeCard(): ReactNode {
           <p className="text-xs text-muted">
             {isProtected
               ? 'Nobody can delete it, turn it to Destroy or delete its tenant until an owner lifts this.'
-              : 'Any editor can delete it.'}
+              : `Any editor can delete it${controlPlane.frozen ? ' once the freeze is lifted' : ''}.`}
           </p>
         </div>
         {isProtected ? (
@@ -93,9 +108,34 @@ function LiftDialog(): ReactNode {
   );
 }
 
+function KeepDialog(): ReactNode {
+  const controlPlane = useControlPlane();
+  const { name } = controlPlane;
+  const [form, setForm] = useState({ keepFor: '7d' });
+  const request = check(() => secondsIn(form.keepFor, 'keepFor'));
+  const bind = binder(form, (changes) => setForm({ ...form, ...changes }), request.error);
+  return (
+    <ChangeDialog
+      title={`Keep ${name} longer`}
+      change={
+        request.value
+          ? write(`PATCH ${CP}/{name}`, { params: controlPlane, body: { keepFor: request.value } })
+          : undefined
+      }
+      fileName={`${name}.yaml`}
+    >
+      <TextField
+        label="Keep for"
+        hint="From now, and at most 30d. Until then it does not expire for being idle."
+        {...bind('keepFor')}
+      />
+    </ChangeDialog>
+  );
+}
+
 function ExpiryDialog(): ReactNode {
   const controlPlane = useControlPlane();
-  const { name, expiresAt, maxLifetime } = controlPlane;
+  const { name, ownExpiresAt: expiresAt, maxLifetime } = controlPlane;
   const daysLeft = Math.max(0, Math.round((Date.parse(expiresAt ?? '') - useNow()) / 86_400_000) || 0);
   const [form, setForm] = useState({
     expiresIn: formatDuration(Math.min(maxLifetime ?? Infinity, (daysLeft + 1) * 86_400)),

@@ -74,7 +74,16 @@ const OTHERS: Column[] = [
     width: 'w-26',
     hides: 'max-lg:hidden',
     cell: (row) =>
-      row.protected ? <Badge Icon={ShieldCheck} word="Protected" colour="text-accent" /> : time(row.expiresAt),
+      row.protected ? (
+        <Badge Icon={ShieldCheck} word="Protected" colour="text-accent" />
+      ) : row.frozen ? (
+        row.expiresAt && text('On hold')
+      ) : (
+        <>
+          {time(row.expiresAt)}
+          {row.expiresIfIdleFor && <span className="block text-xs text-muted">if idle</span>}
+        </>
+      ),
   },
 ];
 

@@ -1,3 +1,4 @@
+import { Snowflake } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
 import type { FleetRow } from '@/lib/fleet/api';
@@ -7,14 +8,20 @@ import { withQuery } from '@/lib/paths';
 import { Badge, STATUS_LOOKS } from '../ui/status';
 import { SeverityBadge } from './severity';
 
-type Props = Pick<FleetRow, 'namespace' | 'name' | 'status' | 'reason' | 'findings'>;
+type Props = Pick<FleetRow, 'namespace' | 'name' | 'status' | 'reason' | 'findings' | 'freeze'>;
 
 /** A control plane's status beside its findings. With a critical one, Ready is no good news, and is not green. */
-export function RowStatus({ namespace, name, status, reason, findings }: Props): ReactNode {
+export function RowStatus({ namespace, name, status, reason, findings, freeze }: Props): ReactNode {
   const isMisleading = status === 'ready' && findings?.severity === 'critical';
   return (
     <div className="flex flex-wrap items-center gap-x-2 py-1" title={explainReason(reason)?.meaning}>
       <Badge {...STATUS_LOOKS[status]} {...(isMisleading && { colour: 'text-muted' })} />
+      {freeze && (
+        <span className="flex max-w-full min-w-0 items-center gap-1.5" title={freeze.reason}>
+          <Badge Icon={Snowflake} word="Frozen" colour="text-warn" />
+          <span className="max-w-48 truncate text-xs text-muted">{freeze.reason}</span>
+        </span>
+      )}
       {findings && (
         <Link
           href={withQuery('/findings', { namespace, name })}

@@ -190,6 +190,7 @@ function ControlPlanesCard(): ReactNode {
                       : row.expiresAt && (
                           <>
                             Expiry <RelativeTime at={row.expiresAt} />
+                            {row.expiresIfIdleFor && ', if idle'}
                           </>
                         )}
                   </span>

@@ -52,6 +52,13 @@ export function mayLackCredentials({ credentials }: PathUsage): boolean {
   return isFull || credentials.some(({ user }) => user === UNKNOWN_MAKER);
 }
 
+/** Why a control plane could be in use without the proxy seeing it, if it could. It follows "because". */
+export function unseenUseOf({ isUnknown, downloads, credentials }: ReportedUsage, now: number): string | undefined {
+  if (isUnknown) return 'its record of use cannot be read';
+  if (downloads.some((each) => stillWorks(each, now))) return 'a shared kubeconfig that was downloaded still works';
+  return credentials.length > 0 ? 'credentials that bypass the proxy were made inside it' : undefined;
+}
+
 export function withCredential(
   usage: PathUsage,
   { isGone, ...made }: InsideCredential & { isGone: boolean },

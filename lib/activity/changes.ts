@@ -3,7 +3,13 @@ import { isSystemKey } from '../kube/labels';
 import type { KubeObject } from '../kube/object';
 import type { Resource } from '../kube/resources';
 import { CONTROL_PLANES } from '../schemas/kinds';
-import { CLASS_ANNOTATIONS, EXPIRY_ANNOTATION, PROTECTED_ANNOTATION, SCHEDULE_ANNOTATIONS } from '../schemas/lifetime';
+import {
+  CLASS_ANNOTATIONS,
+  EXPIRY_ANNOTATION,
+  KEEP_ANNOTATION,
+  PROTECTED_ANNOTATION,
+  SCHEDULE_ANNOTATIONS,
+} from '../schemas/lifetime';
 import type { ActivityEvent } from './record';
 
 /** How each kind is named. Values are shown only for kinds that every reader of their activity may read. */
@@ -23,6 +29,7 @@ const FIELD_NAMES: Record<string, string> = {
 /** Planedeck's own annotations, whose values are shown. */
 const ANNOTATION_NAMES: Record<string, string> = {
   [EXPIRY_ANNOTATION]: 'the expiry',
+  [KEEP_ANNOTATION]: 'the time until which it is kept while idle',
   [PROTECTED_ANNOTATION]: 'the protection',
   [SCHEDULE_ANNOTATIONS.every]: 'the time between snapshots',
   [SCHEDULE_ANNOTATIONS.keep]: 'the number of snapshots kept',

@@ -32,6 +32,7 @@ export function siteOf(controlPlane: ControlPlane, fleet: FleetView, record?: { 
     if (readyCondition(controlPlane)?.status !== 'True')
       return "It waits for kplane's operator to set up the control plane.";
     if (!isHolder) return 'The control plane does not hold the claim on its cluster path. See its findings.';
+    if (fleet.freezeOf(controlPlane)) return 'It waits until the freeze of the control plane is lifted.';
     if (cloningOf(controlPlane)) return 'It waits until the clone has been filled.';
     if (record && !record.content) return 'Its record of add-ons cannot be read. A platform admin can see Status.';
     return undefined;

@@ -1,3 +1,5 @@
+import { nextExpiryOf } from '../fleet/expiry';
+import type { FleetView } from '../fleet/view';
 import { mergePatched } from '../kube/merge-patch';
 import type { ControlPlane } from '../schemas/kplane';
 import {
@@ -5,6 +7,7 @@ import {
   expiryAfter,
   expiryOf,
   isProtected,
+  KEEP_ANNOTATION,
   protectionAnnotations,
   scheduleAnnotations,
   scheduleOf,
@@ -12,7 +15,12 @@ import {
 import type { BulkAction } from './api';
 
 /** Why the action has nothing to do for this control plane, if it has not. */
-export function idleReason(action: BulkAction, controlPlane: ControlPlane, now: number): string | undefined {
+export function idleReason(
+  action: BulkAction,
+  controlPlane: ControlPlane,
+  fleet: FleetView,
+  now: number,
+): string | undefined {
   const { labels, deletionTimestamp } = controlPlane.metadata;
   if (deletionTimestamp) return 'It is already being deleted.';
   switch (action.type) {
@@ -21,7 +29,7 @@ export function idleReason(action: BulkAction, controlPlane: ControlPlane, now: 
         ? 'Its labels are so already.'
         : undefined;
     case 'extend': {
-      const expiry = expiryOf(controlPlane);
+      const expiry = expiryOf(controlPlane) ?? nextExpiryOf(controlPlane, fleet, now)?.at;
       if (expiry === undefined) return 'It does not expire.';
       return expiry >= now + action.expiresIn * 1000 ? 'It already expires later than that.' : undefined;
     }
@@ -48,7 +56,13 @@ export function afterAction(action: BulkAction, controlPlane: ControlPlane): Con
     action.type === 'label'
       ? { labels: action.labels }
       : action.type === 'extend'
-        ? { annotations: { [EXPIRY_ANNOTATION]: expiryAfter(action.expiresIn) } }
+        ? {
+            annotations: {
+              [expiryOf(controlPlane) === undefined ? KEEP_ANNOTATION : EXPIRY_ANNOTATION]: expiryAfter(
+                action.expiresIn,
+              ),
+            },
+          }
         : { annotations: protectionAnnotations(controlPlane, action.type === 'protect') };
   return mergePatched(controlPlane, { metadata });
 }

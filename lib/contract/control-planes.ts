@@ -21,6 +21,7 @@ import { controllersSchema } from '../controllers/api';
 import { broughtBackSchema, deletedPageSchema, deletedQuery } from '../deleted/api';
 import { rotationSchema } from '../explore/api';
 import { fleetResponseSchema, fleetRowSchema, fleetFilter, fleetQuery } from '../fleet/api';
+import { freezeRequest } from '../freeze/api';
 import { eventViewSchema, refSchema } from '../kube/api';
 import { namedObject } from '../named-object';
 import { planned, planQuery, planSchema } from '../plan/api';
@@ -84,6 +85,15 @@ export const CONTROL_PLANE_CALLS = {
     reply: plannedDetail,
   }),
   unprotectControlPlane: controlPlaneCall(`DELETE ${CP}/{name}/protection`, "Lift a control plane's protection", {
+    query: planQuery,
+    reply: plannedDetail,
+  }),
+  freezeControlPlane: controlPlaneCall(`PUT ${CP}/{name}/freeze`, 'Freeze a control plane, as a platform admin', {
+    body: freezeRequest,
+    query: planQuery,
+    reply: plannedDetail,
+  }),
+  unfreezeControlPlane: controlPlaneCall(`DELETE ${CP}/{name}/freeze`, "Lift a control plane's freeze", {
     query: planQuery,
     reply: plannedDetail,
   }),

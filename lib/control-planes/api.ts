@@ -65,6 +65,10 @@ export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
   deletion: pendingDeletionSchema.optional(),
   /** How far ahead its class lets the expiry be, in seconds. */
   maxLifetime: z.number().optional(),
+  /** The expiry that it has been given. Its class may expire it earlier, for being idle. */
+  ownExpiresAt: z.string().optional(),
+  /** Its class's limit on idleness in seconds, and why its idle time is not being counted, if it is not. */
+  idleLimit: z.object({ maxIdle: z.number(), uncounted: z.string().optional() }).optional(),
   /** Why Planedeck will not delete it when it expires. */
   expiryHold: z.string().optional(),
   /** Whether the webhook holds kubectl to protection and lifetimes. */

@@ -1,12 +1,15 @@
 import { isHeldBy, type Holder } from '../claims/claim';
+import { formatDuration } from '../duration';
 import type { Fleet } from '../fleet/fleet';
 import { lastingHold } from '../guards/guard';
 import { keyOf } from '../kube/object';
 import type { Effect } from '../plan/api';
 import { isMeantFor } from '../schemas/addon';
+import { maxIdleOf } from '../schemas/class-limits';
 import { policyOf, pathOf } from '../schemas/control-plane';
+import { firstIdleExpiry, idleExpiryOf } from '../schemas/idle';
 import type { ControlPlane } from '../schemas/kplane';
-import { expiryOf, GRACE_SECONDS, isProtected } from '../schemas/lifetime';
+import { expiresWithinGrace, expiryOf, GRACE_SECONDS, isProtected } from '../schemas/lifetime';
 import { ownsItsData } from './deletion';
 
 /**
@@ -19,6 +22,52 @@ export function lifeEffects(
   after: ControlPlane,
   fleet: Fleet,
   { fleetAfter = fleet, now = Date.now() } = {},
+): Effect[] {
+  const options = { fleetAfter, now };
+  return [...ownLifeEffects(before, after, fleet, options), ...idleEffects(before, after, fleet, options)];
+}
+
+/** The expiry for idleness, if that is new, nearer, now erasing or no longer held, and comes before its own expiry. */
+export function idleEffects(
+  before: ControlPlane | undefined,
+  after: ControlPlane,
+  fleet: Fleet,
+  { fleetAfter = fleet, now = Date.now() } = {},
+): Effect[] {
+  const maxIdle = maxIdleOf(fleetAfter.classOf(after));
+  if (!maxIdle || lastingHold(after, fleetAfter)?.isOwn) return [];
+  const destroys = policyOf(after, fleetAfter) === 'Destroy';
+  let time = now + maxIdle * 1000;
+  if (before && maxIdle < (maxIdleOf(fleet.classOf(before)) || Infinity)) time = firstIdleExpiry(maxIdle, now);
+  else if (before) {
+    const wasHeld = lastingHold(before, fleet)?.isOwn;
+    const isTurned = destroys && policyOf(before, fleet) !== 'Destroy';
+    if (!wasHeld && !isTurned) return [];
+    const counted = idleExpiryOf(after, fleet.idleCountOf(before), now)?.at ?? time;
+    time = wasHeld ? Math.max(counted, now + GRACE_SECONDS * 1000) : counted;
+  }
+  const own = expiryOf(after) ?? Infinity;
+  if (own > now && own <= time) return [];
+  const { metadata } = after;
+  return [
+    {
+      type: 'expires',
+      what: 'control plane',
+      name: keyOf(metadata),
+      pin: before && `${metadata.uid} idle ${maxIdle}`,
+      isNew: !before || undefined,
+      fate: destroys ? 'erased' : 'kept',
+      at: dateOf(time, now),
+      note: `That is if nobody uses it. Its class allows ${formatDuration(maxIdle)} without use.`,
+    },
+  ];
+}
+
+function ownLifeEffects(
+  before: ControlPlane | undefined,
+  after: ControlPlane,
+  fleet: Fleet,
+  { fleetAfter, now }: { fleetAfter: Fleet; now: number },
 ): Effect[] {
   const { metadata } = after;
   const subject = {
@@ -46,6 +95,11 @@ export function lifeEffects(
   if (wasHeld && earlier <= now && (time === earlier || isProtected(before))) {
     const note = 'The old expiry has passed, so Planedeck waits one more day. Extend it within that day to keep it.';
     return [...effects, { ...expiry, at: dateOf(time === earlier ? now + GRACE_SECONDS * 1000 : time, now), note }];
+  }
+  if (before && fleet.freezeOf(before) && time === earlier && expiresWithinGrace(after, now)) {
+    const note =
+      'Nobody was warned during the freeze, so Planedeck waits a whole day. Extend it within that day to keep it.';
+    return [...effects, { ...expiry, at: dateOf(now + GRACE_SECONDS * 1000, now), note }];
   }
   if (time <= now) expiry.note = 'That date has passed, so this happens at once.';
   // A date that the change sets is counted from now. One that was there already must not have come nearer meanwhile.

@@ -64,6 +64,8 @@ export const editRequest = z.strictObject({
   labels: labelsOf(z.string().nullable()).optional(),
   /** Counted from now. */
   expiresIn: lifetime.nullish(),
+  /** For this long from now, it does not expire for being idle. It also counts as use. */
+  keepFor: lifetime.optional(),
   snapshotSchedule: scheduleSchema.nullish(),
 });
 

@@ -19,8 +19,8 @@ export interface Situation {
   controlPlane: ControlPlane;
   registrations: Registration[];
   record?: ControllersRecord;
-  /** What is writing the control plane, and must not be disturbed. */
-  heldOffBy?: 'restore' | 'move';
+  /** What is writing the control plane and must not be disturbed, or forbids all writing. */
+  heldOffBy?: 'restore' | 'move' | 'freeze';
   /** When the latest restore that stopped halfway ended, or the latest clone that failed. */
   unsettledAt?: string;
   /** When the latest clone into its path was filled. */
@@ -90,6 +90,7 @@ const WAITING = {
   owner: "The first start needs an owner's confirmation, because it could erase objects or fire CronJobs.",
   restore: 'The controllers are stopped while a restore or a clone writes this control plane.',
   move: 'The controllers are stopped while this control plane is being moved.',
+  freeze: 'The controllers are stopped while this control plane is frozen.',
 };
 
 /** The state of the controllers. Only where the scheduler alone is asked for does its own state differ from that. */

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { holderSchema } from '../claims/claim';
 import { jsonBytes } from '../fit';
+import { nextExpiryOf } from '../fleet/expiry';
 import type { Fleet } from '../fleet/fleet';
 import { portableForm } from '../import/prepare';
 import { isMap } from '../json';
@@ -8,7 +9,6 @@ import { typeMeta } from '../kube/resources';
 import { pathOf, policyOf } from '../schemas/control-plane';
 import { CONTROL_PLANES, REGISTRATIONS } from '../schemas/kinds';
 import { deletionPolicy, type ControlPlane, type Registration } from '../schemas/kplane';
-import { expiryOf } from '../schemas/lifetime';
 import type { SnapshotJournal } from '../snapshots/journal';
 import { jsonFormat, type StoredRecord } from '../state';
 
@@ -82,7 +82,7 @@ export function deletionOf(
     deletionPolicy: policyOf(controlPlane, fleet),
     deletedAt: new Date(now).toISOString(),
     deletedBy,
-    expired: (expiryOf(controlPlane) ?? Infinity) <= now,
+    expired: (nextExpiryOf(controlPlane, fleet, now)?.at ?? Infinity) <= now,
     manifests,
   };
 }

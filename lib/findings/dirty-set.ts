@@ -15,7 +15,9 @@ import { managementNamespace } from '../names/operator';
 import { ingressHostPaths, keysOverlapping, routeHostPaths, type HostPath } from '../routing/host-path';
 import { SERVICE_NAME_LABEL } from '../routing/kinds';
 import { endpointKeyOf, ownerNameOf, pathOf, targetOf } from '../schemas/control-plane';
+import { frozenPathOf } from '../schemas/freeze';
 import type { ControlPlane } from '../schemas/kplane';
+import { limitsOf } from '../schemas/lifetime';
 import { SortedMultimap } from '../sorted-multimap';
 import type { AuditInputs } from './examine';
 
@@ -104,6 +106,10 @@ export class DirtySet {
     );
     followRequirements(fleet, ({ metadata }) => this.add(planeKey(metadata)));
     this.follow(fleet.snapshotStandings, ({ metadata }) => this.addPath(metadata.name));
+    this.follow(fleet.idleCounts, ({ metadata }) => this.addPath(metadata.name));
+    this.follow(fleet.freezeRecords, (record) => this.addPath(frozenPathOf(record)));
+    // A class's limits decide whether an expiry is held, and how far it can be extended.
+    this.follow(fleet.classes, ({ metadata }) => this.addPlanes(fleet.usersOfClass(metadata.name)), limitsOf);
     this.follow(fleet.claimRecords, (record) => this.addPath(readClaim(record).path));
     this.follow(fleet.exposureRecords, ({ metadata }) => this.addPath(pathOfRecord(metadata)));
     fleet.destroyedRecords.subscribe((next, previous) => {

@@ -43,7 +43,7 @@ export function examine(controlPlane: ControlPlane, { network, kubeconfigs }: Au
     ...registrationsOf(controlPlane.metadata, network).flatMap((each) => registrationObservations(each, network)),
     ...trafficObservations(controlPlane, resolutions, network),
     ...deletionObservations(controlPlane),
-    ...expiryObservations(controlPlane, network),
+    ...expiryObservations(controlPlane, network, now),
     ...snapshotObservations(controlPlane, fleet),
     ...kubeconfigObservations(controlPlane, kubeconfigs),
     ...namingObservations(controlPlane, fleet),

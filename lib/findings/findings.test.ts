@@ -337,6 +337,7 @@ const CASES = [
   ],
   ['StuckDeleting', 'five minutes', (w, bad) => w.apply('a/dev', {}, {}, deleting(bad ? 301 : 299)), ['a/dev']],
   ['KubeconfigExpired', 'a second ago', (w, bad) => expiring(w, NOW + (bad ? -1000 : 1000)), ['a/dev']],
+  ['ExpiresSoon', 'a day', (w, bad) => annotated(w, { 'expires-at': ago(bad ? -86_399 : -86_401) }), ['a/dev']],
   ['ExpiryOverdue', 'two minutes', (w, bad) => annotated(w, { 'expires-at': ago(bad ? 121 : 119) }), ['a/dev']],
   [
     'ExpiryOverdue',

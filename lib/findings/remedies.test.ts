@@ -553,6 +553,9 @@ const REMEDIES = {
       },
     ],
   ],
+  ExpiresSoon: [
+    ['in its last day', expiring(ago(-600)), /planedeck extend dev 7d -n a$/, expireAt('2999-01-01T00:00:00Z')],
+  ],
   ExpiryOverdue: [
     [
       'not deleted',

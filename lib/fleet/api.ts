@@ -3,6 +3,7 @@ import type { Ref } from '../kube/object';
 import { namedObject } from '../named-object';
 import { SEVERITIES } from '../problems/severity';
 import { dnsLabel, shortText } from '../schemas/fields';
+import { freezeSchema } from '../schemas/freeze';
 import { eachOf } from '../schemas/replies';
 import { MAX_PAGE_SIZE, SORT_FIELDS } from './query';
 import { STATUSES } from './status';
@@ -37,8 +38,13 @@ export const fleetRowSchema = namedObject('FleetRow', {
   createdAt: z.string(),
   /** Unknown for one that was created past both the dashboard and the webhook, or by an earlier release. */
   createdBy: z.string().optional(),
+  /** The earlier of its own expiry and the one that its class gives it for being idle. */
   expiresAt: z.string().optional(),
+  /** Its class's limit in seconds, if `expiresAt` comes from idleness. Any use then puts it off. */
+  expiresIfIdleFor: z.number().optional(),
   protected: z.boolean(),
+  frozen: z.boolean(),
+  freeze: freezeSchema.optional(),
   /** Through the proxy, to within five minutes. Use of the shared kubeconfig cannot be seen. */
   lastUsedAt: z.string().optional(),
   /** Its record of use cannot be read, so the absence of `lastUsedAt` does not mean that it was never used. */

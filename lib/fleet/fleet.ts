@@ -18,7 +18,10 @@ import type { Addon } from '../schemas/addon';
 import type { Blueprint, ClusterBlueprint } from '../schemas/blueprint';
 import { recordOf } from '../schemas/blueprint-record';
 import { endpointKeyOf, pathOf, targetOf, wantsManagedEndpoint } from '../schemas/control-plane';
+import { FREEZE_FORMAT, readFreeze, type Freeze } from '../schemas/freeze';
+import type { IdleCount } from '../schemas/idle';
 import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from '../schemas/kplane';
+import { recordRef } from '../state';
 import type { AddonHold, SnapshotStanding, SnapshotStoreState } from './status';
 import { Tally } from './tally';
 
@@ -45,6 +48,9 @@ export class WritableFleet {
   readonly addonHolds = new Store<KubeObject & { reason: AddonHold }>();
   /** Under the name of each cluster path that has snapshots. The snapshots' service supplies them. */
   readonly snapshotStandings = new Store<KubeObject & SnapshotStanding>();
+  /** Under the name of each cluster path whose idleness is being counted. The service that counts it supplies them. */
+  readonly idleCounts = new Store<KubeObject & IdleCount>();
+  readonly freezeRecords = new Store<ConfigMap>();
   readonly namespaces = new Store<KubeObject>();
   readonly routes = new Store<HttpRoute>();
   readonly claimRecords = new Store<ConfigMap>();
@@ -155,6 +161,23 @@ export class WritableFleet {
     const path = pathOf(controlPlane);
     const standing = this.snapshotStandings.get({ name: path });
     return standing && holdsPath(this.claims, controlPlane.metadata, path) ? standing : undefined;
+  }
+
+  freezeAt(path: string): Freeze | undefined {
+    const record = this.freezeRecords.get(recordRef(FREEZE_FORMAT, path));
+    return record && readFreeze(record);
+  }
+
+  /** Anyone can name another's path in a control plane of their own, so only its holder is frozen and learns why. */
+  freezeOf(controlPlane: ControlPlane): Freeze | undefined {
+    const path = pathOf(controlPlane);
+    const freeze = this.freezeAt(path);
+    return freeze && holdsPath(this.claims, controlPlane.metadata, path) ? freeze : undefined;
+  }
+
+  idleCountOf(controlPlane: ControlPlane): IdleCount | undefined {
+    const count = this.idleCounts.get({ name: pathOf(controlPlane) });
+    return count?.uid === controlPlane.metadata.uid ? count : undefined;
   }
 
   endpointOf({ metadata, spec }: ControlPlane | Registration): Endpoint | undefined {

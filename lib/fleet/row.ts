@@ -1,8 +1,9 @@
 import { creatorOf } from '../claims/claim';
 import { pathOf, readyCondition } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
-import { cloningOf, expiryOf, isProtected } from '../schemas/lifetime';
+import { cloningOf, isProtected } from '../schemas/lifetime';
 import type { FleetRow } from './api';
+import { nextExpiryOf } from './expiry';
 import { statusOf } from './status';
 import type { FleetView } from './view';
 
@@ -10,7 +11,8 @@ export function rowOf(controlPlane: ControlPlane, fleet: FleetView): FleetRow {
   const { metadata, spec } = controlPlane;
   const hold = fleet.addonHoldOf(controlPlane);
   const { status, reason } = statusOf(controlPlane, hold);
-  const expiry = expiryOf(controlPlane);
+  const expiry = nextExpiryOf(controlPlane, fleet);
+  const freeze = fleet.freezeOf(controlPlane);
   return {
     namespace: metadata.namespace ?? '',
     name: metadata.name,
@@ -24,8 +26,11 @@ export function rowOf(controlPlane: ControlPlane, fleet: FleetView): FleetRow {
     labels: metadata.labels,
     createdAt: metadata.creationTimestamp ?? '',
     createdBy: creatorOf(fleet.claims, metadata, pathOf(controlPlane)),
-    expiresAt: expiry === undefined ? undefined : (new Date(expiry).toJSON() ?? undefined),
+    expiresAt: expiry && (new Date(expiry.at).toJSON() ?? undefined),
+    expiresIfIdleFor: expiry?.maxIdle,
     protected: isProtected(controlPlane),
+    frozen: freeze !== undefined,
+    freeze,
     lastSnapshotAt: fleet.snapshotStandingOf(controlPlane)?.lastCompleteAt,
   };
 }

@@ -4,6 +4,7 @@ import { readClaim } from '../claims/claim';
 import { AppError } from '../errors';
 import { matchesLabels, parseSelector } from '../kube/labels';
 import { compareText, keyOf } from '../kube/object';
+import { frozenPathOf } from '../schemas/freeze';
 import type { ControlPlane } from '../schemas/kplane';
 import { wordsOf } from '../text';
 import type { FleetPage, FleetQuery, FleetRow, LastUse } from './api';
@@ -39,13 +40,23 @@ export class FleetTable {
     fleet.claimRecords.subscribe((next, previous) => {
       const [now, before] = [next, previous].map((record) => record && readClaim(record));
       const path = (now ?? before)?.path;
-      if (path && (now?.creator ?? before?.creator ?? fleet.snapshotStandings.get({ name: path }))) this.putPath(path);
+      const isOfNote = path && (fleet.snapshotStandings.get({ name: path }) ?? fleet.freezeAt(path));
+      if (path && (now?.creator ?? before?.creator ?? isOfNote)) this.putPath(path);
     });
     fleet.snapshotStandings.subscribe((next, previous) => this.putPath((next ?? previous)?.metadata.name ?? ''));
-    // The snapshots are a row's only while its namespace is the one in the claim, and that may be loaded later.
+    fleet.idleCounts.subscribe((next, previous) => this.putPath((next ?? previous)?.metadata.name ?? ''));
+    fleet.freezeRecords.subscribe((next, previous) => {
+      const record = next ?? previous;
+      if (record) this.putPath(frozenPathOf(record));
+    });
+    // The snapshots and a freeze are a row's only while its namespace is the one in the claim, and that may be loaded later.
     fleet.namespaces.subscribe((next, previous) => {
       const { name = '' } = (next ?? previous)?.metadata ?? {};
-      if (next?.metadata.uid === previous?.metadata.uid || fleet.snapshotStandings.size === 0) return;
+      if (
+        next?.metadata.uid === previous?.metadata.uid ||
+        fleet.snapshotStandings.size + fleet.freezeRecords.size === 0
+      )
+        return;
       for (const controlPlane of fleet.controlPlanes.inNamespace(name)) this.put(controlPlane);
     });
     rebuild();

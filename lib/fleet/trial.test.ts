@@ -6,6 +6,8 @@ import { claimRecord } from '../claims/claim';
 import { guard } from '../guards/guard';
 import { Index, Store } from '../kube/store';
 import { BLUEPRINT_ANNOTATION, writeRecord } from '../schemas/blueprint-record';
+import { FREEZE_FORMAT } from '../schemas/freeze';
+import { recordRef } from '../state';
 import { Trial } from './trial';
 
 const gateway = (hostnameTemplate) => ({ gateway: { hostnameTemplate, parentRef: { namespace: 'a', name: 'b' } } });
@@ -53,6 +55,8 @@ const OBJECTS = {
   quotas: named(fc.constant({})),
   destroyedRecords: anyPath.map((path) => withDestroyed(undefined, path)),
   exposureRecords: anyPath.map((path) => ({ metadata: exposureRef(path) })),
+  freezeRecords: anyPath.map((path) => ({ metadata: recordRef(FREEZE_FORMAT, path) })),
+  idleCounts: fc.record({ metadata: anyKey, maxIdle: fc.constantFrom(60, 3600) }),
 };
 const writes = fc.array(
   fc.oneof(

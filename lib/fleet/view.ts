@@ -30,6 +30,8 @@ export type FleetView = Pick<
   | 'classOf'
   | 'addonHoldOf'
   | 'snapshotStandingOf'
+  | 'freezeOf'
+  | 'idleCountOf'
   | 'managementNamespaceOf'
   | 'hostnameOf'
   | 'hostOf'
@@ -76,6 +78,8 @@ export function viewOfFleet(fleet: Fleet, visibility: Visibility): FleetView {
     naming: fleet.naming,
     addonHoldOf: (object) => fleet.addonHoldOf(object),
     snapshotStandingOf: (object) => fleet.snapshotStandingOf(object),
+    freezeOf: (object) => fleet.freezeOf(object),
+    idleCountOf: (object) => fleet.idleCountOf(object),
     classOf: (object) => fleet.classOf(object),
     managementNamespaceOf: (object) => fleet.managementNamespaceOf(object),
     hostnameOf: (object) => fleet.hostnameOf(object),

@@ -8,6 +8,7 @@ import { REGISTRATIONS } from '../schemas/kinds';
 import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from '../schemas/kplane';
 import { classAnnotationProblems, classRuleProblems } from './classes';
 import { writtenEndpointProblems, type KnownUrls } from './endpoint';
+import { frozenNamespaceProblems, frozenProblems } from './freeze';
 import { blueprintInUseProblems, classInUseProblems } from './in-use';
 import {
   classLifetimeProblems,
@@ -58,7 +59,11 @@ export function guard(change: Change, fleet: Fleet, claims = fleet.claims): Prob
   if (change.action === 'writeClass')
     return [classLifetimeProblems, classAnnotationProblems].flatMap((of) => of(change.object, change.previous, fleet));
   if (change.action === 'place') return classRuleProblems(change.object, fleet);
-  if (change.action === 'deleteNamespace') return protectedNamespaceProblems(change.controlPlanes);
+  if (change.action === 'deleteNamespace')
+    return [
+      ...frozenNamespaceProblems(change.controlPlanes, fleet),
+      ...protectedNamespaceProblems(change.controlPlanes),
+    ];
   if (change.action === 'changeBlueprint')
     return change.previous ? blueprintInUseProblems(change.previous, change.object, fleet) : [];
   const { object } = change;
@@ -83,6 +88,7 @@ export function guard(change: Change, fleet: Fleet, claims = fleet.claims): Prob
       return isRegistration(object)
         ? []
         : [
+            ...frozenProblems(object, fleet, 'it cannot be deleted'),
             ...protectedDeletionProblems(object, fleet),
             ...destroyProblems(object, world),
             ...namespaceDeletionProblems(object, fleet),
@@ -101,7 +107,9 @@ export function lastingHold(object: ControlPlane, fleet: Fleet): ExpiryHold | un
   const tool = gitOpsToolOf(object);
   if (tool) return { reason: `${tool} would create it again. Remove it from Git instead.`, isOwn: true };
   const refusal = guard({ action: 'delete', object }, fleet).find(({ blocking }) => blocking);
-  return refusal && { reason: refusal.message, isOwn: ['Protected', 'DestroyForbidden'].includes(refusal.code) };
+  return (
+    refusal && { reason: refusal.message, isOwn: ['Frozen', 'Protected', 'DestroyForbidden'].includes(refusal.code) }
+  );
 }
 
 function isRegistration(object: Guarded): object is Registration {

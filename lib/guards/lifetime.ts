@@ -9,11 +9,15 @@ import type { ControlPlane, ControlPlaneClass } from '../schemas/kplane';
 import {
   CLASS_ANNOTATIONS,
   EXPIRY_ANNOTATION,
+  expiresWithinGrace,
   expiryOf,
   GRACE_SECONDS,
   isProtected,
   isProtectedPastExpiry,
+  KEEP_ANNOTATION,
+  keptUntilOf,
   limitsOf,
+  LONGEST_KEEP,
   sleepAfterOf,
   PROTECTED_ANNOTATION,
   SCHEDULE_ANNOTATIONS,
@@ -45,6 +49,7 @@ export function lifetimeProblems(
     ...(isWritten(EXPIRY_ANNOTATION) || isNewInClass
       ? expiryProblems(object, fleet, isNewInClass ? undefined : previous)
       : []),
+    ...(isWritten(KEEP_ANNOTATION) ? keepProblems(object) : []),
     ...(previous && !mayProtect ? shorteningProblems(object, previous) : []),
     ...(isWritten(PROTECTED_ANNOTATION) ? protectionProblems(object, previous, mayProtect) : []),
     ...(previous && isTurned && isProtected(object) ? [refuseProtected(object, 'be turned to Destroy')] : []),
@@ -64,7 +69,9 @@ function expiryProblems(object: ControlPlane, fleet: Fleet, previous: ControlPla
   const subject = `The class "${object.spec.classRef?.name}"`;
   const { defaultLifetime, maxLifetime = Infinity } = limitsOf(fleet.classOf(object));
   const isShortened = previous !== undefined && expiry < (expiryOf(previous) ?? Infinity);
-  const isGrace = previous && isProtectedPastExpiry(previous) && expiry <= Date.now() + GRACE_SECONDS * 1000 + SLACK_MS;
+  const isOwedGrace =
+    previous && (isProtectedPastExpiry(previous) || (fleet.freezeOf(previous) && expiresWithinGrace(previous)));
+  const isGrace = isOwedGrace && expiry <= Date.now() + GRACE_SECONDS * 1000 + SLACK_MS;
   const isLimited = !isShortened && !isGrace;
   if (isLimited && (Number.isNaN(maxLifetime) || (Number.isNaN(defaultLifetime) && expiry === Infinity)))
     return refuse('Invalid', `${subject} has an unreadable lifetime. Ask a platform admin to mend it under Classes.`);
@@ -75,10 +82,23 @@ function expiryProblems(object: ControlPlane, fleet: Fleet, previous: ControlPla
     );
   if (expiry > Date.now() - SLACK_MS) return [];
   const fate = destroys(object, fleet) ? 'erases' : 'keeps';
-  const holder = isProtected(object) ? 'it is protected' : gitOpsToolOf(object) && `${gitOpsToolOf(object)} manages it`;
+  const state = isProtected(object) ? 'protected' : fleet.freezeOf(object) && 'frozen';
+  const holder = state ? `it is ${state}` : gitOpsToolOf(object) && `${gitOpsToolOf(object)} manages it`;
   const when = holder ? `will not delete it while ${holder}. It does a day after that has ended` : 'deletes it at once';
   const message = `Its expiry has passed, so Planedeck ${when}, which ${fate} its data.`;
   return [{ ...problem('Invalid', 'expiresIn', message), blocking: false }];
+}
+
+/** Without a bound, one annotation would free a control plane from its class's limit on idleness. */
+function keepProblems(object: ControlPlane): Problem[] {
+  const until = keptUntilOf(object) ?? 0;
+  if (Number.isNaN(until))
+    return [
+      problem('Invalid', 'keepFor', `${KEEP_ANNOTATION} must be an RFC 3339 time, such as 2030-01-31T18:00:00Z.`),
+    ];
+  if (until <= Date.now() + LONGEST_KEEP * 1000 + SLACK_MS) return [];
+  const message = `An idle control plane can be kept for at most ${formatDuration(LONGEST_KEEP)} at a time. Choose less, and extend it again later.`;
+  return [problem('LifetimeTooLong', 'keepFor', message)];
 }
 
 /** Whoever creates a control plane may protect it from the start, as a blueprint does. */

@@ -1,7 +1,7 @@
 import type { Entitlement } from '../access/api';
 import { accessChanges } from '../access/effects';
 import { readClaim } from '../claims/claim';
-import { lifeEffects } from '../control-planes/effects';
+import { idleEffects, lifeEffects } from '../control-planes/effects';
 import { WritableFleet, type Fleet } from '../fleet/fleet';
 import { groupBy } from '../group-by';
 import { lastingHold } from '../guards/guard';
@@ -61,6 +61,7 @@ export function effectsOf(survey: Survey, { from, to, overwritten = [], held = [
         ? graceEffects(named, classes, survey.takenAt).filter(() => after.metadata.namespace)
         : overdueEffects(named)),
       ...(before ? lifeEffects(before, named, classes).filter(({ type }) => type === 'erased') : []),
+      ...(before ? idleEffects(before, named, classes) : []),
     ];
   });
   const paths = new Set(to.claims.map(({ path }) => path));

@@ -252,6 +252,11 @@ export const CODES = {
     'Whoever downloads or mounts it is refused with 401.',
     "Change an annotation on the control plane to have it reconciled. If no new token comes, the operator's log says why.",
   ),
+  ExpiresSoon: warning(
+    'Expires within a day',
+    'Planedeck then deletes it, which under Destroy erases its data.',
+    'To keep it, extend it on its page or with "planedeck extend". To let it go, do nothing.',
+  ),
   ExpiryOverdue: warning(
     'Expired, but not deleted',
     'It goes on using its quota, and whoever set the expiry believes that it is gone.',
@@ -341,6 +346,7 @@ export const CODES = {
   DestroyOnSharedPath: { status: 409 },
   DestroyForbidden: { status: 409 },
   Protected: { status: 409 },
+  Frozen: { status: 409 },
   SnapshotsOff: { status: 409 },
   SnapshotFailed: { status: 409 },
   LastOwner: { status: 409 },

@@ -77,6 +77,7 @@ function savedClaim(claim: Claim, fleet: Fleet, confirmed: ConfirmedService): Sa
     scheduleSources: claim.scheduleSources,
     createdBy: user && creatorOf(fleet.claims, user.metadata, path),
     controllers: user && confirmed(user),
+    freeze: fleet.freezeAt(path),
   };
 }
 

@@ -6,6 +6,7 @@ import type { ConfigMap, RoleBinding } from '../kube/core';
 import { keyOf, type KubeObject } from '../kube/object';
 import type { Addon } from '../schemas/addon';
 import type { Blueprint, ClusterBlueprint } from '../schemas/blueprint';
+import { freezeSchema } from '../schemas/freeze';
 import type { ControlPlane, ControlPlaneClass, Endpoint, Registration } from '../schemas/kplane';
 import { listedTenants, type Organisation } from '../tenants/organisation';
 import { subjectsOf } from '../tenants/subjects';
@@ -34,6 +35,7 @@ const savedClaimSchema = z.object({
   createdBy: z.string().optional(),
   /** The service whose first start had been confirmed. */
   controllers: z.enum(PROVIDED).optional(),
+  freeze: freezeSchema.optional(),
 });
 export type SavedClaim = z.infer<typeof savedClaimSchema>;
 

@@ -9,7 +9,16 @@ import { DEFAULT_CLASS_ANNOTATION, LIMIT_ANNOTATIONS } from './class-limits';
 export const EXPIRY_ANNOTATION = 'planedeck.dev/expires-at';
 export const PROTECTED_ANNOTATION = 'planedeck.dev/protected';
 export const SCHEDULE_ANNOTATIONS = { every: 'planedeck.dev/snapshot-every', keep: 'planedeck.dev/snapshot-keep' };
-export const LIFETIME_ANNOTATIONS = [EXPIRY_ANNOTATION, PROTECTED_ANNOTATION, ...Object.values(SCHEDULE_ANNOTATIONS)];
+/** Until this time, the control plane does not expire for being idle. */
+export const KEEP_ANNOTATION = 'planedeck.dev/keep-until';
+/** In seconds, how far ahead that may be. */
+export const LONGEST_KEEP = 30 * 86_400;
+export const LIFETIME_ANNOTATIONS = [
+  EXPIRY_ANNOTATION,
+  KEEP_ANNOTATION,
+  PROTECTED_ANNOTATION,
+  ...Object.values(SCHEDULE_ANNOTATIONS),
+];
 /** Planedeck writes the expiry here while something holds it off, so that it knows to wait once that hold has gone. */
 export const HELD_ANNOTATION = 'planedeck.dev/held-expiry';
 /** How long a control plane lives on after whatever kept it past its expiry has gone. */
@@ -39,8 +48,12 @@ export const SCHEDULE_LIMITS = { shortest: 300, usualKeep: 7, mostKept: 60 };
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)T([01]\d|2[0-3]):\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
 
 /** In milliseconds. NaN for an unreadable date, which is neither before nor after any time. */
-export function expiryOf({ metadata }: KubeObject): number | undefined {
-  const text = metadata.annotations?.[EXPIRY_ANNOTATION]?.trim();
+export const expiryOf = (object: KubeObject): number | undefined => timeIn(object, EXPIRY_ANNOTATION);
+
+export const keptUntilOf = (object: KubeObject): number | undefined => timeIn(object, KEEP_ANNOTATION);
+
+function timeIn({ metadata }: KubeObject, key: string): number | undefined {
+  const text = metadata.annotations?.[key]?.trim();
   if (text === undefined) return undefined;
   const [, day = ''] = RFC_3339.exec(text) ?? [];
   // `Date.parse` alone would take "1", and the 31st of February.
@@ -54,6 +67,11 @@ export function expiryAfter(seconds: number, now = Date.now()): string {
 /** The annotation that gives a control plane whose expiry has passed its day of grace. */
 export function graceAnnotation(now = Date.now()): Record<string, string> {
   return { [EXPIRY_ANNOTATION]: expiryAfter(GRACE_SECONDS, now) };
+}
+
+/** Nobody is warned of an expiry during a freeze, so one that is this near moves when the freeze is lifted. */
+export function expiresWithinGrace(object: KubeObject, now = Date.now()): boolean {
+  return (expiryOf(object) ?? Infinity) < now + GRACE_SECONDS * 1000;
 }
 
 /** A misspelt value protects too. */

@@ -119,7 +119,10 @@ export async function rotate(
   return { rotatedAt, oldTokenRefused, stillExposed: hasEnded ? undefined : STILL_LEAKING };
 }
 
-export function kubeconfigUsersOf({ services, fleet }: WriteContext, controlPlane: ControlPlane): KubeconfigUsers {
+export function kubeconfigUsersOf(
+  { services, fleet }: Pick<WriteContext, 'services' | 'fleet'>,
+  controlPlane: ControlPlane,
+): KubeconfigUsers {
   const { metadata } = controlPlane;
   const { downloads } = services.usage.of(metadata, pathOf(controlPlane));
   const mayUseIt = (registration: Registration): boolean => {

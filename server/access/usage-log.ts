@@ -24,6 +24,7 @@ import type { ActivityWriter } from '../cluster/activity-log';
 import { Batches } from '../cluster/batches';
 import { Manager } from '../cluster/manager';
 import { RecordStore } from '../cluster/record-store';
+import { observe } from '../kube/observe';
 import { log } from '../process/log';
 import { sleep } from '../process/timing';
 
@@ -78,6 +79,11 @@ export class UsageLog {
         usage: this.of({ namespace, name }, path),
       })),
     );
+  }
+
+  /** Calls `visit` with the cluster path of each record, now and whenever it changes. */
+  observe(signal: AbortSignal, visit: (path: string) => unknown): void {
+    observe(this.records.cache, signal, (record) => visit(this.records.idOf(record)));
   }
 
   touch(controlPlane: ControlPlane): void {

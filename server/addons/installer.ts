@@ -8,6 +8,7 @@ import { AppError, isAppError, messageOf } from '@/lib/errors';
 import { count } from '@/lib/numbers';
 import { ROLES_WITHIN_MS } from '@/lib/operator/explain';
 import { pathOf } from '@/lib/schemas/control-plane';
+import { frozenPathOf } from '@/lib/schemas/freeze';
 import { newJobId } from '@/lib/snapshots/journal';
 import type { Actor } from '../cluster/actor';
 import type { JobLock } from '../cluster/jobs/lock';
@@ -81,6 +82,7 @@ export class Installer {
       (next, previous) => [next ?? previous ?? []].flat().forEach((record) => add(readClaim(record).path)),
       term,
     );
+    observe(fleet.freezeRecords, term, (record) => add(frozenPathOf(record)));
     fleet.classes.subscribe(addAll, term);
     fleet.addons.subscribe(
       (next, previous) => next?.metadata.generation !== previous?.metadata.generation && addAll(),

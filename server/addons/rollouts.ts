@@ -52,6 +52,7 @@ export class Rollouts {
       fleet.controlPlanes,
       fleet.classes,
       fleet.claimRecords,
+      fleet.freezeRecords,
       addons.installed.cache,
       this.configMaps,
     ])

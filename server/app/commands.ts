@@ -18,6 +18,7 @@ export * from '../explore/commands';
 export { rotateCredentials } from '../access/rotate';
 export * from '../findings/commands';
 export * from '../findings/retained';
+export * from '../freeze/commands';
 export * from '../import/export';
 export * from '../import/import';
 export * from '../migration/cleanup';

@@ -28,6 +28,11 @@ import { RbacWatch } from '../cluster/rbac-watch';
 import { Controllers } from '../controllers/controllers';
 import { reconcileControllers } from '../controllers/reconciler';
 import { Expirer } from '../control-planes/expirer';
+import { expiryPolicy } from '../control-planes/expiry-policy';
+import { IdleCounts } from '../control-planes/idle-counts';
+import { IdleExpirer } from '../control-planes/idle-expirer';
+import { Freezes } from '../freeze/freezes';
+import { freezePolicy } from '../freeze/policy';
 import { DeletionLog } from '../control-planes/deleted';
 import { ManagedEndpoints } from '../routing/endpoints';
 import { finishPurges, Purges } from '../findings/purges';
@@ -94,6 +99,7 @@ declare module '../cluster/cluster' {
     endpoints: ManagedEndpoints;
     entitlements: Entitlements;
     exposures: Exposures;
+    freezes: Freezes;
     grants: Grants;
     jobs: JobSupervisor;
     meter: Meter;
@@ -188,6 +194,7 @@ export function wireCluster(manager: Manager): WiredCluster {
     endpoints: new ManagedEndpoints(manager),
     entitlements: new Entitlements(manager, rbac),
     exposures: new Exposures(manager, auditor),
+    freezes: new Freezes(manager),
     meter,
     migrations: new MigrationFollower(manager),
     network: manager.network,
@@ -206,6 +213,8 @@ export function wireCluster(manager: Manager): WiredCluster {
   // These loops run commands, as the system.
   const system = (loop: string): Context => ({ cluster, actor: actors.system(loop) });
   new Expirer(manager, system('expiry'), manager.network);
+  const idle = new IdleCounts(manager, notices);
+  manager.lead((term) => new IdleExpirer(manager, system('expiry'), { idle, services }, term));
   new SnapshotDescriber(manager, snapshots);
   reconcileOrganisations(manager, system('its Organisation'), tenants);
   new SnapshotKeeper(manager, services.snapshots);
@@ -216,7 +225,8 @@ export function wireCluster(manager: Manager): WiredCluster {
   manager.lead((term) => new Installer(manager, actors.system('add-ons'), services, term));
 
   const gate = new Gate(manager, grants, services.controllers);
-  const proxy = new KubernetesProxy(manager, gate, grants, upstreams, usage, []);
+  const policies = [freezePolicy(manager.fleet), expiryPolicy(manager.fleet, idle)];
+  const proxy = new KubernetesProxy(manager, gate, grants, upstreams, usage, policies);
   proxy.finished.add((admitted, status) => meter.noteRequest(admitted, status));
   proxy.finished.add(({ controlPlane, grant }, status) => {
     if (!grant.isControllers) services.usageHistory.count(controlPlane, status);

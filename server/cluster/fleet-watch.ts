@@ -24,6 +24,7 @@ import { AS_KUBECTL } from '@/lib/kube/yaml-scalars';
 import { Listeners } from '@/lib/listeners';
 import type { AnyBlueprint } from '@/lib/schemas/blueprint';
 import type { NamingProfile } from '@/lib/schemas/enums';
+import { FREEZE_FORMAT } from '@/lib/schemas/freeze';
 import {
   ADDONS,
   BLUEPRINTS,
@@ -69,6 +70,7 @@ export class FleetWatch {
     const records = { ...guarding, namespace: STATE_NAMESPACE };
     watches.add(CONFIG_MAPS, fleet.claimRecords, { ...records, labelSelector: recordSelector(CLAIM_FORMAT) });
     watches.add(CONFIG_MAPS, fleet.destroyedRecords, { ...records, labelSelector: recordSelector(DESTROYED_FORMAT) });
+    watches.add(CONFIG_MAPS, fleet.freezeRecords, { ...records, labelSelector: recordSelector(FREEZE_FORMAT) });
     watches.add(REGISTRATIONS, fleet.registrations, { feature: 'Listing Registrations' });
     watches.add(BLUEPRINTS, fleet.blueprints, { feature: 'Using blueprints', keep: shallow });
     watches.add(CLUSTER_BLUEPRINTS, fleet.clusterBlueprints, { feature: 'Using blueprints', keep: shallow });

@@ -3,6 +3,7 @@ import { usersOfBlueprint } from '@/lib/fleet/blueprints';
 import type { Notice } from '@/lib/fleet/notices';
 import type { Ref } from '@/lib/kube/object';
 import { Listeners } from '@/lib/listeners';
+import { frozenPathOf } from '@/lib/schemas/freeze';
 import { observe } from '../kube/observe';
 import type { Manager } from './manager';
 
@@ -27,6 +28,9 @@ export class NoticeHub {
     );
     observe(fleet.claimRecords, signal, (record) =>
       fleet.usersOfPath(readClaim(record).path).forEach((user) => touch(user.metadata)),
+    );
+    observe(fleet.freezeRecords, signal, (record) =>
+      fleet.usersOfPath(frozenPathOf(record)).forEach((user) => touch(user.metadata)),
     );
     observe(fleet.classes, signal, () => this.publish({ topic: 'fleet' }));
     observe(fleet.clusterBlueprints, signal, () => this.publish({ topic: 'fleet' }));

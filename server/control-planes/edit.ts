@@ -16,6 +16,7 @@ import {
   expiryAfter,
   expiryOf,
   isProtected,
+  KEEP_ANNOTATION,
   protectionAnnotations,
   scheduleAnnotations,
 } from '@/lib/schemas/lifetime';
@@ -55,10 +56,15 @@ export async function editControlPlane(
 }
 
 /** Undefined leaves an annotation as it is, and null removes it. */
-function annotationsOf({ expiresIn, snapshotSchedule: schedule }: z.infer<typeof editRequest>): object | undefined {
-  if (expiresIn === undefined && schedule === undefined) return undefined;
+function annotationsOf({
+  expiresIn,
+  keepFor,
+  snapshotSchedule: schedule,
+}: z.infer<typeof editRequest>): object | undefined {
+  if (expiresIn === undefined && keepFor === undefined && schedule === undefined) return undefined;
   return {
     [EXPIRY_ANNOTATION]: expiresIn && expiryAfter(expiresIn),
+    [KEEP_ANNOTATION]: keepFor && expiryAfter(keepFor),
     ...scheduleAnnotations(schedule),
   };
 }

@@ -3,6 +3,7 @@ import { expiryHold, lastingHoldIn } from '@/lib/findings/rules/expiry';
 import { keyOf, refOf, type Ref } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
 import { Network } from '@/lib/routing/network';
+import { frozenPathOf } from '@/lib/schemas/freeze';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { EXPIRY_ANNOTATION, expiryOf, graceAnnotation, HELD_ANNOTATION, isProtected } from '@/lib/schemas/lifetime';
@@ -29,11 +30,10 @@ export class Expirer {
         signal,
         concurrency: 4,
       });
-      observe(
-        manager.fleet.controlPlanes,
-        signal,
-        (each) => expiryOf(each) !== undefined && queue.add(keyOf(each.metadata)),
-      );
+      const { fleet } = manager;
+      const add = (each: ControlPlane): unknown => expiryOf(each) !== undefined && queue.add(keyOf(each.metadata));
+      observe(fleet.controlPlanes, signal, add);
+      observe(fleet.freezeRecords, signal, (record) => fleet.usersOfPath(frozenPathOf(record)).forEach(add));
     });
   }
 
@@ -44,7 +44,8 @@ export class Expirer {
     if (typeof expiry !== 'number' || !cached || Number.isNaN(expiry)) return;
     const { annotations = {} } = cached.metadata;
     const isDue = expiry <= Date.now();
-    const isHeld = isDue ? lastingHoldIn(cached, this.network) !== undefined : isProtected(cached);
+    const isFrozen = this.manager.fleet.freezeOf(cached) !== undefined;
+    const isHeld = isDue ? lastingHoldIn(cached, this.network) !== undefined : isProtected(cached) || isFrozen;
     const wasHeld = annotations[HELD_ANNOTATION] === annotations[EXPIRY_ANNOTATION];
     // On the object, so that any later leader knows of the hold, and so does this one if kubectl ends it.
     if (isHeld ? !wasHeld : wasHeld && !isDue) {
@@ -61,20 +62,7 @@ export class Expirer {
       return RECHECK_MS;
     if (wasHeld) return this.giveGrace(cached);
 
-    const opened = await cluster.open(actor, permission('delete', CONTROL_PLANES, ref), { write: true });
-    // Pinned to the version that was judged, so that an extension at the last moment holds.
-    const deletion = await deleteGuarded(opened, ref, { resourceVersion: cached.metadata.resourceVersion }).catch(
-      (error: unknown) => {
-        if (!isAppError(error, 'Conflict', 'NotFound')) throw error;
-      },
-    );
-    if (!deletion) return RECHECK_MS;
-    const fate = deletion.deletionPolicy === 'Destroy' ? 'erased' : 'kept';
-    actor.record({
-      namespace: ref.namespace,
-      controlPlane: ref.name,
-      action: `deleted the control plane ${ref.name}, which had expired. Its data is ${fate}`,
-    });
+    if (!(await deleteExpired(this.system, cached, 'had expired'))) return RECHECK_MS;
   }
 
   /** The old expiry stays marked as held, so that a manifest which writes it again does not end the day early. */
@@ -97,4 +85,27 @@ export class Expirer {
       throw error;
     }
   }
+}
+
+/** `cause` follows "which". It resolves to false if the control plane has changed, gone or been frozen meanwhile. */
+export async function deleteExpired(
+  { cluster, actor }: Context,
+  controlPlane: ControlPlane,
+  cause: string,
+): Promise<boolean> {
+  const { namespace, name, resourceVersion } = controlPlane.metadata;
+  const ref = { namespace, name };
+  const opened = await cluster.open(actor, permission('delete', CONTROL_PLANES, ref), { write: true });
+  // Pinned to the version that was judged, so that an extension at the last moment holds.
+  const deletion = await deleteGuarded(opened, ref, { resourceVersion }).catch((error: unknown) => {
+    if (!isAppError(error, 'Conflict', 'NotFound', 'Frozen')) throw error;
+  });
+  if (!deletion) return false;
+  const fate = deletion.deletionPolicy === 'Destroy' ? 'erased' : 'kept';
+  actor.record({
+    namespace,
+    controlPlane: name,
+    action: `deleted the control plane ${name}, which ${cause}. Its data is ${fate}`,
+  });
+  return true;
 }

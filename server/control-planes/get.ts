@@ -1,4 +1,5 @@
 import { isHeldBy } from '@/lib/claims/claim';
+import { maxIdleOf } from '@/lib/classes/limits';
 import type { ControlPlaneDetail, ScheduleView } from '@/lib/control-planes/api';
 import { pendingDeletion } from '@/lib/control-planes/deletion';
 import { namesOf } from '@/lib/control-planes/names';
@@ -27,7 +28,7 @@ import {
 import { effectivePolicy, pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
-import { limitsOf, scheduleOf } from '@/lib/schemas/lifetime';
+import { expiryOf, limitsOf, scheduleOf } from '@/lib/schemas/lifetime';
 import type { List } from '@/lib/schemas/replies';
 import type { Context, ReadContext } from '../cluster/cluster';
 import { findControlPlane } from '../cluster/find';
@@ -56,6 +57,7 @@ export async function detailOf(opened: ReadContext, controlPlane: ControlPlane):
   const endpoint = fleet.endpointOf(controlPlane);
   const target = { clusterPath: pathOf(controlPlane), hasGateway: itsClass?.spec.gateway !== undefined };
   const urls = endpoint ? URL_KINDS.map((kind) => [kind, resolveUrl(endpoint, kind, target)] as const) : [];
+  const maxIdle = maxIdleOf(itsClass);
   return {
     ...row,
     ...opened.services.usage.lastUseOf(row),
@@ -72,6 +74,8 @@ export async function detailOf(opened: ReadContext, controlPlane: ControlPlane):
     deletionPolicy,
     deletion: pendingDeletion(controlPlane, deletionPolicy.policy, row.managementNamespace, operator.state),
     maxLifetime: limitsOf(itsClass).maxLifetime || undefined,
+    ownExpiresAt: new Date(expiryOf(controlPlane) ?? NaN).toJSON() ?? undefined,
+    idleLimit: maxIdle ? { maxIdle, uncounted: fleet.idleCountOf(controlPlane)?.unseen } : undefined,
     expiryHold: expiryHold(controlPlane, network) ?? (row.expiresAt && (await missingRight(opened))),
     addons: opened.services.addons.standingsOf(controlPlane),
     snapshotSchedule: scheduleOf(controlPlane) ?? undefined,
@@ -100,7 +104,7 @@ async function missingRight({ services }: ReadContext): Promise<string | undefin
   return `Expiry is off, since Planedeck may not delete control planes. ${UPDATE_ROLES}`;
 }
 
-async function denials(context: Context, { namespace, name }: Ref): Promise<ControlPlaneDetail['denied']> {
+async function denials(context: ReadContext, { namespace, name }: Ref): Promise<ControlPlaneDetail['denied']> {
   const { cluster, actor } = context;
   const at = { namespace, name };
   const write = (wanted: Permission): Promise<string | null> => cluster.writeDenial(actor, wanted);
@@ -112,7 +116,7 @@ async function denials(context: Context, { namespace, name }: Ref): Promise<Cont
     admin,
     view: admin.then((denial) => denial && actor.denial(contentsPermission(at))),
     kubeconfig: admin,
-    sharedKubeconfig: admin.then((denial) => denial ?? sharedKubeconfigDenial(context)),
+    sharedKubeconfig: admin.then((denial) => denial ?? sharedKubeconfigDenial(context, at)),
     tokens: actor.denial(rotatePermission(at)),
     rotate: write(rotatePermission(at)),
     startControllers: write(controllersPermission(at)),

@@ -33,7 +33,7 @@ export async function kubeconfigFile(
   ref: Ref,
   { endpoint }: Choice,
 ): Promise<Download> {
-  const { controlPlane, ...connection } = (await sharedKubeconfigDenial(context))
+  const { controlPlane, ...connection } = (await sharedKubeconfigDenial(await openInside(context, 'admin', ref), ref))
     ? await personalKubeconfig(context, address, ref)
     : await takeSharedKubeconfig(context, ref, endpoint);
   const name = contextName(context, controlPlane);
@@ -47,7 +47,7 @@ export async function kubeconfigInfo(
   ref: Ref,
   { endpoint }: Choice,
 ): Promise<KubeconfigInfo> {
-  if (await sharedKubeconfigDenial(context)) {
+  if (await sharedKubeconfigDenial(await openInside(context, 'admin', ref), ref)) {
     const { controlPlane } = await openForAccess(context, 'admin', ref);
     return {
       kind: 'personal',
@@ -103,7 +103,12 @@ async function sharedKubeconfig(
   return { ...trust, user: issued[endpoint].user, controlPlane, services: opened.services };
 }
 
-export async function sharedKubeconfigDenial({ cluster, actor }: Context): Promise<string | null> {
-  if (cluster.config.sharedKubeconfig === 'on' || (await actor.isPlatformAdmin())) return null;
+export async function sharedKubeconfigDenial({ cluster, actor, fleet }: ReadContext, ref: Ref): Promise<string | null> {
+  const controlPlane = fleet.controlPlanes.get(ref);
+  const isFrozen = controlPlane && fleet.freezeOf(controlPlane);
+  const isForMembers = cluster.config.sharedKubeconfig === 'on';
+  if ((isForMembers && !isFrozen) || (await actor.isPlatformAdmin())) return null;
+  if (isForMembers)
+    return 'While this control plane is frozen, only platform admins get its shared kubeconfig. Every other download is personal.';
   return 'Only platform admins get the shared kubeconfig here. Every other download is personal: it is logged, and ends with your role.';
 }

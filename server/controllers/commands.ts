@@ -4,6 +4,7 @@ import type { ControllersView } from '@/lib/controllers/api';
 import { startEffects, type Contents } from '@/lib/controller-work/contents';
 import { isConfirmed, servicesAskedBy } from '@/lib/controllers/rules';
 import { AppError } from '@/lib/errors';
+import { frozenProblems } from '@/lib/guards/freeze';
 import type { Ref } from '@/lib/kube/object';
 import type { Effect, Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
@@ -13,6 +14,7 @@ import type { Registration } from '@/lib/schemas/kplane';
 import { listSome } from '@/lib/text';
 import type { Context, WriteContext } from '../cluster/cluster';
 import { readControlPlane } from '../cluster/find';
+import { refuseOn } from '../cluster/guarded';
 import { cannotCheck } from '../cluster/watches';
 import { addRegistration, checkRegistration } from '../control-planes/blueprint';
 import { checkedAccess } from '../shared-server/access';
@@ -33,6 +35,7 @@ export async function startControllers(
   if (obstacle) throw new AppError('Conflict', obstacle);
   if (!controllers.areCurrent) throw cannotCheck();
   if (controlPlane.metadata.deletionTimestamp) throw new AppError('Conflict', `"${ref.name}" is being deleted.`);
+  refuseOn(frozenProblems(controlPlane, opened.fleet, 'its controllers cannot be started'));
   const situation = controllers.situationOf(controlPlane);
   if (situation.heldOffBy === 'move')
     throw new AppError('MigrationInProgress', 'This control plane is being moved. Try again when that has ended.');

@@ -95,11 +95,12 @@ export class Controllers implements ProxiedControllers {
     const isWritten = writers.some((job) => phaseOf(job) === 'Running') || (cloning && cloning !== CLONE_FAILED);
     const clone = writers.find((job) => isRestore(job) && job.kind === 'clone');
     const unsettled = writers.find((job) => job.standing === 'between' || (job === clone && job.standing !== 'after'));
+    const hold = this.manager.fleet.freezeOf(controlPlane) ? 'freeze' : isWritten ? 'restore' : undefined;
     return {
       controlPlane,
       registrations: this.manager.fleet.registrationsOf(metadata),
       record: this.records.cached(path)?.content,
-      heldOffBy: this.isMoving(path, metadata.namespace) ? 'move' : isWritten ? 'restore' : undefined,
+      heldOffBy: this.isMoving(path, metadata.namespace) ? 'move' : hold,
       unsettledAt: [unsettled?.finishedAt, cloning && metadata.creationTimestamp].filter(Boolean).sort().at(-1),
       filledAt: clone?.standing === 'after' ? clone.finishedAt : undefined,
     };

@@ -16,6 +16,7 @@ import {
 import { isAppError, messageOf } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
 import { pathOf, readyCondition, targetOf } from '@/lib/schemas/control-plane';
+import { frozenPathOf } from '@/lib/schemas/freeze';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { isRestore } from '@/lib/snapshots/journal';
 import type { ProxyCertificate } from '../access/certificate';
@@ -86,6 +87,7 @@ class Reconciler {
     observe(fleet.controlPlanes, term, (controlPlane) => addPath(pathOf(controlPlane)));
     observe(fleet.registrations, term, (registration) => add(targetOf(registration)));
     observe(records.cache, term, (record) => queue.add(records.idOf(record)));
+    observe(fleet.freezeRecords, term, (record) => addPath(frozenPathOf(record)));
     this.workloads.observe(term, (path) => queue.add(path));
     fleet.claimRecords.subscribe(
       (next, previous) => addPath((next ?? previous)?.metadata.name.replace(/^claim-/, '') ?? ''),
@@ -128,6 +130,8 @@ class Reconciler {
     await workloads.stop(path, mayRun ? situation.controlPlane.metadata.uid : undefined);
     if (own && mayRun) return this.keep(situation, own);
     this.keptAwake.delete(path);
+    // A freeze gives them no work, so afterwards they are as they were: needed, or asleep.
+    if (own && situation.heldOffBy === 'freeze') return this.write(path, { state: 'Asleep', reason: undefined });
     // What a restore has written may give them work, so they wake after it.
     if (own && situation.heldOffBy)
       return this.write(path, {

@@ -29,6 +29,11 @@ export function canErase(purger: ControlPlane): boolean {
 
 export function requireRetained(clusterPath: string, fleet: Fleet): Claim {
   const claim = retainedClaim(clusterPath, fleet);
+  if (claim && fleet.freezeAt(clusterPath))
+    throw new AppError(
+      'Frozen',
+      `The data at "${clusterPath}" is frozen, so it cannot be purged. Bring its control plane back, and have a platform admin lift the freeze.`,
+    );
   if (claim) return claim;
   throw new AppError('NotFound', `No retained data is known at "${clusterPath}", or a control plane uses that path.`);
 }

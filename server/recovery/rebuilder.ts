@@ -6,6 +6,7 @@ import type { ConfigMap } from '@/lib/kube/core';
 import type { KubeObject } from '@/lib/kube/object';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
 import type { SavedClaim } from '@/lib/recovery/state';
+import { FREEZE_FORMAT } from '@/lib/schemas/freeze';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { CLONING_ANNOTATION } from '@/lib/schemas/lifetime';
@@ -63,6 +64,11 @@ export class Rebuilder {
       ...(isLost && { keptApart: 'true' }),
     };
     const record = await this.claims.get(path);
+    // The freeze comes first, since a run that finds the claim in place does not come here again.
+    if (!record && saved.freeze)
+      await new Records(this.manager.service, FREEZE_FORMAT, this.manager.fleet.freezeRecords)
+        .create(path, saved.freeze)
+        .catch(ignoring(409));
     if (!record) return this.claims.create(path, fields);
     if (holder && isHeldBy(readClaim(record), holder)) return;
     if (!saved.holder || !isHeldBy(readClaim(record), saved.holder))

@@ -132,6 +132,7 @@ export class StateSaver {
     const stores: ReadonlyStore<KubeObject>[] = [
       ...[controlPlanes, endpoints, registrations, classes, blueprints, clusterBlueprints, fleet.addons, namespaces],
       ...[organisations, bindings, stored.records, fleet.claimRecords, fleet.destroyedRecords, this.recoveries.cache],
+      fleet.freezeRecords,
     ];
     for (const store of stores)
       follow(store, (each) => [savedForm(each), each.metadata.deletionTimestamp, each.metadata.uid]);

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { holderKey } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
+import { frozenProblems } from '@/lib/guards/freeze';
 import { compareText, keyOf, type Ref } from '@/lib/kube/object';
 import type { PlanQuery } from '@/lib/plan/api';
 import { kubeconfigPermission, protectionPermission } from '@/lib/rbac/permissions';
@@ -34,6 +35,7 @@ import { isUpload } from '@/lib/snapshots/uploads';
 import { homeOf, restoreView, snapshotView } from '@/lib/snapshots/views';
 import type { Context, WriteContext, ReadContext } from '../cluster/cluster';
 import { findControlPlane, readControlPlane } from '../cluster/find';
+import { refuseOn } from '../cluster/guarded';
 import { seenIn } from '../cluster/seen';
 import { checkedCredentials } from '../shared-server/access';
 import { cancelContentsJob } from './cancel';
@@ -104,7 +106,8 @@ export async function createRestore(
 ): Promise<{ id: string }> {
   const { snapshot, prune = false, withoutUndo, namespaces, objects } = request;
   const dryRun = request.dryRun === true || query.dryRun === true;
-  const { opened, journal } = await openForJob(context, ref);
+  const { opened, journal, controlPlane } = await openForJob(context, ref);
+  if (!dryRun) refuseOn(frozenProblems(controlPlane, opened.fleet, 'nothing can be restored into it'));
   await usableSnapshot(opened, snapshot, 'snapshot');
   if (withoutUndo) await requireRightToLose(opened, ref);
   const undo = withoutUndo ? undefined : newJobId();
@@ -183,7 +186,7 @@ function isAbout({ clusterPath, holder }: RestoreJournal, controlPlane: ControlP
 async function openForJob(
   { cluster, actor }: Context,
   ref: Ref,
-): Promise<{ opened: WriteContext; journal: ContentsJournal }> {
+): Promise<{ opened: WriteContext; journal: ContentsJournal; controlPlane: ControlPlane }> {
   const opened = await cluster.open(actor, kubeconfigPermission(ref), { write: true });
   opened.services.snapshots.requireOn();
   const controlPlane = await readControlPlane(opened, ref);
@@ -195,5 +198,5 @@ async function openForJob(
     seenIn(opened.fleet.controlPlanes, controlPlane),
   ]);
   const place = { clusterPath: pathOf(controlPlane), holder: opened.fleet.claims.holderFor(ref), controlPlaneUid: uid };
-  return { opened, journal: newJournal(place, actor.identity.username) };
+  return { opened, controlPlane, journal: newJournal(place, actor.identity.username) };
 }

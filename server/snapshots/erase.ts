@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import type { Holder } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
+import { isKeptByFreeze } from '@/lib/freeze/rules';
 import { plural } from '@/lib/numbers';
 import type { Plan, Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
 import { kubeconfigPermission, protectionPermission } from '@/lib/rbac/permissions';
+import { frozenMessage } from '@/lib/schemas/freeze';
 import { isProtected } from '@/lib/schemas/lifetime';
 import type { List } from '@/lib/schemas/replies';
 import type { keptSnapshotsParams, SnapshotView } from '@/lib/snapshots/api';
@@ -55,6 +57,9 @@ async function erase(
 ): Promise<{ plan: Plan; remains?: string }> {
   const { actor, services } = opened;
   const snapshots = services.snapshots;
+  const freeze = opened.fleet.freezeAt(clusterPath);
+  if (freeze && doomed.some((each) => isKeptByFreeze(each, freeze)))
+    throw new AppError('Frozen', frozenMessage(name, freeze, 'its snapshots from before the freeze cannot be deleted'));
   await requireRightToErase(opened, doomed);
   const jobs = snapshots.on(clusterPath);
   const isBusy = (snapshot: SnapshotJournal): boolean =>

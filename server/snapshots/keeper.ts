@@ -1,7 +1,9 @@
 import { isHeldBy, readClaim } from '@/lib/claims/claim';
 import { changedPaths } from '@/lib/claims/destroyed';
 import { followRequirements, schedulesOf } from '@/lib/fleet/schedules';
+import { isKeptByFreeze } from '@/lib/freeze/rules';
 import { pathOf } from '@/lib/schemas/control-plane';
+import { frozenPathOf } from '@/lib/schemas/freeze';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { holderOfPath, isDestroyed } from '@/lib/snapshots/destroyed';
 import { erasureStep, isCoveredBy, type Erasure } from '@/lib/snapshots/erasure';
@@ -30,6 +32,7 @@ export class SnapshotKeeper {
       observe(snapshots.records.cache, signal, ({ content }) => content && queue.add(content.clusterPath));
       observe(snapshots.erasures.cache, signal, ({ content }) => content && queue.add(content.clusterPath));
       observe(fleet.controlPlanes, signal, (each) => follow(pathOf(each)));
+      observe(fleet.freezeRecords, signal, (record) => follow(frozenPathOf(record)));
       followRequirements(fleet, (each) => follow(pathOf(each)), signal);
       fleet.claimRecords.subscribe((next) => next && follow(readClaim(next).path), signal);
       fleet.destroyedRecords.subscribe((next, previous) => changedPaths(next, previous).forEach(follow), signal);
@@ -48,7 +51,7 @@ export class SnapshotKeeper {
     const controlPlane = holderOfPath(path, fleet);
     const schedules = controlPlane && schedulesOf(controlPlane, fleet);
     for (const each of outdatedJobs(journals, { isDestroyed: isDestroyed(path, fleet), schedules, now: Date.now() }))
-      if (!snapshots.isInUse(each.id)) await snapshots.remove(each);
+      if (!snapshots.isInUse(each.id) && !isKeptByFreeze(each, fleet.freezeAt(path))) await snapshots.remove(each);
     if (journals.length + snapshots.erasuresOn(path).length > 0) return LOOK_EVERY_MS;
   }
 

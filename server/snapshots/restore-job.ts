@@ -1,5 +1,6 @@
 import { isAppError } from '@/lib/errors';
 import { isShownBy, planOf } from '@/lib/plan/plan';
+import { frozenMessage } from '@/lib/schemas/freeze';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { CLONE_FAILED, CLONING_ANNOTATION, cloningOf } from '@/lib/schemas/lifetime';
 import { effectsWithoutUndo, restoreEffects } from '@/lib/snapshots/effects';
@@ -44,6 +45,14 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
 
   override drive(): Promise<RestoreJournal> {
     return super.drive().finally(() => this.surveyed?.close());
+  }
+
+  /** A freeze stops it as a cancellation would. A recovery is let through, since it brings the frozen data back. */
+  override async proceed(): Promise<void> {
+    await super.proceed();
+    const { kind, recovery, standing, clusterPath, holder } = this.journal;
+    const freeze = kind !== 'preview' && !recovery && standing !== 'after' && this.manager.fleet.freezeAt(clusterPath);
+    if (freeze) throw snapshotFailure(frozenMessage(holder.name, freeze, `the ${kind} was stopped`));
   }
 
   private async check(): Promise<void> {
@@ -128,6 +137,7 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
     const { journal, source } = this;
     await this.visit(async (inside) => {
       const live = await inside.mapper();
+      await this.proceed();
       // What an earlier try has written is found unchanged by this one.
       if (journal.standing === 'between')
         this.note('It was interrupted and taken up again, so the counts leave out what was done before.');

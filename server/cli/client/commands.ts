@@ -15,6 +15,7 @@ import type { ClientOptions, ServerOptions } from './connection';
 import { create, extend, list, protect, remove } from './control-planes';
 import { controllers } from './controllers';
 import { credential } from './credential';
+import { freeze } from './freeze';
 import { cancel, listJobs } from './jobs';
 import { schedule, snapshotLimit } from './schedules';
 import { login, logout } from './login';
@@ -91,6 +92,12 @@ export function clientCommands(): Command[] {
       .addOption(flag('--lift', 'lift the protection instead'))
       .addOption(yesFlag())
       .action(onOne(protect)),
+    asClient('freeze', 'stop all writes to a control plane, as a platform admin')
+      .argument(...name)
+      .addOption(flag('--reason <text>', 'why, which its members will see').conflicts('lift'))
+      .addOption(flag('--lift', 'lift the freeze instead'))
+      .addOption(yesFlag())
+      .action(onOne(freeze)),
     withProgress(asClient('snapshot', 'take a snapshot of a control plane').argument(...name)).action(onOne(snapshot)),
     asClient('snapshots', "list a control plane's snapshots")
       .argument(...name)

@@ -1,5 +1,6 @@
 import { CP } from '@/lib/contract/call';
 import type { ControlPlaneDetail } from '@/lib/control-planes/api';
+import { editThatExtends } from '@/lib/control-planes/extension';
 import { expiryOutcome, KUBECTL_NOT_HELD } from '@/lib/control-planes/words';
 import { formatDuration } from '@/lib/duration';
 import { AppError, isAppError } from '@/lib/errors';
@@ -35,8 +36,19 @@ export async function list(options: ClientOptions & Pick<FleetQuery, 'sort' | 's
 
   if (items.length === 0 && !options.output)
     return note(snapshotOlderThan === undefined ? 'There are no control planes.' : 'No control plane matches.');
+  const hasFrozen = items.some(({ frozen }) => frozen);
   const rows = [
-    ['NAMESPACE', 'NAME', 'STATUS', 'CLASS', 'CREATED', 'EXPIRES', 'PROTECTED', 'LAST SNAPSHOT'],
+    [
+      'NAMESPACE',
+      'NAME',
+      'STATUS',
+      'CLASS',
+      'CREATED',
+      'EXPIRES',
+      'PROTECTED',
+      'LAST SNAPSHOT',
+      ...(hasFrozen ? ['FROZEN'] : []),
+    ],
     ...items.map(
       ({
         namespace,
@@ -47,15 +59,18 @@ export async function list(options: ClientOptions & Pick<FleetQuery, 'sort' | 's
         expiresAt = '',
         protected: isProtected,
         lastSnapshotAt = '',
+        expiresIfIdleFor,
+        freeze,
       }) => [
         namespace,
         name,
         status,
         className,
         createdAt,
-        expiresAt.replace('.000', ''),
+        expiresAt.replace('.000', '') + (expiresIfIdleFor ? ' if idle' : ''),
         isProtected ? 'yes' : '',
         lastSnapshotAt.replace(/\.\d+/, ''),
+        ...(hasFrozen ? [freeze?.reason ?? ''] : []),
       ],
     ),
   ];
@@ -112,7 +127,7 @@ export async function create(name: string, options: CreateOptions): Promise<void
     if (!existing) throw error;
     await requireSame(connection, existing, options, blueprint);
     // A pipeline that is still running wants it for as long again.
-    if (expiresIn && Date.now() + expiresIn * 1000 > Date.parse(existing.expiresAt ?? ''))
+    if (expiresIn && Date.now() + expiresIn * 1000 > Date.parse(existing.ownExpiresAt ?? ''))
       await call(`PATCH ${CP}/{name}`, { params, body: { expiresIn } });
     return false;
   });
@@ -139,21 +154,23 @@ export async function create(name: string, options: CreateOptions): Promise<void
   print(options.output, { ...controlPlane, created: isNew }, lines.join('\n'));
 }
 
-export async function extend(name: string, expiresIn: number, options: ClientOptions): Promise<void> {
+export async function extend(name: string, seconds: number, options: ClientOptions): Promise<void> {
   const [connection, params] = await locate(name, options);
-  const { expiresAt, revision } = await connection.call(`GET ${CP}/{name}`, { params });
+  const { expiresAt, ownExpiresAt, idleLimit, revision } = await connection.call(`GET ${CP}/{name}`, { params });
   // Or a slip of the name would have production deleted.
   if (!expiresAt)
     throw new AppError(
       'Conflict',
       `${keyOf(params)} does not expire, so there is nothing to extend. Its page can give it an expiry.`,
     );
-  if (Date.now() + expiresIn * 1000 < Date.parse(expiresAt))
+  const until = Date.now() + seconds * 1000;
+  if (until < Date.parse(ownExpiresAt ?? '') && until < Date.parse(expiresAt))
     throw new AppError(
       'Conflict',
-      `${keyOf(params)} expires at ${expiresAt.replace('.000', '')}, which is later than ${formatDuration(expiresIn)} from now. Nothing was changed. Its page can shorten its life.`,
+      `${keyOf(params)} expires at ${expiresAt.replace('.000', '')}, which is later than ${formatDuration(seconds)} from now. Nothing was changed. Its page can shorten its life.`,
     );
-  const controlPlane = await connection.call(`PATCH ${CP}/{name}`, { params, body: { expiresIn, revision } });
+  const body = { ...editThatExtends(ownExpiresAt, idleLimit !== undefined, seconds, Date.now()), revision };
+  const controlPlane = await connection.call(`PATCH ${CP}/{name}`, { params, body });
   print(options.output, controlPlane, describeExpiry(controlPlane));
 }
 
@@ -175,9 +192,11 @@ export async function protect(name: string, options: ClientOptions & { lift?: bo
   );
 }
 
-function describeExpiry({ expiresAt, expiryHold, deletionPolicy }: ControlPlaneDetail): string {
+export function describeExpiry(controlPlane: ControlPlaneDetail): string {
+  const { expiresAt, expiresIfIdleFor, expiryHold, deletionPolicy } = controlPlane;
+  if (!expiresAt) return 'It does not expire at present.';
   const outcome = expiryHold ? `It will not be deleted then. ${expiryHold}` : expiryOutcome(deletionPolicy.policy);
-  return `It expires at ${expiresAt?.replace('.000', '')}. ${outcome}`;
+  return `It expires at ${expiresAt.replace('.000', '')}${expiresIfIdleFor ? ', if nobody uses it' : ''}. ${outcome}`;
 }
 
 export async function remove(
@@ -274,7 +293,7 @@ async function requireSame(
     throw differs(`has ${existing.className ? `the class ${existing.className}` : 'no class'}`);
   if (deletionPolicy && deletionPolicy !== existing.deletionPolicy.policy)
     throw differs(`has the deletion policy ${existing.deletionPolicy.policy}`);
-  if (expiresIn && !existing.expiresAt) throw differs('does not expire');
+  if (expiresIn && !existing.ownExpiresAt) throw differs('does not expire');
 
   const { blueprint } = await call(`GET ${CP}/{name}/blueprint`, { params: existing });
   const named = (choice?: BlueprintChoice | null): string =>

@@ -10,6 +10,7 @@ import { CONFIG_MAPS, LEASES } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { expiryOf } from '@/lib/schemas/lifetime';
 import { recordMeta, recordsOf } from '@/lib/state';
 import type { Context } from '../../cluster/cluster';
 import { readControlPlane } from '../../cluster/find';
@@ -203,7 +204,7 @@ class BulkJob extends Job<BulkJournal> {
       if (action.type !== 'delete' || !isAppError(error, 'NotFound')) throw error;
     });
     if (!current) return { outcome: 'unchanged', reason: 'It has gone already.' };
-    const reason = idleReason(action, current, Date.now());
+    const reason = idleReason(action, current, opened.fleet, Date.now());
     if (reason) return { outcome: 'unchanged', reason };
 
     const jobs = opened.services.jobs;
@@ -212,7 +213,12 @@ class BulkJob extends Job<BulkJournal> {
     jobs.requireUnmoved(place);
     if (action.type === 'label') await editControlPlane(context, ref, { labels: action.labels }, { confirm });
     else if (action.type === 'extend')
-      await editControlPlane(context, ref, { expiresIn: action.expiresIn }, { confirm });
+      await editControlPlane(
+        context,
+        ref,
+        { [expiryOf(current) === undefined ? 'keepFor' : 'expiresIn']: action.expiresIn },
+        { confirm },
+      );
     else if (action.type === 'schedule')
       await editControlPlane(context, ref, { snapshotSchedule: action.snapshotSchedule }, { confirm });
     else if (action.type === 'delete')

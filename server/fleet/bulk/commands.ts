@@ -160,7 +160,7 @@ async function denialOf(context: Context, { type }: BulkAction, ref: Ref): Promi
 }
 
 async function verdictOn(opened: WriteContext, action: BulkAction, previous: ControlPlane): Promise<Outcome> {
-  const reason = idleReason(action, previous, Date.now());
+  const reason = idleReason(action, previous, opened.fleet, Date.now());
   if (reason) return { outcome: 'unchanged', reason };
   const object = afterAction(action, previous);
   const mayProtect = await may(opened, protectionPermission(previous.metadata));

@@ -1,0 +1,118 @@
+import { KeyRound, Snowflake, Sun } from 'lucide-react';
+import { useRouter } from 'next/navigation';
+import { useState, type ReactNode } from 'react';
+import { CP } from '@/lib/contract/call';
+import { BYPASS_LEAD, BYPASSES, FREEZE_WITHOUT_WEBHOOK } from '@/lib/freeze/words';
+import { plural } from '@/lib/numbers';
+import { controlPlanePage, withQuery } from '@/lib/paths';
+import { useCall } from '../api/client';
+import { useAdminDenial, useWriteDenial } from '../api/queries';
+import { directWrite, write } from '../api/use-change';
+import { useControlPlane } from '../shared/control-plane-context';
+import { ButtonLink } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { ChangeDialog } from '../ui/change-dialog';
+import { DialogButton } from '../ui/dialog-button';
+import { Checkbox, TextField } from '../ui/field';
+import { binder } from '../ui/form';
+import { RelativeTime } from '../ui/time';
+
+const rotationPage = (ref: { namespace: string; name: string }): string =>
+  withQuery(`${controlPlanePage(ref)}/access`, { open: 'rotate' });
+
+export function FreezeButton(): ReactNode {
+  const { frozen, deletion } = useControlPlane();
+  const denied = useWriteDenial() ?? (deletion && !frozen ? 'It is already being deleted.' : null);
+  return frozen ? (
+    <DialogButton key="lift" denied={denied} dialog={<LiftDialog />}>
+      <Sun /> Lift freeze
+    </DialogButton>
+  ) : (
+    <DialogButton key="freeze" denied={denied} dialog={<FreezeDialog />}>
+      <Snowflake /> Freeze
+    </DialogButton>
+  );
+}
+
+/** Above every tab of a frozen control plane. */
+export function FreezeNotice(): ReactNode {
+  const controlPlane = useControlPlane();
+  const { freeze, denied } = controlPlane;
+  const isAdmin = !useAdminDenial();
+  if (!freeze) return null;
+  const rotate = (
+    <ButtonLink denied={denied.rotate} href={rotationPage(controlPlane)}>
+      <KeyRound /> Rotate credentials
+    </ButtonLink>
+  );
+  return (
+    <Callout tone="warn" title="A platform admin has frozen this control plane" action={isAdmin && rotate}>
+      <p className="font-medium wrap-anywhere">{freeze.reason}</p>
+      <p className="wrap-anywhere">
+        {freeze.at && (
+          <>
+            It was frozen <RelativeTime at={freeze.at} />.{' '}
+          </>
+        )}
+        You can read it, except for its Secrets, and take snapshots. Planedeck will not change, delete or expire it
+        until {freeze.by ? <code>{freeze.by}</code> : 'a platform admin'}
+        {freeze.by && ' or another platform admin'} lifts the freeze.
+      </p>
+    </Callout>
+  );
+}
+
+function FreezeDialog(): ReactNode {
+  const controlPlane = useControlPlane();
+  const { name, holdsKubectl } = controlPlane;
+  const router = useRouter();
+  const [form, setForm] = useState({ reason: '', rotates: false });
+  const bind = binder(form, (changes) => setForm({ ...form, ...changes }));
+  const issued = useCall(`GET ${CP}/{name}/access`, { params: controlPlane }).data;
+  const reason = form.reason.trim();
+  const change = directWrite(`PUT ${CP}/{name}/freeze`, { params: controlPlane, body: { reason } });
+  // The freeze's notice can close this dialog before the reply comes, so the step after it belongs to the write.
+  const run: typeof change.run = async (query) => {
+    const reply = await change.run(query);
+    if (form.rotates) router.push(rotationPage(controlPlane));
+    return reply;
+  };
+  return (
+    <ChangeDialog title={`Freeze ${name}`} verb="Freeze" change={reason ? { ...change, run } : undefined}>
+      <p>
+        Within 10 seconds, writes through the proxy, controllers, add-ons and restores stop. Reads and snapshots go on.
+        It cannot be deleted and does not expire. A restore that is running stops where it is.
+      </p>
+      <TextField label="Reason" hint="Its members see this on its page and in kubectl." {...bind('reason')} />
+      <Callout tone="warn" title={BYPASS_LEAD}>
+        <ul className="grid list-disc gap-1 pl-4">
+          {BYPASSES.map((each) => (
+            <li key={each}>{each}</li>
+          ))}
+        </ul>
+        {issued && (
+          <p className="mt-2">
+            {issued.incomplete
+              ? 'Its record of use cannot be read, so Planedeck does not know which of these exist.'
+              : `Planedeck knows of ${plural(issued.downloads.length, 'working download')} and ${plural(issued.credentials.length, 'credential')} made inside. The Access tab lists them.`}
+          </p>
+        )}
+      </Callout>
+      {!holdsKubectl && <Callout tone="warn">{FREEZE_WITHOUT_WEBHOOK}</Callout>}
+      <Checkbox {...bind('rotates')}>Then go on to rotate the credentials</Checkbox>
+    </ChangeDialog>
+  );
+}
+
+function LiftDialog(): ReactNode {
+  const controlPlane = useControlPlane();
+  return (
+    <ChangeDialog
+      title={`Lift the freeze of ${controlPlane.name}`}
+      verb="Lift freeze"
+      change={write(`DELETE ${CP}/{name}/freeze`, { params: controlPlane })}
+    >
+      <p>Its members can then write to it and delete it again, and its controllers and add-ons go on.</p>
+    </ChangeDialog>
+  );
+}
