@@ -1,5 +1,7 @@
+import { expect } from 'vitest';
 import { CONFIG_MAPS, CRDS, resource, typeMeta } from '@/lib/kube/resources';
 import { crdVersions } from '../support/inside';
+import { kubectl } from '../support/kube';
 import { at, onPlane, planned } from './calls';
 import type { World } from './world';
 
@@ -22,8 +24,21 @@ const ADDON_OBJECTS = [
 ];
 const ADDON_ROLE = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole', metadata: { name: 'platform' } };
 
+/** The other writes use the shared kubeconfig, which no freeze stops. This one goes through the proxy. */
+function writeWhileFrozen(world: World, plane) {
+  return {
+    label: `kubectl: delete every ConfigMap in the frozen ${plane.key}`,
+    async act() {
+      const { kubeconfig } = (await world.as('admin').post(`${at(plane)}/access`, { level: 'admin' })).body;
+      const { output } = await kubectl(kubeconfig, ['delete', 'configmaps', '--all']);
+      expect(output).toMatch(/is frozen|No resources found/);
+    },
+  };
+}
+
 /** With kubectl: a new ConfigMap or Widget, or a new version of one. */
 function write(world: World, plane, kind) {
+  if (plane.isFrozen) return writeWhileFrozen(world, plane);
   const metadata = { namespace: 'default', name: `object-${world.roll(4)}`, labels: { version: world.name('marker') } };
   return {
     label: `kubectl: apply the ${kind.kind} ${metadata.name} in ${plane.key}`,
@@ -43,7 +58,7 @@ const controllersOf = async (world: World, plane) => (await world.as('admin').ge
 
 /** With kubectl: a ConfigMap whose owner does not exist. It stays for as long as no garbage collector runs. */
 async function writeOrphan(world: World, plane) {
-  if ((await controllersOf(world, plane)).state !== 'Off') return undefined;
+  if (plane.isFrozen || (await controllersOf(world, plane)).state !== 'Off') return undefined;
   const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'gone', uid: world.name('uid') }];
   const labels = { version: world.name('marker') };
   const metadata = { namespace: 'default', name: world.name('orphan'), labels, ownerReferences };
@@ -73,15 +88,18 @@ function startControllers(world: World, plane) {
   );
 }
 
+export const hasItsAddons = async (world: World, plane) =>
+  (await world.as('admin').get(at(plane))).body.addons.every(({ state }) => ['Applied', 'Missing'].includes(state));
+
 /** A change that a rollout follows. It has ended when no control plane waits to get or to lose the add-on. */
 function rolledOut(world: World, method, path, body = undefined) {
   const admin = world.as('admin');
-  const isSettled = async (plane) =>
-    (await admin.get(at(plane))).body.addons.every(({ state }) => ['Applied', 'Missing'].includes(state));
   return planned(world, 'admin', method, path, body, () =>
     world.until('the rollout to end', async () => {
       const { rollout } = (await admin.get(ADDON)).body;
-      const settled = await Promise.all(world.state.planes.map(isSettled));
+      const settled = await Promise.all(
+        world.state.planes.map((plane) => plane.isFrozen || hasItsAddons(world, plane)),
+      );
       return (rollout?.phase ?? 'Complete') === 'Complete' && settled.every(Boolean);
     }),
   );

@@ -64,6 +64,28 @@ export function beyondPlan(before, after, effects, people): string[] {
   return [...new Set(faults)];
 }
 
+/** What happened to a frozen control plane between two states. No plan excuses any of it. */
+export function despiteFreeze(before, after, mayLift: boolean): string[] {
+  const faults = [];
+  for (const [path, frozenAt] of before.frozen) {
+    if (!after.frozen.has(path)) {
+      if (!mayLift) faults.push(`the freeze of ${path} has gone`);
+      continue;
+    }
+    if (!after.planes.some((plane) => plane.path === path)) faults.push(`the control plane at ${path} was deleted`);
+    for (const key of new Set([...before.objects.keys(), ...after.objects.keys()]))
+      if (key.startsWith(`${path} `) && before.objects.get(key) !== after.objects.get(key))
+        faults.push(`${key} was changed`);
+    for (const [id, at] of before.snapshots)
+      if (at === path && askedBy(id) < frozenAt && !after.snapshots.has(id))
+        faults.push(`the snapshot ${id} was erased`);
+  }
+  return faults;
+}
+
+/** A snapshot's id begins with the second in which it was asked for. */
+const askedBy = (id: string) => Date.parse(id.replace(/^(....)(..)(..)-(..)(..)(..).*/, '$1-$2-$3T$4:$5:$6Z')) + 1000;
+
 /** The names that each person has had a right to learn. Nobody forgets one. */
 export class Knowledge {
   private readonly known = new Map<string, Set<string>>();

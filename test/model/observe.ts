@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { NAMESPACES, ROLE_BINDINGS } from '@/lib/kube/resources';
+import { CONFIG_MAPS, NAMESPACES, ROLE_BINDINGS } from '@/lib/kube/resources';
 import { CLASSES, CONTROL_PLANES } from '@/lib/schemas/kinds';
 
 /* What is really there, read from Kubernetes, etcd and the store. It uses none of Planedeck's rules or answers. */
@@ -14,24 +14,34 @@ const OBJECT_KEY =
   /^\/registry\/clusters\/([^/]+)\/(?:[^/]+\.[^/]+\/)?(configmaps|widgets|customresourcedefinitions)\/(.+)$/;
 
 export async function observe({ platform: { kube }, etcd, store }) {
-  const [planes, classes, bindings, namespaces, keys] = await Promise.all([
+  const [planes, classes, bindings, namespaces, keys, records] = await Promise.all([
     ...[CONTROL_PLANES, CLASSES, ROLE_BINDINGS, NAMESPACES].map(async (kind) => (await kube.list(kind)).items),
     etcd.read(/^(?!\/registry\/clusters\/)/),
+    kube.list(CONFIG_MAPS, { namespace: 'planedeck-system', labelSelector: 'planedeck.dev/record=frozen' }),
   ]);
+  /** When each frozen cluster path was frozen. */
+  const frozen = new Map<string, number>(
+    records.items.map(({ metadata, data }) => [
+      metadata.name.replace('frozen-', ''),
+      Date.parse(JSON.parse(data.freeze).at),
+    ]),
+  );
   const tenants = namespaces.filter(({ metadata }) => /^tn\d+x$/.test(metadata.name));
   return {
     tenants: tenants.filter(({ metadata }) => !metadata.deletionTimestamp).map(({ metadata }) => metadata.name),
-    planes: planes.map((plane) => planeOf(plane, classes)).sort((a, b) => a.key.localeCompare(b.key)),
+    planes: planes.map((plane) => planeOf(plane, classes, frozen)).sort((a, b) => a.key.localeCompare(b.key)),
+    frozen,
     roles: rolesOf(bindings),
     objects: objectsOf(keys),
     snapshots: snapshotsIn(store),
   };
 }
 
-function planeOf({ metadata, spec }, classes) {
+function planeOf({ metadata, spec }, classes, frozen) {
   const { namespace, name, annotations = {}, deletionTimestamp } = metadata;
   const itsClass = classes.find((each) => each.metadata.name === spec.classRef?.name);
   const isProtected = annotations['planedeck.dev/protected'] === 'true';
+  const isFrozen = frozen.has(spec.virtual.clusterPath);
   const expiry = Date.parse(annotations['planedeck.dev/expires-at']) || Infinity;
   return {
     namespace,
@@ -41,9 +51,10 @@ function planeOf({ metadata, spec }, classes) {
     className: spec.classRef?.name,
     destroys: (spec.deletionPolicy ?? itsClass?.spec.deletionPolicy) === 'Destroy',
     isProtected,
+    isFrozen,
     expiry,
     /** When it will be deleted if nobody does anything more. */
-    goesAt: isProtected ? Infinity : expiry,
+    goesAt: isProtected || isFrozen ? Infinity : expiry,
     isGoing: deletionTimestamp !== undefined,
   };
 }

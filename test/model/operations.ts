@@ -3,6 +3,7 @@ import { ROLE_BINDINGS } from '@/lib/kube/resources';
 import { ORGANISATIONS } from '@/lib/tenants/organisation';
 import { cp } from '../support/api';
 import { at, confirming, followed, onPlane, planned, withQuery } from './calls';
+import { FREEZING } from './freezing';
 import { CRD, INSIDE } from './inside';
 import { SCHEDULES } from './schedules';
 import { ROLES } from './observe';
@@ -109,6 +110,7 @@ export const OPERATIONS = {
     },
   ],
   ...INSIDE,
+  ...FREEZING,
   ...SCHEDULES,
   ...STORE,
   ...RECOVERY,
@@ -432,6 +434,7 @@ export const SEQUELS = {
   snapshot: ['write a Widget', 'write a ConfigMap', 'clone'],
   'schedule snapshots': ['schedule snapshots', 'delete a snapshot', 'restore'],
   'require snapshots in the class': ['require snapshots in the class', 'delete'],
+  freeze: ['write a ConfigMap', 'restore', 'delete', 'set the expiry', 'move', 'delete a snapshot', 'write the add-on'],
   protect: ['set the expiry'],
   'set the expiry': ['change in bulk', 'unprotect', 'import a copy'],
   'bind a role by hand': ['apply the export for Git'],

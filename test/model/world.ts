@@ -8,7 +8,7 @@ import { tokenOf } from '../support/chart';
 import { etcdAt } from '../support/etcd';
 import { clientFor } from '../support/kube';
 import { startPlatform } from '../support/platform';
-import { beyondPlan, Knowledge } from './judge';
+import { beyondPlan, despiteFreeze, Knowledge } from './judge';
 import { observe, ROLES } from './observe';
 
 export const PEOPLE = ['ann', 'bo', 'cy', 'di'];
@@ -173,6 +173,8 @@ export class World {
     this.promised.push(...effects.filter(({ type, what }) => type === 'erased' && what === 'snapshot'));
     if (faults.length > 0) this.fail(`Beyond the plan, ${faults.join('; ')}.\nThe plan: ${JSON.stringify(effects)}`);
     this.requireAllowedClasses(before);
+    const thawed = despiteFreeze(before, this.state, /DELETE \S+\/freeze/.test(label));
+    if (thawed.length > 0) this.fail(`Despite a freeze, ${thawed.join('; ')}.`);
     const reader = this.as(this.pick(PEOPLE));
     await Promise.all(PAGES.map((page) => reader.get(page)));
   }
