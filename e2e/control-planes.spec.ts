@@ -4,7 +4,7 @@ import { refOf } from '../lib/kube/object';
 import { EVENTS, ROLE_BINDINGS, typeMeta } from '../lib/kube/resources';
 import { cp } from '../test/support/api';
 import { addTenant, kubectl } from '../test/support/kube';
-import { expect, expectUsable, signIn, test } from './fixtures';
+import { button, expect, expectUsable, signIn, test } from './fixtures';
 
 const LONG_NAME = 'checkout-europe-west-primary-blue-green-canary-replica-set-numb';
 
@@ -268,4 +268,20 @@ test('eight tabs stay live over HTTP/1.1, and lose a namespace when its binding 
   await demo.admin.delete(ROLE_BINDINGS, { namespace: 'tabs', name: 'planedeck-viewer:payments-viewer' });
   for (const tab of tabs) await expect(tab.getByRole('link', { name: 'shared' })).toBeHidden();
   await demo.admin.delete(CONTROL_PLANES, { namespace: 'tabs', name: 'shared' });
+});
+
+test('a platform admin freezes a control plane, sees why on its page, and lifts the freeze', async ({ page, demo }) => {
+  await demo.as('platform-admin').post(cp('acme-payments'), { name: 'noisy' });
+  await signIn(page, demo, 'platform-admin', '/control-planes/acme-payments/noisy');
+  const dialog = page.getByRole('dialog');
+  await button(page, 'Freeze').click();
+  await dialog.getByLabel('Reason').fill('It writes 1 MB a second');
+  await expect(dialog).toContainText('Shared kubeconfigs that were downloaded');
+  await button(dialog, 'Freeze').click();
+  await expect(page.getByText('A platform admin has frozen this control plane')).toBeVisible();
+
+  await button(page, 'Lift freeze').click();
+  await button(dialog, 'Lift freeze').click();
+  await expect(page.getByText('A platform admin has frozen this control plane')).toBeHidden();
+  await demo.admin.delete(CONTROL_PLANES, { namespace: 'acme-payments', name: 'noisy' });
 });
