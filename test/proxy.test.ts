@@ -10,3 +10,4 @@ import './proxy/freezing';
 import './proxy/expiring';
 import './proxy/ending';
 import './proxy/records';
+import './proxy/measuring';

@@ -17,6 +17,7 @@ import { Problems } from '../ui/problems';
 import { Tag } from '../ui/status';
 import { RelativeTime, useNow } from '../ui/time';
 import { LifetimeCard } from './lifetime-card';
+import { SizeCard } from './size-card';
 
 const URL_TITLES = { external: 'External', internal: 'Internal', join: 'Join' };
 
@@ -89,6 +90,7 @@ export function Overview({
             />
           </Card>
           {requests}
+          <SizeCard />
           {lineage}
           {isSetUp && <Conditions controlPlane={controlPlane} />}
         </div>

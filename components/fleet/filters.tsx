@@ -22,6 +22,7 @@ export const FILTERS = [
   'expiresWithin',
   'idleFor',
   'snapshotOlderThan',
+  'holds',
 ] as const;
 const SHOWN_ORDER: Status[] = ['ready', 'pending', 'failing', 'deleting'];
 
@@ -96,6 +97,7 @@ export function Filters(props: FilterProps): ReactNode {
       <ChoiceFilter {...props} filter="expiresWithin" label="Expiry" choices={EXPIRIES} />
       <ChoiceFilter {...props} filter="idleFor" label="Idle time" choices={IDLE_TIMES} />
       <ChoiceFilter {...props} filter="snapshotOlderThan" label="Last snapshot" choices={SNAPSHOT_AGES} />
+      <TextFilter {...props} filter="holds" label="Type held" placeholder="Holds a type, such as jobs.batch" />
     </div>
   );
 }

@@ -4,6 +4,7 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Plus, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { FleetResponse } from '@/lib/fleet/api';
+import { plural } from '@/lib/numbers';
 import { withQuery } from '@/lib/paths';
 import { call, callKey, send } from '../api/client';
 import { useSession } from '../api/queries';
@@ -12,6 +13,7 @@ import { FirstControlPlane, Welcome } from '../shared/welcome';
 import { FleetTabs } from '../shared/fleet-tabs';
 import { Page } from '../shared/page';
 import { Button, ButtonLink } from '../ui/button';
+import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { Pager } from '../ui/pager';
 import { EmptyState, Loaded } from '../ui/states';
@@ -79,6 +81,12 @@ export function FleetPage(): ReactNode {
         {Boolean(fleet.data?.total) && <ColumnMenu onChoose={chooseColumns} />}
       </div>
       <Filters view={view} onChange={change} />
+      {fleet.data?.holdsUnknown ? (
+        <Callout tone="info">
+          This list leaves out {plural(fleet.data.holdsUnknown, 'control plane')} whose types are unknown. A control
+          plane has to be measured first, and seeing its types takes the role reader or above.
+        </Callout>
+      ) : null}
       {denied === null && <BulkBar selection={selection} filter={filter} total={fleet.data?.total ?? 0} />}
       <Card flush>
         <Loaded query={fleet}>

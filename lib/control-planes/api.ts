@@ -4,6 +4,7 @@ import { resolvedUrlSchema } from '../endpoints/api';
 import { URL_KINDS } from '../endpoints/urls';
 import { fleetRowSchema } from '../fleet/api';
 import { problemSchema } from '../guards/problem';
+import { measurementSchema } from '../meter/api';
 import { namedObject } from '../named-object';
 import { planSchema } from '../plan/api';
 import { namingSchema } from '../names/api';
@@ -74,6 +75,8 @@ export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
   /** Whether the webhook holds kubectl to protection and lifetimes. */
   holdsKubectl: z.boolean(),
   addons: z.array(addonStandingSchema),
+  /** Absent until it has been measured. It names no types to a user who may not look inside. */
+  measurement: measurementSchema.optional(),
   /** Its own. */
   snapshotSchedule: scheduleSchema.optional(),
   /** Every schedule that is in effect, its own among them. Each keeps snapshots for itself. */

@@ -65,6 +65,8 @@ const fleetPageSchema = namedObject('FleetPage', {
   offset: z.number(),
   /** Of the rows that match every filter but the status. */
   counts: healthSchema,
+  /** With `holds`: how many match the other filters and are left out, since it is not known what they hold. */
+  holdsUnknown: z.number().optional(),
 });
 export type FleetPage = z.infer<typeof fleetPageSchema>;
 
@@ -136,6 +138,13 @@ export const fleetQuery = z
     idleFor: seconds,
     /** Those with no complete snapshot from that many seconds back. `never` is for those that have none at all. */
     snapshotOlderThan: z.literal('never').or(seconds),
+    /** Those that had this CRD, or objects of this built-in type, when they were last measured. */
+    holds: z
+      .string()
+      .trim()
+      .toLowerCase()
+      .max(320)
+      .regex(/^[a-z][a-z\d.-]*$/, 'must be the plural and group of a type, such as widgets.example.com'),
     sort: z.enum([...SORT_FIELDS, ...SORT_FIELDS.map((field) => `-${field}` as const)]),
     limit: z.coerce.number().int().min(1).max(MAX_PAGE_SIZE),
     cursor: z.string().max(4096),

@@ -14,6 +14,9 @@ import { rowOf } from './row';
 import { STATUSES } from './status';
 import { noHealth } from './tally';
 
+/** A filter that may not know. */
+export type Verdict = (row: FleetRow) => boolean | undefined;
+
 /**
  * The fleet's rows, kept sorted in each order that has been asked for, so that an admin's query is one pass with no
  * sort. A tenant's looks at their own rows alone.
@@ -62,7 +65,7 @@ export class FleetTable {
     rebuild();
   }
 
-  query(query: FleetQuery, visibility: Visibility): FleetPage {
+  query(query: FleetQuery, visibility: Visibility, holds?: Verdict): FleetPage {
     const { sort = 'namespace', limit = DEFAULT_PAGE_SIZE, status } = query;
     const field = sort.replace('-', '') as SortField;
     // The smallest age is the latest timestamp.
@@ -71,10 +74,15 @@ export class FleetTable {
 
     const counts = noHealth();
     const found: FleetRow[] = [];
+    let holdsUnknown = 0;
     for (const row of this.rowsIn(scopeOf(query, visibility), field)) {
       if (!matches(row)) continue;
+      const hasStatus = !status || (status === 'not-ready' ? row.status !== 'ready' : row.status === status);
+      const isHolder = !holds || holds(row);
+      if (isHolder === undefined && hasStatus) holdsUnknown++;
+      if (!isHolder) continue;
       counts[row.status]++;
-      if (!status || (status === 'not-ready' ? row.status !== 'ready' : row.status === status)) found.push(row);
+      if (hasStatus) found.push(row);
     }
     if (direction < 0) found.reverse();
 
@@ -91,6 +99,7 @@ export class FleetTable {
       previousCursor: offset > 0 ? cursorAt(Math.max(0, offset - limit)) : null,
       offset,
       counts,
+      ...(holds && { holdsUnknown }),
     };
   }
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { namedObject } from '../named-object';
 
-const typeSizeSchema = z.object({
+const typeSizeSchema = namedObject('TypeSize', {
   /** Its qualified name, such as `configmaps` or `widgets.example.com`. */
   type: z.string(),
   /** Null if it has never been listed. */
@@ -11,7 +12,7 @@ const typeSizeSchema = z.object({
 });
 export type TypeSize = z.infer<typeof typeSizeSchema>;
 
-export const measurementSchema = z.object({
+export const measurementSchema = namedObject('Measurement', {
   objects: z.number(),
   /** Of the objects as JSON. */
   bytes: z.number(),
@@ -21,7 +22,7 @@ export const measurementSchema = z.object({
   incomplete: z.boolean(),
   /** Every CRD, and every other type that has objects. The most bytes come first. */
   types: z.array(typeSizeSchema),
-  /** How many types there was no room to name. Their objects are in the totals. */
+  /** How many types are not named in `types`. Their objects are in the totals. */
   omittedTypes: z.number(),
 });
 export type Measurement = z.infer<typeof measurementSchema>;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { compareText } from '../kube/object';
+import { KUBERNETES_GROUPS } from '../mapper/tables';
 import { hash8 } from '../names/parts';
 import { jsonFormat, type StoredRecord } from '../state';
 import type { Measurement, TypeSize } from './api';
@@ -84,6 +85,10 @@ export function measurementOf(entry: Entry): Measurement {
   };
 }
 
+export function withoutTypes({ types, omittedTypes, ...totals }: Measurement): Measurement {
+  return { ...totals, types: [], omittedTypes: omittedTypes + types.length };
+}
+
 /** A type that could not be listed keeps its last figures, so that breaking it frees no room under a limit. */
 export function withLastKnown(sizes: TypeSize[], earlier: Entry | undefined): TypeSize[] {
   const known = new Map((earlier ? sizesIn(earlier) : []).map((size) => [size.type, size]));
@@ -100,6 +105,8 @@ export function withEntry(shard: Entry[], entry: Entry, now: number): Entry[] {
 /** Whether it has the type's CRD, or objects of a built-in type. Undefined if that is not known. */
 export function holdsType(entry: Entry | undefined, type: string): boolean | undefined {
   if (!entry) return undefined;
+  const isBuiltIn = (): boolean => KUBERNETES_GROUPS.has(type.replace(/^[^.]*\.?/, ''));
+  if (entry.incomplete && entry.types.includes(`,${type}   ?`) && isBuiltIn()) return undefined;
   if (entry.types.includes(`,${type} `)) return true;
   return entry.omitted > 0 ? undefined : false;
 }

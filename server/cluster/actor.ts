@@ -108,18 +108,23 @@ export class Actor {
   }
 
   /** Where the user has a verb on control planes: everywhere, or among their bindings' namespaces and one they name. */
-  async visibility(verb = 'list', named?: string): Promise<Visibility> {
-    if (await this.can(permission(verb, CONTROL_PLANES))) return 'all';
+  visibility(verb = 'list', named?: string): Promise<Visibility> {
+    return this.where((at) => permission(verb, CONTROL_PLANES, at), named);
+  }
+
+  /** The same for any permission. */
+  async where(permissionAt: (at: { namespace?: string }) => Permission, named?: string): Promise<Visibility> {
+    if (await this.can(permissionAt({}))) return 'all';
     const candidates = [...this.actors.rbac.namespacesBinding(this.identity), ...(named ? [named] : [])];
     const allowed = new Set<string>();
     const unknown = candidates.filter((namespace) => {
-      const wanted = permission(verb, CONTROL_PLANES, { namespace });
+      const wanted = permissionAt({ namespace });
       const known = this.actors.reviews.known(reviewKey(this.credentialId, wanted), this.actors.freshnessOf(wanted));
       if (known) allowed.add(namespace);
       return known === undefined;
     });
     await mapAtOnce(REVIEWS_AT_ONCE, unknown, async (namespace) => {
-      if (await this.can(permission(verb, CONTROL_PLANES, { namespace }))) allowed.add(namespace);
+      if (await this.can(permissionAt({ namespace }))) allowed.add(namespace);
     });
     return allowed;
   }

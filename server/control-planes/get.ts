@@ -16,6 +16,7 @@ import { eventViews } from '@/lib/kube/events';
 import { objectYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
 import { EVENTS } from '@/lib/kube/resources';
+import { withoutTypes } from '@/lib/meter/record';
 import {
   contentsPermission,
   controllersPermission,
@@ -52,6 +53,7 @@ export async function detailOf(opened: ReadContext, controlPlane: ControlPlane):
   ]);
 
   const row = rowOf(controlPlane, fleet);
+  const measurement = opened.services.meter.of(metadata, row.clusterPath);
   const itsClass = fleet.classOf(controlPlane);
   const deletionPolicy = effectivePolicy(controlPlane, itsClass);
   const endpoint = fleet.endpointOf(controlPlane);
@@ -78,6 +80,7 @@ export async function detailOf(opened: ReadContext, controlPlane: ControlPlane):
     idleLimit: maxIdle ? { maxIdle, uncounted: fleet.idleCountOf(controlPlane)?.unseen } : undefined,
     expiryHold: expiryHold(controlPlane, network) ?? (row.expiresAt && (await missingRight(opened))),
     addons: opened.services.addons.standingsOf(controlPlane),
+    measurement: measurement && (denied.view ? withoutTypes(measurement) : { ...measurement }),
     snapshotSchedule: scheduleOf(controlPlane) ?? undefined,
     snapshotSchedules: scheduleViews(controlPlane, fleet),
     holdsKubectl: opened.services.webhook.holdsProtection,

@@ -13,8 +13,10 @@ import type {
   Overview,
 } from '@/lib/fleet/api';
 import { isEmpty, isVisible } from '@/lib/fleet/query';
+import type { Verdict } from '@/lib/fleet/table';
 import { summarizeFleet } from '@/lib/fleet/tally';
 import { NAME_LABEL } from '@/lib/kplane';
+import { contentsPermission, kubeconfigPermission } from '@/lib/rbac/permissions';
 import { CONTROLLERS_NAMESPACE, STATE_NAMESPACE } from '@/lib/state';
 import { inheritedDetail } from '@/lib/tenants/tree';
 import type { Context, ReadContext } from '../cluster/cluster';
@@ -23,18 +25,28 @@ import { visibleTenants } from '../tenants/tenants';
 const NAMESPACES_OFFERED = 50;
 
 /** A tenant that the actor cannot see matches nothing, as one that does not exist. */
-export function queryFleet({ services, visibility }: ReadContext, query: FleetQuery): FleetPage {
-  const { organisation } = query;
+export async function queryFleet(opened: ReadContext, query: FleetQuery): Promise<FleetPage> {
+  const { services, visibility } = opened;
+  const { organisation, holds } = query;
   const reach =
     organisation && isVisible(visibility, organisation) ? services.tenants.watch.forest.reachOf(organisation) : [];
   const scope = organisation ? new Set(reach.filter((each) => isVisible(visibility, each))) : visibility;
-  return services.table.query(query, scope);
+  return services.table.query(query, scope, holds ? await holderTest(opened, holds, query.namespace) : undefined);
+}
+
+/** What a control plane holds is unknown to those who may not look inside it. */
+async function holderTest({ actor, services }: ReadContext, type: string, named?: string): Promise<Verdict> {
+  const places = await Promise.all([contentsPermission, kubeconfigPermission].map((each) => actor.where(each, named)));
+  return (row) =>
+    places.some((place) => isVisible(place, row.namespace))
+      ? services.meter.holds(row, row.clusterPath, type)
+      : undefined;
 }
 
 export async function listControlPlanes({ cluster, actor }: Context, query: FleetQuery): Promise<FleetResponse> {
   const opened = await cluster.openList(actor, { filter: query.namespace });
   const { services, visibility } = opened;
-  const page = queryFleet(opened, query);
+  const page = await queryFleet(opened, query);
   // It does not wait for the audit: a notice follows if a badge changes.
   const { audit } = services.auditor;
   const items = page.items.map((row) => ({
@@ -90,7 +102,7 @@ const DAY_MS = 86_400_000;
 
 export async function exportControlPlanes({ cluster, actor }: Context, filter: FleetQuery): Promise<Download> {
   const opened = await cluster.openList(actor, { filter: filter.namespace });
-  const { items } = queryFleet(opened, { ...filter, limit: Infinity });
+  const { items } = await queryFleet(opened, { ...filter, limit: Infinity });
   return { fileName: 'control-planes.csv', text: piecesOf(columnsFor(opened), items) };
 }
 

@@ -22,7 +22,7 @@ import type { NoticeHub } from '../cluster/notices';
 import { RecordStore } from '../cluster/record-store';
 import { KeyedLimit } from '../process/keyed-limit';
 import { log } from '../process/log';
-import { sleep } from '../process/timing';
+import { childOf, sleep } from '../process/timing';
 import { checkedAccess, type EntryServices } from '../shared-server/access';
 import { Lane, pacer, type Budget, type Pace } from './lane';
 import { measureInside } from './measure';
@@ -131,7 +131,7 @@ export class Meter {
   }
 
   private async goRound(term: AbortSignal): Promise<void> {
-    const pace = pacer(BUDGETS.round, term);
+    const pace = pacer(BUDGETS.round, childOf(term).signal);
     const triedAt = new Map<string, number>();
     const underWay = new Set<string>();
     while (!term.aborted) {

@@ -103,7 +103,7 @@ export async function previewBulkChange(
   request: BulkPreviewRequest,
 ): Promise<BulkPreview> {
   const opened = await cluster.openList(actor, { filter: request.filter?.namespace, write: true });
-  const rows = await judgeRows(opened, request.action, chosenBy(opened, request));
+  const rows = await judgeRows(opened, request.action, await chosenBy(opened, request));
   const items = rows.map(({ item }) => item);
   return {
     items,
@@ -139,9 +139,9 @@ function judgeRows(opened: WriteContext, action: BulkAction, refs: Required<Ref>
   });
 }
 
-function chosenBy(opened: WriteContext, { controlPlanes, filter }: BulkPreviewRequest): Required<Ref>[] {
+async function chosenBy(opened: WriteContext, { controlPlanes, filter }: BulkPreviewRequest): Promise<Required<Ref>[]> {
   if (controlPlanes) return [...new Map(controlPlanes.map((ref) => [keyOf(ref), ref])).values()];
-  const { items, total } = queryFleet(opened, { ...filter, limit: MAX_BULK_ROWS });
+  const { items, total } = await queryFleet(opened, { ...filter, limit: MAX_BULK_ROWS });
   if (total <= MAX_BULK_ROWS) return items;
   const message = `The filter matches ${count(total)} control planes, and one job takes ${count(MAX_BULK_ROWS)}. Narrow it.`;
   throw new AppError('TooLarge', message, { field: 'filter' });
