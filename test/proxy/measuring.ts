@@ -101,7 +101,6 @@ describe('measuring', () => {
 
     let requests = 0;
     await way.explorer.visit({ ...way, pace: async () => void requests++ }, measureInside);
-    console.log('REQUESTS', requests, JSON.stringify((await admin.get(two.path)).body.measurement));
     expect(requests).toBeGreaterThan(30);
     expect(requests).toBeLessThan(100);
   }, 90_000);
