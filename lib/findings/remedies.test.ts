@@ -374,7 +374,7 @@ const REMEDIES = {
     [
       'a list that is newer than the control plane',
       both((w) => w.apply(DEV, { classRef: { name: 'starter' } }), weekly, holdTo(['weekly'])),
-      /choose a class that is allowed, or ask for its class to be added.*first set an expiry/,
+      /choose a class that is allowed, or ask for its class to be added.*also set an expiry/,
       joinWeekly,
       holdTo(['starter', 'weekly']),
     ],
@@ -383,7 +383,7 @@ const REMEDIES = {
     [
       'a limit that is newer than the control plane',
       both(plain(), weekly),
-      /choose a class.*first set an expiry/,
+      /choose a class.*also set an expiry/,
       joinWeekly,
     ],
     ['a list', both(plain(), weekly, holdTo(['weekly'])), /choose a class/, joinWeekly],

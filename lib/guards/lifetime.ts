@@ -78,7 +78,7 @@ function expiryProblems(object: ControlPlane, fleet: Fleet, previous: ControlPla
   if (isLimited && expiry > Date.now() + maxLifetime * 1000 + SLACK_MS)
     return refuse(
       'LifetimeTooLong',
-      `${subject} needs an expiry at most ${formatDuration(maxLifetime)} from now. Set one within that, which replaces a blueprint's lifetime and can be extended later, or choose another class.`,
+      `${subject} needs an expiry at most ${formatDuration(maxLifetime)} from now. Set one within that, or choose another class. An expiry can be extended later, and replaces any blueprint's lifetime.`,
     );
   if (expiry > Date.now() - SLACK_MS) return [];
   const fate = destroys(object, fleet) ? 'erases' : 'keeps';

@@ -188,7 +188,7 @@ export const CODES = {
     ...warning(
       'A class is not allowed in its tenant',
       'It keeps running, outside the rules that its tenant is now held to.',
-      "Edit it and choose a class that is allowed, or ask for its class to be added to the tenant's list. If the new class has a maximum lifetime, first set an expiry within that.",
+      "Edit it and choose a class that is allowed, or ask for its class to be added to the tenant's list. If the new class has a maximum lifetime, also set an expiry within that.",
     ),
     ...blocker(
       'The tenant that these would go to may not use their class.',
@@ -200,7 +200,7 @@ export const CODES = {
     ...warning(
       'A control plane has no class',
       'It keeps running, but no limit that a class sets applies to it.',
-      'Edit it and choose a class. If that class has a maximum lifetime, first set an expiry within that.',
+      'Edit it and choose a class. If that class has a maximum lifetime, also set an expiry within that.',
     ),
     ...blocker(
       'These have no class, and the tenant that they would go to is held to a list of classes.',
