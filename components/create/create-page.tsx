@@ -3,6 +3,7 @@
 import { TextCursorInput } from 'lucide-react';
 import { useRouter } from 'next/navigation';
 import type { ReactNode } from 'react';
+import { withoutExpiry } from '@/lib/classes/words';
 import { CP } from '@/lib/contract/call';
 import type { PreviewRequest } from '@/lib/control-planes/requests';
 import { WITHOUT_CONTROLLERS } from '@/lib/control-planes/words';
@@ -12,7 +13,7 @@ import { controlPlanePage } from '@/lib/paths';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { call, useCall } from '../api/client';
-import { AS_TYPED, useSession } from '../api/queries';
+import { AS_TYPED, useClassChoice, useSession } from '../api/queries';
 import { useAction } from '../api/use-action';
 import { NameSet } from '../shared/anatomy';
 import { NamespaceField } from '../shared/namespace-picker';
@@ -221,7 +222,7 @@ export function CreatePage(): ReactNode {
                     It expires <RelativeTime at={result.expiresAt} />.
                   </>
                 ) : (
-                  'Such as 90m, 12h or 30d. Leave it empty, and it stays until someone deletes it.'
+                  <ExpiryHint {...form} />
                 )
               }
               {...bind('expiresIn')}
@@ -251,4 +252,11 @@ export function CreatePage(): ReactNode {
       </Form>
     </Page>
   );
+}
+
+function ExpiryHint(form: { namespace: string; className: string; blueprint: string }): ReactNode {
+  const choice = useClassChoice(form.namespace.trim());
+  const itsClass = choice?.items.find(({ name }) => name === (form.className || choice.defaultClass));
+  const otherwise = form.blueprint ? 'the blueprint and its class decide' : choice && withoutExpiry(itsClass);
+  return `Such as 90m, 12h or 30d.${otherwise ? ` Leave it empty, and ${otherwise}.` : ''}`;
 }
