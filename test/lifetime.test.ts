@@ -198,6 +198,7 @@ describe('expiry', () => {
     );
     for (const verb of ['apply', 'replace'])
       expect(await as('eddy', `${verb} --validate=false -f -`, plane('loose'))).toMatchObject({ ok: true });
+    expect((await as('eddy', dropClass.replace('old', 'loose'))).output).toContain('It keeps the class "plain"');
     expect((await detail('loose')).className).toBe('plain');
 
     const inClass = { classRef: { name: 'short' } };

@@ -129,7 +129,7 @@ function ClassCard({ item, denied, children }: CardProps): ReactNode {
     <Card title={name} action={actions}>
       <Facts
         facts={{
-          Default: settings.Default || undefined,
+          Default: settings.Default,
           'On deletion': settings['On deletion'],
           Lifetime: settings.Lifetime || undefined,
           Limits: settings.Limits || undefined,
@@ -176,7 +176,7 @@ function settingsOf({ spec, deletionPolicy, hostnameTemplate = '', ...limits }: 
     maxRequestRate && `${plural(maxRequestRate, 'request')} a second`,
   ];
   return {
-    Default: form.default ? 'For control planes that name no class' : '',
+    Default: form.default ? 'Yes, for control planes that name no class' : 'No',
     'On deletion': deletionPolicy + (form.allowDestroy ? '' : ', and never Destroy'),
     Lifetime: lifetimes.filter(Boolean).join(', '),
     Limits: usage.filter(Boolean).join(', '),

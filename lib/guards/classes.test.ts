@@ -57,6 +57,17 @@ describe('a new control plane', () => {
     expect(codesOf(guard({ action: 'create', object: admitted }, fleet))).toEqual(codes);
   });
 
+  test.each([
+    [{ x: {}, y: {} }, undefined, 'Choose one of these classes: x, y.'],
+    [{}, undefined, 'No class exists yet, so name none.'],
+    [{ x: {}, y: {} }, ['x', 'typo'], 'Choose one of these classes: x.'],
+  ])('that misspells its class among %j, held to %j, is told: %s', (classes, allowed, wayOn) => {
+    const input = { namespace: 'a', name: 'dev', className: 'typo' };
+    expect(draftControlPlane(input, fleetWith(classes, allowed)).problems).toMatchObject([
+      { message: `There is no class named "typo". ${wayOn}` },
+    ]);
+  });
+
   test('gets the lifetime of the default class', () => {
     const fleet = fleetWith({ x: { ...DEFAULT, ...WEEK } });
     const made = [

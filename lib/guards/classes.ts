@@ -26,6 +26,12 @@ const wayOn = ({ offered }: ClassChoice): string =>
     ? `Choose one of these classes: ${listSome(offered, CLASSES_NAMED)}.`
     : 'This tenant may use no class that exists. Ask a platform admin to allow one.';
 
+/** The way on from a class that does not exist. */
+export function otherClassesIn(namespace: string | undefined, fleet: Fleet): string {
+  const choice = classChoiceIn(namespace, fleet);
+  return choice.offered.length > 0 || choice.requiredBy ? wayOn(choice) : 'No class exists yet, so name none.';
+}
+
 /** Whether a control plane may be in its namespace with the class that it names, or with none. */
 export function classRuleProblems({ metadata, spec }: ControlPlane, fleet: Fleet): Problem[] {
   const name = spec.classRef?.name;

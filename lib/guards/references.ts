@@ -4,6 +4,7 @@ import { isManagedByPlanedeck } from '../kube/object';
 import { kubeconfigSecret } from '../names/operator';
 import { isOwnedBy, pathOf, targetOf, wantsManagedEndpoint } from '../schemas/control-plane';
 import type { ControlPlane, Endpoint, Registration } from '../schemas/kplane';
+import { otherClassesIn } from './classes';
 import { managementNamespaceProblems } from './names';
 import { problem, type Problem } from './problem';
 
@@ -12,7 +13,10 @@ export function classProblems(controlPlane: ControlPlane, fleet: Fleet): Problem
   if (!classRef?.name) return [];
   const name = JSON.stringify(classRef.name);
   const itsClass = fleet.classOf(controlPlane);
-  if (!itsClass) return [problem('ClassNotFound', 'className', `There is no class named ${name}.`)];
+  if (!itsClass) {
+    const message = `There is no class named ${name}. ${otherClassesIn(controlPlane.metadata.namespace, fleet)}`;
+    return [problem('ClassNotFound', 'className', message)];
+  }
   const { modesAllowed = [] } = itsClass.spec;
   if (modesAllowed.length === 0 || modesAllowed.includes(mode)) return [];
   return [

@@ -33,7 +33,13 @@ export async function mutate(request: AdmissionRequest, { service, fleet }: Mana
   if (operation === 'UPDATE') {
     const old = oldObject as unknown as ControlPlane;
     const previous = { ...old, spec: old.spec ?? {} };
-    return { patch: patchBetween(given, keepFilled(keepClass(object, previous, fleet), previous)) };
+    const classed = keepClass(object, previous, fleet);
+    // `kubectl replace` leaves out the path too, and asks for nothing by leaving out the class.
+    const isOverruled = classed !== object && object.spec.virtual?.clusterPath;
+    return {
+      patch: patchBetween(given, keepFilled(classed, previous)),
+      ...(isOverruled && { warnings: [`It keeps the class "${classed.spec.classRef?.name}", which is the default.`] }),
+    };
   }
 
   // Said here, or the API server would complain of the path that is made from the name.
