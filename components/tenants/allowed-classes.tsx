@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import { plural } from '@/lib/numbers';
+import { listSome } from '@/lib/text';
 import { useClasses } from '../api/queries';
 import { write } from '../api/use-change';
 import { Callout } from '../ui/callout';
@@ -13,6 +14,9 @@ import { useRefreshTenants, useTenant } from './queries';
 export function AllowedClassesCard(): ReactNode {
   const { allowedClasses, denied } = useTenant();
   const { own, effective } = allowedClasses;
+  // A list from Git may be applied before its classes, so a misspelt name is not refused there.
+  const existing = useClasses()?.map((each) => each.name);
+  const missing = (existing && effective?.filter((name) => !existing.includes(name))) ?? [];
   const action = (
     <DialogButton denied={denied.allowedClasses} dialog={<AllowedClassesDialog />}>
       Change classes
@@ -31,6 +35,11 @@ export function AllowedClassesCard(): ReactNode {
               <Tag key={name}>{name}</Tag>
             ))}
           </div>
+          {missing.length > 0 && (
+            <Callout tone="warn">
+              There is no class named {listSome(missing)}. Correct the list, or ask a platform admin to add the class.
+            </Callout>
+          )}
           <p className="text-muted">
             {own ? 'Its projects inherit this list, and can only narrow it.' : 'It inherits this list from above.'}
           </p>
@@ -66,6 +75,12 @@ function AllowedClassesDialog(): ReactNode {
             <p className="text-muted">It may use {inherited ? 'the classes that its parent may' : 'any class'}.</p>
           )}
           {classes?.length === 0 && <Callout tone="warn">With no class, it can get no new control plane.</Callout>}
+          {result && result.projectsWithoutClass > 0 && (
+            <Callout tone="warn">
+              This leaves {plural(result.projectsWithoutClass, 'project')} with no class, and so unable to get a new
+              control plane. Change the list of each such project to include one of these.
+            </Callout>
+          )}
           {result && result.newlyOutside > 0 && (
             <Callout tone="warn">
               This leaves {plural(result.newlyOutside, 'control plane')} without an allowed class. Each keeps running,

@@ -10,8 +10,10 @@ import {
   allowedClassesOf,
   escapesPlatform,
   isWithin,
+  newlyWithoutClass,
   withAllowedClasses,
 } from './allowed-classes';
+import { declarationEvents } from './events';
 import { FleetWithTenants } from './fleet';
 import { quotaObject } from './quota';
 import { rebuiltEntries } from './rebuild';
@@ -152,4 +154,21 @@ test.each([
   const tenants = [tenantRecord('tenants-b', { tree: new Tree([entry('b', undefined, list)]) })];
   const request = { controlPlanes: [{ namespace: 'a', name: 'dev' }], namespace: 'b' };
   expect(planMove({ ...scene.survey(), tenants }, request).blockers.map(({ code }) => code)).toEqual(codes);
+});
+
+test.each([
+  [['a'], 0],
+  [['b'], 2],
+  [['c'], 4],
+  [[], 0],
+])('narrowing an organisation to %j leaves %d projects with no class, besides what it says itself', (list, count) => {
+  const after = withAllowedClasses(TREE, TREE.get('acme'), list, true);
+  expect(newlyWithoutClass(TREE, after, 'acme')).toBe(count);
+});
+
+test('Activity has the list that a tenant from Git begins with, and a search for "class" finds it', () => {
+  expect(declarationEvents(undefined, TREE.get('acme')).map(({ action }) => action)).toEqual([
+    'created the organisation acme',
+    expect.stringMatching(/^let acme use only the classes a, b/),
+  ]);
 });

@@ -35,7 +35,7 @@ export const tidyClasses = (list: string[]): string[] => [...new Set(list)].sort
 
 export function describeClasses(list: string[] | undefined): string {
   if (!list) return 'any class';
-  return list.length === 0 ? 'no class' : `only ${listSome(list)}`;
+  return list.length === 0 ? 'no class' : `only the ${list.length === 1 ? 'class' : 'classes'} ${listSome(list)}`;
 }
 
 /** The tree once someone who may set it has given a tenant this list. It throws if that would widen what is not theirs. */
@@ -76,4 +76,11 @@ export function newlyOutside(
     const [was, now] = [before, after].map((tree) => allowedClassesOf(tree, namespace));
     return sum + used.filter((each = '') => isWithin([each], was) && !isWithin([each], now)).length;
   }, 0);
+}
+
+/** How many projects under a tenant can get no new control plane in `after`, because their own lists hold none of its classes. */
+export function newlyWithoutClass(before: Tree, after: Tree, name: string): number {
+  const hasNone = (tree: Tree, tenant: string): boolean => allowedClassesOf(tree, tenant)?.length === 0;
+  if (hasNone(after, name)) return 0;
+  return after.subtree(name).filter((each) => hasNone(after, each.name) && !hasNone(before, each.name)).length;
 }

@@ -69,6 +69,8 @@ export const allowedClassesChangeSchema = namedObject('AllowedClassesChange', {
   effective: classList,
   /** How many control planes, in it and its projects, this leaves without an allowed class. They keep running. */
   newlyOutside: z.number(),
+  /** How many of its projects this leaves with no class, because their own lists hold none of these. */
+  projectsWithoutClass: z.number(),
 });
 export type AllowedClassesChange = z.infer<typeof allowedClassesChangeSchema>;
 

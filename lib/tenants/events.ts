@@ -52,7 +52,11 @@ export function detailEvents(namespace: string, old: Details = {}, details: Deta
 export function declarationEvents(old: Entry | undefined, entry: Entry): TenantEvent[] {
   const { name, uid, parent, quota } = entry;
   if (!uid) return [];
-  if (!old?.uid) return entry.adopted ? placementEvents(undefined, entry) : creationEvents(entry);
+  if (!old?.uid)
+    return [
+      ...(entry.adopted ? placementEvents(undefined, entry) : creationEvents(entry)),
+      ...classEvents(undefined, entry),
+    ];
   return [
     ...(entry.declared && !old.declared ? [{ namespace: name, action: `took ${name} over for its Organisation` }] : []),
     ...(parent === old.parent ? [] : placementEvents(old, entry)),

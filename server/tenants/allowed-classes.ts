@@ -7,6 +7,7 @@ import {
   escapesPlatform,
   isWithin,
   newlyOutside,
+  newlyWithoutClass,
   withAllowedClasses,
 } from '@/lib/tenants/allowed-classes';
 import type { AllowedClassesChange } from '@/lib/tenants/api';
@@ -59,6 +60,7 @@ export async function setAllowedClasses(
     classes: tree.get(name)?.allowedClasses ?? null,
     effective: allowedClassesOf(tree, name) ?? null,
     newlyOutside: outsideAfter(opened, before, tree, name),
+    projectsWithoutClass: newlyWithoutClass(before, tree, name),
   };
 }
 

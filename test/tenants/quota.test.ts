@@ -68,6 +68,8 @@ test('a list of classes is set from above, is inherited, only narrows, and break
   expect((await hold(olga, 'held', null)).status).toBe(403);
   expect(refusal(await hold(olga, 'held-web', ['big']))[1]).toBe('ClassNotAllowed');
   expect((await hold(olga, 'held-web', ['tiny'])).status).toBe(200);
+  const narrowed = await admin.call('PUT', '/tenants/held/allowed-classes?dryRun=true', { classes: ['small'] });
+  expect(narrowed.body.projectsWithoutClass).toBe(1);
   expect([await offered(olga, 'held-web'), await offered(pete, 'held-web')]).toEqual([
     ['tiny'],
     ['big', 'small', 'tiny'],
