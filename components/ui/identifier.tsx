@@ -11,9 +11,12 @@ export function Shortened({ value }: { value: string }): ReactNode {
   return (
     <span title={value} className="inline-flex max-w-full min-w-0 font-mono">
       <span className="sr-only select-none">{value}</span>
-      <span aria-hidden className="truncate">
-        {value.slice(0, split)}
-      </span>
+      {/* An empty first part would give the whole the wrong baseline. */}
+      {split > 0 && (
+        <span aria-hidden className="truncate">
+          {value.slice(0, split)}
+        </span>
+      )}
       <span aria-hidden className="shrink-0 whitespace-pre">
         {value.slice(split)}
       </span>
