@@ -14,6 +14,8 @@ import { CP } from '@/lib/contract/call';
 import { createClient } from '@/lib/contract/client';
 import { readKubeconfig, type KubeconfigContext } from '@/lib/control-planes/kubeconfig';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
+import { LIMIT_ANNOTATIONS } from '@/lib/schemas/class-limits';
+import { CLASSES } from '@/lib/schemas/kinds';
 import { MAX_STREAMS } from '@/server/http/http2-server';
 import { KubeClient } from '@/server/kube/client';
 import { connect } from '@/server/kube/connection';
@@ -26,11 +28,12 @@ import { freePort } from '@/server/sandbox/ports';
  * measured is a `planedeck serve` of its own.
  */
 
-/** Words such as `latency`, `start`, `list` or `watches`. With none, everything is measured. */
+/** Words such as `latency`, `limits`, `start`, `list` or `watches`. With none, everything is measured. */
 const wants = (part: string): boolean => process.argv.length === 2 || process.argv.includes(part);
 const CLI = 'dist/planedeck.js';
 const CONFIG = '/api/v1/namespaces/default/configmaps';
 const [ROUNDS, WATCHES, LIST_MB] = [1500, 2000, 100];
+const LIMIT_TURNS = 20;
 const WATCHES_TARGET_MB = 75;
 const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
 const quantile = (times: number[], share: number): number =>
@@ -140,6 +143,30 @@ async function latency(named: Ways, managementCalls: () => Promise<number>): Pro
   console.log(
     `Reads and reviews at the management API server: ${during - before} during ${ROUNDS} rounds, ${idle} in as long with none`,
   );
+}
+
+/** One control plane and one replica, with its class's limits switched on and off in turns, so that drift affects both alike. */
+async function limits(
+  requests: Record<string, () => Promise<unknown>>,
+  setLimits: (isOn: boolean) => Promise<void>,
+): Promise<void> {
+  for (const [name, request] of Object.entries(requests)) {
+    const [without, within]: [number[], number[]] = [[], []];
+    for (const turn of range(LIMIT_TURNS + 4)) {
+      const isOn = turn % 4 === 1 || turn % 4 === 2;
+      await setLimits(isOn);
+      const times: number[] = [];
+      for (let done = 0; done < ROUNDS / 10; done++) times.push(await timed(request));
+      // The first four turns only warm up.
+      if (turn >= 4) (isOn ? within : without).push(...times);
+    }
+    const figures = (times: number[]): string =>
+      `median ${quantile(times, 0.5).toFixed(2)} ms, p95 ${quantile(times, 0.95).toFixed(2)} ms`;
+    const ratio = quantile(within, 0.5) / quantile(without, 0.5);
+    console.log(
+      `${name} without limits: ${figures(without)}; with: ${figures(within)}; ${ratio.toFixed(2)} times, and the target is 1.1: ${verdict(ratio <= 1.1)}`,
+    );
+  }
 }
 
 async function watches(way: Way, change: () => Promise<unknown>): Promise<void> {
@@ -281,6 +308,43 @@ try {
           total += Number(line.split(' ').at(-1));
       return total;
     });
+
+  if (wants('limits')) {
+    const asAdmin = new KubeClient(
+      connect(
+        { server: management.cluster.server, caData: management.cluster['certificate-authority-data'] },
+        management.user,
+      ),
+      'user',
+    );
+    const { maxBytes, maxObjects, maxRequestRate } = LIMIT_ANNOTATIONS;
+    const setLimits = async (isOn: boolean): Promise<void> => {
+      const values = { [maxBytes]: '200Mi', [maxObjects]: '50k', [maxRequestRate]: '5k' };
+      const annotations = Object.fromEntries(Object.entries(values).map(([key, value]) => [key, isOn ? value : null]));
+      await asAdmin.patch(CLASSES, { name: 'starter' }, { metadata: { annotations } });
+      await waitUntil('the limits', async () => {
+        const { items } = await call('GET /classes', {});
+        return items.some(({ name, maxBytes }) => name === 'starter' && (maxBytes !== undefined) === isOn);
+      });
+    };
+    const { plain } = waysThrough(serve);
+    const caData = access.cluster['certificate-authority-data'];
+    const server = serve.url.replace('http:', 'https:') + proxyPath(params);
+    const writer = new KubeClient(connect({ server, caData }, { token: access.token }), 'user');
+    let written = 0;
+    await limits(
+      {
+        'One GET': () => fetchWhole(plain, `${CONFIG}/small`),
+        'One create of 1 KB': () =>
+          writer.create(CONFIG_MAPS, {
+            metadata: { namespace: 'kube-node-lease', name: `written-${written++}` },
+            data: { text: 'x'.repeat(1000) },
+          }),
+      },
+      setLimits,
+    );
+    await setLimits(false);
+  }
 
   const env = {
     ...process.env,

@@ -6,6 +6,7 @@ import './proxy/isolation';
 import './proxy/discovery';
 import './proxy/client';
 import './proxy/client-logins';
+import './proxy/limits';
 import './proxy/freezing';
 import './proxy/expiring';
 import './proxy/ending';

@@ -14,6 +14,7 @@ import { Index, type ReadonlyStore } from '../kube/store';
 import { managementNamespace } from '../names/operator';
 import { ingressHostPaths, keysOverlapping, routeHostPaths, type HostPath } from '../routing/host-path';
 import { SERVICE_NAME_LABEL } from '../routing/kinds';
+import { usageLimitsOf } from '../schemas/class-limits';
 import { endpointKeyOf, ownerNameOf, pathOf, targetOf } from '../schemas/control-plane';
 import { frozenPathOf } from '../schemas/freeze';
 import type { ControlPlane } from '../schemas/kplane';
@@ -94,6 +95,12 @@ export class DirtySet {
       ({ spec }) => spec,
     );
     this.follow(fleet.classes, () => this.addOutsideClasses(), setsLimits);
+    this.follow(
+      fleet.classes,
+      ({ metadata }) => this.addPlanes(fleet.usersOfClass(metadata.name)),
+      (itsClass) => Object.values(usageLimitsOf(itsClass)).map(String),
+    );
+    fleet.sizeChanges.add((controlPlane) => this.add(planeKey(controlPlane)));
     fleet.allowedClassChanges.add((namespace) => this.addPlanes(fleet.controlPlanes.inNamespace(namespace)));
     this.follow(
       fleet.namespaces,

@@ -16,6 +16,7 @@ import { classObservations } from './rules/classes';
 import { expiryObservations } from './rules/expiry';
 import { deletionObservations, kubeconfigObservations, namingObservations } from './rules/lifecycle';
 import { remedyForSide } from './rules/sides';
+import { sizeObservations } from './rules/size';
 import { snapshotObservations } from './rules/snapshots';
 import { trafficObservations, type Resolutions } from './rules/traffic';
 
@@ -45,6 +46,7 @@ export function examine(controlPlane: ControlPlane, { network, kubeconfigs }: Au
     ...deletionObservations(controlPlane),
     ...expiryObservations(controlPlane, network, now),
     ...snapshotObservations(controlPlane, fleet),
+    ...sizeObservations(controlPlane, fleet),
     ...kubeconfigObservations(controlPlane, kubeconfigs),
     ...namingObservations(controlPlane, fleet),
   ];

@@ -98,6 +98,13 @@ const expireAt = (time) => (w) => w.user.edit(DEV, {}, { annotations: time ? { [
 const weekly = (w) =>
   w.user.writeClass({ metadata: { name: 'weekly', annotations: { 'planedeck.dev/max-lifetime': '7d' } }, spec: {} });
 const joinWeekly = both(expireAt(expiryAfter(86_400)), (w) => w.user.edit(DEV, { classRef: { name: 'weekly' } }));
+const limiting = (limit) => (w) =>
+  w.fleet.classes.set({ metadata: { name: 'small', annotations: { 'planedeck.dev/max-bytes': limit } }, spec: {} });
+const limited = (limit) => both(limiting(limit), (w) => w.apply(DEV, { classRef: { name: 'small' } }));
+const holding = (mebibytes) => (w) => {
+  w.fleet.sizeOf = () => ({ objects: 1, bytes: mebibytes * 2 ** 20 });
+  w.fleet.sizeChanges.emit(w.plane(DEV).metadata);
+};
 const holdTo = (classes) => (w) => {
   w.fleet.allowedClassesIn = () => classes;
   w.fleet.allowedClassChanges.emit('a');
@@ -573,6 +580,14 @@ const REMEDIES = {
     ['no key', scheduled({}, 'keyless'), /download the key/, scheduled({})],
   ],
   SnapshotOverdue: [['a day old', scheduled({ lastCompleteAt: ago(86_400) }), /Take a snapshot now/, backedUp]],
+  LimitReached: [['full', both(limited('10Mi'), holding(10)), /Delete.*a higher limit/, holding(9), limiting('11Mi')]],
+  LimitNear: [
+    ['four fifths', both(limited('10Mi'), holding(8)), /Delete.*a higher limit/, holding(7), limiting('1Gi')],
+  ],
+  LimitUnreadable: [['no quantity', limited('plenty'), /correct the class/, limiting('1Gi'), limiting(undefined)]],
+  LargeWithoutLimit: [
+    ['50 MiB', both(plain(), holding(50)), /Delete.*a class with limits/, holding(49), limited('1Gi')],
+  ],
   AnnotationUnreadable: [['no date', expiring('soon'), /Set it again/, expireAt('2999-01-01T00:00:00Z')]],
   ClusterPathImplicit: [
     ['no path', plain(), /Write the current path/, (w) => w.user.edit(DEV, at(repair(w, 'pin-path').clusterPath))],

@@ -76,6 +76,10 @@ export class WritableFleet {
 
   snapshotStoreState: () => SnapshotStoreState = () => 'unknown';
 
+  /** What a control plane held when it was last measured. */
+  sizeOf: (controlPlane: ControlPlane) => { objects: number; bytes: number } | undefined = () => undefined;
+  readonly sizeChanges = new Listeners<[controlPlane: Ref]>();
+
   naming: Naming;
   private readonly counts = new Tally([], (object) => this.addonHoldOf(object));
   private claimsByNamespace?: Index<ConfigMap>;

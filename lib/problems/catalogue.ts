@@ -272,6 +272,26 @@ export const CODES = {
     'More would be lost in a restore than its schedule allows.',
     'Take a snapshot now. A scheduled one waits until the control plane is Ready, no other job is acting on it, and its turn has come.',
   ),
+  LimitReached: warning(
+    'A limit on size has been reached',
+    'The proxy refuses every write that would add to it. Reading and deleting still work.',
+    'Delete objects that are no longer needed, or ask a platform admin for a higher limit or another class.',
+  ),
+  LimitNear: warning(
+    'A limit on size is near',
+    'The proxy refuses any write that does not fit in what is left.',
+    'Delete objects that are no longer needed, or ask a platform admin for a higher limit or another class.',
+  ),
+  LimitUnreadable: warning(
+    "A class's limit cannot be read",
+    'It is taken for the lowest that it could be, so writes are refused or requests are slowed.',
+    "Ask a platform admin to correct the class's annotation, or to remove it.",
+  ),
+  LargeWithoutLimit: warning(
+    'A control plane is large and has no limit',
+    'Every control plane shares one etcd, and nothing keeps this one from filling it.',
+    'Delete objects that are no longer needed, or ask a platform admin to give it a class with limits on objects and bytes.',
+  ),
   AnnotationUnreadable: warning(
     'An annotation cannot be read',
     'What the annotation asks for does not happen.',

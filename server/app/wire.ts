@@ -36,6 +36,7 @@ import { freezePolicy } from '../freeze/policy';
 import { DeletionLog } from '../control-planes/deleted';
 import { ManagedEndpoints } from '../routing/endpoints';
 import { finishPurges, Purges } from '../findings/purges';
+import { limitPolicies } from '../limits/limits';
 import { Meter } from '../meter/meter';
 import { MigrationFollower } from '../migration/status';
 import { Operator } from '../operator/operator';
@@ -225,8 +226,10 @@ export function wireCluster(manager: Manager): WiredCluster {
   manager.lead((term) => new Installer(manager, actors.system('add-ons'), services, term));
 
   const gate = new Gate(manager, grants, services.controllers);
-  const policies = [freezePolicy(manager.fleet), expiryPolicy(manager.fleet, idle)];
+  const limits = limitPolicies(manager, meter);
+  const policies = [freezePolicy(manager.fleet), expiryPolicy(manager.fleet, idle), limits.rate, limits.size];
   const proxy = new KubernetesProxy(manager, gate, grants, upstreams, usage, policies);
+  proxy.finished.add((admitted, status) => limits.size.noteRequest(admitted, status));
   proxy.finished.add((admitted, status) => meter.noteRequest(admitted, status));
   proxy.finished.add(({ controlPlane, grant }, status) => {
     if (!grant.isControllers) services.usageHistory.count(controlPlane, status);

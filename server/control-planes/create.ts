@@ -55,7 +55,9 @@ export async function createControlPlane(
   };
   const write = (draft: DraftInput, dryRun = query.dryRun): Promise<ControlPlane> =>
     create(opened, draft, { policy: query.policy, dryRun, check });
-  const created = await (input.fromSnapshot ? createClone(opened, input, write, query) : write(input));
+  const created = await (input.fromSnapshot
+    ? createClone(opened, input, write, { ...query, withinLimits: true })
+    : write(input));
   if (query.dryRun) return { ...rowOf(created, opened.fleet), plan };
   actor.record(...writeEvents(CONTROL_PLANES, undefined, created));
   // From here on its class and its blueprint count as in use.

@@ -1,4 +1,5 @@
 import type { DraftInput } from '@/lib/control-planes/draft';
+import { requireRoomForClone } from '@/lib/limits/clone';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { CLONING_ANNOTATION } from '@/lib/schemas/lifetime';
@@ -21,7 +22,7 @@ export async function createClone(
   opened: WriteContext,
   input: DraftInput,
   create: (input: DraftInput, dryRun?: boolean) => Promise<ControlPlane>,
-  { dryRun = false } = {},
+  { dryRun = false, withinLimits = false } = {},
 ): Promise<ControlPlane> {
   const { actor, services } = opened;
   const snapshots = services.snapshots;
@@ -29,7 +30,11 @@ export async function createClone(
   await snapshots.requireCloning();
   const draft = await create(input, true);
   const whole = { clusterPath: pathOf(draft), prune: false, chosen: {} };
-  await checks.run(actor.identity.username, async () => surveySource(await snapshots.archive(), snapshot, whole));
+  const source = await checks.run(actor.identity.username, async () =>
+    surveySource(await snapshots.archive(), snapshot, whole),
+  );
+  const size = { objects: source.chosenObjects, bytes: source.characters };
+  if (withinLimits) requireRoomForClone(opened.fleet.classOf(draft), size);
   if (dryRun) return draft;
 
   const { clusterPath } = whole;

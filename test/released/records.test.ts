@@ -34,6 +34,7 @@ const UNRELEASED: string[] = [
   'recovery',
   'resolution',
   'resolution-lock',
+  'room',
   'snapshot-erasure',
   'unerased-files',
   'usage-clock',

@@ -11,7 +11,7 @@ import { passOn } from '../../http/whole';
 import type { Upstream } from '../../shared-server/upstreams';
 
 /** A little over what an API server takes. */
-const MAX_BODY_BYTES = 4 * MEGABYTE;
+export const MAX_BODY_BYTES = 4 * MEGABYTE;
 /** A little over what etcd stores of one object. */
 const MAX_NAMED_BYTES = 2 * MEGABYTE;
 
@@ -46,7 +46,7 @@ export function forward(request: IncomingMessage, response: ServerResponse, how:
   );
 }
 
-const pathIn = ({ pathname }: URL, rest: string): string => pathname.replace(/\/$/, '') + rest;
+export const pathIn = ({ pathname }: URL, rest: string): string => pathname.replace(/\/$/, '') + rest;
 
 export function relay(answer: Answer, response: ServerResponse, { inspect, fail }: Forwarding): void {
   try {

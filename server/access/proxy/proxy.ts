@@ -30,6 +30,7 @@ import { UsageLog } from '../usage-log';
 import { OwnDiscovery } from './discovery';
 import { auditor, CARRY_OBJECTS, dryRunNamespace, forward, relay, type DryRunOutcome } from './forward';
 import { Gate } from './gate';
+import { PendingWrite } from './pending-write';
 import { warningHeader, type Admitted, type ProxyPolicy } from './policy';
 
 const RECHECK_MS = 1_000;
@@ -99,6 +100,12 @@ export class KubernetesProxy {
     }
 
     for (const policy of this.policies) policy.admit?.(admitted);
+    for (const policy of this.policies) {
+      const turn = policy.pace?.(admitted);
+      if (!turn) continue;
+      await turn;
+      if (!this.open.has(response)) return;
+    }
     const warnings = this.policies.flatMap((policy) => policy.warnings?.(admitted) ?? []).map(warningHeader);
 
     this.noteUse(grant, controlPlane);
@@ -111,6 +118,11 @@ export class KubernetesProxy {
     if (missing) upstream = await this.upstreams.to(controlPlane, grant.level, missing);
     const options = isUpgrade(response) ? undefined : await optionsIn(request);
     const tried = await this.checkNewNamespace(request, response, admitted, upstream);
+    // An upgrade is passed on without its body, so it stores nothing.
+    const isWrite = CARRY_OBJECTS.includes(request.method ?? '') && !isUpgrade(response) && !tried?.refusal;
+    const { body, refusal } = isWrite
+      ? await this.checkWrite(request, response, admitted, upstream, tried?.body)
+      : (tried ?? { body: options, refusal: undefined });
     if (request.socket.destroyed) return;
     if (!target && (await this.discovery.serve(request, response, asked, controlPlane))) return;
 
@@ -130,8 +142,8 @@ export class KubernetesProxy {
           { retryAfter: 1 },
         );
     };
-    const how = { upstream, rest: asked.rest, body: tried?.body ?? options, inspect, fail };
-    if (tried?.refusal) relay(tried.refusal, response, how);
+    const how = { upstream, rest: asked.rest, body, inspect, fail };
+    if (refusal) relay(refusal, response, how);
     else forward(request, response, how);
   }
 
@@ -140,6 +152,20 @@ export class KubernetesProxy {
     this.grants.touch(grant);
     this.usage.touch(controlPlane);
     this.gate.controllers.touch(controlPlane);
+  }
+
+  private async checkWrite(
+    request: IncomingMessage,
+    response: ServerResponse,
+    admitted: Admitted,
+    upstream: Upstream,
+    body: Uint8Array | undefined,
+  ): Promise<PendingWrite> {
+    const failure = (error: unknown): AppError =>
+      request.socket.destroyed ? clientGone() : this.upstreamFailure(request, admitted, error);
+    const write = new PendingWrite(request, response, admitted.asked, upstream, failure, body);
+    for (const policy of this.policies) if (!write.refusal) await policy.admitWrite?.(admitted, write);
+    return write;
   }
 
   /** Refuses to create the reserved namespace. If that took a dry run, it resolves to what became of it. */

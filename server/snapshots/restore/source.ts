@@ -20,6 +20,8 @@ export class Source {
   chooser: Chooser;
   types: SavedType[] = [];
   chosenObjects = 0;
+  /** Of all its objects as JSON, chosen or not. */
+  characters = 0;
   /** As `describeItem` gives them: what the chosen objects need. */
   needed = new Set<string>();
   /** In the same form: its webhook configurations, chosen or not. */
@@ -60,7 +62,7 @@ export class Source {
     };
     const needs = new Needs();
     this.close();
-    [this.types, this.chosenObjects, this.kept] = [[], 0, this.mayKeep ? [] : undefined];
+    [this.types, this.chosenObjects, this.characters, this.kept] = [[], 0, 0, this.mayKeep ? [] : undefined];
     for await (const batch of readBatches(this.archive, this.snapshot, widen)) {
       const { type, objects } = batch;
       const name = qualifiedName(type);
@@ -71,6 +73,7 @@ export class Source {
         if (!this.chooser.isWhole) needs.add(name, object, isChosen);
         if (WEBHOOK_TYPES.includes(name)) this.webhooks.add(describeItem({ ...object.metadata, type: name }));
       }
+      this.characters += batch.characters;
       this.keep(batch);
       yield batch;
     }

@@ -1,0 +1,136 @@
+import { LRUCache } from 'lru-cache';
+import { qualifiedName } from '@/lib/kube/resources';
+import { costOf, growthOf, sumOf, writeKindOf, type Amount, type WriteKind } from '@/lib/limits/cost';
+import {
+  EMPTY_ROOM,
+  mayStayUntold,
+  measuredRoom,
+  shortageOf,
+  unmeasured,
+  withWrites,
+  type Dated,
+  type Room,
+  type Shortage,
+} from '@/lib/limits/room';
+import { roomRefusal, unlistedRefusal } from '@/lib/limits/words';
+import type { Measurement } from '@/lib/meter/api';
+import { pathOf } from '@/lib/schemas/control-plane';
+import type { ControlPlane } from '@/lib/schemas/kplane';
+import type { PendingWrite } from '../access/proxy/pending-write';
+import type { Admitted, ProxyPolicy } from '../access/proxy/policy';
+import type { Manager } from '../cluster/manager';
+import type { Meter } from '../meter/meter';
+import { KeyedLimit } from '../process/keyed-limit';
+import { limitsOn, type ClassLimits } from './limits-on';
+import type { Rooms } from './rooms';
+
+/** Bodies that one replica reads into memory at once for one control plane. */
+const WEIGHED_AT_ONCE = 16;
+/** What this replica remembers is bounded by the number of control planes that were written to last. */
+const REMEMBERED = { max: 100_000 };
+/** A refusal asks for a new measurement if the last is older, since room may have been made behind the proxy's back. */
+const STALE_MS = 15_000;
+
+/**
+ * Holds each control plane to its class's objects and bytes. A write counts from when it is admitted until a
+ * measurement includes it. A replica admits a hundredth of a limit on its own, and more only by compare-and-swap.
+ */
+export class SizeLimit implements ProxyPolicy {
+  /** By cluster path, the writes that are not in its record. */
+  private readonly untold = new LRUCache<string, Dated[]>(REMEMBERED);
+  private readonly deletedAt = new LRUCache<string, number>(REMEMBERED);
+  private readonly weighing = new KeyedLimit(WEIGHED_AT_ONCE);
+  private readonly telling = new KeyedLimit(1);
+
+  constructor(
+    private readonly manager: Manager,
+    private readonly rooms: Rooms,
+    private readonly meter: Meter,
+  ) {}
+
+  admitWrite(admitted: Admitted, write: PendingWrite): Promise<void> | undefined {
+    const { asked, grant, controlPlane } = admitted;
+    const limits = limitsOn(this.manager.fleet, controlPlane);
+    if (limits.maxBytes === undefined && limits.maxObjects === undefined) return undefined;
+    const kind = writeKindOf(asked, write.contentType, grant.isControllers);
+    return kind && this.weighing.run(pathOf(controlPlane), () => this.weigh(admitted, limits, kind, write));
+  }
+
+  noteRequest({ asked, controlPlane }: Admitted, status: number): void {
+    if (status < 300 && asked.verb.startsWith('delete')) this.deletedAt.set(pathOf(controlPlane), Date.now());
+  }
+
+  private async weigh(admitted: Admitted, limits: ClassLimits, kind: WriteKind, write: PendingWrite): Promise<void> {
+    const { asked, controlPlane } = admitted;
+    const type = qualifiedName({ group: asked.target?.group ?? '', plural: asked.target?.resource ?? '' });
+    // Read first, so that a slow upload cannot be counted long before it arrives.
+    let cost = costOf(kind, await write.size(), type, write.contentType);
+    const isUnlisted = this.measurementOf(controlPlane)?.types.some((each) => each.unlisted && each.type === type);
+    const charge = async (): Promise<Shortage | 'unlisted' | undefined> =>
+      isUnlisted ? 'unlisted' : this.charge(controlPlane, limits, cost);
+
+    let shortage = await charge();
+    if (shortage && kind !== 'create') {
+      // Its size is only the most that it could add. The server knows what it does add.
+      const before = await write.current();
+      if (write.refusal) return;
+      if (before ?? kind === 'change') {
+        const after = await write.outcome();
+        if (!after) return;
+        cost = { objects: 0, bytes: growthOf(before ?? {}, after) };
+        shortage = cost.bytes > 0 ? await charge() : undefined;
+      }
+    }
+    if (!shortage) return;
+
+    const measuredAt = this.baseOf(controlPlane)?.at ?? 0;
+    const hasDeleted = (this.deletedAt.get(pathOf(controlPlane)) ?? -Infinity) >= measuredAt;
+    const mayClear = shortage === 'unlisted' || !shortage.isCertain || hasDeleted;
+    if (mayClear || Date.now() - measuredAt > STALE_MS) this.meter.measureSoon(controlPlane);
+    throw shortage === 'unlisted'
+      ? unlistedRefusal(limits.className, type)
+      : roomRefusal(limits.className, shortage, cost, mayClear);
+  }
+
+  /** Counts `cost` against the limits, or resolves to why it does not fit. */
+  private async charge(controlPlane: ControlPlane, limits: ClassLimits, cost: Amount): Promise<Shortage | undefined> {
+    const path = pathOf(controlPlane);
+    const current = (room: Room): Room => measuredRoom(room, this.baseOf(controlPlane));
+    const alone = (): { shortage?: Shortage } | undefined => {
+      const room = current(this.rooms.at(path));
+      const untold = unmeasured(this.untold.get(path) ?? [], room.base);
+      const shortage = shortageOf(limits, room, untold, cost);
+      if (shortage) return { shortage };
+      if (!mayStayUntold(limits, sumOf([...untold, cost]))) return undefined;
+      this.untold.set(path, withWrites(untold, [{ ...cost, at: Date.now() }]));
+      return {};
+    };
+    // While the record is being written, nothing joins what this replica is about to call told.
+    const decided = this.telling.sizeOf(path) === 0 ? alone() : undefined;
+    if (decided) return decided.shortage;
+
+    return this.telling.run(path, async () => {
+      const meanwhile = alone();
+      if (meanwhile) return meanwhile.shortage;
+      const untold = this.untold.get(path) ?? [];
+      let shortage: Shortage | undefined;
+      await this.rooms.change(path, (stored = EMPTY_ROOM) => {
+        const room = current(stored);
+        shortage = shortageOf(limits, room, untold, cost);
+        const added = [...unmeasured(untold, room.base), { ...cost, at: Date.now() }];
+        return shortage ? undefined : { ...room, writes: withWrites(room.writes, added) };
+      });
+      if (!shortage) this.untold.delete(path);
+      return shortage;
+    });
+  }
+
+  private measurementOf(controlPlane: ControlPlane): Measurement | undefined {
+    return this.meter.of(controlPlane.metadata, pathOf(controlPlane));
+  }
+
+  private baseOf(controlPlane: ControlPlane): Dated | undefined {
+    const measured = this.measurementOf(controlPlane);
+    return measured && { objects: measured.objects, bytes: measured.bytes, at: Date.parse(measured.measuredAt) };
+  }
+}
