@@ -16,8 +16,13 @@ import { readKubeconfig, type KubeconfigContext } from '@/lib/control-planes/kub
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { LIMIT_ANNOTATIONS } from '@/lib/schemas/class-limits';
 import { CLASSES } from '@/lib/schemas/kinds';
+import { startApp } from '@/server/app/app';
+import { configOf, serveCommand } from '@/server/cli/serve';
 import { MAX_STREAMS } from '@/server/http/http2-server';
+import { listen } from '@/server/http/listen';
+import { createSiteServer } from '@/server/http/server';
 import { KubeClient } from '@/server/kube/client';
+import { loadClients } from '@/server/kube/clients';
 import { connect } from '@/server/kube/connection';
 import { mapAtOnce, sleep, waitUntil } from '@/server/process/timing';
 import { resolveBinaries } from '@/server/sandbox/binaries';
@@ -145,7 +150,7 @@ async function latency(named: Ways, managementCalls: () => Promise<number>): Pro
   );
 }
 
-/** One control plane and one replica, with its class's limits switched on and off in turns, so that drift affects both alike. */
+/** One control plane and one replica, with counting and limits switched on and off in turns, so that drift affects both alike. */
 async function limits(
   requests: Record<string, () => Promise<unknown>>,
   setLimits: (isOn: boolean) => Promise<void>,
@@ -164,7 +169,7 @@ async function limits(
       `median ${quantile(times, 0.5).toFixed(2)} ms, p95 ${quantile(times, 0.95).toFixed(2)} ms`;
     const ratio = quantile(within, 0.5) / quantile(without, 0.5);
     console.log(
-      `${name} without limits: ${figures(without)}; with: ${figures(within)}; ${ratio.toFixed(2)} times, and the target is 1.1: ${verdict(ratio <= 1.1)}`,
+      `${name} without counting and limits: ${figures(without)}; with: ${figures(within)}; ${ratio.toFixed(2)} times, and the target is 1.1: ${verdict(ratio <= 1.1)}`,
     );
   }
 }
@@ -317,19 +322,37 @@ try {
       ),
       'user',
     );
+    // No flag turns counting off, so this replica runs here, where its listeners can be bypassed.
+    const options = serveCommand()
+      .action(() => undefined)
+      .parse(serveArgs.slice(1), { from: 'user' })
+      .opts<Parameters<typeof configOf>[0]>();
+    const { manager, proxy, site } = startApp({ ...configOf(options), logRequests: false }, loadClients(options));
+    stops.unshift(() => manager.stop());
+    const served = site();
+    const port = await listen(
+      createSiteServer(() => served),
+      '127.0.0.1',
+      0,
+    );
+    const url = `http://127.0.0.1:${port}`;
+    await waitUntil('the fleet to load', () => manager.watches.hasStarted);
+    const count = proxy.finished.emit.bind(proxy.finished);
+
     const { maxBytes, maxObjects, maxRequestRate } = LIMIT_ANNOTATIONS;
     const setLimits = async (isOn: boolean): Promise<void> => {
       const values = { [maxBytes]: '200Mi', [maxObjects]: '50k', [maxRequestRate]: '5k' };
       const annotations = Object.fromEntries(Object.entries(values).map(([key, value]) => [key, isOn ? value : null]));
-      await asAdmin.patch(CLASSES, { name: 'starter' }, { metadata: { annotations } });
-      await waitUntil('the limits', async () => {
-        const { items } = await call('GET /classes', {});
-        return items.some(({ name, maxBytes }) => name === 'starter' && (maxBytes !== undefined) === isOn);
-      });
+      const { metadata } = await asAdmin.patch(CLASSES, { name: 'starter' }, { metadata: { annotations } });
+      await waitUntil(
+        'the limits',
+        () => manager.fleet.classes.get(metadata)?.metadata.resourceVersion === metadata.resourceVersion,
+      );
+      proxy.finished.emit = isOn ? count : () => undefined;
     };
-    const { plain } = waysThrough(serve);
+    const { plain } = waysThrough({ url });
     const caData = access.cluster['certificate-authority-data'];
-    const server = serve.url.replace('http:', 'https:') + proxyPath(params);
+    const server = url.replace('http:', 'https:') + proxyPath(params);
     const writer = new KubeClient(connect({ server, caData }, { token: access.token }), 'user');
     let written = 0;
     await limits(
@@ -344,6 +367,7 @@ try {
       setLimits,
     );
     await setLimits(false);
+    await stops.shift()?.();
   }
 
   const env = {

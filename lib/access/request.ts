@@ -103,6 +103,15 @@ export const READABLE_SUBRESOURCES = ['status', 'scale', 'log'];
 export const isSecrets = ({ group, resource }: { group: string; resource: string }): boolean =>
   group === '' && resource === 'secrets';
 
+const REVIEWS = /^(token|selfsubject|selfsubjectrules|(self|local)?subjectaccess)reviews$/;
+
+/** A question to the server, which stores nothing. A CRD can have one of these groups too, so the names are exact. */
+export function isReview({ segments, target }: Pick<ProxyRequest, 'segments' | 'target'>): boolean {
+  if (!target || segments[2] !== 'v1' || !REVIEWS.test(target.resource)) return false;
+  const asksWho = ['tokenreviews', 'selfsubjectreviews'].includes(target.resource);
+  return target.group === (asksWho ? 'authentication.k8s.io' : 'authorization.k8s.io');
+}
+
 /** The least level that the request takes. Whatever takes `admin` is logged. */
 export function levelNeeded({ verb, target }: ProxyRequest): Level {
   if (!target) return verb === 'get' ? 'view' : 'admin';

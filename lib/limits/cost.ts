@@ -1,5 +1,5 @@
 import { isDryRun } from '../access/audit';
-import type { ProxyRequest } from '../access/request';
+import { isReview, type ProxyRequest } from '../access/request';
 import { jsonBytes } from '../fit';
 
 /* What a request could add to a control plane. */
@@ -14,12 +14,14 @@ const NOTHING: Amount = { objects: 0, bytes: 0 };
 export const sumOf = (amounts: Amount[]): Amount =>
   amounts.reduce((sum, each) => ({ objects: sum.objects + each.objects, bytes: sum.bytes + each.bytes }), NOTHING);
 
-/** `upsert` creates its object if that is missing, as server-side apply does, and as a PUT does for some types. */
-export type WriteKind = 'create' | 'upsert' | 'change';
+/**
+ * `upsert` creates its object if that is missing, as server-side apply does, and as a PUT does for some types. `bind`
+ * gives a Pod its Node, and may add annotations.
+ */
+export type WriteKind = 'create' | 'upsert' | 'change' | 'bind';
 
-const REVIEWS = /^(authorization|authentication)\.k8s\.io$/;
-/** Updating these ends a deletion, sets a number, or goes to a pod. */
-const WEIGHTLESS_SUBRESOURCES = ['finalize', 'scale', 'proxy'];
+/** Updating these sets a number, or goes to a pod. */
+const WEIGHTLESS_SUBRESOURCES = ['scale', 'proxy'];
 /** Without these the controllers would not start, and so could finish no deletion. */
 const CONTROLLERS_OWN = ['coordination.k8s.io/leases', '/serviceaccounts'];
 
@@ -28,9 +30,10 @@ export function writeKindOf(asked: ProxyRequest, contentType = '', isControllers
   const { verb, target } = asked;
   if (!target || !['create', 'update', 'patch'].includes(verb)) return undefined;
   const { group, resource, subresource } = target;
-  if (REVIEWS.test(group) || isDryRun(asked)) return undefined;
+  if (isReview(asked) || isDryRun(asked)) return undefined;
   if (isControllers && (verb !== 'create' || CONTROLLERS_OWN.includes(`${group}/${resource}`))) return undefined;
-  // A POST to a subresource, such as an eviction, a token or an exec, makes no object.
+  if (subresource === 'binding') return 'bind';
+  // A POST to another subresource, such as an eviction, a token or an exec, stores nothing.
   if (subresource) return verb === 'create' || WEIGHTLESS_SUBRESOURCES.includes(subresource) ? undefined : 'change';
   if (verb === 'create') return 'create';
   return verb === 'update' || /apply-patch/i.test(contentType) ? 'upsert' : 'change';
@@ -39,14 +42,41 @@ export function writeKindOf(asked: ProxyRequest, contentType = '', isControllers
 /** About what the server adds to a body: a UID, times and managed fields. */
 const ADDED_BYTES = 512;
 
-/** What a write counts for until it has been measured. */
-export function costOf(kind: WriteKind, bodyBytes: number, type: string, contentType = ''): Amount {
-  // Sizes are measured as JSON, which holds a Secret's values in base64.
-  const scale = type === 'secrets' && /protobuf|cbor/i.test(contentType) ? 4 / 3 : 1;
-  return { objects: kind === 'change' ? 0 : 1, bytes: Math.ceil(bodyBytes * scale) + ADDED_BYTES };
+const BINARY = /protobuf|cbor/i;
+
+/** By a byte's value, how many more it takes in the server's JSON. A body in JSON or YAML has its other escapes already. */
+function escapes(isBinary: boolean): Uint8Array {
+  return Uint8Array.from({ length: 256 }, (_, byte) => {
+    const character = String.fromCharCode(byte);
+    if ('<>&'.includes(character)) return 5;
+    return isBinary ? JSON.stringify(character).length - 3 : 0;
+  });
+}
+const ESCAPES = { text: escapes(false), binary: escapes(true) };
+
+/** What a write counts for until it has been measured, which is as JSON. */
+export function costOf(kind: WriteKind, body: Uint8Array, type: string, contentType = ''): Amount {
+  const isBinary = BINARY.test(contentType);
+  let bytes = body.length;
+  // JSON holds a Secret's values in base64.
+  if (type === 'secrets' && (isBinary || bufferOf(body).includes('stringData'))) bytes = Math.ceil((bytes * 4) / 3);
+  else {
+    const added = ESCAPES[isBinary ? 'binary' : 'text'];
+    for (let index = 0; index < body.length; index++) bytes += added[body[index] ?? 0] ?? 0;
+  }
+  return { objects: kind === 'create' || kind === 'upsert' ? 1 : 0, bytes: bytes + ADDED_BYTES };
 }
 
-/** An object's status and managed fields may grow to this in a full control plane, since ending a deletion adds to them. */
+const bufferOf = (body: Uint8Array): Buffer => Buffer.from(body.buffer, body.byteOffset, body.length);
+
+/** YAML's aliases and a JSON patch's `copy` can store any multiple of a body's size. An escape could spell `copy`. */
+export function mayExpand(body: Uint8Array, contentType = ''): boolean {
+  const has = (text: string): boolean => bufferOf(body).includes(text);
+  if (/yaml/i.test(contentType)) return has('&') && has('*');
+  return /json-patch/i.test(contentType) && (has('copy') || has('\\u'));
+}
+
+/** In a full control plane an object's managed fields may grow to this, and so may its status while it is being deleted. */
 export const BOOKKEEPING_BYTES = 16 * 1024;
 
 export interface Weighed {
@@ -56,7 +86,8 @@ export interface Weighed {
 
 function weightOf({ metadata = {}, status, ...rest }: Weighed): number {
   const content = { ...rest, metadata: { ...metadata, managedFields: 0, resourceVersion: 0, generation: 0 } };
-  return jsonBytes(content) + Math.max(0, jsonBytes([status, metadata.managedFields]) - BOOKKEEPING_BYTES);
+  const [counted, excused] = metadata.deletionTimestamp ? [undefined, status] : [status, undefined];
+  return jsonBytes([content, counted]) + Math.max(0, jsonBytes([excused, metadata.managedFields]) - BOOKKEEPING_BYTES);
 }
 
 /** By how many bytes a change makes an object larger. */

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { readProxyRequest } from '../access/request';
-import { requireRoomForClone } from './clone';
-import { BOOKKEEPING_BYTES, costOf, growthOf, sumOf, writeKindOf } from './cost';
+import { BOOKKEEPING_BYTES, costOf, growthOf, mayExpand, sumOf, writeKindOf } from './cost';
 import { Bucket, otherRates, readableRate, shareOf } from './rate';
 import { EMPTY_ROOM, mayStayUntold, measuredRoom, SETTLE_MS, shortageOf, withWrites } from './room';
+import { requireRoomForClone, restoreRefusal } from './snapshots';
 
 const CORE = '/api/v1/namespaces/default';
 const APPLY = 'application/apply-patch+yaml';
@@ -20,7 +20,11 @@ test.each([
   ['POST', `${CORE}/serviceaccounts`, '', 'create', undefined],
   ['POST', '/apis/coordination.k8s.io/v1/namespaces/kube-system/leases', '', 'create', undefined],
   ['POST', `${CORE}/pods/a/eviction`, '', undefined, undefined],
-  ['PUT', `${CORE}/finalize`, '', undefined, undefined],
+  ['POST', `${CORE}/pods/a/binding`, '', 'bind', 'bind'],
+  ['PUT', `${CORE}/finalize`, '', 'change', undefined],
+  ['POST', '/apis/authorization.k8s.io/v1/widgets', '', 'create', 'create'],
+  ['POST', '/apis/authorization.k8s.io/v1/tokenreviews', '', 'create', 'create'],
+  ['POST', '/apis/authorization.k8s.io/v9/subjectaccessreviews', '', 'create', 'create'],
   ['POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', '', undefined, undefined],
   ['DELETE', `${CORE}/configmaps`, '', undefined, undefined],
   ['GET', `${CORE}/configmaps`, '', undefined, undefined],
@@ -29,18 +33,55 @@ test.each([
   expect([false, true].map((isControllers) => writeKindOf(asked, type, isControllers))).toEqual(expected);
 });
 
-test('a Secret in protobuf counts as it will be measured', () => {
-  const bytes = (type) => costOf('create', 3000, type, 'application/vnd.kubernetes.protobuf').bytes;
-  expect(bytes('secrets') - bytes('configmaps')).toBe(1000);
+const PROTOBUF = 'application/vnd.kubernetes.protobuf';
+
+test.each([
+  ['configmaps', PROTOBUF, 'abc', 3],
+  ['configmaps', PROTOBUF, '"\n\x01', 10],
+  ['configmaps', 'application/json', '<a>', 13],
+  ['secrets', PROTOBUF, '\x01\x02\x03', 4],
+  ['secrets', 'application/json', '"stringData"', 16],
+])('%s in %s: %j counts as it will be measured', (type, contentType, text, bytes) => {
+  const cost = (body) => costOf('create', Buffer.from(body), type, contentType).bytes;
+  expect(cost(text) - cost('')).toBe(bytes);
+});
+
+test.each([
+  [APPLY, 'a: &a x\nb: *a', true],
+  [APPLY, 'a: "*"', false],
+  ['application/json', '["&", "*", "copy"]', false],
+  ['application/json-patch+json', '[{"op":"copy"}]', true],
+  ['application/json-patch+json', '[{"op":"\\u0063opy"}]', true],
+  ['application/json-patch+json', '[{"op":"remove"}]', false],
+])('%s: %j may expand: %s', (contentType, text, expected) => {
+  expect(mayExpand(Buffer.from(text), contentType)).toBe(expected);
 });
 
 test.each([
   ['a finalizer removed', { metadata: { resourceVersion: '10', managedFields: [{ manager: 'new' }] } }, false],
-  ['a condition', { metadata: { finalizers: ['a'] }, status: { conditions: [{ type: 'Terminating' }] } }, false],
+  ['a condition', { metadata: { finalizers: ['a'] }, status: { conditions: [{ type: 'Ready' }] } }, true],
   ['a label', { metadata: { finalizers: ['a'], labels: { a: 'b' } } }, true],
-  ['data in the status', { metadata: { finalizers: ['a'] }, status: 'x'.repeat(BOOKKEEPING_BYTES) }, true],
 ])('growth: %s', (_, after, grows) => {
   expect(growthOf({ metadata: { finalizers: ['a'], resourceVersion: '9' } }, after) > 0).toBe(grows);
+});
+
+test('the status of an object that is being deleted may grow a little', () => {
+  const metadata = { deletionTimestamp: '2027-01-01T00:00:00Z' };
+  const grows = (bytes) => growthOf({ metadata }, { metadata, status: 'x'.repeat(bytes) }) > 0;
+  expect([1000, BOOKKEEPING_BYTES].map(grows)).toEqual([false, true]);
+});
+
+test.each([
+  [{ maxObjects: 12 }, amount(5), undefined],
+  [{ maxObjects: 10 }, amount(5), /to 10 objects. It holds 10 objects, and the restore would add 1 object\./],
+  [{ maxBytes: 1 }, amount(-5), undefined],
+  [{ maxBytes: NaN }, amount(5), /cannot be read/],
+  [{ maxBytes: NaN, isMissing: true }, amount(5), /"small" does not exist/],
+])('a restore within %j that adds %j', async (limits, growth, refusal) => {
+  const measure = async () => ({ objects: 10, bytes: 100 });
+  expect(await restoreRefusal({ className: 'small', ...limits }, growth, measure)).toEqual(
+    refusal && expect.stringMatching(refusal),
+  );
 });
 
 test.each([

@@ -1,9 +1,12 @@
 import { AppError } from '../errors';
 import { plural } from '../numbers';
-import { LIMIT_ANNOTATIONS } from '../schemas/class-limits';
+import { LIMIT_ANNOTATIONS, type UsageLimits } from '../schemas/class-limits';
 import { formatSize } from '../snapshots/size';
 import type { Amount } from './cost';
 import type { Shortage } from './room';
+
+/** The limits on size of a class that `isMissing` are NaN, like those that cannot be read. */
+export type ClassLimits = UsageLimits & { className: string; isMissing?: boolean };
 
 /** Such as `12.5 MiB` or `300 objects`. */
 export const describeAmount = (of: keyof Amount, value: number): string =>
@@ -12,14 +15,17 @@ export const describeAmount = (of: keyof Amount, value: number): string =>
 export const unreadableLimit = (className: string, annotation: string): string =>
   `The annotation ${annotation} of the class "${className}" cannot be read`;
 
+export function unknownLimit({ className, isMissing }: ClassLimits, of: keyof Amount): string {
+  const stop = 'so nothing can be added to this control plane. Reading and deleting still work.';
+  return isMissing
+    ? `The class "${className}" does not exist and its limits are not known, ${stop} Choose another class under Edit.`
+    : `${unreadableLimit(className, LIMIT_ANNOTATIONS[of === 'bytes' ? 'maxBytes' : 'maxObjects'])}, ${stop} Ask a platform admin to correct it.`;
+}
+
 /** With `mayClear` a measurement could find room, so the answer is one that kubectl and client-go repeat by themselves. */
-export function roomRefusal(className: string, shortage: Shortage, cost: Amount, mayClear: boolean): AppError {
-  const { of, limit, measured } = shortage;
-  if (Number.isNaN(limit))
-    return new AppError(
-      'Forbidden',
-      `${unreadableLimit(className, LIMIT_ANNOTATIONS[of === 'bytes' ? 'maxBytes' : 'maxObjects'])}, so nothing can be added to this control plane. Reading and deleting still work. Ask a platform admin to correct it.`,
-    );
+export function roomRefusal(limits: ClassLimits, shortage: Shortage, cost: Amount, mayClear: boolean): AppError {
+  const [{ className }, { of, limit, measured }] = [limits, shortage];
+  if (Number.isNaN(limit)) return new AppError('Forbidden', unknownLimit(limits, of));
   const allowed = `The class "${className}" limits this control plane to ${describeAmount(of, limit)}`;
   const held =
     measured === undefined ? 'has not been measured yet' : `held ${describeAmount(of, measured)} when last measured`;

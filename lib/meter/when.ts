@@ -1,9 +1,8 @@
-import type { ProxyRequest } from '../access/request';
+import { isReview, type ProxyRequest } from '../access/request';
 import { readyCondition } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
 
 const WRITES = ['create', 'update', 'patch', 'delete', 'deletecollection'];
-const REVIEW_GROUPS = ['authorization.k8s.io', 'authentication.k8s.io'];
 
 /** A new control plane is left to get its default roles and its add-ons first. */
 const ROUND = { firstAfterMs: 20_000, againAfterMs: 15 * 60_000, retryAfterMs: 2 * 60_000, atOnce: 2 };
@@ -14,12 +13,13 @@ export function isMeasurable(controlPlane: ControlPlane): boolean {
 
 /** A write that failed with a 5xx may have gone through. Controllers renew their leases all the time. */
 export function mayChangeSize(
-  { verb, target }: Pick<ProxyRequest, 'verb' | 'target'>,
+  asked: ProxyRequest,
   status: number,
   { isControllers }: { isControllers?: boolean },
 ): boolean {
+  const { verb, target } = asked;
   if (!target || !WRITES.includes(verb) || (status >= 400 && status < 500)) return false;
-  return !REVIEW_GROUPS.includes(target.group) && !(isControllers && target.resource === 'leases');
+  return !isReview(asked) && !(isControllers && target.resource === 'leases');
 }
 
 export interface Round {

@@ -12,6 +12,8 @@ export interface LiveObject extends Ref {
   uid: string;
   /** Their UIDs. */
   owners: string[];
+  /** As JSON. Known of those that a restore has compared. */
+  bytes?: number;
   /** No snapshot holds it, so no undo brings it back. */
   isUnsaved?: boolean;
   /** A controller made it, and would make it again if it alone were removed. */

@@ -1,8 +1,7 @@
 import type { Fleet } from '@/lib/fleet/fleet';
-import { usageLimitsOf, type UsageLimits } from '@/lib/schemas/class-limits';
+import type { ClassLimits } from '@/lib/limits/words';
+import { usageLimitsOf } from '@/lib/schemas/class-limits';
 import type { ControlPlane, ControlPlaneClass } from '@/lib/schemas/kplane';
-
-export type ClassLimits = UsageLimits & { className: string };
 
 const NONE: ClassLimits = { className: '' };
 const parsed = new WeakMap<ControlPlaneClass, ClassLimits>();
@@ -10,7 +9,8 @@ const parsed = new WeakMap<ControlPlaneClass, ClassLimits>();
 /** Every proxied request asks, so each version of a class is parsed once. */
 export function limitsOn(fleet: Fleet, controlPlane: ControlPlane): ClassLimits {
   const itsClass = fleet.classOf(controlPlane);
-  if (!itsClass) return NONE;
+  const className = controlPlane.spec.classRef?.name;
+  if (!itsClass) return className ? { className, isMissing: true, maxBytes: NaN, maxObjects: NaN } : NONE;
   if (!parsed.has(itsClass)) parsed.set(itsClass, { ...usageLimitsOf(itsClass), className: itsClass.metadata.name });
   return parsed.get(itsClass) ?? NONE;
 }

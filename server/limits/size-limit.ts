@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
+import { jsonBytes } from '@/lib/fit';
 import { qualifiedName } from '@/lib/kube/resources';
-import { costOf, growthOf, sumOf, writeKindOf, type Amount, type WriteKind } from '@/lib/limits/cost';
+import { costOf, growthOf, mayExpand, sumOf, writeKindOf, type Amount, type WriteKind } from '@/lib/limits/cost';
 import {
   EMPTY_ROOM,
   mayStayUntold,
@@ -12,7 +13,7 @@ import {
   type Room,
   type Shortage,
 } from '@/lib/limits/room';
-import { roomRefusal, unlistedRefusal } from '@/lib/limits/words';
+import { roomRefusal, unlistedRefusal, type ClassLimits } from '@/lib/limits/words';
 import type { Measurement } from '@/lib/meter/api';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
@@ -21,7 +22,7 @@ import type { Admitted, ProxyPolicy } from '../access/proxy/policy';
 import type { Manager } from '../cluster/manager';
 import type { Meter } from '../meter/meter';
 import { KeyedLimit } from '../process/keyed-limit';
-import { limitsOn, type ClassLimits } from './limits-on';
+import { limitsOn } from './limits-on';
 import type { Rooms } from './rooms';
 
 /** Bodies that one replica reads into memory at once for one control plane. */
@@ -64,23 +65,25 @@ export class SizeLimit implements ProxyPolicy {
     const { asked, controlPlane } = admitted;
     const type = qualifiedName({ group: asked.target?.group ?? '', plural: asked.target?.resource ?? '' });
     // Read first, so that a slow upload cannot be counted long before it arrives.
-    let cost = costOf(kind, await write.size(), type, write.contentType);
+    const body = await write.read();
     const isUnlisted = this.measurementOf(controlPlane)?.types.some((each) => each.unlisted && each.type === type);
-    const charge = async (): Promise<Shortage | 'unlisted' | undefined> =>
+    const charge = async (cost: Amount): Promise<Shortage | 'unlisted' | undefined> =>
       isUnlisted ? 'unlisted' : this.charge(controlPlane, limits, cost);
 
-    let shortage = await charge();
-    if (shortage && kind !== 'create') {
-      // Its size is only the most that it could add. The server knows what it does add.
-      const before = await write.current();
-      if (write.refusal) return;
-      if (before ?? kind === 'change') {
-        const after = await write.outcome();
-        if (!after) return;
-        cost = { objects: 0, bytes: growthOf(before ?? {}, after) };
-        shortage = cost.bytes > 0 ? await charge() : undefined;
-      }
+    let cost = costOf(kind, body, type, write.contentType);
+    const isChange = kind === 'upsert' || kind === 'change';
+    const isExpanding = kind !== 'bind' && mayExpand(body, write.contentType);
+    // A change that adds nothing passes even while the record cannot be read or written.
+    if (isChange && !isExpanding && !(await charge(cost).catch(() => 'unknown'))) return;
+    if (isChange || isExpanding) {
+      // Its size is only an estimate. The server knows what it does add.
+      const before = isChange ? await write.current() : undefined;
+      const after = write.refusal ? undefined : await write.outcome();
+      if (!after) return;
+      cost = before ? { objects: 0, bytes: growthOf(before, after) } : { objects: 1, bytes: jsonBytes(after) };
+      if (cost.bytes === 0) return;
     }
+    const shortage = await charge(cost);
     if (!shortage) return;
 
     const measuredAt = this.baseOf(controlPlane)?.at ?? 0;
@@ -89,7 +92,7 @@ export class SizeLimit implements ProxyPolicy {
     if (mayClear || Date.now() - measuredAt > STALE_MS) this.meter.measureSoon(controlPlane);
     throw shortage === 'unlisted'
       ? unlistedRefusal(limits.className, type)
-      : roomRefusal(limits.className, shortage, cost, mayClear);
+      : roomRefusal(limits, shortage, cost, mayClear);
   }
 
   /** Counts `cost` against the limits, or resolves to why it does not fit. */

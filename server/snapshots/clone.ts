@@ -1,5 +1,5 @@
 import type { DraftInput } from '@/lib/control-planes/draft';
-import { requireRoomForClone } from '@/lib/limits/clone';
+import { requireRoomForClone } from '@/lib/limits/snapshots';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { CLONING_ANNOTATION } from '@/lib/schemas/lifetime';

@@ -80,7 +80,7 @@ export abstract class ContentsJob<J extends ContentsJournal> extends Job<J> {
     }
   }
 
-  private target(): ControlPlane {
+  protected target(): ControlPlane {
     const target = targetOfJob(this.journal, this.manager.fleet);
     if (!target) throw snapshotFailure('The control plane is not there: it was deleted or moved meanwhile.');
     return target;

@@ -1,4 +1,6 @@
 import { isAppError } from '@/lib/errors';
+import { sumOf, type Amount } from '@/lib/limits/cost';
+import { restoreRefusal } from '@/lib/limits/snapshots';
 import { isShownBy, planOf } from '@/lib/plan/plan';
 import { frozenMessage } from '@/lib/schemas/freeze';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
@@ -12,10 +14,13 @@ import { listSome } from '@/lib/text';
 import type { StepList } from '../cluster/jobs/job';
 import type { Manager } from '../cluster/manager';
 import { ignoring } from '../kube/errors';
+import { limitsOn } from '../limits/limits-on';
+import { measureInside } from '../meter/measure';
+import type { Visit } from '../shared-server/explorer';
 import { ContentsJob, discardFile } from './job';
 import { latestVersion } from './pages';
 import { endExemptions, hasExemptions } from './restore/admission';
-import { emptyComparison, undoesOf } from './restore/comparison';
+import { emptyComparison, netGrowthOf, undoesOf } from './restore/comparison';
 import { Restoration } from './restore/restoration';
 import { Source } from './restore/source';
 import type { Snapshots } from './snapshots';
@@ -88,6 +93,7 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
       this.clearReport();
       await new Restoration(this, source, inside, await inside.mapper(), comparison, 'compare').run();
       journal.objects = source.chosenObjects;
+      if (!journal.checked && !journal.recovery) await this.requireRoom(inside);
     }).finally(() => journal.kind === 'restore' && this.clearReport());
     // An earlier leader has made the plan, and this comparison has kept within it.
     if (journal.checked) return;
@@ -102,6 +108,15 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
       throw snapshotFailure('The restore would now do something that its plan did not show.');
     }
     journal.checked = moment;
+  }
+
+  /** It measures anew, since the last measurement may be from before the restore that ran just now. */
+  private async requireRoom(inside: Visit): Promise<void> {
+    const measure = async (): Promise<Amount> =>
+      sumOf((await measureInside(inside)).map(({ objects, bytes }) => ({ objects: objects ?? 0, bytes: bytes ?? 0 })));
+    const limits = limitsOn(this.manager.fleet, this.target());
+    const refusal = await restoreRefusal(limits, netGrowthOf(this.comparison), measure);
+    if (refusal) throw snapshotFailure(refusal);
   }
 
   private clearReport(): void {

@@ -1,4 +1,5 @@
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { gzipSync } from 'node:zlib';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
 import { LIMIT_ANNOTATIONS } from '@/lib/schemas/class-limits';
 import { CLASSES } from '@/lib/schemas/kinds';
@@ -111,7 +112,15 @@ describe("a class's limits", () => {
       send(both[1], 'PATCH', `${MAPS}/${name}`, patch, { 'Content-Type': 'application/merge-patch+json' });
     const review = { spec: { resourceAttributes: { verb: 'get', resource: 'pods' } } };
     const stale = map('kept', 1, { resourceVersion: '1' });
+    const finalize = async (annotations) => {
+      const { body } = await ask(both[1], '/api/v1/namespaces/limited');
+      const metadata = { ...body.metadata, annotations };
+      return send(both[1], 'PUT', '/api/v1/namespaces/limited/finalize', { ...body, metadata });
+    };
     const steps = [
+      ['a finalize that grows', 403, () => finalize({ more: 'x' })],
+      ['one that does not', 200, () => finalize(undefined)],
+      ['a create with a trailing slash', 403, () => send(both[1], 'POST', `${MAPS}/`, map('new'))],
       ['a create', 403, () => create(both[1], 'new')],
       ['a chunked one', 403, () => send(both[1], 'POST', MAPS, map('new'), { 'Transfer-Encoding': 'chunked' })],
       ['an apply that creates', 403, () => apply(map('new'))],
@@ -147,6 +156,65 @@ describe("a class's limits", () => {
     await limit({ maxObjects: 1 });
     expect([(await apply(map('kept', 60_000))).status, (await apply(map('new'))).status]).toEqual([200, 403]);
   });
+
+  test('a small body that would store much more counts for what it stores', async () => {
+    await limit({ maxBytes: (await measure()).bytes + 300_000 });
+    const keys = (count) => Array.from({ length: count }, (_, index) => `copy-${index}`);
+    const raw = (method, path, type, body, more = {}) =>
+      ask(both[1], path, { method, body, headers: { 'Content-Type': type, ...more } });
+    const aliased = (name, count) =>
+      raw(
+        'POST',
+        MAPS,
+        'application/yaml',
+        `metadata: {name: ${name}}\ndata: {text: &a ${'x'.repeat(20_000)}, ${keys(count).map((key) => `${key}: *a`)}}`,
+      );
+    const copied = (count) => {
+      const patch = keys(count).map((key) => ({ op: 'copy', from: '/data/text', path: `/data/${key}` }));
+      return raw('PATCH', `${MAPS}/aliased`, 'application/json-patch+json', JSON.stringify(patch));
+    };
+    const zipped = gzipSync(JSON.stringify(map('new', 900_000)));
+    const steps = [
+      ['many aliases', 403, () => aliased('new', 40)],
+      ['one alias', 201, () => aliased('aliased', 1)],
+      ['many copies', 403, () => copied(40)],
+      ['two copies', 200, () => copied(2)],
+      // The count relies on the server never unpacking a request.
+      ['gzip', 400, () => raw('POST', MAPS, 'application/json', zipped, { 'Content-Encoding': 'gzip' })],
+    ] as const;
+    for (const [what, status, step] of steps) expect([what, (await step()).status]).toEqual([what, status]);
+    expect(Object.keys((await ask(both[1], `${MAPS}/aliased`)).body.data)).toHaveLength(3);
+  });
+
+  test('a restore or a clone that does not fit is refused, and one that prunes as much is not', async () => {
+    await limit({});
+    const ended = async (path) => {
+      await waitUntil('the job', async () => (await admin.get(path)).body.phase !== 'Running');
+      return (await admin.get(path)).body;
+    };
+    await create(both[1], 'before', 900_000);
+    const snapshot = (await admin.post(`${one.path}/snapshots`, {})).body.id;
+    expect((await ended(`/namespaces/team-a/snapshots/${snapshot}`)).phase).toBe('Succeeded');
+    onTestFinished(() => admin.delete(`/namespaces/team-a/snapshots/${snapshot}`));
+    await ask(both[1], `${MAPS}/before`, { method: 'DELETE' });
+    await create(both[1], 'after', 950_000);
+    await limit({ maxBytes: 500_000 });
+
+    const restore = async (prune) => {
+      const request = { snapshot, prune, namespaces: ['limited'], withoutUndo: true };
+      return ended(`${one.path}/restores/${(await admin.post(`${one.path}/restores`, request)).body.id}`);
+    };
+    const held = () =>
+      Promise.all(['before', 'after'].map(async (name) => (await ask(both[1], `${MAPS}/${name}`)).status));
+    expect(JSON.stringify(await restore(false))).toMatch(/the restore would add 8\d\d(\.\d+)? KiB/);
+    expect(await held()).toEqual([404, 200]);
+    expect((await restore(true)).phase).toBe('Succeeded');
+    expect(await held()).toEqual([200, 404]);
+
+    const clone = { name: 'too-large', className: 'starter', fromSnapshot: snapshot };
+    const { body } = await admin.post('/namespaces/team-a/control-planes', clone);
+    expect(body.error.message).toMatch(/The snapshot holds .* and the class "starter" allows/);
+  }, 90_000);
 
   test('a limit that cannot be read lets nothing in, and says so', async () => {
     await limit({ maxBytes: 'plenty' });

@@ -29,13 +29,15 @@ export class PendingWrite {
   }
 
   /** Reads the whole body, whether or not it declares its length. */
-  async size(): Promise<number> {
-    return (this.body ??= await readBytes(this.request, MAX_BODY_BYTES)).length;
+  async read(): Promise<Uint8Array> {
+    return (this.body ??= await readBytes(this.request, MAX_BODY_BYTES));
   }
 
   /** The object that the request names, as it is now. Undefined if there is none, or with a `refusal`. */
   async current(): Promise<object | undefined> {
-    const [path = ''] = this.asked.rest.split('?', 1);
+    const [whole = ''] = this.asked.rest.split('?', 1);
+    // A namespace's `finalize` takes the whole object, and cannot be read.
+    const path = this.asked.target?.subresource === 'finalize' ? whole.replace(/\/[^/]+$/, '') : whole;
     const answer = await this.send({ method: 'GET', path, headers: {} });
     return answer.statusCode === 404 ? void answer.resume() : this.objectIn(answer);
   }
@@ -43,7 +45,7 @@ export class PendingWrite {
   /** The object as a dry run of the request leaves it. Undefined with a `refusal`. */
   async outcome(): Promise<object | undefined> {
     const { rest } = this.asked;
-    const headers = { 'content-type': this.contentType, 'content-length': String(await this.size()) };
+    const headers = { 'content-type': this.contentType, 'content-length': String((await this.read()).length) };
     // First, so that nothing in the client's query can swallow it.
     const path = rest.includes('?') ? rest.replace('?', '?dryRun=All&') : `${rest}?dryRun=All`;
     return this.objectIn(await this.send({ method: this.request.method ?? '', path, headers, body: this.body }));

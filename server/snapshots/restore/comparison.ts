@@ -1,5 +1,6 @@
 import { refOf, type ObjectMeta } from '@/lib/kube/object';
 import { qualifiedName } from '@/lib/kube/resources';
+import { sumOf, type Amount } from '@/lib/limits/cost';
 import type { LiveObject } from '@/lib/snapshots/cascade';
 import { grantsOf, type Content } from '@/lib/snapshots/contents';
 import type { Differences } from '@/lib/snapshots/effects';
@@ -14,6 +15,8 @@ import type { SavedType } from '../file';
 export interface Comparison extends Differences {
   /** The objects to create or overwrite, as `describeItem` gives them. */
   written: Set<string>;
+  /** What those add to the control plane. */
+  added: Amount;
   /** The types of the objects to remove, by their qualified names. */
   types: Map<string, SavedType>;
   /** What could not be read or may not be removed, which the restore reports. */
@@ -27,10 +30,15 @@ export function emptyComparison(): Comparison {
     followers: [],
     rebound: [],
     written: new Set(),
+    added: { objects: 0, bytes: 0 },
     types: new Map(),
     skipped: [],
   };
 }
+
+/** By how much the restore makes the control plane larger, which is negative if it makes it smaller. */
+export const netGrowthOf = ({ added, removed }: Comparison): Amount =>
+  sumOf([added, ...removed.map(({ bytes = 0 }) => ({ objects: -1, bytes: -bytes }))]);
 
 /** What the restore's undo must take in, besides what was chosen: what the choice needs, and what goes with it. */
 export function undoesOf(

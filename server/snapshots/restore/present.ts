@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { jsonBytes } from '@/lib/fit';
 import type { OwnerReference } from '@/lib/kube/object';
 import { qualifiedName } from '@/lib/kube/resources';
 import { isKeptByAddon } from '@/lib/schemas/addon';
@@ -48,7 +49,7 @@ export function presentOf(journal: RestoreJournal, type: SavedType, live: Conten
   const left =
     reasonToLeave(name, live) ?? (isKeptByAddon(live.metadata) && !deletionTimestamp ? LEFT_OUT.addon : undefined);
   return {
-    object: liveObject(type, live),
+    object: { ...liveObject(type, live), bytes: jsonBytes(live) },
     resourceVersion,
     digests: left ? undefined : digestsOf(name, live),
     isNewer: isNewerThanPlan(journal, live.metadata) && !isHeld(live),

@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { jsonBytes } from '@/lib/fit';
 import { keyOf, refOf, type ObjectMeta, type OwnerReference } from '@/lib/kube/object';
 import { NAMESPACES, qualifiedName, resourcePath, SECRETS } from '@/lib/kube/resources';
 import type { Mapper } from '@/lib/mapper/mapper';
@@ -305,6 +306,8 @@ export class Restoration {
     if (present && item.type === CRD_TYPE) await this.noteConversions(type, saved);
     comparison.written.add(describeItem(item));
     if (present) comparison.overwritten.push(present.object);
+    else comparison.added.objects++;
+    comparison.added.bytes += jsonBytes(saved) - (present?.object.bytes ?? 0);
     const after = grantsOf(item.type, saved);
     if (after) comparison.rebound.push({ before: present?.object.grants ?? [], after });
     return true;
