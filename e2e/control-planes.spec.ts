@@ -279,6 +279,10 @@ test('a platform admin freezes a control plane, sees why on its page, and lifts 
   await expect(dialog).toContainText('Shared kubeconfigs that were downloaded');
   await button(dialog, 'Freeze').click();
   await expect(page.getByText('A platform admin has frozen this control plane')).toBeVisible();
+  await button(page, 'Change the reason').click();
+  await dialog.getByLabel('Reason').fill('Ask in #platform');
+  await button(dialog, 'Save').click();
+  await expect(page.getByRole('paragraph').getByText('Ask in #platform', { exact: true })).toBeVisible();
 
   await button(page, 'Lift freeze').click();
   await button(dialog, 'Lift freeze').click();

@@ -207,6 +207,8 @@ test('a freeze stops them and restores but not snapshots, and lifting it starts 
   expect(await statusWith(before, fresh)).toBe(401);
   await becomes(fresh, { state: 'Off', reason: expect.stringContaining('frozen') });
   await expect.poll(() => deploymentsOf(fresh)).toEqual([]);
+  const { plan } = (await admin.post(`${fresh.path}/rotate?dryRun=true`, undefined)).body;
+  expect(JSON.stringify(plan.effects)).not.toContain('fresh-controllers');
 
   const { id: snapshot } = (await admin.post(`${fresh.path}/snapshots`, {})).body;
   const phase = async () => (await admin.get(`/namespaces/${namespace}/snapshots/${snapshot}`)).body.phase;

@@ -15,6 +15,7 @@ import { recordMeta } from '@/lib/state';
 import { applyRoles } from '@/server/installation/install';
 import { registerWebhook } from '@/server/sandbox/webhook';
 import { cp, refusal } from './support/api';
+import { runCli } from './support/cli';
 import { kubernetesRelease } from './support/conda';
 import { disappears, gainsAccess } from './support/eventually';
 import { installAll } from './support/installed';
@@ -574,6 +575,9 @@ describe('idleness', () => {
     await made(editor, { name: 'extended', className: 'idling' });
     expect((await editor.patch(at('extended'), { keepFor: 31 * 24 * HOUR })).body.error.code).toBe('LifetimeTooLong');
     await editor.patch(at('extended'), { keepFor: 48 * HOUR });
+    await expect.poll(async () => hoursLeft(await detail('extended'))).toBe(48);
+    const shorter = ['extend', 'team/extended', '1h', '--server', app.url, '--token', cluster.tokens.eddy];
+    expect((await runCli(shorter)).stderr).toContain('later than 1h from now');
 
     await made(editor, { name: 'iced', className: 'idling' });
     await admin.call('PUT', `${at('iced')}/freeze`, { reason: 'An audit' });

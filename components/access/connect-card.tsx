@@ -18,10 +18,14 @@ import { download } from '../ui/download';
 import { SelectField } from '../ui/field';
 import { useUrlState } from '../ui/use-url-state';
 
-export const LEVEL_HINTS: Record<Level, string> = {
+const LEVEL_HINTS: Record<Level, string> = {
   view: 'Reads everything but Secrets. It cannot write or exec.',
   admin: 'Does anything inside this control plane.',
 };
+
+export function levelHint(level: Level, { frozen }: { frozen?: boolean }): string {
+  return frozen && level === 'admin' ? 'It is the same as view until the freeze is lifted.' : LEVEL_HINTS[level];
+}
 
 export function useNotReady(): string | undefined {
   const { ready, reason } = useControlPlane();
@@ -64,7 +68,7 @@ export function ConnectCard(): ReactNode {
       {reason && <Callout tone="info">{reason}</Callout>}
       <SelectField
         label="Level"
-        hint={LEVEL_HINTS[level]}
+        hint={levelHint(level, params)}
         options={levels}
         value={level}
         onChange={(value) => setLevel(value as Level)}

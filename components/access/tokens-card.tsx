@@ -20,7 +20,7 @@ import { Identifier } from '../ui/identifier';
 import { SelectField, TextField } from '../ui/field';
 import { Loaded } from '../ui/states';
 import { RelativeTime } from '../ui/time';
-import { LEVEL_HINTS, useNotReady } from './connect-card';
+import { levelHint, useNotReady } from './connect-card';
 import { TokenTable } from './token-table';
 
 const DAY = 86_400;
@@ -94,7 +94,7 @@ function NewTokenDialog({ onMade }: { onMade(): unknown }): ReactNode {
       />
       <SelectField
         label="Level"
-        hint={LEVEL_HINTS[level]}
+        hint={levelHint(level, params)}
         options={LEVELS}
         value={level}
         onChange={(value) => setLevel(value as Level)}

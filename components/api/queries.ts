@@ -2,6 +2,7 @@ import { keepPreviousData, type UseQueryResult } from '@tanstack/react-query';
 import type { ClassList, ClassView } from '@/lib/classes/api';
 import { labelFault } from '@/lib/kube/dns';
 import type { Session } from '@/lib/contract/session';
+import { describeDenial, PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import { useCall } from './client';
 
 /** For a reply that follows what the user types: the last one stays up meanwhile, and none is kept. */
@@ -31,9 +32,7 @@ export function useClassChoice(namespace = ''): ClassList | undefined {
 /* Why the user cannot do something, for actions that have no object whose `denied` would say. Null if they can. */
 
 export function useAdminDenial(): string | null {
-  return useSession().data?.platformAdmin === false
-    ? 'You need the permission "admin" on platform.planedeck.dev.'
-    : null;
+  return useSession().data?.platformAdmin === false ? describeDenial(PLATFORM_ADMIN) : null;
 }
 
 export function useReadOnlyDenial(): string | null {

@@ -9,13 +9,13 @@ import { controlPlanePage, withQuery } from '@/lib/paths';
 import { useCall } from '../api/client';
 import { useWriteDenial } from '../api/queries';
 import { ControlPlaneContext, useOwnFindings } from '../shared/control-plane-context';
+import { ExpiryNote } from '../shared/expiry-note';
 import { Page } from '../shared/page';
 import { ButtonLink } from '../ui/button';
 import { LinkedDialogButton } from '../ui/dialog-button';
 import { Loaded, shownData } from '../ui/states';
 import { Badge } from '../ui/status';
 import { Tabs } from '../ui/tabs';
-import { RelativeTime } from '../ui/time';
 import { useRouteRef } from '../ui/use-url-state';
 import { DeleteDialog } from './delete-dialog';
 import { EditDialog } from './edit-dialog';
@@ -62,8 +62,7 @@ export function ControlPlaneFrame({ contents, whenGone, children }: Props): Reac
             {shown.protected && <Badge Icon={ShieldCheck} word="Protected" colour="text-accent" />}
             {shown.expiresAt && !shown.deletion && (
               <span className="text-muted">
-                Expiry <RelativeTime at={shown.expiresAt} />
-                {shown.expiresIfIdleFor && ', if idle'}
+                <ExpiryNote {...shown} />
               </span>
             )}
           </>

@@ -1,4 +1,4 @@
-import { KeyRound, Snowflake, Sun } from 'lucide-react';
+import { KeyRound, Pencil, Snowflake, Sun } from 'lucide-react';
 import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
@@ -39,14 +39,10 @@ export function FreezeNotice(): ReactNode {
   const controlPlane = useControlPlane();
   const { freeze, denied } = controlPlane;
   const isAdmin = !useAdminDenial();
+  const writeDenial = useWriteDenial();
   if (!freeze) return null;
-  const rotate = (
-    <ButtonLink denied={denied.rotate} href={rotationPage(controlPlane)}>
-      <KeyRound /> Rotate credentials
-    </ButtonLink>
-  );
   return (
-    <Callout tone="warn" title="A platform admin has frozen this control plane" action={isAdmin && rotate}>
+    <Callout tone="warn" title="A platform admin has frozen this control plane">
       <p className="font-medium wrap-anywhere">{freeze.reason}</p>
       <p className="wrap-anywhere">
         {freeze.at && (
@@ -54,19 +50,33 @@ export function FreezeNotice(): ReactNode {
             It was frozen <RelativeTime at={freeze.at} />.{' '}
           </>
         )}
-        You can read it, except for its Secrets, and take snapshots. Planedeck will not change, delete or expire it
+        Reads and snapshots go on, but kubectl cannot read its Secrets. Planedeck will not change, delete or expire it
         until {freeze.by ? <code>{freeze.by}</code> : 'a platform admin'}
         {freeze.by && ' or another platform admin'} lifts the freeze.
       </p>
+      {isAdmin && (
+        <div className="mt-2 flex flex-wrap items-center gap-2">
+          <p className="min-w-0 flex-1 basis-72">
+            Shared kubeconfigs, external controllers and credentials that were made inside bypass the proxy, and can
+            still write.
+          </p>
+          <ButtonLink denied={denied.rotate} href={rotationPage(controlPlane)}>
+            <KeyRound /> Rotate credentials
+          </ButtonLink>
+          <DialogButton denied={writeDenial} dialog={<FreezeDialog />}>
+            <Pencil /> Change the reason
+          </DialogButton>
+        </div>
+      )}
     </Callout>
   );
 }
 
 function FreezeDialog(): ReactNode {
   const controlPlane = useControlPlane();
-  const { name, holdsKubectl } = controlPlane;
+  const { name, holdsKubectl, freeze } = controlPlane;
   const router = useRouter();
-  const [form, setForm] = useState({ reason: '', rotates: false });
+  const [form, setForm] = useState({ reason: freeze?.reason ?? '', rotates: false });
   const bind = binder(form, (changes) => setForm({ ...form, ...changes }));
   const issued = useCall(`GET ${CP}/{name}/access`, { params: controlPlane }).data;
   const reason = form.reason.trim();
@@ -78,7 +88,11 @@ function FreezeDialog(): ReactNode {
     return reply;
   };
   return (
-    <ChangeDialog title={`Freeze ${name}`} verb="Freeze" change={reason ? { ...change, run } : undefined}>
+    <ChangeDialog
+      title={freeze ? `The freeze of ${name}` : `Freeze ${name}`}
+      verb={freeze ? 'Save' : 'Freeze'}
+      change={reason ? { ...change, run } : undefined}
+    >
       <p>
         Within 10 seconds, writes through the proxy, controllers, add-ons and restores stop. Reads and snapshots go on.
         It cannot be deleted and does not expire. A restore that is running stops where it is.
@@ -90,18 +104,20 @@ function FreezeDialog(): ReactNode {
             <li key={each}>{each}</li>
           ))}
         </ul>
-        {issued && (
-          <p className="mt-2">
-            {issued.incomplete
-              ? 'Its record of use cannot be read, so Planedeck does not know which of these exist.'
-              : `Planedeck knows of ${plural(issued.downloads.length, 'working download')} and ${plural(issued.credentials.length, 'credential')} made inside. The Access tab lists them.`}
-          </p>
-        )}
+        {issued && <p className="mt-2">{knownBypasses(issued)}</p>}
       </Callout>
       {!holdsKubectl && <Callout tone="warn">{FREEZE_WITHOUT_WEBHOOK}</Callout>}
       <Checkbox {...bind('rotates')}>Then go on to rotate the credentials</Checkbox>
     </ChangeDialog>
   );
+}
+
+function knownBypasses(issued: { incomplete?: boolean; downloads: unknown[]; credentials: unknown[] }): string {
+  const { incomplete, downloads, credentials } = issued;
+  if (incomplete) return 'Its record of use cannot be read, so Planedeck does not know which of these exist.';
+  if (downloads.length + credentials.length === 0)
+    return 'Planedeck knows of no working download, and of no credential made inside.';
+  return `Planedeck knows of ${plural(downloads.length, 'working download')} and ${plural(credentials.length, 'credential')} made inside. The Access tab lists them.`;
 }
 
 function LiftDialog(): ReactNode {

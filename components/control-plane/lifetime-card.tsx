@@ -1,6 +1,7 @@
 import { ShieldCheck, ShieldOff, Timer } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
+import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import { expiryOutcome, KUBECTL_NOT_HELD } from '@/lib/control-planes/words';
 import { formatDuration, secondsIn } from '@/lib/duration';
 import { call } from '../api/client';
@@ -17,9 +18,14 @@ import { binder, check } from '../ui/form';
 import { RelativeTime, useNow } from '../ui/time';
 import { PolicySummary } from './policy-summary';
 
+function outcomeOf({ frozen, expiryHold, deletionPolicy }: ControlPlaneDetail): string {
+  if (frozen) return 'Planedeck will not delete it while it is frozen, nor for a day afterwards.';
+  return expiryHold ? `Planedeck will not delete it. ${expiryHold}` : expiryOutcome(deletionPolicy.policy);
+}
+
 export function LifetimeCard(): ReactNode {
   const controlPlane = useControlPlane();
-  const { name, expiresAt, expiryHold, deletionPolicy, holdsKubectl, denied, protected: isProtected } = controlPlane;
+  const { name, expiresAt, holdsKubectl, denied, protected: isProtected } = controlPlane;
   const { ownExpiresAt, expiresIfIdleFor, idleLimit } = controlPlane;
   const protect = useAction({
     title: `Protecting ${name}`,
@@ -33,7 +39,11 @@ export function LifetimeCard(): ReactNode {
       <div className={row}>
         <div className={words}>
           <p className="font-medium">
-            {expiresAt ? (
+            {expiresAt && controlPlane.frozen ? (
+              <>
+                Its expiry (<RelativeTime at={expiresAt} />) is on hold
+              </>
+            ) : expiresAt ? (
               <>
                 {Date.parse(expiresAt) > now ? 'It expires' : 'It expired'} <RelativeTime at={expiresAt} />
                 {expiresIfIdleFor && ', for being idle'}
@@ -42,11 +52,7 @@ export function LifetimeCard(): ReactNode {
               'It does not expire'
             )}
           </p>
-          {expiresAt && (
-            <p className="text-xs text-muted">
-              {expiryHold ? `Planedeck will not delete it. ${expiryHold}` : expiryOutcome(deletionPolicy.policy)}
-            </p>
-          )}
+          {expiresAt && <p className="text-xs text-muted">{outcomeOf(controlPlane)}</p>}
           {idleLimit && (
             <p className="text-xs text-muted">
               Its class allows {formatDuration(idleLimit.maxIdle)} without use.{' '}
@@ -162,10 +168,7 @@ function ExpiryDialog(): ReactNode {
           {expiresAt && !maxLifetime && <Checkbox {...bind('never')}>Never expire</Checkbox>}
           {result?.expiresAt && result.plan.effects.length === 0 && (
             <Callout tone={result.expiryHold ? 'warn' : 'info'}>
-              It will expire on {new Date(result.expiresAt).toLocaleString()}.{' '}
-              {result.expiryHold
-                ? `Planedeck will not delete it. ${result.expiryHold}`
-                : expiryOutcome(result.deletionPolicy.policy)}
+              It will expire on {new Date(result.expiresAt).toLocaleString()}. {outcomeOf(result)}
             </Callout>
           )}
         </>

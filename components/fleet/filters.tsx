@@ -97,7 +97,7 @@ export function Filters(props: FilterProps): ReactNode {
       <ChoiceFilter {...props} filter="expiresWithin" label="Expiry" choices={EXPIRIES} />
       <ChoiceFilter {...props} filter="idleFor" label="Idle time" choices={IDLE_TIMES} />
       <ChoiceFilter {...props} filter="snapshotOlderThan" label="Last snapshot" choices={SNAPSHOT_AGES} />
-      <TextFilter {...props} filter="holds" label="Type held" placeholder="Holds a type, such as jobs.batch" />
+      <TextFilter {...props} filter="holds" label="Type held" placeholder="Holds, such as jobs.batch" />
     </div>
   );
 }

@@ -92,7 +92,7 @@ export function FleetPage(): ReactNode {
         <Loaded query={fleet}>
           {(page) =>
             page.items.length === 0 ? (
-              <NoRows view={page.view} onChange={change} />
+              <NoRows view={page.view} similar={page.holdsSimilar} onChange={change} />
             ) : (
               <SelectionContext value={denied === null ? selection : undefined}>
                 <FleetRows
@@ -112,10 +112,24 @@ export function FleetPage(): ReactNode {
   );
 }
 
-function NoRows({ view, onChange }: { view: FleetView; onChange(changes: FleetView): void }): ReactNode {
+function NoRows({
+  view,
+  similar = [],
+  onChange,
+}: {
+  view: FleetView;
+  similar?: string[];
+  onChange(changes: FleetView): void;
+}): ReactNode {
   if (!view.cursor && !FILTERS.some((filter) => view[filter])) return <FirstControlPlane />;
   return (
     <EmptyState icon={SearchX} title="No control plane matches">
+      {view.holds && <p>A type is named by its plural and group, such as deployments.apps.</p>}
+      {similar.map((type) => (
+        <button key={type} type="button" className="link" onClick={() => onChange({ holds: type })}>
+          Look for {type}
+        </button>
+      ))}
       <Button onClick={() => onChange(Object.fromEntries(FILTERS.map((filter) => [filter, undefined])))}>
         Show all
       </Button>

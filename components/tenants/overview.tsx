@@ -12,6 +12,7 @@ import type { Details } from '@/lib/tenants/api';
 import { detailsRequest, quotaRequest } from '@/lib/tenants/requests';
 import { useCall } from '../api/client';
 import { directWrite, write } from '../api/use-change';
+import { ExpiryNote } from '../shared/expiry-note';
 import { RowStatus } from '../shared/row-status';
 import { Bar } from '../ui/bar';
 import { ButtonLink } from '../ui/button';
@@ -23,7 +24,6 @@ import { TextField } from '../ui/field';
 import { binder, check, fieldError } from '../ui/form';
 import { Shortened } from '../ui/identifier';
 import { EmptyState, Loaded } from '../ui/states';
-import { RelativeTime } from '../ui/time';
 import { AllowedClassesCard } from './allowed-classes';
 import { Deletions } from './deletions';
 import { QuotaField, quotaOf } from './fields';
@@ -185,14 +185,7 @@ function ControlPlanesCard(): ReactNode {
                   </Link>
                   <RowStatus {...row} />
                   <span className="truncate text-muted max-sm:hidden">
-                    {row.protected
-                      ? 'Protected'
-                      : row.expiresAt && (
-                          <>
-                            Expiry <RelativeTime at={row.expiresAt} />
-                            {row.expiresIfIdleFor && ', if idle'}
-                          </>
-                        )}
+                    {row.protected ? 'Protected' : <ExpiryNote {...row} />}
                   </span>
                 </li>
               ))}

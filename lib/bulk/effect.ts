@@ -1,3 +1,5 @@
+import { maxIdleOf } from '../classes/limits';
+import { editThatExtends, type Extension } from '../control-planes/extension';
 import { nextExpiryOf } from '../fleet/expiry';
 import type { FleetView } from '../fleet/view';
 import { mergePatched } from '../kube/merge-patch';
@@ -29,7 +31,8 @@ export function idleReason(
         ? 'Its labels are so already.'
         : undefined;
     case 'extend': {
-      const expiry = expiryOf(controlPlane) ?? nextExpiryOf(controlPlane, fleet, now)?.at;
+      if (Number.isNaN(expiryOf(controlPlane))) return undefined;
+      const expiry = nextExpiryOf(controlPlane, fleet, now)?.at;
       if (expiry === undefined) return 'It does not expire.';
       return expiry >= now + action.expiresIn * 1000 ? 'It already expires later than that.' : undefined;
     }
@@ -47,22 +50,33 @@ export function idleReason(
   }
 }
 
+export function extensionFor(controlPlane: ControlPlane, fleet: FleetView, seconds: number): Extension {
+  return editThatExtends(expiryOf(controlPlane), Boolean(maxIdleOf(fleet.classOf(controlPlane))), seconds, Date.now());
+}
+
 /** The control plane as the action would leave it, for the guards. Undefined for a delete. */
-export function afterAction(action: BulkAction, controlPlane: ControlPlane): ControlPlane | undefined {
-  if (action.type === 'delete') return undefined;
-  if (action.type === 'schedule')
-    return mergePatched(controlPlane, { metadata: { annotations: scheduleAnnotations(action.snapshotSchedule) } });
-  const metadata =
-    action.type === 'label'
-      ? { labels: action.labels }
-      : action.type === 'extend'
-        ? {
-            annotations: {
-              [expiryOf(controlPlane) === undefined ? KEEP_ANNOTATION : EXPIRY_ANNOTATION]: expiryAfter(
-                action.expiresIn,
-              ),
-            },
-          }
-        : { annotations: protectionAnnotations(controlPlane, action.type === 'protect') };
-  return mergePatched(controlPlane, { metadata });
+export function afterAction(
+  action: BulkAction,
+  controlPlane: ControlPlane,
+  fleet: FleetView,
+): ControlPlane | undefined {
+  const annotated = (annotations: object): ControlPlane => mergePatched(controlPlane, { metadata: { annotations } });
+  switch (action.type) {
+    case 'label':
+      return mergePatched(controlPlane, { metadata: { labels: action.labels } });
+    case 'extend': {
+      const { expiresIn, keepFor } = extensionFor(controlPlane, fleet, action.expiresIn);
+      return annotated({
+        ...(expiresIn && { [EXPIRY_ANNOTATION]: expiryAfter(expiresIn) }),
+        ...(keepFor && { [KEEP_ANNOTATION]: expiryAfter(keepFor) }),
+      });
+    }
+    case 'schedule':
+      return annotated(scheduleAnnotations(action.snapshotSchedule));
+    case 'protect':
+    case 'unprotect':
+      return annotated(protectionAnnotations(controlPlane, action.type === 'protect'));
+    case 'delete':
+      return undefined;
+  }
 }

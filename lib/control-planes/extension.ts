@@ -1,12 +1,20 @@
 import { LONGEST_KEEP } from '../schemas/lifetime';
 
-/** The edit that keeps a control plane for `seconds` from now. It never gives it an expiry, nor brings one forward. */
+export interface Extension {
+  expiresIn?: number;
+  keepFor?: number;
+}
+
+/**
+ * The edit that keeps a control plane for `seconds` from now, where its next expiry is sooner than that. It never gives
+ * it an expiry of its own, nor brings one forward. An unreadable one, which is NaN, is replaced.
+ */
 export function editThatExtends(
-  ownExpiresAt: string | undefined,
+  ownExpiry: number | undefined,
   hasIdleLimit: boolean,
   seconds: number,
   now: number,
-): { expiresIn?: number; keepFor?: number } {
-  if (!ownExpiresAt || Date.parse(ownExpiresAt) > now + seconds * 1000) return { keepFor: seconds };
+): Extension {
+  if (ownExpiry === undefined || ownExpiry > now + seconds * 1000) return { keepFor: seconds };
   return { expiresIn: seconds, keepFor: hasIdleLimit ? Math.min(seconds, LONGEST_KEEP) : undefined };
 }

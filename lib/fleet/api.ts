@@ -67,6 +67,8 @@ const fleetPageSchema = namedObject('FleetPage', {
   counts: healthSchema,
   /** With `holds`: how many match the other filters and are left out, since it is not known what they hold. */
   holdsUnknown: z.number().optional(),
+  /** When `holds` finds nothing: a few similar types that it would find. */
+  holdsSimilar: z.array(z.string()).optional(),
 });
 export type FleetPage = z.infer<typeof fleetPageSchema>;
 

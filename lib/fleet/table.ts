@@ -15,7 +15,7 @@ import { STATUSES } from './status';
 import { noHealth } from './tally';
 
 /** A filter that may not know. */
-export type Verdict = (row: FleetRow) => boolean | undefined;
+type Verdict = (row: FleetRow) => boolean | undefined;
 
 /**
  * The fleet's rows, kept sorted in each order that has been asked for, so that an admin's query is one pass with no

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { fleetOf, plane } from '@/test/support/fleet';
 import { readProxyRequest } from '../access/request';
+import { afterAction, idleReason } from '../bulk/effect';
 import { CLAIM_FORMAT } from '../claims/claim';
 import { lifeEffects } from '../control-planes/effects';
 import { kubectlWarning } from '../control-planes/expiry-warning';
@@ -9,7 +10,8 @@ import { rowOf } from '../fleet/row';
 import { guard } from '../guards/guard';
 import { pathOf } from '../schemas/control-plane';
 import { FREEZE_FORMAT } from '../schemas/freeze';
-import { EXPIRY_ANNOTATION } from '../schemas/lifetime';
+import { extensionOf } from '../schemas/idle';
+import { EXPIRY_ANNOTATION, KEEP_ANNOTATION } from '../schemas/lifetime';
 import { buildRecord, recordMeta } from '../state';
 import { freezeRequest } from './api';
 import { frozenRefusal, isKeptByFreeze } from './rules';
@@ -79,6 +81,11 @@ test.each([
     { isFrozen: false, hours: 1, limits: { 'planedeck.dev/max-lifetime': '8h' } },
     'extend dev 8h -n a',
   ],
+  [
+    'further ahead than that maximum',
+    { isFrozen: false, hours: 23, limits: { 'planedeck.dev/max-lifetime': '8h' } },
+    'it can be extended from 2030-01-01T15:00:00Z on',
+  ],
   ['while a freeze holds it', { hours: 1 }, undefined],
 ])("kubectl's warning %s", (_, given, expected) => {
   const { own, fleet } = world(given);
@@ -86,6 +93,33 @@ test.each([
 });
 
 const IDLE = { 'planedeck.dev/max-idle': '4h' };
+
+/** It has an hour of its idle time left. */
+function idling(hours: number | undefined) {
+  const { own, fleet, path } = world({ isFrozen: false, hours, limits: IDLE });
+  const count = { uid: '1', maxIdle: 4 * 3600, activeAt: NOW - 3 * HOUR, notBefore: 0, isHeld: false };
+  fleet.idleCounts.set({ metadata: { name: path }, ...count, extension: extensionOf(own) });
+  return { own, fleet };
+}
+
+test.each([
+  [undefined, /^The control plane dev was about to expire, because its class allows 4h without use\. This request/],
+  [48, /was about to expire.*run: planedeck extend dev 7d -n a$/],
+  [8, /It expires at 2030-01-01T08:00:00Z, or sooner if it is not used for 4h\./],
+])('kubectl gets no date that its own request puts off, with an expiry in %s hours', (hours, expected) => {
+  const { own, fleet } = idling(hours);
+  expect(kubectlWarning(own, fleet, NOW)).toMatch(expected);
+});
+
+test('a bulk extension reaches an idle control plane whose own expiry is later', () => {
+  const { own, fleet } = idling(48);
+  const action = { type: 'extend', expiresIn: 86_400 } as const;
+  expect(idleReason(action, own, fleet, NOW)).toBeUndefined();
+  expect(afterAction(action, own, fleet).metadata.annotations).toEqual({
+    ...own.metadata.annotations,
+    [KEEP_ANNOTATION]: expect.any(String),
+  });
+});
 
 test.each([
   ['lifting a freeze after the expiry', { hours: -2 }, { hours: -2 }, [24]],
@@ -107,5 +141,5 @@ test.each([
   ['both', 1, true, { expiresIn: 7200, keepFor: 7200 }],
   ['both, where its own is later', 3, true, { keepFor: 7200 }],
 ])('extending an expiry: %s', (_, hours, hasIdleLimit, edit) => {
-  expect(editThatExtends(hours && new Date(NOW + hours * HOUR).toISOString(), hasIdleLimit, 7200, NOW)).toEqual(edit);
+  expect(editThatExtends(hours && NOW + hours * HOUR, hasIdleLimit, 7200, NOW)).toEqual(edit);
 });

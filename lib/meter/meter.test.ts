@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { readProxyRequest } from '../access/request';
 import { buildRecord, readRecord } from '../state';
-import { entryOf, holdsType, measurementOf, METER_FORMAT, withEntry, withLastKnown } from './record';
+import { entryOf, holdsType, measurementOf, METER_FORMAT, typesLike, withEntry, withLastKnown } from './record';
 import { mayChangeSize, nextInRound } from './when';
 
 const NOW = Date.parse('2027-01-01T12:00:00Z');
@@ -92,4 +92,16 @@ test.each([
   const measured = new Map(times(measuredAgo).map(([uid, at]) => [uid, { at }]));
   const round = { measured, triedAt: new Map(times(triedAgo)), underWay: new Set(underWay), now: NOW };
   expect(nextInRound(planes, round)?.metadata.uid).toBe(expected);
+});
+
+test.each([
+  ['deploy', ['deployments.apps']],
+  ['networkpolicy', ['networkpolicies.networking.k8s.io']],
+  ['deployments.extensions', ['deployments.apps']],
+  ['deployments.apps', []],
+  ['apps', []],
+  ['y', []],
+])('%s could mean %j', (type, expected) => {
+  const held = entry([size('deployments.apps', 1, 9), size('networkpolicies.networking.k8s.io', 1, 5)]);
+  expect(typesLike(held, type)).toEqual(expected);
 });

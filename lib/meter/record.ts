@@ -110,3 +110,11 @@ export function holdsType(entry: Entry | undefined, type: string): boolean | und
   if (entry.types.includes(`,${type} `)) return true;
   return entry.omitted > 0 ? undefined : false;
 }
+
+/** The other types that a kind, a short name or a name with the wrong group could mean. */
+export function typesLike(entry: Entry | undefined, type: string): string[] {
+  const stem = type.replace(/y?(\..*)?$/, '');
+  if (!stem || !entry) return [];
+  const rests = entry.types.split(`,${stem}`).slice(1);
+  return rests.map((rest) => stem + rest.slice(0, rest.indexOf(' '))).filter((name) => name !== type);
+}

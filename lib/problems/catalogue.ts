@@ -254,7 +254,7 @@ export const CODES = {
   ),
   ExpiresSoon: warning(
     'Expires within a day',
-    'Planedeck then deletes it, which under Destroy erases its data.',
+    'Whoever still needs it loses it, and under Destroy only a snapshot brings its data back.',
     'To keep it, extend it on its page or with "planedeck extend". To let it go, do nothing.',
   ),
   ExpiryOverdue: warning(

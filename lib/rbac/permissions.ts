@@ -37,8 +37,11 @@ const FOR_OWNERS = new Map([
   ['protection', 'Only an owner may set or lift the protection. '],
 ]);
 
+export const ASK_PLATFORM_ADMIN = 'Ask a platform admin.';
+
 export function describeDenial({ verb, group, resource, subresource, namespace }: Permission): string {
   const name = qualifiedName({ group, plural: resource }) + (subresource ? `/${subresource}` : '');
-  const advice = (resource === CONTROL_PLANES.plural && FOR_OWNERS.get(subresource ?? '')) || '';
+  const forOwners = (resource === CONTROL_PLANES.plural && FOR_OWNERS.get(subresource ?? '')) || '';
+  const advice = resource === PLATFORM_ADMIN.resource ? `${ASK_PLATFORM_ADMIN} ` : forOwners;
   return `${advice}You need the permission "${verb}" on ${name}${namespace ? ` in ${namespace}` : ''}.`;
 }

@@ -13,13 +13,19 @@ const MEMBERS: Columns = { 'control planes': (row) => row.controlPlanes, 'not me
 const SUBJECTS: Record<Grouping, Columns> = {
   controlPlane: { name: (row) => row.name || '(other deleted control planes)', ...PLACE },
   tenant: { ...PLACE, ...MEMBERS },
-  costCentre: { 'cost centre': (row) => row.name, ...MEMBERS },
+  costCentre: { 'cost centre': (row) => row.name || '(no cost centre)', ...MEMBERS },
 };
 
+/** A row whose control planes are all gone has no size, which is not the same as an unknown one. */
+const sizeField =
+  (field: 'objects' | 'bytes' | 'measuredAt'): Columns[string] =>
+  (row) =>
+    row.controlPlanes === 0 ? '' : row[field];
+
 const FIGURES: Columns = {
-  objects: (row) => row.objects,
-  bytes: (row) => row.bytes,
-  'measured at': (row) => row.measuredAt,
+  objects: sizeField('objects'),
+  bytes: sizeField('bytes'),
+  'measured at': sizeField('measuredAt'),
   requests: (row) => row.requests,
   errors: (row) => row.errors,
   'counted at': (row) => row.countedAt,

@@ -202,6 +202,9 @@ describe('a report', () => {
       'tenant,cost centre,deleted,control planes,not measured,objects,bytes,measured at,requests,errors,counted at,control-plane hours\r\n' +
         "acme,'=cmd(),false,1,1,unknown,unknown,unknown,unknown,unknown,unknown,1\r\n",
     );
+    expect(csvLines('costCentre', [{ ...row, name: '', controlPlanes: 0, unmeasured: 0 }])).toBe(
+      '(no cost centre),0,0,,,,unknown,unknown,unknown,1\r\n',
+    );
   });
 });
 

@@ -127,7 +127,8 @@ export function kubeconfigUsersOf(
   const { downloads } = services.usage.of(metadata, pathOf(controlPlane));
   const mayUseIt = (registration: Registration): boolean => {
     const service = registration.spec.services?.includes('Controllers') ? 'Controllers' : 'Scheduler';
-    return !isServedByPlanedeck(registration, services.controllers.viewOf(controlPlane, service));
+    const view = services.controllers.viewOf(controlPlane, service, { ignoringFreeze: true });
+    return !isServedByPlanedeck(registration, view);
   };
   return {
     people: downloads.filter((each) => stillWorks(each, Date.now())).map(({ user }) => user),

@@ -81,10 +81,13 @@ export class Controllers implements ProxiedControllers {
     return stored && !stored.content ? unreadableRecord(stored.metadata, CONTROLLERS_FORMAT).message : undefined;
   }
 
-  viewOf(controlPlane: ControlPlane, of?: Service): ControllersView {
+  /** With `ignoringFreeze` it shows whose they are, which a freeze does not change. */
+  viewOf(controlPlane: ControlPlane, of?: Service, { ignoringFreeze = false } = {}): ControllersView {
     const reason = this.obstacleFor(controlPlane);
     if (reason) return { state: 'Off', reason };
-    return viewOf(this.situationOf(controlPlane), this.sleepAfter(controlPlane), Date.now(), of);
+    const situation = this.situationOf(controlPlane);
+    if (ignoringFreeze && situation.heldOffBy === 'freeze') situation.heldOffBy = undefined;
+    return viewOf(situation, this.sleepAfter(controlPlane), Date.now(), of);
   }
 
   situationOf(controlPlane: ControlPlane): Situation {

@@ -13,7 +13,6 @@ import type {
   Overview,
 } from '@/lib/fleet/api';
 import { isEmpty, isVisible } from '@/lib/fleet/query';
-import type { Verdict } from '@/lib/fleet/table';
 import { summarizeFleet } from '@/lib/fleet/tally';
 import { NAME_LABEL } from '@/lib/kplane';
 import { contentsPermission, kubeconfigPermission } from '@/lib/rbac/permissions';
@@ -23,24 +22,29 @@ import type { Context, ReadContext } from '../cluster/cluster';
 import { visibleTenants } from '../tenants/tenants';
 
 const NAMESPACES_OFFERED = 50;
+const TYPES_OFFERED = 5;
 
 /** A tenant that the actor cannot see matches nothing, as one that does not exist. */
 export async function queryFleet(opened: ReadContext, query: FleetQuery): Promise<FleetPage> {
-  const { services, visibility } = opened;
+  const { actor, services, visibility } = opened;
   const { organisation, holds } = query;
   const reach =
     organisation && isVisible(visibility, organisation) ? services.tenants.watch.forest.reachOf(organisation) : [];
   const scope = organisation ? new Set(reach.filter((each) => isVisible(visibility, each))) : visibility;
-  return services.table.query(query, scope, holds ? await holderTest(opened, holds, query.namespace) : undefined);
-}
+  if (!holds) return services.table.query(query, scope);
 
-/** What a control plane holds is unknown to those who may not look inside it. */
-async function holderTest({ actor, services }: ReadContext, type: string, named?: string): Promise<Verdict> {
-  const places = await Promise.all([contentsPermission, kubeconfigPermission].map((each) => actor.where(each, named)));
-  return (row) =>
-    places.some((place) => isVisible(place, row.namespace))
-      ? services.meter.holds(row, row.clusterPath, type)
-      : undefined;
+  // What a control plane holds is unknown to those who may not look inside it.
+  const places = await Promise.all(
+    [contentsPermission, kubeconfigPermission].map((each) => actor.where(each, query.namespace)),
+  );
+  const similar = new Set<string>();
+  const page = services.table.query(query, scope, (row) => {
+    if (!places.some((place) => isVisible(place, row.namespace))) return undefined;
+    if (similar.size < TYPES_OFFERED)
+      for (const type of services.meter.typesLike(row, row.clusterPath, holds)) similar.add(type);
+    return services.meter.holds(row, row.clusterPath, holds);
+  });
+  return page.total > 0 ? page : { ...page, holdsSimilar: [...similar].sort().slice(0, TYPES_OFFERED) };
 }
 
 export async function listControlPlanes({ cluster, actor }: Context, query: FleetQuery): Promise<FleetResponse> {

@@ -9,6 +9,7 @@ import {
   measurementOf,
   METER_FORMAT,
   shardOf,
+  typesLike,
   withEntry,
   withLastKnown,
   type Entry,
@@ -88,6 +89,10 @@ export class Meter {
   /** Undefined if that is not known. */
   holds(ref: Ref, path: string, type: string): boolean | undefined {
     return holdsType(this.entryFor(ref, path), type);
+  }
+
+  typesLike(ref: Ref, path: string, type: string): string[] {
+    return typesLike(this.entryFor(ref, path), type);
   }
 
   /** Has a measurement begin as soon as the budget allows. It is cheap enough to call for every request. */

@@ -32,7 +32,10 @@ describe('freezing', () => {
       output: expect.stringContaining(reason),
     });
     expect((await viewer.get('/control-planes')).body.items).toMatchObject([{ frozen: true, freeze: { reason } }]);
-    expect((await owner.delete(`${one.path}/freeze`)).status).toBe(403);
+    expect(await owner.delete(`${one.path}/freeze`)).toMatchObject({
+      status: 403,
+      body: { error: { message: expect.stringContaining('Ask a platform admin.') } },
+    });
     expect((await owner.delete(one.path)).body.error.code).toBe('Frozen');
 
     expect((await admin.delete(`${one.path}/freeze`)).body.frozen).toBe(false);

@@ -71,6 +71,9 @@ describe('measuring', () => {
     expect(await holders(reader, 'Dials')).toEqual([['one'], 0]);
     expect(await holders(reader, 'gauges')).toEqual([[], 0]);
     expect(await holders(viewer, 'dials')).toEqual([[], 1]);
+    const similar = async (api, kind: string) => (await api.get(`/control-planes?holds=${kind}`)).body.holdsSimilar;
+    expect(await similar(reader, 'Dial')).toEqual(['dials.measured.example.com']);
+    expect([await similar(reader, 'Gauge'), await similar(viewer, 'Dial')]).toEqual([[], []]);
     expect((await viewer.get(one.path)).body.measurement).toMatchObject({ types: [], objects: expect.any(Number) });
     const csv = await admin.get('/control-planes.csv?holds=gauges.measured.example.com');
     expect(csv.text.trim().split('\n').slice(1)).toEqual([expect.stringMatching(/^two,/)]);

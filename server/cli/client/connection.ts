@@ -1,6 +1,7 @@
 import { createClient, type Client } from '@/lib/contract/client';
 import { AppError, messageOf } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
+import { ASK_PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import { note } from '../output';
 import { currentServer, Saved } from './saved';
 
@@ -67,7 +68,8 @@ export function connectWith(
           : `Your login has ended. Run "${saved.loginCommand}".`,
       );
     isMember ||= response.ok && response.url.includes(`/namespaces/${namespace}/`);
-    if (response.status === 403 && namespace && !isMember)
+    const isInDoubt = response.status === 403 && namespace && !isMember;
+    if (isInDoubt && !(await response.clone().text()).includes(ASK_PLATFORM_ADMIN))
       note(
         `If "${namespace}" is the right namespace, ask an owner there to do this, or to give you a role that can. "planedeck list" shows yours.`,
       );

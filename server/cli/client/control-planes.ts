@@ -67,7 +67,7 @@ export async function list(options: ClientOptions & Pick<FleetQuery, 'sort' | 's
         status,
         className,
         createdAt,
-        expiresAt.replace('.000', '') + (expiresIfIdleFor ? ' if idle' : ''),
+        freeze && expiresAt ? 'on hold' : expiresAt.replace('.000', '') + (expiresIfIdleFor ? ' if idle' : ''),
         isProtected ? 'yes' : '',
         lastSnapshotAt.replace(/\.\d+/, ''),
         ...(hasFrozen ? [freeze?.reason ?? ''] : []),
@@ -163,13 +163,13 @@ export async function extend(name: string, seconds: number, options: ClientOptio
       'Conflict',
       `${keyOf(params)} does not expire, so there is nothing to extend. Its page can give it an expiry.`,
     );
-  const until = Date.now() + seconds * 1000;
-  if (until < Date.parse(ownExpiresAt ?? '') && until < Date.parse(expiresAt))
+  if (Date.now() + seconds * 1000 < Date.parse(expiresAt))
     throw new AppError(
       'Conflict',
       `${keyOf(params)} expires at ${expiresAt.replace('.000', '')}, which is later than ${formatDuration(seconds)} from now. Nothing was changed. Its page can shorten its life.`,
     );
-  const body = { ...editThatExtends(ownExpiresAt, idleLimit !== undefined, seconds, Date.now()), revision };
+  const ownExpiry = ownExpiresAt ? Date.parse(ownExpiresAt) : undefined;
+  const body = { ...editThatExtends(ownExpiry, idleLimit !== undefined, seconds, Date.now()), revision };
   const controlPlane = await connection.call(`PATCH ${CP}/{name}`, { params, body });
   print(options.output, controlPlane, describeExpiry(controlPlane));
 }

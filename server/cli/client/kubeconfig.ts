@@ -7,6 +7,7 @@ import { CP } from '@/lib/contract/call';
 import { AppError, isAppError, messageOf } from '@/lib/errors';
 import { decodeText } from '@/lib/files/text';
 import { NO_NAMESPACE } from '@/lib/paths';
+import { frozenMessage } from '@/lib/schemas/freeze';
 import { writePrivate } from '../../process/files';
 import { findProgram, pathDirectories } from '../../process/programs';
 import { note, print } from '../output';
@@ -24,7 +25,7 @@ export async function kubeconfig(
   const { server, token, call } = connection;
   const namespace =
     options.namespace ?? (await onlyHomeOf(connection, name)) ?? (await namespaceOf(connection, undefined));
-  const { denied } = await call(`GET ${CP}/{name}`, { params: { namespace, name } });
+  const { denied, freeze } = await call(`GET ${CP}/{name}`, { params: { namespace, name } });
   const wanted = { namespace, name, level: options.level ?? (denied.admin ? 'view' : 'admin') };
 
   const denial = denied[wanted.level];
@@ -43,6 +44,7 @@ export async function kubeconfig(
   const file = await files.add({ name: context, cluster, user: { exec: await pluginFor(saved, user, wanted) } });
   const words = `kubectl now uses ${namespace}/${name}, with ${wanted.level} access. It is the context "${context}" in ${file}.`;
   print(options.output, { context, file, level: wanted.level, server: cluster.server }, words);
+  if (freeze) note(frozenMessage(name, freeze, 'everyone has view access for now'));
 }
 
 async function onlyHomeOf({ call }: Connection, name: string): Promise<string | undefined> {

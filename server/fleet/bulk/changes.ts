@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { BulkAction, Outcome, StoredRow } from '@/lib/bulk/api';
-import { idleReason } from '@/lib/bulk/effect';
+import { extensionFor, idleReason } from '@/lib/bulk/effect';
 import { BULK_FORMAT, type BulkJournal } from '@/lib/bulk/journal';
 import { digest } from '@/lib/digest';
 import { AppError, isAppError } from '@/lib/errors';
@@ -10,7 +10,6 @@ import { CONFIG_MAPS, LEASES } from '@/lib/kube/resources';
 import { permission } from '@/lib/rbac/permissions';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { expiryOf } from '@/lib/schemas/lifetime';
 import { recordMeta, recordsOf } from '@/lib/state';
 import type { Context } from '../../cluster/cluster';
 import { readControlPlane } from '../../cluster/find';
@@ -213,12 +212,7 @@ class BulkJob extends Job<BulkJournal> {
     jobs.requireUnmoved(place);
     if (action.type === 'label') await editControlPlane(context, ref, { labels: action.labels }, { confirm });
     else if (action.type === 'extend')
-      await editControlPlane(
-        context,
-        ref,
-        { [expiryOf(current) === undefined ? 'keepFor' : 'expiresIn']: action.expiresIn },
-        { confirm },
-      );
+      await editControlPlane(context, ref, extensionFor(current, opened.fleet, action.expiresIn), { confirm });
     else if (action.type === 'schedule')
       await editControlPlane(context, ref, { snapshotSchedule: action.snapshotSchedule }, { confirm });
     else if (action.type === 'delete')

@@ -129,7 +129,7 @@ function judgeRows(opened: WriteContext, action: BulkAction, refs: Required<Ref>
     if (!found || verdict.outcome !== 'pending') return { item, effects: [] };
 
     const { policy } = effectivePolicy(found, fleet.classOf(found));
-    const after = afterAction(action, found);
+    const after = afterAction(action, found, fleet);
     const effects = after ? effectsOfEdit(opened, found, after) : effectsOfDeletion(opened, found);
     return {
       item: { ...item, destroys: effects.some(isErasing) },
@@ -162,7 +162,7 @@ async function denialOf(context: Context, { type }: BulkAction, ref: Ref): Promi
 async function verdictOn(opened: WriteContext, action: BulkAction, previous: ControlPlane): Promise<Outcome> {
   const reason = idleReason(action, previous, opened.fleet, Date.now());
   if (reason) return { outcome: 'unchanged', reason };
-  const object = afterAction(action, previous);
+  const object = afterAction(action, previous, opened.fleet);
   const mayProtect = await may(opened, protectionPermission(previous.metadata));
   const problems = guard(
     object ? { action: 'update', object, previous, mayProtect } : { action: 'delete', object: previous },
