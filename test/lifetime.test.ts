@@ -546,10 +546,12 @@ describe('a freeze', () => {
   });
 
   test("leaves a day when it is lifted just before the expiry, even past the class's maximum", async () => {
-    const metadata = { name: 'hourly', annotations: { 'planedeck.dev/max-lifetime': '1h' } };
+    const metadata = { name: 'one-hour', annotations: { 'planedeck.dev/max-lifetime': '1h' } };
     await cluster.admin.create(CLASSES, { ...typeMeta(CLASSES), metadata, spec: {} });
-    await expect.poll(async () => (await admin.get('/classes')).body.items.map(({ name }) => name)).toContain('hourly');
-    await made(editor, { name: 'thawing', className: 'hourly', expiresIn: 120 });
+    await expect
+      .poll(async () => (await admin.get('/classes')).body.items.map(({ name }) => name))
+      .toContain('one-hour');
+    await made(editor, { name: 'thawing', className: 'one-hour', expiresIn: 120 });
     await admin.call('PUT', `${at('thawing')}/freeze`, { reason: 'An audit' });
     await expect
       .poll(

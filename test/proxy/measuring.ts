@@ -1,11 +1,12 @@
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { CONFIG_MAPS, CRDS } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { waitUntil } from '@/server/process/timing';
 import { measureInside } from '@/server/meter/measure';
 import { checkedAccess } from '@/server/shared-server/access';
 import { addCrd, crdVersions } from '../support/inside';
-import { access, admin, ask, one, owner, reader, replica, sandbox, two, via, viewer } from './world';
+import { access, admin, ask, one, owner, reader, replica, sandbox, startReplica, two, via, viewer } from './world';
 
 const [ONE, TWO] = [
   { namespace: 'team-a', name: 'one' },
@@ -13,10 +14,13 @@ const [ONE, TWO] = [
 ];
 const sizeIn = (measurement, type: string) => measurement.types.find((each) => each.type === type);
 
+/** A replica that may reach both control planes. The usual one reaches only `one`. */
+let measurer;
+
 /** As the first replica gives it, once it has one that began after this call. */
 async function nextMeasurement(plane, ref = undefined) {
   const since = new Date().toISOString();
-  if (ref) replica.services.meter.measureSoon(await sandbox.admin.get(CONTROL_PLANES, ref));
+  if (ref) measurer.services.meter.measureSoon(await sandbox.admin.get(CONTROL_PLANES, ref));
   const read = async () => (await admin.get(plane.path)).body.measurement;
   await waitUntil('a measurement', async () => (await read())?.measuredAt >= since);
   return read();
@@ -25,10 +29,12 @@ async function nextMeasurement(plane, ref = undefined) {
 describe('measuring', () => {
   let gauges;
   beforeAll(async () => {
+    measurer = await startReplica('--allow-origin', new URL(readKubeconfig(two.kubeconfig).cluster.server).origin);
     gauges = await addCrd(two.client, 'Gauge', 'measured.example.com');
     await addCrd(one.client, 'Dial', 'measured.example.com');
     await Promise.all([nextMeasurement(one, ONE), nextMeasurement(two, TWO)]);
     return async () => {
+      await measurer.stop();
       await two.client.delete(CRDS, { name: 'gauges.measured.example.com' });
       await one.client.delete(CRDS, { name: 'dials.measured.example.com' });
     };
@@ -90,12 +96,12 @@ describe('measuring', () => {
     const after = await nextMeasurement(two, TWO);
     await two.client.patch(CRDS, { name: 'gauges.measured.example.com' }, { spec: { versions: crdVersions(['v1']) } });
     expect([after.incomplete, sizeIn(after, listed.type)]).toEqual([true, { ...listed, unlisted: true }]);
-    await replica.services.usage.flush();
+    await measurer.services.usage.flush();
     expect((await admin.get(two.path)).body.lastUsedAt).toBe(lastUsedAt);
   }, 90_000);
 
   test("Planedeck's own writes are measured too, with fewer than 100 requests", async () => {
-    const way = await checkedAccess(replica.services, await sandbox.admin.get(CONTROL_PLANES, TWO));
+    const way = await checkedAccess(measurer.services, await sandbox.admin.get(CONTROL_PLANES, TWO));
     const metadata = { namespace: 'default', name: 'from-a-restore' };
     onTestFinished(() => two.client.delete(CONFIG_MAPS, metadata));
     await way.explorer.visit(way, ({ client }) => client.create(CONFIG_MAPS, { metadata }));
