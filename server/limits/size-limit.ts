@@ -31,6 +31,8 @@ const WEIGHED_AT_ONCE = 16;
 const REMEMBERED = { max: 100_000 };
 /** A refusal asks for a new measurement if the last is older, since room may have been made behind the proxy's back. */
 const STALE_MS = 15_000;
+/** How often a dry run shows what the server adds to a type's new objects. */
+const SAMPLE_MS = 5_000;
 
 /**
  * Holds each control plane to its class's objects and bytes. A write counts from when it is admitted until a
@@ -40,6 +42,8 @@ export class SizeLimit implements ProxyPolicy {
   /** By cluster path, the writes that are not in its record. */
   private readonly untold = new LRUCache<string, Dated[]>(REMEMBERED);
   private readonly deletedAt = new LRUCache<string, number>(REMEMBERED);
+  /** By cluster path, type and kind of write: how much larger than its estimate the last sampled object was. */
+  private readonly surplus = new LRUCache<string, number>({ ...REMEMBERED, ttl: SAMPLE_MS });
   private readonly weighing = new KeyedLimit(WEIGHED_AT_ONCE);
   private readonly telling = new KeyedLimit(1);
 
@@ -63,24 +67,37 @@ export class SizeLimit implements ProxyPolicy {
 
   private async weigh(admitted: Admitted, limits: ClassLimits, kind: WriteKind, write: PendingWrite): Promise<void> {
     const { asked, controlPlane } = admitted;
-    const type = qualifiedName({ group: asked.target?.group ?? '', plural: asked.target?.resource ?? '' });
+    const { group = '', resource = '' } = asked.target ?? {};
+    const type = qualifiedName({ group, plural: resource });
     // Read first, so that a slow upload cannot be counted long before it arrives.
     const body = await write.read();
-    const isUnlisted = this.measurementOf(controlPlane)?.types.some((each) => each.unlisted && each.type === type);
+    const measured = this.measurementOf(controlPlane)?.types.find((each) => each.type === type);
     const charge = async (cost: Amount): Promise<Shortage | 'unlisted' | undefined> =>
-      isUnlisted ? 'unlisted' : this.charge(controlPlane, limits, cost);
+      measured?.unlisted ? 'unlisted' : this.charge(controlPlane, limits, cost);
 
-    let cost = costOf(kind, body, type, write.contentType);
+    const estimate = costOf(kind, body, type, write.contentType);
+    const key = `${pathOf(controlPlane)} ${type} ${kind}`;
+    const surplus = this.surplus.get(key);
+    // An extension API server's types are never measured, and it might ignore a dry run.
+    const isSampled =
+      surplus === undefined &&
+      limits.maxBytes !== undefined &&
+      estimate.objects > 0 &&
+      (measured ?? !group.includes('.'));
     const isChange = kind === 'upsert' || kind === 'change';
-    const isExpanding = kind !== 'bind' && mayExpand(body, write.contentType);
+    let cost = { ...estimate, bytes: estimate.bytes + (surplus ?? 0) };
+
+    const needsDryRun = isSampled || (kind !== 'bind' && mayExpand(body, write.contentType));
+    const mayBeLess = isChange || Boolean(surplus);
     // A change that adds nothing passes even while the record cannot be read or written.
-    if (isChange && !isExpanding && !(await charge(cost).catch(() => 'unknown'))) return;
-    if (isChange || isExpanding) {
+    if (mayBeLess && !needsDryRun && !(await charge(cost).catch(() => 'unknown'))) return;
+    if (mayBeLess || needsDryRun) {
       // Its size is only an estimate. The server knows what it does add.
       const before = isChange ? await write.current() : undefined;
       const after = write.refusal ? undefined : await write.outcome();
       if (!after) return;
       cost = before ? { objects: 0, bytes: growthOf(before, after) } : { objects: 1, bytes: jsonBytes(after) };
+      if (isSampled) this.surplus.set(key, Math.max(0, cost.bytes - estimate.bytes));
       if (cost.bytes === 0) return;
     }
     const shortage = await charge(cost);

@@ -186,6 +186,23 @@ describe("a class's limits", () => {
     expect(Object.keys((await ask(both[1], `${MAPS}/aliased`)).body.data)).toHaveLength(3);
   });
 
+  test('what the server adds to small objects counts too', async () => {
+    const path = '/api/v1/namespaces/limited/podtemplates';
+    onTestFinished(() => ask(both[0], path, { method: 'DELETE' }));
+    await limit({ maxBytes: (await measure()).bytes + 200_000 });
+    // Defaults and managed fields make each about six times its request.
+    const containers = Array.from({ length: 50 }, (_, index) => ({ name: `c${index}`, image: 'a' }));
+    const template = { metadata: { generateName: 'small-' }, template: { spec: { containers } } };
+    const writers = Array.from({ length: 4 }, async (_, writer) => {
+      for (let left = 25; left > 0; left--)
+        if ((await send(both[writer % 2], 'POST', path, template)).status !== 201) return;
+    });
+    await Promise.all(writers);
+    const { length } = (await ask(both[0], path)).text;
+    expect(length).toBeGreaterThan(100_000);
+    expect(length).toBeLessThan(270_000);
+  });
+
   test('a restore or a clone that does not fit is refused, and one that prunes as much is not', async () => {
     await limit({});
     const ended = async (path) => {
