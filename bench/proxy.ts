@@ -322,7 +322,8 @@ try {
       ),
       'user',
     );
-    // No flag turns counting off, so this replica runs here, where its listeners can be bypassed.
+    // No flag turns counting off, so this replica runs here, where its listeners can be bypassed. Its log is dropped, like the others'.
+    process.stderr.write = () => true;
     const options = serveCommand()
       .action(() => undefined)
       .parse(serveArgs.slice(1), { from: 'user' })
