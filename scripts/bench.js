@@ -17,6 +17,6 @@ await ensureBuild();
 if (['fleet', 'tenants'].includes(name)) process.env.PLANEDECK_BROWSER = await ensureBrowser();
 const { build } = await import('esbuild');
 const bundle = cliBundle('production', 'bench');
-const external = [...bundle.external, '@playwright/test'];
+const external = [...(bundle.external ?? []), '@playwright/test'];
 await build({ ...bundle, entryPoints: { bench: `bench/${name}.ts` }, external });
 run(process.execPath, ['dist/bench.js', ...args]);
