@@ -55,7 +55,7 @@ function Totals({ measurement }: { measurement: Measurement }): ReactNode {
         {formatSize(bytes)} in {plural(objects, 'object')}
       </p>
       <p className="text-xs text-muted">
-        Measured <RelativeTime at={measuredAt} />, with Kubernetes' own objects.
+        Measured <RelativeTime at={measuredAt} />, including the objects that Kubernetes makes itself.
         {incomplete &&
           ` There may be more. Planedeck could not list ${unlisted.length > 0 ? listSome(unlisted) : 'every type'}, and counts what it last knew.`}
         {types.length > 0 && omittedTypes > 0 && ` The table leaves out the smallest ${plural(omittedTypes, 'type')}.`}

@@ -183,13 +183,14 @@ export class DirtySet {
     for (const { metadata } of planes) this.add(planeKey(metadata));
   }
 
-  /** Those that have no class or one that is not allowed. Their findings name the classes to choose from. */
+  /** Those whose class is missing or not allowed. Their findings name the classes to choose from. */
   private addOutsideClasses(): void {
     const { fleet } = this.inputs.network;
     this.later('classes', () => {
       for (const { metadata, spec } of fleet.controlPlanes.values()) {
         const name = spec.classRef?.name;
-        if (!name || fleet.allowedClassesIn(metadata.namespace ?? '')?.includes(name) === false)
+        const isMissing = !name || !fleet.classes.get({ name });
+        if (isMissing || fleet.allowedClassesIn(metadata.namespace ?? '')?.includes(name) === false)
           this.add(planeKey(metadata));
       }
     });

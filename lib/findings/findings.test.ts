@@ -249,6 +249,25 @@ const CASES = [
     ['a/dev'],
   ],
   [
+    'ClassNotAllowed',
+    'a list without its class',
+    (w, bad) => {
+      w.apply('a/dev', { classRef: { name: 'starter' } });
+      w.fleet.allowedClassesIn = () => (bad ? [] : ['starter']);
+    },
+    ['a/dev'],
+  ],
+  [
+    'ClassRequired',
+    'a limit that another class sets',
+    (w, bad) => {
+      const annotations = bad ? { 'planedeck.dev/max-lifetime': '7d' } : {};
+      w.fleet.classes.set({ metadata: { name: 'weekly', annotations }, spec: {} });
+      w.apply('a/dev');
+    },
+    ['a/dev'],
+  ],
+  [
     'AddonMissing',
     'a typo',
     (w, bad) => {

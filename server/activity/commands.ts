@@ -39,7 +39,10 @@ export async function listActivity(context: Context, query: ActivityQuery): Prom
     context.actor.visibility(),
   ]);
   return {
-    items: (items as HistoryEntry[]).map(({ id: _, ...entry }) => withoutOtherTenants(entry, visibility)),
+    items: items.map((each: HistoryEntry) => {
+      const { id: _, ...entry } = each;
+      return withoutOtherTenants(entry, visibility);
+    }),
     ...page,
     retention,
     oldestAt: retention ? undefined : await oldestAt(context, history, homes, query),
