@@ -27,6 +27,11 @@ const at = (clusterPath) => ({ virtual: { clusterPath } });
 const deleting = (seconds) => ({ metadata: { deletionTimestamp: ago(seconds), finalizers: [OPERATOR_FINALIZER] } });
 const answers = ({ network }, answer, untrusted = []) =>
   (network.serverReport = { strangers: { answer, detail: 'It said so.' }, untrusted });
+function sized(w, limit, bytes) {
+  w.fleet.classes.set({ metadata: { name: 'small', annotations: { 'planedeck.dev/max-bytes': limit } }, spec: {} });
+  w.apply('a/dev', { classRef: { name: 'small' } });
+  w.fleet.sizeOf = () => ({ objects: 1, bytes });
+}
 const withTls = (hosts) => ({ ...ingress(), spec: { ...ingress().spec, tls: [{ hosts }] } });
 const register = (world, namespace, target = 'dev') =>
   world.fleet.registrations.set({
@@ -374,6 +379,10 @@ const CASES = [
     ['a/dev'],
   ],
   ['SnapshotOverdue', 'none at all', (w, bad) => w.schedule('a/dev', bad ? {} : { lastCompleteAt: ago(1) }), ['a/dev']],
+  ['LimitReached', 'the last byte', (w, bad) => sized(w, '1000', bad ? 1000 : 999), ['a/dev']],
+  ['LimitNear', 'four fifths', (w, bad) => sized(w, '1000', bad ? 800 : 799), ['a/dev']],
+  ['LimitUnreadable', 'no quantity', (w, bad) => sized(w, bad ? 'plenty' : '1Gi', 1), ['a/dev']],
+  ['LargeWithoutLimit', '50 MiB', (w, bad) => sized(w, bad ? undefined : '1Gi', 50 * 2 ** 20), ['a/dev']],
   [
     'AnnotationUnreadable',
     "a class's schedule",

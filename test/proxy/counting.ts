@@ -9,11 +9,11 @@ const rowOf = async (api, namespace) => (await api.get(`/usage?namespace=${names
 
 describe('usage', () => {
   test('requests and errors of every replica add up, and one that stops stores its own', async () => {
-    const granted = await access(admin, 'view', {}, two);
+    const granted = await access(admin, 'view');
     const stopping = await startReplica();
     onTestFinished(() => stopping.stop());
     const counts = async () => {
-      const { requests, errors } = await rowOf(admin, 'team-b');
+      const { requests, errors } = await rowOf(admin, 'team-a');
       return { requests, errors };
     };
     for (const each of [replica, stopping]) {
@@ -25,8 +25,8 @@ describe('usage', () => {
     await replica.services.usageHistory.flush();
     await expect.poll(counts).toEqual({ requests: 6, errors: 4 });
 
-    const { items, days, totals } = (await admin.get('/usage?namespace=team-b')).body;
-    expect(items).toMatchObject([{ name: 'two', deleted: false, countedAt: expect.any(String) }]);
+    const { items, days, totals } = (await admin.get('/usage?namespace=team-a')).body;
+    expect(items).toMatchObject([{ name: 'one', deleted: false, countedAt: expect.any(String) }]);
     expect([days.length, days[0].requests, totals.controlPlanes]).toEqual([30, null, 1]);
   });
 
@@ -67,6 +67,7 @@ describe('usage', () => {
     const ref = recordRef(SHARD_FORMAT, shardOf('team-b', 'two'));
     const setVersion = (version) =>
       sandbox.admin.patch(CONFIG_MAPS, ref, { metadata: { annotations: { 'planedeck.dev/format-version': version } } });
+    await expect.poll(async () => (await rowOf(admin, 'team-b')).requests).toBeGreaterThan(0);
     await setVersion('99');
     onTestFinished(() => setVersion('1'));
     await expect.poll(() => rowOf(admin, 'team-b')).toMatchObject({ requests: null, errors: null, hours: null });

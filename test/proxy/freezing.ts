@@ -31,7 +31,9 @@ describe('freezing', () => {
       ok: false,
       output: expect.stringContaining(reason),
     });
-    expect((await viewer.get('/control-planes')).body.items).toMatchObject([{ frozen: true, freeze: { reason } }]);
+    expect((await viewer.get('/control-planes')).body.items).toContainEqual(
+      expect.objectContaining({ name: 'one', frozen: true, freeze: expect.objectContaining({ reason }) }),
+    );
     expect(await owner.delete(`${one.path}/freeze`)).toMatchObject({
       status: 403,
       body: { error: { message: expect.stringContaining('Ask a platform admin.') } },

@@ -194,8 +194,14 @@ describe("a class's limits", () => {
     const containers = Array.from({ length: 50 }, (_, index) => ({ name: `c${index}`, image: 'a' }));
     const template = { metadata: { generateName: 'small-' }, template: { spec: { containers } } };
     const writers = Array.from({ length: 4 }, async (_, writer) => {
-      for (let left = 25; left > 0; left--)
-        if ((await send(both[writer % 2], 'POST', path, template)).status !== 201) return;
+      // As client-go does, it tries again after a 429.
+      const create = () =>
+        vi.waitFor(async () => {
+          const { status } = await send(both[writer % 2], 'POST', path, template);
+          expect([201, 403]).toContain(status);
+          return status;
+        }, SLOW);
+      for (let left = 25; left > 0; left--) if ((await create()) === 403) return;
     });
     await Promise.all(writers);
     const { length } = (await ask(both[0], path)).text;

@@ -160,7 +160,8 @@ describe('admin access', () => {
     for (let index = 0; index < 220; index++) expect((await create(`flood-${index}`)).status).toBe(201);
 
     await expect.poll(async () => (await actions(owner))[0]).toContain('flood-219');
-    expect(await actions(owner)).toEqual(
+    const first = (await owner.get('/activity?namespace=team-a&limit=200')).body;
+    expect(await actions(owner, `cursor=${first.next}`)).toEqual(
       expect.arrayContaining(['made the admin token flood', 'deleted configmaps/settings in default']),
     );
     const paths = calls.mock.calls.map(([{ path }]) => path);
