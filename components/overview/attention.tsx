@@ -28,6 +28,8 @@ export function Attention({ failing }: { failing: number }): ReactNode {
         <Loaded query={findings}>
           {({ codes }) => {
             const pressing = FINDING_CODES.filter((code) => codes[code] && CODES[code].finding.severity !== 'info');
+            // An expiry acts by itself, so other findings must not crowd it out.
+            const shown = pressing.filter((code, index) => index < KINDS_SHOWN || code === 'ExpiresSoon');
             return pressing.length + failing === 0 ? (
               <p className="flex items-center gap-2 px-4 py-3">
                 <ShieldCheck aria-hidden className="size-4 text-good" /> No control plane is failing, and there is no
@@ -35,7 +37,7 @@ export function Attention({ failing }: { failing: number }): ReactNode {
               </p>
             ) : (
               <ul className="divide-y">
-                {pressing.slice(0, KINDS_SHOWN).map((code) => (
+                {shown.map((code) => (
                   <Line
                     key={code}
                     href={`/findings?code=${code}`}
@@ -52,9 +54,9 @@ export function Attention({ failing }: { failing: number }): ReactNode {
                     total={failing}
                   />
                 )}
-                {pressing.length > KINDS_SHOWN && (
+                {pressing.length > shown.length && (
                   <li className="px-4 py-2 text-xs text-muted">
-                    And {plural(pressing.length - KINDS_SHOWN, 'more kind')} of finding.
+                    And {plural(pressing.length - shown.length, 'more kind')} of finding.
                   </li>
                 )}
               </ul>
