@@ -1,7 +1,8 @@
 'use client';
 
+import type { UseQueryResult } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
-import type { AccessGrant, AccessHistoryFilter, Omission } from '@/lib/access-history/api';
+import type { AccessGrant, AccessHistoryFilter, AccessHistoryPage as Reply, Omission } from '@/lib/access-history/api';
 import { describeMoment, GRANT_KINDS, KIND_WORDS } from '@/lib/access-history/words';
 import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
 import { send, useCall } from '../api/client';
@@ -10,83 +11,94 @@ import { Page } from '../shared/page';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
-import { Field, Form, Input, SelectField, TextField } from '../ui/field';
+import { Form, SelectField, TextField, type LabelledProps } from '../ui/field';
+import { fieldError } from '../ui/form';
 import { PagedTable, type Column } from '../ui/paged-table';
 import { Pager } from '../ui/pager';
-import { Loaded } from '../ui/states';
+import { InvalidFilter, Loaded } from '../ui/states';
 import { useUrlState, type UrlState } from '../ui/use-url-state';
 import { AccessTabs } from './access-tabs';
 
 const FILTERS = ['subject', 'namespace', 'kind', 'since', 'until'] as const;
-type Filters = UrlState<(typeof FILTERS)[number]>;
+type Key = (typeof FILTERS)[number];
+type Filters = UrlState<Key>;
+
+const filterOf = (fields: Filters): AccessHistoryFilter =>
+  Object.fromEntries(FILTERS.map((key) => [key, fields[key]?.trim() || undefined]));
 
 export function AccessHistoryPage(): ReactNode {
-  const [state, update] = useUrlState<(typeof FILTERS)[number]>();
-  const filter = Object.fromEntries(FILTERS.map((key) => [key, state[key]])) as AccessHistoryFilter;
-  const key = JSON.stringify(filter);
+  const [state, update] = useUrlState<Key>();
+  const [edits, setEdits] = useState<Filters>({});
+  const [cursors, setCursors] = useState<string[]>([]);
+  const typed = { ...state, ...edits };
+  const query = useCall(
+    'GET /access-history',
+    { query: { ...filterOf(state), cursor: cursors.at(-1) } },
+    { gcTime: 0 },
+  );
+
+  function apply(): void {
+    update(edits);
+    setEdits({});
+    setCursors([]);
+  }
+  // The file follows what the fields say, even if nobody has pressed Show.
+  function exportTyped(): Promise<Response> {
+    apply();
+    return send('GET /access-history.csv', { query: filterOf(typed) });
+  }
+  const bind = (key: Key): Omit<LabelledProps, 'label'> => ({
+    value: typed[key] ?? '',
+    onChange: (value) => setEdits({ ...edits, [key]: value }),
+    error: fieldError(query.error, key),
+  });
+
   return (
     <Page
       title="Access history"
       description="Who has access to what across the fleet, and when each grant began and ended. Times are in UTC."
       actions={
-        <DownloadButton
-          fileName="access-history.csv"
-          request={() => send('GET /access-history.csv', { query: filter })}
-        >
+        <DownloadButton fileName="access-history.csv" request={exportTyped}>
           Export CSV
         </DownloadButton>
       }
     >
       <AccessTabs />
-      <FilterForm initial={filter} onApply={update} />
-      <Grants key={key} filter={filter} />
+      <Form onSubmit={apply} className="grid grid-cols-2 items-start gap-3 lg:grid-cols-6">
+        <TextField label="Who" placeholder="Anyone" {...bind('subject')} />
+        <TextField label="Tenant" placeholder="Any" {...bind('namespace')} />
+        <SelectField
+          label="Kind"
+          none="Any"
+          options={GRANT_KINDS.map((kind): [string, string] => [kind, KIND_WORDS[kind]])}
+          {...bind('kind')}
+        />
+        <TextField label="First day" type="date" {...bind('since')} />
+        <TextField label="Last day" type="date" {...bind('until')} />
+        <Button type="submit" className="mt-6 justify-self-start">
+          Show
+        </Button>
+        <p className="col-span-full text-xs text-muted">
+          Without days, this shows the grants that hold now. For access as of one date, give it as both days.
+        </p>
+      </Form>
+      {FILTERS.some((key) => fieldError(query.error, key)) ? (
+        <InvalidFilter />
+      ) : (
+        <Grants query={query} cursors={cursors} setCursors={setCursors} />
+      )}
     </Page>
   );
 }
 
-function FilterForm({ initial, onApply }: { initial: Filters; onApply(filters: Filters): void }): ReactNode {
-  const [typed, setTyped] = useState(initial);
-  const bind = (key: keyof Filters): { value: string; onChange(value: string): void } => ({
-    value: typed[key] ?? '',
-    onChange: (value) => setTyped({ ...typed, [key]: value }),
-  });
-  const day = (key: 'since' | 'until', label: string): ReactNode => (
-    <Field label={label}>
-      {(control) => (
-        <Input
-          {...control}
-          type="date"
-          value={typed[key] ?? ''}
-          onChange={({ target }) => bind(key).onChange(target.value)}
-        />
-      )}
-    </Field>
-  );
-  return (
-    <Form onSubmit={() => onApply(typed)} className="grid grid-cols-2 items-end gap-3 lg:grid-cols-6">
-      <TextField label="Who" {...bind('subject')} />
-      <TextField label="Tenant" {...bind('namespace')} />
-      <SelectField
-        label="Kind"
-        none="Any"
-        options={GRANT_KINDS.map((kind): [string, string] => [kind, KIND_WORDS[kind]])}
-        {...bind('kind')}
-      />
-      {day('since', 'First day')}
-      {day('until', 'Last day')}
-      <Button type="submit" className="justify-self-start">
-        Show
-      </Button>
-      <p className="col-span-full text-xs text-muted">
-        Without days, this shows the grants that hold now. For access as of one date, give it as both days.
-      </p>
-    </Form>
-  );
+interface GrantsProps {
+  query: UseQueryResult<Reply>;
+  /** Of each page up to the one that is shown. */
+  cursors: string[];
+  setCursors(cursors: string[]): void;
 }
 
-function Grants({ filter }: { filter: AccessHistoryFilter }): ReactNode {
-  const [cursors, setCursors] = useState<string[]>([]);
-  const query = useCall('GET /access-history', { query: { ...filter, cursor: cursors.at(-1) } }, { gcTime: 0 });
+function Grants({ query, cursors, setCursors }: GrantsProps): ReactNode {
   return (
     <Loaded query={query}>
       {({ items, next, omissions }) => (

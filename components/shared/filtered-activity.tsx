@@ -7,8 +7,9 @@ import { plural } from '@/lib/numbers';
 import { send, useCall } from '../api/client';
 import { AS_TYPED, useSession } from '../api/queries';
 import { Button } from '../ui/button';
-import { SelectField, TextField } from '../ui/field';
-import { EmptyState, Loaded } from '../ui/states';
+import { SelectField, TextField, type LabelledProps } from '../ui/field';
+import { fieldError } from '../ui/form';
+import { EmptyState, InvalidFilter, Loaded } from '../ui/states';
 import { useUrlState, type UrlState } from '../ui/use-url-state';
 import { ACTIVITY_POLL_MS, ActivityRows, Caveats, NoActivity, type Place } from './activity-list';
 import { DownloadButton } from './export-button';
@@ -18,7 +19,8 @@ const DAY = 86_400;
 /** A search may go through much of the store. */
 const SEARCH_POLL_MS = 15_000;
 
-type Key = 'tenant' | 'user' | 'action' | 'source' | 'since' | 'until' | 'cursor';
+const TYPED = ['tenant', 'user', 'action', 'since', 'until'] as const;
+type Key = (typeof TYPED)[number] | 'source' | 'cursor';
 
 /** All that is kept of a control plane, a namespace or the fleet, with filters and pages in the URL. */
 export function FilteredActivity(place: Place): ReactNode {
@@ -52,14 +54,18 @@ export function FilteredActivity(place: Place): ReactNode {
     setNewer({});
     update({ ...changes, cursor: undefined });
   };
-  const bind = (key: Key): { value: string; onChange(value: string): void } => ({
+  const errorAt = (key: Key): string | undefined =>
+    state[key] ? fieldError(activity.error, key === 'tenant' ? 'namespace' : key) : undefined;
+  const isInvalid = TYPED.some(errorAt);
+  const bind = (key: Key): Omit<LabelledProps, 'label'> => ({
+    error: errorAt(key),
     value: state[key] ?? '',
     onChange: (value) => change({ [key]: value }),
   });
 
   return (
     <>
-      <div className="grid grid-cols-2 items-end gap-2 border-b p-3 sm:grid-cols-[repeat(auto-fit,minmax(9rem,1fr))]">
+      <div className="grid grid-cols-2 items-start gap-2 border-b p-3 sm:grid-cols-[repeat(auto-fit,minmax(9rem,1fr))]">
         {!place.namespace && <TextField label="Tenant" placeholder="Any" {...bind('tenant')} />}
         <TextField label="User" placeholder="Anyone" {...bind('user')} />
         <TextField label="Action" placeholder="Such as deleted" {...bind('action')} />
@@ -73,23 +79,28 @@ export function FilteredActivity(place: Place): ReactNode {
           value={chosen.source ?? ''}
         />
       </div>
-      <Loaded query={activity}>
-        {(page) => (
-          <>
-            <Caveats texts={[page.incomplete, page.delayed]} />
-            {page.items.length > 0 ? (
-              <ActivityRows items={page.items} known={place} />
-            ) : (
-              !page.incomplete && (
-                <Nothing isFiltered={isFiltered} isPaged={Boolean(cursor)} page={page} user={chosen.user} />
-              )
-            )}
-          </>
-        )}
-      </Loaded>
+      {isInvalid ? (
+        <InvalidFilter />
+      ) : (
+        <Loaded query={activity}>
+          {(page) => (
+            <>
+              <Caveats texts={[page.incomplete, page.delayed]} />
+              {page.items.length > 0 ? (
+                <ActivityRows items={page.items} known={place} />
+              ) : (
+                !page.incomplete && (
+                  <Nothing isFiltered={isFiltered} isPaged={Boolean(cursor)} page={page} user={chosen.user} />
+                )
+              )}
+            </>
+          )}
+        </Loaded>
+      )}
       <div className="flex flex-wrap items-center gap-2 border-t py-1.5 pr-1.5 pl-4">
         <p className="min-w-0 flex-1 basis-64 text-xs text-muted">{activity.data && reachOf(activity.data)}</p>
         <DownloadButton
+          disabled={isInvalid}
           fileName={`activity-${[filter.namespace ?? 'fleet', place.controlPlane].filter(Boolean).join('_')}.csv`}
           request={() => send('GET /activity.csv', { query: filter })}
         >

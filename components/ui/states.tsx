@@ -40,7 +40,7 @@ export function ErrorState({ error, retry }: { error: unknown; retry(): void }):
   // Trying again would give the same.
   if (isAppError(error, 'Invalid'))
     return (
-      <EmptyState icon={CircleAlert} title="Mend what you typed">
+      <EmptyState icon={CircleAlert} title="Correct what you typed">
         <p role="alert">{error.message}</p>
       </EmptyState>
     );
@@ -51,6 +51,11 @@ export function ErrorState({ error, retry }: { error: unknown; retry(): void }):
       <Button onClick={retry}>Try again</Button>
     </EmptyState>
   );
+}
+
+/** In place of a list whose filter was refused, when the filter's field says why. */
+export function InvalidFilter(): ReactNode {
+  return <EmptyState icon={CircleAlert} title="Correct the filter that is marked above" />;
 }
 
 export function Loading(): ReactNode {

@@ -43,7 +43,7 @@ function checked<Query extends z.ZodType<ActivityFilter>>(query: Query): Query {
     })
     .refine(({ since, until }) => !since || !until || !(Date.parse(since) >= endOf(until)), {
       path: ['until'],
-      message: 'must be later than since',
+      message: 'must not come before the start of the period',
     });
 }
 
