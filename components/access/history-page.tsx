@@ -79,7 +79,8 @@ export function AccessHistoryPage(): ReactNode {
           Show
         </Button>
         <p className="col-span-full text-xs text-muted">
-          Without days, this shows the grants that hold now. For access as of one date, give it as both days.
+          Without days, this shows the grants that hold now. For access as of one date, give it as both days. A tenant
+          is matched by its whole name, without its projects, and grants that hold in every tenant are shown with it.
         </p>
       </Form>
       {FILTERS.some((key) => fieldError(query.error, key)) ? (

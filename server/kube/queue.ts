@@ -1,6 +1,7 @@
 import { messageOf } from '@/lib/errors';
 import { KeyQueue } from '@/lib/kube/key-queue';
 import { log } from '../process/log';
+import { requestScope } from '../process/request-scope';
 import { backoff } from '../process/timing';
 import { isKubeError } from './errors';
 
@@ -50,7 +51,8 @@ export class WorkQueue {
   private schedule(): void {
     if (this.isScheduled || this.waiting.size === 0) return;
     this.isScheduled = true;
-    setImmediate(() => {
+    // The work is not that of the request which happened to add a key, and must not be logged under its id.
+    requestScope.exit(setImmediate, () => {
       this.isScheduled = false;
       this.sliceBegan = performance.now();
       this.drain();

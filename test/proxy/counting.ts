@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { recordRef } from '@/lib/state';
-import { SHARD_FORMAT, shardOf } from '@/lib/usage/record';
+import { SHARD_FORMAT, shardOf, shardsOf } from '@/lib/usage/record';
 import { refusal } from '../support/api';
 import { access, admin, ask, owner, replica, sandbox, startReplica, two, via, viewer } from './world';
 
@@ -64,12 +64,14 @@ describe('usage', () => {
   });
 
   test('a record that cannot be read gives unknown figures, and only to its own tenants', async () => {
-    const ref = recordRef(SHARD_FORMAT, shardOf('team-b', 'two'));
-    const setVersion = (version) =>
-      sandbox.admin.patch(CONFIG_MAPS, ref, { metadata: { annotations: { 'planedeck.dev/format-version': version } } });
     await expect.poll(async () => (await rowOf(admin, 'team-b')).requests).toBeGreaterThan(0);
-    await setVersion('99');
-    onTestFinished(() => setVersion('1'));
+    // Tenants share records, and these two share most of theirs.
+    const theirsAlone = shardsOf('team-b').find((id) => !shardsOf('team-a').includes(id));
+    const ref = recordRef(SHARD_FORMAT, theirsAlone);
+    const { metadata } = await sandbox.admin.get(CONFIG_MAPS, recordRef(SHARD_FORMAT, shardOf('team-b', 'two')));
+    const annotations = { 'planedeck.dev/format-version': '99' };
+    await sandbox.admin.create(CONFIG_MAPS, { metadata: { ...ref, labels: metadata.labels, annotations } });
+    onTestFinished(() => sandbox.admin.delete(CONFIG_MAPS, ref));
     await expect.poll(() => rowOf(admin, 'team-b')).toMatchObject({ requests: null, errors: null, hours: null });
     expect([(await admin.get('/usage')).body.incomplete, (await owner.get('/usage')).body.incomplete]).toEqual([
       true,
