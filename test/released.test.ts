@@ -91,8 +91,13 @@ describe.each(releases.map(({ name }) => name))('what %s', (release) => {
     test.each(Object.entries(json('replies.json')))('GET %s says what it said', async (call, reply) => {
       const stored = JSON.parse(JSON.stringify(reply, (key, value) => (UNSTORED.includes(key) ? undefined : value)));
       const today = withoutPorts((await api.get(call)).text);
-      // Other tests add to the activity, which is newest first.
-      if (call.startsWith('/activity')) today.items = today.items.slice(-stored.items.length);
+      if (call.startsWith('/activity')) {
+        // Other tests add to the activity, which is newest first.
+        today.items = today.items.slice(-stored.items.length);
+        // No record stores an order between two tenants' entries of the same millisecond.
+        for (const { items } of [today, stored])
+          items.sort((a, b) => (a.at === b.at ? a.namespace.localeCompare(b.namespace) : 0));
+      }
       expect(today).toMatchObject(stored);
     });
 

@@ -12,7 +12,7 @@ export interface LiveObject extends Ref {
   uid: string;
   /** Their UIDs. */
   owners: string[];
-  /** As JSON. Known of those that a restore has compared. */
+  /** Roughly its size. Known of those that a restore has compared. */
   bytes?: number;
   /** No snapshot holds it, so no undo brings it back. */
   isUnsaved?: boolean;

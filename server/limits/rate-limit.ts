@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { levelNeeded, READ_VERBS } from '@/lib/access/request';
 import { messageOf } from '@/lib/errors';
+import { limitsOn } from '@/lib/limits/limits-on';
 import { Bucket, BUSY_SHARE, MAX_WAIT_MS, otherRates, readableRate, shareOf, TELL_RATE_MS } from '@/lib/limits/rate';
 import { EMPTY_ROOM } from '@/lib/limits/room';
 import { rateRefusal } from '@/lib/limits/words';
@@ -9,7 +10,6 @@ import type { Admitted, ProxyPolicy } from '../access/proxy/policy';
 import type { Manager } from '../cluster/manager';
 import { log } from '../process/log';
 import { mapAtOnce, sleep } from '../process/timing';
-import { limitsOn } from './limits-on';
 import type { Rooms } from './rooms';
 
 /** By then a bucket is full again at any rate, so forgetting it gives nothing away. */

@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { jsonBytes } from '@/lib/fit';
 import { qualifiedName } from '@/lib/kube/resources';
 import { costOf, growthOf, mayExpand, sumOf, writeKindOf, type Amount, type WriteKind } from '@/lib/limits/cost';
+import { limitsOn } from '@/lib/limits/limits-on';
 import {
   EMPTY_ROOM,
   mayStayUntold,
@@ -22,7 +23,6 @@ import type { Admitted, ProxyPolicy } from '../access/proxy/policy';
 import type { Manager } from '../cluster/manager';
 import type { Meter } from '../meter/meter';
 import { KeyedLimit } from '../process/keyed-limit';
-import { limitsOn } from './limits-on';
 import type { Rooms } from './rooms';
 
 /** Bodies that one replica reads into memory at once for one control plane. */

@@ -25,8 +25,8 @@ import { KeyedLimit } from '../process/keyed-limit';
 import { log } from '../process/log';
 import { childOf, sleep } from '../process/timing';
 import { checkedAccess, type EntryServices } from '../shared-server/access';
+import { measureInside } from '../snapshots/measure';
 import { Lane, pacer, type Budget, type Pace } from './lane';
-import { measureInside } from './measure';
 
 /** The first two are for each replica. Only the leader makes the round. */
 const BUDGETS = {

@@ -1,5 +1,6 @@
 import { isAppError } from '@/lib/errors';
 import { sumOf, type Amount } from '@/lib/limits/cost';
+import { limitsOn } from '@/lib/limits/limits-on';
 import { restoreRefusal } from '@/lib/limits/snapshots';
 import { isShownBy, planOf } from '@/lib/plan/plan';
 import { frozenMessage } from '@/lib/schemas/freeze';
@@ -14,10 +15,9 @@ import { listSome } from '@/lib/text';
 import type { StepList } from '../cluster/jobs/job';
 import type { Manager } from '../cluster/manager';
 import { ignoring } from '../kube/errors';
-import { limitsOn } from '../limits/limits-on';
-import { measureInside } from '../meter/measure';
 import type { Visit } from '../shared-server/explorer';
 import { ContentsJob, discardFile } from './job';
+import { measureInside } from './measure';
 import { latestVersion } from './pages';
 import { endExemptions, hasExemptions } from './restore/admission';
 import { emptyComparison, netGrowthOf, undoesOf } from './restore/comparison';

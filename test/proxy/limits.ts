@@ -5,7 +5,7 @@ import { LIMIT_ANNOTATIONS } from '@/lib/schemas/class-limits';
 import { CLASSES } from '@/lib/schemas/kinds';
 import { waitUntil } from '@/server/process/timing';
 import { kubectl } from '../support/kube';
-import { access, admin, ask, one, owner, replica, sandbox, via } from './world';
+import { access, admin, ask, one, over, owner, replica, sandbox, via } from './world';
 
 describe("a class's limits", () => {
   const [MAPS, MIB] = ['/api/v1/namespaces/limited/configmaps', 2 ** 20];
@@ -247,14 +247,16 @@ describe("a class's limits", () => {
 
   test('past the rate, writes are turned away and reads wait, and the other replica hears of it', async () => {
     await limit({ maxRequestRate: 20 });
+    // On one connection, since on a busy machine a handshake for each would keep the flood under the rate.
+    const flooder = over('HTTP/2', both[1])(both[1]);
     const began = performance.now();
     const flood = await Promise.all(
-      Array.from({ length: 150 }, () => send(both[1], 'POST', `${MAPS}?dryRun=All`, map('new'))),
+      Array.from({ length: 150 }, () => send(flooder, 'POST', `${MAPS}?dryRun=All`, map('new'))),
     );
     const passed = flood.filter(({ status }) => status === 201).length;
     expect(passed).toBeLessThanOrEqual(31 + (20 * (performance.now() - began)) / 1000);
     expect(flood.find(({ status }) => status === 429).body.message).toContain('20 requests a second');
-    const reads = await Promise.all(Array.from({ length: 60 }, () => ask(both[1], `${MAPS}/kept`)));
+    const reads = await Promise.all(Array.from({ length: 60 }, () => ask(flooder, `${MAPS}/kept`)));
     expect(new Set(reads.map(({ status }) => status))).toEqual(new Set([200]));
     expect(passed + 60).toBeLessThanOrEqual(31 + (20 * (performance.now() - began)) / 1000);
     const record = { namespace: 'planedeck-system', name: `room-${one.clusterPath}` };

@@ -3,7 +3,7 @@ import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { CONFIG_MAPS, CRDS } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { waitUntil } from '@/server/process/timing';
-import { measureInside } from '@/server/meter/measure';
+import { measureInside } from '@/server/snapshots/measure';
 import { checkedAccess } from '@/server/shared-server/access';
 import { addCrd, crdVersions } from '../support/inside';
 import { access, admin, ask, one, owner, reader, replica, sandbox, startReplica, two, via, viewer } from './world';
@@ -76,7 +76,7 @@ describe('measuring', () => {
     expect((await holders(admin, 'gauges'))[0]).toEqual(['two']);
     expect(await holders(reader, 'Dials')).toEqual([['one'], 0]);
     expect(await holders(reader, 'gauges')).toEqual([[], 0]);
-    expect(await holders(viewer, 'dials')).toEqual([[], 1]);
+    expect(await holders(viewer, 'dials')).toEqual([[], (await viewer.get('/control-planes')).body.total]);
     const similar = async (api, kind: string) => (await api.get(`/control-planes?holds=${kind}`)).body.holdsSimilar;
     expect(await similar(reader, 'Dial')).toEqual(['dials.measured.example.com']);
     expect([await similar(reader, 'Gauge'), await similar(viewer, 'Dial')]).toEqual([[], []]);

@@ -63,6 +63,9 @@ export function testContents(release: string, sandboxOf, { renew, loginOf }) {
   test("a named token, and the proxy's certificate", async () => {
     await putGrant(namedToken.id);
     await expect.poll(() => inBooks(CONFIG_MAPS, 'ledger').catch(String)).toBeUndefined();
+    const usage = recorded('usage-acme-vault');
+    await put({ ...usage, data: { usage: withDate(usage.data.usage, 'until', Date.now() + DAY_MS) } });
+    await expect.poll(async () => (await get(`${VAULT}/access`)).downloads).toHaveLength(1);
     const { items, downloads, credentials } = await get(`${VAULT}/access`);
     expect(items).toMatchObject([{ id: namedToken.id, name: 'pipeline', level: 'admin', user: 'platform-admin' }]);
     expect(credentials).toMatchObject([{ user: 'token:pipeline', namespace: 'books', name: 'clerk' }]);

@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { jsonBytes } from '@/lib/fit';
 import type { OwnerReference } from '@/lib/kube/object';
 import { qualifiedName } from '@/lib/kube/resources';
 import { isKeptByAddon } from '@/lib/schemas/addon';
@@ -43,13 +42,16 @@ export const digestsOf = (type: string, object: Content): Digests => ({
   rest: hash(statusText(type, object) + canonicalText(object.metadata.ownerReferences ?? []) + toolsText(object)),
 });
 
+/** Close to its size as JSON. `JSON.stringify` would throw on an object that is nested thousands deep. */
+export const sizeOf = (object: Content): number => Buffer.byteLength(canonicalText(object));
+
 export function presentOf(journal: RestoreJournal, type: SavedType, live: Content): Present {
   const name = qualifiedName(type);
   const { ownerReferences: owners, deletionTimestamp, resourceVersion } = live.metadata;
   const left =
     reasonToLeave(name, live) ?? (isKeptByAddon(live.metadata) && !deletionTimestamp ? LEFT_OUT.addon : undefined);
   return {
-    object: { ...liveObject(type, live), bytes: jsonBytes(live) },
+    object: { ...liveObject(type, live), bytes: sizeOf(live) },
     resourceVersion,
     digests: left ? undefined : digestsOf(name, live),
     isNewer: isNewerThanPlan(journal, live.metadata) && !isHeld(live),

@@ -1,5 +1,4 @@
 import pLimit from 'p-limit';
-import { jsonBytes } from '@/lib/fit';
 import { keyOf, refOf, type ObjectMeta, type OwnerReference } from '@/lib/kube/object';
 import { NAMESPACES, qualifiedName, resourcePath, SECRETS } from '@/lib/kube/resources';
 import type { Mapper } from '@/lib/mapper/mapper';
@@ -36,7 +35,7 @@ import { Deletions } from './deletions';
 import { FinalCheck } from './final-check';
 import { Outcomes } from './outcomes';
 import { Owners } from './owners';
-import { digestsOf, gapOf, presentOf, type Present } from './present';
+import { digestsOf, gapOf, presentOf, sizeOf, type Present } from './present';
 import { Pruning } from './pruning';
 import { Obstacle, Requests } from './requests';
 import type { Source } from './source';
@@ -307,7 +306,7 @@ export class Restoration {
     comparison.written.add(describeItem(item));
     if (present) comparison.overwritten.push(present.object);
     else comparison.added.objects++;
-    comparison.added.bytes += jsonBytes(saved) - (present?.object.bytes ?? 0);
+    comparison.added.bytes += sizeOf(saved) - (present?.object.bytes ?? 0);
     const after = grantsOf(item.type, saved);
     if (after) comparison.rebound.push({ before: present?.object.grants ?? [], after });
     return true;

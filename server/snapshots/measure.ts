@@ -6,8 +6,8 @@ import type { Content } from '@/lib/snapshots/contents';
 import type { KubeClient } from '../kube/client';
 import { mapAtOnce } from '../process/timing';
 import type { Visit } from '../shared-server/explorer';
-import { listUnparsed, reasonOf } from '../snapshots/pages';
-import { storedVersionOf } from '../snapshots/take';
+import { listUnparsed, reasonOf } from './pages';
+import { storedVersionOf } from './take';
 
 /** Each holds up to two pages in memory. */
 const TYPES_AT_ONCE = 3;

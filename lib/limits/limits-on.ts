@@ -1,7 +1,7 @@
-import type { Fleet } from '@/lib/fleet/fleet';
-import type { ClassLimits } from '@/lib/limits/words';
-import { usageLimitsOf } from '@/lib/schemas/class-limits';
-import type { ControlPlane, ControlPlaneClass } from '@/lib/schemas/kplane';
+import type { Fleet } from '../fleet/fleet';
+import type { ClassLimits } from './words';
+import { usageLimitsOf } from '../schemas/class-limits';
+import type { ControlPlane, ControlPlaneClass } from '../schemas/kplane';
 
 const NONE: ClassLimits = { className: '' };
 const parsed = new WeakMap<ControlPlaneClass, ClassLimits>();
