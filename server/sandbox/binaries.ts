@@ -5,7 +5,9 @@ import { existsSync } from 'node:fs';
 import { chmod, mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import { fetch, type Response } from 'undici';
 import { AppError, messageOf } from '@/lib/errors';
+import { outboundDispatcher } from '../process/outbound-dispatcher';
 import { findProgram, pathDirectories } from '../process/programs';
 import { cacheDirectory } from './directories';
 
@@ -17,8 +19,13 @@ export interface Binaries {
   kubectl?: string;
 }
 
-interface Options extends Reporting {
+interface Context {
+  say(line: string): void;
+  signal?: AbortSignal;
   env?: NodeJS.ProcessEnv;
+}
+
+interface Options extends Context {
   release?: Release;
 }
 
@@ -33,13 +40,11 @@ export async function resolveBinaries({ say, signal, env = process.env, release 
   const found = findBinaries(directories);
   if (found) return found;
 
-  const conda = findConda(env);
+  const context = { say, signal, env };
   try {
     say(`Installing Kubernetes ${KUBERNETES_MINOR} and etcd into ${prefix}, once.`);
-    await installAtomically(prefix, async (staging) => {
-      if (conda) await installFromConda(conda, staging, kubernetesPackages(), signal);
-      else await installFromRelease(release ?? officialRelease(), staging, { say, signal });
-    });
+    if (!(await tryConda(prefix, context)))
+      await installAtomically(prefix, (staging) => installFromRelease(release ?? officialRelease(), staging, context));
     const installed = findBinaries(directories);
     if (installed) return installed;
     throw new Error(`${prefix} lacks them, so delete it and try again`);
@@ -49,6 +54,23 @@ export async function resolveBinaries({ say, signal, env = process.env, release 
       'Unavailable',
       `Cannot install etcd and kube-apiserver: ${messageOf(error)}. Put them on PATH, or in the folder that KUBEBUILDER_ASSETS names.`,
     );
+  }
+}
+
+/** Tells whether conda installed the programs. conda-forge lacks them for some platforms, such as Arm Linux. */
+async function tryConda(prefix: string, { say, signal, env = process.env }: Context): Promise<boolean> {
+  const conda = findConda(env);
+  if (!conda) return false;
+  try {
+    await installAtomically(prefix, async (staging) => {
+      await installFromConda(conda, staging, kubernetesPackages(), signal);
+      if (!findBinaries([join(staging, 'bin')])) throw new Error(`${conda} did not install etcd and kube-apiserver`);
+    });
+    return true;
+  } catch (error) {
+    signal?.throwIfAborted();
+    say(`${messageOf(error)}. Downloading the official releases instead.`);
+    return false;
   }
 }
 
@@ -136,37 +158,35 @@ export function officialRelease(os: string = process.platform, cpu: string = pro
   };
 }
 
-interface Reporting {
-  say(line: string): void;
-  signal?: AbortSignal;
-}
-
 /** Installs into `<prefix>/bin`. Nothing is unpacked or made executable before its checksum has matched. */
 async function installFromRelease(
   { archive, controllerManagerUrl, schedulerUrl }: Release,
   prefix: string,
-  reporting: Reporting,
+  context: Context,
 ): Promise<void> {
   const bin = join(prefix, 'bin');
   await mkdir(bin, { recursive: true });
   const tarball = join(prefix, 'envtest.tar.gz');
-  await download(archive.url, tarball, 'sha512', archive.sha512, reporting);
+  await download(archive.url, tarball, 'sha512', archive.sha512, context);
   await promisify(execFile)('tar', ['-xzf', tarball, '-C', bin, '--strip-components=2']);
   await rm(tarball);
 
   const programs = { 'kube-controller-manager': controllerManagerUrl, 'kube-scheduler': schedulerUrl };
   for (const [name, url] of Object.entries(programs)) {
     if (!url) continue;
-    const published = await (await get(`${url}.sha256`, reporting.signal)).text();
+    const published = await (await get(`${url}.sha256`, context)).text();
     const file = join(bin, name);
-    await download(url, file, 'sha256', published.trim().split(/\s/)[0] ?? '', reporting);
+    await download(url, file, 'sha256', published.trim().split(/\s/)[0] ?? '', context);
     await chmod(file, 0o755);
   }
 }
 
-async function get(url: string, signal?: AbortSignal): Promise<Response> {
-  const response = await fetch(url, { signal }).catch((error: Error) => {
-    throw new Error(`cannot reach ${url}: ${messageOf(error.cause ?? error)}`);
+async function get(url: string, { signal, env }: Context): Promise<Response> {
+  const response = await fetch(url, { signal, dispatcher: outboundDispatcher(url, { env }) }).catch((error: Error) => {
+    // A proxy's refusal is at the end of a chain of causes that say nothing.
+    let cause = error;
+    while (cause.cause instanceof Error) cause = cause.cause;
+    throw new Error(`cannot reach ${url}: ${messageOf(cause)}`);
   });
   if (!response.ok) throw new Error(`${url} answered ${response.status}`);
   return response;
@@ -177,9 +197,9 @@ async function download(
   file: string,
   algorithm: string,
   expected: string,
-  { say, signal }: Reporting,
+  context: Context,
 ): Promise<void> {
-  const response = await get(url, signal);
+  const response = await get(url, context);
   const total = Number(response.headers.get('content-length'));
   const hash = createHash(algorithm);
   let received = 0;
@@ -190,7 +210,7 @@ async function download(
       yield chunk;
       received += chunk.length;
       const percent = total > 0 ? Math.floor((received / total) * 5) * 20 : 0;
-      if (percent > shown) say(`  ${basename(url)}: ${(shown = percent)}%`);
+      if (percent > shown) context.say(`  ${basename(url)}: ${(shown = percent)}%`);
     }
   }
   await writeFile(file, chunks(), { mode: 0o600 });

@@ -1,13 +1,12 @@
-import { rootCertificates } from 'node:tls';
 import * as oidc from 'openid-client';
-import { Agent, fetch, ProxyAgent, type Dispatcher } from 'undici';
+import { fetch } from 'undici';
 import { z } from 'zod';
 import { isAppError } from '@/lib/errors';
 import { failureOfAnswer, SignInError, type SignInFailure } from '@/lib/sign-in/failures';
 import { identityFromClaims } from '@/lib/sign-in/impersonation';
 import { basicCredentials, defaultClientAuth, defaultScopes, isSharedIssuer } from '@/lib/sign-in/requests';
 import { log } from '../process/log';
-import { proxyFor } from '../process/outbound-proxy';
+import { outboundDispatcher } from '../process/outbound-dispatcher';
 import type { OidcConfig } from './config';
 import type { Login } from './logins';
 
@@ -148,18 +147,9 @@ function authenticationFor({ clientId, clientSecret, clientAuth }: OidcConfig): 
   };
 }
 
-/** The proxy is chosen for each URL, since a provider's endpoints can be on other hosts than its issuer. */
 function fetchFor({ issuer, ca }: OidcConfig): oidc.CustomFetch {
-  const tls = ca ? { ca: [...rootCertificates, ca] } : {};
-  const dispatchers = new Map<string | undefined, Dispatcher>();
-  const send = (url: string, options: object): unknown => {
-    const proxy = proxyFor(new URL(url).origin === new URL(issuer).origin ? issuer : url);
-    const dispatcher =
-      dispatchers.get(proxy) ??
-      (proxy ? new ProxyAgent({ uri: proxy, requestTls: tls, proxyTls: tls }) : new Agent({ connect: tls }));
-    dispatchers.set(proxy, dispatcher);
-    return fetch(url, { ...options, dispatcher });
-  };
+  const dispatcher = outboundDispatcher(issuer, { ca });
+  const send = (url: string, options: object): unknown => fetch(url, { ...options, dispatcher });
   return send as oidc.CustomFetch;
 }
 
