@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { buildClient } from './client-package.js';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
@@ -78,8 +79,8 @@ export function ensureDependencies() {
 }
 
 /**
- * How esbuild makes the CLI: a small file for the client's commands, one for the rest with only Next.js left outside,
- * and one for its worker thread.
+ * How esbuild makes the whole CLI, with only Next.js left outside, and its worker thread. The client's files are made
+ * with the same settings.
  * @param {'production' | 'development'} mode
  * @param {string} name of the file in `dist`, without its ending
  * @returns {import('esbuild').BuildOptions}
@@ -92,11 +93,9 @@ export function cliBundle(mode, name) {
     `process.env.NODE_ENV = '${mode}';`,
     "process.env.NEXT_TELEMETRY_DISABLED = '1';",
   ];
-  const full = 'server/cli/full.ts';
-  const main = mode === 'production' ? { [name]: 'server/cli/main.ts', [`${name}-full`]: full } : { [name]: full };
   return {
     absWorkingDir: ROOT,
-    entryPoints: { ...main, 'import-worker': 'server/import/worker.ts' },
+    entryPoints: { [name]: 'server/cli/full.ts', 'import-worker': 'server/import/worker.ts' },
     outdir: 'dist',
     bundle: true,
     platform: 'node',
@@ -124,5 +123,6 @@ export async function buildIfChanged() {
     run('next', ['build'], 2);
   });
   const { build } = await import('esbuild');
-  await build(cliBundle('production', 'planedeck'));
+  const options = cliBundle('production', 'planedeck-full');
+  await build({ ...options, define: await buildClient(options, join(ROOT, 'dist')) });
 }

@@ -153,7 +153,10 @@ describe('the command line', () => {
 it("keeps the Kubernetes client library out of kubectl's credential plugin and out of the browser", () => {
   const root = join(import.meta.dirname, '..');
   const scripts = readdirSync(join(root, '.next/static'), { recursive: true }).filter((name) => name.endsWith('.js'));
-  const bundles = ['dist/planedeck.js', 'dist/planedeck-full.js', ...scripts.map((name) => `.next/static/${name}`)];
+  const bundles = [
+    ...['', '-client', '-full'].map((name) => `dist/planedeck${name}.js`),
+    ...scripts.map((name) => `.next/static/${name}`),
+  ];
   const holdsLibrary = (file) => readFileSync(join(root, file), 'utf8').includes('inClusterUser');
   expect(bundles.filter(holdsLibrary)).toEqual(['dist/planedeck-full.js']);
 });

@@ -9,6 +9,7 @@ import { kubeconfigFileName } from '@/lib/schemas/control-plane';
 import { call } from '../api/client';
 import { useAction } from '../api/use-action';
 import { useRefresh } from '../api/use-live-queries';
+import { CliSetUp } from '../shared/cli-set-up';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
@@ -74,8 +75,8 @@ export function ConnectCard(): ReactNode {
         onChange={(value) => setLevel(value as Level)}
       />
       <div className="grid grid-cols-1 gap-2">
-        <p>With the CLI, once. Your access then renews itself.</p>
-        <CommandLine words={['planedeck', 'login', location.origin]} />
+        <p>With the CLI, which needs Node.js 20.9 or later. Do this once, and your access renews itself.</p>
+        <CliSetUp />
         <CommandLine
           words={[
             'planedeck',

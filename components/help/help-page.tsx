@@ -2,6 +2,7 @@
 
 import type { ReactNode } from 'react';
 import { useSession } from '../api/queries';
+import { CliSetUp } from '../shared/cli-set-up';
 import { Page } from '../shared/page';
 import { Card } from '../ui/card';
 import { CommandLine } from '../ui/command-line';
@@ -53,10 +54,13 @@ export function HelpPage(): ReactNode {
             )}
           </Card>
           <Card title="From a terminal">
-            <p>Sign in once, make a control plane that goes by itself after a day, and point kubectl at it.</p>
+            <p>
+              Install the CLI, sign in once, make a control plane that goes by itself after a day, and point kubectl at
+              it.
+            </p>
             {session && (
               <div className="grid grid-cols-1 gap-2">
-                <CommandLine words={['planedeck', 'login', location.origin]} />
+                <CliSetUp />
                 <CommandLine words={['planedeck', 'create', 'try', '--expires-in', '1d', '--wait']} />
                 <CommandLine words={['planedeck', 'kubeconfig', 'try']} />
               </div>

@@ -8,6 +8,7 @@ import {
 } from 'node:http';
 import { isIP } from 'node:net';
 import { PROXY_ROOT } from '@/lib/access/request';
+import { CLIENT_BUILD, CLIENT_BUILD_HEADER } from '@/lib/client-package';
 import { hostOf, parseHttpUrl } from '@/lib/endpoints/urls';
 import { AppError, isAppError, orUndefined } from '@/lib/errors';
 import { KubernetesProxy } from '../access/proxy/proxy';
@@ -34,7 +35,7 @@ const NO_PAGES: Pages = { handle: async (_, response) => void response.writeHead
 
 /** A stream has a heartbeat, so one that moves nothing for this long has a client who has stopped reading. */
 const STALLED_MS = 30_000;
-const OPEN_PATHS = /^\/(api\/|_next\/|sign-in$|icon\.svg$|favicon\.ico$)/;
+const OPEN_PATHS = /^\/(api\/|_next\/|sign-in$|icon\.svg$|favicon\.ico$|cli\/planedeck\.tgz$)/;
 
 /** Next.js redirects these to the path without the extra slash. */
 const EXTRA_SLASH = /\/(\/|$)/;
@@ -75,6 +76,7 @@ export function front(
     response.setHeader('X-Content-Type-Options', 'nosniff');
     response.setHeader('Referrer-Policy', 'same-origin');
     if (path.startsWith('/api/')) response.setHeader('Cache-Control', 'no-store, no-transform');
+    if (path.startsWith('/api/') && CLIENT_BUILD) response.setHeader(CLIENT_BUILD_HEADER, CLIENT_BUILD);
     if (path === '/api/v1/events') response.setTimeout(STALLED_MS, () => response.destroy());
 
     if (path.startsWith('/api/') && !EXTRA_SLASH.test(path)) await api(request, response);

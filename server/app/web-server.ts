@@ -4,6 +4,7 @@ import type createNext from 'next';
 import { drainable, listen } from '../http/listen';
 import { createSiteServer, type Site } from '../http/server';
 import type { App } from './app';
+import { withClientPackage } from './client-package';
 
 /** A token with hundreds of groups is larger than Node's default allows. */
 const MAX_HEADER_BYTES = 64 * 1024;
@@ -22,6 +23,7 @@ export interface WebServer {
 export async function openWebServer(host: string, wantedPort: number, leaving: AbortSignal): Promise<WebServer> {
   const dev = process.env.NODE_ENV === 'development';
   let pages: ReturnType<typeof createNext> | undefined;
+  let root = '';
   const starting: RequestListener = ({ url }, response) =>
     response
       .writeHead(url === '/healthz' ? 200 : 503, { 'Content-Type': 'text/plain', Refresh: '1' })
@@ -38,6 +40,7 @@ export async function openWebServer(host: string, wantedPort: number, leaving: A
   return {
     url: `http://${shownHost}:${port}`,
     async prepare(packageRoot) {
+      root = packageRoot;
       // Loaded here, so that commands without a dashboard start at once.
       const { default: next } = await import('next');
       pages = next({ dev, dir: packageRoot, hostname: host, port, httpServer: pagesServer, quiet: !dev });
@@ -46,7 +49,7 @@ export async function openWebServer(host: string, wantedPort: number, leaving: A
     serve(app) {
       if (!pages) throw new Error('prepare() must finish before serve().');
       site = {
-        ...app.site({ handle: pages.getRequestHandler(), dev, leaving }),
+        ...app.site({ handle: withClientPackage(root, pages.getRequestHandler()), dev, leaving }),
         divert: (request, early) => dev && pagesServer.emit('upgrade', request, request.socket, early),
       };
     },

@@ -12,13 +12,13 @@ import { withoutWrites, type ClusterOptions } from '../kube/clients';
 import { connectTo, whileWatching } from './connect';
 import { snapshotFlags, withoutWebhookFlag } from './dashboard-flags';
 import { kplaneFlags, type KplaneOptions } from './kplane-flags';
-import { clusterFlags, flag, newCommand } from './options';
-import { note, say } from './output';
+import { clusterFlags, jsonFlag, newCommand } from './options';
+import { note, print, say } from './output';
 
-type Options = ClusterOptions & KplaneOptions & { json?: boolean; withoutWebhook?: boolean };
+type Options = ClusterOptions & KplaneOptions & { output?: 'json'; withoutWebhook?: boolean };
 
 async function readOnlyManager(options: Options): Promise<Manager> {
-  return new Manager(withoutWrites(await connectTo(options, options.json ? note : say)), options);
+  return new Manager(withoutWrites(await connectTo(options, say)), options);
 }
 
 export function auditCommand(): Command {
@@ -27,14 +27,14 @@ export function auditCommand(): Command {
     ...clusterFlags(),
     ...kplaneFlags(),
     withoutWebhookFlag(),
-    flag('--json', 'print the findings as JSON'),
+    jsonFlag(),
   ]).action(audit);
 }
 
 async function audit(options: Options): Promise<void> {
   const report = await auditOnce(await readOnlyManager(options));
   for (const limitation of report.limitations) note(limitation);
-  say(options.json ? JSON.stringify(report, null, 2) : formatReport(report));
+  print(options.output, report, formatReport(report));
   if (report.counts.critical > 0) process.exitCode = 1;
 }
 
@@ -66,7 +66,7 @@ export function doctorCommand(): Command {
     ...clusterFlags(),
     ...kplaneFlags(),
     ...snapshotFlags('the store is not checked').filter((option) => option.name() !== 'snapshot-limit'),
-    flag('--json', 'print the checks as JSON'),
+    jsonFlag(),
   ]).action(doctor);
 }
 
@@ -74,8 +74,8 @@ async function doctor(options: Options): Promise<void> {
   const manager = await readOnlyManager(options);
   const { runChecks } = wireStatus(manager, true);
   const items = await whileWatching(manager, () => runChecks(manager.clients.self));
-  say(options.json ? JSON.stringify({ items }, null, 2) : formatChecks(items));
-  if (!manager.config.snapshotStore && !options.json)
+  print(options.output, { items }, formatChecks(items));
+  if (!manager.config.snapshotStore && !options.output)
     say('\nTo check the snapshot store too, name it with --snapshot-store.');
   if (items.some(({ level }) => level === 'failing')) process.exitCode = 1;
 }

@@ -23,9 +23,9 @@ import type { ClusterOptions } from '../kube/clients';
 import { isKubeError, retryOnConflict } from '../kube/errors';
 import { connectTo } from './connect';
 import { clusterFlags, flag, newCommand } from './options';
-import { note, say } from './output';
+import { note, printResult, say } from './output';
 
-type Options = ClusterOptions & { print?: boolean; crdsOnly?: boolean };
+type Options = ClusterOptions & { print?: boolean; crdsOnly?: boolean; output?: 'json' };
 
 const OUTCOMES: Record<CrdState, string> = {
   missing: 'created',
@@ -52,23 +52,29 @@ export function installCommand(): Command {
 
 async function install(options: Options): Promise<void> {
   const { self } = await connectTo(options, say);
+  const messages: string[] = [];
+  const report = (line: string): void => {
+    messages.push(line);
+    say(line);
+  };
   if (!options.crdsOnly) {
     const crds = await missingKplaneCrds(self);
     await applyRoles(self);
-    for (const { metadata } of PLANEDECK_ROLES) say(`clusterrole/${metadata.name} applied`);
-    await applyConfinement(self, say);
+    for (const { metadata } of PLANEDECK_ROLES) report(`clusterrole/${metadata.name} applied`);
+    await applyConfinement(self, report);
     await createCrds(self, crds);
-    for (const { metadata } of crds) say(`customresourcedefinition/${metadata.name} created`);
-    if (crds.length === 0) say("kplane's CRDs are all there, and were left as they are.");
+    for (const { metadata } of crds) report(`customresourcedefinition/${metadata.name} created`);
+    if (crds.length === 0) report("kplane's CRDs are all there, and were left as they are.");
     await retryOnConflict(async () => {
-      const registration = await outdatedRegistration(self, say);
+      const registration = await outdatedRegistration(self, report);
       if (!registration) return;
       await self.update(MUTATING_WEBHOOKS, registration);
-      say(`mutatingwebhookconfiguration/${registration.metadata.name} upgraded`);
+      report(`mutatingwebhookconfiguration/${registration.metadata.name} upgraded`);
     });
   }
   for (const { crd, state } of await installOwnCrds(self))
-    say(`customresourcedefinition/${crd.metadata.name} ${OUTCOMES[state]}`);
+    report(`customresourcedefinition/${crd.metadata.name} ${OUTCOMES[state]}`);
+  printResult({ messages });
 }
 
 async function print(options: Options): Promise<void> {
@@ -82,7 +88,8 @@ async function print(options: Options): Promise<void> {
     objects.push(...PLANEDECK_ROLES, ...(cluster ? await registrationToWrite(cluster.self) : []));
     objects.push(...(cluster ? await confinementToPrint(cluster.self) : [controllersNamespace, controllersPolicy]));
   }
-  if (objects.length === 0) note("Planedeck's CRDs need no change, so nothing is printed.");
+  if (options.output) printResult({ apiVersion: 'v1', kind: 'List', items: objects });
+  else if (objects.length === 0) note("Planedeck's CRDs need no change, so nothing is printed.");
   else say(objects.map(objectYaml).join('---\n').trimEnd());
 }
 

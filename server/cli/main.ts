@@ -1,7 +1,7 @@
-import { clientCommands, exitCodeOf } from './client/commands';
+import { credentialCommand } from './client/credential-command';
+import { exitCodeOf, withExitCodes } from './client/exit-codes';
 import { run } from './run';
 
-// kubectl runs a client command at each call, so the rest is a bundle of its own, which those never load.
-const commands = clientCommands();
-if (commands.some((command) => command.name() === process.argv[2])) await run(commands, exitCodeOf);
-else await import(new URL('planedeck-full.js', import.meta.url).href);
+// kubectl runs its plugin at each call, so every other command is in a bundle that the plugin never loads.
+if (process.argv[2] === 'credential') await run([withExitCodes(credentialCommand())], exitCodeOf);
+else await import(new URL('planedeck-client.js', import.meta.url).href);

@@ -2,7 +2,7 @@ import type { Issue, MigrationView, PlanIssues, PlanView } from '@/lib/migration
 import { secondsLeft, STEPS, type Journal } from '@/lib/migration/journal';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { listSome } from '@/lib/text';
-import { say } from './output';
+import { printResult, say } from './output';
 
 const ROWS_SHOWN = 50;
 const SUBJECTS_SHOWN = 10;
@@ -11,7 +11,7 @@ function printSection(title: string, lines: string[], limit = Infinity): void {
   if (lines.length === 0) return;
   say(`\n${title}`);
   for (const line of lines.slice(0, limit)) say(`  ${line}`);
-  if (lines.length > limit) say(`  and ${lines.length - limit} more, which "plan --json" lists`);
+  if (lines.length > limit) say(`  and ${lines.length - limit} more, which "plan -o json" lists`);
 }
 
 function issueLines(issues: Issue[], blocks: boolean): string[] {
@@ -64,10 +64,11 @@ export function printState({ whereabouts = [], notes }: MigrationView): void {
   for (const text of notes) say(text);
 }
 
-export function printOutcome(migration: MigrationView): void {
+export function printOutcome(migration: MigrationView, { withWhereabouts = true } = {}): void {
   const { id, phase, awaiting } = migration;
   say(`\nThe migration ${id} is ${phase}.`);
-  printState(migration);
+  printState(withWhereabouts ? migration : { ...migration, whereabouts: undefined });
+  printResult(migration);
   if (!awaiting) return;
   say(`The new operator has yet to reconcile ${awaiting.count} of the control planes that were Ready.`);
   if (awaiting.earliestTokenExpiry) say(`Unless it does, the first token expires at ${awaiting.earliestTokenExpiry}.`);

@@ -21,11 +21,11 @@ import { abortOnInterrupt } from './lifetime';
 import { readBackupFile, readMappingFile, writeBackupFile, writeManifestsFile } from './migrate-files';
 import { idFlag, migrateFlags, yesFlag, type MigrateOptions } from './migrate-flags';
 import { printIssues, printOutcome, printPlan, printState, progressPrinter } from './migrate-output';
-import { clusterFlags, flag, newCommand, parseNonEmpty } from './options';
-import { applyPlan, confirm, note, say, showPlan } from './output';
+import { clusterFlags, flag, jsonFlag, newCommand, parseNonEmpty } from './options';
+import { applyPlan, confirm, note, printResult, say, showPlan } from './output';
 
 interface Options extends MigrateOptions {
-  json?: boolean;
+  output?: 'json';
   manifests?: string;
   id?: string;
   backup?: string;
@@ -54,7 +54,7 @@ export function migrateCommand(): Command {
       subcommand(
         'plan',
         'show what would happen, and write nothing to the cluster',
-        flag('--json', 'print the plan as JSON'),
+        jsonFlag(),
         flag('--manifests <file>', 'save the namespaced manifests, for a GitOps repository').argParser(parseNonEmpty),
       ).action(plan),
     )
@@ -86,7 +86,7 @@ export function migrateCommand(): Command {
 }
 
 async function signIn(options: Options, command = ''): Promise<Driver> {
-  const { self, username } = await connectTo(options, options.json ? note : say);
+  const { self, username } = await connectTo(options, say);
   const stop = new AbortController();
   const naming = { profile: options.naming, prefix: options.namespacePrefix };
   const [activity, recorded] = [new ActivityRecords(self, 'planedeck'), [] as Promise<void>[]];
@@ -127,7 +127,7 @@ async function plan(options: Options): Promise<void> {
 
   const { survey, plan } = await propose(admin, input);
   const view = planView('scope', survey, plan);
-  if (options.json) say(JSON.stringify(view, null, 2));
+  if (options.output) printResult(view);
   else {
     printPlan(view);
     showPlan(view.plan);
@@ -172,11 +172,15 @@ async function rollback(options: Options): Promise<void> {
     throw new AppError('Invalid', `The backup is of the migration ${backup.id}, and --id names ${options.id}.`);
   const admin = await signIn(options, 'rollback');
   const journal = backup ? undefined : await findJournal(admin, options.id);
-  if (journal && phaseOf(journal) === 'RolledBack')
+  if (journal && phaseOf(journal) === 'RolledBack') {
+    if (options.output) printResult(await statusOf(admin.client, journal.id, { record: false }));
     return say(`The migration ${journal.id} has already been rolled back.`);
+  }
   const source = backup || (journal?.id ?? '');
   const { acknowledge, yes } = options;
-  const { id, plan, blockers, warnings = [] } = await previewRollback(admin, source, { acknowledge });
+  const preview = await previewRollback(admin, source, { acknowledge });
+  const { id, plan, blockers, warnings = [] } = preview;
+  if (options.dryRun) printResult(preview);
   printIssues({ blockers, warnings });
   if (blockers.length > 0) throw new AppError('MigrationBlocked', 'Blocked, so nothing was changed.');
   if (options.dryRun) return showPlan(plan);
@@ -194,11 +198,12 @@ async function giveUp(options: Options): Promise<void> {
   if (!id) throw new AppError('NotFound', 'No migration is unfinished, so there is nothing to abandon.');
   const preview = await abandon(admin, id, { dryRun: true });
   printState(preview);
+  if (options.dryRun) printResult(preview);
   if (options.dryRun) return showPlan(preview.plan);
   const asking = { question: `Abandon the migration ${id}?`, yes: options.yes };
   const result = await applyPlan(preview.plan, asking, (confirm) => abandon(admin, id, { confirm }));
   await Promise.all(admin.recorded);
-  printOutcome({ ...result, whereabouts: undefined });
+  printOutcome(result, { withWhereabouts: false });
 }
 
 async function saveBackup(file: string, options: Options): Promise<void> {
@@ -206,6 +211,7 @@ async function saveBackup(file: string, options: Options): Promise<void> {
   const text = await loadBackupText(admin.client, await findJournal(admin, options.id));
   await writeBackupFile(file, text);
   say(`Saved ${file}. It holds admin kubeconfigs, so keep it safe.`);
+  printResult({ file });
 }
 
 function chooseJournal(journals: Journal[]): Journal | undefined {

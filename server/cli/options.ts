@@ -16,8 +16,18 @@ export function flag(syntax: string, description: string): Option {
   return option.env(variable);
 }
 
+export const outputFlag = (): Option =>
+  flag('-o, --output <format>', 'print the result for a program').choices(['json']);
+
+/** An older name for `-o json`. */
+export const jsonFlag = (): Option => flag('--json', 'the same as -o json').implies({ output: 'json' });
+
+/** A command with these flags, and `-o`. */
 export function newCommand(name: string, description: string, flags: Option[]): Command {
-  return flags.reduce((command, option) => command.addOption(option), new Command(name).description(description));
+  return [...flags, outputFlag()].reduce(
+    (command, option) => command.addOption(option),
+    new Command(name).description(description),
+  );
 }
 
 export function clusterFlags(): Option[] {

@@ -3,8 +3,15 @@ import { AppError, isAppError } from '@/lib/errors';
 import type { Plan } from '@/lib/plan/api';
 import { describeEffect, isErasing } from '@/lib/plan/words';
 
+let isForProgram = false;
+
+/** For `-o json`. From here on, standard output holds only the result, and all words go to standard error. */
+export function reserveOutput(): void {
+  isForProgram = true;
+}
+
 export function say(line: string): void {
-  process.stdout.write(`${line}\n`);
+  (isForProgram ? process.stderr : process.stdout).write(`${line}\n`);
 }
 
 /** For what must stay out of piped output. */
@@ -16,7 +23,10 @@ export function note(line: string): void {
 export async function confirm(question: string, yes = false, { aside = false, phrase = 'yes' } = {}): Promise<void> {
   if (yes) return (aside ? note : say)(`${question} yes`);
   if (!process.stdin.isTTY) throw new AppError('Invalid', `${question} There is no terminal to ask on, so pass --yes.`);
-  const terminal = createInterface({ input: process.stdin, output: aside ? process.stderr : process.stdout });
+  const terminal = createInterface({
+    input: process.stdin,
+    output: aside || isForProgram ? process.stderr : process.stdout,
+  });
   const answer = await terminal.question(`${question} Type "${phrase}": `).catch(() => '');
   terminal.close();
   if (answer.trim().toLowerCase() !== phrase.toLowerCase())
@@ -25,7 +35,12 @@ export async function confirm(question: string, yes = false, { aside = false, ph
 
 /** A result: for a program with `-o json`, and otherwise in words. */
 export function print(output: 'json' | undefined, result: object, words: string): void {
-  say(output === 'json' ? JSON.stringify(result, null, 2) : words);
+  process.stdout.write(`${output === 'json' ? JSON.stringify(result, null, 2) : words}\n`);
+}
+
+/** The result of a command that has said its words along the way. Only `-o json` prints it. */
+export function printResult(result: object): void {
+  if (isForProgram) print('json', result, '');
 }
 
 /** One line that replaces itself, and only on a terminal. */

@@ -18,7 +18,7 @@ import { connectTo, whileWatching } from './connect';
 import { snapshotFlags, withoutWebhookFlag } from './dashboard-flags';
 import { kplaneFlags, type KplaneOptions } from './kplane-flags';
 import { clusterFlags, flag, newCommand, parseNonEmpty } from './options';
-import { applyPlan, progress, say, table } from './output';
+import { applyPlan, printResult, progress, say, table } from './output';
 
 type Options = ClusterOptions &
   KplaneOptions &
@@ -73,6 +73,7 @@ async function run({ yes, from, ...options }: Options): Promise<void> {
     if (isFilling(report))
       say('\nNo Planedeck is running on this cluster. Start it with the same store and key, and it fills the rest.');
     say(['\nWhat a recovery does not bring back:', ...NOT_RECOVERED].join('\n  - '));
+    printResult(report);
     if (fallsShort(report)) process.exitCode = EXIT_PARTIAL;
   });
 }

@@ -13,9 +13,9 @@ import { previewRelink, relink } from '../tenants/relink';
 import { connectTo, whileWatching } from './connect';
 import { kplaneFlags, type KplaneOptions } from './kplane-flags';
 import { clusterFlags, flag, newCommand } from './options';
-import { applyPlan, say } from './output';
+import { applyPlan, print, say } from './output';
 
-type Options = ClusterOptions & KplaneOptions & { yes?: boolean; forget?: boolean };
+type Options = ClusterOptions & KplaneOptions & { yes?: boolean; forget?: boolean; output?: 'json' };
 
 export function relinkCommand(): Command {
   const description = 'after a restore that gave namespaces new UIDs, give back the tenant tree, quotas and paths';
@@ -45,14 +45,18 @@ async function run(names: string[], { yes, forget, ...options }: Options): Promi
     const shown = items.filter(({ name }) => request.namespaces?.includes(name) ?? true);
     for (const item of shown) say([`\n${item.name}: ${CAUSES[item.cause]}`, ...gainsOf(item)].join('\n  - '));
     const { items: chosen, plan } = await relink(context, request, { dryRun: true });
-    if (chosen.length === 0) return say('There is nothing to relink.');
+    if (chosen.length === 0) return print(options.output, { items: chosen, plan }, 'There is nothing to relink.');
 
     const subject = plural(chosen.length, 'namespace');
     say(`\n${TREE_CHANGES[forget ? 'forget' : 'relink']}`);
-    await applyPlan(plan, { question: `${forget ? 'Forget' : 'Relink'} ${subject}?`, yes }, (confirm) =>
-      relink(context, request, { confirm }).finally(() => actor.recorded),
+    const relinked = await applyPlan(
+      plan,
+      { question: `${forget ? 'Forget' : 'Relink'} ${subject}?`, yes },
+      (confirm) => relink(context, request, { confirm }).finally(() => actor.recorded),
     );
-    say(
+    print(
+      options.output,
+      relinked,
       forget
         ? `Forgot ${subject}.`
         : `Relinked ${subject}. If the webhook refused a control plane, restore it again now.`,

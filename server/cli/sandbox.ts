@@ -16,7 +16,7 @@ import {
 } from './dashboard-flags';
 import { withLifetime } from './lifetime';
 import { flag, newCommand, parseNonEmpty } from './options';
-import { say } from './output';
+import { printResult, say } from './output';
 
 interface Options extends Pick<
   Config,
@@ -83,6 +83,7 @@ function runSandbox({ port, dataDir, scenario, withoutWebhook, ...settings }: Op
     say(`  Admin's kubeconfig:  ${sandbox.kubeconfig}`);
     if (sandbox.kubectl) say(`  kubectl:             ${sandbox.kubectl}`);
     say('\nPress Ctrl-C to stop. Everything is kept for next time.');
+    printResult({ url: dashboard.url, directory, kubeconfig: sandbox.kubeconfig, kubectl: sandbox.kubectl });
     const crash = await Promise.race([lifetime.interrupted, sandbox.crashed]);
     if (crash) throw crash;
   });

@@ -18,7 +18,7 @@ import { serveFlags, webhookConfig, type ServiceOptions } from './dashboard-flag
 import { withLifetime } from './lifetime';
 import { oidcConfig, type OidcOptions } from './oidc-flags';
 import { newCommand } from './options';
-import { say } from './output';
+import { printResult, say } from './output';
 
 type Options = ClusterOptions &
   OidcOptions &
@@ -58,8 +58,11 @@ function serve(options: Options): Promise<void> {
     if (ports.webhook) say(`The admission webhook is on port ${ports.webhook}.`);
     if (ports.metrics) say(`Metrics are on port ${ports.metrics}, at /metrics.`);
     say(`Planedeck is ready at ${dashboard.url}${config.readOnly ? ' (read-only)' : ''}`);
-    if (isLoopback(config.host))
-      say(`Sign in once as the kubeconfig's user: ${dashboard.url}/api/v1/sign-in/link?code=${auth.issueLinkCode()}`);
+    const signInUrl = isLoopback(config.host)
+      ? `${dashboard.url}/api/v1/sign-in/link?code=${auth.issueLinkCode()}`
+      : undefined;
+    if (signInUrl) say(`Sign in once as the kubeconfig's user: ${signInUrl}`);
+    printResult({ url: dashboard.url, signInUrl });
     await lifetime.interrupted;
     // Kubernetes goes on sending requests to a pod for a moment after it has told it to stop.
     await sleep(options.shutdownDelay * 1000);

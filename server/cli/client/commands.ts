@@ -1,20 +1,29 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
-import { LEVELS } from '@/lib/access/levels';
-import { durationRuleFor, parseDuration } from '@/lib/duration';
-import { parseHttpUrl } from '@/lib/endpoints/urls';
-import { AppError, isAppError } from '@/lib/errors';
+import { Command, InvalidArgumentError } from 'commander';
 import { SORT_FIELDS } from '@/lib/fleet/query';
 import { refOf } from '@/lib/kube/object';
-import { CODES } from '@/lib/problems/catalogue';
 import { DELETION_POLICIES } from '@/lib/schemas/enums';
 import { SCHEDULE_LIMITS } from '@/lib/schemas/lifetime';
 import type { Chosen } from '@/lib/snapshots/selection';
-import { flag, newCommand, parseNonEmpty, parseSizeFlag, wholeNumber } from '../options';
+import { flag, outputFlag, parseNonEmpty, parseSizeFlag, wholeNumber } from '../options';
 import { applyAddon, deleteAddon, listAddons, resumeAddon } from './addons';
-import type { ClientOptions, ServerOptions } from './connection';
+import type { ClientOptions } from './connection';
 import { create, extend, list, protect, remove } from './control-planes';
 import { controllers } from './controllers';
-import { credential } from './credential';
+import { credentialCommand } from './credential-command';
+import { withExitCodes } from './exit-codes';
+import {
+  asClient,
+  asPlatform,
+  levelFlag,
+  NAME_ARGUMENT,
+  onOne,
+  parseSeconds,
+  parseServer,
+  serverFlag,
+  tokenFlag,
+  withWait,
+  yesFlag,
+} from './flags';
 import { freeze } from './freeze';
 import { cancel, listJobs } from './jobs';
 import { schedule, snapshotLimit } from './schedules';
@@ -23,19 +32,10 @@ import { deleteUpload, downloadSnapshot, listUploads, uploadSnapshot } from './s
 import { deleteSnapshot, listSnapshots, restore, snapshot } from './snapshots';
 import { adoptSnapshot, downloadKey, listStoredSnapshots } from './store';
 
-/** What a script can tell from the exit status. Anything else is 1. */
-const EXIT_CODES: Record<number, number> = { 400: 2, 413: 2, 422: 2, 401: 3, 403: 3, 404: 4, 409: 5, 429: 6, 503: 6 };
-
-export function exitCodeOf(error: unknown): number | undefined {
-  // A newer server may have codes that this release lacks.
-  return isAppError(error) ? (EXIT_CODES[CODES[error.code]?.status] ?? 1) : undefined;
-}
-
 /** These talk to a Planedeck, and not to Kubernetes. */
 export function clientCommands(): Command[] {
-  const name = ['<name>', "the control plane's name, or NAMESPACE/NAME"] as const;
+  const name = NAME_ARGUMENT;
   const addon = ['<name>', "the add-on's name"] as const;
-  const level = (description: string): Option => flag('--level <level>', description).choices(LEVELS);
   return [
     new Command('login')
       .description('sign in to a Planedeck, through the browser or with a token')
@@ -46,6 +46,7 @@ export function clientCommands(): Command[] {
     new Command('logout')
       .description('end the saved logins to a server, and revoke every token that kubectl has for it')
       .addOption(serverFlag())
+      .addOption(outputFlag())
       .action(logout),
     asClient('list', 'list the control planes that you can see', 'all')
       .addOption(
@@ -203,78 +204,18 @@ export function clientCommands(): Command[] {
       'the one that has it',
     )
       .argument(...name)
-      .addOption(level('the level of access (default: the highest that you have)'))
+      .addOption(levelFlag('the level of access (default: the highest that you have)'))
       .addOption(
         flag('--kubeconfig <file>', 'the file to add it to (default: the first in $KUBECONFIG, then ~/.kube/config)'),
       )
       // Loaded here, so that the plugin does not pay for a YAML parser.
       .action(onOne(async (its, options: ClientOptions) => (await import('./kubeconfig')).kubeconfig(its, options))),
-    new Command('credential')
-      .description('print a token for kubectl, which runs this by itself')
-      .argument('<name>', "the control plane's name")
-      .addOption(flag('-n, --namespace <name>', 'its namespace').makeOptionMandatory())
-      .addOption(serverFlag().makeOptionMandatory())
-      .addOption(tokenFlag())
-      .addOption(level('the level of access').makeOptionMandatory())
-      .addOption(flag('--user <name>', "use only this user's saved login").argParser(parseNonEmpty))
-      .addOption(
-        flag(
-          '--config-home <folder>',
-          'where that login was saved (default: $XDG_CONFIG_HOME, then ~/.config)',
-        ).argParser(parseNonEmpty),
-      )
-      .action(credential),
-  ].map((command) => command.exitOverride(({ exitCode }) => process.exit(exitCode && 2)));
-}
-
-const serverFlag = (): Option =>
-  flag('--server <url>', "the dashboard's URL (default: that of the last login)").argParser(parseServer);
-const tokenFlag = (description = 'a Kubernetes token (default: the saved login)'): Option =>
-  flag('--token <token>', description).argParser((token) => parseNonEmpty(token).trim());
-const yesFlag = (): Option => flag('--yes', 'do not ask, even on a terminal');
-const outputFlag = (): Option => flag('-o, --output <format>', 'print the result for a program').choices(['json']);
-
-function asClient(name: string, description: string, usualNamespace = 'your only one'): Command {
-  return new Command(name)
-    .description(description)
-    .addOption(flag('-n, --namespace <name>', `the namespace (default: ${usualNamespace})`).argParser(parseNonEmpty))
-    .addOption(serverFlag())
-    .addOption(tokenFlag())
-    .addOption(outputFlag());
-}
-
-/** For what belongs to no namespace. */
-function asPlatform(name: string, description: string): Command {
-  return newCommand(name, description, [serverFlag(), tokenFlag(), outputFlag()]);
-}
-
-/** Takes `NAMESPACE/NAME` too, as these commands print it. */
-function onOne<Rest extends unknown[]>(action: (name: string, ...rest: Rest) => Promise<void>): typeof action {
-  return (given, ...rest) => {
-    // Commander passes the further arguments, the options, and last the command.
-    const options = rest.at(-2) as ServerOptions;
-    const [, namespace, name = given] = /^([^/]+)\/([^/]+)$/.exec(given) ?? [];
-    if (namespace && options.namespace && namespace !== options.namespace)
-      throw new AppError('Invalid', `${given} is not in the namespace ${options.namespace}. Give the namespace once.`);
-    options.namespace = namespace ?? options.namespace;
-    return action(name, ...rest);
-  };
-}
-
-function withWait(command: Command, until: string): Command {
-  return command
-    .addOption(flag('--wait', `wait until ${until}`))
-    .addOption(flag('--timeout <duration>', 'how long to wait').argParser(parseSeconds).default(600, '10m'));
+    credentialCommand(),
+  ].map(withExitCodes);
 }
 
 function withProgress(command: Command): Command {
   return withWait(command, 'it has ended, which is the default').option('--no-wait', 'only start it');
-}
-
-function parseSeconds(value: string): number {
-  const seconds = /^0+[smhd]$/.test(value) ? 0 : parseDuration(value);
-  if (seconds === undefined) throw new InvalidArgumentError(`It must be ${durationRuleFor(value)}.`);
-  return seconds;
 }
 
 function collectParts(value: string, { namespaces, objects }: Chosen = {}): Chosen {
@@ -286,11 +227,4 @@ function collectParts(value: string, { namespaces, objects }: Chosen = {}): Chos
   return rest.length === 0
     ? { objects, namespaces: [...(namespaces ?? []), first] }
     : { namespaces, objects: [...(objects ?? []), { type: first, ...refOf(rest.join('/')) }] };
-}
-
-/** The address of any page will do. */
-function parseServer(value: string): string {
-  const url = parseHttpUrl(value);
-  if (!url) throw new InvalidArgumentError('It must be an http(s) URL such as https://planedeck.example.com.');
-  return url.origin;
 }

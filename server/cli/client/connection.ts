@@ -1,8 +1,10 @@
 import { createClient, type Client } from '@/lib/contract/client';
-import { AppError, messageOf } from '@/lib/errors';
+import { AppError } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
 import { ASK_PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import { note } from '../output';
+import { noteMismatch } from './mismatch';
+import { fetchOutbound } from './outbound';
 import { currentServer, Saved } from './saved';
 
 export interface ServerOptions {
@@ -18,6 +20,8 @@ export interface ClientOptions extends ServerOptions {
 export interface Connection extends Client {
   server: string;
   token: string;
+  /** Adds the token, so give it only a URL on `server`. It follows no redirect. */
+  fetch: typeof fetch;
 }
 
 async function serverOf(options: ServerOptions): Promise<string> {
@@ -56,10 +60,8 @@ export function connectWith(
     // Unless a redirect is an error, fetch keeps a copy of the whole body in memory.
     const redirects =
       init?.body instanceof Blob ? ({ redirect: 'error', window: null } as const) : ({ redirect: 'manual' } as const);
-    const response = await fetch(url, { ...init, headers, ...redirects }).catch(({ cause }: Error) => {
-      const hint = /certificate/i.test(messageOf(cause)) ? 'Name its CA in NODE_EXTRA_CA_CERTS.' : 'Check the URL.';
-      throw new AppError('Unavailable', `${server} cannot be reached: ${messageOf(cause).trim()}. ${hint}`);
-    });
+    const response = await fetchOutbound(url as string, { ...init, headers, ...redirects });
+    noteMismatch(server, response);
     if (response.status === 401)
       throw new AppError(
         'Unauthenticated',
@@ -75,8 +77,8 @@ export function connectWith(
       );
     if (
       response.status < 500 &&
-      response.status !== 204 &&
-      !/json|gzip/.test(response.headers.get('content-type') ?? '')
+      ![204, 405].includes(response.status) &&
+      !/json|gzip|yaml|csv|event-stream/.test(response.headers.get('content-type') ?? '')
     )
       throw new AppError(
         'Invalid',
@@ -84,7 +86,7 @@ export function connectWith(
       );
     return response;
   };
-  return { ...createClient({ baseUrl: server, fetch: withToken }), server, token };
+  return { ...createClient({ baseUrl: server, fetch: withToken }), server, token, fetch: withToken };
 }
 
 /** The flag's, or the user's only one. */

@@ -4,9 +4,11 @@ import type { NewAccess } from '@/lib/access/api';
 import type { Level } from '@/lib/access/levels';
 import { CP } from '@/lib/contract/call';
 import { AppError, isAppError } from '@/lib/errors';
-import { say } from '../output';
+import { proxyFor } from '../../process/outbound-proxy';
 import { connectWith, notSignedIn } from './connection';
 import { endOnServer, signInForEntry } from './login';
+import { ignoreMismatch } from './mismatch';
+import { loadProxied } from './outbound';
 import { digest, ENDING, isLoginFile, Saved, type Kept } from './saved';
 
 const RENEW_WITH_MS_LEFT = 5 * 60_000;
@@ -39,6 +41,8 @@ interface Options extends Omit<Wanted, 'name'> {
 export async function credential(name: string, options: Options): Promise<void> {
   const { token: given, user, namespace, level } = options;
   const wanted = { namespace, name, level };
+  // The notice would turn up in the middle of kubectl's own output.
+  ignoreMismatch();
   const saved = await savedFor(options);
   const attempt = async (): Promise<Kept> =>
     tokenFor(saved, given ? { token: given, isGiven: true } : await loginFor(saved, wanted, user), wanted);
@@ -54,7 +58,8 @@ export async function credential(name: string, options: Options): Promise<void> 
     return attempt();
   });
   const expirationTimestamp = new Date(Date.parse(expiresAt) - RENEW_WITH_MS_LEFT).toISOString();
-  say(JSON.stringify({ apiVersion: EXEC_VERSION, kind: 'ExecCredential', status: { token, expirationTimestamp } }));
+  const status = { token, expirationTimestamp };
+  process.stdout.write(`${JSON.stringify({ apiVersion: EXEC_VERSION, kind: 'ExecCredential', status })}\n`);
 }
 
 /** Where the entry says that its login is, unless the kubeconfig has been copied, or its user has signed in elsewhere. */
@@ -142,16 +147,18 @@ async function stillWorks(saved: Saved, file: string, kept: Kept): Promise<boole
   });
 }
 
-function isRefused({ token, cluster }: Kept): Promise<boolean> {
+async function isRefused({ token, cluster }: Kept): Promise<boolean> {
   const authority = cluster['certificate-authority-data'];
-  const options = {
-    headers: { Authorization: `Bearer ${token}` },
-    ca: authority && Buffer.from(authority, 'base64'),
-    servername: cluster['tls-server-name'],
-    signal: AbortSignal.timeout(CHECK_PATIENCE_MS),
-  };
+  const tls = { ca: authority && Buffer.from(authority, 'base64'), servername: cluster['tls-server-name'] };
+  const options = { headers: { Authorization: `Bearer ${token}` }, signal: AbortSignal.timeout(CHECK_PATIENCE_MS) };
+  const url = `${cluster.server}/version`;
+  const proxy = proxyFor(url);
+  if (proxy) {
+    const { statusThrough } = await loadProxied();
+    return (await statusThrough(proxy, url, options, tls).catch(() => undefined)) === 401;
+  }
   return new Promise((resolve) => {
-    request(`${cluster.server}/version`, options, ({ statusCode }) => resolve(statusCode === 401))
+    request(url, { ...options, ...tls }, ({ statusCode }) => resolve(statusCode === 401))
       .on('error', () => resolve(false))
       .end();
   });

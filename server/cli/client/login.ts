@@ -6,7 +6,7 @@ import { AppError, messageOf } from '@/lib/errors';
 import { withQuery } from '@/lib/paths';
 import { LOGIN_PREFIX } from '@/lib/sign-in/cli';
 import { listen } from '../../http/listen';
-import { note, print, say } from '../output';
+import { note, print, printResult, say } from '../output';
 import { connectWith, type Connection, type ServerOptions } from './connection';
 import {
   currentServer,
@@ -89,7 +89,9 @@ export async function logout({ server: given }: ServerOptions): Promise<void> {
   if (servers.length === 0)
     throw new AppError('Unauthenticated', `You are not signed in, or need to pass --server. ${LOOK_ELSEWHERE}`);
   for (const server of servers) await signOut(new Saved(server));
-  for (const other of await savedServers())
+  const stillSignedIn = await savedServers();
+  printResult({ servers, stillSignedIn });
+  for (const other of stillSignedIn)
     note(`You are still signed in to ${other}. To end that, run "planedeck logout --server ${other}".`);
 }
 

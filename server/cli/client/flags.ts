@@ -1,0 +1,64 @@
+import { Command, InvalidArgumentError, type Option } from 'commander';
+import { LEVELS } from '@/lib/access/levels';
+import { durationRuleFor, parseDuration } from '@/lib/duration';
+import { parseHttpUrl } from '@/lib/endpoints/urls';
+import { AppError } from '@/lib/errors';
+import { flag, newCommand, outputFlag, parseNonEmpty } from '../options';
+import type { ServerOptions } from './connection';
+
+/* What the client's commands have in common. */
+
+export const NAME_ARGUMENT = ['<name>', "the control plane's name, or NAMESPACE/NAME"] as const;
+
+export const serverFlag = (): Option =>
+  flag('--server <url>', "the dashboard's URL (default: that of the last login)").argParser(parseServer);
+export const tokenFlag = (description = 'a Kubernetes token (default: the saved login)'): Option =>
+  flag('--token <token>', description).argParser((token) => parseNonEmpty(token).trim());
+export const yesFlag = (): Option => flag('--yes', 'do not ask, even on a terminal');
+export const levelFlag = (description: string): Option => flag('--level <level>', description).choices(LEVELS);
+
+export function asClient(name: string, description: string, usualNamespace = 'your only one'): Command {
+  return new Command(name)
+    .description(description)
+    .addOption(flag('-n, --namespace <name>', `the namespace (default: ${usualNamespace})`).argParser(parseNonEmpty))
+    .addOption(serverFlag())
+    .addOption(tokenFlag())
+    .addOption(outputFlag());
+}
+
+/** For what belongs to no namespace. */
+export function asPlatform(name: string, description: string): Command {
+  return newCommand(name, description, [serverFlag(), tokenFlag()]);
+}
+
+/** Takes `NAMESPACE/NAME` too, as these commands print it. */
+export function onOne<Rest extends unknown[]>(action: (name: string, ...rest: Rest) => Promise<void>): typeof action {
+  return (given, ...rest) => {
+    // Commander passes the further arguments, the options, and last the command.
+    const options = rest.at(-2) as ServerOptions;
+    const [, namespace, name = given] = /^([^/]+)\/([^/]+)$/.exec(given) ?? [];
+    if (namespace && options.namespace && namespace !== options.namespace)
+      throw new AppError('Invalid', `${given} is not in the namespace ${options.namespace}. Give the namespace once.`);
+    options.namespace = namespace ?? options.namespace;
+    return action(name, ...rest);
+  };
+}
+
+export function withWait(command: Command, until: string): Command {
+  return command
+    .addOption(flag('--wait', `wait until ${until}`))
+    .addOption(flag('--timeout <duration>', 'how long to wait').argParser(parseSeconds).default(600, '10m'));
+}
+
+export function parseSeconds(value: string): number {
+  const seconds = /^0+[smhd]$/.test(value) ? 0 : parseDuration(value);
+  if (seconds === undefined) throw new InvalidArgumentError(`It must be ${durationRuleFor(value)}.`);
+  return seconds;
+}
+
+/** The address of any page will do. */
+export function parseServer(value: string): string {
+  const url = parseHttpUrl(value);
+  if (!url) throw new InvalidArgumentError('It must be an http(s) URL such as https://planedeck.example.com.');
+  return url.origin;
+}

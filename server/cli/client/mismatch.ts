@@ -1,0 +1,23 @@
+import { existsSync } from 'node:fs';
+import { CLIENT_BUILD, CLIENT_BUILD_HEADER, installCommandFor } from '@/lib/client-package';
+import { shellWord } from '@/lib/text';
+import { note } from '../output';
+
+/** The bundle with the server's commands. The package that a dashboard serves does not have it. */
+export const WHOLE_PROGRAM = new URL('planedeck-full.js', import.meta.url);
+
+let isDue = true;
+
+export function ignoreMismatch(): void {
+  isDue = false;
+}
+
+/** Says once that the server hands out another client than this one. A server that hands out none names none. */
+export function noteMismatch(server: string, { headers }: Response): void {
+  const served = headers.get(CLIENT_BUILD_HEADER);
+  if (!isDue || !served || !CLIENT_BUILD || served === CLIENT_BUILD) return;
+  isDue = false;
+  const caution = existsSync(WHOLE_PROGRAM) ? ', which lacks "serve" and the other commands for a cluster' : '';
+  const command = installCommandFor(server).map(shellWord).join(' ');
+  note(`This planedeck does not match ${server}. To install the client that does${caution}: ${command}`);
+}
