@@ -60,6 +60,16 @@ export function urlOf<R extends Route>(route: R, input: CallInput<R>): string {
   return withQuery(API_ROOT + path, query instanceof URLSearchParams ? Object.fromEntries(query) : query);
 }
 
+/** What a reply that is no success says. */
+export async function errorOf(response: Response): Promise<AppError> {
+  const reply = (await response.json().catch(() => ({}))) as { error?: ErrorBody };
+  const { code, message, ...details } = reply.error ?? {
+    code: 'Unavailable',
+    message: `Planedeck answered ${response.status}.`,
+  };
+  return new AppError(code, message, details);
+}
+
 /** `baseUrl` has no final slash. Give a `fetch` of your own to add a token, or to trust a CA. */
 export function createClient(options: { baseUrl?: string; fetch?: typeof fetch } = {}): Client {
   async function send<R extends Route>(route: R, input: CallInput<R>, signal?: AbortSignal): Promise<Response> {
@@ -74,13 +84,7 @@ export function createClient(options: { baseUrl?: string; fetch?: typeof fetch }
       throw signal?.aborted || isAppError(error) ? error : new AppError('Unavailable', 'Planedeck cannot be reached.');
     });
     if (response.ok) return response;
-
-    const reply = (await response.json().catch(() => ({}))) as { error?: ErrorBody };
-    const { code, message, ...details } = reply.error ?? {
-      code: 'Unavailable',
-      message: `Planedeck answered ${response.status}.`,
-    };
-    throw new AppError(code, message, details);
+    throw await errorOf(response);
   }
 
   const call = async <R extends Route, Reply>(route: R, input: CallInput<R>, signal?: AbortSignal): Promise<Reply> =>

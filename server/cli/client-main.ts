@@ -6,6 +6,8 @@ import { absentCommands } from './client/absent';
 import { run } from './run';
 
 const commands = clientCommands();
-if (commands.some((command) => command.name() === process.argv[2])) await run(commands, exitCodeOf);
+// Completion has to see the server's commands too.
+const asked = process.argv[2];
+if (asked !== 'completion' && commands.some((command) => command.name() === asked)) await run(commands, exitCodeOf);
 else if (existsSync(WHOLE_PROGRAM)) await import(WHOLE_PROGRAM.href);
 else await run([...commands, ...absentCommands()], exitCodeOf);

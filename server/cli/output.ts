@@ -49,6 +49,14 @@ export function progress(line: string): void {
   if (isTTY) process.stderr.write(`\r\x1b[K${line.slice(0, (columns || 80) - 1)}`);
 }
 
+/** Text that a tenant may have chosen, without the control characters that a terminal would act on. */
+export const plain = (text: string): string => text.replace(/\p{Cc}/gu, ' ');
+
+/** One labelled fact to a line. Those that are empty are left out. */
+export function facts(values: Record<string, string | undefined>): string {
+  return table(Object.entries(values).flatMap(([label, value]) => (value ? [[`${label}:`, value]] : [])));
+}
+
 /** Columns as kubectl prints them. The first row is the heading. */
 export function table(rows: string[][]): string {
   const widths = rows.reduce<number[]>(
@@ -58,7 +66,7 @@ export function table(rows: string[][]): string {
   return rows
     .map((row) =>
       row
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .map((cell, column) => plain(cell).padEnd(widths[column] ?? 0))
         .join('   ')
         .trimEnd(),
     )

@@ -10,10 +10,12 @@ import type { ClientOptions } from './connection';
 import { create, extend, list, protect, remove } from './control-planes';
 import { controllers } from './controllers';
 import { credentialCommand } from './credential-command';
+import { deletedCommands } from './deleted';
 import { withExitCodes } from './exit-codes';
 import {
   asClient,
   asPlatform,
+  dryRunFlag,
   levelFlag,
   NAME_ARGUMENT,
   onOne,
@@ -25,12 +27,18 @@ import {
   yesFlag,
 } from './flags';
 import { freeze } from './freeze';
+import { generalCommands } from './general-commands';
 import { cancel, listJobs } from './jobs';
+import { collectLabels } from './labels';
+import { memberCommands } from './members';
 import { schedule, snapshotLimit } from './schedules';
 import { login, logout } from './login';
+import { showCommands } from './show';
 import { deleteUpload, downloadSnapshot, listUploads, uploadSnapshot } from './snapshot-files';
 import { deleteSnapshot, listSnapshots, restore, snapshot } from './snapshots';
 import { adoptSnapshot, downloadKey, listStoredSnapshots } from './store';
+import { tenantCommands } from './tenants';
+import { tokenCommands } from './tokens';
 
 /** These talk to a Planedeck, and not to Kubernetes. */
 export function clientCommands(): Command[] {
@@ -48,7 +56,15 @@ export function clientCommands(): Command[] {
       .addOption(serverFlag())
       .addOption(outputFlag())
       .action(logout),
+    ...showCommands(),
     asClient('list', 'list the control planes that you can see', 'all')
+      .addOption(
+        flag(
+          '-l, --selector <labels>',
+          'only those with these labels, such as env=prod or "!temporary"; repeatable',
+        ).argParser((selector, earlier?: string) => [earlier, parseNonEmpty(selector)].filter(Boolean).join(',')),
+      )
+      .addOption(flag('--show-labels', 'add a column of labels'))
       .addOption(
         flag(
           '--snapshot-older-than <duration>',
@@ -63,6 +79,7 @@ export function clientCommands(): Command[] {
       .action(list),
     withWait(asClient('create', 'create a control plane; doing so again succeeds').argument(...name), 'it is Ready')
       .addOption(flag('--class <name>', 'its class'))
+      .addOption(flag('-l, --label <key=value>', 'a label to give it; repeatable').argParser(collectLabels))
       .addOption(flag('--blueprint <name[/variant]>', 'the blueprint to make it from'))
       .addOption(
         flag('--deletion-policy <policy>', "what deleting it does to its data (default: its class's)").choices(
@@ -159,7 +176,7 @@ export function clientCommands(): Command[] {
       .addOption(
         flag('-n, --namespace <name>', 'the tenant that gets it').argParser(parseNonEmpty).makeOptionMandatory(),
       )
-      .addOption(flag('--dry-run', 'only show the plan'))
+      .addOption(dryRunFlag())
       .addOption(yesFlag())
       .action(adoptSnapshot),
     asPlatform('addons', 'list the add-ons, or show the progress and the failures of one')
@@ -176,7 +193,7 @@ export function clientCommands(): Command[] {
       .addOption(flag('-l, --selector <labels>', 'give it to the control planes with these labels, such as env=prod'))
       .option('--no-selector', 'give it only to the control planes whose class names it')
       .addOption(flag('--all', 'give it to every control plane').conflicts('selector'))
-      .addOption(flag('--dry-run', 'only show the plan'))
+      .addOption(dryRunFlag())
       .addOption(flag('--yes', 'do not ask, even if it removes objects from control planes'))
       .action(applyAddon),
     withWait(asPlatform('resume-addon', "try an add-on's failed control planes again"), 'the rollout has ended')
@@ -185,7 +202,7 @@ export function clientCommands(): Command[] {
       .action(resumeAddon),
     asPlatform('delete-addon', 'delete an add-on, and keep whatever may hold data')
       .argument(...addon)
-      .addOption(flag('--dry-run', 'only show the plan'))
+      .addOption(dryRunFlag())
       .addOption(yesFlag())
       .action(deleteAddon),
     asClient('jobs', 'list the unfinished jobs that you may cancel', 'all').action(listJobs),
@@ -198,6 +215,10 @@ export function clientCommands(): Command[] {
       .addOption(flag('--erase-snapshots', 'erase its snapshots too, which are otherwise kept'))
       .addOption(flag('--ignore-not-found', 'succeed if there is no such control plane'))
       .action(onOne(remove)),
+    ...deletedCommands(),
+    ...tenantCommands(),
+    ...memberCommands(),
+    ...tokenCommands(),
     asClient(
       'kubeconfig',
       'add a control plane to your kubeconfig, with access that renews itself',
@@ -211,6 +232,7 @@ export function clientCommands(): Command[] {
       // Loaded here, so that the plugin does not pay for a YAML parser.
       .action(onOne(async (its, options: ClientOptions) => (await import('./kubeconfig')).kubeconfig(its, options))),
     credentialCommand(),
+    ...generalCommands(),
   ].map(withExitCodes);
 }
 

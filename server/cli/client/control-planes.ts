@@ -5,6 +5,7 @@ import { expiryOutcome, KUBECTL_NOT_HELD } from '@/lib/control-planes/words';
 import { formatDuration } from '@/lib/duration';
 import { AppError, isAppError } from '@/lib/errors';
 import type { FleetQuery, FleetRow } from '@/lib/fleet/api';
+import type { Labels } from '@/lib/kube/labels';
 import { keyOf, refOf, type Ref } from '@/lib/kube/object';
 import { controlPlanePage } from '@/lib/paths';
 import type { BlueprintChoice } from '@/lib/schemas/blueprint';
@@ -13,19 +14,25 @@ import { listSome } from '@/lib/text';
 import { applyPlan, note, print, table } from '../output';
 import { connectToPlanedeck, locate, type ClientOptions, type Connection } from './connection';
 import { controllersToAskFor, describeControllers, isBeingChecked } from './controllers';
+import { describeLabels } from './labels';
 import { poll, type Waiting } from './poll';
 import { awaitClone, snapshotForClone } from './snapshots';
 
 const PAGE_SIZE = 500;
 
-export async function list(options: ClientOptions & Pick<FleetQuery, 'sort' | 'snapshotOlderThan'>): Promise<void> {
-  const { sort, snapshotOlderThan } = options;
+interface ListOptions extends ClientOptions, Pick<FleetQuery, 'sort' | 'snapshotOlderThan'> {
+  selector?: string;
+  showLabels?: boolean;
+}
+
+export async function list(options: ListOptions): Promise<void> {
+  const { sort, snapshotOlderThan, selector: label, showLabels } = options;
   const { call } = await connectToPlanedeck(options);
   const items: FleetRow[] = [];
   let cursor: string | undefined;
   do {
     const page = await call('GET /control-planes', {
-      query: { namespace: options.namespace, sort, snapshotOlderThan, limit: PAGE_SIZE, cursor },
+      query: { namespace: options.namespace, sort, snapshotOlderThan, label, limit: PAGE_SIZE, cursor },
     });
     if (page.stale && !cursor) note('Planedeck is out of touch with the cluster, so this list may be out of date.');
     if (page.forbidden)
@@ -35,7 +42,9 @@ export async function list(options: ClientOptions & Pick<FleetQuery, 'sort' | 's
   } while (cursor);
 
   if (items.length === 0 && !options.output)
-    return note(snapshotOlderThan === undefined ? 'There are no control planes.' : 'No control plane matches.');
+    return note(
+      (snapshotOlderThan ?? label) === undefined ? 'There are no control planes.' : 'No control plane matches.',
+    );
   const hasFrozen = items.some(({ frozen }) => frozen);
   const rows = [
     [
@@ -48,6 +57,7 @@ export async function list(options: ClientOptions & Pick<FleetQuery, 'sort' | 's
       'PROTECTED',
       'LAST SNAPSHOT',
       ...(hasFrozen ? ['FROZEN'] : []),
+      ...(showLabels ? ['LABELS'] : []),
     ],
     ...items.map(
       ({
@@ -61,6 +71,7 @@ export async function list(options: ClientOptions & Pick<FleetQuery, 'sort' | 's
         lastSnapshotAt = '',
         expiresIfIdleFor,
         freeze,
+        labels,
       }) => [
         namespace,
         name,
@@ -71,6 +82,7 @@ export async function list(options: ClientOptions & Pick<FleetQuery, 'sort' | 's
         isProtected ? 'yes' : '',
         lastSnapshotAt.replace(/\.\d+/, ''),
         ...(hasFrozen ? [freeze?.reason ?? ''] : []),
+        ...(showLabels ? [describeLabels(labels)] : []),
       ],
     ),
   ];
@@ -82,6 +94,7 @@ const CHECK_SECONDS = 30;
 
 interface CreateOptions extends ClientOptions, Waiting {
   class?: string;
+  label?: Labels;
   blueprint?: string;
   deletionPolicy?: DeletionPolicy;
   /** In seconds. */
@@ -105,7 +118,7 @@ export async function create(name: string, options: CreateOptions): Promise<void
     const className = options.class ?? (blueprint ? undefined : source?.className);
     const settings = { name, className, blueprint, deletionPolicy, expiresIn, fromSnapshot: options.fromSnapshot };
     const controllers = await controllersToAskFor(connection, { ...params, blueprint }, options.controllers);
-    const body = { ...settings, controllers };
+    const body = { ...settings, labels: options.label, controllers };
     if (source) {
       // Nobody should wait for a snapshot only to hear that the create is refused.
       const { problems } = await call('POST /name-previews', { body: { ...body, ...params } });
@@ -141,17 +154,18 @@ export async function create(name: string, options: CreateOptions): Promise<void
     // A copy's controllers may turn out to need an owner, which a pipeline should be told.
     return found.ready && !(isCopy && isBeingChecked(found.controllers) && Date.now() < checkedBy);
   });
-  const state = controlPlane?.ready
-    ? `It is Ready. To use it: planedeck kubeconfig ${name} -n ${params.namespace}`
-    : 'It is not Ready yet.';
   const lines = [
-    `${keyOf(params)} ${isNew ? 'was created' : 'exists already'}. ${state}`,
+    `${keyOf(params)} ${isNew ? 'was created' : 'exists already'}. ${describeReadiness(params, controlPlane)}`,
     ...(controlPlane?.expiresAt ? [describeExpiry(controlPlane)] : []),
   ];
   // Also where an earlier run was cut off between the control plane and its Registration.
   if (options.controllers && controlPlane?.controllers && ['Off', 'Failing'].includes(controlPlane.controllers.state))
     note(describeControllers(params, controlPlane.controllers, controlPlane.denied.startControllers));
   print(options.output, { ...controlPlane, created: isNew }, lines.join('\n'));
+}
+
+export function describeReadiness({ namespace, name }: Ref, found: ControlPlaneDetail | undefined): string {
+  return found?.ready ? `It is Ready. To use it: planedeck kubeconfig ${name} -n ${namespace}` : 'It is not Ready yet.';
 }
 
 export async function extend(name: string, seconds: number, options: ClientOptions): Promise<void> {
@@ -231,7 +245,7 @@ function find({ call }: Connection, params: Ref): Promise<ControlPlaneDetail | u
 }
 
 /** Resolves to the control plane as it is now, or with `--wait` once `isDone`. */
-async function follow(
+export async function follow(
   connection: Connection,
   params: Ref,
   { wait, timeout }: Waiting,
@@ -283,7 +297,7 @@ async function blueprintNamed({ call }: Connection, namespace: string, given: st
 async function requireSame(
   { call }: Connection,
   existing: ControlPlaneDetail,
-  { class: className, deletionPolicy, expiresIn }: CreateOptions,
+  { class: className, deletionPolicy, expiresIn, label = {} }: CreateOptions,
   wanted?: BlueprintChoice,
 ): Promise<void> {
   const differs = (how: string): AppError =>
@@ -294,6 +308,8 @@ async function requireSame(
   if (deletionPolicy && deletionPolicy !== existing.deletionPolicy.policy)
     throw differs(`has the deletion policy ${existing.deletionPolicy.policy}`);
   if (expiresIn && !existing.ownExpiresAt) throw differs('does not expire');
+  const lacking = Object.entries(label).filter(([key, value]) => existing.labels?.[key] !== value);
+  if (lacking.length > 0) throw differs(`is not labelled ${describeLabels(Object.fromEntries(lacking))}`);
 
   const { blueprint } = await call(`GET ${CP}/{name}/blueprint`, { params: existing });
   const named = (choice?: BlueprintChoice | null): string =>

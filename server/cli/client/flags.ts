@@ -9,7 +9,9 @@ import type { ServerOptions } from './connection';
 /* What the client's commands have in common. */
 
 export const NAME_ARGUMENT = ['<name>', "the control plane's name, or NAMESPACE/NAME"] as const;
+export const TENANT_ARGUMENT = ['<tenant>', "the tenant's name", parseNonEmpty] as const;
 
+export const dryRunFlag = (): Option => flag('--dry-run', 'only show the plan');
 export const serverFlag = (): Option =>
   flag('--server <url>', "the dashboard's URL (default: that of the last login)").argParser(parseServer);
 export const tokenFlag = (description = 'a Kubernetes token (default: the saved login)'): Option =>

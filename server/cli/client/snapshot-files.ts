@@ -1,12 +1,12 @@
-import { existsSync, openAsBlob, rmSync } from 'node:fs';
-import { open, rename, rm, writeFile } from 'node:fs/promises';
+import { existsSync, rmSync } from 'node:fs';
+import { rename, rm, writeFile } from 'node:fs/promises';
 import { AppError } from '@/lib/errors';
 import { plural } from '@/lib/numbers';
 import type { Planned, PlanQuery } from '@/lib/plan/api';
 import type { SnapshotView } from '@/lib/snapshots/api';
 import { describeItem } from '@/lib/snapshots/item';
 import { outcomeWord } from '@/lib/snapshots/words';
-import { cannot } from '../files';
+import { cannot, openFile } from '../files';
 import { applyPlan, note, print, table } from '../output';
 import { connectToPlanedeck, namespaceOf, type ClientOptions, type Connection } from './connection';
 
@@ -57,12 +57,8 @@ async function savePrivately(file: string, content: () => AsyncIterable<Uint8Arr
 }
 
 export async function uploadSnapshot(file: string, options: ClientOptions): Promise<void> {
-  // `openAsBlob` gives no reason when it fails.
-  const handle = await open(file).catch(cannot('read', file));
-  if (!(await handle.stat().finally(() => handle.close())).isFile())
-    throw new AppError('Invalid', `${file} is not a file. Name the file that was downloaded.`);
+  const body = await openFile(file, 'Name the file that was downloaded.');
   const [connection, namespace] = await connect(options);
-  const body = await openAsBlob(file);
   const snapshot = await connection.call('POST /namespaces/{namespace}/snapshot-files', {
     params: { namespace },
     body,

@@ -1,0 +1,64 @@
+import type { Command } from 'commander';
+import { CP } from '@/lib/contract/call';
+import { keyOf } from '@/lib/kube/object';
+import { controlPlanePage } from '@/lib/paths';
+import { describeSchedule } from '@/lib/schemas/lifetime';
+import { facts, print } from '../output';
+import { connectToPlanedeck, locate, type ClientOptions } from './connection';
+import { describeExpiry } from './control-planes';
+import { asClient, asPlatform, NAME_ARGUMENT, onOne } from './flags';
+import { describeLabels } from './labels';
+
+export function showCommands(): Command[] {
+  return [
+    asPlatform('whoami', 'show whom these commands act as, and on which server').action(whoami),
+    asClient('get', 'show a control plane')
+      .argument(...NAME_ARGUMENT)
+      .action(onOne(get)),
+  ];
+}
+
+async function whoami(options: ClientOptions): Promise<void> {
+  const { call, server } = await connectToPlanedeck(options);
+  const [{ user, platformAdmin, cluster }, namespaces] = await Promise.all([
+    call('GET /session', {}),
+    call('GET /namespaces', {}),
+  ]);
+  const unlisted = namespaces.total - namespaces.items.length;
+  const words = facts({
+    User: user,
+    'Signed in with': options.token ? '--token or PLANEDECK_TOKEN' : 'the saved login',
+    Server: server,
+    Cluster: cluster,
+    'Platform admin': platformAdmin ? 'yes' : 'no',
+    Namespaces: (namespaces.items.join(', ') || 'none') + (unlisted > 0 ? ` and ${unlisted} more` : ''),
+  });
+  print(options.output, { user, server, cluster, platformAdmin, namespaces }, words);
+}
+
+async function get(name: string, options: ClientOptions): Promise<void> {
+  const [{ call, server }, params] = await locate(name, options);
+  const found = await call(`GET ${CP}/{name}`, { params });
+  // An earlier release has no controllers or add-ons.
+  const { controllers, addons = [], snapshotSchedules = [] } = found as Partial<typeof found>;
+  const words = facts({
+    Name: keyOf(found),
+    Status: `${found.status} (${found.reason}). ${found.unreported?.meaning ?? ''}`,
+    Problems: found.problems.map(({ message }) => message).join(' '),
+    Frozen: found.freeze?.reason,
+    Class: found.className,
+    Labels: describeLabels(found.labels),
+    'Cluster path': found.clusterPath,
+    Created: found.createdAt + (found.createdBy ? ` by ${found.createdBy}` : ''),
+    Expiry: found.expiresAt && describeExpiry(found),
+    Protected: found.protected ? 'yes' : 'no',
+    'Deletion policy': found.deletionPolicy.policy,
+    Controllers: [controllers?.state, controllers?.reason].filter(Boolean).join('. '),
+    'Add-ons': addons.map((addon) => `${addon.name} (${addon.state})`).join(', '),
+    Schedules: snapshotSchedules.map((each) => describeSchedule(each)).join('. '),
+    'Last snapshot': found.lastSnapshotAt,
+    'Last used': found.lastUsedAt,
+    Page: server + controlPlanePage(found),
+  });
+  print(options.output, found, words);
+}
