@@ -20,20 +20,20 @@ import { startSandbox } from './support/sandbox';
 const ROOT = join(import.meta.dirname, '..');
 const read = (path) => readFileSync(join(ROOT, 'docs', path), 'utf8');
 const runnable = (page) => blocksOf(page).filter(({ language }) => language === 'sh');
-const hasTools = ['bash', 'curl', 'jq'].every((tool) => !spawnSync(tool, ['--version']).error);
+const hasTools = ['bash', 'jq'].every((tool) => !spawnSync(tool, ['--version']).error);
 
 const followed = [];
 let home, path, sandbox, admin;
 
 /** Each block gets a new bash, which has the variables of the guide's earlier blocks. */
 function shellIn(directory, user) {
-  const setUp = runnable(read('getting-started.md')).map(({ code }) => code);
+  const setUp = runnable(read('getting-started.md')).map(({ code }) => code.replace('platform-admin', user));
   const saved = join(directory, 'variables');
   mkdirSync(directory);
   writeFileSync(saved, '');
   const env = { HOME: home, PATH: path, KUBECONFIG: join(directory, 'kubeconfig'), XDG_CONFIG_HOME: directory };
   return async (code, status = 0) => {
-    const before = ['set -aeuo pipefail', ...setUp, `sandbox_user ${user}`, `. '${saved}'`];
+    const before = ['set -aeuo pipefail', ...setUp, `. '${saved}'`];
     const script = [...before, code, `export -p > '${saved}'`].join('\n');
     const shell = follow(spawn('bash', ['-c', script], { cwd: directory, env }));
     shell.child.stdin.end();
@@ -62,7 +62,7 @@ function guide(name, walk) {
 const get = async (url) => (await admin.get(url)).body;
 const untilReady = (namespace, name) => expect.poll(() => get(cp(namespace, name))).toMatchObject({ status: 'ready' });
 
-describe.skipIf(!hasTools)('the guides (need bash, curl and jq)', () => {
+describe.skipIf(!hasTools)('the guides (need bash and jq)', () => {
   beforeAll(async () => {
     home = scratchDirectory();
     const bin = join(home, 'bin');
@@ -84,7 +84,7 @@ describe.skipIf(!hasTools)('the guides (need bash, curl and jq)', () => {
     expect(await step('Add teams')).toContain('It makes 2 namespaces');
     expect(await get('/tenants/maps-tiles')).toMatchObject({ parent: 'maps', quota: 4 });
     const members = async () => (await get('/tenants/maps-tiles/members')).items.map(({ name }) => name).sort();
-    await step('Add a person');
+    expect(await step('Add a person')).toContain('has the role editor in maps');
     await expect.poll(members).toEqual(['ada@example.com', 'bo@example.com', 'tiles']);
     expect(await step('Remove a person')).toContain('"planedeck-editor"');
     await expect.poll(members).toEqual(['ada@example.com', 'tiles']);
@@ -94,7 +94,7 @@ describe.skipIf(!hasTools)('the guides (need bash, curl and jq)', () => {
 
   guide('kubectl', async (step, shell) => {
     await untilReady('acme-payments', 'dev');
-    expect(await step('Sign in')).toMatch(/as payments-editor[^]*acme-payments +dev +ready/);
+    expect(await step('Sign in')).toMatch(/as payments-editor[^]*User: +payments-editor[^]*acme-payments +dev +ready/);
     await step('Connect');
     expect(await step('Look without touching')).toContain('greeting: hi');
     expect(await shell('kubectl auth can-i delete configmaps', 1)).toBe('no\n');
@@ -116,8 +116,7 @@ describe.skipIf(!hasTools)('the guides (need bash, curl and jq)', () => {
   guide('recover-control-plane', async (step, shell) => {
     await step('Before you need it');
     expect(await step('Objects were deleted or changed')).toMatch(/To undo it: .* --only configmaps[^]*tea: "3"/);
-    await step('The control plane was deleted');
-    await untilReady('acme-payments', 'dev');
+    expect(await step('The control plane was deleted')).toMatch(/dev +retained[^]*was brought back. It is Ready/);
     const price = 'planedeck kubeconfig acme-payments/dev >&2; kubectl get configmap prices -o jsonpath={.data.tea}';
     expect(await shell(price)).toBe('3');
     await step('Keep it from happening again');
@@ -188,6 +187,12 @@ describe.skipIf(!hasTools)('the guides (need bash, curl and jq)', () => {
     expect(await step('Relink restored namespaces')).toContain('Relinked 1 namespace');
     await expect.poll(() => get(`/tenants/${name}`)).toMatchObject({ parent: 'globex', quota: 2 });
   });
+});
+
+test('no guide needs curl or a shell function', () => {
+  const pages = ['getting-started.md', ...readdirSync(join(ROOT, 'docs/guides')).map((name) => `guides/${name}`)];
+  const needsMore = ({ code }) => /\bcurl |\(\) *\{|(^|\$\()api /m.test(code);
+  expect(pages.filter((page) => runnable(read(page)).some(needsMore))).toEqual([]);
 });
 
 test('no guide goes unrun', () => {

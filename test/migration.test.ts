@@ -229,7 +229,9 @@ describe(`a legacy cluster on ${REFERENCE ? "kplane's own" : "Planedeck's"} CRDs
 
   test('the operator can be started later, but never with the old image', async () => {
     expect((await cluster.migrate(['run', '--yes', '--operator-image', OLD_IMAGE])).code).toBe(1);
-    expectSuccess(await cluster.migrate(['run', '--yes', '--operator-image', NEW_IMAGE], 'second'));
+    const started = await cluster.migrate(['run', '--yes', '--operator-image', NEW_IMAGE, '-o', 'json'], 'second');
+    expectSuccess(started);
+    expect(JSON.parse(started.stdout)).toMatchObject({ phase: 'AwaitingOperator' });
     expect(await cluster.state()).toEqual(legacy.migratedState(before, { image: NEW_IMAGE }));
   });
 

@@ -46,10 +46,11 @@ test('sandbox and serve run from the tarball', async () => {
   if (NOBODY) chownSync(home, NOBODY.uid, NOBODY.gid);
   const env = { HOME: home, PATH: '/usr/bin:/bin', KUBEBUILDER_ASSETS: programs };
   const start = async (...args) => {
-    const command = [join(prefix, 'bin/planedeck'), ...args, '--port=0'];
+    const command = [join(prefix, 'bin/planedeck'), ...args, '--port=0', '-o', 'json'];
     const cli = follow(spawn(process.execPath, command, { ...NOBODY, cwd: home, env }));
     running.push(cli);
-    return (await cli.printed(/ready at (http:\S+)/))[1];
+    await cli.printed(/^\}$/m);
+    return JSON.parse(cli.stdout).url;
   };
 
   const sandbox = await start('sandbox', '--scenario=empty');
@@ -62,6 +63,8 @@ test('sandbox and serve run from the tarball', async () => {
     const api = apiAs(url, tokens['platform-admin']);
     expect((await api.get(cp('default'))).body.total).toBe(0);
     expect((await api.get('/openapi.json')).body.openapi).toBe('3.1.0');
+    const client = await fetch(`${url}/cli/planedeck.tgz`, { redirect: 'manual' });
+    expect(Buffer.from(await client.arrayBuffer()).equals(readFileSync(join(ROOT, 'dist/planedeck.tgz')))).toBe(true);
     const page = await (await fetch(`${url}/control-planes`, { headers })).text();
     const assets = [...new Set(page.match(/\/_next\/static\/[^"\\]+/g)), '/icon.svg'];
     expect(assets.length).toBeGreaterThan(5);

@@ -12,3 +12,5 @@ import './proxy/freezing';
 import './proxy/expiring';
 import './proxy/ending';
 import './proxy/records';
+import './proxy/client-commands';
+import './proxy/client-network';

@@ -1,4 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
+import { commandsByName } from '@/scripts/manual/cli-reference';
 import { migrateCommand } from './migrate';
 import { sandboxCommand } from './sandbox';
 import { serveCommand } from './serve';
@@ -49,4 +50,10 @@ test.each([
 ])('PLANEDECK_YES=%j', (value, expected) => {
   vi.stubEnv('PLANEDECK_YES', value);
   expect(parse('migrate', 'run').yes).toBe(expected);
+});
+
+test('every command takes -o json', () => {
+  const takesIt = (command) =>
+    command.options.some(({ short, argChoices }) => short === '-o' && argChoices.includes('json'));
+  expect([...commandsByName()].flatMap(([name, command]) => (takesIt(command) ? [] : name))).toEqual([]);
 });

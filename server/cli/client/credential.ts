@@ -149,13 +149,13 @@ async function stillWorks(saved: Saved, file: string, kept: Kept): Promise<boole
 
 async function isRefused({ token, cluster }: Kept): Promise<boolean> {
   const authority = cluster['certificate-authority-data'];
-  const tls = { ca: authority && Buffer.from(authority, 'base64'), servername: cluster['tls-server-name'] };
+  const tls = { ca: authority && Buffer.from(authority, 'base64').toString(), servername: cluster['tls-server-name'] };
   const options = { headers: { Authorization: `Bearer ${token}` }, signal: AbortSignal.timeout(CHECK_PATIENCE_MS) };
   const url = `${cluster.server}/version`;
-  const proxy = proxyFor(url);
-  if (proxy) {
-    const { statusThrough } = await loadProxied();
-    return (await statusThrough(proxy, url, options, tls).catch(() => undefined)) === 401;
+  if (proxyFor(url)) {
+    const { fetchThroughProxy } = await loadProxied();
+    const answer = await fetchThroughProxy(url, { ...options, redirect: 'manual' }, tls).catch(() => undefined);
+    return answer?.status === 401;
   }
   return new Promise((resolve) => {
     request(url, { ...options, ...tls }, ({ statusCode }) => resolve(statusCode === 401))

@@ -18,7 +18,7 @@ export async function fetchOutbound(url: string, init: RequestInit = {}): Promis
     throw new AppError('Invalid', `The proxy must be an http or https URL. ${proxyAdvice}`);
 
   try {
-    return await (proxy ? (await loadProxied()).fetchThrough(proxy, url, init) : fetch(url, init));
+    return await (proxy ? (await loadProxied()).fetchThroughProxy(url, init) : fetch(url, init));
   } catch (error) {
     const cause = messageOf(rootCause(error)).trim();
     const advice = through ? proxyAdvice : 'Check the URL.';

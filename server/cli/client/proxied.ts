@@ -1,26 +1,16 @@
-import type { ConnectionOptions } from 'node:tls';
-import { fetch, ProxyAgent, request, type RequestInit as ProxiedInit } from 'undici';
+import { fetch, type Dispatcher, type RequestInit as ProxiedInit } from 'undici';
+import { outboundDispatcher } from '../../process/outbound-dispatcher';
 
-/* Requests through a proxy. An https request goes through a tunnel, so the proxy sees no token. */
+const dispatchers = new Map<string, Dispatcher>();
 
-const agents = new Map<string, ProxyAgent>();
-
-export function fetchThrough(proxy: string, url: string, init: RequestInit): Promise<Response> {
-  // Many proxies open tunnels only to port 443, so plain http is forwarded, as kubectl has it.
-  const dispatcher = agents.get(proxy) ?? new ProxyAgent({ uri: proxy, proxyTunnel: false });
-  agents.set(proxy, dispatcher);
-  return fetch(url, { ...(init as ProxiedInit), dispatcher }) as unknown as Promise<Response>;
-}
-
-/** For a server that has a CA or a TLS name of its own. */
-export async function statusThrough(
-  proxy: string,
+/** `trust` is for a server with a CA or a TLS name of its own. An https request is tunnelled, so the proxy sees no token. */
+export function fetchThroughProxy(
   url: string,
-  options: { headers: Record<string, string>; signal: AbortSignal },
-  requestTls: Pick<ConnectionOptions, 'ca' | 'servername'>,
-): Promise<number> {
-  const dispatcher = new ProxyAgent({ uri: proxy, requestTls });
-  // A request does not heed its signal while it waits for the tunnel.
-  options.signal.addEventListener('abort', () => void dispatcher.destroy());
-  return (await request(url, { ...options, dispatcher })).statusCode;
+  init: RequestInit,
+  trust: { ca?: string; servername?: string } = {},
+): Promise<Response> {
+  const key = JSON.stringify([new URL(url).origin, trust]);
+  const dispatcher = dispatchers.get(key) ?? outboundDispatcher(url, trust);
+  dispatchers.set(key, dispatcher);
+  return fetch(url, { ...(init as ProxiedInit), dispatcher }) as unknown as Promise<Response>;
 }
