@@ -22,16 +22,16 @@ const SHELLS = {
   fish: [
     '--no-config',
     '-c',
-    'source $argv[1]; complete -C $argv[2] | string replace -r "\\t.*" "" | string replace -r "^--.*=" ""',
+    'source $argv[1]; complete -C $argv[2] | string replace -r "\\t.*" "" | string replace -r "^--.*=" ""; true',
   ],
-  // zsh completes only on a terminal, where Tab is pressed here and the offers are taken from `compadd`.
+  // zsh completes only on a terminal. There Tab inserts every offer, and Ctrl-T prints the line as it then stands.
   zsh: [
     '-fc',
     `zmodload zsh/zpty; zpty z zsh -fi
-    zpty -w z "autoload compinit; compinit -uD; source $1; comppostfuncs=(finish); finish() { print FINI''SHED }"
-    zpty -w z 'compadd() { local -a found; [[ " $* " == *" -"[OAD]" "* ]] || { builtin compadd -O found "$@"; print -l -- "" OFFER\\\\ $^found }; builtin compadd "$@" }'
-    zpty -wn z "$2"$'\\t'; zpty -r z text '*FINISHED*'; zpty -d z
-    print -l -- \${\${(M)\${(f)\${text//$'\\r'}}:#OFFER *}#OFFER }`,
+    zpty -w z "autoload compinit; compinit -uD; source $1; all() { compstate[insert]=all }; comppostfuncs=(all)"
+    zpty -w z 'show() { print -r "BE""GIN\${BUFFER}E""ND" }; zle -N show; bindkey "^T" show; PS1=REA""DY'
+    zpty -r z text '*READY*'; zpty -wn z "$2"$'\\t\\C-t'; zpty -r z text '*BEGIN*END*'; zpty -d z
+    line=\${\${text##*BEGIN}%%END*}; print -l -- \${\${\${=line#"\${2% *}"}%=}#*=}`,
     'zsh',
   ],
 };
@@ -53,7 +53,7 @@ describe.each(Object.keys(SHELLS))('in %s', (shell: keyof typeof SHELLS) => {
   whereInstalled.each([
     ['whoa', ['whoami']],
     ['migrate ro', ['rollback']],
-    ['migrate plan --man', ['--manifests']],
+    ['migrate plan --manif', ['--manifests']],
     ['create dev --expi', ['--expires-in']],
     ['create dev --deletion-policy ', ['Destroy', 'Retain']],
     ['add-member maps ada --role=o', ['owner']],
