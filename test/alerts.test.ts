@@ -6,6 +6,7 @@ import { parse } from 'yaml';
 import { findProgram, pathDirectories } from '@/server/process/programs';
 import { CHART, findHelm, render } from './support/chart';
 import { removeDirectory, scratchDirectory } from './support/cli';
+import { DASHBOARD, QUERIES } from './support/grafana';
 
 const RULES = join(CHART, 'alerts.yaml');
 const { rules } = parse(readFileSync(RULES, 'utf8')).groups[0];
@@ -89,5 +90,38 @@ test.skipIf(!(await findHelm()))(
     expect(spec.groups[0].rules.map(({ annotations }) => annotations.runbook_url)).toEqual(
       rules.map(({ annotations }) => `https://git.example.com/planedeck/${annotations.runbook_url}`),
     );
+  },
+);
+
+test.skipIf(!promtool)("every query of Grafana's dashboard parses (needs promtool)", () => {
+  const file = join(directory, 'queries.json');
+  const recorded = QUERIES.map((expr, index) => ({ record: `query_${index}`, expr }));
+  writeFileSync(file, JSON.stringify({ groups: [{ name: 'dashboard', rules: recorded }] }));
+  const { stdout, stderr } = spawnSync(promtool, ['check', 'rules', file], { encoding: 'utf8' });
+  expect(stdout + stderr).toContain(`SUCCESS: ${QUERIES.length} rules found`);
+});
+
+test.skipIf(!(await findHelm()))(
+  "the chart ships the dashboard for Grafana's sidecar, and labels what Prometheus selects (needs helm)",
+  async () => {
+    const metrics = {
+      serviceMonitor: true,
+      interval: '30s',
+      labels: { release: 'stack' },
+      alerts: { enabled: true, labels: { role: 'rules' } },
+      dashboard: { enabled: true, namespace: 'monitoring', annotations: { grafana_folder: 'Platform' } },
+    };
+    const objects = await render({ metrics, webhook: { enabled: false } });
+    const [monitor, rule, dashboard] = ['ServiceMonitor', 'PrometheusRule', 'ConfigMap'].map((wanted) =>
+      objects.find(({ kind }) => kind === wanted),
+    );
+    expect(monitor).toMatchObject({ metadata: { labels: metrics.labels }, spec: { endpoints: [{ interval: '30s' }] } });
+    expect(rule.metadata.labels).toEqual({ ...monitor.metadata.labels, role: 'rules' });
+    expect(dashboard.metadata).toMatchObject({
+      namespace: 'monitoring',
+      labels: { grafana_dashboard: '1' },
+      annotations: metrics.dashboard.annotations,
+    });
+    expect(JSON.parse(dashboard.data['planedeck.json'])).toEqual(DASHBOARD);
   },
 );

@@ -8,6 +8,7 @@ import { parse, stringify } from 'yaml';
 import { MUTATING_WEBHOOKS, secretOf, VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
 import { GATEWAY_CLASSES, GATEWAYS } from '@/lib/gateway/kinds';
 import * as kinds from '@/lib/kube/resources';
+import { CORE_SERVICES } from '@/lib/routing/kinds';
 import { kplaneCrds, REVISION_ANNOTATION } from '@/lib/schemas/crd';
 import { controllersPolicy, NETWORK_POLICIES } from '@/lib/install/confinement';
 import { ownCrds } from '@/lib/install/crds';
@@ -23,6 +24,37 @@ import { addTenant, kubectl, REFERENCE, referenceCrds } from './support/kube';
 
 const NAMESPACE = 'dashboards';
 const at = (name) => ({ namespace: NAMESPACE, name });
+const scratchAt = (mountPath) => ({
+  extraVolumes: [{ name: 'scratch', emptyDir: {} }],
+  extraVolumeMounts: [{ name: 'scratch', mountPath }],
+});
+
+const ZONE = 'topology.kubernetes.io/zone';
+const PLATFORM = {
+  image: { digest: `sha256:${'0'.repeat(64)}` },
+  commonLabels: { team: 'platform', 'app.kubernetes.io/part-of': 'kplane' },
+  podLabels: { 'azure.workload.identity/use': 'true', team: 'dashboards' },
+  deploymentAnnotations: { 'reloader.stakater.com/auto': 'true' },
+  service: { annotations: { 'example.com/owner': 'platform' } },
+  podSecurityContext: { runAsUser: 1000680000, fsGroup: 2000 },
+  priorityClassName: 'important',
+  affinity: {
+    nodeAffinity: {
+      requiredDuringSchedulingIgnoredDuringExecution: {
+        nodeSelectorTerms: [{ matchExpressions: [{ key: ZONE, operator: 'Exists' }] }],
+      },
+    },
+  },
+  topologySpreadConstraints: [{ maxSkew: 1, topologyKey: ZONE, whenUnsatisfiable: 'DoNotSchedule' }],
+  ...scratchAt('/etc/planedeck/extra'),
+};
+
+/** Only those of today's defaults that a release's schema has, which is what --reuse-values carries over from it. */
+function knownTo({ properties }, defaults) {
+  if (!properties) return defaults;
+  const known = Object.keys(defaults).filter((key) => key in properties);
+  return Object.fromEntries(known.map((key) => [key, knownTo(properties[key], defaults[key])]));
+}
 
 describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, mamba or conda)', () => {
   let cluster, values, dashboard, mounts;
@@ -55,6 +87,8 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
       tenants: { inheritRbac: true, managedBy: ['Kyverno=label:a.test/b'] },
       webhook: { port: 10250, allowedCidrs: ['192.0.2.0/24'] },
       rbac: { platformAdmins: [{ kind: 'Group', name: 'platform' }] },
+      metrics: { dashboard: { enabled: true } },
+      ...PLATFORM,
     };
   });
   afterAll(async () => {
@@ -79,6 +113,15 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
     [{ httpRoute: { requestTimeout: '15' } }, 'requestTimeout'],
     [{ controllers: { schedulerImage: 'example.com/kube-scheduler:v1.34.0' } }, 'schedulerImage'],
     [{ controllers: { dnsPeers: [{}] } }, 'dnsPeers'],
+    [{ image: { digest: 'latest' } }, 'digest'],
+    [{ podLabels: { 'app.kubernetes.io/name': 'other' } }, 'podLabels may not set app.kubernetes.io/name'],
+    [{ commonLabels: { 'rbac.authorization.k8s.io/aggregate-to-view': 'true' } }, 'commonLabels may not set'],
+    [{ podSecurityContext: { runAsUser: 0 } }, 'runAsUser'],
+    [{ podSecurityContext: { seccompProfile: { type: 'Unconfined' } } }, 'seccompProfile'],
+    [{ extraVolumes: [{ name: 'certs', hostPath: { path: '/etc/ssl' } }] }, 'certs is a hostPath'],
+    [{ extraVolumes: [{ name: 'webhook', emptyDir: {} }] }, "one of the chart's own volumes"],
+    [{ extraVolumeMounts: [{ name: 'absent', mountPath: '/data' }] }, 'no volume named absent'],
+    [scratchAt('/etc/planedeck/ca/'), "would cover the chart's own"],
   ])('refuses %j', async (given, reason) => {
     await expect(render(given)).rejects.toThrow(reason);
   });
@@ -220,6 +263,33 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
     expect(made.output.trim().split('\n')).toHaveLength(4);
   });
 
+  test("a platform team's values reach the objects, and leave the selector and the confinement alone", async () => {
+    const { metadata, spec } = await cluster.admin.get(kinds.DEPLOYMENTS, at('planedeck'));
+    const { commonLabels, podLabels, affinity, priorityClassName, extraVolumes, extraVolumeMounts } = PLATFORM;
+    const matchLabels = { 'app.kubernetes.io/name': 'planedeck' };
+    expect(spec.selector).toEqual({ matchLabels });
+    expect(metadata).toMatchObject({ labels: commonLabels, annotations: PLATFORM.deploymentAnnotations });
+    expect(spec.template.metadata.labels).toMatchObject({ ...commonLabels, ...podLabels, ...matchLabels });
+    expect(spec.template.spec).toMatchObject({
+      affinity,
+      priorityClassName,
+      topologySpreadConstraints: [{ topologyKey: ZONE, labelSelector: { matchLabels } }],
+      securityContext: {
+        ...PLATFORM.podSecurityContext,
+        runAsNonRoot: true,
+        seccompProfile: { type: 'RuntimeDefault' },
+      },
+      volumes: expect.arrayContaining(extraVolumes),
+      containers: [
+        {
+          image: expect.stringMatching(`^planedeck:[^@]+@${PLATFORM.image.digest}$`),
+          volumeMounts: expect.arrayContaining(extraVolumeMounts),
+        },
+      ],
+    });
+    expect((await cluster.admin.get(CORE_SERVICES, at('planedeck'))).metadata).toMatchObject(PLATFORM.service);
+  });
+
   test("the webhook's port reaches the process, and the Service and the NetworkPolicy follow it by name", async () => {
     const admin = readFileSync(cluster.kubeconfigs.admin, 'utf8');
     const { output } = await kubectl(admin, ['-n', NAMESPACE, 'get', 'deployment,service,networkpolicy', '-ojson']);
@@ -333,14 +403,17 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
     expect([await certificate(), await secret()]).toEqual([before, made]);
   });
 
-  test('an upgrade with --reuse-values from a release that had no controllers values turns them on', async () => {
-    const earlier = join(cluster.directory, 'chart-without-controllers');
+  test('an upgrade with --reuse-values works with only the values of a release, and turns controllers on', async () => {
+    const earlier = join(cluster.directory, 'released-chart');
     cpSync(CHART, earlier, { recursive: true });
-    const defaults = { ...parse(readFileSync(join(CHART, 'values.yaml'), 'utf8')), controllers: undefined };
+    const schema = JSON.parse(readFileSync(join(import.meta.dirname, 'released/8f244f6/values.schema.json'), 'utf8'));
+    const defaults = knownTo(schema, parse(readFileSync(join(CHART, 'values.yaml'), 'utf8')));
     writeFileSync(join(earlier, 'values.yaml'), stringify(defaults));
-    expect(await deploy('upgrade', earlier)).toMatchObject({ ok: true });
+    const upgrade = ['upgrade', 'deck', earlier, '-n', NAMESPACE];
+    expect(await helm(upgrade, knownTo(schema, values), cluster.kubeconfigs.admin)).toMatchObject({ ok: true });
     expect(await release('upgrade', 'deck', CHART, '--reuse-values')).toMatchObject({ ok: true });
-    expect(parse((await release('get', 'values', 'deck', '--all')).stdout)).not.toHaveProperty('controllers');
+    const reused = parse((await release('get', 'values', 'deck', '--all')).stdout);
+    expect(['controllers', 'podLabels', 'service'].filter((key) => key in reused)).toEqual([]);
     const [{ args }] = (await cluster.admin.get(kinds.DEPLOYMENTS, at('planedeck'))).spec.template.spec.containers;
     expect(args.filter((arg) => /controller|scheduler/.test(arg))).toEqual([
       `--controllers-url=https://planedeck.${NAMESPACE}.svc:6443`,

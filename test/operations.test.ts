@@ -11,6 +11,7 @@ import { apiAs, cp } from './support/api';
 import { tokenOf } from './support/chart';
 import { gainsAccess } from './support/eventually';
 import { installAll } from './support/installed';
+import { metricsIn, QUERIES } from './support/grafana';
 import { addTenant } from './support/kube';
 import { borrowCluster } from './support/shared';
 
@@ -49,6 +50,14 @@ test('metrics are on their own port, by route template, and name nobody', async 
   expect(text).not.toMatch(/team-a|alice|counted/);
   expect([await leader.leads(), await follower.leads()]).toEqual([true, false]);
   expect((await fetch(`${leader.url}/metrics`, { redirect: 'manual' })).status).toBe(303);
+});
+
+test("Grafana's dashboard names only metrics that a replica exports", async () => {
+  const exported = [...(await leader.metrics()).matchAll(/^# TYPE (\w+) (\w+)/gm)].flatMap(([, name, type]) =>
+    type === 'histogram' ? ['bucket', 'count', 'sum'].map((part) => `${name}_${part}`) : name,
+  );
+  expect(QUERIES.filter((query) => metricsIn(query).length === 0)).toEqual([]);
+  expect(QUERIES.flatMap(metricsIn).filter((name) => !exported.includes(name))).toEqual([]);
 });
 
 test('every log line is JSON, and a request has its id, its user and no query', async () => {

@@ -3,6 +3,8 @@ image:
   repository: planedeck
   # The chart's appVersion, if empty.
   tag: ''
+  # Such as sha256:…. It then decides which image runs, whatever the tag says.
+  digest: ''
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
@@ -23,6 +25,7 @@ ingress:
 
 httpRoute:
   enabled: false
+  annotations: {}
   parentRefs: []
   # A duration, or "omit" for a gateway that refuses routes with timeouts. Empty means 0s, which is no limit,
   # unless Helm can see in the cluster a gateway that is not known to take timeouts.
@@ -135,13 +138,26 @@ webhook:
 metrics:
   enabled: true
   serviceMonitor: false
+  # How often the ServiceMonitor is scraped, such as 30s. Empty means Prometheus's own interval.
+  interval: ''
+  # On both the ServiceMonitor and the PrometheusRule. kube-prometheus-stack needs {release: ITS-RELEASE-NAME}.
+  labels: {}
   alerts:
     # A PrometheusRule, for the Prometheus Operator.
     enabled: false
-    # For a Prometheus that selects its rules by label.
+    # On the PrometheusRule alone.
     labels: {}
     # Where you serve this release's docs folder. Each alert's runbook_url starts with it.
     manualUrl: docs
+  dashboard:
+    # A ConfigMap with a Grafana dashboard, for the sidecar of Grafana's chart.
+    enabled: false
+    # Where the sidecar looks. Empty means the release's namespace.
+    namespace: ''
+    # What the sidecar selects by. Empty means {grafana_dashboard: '1'}.
+    labels: {}
+    # Such as {grafana_folder: Platform}.
+    annotations: {}
 
 rbac:
   # Turn off where "planedeck install" has made them, and goes on keeping them.
@@ -159,9 +175,27 @@ resources:
 
 extraArgs: []
 extraEnv: []
+# Only of the kinds that the restricted Pod Security Standard allows, so no hostPath.
+extraVolumes: []
+# They may not cover the chart's own files in /etc/planedeck.
+extraVolumeMounts: []
+
+# On every object of the chart, and on the pods. Neither these nor podLabels can replace one of the chart's own labels.
+commonLabels: {}
+podLabels: {}
 podAnnotations: {}
+deploymentAnnotations: {}
+service:
+  annotations: {}
 serviceAccount:
   # For the pod's own identity, such as eks.amazonaws.com/role-arn.
   annotations: {}
+
+# Takes runAsUser, runAsGroup, fsGroup, supplementalGroups and seccompProfile. Nothing here can make the pods root or unconfined.
+podSecurityContext: {}
+priorityClassName: ''
 nodeSelector: {}
 tolerations: []
+affinity: {}
+# Empty spreads the pods over nodes where that is possible. A constraint with no labelSelector gets that of the pods.
+topologySpreadConstraints: []

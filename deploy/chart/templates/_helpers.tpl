@@ -9,6 +9,31 @@ app.kubernetes.io/name: planedeck
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- with .Values.commonLabels }}
+{{ include "planedeck.givenLabels" (list "commonLabels" .) }}
+{{- end }}
+{{- end }}
+
+{{/*
+Takes a value's name and its labels. Besides the chart's own, it refuses those that mean something on a Namespace, a
+ClusterRole or one of Planedeck's records.
+*/}}
+{{- define "planedeck.givenLabels" -}}
+{{- $reserved := `^(app\.kubernetes\.io/(name|instance|version|managed-by)$|(pod-security\.kubernetes\.io|rbac\.authorization\.k8s\.io|planedeck\.dev)/)` }}
+{{- range $key, $_ := last . }}
+{{- if regexMatch $reserved $key }}
+{{- fail (printf "%s may not set %s, because selectors or permissions depend on it. Use another key" (first $) $key) }}
+{{- end }}
+{{- end }}
+{{- toYaml (last .) }}
+{{- end }}
+
+{{/* Takes the root context, and further labels. Nothing of Planedeck's selects these objects, so the given labels win. */}}
+{{- define "planedeck.monitoringMetadata" -}}
+{{- $root := first . }}
+{{- $metadata := include "planedeck.metadata" (list $root "planedeck" $root.Release.Namespace) | fromYaml }}
+{{- $_ := mergeOverwrite $metadata.labels ($root.Values.metrics.labels | default dict) (last . | default dict) }}
+{{- toJson $metadata }}
 {{- end }}
 
 {{/* Takes the root context, a name, and for a namespaced object its namespace. */}}

@@ -3,10 +3,9 @@
 {{- if not .Values.metrics.enabled }}
 {{- fail "metrics.alerts.enabled needs metrics.enabled" }}
 {{- end }}
-{{- $metadata := include "planedeck.metadata" (list . "planedeck" .Release.Namespace) | fromYaml }}
 {{- $manual := $alerts.manualUrl | default "docs" | trimSuffix "/" }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
-metadata: {{ merge (dict "labels" ($alerts.labels | default dict)) $metadata | toJson }}
+metadata: {{ include "planedeck.monitoringMetadata" (list . $alerts.labels) }}
 spec: {{- .Files.Get "alerts.yaml" | replace "runbook_url: docs/" (printf "runbook_url: %s/" $manual) | nindent 2 }}
 {{- end }}

@@ -3,6 +3,9 @@
 apiVersion: apps/v1
 kind: Deployment
 metadata: {{- include "planedeck.metadata" (list . "planedeck" .Release.Namespace) | nindent 2 }}
+  {{- with .Values.deploymentAnnotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
 spec:
   replicas: {{ .Values.replicas }}
   strategy:
@@ -12,7 +15,7 @@ spec:
     matchLabels: {{- include "planedeck.selector" . | nindent 6 }}
   template:
     metadata:
-      labels: {{- include "planedeck.labels" . | nindent 8 }}
+      labels: {{- include "planedeck.podLabels" . | nindent 8 }}
       annotations: {{- merge (dict "planedeck.dev/authorities" (sha256sum $authorities)) .Values.podAnnotations | toYaml | nindent 8 }}
     spec:
       serviceAccountName: planedeck
@@ -21,19 +24,18 @@ spec:
       imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
       nodeSelector: {{ toJson .Values.nodeSelector }}
       tolerations: {{ toJson .Values.tolerations }}
-      topologySpreadConstraints:
-        - maxSkew: 1
-          topologyKey: kubernetes.io/hostname
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels: {{- include "planedeck.selector" . | nindent 14 }}
-      securityContext:
-        runAsNonRoot: true
-        seccompProfile:
-          type: RuntimeDefault
+      {{- with .Values.affinity }}
+      affinity: {{ toJson . }}
+      {{- end }}
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ quote . }}
+      {{- end }}
+      topologySpreadConstraints: {{- include "planedeck.spread" . | nindent 8 }}
+      {{- $confined := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") }}
+      securityContext: {{ mergeOverwrite $confined (.Values.podSecurityContext | default dict) | toJson }}
       containers:
         - name: planedeck
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          image: {{ include "planedeck.image" . | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args: {{- include "planedeck.args" . | trim | nindent 12 }}
           env: {{- include "planedeck.kplaneEnv" .Values.kplane | indent 12 }}
@@ -94,6 +96,7 @@ spec:
             {{- if $snapshots.keySecretName }}
             - { name: snapshot-key, mountPath: /etc/planedeck/snapshots, readOnly: true }
             {{- end }}
+            {{- include "planedeck.extraVolumeMounts" . | nindent 12 }}
       volumes:
         {{- with $snapshots.keySecretName }}
         - name: snapshot-key
@@ -110,6 +113,7 @@ spec:
           configMap:
             name: planedeck-authorities
         {{- end }}
+        {{- include "planedeck.extraVolumes" . | nindent 8 }}
 {{- if $authorities }}
 ---
 apiVersion: v1

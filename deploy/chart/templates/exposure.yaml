@@ -36,6 +36,9 @@ spec:
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
 metadata: {{- include "planedeck.metadata" (list . "planedeck" .Release.Namespace) | nindent 2 }}
+  {{- with .Values.httpRoute.annotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
 spec:
   parentRefs: {{ toJson .Values.httpRoute.parentRefs }}
   hostnames: [{{ required "httpRoute.enabled needs hostname" .Values.hostname | quote }}]

@@ -1,6 +1,9 @@
 apiVersion: v1
 kind: Service
 metadata: {{- include "planedeck.metadata" (list . "planedeck" .Release.Namespace) | nindent 2 }}
+  {{- with (.Values.service | default dict).annotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
 spec:
   selector: {{- include "planedeck.selector" . | nindent 4 }}
   ports:
@@ -19,10 +22,13 @@ spec:
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
-metadata: {{- include "planedeck.metadata" (list . "planedeck" .Release.Namespace) | nindent 2 }}
+metadata: {{ include "planedeck.monitoringMetadata" (list . dict) }}
 spec:
   selector:
     matchLabels: {{- include "planedeck.selector" . | nindent 6 }}
   endpoints:
     - port: metrics
+      {{- with .Values.metrics.interval }}
+      interval: {{ . }}
+      {{- end }}
 {{- end }}
