@@ -61,6 +61,10 @@ export default defineConfig({
       },
       {
         extends: true,
+        test: { ...withKubernetes, name: 'front', include: ['test/front/*.test.ts'], maxConcurrency: 6 },
+      },
+      {
+        extends: true,
         test: { ...withKubernetes, name: 'kplane', include: ['test/kplane/*.test.ts'], fileParallelism: false },
       },
     ],

@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect } from 'node:tls';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -17,7 +17,7 @@ import { CONTROLLERS_NAMESPACE as CONTROLLERS, STATE_NAMESPACE } from '@/lib/sta
 import { applyConfinement, createCrds, readOwnCrds } from '@/server/installation/install';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/scenarios/gateway';
 import { apiAs, cp } from './support/api';
-import { CHART, findHelm, helm, render, tokenOf } from './support/chart';
+import { CHART, findHelm, helm, podSettings, render } from './support/chart';
 import { runCli, startDashboard } from './support/cli';
 import { startCluster } from './support/cluster';
 import { addTenant, kubectl, REFERENCE, referenceCrds } from './support/kube';
@@ -352,7 +352,9 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
     );
     expect(ingress.metadata.annotations).toEqual({
       ...annotations,
-      'nginx.ingress.kubernetes.io/proxy-body-size': '10m',
+      'nginx.ingress.kubernetes.io/proxy-body-size': '1000m',
+      'nginx.ingress.kubernetes.io/proxy-request-buffering': 'off',
+      'traefik.ingress.kubernetes.io/router.tls': 'true',
       'projectcontour.io/response-timeout': 'infinity',
       'projectcontour.io/websocket-routes': '/',
     });
@@ -457,25 +459,10 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
 
   test("Planedeck runs with the Deployment's own arguments, files and service account", async () => {
     const { admin, kubernetes, directory } = cluster;
-    const pod = (await admin.get(kinds.DEPLOYMENTS, at('planedeck'))).spec.template.spec;
-    const [{ args, env, volumeMounts }] = pod.containers;
     mounts = join(directory, 'mounts');
-    for (const { name, mountPath } of volumeMounts) {
-      const { secret, configMap } = pod.volumes.find((volume) => volume.name === name);
-      const { data } = await admin.get(
-        secret ? kinds.SECRETS : kinds.CONFIG_MAPS,
-        at(secret?.secretName ?? configMap.name),
-      );
-      mkdirSync(mounts + mountPath, { recursive: true });
-      for (const [file, content] of Object.entries(data))
-        writeFileSync(join(mounts + mountPath, file), secret ? atob(content) : content);
-    }
-    const token = await tokenOf(admin, at(pod.serviceAccountName));
+    const { args, env, token } = await podSettings(admin, NAMESPACE, mounts);
     const kubeconfig = await kubernetes.saveKubeconfig('pod.kubeconfig', 'pod', { token });
-    const local = ['--host=127.0.0.1', '--webhook-port=0', '--metrics-port=0', '--shutdown-delay=0'];
-    const variables = Object.fromEntries(env.map(({ name, value }) => [name, value]));
-    const given = args.map((arg) => arg.replace('=/etc/', `=${mounts}/etc/`));
-    dashboard = await startDashboard([...given, ...local, '--kubeconfig', kubeconfig], variables);
+    dashboard = await startDashboard([...args, '--kubeconfig', kubeconfig], env);
 
     await addTenant(admin, 'team-a');
     const api = apiAs(dashboard.url, cluster.tokens.admin);

@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        suite: [crash, model, pages]
+        suite: [crash, front, model, pages]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
@@ -26,6 +26,13 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
+      # Traefik needs Gateway API's own CRDs.
+      - if: matrix.suite == 'front'
+        run: |
+          git clone --depth 1 --branch v1.6.1 https://github.com/kubernetes-sigs/gateway-api "$RUNNER_TEMP/gateway-api"
+          mkdir -p "$RUNNER_TEMP/reference/gateway-crds"
+          cp "$RUNNER_TEMP"/gateway-api/config/crd/standard/*_{backendtlspolicies,gatewayclasses,gateways,grpcroutes,httproutes,referencegrants,tlsroutes}.yaml "$RUNNER_TEMP/reference/gateway-crds"
+          echo "PLANEDECK_REFERENCE_DIR=$RUNNER_TEMP/reference" >> "$GITHUB_ENV"
       - run: npm run test:${{ matrix.suite }}
       # The page suite's screenshots are worth having when it passes too.
       - if: always()

@@ -18,7 +18,7 @@ trustedProxies: null
 ingress:
   enabled: false
   className: ''
-  # These win over the chart's own, which lift the timeouts of ingress-nginx and Contour.
+  # These win over the chart's own, which lift the limits of ingress-nginx and Contour, and keep Traefik to TLS.
   annotations: {}
   # Empty where the controller has a default certificate.
   tlsSecretName: ''
@@ -26,6 +26,7 @@ ingress:
 httpRoute:
   enabled: false
   annotations: {}
+  # Name the Gateway's HTTPS listener in sectionName, or the route is also served by its plain HTTP listeners.
   parentRefs: []
   # A duration, or "omit" for a gateway that refuses routes with timeouts. Empty means 0s, which is no limit,
   # unless Helm can see in the cluster a gateway that is not known to take timeouts.

@@ -1,4 +1,6 @@
 import { execFile } from 'node:child_process';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseAllDocuments } from 'yaml';
 import * as kinds from '@/lib/kube/resources';
@@ -48,10 +50,35 @@ export async function addServiceAccount(admin, values) {
   return tokenOf(admin, ACCOUNT);
 }
 
-export async function tokenOf(admin, account) {
+export async function tokenOf(admin, account, audiences: string[] = undefined) {
   const path = kinds.resourcePath(kinds.SERVICE_ACCOUNTS, account, 'token');
-  const body = { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenRequest', spec: { expirationSeconds: 7200 } };
+  const body = {
+    apiVersion: 'authentication.k8s.io/v1',
+    kind: 'TokenRequest',
+    spec: { expirationSeconds: 7200, audiences },
+  };
   return (await admin.request({ method: 'POST', path, body })).status.token;
+}
+
+/** What an installed chart's pod would run with, but on loopback and with its files under `mounts`. */
+export async function podSettings(admin, namespace: string, mounts: string) {
+  const pod = (await admin.get(kinds.DEPLOYMENTS, { namespace, name: 'planedeck' })).spec.template.spec;
+  const [{ args, env = [], volumeMounts }] = pod.containers;
+  for (const { name, mountPath } of volumeMounts) {
+    const { secret, configMap } = pod.volumes.find((volume) => volume.name === name);
+    const source = { namespace, name: secret?.secretName ?? configMap.name };
+    const { data } = await admin.get(secret ? kinds.SECRETS : kinds.CONFIG_MAPS, source);
+    mkdirSync(mounts + mountPath, { recursive: true });
+    for (const [file, content] of Object.entries(data))
+      writeFileSync(join(mounts + mountPath, file), secret ? atob(content) : content);
+  }
+  const local = ['--host=127.0.0.1', '--metrics-port=0', '--shutdown-delay=0'];
+  const given = args.map((arg) => arg.replace('=/etc/', `=${mounts}/etc/`).replace(/^(--webhook-port)=.*/, '$1=0'));
+  return {
+    args: [...given, ...local],
+    env: Object.fromEntries(env.map(({ name, value }) => [name, value])),
+    token: await tokenOf(admin, { namespace, name: pod.serviceAccountName }),
+  };
 }
 
 /** For a machine with neither helm nor conda. */

@@ -15,6 +15,11 @@ export async function condaProgram(name: string, packageName: string) {
   return findProgram(name, pathDirectories(process.env)) ?? findProgram(name, [await install(name, [packageName])]);
 }
 
+/** Like `condaProgram`, but PATH comes last. It is for a program of which systems often have too old a release. */
+export async function condaBuild(name: string, packageName: string) {
+  return findProgram(name, [await install(name, [packageName]), ...pathDirectories(process.env)]);
+}
+
 /** Another release of Kubernetes, from the cache or conda-forge. Undefined on a machine that has neither. */
 export async function kubernetesRelease(minor: string) {
   return findBinaries([await install(`kubernetes-${minor}`, kubernetesPackages(minor))]);

@@ -21,7 +21,7 @@ let signingKey;
 
 /**
  * A real OpenID provider. Without `habits` it keeps to the specification, and rotates refresh tokens.
- * `groups` and `claims` are by account, and `clients` gives each one's origin.
+ * `groups` and `claims` are by account, and `clients` gives each one's origin, or several.
  */
 export async function startProvider(pki, options) {
   const { groups, clients, claims = {}, secret = CLIENT_SECRET, host = LOOPBACK, habits } = options;
@@ -42,10 +42,10 @@ export async function startProvider(pki, options) {
   const kept = habits && keepHabits(habits);
   signingKey ??= generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey.export({ format: 'jwk' });
   const provider = new Provider(issuer, {
-    clients: Object.entries(clients).map(([id, origin]) => ({
+    clients: Object.entries(clients).map(([id, origins]) => ({
       client_id: id,
       client_secret: secret,
-      redirect_uris: [`${origin}/api/v1/sign-in/oidc/callback`],
+      redirect_uris: [origins].flat().map((origin) => `${origin}/api/v1/sign-in/oidc/callback`),
       grant_types: ['authorization_code', 'refresh_token'],
     })),
     jwks: { keys: [signingKey] },

@@ -1,12 +1,15 @@
 {{- if .Values.ingress.enabled }}
 {{- $hostname := required "ingress.enabled needs hostname" .Values.hostname }}
-{{- /* Contour ends any request after 15 s, and ingress-nginx one that is silent for 60 s or over 1 MB. */}}
-{{- $timeouts := dict "projectcontour.io/response-timeout" "infinity" "nginx.ingress.kubernetes.io/proxy-read-timeout" "3600" }}
-{{- $_ := merge $timeouts (dict "nginx.ingress.kubernetes.io/proxy-body-size" "10m" "projectcontour.io/websocket-routes" "/") }}
+{{- /* Contour ends any request after 15 s, and ingress-nginx one that is silent for 60 s. */}}
+{{- $own := dict "projectcontour.io/response-timeout" "infinity" "projectcontour.io/websocket-routes" "/" "nginx.ingress.kubernetes.io/proxy-read-timeout" "3600" }}
+{{- /* For a snapshot's file. Unbuffered, so that Planedeck can refuse a body before nginx has written it to disk. */}}
+{{- $_ := merge $own (dict "nginx.ingress.kubernetes.io/proxy-body-size" "1000m" "nginx.ingress.kubernetes.io/proxy-request-buffering" "off") }}
+{{- /* Traefik takes only the certificate from spec.tls, and would otherwise serve sign-in and tokens over plain HTTP. */}}
+{{- $_ := set $own "traefik.ingress.kubernetes.io/router.tls" "true" }}
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata: {{- include "planedeck.metadata" (list . "planedeck" .Release.Namespace) | nindent 2 }}
-  annotations: {{ mergeOverwrite $timeouts (.Values.ingress.annotations | default dict) | toJson }}
+  annotations: {{ mergeOverwrite $own (.Values.ingress.annotations | default dict) | toJson }}
 spec:
   {{- with .Values.ingress.className }}
   ingressClassName: {{ quote . }}
