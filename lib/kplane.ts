@@ -1,6 +1,8 @@
 /* The fixed names of kplane's operator, and of what the kplane CLI installs. */
 
 export const KPLANE_NAMESPACE = 'kplane-system';
+/** The user whose token the operator issues inside each control plane. */
+export const ADMIN_ACCOUNT_USER = `system:serviceaccount:${KPLANE_NAMESPACE}:controlplane-admin`;
 export const OPERATOR_FINALIZER = 'controlplane.kplane.dev/finalizer';
 /** On a management namespace and its Secret: the name of the control plane that they were made for. */
 export const NAME_LABEL = 'controlplane.kplane.dev/name';

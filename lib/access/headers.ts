@@ -1,3 +1,6 @@
+import { ADMIN_ACCOUNT_USER } from '../kplane';
+import type { Level } from './levels';
+
 type Fields = Record<string, string | string[] | undefined>;
 
 /* Only what is listed passes, either way. So no header of a client's can name a user, and none of a tenant's can act on the dashboard's origin or on an Ingress. */
@@ -24,6 +27,16 @@ export const INERT_HEADERS = {
 /** Names are in lower case, as Node gives them. */
 export function headersToServer(headers: Fields, token: string): Fields {
   return Object.assign(only(TO_SERVER, headers), { authorization: `Bearer ${token}` });
+}
+
+/**
+ * Whether a request asks to act as anyone but the account that admin access has anyway. Argo CD's sync impersonation is
+ * on for every cluster or for none, so it has to be able to name that one.
+ */
+export function impersonatesAnother(headers: Fields, level: Level): boolean {
+  const isItself = (name: string): boolean =>
+    level === 'admin' && name === 'impersonate-user' && headers[name] === ADMIN_ACCOUNT_USER;
+  return Object.keys(headers).some((name) => name.startsWith('impersonate-') && !isItself(name));
 }
 
 export function headersToClient(headers: Fields): Fields {

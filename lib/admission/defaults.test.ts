@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { fleetOf, plane, SEEDED } from '@/test/support/fleet';
 import { draftControlPlane } from '../control-planes/draft';
-import { completeNew, keepFilled, patchBetween } from './defaults';
+import { completeNew, keepFilled, patchBetween, retainUnlessAsked } from './defaults';
 
 const PATH = 'team-a-dev-c553f163';
 const MANAGED = { annotations: { 'planedeck.dev/endpoint': 'managed' } };
@@ -32,6 +32,21 @@ test.each([
   ["the user's own reference may go", {}, refers, [undefined, undefined, undefined]],
 ])('on an update, %s', (_, given, previous, expected) => {
   expect(summary(keepFilled(plane('team-a/dev', given), plane('team-a/dev', previous)))).toEqual(expected);
+});
+
+const FROM_GIT = { annotations: { 'argocd.argoproj.io/tracking-id': 'app:group/ControlPlane:team-a/dev' } };
+
+test.each([
+  ['from Git is retained', { metadata: FROM_GIT }, 'Destroy', 'Retain'],
+  ['from Git needs no policy under a class that retains', { metadata: FROM_GIT }, 'Retain', undefined],
+  ['from Git may ask for Destroy', { metadata: FROM_GIT, deletionPolicy: 'Destroy' }, 'Destroy', 'Destroy'],
+  ['from Git may name the class', { metadata: FROM_GIT, classRef: { name: 'usual' } }, 'Destroy', undefined],
+  ['from kubectl follows the class', {}, 'Destroy', undefined],
+])("under the default class's policy, a manifest %s", (_, fields, deletionPolicy, expected) => {
+  const given = plane('team-a/dev', fields);
+  const filled = plane('team-a/dev', { ...fields, classRef: { name: 'usual' } });
+  const fleet = fleetOf({ classes: { usual: { deletionPolicy } } });
+  expect(retainUnlessAsked(filled, given, fleet).spec.deletionPolicy).toBe(expected);
 });
 
 test('a bare manifest becomes what the dashboard would write, and completing that changes nothing', () => {

@@ -3,8 +3,9 @@ import { pathsNamedBy, URL_KINDS, writtenUrl } from '../endpoints/urls';
 import { choosePath } from '../fleet/choose-path';
 import { classChoiceIn, withDefaultClass } from '../fleet/class-choice';
 import type { Fleet } from '../fleet/fleet';
+import { gitOpsToolOf } from '../kube/gitops';
 import { mergePatched } from '../kube/merge-patch';
-import { ENDPOINT_ANNOTATION, wantsManagedEndpoint } from '../schemas/control-plane';
+import { ENDPOINT_ANNOTATION, policyOf, wantsManagedEndpoint } from '../schemas/control-plane';
 import type { ControlPlane, Endpoint } from '../schemas/kplane';
 import { LIFETIME_ANNOTATIONS, withClassLifetime } from '../schemas/lifetime';
 import type { PatchOperation } from './review';
@@ -40,6 +41,16 @@ export function keepClass(object: ControlPlane, previous: ControlPlane, fleet: F
   const isReplaced = virtual?.clusterPath && !object.spec.virtual?.clusterPath;
   const keeps = classRef.name === defaultClass || (isReplaced && requiredBy);
   return keeps ? { ...object, spec: { ...object.spec, classRef } } : object;
+}
+
+/**
+ * A manifest in Git that names no class and no policy does not ask for Destroy, and renaming it is enough to have it
+ * pruned. So it does not get Destroy from the class that `filled` was given.
+ */
+export function retainUnlessAsked(filled: ControlPlane, given: ControlPlane, fleet: Fleet): ControlPlane {
+  const isAsked = given.spec.classRef?.name || given.spec.deletionPolicy;
+  if (isAsked || !gitOpsToolOf(given) || policyOf(filled, fleet) !== 'Destroy') return filled;
+  return { ...filled, spec: { ...filled.spec, deletionPolicy: 'Retain' } };
 }
 
 export function patchBetween(given: ControlPlane, wanted: ControlPlane): PatchOperation[] {

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import { completeNew, keepClass, keepFilled, patchBetween } from '@/lib/admission/defaults';
+import { completeNew, keepClass, keepFilled, patchBetween, retainUnlessAsked } from '@/lib/admission/defaults';
 import type { AdmissionDecision, AdmissionRequest } from '@/lib/admission/review';
 import { nameProblems } from '@/lib/guards/names';
 import { LABEL_LIMIT, subdomainFault } from '@/lib/kube/dns';
@@ -37,7 +37,7 @@ export async function mutate(request: AdmissionRequest, { service, fleet }: Mana
     // `kubectl replace` leaves out the path too, and asks for nothing by leaving out the class.
     const isOverruled = classed !== object && object.spec.virtual?.clusterPath;
     return {
-      patch: patchBetween(given, keepFilled(classed, previous)),
+      patch: patchBetween(given, retainUnlessAsked(keepFilled(classed, previous), object, fleet)),
       ...(isOverruled && { warnings: [`It keeps the class "${classed.spec.classRef?.name}", which is the default.`] }),
     };
   }
@@ -50,7 +50,7 @@ export async function mutate(request: AdmissionRequest, { service, fleet }: Mana
     referenced && !subdomainFault(referenced)
       ? await service.get(ENDPOINTS, { namespace, name: referenced })
       : undefined;
-  return { patch: patchBetween(given, completeNew(object, endpoint, fleet)) };
+  return { patch: patchBetween(given, retainUnlessAsked(completeNew(object, endpoint, fleet), object, fleet)) };
 }
 
 /** The API server would generate the name only later, and the path depends on it. */

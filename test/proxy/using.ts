@@ -6,6 +6,7 @@ import { CoreV1Api, Watch } from '@kubernetes/client-node';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { requestScope } from '@/server/process/request-scope';
 import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
+import { ADMIN_ACCOUNT_USER } from '@/lib/kplane';
 import { CONFIG_MAPS, resource, SECRETS, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { apiAs, cp } from '../support/api';
@@ -40,6 +41,13 @@ const actions = async (api, query = '') =>
   (await api.get(`/activity?namespace=team-a&limit=200&${query}`)).body.items.map(({ action }) => action);
 
 describe('admin access', () => {
+  test('it may impersonate its own account, as Argo CD must, and nobody else', async () => {
+    const { kubeconfig } = await access(editor, 'admin');
+    const as = (...flags) => kubectl(kubeconfig, ['get', '--raw', CONFIG, ...flags]);
+    expect(await as(`--as=${ADMIN_ACCOUNT_USER}`)).toMatchObject({ ok: true });
+    expect(await as('--as=ada')).toEqual({ ok: false, output: expect.stringContaining(ADMIN_ACCOUNT_USER) });
+  });
+
   test('kubectl applies, a watch sees each change, and the activity says who did what', async () => {
     const granted = await access(editor, 'admin');
     expect(Date.parse(granted.expiresAt) - Date.parse(granted.createdAt)).toBe(12 * 3600_000);

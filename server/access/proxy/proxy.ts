@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { isDryRun, type Audited } from '@/lib/access/audit';
 import { holderOf, type Grant } from '@/lib/access/grant';
-import { INERT_HEADERS } from '@/lib/access/headers';
+import { impersonatesAnother, INERT_HEADERS } from '@/lib/access/headers';
 import {
   isLongRunning,
   levelNeeded,
@@ -13,6 +13,7 @@ import {
   type ProxyRequest,
 } from '@/lib/access/request';
 import { AppError, clientGone, isAppError, messageOf } from '@/lib/errors';
+import { ADMIN_ACCOUNT_USER } from '@/lib/kplane';
 import { qualifiedName } from '@/lib/kube/resources';
 import { Listeners } from '@/lib/listeners';
 import type { ControlPlane } from '@/lib/schemas/kplane';
@@ -83,10 +84,10 @@ export class KubernetesProxy {
     const { asked, grant, controlPlane } = admitted;
     const { target } = asked;
     this.enter(response, admitted);
-    if (Object.keys(request.headers).some((name) => name.startsWith('impersonate-')))
+    if (impersonatesAnother(request.headers, grant.level))
       throw new AppError(
         'Forbidden',
-        'Planedeck does not pass on --as, since kplane ignores it for custom resources. Leave it out, or ask with "kubectl auth can-i".',
+        `Planedeck does not pass on --as, since kplane ignores it for custom resources. Leave it out, or ask with "kubectl auth can-i". A tool that must impersonate, such as Argo CD, can name ${ADMIN_ACCOUNT_USER} if it has admin access.`,
       );
 
     const isAudited = levelNeeded(asked) === 'admin' && !grant.isControllers;

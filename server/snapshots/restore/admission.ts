@@ -1,5 +1,5 @@
 import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
-import { KPLANE_NAMESPACE } from '@/lib/kplane';
+import { ADMIN_ACCOUNT_USER } from '@/lib/kplane';
 import { qualifiedName, type Resource } from '@/lib/kube/resources';
 import type { Mapper } from '@/lib/mapper/mapper';
 import { isKeptByAddon } from '@/lib/schemas/addon';
@@ -14,7 +14,6 @@ import { listPages } from '../pages';
 import { Requests } from './requests';
 
 const UNFINISHED = `A webhook may still have the match condition ${RESTORING}, which lets the control plane's admin account past it. Remove that, or restore again.`;
-const USUAL_ADMIN = `system:serviceaccount:${KPLANE_NAMESPACE}:controlplane-admin`;
 const MUTATING_POLICIES = { group: MUTATING_WEBHOOKS.group, plural: 'mutatingadmissionpolicies' };
 
 async function listAll(client: KubeClient, type: Resource): Promise<Content[]> {
@@ -113,6 +112,6 @@ export class Admission {
     const path = '/apis/authentication.k8s.io/v1/selfsubjectreviews';
     const body = { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' };
     const review = await this.client.request({ method: 'POST', path, body }).catch(() => undefined);
-    return textAt(review, 'status', 'userInfo', 'username') ?? USUAL_ADMIN;
+    return textAt(review, 'status', 'userInfo', 'username') ?? ADMIN_ACCOUNT_USER;
   }
 }
