@@ -67,6 +67,7 @@ export default defineConfig({
         extends: true,
         test: { ...withKubernetes, name: 'kplane', include: ['test/kplane/*.test.ts'], fileParallelism: false },
       },
+      { extends: true, test: { ...withKubernetes, name: 'argo', include: ['test/argo/*.test.ts'] } },
     ],
   },
 });

@@ -13,8 +13,8 @@ import { startSandbox } from './support/sandbox';
  * Runs every `sh` block of docs/guides as it stands, in order, against one demo sandbox, as the user that the guide
  * names. A block that cannot run there is fenced as `bash`: `helm upgrade` and `kubectl exec`, which need pods, and the
  * change of scope, which needs cluster-scoped CRDs and has test/migration*.test.ts. scripts/manual/manual.test.ts checks
- * the flags of those. Neither Argo CD nor Velero is run: kubectl does what they would. Later guides use what earlier
- * ones left, so run the file whole.
+ * the flags of those. kubectl does what Velero and Argo CD would, and test/argo has the real Argo CD. Later guides
+ * use what earlier ones left, so run the file whole.
  */
 
 const ROOT = join(import.meta.dirname, '..');
