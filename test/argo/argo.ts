@@ -9,6 +9,7 @@ import { bindRole } from '@/lib/install/roles';
 import { CLUSTER_ROLE_BINDINGS, CONFIG_MAPS, CRDS, resource, SECRETS, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { createWithNamespace } from '@/server/kube/create';
 import { writeKubeconfig } from '@/server/kube/kubeconfig-file';
+import { waitUntil } from '@/server/process/timing';
 import { freePort, LOOPBACK } from '@/server/sandbox/ports';
 import { Supervisor } from '@/server/sandbox/processes';
 import { findHelm, tokenOf } from '../support/chart';
@@ -33,7 +34,8 @@ async function install({ admin, adminKubeconfig }) {
     metadata: { namespace, name: 'argocd-secret', labels },
     data: { 'server.secretkey': btoa(crypto.randomUUID()) },
   });
-  for (const kind of [APPLICATIONS, PROJECTS]) await expect.poll(() => admin.list(kind)).toBeDefined();
+  for (const kind of [APPLICATIONS, PROJECTS])
+    await waitUntil(kind.plural, () => admin.list(kind).then(Boolean, () => false));
   const { cluster } = readKubeconfig(adminKubeconfig);
   return writeKubeconfig({ cluster, user: { token: await tokenOf(admin, ACCOUNT) } }, 'management', ACCOUNT.name);
 }
@@ -67,8 +69,8 @@ export async function startArgo(sandbox, home: string) {
       `--metrics-port=${await freePort()}`,
       ...args,
     ]);
-  const logged = (name: string, words: string) => async () =>
-    readFileSync(join(home, 'logs', `${name}.log`), 'utf8').includes(words);
+  const logOf = (name: string) => readFileSync(join(home, 'logs', `${name}.log`), 'utf8');
+  const logged = (name: string, words: string) => async () => logOf(name).includes(words);
 
   try {
     await supervisor
@@ -91,6 +93,7 @@ export async function startArgo(sandbox, home: string) {
   const local = { [GIT_HOST]: `file://${join(home, 'git')}` };
   return {
     stop: () => supervisor.close(),
+    controllerLog: () => logOf('argocd-application-controller'),
     addProject: (name: string, values = {}) =>
       sandbox.admin.create(PROJECTS, shown('AppProject', name, { ...local, ...values })),
     application: (name: string, values = {}) =>
@@ -134,7 +137,7 @@ function openApplication(admin, manifest) {
 
   async function reaches(wanted: object) {
     try {
-      await expect.poll(state, { timeout: 90_000 }).toMatchObject(wanted);
+      await expect.poll(state).toMatchObject(wanted);
     } catch (cause) {
       throw new Error(`Argo CD says of ${ref.name}: ${JSON.stringify(await state(), null, 2)}`, { cause });
     }
@@ -154,7 +157,7 @@ function openApplication(admin, manifest) {
         if (object) writeFileSync(file, stringify(object));
         else rmSync(file);
       }
-      git('init', '--quiet', '--initial-branch=main');
+      git('init', '--quiet');
       git('add', '--all');
       git('-c', 'user.name=Test', '-c', 'user.email=test@example.com', 'commit', '--allow-empty', '-m', 'Change');
       await ((await read()) ? refresh() : admin.create(APPLICATIONS, manifest));
@@ -166,6 +169,11 @@ function openApplication(admin, manifest) {
       expect(await state()).toMatchObject({ isSyncing: false, sync: 'Synced', drifted: [], startedAt });
     },
     change: (changes: object) => admin.patch(APPLICATIONS, ref, changes),
+    /** What `argocd app delete` writes. */
+    async deleteWithObjects() {
+      await admin.patch(APPLICATIONS, ref, { metadata: { finalizers: ['resources-finalizer.argocd.argoproj.io'] } });
+      await admin.delete(APPLICATIONS, ref);
+    },
     /** What `argocd app confirm-deletion` writes. */
     confirm: () => annotate('deletion-approved', new Date().toISOString()),
     /** What `argocd app terminate-op` writes. A running sync can write over it, so it is repeated. */

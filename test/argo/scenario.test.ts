@@ -4,10 +4,11 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { MUTATING_WEBHOOKS, secretOf, VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
 import { KPLANE_NAMESPACE, OPERATOR_DEPLOYMENT } from '@/lib/kplane';
 import { mergePatched } from '@/lib/kube/merge-patch';
-import { CRDS, DEPLOYMENTS, NAMESPACES, resource, SECRETS } from '@/lib/kube/resources';
+import { CRDS, DEPLOYMENTS, LEASES, NAMESPACES, resource, SECRETS } from '@/lib/kube/resources';
 import { buildCrd } from '@/lib/schemas/crd';
 import { CLASSES, CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { EXPIRY_ANNOTATION, PROTECTED_ANNOTATION } from '@/lib/schemas/lifetime';
+import { OPERATOR_LEASE_REF } from '@/server/sandbox/operator/operator';
 import { cp } from '../support/api';
 import { CHART } from '../support/chart';
 import { removeDirectory, scratchDirectory } from '../support/cli';
@@ -98,6 +99,7 @@ test("a control plane is made as the team's service account, and is Progressing 
   const operator = { namespace: KPLANE_NAMESPACE, name: OPERATOR_DEPLOYMENT };
   const scale = (replicas: number) => sandbox.admin.patch(DEPLOYMENTS, operator, { spec: { replicas } });
   await scale(0);
+  await expect.poll(async () => (await sandbox.admin.get(LEASES, OPERATOR_LEASE_REF))?.spec.holderIdentity).toBeFalsy();
   await team.push({ web: WEB });
   await team.synced({ 'ControlPlane/web': 'Progressing' });
   await scale(1);
@@ -111,7 +113,7 @@ test("a control plane is made as the team's service account, and is Progressing 
 });
 
 test('a control plane that the operator will not run is Degraded', async () => {
-  await team.push({ web: plane('web', { spec: { mode: 'Dedicated' } }) });
+  await team.push({ web: plane('web', { spec: { classRef: null, mode: 'Dedicated' } }) });
   await team.synced({ 'ControlPlane/web': 'Degraded' });
   await team.push({ web: WEB });
   await team.synced({ 'ControlPlane/web': 'Healthy' });
@@ -135,7 +137,7 @@ test('it deploys into the control plane through the proxy, with a named token', 
     'https://planedeck.example.com/k8s/shop-web/web': body.cluster.server,
     TOKEN: body.token,
     CA_DATA: body.cluster['certificate-authority-data'],
-    SERVER_NAME: body.cluster['tls-server-name'],
+    SERVER_NAME: body.cluster['tls-server-name'] ?? '',
   };
   const cluster = await sandbox.admin.create(SECRETS, shown('Secret', 'shop-web-web', values));
   await argo.addProject('storefront', values);
@@ -309,6 +311,12 @@ test('removing a project, and then its Organisation, deletes nothing', async () 
   expect(await standing()).toEqual(before);
 });
 
+test("deleting the team's Application deletes nothing until that is confirmed", async () => {
+  await team.deleteWithObjects();
+  await expect.poll(argo.controllerLog).toContain('requires manual confirmation to delete');
+  for (const name of ['web', 'plain', 'scratch']) expect((await live(name)).metadata.deletionTimestamp).toBeUndefined();
+});
+
 // Last, because the chart's webhook registration replaces the sandbox's, and no pod runs to answer it.
 test("Planedeck's chart syncs, and stays in sync", async () => {
   for (const kind of ['Issuer', 'Certificate']) {
@@ -318,6 +326,7 @@ test("Planedeck's chart syncs, and stays in sync", async () => {
       buildCrd(type, 'Namespaced', { type: 'object', 'x-kubernetes-preserve-unknown-fields': true }),
     );
   }
+  for (const kind of [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS]) await sandbox.admin.delete(kind, { name: 'planedeck' });
   const chart = argo.application('planedeck');
   cpSync(CHART, chart.folder, { recursive: true });
   await chart.push({});
