@@ -68,7 +68,6 @@ beforeAll(async () => {
 afterAll(async () => {
   await argo?.stop();
   await sandbox?.stop();
-  if (process.env.KEEP_LOGS) cpSync(join(home, 'logs'), process.env.KEEP_LOGS, { recursive: true }); // TEMP
   removeDirectory(home);
 });
 
