@@ -10,7 +10,7 @@ import { listen } from '@/server/http/listen';
 import { certify } from '@/server/process/certificates';
 import { removeDirectory, runCli, scratchDirectory } from '../support/cli';
 import { PROXY_LOGIN } from '../support/proxies';
-import { admin, sandbox, two } from './world';
+import { admin, one, sandbox } from './world';
 
 /** It leads to this machine, but is not loopback, which never goes through a proxy. */
 const HOST = '0.0.0.0';
@@ -95,17 +95,17 @@ describe('the client and the network', () => {
 
   test("kubectl's plugin gets its token through the proxy, and finds out there that it was revoked", async () => {
     const { port } = new URL(sandbox.url);
-    const plugin = `credential two -n team-b --level view --server http://${HOST}:${port}`;
+    const plugin = `credential one -n team-a --level view --server http://${HOST}:${port}`;
     const token = async () => JSON.parse((await cli(plugin)).stdout).status.token;
     const first = await token();
-    expect(asked).toEqual([`http://${HOST}:${port}/api/v1${two.path}/access`]);
+    expect(asked).toEqual([`http://${HOST}:${port}/api/v1${one.path}/access`]);
 
     const file = join(
       home,
-      readdirSync(home, { recursive: true }).find((name) => name.includes('two+view')),
+      readdirSync(home, { recursive: true }).find((name) => name.includes('one+view')),
     );
     const kept = JSON.parse(readFileSync(file, 'utf8'));
-    await admin.delete(`${two.path}/access/${kept.params.id}`);
+    await admin.delete(`${one.path}/access/${kept.params.id}`);
     writeFileSync(file, JSON.stringify({ ...kept, checkedAt: 0 }));
     expect(await token()).not.toBe(first);
     expect(asked).toContain(`CONNECT ${HOST}:${port}`);
@@ -120,7 +120,7 @@ describe('the client and the network', () => {
     answerWith = { 'planedeck-client': 'another' };
     const notice = `^This planedeck does not match .*: npm install --global ${front}/cli/planedeck.tgz\n$`;
     expect(await cli('whoami -o json')).toEqual({ ...matching, stderr: expect.stringMatching(new RegExp(notice)) });
-    expect(await cli('credential two -n team-b --level admin')).toMatchObject({ code: 0, stderr: '' });
+    expect(await cli('credential one -n team-a --level admin')).toMatchObject({ code: 0, stderr: '' });
   });
 
   test('api follows no redirect', async () => {
