@@ -68,6 +68,7 @@ export default defineConfig({
         test: { ...withKubernetes, name: 'kplane', include: ['test/kplane/*.test.ts'], fileParallelism: false },
       },
       { extends: true, test: { ...withKubernetes, name: 'argo', include: ['test/argo/*.test.ts'] } },
+      { extends: true, test: { ...withKubernetes, name: 'image', include: ['test/image/*.test.ts'] } },
     ],
   },
 });

@@ -1,14 +1,25 @@
 # From the repository's root: docker build --file deploy/Dockerfile --tag planedeck:0.1.0 .
 
-FROM node:22-bookworm-slim AS build
+# The image that Planedeck runs on. It needs Node.js 20.9 or later on PATH, and /usr/bin/env.
+ARG BASE=node:22-bookworm-slim
+# The image that builds it, which also needs npm and tar. Its npm settings stay out of the result.
+ARG BUILD_BASE=${BASE}
+
+# The result holds no native code, so one build serves every platform.
+FROM --platform=${BUILDPLATFORM} ${BUILD_BASE} AS build
 WORKDIR /source
 COPY package.json package-lock.json .npmrc ./
-RUN npm ci --ignore-scripts --no-audit --no-fund
+RUN npm ci --include=dev --ignore-scripts --no-audit --no-fund
 COPY . .
 RUN npm pack --pack-destination /tmp \
-  && npm install --global --prefix /opt/planedeck --no-audit --no-fund /tmp/planedeck-*.tgz
+  && mkdir -p /opt/planedeck/bin \
+  && tar -xzf /tmp/planedeck-*.tgz -C /opt/planedeck --strip-components=1 --no-same-owner \
+  && node scripts/copy-runtime.js /opt/planedeck \
+  && ln -s ../dist/planedeck.js /opt/planedeck/bin/planedeck \
+  && chmod +x /opt/planedeck/dist/planedeck.js \
+  && chmod -R a+rX,go-w /opt/planedeck
 
-FROM node:22-bookworm-slim
+FROM ${BASE}
 COPY --from=build /opt/planedeck /opt/planedeck
 ENV PATH=/opt/planedeck/bin:$PATH
 # By number, or Kubernetes cannot tell that it is not root.

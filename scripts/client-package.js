@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { licencesOf } from './licences.js';
 
 /** kubectl's plugin, the other client commands, and what either needs to go through a proxy. */
 const ENTRY_POINTS = {
@@ -12,10 +13,10 @@ const ENTRY_POINTS = {
 
 /**
  * Writes the client's bundles, and the package of them that the dashboard serves. Resolves to the constants that tell
- * the server's bundle which client this is.
+ * the server's bundle which client this is, and to the files that went into it.
  * @param {import('esbuild').BuildOptions} options
  * @param {string} outdir
- * @returns {Promise<Record<string, string>>}
+ * @returns {Promise<{ define: Record<string, string>, inputs: string[] }>}
  */
 export async function buildClient(options, outdir) {
   const { build } = await import('esbuild');
@@ -30,29 +31,15 @@ export async function buildClient(options, outdir) {
   // With the whole program's name, so that installing either replaces the other and not just its link.
   const manifest = { name, version, description: "Planedeck's client", private: true, license, type, engines, bin };
   const bundles = Object.keys(metafile.outputs).map((path) => basename(path));
+  const inputs = Object.keys(metafile.inputs);
   const files = {
     'package.json': `${JSON.stringify(manifest, null, 2)}\n`,
     LICENSE: readFileSync(join(root, 'LICENSE')),
-    'THIRD-PARTY-LICENSES': licencesOf(root, Object.keys(metafile.inputs)),
+    'THIRD-PARTY-LICENSES': licencesOf(root, inputs),
     ...Object.fromEntries(bundles.map((file) => [`dist/${file}`, readFileSync(join(outdir, file))])),
   };
   writeFileSync(join(outdir, 'planedeck.tgz'), gzipSync(tarOf(files), { level: 9 }));
-  return define;
-}
-
-/**
- * @param {string} root
- * @param {string[]} inputs the files that went into the bundles
- * @returns {string}
- */
-function licencesOf(root, inputs) {
-  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
-  const texts = [...folders].sort().map((folder) => {
-    const file = readdirSync(join(root, folder)).find((name) => /^licen[cs]e/i.test(name));
-    if (!file) throw new Error(`${folder} is bundled into the client, but has no licence file.`);
-    return `${folder.replace(/^.*node_modules\//, '')}\n\n${readFileSync(join(root, folder, file), 'utf8').trim()}\n`;
-  });
-  return texts.join(`\n${'-'.repeat(80)}\n\n`);
+  return { define, inputs };
 }
 
 /**

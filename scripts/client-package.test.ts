@@ -24,7 +24,7 @@ let origin;
 /** Builds a client and serves it, as after an upgrade. Resolves to its digest. */
 async function serveBuild(name, change = {}) {
   const root = join(directory, name);
-  const define = await buildClient({ ...cliBundle('production', 'unused'), ...change }, join(root, 'dist'));
+  const { define } = await buildClient({ ...cliBundle('production', 'unused'), ...change }, join(root, 'dist'));
   handle = withClientPackage(root, async (_, response) => void response.writeHead(404).end());
   return JSON.parse(define.BUILT_CLIENT);
 }
@@ -52,7 +52,7 @@ test('npm installs the client from its URL, with no dependencies and no scripts'
   expect(existsSync(join(installed, 'node_modules'))).toBe(false);
   expect(await planedeck('--version')).toMatchObject({ code: 0, stdout: `${manifest.version}\n` });
   expect((await planedeck('--help')).stdout).toContain('kubeconfig');
-  expect(readFileSync(join(installed, 'THIRD-PARTY-LICENSES'), 'utf8')).toMatch(/^commander\n[^]*^undici\n/m);
+  expect(readFileSync(join(installed, 'THIRD-PARTY-LICENSES'), 'utf8')).toMatch(/^commander \d[^]*^undici \d/m);
   expect((await fetch(origin + CLIENT_PACKAGE_PATH, { method: 'POST' })).status).toBe(405);
 });
 

@@ -5,6 +5,7 @@ import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from '
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { buildClient } from './client-package.js';
+import { writeLicences } from './licences.js';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
@@ -102,6 +103,8 @@ export function cliBundle(mode, name) {
     target: 'node20',
     format: 'esm',
     external: ['next'],
+    // node-fetch wants only URL from it, and it loads punycode, for which Node 22 prints a warning at every start.
+    alias: { 'whatwg-url': 'node:url' },
     // Node keeps a program's text in memory, and at two bytes a character if a comment or a pattern in it is not Latin-1.
     minifyWhitespace: mode === 'production',
     lineLimit: 160,
@@ -124,5 +127,9 @@ export async function buildIfChanged() {
   });
   const { build } = await import('esbuild');
   const options = cliBundle('production', 'planedeck-full');
-  await build({ ...options, define: await buildClient(options, join(ROOT, 'dist')) });
+  const { define, inputs } = await buildClient(options, join(ROOT, 'dist'));
+  const { metafile } = await build({ ...options, define, metafile: true });
+  await unlessDone('dist/.licensed', [...SOURCES, 'scripts/licences.js', 'scripts/traces.js'], () =>
+    writeLicences(ROOT, [...inputs, ...Object.keys(metafile.inputs)]),
+  );
 }

@@ -37,6 +37,8 @@ test('sandbox and serve run from the tarball', async () => {
     '--no-fund',
     tarball,
   );
+  const licences = join(prefix, 'lib/node_modules/planedeck/dist/THIRD-PARTY-LICENSES.txt');
+  expect(readFileSync(licences, 'utf8')).toMatch(/^hono \d/m);
 
   // The cache that holds them may be in a home folder that the other user cannot enter.
   const { etcd, apiServer } = await binaries();

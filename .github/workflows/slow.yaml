@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        suite: [crash, front, model, pages]
+        suite: [crash, front, image, model, pages]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
@@ -34,6 +34,8 @@ jobs:
           cp "$RUNNER_TEMP"/gateway-api/config/crd/standard/*_{backendtlspolicies,gatewayclasses,gateways,grpcroutes,httproutes,referencegrants,tlsroutes}.yaml "$RUNNER_TEMP/reference/gateway-crds"
           echo "PLANEDECK_REFERENCE_DIR=$RUNNER_TEMP/reference" >> "$GITHUB_ENV"
       - run: npm run test:${{ matrix.suite }}
+        env:
+          PLANEDECK_IMAGE_TOOL: docker
       # The page suite's screenshots are worth having when it passes too.
       - if: always()
         uses: actions/upload-artifact@v4
