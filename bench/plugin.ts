@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { digest, LOGIN_FILE, Saved } from '@/server/cli/client/saved';
+import { median, ms, report } from './fleet/measure';
 
 /*
  * How long kubectl waits for its credential plugin when that has a token and asks no server. Name the `planedeck.js` of
@@ -38,8 +39,6 @@ for (let run = 0; run < RUNS; run++)
     if (status !== 0) throw new Error(stderr);
     times.push(performance.now() - began);
   }
-for (const { args, times } of cases) {
-  const [least = 0, median = 0] = [0, RUNS / 2].map((index) => times.toSorted((a, b) => a - b)[index]);
-  console.log(`node ${args[0]}: median ${median.toFixed(0)} ms, least ${least.toFixed(0)} ms`);
-}
+for (const { args, times } of cases)
+  report(`node ${args[0]}`, `median ${ms(median(times))}, least ${ms(Math.min(...times))}`);
 rmSync(home, { recursive: true });

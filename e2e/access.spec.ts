@@ -13,6 +13,7 @@ test('an owner connects, makes a token, sees who did what, and is offboarded', a
   await expect(card(page, 'Who can get in').getByRole('row', { name: /globex-owner/ })).toContainText(
     'owner of leaving',
   );
+  await expect(card(page, 'Connect as yourself')).toContainText(`npm install --global ${demo.url}/cli/planedeck.tgz`);
   await expect(button(page, 'Download my kubeconfig')).toBeEnabled({ timeout: 120_000 });
 
   const personal = await downloaded(page, button(page, 'Download my kubeconfig'));

@@ -8,6 +8,8 @@ let isForProgram = false;
 /** For `-o json`. From here on, standard output holds only the result, and all words go to standard error. */
 export function reserveOutput(): void {
   isForProgram = true;
+  // Next.js reports its start on the console.
+  Object.assign(console, { log: console.error, info: console.error });
 }
 
 export function say(line: string): void {
