@@ -14,7 +14,8 @@ const config = {
     turbopackSourceMaps: process.env.NODE_ENV === 'development',
     turbopackFileSystemCacheForBuild: false,
   },
-  images: { unoptimized: true },
+  // Even with the optimiser off, a request for /_next/image would make a folder for its cache, and a pod cannot write.
+  images: { unoptimized: true, maximumDiskCacheSize: 0 },
   turbopack: { root: fileURLToPath(new URL('.', import.meta.url)) },
   // Chromium asks for the icon again whenever the URL changes, which in a search field is at every key.
   headers: async () => [
