@@ -19,6 +19,8 @@ export async function startNginx({ supervisor, directory, pki }, { port }, plane
   const file = join(directory, 'nginx.conf');
   // As one process, so that no worker outlives it.
   const main = 'daemon off; master_process off; pid nginx.pid; error_log stderr; events {}';
-  writeFileSync(file, [main, 'http {', 'access_log off;', ...folders, site, '}'].join('\n'));
+  // As root, nginx would look for a group named nobody, which Debian lacks.
+  const user = process.getuid() === 0 ? 'user root;' : '';
+  writeFileSync(file, [main, user, 'http {', 'access_log off;', ...folders, site, '}'].join('\n'));
   return supervisor.start('nginx', program, ['-p', directory, '-e', 'stderr', '-c', file]);
 }
