@@ -353,6 +353,7 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
     expect(ingress.metadata.annotations).toEqual({
       ...annotations,
       'nginx.ingress.kubernetes.io/proxy-body-size': '1000m',
+      'nginx.ingress.kubernetes.io/proxy-buffer-size': '8k',
       'nginx.ingress.kubernetes.io/proxy-request-buffering': 'off',
       'traefik.ingress.kubernetes.io/router.tls': 'true',
       'projectcontour.io/response-timeout': 'infinity',

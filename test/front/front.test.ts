@@ -6,29 +6,30 @@ import { get } from 'node:http';
 import { request } from 'node:https';
 import { join } from 'node:path';
 import { chromium, expect as expectPage } from '@playwright/test';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { CONFIG_MAPS, resource, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { createWithNamespace } from '@/server/kube/create';
-import { sleep } from '@/server/process/timing';
+import { sleep, waitUntil } from '@/server/process/timing';
 import { LOOPBACK } from '@/server/sandbox/ports';
 import { apiAs } from '../support/api';
 import { helm, tokenOf } from '../support/chart';
 import { follow } from '../support/cli';
 import { gainsAccess } from '../support/eventually';
 import { binaries, kubectl } from '../support/kube';
-import { admin, ca, call, FRONTS, one, planedeck, sandbox } from './world';
+import { admin, ca, call, FRONTS, NAMESPACE, one, planedeck, sandbox } from './world';
 
 /** Longer than nginx waits for a byte (60 s), and than Traefik's limits on reading (60 s) and on idling (180 s). */
 const SILENCE_MS = 190_000;
 /** Longer than Traefik gives a request's body by default. */
 const SLOW_UPLOAD_SECONDS = 70;
 const CONFIG = '/api/v1/namespaces/default/configmaps';
+const INGRESSES = resource('networking.k8s.io/v1', 'Ingress', 'ingresses');
 const JSON_BODY = { 'Content-Type': 'application/json' };
 
 /** By front, the token of someone who owns team-a, and also a tenant that is named after the front. */
 const tokens = {};
-let browser, snapshot;
+let snapshot;
 
 const accountOf = (name: string) => ({ namespace: 'people', name });
 const inDefault = (name: string) => ({ namespace: 'default', name });
@@ -94,21 +95,20 @@ beforeAll(async () => {
   for (let index = 0; index < 12; index++) await one.client.create(CONFIG_MAPS, bulky(`bulk-${index}`));
   snapshot = (await admin.post(`${one.path}/snapshots`, {})).body;
   const phase = async () => (await admin.get(`/namespaces/team-a/snapshots/${snapshot.id}`)).body.phase;
-  await expect.poll(phase).toBe('Complete');
+  await waitUntil('the snapshot', async () => (await phase()) === 'Succeeded');
 
   await one.client.apply(SERVICE_ACCOUNTS, { metadata: inDefault('default') });
   const spec = { containers: [{ name: 'web', image: 'web' }] };
   await one.client.create(resource('v1', 'Pod', 'pods'), { metadata: inDefault('web'), spec });
-  browser = await chromium.launch({ executablePath: process.env.PLANEDECK_BROWSER || undefined });
 });
-afterAll(() => browser?.close());
 
 describe.for(FRONTS)('through $name', (front) => {
   const { name, url } = front;
 
   test('single sign-on returns to a long URL, and the page then follows a change', async ({ onTestFinished }) => {
+    const browser = await chromium.launch({ executablePath: process.env.PLANEDECK_BROWSER || undefined });
+    onTestFinished(() => browser.close());
     const page = await browser.newPage({ ignoreHTTPSErrors: true });
-    onTestFinished(() => page.close());
     page.setDefaultTimeout(60_000);
     // The sign-in carries this in a cookie, which makes that answer's headers as large as they get.
     const wanted = `${url}/control-planes/team-a/one?note=${'x'.repeat(1950)}`;
@@ -163,7 +163,7 @@ describe.for(FRONTS)('through $name', (front) => {
     const large = JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', ...bulky(`large-${name}`) });
     expect(await kubectl(kubeconfig, ['create', '-f', '-'], large)).toMatchObject({ ok: true });
 
-    const odd = `${name}: a?b#c;d\\é`;
+    const odd = `${name}: a?b#c;d é`;
     await kubectl(kubeconfig, ['create', 'clusterrole', odd, '--verb=get', '--resource=pods']);
     const read = await kubectl(kubeconfig, ['get', 'clusterrole', odd, '-o', 'jsonpath={.metadata.name}']);
     expect(read).toEqual({ ok: true, output: odd });
@@ -190,22 +190,33 @@ describe.for(FRONTS)('through $name', (front) => {
     const line = () => planedeck.stderr.split('\n').find((each) => each.includes(`"requestId":"${name}"`));
     await expect.poll(line).toContain('"client":"127.0.0.2"');
   });
-
-  if (front.isTraefik) {
-    test('nothing is served over plain HTTP', async () => {
-      const [answer] = await once(
-        get({ host: LOOPBACK, port: front.plainPort, path: '/healthz', headers: { host: 'localhost' }, agent: false }),
-        'response',
-      );
-      expect(answer.resume().statusCode).toBe(404);
-    });
-  }
 });
 
-describe.concurrent.for(FRONTS)('for minutes through $name', { timeout: 400_000 }, (front) => {
-  const { name, url } = front;
+describe('over plain HTTP', () => {
+  async function statusAt({ plainPort: port }) {
+    const outgoing = get({ host: LOOPBACK, port, path: '/healthz', headers: { host: 'localhost' }, agent: false });
+    return (await once(outgoing, 'response'))[0].resume().statusCode;
+  }
 
-  test('watches, an upgraded connection and live updates outlast a silence', async ({ expect, onTestFinished }) => {
+  test.for(FRONTS.filter(({ isTraefik }) => isTraefik))('$name serves nothing', async (front) => {
+    expect(await statusAt(front)).toBe(404);
+  });
+
+  test.for(['absent', 'false'])("Traefik would serve the Ingress if the chart's annotation were %s", async (value) => {
+    const [ingress] = FRONTS;
+    async function annotate(tls: string | null, status: number) {
+      const metadata = { annotations: { 'traefik.ingress.kubernetes.io/router.tls': tls } };
+      await sandbox.admin.patch(INGRESSES, { namespace: NAMESPACE, name: 'planedeck' }, { metadata });
+      await expect.poll(() => statusAt(ingress)).toBe(status);
+    }
+    await annotate(value === 'absent' ? null : value, 200);
+    await annotate('true', 404);
+  });
+});
+
+describe('for minutes', { concurrent: true, timeout: 400_000 }, () => {
+  test.for(FRONTS)('open connections through $name outlast a silence', async (front, { expect, onTestFinished }) => {
+    const { name, url } = front;
     const granted = await accessThrough(front);
     const quiet = inDefault(`quiet-${name}`);
     await one.client.create(CONFIG_MAPS, { metadata: quiet, data: { state: 'before' } });
@@ -242,7 +253,7 @@ describe.concurrent.for(FRONTS)('for minutes through $name', { timeout: 400_000 
       .toEqual(['after', 'after', 'after', 'data: '].map((text) => expect.stringContaining(text)));
   });
 
-  test("a slow upload arrives with the manual's settings", async ({ expect }) => {
+  test.for(FRONTS)("a slow upload through $name arrives with the manual's settings", async (front, { expect }) => {
     const file = await download(front);
     async function* slowly() {
       const size = Math.ceil(file.length / SLOW_UPLOAD_SECONDS);

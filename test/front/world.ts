@@ -27,7 +27,7 @@ import { addTraefikObjects, startTraefik } from './traefik';
  * pod's settings, and every front leads to it.
  */
 
-const NAMESPACE = 'planedeck';
+export const NAMESPACE = 'planedeck';
 const TLS_SECRET = 'planedeck-tls';
 
 async function frontOf(name: string, isTraefik: boolean) {

@@ -4,6 +4,8 @@
 {{- $own := dict "projectcontour.io/response-timeout" "infinity" "projectcontour.io/websocket-routes" "/" "nginx.ingress.kubernetes.io/proxy-read-timeout" "3600" }}
 {{- /* For a snapshot's file. Unbuffered, so that Planedeck can refuse a body before nginx has written it to disk. */}}
 {{- $_ := merge $own (dict "nginx.ingress.kubernetes.io/proxy-body-size" "1000m" "nginx.ingress.kubernetes.io/proxy-request-buffering" "off") }}
+{{- /* The headers that begin a single sign-on hold the URL to return to, and can be close to the default of 4k. */}}
+{{- $_ := set $own "nginx.ingress.kubernetes.io/proxy-buffer-size" "8k" }}
 {{- /* Traefik takes only the certificate from spec.tls, and would otherwise serve sign-in and tokens over plain HTTP. */}}
 {{- $_ := set $own "traefik.ingress.kubernetes.io/router.tls" "true" }}
 apiVersion: networking.k8s.io/v1
