@@ -8,6 +8,8 @@ import { keyOf, MANAGED_BY, type ObjectMeta, type Ref } from './kube/object';
 export const STATE_NAMESPACE = 'planedeck-system';
 /** Where control planes' controllers run. Only Planedeck writes there. */
 export const CONTROLLERS_NAMESPACE = 'planedeck-controllers';
+/** Holds the ServiceAccounts of pipelines. It is the only place where Planedeck may make tokens. */
+export const PIPELINES_NAMESPACE = 'planedeck-pipelines';
 
 export const RECORD_LABEL = 'planedeck.dev/record';
 const VERSION_ANNOTATION = 'planedeck.dev/format-version';

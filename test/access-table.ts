@@ -160,6 +160,15 @@ export const ACCESS = {
     { ...tenant, body: { kind: 'User', name: 'stranger', role: 'owner' } },
   ],
   'DELETE /tenants/{name}/members': [401, 403, 403, { ...tenant, query: '?kind=User&name=viewer' }],
+  'GET /tenants/{name}/pipelines': [401, 403, 403, tenant],
+  'POST /tenants/{name}/pipelines': [
+    401,
+    403,
+    403,
+    { ...tenant, body: { name: 'ci', role: 'viewer', issuer: 'https://ci.test', claims: { repository_id: '1' } } },
+  ],
+  'DELETE /tenants/{name}/pipelines/{pipeline}': [401, 403, 403, { at: { name: namespace, pipeline: 'ci' } }],
+  'POST /sign-in/pipeline': [401, 401, 401, { body: { tenant: namespace, name: 'ci', idToken: 'wrong' } }],
   'GET /activity': [401, 200, 200],
   'GET /activity.csv': [401, 200, 200],
 

@@ -5,6 +5,7 @@ import type { ReactNode } from 'react';
 import { mergeSources, type ActivityEntry } from '@/lib/activity/record';
 import type { ActivityFilter } from '@/lib/activity/requests';
 import { controlPlanePage } from '@/lib/paths';
+import { pipelineKey, pipelineOfUser } from '@/lib/rbac/pipelines';
 import { useCall } from '../api/client';
 import { Shortened } from '../ui/identifier';
 import { EmptyState, Loaded } from '../ui/states';
@@ -80,6 +81,7 @@ function isFirstTelling(
 
 function Row({ entry, known }: { entry: ActivityEntry; known: Place }): ReactNode {
   const { at, user, action, request, namespace, controlPlane, count } = entry;
+  const pipeline = pipelineOfUser(user);
   const place = [known.namespace ? undefined : namespace, known.controlPlane ? undefined : controlPlane]
     .filter(Boolean)
     .join('/');
@@ -91,7 +93,11 @@ function Row({ entry, known }: { entry: ActivityEntry; known: Place }): ReactNod
       )}
     >
       <span title={request} className="min-w-0 flex-1 basis-64">
-        <span className="font-mono font-medium">{user}</span> {action} {entry.level && <Tag>kubectl</Tag>}
+        {pipeline && 'The pipeline '}
+        <span title={pipeline && user} className="font-mono font-medium">
+          {pipeline ? pipelineKey(pipeline) : user}
+        </span>{' '}
+        {action} {entry.run && <Tag>{`run ${entry.run}`}</Tag>} {entry.level && <Tag>kubectl</Tag>}
         {entry.gap && <Tag>Gap</Tag>}
       </span>
       <span className="flex min-w-0 items-baseline gap-x-4 text-xs text-muted">

@@ -57,3 +57,10 @@ export function QuotaField({ usual, parent, ...field }: QuotaProps): ReactNode {
   const placeholder = usual === null ? 'No limit' : usual?.toString();
   return <TextField label="Quota" hint={hint} inputMode="numeric" placeholder={placeholder} {...field} />;
 }
+
+export const ROLE_HINTS = {
+  owner: 'Also manages members, projects and named tokens, here and in every project below.',
+  editor: 'Creates, edits and deletes control planes and is admin inside them, here and in every project below.',
+  reader: 'Reads what is inside control planes, but not Secrets, here and in every project below.',
+  viewer: 'Sees control planes, here and in every project below. Nothing inside them.',
+};

@@ -1,10 +1,11 @@
 'use client';
 
-import { Bot, Plus, User, Users } from 'lucide-react';
+import { Bot, Plus, User, Users, Workflow } from 'lucide-react';
 import { use, useRef, useState, type ReactNode } from 'react';
 import type { IssuedAccess } from '@/lib/access/api';
 import { keyOf } from '@/lib/kube/object';
 import { plural } from '@/lib/numbers';
+import { pipelineKey, pipelineOfSubject } from '@/lib/rbac/pipelines';
 import { validate } from '@/lib/schemas/validate';
 import type { Member, MemberRemoval } from '@/lib/tenants/api';
 import { MEMBER_ROLES, outranks, type MemberRole } from '@/lib/tenants/kinds';
@@ -21,12 +22,22 @@ import { CloseDialog } from '../ui/dialog-button';
 import { Checkbox, SelectField } from '../ui/field';
 import { check } from '../ui/form';
 import { EmptyState, Loaded } from '../ui/states';
-import { KIND_NAMES, SubjectFields, subjectOf, type SubjectText } from './fields';
+import { KIND_NAMES, ROLE_HINTS, SubjectFields, subjectOf, type SubjectText } from './fields';
+import { Pipelines } from './pipelines';
 import { useRefreshTenants, useTenant } from './queries';
 
 const ICONS = { User, Group: Users, ServiceAccount: Bot };
 
-export function Members(): ReactNode {
+export function MembersTab(): ReactNode {
+  return (
+    <>
+      <Members />
+      <Pipelines />
+    </>
+  );
+}
+
+function Members(): ReactNode {
   const { name, denied } = useTenant();
   const members = useCall('GET /tenants/{name}/members', { params: { name } }, { gcTime: 0 });
   // Held here and not in the row, which goes as soon as its binding does.
@@ -64,13 +75,19 @@ function originOf({ inheritedFrom, managedBy, declared }: Member): string | unde
   return managedBy && `Managed by ${managedBy}, and not passed on to projects`;
 }
 
+function nameOf(member: Member): string {
+  const pipeline = pipelineOfSubject(member);
+  return pipeline ? pipelineKey(pipeline) : keyOf(member);
+}
+
 function Row({ member, onOpen }: { member: Member; onOpen(dialog: ReactNode): void }): ReactNode {
   const origin = originOf(member);
   const { denied } = useTenant();
   const reason = denied.members ?? (origin && `${origin}. Change it there.`);
-  const Icon = ICONS[member.kind];
+  const pipeline = pipelineOfSubject(member);
+  const Icon = pipeline ? Workflow : ICONS[member.kind];
   // Quotes show a stray space, with which the name is nobody's.
-  const name = /^\s|\s$|\p{C}/u.test(member.name) ? JSON.stringify(keyOf(member)) : keyOf(member);
+  const name = /^\s|\s$|\p{C}/u.test(member.name) ? JSON.stringify(keyOf(member)) : nameOf(member);
   const action = (verb: string, dialog: ReactNode): ReactNode => (
     <Button tone="quiet" aria-label={`${verb} ${name}`} denied={reason} onClick={() => onOpen(dialog)}>
       {verb}
@@ -82,7 +99,7 @@ function Row({ member, onOpen }: { member: Member; onOpen(dialog: ReactNode): vo
         <Icon aria-hidden className="size-4 shrink-0 text-muted" strokeWidth={1.75} />
         <span>
           <code className="font-medium">{name}</code>{' '}
-          <span className="text-xs text-muted">{KIND_NAMES[member.kind]}</span>
+          <span className="text-xs text-muted">{pipeline ? 'Pipeline' : KIND_NAMES[member.kind]}</span>
         </span>
       </span>
       <span className="capitalize">{member.role}</span>
@@ -97,13 +114,6 @@ function Row({ member, onOpen }: { member: Member; onOpen(dialog: ReactNode): vo
   );
 }
 
-const ROLE_HINTS = {
-  owner: 'Also manages members, projects and named tokens, here and in every project below.',
-  editor: 'Creates, edits and deletes control planes and is admin inside them, here and in every project below.',
-  reader: 'Reads what is inside control planes, but not Secrets, here and in every project below.',
-  viewer: 'Sees control planes, here and in every project below. Nothing inside them.',
-};
-
 function MemberDialog({ member }: { member?: Member }): ReactNode {
   const { name } = useTenant();
   const [typed, setTyped] = useState<SubjectText>({ kind: 'User', text: '' });
@@ -117,7 +127,7 @@ function MemberDialog({ member }: { member?: Member }): ReactNode {
   const asked = `${describeSubject(subject)} ${role}`;
   return (
     <ChangeDialog
-      title={member ? `Change the role of ${keyOf(member)}` : `Add a member to ${name}`}
+      title={member ? `Change the role of ${nameOf(member)}` : `Add a member to ${name}`}
 
       verb={member ? 'Save' : 'Add'}
       change={request?.value && write('POST /tenants/{name}/members', { params: { name }, body: request.value })}
@@ -188,7 +198,7 @@ function RemoveMemberDialog({ member }: { member: Member }): ReactNode {
     const { holdings, keeps } = removal;
     return (
       <EndAccessDialog
-        title={`${keyOf(member)} was removed`}
+        title={`${nameOf(member)} was removed`}
         holdings={{ ...holdings, tokens: holdings.tokens.filter((token) => token.name) }}
       >
         <p>
@@ -202,8 +212,8 @@ function RemoveMemberDialog({ member }: { member: Member }): ReactNode {
   return (
     <CloseDialog value={() => hasMore.current || close()}>
       <ChangeDialog
-        title={`Remove ${keyOf(member)}`}
-        name={member.name.replace(/[\s\p{C}]+/gu, ' ').trim() || 'remove'}
+        title={`Remove ${nameOf(member)}`}
+        name={(pipelineOfSubject(member) ?? member).name.replace(/[\s\p{C}]+/gu, ' ').trim() || 'remove'}
         verb="Remove"
         change={write('DELETE /tenants/{name}/members', { params: { name }, query })}
         isConfirmed={({ lastOwner }) => force || !lastOwner}

@@ -97,6 +97,11 @@ tenants:
   # Where people ask for a tenant, or for more quota.
   helpUrl: ''
 
+pipelines:
+  # The OIDC issuers of the CI systems whose jobs may sign in, such as https://token.actions.githubusercontent.com and
+  # https://gitlab.com. With any, the chart makes the namespace planedeck-pipelines, and Planedeck may make tokens there.
+  issuers: []
+
 oidc:
   # Single sign-on is off while this is empty.
   issuer: ''

@@ -17,6 +17,8 @@ const grantSchema = z.object({
     uid: z.string().optional(),
     extra: z.record(z.string(), z.array(z.string())).optional(),
   }),
+  /** The run of the pipeline that made it. */
+  run: z.string().optional(),
   createdAt: z.iso.datetime(),
   expiresAt: z.iso.datetime(),
 });

@@ -71,7 +71,7 @@ export async function pageOf(
   return { items, end };
 }
 
-export const CSV_COLUMNS = ['time', 'user', 'action', 'tenant', 'control plane', 'source', 'request', 'count'];
+export const CSV_COLUMNS = ['time', 'user', 'action', 'tenant', 'control plane', 'source', 'request', 'count', 'run'];
 
 export function csvRow({
   at,
@@ -83,6 +83,7 @@ export function csvRow({
   request,
   count,
   gap,
+  run,
 }: ActivityEntry): string[] {
   const source = gap ? 'gap' : level ? 'kubectl' : 'planedeck';
   return [
@@ -94,5 +95,6 @@ export function csvRow({
     source,
     request,
     String(gap ? (gap.entries ?? '') : (count ?? 1)),
+    run ?? '',
   ];
 }

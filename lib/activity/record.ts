@@ -13,6 +13,8 @@ const OLDER_BYTES = 128 * 1024;
 export const activityEntrySchema = namedObject('ActivityEntry', {
   at: z.string(),
   user: z.string(),
+  /** Where the user is a pipeline, its run. */
+  run: z.string().optional(),
   /** A phrase that follows the user's name. */
   action: z.string(),
   /** The call, such as `DELETE /tenants/acme`. */
@@ -62,6 +64,7 @@ export const OLDER_ACTIVITY_FORMAT: StoredRecord<OlderActivity> = {
 
 export const repeats = (a: ActivityEntry, b: ActivityEntry): boolean =>
   a.user === b.user &&
+  a.run === b.run &&
   a.action === b.action &&
   a.request === b.request &&
   a.namespace === b.namespace &&

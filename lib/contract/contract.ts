@@ -12,6 +12,7 @@ import { EXPLORE_CALLS } from './explore';
 import { FINDING_CALLS } from './findings';
 import { FLEET_CALLS } from './fleet';
 import { MIGRATION_CALLS } from './migrations';
+import { PIPELINE_CALLS } from './pipelines';
 import { RECOVERY_CALLS } from './recovery';
 import { ROUTING_CALLS } from './routing';
 import { SESSION_CALLS } from './session';
@@ -34,6 +35,7 @@ export const TOPICS = {
   Routing: ROUTING_CALLS,
   Findings: FINDING_CALLS,
   Tenants: TENANT_CALLS,
+  Pipelines: PIPELINE_CALLS,
   Usage: USAGE_CALLS,
   Classes: CLASS_CALLS,
   'Add-ons': ADDON_CALLS,

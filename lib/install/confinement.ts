@@ -1,6 +1,6 @@
 import type { KubeObject } from '../kube/object';
 import { NAMESPACES, resource, typeMeta } from '../kube/resources';
-import { CONTROLLERS_NAMESPACE, STATE_NAMESPACE } from '../state';
+import { CONTROLLERS_NAMESPACE, PIPELINES_NAMESPACE, STATE_NAMESPACE } from '../state';
 
 /* The namespace in which control planes' controllers run. They act on what tenants write, so their pods are confined. */
 
@@ -25,6 +25,15 @@ export const controllersNamespace: KubeObject = {
 /** A namespace of that name may be from before the name was reserved, and then belongs to a tenant. No tenant can label one. */
 export const isControllersNamespace = ({ metadata }: KubeObject): boolean =>
   metadata.labels?.[NAME_LABEL] === CONTROLLERS_NAMESPACE;
+
+/** The namespace of pipelines' ServiceAccounts is marked in the same way. */
+export const pipelinesNamespace: KubeObject = {
+  ...typeMeta(NAMESPACES),
+  metadata: { name: PIPELINES_NAMESPACE, labels: { [NAME_LABEL]: PIPELINES_NAMESPACE } },
+};
+
+export const isPipelinesNamespace = ({ metadata }: KubeObject): boolean =>
+  metadata.labels?.[NAME_LABEL] === PIPELINES_NAMESPACE;
 
 const podsIn = (namespace: string, matchLabels: object): object => ({
   namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },

@@ -170,13 +170,30 @@ const controllers = [
   rule('', ['pods'], ['list']),
 ];
 
+/** And, where CI jobs may sign in, in the pipelines' namespace alone. Across the cluster it would amount to cluster admin. */
+const pipelines = [
+  rule('', ['serviceaccounts', 'secrets'], ['list', 'create', 'patch', 'delete']),
+  rule('', ['serviceaccounts/token'], ['create']),
+];
+
 /** The first two of those, each rule with the place where it is needed. */
 export const SERVICE_RULES: (PolicyRule & { namespace?: string; cost?: string })[] = [
   ...service.map((each) => ({ ...each, cost: COSTS.get(each) })),
   ...state.map((each) => ({ ...each, cost: COSTS.get(each), namespace: STATE_NAMESPACE })),
 ];
 
-const RULES = { admin, owner, editor, reader, viewer, service, state, controllers, 'inherit-rbac': inheritRbac };
+const RULES = {
+  admin,
+  owner,
+  editor,
+  reader,
+  viewer,
+  service,
+  state,
+  controllers,
+  pipelines,
+  'inherit-rbac': inheritRbac,
+};
 
 export type RoleName = `planedeck-${keyof typeof RULES}`;
 

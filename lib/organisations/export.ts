@@ -1,6 +1,7 @@
 import type { RoleBinding } from '../kube/core';
 import { compareText } from '../kube/object';
 import { typeMeta } from '../kube/resources';
+import { pipelineOfSubject } from '../rbac/pipelines';
 import { allowedClassesOf } from '../tenants/allowed-classes';
 import type { Forest } from '../tenants/forest';
 import { membersOf } from '../tenants/members';
@@ -54,7 +55,8 @@ function ownMembers(forest: Forest, tenant: string): DeclaredMember[] {
   const members = membersIn(forest, forest.ownBindingsIn(tenant).filter(reachesProjects)).filter((member) => {
     const binding = memberBinding(tenant, plainSubject(member), member.role);
     const namesake = forest.bindings.get(binding.metadata);
-    if (subjectFault(member)) return false;
+    // Declared, a pipeline's binding would be put back after its removal.
+    if (subjectFault(member) || pipelineOfSubject(member)) return false;
     if (!namesake || forest.isCopy(namesake)) return !hidesInherited(forest, binding);
     // The declared binding takes the place of its namesake, which must therefore give just the same.
     const isSame = membersIn(forest, [namesake]).map(memberKey).join() === memberKey(member);

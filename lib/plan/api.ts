@@ -10,7 +10,7 @@ const effectShape = {
   what: z.string(),
   /** The part of that thing, such as `data` or `snapshots`. Without it, the effect is on the whole thing. */
   part: z.string().optional(),
-  /** Who gains or loses access: a `User`, `Group`, `ServiceAccount` or `Tenant`, or `Everyone`. It is left out where the caller may not learn their names. */
+  /** Who gains or loses access: a `User`, `Group`, `ServiceAccount`, `Pipeline` or `Tenant`, or `Everyone`. It is left out where the caller may not learn their names. */
   who: z.object({ kind: z.string(), name: z.string(), namespace: z.string().optional() }).optional(),
   /** What they gain or lose, such as `the role owner` or `admin access`. */
   access: z.string().optional(),

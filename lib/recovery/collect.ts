@@ -6,6 +6,7 @@ import type { Fleet } from '../fleet/fleet';
 import { WAKE_ANNOTATION } from '../kube/manifest';
 import { isManagedByPlanedeck, type KubeObject } from '../kube/object';
 import type { ReadonlyStore } from '../kube/store';
+import type { Pipeline } from '../pipelines/record';
 import { isOwnedBy, ROTATION_ANNOTATION, wantsManagedEndpoint } from '../schemas/control-plane';
 import type { ControlPlane, Endpoint } from '../schemas/kplane';
 import { holderOfPath } from '../snapshots/destroyed';
@@ -82,7 +83,12 @@ function savedClaim(claim: Claim, fleet: Fleet, confirmed: ConfirmedService): Sa
 }
 
 /** The state that the caches show, without the add-ons' files and without the vanishing tenants. */
-export function collectState(fleet: Fleet, forest: Forest, confirmed: ConfirmedService): SavedState {
+export function collectState(
+  fleet: Fleet,
+  forest: Forest,
+  confirmed: ConfirmedService,
+  pipelinesOf: (tenant: string) => Pipeline[] = () => [],
+): SavedState {
   const vanishing = new Set(vanishingTenants(forest));
   const isSound = (name: string): boolean => {
     const metadata = fleet.namespaces.get({ name })?.metadata;
@@ -130,6 +136,9 @@ export function collectState(fleet: Fleet, forest: Forest, confirmed: ConfirmedS
     endpoints,
     controlPlanes,
     registrations,
+    pipelines: namespaces.flatMap(({ metadata: { name: namespace } }) =>
+      pipelinesOf(namespace).map((pipeline) => ({ metadata: { namespace, name: pipeline.name }, pipeline })),
+    ),
     members: namespaces
       .flatMap(({ metadata }) => forest.ownBindingsIn(metadata.name))
       .filter((each) => memberRoleOf(each) && !sourceOf(each) && !each.metadata.deletionTimestamp)

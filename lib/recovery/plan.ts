@@ -5,6 +5,8 @@ import { sortedJson } from '../json';
 import type { RoleBinding } from '../kube/core';
 import { mergePatched } from '../kube/merge-patch';
 import { isSameRef, keyOf, type KubeObject, type Ref } from '../kube/object';
+import { returnEffect } from '../pipelines/effects';
+import type { Pipeline } from '../pipelines/record';
 import type { Effect } from '../plan/api';
 import { effectivePolicy, pathOf, targetOf } from '../schemas/control-plane';
 import type { ControlPlane } from '../schemas/kplane';
@@ -19,7 +21,7 @@ import {
 } from '../schemas/lifetime';
 import type { Forest } from '../tenants/forest';
 import { listedTenants, type Organisation } from '../tenants/organisation';
-import { plainSubject, roleNameOf, subjectsOf } from '../tenants/subjects';
+import { roleNameOf, subjectsOf, whoIs } from '../tenants/subjects';
 import { Tree } from '../tenants/tree';
 import { savedForm } from './collect';
 import {
@@ -46,6 +48,7 @@ export const PART_NAMES: Record<Part, string> = {
   endpoints: 'Endpoints',
   controlPlanes: 'Control planes',
   registrations: 'Registrations',
+  pipelines: 'Pipelines',
   members: 'Members',
   organisations: 'Organisations',
 };
@@ -81,6 +84,7 @@ export class RecoveryPlan {
     readonly files = new Set<string>(),
     /** What an earlier, finished recovery left. Everything else is then settled, even if it has been deleted since. */
     private readonly leftEarlier?: ReadonlySet<string>,
+    private readonly pipelinesOf: (tenant: string) => Pipeline[] = () => [],
   ) {
     this.tree = new Tree(saved.tenants);
     this.namespaces = new Map(saved.namespaces.map((each) => [each.metadata.name, each]));
@@ -205,7 +209,7 @@ export class RecoveryPlan {
     const isTooMany = members.reduce((sum, { projects }) => sum + projects.length, 0) > MOST_INHERITED;
     const access = members.flatMap(({ binding, home, projects }) =>
       subjectsOf(binding).flatMap((subject) => {
-        const gain = { who: plainSubject(subject), access: `the role ${roleNameOf(binding)}` };
+        const gain = { who: whoIs(subject), access: `the role ${roleNameOf(binding)}` };
         const note = isTooMany && projects.length > 0 ? 'Projects inherit the role.' : undefined;
         const what = this.tree.get(home) ? 'tenant' : 'namespace';
         return [home, ...(isTooMany ? [] : projects)].map((name): Effect => ({
@@ -238,7 +242,8 @@ export class RecoveryPlan {
       const subject = { what: 'control plane', name: keyOf(saved.metadata), isNew: true };
       return [path, { type: 'expires', ...subject, at: new Date(expiry).toISOString(), fate, note }];
     });
-    return [...access, ...life];
+    const jobs = this.missing('pipelines').map(({ metadata, pipeline }) => returnEffect(metadata.namespace, pipeline));
+    return [...access, ...jobs, ...life];
   }
 
   isSettled(part: Part, item: Item): boolean {
@@ -257,6 +262,10 @@ export class RecoveryPlan {
   private liveObject(part: Part, ref: Ref): KubeObject | undefined {
     const { fleet, forest } = this;
     if (part === 'addonFiles') return this.files.has(ref.name) ? { metadata: ref } : undefined;
+    if (part === 'pipelines')
+      return this.pipelinesOf(ref.namespace ?? '').some(({ name }) => name === ref.name)
+        ? { metadata: ref }
+        : undefined;
     if (part === 'members') return forest.bindings.get(ref);
     if (part === 'organisations') return forest.organisations.get(ref);
     return part === 'destroyed' || part === 'claims' || part === 'tenants' ? undefined : fleet[part].get(ref);

@@ -4,6 +4,7 @@ import { PROVIDED } from '../controllers/record';
 import { manifest } from '../deleted/record';
 import type { ConfigMap, RoleBinding } from '../kube/core';
 import { keyOf, type KubeObject } from '../kube/object';
+import { pipelineSchema } from '../pipelines/record';
 import type { Addon } from '../schemas/addon';
 import type { Blueprint, ClusterBlueprint } from '../schemas/blueprint';
 import { freezeSchema } from '../schemas/freeze';
@@ -39,6 +40,12 @@ const savedClaimSchema = z.object({
 });
 export type SavedClaim = z.infer<typeof savedClaimSchema>;
 
+/** It has the shape of an object in its tenant, so that it goes wherever that namespace goes. */
+const savedPipelineSchema = z.object({
+  metadata: z.object({ namespace: z.string(), name: z.string() }),
+  pipeline: pipelineSchema,
+});
+
 const objects = <T>(): z.ZodDefault<z.ZodArray<z.ZodType<T>>> => z.array(manifest<T>()).default([]);
 
 /** A piece in the store has this form too, and holds some of the items. */
@@ -55,6 +62,7 @@ export const stateSchema = z.object({
   endpoints: objects<Endpoint>(),
   controlPlanes: objects<ControlPlane>(),
   registrations: objects<Registration>(),
+  pipelines: z.array(savedPipelineSchema).default([]),
   members: objects<RoleBinding>(),
   organisations: objects<Organisation>(),
 });

@@ -16,6 +16,7 @@ import {
   plainSubject,
   roleNameOf,
   subjectsOf,
+  whoIs,
 } from './subjects';
 import type { Entry, Tree } from './tree';
 
@@ -120,7 +121,7 @@ export function roleEffects(forest: Forest, changes: RoleChange[], { tenant, vis
   return changes.flatMap(({ type, grant, tenants }): Effect[] => {
     // A member's role is one word. Any other begins with its kind, as `ClusterRole view` does.
     const access = grant.role.includes(' ') ? `the ${grant.role}` : `the role ${grant.role}`;
-    const effect = { type, what: 'tenant', who: plainSubject(grant), access };
+    const effect = { type, what: 'tenant', who: whoIs(grant), access };
     const seen = tenants.filter((name) => name === tenant || isVisible(visibility, name));
     const hidden = { ...effect, ...identityOf(tenant), part: 'projects', note: 'You may not see which ones.' };
     const [first = tenant, ...rest] = seen;

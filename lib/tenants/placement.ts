@@ -4,7 +4,7 @@ import { manifestYaml } from '../kube/manifest';
 import type { ObjectMeta } from '../kube/object';
 import { ROLE_BINDINGS, ROLES, typeMeta } from '../kube/resources';
 import type { Permission } from '../rbac/permissions';
-import { CONTROLLERS_NAMESPACE, STATE_NAMESPACE } from '../state';
+import { CONTROLLERS_NAMESPACE, PIPELINES_NAMESPACE, STATE_NAMESPACE } from '../state';
 import type { AccessChange, AdoptionPreview } from './api';
 import { roleChanges, type RoleChange } from './effects';
 import { TrialForest, type Forest } from './forest';
@@ -13,7 +13,13 @@ import { tenantPermission } from './kinds';
 import { allowanceOf, defaultShare, quotaObject, sharesOf, type UsedIn } from './quota';
 import type { Tree } from './tree';
 
-const PLATFORM = [STATE_NAMESPACE, CONTROLLERS_NAMESPACE, KPLANE_NAMESPACE, DEFAULT_BACKEND.namespace];
+const PLATFORM = [
+  STATE_NAMESPACE,
+  CONTROLLERS_NAMESPACE,
+  PIPELINES_NAMESPACE,
+  KPLANE_NAMESPACE,
+  DEFAULT_BACKEND.namespace,
+];
 
 /** Whether or not such a namespace exists yet: whoever made it first would own what is later put there. */
 export function reservedReason(name: string, managementPrefix: string): string | undefined {

@@ -2,11 +2,19 @@ import type { RoleBinding, Subject } from '../kube/core';
 import { keyOf, MANAGED_BY } from '../kube/object';
 import { RBAC_GROUP, ROLE_BINDINGS, typeMeta } from '../kube/resources';
 import { hash8 } from '../names/parts';
+import type { Effect } from '../plan/api';
+import { pipelineOfSubject } from '../rbac/pipelines';
 import type { MemberSubject } from './api';
 import { MEMBER_ROLES, type MemberRole } from './kinds';
 
 export function plainSubject({ kind, name, namespace }: Subject): MemberSubject {
   return kind === 'ServiceAccount' ? { kind, name, namespace } : { kind, name };
+}
+
+/** A subject as a plan names it. A pipeline goes by its own name, since its account has none until it is added. */
+export function whoIs(subject: Subject): NonNullable<Effect['who']> {
+  const pipeline = pipelineOfSubject(subject);
+  return pipeline ? { kind: 'Pipeline', namespace: pipeline.tenant, name: pipeline.name } : plainSubject(subject);
 }
 
 const KIND_WORDS = { User: 'user', Group: 'group', ServiceAccount: 'service account' };

@@ -36,6 +36,7 @@ export async function grantAccess(
   ref: Ref,
   request: AccessRequest,
 ): Promise<NewAccess> {
+  if (request.name) context.actor.refusePipeline('make a named token');
   if (request.name) await context.actor.require(rotatePermission(ref), { now: true });
   return issueAccess(await openForAccess(context, request.level, ref), address, request);
 }
@@ -146,7 +147,7 @@ export async function issueAccess(
   const ref = controlPlane.metadata;
   const [cluster, user] = await Promise.all([services.certificate.clusterAt(address, ref), reviewUser(actor.client)]);
   const grants = services.grants;
-  const { grant, token } = await grants.issue(controlPlane, user, request);
+  const { grant, token } = await grants.issue(controlPlane, user, request, actor.run);
   actor.record({
     namespace: ref.namespace,
     controlPlane: ref.name,

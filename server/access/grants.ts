@@ -7,6 +7,7 @@ import { AppError, messageOf } from '@/lib/errors';
 import { compareText, type KubeObject } from '@/lib/kube/object';
 import { SECRETS } from '@/lib/kube/resources';
 import { memoize } from '@/lib/memoize';
+import { pipelineOfUser, type PipelineRef, type PipelineRun } from '@/lib/rbac/pipelines';
 import type { Identity } from '@/lib/rbac/subjects';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { Actors } from '../cluster/actor';
@@ -47,6 +48,7 @@ export class Grants {
     private readonly manager: Manager,
     private readonly actors: Actors,
     notices: NoticeHub,
+    private readonly pipelines: { exists(pipeline: PipelineRef): boolean },
   ) {
     this.records = new RecordStore(manager, GRANT_FORMAT, { feature: 'Access through the proxy' });
     this.ofControlPlane = this.records.index(({ controlPlane }) => controlPlane.uid);
@@ -98,6 +100,9 @@ export class Grants {
   /** A personal token is only as good as its holder's right. The answer is remembered until RBAC changes. */
   async hasRight(grant: Grant): Promise<boolean> {
     if (grant.name) return true;
+    // A review goes by the name alone, which a binding may still hold after the pipeline's removal.
+    const pipeline = pipelineOfUser(grant.user.username);
+    if (pipeline && !this.pipelines.exists(pipeline)) return false;
     for (const wanted of permissionsFor(grant.level, grant.controlPlane))
       if (await this.actors.allows(identityKey(grant), grant.user, wanted)) return true;
     return false;
@@ -117,8 +122,13 @@ export class Grants {
     return { id, level, name, user: user.username, createdAt, expiresAt, lastUsedAt };
   }
 
-  /** One at a time for each control plane, so that a burst cannot pass the caps. */
-  issue(controlPlane: ControlPlane, user: Identity, request: AccessRequest): Promise<{ grant: Grant; token: string }> {
+  /** One at a time for each control plane, so that a burst cannot pass the caps. A pipeline's ends with its `run`. */
+  issue(
+    controlPlane: ControlPlane,
+    user: Identity,
+    request: AccessRequest,
+    run?: PipelineRun,
+  ): Promise<{ grant: Grant; token: string }> {
     const { namespace, name: its, uid = '' } = controlPlane.metadata;
     const { level, name, expiresIn = LIFETIMES[name ? 'named' : 'personal'].usual } = request;
     return this.turns.run(uid, async () => {
@@ -133,7 +143,7 @@ export class Grants {
       const token = `pdk_${id}_${randomBytes(32).toString('base64url')}`;
       const times = {
         createdAt: new Date(now).toISOString(),
-        expiresAt: new Date(now + expiresIn * 1000).toISOString(),
+        expiresAt: new Date(Math.min(now + expiresIn * 1000, run?.expiresAt ?? Infinity)).toISOString(),
       };
       const grant = {
         id,
@@ -142,6 +152,7 @@ export class Grants {
         level,
         name,
         user,
+        run: run?.name,
         ...times,
       };
       await this.records.create(id, grant);
@@ -173,6 +184,7 @@ export class Grants {
       {
         at: new Date().toISOString(),
         user: user.username,
+        run: grant.run,
         request: 'POST /revocations',
         namespace: controlPlane.namespace,
         controlPlane: controlPlane.name,

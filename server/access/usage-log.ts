@@ -101,6 +101,7 @@ export class UsageLog {
     const [user, at] = [holderOf(grant), new Date().toISOString()];
     log.info('kubectl', {
       user,
+      run: grant.run,
       token: grant.id,
       namespace,
       controlPlane: name,
@@ -120,6 +121,7 @@ export class UsageLog {
     this.activity.add(uid, {
       at,
       user,
+      run: grant.run,
       action: describeAudited(audited),
       request,
       namespace,

@@ -27,7 +27,7 @@ export function startApp(config: Config, clients: Clients, extend?: (wired: Wire
   const manager = new Manager(config.readOnly ? withoutWrites(clients) : clients, config);
   const wired = wireCluster(manager);
   const { cluster, actors, services, proxy, admitted } = wired;
-  const auth = new Authenticator(manager, actors, services.grants, config);
+  const auth = new Authenticator(manager, actors, services.grants, services.pipelines, config);
   const vouchers = config.webhook && new Vouchers(manager);
   extend?.(wired);
   const metrics = new Metrics();

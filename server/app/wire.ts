@@ -40,6 +40,7 @@ import { limitPolicies } from '../limits/limits';
 import { Meter } from '../meter/meter';
 import { MigrationFollower } from '../migration/status';
 import { Operator } from '../operator/operator';
+import { Pipelines } from '../pipelines/pipelines';
 import { Gate } from '../access/proxy/gate';
 import { KubernetesProxy } from '../access/proxy/proxy';
 import { reconcileOrganisations } from '../tenants/organisations/sync';
@@ -106,6 +107,7 @@ declare module '../cluster/cluster' {
     meter: Meter;
     migrations: MigrationFollower;
     network: Network;
+    pipelines: Pipelines;
     purges: Purges;
     rebuilder: Rebuilder;
     stateSaver: StateSaver;
@@ -168,7 +170,8 @@ export function wireCluster(manager: Manager): WiredCluster {
   const { actors, rbac, ...parts } = wireStatus(manager);
   const { notices, operator, auditor, sharedServer, tenants, activity, usage } = parts;
   const claims = new ClaimKeeper(manager);
-  const grants = new Grants(manager, actors, notices);
+  const pipelines = new Pipelines(manager, actors, tenants, notices);
+  const grants = new Grants(manager, actors, notices, pipelines);
   const upstreams = new Upstreams(manager, operator, { claims, sharedServer });
   const jobs = new JobSupervisor(manager);
   const snapshots = new Snapshots(manager, notices);
@@ -199,8 +202,9 @@ export function wireCluster(manager: Manager): WiredCluster {
     meter,
     migrations: new MigrationFollower(manager),
     network: manager.network,
+    pipelines,
     purges: new Purges(actors.system('purges')),
-    stateSaver: new StateSaver(manager, { addons, controllers, snapshots, tenants }),
+    stateSaver: new StateSaver(manager, { addons, controllers, pipelines, snapshots, tenants }),
     rebuilder: new Rebuilder(manager),
     resolutions: new ResolutionJournals(manager),
     snapshotRunner: new SnapshotRunner(manager, actors.system('snapshots'), { claims, sharedServer, snapshots, jobs }),

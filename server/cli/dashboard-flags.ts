@@ -25,6 +25,7 @@ import {
   parseSizeFlag,
   wholeNumber,
 } from './options';
+import { pipelineIssuerFlag } from './pipeline-flags';
 
 export function serveFlags(): Option[] {
   return [
@@ -53,6 +54,7 @@ export function serveFlags(): Option[] {
     activityRetentionFlag(),
     ...controllersFlags(),
     ...oidcFlags(),
+    pipelineIssuerFlag(),
     ...serviceFlags(),
   ];
 }

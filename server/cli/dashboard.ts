@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { isLoopback } from '@/lib/kube/dns';
 import { startApp, type App } from '../app/app';
 import type { Config } from '../app/config';
 import { openWebServer } from '../app/web-server';
@@ -25,7 +26,7 @@ export async function openDashboard(host: string, port: number, { defer, signal 
   return {
     url: web.url,
     async start(config, clients) {
-      const app = startApp(config, clients);
+      const app = startApp({ ...config, listeningAt: isLoopback(host) ? web.url : undefined }, clients);
       // Together: the open streams that would hold the server end with the manager.
       defer(() => Promise.all([web.close(), app.manager.stop()]));
       const metrics = config.metricsPort === undefined ? undefined : await app.metrics.serve(host, config.metricsPort);

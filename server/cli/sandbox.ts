@@ -17,6 +17,7 @@ import {
 import { withLifetime } from './lifetime';
 import { flag, newCommand, parseNonEmpty } from './options';
 import { printResult, say } from './output';
+import { pipelineIssuerFlag } from './pipeline-flags';
 
 interface Options extends Pick<
   Config,
@@ -27,6 +28,7 @@ interface Options extends Pick<
   | 'selfServiceGroup'
   | 'selfServiceQuota'
   | 'helpUrl'
+  | 'pipelineIssuer'
   | 'sharedKubeconfig'
 > {
   port: number;
@@ -49,6 +51,7 @@ export function sandboxCommand(): Command {
     ...selfServiceFlags(),
     ...snapshotFlags('a folder beside its state'),
     activityRetentionFlag(),
+    pipelineIssuerFlag(),
   ]).action(runSandbox);
 }
 

@@ -31,6 +31,8 @@ export function serveCommand(): Command {
 
 export function configOf(options: Options): Config {
   const oidc = oidcConfig(options);
+  if (options.pipelineIssuer && options.publicUrl.length === 0 && !isLoopback(options.host))
+    throw new AppError('Invalid', "--pipeline-issuer needs --public-url, since a job's token must be for that URL.");
   return {
     ...options,
     publicUrls: options.publicUrl.map(servedOrigin),

@@ -46,8 +46,8 @@ export class ActivityLog {
   async record(entries: ActivityEntry[]): Promise<void> {
     const writes: Promise<void>[] = [];
     for (const entry of entries) {
-      const { user, action, namespace, controlPlane, request } = entry;
-      log.info('activity', { user, action, namespace, controlPlane, request });
+      const { user, action, namespace, controlPlane, request, run } = entry;
+      log.info('activity', { user, action, namespace, controlPlane, request, run });
       if (this.client.canWrite)
         writes.push(this.writer.append(await this.uidOf(namespace).catch(() => undefined), entry));
     }

@@ -2,6 +2,7 @@ import type { ActivityEntry, ActivityEvent } from '@/lib/activity/record';
 import { AppError } from '@/lib/errors';
 import type { Visibility } from '@/lib/fleet/query';
 import { describeDenial, permission, PLATFORM_ADMIN, type Permission } from '@/lib/rbac/permissions';
+import type { PipelineRun } from '@/lib/rbac/pipelines';
 import type { Identity } from '@/lib/rbac/subjects';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { KubeClient } from '../kube/client';
@@ -73,11 +74,13 @@ export class Actor {
     private readonly credentialId: string,
     /** What they act through, such as `DELETE /tenants/acme` or a loop's name. */
     private readonly via: string,
+    /** Set for a pipeline. */
+    readonly run?: PipelineRun,
   ) {}
 
   /** States what they have just done. The command need not wait for that to be stored. */
   record(...events: ActivityEvent[]): void {
-    const who = { at: new Date().toISOString(), user: this.identity.username, request: this.via };
+    const who = { at: new Date().toISOString(), user: this.identity.username, request: this.via, run: this.run?.name };
     for (const event of events) this.unrecorded.push({ ...who, ...event });
     this.recorded = this.recorded.then(() => this.actors.activity.record(this.unrecorded.splice(0)));
   }
@@ -101,6 +104,12 @@ export class Actor {
   async require(wanted: Permission, { now = false } = {}): Promise<void> {
     const allowed = await (now ? reviewAccess(this.client, wanted) : this.can(wanted));
     if (!allowed) throw new AppError('Forbidden', describeDenial(wanted));
+  }
+
+  /** For a change that gives lasting access. A pipeline is refused even if it has been bound as an owner by hand. */
+  refusePipeline(change: string): void {
+    if (this.run)
+      throw new AppError('Forbidden', `A pipeline cannot ${change}, since that would outlast its run. Ask an owner.`);
   }
 
   isPlatformAdmin(): Promise<boolean> {

@@ -43,6 +43,10 @@ export interface ClusterConfig extends InheritanceOptions {
   controllersUrl?: string;
   /** Where `controllersUrl` is among these, the pods meet the public certificate and not Planedeck's own. */
   publicUrls?: string[];
+  /** The OIDC issuers whose jobs may sign in as tenants' pipelines. */
+  pipelineIssuer?: string[];
+  /** The URL of a dashboard that listens on loopback alone. Without a public URL, a job's token must be for this one. */
+  listeningAt?: string;
   /** Repositories, without a tag. */
   controllerManagerImage?: string;
   schedulerImage?: string;

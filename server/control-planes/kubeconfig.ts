@@ -53,7 +53,7 @@ export async function kubeconfigInfo(
       kind: 'personal',
       context: contextName(context, controlPlane),
       server: address.origin + proxyPath(ref),
-      expiresAt: new Date(Date.now() + PERSONAL_SECONDS * 1000).toISOString(),
+      expiresAt: new Date(context.actor.run?.expiresAt ?? Date.now() + PERSONAL_SECONDS * 1000).toISOString(),
       verification: address.isOwnTls ? 'verified' : 'untried',
     };
   }
@@ -106,6 +106,7 @@ async function sharedKubeconfig(
 export async function sharedKubeconfigDenial({ cluster, actor, fleet }: ReadContext, ref: Ref): Promise<string | null> {
   const controlPlane = fleet.controlPlanes.get(ref);
   const isFrozen = controlPlane && fleet.freezeOf(controlPlane);
+  if (actor.run) return 'A pipeline never gets the shared kubeconfig, which would outlast its run.';
   const isForMembers = cluster.config.sharedKubeconfig === 'on';
   if ((isForMembers && !isFrozen) || (await actor.isPlatformAdmin())) return null;
   if (isForMembers)

@@ -16,7 +16,7 @@ import { isEmpty, isVisible } from '@/lib/fleet/query';
 import { summarizeFleet } from '@/lib/fleet/tally';
 import { NAME_LABEL } from '@/lib/kplane';
 import { contentsPermission, kubeconfigPermission } from '@/lib/rbac/permissions';
-import { CONTROLLERS_NAMESPACE, STATE_NAMESPACE } from '@/lib/state';
+import { CONTROLLERS_NAMESPACE, PIPELINES_NAMESPACE, STATE_NAMESPACE } from '@/lib/state';
 import { inheritedDetail } from '@/lib/tenants/tree';
 import type { Context, ReadContext } from '../cluster/cluster';
 import { visibleTenants } from '../tenants/tenants';
@@ -79,7 +79,10 @@ export async function listNamespaces(
     [...fleet.namespaces.values()]
       .filter(({ metadata }) => !metadata.deletionTimestamp && !metadata.labels?.[NAME_LABEL])
       .map(({ metadata }) => metadata.name)
-      .filter((name) => !name.startsWith('kube-') && ![STATE_NAMESPACE, CONTROLLERS_NAMESPACE].includes(name));
+      .filter(
+        (name) =>
+          !name.startsWith('kube-') && ![STATE_NAMESPACE, CONTROLLERS_NAMESPACE, PIPELINES_NAMESPACE].includes(name),
+      );
   const matching = (visibility === 'all' ? tenantNamespaces() : [...visibility])
     .filter((name) => name.includes(q.trim().toLowerCase()))
     .sort();

@@ -68,7 +68,14 @@ export async function openRecovery(opened: WriteContext, from: string | undefine
   const recovery = recoveries.find((each) => each.from === source.id);
   const files = await opened.services.rebuilder.existingFiles(saved.addonFiles);
   const forest = opened.services.tenants.forest({ current: true });
-  const plan = new RecoveryPlan(saved, opened.fleet, forest, files, recovery?.left && new Set(recovery.left));
+  const plan = new RecoveryPlan(
+    saved,
+    opened.fleet,
+    forest,
+    files,
+    recovery?.left && new Set(recovery.left),
+    (tenant) => opened.services.pipelines.of(tenant),
+  );
   const candidates = stored.filter((each) => isOfSource(each, source));
   const fillingOf = fillings(opened, plan, candidates);
   return { overview: { saving, states, notes }, chosen: { source, plan, fillingOf } };

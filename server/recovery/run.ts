@@ -84,6 +84,10 @@ export class RecoveryRun {
     await this.each('registrations', (saved) => this.createRegistration(saved));
     const due = plan.saved.controlPlanes.filter((saved) => !plan.isSettled('controlPlanes', saved));
     await this.inTurn(WRITES_AT_ONCE, due, (saved) => this.confirmControllers(saved));
+    await this.each('pipelines', async ({ metadata: { namespace }, pipeline }) => {
+      const uid = plan.ownNamespace(namespace)?.metadata.uid;
+      if (uid) await services.pipelines.bringBack(namespace, uid, [pipeline]);
+    });
     await this.each('members', (saved) => this.create(ROLE_BINDINGS, forest.bindings, saved));
     await this.each('organisations', (saved) => this.create(ORGANISATIONS, forest.organisations, saved));
 

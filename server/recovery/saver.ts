@@ -27,6 +27,7 @@ import { mapAtOnce, sleep } from '../process/timing';
 import type { Snapshots } from '../snapshots/snapshots';
 import type { Documents } from '../snapshots/storage/documents';
 import type { Tenants } from '../tenants/tenants';
+import type { Pipelines } from '../pipelines/pipelines';
 import { DOCUMENTS_AT_ONCE, readOwnHead, readVersion } from './saved-states';
 
 /** Changes are gathered for this long, which also lets the separate watches catch up with one another. */
@@ -49,6 +50,7 @@ const WATCHED: [Part, Resource][] = [
 interface Parts {
   addons: Addons;
   controllers: Controllers;
+  pipelines: Pipelines;
   snapshots: Snapshots;
   tenants: Tenants;
 }
@@ -92,9 +94,10 @@ export class StateSaver {
   /** Why the caches may not show the platform as it is meant to be. */
   private hold(): string | undefined {
     const { watches, fleet, migrations, scope } = this.manager;
-    const { tenants, controllers } = this.parts;
+    const { tenants, controllers, pipelines } = this.parts;
+    const stores = [controllers.records, pipelines.records, this.recoveries];
     const home = fleet.namespaces.get({ name: STATE_NAMESPACE })?.metadata;
-    if (watches.isStale || !watches.guardsAreCurrent || !controllers.records.isCurrent || !this.recoveries.isCurrent)
+    if (watches.isStale || !watches.guardsAreCurrent || stores.some(({ isCurrent }) => !isCurrent))
       return 'What Planedeck knows of the cluster is stale.';
     if (!home || home.deletionTimestamp) return `The namespace ${STATE_NAMESPACE} is missing, or is being deleted.`;
     if (scope !== 'Namespaced')
@@ -133,6 +136,7 @@ export class StateSaver {
       ...[controlPlanes, endpoints, registrations, classes, blueprints, clusterBlueprints, fleet.addons, namespaces],
       ...[organisations, bindings, stored.records, fleet.claimRecords, fleet.destroyedRecords, this.recoveries.cache],
       fleet.freezeRecords,
+      this.parts.pipelines.records.cache,
     ];
     for (const store of stores)
       follow(store, (each) => [savedForm(each), each.metadata.deletionTimestamp, each.metadata.uid]);
@@ -194,7 +198,15 @@ export class StateSaver {
     const addonFiles = await this.addonFiles(memory);
     if (this.hold()) return undefined;
     const began = performance.now();
-    const state = { ...collectState(fleet, forest, (each) => this.confirmedService(each)), addonFiles };
+    const state = {
+      ...collectState(
+        fleet,
+        forest,
+        (each) => this.confirmedService(each),
+        (name) => this.parts.pipelines.of(name),
+      ),
+      addonFiles,
+    };
     memory.busyMs = performance.now() - began;
 
     const { head } = memory;

@@ -19,6 +19,7 @@ import { finalizeNamespaces } from './namespace-finalizer';
 import { OPERATOR_PROFILE } from './operator/context';
 import { OPERATOR_LEASE_REF, runOperator } from './operator/operator';
 import { SCENARIOS, type ScenarioName } from './scenarios';
+import { preparePipelinesNamespace } from './pipelines';
 import { ADMIN_USER, seed, SERVICE_USER } from './seed';
 import { VirtualClusters } from './virtual-clusters';
 import { registerWebhook } from './webhook';
@@ -89,6 +90,7 @@ export async function startSandbox({ directory, scenario, say, defer, signal }: 
   await installOwnCrds(client);
   await addIngressConfig(client);
   await prepareControllersNamespace(client);
+  await preparePipelinesNamespace(client, SERVICE_USER);
   if (!state.seeded) {
     await seed(SCENARIOS[state.scenario as ScenarioName], { client, clusters, routerUrl: router.url });
     await saveState(directory, { ...state, seeded: true });

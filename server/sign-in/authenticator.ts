@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { AppError, messageOf } from '@/lib/errors';
+import { pipelineOfUser } from '@/lib/rbac/pipelines';
 import type { Identity } from '@/lib/rbac/subjects';
 import { LOGIN_PREFIX } from '@/lib/sign-in/cli';
 import { withPrefix } from '@/lib/sign-in/impersonation';
@@ -11,6 +12,8 @@ import { bearerIn, type RequestHeaders } from '../http/proxy';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
 import { reviewIdentity } from '../kube/reviews';
+import { runOfToken } from '../pipelines/accounts';
+import type { Pipelines } from '../pipelines/pipelines';
 import { sha256 } from '../process/hash';
 import { log } from '../process/log';
 import { requestScope } from '../process/request-scope';
@@ -40,6 +43,7 @@ export class Authenticator {
     private readonly manager: Manager,
     private readonly actors: Actors,
     readonly grants: Pick<Grants, 'surrender'>,
+    readonly pipelines: Pick<Pipelines, 'signIn'>,
     readonly config: SignInConfig,
   ) {
     this.logins = new Logins(manager.service);
@@ -70,7 +74,8 @@ export class Authenticator {
     // An API server with anonymous access and no token authenticator takes any token as nobody's.
     if (!identity || identity.username === 'system:anonymous') throw notAccepted();
     Object.assign(requestScope.getStore() ?? {}, { user: identity.username });
-    return new Actor(this.actors, identity, client, id, via);
+    const run = pipelineOfUser(identity.username) && runOfToken(credential === 'self' ? '' : credential.token);
+    return new Actor(this.actors, identity, client, id, via, run);
   }
 
   /** Ends the login on every replica, and its refresh token at the provider. */

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { API_ROOT } from '@/lib/contract/call';
 import { AppError, isAppError, messageOf, orUndefined } from '@/lib/errors';
 import { safeReturnPath, withQuery } from '@/lib/paths';
+import type { PipelineSignInRequest, PipelineToken } from '@/lib/pipelines/api';
 import { cliAddress, type SignInOptions, type SignInRequest } from '@/lib/sign-in/api';
 import { failureOf, SIGN_IN_FAILURES, SignInError, type SignInFailure } from '@/lib/sign-in/failures';
 import { browserOrigin } from '../http/proxy';
@@ -40,6 +41,10 @@ export function signIn({ auth, request: { headers } }: SignInExchange, given: Si
     const cookie = setCookie(headers, auth.config, loginCookie(headers), await auth.logins.open({ token }));
     return Response.json({ user: identity.username }, { headers: [cookie] });
   });
+}
+
+export function signInPipeline({ auth }: SignInExchange, request: PipelineSignInRequest): Promise<PipelineToken> {
+  return auth.signInLimit.attempt(() => auth.pipelines.signIn(request));
 }
 
 export async function signInByLink(

@@ -6,6 +6,7 @@ import { AppError } from '@/lib/errors';
 import { Trial } from '@/lib/fleet/trial';
 import { manifestYaml } from '@/lib/kube/manifest';
 import { NAMESPACES } from '@/lib/kube/resources';
+import { refusePipelineAsOwner } from '@/lib/pipelines/api';
 import type { Plan, Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
 import { permission } from '@/lib/rbac/permissions';
@@ -67,6 +68,9 @@ export async function createTenant(
 ): Promise<Creation> {
   const parent = request.parent ?? undefined;
   const wanted = tenantPermission('create', parent);
+  // Self-service can be open to a group that every service account is in.
+  context.actor.refusePipeline('create a tenant');
+  refusePipelineAsOwner(request.owner, 'owner');
   if (!parent && isInvited(context) && !(await context.actor.can(wanted))) {
     const opened = treeOf(await context.cluster.openList(context.actor, { write: true }));
     return foundOrganisation(opened, request, query);

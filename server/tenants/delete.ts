@@ -42,6 +42,9 @@ export async function deleteTenant(
     if (entry.busySince) throw new AppError('Conflict', `${name} is already being deleted.`);
     const controlPlanes = keepNamespace ? 0 : await opened.tenants.controlPlanesIn(name);
     refuseOccupied(name, tree.holders(name).length + opened.forest.hncChildrenOf(name).length, controlPlanes);
+    // Outside the tree nobody could see or remove them.
+    if (keepNamespace && (await opened.services.pipelines.read(entry.uid)).length > 0)
+      throw new AppError('Conflict', `${name} still has pipelines. Remove them first, on its Members tab.`);
     if (entry.adopted && !keepNamespace)
       await actor.require(permission('delete', NAMESPACES, { namespace: name, name }), { now: true });
     const remains = keepNamespace ? undefined : await remainsOf(opened, entry);

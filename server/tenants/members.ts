@@ -8,6 +8,7 @@ import type { RoleBinding } from '@/lib/kube/core';
 import { manifestYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
 import { ROLE_BINDINGS } from '@/lib/kube/resources';
+import { refusePipelineAsOwner } from '@/lib/pipelines/api';
 import type { Plan, Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
 import { permission, rotatePermission } from '@/lib/rbac/permissions';
@@ -38,9 +39,9 @@ import { noSuchTenant, requireWebhook } from './change';
 
 /* Members are plain RoleBindings, read and written as the actor: the API server decides who may grant what. */
 
-type MembersContext = WriteContext & { forest: Forest; bindings: RoleBinding[] };
+export type MembersContext = WriteContext & { forest: Forest; bindings: RoleBinding[] };
 
-async function open(
+export async function openMembers(
   { cluster, actor }: Context,
   namespace: string,
   verb: 'list' | 'create' | 'delete',
@@ -97,7 +98,7 @@ async function confirmEdit(
 }
 
 /** The caller's own right may be among these, so the owner's binding goes last. */
-async function takeOut(
+export async function takeOut(
   { actor, forest }: MembersContext,
   bindings: RoleBinding[],
   subject: MemberSubject,
@@ -126,7 +127,7 @@ async function keepAnOwner(
 }
 
 export async function listMembers(context: Context, { name }: Ref): Promise<List<Member>> {
-  const { forest, bindings } = await open(context, name, 'list');
+  const { forest, bindings } = await openMembers(context, name, 'list');
   return { items: membersOf(bindings, forest) };
 }
 
@@ -138,9 +139,11 @@ export async function setMember(
   query: PlanQuery,
 ): Promise<Planned<Written<MemberChange>>> {
   const { role } = member;
-  const opened = await open(context, namespace, 'create');
+  const opened = await openMembers(context, namespace, 'create');
   const { actor, forest, bindings } = opened;
+  actor.refusePipeline('give a role');
   const subject = subjectAmong(bindings, member);
+  refusePipelineAsOwner(role === 'owner' ? subject : undefined, 'role');
   const direct = removableBindings(bindings, subject, forest);
   const existing = direct.find((each) => memberRoleOf(each) === role);
   const replaced = direct.filter((each) => memberRoleOf(each) !== role);
@@ -177,7 +180,7 @@ export async function removeMember(
   { name: namespace }: Ref,
   query: z.infer<typeof removeMemberQuery>,
 ): Promise<Planned<MemberRemoval>> {
-  const opened = await open(context, namespace, 'delete');
+  const opened = await openMembers(context, namespace, 'delete');
   const { actor, forest, bindings } = opened;
   const subject = subjectAmong(bindings, query);
   const leaving = removableBindings(bindings, subject, forest);

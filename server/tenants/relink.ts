@@ -2,7 +2,8 @@ import { claimRef, isHeldBy, readClaim, type Claim } from '@/lib/claims/claim';
 import { AppError } from '@/lib/errors';
 import { NAME_LABEL } from '@/lib/kplane';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
-import type { Planned, PlanQuery } from '@/lib/plan/api';
+import { returnEffect } from '@/lib/pipelines/effects';
+import type { Effect, Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
 import { PLATFORM_ADMIN } from '@/lib/rbac/permissions';
 import type { RelinkPlan, RelinkRequest, Unlinked } from '@/lib/relink/api';
@@ -17,7 +18,7 @@ import {
 } from '@/lib/relink/plan';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { List } from '@/lib/schemas/replies';
-import type { Context } from '../cluster/cluster';
+import type { Context, ReadContext } from '../cluster/cluster';
 import { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
 import { seenIn } from '../cluster/seen';
@@ -97,6 +98,14 @@ export async function previewRelink({ cluster, actor }: Context): Promise<Relink
   return viewOfRelink(planRelink(services.tenants.forest({ current: true }), fleet));
 }
 
+/** The jobs that could sign in to the earlier namespace can do so again. */
+async function pipelineEffects({ services }: ReadContext, chosen: Relink[]): Promise<Effect[]> {
+  const effects = await mapAtOnce(WRITES_AT_ONCE, chosen, async ({ view, earlierUid }) =>
+    (earlierUid ? await services.pipelines.read(earlierUid) : []).map((each) => returnEffect(view.name, each)),
+  );
+  return effects.flat();
+}
+
 /** Gives namespaces that were restored with new UIDs their place in the tree, their quotas and their paths back. */
 export async function relink(
   context: Context,
@@ -119,7 +128,10 @@ export async function relink(
   for (const { view, uid } of chosen)
     if (((await opened.read(NAMESPACES, { name: view.name }))?.metadata.uid ?? '') !== uid) throw outdated;
   const items = chosen.map(({ view }) => view);
-  const plan = confirmPlan(relinkEffects(forest, chosen, forget), query);
+  const plan = confirmPlan(
+    [...relinkEffects(forest, chosen, forget), ...(forget ? [] : await pipelineEffects(opened, chosen))],
+    query,
+  );
   if (query.dryRun) return { items, plan };
 
   // The tree last: until it is written the namespace counts as replaced, so a relink that is cut short can be repeated.
@@ -129,6 +141,7 @@ export async function relink(
     if (forget || !each.earlierUid) continue;
     await activityHistory.relink(each.earlierUid, each.uid);
     await snapshots.relink(each.earlierUid, each.uid);
+    await opened.services.pipelines.relink(each.earlierUid, each.uid);
   }
   if (!forget)
     await usageHistory.relink(

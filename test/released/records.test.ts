@@ -31,6 +31,7 @@ const UNRELEASED: string[] = [
   'measurements',
   'older-activity',
   'pending-activity',
+  'pipelines',
   'recovery',
   'resolution',
   'resolution-lock',

@@ -772,6 +772,23 @@ planedeck-controllers:
       - pods
     verbs:
       - list
+planedeck-pipelines:
+  - apiGroups:
+      - ""
+    resources:
+      - serviceaccounts
+      - secrets
+    verbs:
+      - list
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - ""
+    resources:
+      - serviceaccounts/token
+    verbs:
+      - create
 planedeck-inherit-rbac:
   - apiGroups:
       - rbac.authorization.k8s.io

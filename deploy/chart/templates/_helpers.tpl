@@ -125,6 +125,7 @@ routes that Planedeck writes: by its annotation, else its features, else a contr
 {{- $_ := merge $flags (dict "webhook-port" (include "planedeck.webhookPort" .) "webhook-cert" "/etc/planedeck/webhook/tls.crt" "webhook-key" "/etc/planedeck/webhook/tls.key") }}
 {{- $_ := set $flags "webhook-client-ca" (and .Values.webhook.clientCa "/etc/planedeck/ca/webhook-client.crt") }}
 {{- end }}
+{{- $_ := set $flags "pipeline-issuer" (join "," (.Values.pipelines | default dict).issuers) }}
 {{- $_ := set $flags "managed-by" (join "," .Values.tenants.managedBy) }}
 {{- $_ := set $flags "help-url" .Values.tenants.helpUrl }}
 {{- with .Values.tenants.selfService }}

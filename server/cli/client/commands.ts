@@ -33,6 +33,7 @@ import { collectLabels } from './labels';
 import { memberCommands } from './members';
 import { schedule, snapshotLimit } from './schedules';
 import { login, logout } from './login';
+import { pipelineCommands, pipelineFlag } from './pipelines';
 import { showCommands } from './show';
 import { deleteUpload, downloadSnapshot, listUploads, uploadSnapshot } from './snapshot-files';
 import { deleteSnapshot, listSnapshots, restore, snapshot } from './snapshots';
@@ -46,9 +47,10 @@ export function clientCommands(): Command[] {
   const addon = ['<name>', "the add-on's name"] as const;
   return [
     new Command('login')
-      .description('sign in to a Planedeck, through the browser or with a token')
+      .description('sign in to a Planedeck, through the browser, with a token or as a pipeline')
       .argument('<url>', "the dashboard's URL", parseServer)
       .addOption(tokenFlag('a Kubernetes token, in place of the browser; "-" reads it from standard input'))
+      .addOption(pipelineFlag())
       .addOption(outputFlag())
       .action(login),
     new Command('logout')
@@ -218,6 +220,7 @@ export function clientCommands(): Command[] {
     ...deletedCommands(),
     ...tenantCommands(),
     ...memberCommands(),
+    ...pipelineCommands(),
     ...tokenCommands(),
     asClient(
       'kubeconfig',

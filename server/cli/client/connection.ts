@@ -44,6 +44,9 @@ export async function connectToPlanedeck(options: ServerOptions): Promise<Connec
   return connectWith(saved, { token, isGiven: options.token !== undefined }, options.namespace);
 }
 
+/** For the calls that need no credential, whose refusals say what was wrong themselves. */
+export const NO_TOKEN = '(none)';
+
 export function connectWith(
   saved: Saved,
   { token, isGiven }: { token: string; isGiven?: boolean },
@@ -62,7 +65,7 @@ export function connectWith(
       init?.body instanceof Blob ? ({ redirect: 'error', window: null } as const) : ({ redirect: 'manual' } as const);
     const response = await fetchOutbound(url as string, { ...init, headers, ...redirects });
     noteMismatch(server, response);
-    if (response.status === 401)
+    if (response.status === 401 && token !== NO_TOKEN)
       throw new AppError(
         'Unauthenticated',
         isGiven

@@ -7,7 +7,8 @@ import { withQuery } from '@/lib/paths';
 import { LOGIN_PREFIX } from '@/lib/sign-in/cli';
 import { listen } from '../../http/listen';
 import { note, print, printResult, say } from '../output';
-import { connectWith, type Connection, type ServerOptions } from './connection';
+import { connectWith, NO_TOKEN, type Connection, type ServerOptions } from './connection';
+import { exchangeJobToken, type PipelineName } from './pipeline-login';
 import {
   currentServer,
   ENDING,
@@ -25,12 +26,20 @@ import {
 const PATIENCE_MS = 5 * 60_000;
 const ENDING_PATIENCE_MS = 15_000;
 
-export async function login(server: string, { token, output }: { token?: string; output?: 'json' }): Promise<void> {
+interface LoginOptions {
+  token?: string;
+  pipeline?: PipelineName;
+  output?: 'json';
+}
+
+export async function login(server: string, { token, pipeline, output }: LoginOptions): Promise<void> {
   const saved = new Saved(server);
-  const checked = await signIn(saved, token === '-' ? (await text(process.stdin)).trim() : token);
+  const job = pipeline && (await exchangeJobToken(withoutLogin(saved), server, pipeline));
+  const checked = await signIn(saved, job?.token ?? (token === '-' ? (await text(process.stdin)).trim() : token));
   await saveLogin(saved, checked, { replacesOthers: true });
   await setCurrentServer(server);
-  print(output, { server, user: checked.user }, `Signed in to ${server} as ${checked.user}.`);
+  const who = job ? `the pipeline ${pipeline.tenant}/${pipeline.name}, until ${job.expiresAt}` : checked.user;
+  print(output, { server, user: checked.user, expiresAt: job?.expiresAt }, `Signed in to ${server} as ${who}.`);
 }
 
 /** For kubectl's plugin. An entry that names no user follows the saved login, whoever that is. */
@@ -139,7 +148,7 @@ export async function endOnServer(saved: Saved): Promise<string | undefined> {
 }
 
 /** For the calls that need no credential. */
-const withoutLogin = (saved: Saved): Connection => connectWith(saved, { token: 'none', isGiven: true });
+const withoutLogin = (saved: Saved): Connection => connectWith(saved, { token: NO_TOKEN, isGiven: true });
 
 async function throughBrowser(saved: Saved): Promise<string> {
   const { server } = saved;

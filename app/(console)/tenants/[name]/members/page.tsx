@@ -1,1 +1,1 @@
-export { Members as default } from '@/components/tenants/members';
+export { MembersTab as default } from '@/components/tenants/members';

@@ -1,0 +1,111 @@
+import { useState, type ReactNode } from 'react';
+import { pipelineRequest } from '@/lib/pipelines/api';
+import { claimsOfForm, CI_FORMS, type PipelineForm } from '@/lib/pipelines/form';
+import { CI_SYSTEMS, PIPELINE_ROLES, systemOf, type CiSystemName, type PipelineRole } from '@/lib/pipelines/rule';
+import { validate } from '@/lib/schemas/validate';
+import { write } from '../api/use-change';
+import { ChangeDialog } from '../ui/change-dialog';
+import { SelectField, TextField } from '../ui/field';
+import { check, fieldError } from '../ui/form';
+import { ROLE_HINTS } from './fields';
+import { useRefreshTenants, useTenant } from './queries';
+
+const SYSTEMS = Object.entries(CI_SYSTEMS).map(([name, { title }]): [string, string] => [name, title]);
+
+export function PipelineDialog({ issuers }: { issuers: string[] }): ReactNode {
+  const tenant = useTenant().name;
+  const [name, setName] = useState('');
+  const [role, setRole] = useState<PipelineRole>('viewer');
+  const [issuer, setIssuer] = useState(issuers[0] ?? '');
+  const [typed, setTyped] = useState<PipelineForm>({ id: '', branch: '', environment: '', more: '' });
+  const edit = (changes: Partial<PipelineForm>): void => setTyped({ ...typed, ...changes });
+  const known = systemOf(issuer);
+  const system = known ?? typed.system;
+
+  const isBegun = name !== '' && [system && typed.id + typed.branch + typed.environment, typed.more].some(Boolean);
+  const { value: body, error } = isBegun
+    ? check(() => validate(pipelineRequest, { name, role, issuer, claims: claimsOfForm({ ...typed, system }) }))
+    : {};
+  const id = system && CI_SYSTEMS[system].id;
+  const isAboutId = id && [`claims.${id}`, 'claims'].includes(error?.details.field ?? '');
+  const ruleError = error?.details.field === 'claims' ? `These ${error.message}` : undefined;
+  return (
+    <ChangeDialog
+      title={`Add a pipeline to ${tenant}`}
+      verb="Add"
+      change={body && write('POST /tenants/{name}/pipelines', { params: { name: tenant }, body })}
+      onDone={useRefreshTenants()}
+    >
+      <div className="grid grid-cols-1 gap-4 sm:grid-cols-2">
+        <TextField
+          label="Name"
+          placeholder="previews"
+          value={name}
+          onChange={setName}
+          error={fieldError(error, 'name')}
+        />
+        <SelectField
+          label="Role"
+          hint={ROLE_HINTS[role]}
+          options={PIPELINE_ROLES}
+          value={role}
+          onChange={(chosen) => setRole(chosen as PipelineRole)}
+        />
+      </div>
+      <SelectField
+        label="Issuer"
+        hint={known ? `This is ${CI_SYSTEMS[known].title}.` : 'A platform admin decides which issuers are allowed.'}
+        options={issuers}
+        value={issuer}
+        onChange={setIssuer}
+      />
+      {!known && (
+        <SelectField
+          label="CI system"
+          none="Another"
+          options={SYSTEMS}
+          value={typed.system ?? ''}
+          onChange={(chosen) => edit({ system: (chosen || undefined) as CiSystemName | undefined })}
+        />
+      )}
+      {system && (
+        <>
+          <TextField
+            label={CI_FORMS[system].idLabel}
+            hint={CI_FORMS[system].idHint}
+            inputMode="numeric"
+            value={typed.id}
+            onChange={(value) => edit({ id: value })}
+            error={isAboutId ? (ruleError ?? fieldError(error, `claims.${id}`)) : undefined}
+          />
+          <div className="grid grid-cols-1 gap-4 sm:grid-cols-2">
+            <TextField
+              label="Branch"
+              placeholder="Any"
+              hint="Leave it empty for pull requests."
+              value={typed.branch}
+              onChange={(branch) => edit({ branch })}
+              error={typed.branch ? fieldError(error, 'claims.ref') : undefined}
+            />
+            <TextField
+              label="Environment"
+              placeholder="Any"
+              value={typed.environment}
+              onChange={(environment) => edit({ environment })}
+              error={typed.environment ? fieldError(error, 'claims.environment') : undefined}
+            />
+          </div>
+        </>
+      )}
+      <TextField
+        label={system ? 'Further claims' : 'Claims'}
+        rows={2}
+        placeholder={system ? CI_FORMS[system].example : 'sub=system:serviceaccount:ci:deployer'}
+        hint="One CLAIM=VALUE on each line. A job's token must have them all, exactly."
+        value={typed.more}
+        onChange={(more) => edit({ more })}
+        error={typed.more && !isAboutId ? (ruleError ?? fieldError(error, 'claims')) : undefined}
+      />
+    </ChangeDialog>
+  );
+}
