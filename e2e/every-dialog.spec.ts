@@ -92,6 +92,17 @@ const DIALOGS = {
     shows: 'kind: RoleBinding',
   },
   'member-remove': { path: `/tenants/${TENANT}/members`, opener: `Remove ${MEMBER}`, shows: 'ubeconfig' },
+  'pipeline-add': {
+    path: `/tenants/${TENANT}/members`,
+    opener: 'Add a pipeline',
+    fields: { Name: OTHER, Claims: 'project_id=7' },
+    shows: 'gains the role viewer',
+  },
+  'pipeline-remove': {
+    path: `/tenants/${TENANT}/members`,
+    opener: `Remove the pipeline ${NAME}`,
+    shows: 'loses the role',
+  },
   'last-owner': { path: '/tenants/acme/members', opener: 'Remove acme-owner', shows: 'This is the last owner' },
   'class-new': {
     path: '/classes',
@@ -117,13 +128,19 @@ const DIALOGS = {
   },
 };
 
-test('every dialog is usable, and gives the focus back', { tag: '@pages' }, async ({ page, demo }) => {
+test('every dialog is usable, and gives the focus back', { tag: '@pages' }, async ({ page, demo, issuer }) => {
   test.setTimeout(600_000);
   const admin = demo.as('platform-admin');
   await admin.post('/classes', { name: 'unused' });
   await addUnprovenFile(admin, `${demo.directory}/snapshots`, NAME, { id: STORED });
   await admin.post('/tenants', { name: 'acme-empty', parent: 'acme', quota: 1 });
   await admin.post(`/tenants/${TENANT}/members`, { kind: 'User', name: MEMBER, role: 'editor' });
+  await admin.post(`/tenants/${TENANT}/pipelines`, {
+    name: NAME,
+    role: 'editor',
+    issuer: issuer.url,
+    claims: { project_id: '7' },
+  });
   await admin.post(cp(TENANT), { name: OTHER, blueprint: { kind: 'ClusterBlueprint', name: 'standard' } });
   await admin.post('/addons', {
     name: 'broken',

@@ -1,16 +1,27 @@
 import { readFileSync } from 'node:fs';
 import AxeBuilder from '@axe-core/playwright';
 import { test as base, expect } from '@playwright/test';
+import { startCiIssuer } from '../test/support/ci-issuer';
 import { startSandbox } from '../test/support/sandbox';
 
 export { expect };
 
 export const test = base.extend({
+  /** The issuer of CI jobs' tokens that the demo allows. */
+  issuer: [
+    async ({}, provide) => {
+      const issuer = await startCiIssuer();
+      await provide(issuer);
+      issuer.stop();
+    },
+    { scope: 'worker' },
+  ],
+
   /** One demo sandbox for every file. A test that changes it makes objects of its own to change. */
   demo: [
-    async ({}, provide) => {
+    async ({ issuer }, provide) => {
       // Beside the other suites, a new control plane can take longer to list than Explore usually waits.
-      const sandbox = await startSandbox('demo', { args: ['--explore-timeout=20'] });
+      const sandbox = await startSandbox('demo', { args: ['--explore-timeout=20', `--pipeline-issuer=${issuer.url}`] });
       await provide(sandbox);
       await sandbox.stop();
     },

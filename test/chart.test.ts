@@ -10,10 +10,10 @@ import { GATEWAY_CLASSES, GATEWAYS } from '@/lib/gateway/kinds';
 import * as kinds from '@/lib/kube/resources';
 import { CORE_SERVICES } from '@/lib/routing/kinds';
 import { kplaneCrds, REVISION_ANNOTATION } from '@/lib/schemas/crd';
-import { controllersPolicy, NETWORK_POLICIES } from '@/lib/install/confinement';
+import { controllersPolicy, isPipelinesNamespace, NETWORK_POLICIES } from '@/lib/install/confinement';
 import { ownCrds } from '@/lib/install/crds';
 import { BLUEPRINTS, ENDPOINTS } from '@/lib/schemas/kinds';
-import { CONTROLLERS_NAMESPACE as CONTROLLERS, STATE_NAMESPACE } from '@/lib/state';
+import { CONTROLLERS_NAMESPACE as CONTROLLERS, PIPELINES_NAMESPACE, STATE_NAMESPACE } from '@/lib/state';
 import { applyConfinement, createCrds, readOwnCrds } from '@/server/installation/install';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/scenarios/gateway';
 import { apiAs, cp } from './support/api';
@@ -215,6 +215,20 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
     ]);
     expect(on.there.find(({ kind }) => kind === 'NetworkPolicy').spec.egress[1].to).toEqual(dnsPeers);
     expect(await rendered({ enabled: false })).toEqual({ flags: [], there: [] });
+  });
+
+  test("lets Planedeck make tokens only in the pipelines' namespace, and only with an issuer", async () => {
+    const values = { pipelines: { issuers: ['https://one.test', 'https://two.test/'] }, webhook: { enabled: false } };
+    await expect(render(values)).rejects.toThrow('pipelines.issuers needs hostname');
+    const objects = await render({ ...values, hostname: 'deck.test' });
+    const [{ args }] = objects.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers;
+    expect(args).toContain('--pipeline-issuer=https://one.test,https://two.test/');
+    expect(objects.filter(isPipelinesNamespace)).toMatchObject([
+      { kind: 'Namespace', metadata: { name: PIPELINES_NAMESPACE } },
+    ]);
+    const making = objects.filter(({ rules }) => JSON.stringify(rules ?? []).includes('serviceaccounts'));
+    const bound = objects.filter(({ roleRef }) => making.some(({ metadata }) => metadata.name === roleRef?.name));
+    expect(bound).toMatchObject([{ kind: 'RoleBinding', metadata: { namespace: PIPELINES_NAMESPACE } }]);
   });
 
   test("neither the chart nor install takes a namespace of the controllers' name that someone else made", async () => {

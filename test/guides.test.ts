@@ -2,11 +2,15 @@ import { spawn, spawnSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { NAMESPACES } from '@/lib/kube/resources';
+import { parse } from 'yaml';
+import { NAMESPACES, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { blocksOf } from '@/scripts/manual/markdown';
+import { findProgram, pathDirectories } from '@/server/process/programs';
 import { resolveBinaries } from '@/server/sandbox/binaries';
 import { cp } from './support/api';
+import { startCiIssuer } from './support/ci-issuer';
 import { follow, removeDirectory, scratchDirectory } from './support/cli';
+import { clientFor, kubectl } from './support/kube';
 import { startSandbox } from './support/sandbox';
 
 /*
@@ -23,7 +27,7 @@ const runnable = (page) => blocksOf(page).filter(({ language }) => language === 
 const hasTools = ['bash', 'jq'].every((tool) => !spawnSync(tool, ['--version']).error);
 
 const followed = [];
-let home, path, sandbox, admin;
+let home, path, sandbox, admin, issuer;
 
 /** Each block gets a new bash, which has the variables of the guide's earlier blocks. */
 function shellIn(directory, user) {
@@ -40,6 +44,44 @@ function shellIn(directory, user) {
     expect(await shell.exited, `${code}\n${shell.stdout}${shell.stderr}`).toBe(status);
     return shell.stdout;
   };
+}
+
+const WORKFLOW = blocksOf(read('guides/pull-requests.md')).find(({ language }) => language === 'yaml').code;
+
+/**
+ * Runs a workflow's steps as GitHub would for a pull request, on a runner that has neither planedeck nor a token of
+ * Planedeck's. It resolves to a shell on that runner.
+ */
+async function jobOf(workflow: string, { action, number, sha }, claims) {
+  const filled = workflow
+    .replaceAll('https://planedeck.example.com', sandbox.url)
+    .replaceAll('${{ github.event.number }}', number)
+    .replaceAll('${{ github.event.pull_request.head.sha }}', sha);
+  const { env, jobs, on, permissions } = parse(filled);
+  expect([on.pull_request.types.includes(action), permissions['id-token']]).toEqual([true, 'write']);
+  const runner = join(home, `runner-${claims.run_id}`);
+  mkdirSync(join(runner, 'bin'), { recursive: true });
+  symlinkSync(join(home, 'bin', 'kubectl'), join(runner, 'bin', 'kubectl'));
+  const variables = {
+    HOME: runner,
+    PATH: [join(runner, 'bin'), dirname(process.execPath), process.env.PATH].join(delimiter),
+    npm_config_prefix: runner,
+    npm_config_audit: 'false',
+    npm_config_update_notifier: 'false',
+    ...issuer.jobVariables(claims),
+    ...env,
+  };
+  async function run(code: string) {
+    const shell = follow(spawn('bash', ['-e', '-c', code], { cwd: runner, env: variables }));
+    shell.child.stdin.end();
+    if ((await shell.exited) !== 0) throw new Error(`${code}\n${shell.stdout}${shell.stderr}`);
+    return shell.stdout;
+  }
+  for (const step of jobs.preview.steps) {
+    const [, comparison, wanted] = step.if ? /^github\.event\.action ([!=])= '(\w+)'$/.exec(step.if) : [];
+    if (!step.if || (action === wanted) === (comparison === '=')) await run(step.run);
+  }
+  return run;
 }
 
 /** `step` runs the guide's next block, which must be under that heading. None may be left at the end. */
@@ -72,10 +114,13 @@ describe.skipIf(!hasTools)('the guides (need bash and jq)', () => {
     });
     symlinkSync((await resolveBinaries({ say: console.log })).kubectl, join(bin, 'kubectl'));
     path = [bin, dirname(process.execPath), process.env.PATH].join(delimiter);
-    sandbox = await startSandbox('demo', { directory: join(home, '.local/share/planedeck/demo') });
+    issuer = await startCiIssuer();
+    const args = ['--pipeline-issuer', issuer.url];
+    sandbox = await startSandbox('demo', { directory: join(home, '.local/share/planedeck/demo'), args });
     admin = sandbox.as('platform-admin');
   });
   afterAll(async () => {
+    issuer?.stop();
     await sandbox?.stop();
     removeDirectory(home);
   });
@@ -102,15 +147,45 @@ describe.skipIf(!hasTools)('the guides (need bash and jq)', () => {
     expect((await get(`${cp('acme-payments', 'dev')}/access`)).items).toEqual([]);
   });
 
-  guide('pull-requests', async (step, shell) => {
-    const hoursLeft = async () =>
-      Math.round((Date.parse((await get(cp('acme-payments', 'pr-101'))).expiresAt) - Date.now()) / 3_600_000);
-    await step('On every push');
-    expect(await shell('kubectl get configmap build hello --output name')).toBe('configmap/build\nconfigmap/hello\n');
+  guide('pull-requests', async (step) => {
+    const path = cp('acme-payments', 'pr-101');
+    const hoursLeft = async () => Math.round((Date.parse((await get(path)).expiresAt) - Date.now()) / 3_600_000);
+    const job = (action, claims) => jobOf(WORKFLOW, { action, number: 101, sha: `sha-${claims.run_id}` }, claims);
+    await untilReady('acme-payments', 'dev');
+    await step('Add the pipeline');
+    await job('opened', { run_id: '1' });
+    const inJob = await job('synchronize', { run_id: '2' });
+    expect(await inJob('kubectl get configmap build hello -o jsonpath={..commit},{..greeting}')).toMatch(/^sha-2,.+/);
     expect(await hoursLeft()).toBe(2);
+    const { items } = await get('/activity?namespace=acme-payments&controlPlane=pr-101');
+    const done = items.map(({ user, run, action }) => `${user} ${run} ${action}`).join('\n');
+    expect(done).toMatch(/\.previews\.\w+ 2 .*configmaps\/build[^]*\.previews\.\w+ 1 created the control plane/);
+
     await step('Keep it for a review');
     expect(await hoursLeft()).toBe(48);
-    expect(await step('When the pull request closes')).toContain('was deleted. Its data is erased.');
+    await expect(job('opened', { run_id: '3', event_name: 'push' })).rejects.toThrow('lets this job in');
+    await expect.poll(async () => (await get('/tenants/acme-payments/pipelines')).items[0].lastRefusal).toBeDefined();
+    expect(await step('If a job is refused')).toContain('Its event_name is "push", not "pull_request".');
+    await job('closed', { run_id: '4' });
+    expect((await admin.get(path)).status).toBe(404);
+
+    // What a job obtains ends with its hour, or with the pipeline. What it leaves inside is reported.
+    const dev = cp('acme-payments', 'dev');
+    const { expiresAt } = JSON.parse(
+      await inJob('planedeck login "$PLANEDECK_SERVER" --pipeline acme-payments/previews -o json'),
+    );
+    const access = JSON.parse(
+      await inJob(`planedeck api POST ${dev}/access --data '{"level":"admin","expiresIn":86400}'`),
+    );
+    expect(access.expiresAt).toBe(expiresAt);
+    await clientFor(access.kubeconfig).create(SERVICE_ACCOUNTS, { metadata: { namespace: 'default', name: 'left' } });
+    const lasting = async () =>
+      (await admin.delete('/tenants/acme-payments/pipelines/previews?dryRun=true')).body.holdings;
+    await expect.poll(lasting).toMatchObject({ credentials: [{ name: 'left' }] });
+    await step('Remove the pipeline');
+    await expect
+      .poll(async () => (await kubectl(access.kubeconfig, ['get', 'configmaps'])).output)
+      .toContain('no longer has');
   });
 
   guide('recover-control-plane', async (step, shell) => {
@@ -193,6 +268,13 @@ test('no guide needs curl or a shell function', () => {
   const pages = ['getting-started.md', ...readdirSync(join(ROOT, 'docs/guides')).map((name) => `guides/${name}`)];
   const needsMore = ({ code }) => /\bcurl |\(\) *\{|(^|\$\()api /m.test(code);
   expect(pages.filter((page) => runnable(read(page)).some(needsMore))).toEqual([]);
+});
+
+const actionlint = findProgram('actionlint', pathDirectories(process.env));
+
+test.skipIf(!actionlint)('the workflow for pull requests is valid (needs actionlint)', () => {
+  const { status, stdout, stderr } = spawnSync(actionlint, ['-'], { input: WORKFLOW, encoding: 'utf8' });
+  expect([status, stdout + stderr]).toEqual([0, '']);
 });
 
 test('no guide goes unrun', () => {

@@ -13,8 +13,9 @@ import { Records } from '@/server/cluster/records';
 import { readHeads, readVersion } from '@/server/recovery/saved-states';
 import { Documents } from '@/server/snapshots/storage/documents';
 import { s3Store } from '@/server/snapshots/storage/s3';
-import { cp } from './support/api';
+import { apiAs, cp } from './support/api';
 import { findHelm, helm } from './support/chart';
+import { JOB, startCiIssuer } from './support/ci-issuer';
 import { removeDirectory, runCli, scratchDirectory, spawnCli } from './support/cli';
 import { startForeignControllers } from './support/foreign-controllers';
 import { addControlPlane } from './support/inside';
@@ -152,8 +153,13 @@ test('a lost management cluster comes back from the bucket and the key', { timeo
   const storeFlags = ['--snapshot-store', STORE, '--snapshot-key', keyFile];
   for (const [name, value] of Object.entries(s3.env)) vi.stubEnv(name, value);
   const documents = new Documents(await s3Store(new URL(STORE)), async () => [key]);
+  const issuer = await startCiIssuer();
+  cleanUps.unshift(() => issuer.stop());
   async function start() {
-    const sandbox = await startSandbox('empty', { args: storeFlags, env: s3.env });
+    const sandbox = await startSandbox('empty', {
+      args: [...storeFlags, '--pipeline-issuer', issuer.url],
+      env: s3.env,
+    });
     cleanUps.unshift(() => sandbox.stop());
     return { ...sandbox, api: sandbox.as('platform-admin') };
   }
@@ -167,6 +173,8 @@ test('a lost management cluster comes back from the bucket and the key', { timeo
   await old.api.post('/tenants', { name: 'acme', quota: 5, costCentre: 'CC-7', owner: { kind: 'User', name: 'ada' } });
   await old.api.post('/tenants', { name: 'acme-shop', parent: 'acme', quota: 2, owner: { kind: 'User', name: 'bo' } });
   await old.api.post('/tenants', { name: 'initech', owner: { kind: 'User', name: 'peter' } });
+  const pipeline = { name: 'ci', role: 'reader', issuer: issuer.url, claims: { repository_id: JOB.repository_id } };
+  await old.api.post('/tenants/acme/pipelines', pipeline);
   await run(old.adminKubeconfig, 'apply -f -', PLATFORM);
   await run(
     old.adminKubeconfig,
@@ -261,6 +269,12 @@ test('a lost management cluster comes back from the bucket and the key', { timeo
   await expect.poll(() => platformOf(fresh), { interval: 1000 }).toEqual(platform);
   expect((await api.get('/tenants/acme')).body).toMatchObject({ quota: 5, costCentre: 'CC-7' });
   expect((await api.get('/relink')).body.items).toEqual([]);
+  const job = await api.post('/sign-in/pipeline', {
+    tenant: 'acme',
+    name: 'ci',
+    idToken: await issuer.sign(fresh.url),
+  });
+  expect((await apiAs(fresh.url, job.body.token).get(prod.path)).status).toBe(200);
   for (const [index, name] of ['acme', 'acme-shop'].entries())
     await expect.poll(async () => (await founding(fresh, name)).at(-1)).toEqual(founded[index].at(-1));
   const [erased, retained] = await Promise.all(

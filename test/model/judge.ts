@@ -1,4 +1,4 @@
-import { levelOf, personOf, ROLES } from './observe';
+import { levelOf, personOf, pipelineOf, ROLES } from './observe';
 
 /** Clocks and rounding may put a date this much before the one in the plan. */
 const SLACK_MS = 5_000;
@@ -41,10 +41,14 @@ export function beyondPlan(before, after, effects, people): string[] {
   }
 
   const gains = (person, name, test = () => true) =>
-    shows('access-gained', name, (each) => (!each.who || personOf(each.who) === person) && test(each));
-  for (const [key, rank] of after.roles) {
+    shows(
+      'access-gained',
+      name,
+      (each) => (!each.who || (personOf(each.who) ?? pipelineOf(each.who)) === person) && test(each),
+    );
+  for (const [key, rank] of [...after.roles, ...after.pipelineRoles]) {
     const [person, tenant] = key.split(' ');
-    if (rank <= (before.roles.get(key) ?? -1)) continue;
+    if (rank <= (before.roles.get(key) ?? before.pipelineRoles.get(key) ?? -1)) continue;
     if (!gains(person, tenant, ({ access }) => access === `the role ${ROLES[rank]}`))
       faults.push(`${person} became ${ROLES[rank]} in ${tenant}`);
   }

@@ -31,7 +31,8 @@ export async function observe({ platform: { kube }, etcd, store }) {
     tenants: tenants.filter(({ metadata }) => !metadata.deletionTimestamp).map(({ metadata }) => metadata.name),
     planes: planes.map((plane) => planeOf(plane, classes, frozen)).sort((a, b) => a.key.localeCompare(b.key)),
     frozen,
-    roles: rolesOf(bindings),
+    roles: rolesOf(bindings, personOf),
+    pipelineRoles: rolesOf(bindings, pipelineOf),
     objects: objectsOf(keys),
     snapshots: snapshotsIn(store),
   };
@@ -63,12 +64,15 @@ function planeOf({ metadata, spec }, classes, frozen) {
 export const personOf = ({ name, namespace }) =>
   namespace === 'people' ? name : /^system:serviceaccount:people:(.+)$/.exec(name)?.[1];
 
+/** A pipeline's name is in that of its account, and in a plan. */
+export const pipelineOf = ({ name }) => /\bpl\d+x\b/.exec(name)?.[0];
+
 /** Each person's highest role in each tenant, as an index into `ROLES`, by `person tenant`. */
-function rolesOf(bindings) {
+function rolesOf(bindings, nameOf) {
   const roles = new Map<string, number>();
   for (const { metadata, roleRef, subjects = [] } of bindings) {
     const rank = ROLES.indexOf(roleRef.name.replace('planedeck-', ''));
-    for (const person of subjects.map(personOf)) {
+    for (const person of subjects.map(nameOf)) {
       const key = `${person} ${metadata.namespace}`;
       if (person && rank > (roles.get(key) ?? -1)) roles.set(key, rank);
     }

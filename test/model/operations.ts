@@ -7,6 +7,7 @@ import { FREEZING } from './freezing';
 import { CRD, INSIDE } from './inside';
 import { SCHEDULES } from './schedules';
 import { ROLES } from './observe';
+import { PIPELINES } from './pipelines';
 import { STORE } from './store';
 import { RECOVERY } from './recovery';
 import { PEOPLE, subjectOf, type World } from './world';
@@ -111,6 +112,7 @@ export const OPERATIONS = {
   ],
   ...INSIDE,
   ...FREEZING,
+  ...PIPELINES,
   ...SCHEDULES,
   ...STORE,
   ...RECOVERY,
@@ -416,6 +418,7 @@ export const RIVALS = {
   unprotect: ['set the expiry'],
   'set the expiry': ['set the policy'],
   'set a member': ['create a project', 'give a project another parent'],
+  'add a pipeline': ['create a project', 'give a project another parent'],
   'turn the class': ['create', 'set the expiry'],
   move: ['set a member'],
   clone: ['set a member'],
@@ -436,6 +439,8 @@ export const SEQUELS = {
   'require snapshots in the class': ['require snapshots in the class', 'delete'],
   freeze: ['write a ConfigMap', 'restore', 'delete', 'set the expiry', 'move', 'delete a snapshot', 'write the add-on'],
   protect: ['set the expiry'],
+  'add a pipeline': ['run a job'],
+  'run a job': ['remove a pipeline', 'apply the export for Git', 'give a project another parent'],
   'set the expiry': ['change in bulk', 'unprotect', 'import a copy'],
   'bind a role by hand': ['apply the export for Git'],
   delete: ['bring back', 'purge'],

@@ -15,6 +15,7 @@ export async function runModel(seed: number, operations: number) {
     }
     return world.tally;
   } finally {
+    world.issuer?.stop();
     await world.platform?.stop();
   }
 }

@@ -5,6 +5,7 @@ import { ROLE_BINDINGS, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { createWithNamespace } from '@/server/kube/create';
 import { apiAs, cp } from '../support/api';
 import { tokenOf } from '../support/chart';
+import { startCiIssuer } from '../support/ci-issuer';
 import { etcdAt } from '../support/etcd';
 import { clientFor } from '../support/kube';
 import { startPlatform } from '../support/platform';
@@ -33,6 +34,9 @@ export class World {
   parents = new Map<string, string>();
   /** The lists of classes that tenants have been given. */
   classLists = new Map<string, string[]>();
+  /** The issuer of CI jobs' tokens, and the pipelines that have been added. */
+  issuer;
+  pipelines = [];
   log: string[] = [];
   /** How often each operation was applied, and how often refused. */
   tally = new Map<string, number>();
@@ -53,7 +57,10 @@ export class World {
     const platform = (this.platform = await startPlatform());
     this.etcd = etcdAt(platform.kubernetes.etcd.url, platform.kubernetes.pki);
     this.store = join(platform.directory, 'store');
+    this.issuer = await startCiIssuer();
     await platform.serve([
+      '--pipeline-issuer',
+      this.issuer.url,
       '--snapshot-store',
       this.store,
       '--controllers-url',

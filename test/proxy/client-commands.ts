@@ -78,6 +78,16 @@ describe('every command', () => {
     );
     expect((await admin.get('/tenants/walk-on')).body.contact).toBeUndefined();
     expect((await json('members walk')).items.map(({ name }) => name).sort()).toEqual(['ada', 'devs']);
+
+    const claims = { project_id: '7', ref: 'a,b', ref_type: 'branch' };
+    await json('add-pipeline walk/ci --role viewer --claim project_id=7,ref=a,b --claim ref_type=branch');
+    expect((await json('pipelines walk')).items).toMatchObject([{ issuer: 'https://ci.test', claims }]);
+    await json('remove-pipeline walk/ci');
+    await expectRefusals(
+      ['add-pipeline walk/ci --role viewer --claim ref=main', 2, 'would let in any repository'],
+      ['add-pipeline ci --role viewer', 2, 'TENANT/NAME'],
+      ['remove-pipeline walk/ci', 4, 'has no pipeline ci'],
+    );
   });
 
   test('for control planes and their tokens', async () => {

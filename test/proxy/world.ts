@@ -137,7 +137,7 @@ export const startReplica = (...flags: string[]) =>
   ]);
 
 beforeAll(async () => {
-  sandbox = await startSandbox('empty', { args: ['--explore-timeout=20'] });
+  sandbox = await startSandbox('empty', { args: ['--explore-timeout=20', '--pipeline-issuer=https://ci.test'] });
   admin = sandbox.as('platform-admin');
   for (const name of ['team-a', 'team-b']) await admin.post('/tenants', { name });
   [owner, editor, reader, viewer] = await Promise.all(

@@ -38,5 +38,8 @@ async function askGitHub(audience: string): Promise<string> {
   });
   const answer = (await response.json().catch(() => undefined)) as { value?: unknown } | undefined;
   if (response.ok && typeof answer?.value === 'string') return answer.value;
-  throw new AppError('Unavailable', `GitHub answered ${response.status}, and gave this job no OIDC token. Run the job again.`);
+  throw new AppError(
+    'Unavailable',
+    `GitHub answered ${response.status}, and gave this job no OIDC token. Run the job again.`,
+  );
 }

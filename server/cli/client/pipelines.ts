@@ -48,7 +48,8 @@ function collectClaims(list: string, earlier: Claims = {}): Claims {
   for (const pair of list.split(/,(?=\w+=)/)) {
     const [, claim, value] = /^([^=]+)=(.+)$/.exec(pair) ?? [];
     if (!claim || !value) throw new InvalidArgumentError('It must be CLAIM=VALUE, such as repository_id=123456.');
-    if (claims.has(claim)) throw new InvalidArgumentError(`Give ${claim} only once. For another value, add another pipeline.`);
+    if (claims.has(claim))
+      throw new InvalidArgumentError(`Give ${claim} only once. For another value, add another pipeline.`);
     claims.set(claim, value);
   }
   return Object.fromEntries(claims);
@@ -65,14 +66,21 @@ async function listPipelines(tenant: string, options: ClientOptions): Promise<vo
     describeClaims(claims),
     lastRun ? `${lastRun.run} at ${lastRun.at}` : 'never',
   ]);
-  const lines = [table([['NAME', 'ROLE', 'ISSUER', 'CLAIMS', 'LAST RUN'], ...rows]), ...list.items.flatMap(troublesOf).map(plain)];
+  const lines = [
+    table([['NAME', 'ROLE', 'ISSUER', 'CLAIMS', 'LAST RUN'], ...rows]),
+    ...list.items.flatMap(troublesOf).map(plain),
+  ];
   print(options.output, list, lines.join('\n'));
 }
 
 function troublesOf({ name, fault, lastRefusal: refused }: PipelineView): string[] {
   return [
     ...(fault ? [`The pipeline ${name} cannot be used. ${fault}`] : []),
-    ...(refused ? [`The pipeline ${name} refused the run ${refused.run} from ${refused.source}, at ${refused.at}. ${refused.reason}`] : []),
+    ...(refused
+      ? [
+          `The pipeline ${name} refused the run ${refused.run} from ${refused.source}, at ${refused.at}. ${refused.reason}`,
+        ]
+      : []),
   ];
 }
 
@@ -87,7 +95,8 @@ async function addPipeline(
     connection.call('POST /tenants/{name}/pipelines', { params: { name: tenant }, body, query }),
   );
   const login = `planedeck login ${connection.server} --pipeline ${tenant}/${name}`;
-  if (added) print(options.output, added, `The pipeline ${tenant}/${name} was added. Its jobs sign in with "${login}".`);
+  if (added)
+    print(options.output, added, `The pipeline ${tenant}/${name} was added. Its jobs sign in with "${login}".`);
 }
 
 async function onlyIssuer({ call }: Connection, tenant: string): Promise<string> {
@@ -104,7 +113,15 @@ async function removePipeline({ tenant, name }: PipelineName, options: PlanOptio
   if (!removal) return;
   const { credentials, incomplete } = removal.holdings;
   for (const made of credentials)
-    note(plain(`Its jobs made or changed ${made.resource} ${keyOf(made)} in ${keyOf(made.controlPlane)}. That works until you delete it.`));
+    note(
+      plain(
+        `Its jobs made or changed ${made.resource} ${keyOf(made)} in ${keyOf(made.controlPlane)}. That works until you delete it.`,
+      ),
+    );
   if (incomplete) note('A record of use cannot be read, so its jobs may have made more inside.');
-  print(options.output, removal, `The pipeline ${tenant}/${name} was removed. Its tokens stop working within 15 seconds.`);
+  print(
+    options.output,
+    removal,
+    `The pipeline ${tenant}/${name} was removed. Its tokens stop working within 15 seconds.`,
+  );
 }
