@@ -13,7 +13,7 @@ test('an owner adds a pipeline, sees its runs and refusals, and removes it', asy
   await dialog.getByLabel('Name', { exact: true }).fill('deploy');
   await dialog.getByLabel('CI system').selectOption('GitHub Actions');
   await dialog.getByLabel('Branch').fill('main');
-  await expect(dialog).toContainText('would let in any repository');
+  await expect(dialog).toContainText('could let in any repository');
   await expect(button(dialog, 'Add')).toBeDisabled();
   await dialog.getByLabel('Repository ID').fill(JOB.repository_id);
   await expect(dialog).toContainText('The pipeline acme-search/deploy gains the role viewer');

@@ -29,6 +29,10 @@ export function PipelineDialog({ issuers }: { issuers: string[] }): ReactNode {
   const id = system && CI_SYSTEMS[system].id;
   const isAboutId = id && [`claims.${id}`, 'claims'].includes(error?.details.field ?? '');
   const ruleError = error?.details.field === 'claims' ? `These ${error.message}` : undefined;
+  const idError = (chosen: CiSystemName): string | undefined =>
+    typed.id.trim()
+      ? (ruleError ?? fieldError(error, `claims.${id}`))
+      : `Without it, this could let in any ${CI_SYSTEMS[chosen].noun}. ${CI_FORMS[chosen].idHint}`;
   return (
     <ChangeDialog
       title={`Add a pipeline to ${tenant}`}
@@ -76,7 +80,7 @@ export function PipelineDialog({ issuers }: { issuers: string[] }): ReactNode {
             inputMode="numeric"
             value={typed.id}
             onChange={(value) => edit({ id: value })}
-            error={isAboutId ? (ruleError ?? fieldError(error, `claims.${id}`)) : undefined}
+            error={isAboutId ? idError(system) : undefined}
           />
           <div className="grid grid-cols-1 gap-4 sm:grid-cols-2">
             <TextField

@@ -1,3 +1,4 @@
+import { pipelineKey, pipelineOfUser } from '../rbac/pipelines';
 import { isoTime, LONGEST_GAP_MS, type HistoryEntry, type Position } from './entries';
 import type { Span } from './merge';
 import { counted, repeats, type ActivityEntry } from './record';
@@ -19,6 +20,12 @@ export function spanOf({ since, until, cursor }: ActivityFilter): Span {
   return { from, after: until === undefined ? undefined : { at: isoTime(end), id: '' } };
 }
 
+/** A pipeline also goes by the name that pages show. */
+function isBy({ user }: ActivityEntry, name: string): boolean {
+  const pipeline = name.includes('/') && pipelineOfUser(user);
+  return user === name || (pipeline ? pipelineKey(pipeline) === name : false);
+}
+
 /** For entries within `spanOf` the filter. Nobody knows what a gap hides, so only its dates can rule it out. */
 export function matcherOf(filter: ActivityFilter): (entry: ActivityEntry) => boolean {
   const { namespace, includeDeleted, controlPlane, user } = filter;
@@ -31,7 +38,7 @@ export function matcherOf(filter: ActivityFilter): (entry: ActivityEntry) => boo
       ? entry.gap.to >= since && !(entry.namespace && isOfOther(entry))
       : entry.at >= since &&
         !isOfOther(entry) &&
-        (!user || entry.user === user) &&
+        (!user || isBy(entry, user)) &&
         (!controlPlane || entry.controlPlane === controlPlane) &&
         (!action || entry.action.toLowerCase().includes(action));
 }

@@ -171,7 +171,7 @@ describe('a job', () => {
       { run: '42-2', controlPlane: 'dev' },
       { run: '42-2', action: 'signed in from acme/shop at refs/pull/101/merge' },
     ]);
-    expect((await pete.get(`/activity.csv?namespace=pay&user=${name}`)).text).toMatch(/,run\r\n.*,42-2\r\n/);
+    expect((await pete.get('/activity.csv?namespace=pay&user=pay/ci')).text).toMatch(/,run\r\n.*,42-2\r\n/);
   });
 
   test('is refused for a token that is forged, old or meant for another', async () => {
@@ -317,11 +317,11 @@ describe('the end of a pipeline', () => {
   // Together, since each waits ten seconds for Kubernetes.
   test.concurrent(
     'its removal ends its tokens and logins wherever it is bound, and a namesake gets none of its roles',
-    async () => {
+    async ({ expect }) => {
       const { user: name } = await add('search', 'ci', { role: 'viewer' });
       await kube.create(ROLE_BINDINGS, bindRole('planedeck-viewer', accountOf(pipelineOfUser(name)), 'globex'));
       const ci = await job('search/ci');
-      await gainsAccess(ci, 'globex');
+      await expect.poll(async () => (await ci.get(cp('globex'))).status).toBe(200);
       const [Cookie] = (await apiAs(deck.url).post('/sign-in', { token: ci.token })).headers
         .get('set-cookie')
         .split(';');
@@ -353,7 +353,7 @@ describe('the end of a pipeline', () => {
 
   test.concurrent(
     'a namespace that is made again gets its pipelines only by a relink, and a deleted tenant leaves none',
-    async () => {
+    async ({ expect }) => {
       await made(admin, { name: 'brief' });
       await add('brief', 'ci');
       await job('brief/ci');
