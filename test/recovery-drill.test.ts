@@ -269,12 +269,12 @@ test('a lost management cluster comes back from the bucket and the key', { timeo
   await expect.poll(() => platformOf(fresh), { interval: 1000 }).toEqual(platform);
   expect((await api.get('/tenants/acme')).body).toMatchObject({ quota: 5, costCentre: 'CC-7' });
   expect((await api.get('/relink')).body.items).toEqual([]);
-  const job = await api.post('/sign-in/pipeline', {
+  const signedIn = await api.post('/sign-in/pipeline', {
     tenant: 'acme',
     name: 'ci',
     idToken: await issuer.sign(fresh.url),
   });
-  expect((await apiAs(fresh.url, job.body.token).get(prod.path)).status).toBe(200);
+  expect((await apiAs(fresh.url, signedIn.body.token).get(prod.path)).status).toBe(200);
   for (const [index, name] of ['acme', 'acme-shop'].entries())
     await expect.poll(async () => (await founding(fresh, name)).at(-1)).toEqual(founded[index].at(-1));
   const [erased, retained] = await Promise.all(
