@@ -157,9 +157,13 @@ describe.skipIf(!hasTools)('the guides (need bash and jq)', () => {
     const inJob = await job('synchronize', { run_id: '2' });
     expect(await inJob('kubectl get configmap build hello -o jsonpath={..commit},{..greeting}')).toMatch(/^sha-2,.+/);
     expect(await hoursLeft()).toBe(2);
-    const { items } = await get('/activity?namespace=acme-payments&controlPlane=pr-101');
-    const done = items.map(({ user, run, action }) => `${user} ${run} ${action}`).join('\n');
-    expect(done).toMatch(/\.previews\.\w+ 2 .*configmaps\/build[^]*\.previews\.\w+ 1 created the control plane/);
+    const done = async () => {
+      const { items } = await get('/activity?namespace=acme-payments&controlPlane=pr-101');
+      return items.map(({ user, run, action }) => `${user} ${run} ${action}`).join('\n');
+    };
+    await expect
+      .poll(done)
+      .toMatch(/\.previews\.\w+ 2 .*configmaps\/build[^]*\.previews\.\w+ 1 created the control plane/);
 
     await step('Keep it for a review');
     expect(await hoursLeft()).toBe(48);
