@@ -32,10 +32,11 @@ const cases = [['--eval', '0'], ...programs.map((program) => [program, ...plugin
   args,
   times: [] as number[],
 }));
+const env = { XDG_CONFIG_HOME: home, NODE_ENV: 'production' } as const;
 for (let run = 0; run < RUNS; run++)
   for (const { args, times } of cases) {
     const began = performance.now();
-    const { status, stderr } = spawnSync(process.execPath, args, { env: { XDG_CONFIG_HOME: home }, encoding: 'utf8' });
+    const { status, stderr } = spawnSync(process.execPath, args, { env, encoding: 'utf8' });
     if (status !== 0) throw new Error(stderr);
     times.push(performance.now() - began);
   }
