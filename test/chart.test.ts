@@ -243,7 +243,10 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
     expect(await dryRun()).toMatchObject({ ok: false, stderr: expect.stringContaining('Planedeck did not make it') });
     const said = [];
     await applyConfinement(admin, (line) => said.push(line));
-    expect(said).toEqual([expect.stringContaining('Planedeck did not make it')]);
+    expect(said).toEqual([
+      expect.stringContaining('Planedeck did not make it'),
+      `namespace/${PIPELINES_NAMESPACE} applied`,
+    ]);
     expect(await admin.get(kinds.NAMESPACES, made.metadata)).toEqual(made);
 
     // This cluster has no namespace controller.

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { claimRef } from '@/lib/claims/claim';
-import { controllersPolicy, NETWORK_POLICIES } from '@/lib/install/confinement';
-import { CLUSTER_ROLES, CONFIG_MAPS, CRDS, EVENTS, LEASES, SECRETS } from '@/lib/kube/resources';
+import { controllersPolicy, NETWORK_POLICIES, pipelinesNamespace } from '@/lib/install/confinement';
+import { CLUSTER_ROLES, CONFIG_MAPS, CRDS, EVENTS, LEASES, NAMESPACES, SECRETS } from '@/lib/kube/resources';
 import { ownerReferenceTo } from '@/lib/schemas/control-plane';
 import { kplaneCrds } from '@/lib/schemas/crd';
 import { CLASSES, CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
@@ -135,6 +135,7 @@ describe('the command line', () => {
     expect((await cluster.admin.get(CRDS, classes.metadata)).spec).toEqual(before.spec);
     expect(await cluster.admin.scopeOf(CONTROL_PLANES)).toBe('Namespaced');
     expect(await cluster.admin.get(NETWORK_POLICIES, controllersPolicy.metadata)).toMatchObject(controllersPolicy);
+    expect(await cluster.admin.get(NAMESPACES, pipelinesNamespace.metadata)).toMatchObject(pipelinesNamespace);
   });
 
   it("a migration searches a CRD named events for dependents, and not Kubernetes' own", async () => {

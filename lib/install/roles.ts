@@ -15,7 +15,7 @@ import {
 } from '../kube/resources';
 import { PLATFORM_ADMIN } from '../rbac/permissions';
 import { ADDONS, BLUEPRINTS, CLUSTER_BLUEPRINTS, KPLANE_GROUP } from '../schemas/kinds';
-import { STATE_NAMESPACE } from '../state';
+import { PIPELINES_NAMESPACE, STATE_NAMESPACE } from '../state';
 import { MEMBER_ROLES, TENANTS } from '../tenants/kinds';
 import { ORGANISATIONS } from '../tenants/organisation';
 
@@ -176,8 +176,13 @@ const pipelines = [
   rule('', ['serviceaccounts/token'], ['create']),
 ];
 
-/** The first two of those, each rule with the place where it is needed. */
-export const SERVICE_RULES: (PolicyRule & { namespace?: string; cost?: string })[] = [
+/** A rule with the place where it is needed. */
+export type NeededRule = PolicyRule & { namespace?: string; cost?: string };
+
+export const PIPELINE_RULES: NeededRule[] = pipelines.map((each) => ({ ...each, namespace: PIPELINES_NAMESPACE }));
+
+/** Those of the service and state roles, which every installation needs. */
+export const SERVICE_RULES: NeededRule[] = [
   ...service.map((each) => ({ ...each, cost: COSTS.get(each) })),
   ...state.map((each) => ({ ...each, cost: COSTS.get(each), namespace: STATE_NAMESPACE })),
 ];

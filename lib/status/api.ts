@@ -11,6 +11,7 @@ export const checkSchema = namedObject('Check', {
     'permissions',
     'guards',
     'sign-in',
+    'pipelines',
     'shared-server',
     'impersonation',
     'shared-kubeconfig',

@@ -14,6 +14,7 @@ import { snapshotFlags, withoutWebhookFlag } from './dashboard-flags';
 import { kplaneFlags, type KplaneOptions } from './kplane-flags';
 import { clusterFlags, jsonFlag, newCommand } from './options';
 import { note, print, say } from './output';
+import { pipelineIssuerFlag } from './pipeline-flags';
 
 type Options = ClusterOptions & KplaneOptions & { output?: 'json'; withoutWebhook?: boolean };
 
@@ -66,6 +67,7 @@ export function doctorCommand(): Command {
     ...clusterFlags(),
     ...kplaneFlags(),
     ...snapshotFlags('the store is not checked').filter((option) => option.name() !== 'snapshot-limit'),
+    pipelineIssuerFlag(),
     jsonFlag(),
   ]).action(doctor);
 }

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { MUTATING_WEBHOOKS } from '@/lib/admission/configuration';
 import { AppError, isAppError } from '@/lib/errors';
-import { controllersNamespace, controllersPolicy } from '@/lib/install/confinement';
 import { ownCrds } from '@/lib/install/crds';
 import { PLANEDECK_ROLES } from '@/lib/install/roles';
 import { objectYaml } from '@/lib/kube/manifest';
@@ -11,6 +10,7 @@ import { kplaneCrds, type CrdState } from '@/lib/schemas/crd';
 import {
   applyConfinement,
   applyRoles,
+  CONFINEMENT,
   confinementToWrite,
   createCrds,
   installOwnCrds,
@@ -36,7 +36,7 @@ const OUTCOMES: Record<CrdState, string> = {
 
 export function installCommand(): Command {
   const description =
-    "add or upgrade Planedeck's ClusterRoles, its CRDs and the controllers' namespace, upgrade its webhook's registration, and add any missing CRD of kplane's; those are never altered";
+    "add or upgrade Planedeck's ClusterRoles, its CRDs and the namespaces for controllers and pipelines, upgrade its webhook's registration, and add any missing CRD of kplane's; those are never altered";
   return newCommand('install', description, [
     ...clusterFlags(),
     flag('--crds-only', "only Planedeck's own CRDs, for an installation whose roles Helm manages"),
@@ -86,7 +86,7 @@ async function print(options: Options): Promise<void> {
   if (!options.crdsOnly) {
     objects.unshift(...(cluster ? await missingKplaneCrds(cluster.self) : kplaneCrds('Namespaced')));
     objects.push(...PLANEDECK_ROLES, ...(cluster ? await registrationToWrite(cluster.self) : []));
-    objects.push(...(cluster ? await confinementToPrint(cluster.self) : [controllersNamespace, controllersPolicy]));
+    objects.push(...(cluster ? await confinementToPrint(cluster.self) : CONFINEMENT));
   }
   if (options.output) printResult({ apiVersion: 'v1', kind: 'List', items: objects });
   else if (objects.length === 0) note("Planedeck's CRDs need no change, so nothing is printed.");
@@ -96,7 +96,7 @@ async function print(options: Options): Promise<void> {
 function confinementToPrint(client: KubeClient): Promise<KubeObject[]> {
   return confinementToWrite(client, note).catch((error: unknown) => {
     if (!isKubeError(error, 403)) throw error;
-    note("You may not read namespaces, so the controllers' namespace is not printed.");
+    note('You may not read namespaces, so those for controllers and pipelines are not printed.');
     return [];
   });
 }

@@ -2,7 +2,7 @@ import { backlogCheck } from '@/lib/activity/backlog';
 import { readClaim } from '@/lib/claims/claim';
 import { messageOf } from '@/lib/errors';
 import { schedulesOf } from '@/lib/fleet/schedules';
-import { SERVICE_RULES } from '@/lib/install/roles';
+import { PIPELINE_RULES, SERVICE_RULES, type NeededRule } from '@/lib/install/roles';
 import { KPLANE_NAMESPACE, SERVER_DEPLOYMENT } from '@/lib/kplane';
 import { CRDS, LEASES, qualifiedName } from '@/lib/kube/resources';
 import { managementNamespace } from '@/lib/names/operator';
@@ -12,6 +12,7 @@ import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { crdState } from '@/lib/schemas/crd';
 import { keyCheck } from '@/lib/snapshots/key';
 import { unerasedCheck } from '@/lib/snapshots/unerased';
+import { PIPELINES_NAMESPACE } from '@/lib/state';
 import type { Check } from '@/lib/status/api';
 import {
   checksOf,
@@ -21,6 +22,7 @@ import {
   type Observed,
   type OwnCrdStates,
 } from '@/lib/status/checks';
+import { pipelinesCheck } from '@/lib/status/pipelines';
 import { destroyCheck, impersonationCheck, sharedServerCheck } from '@/lib/status/shared-server';
 import { noStoreChecks, storeCheck } from '@/lib/status/store';
 import { UsageLog } from '../access/usage-log';
@@ -96,6 +98,7 @@ export async function runChecks(
   const copies = sharedKubeconfigCheck(sources.usage.all(), Date.now());
   return [
     ...checks,
+    ...(await pipelinesChecks(manager, permissions.user)),
     sharedServerCheck(report),
     impersonationCheck(network.impersonation),
     copies,
@@ -105,6 +108,12 @@ export async function runChecks(
     ...(etcd ? [destroyCheck(etcd, server)] : []),
     records,
   ];
+}
+
+async function pipelinesChecks({ config, fleet, service }: Manager, user: string): Promise<Check[]> {
+  if (!config.pipelineIssuer?.length) return [];
+  const missing = await missingPermissions(service, PIPELINE_RULES);
+  return [pipelinesCheck(fleet.namespaces.get({ name: PIPELINES_NAMESPACE }), { user, missing })];
 }
 
 async function keyAndErasureChecks(manager: Manager): Promise<Check[]> {
@@ -152,9 +161,15 @@ function observeNaming({ fleet, config }: Manager): Observed['naming'] {
   };
 }
 
-/** Asks the API server about every verb of the service roles, so rights from any other role count as well. */
 async function observePermissions({ service, watches }: Manager): Promise<Observed['permissions']> {
-  const targets = SERVICE_RULES.flatMap((rule) =>
+  const missing = await missingPermissions(service, SERVICE_RULES);
+  const { username } = await reviewIdentity(service);
+  return { user: username, missing, vital: !watches.guardsAreCurrent };
+}
+
+/** Asks the API server about every verb of the rules, so rights from any other role count as well. */
+async function missingPermissions(service: KubeClient, rules: NeededRule[]): Promise<string[]> {
+  const targets = rules.flatMap((rule) =>
     rule.resources.flatMap((path) => (rule.resourceNames ?? [undefined]).map((name) => ({ rule, path, name }))),
   );
   const missing = await mapAtOnce(TARGETS_AT_ONCE, targets, async ({ rule, path, name }) => {
@@ -170,8 +185,7 @@ async function observePermissions({ service, watches }: Manager): Promise<Observ
       ? [`${lacking} on ${subject.filter(Boolean).join(' ')}${cost ? `, without which ${cost}` : ''}`]
       : [];
   });
-  const { username } = await reviewIdentity(service);
-  return { user: username, missing: missing.flat(), vital: !watches.guardsAreCurrent };
+  return missing.flat();
 }
 
 async function observeOwnCrds(client: KubeClient): Promise<OwnCrdStates> {

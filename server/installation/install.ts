@@ -10,7 +10,9 @@ import {
   controllersNamespace,
   controllersPolicy,
   isControllersNamespace,
+  isPipelinesNamespace,
   NETWORK_POLICIES,
+  pipelinesNamespace,
 } from '@/lib/install/confinement';
 import { ownCrds } from '@/lib/install/crds';
 import { PLANEDECK_ROLES } from '@/lib/install/roles';
@@ -19,6 +21,7 @@ import type { KubeObject } from '@/lib/kube/object';
 import { CLUSTER_ROLES, CRDS, NAMESPACES, qualifiedName } from '@/lib/kube/resources';
 import { crdState, kplaneCrds, upgradedCrd, type CrdState } from '@/lib/schemas/crd';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
+import { CONTROLLERS_NAMESPACE, PIPELINES_NAMESPACE } from '@/lib/state';
 import type { KubeClient } from '../kube/client';
 import { ignoring, retryOnConflict } from '../kube/errors';
 import { findUnderWay } from '../migration/storage';
@@ -84,16 +87,35 @@ export async function applyRoles(client: KubeClient): Promise<void> {
   await Promise.all(PLANEDECK_ROLES.map((role) => client.apply(CLUSTER_ROLES, role)));
 }
 
-/** The controllers' namespace and its NetworkPolicy, unless that namespace is Helm's or someone else's. */
+/** Planedeck's further namespaces, each with what is written for it and what someone else's would put at risk. */
+const CONFINED = [
+  {
+    name: CONTROLLERS_NAMESPACE,
+    objects: [controllersNamespace, controllersPolicy],
+    isOwn: isControllersNamespace,
+    hazard: 'Run no controllers in it, since whoever can read its Secrets could reach their control planes.',
+  },
+  {
+    name: PIPELINES_NAMESPACE,
+    objects: [pipelinesNamespace],
+    isOwn: isPipelinesNamespace,
+    hazard: 'Pipelines stay off, since whoever can make tokens there could act as any of them.',
+  },
+];
+
+export const CONFINEMENT: KubeObject[] = CONFINED.flatMap(({ objects }) => objects);
+
+/** The controllers' and the pipelines' namespaces, without one that is Helm's or someone else's. */
 export async function confinementToWrite(client: KubeClient, say: (line: string) => void): Promise<KubeObject[]> {
-  const { name } = controllersNamespace.metadata;
-  const found = await client.get(NAMESPACES, { name });
-  if (found?.metadata.annotations?.['meta.helm.sh/release-name']) return [];
-  if (!found || isControllersNamespace(found)) return [controllersNamespace, controllersPolicy];
-  say(
-    `The namespace ${name} exists, and Planedeck did not make it. Run no controllers in it, since whoever can read its Secrets could reach their control planes. Delete it, and run install again.`,
-  );
-  return [];
+  const toWrite: KubeObject[] = [];
+  for (const { name, objects, isOwn, hazard } of CONFINED) {
+    const found = await client.get(NAMESPACES, { name });
+    if (found?.metadata.annotations?.['meta.helm.sh/release-name']) continue;
+    if (!found || isOwn(found)) toWrite.push(...objects);
+    else
+      say(`The namespace ${name} exists, and Planedeck did not make it. ${hazard} Delete it, and run install again.`);
+  }
+  return toWrite;
 }
 
 export async function applyConfinement(client: KubeClient, say: (line: string) => void): Promise<void> {

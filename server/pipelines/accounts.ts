@@ -2,7 +2,7 @@ import { decodeJwt } from 'jose';
 import { z } from 'zod';
 import { AppError, orUndefined } from '@/lib/errors';
 import { isPipelinesNamespace } from '@/lib/install/confinement';
-import { MANAGED_BY, type KubeObject } from '@/lib/kube/object';
+import { keyOf, MANAGED_BY, type KubeObject } from '@/lib/kube/object';
 import { resourcePath, SECRETS, SERVICE_ACCOUNTS, type Resource } from '@/lib/kube/resources';
 import { attemptSchema, type Attempt, type PipelineToken } from '@/lib/pipelines/api';
 import { MOST_RUNS } from '@/lib/pipelines/record';
@@ -17,8 +17,9 @@ import {
 } from '@/lib/rbac/pipelines';
 import { PIPELINES_NAMESPACE as namespace } from '@/lib/state';
 import type { Manager } from '../cluster/manager';
-import { ignoring } from '../kube/errors';
+import { ignoring, isKubeError } from '../kube/errors';
 import { KeyedLimit } from '../process/keyed-limit';
+import { log } from '../process/log';
 
 const TENANT_LABEL = 'planedeck.dev/tenant-uid';
 const EXPIRES_AT = 'planedeck.dev/expires-at';
@@ -99,9 +100,17 @@ export class Accounts {
     return { token: status.token, expiresAt: new Date(status.expirationTimestamp).toISOString() };
   }
 
-  /** This ends all its tokens, wherever it is bound. */
+  /**
+   * This ends all its tokens, wherever it is bound. Where pipelines have been turned off, Planedeck has lost the right
+   * to do so. It then makes no tokens either, so the last ones end within the hour.
+   */
   async remove(pipeline: PipelineRef): Promise<void> {
-    if (this.hasNamespace) await this.manager.service.delete(SERVICE_ACCOUNTS, accountOf(pipeline));
+    if (!this.hasNamespace) return;
+    const account = accountOf(pipeline);
+    await this.manager.service.delete(SERVICE_ACCOUNTS, account).catch((error: unknown) => {
+      if (!isKubeError(error, 403)) throw error;
+      log.warn("may not delete a removed pipeline's service account", { account: keyOf(account) });
+    });
   }
 
   /** Removes the runs that have expired, and the accounts for which `isOver` resolves to true. */

@@ -53,9 +53,8 @@ export class Pipelines {
     if (this.issuers.allowed.length === 0) return NO_ISSUERS;
     if (this.issuers.audiences.length === 0)
       return "A job's token must be for Planedeck's public URL, and it has none. A platform admin can set --public-url.";
-    if (this.accounts.hasNamespace && (await this.actors.system('checking its own rights').can(MAKING_TOKENS)))
-      return undefined;
-    return `Pipelines need the namespace ${PIPELINES_NAMESPACE} with the label app.kubernetes.io/name=${PIPELINES_NAMESPACE}, and Planedeck needs the role planedeck-pipelines there. A platform admin can make both, or set pipelines.issuers in the Helm chart.`;
+    if (await this.isPrepared()) return undefined;
+    return `Pipelines need the namespace ${PIPELINES_NAMESPACE}, and Planedeck needs the role planedeck-pipelines there. A platform admin finds what is missing on the Status page.`;
   }
 
   /** From the cache, those of the namespace that has this name now. */
@@ -63,6 +62,12 @@ export class Pipelines {
     const metadata = this.manager.fleet.namespaces.get({ name: tenant })?.metadata;
     if (!metadata?.uid || metadata.deletionTimestamp) return [];
     return this.records.cached(metadata.uid)?.content?.items ?? [];
+  }
+
+  /** Whether a tenant has a record that this release cannot read. `of` then finds none of its pipelines. */
+  isUnreadable(tenantUid: string): boolean {
+    const record = this.records.cached(tenantUid);
+    return record !== undefined && record.content === undefined;
   }
 
   exists({ tenant, id }: PipelineRef): boolean {
@@ -146,6 +151,11 @@ export class Pipelines {
     await this.sweepAccounts();
   }
 
+  /** `install` makes the namespace everywhere, and only an installation that uses pipelines binds the role there. */
+  private async isPrepared(): Promise<boolean> {
+    return this.accounts.hasNamespace && this.actors.system('checking its own rights').can(MAKING_TOKENS);
+  }
+
   private noteRefusal(pipeline: Placed, attempt: Attempt): void {
     log.info('refused a job', {
       pipeline: pipelineKey(pipeline),
@@ -173,8 +183,9 @@ export class Pipelines {
     return !isThere || !record?.content?.items.some((each) => each.id === id);
   }
 
-  private sweepAccounts(): Promise<void> {
-    return this.accounts.sweep(async (pipeline) => !this.exists(pipeline) && this.isOver(pipeline));
+  private async sweepAccounts(): Promise<void> {
+    if (await this.isPrepared())
+      await this.accounts.sweep(async (pipeline) => !this.exists(pipeline) && this.isOver(pipeline));
   }
 
   /** The record of a namespace that has gone stays for as long as the tree offers to relink it. */

@@ -11,7 +11,16 @@ import { isUnderWay } from '@/lib/migration/phase';
 import { collectState, savedForm, vanishingTenants } from '@/lib/recovery/collect';
 import { countsOf, HEAD_FORMAT, headKey, keptBefore, piecesPrefix, type Head } from '@/lib/recovery/head';
 import { originsOf, RECOVERY_FORMAT, type Recovery } from '@/lib/recovery/record';
-import { filtered, homeOfItem, joined, piecesOf, spreadFor, type Part, type SavedState } from '@/lib/recovery/state';
+import {
+  filtered,
+  homeOfItem,
+  joined,
+  piecesOf,
+  spreadFor,
+  type Item,
+  type Part,
+  type SavedState,
+} from '@/lib/recovery/state';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { ADDONS, BLUEPRINTS, CLASSES, CLUSTER_BLUEPRINTS, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
@@ -22,12 +31,12 @@ import type { Manager } from '../cluster/manager';
 import { RecordStore } from '../cluster/record-store';
 import type { Controllers } from '../controllers/controllers';
 import { WorkQueue } from '../kube/queue';
+import type { Pipelines } from '../pipelines/pipelines';
 import { sha256 } from '../process/hash';
 import { mapAtOnce, sleep } from '../process/timing';
 import type { Snapshots } from '../snapshots/snapshots';
 import type { Documents } from '../snapshots/storage/documents';
 import type { Tenants } from '../tenants/tenants';
-import type { Pipelines } from '../pipelines/pipelines';
 import { DOCUMENTS_AT_ONCE, readOwnHead, readVersion } from './saved-states';
 
 /** Changes are gathered for this long, which also lets the separate watches catch up with one another. */
@@ -215,17 +224,21 @@ export class StateSaver {
     const unseen = WATCHED.flatMap(([part, kind]) =>
       watches.stateOf(kind) !== 'live' && head?.latest.counts[part] ? part : [],
     );
-    if (!head || vanishing.size + unseen.length === 0) {
+    const unreadable = new Set(state.tenants.flatMap(({ uid }) => (this.parts.pipelines.isUnreadable(uid) ? uid : [])));
+    if (!head || vanishing.size + unseen.length + unreadable.size === 0) {
       memory.kept = undefined;
       return state;
     }
-    const of = JSON.stringify([[...vanishing].sort(), unseen]);
+    const of = JSON.stringify([[...vanishing].sort(), unseen, [...unreadable].sort()]);
     if (memory.kept?.of !== of) {
       const last = await readVersion(documents, installation, head.latest);
-      memory.kept = {
-        of,
-        state: filtered(last, (part, item) => unseen.includes(part) || vanishing.has(homeOfItem(part, item) ?? '')),
+      // By UID, so that a tenant never gets the pipelines of an earlier one of its name.
+      const keepsPipelines = new Set(last.tenants.flatMap(({ name, uid }) => (unreadable.has(uid) ? name : [])));
+      const isKept = (part: Part, item: Item): boolean => {
+        const home = homeOfItem(part, item) ?? '';
+        return unseen.includes(part) || vanishing.has(home) || (part === 'pipelines' && keepsPipelines.has(home));
       };
+      memory.kept = { of, state: filtered(last, isKept) };
     }
     // A claim stays as it was saved, unless an admin has given its path to another tenant since.
     const paths = new Set(memory.kept.state.claims.map(({ path }) => path));

@@ -1,21 +1,25 @@
 import { readFileSync } from 'node:fs';
 import { decodeJwt, generateKeyPair, UnsecuredJWT } from 'jose';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { pipelinesNamespace } from '@/lib/install/confinement';
+import { isPipelinesNamespace, pipelinesNamespace } from '@/lib/install/confinement';
 import { bindRole } from '@/lib/install/roles';
+import { keyOf } from '@/lib/kube/object';
 import { CONFIG_MAPS, NAMESPACES, ROLE_BINDINGS, ROLES, SECRETS, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { MOST_PIPELINES, MOST_RUNS } from '@/lib/pipelines/record';
 import { permission } from '@/lib/rbac/permissions';
 import { accountOf, pipelineOfUser } from '@/lib/rbac/pipelines';
 import { PIPELINES_NAMESPACE, STATE_NAMESPACE } from '@/lib/state';
+import { applyConfinement, confinementToWrite } from '@/server/installation/install';
 import { reviewAccess, reviewIdentity } from '@/server/kube/reviews';
 import { mapAtOnce } from '@/server/process/timing';
+import { readOwnHead, readVersion } from '@/server/recovery/saved-states';
+import { SnapshotKey } from '@/server/snapshots/storage/keys';
 import { apiAs, cp, refusal } from '../support/api';
 import { JOB, startCiIssuer } from '../support/ci-issuer';
 import { removeDirectory, runCli, scratchDirectory } from '../support/cli';
 import { gainsAccess } from '../support/eventually';
 import { clientFor } from '../support/kube';
-import { admin, cluster, effectsOf, kube, list, listed, made, plain, user, useWorld } from './world';
+import { admin, cluster, effectsOf, full, kube, list, listed, made, plain, user, useWorld } from './world';
 
 /* What a pipeline gets inside a control plane is in guides.test.ts, which has one. */
 
@@ -40,6 +44,13 @@ const rule = (name, more = {}) => ({
   ...more,
 });
 const pipelinesOf = async (tenant) => (await deck.as('admin').get(`/tenants/${tenant}/pipelines`)).body.items;
+const checkOf = async (app) => (await app.as('admin').get('/status')).body.items.find(({ id }) => id === 'pipelines');
+const failingFor = (words) => ({ level: 'failing', summary: expect.stringContaining(words) });
+const ownBinding = bindRole(
+  'planedeck-pipelines',
+  { kind: 'ServiceAccount', namespace: STATE_NAMESPACE, name: 'planedeck' },
+  PIPELINES_NAMESPACE,
+);
 
 async function add(tenant, name, more = {}) {
   const { status, body } = await deck.as('admin').post(`/tenants/${tenant}/pipelines`, rule(name, more));
@@ -84,9 +95,11 @@ test('no pipeline is added without an issuer, or in a namespace that was not mad
   ]);
   expect(refusal(await admin.post('/tenants', { name: PIPELINES_NAMESPACE }))).toEqual([422, 'InvalidName', 'name']);
 
-  const service = { kind: 'ServiceAccount', namespace: STATE_NAMESPACE, name: 'planedeck' };
+  expect([await checkOf(plain), await checkOf(deck)]).toMatchObject([undefined, failingFor('is missing')]);
+  expect(await confinementToWrite(kube, () => undefined)).toContain(pipelinesNamespace);
+
   await kube.create(NAMESPACES, { metadata: { name: PIPELINES_NAMESPACE } });
-  await kube.create(ROLE_BINDINGS, bindRole('planedeck-pipelines', service, PIPELINES_NAMESPACE));
+  await kube.create(ROLE_BINDINGS, ownBinding);
   const mayMakeTokens = (namespace) =>
     reviewAccess(cluster.clientOf('planedeck'), {
       ...permission('create', SERVICE_ACCOUNTS, { namespace }),
@@ -95,11 +108,17 @@ test('no pipeline is added without an issuer, or in a namespace that was not mad
   await expect.poll(() => mayMakeTokens(PIPELINES_NAMESPACE)).toBe(true);
   expect(await Promise.all([undefined, 'acme', STATE_NAMESPACE, 'kube-system'].map(mayMakeTokens))).not.toContain(true);
   expect(refusal(await olga.post('/tenants/acme/pipelines', rule('ci')))).toEqual([503, 'Unavailable', undefined]);
+  await expect.poll(() => checkOf(deck)).toMatchObject(failingFor('was not made for Planedeck'));
+  const said = [];
+  await applyConfinement(kube, (line) => said.push(line));
+  expect(said).toContainEqual(expect.stringContaining(`${PIPELINES_NAMESPACE} exists, and Planedeck did not make it`));
+  expect(isPipelinesNamespace(await kube.get(NAMESPACES, pipelinesNamespace.metadata))).toBe(false);
 
   await kube.apply(NAMESPACES, pipelinesNamespace);
   await expect
     .poll(async () => (await olga.get('/tenants/acme/pipelines')).body)
     .toEqual({ items: [], issuers: [issuer.url, second.url], audience: AUDIENCE, denied: { add: null, remove: null } });
+  expect((await checkOf(deck)).level).toBe('ok');
 });
 
 describe('adding a pipeline', () => {
@@ -390,6 +409,33 @@ describe('the end of a pipeline', () => {
     },
   );
 
+  test('the access history has its role, and when that ended, apart from that of its namesake', async () => {
+    const [{ user: present }] = await pipelinesOf('search');
+    const history = async () =>
+      (await admin.get('/access-history?since=2020-01-01&namespace=search&subject=:search.ci.')).body.items
+        .map(({ subject, subjectKind, role, ended }) => [subject === present, subjectKind, role, Boolean(ended)])
+        .sort();
+    await expect.poll(history).toEqual([
+      [false, 'ServiceAccount', 'viewer', true],
+      [true, 'ServiceAccount', 'viewer', false],
+    ]);
+  });
+
+  test('it can be removed after Planedeck has lost its role, which doctor reports', async () => {
+    await add('globex', 'stranded');
+    await kube.delete(ROLE_BINDINGS, ownBinding.metadata);
+    await expect.poll(async () => (await pipelinesOf('globex'))[0].fault).toContain('Status page');
+    expect((await deck.as('admin').delete('/tenants/globex/pipelines/stranded')).status).toBe(200);
+    expect(await pipelinesOf('globex')).toEqual([]);
+
+    const where = ['--kubeconfig', cluster.kubeconfigs.planedeck];
+    const { stdout } = await runCli(['doctor', '--json', '--pipeline-issuer', issuer.url, ...where]);
+    expect(JSON.parse(stdout).items.find(({ id }) => id === 'pipelines')).toMatchObject({
+      ...failingFor('lacks permissions'),
+      details: expect.arrayContaining([`create on serviceaccounts/token in ${PIPELINES_NAMESPACE}`]),
+    });
+  });
+
   test('the export for Git declares no pipeline, and a tenant that has one stays in the tree', async () => {
     const lines = (await admin.get('/organisations.yaml')).text
       .split('\n')
@@ -401,4 +447,29 @@ describe('the end of a pipeline', () => {
       'still has pipelines',
     );
   });
+});
+
+test('the saved state keeps the pipelines of a record that has become unreadable', async () => {
+  // The leader saves the state, so the one with a store must be alone.
+  await Promise.all([deck, full].map((each) => each.stop()));
+  await new SnapshotKey(plain.manager).download();
+  await plain.stop();
+  const store = scratchDirectory();
+  deck = await cluster.app([...flags(), '--snapshot-store', store]);
+  onTestFinished(() => deck.stop().then(() => removeDirectory(store)));
+  const { pipelines, snapshots } = deck.services;
+  async function saved() {
+    const [documents, installation] = await Promise.all([snapshots.documents(), snapshots.installation()]);
+    const state = await readVersion(documents, installation, (await readOwnHead(documents, installation)).latest);
+    return state.pipelines
+      .map(({ metadata }) => keyOf(metadata))
+      .filter((key) => !key.startsWith('busy/'))
+      .sort();
+  }
+  await expect.poll(saved).toEqual(['pay/ci', 'pay/raised', 'search/ci']);
+
+  const uidOf = async (name) => (await kube.get(NAMESPACES, { name })).metadata.uid;
+  await kube.patch(CONFIG_MAPS, pipelines.records.ref(await uidOf('pay')), { data: { pipelines: 'damaged' } });
+  await pipelines.change('search', await uidOf('search'), () => []);
+  await expect.poll(saved).toEqual(['pay/ci', 'pay/raised']);
 });
