@@ -15,6 +15,13 @@ test('an owner adds a pipeline, sees its runs and refusals, and removes it', asy
   await dialog.getByLabel('Branch').fill('main');
   await expect(dialog).toContainText('could let in any repository');
   await expect(button(dialog, 'Add')).toBeDisabled();
+  await dialog.getByLabel('Further claims').fill('repository_id=acme/shop');
+  await expect(dialog).toContainText('"repository_id" must be a number');
+  await dialog.getByLabel('Further claims').fill('');
+  await dialog.getByLabel('Repository ID').fill(JOB.repository_id);
+  await dialog.getByLabel('CI system').selectOption('GitLab');
+  await expect(dialog.getByLabel('Project ID')).toHaveValue('');
+  await dialog.getByLabel('CI system').selectOption('GitHub Actions');
   await dialog.getByLabel('Repository ID').fill(JOB.repository_id);
   await expect(dialog).toContainText('The pipeline acme-search/deploy gains the role viewer');
   await button(dialog, 'Add').click();

@@ -17,6 +17,7 @@ export function PipelineDialog({ issuers }: { issuers: string[] }): ReactNode {
   const [name, setName] = useState('');
   const [role, setRole] = useState<PipelineRole>('viewer');
   const [issuer, setIssuer] = useState(issuers[0] ?? '');
+  // A change of issuer or system empties the ID, since that number is someone else's repository there.
   const [typed, setTyped] = useState<PipelineForm>({ id: '', branch: '', environment: '', more: '' });
   const edit = (changes: Partial<PipelineForm>): void => setTyped({ ...typed, ...changes });
   const known = systemOf(issuer);
@@ -27,7 +28,8 @@ export function PipelineDialog({ issuers }: { issuers: string[] }): ReactNode {
     ? check(() => validate(pipelineRequest, { name, role, issuer, claims: claimsOfForm({ ...typed, system }) }))
     : {};
   const id = system && CI_SYSTEMS[system].id;
-  const isAboutId = id && [`claims.${id}`, 'claims'].includes(error?.details.field ?? '');
+  // With the field empty, a faulty ID is one among the further claims.
+  const isAboutId = id && ['claims', ...(typed.id.trim() ? [`claims.${id}`] : [])].includes(error?.details.field ?? '');
   const ruleError = error?.details.field === 'claims' ? `These ${error.message}` : undefined;
   const idError = (chosen: CiSystemName): string | undefined =>
     typed.id.trim()
@@ -61,7 +63,10 @@ export function PipelineDialog({ issuers }: { issuers: string[] }): ReactNode {
         hint={known ? `This is ${CI_SYSTEMS[known].title}.` : 'A platform admin decides which issuers are allowed.'}
         options={issuers}
         value={issuer}
-        onChange={setIssuer}
+        onChange={(chosen) => {
+          setIssuer(chosen);
+          edit({ id: '' });
+        }}
       />
       {!known && (
         <SelectField
@@ -69,7 +74,7 @@ export function PipelineDialog({ issuers }: { issuers: string[] }): ReactNode {
           none="Another"
           options={SYSTEMS}
           value={typed.system ?? ''}
-          onChange={(chosen) => edit({ system: (chosen || undefined) as CiSystemName | undefined })}
+          onChange={(chosen) => edit({ id: '', system: (chosen || undefined) as CiSystemName | undefined })}
         />
       )}
       {system && (
