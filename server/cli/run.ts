@@ -1,11 +1,13 @@
 import { Command } from 'commander';
 import { messageOf } from '@/lib/errors';
 import { description, version } from '@/package.json';
+import { withExitCodes } from './client/exit-codes';
 import { note, reserveOutput } from './output';
 
 /** Runs the command that was asked for, and ends the process. `exitCodeOf` is undefined for an error that is a bug. */
 export async function run(commands: Command[], exitCodeOf: (error: unknown) => number | undefined): Promise<void> {
-  const program = new Command('planedeck').description(description).version(version);
+  const program = withExitCodes(new Command('planedeck').description(description).version(version));
+  program.showHelpAfterError('"planedeck --help" lists the commands.');
   for (const command of commands) program.addCommand(command.showHelpAfterError('Add --help to see the flags.'));
   program.hook('preAction', (_, command) => {
     if (command.getOptionValue('output') === 'json') reserveOutput();

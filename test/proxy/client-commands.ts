@@ -75,6 +75,10 @@ describe('every command', () => {
       ['edit-tenant walk-on --quota 9 --contact nobody', 3, 'walk'],
       ['delete-tenant walk', 5, 'still has 1 project'],
       [`add-member team-b ada --role owner --token ${editor.token}`, 3, 'permission'],
+      [`members taem-a --token ${editor.token}`, 3, 'If "taem-a" is the right tenant'],
+      ['tenant list', 2, 'lists the commands'],
+      ['get walk/', 2, 'neither NAME nor NAMESPACE/NAME'],
+      ['schedule walk/dev --every 1m', 2, 'at least 5m'],
     );
     expect((await admin.get('/tenants/walk-on')).body.contact).toBeUndefined();
     expect((await json('members walk')).items.map(({ name }) => name).sort()).toEqual(['ada', 'devs']);
@@ -82,6 +86,7 @@ describe('every command', () => {
     const claims = { project_id: '7', ref: 'a,b', ref_type: 'branch' };
     await json('add-pipeline walk/ci --role viewer --claim project_id=7,ref=a,b --claim ref_type=branch');
     expect((await json('pipelines walk')).items).toMatchObject([{ issuer: 'https://ci.test', claims }]);
+    expect((await cli('members walk')).stdout).toMatch(/^ServiceAccount .* viewer +as the pipeline walk\/ci$/m);
     await json('remove-pipeline walk/ci');
     await expectRefusals(
       ['add-pipeline walk/ci --role viewer --claim ref=main', 2, 'would let in any repository'],
@@ -90,13 +95,30 @@ describe('every command', () => {
     );
   });
 
+  test('says when a variable is in the way', async () => {
+    const stderrOf = async (line: string, more: object) =>
+      (await runCli(line.split(' '), { ...env(), ...more })).stderr;
+    const elsewhere = { XDG_CONFIG_HOME: join(home, 'other'), PLANEDECK_SERVER: 'http://127.0.0.1:1' };
+    expect(
+      await Promise.all([
+        stderrOf(`login ${sandbox.url} --token ${editor.token}`, elsewhere),
+        stderrOf('list', { PLANEDECK_TOKEN: 'stale' }),
+        stderrOf('get walk/dev', { PLANEDECK_NAMESPACE: 'team-a' }),
+      ]),
+    ).toEqual([
+      expect.stringMatching(/unset PLANEDECK_SERVER[^]*unset PLANEDECK_TOKEN/),
+      expect.stringContaining('It is from PLANEDECK_TOKEN'),
+      expect.stringContaining('PLANEDECK_NAMESPACE, so add -n walk'),
+    ]);
+  });
+
   test('for control planes and their tokens', async () => {
     const create = 'create walk/dev --class starter --no-controllers -l team=walk,tier=a';
     expect(await json(`${create} --expires-in 1d --wait`)).toMatchObject({ labels: { team: 'walk', tier: 'a' } });
     expect((await json('list -l team=walk -l tier')).items).toMatchObject([{ name: 'dev' }]);
     expect((await json('list -l team=walk -l !tier')).items).toEqual([]);
     expect((await cli('get walk/dev')).stdout).toMatch(/^Status: +ready[^]*^Labels: +team=walk,tier=a$/m);
-    expect(await json('get walk/dev')).toMatchObject({ name: 'dev', ready: true });
+    expect(await json('get dev')).toMatchObject({ namespace: 'walk', ready: true });
     await json('controllers walk/dev');
     await json('extend walk/dev 2d');
     await json('kubeconfig walk/dev');
@@ -146,6 +168,13 @@ describe('every command', () => {
     expect((await cli('api GET /control-planes.csv?namespace=walk')).stdout).toMatch(/\n.*walk.*dev/);
     expect(await json('api GET /organisations.yaml')).toMatchObject({ text: expect.stringContaining('walk-on') });
     expect(await json('api GET /tenants/absent', [4])).toMatchObject({ error: { code: 'NotFound' } });
+    for (const [line, code, words] of [
+      ['api get /findings?sevrity=critical', 0, 'does not take sevrity'],
+      ['api GET /tenant', 4, 'lists the calls'],
+      ['api PATCH /tenants/walk', 2, 'pass --data'],
+      ['api /tenants', 2, 'before the path'],
+    ] as const)
+      expect({ line, ...(await cli(line)) }).toMatchObject({ line, code, stderr: expect.stringContaining(words) });
 
     const piped = spawnCli('api POST /tenants/walk/members --data @-'.split(' '), env());
     piped.child.stdin.end('{"kind": "User", "name": "bo", "role": "viewer"}');

@@ -9,6 +9,7 @@ import { MOST_PIPELINES, MOST_RUNS } from '@/lib/pipelines/record';
 import { permission } from '@/lib/rbac/permissions';
 import { accountOf, pipelineOfUser } from '@/lib/rbac/pipelines';
 import { PIPELINES_NAMESPACE, STATE_NAMESPACE } from '@/lib/state';
+import { LOGIN_FILE, Saved } from '@/server/cli/client/saved';
 import { applyConfinement, confinementToWrite } from '@/server/installation/install';
 import { reviewAccess, reviewIdentity } from '@/server/kube/reviews';
 import { mapAtOnce } from '@/server/process/timing';
@@ -304,6 +305,14 @@ describe('a job', () => {
       'as the pipeline pay/ci, until',
     );
     expect((await runCli(['list'], env)).stdout).toMatch(/^pay +dev /m);
+    expect((await runCli(['whoami'], env)).stdout).toMatch(/^User: +the pipeline pay\/ci$/m);
+    expect((await runCli(['create-token', 'pay/dev', 'lasting'], env)).stderr).toMatch(
+      /^planedeck: [^\n]*Ask an owner\.\n$/,
+    );
+
+    const saved = new Saved(deck.url, home);
+    await saved.write(LOGIN_FILE, { ...(await saved.login()), token: 'ended' });
+    expect(await runCli(['list'], env)).toMatchObject(told(`Run "planedeck login ${deck.url} --pipeline pay/ci"`));
   });
 
   test("waits once its tenant's runs are at their limit, until they expire", async () => {

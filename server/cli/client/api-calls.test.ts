@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { splitRoute } from '@/lib/contract/call';
 import { orUndefined } from '@/lib/errors';
-import { callAt, CALLS, explain, hasPlan, urlOfPath } from './api-calls';
+import { callAt, CALLS, explain, hasPlan, strayParameters, urlOfPath } from './api-calls';
 
 const SERVER = 'https://deck.example';
 const at = (method, path) => callAt(method, urlOfPath(SERVER, path));
@@ -69,3 +69,11 @@ test.each([
   // Its dry run starts a job.
   ['POST /namespaces/a/control-planes/b/restores', false],
 ])('%s has a plan to show first: %s', (line, expected) => expect(hasPlan(at(...line.split(' ')))).toBe(expected));
+
+test.each([
+  ['/findings?severity=critical', []],
+  ['/findings?sevrity=critical&sevrity=info', ['sevrity']],
+  ['/session?all=true', ['all']],
+])('the stray parameters of %s are %j', (path, expected) =>
+  expect(strayParameters(at('GET', path), urlOfPath(SERVER, path))).toEqual(expected),
+);

@@ -44,6 +44,12 @@ export function callAt(method: Method, { pathname }: URL): Call | undefined {
 const hasField = (schema: z.ZodType | undefined, field: string): boolean =>
   schema instanceof z.ZodObject && field in schema.shape;
 
+/** The parameters in a URL that its call does not take. */
+export const strayParameters = ({ query }: Call, { searchParams }: URL): string[] =>
+  query && !(query instanceof z.ZodObject)
+    ? []
+    : [...new Set(searchParams.keys())].filter((key) => !hasField(query, key));
+
 /** Its dry run answers with a plan, whose confirmation the real call takes. */
 export const hasPlan = ({ query, reply }: Call): boolean =>
   hasField(query, 'dryRun') && hasField(query, 'confirm') && hasField(reply, 'plan');

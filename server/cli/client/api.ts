@@ -6,8 +6,8 @@ import { AppError, orUndefined } from '@/lib/errors';
 import type { Plan, PlanQuery } from '@/lib/plan/api';
 import { isErasing } from '@/lib/plan/words';
 import { openFile } from '../files';
-import { applyPlan, print, table } from '../output';
-import { callAt, CALLS, explain, hasPlan, urlOfPath } from './api-calls';
+import { applyPlan, note, print, table } from '../output';
+import { callAt, CALLS, explain, hasPlan, strayParameters, urlOfPath } from './api-calls';
 import { connectToPlanedeck, type ClientOptions } from './connection';
 
 export interface ApiOptions extends ClientOptions {
@@ -32,6 +32,10 @@ export async function api(method: Method | undefined, path: string | undefined, 
 
   const connection = await connectToPlanedeck(options);
   const url = urlOfPath(connection.server, path);
+  const explained = `"planedeck api ${method} ${url.pathname} --explain" shows what it takes.`;
+  // The server refuses them on a write, but a read with a mistyped filter would pass for a filtered one.
+  const stray = call && method === 'GET' ? strayParameters(call, url) : [];
+  if (stray.length > 0) note(`This call does not take ${stray.join(' or ')}, and ignores that. ${explained}`);
   const body = data === undefined ? undefined : await readBody(data);
   const send = async (query: PlanQuery = {}): Promise<Response> => {
     const target = new URL(url);
@@ -41,7 +45,11 @@ export async function api(method: Method | undefined, path: string | undefined, 
     if (response.status === 405)
       throw new AppError('Invalid', `This path takes only ${response.headers.get('allow')}. ${LISTED}`);
     refusal = response.clone();
-    throw await errorOf(response);
+    const error = await errorOf(response);
+    if (!call && response.status === 404) throw new AppError(error.code, `${error.message} ${LISTED}`);
+    if (call?.body && !body && error.code === 'MalformedRequest')
+      throw new AppError(error.code, `This call needs a body, so pass --data. ${explained}`);
+    throw error;
   };
 
   async function sendAsPlanned(): Promise<Response> {

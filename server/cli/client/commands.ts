@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError } from 'commander';
+import { formatDuration } from '@/lib/duration';
 import { SORT_FIELDS } from '@/lib/fleet/query';
 import { refOf } from '@/lib/kube/object';
 import { DELETION_POLICIES } from '@/lib/schemas/enums';
@@ -125,7 +126,7 @@ export function clientCommands(): Command[] {
       .action(onOne(listSnapshots)),
     asClient('schedule', "show a control plane's schedules of snapshots, or change its own")
       .argument(...name)
-      .addOption(flag('--every <duration>', 'the time between snapshots, such as 6h or 1d').argParser(parseSeconds))
+      .addOption(flag('--every <duration>', 'the time between snapshots, such as 6h or 1d').argParser(parseInterval))
       .addOption(
         flag('--keep <number>', 'how many of them to keep (default: as now, or 7)').argParser(
           wholeNumber(1, SCHEDULE_LIMITS.mostKept),
@@ -241,6 +242,12 @@ export function clientCommands(): Command[] {
 
 function withProgress(command: Command): Command {
   return withWait(command, 'it has ended, which is the default').option('--no-wait', 'only start it');
+}
+
+function parseInterval(value: string): number {
+  const seconds = parseSeconds(value);
+  if (seconds >= SCHEDULE_LIMITS.shortest) return seconds;
+  throw new InvalidArgumentError(`It must be at least ${formatDuration(SCHEDULE_LIMITS.shortest)}.`);
 }
 
 function collectParts(value: string, { namespaces, objects }: Chosen = {}): Chosen {

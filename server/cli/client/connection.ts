@@ -1,11 +1,11 @@
 import { createClient, type Client } from '@/lib/contract/client';
 import { AppError } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
-import { ASK_PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import { NO_NAMESPACE } from '@/lib/paths';
 import { note } from '../output';
 import { noteMismatch } from './mismatch';
 import { fetchOutbound } from './outbound';
-import { currentServer, Saved } from './saved';
+import { currentServer, Saved, type Login } from './saved';
 
 export interface ServerOptions {
   server?: string;
@@ -39,20 +39,34 @@ export const notSignedIn = ({ loginCommand }: Saved): AppError =>
 /** With the flags, or else the saved login. */
 export async function connectToPlanedeck(options: ServerOptions): Promise<Connection> {
   const saved = new Saved(await serverOf(options));
-  const token = options.token ?? (await saved.login())?.token;
-  if (!token) throw notSignedIn(saved);
-  return connectWith(saved, { token, isGiven: options.token !== undefined }, options.namespace);
+  const credential = options.token === undefined ? await saved.login() : { token: options.token, isGiven: true };
+  if (!credential?.token) throw notSignedIn(saved);
+  return connectWith(saved, credential, options.namespace);
 }
 
 /** For the calls that need no credential, whose refusals say what was wrong themselves. */
 export const NO_TOKEN = '(none)';
 
-export function connectWith(
-  saved: Saved,
-  { token, isGiven }: { token: string; isGiven?: boolean },
-  namespace?: string,
-): Connection {
+type Credential = Login & { isGiven?: boolean };
+
+function whyRefused({ server, loginCommand }: Saved, { token, isGiven, pipeline }: Credential): string {
+  // Without the flag, that command would wait for a browser.
+  if (pipeline)
+    return `This job's login has ended, since its hour is over or its pipeline was removed. Run "${loginCommand} --pipeline ${pipeline}".`;
+  if (!isGiven) return `Your login has ended. Run "${loginCommand}".`;
+  const source =
+    token === process.env.PLANEDECK_TOKEN?.trim() ? ' It is from PLANEDECK_TOKEN, so change or unset that.' : '';
+  return `${server} does not accept this token. It may have expired.${source}`;
+}
+
+/** A mistyped name is refused just as another's tenant is, so the server cannot say which it was. */
+function doubt(name: string, what: string, lister: string): string {
+  return `If "${name}" is the right ${what}, ask an owner there to do this, or to give you a role that can. "planedeck ${lister}" shows yours.`;
+}
+
+export function connectWith(saved: Saved, credential: Credential, namespace?: string): Connection {
   const { server } = saved;
+  const { token } = credential;
   if (!/^[!-~]+$/.test(token))
     throw new AppError('Invalid', 'The token holds a space or a character that no token has. Copy it again.');
 
@@ -66,18 +80,15 @@ export function connectWith(
     const response = await fetchOutbound(url as string, { ...init, headers, ...redirects });
     noteMismatch(server, response);
     if (response.status === 401 && token !== NO_TOKEN)
-      throw new AppError(
-        'Unauthenticated',
-        isGiven
-          ? `${server} does not accept this token. It may have expired.`
-          : `Your login has ended. Run "${saved.loginCommand}".`,
-      );
+      throw new AppError('Unauthenticated', whyRefused(saved, credential));
     isMember ||= response.ok && response.url.includes(`/namespaces/${namespace}/`);
-    const isInDoubt = response.status === 403 && namespace && !isMember;
-    if (isInDoubt && !(await response.clone().text()).includes(ASK_PLATFORM_ADMIN))
-      note(
-        `If "${namespace}" is the right namespace, ask an owner there to do this, or to give you a role that can. "planedeck list" shows yours.`,
-      );
+    const refusal = response.status === 403 && !isMember ? await response.clone().text() : undefined;
+    if (refusal !== undefined && !/\bAsk an? /.test(refusal)) {
+      const [, tenant] = /\/api\/v1\/tenants\/([^/?]+)/.exec(response.url) ?? [];
+      if (namespace) note(doubt(namespace, 'namespace', 'list'));
+      else if (tenant && refusal.includes(` in ${tenant}.`) && refusal.includes('You need the permission'))
+        note(doubt(tenant, 'tenant', 'tenants'));
+    }
     if (
       response.status < 500 &&
       ![204, 405].includes(response.status) &&
@@ -103,10 +114,22 @@ export async function namespaceOf(
   if (items[0] && total === 1) return items[0];
   if (total === 0)
     throw new AppError('Forbidden', `You may ${verb} control planes in no namespace. Ask an owner to add you.`);
-  throw new AppError(
-    'Invalid',
-    `Say which namespace with -n: ${items.slice(0, 8).join(', ')}${total > 8 ? ', and others' : ''}.`,
-  );
+  throw whichOf(items, total);
+}
+
+/** The namespace that has a control plane of this name. A command that changes one does not guess, and uses `locate`. */
+export async function homeOf(client: Client, name: string): Promise<string> {
+  const { items, nextCursor } = await client.call('GET /control-planes', { query: { q: name } });
+  if (nextCursor) return namespaceOf(client, undefined);
+  const homes = items.filter((row) => row.name === name).map(({ namespace }) => namespace || NO_NAMESPACE);
+  if (homes.length > 1) throw whichOf(homes);
+  if (homes[0]) return homes[0];
+  throw new AppError('NotFound', `You can see no control plane named "${name}". "planedeck list" shows them all.`);
+}
+
+function whichOf(namespaces: string[], total = namespaces.length): AppError {
+  const some = namespaces.slice(0, 8).join(', ');
+  return new AppError('Invalid', `Say which namespace with -n: ${some}${total > 8 ? ', and others' : ''}.`);
 }
 
 /** Connects, and says which control plane a command's name and flags mean. */

@@ -39,8 +39,14 @@ export function onOne<Rest extends unknown[]>(action: (name: string, ...rest: Re
     // Commander passes the further arguments, the options, and last the command.
     const options = rest.at(-2) as ServerOptions;
     const [, namespace, name = given] = /^([^/]+)\/([^/]+)$/.exec(given) ?? [];
-    if (namespace && options.namespace && namespace !== options.namespace)
-      throw new AppError('Invalid', `${given} is not in the namespace ${options.namespace}. Give the namespace once.`);
+    if (name.includes('/')) throw new AppError('Invalid', `"${given}" is neither NAME nor NAMESPACE/NAME.`);
+    if (namespace && options.namespace && namespace !== options.namespace) {
+      const isVariable = (rest.at(-1) as Command).getOptionValueSource('namespace') === 'env';
+      const remedy = isVariable
+        ? `That is from PLANEDECK_NAMESPACE, so add -n ${namespace}.`
+        : 'Give the namespace once.';
+      throw new AppError('Invalid', `${given} is not in the namespace ${options.namespace}. ${remedy}`);
+    }
     options.namespace = namespace ?? options.namespace;
     return action(name, ...rest);
   };

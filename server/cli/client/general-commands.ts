@@ -1,4 +1,4 @@
-import { Argument, type Command } from 'commander';
+import { Argument, InvalidArgumentError, type Command } from 'commander';
 import type { Method } from '@/lib/contract/call';
 import { flag, newCommand } from '../options';
 import type { ApiOptions } from './api';
@@ -11,7 +11,7 @@ const SHELLS = ['bash', 'zsh', 'fish'] as const;
 export function generalCommands(): Command[] {
   return [
     asPlatform('api', 'make any call of the API and print its reply, or with no arguments list the calls')
-      .addArgument(new Argument('[method]', 'GET, POST, PUT, PATCH or DELETE').choices(METHODS))
+      .addArgument(new Argument('[method]', 'GET, POST, PUT, PATCH or DELETE').choices(METHODS).argParser(parseMethod))
       .argument('[path]', 'under /api/v1, with any query, such as "/findings?severity=critical"')
       .addOption(flag('-d, --data <body>', 'the body: JSON, "@FILE", or "@-" for standard input'))
       .addOption(flag('--explain', 'show what the call takes, and do not make it'))
@@ -25,4 +25,12 @@ export function generalCommands(): Command[] {
         (await import('./completion')).completion(command.parent ?? command, shell, output),
       ),
   ];
+}
+
+function parseMethod(value: string): Method {
+  const method = METHODS.find((each) => each === value.toUpperCase());
+  if (method) return method;
+  throw new InvalidArgumentError(
+    `Give one of ${METHODS.join(', ')} before the path, as in "planedeck api GET /tenants".`,
+  );
 }

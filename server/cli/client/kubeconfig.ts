@@ -6,12 +6,11 @@ import { mergeKubeconfig, namespaceOfContext, type KubeconfigEntry } from '@/lib
 import { CP } from '@/lib/contract/call';
 import { AppError, isAppError, messageOf } from '@/lib/errors';
 import { decodeText } from '@/lib/files/text';
-import { NO_NAMESPACE } from '@/lib/paths';
 import { frozenMessage } from '@/lib/schemas/freeze';
 import { writePrivate } from '../../process/files';
 import { findProgram, pathDirectories } from '../../process/programs';
 import { note, print } from '../output';
-import { connectToPlanedeck, namespaceOf, type ClientOptions, type Connection } from './connection';
+import { connectToPlanedeck, homeOf, type ClientOptions } from './connection';
 import { EXEC_VERSION, fetchAccess, type Wanted } from './credential';
 import { withLock } from './file-lock';
 import { nameLogin, saveLogin } from './login';
@@ -23,8 +22,7 @@ export async function kubeconfig(
 ): Promise<void> {
   const connection = await connectToPlanedeck(options);
   const { server, token, call } = connection;
-  const namespace =
-    options.namespace ?? (await onlyHomeOf(connection, name)) ?? (await namespaceOf(connection, undefined));
+  const namespace = options.namespace ?? (await homeOf(connection, name));
   const { denied, freeze } = await call(`GET ${CP}/{name}`, { params: { namespace, name } });
   const wanted = { namespace, name, level: options.level ?? (denied.admin ? 'view' : 'admin') };
 
@@ -45,14 +43,6 @@ export async function kubeconfig(
   const words = `kubectl now uses ${namespace}/${name}, with ${wanted.level} access. It is the context "${context}" in ${file}.`;
   print(options.output, { context, file, level: wanted.level, server: cluster.server }, words);
   if (freeze) note(frozenMessage(name, freeze, 'everyone has view access for now'));
-}
-
-async function onlyHomeOf({ call }: Connection, name: string): Promise<string | undefined> {
-  const { items, nextCursor } = await call('GET /control-planes', { query: { q: name } });
-  const [found, ...others] = items.filter((row) => row.name === name);
-  if (!found && !nextCursor)
-    throw new AppError('NotFound', `You can see no control plane named "${name}". "planedeck list" shows them all.`);
-  return others.length === 0 && !nextCursor ? found?.namespace || NO_NAMESPACE : undefined;
 }
 
 /** kubectl gives its plugin no token, so the plugin renews with a saved one. */

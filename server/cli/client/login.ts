@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { generateKeyPairSync, privateDecrypt } from 'node:crypto';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { parseHttpUrl } from '@/lib/endpoints/urls';
 import { AppError, messageOf } from '@/lib/errors';
 import { withQuery } from '@/lib/paths';
 import { LOGIN_PREFIX } from '@/lib/sign-in/cli';
@@ -20,7 +21,7 @@ import {
   Saved,
   savedServers,
   setCurrentServer,
-  type Login,
+  type NamedLogin,
 } from './saved';
 
 const PATIENCE_MS = 5 * 60_000;
@@ -36,10 +37,20 @@ export async function login(server: string, { token, pipeline, output }: LoginOp
   const saved = new Saved(server);
   const job = pipeline && (await exchangeJobToken(withoutLogin(saved), server, pipeline));
   const checked = await signIn(saved, job?.token ?? (token === '-' ? (await text(process.stdin)).trim() : token));
-  await saveLogin(saved, checked, { replacesOthers: true });
+  const asPipeline = pipeline && `${pipeline.tenant}/${pipeline.name}`;
+  await saveLogin(saved, { ...checked, pipeline: asPipeline }, { replacesOthers: true });
   await setCurrentServer(server);
-  const who = job ? `the pipeline ${pipeline.tenant}/${pipeline.name}, until ${job.expiresAt}` : checked.user;
+  const who = job ? `the pipeline ${asPipeline}, until ${job.expiresAt}` : checked.user;
   print(output, { server, user: checked.user, expiresAt: job?.expiresAt }, `Signed in to ${server} as ${who}.`);
+  noteOverrides(server, checked.token);
+}
+
+/** These variables win over a saved login, so the next command would act elsewhere, or as someone else. */
+function noteOverrides(server: string, token: string): void {
+  const [usedServer, usedToken] = [process.env.PLANEDECK_SERVER?.trim(), process.env.PLANEDECK_TOKEN?.trim()];
+  if (usedServer && parseHttpUrl(usedServer)?.origin !== server)
+    note(`Commands go to ${usedServer} until you unset PLANEDECK_SERVER.`);
+  if (usedToken && usedToken !== token) note('Commands do not use this login until you unset PLANEDECK_TOKEN.');
 }
 
 /** For kubectl's plugin. An entry that names no user follows the saved login, whoever that is. */
@@ -48,7 +59,7 @@ export async function signInForEntry(saved: Saved, user: string | undefined): Pr
 }
 
 /** Checks the token, or without one signs in through the browser. */
-async function signIn(saved: Saved, given?: string): Promise<Required<Login>> {
+async function signIn(saved: Saved, given?: string): Promise<NamedLogin> {
   const token = given ?? (await throughBrowser(saved));
   const { user } = await connectWith(saved, { token, isGiven: true }).call('GET /session', {});
   return { token, user };
@@ -58,11 +69,7 @@ async function signIn(saved: Saved, given?: string): Promise<Required<Login>> {
  * Saves a login in place of its user's last one. Another user's saved login stays the usual one, unless `replacesOthers`
  * ends it with its tokens. Resolves to whether the new login is the usual one.
  */
-export async function saveLogin(
-  saved: Saved,
-  next: Required<Login>,
-  { replacesOthers = false } = {},
-): Promise<boolean> {
+export async function saveLogin(saved: Saved, next: NamedLogin, { replacesOthers = false } = {}): Promise<boolean> {
   const isUsual = await saved.locked(async () => {
     const usual = await saved.login();
     const isSame = usual?.user === next.user || usual?.token === next.token;
@@ -85,7 +92,7 @@ export async function saveLogin(
 }
 
 /** Adds its user's name to a login that an earlier release saved. */
-export function nameLogin(saved: Saved, named: Required<Login>): Promise<void> {
+export function nameLogin(saved: Saved, named: NamedLogin): Promise<void> {
   return saved.locked(async () => {
     const usual = await saved.login();
     if (usual?.token === named.token && usual.user !== named.user) await saved.write(LOGIN_FILE, named);

@@ -1,6 +1,7 @@
 import type { Command, Option } from 'commander';
 import { AppError } from '@/lib/errors';
 import { keyOf, refOf } from '@/lib/kube/object';
+import { pipelineKey, pipelineOfSubject } from '@/lib/rbac/pipelines';
 import type { Member, MemberRemoval, MemberSubject } from '@/lib/tenants/api';
 import { MEMBER_ROLES, type MemberRole } from '@/lib/tenants/kinds';
 import { describeSubject } from '@/lib/tenants/subjects';
@@ -49,10 +50,17 @@ export function subjectOf(given: string, kind: Kind): MemberSubject {
   return { kind, ...refOf(given) };
 }
 
-const sourceOf = ({ inheritedFrom, managedBy }: Member): string =>
-  [inheritedFrom && `inherited from ${inheritedFrom}`, managedBy && `managed by ${managedBy}`]
+function sourceOf(member: Member): string {
+  const { inheritedFrom, managedBy } = member;
+  const pipeline = pipelineOfSubject(member);
+  return [
+    pipeline && `as the pipeline ${pipelineKey(pipeline)}`,
+    inheritedFrom && `inherited from ${inheritedFrom}`,
+    managedBy && `managed by ${managedBy}`,
+  ]
     .filter(Boolean)
     .join(', ');
+}
 
 async function listMembers(name: string, options: ClientOptions): Promise<void> {
   const { call } = await connectToPlanedeck(options);

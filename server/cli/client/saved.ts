@@ -27,7 +27,11 @@ export interface Login {
   token: string;
   /** An earlier release did not save it. */
   user?: string;
+  /** TENANT/NAME, if a CI job signed in as that. */
+  pipeline?: string;
 }
+
+export type NamedLogin = Login & { user: string };
 
 /** A personal token that kubectl's plugin uses. */
 export interface Kept extends Login, Pick<NewAccess, 'expiresAt' | 'cluster'> {

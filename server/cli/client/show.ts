@@ -4,15 +4,16 @@ import { keyOf } from '@/lib/kube/object';
 import { controlPlanePage } from '@/lib/paths';
 import { describeSchedule } from '@/lib/schemas/lifetime';
 import { facts, print } from '../output';
-import { connectToPlanedeck, locate, type ClientOptions } from './connection';
+import { connectToPlanedeck, homeOf, type ClientOptions } from './connection';
 import { describeExpiry } from './control-planes';
 import { asClient, asPlatform, NAME_ARGUMENT, onOne } from './flags';
 import { describeLabels } from './labels';
+import { describeUser } from './users';
 
 export function showCommands(): Command[] {
   return [
     asPlatform('whoami', 'show whom these commands act as, and on which server').action(whoami),
-    asClient('get', 'show a control plane')
+    asClient('get', 'show a control plane', 'the one that has it')
       .argument(...NAME_ARGUMENT)
       .action(onOne(get)),
   ];
@@ -26,7 +27,7 @@ async function whoami(options: ClientOptions): Promise<void> {
   ]);
   const unlisted = namespaces.total - namespaces.items.length;
   const words = facts({
-    User: user,
+    User: describeUser(user),
     'Signed in with': options.token ? '--token or PLANEDECK_TOKEN' : 'the saved login',
     Server: server,
     Cluster: cluster,
@@ -37,7 +38,9 @@ async function whoami(options: ClientOptions): Promise<void> {
 }
 
 async function get(name: string, options: ClientOptions): Promise<void> {
-  const [{ call, server }, params] = await locate(name, options);
+  const connection = await connectToPlanedeck(options);
+  const { call, server } = connection;
+  const params = { namespace: options.namespace ?? (await homeOf(connection, name)), name };
   const found = await call(`GET ${CP}/{name}`, { params });
   // An earlier release has no controllers or add-ons.
   const { controllers, addons = [], snapshotSchedules = [] } = found as Partial<typeof found>;
@@ -49,7 +52,7 @@ async function get(name: string, options: ClientOptions): Promise<void> {
     Class: found.className,
     Labels: describeLabels(found.labels),
     'Cluster path': found.clusterPath,
-    Created: found.createdAt + (found.createdBy ? ` by ${found.createdBy}` : ''),
+    Created: found.createdAt + (found.createdBy ? ` by ${describeUser(found.createdBy)}` : ''),
     Expiry: found.expiresAt && describeExpiry(found),
     Protected: found.protected ? 'yes' : 'no',
     'Deletion policy': found.deletionPolicy.policy,

@@ -8,6 +8,7 @@ import { flag, parseNonEmpty } from '../options';
 import { confirm, note, print, table } from '../output';
 import { locate, type ClientOptions } from './connection';
 import { asClient, levelFlag, NAME_ARGUMENT, onOne, parseSeconds, yesFlag } from './flags';
+import { describeUser } from './users';
 
 export function tokenCommands(): Command[] {
   const usualLife = formatDuration(LIFETIMES.named.usual);
@@ -37,7 +38,7 @@ async function listTokens(name: string, options: ClientOptions): Promise<void> {
     each.id,
     each.name ?? '(personal)',
     each.level,
-    each.user,
+    describeUser(each.user),
     each.expiresAt,
     each.lastUsedAt ?? '',
   ]);
@@ -66,7 +67,7 @@ async function revokeToken(name: string, given: string, options: ClientOptions &
       'NotFound',
       `${keyOf(params)} has no token ${given} that you can revoke. "planedeck tokens ${keyOf(params)}" lists them.`,
     );
-  const what = token.name ? `token ${token.name}` : `personal token ${token.id} of ${token.user}`;
+  const what = token.name ? `token ${token.name}` : `personal token ${token.id} of ${describeUser(token.user)}`;
   if (process.stdin.isTTY && !options.yes)
     await confirm(`Whatever uses it stops working. Revoke the ${what}?`, false, { aside: true });
   const revoked = await call(`DELETE ${CP}/{name}/access/{id}`, { params: { ...params, id: token.id } });
