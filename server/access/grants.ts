@@ -48,7 +48,7 @@ export class Grants {
     private readonly manager: Manager,
     private readonly actors: Actors,
     notices: NoticeHub,
-    private readonly pipelines: { exists(pipeline: PipelineRef): boolean },
+    private readonly pipelines: { records: { isCurrent: boolean }; exists(pipeline: PipelineRef): boolean },
   ) {
     this.records = new RecordStore(manager, GRANT_FORMAT, { feature: 'Access through the proxy' });
     this.ofControlPlane = this.records.index(({ controlPlane }) => controlPlane.uid);
@@ -56,10 +56,10 @@ export class Grants {
     this.sweep = this.records.sweep((records) => this.ended(records));
   }
 
-  /** A revocation would be heard of. */
+  /** A revocation, or the removal of a pipeline, would be heard of. */
   get areCurrent(): boolean {
     const { watches } = this.manager;
-    return this.records.isCurrent && watches.guardsAreCurrent && !watches.isSilent;
+    return this.records.isCurrent && this.pipelines.records.isCurrent && watches.guardsAreCurrent && !watches.isSilent;
   }
 
   /** A record that this release cannot read lets nobody in. */

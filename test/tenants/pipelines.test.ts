@@ -430,6 +430,14 @@ describe('the end of a pipeline', () => {
     ]);
   });
 
+  test('the proxy stops vouching for tokens while it would not hear of that', async () => {
+    const { grants, pipelines } = deck.services;
+    await expect.poll(() => grants.areCurrent).toBe(true);
+    pipelines.records.watch.state = 'stale';
+    onTestFinished(() => void (pipelines.records.watch.state = 'live'));
+    expect(grants.areCurrent).toBe(false);
+  });
+
   test('it can be removed after Planedeck has lost its role, which doctor reports', async () => {
     await add('globex', 'stranded');
     await kube.delete(ROLE_BINDINGS, ownBinding.metadata);
