@@ -8,6 +8,9 @@ import { ensureBrowser } from './browser.js';
 import { ensureDependencies, ROOT } from './setup.js';
 import { skipSummary } from './skips.js';
 
+/** TypeScript 7 takes a fifth of the time. Version 6 is installed too, for the tools that use it as a library. */
+const TYPE_CHECK = 'node node_modules/@typescript/native/bin/tsc';
+
 const { values: flags } = parseArgs({ options: { 'fail-on-skip': { type: 'boolean' } } });
 const reports = mkdtempSync(join(tmpdir(), 'planedeck-reports-'));
 /** @type {string[]} */
@@ -66,7 +69,7 @@ async function lint() {
     await check(command, { yielding: true });
   // These read the types that the build generates.
   await built;
-  for (const command of ['oxlint --deny-warnings', 'tsc']) await check(command, { yielding: true });
+  for (const command of ['oxlint --deny-warnings', TYPE_CHECK]) await check(command, { yielding: true });
 }
 
 // Side by side, since the tests against Kubernetes spend much of their time waiting.
