@@ -189,7 +189,7 @@ describe.skipIf(!hasTools)('the guides (need bash and jq)', () => {
     await step('Remove the pipeline');
     await expect
       .poll(async () => (await kubectl(access.kubeconfig, ['get', 'configmaps'])).output)
-      .toContain('no longer has');
+      .toContain('the pipeline acme-payments/previews no longer has');
   });
 
   guide('recover-control-plane', async (step, shell) => {

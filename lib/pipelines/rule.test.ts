@@ -44,7 +44,7 @@ describe('a rule', () => {
     [GITLAB, { ref: 'main', ref_protected: 'true' }, /any project\. Add project_id/],
     [GITLAB, { project_path: 'acme/shop' }, /next registers the name of that project/],
     [OTHER, { ref: 'main' }, /any repository\. Add repository_id for GitHub Actions, project_id for GitLab, or sub/],
-    [OTHER, { sub: 'repo:acme/shop:pull_request' }, /that subject/],
+    [OTHER, { sub: 'repo:acme/shop:pull_request' }, /that subject\. Add repository_id .* for GitLab$/],
     [OTHER, { sub: 'project_path:acme/shop:ref_type:branch:ref:main' }, /that subject/],
     [OTHER, { sub: 'environment:production' }, /that subject/],
     [OTHER, { namespace_id: '3', repository: 'acme/shop' }, /next registers/],

@@ -96,7 +96,9 @@ export function ruleFault(issuer: string, claims: Claims): RuleFault | undefined
   const meant = named ?? owned ?? (known && CI_SYSTEMS[known]);
   const remedy = meant
     ? `Add ${meant.id}, or give both ${meant.ownerId} and ${meant.path}`
-    : 'Add repository_id for GitHub Actions, project_id for GitLab, or sub for any other issuer';
+    : claims.sub
+      ? 'Add repository_id for GitHub Actions, or project_id for GitLab'
+      : 'Add repository_id for GitHub Actions, project_id for GitLab, or sub for any other issuer';
   return { message: `${cause}. ${remedy}` };
 }
 

@@ -42,6 +42,12 @@ export function pipelineOfSubject({ kind, namespace, name }: Subject): PipelineR
 
 export const pipelineKey = ({ tenant, name }: Omit<PipelineRef, 'id'>): string => `${tenant}/${name}`;
 
+/** A pipeline goes by the name that its owner gave it, and not by that of its service account. */
+export function describeUser(username: string): string {
+  const pipeline = pipelineOfUser(username);
+  return pipeline ? `the pipeline ${pipelineKey(pipeline)}` : username;
+}
+
 /** A token names the Secret that it is bound to, and so its run. */
 export const runSecretName = (pipeline: PipelineRef, run: string): string => `${accountOf(pipeline).name}.${run}`;
 

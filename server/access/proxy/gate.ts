@@ -6,6 +6,7 @@ import { AppError } from '@/lib/errors';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { NO_NAMESPACE } from '@/lib/paths';
 import { describeDenial } from '@/lib/rbac/permissions';
+import { describeUser } from '@/lib/rbac/pipelines';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { Grants } from '../grants';
@@ -73,7 +74,7 @@ export class Gate {
     if (await this.grants.hasRight(grant)) return controlPlane;
     throw new AppError(
       'Forbidden',
-      `${user.username} no longer has ${level} access to ${keyOf(ref)}. ${describeDenial(permissionsFor(level, ref)[0])} Ask an owner.`,
+      `${describeUser(user.username)} no longer has ${level} access to ${keyOf(ref)}. ${describeDenial(permissionsFor(level, ref)[0])} Ask an owner.`,
     );
   }
 

@@ -2,13 +2,13 @@ import type { Command } from 'commander';
 import { CP } from '@/lib/contract/call';
 import { keyOf } from '@/lib/kube/object';
 import { controlPlanePage } from '@/lib/paths';
+import { describeUser } from '@/lib/rbac/pipelines';
 import { describeSchedule } from '@/lib/schemas/lifetime';
 import { facts, print } from '../output';
 import { connectToPlanedeck, homeOf, type ClientOptions } from './connection';
 import { describeExpiry } from './control-planes';
 import { asClient, asPlatform, NAME_ARGUMENT, onOne } from './flags';
 import { describeLabels } from './labels';
-import { describeUser } from './users';
 
 export function showCommands(): Command[] {
   return [

@@ -4,11 +4,11 @@ import { CP } from '@/lib/contract/call';
 import { formatDuration } from '@/lib/duration';
 import { AppError } from '@/lib/errors';
 import { keyOf } from '@/lib/kube/object';
+import { describeUser } from '@/lib/rbac/pipelines';
 import { flag, parseNonEmpty } from '../options';
 import { confirm, note, print, table } from '../output';
 import { locate, type ClientOptions } from './connection';
 import { asClient, levelFlag, NAME_ARGUMENT, onOne, parseSeconds, yesFlag } from './flags';
-import { describeUser } from './users';
 
 export function tokenCommands(): Command[] {
   const usualLife = formatDuration(LIFETIMES.named.usual);
