@@ -1,8 +1,8 @@
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
-const SLOWEST = /\/test\/(controllers|guides|proxy|snapshots)\.test\.ts$/;
-const SLOW = /\/test\/(addons|model|migration|explore|recovery|shared|released|package|[\w-]*sandbox)[\w-]*\.test\.ts$/;
+const SLOWEST = /\/(proxy|snapshots)\.test\.ts$/;
+const SLOW = /\/test\/(addons|model|migration|explore|shared|released|sandbox)[\w-]*\.test\.ts$/;
 
 /** Slow files go first, so that none runs alone at the end. The rest go by path, so that a folder shares its set-up. */
 class SlowFirst extends BaseSequencer {
@@ -47,6 +47,16 @@ export default defineConfig({
           // Even on two cores, since these spend about half of their time waiting out Kubernetes' timers.
           maxWorkers: 4,
           sequence: { groupOrder: 1 },
+        },
+      },
+      {
+        extends: true,
+        test: {
+          ...withKubernetes,
+          name: 'long',
+          include: ['test/long/*.test.ts'],
+          maxWorkers: 3,
+          testTimeout: 360_000,
         },
       },
       {

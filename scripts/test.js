@@ -75,7 +75,7 @@ async function lint() {
 // Side by side, since the tests against Kubernetes spend much of their time waiting.
 const [integration] = await Promise.all([
   built.then((passed) => (passed ? vitest('integration') : [])),
-  Promise.all([built, unit]).then(([passed]) => passed && check('playwright test --grep-invert=@slow|@pages')),
+  Promise.all([built, unit]).then(([passed]) => passed && check('playwright test --grep-invert=@long|@slow|@pages')),
   lint(),
 ]);
 rmSync(reports, { recursive: true });

@@ -138,7 +138,7 @@ test('the CSV shows a reader what the list does, and a spreadsheet runs none of 
   await expect.poll(() => rows('', olga)).toHaveLength(3);
   await expect.poll(() => actions('', vera)).toEqual(['=1+1']);
   expect((await rows('', vera)).map((cells) => cells.slice(1))).toEqual([
-    ["'@x", "'=1+1", 'shop', '', 'planedeck', 'POST /tenants/…/projects', '1'],
+    ["'@x", "'=1+1", 'shop', '', 'planedeck', 'POST /tenants/…/projects', '1', ''],
   ]);
   expect((await vera.get('/activity?limit=1')).body.next).toBeUndefined();
   for (const path of ['/activity', '/activity.csv']) {

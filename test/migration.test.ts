@@ -185,12 +185,15 @@ describe(`a legacy cluster on ${REFERENCE ? "kplane's own" : "Planedeck's"} CRDs
     await expect.poll(() => step('recreate')).toBe('done');
 
     const intruder = { metadata: { namespace: 'acme', name: 'intruder' }, spec: {} };
-    await expect(cluster.clientOf('second').create(CONTROL_PLANES, intruder)).rejects.toThrow('frozen.migration');
-    expect((await api.post('/namespaces/acme/control-planes', { name: 'intruder' })).body.error.code).toBe(
-      'MigrationInProgress',
-    );
-    expect((await dashboard.as('alice').get('/session')).body.migration).toMatchObject({ id, phase: 'Running' });
-    expect((await api.post('/migrations', { defaultNamespace: 'acme' })).body.error.code).toBe('MigrationInProgress');
+    // Together, since the migration goes on meanwhile.
+    const [created, second, session] = await Promise.all([
+      api.post('/namespaces/acme/control-planes', { name: 'intruder' }),
+      api.post('/migrations', { defaultNamespace: 'acme' }),
+      dashboard.as('alice').get('/session'),
+      expect(cluster.clientOf('second').create(CONTROL_PLANES, intruder)).rejects.toThrow('frozen.migration'),
+    ]);
+    expect([created.body.error.code, second.body.error.code]).toEqual(['MigrationInProgress', 'MigrationInProgress']);
+    expect(session.body.migration).toMatchObject({ id, phase: 'Running' });
   });
 
   test('it ends with everything intact, and awaits an operator that does not come', async () => {

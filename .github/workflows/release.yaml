@@ -42,6 +42,7 @@ jobs:
         with:
           init-shell: none
       - run: npm test
+      - run: npm run test:long
       - name: Build the image
         run: |
           mkdir "$RUNNER_TEMP/release"

@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        suite: [crash, front, image, model, pages]
+        suite: [crash, front, image, long, model, pages]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4

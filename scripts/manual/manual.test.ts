@@ -1,7 +1,9 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
 import { expect, test } from 'vitest';
+import { findProgram, pathDirectories } from '@/server/process/programs';
 import { apiReference } from './api-reference';
 import { cliReference, commandsByName } from './cli-reference';
 import { anchorsOf, blocksOf, relativeLinksOf } from './markdown';
@@ -51,4 +53,12 @@ test('every example names a command and flags that exist, even where no test run
     return !command || flags.some((flag) => !command.options.some(({ long, short }) => [long, short].includes(flag)));
   });
   expect([examples.length > 0, wrong]).toEqual([true, []]);
+});
+
+const actionlint = findProgram('actionlint', pathDirectories(process.env));
+
+test.skipIf(!actionlint)('the workflow for pull requests is valid (needs actionlint)', () => {
+  const input = blocksOf(read('docs/guides/pull-requests.md')).find(({ language }) => language === 'yaml').code;
+  const { status, stdout, stderr } = spawnSync(actionlint, ['-'], { input, encoding: 'utf8' });
+  expect([status, stdout + stderr]).toEqual([0, '']);
 });

@@ -232,11 +232,8 @@ describe('objects', () => {
 
   test('an answer past the limit is refused, and a smaller page works', async () => {
     const annotations = { padding: 'x'.repeat(250_000) };
-    await Promise.all(
-      Array.from({ length: 35 }, (_, index) =>
-        two.client.create(CONFIG_MAPS, { metadata: { namespace: 'default', name: `big-${index}`, annotations } }),
-      ),
-    );
+    for (let index = 0; index < 35; index++)
+      await two.client.create(CONFIG_MAPS, { metadata: { namespace: 'default', name: `big-${index}`, annotations } });
     expect(refusal(await ask(two, 'objects', { type: 'cm' }, admin))).toEqual([413, 'TooLarge', undefined]);
     expect((await ask(two, 'objects', { type: 'cm', limit: 5 }, admin)).body.items).toHaveLength(5);
   });

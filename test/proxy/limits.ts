@@ -74,7 +74,7 @@ describe("a class's limits", () => {
     await owner.delete(`${one.path}/access/${both[0].id}`);
   });
 
-  test('a fast writer on two replicas stops at the limit, and deleting makes room', { timeout: 90_000 }, async () => {
+  test('a fast writer on two replicas stops at the limit, and deleting makes room', async () => {
     const maxBytes = (await measure()).bytes + 8 * MIB;
     await limit({ maxBytes });
     const writers = Array.from({ length: 12 }, async (_, writer) => {
@@ -237,7 +237,7 @@ describe("a class's limits", () => {
     const clone = { name: 'too-large', className: 'starter', fromSnapshot: snapshot };
     const { body } = await admin.post('/namespaces/team-a/control-planes', clone);
     expect(body.error.message).toMatch(/The snapshot holds .* and the class "starter" allows/);
-  }, 90_000);
+  });
 
   test('a limit that cannot be read lets nothing in, and says so', async () => {
     await limit({ maxBytes: 'plenty' });

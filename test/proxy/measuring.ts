@@ -38,7 +38,7 @@ describe('measuring', () => {
       await two.client.delete(CRDS, { name: 'gauges.measured.example.com' });
       await one.client.delete(CRDS, { name: 'dials.measured.example.com' });
     };
-  }, 90_000);
+  });
 
   test('writes through one replica are measured in bytes, and the other replica says so', async () => {
     const before = sizeIn((await owner.get(one.path)).body.measurement, 'configmaps');
@@ -66,7 +66,7 @@ describe('measuring', () => {
     expect(replica.services.meter.of(ONE, one.clusterPath).bytes).toBeGreaterThan(9e6);
     expect(replica.services.meter.of(ONE, two.clusterPath)).toBeUndefined();
     expect(replica.services.meter.of({ ...ONE, uid: 'of-an-earlier-one' }, one.clusterPath)).toBeUndefined();
-  }, 90_000);
+  });
 
   test('holds finds a CRD without objects, and only for those who may look inside', async () => {
     const holders = async (api, type: string) => {
@@ -98,7 +98,7 @@ describe('measuring', () => {
     expect([after.incomplete, sizeIn(after, listed.type)]).toEqual([true, { ...listed, unlisted: true }]);
     await measurer.services.usage.flush();
     expect((await admin.get(two.path)).body.lastUsedAt).toBe(lastUsedAt);
-  }, 90_000);
+  });
 
   test("Planedeck's own writes are measured too, with fewer than 100 requests", async () => {
     const way = await checkedAccess(measurer.services, await sandbox.admin.get(CONTROL_PLANES, TWO));
@@ -112,5 +112,5 @@ describe('measuring', () => {
     await way.explorer.visit({ ...way, pace: async () => void requests++ }, measureInside);
     expect(requests).toBeGreaterThan(30);
     expect(requests).toBeLessThan(100);
-  }, 90_000);
+  });
 });

@@ -40,7 +40,7 @@ describe('stored records', () => {
     expect(latest).toMatchObject({ action: 'created serviceaccounts/busy/token in default', count: 61 });
     const { credentials } = (await admin.get(`${one.path}/access`)).body;
     expect(credentials[0]).toMatchObject({ name: 'busy', via: 'a token of' });
-  }, 120_000);
+  });
 
   test('a change that leaves the content as it is writes nothing, whatever the order of its keys', async () => {
     const schema = z.object({ a: z.number(), b: z.number() });

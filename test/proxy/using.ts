@@ -41,13 +41,6 @@ const actions = async (api, query = '') =>
   (await api.get(`/activity?namespace=team-a&limit=200&${query}`)).body.items.map(({ action }) => action);
 
 describe('admin access', () => {
-  test('it may impersonate its own account, as Argo CD must, and nobody else', async () => {
-    const { kubeconfig } = await access(editor, 'admin');
-    const as = (...flags) => kubectl(kubeconfig, ['get', '--raw', CONFIG, ...flags]);
-    expect(await as(`--as=${ADMIN_ACCOUNT_USER}`)).toMatchObject({ ok: true });
-    expect(await as('--as=ada')).toEqual({ ok: false, output: expect.stringContaining(ADMIN_ACCOUNT_USER) });
-  });
-
   test('kubectl applies, a watch sees each change, and the activity says who did what', async () => {
     const granted = await access(editor, 'admin');
     expect(Date.parse(granted.expiresAt) - Date.parse(granted.createdAt)).toBe(12 * 3600_000);
@@ -104,6 +97,13 @@ describe('admin access', () => {
     expect(grants).toContain(granted.id);
     for (const secret of [granted.token.slice(-43), 'hunter2', btoa('hunter2')])
       expect(JSON.stringify(stored) + grants + sandbox.cli.stderr).not.toContain(secret);
+  });
+
+  test('it may impersonate its own account, as Argo CD must, and nobody else', async () => {
+    const { kubeconfig } = await access(editor, 'admin');
+    const as = (...flags) => kubectl(kubeconfig, ['get', '--raw', CONFIG, ...flags]);
+    expect(await as(`--as=${ADMIN_ACCOUNT_USER}`)).toMatchObject({ ok: true });
+    expect(await as('--as=ada')).toEqual({ ok: false, output: expect.stringContaining(ADMIN_ACCOUNT_USER) });
   });
 
   test('a record of use that cannot be read makes the last use unknown, and not never', async () => {

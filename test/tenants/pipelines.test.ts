@@ -22,7 +22,7 @@ import { gainsAccess } from '../support/eventually';
 import { clientFor } from '../support/kube';
 import { admin, cluster, effectsOf, full, kube, list, listed, made, plain, user, useWorld } from './world';
 
-/* What a pipeline gets inside a control plane is in guides.test.ts, which has one. */
+/* What a pipeline gets inside a control plane is in long/guides.test.ts, which has one. */
 
 useWorld();
 

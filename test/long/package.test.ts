@@ -4,13 +4,13 @@ import { chmodSync, chownSync, cpSync, existsSync, mkdirSync, readdirSync, readF
 import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, expect, test } from 'vitest';
-import { apiAs, cp } from './support/api';
-import { follow, removeDirectory, scratchDirectory } from './support/cli';
-import { binaries } from './support/kube';
+import { apiAs, cp } from '../support/api';
+import { follow, removeDirectory, scratchDirectory } from '../support/cli';
+import { binaries } from '../support/kube';
 
 /* The tarball, installed outside the checkout and run by a user who cannot write there. */
 
-const ROOT = join(import.meta.dirname, '..');
+const ROOT = join(import.meta.dirname, '../..');
 const NOBODY = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : undefined;
 const directory = scratchDirectory();
 const running = [];

@@ -4,10 +4,10 @@ import { GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { bindRole } from '@/lib/install/roles';
 import { CONFIG_MAPS, ROLE_BINDINGS, SECRETS } from '@/lib/kube/resources';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import { cp, refusal } from './support/api';
-import { runCli } from './support/cli';
-import { clientFor } from './support/kube';
-import { startSandbox } from './support/sandbox';
+import { cp, refusal } from '../support/api';
+import { runCli } from '../support/cli';
+import { clientFor } from '../support/kube';
+import { startSandbox } from '../support/sandbox';
 
 let sandbox, admin, tenant;
 

@@ -5,23 +5,22 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { NAMESPACES, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
 import { blocksOf } from '@/scripts/manual/markdown';
-import { findProgram, pathDirectories } from '@/server/process/programs';
 import { resolveBinaries } from '@/server/sandbox/binaries';
-import { cp } from './support/api';
-import { startCiIssuer } from './support/ci-issuer';
-import { follow, removeDirectory, scratchDirectory } from './support/cli';
-import { clientFor, kubectl } from './support/kube';
-import { startSandbox } from './support/sandbox';
+import { cp } from '../support/api';
+import { startCiIssuer } from '../support/ci-issuer';
+import { follow, removeDirectory, scratchDirectory } from '../support/cli';
+import { clientFor, kubectl } from '../support/kube';
+import { startSandbox } from '../support/sandbox';
 
 /*
  * Runs every `sh` block of docs/guides as it stands, in order, against one demo sandbox, as the user that the guide
  * names. A block that cannot run there is fenced as `bash`: `helm upgrade` and `kubectl exec`, which need pods, and the
- * change of scope, which needs cluster-scoped CRDs and has test/migration*.test.ts. scripts/manual/manual.test.ts checks
+ * change of scope, which needs cluster-scoped CRDs and has migration-sandbox.test.ts. scripts/manual/manual.test.ts checks
  * the flags of those. kubectl does what Velero and Argo CD would, and test/argo has the real Argo CD. Later guides
  * use what earlier ones left, so run the file whole.
  */
 
-const ROOT = join(import.meta.dirname, '..');
+const ROOT = join(import.meta.dirname, '../..');
 const read = (path) => readFileSync(join(ROOT, 'docs', path), 'utf8');
 const runnable = (page) => blocksOf(page).filter(({ language }) => language === 'sh');
 const hasTools = ['bash', 'jq'].every((tool) => !spawnSync(tool, ['--version']).error);
@@ -272,13 +271,6 @@ test('no guide needs curl or a shell function', () => {
   const pages = ['getting-started.md', ...readdirSync(join(ROOT, 'docs/guides')).map((name) => `guides/${name}`)];
   const needsMore = ({ code }) => /\bcurl |\(\) *\{|(^|\$\()api /m.test(code);
   expect(pages.filter((page) => runnable(read(page)).some(needsMore))).toEqual([]);
-});
-
-const actionlint = findProgram('actionlint', pathDirectories(process.env));
-
-test.skipIf(!actionlint)('the workflow for pull requests is valid (needs actionlint)', () => {
-  const { status, stdout, stderr } = spawnSync(actionlint, ['-'], { input: WORKFLOW, encoding: 'utf8' });
-  expect([status, stdout + stderr]).toEqual([0, '']);
 });
 
 test('no guide goes unrun', () => {

@@ -6,10 +6,10 @@ import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { EXPIRY_ANNOTATION, expiryAfter, expiryOf } from '@/lib/schemas/lifetime';
 import { memberBinding } from '@/lib/tenants/subjects';
 import { sleep } from '@/server/process/timing';
-import { cp, refusal } from './support/api';
-import { clientFor } from './support/kube';
-import { ASSIGNMENTS, list, NEW_IMAGE, watchForFinalizing } from './support/legacy';
-import { startSandbox } from './support/sandbox';
+import { cp, refusal } from '../support/api';
+import { clientFor } from '../support/kube';
+import { ASSIGNMENTS, list, NEW_IMAGE, watchForFinalizing } from '../support/legacy';
+import { startSandbox } from '../support/sandbox';
 
 let sandbox, api, watch, tenant, legacySpecs;
 

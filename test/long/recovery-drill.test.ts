@@ -13,15 +13,15 @@ import { Records } from '@/server/cluster/records';
 import { readHeads, readVersion } from '@/server/recovery/saved-states';
 import { Documents } from '@/server/snapshots/storage/documents';
 import { s3Store } from '@/server/snapshots/storage/s3';
-import { apiAs, cp } from './support/api';
-import { findHelm, helm } from './support/chart';
-import { JOB, startCiIssuer } from './support/ci-issuer';
-import { removeDirectory, runCli, scratchDirectory, spawnCli } from './support/cli';
-import { startForeignControllers } from './support/foreign-controllers';
-import { addControlPlane } from './support/inside';
-import { clientFor, kubectl } from './support/kube';
-import { findS3Server, startS3 } from './support/s3';
-import { startSandbox } from './support/sandbox';
+import { apiAs, cp } from '../support/api';
+import { findHelm, helm } from '../support/chart';
+import { JOB, startCiIssuer } from '../support/ci-issuer';
+import { removeDirectory, runCli, scratchDirectory, spawnCli } from '../support/cli';
+import { startForeignControllers } from '../support/foreign-controllers';
+import { addControlPlane } from '../support/inside';
+import { clientFor, kubectl } from '../support/kube';
+import { findS3Server, startS3 } from '../support/s3';
+import { startSandbox } from '../support/sandbox';
 
 /* The drill of docs/guides/recover-management-cluster.md. A sandbox's etcd also holds its control planes' data. */
 

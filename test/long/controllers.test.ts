@@ -9,14 +9,14 @@ import { CLASSES } from '@/lib/schemas/kinds';
 import { CONTROLLERS_NAMESPACE } from '@/lib/state';
 import { TOKENS_ANNOTATION } from '@/server/controllers/workloads';
 import { waitUntil } from '@/server/process/timing';
-import { apiAs, cp, refusal } from './support/api';
-import { startInProcess } from './support/app';
-import { findHelm, helm } from './support/chart';
-import { disappears, reaches } from './support/eventually';
-import { routerOf, startFront } from './support/front';
-import { addControlPlane, addCrd } from './support/inside';
-import { clientFor, kubectl } from './support/kube';
-import { startPlatform } from './support/platform';
+import { apiAs, cp, refusal } from '../support/api';
+import { startInProcess } from '../support/app';
+import { findHelm, helm } from '../support/chart';
+import { disappears, reaches } from '../support/eventually';
+import { routerOf, startFront } from '../support/front';
+import { addControlPlane, addCrd } from '../support/inside';
+import { clientFor, kubectl } from '../support/kube';
+import { startPlatform } from '../support/platform';
 
 /*
  * Stock controllers, kubectl and Helm, behind a front with the habits of kplane's shared server. `fresh` is created with
