@@ -36,6 +36,7 @@ export default defineConfig({
           include: ['{lib,server,components,scripts,test/released}/**/*.test.ts'],
           // The slowest takes 2 s alone, but shares two cores with the other suites.
           testTimeout: 120_000,
+          hookTimeout: 120_000,
         },
       },
       {
