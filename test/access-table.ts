@@ -31,6 +31,7 @@ export const ACCESS = {
   'GET /sign-in/oidc/callback': [404, 404, 404, { query: '?state=wrong' }],
   'POST /revocations': [204, 204, 204, { body: { token: 'unknown' } }],
   'DELETE /session': [204, 204, 204],
+  'GET /link': [200, 200, 200],
   'GET /session': [401, 200, 200],
   'GET /openapi.json': [401, 200, 200],
   'GET /status': [401, 403, 403],

@@ -36,6 +36,8 @@ export interface Call {
   file?: z.ZodType;
   /** Which change notices outdate the reply. Without it, as for a dry run, that is `fleet`. */
   follows?: Follows;
+  /** The pages of a linked Planedeck may read it. */
+  linked?: true;
   /** For signing in and out, and nothing else. */
   anonymous?: true;
 }

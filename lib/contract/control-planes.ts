@@ -35,11 +35,13 @@ const plannedDetail = planned(controlPlaneDetailSchema);
 
 export const CONTROL_PLANE_CALLS = {
   listControlPlanes: call('GET /control-planes', 'List control planes', {
+    linked: true,
     query: fleetQuery,
     follows: 'control-planes',
     reply: fleetResponseSchema,
   }),
   exportControlPlanes: call('GET /control-planes.csv', 'Export the filtered list as CSV', {
+    linked: true,
     query: fleetFilter,
     lane: 'file',
     produces: 'text/csv',

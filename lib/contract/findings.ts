@@ -21,6 +21,7 @@ const pathCall = callsWith(retainedParams);
 
 export const FINDING_CALLS = {
   listFindings: call('GET /findings', 'List findings', {
+    linked: true,
     query: findingsQuery,
     follows: 'control-planes',
     reply: findingsResponseSchema,

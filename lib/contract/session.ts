@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { linkReplySchema, namedClusterSchema } from '../links/api';
 import { migrationNoticeSchema } from '../migration/api';
 import { namedObject } from '../named-object';
 import { denials, scopeSchema } from '../schemas/replies';
@@ -18,6 +19,8 @@ const sessionSchema = namedObject('Session', {
   /** The user may list control planes somewhere. */
   hasTenant: z.boolean(),
   cluster: z.string(),
+  /** Only with `--name`. */
+  named: namedClusterSchema.optional(),
   readOnly: z.boolean(),
   /** Null while kplane's CRDs are absent. */
   scope: scopeSchema.nullable(),
@@ -71,8 +74,18 @@ export const SESSION_CALLS = {
     follows: 'session',
     reply: sessionSchema,
   }),
+  getLink: call('GET /link', "Whether the calling page may read this Planedeck's lists", {
+    anonymous: true,
+    linked: true,
+    follows: 'nothing',
+    reply: linkReplySchema,
+  }),
   signOut: call('DELETE /session', 'Sign out', { anonymous: true, status: 204 }),
-  streamNotices: call('GET /events', 'Stream change notices', { lane: 'stream', produces: 'text/event-stream' }),
+  streamNotices: call('GET /events', 'Stream change notices', {
+    linked: true,
+    lane: 'stream',
+    produces: 'text/event-stream',
+  }),
   getOpenApiDocument: call('GET /openapi.json', 'This document', {
     follows: 'nothing',
     reply: z.looseObject({ openapi: z.string() }).meta({ id: 'OpenApiDocument' }),

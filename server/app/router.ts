@@ -23,6 +23,7 @@ import { MEGABYTE, readBytes, readJson, streamBytes } from '../http/body';
 import { errorResponse } from '../http/errors';
 import { proxyAddress } from '../http/proxy';
 import { sendFile } from '../http/send-file';
+import { getLink } from '../links/commands';
 import type { Authenticator } from '../sign-in/authenticator';
 import * as signInHandlers from '../sign-in/handlers';
 import type { SignInExchange } from '../sign-in/handlers';
@@ -46,6 +47,7 @@ function withProxyAddress<Given extends unknown[], Result>(
 /** The calls that need more than a cluster and an actor. */
 const HANDLERS = {
   ...signInHandlers,
+  getLink,
   streamNotices,
   createAccess: withProxyAddress(commands.grantAccess),
   downloadKubeconfig: withProxyAddress(commands.kubeconfigFile),

@@ -15,6 +15,7 @@ import { VISIT_SECONDS } from '../shared-server/explorer';
 import { identitiesIn } from '../snapshots/storage/keys';
 import { controllersFlags } from './controllers-flags';
 import { kplaneFlags } from './kplane-flags';
+import { linkFlags } from './link-flags';
 import { oidcFlags } from './oidc-flags';
 import {
   certificatesFlag,
@@ -55,6 +56,7 @@ export function serveFlags(): Option[] {
     ...controllersFlags(),
     ...oidcFlags(),
     pipelineIssuerFlag(),
+    ...linkFlags(),
     ...serviceFlags(),
   ];
 }

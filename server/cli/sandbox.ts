@@ -15,6 +15,7 @@ import {
   snapshotFlags,
 } from './dashboard-flags';
 import { withLifetime } from './lifetime';
+import { linkFlags } from './link-flags';
 import { flag, newCommand, parseNonEmpty } from './options';
 import { printResult, say } from './output';
 import { pipelineIssuerFlag } from './pipeline-flags';
@@ -29,6 +30,9 @@ interface Options extends Pick<
   | 'selfServiceQuota'
   | 'helpUrl'
   | 'pipelineIssuer'
+  | 'name'
+  | 'colour'
+  | 'link'
   | 'sharedKubeconfig'
 > {
   port: number;
@@ -52,6 +56,7 @@ export function sandboxCommand(): Command {
     ...snapshotFlags('a folder beside its state'),
     activityRetentionFlag(),
     pipelineIssuerFlag(),
+    ...linkFlags(),
   ]).action(runSandbox);
 }
 

@@ -1,9 +1,14 @@
 import type { Resources } from '@/lib/controllers/programs';
+import type { Colour, Link } from '@/lib/links/link';
 import type { NamingProfile } from '@/lib/schemas/enums';
 import type { InheritanceOptions } from '@/lib/tenants/forest';
 
 /** How kplane is installed in one management cluster, for what the cluster does not show. */
 export interface ClusterConfig extends InheritanceOptions {
+  /** What people call this management cluster. */
+  name?: string;
+  colour?: Colour;
+  link?: Link[];
   naming?: NamingProfile;
   namespacePrefix?: string;
   sharedApiUrl?: string;

@@ -1,5 +1,6 @@
 import type { Session } from '@/lib/contract/session';
 import { isEmpty, isVisible } from '@/lib/fleet/query';
+import { namedCluster } from '@/lib/links/named';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { isPressing } from '@/lib/relink/words';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
@@ -21,6 +22,7 @@ export async function getSession({ cluster, actor }: Context): Promise<Session> 
     user: actor.identity.username,
     platformAdmin,
     cluster: cluster.name,
+    named: namedCluster(cluster.config),
     hasTenant: !isEmpty(visibility),
     readOnly: !actor.client.canWrite,
     scope: cluster.scope ?? null,
