@@ -1,6 +1,12 @@
 import { defineConfig } from '@playwright/test';
 
-const OWN_CLUSTER = ['migration.spec.ts', 'outage.spec.ts', 'single-sign-on.spec.ts'];
+const OWN_CLUSTER = [
+  'clusters.spec.ts',
+  'named-cluster.spec.ts',
+  'migration.spec.ts',
+  'outage.spec.ts',
+  'single-sign-on.spec.ts',
+];
 
 export default defineConfig({
   testDir: 'e2e',
