@@ -4,6 +4,7 @@ import {
   ChartColumn,
   CircleHelp,
   FileInput,
+  Globe,
   HeartPulse,
   History,
   KeyRound,
@@ -29,7 +30,15 @@ import { useSession } from '../api/queries';
 import { reveal } from '../ui/tabs';
 
 const GROUPS: { title?: string; icons: Record<string, LucideIcon> }[] = [
-  { icons: { '/overview': LayoutDashboard, '/control-planes': Boxes, '/tenants': Network, '/access': KeyRound } },
+  {
+    icons: {
+      '/clusters': Globe,
+      '/overview': LayoutDashboard,
+      '/control-planes': Boxes,
+      '/tenants': Network,
+      '/access': KeyRound,
+    },
+  },
   {
     title: 'Health',
     icons: {
@@ -53,7 +62,9 @@ const GROUPS: { title?: string; icons: Record<string, LucideIcon> }[] = [
 
 export function Navigation(): ReactNode {
   const pathname = usePathname();
-  const names = new Map(pagesFor(useSession().data).map(({ href, name }) => [href, name]));
+  const session = useSession().data;
+  const reader = session && { ...session, hasLinks: Boolean(session.named?.links.length) };
+  const names = new Map(pagesFor(reader).map(({ href, name }) => [href, name]));
   return (
     <nav
       aria-label="Main"

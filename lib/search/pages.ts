@@ -1,6 +1,8 @@
 export interface Reader {
   platformAdmin: boolean;
   hasTenant: boolean;
+  /** This Planedeck is linked to others. */
+  hasLinks?: boolean;
 }
 
 interface ConsolePage {
@@ -8,7 +10,7 @@ interface ConsolePage {
   href: string;
   aliases?: string[];
   /** Anyone else would find it empty, or be refused. */
-  needs?: keyof Reader;
+  needs?: 'platformAdmin' | 'hasTenant';
 }
 
 const PAGES: ConsolePage[] = [
@@ -36,7 +38,10 @@ const PAGES: ConsolePage[] = [
   { name: 'Help', href: '/help', aliases: ['glossary', 'manual'] },
 ];
 
+const ALL_CLUSTERS: ConsolePage = { name: 'All clusters', href: '/clusters', aliases: ['linked', 'merged'] };
+
 /** The pages that the navigation and the palette offer. */
 export function pagesFor(reader: Reader | undefined): ConsolePage[] {
-  return PAGES.filter(({ needs }) => !needs || reader?.platformAdmin || reader?.[needs]);
+  const pages = PAGES.filter(({ needs }) => !needs || reader?.platformAdmin || reader?.[needs]);
+  return reader?.hasLinks ? [ALL_CLUSTERS, ...pages] : pages;
 }

@@ -25,7 +25,8 @@ type Source = (context: Context, query: string, inView?: Ref) => Promise<Found[]
 const SOURCES: Record<ResultKind, Source> = {
   async page({ actor }, query) {
     const [platformAdmin, visibility] = await Promise.all([actor.isPlatformAdmin(), actor.visibility('list')]);
-    return rank(pagesFor({ platformAdmin, hasTenant: !isEmpty(visibility) }), query);
+    const hasLinks = Boolean(cluster.config.link?.length);
+    return rank(pagesFor({ platformAdmin, hasTenant: !isEmpty(visibility), hasLinks }), query);
   },
 
   'control-plane': controlPlanes,
