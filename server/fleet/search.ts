@@ -23,7 +23,7 @@ type Found = Searchable & { href: string };
 type Source = (context: Context, query: string, inView?: Ref) => Promise<Found[]>;
 
 const SOURCES: Record<ResultKind, Source> = {
-  async page({ actor }, query) {
+  async page({ cluster, actor }, query) {
     const [platformAdmin, visibility] = await Promise.all([actor.isPlatformAdmin(), actor.visibility('list')]);
     const hasLinks = Boolean(cluster.config.link?.length);
     return rank(pagesFor({ platformAdmin, hasTenant: !isEmpty(visibility), hasLinks }), query);
