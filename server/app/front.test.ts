@@ -14,6 +14,6 @@ it.each([
   ['POST', { host: 'deck.example.com', origin: 'http://deck.example.com' }, false],
   ['DELETE', { host: 'localhost:4480', 'sec-fetch-site': 'same-site' }, false],
 ])('%s with %j passes: %s', (method, headers, passes) => {
-  const check = expect(() => checkOrigin(method, headers, ['https://deck.example.com']));
+  const check = expect(() => checkOrigin(method, '/api/v1/session', headers, ['https://deck.example.com']));
   (passes ? check.not : check).toThrow();
 });

@@ -6,15 +6,17 @@ import {
   type RequestListener,
   type ServerResponse,
 } from 'node:http';
-import { isIP } from 'node:net';
 import { PROXY_ROOT } from '@/lib/access/request';
 import { CLIENT_BUILD, CLIENT_BUILD_HEADER } from '@/lib/client-package';
-import { hostOf, parseHttpUrl } from '@/lib/endpoints/urls';
 import { AppError, isAppError, orUndefined } from '@/lib/errors';
+import type { Link } from '@/lib/links/link';
 import { KubernetesProxy } from '../access/proxy/proxy';
 import type { Manager } from '../cluster/manager';
 import { errorResponse, sendJson } from '../http/errors';
+import { isOwnHost, isOwnOrigin } from '../http/origin';
 import { clientAddress } from '../http/proxy';
+import { isShared, isUnnamedCaller, sharingHeaders } from '../links/sharing';
+import { singleSignOnPath, switchTarget } from '../links/switch';
 import { log } from '../process/log';
 import { requestScope, type RequestScope } from '../process/request-scope';
 import type { Authenticator } from '../sign-in/authenticator';
@@ -50,6 +52,7 @@ export function front(
   pages = NO_PAGES,
 ): RequestListener {
   const { watches } = manager;
+  const { publicUrls, link: links = [] } = auth.config;
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method = 'GET', url = '/', headers } = request;
     const [path = ''] = url.split('?', 1);
@@ -66,12 +69,14 @@ export function front(
     if ('encrypted' in request.socket)
       throw new AppError('NotFound', `Over TLS this port serves only ${PROXY_ROOT}. The dashboard is at http://.`);
 
-    checkOrigin(method, headers, auth.config.publicUrls);
+    if (isShared(path)) response.setHeader('Vary', 'Origin');
+    const sharing = checkOrigin(method, path, headers, publicUrls, links);
+    for (const [name, value] of Object.entries(sharing)) response.setHeader(name, value);
     if (orUndefined(() => decodeURIComponent(path)) === undefined)
       throw new AppError('MalformedRequest', 'The URL holds a broken percent escape.');
 
     // Next.js takes the nonce for its scripts from the request's copy of this header.
-    const policy = (headers['content-security-policy'] = contentSecurityPolicy(pages.dev));
+    const policy = (headers['content-security-policy'] = contentSecurityPolicy(links, pages.dev));
     response.setHeader('Content-Security-Policy', policy);
     response.setHeader('X-Content-Type-Options', 'nosniff');
     response.setHeader('Referrer-Policy', 'same-origin');
@@ -79,7 +84,9 @@ export function front(
     if (path.startsWith('/api/') && CLIENT_BUILD) response.setHeader(CLIENT_BUILD_HEADER, CLIENT_BUILD);
     if (path === '/api/v1/events') response.setTimeout(STALLED_MS, () => response.destroy());
 
-    if (path.startsWith('/api/') && !EXTRA_SLASH.test(path)) await api(request, response);
+    const onward = links.length > 0 && (await afterSwitch(auth, request));
+    if (onward) response.writeHead(303, { Location: onward, 'Cache-Control': 'no-store' }).end();
+    else if (path.startsWith('/api/') && !EXTRA_SLASH.test(path)) await api(request, response);
     else if (OPEN_PATHS.test(path) || (await isSignedIn(auth, request))) await pages.handle(request, response);
     else
       response
@@ -100,13 +107,23 @@ function isSignedIn(auth: Authenticator, { headers }: IncomingMessage): Promise<
   );
 }
 
-function contentSecurityPolicy(dev = false): string {
+/** Where someone who comes from a linked Planedeck goes, unless they need the sign-in page. */
+async function afterSwitch(auth: Authenticator, request: IncomingMessage): Promise<string | undefined> {
+  const next = switchTarget(request.url ?? '');
+  if (!next || (await isSignedIn(auth, request))) return next;
+  return auth.provider && singleSignOnPath(next);
+}
+
+function contentSecurityPolicy(links: Link[], dev = false): string {
+  const linked = links.map(({ origin }) => ` ${origin}`).join('');
   const nonce = randomBytes(16).toString('base64');
   return [
     "default-src 'self'",
     `script-src 'self' 'nonce-${nonce}'${dev ? " 'unsafe-eval'" : ''}`,
     "style-src 'self' 'unsafe-inline'",
-    "img-src 'self' data:",
+    // A linked Planedeck's icon shows whether it is up, even if it is too old to share its lists.
+    `img-src 'self' data:${linked}`,
+    ...(linked ? [`connect-src 'self'${linked}`] : []),
     "object-src 'none'",
     "base-uri 'none'",
     "form-action 'self'",
@@ -114,28 +131,39 @@ function contentSecurityPolicy(dev = false): string {
   ].join('; ');
 }
 
-/** Refuses a request that reached Planedeck under a name it does not go by, or that another site's page made. */
-export function checkOrigin(method: string, headers: IncomingHttpHeaders, publicUrls: string[]): void {
+/**
+ * Refuses a request that reached Planedeck under a name it does not go by, or that another site's page made.
+ * For the few requests that another origin may make, it gives the headers that let its page read the reply.
+ */
+export function checkOrigin(
+  method: string,
+  path: string,
+  headers: IncomingHttpHeaders,
+  publicUrls: string[],
+  links: Link[] = [],
+): Record<string, string> {
   const { host = '', origin, 'sec-fetch-site': site } = headers;
-  const url = /^[\w.:[\]-]+$/.test(host) ? parseHttpUrl(`http://${host}`) : undefined;
-  const hostname = url?.hostname;
-  // DNS rebinding needs a name, so an address is always safe.
-  const direct = hostname === 'localhost' || isIP(url ? hostOf(url) : '') !== 0;
-  const named = publicUrls.some((each) => new URL(each).hostname === hostname);
-  if (!direct && !named)
+  if (!isOwnHost(host, publicUrls))
     throw new AppError(
       'CrossOrigin',
       'Planedeck does not go by this host name. Start it with --public-url to add one.',
     );
-
-  const foreign = origin
-    ? !(direct && origin === `http://${host}`) && !publicUrls.includes(origin)
-    : !['GET', 'HEAD'].includes(method) && (site === 'cross-site' || site === 'same-site');
-  if (foreign)
+  if (links.length > 0 && path.startsWith('/api/') && isUnnamedCaller(path, headers))
     throw new AppError(
       'CrossOrigin',
-      'Requests from other sites are refused. Behind a proxy, start Planedeck with --public-url.',
+      "Another site's page cannot load or link to this address. Use Planedeck's own pages, or paste the address into a new tab.",
     );
+
+  const foreign = origin
+    ? !isOwnOrigin(origin, host, publicUrls)
+    : !['GET', 'HEAD'].includes(method) && (site === 'cross-site' || site === 'same-site');
+  if (!foreign) return {};
+  const sharing = origin && sharingHeaders(method, path, origin, links);
+  if (sharing) return sharing;
+  throw new AppError(
+    'CrossOrigin',
+    'Requests from other sites are refused. Behind a proxy, start Planedeck with --public-url.',
+  );
 }
 
 const REQUEST_ID = /^[\w.:-]{1,128}$/;

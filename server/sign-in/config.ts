@@ -1,3 +1,4 @@
+import type { Colour, Link } from '@/lib/links/link';
 import type { ClaimNames } from '@/lib/sign-in/impersonation';
 import type { ClientAuthMethod } from '@/lib/sign-in/requests';
 
@@ -25,6 +26,10 @@ export interface OidcConfig {
 export interface SignInConfig {
   /** Origins under which browsers reach Planedeck, beyond localhost and IP addresses. */
   publicUrls: string[];
+  name?: string;
+  colour?: Colour;
+  /** The other Planedecks, whose pages may read the lists with a browser's login. */
+  link?: Link[];
   oidc?: OidcConfig;
   /** Offered on the sign-in page to anyone who can reach it. Only the sandbox sets this. */
   signInUsers: SignInUser[];
