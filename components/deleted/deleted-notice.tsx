@@ -6,6 +6,7 @@ import type { ReactNode } from 'react';
 import { keyOf } from '@/lib/kube/object';
 import { useCall } from '../api/client';
 import { Card } from '../ui/card';
+import { useInCluster } from '../ui/own-cluster';
 import { EmptyState, Loading } from '../ui/states';
 import { useRouteRef } from '../ui/use-url-state';
 import { DeletedList } from './deleted-list';
@@ -13,6 +14,7 @@ import { DeletedList } from './deleted-list';
 /** What the URL of a control plane that is not there leads to. */
 export function DeletedNotice(): ReactNode {
   const ref = useRouteRef();
+  const inCluster = useInCluster();
   const deleted = useCall('GET /deleted-control-planes', { query: { ...ref, limit: 5 } });
   const items = deleted.data?.items ?? [];
   if (deleted.isPending) return <Loading />;
@@ -20,9 +22,9 @@ export function DeletedNotice(): ReactNode {
     <>
       <EmptyState
         icon={items.length > 0 ? Trash2 : SearchX}
-        title={items.length > 0 ? 'This control plane has been deleted' : 'Not found'}
+        title={items.length > 0 ? `This control plane has been deleted${inCluster}` : `Not found${inCluster}`}
       >
-        {items.length === 0 && <p>There is no control plane {keyOf(ref)}.</p>}
+        {items.length === 0 && <p>There is no control plane {keyOf(ref) + inCluster}.</p>}
         <p className="flex gap-4">
           <Link href="/control-planes" className="link">
             Back to the fleet

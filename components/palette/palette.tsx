@@ -1,19 +1,25 @@
 import clsx from 'clsx';
-import { Box, Braces, FileText, Layers, Network, Search, type LucideIcon } from 'lucide-react';
+import { Box, Braces, FileText, Layers, Network, Search, Server, type LucideIcon } from 'lucide-react';
 import { useParams, usePathname, useRouter } from 'next/navigation';
 import { useEffect, useId, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
+import { switchUrl, type Colour } from '@/lib/links/link';
+import { samePlace } from '@/lib/links/place';
 import { MAX_QUERY_LENGTH, RESULT_KINDS, type ResultKind, type SearchReply } from '@/lib/search/api';
-import { exactFirst, splitTypeQuery } from '@/lib/search/rank';
+import { exactFirst, isExact, rank, splitTypeQuery } from '@/lib/search/rank';
 import { useCall } from '../api/client';
 import { AS_TYPED } from '../api/queries';
+import { useLinks } from '../shared/use-links';
 import { Shortened } from '../ui/identifier';
 
-const KINDS: Record<ResultKind, { title: string; Icon: LucideIcon }> = {
+type Item = Omit<SearchReply['items'][number], 'kind'> & { kind: ResultKind | 'cluster'; colour?: Colour };
+
+const KINDS: Record<Item['kind'], { title: string; Icon: LucideIcon }> = {
   page: { title: 'Page', Icon: FileText },
   'control-plane': { title: 'Control plane', Icon: Box },
   tenant: { title: 'Tenant', Icon: Network },
   class: { title: 'Class', Icon: Layers },
   type: { title: 'Type', Icon: Braces },
+  cluster: { title: 'Cluster', Icon: Server },
 };
 
 export function Palette({ onClose }: { onClose(): void }): ReactNode {
@@ -92,7 +98,7 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
         hidden={items.length === 0}
         className="max-h-[50dvh] overflow-y-auto p-1.5"
       >
-        {items.map(({ kind, name, detail, href }, index) => {
+        {items.map(({ kind, name, detail, href, colour }, index) => {
           const { title, Icon } = KINDS[kind];
           return (
             <li
@@ -110,8 +116,17 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
                 index === active && 'bg-raised',
               )}
             >
-              <Icon aria-hidden className="size-4 shrink-0 text-muted" strokeWidth={1.75} />
-              {kind === 'page' ? <span className="truncate">{name}</span> : <Shortened value={name} />}
+              <Icon
+                aria-hidden
+                data-colour={colour}
+                className={clsx('size-4 shrink-0', colour ? 'text-(--cluster)' : 'text-muted')}
+                strokeWidth={1.75}
+              />
+              {kind === 'page' || kind === 'cluster' ? (
+                <span className="truncate">{name}</span>
+              ) : (
+                <Shortened value={name} />
+              )}
               <span className="min-w-12 flex-1 truncate text-xs text-muted">{detail}</span>
               <span className="ml-auto shrink-0 text-xs text-muted">{title}</span>
             </li>
@@ -137,7 +152,9 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
 
 const TYPING_PAUSE_MS = 150;
 
-interface Search extends SearchReply {
+interface Search {
+  items: Item[];
+  problems: string[];
   /** Results for what is typed have yet to arrive. Until `isCurrent`, even the first of those shown may be old. */
   isBusy: boolean;
   isCurrent: boolean;
@@ -155,13 +172,14 @@ function useSearch(q: string): Search {
     return () => clearTimeout(timer);
   }, [q]);
 
+  const switches = useSwitches(q);
   const kinds = RESULT_KINDS.filter((kind) => kind !== 'type');
   const cached = useCall('GET /search', { query: { q, kinds } }, AS_TYPED);
   const types = useCall('GET /search', { query: { q: settled, ...inView, kinds: ['type'] } }, AS_TYPED);
   const isCurrent = !cached.isPending && !cached.isPlaceholderData;
   const hasTypes = settled === q && !types.isPending && !types.isPlaceholderData;
   const parts = hasTypes ? [cached, types] : [cached];
-  const items = exactFirst(parts.flatMap(({ data }) => data?.items ?? []));
+  const items = exactFirst<Item>([...parts.flatMap(({ data }) => data?.items ?? []), ...switches]);
   const mayBeAType = !hasTypes && !items[0]?.exact && Boolean(inView.name ?? splitTypeQuery(q).controlPlane);
   return {
     items,
@@ -170,4 +188,15 @@ function useSearch(q: string): Search {
     isCurrent,
     isFirstFinal: isCurrent && !mayBeAType,
   };
+}
+
+/** The same place in each linked cluster. Only the browser knows the place, so these do not come from the server. */
+function useSwitches(q: string): Item[] {
+  const switches = useLinks().map(({ name, origin, colour }) => ({
+    name: `Switch to ${name}`,
+    aliases: [name],
+    href: switchUrl(origin, samePlace(location)),
+    colour,
+  }));
+  return rank(switches, q).map((each) => ({ ...each, kind: 'cluster', exact: isExact(each, q) }));
 }

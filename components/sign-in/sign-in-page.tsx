@@ -9,10 +9,17 @@ import { useSession } from '../api/queries';
 import { useAction } from '../api/use-action';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
+import { useOwnCluster } from '../ui/own-cluster';
 import { PlainFrame } from '../ui/plain-frame';
 import { SignInForm } from './sign-in-form';
 
+function useToCluster(): string {
+  const cluster = useOwnCluster();
+  return cluster ? ` to ${cluster.name}` : '';
+}
+
 export function SignInPage(): ReactNode {
+  const toCluster = useToCluster();
   const search = useSearchParams();
   const next = safeReturnPath(search.get('next'));
   const failure = Object.entries(SIGN_IN_FAILURES).find(([code]) => code === search.get('failure'))?.[1];
@@ -20,7 +27,7 @@ export function SignInPage(): ReactNode {
   if (search.has('done')) {
     return (
       <main>
-        <PlainFrame title="You are signed in">
+        <PlainFrame title={`You are signed in${toCluster}`}>
           <p className="text-muted">Close this tab. The one that you were working in is as you left it.</p>
         </PlainFrame>
       </main>
@@ -28,7 +35,7 @@ export function SignInPage(): ReactNode {
   }
   return (
     <main>
-      <PlainFrame title="Sign in">
+      <PlainFrame title={`Sign in${toCluster}`}>
         {search.get('link') === 'spent' && (
           <Callout tone="warn">
             That link has been used, and works only once. Start Planedeck again for a new one, or use a token.
@@ -43,6 +50,7 @@ export function SignInPage(): ReactNode {
 
 /** Where `planedeck login` sends the browser. */
 export function CliSignInPage(): ReactNode {
+  const toCluster = useToCluster();
   const search = useSearchParams();
   const user = useSession().data?.user;
   const approve = useAction({
@@ -52,7 +60,7 @@ export function CliSignInPage(): ReactNode {
   if (search.has('done')) {
     return (
       <main>
-        <PlainFrame title="The CLI is signed in">
+        <PlainFrame title={`The CLI is signed in${toCluster}`}>
           <p className="text-muted">Close this tab, and go back to your terminal.</p>
         </PlainFrame>
       </main>
@@ -60,7 +68,7 @@ export function CliSignInPage(): ReactNode {
   }
   return (
     <main>
-      <PlainFrame title="Sign in the CLI">
+      <PlainFrame title={`Sign in the CLI${toCluster}`}>
         <p className="wrap-anywhere">
           A program on this machine asks to act as <code className="font-medium">{user}</code> for 12 hours. Go on only
           if you have just run <code>planedeck login</code> or kubectl.

@@ -1,9 +1,11 @@
+import clsx from 'clsx';
 import { LoaderCircle, X } from 'lucide-react';
 import { use, useEffect, useId, useRef, useState, type ReactNode } from 'react';
 import { Button } from './button';
 import { Callout } from './callout';
 import { CloseDialog } from './dialog-button';
 import { Form } from './field';
+import { ClusterBand, useOwnCluster } from './own-cluster';
 
 interface Props {
   title: string;
@@ -31,6 +33,8 @@ export function Dialog({ title, verb, dismissal = 'Cancel', tone = 'primary', ch
   const dialog = useRef<HTMLDialogElement>(null);
   const onClose = use(CloseDialog);
   const titleId = useId();
+  const bandId = useId();
+  const isNamed = useOwnCluster() !== undefined;
   const [opener] = useState(() => document.activeElement as HTMLElement | null);
   useEffect(() => {
     dialog.current?.showModal();
@@ -48,9 +52,14 @@ export function Dialog({ title, verb, dismissal = 'Cancel', tone = 'primary', ch
       // A browser lets a second Escape through, whatever the page says.
       onClose={({ currentTarget }) => (isBusy ? currentTarget.showModal() : onClose())}
       aria-labelledby={titleId}
+      aria-describedby={isNamed ? bandId : undefined}
       // Held at the top, so that the fields stay put when a preview arrives below them.
-      className="mx-auto mt-3 max-h-[calc(100dvh-1.5rem)] w-xl max-w-[calc(100vw-1.5rem)] scroll-pb-20 rounded-xl border bg-surface text-ink shadow-2xl backdrop:bg-[#000]/50 sm:mt-[8dvh] sm:max-h-[88dvh]"
+      className={clsx(
+        'mx-auto mt-3 max-h-[calc(100dvh-1.5rem)] w-xl max-w-[calc(100vw-1.5rem)] scroll-pb-20 rounded-xl border bg-surface text-ink shadow-2xl backdrop:bg-[#000]/50 sm:mt-[8dvh] sm:max-h-[88dvh]',
+        isNamed && 'scroll-pt-10',
+      )}
     >
+      <ClusterBand id={bandId} className="sticky top-0 z-10 h-8 px-5" />
       <Form onSubmit={() => isReady && onSubmit()}>
         <div className="flex items-start justify-between gap-3 border-b py-3 pr-3 pl-5">
           <h2 id={titleId} className="py-1 text-base font-semibold wrap-anywhere">

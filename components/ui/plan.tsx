@@ -4,6 +4,7 @@ import { useState, type ReactNode } from 'react';
 import type { Plan, PlanEntry } from '@/lib/plan/api';
 import { describeEffect, hasMoreNames, isErasing, NO_EFFECTS } from '@/lib/plan/words';
 import { TextField } from './field';
+import { InCluster } from './own-cluster';
 
 const ICONS: Record<PlanEntry['type'], LucideIcon> = {
   erased: Eraser,
@@ -71,6 +72,7 @@ export function useAgreement(plan: Plan | undefined, name?: string): Agreement {
   const label = (
     <>
       Type <code>{phrase}</code> to confirm
+      <InCluster />
     </>
   );
   return {

@@ -4,6 +4,7 @@ import type { ReactNode } from 'react';
 import { isAppError, messageOf } from '@/lib/errors';
 import { isTransient } from '../api/client';
 import { Button } from './button';
+import { useInCluster } from './own-cluster';
 
 interface EmptyProps {
   icon?: LucideIcon;
@@ -15,7 +16,7 @@ export function EmptyState({ icon: Icon = Inbox, title, children }: EmptyProps):
   return (
     <div className="grid justify-items-center gap-2 px-6 py-14 text-center">
       <Icon aria-hidden className="size-6 text-muted" strokeWidth={1.5} />
-      <p className="font-medium">{title}</p>
+      <p className="font-medium wrap-anywhere">{title}</p>
       <div className="grid max-w-md justify-items-center gap-3 wrap-anywhere text-muted">{children}</div>
     </div>
   );
@@ -30,9 +31,10 @@ export function NoAccess(): ReactNode {
 }
 
 export function ErrorState({ error, retry }: { error: unknown; retry(): void }): ReactNode {
+  const inCluster = useInCluster();
   if (isAppError(error, 'Forbidden')) {
     return (
-      <EmptyState icon={Lock} title="You do not have access">
+      <EmptyState icon={Lock} title={`You do not have access${inCluster}`}>
         {error.message}
       </EmptyState>
     );
@@ -44,7 +46,7 @@ export function ErrorState({ error, retry }: { error: unknown; retry(): void }):
         <p role="alert">{error.message}</p>
       </EmptyState>
     );
-  if (isAppError(error, 'NotFound')) return <EmptyState title="Not found">{error.message}</EmptyState>;
+  if (isAppError(error, 'NotFound')) return <EmptyState title={`Not found${inCluster}`}>{error.message}</EmptyState>;
   return (
     <EmptyState icon={CircleAlert} title="This could not be loaded">
       <p role="alert">{messageOf(error)}</p>

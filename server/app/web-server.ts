@@ -5,6 +5,7 @@ import { drainable, listen } from '../http/listen';
 import { createSiteServer, type Site } from '../http/server';
 import type { App } from './app';
 import { withClientPackage } from './client-package';
+import { withOwnCluster } from './own-cluster';
 
 /** A token with hundreds of groups is larger than Node's default allows. */
 const MAX_HEADER_BYTES = 64 * 1024;
@@ -48,8 +49,9 @@ export async function openWebServer(host: string, wantedPort: number, leaving: A
     },
     serve(app) {
       if (!pages) throw new Error('prepare() must finish before serve().');
+      const handle = withClientPackage(root, withOwnCluster(app.cluster.config, pages.getRequestHandler()));
       site = {
-        ...app.site({ handle: withClientPackage(root, pages.getRequestHandler()), dev, leaving }),
+        ...app.site({ handle, dev, leaving }),
         divert: (request, early) => dev && pagesServer.emit('upgrade', request, request.socket, early),
       };
     },

@@ -1,0 +1,31 @@
+import { useQueries } from '@tanstack/react-query';
+import { urlOf } from '@/lib/contract/client';
+import type { NamedCluster } from '@/lib/links/api';
+import { COLOURS, type Colour } from '@/lib/links/link';
+import { useSession } from '../api/queries';
+
+const TIMEOUT_MS = 3_000;
+const FRESH_MS = 300_000;
+
+/** The linked clusters, each in the colour that it has chosen once it has said which. */
+export function useLinks(): NamedCluster['links'] {
+  const links = useSession().data?.named?.links ?? [];
+  const colours = useQueries({
+    queries: links.map(({ origin }) => ({
+      queryKey: ['colour of', origin],
+      queryFn: () => readColour(origin),
+      staleTime: FRESH_MS,
+    })),
+  });
+  return links.map((link, index) => ({ ...link, colour: colours[index]?.data ?? link.colour }));
+}
+
+async function readColour(origin: string): Promise<Colour | null> {
+  const response = await fetch(origin + urlOf('GET /link', {}), {
+    credentials: 'omit',
+    redirect: 'error',
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
+  const reply = (await response.json()) as { colour?: unknown } | null;
+  return COLOURS.find((colour) => colour === reply?.colour) ?? null;
+}
