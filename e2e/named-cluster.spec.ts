@@ -66,5 +66,8 @@ test('names the cluster in a deletion, and switches to the same place', async ({
   await toProd.click();
   await expect(page).toHaveURL(`${prod.url}/control-planes?q=only-in`);
 
-  await page.request.delete(`${dev.url}/api/v1/namespaces/default/control-planes/only-in-dev?confirm=only-in-dev`);
+  await page.goto(`${dev.url}${path}?open=delete`);
+  await dialog.getByLabel('to confirm in dev').fill('only-in-dev');
+  await button(dialog, 'Delete').click();
+  await expect(dialog).toBeHidden();
 });

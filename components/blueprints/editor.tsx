@@ -22,6 +22,7 @@ import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { Form, SelectField, TextField } from '../ui/field';
 import { check, fieldError, rebased } from '../ui/form';
+import { InCluster, useOwnCluster } from '../ui/own-cluster';
 import { PlanEffects } from '../ui/plan';
 import { Loaded, Loading } from '../ui/states';
 import { loadStored, saveStored } from '../ui/storage';
@@ -103,6 +104,7 @@ function Editor({ source, isNew, session }: EditorProps & { session: Session }):
     `Saving the blueprint ${ref.name}`,
   );
   const { result, canSave } = change;
+  const cluster = useOwnCluster();
   const error = split.error ?? (isNamed ? (request.error ?? change.error) : undefined);
 
   return (
@@ -172,6 +174,12 @@ function Editor({ source, isNew, session }: EditorProps & { session: Session }):
             </Callout>
           )}
           {result && result.plan.effects.length > 0 && <PlanEffects plan={result.plan} />}
+          {cluster && result?.plan.typeToConfirm && (
+            <p className="font-medium">
+              Saving erases this data
+              <InCluster />.
+            </p>
+          )}
           {result && <Choices choices={result.choices} />}
         </Card>
         {result && <Yaml text={result.manifest} fileName={`${ref.name}.yaml`} />}
