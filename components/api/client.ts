@@ -5,7 +5,8 @@ import type { Follows } from '@/lib/fleet/notices';
 
 declare module '@tanstack/react-query' {
   interface Register {
-    queryMeta: { follows?: Follows };
+    /** `origin` is that of the linked Planedeck whose notices the query follows, in place of this one's. */
+    queryMeta: { follows?: Follows; origin?: string };
   }
 }
 

@@ -1,7 +1,7 @@
 'use client';
 
+import clsx from 'clsx';
 import { Check, KeyRound, Split } from 'lucide-react';
-import Link from 'next/link';
 import { createContext, use, type ReactNode } from 'react';
 import type { FindingView } from '@/lib/findings/api';
 import { keyOf, refOf, type Ref } from '@/lib/kube/object';
@@ -13,20 +13,24 @@ import { useReadOnlyDenial, useSession } from '../api/queries';
 import { directWrite } from '../api/use-change';
 import { useOwnFindings } from '../shared/control-plane-context';
 import { FixButton, Fixes } from '../shared/fix-button';
+import { HomeLink, type Homed } from '../shared/home-link';
 import { SeverityBadge } from '../shared/severity';
-import { Button, ButtonLink } from '../ui/button';
+import { Button, buttonClass, ButtonLink } from '../ui/button';
 import { Card, Facts } from '../ui/card';
 import { ChangeDialog } from '../ui/change-dialog';
+import { ClusterName } from '../ui/cluster-name';
 import { DialogButton } from '../ui/dialog-button';
 import { Identifier, Shortened } from '../ui/identifier';
 
-export function FindingList({ findings, hideSubject }: { findings: FindingView[]; hideSubject?: boolean }): ReactNode {
+type Listed = FindingView & Homed;
+
+export function FindingList({ findings, hideSubject }: { findings: Listed[]; hideSubject?: boolean }): ReactNode {
   return (
     <Fixes>
       <ul className="divide-y">
         {findings.map((finding) => (
           <FindingRow
-            key={[finding.code, finding.kind, keyOf(finding), finding.clusterPath].join(' ')}
+            key={[finding.cluster?.name, finding.code, finding.kind, keyOf(finding), finding.clusterPath].join(' ')}
             finding={finding}
             hideSubject={hideSubject}
           />
@@ -43,8 +47,8 @@ const PAGES: Partial<Record<FindingView['kind'], (subject: Ref) => string>> = {
   Addon: ({ name }) => addonPage(name),
 };
 
-function FindingRow({ finding, hideSubject }: { finding: FindingView; hideSubject?: boolean }): ReactNode {
-  const { severity, code, kind, message, risk, remedy, others = [], parties = 1 } = finding;
+function FindingRow({ finding, hideSubject }: { finding: Listed; hideSubject?: boolean }): ReactNode {
+  const { severity, code, kind, message, risk, remedy, others = [], parties = 1, cluster } = finding;
   const named = hideSubject ? others : [keyOf(finding), ...others];
   const unnamed = parties - others.length - 1;
   const pageOf = PAGES[kind];
@@ -52,14 +56,14 @@ function FindingRow({ finding, hideSubject }: { finding: FindingView; hideSubjec
     <span className="flex flex-wrap items-baseline gap-x-4">
       {named.map((key) =>
         pageOf ? (
-          <Link
+          <HomeLink
             key={key}
+            cluster={cluster}
             href={pageOf(refOf(key))}
-            prefetch={false}
             className="flex min-w-0 rounded py-0.5 text-accent hover:underline"
           >
             <Shortened value={key} />
-          </Link>
+          </HomeLink>
         ) : (
           <Identifier key={key} value={key} />
         ),
@@ -75,10 +79,24 @@ function FindingRow({ finding, hideSubject }: { finding: FindingView; hideSubjec
         </span>
         <span className="font-semibold">{CODES[code].finding.title}</span>
         <code className="mr-auto text-xs text-muted">{code}</code>
-        <RemedyButton finding={finding} />
+        {cluster ? (
+          <HomeLink
+            cluster={cluster}
+            href={withQuery('/findings', {
+              code,
+              ...(kind === 'ControlPlane' && !finding.others && { namespace: finding.namespace, name: finding.name }),
+            })}
+            className={clsx(buttonClass(), 'max-w-full')}
+          >
+            <span className="truncate">Open in {cluster.name}</span>
+          </HomeLink>
+        ) : (
+          <RemedyButton finding={finding} />
+        )}
       </div>
       <Facts
         facts={{
+          ...(cluster && { Cluster: <ClusterName name={cluster.name} colour={cluster.colour} /> }),
           ...(named.length > 0 && { [hideSubject ? 'With' : 'Affects']: subjects }),
           Found: message,
           Risk: risk,

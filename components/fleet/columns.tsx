@@ -1,9 +1,9 @@
 import { Columns3, ShieldCheck } from 'lucide-react';
-import Link from 'next/link';
 import { useState, type ReactNode } from 'react';
 import type { FleetRow } from '@/lib/fleet/api';
 import type { SortField } from '@/lib/fleet/query';
 import { controlPlanePage } from '@/lib/paths';
+import { HomeLink, type Homed } from '../shared/home-link';
 import { RowStatus } from '../shared/row-status';
 import { Button } from '../ui/button';
 import { Checkbox } from '../ui/field';
@@ -13,6 +13,8 @@ import { Badge } from '../ui/status';
 import { loadStored, saveStored } from '../ui/storage';
 import { RelativeTime } from '../ui/time';
 
+export type ListedRow = FleetRow & Homed;
+
 export interface Column {
   title: string;
   sort?: SortField;
@@ -20,7 +22,7 @@ export interface Column {
   width?: string;
   /** Until the user chooses, where the screen is too narrow for it. Without this it is shown only when chosen. */
   hides?: string;
-  cell(row: FleetRow): ReactNode;
+  cell(row: ListedRow): ReactNode;
 }
 
 const quiet = (text: ReactNode, title?: string): ReactNode => (
@@ -147,17 +149,17 @@ function ColumnChoices({ onChoose }: { onChoose(titles: string[] | undefined): v
   );
 }
 
-function NameCell({ row }: { row: FleetRow }): ReactNode {
+function NameCell({ row }: { row: ListedRow }): ReactNode {
   return (
     <div className="grid grid-cols-1 justify-items-start max-lg:py-2">
       <Identifier value={row.name}>
-        <Link
+        <HomeLink
+          cluster={row.cluster}
           href={controlPlanePage(row)}
-          prefetch={false}
           className="flex min-w-0 rounded font-medium hover:text-accent"
         >
           <Shortened value={row.name} />
-        </Link>
+        </HomeLink>
       </Identifier>
       <p className="max-w-full truncate font-mono text-xs text-muted lg:hidden">{row.namespace}</p>
     </div>

@@ -1,9 +1,11 @@
 import { useState, type ReactNode } from 'react';
 import type { FleetQuery } from '@/lib/fleet/api';
 import type { Status } from '@/lib/fleet/status';
-import { count } from '@/lib/numbers';
+import { countOrMore } from '@/lib/numbers';
+import { useClassChoice } from '../api/queries';
 import { ClassSelect } from '../shared/class-select';
 import { NamespacePicker } from '../shared/namespace-picker';
+import { Combobox } from '../ui/combobox';
 import { Input, SearchBox, Select } from '../ui/field';
 import { StatusBadge } from '../ui/status';
 import type { UrlState } from '../ui/use-url-state';
@@ -28,11 +30,13 @@ const SHOWN_ORDER: Status[] = ['ready', 'pending', 'failing', 'deleting'];
 
 interface CountsProps {
   counts: Record<Status, number> | undefined;
+  /** A cluster is missing from the counts. */
+  isPartial?: boolean;
   status: string | undefined;
   onChange(changes: FleetView): void;
 }
 
-export function StatusCounts({ counts, status, onChange }: CountsProps): ReactNode {
+export function StatusCounts({ counts, isPartial, status, onChange }: CountsProps): ReactNode {
   const total = Object.values(counts ?? {}).reduce((sum, part) => sum + part, 0);
   return (
     <div role="group" aria-label="Filter by status" className="flex flex-wrap gap-2">
@@ -45,7 +49,9 @@ export function StatusCounts({ counts, status, onChange }: CountsProps): ReactNo
           className="flex items-baseline gap-2.5 rounded-md border bg-surface px-3 py-1.5 hover:bg-raised aria-pressed:border-accent aria-pressed:bg-accent/6"
         >
           {each ? <StatusBadge status={each} /> : <span className="font-medium">All</span>}{' '}
-          <span className="text-muted tabular-nums">{counts ? count(each ? counts[each] : total) : '–'}</span>
+          <span className="text-muted tabular-nums">
+            {counts ? countOrMore(each ? counts[each] : total, isPartial) : '–'}
+          </span>
         </button>
       ))}
     </div>
@@ -74,7 +80,13 @@ const SNAPSHOT_AGES = {
   never: 'No snapshot at all',
 };
 
-export function Filters(props: FilterProps): ReactNode {
+/** The filters that are set. */
+export function filterOf(view: FleetView): Record<string, string> {
+  return Object.fromEntries(FILTERS.flatMap((key) => (view[key] ? [[key, view[key]]] : [])));
+}
+
+/** With `anyClass`, a class that this cluster does not have can be typed. */
+export function Filters({ anyClass, ...props }: FilterProps & { anyClass?: boolean }): ReactNode {
   const { view, onChange } = props;
   return (
     <div role="search" className="grid grid-cols-2 gap-2 lg:grid-cols-5">
@@ -85,12 +97,16 @@ export function Filters(props: FilterProps): ReactNode {
         onChange={(q) => onChange({ q })}
       />
       <PlaceFilter {...props} filter="namespace" label="Tenant" placeholder="All tenants" />
-      <ClassSelect
-        aria-label="Class"
-        none="All classes"
-        value={view.class ?? ''}
-        onChange={(name) => onChange({ class: name })}
-      />
+      {anyClass ? (
+        <ClassFilter {...props} filter="class" label="Class" placeholder="All classes" />
+      ) : (
+        <ClassSelect
+          aria-label="Class"
+          none="All classes"
+          value={view.class ?? ''}
+          onChange={(name) => onChange({ class: name })}
+        />
+      )}
       <TextFilter {...props} filter="label" label="Label selector" placeholder="Labels, such as env=prod" />
       <PlaceFilter {...props} filter="organisation" label="Organisation" placeholder="All organisations" />
       <TextFilter {...props} filter="createdBy" label="Creator" placeholder="Any creator" />
@@ -123,6 +139,21 @@ function PlaceFilter(props: OneProps): ReactNode {
       verb="list"
       aria-label={label}
       placeholder={placeholder}
+      value={text}
+      onChange={setText}
+      onCommit={apply}
+    />
+  );
+}
+
+function ClassFilter(props: OneProps): ReactNode {
+  const [text, setText, apply] = useTyped(props);
+  const names = useClassChoice()?.items.map(({ name }) => name) ?? [];
+  return (
+    <Combobox
+      aria-label={props.label}
+      placeholder={props.placeholder}
+      options={names.filter((name) => name.includes(text.trim()))}
       value={text}
       onChange={setText}
       onCommit={apply}

@@ -1,10 +1,9 @@
 'use client';
 
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { Plus, SearchX } from 'lucide-react';
+import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { FleetResponse } from '@/lib/fleet/api';
-import { plural } from '@/lib/numbers';
 import { withQuery } from '@/lib/paths';
 import { call, callKey, send } from '../api/client';
 import { useSession } from '../api/queries';
@@ -12,16 +11,16 @@ import { DownloadButton } from '../shared/export-button';
 import { FirstControlPlane, Welcome } from '../shared/welcome';
 import { FleetTabs } from '../shared/fleet-tabs';
 import { Page } from '../shared/page';
-import { Button, ButtonLink } from '../ui/button';
-import { Callout } from '../ui/callout';
+import { ButtonLink } from '../ui/button';
 import { Card } from '../ui/card';
 import { Pager } from '../ui/pager';
-import { EmptyState, Loaded } from '../ui/states';
+import { Loaded } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
 import { BulkBar } from './bulk-bar';
 import { ColumnMenu, useColumns } from './columns';
-import { FILTERS, Filters, StatusCounts, type FleetView, type FleetViewKey } from './filters';
+import { filterOf, Filters, StatusCounts, type FleetView, type FleetViewKey } from './filters';
 import { FleetRows } from './fleet-rows';
+import { HoldsUnknown, isNarrowed, NoMatch } from './left-out';
 import { SelectionContext, useSelection } from './selection';
 
 export function FleetPage(): ReactNode {
@@ -39,7 +38,7 @@ export function FleetPage(): ReactNode {
   });
   // A cursor is a place in one list, and means nothing in another.
   const change = (changes: FleetView): void => setView({ cursor: undefined, ...changes });
-  const filter = Object.fromEntries(FILTERS.flatMap((key) => (view[key] ? [[key, view[key]]] : [])));
+  const filter = filterOf(view);
   const selection = useSelection(JSON.stringify(filter), fleet.data?.items ?? []);
   if (fleet.data?.forbidden)
     return (
@@ -81,18 +80,17 @@ export function FleetPage(): ReactNode {
         {Boolean(fleet.data?.total) && <ColumnMenu onChoose={chooseColumns} />}
       </div>
       <Filters view={view} onChange={change} />
-      {fleet.data?.holdsUnknown ? (
-        <Callout tone="info">
-          This list leaves out {plural(fleet.data.holdsUnknown, 'control plane')} whose types are unknown. A control
-          plane has to be measured first, and seeing its types takes the role reader or above.
-        </Callout>
-      ) : null}
+      <HoldsUnknown count={fleet.data?.holdsUnknown} />
       {denied === null && <BulkBar selection={selection} filter={filter} total={fleet.data?.total ?? 0} />}
       <Card flush>
         <Loaded query={fleet}>
           {(page) =>
             page.items.length === 0 ? (
-              <NoRows view={page.view} similar={page.holdsSimilar} onChange={change} />
+              isNarrowed(page.view) ? (
+                <NoMatch view={page.view} similar={page.holdsSimilar} onChange={change} />
+              ) : (
+                <FirstControlPlane />
+              )
             ) : (
               <SelectionContext value={denied === null ? selection : undefined}>
                 <FleetRows
@@ -109,31 +107,6 @@ export function FleetPage(): ReactNode {
         </Loaded>
       </Card>
     </Page>
-  );
-}
-
-function NoRows({
-  view,
-  similar = [],
-  onChange,
-}: {
-  view: FleetView;
-  similar?: string[];
-  onChange(changes: FleetView): void;
-}): ReactNode {
-  if (!view.cursor && !FILTERS.some((filter) => view[filter])) return <FirstControlPlane />;
-  return (
-    <EmptyState icon={SearchX} title="No control plane matches">
-      {view.holds && <p>A type is named by its plural and group, such as deployments.apps.</p>}
-      {similar.map((type) => (
-        <button key={type} type="button" className="link" onClick={() => onChange({ holds: type })}>
-          Look for {type}
-        </button>
-      ))}
-      <Button onClick={() => onChange(Object.fromEntries(FILTERS.map((filter) => [filter, undefined])))}>
-        Show all
-      </Button>
-    </EmptyState>
   );
 }
 

@@ -3,13 +3,12 @@ import { ArrowDown, ArrowUp, Ellipsis } from 'lucide-react';
 import Link from 'next/link';
 import { memo, use, useDeferredValue, useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
-import type { FleetRow } from '@/lib/fleet/api';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { controlPlanePage } from '@/lib/paths';
 import { useCall } from '../api/client';
 import { Checkbox } from '../ui/field';
 import { Popover } from '../ui/popover';
-import type { Column } from './columns';
+import type { Column, ListedRow } from './columns';
 import { SelectionContext } from './selection';
 
 const CELL = 'px-2 first:pl-4';
@@ -17,7 +16,7 @@ const CELL = 'px-2 first:pl-4';
 const FIRST_ROWS = 18;
 
 interface Props {
-  rows: FleetRow[];
+  rows: ListedRow[];
   columns: Column[];
   /** Changes when the user asks for another list, which is then shown at once. */
   listKey: string;
@@ -59,9 +58,11 @@ export function FleetRows({ rows, columns, listKey, sort = 'namespace', onSort }
                 </th>
               );
             })}
-            <th scope="col" className="w-11">
-              <span className="sr-only">Actions</span>
-            </th>
+            {!rows[0]?.cluster && (
+              <th scope="col" className="w-11">
+                <span className="sr-only">Actions</span>
+              </th>
+            )}
           </tr>
         </thead>
         <Body columns={columns} rows={rows} listKey={listKey} />
@@ -70,13 +71,16 @@ export function FleetRows({ rows, columns, listKey, sort = 'namespace', onSort }
   );
 }
 
+/** Several clusters may each have a control plane of the same tenant and name. */
+const idOf = (row: ListedRow): string => `${row.cluster?.name}:${keyOf(row)}`;
+
 /** Under the pointer or the focus, rows keep their places and only their contents change. */
 function Body({ rows, columns, listKey }: Pick<Props, 'rows' | 'columns' | 'listKey'>): ReactNode {
-  const [held, setHeld] = useState<{ listKey: string; rows: FleetRow[] }>();
-  const current = new Map(rows.map((row) => [keyOf(row), row]));
+  const [held, setHeld] = useState<{ listKey: string; rows: ListedRow[] }>();
+  const current = new Map(rows.map((row) => [idOf(row), row]));
   const places = held?.listKey === listKey ? held.rows : rows;
-  const placed = new Set(places.map(keyOf));
-  const shown = [...places, ...rows.filter((row) => !placed.has(keyOf(row)))];
+  const placed = new Set(places.map(idOf));
+  const shown = [...places, ...rows.filter((row) => !placed.has(idOf(row)))];
   const hold = (): void => setHeld({ listKey, rows: shown });
 
   return (
@@ -92,14 +96,14 @@ function Body({ rows, columns, listKey }: Pick<Props, 'rows' | 'columns' | 'list
     >
       <Lines
         columns={columns}
-        lines={shown.map((place) => ({ row: current.get(keyOf(place)) ?? place, isGone: !current.has(keyOf(place)) }))}
+        lines={shown.map((place) => ({ row: current.get(idOf(place)) ?? place, isGone: !current.has(idOf(place)) }))}
       />
     </tbody>
   );
 }
 
 interface Line {
-  row: FleetRow;
+  row: ListedRow;
   isGone: boolean;
 }
 
@@ -122,16 +126,18 @@ const Row = memo(function Row({ row, isGone, columns }: Line & { columns: Column
           {cell(row)}
         </td>
       ))}
-      <td>
-        <Popover tone="quiet" aria-label={`Actions for ${keyOf(row)}`} panel={<Actions row={row} />}>
-          <Ellipsis />
-        </Popover>
-      </td>
+      {!row.cluster && (
+        <td>
+          <Popover tone="quiet" aria-label={`Actions for ${keyOf(row)}`} panel={<Actions row={row} />}>
+            <Ellipsis />
+          </Popover>
+        </td>
+      )}
     </tr>
   );
 });
 
-function SelectCell({ as: Cell, rows, label }: { as: 'th' | 'td'; rows: FleetRow[]; label: string }): ReactNode {
+function SelectCell({ as: Cell, rows, label }: { as: 'th' | 'td'; rows: ListedRow[]; label: string }): ReactNode {
   const selection = use(SelectionContext);
   return (
     selection && (

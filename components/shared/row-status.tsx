@@ -1,17 +1,17 @@
 import { Snowflake } from 'lucide-react';
-import Link from 'next/link';
 import type { ReactNode } from 'react';
 import type { FleetRow } from '@/lib/fleet/api';
 import { plural } from '@/lib/numbers';
 import { explainReason } from '@/lib/operator/explain';
 import { withQuery } from '@/lib/paths';
 import { Badge, STATUS_LOOKS } from '../ui/status';
+import { HomeLink, type Homed } from './home-link';
 import { SeverityBadge } from './severity';
 
-type Props = Pick<FleetRow, 'namespace' | 'name' | 'status' | 'reason' | 'findings' | 'freeze'>;
+type Props = Pick<FleetRow, 'namespace' | 'name' | 'status' | 'reason' | 'findings' | 'freeze'> & Homed;
 
 /** A control plane's status beside its findings. With a critical one, Ready is no good news, and is not green. */
-export function RowStatus({ namespace, name, status, reason, findings, freeze }: Props): ReactNode {
+export function RowStatus({ namespace, name, status, reason, findings, freeze, cluster }: Props): ReactNode {
   const isMisleading = status === 'ready' && findings?.severity === 'critical';
   return (
     <div className="flex flex-wrap items-center gap-x-2 py-1" title={explainReason(reason)?.meaning}>
@@ -23,15 +23,15 @@ export function RowStatus({ namespace, name, status, reason, findings, freeze }:
         </span>
       )}
       {findings && (
-        <Link
+        <HomeLink
+          cluster={cluster}
           href={withQuery('/findings', { namespace, name })}
-          prefetch={false}
           title={plural(findings.count, 'finding')}
           className="inline-flex h-6 shrink-0 items-center gap-1 rounded-md border px-1.5 text-xs hover:border-accent"
         >
           <SeverityBadge severity={findings.severity} />
           {findings.count > 1 && <span className="text-muted">+{findings.count - 1}</span>}
-        </Link>
+        </HomeLink>
       )}
       {(status === 'pending' || status === 'failing') && (
         <span className="max-w-full truncate text-xs text-muted">{reason}</span>

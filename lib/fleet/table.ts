@@ -1,4 +1,4 @@
-import { bytesToHex, hexToBytes, utf8ToBytes } from '@noble/hashes/utils.js';
+import { hexToBytes } from '@noble/hashes/utils.js';
 import { z } from 'zod';
 import { readClaim } from '../claims/claim';
 import { AppError } from '../errors';
@@ -9,9 +9,9 @@ import type { ControlPlane } from '../schemas/kplane';
 import { wordsOf } from '../text';
 import type { FleetPage, FleetQuery, FleetRow, LastUse } from './api';
 import type { Fleet } from './fleet';
+import { compare, orderOf, placeOf, PRIMARY, writeCursor, type Place } from './order';
 import { DEFAULT_PAGE_SIZE, isVisible, type SortField, type Visibility } from './query';
 import { rowOf } from './row';
-import { STATUSES } from './status';
 import { noHealth } from './tally';
 
 /** A filter that may not know. */
@@ -66,10 +66,8 @@ export class FleetTable {
   }
 
   query(query: FleetQuery, visibility: Visibility, holds?: Verdict): FleetPage {
-    const { sort = 'namespace', limit = DEFAULT_PAGE_SIZE, status } = query;
-    const field = sort.replace('-', '') as SortField;
-    // The smallest age is the latest timestamp.
-    const direction = sort.startsWith('-') === (field === 'age' || field === 'snapshot') ? 1 : -1;
+    const { sort, limit = DEFAULT_PAGE_SIZE, status } = query;
+    const { field, direction } = orderOf(sort);
     const matches = matcherFor(query, this.lastUseOf, Date.now());
 
     const counts = noHealth();
@@ -187,26 +185,6 @@ function matcherFor(query: FleetQuery, lastUseOf: (row: FleetRow) => LastUse, no
     (selector.length === 0 || matchesLabels(selector, row.labels));
 }
 
-/** A row's place in an order. A cursor is a place, so pages neither skip nor repeat rows while the fleet changes. */
-type Place = [primary: string, namespace: string, name: string];
-
-const PRIMARY: Record<SortField, (row: FleetRow) => string> = {
-  namespace: (row) => row.namespace,
-  name: (row) => row.name,
-  status: (row) => String(STATUSES.indexOf(row.status)),
-  class: (row) => row.className ?? '',
-  age: (row) => row.createdAt,
-  snapshot: (row) => row.lastSnapshotAt ?? '',
-};
-
-const placeOf = (row: FleetRow, field: SortField): Place => [PRIMARY[field](row), row.namespace, row.name];
-
-function compare(row: FleetRow, field: SortField, [primary, namespace, name]: Place): number {
-  return (
-    compareText(PRIMARY[field](row), primary) || compareText(row.namespace, namespace) || compareText(row.name, name)
-  );
-}
-
 /** The sort is stable, so rows in the order of namespace and name need only be compared by the field. */
 function sortedBy(field: SortField, byNamespace: FleetRow[]): FleetRow[] {
   const primary = PRIMARY[field];
@@ -227,11 +205,6 @@ function firstWhere(rows: FleetRow[], test: (row: FleetRow) => boolean): number 
     else low = middle + 1;
   }
   return low;
-}
-
-/** Hex, so that it can be pasted into a URL as it is. */
-export function writeCursor(place: Place): string {
-  return bytesToHex(utf8ToBytes(JSON.stringify(place)));
 }
 
 function readCursor(cursor: string): Place {

@@ -9,6 +9,13 @@ export interface Link {
   origin: string;
 }
 
+/** The cluster that a row of a merged list is from. This Planedeck's own has no origin. */
+export interface Home {
+  name: string;
+  colour: Colour;
+  origin?: string;
+}
+
 /** The colour of a cluster that was given none. It goes by the names' order, so that linked clusters differ and agree. */
 export function colourOf(name: string, names: string[]): Colour {
   return COLOURS[names.filter((each) => each < name).length % COLOURS.length] as Colour;

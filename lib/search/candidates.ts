@@ -1,5 +1,5 @@
 import type { FleetPage, FleetQuery, FleetRow } from '../fleet/api';
-import { writeCursor } from '../fleet/table';
+import { writeCursor } from '../fleet/order';
 import { MAX_PAGE_SIZE } from '../fleet/query';
 import { keyOf } from '../kube/object';
 import { wordsOf } from '../text';

@@ -1,0 +1,3 @@
+export { MergedFindingsPage as default } from '@/components/findings/merged-findings-page';
+
+export const metadata = { title: 'Findings in all clusters' };
