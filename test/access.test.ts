@@ -93,7 +93,8 @@ test.each(Object.entries(ACCESS))('%s', async (call, [anonymous, stranger, viewe
     anonymous: { status: anonymous, learned: [] },
     stranger: { status: stranger, learned: [] },
     viewer,
-    crossSite: { status: 403, learned: [] },
+    // Any page may ask whether it is linked.
+    crossSite: { status: call === 'GET /link' ? 200 : 403, learned: [] },
   });
 });
 

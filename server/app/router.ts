@@ -24,6 +24,7 @@ import { errorResponse } from '../http/errors';
 import { proxyAddress } from '../http/proxy';
 import { sendFile } from '../http/send-file';
 import { getLink } from '../links/commands';
+import { failureForLink, isLinkedOrigin } from '../links/sharing';
 import type { Authenticator } from '../sign-in/authenticator';
 import * as signInHandlers from '../sign-in/handlers';
 import type { SignInExchange } from '../sign-in/handlers';
@@ -108,8 +109,10 @@ export function apiRouter(cluster: Cluster, auth: Authenticator): Hono<{ Binding
       await auth.authenticate(req.raw.headers);
       throw new AppError('NotFound', 'The API has no such route.');
     })
-    .onError((error) => {
-      const { status, body } = errorResponse(error);
+    .onError((error, { req }) => {
+      const failure = errorResponse(error);
+      const { status } = failure;
+      const body = isLinkedOrigin(req.header('origin'), auth.config.link) ? failureForLink(failure) : failure.body;
       const { retryAfter } = body.error;
       return Response.json(body, { status, headers: retryAfter ? { 'Retry-After': String(retryAfter) } : {} });
     });

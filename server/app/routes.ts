@@ -46,7 +46,12 @@ export function openApiDocument(): { openapi: string } {
     scheme: 'bearer',
     description: 'A token that the management cluster accepts.',
   });
-  registry.registerComponent('securitySchemes', 'login', { type: 'apiKey', in: 'cookie', name: 'planedeck_login' });
+  registry.registerComponent('securitySchemes', 'login', {
+    type: 'apiKey',
+    in: 'cookie',
+    name: 'planedeck_login',
+    description: 'With links over https, its name begins with `__Host-`.',
+  });
   for (const [tag, calls] of Object.entries(TOPICS))
     for (const [operationId, call] of Object.entries(calls))
       registry.registerPath({ operationId, tags: [tag], ...describe(call) });

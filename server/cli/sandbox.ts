@@ -15,7 +15,7 @@ import {
   snapshotFlags,
 } from './dashboard-flags';
 import { withLifetime } from './lifetime';
-import { linkFlags } from './link-flags';
+import { checkLinks, linkFlags } from './link-flags';
 import { flag, newCommand, parseNonEmpty } from './options';
 import { printResult, say } from './output';
 import { pipelineIssuerFlag } from './pipeline-flags';
@@ -61,6 +61,7 @@ export function sandboxCommand(): Command {
 }
 
 function runSandbox({ port, dataDir, scenario, withoutWebhook, ...settings }: Options): Promise<void> {
+  checkLinks({ ...settings, host: LOOPBACK, port, publicUrls: [] });
   return withLifetime(async (lifetime) => {
     const directory = resolve(dataDir ?? defaultDataDirectory(scenario ?? 'demo'));
     const dashboard = await openDashboard(LOOPBACK, port, lifetime);

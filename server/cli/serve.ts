@@ -16,6 +16,7 @@ import { connectTo } from './connect';
 import { openDashboard } from './dashboard';
 import { serveFlags, webhookConfig, type ServiceOptions } from './dashboard-flags';
 import { withLifetime } from './lifetime';
+import { checkLinks } from './link-flags';
 import { oidcConfig, type OidcOptions } from './oidc-flags';
 import { newCommand } from './options';
 import { printResult, say } from './output';
@@ -33,9 +34,11 @@ export function configOf(options: Options): Config {
   const oidc = oidcConfig(options);
   if (options.pipelineIssuer && options.publicUrl.length === 0 && !isLoopback(options.host))
     throw new AppError('Invalid', "--pipeline-issuer needs --public-url, since a job's token must be for that URL.");
+  const publicUrls = options.publicUrl.map(servedOrigin);
+  checkLinks({ ...options, publicUrls });
   return {
     ...options,
-    publicUrls: options.publicUrl.map(servedOrigin),
+    publicUrls,
     readOnly: options.readOnly ?? false,
     oidc,
     impersonationPrefix: oidc?.impersonation?.prefix,

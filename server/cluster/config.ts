@@ -8,6 +8,7 @@ export interface ClusterConfig extends InheritanceOptions {
   /** What people call this management cluster. */
   name?: string;
   colour?: Colour;
+  /** The other Planedecks, whose pages may read the lists with a browser's login. */
   link?: Link[];
   naming?: NamingProfile;
   namespacePrefix?: string;

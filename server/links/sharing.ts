@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { API_ROOT, splitRoute, type Call } from '@/lib/contract/call';
 import { CONTRACT } from '@/lib/contract/contract';
 import type { Link } from '@/lib/links/link';
+import type { ErrorBody } from '@/lib/problems/api';
 
 /** A request's path has to equal one of these, so that no other spelling of a path can lead to another call. */
 function pathsOf(isWanted: (call: Call) => boolean | undefined): Set<string> {
@@ -44,4 +45,11 @@ export function isUnnamedCaller(path: string, headers: IncomingHttpHeaders): boo
   const { origin, 'sec-fetch-site': site, 'sec-fetch-dest': destination } = headers;
   if (origin || (site !== 'same-site' && site !== 'cross-site')) return false;
   return !(destination === 'document' && SIGN_IN_STEPS.has(path));
+}
+
+/** An outage's message may quote the API server, a credential plugin or the identity provider, so it stays here. */
+export function failureForLink({ status, body }: { status: number; body: { error: ErrorBody } }): { error: ErrorBody } {
+  if (status < 500) return { error: body.error };
+  const { code, retryAfter } = body.error;
+  return { error: { code, retryAfter, message: 'It cannot answer at the moment. Its own pages say why.' } };
 }

@@ -57,7 +57,7 @@ export class Authenticator {
     const token = bearerIn(authorization);
     if (authorization && !token.startsWith(LOGIN_PREFIX)) return this.actorFor({ token }, via);
 
-    const cookie = loginIn(headers);
+    const cookie = loginIn(headers, this.config);
     const credential = cookie && (await this.credentialOf(cookie));
     if (!credential)
       throw new AppError('Unauthenticated', 'Sign in, or send a Kubernetes token as "Authorization: Bearer <token>".');

@@ -1,6 +1,6 @@
-import type { Colour, Link } from '@/lib/links/link';
 import type { ClaimNames } from '@/lib/sign-in/impersonation';
 import type { ClientAuthMethod } from '@/lib/sign-in/requests';
+import type { ClusterConfig } from '../cluster/config';
 
 export interface SignInUser {
   name: string;
@@ -23,13 +23,9 @@ export interface OidcConfig {
   impersonation?: { prefix: string; claims: ClaimNames };
 }
 
-export interface SignInConfig {
+export interface SignInConfig extends Pick<ClusterConfig, 'name' | 'colour' | 'link'> {
   /** Origins under which browsers reach Planedeck, beyond localhost and IP addresses. */
   publicUrls: string[];
-  name?: string;
-  colour?: Colour;
-  /** The other Planedecks, whose pages may read the lists with a browser's login. */
-  link?: Link[];
   oidc?: OidcConfig;
   /** Offered on the sign-in page to anyone who can reach it. Only the sandbox sets this. */
   signInUsers: SignInUser[];

@@ -59,7 +59,7 @@ export async function signInCli(
   { auth, request: { headers } }: SignInExchange,
   { cli }: { cli: string },
 ): Promise<{ next: string }> {
-  const cookie = loginIn(headers);
+  const cookie = loginIn(headers, auth.config);
   const credential = cookie && (await auth.logins.find(cookie));
   if (!credential)
     throw new AppError(
@@ -72,7 +72,7 @@ export async function signInCli(
 }
 
 export async function signOut({ auth, request: { headers } }: SignInExchange): Promise<Response> {
-  const cookie = loginIn(headers);
+  const cookie = loginIn(headers, auth.config);
   if (cookie) await auth.signOut(cookie);
   return new Response(null, { status: 204, headers: [setCookie(headers, auth.config, loginCookie(headers))] });
 }
@@ -129,7 +129,7 @@ export async function finishSingleSignOn(
   const { config } = auth;
   const provider = providerOf(auth);
   const cookie = challengeCookie(query.state);
-  const saved = Buffer.from(readCookie(headers, cookie) ?? '', 'base64url').toString();
+  const saved = Buffer.from(readCookie(headers, config, cookie) ?? '', 'base64url').toString();
   const challenge = orUndefined(() => pending.parse(JSON.parse(saved)));
   if (challenge?.state !== query.state) return redirect(failurePage('expired'));
   const next = safeReturnPath(challenge.next);

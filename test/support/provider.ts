@@ -19,9 +19,17 @@ async function serveTls({ serving }, listener) {
 
 let signingKey;
 
+async function grantWithoutAsking({ oidc: { provider, session, params } }) {
+  const grant = new provider.Grant({ accountId: session.accountId, clientId: params.client_id });
+  grant.addOIDCScope(params.scope);
+  await grant.save();
+  return grant;
+}
+
 /**
  * A real OpenID provider. Without `habits` it keeps to the specification, and rotates refresh tokens.
- * `groups` and `claims` are by account, and `clients` gives each one's origin, or several.
+ * `groups` and `claims` are by account, and `clients` gives each one's origin, or several. With `trustsClients` it
+ * asks for no consent, as a company's provider does for the company's own applications.
  */
 export async function startProvider(pki, options) {
   const { groups, clients, claims = {}, secret = CLIENT_SECRET, host = LOOPBACK, habits } = options;
@@ -58,6 +66,7 @@ export async function startProvider(pki, options) {
     conformIdTokenClaims: false,
     pkce: { required: () => true },
     rotateRefreshToken: rotates,
+    ...(options.trustsClients && { loadExistingGrant: grantWithoutAsking }),
     ...kept?.configuration,
     // Its own pages would load fonts from the internet.
     features: { devInteractions: { enabled: false }, revocation: { enabled: habits?.revokes !== 'nothing' } },
@@ -101,13 +110,16 @@ export async function startProvider(pki, options) {
   return Object.assign(state, server, { issuer });
 }
 
-/** Does what a new browser would, and resolves to the URL with which the provider sends it back. */
-export async function signInAt(pki, start: URL, account: string) {
+/**
+ * Does what a browser with these cookies would, and resolves to the URL with which the provider sends it back.
+ * Without an account it fails if the provider asks for one.
+ */
+export async function signInAt(pki, start: URL, account?: string, cookies = new Map()) {
   const dispatcher = new Agent({ connect: { ca: readFileSync(pki.caFile) } });
-  const cookies = new Map();
   let url = start;
   while (url.origin === start.origin) {
-    const form = url.pathname.startsWith('/interaction/') && { method: 'POST', body: new URLSearchParams({ account }) };
+    const form = account &&
+      url.pathname.startsWith('/interaction/') && { method: 'POST', body: new URLSearchParams({ account }) };
     const headers = { cookie: [...cookies.values()].join('; ') };
     const reply = await fetch(url, { ...form, headers, redirect: 'manual', dispatcher });
     const page = await reply.text();
