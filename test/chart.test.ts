@@ -8,12 +8,14 @@ import { parse, stringify } from 'yaml';
 import { MUTATING_WEBHOOKS, secretOf, VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
 import { GATEWAY_CLASSES, GATEWAYS } from '@/lib/gateway/kinds';
 import * as kinds from '@/lib/kube/resources';
+import { COLOURS } from '@/lib/links/link';
 import { CORE_SERVICES } from '@/lib/routing/kinds';
 import { kplaneCrds, REVISION_ANNOTATION } from '@/lib/schemas/crd';
 import { controllersPolicy, isPipelinesNamespace, NETWORK_POLICIES } from '@/lib/install/confinement';
 import { ownCrds } from '@/lib/install/crds';
 import { BLUEPRINTS, ENDPOINTS } from '@/lib/schemas/kinds';
 import { CONTROLLERS_NAMESPACE as CONTROLLERS, PIPELINES_NAMESPACE, STATE_NAMESPACE } from '@/lib/state';
+import { MAX_LINKS } from '@/server/cli/link-flags';
 import { applyConfinement, createCrds, readOwnCrds } from '@/server/installation/install';
 import { SANDBOX_GATEWAY_CRDS } from '@/server/sandbox/scenarios/gateway';
 import { apiAs, cp } from './support/api';
@@ -28,6 +30,8 @@ const scratchAt = (mountPath) => ({
   extraVolumes: [{ name: 'scratch', emptyDir: {} }],
   extraVolumeMounts: [{ name: 'scratch', mountPath }],
 });
+
+const linking = (links, name = 'dev') => ({ hostname: 'dev.test', cluster: { name, links } });
 
 const ZONE = 'topology.kubernetes.io/zone';
 const PLATFORM = {
@@ -105,6 +109,13 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
     [{ oidc: { issuer: 'http://id.test', clientId: 'x' } }, 'issuer'],
     [{ oidc: { issuer: 'https://id.test' } }, 'needs oidc.clientId'],
     [{ oidc: { impersonate: { enabled: true } } }, 'needs oidc.issuer'],
+    [{ cluster: { colour: 'red' } }, 'cluster.colour needs cluster.name'],
+    [linking({ prod: 'https://prod.test' }, ''), 'cluster.links needs cluster.name'],
+    [{ ...linking({ prod: 'https://prod.test' }), hostname: '' }, 'cluster.links needs hostname'],
+    [linking({ dev: 'https://prod.test' }), 'own name or hostname'],
+    [linking({ prod: 'https://dev.test:8443' }), 'own name or hostname'],
+    [linking({ eu: 'https://prod.test', us: 'https://prod.test' }), 'the same URL twice'],
+    [linking({ prod: 'http://prod.test' }), /links.prod/],
     [{ oidc: { impersonate: { prefix: 'system:' } } }, 'prefix'],
     [{ ingress: { enabled: true } }, 'needs hostname'],
     [{ webhook: { port: 443 } }, 'port'],
@@ -215,6 +226,20 @@ describe.skipIf(!(await findHelm()))('the Helm chart (needs helm, micromamba, ma
     ]);
     expect(on.there.find(({ kind }) => kind === 'NetworkPolicy').spec.egress[1].to).toEqual(dnsPeers);
     expect(await rendered({ enabled: false })).toEqual({ flags: [], there: [] });
+  });
+
+  test('names the cluster and its links, and allows the colours and the number that the flags do', async () => {
+    const cluster = { name: 'dev', colour: 'teal', links: { us: 'https://us.test', eu: 'https://eu.test:8443' } };
+    const objects = await render({ hostname: 'dev.test', cluster, webhook: { enabled: false } });
+    const [{ args }] = objects.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers;
+    expect(args.filter((each) => /^--(name|colour|link)=/.test(each))).toEqual([
+      '--colour=teal',
+      '--link=eu=https://eu.test:8443,us=https://us.test',
+      '--name=dev',
+    ]);
+    const { colour, links } = JSON.parse(readFileSync(join(CHART, 'values.schema.json'), 'utf8')).properties.cluster
+      .properties;
+    expect([colour.enum, links.maxProperties]).toEqual([['', ...COLOURS], MAX_LINKS]);
   });
 
   test("lets Planedeck make tokens only in the pipelines' namespace, and only with an issuer", async () => {

@@ -15,6 +15,16 @@ hostname: ''
 # How many proxies in front add to X-Forwarded-For. Unset, it is 1 with an Ingress or HTTPRoute and otherwise 0.
 trustedProxies: null
 
+# For several management clusters, each with a Planedeck of its own.
+cluster:
+  # What people call this one, as a DNS label such as prod-eu.
+  name: ''
+  # blue, green, purple, orange, teal, pink, yellow or red. Empty picks one that differs from those of the links.
+  colour: ''
+  # The other Planedecks by name, such as prod-us: https://prod-us.planedeck.example.com. Their pages may read this
+  # one's lists, as whoever opens them. Each needs a link back, and an OIDC client of its own.
+  links: {}
+
 ingress:
   enabled: false
   className: ''

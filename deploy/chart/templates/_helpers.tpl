@@ -90,12 +90,36 @@ routes that Planedeck writes: by its annotation, else its features, else a contr
 {{- end }}
 {{- end }}
 
+{{/* The value of --link. What Planedeck would refuse at its start is refused here, before any pod is replaced. */}}
+{{- define "planedeck.links" -}}
+{{- $cluster := .Values.cluster }}
+{{- $links := list }}
+{{- range $name, $url := $cluster.links }}
+{{- $_ := required "cluster.links needs cluster.name" $cluster.name }}
+{{- $hostname := required "cluster.links needs hostname, since the other Planedecks link back to it" $.Values.hostname }}
+{{- if or (eq $name $cluster.name) (eq (urlParse $url).hostname $hostname) }}
+{{- fail (printf "cluster.links.%s has this Planedeck's own name or hostname. List only the other clusters" $name) }}
+{{- end }}
+{{- $links = append $links (printf "%s=%s" $name $url) }}
+{{- end }}
+{{- if ne (len $links) (len (values ($cluster.links | default dict) | uniq)) }}
+{{- fail "cluster.links has the same URL twice" }}
+{{- end }}
+{{- join "," $links }}
+{{- end }}
+
 {{- define "planedeck.args" -}}
 {{- $isExposed := or .Values.ingress.enabled .Values.httpRoute.enabled }}
 {{- $proxies := kindIs "invalid" .Values.trustedProxies | ternary (ternary 1 0 $isExposed) .Values.trustedProxies }}
 {{- $flags := dict "host" "0.0.0.0" "port" "4480" "log-format" "json" "shutdown-delay" "5" "trusted-proxies" (toString $proxies) }}
 {{- with .Values.hostname }}
 {{- $_ := set $flags "public-url" (printf "https://%s" .) }}
+{{- end }}
+{{- with .Values.cluster }}
+{{- if and .colour (not .name) }}
+{{- fail "cluster.colour needs cluster.name" }}
+{{- end }}
+{{- $_ := merge $flags (dict "name" .name "colour" .colour "link" (include "planedeck.links" $)) }}
 {{- end }}
 {{- $_ := set $flags "tenant-ca" (and .Values.kplane.tenantCa "/etc/planedeck/ca/tenant.crt") }}
 {{- with .Values.access }}
