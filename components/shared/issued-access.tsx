@@ -2,11 +2,13 @@ import { useQueries, type UseQueryResult } from '@tanstack/react-query';
 import { use, useState, type ReactNode } from 'react';
 import { UNKNOWN_MAKER } from '@/lib/access/levels';
 import type { IssuedAccess, InsideCredential } from '@/lib/access/api';
+import { proxyContextName } from '@/lib/access/context-name';
 import { CP } from '@/lib/contract/call';
 import { KPLANE_NAMESPACE } from '@/lib/kplane';
 import { keyOf } from '@/lib/kube/object';
 import type { Plan } from '@/lib/plan/api';
 import { call } from '../api/client';
+import { useSession } from '../api/queries';
 import { useAction } from '../api/use-action';
 import { write } from '../api/use-change';
 import { Callout } from '../ui/callout';
@@ -36,12 +38,13 @@ const isOperators = ({ resource, namespace, name }: InsideCredential): boolean =
 
 /** What was made inside, each with the command that removes it. That names the context which Connect gives. */
 export function InsideCredentials({ items }: { items: IssuedAccess['credentials'] }): ReactNode {
+  const cluster = useSession().data?.named?.name;
   return (
     <ul className="grid grid-cols-1 gap-2">
       {items.map((item, index) => {
         const { user, at, via, resource, namespace, name, controlPlane } = item;
         const object = `${resource.split('.')[0]}/${name}`;
-        const context = `--context=${keyOf(controlPlane)}@${location.host}`;
+        const context = `--context=${proxyContextName(controlPlane, location.origin, cluster)}`;
         return (
           <li key={index} className="grid grid-cols-1 gap-1">
             <span className="wrap-anywhere">

@@ -1,4 +1,4 @@
-import { isMap, isSeq, parseDocument } from 'yaml';
+import { isMap, isSeq, parseDocument, type Document, type YAMLMap } from 'yaml';
 import { AppError } from '../errors';
 import { toYaml } from '../kube/manifest';
 
@@ -17,9 +17,24 @@ const nodeOf = (value: object): unknown => parseDocument(toYaml(value), VERBATIM
 
 /** The namespace that a kubeconfig gives a context: empty if it gives none, and undefined if it lacks the context. */
 export function namespaceOfContext(text: string, name: string): string | undefined {
-  const contexts = parseDocument(text, VERBATIM).get('contexts');
-  const entry = isSeq(contexts) && contexts.items.find((each) => isMap(each) && each.get('name') === name);
-  return isMap(entry) ? String(entry.getIn(['context', 'namespace']) ?? '') : undefined;
+  const entry = entryOf(parseDocument(text, VERBATIM), 'contexts', name);
+  return entry && String(entry.getIn(['context', 'namespace']) ?? '');
+}
+
+/**
+ * The arguments of the plugin of the user with this name. They are empty if there is no such plugin, and undefined if
+ * no context, cluster or user has the name.
+ */
+export function pluginArgumentsOf(text: string, name: string): string[] | undefined {
+  const file = parseDocument(text, VERBATIM);
+  if (!['contexts', 'clusters', 'users'].some((list) => entryOf(file, list, name))) return undefined;
+  const args = entryOf(file, 'users', name)?.getIn(['user', 'exec', 'args']);
+  return isSeq(args) ? args.items.map(String) : [];
+}
+
+function entryOf(file: Document, list: string, name: string): YAMLMap | undefined {
+  const entries = file.get(list);
+  return isSeq(entries) ? entries.items.filter(isMap).find((each) => each.get('name') === name) : undefined;
 }
 
 /** Adds or replaces one context and makes it the current one. Everything else stays, comments too. */

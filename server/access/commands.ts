@@ -9,6 +9,7 @@ import {
   type PersonAccess,
   type TokenView,
 } from '@/lib/access/api';
+import { proxyContextName } from '@/lib/access/context-name';
 import type { Level } from '@/lib/access/levels';
 import { stillWorks } from '@/lib/access/usage';
 import { AppError } from '@/lib/errors';
@@ -139,7 +140,7 @@ export async function openForAccess(context: Context, level: Level, ref: Ref): P
 }
 
 export async function issueAccess(
-  { actor, services, controlPlane }: AccessContext,
+  { actor, services, controlPlane, cluster: { config } }: AccessContext,
   address: ProxyAddress,
   request: AccessRequest,
 ): Promise<NewAccess> {
@@ -154,7 +155,7 @@ export async function issueAccess(
     action: name ? `made the ${level} token ${name}` : `got personal ${level} access`,
   });
 
-  const contextName = `${keyOf(ref)}@${new URL(address.origin).host}`;
+  const contextName = proxyContextName(ref, address.origin, config.name);
   const kubeconfig = writeKubeconfig({ cluster, user: { token } }, contextName, `${name ?? level}@${contextName}`);
   return { ...grants.viewOf(grant), kubeconfig, token, context: contextName, cluster };
 }

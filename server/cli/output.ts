@@ -4,6 +4,12 @@ import type { Plan } from '@/lib/plan/api';
 import { describeEffect, isErasing } from '@/lib/plan/words';
 
 let isForProgram = false;
+let cluster: string | undefined;
+
+/** From here on, every question begins with this cluster's name. */
+export function nameCluster(name: string): void {
+  cluster = name;
+}
 
 /** For `-o json`. From here on, standard output holds only the result, and all words go to standard error. */
 export function reserveOutput(): void {
@@ -13,23 +19,24 @@ export function reserveOutput(): void {
 }
 
 export function say(line: string): void {
-  (isForProgram ? process.stderr : process.stdout).write(`${line}\n`);
+  (isForProgram ? process.stderr : process.stdout).write(`${plainLines(line)}\n`);
 }
 
 /** For what must stay out of piped output. */
 export function note(line: string): void {
-  process.stderr.write(`${line}\n`);
+  process.stderr.write(`${plainLines(line)}\n`);
 }
 
 /** For a command whose output a program may read, `aside` keeps the question out of it. */
-export async function confirm(question: string, yes = false, { aside = false, phrase = 'yes' } = {}): Promise<void> {
+export async function confirm(asked: string, yes = false, { aside = false, phrase = 'yes' } = {}): Promise<void> {
+  const question = cluster ? `On ${cluster}: ${plain(asked)}` : asked;
   if (yes) return (aside ? note : say)(`${question} yes`);
   if (!process.stdin.isTTY) throw new AppError('Invalid', `${question} There is no terminal to ask on, so pass --yes.`);
   const terminal = createInterface({
     input: process.stdin,
     output: aside || isForProgram ? process.stderr : process.stdout,
   });
-  const answer = await terminal.question(`${question} Type "${phrase}": `).catch(() => '');
+  const answer = await terminal.question(plainLines(`${question} Type "${plain(phrase)}": `)).catch(() => '');
   terminal.close();
   if (answer.trim().toLowerCase() !== phrase.toLowerCase())
     throw new AppError('Invalid', 'Not confirmed, so nothing was changed.');
@@ -37,7 +44,7 @@ export async function confirm(question: string, yes = false, { aside = false, ph
 
 /** A result: for a program with `-o json`, and otherwise in words. */
 export function print(output: 'json' | undefined, result: object, words: string): void {
-  process.stdout.write(`${output === 'json' ? JSON.stringify(result, null, 2) : words}\n`);
+  process.stdout.write(`${output === 'json' ? plainJson(JSON.stringify(result, null, 2)) : plainLines(words)}\n`);
 }
 
 /** The result of a command that has said its words along the way. Only `-o json` prints it. */
@@ -48,11 +55,24 @@ export function printResult(result: object): void {
 /** One line that replaces itself, and only on a terminal. */
 export function progress(line: string): void {
   const { isTTY, columns } = process.stderr;
-  if (isTTY) process.stderr.write(`\r\x1b[K${line.slice(0, (columns || 80) - 1)}`);
+  if (isTTY) process.stderr.write(`\r\x1b[K${plain(line).slice(0, (columns || 80) - 1)}`);
 }
 
-/** Text that a tenant may have chosen, without the control characters that a terminal would act on. */
-export const plain = (text: string): string => text.replace(/\p{Cc}/gu, ' ');
+/** What a terminal would act on: control characters, and the marks that reverse the direction of text. */
+const ACTIVE = /[\p{Cc}\p{Bidi_Control}]/gu;
+
+/** Text that a tenant or a server may have chosen, on one line and without anything that a terminal would act on. */
+export const plain = (text: string): string => text.replace(ACTIVE, ' ');
+
+/** The same, but its lines and tabs stay. */
+export const plainLines = (text: string): string =>
+  text.replace(ACTIVE, (character) => ('\n\t'.includes(character) ? character : ' '));
+
+/** The same value, with escapes for the characters that JSON allows in a string and a terminal would act on. */
+export const plainJson = (json: string): string =>
+  json.replace(ACTIVE, (character) =>
+    '\n\t'.includes(character) ? character : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
 
 /** One labelled fact to a line. Those that are empty are left out. */
 export function facts(values: Record<string, string | undefined>): string {

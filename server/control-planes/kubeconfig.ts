@@ -68,9 +68,13 @@ export async function kubeconfigInfo(
   };
 }
 
-/** The hash tells apart control planes of one name in different management clusters. */
+/**
+ * The hash tells apart control planes of one name in different management clusters, but only by the API server's
+ * address, which is the same inside most clusters. So the name of the cluster follows, if it has one.
+ */
 function contextName({ cluster }: Context, controlPlane: ControlPlane): string {
-  return `${keyOf(controlPlane.metadata)}@${hash8(`${cluster.server} ${pathOf(controlPlane)}`)}`;
+  const { name } = cluster.config;
+  return `${keyOf(controlPlane.metadata)}@${hash8(`${cluster.server} ${pathOf(controlPlane)}`)}${name ? `/${name}` : ''}`;
 }
 
 type Kubeconfig = KubeconfigContext & { controlPlane: ControlPlane };

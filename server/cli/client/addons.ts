@@ -10,6 +10,7 @@ import { applyPlan, note, print, showPlan, table } from '../output';
 import { inOwnFile, readManifests } from './addon-files';
 import { connectToPlanedeck, type ClientOptions, type Connection } from './connection';
 import { poll, type Waiting } from './poll';
+import { onThisServer } from './servers';
 
 export async function listAddons(name: string | undefined, options: ClientOptions): Promise<void> {
   const { call } = await connectToPlanedeck(options);
@@ -38,7 +39,9 @@ function describeAddon(addon: AddonDetail): string {
   return [
     `${name}: ${countsOf(addon)} ${rollout?.message ?? ''}`.trimEnd(),
     ...stuck.map((each) => `${keyOf(each)}: ${each.reason ?? each.state}`),
-    ...(rollout?.phase === 'Stopped' ? [`To resume it: planedeck resume-addon ${name} [--skip-failed]`] : []),
+    ...(rollout?.phase === 'Stopped'
+      ? [`To resume it: planedeck resume-addon ${name} [--skip-failed]${onThisServer()}`]
+      : []),
   ].join('\n');
 }
 

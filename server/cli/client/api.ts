@@ -6,7 +6,7 @@ import { AppError, orUndefined } from '@/lib/errors';
 import type { Plan, PlanQuery } from '@/lib/plan/api';
 import { isErasing } from '@/lib/plan/words';
 import { openFile } from '../files';
-import { applyPlan, note, print, table } from '../output';
+import { applyPlan, note, plainJson, plainLines, print, table } from '../output';
 import { callAt, CALLS, explain, hasPlan, strayParameters, urlOfPath } from './api-calls';
 import { connectToPlanedeck, type ClientOptions } from './connection';
 
@@ -108,7 +108,8 @@ async function printReply(response: Response, output: 'json' | undefined): Promi
     const text = await response.text().catch(cutShort);
     const value = orUndefined((): unknown => JSON.parse(text));
     // JavaScript would round a large integer, so such a reply stays as it came.
-    process.stdout.write(`${JSON.stringify(value) === text ? JSON.stringify(value, null, 2) : text.trimEnd()}\n`);
+    const json = JSON.stringify(value) === text ? JSON.stringify(value, null, 2) : text.trimEnd();
+    process.stdout.write(`${process.stdout.isTTY ? plainJson(json) : json}\n`);
   } else if (output) {
     const file = response.body && {
       type: response.headers.get('content-type'),
@@ -116,9 +117,13 @@ async function printReply(response: Response, output: 'json' | undefined): Promi
     };
     print(output, file ?? {}, '');
   } else {
+    const decoder = new TextDecoder();
+    // A file or a pipe gets the bytes as they came.
+    const shown = (chunk: Uint8Array): Uint8Array | string =>
+      process.stdout.isTTY ? plainLines(decoder.decode(chunk, { stream: true })) : chunk;
     try {
       for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>)
-        if (!process.stdout.write(chunk)) await once(process.stdout, 'drain');
+        if (!process.stdout.write(shown(chunk))) await once(process.stdout, 'drain');
     } catch {
       cutShort();
     }

@@ -6,8 +6,10 @@ import { note } from '../output';
 import { noteMismatch } from './mismatch';
 import { fetchOutbound } from './outbound';
 import { currentServer, Saved, type Login } from './saved';
+import { announce } from './servers';
 
 export interface ServerOptions {
+  /** An origin. `withServerResolved` has looked up a name by now. */
   server?: string;
   token?: string;
   namespace?: string;
@@ -39,6 +41,7 @@ export const notSignedIn = ({ loginCommand }: Saved): AppError =>
 /** With the flags, or else the saved login. */
 export async function connectToPlanedeck(options: ServerOptions): Promise<Connection> {
   const saved = new Saved(await serverOf(options));
+  await announce(saved.server);
   const credential = options.token === undefined ? await saved.login() : { token: options.token, isGiven: true };
   if (!credential?.token) throw notSignedIn(saved);
   return connectWith(saved, credential, options.namespace);
@@ -75,8 +78,8 @@ export function connectWith(saved: Saved, credential: Credential, namespace?: st
   const withToken: typeof fetch = async (url, init) => {
     const headers = { ...init?.headers, Authorization: `Bearer ${token}` };
     // Unless a redirect is an error, fetch keeps a copy of the whole body in memory.
-    const redirects =
-      init?.body instanceof Blob ? ({ redirect: 'error', window: null } as const) : ({ redirect: 'manual' } as const);
+    const isLarge = init?.body instanceof Blob || init?.body instanceof ReadableStream;
+    const redirects = isLarge ? ({ redirect: 'error', window: null } as const) : ({ redirect: 'manual' } as const);
     const response = await fetchOutbound(url as string, { ...init, headers, ...redirects });
     noteMismatch(server, response);
     if (response.status === 401 && token !== NO_TOKEN)

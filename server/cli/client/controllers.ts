@@ -6,6 +6,7 @@ import { AppError, isAppError } from '@/lib/errors';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { applyPlan, note, print } from '../output';
 import { locate, type ClientOptions, type Connection } from './connection';
+import { onThisServer } from './servers';
 
 const EARLIER_RELEASE = 'This Planedeck is of an earlier release, which runs no controllers.';
 
@@ -43,7 +44,7 @@ export function describeControllers(
     `The controllers of ${keyOf(controlPlane)} are ${state}.`,
     reason,
     state === 'Off' && WITHOUT_CONTROLLERS,
-    offer && (denial ?? `To ${offer} them: planedeck controllers ${keyOf(controlPlane)} --start`),
+    offer && (denial ?? `To ${offer} them: planedeck controllers ${keyOf(controlPlane)} --start${onThisServer()}`),
   ];
   return lines.filter(Boolean).join('\n');
 }

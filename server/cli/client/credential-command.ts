@@ -2,10 +2,11 @@ import { Command } from 'commander';
 import { flag, outputFlag, parseNonEmpty } from '../options';
 import { credential } from './credential';
 import { levelFlag, serverFlag, tokenFlag } from './flags';
+import { withServerResolved } from './servers';
 
 /** It stands apart from the other commands, so that kubectl's plugin loads none of them. */
 export function credentialCommand(): Command {
-  return new Command('credential')
+  return withServerResolved(new Command('credential'), { isSilent: true })
     .description('print a token for kubectl, which runs this by itself')
     .argument('<name>', "the control plane's name")
     .addOption(flag('-n, --namespace <name>', 'its namespace').makeOptionMandatory())

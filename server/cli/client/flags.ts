@@ -1,8 +1,8 @@
 import { Command, InvalidArgumentError, type Option } from 'commander';
 import { LEVELS } from '@/lib/access/levels';
 import { durationRuleFor, parseDuration } from '@/lib/duration';
-import { parseHttpUrl } from '@/lib/endpoints/urls';
 import { AppError } from '@/lib/errors';
+import { labelFault } from '@/lib/kube/dns';
 import { flag, newCommand, outputFlag, parseNonEmpty } from '../options';
 import type { ServerOptions } from './connection';
 
@@ -13,7 +13,9 @@ export const TENANT_ARGUMENT = ['<tenant>', "the tenant's name", parseNonEmpty] 
 
 export const dryRunFlag = (): Option => flag('--dry-run', 'only show the plan');
 export const serverFlag = (): Option =>
-  flag('--server <url>', "the dashboard's URL (default: that of the last login)").argParser(parseServer);
+  flag('--server <url>', "the dashboard's URL, or a saved login's name (default: the current login)").argParser(
+    parseNonEmpty,
+  );
 export const tokenFlag = (description = 'a Kubernetes token (default: the saved login)'): Option =>
   flag('--token <token>', description).argParser((token) => parseNonEmpty(token).trim());
 export const yesFlag = (): Option => flag('--yes', 'do not ask, even on a terminal');
@@ -64,9 +66,8 @@ export function parseSeconds(value: string): number {
   return seconds;
 }
 
-/** The address of any page will do. */
-export function parseServer(value: string): string {
-  const url = parseHttpUrl(value);
-  if (!url) throw new InvalidArgumentError('It must be an http(s) URL such as https://planedeck.example.com.');
-  return url.origin;
+export function parseLoginName(value: string): string {
+  const fault = labelFault(value);
+  if (fault) throw new InvalidArgumentError(`It ${fault}.`);
+  return value;
 }

@@ -1,6 +1,7 @@
 import { mkdir, readFile, readlink, realpath, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
+import type { NewAccess } from '@/lib/access/api';
 import type { Level } from '@/lib/access/levels';
 import { mergeKubeconfig, namespaceOfContext, type KubeconfigEntry } from '@/lib/access/merge-kubeconfig';
 import { CP } from '@/lib/contract/call';
@@ -11,10 +12,11 @@ import { writePrivate } from '../../process/files';
 import { findProgram, pathDirectories } from '../../process/programs';
 import { note, print } from '../output';
 import { connectToPlanedeck, homeOf, type ClientOptions } from './connection';
+import { freeContextName } from './context-name';
 import { EXEC_VERSION, fetchAccess, type Wanted } from './credential';
 import { withLock } from './file-lock';
 import { nameLogin, saveLogin } from './login';
-import { currentServer, Saved, setCurrentServer } from './saved';
+import { currentServer, Saved, savedLogins, setCurrentServer, type NamedLogin } from './saved';
 
 export async function kubeconfig(
   name: string,
@@ -36,20 +38,45 @@ export async function kubeconfig(
   const files = new KubeconfigFiles(options.kubeconfig);
   await files.requireReadable();
   const saved = new Saved(server);
-  const { user } = await call('GET /session', {});
-  await (options.token ? saveForPlugin(saved, token, user) : nameLogin(saved, { token, user }));
-  const { context, cluster } = (await fetchAccess(saved, { token }, wanted)).access;
-  const file = await files.add({ name: context, cluster, user: { exec: await pluginFor(saved, user, wanted) } });
+  const { user, named } = await call('GET /session', {});
+  await (options.token
+    ? saveForPlugin(saved, { token, user, claimed: named?.name })
+    : nameLogin(saved, { token, user }));
+  const cluster = knownFieldsOf((await fetchAccess(saved, { token }, wanted)).access.cluster);
+  const others = (await savedLogins()).map((each) => each.server).filter((each) => each !== server);
+  const entry = { cluster, user: { exec: await pluginFor(saved, user, wanted) } };
+  let context = '';
+  const file = await files.add((texts) => {
+    context = freeContextName(texts, {
+      controlPlane: wanted,
+      server,
+      clusterName: named?.name,
+      proxy: cluster.server,
+      others,
+    });
+    return { ...entry, name: context };
+  });
   const words = `kubectl now uses ${namespace}/${name}, with ${wanted.level} access. It is the context "${context}" in ${file}.`;
   print(options.output, { context, file, level: wanted.level, server: cluster.server }, words);
   if (freeze) note(frozenMessage(name, freeze, 'everyone has view access for now'));
 }
 
+/** A server must not set any other, such as `proxy-url` or one that names a file on this machine. */
+function knownFieldsOf(cluster: NewAccess['cluster']): NewAccess['cluster'] {
+  const { server, 'certificate-authority-data': authority, 'tls-server-name': tlsName } = cluster;
+  return {
+    server,
+    ...(authority && { 'certificate-authority-data': authority }),
+    ...(tlsName && { 'tls-server-name': tlsName }),
+  };
+}
+
 /** kubectl gives its plugin no token, so the plugin renews with a saved one. */
-async function saveForPlugin(saved: Saved, token: string, user: string): Promise<void> {
+async function saveForPlugin(saved: Saved, login: NamedLogin): Promise<void> {
+  const { token, user } = login;
   const { server } = saved;
   const isNew = (await saved.login(user))?.token !== token;
-  const isUsual = await saveLogin(saved, { token, user });
+  const isUsual = await saveLogin(saved, login);
   // So that a plain `logout` finds it.
   const current = await currentServer();
   if (!current || (await new Saved(current).all()).length === 0) await setCurrentServer(server);
@@ -94,13 +121,16 @@ export class KubeconfigFiles {
     await textOf(this.first);
   }
 
-  /** Resolves to the file that was written. */
-  async add(entry: KubeconfigEntry): Promise<string> {
+  /** Resolves to the file that was written. A function is given every file's text while the lock is held. */
+  async add(given: KubeconfigEntry | ((texts: string[]) => KubeconfigEntry)): Promise<string> {
     try {
       const names = await namesOf(this.first);
       const file = names.at(-1) ?? this.first;
       const write = async (): Promise<void> => {
-        const namespace = await this.chosenNamespace(entry.name);
+        const texts = await Promise.all([file, ...this.others].map((each) => textOf(each).catch(() => '')));
+        const entry = typeof given === 'function' ? given(texts) : given;
+        // The context may be in a later file, which the new entry is about to hide.
+        const namespace = texts.map((text) => namespaceOfContext(text, entry.name)).find((each) => each !== undefined);
         await writePrivate(file, mergeKubeconfig(await textOf(file), { ...entry, namespace }));
       };
       // kubectl locks the name that it was given, which may be a link or the file itself.
@@ -111,15 +141,6 @@ export class KubeconfigFiles {
       if (isAppError(error, 'Unavailable')) throw new AppError(error.code, unchanged);
       throw new AppError('Invalid', `${unchanged.replace(/\.?$/, '.')} Fix that, or pass another --kubeconfig.`);
     }
-  }
-
-  /** The context may be in a later file, which the new entry is about to hide. */
-  private async chosenNamespace(context: string): Promise<string | undefined> {
-    for (const file of [this.first, ...this.others]) {
-      const namespace = namespaceOfContext(await textOf(file).catch(() => ''), context);
-      if (namespace !== undefined) return namespace;
-    }
-    return undefined;
   }
 }
 

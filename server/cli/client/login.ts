@@ -2,7 +2,6 @@ import { spawn } from 'node:child_process';
 import { generateKeyPairSync, privateDecrypt } from 'node:crypto';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { parseHttpUrl } from '@/lib/endpoints/urls';
 import { AppError, messageOf } from '@/lib/errors';
 import { withQuery } from '@/lib/paths';
 import { LOGIN_PREFIX } from '@/lib/sign-in/cli';
@@ -19,37 +18,48 @@ import {
   isLoginFile,
   LOGIN_FILE,
   Saved,
+  savedLogins,
   savedServers,
   setCurrentServer,
   type NamedLogin,
 } from './saved';
+import { announce, holderOf, nameForLogin, takesTokenVariable } from './servers';
 
 const PATIENCE_MS = 5 * 60_000;
 const ENDING_PATIENCE_MS = 15_000;
 
 interface LoginOptions {
+  /** The origin that the argument stands for. */
+  server: string;
+  saveAs?: string;
   token?: string;
   pipeline?: PipelineName;
   output?: 'json';
 }
 
-export async function login(server: string, { token, pipeline, output }: LoginOptions): Promise<void> {
+export async function login(_given: string, { server, token, pipeline, saveAs, output }: LoginOptions): Promise<void> {
+  const holder = saveAs && holderOf(await savedLogins(), server, saveAs);
+  if (holder)
+    throw new AppError(
+      'Conflict',
+      `${saveAs} is the name of your login to ${holder}. Choose another, or run "planedeck logout --server ${saveAs}" first.`,
+    );
   const saved = new Saved(server);
   const job = pipeline && (await exchangeJobToken(withoutLogin(saved), server, pipeline));
   const checked = await signIn(saved, job?.token ?? (token === '-' ? (await text(process.stdin)).trim() : token));
   const asPipeline = pipeline && `${pipeline.tenant}/${pipeline.name}`;
-  await saveLogin(saved, { ...checked, pipeline: asPipeline }, { replacesOthers: true });
+  await saveLogin(saved, { ...checked, pipeline: asPipeline }, { replacesOthers: true, chosen: saveAs });
   await setCurrentServer(server);
   const who = job ? `the pipeline ${asPipeline}, until ${job.expiresAt}` : checked.user;
   print(output, { server, user: checked.user, expiresAt: job?.expiresAt }, `Signed in to ${server} as ${who}.`);
-  noteOverrides(server, checked.token);
+  await announce(server);
+  await noteOverrides(server, checked.token);
 }
 
 /** These variables win over a saved login, so the next command would act elsewhere, or as someone else. */
-function noteOverrides(server: string, token: string): void {
+export async function noteOverrides(server: string, token: string): Promise<void> {
   const [usedServer, usedToken] = [process.env.PLANEDECK_SERVER?.trim(), process.env.PLANEDECK_TOKEN?.trim()];
-  if (usedServer && parseHttpUrl(usedServer)?.origin !== server)
-    note(`Commands go to ${usedServer} until you unset PLANEDECK_SERVER.`);
+  if (!(await takesTokenVariable(server))) note(`Commands go to ${usedServer} until you unset PLANEDECK_SERVER.`);
   if (usedToken && usedToken !== token) note('Commands do not use this login until you unset PLANEDECK_TOKEN.');
 }
 
@@ -61,15 +71,24 @@ export async function signInForEntry(saved: Saved, user: string | undefined): Pr
 /** Checks the token, or without one signs in through the browser. */
 async function signIn(saved: Saved, given?: string): Promise<NamedLogin> {
   const token = given ?? (await throughBrowser(saved));
-  const { user } = await connectWith(saved, { token, isGiven: true }).call('GET /session', {});
-  return { token, user };
+  const { user, named } = await connectWith(saved, { token, isGiven: true }).call('GET /session', {});
+  return { token, user, claimed: named?.name };
 }
 
 /**
  * Saves a login in place of its user's last one. Another user's saved login stays the usual one, unless `replacesOthers`
  * ends it with its tokens. Resolves to whether the new login is the usual one.
  */
-export async function saveLogin(saved: Saved, next: NamedLogin, { replacesOthers = false } = {}): Promise<boolean> {
+export async function saveLogin(
+  saved: Saved,
+  given: NamedLogin,
+  { replacesOthers = false, chosen }: { replacesOthers?: boolean; chosen?: string } = {},
+): Promise<boolean> {
+  const { remark, ...naming } = nameForLogin(await savedLogins(saved.configHome), saved.server, {
+    claimed: given.claimed,
+    chosen,
+  });
+  const next = { ...given, ...naming };
   const isUsual = await saved.locked(async () => {
     const usual = await saved.login();
     const isSame = usual?.user === next.user || usual?.token === next.token;
@@ -86,6 +105,7 @@ export async function saveLogin(saved: Saved, next: NamedLogin, { replacesOthers
     for (const each of all) if (each.token === next.token && each.file !== target) await saved.remove(each.file);
     return target === LOGIN_FILE;
   });
+  if (isUsual && remark) note(remark);
   const failure = await endOnServer(saved);
   if (failure) note(`An earlier login was not ended on the server. "planedeck logout" tries again. ${failure}`);
   return isUsual;
@@ -95,7 +115,8 @@ export async function saveLogin(saved: Saved, next: NamedLogin, { replacesOthers
 export function nameLogin(saved: Saved, named: NamedLogin): Promise<void> {
   return saved.locked(async () => {
     const usual = await saved.login();
-    if (usual?.token === named.token && usual.user !== named.user) await saved.write(LOGIN_FILE, named);
+    if (usual?.token === named.token && usual.user !== named.user)
+      await saved.write(LOGIN_FILE, { ...usual, ...named });
   });
 }
 
@@ -104,11 +125,15 @@ export async function logout({ server: given }: ServerOptions): Promise<void> {
   const servers = named ? [named] : await savedServers();
   if (servers.length === 0)
     throw new AppError('Unauthenticated', `You are not signed in, or need to pass --server. ${LOOK_ELSEWHERE}`);
+  if (named) await announce(named);
   for (const server of servers) await signOut(new Saved(server));
   const stillSignedIn = await savedServers();
   printResult({ servers, stillSignedIn });
   for (const other of stillSignedIn)
     note(`You are still signed in to ${other}. To end that, run "planedeck logout --server ${other}".`);
+  // No other login becomes the current one by itself, or the next command could reach production unasked.
+  if (named === (await currentServer()) && (await savedLogins()).length > 0)
+    note('To make another login the current one, run "planedeck use NAME".');
 }
 
 const LOOK_ELSEWHERE = 'If you signed in with another HOME or XDG_CONFIG_HOME, run this with that one.';

@@ -10,6 +10,7 @@ import { note, plain, print, table } from '../output';
 import { connectToPlanedeck, type ClientOptions } from './connection';
 import { asPlatform, dryRunFlag, TENANT_ARGUMENT, yesFlag } from './flags';
 import { makeChange, type PlanOptions } from './planned';
+import { onThisServer } from './servers';
 
 type Kind = MemberSubject['kind'];
 
@@ -119,7 +120,9 @@ function whatRemains({ keeps, kubeconfigs, holdings }: MemberRemoval): string[] 
   return [
     ...keeps.map((each) => describeKept(each, each.tenant)),
     ...tokens.flatMap(({ name, controlPlane }) =>
-      name ? `The token ${name} goes on working. To end it: planedeck revoke-token ${keyOf(controlPlane)} ${name}` : [],
+      name
+        ? `The token ${name} goes on working. To end it: planedeck revoke-token ${keyOf(controlPlane)} ${name}${onThisServer()}`
+        : [],
     ),
     kubeconfigs.notice,
     ...new Set(downloads.map(({ controlPlane }) => `The shared kubeconfig of ${keyOf(controlPlane)} was downloaded.`)),

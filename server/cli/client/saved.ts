@@ -3,6 +3,7 @@ import { mkdir, readdir, readFile, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { NewAccess } from '@/lib/access/api';
+import { parseHttpUrl } from '@/lib/endpoints/urls';
 import { AppError } from '@/lib/errors';
 import { writePrivateJson } from '../../process/files';
 import { withLock } from './file-lock';
@@ -29,7 +30,14 @@ export interface Login {
   user?: string;
   /** TENANT/NAME, if a CI job signed in as that. */
   pipeline?: string;
+  /** What commands call its cluster. An earlier release did not save it. */
+  name?: string;
+  /** What the server called itself when `name` was settled. */
+  claimed?: string;
 }
+
+/** A server's usual login. */
+export type ServerLogin = Login & { server: string; name: string };
 
 export type NamedLogin = Login & { user: string };
 
@@ -123,7 +131,7 @@ export const hasExpired = (content: Login): boolean => isKept(content) && Date.p
 
 const currentFile = (): string => join(usualConfigHome(), 'planedeck', 'current.json');
 
-/** That of the last login. */
+/** That of the last `login` or `use`. */
 export async function currentServer(): Promise<string | undefined> {
   return (await load<{ server: string }>(currentFile()))?.server;
 }
@@ -137,6 +145,20 @@ export async function savedServers(): Promise<string[]> {
   const directory = join(usualConfigHome(), 'planedeck');
   const files = await Promise.all((await namesIn(directory)).map((name) => filesIn(join(directory, name))));
   return [...new Set(files.flat().flatMap((each) => (hasExpired(each) ? [] : (each.server ?? []))))];
+}
+
+/** One for each server, in the order of their names. */
+export async function savedLogins(configHome = usualConfigHome()): Promise<ServerLogin[]> {
+  const directory = join(configHome, 'planedeck');
+  const read = async (folder: string): Promise<ServerLogin[]> => {
+    const login = await load<SavedFile>(join(directory, folder, LOGIN_FILE));
+    const url = parseHttpUrl(login?.server);
+    return url && typeof login?.token === 'string'
+      ? [{ ...login, server: url.origin, name: login.name ?? url.host }]
+      : [];
+  };
+  const logins = (await Promise.all((await namesIn(directory)).map(read))).flat();
+  return logins.sort((a, b) => a.name.localeCompare(b.name, 'en'));
 }
 
 const namesIn = (folder: string): Promise<string[]> => readdir(folder).catch(() => []);

@@ -9,8 +9,10 @@ import { outcomeWord } from '@/lib/snapshots/words';
 import { cannot, openFile } from '../files';
 import { applyPlan, note, print, table } from '../output';
 import { connectToPlanedeck, namespaceOf, type ClientOptions, type Connection } from './connection';
+import { unlessInterrupted } from './interrupt';
+import { onThisServer } from './servers';
 
-const SNAPSHOT = '/namespaces/{namespace}/snapshots/{id}';
+export const SNAPSHOT = '/namespaces/{namespace}/snapshots/{id}';
 
 async function connect(options: ClientOptions): Promise<[Connection, string]> {
   const connection = await connectToPlanedeck(options);
@@ -39,20 +41,15 @@ export async function downloadSnapshot(id: string, given: string | undefined, op
 /** Whole or not at all, and for the owner's eyes only. */
 async function savePrivately(file: string, content: () => AsyncIterable<Uint8Array>): Promise<void> {
   const partial = `${file}.${process.pid}.partial`;
-  const leave = (signal: NodeJS.Signals): void => {
-    rmSync(partial, { force: true });
-    process.kill(process.pid, signal);
-  };
-  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'];
-  for (const signal of signals) process.once(signal, leave);
-  try {
+  const save = async (): Promise<void> => {
     await writeFile(partial, content(), { flag: 'wx', mode: 0o600, flush: true });
     await rename(partial, file);
+  };
+  try {
+    await unlessInterrupted(save, () => rmSync(partial, { force: true }));
   } catch (error) {
     await rm(partial, { force: true }).catch(() => undefined);
     cannot('write', file)(error);
-  } finally {
-    for (const signal of signals) process.off(signal, leave);
   }
 }
 
@@ -63,15 +60,19 @@ export async function uploadSnapshot(file: string, options: ClientOptions): Prom
     params: { namespace },
     body,
   });
-  const { id, objects, leftOut, keptUntil } = snapshot;
-  for (const { examples, count, reason } of leftOut)
-    note(`${examples.join(', ')}${count > examples.length ? ' and others' : ''}: ${reason}`);
-  remarkOnGaps(snapshot);
+  const { id, objects, keptUntil } = snapshot;
+  remarkOnUpload(snapshot);
   const words = [
     `The snapshot ${id} holds ${plural(objects, 'object')}, and is kept until ${keptUntil}.`,
-    `To clone it: planedeck create NAME --from-snapshot ${id} -n ${namespace}`,
+    `To clone it: planedeck create NAME --from-snapshot ${id} -n ${namespace}${onThisServer()}`,
   ];
   print(options.output, snapshot, words.join('\n'));
+}
+
+export function remarkOnUpload(snapshot: SnapshotView): void {
+  for (const { examples, count, reason } of snapshot.leftOut)
+    note(`${examples.join(', ')}${count > examples.length ? ' and others' : ''}: ${reason}`);
+  remarkOnGaps(snapshot);
 }
 
 function remarkOnGaps({ skipped }: SnapshotView): void {
@@ -105,7 +106,7 @@ export async function deleteUpload(id: string, options: ClientOptions & { yes?: 
   if (purpose !== 'uploaded')
     throw new AppError(
       'Conflict',
-      `${id} is no upload. Nothing was deleted. Use "planedeck delete-snapshot ${controlPlane} ${id}".`,
+      `${id} is no upload. Nothing was deleted. Use "planedeck delete-snapshot ${controlPlane} ${id}${onThisServer()}".`,
     );
   const asking = { question: `Delete the snapshot ${id}?`, yes: options.yes, isExplicit: true };
   const deleted = await applyPlan(plan, asking, (confirm) => send({ confirm }));

@@ -19,6 +19,7 @@ import { shellWord } from '@/lib/text';
 import { applyPlan, note, print, showPlan, table } from '../output';
 import { locate, type ClientOptions, type Connection } from './connection';
 import { poll, type Waiting } from './poll';
+import { onThisServer } from './servers';
 
 type Place = Required<Ref>;
 
@@ -35,7 +36,7 @@ export async function snapshot(name: string, options: ClientOptions & Waiting): 
   const { id } = await connection.call(`POST ${CP}/{name}/snapshots`, { params, body: {} });
   if (options.wait === false) return print(options.output, { id }, `The snapshot ${id} is being taken.`);
   const taken = await awaitSnapshot(connection, params, id, options.timeout);
-  const advice = `To restore it: planedeck restore ${name} ${id} -n ${params.namespace}`;
+  const advice = `To restore it: planedeck restore ${name} ${id} -n ${params.namespace}${onThisServer()}`;
   if (taken.phase === 'Succeeded')
     print(options.output, taken, `The snapshot ${id} holds ${plural(taken.objects, 'object')}. ${advice}`);
   requireComplete(taken, `The snapshot ${id}`);
@@ -81,7 +82,10 @@ export async function deleteSnapshot(
     connection.call('DELETE /namespaces/{namespace}/snapshots/{id}', { params: { namespace, id }, query });
   const { plan, controlPlane } = await send({ dryRun: true });
   if (!controlPlane)
-    throw new AppError('Conflict', `${id} is an upload. Nothing was deleted. Use "planedeck delete-upload ${id}".`);
+    throw new AppError(
+      'Conflict',
+      `${id} is an upload. Nothing was deleted. Use "planedeck delete-upload ${id}${onThisServer()}".`,
+    );
   if (controlPlane !== name)
     throw new AppError('Conflict', `${id} is a snapshot of ${controlPlane}, not of ${name}. Nothing was deleted.`);
   const asking = { question: `Delete the snapshot ${id}?`, yes: options.yes, isExplicit: true };
@@ -148,19 +152,31 @@ export async function restore(name: string, snapshotId: string, options: Restore
     .map((part) => ` --only ${shellWord(part)}`)
     .join('');
   const undo =
-    restored.undo && `To undo it: planedeck restore ${name} ${restored.undo} -n ${params.namespace} --prune${scope}`;
+    restored.undo &&
+    `To undo it: planedeck restore ${name} ${restored.undo} -n ${params.namespace} --prune${scope}${onThisServer()}`;
   if (undo) print(output, restored, `${describeCounts(restored.counts)}. ${undo}`);
   else if (isUnderWay(restored)) print(output, restored, `${describeCounts(restored.counts)}. It cannot be undone.`);
   const advice = restored.undoFailed ? ' To restore anyway, with no way back, pass --without-undo.' : '';
   requireComplete(restored, 'The restore', advice);
 }
 
+interface CloneOptions {
+  onAsked?(id: string): void;
+  /** Completes "To copy what it does hold," for a partial snapshot. */
+  wayOn?(id: string): string;
+}
+
 /** Resolves to the id of a whole snapshot of the source as it is now. */
-export async function snapshotForClone(connection: Connection, source: Place, timeout: number): Promise<string> {
+export async function snapshotForClone(
+  connection: Connection,
+  source: Place,
+  timeout: number,
+  { onAsked, wayOn = (id) => `pass --from-snapshot ${id} in place of --from` }: CloneOptions = {},
+): Promise<string> {
   const { id } = await connection.call(`POST ${CP}/{name}/snapshots`, { params: source, body: { purpose: 'clone' } });
+  onAsked?.(id);
   const taken = await awaitSnapshot(connection, source, id, timeout);
-  const advice =
-    taken.phase === 'Succeeded' ? ` To copy what it does hold, pass --from-snapshot ${id} in place of --from.` : '';
+  const advice = taken.phase === 'Succeeded' ? ` To copy what it does hold, ${wayOn(id)}.` : '';
   requireComplete(taken, `Nothing was created. The snapshot of ${keyOf(source)}`, advice);
   return id;
 }
