@@ -12,6 +12,7 @@ import { Pager } from '../ui/pager';
 import { EmptyState, ErrorState, Loading } from '../ui/states';
 import { Tabs } from '../ui/tabs';
 import { ClusterList } from './cluster-list';
+import { LinkedUrl } from './home-link';
 import { Page } from './page';
 
 const TITLE = 'All clusters';
@@ -112,7 +113,7 @@ export function MergedList({ standings, page, onMove, empty, children }: ListPro
   if (items.length > 0)
     return (
       <>
-        {children}
+        <LinkedUrl value={switchUrl}>{children}</LinkedUrl>
         <Pager
           offset={offset}
           shown={items.length}

@@ -1,6 +1,6 @@
 import Link from 'next/link';
-import type { ComponentProps, ReactNode } from 'react';
-import { switchUrl, type Home } from '@/lib/links/link';
+import { createContext, use, type ComponentProps, type ReactNode } from 'react';
+import type { Home } from '@/lib/links/link';
 
 /** In a list of several clusters, each row says which it is from. Such a row offers no changes. */
 export interface Homed {
@@ -9,10 +9,14 @@ export interface Homed {
 
 type Props = Homed & { href: string } & Pick<ComponentProps<'a'>, 'className' | 'title' | 'children'>;
 
+/** A merged list says how to reach another Planedeck's page, so that a single list loads no code for links. */
+export const LinkedUrl = createContext((origin: string, path: string) => origin + path);
+
 /** A link to a page of the Planedeck that a row is from. */
 export function HomeLink({ cluster, href, children, ...props }: Props): ReactNode {
+  const urlOf = use(LinkedUrl);
   return cluster?.origin ? (
-    <a href={switchUrl(cluster.origin, href)} {...props}>
+    <a href={urlOf(cluster.origin, href)} {...props}>
       {children}
     </a>
   ) : (
