@@ -10,27 +10,26 @@ const SCRIPT_BUDGET = 200_000;
 /** Between keys: a quick typist's pace. */
 const TYPING_MS = 150;
 
-/** A new profile with an empty cache, signed in as the admin. */
-export async function openTab(browser: Browser, server: Server): Promise<Page> {
+/** A new profile with an empty cache, signed in to each server as the admin. */
+export async function openTab(browser: Browser, ...servers: Server[]): Promise<Page> {
   const context = await browser.newContext({ viewport: { width: 1440, height: 900 } });
-  await context.request.post(`${server.url}/api/v1/sign-in`, {
-    data: { token: server.tokens.admin },
-    failOnStatusCode: true,
-  });
+  for (const { url, tokens } of servers)
+    await context.request.post(`${url}/api/v1/sign-in`, { data: { token: tokens.admin }, failOnStatusCode: true });
   return context.newPage();
 }
 
-/** Runs in the page. Resolves at the frame that first shows the text, to the time on the system's clock and since the last key. */
-function watchFor([selector, wanted]: string[]): void {
+/** Runs in the page. Resolves at the frame that first shows the texts, to the time on the system's clock and since the last key. */
+function watchFor([selector, ...wanted]: string[]): void {
   const shown = new Promise((resolve, reject) => {
     setTimeout(
-      () => reject(new Error(`"${wanted}" was not shown in 30 s: ${document.body.innerText.slice(0, 1000)}`)),
+      () => reject(new Error(`"${wanted.join()}" was not shown in 30 s: ${document.body.innerText.slice(0, 1000)}`)),
       30_000,
     );
     let pressedAt = 0;
     addEventListener('keydown', ({ timeStamp }) => (pressedAt = timeStamp), { once: true, capture: true });
     const observer = new MutationObserver(() => {
-      if (!document.querySelector(selector ?? '')?.textContent.includes(wanted ?? '')) return;
+      const text = document.querySelector(selector ?? '')?.textContent;
+      if (!wanted.every((each) => text?.includes(each))) return;
       observer.disconnect();
       requestAnimationFrame(() => resolve({ at: Date.now(), sinceKey: performance.now() - pressedAt }));
     });
@@ -50,14 +49,19 @@ async function keystroke(page: Page, key: string, selector: string, wanted: stri
   return (await whenShown(page)).sinceKey;
 }
 
+/** Opens a URL, and resolves to the time until its table has all of these texts. */
+export async function timeRows(page: Page, url: string, wanted: string[]): Promise<number> {
+  await page.addInitScript(watchFor, ['tbody', ...wanted]);
+  await page.goto(url, { waitUntil: 'commit' });
+  // No key was pressed, so this counts from the start of the navigation.
+  return (await whenShown(page)).sinceKey;
+}
+
 export async function measureColdLoad(browser: Browser, server: Server, kubectlMs: number): Promise<void> {
   let script = 0;
   const times = await repeat(5, async () => {
     const page = await openTab(browser, server);
-    await page.addInitScript(watchFor, ['tbody', 'team-0']);
-    await page.goto(`${server.url}/control-planes`, { waitUntil: 'commit' });
-    // No key was pressed, so this counts from the start of the navigation.
-    const { sinceKey } = await whenShown(page);
+    const time = await timeRows(page, `${server.url}/control-planes`, ['team-0']);
     await page.waitForLoadState('load');
     await sleep(1_000);
     script = await page.evaluate(() =>
@@ -66,7 +70,7 @@ export async function measureColdLoad(browser: Browser, server: Server, kubectlM
         .reduce((sum, { encodedBodySize }) => sum + encodedBodySize, 0),
     );
     await page.context().close();
-    return sinceKey;
+    return time;
   });
   reportFaster('Cold browser load until rows, median', median(times), kubectlMs, 5);
   report('Script on the fleet page, compressed', `${Math.round(script / 1000)} kB`, [

@@ -11,8 +11,12 @@ export interface Server {
   stop(): Promise<unknown>;
 }
 
-export async function startServer(kubeconfig: string, tokens: Record<string, string>): Promise<Server> {
-  const args = ['dist/planedeck.js', 'serve', '--kubeconfig', kubeconfig, '--port=0', '--metrics-port=0'];
+export async function startServer(
+  kubeconfig: string,
+  tokens: Record<string, string>,
+  flags = ['--port=0'],
+): Promise<Server> {
+  const args = ['dist/planedeck.js', 'serve', '--kubeconfig', kubeconfig, '--metrics-port=0', ...flags];
   const child = spawn(process.execPath, [...(process.env.BENCH_NODE_FLAGS?.split(' ') ?? []), ...args]);
   const exited = once(child, 'close');
   let [output, complaints] = ['', ''];
