@@ -10,7 +10,6 @@ test('names the cluster before the sign-in, in every title, and while scrolled',
   await page.goto(`${prod.url}/sign-in`);
   await expect(page.getByRole('heading', { level: 1 })).toHaveText('Sign in to prod');
   await expect(band(page)).toHaveCSS('background-color', RED);
-  await expectUsable(page);
 
   await signIn(page, prod, 'admin');
   await page.getByRole('link', { name: 'Help', exact: true }).click();

@@ -8,7 +8,7 @@ import { samePlace } from '@/lib/links/place';
 import { useLinks } from '../shared/use-links';
 import { ClusterName } from '../ui/cluster-name';
 
-const ROW = 'flex min-h-9 items-center gap-2 rounded-md px-2.5 -outline-offset-2';
+const ROW = 'flex min-h-9 items-center gap-2 rounded-md px-2.5 py-1.5 -outline-offset-2';
 const CHOICE = `${ROW} hover:bg-raised focus:bg-raised`;
 
 /** Covers the cluster's bar with a button, which lists the same place in each linked cluster. */
@@ -55,13 +55,13 @@ export function Switcher({ cluster }: { cluster: OwnCluster }): ReactNode {
         <p className="px-2.5 py-1.5 text-xs text-muted">Go to the same place in</p>
         {clusters.map(({ name, colour, origin }) =>
           origin ? (
-            <a key={name} href={switchUrl(origin, place)} title={name} onClick={close} className={CHOICE}>
-              <ClusterName name={name} colour={colour} />
+            <a key={name} href={switchUrl(origin, place)} onClick={close} className={CHOICE}>
+              <ClusterName name={name} colour={colour} wraps />
               <span className="min-w-0 flex-1 truncate text-right text-xs text-muted">{new URL(origin).host}</span>
             </a>
           ) : (
             <p key={name} aria-current className={ROW}>
-              <ClusterName name={name} colour={colour} />
+              <ClusterName name={name} colour={colour} wraps />
               <span className="ml-auto flex shrink-0 items-center gap-1 text-xs text-muted">
                 <Check aria-hidden className="size-3.5" /> You are here
               </span>
