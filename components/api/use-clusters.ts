@@ -1,4 +1,10 @@
-import { useQueries, useQueryClient, type QueryClient, type UseQueryOptions } from '@tanstack/react-query';
+import {
+  useQueries,
+  useQueryClient,
+  type QueryClient,
+  type QueryFunctionContext,
+  type UseQueryOptions,
+} from '@tanstack/react-query';
 import { useEffect, useMemo, useState } from 'react';
 import type { Home } from '@/lib/links/link';
 import type { Part } from '@/lib/links/merged';
@@ -78,13 +84,18 @@ export function useClusters<Reply extends ListReply, View extends { cluster?: st
       : { state: 'left-out' },
   );
 
+  const isSettled = named !== undefined && answers.every(({ state }) => state !== 'loading');
+
   // The combined result keeps its identity for as long as its contents are the same.
   const current = useQueries({
     queries: homes.map(({ origin }, index) => ({
       queryKey: ['link of a cluster', origin],
-      queryFn: ({ signal }: { signal: AbortSignal }) => askLink(origin, signal),
+      // A cluster that goes down keeps its colour and its warnings.
+      queryFn: async ({ signal, queryKey }: QueryFunctionContext) =>
+        (await askLink(origin, signal)) ?? client.getQueryData<Awaited<ReturnType<typeof askLink>>>(queryKey) ?? null,
       // Colours and warnings can wait until the rows are there.
-      enabled: ['ready', 'stale', 'forbidden', 'bad-reply', 'signed-out'].includes(answers[index]?.state ?? ''),
+      enabled:
+        isSettled && ['ready', 'stale', 'forbidden', 'bad-reply', 'signed-out'].includes(answers[index]?.state ?? ''),
       staleTime: ({ state }: { state: { data: unknown } }) => (state.data ? 60_000 : 0),
       meta: { follows: 'session' as const, origin },
     })),

@@ -23,7 +23,7 @@ type Key = FleetViewKey | 'cluster';
 
 const CLUSTER: Column = {
   title: 'Cluster',
-  width: 'w-22 sm:w-32',
+  width: 'w-22 sm:w-28 2xl:w-40',
   cell: ({ cluster }) =>
     cluster && (
       <div title={cluster.name} className="flex">
@@ -32,13 +32,19 @@ const CLUSTER: Column = {
     ),
 };
 
+/** On a small laptop it takes the room of the last snapshot, unless the user has chosen that column. */
+const withCluster = (columns: Column[]): Column[] =>
+  columns
+    .map((column) => (column.sort === 'snapshot' && column.hides ? { ...column, hides: 'max-[87rem]:hidden' } : column))
+    .toSpliced(1, 0, CLUSTER);
+
 const loadSchema: LoadSchema<FleetResponse> = async () => (await import('@/lib/fleet/api')).fleetResponseSchema;
 const TYPES_OFFERED = 5;
 
 export function MergedFleetPage(): ReactNode {
   const [view, setView] = useUrlState<Key>();
   const [chosenColumns, chooseColumns] = useColumns();
-  const columns = useMemo(() => chosenColumns.toSpliced(1, 0, CLUSTER), [chosenColumns]);
+  const columns = useMemo(() => withCluster(chosenColumns), [chosenColumns]);
   const filter = filterOf(view);
   const url = withQuery(urlOf('GET /control-planes', {}), { ...filter, ...fleetPageQuery(view) });
   const { view: shown, standings, parts, isPartial } = useClusters(view, () => url, loadSchema);
