@@ -1,5 +1,6 @@
 import { AppError, isAppError } from '@/lib/errors';
 import type { FleetRow } from '@/lib/fleet/api';
+import { compare, orderOf, placeOf } from '@/lib/fleet/order';
 import { listSome } from '@/lib/text';
 import { note, plain, print, table } from '../output';
 import { connectWith } from './connection';
@@ -37,6 +38,9 @@ export async function listAllServers(options: ListOptions): Promise<void> {
 
   const answers = await Promise.all(logins.map((login) => ask(login, options)));
   const items = answers.flatMap(({ name, items: own = [] }) => own.map((row) => ({ ...row, cluster: name })));
+  const { field, direction } = orderOf(options.sort);
+  // The sort is stable, so without --sort, and among equals, the rows stay in the order of their clusters.
+  if (options.sort) items.sort((a, b) => compare(a, field, placeOf(b, field)) * direction);
   const clusters = answers.map(({ items: own, error, ...rest }) => ({
     ...rest,
     total: own?.length,
