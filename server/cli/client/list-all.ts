@@ -6,6 +6,7 @@ import { note, plain, print, table } from '../output';
 import { connectWith } from './connection';
 import { cellsOf, describeEmpty, fetchRows, STALE, type ListOptions } from './fleet-rows';
 import { Saved, savedLogins, type ServerLogin } from './saved';
+import { noteLoginsWithoutUrl } from './servers';
 
 type State = 'ready' | 'slow' | 'down' | 'signed-out' | 'refused' | 'bad-reply';
 type Answer = Pick<ServerLogin, 'name' | 'server'> & {
@@ -29,6 +30,7 @@ const WORDS: Record<Exclude<State, 'ready'>, string> = {
 /** Each server is asked with its own saved login, and never with a token that was given. */
 export async function listAllServers(options: ListOptions): Promise<void> {
   const logins = await savedLogins();
+  await noteLoginsWithoutUrl();
   if (logins.length === 0)
     throw new AppError('Unauthenticated', 'No login is saved. Run "planedeck login URL" for each cluster.');
   if (options.token) note('--all-servers uses only saved logins, so PLANEDECK_TOKEN is not sent to any cluster.');

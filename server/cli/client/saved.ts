@@ -109,6 +109,16 @@ export class Saved {
     return user === undefined || usual?.user === user ? usual : this.read(furtherLoginFile(user));
   }
 
+  /** Adds the URL to a login that an earlier release saved without it. */
+  async recordUrl(): Promise<void> {
+    const seen = await this.read<SavedFile>(LOGIN_FILE);
+    if (!seen || seen.server) return;
+    await this.locked(async () => {
+      const login = await this.login();
+      if (login) await this.write(LOGIN_FILE, login);
+    });
+  }
+
   /** Saves a token in place of the last one, which is set aside. Those that have expired are dropped. */
   async keep(file: string, kept: Kept): Promise<void> {
     const earlier = await this.read<Kept>(file);
@@ -129,15 +139,17 @@ export class Saved {
 
 export const hasExpired = (content: Login): boolean => isKept(content) && Date.parse(content.expiresAt) <= Date.now();
 
-const currentFile = (): string => join(usualConfigHome(), 'planedeck', 'current.json');
+const currentFile = (configHome = usualConfigHome()): string => join(configHome, 'planedeck', 'current.json');
 
 /** That of the last `login` or `use`. */
-export async function currentServer(): Promise<string | undefined> {
-  return (await load<{ server: string }>(currentFile()))?.server;
+export async function currentServer(configHome?: string): Promise<string | undefined> {
+  return (await load<{ server: string }>(currentFile(configHome)))?.server;
 }
 
-export function setCurrentServer(server: string): Promise<void> {
-  return writePrivateJson(currentFile(), { server, version: VERSION });
+export async function setCurrentServer(server: string): Promise<void> {
+  const earlier = await currentServer();
+  if (earlier) await new Saved(earlier).recordUrl();
+  await writePrivateJson(currentFile(), { server, version: VERSION });
 }
 
 /** The servers for which a login or a token is saved. */
@@ -147,18 +159,30 @@ export async function savedServers(): Promise<string[]> {
   return [...new Set(files.flat().flatMap((each) => (hasExpired(each) ? [] : (each.server ?? []))))];
 }
 
-/** One for each server, in the order of their names. */
+/** One for each server whose URL is known, in the order of their names. */
 export async function savedLogins(configHome = usualConfigHome()): Promise<ServerLogin[]> {
-  const directory = join(configHome, 'planedeck');
-  const read = async (folder: string): Promise<ServerLogin[]> => {
-    const login = await load<SavedFile>(join(directory, folder, LOGIN_FILE));
-    const url = parseHttpUrl(login?.server);
-    return url && typeof login?.token === 'string'
-      ? [{ ...login, server: url.origin, name: login.name ?? url.host }]
-      : [];
-  };
-  const logins = (await Promise.all((await namesIn(directory)).map(read))).flat();
+  const logins = (await usualLogins(configHome)).flatMap((login) => {
+    const url = parseHttpUrl(login.server);
+    return url ? { ...login, server: url.origin, name: login.name ?? url.host } : [];
+  });
   return logins.sort((a, b) => a.name.localeCompare(b.name, 'en'));
+}
+
+/** Whether `savedLogins` leaves any out. */
+export async function hasLoginsWithoutUrl(): Promise<boolean> {
+  return (await usualLogins(usualConfigHome())).some(({ server }) => !server);
+}
+
+/** An earlier release saved no URL with a login, so only that of the current one can be told. */
+async function usualLogins(configHome: string): Promise<(Login & { server?: string })[]> {
+  const directory = join(configHome, 'planedeck');
+  const current = await currentServer(configHome);
+  const read = async (folder: string): Promise<(Login & { server?: string })[]> => {
+    const login = await load<SavedFile>(join(directory, folder, LOGIN_FILE));
+    if (typeof login?.token !== 'string') return [];
+    return [current && digest(current) === folder ? { ...login, server: current } : login];
+  };
+  return (await Promise.all((await namesIn(directory)).map(read))).flat();
 }
 
 const namesIn = (folder: string): Promise<string[]> => readdir(folder).catch(() => []);

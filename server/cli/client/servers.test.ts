@@ -1,11 +1,11 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { mergeKubeconfig } from '@/lib/access/merge-kubeconfig';
 import { plainJson, plainLines } from '../output';
 import { freeContextName } from './context-name';
-import { LOGIN_FILE, Saved, savedLogins } from './saved';
+import { LOGIN_FILE, Saved, savedLogins, setCurrentServer } from './saved';
 import { nameForLogin, serverNamed } from './servers';
 import { splitSource } from './source';
 
@@ -36,9 +36,12 @@ test.each([
   expect([naming.name, naming.remark]).toEqual([name, remark && expect.stringContaining(remark)]);
 });
 
-test('a login of the released client is named by its host', async () => {
-  const released = join(import.meta.dirname, '../../../test/released/8f244f6/client');
-  expect(await savedLogins(released)).toMatchObject([{ name: '127.0.0.1:34751', server: 'http://127.0.0.1:34751' }]);
+test('a login of the released client is named by its host, also once another is the current one', async () => {
+  cpSync(join(import.meta.dirname, '../../../test/released/8f244f6/client'), home, { recursive: true });
+  const released = [{ name: '127.0.0.1:34751', server: 'http://127.0.0.1:34751' }];
+  expect(await savedLogins()).toMatchObject(released);
+  await setCurrentServer(PROD);
+  expect(await savedLogins()).toMatchObject(released);
 });
 
 test('a name that two logins have stands for neither', async () => {

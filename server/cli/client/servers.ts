@@ -4,7 +4,7 @@ import { AppError } from '@/lib/errors';
 import { labelFault } from '@/lib/kube/dns';
 import { listSome, shellWord } from '@/lib/text';
 import { nameCluster, note } from '../output';
-import { savedLogins, type Login, type ServerLogin } from './saved';
+import { hasLoginsWithoutUrl, savedLogins, type Login, type ServerLogin } from './saved';
 
 /* Which Planedeck a command means. Names are looked up among the saved logins, and no server is ever asked. */
 
@@ -31,6 +31,12 @@ export async function serverNamed(given: string): Promise<string> {
 /** What to call a server. One without a login is called by its URL, which no login's name can be mistaken for. */
 export function nameAmong(logins: ServerLogin[], server: string): string {
   return logins.find((each) => each.server === server)?.name ?? server;
+}
+
+/** For a command that lists every login, and would otherwise pass over these in silence. */
+export async function noteLoginsWithoutUrl(): Promise<void> {
+  if (await hasLoginsWithoutUrl())
+    note('An earlier release saved a login without its URL, so it is left out. "planedeck use URL" adds it.');
 }
 
 let flagForAdvice = '';

@@ -32,7 +32,7 @@ export async function findSource(
   const logins = await savedLogins();
   const cluster = nameAmong(logins, server);
   // A token that was given is the destination's, so the source is only ever asked with its own saved login.
-  const login = logins.find((each) => each.server === server);
+  const login = await new Saved(server).login();
   if (!login) return failedOn(cluster)(notSignedIn(new Saved(server)));
   const there = connectWith(new Saved(server), login);
   const controlPlane = await sourceNamed(there, place.namespace, within).catch(failedOn(cluster));
