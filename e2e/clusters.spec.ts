@@ -26,7 +26,7 @@ test('two clusters are one live list, a control plane is copied between them, an
 
     await test.step('a cluster that is signed out is named', async () => {
       await signIn(page, dev, ADMIN, '/clusters');
-      await expect(state('prod')).toContainText(/sign/i);
+      await expect(state('prod')).toContainText('Signed out');
       await signIn(page, prod, ADMIN);
       await page.goto(`${dev.url}/clusters`);
     });
@@ -59,10 +59,12 @@ test('two clusters are one live list, a control plane is copied between them, an
 
     await test.step('a killed cluster is named, and the other goes on', async () => {
       await prod.cli.stop('SIGKILL');
-      await expect(state('prod')).toContainText(/down/i);
+      await expect(state('prod')).toContainText('Down');
+      await expect(row('prod', 'twin')).toHaveCount(0);
+      await expect(state('prod').locator('[data-colour=red]')).toBeVisible();
       await dev.as(ADMIN).delete(cp('shop', 'original'));
       await expect(row('dev', 'original')).toHaveCount(0);
-      await expect(page.getByRole('main')).not.toContainText('No control planes');
+      await expect(page.getByRole('main')).toContainText('Nothing is known of prod');
       const listed = await cli('list', '--all-servers');
       expect([listed.code > 0, listed.stderr]).toEqual([true, expect.stringContaining('prod')]);
     });

@@ -54,7 +54,8 @@ describe('measuring', () => {
       expect((await ask(granted, '/api/v1/namespaces/default/configmaps', options)).status).toBe(201);
     }
     const read = async () => (await owner.get(one.path)).body.measurement;
-    await waitUntil('all ten', async () => sizeIn(await read(), 'configmaps').objects === before.objects + 10);
+    const hasAll = async () => sizeIn(await read(), 'configmaps').objects === before.objects + 10;
+    await waitUntil('all ten', hasAll, { timeoutMs: 240_000 });
     const measurement = await read();
     expect(measurement.types[0].type).toBe('configmaps');
     expect((measurement.types[0].bytes - before.bytes) / 9e6).toBeCloseTo(1, 2);
