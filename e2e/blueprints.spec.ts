@@ -4,71 +4,74 @@ import { cp } from '../test/support/api';
 import { addTenant } from '../test/support/kube';
 import { button, card, expect, expectUsable, signIn, test } from './fixtures';
 
-test('a blueprint with two variants is written, used for each, changed, and one control plane updated', async ({
-  page,
-  demo,
-}) => {
-  const namespace = 'blueprint-lab';
-  await addTenant(demo.admin, namespace);
-  await signIn(page, demo, 'platform-admin', '/blueprints/new');
-  await card(page, 'Blueprint').getByLabel('Namespace selector').fill('tier=gold');
-  await card(page, 'Blueprint').getByLabel('Kind').selectOption('Blueprint');
-  await expect(page.getByLabel('Namespace selector')).toBeHidden();
-  await expect(page.getByRole('status').filter({ hasText: 'so they are dropped' })).toContainText(
-    'spec.namespaceSelector',
-  );
-  await page.getByLabel('Tenant', { exact: true }).fill(namespace);
-  await page.getByLabel('Name', { exact: true }).fill('web');
-  await card(page, 'Default').getByLabel('Class').selectOption('starter');
-  for (const [index, name] of ['small', 'large'].entries()) {
-    await button(page, 'Add variant').click();
-    await expect(card(page, `Variant ${index + 1}`).getByLabel('Name')).toHaveAccessibleDescription('This is empty.');
-    await card(page, `Variant ${index + 1}`)
-      .getByLabel('Name')
-      .fill(name);
-    await card(page, `Variant ${index + 1}`)
-      .getByLabel('Labels')
-      .fill(`size=${name}`);
-  }
-  await button(page, 'Add patch').click();
-  await card(page, 'Patch 1').getByLabel('Name').fill('backups');
-  await page.getByLabel('Path 1').fill('/metadata/labels/backup');
-  await page.getByLabel('Value 1').fill('daily');
-  await card(page, 'Patch 1').getByLabel('Variants').fill('huge*');
-  await expect(card(page, 'What it makes')).toContainText('matches no variant (small, large)');
-  await card(page, 'Patch 1').getByLabel('Variants').fill('lar*');
-  await expect(card(page, 'What it makes')).toContainText('backup=daily');
-  await expectUsable(page);
-  await button(page, 'Create blueprint').click();
-  await expect(page).toHaveURL(/\/blueprints\/blueprint-lab\/web$/);
+test(
+  'a blueprint with two variants is written, used for each, changed, and one control plane updated',
+  { tag: '@long' },
+  async ({ page, demo }) => {
+    const namespace = 'blueprint-lab';
+    await addTenant(demo.admin, namespace);
+    await signIn(page, demo, 'platform-admin', '/blueprints/new');
+    await card(page, 'Blueprint').getByLabel('Namespace selector').fill('tier=gold');
+    await card(page, 'Blueprint').getByLabel('Kind').selectOption('Blueprint');
+    await expect(page.getByLabel('Namespace selector')).toBeHidden();
+    await expect(page.getByRole('status').filter({ hasText: 'so they are dropped' })).toContainText(
+      'spec.namespaceSelector',
+    );
+    await page.getByLabel('Tenant', { exact: true }).fill(namespace);
+    await page.getByLabel('Name', { exact: true }).fill('web');
+    await card(page, 'Default').getByLabel('Class').selectOption('starter');
+    for (const [index, name] of ['small', 'large'].entries()) {
+      await button(page, 'Add variant').click();
+      await expect(card(page, `Variant ${index + 1}`).getByLabel('Name')).toHaveAccessibleDescription('This is empty.');
+      await card(page, `Variant ${index + 1}`)
+        .getByLabel('Name')
+        .fill(name);
+      await card(page, `Variant ${index + 1}`)
+        .getByLabel('Labels')
+        .fill(`size=${name}`);
+    }
+    await button(page, 'Add patch').click();
+    await card(page, 'Patch 1').getByLabel('Name').fill('backups');
+    await page.getByLabel('Path 1').fill('/metadata/labels/backup');
+    await page.getByLabel('Value 1').fill('daily');
+    await card(page, 'Patch 1').getByLabel('Variants').fill('huge*');
+    await expect(card(page, 'What it makes')).toContainText('matches no variant (small, large)');
+    await card(page, 'Patch 1').getByLabel('Variants').fill('lar*');
+    await expect(card(page, 'What it makes')).toContainText('backup=daily');
+    await expectUsable(page);
+    await button(page, 'Create blueprint').click();
+    await expect(page).toHaveURL(/\/blueprints\/blueprint-lab\/web$/);
 
-  for (const variant of ['large', 'small']) {
-    await page.goto(`${demo.url}/control-planes/new?namespace=${namespace}&name=${variant}-one`);
-    await page.getByRole('radio', { name: `web: ${variant}` }).check();
-    await expect(page.getByRole('group', { name: 'YAML' })).toContainText(`size: ${variant}`);
-    await expect(page.getByRole('group', { name: 'Effect of backups' })).toHaveCount(variant === 'large' ? 1 : 0);
-    await button(page, 'Create control plane').click();
+    for (const variant of ['large', 'small']) {
+      await page.goto(`${demo.url}/control-planes/new?namespace=${namespace}&name=${variant}-one`);
+      await page.getByRole('radio', { name: `web: ${variant}` }).check();
+      await expect(page.getByRole('group', { name: 'YAML' })).toContainText(`size: ${variant}`);
+      await expect(page.getByRole('group', { name: 'Effect of backups' })).toHaveCount(variant === 'large' ? 1 : 0);
+      await button(page, 'Create control plane').click();
+      await expect(card(page, 'Blueprint')).toContainText('Up to date');
+    }
+
+    await card(page, 'Blueprint').getByRole('link').click();
+    await expect(button(page, 'Delete')).toHaveAccessibleDescription(/in use/);
+    await page.getByRole('link', { name: 'Edit' }).click();
+    await card(page, 'Default').getByLabel('Deletion policy').selectOption('Destroy');
+    await expect(page.getByText('2 control planes will show as out of date')).toBeVisible();
+    await button(page, 'Save').click();
+    await expect(card(page, 'Used by').getByText('Out of date')).toHaveCount(2);
+
+    await page.getByRole('link', { name: `${namespace}/small-one` }).click();
+    await expect(page.getByRole('group', { name: 'What the update changes' })).toContainText(
+      '+ deletionPolicy: Destroy',
+    );
+    await expect(button(page, 'Update from blueprint')).toBeDisabled();
+    await page.getByLabel('to confirm').fill('small-one');
+    await expectUsable(page);
+    await button(page, 'Update from blueprint').click();
     await expect(card(page, 'Blueprint')).toContainText('Up to date');
-  }
-
-  await card(page, 'Blueprint').getByRole('link').click();
-  await expect(button(page, 'Delete')).toHaveAccessibleDescription(/in use/);
-  await page.getByRole('link', { name: 'Edit' }).click();
-  await card(page, 'Default').getByLabel('Deletion policy').selectOption('Destroy');
-  await expect(page.getByText('2 control planes will show as out of date')).toBeVisible();
-  await button(page, 'Save').click();
-  await expect(card(page, 'Used by').getByText('Out of date')).toHaveCount(2);
-
-  await page.getByRole('link', { name: `${namespace}/small-one` }).click();
-  await expect(page.getByRole('group', { name: 'What the update changes' })).toContainText('+ deletionPolicy: Destroy');
-  await expect(button(page, 'Update from blueprint')).toBeDisabled();
-  await page.getByLabel('to confirm').fill('small-one');
-  await expectUsable(page);
-  await button(page, 'Update from blueprint').click();
-  await expect(card(page, 'Blueprint')).toContainText('Up to date');
-  const policyOf = async (name) => (await demo.admin.get(CONTROL_PLANES, { namespace, name })).spec.deletionPolicy;
-  expect([await policyOf('small-one'), await policyOf('large-one')]).toEqual(['Destroy', undefined]);
-});
+    const policyOf = async (name) => (await demo.admin.get(CONTROL_PLANES, { namespace, name })).spec.deletionPolicy;
+    expect([await policyOf('small-one'), await policyOf('large-one')]).toEqual(['Destroy', undefined]);
+  },
+);
 
 test('a class is compared, previews its hostname, and asks before it turns to Destroy', async ({ page, demo }) => {
   const admin = demo.as('platform-admin');

@@ -106,30 +106,36 @@ test("a row's badge leads to its findings, and retained data can be reattached o
   await expect(page.getByRole('main').getByText('archive', { exact: true })).toHaveCount(0);
 });
 
-test('an admin resolves a shared path, and its keeper reviews what was left inside', async ({ page, demo }) => {
-  const admin = demo.as('platform-admin');
-  const kubeconfig = () => admin.get(`${cp('initech', 'reports')}/kubeconfig?endpoint=internal`);
-  await expect.poll(async () => (await kubeconfig()).status).toBe(200);
-  const evicted = clientFor((await kubeconfig()).text);
-  await evicted.create(SERVICE_ACCOUNTS, { metadata: { namespace: 'default', name: 'left-behind' } });
-  await evicted.create(SECRETS, { metadata: { namespace: 'default', name: 'database' } });
+test(
+  'an admin resolves a shared path, and its keeper reviews what was left inside',
+  { tag: '@long' },
+  async ({ page, demo }) => {
+    const admin = demo.as('platform-admin');
+    const kubeconfig = () => admin.get(`${cp('initech', 'reports')}/kubeconfig?endpoint=internal`);
+    await expect.poll(async () => (await kubeconfig()).status).toBe(200);
+    const evicted = clientFor((await kubeconfig()).text);
+    await evicted.create(SERVICE_ACCOUNTS, { metadata: { namespace: 'default', name: 'left-behind' } });
+    await evicted.create(SECRETS, { metadata: { namespace: 'default', name: 'database' } });
 
-  const dialog = page.getByRole('dialog');
-  await signIn(page, demo, 'platform-admin', '/control-planes/initech/reports');
-  await page.getByRole('link', { name: 'Resolve' }).click();
-  await expect(dialog).toContainText('It comes back empty');
-  await dialog.getByLabel('initech/reports').and(page.getByRole('checkbox')).check();
-  await expect(dialog).toContainText('The tenant initech gains read access to the Secret object default/database');
-  await expectUsable(page);
-  await dialog.getByLabel(/to confirm/).fill('reports');
-  await button(dialog, 'Resolve').click();
-  await expect(dialog).toBeHidden({ timeout: 120_000 });
+    const dialog = page.getByRole('dialog');
+    await signIn(page, demo, 'platform-admin', '/control-planes/initech/reports');
+    await page.getByRole('link', { name: 'Resolve' }).click();
+    await expect(dialog).toContainText('It comes back empty');
+    await dialog.getByLabel('initech/reports').and(page.getByRole('checkbox')).check();
+    await expect(dialog).toContainText('The tenant initech gains read access to the Secret object default/database');
+    await expectUsable(page);
+    await dialog.getByLabel(/to confirm/).fill('reports');
+    await button(dialog, 'Resolve').click();
+    await expect(dialog).toBeHidden({ timeout: 120_000 });
 
-  await page.getByRole('link', { name: 'Review', exact: true }).click();
-  await expect(card(page, 'Made inside')).toContainText('serviceaccounts/left-behind');
-  await page.goBack();
-  await button(page, 'Mark as done').click();
-  await dialog.getByLabel(/to confirm/).fill('done');
-  await button(dialog, 'Mark as done').click();
-  await expect(page.getByText('Someone else may have read its Secrets or left a way in', { exact: true })).toBeHidden();
-});
+    await page.getByRole('link', { name: 'Review', exact: true }).click();
+    await expect(card(page, 'Made inside')).toContainText('serviceaccounts/left-behind');
+    await page.goBack();
+    await button(page, 'Mark as done').click();
+    await dialog.getByLabel(/to confirm/).fill('done');
+    await button(dialog, 'Mark as done').click();
+    await expect(
+      page.getByText('Someone else may have read its Secrets or left a way in', { exact: true }),
+    ).toBeHidden();
+  },
+);

@@ -5,13 +5,13 @@ import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { CLASSES } from '@/lib/schemas/kinds';
 import { listen } from '@/server/http/listen';
-import { cp } from './support/api';
-import { removeDirectory, runCli, scratchDirectory, spawnCli } from './support/cli';
-import { addControlPlane } from './support/inside';
-import { installAll } from './support/installed';
-import { addTenant } from './support/kube';
-import { startSandbox } from './support/sandbox';
-import { borrowCluster } from './support/shared';
+import { cp } from '../support/api';
+import { removeDirectory, runCli, scratchDirectory, spawnCli } from '../support/cli';
+import { addControlPlane } from '../support/inside';
+import { installAll } from '../support/installed';
+import { addTenant } from '../support/kube';
+import { startSandbox } from '../support/sandbox';
+import { borrowCluster } from '../support/shared';
 
 /* dev is a sandbox, since a snapshot needs a control plane that runs. prod has no operator, so a copy there is never filled. */
 
