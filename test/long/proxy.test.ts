@@ -5,5 +5,5 @@ import '../proxy/client-logins';
 import '../proxy/measuring';
 import '../proxy/limits';
 import '../proxy/records';
-import '../proxy/client-commands';
 import '../proxy/client-network';
+import '../proxy/client-commands';

@@ -41,6 +41,8 @@ describe('every command', () => {
 
   test('for tenants and members', async () => {
     expect(await json(`login ${sandbox.url}`)).toMatchObject({ server: sandbox.url });
+    expect((await json('servers')).items).toMatchObject([{ server: sandbox.url, current: true }]);
+    expect(await json(`use ${sandbox.url}`)).toMatchObject({ server: sandbox.url });
     expect(await json(`whoami --token ${editor.token}`)).toMatchObject({
       user: userOf('editor'),
       platformAdmin: false,

@@ -95,8 +95,8 @@ describe('the client and the network', () => {
 
   test("kubectl's plugin gets its token through the proxy, and finds out there that it was revoked", async () => {
     const { port } = new URL(sandbox.url);
-    const plugin = `credential one -n team-a --level view --server http://${HOST}:${port}`;
-    const token = async () => JSON.parse((await cli(plugin)).stdout).status.token;
+    const plugin = () => cli('credential one -n team-a --level view', { PLANEDECK_SERVER: `http://${HOST}:${port}` });
+    const token = async () => JSON.parse((await plugin()).stdout).status.token;
     const first = await token();
     expect(asked).toEqual([`http://${HOST}:${port}/api/v1${one.path}/access`]);
 
