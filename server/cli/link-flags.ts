@@ -14,7 +14,7 @@ export function linkFlags(): Option[] {
     flag('--name <name>', 'what this management cluster is called, such as prod-eu').argParser((name) =>
       parseName(name, 'It'),
     ),
-    flag('--colour <colour>', 'its colour (default: one that differs from those of its links)').choices(COLOURS),
+    flag('--colour <colour>', "its colour (default: one by the order of its and its links' names)").choices(COLOURS),
     flag('--link <name=url>', "another cluster's Planedeck, whose pages may read the lists; repeatable").argParser(
       (list, earlier: Link[] = []) => list.split(',').map(parseLink).reduce(withLink, earlier),
     ),
