@@ -137,14 +137,27 @@ test("contexts carry the cluster's name, and the plugin is silent and keeps anot
 });
 
 test('a dry run of a copy says what is left behind, and neither it nor a refusal writes anything', async () => {
-  const [tried, refused] = await Promise.all([
+  const [tried, refused, taken] = await Promise.all([
     cli(`${COPY} --dry-run --token ${cluster.tokens.admin}`),
     cli(`${COPY} --class absent`),
+    cli(`${COPY.replace('team/copy', 'team/bank')} --dry-run`),
   ]);
   expect(tried).toMatchObject({ code: 0, stderr: expect.stringMatching(/class only-dev is not copied[^]*env=dev/) });
   expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining('absent') });
+  expect(taken.stderr).toContain('Nothing would be copied into team/bank.');
   expect([writesTo(dev), writesTo(prod)]).toEqual([[], []]);
   expect(dev.seen.map(({ token }) => token)).not.toContain(cluster.tokens.admin);
+});
+
+test('advice on a wrong name lists the cluster in which it was looked for', async () => {
+  const [there, here, got] = await Promise.all([
+    cli('create team/copy --from dev:team/absent --server prod --dry-run'),
+    cli('create team/copy --from team/shop --server prod --dry-run'),
+    cli('get absent --server dev'),
+  ]);
+  expect(there.stderr).toContain('"planedeck list --server dev"');
+  expect(here.stderr).toMatch(/"planedeck list --server prod".*CLUSTER:NAMESPACE\/NAME/);
+  expect(got.stderr).toContain('"planedeck list --server dev"');
 });
 
 test('a download that is cut short creates nothing', async () => {

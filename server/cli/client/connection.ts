@@ -6,7 +6,7 @@ import { note } from '../output';
 import { noteMismatch } from './mismatch';
 import { fetchOutbound } from './outbound';
 import { currentServer, Saved, type Login } from './saved';
-import { announce } from './servers';
+import { announce, onThisServer } from './servers';
 
 export interface ServerOptions {
   /** An origin. `withServerResolved` has looked up a name by now. */
@@ -64,7 +64,7 @@ function whyRefused({ server, loginCommand }: Saved, { token, isGiven, pipeline 
 
 /** A mistyped name is refused just as another's tenant is, so the server cannot say which it was. */
 function doubt(name: string, what: string, lister: string): string {
-  return `If "${name}" is the right ${what}, ask an owner there to do this, or to give you a role that can. "planedeck ${lister}" shows yours.`;
+  return `If "${name}" is the right ${what}, ask an owner there to do this, or to give you a role that can. "planedeck ${lister}${onThisServer()}" shows yours.`;
 }
 
 export function connectWith(saved: Saved, credential: Credential, namespace?: string): Connection {
@@ -127,7 +127,10 @@ export async function homeOf(client: Client, name: string): Promise<string> {
   const homes = items.filter((row) => row.name === name).map(({ namespace }) => namespace || NO_NAMESPACE);
   if (homes.length > 1) throw whichOf(homes);
   if (homes[0]) return homes[0];
-  throw new AppError('NotFound', `You can see no control plane named "${name}". "planedeck list" shows them all.`);
+  throw new AppError(
+    'NotFound',
+    `You can see no control plane named "${name}". "planedeck list${onThisServer()}" shows them all.`,
+  );
 }
 
 function whichOf(namespaces: string[], total = namespaces.length): AppError {

@@ -106,6 +106,7 @@ export async function create(name: string, options: CreateOptions): Promise<void
 
   if (!dryRun) return report(connection, params, options, { isNew, wasAwaited: Boolean(copy && body.fromSnapshot) });
   if (plan) showPlan(plan);
+  if (!isNew && (options.from ?? options.fromSnapshot)) note(`Nothing would be copied into ${keyOf(params)}.`);
   const outcome = isNew ? `can be created${options.from ? ` as a copy of ${options.from}` : ''}` : 'exists already';
   const preview = { ...params, className: body.className, exists: !isNew, plan, dryRun };
   print(options.output, preview, `${keyOf(params)} ${outcome}. This was a dry run, so nothing was changed.`);

@@ -10,6 +10,7 @@ import { connectToPlanedeck, locate, type ClientOptions, type Connection } from 
 import { describeReadiness, follow } from './control-planes';
 import { asClient, NAME_ARGUMENT, onOne, withWait, yesFlag } from './flags';
 import type { Waiting } from './poll';
+import { onThisServer } from './servers';
 
 export function deletedCommands(): Command[] {
   return [
@@ -67,7 +68,10 @@ async function bringBack(
   // Of one that has no data, the server says why it cannot come back.
   const entry = withData[0] ?? named[0];
   if (!entry)
-    throw new AppError('NotFound', `There is no such deletion of ${keyOf(params)}. "planedeck deleted" lists them.`);
+    throw new AppError(
+      'NotFound',
+      `There is no such deletion of ${keyOf(params)}. "planedeck deleted${onThisServer()}" lists them.`,
+    );
 
   const question = `Bring back ${keyOf(params)}, which was deleted at ${entry.deletedAt}? The tenant's members get access to its data.`;
   if (process.stdin.isTTY && !options.yes && !entry.denied) await confirm(question, false, { aside: true });

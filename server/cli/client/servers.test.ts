@@ -77,7 +77,7 @@ test('--from names a cluster only before a colon', () => {
     { cluster: 'dev', within: 'team/shop' },
     { cluster: 'http://[::1]:80', within: 'team/shop' },
   ]);
-  for (const given of ['dev:', ':team/shop', 'dev:a/b/c', `${DEV}/team/shop`])
+  for (const given of ['dev:', ':team/shop', 'dev:a/b/c', 'dev/team/shop', `${DEV}/team/shop`])
     expect(() => splitSource(given)).toThrow('CLUSTER:NAMESPACE/NAME');
 });
 

@@ -9,6 +9,7 @@ import { flag, parseNonEmpty } from '../options';
 import { confirm, note, print, table } from '../output';
 import { locate, type ClientOptions } from './connection';
 import { asClient, levelFlag, NAME_ARGUMENT, onOne, parseSeconds, yesFlag } from './flags';
+import { onThisServer } from './servers';
 
 export function tokenCommands(): Command[] {
   const usualLife = formatDuration(LIFETIMES.named.usual);
@@ -65,7 +66,7 @@ async function revokeToken(name: string, given: string, options: ClientOptions &
   if (!token)
     throw new AppError(
       'NotFound',
-      `${keyOf(params)} has no token ${given} that you can revoke. "planedeck tokens ${keyOf(params)}" lists them.`,
+      `${keyOf(params)} has no token ${given} that you can revoke. "planedeck tokens ${keyOf(params)}${onThisServer()}" lists them.`,
     );
   const what = token.name ? `token ${token.name}` : `personal token ${token.id} of ${describeUser(token.user)}`;
   if (process.stdin.isTTY && !options.yes)
