@@ -57,6 +57,14 @@ test('two clusters are one live list, a control plane is copied between them, an
       await expect(rows).toHaveCount(2);
     });
 
+    await test.step('the choice of clusters holds for the findings too', async () => {
+      await page.goto(`${dev.url}/clusters?cluster=prod`);
+      await page.getByRole('navigation', { name: 'All clusters' }).getByRole('link', { name: 'Findings' }).click();
+      await expect(page).toHaveURL(`${dev.url}/clusters/findings?cluster=prod`);
+      await page.goto(`${dev.url}/clusters`);
+      await expect(rows).toHaveCount(2);
+    });
+
     await test.step('a killed cluster is named, and the other goes on', async () => {
       await prod.cli.stop('SIGKILL');
       await expect(state('prod')).toContainText('Down');
@@ -65,6 +73,9 @@ test('two clusters are one live list, a control plane is copied between them, an
       await dev.as(ADMIN).delete(cp('shop', 'original'));
       await expect(row('dev', 'original')).toHaveCount(0);
       await expect(page.getByRole('main')).toContainText('Nothing is known of prod');
+      await page.reload();
+      await expect(state('prod')).toContainText('Down');
+      await expect(state('prod').locator('[data-colour=red]')).toBeVisible();
       const listed = await cli('list', '--all-servers');
       expect([listed.code > 0, listed.stderr]).toEqual([true, expect.stringContaining('prod')]);
     });

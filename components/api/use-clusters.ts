@@ -10,6 +10,7 @@ import type { Home } from '@/lib/links/link';
 import type { Part } from '@/lib/links/merged';
 import { chosenBy, missingOf, type Answer, type Standing } from '@/lib/links/standing';
 import { askForList, askLink, type ListReply, type LoadSchema } from './ask-cluster';
+import { inLastColour } from './link-colours';
 import { useSession } from './queries';
 
 const SLOW_AFTER_MS = 2_000;
@@ -68,7 +69,10 @@ export function useClusters<Reply extends ListReply, View extends { cluster?: st
   // The schema loads while the requests are under way. If that fails, reading a reply reports it.
   useEffect(() => void loadSchema().catch(() => undefined), [loadSchema]);
   // This cluster is asked at once, before the session has told its name.
-  const homes: Home[] = [{ name: named?.name ?? '', colour: named?.colour ?? 'blue' }, ...(named?.links ?? [])];
+  const homes: Home[] = [
+    { name: named?.name ?? '', colour: named?.colour ?? 'blue' },
+    ...(named?.links.map(inLastColour) ?? []),
+  ];
   const { chosen } = chosenBy(
     view.cluster,
     homes.map(({ name }) => name),

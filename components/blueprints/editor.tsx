@@ -25,7 +25,7 @@ import { check, fieldError, rebased } from '../ui/form';
 import { InCluster, useOwnCluster } from '../ui/own-cluster';
 import { PlanEffects } from '../ui/plan';
 import { Loaded, Loading } from '../ui/states';
-import { loadStored, saveStored } from '../ui/storage';
+import { loadStored, saveStored } from '../api/storage';
 import { useRouteRef, useUrlState } from '../ui/use-url-state';
 import { Yaml } from '../ui/yaml';
 import { describeFault } from './fault';

@@ -10,7 +10,7 @@ import { Checkbox } from '../ui/field';
 import { Identifier, Shortened } from '../ui/identifier';
 import { Popover } from '../ui/popover';
 import { Badge } from '../ui/status';
-import { loadStored, saveStored } from '../ui/storage';
+import { loadStored, saveStored } from '../api/storage';
 import { RelativeTime } from '../ui/time';
 
 export type ListedRow = FleetRow & Homed;

@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import type { Inventory } from '@/lib/migration/api';
 import { EMPTY_DRAFT, type Draft } from '@/lib/migration/assign';
-import { loadStored, saveStored } from '../ui/storage';
+import { loadStored, saveStored } from '../api/storage';
 
 function load(key: string): Draft {
   const saved = loadStored<Partial<Draft>>('localStorage', key);

@@ -3,7 +3,16 @@ import type { ReactNode } from 'react';
 import { AppError } from '@/lib/errors';
 import { switchUrl } from '@/lib/links/link';
 import type { MergedPage } from '@/lib/links/merged';
-import { chosenBy, explain, missingOf, namesOf, STATE_WORDS, warningsOf, type Standing } from '@/lib/links/standing';
+import {
+  chosenBy,
+  explain,
+  missingOf,
+  namesOf,
+  originToOpen,
+  STATE_WORDS,
+  warningsOf,
+  type Standing,
+} from '@/lib/links/standing';
 import { useSession } from '../api/queries';
 import { Button, buttonClass } from '../ui/button';
 import { Callout, Callouts } from '../ui/callout';
@@ -57,7 +66,7 @@ export function ClustersFrame({ standings, filter, onFilter, path, actions, chil
       description="Each row leads to its own cluster's Planedeck, where changes are made."
       actions={actions}
     >
-      <Tabs label={TITLE} tabs={TABS} />
+      <Tabs label={TITLE} tabs={TABS} query={filter ? { cluster: filter } : undefined} />
       <div className="min-h-9">
         <ClusterList standings={standings} chosen={chosen} onChoose={choose} />
       </div>
@@ -78,7 +87,10 @@ export function ClustersFrame({ standings, filter, onFilter, path, actions, chil
 
 function Trouble({ standing, here, path }: { standing: Standing; here: string; path: string }): ReactNode {
   const { cluster, state, reply } = standing;
-  const text = explain(standing, `${here}=${location.origin}`);
+  const better = originToOpen(standing, location.origin);
+  const text = better
+    ? `Its link is to ${cluster.origin}, which a browser takes for another site than ${location.hostname}. Open this page at ${better}.`
+    : explain(standing, `${here}=${location.origin}`);
   if (!text) return null;
   const action = cluster.origin && (
     <a href={switchUrl(cluster.origin, path)} target="_blank" rel="noreferrer" className={buttonClass()}>

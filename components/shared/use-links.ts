@@ -3,6 +3,7 @@ import { urlOf } from '@/lib/contract/client';
 import type { NamedCluster } from '@/lib/links/api';
 import { COLOURS, type Colour } from '@/lib/links/link';
 import { boundedText } from '@/lib/links/read';
+import { inLastColour, rememberColour } from '../api/link-colours';
 import { useSession } from '../api/queries';
 
 const TIMEOUT_MS = 3_000;
@@ -11,7 +12,7 @@ const FRESH_MS = 300_000;
 
 /** The linked clusters, each in the colour that it has chosen once it has said which. */
 export function useLinks(): NamedCluster['links'] {
-  const links = useSession().data?.named?.links ?? [];
+  const links = useSession().data?.named?.links.map(inLastColour) ?? [];
   const colours = useQueries({
     queries: links.map(({ origin }) => ({
       queryKey: ['colour of', origin],
@@ -30,5 +31,7 @@ async function readColour(origin: string): Promise<Colour | null> {
     signal: AbortSignal.timeout(TIMEOUT_MS),
   });
   const reply = JSON.parse(await boundedText(response, MAX_BYTES)) as { colour?: unknown } | null;
-  return COLOURS.find((colour) => colour === reply?.colour) ?? null;
+  const colour = COLOURS.find((each) => each === reply?.colour);
+  if (colour) rememberColour(origin, colour);
+  return colour ?? null;
 }

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { chosenBy, explain, missingOf, STATE_WORDS, warningsOf } from './standing';
+import { chosenBy, explain, missingOf, originToOpen, STATE_WORDS, warningsOf } from './standing';
 
 const standing = (name, link) => ({ cluster: { name }, state: 'ready', link });
 
@@ -36,4 +36,15 @@ it('counts a cluster as missing until it has answered, unless the user left it o
     { state: 'forbidden' },
   ];
   expect(missingOf(standings)).toEqual([{ state: 'loading' }, { state: 'slow' }, { state: 'forbidden' }]);
+});
+
+it.each([
+  ['not-linked', 'http://localhost:4480', 'http://127.0.0.1:4481', 'http://127.0.0.1:4480'],
+  ['other-site', 'http://127.0.0.1:4480', 'http://localhost:4481', 'http://localhost:4480'],
+  ['not-linked', 'http://127.0.0.1:4480', 'http://127.0.0.1:4481', undefined],
+  ['down', 'http://localhost:4480', 'http://127.0.0.1:4481', undefined],
+  ['not-linked', 'http://localhost:4480', 'https://prod.example.com', undefined],
+  ['other-site', 'https://dev.example.com', 'http://127.0.0.1:4481', undefined],
+])('for a link that is %s from %s to %s, advises opening %s', (state, own, origin, advised) => {
+  expect(originToOpen({ state, cluster: { origin } }, own)).toBe(advised);
 });

@@ -1,3 +1,4 @@
+import { isLoopback } from '../kube/dns';
 import type { LinkReply } from './api';
 import type { Home } from './link';
 
@@ -64,6 +65,18 @@ export function explain({ state, reply, said }: Answer<unknown>, here: string): 
     failing: `${quoted} This page keeps trying.`,
   };
   return texts[state];
+}
+
+/**
+ * Where to open this page instead, if it and a link are both on this machine under two names, such as localhost and
+ * 127.0.0.1. Those are two sites, which no further `--link` would change.
+ */
+export function originToOpen({ state, cluster }: Standing, own: string): string | undefined {
+  if (!cluster.origin || (state !== 'not-linked' && state !== 'other-site')) return undefined;
+  const [here, { hostname }] = [new URL(own), new URL(cluster.origin)];
+  if (here.hostname === hostname || !isLoopback(here.hostname) || !isLoopback(hostname)) return undefined;
+  here.hostname = hostname;
+  return here.origin;
 }
 
 /** The clusters that were asked for, and whose rows are not there. */
