@@ -69,6 +69,9 @@ test(
 
       await button(page, 'Continue to review').click();
       await button(page, 'Keep storefront in default').click();
+      await page.getByLabel('Operator image').fill('my operator');
+      await page.keyboard.press('Enter');
+      await expect(page.getByLabel('Operator image')).toHaveAccessibleDescription(/^Enter an image, such as /);
       for (const [image, verdict] of [
         ['planedeck.invalid/sandbox-operator:1', /^1 blocker/],
         ['', /^0 blockers/],
@@ -105,7 +108,9 @@ test(
       await expect(tab.getByRole('region', { name: 'Steps' })).toBeVisible();
       await expectUsable(tab);
       await sandbox.admin.delete(PODS, pod);
-      await expect(tab.getByText(/the first of their tokens expires in (23h|1d)/)).toBeVisible({ timeout: 150_000 });
+      await expect(tab.getByText(/not renewed until it does, and the first expires in (23h|1d)/)).toBeVisible({
+        timeout: 150_000,
+      });
       await expectUsable(tab);
       await button(tab, 'Abandon').click();
       await expect(tab.getByRole('dialog').getByRole('row', { name: /payments/ })).toContainText('It has moved.');

@@ -2,6 +2,7 @@ import clsx from 'clsx';
 import { Circle, CircleCheck, CircleX, LoaderCircle, Play } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { MigrationView } from '@/lib/migration/api';
+import { imageFieldError } from '@/lib/migration/image';
 import { count, plural } from '@/lib/numbers';
 import { listSome } from '@/lib/text';
 import { call } from '../api/client';
@@ -10,7 +11,7 @@ import { useAction } from '../api/use-action';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
-import { Form, Input } from '../ui/field';
+import { Form, TextField } from '../ui/field';
 import { RelativeTime } from '../ui/time';
 
 /** What a migration that is not running is waiting for, with the way forward. */
@@ -23,6 +24,12 @@ export function Outcome({ migration, refresh }: { migration: MigrationView; refr
   });
   const denied = useWriteDenial();
   const [image, setImage] = useState('');
+  const [imageError, setImageError] = useState<string>();
+  const submitImage = (): void => {
+    const fault = imageFieldError(image.trim());
+    setImageError(fault);
+    if (!fault) resume.mutate(image.trim());
+  };
 
   const resumeButton = (
     <Button tone="primary" denied={denied} disabled={resume.isPending} onClick={() => resume.mutate(undefined)}>
@@ -30,12 +37,15 @@ export function Outcome({ migration, refresh }: { migration: MigrationView; refr
     </Button>
   );
   const imageForm = operator && (
-    <Form className="flex gap-2" onSubmit={() => resume.mutate(image.trim())}>
-      <Input
-        aria-label="Operator image"
-        placeholder="Operator image"
+    <Form className="grid w-72 max-w-full gap-2" onSubmit={submitImage}>
+      <TextField
+        label="Operator image"
+        error={imageError}
         value={image}
-        onChange={({ target }) => setImage(target.value)}
+        onChange={(text) => {
+          setImage(text);
+          setImageError(undefined);
+        }}
       />
       <Button type="submit" tone="primary" denied={denied} disabled={!image.trim() || resume.isPending}>
         {operatorImage ? 'Use this image' : 'Start the operator'}
@@ -47,7 +57,7 @@ export function Outcome({ migration, refresh }: { migration: MigrationView; refr
     <>
       {phase === 'Interrupted' ? (
         <Callout tone="bad" title="It was interrupted" action={resumeButton}>
-          {error ?? 'The process that was running it has gone.'} Any platform admin can resume it, roll it back or
+          {error ?? 'The process that was running it has stopped.'} Any platform admin can resume it, roll it back or
           abandon it.
         </Callout>
       ) : phase === 'Abandoned' ? (
@@ -73,12 +83,13 @@ export function Outcome({ migration, refresh }: { migration: MigrationView; refr
           </p>
           {operator && operatorImage && (
             <p className="mt-1">
-              It was started with the image <code>{operatorImage}</code>. If that is wrong, name another.
+              It was started with the image <code>{operatorImage}</code>. If that is wrong, enter another.
             </p>
           )}
           {awaiting.earliestTokenExpiry && (
             <p className="mt-1">
-              Unless it does, the first of their tokens expires <RelativeTime at={awaiting.earliestTokenExpiry} />.
+              Their tokens are not renewed until it does, and the first expires{' '}
+              <RelativeTime at={awaiting.earliestTokenExpiry} />.
             </p>
           )}
         </Callout>

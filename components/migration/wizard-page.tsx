@@ -6,6 +6,7 @@ import { useState, type ReactNode } from 'react';
 import { keyOf } from '@/lib/kube/object';
 import type { Candidate, Inventory, Issue } from '@/lib/migration/api';
 import { assignmentsOf, destinationOf } from '@/lib/migration/assign';
+import { imageFieldError } from '@/lib/migration/image';
 import { count, plural } from '@/lib/numbers';
 import { send, useCall } from '../api/client';
 import { useSession } from '../api/queries';
@@ -35,7 +36,7 @@ export function WizardPage(): ReactNode {
     <Page
       trail={MIGRATIONS_TRAIL}
       title="Migrate to namespaces"
-      description="Nothing is written until you start the run, and control planes are served throughout."
+      description="Nothing is written until you start the run, and control planes keep working throughout."
     >
       <Loaded query={useCall('GET /migrations/inventory', {})}>
         {(inventory) => (cluster === undefined ? <Loading /> : <Wizard cluster={cluster} inventory={inventory} />)}
@@ -175,6 +176,7 @@ function InventoryScreen({ inventory }: { inventory: Inventory }): ReactNode {
 function ReviewScreen({ inventory, draft, edit }: DraftProps): ReactNode {
   const [image, setImage] = useState(draft.operatorImage);
   const [operator] = inventory.operators;
+  const imageError = operator && imageFieldError(draft.operatorImage);
   const body = {
     assignments: assignmentsOf(inventory.candidates, draft),
     defaultNamespace: draft.defaultNamespace || undefined,
@@ -206,7 +208,8 @@ function ReviewScreen({ inventory, draft, edit }: DraftProps): ReactNode {
           <Form onSubmit={() => edit({ operatorImage: image.trim() })} className="max-w-2xl">
             <Field
               label="Operator image"
-              hint={`The namespaced release, to start in place of ${operator.image}. Left empty, the operator stays stopped.`}
+              error={imageError}
+              hint={`The image of the namespaced operator, which replaces ${operator.image}. If you leave this empty, the operator stays stopped.`}
             >
               {(control) => (
                 <Input
@@ -221,18 +224,22 @@ function ReviewScreen({ inventory, draft, edit }: DraftProps): ReactNode {
         </Card>
       )}
       {manifests.error && <Callout tone="bad">{manifests.error.message}</Callout>}
-      <PlanReview
-        route="POST /migrations"
-        body={body}
-        verb="migrate"
-        actionFor={actionFor}
-        consequences="The operator is stopped, writes to the fleet are blocked, and the CRDs are deleted and created again. Every object is backed up first, and gets a new UID and creation time. It can be rolled back."
-        downloads={
-          <Button disabled={manifests.isPending} onClick={() => manifests.mutate()}>
-            <Download /> Manifests
-          </Button>
-        }
-      />
+      {imageError ? (
+        <Callout tone="info">The plan will appear once the operator image is valid or empty.</Callout>
+      ) : (
+        <PlanReview
+          route="POST /migrations"
+          body={body}
+          verb="migrate"
+          actionFor={actionFor}
+          consequences="The operator is stopped, writes to the fleet are blocked, and the CRDs are deleted and created again. Every object is backed up first, and gets a new UID and creation time. It can be rolled back."
+          downloads={
+            <Button disabled={manifests.isPending} onClick={() => manifests.mutate()}>
+              <Download /> Manifests
+            </Button>
+          }
+        />
+      )}
     </>
   );
 }

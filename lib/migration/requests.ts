@@ -1,17 +1,12 @@
 import { z } from 'zod';
 import { dnsLabel, objectName } from '../schemas/fields';
+import { IMAGE_RULE, isImage, LONGEST_IMAGE } from './image';
 
 /* What the migration API takes. */
 
 export const migrationParams = z.object({ id: dnsLabel });
 
-const operatorImage = z
-  .string()
-  .max(512)
-  .refine(
-    (image) => /^[a-z0-9][\w.\-/:@]*$/i.test(image),
-    'is not an image reference, such as example.com/operator:v1',
-  );
+const operatorImage = z.string().max(LONGEST_IMAGE).refine(isImage, `must be ${IMAGE_RULE}`);
 
 const options = {
   acknowledge: z.array(z.string().max(64)).max(16).optional(),

@@ -29,7 +29,7 @@ test.each([
 
 test.each([
   ['migrate run --default-namespace Team_A', /--default-namespace.*It contains "T"/],
-  ['migrate run --operator-image a;b', /--operator-image.*It is not an image reference/],
+  ['migrate run --operator-image a;b', /--operator-image.*It must be an image, such as/],
   ['migrate plan --naming other', /--naming.*qualified/],
   ['serve --system-group a.example,B.example', /--system-group.*contains "B"/],
 ])('%s is refused by name', (line, message) => expect(() => parse(...line.split(' '))).toThrow(message));
