@@ -72,7 +72,7 @@ test('two clusters are one live list, a control plane is copied between them, an
       await expect(state('prod').locator('[data-colour=red]')).toBeVisible();
       await dev.as(ADMIN).delete(cp('shop', 'original'));
       await expect(row('dev', 'original')).toHaveCount(0);
-      await expect(page.getByRole('main')).toContainText('Nothing is known of prod');
+      await expect(page.getByRole('main')).toContainText('Nothing can be listed from prod');
       await page.reload();
       await expect(state('prod')).toContainText('Down');
       await expect(state('prod').locator('[data-colour=red]')).toBeVisible();

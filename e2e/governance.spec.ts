@@ -117,12 +117,12 @@ test(
 
     await test.step('a limit stops the writer, which can still read and delete', async () => {
       await changeClass({ maxBytes: 4 * MIB });
-      await expect(card(page, 'Findings')).toContainText('A limit on size has been reached');
+      await expect(card(page, 'Findings')).toContainText('A size limit has been reached');
       expect(await write('more', 1)).toEqual(refused(`The class "${CLASS}" limits this control plane to 4 MiB`));
       expect(await inside('get configmap first-0')).toMatchObject({ ok: true });
       expect(await inside('delete configmap first-0')).toMatchObject({ ok: true });
       await changeClass({ maxBytes: 8 * MIB });
-      await expect(page.getByText('A limit on size has been reached')).toBeHidden();
+      await expect(page.getByText('A size limit has been reached')).toBeHidden();
       expect(await write('more', 1)).toMatchObject({ ok: true });
     });
 

@@ -186,7 +186,7 @@ test('where the API server does not trust the client, impersonation works, and n
   await expect.poll(() => passing.stderr).toContain('the path /planedeck of --public-url is not served');
   expect(replicas[0].stderr).not.toContain('is not served');
   await signIn(page, 'mallory', passing.url);
-  await expect(page.getByText('the cluster did not accept that')).toContainText('--oidc-impersonate');
+  await expect(page.getByText('the cluster did not accept its token')).toContainText('--oidc-impersonate');
   await passing.stop();
 
   const { url } = await serve(lone, 'untrusted', '--oidc-impersonate');

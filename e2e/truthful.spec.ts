@@ -17,7 +17,7 @@ test('a dialog that was sent stays, sends once, and its late failure is reported
   await button(page, 'Rotate credentials').click();
   await dialog.getByLabel(/to confirm/).fill('indexer');
   await button(dialog, 'Rotate credentials').dblclick();
-  await expect(dialog).toContainText('It cannot be called off');
+  await expect(dialog).toContainText('can no longer be cancelled');
   await expect(button(dialog, 'Cancel')).toBeDisabled();
   for (let presses = 0; presses < 3; presses++) await page.keyboard.press('Escape');
   await expect(dialog).toBeVisible();
@@ -75,9 +75,7 @@ test('a banner leads an admin to relink a restored organisation', async ({ page,
 
   await expect(page.getByText('1 namespace needs to be relinked')).toBeVisible();
   await page.getByRole('link', { name: 'Review', exact: true }).click();
-  await expect(card(page, 'Namespaces that the records no longer fit')).toContainText(
-    'an organisation, with a quota of 3',
-  );
+  await expect(card(page, 'Namespaces that need to be relinked')).toContainText('an organisation, with a quota of 3');
   await expectUsable(page);
   await button(page, 'Relink').click();
   await page.getByLabel(/to confirm/).fill('relink');

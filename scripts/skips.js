@@ -8,7 +8,7 @@ export function skipSummary(tests) {
   if (skipped.length === 0) return undefined;
   const reasons = skipped.map(({ fullName }) => {
     const [, what, needed] = /^(.*?) \(needs (.+?)\)/.exec(fullName) ?? [];
-    return { what: what ?? fullName, why: needed ? `for want of ${needed}` : 'with no reason given' };
+    return { what: what ?? fullName, why: needed ? `because they need ${needed}` : 'with no reason given' };
   });
   const parts = [...new Set(reasons.map(({ why }) => why))].map((why) => {
     const names = new Set(reasons.filter((each) => each.why === why).map(({ what }) => `"${what}"`));

@@ -13,6 +13,6 @@ test('nothing is said when every test ran', () => {
 test('skipped tests are named once, under what they lack', () => {
   const names = ['the chart (needs helm) lints', 'the chart (needs helm) installs', 'names (needs CRDs)', 'odd'];
   expect(skipSummary([...ran, ...names.map((fullName) => ({ fullName, status: 'skipped' }))])).toBe(
-    'Skipped 4 of 6 tests: for want of helm, "the chart"; for want of CRDs, "names"; with no reason given, "odd".',
+    'Skipped 4 of 6 tests: because they need helm, "the chart"; because they need CRDs, "names"; with no reason given, "odd".',
   );
 });

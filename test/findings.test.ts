@@ -57,7 +57,9 @@ test("the installation's faults are found once, for admins, and audit follows th
     1,
     {
       counts: { critical: 1, warning: 0, info: 0 },
-      limitations: ['strangers is unknown', 'impersonation is unknown'].map((words) => expect.stringContaining(words)),
+      limitations: ['unauthorised requests is unknown', 'impersonation is unknown'].map((words) =>
+        expect.stringContaining(words),
+      ),
     },
   ]);
 

@@ -197,7 +197,7 @@ test('credentials stay exposed after the cause has gone while Planedeck was stop
   expect(await statusWith(kept)).toBe(200);
 
   const rotate = async () => (await owners.anvil.post(`${cp('anvil', 'dev')}/rotate`)).body;
-  expect((await rotate()).stillExposed).toContain('has not ended');
+  expect((await rotate()).stillExposed).toContain('is still there');
   await kube.delete(REGISTRATIONS, borrower);
   await expect.poll(async () => (await admin.get('/findings?code=CrossNamespaceSecretRef')).body.total).toBe(0);
   expect(await pressing()).toEqual(['CredentialsExposed anvil/dev']);

@@ -174,8 +174,8 @@ function CloseExposureDialog({ clusterPath }: { clusterPath: string }): ReactNod
       change={directWrite('DELETE /exposures/{clusterPath}', { params: { clusterPath } })}
     >
       <p>
-        Planedeck cannot tell who made an account or a binding, so it takes your word. This removes the finding and the
-        list of what was found, and changes nothing inside the control plane.
+        Planedeck cannot tell who made an account or a binding, so it relies on your check. This removes the finding and
+        the list of what was found, and changes nothing inside the control plane.
       </p>
     </ChangeDialog>
   );

@@ -11,7 +11,7 @@ export function FindingsFrame({ children }: { children: ReactNode }): ReactNode 
   return (
     <Page
       title="Findings"
-      description="What could make control planes collide or stop working, however they were made."
+      description="Problems that could make control planes collide or stop working, including control planes made outside Planedeck."
     >
       <Tabs label="Findings" tabs={TABS} />
       {children}

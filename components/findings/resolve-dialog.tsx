@@ -99,8 +99,8 @@ function CopyChoice({ party, ...box }: { party: Party; value: boolean; onChange(
     <Checkbox {...box}>
       <code className="block wrap-anywhere">{keyOf(party)}</code>
       <span className="text-xs text-muted">
-        {party.asksForCopy && 'Its tenant has asked for a copy. '}A copy holds what every tenant wrote there. Without
-        one, it comes back empty.
+        {party.asksForCopy && 'Its tenant has asked for a copy. '}A copy holds what every tenant wrote there. Without a
+        copy, the control plane comes back empty.
       </span>
     </Checkbox>
   );

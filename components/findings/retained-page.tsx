@@ -113,7 +113,7 @@ function RetainedRow({ item, denied, isTicked, onTick, open }: RowProps): ReactN
     >
       <p>
         Planedeck gives the path to a temporary control plane under Destroy and deletes it, so that the operator erases
-        the data. That takes some seconds.
+        the data. That takes a few seconds.
       </p>
     </ChangeDialog>
   );
@@ -126,9 +126,9 @@ function RetainedRow({ item, denied, isTicked, onTick, open }: RowProps): ReactN
         </p>
         <p className="text-xs wrap-anywhere text-muted">
           {purging ? 'Being purged through' : 'Left by'}{' '}
-          <span className="font-mono">{keyOf(item) || 'someone, whose claim is unreadable'}</span>, claimed{' '}
-          <RelativeTime at={claimedAt} />
-          {underDestroy && !purging && '. It was deleted under Destroy, but Planedeck did not see that end.'}
+          <span className="font-mono">{keyOf(item) || 'an unknown owner, because the claim is unreadable'}</span>,
+          claimed <RelativeTime at={claimedAt} />
+          {underDestroy && !purging && '. It was deleted under Destroy, but Planedeck did not see the deletion finish.'}
         </p>
       </div>
       <ButtonLink denied={reattachDenied} href={form}>
@@ -141,7 +141,7 @@ function RetainedRow({ item, denied, isTicked, onTick, open }: RowProps): ReactN
       {awaitsRelink && (
         <div className="w-full">
           <Callout tone="warn">
-            {namespace} has been made again. If it was restored, a relink on the Status page gives it this data back, so
+            {namespace} has been recreated. If it was restored, a relink on the Status page gives it this data back, so
             do not purge it.
           </Callout>
         </div>

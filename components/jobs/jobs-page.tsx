@@ -28,7 +28,7 @@ export function JobsPage(): ReactNode {
         {({ items }) => (
           <Card title="Unfinished jobs" flush>
             <ul className="divide-y">
-              {items.length === 0 && <li className="p-4 text-muted">No job of yours is running or waiting.</li>}
+              {items.length === 0 && <li className="p-4 text-muted">You have no running or waiting jobs.</li>}
               {items.map((job) => (
                 <JobRow key={job.id} job={job} onCancel={() => choose(job.id)} />
               ))}

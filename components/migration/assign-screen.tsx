@@ -152,7 +152,7 @@ function Rules({ draft: { rules, defaultNamespace }, edit }: { draft: Draft; edi
       ))}
       <TextField
         label="Default namespace"
-        hint="A choice in the table wins, then the first rule that fits, then this. Objects that nothing uses go here too."
+        hint="This is used when a control plane has no namespace in the table and matches no rule. Objects that nothing uses go here too."
         error={fault ? `It ${fault}.` : undefined}
         value={defaultNamespace}
         onChange={(text) => edit({ defaultNamespace: text.trim() })}
@@ -210,7 +210,8 @@ function MappingFile({ inventory: { candidates }, draft, edit }: DraftProps): Re
   return (
     <Card title="Mapping file">
       <p className="text-muted">
-        CSV with the columns <code>name</code> and <code>namespace</code>, or YAML or JSON that maps one to the other.
+        CSV with the columns <code>name</code> and <code>namespace</code>, or YAML or JSON that maps names to
+        namespaces.
       </p>
       <div className="flex flex-wrap gap-2">
         <FileButton onPick={reading.mutate}>Import a file</FileButton>

@@ -118,7 +118,7 @@ export function Cleanup({ migration }: { migration: MigrationView }): ReactNode 
   );
 }
 
-const CLEAN_UP_FIRST = 'Delete its unused management namespaces first, as only the backup lists them.';
+const CLEAN_UP_FIRST = 'Delete the unused management namespaces first, because only the backup lists them.';
 
 export function DeleteBackup({ migration, refresh }: { migration: MigrationView; refresh(): unknown }): ReactNode {
   const { id } = migration;

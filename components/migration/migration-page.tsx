@@ -172,7 +172,7 @@ function WhereaboutsTable({ rows = [] }: { rows?: Whereabouts[] }): ReactNode {
         rows={rows.toSorted((a, b) => Number(b.needsAction) - Number(a.needsAction))}
         columns={COLUMNS}
         keyOf={({ clusterPath }) => clusterPath}
-        empty="It concerned no control plane"
+        empty="No control planes were involved"
       />
     </Card>
   );

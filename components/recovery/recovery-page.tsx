@@ -174,8 +174,9 @@ function RecoverDialog({
       onDone={onDone}
     >
       <p>
-        This creates what the saved state <code>{from}</code> has and this cluster lacks, and then fills the control
-        planes from their snapshots. It changes no object that exists, and you can repeat it if it is cut short.
+        This creates everything in the saved state <code>{from}</code> that is missing from this cluster, and then fills
+        the control planes from their snapshots. It does not change existing objects, and you can repeat it if it is
+        interrupted.
       </p>
     </ChangeDialog>
   );

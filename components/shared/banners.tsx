@@ -20,8 +20,8 @@ export function Banners(): ReactNode {
     <>
       {(unreachable || session?.stale) && (
         <Callout tone="warn" title="What you see may be stale">
-          {unreachable ? error?.message : 'Planedeck has lost its watch on the API server.'} This page catches up by
-          itself.
+          {unreachable ? error?.message : 'Planedeck has lost its connection to the API server.'} This page catches up
+          by itself.
         </Callout>
       )}
       {session?.scope === null && !session.stale && !session.migration && (
@@ -56,9 +56,9 @@ function UnlinkedBanner({ session: { unlinked, platformAdmin } }: { session: Ses
       title={`${plural(unlinked, 'namespace')} ${unlinked === 1 ? 'needs' : 'need'} to be relinked`}
       action={platformAdmin && !isThere && <ButtonLink href="/status">Review</ButtonLink>}
     >
-      Planedeck&apos;s records no longer fit, as happens after a restore. Nothing in those namespaces has been removed.
-      Their projects, quotas and kubeconfigs wait for a platform admin, and so do the roles that their members inherit
-      in projects.
+      These namespaces no longer match Planedeck&apos;s records, which happens after a restore. Nothing in them has been
+      removed. Their projects, quotas and kubeconfigs wait for a platform admin, and so do the roles that their members
+      inherit in projects.
     </Callout>
   );
 }

@@ -16,6 +16,8 @@ export function CatchingUp({ stale }: { stale?: boolean }): ReactNode {
   const session = useSession().data;
   if (!stale || session?.stale) return null;
   return (
-    <Callout tone="info">A change has touched many control planes, and some have not been looked at again yet.</Callout>
+    <Callout tone="info">
+      A change has touched many control planes, and Planedeck has not checked all of them again yet.
+    </Callout>
   );
 }

@@ -89,7 +89,7 @@ function Trouble({ standing, here, path }: { standing: Standing; here: string; p
   const { cluster, state, reply } = standing;
   const better = originToOpen(standing, location.origin);
   const text = better
-    ? `Its link is to ${cluster.origin}, which a browser takes for another site than ${location.hostname}. Open this page at ${better}.`
+    ? `Its link is to ${cluster.origin}, which a browser treats as a different site from ${location.hostname}. Open this page at ${better}.`
     : explain(standing, `${here}=${location.origin}`);
   if (!text) return null;
   const action = cluster.origin && (
@@ -148,7 +148,7 @@ export function MergedList({ standings, page, onMove, empty, children }: ListPro
   if (missing.length === 0) return empty;
   const answered = standings.filter(({ reply }) => reply);
   return (
-    <EmptyState icon={CircleAlert} title={`Nothing is known of ${namesOf(missing)}`}>
+    <EmptyState icon={CircleAlert} title={`Nothing can be listed from ${namesOf(missing)}`}>
       {answered.length > 0 && `There is nothing to list from ${namesOf(answered)}.`}
     </EmptyState>
   );

@@ -147,7 +147,7 @@ function Nothing({ isFiltered, isPaged, page, user }: NothingProps): ReactNode {
   if (!isFiltered) return <NoActivity />;
   return (
     <EmptyState icon={History} title="Nothing matches">
-      {user ? 'Give the whole name. A named token goes by token:NAME.' : 'Try fewer filters, or other dates.'}
+      {user ? 'Enter the full name. For a named token, enter token:NAME.' : 'Try fewer filters, or other dates.'}
     </EmptyState>
   );
 }

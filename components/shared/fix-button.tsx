@@ -17,7 +17,7 @@ const FIX_TEXTS: Record<Fix, { action: string; effect: string }> = {
   },
   'pin-path': {
     action: 'Pin the path',
-    effect: 'This writes down the cluster path that it already has. Its URL and its data stay as they are.',
+    effect: `This writes the current cluster path into the control plane's spec. Its URL and its data stay as they are.`,
   },
   'add-grant': {
     action: 'Add the grant',

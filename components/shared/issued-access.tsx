@@ -27,7 +27,7 @@ export function isLasting({ tokens, downloads, credentials }: IssuedAccess): boo
 export function IncompleteUsage(): ReactNode {
   return (
     <Callout tone="warn" title="Downloads and credentials may be missing here">
-      A record of use cannot be read. A platform admin can see which one on the Status page.
+      A usage record cannot be read. A platform admin can see which one on the Status page.
     </Callout>
   );
 }
@@ -160,7 +160,10 @@ export function EndAccessDialog({ title, holdings, children }: Props): ReactNode
       )}
       {credentials.length > 0 && (
         <>
-          <Callout tone="warn" title="No revocation reaches what was made inside">
+          <Callout
+            tone="warn"
+            title="Revoking access does not remove credentials that were made inside a control plane"
+          >
             Connect to each control plane from its Access tab, and delete what is not needed any more.
           </Callout>
           <InsideCredentials items={credentials} />

@@ -31,13 +31,13 @@ export function SettingsFields({
         hint={
           destroys
             ? 'Deleting it erases everything in it, for good.'
-            : 'Deleting it keeps its data, and the same name brings that back.'
+            : 'Deleting it keeps its data, and creating one with the same name brings the data back.'
         }
         none={chosen ? `Follow the class (now ${inherited})` : 'Default (Retain)'}
         options={DELETION_POLICIES}
         {...bind('deletionPolicy')}
       />
-      <TextField label="Labels" hint="One key=value to a line." rows={3} {...bind('labels')} />
+      <TextField label="Labels" hint="Write one key=value on each line." rows={3} {...bind('labels')} />
     </>
   );
 }

@@ -18,8 +18,8 @@ export function SnapshotUsageBar({ usage }: { usage: SnapshotUsage }): ReactNode
       <p className="text-xs text-muted">All its projects share this limit. Each snapshot counts as at least 1 MiB.</p>
       {limitBytes - usedBytes < LEAST_CHARGE && (
         <Callout tone="warn">
-          There is no room for more. Delete snapshots, also under Recently deleted, or ask a platform admin to raise the
-          limit. You can still restore, without an undo.
+          There is no room for more. Delete snapshots, including those under Recently deleted, or ask a platform admin
+          to raise the limit. You can still restore a snapshot, but you cannot undo that restore.
         </Callout>
       )}
     </div>

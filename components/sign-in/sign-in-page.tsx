@@ -28,7 +28,7 @@ export function SignInPage(): ReactNode {
     return (
       <main>
         <PlainFrame title={`You are signed in${toCluster}`}>
-          <p className="text-muted">Close this tab. The one that you were working in is as you left it.</p>
+          <p className="text-muted">You can close this tab, and continue in the one where you were working.</p>
         </PlainFrame>
       </main>
     );
@@ -70,8 +70,8 @@ export function CliSignInPage(): ReactNode {
     <main>
       <PlainFrame title={`Sign in the CLI${toCluster}`}>
         <p className="wrap-anywhere">
-          A program on this machine asks to act as <code className="font-medium">{user}</code> for 12 hours. Go on only
-          if you have just run <code>planedeck login</code> or kubectl.
+          A program on this machine asks to act as <code className="font-medium">{user}</code> for 12 hours. Continue
+          only if you have just run <code>planedeck login</code> or kubectl.
         </p>
         {approve.error && <Callout tone="bad">{approve.error.message}</Callout>}
         <Button tone="primary" disabled={!user || approve.isPending} onClick={() => approve.mutate()}>

@@ -32,7 +32,7 @@ export function KeyCard({ onDone }: { onDone(): void }): ReactNode {
   return (
     <>
       <Callout tone={headline ? 'warn' : 'info'} title={headline} action={button}>
-        If this cluster is lost, its snapshots can be read only with a copy of their key. The key opens every
+        If this cluster is lost, its snapshots can be read only with a copy of their key. The key decrypts every
         tenant&apos;s Secrets, so keep it safe, and apart from the store.
       </Callout>
       {save.error && <Callout tone="bad">{save.error.message}</Callout>}

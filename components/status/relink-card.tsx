@@ -43,7 +43,7 @@ export function RelinkCard({ onDone }: { onDone(): void }): ReactNode {
   );
 
   return (
-    <Card title="Namespaces that the records no longer fit" action={actions} flush>
+    <Card title="Namespaces that need to be relinked" action={actions} flush>
       <ul className="divide-y">
         {data.items.map((item) => (
           <li key={item.name} className="grid gap-1 px-4 py-3 wrap-anywhere">

@@ -43,7 +43,7 @@ export function Dialog({ title, verb, dismissal = 'Cancel', tone = 'primary', ch
     return () => opener?.focus();
   }, [opener]);
   const isReady = canSubmit && !isBusy;
-  const note = whileBusy || 'Sent. It cannot be called off now.';
+  const note = whileBusy || 'The request has been sent, and can no longer be cancelled.';
 
   return (
     <dialog

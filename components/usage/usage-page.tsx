@@ -148,11 +148,11 @@ function Panels({ report, view, onChange }: Props): ReactNode {
         <OffsetPager offset={offset} total={total} onMove={(to) => onChange({ offset: to ? String(to) : undefined })} />
       </Card>
       <p className="text-xs text-muted">
-        Requests and errors are those through Planedeck&apos;s proxy. Hours are how long control planes existed,
-        including those that have since been deleted or moved. {!since && 'No history has been stored yet.'}
+        Requests and errors count only what goes through Planedeck&apos;s proxy. Hours are how long control planes
+        existed, including those that have since been deleted or moved. {!since && 'No history has been stored yet.'}
         {since &&
           since > (days[0]?.day ?? '') &&
-          `The history began on ${dayName(since)}, and has nothing of the control planes that were deleted before then.`}
+          `The history began on ${dayName(since)}, and does not include control planes that were deleted before then.`}
       </p>
     </>
   );

@@ -30,7 +30,7 @@ export const grantTimes = {
   ended: z.object(bounds).optional(),
 };
 
-export const accessGrantSchema = namedObject('AccessGrant', {
+const accessGrantSchema = namedObject('AccessGrant', {
   ...grantFactsSchema.shape,
   ...grantTimes,
   /** False if the bounds of its times leave open whether it held in the period that was asked for. */
@@ -38,7 +38,7 @@ export const accessGrantSchema = namedObject('AccessGrant', {
 });
 export type AccessGrant = z.infer<typeof accessGrantSchema>;
 
-export const omissionSchema = namedObject('AccessHistoryOmission', {
+const omissionSchema = namedObject('AccessHistoryOmission', {
   tenant: z.string().optional(),
   from: z.string().optional(),
   until: z.string().optional(),

@@ -33,7 +33,7 @@ export interface Held extends GrantFacts {
 export type SourceType = 'binding' | 'token' | 'downloads' | 'credentials';
 export const sourceName = (type: SourceType, id: string): string => `${type}:${id}`;
 
-export function isPlatformAdminRule({ verbs, apiGroups, resources, resourceNames }: PolicyRule): boolean {
+function isPlatformAdminRule({ verbs, apiGroups, resources, resourceNames }: PolicyRule): boolean {
   const { verb, group, resource } = PLATFORM_ADMIN;
   return covers(verbs, verb) && covers(apiGroups, group) && covers(resources, resource) && !resourceNames?.length;
 }

@@ -54,7 +54,7 @@ export function mayLackCredentials({ credentials }: PathUsage): boolean {
 
 /** Why a control plane could be in use without the proxy seeing it, if it could. It follows "because". */
 export function unseenUseOf({ isUnknown, downloads, credentials }: ReportedUsage, now: number): string | undefined {
-  if (isUnknown) return 'its record of use cannot be read';
+  if (isUnknown) return 'its usage record cannot be read';
   if (downloads.some((each) => stillWorks(each, now))) return 'a shared kubeconfig that was downloaded still works';
   return credentials.length > 0 ? 'credentials that bypass the proxy were made inside it' : undefined;
 }

@@ -9,7 +9,7 @@ import { denials } from '../schemas/replies';
 export { ADDON_STATES, type AddonStanding, type AddonState } from '../schemas/addon';
 
 /** `Invalid` means that its manifests cannot be read. Control planes then keep what they have. */
-export const ROLLOUT_PHASES = ['Rolling', 'Stopped', 'Complete', 'Invalid'] as const;
+const ROLLOUT_PHASES = ['Rolling', 'Stopped', 'Complete', 'Invalid'] as const;
 export type RolloutPhase = (typeof ROLLOUT_PHASES)[number];
 
 const addonViewSchema = namedObject('AddonView', {

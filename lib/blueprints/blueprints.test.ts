@@ -199,7 +199,7 @@ describe('a control plane from a blueprint', () => {
   it('is refused for an invalid selector without a word of what that names', () => {
     const invalid = blueprint({ namespaceSelector: { matchExpressions: [{ key: 'globex', operator: 'NotIn' }] } });
     const reason = 'Its namespace selector is not valid.';
-    expect(() => made(invalid, undefined)).toThrow(`until it is mended. ${reason}`);
+    expect(() => made(invalid, undefined)).toThrow(`until it is fixed. ${reason}`);
     expect(viewOf(invalid, fleetOf(), 'all', false).problems).toMatchObject([{ message: reason }]);
   });
 

@@ -39,7 +39,7 @@ export interface Instance {
 export function renderChecked(blueprint: AnyBlueprint, variant: string | undefined): ReturnType<typeof render> {
   const [fault] = offeredProblems(blueprint);
   if (!fault) return render(blueprint.spec, variant);
-  const message = `The blueprint "${blueprint.metadata.name}" cannot be used until it is mended. ${fault.message}`;
+  const message = `The blueprint "${blueprint.metadata.name}" cannot be used until it is fixed. ${fault.message}`;
   throw new AppError('Invalid', message, { field: 'blueprint' });
 }
 
@@ -79,9 +79,9 @@ export function withOwnRegistration(instance: Instance, fleet: Pick<Fleet, 'regi
   return isAskedFor ? instance : { ...instance, registration: controllersRegistration(input) };
 }
 
-export const registrationRef = ({ namespace, name }: Ref): Ref => ({ namespace, name: `${name}-services` });
+const registrationRef = ({ namespace, name }: Ref): Ref => ({ namespace, name: `${name}-services` });
 
-export function registrationFor(controlPlane: Ref, { registration }: Rendering): Registration | undefined {
+function registrationFor(controlPlane: Ref, { registration }: Rendering): Registration | undefined {
   if (!registration) return undefined;
   const { metadata, spec } = registration;
   const { namespace, name } = registrationRef(controlPlane);

@@ -49,7 +49,7 @@ export function selects({ selector: { variants } }: Patch, variant: string | und
 }
 
 /** A patched copy. What it throws is a phrase that follows the patch's name. */
-export function applyPatch<T extends Template>(template: T, { selector: { kind }, jsonPatches }: Patch): T {
+function applyPatch<T extends Template>(template: T, { selector: { kind }, jsonPatches }: Patch): T {
   const patched = JSON.parse(JSON.stringify(template)) as T;
   for (const operation of jsonPatches) {
     const fault = operationFault(kind, operation);

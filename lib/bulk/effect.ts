@@ -28,7 +28,7 @@ export function idleReason(
   switch (action.type) {
     case 'label':
       return Object.entries(action.labels).every(([key, value]) => (labels?.[key] ?? null) === value)
-        ? 'Its labels are so already.'
+        ? 'Its labels already match.'
         : undefined;
     case 'extend': {
       if (Number.isNaN(expiryOf(controlPlane))) return undefined;

@@ -108,7 +108,7 @@ export function holdsPath(claims: Claims, controlPlane: Ref, path: string): bool
   return isHeldBy(claims.of(path), claims.holderFor(controlPlane));
 }
 
-export const RELINK_ADVICE = 'A platform admin can put that right on the Status page, or with "planedeck relink".';
+export const RELINK_ADVICE = 'A platform admin can fix that on the Status page, or with "planedeck relink".';
 
 /** The claim is this control plane's in all but its namespace's UID, as after a restore. */
 export function isFromEarlierNamespace(claim: Claim | undefined, holder: Holder): boolean {

@@ -130,7 +130,7 @@ export function deletionEffects(controlPlane: ControlPlane, fleet: Fleet): Effec
   const path = pathOf(controlPlane);
   const data = { what: 'control plane', part: 'data', name: keyOf(metadata), pin: `${metadata.uid} ${path}` };
   if (policyOf(controlPlane, fleet) === 'Destroy')
-    return [{ type: 'erased', ...data, note: 'This cannot be undone, and the cluster path is never given again.' }];
+    return [{ type: 'erased', ...data, note: 'This cannot be undone, and the cluster path is never reused.' }];
   if (ownsItsData(controlPlane, fleet))
     return [{ type: 'kept', ...data, note: 'Recently deleted can bring it back until someone purges it.' }];
   const note =

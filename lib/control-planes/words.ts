@@ -3,7 +3,7 @@ import type { DeletionPolicy } from '../schemas/enums';
 /* For the pages and the CLI, so it loads no schema. */
 
 export const KUBECTL_NOT_HELD =
-  'The admission webhook is off or out of date, so kubectl is not held: it can still delete this control plane, or lift the protection.';
+  'The admission webhook is off or out of date, so kubectl can still delete this control plane, or lift the protection.';
 
 export function expiryOutcome(policy: DeletionPolicy): string {
   return policy === 'Destroy'

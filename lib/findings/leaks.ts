@@ -103,7 +103,7 @@ const HOW: Record<ExposureCause['code'], string> = {
   ClusterPathShared: 'Another control plane has used its cluster path.',
   ReservedClusterPath: 'A control plane has used this path, which is reserved for the shared API server.',
   EndpointPathMismatch: "Another control plane's Endpoint has led to its cluster path.",
-  ManagementNamespaceShared: 'Its kubeconfig has been kept in a namespace that was not its own alone.',
+  ManagementNamespaceShared: 'Its kubeconfig has been kept in a namespace that it shared with something else.',
   HostnameShared: 'Another route has sent its requests to a Service that is not the shared API server.',
   EndpointHostUnknown: 'One of its URLs has led to a host that is not known to be the shared API server.',
   CrossNamespaceSecretRef: "Another tenant's Registration has named its kubeconfig Secret.",
@@ -140,7 +140,7 @@ export function pathFindings(clusterPath: string, fleet: Fleet): Finding[] {
     for (const observation of observationsAt(clusterPath, fleet)) {
       const remedy = isReserved
         ? `With the shared server's own credentials, ${observation.code === 'CredentialsExposed' ? `${BY_HAND}, and ` : ''}remove the accounts, bindings and tokens at that path that you do not know. Then mark this as done.`
-        : 'Bring the control plane back or reattach its data, and follow the finding that it then has. Or purge the data, under Retained data.';
+        : 'Bring the control plane back or reattach its data, and follow the finding that then appears for it. Or purge the data, under Retained data.';
       findings.push(findingOf(subject, { ...observation, remedy: observation.remedy ?? remedy }));
     }
   }

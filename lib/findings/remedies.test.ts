@@ -170,7 +170,7 @@ const REMEDIES = {
     [
       'an unreadable claim',
       both(plain(), unreadable),
-      /^Change nothing here.* mend the claim/,
+      /^Change nothing here.* repair the claim/,
       (w) => w.claim('dev', DEV),
     ],
   ],
@@ -232,7 +232,7 @@ const REMEDIES = {
     [
       'the older',
       oneHostname({ [DEV]: 'one', 'b/dev': 'two' }),
-      /it stays.* give it up/,
+      /it stays.* give the other one a different hostname/,
       startAfresh('b/dev', { className: 'edge' }),
     ],
     [
@@ -502,7 +502,7 @@ const REMEDIES = {
     [
       "the operator's route",
       (w) => w.applyBehindGateway(DEV),
-      /Add a ReferenceGrant beside the Service/,
+      /Add a ReferenceGrant in the Service's namespace/,
       (w) => w.network.grants.set(repair(w, 'add-grant').grants[0]),
     ],
   ],
@@ -622,7 +622,7 @@ const REMEDIES = {
     [
       'an unreadable claim',
       unreadable,
-      /mend the claim/,
+      /repair the claim/,
       (w) => [w.namespace('a'), w.claim('dev', DEV), w.user.create(DEV)],
     ],
   ],

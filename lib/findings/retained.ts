@@ -37,7 +37,7 @@ export function describeRetained(clusterPath: string, fleet: Fleet): RetainedPat
 /** What a purge erases. The claim's date tells this data from what a later control plane may leave at the same path. */
 export function purgeEffects({ path, holder, claimedAt }: Claim, snapshots: SnapshotJournal[]): Effect[] {
   const pin = `${holder && holderKey(holder)} ${claimedAt}`;
-  const note = 'This cannot be undone, and a purged path is never given again.';
+  const note = 'This cannot be undone, and a purged path is never reused.';
   return [
     { type: 'erased', what: 'cluster path', part: 'data', name: path, pin, note },
     ...snapshotErasures(snapshots, []),

@@ -8,4 +8,4 @@ export const BYPASSES = [
 export const BYPASS_LEAD = "These credentials do not go through Planedeck's proxy, so they can still write:";
 
 export const FREEZE_WITHOUT_WEBHOOK =
-  "Planedeck's admission webhook is not holding kubectl, so a member can still delete this control plane with kubectl, which under Destroy erases its data.";
+  "Planedeck's admission webhook is off or out of date, so a member can still delete this control plane with kubectl, which under Destroy erases its data.";

@@ -59,7 +59,7 @@ describe('a new control plane', () => {
 
   test.each([
     [{ x: {}, y: {} }, undefined, 'Choose one of these classes: x, y.'],
-    [{}, undefined, 'No class exists yet, so name none.'],
+    [{}, undefined, 'No class exists yet, so leave the class out.'],
     [{ x: {}, y: {} }, ['x', 'typo'], 'Choose one of these classes: x.'],
   ])('that misspells its class among %j, held to %j, is told: %s', (classes, allowed, wayOn) => {
     const input = { namespace: 'a', name: 'dev', className: 'typo' };

@@ -16,7 +16,7 @@ import { problem, type Problem } from './problem';
 const CLASSES_NAMED = 20;
 
 const REASONS: Record<NonNullable<ClassChoice['requiredBy']>, string> = {
-  tenant: 'this tenant is held to a list of classes',
+  tenant: 'this tenant may use only certain classes',
   limits: 'classes set limits here',
   default: 'the platform has marked a default',
 };
@@ -29,7 +29,9 @@ const wayOn = ({ offered }: ClassChoice): string =>
 /** The way on from a class that does not exist. */
 export function otherClassesIn(namespace: string | undefined, fleet: Fleet): string {
   const choice = classChoiceIn(namespace, fleet);
-  return choice.offered.length > 0 || choice.requiredBy ? wayOn(choice) : 'No class exists yet, so name none.';
+  return choice.offered.length > 0 || choice.requiredBy
+    ? wayOn(choice)
+    : 'No class exists yet, so leave the class out.';
 }
 
 /** Whether a control plane may be in its namespace with the class that it names, or with none. */
@@ -64,6 +66,6 @@ export function classAnnotationProblems(
   if (!isDefaultClass(object) || isDefaultClass(previous)) return [];
   const other = [...fleet.classes.values()].find((each) => isDefaultClass(each) && each.metadata.name !== name);
   if (!other) return [];
-  const message = `The class "${other.metadata.name}" is the default, and there can be only one. Take the mark off it first.`;
+  const message = `The class "${other.metadata.name}" is the default, and there can be only one. Stop making that class the default first.`;
   return [problem('Conflict', 'default', message)];
 }

@@ -178,7 +178,7 @@ function updateProblems(object: Guarded, previous: Guarded, world: World, repair
         `The cluster path cannot change from "${pathOf(previous)}". Leave it out to keep that one.`,
       ),
     ];
-  // Its Endpoint still names the old path, and can be mended only after this. Whatever else changes is judged as usual.
+  // Its Endpoint still names the old path, and can be corrected only after this. Whatever else changes is judged as usual.
   const ofPath = newPathProblems(object, world, repair);
   if (ofPath.some(({ blocking }) => blocking)) return ofPath;
   return [...ofPath, ...addedTo({ ...previous, spec: { ...previous.spec, virtual: object.spec.virtual } })];

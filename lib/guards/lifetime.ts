@@ -74,7 +74,7 @@ function expiryProblems(object: ControlPlane, fleet: Fleet, previous: ControlPla
   const isGrace = isOwedGrace && expiry <= Date.now() + GRACE_SECONDS * 1000 + SLACK_MS;
   const isLimited = !isShortened && !isGrace;
   if (isLimited && (Number.isNaN(maxLifetime) || (Number.isNaN(defaultLifetime) && expiry === Infinity)))
-    return refuse('Invalid', `${subject} has an unreadable lifetime. Ask a platform admin to mend it under Classes.`);
+    return refuse('Invalid', `${subject} has an unreadable lifetime. Ask a platform admin to fix it under Classes.`);
   if (isLimited && expiry > Date.now() + maxLifetime * 1000 + SLACK_MS)
     return refuse(
       'LifetimeTooLong',
@@ -84,7 +84,9 @@ function expiryProblems(object: ControlPlane, fleet: Fleet, previous: ControlPla
   const fate = destroys(object, fleet) ? 'erases' : 'keeps';
   const state = isProtected(object) ? 'protected' : fleet.freezeOf(object) && 'frozen';
   const holder = state ? `it is ${state}` : gitOpsToolOf(object) && `${gitOpsToolOf(object)} manages it`;
-  const when = holder ? `will not delete it while ${holder}. It does a day after that has ended` : 'deletes it at once';
+  const when = holder
+    ? `will not delete it while ${holder}. It will do so a day after that has ended`
+    : 'deletes it at once';
   const message = `Its expiry has passed, so Planedeck ${when}, which ${fate} its data.`;
   return [{ ...problem('Invalid', 'expiresIn', message), blocking: false }];
 }

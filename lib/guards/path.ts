@@ -34,7 +34,7 @@ export function pathProblems(controlPlane: ControlPlane, { claims, fleet }: Worl
   if (claim && !claim.holder)
     return refuse(
       'ClusterPathClaimed',
-      'has a claim that is unreadable, so it stays closed. The Status page tells a platform admin how to mend that',
+      'has a claim that is unreadable, so it stays closed. The Status page tells a platform admin how to repair the claim',
     );
   if (isFromEarlierNamespace(claim, claims.holderFor(controlPlane.metadata))) {
     const reason = `was claimed in an earlier namespace of this name, as happens after a restore. ${RELINK_ADVICE}`;
@@ -68,7 +68,7 @@ export function newPathProblems(controlPlane: ControlPlane, world: World, rights
   const isGone = claim?.destroyed || (own && claim?.underDestroy && !reattaches);
   if (isGone && (rights.platformAdmin || own || isEarlierPath(metadata, path, claims))) {
     const free = choosePath(metadata, fleet, claims).value;
-    const message = `The cluster path "${path}" was deleted under Destroy, and is never given again. Leave the path out, or use "${free}".`;
+    const message = `The cluster path "${path}" was deleted under Destroy, and is never reused. Leave the path out, or use "${free}".`;
     return [problem('ClusterPathDestroyed', 'clusterPath', message)];
   }
   // Checked before the rest and alone, so that a tenant cannot use it to learn which paths exist.

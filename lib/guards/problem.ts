@@ -11,7 +11,7 @@ import type { ControlPlane } from '../schemas/kplane';
 /** No message names another control plane or its namespace: whoever reads it may be a tenant. */
 export const problemSchema = namedObject('Problem', {
   ...diagnostic(errorCodeSchema),
-  /** The request's field that can mend it. */
+  /** The field of the request to change in order to fix it. */
   field: z.string().optional(),
   /** False for something to know, which refuses nothing. */
   blocking: z.boolean(),

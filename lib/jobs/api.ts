@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { namedObject } from '../named-object';
 
-export const JOB_KINDS = [
+const JOB_KINDS = [
   'migration',
   'move',
   'bulk change',

@@ -8,7 +8,7 @@ export interface Contender {
 }
 
 /** How many jobs run at once while all of them are quick. */
-export const SLOTS = 4;
+const SLOTS = 4;
 /** A job that has run for this long is slow, and gives its slot up to any tenant that has nothing running. */
 export const SLOW_AFTER_MS = 5_000;
 /** Slow jobs still use memory and sockets, so these limits count them too. */

@@ -362,7 +362,7 @@ const REMEDIES = {
     [
       'the same',
       ask({ operatorImage: 'old' }),
-      /Name the namespaced release, or name none/,
+      /Give the image of the namespaced release, or give no image/,
       ask({ operatorImage: 'new' }),
       noImage,
     ],
@@ -372,7 +372,7 @@ const REMEDIES = {
     [
       'no image',
       both(dev, noImage),
-      /Name the namespaced release now, or start it/,
+      /Give the image of the namespaced release now, or start it/,
       ask({ operatorImage: 'new' }),
       startOperator,
     ],
@@ -407,7 +407,7 @@ const REMEDIES = {
     [
       'carried over',
       add('dev', {}, {}, { finalizers: ['example.com/hold'] }),
-      /Stop it for the duration/,
+      /stop it until the run has ended/,
       afterwards((w) => expect(w.plane('a/dev').metadata.finalizers).toEqual(['example.com/hold'])),
     ],
   ],
@@ -527,7 +527,7 @@ const REMEDIES = {
     [
       'shared',
       both(moving, add('a/web', { endpointRef: { name: 'dev-endpoint' } }, null)),
-      /Give what stays an Endpoint of its own/,
+      /give the object that stays an Endpoint of its own/,
       (w) => w.user.useOwnEndpoint('a/web'),
     ],
   ],
@@ -556,7 +556,12 @@ const REMEDIES = {
     ],
   ],
   NotBroughtBack: [
-    ['moved on', rollingBack((w) => w.user.move('b/dev', 'c')), /move it from where it is now/, moveOn('c/dev', 'a')],
+    [
+      'moved on',
+      rollingBack((w) => w.user.move('b/dev', 'c')),
+      /start a new move from where it is now/,
+      moveOn('c/dev', 'a'),
+    ],
   ],
   OperatorMemory: [
     [

@@ -21,13 +21,14 @@ interface CiForm {
 export const CI_FORMS: Record<CiSystemName, CiForm> = {
   github: {
     idLabel: 'Repository ID',
-    idHint: '"gh api repos/OWNER/NAME --jq .id" prints it. A name would not do, since it can pass to someone else.',
+    idHint:
+      '"gh api repos/OWNER/NAME --jq .id" prints it. A name is not enough, because someone else could take it later.',
     example: 'event_name=pull_request',
     ofBranch: (branch) => ({ ref: branch.startsWith('refs/') ? branch : `refs/heads/${branch}` }),
   },
   gitlab: {
     idLabel: 'Project ID',
-    idHint: "It is in the project's general settings. A path would not do, since it can pass to someone else.",
+    idHint: "It is in the project's general settings. A path is not enough, because someone else could take it later.",
     example: 'ref_protected=true',
     // GitLab gives a tag of the same name the same ref.
     ofBranch: (branch) => ({ ref: branch.replace(/^refs\/heads\//, ''), ref_type: 'branch' }),

@@ -47,7 +47,7 @@ export function systemOf(issuer: string): CiSystemName | undefined {
   return (Object.keys(CI_SYSTEMS) as CiSystemName[]).find((name) => CI_SYSTEMS[name].issuers.test(issuer));
 }
 
-export const MOST_CLAIMS = 16;
+const MOST_CLAIMS = 16;
 const LONGEST_VALUE = 500;
 const CHECKED_ANYWAY = ['iss', 'aud', 'exp', 'nbf', 'iat', 'jti'];
 /** The subjects of GitHub and GitLab. Their users choose the parts, which are names or are common to all repositories. */

@@ -40,7 +40,7 @@ export const CODES = {
     ),
     ...blocker(
       'Control planes share one cluster path, and so their data.',
-      `Keep the one that holds the claim on the path, or any one if none does. For each other: set ${RETIRE}. After the migration, rotate the credentials of the one that stays.`,
+      `Keep the one that holds the claim on the path, or any one if none does. For each of the others, set ${RETIRE}. After the migration, rotate the credentials of the one that stays.`,
     ),
   },
   ClusterPathDestroyed: {
@@ -94,16 +94,16 @@ export const CODES = {
     ),
     ...caveat(
       'A hostname is shared, and the oldest route takes all of its traffic.',
-      'Keep it for one. Give each other an Endpoint under a new name, with a hostname of its own there and in its route.',
+      'Keep the hostname for one control plane. Give each of the others an Endpoint under a new name, with a hostname of its own there and in its route.',
     ),
   },
   CredentialsExposed: critical(
     "Someone else may hold a control plane's credentials",
-    'Whoever got them is still an admin of its data, even if the cause has ended.',
-    'An owner can rotate the credentials on its Access tab. If the finding stays after that, the cause still stands, and a platform admin has to end it first.',
+    'Whoever got the credentials is still an admin of its data, even if the cause has been removed.',
+    'An owner can rotate the credentials on its Access tab. If the finding stays after that, the cause is still there, and a platform admin has to remove it first.',
   ),
   ResolutionUnfinished: critical(
-    'The resolution of a shared path has not ended',
+    'The resolution of a shared path is unfinished',
     'An evicted control plane may be missing, or its kubeconfig may still work.',
     'If it was interrupted, resolve the path again, which does only what is left. Or abandon the resolution.',
   ),
@@ -187,7 +187,7 @@ export const CODES = {
     status: 422,
     ...warning(
       'A class is not allowed in its tenant',
-      'It keeps running, outside the rules that its tenant is now held to.',
+      'It keeps running, outside the rules that now apply to its tenant.',
       "Edit it and choose a class that is allowed, or ask for its class to be added to the tenant's list. If the new class has a maximum lifetime, also set an expiry within that.",
     ),
     ...blocker(
@@ -203,7 +203,7 @@ export const CODES = {
       'Edit it and choose a class. If that class has a maximum lifetime, also set an expiry within that.',
     ),
     ...blocker(
-      'These have no class, and the tenant that they would go to is held to a list of classes.',
+      'These have no class, and the tenant that they would go to allows only certain classes.',
       'Give each a class that is allowed there.',
     ),
   },
@@ -230,7 +230,7 @@ export const CODES = {
   ReferenceGrantMissing: warning(
     'A route is not allowed to reach the server',
     'The gateway answers every request with 500.',
-    "Add a ReferenceGrant beside the Service. kplane's operator makes none.",
+    "Add a ReferenceGrant in the Service's namespace. kplane's operator does not create one.",
   ),
   BackendNotResolved: warning(
     'A route leads to no Service',
@@ -250,17 +250,17 @@ export const CODES = {
   KubeconfigExpired: warning(
     'A shared kubeconfig has expired',
     'Whoever downloads or mounts it is refused with 401.',
-    "Change an annotation on the control plane to have it reconciled. If no new token comes, the operator's log says why.",
+    "Change an annotation on the control plane, so that the operator reconciles it. If no new token comes, the operator's log says why.",
   ),
   ExpiresSoon: warning(
     'Expires within a day',
-    'Whoever still needs it loses it, and under Destroy only a snapshot brings its data back.',
-    'To keep it, extend it on its page or with "planedeck extend". To let it go, do nothing.',
+    'It will be deleted even if someone still needs it. Under Destroy, only a snapshot can bring its data back.',
+    'To keep it, extend it on its page or with "planedeck extend". To let it expire, do nothing.',
   ),
   ExpiryOverdue: warning(
     'Expired, but not deleted',
-    'It goes on using its quota, and whoever set the expiry believes that it is gone.',
-    'To keep it, extend or remove the expiry. To let it go, end what holds it, which the message names.',
+    'It still counts against the quota, and whoever set the expiry believes that it is gone.',
+    'To keep it, extend or remove the expiry. To have it deleted, remove the obstacle that this finding names.',
   ),
   SnapshotsFailing: warning(
     'Scheduled snapshots are failing',
@@ -273,18 +273,18 @@ export const CODES = {
     'Take a snapshot now. A scheduled one waits until the control plane is Ready, no other job is acting on it, and its turn has come.',
   ),
   LimitReached: warning(
-    'A limit on size has been reached',
+    'A size limit has been reached',
     'The proxy refuses every write that would add to it. Reading and deleting still work.',
     'Delete objects that are no longer needed, or ask a platform admin for a higher limit or another class.',
   ),
   LimitNear: warning(
-    'A limit on size is near',
+    'A size limit is almost reached',
     'The proxy refuses any write that does not fit in what is left.',
     'Delete objects that are no longer needed, or ask a platform admin for a higher limit or another class.',
   ),
   LimitUnreadable: warning(
     "A class's limit cannot be read",
-    'It is taken for the lowest that it could be, so writes are refused or requests are slowed.',
+    'Planedeck assumes the lowest possible limit, so writes are refused or requests are slowed.',
     "Ask a platform admin to correct the class's annotation, or to remove it.",
   ),
   LargeWithoutLimit: warning(
@@ -294,23 +294,23 @@ export const CODES = {
   ),
   AnnotationUnreadable: warning(
     'An annotation cannot be read',
-    'What the annotation asks for does not happen.',
+    'Planedeck cannot apply the setting that the annotation holds.',
     'Set it again on the page of the control plane, or correct it in its manifest.',
   ),
   ClusterPathImplicit: info(
-    'A cluster path is not written down',
-    'Moved or restored under another name, it would silently get other data.',
+    'A cluster path is not set in the spec',
+    'If it were moved or restored under another name, it would get different data without any warning.',
     'Write the current path into spec.virtual.clusterPath.',
   ),
   NamespaceDroppedFromName: info(
     "A management namespace leaves out the tenant's name",
-    "Only the hash tells it from another tenant's of the same name, so it is easy to act on the wrong one.",
-    'Find it through status.kubeconfigSecretRef, never by eye. A shorter name avoids this.',
+    "Only the hash distinguishes it from the namespace of another tenant's control plane with the same name, so it is easy to act on the wrong one.",
+    'Look it up in status.kubeconfigSecretRef, and do not guess from its name. A shorter name avoids this.',
   ),
   OrphanedManagementNamespace: info(
     'A management namespace was left behind',
     'It may hold a kubeconfig that still works, and its name cannot be used by a new control plane.',
-    'See that nothing in it is needed, then delete it. That does not revoke a kubeconfig that was copied from it, which only a rotation or a purge of its path does.',
+    'Check that nothing in it is needed, then delete it. A kubeconfig that was copied from it keeps working until the credentials are rotated or its cluster path is purged.',
   ),
   RetainedData: {
     status: 409,
@@ -378,7 +378,7 @@ export const CODES = {
     status: 422,
     reportedAs: 'InvalidGeneratedName',
     ...caveat(
-      'A name is one that the operator cannot work with.',
+      'The operator cannot work with this name.',
       `It is copied as it is, and stays not Ready. To leave it out: set ${RETIRE}.`,
     ),
   },
@@ -416,7 +416,7 @@ export const CODES = {
     'Keep them in "default" if people still use the CLI for them.',
   ),
   Unreferenced: caveat(
-    'No control plane leads to these, so they go to the default namespace.',
+    'No control plane refers to these objects, so they go to the default namespace.',
     'Delete them first if they are no longer wanted, or if its tenants should not see them.',
   ),
   SeveralOperators: blocker(
@@ -428,8 +428,8 @@ export const CODES = {
     'Stop it wherever it runs, and wait for the Lease to expire.',
   ),
   OldOperatorImage: blocker(
-    'That is the image in use now, and it cannot work with namespaced CRDs.',
-    'Name the namespaced release, or name none and start the operator yourself.',
+    'That image is the one in use now, and it cannot work with namespaced CRDs.',
+    'Give the image of the namespaced release, or give no image and start the operator yourself.',
   ),
   NoOperator: caveat(
     'No operator was found, so none will be stopped or started.',
@@ -437,13 +437,13 @@ export const CODES = {
   ),
   OperatorLeftStopped: caveat(
     'No image was named, so the operator will be left stopped.',
-    'Name the namespaced release now, or start it before the tokens in the kubeconfigs expire.',
+    'Give the image of the namespaced release now, or start it before the tokens in the kubeconfigs expire.',
   ),
   GitOpsManaged: acknowledgeable(
     'A deployment tool manages these. It could put the old objects back, prune the new ones, or restart the operator.',
     'Suspend its sync and acknowledge that you have. Commit the new manifests before you resume it.',
   ),
-  MissingPermission: blocker('The run needs rights that you lack.', 'Run it as a cluster admin.'),
+  MissingPermission: blocker('You do not have all the permissions that this run needs.', 'Run it as a cluster admin.'),
   BeingDeleted: blocker('An object is being deleted, and would skip its deletion policy.', 'Wait until it has gone.'),
   UnsearchedApi: acknowledgeable(
     'These APIs could not be read. Whatever a control plane owns in them would be garbage-collected.',
@@ -451,11 +451,11 @@ export const CODES = {
   ),
   ForeignFinalizer: caveat(
     "Another controller's finalizer is carried over. That controller will see the old object vanish and a new one appear.",
-    'Stop it for the duration if it cleans up when an object goes.',
+    'If that controller cleans up after a deleted object, stop it until the run has ended.',
   ),
   OwnerDropped: caveat(
     'These lose their owner, because an ownerReference cannot cross namespaces.',
-    'They are kept. Delete them yourself when their control plane goes.',
+    'They are kept. Delete them yourself when you delete their control plane.',
   ),
   SecretNoLongerRenewed: caveat(
     'A Registration names a Secret in an old management namespace, whose token the operator will stop renewing.',
@@ -483,7 +483,7 @@ export const CODES = {
     'Remove the other route, or choose another namespace.',
   ),
   RouteNotPortable: blocker(
-    'A route has a filter that refers to an object beside it.',
+    'A route has a filter that refers to another object in its namespace.',
     'Remove the filter, and add it to the new route afterwards.',
   ),
   PointsOutsideNamespace: caveat(
@@ -492,7 +492,7 @@ export const CODES = {
   ),
   EndpointLeftBehind: blocker(
     'An Endpoint that leads to a moving control plane is also used by something that stays.',
-    'Give what stays an Endpoint of its own first.',
+    'First give the object that stays an Endpoint of its own.',
   ),
   CredentialsKeepWorking: caveat(
     'Shared kubeconfigs keep working after the move, but personal and named tokens end. Each Access tab lists those.',
@@ -503,12 +503,12 @@ export const CODES = {
     'Correct the object, or the admission policy that refuses it.',
   ),
   TenantGone: blocker(
-    'A tenant that these would go to has been deleted. One that has been given its name since is not the same tenant.',
+    'A tenant that these would go to has been deleted. A newer tenant with the same name does not count as the same tenant.',
     'Move the control planes to a tenant of your choice instead. If the move is unfinished, abandon it first.',
   ),
   NotBroughtBack: caveat(
-    'These control planes have been deleted or moved on since, so they are left out.',
-    'To return one that was moved on, move it from where it is now.',
+    'These control planes have since been deleted or moved again, so they are left out.',
+    'To return one that was moved again, start a new move from where it is now.',
   ),
   OperatorMemory: acknowledgeable('The new operator may be killed for lack of memory.', 'Raise its limit.'),
 } as const satisfies Record<string, Entry>;

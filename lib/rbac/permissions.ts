@@ -37,7 +37,7 @@ const FOR_OWNERS = new Map([
   ['protection', 'Only an owner may set or lift the protection. '],
 ]);
 
-export const ASK_PLATFORM_ADMIN = 'Ask a platform admin.';
+const ASK_PLATFORM_ADMIN = 'Ask a platform admin.';
 
 export function describeDenial({ verb, group, resource, subresource, namespace }: Permission): string {
   const name = qualifiedName({ group, plural: resource }) + (subresource ? `/${subresource}` : '');

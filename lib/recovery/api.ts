@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { namedObject } from '../named-object';
 
-export const savedStateSchema = namedObject('SavedState', {
+const savedStateSchema = namedObject('SavedState', {
   id: z.string(),
   /** The address of the management cluster that saved it. */
   cluster: z.string(),
@@ -10,7 +10,6 @@ export const savedStateSchema = namedObject('SavedState', {
   controlPlanes: z.number(),
   remark: z.string().optional(),
 });
-export type SavedStateView = z.infer<typeof savedStateSchema>;
 
 /** Most in need of attention first, which is how they sort. */
 export const RECOVERY_STATES = [

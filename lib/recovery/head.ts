@@ -54,7 +54,7 @@ const RUN_MS = 15 * 60_000;
 const GREAT_LOSS_KEPT_MS = 86_400_000;
 
 /** The whole fleet has gone, or more than half of one kind of thing. */
-export function isGreatLoss(from: Version, to: Version): boolean {
+function isGreatLoss(from: Version, to: Version): boolean {
   const isHalved = (part: Part): boolean => {
     const lost = countIn(from, part) - countIn(to, part);
     return lost >= FEWEST_IN_A_GREAT_LOSS && lost > countIn(to, part);

@@ -58,7 +58,7 @@ export type Verdict = 'missing' | 'present' | { left: string };
 
 export const markOf = (part: Part, item: Item): string => digest(`${part} ${nameOfItem(item)}`).slice(0, 12);
 
-export const DAYS_AFTER_OUTAGE = 7;
+const DAYS_AFTER_OUTAGE = 7;
 /** An expiry that is nearer than this could come before the control plane has been filled. */
 const DUE_WITHIN_MS = 10 * 60_000;
 
@@ -330,7 +330,7 @@ export class RecoveryPlan {
     if (this.ownControlPlane(saved)) return 'present';
     if (this.fleet.controlPlanes.get(saved.metadata)) return { left: `Another control plane has its name. ${ADOPT}` };
     if (this.destroyed.has(path) || this.fleet.claims.of(path)?.destroyed)
-      return { left: `Its cluster path was destroyed, and is never given again. ${ADOPT}` };
+      return { left: `Its cluster path was destroyed, and is never reused. ${ADOPT}` };
     const claim = this.heldPath(saved);
     if (!claim)
       return {

@@ -2,7 +2,7 @@ import { plural } from '../numbers';
 import type { Unlinked } from './api';
 
 export const CAUSES: Record<Unlinked['cause'], string> = {
-  replaced: 'Its namespace has been made again, with a new UID.',
+  replaced: 'Its namespace has been recreated, with a new UID.',
   unrecorded:
     'The record of tenants lacks it. Its place is worked out from its ResourceQuota and its inherited members.',
   gone: 'Its namespace has gone. Its place is kept for a restore.',

@@ -6,7 +6,7 @@ import { STATE_NAMESPACE } from '../state';
 import { labelSelector } from './blueprint';
 import { int64 } from './common';
 
-export const MAX_ADDON_CONFIG_MAPS = 100;
+const MAX_ADDON_CONFIG_MAPS = 100;
 
 export const addonSchema = z.object({
   spec: z.object({

@@ -7,11 +7,11 @@ export const SIGN_IN_FAILURES = {
   refused:
     "The identity provider refused the sign-in. Try again, or ask its admin for access to Planedeck. The server's log has the reason.",
   consent:
-    'The identity provider wants a consent that you may not give. Its admin has to consent for everyone, and a platform admin to take any prompt=consent out of --oidc-auth-param.',
+    'The identity provider wants a consent that you may not give. Its admin has to consent for everyone, and a platform admin has to take any prompt=consent out of --oidc-auth-param.',
   scope:
-    "The identity provider does not allow a scope that Planedeck asked for, such as offline_access or groups. A platform admin has to leave it out of --oidc-scopes. The server's log has the provider's words.",
+    "The identity provider does not allow a scope that Planedeck asked for, such as offline_access or groups. A platform admin has to leave it out of --oidc-scopes. The server's log has the provider's message.",
   request:
-    "The identity provider found fault with Planedeck's request. A platform admin has to check --oidc-auth-param, and that the client may use the code flow. The server's log has the provider's words.",
+    "The identity provider rejected Planedeck's request as invalid. A platform admin has to check --oidc-auth-param, and that the client may use the code flow. The server's log has the provider's message.",
   client:
     "The identity provider does not accept Planedeck's client ID and secret. A platform admin has to check --oidc-client-id and --oidc-client-secret, and if both are right, set --oidc-client-auth to post or basic-unencoded.",
   unnamed:
@@ -19,11 +19,11 @@ export const SIGN_IN_FAILURES = {
   unverified:
     'The identity provider says that your email address is not verified. Verify it there, or have a platform admin set --oidc-username-claim to another claim.',
   groups:
-    'The identity provider lists too many groups for you. Its admin has to send fewer, or a platform admin to set --oidc-groups-claim to a shorter claim.',
+    'The identity provider lists too many groups for you. Its admin has to send fewer, or a platform admin has to set --oidc-groups-claim to a shorter claim.',
   cluster:
-    'The provider knows you, but the cluster did not accept that. A platform admin has to make the API server trust this issuer and client, or set --oidc-impersonate. The API server also refuses a token that lacks its username claim, or whose email address is not verified.',
+    'You signed in at the identity provider, but the cluster did not accept its token. A platform admin has to make the API server trust this issuer and client, or set --oidc-impersonate. The API server also refuses a token that lacks its username claim, or whose email address is not verified.',
   impersonation:
-    'The provider knows you, but the cluster does not let Planedeck act for you. For --oidc-impersonate, a platform admin has to allow Planedeck to impersonate users and groups.',
+    'You signed in at the identity provider, but the cluster does not let Planedeck act for you. For --oidc-impersonate, a platform admin has to allow Planedeck to impersonate users and groups.',
   issuer:
     "No identity provider of that name answers at --oidc-issuer. A platform admin has to set it to exactly the issuer that the provider's tokens give. For Entra ID that holds the directory's ID, not common or organizations.",
   certificate:

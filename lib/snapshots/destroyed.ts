@@ -7,7 +7,7 @@ import { isSnapshot, phaseOf, type ContentsJournal, type SnapshotJournal } from 
 
 /* What becomes of the snapshots of a control plane that is deleted under Destroy. */
 
-export const DAYS_AFTER_DESTROY = 30;
+const DAYS_AFTER_DESTROY = 30;
 
 /** A purge is carried out under a holder in Planedeck's own namespace. */
 const isPurge = ({ holder }: Pick<Claim, 'holder'>): boolean => holder?.namespace === STATE_NAMESPACE;

@@ -13,7 +13,7 @@ export interface Use {
 
 type Counted = Pick<SnapshotJournal, 'scheduledFor'> & { file?: { bytes: number } };
 
-export const isForPlatform = ({ scheduledFor = [] }: Counted): boolean => scheduledFor.some(isPlatformSource);
+const isForPlatform = ({ scheduledFor = [] }: Counted): boolean => scheduledFor.some(isPlatformSource);
 
 export function useOf(snapshots: Counted[]): Use {
   const use = { all: 0, required: 0 };
@@ -38,5 +38,5 @@ export function allowanceFor(snapshot: Counted, limit: number, used: Use, replac
 export const NO_ROOM = 'The organisation has no room for this snapshot';
 
 export function noRoomMessage(limit: number): string {
-  return `${NO_ROOM} within its limit of ${formatSize(limit)}. Delete snapshots, also under Recently deleted, or ask a platform admin to raise the limit.`;
+  return `${NO_ROOM} within its limit of ${formatSize(limit)}. Delete snapshots, including those under Recently deleted, or ask a platform admin to raise the limit.`;
 }

@@ -34,7 +34,7 @@ export const reportShape = {
 };
 export type Report = z.infer<z.ZodObject<typeof reportShape>>;
 
-export const CHANGE_ACTIONS = ['create', 'change', 'remove'] as const;
+const CHANGE_ACTIONS = ['create', 'change', 'remove'] as const;
 
 export const changesShape = {
   counts: eachOf([...CHANGE_ACTIONS, 'unchanged'], z.number()),

@@ -13,7 +13,7 @@ export function describeCounts({ create, change, remove, unchanged }: Changes['c
 const STEP_TITLES: Record<string, string> = {
   save: 'Saving',
   check: 'Checking the snapshot',
-  'save-undo': 'Taking a snapshot to undo this with',
+  'save-undo': 'Taking a snapshot so that this can be undone',
   compare: 'Comparing',
   restore: 'Restoring',
   tidy: 'Finishing',

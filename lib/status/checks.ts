@@ -41,7 +41,7 @@ const GRANT = 'Grant the permissions that are missing.';
 export function checksOf(observed: Observed): Check[] {
   const { provider } = observed;
   const migrating = observed.isMigrating
-    ? warning('A migration is unfinished, and has charge of this until it ends.', MIGRATION_CAUSE.fix)
+    ? warning('A migration is unfinished, and manages this until it ends.', MIGRATION_CAUSE.fix)
     : undefined;
   return [
     connectionCheck(observed.connection),
@@ -208,7 +208,7 @@ export function recordsCheck(unlinked: Unlinked[], unreadable: string[]): Check 
     return {
       ...check,
       level: 'failing',
-      summary: `${plural(unreadable.length, 'record')} in ${STATE_NAMESPACE} cannot be read. Nothing that rests on one is changed or freed.`,
+      summary: `${plural(unreadable.length, 'record')} in ${STATE_NAMESPACE} cannot be read. Nothing that depends on such a record is changed or freed.`,
       details: someLines(lines, SHOWN),
       remedy:
         'If a later release wrote it, upgrade Planedeck. Otherwise restore it from a backup. Without a backup, delete it: a control plane then claims its path again, and "planedeck relink" rebuilds the record of tenants.',

@@ -15,7 +15,7 @@ const DEFAULT_ETCD_PREFIX = '/registry';
 export function sharedServerCheck({ strangers: { answer, detail }, untrusted }: ServerReport): Check {
   const check = { id: 'shared-server', title: 'Shared server' } as const;
   const details = untrusted.map(
-    ({ origin, fault }) => `No known CA vouches for the certificate at ${origin} (${fault}).`,
+    ({ origin, fault }) => `The certificate at ${origin} is not signed by a known CA (${fault}).`,
   );
   const more = details.length > 0 ? { details, remedy: CODES.CertificateUntrusted.finding.remedy } : undefined;
   if (answer === 'admitted')
@@ -27,7 +27,7 @@ export function sharedServerCheck({ strangers: { answer, detail }, untrusted }: 
 }
 
 export function unknownAnswer(detail: string): string {
-  return `Whether the shared API server refuses strangers is unknown. ${detail}`;
+  return `Whether the shared API server refuses unauthorised requests is unknown. ${detail}`;
 }
 
 export function impersonationCheck(answers: Impersonation[]): Check {
@@ -54,11 +54,11 @@ export function unknownImpersonation(answers: Impersonation[]): string[] {
 /** The operator calls a Destroy done when it has erased nothing, so its settings are all that can be checked. */
 export function destroyCheck({ etcdEndpoints, etcdPrefix }: OperatorEtcd, server: Deployment | undefined): Check {
   const check = { id: 'destroy', title: 'Destroy' } as const;
-  const mend = (what: string): string =>
+  const setInConfig = (what: string): string =>
     `Set ${what} in the ConfigMap ${KPLANE_NAMESPACE}/${OPERATOR_CONFIG.name}, and restart the operator.`;
   if (!etcdEndpoints?.length) {
     const summary = 'The operator has no etcdEndpoints, so a deletion under Destroy never ends.';
-    return { ...check, ...warning(summary, mend('etcdEndpoints')) };
+    return { ...check, ...warning(summary, setInConfig('etcdEndpoints')) };
   }
   const erased = asFolder(etcdPrefix || DEFAULT_ETCD_PREFIX);
   const line = server?.spec.template.spec.containers
@@ -69,7 +69,7 @@ export function destroyCheck({ etcdEndpoints, etcdPrefix }: OperatorEtcd, server
   if (stored.startsWith(erased))
     return { ...check, ...ok(`The operator is set to erase keys under ${erased}. Planedeck cannot see that it does.`) };
   const summary = `The operator erases under ${erased} and the shared API server stores under ${stored}, so Destroy erases nothing.`;
-  return { ...check, ...warning(summary, mend(`etcdPrefix to ${stored}`)) };
+  return { ...check, ...warning(summary, setInConfig(`etcdPrefix to ${stored}`)) };
 }
 
 function asFolder(prefix: string): string {

@@ -72,7 +72,7 @@ export function withSavingFailure(check: Check, failure: string | undefined): Ch
   if (check.id !== CHECK.id || failure === undefined) return check;
   const summary = "The platform's state could not be saved, so a recovery would lack the latest changes.";
   if (check.level !== 'ok') return { ...check, details: [summary, failure] };
-  return { ...check, ...failing(summary, 'Put the cause right. Planedeck keeps trying.'), details: [failure] };
+  return { ...check, ...failing(summary, 'Fix the cause. Planedeck keeps trying.'), details: [failure] };
 }
 
 /** For an installation that has no store, which is a fault only if snapshots are scheduled. */

@@ -47,7 +47,7 @@ export function withAllowedClasses(tree: Tree, entry: Entry, asked: string[] | u
     throw new AppError('ClassNotAllowed', message, { field: 'classes' });
   }
   if (!isPlatform && entry.classesSetBy && !isWithin(list, entry.allowedClasses)) {
-    const message = `A platform admin has held ${entry.name} to ${describeClasses(entry.allowedClasses)}. You can narrow that, and only a platform admin can widen it.`;
+    const message = `A platform admin has limited ${entry.name} to ${describeClasses(entry.allowedClasses)}. You can narrow that, and only a platform admin can widen it.`;
     throw new AppError('Forbidden', message, { field: 'classes' });
   }
   const classesSetBy = list && (isPlatform || entry.classesSetBy) ? 'platform' : undefined;

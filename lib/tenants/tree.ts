@@ -46,7 +46,7 @@ export const awaitsNamespace = ({ uid, declared }: Entry): boolean => uid === ''
 export const BUSY_LIMIT_MS = 90_000;
 /** A request records its namespace as soon as it has made it. If both it and the leader do, no harm is done. */
 const RECORDED_WITHIN_MS = 5_000;
-export const GONE_KEPT_DAYS = 30;
+const GONE_KEPT_DAYS = 30;
 
 /** Whether Planedeck made this namespace for the entry's reservation. Anyone else may have taken the name meanwhile. */
 export const isMadeFor = ({ busySince }: Entry, namespace: ObjectMeta | undefined): boolean =>

@@ -25,7 +25,7 @@ const storedSchema = z.object({
 /** Only the cache has `uncachedBytes`, in place of `packed`. */
 type Stored = z.infer<typeof storedSchema> & { uncachedBytes?: number };
 
-export const LEDGER_FORMAT = jsonFormat<Stored>({ record: 'access-history', version: '1' }, 'ledger', storedSchema);
+const LEDGER_FORMAT = jsonFormat<Stored>({ record: 'access-history', version: '1' }, 'ledger', storedSchema);
 
 /** A change, with its place among those of one leader's term. */
 export type Numbered = Change & { number: number };

@@ -134,7 +134,7 @@ export async function openForAccess(context: Context, level: Level, ref: Ref): P
     );
   const controlPlane = await readControlPlane(opened, ref);
   if (controlPlane.metadata.deletionTimestamp)
-    throw new AppError('Conflict', `"${ref.name}" is being deleted, so nobody is let in.`);
+    throw new AppError('Conflict', `"${ref.name}" is being deleted, so it gives no new access.`);
   await opened.services.upstreams.to(controlPlane, level);
   return { ...opened, controlPlane };
 }

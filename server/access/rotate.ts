@@ -33,7 +33,7 @@ const REFUSED_WITHIN_MS = 15_000;
 const SIGNING_REQUESTS = resource('certificates.k8s.io/v1', 'CertificateSigningRequest', 'certificatesigningrequests');
 const LISTED_WITHIN_MS = 20_000;
 const STILL_LEAKING =
-  'The cause of the exposure has not ended, so others may get the new credentials too. Ask a platform admin to end it, and rotate again.';
+  'The cause of the exposure is still there, so others may get the new credentials too. Ask a platform admin to remove it, and rotate again.';
 
 /**
  * A token is tied to its ServiceAccount's UID, so deleting the account ends them all. The operator, which has
@@ -102,7 +102,7 @@ export async function rotate(
   if (!current) {
     throw new AppError(
       'Unavailable',
-      'The old tokens are revoked, and the operator has yet to issue a new kubeconfig. Rotating again asks it again.',
+      'The old tokens are revoked, and the operator has yet to issue a new kubeconfig. Rotate again to ask for one.',
     );
   }
 
@@ -110,7 +110,11 @@ export async function rotate(
   const oldTokenRefused = (await awaitRefusal(context, { ...old, ...interim })) && (await awaitRefusal(context, old));
   if (!exposed) return { rotatedAt, oldTokenRefused };
   if (!oldTokenRefused)
-    return { rotatedAt, oldTokenRefused, stillExposed: 'The old token was not seen to be refused. Rotate again.' };
+    return {
+      rotatedAt,
+      oldTokenRefused,
+      stillExposed: 'Planedeck could not confirm that the old token is now refused. Rotate again.',
+    };
 
   // Only now can nobody add to these with the old token.
   const waysIn = await findWaysIn({ ...old, ...current });

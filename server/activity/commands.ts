@@ -26,7 +26,7 @@ export async function listActivity(context: Context, query: ActivityQuery): Prom
     const { items, next, end = { at: isoTime(Date.now()), id: '' } } = await pageOf(batches, options);
     const delayed =
       stuckSince &&
-      `Entries have been waiting for the store since ${stuckSince}. They are shown here, but only so many can wait. A platform admin finds the cause on the Status page.`;
+      `Entries have been waiting for the store since ${stuckSince}. They are shown here, but only a limited number can wait. A platform admin can find the cause on the Status page.`;
     return { items, next, incomplete, delayed, last: cursorAt(end) };
   }
   const [{ last: _, items, ...page }, visibility] = await Promise.all([

@@ -16,7 +16,8 @@ import { log } from '../process/log';
 import type { Documents } from '../snapshots/storage/documents';
 import { rethrowStoreFailure } from '../snapshots/storage/store';
 
-const UNREADABLE = "their file in the store is damaged, of another key or of a later release. Planedeck's log names it";
+const UNREADABLE =
+  "their file in the store is damaged, encrypted with another key or written by a later release. Planedeck's log names it";
 
 export type FileCache = LRUCache<string, HistoryEntry[]>;
 

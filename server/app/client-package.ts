@@ -13,7 +13,7 @@ export function withClientPackage(packageRoot: string, pages: Pages['handle']): 
     if (method !== 'GET' && method !== 'HEAD') return void response.writeHead(405, { Allow: 'GET, HEAD' }).end();
     const bytes = await (reading ??= readFile(join(packageRoot, 'dist', 'planedeck.tgz'))).catch(() => {
       reading = undefined;
-      throw new AppError('NotFound', 'This Planedeck has no client to hand out. "npm run build" makes it.');
+      throw new AppError('NotFound', 'This Planedeck has no client to download. Run "npm run build" to make it.');
     });
     // The URL outlasts an upgrade, so npm must not install what it has cached.
     const headers = { 'Content-Type': 'application/gzip', 'Content-Length': bytes.length, 'Cache-Control': 'no-store' };

@@ -146,7 +146,7 @@ export function checkOrigin(
   if (!isOwnHost(host, publicUrls))
     throw new AppError(
       'CrossOrigin',
-      'Planedeck does not go by this host name. Start it with --public-url to add one.',
+      'Planedeck is not set up for this host name. Start it with --public-url to add one.',
     );
   if (links.length > 0 && path.startsWith('/api/') && isUnnamedCaller(path, headers))
     throw new AppError(

@@ -53,7 +53,7 @@ export async function offeredBlueprint(
   requireBlueprints(cluster);
   const found = findOffered(fleet, choice, placeOf(fleet, namespace));
   if (found && (found.metadata.namespace !== namespace || (await mayRead(actor, found.metadata)))) return found;
-  const message = `No ${choice.kind} named "${choice.name}" is open to you in ${namespace}.`;
+  const message = `No ${choice.kind} named "${choice.name}" is available to you in ${namespace}.`;
   throw new AppError('BlueprintNotFound', message, { field: 'blueprint' });
 }
 

@@ -17,7 +17,7 @@ export async function connectTo(
   const unusable = (error: unknown): never => {
     throw new AppError(
       'Unauthenticated',
-      `The context "${cluster.name}" cannot be used. ${messageOf(error)} Mend that, or pass another --context.`,
+      `The context "${cluster.name}" cannot be used. ${messageOf(error)} Fix that, or pass another --context.`,
     );
   };
   await Promise.race([cluster.signIn().catch(unusable), ...(signal ? [once(signal, 'abort')] : [])]);
@@ -31,11 +31,11 @@ export async function connectTo(
   return { ...cluster, username };
 }
 
-/** What the first call's failure says of the kubeconfig, with the way to mend it. */
+/** What the first call's failure says of the kubeconfig, and how to fix it. */
 function refusalOf({ status, message }: KubeError, where: string): AppError {
   if (status === 403 && message.includes('cannot impersonate')) {
     const refused = `${where} refuses the kubeconfig's "as": ${message}.`;
-    return new AppError('Forbidden', `${refused} Get that right, or remove "as".`);
+    return new AppError('Forbidden', `${refused} Ask for permission to impersonate that user, or remove "as".`);
   }
   if (status === 401 || status === 403) {
     const refused = `${where} does not accept the kubeconfig's credentials.`;

@@ -44,9 +44,10 @@ export function serveFlags(): Option[] {
     sharedKubeconfigFlag(),
     certificatesFlag('--public-ca <file>', "the CA of the public URL's certificate, as PEM, for kubeconfigs"),
     flag('--inherit-rbac', 'copy every Role and RoleBinding down the tenant tree; needs rights equal to cluster admin'),
-    flag('--managed-by <rule>', "a mark of another tool's objects, such as Kyverno=label:KEY; repeatable").argParser(
-      collectManagerRules,
-    ),
+    flag(
+      '--managed-by <rule>',
+      'a rule that recognises the objects that another tool manages, such as Kyverno=label:KEY; repeatable',
+    ).argParser(collectManagerRules),
     withoutWebhookFlag(),
     exploreTimeoutFlag(),
     certificatesFlag('--tenant-ca <file>', "the CA of control planes' certificates, as PEM"),
@@ -62,7 +63,10 @@ export function serveFlags(): Option[] {
 }
 
 export const withoutWebhookFlag = (): Option =>
-  flag('--without-webhook', "accept that without the admission webhook any editor can destroy another tenant's data");
+  flag(
+    '--without-webhook',
+    "allow editors and owners without the admission webhook, although they can then destroy another tenant's data",
+  );
 
 export const portFlag = (): Option =>
   flag('--port <number>', "the dashboard's port; 0 picks a free one").argParser(parsePort).default(4480);
@@ -76,7 +80,10 @@ export function exploreTimeoutFlag(): Option {
 const parsePort = wholeNumber(0, 65535);
 
 export const sharedKubeconfigFlag = (): Option =>
-  flag('--shared-kubeconfig <mode>', "with on, editors and owners get the operator's unlogged admin token too")
+  flag(
+    '--shared-kubeconfig <mode>',
+    "whether editors and owners can also download the operator's admin token, whose use is not logged",
+  )
     .choices(['on', 'off'])
     .default('off');
 
@@ -103,7 +110,7 @@ export function selfServiceFlags(): Option[] {
         ...value.split(',').map((group) => parseNonEmpty(group).trim()),
       ],
     ),
-    flag('--self-service-quota <number>', 'the quota of such an organisation')
+    flag('--self-service-quota <number>', 'the quota of an organisation made through self-service')
       .argParser(wholeNumber(1, MAX_QUOTA))
       .default(DEFAULT_SELF_SERVICE_QUOTA),
     flag('--help-url <url>', 'where people ask for a tenant, or for more quota').argParser(parseHelpUrl),
@@ -176,12 +183,12 @@ export interface ServiceOptions extends Pick<Config, 'metricsPort' | 'trustedPro
 function serviceFlags(): Option[] {
   const logFormat = 'the format of standard error (default: text on a terminal, else json)';
   const proxies = 'how many proxies in front add to X-Forwarded-For';
-  const delay = 'how long to go on serving, unready, after SIGTERM';
+  const delay = 'how long to keep serving after SIGTERM, while reporting not ready';
   return [
     flag('--webhook-port <number>', 'serve the admission webhook on this port').argParser(parsePort),
     flag('--webhook-cert <file>', "the webhook's certificate, as PEM; read again when it changes"),
     flag('--webhook-key <file>', 'its key'),
-    certificatesFlag('--webhook-client-ca <file>', 'take reviews only from clients that this CA signed'),
+    certificatesFlag('--webhook-client-ca <file>', 'accept admission reviews only from clients that this CA signed'),
     flag('--metrics-port <number>', 'serve Prometheus metrics on this port').argParser(parsePort),
     flag('--log-format <format>', logFormat).choices(LOG_FORMATS),
     flag('--trusted-proxies <count>', proxies).argParser(wholeNumber(0, 999)).default(0),

@@ -23,7 +23,7 @@ async function readOnlyManager(options: Options): Promise<Manager> {
 }
 
 export function auditCommand(): Command {
-  const description = 'list what could make tenants collide, writing nothing; exits 1 on a critical finding';
+  const description = 'list what could make tenants collide, without changing anything; exits 1 on a critical finding';
   return newCommand('audit', description, [
     ...clusterFlags(),
     ...kplaneFlags(),
@@ -62,7 +62,7 @@ async function auditOnce(manager: Manager): Promise<FindingsPage & { limitations
 
 export function doctorCommand(): Command {
   const description =
-    'check how Planedeck and kplane are installed, writing nothing to the cluster; exits 1 if a check fails';
+    'check how Planedeck and kplane are installed, without changing the cluster; exits 1 if a check fails';
   return newCommand('doctor', description, [
     ...clusterFlags(),
     ...kplaneFlags(),

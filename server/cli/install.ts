@@ -36,7 +36,7 @@ const OUTCOMES: Record<CrdState, string> = {
 
 export function installCommand(): Command {
   const description =
-    "add or upgrade Planedeck's ClusterRoles, its CRDs and the namespaces for controllers and pipelines, upgrade its webhook's registration, and add any missing CRD of kplane's; those are never altered";
+    "install or upgrade Planedeck's ClusterRoles, CRDs and namespaces, upgrade its webhook's registration, and add kplane's CRDs if they are missing, without ever changing them";
   return newCommand('install', description, [
     ...clusterFlags(),
     flag('--crds-only', "only Planedeck's own CRDs, for an installation whose roles Helm manages"),

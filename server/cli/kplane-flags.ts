@@ -18,7 +18,8 @@ export function namingFlags(defaultProfile: string): Option[] {
 
 /** How kplane is installed, for what the cluster does not show. */
 export function kplaneFlags(): Option[] {
-  const origin = 'a further origin of control planes, such as https://*.example.com; repeatable';
+  const origin =
+    'another origin where Planedeck may connect to control planes, such as https://*.example.com; repeatable';
   return [
     ...namingFlags('what the fleet shows'),
     flag('--shared-api-url <url>', 'the shared API server, from inside the cluster').argParser(parseBaseUrl),

@@ -14,10 +14,14 @@ export function linkFlags(): Option[] {
     flag('--name <name>', 'what this management cluster is called, such as prod-eu').argParser((name) =>
       parseName(name, 'It'),
     ),
-    flag('--colour <colour>', "its colour (default: one by the order of its and its links' names)").choices(COLOURS),
-    flag('--link <name=url>', "another cluster's Planedeck, whose pages may read the lists; repeatable").argParser(
-      (list, earlier: Link[] = []) => list.split(',').map(parseLink).reduce(withLink, earlier),
-    ),
+    flag(
+      '--colour <colour>',
+      "this cluster's colour (default: chosen from the order of the linked clusters' names)",
+    ).choices(COLOURS),
+    flag(
+      '--link <name=url>',
+      "another cluster's Planedeck, whose pages may read this cluster's lists; repeatable",
+    ).argParser((list, earlier: Link[] = []) => list.split(',').map(parseLink).reduce(withLink, earlier)),
   ];
 }
 
@@ -65,7 +69,7 @@ export function checkLinks(settings: Settings): void {
 function linksFault(settings: Settings): string | undefined {
   const { name, colour, link: links = [], host, publicUrls } = settings;
   if (links.length === 0)
-    return colour && !name ? '--colour needs --name, since it is the name that has it.' : undefined;
+    return colour && !name ? '--colour needs --name, because the colour is shown with the name.' : undefined;
   if (!name) return '--link needs --name, so that people can tell this cluster from the linked ones.';
   if (publicUrls.length === 0 && !isLoopback(host))
     return '--link needs --public-url, since the other Planedecks link back to that URL.';

@@ -17,8 +17,8 @@ export interface MigrateOptions
 /** `plan`, `run` and `rollback` all take these, so that one command line serves for the three. */
 export function migrateFlags(): Option[] {
   const { defaultNamespace, operatorImage, acknowledge } = scopeRequest.shape;
-  const mapping = 'CSV, YAML or JSON that gives control planes their namespaces';
-  const rest = 'for the control planes that the mapping leaves out';
+  const mapping = 'a CSV, YAML or JSON file that assigns a namespace to each control plane';
+  const rest = 'the namespace for control planes that are not in the mapping';
   const image = 'the namespaced operator to start afterwards (default: leave it stopped)';
   const collectCodes = (value: string, previous: string[] = []): string[] =>
     checkedBy(acknowledge)([...previous, ...value.split(',').map((code) => code.trim())]);
@@ -28,7 +28,10 @@ export function migrateFlags(): Option[] {
     flag('--mapping <file>', mapping).argParser(parseNonEmpty),
     flag('--default-namespace <name>', rest).argParser<string>(checkedBy(defaultNamespace)),
     flag('--operator-image <image>', image).argParser<string>(checkedBy(operatorImage)),
-    flag('--acknowledge <code>', 'lift a blocker that asks for your word; repeatable').argParser(collectCodes),
+    flag(
+      '--acknowledge <code>',
+      'acknowledge the blocker with this code, so that the run can start; repeatable',
+    ).argParser(collectCodes),
     yesFlag(),
   ];
 }
@@ -36,7 +39,7 @@ export function migrateFlags(): Option[] {
 export const yesFlag = (): Option => flag('--yes', 'do not ask for confirmation');
 
 export const idFlag = (): Option =>
-  flag('--id <id>', 'the migration (default: the unfinished one, else the last change of scope)').argParser(
+  flag('--id <id>', 'the migration (default: the unfinished one, or else the last migration to namespaces)').argParser(
     parseNonEmpty,
   );
 

@@ -71,5 +71,6 @@ export function printOutcome(migration: MigrationView, { withWhereabouts = true 
   printResult(migration);
   if (!awaiting) return;
   say(`The new operator has yet to reconcile ${awaiting.count} of the control planes that were Ready.`);
-  if (awaiting.earliestTokenExpiry) say(`Unless it does, the first token expires at ${awaiting.earliestTokenExpiry}.`);
+  if (awaiting.earliestTokenExpiry)
+    say(`Their tokens are not renewed until it does, and the first expires at ${awaiting.earliestTokenExpiry}.`);
 }

@@ -62,7 +62,7 @@ export function migrateCommand(): Command {
     .addCommand(
       subcommand(
         'rollback',
-        'put everything back where it was, with the edits that were made since',
+        'put everything back where it was, keeping the edits that were made since',
         idFlag(),
         dryRunFlag(),
         flag('--backup <file>', 'restore from a downloaded backup, and not from the one in the cluster').argParser(
@@ -71,7 +71,7 @@ export function migrateCommand(): Command {
       ).action(rollback),
     )
     .addCommand(
-      newCommand('abandon', 'give up an unfinished migration where it stands', [
+      newCommand('abandon', 'give up an unfinished migration, and leave every object where it is', [
         ...clusterFlags(),
         idFlag(),
         dryRunFlag(),
@@ -158,7 +158,8 @@ async function run(options: Options): Promise<void> {
   const proposal = await propose(admin, input);
   const view = planView('scope', proposal.survey, proposal.plan);
   printPlan(view);
-  if (proposal.plan.blockers.length > 0) throw new AppError('MigrationBlocked', 'Blocked, so nothing was changed.');
+  if (proposal.plan.blockers.length > 0)
+    throw new AppError('MigrationBlocked', 'The plan has blockers, so nothing was changed.');
   const asking = { question: 'Start the migration?', yes: options.yes };
   await follow(
     admin,
@@ -182,7 +183,7 @@ async function rollback(options: Options): Promise<void> {
   const { id, plan, blockers, warnings = [] } = preview;
   if (options.dryRun) printResult(preview);
   printIssues({ blockers, warnings });
-  if (blockers.length > 0) throw new AppError('MigrationBlocked', 'Blocked, so nothing was changed.');
+  if (blockers.length > 0) throw new AppError('MigrationBlocked', 'The plan has blockers, so nothing was changed.');
   if (options.dryRun) return showPlan(plan);
   const question = backup ? `Restore the backup taken at ${backup.takenAt}?` : `Roll back the migration ${id}?`;
   await follow(
@@ -232,7 +233,7 @@ async function follow({ client, stop, recorded }: Driver, { ended }: Launch): Pr
   const [{ id, phase, error }] = await Promise.all([ended, ...recorded]);
   if (phase === 'Interrupted') {
     const ways =
-      'Carry on with "planedeck migrate run", go back with "planedeck migrate rollback", or give up with "planedeck migrate abandon".';
+      'Continue with "planedeck migrate run", go back with "planedeck migrate rollback", or give up with "planedeck migrate abandon".';
     throw new AppError('Conflict', `The migration ${id} is Interrupted. ${error}\n${ways}`);
   }
   printOutcome(await statusOf(client, id, { record: true }));

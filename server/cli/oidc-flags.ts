@@ -27,13 +27,18 @@ export function oidcFlags(): Option[] {
   return [
     flag('--oidc-issuer <url>', 'turn on single sign-on with this provider').argParser(parseIssuer),
     flag('--oidc-client-id <id>', "Planedeck's client at the provider"),
-    flag('--oidc-client-secret <secret>', 'its secret, best given as the variable; none for a public client'),
+    flag(
+      '--oidc-client-secret <secret>',
+      `the client's secret, best set through its environment variable; omit it for a public client`,
+    ),
     flag('--oidc-client-auth <method>', clientAuth).choices(CLIENT_AUTH_METHODS),
     flag('--oidc-scopes <list>', scopes),
     flag('--oidc-auth-param <name=value>', authParam).argParser(collectAuthParams),
     certificatesFlag('--oidc-ca <file>', "the CA of the provider's certificate, as PEM"),
     flag('--oidc-impersonate', 'impersonate users, for an API server that does not trust the provider'),
-    flag('--oidc-prefix <text>', 'put before impersonated names').argParser(parsePrefix).default('oidc:'),
+    flag('--oidc-prefix <text>', 'the prefix for the names of impersonated users and groups')
+      .argParser(parsePrefix)
+      .default('oidc:'),
     flag('--oidc-username-claim <name>', 'the claim that names the user to impersonate').default('email'),
     flag('--oidc-groups-claim <name>', 'the claim that lists their groups').default('groups'),
   ];

@@ -17,7 +17,7 @@ export function flag(syntax: string, description: string): Option {
 }
 
 export const outputFlag = (): Option =>
-  flag('-o, --output <format>', 'print the result for a program').choices(['json']);
+  flag('-o, --output <format>', 'print the result in a machine-readable format').choices(['json']);
 
 /** An older name for `-o json`. */
 export const jsonFlag = (): Option => flag('--json', 'the same as -o json').implies({ output: 'json' });
@@ -41,7 +41,7 @@ export function clusterFlags(): Option[] {
   ];
 }
 
-/** For a flag whose empty value, as from an unset shell variable, would otherwise pass for something else. */
+/** For a flag whose empty value, such as that of an unset shell variable, would otherwise pass for something else. */
 export function parseNonEmpty(value: string): string {
   if (value.trim() === '') throw new InvalidArgumentError('It must not be empty.');
   return value;

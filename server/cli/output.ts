@@ -31,7 +31,8 @@ export function note(line: string): void {
 export async function confirm(asked: string, yes = false, { aside = false, phrase = 'yes' } = {}): Promise<void> {
   const question = cluster ? `On ${cluster}: ${plain(asked)}` : asked;
   if (yes) return (aside ? note : say)(`${question} yes`);
-  if (!process.stdin.isTTY) throw new AppError('Invalid', `${question} There is no terminal to ask on, so pass --yes.`);
+  if (!process.stdin.isTTY)
+    throw new AppError('Invalid', `${question} There is no terminal to confirm this on, so pass --yes.`);
   const terminal = createInterface({
     input: process.stdin,
     output: aside || isForProgram ? process.stderr : process.stdout,

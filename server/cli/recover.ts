@@ -35,10 +35,10 @@ export function recoverCommand(): Command {
   return newCommand('recover', 'rebuild a lost management cluster on a new one, from the snapshot store and its key', [
     ...clusterFlags(),
     ...kplaneFlags(),
-    ...snapshotFlags('none, so give it'),
+    ...snapshotFlags('none; this flag is required'),
     flag('--from <id>', 'the saved state to recover, where the store has several').argParser(parseNonEmpty),
     withoutWebhookFlag(),
-    flag('--yes', 'do not ask'),
+    flag('--yes', 'do not ask for confirmation'),
   ]).action(run);
 }
 
@@ -63,7 +63,7 @@ async function run({ yes, from, ...options }: Options): Promise<void> {
       look = await applyPlan(look().plan, { question: `Recover the state ${found.from}?`, yes }, (confirm) =>
         startRecovery(context, request, { confirm }).finally(() => actor.recorded),
       );
-      say('\nThe management cluster has been rebuilt, as far as it can be.');
+      say('\nThe management cluster has been rebuilt from everything that was saved.');
     } else {
       say('\nThere is nothing more to create.');
     }
@@ -71,7 +71,9 @@ async function run({ yes, from, ...options }: Options): Promise<void> {
     const report = await whileFilling(look, () => services.rebuilder.hasLeader());
     showReport(report);
     if (isFilling(report))
-      say('\nNo Planedeck is running on this cluster. Start it with the same store and key, and it fills the rest.');
+      say(
+        '\nNo Planedeck is running on this cluster. Start it with the same store and key, and it finishes the recovery.',
+      );
     say(['\nWhat a recovery does not bring back:', ...NOT_RECOVERED].join('\n  - '));
     printResult(report);
     if (fallsShort(report)) process.exitCode = EXIT_PARTIAL;

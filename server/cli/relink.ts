@@ -18,14 +18,15 @@ import { applyPlan, print, say } from './output';
 type Options = ClusterOptions & KplaneOptions & { yes?: boolean; forget?: boolean; output?: 'json' };
 
 export function relinkCommand(): Command {
-  const description = 'after a restore that gave namespaces new UIDs, give back the tenant tree, quotas and paths';
+  const description =
+    'after a restore that gave namespaces new UIDs, reconnect them to their tenants, quotas and cluster paths';
   return newCommand('relink', description, [
     ...clusterFlags(),
     ...kplaneFlags(),
-    flag('--forget', 'the named namespaces were not restored: drop them from the tree, and give them nothing'),
-    flag('--yes', 'do not ask'),
+    flag('--forget', 'remove the named namespaces from the tenant tree instead, because they were not restored'),
+    flag('--yes', 'do not ask for confirmation'),
   ])
-    .argument('[namespace...]', 'only these (default: all that the preview lists)')
+    .argument('[namespace...]', 'the namespaces to relink (default: all that the preview lists)')
     .action(run);
 }
 

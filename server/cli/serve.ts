@@ -33,7 +33,10 @@ export function serveCommand(): Command {
 export function configOf(options: Options): Config {
   const oidc = oidcConfig(options);
   if (options.pipelineIssuer && options.publicUrl.length === 0 && !isLoopback(options.host))
-    throw new AppError('Invalid', "--pipeline-issuer needs --public-url, since a job's token must be for that URL.");
+    throw new AppError(
+      'Invalid',
+      "--pipeline-issuer needs --public-url, because that URL is the audience of a job's token.",
+    );
   const publicUrls = options.publicUrl.map(servedOrigin);
   checkLinks({ ...options, publicUrls });
   return {

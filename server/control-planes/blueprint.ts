@@ -86,7 +86,7 @@ export async function updateFromBlueprint(
     if (!record) throw new AppError('Invalid', `"${ref.name}" records no blueprint.`);
     const plan = await pendingUpdate(opened, current, record);
     if (plan?.revision !== approval.revision) {
-      const message = 'That is no longer the update that the blueprint gives. Look at it again.';
+      const message = 'The update from the blueprint has changed since you reviewed it. Review it again.';
       throw new AppError('Conflict', message, { field: 'revision' });
     }
     refuseOn(plan.problems);

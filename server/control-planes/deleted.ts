@@ -38,7 +38,7 @@ import { create } from './create';
 const NOT_RETAINED = {
   deleting: 'It is still being deleted. Try again when it is gone.',
   erased: 'Its data was erased. If it has left a snapshot, clone that.',
-  reused: 'Its data has been given to a control plane since.',
+  reused: 'Another control plane has been given its data since then.',
 };
 
 export async function listDeleted(
@@ -97,7 +97,7 @@ export async function bringBack(
 
   const { holder, clusterPath, className } = outcome.record;
   const { manifests } = (await deletions.read(id)) ?? {};
-  const notes = manifests ? [] : ['Its labels, annotations and Registrations were too large to be remembered.'];
+  const notes = manifests ? [] : ['Its labels, annotations and Registrations were too large to be kept.'];
   const bare = { metadata: { namespace, name: holder.name }, spec: { classRef: { name: className } } };
   const object = revived(
     mergePatched(manifests?.controlPlane ?? bare, { spec: { virtual: { clusterPath } } }),
@@ -108,7 +108,7 @@ export async function bringBack(
   if (breach)
     throw new AppError(
       breach.code,
-      `It cannot come back as it was. ${breach.message} To do so, reattach its data under Retained data.`,
+      `It cannot come back as it was. ${breach.message} To get its data back, reattach it under Retained data.`,
     );
   const created = await create(opened, judgeCreate(object, fleet, { platformAdmin: false }).input);
   actor.record({ namespace, controlPlane: holder.name, action: `brought the control plane ${holder.name} back` });

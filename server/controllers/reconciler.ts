@@ -237,7 +237,7 @@ class Reconciler {
     const [tag, elsewhere] = await Promise.all([tagFor(client), providedElsewhere(client, asked)]);
     if (elsewhere.includes(record.service)) {
       await workloads.stop(path);
-      const reason = `Someone else held the Lease kube-system/${PROGRAMS[record.service].name} when Planedeck last looked, so it leaves the controllers to them. It looks again whenever the control plane is used.`;
+      const reason = `Someone else held the Lease kube-system/${PROGRAMS[record.service].name} when Planedeck last looked, so Planedeck does not run the controllers. It checks again whenever the control plane is used.`;
       return [{ state: 'External', reason }, LOOK_EVERY_MS];
     }
 

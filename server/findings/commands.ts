@@ -97,7 +97,10 @@ export async function closeExposure(
   const found = await services.exposures.read(clusterPath);
   if (!found) throw new AppError('NotFound', `The credentials of "${clusterPath}" are not known to be exposed.`);
   if (found.isLeaking)
-    throw new AppError('Conflict', 'The cause of the exposure still stands. A platform admin has to end it first.');
+    throw new AppError(
+      'Conflict',
+      'The cause of the exposure is still there. A platform admin has to remove it first.',
+    );
   if (!found.exposure?.rotatedAt && !RESERVED_PATHS.includes(clusterPath))
     throw new AppError('Conflict', "Rotate the credentials first, on the control plane's Access tab.");
   await services.exposures.records.remove(found.record);

@@ -35,7 +35,10 @@ export function requireRetained(clusterPath: string, fleet: Fleet): Claim {
       `The data at "${clusterPath}" is frozen, so it cannot be purged. Bring its control plane back, and have a platform admin lift the freeze.`,
     );
   if (claim) return claim;
-  throw new AppError('NotFound', `No retained data is known at "${clusterPath}", or a control plane uses that path.`);
+  throw new AppError(
+    'NotFound',
+    `Planedeck knows of no retained data at "${clusterPath}", or a control plane uses that path.`,
+  );
 }
 
 /** The control plane through which a path is purged. The actor creates it, unless an earlier purge has. */

@@ -191,7 +191,7 @@ export class KubeconfigFile {
   refusal(fault: string): AppError {
     return new AppError(
       'Invalid',
-      `${this.path} is not a readable kubeconfig: ${fault}. Mend it, or pass another with --kubeconfig.`,
+      `${this.path} is not a readable kubeconfig: ${fault}. Fix it, or pass another with --kubeconfig.`,
     );
   }
 }

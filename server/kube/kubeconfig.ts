@@ -105,7 +105,8 @@ function clusterOf({ name, file, entry }: Found<Entry<'cluster'>>, env: Environm
   if (!entry.server) throw refusal('server is missing');
   const cluster = file.load('cluster', name);
   const { server, caData, caFile, skipTLSVerify, proxyUrl } = cluster;
-  if (!server.includes('://')) throw refusal('server must start with https://, since kubectl takes it for plain http');
+  if (!server.includes('://'))
+    throw refusal('server must start with https://, because kubectl otherwise uses plain http');
   if (!URL.canParse(server)) throw refusal('server is not a URL');
   const url = new URL(server);
   if (url.protocol !== 'https:') {
@@ -131,7 +132,7 @@ const isProxyUrl = (url: string): boolean => /^(https?|socks5h?):\/\/./i.test(ur
 function environmentProxy(server: string, env: Environment): string | undefined {
   const proxy = proxyFor(server, env);
   if (!proxy || isProxyUrl(proxy)) return proxy;
-  throw invalid('HTTPS_PROXY is not an http, https or socks5 URL. Mend it, or name the server in NO_PROXY.');
+  throw invalid('HTTPS_PROXY is not an http, https or socks5 URL. Fix it, or name the server in NO_PROXY.');
 }
 
 /** With no CA named, kubectl trusts the machine's, where Node by itself would trust only those that it ships. */

@@ -27,7 +27,7 @@ const HEALTHY_WATCH_MS = 1_000;
 export class Reflector<T extends KubeObject = KubeObject> {
   state: WatchState = 'starting';
   scope: Scope | undefined;
-  /** It has been anything but `starting` and `stale`, so its store is not empty merely for want of an answer. */
+  /** It has been anything but `starting` and `stale`, so its store is not empty merely because no answer has come. */
   hasAnswered = false;
   readonly stateChanges = new Listeners();
   private resourceVersion: string | undefined;

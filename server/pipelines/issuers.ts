@@ -56,7 +56,7 @@ export class Issuers {
           issuer,
           cause: messageOf((error as Error).cause ?? error),
         });
-        const message = `Planedeck cannot read the keys of ${issuer}. Try again. A platform admin finds the cause in its log.`;
+        const message = `Planedeck cannot read the keys of ${issuer}. Try again. A platform admin can find the cause in its log.`;
         throw new AppError('Unavailable', message);
       }
     };
@@ -79,7 +79,7 @@ export class Issuers {
     if (claim === 'aud')
       return `The job's token is for another audience. Ask for one whose audience is ${this.audiences.join(' or ')}.`;
     if (claim)
-      return `The claim ${claim} of the job's token is missing or does not hold now. Check the clocks of the issuer and of Planedeck.`;
+      return `The claim ${claim} of the job's token is missing or is not valid at this time. Check the clocks of the issuer and of Planedeck.`;
     return "The job's token is not signed with a public key of its issuer. If the issuer has just changed its keys, try again in a minute.";
   }
 

@@ -54,7 +54,7 @@ export class Pipelines {
     if (this.issuers.audiences.length === 0)
       return "A job's token must be for Planedeck's public URL, and it has none. A platform admin can set --public-url.";
     if (await this.isPrepared()) return undefined;
-    return `Pipelines need the namespace ${PIPELINES_NAMESPACE}, and Planedeck needs the role planedeck-pipelines there. A platform admin finds what is missing on the Status page.`;
+    return `Pipelines need the namespace ${PIPELINES_NAMESPACE}, and Planedeck needs the role planedeck-pipelines there. A platform admin can see what is missing on the Status page.`;
   }
 
   /** From the cache, those of the namespace that has this name now. */

@@ -88,7 +88,7 @@ function whyNone(states: number, unreadable: number, snapshots: number): string 
     return 'No saved state in the store can be read. Give the key of the lost installation with --snapshot-key.';
   const none = 'The store holds no state that another installation has saved.';
   return snapshots > 0
-    ? `${none} It has ${plural(snapshots, 'snapshot')} that Planedeck has no record of, as an earlier release leaves them. Create the tenants again, adopt each snapshot on the Recovery page, and clone it.`
+    ? `${none} It has ${plural(snapshots, 'snapshot')} that Planedeck has no record of, which is what an earlier release leaves behind. Create the tenants again, adopt each snapshot on the Recovery page, and clone it.`
     : `${none} If a management cluster was lost, check that --snapshot-store names its store.`;
 }
 

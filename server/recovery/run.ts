@@ -168,7 +168,7 @@ export class RecoveryRun {
   private async attempt(part: Part, saved: Item, work: () => Promise<unknown>): Promise<void> {
     await work().catch((error: unknown) => {
       if (isOutage(error) || !(isAppError(error) || isKubeError(error))) throw error;
-      this.refusals.set(markOf(part, saved), `${toAppError(error).message} Once that is put right, recover again.`);
+      this.refusals.set(markOf(part, saved), `${toAppError(error).message} Once that is fixed, recover again.`);
     });
   }
 
@@ -220,7 +220,7 @@ export class RecoveryRun {
     const { fleet, cluster, forest } = this.opened;
     const { namespace = '' } = saved.metadata;
     if (this.plan.tree.get(namespace) && !forest.tenant(namespace))
-      throw new AppError('Conflict', 'Its tenant has not got its place in the tree back.');
+      throw new AppError('Conflict', 'Its tenant could not be put back in the tenant tree.');
     const mark = this.chosen.fillingOf(saved).snapshot ? newJobId() : cloningOf(saved) && CLONE_FAILED;
     const object = mergePatched(
       { ...typeMeta(CONTROL_PLANES), ...this.plan.revived(saved, Date.now()) },
@@ -229,7 +229,7 @@ export class RecoveryRun {
     // It is judged as one that exists, since a class's later limits never bound it.
     enforce({ action: 'inspect', object }, fleet);
     if (!(await this.opened.services.claims.holdsClaim(object)))
-      throw new AppError('Conflict', 'It has not got the claim on its cluster path back.');
+      throw new AppError('Conflict', 'The claim on its cluster path could not be restored.');
     for (const deadline = Date.now() + QUOTA_PATIENCE_MS; ; await sleep(100, cluster.signal)) {
       try {
         return await this.create(CONTROL_PLANES, fleet.controlPlanes, object);

@@ -68,7 +68,7 @@ export class SharedServerMonitor {
     ]);
     network.impersonation = updatedAnswers(network.impersonation, impersonation);
     const known = this.network.serverReport.strangers;
-    // An outage does not mend a server that was open.
+    // An outage does not fix a server that was open.
     const stands = strangers.answer === 'unknown' && known.answer === 'admitted';
     return (this.network.serverReport = { strangers: stands ? known : strangers, untrusted });
   }
@@ -120,7 +120,7 @@ export class SharedServerMonitor {
     if (builtin.answer !== 'refused') return builtin;
     return custom.length > 0
       ? combine(custom)
-      : { ...builtin, detail: `${builtin.detail} Custom resources were not tried, for want of a CRD.` };
+      : { ...builtin, detail: `${builtin.detail} Custom resources were not tried, because no CRD was found.` };
   }
 
   private async untrusted(sample: ControlPlane | undefined): Promise<ServerReport['untrusted']> {

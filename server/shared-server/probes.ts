@@ -58,7 +58,7 @@ export async function askAsStranger(
     : [];
   const isCustomOpen = custom && (await mayList(custom).catch(() => undefined));
   const builtin = allowsAnyone
-    ? admitted('The shared API server asks for credentials, but lets any user that has some read Secrets.')
+    ? admitted('The shared API server asks for credentials, but lets any user who has them read Secrets.')
     : refused('It refused a request with no credentials.');
   if (isCustomOpen === undefined) return { builtin };
   if (isCustomOpen) return { builtin, custom: listed('custom resources') };

@@ -71,7 +71,7 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
       await source.survey((objects) => this.proceed().then(() => this.advance(objects)));
     const { chooser } = source;
     const form = journal.chosen.objects
-      ? ' Give a type in full, as in statefulsets or StatefulSet, and the namespace of what has one.'
+      ? ' Give each type in full, such as statefulsets or StatefulSet, and give the namespace of each namespaced object.'
       : '';
     const lacking = `The snapshot does not hold ${listSome(chooser.unmatched)}.`;
     // With prune, that may be the very reason for choosing it.
@@ -135,7 +135,7 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
         (error: unknown) => {
           if (!isAppError(error, 'SnapshotFailed', 'SnapshotsOff')) throw error;
           journal.undoFailed = true;
-          throw snapshotFailure(`The snapshot to undo this with could not be taken. ${error.message}`);
+          throw snapshotFailure(`The snapshot for undoing this restore could not be taken. ${error.message}`);
         },
       );
       await this.snapshots.add({
@@ -155,7 +155,7 @@ export class RestoreJob extends ContentsJob<RestoreJournal> {
       await this.proceed();
       // What an earlier try has written is found unchanged by this one.
       if (journal.standing === 'between')
-        this.note('It was interrupted and taken up again, so the counts leave out what was done before.');
+        this.note('It was interrupted and resumed, so the counts leave out what was done before.');
       journal.standing = 'between';
       this.clearReport();
       await this.save();

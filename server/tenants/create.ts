@@ -153,7 +153,7 @@ async function requireFree(opened: TreeContext, tree: Tree, name: string, parent
     throw refuse('is still being deleted. The Tenants page says what that waits for. Choose another name meanwhile.');
   if (entry?.uid === '' && entry.parent === parent)
     throw refuse(
-      `is being created. If that was cut short, Planedeck finishes it or frees the name within ${BUSY_LIMIT_MS / 1000} s.`,
+      `is being created. If that was interrupted, Planedeck finishes it or frees the name within ${BUSY_LIMIT_MS / 1000} s.`,
     );
   if (namespace || entry?.busySince) throw taken(name);
   if (!entry) return;

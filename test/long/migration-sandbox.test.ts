@@ -255,7 +255,7 @@ describe('a control plane that goes from one tenant to another', () => {
     await expect.poll(() => sandbox.admin.get(kinds.NAMESPACES, { name: 'home' }), { timeout: 60_000 }).toBeUndefined();
     expect(await blockers()).toEqual(['TenantGone']);
     await sandbox.admin.create(kinds.NAMESPACES, { metadata: { name: 'home' } });
-    expect((await act('rollback')).body.error.message).toContain('not the same tenant');
+    expect((await act('rollback')).body.error.message).toContain('does not count as the same tenant');
     expect(await places()).toEqual(['away']);
   });
 });

@@ -184,7 +184,7 @@ test('a copy that is interrupted leaves no file, and its upload is the way on', 
 
   const [{ id }] = await uploads();
   expect(copy.stderr).toContain(`planedeck delete-upload ${id} -n team --server prod`);
-  const [, wayOn] = /To go on from it: planedeck (.*)/.exec(copy.stderr);
+  const [, wayOn] = /To create the copy from that upload: planedeck (.*)/.exec(copy.stderr);
   expect(await cli(wayOn.replace(' --wait', ''))).toMatchObject({ code: 0 });
   expect((await app.as('admin').get(cp('team', 'copy'))).body.labels).toEqual({ env: 'prod' });
 });

@@ -120,9 +120,7 @@ export function testContents(release: string, sandboxOf, { renew, loginOf }) {
       .poll(async () => (await get('/deleted-control-planes?name=payments')).items)
       .toMatchObject([{ namespace: 'acme', data: 'erased', deletedBy: 'platform-admin' }]);
     const preview = await api().post('/name-previews', { namespace: 'acme', name: 'other', clusterPath: 'payments' });
-    expect(preview.body.problems).toMatchObject([
-      { blocking: true, message: expect.stringMatching(/never given again/) },
-    ]);
+    expect(preview.body.problems).toMatchObject([{ blocking: true, message: expect.stringMatching(/never reused/) }]);
   });
 
   test('a deleted control plane, which is brought back with its labels and its data', async () => {

@@ -10,7 +10,7 @@ import type { Observation } from '../finding';
 /** Well past the time that the leader needs, a change of leader included. */
 const OVERDUE_AFTER_MS = 2 * 60_000;
 const IDLE_REMEDY =
-  'It has been idle for longer than its class allows. To keep it, use it, extend it or choose another class. To let it go, end what holds it, which the message names.';
+  'It has been idle for longer than its class allows. To keep it, use it, extend it or choose another class. To let it expire, remove the obstacle that this finding names.';
 
 /** Why Planedeck would not delete a control plane at its expiry, if there is a reason. */
 export function expiryHold(controlPlane: ControlPlane, network: Network): string | undefined {

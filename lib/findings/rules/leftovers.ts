@@ -25,10 +25,13 @@ export function retainedFindings(clusterPath: string, fleet: Fleet): Finding[] {
   ];
   const path = `the cluster path "${clusterPath}"`;
   if (!claim.holder)
-    return found(`The claim on ${path} is unreadable, so whose data is there is not known.`, UNREADABLE_CLAIM);
+    return found(
+      `The claim on ${path} is unreadable, so Planedeck does not know whose data is there.`,
+      UNREADABLE_CLAIM,
+    );
   if (!claim.underDestroy) return found(`The control plane is gone, and its data may still be at ${path}.`);
   return found(
-    `The control plane was deleted under Destroy, but Planedeck did not see that end. Its data may still be at ${path}.`,
-    'A platform admin can purge it, or reattach it to look. A control plane of the same name gets a new path.',
+    `The control plane was deleted under Destroy, but Planedeck did not see the deletion finish. Its data may still be at ${path}.`,
+    'A platform admin can purge it, or reattach it to see what it holds. A control plane of the same name gets a new path.',
   );
 }

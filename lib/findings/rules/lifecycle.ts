@@ -30,7 +30,7 @@ export function namingObservations(controlPlane: ControlPlane, fleet: Fleet): Ob
   const { metadata, spec } = controlPlane;
   const observations: Observation[] = [];
   if (!spec.virtual?.clusterPath && !fleet.claims.of(metadata.name)?.destroyed) {
-    const message = `Its cluster path is not written down, so it is the bare name "${metadata.name}".`;
+    const message = `Its spec sets no cluster path, so the path defaults to its name, "${metadata.name}".`;
     observations.push({ code: 'ClusterPathImplicit', message });
   }
   const { value, parts } = managementNamespace(metadata, { ...fleet.naming, profile: 'namespaced' });

@@ -18,7 +18,7 @@ export function platformFindings(network: Network, now: number): Finding[] {
   if (strangers.answer === 'admitted') ofServer('SharedServerUnprotected', strangers.detail);
   if (passing) ofServer('ImpersonationPassed', passing);
   for (const { origin, fault } of untrusted)
-    ofServer('CertificateUntrusted', `No known CA vouches for the certificate at ${origin} (${fault}).`);
+    ofServer('CertificateUntrusted', `The certificate at ${origin} is not signed by a known CA (${fault}).`);
   for (const { message, fix } of operatorCauses(network, now))
     findings.push(findingOf(operator, { code: 'OperatorNotRunning', message, remedy: fix }));
   return findings;

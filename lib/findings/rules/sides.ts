@@ -12,7 +12,7 @@ import {
 } from '../../schemas/control-plane';
 import type { ControlPlane } from '../../schemas/kplane';
 
-export const UNREADABLE_CLAIM = 'Change nothing here. The Status page tells a platform admin how to mend the claim.';
+export const UNREADABLE_CLAIM = 'Change nothing here. The Status page tells a platform admin how to repair the claim.';
 
 const START_AFRESH = 'Set its deletion policy to Retain, delete it, and create it again through Planedeck';
 
@@ -34,7 +34,7 @@ export function remedyForSide(code: FindingCode, controlPlane: ControlPlane, fle
     const hasAsked = controlPlane.metadata.annotations?.[COPY_REQUEST_ANNOTATION] !== undefined;
     return isHeldBy(claim, holder)
       ? 'This one holds the claim on the path, so it stays unless a platform admin decides otherwise. Keep its deletion policy at Retain, and ask an admin to resolve the path, which removes the other one and rotates the credentials.'
-      : `Another holds the claim on the path, so this one has to go. Ask a platform admin to resolve the path. This one then comes back empty on a path of its own, unless the admin approves a copy of the data, which you ${hasAsked ? 'have asked' : 'can ask'} for. If you delete it yourself, none of the data comes along.`;
+      : `Another control plane holds the claim on the path, so this one has to go. Ask a platform admin to resolve the path. This one then comes back empty on a path of its own, unless the admin approves a copy of the data, which you ${hasAsked ? 'have asked' : 'can ask'} for. If you delete it yourself, you get none of the data.`;
   }
   if (code === 'ManagementNamespaceShared') {
     const name = fleet.managementNamespaceOf(controlPlane);
@@ -54,10 +54,10 @@ export function remedyForSide(code: FindingCode, controlPlane: ControlPlane, fle
   if (!hasRival(users))
     return 'This one stays. A platform admin has to remove the other route, or give it another hostname.';
   if (isOldest(users))
-    return 'This one had the hostname first, so it stays. The other one has to give it up, which a platform admin can see to.';
+    return 'This one had the hostname first, so it stays. Ask a platform admin to give the other one a different hostname.';
   return wouldGetSameHostname(controlPlane, fleet)
-    ? `Another had the hostname first. Do not delete this one: created again, it would get the same hostname. A platform admin can give it an Endpoint under a new name, with another hostname there and in its route${wantsManagedEndpoint(controlPlane) ? `, and remove its annotation ${ENDPOINT_ANNOTATION}` : ''}.`
-    : `Another had the hostname first, so this one has to go. ${START_AFRESH}, which gives it a hostname of its own.`;
+    ? `Another control plane had the hostname first. Do not delete this one, because it would get the same hostname if you created it again. A platform admin can give it an Endpoint under a new name, with another hostname there and in its route${wantsManagedEndpoint(controlPlane) ? `, and remove its annotation ${ENDPOINT_ANNOTATION}` : ''}.`
+    : `Another control plane had the hostname first, so this one has to go. ${START_AFRESH}, which gives it a hostname of its own.`;
 }
 
 /** Created again, a control plane comes back to the path that it holds, and Planedeck makes the hostname from that. */

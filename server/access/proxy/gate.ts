@@ -81,7 +81,7 @@ export class Gate {
   private requireSight(): void {
     if (this.canJudge()) return;
     const message =
-      'Planedeck is out of touch with the management cluster, so it cannot check your access. Try again. Until then only the shared kubeconfig works, which platform admins can get.';
+      'Planedeck has lost contact with the management cluster, so it cannot check your access. Try again. Until then only the shared kubeconfig works, which platform admins can get.';
     throw new AppError('Unavailable', message);
   }
 }

@@ -213,7 +213,7 @@ export class KubernetesProxy {
       if ((this.counts.get(key) ?? 0) >= limit)
         throw new AppError(
           'TooManyRequests',
-          `${who} ${limit} requests and watches open, which is the limit. End some.`,
+          `${who} ${limit} requests and watches open, which is the limit. Close some of them, and try again.`,
           { retryAfter: 1 },
         );
     const isEndless = isLongRunning(asked) || isUpgrade(response);

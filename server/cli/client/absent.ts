@@ -8,7 +8,7 @@ const SERVER_COMMANDS = ['sandbox', 'serve', 'install', 'migrate', 'recover', 'r
 export function absentCommands(): Command[] {
   return SERVER_COMMANDS.map((name) =>
     new Command(name)
-      .description('needs the whole program, of which this is only the client')
+      .description('not available in this package, which is only the client')
       .helpOption(false)
       .allowUnknownOption()
       .allowExcessArguments()
@@ -16,7 +16,7 @@ export function absentCommands(): Command[] {
         throw new AppError(
           'Invalid',
           `This is only the client, which has no "${name}". The whole program is in Planedeck's container image. ` +
-            `To install it here, run "npm install && npm pack" in Planedeck's source, and "npm install --global" on the file that this makes.`,
+            `To install it here, run "npm install && npm pack" in Planedeck's source, and "npm install --global" on the resulting file.`,
         );
       }),
   );

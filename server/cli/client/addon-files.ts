@@ -36,7 +36,8 @@ export async function readManifests(paths: string[]): Promise<Manifests> {
       return cannot('read', path)(error);
     }
     // A render that failed leaves an empty file, which must not take its objects out of the fleet.
-    if (text.trim() === '') throw new AppError('Invalid', `${nameOf(path)} is empty. Fill it, or leave it out.`);
+    if (text.trim() === '')
+      throw new AppError('Invalid', `${nameOf(path)} is empty. Add manifests to it, or leave it out.`);
     manifests.text += manifests.files.length > 0 ? `\n---\n${text}` : text;
     manifests.files.push({ path, firstLine });
     firstLine += text.split('\n').length + 1;
@@ -52,7 +53,10 @@ async function filesAt(path: string): Promise<string[]> {
     .filter((file) => MANIFEST.test(file) && !/(^|[\\/])\./.test(file))
     .sort();
   if (files.includes('Chart.yaml'))
-    throw new AppError('Invalid', `${path} is a Helm chart. Render it with "helm template", and give the result.`);
+    throw new AppError(
+      'Invalid',
+      `${path} is a Helm chart. Render it with "helm template", and pass the rendered file instead.`,
+    );
   if (files.length === 0) throw new AppError('Invalid', `The folder ${path} has no .yaml, .yml or .json file.`);
   return files.map((file) => join(path, file));
 }

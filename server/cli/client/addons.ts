@@ -64,7 +64,10 @@ function selectorIn({ selector, all }: ApplyOptions): LabelSelector | null | und
 export async function applyAddon(name: string, options: ApplyOptions): Promise<void> {
   const selector = selectorIn(options);
   if (!options.filename && selector === undefined)
-    throw new AppError('Invalid', 'Give its manifests with -f, or say which control planes get it.');
+    throw new AppError(
+      'Invalid',
+      `Give the add-on's manifests with -f, or choose its control planes with --selector, --no-selector or --all.`,
+    );
   const manifests = options.filename && (await readManifests(options.filename));
   const connection = await connectToPlanedeck(options);
   const request = { params: { name }, body: { manifests: manifests?.text, selector } };

@@ -35,7 +35,8 @@ export async function api(method: Method | undefined, path: string | undefined, 
   const explained = `"planedeck api ${method} ${url.pathname} --explain" shows what it takes.`;
   // The server refuses them on a write, but a read with a mistyped filter would pass for a filtered one.
   const stray = call && method === 'GET' ? strayParameters(call, url) : [];
-  if (stray.length > 0) note(`This call does not take ${stray.join(' or ')}, and ignores that. ${explained}`);
+  if (stray.length > 0)
+    note(`This call does not take ${stray.join(' or ')}, so the server ignores that part of the query. ${explained}`);
   const body = data === undefined ? undefined : await readBody(data);
   const send = async (query: PlanQuery = {}): Promise<Response> => {
     const target = new URL(url);

@@ -82,7 +82,7 @@ export function clientCommands(): Command[] {
         .addOption(
           flag(
             '--snapshot-older-than <duration>',
-            'only those with no complete snapshot that recent, or with "never" none at all',
+            'only those whose last complete snapshot is older than this or missing; "never" lists only those that have none',
           ).argParser((value) => (value === 'never' ? value : parseSeconds(value))),
         )
         .addOption(
@@ -92,12 +92,18 @@ export function clientCommands(): Command[] {
         )
         .addOption(flag('--all-servers', 'ask every cluster that you have a saved login for, and merge their lists'))
         .addOption(
-          flag('--timeout <duration>', 'how long --all-servers waits for each')
+          flag('--timeout <duration>', 'how long --all-servers waits for each cluster')
             .argParser(parseSeconds)
             .default(15, '15s'),
         )
         .action(list),
-      withWait(asClient('create', 'create a control plane; doing so again succeeds').argument(...name), 'it is Ready')
+      withWait(
+        asClient(
+          'create',
+          'create a control plane; if it exists with these settings, succeed and copy nothing',
+        ).argument(...name),
+        'it is Ready',
+      )
         .addOption(flag('--class <name>', 'its class'))
         .addOption(flag('-l, --label <key=value>', 'a label to give it; repeatable').argParser(collectLabels))
         .addOption(flag('--blueprint <name[/variant]>', 'the blueprint to make it from'))
@@ -118,16 +124,16 @@ export function clientCommands(): Command[] {
         .addOption(
           flag('--from-snapshot <id>', 'make it a copy of this snapshot').argParser(parseNonEmpty).conflicts('from'),
         )
-        .option('--no-controllers', 'leave out the controllers and the scheduler, which it otherwise gets')
+        .option('--no-controllers', 'create it without controllers or a scheduler')
         .addOption(flag('--dry-run', 'only check it and show the plan; no snapshot is taken'))
-        .addOption(flag('--yes', 'do not ask, even if it gives people access to data or takes up retained data'))
+        .addOption(flag('--yes', 'do not ask, even if it gives people access to data or reuses retained data'))
         .action(onOne(create)),
       asClient('controllers', "show the state of a control plane's controllers, or start them")
         .argument(...name)
-        .addOption(flag('--start', 'add them if it has none and start them, after showing what they will delete'))
+        .addOption(flag('--start', 'start the controllers, adding them if needed, after showing what they will delete'))
         .addOption(flag('--yes', 'do not ask, even if starting them deletes something'))
         .action(onOne(controllers)),
-      asClient('extend', 'put off the expiry of a control plane')
+      asClient('extend', 'postpone the expiry of a control plane')
         .argument(...name)
         .argument('<duration>', 'how long from now, such as 2h or 7d', parseSeconds)
         .action(onOne(extend)),
@@ -138,7 +144,9 @@ export function clientCommands(): Command[] {
         .action(onOne(protect)),
       asClient('freeze', 'stop all writes to a control plane, as a platform admin')
         .argument(...name)
-        .addOption(flag('--reason <text>', 'why, which its members will see').conflicts('lift'))
+        .addOption(
+          flag('--reason <text>', `the reason for the freeze, which the tenant's members will see`).conflicts('lift'),
+        )
         .addOption(flag('--lift', 'lift the freeze instead'))
         .addOption(yesFlag())
         .action(onOne(freeze)),
@@ -147,24 +155,24 @@ export function clientCommands(): Command[] {
       ),
       asClient('snapshots', "list a control plane's snapshots")
         .argument(...name)
-        .addOption(flag('--destroyed', 'list those that destroyed control planes of this name have left'))
+        .addOption(flag('--destroyed', 'list the snapshots left by destroyed control planes of this name'))
         .action(onOne(listSnapshots)),
-      asClient('schedule', "show a control plane's schedules of snapshots, or change its own")
+      asClient('schedule', "show a control plane's snapshot schedules, or change its own schedule")
         .argument(...name)
         .addOption(flag('--every <duration>', 'the time between snapshots, such as 6h or 1d').argParser(parseInterval))
         .addOption(
-          flag('--keep <number>', 'how many of them to keep (default: as now, or 7)').argParser(
+          flag('--keep <number>', 'how many snapshots to keep (default: the current number, or 7)').argParser(
             wholeNumber(1, SCHEDULE_LIMITS.mostKept),
           ),
         )
         .addOption(flag('--off', 'stop its own schedule, and keep the snapshots').conflicts(['every', 'keep']))
-        .addOption(flag('--release', 'end the schedules of the classes and blueprints that it has left'))
+        .addOption(flag('--release', 'end the schedules that it still has from a former class or blueprint'))
         .addOption(flag('--yes', 'do not ask, even if it erases snapshots'))
         .action(onOne(schedule)),
       asPlatform('snapshot-limit', "show how much room an organisation's snapshots take, or set its limit")
         .argument('<tenant>', "the tenant's name", parseNonEmpty)
         .addOption(flag('--set <size>', 'the new limit, such as 100Gi').argParser(parseSizeFlag))
-        .addOption(flag('--reset', 'go back to the usual limit').conflicts('set'))
+        .addOption(flag('--reset', 'go back to the default limit').conflicts('set'))
         .action(snapshotLimit),
       asClient('delete-snapshot', 'delete a snapshot')
         .argument(...name)
@@ -185,17 +193,22 @@ export function clientCommands(): Command[] {
         .action(deleteUpload),
       withProgress(asClient('restore', 'restore a snapshot in place').argument(...name))
         .argument('<snapshot>', 'its id, as "planedeck snapshots NAME" shows it')
-        .addOption(flag('--prune', 'also remove what the snapshot lacks'))
+        .addOption(flag('--prune', 'also remove objects that are not in the snapshot'))
         .addOption(
-          flag('--only <part>', 'a namespace, TYPE/NAME or TYPE/NAMESPACE/NAME; repeatable').argParser(collectParts),
+          flag('--only <part>', 'restore only this namespace, TYPE/NAME or TYPE/NAMESPACE/NAME; repeatable').argParser(
+            collectParts,
+          ),
         )
         .addOption(
-          flag('--without-undo', 'take no snapshot first, as when the store is full; it then cannot be undone'),
+          flag(
+            '--without-undo',
+            'skip the snapshot that lets you undo the restore, for example when the store is full',
+          ),
         )
         .addOption(flag('--dry-run', 'only show what would change'))
         .addOption(yesFlag())
         .action(onOne(restore)),
-      asPlatform('download-key', 'save the key of the snapshots, without a copy of which none is taken')
+      asPlatform('download-key', 'save the key that encrypts snapshots; none is taken until you have a copy of it')
         .argument('<file>', 'a file that does not exist yet', parseNonEmpty)
         .action(downloadKey),
       asClient('stored-snapshots', 'list the snapshots that other installations have left in the store', 'all').action(
@@ -226,17 +239,20 @@ export function clientCommands(): Command[] {
         .addOption(dryRunFlag())
         .addOption(flag('--yes', 'do not ask, even if it removes objects from control planes'))
         .action(applyAddon),
-      withWait(asPlatform('resume-addon', "try an add-on's failed control planes again"), 'the rollout has ended')
+      withWait(
+        asPlatform('resume-addon', 'retry an add-on in the control planes where it failed'),
+        'the rollout has ended',
+      )
         .argument(...addon)
-        .addOption(flag('--skip-failed', 'go on without them instead'))
+        .addOption(flag('--skip-failed', 'skip those control planes, and continue the rollout'))
         .action(resumeAddon),
-      asPlatform('delete-addon', 'delete an add-on, and keep whatever may hold data')
+      asPlatform('delete-addon', 'delete an add-on, but keep those of its objects that may hold data')
         .argument(...addon)
         .addOption(dryRunFlag())
         .addOption(yesFlag())
         .action(deleteAddon),
       asClient('jobs', 'list the unfinished jobs that you may cancel', 'all').action(listJobs),
-      asClient('cancel', 'cancel a job, and say what state that leaves', 'any')
+      asClient('cancel', 'cancel a job, and show what it has left behind', 'any')
         .argument('<job>', 'its id, as "planedeck jobs" shows it')
         .addOption(yesFlag())
         .action(cancel),
@@ -253,7 +269,7 @@ export function clientCommands(): Command[] {
       asClient(
         'kubeconfig',
         'add a control plane to your kubeconfig, with access that renews itself',
-        'the one that has it',
+        'the one that has a control plane of this name',
       )
         .argument(...name)
         .addOption(levelFlag('the level of access (default: the highest that you have)'))
@@ -272,7 +288,7 @@ export function clientCommands(): Command[] {
 }
 
 function withProgress(command: Command): Command {
-  return withWait(command, 'it has ended, which is the default').option('--no-wait', 'only start it');
+  return withWait(command, 'it has ended (the default)').option('--no-wait', 'start it, and do not wait');
 }
 
 function parseInterval(value: string): number {

@@ -55,10 +55,12 @@ type Credential = Login & { isGiven?: boolean };
 function whyRefused({ server, loginCommand }: Saved, { token, isGiven, pipeline }: Credential): string {
   // Without the flag, that command would wait for a browser.
   if (pipeline)
-    return `This job's login has ended, since its hour is over or its pipeline was removed. Run "${loginCommand} --pipeline ${pipeline}".`;
+    return `This job's login has ended, because it lasts only an hour or because its pipeline was removed. Run "${loginCommand} --pipeline ${pipeline}".`;
   if (!isGiven) return `Your login has ended. Run "${loginCommand}".`;
   const source =
-    token === process.env.PLANEDECK_TOKEN?.trim() ? ' It is from PLANEDECK_TOKEN, so change or unset that.' : '';
+    token === process.env.PLANEDECK_TOKEN?.trim()
+      ? ' It is from PLANEDECK_TOKEN, so change or unset that variable.'
+      : '';
   return `${server} does not accept this token. It may have expired.${source}`;
 }
 
@@ -71,7 +73,10 @@ export function connectWith(saved: Saved, credential: Credential, namespace?: st
   const { server } = saved;
   const { token } = credential;
   if (!/^[!-~]+$/.test(token))
-    throw new AppError('Invalid', 'The token holds a space or a character that no token has. Copy it again.');
+    throw new AppError(
+      'Invalid',
+      'The token contains a space or another character that is not allowed. Copy it again.',
+    );
 
   /** Once a call in the namespace has succeeded, a refusal is no reason to doubt it. */
   let isMember = false;
@@ -99,7 +104,7 @@ export function connectWith(saved: Saved, credential: Credential, namespace?: st
     )
       throw new AppError(
         'Invalid',
-        `What answers at ${server} is not Planedeck's API. Give the URL of the dashboard's first page.`,
+        `The server at ${server} is not Planedeck's API. Give the URL of the dashboard's home page.`,
       );
     return response;
   };
@@ -116,7 +121,10 @@ export async function namespaceOf(
   const { items, total } = await call('GET /namespaces', { query: { verb } });
   if (items[0] && total === 1) return items[0];
   if (total === 0)
-    throw new AppError('Forbidden', `You may ${verb} control planes in no namespace. Ask an owner to add you.`);
+    throw new AppError(
+      'Forbidden',
+      `There is no namespace where you may ${verb} control planes. Ask an owner of your team's tenant to add you.`,
+    );
   throw whichOf(items, total);
 }
 

@@ -20,16 +20,16 @@ export function describeReadiness({ namespace, name }: Ref, found: ControlPlaneD
 export async function extend(name: string, seconds: number, options: ClientOptions): Promise<void> {
   const [connection, params] = await locate(name, options);
   const { expiresAt, ownExpiresAt, idleLimit, revision } = await connection.call(`GET ${CP}/{name}`, { params });
-  // Or a slip of the name would have production deleted.
+  // Otherwise a mistyped name could give a production control plane an expiry.
   if (!expiresAt)
     throw new AppError(
       'Conflict',
-      `${keyOf(params)} does not expire, so there is nothing to extend. Its page can give it an expiry.`,
+      `${keyOf(params)} does not expire, so there is nothing to extend. You can set an expiry on its page in the dashboard.`,
     );
   if (Date.now() + seconds * 1000 < Date.parse(expiresAt))
     throw new AppError(
       'Conflict',
-      `${keyOf(params)} expires at ${expiresAt.replace('.000', '')}, which is later than ${formatDuration(seconds)} from now. Nothing was changed. Its page can shorten its life.`,
+      `${keyOf(params)} expires at ${expiresAt.replace('.000', '')}, which is later than ${formatDuration(seconds)} from now. Nothing was changed. You can set an earlier expiry on its page in the dashboard.`,
     );
   const ownExpiry = ownExpiresAt ? Date.parse(ownExpiresAt) : undefined;
   const body = { ...editThatExtends(ownExpiry, idleLimit !== undefined, seconds, Date.now()), revision };

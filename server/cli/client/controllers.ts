@@ -2,13 +2,11 @@ import { CP } from '@/lib/contract/call';
 import type { PreviewRequest } from '@/lib/control-planes/requests';
 import { WITHOUT_CONTROLLERS } from '@/lib/control-planes/words';
 import type { ControllersView } from '@/lib/controllers/api';
-import { AppError, isAppError } from '@/lib/errors';
+import { AppError } from '@/lib/errors';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { applyPlan, note, print } from '../output';
 import { locate, type ClientOptions, type Connection } from './connection';
 import { onThisServer } from './servers';
-
-const EARLIER_RELEASE = 'This Planedeck is of an earlier release, which runs no controllers.';
 
 export async function controllers(
   name: string,
@@ -17,7 +15,6 @@ export async function controllers(
   const [{ call }, params] = await locate(name, options);
   const { controllers: before, denied } = await call(`GET ${CP}/{name}`, { params });
   let found = before;
-  if (!found) throw new AppError('Invalid', `${EARLIER_RELEASE} Ask a platform admin to upgrade it.`);
   if (options.start && !found.offer && found.state === 'Off')
     throw new AppError('Conflict', describeControllers(params, found));
   if (options.start && found.offer) {
@@ -31,8 +28,8 @@ export async function controllers(
 }
 
 /** Starting has a reason only until Planedeck knows whether the first start needs an owner. */
-export const isBeingChecked = (view: ControllersView | undefined): boolean =>
-  view?.state === 'Starting' && view.reason !== undefined;
+export const isBeingChecked = (view: ControllersView): boolean =>
+  view.state === 'Starting' && view.reason !== undefined;
 
 /** `denial` is why this user may not start them. */
 export function describeControllers(
@@ -50,8 +47,8 @@ export function describeControllers(
 }
 
 /**
- * What a create sends as `controllers`. They are a default, so a pipeline that could create a control plane before
- * still can where its role or its server allows none.
+ * What a create sends as `controllers`. Controllers are only a default, so a user who may not create Registrations
+ * gets a control plane without them, and not a refusal.
  */
 export async function controllersToAskFor(
   { call }: Connection,
@@ -59,15 +56,8 @@ export async function controllersToAskFor(
   isWanted: boolean,
 ): Promise<boolean | undefined> {
   if (!isWanted && !body.blueprint) return undefined;
-  try {
-    const { problems } = await call('POST /name-previews', { body: { ...body, controllers: isWanted } });
-    if (!problems.some(({ code, field }) => code === 'Forbidden' && field === 'controllers')) return isWanted;
-    note('You may not create Registrations here, so it gets no controllers.');
-  } catch (error) {
-    if (!isAppError(error, 'Invalid') || error.details.field !== 'controllers') throw error;
-    note(
-      `${EARLIER_RELEASE}${body.blueprint ? " The blueprint's Registration, if it has one, is made as it is." : ''}`,
-    );
-  }
+  const { problems } = await call('POST /name-previews', { body: { ...body, controllers: isWanted } });
+  if (!problems.some(({ code, field }) => code === 'Forbidden' && field === 'controllers')) return isWanted;
+  note('You may not create Registrations here, so it gets no controllers.');
   return undefined;
 }

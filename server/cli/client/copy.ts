@@ -53,9 +53,6 @@ export class Copy {
   private async checkDestination(): Promise<void> {
     const { connection, place } = this.to;
     const uploads = await snapshotsOf(connection, place.namespace, { uploaded: true });
-    // An upload has no dry run. A release that takes uploads refuses a GET of that path with 405, and any other with 404.
-    if ((await connection.fetch(this.uploadUrl)).status === 404)
-      throw new AppError('Invalid', 'This Planedeck takes no uploads. Ask a platform admin to upgrade it.');
     if (uploads.length >= UPLOADS.count)
       throw new AppError(
         'Conflict',
@@ -69,16 +66,17 @@ export class Copy {
     const { place: source } = this.from;
     const lost = Object.entries(source.labels ?? {}).filter(([key]) => !(key in labels));
     if (lost.length > 0)
-      note(`Its labels are not copied: ${describeLabels(Object.fromEntries(lost))}. --label gives the copy labels.`);
+      note(
+        `Its labels are not copied: ${describeLabels(Object.fromEntries(lost))}. Pass --label to add them to the copy.`,
+      );
     const settings = [
       source.protected && 'protection',
       source.ownExpiresAt && 'expiry',
-      source.snapshotSchedule && 'schedule of snapshots',
+      source.snapshotSchedule && 'snapshot schedule',
     ].filter(Boolean);
     if (settings.length > 0) note(`These settings of the source are not copied: ${settings.join(', ')}.`);
 
-    // An earlier release has no add-ons.
-    const { addons = [] } = source as Partial<ControlPlaneDetail>;
+    const { addons } = source;
     if (addons.length === 0) return;
     const { cluster, connection } = this.to;
     // Not everybody may list them.
@@ -125,7 +123,8 @@ export class Copy {
     });
     try {
       const init = { method: 'POST', body, duplex: 'half' };
-      const response = await to.connection.fetch(this.uploadUrl, init);
+      const url = to.connection.server + urlOf(UPLOAD, { params: to.place, body: new Blob() });
+      const response = await to.connection.fetch(url, init);
       if (!response.ok) throw await errorOf(response);
       return (await response.json()) as SnapshotView;
     } catch (error) {
@@ -146,7 +145,7 @@ export class Copy {
     try {
       await connection.call(`DELETE ${SNAPSHOT}`, { params });
     } catch (error) {
-      note(`The copy is whole, but its upload on ${cluster} was not deleted. ${messageOf(error)} ${this.toDelete}`);
+      note(`The copy is complete, but its upload on ${cluster} was not deleted. ${messageOf(error)} ${this.toDelete}`);
     }
     this.upload = undefined;
   }
@@ -165,17 +164,12 @@ export class Copy {
       this.isCreated
         ? `${keyOf(to.place)} exists there. To wait until it is filled: ${commandOn(to, `${create} --wait`)}\n` +
             `If filling it has failed, try that again: ${commandOn(to, `restore ${name} ${upload}`)}`
-        : `To go on from it: ${commandOn(to, `${create} --wait`)}`,
+        : `To create the copy from that upload: ${commandOn(to, `${create} --wait`)}`,
     );
   }
 
   private get toDelete(): string {
     return `To delete it: ${commandOn(this.to, `delete-upload ${this.upload}`)}`;
-  }
-
-  private get uploadUrl(): string {
-    const { connection, place } = this.to;
-    return connection.server + urlOf(UPLOAD, { params: place, body: new Blob() });
   }
 }
 

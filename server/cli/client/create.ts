@@ -65,7 +65,7 @@ export async function create(name: string, options: CreateOptions): Promise<void
     }
     const { plan } = await call(`POST ${CP}`, { params, body, query: { dryRun: true } });
     if (dryRun) return plan;
-    // An expiry of something new is what the command itself asks for.
+    // Effects on the new control plane itself, such as its expiry, are what the command asked for, so they need no answer.
     const yes = options.yes === true || plan.effects.every(({ isNew: isAboutNew }) => isAboutNew);
     await applyPlan(plan, { question: `Create ${keyOf(params)}?`, yes, isExplicit: true }, (confirmation) =>
       call(`POST ${CP}`, { params, body, query: { confirm: confirmation } }),
@@ -77,13 +77,13 @@ export async function create(name: string, options: CreateOptions): Promise<void
     try {
       return { isNew: true, plan: await make() };
     } catch (error) {
-      // Whatever the refusal, since a full quota may be reported before the name is found to be taken.
+      // Look for an existing one after other refusals too, since a full quota may be reported before a taken name.
       const existing = isAppError(error, 'Forbidden', 'Invalid', 'NotFound')
         ? undefined
         : await find(connection, params);
       if (!existing) throw error;
       await requireSame(connection, existing, options, blueprint);
-      // A pipeline that is still running wants it for as long again.
+      // A pipeline that repeats the create still needs the control plane, so its expiry is postponed.
       if (!dryRun && expiresIn && Date.now() + expiresIn * 1000 > Date.parse(existing.ownExpiresAt ?? ''))
         await call(`PATCH ${CP}/{name}`, { params, body: { expiresIn } });
       return { isNew: false };
@@ -150,7 +150,7 @@ async function checkClone(
     ({ field, blocking, code }) => field === 'className' && (blocking || code === 'ClassNotFound'),
   );
   if (lack && inherited && isFromElsewhere) {
-    note(`The class ${inherited} is not copied. ${lack.message} --class gives the copy another.`);
+    note(`The class ${inherited} is not copied. ${lack.message} Pass --class to choose another.`);
     body = { ...asked, className: undefined };
     problems = await problemsOf(body);
   }
@@ -171,7 +171,9 @@ async function report(
   { isNew, wasAwaited }: { isNew: boolean; wasAwaited: boolean },
 ): Promise<void> {
   const isCopy = Boolean(options.from ?? options.fromSnapshot);
-  if (isCopy && !isNew) note(`${keyOf(params)} was there already, so nothing was copied into it now.`);
+  // This is no failure, because pipelines repeat the same create on every push. A script can read `created`.
+  if (isCopy && !isNew)
+    note(`${keyOf(params)} already exists, so nothing was copied into it. For a fresh copy, choose another name.`);
   if (isCopy && options.wait && !wasAwaited) await awaitClone(connection, params, options.timeout);
   const checkedBy = Date.now() + Math.min(CHECK_SECONDS, options.timeout / 2) * 1000;
   const controlPlane = await follow(connection, params, options, 'Ready', (found) => {
@@ -183,8 +185,8 @@ async function report(
     `${keyOf(params)} ${isNew ? 'was created' : 'exists already'}. ${describeReadiness(params, controlPlane)}`,
     ...(controlPlane?.expiresAt ? [describeExpiry(controlPlane)] : []),
   ];
-  // Also where an earlier run was cut off between the control plane and its Registration.
-  if (options.controllers && controlPlane?.controllers && ['Off', 'Failing'].includes(controlPlane.controllers.state))
+  // This also covers an earlier run that was cut off after it made the control plane and before its Registration.
+  if (options.controllers && controlPlane && ['Off', 'Failing'].includes(controlPlane.controllers.state))
     note(describeControllers(params, controlPlane.controllers, controlPlane.denied.startControllers));
   print(options.output, { ...controlPlane, created: isNew }, lines.join('\n'));
 }
@@ -195,8 +197,9 @@ async function blueprintNamed({ call }: Connection, namespace: string, given: st
   const { items } = await call('GET /blueprints', { query: { namespace } });
   const kinds = items.filter((each) => each.name === name).map(({ kind }) => kind);
   if (kinds.length > 0) return { kind: kinds.includes('Blueprint') ? 'Blueprint' : 'ClusterBlueprint', name, variant };
-  const others = items.length > 0 ? `It has ${items.map((each) => each.name).join(', ')}.` : 'It has none.';
-  throw new AppError('NotFound', `No blueprint "${name}" is open to ${namespace}. ${others}`);
+  const others =
+    items.length > 0 ? `You can use ${items.map((each) => each.name).join(', ')}.` : 'No blueprint is available there.';
+  throw new AppError('NotFound', `No blueprint "${name}" is available in ${namespace}. ${others}`);
 }
 
 /** A repeated create succeeds only if what exists is what it asks for. */

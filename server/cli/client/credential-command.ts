@@ -7,7 +7,7 @@ import { withServerResolved } from './servers';
 /** It stands apart from the other commands, so that kubectl's plugin loads none of them. */
 export function credentialCommand(): Command {
   return withServerResolved(new Command('credential'), { isSilent: true })
-    .description('print a token for kubectl, which runs this by itself')
+    .description('print a token for kubectl, which runs this command automatically')
     .argument('<name>', "the control plane's name")
     .addOption(flag('-n, --namespace <name>', 'its namespace').makeOptionMandatory())
     .addOption(serverFlag().makeOptionMandatory())

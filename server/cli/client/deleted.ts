@@ -15,10 +15,10 @@ import { onThisServer } from './servers';
 export function deletedCommands(): Command[] {
   return [
     asClient('deleted', 'list the recently deleted control planes', 'all').action(listDeleted),
-    withWait(asClient('bring-back', 'bring a deleted control plane back, on its retained data'), 'it is Ready')
+    withWait(asClient('bring-back', 'bring back a deleted control plane with its retained data'), 'it is Ready')
       .argument(...NAME_ARGUMENT)
       .addOption(
-        flag('--deletion <id>', 'which one, if several had that name, as "planedeck deleted" shows it').argParser(
+        flag('--deletion <id>', 'the id from "planedeck deleted", if several control planes had this name').argParser(
           parseNonEmpty,
         ),
       )
@@ -34,7 +34,10 @@ async function allDeleted({ call }: Connection, filter: Partial<Ref>): Promise<D
     const query = { ...filter, offset: items.length, limit: MAX_PAGE_SIZE };
     const page = await call('GET /deleted-control-planes', { query });
     if (page.forbidden)
-      throw new AppError('Forbidden', 'You may list control planes in no namespace. Ask an owner to add you.');
+      throw new AppError(
+        'Forbidden',
+        `There is no namespace where you may list control planes. Ask an owner of your team's tenant to add you.`,
+      );
     items.push(...page.items);
     if (page.items.length === 0 || items.length >= page.total) return items;
   }
@@ -63,7 +66,10 @@ async function bringBack(
   const withData = named.filter(({ data }) => data === 'retained' || data === 'deleting');
   if (withData.length > 1) {
     const choices = listSome(withData.map(({ id, deletedAt }) => `${id} (deleted at ${deletedAt})`));
-    throw new AppError('Invalid', `Several had the name ${keyOf(params)}. Say which with --deletion: ${choices}.`);
+    throw new AppError(
+      'Invalid',
+      `Several deleted control planes had the name ${keyOf(params)}. Say which with --deletion: ${choices}.`,
+    );
   }
   // Of one that has no data, the server says why it cannot come back.
   const entry = withData[0] ?? named[0];

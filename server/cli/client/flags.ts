@@ -21,7 +21,11 @@ export const tokenFlag = (description = 'a Kubernetes token (default: the saved 
 export const yesFlag = (): Option => flag('--yes', 'do not ask, even on a terminal');
 export const levelFlag = (description: string): Option => flag('--level <level>', description).choices(LEVELS);
 
-export function asClient(name: string, description: string, usualNamespace = 'your only one'): Command {
+export function asClient(
+  name: string,
+  description: string,
+  usualNamespace = 'your namespace, if you have only one',
+): Command {
   return new Command(name)
     .description(description)
     .addOption(flag('-n, --namespace <name>', `the namespace (default: ${usualNamespace})`).argParser(parseNonEmpty))
@@ -45,7 +49,7 @@ export function onOne<Rest extends unknown[]>(action: (name: string, ...rest: Re
     if (namespace && options.namespace && namespace !== options.namespace) {
       const isVariable = (rest.at(-1) as Command).getOptionValueSource('namespace') === 'env';
       const remedy = isVariable
-        ? `That is from PLANEDECK_NAMESPACE, so add -n ${namespace}.`
+        ? `That namespace comes from PLANEDECK_NAMESPACE, so add -n ${namespace}.`
         : 'Give the namespace once.';
       throw new AppError('Invalid', `${given} is not in the namespace ${options.namespace}. ${remedy}`);
     }

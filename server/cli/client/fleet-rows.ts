@@ -13,7 +13,7 @@ export interface ListOptions extends ClientOptions, Pick<FleetQuery, 'sort' | 's
   timeout: number;
 }
 
-export const STALE = 'Planedeck is out of touch with the cluster, so this list may be out of date.';
+export const STALE = 'Planedeck has lost contact with the cluster, so this list may be out of date.';
 
 /** Every page of one server's list. */
 export async function fetchRows(
@@ -28,7 +28,10 @@ export async function fetchRows(
     const query = { namespace, sort, snapshotOlderThan, label, limit: PAGE_SIZE, cursor };
     const page = await call('GET /control-planes', { query }, signal);
     if (page.forbidden)
-      throw new AppError('Forbidden', 'You may list control planes in no namespace. Ask an owner to add you.');
+      throw new AppError(
+        'Forbidden',
+        `There is no namespace where you may list control planes. Ask an owner of your team's tenant to add you.`,
+      );
     stale ||= Boolean(page.stale);
     items.push(...page.items);
     cursor = page.nextCursor ?? undefined;

@@ -83,6 +83,6 @@ test('what is not a kubeconfig is left as it is, and unlocked', async () => {
   fs.symlinkSync('loop', at('loop'));
   await expect(add('folder', 'dev')).rejects.toThrow('not a regular file');
   await expect(add('pod', 'dev')).rejects.toThrow('was not changed. It is not a kubeconfig');
-  await expect(add('loop', 'dev')).rejects.toThrow('circle');
+  await expect(add('loop', 'dev')).rejects.toThrow('form a loop');
   expect(fs.readdirSync(folder).sort()).toEqual(['folder', 'loop', 'pod']);
 });

@@ -150,7 +150,7 @@ async function namesOf(path: string): Promise<string[]> {
   for (let next: string | undefined = path; next !== undefined;) {
     await mkdir(dirname(next), { recursive: true, mode: 0o700 });
     const name: string = join(await realpath(dirname(next)), basename(next));
-    if (names.push(name) > MOST_LINKS) throw new Error('Its links lead in a circle.');
+    if (names.push(name) > MOST_LINKS) throw new Error('Its symbolic links form a loop.');
     next = await readlink(name).then(
       (target) => resolve(dirname(name), target),
       () => undefined,

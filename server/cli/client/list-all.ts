@@ -35,7 +35,7 @@ export async function listAllServers(options: ListOptions): Promise<void> {
     throw new AppError('Unauthenticated', 'No login is saved. Run "planedeck login URL" for each cluster.');
   if (options.token) note('--all-servers uses only saved logins, so PLANEDECK_TOKEN is not sent to any cluster.');
   if (options.server && !logins.some(({ server }) => server === options.server))
-    note(`No login to ${options.server} is saved, so it is not asked, though PLANEDECK_SERVER names it.`);
+    note(`PLANEDECK_SERVER names ${options.server}, but you have no saved login there, so it is left out.`);
   note(`Clusters: ${logins.map(({ name }) => name).join(', ')}`);
 
   const answers = await Promise.all(logins.map((login) => ask(login, options)));
@@ -85,10 +85,13 @@ async function ask(login: ServerLogin, options: ListOptions): Promise<Answer> {
     if (signal.aborted)
       return failed(
         'slow',
-        new AppError('Unavailable', `No list came within ${options.timeout} s. --timeout waits longer.`),
+        new AppError('Unavailable', `It did not answer within ${options.timeout} s. Pass --timeout to wait longer.`),
       );
     if (!isAppError(error))
-      return failed('bad-reply', new AppError('Unavailable', `${server} sent no whole list of control planes.`));
+      return failed(
+        'bad-reply',
+        new AppError('Unavailable', `${server} did not send a complete list of control planes.`),
+      );
     const state = error.code === 'Unauthenticated' ? 'signed-out' : error.code === 'Unavailable' ? 'down' : 'refused';
     return failed(state, new AppError(error.code, String(error.message)));
   }

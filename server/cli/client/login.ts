@@ -136,7 +136,7 @@ export async function logout({ server: given }: ServerOptions): Promise<void> {
     note('To make another login the current one, run "planedeck use NAME".');
 }
 
-const LOOK_ELSEWHERE = 'If you signed in with another HOME or XDG_CONFIG_HOME, run this with that one.';
+const LOOK_ELSEWHERE = 'If you signed in with another HOME or XDG_CONFIG_HOME, run this command with the same value.';
 
 async function signOut(saved: Saved): Promise<void> {
   const { server, folder } = saved;

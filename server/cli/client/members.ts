@@ -19,7 +19,7 @@ export function memberCommands(): Command[] {
     asPlatform(name, description)
       .argument(...TENANT_ARGUMENT)
       .argument('<member>', "a user's or a group's name, or a service account's NAMESPACE/NAME", parseNonEmpty)
-      .addOption(kindFlag('what the member is'))
+      .addOption(kindFlag('the kind of member'))
       .addOption(dryRunFlag())
       .addOption(yesFlag());
   return [
@@ -34,7 +34,7 @@ export function memberCommands(): Command[] {
       )
       .action(addMember),
     onMember('remove-member', 'remove a member after showing the plan, and list the access that does not end')
-      .addOption(flag('--everywhere', "also take the roles that they were given in the tenant's projects"))
+      .addOption(flag('--everywhere', "also remove the roles that they were given in the tenant's projects"))
       .addOption(flag('--force', 'even if they are its last owner'))
       .action(removeMember),
   ];
@@ -121,7 +121,7 @@ function whatRemains({ keeps, kubeconfigs, holdings }: MemberRemoval): string[] 
     ...keeps.map((each) => describeKept(each, each.tenant)),
     ...tokens.flatMap(({ name, controlPlane }) =>
       name
-        ? `The token ${name} goes on working. To end it: planedeck revoke-token ${keyOf(controlPlane)} ${name}${onThisServer()}`
+        ? `The token ${name} still works. To revoke it: planedeck revoke-token ${keyOf(controlPlane)} ${name}${onThisServer()}`
         : [],
     ),
     kubeconfigs.notice,
@@ -131,6 +131,6 @@ function whatRemains({ keeps, kubeconfigs, holdings }: MemberRemoval): string[] 
         `${each.user} ${each.via ? `made ${each.via}` : 'made or changed'} ${each.resource} ${keyOf(each)} in ` +
         `${keyOf(each.controlPlane)}. The Access page of the dashboard says how to end that.`,
     ),
-    ...(incomplete ? ['A record of use cannot be read, so downloads and credentials may be missing here.'] : []),
+    ...(incomplete ? ['A usage record cannot be read, so downloads and credentials may be missing here.'] : []),
   ];
 }

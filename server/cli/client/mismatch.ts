@@ -17,7 +17,7 @@ export function noteMismatch(server: string, { headers }: Response): void {
   const served = headers.get(CLIENT_BUILD_HEADER);
   if (!isDue || !served || !CLIENT_BUILD || served === CLIENT_BUILD) return;
   isDue = false;
-  const caution = existsSync(WHOLE_PROGRAM) ? ', which lacks "serve" and the other commands for a cluster' : '';
+  const caution = existsSync(WHOLE_PROGRAM) ? ' (it has no "serve" or other commands that act on a cluster)' : '';
   const command = installCommandFor(server).map(shellWord).join(' ');
-  note(`This planedeck does not match ${server}. To install the client that does${caution}: ${command}`);
+  note(`This planedeck does not match ${server}. To install the matching client${caution}: ${command}`);
 }

@@ -17,7 +17,7 @@ export function pipelineCommands(): Command[] {
       .addOption(dryRunFlag())
       .addOption(yesFlag());
   const issuer = "the issuer of its jobs' tokens (default: the only one that is allowed)";
-  const claim = "what a job's token must have, such as repository_id=123456; repeatable";
+  const claim = "a claim that a job's token must have, such as repository_id=123456; repeatable";
   return [
     asPlatform('pipelines', "list a tenant's pipelines, and why each last refused a job")
       .argument(...TENANT_ARGUMENT)
@@ -115,10 +115,11 @@ async function removePipeline({ tenant, name }: PipelineName, options: PlanOptio
   for (const made of credentials)
     note(
       plain(
-        `Its jobs made or changed ${made.resource} ${keyOf(made)} in ${keyOf(made.controlPlane)}. That works until you delete it.`,
+        `Its jobs made or changed ${made.resource} ${keyOf(made)} in ${keyOf(made.controlPlane)}. That credential works until you delete it.`,
       ),
     );
-  if (incomplete) note('A record of use cannot be read, so its jobs may have made more inside.');
+  if (incomplete)
+    note('A usage record cannot be read, so its jobs may have made credentials that are not listed here.');
   print(
     options.output,
     removal,

@@ -55,7 +55,7 @@ export const isKept = (content: Login): content is Kept => 'params' in content;
 
 export const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
 
-export const usualConfigHome = (): string => resolve(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'));
+const usualConfigHome = (): string => resolve(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'));
 
 /** The files for one server. Change them only inside `locked`. */
 export class Saved {

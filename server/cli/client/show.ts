@@ -12,8 +12,8 @@ import { describeLabels } from './labels';
 
 export function showCommands(): Command[] {
   return [
-    asPlatform('whoami', 'show whom these commands act as, and on which server').action(whoami),
-    asClient('get', 'show a control plane', 'the one that has it')
+    asPlatform('whoami', 'show who you are signed in as, and on which server').action(whoami),
+    asClient('get', 'show a control plane', 'the one that has a control plane of this name')
       .argument(...NAME_ARGUMENT)
       .action(onOne(get)),
   ];
@@ -42,8 +42,7 @@ async function get(name: string, options: ClientOptions): Promise<void> {
   const { call, server } = connection;
   const params = { namespace: options.namespace ?? (await homeOf(connection, name)), name };
   const found = await call(`GET ${CP}/{name}`, { params });
-  // An earlier release has no controllers or add-ons.
-  const { controllers, addons = [], snapshotSchedules = [] } = found as Partial<typeof found>;
+  const { controllers, addons, snapshotSchedules } = found;
   const words = facts({
     Name: keyOf(found),
     Status: `${found.status} (${found.reason}). ${found.unreported?.meaning ?? ''}`,
@@ -56,7 +55,7 @@ async function get(name: string, options: ClientOptions): Promise<void> {
     Expiry: found.expiresAt && describeExpiry(found),
     Protected: found.protected ? 'yes' : 'no',
     'Deletion policy': found.deletionPolicy.policy,
-    Controllers: [controllers?.state, controllers?.reason].filter(Boolean).join('. '),
+    Controllers: [controllers.state, controllers.reason].filter(Boolean).join('. '),
     'Add-ons': addons.map((addon) => `${addon.name} (${addon.state})`).join(', '),
     Schedules: snapshotSchedules.map((each) => describeSchedule(each)).join('. '),
     'Last snapshot': found.lastSnapshotAt,

@@ -24,7 +24,8 @@ export async function downloadSnapshot(id: string, given: string | undefined, op
   const params = { namespace, id };
   const snapshot = await connection.call(`GET ${SNAPSHOT}`, { params });
   const file = given ?? `${snapshot.id}.jsonl.gz`;
-  if (existsSync(file)) throw new AppError('Conflict', `${file} exists. Remove it, or name another file after the id.`);
+  if (existsSync(file))
+    throw new AppError('Conflict', `${file} exists. Remove it, or give another file name after the snapshot's id.`);
   await savePrivately(file, async function* () {
     const { body } = await connection.send(`GET ${SNAPSHOT}/file`, { params });
     try {
@@ -106,7 +107,7 @@ export async function deleteUpload(id: string, options: ClientOptions & { yes?: 
   if (purpose !== 'uploaded')
     throw new AppError(
       'Conflict',
-      `${id} is no upload. Nothing was deleted. Use "planedeck delete-snapshot ${controlPlane} ${id}${onThisServer()}".`,
+      `${id} is not an uploaded snapshot. Nothing was deleted. Use "planedeck delete-snapshot ${controlPlane} ${id}${onThisServer()}".`,
     );
   const asking = { question: `Delete the snapshot ${id}?`, yes: options.yes, isExplicit: true };
   const deleted = await applyPlan(plan, asking, (confirm) => send({ confirm }));

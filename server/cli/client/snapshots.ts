@@ -127,7 +127,7 @@ export async function restore(name: string, snapshotId: string, options: Restore
     // This comes first, since it refuses an id that is no snapshot at all.
     const preview = await awaitRestore(connection, params, (await start({ dryRun: true })).id, timeout);
     if (preview.phase === 'Failed' || !preview.plan) return requireComplete(preview, 'The preview');
-    const words = [...changeLines(preview), `Restoring it means ${describeCounts(preview.counts)}.`].join('\n');
+    const words = [...changeLines(preview), `If you restore it: ${describeCounts(preview.counts)}.`].join('\n');
     if (options.dryRun) print(output, preview, words);
     else note(words);
     remarkOn(preview);

@@ -16,7 +16,7 @@ export function splitSource(given: string): { cluster?: string; within: string }
   if (!given.includes(':') && given.split('/').length <= 2) return { within: given };
   const [, cluster, within] = /^(.+):([^:/]+(?:\/[^:/]+)?)$/.exec(given) ?? [];
   if (cluster && within) return { cluster, within };
-  throw new AppError('Invalid', `"${given}" is none of NAME, NAMESPACE/NAME and CLUSTER:NAMESPACE/NAME.`);
+  throw new AppError('Invalid', `--from must be NAME, NAMESPACE/NAME or CLUSTER:NAMESPACE/NAME, not "${given}".`);
 }
 
 /** The control plane that `--from` means. If it is in another cluster, `copy` brings it to `place`. */

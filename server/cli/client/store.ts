@@ -24,7 +24,8 @@ export async function downloadKey(path: string, options: ClientOptions): Promise
   } finally {
     await file.close();
   }
-  const advice = "It opens every tenant's snapshots. Keep it outside the management cluster, and apart from the store.";
+  const advice =
+    "It decrypts every tenant's snapshots. Keep it outside the management cluster, and apart from the store.";
   print(options.output, { file: path }, `The key is in ${path}. ${advice}`);
 }
 
@@ -37,7 +38,7 @@ export async function listStoredSnapshots({ namespace, ...options }: ClientOptio
   if (unreadableCount > unreadable.length)
     note(`${count(unreadableCount - unreadable.length)} more files cannot be used.`);
   if (items.length === 0 && !options.output)
-    return note('Planedeck found no snapshots in the store besides those that it has.');
+    return note('The store has no snapshots other than those that Planedeck already lists.');
   const rows = items.map((each) => [
     each.id,
     each.namespace || '-',

@@ -18,21 +18,21 @@ export function tenantCommands(): Command[] {
     withSettings(asPlatform('create-tenant', 'create an organisation or a project, after showing the plan'))
       .addOption(flag('--parent <tenant>', 'make it a project of this tenant').argParser(parseNonEmpty))
       .addOption(flag('--owner <member>', 'its first owner').argParser(parseNonEmpty))
-      .addOption(kindFlag('what the owner is'))
+      .addOption(kindFlag('the kind of member that --owner names'))
       .addOption(dryRunFlag())
       .addOption(yesFlag())
       .action(createTenant),
     withSettings(asPlatform('edit-tenant', "change a tenant's quota, details or allowed classes"))
       .addOption(
-        flag('--allowed-classes <names>', 'hold it to these classes, separated by commas').argParser((names) =>
+        flag('--allowed-classes <names>', 'allow only these classes, separated by commas').argParser((names) =>
           names.split(',').map((name) => parseNonEmpty(name).trim()),
         ),
       )
-      .addOption(flag('--any-class', 'drop its own list of classes').conflicts('allowedClasses'))
+      .addOption(flag('--any-class', 'remove its own list of allowed classes').conflicts('allowedClasses'))
       .action(editTenant),
     asPlatform('delete-tenant', 'delete an empty tenant and its namespace, after showing the plan')
       .argument(...TENANT_ARGUMENT)
-      .addOption(flag('--keep-namespace', 'only take it out of the tree'))
+      .addOption(flag('--keep-namespace', 'remove it from the tenant tree, but keep its namespace'))
       .addOption(dryRunFlag())
       .addOption(yesFlag())
       .action(deleteTenant),
@@ -50,7 +50,7 @@ function withSettings(command: Command): Command {
     .addOption(
       flag('--quota <number>', 'how many control planes it and its projects may have, or "none"').argParser(parseQuota),
     )
-    .addOption(detail('--display-name <text>', 'the name that pages show'))
+    .addOption(detail('--display-name <text>', 'the name that the dashboard shows'))
     .addOption(detail('--contact <text>', 'whom to ask, such as an email address'))
     .addOption(detail('--cost-centre <text>', 'who pays for it'));
 }

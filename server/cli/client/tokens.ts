@@ -19,7 +19,7 @@ export function tokenCommands(): Command[] {
       .action(onOne(listTokens)),
     asClient('create-token', 'make a named token for a program, and print its kubeconfig, which is shown only once')
       .argument(...NAME_ARGUMENT)
-      .argument('<token-name>', 'what Activity will call it', parseNonEmpty)
+      .argument('<token-name>', `the token's name, which appears in Activity`, parseNonEmpty)
       .addOption(levelFlag('the level of access').default('view'))
       .addOption(flag('--expires-in <duration>', `how long it lasts (default: ${usualLife})`).argParser(parseSeconds))
       .action(onOne(createToken)),

@@ -13,7 +13,7 @@ import { backoff, sleep } from '../../process/timing';
 import type { Manager } from '../manager';
 import { cancelHolder, heldLease, JobLock, jobHolding, type LockType } from './lock';
 
-/** Releases have given this name to the lock since only snapshots and restores took it. */
+/** The stored name dates from when only snapshots and restores took this lock. */
 const PATH_LOCK = { record: 'contents-lock', version: '1' };
 /** How long a request waits for a brief job, such as a scheduled snapshot, before it is refused. */
 const PATIENCE_MS = 5_000;
@@ -42,7 +42,7 @@ export function pathLock(clusterPath: string): LockType {
   return { lock, busy: 'JobRunning', describeHolder, journal: PATH_LOCK, isTransient: true };
 }
 
-/** The jobs that hold a lock of these kinds, on any replica. A released Planedeck's locks do not name their job. */
+/** The jobs that hold a lock of these kinds, on any replica. A Lease that names no job is left out. */
 export async function lockHolders(client: KubeClient, ...formats: RecordFormat[]): Promise<[JobLabel, Lease][]> {
   const selection = { namespace: STATE_NAMESPACE, labelSelector: recordSelector(PATH_LOCK, ...formats) };
   return (await client.list(LEASES, selection)).items.flatMap((lease): [JobLabel, Lease][] => {

@@ -141,7 +141,10 @@ export class ResolutionRun {
     }
     const snapshot = await this.ended(journal.snapshot);
     if (!snapshot)
-      throw new AppError('SnapshotFailed', "The snapshot for the copy failed. The keeper's page says why.");
+      throw new AppError(
+        'SnapshotFailed',
+        'The snapshot for the copy failed. The page of the control plane that keeps the path says why.',
+      );
     return snapshot;
   }
 
@@ -185,7 +188,10 @@ export class ResolutionRun {
     await opened.actor.require(rotatePermission(kept.metadata), { now: true });
     const { oldTokenRefused, stillExposed } = await rotate({ ...opened, signal: this.lock.cancelled }, kept);
     if (stillExposed || !oldTokenRefused)
-      throw new AppError('Unavailable', stillExposed ?? 'The old token was not seen to be refused.');
+      throw new AppError(
+        'Unavailable',
+        stillExposed ?? 'Planedeck could not confirm that the old token is now refused.',
+      );
   }
 
   /** If this fails, or a crash has lost the token, the finding `CredentialsExposed` stays and says what to do. */
@@ -195,7 +201,7 @@ export class ResolutionRun {
     const exposed = await opened.services.exposures.read(path);
     const waysIn = await findWaysIn(access);
     if (!(await revokeUnusedPath(opened, access)))
-      throw new AppError('Unavailable', 'The old token was not seen to be refused.');
+      throw new AppError('Unavailable', 'Planedeck could not confirm that the old token is now refused.');
     if (waysIn) await opened.services.usage.noteFound(path, waysIn);
     if (exposed) await opened.services.exposures.noteRotation(path, exposed, waysIn?.length);
   }

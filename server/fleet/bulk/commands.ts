@@ -143,7 +143,7 @@ async function chosenBy(opened: WriteContext, { controlPlanes, filter }: BulkPre
   if (controlPlanes) return [...new Map(controlPlanes.map((ref) => [keyOf(ref), ref])).values()];
   const { items, total } = await queryFleet(opened, { ...filter, limit: MAX_BULK_ROWS });
   if (total <= MAX_BULK_ROWS) return items;
-  const message = `The filter matches ${count(total)} control planes, and one job takes ${count(MAX_BULK_ROWS)}. Narrow it.`;
+  const message = `The filter matches ${count(total)} control planes, and one job takes at most ${count(MAX_BULK_ROWS)}. Narrow the filter.`;
   throw new AppError('TooLarge', message, { field: 'filter' });
 }
 

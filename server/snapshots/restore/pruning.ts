@@ -18,7 +18,8 @@ import type { Source } from './source';
 
 const STAYS = {
   unchosen: 'To remove a namespace with what is in it, choose it as a namespace.',
-  unread: 'Its contents cannot be read, so what would go with it is not known. Delete it with kubectl if you mean to.',
+  unread:
+    'Its contents cannot be read, so Planedeck cannot tell what would be deleted with it. Delete it with kubectl if you mean to.',
   inUse:
     'The restore created it, but it now holds other objects too, so it stays. Delete it with kubectl if you mean to.',
   newer: `It holds an object that the plan did not show. ${CHANGED_SINCE_CHECK}`,

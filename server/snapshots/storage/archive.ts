@@ -103,7 +103,7 @@ export class Archive {
     const identities = await this.keys();
     if ((await Promise.all(identities.map(identityToRecipient))).includes(recipient)) return identities;
     throw snapshotFailure(
-      `The snapshot was encrypted with another key than Planedeck has, for ${recipient}. A platform admin can add that key to --snapshot-key.`,
+      `The snapshot was encrypted with another key, for ${recipient}, which Planedeck does not have. A platform admin can add that key to --snapshot-key.`,
     );
   }
 }

@@ -13,7 +13,7 @@ const SALT_AT = MAGIC.length + BYTES.keyId;
 const BODY_AT = SALT_AT + BYTES.salt;
 
 export const OF_ANOTHER_KEY =
-  'was encrypted with another key than Planedeck has. A platform admin can add that key to --snapshot-key.';
+  'was encrypted with another key, which Planedeck does not have. A platform admin can add that key to --snapshot-key.';
 export const DAMAGED = 'is damaged, or Planedeck did not write it there.';
 
 const derive = (identity: string, salt: Buffer | string, purpose: string, bytes: number): Buffer =>

@@ -66,7 +66,7 @@ export function storeFailure(error: unknown): AppError {
   const cause = codeOf(error);
   log.warn('the snapshot store failed', { code: cause, cause: messageOf(error) });
   const fault = FAULTS.find(([codes]) => codes.test(cause))?.[1] ?? 'failed';
-  return snapshotFailure(`The snapshot store ${fault} (${cause}). A platform admin finds more in Planedeck's log.`);
+  return snapshotFailure(`The snapshot store ${fault} (${cause}). A platform admin can find more in Planedeck's log.`);
 }
 
 export function rethrowStoreFailure(error: unknown): never {
