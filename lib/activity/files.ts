@@ -1,7 +1,7 @@
 import { isoTime, type HistoryEntry } from './entries';
 import type { ActivitySource } from './record';
 
-/* How the history lies in the store. The format is in docs/reference/activity.md. */
+/* How the history lies in the store. The format is in docs/reference/formats.md. */
 
 export const FILE_FORMAT = { format: 'planedeck-activity', version: 1 } as const;
 export const ENTRIES_PER_FILE = 5_000;

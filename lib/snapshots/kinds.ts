@@ -4,7 +4,7 @@ import { fieldOwnersOf, isController, isOfStatus, isSetByController, owns } from
 import { canonicalText, listAt, taking, textAt, valueAt, withValue, type Content, type Path } from './values';
 import { bindingOf, CLAIMS, fitClaim, fitVolume, phaseOf, volumeObstacle, VOLUMES } from './volumes';
 
-/* What each built-in kind needs on the way back. docs/reference/restores.md has the same table in words. */
+/* What each built-in kind needs on the way back. */
 
 /** A kind without a rule, such as a custom resource, is written back as it was saved, with its status. */
 export interface KindRule {

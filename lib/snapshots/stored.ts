@@ -5,7 +5,7 @@ import { hash8 } from '../names/parts';
 import { askedAt, isComplete, PURPOSES, snapshotJournalSchema, type SnapshotJournal } from './journal';
 import { settingsSchema } from './settings';
 
-/* How the store says what it holds, as in docs/reference/store.md. */
+/* How the store says what it holds, as in docs/reference/formats.md. */
 
 export const DESCRIPTIONS = '_snapshots/';
 const EXTENSION = '.jsonl.gz.age';

@@ -17,7 +17,7 @@ export function cliReference(): string {
     generatedFrom('server/cli'),
     '# CLI',
     '[Configuration](configuration.md) explains variables, lists and kubeconfigs. The commands from `login` onwards talk ' +
-      'to a Planedeck and not to Kubernetes, and have [exit statuses](../guides/pull-requests.md#exit-statuses) for scripts. ' +
+      'to a Planedeck and not to Kubernetes, and have [exit statuses](client.md#exit-statuses) for scripts. ' +
       'They are [the client](client.md), which every dashboard serves.',
     table(
       ['Command', 'What it does'],

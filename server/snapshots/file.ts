@@ -8,7 +8,7 @@ import type { Undoes } from '@/lib/snapshots/selection';
 import { Archive } from './storage/archive';
 import { snapshotFailure } from './storage/store';
 
-/* The lines of a snapshot, as in docs/reference/snapshots.md: a header, then each type followed by its objects. */
+/* The lines of a snapshot, as in docs/reference/formats.md: a header, then each type followed by its objects. */
 
 const BATCH = { objects: 500, characters: 4 * 2 ** 20 };
 

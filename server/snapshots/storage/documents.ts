@@ -5,7 +5,7 @@ import { gunzip, gzip } from 'node:zlib';
 import { orUndefined } from '@/lib/errors';
 import { isMissing, rethrowStoreFailure, snapshotFailure, type FileStore, type StoredFile } from './store';
 
-/* The format is in docs/reference/store.md: MAGIC, the key's id, a salt, the encrypted gzip of the JSON, and the tag. */
+/* The format is in docs/reference/formats.md: MAGIC, the key's id, a salt, the encrypted gzip of the JSON, and the tag. */
 
 const MAGIC = Buffer.from('planedeck-document/1\n');
 const BYTES = { keyId: 8, salt: 32, tag: 16, most: 256 * 2 ** 20 };
