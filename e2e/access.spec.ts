@@ -1,7 +1,7 @@
 import { apiAs, cp } from '../test/support/api';
 import { removeDirectory, scratchDirectory, spawnCli, startDashboard } from '../test/support/cli';
 import { kubectl } from '../test/support/kube';
-import { button, card, downloaded, expect, expectUsable, signIn, test } from './fixtures';
+import { button, card, downloaded, expect, expectUsable, openDetails, signIn, test } from './fixtures';
 
 test(
   'an owner connects, makes a token, sees who did what, and is offboarded',
@@ -44,29 +44,35 @@ test(
     );
     await expectUsable(page);
 
-    await page.getByRole('link', { name: 'Activity' }).click();
+    await openDetails(page, 'Activity');
     await page.getByLabel('User').fill('globex-owner');
     await page.getByLabel('Done').selectOption('With kubectl');
     await expect(page.getByRole('list', { name: 'Activity' }).getByRole('listitem')).toHaveText([
       /created serviceaccounts\/robot/,
     ]);
 
+    const { body: gone } = await demo
+      .as('globex-owner')
+      .post(`${cp('leaving', 'dev')}/access`, { name: 'gone', level: 'view' });
     await page.context().clearCookies();
     await signIn(page, demo, 'platform-admin', '/access?user=globex-owner');
     await expect(card(page, 'Shared kubeconfigs that still work')).toContainText('leaving/dev');
     await expectUsable(page);
     await page.goto(`${demo.url}/tenants/leaving/members`);
     await button(page, 'Remove globex-owner').click();
-    await expect(dialog).toContainText('1 named token, 1 shared kubeconfig, 1 credential made inside');
+    await expect(dialog).toContainText('2 named tokens, 1 shared kubeconfig, 1 credential made inside');
     await dialog.getByLabel(/to confirm/).fill('globex-owner');
     await button(dialog, 'Remove').click();
+    await dialog.getByLabel('Revoke the view token gone').check();
+    await admin.delete(`${cp('leaving', 'dev')}/access/${gone.id}`);
     await dialog.getByLabel('Revoke the view token guest').check();
     await dialog.getByLabel('Rotate the credentials of leaving/dev').check();
     await expect(dialog).toContainText('The user globex-owner loses shared kubeconfig access');
     await expectUsable(page);
     await dialog.getByLabel('Rotate the credentials of leaving/dev').uncheck();
-    await button(dialog, 'End the chosen access').click();
+    await button(dialog, 'Revoke selected').click();
     await expect(dialog).toContainText('Done: Revoke the view token guest');
+    await expect(dialog).toContainText('Skipped: Revoke the view token gone');
     await button(dialog, 'Done').click();
     for (const kubeconfig of [personal, named])
       await expect.poll(async () => (await kubectl(kubeconfig, ['get', 'pods'])).ok).toBe(false);

@@ -36,6 +36,7 @@ test(
     await expect(card(page, 'Rollout')).toContainText('Every control plane that it reaches has it');
 
     await page.goto(`${demo.url}/control-planes/acme-search/indexer`);
+    await card(page, 'Add-ons').getByText('Add-ons', { exact: true }).click();
     await expect(card(page, 'Add-ons').getByRole('listitem').filter({ hasText: 'agent' })).toContainText('Applied');
     await card(page, 'Add-ons').getByRole('link', { name: 'agent' }).click();
     await expect(card(page, 'Rollout')).toBeVisible();

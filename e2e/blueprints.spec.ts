@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { CLASSES, CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { cp } from '../test/support/api';
 import { addTenant } from '../test/support/kube';
-import { button, card, expect, expectUsable, signIn, test } from './fixtures';
+import { button, card, expect, expectUsable, openDetails, signIn, test } from './fixtures';
 
 test(
   'a blueprint with two variants is written, used for each, changed, and one control plane updated',
@@ -48,6 +48,7 @@ test(
       await expect(page.getByRole('group', { name: 'YAML' })).toContainText(`size: ${variant}`);
       await expect(page.getByRole('group', { name: 'Effect of backups' })).toHaveCount(variant === 'large' ? 1 : 0);
       await button(page, 'Create control plane').click();
+      await openDetails(page);
       await expect(card(page, 'Blueprint')).toContainText('Up to date');
     }
 
@@ -60,6 +61,7 @@ test(
     await expect(card(page, 'Used by').getByText('Out of date')).toHaveCount(2);
 
     await page.getByRole('link', { name: `${namespace}/small-one` }).click();
+    await page.getByRole('link', { name: 'See the update' }).click();
     await expect(page.getByRole('group', { name: 'What the update changes' })).toContainText(
       '+ deletionPolicy: Destroy',
     );

@@ -4,7 +4,7 @@ import { refOf } from '../lib/kube/object';
 import { EVENTS, ROLE_BINDINGS, typeMeta } from '../lib/kube/resources';
 import { cp } from '../test/support/api';
 import { addTenant, kubectl } from '../test/support/kube';
-import { button, expect, expectUsable, signIn, test } from './fixtures';
+import { button, card, choose, expect, expectUsable, menuItem, openDetails, signIn, test } from './fixtures';
 
 const LONG_NAME = 'checkout-europe-west-primary-blue-green-canary-replica-set-numb';
 
@@ -33,9 +33,10 @@ test('a tenant creates a control plane, sees it turn Ready, and uses it with kub
   await expectUsable(page);
   await page.getByRole('button', { name: 'Create control plane' }).click();
 
-  await expect(page.getByText('Ready: True')).toBeVisible();
+  await expect(card(page, 'Health').getByRole('heading', { name: /^It is (working|running)/ })).toBeVisible();
   expect(await page.evaluate(() => window['neverReloaded'])).toBe(true);
-  await expect(page.getByRole('region', { name: 'What is in it' })).toContainText(/namespaces\s+\d/);
+  await expect(page.getByRole('region', { name: 'What is in it' })).toContainText(/\d namespaces.*Counted/);
+  await expect(card(page, 'Backup')).toContainText('It is not backed up');
   await expectUsable(page);
   await page.getByRole('link', { name: 'Connect' }).click();
   await expect(page.getByRole('region', { name: 'Shared kubeconfig', exact: true })).toContainText(
@@ -52,7 +53,7 @@ test('a tenant creates a control plane, sees it turn Ready, and uses it with kub
     output: 'configmap/hello created\n',
   });
 
-  await page.getByRole('link', { name: 'Events' }).click();
+  await openDetails(page, 'Events');
   await expect(page.getByText("kplane's operator writes none")).toBeVisible();
   const { metadata } = await demo.admin.get(CONTROL_PLANES, { namespace: 'acme-payments', name: LONG_NAME });
   const involvedObject = {
@@ -68,7 +69,7 @@ test('a tenant creates a control plane, sees it turn Ready, and uses it with kub
   });
   await expect(page.getByText('Synced')).toBeVisible();
 
-  await page.getByRole('button', { name: 'Delete' }).click();
+  await choose(page, 'Delete');
   const dialog = page.getByRole('dialog');
   await expect(dialog).toContainText('Data is kept when deleted (Retain, set by the class starter)');
   await expect(dialog.getByRole('button', { name: 'Delete' })).toBeDisabled();
@@ -148,6 +149,7 @@ test('an edit shows its YAML, and does not overwrite a change made meanwhile', a
   });
   await signIn(page, demo, 'globex-owner', '/control-planes/globex/edited');
   await expect(page.getByText('kplane runs only Virtual control planes.')).toBeVisible();
+  await openDetails(page);
 
   await page.getByRole('button', { name: 'Edit', exact: true }).click();
   const dialog = page.getByRole('dialog');
@@ -174,6 +176,7 @@ test('an edit shows its YAML, and does not overwrite a change made meanwhile', a
   await expect(dialog).toBeHidden();
   expect((await demo.admin.get(CONTROL_PLANES, ref)).metadata.labels).toEqual({ tier: 'gold' });
 
+  await page.getByRole('navigation', { name: 'Control plane', exact: true }).getByText('Overview').click();
   await demo.as('globex-owner').delete(cp('globex', 'edited'));
   await expect(page.getByRole('listitem').filter({ hasText: 'example.com/backup' })).toContainText(
     'It belongs to another controller',
@@ -225,7 +228,7 @@ test('a viewer is told which permission is missing, and keeps no token in the br
   await expect(connect).toHaveAccessibleDescription(
     /"get" on controlplanes\.controlplane\.kplane\.dev\/contents in acme-payments/,
   );
-  await expect(page.getByRole('button', { name: 'Delete' })).toHaveAccessibleDescription(/"delete"/);
+  await expect(await menuItem(page, 'Delete')).toHaveAccessibleDescription(/"delete"/);
   expect(JSON.stringify(await context.storageState())).not.toContain(demo.tokens['payments-viewer']);
 
   await page.getByRole('button', { name: 'Sign out' }).click();
@@ -274,7 +277,7 @@ test('a platform admin freezes a control plane, sees why on its page, and lifts 
   await demo.as('platform-admin').post(cp('acme-payments'), { name: 'noisy' });
   await signIn(page, demo, 'platform-admin', '/control-planes/acme-payments/noisy');
   const dialog = page.getByRole('dialog');
-  await button(page, 'Freeze').click();
+  await choose(page, 'Freeze');
   await dialog.getByLabel('Reason').fill('It writes 1 MB a second');
   await expect(dialog).toContainText('Shared kubeconfigs that were downloaded');
   await button(dialog, 'Freeze').click();
@@ -284,7 +287,7 @@ test('a platform admin freezes a control plane, sees why on its page, and lifts 
   await button(dialog, 'Save').click();
   await expect(page.getByRole('paragraph').getByText('Ask in #platform', { exact: true })).toBeVisible();
 
-  await button(page, 'Lift freeze').click();
+  await choose(page, 'Lift freeze');
   await button(dialog, 'Lift freeze').click();
   await expect(page.getByText('A platform admin has frozen this control plane')).toBeHidden();
   await demo.admin.delete(CONTROL_PLANES, { namespace: 'acme-payments', name: 'noisy' });

@@ -4,7 +4,7 @@ import { cp } from '../test/support/api';
 import { addTenant } from '../test/support/kube';
 import { addLostState } from '../test/support/saved-state';
 import { addUnprovenFile } from '../test/support/stored';
-import { button, card, expect, signIn } from './fixtures';
+import { button, card, choose, expect, signIn } from './fixtures';
 import { inspect, NAME, TENANT, test } from './screens';
 
 const CONTROL_PLANE = `/control-planes/${TENANT}/${NAME}`;
@@ -13,13 +13,18 @@ const MEMBER = 'someone-with-a-long-name@engineering.europe-west.corp.example.co
 const STORED = '20260131-180000-5f2c9a';
 const OTHER = NAME.replace(/1$/, '2');
 
-/** Where each is, the button that opens it (`within` a card), what is typed, and the text that shows it to be complete. */
+/** Where each is, the button that opens it (`within` a card, or through a menu's `item`), what is typed, and the text that shows it to be complete. */
 const DIALOGS = {
   palette: { path: CONTROL_PLANE, opener: 'Jump to', fields: { Search: 'check' }, shows: NAME },
   'control-plane-edit': { path: CONTROL_PLANE, opener: 'Edit', fields: { Labels: 'tier=gold' }, shows: 'tier: gold' },
-  'control-plane-delete': { path: CONTROL_PLANE, opener: 'Delete', shows: 'Retain' },
-  'control-plane-destroy': { path: '/control-planes/globex-research/dev', opener: 'Delete', shows: 'kplane-system' },
-  freeze: { path: CONTROL_PLANE, opener: 'Freeze', shows: 'Shared kubeconfigs' },
+  'control-plane-delete': { path: CONTROL_PLANE, opener: 'More actions', item: 'Delete', shows: 'Retain' },
+  'control-plane-destroy': {
+    path: '/control-planes/globex-research/dev',
+    opener: 'More actions',
+    item: 'Delete',
+    shows: 'kplane-system',
+  },
+  freeze: { path: CONTROL_PLANE, opener: 'More actions', item: 'Freeze', shows: 'Shared kubeconfigs' },
   expiry: { path: CONTROL_PLANE, opener: 'Set an expiry', shows: 'will expire on' },
   schedule: { path: `${CONTROL_PLANE}/snapshots`, opener: 'Schedule', shows: 'snapshot-every' },
   'allowed-classes': { path: `/tenants/${TENANT}`, opener: 'Change classes', shows: 'Hold it and its projects' },
@@ -37,7 +42,7 @@ const DIALOGS = {
   },
   recover: { path: '/recovery', opener: 'Recover', shows: 'gains the role owner' },
   rotate: { path: `${CONTROL_PLANE}/access`, opener: 'Rotate credentials', shows: 'Everyone loses' },
-  detach: { path: `/control-planes/${TENANT}/${OTHER}`, opener: 'Detach', shows: 'keeps its settings' },
+  detach: { path: `/control-planes/${TENANT}/${OTHER}/details`, opener: 'Detach', shows: 'keeps its settings' },
   'controllers-add': { path: CONTROL_PLANE, opener: 'Add controllers', shows: 'This erases nothing' },
   'addon-review': { path: '/addons/platform-apis/edit', opener: 'Review the plan', shows: 'Afterwards it reaches' },
   'addon-delete': { path: '/addons/platform-apis', opener: 'Delete', shows: 'Whatever may hold data' },
@@ -159,11 +164,11 @@ test('every dialog is usable, and gives the focus back', { tag: '@pages' }, asyn
   await signIn(page, demo, 'platform-admin');
 
   const dialog = page.getByRole('dialog');
-  for (const [name, { path, within, opener, fields = {}, choices = {}, shows }] of Object.entries(DIALOGS)) {
+  for (const [name, { path, within, opener, item, fields = {}, choices = {}, shows }] of Object.entries(DIALOGS)) {
     await test.step(name, async () => {
       await page.goto(demo.url + path);
       const control = button(within ? card(page, within) : page, opener);
-      await control.click();
+      await (item ? choose(page, item) : control.click());
       for (const [label, text] of Object.entries(fields)) await dialog.getByLabel(label, { exact: true }).fill(text);
       for (const [label, option] of Object.entries(choices)) await dialog.getByLabel(label).selectOption(option);
       await expect.soft(dialog).toContainText(shows, { timeout: 20_000 });

@@ -1,7 +1,7 @@
 import { CRDS, EVENTS, SECRETS, SERVICE_ACCOUNTS } from '../lib/kube/resources';
 import { addControlPlane, addCrd } from '../test/support/inside';
 import { addTenant } from '../test/support/kube';
-import { expect, expectUsable, signIn, test } from './fixtures';
+import { choose, expect, expectUsable, signIn, test } from './fixtures';
 
 const NAME = 'a-control-plane-to-look-inside-with-the-longest-name-allowed-63';
 const PAGE = `/control-planes/exploring/${NAME}`;
@@ -33,7 +33,7 @@ test('types, objects and a Secret inside a control plane, and what Destroy would
 
   // A count has four seconds, and on a busy machine says which types it did not get to.
   await expect(async () => {
-    await page.getByRole('button', { name: 'Delete' }).click();
+    await choose(page, 'Delete');
     await expect(page.getByRole('region', { name: 'What would be erased' }))
       .toContainText('widgets.a.example (1)', { timeout: 10_000 })
       .finally(() => page.keyboard.press('Escape'));
@@ -44,6 +44,10 @@ test('types, objects and a Secret inside a control plane, and what Destroy would
   await page.getByLabel('Find a type').fill('clusterrole');
   await page.keyboard.press('Enter');
   await page.getByRole('button', { name: 'Next' }).click();
+  await expect(page.getByRole('navigation', { name: 'Pages' })).toContainText(/51–\d+ of/);
+  await page.getByRole('table').getByRole('link').first().click();
+  await expect(page.getByRole('link', { name: 'Back to the list' })).toHaveAttribute('href', /offset=50/);
+  await page.goBack();
   await expect(page.getByRole('navigation', { name: 'Pages' })).toContainText(/51–\d+ of/);
 
   await page.keyboard.press('Control+k');

@@ -49,6 +49,24 @@ export const test = base.extend({
 export const card = (scope, name: string) => scope.getByRole('region', { name, exact: true });
 export const button = (scope, name: string) => scope.getByRole('button', { name, exact: true });
 
+/** Opens the menu in a control plane's header, and gives one of its items. */
+export async function menuItem(page, name: string) {
+  await button(page, 'More actions').click();
+  return page.getByRole('group', { name: /^Actions for/ }).getByText(name, { exact: true });
+}
+
+export const choose = async (page, name: string) => (await menuItem(page, name)).click();
+
+/** Goes to one of the pages under a control plane's Details tab. */
+export async function openDetails(page, name = 'Settings') {
+  await page
+    .getByRole('navigation', { name: 'Control plane', exact: true })
+    .getByRole('link', { name: 'Details' })
+    .click();
+  await expect(card(page, 'Names')).toBeVisible();
+  await page.getByRole('navigation', { name: 'Details' }).getByRole('link', { name }).click();
+}
+
 /** Presses a button, and gives the text of the file that it saves. */
 export async function downloaded(page, press) {
   const [download] = await Promise.all([page.waitForEvent('download'), press.click()]);

@@ -2,7 +2,7 @@ import { CLASSES } from '../lib/schemas/kinds';
 import { cp } from '../test/support/api';
 import { runCli } from '../test/support/cli';
 import { kubectl } from '../test/support/kube';
-import { button, card, downloaded, expect, signIn, test } from './fixtures';
+import { button, card, choose, downloaded, expect, openDetails, signIn, test } from './fixtures';
 
 const TENANT = 'soylent';
 const CLASS = 'seven-days';
@@ -128,12 +128,12 @@ test(
 
     await test.step('a freeze stops it too, and tells its members why', async () => {
       await lead.getByRole('link', { name: 'busy' }).click();
-      await button(lead, 'Freeze').click();
+      await choose(lead, 'Freeze');
       await lead.getByLabel('Reason').fill('It fills the shared etcd');
       await button(lead.getByRole('dialog'), 'Freeze').click();
       await expect(page.getByRole('main')).toContainText('It fills the shared etcd');
       expect(await write('frozen', 1)).toEqual(refused('The reason is: It fills the shared etcd.'));
-      await button(lead, 'Lift freeze').click();
+      await choose(lead, 'Lift freeze');
       await button(lead.getByRole('dialog'), 'Lift freeze').click();
       await expect(page.getByText('A platform admin has frozen this control plane')).toBeHidden();
       expect(await write('frozen', 1)).toMatchObject({ ok: true });
@@ -158,7 +158,7 @@ test(
 
     await test.step("the script's writes have pushed nothing out of Activity", async () => {
       const activity = page.getByRole('list', { name: 'Activity' });
-      await page.getByRole('link', { name: 'Activity' }).click();
+      await openDetails(page, 'Activity');
       await expect(activity).toContainText(`configmaps/bulk-${WRITES - 1}`);
       await button(page, 'Older').click();
       await expect(activity).toContainText(`configmaps/bulk-${WRITES - 60}`);

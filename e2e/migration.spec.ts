@@ -7,7 +7,7 @@ import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { applyRoles, createCrds } from '@/server/installation/install';
 import { startCluster } from '../test/support/cluster';
 import { startSandbox } from '../test/support/sandbox';
-import { button, expect, expectUsable, signIn, test } from './fixtures';
+import { button, choose, expect, expectUsable, signIn, test } from './fixtures';
 
 const LONG_NAME = 'research-protein-folding-simulation-europe-west-gpu-batch-01';
 
@@ -137,7 +137,7 @@ test(
       await expect(button(tab, 'Roll back')).toBeDisabled();
 
       await tab.goto(`${sandbox.url}/control-planes/acme/payments`);
-      await tab.getByRole('link', { name: 'Move', exact: true }).click();
+      await choose(tab, 'Move');
       await expect(tab.getByLabel('From tenant')).toHaveValue('acme');
       await tab.getByLabel('To tenant').fill('globex');
       await tab.keyboard.press('Enter');

@@ -1,7 +1,7 @@
 import { CONFIG_MAPS } from '../lib/kube/resources';
 import { cp } from '../test/support/api';
 import { addControlPlane } from '../test/support/inside';
-import { button, card, expect, expectUsable, signIn, test } from './fixtures';
+import { button, card, choose, expect, expectUsable, signIn, test } from './fixtures';
 
 test(
   'an owner protects, restores, deletes and brings back, and a Destroy leaves its snapshots',
@@ -25,14 +25,15 @@ test(
     await expect(card(page, 'Lifetime')).toContainText('in 3h');
     await button(page, 'Protect').click();
     await expect(button(page, 'Lift protection')).toBeVisible();
-    await button(page, 'Delete').click();
+    await choose(page, 'Delete');
     await expect(dialog).toContainText('is protected, so it cannot be deleted');
     await button(dialog, 'Cancel').click();
     await button(page, 'Lift protection').click();
     await confirm('Lift protection');
 
+    await button(card(page, 'Backup'), 'Take a snapshot').click();
+    await expect(card(page, 'Backup')).toContainText('Last snapshot');
     await page.getByRole('link', { name: 'Snapshots' }).click();
-    await button(page, 'Take a snapshot').click();
     await expect(card(page, 'Snapshots')).toContainText('Complete');
     await client.delete(CONFIG_MAPS, older);
     await client.create(CONFIG_MAPS, { metadata: newer });
@@ -96,7 +97,7 @@ test(
     await button(dialog, 'Cancel').click();
     await expectUsable(page);
 
-    await button(page, 'Delete').click();
+    await choose(page, 'Delete');
     await confirm('Delete');
     await expect(page.getByRole('main')).toContainText(/Deleted .* by globex-owner. Its data is kept/);
     await button(page, 'Bring back vault').click();
@@ -106,7 +107,7 @@ test(
     await admin.patch(cp('keeping', 'vault'), { deletionPolicy: 'Destroy' });
     await expect.poll(async () => (await admin.get(cp('keeping', 'vault'))).body.status).toBe('ready');
     await page.reload();
-    await button(page, 'Delete').click();
+    await choose(page, 'Delete');
     await expect(dialog.getByLabel(/Take a last snapshot/)).toBeChecked();
     await confirm('Delete and destroy its data');
     await expect(page.getByText('This control plane has been deleted')).toBeVisible();

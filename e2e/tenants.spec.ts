@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { NAMESPACES, ROLES } from '../lib/kube/resources';
 import { addTenant, kubectl } from '../test/support/kube';
-import { button, expect, expectUsable, signIn, test } from './fixtures';
+import { button, expect, expectUsable, openDetails, signIn, test } from './fixtures';
 
 const PROJECT = 'wonka-confectionery-research-and-development-europe-west-number';
 
@@ -21,13 +21,13 @@ test('from a new organisation to a working kubeconfig, a project and an adopted 
   await expect(dialog.getByRole('group', { name: 'YAML' })).toContainText('name: factory');
   await button(dialog, 'Create').click();
 
-  await expect(page.getByText('Ready: True')).toBeVisible();
+  await expect(page.getByRole('heading', { name: /^It is (working|running)/ })).toBeVisible();
   await page.getByRole('link', { name: 'Connect' }).click();
   const download = page.waitForEvent('download');
   await button(page, 'Download kubeconfig').click();
   const kubeconfig = readFileSync(await (await download).path(), 'utf8');
   expect((await kubectl(kubeconfig, ['create', 'configmap', 'hello'])).output).toBe('configmap/hello created\n');
-  await tab(page, 'Activity').click();
+  await openDetails(page, 'Activity');
   await expect(page.getByRole('list', { name: 'Activity' })).toContainText('platform-admin downloaded the kubeconfig');
   await page.getByLabel('Action', { exact: true }).fill('downloaded');
   await expect(page).toHaveURL(/action=downloaded/);

@@ -1,6 +1,6 @@
 import { NAMESPACES } from '@/lib/kube/resources';
 import { cp } from '../test/support/api';
-import { button, card, expect, expectUsable, signIn, test } from './fixtures';
+import { button, card, choose, expect, expectUsable, signIn, test } from './fixtures';
 
 /* A screen claims only what happened. */
 
@@ -51,7 +51,7 @@ test("a blueprint's editor keeps what was typed, and deleting names the Registra
   await api.post(`${cp('globex', 'noted')}/registrations`, { name: 'by-hand' });
   await expect.poll(async () => (await api.get(cp('globex', 'noted'))).body.ready, { timeout: 120_000 }).toBe(true);
   await page.goto(`${demo.url}/control-planes/globex/noted`);
-  await button(page, 'Delete').click();
+  await choose(page, 'Delete');
   const dialog = page.getByRole('dialog');
   await expect(dialog).toContainText(
     /Retain.*keeps the data.*Registration noted-services is deleted.*stop resolving: by-hand/,

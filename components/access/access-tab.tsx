@@ -9,7 +9,7 @@ import { useControlPlane } from '../shared/control-plane-context';
 import { IncompleteUsage, InsideCredentials } from '../shared/issued-access';
 import { Card } from '../ui/card';
 import { EmptyState, Loaded, shownData } from '../ui/states';
-import { ConnectCard } from './connect-card';
+import { ConnectCard } from './connect';
 import { EntitlementTable } from './entitlement-table';
 import { KubeconfigCard } from './kubeconfig-card';
 import { TokensCard } from './tokens-card';
@@ -42,7 +42,7 @@ export function AccessTab(): ReactNode {
           <Card title="Made inside">
             <p className="text-muted">
               These can let someone in without Planedeck, so no revocation reaches them. Delete what is not needed any
-              more.
+              more.{denied.tokens && ' This lists only what you made. Owners can see what others made.'}
             </p>
             <InsideCredentials items={credentials.map((each) => ({ ...each, controlPlane: params }))} />
           </Card>

@@ -47,7 +47,7 @@ export function KubeconfigCard({ downloads }: Pick<AccessList, 'downloads'>): Re
   const reason = denied.sharedKubeconfig ?? unusable;
   // Only an owner is told of other people's downloads.
   const holders = denied.tokens
-    ? `${downloads.length > 0 ? 'You. ' : ''}Owners can see who else has downloaded it.`
+    ? `${downloads.length > 0 ? 'You, and possibly others' : 'Possibly others'}. Only owners can see who has downloaded it.`
     : downloads.map(({ user }) => user).join(', ');
 
   return (

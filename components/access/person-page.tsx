@@ -65,14 +65,14 @@ function Person({ person, refresh }: { person: PersonAccess; refresh(): unknown 
   );
   const end = (
     <DialogButton
-      denied={tokens.length + downloads.length === 0 ? 'There is no token or download to end.' : null}
+      denied={tokens.length + downloads.length === 0 ? 'There is no token or download to revoke.' : null}
       dialog={
-        <EndAccessDialog title={`End what ${user} holds`} holdings={person}>
+        <EndAccessDialog title={`Revoke what ${user} holds`} holdings={person}>
           {stillIn}
         </EndAccessDialog>
       }
     >
-      End several
+      Revoke several
     </DialogButton>
   );
   return (

@@ -2,9 +2,11 @@ import Link from 'next/link';
 import { useState, type ReactNode } from 'react';
 import type { TokenView } from '@/lib/access/api';
 import { CP } from '@/lib/contract/call';
+import { AppError, isAppError } from '@/lib/errors';
 import { keyOf, type Ref } from '@/lib/kube/object';
 import { controlPlanePage } from '@/lib/paths';
 import { directWrite } from '../api/use-change';
+import { TOKEN_GONE } from '../shared/issued-access';
 import { Button } from '../ui/button';
 import { ChangeDialog } from '../ui/change-dialog';
 import { CloseDialog } from '../ui/dialog-button';
@@ -25,9 +27,9 @@ export function TokenTable({
 }): ReactNode {
   // Held here and not in the row, which goes as soon as its token does.
   const [revoking, setRevoking] = useState<Row>();
-  if (rows.length === 0) return <p className="p-4 text-muted">No tokens.</p>;
   return (
     <>
+      {rows.length === 0 && <p className="p-4 text-muted">No tokens.</p>}
       <ul className="divide-y">
         {rows.map((row) => {
           const { id, name, user, level, expiresAt, lastUsedAt, controlPlane } = row;
@@ -72,22 +74,28 @@ export function TokenTable({
 }
 
 function RevokeDialog({
-  token: { id, name, user, controlPlane },
+  token: { id, name, user, level, createdAt, controlPlane },
   onRevoked,
 }: {
   token: Row;
   onRevoked(): unknown;
 }): ReactNode {
+  const revocation = directWrite(`DELETE ${CP}/{name}/access/{id}`, { params: { ...controlPlane, id } });
+  const run: typeof revocation.run = (query) =>
+    revocation.run(query).catch((error: unknown) => {
+      throw isAppError(error, 'NotFound') ? new AppError('NotFound', TOKEN_GONE) : error;
+    });
   return (
     <ChangeDialog
       title={`Revoke ${name ?? `a personal token of ${user}`}`}
       name={name ?? 'revoke'}
       verb="Revoke"
-      change={directWrite(`DELETE ${CP}/{name}/access/{id}`, { params: { ...controlPlane, id } })}
+      change={{ ...revocation, run }}
       onDone={onRevoked}
     >
       <p className="wrap-anywhere">
-        Whatever uses it is cut off within seconds, open watches too.
+        This is the {level} token for <code>{keyOf(controlPlane)}</code> that was made <RelativeTime at={createdAt} />.
+        Whatever uses it is cut off within seconds, including open watches.
         {!name && ` While ${user} is a member they can get another. To stop that, remove them from the tenant.`}
       </p>
     </ChangeDialog>

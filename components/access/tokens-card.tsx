@@ -20,7 +20,7 @@ import { Identifier } from '../ui/identifier';
 import { SelectField, TextField } from '../ui/field';
 import { Loaded } from '../ui/states';
 import { RelativeTime } from '../ui/time';
-import { levelHint, useNotReady } from './connect-card';
+import { levelHint, useNotReady } from './connect';
 import { TokenTable } from './token-table';
 
 const DAY = 86_400;
@@ -77,7 +77,7 @@ function NewTokenDialog({ onMade }: { onMade(): unknown }): ReactNode {
 
   return (
     <Dialog
-      title="New named token"
+      title={`New named token for ${params.name}`}
       verb="Make the token"
       canSubmit={name !== '' && !fault}
       isBusy={make.isPending}

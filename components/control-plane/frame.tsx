@@ -1,39 +1,35 @@
 'use client';
 
-import { ArrowRightLeft, Pencil, ShieldCheck, SquareTerminal, Trash2 } from 'lucide-react';
+import { ShieldCheck } from 'lucide-react';
+import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
-import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import { isAppError } from '@/lib/errors';
+import { badgeOf } from '@/lib/findings/badge';
 import { controlPlanePage, withQuery } from '@/lib/paths';
-import { useCall } from '../api/client';
-import { useWriteDenial } from '../api/queries';
+import { isTransient, useCall } from '../api/client';
+import { POLLED } from '../api/queries';
 import { ControlPlaneContext, useOwnFindings } from '../shared/control-plane-context';
 import { ExpiryNote } from '../shared/expiry-note';
 import { Page } from '../shared/page';
-import { ButtonLink } from '../ui/button';
-import { LinkedDialogButton } from '../ui/dialog-button';
+import { RowStatus } from '../shared/row-status';
 import { Loaded, shownData } from '../ui/states';
 import { Badge } from '../ui/status';
-import { Tabs } from '../ui/tabs';
+import { SubTabs, Tabs } from '../ui/tabs';
 import { useRouteRef } from '../ui/use-url-state';
-import { DeleteDialog } from './delete-dialog';
-import { EditDialog } from './edit-dialog';
-import { badgeOf } from '@/lib/findings/badge';
-import { RowStatus } from '../shared/row-status';
-import { FreezeButton, FreezeNotice } from './freeze';
+import { Actions } from './actions';
+import { FreezeNotice } from './freeze';
 
-const TABS = [
-  { name: 'Overview', path: '' },
-  { name: 'Access', path: '/access' },
-  { name: 'Explore', path: '/explore' },
-  { name: 'Snapshots', path: '/snapshots' },
-  { name: 'Routing', path: '/routing' },
-  { name: 'Registrations', path: '/registrations' },
-  { name: 'Events', path: '/events' },
-  { name: 'Activity', path: '/activity' },
-  { name: 'YAML', path: '/yaml' },
-];
+const TABS = { Overview: '', Access: '/access', Explore: '/explore', Snapshots: '/snapshots', Details: '/details' };
+
+const DETAILS = {
+  Settings: TABS.Details,
+  Routing: '/routing',
+  Registrations: '/registrations',
+  Events: '/events',
+  Activity: '/activity',
+  YAML: '/yaml',
+};
 
 interface Props {
   /** What Destroy would erase. */
@@ -44,7 +40,12 @@ interface Props {
 
 export function ControlPlaneFrame({ contents, whenGone, children }: Props): ReactNode {
   const ref = useRouteRef();
-  const query = useCall(`GET ${CP}/{name}`, { params: ref });
+  // Its last use changes without a notice. Asking reads only Planedeck's cache, so it does not count as a use.
+  const query = useCall(
+    `GET ${CP}/{name}`,
+    { params: ref },
+    { refetchInterval: ({ state }) => (!state.error || isTransient(state.error)) && POLLED.refetchInterval },
+  );
   const shown = shownData(query);
   const findings = useOwnFindings();
   const trail = [{ name: 'Control planes', href: '/control-planes' }];
@@ -68,19 +69,23 @@ export function ControlPlaneFrame({ contents, whenGone, children }: Props): Reac
           </>
         )
       }
-      actions={shown && <Actions controlPlane={shown} contents={contents} />}
+      actions={
+        shown && (
+          <ControlPlaneContext value={shown}>
+            <Actions contents={contents} />
+          </ControlPlaneContext>
+        )
+      }
     >
       {isAppError(query.error, 'NotFound') ? (
         whenGone
       ) : (
         <Loaded query={query}>
           {(controlPlane) => (
-            <ControlPlaneContext value={controlPlane}>
+            // The key closes every dialog if another control plane takes the name.
+            <ControlPlaneContext key={controlPlane.uid} value={controlPlane}>
               <FreezeNotice />
-              <Tabs
-                label="Control plane"
-                tabs={TABS.map(({ name, path }) => ({ name, href: controlPlanePage(ref) + path }))}
-              />
+              <Navigation page={controlPlanePage(ref)} />
               {children}
             </ControlPlaneContext>
           )}
@@ -90,30 +95,16 @@ export function ControlPlaneFrame({ contents, whenGone, children }: Props): Reac
   );
 }
 
-function Actions({ controlPlane, contents }: { controlPlane: ControlPlaneDetail; contents: ReactNode }): ReactNode {
-  const { namespace, name, denied, deletion } = controlPlane;
-  const mayNotMove = useWriteDenial();
+function Navigation({ page }: { page: string }): ReactNode {
+  const pathname = usePathname();
+  const linksTo = (paths: Record<string, string>): { name: string; href: string }[] =>
+    Object.entries(paths).map(([name, path]) => ({ name, href: page + path }));
+  const details = linksTo(DETAILS);
+  const isInDetails = details.some(({ href }) => href === pathname);
   return (
-    <ControlPlaneContext value={controlPlane}>
-      <ButtonLink tone="primary" denied={denied.view} href={`${controlPlanePage(controlPlane)}/access`}>
-        <SquareTerminal /> Connect
-      </ButtonLink>
-      <LinkedDialogButton opensAs="edit" denied={denied.edit} dialog={<EditDialog />}>
-        <Pencil /> Edit
-      </LinkedDialogButton>
-      {namespace && (
-        <ButtonLink denied={mayNotMove} href={withQuery('/migrations/move', { from: namespace, name })}>
-          <ArrowRightLeft /> Move
-        </ButtonLink>
-      )}
-      <FreezeButton />
-      <LinkedDialogButton
-        opensAs="delete"
-        denied={deletion ? 'It is already being deleted.' : denied.delete}
-        dialog={<DeleteDialog contents={contents} />}
-      >
-        <Trash2 /> Delete
-      </LinkedDialogButton>
-    </ControlPlaneContext>
+    <>
+      <Tabs label="Control plane" tabs={linksTo(TABS)} current={isInDetails ? page + TABS.Details : undefined} />
+      {isInDetails && <SubTabs label="Details" tabs={details} />}
+    </>
   );
 }

@@ -1,4 +1,4 @@
-import { KeyRound, Pencil, Snowflake, Sun } from 'lucide-react';
+import { KeyRound, Pencil } from 'lucide-react';
 import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
@@ -19,20 +19,6 @@ import { RelativeTime } from '../ui/time';
 
 const rotationPage = (ref: { namespace: string; name: string }): string =>
   withQuery(`${controlPlanePage(ref)}/access`, { open: 'rotate' });
-
-export function FreezeButton(): ReactNode {
-  const { frozen, deletion } = useControlPlane();
-  const denied = useWriteDenial() ?? (deletion && !frozen ? 'It is already being deleted.' : null);
-  return frozen ? (
-    <DialogButton key="lift" denied={denied} dialog={<LiftDialog />}>
-      <Sun /> Lift freeze
-    </DialogButton>
-  ) : (
-    <DialogButton key="freeze" denied={denied} dialog={<FreezeDialog />}>
-      <Snowflake /> Freeze
-    </DialogButton>
-  );
-}
 
 /** Above every tab of a frozen control plane. */
 export function FreezeNotice(): ReactNode {
@@ -72,7 +58,7 @@ export function FreezeNotice(): ReactNode {
   );
 }
 
-function FreezeDialog(): ReactNode {
+export function FreezeDialog(): ReactNode {
   const controlPlane = useControlPlane();
   const { name, holdsKubectl, freeze } = controlPlane;
   const router = useRouter();
@@ -81,17 +67,12 @@ function FreezeDialog(): ReactNode {
   const issued = useCall(`GET ${CP}/{name}/access`, { params: controlPlane }).data;
   const reason = form.reason.trim();
   const change = directWrite(`PUT ${CP}/{name}/freeze`, { params: controlPlane, body: { reason } });
-  // The freeze's notice can close this dialog before the reply comes, so the step after it belongs to the write.
-  const run: typeof change.run = async (query) => {
-    const reply = await change.run(query);
-    if (form.rotates) router.push(rotationPage(controlPlane));
-    return reply;
-  };
   return (
     <ChangeDialog
       title={freeze ? `The freeze of ${name}` : `Freeze ${name}`}
       verb={freeze ? 'Save' : 'Freeze'}
-      change={reason ? { ...change, run } : undefined}
+      change={reason ? change : undefined}
+      onDone={() => form.rotates && router.push(rotationPage(controlPlane))}
     >
       <p>
         Within 10 seconds, writes through the proxy, controllers, add-ons and restores stop. Reads and snapshots go on.
@@ -120,7 +101,7 @@ function knownBypasses(issued: { incomplete?: boolean; downloads: unknown[]; cre
   return `Planedeck knows of ${plural(downloads.length, 'working download')} and ${plural(credentials.length, 'credential')} made inside. The Access tab lists them.`;
 }
 
-function LiftDialog(): ReactNode {
+export function LiftFreezeDialog(): ReactNode {
   const controlPlane = useControlPlane();
   return (
     <ChangeDialog

@@ -14,7 +14,8 @@ import { Yaml } from '../ui/yaml';
 
 /** Events are not in the watch cache, so they send no notice. */
 const POLL_MS = 5_000;
-const NO_OPERATOR_EVENTS = "kplane's operator writes none: see the conditions on the Overview tab.";
+const NO_OPERATOR_EVENTS =
+  "kplane's operator writes none. It reports through the conditions, which are under Settings.";
 
 export function Events(): ReactNode {
   const events = useCall(`GET ${CP}/{name}/events`, { params: useRouteRef() }, { refetchInterval: POLL_MS });

@@ -1,7 +1,7 @@
 'use client';
 
 import { Lock } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import type { Place } from '@/lib/explore/place';
 import { useControlPlane } from '../shared/control-plane-context';
@@ -21,7 +21,9 @@ const TYPES_EVERY_MS = 1_000;
 export function ExploreTab(): ReactNode {
   const params = useControlPlane();
   const { denied } = params;
-  const [{ type, namespace, object }, update] = useUrlState<keyof Place>();
+  const [{ type, namespace, cursor, offset, wide, object }, update] = useUrlState<keyof Place>();
+  // Held here so that it outlasts a look at an object.
+  const [earlierCursors] = useState(() => new Map<string, string | undefined>());
   const types = useContents(`GET ${CP}/{name}/types`, { params }, { everyMs: TYPES_EVERY_MS, enabled: !denied.view });
 
   if (denied.view) {
@@ -57,11 +59,16 @@ export function ExploreTab(): ReactNode {
       <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[18rem_minmax(0,1fr)]">
         <TypeMenu types={items} place={{ type, namespace }} />
         {!type ? (
-          <ContentsCard all />
+          <ContentsCard />
         ) : object ? (
-          <ObjectView type={type} namespace={namespace} object={object} />
+          <ObjectView list={{ type, namespace, cursor, offset, wide }} object={object} />
         ) : (
-          <ObjectList key={type} type={type} namespace={namespace} onChange={update} />
+          <ObjectList
+            key={type}
+            place={{ type, namespace, cursor, offset, wide }}
+            earlierCursors={earlierCursors}
+            onChange={update}
+          />
         )}
       </div>
     </>

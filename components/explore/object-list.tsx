@@ -1,3 +1,4 @@
+import clsx from 'clsx';
 import Link from 'next/link';
 import { useEffect, useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
@@ -18,33 +19,43 @@ import { LoadedContents, useContents } from './use-contents';
 
 const OBJECTS = `GET ${CP}/{name}/objects` as const;
 const OBJECTS_EVERY_MS = 1_500;
+const NAMESPACES_EVERY_MS = 15_000;
 const NAMESPACES_LOADED = 500;
 const NAMESPACES_OFFERED = 50;
 
+const FIRST_PAGE: Place = { cursor: undefined, offset: undefined };
+
 interface Props {
-  type: string;
-  namespace?: string;
+  place: Place & { type: string };
+  /** For each page that Next has led to, the cursor of the page before it. The server's cursors lead only forwards. */
+  earlierCursors: Map<string, string | undefined>;
   onChange(place: Place): void;
 }
 
-export function ObjectList({ type, namespace, onChange }: Props): ReactNode {
-  // The server's cursors lead only forwards, so the way back is kept here.
-  const [trail, setTrail] = useState<{ namespace?: string; cursors: string[] }>({ cursors: [] });
-  const cursors = trail.namespace === namespace ? trail.cursors : [];
-  const move = (next: string[]): void => setTrail({ namespace, cursors: next });
-  const [wide, setWide] = useState(false);
+export function ObjectList({ place, earlierCursors, onChange }: Props): ReactNode {
+  const { type, namespace, cursor } = place;
+  const wide = Boolean(place.wide);
   const [pointedAt, setPointedAt] = useState(false);
-  const query = { type, namespace, limit: DEFAULT_PAGE_SIZE, cursor: cursors.at(-1) };
+  const query = { type, namespace, limit: DEFAULT_PAGE_SIZE, cursor };
   const page = useContents(
     OBJECTS,
     { params: useControlPlane(), query },
-    { everyMs: !pointedAt && cursors.length === 0 && OBJECTS_EVERY_MS },
+    { everyMs: !pointedAt && !cursor && OBJECTS_EVERY_MS },
   );
   // The controls stay up, and keep the focus, while another page loads.
   const [shown, setShown] = useState<TypeView>();
   if (page.data && page.data.type !== shown) setShown(page.data.type);
   const { nextCursor, remaining, items = [], columns = [] } = page.data ?? {};
-  const before = cursors.length * DEFAULT_PAGE_SIZE;
+  const before = (cursor && Number(place.offset)) || 0;
+  function goForward(next: string): void {
+    earlierCursors.set(next, cursor);
+    onChange({ cursor: next, offset: String(before + items.length) });
+  }
+  function goBack(from: string): void {
+    // After a reload the way back is not known, and once one cursor has expired the earlier ones have too.
+    const earlier = !page.error && earlierCursors.get(from);
+    onChange(earlier ? { cursor: earlier, offset: String(before - DEFAULT_PAGE_SIZE) } : FIRST_PAGE);
+  }
 
   return (
     <Card flush>
@@ -53,8 +64,12 @@ export function ObjectList({ type, namespace, onChange }: Props): ReactNode {
         <span className="mr-auto text-xs wrap-anywhere text-muted">
           {shown && `${typeName(shown)} · ${shown.scope === 'Cluster' ? 'cluster-scoped' : 'namespaced'}`}
         </span>
+        {/* It always takes its room, or the rows would move when the pointer reached them. */}
+        <span className={clsx('text-xs text-muted max-md:hidden', (!pointedAt || cursor) && 'invisible')}>
+          Paused while you point at the rows
+        </span>
         {columns.some((column) => column.wide) && (
-          <Checkbox value={wide} onChange={setWide}>
+          <Checkbox value={wide} onChange={(isOn) => onChange({ wide: isOn ? 'true' : undefined })}>
             Wide
           </Checkbox>
         )}
@@ -65,17 +80,22 @@ export function ObjectList({ type, namespace, onChange }: Props): ReactNode {
               options={shown.versions}
               value={shown.version}
               disabled={shown.versions.length < 2}
-              onChange={(version) => onChange({ type: fullName({ ...shown, plural: shown.resource, version }) })}
+              onChange={(version) =>
+                onChange({ ...FIRST_PAGE, type: fullName({ ...shown, plural: shown.resource, version }) })
+              }
             />
           </div>
         )}
         {(shown ? shown.scope === 'Namespaced' : namespace) && (
-          <NamespaceFilter namespace={namespace} onCommit={(chosen) => onChange({ namespace: chosen })} />
+          <NamespaceFilter
+            namespace={namespace}
+            onCommit={(chosen) => onChange({ ...FIRST_PAGE, namespace: chosen })}
+          />
         )}
       </div>
-      {cursors.length > 0 && (
+      {cursor && (
         <div className="border-b p-2">
-          <Callout tone="info" action={<Button onClick={() => move([])}>Back to the first page</Button>}>
+          <Callout tone="info" action={<Button onClick={() => onChange(FIRST_PAGE)}>Back to the first page</Button>}>
             Later pages show the list as it was when you left the first. Only the first page follows changes.
           </Callout>
         </div>
@@ -87,17 +107,17 @@ export function ObjectList({ type, namespace, onChange }: Props): ReactNode {
               {namespace && data.type.scope === 'Namespaced' && `There are none in ${namespace}.`}
             </EmptyState>
           ) : (
-            <ObjectRows page={data} place={{ type, namespace }} wide={wide} onPoint={setPointedAt} />
+            <ObjectRows page={data} place={place} wide={wide} onPoint={setPointedAt} />
           )
         }
       </LoadedContents>
-      {(cursors.length > 0 || nextCursor) && (
+      {(cursor || nextCursor) && (
         <Pager
           offset={before}
           shown={items.length}
           total={typeof remaining === 'number' ? before + items.length + remaining : undefined}
-          onPrevious={cursors.length > 0 ? () => move(page.error ? [] : cursors.slice(0, -1)) : undefined}
-          onNext={nextCursor ? () => move([...cursors, nextCursor]) : undefined}
+          onPrevious={cursor ? () => goBack(cursor) : undefined}
+          onNext={nextCursor ? () => goForward(nextCursor) : undefined}
         />
       )}
     </Card>
@@ -113,7 +133,7 @@ function NamespaceFilter({
 }): ReactNode {
   const [draft, setDraft] = useState<string>();
   const query = { type: 'namespaces', limit: NAMESPACES_LOADED };
-  const { data } = useContents(OBJECTS, { params: useControlPlane(), query });
+  const { data } = useContents(OBJECTS, { params: useControlPlane(), query }, { everyMs: NAMESPACES_EVERY_MS });
   const matching = data?.items.map(({ name }) => name).filter((name) => name.includes(draft ?? '')) ?? [];
   return (
     <div className="w-56 max-w-full">

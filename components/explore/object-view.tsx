@@ -2,7 +2,7 @@ import { ArrowLeft } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
-import { explorePage } from '@/lib/explore/place';
+import { explorePage, type Place } from '@/lib/explore/place';
 import { refOf } from '@/lib/kube/object';
 import { useControlPlane } from '../shared/control-plane-context';
 import { buttonClass } from '../ui/button';
@@ -14,7 +14,7 @@ import { LoadedContents, useContents } from './use-contents';
 
 const OBJECT_EVERY_MS = 5_000;
 
-export function ObjectView({ object, ...list }: { type: string; namespace?: string; object: string }): ReactNode {
+export function ObjectView({ list, object }: { list: Place & { type: string }; object: string }): ReactNode {
   const controlPlane = useControlPlane();
   const ref = refOf(object);
   const query = { type: list.type, ...ref };

@@ -11,7 +11,9 @@ const RETRY_MS = 2_000;
 export interface ContentsQuery<Data> {
   data?: Data;
   error?: Error;
-  retry(): void;
+  /** When the data came. Only a reply that is read `once` has it. */
+  readAt?: string;
+  retry(): Promise<unknown>;
 }
 
 type Outcome<Data> = Omit<ContentsQuery<Data>, 'retry'>;
@@ -20,7 +22,7 @@ interface Options {
   /** Nothing inside a control plane sends notices. A hidden tab does not poll. */
   everyMs?: number | false;
   enabled?: boolean;
-  /** Not fetched again when the control plane's own object changes. */
+  /** Not fetched again when the control plane's own object changes, but only when the reader comes back to the tab. */
   once?: boolean;
 }
 
@@ -35,18 +37,18 @@ export function useContents<R extends JsonRoute>(
     // A failure is kept as data, or each new attempt would swap its message for seconds of skeleton.
     queryFn: ({ signal, client, queryKey }): Promise<Outcome<Data>> =>
       call(route, input, signal).then(
-        (reply) => ({ data: reply }),
+        (reply) => ({ data: reply, readAt: once ? new Date().toISOString() : undefined }),
         (error: Error) => {
           if (signal.aborted) throw error;
-          return { error, data: isTransient(error) ? client.getQueryData<Outcome<Data>>(queryKey)?.data : undefined };
+          return { ...(isTransient(error) && client.getQueryData<Outcome<Data>>(queryKey)), error };
         },
       ),
     refetchInterval: ({ state }) => (state.data?.error ? RETRY_MS : everyMs),
-    refetchOnWindowFocus: everyMs !== false,
+    refetchOnWindowFocus: everyMs !== false || once,
     enabled,
     ...(once && { meta: { follows: 'nothing' } }),
   });
-  return { ...data, retry: () => void refetch() };
+  return { ...data, retry: () => refetch() };
 }
 
 export function LoadedContents<Data>({
@@ -57,5 +59,5 @@ export function LoadedContents<Data>({
   children(data: Data): ReactNode;
 }): ReactNode {
   if (query.data !== undefined) return children(query.data);
-  return query.error ? <ErrorState error={query.error} retry={query.retry} /> : <Loading />;
+  return query.error ? <ErrorState error={query.error} retry={() => void query.retry()} /> : <Loading />;
 }

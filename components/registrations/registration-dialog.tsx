@@ -82,7 +82,7 @@ export function RegistrationDialog({ registration }: { registration?: Registrati
 
   return (
     <ChangeDialog
-      title={registration ? `Edit ${registration.name}` : 'Add a Registration'}
+      title={registration ? `Edit the Registration ${registration.name}` : `Add a Registration to ${controlPlane.name}`}
       verb={registration ? 'Save' : 'Add'}
       change={request?.value}
       fileName={`${form.name}.yaml`}

@@ -96,7 +96,7 @@ function RegistrationRow({
             denied={controlPlane.denied.removeRegistration}
             dialog={
               <ChangeDialog
-                title={`Remove ${name}`}
+                title={`Remove the Registration ${name}`}
                 name={name}
                 verb="Remove"
                 change={directWrite(`DELETE ${CP}/{name}/registrations/{registration}`, {

@@ -15,7 +15,14 @@ export function useControlPlane(): ControlPlaneDetail {
 }
 
 /** Those of the control plane whose page is open, the worst first. */
-export function useOwnFindings(): FindingView[] {
-  const { data } = useCall('GET /findings', { query: useRouteRef() }, { refetchInterval: POLLED.refetchInterval });
-  return data?.items.filter(({ kind }) => kind === 'ControlPlane') ?? [];
+export const useOwnFindings = (): FindingView[] => useOwnFindingsQuery().items;
+
+/** The same, for a reader that must tell having none from not knowing. */
+export function useOwnFindingsQuery(): { items: FindingView[]; isPending: boolean; error: Error | null } {
+  const { data, isFetched, error } = useCall(
+    'GET /findings',
+    { query: useRouteRef() },
+    { refetchInterval: POLLED.refetchInterval },
+  );
+  return { items: data?.items.filter(({ kind }) => kind === 'ControlPlane') ?? [], isPending: !isFetched, error };
 }

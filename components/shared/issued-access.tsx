@@ -4,8 +4,10 @@ import { UNKNOWN_MAKER } from '@/lib/access/levels';
 import type { IssuedAccess, InsideCredential } from '@/lib/access/api';
 import { proxyContextName } from '@/lib/access/context-name';
 import { CP } from '@/lib/contract/call';
+import { isAppError, messageOf } from '@/lib/errors';
 import { KPLANE_NAMESPACE } from '@/lib/kplane';
 import { keyOf } from '@/lib/kube/object';
+import { plural } from '@/lib/numbers';
 import type { Plan } from '@/lib/plan/api';
 import { call } from '../api/client';
 import { useSession } from '../api/queries';
@@ -64,10 +66,15 @@ export function InsideCredentials({ items }: { items: IssuedAccess['credentials'
   );
 }
 
+/** The server does not say which it is, so that nobody can probe for other people's tokens. */
+export const TOKEN_GONE = 'This token has already expired or been revoked, or it is no longer yours to revoke.';
+
+type Outcome = { state: 'done' | 'gone' } | { state: 'failed'; message: string };
+
 interface Step {
   key: string;
   label: string;
-  effect?: string;
+  effect: ReactNode;
   /** For a step that has a plan, which must be on screen before the step is taken. */
   dryRun?: UseQueryResult<{ plan: Plan }>;
   take(): Promise<unknown>;
@@ -93,10 +100,14 @@ export function EndAccessDialog({ title, holdings, children }: Props): ReactNode
     }),
   });
   const steps: Step[] = [
-    ...tokens.map(({ id, name, level, controlPlane }) => ({
+    ...tokens.map(({ id, name, level, createdAt, controlPlane }) => ({
       key: id,
       label: `Revoke ${name ? `the ${level} token ${name}` : `a personal ${level} token`} of ${keyOf(controlPlane)}`,
-      effect: name && 'Whatever uses it stops working.',
+      effect: (
+        <>
+          It was made <RelativeTime at={createdAt} />.{name && ' Whatever uses it stops working.'}
+        </>
+      ),
       take: () => call(`DELETE ${CP}/{name}/access/{id}`, { params: { ...controlPlane, id } }),
     })),
     ...[...rotations].map(([key, params], index) => ({
@@ -108,35 +119,52 @@ export function EndAccessDialog({ title, holdings, children }: Props): ReactNode
         call(`POST ${CP}/{name}/rotate`, { params, query: { confirm: plans[index]?.data?.plan.confirmation } }),
     })),
   ];
-  const [done, setDone] = useState<string[]>([]);
-  const due = steps.filter(({ key }) => chosen.includes(key) && !done.includes(key));
+  const [outcomes, setOutcomes] = useState<Record<string, Outcome>>({});
+  const isSettled = (key: string): boolean => key in outcomes && outcomes[key]?.state !== 'failed';
+  const due = steps.filter(({ key }) => chosen.includes(key) && !isSettled(key));
   const close = use(CloseDialog);
   const action = useAction({
     title,
+    // A step that fails must not leave the later ones undone.
     async mutationFn() {
-      for (const { key, take } of due) await take().then(() => setDone((earlier) => [...earlier, key]));
+      const states: Outcome['state'][] = [];
+      for (const { key, dryRun, take } of due) {
+        const outcome = await take().then(
+          (): Outcome => ({ state: 'done' }),
+          (error: unknown): Outcome =>
+            !dryRun && isAppError(error, 'NotFound')
+              ? { state: 'gone' }
+              : { state: 'failed', message: messageOf(error) },
+        );
+        if (outcome.state === 'failed') await dryRun?.refetch();
+        setOutcomes((earlier) => ({ ...earlier, [key]: outcome }));
+        states.push(outcome.state);
+      }
+      const failures = states.filter((state) => state === 'failed').length;
+      if (failures > 0) throw new Error(`${failures} of ${plural(states.length, 'step')} failed.`);
+      return states;
     },
-    onError: () => Promise.all(due.map(({ dryRun }) => dryRun?.refetch())),
-    // What was made inside is still to be deleted by hand.
-    onSuccess: credentials.length > 0 ? undefined : close,
+    // It stays open to show what was skipped, and what was made inside, which has to be deleted by hand.
+    onSuccess: (states) => credentials.length === 0 && !states.includes('gone') && close(),
   });
 
   return (
     <Dialog
       title={title}
-      verb="End the chosen access"
+      verb="Revoke selected"
       tone="danger"
-      dismissal={done.length > 0 ? 'Done' : 'Leave as it is'}
+      dismissal={steps.some(({ key }) => isSettled(key)) ? 'Done' : 'Leave as it is'}
       canSubmit={due.length > 0 && due.every(({ dryRun }) => !dryRun || dryRun.isSuccess)}
       isBusy={action.isPending}
       refusal={action.error?.message}
       onSubmit={() => action.mutate()}
     >
       {children}
-      {steps.map(({ key, label, effect }) =>
-        done.includes(key) ? (
+      {steps.map(({ key, label, effect }) => {
+        const outcome = outcomes[key];
+        return isSettled(key) ? (
           <p key={key} className="wrap-anywhere text-muted">
-            Done: {label}
+            {outcome?.state === 'gone' ? `Skipped: ${label}. ${TOKEN_GONE}` : `Done: ${label}`}
           </p>
         ) : (
           <Checkbox
@@ -146,9 +174,12 @@ export function EndAccessDialog({ title, holdings, children }: Props): ReactNode
           >
             <span className="block wrap-anywhere">{label}</span>
             <span className="text-xs text-muted">{effect}</span>
+            {outcome?.state === 'failed' && (
+              <span className="block text-xs wrap-anywhere text-bad">{outcome.message}</span>
+            )}
           </Checkbox>
-        ),
-      )}
+        );
+      })}
       {due.map(({ key, dryRun }) =>
         dryRun?.error ? (
           <Callout key={key} tone="bad">

@@ -4,8 +4,7 @@ import { CalendarClock, Camera, Lock } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import { describeSchedule } from '@/lib/schemas/lifetime';
-import { call, useCall } from '../api/client';
-import { useAction } from '../api/use-action';
+import { useCall } from '../api/client';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
@@ -16,23 +15,17 @@ import { RestoreRow, SnapshotRow } from './rows';
 import { ScheduleDialog } from './schedule-dialog';
 import { SchedulesCard } from './schedules-card';
 import { UploadsCard } from './uploads';
+import { useSnapshots } from './use-snapshots';
 
 export function SnapshotsTab(): ReactNode {
   const controlPlane = useControlPlane();
   const { name, denied, clusterPath, snapshotSchedule: schedule } = controlPlane;
-  const snapshots = useCall(
-    'GET /namespaces/{namespace}/snapshots',
-    denied.admin ? null : { params: controlPlane, query: { controlPlane: name } },
-  );
+  const { snapshots, take, scheduleDenial } = useSnapshots();
   const kept = useCall(
     'GET /namespaces/{namespace}/snapshots',
     denied.admin ? null : { params: controlPlane, query: { controlPlane: name, destroyed: true } },
   ).data?.items;
   const restores = useCall(`GET ${CP}/{name}/restores`, denied.admin ? null : { params: controlPlane });
-  const take = useAction({
-    title: `The snapshot of ${name}`,
-    mutationFn: () => call(`POST ${CP}/{name}/snapshots`, { params: controlPlane, body: {} }),
-  });
   // Held here and not in the row, which retention may remove meanwhile.
   const [dialog, setDialog] = useState<ReactNode>();
   if (denied.admin)
@@ -55,10 +48,7 @@ export function SnapshotsTab(): ReactNode {
               title="Snapshots"
               action={
                 <div className="flex flex-wrap gap-2">
-                  <DialogButton
-                    denied={denied.edit ?? (controlPlane.protected ? denied.protect : null) ?? (schedule ? null : off)}
-                    dialog={<ScheduleDialog />}
-                  >
+                  <DialogButton denied={scheduleDenial} dialog={<ScheduleDialog />}>
                     <CalendarClock /> {schedule ? describeSchedule(schedule) : 'Schedule'}
                   </DialogButton>
                   <Button tone="primary" denied={off} disabled={take.isPending} onClick={() => take.mutate()}>

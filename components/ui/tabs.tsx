@@ -8,19 +8,37 @@ interface Props {
   tabs: { name: string; href: string }[];
   /** Filters that hold for every tab. */
   query?: Record<string, string>;
+  /** The `href` of the tab that this page belongs to, if that is not the page's own. */
+  current?: string;
 }
 
-export function Tabs({ label, tabs, query }: Props): ReactNode {
-  const pathname = usePathname();
+export function Tabs(props: Props): ReactNode {
   return (
-    <nav aria-label={label} className="flex gap-1 overflow-x-auto border-b">
+    <Links
+      {...props}
+      row="border-b sm:gap-1"
+      link="border-b-2 border-[transparent] px-2 py-2 aria-[current]:border-accent sm:px-2.5"
+    />
+  );
+}
+
+/** The pages within one tab. */
+export function SubTabs(props: Props): ReactNode {
+  return <Links {...props} row="-mt-1 gap-1" link="rounded-md px-2 py-1 aria-[current]:bg-line sm:px-2.5" />;
+}
+
+function Links({ label, tabs, query, current, row, link }: Props & { row: string; link: string }): ReactNode {
+  const pathname = usePathname();
+  const chosen = current ?? pathname;
+  return (
+    <nav aria-label={label} className={`flex overflow-x-auto ${row}`}>
       {tabs.map(({ name, href }) => (
         <Link
           key={href}
           href={query ? withQuery(href, query) : href}
-          ref={href === pathname ? reveal : undefined}
-          aria-current={href === pathname ? 'page' : undefined}
-          className="border-b-2 border-[transparent] px-2.5 py-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:border-accent aria-[current]:text-ink"
+          ref={href === chosen ? reveal : undefined}
+          aria-current={href === chosen ? (current ? 'true' : 'page') : undefined}
+          className={`font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:text-ink ${link}`}
         >
           {name}
         </Link>

@@ -7,6 +7,11 @@ export interface Place {
   type?: string;
   /** Narrows the list. */
   namespace?: string;
+  /** Where the list's page begins, if it is not the first, and how many rows come before it. */
+  cursor?: string;
+  offset?: string;
+  /** Set to show the columns of `kubectl get -o wide`. */
+  wide?: string;
   /** The open object, as `namespace/name` or a bare name. */
   object?: string;
 }

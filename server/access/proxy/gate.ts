@@ -55,6 +55,8 @@ export class Gate {
     const token = bearerIn(authorization);
     const grant = this.controllers.find(token, wanted) ?? (await this.grants.find(token));
     if (!grant) throw ended('This token is unknown, expired or revoked.', wanted);
+    // A request that is refused still shows that somebody holds the token.
+    if (!grant.isControllers) this.grants.touch(grant);
     if (keyOf(grant.controlPlane) !== keyOf(wanted))
       throw new AppError('Forbidden', `This token is for another control plane. ${remedy(wanted)}`);
     return { grant, controlPlane: await this.check(grant) };

@@ -1,25 +1,28 @@
 import type { ReactNode } from 'react';
-import { AccessSummary } from '@/components/access/access-summary';
-import { ConnectCard } from '@/components/access/connect-card';
-import { AddonsCard } from '@/components/addons/addons-card';
-import { LineageCard } from '@/components/blueprints/lineage-card';
-import { Overview } from '@/components/control-plane/overview';
-import { ControllersCard } from '@/components/controllers/controllers-card';
-import { ContentsCard } from '@/components/explore/contents';
+import { QuickConnect } from '@/components/access/connect';
+import { AddonsState } from '@/components/addons/addons-state';
+import { BlueprintUpdateNote } from '@/components/blueprints/lineage';
+import { Lifetime } from '@/components/control-plane/lifetime';
+import { Verdict } from '@/components/control-plane/verdict';
+import { ControllersState } from '@/components/controllers/controllers-state';
+import { ContentsBrief } from '@/components/explore/contents';
 import { ControlPlaneFindings } from '@/components/findings/finding-list';
-import { RequestsCard } from '@/components/usage/requests-card';
+import { Backup } from '@/components/snapshots/backup';
 
 export default function OverviewPage(): ReactNode {
   return (
-    <Overview
-      findings={<ControlPlaneFindings pressingOnly />}
-      connect={<ConnectCard />}
-      contents={<ContentsCard />}
-      controllers={<ControllersCard />}
-      addons={<AddonsCard />}
-      access={<AccessSummary />}
-      requests={<RequestsCard />}
-      lineage={<LineageCard />}
-    />
+    <div className="grid max-w-6xl grid-cols-1 gap-7 pt-2">
+      <Verdict findings={<ControlPlaneFindings pressingOnly />}>
+        <ControllersState />
+        <AddonsState />
+        <BlueprintUpdateNote />
+      </Verdict>
+      <QuickConnect />
+      <div className="grid grid-cols-1 gap-x-10 gap-y-7 sm:grid-cols-2 lg:grid-cols-3">
+        <ContentsBrief />
+        <Lifetime />
+        <Backup />
+      </div>
+    </div>
   );
 }

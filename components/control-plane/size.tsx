@@ -1,3 +1,5 @@
+'use client';
+
 import { useState, type ReactNode } from 'react';
 import type { Measurement, TypeSize } from '@/lib/meter/api';
 import { count, plural } from '@/lib/numbers';
@@ -5,8 +7,8 @@ import { formatSize } from '@/lib/snapshots/size';
 import { listSome } from '@/lib/text';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Button } from '../ui/button';
-import { Card } from '../ui/card';
 import { PagedTable, type Column } from '../ui/paged-table';
+import { Section } from '../ui/section';
 import { RelativeTime } from '../ui/time';
 
 const TYPES_IN_BRIEF = 4;
@@ -18,7 +20,7 @@ const COLUMNS: Column<TypeSize>[] = [
   { title: 'Size', className: FIGURE, cell: ({ bytes }) => (bytes === null ? 'Unknown' : formatSize(bytes)) },
 ];
 
-export function SizeCard(): ReactNode {
+export function Size(): ReactNode {
   const { measurement, ready } = useControlPlane();
   const [showsAll, setShowsAll] = useState(false);
   const types = measurement?.types ?? [];
@@ -28,21 +30,23 @@ export function SizeCard(): ReactNode {
     </Button>
   );
   return (
-    <Card title="Size" action={toggle} flush>
+    <Section title="Size" action={toggle}>
       {measurement ? (
         <Totals measurement={measurement} />
       ) : (
-        <p className="p-4 text-muted">{ready ? 'It has not been measured yet.' : 'It is measured once it is Ready.'}</p>
+        <p className="text-muted">{ready ? 'It has not been measured yet.' : 'It is measured once it is Ready.'}</p>
       )}
       {types.length > 0 && (
-        <PagedTable
-          rows={showsAll ? types : types.slice(0, TYPES_IN_BRIEF)}
-          columns={COLUMNS}
-          keyOf={({ type }) => type}
-          empty="It holds nothing"
-        />
+        <div className="rounded-lg border bg-surface">
+          <PagedTable
+            rows={showsAll ? types : types.slice(0, TYPES_IN_BRIEF)}
+            columns={COLUMNS}
+            keyOf={({ type }) => type}
+            empty="It holds nothing"
+          />
+        </div>
       )}
-    </Card>
+    </Section>
   );
 }
 
@@ -50,7 +54,7 @@ function Totals({ measurement }: { measurement: Measurement }): ReactNode {
   const { objects, bytes, measuredAt, incomplete, types, omittedTypes } = measurement;
   const unlisted = types.filter((each) => each.unlisted).map(({ type }) => type);
   return (
-    <div className="px-4 py-3 wrap-anywhere">
+    <div className="wrap-anywhere">
       <p className="font-medium">
         {formatSize(bytes)} in {plural(objects, 'object')}
       </p>

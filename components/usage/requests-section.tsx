@@ -6,15 +6,16 @@ import { withQuery } from '@/lib/paths';
 import { USAGE_DAYS } from '@/lib/usage/days';
 import { useCall } from '../api/client';
 import { useControlPlane } from '../shared/control-plane-context';
-import { Card, Facts } from '../ui/card';
+import { Facts } from '../ui/card';
+import { Section } from '../ui/section';
 import { RelativeTime } from '../ui/time';
 import { Amount } from './amount';
 import { FIGURES, REFRESH_MS } from './figures';
 
 const SHOWN = FIGURES.filter(({ field }) => field === 'requests' || field === 'errors');
 
-/** Someone who may get this control plane, but not list its tenant's, has no usage to see and gets no card. */
-export function RequestsCard(): ReactNode {
+/** Someone who may get this control plane, but not list its tenant's, has no usage to see. */
+export function RequestsSection(): ReactNode {
   const { namespace, name } = useControlPlane();
   const query = { namespace: namespace || undefined, name };
   const { data } = useCall(
@@ -25,10 +26,10 @@ export function RequestsCard(): ReactNode {
   const row = data?.items.find((each) => !each.deleted && each.namespace === (namespace ?? ''));
   if (!row) return null;
   return (
-    <Card
+    <Section
       title={`Through the proxy in ${USAGE_DAYS} days`}
       action={
-        <Link prefetch={false} className="mr-2.5 link" href={withQuery('/usage', { ...query, sort: '-requests' })}>
+        <Link prefetch={false} className="link" href={withQuery('/usage', { ...query, sort: '-requests' })}>
           See by day
         </Link>
       }
@@ -41,6 +42,6 @@ export function RequestsCard(): ReactNode {
           ...(row.countedAt && { Counted: <RelativeTime at={row.countedAt} /> }),
         }}
       />
-    </Card>
+    </Section>
   );
 }

@@ -7,18 +7,20 @@ import type { Lineage } from '@/lib/blueprints/api';
 import { blueprintPage } from '@/lib/blueprints/kinds';
 import { CP } from '@/lib/contract/call';
 import { keyOf } from '@/lib/kube/object';
+import { controlPlanePage } from '@/lib/paths';
 import { call, useCall } from '../api/client';
 import { useAction } from '../api/use-action';
 import { directWrite } from '../api/use-change';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
-import { Card, Facts } from '../ui/card';
+import { Facts } from '../ui/card';
 import { ChangeDialog } from '../ui/change-dialog';
 import { DialogButton } from '../ui/dialog-button';
 import { Diff } from '../ui/diff';
 import { PlanEffects, useAgreement } from '../ui/plan';
 import { Problems } from '../ui/problems';
+import { Section } from '../ui/section';
 import { Badge } from '../ui/status';
 
 const STATES = {
@@ -27,19 +29,36 @@ const STATES = {
   unavailable: { Icon: CircleHelp, word: 'Cannot be compared', colour: 'text-muted' },
 };
 
-/** Where a control plane came from. It shows nothing for one that was made without a blueprint. */
-export function LineageCard(): ReactNode {
+function useLineage(): Lineage | null | undefined {
+  return useCall(`GET ${CP}/{name}/blueprint`, { params: useControlPlane() }).data?.blueprint;
+}
+
+/** Leads from the Overview to an update that is on offer. */
+export function BlueprintUpdateNote(): ReactNode {
   const controlPlane = useControlPlane();
-  const lineage = useCall(`GET ${CP}/{name}/blueprint`, { params: controlPlane }).data?.blueprint;
+  if (useLineage()?.state !== 'out-of-date') return null;
+  return (
+    <p className="flex flex-wrap items-center gap-x-1.5 py-0.5 pl-5 text-muted">
+      <span className="w-20">Blueprint</span> <Badge {...STATES['out-of-date']} />
+      <Link href={`${controlPlanePage(controlPlane)}/details`} prefetch={false} className="link">
+        See the update
+      </Link>
+    </p>
+  );
+}
+
+/** Where a control plane came from. It shows nothing for one that was made without a blueprint. */
+export function LineageSection(): ReactNode {
+  const controlPlane = useControlPlane();
+  const lineage = useLineage();
   if (!lineage) return null;
   const { name, denied } = controlPlane;
 
   return (
-    <Card
+    <Section
       title="Blueprint"
       action={
         <DialogButton
-          tone="quiet"
           denied={denied.edit}
           dialog={
             <ChangeDialog
@@ -69,7 +88,7 @@ export function LineageCard(): ReactNode {
       />
       {lineage.reason && <p className="wrap-anywhere text-muted">{lineage.reason}</p>}
       {lineage.update && <Update key={lineage.update.revision} update={lineage.update} />}
-    </Card>
+    </Section>
   );
 }
 

@@ -8,10 +8,9 @@ import type { ControllersView } from '@/lib/controllers/api';
 import { write } from '../api/use-change';
 import { useControlPlane } from '../shared/control-plane-context';
 import { ServiceBadge } from '../shared/service-badge';
-import { Callout } from '../ui/callout';
-import { Card } from '../ui/card';
 import { ChangeDialog } from '../ui/change-dialog';
 import { DialogButton } from '../ui/dialog-button';
+import { Fold } from '../ui/section';
 
 /** For a state that comes with no reason. */
 const MEANINGS: Partial<Record<ControllersView['state'], string>> = {
@@ -21,22 +20,27 @@ const MEANINGS: Partial<Record<ControllersView['state'], string>> = {
   Asleep: 'Nobody has used this control plane for a while. The next request wakes them.',
 };
 
-export function ControllersCard(): ReactNode {
-  const { controllers, denied } = useControlPlane();
+export function ControllersState(): ReactNode {
+  const { controllers, denied, ready } = useControlPlane();
   const { state, reason = MEANINGS[state], offer } = controllers;
-  const action = offer && (
-    <DialogButton denied={denied.startControllers} dialog={<StartDialog offer={offer} />}>
-      {offer === 'add' ? <Plus /> : <Play />} {offer === 'add' ? 'Add controllers' : 'Start controllers'}
-    </DialogButton>
+  const summary = (
+    <>
+      <span className="w-20">Controllers</span> <ServiceBadge state={state} />
+    </>
   );
   return (
-    <Card title="Controllers" action={action}>
-      <div className="grid justify-items-start gap-1 wrap-anywhere">
-        <ServiceBadge state={state} />
-        <p className="text-muted">{reason}</p>
+    <Fold label="Controllers" summary={summary} open={state === 'Failing' || (ready && offer !== undefined)}>
+      <div className="flex flex-wrap items-start gap-x-4 gap-y-2">
+        <p className="min-w-0 flex-1 basis-72">
+          {reason} {['Off', 'Failing'].includes(state) && <span className="text-muted">{WITHOUT_CONTROLLERS}</span>}
+        </p>
+        {offer && (
+          <DialogButton denied={denied.startControllers} dialog={<StartDialog offer={offer} />}>
+            {offer === 'add' ? <Plus /> : <Play />} {offer === 'add' ? 'Add controllers' : 'Start controllers'}
+          </DialogButton>
+        )}
       </div>
-      {['Off', 'Failing'].includes(state) && <Callout tone="warn">{WITHOUT_CONTROLLERS}</Callout>}
-    </Card>
+    </Fold>
   );
 }
 

@@ -1,3 +1,5 @@
+'use client';
+
 import { ShieldCheck, ShieldOff, Timer } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
@@ -10,20 +12,19 @@ import { write } from '../api/use-change';
 import { useControlPlane } from '../shared/control-plane-context';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
-import { Card } from '../ui/card';
 import { ChangeDialog } from '../ui/change-dialog';
 import { DialogButton, LinkedDialogButton } from '../ui/dialog-button';
 import { Checkbox, TextField } from '../ui/field';
 import { binder, check } from '../ui/form';
+import { Answer } from '../ui/section';
 import { RelativeTime, useNow } from '../ui/time';
-import { PolicySummary } from './policy-summary';
 
 function outcomeOf({ frozen, expiryHold, deletionPolicy }: ControlPlaneDetail): string {
   if (frozen) return 'Planedeck will not delete it while it is frozen, nor for a day afterwards.';
   return expiryHold ? `Planedeck will not delete it. ${expiryHold}` : expiryOutcome(deletionPolicy.policy);
 }
 
-export function LifetimeCard(): ReactNode {
+export function Lifetime(): ReactNode {
   const controlPlane = useControlPlane();
   const { name, expiresAt, holdsKubectl, denied, protected: isProtected } = controlPlane;
   const { ownExpiresAt, expiresIfIdleFor, idleLimit } = controlPlane;
@@ -32,70 +33,58 @@ export function LifetimeCard(): ReactNode {
     mutationFn: () => call(`PUT ${CP}/{name}/protection`, { params: controlPlane }),
   });
   const now = useNow();
-  const row = 'flex flex-wrap items-center justify-between gap-2';
-  const words = 'min-w-0 flex-1 basis-56';
+  const headline = !expiresAt ? (
+    'It does not expire'
+  ) : controlPlane.frozen || isProtected ? (
+    <>
+      Its expiry (<RelativeTime at={expiresAt} />) is on hold
+    </>
+  ) : (
+    <>
+      {Date.parse(expiresAt) > now ? 'It expires' : 'It expired'} <RelativeTime at={expiresAt} />
+      {expiresIfIdleFor && ', for being idle'}
+    </>
+  );
+  const actions = (
+    <>
+      {expiresIfIdleFor && (
+        <DialogButton denied={denied.edit} dialog={<KeepDialog />}>
+          <Timer /> Keep it longer
+        </DialogButton>
+      )}
+      <LinkedDialogButton opensAs="expiry" denied={denied.edit} dialog={<ExpiryDialog />}>
+        <Timer /> {ownExpiresAt ? 'Extend' : 'Set an expiry'}
+      </LinkedDialogButton>
+      {isProtected ? (
+        <DialogButton denied={denied.protect} dialog={<LiftDialog />}>
+          <ShieldOff /> Lift protection
+        </DialogButton>
+      ) : (
+        <Button denied={denied.protect} disabled={protect.isPending} onClick={() => protect.mutate()}>
+          <ShieldCheck /> Protect
+        </Button>
+      )}
+    </>
+  );
   return (
-    <Card title="Lifetime">
-      <div className={row}>
-        <div className={words}>
-          <p className="font-medium">
-            {expiresAt && controlPlane.frozen ? (
-              <>
-                Its expiry (<RelativeTime at={expiresAt} />) is on hold
-              </>
-            ) : expiresAt ? (
-              <>
-                {Date.parse(expiresAt) > now ? 'It expires' : 'It expired'} <RelativeTime at={expiresAt} />
-                {expiresIfIdleFor && ', for being idle'}
-              </>
-            ) : (
-              'It does not expire'
-            )}
-          </p>
-          {expiresAt && <p className="text-xs text-muted">{outcomeOf(controlPlane)}</p>}
-          {idleLimit && (
-            <p className="text-xs text-muted">
-              Its class allows {formatDuration(idleLimit.maxIdle)} without use.{' '}
-              {idleLimit.uncounted
-                ? `Its idle time is not being counted, because ${idleLimit.uncounted}.`
-                : 'Any request with kubectl counts as use.'}
-            </p>
-          )}
-        </div>
-        {expiresIfIdleFor && (
-          <DialogButton denied={denied.edit} dialog={<KeepDialog />}>
-            <Timer /> Keep it longer
-          </DialogButton>
-        )}
-        <LinkedDialogButton opensAs="expiry" denied={denied.edit} dialog={<ExpiryDialog />}>
-          <Timer /> {ownExpiresAt ? 'Extend' : 'Set an expiry'}
-        </LinkedDialogButton>
-      </div>
-      <div className={row}>
-        <div className={words}>
-          <p className="font-medium">{isProtected ? 'Protected' : 'Not protected'}</p>
-          <p className="text-xs text-muted">
-            {isProtected
-              ? 'Nobody can delete it, turn it to Destroy or delete its tenant until an owner lifts this.'
-              : `Any editor can delete it${controlPlane.frozen ? ' once the freeze is lifted' : ''}.`}
-          </p>
-        </div>
-        {isProtected ? (
-          <DialogButton denied={denied.protect} dialog={<LiftDialog />}>
-            <ShieldOff /> Lift protection
-          </DialogButton>
-        ) : (
-          <Button denied={denied.protect} disabled={protect.isPending} onClick={() => protect.mutate()}>
-            <ShieldCheck /> Protect
-          </Button>
-        )}
-      </div>
+    <Answer topic="Lifetime" headline={headline} actions={actions}>
+      {expiresAt && <p className="text-muted">{outcomeOf(controlPlane)}</p>}
+      {idleLimit && (
+        <p className="text-muted">
+          Its class allows {formatDuration(idleLimit.maxIdle)} without use.{' '}
+          {idleLimit.uncounted
+            ? `Its idle time is not being counted, because ${idleLimit.uncounted}.`
+            : 'Any request with kubectl counts as use.'}
+        </p>
+      )}
       <p className="text-muted">
-        <PolicySummary controlPlane={controlPlane} />
+        {isProtected
+          ? 'It is protected. Nobody can delete it, set it to Destroy or delete its tenant until an owner lifts that.'
+          : `It is not protected, so any editor can delete it${controlPlane.frozen ? ' once the freeze is lifted' : ''}.`}
       </p>
       {protect.error && <Callout tone="bad">{protect.error.message}</Callout>}
       {isProtected && !holdsKubectl && <Callout tone="warn">{KUBECTL_NOT_HELD}</Callout>}
-    </Card>
+    </Answer>
   );
 }
 
@@ -109,7 +98,7 @@ function LiftDialog(): ReactNode {
       verb="Lift protection"
       change={write(`DELETE ${CP}/{name}/protection`, { params: controlPlane })}
     >
-      <p>Any editor can then delete it, or turn it to Destroy.</p>
+      <p>Any editor can then delete it, or set its deletion policy to Destroy.</p>
     </ChangeDialog>
   );
 }
