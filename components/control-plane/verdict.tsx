@@ -85,7 +85,7 @@ function WhyNotReady(): ReactNode {
           )}
         </p>
       )}
-      {message && <p className="text-muted">The operator says: {message}</p>}
+      {message && !unreported && <p className="text-muted">The operator says: {message}</p>}
     </div>
   );
 }

@@ -53,6 +53,7 @@ export function ContentsBrief(): ReactNode {
   const headline = `${objects.exact ? '' : 'At least '}${plural(objects.count, 'object')}, ${namespaces.exact ? '' : 'at least '}${plural(namespaces.count, 'namespace')}`;
   return (
     <Answer topic="What is in it" headline={headline}>
+      <p className="text-muted">That includes what Kubernetes makes itself.</p>
       <TypeCounts types={types.slice(0, TYPES_IN_BRIEF)} className="-mx-2 [&_a]:py-0.5" />
       <div className="-mr-2.5 flex flex-wrap items-center justify-between gap-x-3 text-xs">
         <Link href={explorePage(controlPlane, {})} prefetch={false} className="link">

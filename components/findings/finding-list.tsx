@@ -108,13 +108,50 @@ function FindingRow({ finding, hideSubject }: { finding: Listed; hideSubject?: b
 }
 
 /** The findings of this page's control plane, if it has any. */
-export function ControlPlaneFindings({ pressingOnly }: { pressingOnly?: boolean }): ReactNode {
-  const findings = useOwnFindings().filter(({ severity }) => !pressingOnly || severity !== 'info');
+export function ControlPlaneFindings(): ReactNode {
+  const findings = useOwnFindings();
   if (findings.length === 0) return null;
   return (
     <Card title="Findings" flush>
       <FindingList findings={findings} hideSubject />
     </Card>
+  );
+}
+
+/** Those of them that call for action, in few enough lines to be part of the Overview's verdict. */
+export function PressingFindings(): ReactNode {
+  const findings = useOwnFindings().filter(({ severity }) => severity !== 'info');
+  return (
+    <Fixes>
+      {findings.length > 0 && (
+        <section aria-label="Findings" className="grid grid-cols-1 gap-2.5 py-1">
+          {findings.map((finding) => {
+            const { code, severity, message, risk, remedy } = finding;
+            return (
+              <div
+                key={`${code} ${finding.clusterPath}`}
+                className={clsx(
+                  'flex flex-wrap items-center gap-2 border-l-2 pl-3',
+                  severity === 'critical' ? 'border-bad' : 'border-warn',
+                )}
+              >
+                <div className="min-w-0 flex-1 basis-72">
+                  <p className="flex flex-wrap items-baseline gap-x-3">
+                    <span className="font-semibold">{CODES[code].finding.title}</span>{' '}
+                    <SeverityBadge severity={severity} />
+                  </p>
+                  <p>
+                    {message} {severity === 'critical' && risk}{' '}
+                    <span className="whitespace-pre-line text-muted">{remedy}</span>
+                  </p>
+                </div>
+                <RemedyButton finding={finding} />
+              </div>
+            );
+          })}
+        </section>
+      )}
+    </Fixes>
   );
 }
 

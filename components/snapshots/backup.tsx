@@ -55,7 +55,7 @@ export function Backup(): ReactNode {
             ? schedules.map((schedule) => `${describeSchedule(schedule)}.`).join(' ')
             : lastSnapshotAt
               ? 'No snapshots are scheduled, so later changes are not backed up.'
-              : 'It has no complete snapshot, and none is scheduled.')}
+              : 'It has no complete snapshot and no schedule.')}
       </p>
       {waiting && <p className="text-warn">{waiting}</p>}
       {latest && !latest.complete && (

@@ -257,6 +257,13 @@ describe('view access, behind the front that ignores impersonation', () => {
   let granted;
   const run = (line) => kubectl(granted.kubeconfig, line.split(' '));
 
+  test('a token whose only request was refused counts as used', async () => {
+    const refused = via(replica, await access(reader, 'view'));
+    expect((await ask(refused, '/api/v1/secrets')).status).toBe(403);
+    const listed = async () => (await reader.get(`${one.path}/access`)).body.items.find(({ id }) => id === refused.id);
+    await expect.poll(async () => (await listed()).lastUsedAt).toMatch(/^20/);
+  });
+
   test('it reads built-in types and a custom type added later, and nothing else gets through', async () => {
     granted = via(replica, await access(reader, 'view'));
     expect(await run('get deployments,configmaps,clusterroles -A')).toMatchObject({ ok: true });

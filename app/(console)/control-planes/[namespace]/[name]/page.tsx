@@ -6,13 +6,13 @@ import { Lifetime } from '@/components/control-plane/lifetime';
 import { Verdict } from '@/components/control-plane/verdict';
 import { ControllersState } from '@/components/controllers/controllers-state';
 import { ContentsBrief } from '@/components/explore/contents';
-import { ControlPlaneFindings } from '@/components/findings/finding-list';
+import { PressingFindings } from '@/components/findings/finding-list';
 import { Backup } from '@/components/snapshots/backup';
 
 export default function OverviewPage(): ReactNode {
   return (
-    <div className="grid max-w-6xl grid-cols-1 gap-7 pt-2">
-      <Verdict findings={<ControlPlaneFindings pressingOnly />}>
+    <div className="grid grid-cols-1 gap-6 pt-1">
+      <Verdict findings={<PressingFindings />}>
         <ControllersState />
         <AddonsState />
         <BlueprintUpdateNote />

@@ -6,7 +6,7 @@ import { RequestsSection } from '@/components/usage/requests-section';
 
 export default function DetailsPage(): ReactNode {
   return (
-    <div className="max-w-6xl divide-y">
+    <div className="divide-y">
       <Settings />
       <LineageSection />
       <Endpoints />
