@@ -12,7 +12,8 @@ const REASONS: Record<string, Explanation> = {
   },
   Bootstrapping: {
     meaning: 'The operator is creating the admin account inside the control plane.',
-    remedy: 'This takes seconds. If it lasts, the operator cannot reach the internal URL: see the Routing tab.',
+    remedy:
+      'This takes seconds. If it lasts, the operator cannot reach the internal URL: see the Routing tab, under Details.',
   },
   EndpointPending: {
     meaning: 'The Endpoint that holds its URLs is not there yet.',

@@ -225,7 +225,7 @@ export const CODES = {
   RouteNotAttached: warning(
     'No gateway serves a hostname',
     'Requests to its hostname do not reach it.',
-    'See its Routing tab.',
+    'See its Routing tab, under Details.',
   ),
   ReferenceGrantMissing: warning(
     'A route is not allowed to reach the server',

@@ -131,7 +131,7 @@ export class SharedServer {
     if (addresses.length > 0) return addresses;
     throw new AppError(
       'OriginNotAllowed',
-      'A route takes its URL to something that is not known to be the shared API server, so Planedeck does not connect. See its Routing tab. If that Service is the server, name it with --shared-api-url.',
+      'A route takes its URL to something that is not known to be the shared API server, so Planedeck does not connect. See its Routing tab, under Details. If that Service is the server, name it with --shared-api-url.',
     );
   }
 

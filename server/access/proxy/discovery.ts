@@ -126,7 +126,7 @@ export class OwnDiscovery {
       if (isKubeError(error, 0, 401)) this.upstreams.distrust(controlPlane, 'admin');
       const ways: Record<number, string> = { 401: 'An owner can rotate its credentials.', 403: LATE_ROLES };
       const cause = error.message.slice(0, 300).replace(/\.$/, '');
-      const message = `The control plane's types cannot be read: ${cause}. ${ways[error.status] ?? 'See its Routing tab.'}`;
+      const message = `The control plane's types cannot be read: ${cause}. ${ways[error.status] ?? 'See its Routing tab, under Details.'}`;
       throw new AppError('Unavailable', message, { retryAfter: error.status === 413 ? undefined : 1 });
     }
   }

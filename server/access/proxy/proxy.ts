@@ -197,7 +197,7 @@ export class KubernetesProxy {
     if (isAppError(error)) return error;
     // A write may have gone through, so only a read is worth repeating unasked.
     const retryAfter = request.method === 'GET' ? 1 : undefined;
-    const message = `The control plane cannot be reached: ${messageOf(error)}. See its Routing tab.`;
+    const message = `The control plane cannot be reached: ${messageOf(error)}. See its Routing tab, under Details.`;
     return new AppError('Unavailable', message, { retryAfter });
   }
 
