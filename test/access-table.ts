@@ -48,6 +48,8 @@ export const ACCESS = {
   'GET /usage.csv': [401, 200, 200],
   'GET /control-planes': [401, 200, 200],
   'GET /control-planes.csv': [401, 200, 200],
+  'GET /filter-values': [401, 200, 200, { query: '?field=namespace' }],
+  'POST /bulk-selections': [401, 200, 200, { body: { filter: {} } }],
   // Each answers for every row by itself. A job is listed with the names that its caller gave, so this one gives others.
   'POST /bulk-previews': [
     401,

@@ -73,6 +73,28 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
+test("a filter's values are counted under the other filters, and only in the caller's tenants", async () => {
+  const values = async (query, api = owner) =>
+    (await api.get(`/filter-values?${query}`)).body.items.map(({ value, count }) => `${value} ${count}`);
+  expect(await values('field=namespace')).toEqual(['team-ci 2', 'team 1']);
+  expect(await values('field=namespace&containing=ci&q=pr-1')).toEqual(['team-ci 1']);
+  expect(await values('field=organisation')).toEqual(['team 3']);
+  expect(await values('field=createdBy')).toEqual(['eddy 2', 'owner 1']);
+  expect(await values('field=createdBy', stranger)).toEqual(['stranger 1']);
+});
+
+test('a selection keeps only what the filter matches and the caller may see', async () => {
+  const selected = async (body) => (await owner.post('/bulk-selections', body)).body.items.map(({ name }) => name);
+  const among = [
+    { namespace: 'team', name: 'prod' },
+    { namespace: 'team-ci', name: 'pr-2' },
+    { namespace: 'other', name: 'secret-plan' },
+  ];
+  expect(await selected({ filter: { q: 'pr-' } })).toEqual(['pr-1', 'pr-2']);
+  expect(await selected({ filter: { q: 'pr-' }, among })).toEqual(['pr-2']);
+  expect(await selected({ filter: {}, among })).toEqual(['prod', 'pr-2']);
+});
+
 describe('who did what', () => {
   const asEddy = (line, object = {}) =>
     kubectl(readFileSync(cluster.kubeconfigs.eddy, 'utf8'), ['-n', 'team', ...line.split(' ')], JSON.stringify(object));

@@ -27,6 +27,18 @@ export type BulkAction = z.infer<typeof bulkActionSchema>;
 const ref = { namespace: dnsLabel, name: objectName };
 const rowsOf = <Row extends z.ZodType>(row: Row): z.ZodArray<Row> => z.array(row).min(1).max(MAX_BULK_ROWS);
 
+export const selectionRequest = z.strictObject({
+  /** The list's filters. */
+  filter: z.strictObject(fleetFilter.shape),
+  /** Only these are considered. Without them, the reply has everything that the filter matches. */
+  among: rowsOf(z.strictObject(ref)).optional(),
+});
+export type SelectionRequest = z.infer<typeof selectionRequest>;
+
+export const selectionSchema = namedObject('Selection', {
+  items: z.array(z.object({ namespace: z.string(), name: z.string() })),
+});
+
 export const bulkPreviewRequest = z
   .strictObject({
     action: bulkActionSchema,

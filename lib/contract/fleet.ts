@@ -1,5 +1,11 @@
 import { activityFilter, activityListSchema, activityQuery } from '../activity/requests';
-import { namespaceListSchema, overviewSchema, namespaceQuery } from '../fleet/api';
+import {
+  filterValuesQuery,
+  filterValuesSchema,
+  namespaceListSchema,
+  overviewSchema,
+  namespaceQuery,
+} from '../fleet/api';
 import { exportQuery, importQuery, importReplySchema, MAX_IMPORT_BYTES } from '../import/api';
 import { uploadedFile } from '../schemas/fields';
 import { listOf } from '../schemas/replies';
@@ -35,6 +41,11 @@ export const FLEET_CALLS = {
     query: namespaceQuery,
     follows: 'fleet',
     reply: namespaceListSchema,
+  }),
+  listFilterValues: call('GET /filter-values', 'The values that a filter of the fleet can take, with counts', {
+    query: filterValuesQuery,
+    follows: 'control-planes',
+    reply: filterValuesSchema,
   }),
   importManifests: call('POST /imports', 'Check or apply the YAML, JSON or CSV file that is the body', {
     body: uploadedFile,

@@ -1,5 +1,13 @@
 import { z } from 'zod';
-import { bulkJobSchema, bulkParams, bulkPreviewRequest, bulkPreviewSchema, bulkRequest } from '../bulk/api';
+import {
+  bulkJobSchema,
+  bulkParams,
+  bulkPreviewRequest,
+  bulkPreviewSchema,
+  bulkRequest,
+  selectionRequest,
+  selectionSchema,
+} from '../bulk/api';
 import { cancelledJobSchema, jobParams, jobSchema } from '../jobs/api';
 import { planQuery } from '../plan/api';
 import { listOf } from '../schemas/replies';
@@ -19,6 +27,11 @@ export const JOB_CALLS = {
 const bulkCall = callsWith(bulkParams);
 
 export const BULK_CALLS = {
+  selectControlPlanes: call('POST /bulk-selections', 'Which control planes a filter matches now, for a bulk change', {
+    body: selectionRequest,
+    follows: 'control-planes',
+    reply: selectionSchema,
+  }),
   previewBulkChange: call('POST /bulk-previews', 'What a change to many control planes would do', {
     body: bulkPreviewRequest,
     follows: 'nothing',

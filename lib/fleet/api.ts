@@ -5,7 +5,7 @@ import { SEVERITIES } from '../problems/severity';
 import { dnsLabel, shortText } from '../schemas/fields';
 import { freezeSchema } from '../schemas/freeze';
 import { eachOf } from '../schemas/replies';
-import { MAX_PAGE_SIZE, SORT_FIELDS } from './query';
+import { COUNTED_FILTERS, MAX_PAGE_SIZE, SORT_FIELDS } from './query';
 import { STATUSES } from './status';
 
 export const healthSchema = eachOf(STATUSES, z.number()).meta({ id: 'Health' });
@@ -155,5 +155,19 @@ export const fleetQuery = z
 export type FleetQuery = z.infer<typeof fleetQuery>;
 
 export const fleetFilter = fleetQuery.omit({ limit: true, cursor: true });
+
+/** The list's filters say which control planes are counted. */
+export const filterValuesQuery = fleetFilter
+  .omit({ sort: true })
+  .extend({ field: z.enum(COUNTED_FILTERS), containing: z.string().max(512).optional() });
+export type FilterValuesQuery = z.infer<typeof filterValuesQuery>;
+
+export const filterValuesSchema = namedObject('FilterValues', {
+  /** The best few, each with the number of control planes that have it. A label is `key=value`. */
+  items: z.array(z.object({ value: z.string(), count: z.number() })),
+  /** How many values there are in all. */
+  total: z.number(),
+});
+export type FilterValues = z.infer<typeof filterValuesSchema>;
 
 export const namespaceQuery = z.object({ q: shortText.optional(), verb: z.enum(['list', 'create']).default('list') });

@@ -2,7 +2,8 @@ import type { FindingsPage, FindingView } from '../findings/api';
 import { DEFAULT_PAGE_SIZE } from '../fleet/query';
 import { compareText } from '../kube/object';
 import { FINDING_CODES } from '../problems/catalogue';
-import { sum, type MergedPage, type Part } from './merged';
+import { sum } from '../numbers';
+import type { MergedPage, Part } from './merged';
 
 /*
  * Findings are paged by offset, so a merged cursor holds one for each cluster, as in `from.dev_30.prod_20` or

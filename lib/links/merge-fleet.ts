@@ -2,7 +2,8 @@ import type { FleetPage, FleetRow } from '../fleet/api';
 import { compare, orderOf, placeOf, writeCursor, type Sortable } from '../fleet/order';
 import { DEFAULT_PAGE_SIZE } from '../fleet/query';
 import { compareText } from '../kube/object';
-import { sum, type MergedPage, type Part } from './merged';
+import { sum } from '../numbers';
+import type { MergedPage, Part } from './merged';
 
 /*
  * A merged cursor is `from.CLUSTER.PLACE` or `before.CLUSTER.PLACE`. The place is a cursor that every cluster takes,

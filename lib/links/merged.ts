@@ -16,8 +16,6 @@ export interface MergedPage<Item> {
   next?: string;
 }
 
-export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
-
 export function sumByKey<Counts extends Record<string, number>>(parts: Counts[]): Counts {
   const sums: Record<string, number> = {};
   for (const [key, value] of parts.flatMap((part) => Object.entries(part))) sums[key] = (sums[key] ?? 0) + value;

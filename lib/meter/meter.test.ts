@@ -1,7 +1,16 @@
 import { expect, test } from 'vitest';
 import { readProxyRequest } from '../access/request';
 import { buildRecord, readRecord } from '../state';
-import { entryOf, holdsType, measurementOf, METER_FORMAT, typesLike, withEntry, withLastKnown } from './record';
+import {
+  entryOf,
+  holdsType,
+  measurementOf,
+  METER_FORMAT,
+  typesHeld,
+  typesLike,
+  withEntry,
+  withLastKnown,
+} from './record';
 import { mayChangeSize, nextInRound } from './when';
 
 const NOW = Date.parse('2027-01-01T12:00:00Z');
@@ -104,4 +113,9 @@ test.each([
 ])('%s could mean %j', (type, expected) => {
   const held = entry([size('deployments.apps', 1, 9), size('networkpolicies.networking.k8s.io', 1, 5)]);
   expect(typesLike(held, type)).toEqual(expected);
+});
+
+test('a built-in type that could not be listed is not known to be held', () => {
+  const held = entry([size('pods', 1, 9), unlisted('a.example.com'), unlisted('jobs.batch')]);
+  expect([typesHeld(held), typesHeld(undefined)]).toEqual([['pods', 'a.example.com'], []]);
 });

@@ -111,6 +111,12 @@ export function holdsType(entry: Entry | undefined, type: string): boolean | und
   return entry.omitted > 0 ? undefined : false;
 }
 
+/** Every type for which `holdsType` is true. */
+export function typesHeld(entry: Entry | undefined): string[] {
+  const types: string[] = entry?.types.match(/(?<=,)[^ ]+/g) ?? [];
+  return entry?.incomplete ? types.filter((type) => holdsType(entry, type)) : types;
+}
+
 /** The other types that a kind, a short name or a name with the wrong group could mean. */
 export function typesLike(entry: Entry | undefined, type: string): string[] {
   const stem = type.replace(/y?(\..*)?$/, '');

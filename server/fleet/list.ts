@@ -4,6 +4,8 @@ import type { Download } from '@/lib/contract/call';
 import { toCsv } from '@/lib/files/csv';
 import { badgeOf } from '@/lib/findings/badge';
 import type {
+  FilterValues,
+  FilterValuesQuery,
   FleetPage,
   FleetQuery,
   FleetResponse,
@@ -12,8 +14,9 @@ import type {
   namespaceQuery,
   Overview,
 } from '@/lib/fleet/api';
-import { isEmpty, isVisible } from '@/lib/fleet/query';
+import { isEmpty, isVisible, TYPES_OFFERED } from '@/lib/fleet/query';
 import { summarizeFleet } from '@/lib/fleet/tally';
+import { countValues, VALUES_OF } from '@/lib/fleet/values';
 import { NAME_LABEL } from '@/lib/kplane';
 import { contentsPermission, kubeconfigPermission } from '@/lib/rbac/permissions';
 import { CONTROLLERS_NAMESPACE, PIPELINES_NAMESPACE, STATE_NAMESPACE } from '@/lib/state';
@@ -22,29 +25,51 @@ import type { Context, ReadContext } from '../cluster/cluster';
 import { visibleTenants } from '../tenants/tenants';
 
 const NAMESPACES_OFFERED = 50;
-const TYPES_OFFERED = 5;
 
 /** A tenant that the actor cannot see matches nothing, as one that does not exist. */
 export async function queryFleet(opened: ReadContext, query: FleetQuery): Promise<FleetPage> {
-  const { actor, services, visibility } = opened;
+  const { services, visibility } = opened;
   const { organisation, holds } = query;
   const reach =
     organisation && isVisible(visibility, organisation) ? services.tenants.watch.forest.reachOf(organisation) : [];
   const scope = organisation ? new Set(reach.filter((each) => isVisible(visibility, each))) : visibility;
   if (!holds) return services.table.query(query, scope);
 
-  // What a control plane holds is unknown to those who may not look inside it.
-  const places = await Promise.all(
-    [contentsPermission, kubeconfigPermission].map((each) => actor.where(each, query.namespace)),
-  );
+  const mayLookInside = await whereInside(opened, query.namespace);
   const similar = new Set<string>();
   const page = services.table.query(query, scope, (row) => {
-    if (!places.some((place) => isVisible(place, row.namespace))) return undefined;
+    if (!mayLookInside(row)) return undefined;
     if (similar.size < TYPES_OFFERED)
       for (const type of services.meter.typesLike(row, row.clusterPath, holds)) similar.add(type);
     return services.meter.holds(row, row.clusterPath, holds);
   });
   return page.total > 0 ? page : { ...page, holdsSimilar: [...similar].sort().slice(0, TYPES_OFFERED) };
+}
+
+/** What a control plane holds is unknown to those who may not look inside it. */
+async function whereInside({ actor }: ReadContext, namespace?: string): Promise<(row: FleetRow) => boolean> {
+  const places = await Promise.all(
+    [contentsPermission, kubeconfigPermission].map((each) => actor.where(each, namespace)),
+  );
+  return (row) => places.some((place) => isVisible(place, row.namespace));
+}
+
+function organisationOf({ services, visibility }: ReadContext, { namespace }: FleetRow): string | undefined {
+  const { forest } = services.tenants.watch;
+  const top = forest.tenant(namespace) && forest.tree.organisationOf(namespace);
+  return top && isVisible(visibility, top) ? top : undefined;
+}
+
+export async function listFilterValues(
+  { cluster, actor }: Context,
+  { field, containing, ...filter }: FilterValuesQuery,
+): Promise<FilterValues> {
+  const opened = await cluster.openList(actor, { filter: filter.namespace });
+  const { items } = await queryFleet(opened, { ...filter, limit: Infinity });
+  if (field === 'organisation') return countValues(items, (row) => [organisationOf(opened, row)], containing);
+  if (field !== 'holds') return countValues(items, VALUES_OF[field], containing);
+  const open = items.filter(await whereInside(opened, filter.namespace));
+  return countValues(open, (row) => opened.services.meter.typesHeld(row, row.clusterPath), containing);
 }
 
 export async function listControlPlanes({ cluster, actor }: Context, query: FleetQuery): Promise<FleetResponse> {
@@ -115,17 +140,15 @@ export async function exportControlPlanes({ cluster, actor }: Context, filter: F
 
 type Columns = Record<string, (row: FleetRow) => string | undefined>;
 
-function columnsFor({ services, visibility }: ReadContext): Columns {
+function columnsFor(opened: ReadContext): Columns {
+  const { services } = opened;
   const { forest } = services.tenants.watch;
   const now = Date.now();
   const tenantOf = ({ namespace }: FleetRow): string | undefined => forest.tenant(namespace)?.name;
   return {
     name: (row) => row.name,
     tenant: (row) => row.namespace,
-    organisation(row) {
-      const top = tenantOf(row) && forest.tree.organisationOf(row.namespace);
-      return top && isVisible(visibility, top) ? top : undefined;
-    },
+    organisation: (row) => organisationOf(opened, row),
     'cost centre': (row) => inheritedDetail(forest.tree, tenantOf(row), 'costCentre'),
     status: (row) => row.status,
     class: (row) => row.className,
@@ -139,10 +162,7 @@ function columnsFor({ services, visibility }: ReadContext): Columns {
     expires: (row) => row.expiresAt,
     protected: (row) => String(row.protected),
     'cluster path': (row) => row.clusterPath,
-    labels: ({ labels = {} }) =>
-      Object.entries(labels)
-        .map((pair) => pair.join('='))
-        .join(' '),
+    labels: (row) => VALUES_OF.label(row).join(' '),
     'last snapshot': (row) => row.lastSnapshotAt,
   };
 }

@@ -9,6 +9,7 @@ import {
   measurementOf,
   METER_FORMAT,
   shardOf,
+  typesHeld,
   typesLike,
   withEntry,
   withLastKnown,
@@ -89,6 +90,10 @@ export class Meter {
   /** Undefined if that is not known. */
   holds(ref: Ref, path: string, type: string): boolean | undefined {
     return holdsType(this.entryFor(ref, path), type);
+  }
+
+  typesHeld(ref: Ref, path: string): string[] {
+    return typesHeld(this.entryFor(ref, path));
   }
 
   typesLike(ref: Ref, path: string, type: string): string[] {

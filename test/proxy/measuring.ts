@@ -81,6 +81,10 @@ describe('measuring', () => {
     const similar = async (api, kind: string) => (await api.get(`/control-planes?holds=${kind}`)).body.holdsSimilar;
     expect(await similar(reader, 'Dial')).toEqual(['dials.measured.example.com']);
     expect([await similar(reader, 'Gauge'), await similar(viewer, 'Dial')]).toEqual([[], []]);
+    const offered = async (api) => (await api.get('/filter-values?field=holds&containing=.measured.')).body.items;
+    expect(await offered(reader)).toContainEqual({ value: 'dials.measured.example.com', count: 1 });
+    expect(JSON.stringify(await offered(reader))).not.toContain('gauges');
+    expect(await offered(viewer)).toEqual([]);
     expect((await viewer.get(one.path)).body.measurement).toMatchObject({ types: [], objects: expect.any(Number) });
     const csv = await admin.get('/control-planes.csv?holds=gauges.measured.example.com');
     expect(csv.text.trim().split('\n').slice(1)).toEqual([expect.stringMatching(/^two,/)]);

@@ -6,6 +6,7 @@ import type {
   BulkRequest,
   BulkTarget,
   Outcome,
+  SelectionRequest,
   StoredRow,
 } from '@/lib/bulk/api';
 import { afterAction, idleReason } from '@/lib/bulk/effect';
@@ -29,7 +30,7 @@ import { effectivePolicy } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import type { List } from '@/lib/schemas/replies';
-import type { Context, WriteContext } from '../../cluster/cluster';
+import type { Context, ReadContext, WriteContext } from '../../cluster/cluster';
 import { effectsOfDeletion, effectsOfEdit } from '../../control-planes/effects';
 import { mapAtOnce } from '../../process/timing';
 import { queryFleet } from '../list';
@@ -139,7 +140,22 @@ function judgeRows(opened: WriteContext, action: BulkAction, refs: Required<Ref>
   });
 }
 
-async function chosenBy(opened: WriteContext, { controlPlanes, filter }: BulkPreviewRequest): Promise<Required<Ref>[]> {
+export async function selectControlPlanes(
+  { cluster, actor }: Context,
+  { filter, among }: SelectionRequest,
+): Promise<List<Required<Ref>>> {
+  const opened = await cluster.openList(actor, { filter: filter.namespace });
+  const wanted = new Set(among?.map(keyOf));
+  const rows = among
+    ? (await queryFleet(opened, { ...filter, limit: Infinity })).items.filter((row) => wanted.has(keyOf(row)))
+    : await chosenBy(opened, { filter });
+  return { items: rows.map(({ namespace, name }) => ({ namespace, name })) };
+}
+
+async function chosenBy(
+  opened: ReadContext,
+  { controlPlanes, filter }: Omit<BulkPreviewRequest, 'action'>,
+): Promise<Required<Ref>[]> {
   if (controlPlanes) return [...new Map(controlPlanes.map((ref) => [keyOf(ref), ref])).values()];
   const { items, total } = await queryFleet(opened, { ...filter, limit: MAX_BULK_ROWS });
   if (total <= MAX_BULK_ROWS) return items;
