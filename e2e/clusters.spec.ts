@@ -57,6 +57,12 @@ test('two clusters are one live list, a control plane is copied between them, an
       await expect(rows).toHaveCount(2);
     });
 
+    await test.step('a link with a bad order or cursor can be reset', async () => {
+      await page.goto(`${dev.url}/clusters?sort=colour&cursor=nowhere`);
+      await button(page, 'Reset the order and the page').click();
+      await expect(rows).toHaveCount(2);
+    });
+
     await test.step('the choice of clusters holds for the findings too', async () => {
       await page.goto(`${dev.url}/clusters?cluster=prod`);
       await page.getByRole('navigation', { name: 'All clusters' }).getByRole('link', { name: 'Findings' }).click();
@@ -76,6 +82,10 @@ test('two clusters are one live list, a control plane is copied between them, an
       await page.reload();
       await expect(state('prod')).toContainText('Down');
       await expect(state('prod').locator('[data-colour=red]')).toBeVisible();
+      await button(page, 'Export CSV').click();
+      await expect(page.getByText('Nothing was exported')).toBeVisible();
+      await page.getByLabel('Search', { exact: true }).fill('twin');
+      await expect(page.getByText('Nothing was exported')).toBeHidden();
       const listed = await cli('list', '--all-servers');
       expect([listed.code > 0, listed.stderr]).toEqual([true, expect.stringContaining('prod')]);
     });

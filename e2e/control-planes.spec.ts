@@ -4,7 +4,7 @@ import { refOf } from '../lib/kube/object';
 import { EVENTS, ROLE_BINDINGS, typeMeta } from '../lib/kube/resources';
 import { cp } from '../test/support/api';
 import { addTenant, kubectl } from '../test/support/kube';
-import { button, card, choose, expect, expectUsable, menuItem, openDetails, signIn, test } from './fixtures';
+import { button, card, choose, expect, expectUsable, menuItem, openDetails, searchBar, signIn, test } from './fixtures';
 
 const LONG_NAME = 'checkout-europe-west-primary-blue-green-canary-replica-set-numb';
 
@@ -86,6 +86,7 @@ test('the fleet is searched, filtered, sorted and paged through its URL', async 
   const names = page.locator('tbody tr td:nth-child(2) a span[title]');
   const shown = () => names.evaluateAll((spans) => spans.map((span) => span.getAttribute('title')));
   const inRail = page.getByRole('navigation', { name: 'Main' }).getByRole('link', { name: 'Control planes' });
+  const chips = page.getByRole('list', { name: 'Filters' }).getByRole('listitem');
   await signIn(page, demo, 'acme-owner', '/control-planes?label=env&limit=2');
   await expect.poll(shown).toEqual(['checkout', 'dev']);
   await expect(page.locator('body')).not.toContainText('globex');
@@ -97,34 +98,43 @@ test('the fleet is searched, filtered, sorted and paged through its URL', async 
   await page.getByRole('button', { name: 'Name', exact: true }).click();
   await expect.poll(shown).toEqual(['indexer', 'dev']);
 
-  await page.getByRole('combobox', { name: 'Tenant' }).fill('pay');
-  await page.getByRole('option', { name: 'acme-payments' }).click();
-  await page.getByRole('searchbox').pressSequentially('CHECK');
+  await searchBar(page).fill('ten');
+  for (const key of ['ArrowDown', 'Enter']) await page.keyboard.press(key);
+  await expect(page.getByRole('option')).toHaveText(['acme-payments 2', 'acme-search 1']);
+  for (const key of ['ArrowDown', 'Enter']) await page.keyboard.press(key);
+  await expect(chips).toHaveText(['label env', 'tenant acme-payments']);
+  await searchBar(page).pressSequentially('CHECK');
   await expect.poll(shown).toEqual(['checkout']);
   await page.reload();
-  await expect(page.getByRole('searchbox')).toHaveValue('CHECK');
+  await expect(searchBar(page)).toHaveValue('CHECK');
   await expect.poll(shown).toEqual(['checkout']);
 
-  await page.getByRole('combobox', { name: 'Class' }).selectOption('ephemeral');
+  await searchBar(page).fill('label:a=b=c');
+  await page.keyboard.press('Enter');
+  await expect(searchBar(page)).toHaveAccessibleDescription(/is not a label selector/);
+  await searchBar(page).fill('');
+  for (const key of ['Backspace', 'ArrowLeft', 'Backspace']) await page.keyboard.press(key);
+  await expect(chips).toHaveText(['tenant acme-payments']);
+  await page.keyboard.type('CHECK class:ephemeral\n');
   await expect(page.getByText('No control plane matches')).toBeVisible();
   await inRail.click();
-  await expect(page.getByRole('searchbox')).toHaveValue('');
-  await page.getByRole('searchbox').fill('checkout');
+  await expect(searchBar(page)).toHaveValue('');
+  await searchBar(page).fill('checkout');
   await page.getByRole('link', { name: 'checkout', exact: true }).click();
   await expect(page.getByRole('heading', { name: 'checkout' })).toBeVisible();
   await page.goBack();
-  await expect(page.getByRole('searchbox')).toHaveValue('checkout');
+  await expect(searchBar(page)).toHaveValue('checkout');
   await inRail.click();
-  await expect(page.getByRole('searchbox')).toHaveValue('');
+  await expect(searchBar(page)).toHaveValue('');
   // The router still takes the URL for the bare one, and must clear the filter all the same.
-  await page.getByRole('searchbox').fill('nothing');
+  await searchBar(page).fill('nothing');
   await inRail.click();
-  await expect(page.getByRole('searchbox')).toHaveValue('');
+  await expect(searchBar(page)).toHaveValue('');
   await page.goto(`${demo.url}/control-planes?namespace=globex`);
   await expect(page.getByText('You need the permission "list"')).toBeVisible();
 });
 
-test('a row keeps its place while it has the focus', async ({ page, demo }) => {
+test('a row keeps its place while it has the focus or an open menu', async ({ page, demo }) => {
   const names = page.locator('tbody tr td:nth-child(2) a');
   const label = (key, held) => demo.admin.patch(CONTROL_PLANES, refOf(key), { metadata: { labels: { held } } });
   await label('acme-search/indexer', 'yes');
@@ -135,9 +145,18 @@ test('a row keeps its place while it has the focus', async ({ page, demo }) => {
   await label('acme-payments/checkout', 'yes');
   await expect(names).toHaveText([/indexer/, /checkout/]);
   await expect(names.first()).toBeFocused();
-  await page.getByRole('searchbox').focus();
+  await searchBar(page).focus();
   await expect(names).toHaveText([/checkout/, /indexer/]);
-  for (const key of ['acme-search/indexer', 'acme-payments/checkout']) await label(key, null);
+
+  // An open menu keeps its control plane when a row is added above it, even though the pointer has left.
+  await page.getByRole('button', { name: 'Actions for acme-search/indexer' }).click();
+  await page.mouse.move(0, 0);
+  await label('acme-payments/dev', 'yes');
+  await expect(names).toHaveText([/checkout/, /indexer/, /dev/]);
+  await expect(
+    page.getByRole('group', { name: 'acme-search/indexer' }).getByRole('link', { name: 'Connect' }),
+  ).toHaveAttribute('href', '/control-planes/acme-search/indexer/access');
+  for (const key of ['acme-search/indexer', 'acme-payments/checkout', 'acme-payments/dev']) await label(key, null);
 });
 
 test('an edit shows its YAML, and does not overwrite a change made meanwhile', async ({ page, demo }) => {

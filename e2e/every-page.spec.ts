@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { startSandbox } from '../test/support/sandbox';
-import { button, expect, signIn } from './fixtures';
+import { button, expect, searchBar, signIn } from './fixtures';
 import { inspect, NAME, TENANT, test } from './screens';
 
 const PARAMETERS = {
@@ -51,7 +51,7 @@ test(
     await page.getByRole('link', { name: 'Go to the fleet' }).click();
     await expect(page.getByRole('table')).toBeVisible();
     await context.clearCookies();
-    await page.getByRole('searchbox').fill('dev');
+    await searchBar(page).fill('dev');
     await expect(
       page.getByRole('dialog', { name: 'Your sign-in has ended' }).getByLabel('Kubernetes token'),
     ).toBeVisible();

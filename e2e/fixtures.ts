@@ -74,6 +74,8 @@ export async function downloaded(page, press) {
 }
 
 /** Opens a path in a sandbox, picking the user on the sign-in page on the way. */
+export const searchBar = (page) => page.getByRole('search').getByRole('combobox');
+
 export async function signIn(page, { url }, user: string, path = '/control-planes') {
   await page.goto(url + path);
   await page.getByRole('button', { name: user }).click();

@@ -7,6 +7,8 @@ import { median, percentile, repeat, report, reportFaster, reportUnder } from '.
 import type { Server } from './server';
 
 const SCRIPT_BUDGET = 200_000;
+const COLD_LOAD_MS = 500;
+const KEYSTROKE_MS = 50;
 /** Between keys: a quick typist's pace. */
 const TYPING_MS = 150;
 
@@ -72,15 +74,23 @@ export async function measureColdLoad(browser: Browser, server: Server, kubectlM
     await page.context().close();
     return time;
   });
-  reportFaster('Cold browser load until rows, median', median(times), kubectlMs, 5);
+  reportUnder('Cold browser load until rows, median', median(times), COLD_LOAD_MS);
+  reportFaster('The same, against kubectl', median(times), kubectlMs, 5);
   report('Script on the fleet page, compressed', `${Math.round(script / 1000)} kB`, [
     '200 kB',
     script <= SCRIPT_BUDGET,
   ]);
 }
 
-export async function measureTyping(page: Page, server: Server): Promise<void> {
+/** The rows are in the server's HTML, so it takes the user's name to show that the script has started. */
+async function openFleet(page: Page, server: Server): Promise<void> {
   await page.goto(`${server.url}/control-planes`);
+  await page.getByTitle(/^Signed in as \S/).waitFor();
+  await page.locator('tbody').waitFor();
+}
+
+export async function measureTyping(page: Page, server: Server): Promise<void> {
+  await openFleet(page, server);
   const search = page.getByLabel('Search', { exact: true });
   const filtering = await repeat(40, async (index) => {
     // The key replaces a whole page of rows, with a list that the tab has not asked for before.
@@ -92,7 +102,7 @@ export async function measureTyping(page: Page, server: Server): Promise<void> {
       .waitFor();
     return keystroke(page, digit, 'tbody', `${stem}${digit}-`);
   });
-  reportUnder('Keystroke to filtered rows, p95', percentile(filtering, 0.95), 100);
+  reportUnder('Keystroke to filtered rows, p95', percentile(filtering, 0.95), KEYSTROKE_MS);
 
   await page.goto(`${server.url}/control-planes/new?namespace=team-1`);
   const name = page.getByLabel('Name', { exact: true });
@@ -105,8 +115,7 @@ export async function measureTyping(page: Page, server: Server): Promise<void> {
 }
 
 export async function measureLiveness(page: Page, server: Server, admin: KubeClient): Promise<void> {
-  await page.goto(`${server.url}/control-planes`);
-  await page.locator('tbody').waitFor();
+  await openFleet(page, server);
   const times = await repeat(40, async (index) => {
     const ref = refAt(index % PER_NAMESPACE);
     await sleep(200);

@@ -1,11 +1,5 @@
 import { use, useState, type ReactNode } from 'react';
-import {
-  bulkActionSchema,
-  type BulkAction,
-  type BulkJob,
-  type BulkPreviewRequest,
-  type BulkRequest,
-} from '@/lib/bulk/api';
+import { bulkActionSchema, type BulkAction, type BulkJob, type BulkRequest } from '@/lib/bulk/api';
 import { secondsIn } from '@/lib/duration';
 import { AppError, isAppError } from '@/lib/errors';
 import { count, plural } from '@/lib/numbers';
@@ -20,7 +14,8 @@ import { check, fieldError } from '../ui/form';
 import { TextField } from '../ui/field';
 import { PlanEffects, useAgreement } from '../ui/plan';
 import { Loading } from '../ui/states';
-import { BulkRows, VERBS } from './bulk-job';
+import { BulkRows, keepLeftOut, VERBS } from './bulk-job';
+import type { Chosen } from './selection';
 
 const FIELDS: Partial<Record<BulkAction['type'], { label: string; hint: string; placeholder: string }>> = {
   label: {
@@ -62,12 +57,12 @@ function actionOf(type: BulkAction['type'], text: string, keep: string): BulkAct
 
 interface Props {
   type: BulkAction['type'];
-  rows: Omit<BulkPreviewRequest, 'action'>;
+  controlPlanes: Chosen[];
   onStarted(job: BulkJob): void;
 }
 
-/** The preview does not change under its reader, and the job gets just the objects that it shows. */
-export function BulkDialog({ type, rows, onStarted }: Props): ReactNode {
+/** The preview changes only when a row leaves the selection, and the job gets just the objects that it shows. */
+export function BulkDialog({ type, controlPlanes, onStarted }: Props): ReactNode {
   const close = use(CloseDialog);
   const [text, setText] = useState('');
   const [keep, setKeep] = useState('');
@@ -75,15 +70,18 @@ export function BulkDialog({ type, rows, onStarted }: Props): ReactNode {
   const request = field && !text.trim() ? undefined : check(() => actionOf(type, text, keep));
   const keepError = fieldError(request?.error, 'keep');
   const action = request?.value;
-  const query = useCall('POST /bulk-previews', action ? { body: { action, ...rows } } : null, {
+  const query = useCall('POST /bulk-previews', action ? { body: { action, controlPlanes } } : null, {
     ...AS_TYPED,
     ...ON_DEMAND,
   });
   const preview = action && query.data;
   const start = useAction({
     title: `${VERBS[type]} control planes`,
-    mutationFn: (body: BulkRequest) =>
-      call('POST /bulk-changes', { body, query: { confirm: preview?.plan.confirmation } }),
+    async mutationFn(body: BulkRequest) {
+      const job = await call('POST /bulk-changes', { body, query: { confirm: preview?.plan.confirmation } });
+      keepLeftOut(job.id, preview?.items ?? []);
+      return job;
+    },
     onError: async (error) => isAppError(error, 'PlanChanged') && query.refetch(),
     onSuccess(job) {
       onStarted(job);

@@ -1,16 +1,25 @@
 import clsx from 'clsx';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import type { BulkAction, BulkRow } from '@/lib/bulk/api';
 import { keyOf } from '@/lib/kube/object';
 import { count, plural } from '@/lib/numbers';
 import { call, useCall } from '../api/client';
+import { loadStored, saveStored } from '../api/storage';
 import { useAction } from '../api/use-action';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 
+const LEFT_OUT = 'planedeck.bulk-left-out';
+
+/** A job gets only the rows that its preview would change. The tab keeps the rest, so that the result covers them too. */
+export function keepLeftOut(jobId: string, previewed: BulkRow[]): void {
+  saveStored('sessionStorage', LEFT_OUT, { [jobId]: previewed.filter(({ outcome }) => outcome !== 'pending') });
+}
+
 export function BulkJobCard({ id, onDismiss }: { id: string; onDismiss(): void }): ReactNode {
   const params = { id };
+  const [leftOut = []] = useState(() => loadStored<Record<string, BulkRow[]>>('sessionStorage', LEFT_OUT)?.[id]);
   const query = useCall(
     'GET /bulk-changes/{id}',
     { params },
@@ -23,7 +32,8 @@ export function BulkJobCard({ id, onDismiss }: { id: string; onDismiss(): void }
   const error = act.error ?? query.error;
   if (!query.data) return error && <Callout tone="bad">{error.message}</Callout>;
   const { action, phase, items } = query.data;
-  const those = (outcome: BulkRow['outcome']): string => count(items.filter((row) => row.outcome === outcome).length);
+  const rows = [...items, ...leftOut];
+  const those = (outcome: BulkRow['outcome']): string => count(rows.filter((row) => row.outcome === outcome).length);
   return (
     <Card
       title={`${VERBS[action.type]} ${plural(items.length, 'control plane')}`}
@@ -40,6 +50,7 @@ export function BulkJobCard({ id, onDismiss }: { id: string; onDismiss(): void }
       <p role="status">
         {phase}: {those('done')} done, {those('refused')} refused, {those('unchanged')} left as they are
         {phase !== 'Finished' && `, ${those('pending')} waiting`}.
+        {leftOut.length > 0 && ` That includes ${count(leftOut.length)} that the preview left out of the job.`}
       </p>
       {phase === 'Interrupted' && (
         <Callout
@@ -60,7 +71,7 @@ export function BulkJobCard({ id, onDismiss }: { id: string; onDismiss(): void }
         </Callout>
       )}
       {error && <Callout tone="bad">{error.message}</Callout>}
-      <BulkRows rows={items} pending="Waiting" />
+      <BulkRows rows={rows} pending="Waiting" />
     </Card>
   );
 }

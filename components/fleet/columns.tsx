@@ -1,7 +1,8 @@
 import { Columns3, ShieldCheck } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { useLayoutEffect, useMemo, useState, type ReactNode } from 'react';
 import type { FleetRow } from '@/lib/fleet/api';
 import type { SortField } from '@/lib/fleet/query';
+import { VALUES_OF } from '@/lib/fleet/values';
 import { controlPlanePage } from '@/lib/paths';
 import { HomeLink, type Homed } from '../shared/home-link';
 import { RowStatus } from '../shared/row-status';
@@ -12,10 +13,13 @@ import { Popover } from '../ui/popover';
 import { Badge } from '../ui/status';
 import { loadStored, saveStored } from '../api/storage';
 import { RelativeTime } from '../ui/time';
+import { setUrlState, useUrlState } from '../ui/use-url-state';
 
 export type ListedRow = FleetRow & Homed;
 
 export interface Column {
+  /** Its name in the URL. */
+  id: string;
   title: string;
   sort?: SortField;
   /** The name has none, and so takes whatever room is left. */
@@ -33,38 +37,63 @@ const quiet = (text: ReactNode, title?: string): ReactNode => (
 const time = (at: string | undefined): ReactNode => at && quiet(<RelativeTime at={at} />);
 const text = (value: string | undefined): ReactNode => quiet(value, value);
 
-const NAME: Column = { title: 'Name', sort: 'name', hides: '', cell: (row) => <NameCell row={row} /> };
+const NAME: Column = { id: 'name', title: 'Name', sort: 'name', hides: '', cell: (row) => <NameCell row={row} /> };
 
 const OTHERS: Column[] = [
   {
+    id: 'tenant',
     title: 'Tenant',
     sort: 'namespace',
-    width: 'w-44 2xl:w-64',
+    width: 'w-40 2xl:w-64',
     hides: 'max-lg:hidden',
     cell: (row) => row.namespace && <Identifier value={row.namespace} />,
   },
-  { title: 'Status', sort: 'status', width: 'w-28 sm:w-48', hides: '', cell: (row) => <RowStatus {...row} /> },
-  { title: 'Class', sort: 'class', width: 'w-24', hides: 'max-xl:hidden', cell: (row) => text(row.className) },
   {
+    id: 'status',
+    title: 'Status',
+    sort: 'status',
+    width: 'w-28 sm:w-48',
+    hides: '',
+    cell: (row) => <RowStatus {...row} />,
+  },
+  {
+    id: 'class',
+    title: 'Class',
+    sort: 'class',
+    width: 'w-24',
+    hides: 'max-xl:hidden',
+    cell: (row) => text(row.className),
+  },
+  {
+    id: 'path',
     title: 'Cluster path',
     width: 'w-64',
     hides: 'max-[110rem]:hidden',
     cell: (row) => <Identifier value={row.clusterPath} />,
   },
   {
+    id: 'labels',
     title: 'Labels',
     width: 'w-56',
-    cell: ({ labels = {} }) =>
-      text(
-        Object.entries(labels)
-          .map((pair) => pair.join('='))
-          .join(', '),
-      ),
+    cell: (row) => text(VALUES_OF.label(row).join(', ')),
   },
-  { title: 'Creator', width: 'w-40', cell: (row) => text(row.createdBy) },
-  { title: 'Created', sort: 'age', width: 'w-22', hides: 'max-xl:hidden', cell: (row) => time(row.createdAt) },
-  { title: 'Last used', width: 'w-22', cell: (row) => (row.lastUseUnknown ? text('Unknown') : time(row.lastUsedAt)) },
+  { id: 'creator', title: 'Creator', width: 'w-40', cell: (row) => text(row.createdBy) },
   {
+    id: 'created',
+    title: 'Created',
+    sort: 'age',
+    width: 'w-22',
+    hides: 'max-xl:hidden',
+    cell: (row) => time(row.createdAt),
+  },
+  {
+    id: 'last-used',
+    title: 'Last used',
+    width: 'w-22',
+    cell: (row) => (row.lastUseUnknown ? text('Unknown') : time(row.lastUsedAt)),
+  },
+  {
+    id: 'snapshot',
     title: 'Snapshot',
     sort: 'snapshot',
     width: 'w-26',
@@ -72,6 +101,7 @@ const OTHERS: Column[] = [
     cell: (row) => time(row.lastSnapshotAt) ?? text('None'),
   },
   {
+    id: 'expires',
     title: 'Expires',
     width: 'w-26',
     hides: 'max-lg:hidden',
@@ -92,54 +122,66 @@ const OTHERS: Column[] = [
 const USUAL = [NAME, ...OTHERS.filter(({ hides }) => hides !== undefined)];
 const STORED_AS = 'planedeck.fleet-columns';
 
-function columnsOf(titles: unknown): Column[] {
-  if (!Array.isArray(titles)) return USUAL;
-  const chosen = OTHERS.filter(({ title }) => titles.includes(title));
+function columnsOf(ids: string | undefined): Column[] {
+  if (!ids) return USUAL;
+  const chosen = OTHERS.filter(({ id }) => ids.split(',').includes(id));
   // What the user asked for is shown at any width, and the table scrolls.
   return [{ ...NAME, width: 'w-64' }, ...chosen.map((column) => ({ ...column, hides: '' }))];
 }
 
-/** The choice is kept in this browser. Choosing undefined goes back to the usual columns. */
-export function useColumns(): [Column[], (titles: string[] | undefined) => void] {
-  const [columns, setColumns] = useState(() => columnsOf(loadStored('localStorage', STORED_AS)));
-  function choose(titles: string[] | undefined): void {
-    saveStored('localStorage', STORED_AS, titles);
-    setColumns(columnsOf(titles));
-  }
-  return [columns, choose];
+/** Undefined goes back to the usual columns. */
+function showColumns(chosen: Column[] | undefined): void {
+  setUrlState({ columns: chosen && [NAME, ...chosen].map(({ id }) => id).join(',') });
 }
 
-export function ColumnMenu({ onChoose }: { onChoose(titles: string[] | undefined): void }): ReactNode {
+function chooseColumns(chosen: Column[] | undefined): void {
+  saveStored(
+    'localStorage',
+    STORED_AS,
+    chosen?.map(({ title }) => title),
+  );
+  showColumns(chosen);
+}
+
+/** The URL says which. One that does not is given the last choice made in this browser, so that it can be shared. */
+export function useColumns(): Column[] {
+  const [{ columns: ids }] = useUrlState<'columns'>();
+  useLayoutEffect(() => {
+    const titles = ids ? undefined : loadStored('localStorage', STORED_AS);
+    if (Array.isArray(titles)) showColumns(OTHERS.filter(({ title }) => titles.includes(title)));
+  }, [ids]);
+  return useMemo(() => columnsOf(ids), [ids]);
+}
+
+export function ColumnMenu(): ReactNode {
   return (
-    <Popover panel={<ColumnChoices onChoose={onChoose} />}>
+    <Popover tone="quiet" className="ml-auto" panel={<ColumnChoices />}>
       <Columns3 /> Columns
     </Popover>
   );
 }
 
 /** Which of the usual columns are drawn depends on the screen, so the table is asked. */
-const drawnTitles = (): string[] =>
-  [...document.querySelectorAll<HTMLElement>('th[data-column]')].flatMap(({ offsetWidth, dataset }) =>
-    offsetWidth > 0 ? (dataset.column ?? []) : [],
-  );
+const drawnColumns = (): Column[] =>
+  OTHERS.filter(({ id }) => document.querySelector<HTMLElement>(`th[data-column="${id}"]`)?.offsetWidth);
 
-function ColumnChoices({ onChoose }: { onChoose(titles: string[] | undefined): void }): ReactNode {
-  const [shown, setShown] = useState(drawnTitles);
-  function toggle(title: string, isOn: boolean): void {
-    const titles = isOn ? [...shown, title] : shown.filter((each) => each !== title);
-    setShown(titles);
-    onChoose(titles);
+function ColumnChoices(): ReactNode {
+  const [shown, setShown] = useState(drawnColumns);
+  function toggle(column: Column, isOn: boolean): void {
+    const chosen = OTHERS.filter((each) => (each === column ? isOn : shown.includes(each)));
+    setShown(chosen);
+    chooseColumns(chosen);
   }
   return (
     <div role="group" aria-label="Columns" className="grid gap-2 p-2">
-      {OTHERS.map(({ title }) => (
-        <Checkbox key={title} value={shown.includes(title)} onChange={(isOn) => toggle(title, isOn)}>
-          {title}
+      {OTHERS.map((column) => (
+        <Checkbox key={column.id} value={shown.includes(column)} onChange={(isOn) => toggle(column, isOn)}>
+          {column.title}
         </Checkbox>
       ))}
       <Button
         onClick={({ currentTarget }) => {
-          onChoose(undefined);
+          chooseColumns(undefined);
           currentTarget.closest<HTMLElement>('[popover]')?.hidePopover();
         }}
       >

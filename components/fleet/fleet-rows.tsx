@@ -1,15 +1,15 @@
 import clsx from 'clsx';
 import { ArrowDown, ArrowUp, Ellipsis } from 'lucide-react';
-import Link from 'next/link';
-import { memo, use, useDeferredValue, useState, type ReactNode } from 'react';
-import { CP } from '@/lib/contract/call';
-import { keyOf, type Ref } from '@/lib/kube/object';
-import { controlPlanePage } from '@/lib/paths';
-import { useCall } from '../api/client';
+import { lazy, memo, Suspense, use, useDeferredValue, useState, type ReactNode } from 'react';
+import { keyOf } from '@/lib/kube/object';
 import { Checkbox } from '../ui/field';
 import { Popover } from '../ui/popover';
 import type { Column, ListedRow } from './columns';
 import { SelectionContext } from './selection';
+import type { FleetView } from './view';
+
+const loadMenu = (): Promise<typeof import('./row-menu')> => import('./row-menu');
+const RowMenu = lazy(() => loadMenu().then((module) => ({ default: module.RowMenu })));
 
 const CELL = 'px-2 first:pl-4';
 /** About a screenful. A change shows in these at once, and in the rest a moment later, unless another key comes first. */
@@ -21,10 +21,17 @@ interface Props {
   /** Changes when the user asks for another list, which is then shown at once. */
   listKey: string;
   sort: string | undefined;
-  onSort(sort: string): void;
+  onChange(changes: FleetView): void;
 }
 
-export function FleetRows({ rows, columns, listKey, sort = 'namespace', onSort }: Props): ReactNode {
+/** A keystroke draws nothing here until its rows have arrived. */
+export const FleetRows = memo(function FleetRows({
+  rows,
+  columns,
+  listKey,
+  sort = 'namespace',
+  onChange,
+}: Props): ReactNode {
   const sortedField = sort.replace(/^-/, '');
   const order = sort === sortedField ? 'ascending' : 'descending';
   return (
@@ -33,21 +40,21 @@ export function FleetRows({ rows, columns, listKey, sort = 'namespace', onSort }
         <thead>
           <tr className="h-9 text-left text-xs text-muted">
             <SelectCell as="th" rows={rows} label="Select this page" />
-            {columns.map(({ title, sort: field, width, hides }) => {
+            {columns.map(({ id, title, sort: field, width, hides }) => {
               const direction = field && sortedField === field ? order : undefined;
               const Arrow = direction === 'ascending' ? ArrowUp : ArrowDown;
               return (
                 <th
                   key={title}
                   scope="col"
-                  data-column={title}
+                  data-column={id}
                   aria-sort={direction}
                   className={clsx(CELL, 'font-medium', width, hides)}
                 >
                   {field ? (
                     <button
                       type="button"
-                      onClick={() => onSort(sort === field ? `-${field}` : field)}
+                      onClick={() => onChange({ sort: sort === field ? `-${field}` : field })}
                       className="flex h-6 items-center gap-1 rounded hover:text-ink"
                     >
                       {title} {direction && <Arrow aria-hidden className="size-3" />}
@@ -69,29 +76,36 @@ export function FleetRows({ rows, columns, listKey, sort = 'namespace', onSort }
       </table>
     </div>
   );
-}
+});
 
 /** Several clusters may each have a control plane of the same tenant and name. */
 const idOf = (row: ListedRow): string => `${row.cluster?.name}:${keyOf(row)}`;
 
-/** Under the pointer or the focus, rows keep their places and only their contents change. */
+/** Under the pointer, the focus or an open menu, rows keep their places and only their contents change. */
 function Body({ rows, columns, listKey }: Pick<Props, 'rows' | 'columns' | 'listKey'>): ReactNode {
   const [held, setHeld] = useState<{ listKey: string; rows: ListedRow[] }>();
   const current = new Map(rows.map((row) => [idOf(row), row]));
   const places = held?.listKey === listKey ? held.rows : rows;
   const placed = new Set(places.map(idOf));
   const shown = [...places, ...rows.filter((row) => !placed.has(idOf(row)))];
-  const hold = (): void => setHeld({ listKey, rows: shown });
+  const hold = (): void => {
+    setHeld({ listKey, rows: shown });
+    void loadMenu().catch(() => undefined);
+  };
+  const releaseUnless = (body: Element, selector: string): void => {
+    if (!body.matches(`${selector}, :has(:popover-open)`)) setHeld(undefined);
+  };
 
   return (
     <tbody
       onPointerEnter={hold}
       onFocus={hold}
-      onPointerLeave={({ currentTarget }) => currentTarget.matches(':has(:focus-visible)') || setHeld(undefined)}
+      onPointerLeave={({ currentTarget }) => releaseUnless(currentTarget, ':has(:focus-visible)')}
+      onToggle={({ currentTarget }) => releaseUnless(currentTarget, ':hover, :has(:focus-visible)')}
       onBlur={({ currentTarget, relatedTarget }) => {
         // When it is the window that lost the focus, the active element stays.
         const keepsFocus = currentTarget.contains(relatedTarget ?? document.activeElement);
-        if (!keepsFocus && !currentTarget.matches(':hover')) setHeld(undefined);
+        if (!keepsFocus) releaseUnless(currentTarget, ':hover');
       }}
     >
       <Lines
@@ -128,7 +142,15 @@ const Row = memo(function Row({ row, isGone, columns }: Line & { columns: Column
       ))}
       {!row.cluster && (
         <td>
-          <Popover tone="quiet" aria-label={`Actions for ${keyOf(row)}`} panel={<Actions row={row} />}>
+          <Popover
+            tone="quiet"
+            aria-label={`Actions for ${keyOf(row)}`}
+            panel={
+              <Suspense>
+                <RowMenu row={row} />
+              </Suspense>
+            }
+          >
             <Ellipsis />
           </Popover>
         </td>
@@ -142,44 +164,12 @@ function SelectCell({ as: Cell, rows, label }: { as: 'th' | 'td'; rows: ListedRo
   return (
     selection && (
       <Cell className="w-9 pl-4">
-        <Checkbox aria-label={label} value={rows.every(selection.has)} onChange={(isOn) => selection.set(rows, isOn)} />
+        <Checkbox
+          aria-label={label}
+          value={rows.every((row) => selection.chosen.has(keyOf(row)))}
+          onChange={(isOn) => selection.set(rows, isOn)}
+        />
       </Cell>
     )
-  );
-}
-
-/** Each leads to the control plane's page, where `open` starts a dialog. */
-const ACTIONS = [
-  { name: 'Connect', path: '/access', needs: 'view' },
-  { name: 'Explore', path: '/explore', needs: 'view' },
-  { name: 'Snapshots', path: '/snapshots', needs: 'admin' },
-  { name: 'Edit', path: '?open=edit', needs: 'edit' },
-  { name: 'Change expiry', path: '?open=expiry', needs: 'edit' },
-  { name: 'Delete', path: '?open=delete', needs: 'delete' },
-] as const;
-
-function Actions({ row }: { row: Ref }): ReactNode {
-  const denied = useCall(`GET ${CP}/{name}`, { params: row }).data?.denied;
-  const reason = ACTIONS.map(({ needs }) => denied?.[needs]).find(Boolean);
-  return (
-    <>
-      {ACTIONS.map(({ name, path, needs }) =>
-        denied?.[needs] ? (
-          <p key={name} role="link" aria-disabled title={denied[needs]} className="px-2 py-1.5 opacity-50">
-            {name}
-          </p>
-        ) : (
-          <Link
-            key={name}
-            href={controlPlanePage(row) + path}
-            prefetch={false}
-            className="block rounded px-2 py-1.5 -outline-offset-2 hover:bg-raised"
-          >
-            {name}
-          </Link>
-        ),
-      )}
-      {reason && <p className="mt-1 border-t px-2 py-1.5 text-xs wrap-anywhere text-muted">{reason}</p>}
-    </>
   );
 }

@@ -1,14 +1,17 @@
-import { SearchX } from 'lucide-react';
+import { CircleAlert, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { FILTER_KEYS } from '@/lib/fleet/search';
 import { plural } from '@/lib/numbers';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
-import { EmptyState } from '../ui/states';
-import { FILTERS, type FleetView } from './filters';
+import { EmptyState, InvalidFilter } from '../ui/states';
+import type { FleetView } from './view';
 
 /* What a list of control planes says of those that its filters leave out. */
 
-export const isNarrowed = (view: FleetView): boolean => Boolean(view.cursor) || FILTERS.some((filter) => view[filter]);
+export const isNarrowed = (view: FleetView): boolean => Boolean(view.cursor) || FILTER_KEYS.some((key) => view[key]);
+
+const without = (keys: string[]): FleetView => Object.fromEntries(keys.map((key) => [key, undefined]));
 
 interface Props {
   view: FleetView;
@@ -25,8 +28,22 @@ export function NoMatch({ view, similar = [], onChange }: Props): ReactNode {
           Look for {type}
         </button>
       ))}
-      <Button onClick={() => onChange(Object.fromEntries(FILTERS.map((filter) => [filter, undefined])))}>
-        Show all
+      <Button onClick={() => onChange(without(FILTER_KEYS))}>Show all</Button>
+    </EmptyState>
+  );
+}
+
+const PAGING_KEYS = ['sort', 'cursor', 'limit'] as const;
+
+/** In place of a list whose URL the server refused. There is no `message` when the search bar shows the mistake. */
+export function RefusedView({ view, message, onChange }: Omit<Props, 'similar'> & { message?: string }): ReactNode {
+  if (!message) return <InvalidFilter />;
+  const isPaged = PAGING_KEYS.some((key) => view[key]);
+  return (
+    <EmptyState icon={CircleAlert} title="This link has a mistake">
+      <p role="alert">{message}</p>
+      <Button onClick={() => onChange(without(isPaged ? [...PAGING_KEYS] : FILTER_KEYS))}>
+        {isPaged ? 'Reset the order and the page' : 'Clear the filters'}
       </Button>
     </EmptyState>
   );

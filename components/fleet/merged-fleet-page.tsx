@@ -3,26 +3,28 @@
 import { useMemo, type ReactNode } from 'react';
 import { urlOf } from '@/lib/contract/client';
 import type { FleetResponse } from '@/lib/fleet/api';
+import { TYPES_OFFERED } from '@/lib/fleet/query';
+import { chipsOf, clusterField, FIELDS, filterOf } from '@/lib/fleet/search';
 import { fleetPageQuery, mergeFleet } from '@/lib/links/merge-fleet';
 import { sumByKey } from '@/lib/links/merged';
 import { sum } from '@/lib/numbers';
 import { withQuery } from '@/lib/paths';
 import type { LoadSchema } from '../api/ask-cluster';
 import { useClusters } from '../api/use-clusters';
-import { ClustersFrame, MergedList } from '../shared/clusters-frame';
+import { ClustersFrame, MergedList, refusalOf } from '../shared/clusters-frame';
 import { DownloadButton } from '../shared/export-button';
 import { Card } from '../ui/card';
 import { ClusterName } from '../ui/cluster-name';
 import { EmptyState } from '../ui/states';
-import { useUrlState, type UrlState } from '../ui/use-url-state';
 import { ColumnMenu, useColumns, type Column } from './columns';
-import { filterOf, Filters, StatusCounts, type FleetViewKey } from './filters';
 import { FleetRows } from './fleet-rows';
-import { HoldsUnknown, isNarrowed, NoMatch } from './left-out';
-
-type Key = FleetViewKey | 'cluster';
+import { HoldsUnknown, isNarrowed, NoMatch, RefusedView } from './left-out';
+import { SearchBar } from './search-bar';
+import { StatusCounts } from './status-counts';
+import { changeView, useFleetView } from './view';
 
 const CLUSTER: Column = {
+  id: 'cluster',
   title: 'Cluster',
   width: 'w-22 sm:w-28 2xl:w-40',
   cell: ({ cluster }) =>
@@ -40,11 +42,10 @@ const withCluster = (columns: Column[]): Column[] =>
     .toSpliced(1, 0, CLUSTER);
 
 const loadSchema: LoadSchema<FleetResponse> = async () => (await import('@/lib/fleet/api')).fleetResponseSchema;
-const TYPES_OFFERED = 5;
 
 export function MergedFleetPage(): ReactNode {
-  const [view, setView] = useUrlState<Key>();
-  const [chosenColumns, chooseColumns] = useColumns();
+  const view = useFleetView();
+  const chosenColumns = useColumns();
   const columns = useMemo(() => withCluster(chosenColumns), [chosenColumns]);
   const filter = filterOf(view);
   const url = withQuery(urlOf('GET /control-planes', {}), { ...filter, ...fleetPageQuery(view) });
@@ -52,8 +53,9 @@ export function MergedFleetPage(): ReactNode {
   const page = useMemo(() => mergeFleet(parts, shown), [parts, shown]);
   const replies = parts.map(({ reply }) => reply);
   const similar = [...new Set(replies.flatMap(({ holdsSimilar = [] }) => holdsSimilar))].slice(0, TYPES_OFFERED);
-  // A cursor is a place in one list, and means nothing in another.
-  const change = (changes: UrlState<Key>): void => setView({ cursor: undefined, ...changes });
+  const counts = replies.length > 0 ? sumByKey(replies.map((reply) => reply.counts)) : undefined;
+  const refusal = refusalOf(standings);
+  const isMarked = chipsOf(shown, FIELDS).some(({ fault }) => fault);
 
   async function exportAll(): Promise<Response> {
     const { exportClusters } = await import('./merged-export');
@@ -65,11 +67,11 @@ export function MergedFleetPage(): ReactNode {
     <ClustersFrame
       standings={standings}
       filter={view.cluster}
-      onFilter={(cluster) => change({ cluster })}
+      onFilter={(cluster) => changeView({ cluster })}
       path="/control-planes"
       actions={
         <DownloadButton
-          key={view.cluster}
+          about={JSON.stringify([view, parts.map(({ cluster }) => cluster.name)])}
           fileName="control-planes.csv"
           disabled={standings.length === 0}
           request={exportAll}
@@ -78,39 +80,45 @@ export function MergedFleetPage(): ReactNode {
         </DownloadButton>
       }
     >
-      <div className="flex flex-wrap justify-between gap-2">
-        <StatusCounts
-          counts={replies.length > 0 ? sumByKey(replies.map(({ counts }) => counts)) : undefined}
-          isPartial={isPartial}
-          status={view.status}
-          onChange={change}
+      <div className="grid grid-cols-1 gap-2">
+        <SearchBar
+          fields={[...FIELDS, clusterField(standings.map(({ cluster }) => cluster.name))]}
+          filter={view}
+          onChange={changeView}
+          listed={{ counts: isPartial ? undefined : counts, mergedRows: page.items }}
         />
-        {page.total > 0 && <ColumnMenu onChoose={chooseColumns} />}
+        <div className="flex flex-wrap gap-1">
+          <StatusCounts counts={counts} isPartial={isPartial} status={view.status} onChange={changeView} />
+          {page.total > 0 && <ColumnMenu />}
+        </div>
       </div>
-      <Filters anyClass view={view} onChange={change} />
       <HoldsUnknown count={sum(replies.map(({ holdsUnknown = 0 }) => holdsUnknown))} />
       <Card flush>
-        <MergedList
-          standings={standings}
-          page={page}
-          onMove={(cursor) => change({ cursor })}
-          empty={
-            isNarrowed(shown) ? (
-              <NoMatch view={shown} similar={similar} onChange={change} />
-            ) : (
-              <EmptyState title="No control planes">These clusters have none that you can see.</EmptyState>
-            )
-          }
-        >
-          <FleetRows
-            rows={page.items}
-            columns={columns}
-            // Rows keep their places under the pointer, but not those of a cluster that has gone.
-            listKey={JSON.stringify([shown, parts.map(({ cluster }) => cluster.name)])}
-            sort={view.sort}
-            onSort={(sort) => change({ sort })}
-          />
-        </MergedList>
+        {refusal ? (
+          <RefusedView view={shown} message={isMarked ? undefined : refusal.said} onChange={changeView} />
+        ) : (
+          <MergedList
+            standings={standings}
+            page={page}
+            onMove={(cursor) => changeView({ cursor })}
+            empty={
+              isNarrowed(shown) ? (
+                <NoMatch view={shown} similar={similar} onChange={changeView} />
+              ) : (
+                <EmptyState title="No control planes">These clusters have none that you can see.</EmptyState>
+              )
+            }
+          >
+            <FleetRows
+              rows={page.items}
+              columns={columns}
+              // Rows keep their places under the pointer, but not those of a cluster that has gone.
+              listKey={JSON.stringify([shown, parts.map(({ cluster }) => cluster.name)])}
+              sort={view.sort}
+              onChange={changeView}
+            />
+          </MergedList>
+        )}
       </Card>
     </ClustersFrame>
   );

@@ -106,7 +106,7 @@ function Trouble({ standing, here, path }: { standing: Standing; here: string; p
 }
 
 /** A filter that no cluster takes is the user's to correct, and no cluster's fault. */
-function refusalOf(standings: Standing[]): Standing | undefined {
+export function refusalOf(standings: Standing[]): Standing | undefined {
   return standings.some(({ reply }) => reply) ? undefined : standings.find(({ state }) => state === 'invalid');
 }
 

@@ -1,5 +1,5 @@
 import { Download } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useEffect, useEffectEvent, type ReactNode } from 'react';
 import type { Ref } from '@/lib/kube/object';
 import { send } from '../api/client';
 import { useAction } from '../api/use-action';
@@ -12,12 +12,14 @@ interface Props {
   children: ReactNode;
 }
 
-export function DownloadButton({
-  fileName,
-  request,
-  disabled,
-  children,
-}: Props & { fileName: string; request(): Promise<Response> }): ReactNode {
+interface DownloadProps extends Props {
+  fileName: string;
+  request(): Promise<Response>;
+  /** When this changes, the last failure was about something else, and is taken down. */
+  about?: string;
+}
+
+export function DownloadButton({ about, fileName, request, disabled, children }: DownloadProps): ReactNode {
   const action = useAction({
     async mutationFn() {
       const file = await (await request()).blob();
@@ -25,6 +27,8 @@ export function DownloadButton({
       download(fileName, new Blob(fileName.endsWith('.csv') ? ['\ufeff', file] : [file]), file.type);
     },
   });
+  const forgetFailure = useEffectEvent(() => action.isError && action.reset());
+  useEffect(() => void forgetFailure(), [about]);
   return (
     <>
       <Button className="justify-self-start" disabled={disabled || action.isPending} onClick={() => action.mutate()}>

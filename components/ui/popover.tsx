@@ -4,7 +4,7 @@ import { Button } from './button';
 const WIDTH_PX = 224;
 const GAP_PX = 4;
 /** With less room than this below its button, it opens upwards. */
-const ROOM_PX = 300;
+const ROOM_PX = 340;
 
 interface Props extends ComponentProps<typeof Button> {
   /** Rendered only while it is open. */

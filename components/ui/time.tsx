@@ -20,7 +20,10 @@ export function useNow(): number {
 
 /** "3h ago" or "in 23h", with the full time on hover. */
 export function RelativeTime({ at }: { at: string }): ReactNode {
-  const seconds = (Date.parse(at) - useNow()) / 1000;
+  // The server knows neither the reader's clock nor their time zone, so its HTML leaves the time out.
+  const now = useSyncExternalStore(subscribe, tick, () => undefined);
+  if (now === undefined) return null;
+  const seconds = (Date.parse(at) - now) / 1000;
   if (Number.isNaN(seconds)) return <span className="text-muted">unknown</span>;
   // An expiry that was just set a day ahead is "in 1d", and one set two hours ahead is "in 2h".
   const [unit, size] = UNITS.find(([, length]) => (seconds > 0 ? seconds / 0.98 : -seconds) >= length) ?? [];

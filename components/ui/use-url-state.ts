@@ -1,5 +1,5 @@
 import { useParams, useSearchParams } from 'next/navigation';
-import { useSyncExternalStore } from 'react';
+import { useMemo, useSyncExternalStore } from 'react';
 import type { Ref } from '@/lib/kube/object';
 import { NO_NAMESPACE } from '@/lib/paths';
 
@@ -16,7 +16,8 @@ function subscribe(listener: () => void): () => void {
   };
 }
 
-function update(changes: UrlState<string>): void {
+/** Returns the whole of the new state. */
+export function setUrlState(changes: UrlState<string>): UrlState<string> {
   const url = new URL(location.href);
   for (const [key, value] of Object.entries(changes)) {
     if (value) url.searchParams.set(key, value);
@@ -25,6 +26,7 @@ function update(changes: UrlState<string>): void {
   // Given its own state back, Next.js's router lets the change pass. Otherwise it renders the whole app at every key.
   history.replaceState(history.state, '', url);
   listeners.forEach((listener) => listener());
+  return Object.fromEntries(url.searchParams);
 }
 
 /** State in the query string. It is read from `location`, so use this and not `useSearchParams`, which lags. */
@@ -32,10 +34,10 @@ export function useUrlState<Key extends string>(): [UrlState<Key>, (changes: Url
   const routed = useSearchParams();
   const search = useSyncExternalStore(
     subscribe,
-    () => location.search,
+    () => location.search.slice(1),
     () => routed.toString(),
   );
-  return [Object.fromEntries(new URLSearchParams(search)) as UrlState<Key>, update];
+  return [useMemo(() => Object.fromEntries(new URLSearchParams(search)) as UrlState<Key>, [search]), setUrlState];
 }
 
 /** The object that this page's `[namespace]/[name]` names. */

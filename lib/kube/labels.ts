@@ -35,10 +35,17 @@ export function isSystemKey(key: string): boolean {
   return /(^|\.)(planedeck|kplane)\.dev\//.test(key);
 }
 
+/** A selector's requirements as they are written. A comma inside brackets separates values, and not requirements. */
+export function termsOfSelector(selector: string): string[] {
+  return selector
+    .split(/,(?![^(]*\))/)
+    .map((term) => term.trim())
+    .filter(Boolean);
+}
+
 /** Reads what `kubectl -l` takes: `a=b`, `a!=b`, `a`, `!a`, `a in (b,c)` and `a notin (b,c)`, joined by commas. */
 export function parseSelector(selector: string, field = 'label'): LabelRequirement[] {
-  const terms = selector.split(/,(?![^(]*\))/).map((term) => term.trim());
-  return terms.filter(Boolean).map((term) => {
+  return termsOfSelector(selector).map((term) => {
     const requirement = parseTerm(term);
     if (labelKeyFault(requirement.key) || requirement.values?.some(labelValueFault)) {
       throw new AppError('Invalid', `${JSON.stringify(term)} is not a label selector. Try env=prod or !temporary.`, {

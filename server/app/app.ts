@@ -8,6 +8,7 @@ import type { Site } from '../http/server';
 import { withoutWrites, type Clients } from '../kube/clients';
 import { Authenticator } from '../sign-in/authenticator';
 import type { Config } from './config';
+import { withFirstPage } from './first-page';
 import { front, observed, type Pages } from './front';
 import { addGauges, Metrics } from './metrics';
 import { apiRouter } from './router';
@@ -34,14 +35,19 @@ export function startApp(config: Config, clients: Clients, extend?: (wired: Wire
   addGauges(metrics, wired);
   manager.start();
 
+  const router = apiRouter(cluster, auth);
   // Next.js needs the global Request and Response as they are.
-  const api = getRequestListener(apiRouter(cluster, auth).fetch, { overrideGlobalObjects: false });
+  const api = getRequestListener(router.fetch, { overrideGlobalObjects: false });
   return {
     ...wired,
     auth,
     metrics,
     site: (pages) => ({
-      listener: observed(config, metrics, front(manager, proxy, auth, api, pages)),
+      listener: observed(
+        config,
+        metrics,
+        front(manager, proxy, auth, api, pages && { ...pages, handle: withFirstPage(router.fetch, pages.handle) }),
+      ),
       secureContext: () => services.certificate.secureContext(),
       upgrades: ({ url, headers }) => Boolean(url?.startsWith(PROXY_ROOT) && streamProtocol(headers)),
     }),

@@ -99,7 +99,7 @@ export function front(
   };
 }
 
-/** A page holds no data, so during an outage it is served, and says what is wrong. */
+/** A page holds only data that the API gives its reader, so during an outage it is served, and says what is wrong. */
 function isSignedIn(auth: Authenticator, { headers }: IncomingMessage): Promise<boolean> {
   return auth.authenticate({ get: (name) => headers[name]?.toString() ?? null }).then(
     () => true,
