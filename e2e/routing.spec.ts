@@ -11,6 +11,8 @@ test('a broken URL says where it breaks, and a previewed fix mends it', async ({
   await expect(external.getByRole('group', { name: 'ReferenceGrant' })).toContainText('the gateway answers 500');
   await expect(external).toContainText('not probed');
   await expect(card(page, 'Join URL')).toContainText('The cluster path is there twice');
+  await expect(external.getByRole('group', { name: 'Route', exact: true })).toBeHidden();
+  await external.getByRole('button', { name: /Route.* hops OK/ }).click();
   await external.getByRole('button', { name: /^Route/ }).click();
   await external.getByText('HTTPRoute YAML').click();
   await expect(external).toContainText('replacePrefixMatch: /clusters/billing/control-plane');
@@ -37,6 +39,10 @@ test('a live check is offered only for an allowed origin', async ({ page, demo }
     .poll(async () => (await demo.as('payments-viewer').get(cp('acme-payments', 'dev'))).body.ready)
     .toBe(true);
   await signIn(page, demo, 'payments-viewer', '/control-planes/acme-payments/dev/routing');
+  const kubectl = card(page, 'How kubectl gets here');
+  await expect(kubectl).toContainText('/k8s/acme-payments/dev');
+  await expect(kubectl.getByRole('group', { name: 'Your token' })).toContainText('your role does not let you into it');
+  await expect(kubectl.getByRole('button', { name: /Shared server.*Cluster path.*2 hops OK/ })).toBeVisible();
   await card(page, 'External URL').getByRole('button', { name: 'Check live' }).click();
   await expect(page.getByRole('status', { name: 'Live check' })).toContainText('The certificate is trusted');
 
@@ -78,6 +84,12 @@ test("the fleet's routing is grouped, and a URL is traced for its own tenant alo
   await expect(card(page, 'Trace a URL').getByRole('link')).toHaveAccessibleName('acme-payments/checkout');
   await expect(page.getByRole('main')).not.toContainText('globex');
   await expectUsable(page);
+
+  await page
+    .getByLabel('URL to trace')
+    .fill(`${demo.url.replace('http:', 'https:')}/k8s/acme-payments/dev/api/v1/pods`);
+  await page.keyboard.press('Enter');
+  await expect(card(page, 'Trace a URL').getByRole('button', { name: /Your token admin.*4 hops OK/ })).toBeVisible();
 
   await trace(await hostOf('globex', 'shared-services'));
   await expect(card(page, 'Trace a URL')).toContainText('no control plane that you can see');

@@ -159,12 +159,32 @@ test("an Endpoint's URL is connected to only if the configuration allows its ori
   await expect.poll(async () => (await check(alice)).body.error.message).toContain(`--allow-origin ${endpoint}`);
   expect(refusal(await check(alice))).toEqual([403, 'OriginNotAllowed', 'url']);
   expect((await admin.post('/routing/traces', { url: endpoint })).status).toBe(200);
+  expect((await admin.post('/routing/traces', { url: `${endpoint}/k8s/team-a/web` })).status).toBe(200);
   expect(requests).toBe(0);
 
   const allowing = await cluster.app(['--read-only', '--allow-origin', endpoint]);
   expect((await check(allowing.as('alice'))).body.steps.at(-1)).toMatchObject({ step: 'readyz', verdict: 'ok' });
   expect(requests).toBe(1);
   expect(refusal(await allowing.as('alice').post(`${cp('team-a', 'web')}/fixes/pin-path`))[1]).toBe('ReadOnly');
+});
+
+test("a trace of Planedeck's own URL says where it stops, and nothing of another tenant's control plane", async () => {
+  const { proxyUrl } = await routing();
+  const trace = async (api, url: string) => (await api.post('/routing/traces', { url })).body;
+  const own = await trace(alice, `${proxyUrl}/api/v1/pods`);
+  expect(own).toMatchObject({ verdict: 'broken', probed: false, controlPlanes: [{ name: 'dev' }] });
+  expect(own.hops.map(({ kind, verdict }) => `${kind} ${verdict}`)).toEqual([
+    'front ok',
+    'token ok',
+    'credential broken',
+  ]);
+
+  const url = proxyUrl.replace('team-a', 'team-z');
+  const before = await trace(alice, url);
+  await addTenant(cluster.admin, 'team-z');
+  await cluster.admin.create(CONTROL_PLANES, { metadata: meta('team-z/dev'), spec: {} });
+  expect((await trace(admin, url)).controlPlanes).toEqual([{ namespace: 'team-z', name: 'dev' }]);
+  expect(await trace(alice, url)).toEqual(before);
 });
 
 test.each([

@@ -1,9 +1,10 @@
 'use client';
 
+import { CircleCheck } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
 import { keyOf } from '@/lib/kube/object';
-import { count } from '@/lib/numbers';
+import { count, plural } from '@/lib/numbers';
 import type { RoutingOverview } from '@/lib/routing/api';
 import { call, useCall } from '../api/client';
 import { POLLED } from '../api/queries';
@@ -35,27 +36,40 @@ export function RoutingPage(): ReactNode {
   return (
     <Page
       title="Routing"
-      description="How each control plane's external URL reaches it. Its own Routing tab has its other URLs too."
+      description="Find out where a URL leads, and which control planes cannot be reached at their external URL."
     >
       <CatchingUp stale={overview.data?.stale} />
       <Causes causes={overview.data?.causes} />
+      <TraceCard />
       <SearchBox placeholder="Search names, tenants and URLs" value={q} onChange={(text) => setView({ q: text })} />
       <Card title="Ways in" action={counts} flush>
         <Loaded query={overview}>{(data) => <RouteGroups {...data} q={q} />}</Loaded>
       </Card>
-      <TraceCard />
     </Page>
   );
 }
 
 function RouteGroups({ ways, totalWays, forbidden, q }: RoutingOverview & { q?: string }): ReactNode {
   const [wanted, choose] = useState<string>();
-  const chosen = ways.find(({ id }) => id === wanted) ?? ways[0];
+  const [showsHealthy, setShowsHealthy] = useState(false);
+  const troubled = ways.filter(({ counts, total }) => counts.ok < total);
+  const foldable = troubled.length > 0 ? ways.length - troubled.length : 0;
+  // The group whose control planes are being read stays, even once it has become healthy.
+  const shown = ways.filter((way) => foldable === 0 || showsHealthy || troubled.includes(way) || way.id === wanted);
+  const chosen = shown.find(({ id }) => id === wanted) ?? shown[0];
   if (forbidden) return <NoAccess />;
   if (!chosen) return <EmptyState title={q ? 'No control plane matches' : 'No control planes yet'} />;
   return (
     <>
-      <RoutingPicture ways={ways} chosen={chosen.id} onChoose={choose} />
+      <RoutingPicture ways={shown} chosen={chosen.id} onChoose={choose} />
+      {(showsHealthy ? foldable > 0 : shown.length < ways.length) && (
+        <div className="px-4 pb-3">
+          <Button tone="quiet" aria-expanded={showsHealthy} onClick={() => setShowsHealthy(!showsHealthy)}>
+            <CircleCheck className="text-good" />
+            {showsHealthy ? 'Hide the healthy groups' : `Show ${plural(ways.length - shown.length, 'healthy group')}`}
+          </Button>
+        </div>
+      )}
       {totalWays > ways.length && (
         <p className="border-t px-4 py-2 text-xs text-muted">
           These are {ways.length} of {count(totalWays)} groups. Search to find the others.
@@ -114,7 +128,7 @@ function TraceCard(): ReactNode {
       <Form className="flex gap-2" onSubmit={() => trace.mutate()}>
         <Input
           aria-label="URL to trace"
-          placeholder="Paste a URL. It is followed through the objects, and no request is sent."
+          placeholder="Paste a URL, such as the server in your kubeconfig"
           value={url}
           onChange={({ target }) => setUrl(target.value)}
         />
@@ -127,13 +141,13 @@ function TraceCard(): ReactNode {
         <>
           <div role="status" className="flex flex-wrap items-baseline gap-x-3 gap-y-1">
             <VerdictBadge verdict={trace.data.verdict} />
-            <NotProbed />
+            {!trace.data.probed && <NotProbed />}
             {trace.data.controlPlanes.length > 0 && <span>It leads to</span>}
             {trace.data.controlPlanes.map((ref) => (
               <RoutingLink key={keyOf(ref)} to={ref} />
             ))}
           </div>
-          <HopDiagram hops={trace.data.hops} />
+          <HopDiagram hops={trace.data.hops} showsValues={trace.data.hops[0]?.kind === 'front'} />
         </>
       )}
     </Card>

@@ -1,7 +1,7 @@
 'use client';
 
 import { Activity } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useEffect, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import type { UrlKind } from '@/lib/endpoints/urls';
 import type { Fix } from '@/lib/findings/finding';
@@ -17,7 +17,7 @@ import { FixButton, Fixes } from '../shared/fix-button';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
-import { Identifier } from '../ui/identifier';
+import { Address, Identifier } from '../ui/identifier';
 import { Loaded } from '../ui/states';
 import { RelativeTime } from '../ui/time';
 import { useRouteRef } from '../ui/use-url-state';
@@ -40,6 +40,14 @@ export function RoutingTab({ findings }: { findings: ReactNode }): ReactNode {
           <Causes causes={data.causes} />
           <div className="grid grid-cols-1 items-start gap-4 2xl:grid-cols-[minmax(0,1fr)_26rem]">
             <div className="grid grid-cols-1 gap-4">
+              <ProxyCard url={data.proxyUrl} readAt={routing.dataUpdatedAt} />
+              <div className="mt-3">
+                <h2 className="font-semibold">Direct URLs</h2>
+                <p className="text-muted">
+                  These go to the shared API server without passing through Planedeck. The shared kubeconfig and joining
+                  nodes use them.
+                </p>
+              </div>
               {SHOWN_ORDER.map((kind) => (
                 <UrlCard
                   // A live check of one URL says nothing of the next.
@@ -61,6 +69,31 @@ export function RoutingTab({ findings }: { findings: ReactNode }): ReactNode {
   );
 }
 
+/** No notice names a trace, so it is repeated whenever the rest of the page has been read again, at `readAt`. */
+function ProxyCard({ url, readAt }: { url: string; readAt: number }): ReactNode {
+  const trace = useCall('POST /routing/traces', { body: { url } }, { gcTime: 0, meta: { follows: 'nothing' } });
+  const { refetch } = trace;
+  useEffect(() => void refetch({ cancelRefetch: false }), [refetch, readAt]);
+  const action = trace.data && (
+    <div className="flex items-center gap-2 pr-2.5">
+      <VerdictBadge verdict={trace.data.verdict} />
+      <span className="text-xs text-muted">
+        checked <RelativeTime at={new Date(trace.dataUpdatedAt).toISOString()} />
+      </span>
+    </div>
+  );
+  return (
+    <Card title="How kubectl gets here" action={action}>
+      <div className="text-base">
+        <Identifier value={url}>
+          <Address value={url} />
+        </Identifier>
+      </div>
+      <Loaded query={trace}>{({ hops }) => <HopDiagram hops={hops} showsValues />}</Loaded>
+    </Card>
+  );
+}
+
 function RegistrationsCard({ registrations }: { registrations: RegistrationRouting[] | null }): ReactNode {
   return (
     <Card title="Registrations">
@@ -75,7 +108,7 @@ function RegistrationsCard({ registrations }: { registrations: RegistrationRouti
           </h3>
           <Facts facts={{ ...factsOf(resolved), From: source }} />
           {stale && (
-            <Callout tone="warn" title="Stale: edit it, and the operator resolves it to this">
+            <Callout tone="warn" title="This is out of date. After its next edit, the operator will resolve it to:">
               <Facts facts={factsOf(current)} />
             </Callout>
           )}

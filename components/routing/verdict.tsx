@@ -2,12 +2,13 @@ import { CircleCheck, CircleHelp, CircleX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { count } from '@/lib/numbers';
 import type { Verdict } from '@/lib/routing/hop';
+import { VERDICT_WORDS } from '@/lib/routing/words';
 import { Badge } from '../ui/status';
 
 export const VERDICT_LOOKS = {
-  ok: { Icon: CircleCheck, word: 'OK', colour: 'text-good' },
-  broken: { Icon: CircleX, word: 'Broken', colour: 'text-bad' },
-  unknown: { Icon: CircleHelp, word: 'Unknown', colour: 'text-warn' },
+  ok: { Icon: CircleCheck, word: VERDICT_WORDS.ok, colour: 'text-good' },
+  broken: { Icon: CircleX, word: VERDICT_WORDS.broken, colour: 'text-bad' },
+  unknown: { Icon: CircleHelp, word: VERDICT_WORDS.unknown, colour: 'text-warn' },
 };
 
 export function VerdictBadge({ verdict, total }: { verdict: Verdict; total?: number }): ReactNode {
@@ -28,7 +29,10 @@ export function VerdictCounts({ counts }: { counts: Record<Verdict, number> }): 
 
 export function NotProbed(): ReactNode {
   return (
-    <span title="Worked out from the objects. No request was sent." className="text-xs whitespace-nowrap text-muted">
+    <span
+      title="This was worked out from Kubernetes objects, and no server has confirmed it."
+      className="text-xs whitespace-nowrap text-muted"
+    >
       not probed
     </span>
   );

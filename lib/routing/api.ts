@@ -12,6 +12,8 @@ import { routeGroupSchema, routingRowSchema } from './row';
 const verdictCounts = eachOf(VERDICTS, z.number());
 
 export const routingResponseSchema = namedObject('RoutingResponse', {
+  /** Planedeck's own URL for it, which people's kubectl uses. A trace of it checks each of its hops. */
+  proxyUrl: z.string(),
   ...eachOf(URL_KINDS, traceSchema).shape,
   /** Null where the user may not list Registrations. */
   registrations: z.array(registrationRoutingSchema).nullable(),

@@ -83,7 +83,7 @@ export function findEntryPoint(request: Request, network: Network, expected: Ref
   const chosen = meant.find(({ winner }) => winner) ?? meant[0];
   if (chosen) return chosen;
 
-  const served = [...gateways, ingressEntry(request, network)].filter(({ winner }) => winner);
+  const served = servingEntries(request, network, gateways);
   const [named, ...others] = served.filter(namesHost);
   if (named?.via === 'gateway') {
     return { ...named, contested: others.some(({ winner }) => winner?.object !== named.winner?.object) };
@@ -96,6 +96,15 @@ export function findEntryPoint(request: Request, network: Network, expected: Ref
   if (found) return found;
   if (network.isConfigured(request.url)) return { via: 'configuration' };
   return gateways.find(namesHost) ?? { via: 'nothing' };
+}
+
+/** Every Gateway and Ingress with a rule that matches the request, if only by a rule for every host. */
+export function servingEntries(
+  request: Request,
+  network: Network,
+  gateways = gatewayEntries(request, network),
+): (GatewayEntry | IngressEntry)[] {
+  return [...gateways, ingressEntry(request, network)].filter(({ winner }) => winner);
 }
 
 export function namesHost(entry: GatewayEntry | IngressEntry): boolean {

@@ -6,11 +6,12 @@ import { namedObject } from '../named-object';
 import { pathOf } from '../schemas/control-plane';
 import { ENDPOINTS } from '../schemas/kinds';
 import type { ControlPlane } from '../schemas/kplane';
-import { hop, objectRef, traceOf, traceSchema, type CanSee, type Hop, type Trace } from './hop';
+import { servingEntries, type Request } from './entry-point';
+import { hop, objectRef, traceOf, traceSchema, worstOf, type CanSee, type Hop, type Trace } from './hop';
 import { clusterPathAt, partitionOf, pathHop, storageHop } from './hops/destination';
 import { transitOf } from './hops/transit';
 import type { Network } from './network';
-import { requestTo, resolveRequest, urlOf, type Resolution } from './resolution';
+import { follow, requestTo, resolveRequest, urlOf, type Resolution } from './resolution';
 
 /** One of a control plane's URLs, hop by hop. A caller that has already resolved the URL may pass that. */
 export function explainUrl(
@@ -46,7 +47,7 @@ export function explainUrl(
   return traceOf(url, [source, ...hops, path, ...storage]);
 }
 
-function missingEndpointHop(controlPlane: ControlPlane, { fleet }: Network): Hop {
+export function missingEndpointHop(controlPlane: ControlPlane, { fleet }: Network): Hop {
   const hostname = fleet.hostnameOf(controlPlane);
   if (hostname && 'fault' in hostname) {
     return hop('hostname', 'broken', 'No hostname', `The class's hostname template ${hostname.fault}.`, {
@@ -86,6 +87,9 @@ export function traceUrl(text: string, network: Network, { canSee, seesAll }: Re
   const isVisible = ({ metadata }: ControlPlane): boolean => canSee(metadata.namespace);
   const request = { url, base: trimSlash(url.pathname) };
   const resolution = resolveRequest(request, network);
+  // Only for a reader who sees all, since this answer would tell anyone else that no tenant has the host.
+  const failing = seesAll && resolution.entry.via === 'nothing' && failingCatchAll(request, network, canSee);
+  if (failing) return { ...traceOf(text, failing), controlPlanes: [] };
   const clusterPath = clusterPathAt(resolution.arrives);
   // That nothing serves a host would tell a tenant which of other tenants' hostnames exist.
   const isTold = seesAll || resolution.entry.via !== 'nothing';
@@ -106,6 +110,13 @@ export function traceUrl(text: string, network: Network, { canSee, seesAll }: Re
   const trace = traceOf(text, [...hops, ...destinationHops(resolution, answering, network, seesAll)]);
   const listed = answering.slice(0, MAX_LISTED).map(({ metadata: { namespace, name } }) => ({ namespace, name }));
   return { ...trace, controlPlanes: listed };
+}
+
+/** A rule for every host says nothing of where a host leads, but if the rule is broken, so is whatever reaches it. */
+function failingCatchAll(request: Request, network: Network, canSee: CanSee): Hop[] | undefined {
+  return servingEntries(request, network)
+    .map((entry) => transitOf(follow(request, entry), network, canSee).hops)
+    .find((hops) => worstOf(hops) === 'broken');
 }
 
 function destinationHops(

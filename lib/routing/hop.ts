@@ -8,6 +8,11 @@ export const VERDICTS = ['broken', 'unknown', 'ok'] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
 const hopKindSchema = z.enum([
+  'front',
+  'token',
+  'freeze',
+  'credential',
+  'server',
   'field',
   'hostname',
   'gateway',
@@ -49,8 +54,8 @@ export type Hop = z.infer<typeof hopSchema>;
 export const traceSchema = namedObject('Trace', {
   url: z.string().nullable(),
   verdict: z.enum(VERDICTS),
-  /** Always false: a verdict comes from objects alone. The live check is a separate call. */
-  probed: z.literal(false),
+  /** The shared API server answered, which it is asked to only for Planedeck's own URL. Other verdicts come from objects. */
+  probed: z.boolean(),
   hops: z.array(hopSchema),
 });
 export type Trace = z.infer<typeof traceSchema>;

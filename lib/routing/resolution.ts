@@ -103,7 +103,7 @@ function ownRoutes({ metadata }: ControlPlane, { url: { hostname }, base }: Requ
     .filter((route) => isWrittenBeside(route, metadata) && hostnamesOf(route).includes(hostname));
 }
 
-function follow(request: Request, entry: EntryPoint): Resolution {
+export function follow(request: Request, entry: EntryPoint): Resolution {
   const { pathname } = request.url;
   if (!('candidates' in entry)) return { request, entry, intruders: [], arrives: pathname };
   return { request, entry, winner: entry.winner, intruders: [], arrives: entry.winner?.forward(pathname) };

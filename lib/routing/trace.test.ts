@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { grant, ingress } from '@/test/routing/objects';
+import { gateway, grant, ingress, listener, route, service } from '@/test/routing/objects';
 import { everywhere, NOW, only, URLS, World } from '@/test/routing/world';
 import { checkRefusal } from '../endpoints/origins';
 import { rowsInGroup, summarize } from './overview';
@@ -64,6 +64,20 @@ describe('tracing', () => {
       store.replace([...store.values()].filter((object) => !/rival/.test(JSON.stringify(object))));
     }
     expect(traceUrl(url, world.network, tenant)).toEqual(before);
+  });
+
+  test.each([
+    [{ group: 'widgets.example.com', kind: 'Widget', name: 'v1', port: 8080 }, 'broken'],
+    [{ name: 'absent', port: 8080 }, 'broken'],
+    [{ name: 'site', port: 8080 }, 'unknown'],
+  ])('a route for every host with the backend %j is %s', (backend, verdict) => {
+    const world = fleet();
+    world.network.gateways.set(gateway([listener({ hostname: undefined })], 'team/same'));
+    world.network.services.set(service('team/site', 8080));
+    const before = traceUrl('https://any.example.org', world.network, tenant);
+    world.route(route('team/catch-all', { parentRefs: [{ name: 'same' }], rules: [{ backendRefs: [backend] }] }));
+    expect(traceUrl('https://any.example.org', world.network, admin).verdict).toBe(verdict);
+    expect(traceUrl('https://any.example.org', world.network, tenant)).toEqual(before);
   });
 
   test('a tenant learns that their hostname is taken, and not by whom', () => {

@@ -33,6 +33,8 @@ export interface ProxyAddress {
   origin: string;
   /** Nothing in front speaks TLS, so Planedeck does, on the dashboard's port. */
   isOwnTls: boolean;
+  /** Every address that it is configured to have. */
+  publicUrls: string[];
 }
 
 /**
@@ -54,7 +56,10 @@ export class ProxyCertificate {
   }
 
   /** A kubeconfig's `cluster` for one control plane. */
-  async clusterAt({ origin, isOwnTls }: ProxyAddress, controlPlane: Ref): Promise<NewAccess['cluster']> {
+  async clusterAt(
+    { origin, isOwnTls }: Omit<ProxyAddress, 'publicUrls'>,
+    controlPlane: Ref,
+  ): Promise<NewAccess['cluster']> {
     const { publicCa } = this.manager.config;
     const own = isOwnTls && (this.records.cached('')?.content ?? (await this.records.ensure('', generate)));
     const authority = own ? own.cert : publicCa;

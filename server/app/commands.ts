@@ -28,6 +28,7 @@ export { previewRelink, relink } from '../tenants/relink';
 export { getRecovery, recover } from '../recovery/commands';
 export * from '../routing/check';
 export * from '../routing/commands';
+export * from '../routing/trace';
 export * from '../fleet/search';
 export * from '../findings/shared-paths/commands';
 export * from '../snapshots/release';

@@ -37,12 +37,14 @@ const BYTES_PER_VALUE = 25;
 
 type Answer<Id extends OperationId, Given, Result> = (given: Given, ...inputs: Inputs<Contract[Id]>) => Promise<Result>;
 
-/** For a command that writes a kubeconfig, and so has to know where kubectl reaches this Planedeck. */
+/** For a command that has to know where kubectl reaches this Planedeck. */
 function withProxyAddress<Given extends unknown[], Result>(
   command: (context: Context, address: ProxyAddress, ...inputs: Given) => Result,
 ): (exchange: Context & SignInExchange, ...inputs: Given) => Result {
-  return (exchange, ...inputs) =>
-    command(exchange, proxyAddress(exchange.request.headers, exchange.auth.config.publicUrls), ...inputs);
+  return (exchange, ...inputs) => {
+    const { publicUrls } = exchange.auth.config;
+    return command(exchange, { ...proxyAddress(exchange.request.headers, publicUrls), publicUrls }, ...inputs);
+  };
 }
 
 /** The calls that need more than a cluster and an actor. */
@@ -53,6 +55,8 @@ const HANDLERS = {
   createAccess: withProxyAddress(commands.grantAccess),
   downloadKubeconfig: withProxyAddress(commands.kubeconfigFile),
   describeKubeconfig: withProxyAddress(commands.kubeconfigInfo),
+  getRouting: withProxyAddress(commands.getRouting),
+  createTrace: withProxyAddress(commands.createTrace),
   getOpenApiDocument: async () => openApiDocument(),
   getStatus: (exchange: Context & SignInExchange) => commands.checkInstallation(exchange, exchange.auth.provider),
 };

@@ -113,26 +113,27 @@ export class Upstreams {
       async (inside) => ({ address: inside.address, token, ...(level === 'view' && (await prepareViewer(inside))) }),
       PATIENCE_MS,
     );
-    if (level === 'view') await this.requireAuthorization(access);
+    if (level === 'view') await requireAuthorization(access);
     const url = new URL(address);
     const agent = explorer.agentFor(access, address, { timeout: CONNECTIONS.idleMs });
     return { ...credential, address: url, agent, sender: new Sender(url, agent, CONNECTIONS) };
   }
+}
 
-  private async requireAuthorization(access: Visitable): Promise<void> {
-    const { builtin, custom } = await askAsStranger(access.explorer, access);
-    const open = [builtin, custom].find((each) => each?.answer === 'admitted');
-    if (open)
-      throw new AppError(
-        'ViewUnenforced',
-        `Read-only access is refused, since the control plane would not enforce it. ${open.detail} A platform admin can see what to do under Status.`,
-      );
-    if (builtin.answer === 'unknown')
-      throw new AppError(
-        'Unavailable',
-        `Planedeck cannot tell whether the control plane enforces read-only access. ${builtin.detail}`,
-      );
-  }
+/** Refuses read-only access where the control plane would let a view token do more. */
+export async function requireAuthorization(access: Visitable): Promise<void> {
+  const { builtin, custom } = await askAsStranger(access.explorer, access);
+  const open = [builtin, custom].find((each) => each?.answer === 'admitted');
+  if (open)
+    throw new AppError(
+      'ViewUnenforced',
+      `Read-only access is refused, since the control plane would not enforce it. ${open.detail} A platform admin can see what to do under Status.`,
+    );
+  if (builtin.answer === 'unknown')
+    throw new AppError(
+      'Unavailable',
+      `Planedeck cannot tell whether the control plane enforces read-only access. ${builtin.detail}`,
+    );
 }
 
 /** Gives a control plane an account that reads every type that it has now, and resolves to a token and those types. */

@@ -153,6 +153,11 @@ describe('every command', () => {
     await json('snapshot-limit walk');
     await json('stored-snapshots');
     await json('jobs');
+    expect(await json(`trace ${sandbox.url.replace('http:', 'https:')}/k8s/walk/dev/api`)).toMatchObject({
+      verdict: 'ok',
+      probed: true,
+      controlPlanes: [{ namespace: 'walk', name: 'dev' }],
+    });
     await json(`delete-snapshot walk/dev ${id}`);
     await json('schedule walk/dev');
 

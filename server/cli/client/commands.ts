@@ -45,6 +45,7 @@ import { deleteSnapshot, listSnapshots, restore, snapshot } from './snapshots';
 import { adoptSnapshot, downloadKey, listStoredSnapshots } from './store';
 import { tenantCommands } from './tenants';
 import { tokenCommands } from './tokens';
+import { trace } from './trace';
 
 /** These talk to a Planedeck, and not to Kubernetes. */
 export function clientCommands(): Command[] {
@@ -251,6 +252,9 @@ export function clientCommands(): Command[] {
         .addOption(dryRunFlag())
         .addOption(yesFlag())
         .action(deleteAddon),
+      asPlatform('trace', 'follow a URL, such as the server in a kubeconfig, hop by hop to its control plane')
+        .argument('<url>', 'the URL, with or without an API path after it', parseNonEmpty)
+        .action(trace),
       asClient('jobs', 'list the unfinished jobs that you may cancel', 'all').action(listJobs),
       asClient('cancel', 'cancel a job, and show what it has left behind', 'any')
         .argument('<job>', 'its id, as "planedeck jobs" shows it')
