@@ -45,6 +45,7 @@ test(
     for (const variant of ['large', 'small']) {
       await page.goto(`${demo.url}/control-planes/new?namespace=${namespace}&name=${variant}-one`);
       await page.getByRole('radio', { name: `web: ${variant}` }).check();
+      await page.getByRole('button', { name: 'More settings' }).click();
       await expect(page.getByRole('group', { name: 'YAML' })).toContainText(`size: ${variant}`);
       await expect(page.getByRole('group', { name: 'Effect of backups' })).toHaveCount(variant === 'large' ? 1 : 0);
       await button(page, 'Create control plane').click();

@@ -72,6 +72,7 @@ test(
       expect(await create()).toEqual(refused('needs a class'));
       await changeClass({ default: true });
       await expect.poll(async () => (await create()).output).toMatch(/expires-at: .*classRef:\s+name: seven-days/s);
+      await page.getByRole('radio', { name: 'No blueprint' }).check();
       await page.getByLabel('Class', { exact: true }).selectOption(CLASS);
       await expect(card(page, 'Settings')).toContainText('Leave it empty, and its class expires it after 7d.');
     });

@@ -46,6 +46,7 @@ test('in three screens a newcomer gets a control plane that behaves like Kuberne
   await page.keyboard.press('Enter');
 
   await expect(page.getByText('Step 2 of 3')).toBeVisible();
+  await page.getByRole('button', { name: 'More settings' }).click();
   await expect(page.getByLabel('Run controllers and a scheduler')).toBeChecked();
   await expect(page.getByRole('group', { name: 'YAML' })).toContainText('kind: ControlPlaneRegistration');
   await button(page, 'Create control plane').click();

@@ -1,42 +1,44 @@
 'use client';
 
-import { TextCursorInput } from 'lucide-react';
+import clsx from 'clsx';
+import { TextCursorInput, TriangleAlert } from 'lucide-react';
 import { useRouter } from 'next/navigation';
-import type { ReactNode } from 'react';
-import { withoutExpiry } from '@/lib/classes/words';
+import { useState, type ReactNode } from 'react';
+import { NO_BLUEPRINT } from '@/lib/blueprints/offer';
 import { CP } from '@/lib/contract/call';
+import type { NamePreview } from '@/lib/control-planes/api';
 import type { PreviewRequest } from '@/lib/control-planes/requests';
-import { WITHOUT_CONTROLLERS } from '@/lib/control-planes/words';
 import { AppError, isAppError } from '@/lib/errors';
 import type { Problem } from '@/lib/guards/problem';
+import { keyOf, type Ref } from '@/lib/kube/object';
 import { controlPlanePage } from '@/lib/paths';
 import { describeDenial, permission } from '@/lib/rbac/permissions';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { call, useCall } from '../api/client';
-import { AS_TYPED, useClassChoice, useSession } from '../api/queries';
+import { AS_TYPED, useSession } from '../api/queries';
 import { useAction } from '../api/use-action';
 import { NameSet } from '../shared/anatomy';
 import { NamespaceField } from '../shared/namespace-picker';
 import { Page } from '../shared/page';
-import { SettingsFields } from '../shared/settings-fields';
-import { Button } from '../ui/button';
+import { Button, ButtonLink } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
-import { Checkbox, Form, TextField } from '../ui/field';
+import { Form, TextField } from '../ui/field';
 import { binder, fieldError } from '../ui/form';
+import { Shortened } from '../ui/identifier';
 import { PlanEffects, useAgreement } from '../ui/plan';
 import { Problems, SuggestedName } from '../ui/problems';
 import { EmptyState, Loaded } from '../ui/states';
 import { RelativeTime } from '../ui/time';
-import { Yaml } from '../ui/yaml';
 import { BlueprintPicker } from './blueprint-picker';
-import { PatchEffects } from './patch-effects';
+import { isJustMade, isUncertain } from './existing';
+import { MoreSettings } from './more-settings';
 import { useCreateForm, type CreateForm } from './use-create-form';
 
-const WITH_CONTROLLERS =
-  'They finish deletions, enforce quotas and make Pods for Deployments. They sleep while nobody uses it.';
+/** How often to look for a control plane whose create got no answer. */
+const LOOK_AGAIN_MS = 2_000;
 
-/** One mistake often trips several guards, and mending the tenant or the name mends the rest. */
+/** One mistake often trips several guards, and correcting the tenant or the name corrects the rest. */
 function firstFault(problems: Problem[]): AppError | undefined {
   const blocking = problems.filter((each) => each.blocking);
   const about = (wanted: string): Problem | undefined => blocking.find(({ field }) => field === wanted);
@@ -47,7 +49,8 @@ function firstFault(problems: Problem[]): AppError | undefined {
 export function CreatePage(): ReactNode {
   const router = useRouter();
   const session = useSession().data;
-  const { form, change, request } = useCreateForm();
+  const { form, change, request, offered, isSettled } = useCreateForm();
+  const pageAfter = (row: Ref): string => controlPlanePage(row) + (form.first ? '/access?first=true' : '');
   const preview = useCall('POST /name-previews', request?.value ? { body: request.value } : null, AS_TYPED);
   const create = useAction({
     mutationFn: ({ namespace, ...body }: PreviewRequest) =>
@@ -56,7 +59,7 @@ export function CreatePage(): ReactNode {
         query: { policy: preview.data?.deletionPolicy.policy, confirm: preview.data?.plan?.confirmation },
         body,
       }),
-    onSuccess: (row) => router.push(controlPlanePage(row) + (form.first ? '/access?first=true' : '')),
+    onSuccess: (row) => router.push(pageAfter(row)),
     onError: async (error): Promise<unknown> => isAppError(error, 'PlanChanged') && preview.refetch(),
   });
 
@@ -76,6 +79,7 @@ export function CreatePage(): ReactNode {
   const canSubmit =
     result !== undefined &&
     !preview.isPlaceholderData &&
+    isSettled &&
     isAgreed &&
     !mayNotCreateHere &&
     !problems.some(({ blocking }) => blocking);
@@ -83,16 +87,40 @@ export function CreatePage(): ReactNode {
     if (create.isError) create.reset();
     change(changes);
   };
-  const fault = request?.error ?? firstFault(problems) ?? create.error;
+
+  // A create that failed may have happened, and offering another name would then invite a duplicate.
+  const isUnanswered = isUncertain(create.error);
+  const isTaken = problems.some(({ code, field }) => code === 'AlreadyExists' && field === 'name');
+  const existing = useCall(
+    `GET ${CP}/{name}`,
+    request?.value && (create.isError || (isTaken && !preview.isPlaceholderData))
+      ? { params: { namespace: request.value.namespace, name: request.value.name } }
+      : null,
+    { refetchInterval: ({ state }) => isUnanswered && !state.data && LOOK_AGAIN_MS },
+  );
+  const asker = { user: session?.user, hasTried: create.isError, now: existing.dataUpdatedAt };
+  const made = existing.isSuccess && isJustMade(existing.data, asker) ? existing.data : undefined;
+  const mayOfferName = existing.isSuccess || (!existing.isLoading && !isUnanswered);
+
+  const fault = made ? undefined : (request?.error ?? firstFault(problems) ?? create.error);
   const bind = binder(form, edit, fault);
-  const fields = [
-    'namespace',
-    'name',
+  const hasPathField = session?.platformAdmin === true || form.clusterPath !== '';
+  const folded = [
+    'labels',
     'expiresIn',
-    ...(form.blueprint ? [] : ['className', 'deletionPolicy', 'labels']),
+    ...(form.blueprint ? [] : ['className', 'deletionPolicy']),
+    ...(hasPathField ? ['clusterPath'] : []),
   ];
-  const hasPathField = session?.platformAdmin || form.clusterPath;
-  const isAtField = [...fields, ...(hasPathField ? ['clusterPath'] : [])].some((field) => fieldError(fault, field));
+  const isFaultFolded = folded.some((field) => fieldError(fault, field));
+  const isAtField = isFaultFolded || ['namespace', 'name'].some((field) => fieldError(fault, field));
+  const [isOpen, setOpen] = useState(form.clusterPath !== '');
+  // It stays open afterwards, so that the field does not vanish as it is corrected.
+  if (isFaultFolded && !isOpen && !preview.isPlaceholderData) setOpen(true);
+  const wayOn = fieldError(fault, 'controllers') ? (
+    <Button onClick={() => edit({ noControllers: 'yes' })}>Leave controllers out</Button>
+  ) : (
+    fieldError(fault, 'blueprint') && <Button onClick={() => edit(NO_BLUEPRINT)}>Use no blueprint</Button>
+  );
 
   return (
     <Page
@@ -107,23 +135,18 @@ export function CreatePage(): ReactNode {
         </Callout>
       )}
       <Form
-        className="grid grid-cols-1 items-start gap-4 xl:grid-cols-[minmax(0,1fr)_24rem] xl:grid-rows-[auto_1fr] 2xl:grid-cols-[minmax(0,1fr)_34rem]"
+        className="grid grid-cols-1 items-start gap-x-10 gap-y-6 xl:grid-cols-[minmax(0,46rem)_22rem] 2xl:grid-cols-[minmax(0,46rem)_32rem]"
         onSubmit={() => canSubmit && request?.value && create.mutate(request.value)}
       >
-        <Card>
+        {/* The margin keeps whatever has the focus clear of the bar at the bottom. */}
+        <div className="flex flex-col gap-5 **:scroll-mb-40">
           {form.fromSnapshot && (
             <Callout tone="info" action={<Button onClick={() => edit({ fromSnapshot: '' })}>Start empty</Button>}>
               It is filled from the snapshot <code>{form.fromSnapshot}</code>. Nothing that gave access to the original
               works in it.
             </Callout>
           )}
-          <BlueprintPicker
-            namespace={form.namespace.trim()}
-            blueprint={form.blueprint}
-            variant={form.variant}
-            onChange={edit}
-          />
-          <div className="grid grid-cols-1 items-start gap-3 sm:grid-cols-[minmax(0,2fr)_minmax(0,3fr)_auto]">
+          <div className="grid grid-cols-1 items-start gap-3 sm:grid-cols-[minmax(0,2fr)_minmax(0,3fr)]">
             <NamespaceField
               label="Tenant"
               hint="Its members get access."
@@ -132,7 +155,7 @@ export function CreatePage(): ReactNode {
               {...bind('namespace')}
               error={bind('namespace').error ?? (mayNotCreateHere || lacksNamespace || undefined)}
             />
-            <div className="grid grid-cols-1 justify-items-stretch gap-2">
+            <div className="grid grid-cols-1 gap-2">
               <TextField
                 label="Name"
                 hint="Lowercase letters, digits and dashes. It cannot be changed."
@@ -140,123 +163,127 @@ export function CreatePage(): ReactNode {
                 placeholder="checkout"
                 {...bind('name')}
               />
-              {result?.suggestedName && bind('name').error && (
-                <SuggestedName name={result.suggestedName} onTake={(name) => edit({ name })} />
+              {bind('name').error && mayOfferName && (
+                <div className="flex flex-wrap gap-2 empty:hidden">
+                  {existing.data && (
+                    <ButtonLink href={controlPlanePage(existing.data)}>Open the existing one</ButtonLink>
+                  )}
+                  {result?.suggestedName && (
+                    <SuggestedName name={result.suggestedName} onTake={(name) => edit({ name })} />
+                  )}
+                </div>
               )}
             </div>
-            <div className="flex justify-end sm:mt-6">
-              <Button type="submit" tone="primary" disabled={!canSubmit} denied={denied}>
-                {underWay ? 'Creating…' : 'Create control plane'}
-              </Button>
-            </div>
           </div>
-          {fault && !isAtField && (
-            <Callout
-              tone="bad"
-              action={
-                fieldError(fault, 'controllers') && (
-                  <Button onClick={() => edit({ noControllers: 'yes' })}>Leave controllers out</Button>
-                )
-              }
-            >
-              {fault.message}
-            </Callout>
-          )}
+          <BlueprintPicker
+            offered={offered}
+            blueprint={form.blueprint}
+            variant={form.variant}
+            onChange={(picked) => {
+              edit(picked);
+              if (!picked.blueprint) setOpen(true);
+            }}
+          />
+          <MoreSettings
+            {...{ form, bind, edit, hasPathField, isOpen }}
+            preview={result}
+            onToggle={() => setOpen(!isOpen)}
+          />
           <Problems
-            problems={problems.filter(({ blocking }) => !blocking)}
+            problems={made ? [] : problems.filter(({ blocking }) => !blocking)}
             suggestedName={fault ? undefined : result?.suggestedName}
             onTake={(name) => edit({ name })}
           />
           {result?.plan && result.plan.effects.length > 0 && <PlanEffects plan={result.plan} />}
           {agreement}
-        </Card>
 
-        <div className="xl:sticky xl:top-15 xl:row-span-2">
+          <div className="sticky bottom-0 z-10 grid grid-cols-1 gap-2.5 border-t bg-canvas py-3">
+            {made ? (
+              <Callout tone="info" title={`${keyOf(made)} has been created`}>
+                {create.error
+                  ? `There is no need to create it again, although the request ended with this: ${create.error.message}`
+                  : 'You created it a short while ago. To make another one, change the name.'}
+              </Callout>
+            ) : isUnanswered && !existing.isSuccess ? (
+              <Callout tone="warn" title={create.error?.message}>
+                {isAppError(existing.error, 'NotFound')
+                  ? 'The control plane has not been created so far.'
+                  : 'It is not known yet whether the control plane was created. This page keeps checking.'}{' '}
+                It is safe to try again with the same name, which cannot make a second one.
+              </Callout>
+            ) : (
+              fault &&
+              !isAtField && (
+                <Callout tone="bad" action={wayOn}>
+                  {fault.message}
+                </Callout>
+              )
+            )}
+            <BriefNames names={request?.value && preview.data} />
+            <div className="flex flex-wrap items-center justify-end gap-x-4 gap-y-2">
+              {result && !made && <Consequences preview={result} />}
+              {made ? (
+                <ButtonLink tone="primary" href={pageAfter(made)}>
+                  Open the control plane
+                </ButtonLink>
+              ) : (
+                <Button type="submit" tone="primary" disabled={!canSubmit} denied={denied}>
+                  {underWay ? 'Creating…' : 'Create control plane'}
+                </Button>
+              )}
+            </div>
+          </div>
+        </div>
+
+        <div className="xl:sticky xl:top-15">
           <Card title="Its names">
             {request?.value ? (
               <Loaded query={preview}>{(names) => <NameSet names={names} />}</Loaded>
             ) : (
               <EmptyState
                 icon={TextCursorInput}
-                title={request ? 'Mend the form to see its names' : 'Its names take shape as you type'}
+                title={request ? 'Correct the marked field to see its names' : 'Its names appear as you type'}
               >
                 The management namespace, cluster path, Secret and hostname all come from the tenant and the name.
               </EmptyState>
             )}
           </Card>
         </div>
-
-        <div className="grid grid-cols-1 gap-4">
-          <Card title="Settings">
-            {form.blueprint ? (
-              <Callout
-                tone="info"
-                action={<Button onClick={() => edit({ blueprint: '', variant: '' })}>Use no blueprint</Button>}
-              >
-                Its class, deletion policy and labels come from <code>{form.blueprint}</code>
-                {form.variant && (
-                  <>
-                    , variant <code>{form.variant}</code>
-                  </>
-                )}
-                .
-              </Callout>
-            ) : (
-              <SettingsFields namespace={form.namespace.trim()} bind={bind} />
-            )}
-            <div className="grid gap-1">
-              <Checkbox value={!form.noControllers} onChange={(isOn) => edit({ noControllers: isOn ? '' : 'yes' })}>
-                Run controllers and a scheduler
-              </Checkbox>
-              <p className="pl-6 text-xs text-muted">
-                {form.noControllers ? WITHOUT_CONTROLLERS : WITH_CONTROLLERS}{' '}
-                {!form.noControllers && form.fromSnapshot && 'In a clone they wait until an owner starts them.'}
-              </p>
-            </div>
-            <TextField
-              label="Expires in"
-              placeholder="2h"
-              hint={
-                result?.expiresAt ? (
-                  <>
-                    It expires <RelativeTime at={result.expiresAt} />.
-                  </>
-                ) : (
-                  <ExpiryHint {...form} />
-                )
-              }
-              {...bind('expiresIn')}
-            />
-            {result?.protected && (
-              <Callout tone="info">It will be protected: nobody can delete it until an owner lifts that.</Callout>
-            )}
-            {hasPathField && (
-              <TextField
-                label="Cluster path"
-                hint={`${session?.platformAdmin ? 'For platform admins.' : 'Where its retained data is.'} Leave it empty, and Planedeck picks a unique one.`}
-                {...bind('clusterPath')}
-                onChange={(clusterPath) => edit({ clusterPath, reattach: '' })}
-              />
-            )}
-            {(form.reattach ||
-              (form.clusterPath && !session?.platformAdmin) ||
-              problems.some(({ code }) => code === 'ClusterPathClaimed')) && (
-              <Checkbox value={form.reattach !== ''} onChange={(isOn) => edit({ reattach: isOn ? 'yes' : '' })}>
-                Give the data retained at this path to this control plane
-              </Checkbox>
-            )}
-          </Card>
-          {result && <Yaml text={result.yaml} fileName={`${form.name.trim()}.yaml`} />}
-          {result && <PatchEffects patches={result.patches} />}
-        </div>
       </Form>
     </Page>
   );
 }
 
-function ExpiryHint(form: { namespace: string; className: string; blueprint: string }): ReactNode {
-  const choice = useClassChoice(form.namespace.trim());
-  const itsClass = choice?.items.find(({ name }) => name === (form.className || choice.defaultClass));
-  const otherwise = form.blueprint ? 'the blueprint and its class decide' : choice && withoutExpiry(itsClass);
-  return `Such as 90m, 12h or 30d.${otherwise ? ` Leave it empty, and ${otherwise}.` : ''}`;
+/** The two names that matter most, for a window that has no room for all of them beside the form. */
+function BriefNames({ names }: { names: NamePreview | undefined }): ReactNode {
+  const shown = { 'Management namespace': names?.managementNamespace, 'Cluster path': names?.clusterPath };
+  return (
+    <dl className="grid grid-cols-[auto_minmax(0,1fr)] gap-x-3 gap-y-0.5 text-xs xl:hidden">
+      {Object.entries(shown).map(([term, name]) => (
+        <div key={term} className="contents">
+          <dt className="text-muted">{term}</dt>
+          <dd className="flex text-muted *:text-ink">{name ? <Shortened value={name.value} /> : 'Not known yet'}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+/** Stands beside the button, since the settings that it comes from may be folded away. */
+function Consequences({ preview }: { preview: NamePreview }): ReactNode {
+  const destroys = preview.deletionPolicy.policy === 'Destroy';
+  return (
+    <p role="note" aria-label="Summary" className={clsx('flex flex-1 basis-64 gap-2', !destroys && 'text-muted')}>
+      {destroys && <TriangleAlert aria-hidden className="mt-0.5 size-4 shrink-0 text-warn" />}
+      <span>
+        {preview.expiresAt && (
+          <span className="font-medium text-ink">
+            It expires <RelativeTime at={preview.expiresAt} />, and is then deleted.{' '}
+          </span>
+        )}
+        {destroys ? 'Deleting it erases its data for good (Destroy).' : 'Its data is kept if it is deleted (Retain).'}
+        {preview.protected && ' Nobody can delete it until an owner lifts its protection.'}
+      </span>
+    </p>
+  );
 }

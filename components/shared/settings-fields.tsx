@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { DELETION_POLICIES } from '@/lib/schemas/enums';
 import { useClasses } from '../api/queries';
 import type { Bind } from '../ui/form';
-import { SelectField, TextField } from '../ui/field';
+import { SelectField, TextField, type LabelledProps } from '../ui/field';
 import { ClassField, describeClass } from './class-select';
 
 export interface Settings {
@@ -37,7 +37,11 @@ export function SettingsFields({
         options={DELETION_POLICIES}
         {...bind('deletionPolicy')}
       />
-      <TextField label="Labels" hint="Write one key=value on each line." rows={3} {...bind('labels')} />
+      <LabelsField {...bind('labels')} />
     </>
   );
+}
+
+export function LabelsField({ hint = '', ...bound }: Omit<LabelledProps, 'label'> & { hint?: string }): ReactNode {
+  return <TextField label="Labels" hint={`Write one key=value on each line. ${hint}`.trim()} rows={3} {...bound} />;
 }
